@@ -1,0 +1,199 @@
+// Package load reads a definition, in YAML or in CUE, into one kind of tree
+// that remembers where everything was written, and checks that tree against
+// the schema.
+package load
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/sluice-etl/sluice/internal/diag"
+)
+
+// Kind is the shape of a node.
+type Kind int
+
+// The shapes of a node.
+const (
+	Null Kind = iota
+	Scalar
+	List
+	Map
+)
+
+// A Node is a value in a definition. Every method is safe on a nil *Node and
+// gives the zero value, so a caller can follow a path without checking it.
+type Node struct {
+	Kind Kind
+
+	pos     diag.Pos
+	file    *file   // where a scalar was written; nil for a default
+	text    string  // of a scalar
+	style   style   // of a scalar
+	items   []*Node // of a list
+	entries []Entry // of a map
+
+	invalid   bool // the check refused this very node
+	broken    bool // the check refused something at or beneath it
+	defaulted bool // it comes from the schema
+}
+
+// An Entry is a key of a map, with its value.
+type Entry struct {
+	Key   string
+	Pos   diag.Pos // of the key
+	Value *Node
+}
+
+// Pos returns where the node starts. A default is placed at its parent.
+func (n *Node) Pos() diag.Pos {
+	if n == nil {
+		return diag.Pos{}
+	}
+	return n.pos
+}
+
+// IsNull reports whether the node is a null, or a key's missing value.
+func (n *Node) IsNull() bool { return n != nil && n.Kind == Null }
+
+// IsScalar reports whether the node is text, a number or a truth value.
+func (n *Node) IsScalar() bool { return n != nil && n.Kind == Scalar }
+
+// IsList reports whether the node is a list.
+func (n *Node) IsList() bool { return n != nil && n.Kind == List }
+
+// IsMap reports whether the node is a map.
+func (n *Node) IsMap() bool { return n != nil && n.Kind == Map }
+
+// Broken reports whether the check found an error at or beneath the node.
+func (n *Node) Broken() bool { return n != nil && n.broken }
+
+// Get returns the value of a key, or nil if it is absent or the check refused
+// it. A map or list that only holds a mistake is returned, and is Broken.
+func (n *Node) Get(key string) *Node {
+	if value := n.entry(key).Value; value != nil && !value.invalid {
+		return value
+	}
+	return nil
+}
+
+// Has reports whether the user wrote the key, validly or not.
+func (n *Node) Has(key string) bool {
+	value := n.entry(key).Value
+	return value != nil && !value.defaulted
+}
+
+// KeyPos returns where a key is written, or where the node is if it has no such key.
+func (n *Node) KeyPos(key string) diag.Pos {
+	if e := n.entry(key); e.Value != nil {
+		return e.Pos
+	}
+	return n.Pos()
+}
+
+func (n *Node) entry(key string) Entry {
+	if n != nil {
+		for _, e := range n.entries {
+			if e.Key == key {
+				return e
+			}
+		}
+	}
+	return Entry{}
+}
+
+// Entries returns the entries of a map, or of each map in a list, in written
+// order and followed by any defaults. Those that the check refused are
+// included, so that their names stay known; their values are Broken.
+func (n *Node) Entries() []Entry {
+	if n == nil {
+		return nil
+	}
+	entries := n.entries
+	for _, item := range n.items {
+		entries = append(entries, item.entries...)
+	}
+	return entries
+}
+
+// Items returns the items of a list, Broken ones included. A lone scalar or
+// map is a list of one.
+func (n *Node) Items() []*Node {
+	if n.IsScalar() || n.IsMap() {
+		return []*Node{n}
+	}
+	if n == nil {
+		return nil
+	}
+	return n.items
+}
+
+// Text returns a scalar as it was written, less quotes and escapes.
+func (n *Node) Text() string {
+	if n == nil {
+		return ""
+	}
+	return n.text
+}
+
+// Texts returns the Text of each of the Items.
+func (n *Node) Texts() []string {
+	var texts []string
+	for _, item := range n.Items() {
+		texts = append(texts, item.text)
+	}
+	return texts
+}
+
+// Quoted reports whether a scalar is text whatever it spells: a quoted or
+// block scalar of YAML, or a string of CUE.
+func (n *Node) Quoted() bool { return n != nil && n.style != plain }
+
+// Bool reports whether the node spells true.
+func (n *Node) Bool() bool { return strings.EqualFold(n.Text(), "true") }
+
+// Int returns the decimal integer that the node spells, or 0.
+func (n *Node) Int() int {
+	i, err := strconv.Atoi(n.Text())
+	if err != nil {
+		return 0
+	}
+	return i
+}
+
+// Canonical encodes the tree on one line, without its formatting: comments,
+// quotes, aliases and the choice of YAML or CUE leave no trace. The order of
+// keys does, because it gives the order of fields.
+func (n *Node) Canonical() []byte {
+	if n == nil {
+		return nil
+	}
+	return n.appendCanonical(nil)
+}
+
+func (n *Node) appendCanonical(b []byte) []byte {
+	switch n.Kind {
+	case Scalar:
+		return strconv.AppendQuoteToASCII(b, n.text)
+	case List:
+		b = append(b, '[')
+		for i, item := range n.items {
+			if i > 0 {
+				b = append(b, ',')
+			}
+			b = item.appendCanonical(b)
+		}
+		return append(b, ']')
+	case Map:
+		b = append(b, '{')
+		for i, e := range n.entries {
+			if i > 0 {
+				b = append(b, ',')
+			}
+			b = e.Value.appendCanonical(append(strconv.AppendQuoteToASCII(b, e.Key), ':'))
+		}
+		return append(b, '}')
+	default:
+		return append(b, "null"...)
+	}
+}

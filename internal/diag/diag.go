@@ -1,0 +1,108 @@
+// Package diag holds what the compiler has to say about a definition. A
+// message is data: every phase adds to one List, and text, JSON and GitHub
+// annotations are renderings of it.
+package diag
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// Severity says whether a diagnostic stops the build.
+type Severity int
+
+// The severities, gravest first.
+const (
+	Error Severity = iota
+	Warning
+)
+
+// String returns "error" or "warning".
+func (s Severity) String() string {
+	if s == Warning {
+		return "warning"
+	}
+	return "error"
+}
+
+// A Diagnostic says what is wrong, where, and what to type instead.
+type Diagnostic struct {
+	Severity Severity
+	Code     Code
+	Pos      Pos
+	Message  string
+	Fix      string // may be empty, or several lines
+}
+
+// Fixf sets the fix and returns d.
+func (d *Diagnostic) Fixf(format string, args ...any) *Diagnostic {
+	d.Fix = fmt.Sprintf(format, args...)
+	return d
+}
+
+// A List collects diagnostics. The zero value is ready to use.
+type List struct {
+	added []*Diagnostic
+}
+
+// Errorf adds an error and returns it, so that the caller can give it a fix.
+func (l *List) Errorf(pos Pos, code Code, format string, args ...any) *Diagnostic {
+	return l.add(Error, pos, code, fmt.Sprintf(format, args...))
+}
+
+// Warnf adds a warning and returns it, so that the caller can give it a fix.
+func (l *List) Warnf(pos Pos, code Code, format string, args ...any) *Diagnostic {
+	return l.add(Warning, pos, code, fmt.Sprintf(format, args...))
+}
+
+func (l *List) add(severity Severity, pos Pos, code Code, message string) *Diagnostic {
+	d := &Diagnostic{Severity: severity, Code: code, Pos: pos, Message: message}
+	l.added = append(l.added, d)
+	return d
+}
+
+// HasErrors reports whether any error was added.
+func (l *List) HasErrors() bool {
+	return slices.ContainsFunc(l.added, func(d *Diagnostic) bool { return d.Severity == Error })
+}
+
+// Errors returns how many errors were added, repeats included, so that
+// comparing it before and after a piece of work tells whether that work failed.
+func (l *List) Errors() int {
+	n := 0
+	for _, d := range l.added {
+		if d.Severity == Error {
+			n++
+		}
+	}
+	return n
+}
+
+// All returns the diagnostics sorted by position, without repeats. Those at
+// one position stay in the order in which they were added.
+func (l *List) All() []Diagnostic {
+	type identity struct {
+		place, message string
+		severity       Severity
+		code           Code
+	}
+	seen := make(map[identity]bool, len(l.added))
+	var all []Diagnostic
+	for _, d := range l.added {
+		// The place is compared as text: two pipelines may each load the same shared file.
+		id := identity{d.Pos.String(), d.Message, d.Severity, d.Code}
+		if !seen[id] {
+			seen[id] = true
+			all = append(all, *d)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Diagnostic) int {
+		return cmp.Or(
+			cmp.Compare(a.Pos.file(), b.Pos.file()),
+			cmp.Compare(a.Pos.Line, b.Pos.Line),
+			cmp.Compare(a.Pos.Column, b.Pos.Column),
+		)
+	})
+	return all
+}

@@ -1,0 +1,125 @@
+package diag
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+)
+
+const (
+	maxExcerpt = 160 // characters shown of a long line
+	tabStop    = "    "
+)
+
+// WriteText writes each diagnostic for a person to read:
+//
+//	sales.yaml:7:5: error[unknown-key]: unknown key "copys"
+//	  7 |     copys: 4
+//	    |     ^
+//	  fix: did you mean "copies"?
+func (l *List) WriteText(w io.Writer) error {
+	var out bytes.Buffer
+	lines := lineCache{}
+	for i, d := range l.All() {
+		if i > 0 {
+			out.WriteByte('\n')
+		}
+		out.WriteString(printable(d.String()) + "\n")
+		if line, ok := lines.at(d.Pos); ok {
+			number := strconv.Itoa(d.Pos.Line)
+			shown, caret := excerpt(line, d.Pos.Column)
+			fmt.Fprintln(&out, strings.TrimRight("  "+number+" | "+shown, " "))
+			fmt.Fprintf(&out, "  %*s | %*s^\n", len(number), "", caret, "")
+		}
+		lead := "  fix: "
+		for line := range strings.Lines(d.Fix) {
+			fmt.Fprintln(&out, strings.TrimRight(lead+printable(strings.TrimSuffix(line, "\n")), " "))
+			lead = "       "
+		}
+	}
+	_, err := out.WriteTo(w)
+	return err
+}
+
+// String returns the headline, "file:line:column: error[code]: message".
+func (d Diagnostic) String() string {
+	headline := fmt.Sprintf("%s[%s]: %s", d.Severity, d.Code, d.Message)
+	if d.Pos.Source == nil {
+		return headline
+	}
+	return d.Pos.String() + ": " + headline
+}
+
+// A lineCache finds the lines of each source once, however many diagnostics it has.
+type lineCache map[*Source][]int
+
+func (c lineCache) at(pos Pos) (string, bool) {
+	if pos.Source == nil {
+		return "", false
+	}
+	if c[pos.Source] == nil {
+		c[pos.Source] = pos.Source.LineStarts()
+	}
+	starts := c[pos.Source]
+	if pos.Line < 1 || pos.Line > len(starts) {
+		return "", false
+	}
+	line := pos.Source.Text[starts[pos.Line-1]:]
+	if end := bytes.IndexAny(line, "\r\n"); end >= 0 {
+		line = line[:end]
+	}
+	return string(line), true
+}
+
+// excerpt returns the part of a line around a column, fit for a terminal, and
+// the number of terminal cells before that column.
+func excerpt(line string, column int) (shown string, caret int) {
+	runes := []rune(line)
+	at := min(max(column-1, 0), len(runes))
+	from := max(0, min(at-maxExcerpt/2, len(runes)-maxExcerpt))
+	to := min(len(runes), from+maxExcerpt)
+	before, after := printable(string(runes[from:at])), printable(string(runes[at:to]))
+	if from > 0 {
+		before = "..." + before
+	}
+	if to < len(runes) {
+		after += "..."
+	}
+	return before + after, cells(before)
+}
+
+// printable spells out the characters that a terminal would hide or obey.
+func printable(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		switch {
+		case r == '\t':
+			b.WriteString(tabStop)
+		case unicode.IsGraphic(r):
+			b.WriteRune(r)
+		default:
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return b.String()
+}
+
+// cells returns the width of printable text on a terminal.
+func cells(s string) int {
+	n := 0
+	for _, r := range s {
+		switch kind := width.LookupRune(r).Kind(); {
+		case unicode.In(r, unicode.Mn, unicode.Me):
+		case kind == width.EastAsianWide, kind == width.EastAsianFullwidth:
+			n += 2
+		default:
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,160 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// Block is a worker's view of the rows that it is carrying through a phase.
+type Block struct {
+	// Number is the block's place in its phase, from 0 and without gaps. The source sets it.
+	Number int64
+	// Rows is the number of rows to process, which may be 0. The source sets it, and a replay lowers it.
+	Rows int
+	// Bytes is the share of the input that the block stands for, in the unit given to [Run.SetInputSize].
+	Bytes int64
+	// Counts holds the block's share of the pipeline's row counters.
+	Counts []int64
+	// Text holds the strings that expressions compute. They last until the block is committed.
+	Text value.Arena
+
+	faults  []fault
+	sealed  bool
+	rejects []Reject
+	events  []event
+	codes   []string
+	scratch []byte
+	lanes   [][]int64
+	// cutoff, in the last replay, silences the rejects that follow the one that ended the run within its row.
+	cutoff    cutoff
+	silenced  int64
+	replaying bool
+	sourceErr error
+
+	phase      *phaseRun
+	next       func() bool
+	locate     func(row int) Origin
+	loops      func()
+	resets     []func()
+	commits    []commit
+	later      []commit
+	committing commit
+	wake       chan struct{}
+	clock      stopwatch
+}
+
+type commit struct {
+	step, stage int
+	do          func() error
+}
+
+// Run returns the run that the block belongs to.
+func (b *Block) Run() *Run { return b.phase.run }
+
+// ReadFrom gives the block its source. Next sets Number, Rows and Bytes, or returns false at the end of the input.
+func (b *Block) ReadFrom(next func() bool) { b.next = next }
+
+// LocateWith, called by a source whose rows have a place in a file, says how to find that place.
+func (b *Block) LocateWith(locate func(row int) Origin) { b.locate = locate }
+
+// OnReset registers a function that empties a worker's buffers. It is called before every pass of the loops,
+// replays included.
+func (b *Block) OnReset(reset func()) { b.resets = append(b.resets, reset) }
+
+// OnCommit registers a function that hands a worker's buffers to a step's shared state. It is called exactly once
+// for every block up to the one that ends the run, but from many workers at once: it orders them with a [Turnstile].
+func (b *Block) OnCommit(step int, do func() error) {
+	stage := firstLoopStage + len(b.phase.Loops) + len(b.commits)
+	b.commits = append(b.commits, commit{step, stage, do})
+}
+
+// Later, called during a commit, puts off long work until the block has left every turnstile.
+func (b *Block) Later(work func() error) {
+	b.later = append(b.later, commit{b.committing.step, b.committing.stage, work})
+}
+
+// Replaying reports whether the loops have already run over this block, with at least as many rows. A part that
+// changes shared state between loops must then repeat its earlier answers and enter no turnstile.
+func (b *Block) Replaying() bool { return b.replaying }
+
+// FailAfter, called by a source, says that the input is unreadable after this block's rows. The run fails there,
+// unless it has ended earlier.
+func (b *Block) FailAfter(err error) { b.sourceErr = err }
+
+// Abandon fails the run at once, for a fault of the system that a step met. It does not return.
+func (b *Block) Abandon(step int, err error) {
+	b.phase.abandon(b.Run().causeOf(step, err, report.System))
+	panic(halted{})
+}
+
+// Halted is closed when the phase needs no more blocks. A source that may wait for long selects on it.
+func (b *Block) Halted() <-chan struct{} { return b.phase.halt }
+
+// Position returns a number that orders the rows of a phase: the nth of this block.
+func (b *Block) Position(n int) int64 { return b.Number<<32 | int64(n) }
+
+// Lanes returns the block's count of rows for each partition of a step.
+func (b *Block) Lanes(step int) []int64 { return b.lanes[step] }
+
+// NextLoop tells the clock that one generated loop has ended and the next begins.
+func (b *Block) NextLoop() { b.clock.enter(b.clock.stage + 1) }
+
+// process runs the loops over the first rows of the block.
+func (b *Block) process(rows int) {
+	b.Rows = rows
+	clear(b.Counts)
+	for _, lanes := range b.lanes {
+		clear(lanes)
+	}
+	b.Text.Reset()
+	b.events, b.codes, b.silenced = b.events[:0], b.codes[:0], 0
+	for _, reset := range b.resets {
+		reset()
+	}
+	b.clock.enter(firstLoopStage)
+	b.loops()
+	b.replaying = true
+}
+
+func (b *Block) commit() {
+	for _, c := range b.commits {
+		b.perform(c)
+	}
+	for _, c := range b.later {
+		b.perform(c)
+	}
+	b.later = b.later[:0]
+}
+
+func (b *Block) perform(c commit) {
+	b.committing = c
+	b.clock.enter(c.stage)
+	if err := c.do(); err != nil {
+		b.Abandon(c.step, err)
+	}
+}
+
+// The stages of a phase are its source, its loops and its commits, in that order.
+const (
+	sourceStage    = 0
+	firstLoopStage = 1
+)
+
+// stopwatch splits a worker's time among the stages of its phase.
+type stopwatch struct {
+	stage int
+	since time.Time
+	spent []time.Duration
+	// busiest is the longest time that any one turnstile has been held.
+	busiest time.Duration
+}
+
+func (s *stopwatch) enter(stage int) {
+	now := time.Now()
+	s.spent[s.stage] += now.Sub(s.since)
+	s.stage, s.since = stage, now
+}
+
+func (s *stopwatch) discount(wait time.Duration) { s.spent[s.stage] -= wait }

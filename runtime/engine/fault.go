@@ -1,0 +1,189 @@
+package engine
+
+import (
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// fault is one thing that is wrong with the current row. It is put into words only if somebody reads them.
+type fault struct {
+	field, code, text, problem string
+	hasText                    bool
+	// custom is the user's own description, which replaces ours in a reject record.
+	custom string
+}
+
+// Reject holds the diagnostic columns of one reject record.
+type Reject struct {
+	Count                       int64
+	Fields, Codes, Descriptions string
+}
+
+// Origin is the place in a source that a row came from. It is empty when the row has no single origin.
+type Origin struct {
+	File string
+	Line int64
+}
+
+// event is a row that the judge must see: a reject, or the row that fired an abort.
+type event struct {
+	Origin
+	step, row int
+	// seen is the number of this block's rows that the step's budget had seen by then.
+	seen int64
+	// codes is the event's stretch of Block.codes.
+	firstCode, endCode int
+	message            string
+	abort              spec.AbortMode
+}
+
+type cutoff struct {
+	set bool
+	// The reject to end with is the step's nth in the block; passed counts them during the replay.
+	step, nth, passed int
+}
+
+// Fault notes that a field's text is wrong. The problem is a predicate: "is not a date".
+func (b *Block) Fault(field, code, text, problem string) {
+	b.addFault(fault{field: field, code: code, text: text, hasText: true, problem: problem})
+}
+
+// FaultIn notes a fault that has no text to show. The field may be empty, and the problem is then a whole clause.
+func (b *Block) FaultIn(field, code, problem string) {
+	b.addFault(fault{field: field, code: code, problem: problem})
+}
+
+// Describe replaces the words of the fault that was noted last.
+func (b *Block) Describe(description string) { b.faults[len(b.faults)-1].custom = description }
+
+// Seal ignores further faults of the current row, which is so malformed that they would mislead.
+func (b *Block) Seal() { b.sealed = true }
+
+// Faulty reports whether the current row has a fault. If so, the loop must call Reject.
+func (b *Block) Faulty() bool { return len(b.faults) != 0 }
+
+func (b *Block) addFault(f fault) {
+	if !b.sealed {
+		b.faults = append(b.faults, f)
+	}
+}
+
+// Reject counts the current row against a step, and returns its reject records, which last until the next call.
+// The row is the index in the block of the source row that it stems from.
+func (b *Block) Reject(step, row int, origin Origin) []Reject {
+	faults := b.faults
+	b.faults, b.sealed = b.faults[:0], false
+	if c := &b.cutoff; c.set && c.step == step {
+		if c.passed++; c.passed > c.nth {
+			b.silenced++
+			return nil
+		}
+	}
+
+	info := &b.Run().steps[step]
+	if info.Report == spec.ReportFirst {
+		faults = faults[:1]
+	}
+	e := event{Origin: origin, step: step, row: row, firstCode: len(b.codes)}
+	for i := range faults {
+		b.codes = append(b.codes, faults[i].code)
+	}
+	e.endCode = len(b.codes)
+	if info.budget != nil {
+		e.seen = info.budget.seenIn(b, row+1)
+	}
+	if info.budget == nil || b.Run().logRejects {
+		e.message = b.join(faults, "; ", (*fault).appendMessage)
+	}
+	b.events = append(b.events, e)
+
+	b.rejects = b.rejects[:0]
+	if info.Report == spec.ReportAll {
+		for i := range faults {
+			b.rejects = append(b.rejects, b.record(faults[i:i+1], ""))
+		}
+	} else {
+		b.rejects = append(b.rejects, b.record(faults, info.Separator))
+	}
+	return b.rejects
+}
+
+// Abort ends the run at the current row.
+func (b *Block) Abort(step, row int, origin Origin, mode spec.AbortMode, message string) {
+	b.events = append(b.events, event{Origin: origin, step: step, row: row, abort: mode, message: message})
+}
+
+func (b *Block) record(faults []fault, separator string) Reject {
+	r := Reject{Count: int64(len(faults)), Fields: faults[0].field, Codes: faults[0].code}
+	if len(faults) > 1 {
+		r.Fields = b.join(faults, separator, func(f *fault, dst []byte) []byte { return append(dst, f.field...) })
+		r.Codes = b.join(faults, separator, func(f *fault, dst []byte) []byte { return append(dst, f.code...) })
+	}
+	r.Descriptions = b.join(faults, separator, (*fault).appendDescription)
+	return r
+}
+
+func (b *Block) join(faults []fault, separator string, part func(*fault, []byte) []byte) string {
+	text := b.scratch[:0]
+	for i := range faults {
+		if i > 0 {
+			text = append(text, separator...)
+		}
+		text = part(&faults[i], text)
+	}
+	b.scratch = text
+	return b.Text.Copy(text)
+}
+
+func (f *fault) appendDescription(dst []byte) []byte {
+	if f.custom != "" {
+		return append(dst, f.custom...)
+	}
+	return f.appendFacts(dst)
+}
+
+// appendMessage gives the facts even where the user has words of their own, since no reject record will.
+func (f *fault) appendMessage(dst []byte) []byte {
+	dst = f.appendFacts(dst)
+	if f.custom != "" {
+		dst = append(append(dst, ": "...), f.custom...)
+	}
+	return append(append(append(dst, " ["...), f.code...), ']')
+}
+
+func (f *fault) appendFacts(dst []byte) []byte {
+	if f.field != "" {
+		dst = append(append(dst, f.field...), ' ')
+	}
+	if f.hasText {
+		dst = append(appendExcerpt(dst, f.text), ' ')
+	}
+	return append(dst, f.problem...)
+}
+
+// excerptBytes is how much of a value a description shows. The reject record has all of it.
+const excerptBytes = 120
+
+// appendExcerpt quotes the start of a text, on one line and as valid UTF-8.
+func appendExcerpt(dst []byte, text string) []byte {
+	dst = append(dst, '\'')
+	for i := 0; i < len(text); {
+		if i >= excerptBytes {
+			dst = append(dst, "..."...)
+			break
+		}
+		if c := text[i]; c >= ' ' && c < utf8.RuneSelf {
+			dst = append(dst, c)
+			i++
+			continue
+		}
+		_, size := utf8.DecodeRuneInString(text[i:])
+		at := len(dst)
+		dst = strconv.AppendQuote(dst, text[i:i+size])
+		dst = append(dst[:at], dst[at+1:len(dst)-1]...)
+		i += size
+	}
+	return append(dst, '\'')
+}

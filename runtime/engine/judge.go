@@ -1,0 +1,167 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// verdict is the reason for which a run ends inside a block. It has an event, a budget, or both.
+type verdict struct {
+	event  *event
+	budget *budget
+}
+
+// judge accepts a block, or as much of it as comes before the end of the run. It reports whether the phase goes
+// on; if not, the block keeps the turnstile, so that no later block is ever committed.
+func (p *phaseRun) judge(b *Block) (goOn bool) {
+	b.Enter(&p.bench)
+	if p.examine(b) == nil {
+		p.accept(b)
+		if b.sourceErr != nil {
+			p.ending = failure(p.run.causeOf(p.Step, b.sourceErr, report.BadInput))
+			return false
+		}
+		b.Leave(&p.bench)
+		return true
+	}
+
+	// This happens once in a run, so a search by replays spares the loops from tracking every count by row.
+	rows := 1 + sort.Search(b.Rows, func(last int) bool {
+		b.process(last + 1)
+		return p.examine(b) != nil
+	})
+	b.process(rows)
+	v := p.examine(b)
+	if e := v.event; e != nil && e.abort == "" {
+		b.cutoff = cutoff{set: true, step: e.step, nth: b.rejectsUpTo(e)}
+		b.process(rows)
+		v = p.examine(b)
+	}
+	p.accept(b)
+	p.ending = p.run.endingOf(v, b)
+	return false
+}
+
+func (b *Block) rejectsUpTo(last *event) (n int) {
+	for i := range b.events {
+		e := &b.events[i]
+		if e.step == last.step && e.abort == "" {
+			n++
+		}
+		if e == last {
+			break
+		}
+	}
+	return n
+}
+
+// examine returns the first reason to end the run among the rows that were last processed, and changes no total.
+// Within one source row, a failure outranks a stop.
+func (p *phaseRun) examine(b *Block) *verdict {
+	if len(p.Loops) > 1 {
+		slices.SortStableFunc(b.events, func(x, y event) int { return cmp.Compare(x.row, y.row) })
+	}
+	for _, g := range p.run.budgets {
+		g.pending, g.pastMinRows = 0, g.seen >= g.minRows
+	}
+	var stop *verdict
+	for i := range b.events {
+		e := &b.events[i]
+		g := p.run.steps[e.step].budget
+		switch {
+		case e.abort == spec.AbortStop || e.abort == spec.AbortStopInput:
+			if stop == nil || e.abort == spec.AbortStop && stop.event.abort != spec.AbortStop {
+				stop = &verdict{event: e}
+			}
+		case e.abort != "" || g == nil:
+			return &verdict{event: e}
+		case g.trippedAtMinRows(g.seen + e.seen - 1):
+			return &verdict{budget: g}
+		default:
+			if g.pending++; g.trippedBy(g.rejected+g.pending, g.seen+e.seen) {
+				return &verdict{event: e, budget: g}
+			}
+			g.pastMinRows = g.seen+e.seen >= g.minRows
+		}
+	}
+	for _, g := range p.run.budgets {
+		if g.trippedAtMinRows(g.seen + g.seenIn(b, b.Rows)) {
+			return &verdict{budget: g}
+		}
+	}
+	return stop
+}
+
+// accept adds a block to the run's totals.
+func (p *phaseRun) accept(b *Block) {
+	r := p.run
+	for i, n := range b.Counts {
+		r.counts[i] += n
+	}
+	for step, lanes := range b.lanes {
+		for i, n := range lanes {
+			r.steps[step].lanes[i] += n
+		}
+	}
+	for _, g := range r.budgets {
+		g.seen += g.seenIn(b, b.Rows)
+	}
+	for i := range b.events {
+		if e := &b.events[i]; e.abort == "" {
+			r.countReject(e, b.codes[e.firstCode:e.endCode])
+		}
+	}
+	r.steps[b.cutoff.step].silenced += b.silenced
+	r.progress.add(b)
+	if r.Log.Enabled(logs.Debug) {
+		r.Logf(logs.Debug, p.Step, "block %d: %d rows, %d rejects", b.Number, b.Rows, len(b.events))
+	}
+}
+
+func (r *Run) countReject(e *event, codes []string) {
+	info := &r.steps[e.step]
+	info.rejected++
+	if info.budget != nil {
+		info.budget.rejected++
+		if r.logRejects {
+			r.Logf(logs.RowLevel, e.step, "rejected: %s", e.Origin.prefix(e.message))
+		}
+	}
+	for _, code := range codes {
+		i := slices.IndexFunc(info.errors, func(c report.Code) bool { return c.Code == code })
+		if i < 0 {
+			i = len(info.errors)
+			info.errors = append(info.errors, report.Code{Code: strings.Clone(code)})
+		}
+		info.errors[i].Count++
+	}
+}
+
+func (r *Run) endingOf(v *verdict, b *Block) *ending {
+	e := v.event
+	switch {
+	case e == nil:
+		return failure(r.cause(report.Threshold, v.budget.Steps[0], b.originOfLastRow(), v.budget.breach(r)))
+	case v.budget != nil:
+		return failure(r.cause(report.Threshold, e.step, e.Origin, v.budget.breach(r)))
+	case e.abort == "":
+		return failure(r.cause(report.BadRow, e.step, e.Origin, e.message+"\nTo set such rows aside and go on, give the step an on_error."))
+	case e.abort == spec.AbortFail:
+		return failure(r.cause(report.Abort, e.step, e.Origin, e.message))
+	}
+	cause := r.cause(report.Abort, e.step, e.Origin, e.message)
+	return &ending{cause: cause, status: report.Stopped, inputOnly: e.abort == spec.AbortStopInput}
+}
+
+func (b *Block) originOfLastRow() Origin {
+	if b.locate == nil {
+		return Origin{}
+	}
+	return b.locate(b.Rows - 1)
+}

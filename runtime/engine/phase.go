@@ -1,0 +1,133 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+// phaseRun is the shared state of a phase's workers.
+type phaseRun struct {
+	*Phase
+	run *Run
+	// spin is set when every worker has a thread, so that polling delays nobody.
+	spin bool
+
+	// bench is the judge's turnstile, and guards the run's totals and ending.
+	bench  Turnstile
+	ending *ending
+
+	halt     chan struct{}
+	haltOnce sync.Once
+	mu       sync.Mutex
+	// abandoned is the first fault of the system. It outranks the ending, whose outputs it may have cut short.
+	abandoned *report.Cause
+}
+
+// work carries every block of the source through the loops, and returns what ended the run, if anything did.
+func (r *Run) work(number int) *ending {
+	p := &phaseRun{Phase: &r.phases[number], run: r, halt: make(chan struct{})}
+	blocks := make([]*Block, r.Workers())
+	if p.Serial {
+		blocks = blocks[:1]
+	}
+	p.spin = len(blocks) <= min(runtime.GOMAXPROCS(0), runtime.NumCPU())
+	for i := range blocks {
+		blocks[i] = p.newBlock()
+	}
+
+	stop := context.AfterFunc(r.Context, func() { p.abandon(r.interruption()) })
+	defer stop()
+	var workers sync.WaitGroup
+	for _, b := range blocks {
+		workers.Go(b.work)
+	}
+	workers.Wait()
+	r.recordStages(number, blocks)
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.abandoned != nil {
+		return tornBy(p.abandoned)
+	}
+	return p.ending
+}
+
+// cacheLineCounts pads each worker's counters, so that no two workers write to one cache line.
+const cacheLineCounts = 16
+
+func counters(n int) []int64 { return make([]int64, n, n+cacheLineCounts) }
+
+func (p *phaseRun) newBlock() *Block {
+	r := p.run
+	b := &Block{phase: p, Counts: counters(len(r.counts)), wake: make(chan struct{}, 1)}
+	for step := range r.steps {
+		if lanes := r.steps[step].lanes; lanes != nil {
+			b.lanes = append(b.lanes, make([][]int64, step+1-len(b.lanes))...)
+			b.lanes[step] = counters(len(lanes))
+		}
+	}
+	b.loops = p.Worker(b)
+	b.clock.spent = make([]time.Duration, firstLoopStage+len(p.Loops)+len(b.commits))
+	return b
+}
+
+func (b *Block) work() {
+	p := b.phase
+	defer func() {
+		b.clock.enter(sourceStage)
+		if thrown := recover(); thrown != nil && thrown != (halted{}) {
+			p.abandon(p.run.panicked(thrown))
+		}
+	}()
+	b.clock.since = time.Now()
+	for !p.halted() {
+		b.clock.enter(sourceStage)
+		b.Bytes, b.sourceErr, b.replaying = 0, nil, false
+		if !b.next() {
+			return
+		}
+		b.process(b.Rows)
+		goOn := p.judge(b)
+		b.commit()
+		if !goOn {
+			p.stop()
+		}
+	}
+}
+
+func (p *phaseRun) halted() bool {
+	select {
+	case <-p.halt:
+		return true
+	default:
+		return false
+	}
+}
+
+func (p *phaseRun) stop() { p.haltOnce.Do(func() { close(p.halt) }) }
+
+func (p *phaseRun) abandon(cause *report.Cause) {
+	p.mu.Lock()
+	if p.abandoned == nil {
+		p.abandoned = cause
+	}
+	p.mu.Unlock()
+	p.stop()
+}
+
+func (r *Run) interruption() *report.Cause {
+	return r.cause(report.Interrupted, noStep, Origin{}, fmt.Sprint("interrupted: ", cmp.Or(context.Cause(r.Context), context.Canceled)))
+}
+
+func (r *Run) panicked(thrown any) *report.Cause {
+	message := fmt.Sprintf("internal error, which is a fault in Sluice: %v\n%s", thrown, debug.Stack())
+	return r.cause(report.Panic, noStep, Origin{}, strings.TrimSpace(message))
+}

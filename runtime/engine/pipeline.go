@@ -1,0 +1,86 @@
+package engine
+
+import (
+	"io"
+	"time"
+
+	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// Pipeline is a compiled pipeline. It holds no state, and may be run any number of times.
+type Pipeline struct {
+	spec.Pipeline
+	// Zone is the definition's time zone; nil is UTC.
+	Zone *value.Zone
+	// Build makes the parts of one run, and returns its phases in the order in which they run.
+	Build func(*Run) []Phase
+}
+
+// Phase carries the rows of one source to the steps that must see all their input, or to sinks.
+type Phase struct {
+	// Step is the step whose rows the source gives.
+	Step   int
+	Source Source
+	// Loops lists the steps that are fused in each of the generated loops.
+	Loops [][]int
+	// Targets take the phase's rows. Those that only rejected rows reach are in RejectTargets instead, and are
+	// finished even when the run has failed.
+	Targets, RejectTargets []Output
+	// OnlyRejects marks a phase that reads rejected rows only. It still runs after a failure, provided that the
+	// phases that build its Tables came to their end.
+	OnlyRejects bool
+	Tables      []int
+	// Serial marks a phase whose loops carry state from row to row. It has one worker, and no row can fail in it.
+	Serial bool
+	// Worker attaches the phase's parts to a block, and returns the loops over it.
+	Worker func(*Block) (loops func())
+}
+
+// Output is a target, and the step that it serves.
+type Output struct {
+	Step   int
+	Target Target
+}
+
+// Source is where a phase's blocks come from.
+type Source interface {
+	// Start prepares for reading. Its error means that the input is missing or cannot be understood.
+	Start() error
+	// Stop frees what the source holds. It follows a successful Start, once no worker is left.
+	Stop()
+}
+
+// Target is where a phase's rows go.
+type Target interface {
+	// Open comes before the phase's first block.
+	Open() error
+	// Finish comes after its last. A target that is not finished cleans up through [Run.Cleanup].
+	Finish() error
+}
+
+// DefaultRowSetSize is the most rows in a block, unless [Config] says otherwise.
+const DefaultRowSetSize = 10_000
+
+// Config holds everything that a run takes from outside. Its zero value is usable.
+type Config struct {
+	// Params holds the values given for parameters. Getenv serves those that are not given and name a variable.
+	Params map[string]string
+	Getenv func(name string) (string, bool)
+
+	Threads    int   // default: GOMAXPROCS
+	RowSetSize int   // default: DefaultRowSetSize
+	Memory     int64 // bytes; default: 1 GiB
+	TempDir    string
+	// Project is the value of ${PROJECT_HOME}; default: the working directory.
+	Project string
+
+	// Now fixes ${run.date}, ${run.time} and now(); default: the clock. RunDate, as yyyy-MM-dd, overrides the date.
+	Now     time.Time
+	RunDate string
+
+	Stdin  io.Reader
+	Stdout io.Writer
+	Log    *logs.Logger
+}

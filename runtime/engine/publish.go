@@ -1,0 +1,78 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+// Artifact is a finished output that nobody can see yet.
+type Artifact interface {
+	// Publish makes it visible in one move, and describes it. The engine fills in the step.
+	Publish() (report.File, error)
+}
+
+type staged struct {
+	Artifact
+	step int
+}
+
+// Stage hands over a step's finished output, to be published if the run earns it.
+func (r *Run) Stage(step int, artifact Artifact) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.staged = append(r.staged, staged{artifact, step})
+}
+
+// Cleanup registers a function for the very end of the run, however it ends. The last registered runs first.
+func (r *Run) Cleanup(cleanup func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.cleanups = append(r.cleanups, cleanup)
+}
+
+// Claim reserves a destination, such as a resolved path, for one step. It fails if another step has it.
+func (r *Run) Claim(step int, destination string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if other, taken := r.claims[destination]; taken && other != step {
+		return fmt.Errorf("steps %q and %q both write %s; give each its own path, or merge their rows with from",
+			r.steps[other].Name, r.steps[step].Name, destination)
+	}
+	r.claims[destination] = step
+	return nil
+}
+
+// Finish publishes what the run has earned, cleans up, and returns the report.
+func (r *Run) Finish() *report.Run {
+	r.publish()
+	for _, cleanup := range slices.Backward(r.cleanups) {
+		cleanup()
+	}
+	return r.report()
+}
+
+func (r *Run) publish() {
+	defer r.recoverPanic()
+	if r.Context.Err() != nil || r.healthy() && r.nextPhase < len(r.phases) {
+		r.end(tornBy(r.interruption()))
+	}
+	// Rejects go first: if a rename fails, the results are then still the old ones.
+	for _, rejects := range []bool{true, false} {
+		for _, s := range r.staged {
+			if r.steps[s.step].RejectSink != rejects || !rejects && !r.healthy() || r.ending != nil && r.ending.torn {
+				continue
+			}
+			file, err := s.Publish()
+			if err != nil {
+				r.end(tornBy(r.causeOf(s.step, err, report.System)))
+				return
+			}
+			file.Step, file.Path = r.steps[s.step].Name, r.Log.Mask(file.Path)
+			r.published = append(r.published, file)
+			r.Logf(logs.Detailed, s.step, "published %s", file.Path)
+		}
+	}
+}

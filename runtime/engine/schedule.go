@@ -1,0 +1,139 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+// Next runs the next phase, and reports whether there was one.
+//
+// Once the run has failed or stopped, only its rejects are still carried to their sinks.
+func (r *Run) Next() (ran bool) {
+	if r.nextPhase == len(r.phases) || r.ending != nil && r.ending.torn {
+		return false
+	}
+	defer r.recoverPanic()
+	number := r.nextPhase
+	r.nextPhase++
+	r.runPhase(number)
+	return true
+}
+
+// healthy reports whether the run is still on its way to publishing everything.
+func (r *Run) healthy() bool { return r.ending == nil || r.ending.inputOnly }
+
+func (r *Run) runPhase(number int) {
+	phase := &r.phases[number]
+	tablesBuilt := !slices.ContainsFunc(phase.Tables, func(table int) bool { return !r.completed[table] })
+	active := r.healthy() || phase.OnlyRejects && tablesBuilt
+	if active {
+		r.Logf(logs.Detailed, phase.Step, "phase %d of %d starts", number+1, len(r.phases))
+		r.progress.begin(number, len(r.phases), r.steps[phase.Step].Name)
+		if err := phase.Source.Start(); err != nil {
+			// With no row read, the rejects of an earlier run are worth more than an empty file.
+			r.end(&ending{cause: r.causeOf(phase.Step, err, report.BadInput), status: report.Failed, torn: number == 0})
+			active = false
+		}
+	}
+	if active {
+		defer phase.Source.Stop()
+	}
+	if !r.each(number, phase.RejectTargets, Target.Open) {
+		return
+	}
+	if active && r.each(number, phase.Targets, Target.Open) {
+		r.end(r.work(number))
+		if r.healthy() {
+			r.settle(number)
+		}
+		if r.healthy() {
+			r.each(number, phase.Targets, Target.Finish)
+		}
+		r.completed[number] = r.healthy() || phase.OnlyRejects
+	}
+	r.each(number, phase.RejectTargets, Target.Finish)
+}
+
+// each opens or finishes targets, and reports whether all of them did.
+func (r *Run) each(phase int, targets []Output, do func(Target) error) bool {
+	timed := len(r.stages) > 0 && r.stages[len(r.stages)-1].Phase == phase+1 // opening takes no time worth a line
+	for _, target := range targets {
+		if r.Context.Err() != nil {
+			r.end(tornBy(r.interruption()))
+		}
+		if r.ending != nil && r.ending.torn {
+			return false
+		}
+		began := time.Now()
+		err := do(target.Target)
+		if timed {
+			r.stageOf(phase, r.outputStage(target.Step), []int{target.Step}, false).Seconds += time.Since(began).Seconds()
+		}
+		if err != nil {
+			cause := r.causeOf(target.Step, err, report.System)
+			if r.Context.Err() != nil {
+				cause = r.interruption()
+			}
+			r.end(&ending{cause: cause, status: report.Failed, torn: cause.Kind != report.BadInput})
+			return false
+		}
+	}
+	return true
+}
+
+// settle applies the checks that wait for the end of a step's input.
+func (r *Run) settle(phase int) {
+	for _, g := range r.budgets {
+		if g.lastPhase != phase {
+			continue
+		}
+		if cause := g.settle(r); cause != nil {
+			r.end(failure(cause))
+			return
+		}
+	}
+	for i := range r.steps {
+		s := &r.steps[i]
+		if s.lastPhase != phase {
+			continue
+		}
+		var limit string
+		switch written := sum(r.counts, s.Written); {
+		case written < s.minRows:
+			limit = fmt.Sprintf("wrote %d rows, under expect.min_rows: %d", written, s.minRows)
+		case s.maxRows != unset && written > s.maxRows:
+			limit = fmt.Sprintf("wrote %d rows, over expect.max_rows: %d", written, s.maxRows)
+		default:
+			continue
+		}
+		r.end(failure(r.cause(report.Expectation, i, Origin{}, limit)))
+		return
+	}
+}
+
+// end records what ended the run. The first failure stays the cause, and a later one becomes a warning.
+func (r *Run) end(e *ending) {
+	switch {
+	case e == nil:
+	case r.ending == nil || r.ending.inputOnly && !e.inputOnly || r.ending.status == report.Stopped && e.status == report.Failed:
+		r.ending = e
+	case e.status == report.Failed && *e.cause != *r.ending.cause:
+		r.ending.torn = r.ending.torn || e.torn
+		message := strings.TrimPrefix(e.cause.Step+": "+e.cause.Message, ": ")
+		r.Logf(logs.Error, noStep, "%s", message)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.warnings = append(r.warnings, message)
+	}
+}
+
+func (r *Run) recoverPanic() {
+	if thrown := recover(); thrown != nil {
+		r.end(tornBy(r.panicked(thrown)))
+	}
+}

@@ -1,0 +1,144 @@
+package engine
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Turnstile lets the blocks of one phase through one at a time, by number. Every block must pass it, even an empty
+// one. Its zero value waits for number 0.
+type Turnstile struct {
+	next atomic.Int64
+
+	mu      sync.Mutex
+	waiting []waiter
+
+	entered time.Time
+	held    time.Duration
+}
+
+type waiter struct {
+	number int64
+	wake   chan<- struct{}
+}
+
+// halted unwinds a worker whose phase has ended while it waited, which spares generated code an error check.
+type halted struct{}
+
+// spinTime is how long a worker polls before it sleeps. Most waits are shorter than waking a thread takes.
+const spinTime = 50 * time.Microsecond
+
+// Enter waits for the block's turn. If the phase ends first, it does not return.
+func (b *Block) Enter(t *Turnstile) { b.EnterAs(t, b.Number) }
+
+// EnterAs is Enter for a source that orders pieces of its input before it can number blocks.
+func (b *Block) EnterAs(t *Turnstile, number int64) {
+	now := time.Now()
+	if t.next.Load() != number {
+		b.await(t, number, now)
+		waited := time.Since(now)
+		b.clock.discount(waited)
+		now = now.Add(waited)
+	}
+	t.entered = now
+}
+
+func (b *Block) await(t *Turnstile, number int64, since time.Time) {
+	for b.phase.spin && time.Since(since) < spinTime {
+		if t.next.Load() == number {
+			return
+		}
+	}
+	t.mu.Lock()
+	if t.next.Load() == number {
+		t.mu.Unlock()
+		return
+	}
+	t.waiting = append(t.waiting, waiter{number, b.wake})
+	t.mu.Unlock()
+	select {
+	case <-b.wake:
+	case <-b.phase.halt:
+		b.clock.discount(time.Since(since))
+		panic(halted{})
+	}
+}
+
+// Leave lets the next block in.
+func (b *Block) Leave(t *Turnstile) {
+	t.held += time.Since(t.entered)
+	b.clock.busiest = max(b.clock.busiest, t.held)
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	next := t.next.Add(1)
+	for i, w := range t.waiting {
+		if w.number == next {
+			w.wake <- struct{}{}
+			t.waiting = slices.Delete(t.waiting, i, i+1)
+			return
+		}
+	}
+}
+
+// Dispenser numbers the blocks of a source that can only be read by one worker at a time.
+type Dispenser struct {
+	mu    sync.Mutex
+	next  int64
+	ended bool
+}
+
+// Take calls fill while no other worker does, and numbers the block. Fill returns the rows that it took; none
+// ends the input. So does an error, which fails the run after those rows.
+func (d *Dispenser) Take(b *Block, fill func() (rows int, err error)) bool {
+	asked := time.Now()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	b.clock.discount(time.Since(asked))
+	if d.ended {
+		return false
+	}
+	d.ended = true // stays so if fill panics
+	rows, err := fill()
+	if rows == 0 && err == nil {
+		return false
+	}
+	d.ended = err != nil
+	b.Number, b.Rows = d.next, rows
+	b.FailAfter(err)
+	d.next++
+	return true
+}
+
+// Sequence numbers the rows that reach one point of a phase, from 0 and in input order.
+type Sequence struct {
+	turnstile Turnstile
+	next      int64
+}
+
+// Numbering is a worker's handle on a [Sequence].
+type Numbering struct {
+	sequence *Sequence
+	block    *Block
+	first    int64
+}
+
+// Attach returns the worker's handle.
+func (s *Sequence) Attach(b *Block) *Numbering { return &Numbering{sequence: s, block: b} }
+
+// Resolve reserves numbers for the block's rows.
+func (n *Numbering) Resolve(rows int) {
+	if n.block.Replaying() {
+		return
+	}
+	s := n.sequence
+	n.block.Enter(&s.turnstile)
+	n.first = s.next
+	s.next += int64(rows)
+	n.block.Leave(&s.turnstile)
+}
+
+// At returns the number of the block's ith row.
+func (n *Numbering) At(i int) int64 { return n.first + int64(i) }

@@ -1,0 +1,127 @@
+// Package report defines the account that a run gives of itself. Its JSON keys are a promise to users.
+package report
+
+import "time"
+
+// Status is how a run ended.
+type Status string
+
+// The ways a run can end.
+const (
+	Success Status = "success"
+	Failed  Status = "failed"
+	Stopped Status = "stopped"
+)
+
+// Run is the report of one run of a pipeline.
+type Run struct {
+	Status   Status `json:"status"`
+	Pipeline string `json:"pipeline"`
+	ID       string `json:"run_id"`
+	// Cause says why a run failed or stopped.
+	Cause    *Cause    `json:"cause,omitempty"`
+	Warnings []string  `json:"warnings,omitempty"`
+	Started  time.Time `json:"started"`
+	Finished time.Time `json:"finished"`
+	Seconds  float64   `json:"seconds"`
+	Threads  int       `json:"threads"`
+
+	Steps  []Step  `json:"steps"`
+	Hops   []Hop   `json:"hops"`
+	Stages []Stage `json:"stages"`
+	// Bottleneck is the name of the stage that took longest.
+	Bottleneck string `json:"bottleneck,omitempty"`
+	// SerialSeconds adds up, for each phase, the time spent in its busiest one-at-a-time section.
+	SerialSeconds float64 `json:"serial_seconds"`
+	SpilledBytes  int64   `json:"spilled_bytes"`
+	Files         []File  `json:"files"`
+}
+
+// CauseKind sorts the reasons for which a run ends early.
+type CauseKind string
+
+// The kinds of cause.
+const (
+	BadRow      CauseKind = "bad_row"     // a row failed in a step without on_error
+	Threshold   CauseKind = "threshold"   // too many rejects
+	Abort       CauseKind = "abort"       // an abort step fired
+	Expectation CauseKind = "expect"      // a step wrote too few or too many rows
+	BadInput    CauseKind = "bad_input"   // an input is missing or cannot be understood
+	BadUsage    CauseKind = "bad_usage"   // a parameter is missing or malformed; nothing was touched
+	System      CauseKind = "system"      // the disk, the network or a server failed
+	Interrupted CauseKind = "interrupted" // a signal or a time-out
+	Panic       CauseKind = "panic"       // a fault in Sluice itself
+)
+
+// Cause is the event that ended a run early.
+type Cause struct {
+	Kind    CauseKind `json:"kind"`
+	Step    string    `json:"step,omitempty"`
+	File    string    `json:"file,omitempty"`
+	Line    int64     `json:"line,omitempty"`
+	Message string    `json:"message"`
+}
+
+// Counts obey read + added = written + rejected + filtered + merged.
+type Counts struct {
+	Read     int64 `json:"read"`
+	Added    int64 `json:"added"`
+	Written  int64 `json:"written"`
+	Rejected int64 `json:"rejected"`
+	Filtered int64 `json:"filtered"`
+	Merged   int64 `json:"merged"`
+}
+
+// Step is the account of one step.
+type Step struct {
+	Name string `json:"name"`
+	Kind string `json:"kind"`
+	Counts
+	// Skipped counts the title, comment and blank lines of a reader's input, which are not rows.
+	Skipped int64  `json:"skipped,omitempty"`
+	Copies  []Copy `json:"copies,omitempty"`
+	// Errors counts faults by code, the commonest first.
+	Errors []Code `json:"errors,omitempty"`
+	// CPUSeconds is set by --profile.
+	CPUSeconds float64 `json:"cpu_seconds,omitempty"`
+}
+
+// Copy is one copy or partition of a step.
+type Copy struct {
+	Copy      int    `json:"copy"`
+	Partition string `json:"partition,omitempty"`
+	Read      int64  `json:"read"`
+}
+
+// Code is the number of faults that had one error code.
+type Code struct {
+	Code  string `json:"code"`
+	Count int64  `json:"count"`
+}
+
+// Hop is an edge of the graph. Its kind is main, branch, reject or side.
+type Hop struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+	Kind string `json:"kind"`
+	Rows int64  `json:"rows"`
+}
+
+// Stage is a stretch of work that is timed as one: a reader, a fused loop, or an output.
+type Stage struct {
+	Name  string   `json:"name"`
+	Phase int      `json:"phase"`
+	Steps []string `json:"steps"`
+	// Fused marks a generated loop.
+	Fused bool `json:"fused"`
+	// Seconds adds up the time of all threads, without waits.
+	Seconds float64 `json:"seconds"`
+}
+
+// File is a published output.
+type File struct {
+	Step  string `json:"step"`
+	Path  string `json:"path"`
+	Rows  int64  `json:"rows"`
+	Bytes int64  `json:"bytes"`
+}

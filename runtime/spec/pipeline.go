@@ -1,0 +1,119 @@
+// Package spec holds the plain data that the compiler writes into a binary and the runtime reads: what a
+// pipeline consists of, and the options of its readers and writers.
+//
+// A field described as a template may hold ${name}, which the run replaces with a parameter's value.
+package spec
+
+// Pipeline describes a compiled pipeline, apart from its code.
+type Pipeline struct {
+	Name        string
+	Description string
+	Params      []Param
+	Steps       []Step
+	Budgets     []Budget
+	// Counters is the number of row counters that the generated loops keep.
+	Counters int
+}
+
+// Param is a value given when the binary starts.
+type Param struct {
+	Name        string
+	Type        Type
+	Default     string // a template over the parameters before it
+	Required    bool
+	Env         string
+	Secret      bool
+	Description string
+}
+
+// Step is one step of the definition. Steps refer to each other by index.
+type Step struct {
+	Name string
+	Kind string
+	// From lists the hops that lead to the step.
+	From []Hop
+
+	// The counters that add up to each of the step's figures. The engine counts rejects itself.
+	Read, Added, Written, Filtered, Merged []int
+	// Remainder is the figure that takes the rows a step read and held, but did not pass on.
+	Remainder Figure
+
+	Copies    string // a template: a number or "auto"
+	Partition *Partition
+
+	// Report and Separator say how the faults of one row become reject records.
+	Report    Reporting
+	Separator string
+
+	MinRows, MaxRows string // templates for expect
+	// RejectSink marks a sink that only rejected rows reach, which a failed run still publishes.
+	RejectSink bool
+}
+
+// Hop is an edge of the graph, as seen from the step that it leads to.
+type Hop struct {
+	Step int
+	Kind HopKind
+	// Rows lists the counters that add up to the rows that took the hop.
+	Rows []int
+}
+
+// HopKind says which of a step's rows take a hop.
+type HopKind string
+
+// The kinds of hop.
+const (
+	MainHop   HopKind = ""
+	BranchHop HopKind = "branch" // the else of a filter, or a case of a switch
+	RejectHop HopKind = "reject"
+	SideHop   HopKind = "side" // a table that the step consults
+)
+
+// Figure names one term of read + added = written + rejected + filtered + merged.
+type Figure string
+
+// The figures that generated code counts.
+const (
+	Read     Figure = "read"
+	Added    Figure = "added"
+	Written  Figure = "written"
+	Filtered Figure = "filtered"
+	Merged   Figure = "merged"
+)
+
+// Reporting says how the faults of one row become reject records.
+type Reporting string
+
+// The ways to report a row's faults.
+const (
+	ReportFirst       Reporting = ""
+	ReportAll         Reporting = "all"
+	ReportConcatenate Reporting = "concatenate"
+)
+
+// Partition is the partition schema of a step, and the key that routes its rows.
+type Partition struct {
+	Schema string
+	Count  string   // a template: a number or "auto"
+	Names  []string // in place of Count
+	By     []string
+}
+
+// Budget is the number of rejects that some steps may have between them. A step in no budget fails on its first.
+type Budget struct {
+	Steps []int
+	// Seen lists the steps whose rows read are the base of the percentage.
+	Seen []int
+
+	MaxErrors, MaxPercent, MinRows string // templates; empty when not set
+}
+
+// AbortMode says how an abort step ends the run.
+type AbortMode string
+
+// The modes of abort.
+const (
+	AbortFail      AbortMode = "fail"
+	AbortStop      AbortMode = "stop"
+	AbortStopInput AbortMode = "stop_input"
+)

@@ -1,0 +1,70 @@
+package spec
+
+import "strconv"
+
+// Kind is one of the seven types of the language.
+type Kind string
+
+// The kinds. Each comment gives the Go type that holds a value.
+const (
+	String    Kind = "string"    // string
+	Int       Kind = "int"       // int64
+	Float     Kind = "float"     // float64, never NaN or infinite
+	Decimal   Kind = "decimal"   // unscaled: int64 up to MaxNarrowDigits, else value.Int128
+	Bool      Kind = "bool"      // bool
+	Date      Kind = "date"      // int64 days since 1970-01-01
+	Timestamp Kind = "timestamp" // int64 microseconds since 1970-01-01 UTC
+)
+
+// The precisions up to which a decimal fits 64 and 128 bits.
+const (
+	MaxNarrowDigits = 18
+	MaxDigits       = 38
+)
+
+// Type is a kind, with the precision and scale of a decimal.
+type Type struct {
+	Kind             Kind
+	Precision, Scale int
+}
+
+// Wide reports whether values of the type are held in a value.Int128.
+func (t Type) Wide() bool { return t.Kind == Decimal && t.Precision > MaxNarrowDigits }
+
+// String spells the type as a definition does.
+func (t Type) String() string {
+	if t.Kind == Decimal {
+		return "decimal(" + strconv.Itoa(t.Precision) + "," + strconv.Itoa(t.Scale) + ")"
+	}
+	return string(t.Kind)
+}
+
+// Field is a column of a reader or writer.
+type Field struct {
+	Name string
+	Type Type
+	// Column is the name in the file, if not Name. For JSON it is a path such as customer.address.city.
+	Column string
+	// Position is the column's number from 1, for a file without a header; 0 follows the field before.
+	Position int
+	// Format is a date or number mask.
+	Format   string
+	Required bool
+	// NullIf lists the texts that mean null.
+	NullIf []string
+	// Default is the text that stands in for a null.
+	Default *string
+	Trim    Trim
+}
+
+// Trim says which white space around a cell is dropped.
+type Trim string
+
+// The ways to trim. Only strings can keep white space.
+const (
+	TrimBare  Trim = "" // both sides, but nothing inside quotes
+	TrimNone  Trim = "none"
+	TrimLeft  Trim = "left"
+	TrimRight Trim = "right"
+	TrimBoth  Trim = "both"
+)

@@ -1,0 +1,130 @@
+package value
+
+import "strings"
+
+// scanAny reads a date, and perhaps a time, for which no format is declared.
+func (r *reading) scanAny(malformed Fault) Fault {
+	if r.anyName(partWeekday, weekdayNames[:]) {
+		r.literal(",")
+		r.spaces()
+	}
+	fault := r.anyDate(malformed)
+	if fault != malformed && r.rest != "" && (!r.anyTime() || r.rest != "") {
+		return malformed
+	}
+	return fault
+}
+
+func (r *reading) spaces() bool {
+	before := len(r.rest)
+	r.rest = strings.TrimLeft(r.rest, " ")
+	return len(r.rest) < before
+}
+
+func (r *reading) anyName(p part, names []string) bool {
+	if r.rest == "" || !isLetter(r.rest[0]) {
+		return false
+	}
+	return r.name(p, names, true) || p == partMonth && r.word("Sept") && r.set(p, 9) || r.name(p, names, false)
+}
+
+// datePieces takes three numbers, or two and the name of a month, which it records.
+func (r *reading) datePieces() (numbers [3]string, ok bool) {
+	var gaps [2]string
+	count := 0
+	for i := range 3 {
+		if digits := r.digits(4); digits != "" {
+			numbers[count] = digits
+			count++
+			if i < 2 && len(digits) <= 2 {
+				_ = r.word("st") || r.word("nd") || r.word("rd") || r.word("th")
+			}
+		} else if i == 2 || r.has(partMonth) || !r.anyName(partMonth, monthNames[:]) {
+			return numbers, false
+		}
+		if i < 2 {
+			after := strings.TrimLeft(r.rest, "-/., ")
+			gaps[i], r.rest = r.rest[:len(r.rest)-len(after)], after
+		}
+	}
+	if r.has(partMonth) { // two numbers must not touch, as in Jan 52024
+		return numbers, len(gaps[0]) <= 2 && len(gaps[1]) <= 2 && (gaps[1] != "" || gaps[0] == "" && len(numbers[0]) <= 2)
+	}
+	return numbers, gaps[0] == gaps[1] && (gaps[0] == "-" || gaps[0] == "/" || gaps[0] == "." || gaps[0] == ". ")
+}
+
+func (r *reading) anyDate(malformed Fault) Fault {
+	if countDigits(r.rest) == len("yyyyMMdd") {
+		// Read with the year last, such digits would fall before the year 1232.
+		if century := r.rest[:2]; century != "19" && century != "20" {
+			return malformed
+		}
+		r.number(partYear, 4, 4)
+		r.number(partMonth, 2, 2)
+		r.number(partDay, 2, 2)
+		return OK
+	}
+	numbers, ok := r.datePieces()
+	if !ok {
+		return malformed
+	}
+	year, others := numbers[0], numbers[1:]
+	yearFirst := len(year) == 4
+	if last := 2 - BoolToInt(r.has(partMonth)); !yearFirst {
+		year, others = numbers[last], numbers[:last]
+	}
+	if len(others[0]) > 2 || len(others[len(others)-1]) > 2 || len(year)%2 != 0 {
+		return malformed
+	}
+	if len(year) == 2 {
+		return AmbiguousYear
+	}
+	r.set(partYear, smallNumber(year))
+	if r.has(partMonth) {
+		r.set(partDay, smallNumber(others[0]))
+		return OK
+	}
+	month, day := smallNumber(others[0]), smallNumber(others[1])
+	switch {
+	case yearFirst:
+	case month > 12:
+		month, day = day, month
+	case day <= 12 && day != month && day*month != 0:
+		return AmbiguousDate
+	}
+	r.set(partMonth, month)
+	r.set(partDay, day)
+	return OK
+}
+
+// anyTime takes what follows a date: a T or spaces, the time, and any zone.
+func (r *reading) anyTime() bool {
+	if !r.word("T") {
+		r.literal(",")
+		if !r.spaces() {
+			return false
+		}
+	}
+	separator := ":"
+	if countDigits(r.rest) == len("HHmmss") {
+		separator = ""
+	}
+	hour := r.digits(2)
+	if hour == "" || !r.literal(separator) || !r.number(partMinute, 2, 2) {
+		return false
+	}
+	if r.literal(separator) {
+		if !r.number(partSecond, 2, 2) || (r.literal(".") || r.literal(",")) && !r.fraction(1, len(r.rest)) {
+			return false
+		}
+	}
+	r.spaces()
+	// AMT and PMDT are zones.
+	if (len(r.rest) == 2 || len(r.rest) > 2 && r.rest[2] == ' ') && r.halfOfDay() {
+		r.set(partHour12, smallNumber(hour))
+		r.spaces()
+	} else {
+		r.set(partHour, smallNumber(hour))
+	}
+	return r.rest == "" || r.zone()
+}

@@ -1,0 +1,90 @@
+package value
+
+// The calendar is the Gregorian one, also before its adoption. It has no leap seconds.
+const (
+	microsPerSecond = 1_000_000
+	microsPerMinute = 60 * microsPerSecond
+	microsPerHour   = 60 * microsPerMinute
+	microsPerDay    = 24 * microsPerHour
+
+	firstDay   = -719162 // 0001-01-01
+	lastDay    = 2932896 // 9999-12-31
+	firstMicro = firstDay * microsPerDay
+	lastMicro  = (lastDay+1)*microsPerDay - 1
+
+	// Counting starts on 1 March of the year -400: then a leap day ends its year, and nothing is
+	// negative, not even on a wall clock that is some hours before the year 1.
+	yearsBefore = 400
+	daysBefore  = 719468 + 146097
+)
+
+// The tables of months have 16 entries, so that four bits index them without a bounds check.
+var (
+	monthLengths   = [16]uint8{1: 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
+	daysSinceMarch = [16]uint16{1: 306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275}
+)
+
+func isLeap(year int) bool { return year&3 == 0 && (year%100 != 0 || year&15 == 0) }
+
+func daysInMonth(year, month int) int {
+	if month == 2 && isLeap(year) {
+		return 29
+	}
+	return int(monthLengths[month&15])
+}
+
+// isOrdinaryDate reports whether a date is valid and not a leap day. No part is negative.
+func isOrdinaryDate(year, month, day int) bool {
+	return year != 0 && month <= 12 && uint(day-1) < uint(monthLengths[month&15])
+}
+
+// joinDate returns the days since 1970 of a valid date.
+func joinDate(year, month, day int) int64 {
+	y := uint32(year+yearsBefore) - uint32(month-3)>>31
+	centuries := y / 100
+	return int64(y*1461/4-centuries+centuries/4) + int64(daysSinceMarch[month&15]) + int64(day) - daysBefore - 1
+}
+
+// splitDate undoes joinDate, by Neri and Schneider's "Euclidean affine functions".
+func splitDate(days int64) (year, month, day int) {
+	quarters := 4*uint32(days+daysBefore) + 3
+	centuries := quarters / 146097
+	years := 2939745 * uint64(quarters%146097|3)
+	sinceMarch := uint32(years) / (2939745 * 4)
+	months := 2141*sinceMarch + 197913
+	nextYear := int(bit(sinceMarch >= 306))
+	return int(100*centuries) + int(years>>32) + nextYear - yearsBefore, int(months>>16) - 12*nextYear, int(months&0xFFFF/2141) + 1
+}
+
+// splitDay returns the day of a clock reading, and the microseconds since its midnight.
+func splitDay(micros int64) (days, sinceMidnight int64) {
+	days = int64(uint64(micros+daysBefore*microsPerDay)/microsPerDay) - daysBefore
+	return days, micros - days*microsPerDay
+}
+
+func joinTime(hour, minute, second int) int64 {
+	return int64(hour*3600+minute*60+second) * microsPerSecond
+}
+
+func splitTime(sinceMidnight int64) (hour, minute, second, micro int) {
+	seconds := uint32(uint64(sinceMidnight) / microsPerSecond)
+	return int(seconds / 3600), int(seconds / 60 % 60), int(seconds % 60), int(uint64(sinceMidnight) % microsPerSecond)
+}
+
+func checkDate(days int64) (int64, Fault) {
+	if days < firstDay || days > lastDay {
+		return 0, OutOfCalendar
+	}
+	return days, OK
+}
+
+func checkTimestamp(micros int64) (int64, Fault) {
+	if micros < firstMicro || micros > lastMicro {
+		return 0, OutOfCalendar
+	}
+	return micros, OK
+}
+
+// clampStep limits a number of units to just over the calendar's span, so that adding it cannot
+// wrap around.
+func clampStep(n, span int64) int64 { return min(max(n, -span-1), span+1) }

@@ -1,0 +1,172 @@
+package value
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A DateMask is a compiled format such as dd/MM/yyyy HH:mm. Goroutines may share it.
+type DateMask struct {
+	tokens           []token
+	fixed            *fixedLayout // nil unless every field is a number of fixed width
+	hasDate, hasTime bool
+	partial          bool // it cannot be read: it has a day but no month, or either but no year
+	padded           bool // it starts or ends with a space, so text is not trimmed
+}
+
+// A token is a letter repeated width times, or a literal.
+type token struct {
+	letter  byte // zero for a literal
+	width   int
+	literal string
+}
+
+// HasDate reports whether the mask has a year, a month or a day.
+func (m *DateMask) HasDate() bool { return m.hasDate }
+
+// HasTime reports whether the mask has a part of the time of day, or a zone.
+func (m *DateMask) HasTime() bool { return m.hasTime }
+
+// MustDateMask is [CompileDateMask] for a mask that is known to be valid.
+func MustDateMask(mask string) *DateMask { return must(CompileDateMask(mask)) }
+
+// CompileDateMask compiles a mask in the manner of Java's SimpleDateFormat. Its errors say what
+// to write instead.
+func CompileDateMask(mask string) (*DateMask, error) {
+	if len(mask) > maxMask {
+		return nil, fmt.Errorf("a format is at most %d bytes long", maxMask)
+	}
+	tokens, err := splitDateMask(mask)
+	m := &DateMask{tokens: tokens}
+	if err == nil {
+		err = m.check()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("date format %q: %w", mask, err)
+	}
+	m.hasDate, m.hasTime = m.uses("yMdDE"), m.uses("HhamsSZXz")
+	m.partial = m.hasDate && !m.uses("y") || m.uses("d") && !m.uses("M")
+	first, last := tokens[0].literal, tokens[len(tokens)-1].literal
+	m.padded = TrimLeft(first) != first || TrimRight(last) != last
+	m.fixed = newFixedLayout(tokens)
+	return m, nil
+}
+
+func splitDateMask(mask string) (tokens []token, err error) {
+	for mask != "" {
+		literal, rest := mask[:1], mask[1:]
+		switch c := mask[0]; {
+		case c == '%' && rest != "" && isLetter(rest[0]):
+			return nil, errors.New("formats have no % codes; write %Y-%m-%d %H:%M:%S as yyyy-MM-dd HH:mm:ss")
+		case c == '\'':
+			if literal, rest, err = cutQuoted(mask); err != nil {
+				return nil, err
+			}
+		case isLetter(c):
+			rest = strings.TrimLeft(mask, literal)
+			field := mask[:len(mask)-len(rest)]
+			if err := checkField(field); err != nil {
+				return nil, err
+			}
+			tokens, mask = append(tokens, token{letter: c, width: len(field)}), rest
+			continue
+		}
+		if len(tokens) == 0 || tokens[len(tokens)-1].letter != 0 {
+			tokens = append(tokens, token{})
+		}
+		tokens[len(tokens)-1].literal += literal
+		mask = rest
+	}
+	return tokens, nil
+}
+
+// checkField checks a run of one letter.
+func checkField(field string) error {
+	longest := 2
+	switch field[0] {
+	case 'Y':
+		return fmt.Errorf("%s is the year of the ISO week, which is wrong around New Year; write %s", field, strings.ToLower(field))
+	case 'D':
+		if len(field) != 3 {
+			return fmt.Errorf("%s would be the day of the year, which is DDD; for the day of the month write %s", field, strings.ToLower(field))
+		}
+		return nil
+	case 'y':
+		if len(field) != 2 && len(field) != 4 {
+			return fmt.Errorf("%s is not a year; write yyyy or yy", field)
+		}
+		return nil
+	case 'd', 'H', 'h', 'm', 's', 'a':
+	case 'X', 'Z', 'z':
+		longest = 3
+	case 'M', 'E':
+		longest = 4
+	case 'S':
+		longest = 9
+	default:
+		return fmt.Errorf("%s is not a field; the letters are y M d D E H h m s S a Z X z, and other text goes in single quotes, as in '%s'", field, field)
+	}
+	if len(field) > longest {
+		return fmt.Errorf("%s is too long; the longest is %s", field, field[:longest])
+	}
+	return nil
+}
+
+func (m *DateMask) uses(letters string) bool {
+	return slices.ContainsFunc(m.tokens, func(t token) bool { return strings.IndexByte(letters, t.letter) >= 0 })
+}
+
+// check catches the masks that are legal in Java, but seldom what their author meant.
+func (m *DateMask) check() error {
+	var fields []byte
+	for i, t := range m.tokens {
+		if t.letter == 0 {
+			continue
+		}
+		fields = append(fields, t.letter)
+		if i+1 == len(m.tokens) {
+			break
+		}
+		next := m.tokens[i+1]
+		if t.endsOpen() && (next.isNumber() || next.letter == 0 && isDigit(next.literal[0])) {
+			return fmt.Errorf("%c varies in width, so digits cannot follow it; give it a fixed width or a separator", t.letter)
+		}
+		if t.letter == 'z' && !next.isNumber() && (next.letter != 0 || isLetter(next.literal[0])) {
+			return errors.New("z varies in width, so letters cannot follow it; add a separator")
+		}
+	}
+	order := " " + string(fields) + " "
+	for i := 1; i < len(order)-1; i++ {
+		before, after := order[i-1:i], order[i+1:i+2]
+		amidTime := strings.Contains("Hh", before) || after == "s"
+		amidDate := strings.ContainsAny(before+after, "yd")
+		switch {
+		case order[i] == 'm' && amidDate && !amidTime:
+			return errors.New("mm is the minute; for the month write MM")
+		case order[i] == 'M' && amidTime && !m.uses("m") && (!amidDate || strings.Count(order, "M") > 1):
+			return errors.New("MM is the month; for the minute write mm")
+		case order[i] == 'S' && before == "m":
+			return errors.New("SS is a fraction of a second; for the second write ss")
+		}
+	}
+	switch {
+	case len(fields) == 0:
+		return errors.New("there is no field; spell a date with letters, as in yyyy-MM-dd HH:mm:ss")
+	case m.uses("D") && m.uses("Md"):
+		return errors.New("DDD is the day of the year; for the day of the month write dd")
+	case m.uses("h") && !m.uses("a"):
+		return errors.New("hh is the hour from 1 to 12, and needs an a for AM or PM; for 0 to 23 write HH")
+	}
+	return nil
+}
+
+func (t token) isNumber() bool {
+	return strings.IndexByte("ydDHhmsS", t.letter) >= 0 || t.letter == 'M' && t.width <= 2
+}
+
+// endsOpen reports whether the field would take digits that follow it for its own.
+func (t token) endsOpen() bool {
+	return t.isNumber() && t.width == 1 && t.letter != 'S' || strings.IndexByte("ZXz", t.letter) >= 0
+}

@@ -1,0 +1,144 @@
+package value
+
+// AddWide returns a + b, if that has at most 38 digits.
+func AddWide(a, b Int128) (Int128, Fault) {
+	sum := Accumulate(a, b)
+	if !magnitude(sum).fitsDecimal() {
+		return Int128{}, Overflow
+	}
+	return sum, OK
+}
+
+// SubWide returns a - b, if that has at most 38 digits.
+func SubWide(a, b Int128) (Int128, Fault) { return AddWide(a, Neg128(b)) }
+
+// MulWide returns a * b, if that has at most 38 digits.
+func MulWide(a, b Int128) (Int128, Fault) {
+	if a.fits64() && b.fits64() {
+		return MulWiden(Narrow(a), Narrow(b)), OK // at most 2^126
+	}
+	x, y := magnitude(a), magnitude(b)
+	if y.hi != 0 {
+		x, y = y, x
+	}
+	top, product := x.mul(y.lo)
+	if y.hi|top != 0 || !product.fitsDecimal() {
+		return Int128{}, Overflow
+	}
+	return product.signed(a.Hi^b.Hi < 0), OK
+}
+
+// ScaleUp returns v * 10^digits, if that has at most 38 digits.
+func ScaleUp(v Int128, digits int) (Int128, Fault) { return MulWide(v, Pow10(min(digits, maxDigits))) }
+
+// DivWide returns a * 10^shift / b, rounded half-even, if that has at most 38 digits. shift is
+// not negative.
+func DivWide(a, b Int128, shift int) (Int128, Fault) {
+	if b == (Int128{}) {
+		return Int128{}, DivisionByZero
+	}
+	if a.Hi == poison {
+		return Int128{}, Overflow
+	}
+	dividend, divisor := magnitude(a), magnitude(b)
+	if dividend.hi == 0 && shift < len(pow10) {
+		_, dividend = dividend.mul(pow10[shift])
+		shift = 0
+	}
+	quotient, rest := dividend.divMod(divisor)
+	for ; shift > 0; shift -= 19 { // long division, 19 digits at a time
+		unit := pow10[min(shift, 19)]
+		top, scaled := quotient.mul(unit)
+		if top != 0 || !scaled.fitsDecimal() {
+			return Int128{}, Overflow
+		}
+		top, rest = rest.mul(unit)
+		var digits uint64
+		digits, rest = divide192(top, rest, divisor)
+		quotient = scaled.add(digits)
+	}
+	quotient = quotient.add(bit(roundsUpToEven(quotient, rest, divisor)))
+	if !quotient.fitsDecimal() {
+		return Int128{}, Overflow
+	}
+	return quotient.signed(a.Hi^b.Hi < 0), OK
+}
+
+func roundsUpToEven(quotient, rest, divisor uint128) bool {
+	return divisor.sub(rest).less(rest.add(quotient.lo & 1))
+}
+
+// ModWide returns the remainder of a / b, which has the sign of a. Both have the same scale.
+func ModWide(a, b Int128) (Int128, Fault) {
+	if b == (Int128{}) {
+		return Int128{}, DivisionByZero
+	}
+	_, rest := magnitude(a).divMod(magnitude(b))
+	return rest.signed(a.Hi < 0), OK
+}
+
+// dropDigits divides the magnitude of v by unit, which stands for 10^digits.
+func dropDigits(v Int128, digits int) (kept, dropped, unit uint128) {
+	if digits > maxDigits { // any unit over twice the largest decimal gives the same results
+		return uint128{}, magnitude(v), uint128{hi: ^uint64(0)}
+	}
+	unit = magnitude(Pow10(digits))
+	kept, dropped = magnitude(v).divMod(unit)
+	return kept, dropped, unit
+}
+
+// ScaleDownExact returns v / 10^digits, if the digits dropped are all zero.
+func ScaleDownExact(v Int128, digits int) (Int128, Fault) {
+	kept, dropped, _ := dropDigits(v, digits)
+	if !dropped.isZero() {
+		return Int128{}, TooManyDecimals
+	}
+	return kept.signed(v.Hi < 0), OK
+}
+
+// RoundWide returns v / 10^digits, rounded to the nearest, with ties away from zero.
+func RoundWide(v Int128, digits int) Int128 {
+	kept, dropped, unit := dropDigits(v, digits)
+	return kept.add(bit(!dropped.less(unit.sub(dropped)))).signed(v.Hi < 0)
+}
+
+// RoundWideEven returns v / 10^digits, rounded to the nearest, with ties to the even one.
+func RoundWideEven(v Int128, digits int) Int128 {
+	kept, dropped, unit := dropDigits(v, digits)
+	return kept.add(bit(roundsUpToEven(kept, dropped, unit))).signed(v.Hi < 0)
+}
+
+// FloorWide returns v / 10^digits, rounded down.
+func FloorWide(v Int128, digits int) Int128 {
+	kept, dropped, _ := dropDigits(v, digits)
+	return kept.add(bit(v.Hi < 0 && !dropped.isZero())).signed(v.Hi < 0)
+}
+
+// CeilWide returns v / 10^digits, rounded up.
+func CeilWide(v Int128, digits int) Int128 { return Neg128(FloorWide(Neg128(v), digits)) }
+
+// TruncWide returns v / 10^digits, rounded toward zero.
+func TruncWide(v Int128, digits int) Int128 {
+	kept, _, _ := dropDigits(v, digits)
+	return kept.signed(v.Hi < 0)
+}
+
+// FitDigits returns v, if it has at most precision digits.
+func FitDigits(v Int128, precision int) (Int128, Fault) {
+	if !magnitude(v).less(magnitude(Pow10(precision))) {
+		return Int128{}, Overflow
+	}
+	return v, OK
+}
+
+// CompareScaled is [Compare128] for decimals of different scales.
+func CompareScaled(a, b Int128, aScale, bScale int) int64 {
+	if aScale > bScale {
+		return -CompareScaled(b, a, bScale, aScale)
+	}
+	scaled, fault := ScaleUp(a, bScale-aScale)
+	if fault != OK { // larger than any b, so its sign decides
+		return a.Hi>>63 | 1
+	}
+	return Compare128(scaled, b)
+}

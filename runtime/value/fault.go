@@ -1,0 +1,73 @@
+package value
+
+// A Fault says why a value could not be read or computed. The result beside a fault is zero.
+type Fault uint8
+
+// The faults. Several share a code; Problem tells them apart.
+const (
+	OK Fault = iota
+	NotInt
+	NotFloat
+	NotDecimal
+	NotBool
+	NotDate
+	NotTimestamp
+	NotBase64
+	NotWhole
+	NotMidnight
+	NoSuchDate
+	NoSuchTime
+	SkippedTime
+	WrongFormat
+	PartialFormat
+	AmbiguousMark
+	AmbiguousDate
+	AmbiguousYear
+	AmbiguousTime
+	ForeignZone
+	TooManyDecimals
+	FinerThanMicros
+	OutOfRange
+	OutOfCalendar
+	Overflow
+	DivisionByZero
+	Undefined
+	TooLong
+)
+
+var faults = [...]struct{ code, problem string }{
+	OK:              {"OK", "is valid"},
+	NotInt:          {"NOT_INT", "is not an integer"},
+	NotFloat:        {"NOT_FLOAT", "is not a number"},
+	NotDecimal:      {"NOT_DECIMAL", "is not a decimal number"},
+	NotBool:         {"NOT_BOOL", "is not true or false"},
+	NotDate:         {"NOT_DATE", "is not a date"},
+	NotTimestamp:    {"NOT_TIMESTAMP", "is not a timestamp"},
+	NotBase64:       {"NOT_BASE64", "is not UTF-8 text in base64"},
+	NotWhole:        {"NOT_INT", "is not a whole number"},
+	NotMidnight:     {"NOT_DATE", "has a time of day, which a date would lose; read it as a timestamp"},
+	NoSuchDate:      {"NOT_DATE", "is not a day of the calendar"},
+	NoSuchTime:      {"NOT_TIMESTAMP", "is not a time of day"},
+	SkippedTime:     {"NOT_TIMESTAMP", "does not exist in this time zone: the clocks skipped it"},
+	WrongFormat:     {"WRONG_FORMAT", "does not match the declared format"},
+	PartialFormat:   {"WRONG_FORMAT", "cannot be read with a format that lacks the year or the month"},
+	AmbiguousMark:   {"AMBIGUOUS", `could have a decimal or a thousands mark; declare decimal, as "." or ","`},
+	AmbiguousDate:   {"AMBIGUOUS", "could be day or month first; declare format, such as dd/MM/yyyy"},
+	AmbiguousYear:   {"AMBIGUOUS", "has no four-digit year; declare format, such as dd/MM/yy"},
+	AmbiguousTime:   {"AMBIGUOUS", "happens twice in this time zone, as the clocks go back; add its offset, or declare a timezone without summer time"},
+	ForeignZone:     {"AMBIGUOUS", "has a zone abbreviation that this time zone does not use on that date; declare timezone, such as Europe/Paris"},
+	TooManyDecimals: {"TOO_PRECISE", "has more decimal places than its type holds"},
+	FinerThanMicros: {"TOO_PRECISE", "is finer than a microsecond"},
+	OutOfRange:      {"OUT_OF_RANGE", "is out of range for its type"},
+	OutOfCalendar:   {"OUT_OF_RANGE", "is outside the years 1 to 9999"},
+	Overflow:        {"OVERFLOW", "overflows its type"},
+	DivisionByZero:  {"DIVISION_BY_ZERO", "divides by zero"},
+	Undefined:       {"UNDEFINED", "has no result among the real numbers"},
+	TooLong:         {"TOO_LONG", "would be longer than 64 MiB"},
+}
+
+// Code returns the stable name under which a row is rejected, such as NOT_INT.
+func (f Fault) Code() string { return faults[f].code }
+
+// Problem returns a predicate to print after the field and its value, such as "is not a date".
+func (f Fault) Problem() string { return faults[f].problem }

@@ -1,0 +1,55 @@
+package value
+
+import "encoding/binary"
+
+// AppendDate appends a date as 2024-01-05.
+func AppendDate(dst []byte, days int64) []byte {
+	year, month, day := splitDate(days)
+	if year > 9999 { // the last hours of 9999 are in the next year east of Greenwich
+		dst, year = append(dst, '1'), year%10000
+	}
+	y := uint32(year)
+	w := splitPairs(uint64(y/100) | uint64(y%100)<<16 | uint64(month)<<32 | uint64(day)<<48)
+	dst = binary.LittleEndian.AppendUint64(dst, w&0xFFFFFFFF|w>>32&0xFFFF<<40|0x2D30302D30303030) // 0000-00-
+	return binary.LittleEndian.AppendUint16(dst, uint16(w>>48)|0x3030)
+}
+
+// AppendTimestamp appends the time in z as 2024-01-05 10:00:00. Decimal places follow if they
+// are not zero, and an offset such as +01:00 if z is not UTC.
+func AppendTimestamp(dst []byte, micros int64, z *Zone) []byte {
+	wall := z.wallClock(micros)
+	if wall < firstMicro || wall > lastMicro {
+		wall = micros // in UTC it has a year that reads back
+	}
+	days, clock := splitDay(wall)
+	hour, minute, second, micro := splitTime(clock)
+	w := splitPairs(uint64(hour) | uint64(minute)<<16 | uint64(second)<<32)
+	dst = append(AppendDate(dst, days), ' ')
+	dst = binary.LittleEndian.AppendUint64(dst, w&0xFFFF|w>>16&0xFFFF<<24|w>>32<<48|0x30303A30303A3030) // 00:00:00
+	if micro != 0 {
+		dst = appendMillionths(dst, uint64(micro))
+	}
+	if z != nil {
+		dst = appendOffset(dst, wall-micros, ":", true)
+	}
+	return dst
+}
+
+// appendOffset appends seconds only for the local mean times that zones had before standard time.
+func appendOffset(dst []byte, offset int64, separator string, needMinutes bool) []byte {
+	hours, minutes, seconds, _ := splitTime(Abs64(offset))
+	dst = appendTwoDigits(append(dst, "+-"[bit(offset < 0)]), hours)
+	if needMinutes || minutes|seconds != 0 {
+		dst = appendTwoDigits(append(dst, separator...), minutes)
+	}
+	if seconds != 0 {
+		dst = appendTwoDigits(append(dst, separator...), seconds)
+	}
+	return dst
+}
+
+func appendYear(dst []byte, year int) []byte {
+	return appendPadded(dst, uint64(year), 4+int(bit(year > 9999)))
+}
+
+func appendTwoDigits(dst []byte, v int) []byte { return append(dst, '0'+byte(v)/10, '0'+byte(v)%10) }

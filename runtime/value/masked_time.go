@@ -1,0 +1,169 @@
+package value
+
+import "strings"
+
+var (
+	monthNames = [...]string{
+		"January", "February", "March", "April", "May", "June",
+		"July", "August", "September", "October", "November", "December",
+	}
+	weekdayNames = [...]string{"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"}
+)
+
+// pivotYear is the earliest year that yy stands for. It is POSIX's, and does not move with time.
+const pivotYear = 1969
+
+func spellName(name string, full bool) string {
+	if full {
+		return name
+	}
+	return name[:3]
+}
+
+// part returns the part that a field of one or two digits holds.
+func (t token) part() part {
+	switch t.letter {
+	case 'M':
+		return partMonth
+	case 'd':
+		return partDay
+	case 'H':
+		return partHour
+	case 'h':
+		return partHour12
+	case 'm':
+		return partMinute
+	}
+	return partSecond
+}
+
+// separator returns what an offset has between its hours and minutes.
+func (t token) separator() string {
+	if t.letter == 'X' && t.width == 3 {
+		return ":"
+	}
+	return ""
+}
+
+// needsMinutes reports whether an offset has minutes even when they are zero.
+func (t token) needsMinutes() bool { return t.letter == 'Z' || t.width > 1 }
+
+func (r *reading) scanMask(s string, m *DateMask) Fault {
+	if m.partial {
+		return PartialFormat
+	}
+	if r.rest = s; !m.padded {
+		r.rest = strings.TrimSpace(s)
+	}
+	for _, t := range m.tokens {
+		if !r.token(t) {
+			return WrongFormat
+		}
+	}
+	if r.rest != "" {
+		return WrongFormat
+	}
+	// Without a day, a weekday has nothing to agree with.
+	if !r.has(partDay) && !r.has(partDayOfYear) {
+		r.seen &^= 1 << partWeekday
+	}
+	return OK
+}
+
+func (r *reading) token(t token) bool {
+	switch {
+	case t.letter == 0:
+		return r.literal(t.literal)
+	case t.letter == 'M' && t.width > 2:
+		return r.name(partMonth, monthNames[:], t.width == 4)
+	}
+	switch t.letter {
+	case 'y':
+		if t.width == 4 {
+			return r.number(partYear, 4, 4)
+		}
+		digits := r.digits(2)
+		return len(digits) == 2 && r.set(partYear, pivotYear+(smallNumber(digits)+100-pivotYear%100)%100)
+	case 'D':
+		return r.number(partDayOfYear, 3, 3)
+	case 'E':
+		return r.name(partWeekday, weekdayNames[:], t.width == 4)
+	case 'S':
+		return r.fraction(t.width, t.width)
+	case 'a':
+		return r.halfOfDay()
+	case 'z':
+		return r.zone()
+	case 'X', 'Z':
+		if t.letter == 'X' && r.literal("Z") {
+			return r.set(partOffset, 0)
+		}
+		return r.offset(t.separator(), t.needsMinutes())
+	}
+	return r.number(t.part(), t.width, 2)
+}
+
+// AppendDate appends a date as the mask spells it, at midnight UTC. A nil mask is [AppendDate].
+func (m *DateMask) AppendDate(dst []byte, days int64) []byte {
+	if m == nil {
+		return AppendDate(dst, days)
+	}
+	return m.AppendTimestamp(dst, days*microsPerDay, nil)
+}
+
+// AppendTimestamp appends the time in z as the mask spells it. A nil mask is [AppendTimestamp].
+func (m *DateMask) AppendTimestamp(dst []byte, micros int64, z *Zone) []byte {
+	if m == nil {
+		return AppendTimestamp(dst, micros, z)
+	}
+	wall := z.wallClock(micros)
+	days, clock := splitDay(wall)
+	var p [partCount]int
+	var micro int
+	p[partYear], p[partMonth], p[partDay] = splitDate(days)
+	p[partHour], p[partMinute], p[partSecond], micro = splitTime(clock)
+	p[partHour12] = (p[partHour]+11)%12 + 1
+
+	for i := range m.tokens {
+		switch t := &m.tokens[i]; t.letter {
+		case 0:
+			if len(t.literal) == 1 {
+				dst = append(dst, t.literal[0])
+			} else {
+				dst = append(dst, t.literal...)
+			}
+		case 'y':
+			if t.width == 4 {
+				dst = appendYear(dst, p[partYear])
+			} else {
+				dst = appendTwoDigits(dst, p[partYear]%100)
+			}
+		case 'D':
+			dst = appendPadded(dst, uint64(DayOfYear(days)), 3)
+		case 'E':
+			dst = append(dst, spellName(weekdayNames[Weekday(days)-1], t.width == 4)...)
+		case 'S':
+			dst = appendPadded(dst, uint64(micro)*1000, 9)[:len(dst)+t.width]
+		case 'a':
+			dst = append(dst, "AP"[p[partHour]/12], 'M')
+		case 'z':
+			dst = append(dst, z.abbreviationAt(micros)...)
+		case 'X', 'Z':
+			if t.letter == 'X' && wall == micros {
+				dst = append(dst, 'Z')
+			} else {
+				dst = appendOffset(dst, wall-micros, t.separator(), t.needsMinutes())
+			}
+		default:
+			switch v := p[t.part()]; {
+			case t.width > 2:
+				dst = append(dst, spellName(monthNames[v-1], t.width == 4)...)
+			case t.width == 2 || v >= 10:
+				dst = appendTwoDigits(dst, v)
+			default:
+				dst = append(dst, byte('0'+v))
+			}
+		}
+	}
+	return dst
+}

@@ -1,0 +1,131 @@
+package value
+
+import (
+	"math"
+	"time"
+)
+
+// A Zone is a time zone. A nil *Zone is UTC, and is the fastest. A Zone never changes, so
+// goroutines may share it.
+type Zone struct {
+	location *time.Location
+	// The offsets from 1970 to 2106 are tabulated, since for recent dates package time parses
+	// the zone's rule again at each look-up.
+	periods []period
+	first   [1 << (32 - sliceBits)]uint16 // the period in which each slice of that time starts
+}
+
+// sliceBits makes a slice 48 days long, so that few hold a change of offset.
+const sliceBits = 22
+
+// A period has one offset from UTC until its end. Both are in seconds.
+type period struct{ end, offset int64 }
+
+// NewZone returns the zone that follows a location's rules. Package zone loads them by name.
+func NewZone(location *time.Location) *Zone {
+	z := &Zone{location: location}
+	for start := int64(0); start < 1<<32; {
+		t := time.Unix(start, 0).In(location)
+		_, offset := t.Zone()
+		end := int64(math.MaxInt64)
+		if _, next := t.ZoneBounds(); !next.IsZero() {
+			end = next.Unix()
+		}
+		if end <= start { // ZoneBounds ends a leap year a day early
+			end = start + 24*3600
+		}
+		if last := len(z.periods) - 1; last >= 0 && z.periods[last].offset == int64(offset) {
+			z.periods = z.periods[:last]
+		}
+		z.periods = append(z.periods, period{end, int64(offset)})
+		start = end
+	}
+	at := uint16(0)
+	for slice := range z.first {
+		for z.periods[at].end <= int64(slice)<<sliceBits {
+			at++
+		}
+		z.first[slice] = at
+	}
+	return z
+}
+
+// String returns the zone's name.
+func (z *Zone) String() string {
+	if z == nil {
+		return "UTC"
+	}
+	return z.location.String()
+}
+
+// offsetAt returns how many microseconds the zone is ahead of UTC at an instant.
+func (z *Zone) offsetAt(t int64) int64 {
+	seconds := UnixSeconds(t)
+	if uint64(seconds) >= 1<<32 {
+		_, offset := time.Unix(seconds, 0).In(z.location).Zone()
+		return int64(offset) * microsPerSecond
+	}
+	at := z.first[seconds>>sliceBits]
+	for z.periods[at].end <= seconds {
+		at++
+	}
+	return z.periods[at].offset * microsPerSecond
+}
+
+// abbreviationAt returns a name such as CEST, or an offset such as -03 where there is none.
+func (z *Zone) abbreviationAt(t int64) string {
+	if z == nil {
+		return "UTC"
+	}
+	name, _ := time.UnixMicro(t).In(z.location).Zone()
+	return name
+}
+
+// wallClock returns what the zone's clocks show at an instant, counted as if it were UTC.
+func (z *Zone) wallClock(t int64) int64 {
+	if z == nil {
+		return t
+	}
+	return t + z.offsetAt(t)
+}
+
+// candidates returns the instants of a wall clock reading under the offsets of the day before
+// and the day after, which differ only around a change of the clocks.
+func (z *Zone) candidates(wall int64) [2]int64 {
+	return [2]int64{wall - z.offsetAt(wall-microsPerDay), wall - z.offsetAt(wall+microsPerDay)}
+}
+
+// instant undoes wallClock, if exactly one instant has that reading.
+func (z *Zone) instant(wall int64) (int64, Fault) {
+	if z == nil {
+		return checkTimestamp(wall)
+	}
+	t := z.candidates(wall)
+	if t[0] == t[1] {
+		return checkTimestamp(t[0])
+	}
+	return choose(t, z.wallClock(t[0]) == wall, z.wallClock(t[1]) == wall, SkippedTime)
+}
+
+// namedInstant is instant for a reading that comes with one of the zone's abbreviations.
+func (z *Zone) namedInstant(wall int64, abbreviation string) (int64, Fault) {
+	if z == nil {
+		return 0, ForeignZone
+	}
+	t := z.candidates(wall)
+	fits := func(t int64) bool { return z.wallClock(t) == wall && z.abbreviationAt(t) == abbreviation }
+	return choose(t, fits(t[0]), fits(t[1]), ForeignZone)
+}
+
+// choose returns the one candidate that fits.
+func choose(t [2]int64, before, after bool, neither Fault) (int64, Fault) {
+	switch {
+	case before && after && t[0] != t[1]:
+		return 0, AmbiguousTime
+	case before:
+		return checkTimestamp(t[0])
+	case after:
+		return checkTimestamp(t[1])
+	}
+	return 0, neither
+}

@@ -27,12 +27,13 @@ type Node struct {
 	Kind Kind
 
 	pos     diag.Pos
-	file    *file   // where a scalar was written; nil for a default
+	file    *file   // where it was written; nil for a default
 	text    string  // of a scalar
 	style   style   // of a scalar
 	items   []*Node // of a list
 	entries []Entry // of a map
 
+	inFlow    bool // it stands inside YAML's {...} or [...]
 	invalid   bool // the check refused this very node
 	broken    bool // the check refused something at or beneath it
 	defaulted bool // it comes from the schema
@@ -67,6 +68,9 @@ func (n *Node) IsMap() bool { return n != nil && n.Kind == Map }
 
 // Broken reports whether the check found an error at or beneath the node.
 func (n *Node) Broken() bool { return n != nil && n.broken }
+
+// refuse marks the node as the subject of an error.
+func (n *Node) refuse() { n.invalid, n.broken = true, true }
 
 // Get returns the value of a key, or nil if it is absent or the check refused
 // it. A map or list that only holds a mistake is returned, and is Broken.
@@ -130,7 +134,7 @@ func (n *Node) Items() []*Node {
 
 // Text returns a scalar as it was written, less quotes and escapes.
 func (n *Node) Text() string {
-	if n == nil {
+	if !n.IsScalar() {
 		return ""
 	}
 	return n.text
@@ -140,7 +144,7 @@ func (n *Node) Text() string {
 func (n *Node) Texts() []string {
 	var texts []string
 	for _, item := range n.Items() {
-		texts = append(texts, item.text)
+		texts = append(texts, item.Text())
 	}
 	return texts
 }

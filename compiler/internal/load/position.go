@@ -13,36 +13,59 @@ import (
 type file struct {
 	source *diag.Source
 	starts []int // of lines
-	ascii  bool  // columns are bytes, so a huge line costs no more than a short one
+	before []int // how many characters precede each stretch, so that a huge line costs no more than a short one
 }
+
+const stretch = 64 // bytes
 
 func newFile(name string, text []byte) *file {
 	source := &diag.Source{Name: name, Text: text}
-	return &file{source, source.LineStarts(), utf8.RuneCount(text) == len(text)}
+	f := &file{source: source, starts: source.LineStarts(), before: []int{0}}
+	for chunk := range slices.Chunk(text, stretch) {
+		f.before = append(f.before, f.before[len(f.before)-1]+countStarts(chunk))
+	}
+	return f
+}
+
+func countStarts(text []byte) (n int) {
+	for _, c := range text {
+		if utf8.RuneStart(c) {
+			n++
+		}
+	}
+	return n
+}
+
+// characters returns how many characters precede an offset.
+func (f *file) characters(offset int) int {
+	return f.before[offset/stretch] + countStarts(f.source.Text[offset-offset%stretch:offset])
 }
 
 func (f *file) pos(offset int) diag.Pos {
 	offset = min(max(offset, 0), len(f.source.Text))
 	line, _ := slices.BinarySearch(f.starts, offset+1)
-	before := f.source.Text[f.starts[line-1]:offset]
-	column := len(before)
-	if !f.ascii {
-		column = utf8.RuneCount(before)
-	}
-	return diag.Pos{Source: f.source, Line: line, Column: column + 1}
+	return diag.Pos{Source: f.source, Line: line, Column: f.characters(offset) - f.characters(f.starts[line-1]) + 1}
 }
 
 func (f *file) offset(pos diag.Pos) int {
 	text := f.source.Text
-	offset := f.starts[min(max(pos.Line, 1), len(f.starts))-1]
-	if f.ascii {
-		return min(offset+max(pos.Column-1, 0), len(text))
+	nth := f.characters(f.starts[pos.Line-1]) + pos.Column
+	next, _ := slices.BinarySearch(f.before, nth)
+	nth -= f.before[next-1]
+	for i := (next - 1) * stretch; i < len(text); i++ {
+		if nth -= countStarts(text[i : i+1]); nth == 0 {
+			return i
+		}
 	}
-	for range pos.Column - 1 {
-		_, size := utf8.DecodeRune(text[offset:])
-		offset += size
+	return len(text)
+}
+
+// source returns the text of the node's file from the node on.
+func (n *Node) source() []byte {
+	if n.file == nil {
+		return nil
 	}
-	return offset
+	return n.file.source.Text[n.file.offset(n.pos):]
 }
 
 // A style is the way a scalar is written.
@@ -86,7 +109,7 @@ func (n *Node) PosAt(offset int) diag.Pos {
 // content returns the source from the scalar's first character on, and what
 // starts an escape in it, if anything does.
 func (n *Node) content() (rest, escape []byte) {
-	rest = n.file.source.Text[n.file.offset(n.pos):]
+	rest = n.source()
 	for len(rest) > 0 && (rest[0] == '&' || rest[0] == '!') { // an anchor or a tag
 		rest = bytes.TrimLeft(from(rest, blanks), blanks)
 	}

@@ -1,0 +1,121 @@
+package load
+
+import (
+	"slices"
+	"strings"
+
+	"cuelang.org/go/cue"
+
+	"github.com/sluice-etl/sluice/internal/diag"
+)
+
+// reportUnknown reports the i-th key of a map, and returns the key that was probably meant.
+func (c checker) reportUnknown(n *Node, i int, f *form, missing []string, s subject) (meant string) {
+	e := n.entries[i]
+	d := c.errorf(e.Pos, diag.UnknownKey, "unknown key %s in %s", quote(e.Key), s)
+	if c.errors > maxErrors {
+		return ""
+	}
+	names := f.keyNames()
+	meant, near := diag.Nearest(e.Key, names)
+	if required, ok := diag.Nearest(e.Key, missing); ok {
+		meant, near = required, true
+	}
+	bare := e.Value.IsNull() && e.Value.inFlow
+	name, value, joined := strings.Cut(e.Key, ":")
+	switch {
+	case bare && joined && f.key(name) != nil:
+		d.Fixf("put a space after the colon: %s: %s", name, value)
+		return name
+	case near:
+		d.Fixf("did you mean %q?", meant)
+	case bare && i > 0 && n.entries[i-1].Value.IsScalar() && !n.entries[i-1].Value.Quoted():
+		d.Fixf("inside {...} a comma ends a value; %s", quoteFix(n.entries[i-1].Value.text+", "+e.Key))
+	case len(names) == 0:
+		d.Fixf("remove it: %s takes no keys", s)
+	default:
+		d.Suggest(e.Key, names)
+		if owner := f.ownerOf(e.Key, n); owner != "" {
+			d.Fixf("it is a key of %q: move it under that", owner)
+		}
+	}
+	return meant
+}
+
+// ownerOf returns the key of n whose own map takes a name, as when a line is indented too little.
+func (f *form) ownerOf(name string, n *Node) string {
+	for _, k := range f.keys {
+		if n.Has(k.name) && slices.ContainsFunc(k.rule.alternatives(), func(f *form) bool { return f.key(name) != nil }) {
+			return k.name
+		}
+	}
+	return ""
+}
+
+func (c checker) reportMissing(k *key, s subject) {
+	fix := "add " + quote(k.name) + ": " + k.rule.words()
+	if doc, _, _ := strings.Cut(k.doc(), "\n\n"); doc != "" {
+		fix = "add " + quote(k.name) + ": " + doc
+	}
+	c.errorf(s.pos, diag.MissingKey, "%s needs the key %q", s, k.name).Fixf("%s", fix)
+}
+
+// reportValue reports a node that fits no form of its rule.
+func (c checker) reportValue(n *Node, r *rule, s subject) {
+	forms := r.alternatives()
+	if n.IsNull() && n.text == "" && len(forms) == 1 && forms[0].kind == cue.StructKind {
+		for _, name := range forms[0].missing(n) {
+			c.reportMissing(forms[0].key(name), s)
+		}
+		return
+	}
+	d := c.errorf(n.pos, diag.BadValue, "%s must be %s, but is %s", s, r.words(), n.describe())
+	if c.errors <= maxErrors {
+		d.Fixf("%s", fixFor(n, r))
+	}
+}
+
+// fixFor guesses what the author of a refused value meant.
+func fixFor(n *Node, r *rule) string {
+	forms := r.alternatives()
+	accepts := func(text string, quoted bool) bool {
+		return slices.ContainsFunc(forms, func(f *form) bool { return f.admitsScalar(text, quoted) })
+	}
+	written := string(leadingValue(n.source(), n.inFlow))
+	truth, isTruth := map[string]string{"yes": "true", "on": "true", "no": "false", "off": "false"}[strings.ToLower(n.text)]
+	if near, ok := diag.Nearest(n.Text(), r.choices()); ok {
+		return "did you mean " + quote(near) + "?"
+	}
+	switch {
+	case n.Quoted() && accepts(n.text, false):
+		return "remove the quotes"
+	case isTruth && accepts(truth, false):
+		return "write " + truth
+	case n.IsNull() && n.text != "" && accepts(n.text, true):
+		return "YAML reads this as no value; " + quoteFix(n.text)
+	case n.IsNull():
+		return "give it a value, or remove it"
+	case n.isYAMLFlow() && accepts(written, true):
+		return "write one value; or if the brackets are part of it, " + quoteFix(written)
+	}
+	for _, f := range forms {
+		switch {
+		case f.kind == cue.ListKind && f.item(0) != nil && choose(n, f.item(0).alternatives()) != nil:
+			if n.IsScalar() {
+				return "write a list: [" + n.flow() + "]"
+			}
+			return "write a list: in YAML, start each item with a dash"
+		case f.kind == cue.StructKind && len(f.keys) > 0 && len(forms) == 1:
+			return "write it as {" + f.keys[0].name + ": ...}"
+		}
+	}
+	return "write " + r.words()
+}
+
+// isYAMLFlow reports whether a node is a {...} or [...] of YAML's that holds something.
+func (n *Node) isYAMLFlow() bool {
+	if len(n.items) > 0 {
+		return n.items[0].inFlow
+	}
+	return len(n.entries) > 0 && n.entries[0].Value.inFlow
+}

@@ -1,0 +1,258 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/cuecontext"
+	cueload "cuelang.org/go/cue/load"
+	"cuelang.org/go/cue/parser"
+	"cuelang.org/go/cue/token"
+	"cuelang.org/go/mod/modfile"
+	"cuelang.org/go/mod/module"
+
+	"github.com/sluice-etl/sluice/internal/diag"
+)
+
+// A cueReader evaluates the files of one CUE definition.
+type cueReader struct {
+	*reporter
+	budget
+	dir   string           // as the user named it; empty when no file may be opened
+	files map[string]*file // by the name that CUE knows; nil for a file that was refused
+	parts []*ast.File      // the definition's own files, the main one first
+	home  *file            // where an error with no position of its own goes
+}
+
+func newCUEReader(dir string, r *reporter) *cueReader {
+	return &cueReader{reporter: r, dir: dir, files: map[string]*file{}}
+}
+
+// alone reads a file that has no folder.
+func (c *cueReader) alone(f *file) *Node {
+	c.files[f.source.Name] = f
+	if !c.add(f.source.Name) {
+		return nil
+	}
+	return c.evaluate(func(ctx *cue.Context) (cue.Value, error) { return ctx.BuildFile(c.parts[0]), nil })
+}
+
+// folder reads the package in a folder.
+func (c *cueReader) folder() *Node {
+	names := c.filesOfFolder()
+	if len(names) == 0 && c.errors == 0 {
+		c.errorf(whole(c.dir), diag.Unreadable, "this folder holds no .cue file").
+			Fixf("name a .yaml, .yml or .cue file, or a folder that holds a CUE package")
+	}
+	for _, name := range names {
+		c.add(name)
+	}
+	if c.errors > 0 {
+		return nil
+	}
+	for _, part := range c.parts {
+		if name := part.PackageName(); name == "" || name != c.parts[0].PackageName() {
+			c.errorf(c.files[part.Filename].pos(0), diag.Syntax, "the .cue files of this folder are not all in one package").
+				Fixf("start each with the same `package NAME`, or name one file instead of the folder")
+			return nil
+		}
+	}
+	return c.load(".")
+}
+
+// fileAndNeighbours reads a file together with the definitions beside it.
+func (c *cueReader) fileAndNeighbours(path string) *Node {
+	main := absolute(path)
+	if !c.add(main) {
+		return nil
+	}
+	if pkg := c.parts[0].PackageName(); pkg != "" {
+		for _, name := range c.filesOfFolder() {
+			if name != main && sharesDefinitions(name, pkg) {
+				c.add(name)
+			}
+		}
+	}
+	if c.errors > 0 {
+		return nil
+	}
+	var args []string
+	for _, part := range c.parts {
+		args = append(args, "./"+filepath.Base(part.Filename))
+	}
+	return c.load(args...)
+}
+
+// filesOfFolder lists the files that CUE would count as part of a package.
+func (c *cueReader) filesOfFolder() []string {
+	entries, err := os.ReadDir(c.dir)
+	if err != nil {
+		reportUnreadable(c.dir, err, c.reporter)
+	}
+	var names []string
+	for _, entry := range entries {
+		stem, isCUE := strings.CutSuffix(entry.Name(), ".cue")
+		ignored := strings.IndexAny(stem, "._") == 0 || strings.HasSuffix(stem, "_test") || strings.HasSuffix(stem, "_tool")
+		if isCUE && !ignored && !entry.IsDir() {
+			names = append(names, absolute(filepath.Join(c.dir, entry.Name())))
+		}
+	}
+	return names
+}
+
+// sharesDefinitions reports whether a file is in a package and yields no data
+// of its own. It judges a file with mistakes by the part that parses, so that
+// one broken pipeline does not fail those beside it.
+func sharesDefinitions(name, pkg string) bool {
+	text, _ := readFile(name, &reporter{diags: new(diag.List)})
+	syntax, _ := parser.ParseFile(name, string(text))
+	return syntax != nil && syntax.PackageName() == pkg && !slices.ContainsFunc(syntax.Decls, yieldsData)
+}
+
+func yieldsData(decl ast.Decl) bool {
+	switch decl := decl.(type) {
+	case *ast.Field:
+		label, ok := decl.Label.(*ast.Ident)
+		return !ok || strings.IndexAny(label.Name, "#_") != 0
+	case *ast.EmbedDecl, *ast.Comprehension:
+		return true
+	}
+	return false
+}
+
+// add parses one of the definition's own files.
+func (c *cueReader) add(name string) bool {
+	f := c.open(name)
+	if f == nil {
+		return false
+	}
+	if c.home == nil {
+		c.home = f
+	}
+	syntax, err := parser.ParseFile(name, f.source.Text)
+	if err != nil {
+		c.reportSyntax(err)
+		return false
+	}
+	c.parts = append(c.parts, syntax)
+	return true
+}
+
+// open returns the file that CUE knows by a name, or nil.
+func (c *cueReader) open(name string) *file {
+	f, known := c.files[name]
+	if known || c.dir == "" || !filepath.IsAbs(name) {
+		return f
+	}
+	shown := name
+	if relative, err := filepath.Rel(absolute(c.dir), name); err == nil {
+		shown = filepath.Join(c.dir, relative)
+	}
+	if text, ok := readFile(shown, c.reporter); ok {
+		f = admit(shown, text, c.reporter)
+	}
+	c.files[name] = f
+	return f
+}
+
+func absolute(path string) string {
+	if abs, err := filepath.Abs(path); err == nil {
+		return abs
+	}
+	return path
+}
+
+// load evaluates files or a package, with their imports.
+func (c *cueReader) load(args ...string) *Node {
+	var parsing sync.Mutex
+	config := &cueload.Config{
+		Dir:                 absolute(c.dir),
+		Registry:            offline{},
+		AcceptLegacyModules: true,
+		// Imported files get the same limits as the others, and the same text as their diagnostics show.
+		ParseFile: func(name string, _ any, config parser.Config) (*ast.File, error) {
+			parsing.Lock()
+			defer parsing.Unlock()
+			f := c.open(name)
+			if f == nil {
+				return nil, errRefused
+			}
+			return parser.ParseFile(name, f.source.Text, config)
+		},
+	}
+	return c.evaluate(func(ctx *cue.Context) (cue.Value, error) {
+		instance := cueload.Instances(args, config)[0]
+		if instance.Err != nil {
+			return cue.Value{}, instance.Err
+		}
+		return ctx.BuildInstance(instance), nil
+	})
+}
+
+// evaluate builds the value and returns its tree.
+func (c *cueReader) evaluate(build func(*cue.Context) (cue.Value, error)) (root *Node) {
+	defer func() {
+		// The evaluator is known to panic on some odd programs.
+		if recover() != nil {
+			c.errorf(c.home.pos(0), diag.Evaluation, "CUE failed while evaluating this definition").Fixf(vetFix)
+			root = nil
+		}
+	}()
+	value, err := build(cuecontext.New())
+	if err != nil {
+		if c.errors == 0 {
+			c.reportLoad(err)
+		}
+		return nil
+	}
+	// The walk comes first because it stops at the limits, and validation does not.
+	root = c.node(value, &Node{pos: c.home.pos(0), file: c.home}, 0)
+	if !c.exceeded {
+		c.reportEvaluation(value, value.Validate(cue.Concrete(true)))
+	}
+	if c.errors == 0 && root.IsMap() && len(root.entries) == 0 {
+		reportEmpty(c.home, c.reporter)
+	}
+	if c.errors > 0 {
+		return nil
+	}
+	return root
+}
+
+// locate finds the first of the positions that is in a file of the user's.
+func (c *cueReader) locate(positions ...token.Pos) (diag.Pos, *file) {
+	for _, p := range positions {
+		if !p.IsValid() {
+			continue
+		}
+		if f := c.open(p.Filename()); f != nil {
+			return f.pos(p.Offset()), f
+		}
+	}
+	return diag.Pos{}, nil
+}
+
+var (
+	errRefused = errors.New("the file was refused")
+	errOffline = errors.New("modules are not downloaded")
+)
+
+// offline is a module registry that has nothing, so that checking a definition never touches the network.
+type offline struct{}
+
+func (offline) ModFile(context.Context, module.Version) (*modfile.File, error) {
+	return nil, errOffline
+}
+
+func (offline) Fetch(context.Context, module.Version) (module.SourceLoc, error) {
+	return module.SourceLoc{}, errOffline
+}
+
+func (offline) ModuleVersions(context.Context, string) ([]string, error) { return nil, errOffline }

@@ -1,0 +1,132 @@
+package load
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/sluice-etl/sluice/internal/diag"
+)
+
+// Path reads a YAML file, a CUE file, or a folder that holds a CUE package. It
+// returns nil, having said why, if there is no tree to be had. A tree that
+// comes with errors is Broken where they are.
+//
+// A CUE file with a package clause is read together with those files of its
+// folder and package that hold only #definitions and _hidden fields. Other
+// pipelines may therefore stand beside it.
+func Path(path string, diags *diag.List) *Node {
+	r := &reporter{diags: diags}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return newCUEReader(path, r).folder()
+	}
+	if filepath.Ext(path) == ".cue" {
+		return newCUEReader(filepath.Dir(path), r).fileAndNeighbours(path)
+	}
+	text, ok := readFile(path, r)
+	if !ok {
+		return nil
+	}
+	return Bytes(path, text, diags)
+}
+
+// Bytes reads a definition from memory, as YAML or CUE according to the
+// extension of its name. It opens no file, so CUE can import only its standard library.
+func Bytes(name string, text []byte, diags *diag.List) *Node {
+	r := &reporter{diags: diags}
+	extension := strings.ToLower(filepath.Ext(name))
+	if extension != ".yaml" && extension != ".yml" && extension != ".cue" {
+		r.errorf(whole(name), diag.Unreadable, "this is neither a YAML nor a CUE file").
+			Fixf("name a .yaml, .yml or .cue file, or a folder that holds a CUE package")
+		return nil
+	}
+	f := admit(name, text, r)
+	switch {
+	case f == nil:
+		return nil
+	case extension == ".cue":
+		return newCUEReader("", r).alone(f)
+	default:
+		return readYAML(f, r)
+	}
+}
+
+// whole is the position of a file as a whole.
+func whole(name string) diag.Pos { return diag.Pos{Source: &diag.Source{Name: name}} }
+
+// readFile reads a file, stopping just past the size limit.
+func readFile(path string, r *reporter) (text []byte, ok bool) {
+	f, err := os.Open(path)
+	if err == nil {
+		text, err = io.ReadAll(io.LimitReader(f, maxBytes+1))
+		err = errors.Join(err, f.Close())
+	}
+	if err != nil {
+		reportUnreadable(path, err, r)
+	}
+	return text, err == nil
+}
+
+func reportUnreadable(path string, err error, r *reporter) {
+	if errors.Is(err, fs.ErrNotExist) {
+		d := r.errorf(whole(path), diag.Unreadable, "there is no such file or folder").Fixf("check the path")
+		beside, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "*"))
+		for i := range beside {
+			beside[i] = filepath.Base(beside[i])
+		}
+		if near, ok := diag.Nearest(filepath.Base(path), beside); ok {
+			d.Fixf("did you mean %q?", filepath.Join(filepath.Dir(path), near))
+		}
+		return
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	r.errorf(whole(path), diag.Unreadable, "this cannot be read: %v", err).Fixf("check the path and its permissions")
+}
+
+// admit returns the text as a file, less any byte-order mark, or nil if it is
+// too large or is not plain UTF-8.
+func admit(name string, text []byte, r *reporter) *file {
+	if len(text) > maxBytes {
+		r.errorf(whole(name), diag.TooLarge, "the definition is larger than %d MiB", maxBytes>>20).Fixf(shrinkFix)
+		return nil
+	}
+	if bytes.HasPrefix(text, []byte("\xFF\xFE")) || bytes.HasPrefix(text, []byte("\xFE\xFF")) {
+		r.errorf(whole(name), diag.Syntax, "the file is in UTF-16").Fixf("save it as UTF-8")
+		return nil
+	}
+	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+	f := newFile(name, text)
+	for i := 0; i < len(text); {
+		c, size := utf8.DecodeRune(text[i:])
+		if c == utf8.RuneError && size == 1 {
+			r.errorf(f.pos(i), diag.Syntax, "the byte 0x%02X is not UTF-8", text[i]).Fixf("save the file as UTF-8")
+			return nil
+		}
+		if isInvisible(c) {
+			r.errorf(f.pos(i), diag.Syntax, "the invisible character %U is not allowed", c).
+				Fixf(`delete it, or write it as \u%04X inside double quotes`, c)
+			return nil
+		}
+		i += size
+	}
+	return f
+}
+
+// isInvisible reports whether c is a control character, or one that YAML takes
+// for a line end though editors do not.
+func isInvisible(c rune) bool {
+	switch c {
+	case '\t', '\n', '\r':
+		return false
+	case '\u2028', '\u2029', '\uFEFF', '\uFFFE', '\uFFFF':
+		return true
+	}
+	return c < ' ' || 0x7F <= c && c < 0xA0
+}

@@ -1,0 +1,170 @@
+package load
+
+import (
+	"strings"
+
+	"cuelang.org/go/cue"
+)
+
+// A rule is what the schema allows in one place. It is worked out on first
+// use, so a check pays only for the steps that a pipeline has.
+type rule struct {
+	value cue.Value
+	forms []*form
+}
+
+// A form is one alternative of a rule.
+type form struct {
+	value cue.Value
+	kind  cue.Kind
+	name  string // of the innermost definition that it comes from, such as #Param
+	doc   string // of that definition
+
+	verdicts map[any]bool // a scalar: what CUE said of each value so far
+
+	keys   []*key  // a map: its named keys
+	others *rule   // a map: the rule for any other key, or nil; a list: for the items after first
+	first  []*rule // a list: the items that must be there
+}
+
+// A key is a named key of a map.
+type key struct {
+	name       string
+	rule       *rule
+	constraint cue.SelectorType
+	fallback   *Node // the default, once worked out
+	resolved   bool
+}
+
+func (r *rule) alternatives() []*form {
+	if r.forms == nil {
+		r.collect(r.value, "", "")
+	}
+	return r.forms
+}
+
+// collect flattens references and disjunctions into forms.
+func (r *rule) collect(v cue.Value, name, doc string) {
+	if root, path := v.ReferencePath(); len(path.Selectors()) > 0 {
+		if target := root.LookupPath(path); target.Exists() {
+			r.collect(target, path.String(), docOf(target))
+			return
+		}
+	}
+	op, parts := v.Expr()
+	_, hasDefault := v.Default()
+	if op == cue.AndOp && (hasDefault || isMixed(v.IncompleteKind())) {
+		// A conjunction with a disjunction inside shows its alternatives only once evaluated.
+		op, parts = v.Eval().Expr()
+	}
+	switch {
+	case op == cue.OrOp:
+		for _, part := range parts {
+			r.collect(part, name, doc)
+		}
+	case op == cue.NoOp && hasDefault && len(parts) == 1 && isDisjunction(v):
+		// Expr leaves out a default that the other alternative covers.
+		r.collect(parts[0], name, doc)
+	default:
+		r.forms = append(r.forms, newForm(v, name, doc))
+	}
+}
+
+// isMixed reports whether a kind covers several shapes, short of all of them.
+func isMixed(kind cue.Kind) bool {
+	return kind != cue.TopKind && kind != cue.NumberKind && kind&(kind-1) != 0
+}
+
+// isDisjunction tells `*[] | [...T]` from a bare `[...T]`, which has a default too.
+func isDisjunction(v cue.Value) bool { return v.Kind() == cue.BottomKind && v.Len().Err() != nil }
+
+func newForm(v cue.Value, name, doc string) *form {
+	f := &form{value: v, kind: v.IncompleteKind(), name: name, doc: doc, verdicts: map[any]bool{}}
+	switch f.kind {
+	case cue.StructKind:
+		for fields, err := v.Fields(cue.Optional(true)); err == nil && fields.Next(); {
+			selector := fields.Selector()
+			f.keys = append(f.keys, &key{name: selector.Unquoted(), rule: &rule{value: fields.Value()}, constraint: selector.ConstraintType()})
+		}
+		f.others = ruleAt(v, cue.AnyString)
+	case cue.ListKind:
+		for items, err := v.List(); err == nil && items.Next(); {
+			f.first = append(f.first, &rule{value: items.Value()})
+		}
+		f.others = ruleAt(v, cue.AnyIndex)
+	}
+	return f
+}
+
+func ruleAt(v cue.Value, selector cue.Selector) *rule {
+	if v = v.LookupPath(cue.MakePath(selector)); v.Exists() {
+		return &rule{value: v}
+	}
+	return nil
+}
+
+func (f *form) key(name string) *key {
+	for _, k := range f.keys {
+		if k.name == name {
+			return k
+		}
+	}
+	return nil
+}
+
+func (f *form) keyNames() []string {
+	var names []string
+	for _, k := range f.keys {
+		names = append(names, k.name)
+	}
+	return names
+}
+
+// item returns the rule for an item of a list, or nil if the list cannot be that long.
+func (f *form) item(i int) *rule {
+	if i < len(f.first) {
+		return f.first[i]
+	}
+	return f.others
+}
+
+// admits reports whether CUE unifies the form with a scalar.
+func (f *form) admits(scalar any) bool {
+	verdict, known := f.verdicts[scalar]
+	if !known {
+		verdict = f.value.Unify(f.value.Context().Encode(scalar)).Validate(cue.Concrete(true)) == nil
+		f.verdicts[scalar] = verdict
+	}
+	return verdict
+}
+
+// required reports whether the key must be written.
+func (k *key) required() bool {
+	return k.constraint == cue.RequiredConstraint || k.constraint != cue.OptionalConstraint && k.defaultValue() == nil
+}
+
+// defaultValue returns what the schema gives a key that is left out, or nil.
+func (k *key) defaultValue() *Node {
+	if !k.resolved && k.constraint != cue.OptionalConstraint && k.constraint != cue.RequiredConstraint {
+		if v, _ := k.rule.value.Default(); v.Validate(cue.Concrete(true)) == nil {
+			k.fallback = newCUEReader("", &reporter{}).node(v, &Node{}, 0)
+		}
+	}
+	k.resolved = true
+	return k.fallback
+}
+
+// doc returns the key's doc comment, or else that of the definition that it names.
+func (k *key) doc() string {
+	if doc := docOf(k.rule.value); doc != "" {
+		return doc
+	}
+	return docOf(cue.Dereference(k.rule.value))
+}
+
+func docOf(v cue.Value) string {
+	if comments := v.Doc(); len(comments) > 0 {
+		return strings.TrimSpace(comments[0].Text())
+	}
+	return ""
+}

@@ -1,0 +1,71 @@
+package schema
+
+// Fields in order, as name: type. CUE does not keep the order of a map that it unifies, so a list of one-key maps also works.
+#Fields: {[string]: string | #Field} | [...{[string]: string | #Field}]
+
+#Field: {
+	// string, int, float, decimal(p,s), bool, date or timestamp.
+	type!: string
+	// The column's name in the file, if it is not the field's. In JSON, a path such as customer.address.city.
+	column?: string
+	// The column's number from 1, in a file without a header. Left out, it is the one after the field before.
+	position?: int & >=1 & <=10000
+	// A date or number mask such as dd/MM/yyyy, which every value must then follow.
+	format?: string
+	// Makes a null an error.
+	required: *false | bool
+	// Texts that mean null, such as N/A.
+	null_if?: string | [...string]
+	// The value that replaces a null.
+	default?: string
+	// The white space that a string loses. Left out, it is both sides, but nothing inside quotes.
+	trim?: "none" | "left" | "right" | "both"
+}
+
+// Expressions in order, as name: expression, or a list of one-key maps.
+#Expressions: {[string]: string} | [...{[string]: string}]
+
+// One field or a list of them.
+#Names: string | [...string]
+
+// Fields, each a name or a pair {name here: name in the other step}.
+#Pairs: string | [...(string | {[string]: string})]
+
+// Sort keys, each a field followed by any of: asc, desc, ignore_case, nulls first, nulls last.
+#SortKeys: string | [string, ...string]
+
+#Input: {
+	// A file, a glob (** crosses folders), - for standard input, or a list of them.
+	path!: string | [string, ...string]
+	// The fields to read. Other columns are ignored.
+	fields!: #Fields
+	// Permits a glob that matches nothing, and a file of no bytes.
+	allow_empty: *false | bool
+	// The time zone of timestamps that name none, if it is not the pipeline's.
+	timezone?: string
+	// Declares the order of the rows, which sorted_merge needs. A row out of order is an error.
+	sorted_by?: #SortKeys
+}
+
+#Marks: {
+	// The decimal mark of numbers.
+	decimal?: "." | ","
+	// The mark between groups of thousands.
+	grouping?: string
+}
+
+#Heading: {
+	// Whether the file names its columns. If not, fields go by position.
+	header: *true | bool
+	// Lines to pass over first. A title above the header is skipped without it.
+	skip: *0 | (int & >=0)
+}
+
+#Output: {
+	// The file, or - for standard output. ${run.partition}, ${run.copy} and ${row.FIELD} give one file each.
+	path!: string
+	// The fields to write, in order. Left out, all are written.
+	fields?: #Names
+	// The time zone in which timestamps are written, if it is not the pipeline's.
+	timezone?: string
+}

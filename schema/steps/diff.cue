@@ -1,0 +1,15 @@
+package schema
+
+#Kinds: {
+	// Compares rows with an earlier state, and marks each as new, changed, identical or deleted.
+	diff?: {
+		// The step that gives the earlier state. The step's own input is the present one.
+		source!: string
+		// The fields that identify a row. A key that stands twice on one side is a row error.
+		keys!: #Pairs
+		// The fields to compare. Left out, all that both sides have.
+		compare?: #Names
+		// The field that takes the mark.
+		flag: *"change" | string
+	}
+}

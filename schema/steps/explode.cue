@@ -1,0 +1,17 @@
+package schema
+
+#Kinds: {
+	// Gives one row for each piece of a text. A null gives one row, and an empty piece is null.
+	explode?: {
+		// The string field to split.
+		field!: string
+		// What stands between the pieces.
+		separator: *"," | string
+		// The field that takes the piece. Left out, the piece replaces the text.
+		into?: string
+		// A field that takes the piece's number, from 1.
+		number?: string
+		// Drops the white space around each piece.
+		trim: *true | bool
+	}
+}

@@ -1,0 +1,17 @@
+package schema
+
+#Kinds: {
+	// Pairs each row with every row of another step that has its key. Neither side need be sorted.
+	join?: {
+		// The right side. The step's own input is the left.
+		source!: string
+		// The fields to match.
+		keys!: #Pairs
+		// Which rows are kept without a match: none, those of one side, or all.
+		type: *"inner" | "left" | "right" | "full"
+		// The fields to take from the right side. Left out, all but its keys.
+		take?: #Pairs
+		// Lets a null key match a null key.
+		nulls_match: *false | bool
+	}
+}

@@ -1,0 +1,23 @@
+package schema
+
+#Kinds: {
+	// Finds each row's key among the rows of another step, and takes fields from the match.
+	lookup?: {
+		// The step whose rows make the table. Every copy sees all of them.
+		source!: string
+		// The fields to match.
+		keys!: #Pairs
+		// The fields to take from the match.
+		take?: #Pairs
+		// Values for the taken fields when there is no match, as field: value. They make a miss no error.
+		defaults?: [string]: string | null
+		// What becomes of a row with no match. Left out, it is a row error, unless there are defaults or on_match.
+		on_miss?: "reject" | "keep" | "drop"
+		// What becomes of a row with a match. reject and drop skip keys that are already loaded.
+		on_match: *"keep" | "reject" | "drop"
+		// What a key that stands twice in the table does.
+		on_duplicate: *"fail" | "first" | "last"
+		// Lets a null key match a null key.
+		nulls_match: *false | bool
+	}
+}

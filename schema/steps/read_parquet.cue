@@ -1,0 +1,8 @@
+package schema
+
+#Kinds: {
+	// Reads Parquet files. Only the declared columns are decoded.
+	read_parquet?: {
+		#Input
+	}
+}

@@ -1,0 +1,15 @@
+package schema
+
+#Kinds: {
+	// Gives rows that are written in the definition.
+	rows?: {
+		// The fields of each row.
+		fields!: #Fields
+		// The rows, each a list in the order of fields, or a map in which a missing field is null.
+		values!: [...([...(string | null)] | {[string]: string | null})]
+		// Gives the rows this many times over.
+		repeat?: (int & >=0) | #Param
+		// Declares the order of the rows, which sorted_merge needs. A row out of order is an error.
+		sorted_by?: #SortKeys
+	}
+}

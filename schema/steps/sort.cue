@@ -1,0 +1,9 @@
+package schema
+
+#Kinds: {
+	// Sorts rows. Ties keep their order, strings compare by bytes, and nulls come first.
+	sort?: {
+		// The sort keys, such as [state, amount desc].
+		by!: #SortKeys
+	}
+}

@@ -1,0 +1,22 @@
+package schema
+
+#Kinds: {
+	// Sends each row to the first case that it fits. The rest go to else, or on to the next step.
+	switch?: {
+		// The expression that is compared with the is of each case.
+		value?: string
+		// The cases, in the order in which they are tried.
+		cases!: [#Case, ...#Case]
+		// The step that receives the rows that fit no case.
+		else?: string
+	}
+}
+
+#Case: {
+	// A condition.
+	when?: string
+	// One or several constants to compare with value. null fits a null.
+	is?: string | null | [...(string | null)]
+	// The step or steps that receive the case's rows.
+	to!: string | [string, ...string]
+}

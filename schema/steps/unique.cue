@@ -1,0 +1,15 @@
+package schema
+
+#Kinds: {
+	// Keeps the first row of each key. The input need not be sorted.
+	unique?: {
+		// The key fields. Left out, the whole row is the key.
+		by?: #Names
+		// Compares strings without regard to letter case.
+		ignore_case: *false | bool
+		// What becomes of later rows. Left out, they are rejected if the step has an on_error of its own, else dropped.
+		on_duplicate?: "drop" | "reject"
+		// A field that takes the number of rows that had the key.
+		count?: string
+	}
+}

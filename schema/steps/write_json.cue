@@ -1,0 +1,17 @@
+package schema
+
+#Kinds: {
+	// Writes one JSON object for each row, and passes the rows on.
+	write_json?: {
+		#Output
+
+		// One object a line, or one array.
+		layout: *"lines" | "array"
+		// Where fields go in nested objects, as field: path, such as city: address.city.
+		columns?: [string]: string
+		// Date and number masks, as field: mask. A masked value is written as a string.
+		formats?: [string]: string
+		// Keeps the rows that the file already has. It needs the lines layout.
+		append: *false | bool
+	}
+}

@@ -1,0 +1,166 @@
+package inputs
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// The limits of a table.
+const (
+	// HeaderLines is how far down a header is looked for.
+	HeaderLines = 50
+	MaxColumns  = 10_000
+	// MaxRecord is the size of the longest record, in bytes.
+	MaxRecord = 64 << 20
+)
+
+// Positions returns each field's column, from 0, in a table that has no header.
+func Positions(fields []spec.Field) []int {
+	columns := make([]int, len(fields))
+	position := 0
+	for i, field := range fields {
+		position = cmp.Or(field.Position, position+1)
+		columns[i] = position - 1
+	}
+	return columns
+}
+
+// Binding is the result of trying a row as the header.
+type Binding struct {
+	// Columns holds each field's column, from 0. It is meaningful only if Problem returns "".
+	Columns []int
+	// Found is the number of fields whose name is in the row, once or more. The row is the header if all are.
+	Found int
+
+	fields []spec.Field
+	names  []string
+}
+
+const (
+	missing  = -1
+	repeated = -2
+)
+
+// Bind looks for the fields among the names of a row. Exact matches bind first; the columns that are left then match
+// whatever their case, spacing and underscores.
+func Bind(fields []spec.Field, names []string) Binding {
+	b := Binding{Columns: slices.Repeat([]int{missing}, len(fields)), fields: fields, names: names}
+	owners := make([]string, len(names))
+	for _, key := range []func(string) string{func(name string) string { return name }, fold} {
+		columns := make(map[string]int, len(names))
+		for column, name := range names {
+			if owners[column] != "" {
+				continue
+			}
+			name = key(name)
+			if _, seen := columns[name]; seen {
+				column = repeated
+			}
+			columns[name] = column
+		}
+		for i, field := range fields {
+			wanted := columnName(field)
+			column, found := columns[key(wanted)]
+			if !found || b.Columns[i] != missing || key(wanted) == "" {
+				continue
+			}
+			if column != repeated {
+				if owners[column] != "" && owners[column] != wanted {
+					continue
+				}
+				owners[column] = wanted
+			}
+			b.Columns[i] = column
+			b.Found++
+		}
+	}
+	return b
+}
+
+func columnName(field spec.Field) string { return cmp.Or(field.Column, field.Name) }
+
+func fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || unicode.IsSpace(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
+}
+
+// Problem says which columns are missing or repeated, and what the row has instead. It is "" if every field is bound.
+func (b Binding) Problem() string {
+	const mostProblems, mostNames = 10, 40
+	var problems []string
+	for i, column := range b.Columns {
+		name := columnName(b.fields[i])
+		switch {
+		case column >= 0:
+		case len(problems) >= mostProblems:
+			problems = append(problems, "")
+		case column == repeated:
+			problems = append(problems, fmt.Sprintf("column %q is in the header more than once", name))
+		default:
+			problems = append(problems, fmt.Sprintf("column %q is missing%s", name, b.nearest(name)))
+		}
+	}
+	if problems == nil {
+		return ""
+	}
+	names := make([]string, len(b.names))
+	for i, name := range b.names {
+		names[i] = fmt.Sprintf("%.60q", name)
+	}
+	return listSome(problems, mostProblems, "; ") + "; the columns found are " + listSome(names, mostNames, ", ")
+}
+
+func listSome(items []string, most int, separator string) string {
+	if len(items) <= most {
+		return strings.Join(items, separator)
+	}
+	return strings.Join(items[:most], separator) + separator + "and " + strconv.Itoa(len(items)-most) + " more"
+}
+
+// nearest suggests the unbound column that takes the fewest edits to become a name, if it is at all alike.
+func (b Binding) nearest(name string) string {
+	const longest = 100
+	wanted := []rune(fold(name))
+	best, fewest := "", longest
+	for column, candidate := range b.names {
+		if len(candidate) > longest || slices.Contains(b.Columns, column) {
+			continue
+		}
+		have := []rune(fold(candidate))
+		if edits := distance(wanted, have); edits < fewest && 2*edits <= max(len(wanted), len(have)) {
+			best, fewest = candidate, edits
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return fmt.Sprintf(" (the nearest is %q; to read that one, set the field's column)", best)
+}
+
+func distance(a, b []rune) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range a {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range b {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

@@ -1,0 +1,177 @@
+// Package inputs finds and opens the files that readers read, and binds their columns to fields.
+package inputs
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// Stdin is the path that stands for standard input.
+const Stdin = "-"
+
+// StagingPrefix starts the name of every file that a run has not published. No glob matches one.
+const StagingPrefix = ".sluice-"
+
+// File is an input that has been found, but not opened.
+type File struct {
+	Path string
+	// Size is the length on disk; 0 for a pipe or a device.
+	Size int64
+}
+
+// Name returns what messages and reject records call the file.
+func (f File) Name() string {
+	if f.Path == Stdin {
+		return "standard input"
+	}
+	return f.Path
+}
+
+// List returns a reader's files in the order of its paths, each glob sorted bytewise, and tells the run their size.
+func List(run *engine.Run, input spec.Input) ([]File, error) {
+	var files []File
+	for _, template := range input.Paths {
+		path := run.Expand(template)
+		found, err := Find(path)
+		if err != nil {
+			return nil, err
+		}
+		if len(found) == 0 && !input.AllowEmpty {
+			return nil, engine.InputErrorf(path, 0, "no file matches; if that is normal, set allow_empty: true")
+		}
+		files = append(files, found...)
+	}
+	var total int64
+	for _, file := range files {
+		total += file.Size
+	}
+	run.SetInputSize(total)
+	return files, nil
+}
+
+// Find returns the file at a path or, if there is none and the path is a glob, the files that match it.
+func Find(path string) ([]File, error) {
+	if path == Stdin {
+		return []File{{Path: path}}, nil
+	}
+	info, err := os.Stat(path)
+	switch {
+	case path == "":
+		return nil, engine.InputErrorf("", 0, "the path of the input is empty")
+	case err == nil && info.IsDir():
+		return nil, engine.InputErrorf(path, 0, "this is a folder; to read the files in it, write %s", filepath.Join(path, "*"))
+	case err == nil:
+		return []File{fileOf(path, info)}, nil
+	case !isGlob(path):
+		return nil, Failure(path, err)
+	}
+
+	root := filepath.VolumeName(path)
+	rest := filepath.ToSlash(path[len(root):])
+	if strings.HasPrefix(rest, "/") {
+		root += string(filepath.Separator)
+	}
+	parts := strings.FieldsFunc(rest, func(r rune) bool { return r == '/' })
+	if parts[len(parts)-1] == "**" {
+		parts = append(parts, "*")
+	}
+	var found matches
+	if err := found.walk(root, parts); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(found, func(a, b File) int { return strings.Compare(filepath.ToSlash(a.Path), filepath.ToSlash(b.Path)) })
+	return slices.Compact(found), nil
+}
+
+func fileOf(path string, info fs.FileInfo) File {
+	if info.Mode().IsRegular() {
+		return File{Path: path, Size: info.Size()}
+	}
+	return File{Path: path}
+}
+
+func isGlob(path string) bool { return strings.ContainsAny(path, "*?[") }
+
+func absent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+type matches []File
+
+// walk adds the files below a path that match the remaining parts of a glob. Unlike filepath.Glob, it fails on a
+// folder that it cannot read, since rows would otherwise go missing in silence.
+func (m *matches) walk(path string, parts []string) error {
+	if len(parts) == 0 {
+		info, err := os.Stat(path)
+		if err == nil && !info.IsDir() {
+			*m = append(*m, fileOf(path, info))
+		}
+		if err != nil && !absent(err) {
+			return Failure(path, err)
+		}
+		return nil
+	}
+	part, literal := parts[0], filepath.Join(path, parts[0])
+	if _, err := os.Lstat(literal); err == nil || !isGlob(part) {
+		return m.walk(literal, parts[1:])
+	}
+
+	entries, err := os.ReadDir(filepath.Clean(path))
+	if err != nil && !absent(err) {
+		return Failure(filepath.Clean(path), err)
+	}
+	if part == "**" {
+		if err := m.walk(path, parts[1:]); err != nil {
+			return err
+		}
+	}
+	for _, entry := range entries {
+		name := entry.Name()
+		if strings.HasPrefix(name, StagingPrefix) || name[0] == '.' && part[0] != '.' {
+			continue
+		}
+		matched, err := filepath.Match(part, name)
+		switch {
+		case err != nil:
+			err = engine.InputErrorf(literal, 0, "this is neither a file nor a valid glob; write [[] for a plain [")
+		case part == "**" && entry.IsDir():
+			err = m.walk(filepath.Join(path, name), parts)
+		case part != "**" && matched:
+			err = m.walk(filepath.Join(path, name), parts[1:])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Failure words an error that was met while reading a file. An [engine.InputError] is left as it is.
+func Failure(name string, err error) error {
+	if _, worded := errors.AsType[*engine.InputError](err); worded {
+		return err
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return engine.InputErrorf(name, 0, "there is no such file")
+	}
+	if path, ok := errors.AsType[*fs.PathError](err); ok {
+		err = path.Err
+	}
+	return engine.InputErrorf(name, 0, "cannot be read: %v", err)
+}
+
+// Empty returns the error for a file with nothing in it, or nil if the reader allows one.
+func Empty(name string, input spec.Input) error {
+	if input.AllowEmpty {
+		return nil
+	}
+	return engine.InputErrorf(name, 0, "the file is empty; if that is normal, set allow_empty: true")
+}

@@ -1,0 +1,151 @@
+package inputs
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+// Compression is a way to pack a file, named by its extension.
+type Compression string
+
+// The compressions that are read and written.
+const (
+	Plain Compression = ""
+	Gzip  Compression = ".gz"
+	Zstd  Compression = ".zst"
+)
+
+// CompressionOf returns the compression that a path's extension calls for.
+func CompressionOf(path string) Compression {
+	if c := Compression(strings.ToLower(filepath.Ext(path))); c == Gzip || c == Zstd {
+		return c
+	}
+	return Plain
+}
+
+// Stream is an open input. Read gives its bytes, decompressed.
+type Stream struct {
+	// Regular is the file itself if it is uncompressed and can be read at any offset, and Size is then its length.
+	Regular *os.File
+	Size    int64
+
+	content     io.Reader
+	compression Compression
+	raw         counter
+	pipe        *pipe
+	closers     []func()
+}
+
+// Open opens a file. Neither it nor a read of the stream outlasts the context, however slow a pipe is.
+func Open(ctx context.Context, file File, stdin io.Reader) (*Stream, error) {
+	s := &Stream{compression: CompressionOf(file.Path)}
+	if file.Path == Stdin {
+		s.readPipe(ctx, func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil })
+		return s, nil
+	}
+	info, err := os.Stat(file.Path)
+	if err != nil {
+		return nil, Failure(file.Path, err)
+	}
+	if !info.Mode().IsRegular() {
+		s.readPipe(ctx, func() (io.ReadCloser, error) { return os.Open(file.Path) })
+		return s, nil
+	}
+	f, err := os.Open(file.Path)
+	if err != nil {
+		return nil, Failure(file.Path, err)
+	}
+	s.raw.from, s.closers = f, []func(){func() { _ = f.Close() }}
+	// The files of /proc claim to be empty.
+	if info, err := f.Stat(); err == nil && s.compression == Plain && info.Size() > 0 {
+		s.Regular, s.Size = f, info.Size()
+	}
+	return s, nil
+}
+
+func (s *Stream) readPipe(ctx context.Context, open func() (io.ReadCloser, error)) {
+	s.pipe = newPipe(ctx, open)
+	s.raw.from, s.closers = s.pipe, []func(){s.pipe.cancel}
+}
+
+// StopOn makes a read that is waiting on a pipe fail once a channel, such as a block's Halted, is closed.
+func (s *Stream) StopOn(halted <-chan struct{}) {
+	if s.pipe != nil {
+		s.pipe.halted = halted
+	}
+}
+
+func (s *Stream) Read(p []byte) (n int, err error) {
+	if s.content == nil {
+		s.content, err = s.decompress()
+	}
+	if err == nil {
+		n, err = s.content.Read(p)
+	}
+	if err != nil && !errors.Is(err, io.EOF) && s.compression != Plain && !s.raw.failed {
+		err = fmt.Errorf("it is cut short, damaged or not a %s file: %w", s.compression, err)
+	}
+	return n, err
+}
+
+const (
+	packedBuffer = 64 << 10
+	// maxZstdWindow is what `zstd --long` uses. It bounds the memory that a file can demand.
+	maxZstdWindow = 128 << 20
+)
+
+func (s *Stream) decompress() (io.Reader, error) {
+	switch s.compression {
+	case Gzip:
+		r, err := gzip.NewReader(bufio.NewReaderSize(&s.raw, packedBuffer))
+		if err != nil {
+			return nil, err
+		}
+		return r, nil
+	case Zstd:
+		r, err := zstd.NewReader(bufio.NewReaderSize(&s.raw, packedBuffer), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		if err != nil {
+			return nil, err
+		}
+		s.closers = append(s.closers, r.Close)
+		return r, nil
+	}
+	return &s.raw, nil
+}
+
+// Progress returns the bytes that Read has taken from the file since the last call, for a block's Bytes.
+func (s *Stream) Progress() int64 {
+	n := s.raw.bytes
+	s.raw.bytes = 0
+	return n
+}
+
+// Close frees the stream. It may be called twice.
+func (s *Stream) Close() {
+	for _, release := range s.closers {
+		release()
+	}
+	s.closers = nil
+}
+
+type counter struct {
+	from   io.Reader
+	bytes  int64
+	failed bool
+}
+
+func (c *counter) Read(p []byte) (int, error) {
+	n, err := c.from.Read(p)
+	c.bytes += int64(n)
+	c.failed = err != nil && !errors.Is(err, io.EOF)
+	return n, err
+}

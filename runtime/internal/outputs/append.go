@@ -1,0 +1,80 @@
+package outputs
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+)
+
+const (
+	byteOrderMark = "\uFEFF"
+	copyBuffer    = 256 << 10
+)
+
+// keepOld starts a document with the content of the file that it replaces, and reports whether there was any.
+func (s *Sink) keepOld(d *document, header string) (bool, error) {
+	if d.file.extends = true; d.file.replaced == nil {
+		return false, nil
+	}
+	stream, err := inputs.Open(s.run.Context, inputs.File{Path: d.file.name}, nil)
+	if err != nil {
+		return false, err
+	}
+	defer stream.Close()
+	old := bufio.NewReaderSize(stream, copyBuffer+4*len(header))
+
+	start, err := old.Peek(old.Size())
+	if err != nil && !errors.Is(err, io.EOF) {
+		return false, inputs.Failure(d.file.name, err)
+	}
+	mark, _ := s.encoded(byteOrderMark) // most encodings have none
+	if start = bytes.TrimPrefix(start, mark); len(start) == 0 {
+		return false, nil
+	}
+	lf, _ := s.encoded("\n")
+	cr, _ := s.encoded("\r")
+	if header != "" && !s.startsWith(start, header, lf, cr) {
+		return false, fmt.Errorf("cannot append to %s: its first line is not the header %.300q; move the file away, or write the same columns", d.file.name, header)
+	}
+
+	var tail []byte
+	for len(start) > 0 {
+		if err := s.run.Context.Err(); err != nil {
+			return false, err
+		}
+		if start, err = old.Peek(old.Size()); err != nil && !errors.Is(err, io.EOF) {
+			return false, inputs.Failure(d.file.name, err)
+		}
+		if err := s.write(d, start); err != nil {
+			return false, err
+		}
+		tail = append(tail, start[max(len(start)-len(lf), 0):]...)
+		tail = tail[max(len(tail)-len(lf), 0):]
+		_, _ = old.Discard(len(start))
+	}
+	if bytes.Equal(tail, lf) || bytes.Equal(tail, cr) {
+		return true, nil
+	}
+	return true, s.writeText(d, s.format.LineEnd)
+}
+
+func (s *Sink) startsWith(old []byte, header string, lineEnds ...[]byte) bool {
+	wanted, err := s.encoded(header)
+	if err != nil {
+		return false
+	}
+	if rest, ok := bytes.CutPrefix(old, wanted); ok {
+		if len(rest) == 0 || slices.ContainsFunc(lineEnds, func(end []byte) bool { return bytes.HasPrefix(rest, end) }) {
+			return true
+		}
+	}
+	for _, end := range lineEnds {
+		old, _, _ = bytes.Cut(old, end)
+	}
+	return s.format.SameHeader != nil && s.format.SameHeader(string(old), string(wanted))
+}

@@ -1,0 +1,101 @@
+package outputs
+
+import (
+	"bytes"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+)
+
+// Buffer holds the rows that one worker has encoded for a [Sink] from its block.
+type Buffer struct {
+	// Bytes takes the text of each row, and Rows counts them.
+	Bytes []byte
+	Rows  int
+
+	sink   *Sink
+	block  *engine.Block
+	encode func(dst, src []byte) ([]byte, error)
+
+	stretches []stretch
+	keys      []byte
+	encoded   []byte
+}
+
+// stretch is a run of rows that go to one file, under one header. It ends where the next starts.
+type stretch struct {
+	start, firstRow int
+	key             []byte
+	header          string
+}
+
+// Attach makes the buffer a worker's own. It must not move afterwards.
+func (w *Buffer) Attach(sink *Sink, b *engine.Block) {
+	w.sink, w.block = sink, b
+	if sink.format.NewEncoder != nil {
+		w.encode = sink.format.NewEncoder()
+	}
+	w.reset()
+	b.OnReset(w.reset)
+	b.OnCommit(sink.step, w.commit)
+}
+
+func (w *Buffer) reset() {
+	w.Bytes, w.Rows, w.keys = w.Bytes[:0], 0, w.keys[:0]
+	w.stretches = append(w.stretches[:0], stretch{})
+}
+
+// Route, called between rows, sends those that follow to the file that some values choose.
+func (w *Buffer) Route(values ...string) {
+	at := len(w.keys)
+	w.keys = AppendKey(w.keys, values...)
+	if last := &w.stretches[len(w.stretches)-1]; bytes.Equal(last.key, w.keys[at:]) {
+		w.keys = w.keys[:at]
+	} else {
+		w.stretches = append(w.stretches, stretch{len(w.Bytes), w.Rows, w.keys[at:], last.header})
+	}
+}
+
+// Under, called between rows, puts those that follow under a header line of their own, in place of the format's.
+// A file gets it before the first of them, and again only when it changes.
+func (w *Buffer) Under(header string) {
+	if last := &w.stretches[len(w.stretches)-1]; last.header != header {
+		w.stretches = append(w.stretches, stretch{len(w.Bytes), w.Rows, last.key, header})
+	}
+}
+
+func (w *Buffer) commit() error {
+	w.stretches = append(w.stretches, stretch{start: len(w.Bytes), firstRow: w.Rows})
+	text, err := w.transcode()
+
+	// The error waits its turn, so that it is the first in input order that is told.
+	w.block.Enter(&w.sink.turnstile)
+	if err != nil {
+		return failure(w.sink.describe(), err)
+	}
+	for i, end := range w.stretches[1:] {
+		if s := &w.stretches[i]; end.firstRow > s.firstRow {
+			if err := w.sink.add(s, text[s.start:end.start], end.firstRow-s.firstRow); err != nil {
+				return err
+			}
+		}
+	}
+	w.block.Leave(&w.sink.turnstile)
+	return nil
+}
+
+// transcode returns the rows in the file's encoding, and moves the stretches to match.
+func (w *Buffer) transcode() (_ []byte, err error) {
+	if w.encode == nil {
+		return w.Bytes, nil
+	}
+	w.encoded = w.encoded[:0]
+	from := 0
+	for i := range w.stretches {
+		s := &w.stretches[i]
+		if w.encoded, err = w.encode(w.encoded, w.Bytes[from:s.start]); err != nil {
+			return nil, err
+		}
+		from, s.start = s.start, len(w.encoded)
+	}
+	return w.encoded, nil
+}

@@ -1,0 +1,114 @@
+package outputs
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+)
+
+// A staging file is named .sluice-ID-NAME.tmp. It is in use for as long as .sluice-ID-lock in its folder is locked,
+// and the system drops that lock when a run is killed.
+const (
+	idLength     = 10
+	prefixLength = len(inputs.StagingPrefix) + idLength + 1
+	lockName     = "lock"
+)
+
+// leases holds the locks on a step's staging files.
+type leases struct {
+	held  []*os.File
+	paths []string
+}
+
+// take puts a lock in a folder, and returns the prefix of the paths that it protects.
+func (l *leases) take(folder string) (string, error) {
+	// A hard link shares the lock, so that thousands of folders cost one descriptor.
+	if len(l.held) > 0 {
+		last := l.held[len(l.held)-1].Name()
+		if path := filepath.Join(folder, filepath.Base(last)); os.Link(last, path) == nil {
+			l.paths = append(l.paths, path)
+			return strings.TrimSuffix(path, lockName), nil
+		}
+	}
+	const attempts = 10
+	for range attempts {
+		prefix := filepath.Join(folder, inputs.StagingPrefix+rand.Text()[:idLength]+"-")
+		file, err := os.OpenFile(prefix+lockName, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+		if err != nil {
+			return "", err
+		}
+		// Where there are no locks, no sweep gets one either. Elsewhere a sweep may have come before the lock did.
+		_ = lock(file, true)
+		if _, err := os.Stat(file.Name()); err == nil {
+			l.held, l.paths = append(l.held, file), append(l.paths, file.Name())
+			return prefix, nil
+		}
+		_ = file.Close()
+	}
+	return "", errors.New("something keeps deleting the files of its folder")
+}
+
+func (l *leases) end() {
+	for _, file := range l.held {
+		_ = file.Close()
+	}
+	for _, path := range l.paths {
+		_ = os.Remove(path)
+	}
+}
+
+// sweep removes the staging files that killed runs left in a folder, as far as it is allowed to.
+func sweep(path string) {
+	folder, err := os.Open(path)
+	if err != nil {
+		return
+	}
+	defer func() { _ = folder.Close() }()
+	owners := map[string][]string{}
+	for err == nil {
+		var names []string
+		names, err = folder.Readdirnames(1024)
+		for _, name := range names {
+			if isStaging(name) {
+				owners[name[:prefixLength]] = append(owners[name[:prefixLength]], name)
+			}
+		}
+	}
+	for prefix, names := range owners {
+		file, err := os.OpenFile(filepath.Join(path, prefix+lockName), os.O_RDWR, 0)
+		if errors.Is(err, fs.ErrNotExist) || err == nil && lock(file, false) == nil {
+			for _, name := range names {
+				_ = os.Remove(filepath.Join(path, name))
+			}
+		}
+		if err == nil {
+			_ = file.Close()
+		}
+	}
+}
+
+func isStaging(name string) bool {
+	if !strings.HasPrefix(name, inputs.StagingPrefix) || len(name) <= prefixLength || name[prefixLength-1] != '-' {
+		return false
+	}
+	id := name[len(inputs.StagingPrefix) : prefixLength-1]
+	return id == strings.ToUpper(id) && (name[prefixLength:] == lockName || strings.HasSuffix(name, ".tmp") || strings.HasSuffix(name, ".raw"))
+}
+
+// shorten leaves room in a file name for the marks of a staging file.
+func shorten(name string) string {
+	const longest = 200
+	if len(name) <= longest {
+		return name
+	}
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(name))
+	return fmt.Sprintf("%s%x", strings.ToValidUTF8(name[:longest], ""), hash.Sum64())
+}

@@ -1,0 +1,282 @@
+package outputs
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// Format says what a file holds around its rows. Its texts are UTF-8.
+type Format struct {
+	// BOM starts each file with a byte-order mark.
+	BOM bool
+	// Header is the first line, without its end. An append needs the old file to have the same.
+	Header string
+	// HeaderOnDemand leaves a file without rows empty, because rows bring their header through [Buffer.Under].
+	HeaderOnDemand bool
+	// SameHeader, if set, reports whether two header lines that differ in their bytes name the same columns.
+	SameHeader func(old, new string) bool
+	LineEnd    string
+	// Joint is the number of bytes at the start of every row that a file's first row goes without, such as the
+	// comma between the elements of an array. Footer ends each file. Neither suits an append.
+	Joint  int
+	Footer string
+	// NewEncoder, if set, returns a function that appends UTF-8 text in the file's encoding.
+	NewEncoder func() func(dst, src []byte) ([]byte, error)
+}
+
+// With many files, rows wait in memory and no descriptor stays open.
+const (
+	maxWaitingPerFile = 256 << 10
+	maxWaiting        = 8 << 20
+)
+
+// Sink is an [engine.Target] that writes encoded rows, in order, to the files of one step.
+type Sink struct {
+	run    *engine.Run
+	step   int
+	output spec.Output
+	format Format
+	namer  *Namer
+	stager *Stager
+
+	turnstile engine.Turnstile
+	encode    func(dst, src []byte) ([]byte, error)
+	packers   map[inputs.Compression]*packer
+	byKey     map[string]*document
+	documents []*document
+	waiting   int
+}
+
+// document is the content of one file.
+type document struct {
+	file *File
+	// to takes the content: the file, a packer, or a spool that is compressed at the end.
+	to          io.Writer
+	spool       *File
+	compression inputs.Compression
+	waiting     []byte
+
+	begun  bool
+	header string
+	rows   int64
+}
+
+// NewSink returns a step's sink. It touches nothing until Open.
+func NewSink(run *engine.Run, step int, output spec.Output, format Format) *Sink {
+	s := &Sink{
+		run: run, step: step, output: output, format: format,
+		namer: NewNamer(run, step, output), stager: NewStager(run, step),
+		packers: map[inputs.Compression]*packer{}, byKey: map[string]*document{},
+	}
+	if format.NewEncoder != nil {
+		s.encode = format.NewEncoder()
+	}
+	return s
+}
+
+func (s *Sink) routed() bool { return len(s.output.Holes) > 0 }
+
+func (s *Sink) describe() string { return strings.Join(s.namer.around, "*") }
+
+// Open starts the files that do not depend on the rows.
+func (s *Sink) Open() error {
+	for _, key := range s.namer.Certain() {
+		d, err := s.open(key)
+		if err == nil && !s.format.HeaderOnDemand {
+			err = s.head(d, s.format.Header)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Sink) open(key []byte) (*document, error) {
+	if len(s.documents) == MaxFiles {
+		return nil, fmt.Errorf("%s would be more than %d files; choose a field with fewer values", s.describe(), MaxFiles)
+	}
+	path := s.namer.Path(key)
+	file, err := s.stager.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	d := &document{file: file, to: file, compression: inputs.CompressionOf(path)}
+	s.byKey[string(key)], s.documents = d, append(s.documents, d)
+	switch {
+	case d.compression == inputs.Plain:
+	case !s.routed():
+		d.to = s.pack(d)
+	case file.direct != nil:
+		return nil, fmt.Errorf("cannot write %s: it is not a regular file", path)
+	default: // a compressor for each of many files would take too much memory
+		if d.spool, err = s.stager.spool(file); err != nil {
+			return nil, err
+		}
+		d.to = d.spool
+	}
+	return d, d.suspend()
+}
+
+func (s *Sink) pack(d *document) *packer {
+	if s.packers[d.compression] == nil {
+		s.packers[d.compression] = newPacker(d.compression, s.run.Threads)
+	}
+	p := s.packers[d.compression]
+	p.start(d.file)
+	return p
+}
+
+func (s *Sink) add(rows *stretch, text []byte, count int) (err error) {
+	d := s.byKey[string(rows.key)]
+	if d == nil {
+		if d, err = s.open(rows.key); err != nil {
+			return err
+		}
+	}
+	header := rows.header
+	if header == "" && !s.format.HeaderOnDemand {
+		header = s.format.Header
+	}
+	if err := s.head(d, header); err != nil {
+		return err
+	}
+	if d.rows == 0 {
+		text = text[s.format.Joint:]
+	}
+	d.rows += int64(count)
+	return s.write(d, text)
+}
+
+// head writes whatever must come before rows that belong under a header.
+func (s *Sink) head(d *document, header string) (err error) {
+	if d.begun && header == d.header {
+		return nil
+	}
+	text := ""
+	if header != "" {
+		text = header + s.format.LineEnd
+	}
+	if !d.begun {
+		kept := false
+		if s.output.Append && d.file.direct == nil {
+			if kept, err = s.keepOld(d, header); err != nil {
+				return err
+			}
+		}
+		if kept {
+			text = ""
+		} else if s.format.BOM {
+			text = byteOrderMark + text
+		}
+	}
+	d.begun, d.header = true, strings.Clone(header)
+	return s.writeText(d, text)
+}
+
+func (s *Sink) encoded(text string) ([]byte, error) {
+	if s.encode == nil {
+		return []byte(text), nil
+	}
+	return s.encode(nil, []byte(text))
+}
+
+func (s *Sink) writeText(d *document, text string) error {
+	data, err := s.encoded(text)
+	if err != nil || len(data) == 0 {
+		return failure(d.file.name, err)
+	}
+	return s.write(d, data)
+}
+
+func (s *Sink) write(d *document, data []byte) error {
+	if !s.routed() {
+		_, err := d.to.Write(data)
+		return err
+	}
+	s.waiting -= cap(d.waiting)
+	d.waiting = append(d.waiting, data...)
+	s.waiting += cap(d.waiting)
+	if s.waiting > maxWaiting {
+		s.waiting = 0
+		for _, d := range s.documents {
+			if err := d.flush(); err != nil {
+				return err
+			}
+			d.waiting = nil
+		}
+	} else if len(d.waiting) >= maxWaitingPerFile {
+		return d.flush()
+	}
+	return nil
+}
+
+func (d *document) flush() error {
+	if len(d.waiting) == 0 {
+		return nil
+	}
+	if _, err := d.to.Write(d.waiting); err != nil {
+		return err
+	}
+	d.waiting = d.waiting[:0]
+	return d.suspend()
+}
+
+func (d *document) suspend() error {
+	if d.spool != nil {
+		if err := d.spool.Suspend(); err != nil {
+			return err
+		}
+	}
+	return d.file.Suspend()
+}
+
+// Finish completes every file, and hands it to the run.
+func (s *Sink) Finish() error {
+	for _, d := range s.documents {
+		if err := s.run.Context.Err(); err != nil {
+			return err
+		}
+		if err := s.complete(d); err != nil {
+			return err
+		}
+		if err := d.file.Finish(d.rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Sink) complete(d *document) error {
+	if err := s.head(d, d.header); err != nil {
+		return err
+	}
+	if err := s.writeText(d, s.format.Footer); err != nil {
+		return err
+	}
+	if err := d.flush(); err != nil {
+		return err
+	}
+	if d.spool != nil {
+		defer d.spool.discard()
+		spooled, err := os.Open(d.spool.temp)
+		if err != nil {
+			return failure(d.file.name, err)
+		}
+		defer func() { _ = spooled.Close() }()
+		d.to = s.pack(d)
+		if _, err := io.Copy(d.to, spooled); err != nil {
+			return err
+		}
+	}
+	if p, packed := d.to.(*packer); packed {
+		return p.close()
+	}
+	return nil
+}

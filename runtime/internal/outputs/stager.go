@@ -1,0 +1,181 @@
+package outputs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+)
+
+// Stdout is the path that stands for standard output.
+const Stdout = "-"
+
+// Stager creates the files of one step, and removes those that the run does not publish.
+// One goroutine uses it at a time.
+type Stager struct {
+	run     *engine.Run
+	step    int
+	files   []*File
+	folders map[string]*folder
+	leases  leases
+}
+
+type folder struct {
+	path string
+	// prefix starts the path of each of the step's staging files in the folder.
+	prefix      string
+	unpublished int
+}
+
+// NewStager returns a step's stager. It touches nothing.
+func NewStager(run *engine.Run, step int) *Stager {
+	s := &Stager{run: run, step: step, folders: map[string]*folder{}}
+	run.Cleanup(func() {
+		for _, f := range s.files {
+			f.discard()
+		}
+		s.leases.end()
+	})
+	return s
+}
+
+// Create starts the file that will replace the one at a path, and any folders that are missing.
+// Standard output, devices and pipes are written as the rows come.
+func (s *Stager) Create(path string) (*File, error) {
+	f := &File{stager: s, name: path}
+	s.files = append(s.files, f)
+	if path == Stdout {
+		f.name, f.direct = "standard output", s.run.Stdout
+		return f, s.run.Claim(s.step, f.name)
+	}
+	info, err := os.Stat(path)
+	switch {
+	case path == "":
+		return nil, errors.New("the path of the output is empty")
+	case err == nil && info.IsDir() || os.IsPathSeparator(path[len(path)-1]):
+		return nil, fmt.Errorf("cannot write %s: it is a folder; add a file name", path)
+	case err == nil && (!info.Mode().IsRegular() || namesDescriptor(path)):
+		f.handle, err = openDevice(s.run.Context, path)
+		f.direct = f.handle
+		return f, failure(path, err)
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return nil, failure(path, err)
+	}
+	f.replaced = info
+	if f.target, err = resolve(path); err != nil {
+		return nil, failure(path, err)
+	}
+	if err := s.run.Claim(s.step, f.target); err != nil {
+		return nil, err
+	}
+	return f, failure(path, s.stage(f, ".tmp"))
+}
+
+// spool starts a scratch file beside an output.
+func (s *Stager) spool(beside *File) (*File, error) {
+	f := &File{stager: s, name: beside.name, target: beside.target, replaced: beside.replaced}
+	s.files = append(s.files, f)
+	err := s.stage(f, ".raw")
+	if err == nil {
+		f.folder.unpublished--
+	}
+	return f, failure(f.name, err)
+}
+
+func (s *Stager) stage(f *File, suffix string) (err error) {
+	path, name := filepath.Split(f.target)
+	if s.folders[path] == nil {
+		sweep(path)
+		prefix, err := s.leases.take(path)
+		if err != nil {
+			return err
+		}
+		s.folders[path] = &folder{path: path, prefix: prefix}
+	}
+	f.folder = s.folders[path]
+
+	mode := fs.FileMode(0o666)
+	if f.replaced != nil {
+		mode = 0o600 // until it inherits the old file's
+	}
+	// With the target's name in it, the file system itself tells which names it takes to be the same.
+	temp := f.folder.prefix + shorten(name) + suffix
+	f.handle, err = os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if errors.Is(err, fs.ErrExist) {
+		return errors.New("other values of the path's fields lead to the same file")
+	}
+	if err == nil {
+		f.temp = temp
+		f.folder.unpublished++
+	}
+	return err
+}
+
+// namesDescriptor reports whether a path is a name for a file that the process already has open.
+func namesDescriptor(path string) bool {
+	return path == "/dev/stdout" || path == "/dev/stderr" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/")
+}
+
+// openDevice gives up when the context ends, because opening a pipe waits for its reader.
+func openDevice(ctx context.Context, path string) (*os.File, error) {
+	var (
+		device *os.File
+		err    error
+	)
+	opened := make(chan struct{})
+	go func() {
+		device, err = os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+		close(opened)
+	}()
+	select {
+	case <-opened:
+		return device, err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// resolve follows symbolic links, even to a file that does not exist yet, and creates the folder that they lead to.
+func resolve(path string) (string, error) {
+	const maxLinks = 40
+	for range maxLinks {
+		folder, name := filepath.Split(path)
+		if err := os.MkdirAll(folder+".", 0o777); err != nil {
+			return "", err
+		}
+		folder, err := realFolder(folder + ".")
+		if err != nil {
+			return "", err
+		}
+		path = filepath.Join(folder, name)
+		link, err := os.Readlink(path)
+		if err != nil {
+			return path, nil //nolint:nilerr // it is not a link
+		}
+		if path = link; !filepath.IsAbs(link) {
+			path = folder + string(filepath.Separator) + link
+		}
+	}
+	return "", errors.New("too many symbolic links")
+}
+
+func realFolder(path string) (string, error) {
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil || filepath.IsAbs(path) {
+		return path, err
+	}
+	if !filepath.IsLocal(path) && !strings.HasPrefix(path, "..") {
+		return filepath.Abs(path)
+	}
+	// The working directory may be known by a name that holds links too.
+	here, err := os.Getwd()
+	if err == nil {
+		here, err = filepath.EvalSymlinks(here)
+	}
+	return filepath.Join(here, path), err
+}

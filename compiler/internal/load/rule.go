@@ -1,6 +1,7 @@
 package load
 
 import (
+	"slices"
 	"strings"
 
 	"cuelang.org/go/cue"
@@ -86,6 +87,8 @@ func newForm(v cue.Value, name, doc string) *form {
 			selector := fields.Selector()
 			f.keys = append(f.keys, &key{name: selector.Unquoted(), rule: &rule{value: fields.Value()}, constraint: selector.ConstraintType()})
 		}
+		// CUE interleaves embedded keys with the others; readers expect them as written.
+		slices.SortStableFunc(f.keys, func(a, b *key) int { return a.rule.value.Pos().Compare(b.rule.value.Pos()) })
 		f.others = ruleAt(v, cue.AnyString)
 	case cue.ListKind:
 		for items, err := v.List(); err == nil && items.Next(); {
@@ -132,7 +135,7 @@ func (f *form) item(i int) *rule {
 func (f *form) admits(scalar any) bool {
 	verdict, known := f.verdicts[scalar]
 	if !known {
-		verdict = f.value.Unify(f.value.Context().Encode(scalar)).Validate(cue.Concrete(true)) == nil
+		verdict = f.value.FillPath(cue.Path{}, scalar).Validate(cue.Concrete(true)) == nil
 		f.verdicts[scalar] = verdict
 	}
 	return verdict

@@ -2,6 +2,7 @@ package load
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -83,9 +84,14 @@ func (f *form) textWords() string {
 	return "text"
 }
 
+var sentenceEnd = regexp.MustCompile(`\. \p{Lu}`)
+
 // phrase makes a doc comment's first sentence fit inside another sentence.
 func phrase(doc, name string) string {
-	sentence, _, _ := strings.Cut(strings.Join(strings.Fields(doc), " "), ". ")
+	sentence := strings.Join(strings.Fields(doc), " ")
+	if end := sentenceEnd.FindStringIndex(sentence); end != nil {
+		sentence = sentence[:end[0]]
+	}
 	sentence = strings.TrimPrefix(strings.TrimSuffix(sentence, "."), name+" is ")
 	first, size := utf8.DecodeRuneInString(sentence)
 	return string(unicode.ToLower(first)) + sentence[size:]

@@ -28,7 +28,8 @@ func readYAML(f *file, r *reporter) *Node {
 		return nil
 	}
 	n := y.node(root, 0, false)
-	if y.exceeded {
+	// A sound tree after errors means that blotting joined what was meant to be apart.
+	if y.exceeded || y.errors > 0 && !n.broken {
 		return nil
 	}
 	return n

@@ -70,7 +70,7 @@ func compileNumberMask(mask string) (*NumberMask, error) {
 		return nil, errors.New("there are at most two forms, positive;negative")
 	case negative.shift != m.shift:
 		return nil, errors.New("either both forms have a % or neither has")
-	case negative.trimmed() == m.positive.trimmed():
+	case negative.visible() == m.positive.visible():
 		return nil, errors.New("the negative form looks like the positive one; give it a sign, as in 0.00;-0.00")
 	}
 	m.negative = negative.affixes
@@ -92,6 +92,9 @@ func cutNumberForm(mask string) (form numberForm, rest string, err error) {
 		case text == "'":
 			if text, rest, err = cutQuoted(rest); err != nil {
 				return form, "", err
+			}
+			if strings.ContainsAny(text, "0123456789") {
+				return form, "", errors.New("literal text cannot hold a digit, which would read as part of the number")
 			}
 			*literal += text
 			continue
@@ -170,6 +173,12 @@ func (m *NumberMask) setDigits(digits string) error {
 // trimmed returns the affixes as they look in text that has lost its outer spaces.
 func (a affixes) trimmed() affixes {
 	return affixes{strings.TrimLeftFunc(a.prefix, unicode.IsSpace), strings.TrimRightFunc(a.suffix, unicode.IsSpace)}
+}
+
+// visible returns the affixes without what could pass for a space or a mark.
+func (a affixes) visible() affixes {
+	blank := func(r rune) bool { return unicode.IsSpace(r) || r == '.' || r == ',' }
+	return affixes{strings.TrimFunc(a.prefix, blank), strings.TrimFunc(a.suffix, blank)}
 }
 
 // scan takes apart s, which has no outer spaces.

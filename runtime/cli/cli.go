@@ -1,0 +1,95 @@
+// Package cli is the command line of a compiled binary: its flags, signals, log, report and exit code.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/sluice-etl/sluice/runtime/cli/internal/memory"
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+// The exit codes of binaries and of the compiler. They are those of hop-run.
+const (
+	ExitSuccess = 0 // also for a run that an abort step stopped
+	ExitFailure = 1
+	ExitUsage   = 9 // a bad command line or parameter; nothing was touched
+)
+
+// Program is what the compiler puts into a binary.
+type Program struct {
+	Pipeline *engine.Pipeline
+	// Compiler is the compiler's version, and Hash the digest of the definition.
+	Compiler, Hash string
+	// Lines maps the generated pipeline.go to steps, in ascending order of line.
+	Lines []LineMark
+}
+
+// LineMark says that from Line on, generated code belongs to Step, or to no step if Step is -1.
+type LineMark struct{ Line, Step int }
+
+// process is what a run takes from the operating system. Tests supply their own.
+type process struct {
+	name           string
+	args           []string
+	getenv         func(name string) (string, bool)
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	// limit applies --threads and --memory to the Go runtime.
+	limit func(threads int, memory int64)
+}
+
+// Main runs the program as the command line asks, and exits.
+func Main(program Program) {
+	ctx := interruptible()
+	os.Exit(program.main(ctx, process{
+		name: filepath.Base(os.Args[0]), args: os.Args[1:], getenv: os.LookupEnv,
+		stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr,
+		limit: limitRuntime,
+	}))
+}
+
+func (p Program) main(ctx context.Context, proc process) int {
+	var opts options
+	flags := opts.flags()
+	help := flags.BoolP("help", "h", false, "show this help")
+	version := flags.Bool("version", false, "show the compiler's version and the definition's hash")
+	err := flags.Parse(proc.args)
+	if err == nil && flags.NArg() > 0 {
+		err = fmt.Errorf("unexpected argument %q; give a parameter as -p name=value", flags.Arg(0))
+	}
+	switch {
+	case err != nil:
+		fmt.Fprintf(proc.stderr, "%s: %v\nRun '%[1]s --help' for the flags and parameters.\n", proc.name, err)
+		return ExitUsage
+	case *help:
+		fmt.Fprint(proc.stdout, p.help(proc.name, flags))
+		return ExitSuccess
+	case *version:
+		fmt.Fprintf(proc.stdout, "%s (sluice %s, definition %s)\n", p.Pipeline.Name, p.Compiler, p.Hash)
+		return ExitSuccess
+	}
+	return p.run(ctx, &opts, proc)
+}
+
+func exitCode(account *report.Run) int {
+	switch {
+	case account.Status != report.Failed:
+		return ExitSuccess
+	case account.Cause.Kind == report.BadUsage:
+		return ExitUsage
+	}
+	return ExitFailure
+}
+
+func limitRuntime(threads int, bytes int64) {
+	if threads != runtime.GOMAXPROCS(0) {
+		runtime.GOMAXPROCS(threads)
+	}
+	memory.LimitHeap(bytes, threads)
+}

@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/sluice-etl/sluice/runtime/cli/internal/memory"
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/logs"
+)
+
+const (
+	maxThreads    = 1024
+	maxRowSetSize = 1_000_000_000
+)
+
+// options is a parsed command line. A zero number stands for the default.
+type options struct {
+	params              map[string]string
+	level               logs.Level
+	jsonLog             bool
+	logfile, report     string
+	project, tempDir    string
+	runDate             string
+	threads, rowSetSize int
+	memory              int64
+	profile             bool
+}
+
+// Flags returns the flags that steer a binary's run, for a command that checks them and passes them on.
+// Once they are parsed, args spells those that were given as a command line.
+func Flags() (flags *pflag.FlagSet, args func() []string) {
+	flags = new(options).flags()
+	return flags, func() (args []string) {
+		flags.VisitAll(func(f *pflag.Flag) {
+			for _, text := range f.Value.(*setting).given { //nolint:errcheck,forcetypeassert // options.flags adds nothing else
+				args = append(args, "--"+f.Name+"="+text)
+			}
+		})
+		return args
+	}
+}
+
+func (o *options) flags() *pflag.FlagSet {
+	o.params, o.level = map[string]string{}, logs.Basic
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.SortFlags = false
+	flags.SetOutput(io.Discard)
+	add := func(name, short, usage string, set func(string) error) *pflag.Flag {
+		return flags.VarPF(&setting{set: set}, name, short, usage)
+	}
+	add("parameters", "p", "set a parameter, as `name=value`; may be repeated", o.setParam)
+	add("project", "j", "the `DIR` that ${PROJECT_HOME} stands for", into(&o.project, folder))
+	add("run-date", "", "the day that ${run.date} stands for, as `yyyy-MM-dd` (default today)", into(&o.runDate, day))
+	add("level", "l", "log `LEVEL`: NOTHING, ERROR, MINIMAL, BASIC (default), DETAILED, DEBUG or ROWLEVEL", into(&o.level, logs.ParseLevel))
+	add("log-format", "", "log `FORMAT`: text (default) or json", into(&o.jsonLog, isJSON))
+	add("logfile", "", "also append the log to `FILE`", into(&o.logfile, path))
+	add("report", "", "write the run's report to `FILE`: JSON, or Prometheus metrics if it ends in .prom", into(&o.report, path))
+	add("profile", "", "measure the CPU time of each step", into(&o.profile, strconv.ParseBool)).NoOptDefVal = "true"
+	add("threads", "", "work on `N` threads (default one per core)", into(&o.threads, upTo(maxThreads)))
+	add("row-set-size", "", fmt.Sprintf("the most `ROWS` in a block (default %d)", engine.DefaultRowSetSize), into(&o.rowSetSize, upTo(maxRowSetSize)))
+	add("memory", "", "spill to disk to stay near `SIZE`, such as 256MiB or 2GB (default half the container's limit, or half the RAM)",
+		into(&o.memory, memory.Parse))
+	add("temp-dir", "", "spill into `DIR` (default the system's temporary folder)", into(&o.tempDir, path))
+	return flags
+}
+
+// setting is a flag that is checked as it is parsed, and remembers how it was spelled.
+type setting struct {
+	set   func(text string) error
+	given []string
+}
+
+func (s *setting) Set(text string) error {
+	s.given = append(s.given, text)
+	return s.set(text)
+}
+
+func (s *setting) String() string { return strings.Join(s.given, " ") }
+
+// Type is consulted only for a flag whose usage names no value, and those are switches.
+func (s *setting) Type() string { return "bool" }
+
+func into[T any](target *T, parse func(string) (T, error)) func(string) error {
+	return func(text string) (err error) {
+		*target, err = parse(text)
+		return err
+	}
+}
+
+func (o *options) setParam(text string) error {
+	name, value, ok := strings.Cut(text, "=")
+	if !ok || name == "" {
+		return errors.New("write it as name=value")
+	}
+	o.params[name] = value
+	return nil
+}
+
+func upTo(limit int) func(string) (int, error) {
+	return func(text string) (int, error) {
+		n, err := strconv.Atoi(text)
+		if err != nil || n < 1 || n > limit {
+			return 0, fmt.Errorf("give a whole number from 1 to %d", limit)
+		}
+		return n, nil
+	}
+}
+
+func isJSON(text string) (bool, error) {
+	if !strings.EqualFold(text, "text") && !strings.EqualFold(text, "json") {
+		return false, errors.New("use text or json")
+	}
+	return strings.EqualFold(text, "json"), nil
+}
+
+func day(text string) (string, error) {
+	if _, err := time.Parse(time.DateOnly, text); err != nil {
+		return "", errors.New("give a day as yyyy-MM-dd")
+	}
+	return text, nil
+}
+
+func path(text string) (string, error) {
+	if text == "" {
+		return "", errors.New("the path is empty")
+	}
+	return text, nil
+}
+
+func folder(text string) (string, error) {
+	if info, err := os.Stat(text); err != nil || !info.IsDir() {
+		return "", errors.New("there is no such folder")
+	}
+	return text, nil
+}

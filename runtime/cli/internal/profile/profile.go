@@ -1,0 +1,87 @@
+// Package profile reads the CPU profiles that runtime/pprof writes, without the weight of a protobuf library.
+package profile
+
+import (
+	"compress/gzip"
+	"errors"
+	"io"
+	"time"
+)
+
+// Sample is the CPU time that was spent under one call stack.
+type Sample struct {
+	// Stack starts at the innermost call, and includes those that were inlined.
+	Stack []Frame
+	Time  time.Duration
+}
+
+// Frame is a place in the program.
+type Frame struct {
+	Function, File string
+	Line           int
+}
+
+// The field numbers of pprof's profile.proto.
+const (
+	profileSample, profileLocation, profileFunction, profileString = 2, 4, 5, 6
+
+	sampleLocations, sampleValues          = 1, 2
+	locationID, locationLine               = 1, 4
+	lineFunction, lineNumber               = 1, 2
+	functionID, functionName, functionFile = 1, 2, 4
+)
+
+// Read decodes a compressed profile.
+func Read(r io.Reader) ([]Sample, error) {
+	unzipped, err := gzip.NewReader(r)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(unzipped)
+	if err != nil {
+		return nil, err
+	}
+	return decode(data)
+}
+
+func decode(data []byte) ([]Sample, error) {
+	var d decoder
+	profile := d.message(data)
+	strings := profile.bytes(profileString)
+	text := func(index uint64) string {
+		if index >= uint64(len(strings)) {
+			d.broken = true
+			return ""
+		}
+		return string(strings[index])
+	}
+
+	functions := map[uint64]Frame{}
+	for _, f := range d.messages(profile, profileFunction) {
+		functions[f.number(functionID)] = Frame{Function: text(f.number(functionName)), File: text(f.number(functionFile))}
+	}
+	locations := map[uint64][]Frame{}
+	for _, location := range d.messages(profile, profileLocation) {
+		id := location.number(locationID)
+		for _, line := range d.messages(location, locationLine) {
+			frame := functions[line.number(lineFunction)]
+			frame.Line = int(line.number(lineNumber))
+			locations[id] = append(locations[id], frame)
+		}
+	}
+	var samples []Sample
+	for _, s := range d.messages(profile, profileSample) {
+		var sample Sample
+		for _, id := range d.numbers(s, sampleLocations) {
+			sample.Stack = append(sample.Stack, locations[id]...)
+		}
+		if values := d.numbers(s, sampleValues); len(values) == 2 { // a count, then nanoseconds
+			sample.Time = time.Duration(values[1])
+		}
+		samples = append(samples, sample)
+	}
+	if d.broken {
+		return nil, errors.New("the profile is malformed")
+	}
+	return samples, nil
+}

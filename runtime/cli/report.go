@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+// standardOutput is the path that stands for standard output.
+const standardOutput = "-"
+
+// checkReport finds out whether a report could be written, and creates its folder.
+func checkReport(path string) error {
+	if path == "" || path == standardOutput {
+		return nil
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return reportError(path, errors.New("it is a folder"))
+	} else if err == nil && !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := createBeside(followLinks(path))
+	if err != nil {
+		return reportError(path, err)
+	}
+	return reportError(path, errors.Join(file.Close(), os.Remove(file.Name())))
+}
+
+func writeReport(path string, account *report.Run, stdout io.Writer) error {
+	text, err := encodeReport(path, account)
+	switch {
+	case err != nil:
+	case path == standardOutput:
+		_, err = stdout.Write(text)
+	default:
+		err = replaceFile(path, text)
+	}
+	return reportError(path, err)
+}
+
+func reportError(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if inner, ok := errors.AsType[*os.PathError](err); ok {
+		err = inner.Err // its path may be that of the temporary file
+	}
+	return fmt.Errorf("cannot write the report %s: %w", path, err)
+}
+
+func encodeReport(path string, account *report.Run) ([]byte, error) {
+	if filepath.Ext(path) == ".prom" {
+		return prometheus(account), nil
+	}
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(account)
+	return text.Bytes(), err
+}
+
+// replaceFile writes by rename, so that whoever polls the file never sees half of it.
+func replaceFile(path string, text []byte) error {
+	old, err := os.Stat(path)
+	if err == nil && !old.Mode().IsRegular() { // a pipe or a device is written to, never replaced
+		return os.WriteFile(path, text, 0o666)
+	}
+	path = followLinks(path)
+	file, err := createBeside(path)
+	if err != nil {
+		return err
+	}
+	if old != nil {
+		_ = file.Chmod(old.Mode().Perm()) // not every file system has permissions
+	}
+	_, err = file.Write(text)
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(file.Name())
+	}
+	return err
+}
+
+func followLinks(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
+}
+
+// createBeside differs from os.CreateTemp in leaving the permissions to the umask: a collector must read the file.
+func createBeside(path string) (*os.File, error) {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(filepath.Join(dir, ".report-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+}

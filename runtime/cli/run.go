@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/sluice-etl/sluice/runtime/cli/internal/memory"
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+// session is one invocation of a binary: the options, and the log that they ask for.
+type session struct {
+	*options
+	process
+	subject string
+	console *console
+	// out takes the log: the console, and the log file if there is one.
+	out io.Writer
+	log *logs.Logger
+}
+
+func (p Program) run(ctx context.Context, opts *options, proc process) int {
+	s := &session{options: opts, process: proc, subject: p.Pipeline.Name, console: newConsole(proc)}
+	closeLog, logErr := s.openLog()
+	defer closeLog()
+
+	// A report or log that cannot be written is found out now, and not after the night's load.
+	reportErr := checkReport(s.report)
+	var account *report.Run
+	if err := errors.Join(logErr, reportErr); err != nil {
+		account = s.refuse(err)
+	} else {
+		account = s.runPipeline(ctx, p)
+	}
+
+	if s.report != "" && reportErr == nil {
+		if err := writeReport(s.report, account, s.stdout); err != nil {
+			s.log.Printf(logs.Error, s.subject, "%v; the run itself ended with status %s", err, account.Status)
+			return ExitFailure
+		}
+	}
+	return exitCode(account)
+}
+
+// openLog leaves the session with a log, even if the log file cannot be opened.
+func (s *session) openLog() (closeLog func(), err error) {
+	s.out, closeLog = s.console, func() {}
+	if s.logfile != "" {
+		var file *os.File
+		if file, err = openForAppend(s.logfile); err != nil {
+			err = fmt.Errorf("cannot open the log file: %w", err)
+		} else {
+			s.out, closeLog = io.MultiWriter(s.console, file), func() { _ = file.Close() }
+		}
+	}
+	s.log = logs.New(s.out, s.level, s.jsonLog)
+	return closeLog, err
+}
+
+func openForAppend(path string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+}
+
+// refuse accounts for a run that could not start.
+func (s *session) refuse(err error) *report.Run {
+	s.log.Printf(logs.Error, s.subject, "%v", err)
+	now := time.Now().UTC()
+	return &report.Run{
+		Status: report.Failed, Pipeline: s.subject, Started: now, Finished: now,
+		Cause: &report.Cause{Kind: report.System, Message: err.Error()},
+		Steps: []report.Step{}, Hops: []report.Hop{}, Stages: []report.Stage{}, Files: []report.File{},
+	}
+}
+
+func (s *session) config() engine.Config {
+	config := engine.Config{
+		Params: s.params, Getenv: s.getenv,
+		Threads: cmp.Or(s.threads, runtime.GOMAXPROCS(0)), RowSetSize: s.rowSetSize, Memory: s.memory,
+		TempDir: s.tempDir, Project: s.project, RunDate: s.runDate,
+		Stdin: s.stdin, Stdout: s.console.share(s.stdout), Log: s.log,
+	}
+	if config.Memory == 0 {
+		config.Memory = memory.Default()
+	}
+	return config
+}
+
+func (s *session) runPipeline(ctx context.Context, p Program) *report.Run {
+	config := s.config()
+	s.limit(config.Threads, config.Memory)
+	run := p.Pipeline.Start(ctx, config)
+	// Only now does the log know which parameters to hide.
+	s.log.Printf(logs.Basic, s.subject, "started on %s, with up to %s of memory",
+		report.Plural(int64(run.Threads), "thread"), report.Bytes(run.Memory))
+
+	stopProfile := s.startProfile(p.Lines)
+	stopProgress := s.showProgress(run.Progress)
+	for run.Next() {
+	}
+	stopProgress()
+	account := run.Finish()
+	stopProfile(account)
+
+	if exitCode(account) != ExitUsage {
+		s.summarize(account)
+	}
+	return account
+}

@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+// maxListed is the most copies of a step, or files, that the closing tables list one by one.
+const maxListed = 12
+
+// summarize closes the log: tables for a person, or records under --log-format json.
+func (s *session) summarize(account *report.Run) {
+	if !s.log.Enabled(logs.Basic) {
+		return
+	}
+	if s.jsonLog {
+		s.logRecords(account)
+	} else {
+		tables := []string{stepTable(account.Steps, s.profile), stageTable(account), fileTable(account.Files)}
+		tables = slices.DeleteFunc(tables, func(t string) bool { return t == "" })
+		_, _ = io.WriteString(s.out, "\n"+strings.Join(tables, "\n")+"\n")
+	}
+	outcome := fmt.Sprintf("%s in %s", account.Status, report.Seconds(account.Seconds))
+	if account.SpilledBytes > 0 {
+		outcome += ", " + report.Bytes(account.SpilledBytes) + " spilled to disk"
+	}
+	if len(account.Warnings) > 0 {
+		outcome += ", with " + report.Plural(int64(len(account.Warnings)), "warning")
+	}
+	s.log.Printf(logs.Basic, s.subject, "%s", outcome)
+}
+
+func (s *session) logRecords(account *report.Run) {
+	for _, step := range account.Steps {
+		var parts []string
+		for _, figure := range step.Figures() {
+			parts = append(parts, fmt.Sprintf("%s=%d", figure.Name, figure.Rows))
+		}
+		if s.profile {
+			parts = append(parts, fmt.Sprintf("cpu_seconds=%.3f", step.CPUSeconds))
+		}
+		if len(step.Copies) > 1 {
+			parts = append(parts, "rows_per_copy="+strings.Join(rowsPerCopy(step.Copies, func(n int64) string { return strconv.FormatInt(n, 10) }), ","))
+		}
+		s.log.Printf(logs.Basic, step.Name, "%s", strings.Join(parts, " "))
+	}
+	slowest := account.SlowestStage()
+	for i, stage := range account.Stages {
+		s.log.Printf(logs.Basic, s.subject, "stage=%q phase=%d seconds=%.3f bottleneck=%t", stage.Name, stage.Phase, stage.Seconds, i == slowest)
+	}
+	for _, file := range account.Files {
+		s.log.Printf(logs.Basic, file.Step, "published=%q rows=%d bytes=%d", file.Path, file.Rows, file.Bytes)
+	}
+}
+
+func stepTable(steps []report.Step, profiled bool) string {
+	names := report.FiguresInUse(steps)
+	heading := append([]string{"step"}, names...)
+	if profiled {
+		heading = append(heading, "cpu")
+	}
+	var t table
+	for i := 1; i < len(heading); i++ {
+		t.figures = append(t.figures, i)
+	}
+	if slices.ContainsFunc(steps, func(step report.Step) bool { return len(step.Copies) > 1 }) {
+		heading = append(heading, "rows per copy")
+	}
+	t.add(heading...)
+	for _, step := range steps {
+		row := []string{step.Name}
+		for _, figure := range step.Figures() {
+			if slices.Contains(names, figure.Name) {
+				row = append(row, report.Count(figure.Rows))
+			}
+		}
+		if profiled {
+			row = append(row, report.Seconds(step.CPUSeconds))
+		}
+		t.add(append(row, describeCopies(step.Copies))...)
+	}
+	return t.String()
+}
+
+func describeCopies(copies []report.Copy) string {
+	if len(copies) < 2 {
+		return ""
+	}
+	byRows := func(a, b report.Copy) int { return cmp.Compare(a.Read, b.Read) }
+	least, most := slices.MinFunc(copies, byRows).Read, slices.MaxFunc(copies, byRows).Read
+	if len(copies) > maxListed/2 {
+		return fmt.Sprintf("%s to %s in each of %d", report.Count(least), report.Count(most), len(copies))
+	}
+	return strings.Join(rowsPerCopy(copies, report.Count), " / ")
+}
+
+func rowsPerCopy(copies []report.Copy, format func(int64) string) []string {
+	rows := make([]string, len(copies))
+	for i, c := range copies {
+		rows[i] = format(c.Read)
+	}
+	return rows
+}
+
+// stageTable has the name last, because a fused loop is named after all its steps.
+func stageTable(account *report.Run) string {
+	if len(account.Stages) == 0 {
+		return ""
+	}
+	t := table{figures: []int{0, 1, 2}}
+	t.add("phase", "time", "share", "stage")
+	slowest := account.SlowestStage()
+	for i, stage := range account.Stages {
+		name := stage.Name
+		if i == slowest {
+			name += "  <- bottleneck"
+		}
+		t.add(strconv.Itoa(stage.Phase), report.Seconds(stage.Seconds), fmt.Sprintf("%.0f%%", 100*account.ShareOf(stage)), name)
+	}
+	return t.String()
+}
+
+func fileTable(files []report.File) string {
+	if len(files) == 0 {
+		return ""
+	}
+	t := table{figures: []int{1, 2}}
+	t.add("published", "rows", "size")
+	for _, file := range files[:min(len(files), maxListed)] {
+		t.add(file.Path, report.Count(file.Rows), report.Bytes(file.Bytes))
+	}
+	if len(files) > maxListed {
+		t.add(fmt.Sprintf("and %d more", len(files)-maxListed))
+	}
+	return t.String()
+}

@@ -1,0 +1,80 @@
+package toolchain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"go/version"
+	"io/fs"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/sluice-etl/sluice"
+)
+
+// goCommand is the go command, and the environment in which it builds.
+type goCommand struct {
+	path string
+	env  []string
+}
+
+func findGo(ctx context.Context, options Options) (*goCommand, error) {
+	needed, err := neededGo()
+	if err != nil {
+		return nil, err
+	}
+	advice := fmt.Sprintf("install Go %s or newer from https://go.dev/dl", strings.TrimPrefix(needed, "go"))
+	path, err := exec.LookPath("go")
+	if err != nil {
+		return nil, fmt.Errorf("building a pipeline needs Go, and there is no go command on PATH; %s", advice)
+	}
+	tool := &goCommand{path, append(os.Environ(), settings(options)...)}
+	output, err := tool.run(ctx, os.TempDir(), "version")
+	found := regexp.MustCompile(`go1(\.\d+)+`).FindString(output)
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case err != nil || found == "":
+		return nil, fmt.Errorf("%s does not work (%s); %s", path, cmp.Or(output, fmt.Sprint(err)), advice)
+	case version.Compare(found, needed) < 0:
+		return nil, fmt.Errorf("%s is Go %s, which is too old; %s", path, strings.TrimPrefix(found, "go"), advice)
+	}
+	return tool, nil
+}
+
+// neededGo returns the version that the runtime's go.mod asks for, such as go1.26.0.
+func neededGo() (string, error) {
+	text, err := fs.ReadFile(sluice.Source(), "go.mod")
+	for line := range strings.Lines(string(text)) {
+		if number, ok := strings.CutPrefix(line, "go "); ok {
+			return "go" + strings.TrimSpace(number), nil
+		}
+	}
+	return "", errors.Join(errors.New("the embedded go.mod names no Go version"), err)
+}
+
+// settings overrides whatever would change the binary. None is empty, since the go command would then fall back on
+// the user's go env file. Proxies and caches stay the user's.
+func settings(options Options) []string {
+	cgo := "0"
+	if options.Race {
+		cgo = "1"
+	}
+	return []string{
+		"GOOS=" + options.OS, "GOARCH=" + options.Arch, "GOAMD64=v1", "GOARM64=v8.0", "CGO_ENABLED=" + cgo,
+		"GOFLAGS=-mod=readonly -trimpath -buildvcs=false",
+		"GO111MODULE=on", "GOWORK=off", "GOTOOLCHAIN=local", "GOFIPS140=off",
+	}
+}
+
+func (g *goCommand) run(ctx context.Context, dir string, args ...string) (output string, err error) {
+	cmd := exec.CommandContext(ctx, g.path, args...)
+	cmd.Dir, cmd.Env = dir, g.env
+	cmd.WaitDelay = time.Second // a compiler may outlive a cancelled go command, and hold its pipes open
+	text, err := cmd.CombinedOutput()
+	return strings.TrimSpace(string(text)), err
+}

@@ -1,0 +1,187 @@
+package htmlreport
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/width"
+
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+// Sizes in pixels. The graph's font is monospaced, so a text's width is known without a browser.
+const (
+	stepHeight, labelHeight = 44, 18
+	minStepWidth, padding   = 124, 14
+	cellWidth               = 8
+	tipSize                 = 7
+	maxNameLength           = 32
+)
+
+// graph is the drawing of a pipeline, from top to bottom.
+type graph struct {
+	Width, Height int
+	Nodes         []node
+	Edges         []edge
+}
+
+type node struct {
+	*box
+	Name, Detail string
+	// Hot marks the bottleneck, and Cause the step that failed the run.
+	Hot, Cause bool
+}
+
+type edge struct {
+	report.Hop
+	Label     *box
+	Path, Tip string
+	// route has a box in every rank from the hop's first step to its second.
+	route []*box
+}
+
+// drawGraph returns nil for a run without steps. Steps take the even ranks, which leaves the odd ones to the labels.
+func drawGraph(run *report.Run) (*graph, error) {
+	if len(run.Steps) == 0 {
+		return nil, nil
+	}
+	layers, err := layersOf(run)
+	if err != nil {
+		return nil, err
+	}
+	var (
+		g     graph
+		l     layout
+		steps = map[string]*box{}
+	)
+	for _, step := range run.Steps {
+		n := newNode(run, step)
+		l.add(n.box, 2*layers[step.Name])
+		g.Nodes, steps[step.Name] = append(g.Nodes, n), n.box
+	}
+	for _, hop := range run.Hops {
+		g.Edges = append(g.Edges, newEdge(&l, hop, steps[hop.From], steps[hop.To]))
+	}
+	g.Width, g.Height = l.arrange()
+	for i := range g.Edges {
+		g.Edges[i].trace()
+	}
+	return &g, nil
+}
+
+// layersOf puts each step below all its inputs, and each source just above its first consumer.
+func layersOf(run *report.Run) (map[string]int, error) {
+	layers, inputs, outputs := map[string]int{}, map[string]int{}, map[string][]string{}
+	for _, hop := range run.Hops {
+		inputs[hop.To]++
+		outputs[hop.From] = append(outputs[hop.From], hop.To)
+	}
+	var ready []string
+	for _, step := range run.Steps {
+		if _, seen := layers[step.Name]; seen {
+			return nil, fmt.Errorf("two steps are named %q", step.Name)
+		}
+		if layers[step.Name] = 0; inputs[step.Name] == 0 {
+			ready = append(ready, step.Name)
+		}
+	}
+	sources := len(ready)
+	for i := 0; i < len(ready); i++ {
+		for _, to := range outputs[ready[i]] {
+			layers[to] = max(layers[to], layers[ready[i]]+1)
+			if inputs[to]--; inputs[to] == 0 {
+				ready = append(ready, to)
+			}
+		}
+	}
+	for _, hop := range run.Hops {
+		if inputs[hop.To] > 0 || len(layers) != len(run.Steps) {
+			return nil, errors.New("its hops form a cycle, or name a step that it lacks")
+		}
+	}
+	for _, source := range ready[:sources] {
+		if consumers := outputs[source]; len(consumers) > 0 {
+			first := slices.MinFunc(consumers, func(a, b string) int { return cmp.Compare(layers[a], layers[b]) })
+			layers[source] = layers[first] - 1
+		}
+	}
+	return layers, nil
+}
+
+func newNode(run *report.Run, step report.Step) node {
+	n := node{Name: step.Name, Detail: step.Kind}
+	if len(step.Copies) > 1 {
+		n.Detail += fmt.Sprintf(" × %d", len(step.Copies))
+	}
+	if slowest := run.SlowestStage(); slowest >= 0 {
+		n.Hot = slices.Contains(run.Stages[slowest].Steps, step.Name)
+	}
+	n.Cause = run.Status == report.Failed && run.Cause != nil && run.Cause.Step == step.Name
+	text := step.Name
+	if runes := []rune(text); len(runes) > maxNameLength {
+		text = string(runes[:maxNameLength-1]) + "…"
+	}
+	n.box = &box{Text: text, Height: stepHeight, Width: max(minStepWidth, max(textWidth(text), textWidth(n.Detail))+2*padding)}
+	return n
+}
+
+func textWidth(text string) (pixels int) {
+	for _, r := range text {
+		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+			pixels += cellWidth
+		}
+		pixels += cellWidth
+	}
+	return pixels
+}
+
+func newEdge(l *layout, hop report.Hop, from, to *box) edge {
+	count := report.Count(hop.Rows)
+	e := edge{Hop: hop, Label: &box{Text: count, Width: textWidth(count) + 4, Height: labelHeight}, route: []*box{from}}
+	for rank := from.rank + 1; rank < to.rank; rank++ {
+		waypoint := e.Label
+		if rank > from.rank+1 {
+			waypoint = &box{}
+		}
+		l.add(waypoint, rank)
+		e.route = append(e.route, waypoint)
+	}
+	e.route = append(e.route, to)
+
+	// The main line stays straight, and the others make way for it.
+	pull := 1.0
+	if hop.Kind == "main" {
+		pull = 100
+	}
+	for i := 1; i < len(e.route); i++ {
+		connect(e.route[i-1], e.route[i], pull)
+	}
+	return e
+}
+
+// trace draws the edge straight through each rank, and curves only between ranks, where there is nothing to hit.
+func (e *edge) trace() {
+	last := len(e.route) - 1
+	from, to := e.route[0], e.route[last]
+	x, y := from.port(e.route[1], from.below), from.Y+from.Height
+	var path strings.Builder
+	fmt.Fprintf(&path, "M%d %d", x, y)
+	curveTo := func(endX, endY int) {
+		if endX == x {
+			return
+		}
+		fmt.Fprintf(&path, "V%dC%d %d %d %[3]d %[4]d %d", y, x, (y+endY)/2, endX, endY)
+		x = endX
+	}
+	for _, waypoint := range e.route[1:last] {
+		top, height := waypoint.Y, waypoint.Height
+		curveTo(waypoint.Middle(), top)
+		y = top + height
+	}
+	curveTo(to.port(e.route[last-1], to.above), to.Y-tipSize)
+	fmt.Fprintf(&path, "V%d", to.Y-tipSize)
+	e.Path, e.Tip = path.String(), fmt.Sprintf("M%d %dl-4 -%dh8z", x, to.Y, tipSize)
+}

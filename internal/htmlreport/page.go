@@ -1,0 +1,139 @@
+// Package htmlreport shows a run's report as one HTML page that needs no script and no network.
+package htmlreport
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"html/template"
+	"os"
+	"slices"
+
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/templates"
+)
+
+// The most error codes, and copies of one step, that the page lists one by one.
+const (
+	maxErrors = 15
+	maxCopies = 12
+)
+
+// Load reads the JSON that a binary wrote for --report.
+func Load(path string) (*report.Run, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	var run report.Run
+	err = json.NewDecoder(bufio.NewReader(file)).Decode(&run)
+	if err == nil && !slices.Contains([]report.Status{report.Success, report.Failed, report.Stopped}, run.Status) {
+		err = fmt.Errorf("its status is %q", run.Status)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a run's report (%w); write one with --report run.json", path, err)
+	}
+	return &run, nil
+}
+
+// Render returns the page.
+func Render(run *report.Run) ([]byte, error) {
+	layout, err := template.New("report").Funcs(template.FuncMap{
+		"count": report.Count, "plural": report.Plural, "bytes": report.Bytes, "seconds": report.Seconds,
+		"percent": func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) },
+	}).Parse(templates.Report)
+	if err != nil {
+		return nil, err
+	}
+	p := page{Run: run, Figures: report.FiguresInUse(run.Steps)}
+	if p.Graph, err = drawGraph(run); err != nil {
+		return nil, fmt.Errorf("the report is damaged: %w", err)
+	}
+	for _, step := range run.Steps {
+		p.addStep(step)
+	}
+	p.rankErrors()
+	var html bytes.Buffer
+	err = layout.Execute(&html, p)
+	return html.Bytes(), err
+}
+
+// page is what the template sees.
+type page struct {
+	*report.Run
+	Graph                  *graph
+	RowsRead, RowsRejected int64
+	Figures                []string
+	Profiled               bool
+	Errors                 []errorRow
+	MoreErrors             int
+	Copies                 []copyRow
+}
+
+type errorRow struct {
+	report.Code
+	Step  string
+	Share float64 // of the commonest
+}
+
+type copyRow struct {
+	Step, Name string // Step is set on a step's first row only
+	Rows       int64
+	Share      float64
+}
+
+// Cells returns the figures of a step that the table has columns for.
+func (p page) Cells(step report.Step) []report.Figure {
+	return slices.DeleteFunc(step.Figures(), func(f report.Figure) bool { return !slices.Contains(p.Figures, f.Name) })
+}
+
+func (p *page) addStep(step report.Step) {
+	if !slices.ContainsFunc(p.Hops, func(hop report.Hop) bool { return hop.To == step.Name }) {
+		p.RowsRead += step.Read
+	}
+	p.RowsRejected += step.Rejected
+	p.Profiled = p.Profiled || step.CPUSeconds > 0
+	for _, code := range step.Errors {
+		p.Errors = append(p.Errors, errorRow{Code: code, Step: step.Name})
+	}
+	if len(step.Copies) > 1 {
+		p.Copies = append(p.Copies, copyRows(step)...)
+	}
+}
+
+func (p *page) rankErrors() {
+	slices.SortStableFunc(p.Errors, func(a, b errorRow) int { return cmp.Compare(b.Count, a.Count) })
+	if len(p.Errors) > maxErrors {
+		p.Errors, p.MoreErrors = p.Errors[:maxErrors], len(p.Errors)-maxErrors
+	}
+	for i := range p.Errors {
+		p.Errors[i].Share = share(p.Errors[i].Count, p.Errors[0].Count)
+	}
+}
+
+// copyRows lists a step's copies; of many, the busiest, since they are what shows a skewed key.
+func copyRows(step report.Step) []copyRow {
+	var rows []copyRow
+	for _, c := range step.Copies {
+		rows = append(rows, copyRow{Name: cmp.Or(c.Partition, fmt.Sprint("copy ", c.Copy)), Rows: c.Read})
+	}
+	if len(rows) > maxCopies {
+		slices.SortStableFunc(rows, func(a, b copyRow) int { return cmp.Compare(b.Rows, a.Rows) })
+		shown, rest := rows[:maxCopies-1], rows[maxCopies-1:]
+		others := copyRow{Name: fmt.Sprintf("the other %d", len(rest))}
+		for _, row := range rest {
+			others.Rows += row.Rows
+		}
+		rows = slices.Concat(shown, []copyRow{others})
+	}
+	for i := range rows {
+		rows[i].Share = share(rows[i].Rows, step.Read)
+	}
+	rows[0].Step = step.Name
+	return rows
+}
+
+func share(part, whole int64) float64 { return float64(part) / float64(max(whole, 1)) }

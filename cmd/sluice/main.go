@@ -1,0 +1,79 @@
+// Command sluice compiles data pipelines into native binaries.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strconv"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice-etl/sluice/compiler"
+	"github.com/sluice-etl/sluice/runtime/cli"
+)
+
+func main() { os.Exit(execute()) }
+
+func execute() int {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	cmd, err := rootCommand().ExecuteContextC(ctx)
+	if err == nil {
+		return cli.ExitSuccess
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	fmt.Fprintln(os.Stderr, "sluice:", err)
+	if _, ok := errors.AsType[workError](err); ok {
+		return cli.ExitFailure
+	}
+	fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+	return cli.ExitUsage
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "sluice",
+		Short:         "Sluice compiles a data pipeline, written in YAML or CUE, into one static binary.",
+		Version:       compiler.Version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate(versionLine)
+	root.AddCommand(checkCommand(), buildCommand(), runCommand(), generateCommand(), explainCommand(), reportCommand(), versionCommand())
+	return root
+}
+
+// exitCode ends a command that has already said what there is to say.
+type exitCode int
+
+func (c exitCode) Error() string { return "exit code " + strconv.Itoa(int(c)) }
+
+// workError is a command's own failure. Any other error is about the command line.
+type workError struct{ error }
+
+func (e workError) Unwrap() error { return e.error }
+
+// work marks the errors of a command's body as its own.
+func work(body func(cmd *cobra.Command, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		if err := body(cmd, args); err != nil {
+			return workError{err}
+		}
+		return nil
+	}
+}
+
+func oneFile(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("%s takes one file, and was given %d", cmd.Name(), len(args))
+	}
+	return nil
+}

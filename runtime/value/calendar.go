@@ -48,12 +48,11 @@ func joinDate(year, month, day int) int64 {
 // splitDate undoes joinDate, by Neri and Schneider's "Euclidean affine functions".
 func splitDate(days int64) (year, month, day int) {
 	quarters := 4*uint32(days+daysBefore) + 3
-	centuries := quarters / 146097
 	years := 2939745 * uint64(quarters%146097|3)
-	sinceMarch := uint32(years) / (2939745 * 4)
-	months := 2141*sinceMarch + 197913
-	nextYear := int(bit(sinceMarch >= 306))
-	return int(100*centuries) + int(years>>32) + nextYear - yearsBefore, int(months>>16) - 12*nextYear, int(months&0xFFFF/2141) + 1
+	months := 2141*(uint32(years)/(2939745*4)) + 197913
+	month = int(months >> 16) // from 3 to 14
+	nextYear := (month + 3) >> 4
+	return int(quarters/146097*100) + int(years>>32) + nextYear - yearsBefore, month - 12*nextYear, int(months&0xFFFF/2141) + 1
 }
 
 // splitDay returns the day of a clock reading, and the microseconds since its midnight.

@@ -8,12 +8,30 @@ import (
 // FastInt reads digits with an optional minus sign. When it reports false, the number is
 // meaningless and [ParseInt] decides.
 func FastInt(s string) (int64, bool) {
-	if uint(len(s)-1) >= 8 {
-		v, _, points, ok := longNumber(s, '.')
-		return withSign(v, bit(ok && s[0] == '-')), ok && points == 0 && v <= math.MaxInt64
+	if n := len(s); n > 0 && n < 4 {
+		minus := bit(s[0] == '-')
+		first, middle, last := uint64(s[0]-'0')&(minus-1), uint64(s[n>>1]-'0'), uint64(s[n-1]-'0')
+		weights := &shortWeights[n&3]
+		return withSign(first*weights[0]+middle*weights[1]+last, minus), first <= 9 && middle <= 9 && last <= 9
+	}
+	if uint(len(s)-4) > 4 {
+		return longInt(s)
 	}
 	w, minus := unsignedWord(loadShort(s), len(s))
-	return withSign(wordValue(w), minus), nonDigits(w)|bit(uint64(len(s)) == minus) == 0
+	return withSign(wordValue(w), minus), nonDigits(w) == 0
+}
+
+// shortWeights has, for each length, what the first and the middle character count for.
+var shortWeights = [4][2]uint64{2: {10, 0}, 3: {100, 10}}
+
+func longInt(s string) (int64, bool) {
+	if uint(len(s)-9) < 8 {
+		high, minus := unsignedWord(loadWord(s), len(s)-8)
+		low := loadWord(s[len(s)-8:]) ^ zeros
+		return withSign(wordValue(high)*1e8+wordValue(low), minus), nonDigits(high)|nonDigits(low) == 0
+	}
+	v, _, points, ok := longNumber(s, '.')
+	return withSign(v, bit(ok && s[0] == '-')), ok && points == 0 && v <= math.MaxInt64
 }
 
 // FastDecimal reads digits with an optional minus sign and decimal mark, and returns the number
@@ -23,6 +41,19 @@ func FastInt(s string) (int64, bool) {
 // [Notation.Point] gives the mark. FastDecimal reads "1.500" as one and a half, so under
 // DoubtPoint the caller must keep from it the text that [Notation.Doubtful] reports.
 func FastDecimal(s string, point byte, precision, scale int) (int64, bool) {
+	// Most files write every decimal place, and then there is no need to look for the mark.
+	if n := len(s); n <= 8 && scale > 0 && scale < n && n-1 <= precision {
+		w, minus := unsignedWord(loadShort(s), n)
+		unit := uint64(1) << (^scale * 8 & 63)
+		w ^= unit * uint64(point^'0')
+		if (w+digitSlack+unit*9|w)&highBits == 0 { // digits, and a zero where the mark was
+			return withSign(wordValue(w+w&(unit-1)*255), minus), true
+		}
+	}
+	return anyPlacesDecimal(s, point, precision, scale)
+}
+
+func anyPlacesDecimal(s string, point byte, precision, scale int) (int64, bool) {
 	var v, minus uint64
 	var places int
 	var ok bool
@@ -107,7 +138,8 @@ func dropPoint(w, mark uint64, point byte) (uint64, bool) {
 	return w + w&before*255, w&(unit*255)|unit&before == 0
 }
 
-func placesAfter(mark uint64) int { return bits.LeadingZeros64(mark) >> 3 & 7 }
+// placesAfter counts the bytes above the one that nonDigits flagged, or none if there is none.
+func placesAfter(mark uint64) int { return int(mark >> 7 * 0x0706050403020100 >> 56 & 7) }
 
 func withSign(v, minus uint64) int64 { return int64((v ^ -minus) + minus) }
 

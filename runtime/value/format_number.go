@@ -3,6 +3,7 @@ package value
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"strconv"
 )
 
@@ -87,7 +88,7 @@ func AppendFloat(dst []byte, v float64) []byte {
 func appendMillionths(dst []byte, millionths uint64) []byte {
 	w := digitWord(millionths) >> 8
 	dst = binary.LittleEndian.AppendUint64(dst, w^zeros^('.'^'0'))
-	return dst[:len(dst)-placesAfter(w|1<<8)]
+	return dst[:len(dst)-bits.LeadingZeros64(w|1<<8)>>3]
 }
 
 func appendSign(dst []byte, v int64) []byte {

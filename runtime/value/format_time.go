@@ -8,8 +8,7 @@ func AppendDate(dst []byte, days int64) []byte {
 	if year > 9999 { // the last hours of 9999 are in the next year east of Greenwich
 		dst, year = append(dst, '1'), year%10000
 	}
-	y := uint32(year)
-	w := splitPairs(uint64(y/100) | uint64(y%100)<<16 | uint64(month)<<32 | uint64(day)<<48)
+	w := dateWord(year, month, day)
 	dst = binary.LittleEndian.AppendUint64(dst, w&0xFFFFFFFF|w>>32&0xFFFF<<40|0x2D30302D30303030) // 0000-00-
 	return binary.LittleEndian.AppendUint16(dst, uint16(w>>48)|0x3030)
 }
@@ -23,7 +22,7 @@ func AppendTimestamp(dst []byte, micros int64, z *Zone) []byte {
 	}
 	days, clock := splitDay(wall)
 	hour, minute, second, micro := splitTime(clock)
-	w := splitPairs(uint64(hour) | uint64(minute)<<16 | uint64(second)<<32)
+	w := clockWord(hour, minute, second)
 	dst = append(AppendDate(dst, days), ' ')
 	dst = binary.LittleEndian.AppendUint64(dst, w&0xFFFF|w>>16&0xFFFF<<24|w>>32<<48|0x30303A30303A3030) // 00:00:00
 	if micro != 0 {
@@ -33,6 +32,17 @@ func AppendTimestamp(dst []byte, micros int64, z *Zone) []byte {
 		dst = appendOffset(dst, wall-micros, ":", true)
 	}
 	return dst
+}
+
+// dateWord returns the digit word of yyyyMMdd.
+func dateWord(year, month, day int) uint64 {
+	century := year * 5243 >> 19 // year / 100
+	return splitPairs(uint64(century | (year-century*100)<<16 | month<<32 | day<<48))
+}
+
+// clockWord returns the digit word of HHmmss00.
+func clockWord(hour, minute, second int) uint64 {
+	return splitPairs(uint64(hour | minute<<16 | second<<32))
 }
 
 // appendOffset appends seconds only for the local mean times that zones had before standard time.

@@ -117,6 +117,9 @@ func (m *DateMask) AppendTimestamp(dst []byte, micros int64, z *Zone) []byte {
 		return AppendTimestamp(dst, micros, z)
 	}
 	wall := z.wallClock(micros)
+	if m.fixed != nil && wall <= lastMicro {
+		return m.fixed.append(dst, wall)
+	}
 	days, clock := splitDay(wall)
 	var p [partCount]int
 	var micro int

@@ -176,8 +176,9 @@ func TestNumberParsersAgree(t *testing.T) {
 		for n := random.IntN(3); n > 0 && len(text) > 0; n-- {
 			text[random.IntN(len(text))] = "......,,-+/: e\xae\xb0\xff"[random.IntN(17)]
 		}
-		precision := 1 + random.IntN(24)
-		checkNumberParsers(t, "-"[:random.IntN(2)]+string(text), precision, random.IntN(precision+1))
+		s, precision := "-"[:random.IntN(2)]+string(text), 1+random.IntN(24)
+		checkNumberParsers(t, s, precision, random.IntN(precision+1))
+		checkNumberParsers(t, s, precision, min(precision, len(s)-1-strings.LastIndexAny(s, ".,/:")))
 	}
 }
 

@@ -30,8 +30,6 @@ func isDigit(c byte) bool { return c-'0' <= 9 }
 
 func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
 
-func loadWord(s string) uint64 { return binary.LittleEndian.Uint64(bytesOf(s)) }
-
 // nonDigits sets the high bit of each byte over 9. A byte that is not ASCII may flag the next too.
 func nonDigits(w uint64) uint64 { return (w + digitSlack | w) & highBits }
 

@@ -30,6 +30,7 @@ func TestMain(m *testing.M) {
 //	bytes FILE TEXT...           write texts with Go's escapes, such as 'a,b\r\n\xE9', to a file
 //	repeat FILE N TEXT           append such a text N times, with {n} counting from 1
 //
+// A PATH is such as steps.orders.rejected, steps.orders.errors.DATE.count, files.0.path or warnings.length.
 // $REPO is the root of the checkout.
 func TestScript(t *testing.T) { runScripts(t, "testdata/script") }
 
@@ -115,14 +116,14 @@ func reportScript(ts *testscript.TestScript, negated bool, args []string) {
 	}
 }
 
-// child looks into an object by key, and into a list by index, by an element's name, code or step, or by # for its length.
+// child looks into an object by key, and into a list by index, by an element's name, code or step, or for its length.
 func child(parent any, key string) any {
 	list, ok := parent.([]any)
 	if !ok {
 		object, _ := parent.(map[string]any)
 		return object[key]
 	}
-	if key == "#" {
+	if key == "length" {
 		return len(list)
 	}
 	for i, element := range list {

@@ -151,10 +151,15 @@ func newEdge(l *layout, hop report.Hop, from, to *box) edge {
 	}
 	e.route = append(e.route, to)
 
-	// The main line stays straight, and the others make way for it.
+	// The main line stays straight. Rejects make way for it on the right, and other hops on the left.
 	pull := 1.0
-	if hop.Kind == "main" {
+	switch hop.Kind {
+	case "main":
 		pull = 100
+	case "reject":
+		e.Label.lean = 2
+	default:
+		e.Label.lean = -2
 	}
 	for i := 1; i < len(e.route); i++ {
 		connect(e.route[i-1], e.route[i], pull)
@@ -177,9 +182,8 @@ func (e *edge) trace() {
 		x = endX
 	}
 	for _, waypoint := range e.route[1:last] {
-		top, height := waypoint.Y, waypoint.Height
-		curveTo(waypoint.Middle(), top)
-		y = top + height
+		curveTo(waypoint.Middle(), waypoint.Y)
+		y = waypoint.Y + waypoint.Height
 	}
 	curveTo(to.port(e.route[last-1], to.above), to.Y-tipSize)
 	fmt.Fprintf(&path, "V%d", to.Y-tipSize)

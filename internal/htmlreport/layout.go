@@ -17,8 +17,10 @@ type box struct {
 	X, Y, Width, Height int
 	Text                string
 
-	rank         int
-	centre       float64
+	rank   int
+	centre float64
+	// lean is added to the place that the box wants, and so decides which side of a neighbour it takes.
+	lean         float64
 	above, below []link
 }
 
@@ -69,6 +71,7 @@ func (l *layout) arrange() (width, height int) {
 	}
 	for _, rank := range slices.Backward(l.ranks) { // a source has nothing above it to line up with
 		settle(rank, func(b *box) []link {
+			b.lean = 0
 			if len(b.above) > 0 {
 				return []link{{b, math.MaxInt32}}
 			}
@@ -112,6 +115,7 @@ func settle(rank []*box, links func(*box) []link) {
 				w.at, w.weight = (w.at*w.weight+l.to.centre*l.pull)/(w.weight+l.pull), w.weight+l.pull
 			}
 		}
+		wishes[i].at += b.lean
 	}
 	slices.SortStableFunc(wishes, func(a, b wish) int { return cmp.Compare(math.Round(a.at), math.Round(b.at)) })
 

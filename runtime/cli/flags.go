@@ -40,7 +40,7 @@ func Flags() (flags *pflag.FlagSet, args func() []string) {
 	flags = new(options).flags()
 	return flags, func() (args []string) {
 		flags.VisitAll(func(f *pflag.Flag) {
-			for _, text := range f.Value.(*setting).given { //nolint:errcheck,forcetypeassert // options.flags adds nothing else
+			for _, text := range f.Value.(*setting).given {
 				args = append(args, "--"+f.Name+"="+text)
 			}
 		})

@@ -1,0 +1,130 @@
+package htmlreport
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+func render(t *testing.T, run *report.Run) string {
+	t.Helper()
+	page, err := Render(run)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(page)
+}
+
+func TestPage(t *testing.T) {
+	run, err := Load("testdata/run.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	page := render(t, run)
+	for _, want := range []string{
+		`<g class="hop reject"><title>check to rejects: 15,060 rows`,
+		`<dt>Rows read</dt><dd>6,000,000</dd>`,
+		`with_segment <span class="tag">bottleneck</span>`,
+		"POSTAL_CODE", "Partition-4", "out/totals.csv",
+	} {
+		if !strings.Contains(page, want) {
+			t.Errorf("the page lacks %s", want)
+		}
+	}
+	for _, unwanted := range []string{"<script", "src=", "href=", "url(", "ZgotmplZ", ">added<"} {
+		if strings.Contains(page, unwanted) {
+			t.Errorf("the page has %s", unwanted)
+		}
+	}
+}
+
+func TestTextStaysText(t *testing.T) {
+	const text = `"><marquee>`
+	page := render(t, &report.Run{
+		Status: report.Failed, Pipeline: text, ID: text, Warnings: []string{text},
+		Cause: &report.Cause{Kind: text, Step: text, Message: text},
+		Steps: []report.Step{
+			{Name: text, Kind: text, Errors: []report.Code{{Code: text}}, Copies: []report.Copy{{Partition: text}, {}}},
+			{Name: "b"},
+		},
+		Hops:   []report.Hop{{From: text, To: "b", Kind: text}},
+		Stages: []report.Stage{{Name: text}},
+		Files:  []report.File{{Step: text, Path: text}},
+	})
+	if strings.Contains(page, "<marquee") || !strings.Contains(page, "&lt;marquee&gt;") {
+		t.Errorf("markup was not escaped:\n%s", page)
+	}
+}
+
+func TestRunThatNeverStarted(t *testing.T) {
+	page := render(t, &report.Run{Status: report.Failed, Cause: &report.Cause{Message: "no log file"}})
+	if !strings.Contains(page, "no log file") || strings.Contains(page, "<svg") {
+		t.Errorf("want the cause and no graph:\n%s", page)
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for text, want := range map[string]string{
+		``:                      "not a run's report",
+		`sluice_run_status{} 1`: "not a run's report",
+		`{"name": "x"}`:         `its status is ""`,
+		`{"status": "success", "steps": [{"name": "a"}, {"name": "a"}]}`:                      "two steps",
+		`{"status": "success", "steps": [{"name": "a"}], "hops": [{"from": "a", "to": "a"}]}`: "cycle",
+		`{"status": "success", "steps": [{"name": "a"}], "hops": [{"from": "a", "to": "b"}]}`: "lacks",
+		`{"status": "success", "steps": [{"name": "a"}], "hops": [{"from": "b", "to": "a"}]}`: "lacks",
+	} {
+		path := filepath.Join(t.TempDir(), "run.json")
+		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		run, err := Load(path)
+		if err == nil {
+			_, err = Render(run)
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestBoxesNeverOverlap(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var run report.Run
+		for i := range rapid.IntRange(1, 12).Draw(t, "steps") {
+			name := fmt.Sprint(i, rapid.StringN(0, 40, -1).Draw(t, "name"), ".", i)
+			for _, from := range run.Steps {
+				if kind := rapid.SampledFrom([]string{"", "", "", "main", "reject", "side"}).Draw(t, "kind"); kind != "" {
+					run.Hops = append(run.Hops, report.Hop{From: from.Name, To: name, Kind: kind, Rows: rapid.Int64Min(0).Draw(t, "rows")})
+				}
+			}
+			run.Steps = append(run.Steps, report.Step{Name: name})
+		}
+		g, err := drawGraph(&run)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var boxes []*box
+		for _, n := range g.Nodes {
+			boxes = append(boxes, n.box)
+		}
+		for _, e := range g.Edges {
+			boxes = append(boxes, e.route[1:len(e.route)-1]...)
+		}
+		for i, a := range boxes {
+			if a.X < 0 || a.Y < 0 || a.X+a.Width > g.Width || a.Y+a.Height > g.Height {
+				t.Fatalf("%+v is outside %d by %d", a, g.Width, g.Height)
+			}
+			for _, b := range boxes[:i] {
+				if a.X <= b.X+b.Width && b.X <= a.X+a.Width && a.Y <= b.Y+b.Height && b.Y <= a.Y+a.Height {
+					t.Fatalf("%+v touches %+v", a, b)
+				}
+			}
+		}
+	})
+}

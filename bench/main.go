@@ -1,0 +1,120 @@
+//go:build unix
+
+// Command bench times Sluice against DuckDB and Polars, and prints a Markdown table. Run it from the repository's root:
+//
+//	go run ./bench [flags] [JOB...] [-- FLAGS FOR SLUICE'S BINARIES]
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/pflag"
+)
+
+// workDir keeps the peers and the data between runs. Git ignores it.
+const workDir = "bench/.work"
+
+type settings struct {
+	rows, runs int
+	data, out  string
+	jobs       []string
+	// flags go to Sluice's binaries.
+	flags []string
+	// alone times Sluice only. DuckDB still runs once, to check the output.
+	alone bool
+}
+
+func main() {
+	log.SetFlags(0)
+	if err := benchmark(parseFlags()); err != nil {
+		log.Fatal("bench: ", err)
+	}
+}
+
+func parseFlags() (s settings) {
+	pflag.IntVar(&s.rows, "rows", 5_000_000, "rows of sales to generate")
+	pflag.IntVar(&s.runs, "runs", 5, "runs to take the median of")
+	pflag.StringVar(&s.data, "data", "", "a folder that already has sales.csv and customers.csv")
+	pflag.StringVar(&s.out, "out", memoryFolder(), "where outputs go while they are checked")
+	pflag.BoolVar(&s.alone, "alone", false, "do not time the peers")
+	pflag.Parse()
+	s.jobs = pflag.Args()
+	if dash := pflag.CommandLine.ArgsLenAtDash(); dash >= 0 {
+		s.jobs, s.flags = s.jobs[:dash], s.jobs[dash:]
+	}
+	return s
+}
+
+func memoryFolder() string {
+	if _, err := os.Stat("/dev/shm"); err == nil {
+		return "/dev/shm"
+	}
+	return os.TempDir()
+}
+
+func benchmark(s settings) (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	defer stop()
+	if s.runs < 1 || s.rows < 1 {
+		return errors.New("--runs and --rows must be at least 1")
+	}
+	if s.jobs, err = chooseJobs(s.jobs); err != nil {
+		return err
+	}
+	if err := findPeers(ctx); err != nil {
+		return err
+	}
+	if s.data == "" {
+		if s.data, err = generateData(ctx, s.rows); err != nil {
+			return err
+		}
+	}
+	binaries, err := os.MkdirTemp("", "sluice-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(binaries)
+	if err := buildJobs(ctx, s.jobs, binaries); err != nil {
+		return err
+	}
+
+	var results []result
+	for _, job := range s.jobs {
+		r, err := race(ctx, s, job, filepath.Join(binaries, job))
+		if err != nil {
+			return fmt.Errorf("%s: %w", job, err)
+		}
+		results = append(results, r)
+	}
+	fmt.Printf("%s\n%s\n", markdown(results), conditions(ctx, s))
+	return nil
+}
+
+// chooseJobs checks the names given, and returns every job if there are none.
+func chooseJobs(names []string) ([]string, error) {
+	all, _ := filepath.Glob("bench/jobs/*.yaml") // the pattern is well formed
+	for i, path := range all {
+		all[i] = strings.TrimSuffix(filepath.Base(path), ".yaml")
+	}
+	if len(all) == 0 {
+		return nil, errors.New("run this from the repository's root")
+	}
+	for _, name := range names {
+		if !slices.Contains(all, name) {
+			return nil, fmt.Errorf("there is no job %q; the jobs are %s", name, strings.Join(all, ", "))
+		}
+	}
+	if len(names) == 0 {
+		return all, nil
+	}
+	return names, nil
+}

@@ -1,0 +1,37 @@
+set positional-arguments
+set shell := ["bash", "-cu"]
+
+# List the recipes.
+default:
+    @just --list --unsorted
+
+# Build the compiler as bin/sluice.
+build:
+    go build -o bin/sluice ./cmd/sluice
+
+# Run the tests, with any flags of go test.
+test *flags:
+    go test ./... "$@"
+
+# Run gofmt, go vet and golangci-lint.
+lint:
+    .ci/run lint
+
+# Time jobs against DuckDB and Polars; bench/README.md lists the flags.
+bench *args:
+    go run ./bench "$@"
+
+# Run every fuzz target for a while.
+fuzz time="10s" packages="./...":
+    #!/usr/bin/env bash
+    set -euo pipefail
+    for package in $(go list "$2"); do
+        for target in $(go test -list '^Fuzz' "$package" | grep '^Fuzz' || true); do
+            echo "$package $target"
+            go test -run '^$' -fuzz "^$target\$" -fuzztime "$1" "$package"
+        done
+    done
+
+# Run examples/NAME/NAME.yaml, with any flags of sluice run.
+example name="sales" *flags: build
+    cd "examples/$1" && ../../bin/sluice run "$1.yaml" "${@:2}"

@@ -1,0 +1,195 @@
+// Package cells turns the text of a cell into a field's value. It is the path that every reader falls back on: it
+// trims, applies null_if, default and required, and notes a fault on the block.
+package cells
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// Cell is a value as a file has it. Its zero value is null.
+type Cell struct {
+	Text string
+	// Quoted says that white space around the text is part of it, unless the field asks for a trim.
+	Quoted bool
+	// KeepEmpty says that empty text is a string and not a null.
+	KeepEmpty bool
+}
+
+// Exact returns a cell for a format that marks strings and nulls itself.
+func Exact(text string) Cell { return Cell{Text: text, Quoted: true, KeepEmpty: true} }
+
+// Field reads the cells of one field. Goroutines may share it.
+//
+// Each getter returns the value and whether it is null. A fault gives a null, and a null has the zero value.
+type Field struct {
+	spec.Field
+	Notation value.Notation
+	// Mask is the format of a date or timestamp, if it has one.
+	Mask *value.DateMask
+	Zone *value.Zone
+}
+
+// Compile prepares fields, whose formats the compiler has checked. DoubtPoint is that of [value.Notation].
+func Compile(fields []spec.Field, marks spec.Marks, zone *value.Zone, doubtPoint bool) []Field {
+	compiled := make([]Field, len(fields))
+	for i, field := range fields {
+		f := Field{Field: field, Zone: zone}
+		f.Notation = value.Notation{Decimal: marks.Decimal, Grouping: marks.Grouping, DoubtPoint: doubtPoint}
+		switch kind := field.Type.Kind; {
+		case field.Format == "":
+		case kind == spec.Date || kind == spec.Timestamp:
+			f.Mask = value.MustDateMask(field.Format)
+		case kind == spec.Int || kind == spec.Float || kind == spec.Decimal:
+			f.Notation.Mask = value.MustNumberMask(field.Format)
+		}
+		compiled[i] = f
+	}
+	return compiled
+}
+
+// Direct reports whether a number, date or timestamp that a parser accepts is the field's value: no null_if is one.
+func (f *Field) Direct() bool {
+	return !slices.ContainsFunc(f.NullIf, func(text string) bool { return strings.ContainsAny(text, "0123456789") })
+}
+
+// Missing is for a reader that meets a null and has no text for it. It notes the fault if the field is required and
+// has no default.
+func (f *Field) Missing(b *engine.Block) {
+	if f.Required && f.Default == nil {
+		b.FaultIn(f.Name, "REQUIRED", "is empty, but is required")
+	}
+}
+
+func (f *Field) isNullText(text string) bool { return slices.Contains(f.NullIf, text) }
+
+// String reads a string.
+func (f *Field) String(b *engine.Block, c Cell) (string, bool) {
+	text := c.Text
+	switch {
+	case f.Trim == spec.TrimBoth, f.Trim == spec.TrimBare && !c.Quoted:
+		text = value.Trim(text)
+	case f.Trim == spec.TrimLeft:
+		text = value.TrimLeft(text)
+	case f.Trim == spec.TrimRight:
+		text = value.TrimRight(text)
+	}
+	switch {
+	case (text != "" || c.KeepEmpty) && !f.isNullText(text):
+		return text, false
+	case f.Default != nil:
+		return *f.Default, false
+	}
+	f.Missing(b)
+	return "", true
+}
+
+// read parses a cell of any other type. The parser uses the declared marks and format only if asked to.
+func read[T any](f *Field, b *engine.Block, c Cell, parse func(f *Field, text string, declared bool) (T, value.Fault)) (T, bool) {
+	var (
+		v     T
+		fault value.Fault
+	)
+	text := c.Text
+	switch trimmed := value.Trim(text); {
+	case trimmed != "" && !f.isNullText(trimmed):
+		v, fault = parse(f, text, true)
+	case f.Default != nil:
+		// A default may be spelled as the file would, or as the language does.
+		text = *f.Default
+		if v, fault = parse(f, text, true); fault != value.OK {
+			v, fault = parse(f, text, false)
+		}
+	default:
+		f.Missing(b)
+		return v, true
+	}
+	if fault != value.OK {
+		b.Fault(f.Name, fault.Code(), text, fault.Problem())
+	}
+	return v, fault != value.OK
+}
+
+func (f *Field) notation(declared bool) *value.Notation {
+	if declared {
+		return &f.Notation
+	}
+	return nil
+}
+
+func (f *Field) mask(declared bool) *value.DateMask {
+	if declared {
+		return f.Mask
+	}
+	return nil
+}
+
+// Int reads an int.
+func (f *Field) Int(b *engine.Block, c Cell) (int64, bool) {
+	return read(f, b, c, func(f *Field, text string, declared bool) (int64, value.Fault) {
+		return value.ParseInt(text, f.notation(declared))
+	})
+}
+
+// Float reads a float.
+func (f *Field) Float(b *engine.Block, c Cell) (float64, bool) {
+	return read(f, b, c, func(f *Field, text string, declared bool) (float64, value.Fault) {
+		return value.ParseFloat(text, f.notation(declared))
+	})
+}
+
+// Decimal reads a decimal of up to 18 digits.
+func (f *Field) Decimal(b *engine.Block, c Cell) (int64, bool) {
+	v, null := f.Wide(b, c)
+	return value.Narrow(v), null
+}
+
+// Wide reads a decimal of any precision.
+func (f *Field) Wide(b *engine.Block, c Cell) (value.Int128, bool) {
+	return read(f, b, c, func(f *Field, text string, declared bool) (value.Int128, value.Fault) {
+		return value.ParseDecimal(text, f.notation(declared), f.Type.Precision, f.Type.Scale)
+	})
+}
+
+// Bool reads a bool.
+func (f *Field) Bool(b *engine.Block, c Cell) (v, null bool) {
+	return read(f, b, c, func(_ *Field, text string, _ bool) (bool, value.Fault) { return value.ParseBool(text) })
+}
+
+// Date reads a date.
+func (f *Field) Date(b *engine.Block, c Cell) (int64, bool) {
+	return read(f, b, c, func(f *Field, text string, declared bool) (int64, value.Fault) {
+		return value.ParseDate(text, f.mask(declared))
+	})
+}
+
+// Timestamp reads a timestamp.
+func (f *Field) Timestamp(b *engine.Block, c Cell) (int64, bool) {
+	return read(f, b, c, func(f *Field, text string, declared bool) (int64, value.Fault) {
+		return value.ParseTimestamp(text, f.mask(declared), f.Zone)
+	})
+}
+
+// Check notes the fault, if any, that the field's getter would.
+func (f *Field) Check(b *engine.Block, c Cell) {
+	switch f.Type.Kind {
+	case spec.String:
+		f.String(b, c)
+	case spec.Int:
+		f.Int(b, c)
+	case spec.Float:
+		f.Float(b, c)
+	case spec.Decimal:
+		f.Wide(b, c)
+	case spec.Bool:
+		f.Bool(b, c)
+	case spec.Date:
+		f.Date(b, c)
+	case spec.Timestamp:
+		f.Timestamp(b, c)
+	}
+}

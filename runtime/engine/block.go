@@ -38,6 +38,7 @@ type Block struct {
 	locate     func(row int) Origin
 	loops      func()
 	resets     []func()
+	ends       []func()
 	commits    []commit
 	later      []commit
 	committing commit
@@ -69,6 +70,10 @@ func (b *Block) OnCommit(step int, do func() error) {
 	stage := firstLoopStage + len(b.phase.Loops) + len(b.commits)
 	b.commits = append(b.commits, commit{step, stage, do})
 }
+
+// OnEnd registers a function for the end of the phase, when no worker is left. It serves a part that is neither
+// a source nor a target, and has memory to free.
+func (b *Block) OnEnd(end func()) { b.ends = append(b.ends, end) }
 
 // Later, called during a commit, puts off long work until the block has left every turnstile.
 func (b *Block) Later(work func() error) {

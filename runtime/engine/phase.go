@@ -50,6 +50,11 @@ func (r *Run) work(number int) *ending {
 		workers.Go(b.work)
 	}
 	workers.Wait()
+	for _, b := range blocks {
+		for _, end := range b.ends {
+			end()
+		}
+	}
 	r.recordStages(number, blocks)
 
 	p.mu.Lock()

@@ -1,0 +1,267 @@
+package hashed
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"iter"
+	"math/bits"
+	"runtime"
+	"slices"
+
+	"github.com/sluice-etl/sluice/runtime/internal/spill"
+)
+
+// Absent stands for the entry of a key that the table does not have.
+const Absent = -1
+
+// Entry is a key and its value.
+type Entry[V any] struct {
+	key   Cell
+	Value V
+}
+
+// Table is an open-addressed hash table for the keys of one shard.
+type Table[V any] struct {
+	// Entries is in order of insertion. It moves when the table grows.
+	Entries []Entry[V]
+	// Full is set once there has been no room for a key. From then on the table takes none, so that a key is
+	// either in it from its first row or not at all.
+	Full bool
+
+	scheme *Scheme
+	space  *spill.Space
+	// A slot is 0, or the upper half of a hash above the index of its entry plus one. A key's search starts at
+	// the slot that the top bits of its hash give, so the slots can be doubled without looking at any key.
+	slots []uint64
+	shift uint
+	long  []byte
+}
+
+const (
+	firstEntries = 16
+	mostEntries  = 1 << 30
+	// Up to cachedSlots, a table is kept nearly empty, since a collision costs more than the room. Past it, a
+	// table is half full at most, and its memory is fetched ahead for a burst of keys.
+	cachedSlots = 4096
+	burst       = 256
+)
+
+// NewTable returns an empty table.
+func NewTable[V any](scheme *Scheme, space *spill.Space) Table[V] {
+	return Table[V]{scheme: scheme, space: space}
+}
+
+// Insert appends to ids the index of each key's entry. A new key gets a zero value at the end of Entries, or is
+// Absent if the table is full.
+func (t *Table[V]) Insert(ids []int32, keys *Keys, refs []Ref) []int32 {
+	if t.slots == nil && len(refs) > 0 {
+		t.grow()
+	}
+	return t.search(ids, keys, refs, true)
+}
+
+// Find appends to ids the index of each key's entry, or Absent. Many goroutines may call it at once.
+func (t *Table[V]) Find(ids []int32, keys *Keys, refs []Ref) []int32 {
+	if t.slots == nil {
+		for range refs {
+			ids = append(ids, Absent)
+		}
+		return ids
+	}
+	return t.search(ids, keys, refs, false)
+}
+
+func (t *Table[V]) search(ids []int32, keys *Keys, refs []Ref, insert bool) []int32 {
+	for i, ref := range refs {
+		if i%burst == 0 && len(t.slots) > cachedSlots {
+			t.warm(refs[i:min(i+burst, len(refs))])
+		}
+		key, id := &keys.cells[uint32(ref)], int32(Absent)
+		for at := uint64(ref) >> (t.shift & 63); ; at = (at + 1) & uint64(len(t.slots)-1) {
+			slot := t.slots[at]
+			if slot == 0 {
+				if insert && !t.Full {
+					id = t.add(keys, ref, at)
+				}
+				break
+			}
+			if (slot^uint64(ref))>>32 == 0 && t.holds(&t.Entries[uint32(slot)-1].key, key, keys) {
+				id = int32(slot) - 1
+				break
+			}
+		}
+		ids = append(ids, id)
+	}
+	return ids
+}
+
+func (t *Table[V]) holds(have, want *Cell, keys *Keys) bool {
+	if want[mostInline] != longMark {
+		return *have == *want
+	}
+	return sameLong(have, t.long, want, keys.long)
+}
+
+func sameLong(x *Cell, xLong []byte, y *Cell, yLong []byte) bool {
+	return x[mostInline] == longMark && bytes.Equal(x.bytes(xLong), y.bytes(yLong))
+}
+
+// warm loads the slots of some keys, and then their likely entries. No load waits for another and no branch for a
+// load, so the processor overlaps the cache misses.
+func (t *Table[V]) warm(refs []Ref) {
+	slots, entries, shift := t.slots, t.Entries, t.shift&63
+	var sum uint64
+	for _, ref := range refs {
+		sum += slots[uint64(ref)>>shift]
+	}
+	var likely [burst]uint32
+	for i, ref := range refs {
+		at := uint64(ref) >> shift
+		slot, next := slots[at], slots[(at+1)&uint64(len(slots)-1)]
+		if (slot^uint64(ref))>>32 != 0 {
+			slot = next
+		}
+		if (slot^uint64(ref))>>32 != 0 {
+			slot = 0
+		}
+		likely[i%burst] = max(uint32(slot), 1) - 1
+	}
+	for _, id := range likely[:len(refs)] {
+		sum += uint64(entries[id].key[0])
+	}
+	runtime.KeepAlive(sum)
+}
+
+// add gives a key an entry. Its search has ended at a free slot.
+func (t *Table[V]) add(keys *Keys, ref Ref, free uint64) int32 {
+	id, key := len(t.Entries), keys.cells[ref.Row()]
+	if id == cap(t.Entries) {
+		if t.Full = !t.grow(); t.Full {
+			return Absent
+		}
+		free = t.freeSlot(uint64(ref))
+	}
+	if key[mostInline] == longMark {
+		hash, _ := key.words()
+		if t.Full = !t.storeLong(&key, hash, key.bytes(keys.long), id == 0); t.Full {
+			return Absent
+		}
+	}
+	t.Entries = t.Entries[:id+1]
+	t.Entries[id].key = key
+	t.slots[free] = uint64(ref)>>32<<32 | uint64(id+1)
+	return int32(id)
+}
+
+func (t *Table[V]) freeSlot(hash uint64) uint64 {
+	at := hash >> (t.shift & 63)
+	for t.slots[at] != 0 {
+		at = (at + 1) & uint64(len(t.slots)-1)
+	}
+	return at
+}
+
+func (t *Table[V]) grow() bool {
+	capacity := max(2*cap(t.Entries), firstEntries)
+	if capacity > mostEntries {
+		return false
+	}
+	entries, ok := obtain[Entry[V]](t, capacity, t.slots == nil)
+	if !ok {
+		return false
+	}
+	entries = entries[:copy(entries, t.Entries)]
+	spill.Free(t.space, t.Entries)
+	t.Entries = entries
+
+	old := t.slots
+	t.slots = spill.Make[uint64](t.space, max(2*capacity, min(16*capacity, cachedSlots)))
+	t.shift = uint(64 - bits.TrailingZeros(uint(len(t.slots))))
+	for _, slot := range old {
+		if slot != 0 {
+			t.slots[t.freeSlot(slot)] = slot
+		}
+	}
+	spill.Free(t.space, old)
+	return true
+}
+
+// obtain returns memory for a table. Each shard is sure of its share of the minimum, whatever the others hold.
+func obtain[T, V any](t *Table[V], n int, force bool) ([]T, bool) {
+	if force || spill.SizeOf[T](n) <= t.space.Minimum()/int64(2*t.scheme.Shards) {
+		return spill.Make[T](t.space, n), true
+	}
+	return spill.TryMake[T](t.space, n)
+}
+
+// Store puts a copy of data in a cell that belongs to the table, or reports that there is no room.
+func (t *Table[V]) Store(cell *Cell, data []byte) bool {
+	if len(data) > mostInline {
+		return t.storeLong(cell, 0, data, false)
+	}
+	*cell = Cell{mostInline: byte(len(data))}
+	copy(cell[:], data)
+	return true
+}
+
+func (t *Table[V]) storeLong(cell *Cell, hash uint64, data []byte, force bool) bool {
+	if need := len(t.long) + 8 + len(data); need > cap(t.long) {
+		long, ok := obtain[byte](t, max(2*cap(t.long), need), force)
+		if !ok {
+			return false
+		}
+		long = long[:copy(long, t.long)]
+		spill.Free(t.space, t.long)
+		t.long = long
+	}
+	cell.setLong(hash, len(t.long))
+	t.long = append(binary.LittleEndian.AppendUint64(t.long, uint64(len(data))), data...)
+	return true
+}
+
+// Load returns a view of what Store put in a cell.
+func (t *Table[V]) Load(cell *Cell) []byte { return cell.bytes(t.long) }
+
+// Key returns the key of an entry.
+func (t *Table[V]) Key(id int) Key {
+	cell := &t.Entries[id].key
+	return Key{cell.bytes(t.long), cell.Null()}
+}
+
+// AppendStored appends the stored form of an entry's key.
+func (t *Table[V]) AppendStored(dst []byte, id int) []byte {
+	return t.Key(id).AppendStored(dst, t.scheme.Hash(&t.Entries[id].key))
+}
+
+// Bytes returns the size of the entries and of what their cells refer to.
+func (t *Table[V]) Bytes() int64 { return spill.SizeOf[Entry[V]](len(t.Entries)) + int64(len(t.long)) }
+
+// Sorted yields the index of each entry, in the order of the stored keys. It takes the slots apart, which are
+// nearly in that order, so the table can only be freed afterwards.
+func (t *Table[V]) Sorted() iter.Seq[int] {
+	order := slices.DeleteFunc(t.slots, func(slot uint64) bool { return slot == 0 })
+	var xKey, yKey []byte
+	slices.SortFunc(order, func(x, y uint64) int {
+		if x>>32 != y>>32 {
+			return cmp.Compare(x, y)
+		}
+		xKey, yKey = t.AppendStored(xKey[:0], int(uint32(x))-1), t.AppendStored(yKey[:0], int(uint32(y))-1)
+		return bytes.Compare(xKey, yKey)
+	})
+	return func(yield func(int) bool) {
+		for _, slot := range order {
+			if !yield(int(uint32(slot)) - 1) {
+				return
+			}
+		}
+	}
+}
+
+// Free empties the table, and gives its memory back.
+func (t *Table[V]) Free() {
+	spill.Free(t.space, t.Entries)
+	spill.Free(t.space, t.slots)
+	spill.Free(t.space, t.long)
+	*t = NewTable[V](t.scheme, t.space)
+}

@@ -1,0 +1,63 @@
+package runs
+
+import "slices"
+
+// Batch is a stretch of records that one goroutine puts in order and reads.
+type Batch struct {
+	pieces [][]byte
+	// copies holds the pieces that were read from disk.
+	copies []byte
+	count  int
+	// inOrder is set when the pieces all come from one run.
+	inOrder bool
+	// places holds, for each record, the index of its piece above its offset there.
+	places []uint64
+	radix  radix
+}
+
+// Len returns the number of records.
+func (b *Batch) Len() int { return b.count }
+
+// At returns the ith record, which lasts until the batch is filled again.
+func (b *Batch) At(i int) (key, value []byte) {
+	data := b.from(b.places[i])
+	keyAt, valueAt, end := bounds(data)
+	return data[keyAt:valueAt], data[valueAt:end]
+}
+
+func (b *Batch) record(i int) []byte {
+	data := b.from(b.places[i])
+	_, _, end := bounds(data)
+	return data[:end]
+}
+
+// from returns the bytes that start at a place.
+func (b *Batch) from(place uint64) []byte { return b.pieces[place>>32][uint32(place):] }
+
+// arrange finds the records of the pieces, and sorts them.
+func (b *Batch) arrange() {
+	places := resized(b.places, b.count)
+	var prefixes []prefix
+	if !b.inOrder {
+		b.radix.prefixes = resized(b.radix.prefixes, b.count)
+		prefixes = b.radix.prefixes
+	}
+	i := 0
+	for p, piece := range b.pieces {
+		for at := 0; at < len(piece); i++ {
+			data := piece[at:]
+			key, value, end := bounds(data)
+			places[i] = uint64(p)<<32 | uint64(at)
+			if prefixes != nil {
+				prefixes[i] = prefixOf(data[key:value])
+			}
+			at += end
+		}
+	}
+	if b.places = places; !b.inOrder {
+		b.radix.sort(b)
+	}
+}
+
+// resized returns a slice of n elements with arbitrary values.
+func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -1,0 +1,170 @@
+package runs
+
+import (
+	"bytes"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+)
+
+// The usual size of a batch, which should stay in a core's cache.
+const (
+	batchRecords = 7500
+	batchBytes   = 384 << 10
+)
+
+// Merger reads runs in key order, ties going to the earlier run.
+//
+// It does not merge record by record. It only cuts all the runs at one key, and leaves it to whoever takes the
+// batch to sort it. So many goroutines can share the work of one merge.
+type Merger struct {
+	run *engine.Run
+	// cursors holds the runs that have records left, by rank. The heap orders them by the end of their frames.
+	cursors, heap []*cursor
+	// Records and Bytes measure all the runs.
+	Records, Bytes int64
+	batchBytes     int
+	started        bool
+	cut            []byte
+}
+
+func newMerger(run *engine.Run, runs []*sortedRun) *Merger {
+	m := &Merger{run: run, batchBytes: int(min(batchBytes, max(run.Memory/int64(16*run.Workers()), frameBytes)))}
+	for _, r := range runs {
+		if r.records > 0 {
+			m.cursors = append(m.cursors, &cursor{run: r, rank: len(m.cursors)})
+			m.Records, m.Bytes = m.Records+r.records, m.Bytes+r.bytes
+		}
+	}
+	return m
+}
+
+// Next fills a batch with the next records, and reports whether there were any.
+func (m *Merger) Next(b *Batch) (bool, error) {
+	if err := m.fill(b, batchRecords); err != nil || b.count == 0 {
+		return false, err
+	}
+	b.arrange()
+	return true, nil
+}
+
+// Each visits all the records that are left. The slices last only for the visit.
+func (m *Merger) Each(visit func(key, value []byte) error) error {
+	return m.eachRecord(func(record []byte) error {
+		key, value, _ := bounds(record)
+		return visit(record[key:value], record[value:])
+	})
+}
+
+func (m *Merger) eachRecord(visit func(record []byte) error) error {
+	b := new(Batch)
+	for {
+		if more, err := m.Next(b); !more {
+			return err
+		}
+		for i := range b.count {
+			if err := visit(b.record(i)); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// fill gives a batch about that many records, not yet arranged. At the end it gives none.
+func (m *Merger) fill(b *Batch, records int) error {
+	b.pieces, b.copies, b.count = b.pieces[:0], b.copies[:0], 0
+	if err := m.start(); err != nil || len(m.heap) == 0 {
+		return err
+	}
+	var cutRank int
+	for size := 0; records > 0 && size < m.batchBytes && len(m.heap) > 0; {
+		c := m.heap[0]
+		records, size = records-c.count, size+c.size
+		m.cut, cutRank = append(m.cut[:0], c.lastKey...), c.rank
+		c.take(b, len(c.rest), c.left)
+		more, err := c.advance()
+		if err != nil {
+			return err
+		}
+		if !more {
+			c.close()
+			last := len(m.heap) - 1
+			m.heap[0], m.heap = m.heap[last], m.heap[:last]
+		}
+		m.siftDown(0)
+	}
+
+	live, sources := m.cursors[:0], 0
+	for _, c := range m.cursors {
+		if c.rank != cutRank {
+			c.takeUpTo(b, m.cut, c.rank < cutRank)
+		}
+		sources += min(len(c.taken), 1)
+		b.pieces, c.taken = append(b.pieces, c.taken...), c.taken[:0]
+		if c.left > 0 {
+			live = append(live, c)
+		}
+	}
+	m.cursors, b.inOrder = live, sources == 1
+	return nil
+}
+
+func (m *Merger) start() error {
+	if err := m.run.Context.Err(); err != nil || m.started {
+		return err
+	}
+	m.started = true
+	for _, c := range m.cursors {
+		if _, err := c.advance(); err != nil {
+			return err
+		}
+	}
+	m.heap = append(m.heap, m.cursors...)
+	for i := len(m.heap) / 2; i >= 0; i-- {
+		m.siftDown(i)
+	}
+	return nil
+}
+
+func (m *Merger) siftDown(i int) {
+	for heap := m.heap; 2*i+1 < len(heap); {
+		child := 2*i + 1
+		if child+1 < len(heap) && heap[child+1].before(heap[child]) {
+			child++
+		}
+		if !heap[child].before(heap[i]) {
+			return
+		}
+		heap[i], heap[child], i = heap[child], heap[i], child
+	}
+}
+
+// takeUpTo takes the records of the frame that come before a key. The last never does, or the heap would have
+// given the frame.
+func (c *cursor) takeUpTo(b *Batch, cut []byte, orEqual bool) {
+	limit := 0
+	if orEqual {
+		limit = 1
+	}
+	size, count := 0, 0
+	for ; count < c.left-1; count++ {
+		data := c.rest[size:]
+		key, value, end := bounds(data)
+		if bytes.Compare(data[key:value], cut) >= limit {
+			break
+		}
+		size += end
+	}
+	if count > 0 {
+		c.take(b, size, count)
+	}
+}
+
+func (c *cursor) take(b *Batch, size, count int) {
+	piece := c.rest[:size]
+	if c.borrowed {
+		b.copies = append(b.copies, piece...)
+		piece = b.copies[len(b.copies)-size:]
+	}
+	c.taken, c.rest, c.left = append(c.taken, piece), c.rest[size:], c.left-count
+	b.count += count
+}

@@ -1,0 +1,76 @@
+package spill
+
+import (
+	"reflect"
+	"unsafe"
+)
+
+// Large slices are mapped outside Go's heap. They then go back to the system the moment that they are freed, do
+// not raise the collector's target, and can lie on huge pages.
+//
+// Invariant: only types without pointers are mapped, and nothing refers to a slice once it is freed or its space
+// is closed.
+
+const leastMapped = 64 << 10
+
+// TryMake returns n zeroed elements, or false if there is no room for them.
+func TryMake[T any](s *Space, n int) ([]T, bool) {
+	if !s.Reserve(SizeOf[T](n)) {
+		return nil, false
+	}
+	return allocate[T](s, n), true
+}
+
+// Make returns n zeroed elements that the part cannot do without.
+func Make[T any](s *Space, n int) []T {
+	s.Force(SizeOf[T](n))
+	return allocate[T](s, n)
+}
+
+// Free gives back a slice from Make or TryMake, which must have kept its start and capacity. It may be nil.
+func Free[T any](s *Space, slice []T) {
+	s.Force(-SizeOf[T](cap(slice)))
+	address := uintptr(unsafe.Pointer(unsafe.SliceData(slice)))
+	s.mu.Lock()
+	mapping := s.mappings[address]
+	delete(s.mappings, address)
+	s.mu.Unlock()
+	if mapping != nil {
+		unmap(mapping)
+	}
+}
+
+// SizeOf returns the bytes that n elements take.
+func SizeOf[T any](n int) int64 { return int64(n) * int64(reflect.TypeFor[T]().Size()) }
+
+func allocate[T any](s *Space, n int) []T {
+	size := SizeOf[T](n)
+	if size < leastMapped || hasPointers(reflect.TypeFor[T]()) {
+		return make([]T, n)
+	}
+	mapping := mapZeroed(int(size))
+	if mapping == nil {
+		return make([]T, n)
+	}
+	start := unsafe.Pointer(unsafe.SliceData(mapping))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.mappings[uintptr(start)] = mapping
+	return unsafe.Slice((*T)(start), n)
+}
+
+func hasPointers(t reflect.Type) bool {
+	switch kind := t.Kind(); kind {
+	case reflect.Array:
+		return hasPointers(t.Elem())
+	case reflect.Struct:
+		for i := range t.NumField() {
+			if hasPointers(t.Field(i).Type) {
+				return true
+			}
+		}
+		return false
+	default:
+		return kind > reflect.Complex128
+	}
+}

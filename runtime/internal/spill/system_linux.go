@@ -1,0 +1,32 @@
+//go:build !race
+
+package spill
+
+import (
+	"os"
+	"syscall"
+)
+
+const hugePage = 2 << 20
+
+// The calls below only save time or room, so their errors are ignored.
+
+// mapZeroed returns at least size bytes, or nil.
+func mapZeroed(size int) []byte {
+	huge := size >= hugePage
+	if huge {
+		size = (size + hugePage - 1) &^ (hugePage - 1) // the kernel then aligns the mapping
+	}
+	mapping, err := syscall.Mmap(-1, 0, size, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
+	if err == nil && huge {
+		_ = syscall.Madvise(mapping, syscall.MADV_HUGEPAGE)
+	}
+	return mapping
+}
+
+func unmap(mapping []byte) { _ = syscall.Munmap(mapping) }
+
+func punchHole(file *os.File, offset, size int64) {
+	const keepSize, punch = 1, 2
+	_ = syscall.Fallocate(int(file.Fd()), keepSize|punch, offset, size)
+}

@@ -1,0 +1,13 @@
+//go:build !linux || race
+
+package spill
+
+import "os"
+
+// Here all memory is on Go's heap, which is also the only memory that the race detector watches.
+
+func mapZeroed(int) []byte { return nil }
+
+func unmap([]byte) {}
+
+func punchHole(*os.File, int64, int64) {}

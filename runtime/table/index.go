@@ -1,0 +1,196 @@
+package table
+
+import (
+	"bytes"
+	"encoding/binary"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/hashed"
+	"github.com/sluice-etl/sluice/runtime/internal/runs"
+	"github.com/sluice-etl/sluice/runtime/internal/spill"
+	"github.com/sluice-etl/sluice/runtime/record"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// OnDuplicate says what becomes of rows with the same key.
+type OnDuplicate int
+
+// The run fails, or the first or the last of the rows is kept.
+const (
+	Fail OnDuplicate = iota
+	First
+	Last
+)
+
+// IndexOptions describes an [Index].
+type IndexOptions struct {
+	OnDuplicate OnDuplicate
+	// Keys names the fields of the key, for messages. One string is given by Keys.String, one field that is held
+	// in an int64 by Keys.Int, and anything else by Keys.Parts.
+	Keys []spec.Field
+}
+
+// Index holds one row for each key. It is the [engine.Target] of one phase, and any later phase may probe it.
+type Index struct {
+	options IndexOptions
+	step    int
+	scheme  *hashed.Scheme
+	shards  []indexShard
+	// overflow takes the rows that no table has room for, each after its position. They end up in onDisk.
+	overflow *runs.Sorter
+	space    *spill.Space
+	onDisk   *runs.Dictionary
+}
+
+// indexShard holds each key's row in a cell, which is null if the row has overflowed.
+type indexShard struct {
+	turnstile engine.Turnstile
+	table     hashed.Table[hashed.Cell]
+	duplicate duplicate
+}
+
+// NewIndex returns the index of a step.
+func NewIndex(run *engine.Run, step int, options IndexOptions) *Index {
+	x := &Index{
+		options: options, step: step, scheme: hashed.NewScheme(run),
+		overflow: runs.NewSorter(run), space: spill.New(run, run.Pool.Limit()),
+	}
+	// An index stays until the run ends, so it leaves room for the steps that follow.
+	tables := spill.New(run, run.Pool.Limit()/2)
+	x.shards = make([]indexShard, x.scheme.Shards)
+	for i := range x.shards {
+		x.shards[i].table = hashed.NewTable[hashed.Cell](x.scheme, tables)
+	}
+	return x
+}
+
+// Open implements [engine.Target].
+func (x *Index) Open() error { return nil }
+
+// IndexWriter takes a worker's rows. For each, the loop adds a key to Keys, fills Row and calls End.
+type IndexWriter struct {
+	Keys Keys
+	Row  record.Encoder
+
+	index *Index
+	block *engine.Block
+	// The rows lie back to back in Row, between these offsets.
+	edges []int
+	ids   []int32
+
+	overflowed []int
+	records    runs.Records
+	key, value []byte
+}
+
+// Writer returns a worker's handle for adding rows.
+func (x *Index) Writer(b *engine.Block) *IndexWriter {
+	w := &IndexWriter{Keys: x.scheme.NewKeys(), index: x, block: b}
+	b.OnReset(func() {
+		w.Keys.Reset()
+		w.Row.Reset()
+		w.edges = append(w.edges[:0], 0)
+	})
+	b.OnCommit(x.step, w.commit)
+	return w
+}
+
+// End adds the row.
+func (w *IndexWriter) End() { w.edges = append(w.edges, len(w.Row.Bytes())) }
+
+func (w *IndexWriter) row(i int) []byte { return w.Row.Bytes()[w.edges[i]:w.edges[i+1]] }
+
+func (w *IndexWriter) commit() error {
+	x, b := w.index, w.block
+	w.overflowed = w.overflowed[:0]
+	for i, refs := range w.Keys.Route() {
+		s := &x.shards[i]
+		b.Enter(&s.turnstile)
+		w.insert(s, refs)
+		b.Leave(&s.turnstile)
+	}
+	w.records.Reset()
+	for _, row := range w.overflowed {
+		w.key = w.Keys.AppendStored(w.key[:0], row)
+		w.value = append(binary.AppendUvarint(w.value[:0], uint64(b.Position(row))), w.row(row)...)
+		w.records.Add(w.key, w.value)
+	}
+	return x.overflow.Commit(b, &w.records)
+}
+
+func (w *IndexWriter) insert(s *indexShard, refs []hashed.Ref) {
+	known := int32(len(s.table.Entries))
+	w.ids = s.table.Insert(w.ids[:0], &w.Keys, refs)
+	for i, id := range w.ids {
+		row := refs[i].Row()
+		if id == hashed.Absent || s.table.Entries[id].Value.Null() {
+			w.overflowed = append(w.overflowed, row)
+			continue
+		}
+		switch policy := w.index.options.OnDuplicate; {
+		case id == known:
+			known++
+		case policy == First:
+			continue
+		case policy == Fail:
+			s.duplicate.note(w.Keys.At(row), w.block.Position(row))
+			continue
+		}
+		if cell := &s.table.Entries[id].Value; !s.table.Store(cell, w.row(row)) {
+			cell.SetNull()
+			s.table.Full = true
+			w.overflowed = append(w.overflowed, row)
+		}
+	}
+}
+
+// Finish implements [engine.Target]. Under [Fail], it reports the duplicate that came first.
+func (x *Index) Finish() error {
+	defer x.overflow.Close()
+	var earliest duplicate
+	for i := range x.shards {
+		if d := &x.shards[i].duplicate; d.found {
+			earliest.note(d.key, d.position)
+		}
+	}
+	if !x.overflow.Empty() {
+		if err := x.storeOverflow(&earliest); err != nil {
+			return err
+		}
+	}
+	if earliest.found {
+		return earliest.error(x.options.Keys)
+	}
+	return nil
+}
+
+func (x *Index) storeOverflow(earliest *duplicate) error {
+	byKey, err := x.overflow.Finish()
+	if err != nil {
+		return err
+	}
+	x.onDisk = runs.NewDictionary(x.space, byKey.Records, byKey.Bytes, x.space.Run.Pool.Limit()/8)
+	var heldKey, heldRow []byte
+	err = byKey.Each(func(key, value []byte) (err error) {
+		position, at := binary.Uvarint(value)
+		switch {
+		case heldKey == nil:
+		case !bytes.Equal(key, heldKey):
+			err = x.onDisk.Add(heldKey, heldRow)
+		case x.options.OnDuplicate == First:
+			return nil
+		case x.options.OnDuplicate == Fail:
+			repeated, _ := hashed.CutKey(key[hashed.HashBytes:])
+			earliest.note(repeated, int64(position))
+		}
+		heldKey, heldRow = append(heldKey[:0], key...), append(heldRow[:0], value[at:]...)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := x.onDisk.Add(heldKey, heldRow); err != nil {
+		return err
+	}
+	return x.onDisk.Finish()
+}

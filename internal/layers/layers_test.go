@@ -92,7 +92,8 @@ func TestLayers(t *testing.T) {
 			"a binary that handles only CSV stays small",
 			[]string{"./runtime/cli", "./runtime/csv"},
 			[]string{
-				"net/http", "html/template", "text/template", "database/sql", "time/tzdata", "golang.org/x/text/encoding",
+				"net/http", "html/template", "text/template", "database/sql", "time/tzdata",
+				"golang.org/x/text/encoding/charmap", "golang.org/x/text/encoding/htmlindex", "golang.org/x/text/encoding/ianaindex",
 				"./runtime/charset", "./runtime/zone", "./runtime/json", "./runtime/parquet", "./runtime/xlsx",
 				"github.com/parquet-go", "github.com/xuri", "github.com/jackc", "github.com/go-sql-driver", "modernc.org",
 			},

@@ -122,6 +122,11 @@ func (s *Stream) decompress() (io.Reader, error) {
 	return &s.raw, nil
 }
 
+// Idle reports whether the stream is a pipe that has nothing more for now.
+func (s *Stream) Idle() bool {
+	return s.pipe != nil && s.pipe.taken == len(s.pipe.current.data) && len(s.pipe.full) == 0
+}
+
 // Progress returns the bytes that Read has taken from the file since the last call, for a block's Bytes.
 func (s *Stream) Progress() int64 {
 	n := s.raw.bytes

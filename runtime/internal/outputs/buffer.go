@@ -41,7 +41,7 @@ func (w *Buffer) Attach(sink *Sink, b *engine.Block) {
 
 func (w *Buffer) reset() {
 	w.Bytes, w.Rows, w.keys = w.Bytes[:0], 0, w.keys[:0]
-	w.stretches = append(w.stretches[:0], stretch{})
+	w.stretches = append(w.stretches[:0], stretch{header: w.sink.format.Header})
 }
 
 // Route, called between rows, sends those that follow to the file that some values choose.

@@ -17,8 +17,6 @@ type Format struct {
 	BOM bool
 	// Header is the first line, without its end. An append needs the old file to have the same.
 	Header string
-	// HeaderOnDemand leaves a file without rows empty, because rows bring their header through [Buffer.Under].
-	HeaderOnDemand bool
 	// SameHeader, if set, reports whether two header lines that differ in their bytes name the same columns.
 	SameHeader func(old, new string) bool
 	LineEnd    string
@@ -87,11 +85,7 @@ func (s *Sink) describe() string { return strings.Join(s.namer.around, "*") }
 // Open starts the files that do not depend on the rows.
 func (s *Sink) Open() error {
 	for _, key := range s.namer.Certain() {
-		d, err := s.open(key)
-		if err == nil && !s.format.HeaderOnDemand {
-			err = s.head(d, s.format.Header)
-		}
-		if err != nil {
+		if _, err := s.open(key); err != nil {
 			return err
 		}
 	}
@@ -107,7 +101,7 @@ func (s *Sink) open(key []byte) (*document, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &document{file: file, to: file, compression: inputs.CompressionOf(path)}
+	d := &document{file: file, to: file, compression: inputs.CompressionOf(path), header: s.format.Header}
 	s.byKey[string(key)], s.documents = d, append(s.documents, d)
 	switch {
 	case d.compression == inputs.Plain:
@@ -140,11 +134,7 @@ func (s *Sink) add(rows *stretch, text []byte, count int) (err error) {
 			return err
 		}
 	}
-	header := rows.header
-	if header == "" && !s.format.HeaderOnDemand {
-		header = s.format.Header
-	}
-	if err := s.head(d, header); err != nil {
+	if err := s.head(d, rows.header); err != nil {
 		return err
 	}
 	if d.rows == 0 {

@@ -1,0 +1,193 @@
+package csv
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/cells"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// Cursor is a worker's handle on a [Reader]. Its getters take the index of a field, and return its value in the
+// current row and whether that is null. Strings last until the block is committed.
+type Cursor struct {
+	view
+	row     row
+	rows    []row
+	columns []column
+	// quote is the dialect's, or a value that no byte has.
+	quote int
+	// needsCare is not 0 for each byte that keeps a string from the fast path, if it is its first or last.
+	needsCare [256]uint8
+
+	reader *Reader
+	block  *engine.Block
+	chunk  chunk
+	// firstRow is the index in the chunk of the block's first row.
+	firstRow int
+
+	// What the columns were last prepared for.
+	source  *source
+	escapes bool
+	// emptyCells is the bounds of a row with nothing in it.
+	emptyCells []uint32
+	scratch    []byte
+}
+
+// column is a field, its place in the current file, and what its getter may take for granted.
+type column struct {
+	index int
+	// direct says that what the fast parser reads is the value.
+	direct bool
+	point  byte
+	// A bare or quoted string of at least this many bytes is its own value, and null if it is empty.
+	leastBare, leastQuoted int
+	*cells.Field
+}
+
+// bind prepares for a new chunk.
+func (c *Cursor) bind() {
+	k := &c.chunk
+	if len(k.rows) == 0 {
+		return
+	}
+	c.setText(k.text)
+	if c.source == k.source && c.escapes == k.index.Escapes {
+		return
+	}
+	s := k.source
+	c.source, c.escapes, c.columns = s, k.index.Escapes, c.columns[:0]
+	for i := range s.fields {
+		c.columns = append(c.columns, c.newColumn(&s.fields[i], s.columns[i]))
+	}
+	for len(c.emptyCells) <= s.width {
+		c.emptyCells = append(c.emptyCells, uint32(len(c.emptyCells)))
+	}
+
+	for b := range c.needsCare {
+		if c.needsCare[b] = 0; b <= ' ' || b >= utf8.RuneSelf {
+			c.needsCare[b] = 1
+		}
+	}
+	// An empty cell is seen by the bytes around it.
+	c.needsCare[s.dialect.Separator], c.needsCare['\r'], c.needsCare['\n'] = 0, 0, 0
+	if c.quote = -1; s.dialect.Quote != 0 {
+		c.quote, c.needsCare[s.dialect.Quote] = int(s.dialect.Quote), 1
+	}
+}
+
+func (c *Cursor) newColumn(f *cells.Field, index int) column {
+	col := column{index: index, Field: f, direct: f.Direct()}
+	switch f.Type.Kind {
+	case spec.String:
+		if f.Required || f.Default != nil {
+			col.leastBare, col.leastQuoted = 1, 1
+		}
+		if c.reader.options.KeepEmpty {
+			col.leastQuoted = 1
+		}
+		if f.NullIf != nil || c.escapes {
+			col.leastBare = math.MaxInt
+		}
+		if f.NullIf != nil || f.Trim != spec.TrimBare && f.Trim != spec.TrimNone {
+			col.leastQuoted = math.MaxInt
+		}
+	case spec.Int, spec.Float, spec.Decimal:
+		point, plain := f.Notation.Point()
+		col.point, col.direct = point, col.direct && plain
+	case spec.Bool, spec.Date, spec.Timestamp:
+	}
+	return col
+}
+
+// Seek moves to a row of the block. If its record is malformed, Seek notes the fault and the getters give nulls.
+func (c *Cursor) Seek(row int) {
+	c.row = c.rows[row]
+	c.setBounds(&c.chunk.index.Bounds[c.row.first])
+	if c.row.flaw != sound {
+		c.refuse()
+	}
+}
+
+func (c *Cursor) refuse() {
+	c.setBounds(&c.emptyCells[0])
+	b := c.block
+	switch cells, width := int64(c.row.cells), int64(c.source.width); c.row.flaw {
+	case badText:
+		b.FaultIn("", "BAD_ENCODING", c.source.badText)
+	case misquoted:
+		b.FaultIn("", "BAD_QUOTE", "text follows the quote that closes a cell; a quote inside quotes is written twice")
+	default:
+		code, text := "TOO_FEW_CELLS", append(c.scratch[:0], "the record is too short"...)
+		if cells > width {
+			code, text = "TOO_MANY_CELLS", append(text[:0], "the record is too long"...)
+		}
+		text = append(strconv.AppendInt(append(text, ": it has "...), cells, 10), " cells"...)
+		if cells == 1 {
+			text = text[:len(text)-1]
+		}
+		c.scratch = strconv.AppendInt(append(text, " instead of "...), width, 10)
+		b.FaultIn("", code, b.Text.Copy(c.scratch))
+	}
+	b.Seal()
+}
+
+// cell returns the content of a column of the current row, which may be malformed.
+func (c *Cursor) cell(col *column) cells.Cell {
+	if col.index >= int(c.row.cells) {
+		return cells.Cell{}
+	}
+	x, d := &c.chunk.index, c.source.dialect
+	at := c.row.first + uint32(col.index)
+	raw := value.View(c.chunk.text[x.Bounds[at] : x.Bounds[at+1]-1])
+	if c.row.flaw != sound {
+		if _, found := slices.BinarySearch(x.Misquoted, at); found {
+			return cells.Cell{Text: raw}
+		}
+	}
+	text, quoted := cutQuotes(raw, d.Quote)
+	// A null_if may be spelled with the escape character, as \N is.
+	if needsUnescaping(text, quoted, d) && (quoted || !slices.Contains(col.NullIf, text)) {
+		c.scratch = appendUnescaped(c.scratch[:0], text, quoted, d)
+		text = c.block.Text.Copy(c.scratch)
+	}
+	return cells.Cell{Text: text, Quoted: quoted, KeepEmpty: quoted && c.reader.options.KeepEmpty}
+}
+
+// Text returns a cell as it was, without its quotes, even if the record is malformed.
+func (c *Cursor) Text(k int) (string, bool) {
+	cell := c.cell(&c.columns[k])
+	return cell.Text, cell.Text == "" && !cell.KeepEmpty
+}
+
+// File returns the name of the block's file.
+func (c *Cursor) File() string {
+	if c.chunk.source == nil {
+		return ""
+	}
+	return c.chunk.source.name
+}
+
+// Line returns the line on which a row of the block starts. The file's first is 1.
+func (c *Cursor) Line(row int) int64 {
+	if row < 0 {
+		return 0
+	}
+	x := &c.chunk.index
+	return c.chunk.line + x.LinesBefore(x.Bounds[c.rows[row].first])
+}
+
+// Record returns the raw text of a row of the block, without its line end.
+func (c *Cursor) Record(row int) string { return value.View(c.chunk.record(c.rows[row])) }
+
+// Header returns the raw header line of the block's file, or "" if it has none.
+func (c *Cursor) Header() string {
+	if c.chunk.source == nil {
+		return ""
+	}
+	return c.chunk.source.header
+}

@@ -1,0 +1,181 @@
+package csv
+
+import (
+	"slices"
+
+	"github.com/sluice-etl/sluice/runtime/internal/outputs"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// Encoder is a worker's handle on a [Writer]. A row is one call for each field, in order, and then End. Each call
+// takes the index of the field, its value, and whether that is null.
+type Encoder struct {
+	out outputs.Buffer
+	// rowStart is where the current row starts in the buffer. Every cell is followed by a separator until End.
+	rowStart int
+	style
+	scratch []byte
+}
+
+// Route, called before a row, gives the values that fill the holes of the path.
+func (e *Encoder) Route(values ...string) { e.out.Route(values...) }
+
+// Int writes an int.
+func (e *Encoder) Int(k int, v int64, null bool) {
+	switch {
+	case null:
+		e.writeNull()
+	case e.plain[k]:
+		e.out.Bytes = append(value.AppendInt(e.out.Bytes, v), e.separator)
+	default:
+		e.writeSpelled(e.fields[k].Notation.AppendInt(e.scratch, v))
+	}
+}
+
+// Float writes a float.
+func (e *Encoder) Float(k int, v float64, null bool) {
+	switch {
+	case null:
+		e.writeNull()
+	case e.plain[k]:
+		e.out.Bytes = append(value.AppendFloat(e.out.Bytes, v), e.separator)
+	default:
+		e.writeSpelled(e.fields[k].Notation.AppendFloat(e.scratch, v))
+	}
+}
+
+// Decimal writes a decimal of up to 18 digits.
+func (e *Encoder) Decimal(k int, v int64, null bool) {
+	if null || !e.plain[k] {
+		e.Wide(k, value.Widen(v), null)
+		return
+	}
+	e.out.Bytes = append(value.AppendDecimal(e.out.Bytes, v, e.fields[k].Type.Scale), e.separator)
+}
+
+// Wide writes a decimal of over 18 digits.
+func (e *Encoder) Wide(k int, v value.Int128, null bool) {
+	switch f := &e.fields[k]; {
+	case null:
+		e.writeNull()
+	case e.plain[k]:
+		e.out.Bytes = append(value.AppendWide(e.out.Bytes, v, f.Type.Scale), e.separator)
+	default:
+		e.writeSpelled(f.Notation.AppendWide(e.scratch, v, f.Type.Scale))
+	}
+}
+
+// Bool writes a bool.
+func (e *Encoder) Bool(k int, v, null bool) {
+	switch {
+	case null:
+		e.writeNull()
+	case e.plain[k]:
+		e.out.Bytes = append(value.AppendBool(e.out.Bytes, v), e.separator)
+	default:
+		e.writeSpelled(value.AppendBool(e.scratch, v))
+	}
+}
+
+// Date writes a date.
+func (e *Encoder) Date(k int, v int64, null bool) {
+	switch {
+	case null:
+		e.writeNull()
+	case e.plain[k]:
+		e.out.Bytes = append(value.AppendDate(e.out.Bytes, v), e.separator)
+	default:
+		e.writeSpelled(e.fields[k].Mask.AppendDate(e.scratch, v))
+	}
+}
+
+// Timestamp writes a timestamp.
+func (e *Encoder) Timestamp(k int, v int64, null bool) {
+	switch f := &e.fields[k]; {
+	case null:
+		e.writeNull()
+	case e.plain[k]:
+		e.out.Bytes = append(value.AppendTimestamp(e.out.Bytes, v, f.Zone), e.separator)
+	default:
+		e.writeSpelled(f.Mask.AppendTimestamp(e.scratch, v, f.Zone))
+	}
+}
+
+const (
+	ones     = 0x0101010101010101
+	highBits = 0x80 * ones
+)
+
+// suspects sets the high bit of some byte if w holds a separator, a quote or a control character up to CR.
+func (s *style) suspects(w uint64) uint64 {
+	return ((w ^ s.separators - ones) | (w ^ s.quotes - ones) | (w - ('\r'+1)*ones)) &^ w
+}
+
+// String writes a string.
+func (e *Encoder) String(k int, v string, null bool) {
+	at, size := len(e.out.Bytes), len(v)
+	if null {
+		e.writeNull()
+		return
+	}
+	if size > 0 && size < cap(e.out.Bytes)-at && e.plain[k] && e.needsCare[v[0]]|e.needsCare[v[size-1]] == 0 {
+		cell := e.out.Bytes[at : at+size+1]
+		if e.copyPlain(cell, v) {
+			cell[size] = e.separator
+			e.out.Bytes = e.out.Bytes[:at+size+1]
+			return
+		}
+	}
+	if e.escapeFormulas && isFormula(v) {
+		text := append(append(e.scratch, '\''), v...)
+		v, e.scratch = value.View(text), text[:0]
+	}
+	e.writeText(v, e.quoting != spec.QuoteNeeded)
+}
+
+func (e *Encoder) writeNull() {
+	if e.nullCell != "" {
+		e.out.Bytes = append(e.out.Bytes, e.nullCell...)
+	}
+	e.out.Bytes = append(e.out.Bytes, e.separator)
+}
+
+// writeSpelled writes a value that was spelled into the scratch buffer.
+func (e *Encoder) writeSpelled(text []byte) {
+	e.scratch = text[:0]
+	e.writeText(value.View(text), e.quoting == spec.QuoteAll)
+}
+
+func (e *Encoder) writeText(text string, quoted bool) {
+	if quoted || e.needsQuotes(text) {
+		e.out.Bytes = e.appendQuoted(e.out.Bytes, text)
+	} else {
+		e.out.Bytes = append(e.out.Bytes, text...)
+	}
+	e.out.Bytes = append(e.out.Bytes, e.separator)
+}
+
+// End finishes a row.
+func (e *Encoder) End() {
+	if len(e.out.Bytes)-e.rowStart <= len(e.plain) {
+		// Separators alone would be a blank line, which is not a row.
+		e.out.Bytes = slices.Insert(e.out.Bytes, e.rowStart, e.quote, e.quote)
+	}
+	e.out.Bytes[len(e.out.Bytes)-1] = e.lineEnd[0]
+	if len(e.lineEnd) > 1 {
+		e.out.Bytes = append(e.out.Bytes, '\n')
+	}
+	e.rowStart = len(e.out.Bytes)
+	e.out.Rows++
+}
+
+// Original writes a raw record, in place of the fields and End. The raw header of its source is written before the
+// first record, and again whenever it changes.
+func (e *Encoder) Original(header, record string) {
+	if !e.noHeader {
+		e.out.Under(header)
+	}
+	e.out.Bytes = append(append(e.out.Bytes, record...), e.lineEnd...)
+	e.out.Rows++
+}

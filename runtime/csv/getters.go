@@ -1,0 +1,145 @@
+package csv
+
+import (
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/cells"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// bare returns a cell less its first and last byte if the first is a quote. That is its content whenever a fast
+// parser accepts it, since none accepts a quote or an escape.
+func (c *Cursor) bare(col *column) string {
+	start, end := c.span(col.index)
+	if int(c.byteAt(start)) == c.quote && end > start {
+		start, end = start+1, end-1
+	}
+	return c.slice(start, end)
+}
+
+// slowly reads a cell that the fast path could not.
+func slowly[T any](c *Cursor, col *column, read func(*cells.Field, *engine.Block, cells.Cell) (T, bool)) (v T, null bool) {
+	if c.row.flaw != sound {
+		return v, true
+	}
+	if start, end := c.span(col.index); start == end && !col.Required && col.Default == nil {
+		return v, true
+	}
+	return read(col.Field, c.block, c.cell(col))
+}
+
+// String returns a string.
+func (c *Cursor) String(k int) (string, bool) {
+	col := &c.columns[k]
+	start, end := c.span(col.index)
+	first := c.byteAt(start)
+	if c.needsCare[first]|c.needsCare[c.byteAt(end-1)] == 0 && end-start >= col.leastBare {
+		return c.slice(start, end), start == end
+	}
+	x := &c.chunk.index
+	if int(first) == c.quote && end-start-2 >= col.leastQuoted && x.Regular && !x.NearDoubledQuote(uint32(start), uint32(end)) {
+		return c.slice(start+1, end-1), start+2 == end
+	}
+	return slowly(c, col, (*cells.Field).String)
+}
+
+// Int returns an int.
+func (c *Cursor) Int(k int) (int64, bool) {
+	col := &c.columns[k]
+	if v, ok := value.FastInt(c.bare(col)); ok && col.direct {
+		return v, false
+	}
+	return slowly(c, col, (*cells.Field).Int)
+}
+
+// Float returns a float.
+func (c *Cursor) Float(k int) (float64, bool) {
+	col := &c.columns[k]
+	if text := c.bare(col); col.direct && !col.doubts(text) {
+		if v, ok := value.FastFloat(text, col.point); ok {
+			return v, false
+		}
+	}
+	return slowly(c, col, (*cells.Field).Float)
+}
+
+func (col *column) doubts(text string) bool {
+	return col.Notation.DoubtPoint && col.Notation.Doubtful(text)
+}
+
+// Decimal returns a decimal of up to 18 digits.
+func (c *Cursor) Decimal(k int) (int64, bool) {
+	col := &c.columns[k]
+	if text := c.bare(col); col.direct && !col.doubts(text) {
+		if v, ok := value.FastDecimal(text, col.point, col.Type.Precision, col.Type.Scale); ok {
+			return v, false
+		}
+	}
+	return slowly(c, col, (*cells.Field).Decimal)
+}
+
+// Wide returns a decimal of over 18 digits.
+func (c *Cursor) Wide(k int) (value.Int128, bool) {
+	col := &c.columns[k]
+	if text := c.bare(col); col.direct && !col.doubts(text) {
+		if v, ok := value.FastDecimal(text, col.point, col.Type.Precision, col.Type.Scale); ok {
+			return value.Widen(v), false
+		}
+	}
+	return slowly(c, col, (*cells.Field).Wide)
+}
+
+// Bool returns a bool.
+func (c *Cursor) Bool(k int) (v, null bool) {
+	col := &c.columns[k]
+	if v, fault := value.ParseBool(c.bare(col)); fault == value.OK && col.NullIf == nil {
+		return v, false
+	}
+	return slowly(c, col, (*cells.Field).Bool)
+}
+
+// Date returns a date.
+func (c *Cursor) Date(k int) (int64, bool) {
+	col := &c.columns[k]
+	if col.Mask == nil {
+		if v, ok := value.FastDate(c.bare(col)); ok && col.direct {
+			return v, false
+		}
+	} else if v, fault := value.ParseDate(c.bare(col), col.Mask); fault == value.OK && col.direct {
+		return v, false
+	}
+	return slowly(c, col, (*cells.Field).Date)
+}
+
+// Timestamp returns a timestamp.
+func (c *Cursor) Timestamp(k int) (int64, bool) {
+	col := &c.columns[k]
+	if col.Mask == nil && col.Zone == nil {
+		if v, ok := value.FastTimestamp(c.bare(col)); ok && col.direct {
+			return v, false
+		}
+	} else if v, fault := value.ParseTimestamp(c.bare(col), col.Mask, col.Zone); fault == value.OK && col.direct {
+		return v, false
+	}
+	return slowly(c, col, (*cells.Field).Timestamp)
+}
+
+// Check notes the fault of a field whose value is not needed.
+func (c *Cursor) Check(k int) {
+	switch t := &c.columns[k].Type; t.Kind {
+	case spec.String:
+		c.String(k)
+	case spec.Int:
+		c.Int(k)
+	case spec.Float:
+		c.Float(k)
+	case spec.Decimal:
+		c.Wide(k)
+	case spec.Bool:
+		c.Bool(k)
+	case spec.Date:
+		c.Date(k)
+	case spec.Timestamp:
+		c.Timestamp(k)
+	}
+}

@@ -1,0 +1,99 @@
+package scan
+
+import "bytes"
+
+type class uint8
+
+const (
+	ordinary class = iota
+	blank
+	quote
+	escape
+	separator
+	lineEnd
+)
+
+func (d Dialect) classes() (classes [256]class) {
+	classes[' '], classes['\t'] = blank, blank
+	classes[d.Escape], classes[d.Quote] = escape, quote
+	classes[0], classes[d.Separator], classes['\r'], classes['\n'] = ordinary, separator, lineEnd, lineEnd
+	return classes
+}
+
+// BuildExact indexes a text byte by byte, and stops after a number of records. It counts no lines.
+//
+// A quote opens a cell only if nothing but blanks come before it, and is plain text elsewhere. A comment is a record
+// of one cell.
+func (x *Index) BuildExact(text []byte, d Dialect, records int) {
+	x.Bounds, x.Breaks, x.Misquoted, x.Tail = append(x.Bounds[:0], 0), x.Breaks[:0], x.Misquoted[:0], Bare
+	classes := d.classes()
+	for at, first := 0, true; at < len(text) && len(x.Breaks) < records; {
+		if first && d.Comment != 0 && text[at] == d.Comment {
+			for at < len(text) && classes[text[at]] != lineEnd {
+				at++
+			}
+		} else {
+			at = x.cellEnd(text, at, &classes)
+		}
+		if at >= len(text) {
+			return
+		}
+		first = classes[text[at]] == lineEnd
+		at++
+		if x.Bounds = append(x.Bounds, uint32(at)); first {
+			x.Breaks = append(x.Breaks, uint32(len(x.Bounds)-1))
+		}
+	}
+}
+
+// cellEnd returns the offset of the byte that ends a cell, or one past the text.
+func (x *Index) cellEnd(text []byte, at int, classes *[256]class) int {
+	if at = skipBlanks(text, at, classes); at < len(text) && classes[text[at]] == quote {
+		opened := at
+		if at = closingQuote(text, at+1, classes); at >= len(text) {
+			x.Tail = Open
+			return at
+		}
+		if at = skipBlanks(text, at+1, classes); at < len(text) && classes[text[at]] < separator {
+			if bytes.ContainsAny(text[opened:at], "\r\n") {
+				x.Tail = Broken
+				return len(text)
+			}
+			x.Misquoted = append(x.Misquoted, uint32(len(x.Bounds)-1))
+		}
+	}
+	for ; at < len(text); at++ {
+		if class := classes[text[at]]; class >= escape {
+			if class != escape {
+				break
+			}
+			if at++; at+1 < len(text) && text[at] == '\r' && text[at+1] == '\n' {
+				at++
+			}
+		}
+	}
+	return at
+}
+
+func skipBlanks(text []byte, at int, classes *[256]class) int {
+	for at < len(text) && classes[text[at]] == blank {
+		at++
+	}
+	return at
+}
+
+func closingQuote(text []byte, at int, classes *[256]class) int {
+	for ; at < len(text); at++ {
+		switch classes[text[at]] {
+		case escape:
+			at++
+		case quote:
+			if at+1 == len(text) || text[at+1] != text[at] {
+				return at
+			}
+			at++
+		default:
+		}
+	}
+	return at
+}

@@ -1,0 +1,41 @@
+//go:build !purego
+
+package scan
+
+import (
+	"unicode/utf8"
+
+	"golang.org/x/sys/cpu"
+)
+
+func fastestKernel() kernel {
+	if x := &cpu.X86; x.HasAVX2 && x.HasBMI1 && x.HasBMI2 && x.HasPCLMULQDQ && x.HasPOPCNT {
+		return indexAVX2
+	}
+	return indexPortable
+}
+
+// indexAVX2 is indexPortable in assembly. It checks no bounds, and relies on what [kernel] promises.
+//
+//go:noescape
+func indexAVX2(s *state, text []byte, from, to int, bounds, breaks []uint32, words []word)
+
+const vectorSize = 32
+
+// ValidUTF8 is [utf8.Valid], at the same speed for any script.
+func ValidUTF8(text []byte) bool {
+	whole := len(text) &^ (vectorSize - 1)
+	if whole == 0 || !cpu.X86.HasAVX2 {
+		return utf8.Valid(text)
+	}
+	last := whole - 1
+	for last > whole-utf8.UTFMax && !utf8.RuneStart(text[last]) {
+		last--
+	}
+	return validAVX2(text[:whole]) && utf8.Valid(text[last:])
+}
+
+// validAVX2 checks a text whose length is a positive multiple of 32, but lets its last character be unfinished.
+//
+//go:noescape
+func validAVX2(text []byte) bool

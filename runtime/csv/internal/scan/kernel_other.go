@@ -1,0 +1,10 @@
+//go:build !amd64 || purego
+
+package scan
+
+import "unicode/utf8"
+
+func fastestKernel() kernel { return indexPortable }
+
+// ValidUTF8 is [utf8.Valid].
+func ValidUTF8(text []byte) bool { return utf8.Valid(text) }

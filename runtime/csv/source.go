@@ -1,0 +1,87 @@
+package csv
+
+import (
+	"io"
+	"os"
+
+	"github.com/sluice-etl/sluice/runtime/internal/cells"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+)
+
+// A chunk, with its index and its output, should stay in a core's own cache.
+const (
+	minChunk = 1 << 10
+	maxChunk = 128 << 10
+)
+
+// source is one open file.
+type source struct {
+	layout
+	name   string
+	stream *inputs.Stream
+	fields []cells.Field
+	// badText is the problem of a row that is not valid in the file's encoding.
+	badText string
+
+	// The first row is on firstLine, at the offset start. A chunk is chunkSize bytes, and overlap more are read
+	// with it to hold the end of its last record.
+	firstLine, start   int64
+	chunkSize, overlap int
+
+	// A file that workers can read at any offset is regular, and has been handed out up to an offset.
+	regular   *os.File
+	handedOut int64
+	// Any other is read from text. Carried holds the record that the last chunk left unfinished.
+	text    io.Reader
+	carried []byte
+
+	begun bool
+}
+
+func (r *Reader) open(file inputs.File, halted <-chan struct{}) (*source, error) {
+	stream, err := inputs.Open(r.run.Context, file, r.run.Stdin)
+	if err != nil {
+		return nil, err
+	}
+	stream.StopOn(halted)
+	p := newProbe(file.Name(), stream, r.encoding, r.options.Encoding)
+	l, err := p.findLayout(&r.options)
+	if err != nil {
+		stream.Close()
+		return nil, err
+	}
+
+	s := &source{
+		layout: l, name: file.Name(), stream: stream, fields: r.fields,
+		firstLine: p.line, start: p.offset, handedOut: p.offset, text: p.rest(),
+		badText: "the record is not valid UTF-8; set encoding to the file's, such as windows-1252",
+	}
+	if l.dialect.Separator == ';' {
+		s.fields = r.semicolonFields
+	}
+	switch {
+	case p.err != nil:
+		s.text = io.MultiReader(s.text, failedReader{p.err})
+	case p.decoded == "":
+		s.regular = stream.Regular
+	}
+	if p.decoded != "" {
+		s.badText = "the record is not valid " + p.decoded + "; set encoding to the file's"
+	}
+	sample := p.ahead[:min(len(p.ahead), probeSize)]
+	s.sizeChunks(len(sample)/int(countLines(sample)+1)+1, r.run.RowSetSize)
+	if r.chunkSize != 0 {
+		s.chunkSize, s.overlap = r.chunkSize, r.chunkSize
+	}
+	return s, nil
+}
+
+// sizeChunks aims a little under a block of rows, since a worker takes the blocks of one chunk one after another.
+func (s *source) sizeChunks(rowSize, rowSetSize int) {
+	s.chunkSize = max(min(rowSize*min(rowSetSize, maxChunk)/8*7, maxChunk), minChunk)
+	s.overlap = max(4*rowSize, minChunk)
+}
+
+type failedReader struct{ err error }
+
+func (f failedReader) Read([]byte) (int, error) { return 0, f.err }

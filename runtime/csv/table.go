@@ -1,0 +1,178 @@
+package csv
+
+import (
+	"slices"
+	"unicode/utf8"
+
+	"github.com/sluice-etl/sluice/runtime/csv/internal/scan"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+)
+
+// table is the rows of a text.
+type table struct {
+	text  []byte
+	index scan.Index
+	rows  []row
+	// skipped holds, for each blank line or comment, the number of rows before it.
+	skipped []uint32
+	// end is where the next record starts, and lines is the number of lines before it.
+	end     int
+	lines   int64
+	problem problem
+}
+
+type row struct {
+	// first is the index of the row's first cell among the bounds.
+	first uint32
+	cells uint16
+	flaw  flaw
+}
+
+// flaw is what makes a record malformed.
+type flaw uint8
+
+const (
+	sound flaw = iota
+	wrongWidth
+	misquoted
+	badText
+)
+
+// problem is what ends the input after a table's rows: an error, or a message about a line counted from the table's.
+type problem struct {
+	err     error
+	message string
+	line    int64
+}
+
+func (p *problem) exists() bool { return p.err != nil || p.message != "" }
+
+func (t *table) clear() {
+	t.rows, t.skipped, t.end, t.lines, t.problem = t.rows[:0], t.skipped[:0], 0, 0, problem{}
+}
+
+// build finds the records of a text that start before a limit. It reports false if the last of them is unfinished.
+func (t *table) build(s *source, text []byte, limit int, atEnd bool) bool {
+	t.clear()
+	size := len(text)
+	if atEnd {
+		text = append(text, endOfFile(text, s.dialect.Escape)...)
+	}
+	t.text = text
+	t.index.Build(text, s.dialect)
+	first := t.findRows(s, uint32(limit))
+	t.end = min(int(t.index.Bounds[first]), size)
+	t.lines = t.index.LinesBefore(uint32(t.end))
+	t.findFlaws()
+	if t.end < limit && !t.problem.exists() {
+		t.examineUnfinished(first, atEnd)
+	}
+	return t.end >= limit || t.problem.exists()
+}
+
+// endOfFile returns a line end that finishes the last record. If it makes an empty one, that is past the limit.
+func endOfFile(text []byte, escape byte) string {
+	escapes := 0
+	for escape != 0 && escapes < len(text) && text[len(text)-1-escapes] == escape {
+		escapes++
+	}
+	if escapes%2 == 1 {
+		return "" // the record stays unfinished, and is reported
+	}
+	return "\n"
+}
+
+// findRows returns the index among the bounds of the first record that it did not take.
+func (t *table) findRows(s *source, limit uint32) (first uint32) {
+	text, bounds, breaks, d := t.text, t.index.Bounds, t.index.Breaks, s.dialect
+	rows := slices.Grow(t.rows, len(breaks))[:len(breaks)]
+	count, width := 0, uint32(s.width)
+	for i := 0; i < len(breaks); i++ {
+		next := breaks[i]
+		start, end := bounds[first], bounds[next]-1
+		if start >= limit {
+			break
+		}
+		r := row{first: first, cells: uint16(next - first)}
+		if next-first != width || end-start > inputs.MaxRecord {
+			if t.refuseOversize(start, end, next-first) {
+				break
+			}
+			r.flaw = wrongWidth
+		}
+		if text[end] == '\r' {
+			if int(end)+1 == len(text) {
+				break // an LF may follow
+			}
+			if text[end+1] == '\n' {
+				i, next = i+1, next+1
+			}
+		}
+		first = next
+		if c := text[start]; (c <= ' ' || c == d.Separator || c == d.Comment) && isFiller(text[start:end], d) {
+			t.skipped = append(t.skipped, uint32(count))
+			continue
+		}
+		rows[count] = r
+		count++
+	}
+	t.rows = rows[:count]
+	return first
+}
+
+func (t *table) fail(offset uint32, message string) {
+	t.problem = problem{message: message, line: t.index.LinesBefore(offset)}
+}
+
+func (t *table) refuseOversize(start, end, cells uint32) bool {
+	switch {
+	case cells > inputs.MaxColumns:
+		t.fail(start, tooManyColumns)
+	case end-start > inputs.MaxRecord:
+		t.fail(start, recordTooLong)
+	}
+	return t.problem.exists()
+}
+
+func (t *table) findFlaws() {
+	for _, cell := range t.index.Misquoted {
+		i, _ := slices.BinarySearchFunc(t.rows, cell, func(r row, cell uint32) int { return int(r.first) + int(r.cells) - 1 - int(cell) })
+		if i < len(t.rows) {
+			t.rows[i].flaw = misquoted
+		}
+	}
+	if t.index.ASCII || scan.ValidUTF8(t.text[:t.end]) {
+		return
+	}
+	for i, r := range t.rows {
+		if !utf8.Valid(t.record(r)) {
+			t.rows[i].flaw = badText
+		}
+	}
+}
+
+func (t *table) record(r row) []byte {
+	return t.text[t.index.Bounds[r.first] : t.index.Bounds[r.first+uint32(r.cells)]-1]
+}
+
+// examineUnfinished sets the problem if no further text could make the last record whole.
+func (t *table) examineUnfinished(first uint32, atEnd bool) {
+	const advice = `; close it, write a quote inside quotes twice, or set quote: none`
+	bounds, tail := t.index.Bounds[first:], t.index.Tail
+	start, lastCell := bounds[0], bounds[len(bounds)-1]
+	size := uint32(len(t.text)) - start
+	switch {
+	case len(bounds)-1 > inputs.MaxColumns:
+		t.fail(start, tooManyColumns)
+	case tail == scan.Broken:
+		t.fail(lastCell, "the quote that opens on this line runs over the end of the line, and other text follows where it closes"+advice)
+	case size > inputs.MaxRecord+1 && tail == scan.Open:
+		t.fail(lastCell, "the quote that opens on this line is not closed within the limit of 64 MiB for a record"+advice)
+	case size > inputs.MaxRecord+1:
+		t.fail(start, recordTooLong)
+	case atEnd && tail == scan.Open:
+		t.fail(lastCell, "the quote that opens on this line is never closed"+advice)
+	case atEnd:
+		t.fail(lastCell, "the file ends with its escape character; it may be cut short, or escape may be wrong")
+	}
+}

@@ -1,0 +1,71 @@
+package csv
+
+import (
+	"encoding/binary"
+	"unsafe"
+)
+
+// view is the cells of one row. It checks no bounds, and relies on this invariant: bounds points at width+1 rising
+// offsets, every column asked for is under width, and the buffer around text holds the byte before the first offset
+// and every byte up to the last.
+type view struct {
+	text   unsafe.Pointer
+	bounds unsafe.Pointer
+}
+
+func (v *view) setText(text []byte) { v.text = unsafe.Pointer(unsafe.SliceData(text)) }
+
+func (v *view) setBounds(first *uint32) { v.bounds = unsafe.Pointer(first) }
+
+// span returns where a cell starts, and where the byte that ends it is.
+func (v *view) span(column int) (start, end int) {
+	pair := (*[2]uint32)(unsafe.Add(v.bounds, 4*column))
+	return int(pair[0]), int(pair[1]) - 1
+}
+
+func (v *view) byteAt(offset int) byte { return *(*byte)(unsafe.Add(v.text, offset)) }
+
+func (v *view) slice(start, end int) string {
+	header := struct {
+		data unsafe.Pointer
+		size int
+	}{unsafe.Add(v.text, start), end - start}
+	return *(*string)(unsafe.Pointer(&header))
+}
+
+// copyPlain copies a text, and reports whether it is sure to be free of separators, quotes and line ends. The text
+// is not empty and dst is at least as long, so every load and store is inside them.
+func (s *style) copyPlain(dst []byte, text string) bool {
+	from, to, size := unsafe.Pointer(unsafe.StringData(text)), unsafe.Pointer(unsafe.SliceData(dst)), len(text)
+	var found uint64
+	switch {
+	case size >= 8:
+		found = s.suspects(move8(to, from, size-8))
+		for at := 0; at < size-8; at += 8 {
+			found |= s.suspects(move8(to, from, at))
+		}
+	case size >= 4:
+		found = s.suspects(move4(to, from, 0) | move4(to, from, size-4)<<32)
+	default:
+		found = s.suspects(move1(to, from, 0)|move1(to, from, size/2)<<8|move1(to, from, size-1)<<16) << 40
+	}
+	return found&highBits == 0
+}
+
+func move8(to, from unsafe.Pointer, at int) uint64 {
+	w := binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(from, at))[:])
+	binary.LittleEndian.PutUint64((*[8]byte)(unsafe.Add(to, at))[:], w)
+	return w
+}
+
+func move4(to, from unsafe.Pointer, at int) uint64 {
+	w := binary.LittleEndian.Uint32((*[4]byte)(unsafe.Add(from, at))[:])
+	binary.LittleEndian.PutUint32((*[4]byte)(unsafe.Add(to, at))[:], w)
+	return uint64(w)
+}
+
+func move1(to, from unsafe.Pointer, at int) uint64 {
+	c := *(*byte)(unsafe.Add(from, at))
+	*(*byte)(unsafe.Add(to, at)) = c
+	return uint64(c)
+}

@@ -1,0 +1,175 @@
+package csv
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/csv/internal/scan"
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/cells"
+	"github.com/sluice-etl/sluice/runtime/internal/outputs"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// Writer is the [engine.Target] of a write_csv step.
+type Writer struct {
+	sink  *outputs.Sink
+	style style
+}
+
+// NewWriter returns the target of a step. A nil zone is UTC. It touches nothing until Open.
+func NewWriter(run *engine.Run, step int, options spec.WriteCSV, zone *value.Zone, charsets Charsets) *Writer {
+	w := &Writer{style: newStyle(options, zone)}
+	format := outputs.Format{BOM: options.BOM, LineEnd: w.style.lineEnd, SameHeader: w.style.sameHeader}
+	if !options.NoHeader {
+		format.Header = w.style.header(options.Fields)
+	}
+	name := run.Expand(options.Encoding)
+	if declared := charsets.find(run, step, name); declared != nil {
+		format.NewEncoder = func() func(dst, src []byte) ([]byte, error) { return newEncoder(declared, name) }
+		// Plain UTF-16 leaves the byte order to the mark.
+		format.BOM = format.BOM || strings.EqualFold(name, "utf-16") || strings.EqualFold(name, "utf16")
+	}
+	w.sink = outputs.NewSink(run, step, options.Output, format)
+	return w
+}
+
+// Open starts the files.
+func (w *Writer) Open() error { return w.sink.Open() }
+
+// Finish completes the files, for the run to publish.
+func (w *Writer) Finish() error { return w.sink.Finish() }
+
+// Attach returns a worker's handle.
+func (w *Writer) Attach(b *engine.Block) *Encoder {
+	e := &Encoder{style: w.style}
+	e.out.Attach(w.sink, b)
+	b.OnReset(func() { e.rowStart = 0 })
+	return e
+}
+
+// style is how the cells of a file are spelled.
+type style struct {
+	separator, quote byte
+	// plain is set for each field whose values go out in their default spelling, and need quotes only as a string may.
+	plain []bool
+	// separators and quotes hold that character in each of their bytes.
+	separators, quotes uint64
+	// needsCare is not 0 for each byte that keeps a string from the fast path, if it is its first or last.
+	needsCare [256]uint8
+
+	fields         []cells.Field
+	quoting        spec.Quoting
+	lineEnd        string
+	null, nullCell string
+	escapeFormulas bool
+	noHeader       bool
+}
+
+// formulaStarts are the characters with which a spreadsheet starts a formula.
+const formulaStarts = "=+-@\t\r"
+
+// spellings holds every character of a value, other than a string, in its default spelling.
+const spellings = "0123456789+-.: truefals"
+
+func newStyle(options spec.WriteCSV, zone *value.Zone) style {
+	s := style{
+		separator: cmp.Or(options.Separator, ','), quote: cmp.Or(options.Quote, '"'),
+		fields:  cells.Compile(options.Fields, options.Marks, zone, false),
+		quoting: options.Quoting, lineEnd: "\n", null: options.Null, nullCell: options.Null,
+		escapeFormulas: options.EscapeFormulas, noHeader: options.NoHeader,
+	}
+	s.separators, s.quotes = uint64(s.separator)*ones, uint64(s.quote)*ones
+	if options.CRLF {
+		s.lineEnd = "\r\n"
+	}
+	if s.hasSpecial(s.null) {
+		s.nullCell = string(s.appendQuoted(nil, s.null))
+	}
+	for c := range s.needsCare {
+		if c <= ' ' || c > '~' || s.null != "" && byte(c) == s.null[0] || s.escapeFormulas && strings.IndexByte(formulaStarts, byte(c)) >= 0 {
+			s.needsCare[c] = 1
+		}
+	}
+
+	clashes := s.hasSpecial(spellings) || s.null != "" && strings.Trim(s.null, spellings) == ""
+	for _, f := range options.Fields {
+		plain := !clashes && s.quoting != spec.QuoteAll && f.Format == ""
+		switch f.Type.Kind {
+		case spec.String:
+			plain = s.quoting == spec.QuoteNeeded
+		case spec.Int:
+			plain = plain && options.Marks.Grouping == ""
+		case spec.Float, spec.Decimal:
+			plain = plain && options.Marks.Grouping == "" && cmp.Or(options.Marks.Decimal, ".") == "."
+		case spec.Bool, spec.Date, spec.Timestamp:
+		}
+		s.plain = append(s.plain, plain)
+	}
+	return s
+}
+
+func (s *style) header(fields []spec.Field) string {
+	var line []byte
+	for i, field := range fields {
+		if i > 0 {
+			line = append(line, s.separator)
+		}
+		if name := cmp.Or(field.Column, field.Name); s.quoting != spec.QuoteNeeded || s.needsQuotes(name) {
+			line = s.appendQuoted(line, name)
+		} else {
+			line = append(line, name...)
+		}
+	}
+	return string(line)
+}
+
+// sameHeader reports whether two lines name the same columns, however they are quoted.
+func (s *style) sameHeader(a, b string) bool {
+	names := func(line string) []string {
+		p := probe{ahead: []byte(line), ended: true}
+		r, _ := p.recordAt(0, scan.Dialect{Separator: s.separator, Quote: s.quote}, maxProbed)
+		return r.cells
+	}
+	found := names(a)
+	return found != nil && slices.Equal(found, names(b))
+}
+
+func (s *style) hasSpecial(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; c == s.separator || c == s.quote || c == '\n' || c == '\r' {
+			return true
+		}
+	}
+	return false
+}
+
+// needsQuotes reports whether a text would not be read back as itself without them.
+func (s *style) needsQuotes(text string) bool {
+	return text == "" || text == s.null || s.hasSpecial(text) || len(value.Trim(text)) != len(text) || strings.HasPrefix(text, byteOrderMark)
+}
+
+func (s *style) appendQuoted(dst []byte, text string) []byte {
+	dst = append(dst, s.quote)
+	for {
+		end := strings.IndexByte(text, s.quote) + 1
+		if end == 0 {
+			return append(append(dst, text...), s.quote)
+		}
+		dst, text = append(append(dst, text[:end]...), s.quote), text[end:]
+	}
+}
+
+// isFormula reports whether a spreadsheet would run a text.
+func isFormula(text string) bool {
+	if text == "" || strings.IndexByte(formulaStarts, text[0]) < 0 {
+		return false
+	}
+	if text[0] != '-' && text[0] != '+' {
+		return true
+	}
+	_, fault := value.ParseFloat(text, nil)
+	return fault == value.NotFloat
+}

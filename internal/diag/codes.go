@@ -16,6 +16,41 @@ const (
 	BadValue     Code = "bad-value"
 )
 
+// Wiring the steps.
+const (
+	StepKind      Code = "step-kind"
+	DuplicateName Code = "duplicate-name"
+	UnknownStep   Code = "unknown-step"
+	NoInput       Code = "no-input"
+	Cycle         Code = "cycle"
+	DeadEnd       Code = "dead-end"
+	UnknownParam  Code = "unknown-param"
+	Secret        Code = "secret"
+	Conflict      Code = "conflict"
+	SameOutput    Code = "same-output"
+)
+
+// Typing fields and expressions.
+const (
+	UnknownField    Code = "unknown-field"
+	UnknownFunction Code = "unknown-function"
+	BadExpression   Code = "bad-expression"
+	BadType         Code = "bad-type"
+	TypeMismatch    Code = "type-mismatch"
+	BadPattern      Code = "bad-pattern"
+	FieldMismatch   Code = "field-mismatch"
+)
+
+// Proving the routing, and judging the limits on rejects.
+const (
+	UnknownSchema Code = "unknown-schema"
+	Scattered     Code = "scattered"
+	Unsorted      Code = "unsorted"
+	StopInput     Code = "stop-input"
+	WeakThreshold Code = "weak-threshold"
+	CannotFail    Code = "cannot-fail"
+)
+
 // An Explanation says in one line what a code means.
 type Explanation struct {
 	Code Code
@@ -33,5 +68,28 @@ func Codes() []Explanation {
 		{UnknownKey, "A key is not one of those allowed in its place."},
 		{MissingKey, "A required key is absent."},
 		{BadValue, "A value has the wrong type, is out of range, or is not one of those allowed."},
+		{StepKind, "A step has no kind, or more than one."},
+		{DuplicateName, "Two steps, or two fields of one row, have the same name."},
+		{UnknownStep, "A hop names a step that does not exist."},
+		{NoInput, "A step needs rows and nothing gives it any, or a source is given some."},
+		{Cycle, "Rows would come back to a step that they have passed."},
+		{DeadEnd, "Warning: rows go nowhere."},
+		{UnknownParam, "A ${name} or param() is not declared, or has no value in its place."},
+		{Secret, "A secret would end up in a binary or in the rows."},
+		{Conflict, "Two settings cannot hold together."},
+		{SameOutput, "Two steps write the same path."},
+		{UnknownField, "A field is not among those that reach the step."},
+		{UnknownFunction, "A function does not exist, or does not belong in this step."},
+		{BadExpression, "An expression is not well formed."},
+		{BadType, "A type is misspelt or out of range."},
+		{TypeMismatch, "A value has a type that its place does not take."},
+		{BadPattern, "A regular expression, date mask or number mask is not well formed."},
+		{FieldMismatch, "The inputs of a step do not have the same fields."},
+		{UnknownSchema, "A partition names a schema that is not declared."},
+		{Scattered, "Rows that belong together would reach different copies."},
+		{Unsorted, "Rows are not known to be in the order that a step needs."},
+		{StopInput, "An abort with mode stop_input is not fed directly by one source."},
+		{WeakThreshold, "Warning: an on_error has no limit, or a percentage without min_rows."},
+		{CannotFail, "Warning: no row can fail in a step that has an on_error."},
 	}
 }

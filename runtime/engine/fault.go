@@ -64,6 +64,9 @@ func (b *Block) Seal() { b.sealed = true }
 // Faulty reports whether the current row has a fault. If so, the loop must call Reject.
 func (b *Block) Faulty() bool { return len(b.faults) != 0 }
 
+// Faults returns the number of faults of the current row.
+func (b *Block) Faults() int { return len(b.faults) }
+
 func (b *Block) addFault(f fault) {
 	if !b.sealed {
 		b.faults = append(b.faults, f)

@@ -118,6 +118,9 @@ type Sequence struct {
 	next      int64
 }
 
+// NewSequence returns a sequence that starts at 0.
+func NewSequence() *Sequence { return &Sequence{} }
+
 // Numbering is a worker's handle on a [Sequence].
 type Numbering struct {
 	sequence *Sequence

@@ -1,0 +1,119 @@
+package expr
+
+import (
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+func textFunctions() []Function {
+	return []Function{
+		fixed("upper", "text", "The text in upper case.", value.Upper, String, String),
+		fixed("lower", "text", "The text in lower case.", value.Lower, String, String),
+		fixed("title", "text", "The text with a capital at the start of each word.", value.Title, String, String),
+		fixed("trim", "text", "The text without white space at its ends.", value.Trim, String, String),
+		fixed("ltrim", "text", "The text without white space at its start.", value.TrimLeft, String, String),
+		fixed("rtrim", "text", "The text without white space at its end.", value.TrimRight, String, String),
+		fixed("length", "text", "The number of characters.", value.Length, Int, String),
+		{Name: "substring", Params: "text, start[, length]", Doc: "Part of the text. The first character is 1.", apply: substring},
+		fixed("left", "text, n", "The first n characters.", value.Left, String, String, Int),
+		fixed("right", "text, n", "The last n characters.", value.Right, String, String, Int),
+		fixed("replace", "text, old, new", "The text with every old replaced.", value.Replace, String, String, String, String),
+		{Name: "pad_left", Params: "text, width[, fill]", Doc: "The text, filled on the left to a width.", apply: pad(value.PadLeft)},
+		{Name: "pad_right", Params: "text, width[, fill]", Doc: "The text, filled on the right to a width.", apply: pad(value.PadRight)},
+		fixed("repeat", "text, n", "The text n times over.", value.Repeat, String, String, Int),
+		fixed("reverse", "text", "The characters from last to first.", value.Reverse, String, String),
+		fixed("contains", "text, part", "Whether the text holds the part.", value.Contains, Bool, String, String),
+		fixed("starts_with", "text, part", "Whether the text starts with the part.", value.StartsWith, Bool, String, String),
+		fixed("ends_with", "text, part", "Whether the text ends with the part.", value.EndsWith, Bool, String, String),
+		fixed("position", "text, part", "Where the part first stands, from 1; 0 if nowhere.", value.Position, Int, String, String),
+		fixed("split_part", "text, separator, n", "The nth piece between separators, from 1.", value.SplitPart, String, String, String, Int),
+		fixed("only_digits", "text", "The digits of the text.", value.OnlyDigits, String, String),
+		fixed("remove_digits", "text", "The text without its digits.", value.RemoveDigits, String, String),
+		{Name: "concat", Params: "value, ...", Doc: "The values as text, end to end. Unlike +, it passes over nulls.", apply: concat},
+		{Name: "concat_ws", Params: "separator, value, ...", Doc: "The values that are not null, as text, with a separator between them.", apply: concatWith},
+		{Name: "matches", Params: "text, pattern", Doc: "Whether the whole text matches a regular expression.", apply: matches},
+		{Name: "regex_replace", Params: "text, pattern, new", Doc: "The text with every match replaced; $1 is the first group.", apply: regexReplace},
+		{Name: "regex_extract", Params: "text, pattern[, group]", Doc: "The first match, or a group of it; empty if there is none.", apply: regexExtract},
+		fixed("base64_encode", "text", "The text in Base64.", value.Base64Encode, String, String),
+		fixed("base64_decode", "text", "The text that Base64 stands for.", value.Base64Decode, String, String),
+		fixed("hex", "text", "The text's bytes in hexadecimal.", value.HexEncode, String, String),
+		fixed("md5", "text", "The MD5 digest, in hexadecimal.", value.MD5, String, String),
+		fixed("sha1", "text", "The SHA-1 digest, in hexadecimal.", value.SHA1, String, String),
+		fixed("sha256", "text", "The SHA-256 digest, in hexadecimal.", value.SHA256, String, String),
+		fixed("sha512", "text", "The SHA-512 digest, in hexadecimal.", value.SHA512, String, String),
+		fixed("crc32", "text", "The CRC-32 checksum.", value.CRC32, Int, String),
+		fixed("adler32", "text", "The Adler-32 checksum.", value.Adler32, Int, String),
+	}
+}
+
+func substring(c *Call, args []*plan.Expr) (*plan.Expr, error) {
+	if len(args) == 2 {
+		return c.direct(value.SubstringFrom, String, args, String, Int)
+	}
+	return c.direct(value.Substring, String, args, String, Int, Int)
+}
+
+func pad(function any) applier {
+	return func(c *Call, args []*plan.Expr) (*plan.Expr, error) {
+		return c.direct(function, String, append(args, Text(" "))[:3], String, Int, String)
+	}
+}
+
+func concat(c *Call, args []*plan.Expr) (*plan.Expr, error) {
+	for i, x := range args {
+		args[i] = Coalesce(c.Text(x), Text(""))
+	}
+	return Join(args...), nil
+}
+
+// concatWith puts the separator before every value, and cuts off the first.
+func concatWith(c *Call, args []*plan.Expr) (*plan.Expr, error) {
+	if _, err := c.expect(args[:1], String); err != nil {
+		return nil, err
+	}
+	return c.Once(args[0], func(separator *plan.Expr) *plan.Expr {
+		var parts []*plan.Expr
+		for _, x := range args[1:] {
+			parts = append(parts, Coalesce(Join(separator, c.Text(x)), Text("")))
+		}
+		start := Infix(c.Builder.Call(value.Length, Int, separator), "+", Number(1))
+		return c.Builder.Call(value.SubstringFrom, String, Join(parts...), start)
+	}), nil
+}
+
+// withPattern compiles a call whose first argument is a text and whose second is a constant pattern.
+func withPattern(c *Call, args []*plan.Expr, compile func(source string) (*plan.Expr, error)) (*plan.Expr, error) {
+	if _, err := c.expect(args[:1], String); err != nil {
+		return nil, err
+	}
+	source, ok := c.TextArg(1)
+	if !ok {
+		return nil, nil
+	}
+	e, err := compile(source)
+	if err != nil {
+		Report(c.diags, c.pos(c.args[1]), diag.BadPattern, err)
+	}
+	return e, nil
+}
+
+func matches(c *Call, args []*plan.Expr) (*plan.Expr, error) {
+	return withPattern(c, args, func(source string) (*plan.Expr, error) { return c.Matches(args[0], source) })
+}
+
+func regexReplace(c *Call, args []*plan.Expr) (*plan.Expr, error) {
+	regex, err := withPattern(c, args, c.regexp)
+	if regex == nil {
+		return nil, err
+	}
+	return c.direct(value.RegexReplace, String, []*plan.Expr{args[0], regex, args[2]}, String, untyped, String)
+}
+
+func regexExtract(c *Call, args []*plan.Expr) (*plan.Expr, error) {
+	regex, err := withPattern(c, args, c.regexp)
+	if regex == nil {
+		return nil, err
+	}
+	return c.direct(value.RegexExtract, String, []*plan.Expr{args[0], regex, append(args, Number(0))[2]}, String, untyped, Int)
+}

@@ -1,0 +1,129 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/builtin"
+	"github.com/expr-lang/expr/conf"
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/parser"
+	"github.com/expr-lang/expr/parser/lexer"
+	"github.com/expr-lang/expr/parser/operator"
+)
+
+// The limits of one expression.
+const (
+	maxDepth  = 1000
+	maxTokens = 100_000
+)
+
+// parserConfig makes the parser treat every call alike, its own built-in functions included.
+var parserConfig = func() *conf.Config {
+	// As in SQL, "not a == b" negates the comparison.
+	operator.Unary["not"] = operator.Operator{Precedence: operator.Binary["and"].Precedence + 1, Associativity: operator.Left}
+
+	config := conf.CreateNew()
+	config.DisableIfOperator, config.MaxNodes = true, 0
+	for _, name := range builtin.Names {
+		config.Functions[name] = &builtin.Function{Name: name}
+	}
+	return config
+}()
+
+// syntaxError is a mistake at an offset, in characters, of an expression's source.
+type syntaxError struct {
+	Mistake
+	offset   int
+	tooLarge bool
+}
+
+func parse(source string) (ast.Node, *syntaxError) {
+	if strings.TrimSpace(source) == "" {
+		return nil, &syntaxError{Mistake: Mistake{"the expression is empty", `an empty text is written '""'`}}
+	}
+	tokens, err := lexer.Lex(file.NewSource(source))
+	if err != nil {
+		return nil, explain(err, source, nil)
+	}
+	if len(tokens) > maxTokens {
+		message := fmt.Sprintf("the expression has more than %d parts", maxTokens)
+		return nil, &syntaxError{Mistake: Mistake{message, "put a long list in a rows step, and use a lookup"}, tooLarge: true}
+	}
+	tree, err := parser.ParseWithConfig(callableOperators(source, tokens), parserConfig)
+	if err != nil {
+		return nil, explain(err, source, tokens)
+	}
+	return tree.Node, nil
+}
+
+// callableOperators lets contains(a, b) and matches(a, b) parse, though both words are operators, by giving them a
+// capital where an operand is due. The names of functions ignore case.
+func callableOperators(source string, tokens []lexer.Token) string {
+	runes := []rune(source)
+	for i, token := range tokens {
+		if !token.Is(lexer.Operator, "contains", "matches") || !tokens[i+1].Is(lexer.Bracket, "(") {
+			continue
+		}
+		before := i - 1
+		if before >= 0 && tokens[before].Is(lexer.Operator, "not") {
+			before--
+		}
+		if before < 0 || tokens[before].Is(lexer.Operator) || tokens[before].Is(lexer.Bracket, "(", "[") {
+			runes[token.From] = unicode.ToUpper(runes[token.From])
+		}
+	}
+	return string(runes)
+}
+
+// explain puts an error of the parser into our own words.
+func explain(err error, source string, tokens []lexer.Token) *syntaxError {
+	cause, ok := errors.AsType[*file.Error](err)
+	if !ok {
+		return &syntaxError{Mistake: Mistake{Message: "the expression is not well formed"}}
+	}
+	e := &syntaxError{offset: min(cause.From, len([]rune(source)))}
+	at := slices.IndexFunc(tokens, func(t lexer.Token) bool { return t.From == cause.From && !t.Is(lexer.EOF) })
+	switch text := cause.Message; {
+	case strings.Contains(text, "cannot be mixed"):
+		e.Mistake = Mistake{"?? needs parentheses beside another operator", "write (a ?? b) + c, or a ?? (b + c)"}
+	case strings.Contains(text, "not terminated"):
+		e.Mistake = Mistake{"a text constant is never closed", "add the closing quote"}
+	case strings.Contains(text, "escape"):
+		e.Mistake = Mistake{"a text constant has an unknown escape", "write \\\\ for a backslash, or put the text in `backquotes`"}
+	case strings.Contains(text, "literal") || strings.Contains(text, "number"):
+		e.Mistake = Mistake{"the number is not well formed, or too large for an int", "a larger number is a decimal: add .0"}
+	case strings.Contains(text, "EOF") || strings.Contains(text, "end of"):
+		e.Mistake = Mistake{"the expression ends too soon", "add the missing operand or closing bracket; inside YAML's {...}, quote an expression that has a comma"}
+	case strings.Contains(source, "${"):
+		e.offset = len([]rune(source[:strings.Index(source, "${")]))
+		e.Mistake = Mistake{"${...} does not work inside an expression", `write param("name")`}
+	case at >= 0:
+		e.Mistake = Mistake{fmt.Sprintf("%q does not belong here", tokens[at].Value), strayAdvice(tokens[at])}
+	default:
+		e.Mistake = Mistake{"this character does not belong in an expression", `write field("Cost Total $") for a field with such a name, and '"text"' for a text constant`}
+	}
+	return e
+}
+
+func strayAdvice(token lexer.Token) string {
+	switch word := strings.ToLower(token.Value); {
+	case word == "=":
+		return "equality is written =="
+	case word == ">" && token.Is(lexer.Operator):
+		return "inequality is written !="
+	case word == "is":
+		return "write x == null or x != null"
+	case word == "like":
+		return `use contains(x, "a"), starts_with(x, "a") or matches(x, "a.*")`
+	case word != token.Value && slices.Contains([]string{"and", "or", "not", "in"}, word):
+		return "write it in lower case: " + word
+	case token.Is(lexer.Identifier):
+		return `write field("a b") for a field with a space in its name, and '"a b"' for a text constant`
+	}
+	return "check the operators and brackets around it"
+}

@@ -1,0 +1,150 @@
+// Package plan is the typed description of a pipeline that the compiler hands to the code generator.
+//
+// A pipeline is a list of phases, a phase is a list of loops over one block of rows, and a loop's body is a tree of
+// flows. A row is no value here: it is the set of columns that are defined at a point of a flow. Wherever rows wait,
+// between loops or between phases, a [Carry] lists the columns that are still needed.
+package plan
+
+import "github.com/sluice-etl/sluice/runtime/spec"
+
+// Pipeline is a checked pipeline, ready to be written as Go.
+type Pipeline struct {
+	spec.Pipeline
+	// File is the base name of the definition, and Lines the line of each step in it.
+	File  string
+	Lines []int
+	// Compiler and Hash identify the compiler's version and the definition's meaning.
+	Compiler, Hash string
+	// Zone is the name of the time zone; empty for UTC.
+	Zone string
+
+	Parts  []*Part
+	Phases []*Phase
+	// Routes says how rows travel along each hop that involves copies or partitions.
+	Routes []Route
+}
+
+// Column is one value of a row. Columns are told apart by identity, so a rename needs no new one.
+type Column struct {
+	// ID orders columns by creation.
+	ID int
+	// Name is only a hint for naming variables.
+	Name     string
+	Type     spec.Type
+	Nullable bool
+}
+
+// Carry lists the columns that waiting rows keep. [Pipeline.Prune] fills it in.
+type Carry struct {
+	// Offered limits the choice to the columns that one side of a join or lookup defines.
+	Offered []*Column
+	Columns []*Column
+}
+
+// Part is an object that lives for the whole run: a reader, a writer, a table, a compiled mask.
+type Part struct {
+	// Name is a hint for naming its variable.
+	Name string
+	Make Invoke
+	// Grouping is set, in place of Make, for the table of a group.
+	Grouping *Grouping
+	Step     int
+}
+
+// Invoke is a call that makes a part. Arguments are plain Go values, parts, other calls, or a [Context].
+type Invoke struct {
+	// Package is an import path; if empty, Name is a method of the run.
+	Package, Name string
+	Args          []any
+}
+
+// Context stands for an argument that only generated code can name.
+type Context int
+
+// The contextual arguments.
+const (
+	TheRun Context = iota
+	TheStep
+	// Nil is the untyped nil.
+	Nil
+)
+
+// Symbol names a function or constant of a runtime package, as an argument.
+type Symbol struct{ Package, Name string }
+
+// Phase carries the rows of one source through its loops.
+type Phase struct {
+	Step   int
+	Source Source
+	Loops  []*Loop
+	// Row is the position of the source's row in the phase.
+	Row *Column
+	// Needs lists the phases that must have ended first; Tables those among them that build tables to consult.
+	Needs, Tables []*Phase
+	OnlyRejects   bool
+	Serial        bool
+	Outputs       []Output
+}
+
+// Output is a target that a phase fills.
+type Output struct {
+	Target
+	Step        int
+	OnlyRejects bool
+}
+
+// Target is a part, or one of its inlets, that takes rows.
+type Target struct {
+	Part *Part
+	// Inlet is the method that gives the inlet, with its argument if it has one.
+	Inlet string
+	Args  []any
+}
+
+// Loop is one pass over a block. The first loop of a phase reads the source; each other reads rows that earlier
+// loops have queued for it.
+type Loop struct {
+	Step int
+	Body *Flow
+	// Inputs is the number of queues. Several are merged by position, and ties go to the lower input.
+	Inputs int
+	Carry  Carry
+	Gate   *Gate
+}
+
+// Gate is a question about each queued row that is answered for the whole block at once, between two loops.
+type Gate struct {
+	Kind GateKind
+	Part *Part
+	// Answer is an int for Sequence and Occurrences, and a bool for Probe and OrderCheck.
+	Answer *Column
+	// Taken holds the columns that a Probe takes from the match.
+	Taken *Carry
+}
+
+// GateKind is the question that a gate answers.
+type GateKind int
+
+// The kinds of gate.
+const (
+	Sequence    GateKind = iota // how many rows came before this one?
+	Occurrences                 // how many of them had this key?
+	Probe                       // is this key in the table?
+	OrderCheck                  // does this row sort before the one before it?
+)
+
+// Flow is a straight run of operators. Each of Next then gets every row that comes through.
+type Flow struct {
+	// Step is the step that the operators belong to.
+	Step int
+	Ops  []Op
+	Next []*Flow
+}
+
+// Route is how rows travel along a hop, for explain.
+type Route struct {
+	From, To int
+	// Swimlane marks a hop on which every row stays in its partition.
+	Swimlane bool
+	Reason   string
+}

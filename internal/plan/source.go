@@ -1,0 +1,79 @@
+package plan
+
+// Source is where the rows of a phase come from, and the columns that it defines.
+type Source interface {
+	// Provider returns the part that gives the blocks.
+	Provider() *Part
+}
+
+// Scan reads rows from outside.
+type Scan struct {
+	Part   *Part
+	Fields []ScanField
+	// The origin of a row can be worked out from its index at any point of the phase, so it is never queued.
+	File, Line, Record, Header *Column
+}
+
+// ScanField is one field of a Scan.
+type ScanField struct {
+	*Column
+	// Checked marks a field that can be faulty even if nobody reads it.
+	Checked bool
+	// Used is set by [Pipeline.Prune].
+	Used bool
+}
+
+// Replay gives back stored rows: those of a sort, a merge or a spool.
+type Replay struct {
+	Part  *Part
+	Carry *Carry
+}
+
+// Groups gives the keys and final states of a grouping.
+type Groups struct{ Part *Part }
+
+// Pairs gives the full outer join of two stores. The columns of an absent side are null.
+type Pairs struct {
+	Part        *Part
+	Left, Right *Carry
+	// The First columns mark the first pair that uses an input row.
+	HasLeft, HasRight, FirstOfLeft, FirstOfRight *Column
+}
+
+// Provider implements [Source].
+func (s *Scan) Provider() *Part { return s.Part }
+
+// Provider implements [Source].
+func (s *Replay) Provider() *Part { return s.Part }
+
+// Provider implements [Source].
+func (s *Groups) Provider() *Part { return s.Part }
+
+// Provider implements [Source].
+func (s *Pairs) Provider() *Part { return s.Part }
+
+// Grouping folds the rows of each key into a state.
+type Grouping struct {
+	Keys []*Column
+	// Args are the columns of a row that the updates read.
+	Args []*Column
+	Folding
+	// Partitioned says that rows come with the number of their partition.
+	Partitioned bool
+}
+
+// Folding is a state, and how each row changes it. State columns start as null, or as zero if they cannot be null.
+type Folding struct {
+	State   []*Column
+	Updates []Update
+}
+
+// Update assigns to one column of a state. It cannot fail.
+type Update struct {
+	State *Column
+	// When is nil for an update that every row makes.
+	When  *Expr
+	Value *Expr
+	// Append adds to a string in place of replacing it.
+	Append bool
+}

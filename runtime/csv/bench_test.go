@@ -1,0 +1,162 @@
+package csv
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+const salesFields = "order_id:int order_date:date customer_id state postal_code status product quantity:int unit_price:decimal comment"
+
+// dialects are the ways in which the sales are saved.
+var salesDialects = []string{"plain", "quoted", "european", "spaced", "rejected"}
+
+// sales writes a file of orders, and returns the options that read it.
+func sales(t testing.TB, dialect string, rows int) spec.ReadCSV {
+	options := reading(salesFields)
+	separator, lineEnd, date, price := ",", "\n", "%[1]d-%02[2]d-%02[3]d", "%d.%02d"
+	switch dialect {
+	case "european":
+		separator, lineEnd, date, price = ";", "\r\n", "%02[3]d/%02[2]d/%[1]d", "%d,%02d"
+		options.Marks.Decimal, options.Fields[1].Format = ",", "dd/MM/yyyy"
+	case "spaced":
+		separator = ", "
+	case "rejected":
+		price = "n/a %d%d"
+	}
+	statuses := []string{"paid", "paid", "paid", "shipped", "shipped", "pending", "refunded"}
+	comments := []string{"", "", "", "", "gift wrap", "leave at the front desk", "livraison prévue à midi", "call before delivery"}
+	awkward := []string{"ring twice, then wait", `the "blue" one`, "gate code 4411\nsecond floor"}
+
+	var text strings.Builder
+	for _, f := range options.Fields {
+		text.WriteString(f.Name + separator)
+	}
+	header := strings.TrimSuffix(text.String(), separator)
+	text.Reset()
+	text.WriteString(header + lineEnd)
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range rows {
+		cells := []string{
+			fmt.Sprint(i + 1_000_000), fmt.Sprintf(date, 2024, 1+random.IntN(12), 1+random.IntN(28)), fmt.Sprintf("C%08d", random.IntN(1e6)),
+			"TX", fmt.Sprintf("%05d", random.IntN(1e5)), statuses[random.IntN(len(statuses))], fmt.Sprintf("SKU-%06d-A", random.IntN(2e4)),
+			fmt.Sprint(1 + random.IntN(40)), fmt.Sprintf(price, random.IntN(500), random.IntN(100)), comments[random.IntN(len(comments))],
+		}
+		if random.IntN(20) == 0 {
+			cells[9] = awkward[random.IntN(len(awkward))]
+		}
+		for k, cell := range cells {
+			if dialect == "quoted" || k == 9 && strings.ContainsAny(cell, ",\"\n") {
+				cells[k] = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
+			}
+		}
+		text.WriteString(strings.Join(cells, separator) + lineEnd)
+	}
+	options.Paths = []string{writeFile(t, filepath.Join(t.TempDir(), "sales.csv"), text.String())}
+	return options
+}
+
+// copySales reads the sales as generated code would, and writes them too if it is given a path.
+func copySales(t testing.TB, options spec.ReadCSV, path string, threads int) {
+	account := runPhase(t.Context(), engine.Config{Threads: threads}, "", func(run *engine.Run) engine.Phase {
+		reader := NewReader(run, 0, options, nil, nil)
+		writer := NewWriter(run, 1, spec.WriteCSV{Output: spec.Output{Path: path, Fields: fields(salesFields)}}, nil, nil)
+		phase := engine.Phase{Source: reader, Worker: func(b *engine.Block) func() {
+			in := reader.Attach(b)
+			var out *Encoder
+			if path != "" {
+				out = writer.Attach(b)
+			}
+			return func() { copySalesBlock(b, in, out) }
+		}}
+		if path != "" {
+			phase.Targets = []engine.Output{{Step: 1, Target: writer}}
+		}
+		return phase
+	})
+	if account.Status != report.Success {
+		t.Fatal(account.Cause.Message)
+	}
+}
+
+func copySalesBlock(b *engine.Block, in *Cursor, out *Encoder) {
+	for row := range b.Rows {
+		in.Seek(row)
+		id, idNull := in.Int(0)
+		day, dayNull := in.Date(1)
+		customer, customerNull := in.String(2)
+		state, stateNull := in.String(3)
+		postal, postalNull := in.String(4)
+		status, statusNull := in.String(5)
+		product, productNull := in.String(6)
+		quantity, quantityNull := in.Int(7)
+		price, priceNull := in.Decimal(8)
+		comment, commentNull := in.String(9)
+		if b.Faulty() {
+			for k := range 10 {
+				in.Text(k)
+			}
+			b.Reject(0, row, engine.Origin{File: in.File(), Line: in.Line(row)})
+			continue
+		}
+		if out == nil {
+			continue
+		}
+		out.Int(0, id, idNull)
+		out.Date(1, day, dayNull)
+		out.String(2, customer, customerNull)
+		out.String(3, state, stateNull)
+		out.String(4, postal, postalNull)
+		out.String(5, status, statusNull)
+		out.String(6, product, productNull)
+		out.Int(7, quantity, quantityNull)
+		out.Decimal(8, price, priceNull)
+		out.String(9, comment, commentNull)
+		out.End()
+	}
+}
+
+func benchmarkSales(b *testing.B, dialect, path string) {
+	const rows = 300_000
+	options := sales(b, dialect, rows)
+	for b.Loop() {
+		copySales(b, options, path, 1)
+	}
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows), "ns/row")
+}
+
+func BenchmarkRead(b *testing.B) {
+	for _, dialect := range salesDialects {
+		b.Run(dialect, func(b *testing.B) { benchmarkSales(b, dialect, "") })
+	}
+}
+
+func BenchmarkReadAndWrite(b *testing.B) { benchmarkSales(b, "plain", os.DevNull) }
+
+func TestRowsCostNoAllocation(t *testing.T) {
+	const rows = 20_000
+	for _, dialect := range salesDialects {
+		options := sales(t, dialect, rows)
+		if n := testing.AllocsPerRun(1, func() { copySales(t, options, os.DevNull, 1) }); n > rows/40 {
+			t.Errorf("%s: %v allocations for %d rows", dialect, n, rows)
+		}
+	}
+}
+
+func TestEveryDialectGivesThePlainFile(t *testing.T) {
+	want, _ := os.ReadFile(sales(t, "plain", 5000).Paths[0])
+	for _, dialect := range salesDialects[:4] {
+		path := filepath.Join(t.TempDir(), "out.csv")
+		copySales(t, sales(t, dialect, 5000), path, 3)
+		if got, _ := os.ReadFile(path); string(got) != string(want) {
+			t.Errorf("%s: the copy differs from the plain file", dialect)
+		}
+	}
+}

@@ -1,0 +1,172 @@
+// Package pattern matches whole strings against regular expressions, a byte at a time through a table.
+package pattern
+
+import (
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Pattern is a compiled regular expression. It is safe for concurrent use.
+type Pattern struct {
+	// Runes that the pattern cannot tell apart share a class. Class i starts at bounds[i].
+	bounds []rune
+	ascii  [utf8.RuneSelf]uint16
+	// next holds a row of successors for each state, a state being the offset of its row. State 0 is dead.
+	next  []uint32
+	start uint32
+	final []bool
+
+	// general serves a pattern whose table would be too large, or that looks at word or line boundaries.
+	general *regexp.Regexp
+}
+
+// maxCells bounds the table, and with it the time that a binary spends on a pattern when it starts.
+const maxCells = 1 << 15
+
+// MustCompile compiles a pattern that the compiler has checked.
+func MustCompile(source string) *Pattern {
+	tree, err := syntax.Parse(source, syntax.Perl)
+	if err != nil {
+		panic(err)
+	}
+	program, err := syntax.Compile(tree.Simplify())
+	if err != nil {
+		panic(err)
+	}
+	p := &Pattern{}
+	if !p.tabulate(program) {
+		whole := &syntax.Regexp{Op: syntax.OpConcat, Sub: []*syntax.Regexp{{Op: syntax.OpBeginText}, tree, {Op: syntax.OpEndText}}}
+		return &Pattern{general: regexp.MustCompile(whole.String())}
+	}
+	return p
+}
+
+// Matches reports whether all of s matches.
+func Matches(s string, p *Pattern) bool {
+	if p.general != nil {
+		return p.general.MatchString(s)
+	}
+	state, next := p.start, p.next
+	for i := 0; i < len(s) && state != 0; {
+		if c := s[i]; c < utf8.RuneSelf {
+			state = next[state+uint32(p.ascii[c])]
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(s[i:])
+		state = next[state+uint32(p.classOf(r))]
+		i += size
+	}
+	return p.final[state]
+}
+
+func (p *Pattern) classOf(r rune) int {
+	i, starts := slices.BinarySearch(p.bounds, r)
+	if starts {
+		return i
+	}
+	return i - 1
+}
+
+// classify finds the runes at which some instruction changes its mind, and reports whether a table can do the job.
+func (p *Pattern) classify(program *syntax.Prog) bool {
+	p.bounds = []rune{0, '\n', '\n' + 1}
+	for _, inst := range program.Inst {
+		switch {
+		case inst.Op == syntax.InstEmptyWidth && syntax.EmptyOp(inst.Arg)&^(syntax.EmptyBeginText|syntax.EmptyEndText) != 0:
+			return false
+		case len(inst.Rune) == 1:
+			for r := inst.Rune[0]; ; {
+				p.bounds = append(p.bounds, r, r+1)
+				if r = unicode.SimpleFold(r); r == inst.Rune[0] {
+					break
+				}
+			}
+		default:
+			for i := 0; i < len(inst.Rune); i += 2 {
+				p.bounds = append(p.bounds, inst.Rune[i], inst.Rune[i+1]+1)
+			}
+		}
+	}
+	slices.Sort(p.bounds)
+	p.bounds = slices.Compact(p.bounds)
+	for c := range p.ascii {
+		p.ascii[c] = uint16(p.classOf(rune(c)))
+	}
+	return true
+}
+
+// tabulate builds the table by the subset construction: a state is the set of instructions that are waiting.
+func (p *Pattern) tabulate(program *syntax.Prog) bool {
+	if !p.classify(program) {
+		return false
+	}
+	width := len(p.bounds)
+	sets, states := [][]rune{nil}, map[string]uint32{"": 0}
+	stateOf := func(set []rune) uint32 {
+		state, known := states[string(set)]
+		if !known {
+			state = uint32(len(sets) * width)
+			states[string(set)], sets = state, append(sets, set)
+		}
+		return state
+	}
+	// The start is a state apart, since only there does ^ hold.
+	p.start = uint32(width)
+	sets = append(sets, follow(program, []rune{rune(program.Start)}, syntax.EmptyBeginText))
+
+	for i := 0; i < len(sets); i++ {
+		if len(sets)*width > maxCells || len(program.Inst) > maxCells {
+			return false
+		}
+		for _, r := range p.bounds {
+			var moved []rune
+			for _, pc := range sets[i] {
+				if inst := &program.Inst[pc]; consumes(inst, r) {
+					moved = append(moved, rune(inst.Out))
+				}
+			}
+			p.next = append(p.next, stateOf(follow(program, moved, 0)))
+		}
+		at := syntax.EmptyEndText
+		if i == 1 {
+			at |= syntax.EmptyBeginText
+		}
+		accepts := slices.ContainsFunc(follow(program, sets[i], at), func(pc rune) bool { return program.Inst[pc].Op == syntax.InstMatch })
+		p.final = append(append(p.final, accepts), make([]bool, width-1)...)
+	}
+	return true
+}
+
+func consumes(inst *syntax.Inst, r rune) bool {
+	switch inst.Op {
+	case syntax.InstRune, syntax.InstRune1, syntax.InstRuneAny, syntax.InstRuneAnyNotNL:
+		return inst.MatchRune(r)
+	}
+	return false
+}
+
+// follow takes every move that reads nothing. Instruction numbers are held as runes, so that a set can key a map.
+func follow(program *syntax.Prog, from []rune, at syntax.EmptyOp) (waiting []rune) {
+	seen := map[rune]bool{}
+	for stack := slices.Clone(from); len(stack) > 0; {
+		pc := stack[len(stack)-1]
+		if stack = stack[:len(stack)-1]; seen[pc] {
+			continue
+		}
+		seen[pc] = true
+		switch inst := &program.Inst[pc]; {
+		case inst.Op == syntax.InstAlt || inst.Op == syntax.InstAltMatch:
+			stack = append(stack, rune(inst.Out), rune(inst.Arg))
+		case inst.Op == syntax.InstNop || inst.Op == syntax.InstCapture || inst.Op == syntax.InstEmptyWidth && syntax.EmptyOp(inst.Arg)&^at == 0:
+			stack = append(stack, rune(inst.Out))
+		case inst.Op != syntax.InstFail:
+			waiting = append(waiting, pc)
+		}
+	}
+	slices.Sort(waiting)
+	return waiting
+}

@@ -1,0 +1,15 @@
+package value
+
+import "math"
+
+// TruncFloat rounds toward zero.
+func TruncFloat(v float64) float64 { return math.Trunc(v) }
+
+// MustNotation returns a notation whose mask, if it has one, the compiler has checked.
+func MustNotation(decimal, grouping, mask string) *Notation {
+	n := &Notation{Decimal: decimal, Grouping: grouping}
+	if mask != "" {
+		n.Mask = MustNumberMask(mask)
+	}
+	return n
+}

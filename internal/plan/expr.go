@@ -86,3 +86,12 @@ func Columns(exprs ...*Expr) []*Column {
 
 // Expr returns a reference to the column.
 func (c *Column) Expr() *Expr { return &Expr{Kind: Ref, Type: c.Type, Nullable: c.Nullable, Column: c} }
+
+// Refs returns a reference to each column.
+func Refs(columns []*Column) []*Expr {
+	refs := make([]*Expr, len(columns))
+	for i, column := range columns {
+		refs[i] = column.Expr()
+	}
+	return refs
+}

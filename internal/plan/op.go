@@ -106,10 +106,7 @@ type Store struct {
 }
 
 // Fold adds the row to its group.
-type Fold struct {
-	Part      *Part
-	Partition *Expr
-}
+type Fold struct{ Part *Part }
 
 // Enqueue keeps the row for a later loop of the phase.
 type Enqueue struct {

@@ -189,7 +189,6 @@ func (op *Store) reach(needed columnSet) bool {
 func (op *Fold) reach(needed columnSet) bool {
 	needed.keep(op.Part.Grouping.Keys...)
 	needed.keep(op.Part.Grouping.Args...)
-	needed.read(op.Partition)
 	return true
 }
 

@@ -58,8 +58,8 @@ type Grouping struct {
 	// Args are the columns of a row that the updates read.
 	Args []*Column
 	Folding
-	// Partitioned says that rows come with the number of their partition.
-	Partitioned bool
+	// Always gives one group even when there are no rows. It needs a grouping without keys.
+	Always bool
 }
 
 // Folding is a state, and how each row changes it. State columns start as null, or as zero if they cannot be null.

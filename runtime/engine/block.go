@@ -114,7 +114,7 @@ func (b *Block) process(rows int) {
 		clear(lanes)
 	}
 	b.Text.Reset()
-	b.events, b.codes, b.silenced = b.events[:0], b.codes[:0], 0
+	b.rejects, b.events, b.codes, b.silenced = b.rejects[:0], b.events[:0], b.codes[:0], 0
 	for _, reset := range b.resets {
 		reset()
 	}

@@ -73,7 +73,7 @@ func (b *Block) addFault(f fault) {
 	}
 }
 
-// Reject counts the current row against a step, and returns its reject records, which last until the next call.
+// Reject counts the current row against a step, and returns its reject records.
 // The row is the index in the block of the source row that it stems from.
 func (b *Block) Reject(step, row int, origin Origin) []Reject {
 	faults := b.faults
@@ -102,7 +102,7 @@ func (b *Block) Reject(step, row int, origin Origin) []Reject {
 	}
 	b.events = append(b.events, e)
 
-	b.rejects = b.rejects[:0]
+	first := len(b.rejects)
 	if info.Report == spec.ReportAll {
 		for i := range faults {
 			b.rejects = append(b.rejects, b.record(faults[i:i+1], ""))
@@ -110,7 +110,7 @@ func (b *Block) Reject(step, row int, origin Origin) []Reject {
 	} else {
 		b.rejects = append(b.rejects, b.record(faults, info.Separator))
 	}
-	return b.rejects
+	return b.rejects[first:]
 }
 
 // Abort ends the run at the current row.

@@ -1,0 +1,161 @@
+package codegen
+
+import (
+	"github.com/dave/jennifer/jen"
+)
+
+// code is a Go expression that is not written yet. Writing it is what marks its variables as used, so a value that
+// nobody asks for never causes a "declared and not used".
+type code struct {
+	write      func() *jen.Statement
+	precedence precedence
+	// simple marks what is free to repeat, untyped what cannot stand alone after :=, and constant a string literal.
+	simple, untyped, constant bool
+	// known is set for the constants true and false.
+	known *bool
+	// opposite is the code's negation, where that reads better than a "!".
+	opposite func() code
+}
+
+type precedence int
+
+// Go's precedences, from the tightest.
+const (
+	primary precedence = iota
+	unary
+	product
+	sum
+	comparison
+	conjunction
+	disjunction
+)
+
+var (
+	precedences = map[string]precedence{
+		"*": product, "/": product, "%": product, "+": sum, "-": sum, "&&": conjunction, "||": disjunction,
+		"==": comparison, "!=": comparison, "<": comparison, "<=": comparison, ">": comparison, ">=": comparison,
+	}
+	// No value is NaN, so every comparison has an opposite.
+	opposites = map[string]string{"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+)
+
+func fixed(c jen.Code) code {
+	return code{write: func() *jen.Statement { return jen.Add(c) }, simple: true}
+}
+
+func id(name string) code { return fixed(jen.Id(name)) }
+
+func number(n int) code {
+	c := fixed(jen.Lit(n))
+	c.untyped = true
+	return c
+}
+
+func text(s string) code {
+	c := fixed(jen.Lit(s))
+	c.constant = true
+	return c
+}
+
+func boolean(v bool) code {
+	c := fixed(jen.Lit(v))
+	c.known = &v
+	return c
+}
+
+func (c code) is(v bool) bool { return c.known != nil && *c.known == v }
+
+// within writes the code as an operand of an operator.
+func (c code) within(outer precedence) *jen.Statement {
+	if c.precedence > outer {
+		return jen.Parens(c.write())
+	}
+	return c.write()
+}
+
+func (c code) dot(name string) code {
+	return code{write: func() *jen.Statement { return c.within(primary).Dot(name) }, simple: c.simple}
+}
+
+func (c code) at(index code) code {
+	return code{write: func() *jen.Statement { return c.within(primary).Index(index.write()) }}
+}
+
+func (c code) call(args ...code) code {
+	return code{write: func() *jen.Statement { return c.within(primary).Call(writeAll(args)...) }}
+}
+
+func writeAll(codes []code) []jen.Code {
+	written := make([]jen.Code, len(codes))
+	for i, c := range codes {
+		written[i] = c.write()
+	}
+	return written
+}
+
+func binary(x code, symbol string, y code) code {
+	p := precedences[symbol]
+	left, right := p, p-1
+	switch p {
+	case comparison:
+		left = p - 1
+	case conjunction, disjunction:
+		right = p
+	}
+	c := code{
+		write:      func() *jen.Statement { return x.within(left).Op(symbol).Add(y.within(right)) },
+		precedence: p, untyped: x.untyped && y.untyped && p < comparison,
+	}
+	if opposite, ok := opposites[symbol]; ok {
+		c.opposite = func() code { return binary(x, opposite, y) }
+	}
+	return c
+}
+
+func not(x code) code {
+	switch {
+	case x.known != nil:
+		return boolean(!*x.known)
+	case x.opposite != nil:
+		return x.opposite()
+	}
+	return code{
+		write:      func() *jen.Statement { return jen.Op("!").Add(x.within(unary)) },
+		precedence: unary, simple: x.simple, opposite: func() code { return x },
+	}
+}
+
+func and(xs ...code) code { return connect("&&", true, xs) }
+
+func or(xs ...code) code { return connect("||", false, xs) }
+
+func connect(symbol string, neutral bool, xs []code) code {
+	result := boolean(neutral)
+	for _, x := range xs {
+		switch {
+		case x.is(!neutral):
+			return x
+		case x.is(neutral):
+		case result.is(neutral):
+			result = x
+		default:
+			result = binary(result, symbol, x)
+		}
+	}
+	return result
+}
+
+// variable is a Go variable that knows whether it is read.
+type variable struct {
+	name string
+	used bool
+}
+
+func (v *variable) code() code {
+	return code{write: func() *jen.Statement { v.used = true; return jen.Id(v.name) }, simple: true}
+}
+
+// operand is a value of the language, and whether it is null. The value of a null is arbitrary, but safe to use.
+type operand struct{ value, null code }
+
+func present(value code) operand { return operand{value, boolean(false)} }

@@ -1,0 +1,222 @@
+package codegen
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+var (
+	block = id("b")
+	arena = code{write: func() *jen.Statement { return jen.Op("&").Id("b").Dot("Text") }, precedence: unary}
+)
+
+// eval emits the statements that an expression needs, and returns the rest of it, which has no effect.
+// The hint names the variable that takes the result, if it needs one.
+func (f *function) eval(e *plan.Expr, hint string) operand {
+	o := f.evalKind(e, cmp.Or(hint, "operand"))
+	if !e.Nullable {
+		o.null = boolean(false)
+	}
+	return o
+}
+
+func (f *function) evalKind(e *plan.Expr, hint string) operand {
+	switch e.Kind {
+	case plan.Const:
+		return present(f.constant(e.Value))
+	case plan.Null:
+		return operand{f.zero(e.Type), boolean(true)}
+	case plan.Ref:
+		return f.column(e.Column)
+	case plan.Shared:
+		return present(f.parts[e.Part].code())
+	case plan.Setting:
+		return present(f.argument(e.Value, 0))
+	case plan.Cell:
+		return f.receive(f.cursor.dot("Text").call(number(e.Value.(int))), hint, true)
+	case plan.Call:
+		return f.call(e, hint)
+	case plan.Infix, plan.Compare:
+		return f.infix(e)
+	case plan.Join:
+		values, null := f.evalAll(e.Args)
+		return operand{block.dot("Text").dot("Concat").call(values...), null}
+	case plan.Index:
+		values, null := f.evalAll(e.Args)
+		return operand{values[0].at(values[1]), null}
+	case plan.Bind:
+		f.let(e.Column, e.Args[0])
+		return f.eval(e.Args[1], hint)
+	case plan.If:
+		return f.choice(e, hint)
+	case plan.Coalesce:
+		return f.coalesce(e, hint)
+	}
+	return f.logic(e, hint)
+}
+
+func (f *function) column(c *plan.Column) operand {
+	o, ok := f.columns[c]
+	if !ok {
+		panic(fmt.Sprintf("codegen: column %d (%s) is not defined", c.ID, c.Name))
+	}
+	return o
+}
+
+func (f *function) let(c *plan.Column, e *plan.Expr) {
+	o := f.eval(e, c.Name)
+	if e.Kind != plan.Ref { // a column that is worked out on demand stays so
+		o = f.pin(o, c.Name, c.Type)
+	}
+	f.columns[c] = o
+}
+
+// evalAll returns the values of expressions, and whether any is null.
+func (f *function) evalAll(exprs []*plan.Expr) (values []code, null code) {
+	var nulls []code
+	seen := map[*plan.Column]bool{}
+	for _, e := range exprs {
+		o := f.eval(e, "")
+		values = append(values, o.value)
+		if e.Kind == plan.Ref {
+			if seen[e.Column] {
+				continue
+			}
+			seen[e.Column] = true
+		}
+		nulls = append(nulls, o.null)
+	}
+	return values, or(nulls...)
+}
+
+func (p *program) constant(v any) code {
+	var c code
+	switch v := v.(type) {
+	case string:
+		return text(v)
+	case bool:
+		return boolean(v)
+	case int64:
+		c = id(strconv.FormatInt(v, 10))
+	case float64:
+		c = fixed(jen.Lit(v))
+	case value.Int128:
+		if narrow := value.Narrow(v); value.Widen(narrow) == v {
+			return p.runtime("value", "Widen").call(p.constant(narrow))
+		}
+		halves := []jen.Code{keyed("Lo", jen.Id(strconv.FormatUint(v.Lo, 10))), keyed("Hi", p.constant(v.Hi).write())}
+		return fixed(jen.Parens(p.runtime("value", "Int128").write().Values(halves...)))
+	}
+	c.untyped = true
+	return c
+}
+
+func (p *program) zero(t spec.Type) code {
+	return p.constant(map[string]any{"String": "", "Bool": false, "Float": 0.0, "Int": int64(0), "Wide": value.Int128{}}[heldAs(t)])
+}
+
+func (f *function) infix(e *plan.Expr) operand {
+	values, null := f.evalAll(e.Args)
+	result := binary(values[0], e.Symbol, values[1])
+	if e.Kind == plan.Infix && e.Type.Kind == spec.Float {
+		// The conversion rounds, which keeps some processors from fusing two operations into other bits.
+		result = id("float64").call(result)
+	}
+	return operand{result, null}
+}
+
+// call applies a function of the runtime. It is applied even to nulls, which spares a branch.
+func (f *function) call(e *plan.Expr, hint string) operand {
+	values, null := f.evalAll(e.Args)
+	if e.Func.Fallible && !e.Lenient && !e.Silent {
+		for i, arg := range e.Args {
+			if isShown(arg) && !values[i].simple {
+				values[i] = f.remember(values[i], "operand", arg.Type)
+			}
+		}
+	}
+	args := values
+	if e.Func.Arena {
+		args = append([]code{arena}, values...)
+	}
+	call := f.qualified(e.Func.Package, e.Func.Name).call(args...)
+	if !e.Func.Fallible {
+		return operand{call, null}
+	}
+
+	result, fault := f.variable(hint), f.variable("fault")
+	f.define(call, result, fault)
+	failed := binary(fault.code(), "!=", f.runtime("value", "OK"))
+	if e.Lenient {
+		return operand{result.code(), or(null, failed)}
+	}
+	f.when(and(failed, not(null)), func() {
+		subject, faultCode, problem := text(e.Subject), fault.code().dot("Code").call(), fault.code().dot("Problem").call()
+		if e.Silent {
+			f.do(block.dot("FaultIn").call(subject, faultCode, problem))
+		} else {
+			f.do(block.dot("Fault").call(subject, faultCode, f.spellOperands(e, values), problem))
+		}
+	})
+	return operand{result.code(), null}
+}
+
+// isShown tells the values of the language from settings, which a fault leaves out.
+func isShown(arg *plan.Expr) bool { return arg.Type.Kind != "" }
+
+func (f *function) spellOperands(e *plan.Expr, values []code) code {
+	var pieces []code
+	for i, arg := range e.Args {
+		if isShown(arg) {
+			pieces = append(pieces, text(e.Symbol), f.spell(values[i], arg.Type))
+		}
+	}
+	if len(pieces) == 2 {
+		return pieces[1]
+	}
+	return block.dot("Text").dot("Concat").call(pieces[1:]...)
+}
+
+func (f *function) spell(v code, t spec.Type) code {
+	switch t.Kind {
+	case spec.String:
+		return v
+	case spec.Bool:
+		return f.runtime("value", "BoolText").call(v)
+	case spec.Decimal:
+		if !t.Wide() {
+			v = f.runtime("value", "Widen").call(v)
+		}
+		return f.runtime("value", "WideText").call(arena, v, number(t.Scale))
+	case spec.Timestamp:
+		zone := fixed(jen.Nil())
+		if f.Zone != "" {
+			zone = id("timezone")
+		}
+		return f.runtime("value", "TimestampText").call(arena, zone, v)
+	}
+	return f.runtime("value", accessor(t)+"Text").call(arena, v)
+}
+
+func (f *function) choice(e *plan.Expr, hint string) operand {
+	condition := f.holds(e.Args[0], true)
+	result := f.newSlot(hint, e.Type, e.Nullable)
+	side := func(arg *plan.Expr) []jen.Code { return f.capture(func() { f.assign(result, f.eval(arg, "")) }) }
+	f.emit(jen.If(condition.write()).Block(side(e.Args[1])...).Else().Block(side(e.Args[2])...))
+	return result.operand
+}
+
+func (f *function) coalesce(e *plan.Expr, hint string) operand {
+	first := f.eval(e.Args[0], "")
+	result := f.newSlot(hint, e.Type, e.Nullable)
+	fallback := f.capture(func() { f.assign(result, f.eval(e.Args[1], "")) })
+	f.emit(jen.If(first.null.write()).Block(fallback...).Else().Block(jen.Id(result.valueName).Op("=").Add(first.value.write())))
+	return result.operand
+}

@@ -1,0 +1,112 @@
+package codegen
+
+import (
+	"fmt"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/sluice-etl/sluice/internal/plan"
+)
+
+// holds returns the test that a bool is not null and has the wanted value. Most conditions need no third value.
+func (f *function) holds(e *plan.Expr, want bool) code {
+	switch {
+	case e.Kind == plan.Not:
+		return f.holds(e.Args[0], !want)
+	case (e.Kind == plan.And || e.Kind == plan.Or) && !e.Args[1].Fallible():
+		x, y := f.holds(e.Args[0], want), f.holds(e.Args[1], want)
+		if want == (e.Kind == plan.And) {
+			return and(x, y)
+		}
+		return or(x, y)
+	}
+	o := f.eval(e, "")
+	if !want {
+		o.value = not(o.value)
+	}
+	return and(not(o.null), o.value)
+}
+
+func (f *function) logic(e *plan.Expr, hint string) operand {
+	switch e.Kind {
+	case plan.And, plan.Or:
+		if !e.Nullable && !e.Args[1].Fallible() {
+			return present(f.holds(e, true))
+		}
+		return f.connective(e, hint)
+	case plan.Not:
+		o := f.eval(e.Args[0], "")
+		return operand{not(o.value), o.null}
+	case plan.IsTrue:
+		return present(f.holds(e.Args[0], true))
+	case plan.IsNull:
+		return present(f.eval(e.Args[0], "").null)
+	case plan.In:
+		return f.membership(e)
+	case plan.Shape:
+		return f.shape(e)
+	}
+	panic(fmt.Sprint("codegen: unknown kind of expression ", e.Kind))
+}
+
+// connective gives all three values of an and or an or. The right side runs only if the left does not decide.
+func (f *function) connective(e *plan.Expr, hint string) operand {
+	deciding := e.Kind == plan.Or
+	decides := func(o operand) code {
+		if deciding {
+			return and(not(o.null), o.value)
+		}
+		return and(not(o.null), not(o.value))
+	}
+	left := f.eval(e.Args[0], "")
+	result := f.newSlot(hint, e.Type, e.Nullable)
+	f.assign(result, left)
+	f.when(not(decides(result.operand)), func() {
+		right := f.pin(f.eval(e.Args[1], ""), "operand", e.Type)
+		f.assign(result, operand{right.value, and(or(result.null, right.null), not(decides(right)))})
+	})
+	return result.operand
+}
+
+// mostComparisons is the longest list that is searched item by item. Go searches a switch by halves.
+const mostComparisons = 6
+
+func (f *function) membership(e *plan.Expr) operand {
+	x := f.pin(f.eval(e.Args[0], ""), "operand", e.Args[0].Type)
+	constants, _ := f.evalAll(e.Args[1:])
+	if len(constants) <= mostComparisons {
+		tests := make([]code, len(constants))
+		for i, constant := range constants {
+			tests[i] = binary(x.value, "==", constant)
+		}
+		return operand{or(tests...), x.null}
+	}
+	listed := f.newSlot("listed", e.Type, false)
+	found := f.capture(func() { f.assign(listed, present(boolean(true))) })
+	f.emit(jen.Switch(f.typed(x.value, e.Args[0].Type).write()).Block(jen.Case(writeAll(constants)...).Block(found...)))
+	return operand{listed.value, x.null}
+}
+
+// shape tests a string byte by byte. Bytes wrap around, so one comparison covers both ends of a range.
+func (f *function) shape(e *plan.Expr) operand {
+	subject := e.Args[0]
+	x := f.eval(subject, "")
+	if x.value.constant || !x.value.simple { // Go checks the index of a constant
+		x.value = f.remember(x.value, "operand", subject.Type)
+	}
+	classes := e.Value.([]plan.ByteClass)
+	tests := []code{binary(id("len").call(x.value), "==", number(len(classes)))}
+	for i, class := range classes {
+		var ranges []code
+		for c := x.value.at(number(i)); len(class) > 0; class = class[2:] {
+			low := fixed(jen.LitRune(rune(class[0])))
+			if class[0] == class[1] {
+				ranges = append(ranges, binary(c, "==", low))
+			} else {
+				ranges = append(ranges, binary(binary(c, "-", low), "<=", number(int(class[1]-class[0]))))
+			}
+		}
+		tests = append(tests, or(ranges...))
+	}
+	return operand{and(tests...), x.null}
+}

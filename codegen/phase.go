@@ -1,0 +1,95 @@
+package codegen
+
+import (
+	"slices"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/sluice-etl/sluice/internal/plan"
+)
+
+// worker is the function of one phase, while it is being written.
+type worker struct {
+	*function
+	phase *plan.Phase
+	// setup runs once for each worker, and locals once for each pass over a block.
+	setup, locals []jen.Code
+	queues        map[*plan.Loop]*queue
+
+	counts, row *variable
+	// lastStep is the step that the latest comment names, and continues counts the statements that end a row.
+	lastStep, continues int
+}
+
+func (p *program) worker(phase *plan.Phase) jen.Code {
+	w := &worker{function: p.newFunction(), phase: phase, queues: map[*plan.Loop]*queue{}, counts: &variable{name: "counts"}}
+	w.cursor = w.attach(plan.Target{Part: phase.Source.Provider()}, "Attach", "in")
+	w.locals = append(w.locals, w.later(func(statement *jen.Statement) {
+		if w.counts.used { // as an array, the counters need no bounds check
+			statement.Id("counts").Op(":=").Parens(jen.Op("*").Index(jen.Lit(p.Counters)).Int64()).Call(jen.Id("b").Dot("Counts"))
+		}
+	}))
+	w.sourceLoop(phase.Loops[0])
+	for _, loop := range phase.Loops[1:] {
+		w.emit(jen.Line().Add(block.dot("NextLoop").call().write()))
+		w.queueLoop(loop)
+	}
+	w.finish()
+	loops := jen.Return(jen.Func().Params().Block(slices.Concat(w.locals, w.statements)...))
+	return jen.Func().Params(jen.Id("b").Op("*").Add(p.runtime("engine", "Block").write())).Func().Params().Block(append(w.setup, loops)...)
+}
+
+// attach declares the worker's handle on a part.
+func (w *worker) attach(target plan.Target, method, role string) code {
+	handle := w.variable(target.Part.Name + " " + role)
+	w.setup = append(w.setup, w.capture(func() { w.define(w.target(target).dot(method).call(block), handle) })...)
+	return handle.code()
+}
+
+// startLoop forgets the columns of the loop before, and defines those that follow from the index of the source's row.
+func (w *worker) startLoop() {
+	w.columns, w.row, w.lastStep = map[*plan.Column]operand{}, &variable{name: "row"}, -1
+	row := w.row.code()
+	w.columns[w.phase.Row] = present(block.dot("Position").call(row))
+	if scan, ok := w.phase.Source.(*plan.Scan); ok {
+		w.columns[scan.File] = present(w.cursor.dot("File").call())
+		w.columns[scan.Header] = present(w.cursor.dot("Header").call())
+		w.columns[scan.Line] = present(w.cursor.dot("Line").call(row))
+		w.columns[scan.Record] = present(w.cursor.dot("Record").call(row))
+	}
+}
+
+func (w *worker) sourceLoop(loop *plan.Loop) {
+	w.startLoop()
+	w.emit(jen.For(jen.Id("row").Op(":=").Range().Id("b").Dot("Rows")).Block(w.capture(func() {
+		w.comment(w.phase.Step)
+		w.readSource()
+		w.flow(loop.Body)
+	})...))
+}
+
+func (w *worker) readSource() {
+	seek := w.cursor.dot("Seek").call(w.row.code())
+	switch source := w.phase.Source.(type) {
+	case *plan.Scan:
+		w.do(seek)
+		for k, field := range source.Fields {
+			if field.Used || field.Checked {
+				w.columns[field.Column] = w.receive(w.cursor.dot(accessor(field.Type)).call(number(k)), field.Name, field.Nullable)
+			}
+		}
+	case *plan.Replay:
+		w.do(seek)
+		w.decode(w.cursor.dot("Row"), source.Carry.Columns)
+	case *plan.Pairs:
+		w.do(seek)
+		w.decode(w.cursor.dot("Left"), source.Left.Columns)
+		w.decode(w.cursor.dot("Right"), source.Right.Columns)
+		w.columns[source.HasLeft] = present(w.cursor.dot("HasLeft"))
+		w.columns[source.HasRight] = present(w.cursor.dot("HasRight"))
+		w.columns[source.FirstOfLeft] = present(w.cursor.dot("FirstOfLeft"))
+		w.columns[source.FirstOfRight] = present(w.cursor.dot("FirstOfRight"))
+	case *plan.Groups:
+		w.readGroup(source.Part, seek)
+	}
+}

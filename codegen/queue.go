@@ -1,0 +1,97 @@
+package codegen
+
+import (
+	"github.com/dave/jennifer/jen"
+
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// queue holds the rows of a block that wait for a later loop.
+type queue struct {
+	rows    code
+	rowType *rowType
+	// gate is the handle on the loop's gate, if it has one.
+	gate code
+}
+
+func (w *worker) queueOf(loop *plan.Loop) *queue {
+	if q := w.queues[loop]; q != nil {
+		return q
+	}
+	step := w.Steps[loop.Step].Name
+	q := &queue{rows: id(w.names.take(step + " queue")), rowType: newRowType(w.names.take(step+" row"), loop.Carry.Columns)}
+	w.queues[loop] = q
+	w.setup = append(w.setup, w.declareRow(q.rowType, jen.Id("row").Int()))
+	if loop.Gate == nil {
+		newQueue := w.runtime("engine", "NewQueue").at(id(q.rowType.name)).call(block, number(loop.Inputs))
+		w.setup = append(w.setup, q.rows.write().Op(":=").Add(newQueue.write()))
+		return q
+	}
+	method := "Attach"
+	if loop.Gate.Kind == plan.Probe {
+		method = "Probe"
+	}
+	w.setup = append(w.setup, jen.Var().Add(q.rows.write()).Index().Id(q.rowType.name))
+	w.locals = append(w.locals, q.rows.write().Op("=").Add(q.rows.write()).Index(jen.Empty(), jen.Lit(0)))
+	q.gate = w.attach(plan.Target{Part: loop.Gate.Part}, method, "gate")
+	return q
+}
+
+func (w *worker) enqueue(op *plan.Enqueue) {
+	q := w.queueOf(op.Loop)
+	row := w.pack(q.rowType, keyed("row", w.row.code().write()))
+	if op.Loop.Gate == nil {
+		w.do(q.rows.dot("Add").call(number(op.Input), w.eval(op.Position, "").value, row))
+		return
+	}
+	w.fileUnder(q.gate, op.Keys)
+	if op.Loop.Gate.Kind == plan.OrderCheck {
+		w.do(q.gate.dot("End").call())
+	}
+	w.emit(q.rows.write().Op("=").Append(q.rows.write(), row.write()))
+}
+
+func (w *worker) queueLoop(loop *plan.Loop) {
+	q := w.queueOf(loop)
+	w.startLoop()
+	index, item, row := &variable{name: "i"}, &variable{name: "q"}, w.row
+	rows, itemAt := q.rows, fixed(jen.Op("&").Add(q.rows.write()).Index(jen.Id("i")))
+	switch {
+	case loop.Gate == nil:
+		rows = w.remember(q.rows.dot("Merged").call(), "merged", spec.Type{})
+		itemAt = rows.at(id("i"))
+	case loop.Gate.Kind == plan.Sequence:
+		w.do(q.gate.dot("Resolve").call(id("len").call(q.rows)))
+	default:
+		w.do(q.gate.dot("Resolve").call())
+	}
+
+	head := jen.Null()
+	w.declarations = append(w.declarations, func() {
+		if index.used || item.used {
+			head.Id("i").Op(":=")
+		}
+	})
+	w.emit(jen.For(jen.Add(head).Range().Add(rows.write())).Block(w.capture(func() {
+		w.comment(loop.Step)
+		w.declareIfUsed(item, itemAt)
+		w.declareIfUsed(row, item.code().dot("row"))
+		w.unpack(q.rowType, item.code())
+		if loop.Gate != nil {
+			w.answer(loop.Gate, q.gate, index.code())
+		}
+		w.flow(loop.Body)
+	})...))
+}
+
+func (w *worker) answer(gate *plan.Gate, handle, index code) {
+	answer := w.variable(gate.Answer.Name)
+	w.columns[gate.Answer] = present(answer.code())
+	if gate.Kind == plan.Probe {
+		w.define(handle.dot("Seek").call(index), answer)
+		w.decode(handle.dot("Row"), gate.Taken.Columns)
+	} else {
+		w.declareIfUsed(answer, handle.dot("At").call(index))
+	}
+}

@@ -1,0 +1,132 @@
+package codegen
+
+import (
+	"github.com/dave/jennifer/jen"
+
+	"github.com/sluice-etl/sluice/internal/plan"
+)
+
+// encode adds columns to a record.
+func (f *function) encode(encoder code, columns []*plan.Column) {
+	for _, c := range columns {
+		o := f.column(c)
+		f.do(encoder.dot(heldAs(c.Type)).call(o.value, o.null))
+	}
+}
+
+// decode defines columns from a record.
+func (f *function) decode(decoder code, columns []*plan.Column) {
+	for _, c := range columns {
+		f.columns[c] = f.receive(decoder.dot(heldAs(c.Type)).call(), c.Name, c.Nullable)
+	}
+}
+
+// soleKey returns the form of a hash key that needs no encoding, or "" for one that is given in parts.
+func soleKey(keys []*plan.Expr) string {
+	if len(keys) == 1 {
+		if form := heldAs(keys[0].Type); form == "String" || form == "Int" {
+			return form
+		}
+	}
+	return ""
+}
+
+// fileUnder gives a row's key to the handle on a store or a gate.
+func (f *function) fileUnder(handle code, keys plan.Keys) {
+	for _, key := range keys.Order {
+		o := f.eval(key.Value, "")
+		f.do(handle.dot("Key").dot(heldAs(key.Value.Type)).call(o.value, o.null, f.order(key)))
+	}
+	if !keys.Hashed {
+		return
+	}
+	list := handle.dot("Keys")
+	if soleKey(keys.Hash) != "" {
+		f.encodeValues(list, keys.Hash)
+	} else {
+		f.encodeValues(list.dot("Parts"), keys.Hash)
+		f.do(list.dot("End").call())
+	}
+}
+
+func (f *function) encodeValues(encoder code, values []*plan.Expr) {
+	for _, e := range values {
+		o := f.eval(e, "")
+		f.do(encoder.dot(heldAs(e.Type)).call(o.value, o.null))
+	}
+}
+
+func (p *program) order(key plan.SortKey) code {
+	descending, nullsLast := p.runtime("record", "Descending"), p.runtime("record", "NullsLast")
+	switch {
+	case key.Descending && key.NullsLast:
+		return fixed(descending.write().Op("|").Add(nullsLast.write()))
+	case key.Descending:
+		return descending
+	case key.NullsLast:
+		return nullsLast
+	}
+	return number(0)
+}
+
+// rowType is a Go struct that holds columns while their row waits.
+type rowType struct {
+	name   string
+	fields []rowField
+}
+
+type rowField struct {
+	column *plan.Column
+	// null is empty for a column that cannot be null.
+	value, null string
+}
+
+func newRowType(name string, columns []*plan.Column) *rowType {
+	t, fieldNames := &rowType{name: name}, names{"row": 1}
+	for _, c := range columns {
+		field := rowField{column: c, value: fieldNames.take(c.Name)}
+		if c.Nullable {
+			field.null = fieldNames.take(field.value + " null")
+		}
+		t.fields = append(t.fields, field)
+	}
+	return t
+}
+
+// declareRow puts the flags last, where they need no padding.
+func (p *program) declareRow(t *rowType, extra ...jen.Code) jen.Code {
+	fields := extra
+	var flags []jen.Code
+	for _, field := range t.fields {
+		fields = append(fields, jen.Id(field.value).Add(p.goType(field.column.Type).write()))
+		if field.null != "" {
+			flags = append(flags, jen.Id(field.null).Bool())
+		}
+	}
+	return jen.Type().Id(t.name).Struct(append(fields, flags...)...)
+}
+
+// pack returns the current row as a struct.
+func (f *function) pack(t *rowType, extra ...jen.Code) code {
+	lines := extra
+	for _, field := range t.fields {
+		o := f.column(field.column)
+		line := keyed(field.value, o.value.write())
+		if field.null != "" && !o.null.is(false) {
+			line.Op(",").Add(keyed(field.null, o.null.write()))
+		}
+		lines = append(lines, line)
+	}
+	return fixed(jen.Id(t.name).Custom(braces(len(lines) > 2), lines...))
+}
+
+// unpack defines columns as the fields of a struct.
+func (f *function) unpack(t *rowType, from code) {
+	for _, field := range t.fields {
+		o := present(from.dot(field.value))
+		if field.null != "" {
+			o.null = from.dot(field.null)
+		}
+		f.columns[field.column] = o
+	}
+}

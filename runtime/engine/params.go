@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/hex"
 	"errors"
@@ -59,7 +60,7 @@ func (r *Run) bindParams() {
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Params)) {
 		if !slices.Contains(declared, name) {
-			known := "the pipeline has no parameters"
+			known := "the definition has no parameters"
 			if len(declared) > 0 {
 				known = "the parameters are " + strings.Join(declared, ", ")
 			}
@@ -73,6 +74,15 @@ func (r *Run) bindParams() {
 
 func (r *Run) bindParam(p spec.Param) error {
 	text, given := r.Params[p.Name]
+	if template, ok := r.Environment[p.Name]; ok && !given {
+		if err := checkBuiltIns(p, template); err != nil {
+			return err
+		}
+		text, given = template, true
+		if !p.Secret { // a password may hold anything
+			text = r.Expand(template)
+		}
+	}
 	if !given && p.Env != "" && r.Getenv != nil {
 		text, given = r.Getenv(p.Env)
 	}
@@ -91,6 +101,18 @@ func (r *Run) bindParam(p spec.Param) error {
 	r.params[p.Name] = text
 	if fault := CheckText(text, p.Type, r.pipeline.Zone); fault != 0 {
 		return fmt.Errorf("parameter %s %s %s", p.Name, appendExcerpt(nil, r.Log.Mask(text)), fault.Problem())
+	}
+	return nil
+}
+
+// checkBuiltIns keeps a misspelt name in an environment file from becoming empty text.
+func checkBuiltIns(p spec.Param, template string) error {
+	builtIns := []string{"PROJECT_HOME", "run.date", "run.time", "run.id"}
+	for piece := range spec.Pieces(template) {
+		if piece.IsName && !p.Secret && !slices.Contains(builtIns, piece.Text) {
+			return fmt.Errorf("the environment file gives %s a value with ${%s}, which is neither above it in the file nor one of %s",
+				p.Name, piece.Text, strings.Join(builtIns, ", "))
+		}
 	}
 	return nil
 }
@@ -120,7 +142,7 @@ func (r *Run) bindClock() error {
 	date, clock := local[:len("2006-01-02")], local[len("2006-01-02 "):len("2006-01-02 15:04:05")]
 	random := make([]byte, 8)
 	rand.Read(random)
-	r.params["run.id"] = hex.EncodeToString(random)
+	r.params["run.id"] = cmp.Or(r.RunID, hex.EncodeToString(random))
 	r.params["run.time"] = strings.ReplaceAll(clock, ":", "")
 	r.params["run.date"] = date
 	if r.RunDate != "" {

@@ -65,9 +65,10 @@ const DefaultRowSetSize = 10_000
 
 // Config holds everything that a run takes from outside. Its zero value is usable.
 type Config struct {
-	// Params holds the values given for parameters. Getenv serves those that are not given and name a variable.
-	Params map[string]string
-	Getenv func(name string) (string, bool)
+	// Params holds the values given for parameters. Environment, whose values are templates over the built-ins,
+	// serves those that are not given, and then Getenv those that name a variable.
+	Params, Environment map[string]string
+	Getenv              func(name string) (string, bool)
 
 	Threads    int   // default: GOMAXPROCS
 	RowSetSize int   // default: DefaultRowSetSize
@@ -79,6 +80,10 @@ type Config struct {
 	// Now fixes ${run.date}, ${run.time} and now(); default: the clock. RunDate, as yyyy-MM-dd, overrides the date.
 	Now     time.Time
 	RunDate string
+	// RunID is the value of ${run.id}; default: a random one.
+	RunID string
+	// Handover is shared with the workflow that runs the pipeline; nil if there is none.
+	Handover *Handover
 
 	Stdin  io.Reader
 	Stdout io.Writer

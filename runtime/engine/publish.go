@@ -26,6 +26,14 @@ func (r *Run) Stage(step int, artifact Artifact) {
 	r.staged = append(r.staged, staged{artifact, step})
 }
 
+// NoteCommit records that rows of a step have become visible, or may have. Unless they are rejects, a workflow
+// will then not run the pipeline again.
+func (r *Run) NoteCommit(step int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.committed = r.committed || !r.steps[step].RejectSink
+}
+
 // Cleanup registers a function for the very end of the run, however it ends. The last registered runs first.
 func (r *Run) Cleanup(cleanup func()) {
 	r.mu.Lock()
@@ -70,7 +78,8 @@ func (r *Run) publish() {
 				r.end(tornBy(r.causeOf(s.step, err, report.System)))
 				return
 			}
-			file.Step, file.Path = r.steps[s.step].Name, r.Log.Mask(file.Path)
+			r.NoteCommit(s.step)
+			file.Step, file.Path, file.Rejects = r.steps[s.step].Name, r.Log.Mask(file.Path), rejects
 			r.published = append(r.published, file)
 			r.Logf(logs.Detailed, s.step, "published %s", file.Path)
 		}

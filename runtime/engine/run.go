@@ -48,6 +48,7 @@ type Run struct {
 	staged    []staged
 	cleanups  []func()
 	published []report.File
+	committed bool
 }
 
 type stepRun struct {

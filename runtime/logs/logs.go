@@ -40,6 +40,12 @@ func ParseLevel(name string) (Level, error) {
 
 // Logger writes whole lines, from any goroutine. A nil Logger logs nothing.
 type Logger struct {
+	*output
+	// prefix goes before every subject.
+	prefix string
+}
+
+type output struct {
 	level  Level
 	asJSON bool
 
@@ -50,7 +56,15 @@ type Logger struct {
 
 // New returns a logger that writes text, or one JSON object a line.
 func New(out io.Writer, level Level, asJSON bool) *Logger {
-	return &Logger{out: out, level: level, asJSON: asJSON}
+	return &Logger{output: &output{out: out, level: level, asJSON: asJSON}}
+}
+
+// Within returns a logger for what an action of a workflow calls. It shares the output and the secrets.
+func (l *Logger) Within(action string) *Logger {
+	if l == nil {
+		return nil
+	}
+	return &Logger{output: l.output, prefix: l.prefix + action + "/"}
 }
 
 // Enabled reports whether messages of the level are written.
@@ -86,7 +100,7 @@ func (l *Logger) Printf(level Level, subject, format string, args ...any) {
 	if !l.Enabled(level) {
 		return
 	}
-	message := l.Mask(fmt.Sprintf(format, args...))
+	subject, message := l.prefix+subject, l.Mask(fmt.Sprintf(format, args...))
 	now := time.Now().UTC()
 	var text []byte
 	if l.asJSON {

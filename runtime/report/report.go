@@ -11,12 +11,15 @@ const (
 	Success Status = "success"
 	Failed  Status = "failed"
 	Stopped Status = "stopped"
+	// Skipped is only for an action that did not run.
+	Skipped Status = "skipped"
 )
 
-// Run is the report of one run of a pipeline.
+// Run is the report of one run of a pipeline, which has steps, or of a workflow, which has actions.
 type Run struct {
 	Status   Status `json:"status"`
-	Pipeline string `json:"pipeline"`
+	Pipeline string `json:"pipeline,omitempty"`
+	Workflow string `json:"workflow,omitempty"`
 	ID       string `json:"run_id"`
 	// Cause says why a run failed or stopped.
 	Cause    *Cause    `json:"cause,omitempty"`
@@ -26,16 +29,22 @@ type Run struct {
 	Seconds  float64   `json:"seconds"`
 	Threads  int       `json:"threads"`
 
-	Steps  []Step  `json:"steps"`
-	Hops   []Hop   `json:"hops"`
-	Stages []Stage `json:"stages"`
+	Actions []Action `json:"actions,omitzero"`
+	Steps   []Step   `json:"steps,omitzero"`
+	Hops    []Hop    `json:"hops,omitzero"`
+	Stages  []Stage  `json:"stages,omitzero"`
 	// Bottleneck is the name of the stage that took longest.
 	Bottleneck string `json:"bottleneck,omitempty"`
 	// SerialSeconds adds up, for each phase, the time spent in its busiest one-at-a-time section.
 	SerialSeconds float64 `json:"serial_seconds"`
 	SpilledBytes  int64   `json:"spilled_bytes"`
 	Files         []File  `json:"files"`
+	// Committed says that outputs other than rejects were changed, or may have been, whatever the status.
+	Committed bool `json:"committed"`
 }
+
+// Name returns the name of the pipeline or workflow.
+func (r *Run) Name() string { return r.Pipeline + r.Workflow }
 
 // CauseKind sorts the reasons for which a run ends early.
 type CauseKind string
@@ -50,12 +59,14 @@ const (
 	BadUsage    CauseKind = "bad_usage"   // a parameter is missing or malformed; nothing was touched
 	System      CauseKind = "system"      // the disk, the network or a server failed
 	Interrupted CauseKind = "interrupted" // a signal or a time-out
+	Check       CauseKind = "check"       // a check or file_exists action was false, and had no on_false
 	Panic       CauseKind = "panic"       // a fault in Sluice itself
 )
 
 // Cause is the event that ended a run early.
 type Cause struct {
 	Kind    CauseKind `json:"kind"`
+	Action  string    `json:"action,omitempty"`
 	Step    string    `json:"step,omitempty"`
 	File    string    `json:"file,omitempty"`
 	Line    int64     `json:"line,omitempty"`
@@ -124,4 +135,6 @@ type File struct {
 	Path  string `json:"path"`
 	Rows  int64  `json:"rows"`
 	Bytes int64  `json:"bytes"`
+	// Rejects marks the file of a sink that only rejected rows reach.
+	Rejects bool `json:"rejects,omitempty"`
 }

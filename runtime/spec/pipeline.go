@@ -9,6 +9,7 @@ type Pipeline struct {
 	Name        string
 	Description string
 	Params      []Param
+	RunConfigs  []RunConfig
 	Steps       []Step
 	Budgets     []Budget
 	// Counters is the number of row counters that the generated loops keep.
@@ -24,6 +25,11 @@ type Param struct {
 	Env         string
 	Secret      bool
 	Description string
+}
+
+// RunConfig is a named set of values for --threads, --row-set-size and --memory. Each is empty when not set.
+type RunConfig struct {
+	Name, Threads, RowSetSize, Memory string
 }
 
 // Step is one step of the definition. Steps refer to each other by index.

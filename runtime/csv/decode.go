@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/transform"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 )
 
 // Charsets finds an encoding by name. It is charset.Lookup, or nil where no encoding is declared.
@@ -31,18 +31,14 @@ func (lookup Charsets) find(run *engine.Run, step int, name string) encoding.Enc
 	return found
 }
 
-const (
-	byteOrderMark = "\uFEFF"
-	// undecodable stands for bytes that mean nothing in their encoding. It is never valid UTF-8, so their row is rejected.
-	undecodable = 0xFF
-)
+const byteOrderMark = "\uFEFF"
 
 func newDecoder(declared encoding.Encoding) transform.Transformer {
 	switch mark, _ := declared.NewEncoder().String(byteOrderMark); mark {
 	case "\xFF\xFE":
-		return utf16Decoder{order: binary.LittleEndian}
+		return inputs.UTF16(binary.LittleEndian)
 	case "\xFE\xFF":
-		return utf16Decoder{order: binary.BigEndian}
+		return inputs.UTF16(binary.BigEndian)
 	}
 	return strictDecoder{declared.NewDecoder()}
 }
@@ -57,45 +53,8 @@ func (d strictDecoder) Transform(dst, src []byte, atEOF bool) (written, read int
 		if at < 0 {
 			return written, read, err
 		}
-		rest = rest[at+copy(rest[at:], []byte{undecodable, undecodable, undecodable}):]
+		rest = rest[at+copy(rest[at:], []byte{inputs.Undecodable, inputs.Undecodable, inputs.Undecodable}):]
 	}
-}
-
-// utf16Decoder, unlike that of x/text, tells a U+FFFD in the file from a broken character.
-type utf16Decoder struct {
-	transform.NopResetter
-	order binary.ByteOrder
-}
-
-func (d utf16Decoder) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
-	for read < len(src) {
-		rest := src[read:]
-		if len(dst)-written < utf8.UTFMax {
-			return written, read, transform.ErrShortDst
-		}
-		r, size, short := rune(-1), 1, true
-		if len(rest) >= 2 {
-			r, size, short = rune(d.order.Uint16(rest)), 2, false
-		}
-		if utf16.IsSurrogate(r) {
-			if short = len(rest) < 4; !short {
-				if pair := utf16.DecodeRune(r, rune(d.order.Uint16(rest[2:]))); pair != utf8.RuneError {
-					r, size = pair, 4
-				}
-			}
-		}
-		switch {
-		case short && !atEOF:
-			return written, read, transform.ErrShortSrc
-		case utf8.ValidRune(r):
-			written += utf8.EncodeRune(dst[written:], r)
-		default:
-			dst[written] = undecodable
-			written++
-		}
-		read += size
-	}
-	return written, read, nil
 }
 
 // newEncoder returns a function that appends UTF-8 text in an encoding, and never substitutes a character.

@@ -47,9 +47,9 @@ func newProbe(name string, from io.Reader, declared encoding.Encoding, declaredN
 	case p.cut("\xFF\xFE\x00\x00"), p.cut("\x00\x00\xFE\xFF"):
 		p.err = engine.InputErrorf(name, 0, "the file is in UTF-32, which cannot be read; save it as UTF-8")
 	case p.cut("\xFF\xFE"):
-		p.decode(utf16Decoder{order: binary.LittleEndian}, "UTF-16")
+		p.decode(inputs.UTF16(binary.LittleEndian), "UTF-16")
 	case p.cut("\xFE\xFF"):
-		p.decode(utf16Decoder{order: binary.BigEndian}, "UTF-16")
+		p.decode(inputs.UTF16(binary.BigEndian), "UTF-16")
 	case declared != nil:
 		p.decode(newDecoder(declared), declaredName)
 	}

@@ -1,0 +1,55 @@
+package cells
+
+import (
+	"slices"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// Typed prepares fields for the numbers and dates that a format marks as such. Those have one spelling, whatever marks
+// and formats are declared for text.
+func Typed(fields []spec.Field, zone *value.Zone) []Field {
+	fields = slices.Clone(fields)
+	for i := range fields {
+		fields[i].Format = ""
+	}
+	return Compile(fields, spec.Marks{Decimal: "."}, zone, false)
+}
+
+// IsNumber reports whether the field is an int, a float or a decimal.
+func (f *Field) IsNumber() bool {
+	kind := f.Type.Kind
+	return kind == spec.Int || kind == spec.Float || kind == spec.Decimal
+}
+
+// Getters is the part of a reader's cursor that gives the value of a field.
+type Getters interface {
+	String(k int) (string, bool)
+	Int(k int) (int64, bool)
+	Float(k int) (float64, bool)
+	Wide(k int) (value.Int128, bool)
+	Bool(k int) (v, null bool)
+	Date(k int) (int64, bool)
+	Timestamp(k int) (int64, bool)
+}
+
+// CheckWith reads a field only for the fault that its getter may note.
+func CheckWith(c Getters, k int, kind spec.Kind) {
+	switch kind {
+	case spec.String:
+		c.String(k)
+	case spec.Int:
+		c.Int(k)
+	case spec.Float:
+		c.Float(k)
+	case spec.Decimal:
+		c.Wide(k)
+	case spec.Bool:
+		c.Bool(k)
+	case spec.Date:
+		c.Date(k)
+	case spec.Timestamp:
+		c.Timestamp(k)
+	}
+}

@@ -1,0 +1,161 @@
+package json
+
+import (
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/cells"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// Cursor is a worker's handle on a [Reader]. Its getters take the index of a field, and return its value in the
+// current row and whether that is null. Strings last until the block is committed.
+type Cursor struct {
+	parser  parser
+	columns []column
+	// salvaged holds the values that a malformed record had before its flaw.
+	salvaged []span
+	flawed   bool
+	scratch  []byte
+
+	reader *Reader
+	block  *engine.Block
+	chunk  chunk
+	// rows are those of the block, and waiting those of the chunk's later blocks.
+	rows, waiting []record
+}
+
+// column is a field, and what its getter may take for granted.
+type column struct {
+	value *span
+	// direct is the set of kinds of value for which what the fast path reads is the field's value.
+	direct uint8
+	slot   int
+	typed  *cells.Field
+	*cells.Field
+}
+
+func (col *column) isDirect() bool { return col.direct>>(col.value.kind&7)&1 != 0 }
+
+// Attach makes the reader the source of a worker's block.
+func (r *Reader) Attach(b *engine.Block) *Cursor {
+	c := &Cursor{reader: r, block: b, parser: *newParser(r.paths)}
+	for i, slot := range r.paths.ofField {
+		f := &r.fields[i]
+		c.columns = append(c.columns, column{&c.parser.values[slot], directKinds(f), slot, &r.typed[i], f})
+	}
+	r.cursors = append(r.cursors, c)
+	b.ReadFrom(c.nextBlock)
+	b.LocateWith(func(row int) engine.Origin { return engine.Origin{File: c.File(), Line: c.Line(row)} })
+	b.OnCommit(r.step, c.noteEnd)
+	return c
+}
+
+func directKinds(f *cells.Field) uint8 {
+	switch kind := f.Type.Kind; {
+	case kind == spec.String || kind == spec.Bool:
+		if f.NullIf != nil || f.Trim != spec.TrimBare && f.Trim != spec.TrimNone {
+			return 0
+		}
+		return 1<<plainString | 1<<number | 1<<other
+	case !f.Direct():
+		return 0
+	case kind == spec.Date || kind == spec.Timestamp:
+		return 1 << plainString
+	}
+	if point, plain := f.Notation.Point(); plain && point == '.' {
+		return 1<<number | 1<<plainString
+	}
+	return 1 << number
+}
+
+// Seek moves to a row of the block. If its record is malformed, Seek notes the fault and the getters give nulls.
+func (c *Cursor) Seek(row int) {
+	if c.flawed = !c.parser.parse(c.chunk.text(c.rows[row])); c.flawed {
+		c.refuse()
+	}
+}
+
+func (c *Cursor) refuse() {
+	p := &c.parser
+	c.salvaged = append(c.salvaged[:0], p.values...)
+	clear(p.values)
+	problem := p.flaw.problem
+	switch p.flaw.code {
+	case badJSON:
+		text := append(c.scratch[:0], "the record is not valid JSON at character "...)
+		text = strconv.AppendInt(text, int64(utf8.RuneCountInString(p.text[:p.flaw.at])+1), 10)
+		c.scratch = append(append(text, ": "...), problem...)
+		problem = c.block.Text.Copy(c.scratch)
+	case duplicateKey:
+		problem = c.block.Text.Concat("the record has the key ", problem, " more than once")
+	}
+	c.block.FaultIn("", p.flaw.code, problem)
+	c.block.Seal()
+}
+
+// content returns the text of a value, and reports false if it is a string that holds half a character.
+func (c *Cursor) content(v span) (text string, whole bool) {
+	text = c.parser.text[v.start:v.end]
+	if v.kind != escapedString {
+		return text, true
+	}
+	c.scratch, whole = appendUnescaped(c.scratch[:0], text)
+	return c.block.Text.Copy(c.scratch), whole
+}
+
+// slowly reads a value that the fast path could not.
+func slowly[T any](c *Cursor, col *column, read func(*cells.Field, *engine.Block, cells.Cell) (T, bool)) (v T, isNull bool) {
+	if c.flawed {
+		return v, true
+	}
+	if col.value.kind <= null {
+		return read(col.Field, c.block, cells.Cell{})
+	}
+	text, whole := c.content(*col.value)
+	switch {
+	case !whole:
+		c.block.Fault(col.Name, badEncoding, text, "has an escape that is half of a character")
+		return v, true
+	case col.value.kind == number && col.IsNumber() && !slices.Contains(col.NullIf, text):
+		return read(col.typed, c.block, cells.Exact(text))
+	}
+	return read(col.Field, c.block, cells.Exact(text))
+}
+
+// Text returns a value as it was, without its quotes. Of a malformed record it gives the values before the flaw.
+func (c *Cursor) Text(k int) (string, bool) {
+	v := *c.columns[k].value
+	if c.flawed {
+		v = c.salvaged[c.columns[k].slot]
+	}
+	if v.kind <= null {
+		return "", true
+	}
+	text, _ := c.content(v)
+	return text, false
+}
+
+// File returns the name of the block's file.
+func (c *Cursor) File() string {
+	if c.chunk.source == nil {
+		return ""
+	}
+	return c.chunk.source.name
+}
+
+// Line returns the line on which a row of the block starts. The file's first is 1.
+func (c *Cursor) Line(row int) int64 {
+	if row < 0 {
+		return 0
+	}
+	return c.chunk.line + int64(c.rows[row].line)
+}
+
+// Record returns the raw text of a row of the block.
+func (c *Cursor) Record(row int) string { return c.chunk.text(c.rows[row]) }
+
+// Header returns "": JSON has none.
+func (c *Cursor) Header() string { return "" }

@@ -1,0 +1,9 @@
+// Package json reads and writes JSON Lines and arrays of objects.
+//
+// A [Reader] first finds where records start and end, and parses each only when its [Cursor] reaches it, so no tree
+// is ever built. A line feed always ends a record of JSON Lines, so the workers read and cut a regular file at the same
+// time. Arrays, pipes and compressed files are cut by one worker at a time, and still parsed by all.
+//
+// The parser bets that each key is followed by the one that followed it last time, spelled the same way. When it
+// wins, a key costs two comparisons of words.
+package json

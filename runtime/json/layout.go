@@ -1,0 +1,84 @@
+package json
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// layout is the text around the values of a row that is written.
+type layout struct {
+	// leads holds what comes before the value of each field, and tail what comes after the last.
+	leads []string
+	tail  string
+	// order lists the fields as the object has them, if nesting takes them out of their own order.
+	order []int
+}
+
+// node is a key of the object: a field, or else an object of other nodes.
+type node struct {
+	key      string
+	field    int
+	children []*node
+}
+
+// CheckColumns reports the fields, if any, that cannot be written to one object.
+func CheckColumns(fields []spec.Field) error {
+	_, err := nest(fields)
+	return err
+}
+
+// nest arranges the fields by their paths. A field's own name is one key, even if it has a point.
+func nest(fields []spec.Field) (*node, error) {
+	root := &node{}
+	for i, field := range fields {
+		keys := []string{field.Name}
+		if field.Column != "" {
+			keys = strings.Split(field.Column, ".")
+		}
+		if len(keys) > maxDepth {
+			return nil, fmt.Errorf("the path of %q is nested deeper than the limit of 1,000 levels", field.Name)
+		}
+		parent := root
+		for depth, key := range keys {
+			at := slices.IndexFunc(parent.children, func(n *node) bool { return n.key == key })
+			if at < 0 {
+				at, parent.children = len(parent.children), append(parent.children, &node{key: key, field: i})
+			} else if taken := parent.children[at]; taken.children == nil || depth == len(keys)-1 {
+				return nil, fmt.Errorf("the fields %q and %q both need the key %q; give one of them another path in columns",
+					fields[taken.field].Name, field.Name, strings.Join(keys[:depth+1], "."))
+			}
+			parent = parent.children[at]
+		}
+	}
+	return root, nil
+}
+
+// newLayout puts a text before and after each object.
+func newLayout(root *node, fields int, before, after string) layout {
+	l := layout{leads: make([]string, fields)}
+	text := []byte(before)
+	var walk func(*node)
+	walk = func(parent *node) {
+		text = append(text, '{')
+		for i, n := range parent.children {
+			if i > 0 {
+				text = append(text, ',')
+			}
+			text, _ = appendString(text, n.key)
+			if text = append(text, ':'); n.children != nil {
+				walk(n)
+			} else {
+				l.leads[n.field], l.order, text = string(text), append(l.order, n.field), text[:0]
+			}
+		}
+		text = append(text, '}')
+	}
+	walk(root)
+	if l.tail = string(text) + after; slices.IsSorted(l.order) {
+		l.order = nil
+	}
+	return l
+}

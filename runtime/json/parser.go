@@ -1,0 +1,252 @@
+package json
+
+import "strings"
+
+// maxDepth is how deep objects and arrays may nest. The record itself counts as one.
+const maxDepth = 1000
+
+// kind is what a value is.
+type kind uint8
+
+const (
+	absent kind = iota
+	null
+	plainString
+	escapedString
+	number
+	// other is true, false, an object or an array.
+	other
+)
+
+// span is the place of a value in its record. That of a string is without the quotes.
+type span struct {
+	start, end int32
+	kind       kind
+}
+
+// flaw is why a record cannot be read.
+type flaw struct {
+	code, problem string
+	at            int
+}
+
+// The codes of flaws. The problem of a duplicate key is its path.
+const (
+	badJSON      = "BAD_JSON"
+	badEncoding  = "BAD_ENCODING"
+	duplicateKey = "DUPLICATE_KEY"
+	notObject    = "NOT_OBJECT"
+	tooDeep      = "TOO_DEEP"
+)
+
+// failed is the offset that a parser's methods return once they have set its flaw.
+const failed = -1
+
+// parser checks records and finds the wanted values in them. It serves one goroutine.
+//
+// Its methods take the offset at which something starts, and return the one after it.
+type parser struct {
+	text string
+	// values holds the record's value for each slot.
+	values []span
+	flaw   flaw
+
+	paths   *paths
+	members map[child]*member
+	// stranger stands for the keys that are not remembered.
+	root, stranger *member
+	// met says which slots any record has had.
+	met     []bool
+	scratch []byte
+}
+
+func newParser(paths *paths) *parser {
+	return &parser{
+		paths: paths, values: make([]span, len(paths.slots)+1), met: make([]bool, len(paths.slots)+1),
+		members: map[child]*member{}, root: newMember("", unwanted, true), stranger: newMember("", unwanted, false),
+	}
+}
+
+// parse reads a record, which is padded and starts with no white space, and reports whether it is sound. If not,
+// the values hold those that came before the flaw.
+func (p *parser) parse(record string) bool {
+	p.text = record
+	clear(p.values)
+	var at int
+	isObject := p.byteAt(0) == '{'
+	if isObject {
+		at = p.object(0, p.root, 1)
+	} else {
+		at = p.value(0, p.stranger, 0)
+	}
+	if at == failed {
+		return false
+	}
+	if at = p.space(at); at < len(record) {
+		p.fail(at, "text follows the end of the record")
+		return false
+	}
+	if !isObject {
+		p.flaw = flaw{notObject, "the record is not an object such as {\"id\": 1}", 0}
+	}
+	return isObject
+}
+
+func (p *parser) fail(at int, problem string) int {
+	if at >= len(p.text) {
+		problem = "it is cut short"
+	}
+	p.flaw = flaw{badJSON, problem, min(at, len(p.text))}
+	return failed
+}
+
+// byteAt returns 0 past the end.
+func (p *parser) byteAt(at int) byte {
+	if uint(at) < uint(len(p.text)) {
+		return p.text[at]
+	}
+	return 0
+}
+
+func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t') }
+
+func (p *parser) space(at int) int {
+	for isSpace(p.byteAt(at)) {
+		at++
+	}
+	return at
+}
+
+// object reads an object, whose members are of interest if its parent is a branch.
+func (p *parser) object(at int, parent *member, depth int) int {
+	text, guess := p.text, &parent.first
+	for first := true; ; first = false {
+		at++
+		m := *guess
+		if m != nil && m.startsAt(text, at) && m.endsRight(text, at) {
+			at += len(m.lead)
+		} else if end := p.space(at); first && p.byteAt(end) == '}' {
+			return end + 1
+		} else if m, at = p.key(at, parent); at == failed {
+			return failed
+		} else {
+			*guess = m
+		}
+		guess = &m.next
+
+		// Most values are plain strings, which are not worth a call.
+		if v := &p.values[m.slot]; p.byteAt(at) == '"' && (v.kind == absent || m.slot == unwanted) {
+			if end := plainEnd(text, at+1); p.byteAt(end) == '"' {
+				*v, at = span{int32(at + 1), int32(end), plainString}, end+1
+				if p.byteAt(at) == ',' {
+					continue
+				}
+			} else {
+				at = p.value(at, m, depth)
+			}
+		} else {
+			at = p.value(at, m, depth)
+		}
+		if at == failed {
+			return failed
+		}
+		switch at = p.space(at); p.byteAt(at) {
+		case ',':
+		case '}':
+			return at + 1
+		default:
+			return p.fail(at, "expected a comma or }")
+		}
+	}
+}
+
+// key reads a key and its colon, and returns the offset of the value.
+func (p *parser) key(lead int, parent *member) (*member, int) {
+	start := p.space(lead)
+	if p.byteAt(start) != '"' {
+		return nil, p.fail(start, "expected a key in double quotes")
+	}
+	end, _ := p.string(start)
+	if end == failed {
+		return nil, failed
+	}
+	colon := p.space(end)
+	if p.byteAt(colon) != ':' {
+		return nil, p.fail(colon, "expected a colon after the key")
+	}
+	at, m := p.space(colon+1), p.stranger
+	if parent.branch {
+		m = p.member(child{parent: parent, key: p.text[start+1 : end-1]})
+	}
+	if m != p.stranger {
+		m.spell(p.text[lead:at])
+	}
+	return m, at
+}
+
+func (p *parser) array(at int, parent *member, depth int) int {
+	if end := p.space(at + 1); p.byteAt(end) == ']' {
+		return end + 1
+	}
+	for index := 1; ; index++ {
+		m := p.stranger
+		if parent.branch {
+			m = p.member(child{parent: parent, index: index})
+		}
+		if at = p.value(at+1, m, depth); at == failed {
+			return failed
+		}
+		switch at = p.space(at); p.byteAt(at) {
+		case ',':
+		case ']':
+			return at + 1
+		default:
+			return p.fail(at, "expected a comma or ]")
+		}
+	}
+}
+
+// value reads the value of a member of something that is nested so deep.
+func (p *parser) value(at int, m *member, depth int) int {
+	at = p.space(at)
+	if m.slot != unwanted && p.values[m.slot].kind != absent {
+		p.flaw = flaw{duplicateKey, m.path, at}
+		return failed
+	}
+	var end, quotes int
+	is := other
+	switch c := p.byteAt(at); {
+	case c-'0' <= 9 || c == '-':
+		end, is = p.number(at), number
+	case c == '"':
+		end, is = p.string(at)
+		quotes = 1
+	case c != '{' && c != '[':
+		end, is = p.word(at)
+	case depth == maxDepth:
+		p.flaw = flaw{tooDeep, "the record is nested deeper than the limit of 1,000 levels", at}
+		return failed
+	case c == '{':
+		end = p.object(at, m, depth+1)
+	default:
+		end = p.array(at, m, depth+1)
+	}
+	if end != failed {
+		p.values[m.slot] = span{int32(at + quotes), int32(end - quotes), is}
+	}
+	return end
+}
+
+func (p *parser) word(at int) (int, kind) {
+	switch rest := p.text[at:]; {
+	case strings.HasPrefix(rest, "null"):
+		return at + len("null"), null
+	case strings.HasPrefix(rest, "true"):
+		return at + len("true"), other
+	case strings.HasPrefix(rest, "false"):
+		return at + len("false"), other
+	case strings.HasPrefix(rest, "NaN"), strings.HasPrefix(rest, "Infinity"):
+		return p.fail(at, "JSON has no NaN or Infinity; have the file written with null"), absent
+	}
+	return p.fail(at, "expected a value"), absent
+}

@@ -1,0 +1,131 @@
+package json
+
+import (
+	"cmp"
+	"encoding/binary"
+	"strconv"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// paths numbers the places in a record that fields are read from, and the objects and arrays that lead to them.
+//
+// A place goes by its path alone, so a.b is found both in {"a": {"b": 1}} and in {"a.b": 1}.
+type paths struct {
+	slots map[string]int
+	// branches holds the paths that others go through.
+	branches map[string]bool
+	// ofField holds the slot of each field.
+	ofField []int
+}
+
+// unwanted is the slot of every value that no field needs.
+const unwanted = 0
+
+func pathOf(field spec.Field) string { return cmp.Or(field.Column, field.Name) }
+
+func newPaths(fields []spec.Field) *paths {
+	p := &paths{slots: map[string]int{}, branches: map[string]bool{}}
+	for _, field := range fields {
+		path := pathOf(field)
+		for i := range len(path) {
+			if path[i] == '.' || path[i] == '[' {
+				p.branches[path[:i]] = true
+				p.add(path[:i])
+			}
+		}
+		p.ofField = append(p.ofField, p.add(path))
+	}
+	return p
+}
+
+func (p *paths) add(path string) int {
+	if p.slots[path] == unwanted {
+		p.slots[path] = len(p.slots) + 1
+	}
+	return p.slots[path]
+}
+
+// member is a key, or an index of an array, that one parser has met.
+type member struct {
+	// lead is how the key was last spelled, from after the comma or brace to the value. Words holds its first bytes,
+	// under masks.
+	words, masks [2]uint64
+	lead         []byte
+	slot         int
+	// next is the key that followed this one last time. If the value is an object, first is the key that began it.
+	next, first *member
+
+	path   string
+	branch bool
+}
+
+// A parser remembers only so much of the keys that it does not need, since they may be data, and all different.
+const (
+	maxRemembered = 4096
+	maxLead       = 256
+)
+
+// newMember returns a member that no text matches yet.
+func newMember(path string, slot int, branch bool) *member {
+	return &member{path: path, slot: slot, branch: branch, words: [2]uint64{1}}
+}
+
+// startsAt reports whether the text has the member's lead at an offset, and something after it.
+func (m *member) startsAt(text string, at int) bool {
+	return wordAt(text, at)&m.masks[0] == m.words[0] && wordAt(text, at+8)&m.masks[1] == m.words[1] && at+len(m.lead) < len(text)
+}
+
+// endsRight completes startsAt for a lead of more than two words.
+func (m *member) endsRight(text string, at int) bool {
+	return len(m.lead) <= 16 || text[at:at+len(m.lead)] == string(m.lead)
+}
+
+func (m *member) spell(lead string) {
+	if len(lead) > maxLead || lead == string(m.lead) {
+		return
+	}
+	m.lead = append(m.lead[:0], lead...)
+	var words, masks [16]byte
+	for i := range copy(words[:], lead) {
+		masks[i] = 0xFF
+	}
+	for i := range m.words {
+		m.words[i], m.masks[i] = binary.LittleEndian.Uint64(words[8*i:]), binary.LittleEndian.Uint64(masks[8*i:])
+	}
+}
+
+// child names a member by its parent, and its key as the file spells it or else its index.
+type child struct {
+	parent *member
+	key    string
+	index  int
+}
+
+// member returns the member that a parent has under a key or, if index is over 0, at index-1.
+func (p *parser) member(c child) *member {
+	if m := p.members[c]; m != nil {
+		return m
+	}
+	path := append(p.scratch[:0], c.parent.path...)
+	if c.index > 0 {
+		path = append(strconv.AppendInt(append(path, '['), int64(c.index-1), 10), ']')
+	} else {
+		if c.parent != p.root {
+			path = append(path, '.')
+		}
+		path, _ = appendUnescaped(path, c.key)
+	}
+	p.scratch = path
+	slot := p.paths.slots[string(path)]
+	if slot == unwanted && (len(p.members) >= maxRemembered || len(c.key) > maxLead) {
+		return p.stranger
+	}
+	m := newMember(string(path), slot, p.paths.branches[string(path)])
+	if p.met[slot] = true; len(p.members) < maxRemembered+len(p.values) {
+		c.key = strings.Clone(c.key)
+		p.members[c] = m
+	}
+	return m
+}

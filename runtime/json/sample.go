@@ -1,0 +1,133 @@
+package json
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+)
+
+// SampleResult is the top of a file, as far as it can be made out with no fields declared.
+type SampleResult struct {
+	// Header holds the path of each value, in order of first appearance. An array is one value.
+	Header []string
+	// Rows holds a text for each path, which is empty for a null. Malformed records are left out.
+	Rows [][]string
+	// Strings says, for each path, whether any of its values was a JSON string.
+	Strings []bool
+}
+
+// Sample reads up to a number of a file's records. Of a glob it reads the first file.
+func Sample(path string, rows int) (SampleResult, error) {
+	var sample SampleResult
+	file, err := inputs.First(path)
+	if err != nil {
+		return sample, err
+	}
+	stream, err := inputs.Open(context.Background(), file, os.Stdin)
+	if err != nil {
+		return sample, err
+	}
+	defer stream.Close()
+	s, err := newSource(file.Name(), stream)
+	if err != nil {
+		return sample, err
+	}
+
+	var records [][]leaf
+	p, tried := newParser(newPaths(nil)), 0
+	for text, err := range s.records() {
+		if err != nil {
+			return sample, err
+		}
+		if p.parse(text) {
+			records = append(records, leavesOf(text))
+		}
+		if tried++; tried >= rows {
+			break
+		}
+	}
+	if !sample.tabulate(records) {
+		return sample, engine.InputErrorf(s.name, 0, "the records have more than the limit of 10,000 different keys")
+	}
+	if sample.Header == nil {
+		return sample, engine.InputErrorf(s.name, 0, "the file is empty, or does not start with JSON objects")
+	}
+	return sample, nil
+}
+
+// tabulate reports false if there are too many columns.
+func (s *SampleResult) tabulate(records [][]leaf) bool {
+	// A null in the place of an object is no column of its own.
+	parents := map[string]bool{}
+	for _, l := range slices.Concat(records...) {
+		for i := range len(l.path) {
+			if l.path[i] == '.' {
+				parents[l.path[:i]] = true
+			}
+		}
+	}
+	columns := map[string]int{}
+	for _, l := range slices.Concat(records...) {
+		if _, seen := columns[l.path]; !seen && (l.kind != null || !parents[l.path]) {
+			columns[l.path], s.Header = len(s.Header), append(s.Header, l.path)
+		}
+	}
+	if len(s.Header) > inputs.MaxColumns {
+		return false
+	}
+	s.Strings = make([]bool, len(s.Header))
+	for _, leaves := range records {
+		row := make([]string, len(s.Header))
+		for _, l := range leaves {
+			if column := columns[l.path]; l.kind != null {
+				row[column], s.Strings[column] = l.text, s.Strings[column] || l.kind == plainString
+			}
+		}
+		s.Rows = append(s.Rows, row)
+	}
+	return true
+}
+
+// leaf is a value that is not an object. A string has been unescaped.
+type leaf struct {
+	path, text string
+	kind       kind
+}
+
+// leavesOf returns the values of a sound record, up to one more than the limit of columns.
+func leavesOf(record string) (leaves []leaf) {
+	p := newParser(newPaths(nil))
+	p.text = record
+	var walk func(at int, prefix string) int
+	walk = func(at int, prefix string) int {
+		for at = p.space(at + 1); p.byteAt(at) == '"' && len(leaves) <= inputs.MaxColumns; {
+			end, _ := p.string(at)
+			path, _ := appendUnescaped([]byte(prefix), record[at+1:end-1])
+			if at = p.space(p.space(end) + 1); record[at] == '{' {
+				at = walk(at, string(path)+".")
+			} else {
+				at = p.value(at, p.stranger, 0)
+				leaves = append(leaves, newLeaf(string(path), record, p.values[unwanted]))
+			}
+			if at = p.space(at); p.byteAt(at) == ',' {
+				at = p.space(at + 1)
+			}
+		}
+		return at + 1
+	}
+	walk(0, "")
+	return leaves
+}
+
+func newLeaf(path, record string, v span) leaf {
+	text := record[v.start:v.end]
+	if v.kind == escapedString {
+		unescaped, _ := appendUnescaped(nil, text)
+		return leaf{path, string(unescaped), plainString}
+	}
+	return leaf{path, strings.Clone(text), v.kind}
+}

@@ -1,0 +1,138 @@
+package json
+
+import (
+	"math/bits"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+const (
+	ones     = 0x0101010101010101
+	highBits = 0x80 * ones
+)
+
+// special sets the high bit of the first byte of w that is a quote, a backslash, a control character or not ASCII.
+// It may flag later bytes too.
+func special(w uint64) uint64 {
+	return ((w ^ '"'*ones - ones) | (w ^ '\\'*ones - ones) | (w - ' '*ones) | w) & highBits
+}
+
+// plainEnd returns the offset of the next special byte of a padded text, or one that is not inside the text.
+func plainEnd(text string, at int) int {
+	for ; at < len(text); at += 8 {
+		if found := special(wordAt(text, at)); found != 0 {
+			return at + bits.TrailingZeros64(found)>>3
+		}
+	}
+	return at
+}
+
+func (p *parser) string(at int) (int, kind) {
+	is := plainString
+	for at++; ; {
+		at = plainEnd(p.text, at)
+		switch c := p.byteAt(at); {
+		case c == '"':
+			return at + 1, is
+		case c == '\\':
+			_, size := escapeAt(p.text[at:])
+			if size == 0 {
+				return p.fail(at, `a backslash starts no escape; a plain one is written \\`), absent
+			}
+			at, is = at+size, escapedString
+		case c < ' ':
+			return p.fail(at, `a string holds a control character; it must be escaped, as \t is`), absent
+		default:
+			for p.byteAt(at) >= utf8.RuneSelf {
+				_, size := utf8.DecodeRuneInString(p.text[at:])
+				if size == 1 {
+					p.flaw = flaw{badEncoding, "the record is not valid UTF-8; save the file in that encoding, as JSON requires", at}
+					return failed, absent
+				}
+				at += size
+			}
+		}
+	}
+}
+
+// The letters that may follow a backslash, apart from u, and what each stands for.
+const (
+	escapeLetters = `"\/bfnrt`
+	escapedBytes  = "\"\\/\b\f\n\r\t"
+)
+
+// escapeAt returns the character, or half of one, that the escape at the start of a text stands for. Its size is 0
+// if there is no valid escape.
+func escapeAt(text string) (r rune, size int) {
+	if len(text) < 2 || text[0] != '\\' {
+		return 0, 0
+	}
+	if text[1] == 'u' && len(text) >= len(`\u0000`) {
+		if code, err := strconv.ParseUint(text[2:6], 16, 16); err == nil {
+			return rune(code), len(`\u0000`)
+		}
+	}
+	if i := strings.IndexByte(escapeLetters, text[1]); i >= 0 {
+		return rune(escapedBytes[i]), 2
+	}
+	return 0, 0
+}
+
+// appendUnescaped appends the content of a string that the parser has checked. It reports false, and leaves the escape
+// as it is, if one stands for half a character.
+func appendUnescaped(dst []byte, text string) (_ []byte, whole bool) {
+	for whole = true; ; {
+		at := strings.IndexByte(text, '\\')
+		if at < 0 {
+			return append(dst, text...), whole
+		}
+		dst, text = append(dst, text[:at]...), text[at:]
+		r, size := escapeAt(text)
+		if utf16.IsSurrogate(r) {
+			low, _ := escapeAt(text[size:])
+			if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
+				dst, text, whole = append(dst, text[:size]...), text[size:], false
+				continue
+			}
+			size *= 2
+		}
+		dst, text = utf8.AppendRune(dst, r), text[size:]
+	}
+}
+
+// digitsEnd returns the offset after the digits, if any, at an offset of a padded text.
+func digitsEnd(text string, at int) int {
+	for ; at < len(text); at += 8 {
+		w := wordAt(text, at) ^ '0'*ones
+		if found := (w + (0x80-10)*ones | w) & highBits; found != 0 {
+			at += bits.TrailingZeros64(found) >> 3
+			break
+		}
+	}
+	return min(at, len(text))
+}
+
+func (p *parser) number(at int) int {
+	if p.byteAt(at) == '-' {
+		at++
+	}
+	end := digitsEnd(p.text, at)
+	if end-at > 1 && p.byteAt(at) == '0' {
+		return p.fail(at, "a number starts with a zero; a code must be in quotes")
+	}
+	if end > at && p.byteAt(end) == '.' {
+		at, end = end+1, digitsEnd(p.text, end+1)
+	}
+	if end > at && p.byteAt(end)|0x20 == 'e' {
+		if at = end + 1; p.byteAt(at) == '+' || p.byteAt(at) == '-' {
+			at++
+		}
+		end = digitsEnd(p.text, at)
+	}
+	if end == at {
+		return p.fail(at, "expected a digit")
+	}
+	return end
+}

@@ -1,0 +1,187 @@
+package json
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+	"iter"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/transform"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+)
+
+// A chunk, with its output, should stay in a core's own cache.
+const (
+	minChunk = 1 << 10
+	maxChunk = 256 << 10
+)
+
+const byteOrderMark = "\uFEFF"
+
+// source is one open file.
+type source struct {
+	name   string
+	stream *inputs.Stream
+	top    *rewinder
+	// blank is set if the file has only white space, and lines if it is JSON Lines.
+	blank, lines bool
+	// A chunk is chunkSize bytes, and overlap more are read with it to hold the end of its last record.
+	chunkSize, overlap int
+
+	// JSON Lines that workers can read at any offset are regular, and have been handed out up to an offset. Any other
+	// file is a sequence.
+	regular   *os.File
+	handedOut int64
+	sequence  sequence
+	begun     bool
+}
+
+// newSource finds a file's encoding and layout.
+func newSource(name string, stream *inputs.Stream) (*source, error) {
+	s := &source{name: name, stream: stream, top: &rewinder{from: stream}, chunkSize: minChunk, regular: stream.Regular}
+	for len(s.top.kept) < 4 && bytes.IndexByte(s.top.kept, '\n') < 0 && s.top.more() {
+	}
+	switch t := s.top; {
+	case t.cut(byteOrderMark):
+		s.handedOut = int64(len(byteOrderMark))
+	case t.cut("\xFF\xFE\x00\x00"), t.cut("\x00\x00\xFE\xFF"):
+		return nil, engine.InputErrorf(name, 0, "the file is in UTF-32, which cannot be read; save it as UTF-8")
+	case t.cut("\xFF\xFE"):
+		s.decode(binary.LittleEndian)
+	case t.cut("\xFE\xFF"):
+		s.decode(binary.BigEndian)
+	case t.cut("\x1F\x8B"), t.cut("\x28\xB5\x2F\xFD"):
+		return nil, engine.InputErrorf(name, 0, "the data is compressed, so its name must end in .gz or .zst")
+	case bytes.IndexByte(t.kept[:min(len(t.kept), 2)], 0) >= 0:
+		return nil, engine.InputErrorf(name, 0, "the file is not text, or is UTF-16 with no byte-order mark; save it as UTF-8")
+	}
+	if s.findLayout(); !s.lines {
+		s.regular = nil
+	}
+	if s.blank && !errors.Is(s.top.err, io.EOF) {
+		return nil, inputs.Failure(name, s.top.err)
+	}
+	return s, nil
+}
+
+func (s *source) decode(order binary.ByteOrder) {
+	s.top, s.regular = &rewinder{from: transform.NewReader(bufio.NewReaderSize(s.top.rest(), maxChunk), inputs.UTF16(order))}, nil
+}
+
+// findLayout takes a file for JSON Lines unless it starts with an array, or with an object that does not have one line
+// to itself.
+func (s *source) findLayout() {
+	s.lines = true
+	start, found := s.top.skip(0, " \t\r\n")
+	if s.blank = !found && s.top.err != nil; !found || s.top.kept[start] != '{' {
+		s.lines = !found || s.top.kept[start] != '['
+		return
+	}
+	if next, found := s.top.skip(start+1, " \t\r"); found && s.top.kept[next] == '\n' {
+		s.lines = false
+		return
+	}
+	byBrackets := *s
+	byBrackets.lines = false
+	for first := range byBrackets.records() {
+		if newParser(newPaths(nil)).parse(first) {
+			next, found := s.top.skip(start+len(first), " \t\r")
+			s.lines = !strings.Contains(first, "\n") && (!found || s.top.kept[next] != '{' && s.top.kept[next] != ',')
+		}
+		break
+	}
+}
+
+// records yields the records from the top of the file, which can still be read from there afterwards. Each lasts until
+// the next, and an error ends them.
+func (s *source) records() iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		t, k := sequence{from: &replay{of: s.top}}, chunk{}
+		for line := int64(1); !k.last; line += int64(k.lines) {
+			k.empty()
+			k.source, k.line = s, line
+			k.readOn(&t)
+			for _, r := range k.records {
+				if !yield(k.text(r), nil) {
+					return
+				}
+			}
+			if k.failed() {
+				yield("", k.failure())
+				return
+			}
+		}
+	}
+}
+
+// sizeChunks aims a little under a block of rows, since a worker takes the blocks of one chunk one after another.
+func (s *source) sizeChunks(rowSize, rowSetSize int) {
+	rowSize = min(rowSize, maxChunk)
+	s.chunkSize = max(min(rowSize*min(rowSetSize, maxChunk)/8*7, maxChunk), minChunk)
+	s.overlap = max(4*rowSize, minChunk)
+}
+
+// rewinder keeps the top of a stream, so that it can be read several times.
+type rewinder struct {
+	from io.Reader
+	kept []byte
+	err  error
+}
+
+// more reads on, and reports whether it got anything.
+func (r *rewinder) more() bool {
+	const step = 16 << 10
+	for n := 0; r.err == nil; {
+		have := len(r.kept)
+		r.kept = slices.Grow(r.kept, step)
+		n, r.err = r.from.Read(r.kept[have : have+step])
+		if r.kept = r.kept[:have+n]; n > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *rewinder) cut(prefix string) (found bool) {
+	r.kept, found = bytes.CutPrefix(r.kept, []byte(prefix))
+	return found
+}
+
+// skip returns the offset of the first byte from an offset on that is not in a set, if there is one within reach.
+func (r *rewinder) skip(at int, set string) (int, bool) {
+	for limit := at + inputs.MaxRecord; at < limit && (at < len(r.kept) || r.more()); at++ {
+		if strings.IndexByte(set, r.kept[at]) < 0 {
+			return at, true
+		}
+	}
+	return at, false
+}
+
+// rest returns the whole stream, for the last time.
+func (r *rewinder) rest() io.Reader {
+	if r.err != nil {
+		return &replay{of: r}
+	}
+	return io.MultiReader(bytes.NewReader(r.kept), r.from)
+}
+
+type replay struct {
+	of *rewinder
+	at int
+}
+
+func (r *replay) Read(p []byte) (int, error) {
+	if r.at == len(r.of.kept) && !r.of.more() {
+		return 0, r.of.err
+	}
+	n := copy(p, r.of.kept[r.at:])
+	r.at += n
+	return n, nil
+}

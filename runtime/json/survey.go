@@ -1,0 +1,88 @@
+package json
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+)
+
+// A missing key is a null, so the wrong file or a misspelled name would load nulls and tell nobody. A file is refused
+// if none of the fields is in this many of its first records, or bytes.
+const (
+	surveyedRecords = 10_000
+	surveyedBytes   = 4 << 20
+)
+
+// survey reads a file up to the first record that has one of the fields, and sizes its chunks.
+func (r *Reader) survey(s *source) error {
+	if s.blank {
+		return inputs.Empty(s.name, r.options.Input)
+	}
+	p := newParser(r.paths)
+	var first []leaf
+	var count, size int
+	found := false
+	for text, err := range s.records() {
+		if err != nil { // it is met again, after the rows that come before it
+			found = true
+			break
+		}
+		count, size = count+1, size+len(text)+1
+		if p.parse(text) && first == nil {
+			first = leavesOf(text)
+		}
+		for i, field := range r.options.Fields {
+			found = found || p.met[r.paths.ofField[i]] || field.Default != nil
+		}
+		if found || count == surveyedRecords || size >= surveyedBytes {
+			break
+		}
+	}
+	s.sizeChunks(size/max(count, 1), r.run.RowSetSize)
+	if first == nil {
+		return nil
+	}
+	if r.firstKeys == "" {
+		r.firstKeys = listKeys(first)
+	}
+	if found {
+		return nil
+	}
+	advice := "set each field's column to its key"
+	if i := slices.IndexFunc(first, leaf.holdsRecords); i >= 0 && count == 1 {
+		advice = fmt.Sprintf("if the rows are in %.60q, that array must be the whole file", first[i].path)
+	}
+	return engine.InputErrorf(s.name, 0, "none of the fields is in the first records, whose keys include %s; %s", listKeys(first), advice)
+}
+
+func (l leaf) holdsRecords() bool {
+	return l.kind == other && l.text[0] == '[' && strings.HasPrefix(strings.TrimSpace(l.text[1:]), "{")
+}
+
+func listKeys(leaves []leaf) string {
+	const most = 40
+	var keys []string
+	for _, l := range leaves[:min(len(leaves), most)] {
+		keys = append(keys, fmt.Sprintf("%.60q", l.path))
+	}
+	if len(leaves) > most {
+		keys = append(keys, fmt.Sprintf("and %d more", len(leaves)-most))
+	}
+	return strings.Join(keys, ", ")
+}
+
+func (r *Reader) warnOfAbsentKeys() {
+	var absent []leaf
+	for i, field := range r.options.Fields {
+		if field.Default == nil && !slices.ContainsFunc(r.cursors, func(c *Cursor) bool { return c.parser.met[r.paths.ofField[i]] }) {
+			absent = append(absent, leaf{path: pathOf(field)})
+		}
+	}
+	if absent != nil && r.firstKeys != "" {
+		r.run.Warnf(r.step, "no record has %s, so only nulls were read; the first has %s; to read one of those, set the field's column",
+			listKeys(absent), r.firstKeys)
+	}
+}

@@ -1,0 +1,59 @@
+package json
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/cells"
+	"github.com/sluice-etl/sluice/runtime/internal/outputs"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// Writer is the [engine.Target] of a write_json step.
+type Writer struct {
+	sink   *outputs.Sink
+	step   int
+	layout layout
+	fields []cells.Field
+}
+
+// NewWriter returns the target of a step. A nil zone is UTC. It touches nothing until Open.
+func NewWriter(run *engine.Run, step int, options spec.WriteJSON, zone *value.Zone) *Writer {
+	w := &Writer{step: step, fields: cells.Compile(options.Fields, spec.Marks{}, zone, false)}
+	root, err := nest(options.Fields)
+	if options.Array && options.Append {
+		err = errors.New("an array cannot be appended to; set layout: lines")
+	}
+	if err != nil {
+		run.Refuse(step, err)
+		return w
+	}
+	format, before, after := outputs.Format{LineEnd: "\n"}, "", "\n"
+	if options.Array {
+		format, before, after = outputs.Format{Header: "[", Joint: len(","), Footer: "\n]\n"}, ",\n", ""
+	}
+	w.layout, w.sink = newLayout(root, len(w.fields), before, after), outputs.NewSink(run, step, options.Output, format)
+	return w
+}
+
+// Open starts the files.
+func (w *Writer) Open() error { return w.sink.Open() }
+
+// Finish completes the files, for the run to publish.
+func (w *Writer) Finish() error { return w.sink.Finish() }
+
+// Attach returns a worker's handle.
+func (w *Writer) Attach(b *engine.Block) *Encoder {
+	e := &Encoder{layout: w.layout, fields: w.fields, starts: make([]int, len(w.fields)+1)}
+	b.OnReset(func() { e.unwritable = nil })
+	b.OnCommit(w.step, func() error {
+		if e.unwritable != nil {
+			return fmt.Errorf("the field %q holds bytes that are not UTF-8 text, which JSON cannot hold", e.unwritable.Name)
+		}
+		return nil
+	})
+	e.out.Attach(w.sink, b)
+	return e
+}

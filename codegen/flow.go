@@ -55,7 +55,7 @@ func (w *worker) op(step int, op plan.Op) {
 	case *plan.Let:
 		w.let(op.Column, op.Value)
 	case *plan.Count:
-		w.emit(w.counts.code().at(number(op.Counter)).write().Op("++"))
+		w.when(w.passes(op.When), func() { w.emit(w.counts.code().at(number(op.Counter)).write().Op("++")) })
 	case *plan.CountLane:
 		w.countLane(step, op)
 	case *plan.Number:

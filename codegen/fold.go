@@ -61,11 +61,8 @@ func (f *function) unpackState(t *stateType, state code) {
 // update emits the updates of a folding. With metered set, it adds the memory that strings take to "grown".
 func (f *function) update(t *stateType, state code, updates []plan.Update, metered bool) {
 	for i := 0; i < len(updates); {
-		when, condition := updates[i].When, boolean(true)
-		if when != nil {
-			condition = f.holds(when, true)
-		}
-		f.when(condition, func() {
+		when := updates[i].When
+		f.when(f.passes(when), func() {
 			for ; i < len(updates) && updates[i].When == when; i++ {
 				u := updates[i]
 				f.setState(t, state, u.State, f.eval(u.Value, ""), u.Append, metered)

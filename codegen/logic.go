@@ -27,6 +27,14 @@ func (f *function) holds(e *plan.Expr, want bool) code {
 	return and(not(o.null), o.value)
 }
 
+// passes returns the test of a condition that may be left out.
+func (f *function) passes(when *plan.Expr) code {
+	if when == nil {
+		return boolean(true)
+	}
+	return f.holds(when, true)
+}
+
 func (f *function) logic(e *plan.Expr, hint string) operand {
 	switch e.Kind {
 	case plan.And, plan.Or:

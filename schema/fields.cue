@@ -23,7 +23,7 @@ package schema
 }
 
 // Expressions in order, as name: expression, or a list of one-key maps.
-#Expressions: {[string]: string} | [...{[string]: string}]
+#Expressions: {[string]: string | null} | [...{[string]: string | null}]
 
 // One field or a list of them.
 #Names: string | [...string]

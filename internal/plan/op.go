@@ -18,7 +18,11 @@ type Let struct {
 }
 
 // Count adds the row to a counter.
-type Count struct{ Counter int }
+type Count struct {
+	Counter int
+	// When is nil if every row counts.
+	When *Expr
+}
 
 // CountLane adds the row to the count of its partition.
 type CountLane struct{ Partition *Expr }

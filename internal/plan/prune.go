@@ -124,7 +124,10 @@ func (op *Let) reach(needed columnSet) bool {
 	return true
 }
 
-func (op *Count) reach(columnSet) bool { return true }
+func (op *Count) reach(needed columnSet) bool {
+	needed.read(op.When)
+	return true
+}
 
 func (op *CountLane) reach(needed columnSet) bool {
 	needed.read(op.Partition)

@@ -89,9 +89,7 @@ func coalesce(_ *Builder, args []*plan.Expr) *plan.Expr {
 	return result
 }
 
-func nullIf(b *Builder, args []*plan.Expr) *plan.Expr {
-	return b.Once(args[0], func(x *plan.Expr) *plan.Expr { return If(b.Relate(x, "==", args[1]), Null(x.Type), x) })
-}
+func nullIf(b *Builder, args []*plan.Expr) *plan.Expr { return b.NullWhen(args[0], args[1]) }
 
 func extreme(better string) func(*Builder, []*plan.Expr) *plan.Expr {
 	return func(b *Builder, args []*plan.Expr) *plan.Expr {

@@ -146,3 +146,15 @@ func (b *Builder) In(x *plan.Expr, list []*plan.Expr) (*plan.Expr, error) {
 		return Or(tests...)
 	}), nil
 }
+
+// NullWhen gives null in place of one value.
+func (b *Builder) NullWhen(x, none *plan.Expr) *plan.Expr {
+	return b.Once(x, func(x *plan.Expr) *plan.Expr { return If(b.Relate(x, "==", none), Null(x.Type), x) })
+}
+
+// Present returns a value as if it could not be null, for where it is known not to be, or where zero will do.
+func Present(x *plan.Expr) *plan.Expr {
+	present := *x
+	present.Nullable = false
+	return &present
+}

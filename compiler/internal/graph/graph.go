@@ -1,0 +1,166 @@
+// Package graph wires the steps of a definition together, and puts them in an order in which each follows its inputs.
+package graph
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// MaxSteps is the most steps that a pipeline may have.
+const MaxSteps = 2000
+
+// Role is the part that a kind of step plays in the graph.
+type Role int
+
+// The roles.
+const (
+	RowByRow Role = iota
+	Source
+	Stateful
+	// Effect is for a step that may well end a branch, though it writes nothing.
+	Effect
+	Sink
+)
+
+// Shape is what the graph must know about a kind of step. Its functions take the step's options, and may be nil.
+type Shape struct {
+	Role Role
+	// Branches returns the names of the steps that it sends some rows to, and Sides of those that it consults.
+	Branches, Sides func(options *load.Node) []*load.Node
+	// SendsAll reports whether the branches take every row.
+	SendsAll func(options *load.Node) bool
+}
+
+// Step is a step of the definition.
+type Step struct {
+	Index int
+	Name  string
+	// Kind is empty if the step has none, or several.
+	Kind string
+	Shape
+	// Node is the whole step, and Options the value of its kind.
+	Node, Options *load.Node
+
+	// In lists the hops to the step: those of its from first, in order.
+	In, Out []*Hop
+	// Unwired marks a step that lacks an input through a mistake that has been reported.
+	Unwired bool
+	// OnError is the step's own on_error, or else the pipeline's if that serves it.
+	OnError       *load.Node
+	SharesOnError bool
+	// OnlyRejects marks a step that no row reaches except through an on_error.
+	OnlyRejects bool
+}
+
+// Pos returns the place of the step's kind.
+func (s *Step) Pos() diag.Pos { return s.Node.KeyPos(s.Kind) }
+
+// Hop is an edge.
+type Hop struct {
+	From, To *Step
+	Kind     spec.HopKind
+	Pos      diag.Pos
+}
+
+// Graph is the steps of a pipeline.
+type Graph struct {
+	// Steps is in written order, and Order in one in which each step follows those that it takes rows from.
+	Steps, Order []*Step
+
+	byName map[string]*Step
+	diags  *diag.List
+}
+
+// Build wires the steps of a definition that has been checked against the schema.
+func Build(definition *load.Node, kinds []string, shapeOf func(kind string) Shape, diags *diag.List) *Graph {
+	g := &Graph{byName: map[string]*Step{}, diags: diags}
+	nodes := definition.Get("steps").Items()
+	if len(nodes) > MaxSteps {
+		diags.Errorf(nodes[MaxSteps].Pos(), diag.TooLarge, "the pipeline has more than %d steps", MaxSteps).Fixf("split it, and run the parts from a workflow")
+		return g
+	}
+	for _, node := range nodes {
+		step := &Step{Index: len(g.Steps), Name: node.Get("name").Text(), Node: node, OnError: node.Get("on_error")}
+		if step.Kind = g.kindOf(node, kinds); step.Kind != "" {
+			step.Shape, step.Options = shapeOf(step.Kind), node.Get(step.Kind)
+		}
+		g.Steps = append(g.Steps, step)
+		g.register(step)
+	}
+	errors := diags.Errors()
+	g.wire(definition.Get("on_error"))
+	g.sort()
+	g.markRejectPaths()
+	if diags.Errors() == errors {
+		g.warnOfDeadEnds()
+	}
+	return g
+}
+
+// Step returns the step with a name, or nil.
+func (g *Graph) Step(name string) *Step { return g.byName[name] }
+
+// Names returns the name of each step.
+func (g *Graph) Names() (names []string) {
+	for _, step := range g.Steps {
+		if step.Name != "" {
+			names = append(names, step.Name)
+		}
+	}
+	return names
+}
+
+func (g *Graph) kindOf(node *load.Node, kinds []string) string {
+	var found []load.Entry
+	for _, entry := range node.Entries() {
+		if slices.Contains(kinds, entry.Key) {
+			found = append(found, entry)
+		}
+	}
+	switch {
+	case len(found) == 1:
+		return found[0].Key
+	case len(found) > 1:
+		g.diags.Errorf(found[1].Pos, diag.StepKind, "the step is both %s and %s", found[0].Key, found[1].Key).
+			Fixf("make them two steps, each starting with \"- name:\"")
+	case !node.Broken(): // else the kind is probably misspelt, which has been said
+		g.diags.Errorf(node.Pos(), diag.StepKind, "the step does not say what it does").Fixf("add one of: %s", strings.Join(kinds, ", "))
+	}
+	return ""
+}
+
+func (g *Graph) register(step *Step) {
+	name := step.Node.Get("name")
+	switch first := g.byName[step.Name]; {
+	case name == nil:
+	case strings.TrimSpace(step.Name) == "":
+		g.diags.Errorf(name.Pos(), diag.BadValue, "the step's name is empty").Fixf("name it after what its rows are, such as orders")
+	case first != nil:
+		g.diags.Errorf(name.Pos(), diag.DuplicateName, "there is already a step %q, on line %d", step.Name, first.Node.Pos().Line).Fixf("rename one of them")
+	default:
+		g.byName[step.Name] = step
+	}
+}
+
+// Reach returns the steps that rows can get to from one, or with upstream set come from. It includes that step.
+func Reach(from *Step, upstream bool) map[*Step]bool {
+	reached := map[*Step]bool{from: true}
+	for pending := []*Step{from}; len(pending) > 0; pending = pending[1:] {
+		hops := pending[0].Out
+		if upstream {
+			hops = pending[0].In
+		}
+		for _, hop := range hops {
+			for _, step := range []*Step{hop.From, hop.To} {
+				if !reached[step] {
+					reached[step], pending = true, append(pending, step)
+				}
+			}
+		}
+	}
+	return reached
+}

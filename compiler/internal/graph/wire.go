@@ -1,0 +1,214 @@
+package graph
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+func (g *Graph) wire(sharedOnError *load.Node) {
+	for _, step := range g.Steps {
+		g.wireFrom(step)
+	}
+	errors := g.diags.Errors()
+	sharedTarget := g.target(sharedOnError.Get("to"))
+	for _, step := range g.Steps {
+		g.wireTargets(step)
+	}
+	// A step that a misspelt or refused key was meant to feed must not be blamed for having no input.
+	targetsKnown := g.diags.Errors() == errors && !sharedOnError.Broken() &&
+		!slices.ContainsFunc(g.Steps, func(s *Step) bool { return s.Node.Broken() })
+	for _, step := range g.Steps {
+		if step.Role != Source && !step.Node.Has("from") && len(step.In) == 0 && step != sharedTarget {
+			g.wireFromAbove(step, targetsKnown)
+		}
+		g.wireSides(step)
+	}
+	if sharedTarget == nil {
+		return
+	}
+	downstream := Reach(sharedTarget, false)
+	for _, step := range g.Steps {
+		if !step.Node.Has("on_error") && !downstream[step] {
+			step.OnError, step.SharesOnError = sharedOnError, true
+			connect(step, sharedTarget, spec.RejectHop, sharedOnError.Get("to").Pos())
+		}
+	}
+}
+
+func connect(from, to *Step, kind spec.HopKind, pos diag.Pos) {
+	if !slices.ContainsFunc(from.Out, func(h *Hop) bool { return h.To == to && h.Kind == kind }) {
+		hop := &Hop{From: from, To: to, Kind: kind, Pos: pos}
+		from.Out, to.In = append(from.Out, hop), append(to.In, hop)
+	}
+}
+
+func (g *Graph) resolve(name *load.Node) *Step {
+	if name == nil || name.Broken() {
+		return nil
+	}
+	step := g.byName[name.Text()]
+	if step == nil {
+		g.diags.Errorf(name.Pos(), diag.UnknownStep, "there is no step %q", name.Text()).Suggest(name.Text(), g.Names())
+	}
+	return step
+}
+
+func (g *Graph) target(name *load.Node) *Step {
+	step := g.resolve(name)
+	if step != nil && step.Role == Source {
+		g.diags.Errorf(name.Pos(), diag.NoInput, "%q is a source, and takes no rows", step.Name).Fixf("send the rows to a step that is not a source")
+		return nil
+	}
+	return step
+}
+
+func (g *Graph) wireFrom(step *Step) {
+	from := step.Node.Get("from")
+	if step.Role == Source && step.Node.Has("from") {
+		g.diags.Errorf(step.Node.KeyPos("from"), diag.NoInput, "%s is a source, and takes no rows", step.Kind).Fixf("remove from")
+		return
+	}
+	step.Unwired = from == nil && step.Node.Has("from")
+	for _, name := range from.Items() {
+		switch input := g.resolve(name); {
+		case input == nil:
+			step.Unwired = true
+		case slices.ContainsFunc(step.In, func(h *Hop) bool { return h.From == input }):
+			g.diags.Errorf(name.Pos(), diag.DuplicateName, "from names %q twice", input.Name).Fixf("to get its rows twice, take one set through a pass step")
+		default:
+			g.feed(input, step, name.Pos())
+		}
+	}
+}
+
+func (g *Graph) feed(input, step *Step, pos diag.Pos) {
+	if input.sendsAll() {
+		g.diags.Errorf(pos, diag.NoInput, "no row comes to %q, since %q sends all its rows to its cases and its else", step.Name, input.Name).
+			Fixf("name %q in one of its cases, or take the rows of another step with from", step.Name)
+	}
+	connect(input, step, spec.MainHop, pos)
+}
+
+func (s *Step) sendsAll() bool { return s.SendsAll != nil && s.SendsAll(s.Options) }
+
+func (g *Graph) wireTargets(step *Step) {
+	if step.Branches != nil {
+		for _, name := range step.Branches(step.Options) {
+			if to := g.target(name); to != nil {
+				connect(step, to, spec.BranchHop, name.Pos())
+			}
+		}
+	}
+	if name := step.OnError.Get("to"); name != nil {
+		if to := g.target(name); to != nil {
+			connect(step, to, spec.RejectHop, name.Pos())
+		}
+	}
+}
+
+func (g *Graph) wireSides(step *Step) {
+	if step.Sides == nil {
+		return
+	}
+	for _, name := range step.Sides(step.Options) {
+		if side := g.resolve(name); side != nil {
+			connect(side, step, spec.SideHop, name.Pos())
+		}
+	}
+}
+
+func (g *Graph) wireFromAbove(step *Step, targetsKnown bool) {
+	pos := step.Node.Pos()
+	var doubt string
+	if step.Index > 0 {
+		above := g.Steps[step.Index-1]
+		switch firstSource := slices.IndexFunc(g.Steps, func(s *Step) bool { return s.Role == Source }); {
+		case above.Role == Sink:
+			doubt = "a sink"
+		case above.Role == Source && above.Index != firstSource:
+			doubt = "a second source"
+		default:
+			g.feed(above, step, pos)
+			return
+		}
+	}
+	step.Unwired = true
+	switch {
+	case step.Kind == "":
+	case step.Index == 0:
+		g.diags.Errorf(pos, diag.NoInput, "the first step needs rows, and nothing gives it any").Fixf("start with a source such as read_csv, or add from")
+	case targetsKnown || doubt != "a sink":
+		above := g.Steps[step.Index-1].Name
+		g.diags.Errorf(pos, diag.NoInput, "%q must say where its rows come from, since the step above it is %s", step.Name, doubt).
+			Fixf("add \"from: %s\" or the name of another step, or name %q in an on_error", above, step.Name)
+	}
+}
+
+// sort orders the steps, and cuts each cycle at the hop that closes it.
+func (g *Graph) sort() {
+	done := map[*Step]bool{}
+	var path []*Step
+	var visit func(step *Step)
+	visit = func(step *Step) {
+		if done[step] {
+			return
+		}
+		path = append(path, step)
+		step.In = slices.DeleteFunc(step.In, func(hop *Hop) bool {
+			at := slices.Index(path, hop.From)
+			if at < 0 {
+				visit(hop.From)
+				return false
+			}
+			g.refuseCycle(hop, path[at:])
+			return true
+		})
+		path, done[step] = path[:len(path)-1], true
+		g.Order = append(g.Order, step)
+	}
+	for _, step := range g.Steps {
+		visit(step)
+	}
+}
+
+// refuseCycle takes the steps of a cycle against the flow of its rows.
+func (g *Graph) refuseCycle(hop *Hop, cycle []*Step) {
+	hop.To.Unwired = true
+	names := []string{hop.From.Name}
+	for _, step := range slices.Backward(cycle) {
+		names = append(names, step.Name)
+	}
+	g.diags.Errorf(hop.Pos, diag.Cycle, "rows would go round in a circle: %s", strings.Join(names, " -> ")).
+		Fixf("to try rows again, send them to a second step that does the same, and merge the two with from")
+}
+
+func (g *Graph) markRejectPaths() {
+	for _, step := range g.Order {
+		step.OnlyRejects = step.Role != Source && !slices.ContainsFunc(step.In, func(hop *Hop) bool {
+			brings := hop.Kind != spec.SideHop || step.Kind == "join" || step.Kind == "diff"
+			return brings && hop.Kind != spec.RejectHop && !hop.From.OnlyRejects
+		})
+	}
+}
+
+// PassesOn reports whether any step takes the step's own output.
+func (s *Step) PassesOn() bool {
+	return slices.ContainsFunc(s.Out, func(h *Hop) bool { return h.Kind == spec.MainHop || h.Kind == spec.SideHop })
+}
+
+func (g *Graph) warnOfDeadEnds() {
+	for _, step := range g.Steps {
+		if step.Kind == "" || step.Role == Sink || step.Role == Effect || step.Node.Has("expect") || step.PassesOn() || step.sendsAll() {
+			continue
+		}
+		rows := "the rows of %q go nowhere"
+		if step.Kind == "switch" {
+			rows = "the rows that fit no case of %q go nowhere"
+		}
+		g.diags.Warnf(step.Node.Pos(), diag.DeadEnd, rows, step.Name).Fixf("follow it with a sink, or with \"pass: {}\" if that is meant")
+	}
+}

@@ -1,0 +1,126 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+)
+
+// Field is a column under the name that the definition knows it by.
+type Field struct {
+	Name   string
+	Column *plan.Column
+	// Diagnostic marks a field that an on_error has added.
+	Diagnostic bool
+}
+
+// Expr returns the field's value.
+func (f Field) Expr() *plan.Expr { return f.Column.Expr() }
+
+// Columns returns the column of each field.
+func Columns(fields []Field) []*plan.Column {
+	columns := make([]*plan.Column, len(fields))
+	for i, field := range fields {
+		columns[i] = field.Column
+	}
+	return columns
+}
+
+// Names returns the name of each field.
+func Names(fields []Field) []string {
+	names := make([]string, len(fields))
+	for i, field := range fields {
+		names[i] = field.Name
+	}
+	return names
+}
+
+// IndexOf returns the place of a name among fields, or -1.
+func IndexOf(fields []Field, name string) int {
+	return slices.IndexFunc(fields, func(f Field) bool { return f.Name == name })
+}
+
+// Row is the fields of a stream.
+type Row struct {
+	Fields []Field
+	// Open says that a mistake may have hidden fields, and doubtful lists some that it has.
+	Open     bool
+	doubtful []string
+}
+
+func (r Row) clone() Row {
+	return Row{Fields: slices.Clone(r.Fields), Open: r.Open, doubtful: slices.Clip(r.doubtful)}
+}
+
+// Incomplete reports whether a mistake has hidden any field.
+func (r *Row) Incomplete() bool { return r.Open || len(r.doubtful) > 0 }
+
+// Set replaces a field in its place, or adds one. With a nil column, it notes that a mistake has hidden the field.
+func (r *Row) Set(name string, column *plan.Column) {
+	at := IndexOf(r.Fields, name)
+	switch {
+	case column == nil:
+		r.Remove(name)
+		r.doubtful = append(r.doubtful, name)
+	case at >= 0:
+		r.Fields[at].Column = column
+	default:
+		r.Fields = append(r.Fields, Field{Name: name, Column: column})
+	}
+}
+
+// Remove drops a field.
+func (r *Row) Remove(name string) {
+	r.Fields = slices.DeleteFunc(r.Fields, func(f Field) bool { return f.Name == name })
+}
+
+// find returns a field. If there is none, it says so unless an earlier mistake may be the cause.
+func (r *Row) find(name string, pos diag.Pos, diags *diag.List) (Field, *diag.Diagnostic) {
+	if at := IndexOf(r.Fields, name); at >= 0 {
+		return r.Fields[at], nil
+	}
+	if r.Open || slices.Contains(r.doubtful, name) {
+		return Field{}, nil
+	}
+	return Field{}, diags.Errorf(pos, diag.UnknownField, "there is no field %q", name).Suggest(name, Names(r.Fields))
+}
+
+// FieldAt returns the field with a name, and whether there is one.
+func (s *Stream) FieldAt(name string, pos diag.Pos) (Field, bool) {
+	field, _ := s.find(name, pos, s.step.Diags)
+	return field, field.Column != nil
+}
+
+// Named returns the field that an option names, and whether there is one.
+func (s *Stream) Named(name *load.Node) (Field, bool) {
+	if !name.IsScalar() || name.Broken() {
+		return Field{}, false
+	}
+	return s.FieldAt(name.Text(), name.Pos())
+}
+
+// AllNamed returns those of a list of fields that exist, and whether all do.
+func (s *Stream) AllNamed(names *load.Node) (fields []Field, all bool) {
+	all, seen := true, map[string]bool{}
+	for _, name := range names.Items() {
+		switch field, ok := s.Named(name); {
+		case !ok:
+			all = false
+		case seen[field.Name]:
+			s.step.Errorf(name, diag.DuplicateName, "%q is listed twice", field.Name).Fixf("remove one of them")
+		default:
+			fields, seen[field.Name] = append(fields, field), true
+		}
+	}
+	return fields, all
+}
+
+// Add gives the stream a field that must not replace one.
+func (s *Stream) Add(name string, column *plan.Column, pos diag.Pos, fix string) {
+	if IndexOf(s.Fields, name) >= 0 {
+		s.step.Diags.Errorf(pos, diag.DuplicateName, "the rows already have a field %q", name).Fixf("%s", fix)
+	}
+	s.Set(name, column)
+}

@@ -1,0 +1,162 @@
+package lower
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+var paramName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
+
+func (p *Pipeline) declareParams() {
+	for _, name := range []string{"PROJECT_HOME", "run.time", "run.id"} {
+		p.params[name] = &spec.Param{Name: name, Type: expr.String}
+	}
+	p.params["run.date"] = &spec.Param{Name: "run.date", Type: expr.Date}
+	for _, entry := range p.Definition.Get("params").Entries() {
+		if entry.Key == "PROJECT_HOME" || strings.HasPrefix(entry.Key, "run.") || strings.HasPrefix(entry.Key, "row.") || !paramName.MatchString(entry.Key) {
+			p.Diags.Errorf(entry.Pos, diag.BadValue, "a parameter cannot be called %q", entry.Key).
+				Fixf("use letters, digits, _, - and . only; PROJECT_HOME and names that start with run. or row. are built in")
+			continue
+		}
+		param := p.declareParam(entry.Key, entry.Value)
+		p.params[param.Name] = &param
+		p.Plan.Params = append(p.Plan.Params, param)
+	}
+}
+
+func (p *Pipeline) declareParam(name string, options *load.Node) spec.Param {
+	param := spec.Param{
+		Name: name, Type: expr.String,
+		Env: options.Get("env").Text(), Secret: options.Get("secret").Bool(), Description: options.Get("description").Text(),
+	}
+	fallback := options
+	if options.IsMap() {
+		fallback = options.Get("default")
+		if t, ok := p.Type(options.Get("type")); ok {
+			param.Type = t
+		}
+	}
+	if param.Required = !fallback.IsScalar(); param.Required {
+		return param
+	}
+	if param.Secret {
+		p.Errorf(fallback, diag.Secret, "a secret cannot have a default, which would be in the binary").Fixf("remove it, and name a variable with env")
+	}
+	param.Default = p.PublicTemplate(fallback)
+	if IsFixed(fallback) {
+		if fault := engine.CheckText(param.Default, param.Type, p.Zone); fault != 0 {
+			p.Errorf(fallback, diag.TypeMismatch, "the default %q %s", param.Default, fault.Problem()).Fixf("write %s, or change the type", expr.Describe(param.Type))
+		}
+	}
+	return param
+}
+
+// IsFixed reports whether a node is a scalar whose value is known before the run.
+func IsFixed(n *load.Node) bool {
+	for piece := range spec.Pieces(n.Text()) {
+		if piece.IsName {
+			return false
+		}
+	}
+	return n.IsScalar() && !n.Broken()
+}
+
+// Param returns a parameter. If there is none of that name, it says so and returns nil.
+func (p *Pipeline) Param(name string, pos diag.Pos) *spec.Param {
+	if param := p.params[name]; param != nil {
+		return param
+	}
+	d := p.Diags.Errorf(pos, diag.UnknownParam, "there is no parameter %q", name)
+	switch near, ok := diag.Nearest(name, slices.Sorted(maps.Keys(p.params))); {
+	case name == "run.copy" || name == "run.partition" || strings.HasPrefix(name, "row."):
+		d.Message = "${" + name + "} differs from row to row, and has no value here"
+		d.Fixf("it can stand in the path of a sink, in a message and in a description")
+	case ok:
+		d.Fixf("did you mean %q?", near)
+	default:
+		d.Fixf("declare it under params, above any default that uses it; $${ is a plain ${")
+	}
+	return nil
+}
+
+// publicParam is Param for a value that rows or messages will show.
+func (p *Pipeline) publicParam(name string, pos diag.Pos) *spec.Param {
+	param := p.Param(name, pos)
+	if param != nil && param.Secret {
+		p.Diags.Errorf(pos, diag.Secret, "%q is a secret, and would be shown here", name).Fixf("use it only in a connection or a path")
+		return nil
+	}
+	return param
+}
+
+// Template checks the names in a setting that the run expands, and returns it.
+func (p *Pipeline) Template(n *load.Node) string { return checkNames(n, p.Param) }
+
+// PublicTemplate is Template for a setting whose value gets into rows or messages.
+func (p *Pipeline) PublicTemplate(n *load.Node) string { return checkNames(n, p.publicParam) }
+
+func checkNames(n *load.Node, find func(string, diag.Pos) *spec.Param) string {
+	for piece := range spec.Pieces(n.Text()) {
+		if piece.IsName {
+			find(piece.Text, n.PosAt(piece.Offset))
+		}
+	}
+	return n.Text()
+}
+
+// ParamValue returns a parameter in its type, or nil after a mistake.
+func (p *Pipeline) ParamValue(name string, pos diag.Pos) *plan.Expr {
+	param := p.publicParam(name, pos)
+	if param == nil {
+		return nil
+	}
+	t := param.Type
+	if t.Kind == spec.Decimal {
+		return p.Fit(p.Share(name, expr.Decimal(spec.MaxDigits, t.Scale), 0, plan.Invoke{Name: "DecimalParam", Args: []any{name, t.Scale}}), t)
+	}
+	method := map[spec.Kind]string{spec.Int: "Int", spec.Float: "Float", spec.Bool: "Bool", spec.Date: "Date", spec.Timestamp: "Timestamp"}[t.Kind]
+	return p.Share(name, t, 0, plan.Invoke{Name: method + "Param", Args: []any{name}})
+}
+
+func (p *Pipeline) paramText(name string) *plan.Expr {
+	return p.Share(name, expr.String, 0, plan.Invoke{Name: "Param", Args: []any{name}})
+}
+
+// Count returns a setting that is a number of rows, given outright or by a parameter. Left out, it is 0.
+func (s *Step) Count(setting string, n *load.Node) *plan.Expr {
+	if n == nil || IsFixed(n) {
+		return expr.Number(int64(n.Int()))
+	}
+	return s.Share(setting, expr.Int, s.Index, plan.Invoke{Name: "Int", Args: []any{plan.TheStep, setting, s.PublicTemplate(n), 0}})
+}
+
+// Value reads a value that is written in the definition, or returns nil after a mistake. One that holds a ${name}
+// is converted at run time, where it can fail.
+func (p *Pipeline) Value(n *load.Node, t spec.Type) *plan.Expr {
+	switch {
+	case n.Broken():
+		return nil
+	case n.IsNull():
+		return expr.Null(t)
+	case IsFixed(n):
+		e, err := p.Constant(spec.Expand(n.Text(), nil), t)
+		p.Fine(n, diag.TypeMismatch, err)
+		return e
+	}
+	if name, whole := strings.CutPrefix(strings.TrimSuffix(n.Text(), "}"), "${"); whole && p.params[name] != nil && p.params[name].Type == t {
+		return p.ParamValue(name, n.Pos())
+	}
+	text := p.Share("setting", expr.String, 0, plan.Invoke{Name: "Expand", Args: []any{p.PublicTemplate(n)}})
+	e, err := p.Convert(text, t, expr.Format{Marks: spec.Marks{Decimal: "."}})
+	p.Fine(n, diag.TypeMismatch, err)
+	return e
+}

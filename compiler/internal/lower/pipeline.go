@@ -1,0 +1,130 @@
+// Package lower turns the steps of a graph into a plan. It gives each kind of step a [Stream] to work on, and takes
+// care of what all steps share: merged inputs, row counts, rejects, copies and partitions.
+package lower
+
+import (
+	"slices"
+
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/graph"
+	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+	"github.com/sluice-etl/sluice/runtime/zone"
+)
+
+// Kind is one kind of step.
+type Kind struct {
+	graph.Shape
+	// KeepsInputsApart gives Lower the step's Inputs, in place of one merged stream.
+	KeepsInputsApart bool
+	// Lower checks the step's options and adds its operators. It gets nil for a source, and returns the rows that the
+	// step passes on. After a mistake it returns what it knows, since later steps are still checked.
+	Lower func(s *Step, in *Stream) *Stream
+}
+
+// Pipeline is a definition while it is being lowered.
+type Pipeline struct {
+	*expr.Builder
+	Diags      *diag.List
+	Definition *load.Node
+	Graph      *graph.Graph
+
+	kinds   map[string]Kind
+	steps   []*Step
+	params  map[string]*spec.Param
+	schemas map[string]*spec.Partition
+	// outputs maps each destination to the step that writes it.
+	outputs map[string]*Step
+	// nulls holds the columns that are computed as a plain null.
+	nulls map[*plan.Column]bool
+	// previewing is set when the pipeline only shows the rows of one step.
+	previewing bool
+}
+
+// New wires the steps of a definition that has been checked against the schema.
+func New(definition *load.Node, kindNames []string, kinds map[string]Kind, diags *diag.List) *Pipeline {
+	p := &Pipeline{
+		Builder: &expr.Builder{Plan: &plan.Pipeline{}}, Diags: diags, Definition: definition,
+		kinds: kinds, params: map[string]*spec.Param{}, schemas: map[string]*spec.Partition{}, outputs: map[string]*Step{},
+		nulls: map[*plan.Column]bool{},
+	}
+	p.Plan.Name, p.Plan.Description = definition.Get("pipeline").Text(), definition.Get("description").Text()
+	p.Plan.Zone, p.Zone = p.zoneOf(definition.Get("timezone"))
+	p.declareParams()
+	p.declareSchemas()
+	p.Graph = graph.Build(definition, kindNames, func(kind string) graph.Shape { return kinds[kind].Shape }, diags)
+	p.Plan.Steps = make([]spec.Step, len(p.Graph.Steps))
+	for i, node := range p.Graph.Steps {
+		p.Plan.Steps[i] = spec.Step{Name: node.Name, Kind: node.Kind}
+		p.Plan.Lines = append(p.Plan.Lines, node.Node.Pos().Line)
+		p.steps = append(p.steps, &Step{Pipeline: p, Step: node, Spec: &p.Plan.Steps[i], sent: map[*graph.Step][]*Stream{}})
+	}
+	return p
+}
+
+// Build returns the plan, or nil if the definition has a mistake.
+func (p *Pipeline) Build() *plan.Pipeline {
+	for _, node := range p.Graph.Order {
+		p.steps[node.Index].lower()
+	}
+	return p.finish()
+}
+
+func (p *Pipeline) finish() *plan.Pipeline {
+	p.declareBudgets()
+	if p.Diags.HasErrors() {
+		return nil
+	}
+	p.orderPhases()
+	p.Plan.Prune()
+	return p.Plan
+}
+
+// zoneOf returns the name and the rules of a time zone. Both are zero for UTC.
+func (p *Pipeline) zoneOf(name *load.Node) (string, *value.Zone) {
+	rules, err := zone.Load(name.Text())
+	if err != nil {
+		p.Diags.Errorf(name.Pos(), diag.BadValue, "there is no time zone %q", name.Text()).Fixf("write a name such as Europe/Paris, or an offset such as +05:30")
+	}
+	if rules == nil {
+		return "", nil
+	}
+	return name.Text(), rules
+}
+
+// orderPhases lets each phase follow those that it needs, and otherwise keeps the order in which they were made.
+func (p *Pipeline) orderPhases() {
+	var ordered []*plan.Phase
+	placed := map[*plan.Phase]bool{}
+	var place func(phase *plan.Phase)
+	place = func(phase *plan.Phase) {
+		if !placed[phase] {
+			placed[phase] = true
+			for _, needed := range phase.Needs {
+				place(needed)
+			}
+			ordered = append(ordered, phase)
+		}
+	}
+	for _, phase := range p.Plan.Phases {
+		place(phase)
+	}
+	p.Plan.Phases = ordered
+}
+
+// waitsFor reports whether a phase is another, or must follow it.
+func waitsFor(phase, other *plan.Phase) bool {
+	seen := map[*plan.Phase]bool{}
+	var search func(*plan.Phase) bool
+	search = func(at *plan.Phase) bool {
+		if seen[at] {
+			return false
+		}
+		seen[at] = true
+		return at == other || slices.ContainsFunc(at.Needs, search)
+	}
+	return search(phase)
+}

@@ -1,0 +1,189 @@
+package lower
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/partition"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// routing is what a stream knows about copies and partitions.
+type routing struct {
+	// lane is set while the rows are partitioned, and arrivedIn is the lane in which they came to the step.
+	lane, arrivedIn *lane
+	// scatteredBy is a sort whose copies no sorted_merge has brought together yet.
+	scatteredBy *Step
+	sequence    *plan.Column
+}
+
+// lane is a partition schema and a key. The key goes by identity, so it survives a rename and not an overwrite.
+type lane struct {
+	schema string
+	key    []*plan.Column
+	// number holds the partition within loop. Elsewhere it is cheaper to work out again than to carry.
+	number *plan.Column
+	loop   *plan.Loop
+}
+
+func (l *lane) same(other *lane) bool {
+	return l != nil && other != nil && l.schema == other.schema && slices.Equal(l.key, other.key)
+}
+
+func (p *Pipeline) declareSchemas() {
+	for _, entry := range p.Definition.Get("partition_schemas").Entries() {
+		schema, partitions := &spec.Partition{Schema: entry.Key}, entry.Value.Get("partitions")
+		p.schemas[entry.Key] = schema
+		if !partitions.IsList() {
+			schema.Count = p.PublicTemplate(partitions)
+			continue
+		}
+		for _, name := range partitions.Items() {
+			if slices.Contains(schema.Names, name.Text()) {
+				p.Errorf(name, diag.DuplicateName, "there is already a partition %q", name.Text()).Fixf("rename one of them")
+			}
+			if schema.Names = append(schema.Names, name.Text()); len(schema.Names) > engine.MaxCopies {
+				p.Errorf(name, diag.TooLarge, "a schema may have at most %d partitions", engine.MaxCopies)
+				break
+			}
+		}
+	}
+}
+
+func (s *Step) declareCopies() {
+	s.Spec.Copies = s.PublicTemplate(s.Node.Get("copies"))
+	options := s.Node.Get("partition")
+	name := options.Get("schema")
+	if name == nil {
+		return
+	}
+	if s.Node.Has("copies") {
+		s.Diags.Errorf(s.Node.KeyPos("copies"), diag.Conflict, "a partition schema starts its own copies, one for each partition").Fixf("remove copies")
+		s.Spec.Copies = ""
+	}
+	schema := s.schemas[name.Text()]
+	if schema == nil {
+		var known []string
+		for _, entry := range s.Definition.Get("partition_schemas").Entries() {
+			known = append(known, entry.Key)
+		}
+		s.Errorf(name, diag.UnknownSchema, "there is no partition schema %q", name.Text()).
+			Fixf("declare it above the steps:\n  partition_schemas:\n    %s: {partitions: 4}", name.Text()).Suggest(name.Text(), known)
+		schema = &spec.Partition{Schema: name.Text()}
+	}
+	s.Spec.Partition = &spec.Partition{Schema: schema.Schema, Count: schema.Count, Names: schema.Names, By: options.Get("by").Texts()}
+}
+
+// IsSpread reports whether the step may have more than one copy.
+func (s *Step) IsSpread() bool {
+	if p := s.Spec.Partition; p != nil {
+		return p.Count != "1" && len(p.Names) != 1
+	}
+	return s.Spec.Copies != "" && s.Spec.Copies != "1"
+}
+
+// route puts the rows into the partitions of the step, and notes for explain how they got there.
+func (s *Stream) route() {
+	step := s.step
+	s.arrivedIn, s.lane = s.lane, nil
+	if schema := step.Spec.Partition; schema != nil {
+		if key, ok := s.AllNamed(step.Node.Get("partition").Get("by")); ok && len(key) > 0 {
+			if s.lane = (&lane{schema: schema.Schema, key: Columns(key)}); s.lane.same(s.arrivedIn) && len(step.Inputs) == 1 {
+				s.lane = s.arrivedIn
+			}
+			s.add(&plan.CountLane{Partition: s.partitionNr()})
+		}
+	}
+	for _, hop := range step.Spec.From {
+		if from := step.steps[hop.Step]; from.IsSpread() || step.IsSpread() {
+			step.Plan.Routes = append(step.Plan.Routes, s.describeRoute(from, hop.Kind))
+		}
+	}
+}
+
+func (s *Stream) describeRoute(from *Step, kind spec.HopKind) plan.Route {
+	route := plan.Route{From: from.Index, To: s.step.Index}
+	before, after := from.Spec.Partition, s.step.Spec.Partition
+	switch {
+	case kind == spec.SideHop && s.step.Kind != "join" && s.step.Kind != "diff":
+		route.Reason = "every copy sees the whole table, which is held once"
+	case !s.step.IsSpread():
+		route.Reason = "the rows are gathered in input order"
+	case after == nil:
+		route.Reason = "the rows are dealt in turn"
+	case kind != spec.SideHop && s.lane.same(s.arrivedIn):
+		route.Swimlane, route.Reason = true, "same schema and key"
+	case before == nil || kind == spec.SideHop:
+		route.Reason = "the rows are routed by " + strings.Join(after.By, ", ")
+	case before.Schema != after.Schema:
+		route.Reason = "the schema changes from " + before.Schema + " to " + after.Schema
+	case slices.Equal(before.By, after.By):
+		route.Reason = strconv.Quote(from.Name) + " overwrites the key " + strings.Join(after.By, ", ")
+	default:
+		route.Reason = "the key changes from " + strings.Join(before.By, ", ") + " to " + strings.Join(after.By, ", ")
+	}
+	return route
+}
+
+func (s *Step) copyCount() *plan.Expr {
+	return s.Share(s.Name+" copies", expr.Int, s.Index, plan.Invoke{Name: "CopyCount", Args: []any{plan.TheStep}})
+}
+
+// partitionNr returns the partition of each row, by the rules of package partition; null if the step has none.
+func (s *Stream) partitionNr() *plan.Expr {
+	if s.lane == nil {
+		return expr.Null(expr.Int)
+	}
+	if s.lane.loop != s.loop {
+		s.lane = &lane{schema: s.lane.schema, key: s.lane.key, loop: s.loop, number: s.Let("lane", s.step.partitionOf(s.lane.key))}
+	}
+	return s.lane.number.Expr()
+}
+
+func (s *Step) partitionOf(key []*plan.Column) *plan.Expr {
+	sum, count := expr.Number(partition.Seed), s.copyCount()
+	if x := key[0].Expr(); len(key) == 1 && expr.Numeric(x.Type) {
+		ofNull := s.Call(partition.Of, expr.Int, s.Call(partition.AddNull, expr.Int, sum), count)
+		if x.Type == expr.Int {
+			return expr.Coalesce(s.Call(partition.OfInt, expr.Int, x, count), ofNull)
+		}
+		return expr.Coalesce(s.Call(partition.OfNumber, expr.Int, s.Text(x), count), ofNull)
+	}
+	for _, column := range key {
+		spelling := s.Text(column.Expr())
+		if column.Type == expr.Timestamp {
+			spelling = s.Call(partition.Instant, expr.String, column.Expr())
+		} else if expr.Numeric(column.Type) {
+			spelling = s.Call(partition.Shortest, expr.String, spelling)
+		}
+		sum = s.Once(sum, func(sum *plan.Expr) *plan.Expr {
+			return expr.Coalesce(s.Call(partition.Add, expr.Int, sum, spelling), s.Call(partition.AddNull, expr.Int, sum))
+		})
+	}
+	return s.Call(partition.Of, expr.Int, sum, count)
+}
+
+// PartitionID returns the name of each row's partition; null if the step has none.
+func (s *Stream) PartitionID() *plan.Expr {
+	if s.lane == nil {
+		return expr.Null(expr.String)
+	}
+	names := s.step.Share(s.step.Name+" partitions", spec.Type{}, s.step.Index, plan.Invoke{Name: "PartitionNames", Args: []any{plan.TheStep}})
+	return expr.Index(names, s.partitionNr())
+}
+
+// CopyNr returns the copy or partition that handles each row.
+func (s *Stream) CopyNr() *plan.Expr {
+	switch {
+	case s.lane != nil:
+		return s.partitionNr()
+	case s.step.IsSpread():
+		return expr.Infix(s.Sequence(), "%", s.step.copyCount())
+	}
+	return expr.Number(0)
+}

@@ -1,0 +1,211 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/graph"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// Stream is the rows that pass one point of the plan, and what is known about them. Its methods add operators at
+// that point and move it on. Once it has been forked, only its forks may go on.
+type Stream struct {
+	Row
+	// Order is the order that the rows are known to be in.
+	Order []SortKey
+
+	step  *Step
+	hop   *graph.Hop
+	phase *plan.Phase
+	loop  *plan.Loop
+	flow  *plan.Flow
+
+	origin origin
+	// positions holds columns that rise from row to row: that of the source first, then one for each step that has
+	// made several rows of one. Streams are merged by the last that they share.
+	positions []*plan.Column
+	// counter counts exactly these rows, unless it is noCounter.
+	counter int
+	// faulty is set while rows may have faults that no guard has seen, and entered is what a reject then keeps.
+	faulty  bool
+	entered []Field
+	// onlyRejects marks rows that have all taken an on_error, and repeated rejects that may come more than once.
+	onlyRejects, repeated bool
+	routing
+}
+
+const noCounter = -1
+
+// origin holds the columns that say where a row was read. They are empty or 0 for a row without an origin, and nil
+// if no row has one.
+type origin struct{ file, line, header, record *plan.Column }
+
+func (o *origin) columns() []**plan.Column {
+	return []**plan.Column{&o.file, &o.line, &o.header, &o.record}
+}
+
+// Fork returns a stream of the same rows, which goes its own way.
+func (s *Stream) Fork() *Stream {
+	s.Guard()
+	fork := s.branch()
+	s.flow.Next = append(s.flow.Next, fork.flow)
+	return fork
+}
+
+// Split returns a fork, and makes the stream itself another.
+func (s *Stream) Split() *Stream {
+	fork := s.Fork()
+	*s = *s.Fork()
+	return fork
+}
+
+func (s *Stream) forkFor(step *Step) *Stream {
+	fork := s.Fork()
+	fork.step, fork.flow.Step, fork.sequence = step, step.Index, nil
+	return fork
+}
+
+// branch returns a copy of the stream on a flow that nothing leads to yet.
+func (s *Stream) branch() *Stream {
+	branch := *s
+	branch.Row, branch.positions, branch.flow = s.clone(), slices.Clip(s.positions), &plan.Flow{Step: s.step.Index}
+	return &branch
+}
+
+// add appends an operator that may note faults.
+func (s *Stream) add(op plan.Op) { s.flow.Ops = append(s.flow.Ops, op) }
+
+// Do appends an operator that sees only rows without faults. Its expressions must not be able to fail.
+func (s *Stream) Do(op plan.Op) {
+	s.Guard()
+	s.add(op)
+}
+
+// Define gives a column its value.
+func (s *Stream) Define(column *plan.Column, e *plan.Expr) {
+	s.add(&plan.Let{Column: column, Value: e})
+	s.faulty = s.faulty || e.Fallible()
+}
+
+// ColumnFor returns a column that can take an expression's value: the expression's own, if it is only a reference.
+func (s *Stream) ColumnFor(name string, e *plan.Expr) (column *plan.Column, isNew bool) {
+	if e.Kind == plan.Ref && e.Type == e.Column.Type && e.Nullable == e.Column.Nullable {
+		return e.Column, false
+	}
+	return s.step.Column(name, e.Type, e.Nullable), true
+}
+
+// Let returns a column that holds an expression's value.
+func (s *Stream) Let(name string, e *plan.Expr) *plan.Column {
+	column, isNew := s.ColumnFor(name, e)
+	if isNew {
+		s.Define(column, e)
+	}
+	return column
+}
+
+// Check appends a test that notes a fault.
+func (s *Stream) Check(check *plan.Check) {
+	s.add(check)
+	s.faulty = true
+}
+
+// Count returns a counter of the stream's rows. Rows that go straight on need no new one.
+func (s *Stream) Count() int {
+	if s.counter == noCounter {
+		s.counter = s.CountIf(nil)
+	}
+	return s.counter
+}
+
+// CountIf returns a counter of the rows for which a condition is true.
+func (s *Stream) CountIf(when *plan.Expr) int {
+	counter := s.step.Plan.Counters
+	s.step.Plan.Counters++
+	s.add(&plan.Count{Counter: counter, When: when})
+	return counter
+}
+
+// Divert takes the rows for which a condition is true out of the stream, and returns them.
+func (s *Stream) Divert(when *plan.Expr) *Stream {
+	if when.Fallible() {
+		when = s.Let("condition", when).Expr()
+	}
+	s.Guard()
+	s.counter = noCounter
+	diverted := s.branch()
+	s.add(&plan.Divert{When: when, To: diverted.flow})
+	return diverted
+}
+
+// Drop takes the rows for which a condition is true out of the stream, and counts them as filtered.
+func (s *Stream) Drop(when *plan.Expr) *Stream {
+	dropped := s.Divert(when)
+	s.step.Spec.Filtered = append(s.step.Spec.Filtered, dropped.Count())
+	return dropped
+}
+
+// Explode repeats each row for every piece of a text, and returns the piece and its index from 0.
+func (s *Stream) Explode(text *plan.Expr, separator string) (piece, index *plan.Column) {
+	piece, index = s.step.Column("piece", expr.String, false), s.step.Column("index", expr.Int, false)
+	s.Do(&plan.Explode{Text: expr.Coalesce(text, expr.Text("")), Separator: separator, Piece: piece, Index: index})
+	s.counter = noCounter
+	s.Number()
+	return piece, index
+}
+
+// Number returns a column that rises from each row to the next.
+func (s *Stream) Number() *plan.Column {
+	position := s.step.Column("position", expr.Int, false)
+	s.add(&plan.Number{Column: position})
+	s.positions = append(s.positions, position)
+	return position
+}
+
+// Abort ends the run at the stream's first row.
+func (s *Stream) Abort(mode spec.AbortMode, message *plan.Expr) {
+	s.Do(&plan.Abort{Origin: s.place(), Mode: mode, Message: message})
+}
+
+func (s *Stream) place() plan.Origin {
+	if s.origin.file == nil {
+		return plan.Origin{}
+	}
+	return plan.Origin{File: s.origin.file.Expr(), Line: s.origin.line.Expr()}
+}
+
+// Write gives the rows to a sink.
+func (s *Stream) Write(op *plan.Write) {
+	s.Do(op)
+	s.Fills(plan.Target{Part: op.Part})
+}
+
+// Fills makes the stream's phase open and finish a target.
+func (s *Stream) Fills(target plan.Target) {
+	s.phase.Outputs = append(s.phase.Outputs, plan.Output{Target: target, Step: s.step.Index, OnlyRejects: s.onlyRejects && s.step.OnlyRejects})
+}
+
+// Raw returns the header and the record that the rows were read from; nil if no row has them.
+// Repeated says that one record may come more than once.
+func (s *Stream) Raw() (raw []*plan.Expr, repeated bool) {
+	if s.origin.record == nil {
+		return nil, false
+	}
+	return []*plan.Expr{s.origin.header.Expr(), s.origin.record.Expr()}, s.repeated
+}
+
+// IsDirect reports whether the rows come straight from one source, within its phase.
+func (s *Stream) IsDirect() bool {
+	_, scanned := s.phase.Source.(*plan.Scan)
+	return scanned || s.Open
+}
+
+// From returns the name of the step that the rows came from.
+func (s *Stream) From() string {
+	if s.hop == nil {
+		return s.step.Name
+	}
+	return s.hop.From.Name
+}

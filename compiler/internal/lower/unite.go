@@ -1,0 +1,161 @@
+package lower
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// unite makes several streams define the same columns, and returns what is known about all their rows together.
+// The result still has to be moved to where they meet.
+func (s *Step) unite(inputs []*Stream) *Stream {
+	united := inputs[0].branch()
+	united.Fields, united.hop = nil, nil
+	lenient := false
+	for _, in := range inputs {
+		united.Open = united.Open || in.Incomplete()
+		united.onlyRejects = united.onlyRejects && in.onlyRejects
+		united.repeated = united.repeated || in.repeated
+		united.scatteredBy = cmp.Or(united.scatteredBy, in.scatteredBy)
+		if !slices.Equal(united.Order, in.Order) {
+			united.Order = nil
+		}
+		if !united.lane.same(in.lane) {
+			united.lane = nil
+		}
+		lenient = lenient || in.hop != nil && in.hop.Kind == spec.RejectHop
+	}
+	lenient = lenient || united.onlyRejects
+
+	for _, field := range fieldsOfAny(inputs) {
+		if field.Column = s.uniteField(inputs, field, lenient, united.Open); field.Column != nil {
+			united.Fields = append(united.Fields, field)
+		} else if !field.Diagnostic {
+			united.Set(field.Name, nil)
+		}
+	}
+	for i, column := range united.origin.columns() {
+		*column = s.uniteOrigin(inputs, i)
+	}
+	return united
+}
+
+// fieldsOfAny lists fields in order of first appearance, with the diagnostic ones last.
+func fieldsOfAny(inputs []*Stream) []Field {
+	var data, diagnostics []Field
+	seen := map[string]bool{}
+	for _, in := range inputs {
+		for _, field := range in.Fields {
+			switch {
+			case seen[field.Name]:
+			case field.Diagnostic:
+				diagnostics = append(diagnostics, field)
+			default:
+				data = append(data, field)
+			}
+			seen[field.Name] = true
+		}
+	}
+	return append(data, diagnostics...)
+}
+
+// uniteField returns the column that a field has in all inputs, or nil if it has none. Among rejects, a field may be
+// missing or differ in type. Where repaired rejects come back, their diagnostic fields are dropped.
+func (s *Step) uniteField(inputs []*Stream, field Field, lenient, quiet bool) *plan.Column {
+	values := make([]*plan.Expr, len(inputs))
+	t := field.Column.Type
+	for i, in := range inputs {
+		at := IndexOf(in.Fields, field.Name)
+		if at < 0 {
+			if !lenient && !field.Diagnostic && !quiet {
+				s.Diags.Errorf(in.pos(), diag.FieldMismatch, "the rows of %q have no field %q, which another input has", in.From(), field.Name).
+					Fixf("add it with a compute step, as \"%s: null\", or drop it from the other input with a select", field.Name)
+			}
+			if !lenient {
+				return nil
+			}
+			continue
+		}
+		values[i] = in.Fields[at].Expr()
+		common, ok := expr.Common(t, values[i].Type)
+		switch {
+		case in.isNullField(at):
+			values[i] = nil
+		case !slices.ContainsFunc(values[:i], func(e *plan.Expr) bool { return e != nil }):
+			t = values[i].Type
+		case lenient && t != values[i].Type:
+			t = expr.String
+		case !ok:
+			s.refuseTypes(in, field.Name, values[i].Type, t)
+			return nil
+		default:
+			t = common
+		}
+	}
+	for i, in := range inputs {
+		if values[i] == nil {
+			values[i] = expr.Null(t)
+			continue
+		}
+		own := values[i].Type
+		if values[i] = s.Coerce(values[i], t); values[i].Fallible() {
+			s.refuseTypes(in, field.Name, own, t)
+			return nil
+		}
+	}
+	return s.phi(field.Name, inputs, values)
+}
+
+// isNullField reports whether a field was computed as a plain null, which fits any type.
+func (s *Stream) isNullField(at int) bool { return s.step.nulls[s.Fields[at].Column] }
+
+func (s *Step) refuseTypes(in *Stream, name string, own, other spec.Type) {
+	s.Diags.Errorf(in.pos(), diag.FieldMismatch, "%q is %s in the rows of %q, but %s in another input", name, expr.Describe(own), in.From(), expr.Describe(other)).
+		Fixf("give both one type first, with \"select: {convert: {%s: %s}}\"", name, other)
+}
+
+func (s *Stream) pos() diag.Pos {
+	if s.hop == nil {
+		return s.step.Pos()
+	}
+	return s.hop.Pos
+}
+
+func (s *Step) uniteOrigin(inputs []*Stream, which int) *plan.Column {
+	var model *plan.Column
+	for _, in := range inputs {
+		model = cmp.Or(model, *in.origin.columns()[which])
+	}
+	if model == nil {
+		return nil
+	}
+	values := make([]*plan.Expr, len(inputs))
+	for i, in := range inputs {
+		switch column := *in.origin.columns()[which]; {
+		case column != nil:
+			values[i] = column.Expr()
+		case model.Type == expr.Int:
+			values[i] = expr.Number(0)
+		default:
+			values[i] = expr.Text("")
+		}
+	}
+	return s.phi(model.Name, inputs, values)
+}
+
+// phi returns a column that has one value in each input.
+func (s *Step) phi(name string, inputs []*Stream, values []*plan.Expr) *plan.Column {
+	if own, isNew := inputs[0].ColumnFor(name, values[0]); !isNew &&
+		!slices.ContainsFunc(values, func(e *plan.Expr) bool { return e.Kind != plan.Ref || e.Column != own }) {
+		return own
+	}
+	column := s.Column(name, values[0].Type, slices.ContainsFunc(values, func(e *plan.Expr) bool { return e.Nullable }))
+	for i, in := range inputs {
+		in.Define(column, values[i])
+	}
+	return column
+}

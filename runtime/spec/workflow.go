@@ -6,6 +6,8 @@ type Workflow struct {
 	Description string
 	Params      []Param
 	RunConfigs  []RunConfig
+	// Result names the action whose result rows the workflow hands up to its caller; empty for none.
+	Result string
 }
 
 // Action holds what every action has. Actions refer to each other by name.
@@ -67,7 +69,8 @@ type Call struct {
 
 // Message holds the options of the log and abort actions.
 type Message struct {
-	Text  string // a template
+	Text string // a template
+	// Level is the name of a log level.
 	Level string
 }
 

@@ -1,0 +1,141 @@
+package workflow
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// Attempt is a task's view of the run. It lasts through the retries of one action.
+type Attempt struct {
+	// Context ends on a signal, a time-out, or an abort in another branch.
+	Context context.Context
+
+	run    *run
+	action *Action
+	behind path
+	number int
+
+	outcome spec.Trigger
+	aborts  bool
+	// unrepeatable says why a retry would do harm.
+	unrepeatable string
+	// done counts the rows or operations that are finished, and that a retry therefore passes over.
+	done int
+	// row holds the values of ${row.FIELD}.
+	row   map[string]string
+	calls calls
+}
+
+// Expand replaces each ${name} of a template. A variable that is not set gives empty text.
+func (a *Attempt) Expand(template string) string { return spec.Expand(template, a.Value) }
+
+// Value returns what ${name} stands for.
+func (a *Attempt) Value(name string) string {
+	if field, ok := strings.CutPrefix(name, "row."); ok {
+		return a.row[field]
+	}
+	if key, ok := strings.CutPrefix(name, "failure."); ok {
+		causes := append(a.Causes(), report.Cause{})
+		return map[string]string{"action": causes[0].Action, "message": causes[0].Message}[key]
+	}
+	if text, set := a.run.variable(name); set {
+		return text
+	}
+	return a.run.params.Param(name)
+}
+
+// Causes returns the failures on the path that led to the action, the earliest first.
+func (a *Attempt) Causes() (causes []report.Cause) {
+	for _, f := range a.behind {
+		causes = append(causes, f.cause)
+	}
+	return causes
+}
+
+// Report returns the account of the workflow, as it would be if the run ended here.
+func (a *Attempt) Report() *report.Run { return a.run.report() }
+
+// Mask returns text without the run's secrets.
+func (a *Attempt) Mask(text string) string { return a.run.log.Mask(text) }
+
+// Logf logs a message about the action.
+func (a *Attempt) Logf(level logs.Level, format string, args ...any) {
+	a.run.log.Printf(level, a.action.Name, format, args...)
+}
+
+// Warnf logs a warning about the action, and keeps it for the report.
+func (a *Attempt) Warnf(format string, args ...any) {
+	message := a.Mask(fmt.Sprintf(format, args...))
+	a.Logf(logs.Minimal, "WARNING: %s", message)
+	a.run.mu.Lock()
+	defer a.run.mu.Unlock()
+	a.run.warnings = append(a.run.warnings, a.action.Name+": "+message)
+}
+
+// NoteCommit records that the attempt has changed data for good, or may have. Should it still fail, it is not retried.
+func (a *Attempt) NoteCommit() {
+	a.unrepeatable = "part of its work is committed"
+	a.run.mu.Lock()
+	defer a.run.mu.Unlock()
+	a.run.committed = true
+}
+
+func (r *run) variable(name string) (text string, set bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	text, set = r.variables[name]
+	return text, set
+}
+
+func (a *Attempt) set(name, text string) {
+	a.Logf(logs.Detailed, "%s = %q", name, a.Mask(text))
+	a.run.mu.Lock()
+	defer a.run.mu.Unlock()
+	a.run.variables[name] = text
+}
+
+// Scope is what the expressions of a workflow can see: its parameters, and what has happened so far.
+type Scope struct {
+	*engine.Run
+	state *run
+}
+
+func (a *Attempt) scope() Scope { return Scope{a.run.params, a.run} }
+
+// Variable returns a variable's text, which is empty if it is null or not set.
+func (s Scope) Variable(name string) string {
+	text, _ := s.state.variable(name)
+	return text
+}
+
+// Status returns how an action last ended.
+func (s Scope) Status(action string) string { return string(s.state.latest(action).status) }
+
+// Rows returns the rows that an action last read, wrote or rejected: in one step, or in all if step is empty.
+func (s Scope) Rows(action, step, figure string) int64 {
+	last := s.state.latest(action)
+	totals := last.Totals
+	if step != "" {
+		totals = last.steps[step]
+	}
+	return map[string]int64{"read": totals.Read, "written": totals.Written, "rejected": totals.Rejected}[figure]
+}
+
+// ResultRows returns the number of result rows that an action last handed up.
+func (s Scope) ResultRows(action string) int64 { return int64(len(s.state.latest(action).result.Rows)) }
+
+// ResultField returns a field of the first of them, which is empty if it is null or there is no row.
+func (s Scope) ResultField(action, field string) string {
+	result := s.state.latest(action).result
+	if len(result.Rows) == 0 {
+		return ""
+	}
+	return result.Rows[0][slices.Index(result.Fields, field)]
+}

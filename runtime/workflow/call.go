@@ -1,0 +1,178 @@
+package workflow
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"sync/atomic"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// callee is a pipeline or a workflow.
+type callee interface {
+	// check finds fault with the parameters that are not pending.
+	check(a *Attempt, config engine.Config, pending names) error
+	call(a *Attempt, config engine.Config) (*report.Run, tally)
+}
+
+type callTask struct {
+	spec.Call
+	callee callee
+}
+
+// calls gathers what the runs of a callee give back to one action.
+type calls struct {
+	// settled counts the runs that did not fail, and failed the last attempt at the one that did.
+	settled, failed tally
+	stopped         *report.Cause
+	result          engine.Result
+	reports         []*report.Run
+	omitted         int
+}
+
+// RunPipeline returns the task of a pipeline action.
+func RunPipeline(pipeline *engine.Pipeline, options spec.Call) Task {
+	return callTask{options, pipelineCallee{pipeline}}
+}
+
+// RunWorkflow returns the task of a workflow action.
+func RunWorkflow(workflow *Workflow, options spec.Call) Task {
+	return callTask{options, workflowCallee{workflow}}
+}
+
+func (t callTask) rehearse(h *rehearsal) error {
+	config, pending := t.configure(h.Attempt), names{}
+	for _, param := range t.Params {
+		if !h.isKnown(param.Value) {
+			pending[param.Name] = true
+			delete(config.Params, param.Name)
+		}
+	}
+	return t.callee.check(h.Attempt, config, pending)
+}
+
+func (t callTask) configure(a *Attempt) engine.Config {
+	config := a.run.config
+	config.Params, config.Handover = map[string]string{}, &engine.Handover{}
+	config.Log = a.run.log.Within(a.action.Name)
+	for _, param := range t.Params {
+		config.Params[param.Name] = a.Expand(param.Value)
+	}
+	return config
+}
+
+func (t callTask) Do(a *Attempt) error {
+	given := t.given(a)
+	if !t.ForEach {
+		if cause := t.once(a, given); cause != nil {
+			return &causeError{Cause: *cause, logged: true}
+		}
+		return nil
+	}
+	for ; a.done < len(given.Rows); a.done++ {
+		if err := a.Context.Err(); err != nil {
+			return err
+		}
+		a.Logf(logs.Detailed, "row %d of %d", a.done+1, len(given.Rows))
+		a.row = map[string]string{}
+		for i, field := range given.Fields {
+			a.row[field] = given.Rows[a.done][i]
+		}
+		if cause := t.once(a, engine.Result{Fields: given.Fields, Rows: given.Rows[a.done : a.done+1]}); cause != nil {
+			cause.Message = fmt.Sprintf("for row %d of %d: %s", a.done+1, len(given.Rows), cause.Message)
+			return &causeError{Cause: *cause}
+		}
+	}
+	return nil
+}
+
+func (t callTask) given(a *Attempt) engine.Result {
+	switch {
+	case t.Rows != "":
+		return a.run.latest(t.Rows).result
+	case t.CallerRows && a.run.config.Handover != nil:
+		return a.run.config.Handover.Given
+	}
+	return engine.Result{}
+}
+
+// once runs the callee, and takes in what it hands up. It returns the cause of its failure.
+func (t callTask) once(a *Attempt, given engine.Result) *report.Cause {
+	config := t.configure(a)
+	var streamed atomic.Bool
+	config.Stdin, config.Stdout = notedReader{config.Stdin, &streamed}, notedWriter{config.Stdout, &streamed}
+	config.Handover.Given = given
+	account, rows := t.callee.call(a, config)
+	a.takeReport(account)
+
+	c := &a.calls
+	if account.Status == report.Failed {
+		if c.failed = rows; account.Committed {
+			a.NoteCommit()
+		} else if streamed.Load() {
+			a.unrepeatable = "it has used standard input or output"
+		}
+		cause := *account.Cause
+		if cause.Kind == report.BadUsage { // that kind promises that nothing was touched
+			cause.Kind = report.BadInput
+		}
+		return &cause
+	}
+	c.failed = tally{}
+	c.settled.add(rows)
+	if account.Status == report.Stopped {
+		c.stopped = account.Cause
+	}
+	if c.stopped != nil {
+		a.outcome = spec.OnStopped
+	}
+	handed := config.Handover
+	if handed.Result.Fields != nil {
+		c.result = engine.Result{Fields: handed.Result.Fields, Rows: append(c.result.Rows, handed.Result.Rows...)}
+	}
+	for _, name := range slices.Sorted(maps.Keys(handed.Variables)) {
+		a.set(name, handed.Variables[name])
+	}
+	return nil
+}
+
+func (a *Attempt) takeReport(account *report.Run) {
+	a.calls.reports = keep(a.calls.reports, account, &a.calls.omitted)
+	r := a.run
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.spilled, r.committed = r.spilled+account.SpilledBytes, r.committed || account.Committed
+	for _, file := range account.Files {
+		file.Step = a.action.Name + "/" + file.Step
+		r.files = append(r.files, file)
+	}
+	for _, warning := range account.Warnings {
+		r.warnings = append(r.warnings, a.action.Name+"/"+warning)
+	}
+}
+
+// notedReader and notedWriter note the use of a stream, which cannot be wound back for a retry.
+type notedReader struct {
+	from io.Reader
+	used *atomic.Bool
+}
+
+func (r notedReader) Read(p []byte) (int, error) {
+	r.used.Store(true)
+	return r.from.Read(p)
+}
+
+type notedWriter struct {
+	to   io.Writer
+	used *atomic.Bool
+}
+
+func (w notedWriter) Write(p []byte) (int, error) {
+	w.used.Store(true)
+	return w.to.Write(p)
+}

@@ -1,0 +1,194 @@
+package workflow
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// Find returns the file or folder at a path or, if there is none, the files that match it as a reader's glob.
+func Find(pattern string) (paths []string, err error) {
+	_, err = os.Lstat(pattern)
+	switch {
+	case err == nil:
+		return []string{pattern}, nil
+	case strings.ContainsAny(pattern, "*?["):
+		files, err := inputs.Find(pattern)
+		for _, file := range files {
+			paths = append(paths, file.Path)
+		}
+		return paths, err
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		return nil, nil
+	}
+	return nil, err
+}
+
+// Files returns the task of a files action. A retry resumes at the operation that failed.
+func Files(operations []spec.FileOperation) Task {
+	return TaskFunc(func(a *Attempt) error {
+		for ; a.done < len(operations); a.done++ {
+			op := operations[a.done]
+			if err := a.checkFilled(op.Path + op.To); err != nil {
+				return err
+			}
+			op.Path, op.To = a.Expand(op.Path), a.Expand(op.To)
+			if err := a.operate(op); err != nil {
+				return fmt.Errorf("cannot %s: %w", strings.Replace(op.Verb, "mkdir", "make the folder", 1), err)
+			}
+		}
+		return nil
+	})
+}
+
+// checkFilled keeps ${folder}/* from ever meaning /*.
+func (a *Attempt) checkFilled(template string) error {
+	for piece := range spec.Pieces(template) {
+		if piece.IsName && a.Value(piece.Text) == "" {
+			return failf(report.BadInput, "${%s} is empty, so the path would name other files than were meant", piece.Text)
+		}
+	}
+	return nil
+}
+
+func (a *Attempt) operate(op spec.FileOperation) error {
+	if op.Verb == "mkdir" {
+		return os.MkdirAll(op.Path, 0o777)
+	}
+	sources, err := Find(op.Path)
+	switch {
+	case err != nil:
+		return err
+	case len(sources) == 0 && !op.AllowMissing:
+		return fmt.Errorf("there is no file %s; if that is normal, set allow_missing: true", op.Path)
+	case op.Verb == "delete":
+		return a.remove(op, sources)
+	}
+	targets, err := targetsOf(op, sources)
+	if err != nil {
+		return err
+	}
+	transfer := copyFile
+	if op.Verb == "move" {
+		transfer = moveFile
+	}
+	for i, source := range sources {
+		if err := errors.Join(a.Context.Err(), os.MkdirAll(filepath.Dir(targets[i]), 0o777)); err != nil {
+			return err
+		}
+		if err := transfer(a.Context, source, targets[i]); err != nil {
+			return err
+		}
+		a.Logf(logs.Detailed, "%s %s to %s", op.Verb, source, targets[i])
+	}
+	return nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func (a *Attempt) remove(op spec.FileOperation, paths []string) error {
+	for _, path := range paths {
+		remove := os.Remove
+		if op.Recursive {
+			remove = os.RemoveAll
+		}
+		if err := a.Context.Err(); err != nil {
+			return err
+		}
+		if err := remove(path); errors.Is(err, fs.ErrExist) {
+			return fmt.Errorf("the folder %s is not empty; to delete what is in it, set recursive: true", path)
+		} else if err != nil {
+			return err
+		}
+		a.Logf(logs.Detailed, "delete %s", path)
+	}
+	return nil
+}
+
+// targetsOf works out where each file goes, and refuses the lot before any of them has been touched.
+func targetsOf(op spec.FileOperation, sources []string) (targets []string, err error) {
+	intoFolder := strings.HasSuffix(filepath.ToSlash(op.To), "/") || isFolder(op.To)
+	takenBy := map[string]string{}
+	for _, source := range sources {
+		target := op.To
+		if intoFolder {
+			target = filepath.Join(op.To, filepath.Base(source))
+		}
+		from, err := os.Stat(source)
+		if err != nil {
+			return nil, err
+		}
+		switch old, err := os.Stat(target); {
+		case takenBy[target] != "":
+			return nil, fmt.Errorf("%s and %s would both become %s; name a folder with a / at its end, and files whose names differ", takenBy[target], source, target)
+		case op.Verb == "copy" && !from.Mode().IsRegular():
+			return nil, fmt.Errorf("%s is not a plain file; for the files in a folder, write %s", source, filepath.Join(source, "*"))
+		case err == nil && os.SameFile(from, old):
+			return nil, fmt.Errorf("%s and %s are the same file", source, target)
+		case err == nil && !op.Overwrite:
+			return nil, fmt.Errorf("%s exists; to replace it, set overwrite: true", target)
+		}
+		takenBy[target], targets = source, append(targets, target)
+	}
+	return targets, nil
+}
+
+func moveFile(ctx context.Context, source, target string) error {
+	err := os.Rename(source, target)
+	if !errors.Is(err, errOtherDevice) || isFolder(source) {
+		return err
+	}
+	if err := copyFile(ctx, source, target); err != nil {
+		return err
+	}
+	return os.Remove(source)
+}
+
+// copyStride is how much is copied between two looks at the context.
+const copyStride = 16 << 20
+
+// copyFile writes beside the target and renames, so that nobody sees half a file.
+func copyFile(ctx context.Context, source, target string) error {
+	from, err := os.Open(source)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	info, err := from.Stat()
+	if err != nil {
+		return err
+	}
+	staged := filepath.Join(filepath.Dir(target), inputs.StagingPrefix+rand.Text())
+	to, err := os.OpenFile(staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	defer os.Remove(staged)
+	for err == nil {
+		if err = ctx.Err(); err == nil {
+			_, err = io.CopyN(to, from, copyStride)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		err = to.Sync()
+	}
+	if err := errors.Join(err, to.Close()); err != nil {
+		return err
+	}
+	return os.Rename(staged, target)
+}

@@ -1,0 +1,141 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// longestBackoff is where the doubling of a delay ends.
+const longestBackoff = time.Hour
+
+// causeError is a failure that already has its kind.
+type causeError struct {
+	report.Cause
+	// logged says that the log already has the message.
+	logged bool
+}
+
+func (e *causeError) Error() string { return e.Message }
+
+func failf(kind report.CauseKind, format string, args ...any) error {
+	return &causeError{Cause: report.Cause{Kind: kind, Message: fmt.Sprintf(format, args...)}}
+}
+
+// perform runs an action to its end, and returns the trigger that says how that went.
+func (r *run) perform(at *record, behind path) (spec.Trigger, *failure) {
+	a := &Attempt{run: r, action: at.action, behind: behind}
+	began := time.Now()
+	a.Logf(logs.Detailed, "%s starts", at.Kind)
+	cause := a.retry()
+	seconds := time.Since(began).Seconds()
+	failed := r.enter(at, a, cause, seconds)
+	switch {
+	case a.aborts:
+		r.abort(fmt.Errorf("action %s aborted the workflow", at.Name))
+	case failed == nil && at.Kind != "log":
+		a.Logf(logs.Basic, "%s: %s in %s", at.Kind, outcomeWords[a.outcome], report.Seconds(seconds))
+	}
+	return a.outcome, failed
+}
+
+var outcomeWords = map[spec.Trigger]string{spec.OnSuccess: "success", spec.OnStopped: "stopped", spec.OnTrue: "true", spec.OnFalse: "false"}
+
+// retry makes attempts until one does not fail or none is left, and returns the cause of the last one's failure.
+func (a *Attempt) retry() *report.Cause {
+	limits, err := a.limits(always)
+	if unset := a.unsetVariable(); unset != nil || err != nil {
+		a.number++
+		return a.explain(failf(report.BadInput, "%v", errors.Join(unset, err)))
+	}
+	for {
+		a.number++
+		err := a.try(limits.timeout)
+		if err == nil {
+			return nil
+		}
+		cause := a.explain(err)
+		if a.number > limits.retries || a.aborts || a.run.context.Err() != nil {
+			return cause
+		}
+		if a.unrepeatable != "" {
+			a.Warnf("not tried again, because %s", a.unrepeatable)
+			return cause
+		}
+		a.Warnf("attempt %d of %d failed; the next is in %s", a.number, limits.retries+1, limits.delay)
+		if sleep(a.run.context, limits.delay) != nil {
+			return cause
+		}
+		if a.action.Retry.Backoff && limits.delay < longestBackoff {
+			limits.delay = min(2*limits.delay, longestBackoff)
+		}
+	}
+}
+
+func (a *Attempt) try(timeout time.Duration) (err error) {
+	a.Context, a.outcome = a.run.context, spec.OnSuccess
+	if timeout > 0 {
+		var cancel func()
+		a.Context, cancel = context.WithTimeoutCause(a.Context, timeout, fmt.Errorf("action %s timed out after %s", a.action.Name, timeout))
+		defer cancel()
+	}
+	defer func() {
+		if thrown := recover(); thrown != nil {
+			a.unrepeatable = "it met an internal error"
+			err = failf(report.Panic, "internal error, which is a fault in Sluice: %v\n%s", thrown, debug.Stack())
+		}
+	}()
+	err = a.action.Task.Do(a)
+	if _, worded := errors.AsType[*causeError](err); err != nil && !worded && a.Context.Err() != nil {
+		return &causeError{Cause: interruption(a.Context)}
+	}
+	return err
+}
+
+func interruption(ctx context.Context) report.Cause {
+	return report.Cause{Kind: report.Interrupted, Message: fmt.Sprint("interrupted: ", context.Cause(ctx))}
+}
+
+// explain logs why an attempt failed, and returns that as a cause.
+func (a *Attempt) explain(err error) *report.Cause {
+	e, ok := errors.AsType[*causeError](err)
+	if !ok {
+		e = &causeError{Cause: report.Cause{Kind: report.System, Message: err.Error()}}
+	}
+	cause := e.Cause
+	cause.Message = a.Mask(cause.Message)
+	if cause.Action == "" {
+		cause.Action = a.action.Name
+	} else {
+		cause.Action = a.action.Name + "/" + cause.Action
+	}
+	if !e.logged {
+		a.Logf(logs.Error, "%s", cause.Message)
+	}
+	a.outcome = spec.OnFailure
+	return &cause
+}
+
+func (a *Attempt) unsetVariable() error {
+	for _, name := range a.action.Needs {
+		if _, set := a.run.variable(name); !set {
+			return fmt.Errorf("the variable %s has no value, because no action that sets it has succeeded", name)
+		}
+	}
+	return nil
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
+	}
+}

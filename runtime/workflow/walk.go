@@ -1,0 +1,133 @@
+package workflow
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// failure is one failed run of an action.
+type failure struct {
+	cause    report.Cause
+	forgiven bool
+}
+
+// path holds the failures that were met on the way to an action, the earliest first. It is never changed.
+type path []*failure
+
+func (r *run) walk(start string) *report.Run {
+	r.visit(r.records[cmp.Or(start, r.Actions[0].Name)], nil)
+	for _, action := range r.Actions {
+		if arrived := r.records[action.Name].arrived; len(arrived) > 0 && r.context.Err() == nil {
+			r.log.Printf(logs.Minimal, action.Name, "skipped: %s did not lead here", strings.Join(r.awaited(r.records[action.Name]), " and "))
+		}
+	}
+	account := r.report()
+	if cause := account.Cause; cause != nil && cause.Action == "" { // it came between two actions, so neither logged it
+		r.log.Printf(logs.Error, r.Name, "%s", cause.Message)
+	}
+	return account
+}
+
+// visit runs an action, and then everything that it leads to.
+func (r *run) visit(at *record, behind path) {
+	if r.halted() {
+		return
+	}
+	result, failed := r.perform(at, behind)
+	if failed != nil {
+		behind = append(slices.Clip(behind), failed)
+	}
+	hops := hopsFor(at.action, result)
+	if !at.action.Parallel || len(hops) < 2 {
+		for _, hop := range hops {
+			r.follow(at, hop, behind)
+		}
+		return
+	}
+
+	// The last branch to end hands its share of the memory back to the path that forked.
+	var branches sync.WaitGroup
+	left := len(hops)
+	r.branches.Add(int64(left - 1))
+	for _, hop := range hops {
+		branches.Go(func() {
+			r.follow(at, hop, behind)
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			if left--; left > 0 {
+				r.branches.Add(-1)
+			}
+		})
+	}
+	branches.Wait()
+}
+
+// halted reports whether no further action may start, and if so notes that one would have.
+func (r *run) halted() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.cutShort = r.cutShort || r.context.Err() != nil
+	return r.cutShort
+}
+
+// hopsFor returns the indexes of the hops to follow. A target that two of them name is followed once.
+func hopsFor(action *Action, result spec.Trigger) (hops []int) {
+	for i, hop := range action.Hops {
+		matches := hop.On == result || hop.On == spec.Always ||
+			hop.On == spec.OnSuccess && (result == spec.OnTrue || result == spec.OnStopped && !action.has(spec.OnStopped))
+		if matches && !slices.ContainsFunc(hops, func(earlier int) bool { return action.Hops[earlier].To == hop.To }) {
+			hops = append(hops, i)
+		}
+	}
+	return hops
+}
+
+func (a *Action) has(trigger spec.Trigger) bool {
+	return slices.ContainsFunc(a.Hops, func(hop spec.ActionHop) bool { return hop.On == trigger })
+}
+
+func (r *run) follow(from *record, hop int, behind path) {
+	if r.halted() {
+		return
+	}
+	to := r.records[from.action.Hops[hop].To]
+	r.mu.Lock()
+	from.Hops[hop].Followed = true
+	behind, ready := r.arrive(from, to, behind)
+	r.mu.Unlock()
+	if ready {
+		r.visit(to, behind)
+	}
+}
+
+// arrive lets a path into an action that waits for several only once the last has come, and then unites them.
+func (r *run) arrive(from, to *record, behind path) (united path, ready bool) {
+	if len(to.action.WaitFor) == 0 {
+		return behind, true
+	}
+	to.arrived[from.Name] = slices.Concat(to.arrived[from.Name], behind)
+	if len(r.awaited(to)) > 0 {
+		return nil, false
+	}
+	for _, f := range r.failures {
+		if slices.ContainsFunc(to.action.WaitFor, func(name string) bool { return slices.Contains(to.arrived[name], f) }) {
+			united = append(united, f)
+		}
+	}
+	clear(to.arrived)
+	return united, true
+}
+
+// awaited leaves out the actions that a later start has passed over.
+func (r *run) awaited(at *record) []string {
+	return slices.DeleteFunc(slices.Clone(at.action.WaitFor), func(name string) bool {
+		_, arrived := at.arrived[name]
+		return arrived || !r.reachable[name]
+	})
+}

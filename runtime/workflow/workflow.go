@@ -1,0 +1,149 @@
+// Package workflow runs compiled workflows: actions, one after another or in parallel, along hops.
+//
+// A path through the hops carries the failures that were met on it, and a success action forgives those and no others.
+// The run fails if any failure is left unforgiven, so neither an alert nor a later branch can hide one.
+package workflow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// Workflow is a compiled workflow. It holds no state, and may be run any number of times.
+type Workflow struct {
+	spec.Workflow
+	// Zone is the definition's time zone; nil is UTC.
+	Zone *value.Zone
+	// Actions starts with the one that runs first. Their hops form no cycle.
+	Actions []Action
+}
+
+// Action is a place in the graph, and what is done there.
+type Action struct {
+	spec.Action
+	Task Task
+}
+
+// Task is the work of an action.
+type Task interface {
+	// Do returns soon after the attempt's context ends.
+	Do(*Attempt) error
+}
+
+// TaskFunc is a function that serves as a [Task].
+type TaskFunc func(*Attempt) error
+
+// Do calls the function.
+func (f TaskFunc) Do(a *Attempt) error { return f(a) }
+
+// Watcher is told of each pipeline that starts, and returns what to call when it has ended.
+type Watcher = func(*engine.Run) (ended func())
+
+// night is what a workflow shares with all the workflows that it calls.
+type night struct {
+	watch Watcher
+	// branches counts the paths that are being followed at this moment.
+	branches atomic.Int64
+}
+
+// run is one run of a workflow.
+type run struct {
+	*Workflow
+	*night
+	config engine.Config
+	log    *logs.Logger
+	params *engine.Run
+	// context ends on a signal, on the caller's time-out, and at an abort action.
+	context context.Context
+	abort   context.CancelCauseFunc
+	// reachable holds the actions that the first one can lead to.
+	reachable map[string]bool
+	started   time.Time
+
+	mu        sync.Mutex
+	records   map[string]*record
+	variables map[string]string
+	failures  []*failure
+	files     []report.File
+	warnings  []string
+	spilled   int64
+	committed bool
+	cutShort  bool
+}
+
+// Describe returns the workflow's name and parameters.
+func (w *Workflow) Describe() spec.Workflow { return w.Workflow }
+
+// Run runs the workflow from the named action, or from the first if start is empty. A failure is told by the report.
+// Watch may be nil.
+func (w *Workflow) Run(ctx context.Context, config engine.Config, start string, watch Watcher) *report.Run {
+	if config.Log == nil {
+		config.Log = logs.New(io.Discard, logs.Nothing, false) // it still masks secrets in the report
+	}
+	shared := &night{watch: watch}
+	shared.branches.Store(1)
+	r, err := w.prepare(ctx, config, shared, start, nil)
+	defer r.abort(nil)
+	if err == nil {
+		err = r.preflight(nil)
+	}
+	if err != nil {
+		return r.refuse(err)
+	}
+	return r.walk(start)
+}
+
+// prepare binds the parameters, but for those that are pending: not known until the caller has run for a while.
+func (w *Workflow) prepare(ctx context.Context, config engine.Config, shared *night, start string, pending names) (*run, error) {
+	r := &run{
+		Workflow: w, night: shared, log: config.Log, started: time.Now(),
+		reachable: map[string]bool{}, records: map[string]*record{}, variables: map[string]string{},
+	}
+	r.context, r.abort = context.WithCancelCause(ctx)
+	for i := range w.Actions {
+		r.records[w.Actions[i].Name] = newRecord(&w.Actions[i])
+	}
+	var err error
+	r.params, err = engine.Bind(ctx, pending.without(w.Params), w.Zone, config)
+	r.config = r.params.Config
+	r.config.RunID = r.params.Param("run.id")
+
+	if start == "" {
+		start = w.Actions[0].Name
+	}
+	if r.records[start] == nil {
+		known := strings.Join(slices.Sorted(maps.Keys(r.records)), ", ")
+		return r, errors.Join(err, fmt.Errorf("there is no action %q to start at; the actions are %s", start, known))
+	}
+	r.reach(start)
+	return r, err
+}
+
+func (r *run) reach(name string) {
+	if !r.reachable[name] {
+		r.reachable[name] = true
+		for _, hop := range r.records[name].action.Hops {
+			r.reach(hop.To)
+		}
+	}
+}
+
+func (r *run) refuse(err error) *report.Run {
+	r.log.Printf(logs.Error, r.Name, "%v", err)
+	r.failures = []*failure{{cause: report.Cause{Kind: report.BadUsage, Message: r.log.Mask(err.Error())}}}
+	return r.report()
+}

@@ -1,0 +1,160 @@
+package pages
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/parquet-go/parquet-go/format"
+)
+
+// The limits of a page, which is held in memory whole.
+const (
+	maxPageBytes  = 512 << 20
+	maxPageValues = 1 << 25
+)
+
+// Page is a stretch of one column, or the dictionary that the others of its chunk refer to. It may be used again.
+type Page struct {
+	// Dictionary marks a dictionary. Count is the number of its entries, or else of the page's rows.
+	Dictionary bool
+	Count      int
+	// Size is the page's length, not compressed.
+	Size int
+
+	// The rest is set by Decode. Slots holds the index of each row's value, or Null. It is an index into the
+	// dictionary if Reach, the number of entries that the dictionary needs for that, is not 0.
+	Slots []int32
+	Reach int
+	Values
+
+	column           *Column
+	codec            format.CompressionCodec
+	header           format.PageHeader
+	packed, unpacked []byte
+	// backing holds the bytes of all the Texts.
+	backing []byte
+	// These are scratch memory.
+	levels, narrow []int32
+	expanded       []byte
+	offsets        []uint32
+}
+
+// Null is the slot of a row that has no value.
+const Null = -1
+
+// Values holds values, none null, in the slice that their column's [Meaning] names.
+type Values struct {
+	Ints   []int64
+	Floats []float64
+	Texts  []string
+}
+
+// Len returns the number of values.
+func (v *Values) Len() int { return len(v.Ints) + len(v.Floats) + len(v.Texts) }
+
+// Chunk reads the pages of one column in one row group.
+type Chunk struct {
+	file   *File
+	column *Column
+	codec  format.CompressionCodec
+	offset int64
+	// rows is the number that the pages still to come must hold.
+	rows  int64
+	begun bool
+}
+
+// Chunk starts on a column, which must be readable.
+func (f *File) Chunk(group, column int) (Chunk, error) {
+	stored := &f.groups[group].Columns[column]
+	meta := &stored.MetaData
+	c := Chunk{file: f, column: &f.Columns[column], codec: meta.Codec, offset: meta.DataPageOffset, rows: f.Rows[group]}
+	if at := meta.DictionaryPageOffset; at >= int64(len(Magic)) && at < c.offset {
+		c.offset = at
+	}
+	switch {
+	case stored.CryptoMetadata.Value != nil:
+		return c, errEncrypted
+	case stored.FilePath != "":
+		return c, errors.New("this file only describes others; read those")
+	case meta.Type != c.column.Storage || meta.NumValues != c.rows:
+		return c, damaged("a column does not match its row group")
+	}
+	return c, checkCodec(c.codec)
+}
+
+// Next reads the next page, but does not decode it. It must not be called once the pages hold all the rows.
+func (c *Chunk) Next(p *Page) error {
+	for {
+		if err := c.readHeader(p); err != nil {
+			return err
+		}
+		h := &p.header
+		p.column, p.codec, p.Size, p.Dictionary = c.column, c.codec, int(h.UncompressedPageSize), h.Type == format.DictionaryPage
+		switch {
+		case h.Type == format.DataPage && h.DataPageHeader.Valid:
+			p.Count = int(h.DataPageHeader.V.NumValues)
+		case h.Type == format.DataPageV2 && h.DataPageHeaderV2.Valid:
+			p.Count = int(h.DataPageHeaderV2.V.NumValues)
+		case p.Dictionary && h.DictionaryPageHeader.Valid && !c.begun:
+			p.Count = int(h.DictionaryPageHeader.V.NumValues)
+		default:
+			return damaged("a page is of the wrong kind")
+		}
+		start, size := c.offset, int(h.CompressedPageSize)
+		c.offset, c.begun = start+int64(size), true
+		switch {
+		case size < 0 || p.Size < 0 || p.Count < 0 || c.offset > c.file.size || !p.Dictionary && int64(p.Count) > c.rows:
+			return damaged("a page does not fit its column")
+		case max(size, p.Size) > maxPageBytes || p.Count > maxPageValues:
+			return fmt.Errorf("a page holds over %d MiB or %d values; write the file with smaller row groups", maxPageBytes>>20, maxPageValues)
+		case p.Dictionary:
+		case p.Count == 0:
+			continue
+		default:
+			c.rows -= int64(p.Count)
+		}
+		p.packed = padded(p.packed, size)
+		return c.read(p.packed, start)
+	}
+}
+
+// readHeader tries ever longer stretches, since nothing says where a header ends.
+func (c *Chunk) readHeader(p *Page) error {
+	left := c.file.size - c.offset
+	if c.offset < 0 || left <= 0 {
+		return damaged("a column lies outside the file")
+	}
+	for size := int64(512); ; size *= 16 {
+		p.packed = resize(p.packed, int(min(size, left)))
+		if err := c.read(p.packed, c.offset); err != nil {
+			return err
+		}
+		p.header = format.PageHeader{}
+		used, err := unmarshal(p.packed, &p.header)
+		if err == nil {
+			c.offset += int64(used)
+			return nil
+		}
+		if ended := errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF); !ended || size >= min(left, maxPageBytes/16) {
+			return damaged("the header of a page: %v", err)
+		}
+	}
+}
+
+func (c *Chunk) read(into []byte, offset int64) error {
+	_, err := c.file.content.ReadAt(into, offset)
+	if errors.Is(err, io.EOF) {
+		return errors.New("the file was cut short while it was being read")
+	}
+	return err
+}
+
+// resize returns a slice of n elements, whose contents are arbitrary.
+func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+// padding is how far past its input the unpacking of bits may read.
+const padding = 64
+
+func padded(s []byte, n int) []byte { return resize(s, n+padding)[:n] }

@@ -1,0 +1,104 @@
+package pages
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
+	"github.com/parquet-go/parquet-go/format"
+	"github.com/pierrec/lz4/v4"
+)
+
+func checkCodec(codec format.CompressionCodec) error {
+	switch codec {
+	case format.Uncompressed, format.Snappy, format.Gzip, format.Zstd, format.Lz4Raw:
+		return nil
+	}
+	return fmt.Errorf("it is compressed with %s; write the file with SNAPPY, ZSTD, GZIP or LZ4_RAW", codec)
+}
+
+// Decoder decodes pages. Its zero value is ready for one goroutine.
+type Decoder struct {
+	gzip gzip.Reader
+	zstd *zstd.Decoder
+}
+
+var errWrongSize = errors.New("its size is not the one stated")
+
+// decompress fills dst exactly.
+func (d *Decoder) decompress(codec format.CompressionCodec, dst, src []byte) (err error) {
+	var size int
+	switch codec {
+	case format.Snappy:
+		if size, err = s2.DecodedLen(src); err == nil && size == len(dst) {
+			_, err = s2.Decode(dst, src)
+		}
+	case format.Lz4Raw:
+		size, err = lz4.UncompressBlock(src, dst)
+	case format.Gzip:
+		if err = d.gzip.Reset(bytes.NewReader(src)); err != nil {
+			return err
+		}
+		// Asking for more than there should be makes the reader verify its checksum.
+		if size, err = io.ReadFull(&d.gzip, dst[:len(dst)+1]); errors.Is(err, io.ErrUnexpectedEOF) {
+			err = nil
+		}
+	case format.Zstd:
+		if d.zstd == nil {
+			if d.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true)); err != nil {
+				return err
+			}
+		}
+		var out []byte
+		out, err = d.zstd.DecodeAll(src, dst[:0])
+		size = len(out)
+		copy(dst, out)
+	}
+	if err == nil && size != len(dst) {
+		return errWrongSize
+	}
+	return err
+}
+
+// compressor compresses the pages that one goroutine writes.
+type compressor struct {
+	codec  format.CompressionCodec
+	gzip   *gzip.Writer
+	zstd   *zstd.Encoder
+	packed []byte
+}
+
+var codecs = map[string]format.CompressionCodec{
+	"": format.Snappy, "snappy": format.Snappy, "zstd": format.Zstd, "gzip": format.Gzip, "none": format.Uncompressed,
+}
+
+// compress returns bytes that last until the next call.
+func (c *compressor) compress(src []byte) (_ []byte, err error) {
+	switch c.codec {
+	case format.Snappy:
+		c.packed = s2.EncodeSnappy(resize(c.packed, s2.MaxEncodedLen(len(src))), src)
+	case format.Zstd:
+		if c.zstd == nil {
+			if c.zstd, err = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(pageBytes), zstd.WithEncoderCRC(false)); err != nil {
+				return nil, err
+			}
+		}
+		c.packed = c.zstd.EncodeAll(src, c.packed[:0])
+	case format.Gzip:
+		if c.gzip == nil {
+			c.gzip = gzip.NewWriter(nil)
+		}
+		out := bytes.NewBuffer(c.packed[:0])
+		c.gzip.Reset(out)
+		_, err = c.gzip.Write(src)
+		err = errors.Join(err, c.gzip.Close())
+		c.packed = out.Bytes()
+	default:
+		return src, nil
+	}
+	return c.packed, err
+}

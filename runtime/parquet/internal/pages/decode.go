@@ -1,0 +1,177 @@
+package pages
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"math/bits"
+	"slices"
+
+	"github.com/parquet-go/bitpack"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+var errShort = errors.New("it ends before its last value")
+
+// unsupported is the error for an encoding that is not read.
+type unsupported format.Encoding
+
+func (e unsupported) Error() string {
+	return fmt.Sprintf("it has the encoding %s, which is not supported for its type", format.Encoding(e))
+}
+
+// Decode gives a page that [Chunk.Next] has read its slots and values.
+func (d *Decoder) Decode(p *Page) error {
+	err := d.decode(p)
+	if _, known := errors.AsType[unsupported](err); err != nil && !known {
+		return damaged("a page cannot be decoded: %v", err)
+	}
+	return err
+}
+
+func (d *Decoder) decode(p *Page) (err error) {
+	h := &p.header
+	if h.CRC != 0 && uint32(h.CRC) != crc32.ChecksumIEEE(p.packed) {
+		return errors.New("its checksum is wrong")
+	}
+	p.Values, p.Reach, p.backing = Values{p.Ints[:0], p.Floats[:0], p.Texts[:0]}, 0, nil
+	levels, data, encoding, err := d.unpack(p)
+	if err != nil {
+		return err
+	}
+	if p.Dictionary {
+		return p.decodeValues(format.Plain, data, p.Count)
+	}
+	present, err := p.countPresent(levels)
+	if err != nil {
+		return err
+	}
+
+	p.Slots = resize(p.Slots, p.Count)
+	slots := p.Slots[:present]
+	switch {
+	case present == 0:
+	case encoding == format.RLEDictionary || encoding == format.PlainDictionary:
+		if len(data) == 0 || data[0] >= 32 {
+			return errShort
+		}
+		err = decodeRuns(slots, data[1:], uint(data[0]))
+		p.Reach = int(slices.Max(slots)) + 1
+	default:
+		err = p.decodeValues(encoding, data, present)
+		for i := range slots {
+			slots[i] = int32(i)
+		}
+	}
+	p.spreadNulls(present)
+	return err
+}
+
+// unpack decompresses a page, and parts its definition levels from its values.
+func (d *Decoder) unpack(p *Page) (levels, data []byte, encoding format.Encoding, err error) {
+	data, size, compressed := p.packed, p.Size, p.codec != format.Uncompressed
+	if p.header.Type == format.DataPageV2 {
+		h := &p.header.DataPageHeaderV2.V
+		start := int(h.RepetitionLevelsByteLength)
+		end := start + int(h.DefinitionLevelsByteLength)
+		if start < 0 || end < start || end > min(len(data), size) {
+			return nil, nil, 0, errShort
+		}
+		levels, data, size, encoding = data[start:end], data[end:], size-end, h.Encoding
+		compressed = compressed && (h.IsCompressed.V || !h.IsCompressed.Valid)
+	}
+	if compressed {
+		if p.unpacked = padded(p.unpacked, size); size > 0 {
+			err = d.decompress(p.codec, p.unpacked, data)
+		}
+		data = p.unpacked
+	}
+	if err != nil || p.header.Type != format.DataPage {
+		return levels, data, encoding, err
+	}
+	h := &p.header.DataPageHeader.V
+	switch {
+	case p.column.depth == 0:
+	case h.DefinitionLevelEncoding != format.RLE:
+		err = unsupported(h.DefinitionLevelEncoding)
+	default:
+		levels, data, err = cutSized(data)
+	}
+	return levels, data, h.Encoding, err
+}
+
+// cutSized cuts off a stretch that starts with its own length.
+func cutSized(data []byte) (sized, rest []byte, err error) {
+	if len(data) < 4 || uint64(binary.LittleEndian.Uint32(data)) > uint64(len(data)-4) {
+		return nil, nil, errShort
+	}
+	end := 4 + int(binary.LittleEndian.Uint32(data))
+	return data[4:end], data[end:], nil
+}
+
+// countPresent returns the number of rows that are not null. If some are, it leaves every row's level in p.levels.
+func (p *Page) countPresent(levels []byte) (present int, err error) {
+	depth := p.column.depth
+	if depth == 0 {
+		return p.Count, nil
+	}
+	// Most pages have no null, and say so with one run.
+	if run, n := binary.Uvarint(levels); n > 0 && n < len(levels) && run == uint64(p.Count)<<1 && int(levels[n]) == depth {
+		return p.Count, nil
+	}
+	p.levels = resize(p.levels, p.Count)
+	if err := decodeRuns(p.levels, levels, uint(bits.Len(uint(depth)))); err != nil {
+		return 0, err
+	}
+	for _, level := range p.levels {
+		if int(level) == depth {
+			present++
+		}
+	}
+	return present, nil
+}
+
+// spreadNulls moves the first slots to the rows that are present, from the back so that none is overwritten.
+func (p *Page) spreadNulls(present int) {
+	slots, depth := p.Slots, int32(p.column.depth)
+	for row := len(slots) - 1; row >= present; row-- {
+		slot := int32(Null)
+		if p.levels[row] == depth {
+			present--
+			slot = slots[present]
+		}
+		slots[row] = slot
+	}
+}
+
+// decodeRuns fills dst from the hybrid of repeated and bit-packed runs. Unlike parquet-go's decoder, it takes no
+// memory on the word of a run's length. Src must be followed by padding.
+func decodeRuns(dst []int32, src []byte, width uint) error {
+	for len(dst) > 0 {
+		header, n := binary.Uvarint(src)
+		if n <= 0 {
+			return errShort
+		}
+		count, packed := int(min(header>>1, uint64(len(dst)))), header&1 == 1
+		size := bitpack.ByteCount(width)
+		if packed {
+			count = min(8*count, len(dst))
+			size = bitpack.ByteCount(uint(count) * width)
+		}
+		if src = src[n:]; size > len(src) {
+			return errShort
+		}
+		run := dst[:count]
+		if packed && width > 0 && count > 0 {
+			bitpack.Unpack(run, src[:size+bitpack.PaddingInt32], width)
+		} else {
+			v := binary.LittleEndian.Uint32(src[:4]) & (1<<width - 1)
+			for i := range run {
+				run[i] = int32(v)
+			}
+		}
+		dst, src = dst[count:], src[size:]
+	}
+	return nil
+}

@@ -1,0 +1,191 @@
+package pages
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"math"
+	"slices"
+
+	"github.com/parquet-go/parquet-go/encoding/rle"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/sluice-etl/sluice/runtime/record"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// A page ends at either limit, and a dictionary that would pass pageBytes is given up.
+const (
+	pageRows  = 1 << 15
+	pageBytes = 1 << 20
+)
+
+// Encoder encodes one row group at a time, for a [Writer].
+type Encoder struct {
+	schema  *Schema
+	columns []vector
+	rows    int
+
+	// out holds the pages. The offsets of each chunk count from its own start, until it is written.
+	out    []byte
+	chunks []format.ColumnChunk
+
+	compressor
+	// slots holds the place in the dictionary of each value.
+	slots        []int32
+	ints         dictionary[int64]
+	texts        dictionary[string]
+	wides        dictionary[value.Int128]
+	page, levels []byte
+}
+
+// vector holds one column of a row group. A float is held as its bits, so that 0 and -0 stay apart.
+type vector struct {
+	// present is 1 for each row that has a value, and 0 for a null.
+	present []uint8
+	ints    []int64
+	texts   []string
+	wides   []value.Int128
+}
+
+// NewEncoder returns an encoder for one goroutine.
+func (s *Schema) NewEncoder() *Encoder {
+	return &Encoder{schema: s, columns: make([]vector, len(s.fields)), compressor: compressor{codec: s.codec}}
+}
+
+// Encode encodes rows, which are records end to end. They must not change until the row group is written.
+func (e *Encoder) Encode(records []byte, rows int) error {
+	e.transpose(records, rows)
+	e.out, e.chunks = e.out[:0], e.chunks[:0]
+	for i := range e.columns {
+		var err error
+		v, element := &e.columns[i], &e.schema.elements[i+1]
+		switch element.Type.V {
+		case format.ByteArray:
+			err = encodeChunk(e, element, v.present, v.texts, &e.texts, textLayout)
+		case format.FixedLenByteArray:
+			err = encodeChunk(e, element, v.present, v.wides, &e.wides, wideLayout)
+		default:
+			err = encodeChunk(e, element, v.present, v.ints, &e.ints, numberLayouts[element.Type.V])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Encoder) transpose(records []byte, rows int) {
+	e.rows = rows
+	for i := range e.columns {
+		v := &e.columns[i]
+		*v = vector{resize(v.present, rows), v.ints[:0], v.texts[:0], v.wides[:0]}
+	}
+	var in record.Decoder
+	in.Reset(records)
+	for row := range rows {
+		for i := range e.columns {
+			v := &e.columns[i]
+			switch e.schema.elements[i+1].Type.V {
+			case format.ByteArray:
+				text, null := in.String()
+				v.present[row] = add(&v.texts, text, null)
+			case format.FixedLenByteArray:
+				wide, null := in.Wide()
+				v.present[row] = add(&v.wides, wide, null)
+			case format.Double:
+				float, null := in.Float()
+				v.present[row] = add(&v.ints, int64(math.Float64bits(float)), null)
+			case format.Boolean:
+				truth, null := in.Bool()
+				v.present[row] = add(&v.ints, value.BoolToInt(truth), null)
+			default:
+				number, null := in.Int()
+				v.present[row] = add(&v.ints, number, null)
+			}
+		}
+	}
+}
+
+func add[T any](values *[]T, v T, null bool) (present uint8) {
+	if null {
+		return 0
+	}
+	*values = append(*values, v)
+	return 1
+}
+
+func encodeChunk[T comparable](e *Encoder, element *format.SchemaElement, present []uint8, values []T, d *dictionary[T], l layout[T]) error {
+	meta := format.ColumnMetaData{
+		Type: element.Type.V, PathInSchema: []string{element.Name}, Codec: e.codec, NumValues: int64(len(present)),
+		Encoding: []format.Encoding{format.Plain, format.RLE}, Statistics: format.Statistics{NullCount: int64(len(present) - len(values))},
+	}
+	encoding, distinct := format.Plain, values
+	if e.slots = resize(e.slots, len(values)); l.hash != nil && d.build(values, e.slots, l) {
+		encoding, distinct = format.RLEDictionary, d.entries
+		meta.Encoding = append(meta.Encoding, encoding)
+		e.page = l.appendPlain(e.page[:0], distinct)
+		header := format.DictionaryPageHeader{NumValues: int32(len(distinct)), Encoding: format.Plain}
+		if err := e.addPage(&meta, format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}); err != nil {
+			return err
+		}
+		meta.DataPageOffset = meta.TotalCompressedSize
+	}
+	if len(distinct) > 0 {
+		meta.Statistics.MinValue, meta.Statistics.MaxValue = l.bounds(distinct)
+	}
+
+	for first := 0; len(present) > 0; {
+		rows, count := l.fit(present, values[first:], encoding)
+		err := e.startPage(present[:rows])
+		if encoding == format.Plain {
+			e.page = l.appendPlain(e.page, values[first:first+count])
+		} else if err == nil {
+			err = e.addSlots(e.slots[first : first+count])
+		}
+		if err != nil {
+			return err
+		}
+		header := format.DataPageHeader{
+			NumValues: int32(rows), Encoding: encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
+			Statistics: format.Statistics{NullCount: int64(rows - count)},
+		}
+		if err := e.addPage(&meta, format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(header)}); err != nil {
+			return err
+		}
+		present, first = present[rows:], first+count
+	}
+	e.chunks = append(e.chunks, format.ColumnChunk{MetaData: meta})
+	return nil
+}
+
+// startPage puts the definition levels at the start of the page.
+func (e *Encoder) startPage(present []uint8) (err error) {
+	if slices.Contains(present, 0) {
+		e.levels, err = (&rle.Encoding{BitWidth: 1}).EncodeLevels(e.levels, present)
+	} else {
+		e.levels = append(binary.AppendUvarint(e.levels[:0], uint64(len(present))<<1), 1)
+	}
+	e.page = append(binary.LittleEndian.AppendUint32(e.page[:0], uint32(len(e.levels))), e.levels...)
+	return err
+}
+
+func (e *Encoder) addSlots(slots []int32) (err error) {
+	e.levels, err = new(rle.DictionaryEncoding).EncodeInt32(e.levels, slots)
+	e.page = append(e.page, e.levels...)
+	return err
+}
+
+func (e *Encoder) addPage(meta *format.ColumnMetaData, header format.PageHeader) error {
+	packed, err := e.compress(e.page)
+	if err != nil {
+		return err
+	}
+	header.UncompressedPageSize, header.CompressedPageSize = int32(len(e.page)), int32(len(packed))
+	header.CRC = int32(crc32.ChecksumIEEE(packed))
+	encoded, err := marshal(&header)
+	e.out = append(append(e.out, encoded...), packed...)
+	meta.TotalUncompressedSize += int64(len(encoded) + len(e.page))
+	meta.TotalCompressedSize += int64(len(encoded) + len(packed))
+	return err
+}

@@ -1,0 +1,208 @@
+package pages
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+
+	"github.com/parquet-go/parquet-go/encoding/delta"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// decodeValues reads exactly n values.
+func (p *Page) decodeValues(encoding format.Encoding, data []byte, n int) (err error) {
+	switch storage := p.column.Storage; {
+	case storage == format.Boolean && encoding == format.Plain:
+		err = p.plainBools(data, n)
+	case storage == format.Boolean && encoding == format.RLE:
+		err = p.runsOfBools(data, n)
+	case storage == format.ByteArray && encoding == format.Plain:
+		err = p.plainTexts(data, n)
+	case encoding == format.Plain:
+		err = p.fixedWidth(data, n)
+	case encoding == format.ByteStreamSplit && p.column.valueSize() > 0:
+		err = p.fixedWidth(p.joinStreams(data), n)
+	case encoding == format.DeltaBinaryPacked && (storage == format.Int32 || storage == format.Int64),
+		(encoding == format.DeltaLengthByteArray || encoding == format.DeltaByteArray) && p.column.Binary():
+		err = p.deltas(encoding, data, n)
+	default:
+		return unsupported(encoding)
+	}
+	if err == nil && p.Len() != n {
+		return errShort
+	}
+	if p.column.Meaning == Unsigned && p.column.Storage == format.Int32 {
+		for i, v := range p.Ints {
+			p.Ints[i] = int64(uint32(v))
+		}
+	}
+	return err
+}
+
+// valueSize returns the bytes that each value takes, or 0 if that is not a fixed, whole number.
+func (c *Column) valueSize() int {
+	switch c.Storage {
+	case format.Int32, format.Float:
+		return 4
+	case format.Int64, format.Double:
+		return 8
+	case format.Int96, format.FixedLenByteArray:
+		return c.width
+	}
+	return 0
+}
+
+func (p *Page) fixedWidth(data []byte, n int) error {
+	size := p.column.valueSize()
+	if len(data)/size < n {
+		return errShort
+	}
+	p.backing = data
+	switch p.column.Storage {
+	case format.Int32:
+		p.Ints = resize(p.Ints, n)
+		for i := range p.Ints {
+			p.Ints[i] = int64(int32(binary.LittleEndian.Uint32(data[4*i:])))
+		}
+	case format.Int64:
+		p.Ints = resize(p.Ints, n)
+		for i := range p.Ints {
+			p.Ints[i] = int64(binary.LittleEndian.Uint64(data[8*i:]))
+		}
+	case format.Float:
+		p.Floats = resize(p.Floats, n)
+		for i := range p.Floats {
+			p.Floats[i] = float64(math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:])))
+		}
+	case format.Double:
+		p.Floats = resize(p.Floats, n)
+		for i := range p.Floats {
+			p.Floats[i] = math.Float64frombits(binary.LittleEndian.Uint64(data[8*i:]))
+		}
+	default:
+		p.Texts = resize(p.Texts, n)
+		for i := range p.Texts {
+			p.Texts[i] = value.View(data[size*i:][:size])
+		}
+	}
+	return nil
+}
+
+// joinStreams undoes BYTE_STREAM_SPLIT, which stores the first bytes of all values, then the second, and so on.
+func (p *Page) joinStreams(data []byte) []byte {
+	size := p.column.valueSize()
+	n := len(data) / size
+	p.expanded = resize(p.expanded, n*size)
+	for stream := 0; stream < size && n > 0; stream++ {
+		for i, b := range data[stream*n:][:n] {
+			p.expanded[i*size+stream] = b
+		}
+	}
+	return p.expanded
+}
+
+func (p *Page) plainBools(data []byte, n int) error {
+	if 8*len(data) < n {
+		return errShort
+	}
+	p.Ints = resize(p.Ints, n)
+	for i := range p.Ints {
+		p.Ints[i] = int64(data[i/8] >> (i % 8) & 1)
+	}
+	return nil
+}
+
+func (p *Page) runsOfBools(data []byte, n int) error {
+	runs, _, err := cutSized(data)
+	if err != nil {
+		return err
+	}
+	p.narrow = resize(p.narrow, n)
+	err = decodeRuns(p.narrow, runs, 1)
+	p.widen()
+	return err
+}
+
+func (p *Page) widen() {
+	p.Ints = resize(p.Ints, len(p.narrow))
+	for i, v := range p.narrow {
+		p.Ints[i] = int64(v)
+	}
+}
+
+func (p *Page) plainTexts(data []byte, n int) error {
+	if len(data)/4 < n {
+		return errShort
+	}
+	p.Texts, p.backing = resize(p.Texts, n), data
+	texts, at := p.Texts, 0
+	for i := range texts {
+		if len(data)-at < 4 {
+			return errShort
+		}
+		size := uint(binary.LittleEndian.Uint32(data[at:]))
+		if at += 4; size > uint(len(data)-at) {
+			return errShort
+		}
+		texts[i] = value.View(data[at : at+int(size)])
+		at += int(size)
+	}
+	return nil
+}
+
+// deltas leaves the three delta encodings to parquet-go, which trusts its input more than a reader can.
+func (p *Page) deltas(encoding format.Encoding, data []byte, n int) (err error) {
+	defer func() {
+		if thrown := recover(); thrown != nil {
+			err = fmt.Errorf("%v", thrown)
+		}
+	}()
+	// The header is the size of a block, the number of its parts, and the number of values.
+	count, header := uint64(0), data
+	for range 3 {
+		var size int
+		count, size = binary.Uvarint(header)
+		header = header[max(size, 0):]
+	}
+	if count != uint64(n) {
+		return errShort
+	}
+
+	switch {
+	case p.column.Storage == format.Int64:
+		p.Ints, err = new(delta.BinaryPackedEncoding).DecodeInt64(p.Ints, data)
+		return err
+	case p.column.Storage == format.Int32:
+		p.narrow, err = new(delta.BinaryPackedEncoding).DecodeInt32(p.narrow, data)
+		p.widen()
+		return err
+	case encoding == format.DeltaByteArray:
+		p.expanded, p.offsets, err = new(delta.ByteArrayEncoding).DecodeByteArray(p.expanded, data, p.offsets)
+	default:
+		p.expanded, p.offsets, err = new(delta.LengthByteArrayEncoding).DecodeByteArray(p.expanded, data, p.offsets)
+	}
+	p.backing = p.expanded
+	for i := 1; i < len(p.offsets) && err == nil; i++ {
+		text := p.expanded[p.offsets[i-1]:p.offsets[i]]
+		if size := p.column.valueSize(); size != 0 && size != len(text) {
+			return errWrongSize
+		}
+		p.Texts = append(p.Texts, value.View(text))
+	}
+	return err
+}
+
+// ASCII reports whether all of a page's Texts are certain to be ASCII. It is much quicker than asking each.
+func (p *Page) ASCII() bool {
+	backing := p.backing
+	var seen uint64
+	for ; len(backing) >= 8; backing = backing[8:] {
+		seen |= binary.LittleEndian.Uint64(backing)
+	}
+	for _, b := range backing {
+		seen |= uint64(b)
+	}
+	return seen&0x8080808080808080 == 0
+}

@@ -1,0 +1,96 @@
+package parquet
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/parquet/internal/pages"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// SampleColumn is a column of a file, and the type that holds its values.
+type SampleColumn struct {
+	Name string
+	Type spec.Type
+	// Unreadable says what the column is, such as "a list or a map", if no type holds it.
+	Unreadable string
+}
+
+// Sample lists the columns of a file. Of a glob it reads the first file.
+func Sample(path string) ([]SampleColumn, error) {
+	files, err := inputs.Find(path)
+	if err != nil {
+		return nil, err
+	}
+	if len(files) == 0 {
+		return nil, engine.InputErrorf(path, 0, "no file matches")
+	}
+	stream, err := inputs.Open(context.Background(), files[0], os.Stdin)
+	if err != nil {
+		return nil, err
+	}
+	defer stream.Close()
+	content, size := io.ReaderAt(stream.Regular), stream.Size
+	if stream.Regular == nil {
+		whole, err := io.ReadAll(stream)
+		if err != nil {
+			return nil, inputs.Failure(files[0].Name(), err)
+		}
+		content, size = bytes.NewReader(whole), int64(len(whole))
+	}
+	file, err := pages.Open(content, size)
+	if err != nil {
+		return nil, inputs.Failure(files[0].Name(), err)
+	}
+
+	var sample []SampleColumn
+	_, columns := columnNames(file)
+	for _, i := range columns {
+		c := &file.Columns[i]
+		column := SampleColumn{c.Name, typeOf(c), c.Unreadable}
+		if c.Unreadable == "" && c.Meaning == pages.Text && !startsWithText(file, i) {
+			column.Unreadable = "binary data"
+		}
+		sample = append(sample, column)
+	}
+	return sample, nil
+}
+
+func typeOf(c *pages.Column) spec.Type {
+	switch {
+	case c.Meaning == pages.Unsigned && c.Storage == format.Int64:
+		return spec.Type{Kind: spec.Decimal, Precision: 20}
+	case c.Meaning == pages.Int, c.Meaning == pages.Unsigned:
+		return spec.Type{Kind: spec.Int}
+	case c.Meaning == pages.Decimal && c.Precision <= spec.MaxDigits:
+		return spec.Type{Kind: spec.Decimal, Precision: max(c.Precision, 1), Scale: c.Scale}
+	case c.Meaning == pages.Float:
+		return spec.Type{Kind: spec.Float}
+	case c.Meaning == pages.Bool:
+		return spec.Type{Kind: spec.Bool}
+	case c.Meaning == pages.Date:
+		return spec.Type{Kind: spec.Date}
+	case c.Meaning == pages.Timestamp:
+		return spec.Type{Kind: spec.Timestamp}
+	}
+	return spec.Type{Kind: spec.String}
+}
+
+// startsWithText reports whether a column's first page is UTF-8. Older writers do not mark text as such.
+// A page that cannot be read passes, and the run says what is wrong with it.
+func startsWithText(file *pages.File, column int) bool {
+	group := slices.IndexFunc(file.Rows, func(rows int64) bool { return rows > 0 })
+	if group < 0 {
+		return true
+	}
+	var first pages.Page
+	chunk, err := file.Chunk(group, column)
+	return err != nil || chunk.Next(&first) != nil || new(pages.Decoder).Decode(&first) != nil || !slices.ContainsFunc(first.Texts, notUTF8)
+}

@@ -1,0 +1,97 @@
+package xlsx
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// maxBatch is the size of text, or of cells, at which a batch takes no more rows.
+const maxBatch = 256 << 10
+
+// kind is what a cell holds.
+type kind uint8
+
+const (
+	blank kind = iota
+	text
+	number
+	// spelled is a bool or a date that was saved in words.
+	spelled
+	// failure is an error such as #N/A, and uncomputed a formula that was saved without its result.
+	failure
+	uncomputed
+	// garbled is text that is not UTF-8.
+	garbled
+)
+
+// cell is a cell that is not blank. Its text is a stretch of its batch's.
+type cell struct {
+	start, end int32
+	column     uint16
+	kind       kind
+	look
+}
+
+// row is a row that is not blank. Its cells are a stretch of its batch's.
+type row struct {
+	line       int64
+	first, end int
+}
+
+// batch is some rows of one sheet, with no tie to it.
+type batch struct {
+	rows     []row
+	cells    []cell
+	text     []byte
+	calendar calendar
+	scratch  []byte
+}
+
+func (b *batch) reset(c calendar) {
+	b.rows, b.cells, b.text, b.calendar = b.rows[:0], b.cells[:0], b.text[:0], c
+}
+
+func (b *batch) full() bool { return len(b.text) >= maxBatch || len(b.cells) >= maxBatch/16 }
+
+func (b *batch) cellsOf(row int) []cell { return b.cells[b.rows[row].first:b.rows[row].end] }
+
+// saved returns a cell's text as the workbook has it.
+func (b *batch) saved(c cell) string { return value.View(b.text[c.start:c.end]) }
+
+// isVisible reports whether a cell holds more than white space.
+func (b *batch) isVisible(c cell) bool { return c.kind != text || value.Trim(b.saved(c)) != "" }
+
+// spell returns a cell's value as text that needs no marks or format to be read.
+func (b *batch) spell(arena *value.Arena, c cell) string {
+	saved := b.saved(c)
+	if c.kind != number || c.shows == asNumber && int(c.digits) <= len(saved) && isShown(saved) {
+		return saved
+	}
+	n, err := strconv.ParseFloat(saved, 64)
+	if err != nil {
+		return saved
+	}
+	var done bool
+	if c.shows != asNumber {
+		b.scratch, done = b.calendar.appendTime(b.scratch[:0], n, c.shows)
+	} else if done = c.digits > 0 && n >= 0 && n < 1e15 && n == float64(int64(n)); done {
+		b.scratch = appendPadded(b.scratch[:0], int64(n), int(c.digits))
+	}
+	if !done {
+		b.scratch = appendShown(b.scratch[:0], n)
+	}
+	return arena.Copy(b.scratch)
+}
+
+// texts returns the trimmed text of each column of a row, up to its last cell. They outlast the batch.
+func (b *batch) texts(row int) []string {
+	cells := b.cellsOf(row)
+	texts := make([]string, cells[len(cells)-1].column+1)
+	var arena value.Arena
+	for _, c := range cells {
+		texts[c.column] = strings.Clone(value.Trim(b.spell(&arena, c)))
+	}
+	return texts
+}

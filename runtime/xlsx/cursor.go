@@ -1,0 +1,140 @@
+package xlsx
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/cells"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// Cursor is a worker's handle on a [Reader]. Its getters take the index of a field, and return its value in the
+// current row and whether that is null. Strings last until the block is committed.
+type Cursor struct {
+	reader *Reader
+	block  *engine.Block
+	batch  batch
+	table  *table
+	// accounted is the reader's from before the batch.
+	accounted int64
+	// row holds the current row's cells by column.
+	row     []cell
+	scratch []byte
+}
+
+// Attach makes the reader the source of a worker's block.
+func (r *Reader) Attach(b *engine.Block) *Cursor {
+	c := &Cursor{reader: r, block: b, table: &table{}}
+	b.ReadFrom(func() bool { return r.dispenser.Take(b, c.take) })
+	b.LocateWith(func(row int) engine.Origin { return engine.Origin{File: c.File(), Line: c.Line(row)} })
+	b.OnCommit(r.step, c.countSkipped)
+	return c
+}
+
+// Seek moves to a row of the block.
+func (c *Cursor) Seek(row int) {
+	c.row = slices.Grow(c.row[:0], c.table.width)[:c.table.width]
+	clear(c.row)
+	for _, x := range c.batch.cellsOf(row) {
+		if int(x.column) < len(c.row) {
+			c.row[x.column] = x
+		}
+	}
+}
+
+// get reads a field's cell.
+func get[T any](c *Cursor, k int, read func(*cells.Field, *engine.Block, cells.Cell) (T, bool)) (v T, null bool) {
+	x, f, b := c.row[c.table.columns[k]], &c.reader.fields[k], c.block
+	content := c.batch.saved(x)
+	if x.kind != number || x.shows != asNumber || f.Type.Kind != spec.Float { // a float keeps every digit
+		content = c.batch.spell(&b.Text, x)
+	}
+	switch {
+	case x.kind == blank, x.kind == text, slices.Contains(f.NullIf, content) && x.kind != uncomputed:
+	case x.kind == failure:
+		b.Fault(f.Name, "CELL_ERROR", content, "is the error of a formula; to read it as a null, list it in null_if")
+		return v, true
+	case x.kind == uncomputed:
+		b.FaultIn(f.Name, "NOT_COMPUTED", "is a formula that was saved without its result; open the workbook and save it again")
+		return v, true
+	case x.kind == garbled:
+		b.Fault(f.Name, "BAD_ENCODING", content, "is not valid UTF-8")
+		return v, true
+	case f.IsNumber(), (x.kind == spelled || x.shows != asNumber) && isDated(content):
+		f = &c.reader.typed[k]
+	}
+	return read(f, b, cells.Cell{Text: content})
+}
+
+// isDated tells a date from a time alone, which only a declared format can read.
+func isDated(content string) bool { return len(content) > 4 && content[4] == '-' }
+
+// String returns a string. Any other value is returned in its default spelling.
+func (c *Cursor) String(k int) (string, bool) { return get(c, k, (*cells.Field).String) }
+
+// Int returns an int.
+func (c *Cursor) Int(k int) (int64, bool) { return get(c, k, (*cells.Field).Int) }
+
+// Float returns a float.
+func (c *Cursor) Float(k int) (float64, bool) { return get(c, k, (*cells.Field).Float) }
+
+// Decimal returns a decimal of up to 18 digits.
+func (c *Cursor) Decimal(k int) (int64, bool) { return get(c, k, (*cells.Field).Decimal) }
+
+// Wide returns a decimal of over 18 digits.
+func (c *Cursor) Wide(k int) (value.Int128, bool) { return get(c, k, (*cells.Field).Wide) }
+
+// Bool returns a bool.
+func (c *Cursor) Bool(k int) (v, null bool) { return get(c, k, (*cells.Field).Bool) }
+
+// Date returns a date.
+func (c *Cursor) Date(k int) (int64, bool) { return get(c, k, (*cells.Field).Date) }
+
+// Timestamp returns a timestamp.
+func (c *Cursor) Timestamp(k int) (int64, bool) { return get(c, k, (*cells.Field).Timestamp) }
+
+// Check notes the fault of a field whose value is not needed.
+func (c *Cursor) Check(k int) { cells.CheckWith(c, k, c.reader.fields[k].Type.Kind) }
+
+// Text returns a cell in its default spelling.
+func (c *Cursor) Text(k int) (string, bool) {
+	content := c.batch.spell(&c.block.Text, c.row[c.table.columns[k]])
+	return content, content == ""
+}
+
+// File returns the name of the block's file.
+func (c *Cursor) File() string { return c.table.file }
+
+// Line returns the number that a row of the block has in its sheet.
+func (c *Cursor) Line(row int) int64 {
+	if row < 0 {
+		return 0
+	}
+	return c.batch.rows[row].line
+}
+
+// Record returns all the cells of a row of the block, as a CSV record.
+func (c *Cursor) Record(row int) string {
+	record, column := c.scratch[:0], 0
+	for _, x := range c.batch.cellsOf(row) {
+		record, column = appendCSV(record, c.batch.spell(&c.block.Text, x), int(x.column)-column), int(x.column)
+	}
+	c.scratch = appendCSV(record, "", c.table.width-1-column)
+	return c.block.Text.Copy(c.scratch)
+}
+
+// Header returns the header of the block's sheet as a CSV record, or "" if it has none.
+func (c *Cursor) Header() string { return c.table.header }
+
+// appendCSV appends some commas and then a cell.
+func appendCSV(dst []byte, content string, commas int) []byte {
+	for range commas {
+		dst = append(dst, ',')
+	}
+	if !strings.ContainsAny(content, ",\"\r\n") {
+		return append(dst, content...)
+	}
+	return append(append(append(dst, '"'), strings.ReplaceAll(content, `"`, `""`)...), '"')
+}

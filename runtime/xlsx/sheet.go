@@ -1,0 +1,213 @@
+package xlsx
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// sheet is an open sheet, and what its cells need of the workbook.
+type sheet struct {
+	file   inputs.File
+	stream *inputs.Stream
+	// name is the sheet's, and others are those of the rest of the workbook.
+	name   string
+	others []string
+
+	strings  stringTable
+	styles   []look
+	calendar calendar
+
+	xml scanner
+	// size is the length of the XML, and counted the share of the file that has been reported as progress.
+	size, counted int64
+	// line is the number of the last row met, blank or not.
+	line  int64
+	ended bool
+}
+
+func (s *sheet) close() {
+	s.stream.Close()
+	s.strings.space.Close()
+}
+
+// begin moves to the first row.
+func (s *sheet) begin() error {
+	for s.xml.next() {
+		if s.xml.name == "sheetData" {
+			s.ended = s.xml.closes
+			return nil
+		}
+	}
+	s.xml.fail(errDamaged)
+	return s.xml.err
+}
+
+// progress returns the share of the file's bytes that has been read since the last call.
+func (s *sheet) progress() int64 {
+	before := s.counted
+	s.counted = int64(float64(s.file.Size) * float64(s.xml.read) / float64(max(s.size, 1)))
+	return s.counted - before
+}
+
+func (s *sheet) errorf(line int64, format string, args ...any) error {
+	return engine.InputErrorf(s.file.Name(), line, "sheet %q: %s", s.name, fmt.Sprintf(format, args...))
+}
+
+// fill reads up to a number of rows that are not blank. It gives none only at the end of the sheet.
+func (s *sheet) fill(b *batch, rows int) error {
+	b.reset(s.calendar)
+	x := &s.xml
+	for !s.ended && x.err == nil && len(b.rows) < rows && !b.full() {
+		if s.ended = !x.within("sheetData"); x.name == "row" && x.opens && !s.ended {
+			s.readRow(b)
+		}
+	}
+	if s.ended {
+		x.finish()
+	}
+	if x.err != nil {
+		return s.errorf(s.line, "cannot be read: %v", x.err)
+	}
+	return nil
+}
+
+func (s *sheet) readRow(b *batch) {
+	x := &s.xml
+	line, valid := s.line+1, true
+	if x.r != "" {
+		line, valid = value.FastInt(x.r)
+	}
+	if !valid || line <= s.line {
+		x.fail(errDamaged)
+		return
+	}
+	s.line = line
+	first, start := len(b.cells), len(b.text)
+	for open, next := !x.closes, 0; open && x.within("row"); {
+		if x.name != "c" || !x.opens {
+			continue
+		}
+		column := next
+		if x.r != "" {
+			column = columnOf(x.r)
+		}
+		if column < next {
+			x.fail(errDamaged)
+		}
+		next = column + 1
+		switch c := s.readCell(b); {
+		case c.kind == blank:
+		case column >= inputs.MaxColumns:
+			x.fail(errors.New("the row has more than the limit of 10,000 columns"))
+		case len(b.text)-start > inputs.MaxRecord:
+			x.fail(errTooLong)
+		default:
+			c.column = uint16(column)
+			b.cells = append(b.cells, c)
+		}
+	}
+	if x.err == nil && slices.ContainsFunc(b.cells[first:], b.isVisible) {
+		b.rows = append(b.rows, row{line, first, len(b.cells)})
+	} else {
+		b.cells, b.text = b.cells[:first], b.text[:start]
+	}
+}
+
+// columnOf returns the column of a reference such as B7, counted from 0, or -1.
+func columnOf(reference string) int {
+	column := 0
+	for i := 0; i < min(len(reference), len("XFD")+1) && reference[i]|0x20-'a' < 26; i++ {
+		column = column*26 + int(reference[i]|0x20-'a') + 1
+	}
+	return column - 1
+}
+
+// The types of cell, as the attribute t has them.
+const (
+	numberType  = "n"
+	sharedType  = "s"
+	inlineType  = "inlineStr"
+	formulaType = "str"
+	boolType    = "b"
+	dateType    = "d"
+	errorType   = "e"
+)
+
+// typeOf returns a type that outlasts the scanner's text, or "" if there is no such type.
+func typeOf(t string) string {
+	for _, known := range [...]string{sharedType, numberType, inlineType, formulaType, boolType, dateType, errorType} {
+		if t == known {
+			return known
+		}
+	}
+	return ""
+}
+
+// readCell adds the text of the cell that has just opened to the batch.
+func (s *sheet) readCell(b *batch) cell {
+	x := &s.xml
+	if x.closes {
+		return cell{}
+	}
+	start, t := len(b.text), numberType
+	c := cell{start: int32(start), kind: text}
+	if x.t != "" {
+		t = typeOf(x.t)
+	}
+	if style, valid := value.FastInt(cmp.Or(x.s, "0")); valid && uint64(style) < uint64(len(s.styles)) {
+		c.look = s.styles[style]
+	}
+	var formula, result bool
+	for x.within("c") {
+		switch {
+		case !x.opens:
+		case x.name == "v":
+			b.text, result = x.appendContent(b.text[:start]), true
+		case x.name == "is":
+			b.text, result, t = x.appendRichText(b.text[:start], "is"), true, inlineType
+		case x.name == "f":
+			formula = true
+		}
+	}
+
+	switch saved := value.View(b.text[start:]); {
+	case saved == "" && formula && (!result || t != formulaType && t != inlineType):
+		c.kind = uncomputed
+	case saved == "", t == inlineType:
+	case t == numberType:
+		c.kind = number
+	case t == sharedType:
+		index, valid := value.FastInt(value.Trim(saved))
+		if !valid {
+			index = -1
+		}
+		var err error
+		b.text, err = s.strings.appendString(b.text[:start], int(index))
+		x.fail(err)
+	case t == formulaType:
+		b.text = unescapeFrom(start, b.text)
+	case t == boolType:
+		if v, fault := value.ParseBool(saved); fault == value.OK {
+			b.text, c.kind = value.AppendBool(b.text[:start], v), spelled
+		}
+	case t == dateType:
+		c.kind = spelled
+	case t == errorType:
+		c.kind = failure
+	default:
+		x.fail(errDamaged)
+	}
+	if c.end = int32(len(b.text)); c.kind == text && c.end == c.start {
+		c.kind = blank
+	} else if c.kind == text && !utf8.Valid(b.text[start:]) {
+		c.kind = garbled
+	}
+	return c
+}

@@ -1,0 +1,100 @@
+package xlsx
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// calendar is the way in which a workbook numbers its days.
+type calendar uint8
+
+const (
+	// from1900 is Excel's. Day 1 is 1900-01-01, and day 60 a leap day that never was.
+	from1900 calendar = iota
+	// from1899 is LibreOffice's. It lacks that leap day, and agrees from March 1900 on.
+	from1899
+	from1904
+)
+
+const (
+	millisPerDay = 24 * 60 * 60 * 1000
+	// The days, counted from 1970, that the calendars start on and that a date can have.
+	day18991230, day19040101 = -25569, -24107
+	firstDay, lastDay        = -719162, 2932896
+	falseLeapDay             = 60
+)
+
+// appendTime spells a number of days as its format shows it: a date, with its time unless that is midnight, or else
+// a time alone. It reports false if the number is too large.
+func (c calendar) appendTime(dst []byte, serial float64, as shows) (_ []byte, ok bool) {
+	if !(math.Abs(serial) < 2*lastDay) {
+		return dst, false
+	}
+	// A spreadsheet keeps times to the millisecond. What follows is the error of a binary fraction.
+	millis := int64(math.Round(serial * millisPerDay))
+	day := int64(math.Floor(float64(millis) / millisPerDay))
+	if as == asDuration || day == 0 && (as == asClock || c == from1900) {
+		return appendClock(dst, millis), true
+	}
+	clock, start := millis-day*millisPerDay, int64(day18991230)
+	switch {
+	case c == from1904:
+		start = day19040101
+	case c == from1900 && day == falseLeapDay:
+		return append(dst, "1900-02-29"...), true
+	case c == from1900 && 0 < day && day < falseLeapDay:
+		start++
+	}
+	if day += start; day < firstDay || day > lastDay {
+		return dst, false
+	}
+	if dst = value.AppendDate(dst, day); clock != 0 {
+		dst = appendClock(append(dst, ' '), clock)
+	}
+	return dst, true
+}
+
+func appendClock(dst []byte, millis int64) []byte {
+	if millis < 0 {
+		dst, millis = append(dst, '-'), -millis
+	}
+	dst = appendPadded(dst, millis/3_600_000, 2)
+	dst = appendPadded(append(dst, ':'), millis/60_000%60, 2)
+	dst = appendPadded(append(dst, ':'), millis/1000%60, 2)
+	if millis%1000 != 0 {
+		dst = appendPadded(append(dst, '.'), millis%1000, 3)
+	}
+	return dst
+}
+
+func appendPadded(dst []byte, n int64, width int) []byte {
+	for rest := n / 10; width > 1; width, rest = width-1, rest/10 {
+		if rest == 0 {
+			dst = append(dst, '0')
+		}
+	}
+	return value.AppendInt(dst, n)
+}
+
+// shownDigits is the precision of a spreadsheet. A cell that shows 46.51 may be saved as 46.509999999999998.
+const shownDigits = 15
+
+// isShown reports whether a saved number is already as a spreadsheet would show it, or is a whole number.
+func isShown(text string) bool {
+	if len(text) <= shownDigits {
+		return !strings.ContainsAny(text, "eE")
+	}
+	return value.IsDigits(strings.TrimPrefix(text, "-"))
+}
+
+// appendShown spells a number with no exponent, and with no decimal places beyond a spreadsheet's precision.
+func appendShown(dst []byte, n float64) []byte {
+	if math.Abs(n) < 1e15 {
+		rounded := strconv.AppendFloat(dst, n, 'e', shownDigits-1, 64)
+		n, _ = strconv.ParseFloat(value.View(rounded[len(dst):]), 64)
+	}
+	return strconv.AppendFloat(dst, n, 'f', -1, 64)
+}

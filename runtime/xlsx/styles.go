@@ -1,0 +1,95 @@
+package xlsx
+
+import "strings"
+
+// look is what a number format says about the meaning of a number.
+type look struct {
+	shows shows
+	// digits is the width to which a format such as 00000 pads a code.
+	digits uint8
+}
+
+type shows uint8
+
+const (
+	asNumber shows = iota
+	asDate
+	// asClock is a time of day, and asDuration a time that may be over 24 hours.
+	asClock
+	asDuration
+)
+
+// stylesPart is what matters of styles.xml.
+type stylesPart struct {
+	Formats []struct {
+		ID   int    `xml:"numFmtId,attr"`
+		Code string `xml:"formatCode,attr"`
+	} `xml:"numFmts>numFmt"`
+	Styles []struct {
+		Format int `xml:"numFmtId,attr"`
+	} `xml:"cellXfs>xf"`
+}
+
+// looks returns the look of each style.
+func (p *stylesPart) looks() []look {
+	declared := map[int]look{}
+	for _, format := range p.Formats {
+		declared[format.ID] = lookOf(format.Code)
+	}
+	looks := make([]look, len(p.Styles))
+	for i, style := range p.Styles {
+		var found bool
+		if looks[i], found = declared[style.Format]; !found {
+			looks[i].shows = builtIn(style.Format)
+		}
+	}
+	return looks
+}
+
+// builtIn knows the formats that a workbook need not spell out, with those of East Asian and Thai editions.
+func builtIn(id int) shows {
+	switch {
+	case id == 46, id == 79:
+		return asDuration
+	case 18 <= id && id <= 21, id == 32, id == 33, id == 45, id == 47, id == 75, id == 76, id == 78, id == 80:
+		return asClock
+	case 14 <= id && id <= 22, 27 <= id && id <= 36, 50 <= id && id <= 58, 71 <= id && id <= 81:
+		return asDate
+	}
+	return asNumber
+}
+
+func lookOf(code string) look {
+	if len(code) > 1 && len(code) <= 30 && strings.Trim(code, "0") == "" {
+		return look{digits: uint8(len(code))}
+	}
+	// Keep the symbols of the first section, without its literals, colours and locale.
+	var symbols []byte
+	for rest := strings.ToLower(code); rest != "" && rest[0] != ';'; {
+		c := rest[0]
+		switch rest = rest[1:]; c {
+		case '"':
+			_, rest, _ = strings.Cut(rest, `"`)
+		case '\\', '_', '*':
+			rest = rest[min(1, len(rest)):]
+		case '[':
+			var inside string
+			if inside, rest, _ = strings.Cut(rest, "]"); inside != "" && strings.Trim(inside, "hms") == "" {
+				return look{shows: asDuration}
+			}
+		default:
+			symbols = append(symbols, c)
+		}
+	}
+	// Only a decimal place of a second is a digit in a date, so the letters after any other are a unit.
+	text, _, _ := strings.Cut(string(symbols), "s.0")
+	switch clock := strings.ContainsAny(string(symbols), "hs"); {
+	case strings.ContainsAny(text, "0#?"), strings.Contains(text, "general"):
+		return look{}
+	case strings.ContainsAny(text, "dy"), !clock && strings.Contains(text, "m"):
+		return look{shows: asDate}
+	case clock:
+		return look{shows: asClock}
+	}
+	return look{}
+}

@@ -184,7 +184,8 @@ func (c *Cursor) Line(row int) int64 {
 // Record returns the raw text of a row of the block, without its line end.
 func (c *Cursor) Record(row int) string { return value.View(c.chunk.record(c.rows[row])) }
 
-// Header returns the raw header line of the block's file, or "" if it has none.
+// Header returns what must stand above the raw records of the block's file for them to be read again, which is
+// usually its header line. It starts with a byte-order mark if the file was not in UTF-8.
 func (c *Cursor) Header() string {
 	if c.chunk.source == nil {
 		return ""

@@ -2,6 +2,8 @@ package csv
 
 import (
 	"context"
+	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,7 +15,16 @@ import (
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
+	"github.com/sluice-etl/sluice/runtime/zone"
 )
+
+// TestMain fixes the seed of the property tests. The flag -rapid.seed chooses another.
+func TestMain(m *testing.M) {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 // runPhase runs a pipeline of one phase, whose step 0 may reject up to maxErrors rows and whose step 1 is a sink.
 func runPhase(ctx context.Context, config engine.Config, maxErrors string, build func(*engine.Run) engine.Phase) *report.Run {
@@ -69,7 +80,11 @@ type setting struct {
 	engine.Config
 	chunkSize int
 	maxErrors string
+	zone      *value.Zone
+	portable  bool
 }
+
+var paris = zone.Must("Europe/Paris")
 
 // outcome has a line for each row: "2: a|∅" if it was read and "2! CODE raw" if it was rejected.
 type outcome struct {
@@ -136,10 +151,11 @@ func read(options spec.ReadCSV, how setting) outcome {
 func readWith(options spec.ReadCSV, how setting, visit func(*engine.Block, *Cursor, int) string) (got outcome) {
 	var turnstile engine.Turnstile
 	account := runPhase(context.Background(), how.Config, how.maxErrors, func(run *engine.Run) engine.Phase {
-		reader := NewReader(run, 0, options, nil, charset.Lookup)
+		reader := NewReader(run, 0, options, how.zone, charset.Lookup)
 		reader.chunkSize = how.chunkSize
 		return engine.Phase{Source: reader, Worker: func(b *engine.Block) func() {
 			in := reader.Attach(b)
+			in.chunk.index.Portable = how.portable
 			var rows []string
 			b.OnCommit(1, func() error {
 				b.Enter(&turnstile)

@@ -21,7 +21,9 @@ const (
 // layout is what the top of a file says about its rows.
 type layout struct {
 	dialect scan.Dialect
-	header  string
+	// header holds the lines that the file's records need above them in order to be read again: the raw header, a
+	// sep= line, and a blank for each line that skip passes over.
+	header string
 	// width is the number of cells in a row, and 0 if the file is empty. Columns holds each field's cell.
 	width   int
 	columns []int
@@ -30,22 +32,22 @@ type layout struct {
 }
 
 // dialects passes over the lines to skip and a sep= line, and returns the dialects that the file may be in, the
-// likeliest first.
-func (p *probe) dialects(options *spec.ReadCSV) (dialects []scan.Dialect, skipped int64) {
+// likeliest first. The preamble can stand in for those lines.
+func (p *probe) dialects(options *spec.ReadCSV) (dialects []scan.Dialect, preamble []byte) {
 	separators := []byte(",;\t|")
 	if options.Marks.Decimal == "," {
 		separators = []byte(";,\t|")
 	}
-	for ; ; skipped++ {
-		line, next := p.lineAt(0)
-		line = bytes.Trim(line, `"`)
-		hint := skipped == 0 && len(line) == len("sep=;") && bytes.EqualFold(line[:4], []byte("sep=")) && line[4] < utf8.RuneSelf && line[4] != 0
-		if hint {
-			separators = []byte{line[4]}
-		}
-		if next == 0 || !hint && skipped >= int64(options.Skip) {
+	line, next := p.lineAt(0)
+	if separator := hintedSeparator(line); separator != 0 {
+		separators, preamble = []byte{separator}, append(bytes.Clone(line), '\n')
+		p.pass(next)
+	}
+	for p.line <= int64(options.Skip) {
+		if _, next = p.lineAt(0); next == 0 {
 			break
 		}
+		preamble = append(preamble, " \n"...)
 		p.pass(next)
 	}
 	if options.Separator != 0 {
@@ -63,12 +65,22 @@ func (p *probe) dialects(options *spec.ReadCSV) (dialects []scan.Dialect, skippe
 	if dialects == nil && p.err == nil {
 		p.err = engine.InputErrorf(p.name, 1, "the separator %q is also the quote, escape or comment character; set separator", separators[0])
 	}
-	return dialects, skipped
+	return dialects, preamble
+}
+
+// hintedSeparator returns the character that a line such as sep=; names for Excel, or 0.
+func hintedSeparator(line []byte) byte {
+	line = bytes.Trim(line, `"`)
+	if len(line) != len("sep=;") || !bytes.EqualFold(line[:4], []byte("sep=")) || line[4] >= utf8.RuneSelf {
+		return 0
+	}
+	return line[4]
 }
 
 // findLayout reads up to the first row.
 func (p *probe) findLayout(options *spec.ReadCSV) (l layout, err error) {
-	dialects, skipped := p.dialects(options)
+	dialects, preamble := p.dialects(options)
+	skipped := p.line - 1
 	switch {
 	case p.err != nil:
 	case options.NoHeader:
@@ -77,6 +89,7 @@ func (p *probe) findLayout(options *spec.ReadCSV) (l layout, err error) {
 		l, err = p.findHeader(options.Fields, dialects)
 	}
 	l.skipped += skipped
+	l.header = strings.TrimSuffix(string(preamble)+l.header, "\n")
 	switch {
 	case p.err != nil && (err != nil || l.width == 0):
 		return l, p.err
@@ -192,8 +205,11 @@ func (p *probe) countColumns(fields []spec.Field, dialects []scan.Dialect) (l la
 	if exact != nil {
 		fitting, l.width = exact, needed
 	}
-	if len(fitting) > 1 {
+	switch {
+	case len(fitting) > 1:
 		return l, engine.InputErrorf(p.name, p.line, "with no header, the separator may be %q or %q; set separator", fitting[0].Separator, fitting[1].Separator)
+	case len(fitting) == 1 && needed == 1 && len(dialects) > 1: // as in a list of prices such as 12,50
+		return l, engine.InputErrorf(p.name, p.line, "with no header and one field, %q may be the separator or part of the value; set separator", fitting[0].Separator)
 	}
 	if fitting != nil {
 		l.dialect = fitting[0]

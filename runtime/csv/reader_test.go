@@ -1,10 +1,7 @@
 package csv
 
 import (
-	"bytes"
 	"encoding/binary"
-	"io"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -12,7 +9,6 @@ import (
 	"unicode/utf16"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -42,6 +38,7 @@ func encoded(name string) func(*spec.ReadCSV) { return func(o *spec.ReadCSV) { o
 var structureCases = []readCase{
 	{name: "rows inside quotes", text: "id,note\n1,\"a\n2,b\n\"\n3,c\n", fields: "id:int note", rows: []string{"2: 1|a\n2,b\n", "5: 3|c"}},
 	{name: "stray quote", text: "id,t\n1,12\" pipe\n2,\"x\ny\"\n3,z\n", fields: "id t", rows: []string{`2: 1|12" pipe`, "3: 2|x\ny", "5: 3|z"}},
+	{name: "unclosed quote in the first row", text: "id,t\n1,\"oops\n2,ok\n3,ok\n", fields: "id t", failure: []string{"line 2", "never closed"}},
 	{name: "unclosed quote", text: "id,t\n0,a\n1,\"oops\n2,ok\n3,ok\n", fields: "id t", rows: []string{"2: 0|a"}, failure: []string{"line 3", "never closed"}},
 	{name: "quote that closes badly later", text: "id,t\n1,\"oops\n2,ok\n3,\"x\"\n", fields: "id t", failure: []string{"line 2", "quote"}},
 	{name: "quote that opens on a later line of its record", text: "a,b\n\"x\ny\",\"z\n", fields: "a b", failure: []string{"line 3"}},
@@ -71,6 +68,20 @@ var structureCases = []readCase{
 	{name: "by position", text: "1;a;x\n\n2;b;y\n3;c\n", fields: "n:int s", declare: headerless, rows: []string{"1: 1|a", "3: 2|b", "4! TOO_FEW_CELLS 3;c"}, skipped: 1},
 	{name: "by position, bad first row", text: "1,a,b\n2,b\n3,c\n", fields: "n s", declare: headerless, rows: []string{"1! TOO_MANY_CELLS 1,a,b", "2: 2|b", "3: 3|c"}},
 	{name: "by position, two separators", text: "1,5;x\n", fields: "n s", declare: headerless, failure: []string{"set separator"}},
+	{name: "by position, one field", text: "12,50\n3,75\n", fields: "price:decimal", declare: headerless, failure: []string{"part of the value", "set separator"}},
+	{name: "by position, one column", text: "12.50\n3.75\n", fields: "price:decimal", declare: headerless, rows: []string{"1: 12.50", "2: 3.75"}},
+	{
+		name: "declared positions", text: "a|b|c|d\n", fields: "third fourth first",
+		declare: func(o *spec.ReadCSV) { o.NoHeader, o.Fields[0].Position, o.Fields[2].Position = true, 3, 1 }, rows: []string{"1: c|d|a"},
+	},
+	{name: "declared column", text: "Cost $,n\n5,6\n", fields: "cost", declare: func(o *spec.ReadCSV) { o.Fields[0].Column = "Cost $" }, rows: []string{"2: 5"}},
+	{name: "declared separator", text: "a:b,c\n1:2,3\n", fields: "a", declare: func(o *spec.ReadCSV) { o.Separator = ':' }, rows: []string{"2: 1"}},
+	{name: "unusual separator", text: "a:b\n1:2\n", fields: "a b", failure: []string{"set separator"}},
+	{name: "other quote", text: "a,b\n'x,''y',\"z\n", fields: "a b", declare: func(o *spec.ReadCSV) { o.Quote = '\'' }, rows: []string{`2: x,'y|"z`}},
+	{name: "two marks", text: "\uFEFF\uFEFFid\n1\n", fields: "id", rows: []string{"2: 1"}},
+	{name: "compressed under a plain name", text: gzipped("id\n1\n"), fields: "id", failure: []string{"must end in .gz"}},
+	{name: "workbook", text: "PK\x03\x04\x14", fields: "id", failure: []string{"read_xlsx"}},
+	{name: "sep line among those to skip", text: "sep=;\nx\na;b\n1;2\n", fields: "b", declare: func(o *spec.ReadCSV) { o.Skip = 2 }, rows: []string{"4: 2"}, skipped: 2},
 	{name: "skip", text: "a\n\"\na\n1\n", fields: "a", declare: func(o *spec.ReadCSV) { o.Skip = 2 }, rows: []string{"4: 1"}, skipped: 2},
 	{
 		name: "comments", text: "#a,b\na,b\n# it's \"odd\n1,#\n\"x\n#y\",2\n#", fields: "a b", declare: func(o *spec.ReadCSV) { o.Comment = '#' },
@@ -96,42 +107,8 @@ var encodingCases = []readCase{
 	{name: "UTF-16BE", text: inUTF16(binary.BigEndian, "\uFEFFa\n1\n") + "\xD8\x00", fields: "a", rows: []string{"2: 1", "3! BAD_ENCODING \xFF"}},
 	{name: "UTF-16 unmarked", text: inUTF16(binary.LittleEndian, "id\n1\n"), fields: "id", failure: []string{"encoding: utf-16"}},
 	{name: "UTF-16 declared", text: inUTF16(binary.LittleEndian, "id\n1\n"), fields: "id", declare: encoded("utf-16"), rows: []string{"2: 1"}},
+	{name: "UTF-32", text: "\xFF\xFE\x00\x00a\x00\x00\x00", fields: "a", failure: []string{"UTF-32"}},
 	{name: "unknown", text: "a\n", fields: "a", declare: encoded("klingon"), failure: []string{"unknown encoding"}},
-}
-
-var valueCases = []readCase{
-	{
-		name: "every type", text: "i,f,d,w,b,day,at\n-7,1.5,2.5,123456789012345678901.25,yes,2024-02-29,2024-01-05 10:00:00\n" + `"7","1e3"," 12,5 ","1","N","5 Jan 2024",""`,
-		fields: "i:int f:float d:decimal w:wide b:bool day:date at:timestamp",
-		rows:   []string{"2: -7|1.5|2.50|123456789012345678901.25|true|2024-02-29|2024-01-05 10:00:00", "3: 7|1000.0|12.50|1.00|false|2024-01-05|∅"},
-	},
-	{name: "two faults", text: "i,b\nx,maybe\n", fields: "i:int b:bool", rows: []string{"2! NOT_INT+NOT_BOOL x,maybe"}},
-	{name: "a point among commas", text: "d,e\n1.500,\n", fields: "d:decimal", rows: []string{"2: 1.50"}},
-	{name: "a point among semicolons", text: "d;e\n1.500;\n1.50;\n", fields: "d:decimal", rows: []string{"2! AMBIGUOUS_NUMBER 1.500;", "3: 1.50"}},
-	{
-		name: "declared marks", text: "d;e\n1.204,50;\n12.5;\n3,5;\n", fields: "d:decimal", declare: func(o *spec.ReadCSV) { o.Marks = spec.Marks{Decimal: ",", Grouping: "."} },
-		rows: []string{"2: 1204.50", "3! NOT_DECIMAL 12.5;", "4: 3.50"},
-	},
-	{
-		name: "a format is enforced", text: "d\n03/04/2024\n2024-04-03\n", fields: "d:date", declare: func(o *spec.ReadCSV) { o.Fields[0].Format = "dd/MM/yyyy" },
-		rows: []string{"2: 2024-04-03", "3! WRONG_FORMAT 2024-04-03"},
-	},
-	{
-		name: "null_if, default and required", text: "n,s,r\n-1,N/A,x\n,\"\",\"y\"\n5,a,\n6,b,\"\"\n", fields: "n:int s r",
-		declare: func(o *spec.ReadCSV) {
-			o.Fields[0].NullIf, o.Fields[0].Default = []string{"-1"}, new("0")
-			o.Fields[1].NullIf, o.Fields[2].Required = []string{"N/A"}, true
-		},
-		rows: []string{"2: 0|∅|x", "3: 0|∅|y", "4! REQUIRED 5,a,", `5! REQUIRED 6,b,""`},
-	},
-	{
-		name: "trims", text: "a,b,c,d\n x , x , x , x \n\" x \",\" x \",\" x \",\" x \"\n", fields: "a b c d",
-		declare: func(o *spec.ReadCSV) {
-			o.Fields[1].Trim, o.Fields[2].Trim, o.Fields[3].Trim = spec.TrimNone, spec.TrimLeft, spec.TrimBoth
-		},
-		rows: []string{"2: x| x |x |x", "3:  x | x |x |x"},
-	},
-	{name: "keep_empty", text: "a,b,n\n\"\",,\"\"\n", fields: "a b n:int", declare: func(o *spec.ReadCSV) { o.KeepEmpty = true }, rows: []string{"2: |∅|∅"}},
 }
 
 func TestReading(t *testing.T) {
@@ -165,28 +142,10 @@ func (c readCase) check(t *testing.T, got outcome) {
 	}
 }
 
-func gzipped(text string) string {
-	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
-	_, _ = w.Write([]byte(text))
-	_ = w.Close()
-	return packed.String()
-}
-
-func TestEachFileHasItsOwnLayout(t *testing.T) {
-	t.Chdir(t.TempDir())
-	writeFile(t, "a.csv", "id\n")
-	writeFile(t, "b.csv", "\uFEFF\"id\",v\r\n7,x")
-	writeFile(t, "c.csv.gz", gzipped("v;ID\n\ny;8\n"))
-	writeFile(t, "d.csv", "other\n9\n")
-	writeFile(t, "e.csv", "id\n10\n")
-	for threads := 1; threads <= 4; threads++ {
-		got := readWith(reading("id", "*.csv*"), setting{Config: engine.Config{Threads: threads}}, func(_ *engine.Block, in *Cursor, row int) string {
-			in.Seek(row)
-			id, _ := in.String(0)
-			return strings.Join([]string{in.File(), in.Header(), id}, " ")
-		})
-		readCase{rows: []string{`b.csv "id",v 7`, "c.csv.gz v;ID 8"}, skipped: 1, failure: []string{"d.csv, line 1", "missing"}}.check(t, got)
+func TestUndeclaredEncodingIsNamed(t *testing.T) {
+	path := writeFile(t, filepath.Join(t.TempDir(), "in.csv"), "ville;prix\nOrl\xE9ans;5\nLyon;6\n")
+	if got := descriptions(reading("ville", path), nil); !strings.Contains(got[0], "set encoding") {
+		t.Errorf("line 2 is described as %q", got[0])
 	}
 }
 
@@ -216,50 +175,6 @@ func TestSkippedLinesOfARunThatEndsEarly(t *testing.T) {
 		got := read(reading("n:int", path), setting{Config: engine.Config{Threads: 3, RowSetSize: size % 3}, chunkSize: size, maxErrors: "0"})
 		readCase{rows: []string{"3: 1", "6! NOT_INT x"}, skipped: 3, failure: []string{"max_errors"}}.check(t, got)
 	}
-}
-
-func TestSilentPipeDoesNotHoldAFailedRun(t *testing.T) {
-	stdin, feed := io.Pipe()
-	defer feed.Close()
-	go func() { _, _ = io.WriteString(feed, "n\n1\nx\n") }()
-	got := read(reading("n:int", "-"), setting{Config: engine.Config{Threads: 4, Stdin: stdin}, maxErrors: "0"})
-	readCase{rows: []string{"2: 1", "3! NOT_INT x"}, failure: []string{"standard input, line 3"}}.check(t, got)
-}
-
-func TestTruncatedArchive(t *testing.T) {
-	packed := gzipped("n\n1\n2")
-	path := writeFile(t, filepath.Join(t.TempDir(), "in.csv.gz"), packed[:len(packed)-4])
-	readCase{rows: []string{"2: 1"}, failure: []string{"cut short"}}.check(t, read(reading("n", path), setting{}))
-}
-
-func TestFileThatChangesWhileItIsRead(t *testing.T) {
-	for _, size := range []int64{10, 1000} {
-		path := writeFile(t, filepath.Join(t.TempDir(), "in.csv"), "n\n"+strings.Repeat("1\n", 100))
-		got := readWith(reading("n", path), setting{Config: engine.Config{Threads: 1}, chunkSize: 20}, func(*engine.Block, *Cursor, int) string {
-			_ = os.Truncate(path, size)
-			return ""
-		})
-		if !strings.Contains(got.Failure, "changed while") {
-			t.Errorf("size %d: failure %q", size, got.Failure)
-		}
-	}
-}
-
-func TestLongRecords(t *testing.T) {
-	long := strings.Repeat("line, \"\"\n", 100_000)
-	path := writeFile(t, filepath.Join(t.TempDir(), "in.csv"), "a,b\n1,\""+long+"\"\n2,x\n")
-	got := read(reading("a", path), setting{Config: engine.Config{Threads: 3}})
-	readCase{rows: []string{"2: 1", "100003: 2"}}.check(t, got)
-
-	endless := io.MultiReader(strings.NewReader("a\n1\n\""), endlessText{})
-	got = read(reading("a", "-"), setting{Config: engine.Config{Stdin: endless}})
-	readCase{rows: []string{"2: 1"}, failure: []string{"line 3", "64 MiB"}}.check(t, got)
-}
-
-type endlessText struct{}
-
-func (endlessText) Read(p []byte) (int, error) {
-	return copy(p, bytes.Repeat([]byte("x"), len(p))), nil
 }
 
 func TestSample(t *testing.T) {

@@ -101,7 +101,7 @@ func (r reference) read(body string) (want outcome) {
 
 var failedLine = regexp.MustCompile(`line \d+`)
 
-// differences compares the reader with the reference, on a file and on a pipe, for each size of chunk.
+// differences compares the reader with the reference, for each size of chunk: on a file with either scanner, and on a pipe.
 func (r reference) differences(t testing.TB, path, body string, config engine.Config, sizes ...int) string {
 	text := "a,b\n" + body
 	options := reading("a b", writeFile(t, path, text))
@@ -113,14 +113,17 @@ func (r reference) differences(t testing.TB, path, body string, config engine.Co
 	}
 	want := r.read(body)
 	for _, size := range sizes {
-		for _, options.Paths[0] = range []string{path, "-"} {
-			config.Stdin = strings.NewReader(text)
-			got := read(options, setting{Config: config, chunkSize: size})
+		for _, way := range []struct {
+			path     string
+			portable bool
+		}{{path, false}, {path, true}, {"-", size%2 == 0}} {
+			options.Paths[0], config.Stdin = way.path, strings.NewReader(text)
+			got := read(options, setting{Config: config, chunkSize: size, portable: way.portable})
 			if line := failedLine.FindString(got.Failure); line != "" {
 				got.Failure = line
 			}
 			if !cmp.Equal(want, got) {
-				return fmt.Sprintf("%q from %s in chunks of %d:\n%s", body, options.Paths[0], size, cmp.Diff(want, got))
+				return fmt.Sprintf("%q from %+v in chunks of %d:\n%s", body, way, size, cmp.Diff(want, got))
 			}
 		}
 	}
@@ -146,8 +149,11 @@ func TestReaderAgreesWithTheReference(t *testing.T) {
 		r := reference{escapes: rapid.Bool().Draw(rt, "escapes"), comments: rapid.Bool().Draw(rt, "comments")}
 		body := bodies.Draw(rt, "body")
 		config := engine.Config{Threads: rapid.IntRange(1, 4).Draw(rt, "threads"), RowSetSize: rapid.IntRange(0, 3).Draw(rt, "rows")}
-		// Chunks of one byte put a boundary at every offset.
-		if diff := r.differences(t, path, body, config, 0, 1, 2, 3, rapid.IntRange(4, 200).Draw(rt, "size")); diff != "" {
+		sizes := make([]int, len(body)+1) // so that the first chunk ends at every offset
+		for i := range sizes {
+			sizes[i] = i
+		}
+		if diff := r.differences(t, path, body, config, sizes...); diff != "" {
 			rt.Fatal(diff)
 		}
 	})

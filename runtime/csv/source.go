@@ -67,6 +67,8 @@ func (r *Reader) open(file inputs.File, halted <-chan struct{}) (*source, error)
 	}
 	if p.decoded != "" {
 		s.badText = "the record is not valid " + p.decoded + "; set encoding to the file's"
+		// Its records are now UTF-8, and only a mark would tell that to a reader with the same options.
+		s.header = byteOrderMark + s.header
 	}
 	sample := p.ahead[:min(len(p.ahead), probeSize)]
 	s.sizeChunks(len(sample)/int(countLines(sample)+1)+1, r.run.RowSetSize)

@@ -2,6 +2,7 @@ package csv
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -31,6 +32,9 @@ func NewWriter(run *engine.Run, step int, options spec.WriteCSV, zone *value.Zon
 		format.NewEncoder = func() func(dst, src []byte) ([]byte, error) { return newEncoder(declared, name) }
 		// Plain UTF-16 leaves the byte order to the mark.
 		format.BOM = format.BOM || strings.EqualFold(name, "utf-16") || strings.EqualFold(name, "utf16")
+		if _, err := declared.NewEncoder().String(byteOrderMark); format.BOM && err != nil {
+			run.Refuse(step, fmt.Errorf("the encoding %s has no byte-order mark; remove bom, or write utf-8", name))
+		}
 	}
 	w.sink = outputs.NewSink(run, step, options.Output, format)
 	return w
@@ -85,7 +89,7 @@ func newStyle(options spec.WriteCSV, zone *value.Zone) style {
 	if options.CRLF {
 		s.lineEnd = "\r\n"
 	}
-	if s.hasSpecial(s.null) {
+	if s.hasSpecial(s.null) || value.Trim(s.null) != s.null {
 		s.nullCell = string(s.appendQuoted(nil, s.null))
 	}
 	for c := range s.needsCare {
@@ -131,6 +135,9 @@ func (s *style) sameHeader(a, b string) bool {
 	names := func(line string) []string {
 		p := probe{ahead: []byte(line), ended: true}
 		r, _ := p.recordAt(0, scan.Dialect{Separator: s.separator, Quote: s.quote}, maxProbed)
+		if r.end < len(line) {
+			return nil
+		}
 		return r.cells
 	}
 	found := names(a)

@@ -87,7 +87,7 @@ func columnName(field spec.Field) string { return cmp.Or(field.Column, field.Nam
 
 func fold(name string) string {
 	return strings.Map(func(r rune) rune {
-		if r == '_' || unicode.IsSpace(r) {
+		if r == '_' || r == '\uFEFF' || unicode.IsSpace(r) {
 			return -1
 		}
 		return unicode.ToLower(r)

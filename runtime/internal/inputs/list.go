@@ -104,6 +104,11 @@ func absent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
 type matches []File
 
 // walk adds the files below a path that match the remaining parts of a glob. Unlike filepath.Glob, it fails on a
@@ -117,10 +122,13 @@ func (m *matches) walk(path string, parts []string) error {
 		if err != nil && !absent(err) {
 			return Failure(path, err)
 		}
+		if err != nil && exists(path) {
+			return engine.InputErrorf(path, 0, "this is a link to a file that does not exist")
+		}
 		return nil
 	}
 	part, literal := parts[0], filepath.Join(path, parts[0])
-	if _, err := os.Lstat(literal); err == nil || !isGlob(part) {
+	if !isGlob(part) || exists(literal) {
 		return m.walk(literal, parts[1:])
 	}
 

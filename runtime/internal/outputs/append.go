@@ -76,5 +76,5 @@ func (s *Sink) startsWith(old []byte, header string, lineEnds ...[]byte) bool {
 	for _, end := range lineEnds {
 		old, _, _ = bytes.Cut(old, end)
 	}
-	return s.format.SameHeader != nil && s.format.SameHeader(string(old), string(wanted))
+	return s.sameHeader(string(old), string(wanted))
 }

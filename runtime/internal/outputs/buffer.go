@@ -56,7 +56,8 @@ func (w *Buffer) Route(values ...string) {
 }
 
 // Under, called between rows, puts those that follow under a header line of their own, in place of the format's.
-// A file gets it before the first of them, and again only when it changes.
+// A file gets it before the first of them, and again only when it changes. A byte-order mark at its start asks for
+// one at the start of a file in UTF-8.
 func (w *Buffer) Under(header string) {
 	if last := &w.stretches[len(w.stretches)-1]; last.header != header {
 		w.stretches = append(w.stretches, stretch{len(w.Bytes), w.Rows, last.key, header})

@@ -103,8 +103,15 @@ func (f *File) Publish() (report.File, error) {
 	if f.direct != nil {
 		return described, nil
 	}
-	if f.extends && f.targetChanged() {
-		return described, fmt.Errorf("cannot append to %s: something else wrote it during this run; run again", f.name)
+	if f.extends {
+		// Another run must not publish between the check and the rename. Not every system can lock a folder.
+		if folder, err := os.Open(f.folder.path); err == nil {
+			defer folder.Close()
+			_ = lock(folder, true)
+		}
+		if f.targetChanged() {
+			return described, fmt.Errorf("cannot append to %s: something else wrote it during this run; run again", f.name)
+		}
 	}
 	if err := os.Rename(f.temp, f.target); err != nil {
 		return described, failure(f.name, err)

@@ -60,9 +60,10 @@ type document struct {
 	compression inputs.Compression
 	waiting     []byte
 
-	begun  bool
-	header string
-	rows   int64
+	// mixed is set once the file has more than one header.
+	begun, mixed bool
+	header       string
+	rows         int64
 }
 
 // NewSink returns a step's sink. It touches nothing until Open.
@@ -149,25 +150,31 @@ func (s *Sink) head(d *document, header string) (err error) {
 	if d.begun && header == d.header {
 		return nil
 	}
-	text := ""
-	if header != "" {
-		text = header + s.format.LineEnd
-	}
-	if !d.begun {
-		kept := false
-		if s.output.Append && d.file.direct == nil {
-			if kept, err = s.keepOld(d, header); err != nil {
-				return err
-			}
+	line, marked := strings.CutPrefix(header, byteOrderMark)
+	var present bool
+	switch {
+	case d.begun:
+		if present = line == "" || s.sameHeader(strings.TrimPrefix(d.header, byteOrderMark), line); !present && !d.mixed {
+			d.mixed = true
+			s.run.Warnf(s.step, "%s holds records from under different headers; split it at each header before loading it", d.file.name)
 		}
-		if kept {
-			text = ""
-		} else if s.format.BOM {
-			text = byteOrderMark + text
-		}
+	case s.output.Append && d.file.direct == nil:
+		present, err = s.keepOld(d, line)
 	}
-	d.begun, d.header = true, strings.Clone(header)
-	return s.writeText(d, text)
+	if line != "" {
+		line += s.format.LineEnd
+	}
+	if !d.begun && (s.format.BOM || marked && s.encode == nil) {
+		line = byteOrderMark + line
+	}
+	if d.begun, d.header = true, strings.Clone(header); present || err != nil {
+		return err
+	}
+	return s.writeText(d, line)
+}
+
+func (s *Sink) sameHeader(a, b string) bool {
+	return a == b || s.format.SameHeader != nil && s.format.SameHeader(a, b)
 }
 
 func (s *Sink) encoded(text string) ([]byte, error) {

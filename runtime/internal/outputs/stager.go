@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 )
@@ -154,6 +155,9 @@ func resolve(path string) (string, error) {
 		}
 		path = filepath.Join(folder, name)
 		link, err := os.Readlink(path)
+		if errors.Is(err, syscall.ENAMETOOLONG) { // the rename would find that out too late
+			return "", err
+		}
 		if err != nil {
 			return path, nil //nolint:nilerr // it is not a link
 		}

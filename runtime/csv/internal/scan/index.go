@@ -39,6 +39,9 @@ type Index struct {
 	// ASCII says that no byte has its high bit set.
 	ASCII bool
 
+	// Portable asks for the kernel that any processor can run.
+	Portable bool
+
 	words []word
 }
 
@@ -86,9 +89,11 @@ const (
 )
 
 // Build indexes a text.
-func (x *Index) Build(text []byte, d Dialect) { x.build(text, d, fastestKernel()) }
-
-func (x *Index) build(text []byte, d Dialect, index kernel) {
+func (x *Index) Build(text []byte, d Dialect) {
+	index := fastestKernel()
+	if x.Portable {
+		index = indexPortable
+	}
 	// Separators may follow anything, so as padding they never make a quote look misplaced.
 	padded := text[:(len(text)+wordSize)&^(wordSize-1)]
 	for i := len(text); i < len(padded); i++ {

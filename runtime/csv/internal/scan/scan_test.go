@@ -16,9 +16,10 @@ func padded(text string) []byte { return slices.Grow([]byte(text), Padding) }
 // checkKernels holds both kernels to the exact machine, and to a plain count of lines.
 func checkKernels(t *testing.T, text string, d Dialect) (regular bool) {
 	t.Helper()
-	var want, portable, fastest Index
+	var want, fastest Index
+	portable := Index{Portable: true}
 	want.BuildExact([]byte(text), d, len(text))
-	portable.build(padded(text), d, indexPortable)
+	portable.Build(padded(text), d)
 	fastest.Build(padded(text), d)
 	for _, got := range []*Index{&portable, &fastest} {
 		if !slices.Equal(got.Bounds, want.Bounds) || !slices.Equal(got.Breaks, want.Breaks) || !slices.Equal(got.Misquoted, want.Misquoted) || got.Tail != want.Tail {
@@ -118,10 +119,10 @@ func FuzzKernels(f *testing.F) {
 
 func BenchmarkIndex(b *testing.B) {
 	text := padded(strings.Repeat("17,2024-04-28,C00293445,IA,22442,shipped,SKU-017150-D,24,62.92,\"ring, then wait\"\n", 1500))
-	var x Index
+	x, portable := Index{}, Index{Portable: true}
 	for name, build := range map[string]func(){
 		"fastest":  func() { x.Build(text, comma) },
-		"portable": func() { x.build(text, comma, indexPortable) },
+		"portable": func() { portable.Build(text, comma) },
 		"exact":    func() { x.BuildExact(text, comma, len(text)) },
 	} {
 		b.Run(name, func(b *testing.B) {

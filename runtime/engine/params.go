@@ -86,10 +86,18 @@ func (r *Run) bindParam(p spec.Param) error {
 	if !given && p.Env != "" && r.Getenv != nil {
 		text, given = r.Getenv(p.Env)
 	}
+	if !given && p.Secret && p.Env != "" && r.Getenv != nil {
+		var err error
+		if text, given, err = r.secretFromFile(p); err != nil {
+			return err
+		}
+	}
 	switch {
 	case given:
 	case !p.Required:
 		text = r.Expand(p.Default)
+	case p.Env != "" && p.Secret:
+		return fmt.Errorf("parameter %q has no value; set the variable %s, or %[2]s%s to a file that holds it", p.Name, p.Env, fileSuffix)
 	case p.Env != "":
 		return fmt.Errorf("parameter %q has no value; set the variable %s", p.Name, p.Env)
 	default:

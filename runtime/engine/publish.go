@@ -67,6 +67,7 @@ func (r *Run) publish() {
 	if r.Context.Err() != nil || r.healthy() && r.nextPhase < len(r.phases) {
 		r.end(tornBy(r.interruption()))
 	}
+	r.commit()
 	// Rejects go first: if a rename fails, the results are then still the old ones.
 	for _, rejects := range []bool{true, false} {
 		for _, s := range r.staged {
@@ -84,4 +85,5 @@ func (r *Run) publish() {
 			r.Logf(logs.Detailed, s.step, "published %s", file.Path)
 		}
 	}
+	r.conclude()
 }

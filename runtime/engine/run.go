@@ -46,6 +46,8 @@ type Run struct {
 	spilled   int64
 	claims    map[string]int
 	staged    []staged
+	enlisted  []enlisted
+	epilogues []epilogue
 	cleanups  []func()
 	published []report.File
 	committed bool

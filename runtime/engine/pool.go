@@ -11,6 +11,9 @@ type Pool struct {
 // Limit returns the size of the pool in bytes.
 func (p *Pool) Limit() int64 { return p.limit }
 
+// Used returns the bytes that are booked.
+func (p *Pool) Used() int64 { return p.used.Load() }
+
 // Reserve takes bytes from the pool, or reports that there is no room and the caller must spill.
 func (p *Pool) Reserve(bytes int64) bool {
 	if p.used.Add(bytes) > p.limit {

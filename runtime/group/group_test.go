@@ -115,7 +115,12 @@ func model(rows []row, k keying) (groups []result) {
 
 // groupRows groups the rows up to last, or all of them if it is negative.
 func groupRows(t *testing.T, config engine.Config, def group.Def[args, state], k keying, rows []row, last int) (got []result, spilled bool) {
-	account := statetest.Run(t, config, func(run *engine.Run) []engine.Phase {
+	account := statetest.Run(t, config, groupInto(&got, def, k, rows, last))
+	return got, account.SpilledBytes > 0
+}
+
+func groupInto(got *[]result, def group.Def[args, state], k keying, rows []row, last int) func(*engine.Run) []engine.Phase {
+	return func(run *engine.Run) []engine.Phase {
 		g := group.New(run, 0, def)
 		fill := statetest.FeedUntil(len(rows), last, func(b *engine.Block) statetest.Loops {
 			w := g.Writer(b)
@@ -129,15 +134,14 @@ func groupRows(t *testing.T, config engine.Config, def group.Def[args, state], k
 				}
 			}
 		}, g)
-		return []engine.Phase{fill, statetest.Drain(&got, g, func(b *engine.Block) func(int) result {
+		return []engine.Phase{fill, statetest.Drain(got, g, func(b *engine.Block) func(int) result {
 			r := g.Attach(b)
 			return func(i int) result {
 				s := r.Seek(i)
 				return result{k.read(r), *s}
 			}
 		})}
-	})
-	return got, account.SpilledBytes > 0
+	}
 }
 
 func randomRows(random *rand.Rand, n, keys, noteBytes int) []row {
@@ -176,6 +180,13 @@ func TestStatesThatOutgrowMemoryAreSpilled(t *testing.T) {
 	if !spilled {
 		t.Error("nothing was spilled")
 	}
+}
+
+func TestGroupInOneMiB(t *testing.T) {
+	k, rows := keyings["string"], randomRows(rand.New(rand.NewPCG(1, 1)), 60_000, 40_000, 5)
+	var got []result
+	statetest.RunInOneMiB(t, groupInto(&got, def, k, rows, -1))
+	statetest.Equal(t, got, model(rows, k))
 }
 
 func TestNoKeys(t *testing.T) {

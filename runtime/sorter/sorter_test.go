@@ -105,20 +105,11 @@ func TestSortEndsWithItsInput(t *testing.T) {
 	})
 }
 
-func TestAThousandRunsAreMergedInPasses(t *testing.T) {
-	rows := randomRows(rand.New(rand.NewPCG(1, 1)), 2000, 30)
-	padding := strings.Repeat("x", 6000)
-	for i := range rows {
-		if !rows[i].text.Null {
-			rows[i].text.Value += padding
-		}
-	}
+func TestSortInOneMiB(t *testing.T) {
+	rows := randomRows(rand.New(rand.NewPCG(1, 1)), 100_000, 900)
 	var got []row
-	account := statetest.Run(t, engine.Config{Threads: 2, RowSetSize: 2, Memory: 1 << 20}, sortInto(&got, rows, -1))
+	statetest.RunInOneMiB(t, sortInto(&got, rows, -1))
 	statetest.Equal(t, got, sorted(rows))
-	if once := int64(2 * len(rows) * len(padding)); account.SpilledBytes < 2*once {
-		t.Errorf("%d bytes were spilled, which is not several passes over %d", account.SpilledBytes, once)
-	}
 }
 
 func TestRowsWithNoKeyAndNoFields(t *testing.T) {

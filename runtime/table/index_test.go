@@ -104,6 +104,23 @@ func TestIndexKeepsTheFirstOrTheLast(t *testing.T) {
 	})
 }
 
+func TestIndexInOneMiB(t *testing.T) {
+	const rows = 60_000
+	probes := randomKeys(rand.New(rand.NewPCG(1, 1)), 10_000, rows)
+	var got, want []match
+	for _, key := range probes {
+		want = append(want, match{true, payload(key)})
+	}
+	statetest.RunInOneMiB(t, func(run *engine.Run) []engine.Phase {
+		x := table.NewIndex(run, 0, table.IndexOptions{})
+		return []engine.Phase{fillIndex(x, rows, func(w *table.IndexWriter, i int) {
+			addText(&w.Keys, i)
+			w.Row.String(payload(i).Value, false)
+		}), probeIndex(&got, x, probes)}
+	})
+	statetest.Equal(t, got, want)
+}
+
 func expectDuplicate(t *testing.T, config engine.Config, fields []spec.Field, rows int, add func(*table.Keys, int), want string) {
 	t.Helper()
 	account := statetest.Try(t.Context(), t, config, func(run *engine.Run) []engine.Phase {

@@ -73,6 +73,27 @@ func fillSides(sides map[*table.JoinSide][]int) engine.Phase {
 	}, targets...)
 }
 
+func drainJoin(got *[]pair, j *table.Join) engine.Phase {
+	return statetest.Drain(got, j, func(b *engine.Block) func(int) pair {
+		r := j.Attach(b)
+		return func(i int) pair {
+			r.Seek(i)
+			return pair{r.HasLeft, r.HasRight, r.FirstOfLeft, r.FirstOfRight, statetest.NewText(r.Left.String()), statetest.NewText(r.Right.String())}
+		}
+	})
+}
+
+func TestJoinInOneMiB(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	left, right := randomKeys(random, 30_000, 30_000), randomKeys(random, 30_000, 30_000)
+	var got []pair
+	statetest.RunInOneMiB(t, func(run *engine.Run) []engine.Phase {
+		j := table.NewJoin(run, 0)
+		return []engine.Phase{fillSides(map[*table.JoinSide][]int{j.Left(): left, j.Right(): right}), drainJoin(&got, j)}
+	})
+	statetest.Equal(t, got, modelJoin(left, right))
+}
+
 func TestJoinIsTheFullOuterJoinInOrder(t *testing.T) {
 	statetest.EachConfig(t, func(t *testing.T, config engine.Config, random *rand.Rand) {
 		for _, c := range []struct{ left, right []int }{
@@ -89,13 +110,7 @@ func TestJoinIsTheFullOuterJoinInOrder(t *testing.T) {
 				left, right := fillSides(map[*table.JoinSide][]int{j.Left(): c.left}), fillSides(map[*table.JoinSide][]int{j.Right(): c.right})
 				both := fillSides(map[*table.JoinSide][]int{j.Left(): c.left, j.Right(): c.right})
 				phases := [][]engine.Phase{{left, right}, {right, left}, {both}}[random.IntN(3)]
-				return append(phases, statetest.Drain(&got, j, func(b *engine.Block) func(int) pair {
-					r := j.Attach(b)
-					return func(i int) pair {
-						r.Seek(i)
-						return pair{r.HasLeft, r.HasRight, r.FirstOfLeft, r.FirstOfRight, statetest.NewText(r.Left.String()), statetest.NewText(r.Right.String())}
-					}
-				}))
+				return append(phases, drainJoin(&got, j))
 			})
 			statetest.Equal(t, got, modelJoin(c.left, c.right))
 		}

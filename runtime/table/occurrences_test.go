@@ -2,6 +2,7 @@ package table_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -45,6 +46,13 @@ func TestOccurrencesCountEarlierRows(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestOccurrencesInOneMiB(t *testing.T) {
+	const distinct = 80_000
+	var got []int64
+	statetest.RunInOneMiB(t, countInto(&got, 2*distinct, -1, func(k *table.Keys, i int) { addText(k, i%distinct) }))
+	statetest.Equal(t, got, slices.Concat(slices.Repeat([]int64{0}, distinct), slices.Repeat([]int64{1}, distinct)))
 }
 
 func TestKeysThatLookAlikeAreDistinct(t *testing.T) {

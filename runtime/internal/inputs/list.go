@@ -115,6 +115,9 @@ type matches []File
 // folder that it cannot read, since rows would otherwise go missing in silence.
 func (m *matches) walk(path string, parts []string) error {
 	if len(parts) == 0 {
+		if path == Stdin {
+			path = "./" + path
+		}
 		info, err := os.Stat(path)
 		if err == nil && !info.IsDir() {
 			*m = append(*m, fileOf(path, info))

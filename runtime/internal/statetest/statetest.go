@@ -47,8 +47,8 @@ func Try(ctx context.Context, t testing.TB, config engine.Config, build func(*en
 	for run.Next() {
 	}
 	account := run.Finish()
-	if !run.Pool.Reserve(run.Pool.Limit()) || run.Pool.Reserve(1) {
-		t.Error("the pool's books do not balance")
+	if used := run.Pool.Used(); used != 0 {
+		t.Errorf("%d bytes are still booked", used)
 	}
 	if files, _ := os.ReadDir(config.TempDir); len(files) > 0 {
 		t.Errorf("%d temporary files are left", len(files))

@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"errors"
-	"math"
 
 	"github.com/sluice-etl/sluice/runtime/parquet/internal/pages"
 )
@@ -92,7 +91,7 @@ func (r *Reader) plan(halted <-chan struct{}) bool {
 }
 
 func (r *Reader) addSpan(from *source) error {
-	s := &span{source: from, firstRow: from.nextRow, rows: math.MaxInt, places: make([]place, len(from.places))}
+	s := &span{source: from, firstRow: from.nextRow, rows: int(from.groupEnd - from.nextRow), places: make([]place, len(from.places))}
 	width := 1
 	for k := range from.places {
 		at := &from.places[k]

@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/cli/internal/memory"
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // The exit codes of binaries and of the compiler. They are those of hop-run.
@@ -23,7 +25,9 @@ const (
 
 // Program is what the compiler puts into a binary.
 type Program struct {
+	// One of Pipeline and Workflow is set.
 	Pipeline *engine.Pipeline
+	Workflow Workflow
 	// Compiler is the compiler's version, and Hash the digest of the definition.
 	Compiler, Hash string
 	// Lines maps the generated pipeline.go to steps, in ascending order of line.
@@ -32,6 +36,21 @@ type Program struct {
 
 // LineMark says that from Line on, generated code belongs to Step, or to no step if Step is -1.
 type LineMark struct{ Line, Step int }
+
+// definition is what a pipeline and a workflow have in common.
+type definition struct {
+	kind, name, description string
+	params                  []spec.Param
+	runConfigs              []spec.RunConfig
+}
+
+func (p Program) definition() definition {
+	if p.Workflow != nil {
+		w := p.Workflow.Describe()
+		return definition{"workflow", w.Name, w.Description, w.Params, w.RunConfigs}
+	}
+	return definition{"pipeline", p.Pipeline.Name, p.Pipeline.Description, p.Pipeline.Params, p.Pipeline.RunConfigs}
+}
 
 // process is what a run takes from the operating system. Tests supply their own.
 type process struct {
@@ -60,18 +79,24 @@ func (p Program) main(ctx context.Context, proc process) int {
 	help := flags.BoolP("help", "h", false, "show this help")
 	version := flags.Bool("version", false, "show the compiler's version and the definition's hash")
 	err := flags.Parse(proc.args)
-	if err == nil && flags.NArg() > 0 {
+	switch {
+	case err != nil:
+	case flags.NArg() > 0:
 		err = fmt.Errorf("unexpected argument %q; give a parameter as -p name=value", flags.Arg(0))
+	case opts.startAction != "" && p.Workflow == nil:
+		err = errors.New("--startaction is for a workflow, and this is a pipeline")
+	case opts.profile && p.Workflow != nil:
+		err = errors.New("--profile is for a pipeline; run the slow one by itself")
 	}
 	switch {
 	case err != nil:
 		fmt.Fprintf(proc.stderr, "%s: %v\nRun '%[1]s --help' for the flags and parameters.\n", proc.name, err)
 		return ExitUsage
 	case *help:
-		fmt.Fprint(proc.stdout, p.help(proc.name, flags))
+		fmt.Fprint(proc.stdout, p.definition().help(proc.name, flags))
 		return ExitSuccess
 	case *version:
-		fmt.Fprintf(proc.stdout, "%s (sluice %s, definition %s)\n", p.Pipeline.Name, p.Compiler, p.Hash)
+		fmt.Fprintf(proc.stdout, "%s (sluice %s, definition %s)\n", p.definition().name, p.Compiler, p.Hash)
 		return ExitSuccess
 	}
 	return p.run(ctx, &opts, proc)

@@ -23,15 +23,16 @@ const (
 
 // options is a parsed command line. A zero number stands for the default.
 type options struct {
-	params              map[string]string
-	level               logs.Level
-	jsonLog             bool
-	logfile, report     string
-	project, tempDir    string
-	runDate             string
-	threads, rowSetSize int
-	memory              int64
-	profile             bool
+	params                              map[string]string
+	level                               logs.Level
+	jsonLog                             bool
+	logfile, report                     string
+	project, tempDir                    string
+	runDate                             string
+	environment, runConfig, startAction string
+	threads, rowSetSize                 int
+	memory                              int64
+	profile                             bool
 }
 
 // Flags returns the flags that steer a binary's run, for a command that checks them and passes them on.
@@ -56,8 +57,11 @@ func (o *options) flags() *pflag.FlagSet {
 	add := func(name, short, usage string, set func(string) error) *pflag.Flag {
 		return flags.VarPF(&setting{set: set}, name, short, usage)
 	}
-	add("parameters", "p", "set a parameter, as `name=value`; may be repeated", o.setParam)
+	add("parameters", "p", "set a parameter, as `name=value`; may be repeated, or be a list with commas", o.setParams)
 	add("project", "j", "the `DIR` that ${PROJECT_HOME} stands for", into(&o.project, folder))
+	add("environment", "e", "take parameters from environments/`NAME`.yaml in the project, or from a path", into(&o.environment, word))
+	add("runconfig", "r", "take threads, row set size and memory from the run configuration `NAME` (default local)", into(&o.runConfig, word))
+	add("startaction", "a", "start a workflow at `ACTION`", into(&o.startAction, word))
 	add("run-date", "", "the day that ${run.date} stands for, as `yyyy-MM-dd` (default today)", into(&o.runDate, day))
 	add("level", "l", "log `LEVEL`: NOTHING, ERROR, MINIMAL, BASIC (default), DETAILED, DEBUG or ROWLEVEL", into(&o.level, logs.ParseLevel))
 	add("log-format", "", "log `FORMAT`: text (default) or json", into(&o.jsonLog, isJSON))
@@ -95,15 +99,6 @@ func into[T any](target *T, parse func(string) (T, error)) func(string) error {
 	}
 }
 
-func (o *options) setParam(text string) error {
-	name, value, ok := strings.Cut(text, "=")
-	if !ok || name == "" {
-		return errors.New("write it as name=value")
-	}
-	o.params[name] = value
-	return nil
-}
-
 func upTo(limit int) func(string) (int, error) {
 	return func(text string) (int, error) {
 		n, err := strconv.Atoi(text)
@@ -131,6 +126,13 @@ func day(text string) (string, error) {
 func path(text string) (string, error) {
 	if text == "" {
 		return "", errors.New("the path is empty")
+	}
+	return text, nil
+}
+
+func word(text string) (string, error) {
+	if text == "" {
+		return "", errors.New("the name is empty")
 	}
 	return text, nil
 }

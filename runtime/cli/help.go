@@ -11,16 +11,16 @@ import (
 
 const helpWidth = 100
 
-func (p Program) help(command string, flags *pflag.FlagSet) string {
+func (d definition) help(command string, flags *pflag.FlagSet) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Runs the pipeline %s.\n", p.Pipeline.Name)
-	if description := strings.TrimSpace(p.Pipeline.Description); description != "" {
+	fmt.Fprintf(&text, "Runs the %s %s.\n", d.kind, d.name)
+	if description := strings.TrimSpace(d.description); description != "" {
 		fmt.Fprintf(&text, "\n%s\n", description)
 	}
 	fmt.Fprintf(&text, "\nUsage:\n  %s [flags]\n", command)
-	if len(p.Pipeline.Params) > 0 {
+	if len(d.params) > 0 {
 		params := table{indent: "  "}
-		for _, param := range p.Pipeline.Params {
+		for _, param := range d.params {
 			params.add(param.Name, param.Type.String(), describeParam(param))
 		}
 		fmt.Fprintf(&text, "\nParameters (-p name=value):\n%s", params.String())

@@ -17,12 +17,12 @@ const (
 )
 
 // showProgress draws a bar on a terminal, and elsewhere logs a line now and then.
-func (s *session) showProgress(current func() engine.Progress) (stop func()) {
+func (s *session) showProgress(run *engine.Run) (stop func()) {
 	if !s.log.Enabled(logs.Basic) {
 		return func() {}
 	}
 	interval, show := lineInterval, func(p engine.Progress) {
-		s.log.Printf(logs.Basic, p.Step, "%s", describeProgress(p, time.Since(p.Started)))
+		run.Log.Printf(logs.Basic, p.Step, "%s", describeProgress(p, time.Since(p.Started)))
 	}
 	if s.console.columns != nil && !s.jsonLog {
 		interval, show = barInterval, func(p engine.Progress) {
@@ -36,7 +36,7 @@ func (s *session) showProgress(current func() engine.Progress) (stop func()) {
 			case <-done:
 				return
 			case <-ticker.C:
-				show(current())
+				show(run.Progress())
 			}
 		}
 	}()

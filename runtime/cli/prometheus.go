@@ -11,16 +11,13 @@ import (
 // prometheus renders a report for the node exporter's textfile collector. Every metric is a gauge, since each run
 // replaces the file.
 func prometheus(account *report.Run) []byte {
-	m := metrics{pipeline: account.Pipeline}
+	m := metrics{owner: "pipeline=" + labelValue(account.Pipeline)}
+	if account.Workflow != "" {
+		m.owner = "workflow=" + labelValue(account.Workflow)
+	}
 
 	m.gauge("run_status", "1 for the status with which the last run ended.")
-	for _, status := range []report.Status{report.Success, report.Stopped, report.Failed} {
-		var is float64
-		if status == account.Status {
-			is = 1
-		}
-		m.sample(is, "status", string(status))
-	}
+	m.status([]report.Status{report.Success, report.Stopped, report.Failed}, account.Status)
 	m.gauge("run_finished_timestamp_seconds", "When the last run ended.")
 	m.sample(float64(account.Finished.Unix()))
 	m.gauge("run_duration_seconds", "How long the last run took.")
@@ -30,6 +27,45 @@ func prometheus(account *report.Run) []byte {
 	m.gauge("run_spilled_bytes", "Bytes that the last run wrote to temporary files.")
 	m.sample(float64(account.SpilledBytes))
 
+	if account.Workflow != "" {
+		m.actions(account.Actions)
+	} else {
+		m.steps(account)
+	}
+	return m.text
+}
+
+func (m *metrics) actions(actions []report.Action) {
+	m.gauge("action_status", "1 for the status with which an action ended.")
+	for _, action := range actions {
+		m.status([]report.Status{report.Success, report.Stopped, report.Failed, report.Skipped}, action.Status, "action", action.Name)
+	}
+	m.gauge("action_duration_seconds", "How long an action took, retries included.")
+	for _, action := range actions {
+		m.sample(action.Seconds, "action", action.Name)
+	}
+	m.gauge("action_rows", "Rows that the pipelines of an action read, wrote and rejected.")
+	for _, action := range actions {
+		if len(action.Runs) > 0 {
+			m.sample(float64(action.Read), "action", action.Name, "figure", "read")
+			m.sample(float64(action.Written), "action", action.Name, "figure", "written")
+			m.sample(float64(action.Rejected), "action", action.Name, "figure", "rejected")
+		}
+	}
+}
+
+// status gives every status a sample, so that no series comes and goes.
+func (m *metrics) status(all []report.Status, actual report.Status, labels ...string) {
+	for _, status := range all {
+		var is float64
+		if status == actual {
+			is = 1
+		}
+		m.sample(is, append(labels, "status", string(status))...)
+	}
+}
+
+func (m *metrics) steps(account *report.Run) {
 	m.gauge("step_rows", "Rows of a step: read + added = written + rejected + filtered + merged.")
 	for _, step := range account.Steps {
 		for _, figure := range step.Figures() {
@@ -58,13 +94,13 @@ func prometheus(account *report.Run) []byte {
 			m.sample(float64(bytes), "step", step.Name)
 		}
 	}
-	return m.text
 }
 
 type metrics struct {
-	pipeline string
-	name     string
-	text     []byte
+	// owner is the label that every sample has.
+	owner string
+	name  string
+	text  []byte
 }
 
 func (m *metrics) gauge(name, help string) {
@@ -74,7 +110,7 @@ func (m *metrics) gauge(name, help string) {
 
 // sample adds a value to the latest gauge. Labels alternate between name and value.
 func (m *metrics) sample(value float64, labels ...string) {
-	m.text = fmt.Appendf(m.text, "%s{pipeline=%s", m.name, labelValue(m.pipeline))
+	m.text = fmt.Appendf(m.text, "%s{%s", m.name, m.owner)
 	for i := 0; i < len(labels); i += 2 {
 		m.text = fmt.Appendf(m.text, ",%s=%s", labels[i], labelValue(labels[i+1]))
 	}

@@ -22,6 +22,8 @@ type session struct {
 	*options
 	process
 	subject string
+	// values holds the parameters of the environment file.
+	values  map[string]string
 	console *console
 	// out takes the log: the console, and the log file if there is one.
 	out io.Writer
@@ -29,7 +31,8 @@ type session struct {
 }
 
 func (p Program) run(ctx context.Context, opts *options, proc process) int {
-	s := &session{options: opts, process: proc, subject: p.Pipeline.Name, console: newConsole(proc)}
+	d := p.definition()
+	s := &session{options: opts, process: proc, subject: d.name, console: newConsole(proc)}
 	closeLog, logErr := s.openLog()
 	defer closeLog()
 
@@ -37,7 +40,11 @@ func (p Program) run(ctx context.Context, opts *options, proc process) int {
 	reportErr := checkReport(s.report)
 	var account *report.Run
 	if err := errors.Join(logErr, reportErr); err != nil {
-		account = s.refuse(err)
+		account = s.refuse(p, report.System, err)
+	} else if err := s.applyEnvironment(d); err != nil {
+		account = s.refuse(p, report.BadUsage, err)
+	} else if p.Workflow != nil {
+		account = s.runWorkflow(ctx, p.Workflow)
 	} else {
 		account = s.runPipeline(ctx, p)
 	}
@@ -74,19 +81,29 @@ func openForAppend(path string) (*os.File, error) {
 }
 
 // refuse accounts for a run that could not start.
-func (s *session) refuse(err error) *report.Run {
+func (s *session) refuse(p Program, kind report.CauseKind, err error) *report.Run {
 	s.log.Printf(logs.Error, s.subject, "%v", err)
 	now := time.Now().UTC()
-	return &report.Run{
-		Status: report.Failed, Pipeline: s.subject, Started: now, Finished: now,
-		Cause: &report.Cause{Kind: report.System, Message: err.Error()},
-		Steps: []report.Step{}, Hops: []report.Hop{}, Stages: []report.Stage{}, Files: []report.File{},
+	account := &report.Run{
+		Status: report.Failed, Started: now, Finished: now,
+		Cause: &report.Cause{Kind: kind, Message: err.Error()}, Files: []report.File{},
 	}
+	if p.Workflow != nil {
+		account.Workflow, account.Actions = s.subject, []report.Action{}
+	} else {
+		account.Pipeline, account.Steps, account.Hops, account.Stages = s.subject, []report.Step{}, []report.Hop{}, []report.Stage{}
+	}
+	return account
+}
+
+func (s *session) logStart(config engine.Config) {
+	s.log.Printf(logs.Basic, s.subject, "started on %s, with up to %s of memory",
+		report.Plural(int64(config.Threads), "thread"), report.Bytes(config.Memory))
 }
 
 func (s *session) config() engine.Config {
 	config := engine.Config{
-		Params: s.params, Getenv: s.getenv,
+		Params: s.params, Environment: s.values, Getenv: s.getenv,
 		Threads: cmp.Or(s.threads, runtime.GOMAXPROCS(0)), RowSetSize: s.rowSetSize, Memory: s.memory,
 		TempDir: s.tempDir, Project: s.project, RunDate: s.runDate,
 		Stdin: s.stdin, Stdout: s.console.share(s.stdout), Log: s.log,
@@ -101,12 +118,10 @@ func (s *session) runPipeline(ctx context.Context, p Program) *report.Run {
 	config := s.config()
 	s.limit(config.Threads, config.Memory)
 	run := p.Pipeline.Start(ctx, config)
-	// Only now does the log know which parameters to hide.
-	s.log.Printf(logs.Basic, s.subject, "started on %s, with up to %s of memory",
-		report.Plural(int64(run.Threads), "thread"), report.Bytes(run.Memory))
+	s.logStart(config)
 
 	stopProfile := s.startProfile(p.Lines)
-	stopProgress := s.showProgress(run.Progress)
+	stopProgress := s.showProgress(run)
 	for run.Next() {
 	}
 	stopProgress()

@@ -23,10 +23,14 @@ func (s *session) summarize(account *report.Run) {
 	if s.jsonLog {
 		s.logRecords(account)
 	} else {
-		tables := []string{stepTable(account.Steps, s.profile), stageTable(account), fileTable(account.Files)}
+		tables := []string{stepTable("", account.Steps, s.profile), stageTable(account), fileTable(account.Files)}
 		tables = slices.DeleteFunc(tables, func(t string) bool { return t == "" })
 		_, _ = io.WriteString(s.out, "\n"+strings.Join(tables, "\n")+"\n")
 	}
+	s.logOutcome(account)
+}
+
+func (s *session) logOutcome(account *report.Run) {
 	outcome := fmt.Sprintf("%s in %s", account.Status, report.Seconds(account.Seconds))
 	if account.SpilledBytes > 0 {
 		outcome += ", " + report.Bytes(account.SpilledBytes) + " spilled to disk"
@@ -60,7 +64,7 @@ func (s *session) logRecords(account *report.Run) {
 	}
 }
 
-func stepTable(steps []report.Step, profiled bool) string {
+func stepTable(prefix string, steps []report.Step, profiled bool) string {
 	names := report.FiguresInUse(steps)
 	heading := append([]string{"step"}, names...)
 	if profiled {
@@ -75,7 +79,7 @@ func stepTable(steps []report.Step, profiled bool) string {
 	}
 	t.add(heading...)
 	for _, step := range steps {
-		row := []string{step.Name}
+		row := []string{prefix + step.Name}
 		for _, figure := range step.Figures() {
 			if slices.Contains(names, figure.Name) {
 				row = append(row, report.Count(figure.Rows))

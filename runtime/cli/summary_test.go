@@ -39,7 +39,7 @@ published  rows     size
 a.csv         2  2.0 KiB
 b.csv         0      9 B
 `
-	if diff := cmp.Diff(want, stepTable(run.Steps, false)+stageTable(run)+fileTable(run.Files)); diff != "" {
+	if diff := cmp.Diff(want, stepTable("", run.Steps, false)+stageTable(run)+fileTable(run.Files)); diff != "" {
 		t.Error(diff)
 	}
 }

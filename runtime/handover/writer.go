@@ -1,0 +1,100 @@
+// Package handover holds the steps by which a pipeline hands values to its workflow, and takes rows from it.
+package handover
+
+import (
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+const (
+	// maxBytes bounds the result rows of a run, which stay in memory.
+	maxBytes = 64 << 20
+	// cellBytes is what a cell or a row costs besides its text.
+	cellBytes = 24
+)
+
+// Writer is the target of a write_result or set_variables step. It takes every value as text.
+type Writer struct {
+	run       *engine.Run
+	step      int
+	fields    []string
+	variables bool
+
+	turnstile engine.Turnstile
+	rows      [][]string
+	bytes     int
+}
+
+// NewResult returns the target of a write_result step.
+func NewResult(run *engine.Run, step int, fields []string) *Writer {
+	return &Writer{run: run, step: step, fields: fields}
+}
+
+// NewVariables returns the target of a set_variables step.
+func NewVariables(run *engine.Run, step int, names []string) *Writer {
+	return &Writer{run: run, step: step, fields: names, variables: true}
+}
+
+// Open implements [engine.Target].
+func (w *Writer) Open() error { return nil }
+
+// Finish hands the values up. The workflow takes them only if the run does not fail.
+func (w *Writer) Finish() error {
+	to := w.run.Handover
+	if to == nil {
+		to = &engine.Handover{}
+		w.run.Logf(logs.Detailed, w.step, "no workflow runs this pipeline, so nothing takes the values")
+	}
+	if !w.variables {
+		to.Result = engine.Result{Fields: w.fields, Rows: w.rows}
+		return nil
+	}
+	if to.Variables == nil {
+		to.Variables = map[string]string{}
+	}
+	row := append(w.rows, make([]string, len(w.fields)))[0] // without a row, all are null
+	for i, name := range w.fields {
+		to.Variables[name] = row[i]
+	}
+	return nil
+}
+
+// Rows is a worker's handle on a [Writer].
+type Rows struct {
+	cells []string
+	rows  [][]string
+	bytes int
+}
+
+// Attach returns the worker's handle.
+func (w *Writer) Attach(b *engine.Block) *Rows {
+	r := &Rows{}
+	b.OnReset(func() { *r = Rows{} })
+	b.OnCommit(w.step, func() error {
+		b.Enter(&w.turnstile)
+		defer b.Leave(&w.turnstile)
+		w.rows, w.bytes = append(w.rows, r.rows...), w.bytes+r.bytes
+		switch {
+		case w.variables && len(w.rows) > 1:
+			return engine.InputErrorf("", 0, "set_variables got more than one row; put a group or a limit before it")
+		case w.bytes > maxBytes:
+			return engine.InputErrorf("", 0, "the result rows pass the limit of %s; hand that many on in a file", report.Bytes(maxBytes))
+		}
+		return nil
+	})
+	return r
+}
+
+// String adds a cell to the current row.
+func (r *Rows) String(_ int, text string, null bool) {
+	if null {
+		text = ""
+	}
+	r.cells, r.bytes = append(r.cells, strings.Clone(text)), r.bytes+len(text)+cellBytes
+}
+
+// End ends the current row.
+func (r *Rows) End() { r.rows, r.cells, r.bytes = append(r.rows, r.cells), nil, r.bytes+cellBytes }

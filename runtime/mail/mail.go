@@ -1,0 +1,137 @@
+// Package mail is the mail action of a workflow.
+package mail
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"time"
+
+	gomail "github.com/wneessen/go-mail"
+	"github.com/wneessen/go-mail/smtp"
+
+	"github.com/sluice-etl/sluice/runtime/internal/trust"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/workflow"
+)
+
+// patience is the limit of an action that has no timeout of its own.
+const patience = time.Minute
+
+var defaultPorts = map[string]string{"starttls": "587", "tls": "465", "none": "25"}
+
+// Send returns the task of a mail action.
+func Send(options spec.Mail) workflow.Task {
+	return workflow.TaskFunc(func(a *workflow.Attempt) error {
+		message, err := compose(a, options)
+		if err == nil {
+			err = deliver(a, options, message)
+		}
+		if err != nil {
+			return fmt.Errorf("cannot send the mail through %s: %w", a.Expand(options.Server), err)
+		}
+		return nil
+	})
+}
+
+func deliver(a *workflow.Attempt, options spec.Mail, message *gomail.Msg) error {
+	// The library heeds a context only while it dials. Closing the connection stops it at any point.
+	ctx, hangUp := context.WithCancel(a.Context)
+	defer hangUp()
+	client, err := newClient(ctx, a, options)
+	if err != nil {
+		return err
+	}
+	session, err := client.DialToSMTPClientWithContext(ctx)
+	if err != nil {
+		return err
+	}
+	if err := address(a, session, message); err != nil {
+		return err
+	}
+	data, err := session.Data()
+	if err != nil {
+		return err
+	}
+	if _, err := message.WriteTo(data); err != nil {
+		return err
+	}
+	if err := data.Close(); err != nil {
+		return err
+	}
+	_ = session.Quit() // the server has the mail, and a retry would send it twice
+	return nil
+}
+
+// address names the sender and the recipients. One who has left the company does not keep an alert from the others.
+func address(a *workflow.Attempt, session *smtp.Client, message *gomail.Msg) error {
+	sender, senderErr := message.GetSender(false)
+	recipients, err := message.GetRecipients()
+	if err = cmp.Or(senderErr, err); err != nil {
+		return err
+	}
+	if err := session.Mail(sender); err != nil {
+		return fmt.Errorf("the server refused the sender %s: %w", sender, err)
+	}
+	var refusals []error
+	for _, recipient := range recipients {
+		if err := session.Rcpt(recipient); err != nil {
+			refusals = append(refusals, fmt.Errorf("the server refused the recipient %s: %w", recipient, err))
+		}
+	}
+	if len(refusals) == len(recipients) {
+		return errors.Join(refusals...)
+	}
+	for _, refusal := range refusals {
+		a.Warnf("%v", refusal)
+	}
+	return nil
+}
+
+func newClient(ctx context.Context, a *workflow.Attempt, options spec.Mail) (*gomail.Client, error) {
+	server := a.Expand(options.Server)
+	host, port, err := net.SplitHostPort(server)
+	if err != nil {
+		host, port = server, defaultPorts[options.TLS]
+	}
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil || host == "" {
+		return nil, errors.New("write the server as host:port")
+	}
+	config, err := trust.Config(a.Expand(options.CAFile))
+	if err != nil {
+		return nil, err
+	}
+	config.ServerName = host
+
+	dial := func(dialing context.Context, _, _ string) (net.Conn, error) {
+		conn, err := new(net.Dialer).DialContext(dialing, "tcp", net.JoinHostPort(host, port))
+		if err != nil {
+			return nil, err
+		}
+		context.AfterFunc(ctx, func() { _ = conn.Close() })
+		if options.TLS == "tls" {
+			return tls.Client(conn, config), nil
+		}
+		return conn, nil
+	}
+	timeout := patience
+	if deadline, ok := ctx.Deadline(); ok {
+		timeout += max(time.Until(deadline), 0)
+	}
+	policy := gomail.NoTLS
+	if options.TLS == "starttls" {
+		policy = gomail.TLSMandatory
+	}
+	settings := []gomail.Option{
+		gomail.WithDialContextFunc(dial), gomail.WithTimeout(timeout), gomail.WithTLSPolicy(policy), gomail.WithTLSConfig(config),
+	}
+	if user := a.Expand(options.User); user != "" {
+		settings = append(settings, gomail.WithUsername(user), gomail.WithPassword(a.Expand(options.Password)),
+			gomail.WithOpportunisticSMTPAuth(gomail.SMTPAuthSCRAMSHA256, gomail.SMTPAuthPlain, gomail.SMTPAuthLogin, gomail.SMTPAuthCramMD5))
+	}
+	return gomail.NewClient(host, settings...)
+}

@@ -1,0 +1,66 @@
+package mail
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+// mostCodes is how many of a step's error codes are listed.
+const mostCodes = 5
+
+// summary tells what has happened so far. It uses no columns, since mail is read in any font.
+func summary(account *report.Run, causes []report.Cause) string {
+	var text strings.Builder
+	for _, cause := range causes {
+		fmt.Fprintf(&text, "Action %s failed", cause.Action)
+		if cause.Step != "" {
+			fmt.Fprintf(&text, " at step %s", cause.Step)
+		}
+		fmt.Fprintf(&text, ": %s\n\n", cause.Message)
+	}
+	fmt.Fprintf(&text, "Workflow %s, run %s, started %s UTC\n", account.Workflow, account.ID, account.Started.Format("2006-01-02 15:04:05"))
+	listActions(&text, account.Actions, "", causes)
+	for _, warning := range account.Warnings {
+		fmt.Fprintf(&text, "Warning: %s\n", warning)
+	}
+	return strings.TrimSpace(text.String())
+}
+
+func listActions(text *strings.Builder, actions []report.Action, indent string, told []report.Cause) {
+	for _, action := range actions {
+		if action.Status == report.Skipped {
+			continue
+		}
+		fmt.Fprintf(text, "%s- %s: %s", indent, action.Name, action.Outcome())
+		if cause := action.Cause; cause != nil && !slices.ContainsFunc(told, func(c report.Cause) bool { return c.Message == cause.Message }) {
+			fmt.Fprintf(text, " (%s)", cause.Message)
+		}
+		if len(action.Runs) == 0 {
+			text.WriteString("\n")
+			continue
+		}
+		fmt.Fprintf(text, ", %s\n", counts(action.Totals))
+		last := action.Runs[len(action.Runs)-1]
+		listActions(text, last.Actions, indent+"    ", told)
+		for _, step := range last.Steps {
+			if step.Rejected > 0 {
+				fmt.Fprintf(text, "%s    %s rejected %s of %s: %s\n", indent, step.Name, report.Count(step.Rejected), report.Plural(step.Read, "row"), codes(step.Errors))
+			}
+		}
+	}
+}
+
+func counts(t report.Totals) string {
+	return fmt.Sprintf("%s read, %s written, %s rejected", report.Plural(t.Read, "row"), report.Count(t.Written), report.Count(t.Rejected))
+}
+
+func codes(errors []report.Code) string {
+	var parts []string
+	for _, code := range errors[:min(len(errors), mostCodes)] {
+		parts = append(parts, code.Code+" "+report.Count(code.Count))
+	}
+	return strings.Join(parts, ", ")
+}

@@ -50,15 +50,14 @@ func openSheet(run *engine.Run, file inputs.File, name string, halted <-chan str
 	if parts != nil {
 		err = s.load(run, parts, name)
 	}
-	if err != nil {
-		s.close()
-		return nil, inputs.Failure(file.Name(), err)
+	if parts != nil && err == nil {
+		return s, nil
 	}
-	if parts == nil {
-		s.close()
-		return nil, nil
+	s.close()
+	if _, worded := errors.AsType[*engine.InputError](err); err != nil && !worded {
+		err = engine.InputErrorf(file.Name(), 0, "cannot be read: %v", err)
 	}
-	return s, nil
+	return nil, err
 }
 
 func (s *sheet) load(run *engine.Run, parts archive, name string) error {

@@ -3,7 +3,7 @@ package value
 import "math"
 
 func finite(v float64) (float64, Fault) {
-	if math.Abs(v) > math.MaxFloat64 {
+	if !(math.Abs(v) <= math.MaxFloat64) {
 		return 0, Overflow
 	}
 	return v, OK

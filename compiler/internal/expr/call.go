@@ -130,6 +130,9 @@ func (c *Call) Errorf(code diag.Code, format string, args ...any) *diag.Diagnost
 	return c.diags.Errorf(c.Pos(), code, format, args...)
 }
 
+// Subject returns the field that the whole expression is for, if there is one.
+func (c *Call) Subject() string { return c.subject }
+
 // Len returns the number of arguments.
 func (c *Call) Len() int { return len(c.args) }
 

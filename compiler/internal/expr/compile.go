@@ -25,11 +25,12 @@ type Scope interface {
 // typer compiles one expression.
 type typer struct {
 	*Builder
-	diags  *diag.List
-	source *load.Node
-	runes  []rune
-	scope  Scope
-	depth  int
+	diags   *diag.List
+	source  *load.Node
+	runes   []rune
+	scope   Scope
+	subject string
+	depth   int
 }
 
 // Compile types the expression that a scalar holds. Its faults are blamed on the subject, which may be empty.
@@ -37,7 +38,7 @@ func (b *Builder) Compile(source *load.Node, scope Scope, subject string, diags 
 	if source == nil || source.Broken() {
 		return nil
 	}
-	t := &typer{Builder: b, diags: diags, source: source, runes: []rune(source.Text()), scope: scope}
+	t := &typer{Builder: b, diags: diags, source: source, runes: []rune(source.Text()), scope: scope, subject: subject}
 	tree, bad := parse(source.Text())
 	if bad != nil {
 		code := diag.BadExpression

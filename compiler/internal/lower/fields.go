@@ -76,8 +76,8 @@ func (r *Row) Remove(name string) {
 	r.Fields = slices.DeleteFunc(r.Fields, func(f Field) bool { return f.Name == name })
 }
 
-// find returns a field. If there is none, it says so unless an earlier mistake may be the cause.
-func (r *Row) find(name string, pos diag.Pos, diags *diag.List) (Field, *diag.Diagnostic) {
+// Find returns a field. If there is none, it says so unless an earlier mistake may be the cause.
+func (r *Row) Find(name string, pos diag.Pos, diags *diag.List) (Field, *diag.Diagnostic) {
 	if at := IndexOf(r.Fields, name); at >= 0 {
 		return r.Fields[at], nil
 	}
@@ -89,7 +89,7 @@ func (r *Row) find(name string, pos diag.Pos, diags *diag.List) (Field, *diag.Di
 
 // FieldAt returns the field with a name, and whether there is one.
 func (s *Stream) FieldAt(name string, pos diag.Pos) (Field, bool) {
-	field, _ := s.find(name, pos, s.step.Diags)
+	field, _ := s.Find(name, pos, s.step.Diags)
 	return field, field.Column != nil
 }
 

@@ -54,7 +54,7 @@ func (s *Stream) SortKeys(list *load.Node) (keys []SortKey, all bool) {
 		}
 		var key SortKey
 		name := s.cutSortWords(item.Text(), &key)
-		field, unknown := s.find(name, item.Pos(), s.step.Diags)
+		field, unknown := s.Find(name, item.Pos(), s.step.Diags)
 		if first, _, several := strings.Cut(name, " "); unknown != nil && several && IndexOf(s.Fields, first) >= 0 {
 			unknown.Code = diag.BadValue
 			unknown.Message = "the sort key is not understood"

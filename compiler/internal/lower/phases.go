@@ -23,15 +23,16 @@ func (s *Step) NewPhase(source plan.Source, after ...*Stream) *Stream {
 	}
 }
 
-// Scan starts a phase that reads rows from outside. HasRecords says that its cursor knows their raw text.
-func (s *Step) Scan(part *plan.Part, fields []plan.ScanField, hasRecords bool) *Stream {
+// Scan starts a phase that reads rows from outside. HasRecords says that its cursor knows their raw text,
+// and open that a mistake has hidden some fields.
+func (s *Step) Scan(part *plan.Part, fields []plan.ScanField, hasRecords, open bool) *Stream {
 	scan := &plan.Scan{
 		Part: part, Fields: fields,
 		File: s.Column("file", expr.String, false), Line: s.Column("line", expr.Int, false),
 		Header: s.Column("header", expr.String, false), Record: s.Column("record", expr.String, false),
 	}
 	out := s.NewPhase(scan)
-	out.origin = origin{file: scan.File, line: scan.Line}
+	out.Open, out.origin = open, origin{file: scan.File, line: scan.Line}
 	if hasRecords {
 		out.origin.header, out.origin.record = scan.Header, scan.Record
 	}
@@ -103,7 +104,9 @@ func (s *Stream) Group(grouping *plan.Grouping) *Stream {
 	s.Do(&plan.Fold{Part: part})
 	s.Fills(plan.Target{Part: part})
 	groups := s.step.NewPhase(&plan.Groups{Part: part}, s)
-	groups.lane = s.lane
+	if s.lane != nil && !slices.ContainsFunc(s.lane.key, func(c *plan.Column) bool { return !slices.Contains(grouping.Keys, c) }) {
+		groups.lane = s.lane
+	}
 	return groups
 }
 

@@ -72,10 +72,12 @@ func (s *Stream) Scatter() {
 }
 
 // MergeCopies proves that keys bring the copies of a sort together, if the rows come from such.
-func (s *Stream) MergeCopies(keys []SortKey) {
+func (s *Stream) MergeCopies(keys []SortKey) (proved bool) {
 	if s.scatteredBy != nil && !slices.Equal(keys, s.Order) {
 		s.refuseScattered()
+		return false
 	}
+	return true
 }
 
 // checkScattered refuses the rows of a sort's copies, unless the step does not mind their order, or has a copy for each.

@@ -12,7 +12,7 @@ import (
 
 // Field implements [expr.Scope].
 func (s *Stream) Field(name string, pos diag.Pos) (*plan.Expr, *diag.Diagnostic) {
-	field, unknown := s.find(name, pos, s.step.Diags)
+	field, unknown := s.Find(name, pos, s.step.Diags)
 	if field.Column == nil {
 		return nil, unknown
 	}
@@ -56,25 +56,25 @@ func (s *Stream) Condition(source *load.Node, subject string) *plan.Expr {
 	return e
 }
 
-// Compute compiles entries of name: expression, each of which sees those before it, and makes them fields.
+// Compute compiles entries of name: expression, each of which sees those before it, and makes them fields of a row.
 // It returns the function that adds their operators.
-func (s *Stream) Compute(entries *load.Node, scope expr.Scope) (define func(on *Stream)) {
+func (s *Step) Compute(row *Row, entries *load.Node, scope expr.Scope) (define func(on *Stream)) {
 	var lets []plan.Let
-	for _, entry := range s.step.Entries(entries) {
+	for _, entry := range s.Entries(entries) {
 		e := expr.Null(expr.String) // YAML takes a bare null for its own
 		if !entry.Value.IsNull() {
-			e = s.step.Compile(entry.Value, scope, entry.Key, s.step.Diags)
+			e = s.Compile(entry.Value, scope, entry.Key, s.Diags)
 		}
 		if e == nil {
-			s.Set(entry.Key, nil)
+			row.Set(entry.Key, nil)
 			continue
 		}
 		column, isNew := s.ColumnFor(entry.Key, e)
 		if isNew {
 			lets = append(lets, plan.Let{Column: column, Value: e})
-			s.step.nulls[column] = e.Kind == plan.Null
+			s.nulls[column] = e.Kind == plan.Null
 		}
-		s.Set(entry.Key, column)
+		row.Set(entry.Key, column)
 	}
 	return func(on *Stream) {
 		for _, let := range lets {

@@ -90,16 +90,16 @@ func (s *Stream) Define(column *plan.Column, e *plan.Expr) {
 }
 
 // ColumnFor returns a column that can take an expression's value: the expression's own, if it is only a reference.
-func (s *Stream) ColumnFor(name string, e *plan.Expr) (column *plan.Column, isNew bool) {
+func (s *Step) ColumnFor(name string, e *plan.Expr) (column *plan.Column, isNew bool) {
 	if e.Kind == plan.Ref && e.Type == e.Column.Type && e.Nullable == e.Column.Nullable {
 		return e.Column, false
 	}
-	return s.step.Column(name, e.Type, e.Nullable), true
+	return s.Column(name, e.Type, e.Nullable), true
 }
 
 // Let returns a column that holds an expression's value.
 func (s *Stream) Let(name string, e *plan.Expr) *plan.Column {
-	column, isNew := s.ColumnFor(name, e)
+	column, isNew := s.step.ColumnFor(name, e)
 	if isNew {
 		s.Define(column, e)
 	}

@@ -149,7 +149,7 @@ func (s *Step) uniteOrigin(inputs []*Stream, which int) *plan.Column {
 
 // phi returns a column that has one value in each input.
 func (s *Step) phi(name string, inputs []*Stream, values []*plan.Expr) *plan.Column {
-	if own, isNew := inputs[0].ColumnFor(name, values[0]); !isNew &&
+	if own, isNew := s.ColumnFor(name, values[0]); !isNew &&
 		!slices.ContainsFunc(values, func(e *plan.Expr) bool { return e.Kind != plan.Ref || e.Column != own }) {
 		return own
 	}

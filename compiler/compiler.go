@@ -1,0 +1,60 @@
+// Package compiler turns a definition into a plan. It loads the definition, checks it against the schema, wires its
+// steps, types their fields and expressions, and proves their routing. It reports every mistake that it can find.
+package compiler
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"path/filepath"
+
+	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/compiler/internal/steps"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+)
+
+// Version is the compiler's version.
+const Version = "0.1.0"
+
+// Options changes what a definition is compiled to.
+type Options struct {
+	// Preview names a step whose first PreviewRows rows are printed, in place of any output.
+	Preview     string
+	PreviewRows int
+}
+
+// Compile returns the plan of a YAML file, a CUE file or a CUE package, or nil if it has added an error to diags.
+func Compile(path string, options Options, diags *diag.List) *plan.Pipeline {
+	definition := load.Path(path, diags)
+	if definition == nil {
+		return nil
+	}
+	return compilePipeline(definition, options, diags)
+}
+
+func compilePipeline(definition *load.Node, options Options, diags *diag.List) *plan.Pipeline {
+	load.NewSchema().Check(definition, "#Pipeline", diags)
+	pipeline := lowering(definition, diags).Build()
+	if pipeline == nil || options.Preview == "" {
+		return pipeline
+	}
+	again := lowering(definition, &diag.List{})
+	shown := again.Graph.Step(options.Preview)
+	if shown == nil {
+		diags.Errorf(diag.Pos{Source: definition.Pos().Source}, diag.UnknownStep, "there is no step %q to preview", options.Preview).
+			Suggest(options.Preview, again.Graph.Names())
+		return nil
+	}
+	return again.Preview(shown, options.PreviewRows)
+}
+
+func lowering(definition *load.Node, diags *diag.List) *lower.Pipeline {
+	p := lower.New(definition, load.NewSchema().Keys("#Kinds"), steps.Kinds(), diags)
+	if source := definition.Get("steps").Pos().Source; source != nil {
+		p.Plan.File = filepath.Base(source.Name)
+	}
+	hash := sha256.Sum256(definition.Canonical())
+	p.Plan.Compiler, p.Plan.Hash = Version, hex.EncodeToString(hash[:])
+	return p
+}

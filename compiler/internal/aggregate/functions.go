@@ -1,0 +1,159 @@
+package aggregate
+
+import (
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// function gets the first argument of its call, and returns nil after a mistake.
+type function struct {
+	apply   func(a *Set, x *plan.Expr, call *expr.Call) *plan.Expr
+	numeric bool
+}
+
+func plain(apply func(*Set, *plan.Expr) *plan.Expr) func(*Set, *plan.Expr, *expr.Call) *plan.Expr {
+	return func(a *Set, x *plan.Expr, _ *expr.Call) *plan.Expr { return apply(a, x) }
+}
+
+var functions = map[string]function{
+	"count":          {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.countIf(whenPresent(a.argument(x))) })},
+	"count_if":       {apply: (*Set).countTrue},
+	"count_distinct": {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.countIf(a.isNew(x)) })},
+	"sum":            {apply: plain((*Set).sum), numeric: true},
+	"avg":            {apply: plain((*Set).avg), numeric: true},
+	"stddev":         {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.stddev(x, 1) }), numeric: true},
+	"stddev_pop":     {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.stddev(x, 0) }), numeric: true},
+	"median":         {apply: (*Set).percentile, numeric: true},
+	"percentile":     {apply: (*Set).percentile, numeric: true},
+	"min":            {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.extreme("lowest", x, "<") })},
+	"max":            {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.extreme("highest", x, ">") })},
+	"first":          {apply: plain((*Set).first)},
+	"last":           {apply: plain((*Set).last)},
+	"first_row":      {apply: plain((*Set).firstRow)},
+	"last_row":       {apply: plain((*Set).lastRow)},
+	"list":           {apply: (*Set).list},
+	"list_distinct":  {apply: (*Set).list},
+}
+
+// Aggregate compiles a call of the aggregate with a name, if there is one. Its argument sees the given scope.
+func (a *Set) Aggregate(name string, call *expr.Call, rows expr.Scope) (result *plan.Expr, handled bool) {
+	f, handled := functions[name]
+	switch {
+	case !handled:
+		return nil, false
+	case call.Len() == 0:
+		return a.Count(), true
+	}
+	x := call.Arg(0, rows)
+	if x == nil || f.numeric && !isNumber(call, x) {
+		return nil, true
+	}
+	return f.apply(a, expr.Blame(x, call.Subject()), call), true
+}
+
+func isNumber(call *expr.Call, x *plan.Expr) bool {
+	if !expr.Numeric(x.Type) {
+		call.Errorf(diag.TypeMismatch, "%s takes a number, but this is %s", call.Name, expr.Describe(x.Type)).
+			Fixf("declare the field as a number, or convert it with int(x) or decimal(x, 12, 2)")
+	}
+	return expr.Numeric(x.Type)
+}
+
+// Count returns the number of rows.
+func (a *Set) Count() *plan.Expr {
+	if a.rowCount == nil {
+		a.rowCount = a.state("rows", expr.Int, false).Column
+		a.update(a.rowCount.Expr(), nil, increment(a.rowCount.Expr()))
+	}
+	return a.rowCount.Expr()
+}
+
+func increment(n *plan.Expr) *plan.Expr { return expr.Infix(n, "+", expr.Number(1)) }
+
+func (a *Set) countIf(when *plan.Expr) *plan.Expr {
+	if when == nil {
+		return a.Count()
+	}
+	count := a.state("count", expr.Int, false)
+	a.update(count, when, increment(count))
+	return count
+}
+
+func (a *Set) countTrue(x *plan.Expr, call *expr.Call) *plan.Expr {
+	condition, err := expr.AsCondition(x)
+	if err != nil {
+		expr.Report(a.step.Diags, call.Pos(), diag.TypeMismatch, err)
+		return nil
+	}
+	return a.countIf(a.argument(expr.IsTrue(condition)))
+}
+
+// isNew returns the condition that a value is not null, and that no earlier row of the group had it.
+func (a *Set) isNew(x *plan.Expr) *plan.Expr {
+	x = a.argument(x)
+	earlier := a.step.Column("earlier", expr.Int, false)
+	a.distinct = append(a.distinct, distinct{x.Column, earlier})
+	return both(whenPresent(x), a.step.Relate(a.argument(earlier.Expr()), "==", expr.Number(0)))
+}
+
+func (a *Set) extreme(name string, x *plan.Expr, better string) *plan.Expr {
+	x = a.argument(x)
+	best := a.state(name+" "+x.Column.Name, x.Type, true)
+	beats := expr.Or(expr.IsNull(best), a.step.Relate(expr.Present(x), better, expr.Present(best)))
+	a.update(best, both(whenPresent(x), beats), expr.Present(x))
+	return best
+}
+
+// First returns the first value that is not null. It passes on whether the value's own call was handled.
+func (a *Set) First(x *plan.Expr, handled bool) (*plan.Expr, bool) { return a.first(x), handled }
+
+func (a *Set) first(x *plan.Expr) *plan.Expr {
+	x = a.argument(x)
+	first := a.state("first "+x.Column.Name, x.Type, true)
+	a.update(first, expr.IsNull(first), x)
+	return first
+}
+
+func (a *Set) last(x *plan.Expr) *plan.Expr {
+	x = a.argument(x)
+	last := a.state("last "+x.Column.Name, x.Type, true)
+	a.update(last, whenPresent(x), expr.Present(x))
+	return last
+}
+
+func (a *Set) firstRow(x *plan.Expr) *plan.Expr {
+	x = a.argument(x)
+	isFirst := a.step.Relate(a.Count(), "==", expr.Number(1)) // the count has been updated by then
+	first := a.state("first "+x.Column.Name, x.Type, true)
+	a.update(first, isFirst, x)
+	return first
+}
+
+func (a *Set) lastRow(x *plan.Expr) *plan.Expr {
+	x = a.argument(x)
+	last := a.state("last "+x.Column.Name, x.Type, true)
+	a.update(last, nil, x)
+	return last
+}
+
+func (a *Set) list(x *plan.Expr, call *expr.Call) *plan.Expr {
+	separator, ok := ", ", true
+	if call.Len() > 1 {
+		if separator, ok = call.TextArg(1); !ok {
+			return nil
+		}
+	}
+	x = a.column(x).Expr()
+	text := a.argument(a.step.Text(x))
+	when := whenPresent(text)
+	if call.Name == "list_distinct" {
+		when = a.isNew(x)
+	}
+	list := a.state("list", spec.Type{Kind: spec.String}, true)
+	a.grouping.Updates = append(a.grouping.Updates,
+		plan.Update{State: list.Column, When: both(when, whenPresent(list)), Value: expr.Text(separator), Append: true},
+		plan.Update{State: list.Column, When: when, Value: expr.Present(text), Append: true})
+	return list
+}

@@ -1,0 +1,85 @@
+package aggregate
+
+import (
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// A rank is held exactly, in millionths, which lets a percentage have four decimal places.
+const (
+	percentScale = 4
+	wholeRank    = 1_000_000
+)
+
+// percentile finds the two values on either side of a rank. It takes a count and a sort, which spill, where holding
+// each group's values would not.
+type percentile struct {
+	value      *plan.Column
+	millionths int64
+	// The results are null for a group without values. Beyond is how far the rank lies past low, in millionths.
+	low, high, beyond *plan.Column
+}
+
+func (p *percentile) results() []*plan.Column { return []*plan.Column{p.low, p.high, p.beyond} }
+
+func (a *Set) percentile(x *plan.Expr, call *expr.Call) *plan.Expr {
+	b := a.step.Builder
+	p := &percentile{
+		value: a.column(x), millionths: wholeRank / 2,
+		low: b.Column("low", x.Type, true), high: b.Column("high", x.Type, true), beyond: b.Column("beyond", expr.Int, true),
+	}
+	if call.Len() > 1 {
+		percent, ok := call.NumberArg(1, 0, 100, false)
+		if !ok {
+			return nil
+		}
+		if percent = b.Coerce(percent, expr.Decimal(3+percentScale, percentScale)); percent.Kind != plan.Const {
+			call.Errorf(diag.TypeMismatch, "the percentage has more than %d decimal places", percentScale).Fixf("round it")
+			return nil
+		}
+		p.millionths = percent.Value.(int64)
+	}
+	a.percentiles = append(a.percentiles, p)
+	return p.interpolate(b)
+}
+
+func (p *percentile) interpolate(b *expr.Builder) *plan.Expr {
+	low, high, beyond := p.low.Expr(), expr.Coalesce(p.high.Expr(), p.low.Expr()), p.beyond.Expr()
+	calculate := func(x *plan.Expr, symbol string, y *plan.Expr) *plan.Expr {
+		result, _ := b.Arithmetic(x, symbol, y) // all are numbers, and no product gains a scale
+		return result
+	}
+	whole := expr.Number(wholeRank)
+	if low.Type.Kind == spec.Decimal {
+		weighted := calculate(calculate(low, "*", expr.Infix(whole, "-", beyond)), "+", calculate(high, "*", beyond))
+		return b.Divide(weighted, whole)
+	}
+	low, high = b.Coerce(low, expr.Float), b.Coerce(high, expr.Float)
+	share := expr.Infix(b.Call(value.IntToFloat, expr.Float, beyond), "/", float(wholeRank))
+	return calculate(low, "+", calculate(calculate(high, "-", low), "*", share))
+}
+
+// rank returns a group for each key that has values, with the percentile's results.
+func (p *percentile) rank(step *lower.Step, rows *lower.Stream, key []*plan.Column) *lower.Stream {
+	b := step.Builder
+	rows.Divert(expr.IsNull(p.value.Expr()))
+	counting := New(step, rows, key)
+	count := counting.Count()
+	counting.Totals()
+	rows.Sort(lower.Ascending(p.value))
+
+	picking := New(step, rows, key)
+	rank := picking.argument(expr.Infix(expr.Infix(count, "-", expr.Number(1)), "*", expr.Number(p.millionths)))
+	x, whole := picking.argument(p.value.Expr()), expr.Number(wholeRank)
+	past := expr.Infix(picking.Count(), "-", expr.Infix(rank, "/", whole)) // 1 at the row just below the rank
+	isLow, isHigh := b.Relate(past, "==", expr.Number(1)), b.Relate(past, "==", expr.Number(2))
+	picking.grouping.State = append(picking.grouping.State, p.results()...)
+	picking.update(p.low.Expr(), isLow, x)
+	picking.update(p.beyond.Expr(), isLow, expr.Infix(rank, "%", whole))
+	picking.update(p.high.Expr(), isHigh, x)
+	return picking.Group()
+}

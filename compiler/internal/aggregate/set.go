@@ -1,0 +1,131 @@
+// Package aggregate turns aggregate and window functions into a state, the updates that each row makes to it, and
+// an expression over the final state.
+package aggregate
+
+import (
+	"slices"
+
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// Set collects the functions of one step that share a pass over its rows.
+type Set struct {
+	step     *lower.Step
+	rows     *lower.Stream
+	grouping plan.Grouping
+	frames   []plan.Frame
+	rowCount *plan.Column
+
+	// The operators that the functions need wait until all are compiled, so that one guard sees all their faults.
+	arguments   []plan.Let
+	distinct    []distinct
+	percentiles []*percentile
+}
+
+// distinct counts the earlier rows of a group with the same value.
+type distinct struct{ value, earlier *plan.Column }
+
+// New returns an empty set over some rows, which are grouped by a key.
+func New(step *lower.Step, rows *lower.Stream, key []*plan.Column) *Set {
+	return &Set{step: step, rows: rows, grouping: plan.Grouping{Keys: key, Always: len(key) == 0}}
+}
+
+// IsEmpty reports whether the set has no function.
+func (a *Set) IsEmpty() bool { return len(a.grouping.State)+len(a.frames)+len(a.percentiles) == 0 }
+
+// Grouping returns the state and its updates.
+func (a *Set) Grouping() *plan.Grouping { return &a.grouping }
+
+// column returns a column that will hold an expression's value for each row.
+func (a *Set) column(e *plan.Expr) *plan.Column {
+	column, isNew := a.step.ColumnFor("argument", e)
+	if isNew {
+		a.arguments = append(a.arguments, plan.Let{Column: column, Value: e})
+	}
+	return column
+}
+
+// argument makes an expression's value available to the updates.
+func (a *Set) argument(e *plan.Expr) *plan.Expr {
+	column := a.column(e)
+	if !slices.Contains(a.grouping.Args, column) {
+		a.grouping.Args = append(a.grouping.Args, column)
+	}
+	return column.Expr()
+}
+
+func (a *Set) state(name string, t spec.Type, nullable bool) *plan.Expr {
+	column := a.step.Column(name, t, nullable)
+	a.grouping.State = append(a.grouping.State, column)
+	return column.Expr()
+}
+
+func (a *Set) update(state, when, value *plan.Expr) {
+	a.grouping.Updates = append(a.grouping.Updates, plan.Update{State: state.Column, When: when, Value: value})
+}
+
+// whenPresent returns the condition that a value is not null; nil if it never is.
+func whenPresent(x *plan.Expr) *plan.Expr {
+	if !x.Nullable {
+		return nil
+	}
+	return expr.Not(expr.IsNull(x))
+}
+
+func both(when, also *plan.Expr) *plan.Expr {
+	if when == nil {
+		return also
+	}
+	return expr.And(when, also)
+}
+
+// DefineArguments adds the operators that work out what the functions take from each row.
+func (a *Set) DefineArguments() {
+	for _, let := range a.arguments {
+		a.rows.Define(let.Column, let.Value)
+	}
+	a.arguments = nil
+}
+
+// prepare gets the rows ready to be folded, and returns the groups of each percentile.
+func (a *Set) prepare() (ranked []*lower.Stream) {
+	a.DefineArguments()
+	for _, d := range a.distinct {
+		a.rows.CountOccurrences(d.earlier, append(plan.Refs(a.grouping.Keys), d.value.Expr())...)
+	}
+	for _, p := range a.percentiles {
+		ranked = append(ranked, p.rank(a.step, a.rows.Split(), a.grouping.Keys))
+	}
+	return ranked
+}
+
+func (a *Set) takePercentiles(rows *lower.Stream, ranked []*lower.Stream) {
+	for i, p := range a.percentiles {
+		rows.TakeFrom(ranked[i], plan.Refs(a.grouping.Keys), a.grouping.Keys, p.results())
+	}
+}
+
+// Group folds the rows, and returns one for each key, in which the functions have their results.
+func (a *Set) Group() *lower.Stream {
+	ranked := a.prepare()
+	groups := a.rows.Group(&a.grouping)
+	a.takePercentiles(groups, ranked)
+	return groups
+}
+
+// Totals gives the functions, in every row, their results for its whole group.
+func (a *Set) Totals() {
+	ranked := a.prepare()
+	if len(a.grouping.State) > 0 {
+		a.rows.Totals(&a.grouping)
+	}
+	a.takePercentiles(a.rows, ranked)
+}
+
+// Slide gives the functions, in every row, their results for the group so far. The rows must be sorted by key.
+func (a *Set) Slide() {
+	a.rows.Slide(&plan.Slide{Keys: plan.Refs(a.grouping.Keys), Folding: a.grouping.Folding, Frames: a.frames})
+}

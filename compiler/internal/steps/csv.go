@@ -1,0 +1,120 @@
+package steps
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/charset"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+func readCSV(s *lower.Step, _ *lower.Stream) *lower.Stream {
+	in, fields := input(s)
+	syntax := csvSyntax{step: s}
+	options := spec.ReadCSV{
+		Input: in, Heading: heading(s), KeepEmpty: s.Options.Get("keep_empty").Bool(),
+		Separator: syntax.mark("separator"), Comment: syntax.mark("comment"),
+	}
+	if s.Options.Get("quote").Text() != "none" {
+		options.Quote = syntax.mark("quote")
+	}
+	if s.Options.Get("escape").Text() != s.Options.Get("quote").Text() { // a doubled quote needs no escape
+		options.Escape = syntax.mark("escape")
+	}
+	var charsets any
+	options.Encoding, charsets = encoding(s)
+	zone, _ := s.ZoneOption()
+	return fields.scan(s, lower.Constructor("csv", "NewReader", options, zone, charsets), true)
+}
+
+func writeCSV(s *lower.Step, in *lower.Stream) *lower.Stream {
+	o, syntax := s.Options, csvSyntax{step: s}
+	options := spec.WriteCSV{
+		Marks: marks(s, o), Separator: syntax.mark("separator"), Quote: syntax.mark("quote"),
+		CRLF: o.Get("line_end").Text() == "crlf", BOM: o.Get("bom").Bool(), NoHeader: !o.Get("header").Bool(),
+		Null: o.Get("null_text").Text(), EscapeFormulas: s.OnlyRejects,
+	}
+	if quoting := o.Get("quoting").Text(); quoting != "needed" {
+		options.Quoting = spec.Quoting(quoting)
+	}
+	if escape := o.Get("escape_formulas"); escape != nil {
+		options.EscapeFormulas = escape.Bool()
+	}
+	if strings.ContainsAny(options.Null, string([]byte{options.Separator, options.Quote, '\r', '\n'})) {
+		s.Errorf(o.Get("null_text"), diag.Conflict, "null_text holds the separator, the quote or a line end").Fixf(`write a plain word such as NULL or \N`)
+	}
+	var write *plan.Write
+	options.Output, write = output(s, in)
+	if o.Get("original").Bool() {
+		options.Fields = nil
+		writeOriginal(s, in, write)
+	}
+	var charsets any
+	options.Encoding, charsets = encoding(s)
+	zone, _ := s.ZoneOption()
+	write.Part = s.Part("", lower.Constructor("csv", "NewWriter", options, zone, charsets))
+	in.Write(write)
+	return in
+}
+
+func writeOriginal(s *lower.Step, in *lower.Stream, write *plan.Write) {
+	at := s.Options.Get("original")
+	raw, repeated := in.Raw()
+	switch {
+	case raw == nil && !in.Open:
+		s.Errorf(at, diag.Conflict, "these rows have no source record to write").Fixf("only rows of a text file have one, and a group ends it; remove original")
+	case repeated:
+		s.Errorf(at, diag.Conflict, "under \"report: all\" a row is rejected once for each failure, and would be loaded again that many times").
+			Fixf("use \"report: concatenate\" in the validate step")
+	}
+	for _, key := range []string{"fields", "formats"} {
+		if s.Options.Has(key) {
+			s.Diags.Errorf(s.Options.KeyPos(key), diag.Conflict, "original writes whole records as they were read").Fixf("remove %s", key)
+		}
+	}
+	write.Original, write.Values = true, raw
+}
+
+// csvSyntax reads the characters that structure a file, which must all differ.
+type csvSyntax struct {
+	step  *lower.Step
+	taken map[byte]string
+}
+
+func (c *csvSyntax) mark(key string) byte {
+	s, n := c.step, c.step.Options.Get(key)
+	text := n.Text()
+	if text == "tab" || text == `\t` {
+		text = "\t"
+	}
+	switch {
+	case n == nil:
+	case len(text) != 1 || text[0] >= utf8.RuneSelf || strings.Contains("\x00\r\n", text):
+		s.Errorf(n, diag.BadValue, "%s must be one ASCII character", key).Fixf(`write it in quotes, such as ";", or write tab`)
+	case c.taken[text[0]] != "":
+		s.Errorf(n, diag.Conflict, "%s and %s are the same character", key, c.taken[text[0]]).Fixf("change one of them")
+	default:
+		if c.taken == nil {
+			c.taken = map[byte]string{}
+		}
+		c.taken[text[0]] = key
+		return text[0]
+	}
+	return 0
+}
+
+// encoding returns the declared encoding, and the argument that links its tables only if there is one.
+func encoding(s *lower.Step) (name string, charsets any) {
+	n := s.Options.Get("encoding")
+	if n == nil || strings.EqualFold(n.Text(), "utf-8") || strings.EqualFold(n.Text(), "utf8") {
+		return "", plan.Nil
+	}
+	if _, err := charset.Lookup(n.Text()); err != nil {
+		s.Errorf(n, diag.BadValue, "there is no encoding %q", n.Text()).Fixf("write a name such as windows-1252, iso-8859-15, shift_jis or utf-16")
+	}
+	return n.Text(), plan.Symbol{Package: expr.Runtime("charset"), Name: "Lookup"}
+}

@@ -1,0 +1,87 @@
+package steps
+
+import (
+	"strings"
+
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+)
+
+func diff(s *lower.Step, in *lower.Stream) *lower.Stream {
+	o := s.Options
+	before := s.Side(o.Get("source"))
+	keys, ok := matchKeys(s, in, before)
+	if !ok {
+		return s.Unknown()
+	}
+	s.Reads(before)
+	in.KeepTogether(keys.ours, "rows that are in both would be called new and deleted")
+	in.KeepPaired(before, keys.ours, keys.theirs)
+	refuseRepeats(s, in, keys.ours, keys.ourValues)
+	refuseRepeats(s, before, keys.theirs, keys.theirValues)
+
+	compared := comparedFields(s, in, before, keys)
+	earlier := map[string]*plan.Column{}
+	var offered []*plan.Column
+	for _, field := range without(in.Fields, keys.ours) {
+		at := lower.IndexOf(before.Fields, field.Name)
+		if at < 0 {
+			continue
+		}
+		old := before.Fields[at].Expr()
+		if _, ok := expr.Common(field.Column.Type, old.Type); ok {
+			earlier[field.Name] = before.Offer(field.Name+" before", old)
+			offered = append(offered, earlier[field.Name])
+		} else if lower.IndexOf(compared, field.Name) >= 0 {
+			matchTypes(s, o.Get("source"), field.Name, field.Expr(), before.Fields[at])
+		}
+	}
+
+	out, pairs := pairUp(s, in, before, keys, offered, true)
+	out.Keep(out.Fields)
+	isPresent := pairs.HasLeft.Expr()
+	var same []*plan.Expr
+	for _, field := range without(out.Fields, keys.ours) {
+		old := earlier[field.Name]
+		if old == nil {
+			continue
+		}
+		both, _ := s.Unify(field.Expr(), old.Expr()) // they have a type in common
+		now, then := out.Let(field.Name, expr.Blame(both[0], field.Name)).Expr(), out.Let(old.Name, expr.Blame(both[1], field.Name)).Expr()
+		if lower.IndexOf(compared, field.Name) >= 0 {
+			same = append(same, s.Same(now, then))
+		}
+		out.Set(field.Name, out.Let(field.Name, expr.If(isPresent, now, then)))
+	}
+	mark := expr.If(expr.And(same...), expr.Text("identical"), expr.Text("changed"))
+	mark = expr.If(isPresent, expr.If(pairs.HasRight.Expr(), mark, expr.Text("new")), expr.Text("deleted"))
+	flag := o.Get("flag")
+	out.Add(flag.Text(), out.Let(flag.Text(), mark), flag.Pos(), "give the mark another field, with flag")
+	return out
+}
+
+func comparedFields(s *lower.Step, in, before *lower.Stream, keys matchedKeys) []lower.Field {
+	list := s.Options.Get("compare")
+	if list == nil {
+		return without(in.Fields, keys.ours)
+	}
+	for _, name := range list.Items() {
+		namedIn(before, name)
+		if lower.IndexOf(keys.ours, name.Text()) >= 0 {
+			s.Errorf(name, diag.Conflict, "%q is a key, so it is equal in rows that are compared", name.Text()).Fixf("remove it from compare")
+		}
+	}
+	compared, _ := in.AllNamed(list)
+	return compared
+}
+
+// refuseRepeats makes a row error of each row whose key has come before.
+func refuseRepeats(s *lower.Step, rows *lower.Stream, key []lower.Field, values []*plan.Expr) {
+	rows.Check(&plan.Check{
+		Bad: s.Relate(rows.Occurrences(values...), ">", expr.Number(0)), Code: "DUPLICATE",
+		Field: strings.Join(lower.Names(key), ", "), Text: spellKey(s, key), Problem: expr.Text("is the key of an earlier row of " + rows.From()),
+	})
+	rows.Guard()
+}

@@ -1,0 +1,66 @@
+package steps
+
+import (
+	"github.com/sluice-etl/sluice/compiler/internal/aggregate"
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+func group(s *lower.Step, in *lower.Stream) *lower.Stream {
+	keys, known := in.AllNamed(s.Options.Get("by"))
+	if known {
+		in.KeepTogether(keys, "each copy would write its own, partial totals")
+	}
+	if !s.Options.Has("by") && !s.Options.Has("aggregate") && !s.Options.Broken() {
+		s.Diags.Errorf(s.Pos(), diag.MissingKey, "the group has neither keys nor results").Fixf("add by, aggregate or both")
+	}
+	s.Spec.Remainder = spec.Merged
+
+	scope := &groupScope{Set: aggregate.New(s, in, lower.Columns(keys)), in: in, row: &lower.Row{Fields: keys, Open: !known}, diags: s.Diags}
+	for _, entry := range s.Options.Get("aggregate").Entries() {
+		if lower.IndexOf(keys, entry.Key) >= 0 {
+			s.Diags.Errorf(entry.Pos, diag.DuplicateName, "%q is already a key of the group", entry.Key).Fixf("give the result another name")
+		}
+	}
+	keyRow := without(keys, nil)
+	define := s.Compute(scope.row, s.Options.Get("aggregate"), scope)
+
+	out := scope.Group()
+	out.Row = *scope.row
+	out.Keep(keyRow)
+	define(out)
+	return out
+}
+
+// groupScope lets the results of a group see its keys and each other, and aggregates see its rows.
+type groupScope struct {
+	*aggregate.Set
+	in    *lower.Stream
+	row   *lower.Row
+	diags *diag.List
+}
+
+func (g *groupScope) Field(name string, pos diag.Pos) (*plan.Expr, *diag.Diagnostic) {
+	field, unknown := g.row.Find(name, pos, g.diags)
+	if unknown != nil && lower.IndexOf(g.in.Fields, name) >= 0 {
+		unknown.Code, unknown.Message = diag.BadExpression, "\""+name+"\" differs among the rows of a group"
+		unknown.Fixf("add it to by, or put it inside an aggregate, such as sum(%s) or first(%[1]s)", name)
+	}
+	if field.Column == nil {
+		return nil, unknown
+	}
+	return field.Expr(), nil
+}
+
+func (g *groupScope) Call(call *expr.Call) (*plan.Expr, bool) {
+	switch call.Name {
+	case "param":
+		return g.in.Call(call)
+	case "partition_id", "partition_nr", "copy_nr":
+		return g.First(g.in.Call(call))
+	}
+	return g.Aggregate(call.Name, call, g.in)
+}

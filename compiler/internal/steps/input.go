@@ -1,0 +1,152 @@
+package steps
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// maxFields is the most fields that a reader may declare.
+const maxFields = 10_000
+
+// declared holds the fields of a source.
+type declared struct {
+	fields []spec.Field
+	// refused names the fields whose type is not known.
+	refused []string
+	open    bool
+}
+
+func declareFields(s *lower.Step, marks spec.Marks) (d declared) {
+	list := s.Options.Get("fields")
+	entries := s.Entries(list)
+	switch {
+	case len(entries) > maxFields:
+		s.Errorf(list, diag.TooLarge, "there are more than %d fields", maxFields).Fixf("declare only those that the pipeline uses; other columns are ignored")
+		entries = nil
+	case len(entries) == 0 && list != nil && !list.Broken():
+		s.Errorf(list, diag.BadValue, "no field is declared").Fixf("list the columns to read, as name: type")
+	}
+	d.open = len(entries) == 0
+	for _, entry := range entries {
+		if field, ok := declareField(s, entry, marks); ok {
+			d.fields = append(d.fields, field)
+		} else {
+			d.refused = append(d.refused, entry.Key)
+		}
+	}
+	return d
+}
+
+func declareField(s *lower.Step, entry load.Entry, marks spec.Marks) (spec.Field, bool) {
+	options := entry.Value
+	t, ok := s.Type(shortFor("type", options))
+	field := spec.Field{
+		Name: entry.Key, Type: t,
+		Column: options.Get("column").Text(), Position: options.Get("position").Int(), Format: options.Get("format").Text(),
+		Required: options.Get("required").Bool(), NullIf: options.Get("null_if").Texts(), Trim: spec.Trim(options.Get("trim").Text()),
+	}
+	if !ok {
+		return field, false
+	}
+	format := expr.Format{Mask: field.Format, Marks: marks}
+	formatted := s.Fine(options.Get("format"), diag.BadPattern, format.Check(t))
+	if fallback := options.Get("default"); fallback != nil && formatted {
+		field.Default = new(fallback.Text())
+		_, err := s.ConstantIn(*field.Default, t, format)
+		s.Fine(fallback, diag.TypeMismatch, err)
+	}
+	if position := options.Get("position"); position != nil && (!s.Options.Has("header") || s.Options.Get("header").Bool()) {
+		s.Errorf(position, diag.Conflict, "position applies only to a file without a header").Fixf("name the column with column, or add \"header: false\"")
+	}
+	return field, true
+}
+
+// scan starts the rows of a source.
+func (d declared) scan(s *lower.Step, reader plan.Invoke, hasRecords bool) *lower.Stream {
+	fields := make([]plan.ScanField, len(d.fields))
+	for i, field := range d.fields {
+		fields[i].Column = s.Column(field.Name, field.Type, !field.Required && field.Default == nil)
+		// Bad bytes in a string fault its whole record, so only a requirement needs the cell itself.
+		fields[i].Checked = field.Type != expr.String || field.Required || !hasRecords || s.Kind != "read_csv"
+	}
+	out := s.Scan(s.Part("", reader), fields, hasRecords, d.open || d.refused != nil)
+	out.Open = d.open
+	for _, name := range d.refused {
+		out.Set(name, nil)
+	}
+	if order := s.Options.Get("sorted_by"); order != nil {
+		checkOrder(out, order)
+	}
+	return out
+}
+
+// checkOrder ends the run at a row out of order. It is no reject, since any of the rows before it may be the one at fault.
+func checkOrder(out *lower.Stream, order *load.Node) {
+	keys, ok := out.SortKeys(order)
+	if out.Order = keys; !ok {
+		return
+	}
+	message := "the row sorts before the one above it, but the step declares sorted_by: " + strings.Join(order.Texts(), ", ") +
+		"; sort the file by bytes, or remove sorted_by and add a sort step"
+	out.Drop(out.OutOfOrder(keys)).Abort(spec.AbortFail, expr.Text(message))
+}
+
+// input reads the options that all file readers have.
+func input(s *lower.Step) (spec.Input, declared) {
+	in := spec.Input{AllowEmpty: s.Options.Get("allow_empty").Bool(), Marks: marks(s, s.Options)}
+	for _, path := range s.Options.Get("path").Items() {
+		if in.Paths = append(in.Paths, s.Template(path)); path.Text() == "-" {
+			s.Claim("standard input", path)
+		}
+	}
+	d := declareFields(s, in.Marks)
+	in.Fields = d.fields
+	return in, d
+}
+
+func heading(s *lower.Step) spec.Heading {
+	return spec.Heading{NoHeader: !s.Options.Get("header").Bool(), Skip: s.Options.Get("skip").Int()}
+}
+
+func marks(s *lower.Step, options *load.Node) spec.Marks {
+	grouping := options.Get("grouping")
+	m := spec.Marks{Decimal: options.Get("decimal").Text(), Grouping: grouping.Text()}
+	switch r, size := utf8.DecodeRuneInString(m.Grouping); {
+	case grouping == nil:
+		return m
+	case size != len(m.Grouping) || size == 0 || unicode.IsDigit(r) || unicode.IsLetter(r) || r == '+' || r == '-':
+		s.Errorf(grouping, diag.BadValue, "grouping must be one character, and no letter, digit or sign").Fixf(`write ",", ".", " " or "'"`)
+	case m.Grouping == m.Decimal:
+		s.Errorf(grouping, diag.Conflict, "grouping and decimal are the same mark").Fixf("1.204,50 has decimal: \",\" and grouping: \".\"")
+	default:
+		return m
+	}
+	return spec.Marks{Decimal: m.Decimal}
+}
+
+func readJSON(s *lower.Step, _ *lower.Stream) *lower.Stream {
+	in, fields := input(s)
+	zone, _ := s.ZoneOption()
+	return fields.scan(s, lower.Constructor("json", "NewReader", spec.ReadJSON{Input: in}, zone), true)
+}
+
+func readParquet(s *lower.Step, _ *lower.Stream) *lower.Stream {
+	in, fields := input(s)
+	zone, _ := s.ZoneOption()
+	return fields.scan(s, lower.Constructor("parquet", "NewReader", spec.ReadParquet{Input: in}, zone), false)
+}
+
+func readXLSX(s *lower.Step, _ *lower.Stream) *lower.Stream {
+	in, fields := input(s)
+	zone, _ := s.ZoneOption()
+	options := spec.ReadXLSX{Input: in, Heading: heading(s), Sheet: s.PublicTemplate(s.Options.Get("sheet"))}
+	return fields.scan(s, lower.Constructor("xlsx", "NewReader", options, zone), false)
+}

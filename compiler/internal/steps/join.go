@@ -1,0 +1,82 @@
+package steps
+
+import (
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+func join(s *lower.Step, in *lower.Stream) *lower.Stream {
+	o := s.Options
+	side := s.Side(o.Get("source"))
+	keys, ok := matchKeys(s, in, side)
+	if !ok {
+		return s.Unknown()
+	}
+	s.Reads(side)
+	in.KeepTogether(keys.ours, "most matches would be missed")
+	in.KeepPaired(side, keys.ours, keys.theirs)
+
+	taken := take(side, pairsOf(o.Get("take")))
+	if !o.Has("take") {
+		for _, field := range without(side.Fields, keys.theirs) {
+			taken = append(taken, takenField{lower.Field{Name: field.Name, Column: side.Offer(field.Name, field.Expr())}, o.Get("source").Pos()})
+		}
+	}
+	var offered []*plan.Column
+	for _, field := range taken {
+		if field.Column != nil {
+			offered = append(offered, field.Column)
+		}
+	}
+	kind := o.Get("type").Text()
+	keepsLeft, keepsRight := kind == "left" || kind == "full", kind == "right" || kind == "full"
+	out, pairs := pairUp(s, in, side, keys, offered, keepsRight)
+	if !keepsLeft {
+		out.Drop(expr.Not(pairs.HasRight.Expr()))
+	}
+	if !keepsRight {
+		out.Drop(expr.Not(pairs.HasLeft.Expr()))
+	}
+	for _, field := range taken {
+		out.Add(field.Name, field.Column, field.pos, renameTaken)
+	}
+	out.Open = out.Open || !o.Has("take") && side.Incomplete()
+	return out
+}
+
+// pairUp returns the full outer join of two sides, with the fields of the left. Where fillKeys is set, a right row
+// without a partner gives them its key.
+func pairUp(s *lower.Step, left, right *lower.Stream, keys matchedKeys, offered []*plan.Column, fillKeys bool) (*lower.Stream, *plan.Pairs) {
+	row := left.Row
+	row.Fields = nil
+	theirKeys := map[string]*plan.Column{}
+	for _, field := range left.Fields {
+		value := field.Expr()
+		if k := lower.IndexOf(keys.ours, field.Name); k >= 0 && fillKeys {
+			value, theirKeys[field.Name] = keys.ourValues[k], right.Offer(field.Name, keys.theirValues[k])
+			offered = append(offered, theirKeys[field.Name])
+		}
+		field.Column = left.Offer(field.Name, value)
+		row.Fields = append(row.Fields, field)
+	}
+	out, pairs := s.Join(
+		lower.JoinSide{Rows: left, Keys: keys.ourValues, CanMatch: canMatch(s, keys.ourValues), Offered: lower.Columns(row.Fields)},
+		lower.JoinSide{Rows: right, Keys: keys.theirValues, CanMatch: canMatch(s, keys.theirValues), Offered: offered})
+	out.Row = row
+	for _, field := range keys.ours {
+		if theirs := theirKeys[field.Name]; theirs != nil {
+			ours := out.Fields[lower.IndexOf(out.Fields, field.Name)]
+			out.Set(field.Name, out.Let(field.Name, expr.If(pairs.HasLeft.Expr(), ours.Expr(), theirs.Expr())))
+		}
+	}
+
+	// A pair uses up each row that it is the first to hold: two rows are merged, and none makes one that is added.
+	matched := expr.And(pairs.HasLeft.Expr(), pairs.HasRight.Expr())
+	firstOfLeft, firstOfRight := pairs.FirstOfLeft.Expr(), pairs.FirstOfRight.Expr()
+	s.Spec.Merged = append(s.Spec.Merged, out.CountIf(expr.And(matched, firstOfLeft, firstOfRight)))
+	s.Spec.Added = append(s.Spec.Added, out.CountIf(expr.And(matched, expr.Not(firstOfLeft), expr.Not(firstOfRight))))
+	s.Spec.Remainder = spec.Filtered
+	return out, pairs
+}

@@ -1,0 +1,28 @@
+package steps
+
+import (
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/internal/plan"
+)
+
+func limit(s *lower.Step, in *lower.Stream) *lower.Stream {
+	key, known := in.AllNamed(s.Options.Get("by"))
+	if known {
+		in.KeepTogether(key, "each copy would pass that many rows")
+	}
+	var before *plan.Expr
+	if len(key) == 0 {
+		before = in.Sequence()
+	} else {
+		before = in.Occurrences(values(key)...)
+	}
+	rows := s.Count("rows", shortFor("rows", s.Options))
+	if !s.Options.Has("skip") {
+		in.Drop(s.Relate(before, ">=", rows))
+		return in
+	}
+	skip := s.Count("skip", s.Options.Get("skip"))
+	in.Drop(expr.Or(s.Relate(before, "<", skip), s.Relate(expr.Infix(before, "-", skip), ">=", rows)))
+	return in
+}

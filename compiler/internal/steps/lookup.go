@@ -1,0 +1,110 @@
+package steps
+
+import (
+	"strings"
+
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/table"
+)
+
+var onDuplicates = map[string]table.OnDuplicate{"fail": table.Fail, "first": table.First, "last": table.Last}
+
+const renameTaken = "take it under another name, as \"take: [{NEW_NAME: ITS_NAME}]\""
+
+func lookup(s *lower.Step, in *lower.Stream) *lower.Stream {
+	o := s.Options
+	side := s.Side(o.Get("source"))
+	keys, keyed := matchKeys(s, in, side)
+	if possible := canMatch(s, keys.theirValues); !expr.IsConst(possible, true) {
+		side.Divert(expr.Not(possible))
+	}
+	taken := take(side, pairsOf(o.Get("take")))
+
+	found := expr.Truth(true)
+	if keyed {
+		t := lower.Table{Rows: side, Keys: keys.theirValues, KeyNames: lower.Names(keys.theirs), OnDuplicate: onDuplicates[o.Get("on_duplicate").Text()]}
+		for _, field := range taken {
+			if field.Column != nil {
+				t.Offered = append(t.Offered, field.Column)
+			}
+		}
+		if len(taken) == 0 && !o.Has("take") && o.Get("on_match").Text() != "keep" {
+			t.OnDuplicate = table.First // keys that are already loaded need not be unique
+		}
+		found = in.Probe(t, keys.ourValues)
+	}
+
+	onMiss, onMatch := lookupPolicy(s)
+	source, keyNames, key := o.Get("source").Text(), strings.Join(lower.Names(keys.ours), ", "), spellKey(s, keys.ours)
+	if onMiss == "reject" {
+		in.Check(&plan.Check{Bad: expr.Not(found), Field: keyNames, Code: "NO_MATCH", Text: key, Problem: expr.Text("is not in " + source)})
+	}
+	if onMatch == "reject" {
+		in.Check(&plan.Check{Bad: found, Field: keyNames, Code: "MATCH", Text: key, Problem: expr.Text("is already in " + source)})
+	}
+	applyDefaults(s, in, taken, found)
+	if onMiss == "drop" {
+		in.Drop(expr.Not(found))
+	}
+	if onMatch == "drop" {
+		in.Drop(found)
+	}
+	for _, field := range taken {
+		in.Add(field.Name, field.Column, field.pos, renameTaken)
+	}
+	return in
+}
+
+// takenField is a field from the other side. Its column is nil after a mistake.
+type takenField struct {
+	lower.Field
+	pos diag.Pos
+}
+
+func take(side *lower.Stream, pairs []pair) []takenField {
+	taken := make([]takenField, len(pairs))
+	for i, p := range pairs {
+		taken[i].Name, taken[i].pos = p.here, p.herePos
+		if theirs, ok := namedIn(side, p.there); ok {
+			taken[i].Column = side.Offer(p.here, theirs.Expr())
+		}
+	}
+	return taken
+}
+
+func lookupPolicy(s *lower.Step) (onMiss, onMatch string) {
+	o := s.Options
+	onMiss, onMatch = o.Get("on_miss").Text(), o.Get("on_match").Text()
+	switch {
+	case onMiss == "" && (o.Has("defaults") || onMatch != "keep"):
+		onMiss = "keep"
+	case onMiss == "":
+		onMiss = "reject"
+	case onMiss != "keep" && o.Has("defaults"):
+		s.Errorf(o.Get("on_miss"), diag.Conflict, "no row would get the defaults").Fixf("remove on_miss or defaults")
+	case onMiss != "keep" && onMatch != "keep" && onMatch != "":
+		s.Errorf(o.Get("on_miss"), diag.Conflict, "no row would be passed on").Fixf("remove on_miss or on_match")
+	}
+	return onMiss, onMatch
+}
+
+func applyDefaults(s *lower.Step, in *lower.Stream, taken []takenField, found *plan.Expr) {
+	var names []string
+	places := map[string]*takenField{}
+	for i := range taken {
+		names, places[taken[i].Name] = append(names, taken[i].Name), &taken[i]
+	}
+	for _, entry := range s.Options.Get("defaults").Entries() {
+		switch field := places[entry.Key]; {
+		case field == nil:
+			s.Diags.Errorf(entry.Pos, diag.UnknownField, "%q is not among the fields that are taken", entry.Key).Fixf("add it to take").Suggest(entry.Key, names)
+		case field.Column != nil:
+			if fallback := s.Value(entry.Value, field.Column.Type); fallback != nil {
+				field.Column = in.Let(field.Name, expr.Blame(expr.If(found, field.Expr(), fallback), field.Name))
+			}
+		}
+	}
+}

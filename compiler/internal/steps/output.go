@@ -1,0 +1,123 @@
+package steps
+
+import (
+	"path"
+	"strings"
+
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// output reads the options that all file writers have, and returns the operator that still lacks its part.
+func output(s *lower.Step, in *lower.Stream) (spec.Output, *plan.Write) {
+	out, write := spec.Output{Append: s.Options.Get("append").Bool()}, &plan.Write{}
+	outputPath(s, in, &out, write)
+
+	fields := in.Fields
+	if chosen := s.Options.Get("fields"); chosen != nil {
+		fields, _ = in.AllNamed(chosen)
+	}
+	if len(fields) == 0 && !in.Incomplete() && !s.Diags.HasErrors() {
+		s.Diags.Errorf(s.Pos(), diag.BadValue, "there is no field to write")
+	}
+	write.Values = values(fields)
+	for _, field := range fields {
+		out.Fields = append(out.Fields, spec.Field{Name: field.Name, Type: field.Column.Type})
+	}
+	forWritten(s, in, "formats", out.Fields, func(field *spec.Field, mask *load.Node) {
+		field.Format = mask.Text()
+		s.Fine(mask, diag.BadPattern, expr.Format{Mask: field.Format}.Check(field.Type))
+	})
+	return out, write
+}
+
+// forWritten visits the entries of an option that says something about written fields.
+func forWritten(s *lower.Step, in *lower.Stream, key string, fields []spec.Field, visit func(*spec.Field, *load.Node)) {
+	written := map[string]*spec.Field{}
+	for i := range fields {
+		written[fields[i].Name] = &fields[i]
+	}
+	for _, entry := range s.Options.Get(key).Entries() {
+		switch _, exists := in.FieldAt(entry.Key, entry.Pos); {
+		case !exists || entry.Value.Broken():
+		case written[entry.Key] == nil:
+			s.Diags.Errorf(entry.Pos, diag.Conflict, "%q is not written", entry.Key).Fixf("add it to fields, or remove it from %s", key)
+		default:
+			visit(written[entry.Key], entry.Value)
+		}
+	}
+}
+
+func outputPath(s *lower.Step, in *lower.Stream, out *spec.Output, write *plan.Write) {
+	n := s.Options.Get("path")
+	if n == nil {
+		return
+	}
+	if n.Text() == "" || strings.Contains(n.Text(), spec.Hole) {
+		s.Errorf(n, diag.BadValue, "this is not a path").Fixf("name a file, or write - for standard output")
+	}
+	s.Claim(path.Clean(n.Text()), n)
+	for piece := range spec.Pieces(n.Text()) {
+		if !piece.IsName {
+			out.Path += strings.ReplaceAll(piece.Text, "${", "$${")
+			continue
+		}
+		pos := n.PosAt(piece.Offset)
+		if text, kind := in.Hole(piece.Text, pos); kind != "" {
+			out.Path, out.Holes, write.Route = out.Path+spec.Hole, append(out.Holes, kind), append(write.Route, text)
+		} else if s.Param(piece.Text, pos) != nil {
+			out.Path += "${" + piece.Text + "}"
+		}
+	}
+}
+
+func writeJSON(s *lower.Step, in *lower.Stream) *lower.Stream {
+	out, write := output(s, in)
+	options := spec.WriteJSON{Output: out, Array: s.Options.Get("layout").Text() == "array"}
+	if options.Array && options.Append {
+		s.Errorf(s.Options.Get("append"), diag.Conflict, "rows cannot be appended to an array").Fixf("use \"layout: lines\"")
+	}
+	forWritten(s, in, "columns", out.Fields, func(field *spec.Field, path *load.Node) { field.Column = path.Text() })
+	checkNesting(s, out.Fields)
+	zone, _ := s.ZoneOption()
+	write.Part = s.Part("", lower.Constructor("json", "NewWriter", options, zone))
+	in.Write(write)
+	return in
+}
+
+// checkNesting refuses two fields in one place of an object, and a field in the place of a nested object.
+func checkNesting(s *lower.Step, fields []spec.Field) {
+	owners := map[string]string{}
+	for _, field := range fields {
+		if field.Column == "" {
+			owners[field.Name] = field.Name
+		}
+	}
+	isObject := map[string]bool{}
+	for _, field := range fields {
+		for end := 1; end <= len(field.Column); end++ {
+			leaf := end == len(field.Column)
+			if !leaf && field.Column[end] != '.' {
+				continue
+			}
+			place := field.Column[:end]
+			if owner, taken := owners[place]; taken && (leaf || !isObject[place]) {
+				s.Errorf(s.Options.Get("columns").Get(field.Name), diag.Conflict, "%q and %q both go to %s", owner, field.Name, place).Fixf("give one of them another path")
+			}
+			owners[place], isObject[place] = field.Name, !leaf
+		}
+	}
+}
+
+func writeParquet(s *lower.Step, in *lower.Stream) *lower.Stream {
+	out, write := output(s, in)
+	zone, _ := s.ZoneOption()
+	options := spec.WriteParquet{Output: out, Compression: s.Options.Get("compression").Text()}
+	write.Part = s.Part("", lower.Constructor("parquet", "NewWriter", options, zone))
+	in.Write(write)
+	return in
+}

@@ -1,0 +1,73 @@
+// Package steps lowers each kind of step, in a file of its name.
+//
+// The schema has already checked the options and filled in their defaults. A node that it refused is nil or Broken,
+// and gets no second message.
+package steps
+
+import (
+	"slices"
+
+	"github.com/sluice-etl/sluice/compiler/internal/graph"
+	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/internal/plan"
+)
+
+// Kinds returns every kind of step, by its key in the schema.
+func Kinds() map[string]lower.Kind {
+	source, sink := graph.Shape{Role: graph.Source}, graph.Shape{Role: graph.Sink}
+	stateful, effect := graph.Shape{Role: graph.Stateful}, graph.Shape{Role: graph.Effect}
+	twoSided := graph.Shape{Role: graph.Stateful, Sides: option("source")}
+	return map[string]lower.Kind{
+		"read_csv":     {Shape: source, Lower: readCSV},
+		"read_json":    {Shape: source, Lower: readJSON},
+		"read_parquet": {Shape: source, Lower: readParquet},
+		"read_xlsx":    {Shape: source, Lower: readXLSX},
+		"rows":         {Shape: source, Lower: rows},
+
+		"compute":  {Lower: compute},
+		"select":   {Lower: selectFields},
+		"filter":   {Shape: graph.Shape{Branches: option("else")}, Lower: filter},
+		"switch":   {Shape: graph.Shape{Branches: switchTargets, SendsAll: hasElse}, Lower: switchCases},
+		"validate": {Shape: graph.Shape{Sides: validateSides}, Lower: validate},
+		"explode":  {Lower: explode},
+		"lookup":   {Shape: graph.Shape{Sides: option("source")}, Lower: lookup},
+
+		"group":        {Shape: stateful, Lower: group},
+		"window":       {Shape: stateful, Lower: window},
+		"unique":       {Shape: stateful, Lower: unique},
+		"sort":         {Shape: stateful, Lower: sortRows},
+		"sorted_merge": {Shape: stateful, KeepsInputsApart: true, Lower: sortedMerge},
+		"join":         {Shape: twoSided, Lower: join},
+		"diff":         {Shape: twoSided, Lower: diff},
+		"limit":        {Shape: stateful, Lower: limit},
+		"if_empty":     {Shape: stateful, Lower: ifEmpty},
+
+		"pass":  {Shape: effect, Lower: func(_ *lower.Step, in *lower.Stream) *lower.Stream { return in }},
+		"log":   {Shape: effect, Lower: logRows},
+		"abort": {Shape: effect, Lower: abort},
+
+		"write_csv":     {Shape: sink, Lower: writeCSV},
+		"write_json":    {Shape: sink, Lower: writeJSON},
+		"write_parquet": {Shape: sink, Lower: writeParquet},
+	}
+}
+
+// option returns a function that gives the steps which an option names.
+func option(key string) func(*load.Node) []*load.Node {
+	return func(options *load.Node) []*load.Node { return options.Get(key).Items() }
+}
+
+// shortFor returns an option that may also stand alone, as the whole value of the step's kind.
+func shortFor(key string, options *load.Node) *load.Node {
+	if options.IsMap() {
+		return options.Get(key)
+	}
+	return options
+}
+
+func values(fields []lower.Field) []*plan.Expr { return plan.Refs(lower.Columns(fields)) }
+
+func without(fields, unwanted []lower.Field) []lower.Field {
+	return slices.DeleteFunc(slices.Clone(fields), func(f lower.Field) bool { return lower.IndexOf(unwanted, f.Name) >= 0 })
+}

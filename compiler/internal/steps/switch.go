@@ -1,0 +1,82 @@
+package steps
+
+import (
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+)
+
+func switchTargets(options *load.Node) (names []*load.Node) {
+	for _, c := range options.Get("cases").Items() {
+		names = append(names, c.Get("to").Items()...)
+	}
+	return append(names, options.Get("else").Items()...)
+}
+
+func hasElse(options *load.Node) bool { return options.Has("else") }
+
+func switchCases(s *lower.Step, in *lower.Stream) *lower.Stream {
+	var subject *plan.Expr
+	var column *plan.Column
+	var isNew bool
+	value := s.Compile(s.Options.Get("value"), in, "", s.Diags)
+	if value != nil {
+		column, isNew = s.ColumnFor("subject", value)
+		subject = column.Expr()
+	}
+	cases := s.Options.Get("cases").Items()
+	conditions := make([]*plan.Expr, len(cases))
+	for i, c := range cases {
+		if conditions[i] = caseCondition(s, in, c, subject); conditions[i] == nil {
+			conditions[i] = expr.Truth(false)
+		}
+	}
+
+	if isNew {
+		in.Define(column, value)
+	}
+	for i, c := range cases {
+		s.Send(in.Divert(conditions[i]), c.Get("to").Items()...)
+	}
+	if otherwise := s.Options.Get("else"); otherwise != nil {
+		in.Guard()
+		s.Send(in, otherwise)
+	}
+	return in
+}
+
+func caseCondition(s *lower.Step, in *lower.Stream, c *load.Node, subject *plan.Expr) *plan.Expr {
+	switch {
+	case c.Broken():
+	case c.Has("when") == c.Has("is"):
+		s.Errorf(c, diag.Conflict, "a case needs exactly one of when and is").Fixf("write \"when: CONDITION\", or \"is: VALUE\" under a switch with a value")
+	case c.Has("when"):
+		return in.Condition(c.Get("when"), "")
+	case !s.Options.Has("value"):
+		s.Diags.Errorf(c.KeyPos("is"), diag.MissingKey, "is needs something to be compared with").Fixf("add \"value: FIELD\" to the switch")
+	case subject != nil:
+		listed := c.Get("is").Items()
+		if c.Get("is").IsNull() {
+			listed = []*load.Node{c.Get("is")}
+		}
+		return isAmong(s, subject, listed)
+	}
+	return nil
+}
+
+// isAmong tests whether a value is one of those written in the definition. It returns nil after a mistake.
+func isAmong(s *lower.Step, x *plan.Expr, listed []*load.Node) *plan.Expr {
+	var allowed []*plan.Expr
+	for _, item := range listed {
+		if e := s.Value(item, x.Type); e != nil {
+			allowed = append(allowed, e)
+		}
+	}
+	if len(allowed) < len(listed) {
+		return nil
+	}
+	among, _ := s.Builder.In(x, allowed) // they all have one type
+	return among
+}

@@ -1,0 +1,122 @@
+package steps
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/compiler/internal/aggregate"
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+func window(s *lower.Step, in *lower.Stream) *lower.Stream {
+	keys, known := in.AllNamed(s.Options.Get("by"))
+	if known {
+		in.KeepTogether(keys, "each copy would see only part of a group")
+	}
+	order, _ := in.SortKeys(s.Options.Get("order_by"))
+	s.Spec.Remainder = spec.Filtered
+
+	key := lower.Columns(keys)
+	w := &windowScope{
+		in: in, row: in.Row, diags: s.Diags,
+		totals: aggregate.New(s, in, key), behind: aggregate.New(s, in, key), ahead: aggregate.New(s, in, key),
+	}
+	w.row.Fields = slices.Clone(in.Fields)
+	define := s.Compute(&w.row, s.Options.Get("compute"), w)
+	for _, set := range []*aggregate.Set{w.totals, w.behind, w.ahead} {
+		set.DefineArguments()
+	}
+	if !w.totals.IsEmpty() {
+		w.totals.Totals()
+	}
+	if !w.behind.IsEmpty() || !w.ahead.IsEmpty() {
+		w.slide(key, order)
+	}
+	in.Row = w.row
+	define(in)
+	return in
+}
+
+// slide takes the rows through their groups in order, backward for a lead, and then puts them back as they came.
+func (w *windowScope) slide(key []*plan.Column, order []lower.SortKey) {
+	in, was := w.in, w.in.Order
+	if len(key) == 0 && len(order) == 0 && w.ahead.IsEmpty() {
+		in.Spool()
+		w.behind.Slide()
+		in.Spool()
+		return
+	}
+	in.Guard()
+	arrival := lower.Ascending(in.Number())
+	if !w.behind.IsEmpty() {
+		in.Sort(append(lower.Ascending(key...), order...))
+		w.behind.Slide()
+	}
+	if !w.ahead.IsEmpty() {
+		backward := slices.Concat(order, arrival)
+		for i, k := range backward {
+			backward[i].Descending, backward[i].NullsLast = !k.Descending, !k.NullsLast
+		}
+		in.Sort(append(lower.Ascending(key...), backward...))
+		w.ahead.Slide()
+	}
+	in.Sort(arrival)
+	in.Order = was
+}
+
+// windowScope lets an entry see those before it, and the argument of a window function see the rows as they came.
+type windowScope struct {
+	in    *lower.Stream
+	row   lower.Row
+	diags *diag.List
+	// totals covers a whole group, behind its rows so far, and ahead those to come.
+	totals, behind, ahead *aggregate.Set
+}
+
+func (w *windowScope) Field(name string, pos diag.Pos) (*plan.Expr, *diag.Diagnostic) {
+	field, unknown := w.row.Find(name, pos, w.diags)
+	if field.Column == nil {
+		return nil, unknown
+	}
+	return field.Expr(), nil
+}
+
+func (w *windowScope) Call(call *expr.Call) (*plan.Expr, bool) {
+	rows := windowArguments{w.in, w}
+	switch call.Name {
+	case "row_number":
+		return w.behind.Count(), true
+	case "lag":
+		return w.behind.Lag(call, rows), true
+	case "lead":
+		return w.ahead.Lag(call, rows), true
+	case "moving_sum", "moving_avg":
+		return w.behind.Moving(call, rows), true
+	}
+	if name, running := strings.CutPrefix(call.Name, "running_"); running {
+		return w.behind.Aggregate(name, call, rows)
+	}
+	if e, handled := w.totals.Aggregate(call.Name, call, rows); handled {
+		return e, true
+	}
+	return w.in.Call(call)
+}
+
+// windowArguments is the scope inside a window function.
+type windowArguments struct {
+	*lower.Stream
+	window *windowScope
+}
+
+func (a windowArguments) Field(name string, pos diag.Pos) (*plan.Expr, *diag.Diagnostic) {
+	e, unknown := a.Stream.Field(name, pos)
+	if unknown != nil && lower.IndexOf(a.window.row.Fields, name) >= 0 {
+		unknown.Code, unknown.Message = diag.BadExpression, "a window function cannot use \""+name+"\", which this same step computes"
+		unknown.Fixf("compute it in a step before this one")
+	}
+	return e, unknown
+}

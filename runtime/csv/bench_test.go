@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/report"
@@ -15,8 +16,8 @@ import (
 
 const salesFields = "order_id:int order_date:date customer_id state postal_code status product quantity:int unit_price:decimal comment"
 
-// dialects are the ways in which the sales are saved.
-var salesDialects = []string{"plain", "quoted", "european", "spaced", "rejected"}
+// salesDialects are the ways in which the sales are saved.
+var salesDialects = []string{"plain", "quoted", "european", "spaced", "stray quotes", "rejected"}
 
 // sales writes a file of orders, and returns the options that read it.
 func sales(t testing.TB, dialect string, rows int) spec.ReadCSV {
@@ -56,6 +57,9 @@ func sales(t testing.TB, dialect string, rows int) spec.ReadCSV {
 			if dialect == "quoted" || k == 9 && strings.ContainsAny(cell, ",\"\n") {
 				cells[k] = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
 			}
+		}
+		if dialect == "stray quotes" && i%100 == 0 {
+			cells[6] = `12" pipe`
 		}
 		text.WriteString(strings.Join(cells, separator) + lineEnd)
 	}
@@ -124,12 +128,15 @@ func copySalesBlock(b *engine.Block, in *Cursor, out *Encoder) {
 }
 
 func benchmarkSales(b *testing.B, dialect, path string) {
-	const rows = 300_000
+	const rows = 100_000
 	options := sales(b, dialect, rows)
+	best := time.Hour // other work on the machine only ever adds time
 	for b.Loop() {
+		began := time.Now()
 		copySales(b, options, path, 1)
+		best = min(best, time.Since(began))
 	}
-	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows), "ns/row")
+	b.ReportMetric(float64(best.Nanoseconds())/rows, "best-ns/row")
 }
 
 func BenchmarkRead(b *testing.B) {

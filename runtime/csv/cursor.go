@@ -19,8 +19,6 @@ type Cursor struct {
 	row     row
 	rows    []row
 	columns []column
-	// quote is the dialect's, or a value that no byte has.
-	quote int
 	// needsCare is not 0 for each byte that keeps a string from the fast path, if it is its first or last.
 	needsCare [256]uint8
 
@@ -160,7 +158,11 @@ func (c *Cursor) cell(col *column) cells.Cell {
 
 // Text returns a cell as it was, without its quotes, even if the record is malformed.
 func (c *Cursor) Text(k int) (string, bool) {
-	cell := c.cell(&c.columns[k])
+	col := &c.columns[k]
+	if start, end := c.span(col.index); start < end && c.needsCare[c.byteAt(start)] == 0 && !c.escapes {
+		return c.slice(start, end), false
+	}
+	cell := c.cell(col)
 	return cell.Text, cell.Text == "" && !cell.KeepEmpty
 }
 

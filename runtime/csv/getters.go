@@ -7,16 +7,6 @@ import (
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// bare returns a cell less its first and last byte if the first is a quote. That is its content whenever a fast
-// parser accepts it, since none accepts a quote or an escape.
-func (c *Cursor) bare(col *column) string {
-	start, end := c.span(col.index)
-	if int(c.byteAt(start)) == c.quote && end > start {
-		start, end = start+1, end-1
-	}
-	return c.slice(start, end)
-}
-
 // slowly reads a cell that the fast path could not.
 func slowly[T any](c *Cursor, col *column, read func(*cells.Field, *engine.Block, cells.Cell) (T, bool)) (v T, null bool) {
 	if c.row.flaw != sound {
@@ -40,13 +30,23 @@ func (c *Cursor) String(k int) (string, bool) {
 	if int(first) == c.quote && end-start-2 >= col.leastQuoted && x.Regular && !x.NearDoubledQuote(uint32(start), uint32(end)) {
 		return c.slice(start+1, end-1), start+2 == end
 	}
+	return c.paddedString(col)
+}
+
+// paddedString reads a string that may have white space at an end.
+func (c *Cursor) paddedString(col *column) (string, bool) {
+	if col.Trim == spec.TrimBare {
+		if text := value.Trim(c.slice(c.span(col.index))); len(text) >= max(col.leastBare, 1) && int(text[0]) != c.quote {
+			return text, false
+		}
+	}
 	return slowly(c, col, (*cells.Field).String)
 }
 
 // Int returns an int.
 func (c *Cursor) Int(k int) (int64, bool) {
 	col := &c.columns[k]
-	if v, ok := value.FastInt(c.bare(col)); ok && col.direct {
+	if v, ok := value.FastInt(c.bare(col.index)); ok && col.direct {
 		return v, false
 	}
 	return slowly(c, col, (*cells.Field).Int)
@@ -55,7 +55,7 @@ func (c *Cursor) Int(k int) (int64, bool) {
 // Float returns a float.
 func (c *Cursor) Float(k int) (float64, bool) {
 	col := &c.columns[k]
-	if text := c.bare(col); col.direct && !col.doubts(text) {
+	if text := c.bare(col.index); col.direct && !col.doubts(text) {
 		if v, ok := value.FastFloat(text, col.point); ok {
 			return v, false
 		}
@@ -70,7 +70,7 @@ func (col *column) doubts(text string) bool {
 // Decimal returns a decimal of up to 18 digits.
 func (c *Cursor) Decimal(k int) (int64, bool) {
 	col := &c.columns[k]
-	if text := c.bare(col); col.direct && !col.doubts(text) {
+	if text := c.bare(col.index); col.direct && !col.doubts(text) {
 		if v, ok := value.FastDecimal(text, col.point, col.Type.Precision, col.Type.Scale); ok {
 			return v, false
 		}
@@ -81,7 +81,7 @@ func (c *Cursor) Decimal(k int) (int64, bool) {
 // Wide returns a decimal of over 18 digits.
 func (c *Cursor) Wide(k int) (value.Int128, bool) {
 	col := &c.columns[k]
-	if text := c.bare(col); col.direct && !col.doubts(text) {
+	if text := c.bare(col.index); col.direct && !col.doubts(text) {
 		if v, ok := value.FastDecimal(text, col.point, col.Type.Precision, col.Type.Scale); ok {
 			return value.Widen(v), false
 		}
@@ -92,7 +92,7 @@ func (c *Cursor) Wide(k int) (value.Int128, bool) {
 // Bool returns a bool.
 func (c *Cursor) Bool(k int) (v, null bool) {
 	col := &c.columns[k]
-	if v, fault := value.ParseBool(c.bare(col)); fault == value.OK && col.NullIf == nil {
+	if v, fault := value.ParseBool(c.bare(col.index)); fault == value.OK && col.NullIf == nil {
 		return v, false
 	}
 	return slowly(c, col, (*cells.Field).Bool)
@@ -102,10 +102,10 @@ func (c *Cursor) Bool(k int) (v, null bool) {
 func (c *Cursor) Date(k int) (int64, bool) {
 	col := &c.columns[k]
 	if col.Mask == nil {
-		if v, ok := value.FastDate(c.bare(col)); ok && col.direct {
+		if v, ok := value.FastDate(c.bare(col.index)); ok && col.direct {
 			return v, false
 		}
-	} else if v, fault := value.ParseDate(c.bare(col), col.Mask); fault == value.OK && col.direct {
+	} else if v, fault := value.ParseDate(c.bare(col.index), col.Mask); fault == value.OK && col.direct {
 		return v, false
 	}
 	return slowly(c, col, (*cells.Field).Date)
@@ -115,10 +115,10 @@ func (c *Cursor) Date(k int) (int64, bool) {
 func (c *Cursor) Timestamp(k int) (int64, bool) {
 	col := &c.columns[k]
 	if col.Mask == nil && col.Zone == nil {
-		if v, ok := value.FastTimestamp(c.bare(col)); ok && col.direct {
+		if v, ok := value.FastTimestamp(c.bare(col.index)); ok && col.direct {
 			return v, false
 		}
-	} else if v, fault := value.ParseTimestamp(c.bare(col), col.Mask, col.Zone); fault == value.OK && col.direct {
+	} else if v, fault := value.ParseTimestamp(c.bare(col.index), col.Mask, col.Zone); fault == value.OK && col.direct {
 		return v, false
 	}
 	return slowly(c, col, (*cells.Field).Timestamp)

@@ -11,6 +11,13 @@ import (
 type view struct {
 	text   unsafe.Pointer
 	bounds unsafe.Pointer
+	// quote is the dialect's, or a value that no byte has.
+	quote int
+}
+
+type stringHeader struct {
+	data unsafe.Pointer
+	size int
 }
 
 func (v *view) setText(text []byte) { v.text = unsafe.Pointer(unsafe.SliceData(text)) }
@@ -26,11 +33,19 @@ func (v *view) span(column int) (start, end int) {
 func (v *view) byteAt(offset int) byte { return *(*byte)(unsafe.Add(v.text, offset)) }
 
 func (v *view) slice(start, end int) string {
-	header := struct {
-		data unsafe.Pointer
-		size int
-	}{unsafe.Add(v.text, start), end - start}
+	header := stringHeader{unsafe.Add(v.text, start), end - start}
 	return *(*string)(unsafe.Pointer(&header))
+}
+
+// bare returns a cell less its first and last byte if the first is a quote. That is its content whenever a fast
+// parser accepts it, since none accepts a quote or an escape. It calls nothing, so that it is inlined.
+func (v *view) bare(column int) string {
+	pair := (*[2]uint32)(unsafe.Add(v.bounds, 4*column))
+	cell := stringHeader{unsafe.Add(v.text, pair[0]), int(pair[1]-pair[0]) - 1}
+	if int(*(*byte)(cell.data)) == v.quote && cell.size > 1 {
+		cell = stringHeader{unsafe.Add(cell.data, 1), cell.size - 2}
+	}
+	return *(*string)(unsafe.Pointer(&cell))
 }
 
 // copyPlain copies a text, and reports whether it is sure to be free of separators, quotes and line ends. The text

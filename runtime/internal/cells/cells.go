@@ -131,6 +131,11 @@ func (f *Field) mask(declared bool) *value.DateMask {
 // Int reads an int.
 func (f *Field) Int(b *engine.Block, c Cell) (int64, bool) {
 	return read(f, b, c, func(f *Field, text string, declared bool) (int64, value.Fault) {
+		if _, plain := f.Notation.Point(); plain {
+			if v, ok := value.FastInt(value.Trim(text)); ok {
+				return v, value.OK
+			}
+		}
 		return value.ParseInt(text, f.notation(declared))
 	})
 }
@@ -151,6 +156,11 @@ func (f *Field) Decimal(b *engine.Block, c Cell) (int64, bool) {
 // Wide reads a decimal of any precision.
 func (f *Field) Wide(b *engine.Block, c Cell) (value.Int128, bool) {
 	return read(f, b, c, func(f *Field, text string, declared bool) (value.Int128, value.Fault) {
+		if point, plain := f.Notation.Point(); plain && !f.Notation.Doubtful(value.Trim(text)) {
+			if v, ok := value.FastDecimal(value.Trim(text), point, f.Type.Precision, f.Type.Scale); ok {
+				return value.Widen(v), value.OK
+			}
+		}
 		return value.ParseDecimal(text, f.notation(declared), f.Type.Precision, f.Type.Scale)
 	})
 }
@@ -163,6 +173,9 @@ func (f *Field) Bool(b *engine.Block, c Cell) (v, null bool) {
 // Date reads a date.
 func (f *Field) Date(b *engine.Block, c Cell) (int64, bool) {
 	return read(f, b, c, func(f *Field, text string, declared bool) (int64, value.Fault) {
+		if v, ok := value.FastDate(value.Trim(text)); ok && f.Mask == nil {
+			return v, value.OK
+		}
 		return value.ParseDate(text, f.mask(declared))
 	})
 }

@@ -1,6 +1,10 @@
 package scan
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+)
 
 type class uint8
 
@@ -13,27 +17,47 @@ const (
 	lineEnd
 )
 
-func (d Dialect) classes() (classes [256]class) {
-	classes[' '], classes['\t'] = blank, blank
-	classes[d.Escape], classes[d.Quote] = escape, quote
-	classes[0], classes[d.Separator], classes['\r'], classes['\n'] = ordinary, separator, lineEnd, lineEnd
-	return classes
+// alphabet says what each byte is in a dialect.
+type alphabet struct {
+	classes [256]class
+	// separators and escapes hold that character in each of their bytes.
+	separators, escapes uint64
 }
 
-// BuildExact indexes a text byte by byte, and stops after a number of records. It counts no lines.
+func (d Dialect) alphabet() alphabet {
+	a := alphabet{separators: uint64(d.Separator) * ones, escapes: uint64(d.Escape) * ones}
+	a.classes[' '], a.classes['\t'] = blank, blank
+	a.classes[d.Escape], a.classes[d.Quote] = escape, quote
+	a.classes[0], a.classes[d.Separator], a.classes['\r'], a.classes['\n'] = ordinary, separator, lineEnd, lineEnd
+	return a
+}
+
+// skipPlain moves on, eight bytes at a time, but never past a separator, an escape or a line end.
+func (a *alphabet) skipPlain(text []byte, at int) int {
+	for ; at+8 <= len(text); at += 8 {
+		w := binary.LittleEndian.Uint64(text[at:])
+		if found := ((w ^ a.separators - ones) | (w ^ a.escapes - ones) | (w - ('\r'+1)*ones)) &^ w &^ lowBits; found != 0 {
+			return at + bits.TrailingZeros64(found)/8
+		}
+	}
+	return at
+}
+
+// BuildExact indexes a text cell by cell, and stops after a number of records. It counts no lines.
 //
 // A quote opens a cell only if nothing but blanks come before it, and is plain text elsewhere. A comment is a record
 // of one cell.
 func (x *Index) BuildExact(text []byte, d Dialect, records int) {
 	x.Bounds, x.Breaks, x.Misquoted, x.Tail = append(x.Bounds[:0], 0), x.Breaks[:0], x.Misquoted[:0], Bare
-	classes := d.classes()
+	a := d.alphabet()
+	classes := &a.classes
 	for at, first := 0, true; at < len(text) && len(x.Breaks) < records; {
 		if first && d.Comment != 0 && text[at] == d.Comment {
 			for at < len(text) && classes[text[at]] != lineEnd {
 				at++
 			}
 		} else {
-			at = x.cellEnd(text, at, &classes)
+			at = x.cellEnd(text, at, &a)
 		}
 		if at >= len(text) {
 			return
@@ -47,7 +71,8 @@ func (x *Index) BuildExact(text []byte, d Dialect, records int) {
 }
 
 // cellEnd returns the offset of the byte that ends a cell, or one past the text.
-func (x *Index) cellEnd(text []byte, at int, classes *[256]class) int {
+func (x *Index) cellEnd(text []byte, at int, a *alphabet) int {
+	classes := &a.classes
 	if at = skipBlanks(text, at, classes); at < len(text) && classes[text[at]] == quote {
 		opened := at
 		if at = closingQuote(text, at+1, classes); at >= len(text) {
@@ -62,7 +87,7 @@ func (x *Index) cellEnd(text []byte, at int, classes *[256]class) int {
 			x.Misquoted = append(x.Misquoted, uint32(len(x.Bounds)-1))
 		}
 	}
-	for ; at < len(text); at++ {
+	for at = a.skipPlain(text, at); at < len(text); at++ {
 		if class := classes[text[at]]; class >= escape {
 			if class != escape {
 				break

@@ -31,6 +31,9 @@ func (r *Run) DecimalParam(name string, scale int) value.Int128 {
 	return checked(value.ParseDecimal(r.Param(name), nil, spec.MaxDigits, scale))
 }
 
+// Zone returns the time zone of the definition; nil is UTC.
+func (r *Run) Zone() *value.Zone { return r.pipeline.Zone }
+
 // Instant returns the time at which the run started, as a timestamp.
 func (r *Run) Instant() int64 { return r.Now.UnixMicro() }
 

@@ -1,0 +1,251 @@
+package database
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// fault is the reason for which a row is not in its table. It owns its strings, so it outlives a replay.
+type fault struct {
+	field, code, text, problem string
+	// detail may quote the row, and is kept out of the log.
+	detail string
+}
+
+func (f *fault) noteOn(b *engine.Block) {
+	if f.text != "" {
+		b.Fault(f.field, f.code, f.text, f.problem)
+	} else {
+		b.FaultIn(f.field, f.code, f.problem+f.detail)
+	}
+}
+
+func (f *fault) String() string {
+	return strings.TrimSpace(f.field+" "+f.problem) + " [" + f.code + "]"
+}
+
+// batch is the rows of one block, on their way to the tables of a step.
+type batch struct {
+	*Writer
+	// values holds the rows one after another, and faults has an entry for each row.
+	values []driver.Value
+	faults []*fault
+
+	groups  []group
+	byKey   map[string]int
+	fitted  []driver.Value
+	text    value.Arena
+	encoded []byte
+	key     []byte
+	sound   []driver.Row
+	// created holds the keys of the tables that were made for this batch.
+	created []string
+}
+
+// group is the rows of a batch that go to one table.
+type group struct {
+	*target
+	key  string
+	rows []driver.Row
+}
+
+func (b *batch) len() int { return len(b.values) / b.width }
+
+// start forgets the verdicts on an earlier batch.
+func (b *batch) start() {
+	b.faults = slices.Grow(b.faults[:0], b.len())[:b.len()]
+	clear(b.faults)
+	b.created = b.created[:0]
+}
+
+// prepare sorts the rows by table, fits them to the columns and encodes them. Without a session it gives up at a
+// table that has not been looked up yet.
+func (b *batch) prepare(session driver.Session) (done bool, err error) {
+	b.route()
+	for i := range b.groups {
+		g := &b.groups[i]
+		if f := b.router.admit(g.key); f != nil {
+			g.target = &target{fault: f}
+		} else if g.target = b.cached(g.key); g.target != nil {
+			continue
+		} else if session == nil {
+			return false, nil
+		} else if g.target, err = b.find(session, g.key); err != nil {
+			return false, err
+		} else if g.created {
+			b.created = append(b.created, g.key)
+		}
+	}
+	b.text.Reset()
+	b.encoded, b.fitted = b.encoded[:0], b.fitted[:0]
+	for _, g := range b.groups {
+		for i := range g.rows {
+			if row := &g.rows[i]; b.faults[row.Index] == nil {
+				b.faults[row.Index] = b.encode(g.target, row)
+			}
+		}
+	}
+	return true, nil
+}
+
+func (b *batch) route() {
+	if b.byKey == nil {
+		b.byKey = map[string]int{}
+	}
+	clear(b.byKey)
+	b.groups, b.key = b.groups[:0], b.key[:0]
+	var g *group
+	for i := range b.len() {
+		values := b.values[i*b.width : (i+1)*b.width]
+		if b.router.split() {
+			b.key, values = b.router.appendKey(b.key[:0], values[b.width-1]), values[:b.width-1]
+		}
+		if g == nil || g.key != string(b.key) {
+			g = b.groupOf(b.key)
+		}
+		g.rows = append(g.rows, driver.Row{Values: values, Index: i})
+	}
+}
+
+func (b *batch) groupOf(key []byte) *group {
+	at, found := b.byKey[string(key)]
+	if !found {
+		at = len(b.groups)
+		b.groups = slices.Grow(b.groups, 1)[:at+1]
+		b.groups[at] = group{key: string(key), rows: b.groups[at].rows[:0]}
+		b.byKey[b.groups[at].key] = at
+	}
+	return &b.groups[at]
+}
+
+func (b *batch) encode(t *target, row *driver.Row) *fault {
+	if t.load == nil {
+		return t.fault
+	}
+	given := row.Values
+	for _, k := range t.load.Keys {
+		if given[k].Kind == driver.Null {
+			return &fault{field: b.options.Fields[k].Name, code: "REQUIRED", problem: "is empty, but is a key"}
+		}
+	}
+	if t.fits != nil {
+		b.fitted = append(b.fitted, given...)
+		row.Values = b.fitted[len(b.fitted)-len(given):]
+	}
+	for _, f := range t.fits {
+		if given[f.field].Kind == driver.Null {
+			continue
+		}
+		if m := f.fit(&row.Values[f.field], &b.text); m != nil {
+			column := t.load.Columns[f.field]
+			return &fault{
+				field: b.options.Fields[f.field].Name, code: m.code, text: string(given[f.field].AppendText(nil, b.run.Zone())),
+				problem: fmt.Sprintf("%s column %s of table %s, which is %s", m.problem, column.Name, t.load.Table.Name, column.Declared),
+			}
+		}
+	}
+	if b.driver.Encode != nil {
+		start := len(b.encoded)
+		b.encoded = b.driver.Encode(b.encoded, t.load, row.Values)
+		row.Encoded = b.encoded[start:]
+	}
+	return nil
+}
+
+// errEnough ends a load at a row that fails the run.
+var errEnough = errors.New("a row has failed the run")
+
+// send writes the sound rows from one index up to another, and notes which of them the tables refuse. If a refusal
+// fails the run, it gives the same fault to the rows that follow, and does not trouble the database with them.
+func (b *batch) send(ctx context.Context, session driver.Session, from, to int) error {
+	strict := b.options.Refused == spec.RefusedFails && b.spool == nil
+	for _, g := range b.groups {
+		err := b.load(ctx, session, g, from, to, func(row *driver.Row, refusal *driver.Refusal) error {
+			b.faults[row.Index] = b.faultOf(g.load, refusal)
+			if !strict {
+				return nil
+			}
+			for i := row.Index + 1; i < len(b.faults); i++ {
+				b.faults[i] = b.faults[row.Index]
+			}
+			return errEnough
+		})
+		if err != nil && !errors.Is(err, errEnough) {
+			return err
+		}
+	}
+	return nil
+}
+
+// resend writes rows that have been judged and then rolled back. It is too late to refuse one.
+func (b *batch) resend(ctx context.Context, session driver.Session, from, to int) error {
+	for _, g := range b.groups {
+		err := b.load(ctx, session, g, from, to, func(_ *driver.Row, refusal *driver.Refusal) error {
+			return fmt.Errorf("a row that it had taken was refused when it was sent again: %s", refusal.Message)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *batch) load(ctx context.Context, session driver.Session, g group, from, to int, refuse func(*driver.Row, *driver.Refusal) error) error {
+	b.sound = b.sound[:0]
+	for _, row := range g.rows {
+		if from <= row.Index && row.Index < to && b.faults[row.Index] == nil {
+			b.sound = append(b.sound, row)
+		}
+	}
+	if len(b.sound) == 0 {
+		return nil
+	}
+	if err := session.Load(ctx, g.load, b.sound, refuse); err != nil {
+		return fmt.Errorf("cannot write to table %s: %w", g.load.Table.Name, err)
+	}
+	return nil
+}
+
+func (b *batch) faultOf(load *driver.Load, refusal *driver.Refusal) *fault {
+	f := &fault{code: refusal.Code, problem: "is refused by table " + load.Table.String() + ": " + b.run.Log.Mask(refusal.Message)}
+	if k := slices.IndexFunc(load.Columns, func(c *driver.Column) bool { return c.Name == refusal.Column }); k >= 0 {
+		f.field = b.options.Fields[k].Name
+	} else {
+		f.problem = "the row " + f.problem
+	}
+	if refusal.Detail != "" {
+		f.detail = "; " + b.run.Log.Mask(refusal.Detail)
+	}
+	return f
+}
+
+// mostWarnings is the number of ignored rows that are logged one by one.
+const mostWarnings = 20
+
+// tally adds the batch to the step's totals.
+func (b *batch) tally() {
+	for _, g := range b.groups {
+		for _, row := range g.rows {
+			if b.faults[row.Index] == nil {
+				g.target.rows++
+			}
+		}
+	}
+	for i, f := range b.faults {
+		if f == nil || b.options.Refused != spec.RefusedIgnored {
+			continue
+		}
+		if b.ignored++; b.ignored <= mostWarnings {
+			b.run.Warnf(b.step, "ignored row %d: %s", b.arrived+int64(i)+1, f)
+		}
+	}
+	b.arrived += int64(b.len())
+}

@@ -1,0 +1,156 @@
+// Package database reads and writes tables. Packages postgres, sqlite and mysql give it their drivers.
+//
+// The steps that write through one [Connection] share one session and one transaction, which the engine commits.
+// They must be in different phases.
+package database
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// Connection is a database, for the length of one run.
+type Connection struct {
+	run      *engine.Run
+	name     string
+	driver   driver.Driver
+	settings driver.Settings
+	retries  int
+
+	writers []*Writer
+	// shared is the session of the run's transaction, from when a step first needs it.
+	shared driver.Session
+}
+
+// NewConnection returns a connection that has not touched the database yet. The zone is that of the columns that
+// hold a time without one; nil is UTC.
+func NewConnection(run *engine.Run, options spec.Connection, d driver.Driver, zone *value.Zone) *Connection {
+	address := run.Expand(options.URL)
+	if !d.Local {
+		address = expandURL(options.URL, run.Param)
+	}
+	return &Connection{
+		run: run, name: options.Name, driver: d, retries: options.Retries,
+		settings: driver.Settings{
+			URL: address, User: run.Expand(options.User), Password: run.Expand(options.Password),
+			ConnectTimeout: time.Duration(options.ConnectTimeout) * time.Second,
+			LockTimeout:    time.Duration(options.LockTimeout) * time.Second,
+			Zone:           zone, Hide: run.Log.Hide,
+		},
+	}
+}
+
+// expandURL escapes the parameters that stand for a user or a password, which may hold any character.
+func expandURL(template string, param func(string) string) string {
+	start, end := strings.Index(template, "://"), strings.LastIndexByte(template, '@')
+	var text strings.Builder
+	for piece := range spec.Pieces(template) {
+		if piece.IsName {
+			piece.Text = param(piece.Text)
+			if start >= 0 && (start < piece.Offset && piece.Offset < end || strings.HasSuffix(text.String(), "password=")) {
+				piece.Text = strings.ReplaceAll(url.QueryEscape(piece.Text), "+", "%20")
+			}
+		}
+		text.WriteString(piece.Text)
+	}
+	return text.String()
+}
+
+// firstPause is the wait before a second attempt to connect. Each later wait is twice as long, up to longestPause.
+const firstPause, longestPause = 500 * time.Millisecond, 30 * time.Second
+
+// begin opens a session of its own, with a transaction.
+func (c *Connection) begin(ctx context.Context, step int, writes bool) (driver.Session, error) {
+	settings := c.settings
+	settings.Writes = writes
+	session, err := c.driver.Connect(ctx, settings)
+	for retry, pause := 0, firstPause; errors.Is(err, driver.ErrUnreachable) && retry < c.retries; retry++ {
+		c.run.Logf(logs.Basic, step, "connection %s: %v; trying again in %v", c.name, err, pause)
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(pause):
+		}
+		pause = min(2*pause, longestPause)
+		session, err = c.driver.Connect(ctx, settings)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("connection %s: %w", c.name, err)
+	}
+	if err := session.Begin(ctx); err != nil {
+		session.Close()
+		return nil, fmt.Errorf("connection %s: %w", c.name, err)
+	}
+	return session, nil
+}
+
+// share returns the session of the run's transaction.
+func (c *Connection) share(step int) (driver.Session, error) {
+	if c.shared == nil {
+		session, err := c.begin(c.run.Context, step, c.written())
+		if err != nil {
+			return nil, err
+		}
+		c.shared = session
+		c.run.Enlist(step, transaction{c})
+	}
+	return c.shared, nil
+}
+
+// written reports whether the run's transaction changes anything.
+func (c *Connection) written() bool {
+	return slices.ContainsFunc(c.writers, func(w *Writer) bool { return w.spool == nil })
+}
+
+// tableName expands a name. Without a schema of its own, a dot in it divides the schema from the table.
+func (c *Connection) tableName(templates spec.TableName) driver.Name {
+	name := driver.Name{Schema: c.run.Expand(templates.Schema), Table: c.run.Expand(templates.Table)}
+	if schema, table, found := strings.Cut(name.Table, "."); found && name.Schema == "" && !c.driver.Local && !strings.Contains(schema, spec.Hole) {
+		return driver.Name{Schema: schema, Table: table}
+	}
+	return name
+}
+
+// transaction is the [engine.Transaction] of a connection.
+type transaction struct{ *Connection }
+
+func (t transaction) Verify() error {
+	if err := t.shared.Verify(t.run.Context); err != nil {
+		return fmt.Errorf("connection %s cannot commit: %w", t.name, err)
+	}
+	return nil
+}
+
+// Commit ignores an interruption: once it has begun, it is better to learn how it went.
+func (t transaction) Commit() error {
+	for _, w := range t.writers {
+		t.run.NoteCommit(w.step)
+	}
+	if err := t.shared.Exec(context.WithoutCancel(t.run.Context), "COMMIT"); err != nil {
+		return fmt.Errorf("connection %s failed to commit: %w; if the connection was lost, look whether the rows are there before running again", t.name, err)
+	}
+	for _, w := range t.writers {
+		if w.spool == nil {
+			w.announce()
+		}
+	}
+	return nil
+}
+
+func (t transaction) Close() {
+	if t.shared != nil {
+		t.shared.Close()
+		t.shared = nil
+	}
+}

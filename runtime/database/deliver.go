@@ -1,0 +1,135 @@
+package database
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/sluice-etl/sluice/runtime/internal/driver"
+)
+
+// A block's rows go to the database before the judge has seen them, since its verdict depends on which are
+// refused. So the block keeps the writer's turn until that verdict, with two savepoints to go back to: one before
+// its rows, in case the run ends among them, and one where commit_size falls due.
+const (
+	beforeBlock = "SAVEPOINT sluice_block"
+	atCommit    = "SAVEPOINT sluice_commit"
+)
+
+// deliver takes the writer's turn, and sends the block's rows.
+func (e *Encoder) deliver() error {
+	b := &e.batch
+	b.start()
+	prepared, err := b.prepare(nil)
+	if err != nil {
+		return err
+	}
+	if b.copies == nil {
+		e.session = b.shared
+		e.block.Enter(&b.turn)
+	} else if sent, err := e.sendAhead(prepared); sent || err != nil {
+		return err
+	}
+	if b.len() == 0 {
+		return nil
+	}
+	if err := e.session.Soon(b.run.Context, beforeBlock); err != nil {
+		return err
+	}
+	if !prepared {
+		if _, err := b.prepare(e.session); err != nil {
+			return err
+		}
+	}
+	return e.sendAll(b.send)
+}
+
+func (e *Encoder) sendAll(send func(ctx context.Context, session driver.Session, from, to int) error) error {
+	b := &e.batch
+	ctx, due := b.run.Context, b.due()
+	if due > 0 && due < b.len() {
+		if err := send(ctx, e.session, 0, due); err != nil {
+			return err
+		}
+		if err := e.session.Soon(ctx, atCommit); err != nil {
+			return err
+		}
+		return send(ctx, e.session, due, b.len())
+	}
+	return send(ctx, e.session, 0, b.len())
+}
+
+// due returns the number of the batch's rows that commit_size wants committed.
+func (b *batch) due() int {
+	if b.copies != nil {
+		return b.len()
+	}
+	if b.commitSize == 0 {
+		return 0
+	}
+	return b.len() - int(min((b.arrived+int64(b.len()))%b.commitSize, int64(b.len())))
+}
+
+// settle follows the judge's verdict. A block that ends the run keeps the turn, so that no later one is sent.
+func (e *Encoder) settle() error {
+	b := &e.batch
+	if len(b.faults) > 0 {
+		if err := e.keepAccepted(); err != nil {
+			return err
+		}
+	}
+	b.tally()
+	if !e.cut {
+		if b.copies != nil {
+			b.copies.release(e.block)
+		}
+		e.block.Leave(&b.turn)
+	}
+	return nil
+}
+
+func (e *Encoder) keepAccepted() error {
+	b, ctx := &e.batch, e.batch.run.Context
+	if e.cut {
+		if err := e.takeBack(); err != nil {
+			return err
+		}
+	}
+	due := b.due()
+	if due == 0 {
+		return e.session.Soon(ctx, "RELEASE "+beforeBlock)
+	}
+	if due < b.len() {
+		if err := e.session.Exec(ctx, "ROLLBACK TO "+atCommit); err != nil {
+			return err
+		}
+	}
+	if err := b.commitSoFar(e.session); err != nil {
+		return err
+	}
+	return b.resend(ctx, e.session, due, b.len())
+}
+
+// takeBack leaves the database with only those of the block's rows that come before the end of the run.
+func (e *Encoder) takeBack() error {
+	b := &e.batch
+	if err := e.session.Exec(b.run.Context, "ROLLBACK TO "+beforeBlock); err != nil {
+		return err
+	}
+	for _, key := range b.created {
+		b.forget(key)
+	}
+	b.faults = b.faults[:b.len()]
+	if _, err := b.prepare(e.session); err != nil {
+		return err
+	}
+	return e.sendAll(b.resend)
+}
+
+// commitSoFar ends a session's transaction, and begins the next.
+func (w *Writer) commitSoFar(session driver.Session) error {
+	w.run.NoteCommit(w.step)
+	if err := session.Exec(w.run.Context, "COMMIT"); err != nil {
+		return fmt.Errorf("connection %s failed to commit: %w", w.name, err)
+	}
+	return session.Begin(w.run.Context)
+}

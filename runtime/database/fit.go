@@ -1,0 +1,222 @@
+package database
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// A fit turns a value that is not null into the kind that its column holds, or says how the column would change it.
+type fit func(v *driver.Value, text *value.Arena) *misfit
+
+type fitting struct {
+	field int
+	fit   fit
+}
+
+// misfit is a kind of loss. The column follows its words.
+type misfit struct{ code, problem string }
+
+var (
+	tooLong       = &misfit{"TOO_LONG", "is too long for"}
+	rounded       = &misfit{"TOO_PRECISE", "would be rounded by"}
+	outOfRange    = &misfit{"OUT_OF_RANGE", "is out of range for"}
+	notMidnight   = &misfit{"TOO_PRECISE", "would lose its time of day in"}
+	coerced       = &misfit{"NOT_TEXT", "would be turned into a number by"}
+	ambiguousTime = &misfit{"AMBIGUOUS", "is not one single time on the clocks of the connection's timezone, and there is no zone in"}
+)
+
+// fitFor returns the fit of a type to a column, which is nil if every value goes in as it is. The zone is the
+// pipeline's, and stored that of the columns that have none.
+func fitFor(t spec.Type, c *driver.Column, zone, stored *value.Zone) (f fit, ok bool) {
+	number := t.Kind == spec.Int || t.Kind == spec.Decimal || t.Kind == spec.Float
+	temporal := t.Kind == spec.Date || t.Kind == spec.Timestamp
+	switch c.Kind {
+	case spec.String:
+		return toString(t, c, zone), true
+	case spec.Int:
+		return toInt(t, c.Min, c.Max, driver.Int), number || t.Kind == spec.Bool
+	case spec.Bool:
+		return toInt(t, 0, 1, driver.Bool), t.Kind == spec.Int || t.Kind == spec.Bool
+	case spec.Decimal:
+		return toDecimal(t, c), number
+	case spec.Float:
+		return toFloat(t, c), number
+	case spec.Date:
+		return toDate(t, zone), temporal
+	case spec.Timestamp:
+		return toTimestamp(c, zone, stored), temporal
+	}
+	own := driver.Column{Kind: t.Kind, Coerces: c.Coerces, Min: math.MinInt64, Max: math.MaxInt64, Scale: 6}
+	if t.Kind == spec.Decimal && c.Coerces {
+		own.FloatBits = 64
+	} else if t.Kind == spec.Decimal {
+		own.Kind = spec.String
+	}
+	return fitFor(t, &own, zone, stored)
+}
+
+func toString(t spec.Type, c *driver.Column, zone *value.Zone) fit {
+	if t.Kind == spec.String && c.Chars == 0 && c.Bytes == 0 && !c.Coerces {
+		return nil
+	}
+	return func(v *driver.Value, text *value.Arena) *misfit {
+		if v.Kind != driver.String {
+			var room [64]byte
+			*v = driver.Value{Kind: driver.String, Text: text.Copy(v.AppendText(room[:0], zone))}
+		}
+		size := len(v.Text)
+		if c.Bytes > 0 && size > c.Bytes || c.Chars > 0 && size > c.Chars && utf8.RuneCountInString(v.Text) > c.Chars {
+			return tooLong
+		}
+		if c.Coerces && changesAsNumber(v.Text) {
+			return coerced
+		}
+		return nil
+	}
+}
+
+// changesAsNumber reports whether a text is a number, and not just the plain spelling of an int.
+func changesAsNumber(text string) bool {
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil && strconv.FormatInt(n, 10) == text {
+		return false
+	}
+	f, err := strconv.ParseFloat(value.Trim(text), 64)
+	return err == nil && !math.IsNaN(f) && !math.IsInf(f, 0)
+}
+
+// exact makes a decimal of any number. A float gives its shortest spelling.
+func exact(v *driver.Value) *misfit {
+	if v.Kind == driver.Float {
+		var room [48]byte
+		spelled := strconv.AppendFloat(room[:0], v.Float(), 'f', -1, 64)
+		_, fraction, _ := bytes.Cut(spelled, []byte("."))
+		if len(fraction) > spec.MaxDigits {
+			return rounded
+		}
+		number, fault := value.FloatToWide(v.Float(), spec.MaxDigits, len(fraction))
+		if fault != value.OK {
+			return outOfRange
+		}
+		v.Number, v.Scale = number, uint8(len(fraction))
+	}
+	v.Kind = driver.Decimal
+	return nil
+}
+
+func toInt(t spec.Type, least, most int64, kind driver.Kind) fit {
+	if t.Kind == spec.Int && least == math.MinInt64 && most == math.MaxInt64 || t.Kind == spec.Bool && kind == driver.Bool {
+		return nil
+	}
+	return func(v *driver.Value, _ *value.Arena) *misfit {
+		n, fault := v.Int(), value.OK
+		switch v.Kind {
+		case driver.Float:
+			n, fault = value.FloatToInt(v.Float())
+		case driver.Decimal:
+			var whole value.Int128
+			if whole, fault = value.ScaleDownExact(v.Number, int(v.Scale)); fault == value.OK {
+				n, fault = value.WideToInt(whole)
+			}
+		}
+		switch {
+		case fault == value.OutOfRange || n < least || n > most:
+			return outOfRange
+		case fault != value.OK:
+			return rounded
+		}
+		*v = driver.Whole(kind, n)
+		return nil
+	}
+}
+
+// checkDigits applies a column's precision and scale to a decimal.
+func checkDigits(v *driver.Value, c *driver.Column) *misfit {
+	if c.Precision == 0 || v.Number == (value.Int128{}) {
+		return nil
+	}
+	if extra := int(v.Scale) - c.Scale; extra > spec.MaxDigits {
+		return rounded
+	} else if extra > 0 {
+		if _, fault := value.ScaleDownExact(v.Number, extra); fault != value.OK {
+			return rounded
+		}
+	}
+	if room := c.Precision - c.Scale + int(v.Scale); room <= spec.MaxDigits {
+		if _, fault := value.FitDigits(v.Number, max(room, 0)); fault != value.OK {
+			return outOfRange
+		}
+	}
+	return nil
+}
+
+// floatDigits is the number of decimal digits that always survive in a float64.
+const floatDigits = 15
+
+func toDecimal(t spec.Type, c *driver.Column) fit {
+	roomy := c.Precision == 0 || t.Scale <= c.Scale && t.Precision-t.Scale <= c.Precision-c.Scale
+	if t.Kind == spec.Decimal && roomy && (c.FloatBits == 0 || t.Precision <= floatDigits) {
+		return nil
+	}
+	return func(v *driver.Value, _ *value.Arena) *misfit {
+		if m := exact(v); m != nil {
+			return m
+		}
+		if m := checkDigits(v, c); m != nil || c.FloatBits == 0 {
+			return m
+		}
+		// Such a column keeps a whole number as an int, and any other as a float.
+		if whole, fault := value.ScaleDownExact(v.Number, int(v.Scale)); fault == value.OK && whole == value.Widen(value.Narrow(whole)) {
+			return nil
+		}
+		_, m := nearestFloat(v)
+		return m
+	}
+}
+
+// nearestFloat returns the float that reads back as a decimal, if there is one.
+func nearestFloat(v *driver.Value) (float64, *misfit) {
+	f := value.WideToFloat(v.Number, int(v.Scale))
+	if back, fault := value.FloatToWide(f, spec.MaxDigits, int(v.Scale)); fault != value.OK || back != v.Number {
+		return 0, rounded
+	}
+	return f, nil
+}
+
+func toFloat(t spec.Type, c *driver.Column) fit {
+	if t.Kind == spec.Float && c.FloatBits != 32 && c.Precision == 0 {
+		return nil
+	}
+	return func(v *driver.Value, _ *value.Arena) *misfit {
+		if v.Kind != driver.Float {
+			f, m := nearestFloat(v)
+			if m != nil {
+				return m
+			}
+			*v = driver.FloatValue(f)
+		}
+		if c.FloatBits == 32 {
+			if math.Abs(v.Float()) > math.MaxFloat32 {
+				return outOfRange
+			}
+			var room [32]byte
+			spelled := strconv.AppendFloat(room[:0], v.Float(), 'e', -1, 32)
+			if back, _ := strconv.ParseFloat(value.View(spelled), 64); back != v.Float() && float64(float32(v.Float())) != v.Float() {
+				return rounded
+			}
+		}
+		if c.Precision == 0 {
+			return nil
+		}
+		digits := *v
+		if m := exact(&digits); m != nil {
+			return m
+		}
+		return checkDigits(&digits, c)
+	}
+}

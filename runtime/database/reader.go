@@ -1,0 +1,234 @@
+package database
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/cells"
+	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/record"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// blockBytes is the size at which a block takes no further row.
+const blockBytes = 256 << 10
+
+// Reader is the [engine.Source] of a read_table step.
+//
+// On a connection that the pipeline also writes, it reads within the run's transaction, and moves the whole result
+// to a spool before the first write. On any other it has a session of its own, and streams.
+type Reader struct {
+	*Connection
+	step    int
+	options spec.ReadTable
+	fields  []cells.Field
+	// source is what the rows are said to come from.
+	source string
+
+	cancel context.CancelFunc
+	own    driver.Session
+	spool  *spool
+
+	dispenser engine.Dispenser
+	// result is nil once it has been read.
+	result driver.Result
+	places []int
+	taken  int64
+}
+
+// NewReader returns the source of a step. It touches nothing until Start.
+func NewReader(_ *engine.Run, step int, c *Connection, options spec.ReadTable) *Reader {
+	r := &Reader{Connection: c, step: step, options: options, source: "query"}
+	r.fields = cells.Compile(options.Fields, spec.Marks{}, c.settings.Zone, false)
+	if options.Query == "" {
+		r.source = "table " + c.tableName(options.TableName).String()
+	}
+	return r
+}
+
+// Start runs the query, and checks its columns against the fields.
+func (r *Reader) Start() (err error) {
+	var ctx context.Context
+	ctx, r.cancel = context.WithCancel(r.run.Context)
+	defer func() {
+		if err != nil {
+			r.Stop()
+		}
+	}()
+	var session driver.Session
+	if r.written() {
+		session, err = r.share(r.step)
+	} else {
+		session, err = r.begin(ctx, r.step, false)
+		r.own = session
+	}
+	if err != nil {
+		return err
+	}
+	if err := r.ask(ctx, session); err != nil {
+		return engine.InputErrorf(r.source, 0, "%v", err)
+	}
+	if r.own == nil {
+		return r.drain()
+	}
+	return nil
+}
+
+// Stop ends the query.
+func (r *Reader) Stop() {
+	r.cancel()
+	if r.own != nil {
+		r.own.Close()
+	}
+	if r.spool != nil {
+		r.spool.space.Close()
+	}
+}
+
+const fieldFix = "give its name as the field's column"
+
+func (r *Reader) ask(ctx context.Context, session driver.Session) (err error) {
+	sql, args := r.bindQuery()
+	if r.options.Query == "" {
+		if sql, err = r.selectFields(ctx, session); err != nil {
+			return err
+		}
+	}
+	if r.result, err = session.Query(ctx, sql, args); err != nil {
+		return err
+	}
+	columns := r.result.Columns()
+	if r.places, err = match(r.options.Fields, columns, fieldFix); err != nil {
+		return err
+	}
+	var problems []error
+	for k, field := range r.options.Fields {
+		if column := columns[r.places[k]]; !readable(column.Kind, field) {
+			problems = append(problems, fmt.Errorf("column %q is %s, which cannot be read as %s; declare the field %q as %s or as string",
+				column.Name, column.Declared, field.Type, field.Name, column.Kind))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// readable reports whether the values of a column can be those of a field. Each value is still checked.
+func readable(column spec.Kind, field spec.Field) bool {
+	temporal := func(k spec.Kind) bool { return k == spec.Date || k == spec.Timestamp }
+	switch kind := field.Type.Kind; {
+	case column == "" || column == spec.String || kind == spec.String || field.Format != "":
+		return true
+	case column == spec.Bool:
+		return kind == spec.Bool
+	default:
+		return temporal(column) == temporal(kind)
+	}
+}
+
+// selectFields returns the query for a table. Its primary key, if it has one, gives the rows an order.
+func (r *Reader) selectFields(ctx context.Context, session driver.Session) (string, error) {
+	table, err := describe(ctx, session, r.tableName(r.options.TableName))
+	if err != nil {
+		return "", err
+	}
+	places, err := match(r.options.Fields, table.Columns, fieldFix)
+	if err != nil {
+		return "", err
+	}
+	list := func(places []int) string {
+		names := make([]string, len(places))
+		for i, place := range places {
+			names[i] = r.driver.Quote(table.Columns[place].Name)
+		}
+		return strings.Join(names, ", ")
+	}
+	slices.Sort(places)
+	sql := "SELECT " + list(slices.Compact(places)) + " FROM " + table.Quoted(r.driver.Quote)
+	if table.Primary != nil {
+		sql += " ORDER BY " + list(table.Primary)
+	}
+	return sql, nil
+}
+
+func describe(ctx context.Context, session driver.Session, name driver.Name) (*driver.Table, error) {
+	table, err := session.Describe(ctx, name)
+	if err == nil && table == nil {
+		err = errors.New("there is no such table; check its schema and its letter case")
+	}
+	return table, err
+}
+
+// bindQuery puts a placeholder for each parameter, so that no value is ever read as SQL.
+func (r *Reader) bindQuery() (string, []driver.Value) {
+	var args []driver.Value
+	sql := spec.Expand(r.options.Query, func(name string) string {
+		args = append(args, r.argument(name))
+		return r.driver.Placeholder(len(args))
+	})
+	return sql, args
+}
+
+// argument gives a parameter its declared type.
+func (r *Reader) argument(name string) driver.Value {
+	var t spec.Type
+	if i := slices.IndexFunc(r.options.Params, func(p spec.Param) bool { return p.Name == name }); i >= 0 {
+		t = r.options.Params[i].Type
+	}
+	switch t.Kind {
+	case spec.Int:
+		return driver.Whole(driver.Int, r.run.IntParam(name))
+	case spec.Float:
+		return driver.FloatValue(r.run.FloatParam(name))
+	case spec.Decimal:
+		return driver.Value{Kind: driver.Decimal, Number: r.run.DecimalParam(name, t.Scale), Scale: uint8(t.Scale)}
+	case spec.Bool:
+		return driver.Whole(driver.Bool, value.BoolToInt(r.run.BoolParam(name)))
+	case spec.Date:
+		return driver.Whole(driver.Date, r.run.DateParam(name))
+	case spec.Timestamp:
+		return driver.Whole(driver.Timestamp, r.run.TimestampParam(name))
+	default:
+		return driver.Value{Kind: driver.String, Text: r.run.Param(name)}
+	}
+}
+
+// fetch takes a block's worth of rows from the result.
+func (r *Reader) fetch(chunk *record.Encoder) (rows int, err error) {
+	chunk.Reset()
+	for ; r.result != nil && rows < r.run.RowSetSize && len(chunk.Bytes()) < blockBytes; rows++ {
+		row, err := r.result.Next()
+		if err != nil {
+			if r.result = nil; errors.Is(err, io.EOF) {
+				break
+			}
+			return rows, engine.InputErrorf(r.source, 0, "%v", err)
+		}
+		for _, place := range r.places {
+			chunk.String(value.View(row[place]), row[place] == nil)
+		}
+	}
+	return rows, nil
+}
+
+func (r *Reader) drain() error {
+	r.spool = newSpool(r.run)
+	var chunk record.Encoder
+	var total int64
+	for r.result != nil {
+		rows, err := r.fetch(&chunk)
+		if err != nil {
+			return err
+		}
+		if err := r.spool.push(rows, chunk.Bytes()); err != nil {
+			return err
+		}
+		total += int64(rows)
+	}
+	r.run.SetInputSize(total)
+	return nil
+}

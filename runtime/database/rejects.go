@@ -1,0 +1,143 @@
+package database
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/record"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// A reject sink must outlive a rollback, so its rows wait in a spool, and then get a transaction of their own.
+
+// checkAhead checks the tables that exist already, so that little is left to go wrong at the end.
+func (w *Writer) checkAhead(session driver.Session) error {
+	for _, key := range w.router.known() {
+		table, err := session.Describe(w.run.Context, w.router.nameOf(key))
+		if err != nil {
+			return err
+		}
+		if table == nil && w.options.Create {
+			continue
+		}
+		if t, err := w.find(session, key); err != nil {
+			return err
+		} else if t.load == nil {
+			return errors.New(t.fault.problem)
+		}
+	}
+	return nil
+}
+
+// setAside adds the block's rows to the spool.
+func (e *Encoder) setAside() error {
+	b := &e.batch
+	var chunk record.Encoder
+	rows := 0
+	for i, f := range b.faults {
+		if f != nil {
+			continue
+		}
+		rows++
+		for _, v := range b.values[i*b.width : (i+1)*b.width] {
+			chunk.Int(int64(v.Scale)<<8|int64(v.Kind), false)
+			chunk.Wide(v.Number, false)
+			chunk.String(v.Text, false)
+		}
+	}
+	e.block.Enter(&b.turn)
+	defer e.block.Leave(&b.turn)
+	return b.spool.push(rows, chunk.Bytes())
+}
+
+func (b *batch) decode(rows int, data []byte) {
+	var chunk record.Decoder
+	chunk.Reset(data)
+	b.values = b.values[:0]
+	for range rows * b.width {
+		tag, _ := chunk.Int()
+		number, _ := chunk.Wide()
+		text, _ := chunk.String()
+		b.values = append(b.values, driver.Value{Kind: driver.Kind(tag), Scale: uint8(tag >> 8), Number: number, Text: text})
+	}
+}
+
+func (w *Writer) writeRejects() error {
+	if err := w.emptySpool(); err != nil {
+		return fmt.Errorf("%w; the run's other outputs are not affected", err)
+	}
+	return nil
+}
+
+func (w *Writer) emptySpool() error {
+	ctx := w.run.Context
+	session, err := w.begin(ctx, w.step, true)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	clear(w.targets)
+	if err := w.openTables(session); err != nil {
+		return err
+	}
+	var (
+		b     = batch{Writer: w}
+		data  []byte
+		first *fault
+		lost  int64
+	)
+	for {
+		var rows int
+		if rows, data, err = w.spool.pop(data); err != nil {
+			return err
+		} else if rows == 0 {
+			break
+		}
+		b.decode(rows, data)
+		b.start()
+		if _, err := b.prepare(session); err != nil {
+			return err
+		}
+		if err := b.send(ctx, session, 0, rows); err != nil {
+			return err
+		}
+		b.tally()
+		for _, f := range b.faults {
+			if f != nil {
+				first, lost = cmp.Or(first, f), lost+1
+			}
+		}
+	}
+	if err := session.Exec(ctx, "COMMIT"); err != nil {
+		return fmt.Errorf("connection %s failed to commit the rejects: %w", w.name, err)
+	}
+	w.announce()
+	if lost > 0 && w.options.Refused != spec.RefusedIgnored {
+		return fmt.Errorf("%s could not be stored; the first: %s", report.Plural(lost, "reject"), first)
+	}
+	w.warnOfIgnored()
+	return nil
+}
+
+// escapeBytes spells as \xNN what a text column cannot hold, which may be the very reason for a reject.
+func escapeBytes(text string) string {
+	if utf8.ValidString(text) && !strings.Contains(text, "\x00") {
+		return text
+	}
+	var escaped []byte
+	for len(text) > 0 {
+		c, size := utf8.DecodeRuneInString(text)
+		if c == 0 || c == utf8.RuneError && size == 1 {
+			escaped = fmt.Appendf(escaped, `\x%02X`, text[0])
+		} else {
+			escaped = append(escaped, text[:size]...)
+		}
+		text = text[size:]
+	}
+	return string(escaped)
+}

@@ -1,0 +1,193 @@
+package database
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// maxTables is the most tables that one step writes.
+const maxTables = 4096
+
+// target is one table of a step, or the reason for which there is none.
+type target struct {
+	load  *driver.Load
+	fault *fault
+	// fits lists the fields whose values must be checked or converted.
+	fits []fitting
+	// created is set if the run made the table, and rows counts those that the judge has accepted.
+	created bool
+	rows    int64
+}
+
+func (w *Writer) cached(key string) *target {
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	return w.targets[key]
+}
+
+func (w *Writer) forget(key string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.targets, key)
+}
+
+// find looks a table up, makes it if the step asks for that, and remembers it.
+func (w *Writer) find(session driver.Session, key string) (*target, error) {
+	ctx, name, t := w.run.Context, w.router.nameOf(key), &target{}
+	table, err := session.Describe(ctx, name)
+	if table == nil && err == nil && w.options.Create {
+		if err := w.create(session, name); err != nil {
+			return nil, fmt.Errorf("cannot create table %s: %w", name, err)
+		}
+		t.created = true
+		table, err = session.Describe(ctx, name)
+	}
+	if err == nil && table != nil {
+		err = w.bind(t, table)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("table %s: %w", name, err)
+	}
+	if table == nil {
+		t.fault = &fault{code: "NO_TABLE", problem: fmt.Sprintf("there is no table %s; make it, or set create", name)}
+	}
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch {
+	case len(w.targets) < maxTables:
+		w.targets[key] = t
+	case table != nil:
+		return nil, fmt.Errorf("%s names over %d tables, which is the limit", w.router.Field, maxTables)
+	}
+	return t, nil
+}
+
+func (w *Writer) create(session driver.Session, name driver.Name) error {
+	var parts, keys []string
+	names := []string{name.Table}
+	for k, field := range w.options.Fields {
+		column, key := columnName(field), slices.Contains(w.options.Keys, k)
+		part := w.driver.Quote(column) + " " + w.driver.ColumnType(field.Type, key)
+		if key {
+			part += " NOT NULL"
+		}
+		parts, names = append(parts, part), append(names, column)
+	}
+	if i := slices.IndexFunc(names, func(name string) bool { return len(name) > maxName }); i >= 0 && !w.driver.Local {
+		return fmt.Errorf("the name %q is over %d bytes long; choose a shorter one", names[i], maxName)
+	}
+	for _, k := range w.options.Keys {
+		keys = append(keys, w.driver.Quote(columnName(w.options.Fields[k])))
+	}
+	if keys != nil {
+		parts = append(parts, "PRIMARY KEY ("+strings.Join(keys, ", ")+")")
+	}
+	sql := "CREATE TABLE " + name.Quoted(w.driver.Quote) + " (" + strings.Join(parts, ", ") + ")"
+	w.run.Logf(logs.Detailed, w.step, "%s", sql)
+	return session.Create(w.run.Context, sql)
+}
+
+// bind matches the step's fields with a table's columns.
+func (w *Writer) bind(t *target, table *driver.Table) error {
+	if table.Unsafe != "" {
+		return errors.New(table.Unsafe)
+	}
+	places, err := match(w.options.Fields, table.Columns, "give its name under columns, or leave the field out of fields")
+	if err != nil {
+		return err
+	}
+	t.load = &driver.Load{
+		Table: table, BatchSize: int(min(w.batchSize, 1<<30)),
+		Lenient: w.options.Refused != spec.RefusedFails, Ignoring: w.options.Refused == spec.RefusedIgnored,
+	}
+	var problems []error
+	for k, field := range w.options.Fields {
+		column := &table.Columns[places[k]]
+		t.load.Columns = append(t.load.Columns, column)
+		fit, ok := fitFor(field.Type, column, w.run.Zone(), w.settings.Zone)
+		switch {
+		case slices.Index(places, places[k]) < k:
+			problems = append(problems, fmt.Errorf("two fields go to column %q", column.Name))
+		case column.Generated:
+			problems = append(problems, fmt.Errorf("the database computes column %q; leave %q out of fields", column.Name, field.Name))
+		case !ok:
+			problems = append(problems, fmt.Errorf("column %q is %s, which cannot hold the %s field %q; convert the field in an earlier step",
+				column.Name, column.Declared, field.Type, field.Name))
+		case fit != nil:
+			t.fits = append(t.fits, fitting{k, fit})
+		}
+	}
+	for i, column := range table.Columns {
+		if column.Required && !table.Triggers && !slices.Contains(places, i) {
+			problems = append(problems, fmt.Errorf("column %q takes no null and has no default, but no field goes to it", column.Name))
+		}
+	}
+	if w.options.Mode == spec.Upsert {
+		t.load.Keys = w.options.Keys
+		problems = append(problems, checkKeys(t.load, places))
+	}
+	return errors.Join(problems...)
+}
+
+func checkKeys(load *driver.Load, places []int) error {
+	var columns []int
+	var names []string
+	for _, k := range load.Keys {
+		columns, names = append(columns, places[k]), append(names, load.Columns[k].Name)
+	}
+	slices.Sort(columns)
+	for _, key := range load.Table.Unique {
+		if slices.Equal(columns, slices.Sorted(slices.Values(key))) {
+			return nil
+		}
+	}
+	return fmt.Errorf("upsert needs a primary key or a unique index on exactly (%s)", strings.Join(names, ", "))
+}
+
+func columnName(field spec.Field) string { return cmp.Or(field.Column, field.Name) }
+
+// match returns the place of each field's column: the one of that name, or else the only one whose name differs in
+// nothing but letter case, spaces and underscores.
+func match(fields []spec.Field, columns []driver.Column, fix string) ([]int, error) {
+	fold := strings.NewReplacer("_", "", " ", "").Replace
+	places := make([]int, len(fields))
+	for k, field := range fields {
+		name := columnName(field)
+		var exact, alike []int
+		for i, column := range columns {
+			if column.Name == name {
+				exact = append(exact, i)
+			} else if strings.EqualFold(fold(column.Name), fold(name)) {
+				alike = append(alike, i)
+			}
+		}
+		if exact == nil {
+			exact = alike
+		}
+		if len(exact) != 1 {
+			return nil, mismatch(name, len(exact), columns, fix)
+		}
+		places[k] = exact[0]
+	}
+	return places, nil
+}
+
+func mismatch(name string, found int, columns []driver.Column, fix string) error {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = fmt.Sprintf("%q", column.Name)
+	}
+	problem := "there is no column"
+	if found > 1 {
+		problem = "several columns could be"
+	}
+	return fmt.Errorf("%s %q; %s; the columns are %s", problem, name, fix, strings.Join(names, ", "))
+}

@@ -1,0 +1,163 @@
+package database
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// defaultBatchSize is the most rows in one statement, unless the step says otherwise.
+const defaultBatchSize = 10_000
+
+// Writer is the [engine.Target] of a write_table step.
+type Writer struct {
+	*Connection
+	step                  int
+	options               spec.WriteTable
+	router                router
+	batchSize, commitSize int64
+	// width is the number of values in a row: the fields, and then the one that chooses the table.
+	width int
+
+	mu sync.RWMutex
+	// targets holds the tables by the text that completes their name.
+	targets map[string]*target
+
+	// turn is held by a block from when its rows are sent until the judge has ruled on them. It guards the totals.
+	turn             engine.Turnstile
+	arrived, ignored int64
+	copies           *copies
+	// spool keeps the rows of a reject sink until the run is over.
+	spool *spool
+}
+
+// NewWriter returns the target of a step. It touches nothing until Open.
+func NewWriter(run *engine.Run, step int, c *Connection, options spec.WriteTable) *Writer {
+	w := &Writer{
+		Connection: c, step: step, options: options,
+		batchSize: defaultBatchSize, width: len(options.Fields), targets: map[string]*target{},
+	}
+	var err error
+	if w.router, err = newRouter(c, options); err != nil {
+		run.Refuse(step, err)
+	}
+	if w.router.split() {
+		w.width++
+	}
+	if options.BatchSize != "" {
+		w.batchSize = run.Int(step, "batch_size", options.BatchSize, 1)
+	}
+	if options.CommitSize != "" {
+		w.commitSize = run.Int(step, "commit_size", options.CommitSize, 1)
+	}
+	if run.Step(step).RejectSink {
+		w.spool = newSpool(run)
+	}
+	c.settings.Create = c.settings.Create || options.Create
+	c.writers = append(c.writers, w)
+	return w
+}
+
+// Open checks the tables that are known before the first row, and empties those that are to be replaced.
+func (w *Writer) Open() error {
+	session, err := w.share(w.step)
+	if err != nil {
+		return err
+	}
+	if w.spool != nil {
+		return w.checkAhead(session)
+	}
+	if err := w.openTables(session); err != nil {
+		return err
+	}
+	if w.run.Step(w.step).Copies != "" {
+		return w.openCopies()
+	}
+	return nil
+}
+
+func (w *Writer) openTables(session driver.Session) error {
+	for _, key := range w.router.known() {
+		t, err := w.find(session, key)
+		switch {
+		case err != nil:
+			return err
+		case t.load == nil:
+			return errors.New(t.fault.problem)
+		case w.options.Mode == spec.Replace:
+			if err := w.empty(session, t); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// empty uses DELETE, so that others go on seeing the old rows until the commit.
+func (w *Writer) empty(session driver.Session, t *target) error {
+	name := t.load.Table.Name
+	if err := w.run.Claim(w.step, fmt.Sprintf("table %s of connection %s with mode replace", name, w.name)); err != nil {
+		return err
+	}
+	for _, other := range t.load.Table.Cascades {
+		if !w.replacesLater(other) {
+			return fmt.Errorf("replacing table %s would also change table %s, whose foreign key follows deletions; "+
+				"use mode: upsert, or replace that table too, in a later step", name, other)
+		}
+	}
+	if err := session.Exec(w.run.Context, "DELETE FROM "+name.Quoted(w.driver.Quote)); err != nil {
+		return fmt.Errorf("cannot empty table %s: %w", name, err)
+	}
+	return nil
+}
+
+func (w *Writer) replacesLater(table string) bool {
+	return slices.ContainsFunc(w.writers, func(other *Writer) bool {
+		return other.options.Mode == spec.Replace && len(other.targets) == 0 && strings.EqualFold(other.router.name.Table, table)
+	})
+}
+
+// Finish refuses to replace a table with nothing, and commits what commit_size has left.
+func (w *Writer) Finish() error {
+	if w.spool != nil {
+		w.run.Afterwards(w.step, w.writeRejects)
+		return nil
+	}
+	w.warnOfIgnored()
+	for _, key := range w.router.known() {
+		if t := w.targets[key]; w.options.Mode == spec.Replace && !w.options.AllowEmpty && t.rows == 0 {
+			return engine.InputErrorf("", 0, "there is no row to replace those of table %s; to let it be emptied, set allow_empty", t.load.Table.Name)
+		}
+	}
+	if w.copies != nil {
+		w.copies.close()
+	}
+	if w.commitSize > 0 {
+		return w.commitSoFar(w.shared)
+	}
+	return nil
+}
+
+func (w *Writer) warnOfIgnored() {
+	if w.ignored > 0 {
+		w.run.Warnf(w.step, "ignored %s that the table did not take, of %d", report.Plural(w.ignored, "row"), w.arrived)
+	}
+}
+
+// announce logs what has been committed.
+func (w *Writer) announce() {
+	for _, key := range slices.Sorted(maps.Keys(w.targets)) {
+		if t := w.targets[key]; t.load != nil {
+			w.run.Logf(logs.Basic, w.step, "committed %s to table %s", report.Plural(t.rows, "row"), t.load.Table.Name)
+		}
+	}
+}

@@ -1,0 +1,45 @@
+package driver
+
+import (
+	"errors"
+	"net/url"
+	"strings"
+)
+
+// ParseURL reads the URL of a server, with the user and password of the settings if they have any. Its error never
+// quotes the URL.
+func (s Settings) ParseURL() (*url.URL, error) {
+	u, err := url.Parse(s.URL)
+	if err != nil || u.Fragment != "" || strings.Contains(u.Path, "@") {
+		u, err = url.Parse(escapeUser(s.URL))
+	}
+	if err != nil || u.Scheme == "" || u.Opaque != "" {
+		return nil, errors.New("the url is malformed; write it as driver://user@host:port/database, and give the password apart")
+	}
+	user, password := u.User.Username(), s.Password
+	if s.User != "" {
+		user = s.User
+	}
+	if password == "" {
+		password, _ = u.User.Password()
+	}
+	s.Hide(password)
+	s.Hide(u.Query().Get("password"))
+	if password != "" {
+		u.User = url.UserPassword(user, password)
+	} else if user != "" {
+		u.User = url.User(user)
+	}
+	return u, nil
+}
+
+// escapeUser mends a URL whose password was pasted in as it is.
+func escapeUser(text string) string {
+	scheme, rest, _ := strings.Cut(text, "://")
+	at := strings.LastIndexByte(rest, '@')
+	if at < 0 {
+		return text
+	}
+	user, password, _ := strings.Cut(rest[:at], ":")
+	return scheme + "://" + url.UserPassword(user, password).String() + rest[at:]
+}

@@ -1,0 +1,188 @@
+package mysql
+
+import (
+	"cmp"
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/sluice-etl/sluice/runtime/internal/driver"
+)
+
+// mostBytes is the size of the largest batch, well under any server's max_allowed_packet.
+const mostBytes = 1 << 20
+
+// encode appends a row of an INSERT. Text that is not plain goes in hexadecimal, which no setting can turn into SQL.
+func encode(dst []byte, _ *driver.Load, row []driver.Value) []byte {
+	separator := byte('(')
+	for k := range row {
+		dst, separator = append(dst, separator), ','
+		switch v := &row[k]; v.Kind {
+		case driver.Null:
+			dst = append(dst, "NULL"...)
+		case driver.Float:
+			dst = strconv.AppendFloat(dst, v.Float(), 'e', -1, 64)
+		case driver.Int, driver.Decimal, driver.Bool:
+			dst = v.AppendText(dst, nil)
+		default:
+			if isPlain(v.Text) {
+				dst = append(v.AppendText(append(dst, '\''), nil), '\'')
+			} else {
+				dst = append(hex.AppendEncode(append(dst, "_utf8mb4 X'"...), []byte(v.Text)), '\'')
+			}
+		}
+	}
+	return append(dst, ')')
+}
+
+func isPlain(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == '\'' || c == '\\' {
+			return false
+		}
+	}
+	return true
+}
+
+// loader writes to one table in one session, by INSERTs of many rows. One that fails undoes itself.
+type loader struct {
+	*session
+	load       *driver.Load
+	head, tail string
+	narrower   driver.Narrower
+	statement  []byte
+	// skipping is set once a step that ignores refused rows has met a duplicate.
+	skipping bool
+}
+
+func (s *session) Load(ctx context.Context, load *driver.Load, rows []driver.Row, refuse func(*driver.Row, *driver.Refusal) error) error {
+	l := s.loaders[load]
+	if l == nil {
+		l = &loader{session: s, load: load, tail: onDuplicateKey(load)}
+		l.head = "INSERT INTO " + load.Table.Quoted(quote) + " " + load.ColumnList(quote) + " VALUES "
+		s.loaders[load] = l
+	}
+	l.narrower.Try = func(rows []driver.Row) (*driver.Failure, error) { return l.try(ctx, rows) }
+	l.narrower.Refuse = refuse
+	return l.narrower.Write(rows, load.BatchSize, mostBytes)
+}
+
+// onDuplicateKey returns the clause of an upsert. The server applies it to a clash in any unique index, so it
+// first provokes an error unless the keys are the same.
+func onDuplicateKey(load *driver.Load) string {
+	if load.Keys == nil {
+		return ""
+	}
+	var same, updates []string
+	for k, column := range load.Columns {
+		if name := quote(column.Name); slices.Contains(load.Keys, k) {
+			same = append(same, name+" = VALUES("+name+")")
+		} else {
+			updates = append(updates, name+" = VALUES("+name+")")
+		}
+	}
+	key := quote(load.Columns[load.Keys[0]].Name)
+	guard := fmt.Sprintf("%s = IF(%s, %[1]s, (SELECT NULL UNION ALL SELECT NULL))", key, strings.Join(same, " AND "))
+	return " ON DUPLICATE KEY UPDATE " + strings.Join(append([]string{guard}, updates...), ", ")
+}
+
+func (l *loader) insert(ctx context.Context, rows []driver.Row, tail string) (changed int64, err error) {
+	l.statement = append(l.statement[:0], l.head...)
+	for _, row := range rows {
+		l.statement = append(append(l.statement, row.Encoded...), ',')
+	}
+	l.statement = append(l.statement[:len(l.statement)-1], tail...)
+	result, err := l.conn.ExecContext(ctx, string(l.statement), nil)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+func (l *loader) try(ctx context.Context, rows []driver.Row) (*driver.Failure, error) {
+	var err error
+	if l.skipping {
+		var failure *driver.Failure
+		if failure, err = l.trySkipping(ctx, rows); err == nil {
+			return failure, nil
+		}
+	} else if _, err = l.insert(ctx, rows, l.tail); err == nil {
+		return nil, nil
+	}
+	failure := l.failureOf(err)
+	if failure == nil {
+		return nil, explain(err)
+	}
+	if failure.Code == driver.DuplicateKey && l.load.Ignoring && l.load.Keys == nil && !l.load.Table.Triggers {
+		l.skipping = true
+	}
+	return failure, nil
+}
+
+// trySkipping lets the server pass over duplicates. It says only how many there were, which is enough if that is
+// none or all, as it is through most of a file that is loaded again.
+func (l *loader) trySkipping(ctx context.Context, rows []driver.Row) (*driver.Failure, error) {
+	if err := l.Exec(ctx, "SAVEPOINT sluice_batch"); err != nil {
+		return nil, err
+	}
+	column := quote(l.load.Columns[0].Name)
+	added, err := l.insert(ctx, rows, " ON DUPLICATE KEY UPDATE "+column+" = "+column)
+	if err != nil || added == int64(len(rows)) {
+		return nil, err
+	}
+	failure := &driver.Failure{Refusal: driver.Refusal{Code: driver.DuplicateKey, Message: "Duplicate entry for a unique key"}, Row: driver.Every}
+	if added == 0 {
+		return failure, nil
+	}
+	failure.Row = driver.Unknown
+	return failure, l.Exec(ctx, "ROLLBACK TO sluice_batch")
+}
+
+const otherKey = 1242 // the error that onDuplicateKey provokes
+
+// states holds the errors of a row that the server gives a vaguer SQLSTATE than other databases do.
+var states = map[uint16]string{
+	1062: driver.DuplicateKey, 1586: driver.DuplicateKey,
+	1451: driver.NoParent, 1452: driver.NoParent,
+	1048: driver.NullValue,
+	3819: driver.FailedCheck, 4025: driver.FailedCheck,
+	1369: driver.FailedCheck, // a view's check option
+	1526: driver.FailedCheck, // no partition takes the row
+	1265: driver.BadData, 1300: driver.BadData, 1366: driver.BadData,
+}
+
+var (
+	atRow      = regexp.MustCompile(` at row (\d+)$`)
+	nullColumn = regexp.MustCompile(`^Column '(.*)' cannot be null$`)
+)
+
+// failureOf returns nil unless the error is the fault of a row.
+func (l *loader) failureOf(err error) *driver.Failure {
+	e, ok := errors.AsType[*mysql.MySQLError](err)
+	if !ok {
+		return nil
+	}
+	f := &driver.Failure{Row: driver.Unknown}
+	f.Code, f.Message = cmp.Or(states[e.Number], string(e.SQLState[:])), fmt.Sprintf("%s (%d)", atRow.ReplaceAllString(e.Message, ""), e.Number)
+	if e.Number == otherKey && l.load.Keys != nil {
+		f.Code, f.Message = driver.DuplicateKey, "a row with other keys has the same value in a unique index"
+	}
+	if class := f.Code[:2]; class != "22" && class != "23" {
+		return nil
+	}
+	if found := atRow.FindStringSubmatch(e.Message); found != nil {
+		row, _ := strconv.Atoi(found[1])
+		f.Row = row - 1
+	}
+	if found := nullColumn.FindStringSubmatch(e.Message); found != nil {
+		f.Column = found[1]
+	}
+	return f
+}

@@ -1,0 +1,42 @@
+package sqlite
+
+import (
+	"context"
+	sqldriver "database/sql/driver"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/internal/driver"
+)
+
+func (s *session) Query(ctx context.Context, sql string, args []driver.Value) (driver.Result, error) {
+	described, err := s.conn.ColumnInfo(sql)
+	if err != nil {
+		return nil, err
+	}
+	if len(described) == 0 {
+		return nil, errors.New("the statement gives no columns")
+	}
+	// The library guesses at the text of a column that is declared as a date. A unary plus hides the declaration.
+	var columns []driver.Column
+	var names, cells []string
+	for i, info := range described {
+		columns = append(columns, newColumn(info.Name, info.DeclType))
+		names, cells = append(names, fmt.Sprint("c", i)), append(cells, fmt.Sprint("+c", i))
+	}
+	sql = fmt.Sprintf("WITH sluice_query(%s) AS (\n%s\n) SELECT %s FROM sluice_query",
+		strings.Join(names, ", "), strings.TrimRight(sql, "; \t\r\n"), strings.Join(cells, ", "))
+
+	bound := make([]sqldriver.NamedValue, len(args))
+	for i, arg := range args {
+		if arg.Kind == driver.Timestamp {
+			arg = driver.Whole(driver.Timestamp, driver.WallClock(s.settings.Zone, arg.Int()))
+		}
+		bound[i] = sqldriver.NamedValue{Ordinal: i + 1, Value: bind(&arg, true)}
+	}
+	if s.rows, err = s.conn.QueryContext(ctx, sql, bound); err != nil {
+		return nil, err
+	}
+	return driver.NewResult(ctx, s.rows, columns), nil
+}

@@ -63,6 +63,9 @@ func (f *function) evalKind(e *plan.Expr, hint string) operand {
 }
 
 func (f *function) column(c *plan.Column) operand {
+	if fetch := f.onDemand[c]; fetch != nil {
+		return fetch()
+	}
 	o, ok := f.columns[c]
 	if !ok {
 		panic(fmt.Sprintf("codegen: column %d (%s) is not defined", c.ID, c.Name))
@@ -207,6 +210,10 @@ func (f *function) spell(v code, t spec.Type) code {
 
 func (f *function) choice(e *plan.Expr, hint string) operand {
 	condition := f.holds(e.Args[0], true)
+	if then, otherwise := e.Args[1], e.Args[2]; then.Kind == plan.Null && otherwise.Kind == plan.Ref {
+		o := f.eval(otherwise, "")
+		return operand{o.value, or(o.null, condition)}
+	}
 	result := f.newSlot(hint, e.Type, e.Nullable)
 	side := func(arg *plan.Expr) []jen.Code { return f.capture(func() { f.assign(result, f.eval(arg, "")) }) }
 	f.emit(jen.If(condition.write()).Block(side(e.Args[1])...).Else().Block(side(e.Args[2])...))

@@ -13,7 +13,9 @@ func (w *worker) flow(flow *plan.Flow) { w.flowFrom(flow, 0) }
 // flowFrom emits a flow from one of its operators on, and then the flows that follow it.
 func (w *worker) flowFrom(flow *plan.Flow, first int) {
 	for i := first; i < len(flow.Ops); i++ {
-		w.comment(flow.Step)
+		if _, isCount := flow.Ops[i].(*plan.Count); !isCount {
+			w.comment(flow.Step)
+		}
 		if explode, ok := flow.Ops[i].(*plan.Explode); ok {
 			w.explode(explode, func() { w.flowFrom(flow, i+1) })
 			return

@@ -14,6 +14,8 @@ type function struct {
 	statements []jen.Code
 	// columns says how each column is reached at the current point.
 	columns map[*plan.Column]operand
+	// onDemand holds the columns that are fetched anew wherever they are read.
+	onDemand map[*plan.Column]func() operand
 	// cursor is the handle on the phase's source.
 	cursor code
 	// declarations are completed last, when it is known which of their variables are read.

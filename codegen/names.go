@@ -52,6 +52,9 @@ func camelCase(hint string) string {
 		if word == strings.ToUpper(word) {
 			word = strings.ToLower(word)
 		}
+		if i > 0 && word == "id" {
+			word = "ID"
+		}
 		if i == 0 {
 			name.WriteString(strings.ToLower(word[:1]) + word[1:])
 		} else {

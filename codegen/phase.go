@@ -49,6 +49,7 @@ func (w *worker) attach(target plan.Target, method, role string) code {
 // startLoop forgets the columns of the loop before, and defines those that follow from the index of the source's row.
 func (w *worker) startLoop() {
 	w.columns, w.row, w.lastStep = map[*plan.Column]operand{}, &variable{name: "row"}, -1
+	w.onDemand = map[*plan.Column]func() operand{}
 	row := w.row.code()
 	w.columns[w.phase.Row] = present(block.dot("Position").call(row))
 	if scan, ok := w.phase.Source.(*plan.Scan); ok {
@@ -74,8 +75,13 @@ func (w *worker) readSource() {
 	case *plan.Scan:
 		w.do(seek)
 		for k, field := range source.Fields {
+			fetch := func() operand {
+				return w.receive(w.cursor.dot(accessor(field.Type)).call(number(k)), field.Name, field.Nullable)
+			}
 			if field.Used || field.Checked {
-				w.columns[field.Column] = w.receive(w.cursor.dot(accessor(field.Type)).call(number(k)), field.Name, field.Nullable)
+				w.columns[field.Column] = fetch()
+			} else {
+				w.onDemand[field.Column] = fetch
 			}
 		}
 	case *plan.Replay:

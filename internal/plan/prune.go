@@ -36,8 +36,10 @@ func (p *Phase) prune() {
 	}
 	switch source := p.Source.(type) {
 	case *Scan:
+		used := columnSet{}
+		p.Loops[0].Body.readByGoodRows(used)
 		for i, field := range source.Fields {
-			source.Fields[i].Used = needed[field.Column]
+			source.Fields[i].Used = used[field.Column]
 		}
 	case *Replay:
 		source.Carry.take(needed)
@@ -73,6 +75,25 @@ func (f *Flow) prune() columnSet {
 	}
 	f.Ops = slices.DeleteFunc(f.Ops, func(op Op) bool { return op == nil })
 	return needed
+}
+
+// readByGoodRows adds the source's columns that a pruned flow reads on the way of rows that are not rejected.
+func (f *Flow) readByGoodRows(read columnSet) {
+	for _, op := range f.Ops {
+		switch op := op.(type) {
+		case *Guard:
+		case *Let:
+			read.read(op.Value)
+		case *Divert:
+			read.read(op.When)
+			op.To.readByGoodRows(read)
+		default:
+			op.reach(read)
+		}
+	}
+	for _, next := range f.Next {
+		next.readByGoodRows(read)
+	}
 }
 
 type columnSet map[*Column]bool

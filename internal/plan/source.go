@@ -19,7 +19,7 @@ type ScanField struct {
 	*Column
 	// Checked marks a field that can be faulty even if nobody reads it.
 	Checked bool
-	// Used is set by [Pipeline.Prune].
+	// Used, set by [Pipeline.Prune], marks a field that good rows need. Rejects fetch the others for themselves.
 	Used bool
 }
 

@@ -92,8 +92,12 @@ func (r *rule) fail(key string, bad *plan.Expr, problem string) *plan.Check {
 		Bad: expr.Blame(bad, r.field.Name), Field: r.field.Name, Code: cmp.Or(r.options.Get("code").Text(), strings.ToUpper(key)),
 		Problem: expr.Text(problem), Description: r.description,
 	}
-	if r.field.Column != nil && key != "required" {
+	switch {
+	case r.field.Column == nil || key == "required":
+	case key == "assert":
 		check.Text = expr.Coalesce(r.Text(r.field.Expr()), expr.Text(""))
+	default:
+		check.Text = r.Text(expr.Present(r.field.Expr()))
 	}
 	r.checks = append(r.checks, check)
 	return check

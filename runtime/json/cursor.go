@@ -2,12 +2,11 @@ package json
 
 import (
 	"slices"
-	"strconv"
-	"unicode/utf8"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // Cursor is a worker's handle on a [Reader]. Its getters take the index of a field, and return its value in the
@@ -85,10 +84,8 @@ func (c *Cursor) refuse() {
 	problem := p.flaw.problem
 	switch p.flaw.code {
 	case badJSON:
-		text := append(c.scratch[:0], "the record is not valid JSON at character "...)
-		text = strconv.AppendInt(text, int64(utf8.RuneCountInString(p.text[:p.flaw.at])+1), 10)
-		c.scratch = append(append(text, ": "...), problem...)
-		problem = c.block.Text.Copy(c.scratch)
+		character := value.IntText(&c.block.Text, value.Length(p.text[:p.flaw.at])+1)
+		problem = c.block.Text.Concat("the record is not valid JSON at character ", character, ": ", problem)
 	case duplicateKey:
 		problem = c.block.Text.Concat("the record has the key ", problem, " more than once")
 	}

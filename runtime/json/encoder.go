@@ -22,7 +22,7 @@ type Encoder struct {
 	unwritable *cells.Field
 }
 
-// Route, called before a row, gives the values that fill the holes of the path.
+// Route gives the values that fill the holes of the path, before a row.
 func (e *Encoder) Route(values ...string) { e.out.Route(values...) }
 
 // begin writes a field's key, and reports whether its value is still to be written.

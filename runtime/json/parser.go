@@ -73,7 +73,7 @@ func (p *parser) parse(record string) bool {
 	p.text = record
 	clear(p.values)
 	var at int
-	isObject := p.byteAt(0) == '{'
+	isObject := p.peek(0) == '{'
 	if isObject {
 		at = p.object(0, p.root, 1)
 	} else {
@@ -100,8 +100,8 @@ func (p *parser) fail(at int, problem string) int {
 	return failed
 }
 
-// byteAt returns 0 past the end.
-func (p *parser) byteAt(at int) byte {
+// peek returns 0 past the end.
+func (p *parser) peek(at int) byte {
 	if uint(at) < uint(len(p.text)) {
 		return p.text[at]
 	}
@@ -111,7 +111,7 @@ func (p *parser) byteAt(at int) byte {
 func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t') }
 
 func (p *parser) space(at int) int {
-	for isSpace(p.byteAt(at)) {
+	for isSpace(p.peek(at)) {
 		at++
 	}
 	return at
@@ -119,38 +119,26 @@ func (p *parser) space(at int) int {
 
 // object reads an object, whose members are of interest if its parent is a branch.
 func (p *parser) object(at int, parent *member, depth int) int {
-	text, guess := p.text, &parent.first
-	for first := true; ; first = false {
-		at++
+	if end := p.space(at + 1); p.peek(end) == '}' {
+		return end + 1
+	}
+	for guess := &parent.first; ; {
+		if at, guess = p.glide(at, guess); p.text[at] == '}' {
+			return at + 1
+		}
 		m := *guess
-		if m != nil && m.startsAt(text, at) && m.endsRight(text, at) {
+		if at++; m != nil && m.startsAt(p.text, at) {
 			at += len(m.lead)
-		} else if end := p.space(at); first && p.byteAt(end) == '}' {
-			return end + 1
 		} else if m, at = p.key(at, parent); at == failed {
 			return failed
-		} else {
-			*guess = m
 		}
-		guess = &m.next
-
-		// Most values are plain strings, which are not worth a call.
-		if v := &p.values[m.slot]; p.byteAt(at) == '"' && (v.kind == absent || m.slot == unwanted) {
-			if end := plainEnd(text, at+1); p.byteAt(end) == '"' {
-				*v, at = span{int32(at + 1), int32(end), plainString}, end+1
-				if p.byteAt(at) == ',' {
-					continue
-				}
-			} else {
-				at = p.value(at, m, depth)
-			}
-		} else {
-			at = p.value(at, m, depth)
+		if m != p.stranger { // which belongs to no one object
+			*guess, guess = m, &m.next
 		}
-		if at == failed {
+		if at = p.value(at, m, depth); at == failed {
 			return failed
 		}
-		switch at = p.space(at); p.byteAt(at) {
+		switch at = p.space(at); p.peek(at) {
 		case ',':
 		case '}':
 			return at + 1
@@ -163,7 +151,7 @@ func (p *parser) object(at int, parent *member, depth int) int {
 // key reads a key and its colon, and returns the offset of the value.
 func (p *parser) key(lead int, parent *member) (*member, int) {
 	start := p.space(lead)
-	if p.byteAt(start) != '"' {
+	if p.peek(start) != '"' {
 		return nil, p.fail(start, "expected a key in double quotes")
 	}
 	end, _ := p.string(start)
@@ -171,7 +159,7 @@ func (p *parser) key(lead int, parent *member) (*member, int) {
 		return nil, failed
 	}
 	colon := p.space(end)
-	if p.byteAt(colon) != ':' {
+	if p.peek(colon) != ':' {
 		return nil, p.fail(colon, "expected a colon after the key")
 	}
 	at, m := p.space(colon+1), p.stranger
@@ -185,7 +173,7 @@ func (p *parser) key(lead int, parent *member) (*member, int) {
 }
 
 func (p *parser) array(at int, parent *member, depth int) int {
-	if end := p.space(at + 1); p.byteAt(end) == ']' {
+	if end := p.space(at + 1); p.peek(end) == ']' {
 		return end + 1
 	}
 	for index := 1; ; index++ {
@@ -196,7 +184,7 @@ func (p *parser) array(at int, parent *member, depth int) int {
 		if at = p.value(at+1, m, depth); at == failed {
 			return failed
 		}
-		switch at = p.space(at); p.byteAt(at) {
+		switch at = p.space(at); p.peek(at) {
 		case ',':
 		case ']':
 			return at + 1
@@ -215,7 +203,7 @@ func (p *parser) value(at int, m *member, depth int) int {
 	}
 	var end, quotes int
 	is := other
-	switch c := p.byteAt(at); {
+	switch c := p.peek(at); {
 	case c-'0' <= 9 || c == '-':
 		end, is = p.number(at), number
 	case c == '"':

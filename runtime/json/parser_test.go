@@ -101,3 +101,11 @@ func TestKeysThatAreDataAreNotAllRemembered(t *testing.T) {
 		t.Errorf("values %v, with %d members", p.values, len(p.members))
 	}
 }
+
+func TestGuessesStayInTheirObject(t *testing.T) {
+	p := newParser(newPaths(readtest.Fields("id")))
+	p.parse(padded(`{"`+strings.Repeat("k", maxLead+1)+`":1,"id":2}`, " "))
+	if !p.parse(padded(`{"x":{"y":1,"id":2}}`, " ")) || p.values[p.paths.ofField[0]].kind != absent {
+		t.Errorf("x.id was taken for id: %v", p.values)
+	}
+}

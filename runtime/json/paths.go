@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // paths numbers the places in a record that fields are read from, and the objects and arrays that lead to them.
@@ -72,14 +73,9 @@ func newMember(path string, slot int, branch bool) *member {
 	return &member{path: path, slot: slot, branch: branch, words: [2]uint64{1}}
 }
 
-// startsAt reports whether the text has the member's lead at an offset, and something after it.
+// startsAt reports whether a text has the member's lead at an offset.
 func (m *member) startsAt(text string, at int) bool {
-	return wordAt(text, at)&m.masks[0] == m.words[0] && wordAt(text, at+8)&m.masks[1] == m.words[1] && at+len(m.lead) < len(text)
-}
-
-// endsRight completes startsAt for a lead of more than two words.
-func (m *member) endsRight(text string, at int) bool {
-	return len(m.lead) <= 16 || text[at:at+len(m.lead)] == string(m.lead)
+	return len(m.lead) > 0 && strings.HasPrefix(text[at:], value.View(m.lead))
 }
 
 func (m *member) spell(lead string) {
@@ -108,7 +104,8 @@ func (p *parser) member(c child) *member {
 	if m := p.members[c]; m != nil {
 		return m
 	}
-	path := append(p.scratch[:0], c.parent.path...)
+	path := p.scratch[:0]
+	path = append(path, c.parent.path...)
 	if c.index > 0 {
 		path = append(strconv.AppendInt(append(path, '['), int64(c.index-1), 10), ']')
 	} else {

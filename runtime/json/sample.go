@@ -104,7 +104,7 @@ func leavesOf(record string) (leaves []leaf) {
 	p.text = record
 	var walk func(at int, prefix string) int
 	walk = func(at int, prefix string) int {
-		for at = p.space(at + 1); p.byteAt(at) == '"' && len(leaves) <= inputs.MaxColumns; {
+		for at = p.space(at + 1); p.peek(at) == '"' && len(leaves) <= inputs.MaxColumns; {
 			end, _ := p.string(at)
 			path, _ := appendUnescaped([]byte(prefix), record[at+1:end-1])
 			if at = p.space(p.space(end) + 1); record[at] == '{' {
@@ -113,7 +113,7 @@ func leavesOf(record string) (leaves []leaf) {
 				at = p.value(at, p.stranger, 0)
 				leaves = append(leaves, newLeaf(string(path), record, p.values[unwanted]))
 			}
-			if at = p.space(at); p.byteAt(at) == ',' {
+			if at = p.space(at); p.peek(at) == ',' {
 				at = p.space(at + 1)
 			}
 		}

@@ -33,7 +33,7 @@ func (p *parser) string(at int) (int, kind) {
 	is := plainString
 	for at++; ; {
 		at = plainEnd(p.text, at)
-		switch c := p.byteAt(at); {
+		switch c := p.peek(at); {
 		case c == '"':
 			return at + 1, is
 		case c == '\\':
@@ -45,7 +45,7 @@ func (p *parser) string(at int) (int, kind) {
 		case c < ' ':
 			return p.fail(at, `a string holds a control character; it must be escaped, as \t is`), absent
 		default:
-			for p.byteAt(at) >= utf8.RuneSelf {
+			for p.peek(at) >= utf8.RuneSelf {
 				_, size := utf8.DecodeRuneInString(p.text[at:])
 				if size == 1 {
 					p.flaw = flaw{badEncoding, "the record is not valid UTF-8; save the file in that encoding, as JSON requires", at}
@@ -115,18 +115,18 @@ func digitsEnd(text string, at int) int {
 }
 
 func (p *parser) number(at int) int {
-	if p.byteAt(at) == '-' {
+	if p.peek(at) == '-' {
 		at++
 	}
 	end := digitsEnd(p.text, at)
-	if end-at > 1 && p.byteAt(at) == '0' {
+	if end-at > 1 && p.peek(at) == '0' {
 		return p.fail(at, "a number starts with a zero; a code must be in quotes")
 	}
-	if end > at && p.byteAt(end) == '.' {
+	if end > at && p.peek(end) == '.' {
 		at, end = end+1, digitsEnd(p.text, end+1)
 	}
-	if end > at && p.byteAt(end)|0x20 == 'e' {
-		if at = end + 1; p.byteAt(at) == '+' || p.byteAt(at) == '-' {
+	if end > at && p.peek(end)|0x20 == 'e' {
+		if at = end + 1; p.peek(at) == '+' || p.peek(at) == '-' {
 			at++
 		}
 		end = digitsEnd(p.text, at)

@@ -138,7 +138,8 @@ type rewinder struct {
 // more reads on, and reports whether it got anything.
 func (r *rewinder) more() bool {
 	const step = 16 << 10
-	for n := 0; r.err == nil; {
+	for r.err == nil {
+		var n int
 		have := len(r.kept)
 		r.kept = slices.Grow(r.kept, step)
 		n, r.err = r.from.Read(r.kept[have : have+step])

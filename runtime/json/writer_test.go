@@ -130,7 +130,7 @@ func TestWriteRefuses(t *testing.T) {
 
 func TestWhatIsWrittenIsReadBack(t *testing.T) {
 	var a value.Arena
-	digits := func(pattern string) *rapid.Generator[string] { return rapid.StringMatching(pattern) }
+	digits := rapid.StringMatching
 	const firstDay, lastDay, microsPerDay = -719162, 2932896, 86_400_000_000
 	values := []*rapid.Generator[string]{
 		rapid.OneOf(rapid.String(), digits(`["\\/a \n\x00é]{0,20}`)).Filter(func(s string) bool { return !strings.Contains(s, "$") }),

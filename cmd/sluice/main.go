@@ -47,7 +47,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate(versionLine)
-	root.AddCommand(checkCommand(), buildCommand(), runCommand(), generateCommand(), explainCommand(), reportCommand(), versionCommand())
+	root.AddCommand(initCommand(), checkCommand(), buildCommand(), runCommand(), generateCommand(), explainCommand(), reportCommand(), versionCommand())
 	return root
 }
 

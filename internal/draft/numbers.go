@@ -1,0 +1,215 @@
+package draft
+
+import (
+	"iter"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+var (
+	leadingZero = regexp.MustCompile(`^[-+]?0\d`)
+	// code matches what parses as a number but is not one: a telephone number, or a part such as 12E3.
+	code = regexp.MustCompile(`^(\+\d[\d ]{7,}|\d+[eE]\d+)$`)
+	// amount parts a number from the currency or percent sign before or after it.
+	amount = regexp.MustCompile(`^[-(]?([$€£¥]\pZ?)?-?\d[\d.,'\pZ]*?(\pZ?[$€£¥%])?\)?$`)
+)
+
+// chooseMarks returns the notation that reads the most of the columns, and the options that declare it.
+func chooseMarks(columns []*values, semicolons bool) (value.Notation, []option) {
+	score := func(n value.Notation) (read int) {
+		for _, v := range columns {
+			if r := v.asNumber(n); v.tolerates(r) && r.Type.Kind != spec.String {
+				read += len(v.texts) - len(r.misfits)
+			}
+		}
+		return read
+	}
+	free, likely, other := value.Notation{DoubtPoint: semicolons}, value.Notation{Decimal: "."}, value.Notation{Decimal: ","}
+	if semicolons {
+		likely, other = other, likely
+	}
+	freely, best, second := score(free), score(likely), score(other)
+	if second > best {
+		likely, other, best, second = other, likely, second, best
+	}
+
+	mark := option{key: "decimal", value: quoted(likely.Decimal)}
+	switch {
+	case freely > best, freely == best && best == second, freely == best && likely.Decimal == "." && !semicolons:
+		return free, nil
+	case best == second:
+		mark.remark = doubt("the sample also fits %q, under which some numbers differ a thousandfold", other.Decimal)
+	}
+	if likely.Grouping = groupingOf(columns, likely); likely.Grouping == "" {
+		return likely, []option{mark}
+	}
+	return likely, []option{mark, {key: "grouping", value: quoted(likely.Grouping)}}
+}
+
+// groupingOf returns the mark that the numbers of the columns have between their digits, if they agree on one.
+func groupingOf(columns []*values, n value.Notation) string {
+	var marks []string
+	for _, v := range columns {
+		r := v.asNumber(n)
+		if !v.tolerates(r) || r.Type.Kind == spec.String {
+			continue
+		}
+		for text := range v.fitting(r) {
+			whole, _, _ := strings.Cut(strings.TrimFunc(text, func(r rune) bool { return !unicode.IsDigit(r) && string(r) != n.Decimal }), n.Decimal)
+			for _, r := range whole {
+				if unicode.IsSpace(r) {
+					r = ' '
+				}
+				if mark := string(r); strings.Contains(",.'’ ", mark) && !slices.Contains(marks, mark) {
+					marks = append(marks, mark)
+				}
+			}
+		}
+	}
+	if len(marks) != 1 {
+		return ""
+	}
+	return marks[0]
+}
+
+// fitting yields the texts that a reading accepts.
+func (v *values) fitting(r *reading) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i, text := range v.texts {
+			if _, misfit := slices.BinarySearch(r.misfits, i); !misfit && !yield(text) {
+				return
+			}
+		}
+	}
+}
+
+// asNumber returns the best reading as a number, or nil. It is a string if the numbers would lose something.
+func (v *values) asNumber(n value.Notation) *reading {
+	switch v.origin {
+	case quotedText:
+		return nil
+	case native:
+		n = value.Notation{Decimal: "."}
+	case anyText:
+	}
+	best := v.tryNumber(n, "")
+	if !v.tolerates(best) {
+		for _, format := range v.amountFormats(n) {
+			best = better(best, v.tryNumber(n, format))
+		}
+	}
+	if best == nil {
+		return nil
+	}
+	var seen digits
+	for text := range v.fitting(best) {
+		if leadingZero.MatchString(text) {
+			return &reading{field: field{spec.Field{Type: spec.Type{Kind: spec.String}}, note("has leading zeros")}}
+		}
+		seen.add(text, n)
+	}
+	if best.Type = seen.holder(); best.Type.Kind == spec.String {
+		best.remark, best.Format, best.misfits = note("has too many digits for a number"), "", nil
+	}
+	return best
+}
+
+func (v *values) tryNumber(n value.Notation, format string) *reading {
+	if format != "" {
+		n.Mask = value.MustNumberMask(format)
+	}
+	return v.try(spec.Float, format, func(text string) bool {
+		_, fault := value.ParseFloat(text, &n)
+		return fault == value.OK && (v.origin == native || !code.MatchString(text))
+	})
+}
+
+// amountFormats returns the formats worth trying for a column such as $1,200.50 or 12,5 %.
+func (v *values) amountFormats(n value.Notation) (formats []string) {
+	first := slices.IndexFunc(v.texts[:min(len(v.texts), 10)], amount.MatchString)
+	if first < 0 {
+		return nil
+	}
+	signs := amount.FindStringSubmatch(v.texts[first])
+	least, most := spec.MaxDigits, 0
+	for _, text := range v.texts {
+		if amount.MatchString(text) {
+			_, places := countDigits(text, n)
+			least, most = min(least, places), min(max(most, places), spec.MaxDigits)
+		}
+	}
+	fraction := strings.TrimSuffix("."+strings.Repeat("0", least)+strings.Repeat("#", most-least), ".")
+	for _, whole := range []string{"#,##0", "0"} {
+		number := whole + fraction
+		positive := signs[1] + number + signs[2]
+		formats = append(formats, positive, positive+";("+positive+")", positive+";"+signs[1]+"-"+number+signs[2])
+	}
+	return formats
+}
+
+// countDigits returns the digits before and after the decimal mark of a number that the notation reads.
+func countDigits(text string, n value.Notation) (whole, places int) {
+	point := strings.LastIndexAny(text, ".,")
+	if point >= 0 {
+		mark := text[point : point+1]
+		if n.Decimal != "" && mark != n.Decimal || strings.Count(text, mark) > 1 {
+			point = -1
+		}
+	}
+	for i, r := range text {
+		switch {
+		case !unicode.IsDigit(r):
+		case point >= 0 && i > point:
+			places++
+		default:
+			whole++
+		}
+	}
+	return whole, places
+}
+
+// digits is the most that the numbers of a column have been seen to need.
+type digits struct {
+	whole, places, significant int
+	exponent                   bool
+}
+
+func (d *digits) add(text string, n value.Notation) {
+	if strings.ContainsAny(text, "eE") {
+		d.exponent = true
+		return
+	}
+	whole, places := countDigits(text, n)
+	zeros := text[:len(text)-len(strings.TrimLeft(text, "+-0.,"))]
+	significant := whole + places - strings.Count(zeros, "0")
+	if strings.Contains(text, "%") {
+		places += 2
+	}
+	d.whole, d.places, d.significant = max(d.whole, whole), max(d.places, places), max(d.significant, significant)
+}
+
+// holder returns the type for such numbers, with room for larger ones.
+func (d *digits) holder() spec.Type {
+	const (
+		headroom = 3
+		// A number with more places than this was computed, and not written down.
+		mostExactPlaces = 9
+		floatDigits     = 17
+	)
+	switch size := d.whole + d.places; {
+	case d.exponent, d.places > mostExactPlaces && d.significant <= floatDigits:
+		return spec.Type{Kind: spec.Float}
+	case d.places == 0 && size <= spec.MaxNarrowDigits:
+		return spec.Type{Kind: spec.Int}
+	case d.places == 0, size > spec.MaxDigits:
+		return spec.Type{Kind: spec.String}
+	case size+headroom <= spec.MaxNarrowDigits:
+		return spec.Type{Kind: spec.Decimal, Precision: spec.MaxNarrowDigits, Scale: d.places}
+	}
+	return spec.Type{Kind: spec.Decimal, Precision: spec.MaxDigits, Scale: d.places}
+}

@@ -1,0 +1,230 @@
+package draft
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// The thresholds of a draft.
+const (
+	maxPercent = 2
+	minRows    = 5000
+)
+
+// table is a sample in which every value is text.
+type table struct {
+	columns []column
+	rows    int
+	// semicolons says that the file is separated by them, which speaks for decimal commas.
+	semicolons bool
+}
+
+// origin is what a format says about the values of a column.
+type origin uint8
+
+const (
+	anyText    origin = iota // nothing
+	native                   // that they are numbers, bools or dates, in their default spelling
+	quotedText               // that they are not numbers or bools
+)
+
+type column struct {
+	name string
+	origin
+	cells []string
+}
+
+func newTable(header []string, rows [][]string, originOf func(column int) origin) *table {
+	t := &table{rows: len(rows)}
+	for i, name := range header {
+		c := column{name: name, origin: originOf(i), cells: make([]string, len(rows))}
+		for row := range rows {
+			c.cells[row] = rows[row][i]
+		}
+		t.columns = append(t.columns, c)
+	}
+	return t
+}
+
+func (t *table) header() (names []string) {
+	for _, c := range t.columns {
+		names = append(names, c.name)
+	}
+	return names
+}
+
+// demoteHeader makes the names the first row.
+func (t *table) demoteHeader() {
+	for i := range t.columns {
+		c := &t.columns[i]
+		c.name, c.cells = "", slices.Insert(c.cells, 0, c.name)
+	}
+	t.rows++
+}
+
+func (t *table) basis() string {
+	switch {
+	case t.rows >= sampleRows:
+		return fmt.Sprintf("the first %d rows of a sample", t.rows)
+	case t.rows == 1:
+		return "a sample of 1 row"
+	}
+	return fmt.Sprintf("a sample of %d rows", t.rows)
+}
+
+// nullTexts are what people and programs write for a missing number or date.
+var nullTexts = []string{"NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", `\N`, "NaN", "nan", "NaT", "-", "--", "?", "."}
+
+// values holds the cells of a column that have something in them.
+type values struct {
+	*column
+	texts []string
+	rows  []int
+	// nullIf lists the null texts that were met.
+	nullIf []string
+}
+
+func (c *column) values() values {
+	v := values{column: c}
+	for row, cell := range c.cells {
+		switch text := value.Trim(cell); {
+		case text == "":
+		case !slices.Contains(nullTexts, text):
+			v.texts, v.rows = append(v.texts, text), append(v.rows, row)
+		case !slices.Contains(v.nullIf, text):
+			v.nullIf = append(v.nullIf, text)
+		}
+	}
+	return v
+}
+
+// reading is a way to read a column, and how well it does.
+type reading struct {
+	field
+	// misfits holds the indexes of the texts that it rejects.
+	misfits []int
+}
+
+// try returns a reading, or nil if it rejects more than a fifth of the texts. Near misses serve to explain why
+// a column is text.
+func (v *values) try(kind spec.Kind, format string, fits func(text string) bool) *reading {
+	r := &reading{field: field{Field: spec.Field{Type: spec.Type{Kind: kind}, Format: format}}}
+	for i, text := range v.texts {
+		if !fits(text) {
+			if r.misfits = append(r.misfits, i); len(r.misfits) > len(v.texts)/5 {
+				return nil
+			}
+		}
+	}
+	return r
+}
+
+// better returns the reading that rejects less, or the first of two that are alike. Either may be nil.
+func better(a, b *reading) *reading {
+	if a == nil || b != nil && len(b.misfits) < len(a.misfits) {
+		return b
+	}
+	return a
+}
+
+// tolerates reports whether so few values fail a reading that they are more likely faulty than the type wrong.
+func (v *values) tolerates(r *reading) bool { return r != nil && len(r.misfits) <= len(v.texts)/100 }
+
+var allEmpty = note("no value in the sample")
+
+// guess returns a field for each column, with its Column but no Name, and the options for the marks of numbers.
+func (t *table) guess() ([]field, []option) {
+	columns, readings := make([]values, len(t.columns)), make([]*reading, len(t.columns))
+	for i := range t.columns {
+		columns[i] = t.columns[i].values()
+	}
+	monthFirst, orderKnown := dateOrder(columns)
+	var undecided []*values
+	for i := range columns {
+		if v := &columns[i]; len(v.texts) > 0 {
+			if readings[i] = cmp.Or(v.asBool(), v.asTime(monthFirst, orderKnown)); !v.tolerates(readings[i]) && v.origin == anyText {
+				undecided = append(undecided, v)
+			}
+		}
+	}
+	notation, marks := chooseMarks(undecided, t.semicolons)
+	for i := range columns {
+		if v := &columns[i]; len(v.texts) > 0 && !v.tolerates(readings[i]) {
+			readings[i] = better(readings[i], v.asNumber(notation))
+		}
+	}
+	return t.settle(columns, readings), marks
+}
+
+// settle accepts readings, the best first, for as long as the sample stays well within the draft's threshold.
+func (t *table) settle(columns []values, readings []*reading) []field {
+	fields := make([]field, len(columns))
+	var order []int
+	for i, r := range readings {
+		fields[i].Column, fields[i].Type.Kind = columns[i].name, spec.String
+		if r != nil {
+			order = append(order, i)
+		} else if len(columns[i].texts)+len(columns[i].nullIf) == 0 {
+			fields[i].remark = allEmpty
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return len(readings[a].misfits) - len(readings[b].misfits) })
+
+	rejected, room := make([]bool, t.rows), t.rows*maxPercent*3/400
+	for _, i := range order {
+		v, r := &columns[i], readings[i]
+		fresh := slices.DeleteFunc(slices.Clone(r.misfits), func(at int) bool { return rejected[v.rows[at]] })
+		if !v.tolerates(r) || len(fresh) > room {
+			fields[i].remark = note("would be %s but for %s", r.Type.Kind, v.describeMisfits(r))
+			continue
+		}
+		for _, at := range fresh {
+			rejected[v.rows[at]] = true
+		}
+		room -= len(fresh)
+		if fields[i] = r.field; r.Type.Kind != spec.String {
+			fields[i].NullIf = v.nullIf
+		}
+		if fields[i].Column = v.name; len(r.misfits) > 0 {
+			fields[i].remark = doubt("%s", strings.TrimPrefix(r.text+"; rejects "+v.describeMisfits(r), "; "))
+		}
+	}
+	return fields
+}
+
+func (v *values) describeMisfits(r *reading) string {
+	return fmt.Sprintf("%d of %d values, such as %s", len(r.misfits), len(v.texts), excerpt(v.texts[r.misfits[0]]))
+}
+
+func excerpt(text string) string { return fmt.Sprintf("%.40q", text) }
+
+// truths lists the words of bools in pairs. The digits are left to int.
+var truths = []string{"true", "false", "yes", "no", "y", "n", "t", "f"}
+
+func truthOf(text string) int {
+	return slices.IndexFunc(truths, func(word string) bool { return strings.EqualFold(word, text) })
+}
+
+// asBool wants both words of a pair, unless they are true and false: a column of F or NO alone may be anything.
+func (v *values) asBool() *reading {
+	for pair := 0; pair < len(truths)/2 && v.origin != quotedText; pair++ {
+		var seen [2]bool
+		r := v.try(spec.Bool, "", func(text string) bool {
+			word := truthOf(text)
+			if word < 0 || word/2 != pair {
+				return false
+			}
+			seen[word%2] = true
+			return true
+		})
+		if r != nil && (pair == 0 || seen[0] && seen[1]) {
+			return r
+		}
+	}
+	return nil
+}

@@ -1,0 +1,84 @@
+package draft
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// YAML returns the definition.
+func (p *Pipeline) YAML() []byte {
+	var out bytes.Buffer
+	fmt.Fprintf(&out, "# Drafted from %s.\nversion: 1\npipeline: %s\n\nparams:\n", p.basis, scalar(p.name))
+	for _, param := range append(slices.Clone(p.params), option{key: "out", value: "out"}) {
+		param.write(&out, "  ")
+	}
+
+	fmt.Fprintf(&out, "\nsteps:\n  - name: read\n    %s:\n", p.reader)
+	for _, o := range p.options {
+		o.write(&out, "      ")
+	}
+	out.WriteString("      fields:\n")
+	for _, f := range p.fields {
+		option{scalar(f.Name), f.declaration(), f.remark}.write(&out, "        ")
+	}
+	for _, omission := range p.omissions {
+		fmt.Fprintf(&out, "        # CHECK: %s\n", omission)
+	}
+	fmt.Fprintf(&out, "    on_error: {to: rejects, max_percent: %d, min_rows: %d}\n", maxPercent, minRows)
+
+	for _, sink := range []string{"clean", "rejects"} {
+		fmt.Fprintf(&out, "\n  - name: %s\n    write_csv:\n      path: ${out}/%s_%[1]s.csv\n", sink, p.name)
+	}
+	return out.Bytes()
+}
+
+func (o option) write(out *bytes.Buffer, indent string) {
+	out.WriteString(indent + o.key + ": " + o.value)
+	if o.doubt {
+		out.WriteString("  # CHECK: " + o.text)
+	} else if o.text != "" {
+		out.WriteString("  # " + o.text)
+	}
+	out.WriteByte('\n')
+}
+
+func (f *field) declaration() string {
+	var keys []string
+	if f.Column != "" {
+		keys = append(keys, "column: "+scalar(f.Column))
+	}
+	if f.Format != "" {
+		keys = append(keys, "format: "+scalar(f.Format))
+	}
+	if f.NullIf != nil {
+		texts := slices.Clone(f.NullIf)
+		for i := range texts {
+			texts[i] = scalar(texts[i])
+		}
+		keys = append(keys, "null_if: ["+strings.Join(texts, ", ")+"]")
+	}
+	if keys == nil {
+		return f.Type.String()
+	}
+	return "{type: " + scalar(f.Type.String()) + ", " + strings.Join(keys, ", ") + "}"
+}
+
+var (
+	// plain matches text that needs no quotes, even between braces, unless it is a keyword.
+	plain    = regexp.MustCompile(`^(\.*/|[\pL_])[\pL\pN_./-]*$`)
+	keywords = []string{"true", "false", "null", "yes", "no", "on", "off", "y", "n"}
+)
+
+func scalar(text string) string {
+	if plain.MatchString(text) && !slices.Contains(keywords, strings.ToLower(text)) {
+		return text
+	}
+	return quoted(text)
+}
+
+// quoted relies on Go's escapes being YAML's too.
+func quoted(text string) string { return strconv.Quote(text) }

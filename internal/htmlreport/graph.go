@@ -21,7 +21,7 @@ const (
 	maxNameLength           = 32
 )
 
-// graph is the drawing of a pipeline, from top to bottom.
+// graph is the drawing of a pipeline or workflow, from top to bottom.
 type graph struct {
 	Width, Height int
 	Nodes         []node
@@ -31,39 +31,57 @@ type graph struct {
 type node struct {
 	*box
 	Name, Detail string
-	// Hot marks the bottleneck, and Cause the step that failed the run.
-	Hot, Cause bool
+	// Hot marks the bottleneck, and Cause what failed the run.
+	Hot, Cause, Skipped bool
 }
 
 type edge struct {
-	report.Hop
+	From, To, Kind string
+	// Text goes on the label, and Note into the tooltip.
+	Text, Note string
+	// Idle marks a hop of a workflow that was not followed.
+	Idle      bool
 	Label     *box
 	Path, Tip string
 	// route has a box in every rank from the hop's first step to its second.
 	route []*box
 }
 
-// drawGraph returns nil for a run without steps. Steps take the even ranks, which leaves the odd ones to the labels.
 func drawGraph(run *report.Run) (*graph, error) {
-	if len(run.Steps) == 0 {
+	if run.Workflow != "" {
+		return drawActions(run)
+	}
+	var (
+		nodes []node
+		edges []edge
+	)
+	for _, step := range run.Steps {
+		nodes = append(nodes, stepNode(run, step))
+	}
+	for _, hop := range run.Hops {
+		note := fmt.Sprintf("%s (%s)", report.Plural(hop.Rows, "row"), hop.Kind)
+		edges = append(edges, edge{From: hop.From, To: hop.To, Kind: hop.Kind, Text: report.Count(hop.Rows), Note: note})
+	}
+	return draw(nodes, edges)
+}
+
+// draw returns nil if there are no nodes. They take the even ranks, which leaves the odd ones to the labels.
+func draw(nodes []node, edges []edge) (*graph, error) {
+	if len(nodes) == 0 {
 		return nil, nil
 	}
-	layers, err := layersOf(run)
+	layers, err := layersOf(nodes, edges)
 	if err != nil {
 		return nil, err
 	}
-	var (
-		g     graph
-		l     layout
-		steps = map[string]*box{}
-	)
-	for _, step := range run.Steps {
-		n := newNode(run, step)
-		l.add(n.box, 2*layers[step.Name])
-		g.Nodes, steps[step.Name] = append(g.Nodes, n), n.box
+	var l layout
+	g, boxes := graph{Nodes: nodes, Edges: edges}, map[string]*box{}
+	for _, n := range nodes {
+		l.add(n.box, 2*layers[n.Name])
+		boxes[n.Name] = n.box
 	}
-	for _, hop := range run.Hops {
-		g.Edges = append(g.Edges, newEdge(&l, hop, steps[hop.From], steps[hop.To]))
+	for i, e := range edges {
+		edges[i].lay(&l, boxes[e.From], boxes[e.To])
 	}
 	g.Width, g.Height = l.arrange()
 	for i := range g.Edges {
@@ -73,14 +91,14 @@ func drawGraph(run *report.Run) (*graph, error) {
 }
 
 // layersOf puts each step below all its inputs, and each source just above its first consumer.
-func layersOf(run *report.Run) (map[string]int, error) {
+func layersOf(steps []node, hops []edge) (map[string]int, error) {
 	layers, inputs, outputs := map[string]int{}, map[string]int{}, map[string][]string{}
-	for _, hop := range run.Hops {
+	for _, hop := range hops {
 		inputs[hop.To]++
 		outputs[hop.From] = append(outputs[hop.From], hop.To)
 	}
 	var ready []string
-	for _, step := range run.Steps {
+	for _, step := range steps {
 		if _, seen := layers[step.Name]; seen {
 			return nil, fmt.Errorf("two steps are named %q", step.Name)
 		}
@@ -97,8 +115,8 @@ func layersOf(run *report.Run) (map[string]int, error) {
 			}
 		}
 	}
-	for _, hop := range run.Hops {
-		if inputs[hop.To] > 0 || len(layers) != len(run.Steps) {
+	for _, hop := range hops {
+		if inputs[hop.To] > 0 || len(layers) != len(steps) {
 			return nil, errors.New("its hops form a cycle, or name a step that it lacks")
 		}
 	}
@@ -111,16 +129,21 @@ func layersOf(run *report.Run) (map[string]int, error) {
 	return layers, nil
 }
 
-func newNode(run *report.Run, step report.Step) node {
-	n := node{Name: step.Name, Detail: step.Kind}
+func stepNode(run *report.Run, step report.Step) node {
+	detail := step.Kind
 	if len(step.Copies) > 1 {
-		n.Detail += fmt.Sprintf(" × %d", len(step.Copies))
+		detail += fmt.Sprintf(" × %d", len(step.Copies))
 	}
+	n := newNode(step.Name, detail)
 	if slowest := run.SlowestStage(); slowest >= 0 {
 		n.Hot = slices.Contains(run.Stages[slowest].Steps, step.Name)
 	}
 	n.Cause = run.Status == report.Failed && run.Cause != nil && run.Cause.Step == step.Name
-	text := step.Name
+	return n
+}
+
+func newNode(name, detail string) node {
+	n, text := node{Name: name, Detail: detail}, name
 	if runes := []rune(text); len(runes) > maxNameLength {
 		text = string(runes[:maxNameLength-1]) + "…"
 	}
@@ -138,9 +161,8 @@ func textWidth(text string) (pixels int) {
 	return pixels
 }
 
-func newEdge(l *layout, hop report.Hop, from, to *box) edge {
-	count := report.Count(hop.Rows)
-	e := edge{Hop: hop, Label: &box{Text: count, Width: textWidth(count) + 4, Height: labelHeight}, route: []*box{from}}
+func (e *edge) lay(l *layout, from, to *box) {
+	e.Label, e.route = &box{Text: e.Text, Width: textWidth(e.Text) + 4, Height: labelHeight}, []*box{from}
 	for rank := from.rank + 1; rank < to.rank; rank++ {
 		waypoint := e.Label
 		if rank > from.rank+1 {
@@ -151,12 +173,12 @@ func newEdge(l *layout, hop report.Hop, from, to *box) edge {
 	}
 	e.route = append(e.route, to)
 
-	// The main line stays straight. Rejects make way for it on the right, and other hops on the left.
+	// The main line stays straight. Rejects and failures make way for it on the right, and other hops on the left.
 	pull := 1.0
-	switch hop.Kind {
-	case "main":
+	switch e.Kind {
+	case "main", "on_success", "on_true":
 		pull = 100
-	case "reject":
+	case "reject", "on_failure":
 		e.Label.lean = 2
 	default:
 		e.Label.lean = -2
@@ -164,7 +186,6 @@ func newEdge(l *layout, hop report.Hop, from, to *box) edge {
 	for i := 1; i < len(e.route); i++ {
 		connect(e.route[i-1], e.route[i], pull)
 	}
-	return e
 }
 
 // trace draws the edge straight through each rank, and curves only between ranks, where there is nothing to hit.

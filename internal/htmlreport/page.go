@@ -42,23 +42,36 @@ func Load(path string) (*report.Run, error) {
 // Render returns the page.
 func Render(run *report.Run) ([]byte, error) {
 	layout, err := template.New("report").Funcs(template.FuncMap{
-		"count": report.Count, "plural": report.Plural, "bytes": report.Bytes, "seconds": report.Seconds,
+		"count": report.Count, "bytes": report.Bytes, "seconds": report.Seconds,
 		"percent": func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) },
 	}).Parse(templates.Report)
 	if err != nil {
 		return nil, err
 	}
-	p := page{Run: run, Figures: report.FiguresInUse(run.Steps)}
-	if p.Graph, err = drawGraph(run); err != nil {
+	p, err := newPage(run)
+	if err != nil {
 		return nil, fmt.Errorf("the report is damaged: %w", err)
+	}
+	var html bytes.Buffer
+	err = layout.Execute(&html, p)
+	return html.Bytes(), err
+}
+
+func newPage(run *report.Run) (p page, err error) {
+	p = page{Run: run, Figures: report.FiguresInUse(run.Steps)}
+	if p.Graph, err = drawGraph(run); err != nil {
+		return p, err
 	}
 	for _, step := range run.Steps {
 		p.addStep(step)
 	}
+	for _, action := range run.Actions {
+		if err := p.addAction(action); err != nil {
+			return p, err
+		}
+	}
 	p.rankErrors()
-	var html bytes.Buffer
-	err = layout.Execute(&html, p)
-	return html.Bytes(), err
+	return p, nil
 }
 
 // page is what the template sees.
@@ -71,6 +84,7 @@ type page struct {
 	Errors                 []errorRow
 	MoreErrors             int
 	Copies                 []copyRow
+	Calls                  []call
 }
 
 type errorRow struct {

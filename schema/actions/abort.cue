@@ -1,0 +1,11 @@
+package schema
+
+#ActionKinds: {
+	// Fails the workflow at once, and interrupts its other branches. A text alone is short for message.
+	abort?: string | {
+		// The text to log.
+		message?: string
+		// The level at which it is logged: ERROR, MINIMAL, BASIC, DETAILED, DEBUG or ROWLEVEL.
+		level: *"ERROR" | string
+	}
+}

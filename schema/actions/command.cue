@@ -1,0 +1,13 @@
+package schema
+
+#ActionKinds: {
+	// Runs a program, with no shell, and succeeds if it exits 0. Its output is logged. A list alone is short for args.
+	command?: [string, ...string] | {
+		// The program, and then each of its arguments.
+		args!: [string, ...string]
+		// The folder to run it in.
+		dir?: string
+		// Environment variables, on top of the binary's own.
+		env?: [string]: string
+	}
+}

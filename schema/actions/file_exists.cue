@@ -1,0 +1,15 @@
+package schema
+
+#ActionKinds: {
+	// Asks whether a file is there, and takes on_true or on_false. A path alone is short for path.
+	file_exists?: string | {
+		// A file, a folder, or a glob that at least one file must match.
+		path!: string
+		// How long to wait for it before the answer is false.
+		wait?: #Duration | #Param
+		// The pause between two looks.
+		poll: *"1s" | #Duration | #Param
+		// Counts a file only once it has not changed for this long.
+		stable?: #Duration | #Param
+	}
+}

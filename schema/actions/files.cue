@@ -1,0 +1,26 @@
+package schema
+
+#ActionKinds: {
+	// Copies, moves or deletes files, or makes folders: one operation, or a list of them in order.
+	files?: #FileOperation | [#FileOperation, ...#FileOperation]
+}
+
+// An operation has exactly one of copy, move, delete and mkdir.
+#FileOperation: {
+	// The file or glob to copy.
+	copy?: string
+	// The file, folder or glob to move.
+	move?: string
+	// The file, folder or glob to delete.
+	delete?: string
+	// The folder to make, with those above it.
+	mkdir?: string
+	// Where a copy or move goes: a new name, or a folder if it is one or ends in /. Missing folders are made.
+	to?: string
+	// Lets a copy or move replace a file.
+	overwrite: *false | bool
+	// Permits a path at which there is nothing.
+	allow_missing: *false | bool
+	// Lets delete remove a folder that is not empty.
+	recursive: *false | bool
+}

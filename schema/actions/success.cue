@@ -1,0 +1,6 @@
+package schema
+
+#ActionKinds: {
+	// Ends a path, and forgives the failures that were met on it.
+	success?: {}
+}

@@ -1,0 +1,6 @@
+package schema
+
+#ActionKinds: {
+	// Runs another workflow, which is compiled into the same binary. A path alone is short for file.
+	workflow?: string | #Call
+}

@@ -1,0 +1,25 @@
+package schema
+
+// What the definitions of a project share. It stands in sluice-project.yaml, in their folder or one above it.
+#Project: {
+	// The version of the language: 1.
+	version!: 1
+	// What the project is for.
+	description?: string
+	// Parameters that a definition gets if it uses them and does not declare them itself.
+	params?: [string]: null | string | #Parameter
+	// Ways to spread rows over copies by key, by name.
+	partition_schemas?: [string]: #PartitionSchema
+	// Named settings, which -r chooses.
+	run_configs?: [string]: {
+		// The value of --threads.
+		threads?: int & >=1 & <=1024
+		// The value of --row-set-size.
+		row_set_size?: int & >=1 & <=1000000000
+		// The value of --memory.
+		memory?: #Size
+	}
+}
+
+// a size with its unit, such as 256MiB or 2GB
+#Size: =~"^(?i)[0-9]+(\\.[0-9]+)? ?(B|[KMGT]i?B?)$"

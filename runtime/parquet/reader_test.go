@@ -44,6 +44,20 @@ func TestWeReadDuckDBsFiles(t *testing.T) {
 	}
 }
 
+func TestWeReadArrowsFiles(t *testing.T) {
+	want := []string{
+		"1|0.5|true|apple|1969-12-31 23:59:59.000001|-1.28|-12.5",
+		"-2|∅|∅|apricot|∅|999999.99|∅",
+		"300000|-2.25|false|∅|2024-02-29 10:00:00|∅|1" + strings.Repeat("0", 45) + ".0",
+	}
+	for _, name := range []string{"int96", "tiny_pages", "encodings"} {
+		got := from("n:int f:float b:bool s t:timestamp price:8.2 huge", "testdata/"+name+".parquet").rows(t)
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Error(name, diff)
+		}
+	}
+}
+
 func TestConversions(t *testing.T) {
 	seven := "7"
 	cases := []struct {

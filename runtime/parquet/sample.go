@@ -9,7 +9,6 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/parquet/internal/pages"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -25,14 +24,11 @@ type SampleColumn struct {
 
 // Sample lists the columns of a file. Of a glob it reads the first file.
 func Sample(path string) ([]SampleColumn, error) {
-	files, err := inputs.Find(path)
+	input, err := inputs.First(path)
 	if err != nil {
 		return nil, err
 	}
-	if len(files) == 0 {
-		return nil, engine.InputErrorf(path, 0, "no file matches")
-	}
-	stream, err := inputs.Open(context.Background(), files[0], os.Stdin)
+	stream, err := inputs.Open(context.Background(), input, os.Stdin)
 	if err != nil {
 		return nil, err
 	}
@@ -41,13 +37,13 @@ func Sample(path string) ([]SampleColumn, error) {
 	if stream.Regular == nil {
 		whole, err := io.ReadAll(stream)
 		if err != nil {
-			return nil, inputs.Failure(files[0].Name(), err)
+			return nil, inputs.Failure(input.Name(), err)
 		}
 		content, size = bytes.NewReader(whole), int64(len(whole))
 	}
 	file, err := pages.Open(content, size)
 	if err != nil {
-		return nil, inputs.Failure(files[0].Name(), err)
+		return nil, inputs.Failure(input.Name(), err)
 	}
 
 	var sample []SampleColumn

@@ -1,0 +1,106 @@
+package workflow
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+func write(t *testing.T, path, text string) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		t.Error(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		t.Error(err)
+	}
+}
+
+// tree lists the files below the working directory, as path=content.
+func tree(t *testing.T) string {
+	t.Helper()
+	var files []string
+	err := fs.WalkDir(os.DirFS("."), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			var text []byte
+			text, err = os.ReadFile(path)
+			files = append(files, path+"="+string(text))
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.Join(files, " ")
+}
+
+func TestFiles(t *testing.T) {
+	const before = "in/a=1 in/b=2 old/b=3"
+	type op = spec.FileOperation
+	for _, c := range []struct {
+		op             op
+		after, problem string
+	}{
+		{op: op{Verb: "copy", Path: "in/a", To: "new/c"}, after: "in/a=1 in/b=2 new/c=1 old/b=3"},
+		{op: op{Verb: "move", Path: "in/*", To: "new/"}, after: "new/a=1 new/b=2 old/b=3"},
+		{op: op{Verb: "move", Path: "in", To: "new"}, after: "new/a=1 new/b=2 old/b=3"},
+		{op: op{Verb: "move", Path: "in/*", To: "old", Overwrite: true}, after: "old/a=1 old/b=2"},
+		{op: op{Verb: "delete", Path: "**/b"}, after: "in/a=1"},
+		{op: op{Verb: "delete", Path: "in", Recursive: true}, after: "old/b=3"},
+		{op: op{Verb: "delete", Path: "c", AllowMissing: true}, after: before},
+		{op: op{Verb: "mkdir", Path: "in"}, after: before},
+		{op: op{Verb: "move", Path: "in/*", To: "old"}, problem: "overwrite: true"},
+		{op: op{Verb: "move", Path: "in/*", To: "new"}, problem: "would both become"},
+		{op: op{Verb: "move", Path: "*/b", To: "new/"}, problem: "would both become"},
+		{op: op{Verb: "move", Path: "in/a", To: "in", Overwrite: true}, problem: "the same file"},
+		{op: op{Verb: "copy", Path: "in", To: "new"}, problem: "not a plain file"},
+		{op: op{Verb: "delete", Path: "in"}, problem: "recursive: true"},
+		{op: op{Verb: "delete", Path: "c*"}, problem: "allow_missing: true"},
+		{op: op{Verb: "delete", Path: "in/${prefix}*"}, problem: "${prefix} is empty"},
+		{op: op{Verb: "mkdir", Path: "in/a/b"}, problem: "cannot make the folder"},
+	} {
+		t.Chdir(t.TempDir())
+		for file := range strings.FieldsSeq(before) {
+			path, text, _ := strings.Cut(file, "=")
+			write(t, path, text)
+		}
+		o := play(t, act("files", Files([]op{c.op})))
+		if c.problem != "" {
+			c.after = before
+		}
+		if got := tree(t); got != c.after || (o.Cause == nil) != (c.problem == "") || !strings.Contains(o.log, c.problem) {
+			t.Errorf("%+v left %s\n%s", c.op, got, o.log)
+		}
+	}
+}
+
+func TestFileExistsWaitsUntilTheFileIsWhole(t *testing.T) {
+	t.Chdir(t.TempDir())
+	waiting := func(wait string) Action {
+		return act("wait", FileExists(spec.FileExists{Path: "in/*.csv", Wait: wait, Poll: "10s", Stable: "30s"}))
+	}
+	synctest.Test(t, func(t *testing.T) {
+		o := play(t, waiting("1h"))
+		if o.wantCause(t, report.Check, "wait", "there is no file in/*.csv, after waiting 1h"); o.Seconds != 3600 {
+			t.Errorf("waited %v s", o.Seconds)
+		}
+		go func() {
+			for size := range 20 {
+				time.Sleep(7 * time.Second)
+				write(t, "in/a.csv", strings.Repeat("x", size))
+			}
+		}()
+		play(t, waiting("1m")).wantCause(t, report.Check, "wait", "still being written")
+		if o := play(t, waiting("1h")); o.Status != report.Success || len(tree(t)) != len("in/a.csv=")+19 {
+			t.Errorf("%s with %s", o.Status, tree(t))
+		}
+	})
+	play(t, waiting("soon")).wantCause(t, report.BadUsage, "", `wait is "soon"`)
+}

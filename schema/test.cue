@@ -1,0 +1,90 @@
+package schema
+
+// A test runs a definition on known rows, and says what must come of them. It stands in a file named *.test.yaml.
+#Test: {
+	// The version of the test format: 1.
+	version!: 1
+	// The pipeline or workflow, relative to this file. Left out, it has this file's name, less .test.
+	definition?: string
+	// A note for the reader.
+	description?: string
+	// Values for the definition's parameters, in every case.
+	params?: [string]: string
+	// The cases. Each is one run.
+	cases!: [#Case, ...#Case]
+}
+
+#Case: {
+	// What the case shows.
+	name!: string
+	// A note for the reader.
+	description?: string
+	// Values for the definition's parameters.
+	params?: [string]: string
+	// The moment that now(), ${run.date} and ${run.time} stand for, such as 2024-01-31 18:30:00. Left out, it is the clock's.
+	now?: string
+	// The rows that steps give in place of their own, by step. A list is short for rows.
+	given?: [string]: [...#CaseRow] | #Given
+	// Steps that pass their rows on untouched.
+	bypass?: #Names
+	// The rows that steps must pass on, by step. A list is short for rows.
+	expect?: [string]: [...#CaseRow] | #Expected
+	// The rows that must arrive at steps.
+	expect_input?: [string]: [...#CaseRow] | #Expected
+	// The rows that steps must reject, with their diagnostic columns.
+	expect_rejects?: [string]: [...#CaseRow] | #Expected
+	// The bytes that sinks must write, as step: golden file.
+	expect_files?: [string]: string
+	// Actions of a workflow that are not run, and the outcome that each has instead.
+	outcomes?: [string]: "success" | "failed" | "stopped" | "true" | "false"
+	// The outcome that actions of a workflow must have.
+	expect_actions?: [string]: "success" | "failed" | "stopped" | "true" | "false" | "recovered" | "skipped"
+	// How the run must end.
+	status: *"success" | "failed" | "stopped"
+	// Text that the cause of a failed or stopped run must contain.
+	message?: string
+}
+
+// A row: a list in the order of fields, or a map by field.
+#CaseRow: [...(string | null)] | {[string]: string | null}
+
+#CaseRows: {
+	// The rows, each a list in the order of fields, or a map by field.
+	rows?: [...#CaseRow]
+	// A CSV file that holds the rows, relative to the test or to ${PROJECT_HOME}.
+	file?: string
+	// The contents of such a file.
+	text?: string
+	// The fields that the rows have: a list of names, or name: type, or name: options.
+	fields?: {[string]: null | string | #CaseField} | [...(string | {[string]: null | string | #CaseField})]
+	// Whether the file's first line is a header. Without one, columns are in the order of fields.
+	header: *true | bool
+	// Sorts by these fields first, each ascending. Ties keep their order.
+	sort_by?: #Names
+}
+
+#CaseField: {
+	// The type that the cells have. Left out, it is that of the step's field.
+	type?: string
+	// The column's name in the file's header, if it is not the field's.
+	column?: string
+	// The column's number from 1, whatever the header says.
+	position?: int & >=1 & <=10000
+	// A date or number mask such as dd/MM/yyyy.
+	format?: string
+}
+
+#Given: {
+	#CaseRows
+}
+
+#Expected: {
+	#CaseRows
+
+	// Whether the rows must come in this order.
+	ordered: *true | bool
+	// How far a float or a decimal may be from the expected value.
+	tolerance?: number & >=0
+	// How many rows there must be, whatever they hold.
+	count?: int & >=0
+}

@@ -3,6 +3,7 @@ package database
 import (
 	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -23,6 +24,9 @@ const patience = 2 * time.Second
 type copies struct {
 	sessions []driver.Session
 	free     []engine.Turnstile
+	// ahead is shared by the blocks that hold locks out of turn. A block that is sent in its turn has it alone, since
+	// it cannot give way.
+	ahead sync.RWMutex
 	// clashed ends the sending ahead.
 	clashed atomic.Bool
 }
@@ -71,8 +75,15 @@ func (e *Encoder) sendAhead(prepared bool) (sent bool, err error) {
 
 	ctx, cancel := untilHalted(e.block)
 	defer cancel()
+	b.copies.ahead.RLock()
+	retire := sync.OnceFunc(b.copies.ahead.RUnlock)
+	defer retire()
 	misfits, undone := slices.Clone(b.faults), make(chan error, 1)
 	undo := func() {
+		defer retire()
+		if !b.copies.clashed.Swap(true) {
+			b.run.Logf(logs.Detailed, b.step, "the copies hold each other up, so they take turns from here on")
+		}
 		err := e.session.Exec(ctx, "ROLLBACK")
 		if err == nil {
 			err = e.session.Begin(ctx)
@@ -84,9 +95,6 @@ func (e *Encoder) sendAhead(prepared bool) (sent bool, err error) {
 		e.block.Enter(&b.turn)
 	} else if e.enterWithin(patience, undo) {
 		return true, nil
-	}
-	if !b.copies.clashed.Swap(true) {
-		b.run.Logf(logs.Detailed, b.step, "the copies hold each other up, so they take turns from here on")
 	}
 	copy(b.faults, misfits)
 	return false, <-undone

@@ -45,6 +45,10 @@ func (e *Encoder) deliver() error {
 
 func (e *Encoder) sendAll(send func(ctx context.Context, session driver.Session, from, to int) error) error {
 	b := &e.batch
+	if b.copies != nil {
+		b.copies.ahead.Lock()
+		defer b.copies.ahead.Unlock()
+	}
 	ctx, due := b.run.Context, b.due()
 	if due > 0 && due < b.len() {
 		if err := send(ctx, e.session, 0, due); err != nil {

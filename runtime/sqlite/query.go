@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
 )
@@ -35,8 +36,18 @@ func (s *session) Query(ctx context.Context, sql string, args []driver.Value) (d
 		}
 		bound[i] = sqldriver.NamedValue{Ordinal: i + 1, Value: bind(&arg, true)}
 	}
-	if s.rows, err = s.conn.QueryContext(ctx, sql, bound); err != nil {
+	rows, err := s.conn.QueryContext(ctx, sql, bound)
+	if err != nil {
 		return nil, err
 	}
+	s.rows = &closedOnce{rows, sync.OnceValue(rows.Close)}
 	return driver.NewResult(ctx, s.rows, columns), nil
 }
+
+// closedOnce lets both the end of a result and the end of its session close it. The library would free it twice.
+type closedOnce struct {
+	sqldriver.Rows
+	close func() error
+}
+
+func (r *closedOnce) Close() error { return r.close() }

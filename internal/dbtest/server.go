@@ -1,0 +1,213 @@
+// Package dbtest starts PostgreSQL and MariaDB servers for tests and benchmarks, on loopback and in a temporary folder.
+package dbtest
+
+import (
+	"cmp"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+	_ "github.com/jackc/pgx/v5/stdlib" // registers pgx with database/sql
+)
+
+// The account of every server. The password has all the characters that URLs and YAML give a meaning to.
+const (
+	User     = "sluice"
+	Password = `>a"b: #c@/`
+)
+
+// ErrNotInstalled says that a server's programs cannot be found.
+var ErrNotInstalled = errors.New("not installed")
+
+// Server is a running server.
+type Server struct {
+	// Driver is postgres or mysql.
+	Driver string
+	Port   int
+
+	dir     string
+	command []string
+	process *exec.Cmd
+	exited  chan struct{}
+}
+
+// Start makes a new server, with further options for its command line.
+func Start(driver string, options ...string) (_ *Server, err error) {
+	s := &Server{Driver: driver}
+	if s.Port, err = FreePort(); err != nil {
+		return nil, err
+	}
+	if s.dir, err = os.MkdirTemp("", "sluice-"+driver+"-"); err != nil {
+		return nil, err
+	}
+	install := s.installMariaDB
+	if driver == "postgres" {
+		install = s.installPostgres
+	}
+	if err = giveAway(s.dir); err == nil {
+		err = install()
+	}
+	if err == nil {
+		s.command = append(s.command, options...)
+		err = s.Restart()
+	}
+	if err != nil {
+		s.Stop()
+		return nil, fmt.Errorf("%s: %w", driver, err)
+	}
+	return s, nil
+}
+
+// FreePort returns a port of the loopback interface on which nothing listens.
+func FreePort() (int, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return 0, err
+	}
+	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
+}
+
+// Program finds a program on the path, or where Debian puts those of servers.
+func Program(name string) (string, error) {
+	versions, _ := filepath.Glob("/usr/lib/postgresql/*/bin/" + name) // the pattern is sound
+	for _, candidate := range append(versions, name, "/usr/sbin/"+name) {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("%s is %w", name, ErrNotInstalled)
+}
+
+func (s *Server) installPostgres() error {
+	data, secret := filepath.Join(s.dir, "data"), filepath.Join(s.dir, "password")
+	s.command = []string{"postgres", "-D", data, "-h", "127.0.0.1", "-p", strconv.Itoa(s.Port), "-k", ""}
+	if err := os.WriteFile(secret, []byte(Password), 0o644); err != nil {
+		return err
+	}
+	return s.install("initdb", "-D", data, "-U", User, "--pwfile", secret, "-A", "scram-sha-256", "-E", "UTF8", "--no-locale", "--no-sync")
+}
+
+func (s *Server) installMariaDB() error {
+	common := []string{"--no-defaults", "--datadir=" + filepath.Join(s.dir, "data"), "--tmpdir=" + s.dir, "--innodb-log-file-size=16M"}
+	setup := filepath.Join(s.dir, "setup.sql")
+	s.command = append(append([]string{"mariadbd"}, common...), "--bind-address=127.0.0.1", "--port="+strconv.Itoa(s.Port),
+		"--socket="+filepath.Join(s.dir, "socket"), "--init-file="+setup, "--skip-name-resolve", "--character-set-server=utf8mb4")
+	grant := fmt.Sprintf("GRANT ALL ON *.* TO %s@'127.0.0.1' IDENTIFIED BY '%s';\n", User, Password)
+	if err := os.WriteFile(setup, []byte(grant), 0o644); err != nil {
+		return err
+	}
+	return s.install("mariadb-install-db", append(common, "--skip-test-db")...)
+}
+
+func (s *Server) prepare(name string, args ...string) (*exec.Cmd, error) {
+	path, err := Program(name)
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(path, args...)
+	cmd.Dir = s.dir
+	confine(cmd)
+	return cmd, nil
+}
+
+func (s *Server) install(name string, args ...string) error {
+	cmd, err := s.prepare(name, args...)
+	if err != nil {
+		return err
+	}
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", name, err, output)
+	}
+	return nil
+}
+
+// Restart starts a server that has been killed, and waits until it answers.
+func (s *Server) Restart() error {
+	cmd, err := s.prepare(s.command[0], s.command[1:]...)
+	if err != nil {
+		return err
+	}
+	log, err := os.Create(filepath.Join(s.dir, "log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	cmd.Stdout, cmd.Stderr = log, log
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	exited := make(chan struct{})
+	s.process, s.exited = cmd, exited
+	go func() {
+		defer close(exited)
+		_ = cmd.Wait() // it ends by being killed
+	}()
+	return s.await(log.Name())
+}
+
+func (s *Server) await(logPath string) error {
+	db, err := s.open("")
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	for deadline := time.After(2 * time.Minute); ; {
+		if err = db.Ping(); err == nil {
+			return nil
+		}
+		select {
+		case <-time.After(50 * time.Millisecond):
+			continue
+		case <-s.exited:
+		case <-deadline:
+		}
+		log, _ := os.ReadFile(logPath) // it only adds to the error
+		return fmt.Errorf("the server does not answer: %w\n%s", err, log)
+	}
+}
+
+// Kill ends the server as a crash would.
+func (s *Server) Kill() {
+	if s.process != nil {
+		signal := syscall.SIGKILL
+		if s.Driver == "postgres" {
+			signal = syscall.SIGQUIT // it then kills the process of each session too
+		}
+		_ = s.process.Process.Signal(signal) // it may have ended already
+		<-s.exited
+		s.process = nil
+	}
+}
+
+// Stop ends the server, and removes its data.
+func (s *Server) Stop() {
+	s.Kill()
+	_ = os.RemoveAll(s.dir) // it is in the system's temporary folder
+}
+
+// URL returns the address of a database, without the password.
+func (s *Server) URL(database string) string {
+	return fmt.Sprintf("%s://%s@127.0.0.1:%d/%s", s.Driver, User, s.Port, database)
+}
+
+// open gives a client that owes nothing to the code under test. Identifiers are in double quotes on every server.
+func (s *Server) open(database string) (*sql.DB, error) {
+	if s.Driver == "postgres" {
+		return sql.Open("pgx", fmt.Sprintf("host=127.0.0.1 port=%d user=%s password='%s' dbname=%s timezone=UTC sslmode=disable default_query_exec_mode=simple_protocol",
+			s.Port, User, Password, cmp.Or(database, "postgres")))
+	}
+	config := mysql.NewConfig()
+	config.User, config.Passwd, config.DBName = User, Password, database
+	config.Net, config.Addr = "tcp", fmt.Sprint("127.0.0.1:", s.Port)
+	config.MultiStatements, config.Logger = true, &mysql.NopLogger{}
+	config.Params = map[string]string{"sql_mode": "'ANSI_QUOTES,PIPES_AS_CONCAT,STRICT_ALL_TABLES'", "time_zone": "'+00:00'"}
+	return sql.Open("mysql", config.FormatDSN())
+}

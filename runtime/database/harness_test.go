@@ -1,0 +1,377 @@
+package database_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/sluice-etl/sluice/internal/dbtest"
+	"github.com/sluice-etl/sluice/runtime/database"
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/inline"
+	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/mysql"
+	"github.com/sluice-etl/sluice/runtime/postgres"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/sqlite"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+var (
+	servers dbtest.Servers
+	drivers = map[string]driver.Driver{"sqlite": sqlite.Driver(), "postgres": postgres.Driver(), "mysql": mysql.Driver()}
+)
+
+func TestMain(m *testing.M) {
+	defer servers.Stop()
+	m.Run()
+}
+
+// bench is a test with a database of its own.
+type bench struct {
+	*testing.T
+	*dbtest.Database
+	// config and zone apply to every run.
+	config engine.Config
+	zone   *value.Zone
+}
+
+func onEach(t *testing.T, test func(*bench)) { on(t, dbtest.Drivers, test) }
+
+func on(t *testing.T, kinds []string, test func(*bench)) {
+	t.Parallel()
+	for _, kind := range kinds {
+		t.Run(kind, func(t *testing.T) {
+			db, err := servers.NewDatabase(kind, t.TempDir())
+			need(t, err)
+			defer db.Close()
+			test(&bench{T: t, Database: db, config: engine.Config{Threads: 4}})
+		})
+	}
+}
+
+func need(t *testing.T, err error) {
+	t.Helper()
+	if dbtest.MaySkip(err) {
+		t.Skip(err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (b *bench) exec(statements ...string) {
+	b.Helper()
+	for _, sql := range statements {
+		if _, err := b.Exec(sql); err != nil {
+			b.Fatalf("%s: %v", sql, err)
+		}
+	}
+}
+
+func (b *bench) equal(what string, got []string, want ...string) {
+	b.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		b.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func (b *bench) holds(query string, want ...string) {
+	b.Helper()
+	got, err := b.Lines(query)
+	if err != nil {
+		b.Fatalf("%s: %v", query, err)
+	}
+	b.equal(query, got, want...)
+}
+
+func (b *bench) connect(run *engine.Run) *database.Connection {
+	options := spec.Connection{Name: "db", URL: b.URL, Password: dbtest.Password, ConnectTimeout: 30, LockTimeout: 30}
+	return database.NewConnection(run, options, drivers[b.Driver], b.zone)
+}
+
+// fields parses a list such as "id:int price:8,2 note", in which a field is a string unless it says otherwise.
+func fields(list string) (parsed []spec.Field) {
+	for field := range strings.FieldsSeq(list) {
+		name, kind, typed := strings.Cut(field, ":")
+		t := spec.Type{Kind: spec.Kind(kind)}
+		if !typed {
+			t.Kind = spec.String
+		} else if _, err := fmt.Sscanf(kind, "%d,%d", &t.Precision, &t.Scale); err == nil {
+			t.Kind = spec.Decimal
+		}
+		parsed = append(parsed, spec.Field{Name: name, Type: t})
+	}
+	return parsed
+}
+
+func into(table, list string) spec.WriteTable {
+	return spec.WriteTable{TableName: spec.TableName{Table: table}, Fields: fields(list), Mode: spec.Append}
+}
+
+func lenient(options spec.WriteTable) spec.WriteTable {
+	options.Refused = spec.RefusedRejects
+	return options
+}
+
+// numbered returns a row for each number from 1 to n.
+func numbered(n int, row func(i int) string) (rows []string) {
+	for i := 1; i <= n; i++ {
+		rows = append(rows, row(i))
+	}
+	return rows
+}
+
+// outcome is a run, with a line for each row that was read or rejected.
+type outcome struct {
+	*bench
+	*report.Run
+	rows, rejects []string
+}
+
+func (o *outcome) succeeds() *outcome {
+	o.Helper()
+	if o.Status == report.Failed {
+		o.Fatalf("the run failed: %s", o.Cause.Message)
+	}
+	return o
+}
+
+func (o *outcome) fails(words ...string) *outcome {
+	o.Helper()
+	if o.Status != report.Failed {
+		o.Fatalf("the run did not fail, as it should with %q", words)
+	}
+	for _, word := range words {
+		if !strings.Contains(o.Cause.Message, word) {
+			o.Errorf("the run failed with %q, which lacks %q", o.Cause.Message, word)
+		}
+	}
+	return o
+}
+
+func (o *outcome) rejected(want ...string) *outcome {
+	o.Helper()
+	o.equal("rejects", o.rejects, want...)
+	return o
+}
+
+// collect appends a worker's lines to a list, in the order of the blocks.
+func collect(b *engine.Block, turnstile *engine.Turnstile, all *[]string) *[]string {
+	var lines []string
+	b.OnReset(func() { lines = nil })
+	b.OnCommit(0, func() error {
+		b.Enter(turnstile)
+		defer b.Leave(turnstile)
+		*all = append(*all, lines...)
+		return nil
+	})
+	return &lines
+}
+
+// load is a pipeline as the compiler would write it: rows, a table, and then a step that may abort.
+type load struct {
+	spec.WriteTable
+	// rows has | between cells, and NULL for a null.
+	rows              []string
+	copies, maxErrors string
+	// abortAt, if not 0, is the row that ends the run.
+	abortAt int
+	abort   spec.AbortMode
+	// rejectTable, if it has a name, takes the line and the code of each reject.
+	rejectTable spec.WriteTable
+	// passing is called for each row that the table has taken.
+	passing func(line int64)
+}
+
+func (b *bench) write(options spec.WriteTable, rows ...string) *outcome {
+	return b.load(b.Context(), load{WriteTable: options, rows: rows})
+}
+
+const source, writer, after, rejecter = 0, 1, 2, 3
+
+func (b *bench) load(ctx context.Context, l load) *outcome {
+	o := &outcome{bench: b}
+	pipeline := engine.Pipeline{Zone: b.zone, Pipeline: spec.Pipeline{Steps: []spec.Step{
+		{Name: "in"}, {Name: "out", Copies: l.copies}, {Name: "after"}, {Name: "rejects", RejectSink: true},
+	}}}
+	if l.Refused == spec.RefusedRejects {
+		pipeline.Budgets = []spec.Budget{{Steps: []int{writer}, Seen: []int{source}, MaxErrors: l.maxErrors}}
+	}
+	pipeline.Build = func(run *engine.Run) []engine.Phase {
+		connection := b.connect(run)
+		in := inline.NewReader(run, source, l.input(), b.zone)
+		out := database.NewWriter(run, writer, connection, l.WriteTable)
+		phase := engine.Phase{Source: in, Loops: [][]int{{source}, {writer, after}}, Targets: []engine.Output{{Step: writer, Target: out}}}
+		var aside *database.Writer
+		if l.rejectTable.Table != "" {
+			aside = database.NewWriter(run, rejecter, connection, l.rejectTable)
+			phase.RejectTargets = []engine.Output{{Step: rejecter, Target: aside}}
+		}
+		var turnstile engine.Turnstile
+		phase.Worker = func(block *engine.Block) func() {
+			return l.loops(block, in.Attach(block), out.Attach(block), aside, collect(block, &turnstile, &o.rejects))
+		}
+		return []engine.Phase{phase}
+	}
+	o.Run = pipeline.Run(ctx, b.config)
+	return o
+}
+
+func (l *load) input() spec.Rows {
+	input := spec.Rows{Fields: l.Fields, File: "rows"}
+	for i, row := range l.rows {
+		var cells []*string
+		for cell := range strings.SplitSeq(row, "|") {
+			if cell == "NULL" {
+				cells = append(cells, nil)
+			} else {
+				cells = append(cells, &cell)
+			}
+		}
+		input.Cells, input.Lines = append(input.Cells, cells), append(input.Lines, i+1)
+	}
+	return input
+}
+
+func (l *load) loops(b *engine.Block, in *inline.Cursor, out *database.Encoder, rejectTable *database.Writer, rejects *[]string) func() {
+	var aside *database.Encoder
+	if rejectTable != nil {
+		aside = rejectTable.Attach(b)
+	}
+	return func() {
+		for row := range b.Rows {
+			in.Seek(row)
+			for k, field := range l.Fields {
+				pass(in, k, out, k, field.Type)
+			}
+			for k, field := range l.Fields {
+				if field.Name == l.Split.Field {
+					pass(in, k, out, len(l.Fields), field.Type)
+				}
+			}
+			out.End()
+		}
+		out.Resolve()
+		for row := range b.Rows {
+			origin := engine.Origin{File: in.File(), Line: in.Line(row)}
+			refused := out.Check(row)
+			switch {
+			case b.Faulty():
+				for _, reject := range b.Reject(writer, row, origin) {
+					*rejects = append(*rejects, fmt.Sprint(origin.Line, " ", reject.Codes))
+					if aside != nil {
+						aside.Int(0, origin.Line, false)
+						aside.String(1, reject.Codes+"\x00\xff", false)
+					}
+				}
+			case refused:
+				*rejects = append(*rejects, fmt.Sprint(origin.Line, " ignored"))
+			case origin.Line == int64(l.abortAt):
+				b.Abort(after, row, origin, l.abort, "aborted")
+			case l.passing != nil:
+				l.passing(origin.Line)
+			}
+		}
+		if aside != nil {
+			aside.Resolve()
+		}
+	}
+}
+
+func relay[T any](get func(int) (T, bool), from int, put func(int, T, bool), to int) {
+	v, null := get(from)
+	put(to, v, null)
+}
+
+func pass(in *inline.Cursor, from int, out *database.Encoder, to int, t spec.Type) {
+	switch {
+	case t.Wide():
+		relay(in.Wide, from, out.Wide, to)
+	case t.Kind == spec.Decimal:
+		relay(in.Decimal, from, out.Decimal, to)
+	case t.Kind == spec.String:
+		relay(in.String, from, out.String, to)
+	case t.Kind == spec.Int:
+		relay(in.Int, from, out.Int, to)
+	case t.Kind == spec.Float:
+		relay(in.Float, from, out.Float, to)
+	case t.Kind == spec.Bool:
+		relay(in.Bool, from, out.Bool, to)
+	case t.Kind == spec.Date:
+		relay(in.Date, from, out.Date, to)
+	default:
+		relay(in.Timestamp, from, out.Timestamp, to)
+	}
+}
+
+func from(table, list string) spec.ReadTable {
+	return spec.ReadTable{TableName: spec.TableName{Table: table}, Fields: fields(list)}
+}
+
+func (b *bench) read(options spec.ReadTable) *outcome {
+	o := &outcome{bench: b}
+	pipeline := engine.Pipeline{Zone: b.zone, Pipeline: spec.Pipeline{
+		Params: options.Params, Steps: []spec.Step{{Name: "in"}}, Budgets: []spec.Budget{{Steps: []int{source}, Seen: []int{source}}},
+	}}
+	pipeline.Build = func(run *engine.Run) []engine.Phase {
+		reader := database.NewReader(run, source, b.connect(run), options)
+		var turnstiles [2]engine.Turnstile
+		return []engine.Phase{{Source: reader, Loops: [][]int{{source}}, Worker: func(block *engine.Block) func() {
+			in, rows, rejects := reader.Attach(block), collect(block, &turnstiles[0], &o.rows), collect(block, &turnstiles[1], &o.rejects)
+			return func() {
+				for row := range block.Rows {
+					in.Seek(row)
+					if line := spell(in, options.Fields); block.Faulty() {
+						*rejects = append(*rejects, fmt.Sprint(in.Line(row), " ", block.Reject(source, row, engine.Origin{})[0].Codes))
+					} else {
+						*rows = append(*rows, line)
+					}
+				}
+			}
+		}}}
+	}
+	o.Run = pipeline.Run(b.Context(), b.config)
+	return o
+}
+
+func spell(in *database.Cursor, fields []spec.Field) string {
+	cells := make([]string, len(fields))
+	for k, field := range fields {
+		cell := func(v driver.Value, null bool) {
+			if cells[k] = string(v.AppendText(nil, nil)); null {
+				cells[k] = "NULL"
+			}
+		}
+		whole := func(kind driver.Kind, get func(int) (int64, bool)) {
+			n, null := get(k)
+			cell(driver.Value{Kind: kind, Number: value.Widen(n), Scale: uint8(field.Type.Scale)}, null)
+		}
+		switch t := field.Type; {
+		case t.Wide():
+			v, null := in.Wide(k)
+			cell(driver.Value{Kind: driver.Decimal, Number: v, Scale: uint8(t.Scale)}, null)
+		case t.Kind == spec.String:
+			v, null := in.String(k)
+			cell(driver.Value{Kind: driver.String, Text: v}, null)
+		case t.Kind == spec.Float:
+			v, null := in.Float(k)
+			cell(driver.FloatValue(v), null)
+		case t.Kind == spec.Bool:
+			v, null := in.Bool(k)
+			cell(driver.Whole(driver.Bool, value.BoolToInt(v)), null)
+		case t.Kind == spec.Decimal:
+			whole(driver.Decimal, in.Decimal)
+		case t.Kind == spec.Int:
+			whole(driver.Int, in.Int)
+		case t.Kind == spec.Date:
+			whole(driver.Date, in.Date)
+		default:
+			whole(driver.Timestamp, in.Timestamp)
+		}
+	}
+	return strings.Join(cells, "|")
+}

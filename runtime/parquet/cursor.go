@@ -5,16 +5,19 @@ import (
 	"unicode/utf8"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
-	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/parquet/internal/pages"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // Cursor is a worker's handle on a [Reader]. Its getters take the index of a field, and return its value in the
 // current row and whether that is null. Strings last until the block is committed.
+//
+// Whatever can fail is done by Seek, which leaves the getters small enough to be inlined.
 type Cursor struct {
 	columns []column
 	row     int
+	// careful lists the columns of the block whose values Seek must work out.
+	careful []*column
 
 	reader  *Reader
 	block   *engine.Block
@@ -25,16 +28,24 @@ type Cursor struct {
 	first, rows int
 }
 
-// column is a field's part of a block. The slot of each row is an index into the values, or [pages.Null].
+// column is a field's part of a block.
 type column struct {
+	// The slot of each row is an index into the values, or [pages.Null].
 	slots []int32
 	direct
-	stored *pages.Values
+
 	*binding
+	// storedSlots and holder give the values as the file has them.
+	storedSlots []int32
+	holder      *page
+	// A careful column has slots of its own, which lead to the one value of the current row.
+	ownSlots []int32
+	own      direct
 }
 
 // bind prepares for a new block.
 func (c *Cursor) bind() error {
+	c.careful = c.careful[:0]
 	for k, at := range c.span.places {
 		holder, err := at.page, c.await(at.page)
 		if err == nil && at.dictionary != nil {
@@ -48,134 +59,83 @@ func (c *Cursor) bind() error {
 		if err != nil {
 			return c.span.source.failure(k, err)
 		}
-		c.columns[k] = column{at.page.Slots[at.row+c.first:][:c.rows], holder.direct, &holder.Values, holder.binding}
+		col := &c.columns[k]
+		col.binding, col.holder, col.storedSlots = holder.binding, holder, at.page.Slots[at.row+c.first:][:c.rows]
+		col.slots, col.direct = col.storedSlots, holder.direct
+		nullsMatter := col.field.Required || col.field.Default != nil
+		if col.len() < holder.Len() || nullsMatter && slices.Contains(col.slots, pages.Null) {
+			c.careful = append(c.careful, col)
+			col.takeCare()
+		}
 	}
 	return nil
 }
 
-// Seek moves to a row of the block.
-func (c *Cursor) Seek(row int) { c.row = row }
-
-// slot returns an index that is past the end of any slice if the row is null.
-func (col *column) slot(row int) uint { return uint(col.slots[row]) }
-
-// slowly reads a null, or a value that is not direct, as a reader of text would.
-func slowly[T any](c *Cursor, col *column, read func(*cells.Field, *engine.Block, cells.Cell) (T, bool)) (v T, null bool) {
-	field := col.field
-	if col.slots[c.row] == pages.Null {
-		if !field.Required && field.Default == nil {
-			return v, true
-		}
-		return read(field, c.block, cells.Cell{})
+// Seek moves to a row of the block, and notes the faults of its values. Each of those is then a null.
+func (c *Cursor) Seek(row int) {
+	if c.row = row; len(c.careful) > 0 {
+		c.settleRow()
 	}
-	switch text := c.text(col); {
-	case col.Meaning == pages.Text && !utf8.ValidString(text):
-		c.block.Fault(field.Name, "BAD_ENCODING", text, "is not UTF-8 text")
-		return v, true
-	case slices.Contains(field.NullIf, text):
-		return read(field, c.block, cells.Cell{})
-	default:
-		return read(&col.spelled, c.block, cells.Exact(text))
-	}
-}
-
-// text spells the value of the current row, which is not null.
-func (c *Cursor) text(col *column) string {
-	slot := col.slot(c.row)
-	if col.Meaning == pages.Text {
-		return col.stored.Texts[slot]
-	}
-	c.scratch = col.spell(c.scratch[:0], col.stored, slot)
-	return c.block.Text.Copy(c.scratch)
 }
 
 // String returns a string, which is not trimmed unless the field says so.
 func (c *Cursor) String(k int) (string, bool) {
 	col := &c.columns[k]
-	if i := col.slot(c.row); i < uint(len(col.texts)) {
+	if i := uint(col.slots[c.row]); i < uint(len(col.texts)) {
 		return col.texts[i], false
 	}
-	return slowly(c, col, (*cells.Field).String)
+	return "", true
 }
 
 // Int returns an int.
 func (c *Cursor) Int(k int) (int64, bool) {
 	col := &c.columns[k]
-	if i := col.slot(c.row); i < uint(len(col.ints)) {
+	if i := uint(col.slots[c.row]); i < uint(len(col.ints)) {
 		return col.ints[i], false
 	}
-	return slowly(c, col, (*cells.Field).Int)
+	return 0, true
 }
 
 // Float returns a float.
 func (c *Cursor) Float(k int) (float64, bool) {
 	col := &c.columns[k]
-	if i := col.slot(c.row); i < uint(len(col.floats)) {
+	if i := uint(col.slots[c.row]); i < uint(len(col.floats)) {
 		return col.floats[i], false
 	}
-	return slowly(c, col, (*cells.Field).Float)
-}
-
-// Decimal returns a decimal of up to 18 digits.
-func (c *Cursor) Decimal(k int) (int64, bool) {
-	col := &c.columns[k]
-	if i := col.slot(c.row); i < uint(len(col.ints)) {
-		return col.ints[i], false
-	}
-	return slowly(c, col, (*cells.Field).Decimal)
+	return 0, true
 }
 
 // Wide returns a decimal of over 18 digits.
 func (c *Cursor) Wide(k int) (value.Int128, bool) {
 	col := &c.columns[k]
-	if i := col.slot(c.row); i < uint(len(col.wides)) {
+	if i := uint(col.slots[c.row]); i < uint(len(col.wides)) {
 		return col.wides[i], false
 	}
-	return slowly(c, col, (*cells.Field).Wide)
+	return value.Int128{}, true
 }
+
+// Decimal returns a decimal of up to 18 digits.
+func (c *Cursor) Decimal(k int) (int64, bool) { return c.Int(k) }
 
 // Bool returns a bool.
 func (c *Cursor) Bool(k int) (v, null bool) {
-	col := &c.columns[k]
-	if i := col.slot(c.row); i < uint(len(col.ints)) {
-		return col.ints[i] != 0, false
-	}
-	return slowly(c, col, (*cells.Field).Bool)
+	n, null := c.Int(k)
+	return n != 0, null
 }
 
 // Date returns a date.
-func (c *Cursor) Date(k int) (int64, bool) {
-	col := &c.columns[k]
-	if i := col.slot(c.row); i < uint(len(col.ints)) {
-		return col.ints[i], false
-	}
-	return slowly(c, col, (*cells.Field).Date)
-}
+func (c *Cursor) Date(k int) (int64, bool) { return c.Int(k) }
 
 // Timestamp returns a timestamp.
-func (c *Cursor) Timestamp(k int) (int64, bool) {
-	col := &c.columns[k]
-	if i := col.slot(c.row); i < uint(len(col.ints)) {
-		return col.ints[i], false
-	}
-	return slowly(c, col, (*cells.Field).Timestamp)
-}
+func (c *Cursor) Timestamp(k int) (int64, bool) { return c.Int(k) }
 
-// Check notes the fault of a field whose value is not needed.
-func (c *Cursor) Check(k int) {
-	col := &c.columns[k]
-	if col.slot(c.row) >= uint(col.direct.len()) {
-		slowly(c, col, func(f *cells.Field, b *engine.Block, cell cells.Cell) (struct{}, bool) {
-			f.Check(b, cell)
-			return struct{}{}, false
-		})
-	}
-}
+// Check has nothing to add: Seek has noted the faults of every field.
+func (c *Cursor) Check(int) {}
 
 // Text returns a value as text, whatever the field's type. Bytes that are not UTF-8 are given as \xE9.
 func (c *Cursor) Text(k int) (string, bool) {
 	col := &c.columns[k]
-	if col.slots[c.row] == pages.Null {
+	if col.storedSlots[c.row] == pages.Null {
 		return "", true
 	}
 	text := c.text(col)

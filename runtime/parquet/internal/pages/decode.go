@@ -134,14 +134,12 @@ func (p *Page) countPresent(levels []byte) (present int, err error) {
 
 // spreadNulls moves the first slots to the rows that are present, from the back so that none is overwritten.
 func (p *Page) spreadNulls(present int) {
-	slots, depth := p.Slots, int32(p.column.depth)
+	slots, levels, depth := p.Slots, p.levels, int32(p.column.depth)
 	for row := len(slots) - 1; row >= present; row-- {
-		slot := int32(Null)
-		if p.levels[row] == depth {
-			present--
-			slot = slots[present]
-		}
-		slots[row] = slot
+		// Nulls come at random, so there is no branch on them: Null has every bit set.
+		absent := -(levels[row] ^ depth) >> 31
+		present -= 1 + int(absent)
+		slots[row] = slots[present] | absent
 	}
 }
 

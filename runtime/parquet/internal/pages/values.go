@@ -198,8 +198,9 @@ func (p *Page) deltas(encoding format.Encoding, data []byte, n int) (err error) 
 func (p *Page) ASCII() bool {
 	backing := p.backing
 	var seen uint64
-	for ; len(backing) >= 8; backing = backing[8:] {
-		seen |= binary.LittleEndian.Uint64(backing)
+	for ; len(backing) >= 32; backing = backing[32:] {
+		seen |= binary.LittleEndian.Uint64(backing) | binary.LittleEndian.Uint64(backing[8:]) |
+			binary.LittleEndian.Uint64(backing[16:]) | binary.LittleEndian.Uint64(backing[24:])
 	}
 	for _, b := range backing {
 		seen |= uint64(b)

@@ -17,7 +17,7 @@ func (p *Pipeline) YAML() []byte {
 		param.write(&out, "  ")
 	}
 
-	fmt.Fprintf(&out, "\nsteps:\n  - name: read\n    %s:\n", p.reader)
+	fmt.Fprintf(&out, "\nsteps:\n  - name: source\n    %s:\n", p.reader)
 	for _, o := range p.options {
 		o.write(&out, "      ")
 	}

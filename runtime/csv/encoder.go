@@ -112,20 +112,11 @@ func (s *style) suspects(w uint64) uint64 {
 	return ((w ^ s.separators - ones) | (w ^ s.quotes - ones) | (w - ('\r'+1)*ones)) &^ w
 }
 
-// String writes a string.
-func (e *Encoder) String(k int, v string, null bool) {
-	at, size := len(e.out.Bytes), len(v)
+// writeString writes a string that [Encoder.String] could not simply copy.
+func (e *Encoder) writeString(v string, null bool) {
 	if null {
 		e.writeNull()
 		return
-	}
-	if size > 0 && size < cap(e.out.Bytes)-at && e.plain[k] && e.needsCare[v[0]]|e.needsCare[v[size-1]] == 0 {
-		cell := e.out.Bytes[at : at+size+1]
-		if e.copyPlain(cell, v) {
-			cell[size] = e.separator
-			e.out.Bytes = e.out.Bytes[:at+size+1]
-			return
-		}
 	}
 	if e.escapeFormulas && isFormula(v) {
 		text := append(append(e.scratch, '\''), v...)

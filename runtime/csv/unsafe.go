@@ -48,23 +48,34 @@ func (v *view) bare(column int) string {
 	return *(*string)(unsafe.Pointer(&cell))
 }
 
-// copyPlain copies a text, and reports whether it is sure to be free of separators, quotes and line ends. The text
-// is not empty and dst is at least as long, so every load and store is inside them.
-func (s *style) copyPlain(dst []byte, text string) bool {
-	from, to, size := unsafe.Pointer(unsafe.StringData(text)), unsafe.Pointer(unsafe.SliceData(dst)), len(text)
+// String writes a string. It copies the text while it looks for separators, quotes and line ends, and keeps the
+// copy if there are none. The text is then not empty and the buffer has room for one byte more, so every load and
+// store is inside them.
+func (e *Encoder) String(_ int, v string, null bool) {
+	at, size := len(e.out.Bytes), len(v)
+	if null || size == 0 || size >= cap(e.out.Bytes)-at || e.needsCare[v[0]]|e.needsCare[v[size-1]] != 0 {
+		e.writeString(v, null)
+		return
+	}
+	from, to := unsafe.Pointer(unsafe.StringData(v)), unsafe.Add(unsafe.Pointer(unsafe.SliceData(e.out.Bytes)), at)
 	var found uint64
 	switch {
 	case size >= 8:
-		found = s.suspects(move8(to, from, size-8))
-		for at := 0; at < size-8; at += 8 {
-			found |= s.suspects(move8(to, from, at))
+		found = e.suspects(move8(to, from, size-8))
+		for i := 0; i < size-8; i += 8 {
+			found |= e.suspects(move8(to, from, i))
 		}
 	case size >= 4:
-		found = s.suspects(move4(to, from, 0) | move4(to, from, size-4)<<32)
+		found = e.suspects(move4(to, from, 0) | move4(to, from, size-4)<<32)
 	default:
-		found = s.suspects(move1(to, from, 0)|move1(to, from, size/2)<<8|move1(to, from, size-1)<<16) << 40
+		found = e.suspects(move1(to, from, 0)|move1(to, from, size/2)<<8|move1(to, from, size-1)<<16) << 40
 	}
-	return found&highBits == 0
+	if found&highBits != 0 {
+		e.writeString(v, false)
+		return
+	}
+	*(*byte)(unsafe.Add(to, size)) = e.separator
+	e.out.Bytes = e.out.Bytes[:at+size+1]
 }
 
 func move8(to, from unsafe.Pointer, at int) uint64 {

@@ -57,7 +57,7 @@ func (w *Writer) Attach(b *engine.Block) *Encoder {
 // style is how the cells of a file are spelled.
 type style struct {
 	separator, quote byte
-	// plain is set for each field whose values go out in their default spelling, and need quotes only as a string may.
+	// plain is set for each field whose values, unless they are strings, go out bare and in their default spelling.
 	plain []bool
 	// separators and quotes hold that character in each of their bytes.
 	separators, quotes uint64
@@ -93,7 +93,8 @@ func newStyle(options spec.WriteCSV, zone *value.Zone) style {
 		s.nullCell = string(s.appendQuoted(nil, s.null))
 	}
 	for c := range s.needsCare {
-		if c <= ' ' || c > '~' || s.null != "" && byte(c) == s.null[0] || s.escapeFormulas && strings.IndexByte(formulaStarts, byte(c)) >= 0 {
+		mayBeNull, mayBeFormula := s.null != "" && byte(c) == s.null[0], s.escapeFormulas && strings.IndexByte(formulaStarts, byte(c)) >= 0
+		if c <= ' ' || c > '~' || mayBeNull || mayBeFormula || s.quoting != spec.QuoteNeeded {
 			s.needsCare[c] = 1
 		}
 	}
@@ -102,13 +103,11 @@ func newStyle(options spec.WriteCSV, zone *value.Zone) style {
 	for _, f := range options.Fields {
 		plain := !clashes && s.quoting != spec.QuoteAll && f.Format == ""
 		switch f.Type.Kind {
-		case spec.String:
-			plain = s.quoting == spec.QuoteNeeded
 		case spec.Int:
 			plain = plain && options.Marks.Grouping == ""
 		case spec.Float, spec.Decimal:
 			plain = plain && options.Marks.Grouping == "" && cmp.Or(options.Marks.Decimal, ".") == "."
-		case spec.Bool, spec.Date, spec.Timestamp:
+		case spec.String, spec.Bool, spec.Date, spec.Timestamp:
 		}
 		s.plain = append(s.plain, plain)
 	}

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
@@ -27,8 +28,10 @@ func TestMain(m *testing.M) {
 //
 //	exitcode N PROGRAM ARG...    run a program, which must exit with code N
 //	[!] report FILE PATH VALUE   compare a value of a JSON file; ~VALUE is a regular expression
+//	cmpdir DIR WANT              compare the names and contents of the files in two folders
 //	bytes FILE TEXT...           write texts with Go's escapes, such as 'a,b\r\n\xE9', to a file
 //	repeat FILE N TEXT           append such a text N times, with {n} counting from 1
+//	needs PROGRAM                skip the script if a program is not installed, or fail it under CI
 //
 // A PATH is such as steps.orders.rejected, steps.orders.errors.DATE.count, files.0.path or warnings.length.
 // $REPO is the root of the checkout.
@@ -46,13 +49,15 @@ func runScripts(t *testing.T, dir string) {
 		UpdateScripts:      *update,
 		RequireUniqueNames: true,
 		Setup: func(env *testscript.Env) error {
+			env.Values[skipper{}] = env.T()
 			for name, value := range shared {
 				env.Setenv(name, value)
 			}
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exitcode": exitcodeScript, "report": reportScript, "bytes": bytesScript, "repeat": repeatScript,
+			"exitcode": exitcodeScript, "report": reportScript, "bytes": bytesScript, "repeat": repeatScript, "needs": needsScript,
+			"cmpdir": cmpdirScript,
 		},
 	})
 }
@@ -90,6 +95,20 @@ func exitcodeScript(ts *testscript.TestScript, negated bool, args []string) {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
 	}
 }
+
+func needsScript(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 1 {
+		ts.Fatalf("usage: needs PROGRAM")
+	}
+	if _, err := exec.LookPath(args[0]); err != nil && os.Getenv("CI") == "" {
+		ts.Value(skipper{}).(testscript.T).Skip(args[0] + " is not installed")
+	} else {
+		ts.Check(err)
+	}
+}
+
+// skipper is the key under which a script keeps its test.
+type skipper struct{}
 
 func reportScript(ts *testscript.TestScript, negated bool, args []string) {
 	if len(args) != 3 {
@@ -132,6 +151,24 @@ func child(parent any, key string) any {
 		}
 	}
 	return nil
+}
+
+func cmpdirScript(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 2 {
+		ts.Fatalf("usage: cmpdir DIR WANT")
+	}
+	contents := func(dir string) map[string]string {
+		entries, err := os.ReadDir(ts.MkAbs(dir))
+		ts.Check(err)
+		files := map[string]string{}
+		for _, entry := range entries {
+			files[entry.Name()] = ts.ReadFile(filepath.Join(dir, entry.Name()))
+		}
+		return files
+	}
+	if diff := cmp.Diff(contents(args[1]), contents(args[0])); diff != "" {
+		ts.Fatalf("the folders differ (-want +got):\n%s", diff)
+	}
 }
 
 func bytesScript(ts *testscript.TestScript, negated bool, args []string) {

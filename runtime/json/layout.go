@@ -24,12 +24,6 @@ type node struct {
 	children []*node
 }
 
-// CheckColumns reports the fields, if any, that cannot be written to one object.
-func CheckColumns(fields []spec.Field) error {
-	_, err := nest(fields)
-	return err
-}
-
 // nest arranges the fields by their paths. A field's own name is one key, even if it has a point.
 func nest(fields []spec.Field) (*node, error) {
 	root := &node{}

@@ -148,5 +148,5 @@ func readXLSX(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	in, fields := input(s)
 	zone, _ := s.ZoneOption()
 	options := spec.ReadXLSX{Input: in, Heading: heading(s), Sheet: s.PublicTemplate(s.Options.Get("sheet"))}
-	return fields.scan(s, lower.Constructor("xlsx", "NewReader", options, zone), false)
+	return fields.scan(s, lower.Constructor("xlsx", "NewReader", options, zone), true)
 }

@@ -139,8 +139,8 @@ func (r *Run) recordStages(number int, blocks []*Block) {
 
 func (r *Run) outputStage(step int) string {
 	s := r.steps[step]
-	if strings.HasPrefix(s.Kind, "write_") {
-		return "write " + s.Name
+	if verb, _, _ := strings.Cut(s.Kind, "_"); verb == "read" || verb == "write" {
+		return verb + " " + s.Name
 	}
 	return "fill " + s.Name
 }

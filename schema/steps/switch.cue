@@ -6,13 +6,13 @@ package schema
 		// The expression that is compared with the is of each case.
 		value?: string
 		// The cases, in the order in which they are tried.
-		cases!: [#Case, ...#Case]
+		cases!: [#SwitchCase, ...#SwitchCase]
 		// The step that receives the rows that fit no case.
 		else?: string
 	}
 }
 
-#Case: {
+#SwitchCase: {
 	// A condition.
 	when?: string
 	// One or several constants to compare with value. null fits a null.

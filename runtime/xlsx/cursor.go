@@ -62,10 +62,29 @@ func get[T any](c *Cursor, k int, read func(*cells.Field, *engine.Block, cells.C
 	case x.kind == garbled:
 		b.Fault(f.Name, "BAD_ENCODING", content, "is not valid UTF-8")
 		return v, true
+	case x.kind == number && x.shows == asNumber && mayCountDays(f, content):
+		b.Fault(f.Name, notOfType(f), content, "is a plain number; if it counts days, give its cell a date format")
+		return v, true
 	case f.IsNumber(), (x.kind == spelled || x.shows != asNumber) && isDated(content):
 		f = &c.reader.typed[k]
 	}
 	return read(f, b, cells.Cell{Text: content})
+}
+
+// mayCountDays reports whether a field wants a date, and a number is too short to spell one as 20240105 does.
+func mayCountDays(f *cells.Field, content string) bool {
+	if f.Type.Kind != spec.Date && f.Type.Kind != spec.Timestamp || f.Mask != nil {
+		return false
+	}
+	days, _, _ := strings.Cut(content, ".")
+	return len(days) < len("20240105")
+}
+
+func notOfType(f *cells.Field) string {
+	if f.Type.Kind == spec.Date {
+		return value.NotDate.Code()
+	}
+	return value.NotTimestamp.Code()
 }
 
 // isDated tells a date from a time alone, which only a declared format can read.

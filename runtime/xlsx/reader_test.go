@@ -223,6 +223,17 @@ func TestCells(t *testing.T) {
 	}
 }
 
+func TestCountOfDaysIsExplained(t *testing.T) {
+	got := readBothWays(t, reading("at:timestamp"), workbook(grid("at", "45296.5", "20240105")).zip(t, zip.Store))
+	want := readtest.Outcome{
+		Rows:         []string{"2! NOT_TIMESTAMP 45296.5", "3: 2024-01-05 00:00:00"},
+		Descriptions: []string{"at '45296.5' is a plain number; if it counts days, give its cell a date format"},
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestSeveralFiles(t *testing.T) {
 	options := reading("id:int",
 		readtest.File(t, "a.xlsx", workbook(grid("id", "1")).zip(t, zip.Store)), readtest.File(t, "b.xlsx", ""),

@@ -62,7 +62,7 @@ func (e *Encoder) String(_ int, v string, null bool) {
 	switch {
 	case size >= 8:
 		found = e.suspects(move8(to, from, size-8))
-		for i := 0; i < size-8; i += 8 {
+		for i := 0; i < size-8 && found&highBits == 0; i += 8 {
 			found |= e.suspects(move8(to, from, i))
 		}
 	case size >= 4:

@@ -128,11 +128,21 @@ func (f *Field) mask(declared bool) *value.DateMask {
 	return nil
 }
 
+// unpadded gives the fast parsers a second try at a number that follows a space, as all do in some files.
+func (f *Field) unpadded(text string) (bare string, point byte, ok bool) {
+	if !strings.HasPrefix(text, " ") {
+		return "", 0, false
+	}
+	bare = value.Trim(text)
+	point, ok = f.Notation.Point()
+	return bare, point, ok && !f.Notation.Doubtful(bare)
+}
+
 // Int reads an int.
 func (f *Field) Int(b *engine.Block, c Cell) (int64, bool) {
 	return read(f, b, c, func(f *Field, text string, declared bool) (int64, value.Fault) {
-		if _, plain := f.Notation.Point(); plain {
-			if v, ok := value.FastInt(value.Trim(text)); ok {
+		if bare, _, ok := f.unpadded(text); ok {
+			if v, ok := value.FastInt(bare); ok {
 				return v, value.OK
 			}
 		}
@@ -156,8 +166,8 @@ func (f *Field) Decimal(b *engine.Block, c Cell) (int64, bool) {
 // Wide reads a decimal of any precision.
 func (f *Field) Wide(b *engine.Block, c Cell) (value.Int128, bool) {
 	return read(f, b, c, func(f *Field, text string, declared bool) (value.Int128, value.Fault) {
-		if point, plain := f.Notation.Point(); plain && !f.Notation.Doubtful(value.Trim(text)) {
-			if v, ok := value.FastDecimal(value.Trim(text), point, f.Type.Precision, f.Type.Scale); ok {
+		if bare, point, ok := f.unpadded(text); ok {
+			if v, ok := value.FastDecimal(bare, point, f.Type.Precision, f.Type.Scale); ok {
 				return value.Widen(v), value.OK
 			}
 		}

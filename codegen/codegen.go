@@ -22,6 +22,9 @@ const loopsFile = "pipeline.go"
 
 // Generate returns the files of a pipeline's main package, by name.
 func Generate(pipeline *plan.Pipeline) (map[string][]byte, error) {
+	if pipeline.Workflow != nil {
+		return generateWorkflow(pipeline)
+	}
 	p := newProgram(pipeline, "main")
 	if err := p.writePackage(); err != nil {
 		return nil, err

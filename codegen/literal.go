@@ -17,6 +17,8 @@ var constantNames = map[any]string{
 	spec.BranchHop: "BranchHop", spec.RejectHop: "RejectHop", spec.SideHop: "SideHop",
 	spec.Filtered: "Filtered", spec.Merged: "Merged",
 	spec.ReportAll: "ReportAll", spec.ReportConcatenate: "ReportConcatenate",
+	spec.OnSuccess: "OnSuccess", spec.OnFailure: "OnFailure", spec.Always: "Always",
+	spec.OnTrue: "OnTrue", spec.OnFalse: "OnFalse", spec.OnStopped: "OnStopped",
 	spec.AbortFail: "AbortFail", spec.AbortStop: "AbortStop", spec.AbortStopInput: "AbortStopInput",
 }
 

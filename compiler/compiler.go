@@ -22,19 +22,47 @@ type Options struct {
 	// Preview names a step whose first PreviewRows rows are printed, in place of any output.
 	Preview     string
 	PreviewRows int
+	// Project is the project's folder, if it is not that of [ProjectOf].
+	Project string
 }
 
 // Compile returns the plan of a YAML file, a CUE file or a CUE package, or nil if it has added an error to diags.
 func Compile(path string, options Options, diags *diag.List) *plan.Pipeline {
+	if IsProjectFile(path) {
+		diags.Errorf(diag.Pos{Source: &diag.Source{Name: path}}, diag.Unreadable, "this is the project's file, which has nothing to run").Fixf("name a pipeline or a workflow")
+		return nil
+	}
 	definition := load.Path(path, diags)
 	if definition == nil {
 		return nil
 	}
-	return compilePipeline(definition, options, diags)
+	p := loadProject(path, options.Project, diags)
+	var compiled *plan.Pipeline
+	if isWorkflow(definition) {
+		compiled = compileWorkflow(path, definition, p, options, diags)
+	} else {
+		compiled = compilePipeline(definition, p, options, diags)
+	}
+	if compiled != nil {
+		compiled.RunConfigs = p.runConfigs()
+	}
+	return compiled
 }
 
-func compilePipeline(definition *load.Node, options Options, diags *diag.List) *plan.Pipeline {
+// Check reports the mistakes of a definition, or of a project's file.
+func Check(path string, diags *diag.List) {
+	var own diag.List
+	if IsProjectFile(path) {
+		load.NewSchema().Check(load.Path(path, &own), "#Project", &own)
+	} else {
+		Compile(path, Options{}, &own)
+	}
+	diags.Merge(&own)
+}
+
+func compilePipeline(definition *load.Node, p project, options Options, diags *diag.List) *plan.Pipeline {
 	load.NewSchema().Check(definition, "#Pipeline", diags)
+	p.lend(definition, nil)
 	pipeline := lowering(definition, diags).Build()
 	if pipeline == nil || options.Preview == "" {
 		return pipeline

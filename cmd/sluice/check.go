@@ -22,7 +22,7 @@ func checkCommand() *cobra.Command {
 		RunE: work(func(cmd *cobra.Command, args []string) error {
 			var diags diag.List
 			for _, path := range args {
-				compiler.Compile(path, compiler.Options{}, &diags)
+				compiler.Check(path, &diags)
 				if err := cmd.Context().Err(); err != nil {
 					return err
 				}

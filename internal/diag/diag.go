@@ -62,6 +62,9 @@ func (l *List) add(severity Severity, pos Pos, code Code, message string) *Diagn
 	return d
 }
 
+// Merge adds the diagnostics of another list.
+func (l *List) Merge(other *List) { l.added = append(l.added, other.added...) }
+
 // HasErrors reports whether any error was added.
 func (l *List) HasErrors() bool {
 	return slices.ContainsFunc(l.added, func(d *Diagnostic) bool { return d.Severity == Error })

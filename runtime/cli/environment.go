@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/cli/internal/environment"
-	"github.com/sluice-etl/sluice/runtime/cli/internal/memory"
 	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -44,7 +44,7 @@ func (s *session) applyRunConfig(config spec.RunConfig) error {
 	err := cmp.Or(
 		fallBack(&s.threads, "threads", config.Threads, upTo(maxThreads)),
 		fallBack(&s.rowSetSize, "row_set_size", config.RowSetSize, upTo(maxRowSetSize)),
-		fallBack(&s.memory, "memory", config.Memory, memory.Parse),
+		fallBack(&s.memory, "memory", config.Memory, report.ParseBytes),
 	)
 	if err != nil {
 		return fmt.Errorf("run configuration %s: %w", config.Name, err)

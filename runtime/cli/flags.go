@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/sluice-etl/sluice/runtime/cli/internal/memory"
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
 )
 
 const (
@@ -49,6 +49,14 @@ func Flags() (flags *pflag.FlagSet, args func() []string) {
 	}
 }
 
+// Project returns the value of --project among parsed [Flags], or "".
+func Project(flags *pflag.FlagSet) string {
+	if given := flags.Lookup("project").Value.(*setting).given; len(given) > 0 {
+		return given[len(given)-1]
+	}
+	return ""
+}
+
 func (o *options) flags() *pflag.FlagSet {
 	o.params, o.level = map[string]string{}, logs.Basic
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
@@ -71,7 +79,7 @@ func (o *options) flags() *pflag.FlagSet {
 	add("threads", "", "work on `N` threads (default one per core)", into(&o.threads, upTo(maxThreads)))
 	add("row-set-size", "", fmt.Sprintf("the most `ROWS` in a block (default %d)", engine.DefaultRowSetSize), into(&o.rowSetSize, upTo(maxRowSetSize)))
 	add("memory", "", "spill to disk to stay near `SIZE`, such as 256MiB or 2GB (default half the container's limit, or half the RAM)",
-		into(&o.memory, memory.Parse))
+		into(&o.memory, report.ParseBytes))
 	add("temp-dir", "", "spill into `DIR` (default the system's temporary folder)", into(&o.tempDir, path))
 	return flags
 }

@@ -41,6 +41,7 @@ func Chapters() []Chapter {
 		{"Text", textFunctions()}, {"Numbers", numberFunctions()}, {"Dates and times", dateFunctions()},
 		{"Conversion", conversionFunctions()}, {"Nulls and choices", choiceFunctions()},
 		{"The row and the run", contextFunctions()}, {"Aggregates", aggregateFunctions()}, {"Windows", windowFunctions()},
+		{"Workflows", workflowFunctions()},
 	}
 }
 

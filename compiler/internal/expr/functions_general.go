@@ -167,6 +167,17 @@ func windowFunctions() []Function {
 	})
 }
 
+func workflowFunctions() []Function {
+	return within("the check or set of a workflow", []Function{
+		{Name: "status", Params: "action", Doc: "How an earlier action last ended: success, failed, stopped or skipped."},
+		{Name: "rows_read", Params: "action[, step]", Doc: "The rows of its sources, or those that one step read."},
+		{Name: "rows_written", Params: "action[, step]", Doc: "The rows that its sinks kept, rejects apart, or those that one step passed on."},
+		{Name: "rows_rejected", Params: "action[, step]", Doc: "The rows that it rejected, or that one step did."},
+		{Name: "result_rows", Params: "action", Doc: "The number of result rows that it handed up."},
+		{Name: "result_field", Params: "action, field", Doc: "A field of the first of them; null if there is none."},
+	})
+}
+
 func within(steps string, functions []Function) []Function {
 	for i := range functions {
 		functions[i].Steps = steps

@@ -1,0 +1,169 @@
+// Package actions wires the actions of a workflow, checks them and lowers each kind to a task.
+//
+// As with steps, the schema has already checked the options. A node that it refused is nil or Broken, and gets no
+// second message.
+package actions
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// maxActions is the most actions that a workflow may have.
+const maxActions = 1000
+
+// kinds returns the function that lowers each kind of action, by its key in the schema.
+func kinds() map[string]func(*action) plan.Invoke {
+	return map[string]func(*action) plan.Invoke{
+		"pipeline": call, "workflow": call,
+		"abort": abort, "success": success, "log": logMessage, "set": set, "check": check,
+		"file_exists": fileExists, "files": files, "command": command, "mail": mail, "http": webhook,
+	}
+}
+
+// Callee is a compiled definition that an action runs.
+type Callee struct {
+	Plan *plan.Pipeline
+	// Lent names the parameters that it has from the project, which the workflow passes on unasked.
+	Lent []string
+	// CanStop says that a run of it may end as stopped.
+	CanStop bool
+}
+
+// workflow is a definition while it is being lowered.
+type workflow struct {
+	*lower.Pipeline
+	callees map[*load.Node]*Callee
+	actions []*action
+	byName  map[string]*action
+
+	variables map[string]*variable
+	// hidden says that a mistake may have hidden variables or result rows, and miswired that it may have hidden hops.
+	hidden, miswired bool
+}
+
+// action is an action while it is being lowered.
+type action struct {
+	*workflow
+	plan.Action
+	// node is the whole action, and options the value of its kind.
+	node, options *load.Node
+	in, out       []hop
+	// reach holds the actions that this one can lead to, itself included.
+	reach   map[*action]bool
+	lowered bool
+	// result holds the fields of the rows that it hands up, and row those of ${row.FIELD}.
+	result, row []spec.Field
+}
+
+// Calls returns the options of each action that runs another definition.
+func Calls(definition *load.Node) (calls []*load.Node) {
+	for _, node := range definition.Get("actions").Items() {
+		for _, kind := range []string{"pipeline", "workflow"} {
+			if options := node.Get(kind); File(options) != nil {
+				calls = append(calls, options)
+			}
+		}
+	}
+	return calls
+}
+
+// File returns the path in the options of a call.
+func File(options *load.Node) *load.Node { return shortFor("file", options) }
+
+// Lower completes the plan of a workflow, whose parameters p has declared. Callees holds, for each of [Calls], the
+// definition that it runs, unless that has a mistake.
+func Lower(p *lower.Pipeline, callees map[*load.Node]*Callee) {
+	w := &workflow{Pipeline: p, callees: callees, byName: map[string]*action{}, variables: map[string]*variable{}}
+	p.Plan.Name, p.Plan.Workflow = p.Definition.Get("workflow").Text(), &plan.Workflow{}
+	for _, entry := range p.Definition.Get("params").Entries() {
+		if strings.HasPrefix(entry.Key, "failure.") {
+			p.Diags.Errorf(entry.Pos, diag.BadValue, "a parameter cannot be called %q", entry.Key).Fixf("names that start with failure. are built in")
+		}
+	}
+	nodes := p.Definition.Get("actions").Items()
+	if len(nodes) > maxActions {
+		p.Errorf(nodes[maxActions], diag.TooLarge, "the workflow has more than %d actions", maxActions).Fixf("move some to a workflow of their own, or use for_each")
+		return
+	}
+	for _, node := range nodes {
+		w.declare(node)
+	}
+	for _, a := range w.wire() {
+		a.lower()
+	}
+	for _, a := range w.actions {
+		if p.Plan.Workflow.Actions = append(p.Plan.Workflow.Actions, a.Action); a.result != nil {
+			p.Plan.Workflow.Result, p.Plan.Handover.Result = a.Name, a.result
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(w.variables)) {
+		p.Plan.Handover.Variables = append(p.Plan.Handover.Variables, spec.Field{Name: name, Type: w.variables[name].Type})
+	}
+}
+
+func (w *workflow) declare(node *load.Node) {
+	name := node.Get("name")
+	a := &action{workflow: w, node: node}
+	a.Name, a.Line, a.Parallel = name.Text(), node.Pos().Line, node.Get("parallel").Bool()
+	w.actions = append(w.actions, a)
+	switch first := w.byName[a.Name]; {
+	case name == nil:
+	case strings.TrimSpace(a.Name) == "":
+		w.Errorf(name, diag.BadValue, "the action's name is empty").Fixf("name it after what it does, such as load")
+	case first != nil:
+		w.Errorf(name, diag.DuplicateName, "there is already an action %q, on line %d", a.Name, first.Line).Fixf("rename one of them")
+	default:
+		w.byName[a.Name] = a
+	}
+
+	known := load.NewSchema().Keys("#ActionKinds")
+	found := slices.DeleteFunc(slices.Clone(node.Entries()), func(e load.Entry) bool { return !slices.Contains(known, e.Key) })
+	switch {
+	case len(found) == 1:
+		a.Kind, a.options = found[0].Key, node.Get(found[0].Key)
+	case len(found) > 1:
+		w.Diags.Errorf(found[1].Pos, diag.StepKind, "the action is both %s and %s", found[0].Key, found[1].Key).
+			Fixf("make them two actions, each starting with \"- name:\"")
+	case !node.Broken(): // else the kind is probably misspelt, which has been said
+		w.Errorf(node, diag.StepKind, "the action does not say what it does").Fixf("add one of: %s", strings.Join(known, ", "))
+	}
+	w.miswired = w.miswired || node.Broken() || a.Kind == "" || w.byName[a.Name] != a
+}
+
+func (a *action) lower() {
+	a.Timeout = a.setting(a.node.Get("timeout"))
+	if retry := a.node.Get("retry"); retry != nil {
+		a.Retry = spec.Retry{Times: a.setting(shortFor("times", retry)), Delay: "1s", Backoff: retry.Get("backoff").Bool()}
+		if retry.IsMap() {
+			a.Retry.Delay = a.setting(retry.Get("delay"))
+		}
+	}
+	if a.options == nil {
+		a.hidden = true
+	} else {
+		a.Task = kinds()[a.Kind](a)
+	}
+	a.lowered = true
+}
+
+// task describes a call of a function of the runtime.
+func task(pkg, name string, args ...any) plan.Invoke {
+	return plan.Invoke{Package: expr.Runtime(pkg), Name: name, Args: args}
+}
+
+// shortFor returns an option that may also stand alone, as the whole value of its key.
+func shortFor(key string, options *load.Node) *load.Node {
+	if options.IsMap() {
+		return options.Get(key)
+	}
+	return options
+}

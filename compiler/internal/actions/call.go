@@ -1,0 +1,143 @@
+package actions
+
+import (
+	"slices"
+
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+func call(a *action) plan.Invoke {
+	callee, file := a.callees[a.options], File(a.options)
+	if callee == nil {
+		a.hidden = true
+		return plan.Invoke{}
+	}
+	kind, function := "pipeline", "RunPipeline"
+	if callee.Plan.Workflow != nil {
+		kind, function = "workflow", "RunWorkflow"
+	}
+	if kind != a.Kind {
+		a.Errorf(file, diag.Conflict, "%s is a %s", callee.Plan.File, kind).Fixf("write %s in place of %s", kind, a.Kind)
+	}
+	if callee.CanStop && !a.has(spec.OnStopped) {
+		a.Diags.Warnf(file.Pos(), diag.UnhandledStop, "an abort step can stop %s, which would then count as a success", callee.Plan.File).
+			Fixf("add on_stopped, naming the action that should follow then")
+	}
+
+	var options spec.Call
+	a.giveRows(callee.Plan, &options)
+	options.Params = a.pass(callee)
+	a.row, a.result, a.Detail = nil, callee.Plan.Handover.Result, file.Text()
+	if options.ForEach {
+		a.Detail += ", for each row of " + options.Rows
+	}
+	for _, v := range callee.Plan.Handover.Variables {
+		a.define(v.Name, v.Type, file.Pos())
+	}
+	return task("workflow", function, callee.Plan, options)
+}
+
+func (a *action) pass(callee *Callee) (passed []spec.Setting) {
+	given, declared := a.options.Get("params"), callee.Plan.Params
+	var names []string
+	for _, param := range declared {
+		names = append(names, param.Name)
+	}
+	misspelt := given.Broken()
+	for _, entry := range given.Entries() {
+		i := slices.Index(names, entry.Key)
+		if i < 0 {
+			a.Diags.Errorf(entry.Pos, diag.UnknownParam, "%s has no parameter %q", callee.Plan.File, entry.Key).
+				Fixf("declare it there, under params").Suggest(entry.Key, names)
+			misspelt = true
+			continue
+		}
+		a.checkValue(entry.Value, declared[i])
+		passed = append(passed, spec.Setting{Name: entry.Key, Value: a.template(entry.Value, use{shown: !declared[i].Secret})})
+	}
+	for _, param := range declared {
+		switch {
+		case given.Has(param.Name):
+		case slices.Contains(callee.Lent, param.Name):
+			a.checkName(param.Name, File(a.options).Pos(), use{shown: !param.Secret})
+			passed = append(passed, spec.Setting{Name: param.Name, Value: "${" + param.Name + "}"})
+		case param.Required && param.Env == "" && !misspelt:
+			a.Errorf(File(a.options), diag.MissingParam, "%s needs the parameter %q", callee.Plan.File, param.Name).
+				Fixf("pass it, as params: {%s: \"${%[1]s}\"}", param.Name)
+		}
+	}
+	return passed
+}
+
+func (a *action) checkValue(value *load.Node, param spec.Param) {
+	if !lower.IsFixed(value) {
+		return
+	}
+	if param.Secret {
+		a.Errorf(value, diag.Secret, "%q is a secret, and this value would be in the binary", param.Name).Fixf("pass a secret parameter of the workflow")
+	} else if fault := engine.CheckText(value.Text(), param.Type, nil); fault != 0 {
+		a.Errorf(value, diag.TypeMismatch, "%q %s", value.Text(), fault.Problem()).Fixf("write %s", expr.Describe(param.Type))
+	}
+}
+
+// giveRows finds the action whose result rows the callee gets, and checks that they have the fields that it reads.
+func (a *action) giveRows(callee *plan.Pipeline, options *spec.Call) {
+	reads, named := callee.Handover.Reads, a.options.Get("rows_from")
+	if each := a.options.Get("for_each"); each != nil {
+		if named != nil {
+			a.Errorf(named, diag.Conflict, "under for_each, each run gets its own row").Fixf("remove rows_from")
+		}
+		named, options.ForEach = each, true
+	} else if named != nil && reads == nil {
+		a.Errorf(named, diag.Conflict, "%s reads no result rows", callee.File).Fixf("give it a read_result step, or write for_each to run it once for each row")
+	}
+
+	var from *action
+	switch {
+	case named.IsScalar():
+		if from = a.resolve(named.Text(), named.Pos()); from == nil || !a.follows(from, "\""+from.Name+"\"", named.Pos()) || !a.handsUp(from, named.Pos()) {
+			return
+		}
+	case named != nil || reads == nil:
+		return
+	default:
+		if from = a.nearestResult(); from == nil {
+			options.CallerRows, a.Plan.Handover.Reads = true, append(a.Plan.Handover.Reads, reads...)
+			return
+		}
+	}
+	if options.Rows = from.Name; options.ForEach {
+		a.row = from.result
+	}
+	for _, name := range reads {
+		a.resultField(from.result, name, File(a.options).Pos())
+	}
+}
+
+// nearestResult looks back along every path. It returns nil if no action on them hands up rows.
+func (a *action) nearestResult() *action {
+	var nearest []*action
+	seen := map[*action]bool{}
+	for pending := slices.Clone(a.in); len(pending) > 0; pending = pending[1:] {
+		switch from := pending[0].from; {
+		case seen[from]:
+		case from.result != nil:
+			seen[from], nearest = true, append(nearest, from)
+		default:
+			seen[from], pending = true, append(pending, from.in...)
+		}
+	}
+	if len(nearest) == 0 {
+		return nil
+	}
+	if len(nearest) > 1 {
+		a.Errorf(File(a.options), diag.Conflict, "both %q and %q hand up result rows for this action", nearest[0].Name, nearest[1].Name).Fixf("choose one, with rows_from")
+	}
+	return nearest[0]
+}

@@ -1,0 +1,145 @@
+package actions
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+type variable struct {
+	spec.Type
+	setters []*action
+}
+
+var (
+	variableName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
+	builtIn      = regexp.MustCompile(`^(PROJECT_HOME$|(run|row|failure)\.)`)
+)
+
+func (w *workflow) param(name string) *spec.Param {
+	if i := slices.IndexFunc(w.Plan.Params, func(p spec.Param) bool { return p.Name == name }); i >= 0 {
+		return &w.Plan.Params[i]
+	}
+	return nil
+}
+
+// define notes that the action sets a variable.
+func (a *action) define(name string, t spec.Type, pos diag.Pos) {
+	switch v := a.variables[name]; {
+	case !variableName.MatchString(name) || builtIn.MatchString(name):
+		a.Diags.Errorf(pos, diag.BadValue, "a variable cannot be called %q", name).
+			Fixf("use letters, digits, _, - and . only; PROJECT_HOME and names that start with run., row. or failure. are built in")
+	case a.param(name) != nil:
+		a.Diags.Errorf(pos, diag.DuplicateName, "this sets a variable %q, but that is a parameter, which never changes", name).Fixf("rename one of them")
+	case v == nil:
+		a.variables[name] = &variable{t, []*action{a}}
+	case v.Kind != t.Kind:
+		a.Diags.Errorf(pos, diag.TypeMismatch, "this sets %q to %s, but %q sets it to %s", name, expr.Describe(t), v.setters[0].Name, expr.Describe(v.Type)).
+			Fixf("convert one of them, or use two variables")
+	default:
+		v.Type, _ = expr.Common(v.Type, t)
+		v.setters = append(v.setters, a)
+	}
+}
+
+// variable returns nil if no earlier action sets one of that name.
+func (a *action) variable(name string, pos diag.Pos) *variable {
+	v := a.variables[name]
+	if v != nil {
+		for _, setter := range v.setters {
+			if setter != a && !a.follows(setter, fmt.Sprintf("%q, which sets %s,", setter.Name, name), pos) {
+				break
+			}
+		}
+	}
+	return v
+}
+
+func (a *action) reportUnknown(name string, pos diag.Pos) *diag.Diagnostic {
+	if a.hidden || a.miswired && a.Diags.HasErrors() {
+		return nil
+	}
+	d := a.Diags.Errorf(pos, diag.UnknownParam, "there is no parameter %q, and no earlier action sets such a variable", name)
+	known := append(slices.Sorted(maps.Keys(a.variables)), "PROJECT_HOME", "run.date", "run.time", "run.id", "failure.action", "failure.message")
+	for _, param := range a.Plan.Params {
+		known = append(known, param.Name)
+	}
+	if near, ok := diag.Nearest(name, known); ok {
+		return d.Fixf("did you mean %q?", near)
+	}
+	return d.Fixf("declare it under params, or set it with set or set_variables; $${ is a plain ${")
+}
+
+// use says what a template is for.
+type use struct {
+	// shown refuses secrets, and lenient lets a variable that was never set be empty, so that an alert still goes out.
+	shown, lenient bool
+}
+
+// setting checks a template that steers the action, and returns it.
+func (a *action) setting(n *load.Node) string { return a.template(n, use{}) }
+
+// prose checks a template that a person will read, and returns it.
+func (a *action) prose(n *load.Node) string { return a.template(n, use{shown: true, lenient: true}) }
+
+func (a *action) template(n *load.Node, u use) string {
+	for piece := range spec.Pieces(n.Text()) {
+		if piece.IsName {
+			a.checkName(piece.Text, n.PosAt(piece.Offset), u)
+		}
+	}
+	return n.Text()
+}
+
+func (a *action) checkName(name string, pos diag.Pos, u use) {
+	field, isField := strings.CutPrefix(name, "row.")
+	switch param := a.param(name); {
+	case slices.Contains([]string{"PROJECT_HOME", "run.date", "run.time", "run.id", "failure.action", "failure.message"}, name):
+	case param != nil:
+		if param.Secret && u.shown {
+			a.Diags.Errorf(pos, diag.Secret, "%q is a secret, and would be shown here", name).
+				Fixf("pass it only to a secret parameter, a connection, a mail's password, an http action or a command")
+		}
+	case isField && a.row != nil:
+		a.resultField(a.row, field, pos)
+	case isField && !a.options.Has("for_each"):
+		a.Diags.Errorf(pos, diag.UnknownParam, "${%s} has no value here", name).Fixf("it can stand in the params of an action with for_each")
+	case isField:
+	case a.variable(name, pos) == nil:
+		a.reportUnknown(name, pos)
+	case !u.lenient && !slices.Contains(a.variables[name].setters, a) && !slices.Contains(a.Needs, name):
+		a.Needs = append(a.Needs, name)
+	}
+}
+
+func (a *action) resultField(fields []spec.Field, name string, pos diag.Pos) (spec.Field, bool) {
+	var names []string
+	for _, field := range fields {
+		if names = append(names, field.Name); field.Name == name {
+			return field, true
+		}
+	}
+	a.Diags.Errorf(pos, diag.UnknownField, "the result rows have no field %q", name).Suggest(name, names)
+	return spec.Field{}, false
+}
+
+func (a *action) settings(n *load.Node, u use) (pairs []spec.Setting) {
+	for _, entry := range n.Entries() {
+		pairs = append(pairs, spec.Setting{Name: entry.Key, Value: a.template(entry.Value, u)})
+	}
+	return pairs
+}
+
+func (a *action) templates(n *load.Node, u use) (texts []string) {
+	for _, item := range n.Items() {
+		texts = append(texts, a.template(item, u))
+	}
+	return texts
+}

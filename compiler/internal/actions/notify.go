@@ -1,0 +1,111 @@
+package actions
+
+import (
+	"cmp"
+	"encoding/json"
+	netmail "net/mail"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+func mail(a *action) plan.Invoke {
+	o, text := a.options, use{shown: true, lenient: true}
+	for _, key := range []string{"from", "reply_to", "to", "cc", "bcc"} {
+		for _, n := range o.Get(key).Items() {
+			if _, err := netmail.ParseAddressList(n.Text()); err != nil && lower.IsFixed(n) {
+				a.Errorf(n, diag.BadValue, "%q is not a mail address", n.Text()).Fixf("write ops@example.com or Operations <ops@example.com>, with commas between several")
+			}
+		}
+	}
+	switch password := o.Get("password"); {
+	case o.Has("user") != o.Has("password"):
+		a.Errorf(cmp.Or(password, o.Get("user"), o), diag.MissingKey, "user and password go together").Fixf("add the other")
+	case lower.IsFixed(password):
+		a.Errorf(password, diag.Secret, "the password would be in the binary").Fixf("write ${smtp_password}, and declare that as {secret: true, env: SMTP_PASSWORD}")
+	}
+	limit, err := report.ParseBytes(o.Get("attach_limit").Text())
+	if n := o.Get("attach_limit"); n != nil {
+		a.Fine(n, diag.BadValue, err)
+	}
+	options := spec.Mail{
+		Server: a.setting(o.Get("server")), TLS: o.Get("tls").Text(), CAFile: a.setting(o.Get("ca_file")),
+		User: a.setting(o.Get("user")), Password: a.setting(o.Get("password")),
+		From: a.prose(o.Get("from")), ReplyTo: a.prose(o.Get("reply_to")),
+		To: a.templates(o.Get("to"), text), Cc: a.templates(o.Get("cc"), text), Bcc: a.templates(o.Get("bcc"), text),
+		Subject: a.prose(o.Get("subject")), Body: a.prose(o.Get("body")), Summary: o.Get("summary").Bool(),
+		AttachRejects: o.Get("attach_rejects").Bool(), Attach: a.templates(o.Get("attach"), text), AttachLimit: limit,
+	}
+	a.Detail = "to " + strings.Join(options.To, ", ")
+	return task("mail", "Send", options)
+}
+
+var headerName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
+
+func webhook(a *action) plan.Invoke {
+	o, address := a.options, shortFor("url", a.options)
+	options := spec.HTTP{
+		Method: cmp.Or(o.Get("method").Text(), "POST"), URL: a.setting(address), CAFile: a.setting(o.Get("ca_file")),
+		Query: a.settings(o.Get("query"), use{lenient: true}), Headers: a.settings(o.Get("headers"), use{}),
+	}
+	if u, err := url.Parse(options.URL); lower.IsFixed(address) && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+		a.Errorf(address, diag.BadValue, "this is not a web address").Fixf("write one that starts with https:// or http://")
+	}
+	for _, entry := range o.Get("headers").Entries() {
+		if !headerName.MatchString(entry.Key) {
+			a.Diags.Errorf(entry.Pos, diag.BadValue, "a header cannot be called %q", entry.Key).Fixf("use letters, digits and - only")
+		}
+	}
+	switch {
+	case o.Has("json") && o.Has("body"):
+		a.Diags.Errorf(o.KeyPos("body"), diag.Conflict, "a request has one body").Fixf("remove json or body")
+	case o.Has("json"):
+		options.Body, options.IsJSON = new(a.document(o.Get("json"))), true
+	case o.Has("body"):
+		options.Body = new(a.template(o.Get("body"), use{lenient: true}))
+	}
+	a.Detail = options.Method + " " + options.URL
+	return task("webhook", "Send", options)
+}
+
+// document spells a tree as JSON, in whose strings the ${names} are left for the run.
+func (a *action) document(n *load.Node) string {
+	var parts []string
+	switch {
+	case n.IsMap():
+		for _, entry := range n.Entries() {
+			parts = append(parts, jsonString(strings.ReplaceAll(entry.Key, "${", "$${"))+":"+a.document(entry.Value))
+		}
+		return "{" + strings.Join(parts, ",") + "}"
+	case n.IsList():
+		for _, item := range n.Items() {
+			parts = append(parts, a.document(item))
+		}
+		return "[" + strings.Join(parts, ",") + "]"
+	case !n.IsScalar():
+		return "null"
+	case !n.Quoted() && json.Valid([]byte(n.Text())): // a number or a truth value
+		return n.Text()
+	}
+	// Spelled piece by piece, so that a ${ which is never closed cannot reach the } of the document.
+	for piece := range spec.Pieces(a.template(n, use{lenient: true})) {
+		if text := jsonString(piece.Text); piece.IsName {
+			parts = append(parts, "${"+piece.Text+"}")
+		} else {
+			parts = append(parts, strings.ReplaceAll(text[1:len(text)-1], "${", "$${"))
+		}
+	}
+	return `"` + strings.Join(parts, "") + `"`
+}
+
+func jsonString(text string) string {
+	quoted, _ := json.Marshal(text) // a string always marshals
+	return string(quoted)
+}

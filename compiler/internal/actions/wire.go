@@ -1,0 +1,261 @@
+package actions
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// triggers is in the order in which hops are followed.
+var triggers = []spec.Trigger{spec.OnSuccess, spec.OnTrue, spec.OnFalse, spec.OnStopped, spec.OnFailure, spec.Always}
+
+// maxRuns is the most runs of actions that one run of a workflow may come to.
+const maxRuns = 100_000
+
+type hop struct {
+	from, to *action
+	on       spec.Trigger
+	pos      diag.Pos
+}
+
+func (a *action) asks() bool { return a.Kind == "check" || a.Kind == "file_exists" }
+
+func (a *action) ends() bool { return a.Kind == "abort" || a.Kind == "success" }
+
+func (a *action) has(trigger spec.Trigger) bool { return a.node.Has(string(trigger)) }
+
+// wire connects the actions, and returns them in an order in which each follows all that can run before it.
+func (w *workflow) wire() []*action {
+	if len(w.actions) == 0 {
+		return nil
+	}
+	errors := w.Diags.Errors()
+	for _, a := range w.actions {
+		a.wireWritten()
+	}
+	for _, a := range w.actions {
+		a.wireAwaited()
+	}
+	fallback := w.Definition.Get("on_failure")
+	handlers := w.resolveAll(fallback)
+	w.miswired = w.miswired || w.Diags.Errors() > errors || w.Definition.Broken()
+	for i, a := range w.actions[:len(w.actions)-1] {
+		below := w.actions[i+1]
+		if !a.ends() && !a.has(spec.OnSuccess) && !a.has(spec.OnTrue) && !a.has(spec.Always) && len(below.in) == 0 && !slices.Contains(handlers, below) {
+			a.connect(below, a.plainTrigger(), below.node.Pos())
+		}
+	}
+	handling := reach(handlers...)
+	for _, a := range w.actions {
+		if !handling[a] && !a.has(spec.OnFailure) && !a.ends() && a.Kind != "log" {
+			for _, handler := range handlers {
+				a.connect(handler, spec.OnFailure, fallback.Pos())
+			}
+		}
+	}
+
+	for _, a := range w.actions {
+		slices.SortStableFunc(a.out, func(x, y hop) int { return slices.Index(triggers, x.on) - slices.Index(triggers, y.on) })
+		for _, h := range a.out {
+			a.Hops = append(a.Hops, spec.ActionHop{On: h.on, To: h.to.Name})
+		}
+		a.reach = reach(a)
+		a.checkArrivals()
+	}
+	w.checkReached(handling)
+	order := w.sort()
+	w.checkRuns(order)
+	return order
+}
+
+func (a *action) plainTrigger() spec.Trigger {
+	if a.asks() {
+		return spec.OnTrue
+	}
+	return spec.OnSuccess
+}
+
+func (a *action) connect(to *action, on spec.Trigger, pos diag.Pos) {
+	h := hop{a, to, on, pos}
+	a.out, to.in = append(a.out, h), append(to.in, h)
+}
+
+func (w *workflow) resolve(name string, pos diag.Pos) *action {
+	if w.byName[name] == nil {
+		w.Diags.Errorf(pos, diag.UnknownAction, "there is no action %q", name).Suggest(name, slices.Sorted(maps.Keys(w.byName)))
+	}
+	return w.byName[name]
+}
+
+func (w *workflow) resolveAll(names *load.Node) (found []*action) {
+	for _, name := range names.Items() {
+		if name.Broken() {
+			continue
+		}
+		if a := w.resolve(name.Text(), name.Pos()); slices.Contains(found, a) {
+			w.Errorf(name, diag.DuplicateName, "%q is listed twice", a.Name).Fixf("remove one of them")
+		} else if a != nil {
+			found = append(found, a)
+		}
+	}
+	return found
+}
+
+func (a *action) wireWritten() {
+	for _, on := range triggers {
+		names, key := a.node.Get(string(on)), a.node.KeyPos(string(on))
+		switch {
+		case names == nil || a.Kind == "":
+		case a.ends():
+			a.Diags.Errorf(key, diag.Conflict, "nothing can follow %s", a.Kind).Fixf("remove %s, or put that action before this one", on)
+			continue
+		case (on == spec.OnTrue || on == spec.OnFalse) && !a.asks():
+			a.Diags.Errorf(key, diag.Conflict, "only check and file_exists are true or false").Fixf("write on_success or on_failure")
+		case on == spec.OnStopped && a.Kind != "pipeline":
+			a.Diags.Errorf(key, diag.Conflict, "only a pipeline can end as stopped").Fixf("remove on_stopped")
+		}
+		for _, to := range a.resolveAll(names) {
+			a.connect(to, on, names.Pos())
+		}
+	}
+}
+
+func (a *action) wireAwaited() {
+	names := a.node.Get("wait_for")
+	for _, from := range a.resolveAll(names) {
+		a.WaitFor = append(a.WaitFor, from.Name)
+		switch {
+		case from.ends():
+			a.Errorf(names, diag.Conflict, "nothing can follow %q, which is %s", from.Name, from.Kind).Fixf("wait for the action before it")
+		case !slices.ContainsFunc(a.in, func(h hop) bool { return h.from == from }):
+			from.connect(a, from.plainTrigger(), names.Pos())
+		}
+	}
+}
+
+func (a *action) checkArrivals() {
+	for _, h := range a.in {
+		if a.WaitFor != nil && !a.miswired && !slices.Contains(a.WaitFor, h.from.Name) {
+			a.Diags.Errorf(h.pos, diag.Conflict, "%q leads to %q, which does not wait for it", h.from.Name, a.Name).Fixf("add it to the wait_for of %q, or remove the hop", a.Name)
+		}
+	}
+}
+
+func reach(from ...*action) map[*action]bool {
+	reached := map[*action]bool{}
+	for pending := slices.Clone(from); len(pending) > 0; pending = pending[1:] {
+		if a := pending[0]; !reached[a] {
+			reached[a] = true
+			for _, h := range a.out {
+				pending = append(pending, h.to)
+			}
+		}
+	}
+	return reached
+}
+
+// checkReached reports only the first of a string of actions that nothing leads to.
+func (w *workflow) checkReached(handling map[*action]bool) {
+	reached := maps.Clone(w.actions[0].reach)
+	maps.Copy(reached, handling)
+	for _, a := range w.actions {
+		if !reached[a] && !w.miswired {
+			w.Errorf(a.node.Get("name"), diag.Unreachable, "no path from the first action leads to %q", a.Name).
+				Fixf("name it in a hop such as on_success, or remove it; only an action without on_success or always goes on to the one below")
+			maps.Copy(reached, a.reach)
+		}
+	}
+}
+
+// sort reports cycles. Its order is the reverse of that in which a search leaves the actions; since the search takes
+// the last hop first, branches come out in the order in which they run.
+func (w *workflow) sort() (order []*action) {
+	var path []*action
+	seen := map[*action]bool{}
+	var visit func(a *action)
+	visit = func(a *action) {
+		seen[a], path = true, append(path, a)
+		for _, h := range slices.Backward(a.out) {
+			if at := slices.Index(path, h.to); at >= 0 {
+				w.reportCycle(h, path[at:])
+			} else if !seen[h.to] {
+				visit(h.to)
+			}
+		}
+		path, order = path[:len(path)-1], append(order, a)
+	}
+	visit(w.actions[0])
+	slices.Reverse(order)
+	for _, a := range w.actions {
+		if reached := len(order); !seen[a] {
+			visit(a)
+			slices.Reverse(order[reached:])
+		}
+	}
+	return order
+}
+
+func (w *workflow) reportCycle(h hop, cycle []*action) {
+	var names []string
+	for _, a := range cycle {
+		names = append(names, a.Name)
+	}
+	w.miswired = true
+	w.Diags.Errorf(h.pos, diag.Cycle, "the hops form a cycle: %s -> %s", strings.Join(names, " -> "), h.to.Name).
+		Fixf("to try again, use retry; to wait for a file, file_exists with wait; to repeat for each row, for_each")
+}
+
+// checkRuns guards against branches that meet again and again, each time doubling the runs of what follows.
+func (w *workflow) checkRuns(order []*action) {
+	runs := map[*action]float64{}
+	for _, a := range slices.Backward(order) {
+		after := map[spec.Trigger]float64{}
+		for _, h := range a.out {
+			after[h.on] += runs[h.to] / float64(max(len(h.to.WaitFor), 1))
+		}
+		runs[a] = 1 + after[spec.Always] + max(after[spec.OnSuccess]+after[spec.OnTrue], after[spec.OnFalse], after[spec.OnStopped], after[spec.OnFailure])
+		if runs[a] > maxRuns {
+			w.Errorf(a.node, diag.TooLarge, "the actions from here on could run more than %d times, since each runs once for every path to it", maxRuns).
+				Fixf("give the actions at which branches meet a wait_for")
+			return
+		}
+	}
+}
+
+// follows checks that another action has ended, or will never run, by the time that this one starts.
+func (a *action) follows(other *action, what string, pos diag.Pos) bool {
+	switch {
+	case a.miswired:
+		return other.lowered
+	case !other.lowered:
+		a.Diags.Errorf(pos, diag.Conflict, "%s cannot have run before this action", what).Fixf("put it earlier on the path")
+	case a.races(other):
+		a.Diags.Errorf(pos, diag.Conflict, "%s runs in parallel with this action", what).Fixf("add it to this action's wait_for")
+	default:
+		return true
+	}
+	return false
+}
+
+func (a *action) races(other *action) bool {
+	if other.reach[a] {
+		return false
+	}
+	for _, fork := range a.actions {
+		if !fork.Parallel {
+			continue
+		}
+		for _, x := range fork.out {
+			if x.to.reach[a] && slices.ContainsFunc(fork.out, func(y hop) bool {
+				return x.to != y.to && (x.on == y.on || x.on == spec.Always || y.on == spec.Always) && y.to.reach[other]
+			}) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,51 @@
+package steps
+
+import (
+	"cmp"
+
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+func setVariables(s *lower.Step, in *lower.Stream) *lower.Stream {
+	var variables lower.Row
+	s.Compute(&variables, s.Options, in)(in)
+	for _, entry := range s.Options.Entries() {
+		s.Claim("the variable "+entry.Key, entry.Value)
+	}
+	s.Plan.Handover.Variables = append(s.Plan.Handover.Variables, handUp(s, in, "NewVariables", variables.Fields)...)
+	return in
+}
+
+func writeResult(s *lower.Step, in *lower.Stream) *lower.Stream {
+	fields := in.Fields
+	if chosen := s.Options.Get("fields"); chosen != nil {
+		fields, _ = in.AllNamed(chosen)
+	}
+	s.Claim("the result rows", s.Options)
+	s.Plan.Handover.Result = handUp(s, in, "NewResult", fields)
+	return in
+}
+
+func handUp(s *lower.Step, in *lower.Stream, constructor string, fields []lower.Field) (handed []spec.Field) {
+	if len(fields) == 0 && !in.Incomplete() && !s.Diags.HasErrors() {
+		s.Diags.Errorf(s.Pos(), diag.BadValue, "there is nothing to hand up")
+	}
+	write := &plan.Write{Part: s.Part("", lower.Constructor("handover", constructor, lower.Names(fields)))}
+	for _, field := range fields {
+		handed, write.Values = append(handed, spec.Field{Name: field.Name, Type: field.Column.Type}), append(write.Values, s.HandedOver(field.Expr()))
+	}
+	in.Write(write)
+	return handed
+}
+
+func readResult(s *lower.Step, _ *lower.Stream) *lower.Stream {
+	d := declareFields(s, spec.Marks{})
+	for _, field := range d.fields {
+		s.Plan.Handover.Reads = append(s.Plan.Handover.Reads, cmp.Or(field.Column, field.Name))
+	}
+	zone, _ := s.ZoneOption()
+	return d.scan(s, lower.Constructor("handover", "NewReader", d.fields, zone), false)
+}

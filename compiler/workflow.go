@@ -1,0 +1,150 @@
+package compiler
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/compiler/internal/actions"
+	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// maxCallDepth is the most workflows that may be inside each other.
+const maxCallDepth = 16
+
+func isWorkflow(definition *load.Node) bool {
+	return !definition.Has("steps") && (definition.Has("workflow") || definition.Has("actions"))
+}
+
+// callTree compiles a workflow and all that it calls, each definition once.
+type callTree struct {
+	project
+	// compiled maps real paths to callees, which are nil after a mistake. Open lists the paths being compiled.
+	compiled map[string]*actions.Callee
+	open     []string
+}
+
+func compileWorkflow(path string, definition *load.Node, p project, options Options, diags *diag.List) *plan.Pipeline {
+	tree := &callTree{project: p, compiled: map[string]*actions.Callee{}}
+	top := tree.workflow(path, definition, diags)
+	whole := diag.Pos{Source: definition.Pos().Source}
+	switch {
+	case top == nil:
+		return nil
+	case options.Preview != "":
+		diags.Errorf(whole, diag.UnknownStep, "a workflow has no steps to preview").Fixf("name one of its pipelines")
+		return nil
+	case top.Plan.Handover.Reads != nil:
+		diags.Warnf(whole, diag.NoResult, "an action reads result rows that no action before it hands up, so it gets none unless a calling workflow has some").
+			Fixf("run a pipeline with write_result before it, or write \"rows_from: null\"")
+	}
+	return top.Plan
+}
+
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	absolute, _ := filepath.Abs(path) // without a working directory, no file was read
+	return absolute
+}
+
+func (t *callTree) workflow(path string, definition *load.Node, diags *diag.List) *actions.Callee {
+	t.open = append(t.open, realPath(path))
+	defer func() { t.open = t.open[:len(t.open)-1] }()
+	load.NewSchema().Check(definition, "#Workflow", diags)
+
+	callees, hashes := map[*load.Node]*actions.Callee{}, sha256.New()
+	var passedOn []string
+	for _, call := range actions.Calls(definition) {
+		if callee := t.callee(folderOf(path), actions.File(call), diags); callee != nil {
+			callees[call] = callee
+			hashes.Write([]byte(callee.Plan.Hash))
+			passedOn = append(passedOn, slices.DeleteFunc(slices.Clone(callee.Lent), call.Get("params").Has)...)
+		}
+	}
+	lent := t.lend(definition, passedOn)
+	p := lowering(definition, diags)
+	if actions.Lower(p, callees); diags.HasErrors() {
+		return nil
+	}
+	hashes.Write([]byte(p.Plan.Hash))
+	p.Plan.File, p.Plan.Hash = filepath.Base(definition.Get("actions").Pos().Source.Name), hex.EncodeToString(hashes.Sum(nil))
+	return &actions.Callee{Plan: p.Plan, Lent: lent}
+}
+
+// callee returns nil after a mistake.
+func (t *callTree) callee(folder string, file *load.Node, diags *diag.List) *actions.Callee {
+	path, ok := t.locate(folder, file, diags)
+	if !ok {
+		return nil
+	}
+	key := realPath(path)
+	switch callee, done := t.compiled[key]; {
+	case slices.Contains(t.open, key):
+		diags.Errorf(file.Pos(), diag.Cycle, "%s would call itself, by way of this action", filepath.Base(path)).Fixf("to repeat it for each row of a result, use for_each")
+		return nil
+	case len(t.open) > maxCallDepth:
+		diags.Errorf(file.Pos(), diag.TooLarge, "workflows are more than %d deep inside each other", maxCallDepth).Fixf("call this one from a workflow further out")
+		return nil
+	case done:
+		return callee
+	}
+	var own diag.List // so that the mistakes of one definition hide none of another's
+	t.compiled[key] = t.compile(path, &own)
+	diags.Merge(&own)
+	return t.compiled[key]
+}
+
+func (t *callTree) compile(path string, diags *diag.List) *actions.Callee {
+	definition := load.Path(path, diags)
+	if definition == nil {
+		return nil
+	} else if isWorkflow(definition) {
+		return t.workflow(path, definition, diags)
+	}
+	load.NewSchema().Check(definition, "#Pipeline", diags)
+	lent := t.lend(definition, nil)
+	pipeline := lowering(definition, diags).Build()
+	if pipeline == nil {
+		return nil
+	}
+	canStop := slices.ContainsFunc(definition.Get("steps").Items(), func(step *load.Node) bool {
+		return step.Has("abort") && step.Get("abort").Get("mode").Text() != string(spec.AbortFail)
+	})
+	return &actions.Callee{Plan: pipeline, Lent: lent, CanStop: canStop}
+}
+
+func (t *callTree) locate(folder string, file *load.Node, diags *diag.List) (path string, ok bool) {
+	path, inHome := strings.CutPrefix(file.Text(), "${PROJECT_HOME}/")
+	if inHome {
+		folder = t.home
+	}
+	if strings.Contains(path, "${") {
+		diags.Errorf(file.Pos(), diag.BadValue, "the definition is compiled into the binary, so a parameter cannot choose it").
+			Fixf("write one action for each, and choose between them with check")
+		return "", false
+	}
+	if path = filepath.FromSlash(path); !filepath.IsAbs(path) {
+		path = filepath.Join(folder, path)
+	}
+	if exists(path) {
+		return path, true
+	}
+	d := diags.Errorf(file.Pos(), diag.Unreadable, "there is no file %s", path).Fixf("the path starts at this workflow's folder, or at ${PROJECT_HOME}/")
+	var beside []string
+	entries, _ := os.ReadDir(filepath.Dir(path)) // without the folder there is nothing to suggest
+	for _, entry := range entries {
+		beside = append(beside, entry.Name())
+	}
+	if near, ok := diag.Nearest(filepath.Base(path), beside); ok {
+		d.Fixf("did you mean %q?", near)
+	}
+	return "", false
+}

@@ -1,0 +1,65 @@
+package plan
+
+import "github.com/sluice-etl/sluice/runtime/spec"
+
+// Workflow is what a workflow has in place of steps and phases.
+type Workflow struct {
+	// Actions is in written order.
+	Actions []Action
+	// Result names the action whose result rows are handed up to a caller.
+	Result string
+}
+
+// Action is a checked action.
+type Action struct {
+	spec.Action
+	Line int
+	// Detail says in a few words what the action works on.
+	Detail string
+	// Task makes its work. Besides the usual arguments, it may take a callee's *Pipeline, a *Expr that is a bool,
+	// and any number of [Assignment].
+	Task Invoke
+}
+
+// Assignment gives a variable the value of a text expression if it has one, and else that of a template.
+type Assignment struct {
+	Name, Template string
+	Compute        *Expr
+}
+
+// Handover is what a definition exchanges with a workflow that calls it.
+type Handover struct {
+	Variables []spec.Field
+	// Result holds the fields of the rows that it hands up, and Reads names those that it needs of rows it is given.
+	Result []spec.Field
+	Reads  []string
+}
+
+// Callee returns the pipeline or workflow that the action runs, or nil.
+func (a Action) Callee() *Pipeline {
+	for _, arg := range a.Task.Args {
+		if callee, ok := arg.(*Pipeline); ok {
+			return callee
+		}
+	}
+	return nil
+}
+
+// WithCallees returns the definition and all that it calls, each once and after those that it calls itself.
+func (p *Pipeline) WithCallees() (all []*Pipeline) {
+	seen := map[*Pipeline]bool{nil: true}
+	var visit func(*Pipeline)
+	visit = func(p *Pipeline) {
+		if seen[p] {
+			return
+		}
+		if seen[p] = true; p.Workflow != nil {
+			for _, action := range p.Workflow.Actions {
+				visit(action.Callee())
+			}
+		}
+		all = append(all, p)
+	}
+	visit(p)
+	return all
+}

@@ -1,0 +1,9 @@
+package schema
+
+#Kinds: {
+	// Hands the rows up to the calling workflow, for a later action. They are held in memory, up to 64 MiB.
+	write_result?: {
+		// The fields to hand up. Left out, all are.
+		fields?: #Names
+	}
+}

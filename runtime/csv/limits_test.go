@@ -69,3 +69,16 @@ func TestLowestHeader(t *testing.T) {
 	path := writeFile(t, filepath.Join(t.TempDir(), "in.csv"), strings.Repeat("title\n\n", inputs.HeaderLines-1)+"a\n1\n")
 	readCase{rows: []string{"100: 1"}, skipped: 98}.check(t, read(reading("a", path), setting{}))
 }
+
+func TestLongestHeader(t *testing.T) {
+	for size, want := range map[int]readCase{maxProbed - 1: {}, maxProbed: {failure: []string{"line 1", "4 MiB"}}} {
+		path := writeFile(t, filepath.Join(t.TempDir(), "in.csv"), "a,"+strings.Repeat("x", size-2)+"\n")
+		want.check(t, read(reading("a", path), setting{}))
+	}
+}
+
+func TestLargestWindow(t *testing.T) {
+	const emptyFrameWithAWindowOf256MiB = "\x28\xB5\x2F\xFD\x00\x90\x01\x00\x00"
+	path := writeFile(t, filepath.Join(t.TempDir(), "in.csv.zst"), emptyFrameWithAWindowOf256MiB)
+	readCase{failure: []string{"window of over 128 MiB"}}.check(t, read(reading("a", path), setting{}))
+}

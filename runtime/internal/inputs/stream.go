@@ -91,7 +91,10 @@ func (s *Stream) Read(p []byte) (n int, err error) {
 	if err == nil {
 		n, err = s.content.Read(p)
 	}
-	if err != nil && !errors.Is(err, io.EOF) && s.compression != Plain && !s.raw.failed {
+	switch {
+	case errors.Is(err, zstd.ErrWindowSizeExceeded):
+		err = errors.New("it needs a window of over 128 MiB; decompress it first, or compress it without --long")
+	case err != nil && !errors.Is(err, io.EOF) && s.compression != Plain && !s.raw.failed:
 		err = fmt.Errorf("it is cut short, damaged or not a %s file: %w", s.compression, err)
 	}
 	return n, err

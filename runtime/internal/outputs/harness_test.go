@@ -19,6 +19,8 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
+const maxFiles = 150
+
 // job writes lines under the header "h". Its step is the first, and has three copies.
 type job struct {
 	engine.Config
@@ -47,6 +49,7 @@ func (j job) stage(ctx context.Context) *engine.Run {
 	pipeline := engine.Pipeline{Pipeline: spec.Pipeline{Steps: steps}, Build: func(run *engine.Run) []engine.Phase {
 		format := outputs.Format{Header: "h", LineEnd: "\n"}
 		sink := outputs.NewSink(run, 0, output, format)
+		sink.LimitFiles(maxFiles)
 		first := statetest.Feed(len(j.lines), func(b *engine.Block) statetest.Loops {
 			out := new(outputs.Buffer)
 			out.Attach(sink, b)

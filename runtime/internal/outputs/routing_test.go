@@ -61,6 +61,16 @@ func TestValuesThatShareAFileFail(t *testing.T) {
 	tree{}.check(t)
 }
 
+func TestTooManyFilesFail(t *testing.T) {
+	tree{}.enter(t)
+	j := job{path: "*.csv"}
+	for i := range maxFiles + 1 {
+		j.lines = append(j.lines, fmt.Sprint(i))
+	}
+	j.run(t, "*.csv would be more than 150 files")
+	tree{}.check(t)
+}
+
 func TestMoreRowsThanMayWaitInMemory(t *testing.T) {
 	for _, path := range []string{"*.csv", "*.csv.zst"} {
 		tree{}.enter(t)

@@ -42,6 +42,8 @@ type Sink struct {
 	format Format
 	namer  *Namer
 	stager *Stager
+	// maxFiles is MaxFiles, but for tests.
+	maxFiles int
 
 	turnstile engine.Turnstile
 	encode    func(dst, src []byte) ([]byte, error)
@@ -70,7 +72,7 @@ type document struct {
 func NewSink(run *engine.Run, step int, output spec.Output, format Format) *Sink {
 	s := &Sink{
 		run: run, step: step, output: output, format: format,
-		namer: NewNamer(run, step, output), stager: NewStager(run, step),
+		namer: NewNamer(run, step, output), stager: NewStager(run, step), maxFiles: MaxFiles,
 		packers: map[inputs.Compression]*packer{}, byKey: map[string]*document{},
 	}
 	if format.NewEncoder != nil {
@@ -94,8 +96,8 @@ func (s *Sink) Open() error {
 }
 
 func (s *Sink) open(key []byte) (*document, error) {
-	if len(s.documents) == MaxFiles {
-		return nil, fmt.Errorf("%s would be more than %d files; choose a field with fewer values", s.describe(), MaxFiles)
+	if len(s.documents) == s.maxFiles {
+		return nil, fmt.Errorf("%s would be more than %d files; choose a field with fewer values", s.describe(), s.maxFiles)
 	}
 	path := s.namer.Path(key)
 	file, err := s.stager.Create(path)

@@ -57,7 +57,7 @@ func TestManyFilesNeedFewDescriptors(t *testing.T) {
 	tree{}.enter(t)
 	statetest.Limit(t, syscall.RLIMIT_NOFILE, 64)
 	j, want := job{path: "*/x.gz"}, tree{}
-	for i := range 150 {
+	for i := range maxFiles {
 		j.lines, want[fmt.Sprint(i, "/x.gz")] = append(j.lines, fmt.Sprint(i)), fmt.Sprintf("h\n%d\n", i)
 	}
 	j.run(t, "")

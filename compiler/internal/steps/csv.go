@@ -76,6 +76,9 @@ func writeOriginal(s *lower.Step, in *lower.Stream, write *plan.Write) {
 			s.Diags.Errorf(s.Options.KeyPos(key), diag.Conflict, "original writes whole records as they were read").Fixf("remove %s", key)
 		}
 	}
+	if escape := s.Options.Get("escape_formulas"); escape.Bool() {
+		s.Errorf(escape, diag.Conflict, "original writes records as they were read, and escapes nothing").Fixf("remove one of the two")
+	}
 	write.Original, write.Values = true, raw
 }
 

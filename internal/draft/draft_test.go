@@ -62,9 +62,6 @@ func TestTypes(t *testing.T) {
 		"7|N/A|-":               `{type: int, null_if: [N/A, "-"]}`,
 		"NA|FR":                 "string",
 		"|":                     "string  # no value in the sample",
-		"$1,200.50|-$3.00":      `{type: "decimal(18,2)", format: "$#,##0.00"}`,
-		"$1,200.50|($3.00)":     `{type: "decimal(18,2)", format: "$#,##0.00;($#,##0.00)"}`,
-		"12.5%|7%":              `{type: "decimal(18,3)", format: "#,##0.#%"}`,
 		"TRUE|TRUE":             "bool",
 		"Y|n":                   "bool",
 		"F|F":                   "string",
@@ -79,11 +76,11 @@ func TestTypes(t *testing.T) {
 		"1/25/2024 1:05 PM":     `{type: timestamp, format: "M/d/yyyy h:mm a"}`,
 		"25/12/2024 18:30:00":   `{type: timestamp, format: "dd/MM/yyyy HH:mm:ss"}`,
 		"10:30|11:00":           "string",
-		"1|2|3|4|5|2A":          `string  # would be int but for 1 of 6 values, such as "2A"`,
+		"1|2|3|4|5|2A":          `string  # CHECK: would be int but for 1 of 6 values, such as "2A"`,
 		many + "twelve":         `int  # CHECK: rejects 1 of 200 values, such as "twelve"`,
 		many + "1.5":            "decimal(18,1)",
 		many + "007":            "string  # has leading zeros",
-		many + "x|y|z":          `string  # would be int but for 3 of 202 values, such as "x"`,
+		many + "x|y|z":          `string  # CHECK: would be int but for 3 of 202 values, such as "x"`,
 	} {
 		got, err := drafted(t, "a.tsv", "v\tnote\n"+strings.ReplaceAll(values+"|", "|", "\ta\n"))
 		if want := "separator: tab\nfields:\nv: " + want + "\nnote: string"; got != want || err != nil {
@@ -125,6 +122,35 @@ decimal: "."  # CHECK: the sample also fits ",", under which some numbers differ
 grouping: ","
 fields:
 a: int
+b: string`,
+		},
+		{
+			"a grouped int is not a fraction", "a.csv", "a,b,start date\n\"1,200\",\"1,234.50\",45296\n3,7.25,45297\n", `
+separator: ","
+decimal: "."
+grouping: ","
+fields:
+a: int
+b: decimal(18,2)
+start_date: int  # CHECK: may be a spreadsheet's serial dates; if so, export them as dates`,
+		},
+		{
+			"amounts", "a.csv", "a|b|c\n$1,200.50|1,200.50|12.5%\n-$3.00|(3.00)|7%\n", `
+separator: "|"
+decimal: "."
+grouping: ","
+fields:
+a: {type: "decimal(18,2)", format: "$#,##0.00"}
+b: {type: "decimal(18,2)", format: "#,##0.00;(#,##0.00)"}
+c: {type: "decimal(18,3)", format: "#,##0.#%"}`,
+		},
+		{
+			"amounts that do not settle the marks", "a.csv", "a;b\n1.234 €;x\n", `
+separator: ";"
+decimal: ","  # CHECK: the sample also fits ".", under which some numbers differ a thousandfold
+grouping: "."
+fields:
+a: {type: int, format: "#,##0 €"}
 b: string`,
 		},
 		{

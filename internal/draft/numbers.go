@@ -23,7 +23,7 @@ var (
 func chooseMarks(columns []*values, semicolons bool) (value.Notation, []option) {
 	score := func(n value.Notation) (read int) {
 		for _, v := range columns {
-			if r := v.asNumber(n); v.tolerates(r) && r.Type.Kind != spec.String {
+			if r := v.number(n); r != nil {
 				read += len(v.texts) - len(r.misfits)
 			}
 		}
@@ -42,7 +42,7 @@ func chooseMarks(columns []*values, semicolons bool) (value.Notation, []option) 
 	switch {
 	case freely > best, freely == best && best == second, freely == best && likely.Decimal == "." && !semicolons:
 		return free, nil
-	case best == second:
+	case best == second && slices.ContainsFunc(columns, func(v *values) bool { return v.hasMarks(likely) }):
 		mark.remark = doubt("the sample also fits %q, under which some numbers differ a thousandfold", other.Decimal)
 	}
 	if likely.Grouping = groupingOf(columns, likely); likely.Grouping == "" {
@@ -51,12 +51,25 @@ func chooseMarks(columns []*values, semicolons bool) (value.Notation, []option) 
 	return likely, []option{mark, {key: "grouping", value: quoted(likely.Grouping)}}
 }
 
+// hasMarks reports whether the column is of numbers, some with a point or a comma.
+func (v *values) hasMarks(n value.Notation) bool {
+	return v.number(n) != nil && slices.ContainsFunc(v.texts, func(text string) bool { return strings.ContainsAny(text, ".,") })
+}
+
+// number returns the column's reading as a number, if that is good enough to be chosen.
+func (v *values) number(n value.Notation) *reading {
+	if r := v.asNumber(n); v.tolerates(r) && r.Type.Kind != spec.String {
+		return r
+	}
+	return nil
+}
+
 // groupingOf returns the mark that the numbers of the columns have between their digits, if they agree on one.
 func groupingOf(columns []*values, n value.Notation) string {
 	var marks []string
 	for _, v := range columns {
-		r := v.asNumber(n)
-		if !v.tolerates(r) || r.Type.Kind == spec.String {
+		r := v.number(n)
+		if r == nil {
 			continue
 		}
 		for text := range v.fitting(r) {
@@ -98,7 +111,7 @@ func (v *values) asNumber(n value.Notation) *reading {
 	case anyText:
 	}
 	best := v.tryNumber(n, "")
-	if !v.tolerates(best) {
+	if !v.tolerates(best) && n.Decimal != "" { // without declared marks, a format would decide them unseen
 		for _, format := range v.amountFormats(n) {
 			best = better(best, v.tryNumber(n, format))
 		}
@@ -115,9 +128,14 @@ func (v *values) asNumber(n value.Notation) *reading {
 	}
 	if best.Type = seen.holder(); best.Type.Kind == spec.String {
 		best.remark, best.Format, best.misfits = note("has too many digits for a number"), "", nil
+	} else if seen.whole == serialDigits && v.namedAsDate() {
+		best.remark = doubt("may be a spreadsheet's serial dates; if so, export them as dates")
 	}
 	return best
 }
+
+// serialDigits is the length of a day's number in a spreadsheet, from 1927 to 2173.
+const serialDigits = 5
 
 func (v *values) tryNumber(n value.Notation, format string) *reading {
 	if format != "" {

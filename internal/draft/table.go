@@ -180,7 +180,7 @@ func (t *table) settle(columns []values, readings []*reading) []field {
 		v, r := &columns[i], readings[i]
 		fresh := slices.DeleteFunc(slices.Clone(r.misfits), func(at int) bool { return rejected[v.rows[at]] })
 		if !v.tolerates(r) || len(fresh) > room {
-			fields[i].remark = note("would be %s but for %s", r.Type.Kind, v.describeMisfits(r))
+			fields[i].remark = doubt("would be %s but for %s", r.Type.Kind, v.describeMisfits(r))
 			continue
 		}
 		for _, at := range fresh {

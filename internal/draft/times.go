@@ -25,6 +25,8 @@ var (
 	dateName = regexp.MustCompile(`(^|_)(date|day|dt|datum|fecha)(_|$)`)
 )
 
+func (v *values) namedAsDate() bool { return dateName.MatchString(identifier(v.name, "")) }
+
 func (v *values) timeKind() spec.Kind {
 	clocks := 0
 	for _, text := range v.texts {
@@ -43,7 +45,7 @@ func (v *values) tryTime(kind spec.Kind, format string) *reading {
 	if format != "" {
 		mask = value.MustDateMask(format)
 	}
-	named := dateName.MatchString(identifier(v.name, ""))
+	named := v.namedAsDate()
 	return v.try(kind, format, func(text string) bool {
 		var fault value.Fault
 		if kind == spec.Date {

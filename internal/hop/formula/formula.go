@@ -1,0 +1,150 @@
+// Package formula spells Sluice expressions, and knows how Hop reads and writes values.
+package formula
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// Null is the expression for a null.
+const Null = "null"
+
+var (
+	identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	reserved   = []string{
+		"and", "or", "not", "in", "matches", "contains", "startswith", "endswith", "let", "if", "else", "true", "false", "nil", "null",
+	}
+)
+
+// Name returns the expression for a field.
+func Name(field string) string {
+	if identifier.MatchString(field) && !slices.Contains(reserved, strings.ToLower(field)) {
+		return field
+	}
+	return Call("field", Text(field))
+}
+
+// Text returns a text constant.
+func Text(text string) string {
+	if strings.ContainsAny(text, `\"`) && strconv.CanBackquote(text) {
+		return "`" + text + "`"
+	}
+	return strconv.Quote(text)
+}
+
+// Call returns a call of a function.
+func Call(function string, args ...string) string {
+	return function + "(" + strings.Join(args, ", ") + ")"
+}
+
+// List returns the right side of in.
+func List(items []string) string { return "[" + strings.Join(items, ", ") + "]" }
+
+// Infix joins operands with an operator. Operands that have an operator of their own get brackets.
+func Infix(operator string, operands ...string) string {
+	return join(operator, operands, " ")
+}
+
+// And joins conditions.
+func And(conditions ...string) string { return join("and", conditions, " or ", " ? ", " ?? ") }
+
+// Or joins conditions.
+func Or(conditions ...string) string { return join("or", conditions, " and ", " ? ", " ?? ") }
+
+// Not negates a condition.
+func Not(condition string) string { return "not " + bracket(condition, " ") }
+
+// If chooses between two values.
+func If(condition, then, otherwise string) string {
+	return bracket(condition, " ? ", " ?? ") + " ? " + bracket(then, " ? ", " ?? ") + " : " + bracket(otherwise, " ?? ")
+}
+
+func join(operator string, operands []string, weaker ...string) string {
+	if len(operands) == 1 {
+		return operands[0]
+	}
+	parts := make([]string, len(operands))
+	for i, operand := range operands {
+		parts[i] = bracket(operand, weaker...)
+	}
+	return strings.Join(parts, " "+operator+" ")
+}
+
+// bracket puts an expression in brackets if one of the operators stands at its top level.
+func bracket(expression string, operators ...string) string {
+	depth := 0
+	for rest := expression; rest != ""; rest = rest[1:] {
+		switch rest[0] {
+		case '"', '`':
+			if constant, err := strconv.QuotedPrefix(rest); err == nil {
+				rest = rest[len(constant)-1:]
+			}
+		case '(', '[':
+			depth++
+		case ')', ']':
+			depth--
+		case ' ':
+			if depth == 0 && slices.ContainsFunc(operators, func(operator string) bool { return strings.HasPrefix(rest, operator) }) {
+				return "(" + expression + ")"
+			}
+		}
+	}
+	return expression
+}
+
+// Replace returns text in which each old, of the pairs of old and new, is replaced in turn.
+func Replace(text string, pairs ...string) string {
+	for pair := range slices.Chunk(pairs, 2) {
+		text = Call("replace", text, Text(pair[0]), Text(pair[1]))
+	}
+	return text
+}
+
+// Trim applies one of Hop's trim types.
+func Trim(text, side string) string {
+	if function, ok := map[string]string{"left": "ltrim", "right": "rtrim", "both": "trim"}[side]; ok {
+		return Call(function, text)
+	}
+	return text
+}
+
+// BlankAsNull makes a null of an empty text, as most of Hop does.
+func BlankAsNull(text string) string { return Call("null_if", text, `""`) }
+
+// Template returns the expression for a text that holds ${names}.
+func Template(template string) string {
+	var parts []string
+	for piece := range spec.Pieces(template) {
+		switch {
+		case !piece.IsName:
+			parts = append(parts, Text(piece.Text))
+		case piece.Text == "run.copy":
+			parts = append(parts, "string(copy_nr())")
+		case piece.Text == "run.partition":
+			parts = append(parts, "partition_id()")
+		default:
+			parts = append(parts, Call("param", Text(piece.Text)))
+		}
+	}
+	if parts == nil {
+		return `""`
+	}
+	return Infix("+", parts...)
+}
+
+// Escape returns the template that stands for a text as it is.
+func Escape(text string) string { return strings.ReplaceAll(text, "${", "$${") }
+
+// Fixed returns the text of a template that holds no ${name}.
+func Fixed(template string) (text string, fixed bool) {
+	fixed = true
+	text = spec.Expand(template, func(string) string {
+		fixed = false
+		return ""
+	})
+	return text, fixed
+}

@@ -1,0 +1,139 @@
+package project
+
+import (
+	"bytes"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/internal/hop/emit"
+	"github.com/sluice-etl/sluice/internal/hop/tree"
+)
+
+// Environment is a named set of variables.
+type Environment struct {
+	Name      string
+	Place     tree.Place
+	Variables []Variable
+}
+
+// readEnvironments takes the environments that a hop-config.json lists, and any other file that has their shape.
+func (p *Project) readEnvironments(files []string) {
+	var listed []string
+	for _, path := range files {
+		if filepath.Base(path) == "hop-config.json" {
+			listed = append(listed, p.readHopConfig(path)...)
+		}
+	}
+	for _, path := range files {
+		name := strings.TrimSuffix(filepath.Base(path), ".json")
+		if slices.Contains(listed, path) || name == "hop-config" || name == "project-config" || strings.HasPrefix(path, p.MetadataFolder("")) {
+			continue
+		}
+		if data, err := tree.Load(path); err != nil || !bytes.Contains(data[:min(len(data), 1024)], []byte(`"variables"`)) {
+			continue // it is data
+		}
+		if variables := p.readVariables(path); variables != nil {
+			p.Environments = append(p.Environments, Environment{strings.TrimSuffix(name, "-config"), tree.Place{File: path}, variables})
+		}
+	}
+}
+
+func (p *Project) readVariables(path string) []Variable {
+	config, err := tree.Read(path, tree.JSON)
+	if err != nil {
+		p.Findings.Fail(err)
+	}
+	return variablesOf(config)
+}
+
+// readHopConfig returns the files that its environments are made of.
+func (p *Project) readHopConfig(path string) (files []string) {
+	config, err := tree.Read(path, tree.JSON)
+	if err != nil {
+		p.Findings.Fail(err)
+	}
+	p.Variables = append(variablesOf(config), p.Variables...)
+	for _, n := range config.All("projectsConfig/lifecycleEnvironments") {
+		environment := Environment{Name: n.Text("name"), Place: n.Place()}
+		for _, file := range n.All("configurationFiles") {
+			path, _ := p.Path(file.Value(), filepath.Dir(path), nil)
+			if !exists(path) {
+				p.Findings.Addf(Differs, file.Place(), environment.Name, "the environment's file %s is not there, and is left out", path)
+				continue
+			}
+			files, environment.Variables = append(files, path), append(environment.Variables, p.readVariables(path)...)
+		}
+		if environment.Variables != nil {
+			p.Environments = append(p.Environments, environment)
+		}
+	}
+	return files
+}
+
+// EnvironmentFile returns what environments/NAME.yaml holds.
+func (p *Project) EnvironmentFile(environment Environment) *emit.Map {
+	file := emit.Block()
+	for _, v := range environment.Variables {
+		_, inProject := find(p.Variables, v.Name)
+		switch {
+		case !isName(v.Name):
+			p.Findings.Addf(Differs, environment.Place, v.Name, "a parameter cannot have this name, so the variable is left out")
+		case p.isSecret(v.Name):
+			p.Findings.Addf(Differs, environment.Place, v.Name, "the secret is left out; set the environment variable %s", envName(v.Name))
+		case inProject:
+			p.Findings.Addf(Differs, environment.Place, v.Name, "the environment's value now overrides the project's, and not the other way round")
+			fallthrough
+		default:
+			file.Set(v.Name, p.flatten(v.Value, environment.Variables))
+		}
+	}
+	return file
+}
+
+// flatten replaces the variables that a value is made of, since Sluice expands a value only once.
+func (p *Project) flatten(value string, variables []Variable) string {
+	flat, _ := expand(value, func(name string) (string, bool) {
+		v, known := find(slices.Concat(p.Variables, variables), name)
+		return v.Value, known && !p.isSecret(name)
+	})
+	return flat
+}
+
+// File returns what sluice-project.yaml holds, or nil if there is nothing to share.
+func (p *Project) File() *emit.Map {
+	scope := p.NewScope(filepath.Join(p.Home, ConfigFile), "")
+	for _, v := range p.Variables {
+		switch {
+		case v.Name == "HOP_EMPTY_STRING_DIFFERS_FROM_NULL" && p.Enabled(v.Name):
+			p.Findings.Addf(Differs, scope.place, v.Name, "empty cells of files are still read as nulls; add keep_empty to the readers that need it")
+		case !strings.HasPrefix(v.Name, "HOP_"):
+			scope.declare(v.Name, v.Value, v.Description, scope.place)
+		}
+	}
+	file := emit.Block("version", 1).Option("description", p.config.Text("description")).
+		Option("params", scope.Params()).Option("run_configs", p.runConfigs())
+	if file.Spaced = true; file.Len() == 1 {
+		return nil
+	}
+	return file
+}
+
+func (p *Project) runConfigs() *emit.Map {
+	const hopsRowSetSize = 10000
+	configs := emit.Block()
+	for _, config := range p.AllMetadata("pipeline-run-configuration") {
+		name, local := config.Text("name"), config.Get("engineRunConfiguration/Local")
+		if local == nil {
+			p.Findings.Addf(Differs, config.Place(), name, "only the local engine is converted; this run configuration is left out")
+		} else if size := local.Int(hopsRowSetSize, "rowset_size"); size != hopsRowSetSize && size > 0 {
+			configs.Set(name, emit.Line("row_set_size", size))
+		} else if name != "local" {
+			configs.Set(name, emit.Line())
+		}
+		if config.Get("configurationVariables") != nil {
+			p.Findings.Addf(Differs, config.Place(), name, "a run configuration has no variables; put them in an environment")
+		}
+	}
+	return configs
+}

@@ -1,0 +1,128 @@
+package project
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/internal/hop/emit"
+	"github.com/sluice-etl/sluice/internal/hop/tree"
+)
+
+// Gravity says how much a finding matters.
+type Gravity int
+
+// The gravities, in the order in which they are reported.
+const (
+	// Differs is a behaviour that is not Hop's.
+	Differs Gravity = iota
+	// Bug is a mistake in the Hop definition, which the conversion mends.
+	Bug
+	// Unsupported leaves a definition that does not compile.
+	Unsupported
+	// Failed is a file that is missing or malformed.
+	Failed
+)
+
+// Finding is something that the user must know about the conversion.
+type Finding struct {
+	Gravity Gravity
+	Place   tree.Place
+	// Subject is the transform or action, if there is one.
+	Subject string
+	Text    string
+}
+
+// Findings collects findings, each once.
+type Findings []Finding
+
+// Addf adds a finding.
+func (f *Findings) Addf(gravity Gravity, place tree.Place, subject, format string, args ...any) {
+	if finding := (Finding{gravity, place, subject, fmt.Sprintf(format, args...)}); !slices.Contains(*f, finding) {
+		*f = append(*f, finding)
+	}
+}
+
+// Fail adds an error, at its own place if it has one.
+func (f *Findings) Fail(err error) {
+	if placed, ok := errors.AsType[*tree.Error](err); ok {
+		f.Addf(Failed, placed.Place, "", "%s", placed.Message)
+	} else {
+		f.Addf(Failed, tree.Place{}, "", "%v", err)
+	}
+}
+
+// Element is a transform or an action that is being converted.
+type Element struct {
+	*tree.Node
+	Name string
+	// Scope is that of its pipeline or workflow.
+	Scope *Scope
+
+	remarks, refusals []string
+}
+
+// NewElement returns the element that a node describes.
+func NewElement(node *tree.Node, scope *Scope) Element {
+	return Element{Node: node, Name: node.Text("name"), Scope: scope}
+}
+
+func (e *Element) find(gravity Gravity, list *[]string, prefix, text string) {
+	e.Scope.Project.Findings.Addf(gravity, e.Place(), e.Name, "%s", text)
+	if !slices.Contains(*list, prefix+text) {
+		*list = append(*list, prefix+text)
+	}
+}
+
+// Differsf says that the element does not behave as in Hop, and why.
+func (e *Element) Differsf(format string, args ...any) {
+	e.find(Differs, &e.remarks, "Unlike Hop: ", fmt.Sprintf(format, args...))
+}
+
+// Bugf says what the element got wrong in Hop, and what was done about it.
+func (e *Element) Bugf(format string, args ...any) {
+	e.find(Bug, &e.remarks, "Bug found: ", fmt.Sprintf(format, args...))
+}
+
+// Refusef says what cannot be converted. The element will not compile until someone has dealt with it.
+func (e *Element) Refusef(format string, args ...any) {
+	e.find(Unsupported, &e.refusals, "", fmt.Sprintf(format, args...))
+}
+
+// RefuseIf refuses an option that is switched on.
+func (e *Element) RefuseIf(path, what string) {
+	if e.Flag(path) {
+		e.Refusef("%s is not supported", what)
+	}
+}
+
+// Fail reports a file that the element needs, and refuses the element.
+func (e *Element) Fail(err error) {
+	e.Scope.Project.Findings.Fail(err)
+	e.refusals = append(e.refusals, err.Error())
+}
+
+// Template returns a text of Hop's with its variables as ${names}.
+func (e *Element) Template(text string) string { return e.Scope.template(text, e) }
+
+// Setting returns a text of Hop's that Sluice must know at compile time, with its variables at their defaults.
+func (e *Element) Setting(text string) string { return e.Scope.setting(text, e) }
+
+// CheckUnread reports the options that the conversion has not looked at. A switch that is on surely changes something.
+func (e *Element) CheckUnread() {
+	e.Ignore("type", "description", "attributes", "attributes_hac", "GUI", "xloc", "yloc", "nr", "draw")
+	for _, option := range e.Unread() {
+		if option.IsSwitch {
+			e.Refusef("the option %s is not supported", option.Path)
+		} else {
+			e.Differsf("the option %s is not known to the importer, and is left out", option.Path)
+		}
+	}
+}
+
+// Annotate puts the element's findings on its step or action. No schema has the key of a refusal.
+func (e *Element) Annotate(m *emit.Map) {
+	m.Comment = strings.Join(e.remarks, "\n")
+	m.Option("unsupported", strings.Join(e.refusals, "; "))
+}

@@ -1,0 +1,274 @@
+package project
+
+import (
+	"cmp"
+	"encoding/hex"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/internal/hop/emit"
+	"github.com/sluice-etl/sluice/internal/hop/tree"
+)
+
+// Param is a parameter of a converted definition.
+type Param struct {
+	Name string
+	// Declared says that Hop's definition lists it. Any other stands for a variable.
+	Declared bool
+	// Default is a template, which counts if HasDefault is set.
+	Default     string
+	HasDefault  bool
+	Env         string
+	Description string
+
+	hopDefault string
+	usedAt     tree.Place
+}
+
+// Scope is the variables of one pipeline or workflow. Each that it uses becomes a parameter.
+type Scope struct {
+	Project *Project
+	// Name is the definition's.
+	Name string
+	// IsVariable, if set, tells the names that an earlier action has given a value, which need no parameter.
+	IsVariable func(name string) bool
+
+	place       tree.Place
+	params      []*Param
+	connections *emit.Map
+}
+
+// NewScope returns the scope of the definition in a file.
+func (p *Project) NewScope(file, name string) *Scope {
+	return &Scope{Project: p, Name: name, place: tree.Place{File: file}, connections: emit.Block()}
+}
+
+// Declare takes the parameters that a definition lists.
+func (s *Scope) Declare(parameters []*tree.Node) {
+	for _, n := range parameters {
+		value := n.Text("default_value")
+		if v, known := find(s.Project.Variables, n.Text("name")); known && v.Value != "" {
+			value = v.Value // as under hop-run
+		}
+		s.declare(n.Text("name"), value, n.Text("description"), n.Place())
+	}
+}
+
+func (s *Scope) declare(name, value, description string, at tree.Place) {
+	if !isName(name) {
+		s.Project.Findings.Addf(Differs, at, name, "a parameter cannot have this name, and is left out")
+		return
+	}
+	param := &Param{Name: name, Declared: true, HasDefault: true, Description: description, hopDefault: value, usedAt: at}
+	if strings.HasPrefix(value, "Encrypted ") {
+		s.Project.secrets = append(s.Project.secrets, name)
+	}
+	if !s.Project.isSecret(name) {
+		// The parameters that its default uses come before it.
+		param.Default = s.template(value, &Element{Name: name, Scope: s})
+	}
+	s.params = append(slices.DeleteFunc(s.params, func(p *Param) bool { return p.Name == name }), param)
+}
+
+// Param returns the parameter of a name, or nil.
+func (s *Scope) Param(name string) *Param {
+	if at := slices.IndexFunc(s.params, func(p *Param) bool { return p.Name == name }); at >= 0 {
+		return s.params[at]
+	}
+	return nil
+}
+
+// All returns the parameters so far.
+func (s *Scope) All() []*Param { return s.params }
+
+// Use makes a parameter of a variable, unless it has a value already.
+func (s *Scope) Use(param Param, at tree.Place) {
+	if s.Param(param.Name) == nil && (s.IsVariable == nil || !s.IsVariable(param.Name)) {
+		param.Declared, param.usedAt = false, at
+		s.params = append(s.params, &param)
+	}
+}
+
+// Default returns the value that a variable has when a run is given none.
+func (s *Scope) Default(name string) (string, bool) {
+	if param := s.Param(name); param != nil && param.Declared {
+		return param.hopDefault, true
+	}
+	return s.Project.Variable(name)
+}
+
+// IsSecret reports whether a parameter is one whose value no file may hold.
+func (s *Scope) IsSecret(name string) bool { return s.Project.isSecret(name) }
+
+// Params returns the params of the definition. Those that the project gives are left to it.
+func (s *Scope) Params() *emit.Map {
+	params := emit.Block()
+	for _, p := range s.params {
+		_, inProject := find(s.Project.Variables, p.Name)
+		options := emit.Line()
+		switch {
+		case s.IsSecret(p.Name):
+			options.Set("secret", true).Set("env", envName(p.Name))
+			s.Project.Findings.Addf(Differs, cmp.Or(p.usedAt, s.place), p.Name, "the secret is not copied; set the environment variable %s", envName(p.Name))
+		case inProject && !p.Declared && !strings.HasPrefix(p.Name, "HOP_"):
+			continue
+		case p.HasDefault:
+			options.Set("default", p.Default).Option("env", p.Env)
+		case inProject:
+			value, _ := s.Project.Variable(p.Name)
+			options.Set("default", value)
+		}
+		if options.Option("description", p.Description).Len() == 0 {
+			params.Set(p.Name, nil)
+		} else {
+			params.Set(p.Name, options.Short("default"))
+		}
+	}
+	return params
+}
+
+// Unsupplied returns the variables that neither the definition, its project nor an environment gives a value.
+func (s *Scope) Unsupplied() (names []string) {
+	for _, p := range s.params {
+		if _, known := s.Project.Variable(p.Name); !known && !p.HasDefault && !s.IsSecret(p.Name) {
+			names = append(names, p.Name)
+		}
+	}
+	return names
+}
+
+var (
+	// variable matches ${NAME}, %%NAME%%, $[hex bytes] and #{resolver:path}.
+	variable  = regexp.MustCompile(`\$\{([^{}]+)\}|%%([\pL\pN_.-]+)%%|\$\[([0-9A-Fa-f]{2}(?:, ?[0-9A-Fa-f]{2})*)\]|#\{([^{}:]+:[^{}]+)\}|\$\{`)
+	paramName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
+	notInName = regexp.MustCompile(`[^\pL\pN_.-]+`)
+	notInEnv  = regexp.MustCompile(`[^A-Z0-9]+`)
+	folder    = regexp.MustCompile(`^Internal\.(Entry\.Current|(Pipeline|Workflow)\.Filename)\.(Folder|Directory)$`)
+)
+
+func isName(name string) bool {
+	return paramName.MatchString(name) && name != "PROJECT_HOME" && !strings.HasPrefix(name, "run.") && !strings.HasPrefix(name, "row.")
+}
+
+// SafeName returns the nearest name that a definition, or a file of its own, may have.
+func SafeName(name string) string {
+	return cmp.Or(strings.Trim(notInName.ReplaceAllString(name, "_"), "_.-"), "unnamed")
+}
+
+func envName(name string) string { return notInEnv.ReplaceAllString(strings.ToUpper(name), "_") }
+
+func isFolderVariable(name string) bool { return folder.MatchString(name) }
+
+// substitute replaces each variable of a text, and decodes its hexadecimal bytes.
+func substitute(text string, replace func(name, spelling string) string) string {
+	return variable.ReplaceAllStringFunc(text, func(spelling string) string {
+		match := variable.FindStringSubmatch(spelling)
+		if match[3] == "" {
+			return replace(match[1]+match[2], spelling)
+		}
+		bytes, _ := hex.DecodeString(strings.NewReplacer(",", "", " ", "").Replace(match[3])) // the pattern has checked them
+		return strings.ToValidUTF8(string(bytes), "?")
+	})
+}
+
+// expand replaces variables over and over, as Hop does. Those without a value stay.
+func expand(text string, lookup func(name string) (string, bool)) (expanded string, known bool) {
+	const deepest, longest = 10, 1 << 16
+	for range deepest {
+		known = true
+		expanded = substitute(text, func(name, spelling string) string {
+			value, has := lookup(name)
+			if known = known && has; !has || len(text) > longest {
+				return spelling
+			}
+			return value
+		})
+		if expanded == text {
+			return expanded, known
+		}
+		text = expanded
+	}
+	return expanded, false
+}
+
+func (s *Scope) template(text string, user *Element) string {
+	return substitute(text, func(name, spelling string) string {
+		if value, isBuiltIn := s.builtIn(name, user); isBuiltIn {
+			return value
+		}
+		switch {
+		case spelling[0] == '#':
+			user.Refusef("the variable resolver %s is not supported; use a parameter with env", spelling)
+		case strings.HasPrefix(name, "Internal."):
+			user.Refusef("the variable %s is not supported", name)
+		case name == "java.io.tmpdir":
+			s.Use(Param{Name: name, Default: "/tmp", HasDefault: true, Env: "TMPDIR"}, user.Place())
+			return "${" + name + "}"
+		case isName(name):
+			s.Use(Param{Name: name}, user.Place())
+			return "${" + name + "}"
+		}
+		return strings.ReplaceAll(spelling, "${", "$${")
+	})
+}
+
+func (s *Scope) builtIn(name string, user *Element) (string, bool) {
+	switch name {
+	case "PROJECT_HOME":
+		return "${PROJECT_HOME}", true
+	case "Internal.Transform.CopyNr":
+		return "${run.copy}", true
+	case "Internal.Transform.Partition.ID":
+		return "${run.partition}", true
+	case "Internal.Transform.Name":
+		return user.Name, true
+	case "Internal.Pipeline.Name", "Internal.Workflow.Name":
+		return s.Name, true
+	case "Internal.Pipeline.Filename.Name", "Internal.Workflow.Filename.Name":
+		return filepath.Base(s.place.File), true
+	}
+	if !isFolderVariable(name) && name != "HOP_DATASETS_FOLDER" && name != "HOP_UNIT_TESTS_FOLDER" {
+		return "", false
+	}
+	path, _ := s.Project.Path("${"+name+"}", filepath.Dir(s.place.File), nil)
+	inside, err := filepath.Rel(s.Project.Home, path)
+	return strings.TrimSuffix("${PROJECT_HOME}/"+filepath.ToSlash(inside), "/."), err == nil
+}
+
+func (s *Scope) setting(text string, user *Element) string {
+	value, _ := expand(text, func(name string) (string, bool) {
+		value, known := s.Default(name)
+		switch {
+		case name == "":
+		case known && !s.IsSecret(name):
+			user.Differsf("${%s} is fixed at %q here, since this setting is compiled in", name, value)
+			return value, true
+		default:
+			user.Refusef("${%s} has no default, and this setting must be known at compile time", name)
+		}
+		return "", false
+	})
+	return value
+}
+
+// Document returns the start of the definition's file. Kind is pipeline or workflow, and info has its descriptions.
+func (s *Scope) Document(kind string, info *tree.Node, notes []*tree.Node) *emit.Map {
+	comment := []string{"Imported from " + filepath.Base(s.place.File) + "."}
+	for _, text := range append(info.Texts("extended_description"), textsOf(notes)...) {
+		if text = strings.TrimSpace(text); text != "" {
+			comment = append(comment, text)
+		}
+	}
+	document := emit.Block("version", 1, kind, SafeName(s.Name)).Option("description", strings.TrimSpace(info.Text("description")))
+	document.Comment, document.Spaced = strings.Join(comment, "\n\n"), true
+	return document.Option("params", s.Params()).Option("connections", s.connections)
+}
+
+func textsOf(nodes []*tree.Node) (texts []string) {
+	for _, n := range nodes {
+		texts = append(texts, n.Value())
+	}
+	return texts
+}

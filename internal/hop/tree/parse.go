@@ -1,0 +1,171 @@
+package tree
+
+import (
+	"bytes"
+	"encoding/json"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Load returns the contents of a file, without a byte-order mark, and as UTF-8 if it has one.
+func Load(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fileError(path, err)
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), MaxSize+1))
+	if err != nil {
+		return nil, fileError(path, err)
+	}
+	if len(data) > MaxSize {
+		return nil, Errorf(Place{File: path}, "the file is larger than %d MiB", MaxSize>>20)
+	}
+	return data, nil
+}
+
+func fileError(path string, err error) error {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return Errorf(Place{File: path}, "cannot be read: %v", err)
+}
+
+// Read loads a file and parses it with [XML] or [JSON].
+func Read(path string, parse func(file string, data []byte) (*Node, error)) (*Node, error) {
+	data, err := Load(path)
+	if err != nil {
+		return nil, err
+	}
+	return parse(path, data)
+}
+
+// XML returns the root element of a document.
+func XML(file string, data []byte) (*Node, error) {
+	decoder := xml.NewDecoder(bytes.NewReader(data))
+	decoder.CharsetReader = decodeCharset
+	document := &Node{}
+	open, texts := []*Node{document}, [][]byte{nil}
+	for {
+		line, _ := decoder.InputPos()
+		token, err := decoder.Token()
+		if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
+			return nil, Errorf(Place{file, syntax.Line}, "the XML is not well formed: %s", syntax.Msg)
+		}
+		switch {
+		case errors.Is(err, io.EOF) && len(document.children) == 1:
+			return document.children[0], nil
+		case errors.Is(err, io.EOF):
+			return nil, Errorf(Place{file, line}, "the XML is not well formed: it has %d root elements", len(document.children))
+		case err != nil:
+			return nil, Errorf(Place{file, line}, "the XML cannot be read: %v", err)
+		case len(open) > MaxDepth:
+			return nil, Errorf(Place{file, line}, "the XML is nested more than %d deep", MaxDepth)
+		}
+		last := len(open) - 1
+		switch token := token.(type) {
+		case xml.StartElement:
+			child := &Node{Name: token.Name.Local, place: Place{file, line}}
+			open[last].children = append(open[last].children, child)
+			open, texts = append(open, child), append(texts, nil)
+		case xml.CharData:
+			texts[last] = append(texts[last], token...)
+		case xml.EndElement:
+			if open[last].children == nil {
+				open[last].text = string(texts[last])
+			}
+			open, texts = open[:last], texts[:last]
+		}
+	}
+}
+
+func decodeCharset(label string, input io.Reader) (io.Reader, error) {
+	if strings.HasPrefix(strings.ToLower(label), "utf-16") {
+		return input, nil // Load has decoded it, or the declaration could not have been read
+	}
+	encoding, err := htmlindex.Get(label)
+	if err != nil {
+		return nil, err
+	}
+	return encoding.NewDecoder().Reader(input), nil
+}
+
+// JSON returns the object that a document holds.
+func JSON(file string, data []byte) (*Node, error) {
+	p := jsonParser{Decoder: json.NewDecoder(bytes.NewReader(data)), data: data, place: Place{file, 1}}
+	p.UseNumber()
+	nodes, err := p.value("", 0)
+	if errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	if err != nil {
+		return nil, Errorf(p.here(), "the JSON is not well formed: %v", err)
+	}
+	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
+		return nil, Errorf(Place{file, 1}, "the JSON is not an object")
+	}
+	return nodes[0], nil
+}
+
+type jsonParser struct {
+	*json.Decoder
+	data []byte
+	// place is that of the byte at counted.
+	place   Place
+	counted int64
+}
+
+func (p *jsonParser) here() Place {
+	p.place.Line += bytes.Count(p.data[p.counted:p.InputOffset()], []byte("\n"))
+	p.counted = p.InputOffset()
+	return p.place
+}
+
+// value returns one node, or one for each item of an array.
+func (p *jsonParser) value(name string, depth int) ([]*Node, error) {
+	if depth > MaxDepth {
+		return nil, fmt.Errorf("it is nested more than %d deep", MaxDepth)
+	}
+	token, err := p.Token()
+	if err != nil {
+		return nil, err
+	}
+	node := &Node{Name: name, place: p.here()}
+	opening, nested := token.(json.Delim)
+	if !nested {
+		if token != nil {
+			node.text = fmt.Sprint(token)
+		}
+		return []*Node{node}, nil
+	}
+	for p.More() {
+		if opening == '{' {
+			key, err := p.Token()
+			if err != nil {
+				return nil, err
+			}
+			name = fmt.Sprint(key)
+		}
+		members, err := p.value(name, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		node.children = append(node.children, members...)
+	}
+	if _, err := p.Token(); err != nil {
+		return nil, err
+	}
+	if opening == '[' {
+		return node.children, nil
+	}
+	return []*Node{node}, nil
+}

@@ -46,8 +46,8 @@ func (w *worker) enqueue(op *plan.Enqueue) {
 		return
 	}
 	w.fileUnder(q.gate, op.Keys)
-	if op.Loop.Gate.Kind == plan.OrderCheck {
-		w.do(q.gate.dot("End").call())
+	if kind := op.Loop.Gate.Kind; kind == plan.OrderCheck || kind == plan.Load {
+		w.writeRow(q.gate, op.Values)
 	}
 	w.emit(q.rows.write().Op("=").Append(q.rows.write(), row.write()))
 }
@@ -88,10 +88,13 @@ func (w *worker) queueLoop(loop *plan.Loop) {
 func (w *worker) answer(gate *plan.Gate, handle, index code) {
 	answer := w.variable(gate.Answer.Name)
 	w.columns[gate.Answer] = present(answer.code())
-	if gate.Kind == plan.Probe {
+	switch gate.Kind {
+	case plan.Probe:
 		w.define(handle.dot("Seek").call(index), answer)
 		w.decode(handle.dot("Row"), gate.Taken.Columns)
-	} else {
+	case plan.Load:
+		w.define(handle.dot("Check").call(index), answer)
+	default:
 		w.declareIfUsed(answer, handle.dot("At").call(index))
 	}
 }

@@ -12,6 +12,9 @@ import (
 
 // Explain describes how a pipeline will run: its phases, the steps that share a loop, and how rows reach copies.
 func Explain(w io.Writer, p *plan.Pipeline) error {
+	if p.Workflow != nil {
+		return explainWorkflow(w, p)
+	}
 	e := &explanation{Pipeline: p}
 	e.printf("Pipeline %s: %s in %s\n", p.Name, plural(len(p.Steps), "step"), plural(len(p.Phases), "phase"))
 	for i, phase := range p.Phases {
@@ -40,6 +43,7 @@ func plural(n int, noun string) string {
 
 var gateQuestions = map[plan.GateKind]string{
 	plan.Sequence: "numbers its rows", plan.Occurrences: "counts its keys", plan.Probe: "looks its keys up", plan.OrderCheck: "checks the order",
+	plan.Load: "sends its rows",
 }
 
 func (e *explanation) phase(number int, phase *plan.Phase) {

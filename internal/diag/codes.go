@@ -18,16 +18,17 @@ const (
 
 // Wiring the steps.
 const (
-	StepKind      Code = "step-kind"
-	DuplicateName Code = "duplicate-name"
-	UnknownStep   Code = "unknown-step"
-	NoInput       Code = "no-input"
-	Cycle         Code = "cycle"
-	DeadEnd       Code = "dead-end"
-	UnknownParam  Code = "unknown-param"
-	Secret        Code = "secret"
-	Conflict      Code = "conflict"
-	SameOutput    Code = "same-output"
+	StepKind          Code = "step-kind"
+	DuplicateName     Code = "duplicate-name"
+	UnknownStep       Code = "unknown-step"
+	UnknownConnection Code = "unknown-connection"
+	NoInput           Code = "no-input"
+	Cycle             Code = "cycle"
+	DeadEnd           Code = "dead-end"
+	UnknownParam      Code = "unknown-param"
+	Secret            Code = "secret"
+	Conflict          Code = "conflict"
+	SameOutput        Code = "same-output"
 )
 
 // Typing fields and expressions.
@@ -51,6 +52,15 @@ const (
 	CannotFail    Code = "cannot-fail"
 )
 
+// Wiring a workflow.
+const (
+	UnknownAction Code = "unknown-action"
+	Unreachable   Code = "unreachable"
+	MissingParam  Code = "missing-param"
+	NoResult      Code = "no-result"
+	UnhandledStop Code = "unhandled-stop"
+)
+
 // An Explanation says in one line what a code means.
 type Explanation struct {
 	Code Code
@@ -68,11 +78,12 @@ func Codes() []Explanation {
 		{UnknownKey, "A key is not one of those allowed in its place."},
 		{MissingKey, "A required key is absent."},
 		{BadValue, "A value has the wrong type, is out of range, or is not one of those allowed."},
-		{StepKind, "A step has no kind, or more than one."},
-		{DuplicateName, "Two steps, or two fields of one row, have the same name."},
+		{StepKind, "A step or action has no kind, or more than one."},
+		{DuplicateName, "Two steps or actions, or two fields of one row, have the same name."},
 		{UnknownStep, "A hop names a step that does not exist."},
+		{UnknownConnection, "A step names a connection that is not declared."},
 		{NoInput, "A step needs rows and nothing gives it any, or a source is given some."},
-		{Cycle, "Rows would come back to a step that they have passed."},
+		{Cycle, "Rows would come back to a step that they have passed, or a workflow to an action."},
 		{DeadEnd, "Warning: rows go nowhere."},
 		{UnknownParam, "A ${name} or param() is not declared, or has no value in its place."},
 		{Secret, "A secret would end up in a binary or in the rows."},
@@ -91,5 +102,10 @@ func Codes() []Explanation {
 		{StopInput, "An abort with mode stop_input is not fed directly by one source."},
 		{WeakThreshold, "Warning: an on_error has no limit, or a percentage without min_rows."},
 		{CannotFail, "Warning: no row can fail in a step that has an on_error."},
+		{UnknownAction, "A hop or an expression names an action that does not exist."},
+		{Unreachable, "No path from the first action leads to an action."},
+		{MissingParam, "An action does not pass a parameter that its pipeline or workflow needs."},
+		{NoResult, "Result rows are asked of an action that hands up none. A warning if a caller could give them."},
+		{UnhandledStop, "Warning: a pipeline can end as stopped, and its action has no on_stopped."},
 	}
 }

@@ -119,6 +119,8 @@ type Enqueue struct {
 	// Position orders the rows of a loop with several inputs.
 	Position *Expr
 	Keys
+	// Values is the row for a Load.
+	Values []*Expr
 }
 
 // Slide carries state from row to row, and starts afresh when the key changes. It needs a serial phase.

@@ -22,6 +22,10 @@ type Pipeline struct {
 	Phases []*Phase
 	// Routes says how rows travel along each hop that involves copies or partitions.
 	Routes []Route
+
+	// Workflow is set if the definition is one. It then has parameters and parts, but no steps.
+	Workflow *Workflow
+	Handover Handover
 }
 
 // Column is one value of a row. Columns are told apart by identity, so a rename needs no new one.
@@ -116,7 +120,7 @@ type Loop struct {
 type Gate struct {
 	Kind GateKind
 	Part *Part
-	// Answer is an int for Sequence and Occurrences, and a bool for Probe and OrderCheck.
+	// Answer is an int for Sequence and Occurrences, and a bool for the others.
 	Answer *Column
 	// Taken holds the columns that a Probe takes from the match.
 	Taken *Carry
@@ -131,6 +135,7 @@ const (
 	Occurrences                 // how many of them had this key?
 	Probe                       // is this key in the table?
 	OrderCheck                  // does this row sort before the one before it?
+	Load                        // does the database refuse this row? If so, it may have noted a fault.
 )
 
 // Flow is a straight run of operators. Each of Next then gets every row that comes through.

@@ -220,6 +220,7 @@ func (op *Enqueue) reach(needed columnSet) bool {
 	needed.readKeys(op.Keys)
 	needed.keep(op.Loop.Carry.Columns...)
 	needed.read(op.Position)
+	needed.read(op.Values...)
 	return true
 }
 

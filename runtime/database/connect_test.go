@@ -21,17 +21,13 @@ func TestAPasswordSurvivesEveryWayIntoAURL(t *testing.T) {
 	for _, password := range []string{dbtest.Password, "a+b %41?", "12#3", "12/3"} {
 		params := map[string]string{"password": password, "host": "db:5432", "whole": "postgres://me:" + password + "@db:5432/sales"}
 		for _, template := range []string{"postgres://me:${password}@${host}/sales", "${whole}"} {
-			var hidden []string
-			settings := driver.Settings{
-				URL:  expandURL(template, func(name string) string { return params[name] }),
-				Hide: func(secret string) { hidden = append(hidden, secret) },
-			}
+			settings := driver.Settings{URL: expandURL(template, func(name string) string { return params[name] })}
 			u, err := settings.ParseURL()
 			if err != nil {
 				t.Fatal(err)
 			}
-			if got, _ := u.User.Password(); got != password || u.Host != "db:5432" || u.Path != "/sales" || hidden[0] != password {
-				t.Errorf("%s with %q gives %v, and hides %q", template, password, u, hidden)
+			if got, _ := u.User.Password(); got != password || u.Host != "db:5432" || u.Path != "/sales" {
+				t.Errorf("%s with %q gives %v", template, password, u)
 			}
 		}
 	}

@@ -58,8 +58,11 @@ func expandURL(template string, param func(string) string) string {
 	for piece := range spec.Pieces(template) {
 		if piece.IsName {
 			piece.Text = param(piece.Text)
-			if start >= 0 && (start < piece.Offset && piece.Offset < end || strings.HasSuffix(text.String(), "password=")) {
+			switch keyed := strings.HasSuffix(text.String(), "password="); {
+			case start >= 0 && (keyed || start < piece.Offset && piece.Offset < end):
 				piece.Text = strings.ReplaceAll(url.QueryEscape(piece.Text), "+", "%20")
+			case keyed: // in PostgreSQL's list of keywords
+				piece.Text = "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(piece.Text) + "'"
 			}
 		}
 		text.WriteString(piece.Text)

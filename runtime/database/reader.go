@@ -59,6 +59,7 @@ func (r *Reader) Start() (err error) {
 	defer func() {
 		if err != nil {
 			r.Stop()
+			transaction{r.Connection}.Close() // it may be half way through a result, and the run has failed
 		}
 	}()
 	var session driver.Session

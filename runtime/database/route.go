@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
@@ -29,7 +28,7 @@ func newRouter(c *Connection, options spec.WriteTable) (router, error) {
 		for text := range strings.SplitSeq(c.run.Expand(template), ",") {
 			key, err := r.parseKey(strings.TrimSpace(text))
 			if err != nil {
-				return r, err
+				return r, fmt.Errorf("only: %w", err)
 			}
 			if !slices.Contains(r.only, key) {
 				r.only = append(r.only, key)
@@ -40,20 +39,13 @@ func newRouter(c *Connection, options spec.WriteTable) (router, error) {
 }
 
 func (r *router) parseKey(text string) (string, error) {
-	if r.Per == "" {
-		if f := r.check(text); f != nil {
-			return "", fmt.Errorf("only holds %q, which %s", text, f.problem)
-		}
-		return text, nil
+	if r.Per != "" {
+		return r.Per.Suffix(text)
 	}
-	layout := "2006-01-02"
-	if r.Per == spec.Monthly {
-		layout = "2006-01"
+	if f := r.check(text); f != nil {
+		return "", fmt.Errorf("%q %s", text, f.problem)
 	}
-	if _, err := time.Parse(layout, text); err != nil {
-		return "", fmt.Errorf("only holds %q, which is not a %s; write it like %s", text, r.Per, "2026-01-31"[:len(layout)])
-	}
-	return strings.ReplaceAll(text, "-", ""), nil
+	return text, nil
 }
 
 func (r *router) split() bool { return r.Field != "" }

@@ -79,7 +79,7 @@ func (w *Writer) Open() error {
 	if err := w.openTables(session); err != nil {
 		return err
 	}
-	if w.run.Step(w.step).Copies != "" {
+	if copies := w.run.Step(w.step).Copies; copies != "" && copies != "1" {
 		return w.openCopies()
 	}
 	return nil

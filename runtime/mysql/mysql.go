@@ -56,7 +56,16 @@ type session struct {
 	query sqldriver.Stmt
 }
 
+// configure takes a URL, or the library's own form: user@tcp(host:port)/database.
 func configure(settings driver.Settings) (*mysql.Config, error) {
+	if !strings.Contains(settings.URL, "://") {
+		config, err := mysql.ParseDSN(settings.URL)
+		if err != nil || settings.URL == "" {
+			return nil, driver.ErrMalformedURL
+		}
+		config.User, config.Passwd = cmp.Or(settings.User, config.User), cmp.Or(settings.Password, config.Passwd)
+		return config, nil
+	}
 	address, err := settings.ParseURL()
 	if err != nil {
 		return nil, err
@@ -68,6 +77,9 @@ func configure(settings driver.Settings) (*mysql.Config, error) {
 	server := "tcp(" + net.JoinHostPort(cmp.Or(address.Hostname(), "localhost"), cmp.Or(address.Port(), "3306")) + ")"
 	socket := options.Get("socket")
 	options.Del("socket")
+	if options.Has("password") { // the library would send it as a statement
+		return nil, driver.ErrMalformedURL
+	}
 	if !options.Has("tls") && socket == "" {
 		options.Set("tls", "preferred")
 	}
@@ -80,7 +92,6 @@ func configure(settings driver.Settings) (*mysql.Config, error) {
 	}
 	config.User, config.DBName = address.User.Username(), strings.TrimPrefix(address.Path, "/")
 	config.Passwd, _ = address.User.Password()
-	config.ParseTime, config.ClientFoundRows, config.Logger = false, false, &mysql.NopLogger{}
 	return config, nil
 }
 
@@ -93,6 +104,8 @@ func connect(ctx context.Context, settings driver.Settings) (driver.Session, err
 	if err != nil {
 		return nil, err
 	}
+	settings.Hide(config.Passwd)
+	config.ParseTime, config.ClientFoundRows, config.Logger = false, false, &mysql.NopLogger{}
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
 		return nil, err

@@ -44,7 +44,16 @@ type session struct {
 	loaders map[*driver.Load]*loader
 }
 
-func connect(ctx context.Context, settings driver.Settings) (driver.Session, error) {
+// configure takes a URL, or a list of keyword=value. The library's errors may quote either.
+func configure(settings driver.Settings) (*pgconn.Config, error) {
+	if !strings.Contains(settings.URL, "://") {
+		config, err := pgconn.ParseConfig(settings.URL)
+		if err != nil || settings.URL == "" {
+			return nil, driver.ErrMalformedURL
+		}
+		config.User, config.Password = cmp.Or(settings.User, config.User), cmp.Or(settings.Password, config.Password)
+		return config, nil
+	}
 	address, err := settings.ParseURL()
 	if err != nil {
 		return nil, err
@@ -52,8 +61,7 @@ func connect(ctx context.Context, settings driver.Settings) (driver.Session, err
 	if address.Scheme != "postgres" && address.Scheme != "postgresql" {
 		return nil, errors.New("the url must start with postgres://")
 	}
-	// The password stays out of the text that the library may quote.
-	password, hasPassword := address.User.Password()
+	password, _ := address.User.Password()
 	if address.User != nil {
 		address.User = url.User(address.User.Username())
 	}
@@ -61,9 +69,16 @@ func connect(ctx context.Context, settings driver.Settings) (driver.Session, err
 	if err != nil {
 		return nil, err
 	}
-	if hasPassword {
-		config.Password = password
+	config.Password = cmp.Or(password, config.Password)
+	return config, nil
+}
+
+func connect(ctx context.Context, settings driver.Settings) (driver.Session, error) {
+	config, err := configure(settings)
+	if err != nil {
+		return nil, err
 	}
+	settings.Hide(config.Password)
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "sluice")
 	config.ConnectTimeout = settings.ConnectTimeout

@@ -1,5 +1,11 @@
 package spec
 
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
 // Connection says how to reach a database.
 type Connection struct {
 	Name string
@@ -78,3 +84,15 @@ const (
 	Monthly Period = "month"
 	Daily   Period = "day"
 )
+
+// Suffix returns the end of a table's name for a period that is written as 2026-01 or 2026-01-31.
+func (p Period) Suffix(period string) (string, error) {
+	layout := time.DateOnly
+	if p == Monthly {
+		layout = "2006-01"
+	}
+	if _, err := time.Parse(layout, period); err != nil {
+		return "", fmt.Errorf("%q is not a %s; write it like %s", period, p, "2026-01-31"[:len(layout)])
+	}
+	return strings.ReplaceAll(period, "-", ""), nil
+}

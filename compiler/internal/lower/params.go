@@ -73,6 +73,7 @@ func IsFixed(n *load.Node) bool {
 // Param returns a parameter. If there is none of that name, it says so and returns nil.
 func (p *Pipeline) Param(name string, pos diag.Pos) *spec.Param {
 	if param := p.params[name]; param != nil {
+		p.used[name] = true
 		return param
 	}
 	d := p.Diags.Errorf(pos, diag.UnknownParam, "there is no parameter %q", name)
@@ -86,6 +87,14 @@ func (p *Pipeline) Param(name string, pos diag.Pos) *spec.Param {
 		d.Fixf("declare it under params, above any default that uses it; $${ is a plain ${")
 	}
 	return nil
+}
+
+// ParamType returns the type of a parameter, and whether there is one of that name.
+func (p *Pipeline) ParamType(name string) (spec.Type, bool) {
+	if param := p.params[name]; param != nil {
+		return param.Type, true
+	}
+	return spec.Type{}, false
 }
 
 // publicParam is Param for a value that rows or messages will show.

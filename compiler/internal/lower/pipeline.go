@@ -36,10 +36,14 @@ type Pipeline struct {
 	steps   []*Step
 	params  map[string]*spec.Param
 	schemas map[string]*spec.Partition
+	// connections holds those that a step has used.
+	connections map[string]*Connection
 	// outputs maps each destination to the step that writes it.
 	outputs map[string]*Step
 	// nulls holds the columns that are computed as a plain null.
 	nulls map[*plan.Column]bool
+	// used holds the parameters that something has asked for.
+	used map[string]bool
 	// previewing is set when the pipeline only shows the rows of one step.
 	previewing bool
 }
@@ -49,7 +53,7 @@ func New(definition *load.Node, kindNames []string, kinds map[string]Kind, diags
 	p := &Pipeline{
 		Builder: &expr.Builder{Plan: &plan.Pipeline{}}, Diags: diags, Definition: definition,
 		kinds: kinds, params: map[string]*spec.Param{}, schemas: map[string]*spec.Partition{}, outputs: map[string]*Step{},
-		nulls: map[*plan.Column]bool{},
+		nulls: map[*plan.Column]bool{}, used: map[string]bool{},
 	}
 	p.Plan.Name, p.Plan.Description = definition.Get("pipeline").Text(), definition.Get("description").Text()
 	p.Plan.Zone, p.Zone = p.zoneOf(definition.Get("timezone"))

@@ -17,13 +17,7 @@ func output(s *lower.Step, in *lower.Stream) (spec.Output, *plan.Write) {
 	out, write := spec.Output{Append: s.Options.Get("append").Bool()}, &plan.Write{}
 	outputPath(s, in, &out, write)
 
-	fields := in.Fields
-	if chosen := s.Options.Get("fields"); chosen != nil {
-		fields, _ = in.AllNamed(chosen)
-	}
-	if len(fields) == 0 && !in.Incomplete() && !s.Diags.HasErrors() {
-		s.Diags.Errorf(s.Pos(), diag.BadValue, "there is no field to write")
-	}
+	fields := writtenFields(s, in)
 	write.Values = values(fields)
 	for _, field := range fields {
 		out.Fields = append(out.Fields, spec.Field{Name: field.Name, Type: field.Column.Type})
@@ -33,6 +27,17 @@ func output(s *lower.Step, in *lower.Stream) (spec.Output, *plan.Write) {
 		s.Fine(mask, diag.BadPattern, expr.Format{Mask: field.Format}.Check(field.Type))
 	})
 	return out, write
+}
+
+func writtenFields(s *lower.Step, in *lower.Stream) []lower.Field {
+	fields := in.Fields
+	if chosen := s.Options.Get("fields"); chosen != nil {
+		fields, _ = in.AllNamed(chosen)
+	}
+	if len(fields) == 0 && !in.Incomplete() && !s.Diags.HasErrors() {
+		s.Diags.Errorf(s.Pos(), diag.BadValue, "there is no field to write")
+	}
+	return fields
 }
 
 // forWritten visits the entries of an option that says something about written fields.
@@ -115,9 +120,11 @@ func checkNesting(s *lower.Step, fields []spec.Field) {
 
 func writeParquet(s *lower.Step, in *lower.Stream) *lower.Stream {
 	out, write := output(s, in)
-	zone, _ := s.ZoneOption()
+	if zone := s.Options.Get("timezone"); zone != nil {
+		s.Errorf(zone, diag.Conflict, "Parquet stores timestamps as instants, which have no zone").Fixf("remove timezone; to keep a local time, write it as a string")
+	}
 	options := spec.WriteParquet{Output: out, Compression: s.Options.Get("compression").Text()}
-	write.Part = s.Part("", lower.Constructor("parquet", "NewWriter", options, zone))
+	write.Part = s.Part("", lower.Constructor("parquet", "NewWriter", options, plan.Nil))
 	in.Write(write)
 	return in
 }

@@ -22,7 +22,9 @@ func Kinds() map[string]lower.Kind {
 		"read_csv":     {Shape: source, Lower: readCSV},
 		"read_json":    {Shape: source, Lower: readJSON},
 		"read_parquet": {Shape: source, Lower: readParquet},
+		"read_table":   {Shape: source, Lower: readTable},
 		"read_xlsx":    {Shape: source, Lower: readXLSX},
+		"read_result":  {Shape: source, Lower: readResult},
 		"rows":         {Shape: source, Lower: rows},
 
 		"compute":  {Lower: compute},
@@ -47,9 +49,12 @@ func Kinds() map[string]lower.Kind {
 		"log":   {Shape: effect, Lower: logRows},
 		"abort": {Shape: effect, Lower: abort},
 
+		"set_variables": {Shape: sink, Lower: setVariables},
+		"write_result":  {Shape: sink, Lower: writeResult},
 		"write_csv":     {Shape: sink, Lower: writeCSV},
 		"write_json":    {Shape: sink, Lower: writeJSON},
 		"write_parquet": {Shape: sink, Lower: writeParquet},
+		"write_table":   {Shape: sink, Lower: writeTable},
 	}
 }
 

@@ -6,15 +6,17 @@ import (
 	"strings"
 )
 
-// ParseURL reads the URL of a server, with the user and password of the settings if they have any. Its error never
-// quotes the URL.
+// ErrMalformedURL does not quote the URL, which may hold a password.
+var ErrMalformedURL = errors.New("the url is malformed; write it as DRIVER://user@host:port/database, and give the password apart")
+
+// ParseURL reads the URL of a server, with the user and password of the settings if they have any.
 func (s Settings) ParseURL() (*url.URL, error) {
 	u, err := url.Parse(s.URL)
 	if err != nil || u.Fragment != "" || strings.Contains(u.Path, "@") {
 		u, err = url.Parse(escapeUser(s.URL))
 	}
 	if err != nil || u.Scheme == "" || u.Opaque != "" {
-		return nil, errors.New("the url is malformed; write it as driver://user@host:port/database, and give the password apart")
+		return nil, ErrMalformedURL
 	}
 	user, password := u.User.Username(), s.Password
 	if s.User != "" {
@@ -23,8 +25,6 @@ func (s Settings) ParseURL() (*url.URL, error) {
 	if password == "" {
 		password, _ = u.User.Password()
 	}
-	s.Hide(password)
-	s.Hide(u.Query().Get("password"))
 	if password != "" {
 		u.User = url.UserPassword(user, password)
 	} else if user != "" {

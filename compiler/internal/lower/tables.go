@@ -1,0 +1,133 @@
+package lower
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// Connection is a database that steps use.
+type Connection struct {
+	Part   *plan.Part
+	Driver string
+	// Writer is the latest step that writes within the connection's transaction, and phase is where it does.
+	Writer *Step
+	phase  *plan.Phase
+}
+
+// Connection returns the connection that the step names. After a mistake it has no part.
+func (s *Step) Connection() *Connection { return s.Connect(s.Options.Get("connection")) }
+
+// Connect is [Step.Connection] for a name anywhere in the definition.
+func (p *Pipeline) Connect(name *load.Node) *Connection {
+	declared := p.Definition.Get("connections")
+	if c := p.connections[name.Text()]; c != nil {
+		return c
+	}
+	options := declared.Get(name.Text())
+	if options == nil {
+		if name.IsScalar() && !name.Broken() && !declared.Broken() {
+			var known []string
+			for _, entry := range declared.Entries() {
+				known = append(known, entry.Key)
+			}
+			p.Errorf(name, diag.UnknownConnection, "there is no connection %q", name.Text()).
+				Fixf("declare it at the top, or in sluice-project.yaml:\n  connections:\n    %s: {driver: sqlite, url: data.db}", name.Text()).Suggest(name.Text(), known)
+		}
+		return &Connection{}
+	}
+	if p.connections == nil {
+		p.connections = map[string]*Connection{}
+	}
+	p.connections[name.Text()] = p.connect(name.Text(), options)
+	return p.connections[name.Text()]
+}
+
+func (p *Pipeline) connect(name string, options *load.Node) *Connection {
+	c := &Connection{Driver: options.Get("driver").Text()}
+	settings := spec.Connection{
+		Name: name, URL: p.Template(options.Get("url")), User: p.Template(options.Get("user")), Password: p.Template(options.Get("password")),
+		ConnectTimeout: options.Get("connect_timeout").Int(), LockTimeout: options.Get("lock_timeout").Int(), Retries: options.Get("retries").Int(),
+	}
+	p.checkCredentials(options, c.Driver)
+	zone := p.Plan.Zone
+	if own := options.Get("timezone"); own != nil {
+		zone, _ = p.zoneOf(own)
+	}
+	args := []any{plan.TheRun, settings, plan.Invoke{Package: expr.Runtime(c.Driver), Name: "Driver"}, p.ZoneArg(zone)}
+	c.Part = &plan.Part{Name: name + " connection", Make: plan.Invoke{Package: expr.Runtime("database"), Name: "NewConnection", Args: args}}
+	p.Plan.Parts = append(p.Plan.Parts, c.Part)
+	return c
+}
+
+// urlPassword finds the password in a URL, or in the other forms that the drivers take.
+var urlPassword = regexp.MustCompile(`^(?:\w+://)?[^:/@]*:([^/].*)@|password=([^&\s]+)`)
+
+func (p *Pipeline) checkCredentials(options *load.Node, driver string) {
+	if driver == "sqlite" {
+		for _, key := range []string{"user", "password"} {
+			if options.Has(key) {
+				p.Diags.Errorf(options.KeyPos(key), diag.Conflict, "a SQLite database has no %s", key).Fixf("remove it, or name the driver: postgres or mysql")
+			}
+		}
+		if url := options.Get("url"); strings.Contains(url.Text(), "://") {
+			p.Errorf(url, diag.Conflict, "the url of a SQLite database is the path of its file").Fixf("write a path, or name the driver: postgres or mysql")
+		}
+		return
+	}
+	for key, text := range map[string]string{"password": options.Get("password").Text(), "url": passwordIn(p.fixedPart(options.Get("url").Text()))} {
+		if strings.Trim(p.fixedPart(text), spec.Hole) != "" {
+			p.Diags.Warnf(options.KeyPos(key), diag.Secret, "anyone who has the binary can read this password").
+				Fixf("write \"password: ${password}\" in the connection, and this under params:\n  password: {secret: true, env: DB_PASSWORD}")
+		}
+	}
+}
+
+func passwordIn(url string) string {
+	if found := urlPassword.FindStringSubmatch(url); found != nil {
+		return found[1] + found[2]
+	}
+	return ""
+}
+
+// fixedPart expands a template with the defaults of its parameters, and a hole for each that has none.
+func (p *Pipeline) fixedPart(template string) string {
+	return spec.Expand(template, func(name string) string {
+		if param := p.params[name]; param != nil && param.Default != "" {
+			return spec.Expand(param.Default, func(string) string { return spec.Hole })
+		}
+		return spec.Hole
+	})
+}
+
+// Follow makes the step write after those that already write through a connection. In one phase their rows would
+// interleave block by block, and the size of a block would decide whether a foreign key finds its row.
+func (s *Stream) Follow(c *Connection) {
+	if c.phase != nil {
+		if waitsFor(c.phase, s.phase) {
+			s.Spool()
+		}
+		s.phase.Needs = append(s.phase.Needs, c.phase)
+	}
+	c.Writer, c.phase = s.step, s.phase
+}
+
+// Load gives the rows to a table, and goes on with those that it takes. The others have a fault, or are dropped.
+func (s *Stream) Load(table *plan.Part, values []*plan.Expr, drop bool) {
+	s.Guard()
+	refused := s.step.Column("refused", expr.Bool, false)
+	next := s.newLoop(1, &plan.Gate{Kind: plan.Load, Part: table, Answer: refused})
+	s.add(&plan.Enqueue{Loop: next.loop, Values: values})
+	s.Fills(plan.Target{Part: table})
+	s.carryTo(next)
+	if drop {
+		s.Drop(refused.Expr())
+	} else {
+		s.faulty = true
+	}
+}

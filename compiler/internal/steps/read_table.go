@@ -1,0 +1,70 @@
+package steps
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+func readTable(s *lower.Step, _ *lower.Stream) *lower.Stream {
+	o, connection, fields := s.Options, s.Connection(), declareFields(s, spec.Marks{})
+	options := spec.ReadTable{Fields: fields.fields}
+	switch query := o.Get("query"); {
+	case query != nil:
+		for _, key := range []string{"table", "schema"} {
+			if o.Has(key) {
+				s.Diags.Errorf(o.KeyPos(key), diag.Conflict, "a query names its own tables").Fixf("remove %s", key)
+			}
+		}
+		options.Query, options.Params = query.Text(), boundParams(s, query)
+	case o.Has("table"):
+		options.TableName = spec.TableName{Schema: s.PublicTemplate(o.Get("schema")), Table: s.PublicTemplate(o.Get("table"))}
+	case !o.Broken():
+		s.Diags.Errorf(s.Pos(), diag.MissingKey, "the step does not say what to read").Fixf("add \"table: NAME\" or \"query: SELECT ...\"")
+	}
+	return fields.scan(s, lower.Constructor("database", "NewReader", connection.Part, options), false)
+}
+
+// boundParams checks the parameters of a query, and returns those that are not strings.
+func boundParams(s *lower.Step, query *load.Node) (typed []spec.Param) {
+	if strings.TrimSpace(query.Text()) == "" && !query.Broken() {
+		s.Errorf(query, diag.BadValue, "the query is empty")
+	}
+	s.PublicTemplate(query)
+	for piece := range spec.Pieces(query.Text()) {
+		if !piece.IsName {
+			continue
+		}
+		if InsideSQL(query.Text()[:piece.Offset]) {
+			s.Diags.Errorf(query.PosAt(piece.Offset), diag.BadValue, "${%s} is sent as a bound value, so it cannot stand in quotes or in a comment", piece.Text).
+				Fixf("write it bare, as in \"WHERE day = ${%s}\"; join it to other text with SQL's own functions", piece.Text)
+		}
+		t, known := s.ParamType(piece.Text)
+		if param := (spec.Param{Name: piece.Text, Type: t}); known && t.Kind != spec.String && !slices.Contains(typed, param) {
+			typed = append(typed, param)
+		}
+	}
+	return typed
+}
+
+var sqlBrackets = [][2]string{{"'", "'"}, {`"`, `"`}, {"`", "`"}, {"--", "\n"}, {"/*", "*/"}}
+
+// InsideSQL reports whether some SQL ends within quotes or a comment.
+func InsideSQL(sql string) bool {
+	for sql != "" {
+		i := slices.IndexFunc(sqlBrackets, func(pair [2]string) bool { return strings.HasPrefix(sql, pair[0]) })
+		if i < 0 {
+			sql = sql[1:]
+			continue
+		}
+		var closed bool
+		if _, sql, closed = strings.Cut(sql[len(sqlBrackets[i][0]):], sqlBrackets[i][1]); !closed {
+			return true
+		}
+	}
+	return false
+}

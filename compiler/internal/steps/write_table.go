@@ -1,0 +1,160 @@
+package steps
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+func writeTable(s *lower.Step, in *lower.Stream) *lower.Stream {
+	o, connection := s.Options, s.Connection()
+	options := spec.WriteTable{
+		Mode: spec.WriteMode(o.Get("mode").Text()), Create: o.Get("create").Bool(), AllowEmpty: o.Get("allow_empty").Bool(),
+		BatchSize: s.PublicTemplate(o.Get("batch_size")), CommitSize: s.PublicTemplate(o.Get("commit_size")), Refused: fateOfRefused(s),
+	}
+	fields := tableColumns(s, in, &options)
+	row := values(fields)
+	if chooser, found := nameTable(s, in, &options); found {
+		value := chooser.Expr()
+		if options.Split.Per == "" {
+			value = s.Text(value)
+		}
+		row = append(row, value)
+	}
+	checkMode(s, in, fields, &options)
+	checkCommits(s, connection, options)
+	if !s.Spec.RejectSink {
+		in.Follow(connection)
+	}
+	in.Load(s.Part("", lower.Constructor("database", "NewWriter", connection.Part, options)), row, options.Refused == spec.RefusedIgnored)
+	return in
+}
+
+func fateOfRefused(s *lower.Step) spec.Refused {
+	switch ignore := s.Options.Get("ignore_errors"); {
+	case ignore.Bool():
+		if s.Node.Has("on_error") {
+			s.Errorf(ignore, diag.Conflict, "ignore_errors would drop the rows that on_error is to take").Fixf("remove one of them")
+		}
+		return spec.RefusedIgnored
+	case s.OnError != nil:
+		return spec.RefusedRejects
+	}
+	return spec.RefusedFails
+}
+
+func tableColumns(s *lower.Step, in *lower.Stream, options *spec.WriteTable) []lower.Field {
+	fields := writtenFields(s, in)
+	for _, field := range fields {
+		options.Fields = append(options.Fields, spec.Field{Name: field.Name, Type: field.Column.Type})
+	}
+	forWritten(s, in, "columns", options.Fields, func(field *spec.Field, column *load.Node) { field.Column = column.Text() })
+	owners := map[string]string{}
+	for _, field := range options.Fields {
+		column := cmp.Or(field.Column, field.Name)
+		if owner, taken := owners[column]; taken {
+			s.Diags.Errorf(s.Options.KeyPos("columns"), diag.Conflict, "%q and %q both go to column %q", owner, field.Name, column).Fixf("give one of them another")
+		}
+		owners[column] = field.Name
+	}
+	return fields
+}
+
+// nameTable returns the field that completes the table's name, if there is one.
+func nameTable(s *lower.Step, in *lower.Stream, options *spec.WriteTable) (chooser lower.Field, found bool) {
+	o, table := s.Options, s.Options.Get("table")
+	choose := func(name string, pos diag.Pos, per spec.Period) {
+		if options.Split.Field != "" {
+			s.Diags.Errorf(pos, diag.Conflict, "%q already chooses the table", options.Split.Field).Fixf("use one field; compute can join several")
+		}
+		options.Split = spec.Split{Field: name, Per: per}
+		chooser, found = in.FieldAt(name, pos)
+		if found && per != "" && chooser.Column.Type != expr.Date && chooser.Column.Type != expr.Timestamp {
+			s.Diags.Errorf(pos, diag.TypeMismatch, "%q is %s, and has no %s", name, expr.Describe(chooser.Column.Type), per).Fixf("name a date or a timestamp")
+		}
+	}
+	if table.IsScalar() && (table.Text() == "" || strings.Contains(table.Text(), spec.Hole)) {
+		s.Errorf(table, diag.BadValue, "this is not the name of a table")
+	}
+	options.Schema = s.PublicTemplate(o.Get("schema"))
+	for piece := range spec.Pieces(table.Text()) {
+		switch name, isField := strings.CutPrefix(piece.Text, "row."); {
+		case !piece.IsName:
+			options.Table += strings.ReplaceAll(piece.Text, "${", "$${")
+		case isField:
+			options.Table += spec.Hole
+			choose(name, table.PosAt(piece.Offset), "")
+		case s.Param(piece.Text, table.PosAt(piece.Offset)) != nil:
+			options.Table += "${" + piece.Text + "}"
+		}
+	}
+	for _, per := range []spec.Period{spec.Monthly, spec.Daily} {
+		if date := o.Get("per_" + string(per)); date.IsScalar() && !date.Broken() {
+			options.Table += "_" + spec.Hole
+			choose(date.Text(), date.Pos(), per)
+		}
+	}
+	for _, item := range o.Get("only").Items() {
+		options.Only = append(options.Only, s.PublicTemplate(item))
+		if per := options.Split.Per; per != "" && lower.IsFixed(item) {
+			_, err := per.Suffix(item.Text())
+			s.Fine(item, diag.BadValue, err)
+		}
+	}
+	if options.Only != nil && options.Split.Field == "" {
+		s.Diags.Errorf(o.KeyPos("only"), diag.Conflict, "only chooses among several tables, and the step writes one").
+			Fixf("remove it, or add per_month, per_day or a ${row.FIELD} in table")
+	}
+	return chooser, found
+}
+
+func checkMode(s *lower.Step, in *lower.Stream, written []lower.Field, options *spec.WriteTable) {
+	o, mode, chooser := s.Options, s.Options.Get("mode"), options.Split.Field
+	keys, known := in.AllNamed(o.Get("keys"))
+	for _, key := range keys {
+		if k := lower.IndexOf(written, key.Name); k >= 0 {
+			options.Keys = append(options.Keys, k)
+		} else {
+			s.Errorf(o.Get("keys"), diag.Conflict, "the key %q is not written", key.Name).Fixf("add it to fields")
+		}
+	}
+	switch upsert := options.Mode == spec.Upsert; {
+	case o.Broken() || !known:
+	case upsert && keys == nil:
+		s.Errorf(mode, diag.MissingKey, "upsert needs to know which fields identify a row").Fixf("add \"keys: [FIELD]\"")
+	case upsert && chooser != "" && lower.IndexOf(keys, chooser) < 0:
+		s.Errorf(o.Get("keys"), diag.Conflict, "a row whose %s has changed would go to another table, and its old self would stay", chooser).
+			Fixf("add %s to keys", chooser)
+	case !upsert && keys != nil && !options.Create:
+		s.Diags.Errorf(o.KeyPos("keys"), diag.Conflict, "keys serve only upsert and create").Fixf("add \"mode: upsert\", or remove keys")
+	case options.Mode == spec.Replace && chooser != "" && options.Only == nil:
+		example := map[spec.Period]string{spec.Monthly: "2026-01", spec.Daily: "2026-01-31", "": "VALUE"}[options.Split.Per]
+		s.Errorf(mode, diag.MissingKey, "one stray row would replace the whole table that its %s names", chooser).
+			Fixf("name the tables to replace, as \"only: [%s]\" or by a ${parameter}", example)
+	case options.Mode != spec.Replace && options.AllowEmpty:
+		s.Errorf(o.Get("allow_empty"), diag.Conflict, "allow_empty serves only replace").Fixf("remove it")
+	}
+}
+
+func checkCommits(s *lower.Step, c *lower.Connection, options spec.WriteTable) {
+	commitSize, copies := s.Options.Get("commit_size"), s.Spec.Copies != "" && s.IsSpread()
+	switch {
+	case s.Options.Broken():
+	case s.Spec.RejectSink && (commitSize != nil || copies):
+		s.Diags.Errorf(s.Pos(), diag.Conflict, "rejects are written in one transaction, when the run is over").Fixf("remove commit_size and copies")
+	case s.Spec.RejectSink:
+	case copies && c.Driver == "sqlite":
+		s.Diags.Errorf(s.Node.KeyPos("copies"), diag.Conflict, "SQLite takes one writer at a time").Fixf("remove copies")
+	case copies && (commitSize == nil || options.Mode != spec.Append):
+		s.Diags.Errorf(s.Node.KeyPos("copies"), diag.Conflict, "each copy has a connection of its own, and those cannot commit as one").
+			Fixf("remove copies; or give up all or nothing, with \"mode: append\" and \"commit_size: 10000\"")
+	case c.Writer != nil && c.Writer.Options.Has("commit_size") != (commitSize != nil):
+		s.Diags.Errorf(s.Pos(), diag.Conflict, "%q and %q share a transaction, which only one of them commits as it goes", c.Writer.Name, s.Name).
+			Fixf("give both a commit_size, or neither; or declare a second connection")
+	}
+}

@@ -8,6 +8,8 @@ package schema
 	description?: string
 	// Parameters that a definition gets if it uses them and does not declare them itself.
 	params?: [string]: null | string | #Parameter
+	// Databases, by name.
+	connections?: [string]: #Connection
 	// Ways to spread rows over copies by key, by name.
 	partition_schemas?: [string]: #PartitionSchema
 	// Named settings, which -r chooses.

@@ -12,6 +12,8 @@ package schema
 	timezone: *"UTC" | string
 	// Values given at run time, as name: default. Nothing after the colon makes the parameter required.
 	params?: [string]: null | string | #Parameter
+	// The databases that sql actions use, by name.
+	connections?: [string]: #Connection
 	// The on_failure of every action that has none, but for the actions that this hop itself leads to.
 	on_failure?: #Targets
 	// The actions. The run starts at the first.

@@ -118,3 +118,12 @@ type HTTP struct {
 	Body   *string
 	IsJSON bool
 }
+
+// SQL holds the options of the sql action.
+type SQL struct {
+	// Statements holds SQL in which each ${name} is a bound value, and Params the type of each of those.
+	Statements []string
+	Params     []Param
+	// AutoCommit runs them outside a transaction. DefinitionsCommit says that the database commits at a CREATE or DROP.
+	AutoCommit, DefinitionsCommit bool
+}

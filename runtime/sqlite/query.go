@@ -29,14 +29,7 @@ func (s *session) Query(ctx context.Context, sql string, args []driver.Value) (d
 	sql = fmt.Sprintf("WITH sluice_query(%s) AS (\n%s\n) SELECT %s FROM sluice_query",
 		strings.Join(names, ", "), strings.TrimRight(sql, "; \t\r\n"), strings.Join(cells, ", "))
 
-	bound := make([]sqldriver.NamedValue, len(args))
-	for i, arg := range args {
-		if arg.Kind == driver.Timestamp {
-			arg = driver.Whole(driver.Timestamp, driver.WallClock(s.settings.Zone, arg.Int()))
-		}
-		bound[i] = sqldriver.NamedValue{Ordinal: i + 1, Value: bind(&arg, true)}
-	}
-	rows, err := s.conn.QueryContext(ctx, sql, bound)
+	rows, err := s.conn.QueryContext(ctx, sql, s.arguments(args))
 	if err != nil {
 		return nil, err
 	}

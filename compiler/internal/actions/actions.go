@@ -25,7 +25,7 @@ func kinds() map[string]func(*action) plan.Invoke {
 	return map[string]func(*action) plan.Invoke{
 		"pipeline": call, "workflow": call,
 		"abort": abort, "success": success, "log": logMessage, "set": set, "check": check,
-		"file_exists": fileExists, "files": files, "command": command, "mail": mail, "http": webhook,
+		"file_exists": fileExists, "files": files, "command": command, "sql": sql, "mail": mail, "http": webhook,
 	}
 }
 

@@ -46,6 +46,8 @@ type Session interface {
 	Begin(ctx context.Context) error
 	// Exec runs a statement that gives no rows.
 	Exec(ctx context.Context, sql string) error
+	// ExecBound is Exec for one statement with placeholders.
+	ExecBound(ctx context.Context, sql string, args []Value) error
 	// Soon is Exec for a statement that may wait, and travel with the next.
 	Soon(ctx context.Context, sql string) error
 	// Create runs a statement that makes a table, without ending the transaction.

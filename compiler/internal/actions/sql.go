@@ -1,0 +1,66 @@
+package actions
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/compiler/internal/steps"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+func sql(a *action) plan.Invoke {
+	connection := a.Connect(a.options.Get("connection"))
+	options := spec.SQL{AutoCommit: !a.options.Get("transaction").Bool(), DefinitionsCommit: connection.Driver == "mysql"}
+	for _, statement := range a.options.Get("statements").Items() {
+		options.Statements = append(options.Statements, a.template(statement, use{shown: true}))
+		for _, param := range a.boundValues(statement) {
+			if !slices.Contains(options.Params, param) {
+				options.Params = append(options.Params, param)
+			}
+		}
+	}
+	if connection.Part == nil {
+		return plan.Invoke{}
+	}
+	// The task opens the connection itself, at each attempt, so it takes what the part would be made from.
+	settings, driver, zone := connection.Part.Make.Args[1], connection.Part.Make.Args[2], connection.Part.Make.Args[3]
+	if part, ok := zone.(*plan.Part); ok {
+		zone = part.Make
+	}
+	a.Detail = "on " + a.options.Get("connection").Text()
+	return task("statement", "Execute", options, settings, driver, zone)
+}
+
+func (a *action) boundValues(statement *load.Node) (params []spec.Param) {
+	text := statement.Text()
+	if strings.TrimSpace(text) == "" && !statement.Broken() {
+		a.Errorf(statement, diag.BadValue, "the statement is empty").Fixf("remove it")
+	}
+	for piece := range spec.Pieces(text) {
+		if !piece.IsName {
+			continue
+		}
+		if steps.InsideSQL(text[:piece.Offset]) {
+			a.Diags.Errorf(statement.PosAt(piece.Offset), diag.BadValue, "${%s} is sent as a bound value, so it cannot stand in quotes or in a comment", piece.Text).
+				Fixf("write it bare, as in \"WHERE day = ${%s}\"; join it to other text with SQL's own functions", piece.Text)
+		}
+		t, isParam := a.ParamType(piece.Text)
+		if v := a.variables[piece.Text]; v != nil {
+			t = v.Type
+		} else if !isParam {
+			t = expr.String
+		}
+		params = append(params, spec.Param{Name: piece.Text, Type: t})
+	}
+	for at, c := range strings.TrimRight(text, "; \t\r\n") {
+		if c == ';' && params != nil && !steps.InsideSQL(text[:at]) {
+			a.Diags.Errorf(statement.PosAt(at), diag.BadValue, "a statement with bound values must stand alone").Fixf("make statements a list, with one in each item")
+			break
+		}
+	}
+	return params
+}

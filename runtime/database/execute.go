@@ -1,0 +1,69 @@
+package database
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// noStep stands for the run as a whole in the log.
+const noStep = -1
+
+// changesRowsOnly matches the statements that a rollback undoes in every database.
+var changesRowsOnly = regexp.MustCompile(`(?i)^\s*(insert|update|delete|replace|select|with)\b`)
+
+// Execute runs statements in a session of their own, and binds each ${name} as a value: that of the run's parameter
+// if it is among options.Params, and else null. It calls committed once anything may have changed for good.
+func (c *Connection) Execute(options spec.SQL, committed func()) error {
+	ctx := c.run.Context
+	session, err := c.begin(ctx, noStep, true)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	if options.AutoCommit {
+		if err := session.Exec(ctx, "COMMIT"); err != nil {
+			return fmt.Errorf("connection %s: %w", c.name, err)
+		}
+	}
+	for i, statement := range options.Statements {
+		if err := c.execute(session, statement, options.Params); err != nil {
+			return fmt.Errorf("statement %d on connection %s: %w", i+1, c.name, err)
+		}
+		if options.AutoCommit || options.DefinitionsCommit && !changesRowsOnly.MatchString(statement) {
+			committed()
+		}
+	}
+	if options.AutoCommit {
+		return nil
+	}
+	if err = session.Verify(ctx); err == nil {
+		committed()
+		err = session.Exec(context.WithoutCancel(ctx), "COMMIT")
+	}
+	if err != nil {
+		return fmt.Errorf("connection %s failed to commit: %w", c.name, err)
+	}
+	return nil
+}
+
+func (c *Connection) execute(session driver.Session, statement string, params []spec.Param) error {
+	binder := Reader{Connection: c, options: spec.ReadTable{Params: params}}
+	var args []driver.Value
+	sql := spec.Expand(statement, func(name string) string {
+		arg := driver.Value{Kind: driver.Null}
+		if slices.ContainsFunc(params, func(p spec.Param) bool { return p.Name == name }) {
+			arg = binder.argument(name)
+		}
+		args = append(args, arg)
+		return c.driver.Placeholder(len(args))
+	})
+	if args == nil {
+		return session.Exec(c.run.Context, sql)
+	}
+	return session.ExecBound(c.run.Context, sql, args)
+}

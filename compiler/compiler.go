@@ -24,6 +24,9 @@ type Options struct {
 	PreviewRows int
 	// Project is the project's folder, if it is not that of [ProjectOf].
 	Project string
+
+	// trees, if set, is told the definition of each plan.
+	trees map[*plan.Pipeline]*load.Node
 }
 
 // Compile returns the plan of a YAML file, a CUE file or a CUE package, or nil if it has added an error to diags.
@@ -37,6 +40,7 @@ func Compile(path string, options Options, diags *diag.List) *plan.Pipeline {
 		return nil
 	}
 	p := loadProject(path, options.Project, diags)
+	p.trees = options.trees
 	var compiled *plan.Pipeline
 	if isWorkflow(definition) {
 		compiled = compileWorkflow(path, definition, p, options, diags)
@@ -49,12 +53,15 @@ func Compile(path string, options Options, diags *diag.List) *plan.Pipeline {
 	return compiled
 }
 
-// Check reports the mistakes of a definition, or of a project's file.
+// Check reports the mistakes of a definition, a test, or a project's file.
 func Check(path string, diags *diag.List) {
 	var own diag.List
-	if IsProjectFile(path) {
+	switch {
+	case IsProjectFile(path):
 		load.NewSchema().Check(load.Path(path, &own), "#Project", &own)
-	} else {
+	case IsTest(path):
+		CompileTest(path, "", &own)
+	default:
 		Compile(path, Options{}, &own)
 	}
 	diags.Merge(&own)
@@ -63,7 +70,7 @@ func Check(path string, diags *diag.List) {
 func compilePipeline(definition *load.Node, p project, options Options, diags *diag.List) *plan.Pipeline {
 	load.NewSchema().Check(definition, "#Pipeline", diags)
 	p.lend(definition, nil)
-	pipeline := lowering(definition, diags).Build()
+	pipeline := p.lowering(definition, diags).Build()
 	if pipeline == nil || options.Preview == "" {
 		return pipeline
 	}

@@ -8,7 +8,9 @@ import (
 	"slices"
 
 	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -58,6 +60,15 @@ func exists(path string) bool {
 type project struct {
 	home     string
 	declared *load.Node
+	trees    map[*plan.Pipeline]*load.Node
+}
+
+func (p project) lowering(definition *load.Node, diags *diag.List) *lower.Pipeline {
+	lowered := lowering(definition, diags)
+	if p.trees != nil {
+		p.trees[lowered.Plan] = definition
+	}
+	return lowered
 }
 
 func loadProject(definition, home string, diags *diag.List) project {

@@ -70,7 +70,7 @@ func (t *callTree) workflow(path string, definition *load.Node, diags *diag.List
 		}
 	}
 	lent := t.lend(definition, passedOn)
-	p := lowering(definition, diags)
+	p := t.lowering(definition, diags)
 	if actions.Lower(p, callees); diags.HasErrors() {
 		return nil
 	}
@@ -111,7 +111,7 @@ func (t *callTree) compile(path string, diags *diag.List) *actions.Callee {
 	}
 	load.NewSchema().Check(definition, "#Pipeline", diags)
 	lent := t.lend(definition, nil)
-	pipeline := lowering(definition, diags).Build()
+	pipeline := t.lowering(definition, diags).Build()
 	if pipeline == nil {
 		return nil
 	}

@@ -1,33 +1,65 @@
 package main
 
 import (
-	"errors"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-etl/sluice/compiler"
 	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/runtime/cli"
 )
 
 func checkCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "check FILE...",
-		Short: "Find the mistakes in definitions, without building or running them",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return errors.New("check takes at least one file")
-			}
-			return nil
-		},
+	var strict bool
+	var format string
+	cmd := &cobra.Command{
+		Use:     "check PATH...",
+		Short:   "Find the mistakes in definitions and their tests, without building or running them",
+		Example: "  sluice check sales.yaml\n  sluice check . --strict --format github",
+		Args:    somePaths,
 		RunE: work(func(cmd *cobra.Command, args []string) error {
+			files, err := find(args, checkedFiles)
+			if err != nil {
+				return err
+			}
 			var diags diag.List
-			for _, path := range args {
+			for _, path := range files {
 				compiler.Check(path, &diags)
 				if err := cmd.Context().Err(); err != nil {
 					return err
 				}
 			}
-			return printDiagnostics(cmd, &diags)
+			switch format {
+			case "json":
+				err = diags.WriteJSON(cmd.OutOrStdout())
+			case "github":
+				err = diags.WriteGitHub(cmd.OutOrStdout())
+			default:
+				err = diags.WriteText(cmd.ErrOrStderr())
+			}
+			if err == nil && (diags.HasErrors() || strict && len(diags.All()) > 0) {
+				return exitCode(cli.ExitFailure)
+			}
+			return err
 		}),
+	}
+	cmd.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
+	formatFlag(cmd, &format, "text", "json", "github")
+	return cmd
+}
+
+// formatFlag adds --format, whose default is the first choice.
+func formatFlag(cmd *cobra.Command, format *string, choices ...string) {
+	list := strings.Join(choices[:len(choices)-1], ", ") + " or " + choices[len(choices)-1]
+	cmd.Flags().StringVar(format, "format", choices[0], "the `FORMAT` to write: "+list)
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if !slices.Contains(choices, *format) {
+			return fmt.Errorf("there is no format %q; use %s", *format, list)
+		}
+		return nil
 	}
 }

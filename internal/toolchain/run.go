@@ -43,6 +43,23 @@ func Run(ctx context.Context, files map[string][]byte, name string, args []strin
 	return runChild(&exec.Cmd{Path: binary, Args: argv, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
 }
 
+// Cached builds the generated files, unless the user's cache has their binary, and returns its absolute path.
+// The caller calls release once it is done with the binary.
+func Cached(ctx context.Context, files map[string][]byte) (binary string, release func(), err error) {
+	dir, err := cacheDir()
+	release = func() {}
+	if err != nil {
+		if dir, err = os.MkdirTemp("", "sluice-run-"); err != nil {
+			return "", release, err
+		}
+		release = func() { _ = os.RemoveAll(dir) }
+	}
+	if binary, err = buildOnce(ctx, files, dir); err == nil {
+		binary, err = filepath.Abs(binary)
+	}
+	return binary, release, err
+}
+
 func cacheDir() (string, error) {
 	dir, err := os.UserCacheDir()
 	if err != nil {

@@ -32,6 +32,8 @@ type Program struct {
 	Compiler, Hash string
 	// Lines maps the generated pipeline.go to steps, in ascending order of line.
 	Lines []LineMark
+	// Adjust, if set, has the last word on the run's settings.
+	Adjust func(*engine.Config)
 }
 
 // LineMark says that from Line on, generated code belongs to Step, or to no step if Step is -1.

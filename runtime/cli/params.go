@@ -6,6 +6,17 @@ import (
 	"unicode"
 )
 
+// ParseParams reads the values of -p flags.
+func ParseParams(lists []string) (map[string]string, error) {
+	o := options{params: map[string]string{}}
+	for _, list := range lists {
+		if err := o.setParams(list); err != nil {
+			return nil, err
+		}
+	}
+	return o.params, nil
+}
+
 // setParams reads name=value, or a list of such pairs with commas between. A comma that no name= follows is part of
 // a value, and so is everything in a value that stands in double quotes.
 func (o *options) setParams(list string) error {

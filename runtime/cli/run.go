@@ -22,6 +22,7 @@ type session struct {
 	*options
 	process
 	subject string
+	adjust  func(*engine.Config)
 	// values holds the parameters of the environment file.
 	values  map[string]string
 	console *console
@@ -32,7 +33,7 @@ type session struct {
 
 func (p Program) run(ctx context.Context, opts *options, proc process) int {
 	d := p.definition()
-	s := &session{options: opts, process: proc, subject: d.name, console: newConsole(proc)}
+	s := &session{options: opts, process: proc, subject: d.name, adjust: p.Adjust, console: newConsole(proc)}
 	closeLog, logErr := s.openLog()
 	defer closeLog()
 
@@ -110,6 +111,9 @@ func (s *session) config() engine.Config {
 	}
 	if config.Memory == 0 {
 		config.Memory = memory.Default()
+	}
+	if s.adjust != nil {
+		s.adjust(&config)
 	}
 	return config
 }

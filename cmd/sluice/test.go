@@ -1,0 +1,158 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice-etl/sluice/codegen"
+	"github.com/sluice-etl/sluice/compiler"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/suite"
+	"github.com/sluice-etl/sluice/internal/toolchain"
+	"github.com/sluice-etl/sluice/runtime/cli"
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+// testRun is one invocation of sluice test.
+type testRun struct {
+	suite.Runner
+	project, junit, pattern string
+	params                  []string
+	chosen                  *regexp.Regexp
+	results                 []suite.Result
+}
+
+func testCommand() *cobra.Command {
+	var t testRun
+	cmd := &cobra.Command{
+		Use:     "test [PATH...]",
+		Short:   "Run the *.test.yaml files in some files and folders",
+		Long:    "Run the *.test.yaml files in some files and folders, or else in this folder. No real output, database or mail server is touched.",
+		Example: "  sluice test\n  sluice test sales.test.yaml --run rejects --update",
+		PreRunE: func(*cobra.Command, []string) error { return t.readFlags() },
+		RunE:    work(t.run),
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.BoolVar(&t.Update, "update", false, "write the golden files that differ or are missing")
+	flags.StringVar(&t.pattern, "run", "", "run only the cases whose name matches `REGEXP`")
+	flags.StringVar(&t.junit, "junit", "", "also write the results to `FILE`, as JUnit XML")
+	flags.StringArrayVarP(&t.params, "parameters", "p", nil, "set a parameter that the tests do not set, as `name=value`; may be repeated")
+	flags.StringVarP(&t.Environment, "environment", "e", "", "take parameters from environments/`NAME`.yaml in the project, or from a path")
+	flags.StringVarP(&t.project, "project", "j", "", "the `DIR` that cases run in, and that ${PROJECT_HOME} stands for")
+	return cmd
+}
+
+func (t *testRun) readFlags() (err error) {
+	if t.chosen, err = regexp.Compile(t.pattern); err != nil {
+		return fmt.Errorf("--run: %w", err)
+	}
+	if t.Params, err = cli.ParseParams(t.params); err != nil {
+		return fmt.Errorf("-p: %w", err)
+	}
+	if t.project != "" && !isFolder(t.project) {
+		return fmt.Errorf("there is no project folder %s", t.project)
+	}
+	if filepath.Ext(t.Environment) != "" && isFile(t.Environment) { // cases run in another folder
+		t.Environment, err = filepath.Abs(t.Environment)
+	}
+	return err
+}
+
+func (t *testRun) run(cmd *cobra.Command, paths []string) error {
+	suites, err := t.compile(cmd, paths)
+	if err != nil {
+		return err
+	}
+	if t.Programs = suite.Programs(suites); len(t.Programs) > 0 {
+		if err := t.runCases(cmd, suites); err != nil {
+			return err
+		}
+	}
+	if len(t.results) == 0 {
+		return fmt.Errorf("no case has a name that matches %s", t.pattern)
+	}
+	return t.summarize(cmd)
+}
+
+// compile returns the tests that have no mistake. Each of the others is a failure.
+func (t *testRun) compile(cmd *cobra.Command, paths []string) (suites []*suite.Suite, err error) {
+	files, err := find(paths, testFiles)
+	if err != nil {
+		return nil, err
+	}
+	unused := maps.Clone(t.Params)
+	for _, file := range files {
+		var diags diag.List
+		s := compiler.CompileTest(file, t.project, &diags)
+		if s == nil {
+			var text strings.Builder
+			_ = diags.WriteText(&text) // a builder takes anything
+			t.report(cmd, suite.Result{File: file, Name: "does not compile", Failures: []string{strings.TrimSpace(text.String())}})
+			continue
+		}
+		maps.DeleteFunc(unused, func(name, _ string) bool { return slices.Contains(s.Params, name) })
+		s.Cases = slices.DeleteFunc(s.Cases, func(c *suite.Case) bool { return !t.chosen.MatchString(c.Name) })
+		suites = append(suites, s)
+	}
+	if len(unused) > 0 && len(suites) == len(files) {
+		fmt.Fprintf(cmd.ErrOrStderr(), "sluice: no definition under test has the parameter %q\n", slices.Min(slices.Collect(maps.Keys(unused))))
+		return nil, exitCode(cli.ExitUsage)
+	}
+	return suites, cmd.Context().Err()
+}
+
+func (t *testRun) runCases(cmd *cobra.Command, suites []*suite.Suite) error {
+	files, err := codegen.GenerateTests(t.Programs)
+	if err != nil {
+		return err
+	}
+	binary, release, err := toolchain.Cached(cmd.Context(), files)
+	defer release()
+	if t.Binary = binary; err != nil {
+		return err
+	}
+	for _, s := range suites {
+		for _, c := range s.Cases {
+			result := t.Run(cmd.Context(), s, c)
+			if cmd.Context().Err() != nil {
+				return errors.New("interrupted")
+			}
+			t.report(cmd, result)
+		}
+	}
+	return nil
+}
+
+func (t *testRun) report(cmd *cobra.Command, result suite.Result) {
+	t.results = append(t.results, result)
+	fmt.Fprint(cmd.OutOrStdout(), result)
+}
+
+func (t *testRun) summarize(cmd *cobra.Command) error {
+	failed := 0
+	for _, result := range t.results {
+		failed += min(len(result.Failures), 1)
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "\n%s: %d passed, %d failed\n", report.Plural(int64(len(t.results)), "case"), len(t.results)-failed, failed)
+	if t.junit != "" {
+		var text bytes.Buffer
+		err := errors.Join(suite.WriteJUnit(&text, t.results), os.MkdirAll(filepath.Dir(t.junit), 0o777), os.WriteFile(t.junit, text.Bytes(), 0o666))
+		if err != nil {
+			return err
+		}
+	}
+	if failed > 0 {
+		return exitCode(cli.ExitFailure)
+	}
+	return nil
+}

@@ -1,0 +1,222 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/graph"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// Variant is a pipeline as a test runs it.
+type Variant struct {
+	// Changes has an element for each step.
+	Changes []Change
+	// Params are those that the changes use.
+	Params []spec.Param
+}
+
+// Change is what becomes of one step.
+type Change struct {
+	// LeftOut steps do not run, and Bypassed ones pass on their input.
+	LeftOut, Bypassed bool
+	// Path, if set, replaces that of a reader or a writer.
+	Path string
+	// Given, if set, names the file of rows that the step gives in place of its own, and Fields has their types.
+	Given  string
+	Fields []spec.Field
+	// Recorded names, for each place, the file that takes its rows.
+	Recorded [3]string
+}
+
+// Place is one of the sets of rows that a step has.
+type Place int
+
+// The places.
+const (
+	Output Place = iota
+	Input
+	Rejects
+)
+
+// FieldsAt returns the fields of a step's rows, and whether it has such rows. It follows Build, whose plan it spoils.
+func (p *Pipeline) FieldsAt(step int, place Place) (fields []spec.Field, exist bool) {
+	rows := p.steps[step].rowsAt(place)
+	if rows == nil {
+		return nil, false
+	}
+	for _, field := range rows.Fields {
+		fields = append(fields, spec.Field{Name: field.Name, Type: field.Column.Type})
+	}
+	return fields, true
+}
+
+// Step returns a step by its index.
+func (p *Pipeline) Step(index int) *Step { return p.steps[index] }
+
+// BuildVariant is Build with some steps changed. Original is the same definition, built as it stands.
+func (p *Pipeline) BuildVariant(original *Pipeline, v Variant) *plan.Pipeline {
+	declared := len(p.Plan.Params)
+	for _, param := range v.Params {
+		p.params[param.Name], p.Plan.Params = &param, append(p.Plan.Params, param)
+	}
+	for _, node := range p.Graph.Order {
+		s, was, change := p.steps[node.Index], original.steps[node.Index], v.Changes[node.Index]
+		s.change(was, change)
+		if change.LeftOut || change.Bypassed || change.Given != "" {
+			s.starveBranches(was, v)
+		}
+	}
+	for i, s := range p.steps {
+		for place, file := range v.Changes[i].Recorded {
+			if file != "" {
+				s.record(Place(place), file)
+			}
+		}
+	}
+	for _, s := range p.steps {
+		if s.OnError == nil {
+			s.rejects = nil // they were stand-ins, and have no budget
+		}
+	}
+	for i, param := range p.Plan.Params[:declared] {
+		if param.Required && !p.used[param.Name] {
+			p.Plan.Params[i] = spec.Param{Name: param.Name, Type: expr.String}
+		}
+	}
+	return p.finish()
+}
+
+func (s *Step) change(was *Step, c Change) {
+	switch {
+	case c.LeftOut:
+		s.OnError = nil
+		return
+	case c.Path != "":
+		s.Options = s.Options.With("path", c.Path)
+	case c.Bypassed:
+		s.OnError, s.Role = nil, graph.Effect
+		s.In = slices.DeleteFunc(s.In, func(hop *graph.Hop) bool { return hop.Kind == spec.SideHop })
+		s.becomes(func(_ *Step, in *Stream) *Stream { return in })
+	case c.Given != "":
+		if s.In = nil; s.Role != graph.Source {
+			s.OnError, s.Role, s.Node = nil, graph.Source, nil // its copies and its expect go with its work
+		}
+		s.becomes(func(*Step, *Stream) *Stream {
+			out := s.given(c.Given, c.Fields, was.out)
+			if out.Order = out.sameOrder(was.out); out.Order != nil {
+				out.Drop(out.OutOfOrder(out.Order)).Abort(spec.AbortFail, expr.Text("the given rows are not in the order that the step gives"))
+			}
+			return out
+		})
+	}
+	s.lower()
+}
+
+// becomes gives a step a kind of its own.
+func (s *Step) becomes(lower func(*Step, *Stream) *Stream) {
+	s.Kind, s.SendsAll = "stand-in for "+s.Name, nil
+	s.kinds[s.Kind] = Kind{Lower: lower}
+}
+
+// given starts the rows of a file of the test, which stand in for some others.
+func (s *Step) given(file string, fields []spec.Field, replaced *Stream) *Stream {
+	scanned := make([]plan.ScanField, len(fields))
+	for i, field := range fields {
+		scanned[i] = plan.ScanField{Column: s.Column(field.Name, field.Type, !field.Required && field.Default == nil), Checked: true}
+	}
+	zone, _ := s.ZoneOption()
+	out := s.Scan(s.Part("given", Constructor("harness", "NewReader", file, zone)), scanned, replaced.origin.record != nil, false)
+	for i, field := range out.Fields {
+		if at := IndexOf(replaced.Fields, field.Name); at >= 0 {
+			out.Fields[i].Diagnostic = replaced.Fields[at].Diagnostic
+			s.nulls[field.Column] = replaced.isNullField(at) && file == ""
+		}
+	}
+	return out
+}
+
+// sameOrder returns the order of another stream in this one's columns, as far as it has them.
+func (s *Stream) sameOrder(other *Stream) (order []SortKey) {
+	for _, key := range other.Order {
+		at := slices.Index(Columns(other.Fields), key.Column)
+		if at < 0 {
+			break
+		}
+		key.Column = s.Fields[IndexOf(s.Fields, other.Fields[at].Name)].Column
+		order = append(order, key)
+	}
+	return order
+}
+
+// starveBranches gives the branches and the on_error of a step that does not do its work their fields, and no rows.
+func (s *Step) starveBranches(was *Step, v Variant) {
+	none := func(replaced []*Stream) (streams []*Stream) {
+		for _, stream := range replaced {
+			var fields []spec.Field
+			for _, field := range stream.Fields {
+				fields = append(fields, spec.Field{Name: field.Name, Type: field.Column.Type})
+			}
+			empty := s.bystander().given("", fields, stream)
+			empty.onlyRejects, empty.Order = stream.onlyRejects, empty.sameOrder(stream)
+			empty.Count()
+			streams = append(streams, empty)
+		}
+		return streams
+	}
+	for _, hop := range s.Out {
+		switch {
+		case v.Changes[hop.To.Index].LeftOut:
+		case hop.Kind == spec.BranchHop:
+			s.sent[hop.To] = none(was.sent[was.Graph.Steps[hop.To.Index]])
+		case hop.Kind == spec.RejectHop && s.OnError == nil:
+			s.rejects = none(was.rejects)
+		}
+	}
+}
+
+// bystander returns a double of the step, whose work leaves the step's counts and rejects alone.
+func (s *Step) bystander() *Step {
+	node := *s.Step
+	node.OnError = nil
+	return &Step{Pipeline: s.Pipeline, Step: &node, Spec: &spec.Step{}}
+}
+
+// rowsAt returns a fork of a step's rows, or nil if it has none there.
+func (s *Step) rowsAt(place Place) *Stream {
+	double := s.bystander()
+	var streams []*Stream
+	switch place {
+	case Output:
+		streams = []*Stream{s.out.forkFor(double)}
+	case Input:
+		if s.Role != graph.Source {
+			double.Step = s.Step // branches are known by their target
+			streams = double.gatherInputs()
+		}
+	case Rejects:
+		for _, rejects := range s.rejects {
+			streams = append(streams, rejects.forkFor(double))
+		}
+	}
+	if len(streams) == 0 {
+		return nil
+	}
+	return double.Merge(streams...)
+}
+
+func (s *Step) record(place Place, file string) {
+	rows := s.rowsAt(place)
+	if rows == nil {
+		return
+	}
+	var texts []*plan.Expr
+	for _, field := range rows.Fields {
+		texts = append(texts, s.Text(field.Expr()))
+	}
+	recorder := s.Part("recorder", Constructor("harness", "NewRecorder", file))
+	rows.Do(&plan.Write{Part: recorder, Values: texts})
+	// Like rejects, the rows are kept even if the run fails.
+	rows.phase.Outputs = append(rows.phase.Outputs, plan.Output{Target: plan.Target{Part: recorder}, Step: s.Index, OnlyRejects: true})
+}

@@ -1,0 +1,215 @@
+package suite
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// judgeRows returns how the recorded rows fall short of an expectation, or nil.
+func (t *trial) judgeRows(e Expectation) error {
+	recorded, err := readRecording(filepath.Join(t.folder, e.Slot))
+	switch {
+	case err != nil:
+		return err
+	case e.Count != nil && *e.Count != len(recorded):
+		return fmt.Errorf("%s: %s, but %d expected", e.Subject, report.Plural(int64(len(recorded)), "row"), *e.Count)
+	case e.OnlyCount:
+		return nil
+	}
+	golden, err := e.load(t.resolve)
+	if err == nil {
+		err = e.compare(golden, recorded)
+	} else if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("there is no %s; --update writes it", t.resolve(e.File))
+	}
+	if err == nil || e.File == "" || !t.updating {
+		return err
+	}
+	text, err := e.respell(golden, recorded)
+	if err != nil {
+		return err
+	}
+	return t.update(e.File, text)
+}
+
+func readRecording(path string) (rows [][]*string, err error) {
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil // the run ended before the step
+	}
+	for decoder := json.NewDecoder(bytes.NewReader(text)); err == nil && decoder.More(); {
+		var run [][]*string
+		err = decoder.Decode(&run)
+		rows = append(rows, run...)
+	}
+	return rows, err
+}
+
+func (e Expectation) compare(golden *table, recorded [][]*string) error {
+	want, got, err := e.sides(golden, recorded)
+	if err != nil {
+		return err
+	}
+	find := align
+	if e.Unordered {
+		find = pairOff
+	}
+	edits := find(want, got, e.Tolerance)
+	if !slices.ContainsFunc(edits, func(e edit) bool { return e.sign != same }) {
+		return nil
+	}
+	summary := fmt.Sprintf("%s: %s (+), %d expected (-)", e.Subject, report.Plural(int64(len(got)), "row"), len(want))
+	if e.File != "" {
+		summary += " in " + golden.file
+	}
+	if !e.Unordered && len(pairOff(want, got, 0)) == 0 {
+		summary += "; only their order differs"
+	}
+	return errors.New(summary + "\n" + render(names(golden.fields), edits, e.Tolerance))
+}
+
+// sides returns the expected and the recorded rows, with the golden table's fields in the step's types.
+func (e Expectation) sides(golden *table, recorded [][]*string) (want, got []record, err error) {
+	want, got = make([]record, len(golden.rows)), make([]record, len(recorded))
+	for _, field := range golden.fields {
+		at := indexOf(e.Step, field.Name)
+		written, actual := newCodec(field.Type, field.Format, e.Zone), newCodec(e.Step[at].Type, "", e.Zone)
+		for i, row := range golden.rows {
+			want[i].values = append(want[i].values, actual.convert(written.read(row.Cells[len(want[i].values)])))
+		}
+		for i, cells := range recorded {
+			d := actual.read(cells[at])
+			if golden.isCSV && d.text == "" {
+				d = datum{null: true}
+			}
+			got[i].values = append(got[i].values, d)
+		}
+	}
+	return want, got, golden.sortBy(e.SortBy, want, got)
+}
+
+// sortBy sorts lists of rows that have the table's fields.
+func (t *table) sortBy(keys []string, lists ...[]record) error {
+	places := make([]int, len(keys))
+	for i, key := range keys {
+		if places[i] = indexOf(t.fields, key); places[i] < 0 {
+			return fmt.Errorf("sort_by names %q, which the rows do not have; %s", key, advise(key, names(t.fields)))
+		}
+	}
+	for _, rows := range lists {
+		slices.SortStableFunc(rows, func(a, b record) int { return a.compareBy(b, places) })
+	}
+	return nil
+}
+
+// respell returns the golden file of the recorded rows. It keeps the columns of the old one, if that could be read.
+func (e Expectation) respell(old *table, recorded [][]*string) ([]byte, error) {
+	golden := &table{fields: e.Fields, isCSV: true}
+	switch {
+	case old != nil:
+		golden.fields = old.fields
+	case golden.fields == nil:
+		golden.fields = e.Step
+	}
+	if err := golden.bind(Rows{Fields: golden.fields, NoHeader: true}); err != nil {
+		return nil, err
+	}
+	_, got, err := e.sides(golden, recorded)
+	rows := make([][]string, len(got))
+	for k, field := range golden.fields {
+		written := newCodec(field.Type, field.Format, e.Zone)
+		for i, row := range got {
+			rows[i] = append(rows[i], written.write(newCodec(field.Type, "", e.Zone).convert(row.values[k])))
+		}
+	}
+	return golden.spell(rows, !e.NoHeader), err
+}
+
+// judgeOutput returns how the file that a sink wrote differs from its golden file, or nil.
+func (t *trial) judgeOutput(o Output) error {
+	got, err := os.ReadFile(filepath.Join(t.folder, o.Slot))
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s published no file", o.Step)
+	} else if err != nil {
+		return err
+	}
+	want, err := os.ReadFile(t.resolve(o.Golden))
+	switch {
+	case err == nil && bytes.Equal(want, got):
+		return nil
+	case t.updating:
+		return t.update(o.Golden, got)
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("there is no %s; --update writes it", t.resolve(o.Golden))
+	case err != nil:
+		return err
+	}
+	summary := fmt.Sprintf("the file of %s (+) differs from %s (-)", o.Step, t.resolve(o.Golden))
+	switch unixLines := func(text []byte) string { return strings.ReplaceAll(string(text), "\r\n", "\n") }; {
+	case bytes.IndexByte(got, 0) >= 0:
+		return fmt.Errorf("%s: %d bytes, %d expected", summary, len(got), len(want))
+	case unixLines(want) == unixLines(got):
+		return fmt.Errorf("%s, but only in its line ends; if git converts them, mark the file -text in .gitattributes", summary)
+	}
+	return errors.New(summary + "\n" + render([]string{"line"}, align(linesOf(want), linesOf(got), 0), 0))
+}
+
+func linesOf(text []byte) (lines []record) {
+	for line := range strings.SplitSeq(string(text), "\n") {
+		lines = append(lines, record{values: []datum{{text: line, kind: spec.String}}})
+	}
+	return lines
+}
+
+func (t *trial) update(golden string, text []byte) error {
+	path := t.resolve(golden)
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	t.result.Updated = append(t.result.Updated, path)
+	return os.WriteFile(path, text, 0o666)
+}
+
+// judgeEnding returns how the run's ending differs from the expected one, or nil.
+func (c *Case) judgeEnding(account *report.Run) error {
+	var cause string
+	if account.Cause != nil {
+		cause = account.Cause.Message
+		if account.Cause.Step != "" && !strings.Contains(cause, account.Cause.Step) {
+			cause = account.Cause.Step + ": " + cause
+		}
+	}
+	switch {
+	case account.Cause != nil && account.Cause.Kind == report.BadUsage && (c.Message == "" || !strings.Contains(cause, c.Message)):
+		// A case that expects a failure must not pass because its run never began.
+		return fmt.Errorf("the run could not start: %s", cause)
+	case account.Status != c.Status:
+		return errors.New(strings.TrimSpace(fmt.Sprintf("the status is %s, but %s expected\n%s", account.Status, c.Status, cause)))
+	case !strings.Contains(cause, c.Message):
+		return fmt.Errorf("the cause does not contain %q\n%s", c.Message, cause)
+	}
+	return nil
+}
+
+// outcomeOf returns that of an action, or of one in the last run of a workflow that it calls.
+func outcomeOf(actions []report.Action, name string) string {
+	for _, action := range actions {
+		if action.Name == name {
+			return action.Outcome()
+		}
+		if inner, ok := strings.CutPrefix(name, action.Name+"/"); ok && len(action.Runs) > 0 {
+			return outcomeOf(action.Runs[len(action.Runs)-1].Actions, inner)
+		}
+	}
+	return string(report.Skipped)
+}

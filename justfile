@@ -21,6 +21,10 @@ lint:
 bench *args:
     go run ./bench "$@"
 
+# Time loads into a temporary PostgreSQL server against psql.
+bench-postgres *args:
+    go run ./bench --postgres "$@"
+
 # Run every fuzz target for a while.
 fuzz time="10s" packages="./...":
     #!/usr/bin/env bash

@@ -31,6 +31,8 @@ type settings struct {
 	flags []string
 	// alone times Sluice only. DuckDB still runs once, to check the output.
 	alone bool
+	// postgres times the loading of a table, in place of the jobs.
+	postgres bool
 }
 
 func main() {
@@ -46,6 +48,7 @@ func parseFlags() (s settings) {
 	pflag.StringVar(&s.data, "data", "", "a folder that already has sales.csv and customers.csv")
 	pflag.StringVar(&s.out, "out", memoryFolder(), "where outputs go while they are checked")
 	pflag.BoolVar(&s.alone, "alone", false, "do not time the peers")
+	pflag.BoolVar(&s.postgres, "postgres", false, "time loads into PostgreSQL against psql, in place of the jobs")
 	pflag.Parse()
 	s.jobs = pflag.Args()
 	if dash := pflag.CommandLine.ArgsLenAtDash(); dash >= 0 {
@@ -70,9 +73,6 @@ func benchmark(s settings) (err error) {
 	if s.jobs, err = chooseJobs(s.jobs); err != nil {
 		return err
 	}
-	if err := findPeers(ctx); err != nil {
-		return err
-	}
 	if s.data == "" {
 		if s.data, err = generateData(ctx, s.rows); err != nil {
 			return err
@@ -83,6 +83,12 @@ func benchmark(s settings) (err error) {
 		return err
 	}
 	defer os.RemoveAll(binaries)
+	if s.postgres {
+		return racePostgres(ctx, s, binaries)
+	}
+	if err := findPeers(ctx); err != nil {
+		return err
+	}
 	if err := buildJobs(ctx, s.jobs, binaries); err != nil {
 		return err
 	}

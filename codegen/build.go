@@ -73,7 +73,10 @@ func (p *program) argument(arg any, step int) code {
 	case plan.Symbol:
 		return p.qualified(arg.Package, arg.Name)
 	case plan.Context:
-		return map[plan.Context]code{plan.TheRun: id("run"), plan.TheStep: p.step(step), plan.Nil: fixed(jen.Nil())}[arg]
+		if arg == plan.TheStep {
+			return p.step(step)
+		}
+		return map[plan.Context]code{plan.TheRun: id("run"), plan.Nil: fixed(jen.Nil())}[arg]
 	}
 	return fixed(p.literal(arg))
 }

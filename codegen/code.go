@@ -1,6 +1,9 @@
 package codegen
 
 import (
+	"reflect"
+	"slices"
+
 	"github.com/dave/jennifer/jen"
 )
 
@@ -15,6 +18,8 @@ type code struct {
 	known *bool
 	// opposite is the code's negation, where that reads better than a "!".
 	opposite func() code
+	// terms holds the operands of a chain of && or of ||.
+	terms []code
 }
 
 type precedence int
@@ -130,19 +135,43 @@ func and(xs ...code) code { return connect("&&", true, xs) }
 func or(xs ...code) code { return connect("||", false, xs) }
 
 func connect(symbol string, neutral bool, xs []code) code {
-	result := boolean(neutral)
+	p := precedences[symbol]
+	var terms []code
 	for _, x := range xs {
 		switch {
 		case x.is(!neutral):
 			return x
 		case x.is(neutral):
-		case result.is(neutral):
-			result = x
+		case x.precedence == p && x.terms != nil:
+			terms = append(terms, x.terms...)
 		default:
-			result = binary(result, symbol, x)
+			terms = append(terms, x)
 		}
 	}
-	return result
+	switch len(terms) {
+	case 0:
+		return boolean(neutral)
+	case 1:
+		return terms[0]
+	}
+	return code{write: func() *jen.Statement { return writeChain(symbol, terms) }, precedence: p, terms: terms}
+}
+
+// writeChain leaves out repeated terms, such as the null flag of a field that is used twice.
+func writeChain(symbol string, terms []code) *jen.Statement {
+	var written []*jen.Statement
+	chain := &jen.Statement{}
+	for _, term := range terms {
+		next := term.within(precedences[symbol])
+		if slices.ContainsFunc(written, func(earlier *jen.Statement) bool { return reflect.DeepEqual(earlier, next) }) {
+			continue
+		}
+		if written = append(written, next); len(written) > 1 {
+			chain.Op(symbol)
+		}
+		chain.Add(next)
+	}
+	return chain
 }
 
 // variable is a Go variable that knows whether it is read.

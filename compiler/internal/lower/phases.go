@@ -91,6 +91,13 @@ func (s *Stream) Sort(keys []SortKey) {
 	s.positions, s.Order = sorted.positions, keys
 }
 
+// StartSource makes the rows of a phase that the step has begun a source of their own, for later merges.
+func (s *Stream) StartSource() {
+	if s.phase.Step == s.step.Index {
+		s.positions = []*plan.Column{s.phase.Row}
+	}
+}
+
 // Slide carries state from row to row. It must follow a Sort or a Spool, and be followed by one.
 func (s *Stream) Slide(op *plan.Slide) {
 	s.Do(op)

@@ -36,6 +36,7 @@ func window(s *lower.Step, in *lower.Stream) *lower.Stream {
 	if !w.behind.IsEmpty() || !w.ahead.IsEmpty() {
 		w.slide(key, order)
 	}
+	in.StartSource() // whichever functions it has
 	in.Row = w.row
 	define(in)
 	return in

@@ -1,0 +1,141 @@
+package proof
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+type dice struct{ *rand.Rand }
+
+func newDice(seed, stream int) dice { return dice{rand.New(rand.NewPCG(uint64(seed), uint64(stream)))} }
+
+func (d dice) chance(percent int) bool { return d.IntN(100) < percent }
+
+func pick[T any](d dice, choices ...T) T { return choices[d.IntN(len(choices))] }
+
+// some returns from one to most different choices, in any order.
+func some[T any](d dice, most int, choices []T) []T {
+	choices = slices.Clone(choices)
+	d.Shuffle(len(choices), func(i, j int) { choices[i], choices[j] = choices[j], choices[i] })
+	return slices.Clip(choices[:min(len(choices), 1+d.IntN(most))])
+}
+
+var (
+	firstDay = time.Date(1969, time.December, 28, 0, 0, 0, 0, time.UTC)
+	words    = []string{"a", "A", "ab", "Aa", "BB", "b|c", "a | b|", "é", "É", "x,y", `12" pipe`, "two\nlines", "a long shared prefix", "a long shared prefix too"}
+)
+
+// column is a column of every input file.
+type column struct {
+	field
+	declared string
+	// bad is a cell that is refused, with that code.
+	bad, code string
+	draw      func(d dice, spread int) value
+}
+
+var columns = []column{
+	{field{"id", intType}, "int", "12.7", "NOT_INT", func(d dice, spread int) value { return int64(d.IntN(10 * spread)) }},
+	{field{"n", intType}, "int", "oops", "NOT_INT", func(d dice, _ int) value {
+		if d.IntN(400) == 0 {
+			return int64(1) << 40
+		}
+		return int64(d.IntN(12) - 3)
+	}},
+	{field{"word", stringType}, "string", "", "", func(d dice, _ int) value { return pick(d, words...) }},
+	{field{"code", stringType}, "string", "", "", func(d dice, spread int) value {
+		return pick(d, "customer-", "Customer-", "c|") + strconv.Itoa(d.IntN(spread))
+	}},
+	{field{"price", decimalType(2)}, "decimal(8,2)", "1.005", "TOO_PRECISE", func(d dice, spread int) value { return big.NewRat(int64(25*(d.IntN(spread+20)-8)), 100) }},
+	{field{"wide", decimalType(4)}, "decimal(22,4)", "1x", "NOT_DECIMAL", func(d dice, _ int) value { return big.NewRat(pick[int64](d, 1<<62, 1<<20, 3)-d.Int64N(1<<21), 10_000) }},
+	{field{"x", floatType}, "float", "NaN", "NOT_FLOAT", func(d dice, _ int) value {
+		return pick(d, 0.1, 0.2, 0.3, 0, math.Copysign(0, -1), 1e16, d.NormFloat64(), -1e3*d.Float64())
+	}},
+	{field{"flag", boolType}, "bool", "maybe", "NOT_BOOL", func(d dice, _ int) value { return d.chance(70) }},
+	{field{"day", dateType}, "date", "2023-02-29", "NOT_DATE", func(d dice, _ int) value { return firstDay.AddDate(0, 0, d.IntN(14)) }},
+}
+
+// record is a record of an input file. If it has the code of a bad cell, its cells are text.
+type record struct {
+	row
+	code string
+}
+
+// trial is the input and the parameters of one run.
+type trial struct {
+	files  map[string][]record
+	params map[string]string
+}
+
+// drawTrial draws files of about some rows, and tightens some of the limits that can end the run.
+func (p *pipeline) drawTrial(d dice, rows, limits int) *trial {
+	t := &trial{files: map[string][]record{}, params: maps.Clone(p.defaults)}
+	for _, name := range p.readers {
+		t.files[name] = drawFile(d, rows-d.IntN(rows/2+1))
+	}
+	for range limits {
+		maps.Copy(t.params, pick(d, p.limits...)(d, rows))
+	}
+	return t
+}
+
+func drawFile(d dice, rows int) []record {
+	records, line := make([]record, rows), int64(2)
+	spread, nulls, dirt := pick(d, 3, 1+rows/10, 1+rows), pick(d, 0, 5, 5, 40), pick(d, 0, 2, 2, 30)
+	for i := range records {
+		r := &records[i]
+		r.cells = map[string]value{}
+		bad, texts, cells := d.chance(dirt), map[string]value{}, []string{}
+		for _, c := range columns {
+			if !d.chance(nulls) {
+				r.cells[c.name] = c.draw(d, spread)
+			}
+			text := c.spell(r.cells[c.name])
+			if bad && c.bad != "" && d.chance(25) {
+				text, r.code = c.bad, cmp.Or(r.code, c.code)
+			}
+			if cells = append(cells, csvCell(text)); text != "" {
+				texts[c.name] = text
+			}
+		}
+		if len(texts) == 0 { // it would be a blank line
+			r.cells["id"], cells[0] = int64(0), "0"
+		}
+		if r.code != "" {
+			r.cells = texts
+		}
+		r.line, r.record, r.at, r.position = line, strings.Join(cells, ","), i, []int{i}
+		line += int64(1 + strings.Count(r.record, "\n"))
+	}
+	return records
+}
+
+func fileText(records []record) string {
+	lines := []string{strings.Join(names(inputFields()), ",")}
+	for _, r := range records {
+		lines = append(lines, r.record)
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+func inputFields() (fields []field) {
+	for _, c := range columns {
+		fields = append(fields, c.field)
+	}
+	return fields
+}
+
+func names(fields []field) []string {
+	list := make([]string, len(fields))
+	for i, f := range fields {
+		list[i] = f.name
+	}
+	return list
+}

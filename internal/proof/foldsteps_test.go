@@ -1,0 +1,144 @@
+package proof
+
+import "slices"
+
+// folding is the functions of a group or a window, and the fields that take their results.
+type folding struct {
+	functions []aggregate
+	results   []field
+}
+
+func (f *folding) add(p *pipeline, a aggregate) {
+	f.functions, f.results = append(f.functions, a), append(f.results, p.newField(a.typ))
+}
+
+func (f *folding) entries() (list []object) {
+	for i, a := range f.functions {
+		list = append(list, object{f.results[i].name: a.text})
+	}
+	return list
+}
+
+// admit returns the rows in which no argument fails, with each argument's value in the place of its result.
+func (f *folding) admit(rows []row, judge *judge) (admitted []row) {
+	arguments := make([]assignment, len(f.results))
+	for i, result := range f.results {
+		arguments[i] = assignment{result, f.functions[i].argument}
+	}
+	for _, r := range rows {
+		if computed, ok := assigned(r, arguments); ok {
+			admitted = append(admitted, computed)
+			judge.accept(r)
+		} else {
+			judge.reject(r, "")
+		}
+	}
+	return admitted
+}
+
+func cellsOf(rows []row, indexes []int, f field) []value {
+	values := make([]value, len(indexes))
+	for i, at := range indexes {
+		values[i] = rows[at].cells[f.name]
+	}
+	return values
+}
+
+// exactPart writes rough results, and goes on without them.
+func (f *folding) exactPart(p *pipeline, out *stream) *stream {
+	fields := slices.DeleteFunc(slices.Clone(out.fields), func(result field) bool {
+		i := slices.Index(f.results, result)
+		return i >= 0 && f.functions[i].rough
+	})
+	if len(fields) == len(out.fields) {
+		return out
+	}
+	p.write(out, false)
+	return p.keep(out, fields)
+}
+
+func (p *pipeline) group(in *stream) *stream { return p.groupBy(in, p.keys(in, true)) }
+
+func (p *pipeline) groupBy(in *stream, keys []field) *stream {
+	var f folding
+	for range 1 + p.IntN(4) {
+		f.add(p, p.scope(in.fields).aggregate(pick(p.dice, aggregateNames...)))
+	}
+	if keys == nil {
+		f.add(p, p.scope(in.fields).aggregate("count()"))
+	}
+	s := p.add("group", object{"aggregate": f.entries()}, in)
+	s.by(keys)
+	s.startSource(in)
+	s.out.fields = slices.Concat(keys, f.results)
+	s.onError(in, inStages).means(func(w *world, judge *judge) {
+		rows := f.admit(w.rows[in], judge)
+		all := groups(rows, byKey(keys))
+		if keys == nil && all == nil {
+			all = [][]int{nil}
+		}
+		totals := make([]row, len(all))
+		for g, group := range all {
+			totals[g].cells = map[string]value{}
+			for _, key := range keys {
+				if totals[g].cells[key.name] = rows[group[0]].cells[key.name]; totals[g].cells[key.name] == 0.0 {
+					totals[g].cells[key.name] = 0.0 // the two zeros are one key, which has no sign
+				}
+			}
+			for i, result := range f.results {
+				totals[g].cells[result.name] = f.functions[i].fold(cellsOf(rows, group, result))
+			}
+		}
+		s.finish(w, in, len(w.rows[in]), totals)
+	})
+	return f.exactPart(p, s.out)
+}
+
+// maxWindowWork bounds the model, which folds every frame from its start.
+const maxWindowWork = 300_000
+
+func (p *pipeline) window(in *stream) *stream {
+	var f folding
+	for range 1 + p.IntN(4) {
+		if p.chance(70) {
+			f.add(p, p.scope(in.fields).windowFunction(pick(p.dice, windowNames...)))
+		} else {
+			f.add(p, p.scope(in.fields).aggregate(pick(p.dice, aggregateNames...)))
+		}
+	}
+	keys := p.keys(in, true)
+	s := p.add("window", object{"compute": f.entries()}, in)
+	s.by(keys)
+	compareRows := func(_, _ row) int { return 0 }
+	if p.chance(60) {
+		s.options["order_by"], compareRows = p.order(in.fields)
+	}
+	s.startSource(in)
+	s.out.fields = append(s.out.fields, f.results...)
+	s.onError(in, inStages).means(func(w *world, judge *judge) {
+		rows, work := f.admit(w.rows[in], judge), 0
+		for _, group := range groups(rows, byKey(keys)) {
+			ordered := slices.SortedStableFunc(slices.Values(group), func(a, b int) int { return compareRows(rows[a], rows[b]) })
+			for i, a := range f.functions {
+				result := f.results[i]
+				if a.frame == nil {
+					total := a.fold(cellsOf(rows, group, result))
+					for _, at := range group {
+						rows[at].cells[result.name] = total
+					}
+					continue
+				}
+				values := cellsOf(rows, ordered, result)
+				for nth, at := range ordered {
+					from, to := a.frame(nth, len(ordered))
+					if work += to - from; work > maxWindowWork {
+						panic(outOfBounds{})
+					}
+					rows[at].cells[result.name] = a.fold(values[from:to])
+				}
+			}
+		}
+		s.finish(w, in, len(w.rows[in]), rows)
+	})
+	return f.exactPart(p, s.out)
+}

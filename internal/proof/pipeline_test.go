@@ -1,0 +1,263 @@
+package proof
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// object is a mapping of a definition.
+type object map[string]any
+
+// pipeline is a definition that is being drawn, and its meaning.
+type pipeline struct {
+	dice
+	steps    []object
+	meanings []func(*world)
+	streams  []*stream
+	sinks    []sink
+	readers  []string
+	fields   int
+	// defaults are parameters under which no run ends early, and each of limits draws some under which it may.
+	defaults map[string]string
+	limits   []func(d dice, rows int) map[string]string
+}
+
+type sink struct {
+	*stream
+	// rejectsOf is set if the sink takes a step's rejects and nothing else, and inStep if it does so in the step's pass.
+	rejectsOf string
+	inStep    bool
+}
+
+// stepKinds draws a step, and whatever it needs around it. A kind that stands twice is drawn twice as often.
+var stepKinds = []func(*pipeline, *stream) *stream{
+	(*pipeline).compute, (*pipeline).compute, (*pipeline).filter, (*pipeline).switchCases, (*pipeline).validate, (*pipeline).explode,
+	(*pipeline).abort, (*pipeline).abort, (*pipeline).tripwire, (*pipeline).expect, (*pipeline).limit, (*pipeline).unique,
+	(*pipeline).sort, (*pipeline).sortedMerge, (*pipeline).ifEmpty, (*pipeline).group, (*pipeline).group, (*pipeline).window, (*pipeline).window,
+	(*pipeline).lookup, (*pipeline).lookupOwnGroup, (*pipeline).join, (*pipeline).diff, (*pipeline).fanIn, (*pipeline).fanIn, (*pipeline).diamond,
+}
+
+func drawPipeline(seed int) *pipeline {
+	p := &pipeline{dice: newDice(seed, 0), defaults: map[string]string{"copies": "1", "partitions": "1"}}
+	var latest *stream
+	for range 1 + p.IntN(2) {
+		latest = p.offer(p.read())
+	}
+	for range 4 + p.IntN(8) {
+		if p.chance(45) {
+			latest = p.anyStream()
+		}
+		latest = p.offer(pick(p.dice, stepKinds...)(p, latest))
+	}
+	for _, s := range p.streams {
+		if !s.consumed || p.chance(15) {
+			p.write(s, p.chance(30))
+		}
+	}
+	return p
+}
+
+// offer lets later steps read a stream.
+func (p *pipeline) offer(s *stream) *stream {
+	p.streams = append(p.streams, s)
+	return s
+}
+
+// anyStream favours good rows, since rejects are few.
+func (p *pipeline) anyStream() *stream {
+	if s := pick(p.dice, p.streams...); !s.rejects {
+		return s
+	}
+	return pick(p.dice, p.streams...)
+}
+
+func (p *pipeline) scope(fields []field) scope { return scope{p.dice, fields} }
+
+func (p *pipeline) newField(t typ) field {
+	p.fields++
+	return field{"f" + strconv.Itoa(p.fields), t}
+}
+
+// step is a step that is being drawn.
+type step struct {
+	*pipeline
+	name       string
+	definition object
+	options    object
+	out        *stream
+}
+
+// add starts a step whose output is so far like its input. With no input it is a source or a target.
+func (p *pipeline) add(kind string, options object, inputs ...*stream) *step {
+	s := &step{pipeline: p, name: kind + strconv.Itoa(len(p.steps)), options: options, out: &stream{}}
+	s.definition = object{"name": s.name, kind: options}
+	p.steps = append(p.steps, s.definition)
+	var from []string
+	for _, in := range inputs {
+		in.consumed, from = true, append(from, in.step)
+	}
+	if from != nil {
+		s.definition["from"], s.out = from, inputs[0].copy()
+	}
+	s.out.step = s.name
+	return s
+}
+
+func (s *stream) copy() *stream {
+	return &stream{fields: slices.Clip(s.fields), pass: s.pass, levels: slices.Clip(s.levels), rejects: s.rejects}
+}
+
+func (p *pipeline) means(meaning func(*world)) { p.meanings = append(p.meanings, meaning) }
+
+// target adds the step to which this one sends some rows.
+func (s *step) target() *stream {
+	t := s.add("pass", object{})
+	out := s.out.copy()
+	out.step = t.name
+	return out
+}
+
+// startPass makes the step wait for all of some streams.
+func (s *step) startPass(after ...*stream) {
+	s.out.pass = &pass{}
+	for _, in := range after {
+		s.out.pass.after = append(s.out.pass.after, in.pass)
+	}
+}
+
+// startSource also puts the rows in an order of the step's own.
+func (s *step) startSource(after ...*stream) {
+	s.startPass(after...)
+	s.out.levels = []string{s.name}
+	s.out.rejects = !slices.ContainsFunc(after, func(in *stream) bool { return !in.rejects })
+}
+
+// param declares a parameter of the step, and returns its name.
+func (s *step) param(option string, value int) string {
+	name := s.name + "_" + option
+	s.defaults[name] = strconv.Itoa(value)
+	return name
+}
+
+// never is a limit that no trial reaches.
+const never = 1_000_000_007
+
+// drawLimit declares a parameter that some trials set low enough to end the run. Only rejects are carried on after
+// that, so their steps get none: it would be open which of two endings counts.
+func (s *step) drawLimit(option string) string {
+	name := s.param(option, never)
+	if !s.out.rejects {
+		s.limits = append(s.limits, func(d dice, rows int) map[string]string {
+			return map[string]string{name: strconv.Itoa(d.IntN(pick(d, 1, 6, 1+rows/10)))}
+		})
+	}
+	return name
+}
+
+func placeholder(param string) string { return "${" + param + "}" }
+
+// spread may give copies or partitions to a step that needs neither its rows nor their order.
+func (s *step) spread(in *stream) {
+	if s.chance(30) {
+		s.definition["copies"] = pick(s.dice, "${copies}", "${copies}", "auto")
+	} else {
+		s.partition(in.fields)
+	}
+}
+
+// partition may route the step's rows by some of its keys.
+func (s *step) partition(keys []field) {
+	if len(keys) > 0 && s.chance(40) {
+		s.definition["partition"] = object{"schema": pick(s.dice, "counted", "counted", "named"), "by": names(some(s.dice, 2, keys))}
+		s.out.partitioned = true
+	}
+}
+
+// definition returns YAML with one step on each line.
+func (p *pipeline) definition() string {
+	params := object{}
+	for name, value := range p.defaults {
+		params[name] = value
+		if strings.HasSuffix(name, "_at") {
+			params[name] = object{"default": value, "type": "int"}
+		}
+	}
+	text := "version: 1\npipeline: drawn\nparams: " + flow(params) +
+		"partition_schemas: {counted: {partitions: '${partitions}'}, named: {partitions: [a, b, c]}}\nsteps:\n"
+	for _, step := range p.steps {
+		rest := maps.Clone(step)
+		delete(rest, "name")
+		text += `- {"name":"` + step["name"].(string) + `",` + flow(rest)[1:]
+	}
+	return text
+}
+
+func flow(o object) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(o); err != nil {
+		panic(err)
+	}
+	return text.String()
+}
+
+func (p *pipeline) read() *stream {
+	var fields []object
+	for _, c := range columns {
+		fields = append(fields, object{c.name: c.declared})
+	}
+	s := p.add("read_csv", object{"fields": fields})
+	s.options["path"] = "../" + s.name + ".csv"
+	p.readers = append(p.readers, s.name)
+	s.out.fields, s.out.pass, s.out.levels = inputFields(), &pass{reads: true}, []string{s.name}
+	texts := s.out.copy()
+	texts.fields = nil
+	for _, c := range columns {
+		texts.fields = append(texts.fields, field{c.name, stringType})
+	}
+	errors := s.onError(texts, withCodes)
+	errors.means(func(w *world, judge *judge) {
+		records := w.files[s.name]
+		if last, cut := w.cuts[s.out.pass]; cut {
+			records = records[:last+1]
+		}
+		for _, r := range records {
+			if r.code == "" {
+				w.rows[s.out] = append(w.rows[s.out], r.row)
+				judge.accept(r.row)
+			} else {
+				judge.reject(r.row, r.code)
+			}
+		}
+	})
+	return s.out
+}
+
+// write may leave out fields, so that the compiler can.
+func (p *pipeline) write(in *stream, fewFields bool) *sink {
+	s := p.add("write_csv", object{"escape_formulas": false}, in)
+	s.options["path"] = s.name + ".csv"
+	if fewFields {
+		s.out.fields = some(p.dice, 3, in.fields)
+		s.options["fields"] = names(s.out.fields)
+	}
+	s.maps(in, func(_ *world, rows []row) []row { return rows })
+	p.sinks = append(p.sinks, sink{stream: s.out})
+	return &p.sinks[len(p.sinks)-1]
+}
+
+// maps gives its meaning to a step that rejects nothing, and returns its output.
+func (s *step) maps(in *stream, apply func(w *world, rows []row) []row) *stream {
+	s.means(func(w *world) { s.finish(w, in, len(w.rows[in]), apply(w, slices.Clone(w.rows[in]))) })
+	return s.out
+}
+
+// finish gives and counts the rows of a step.
+func (s *step) finish(w *world, in *stream, read int, rows []row) {
+	w.give(s.out, rows, s.out.levels[len(s.out.levels)-1] == s.name, s.out.pass != in.pass)
+	w.counts[s.name] = counts{read: read, written: len(rows)}
+}

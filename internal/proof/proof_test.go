@@ -1,0 +1,201 @@
+package proof
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+var (
+	firstSeed = flag.Int("first", 1, "the seed of the first pipeline")
+	seeds     = flag.Int("seeds", 12, "the number of pipelines")
+	keepDir   = flag.String("keep", "", "a new folder in which to keep definitions, generated code, inputs and the outputs of failed runs")
+)
+
+const seedsPerBinary = 25
+
+// TestModel compares drawn pipelines with their model, and each run with the others on the same input.
+func TestModel(t *testing.T) {
+	t.Parallel()
+	var seen tally
+	for first, end := *firstSeed, *firstSeed+*seeds; first < end; first += seedsPerBinary {
+		t.Run("from"+strconv.Itoa(first), func(t *testing.T) { checkSeeds(t, first, min(first+seedsPerBinary, end), &seen) })
+	}
+	t.Log("runs:", seen.runs)
+}
+
+func checkSeeds(t *testing.T, first, end int, seen *tally) {
+	t.Helper()
+	dir := t.TempDir()
+	if *keepDir != "" {
+		dir = filepath.Join(*keepDir, "from"+strconv.Itoa(first))
+	}
+	var binary bundle
+	for seed := first; seed < end; seed++ {
+		name, p := "seed"+strconv.Itoa(seed), drawPipeline(seed)
+		path := filepath.Join(dir, name, name+".yaml")
+		writeFile(t, path, p.definition())
+		files, err := generate(path)
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+			continue
+		}
+		binary.add(name, files)
+		t.Run(name, func(t *testing.T) {
+			t.Parallel() // which waits until the binary is built
+			if binary.path == "" {
+				t.Skip("there is no binary")
+			}
+			c := &checker{T: t, pipeline: p, dice: newDice(seed, 1), binary: &binary, name: name, dir: filepath.Dir(path), seen: seen}
+			c.checkTrials()
+		})
+	}
+	if binary.files != nil {
+		binary.build(t, dir)
+	}
+}
+
+// tally counts runs by how they ended, to show what the seeds have reached.
+type tally struct {
+	mu   sync.Mutex
+	runs map[string]int
+}
+
+func (t *tally) add(account *report.Run) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.runs == nil {
+		t.runs = map[string]int{}
+	}
+	ending := string(account.Status)
+	if account.Cause != nil {
+		ending += "/" + string(account.Cause.Kind)
+	}
+	if t.runs[ending]++; account.SpilledBytes > 0 {
+		t.runs["(spilled)"]++
+	}
+}
+
+// checker runs one pipeline.
+type checker struct {
+	*testing.T
+	pipeline  *pipeline
+	dice      dice
+	binary    *bundle
+	name, dir string
+	seen      *tally
+}
+
+func (c *checker) checkTrials() {
+	for _, size := range []struct{ rows, limits int }{{0, 0}, {3, 1}, {40, 0}, {40, 1}, {200, 1}, {200, 3}, {200, 8}, {2000, 0}, {1000, 1}} {
+		t, outcomes := c.drawTrial(size.rows, size.limits)
+		for name, records := range t.files {
+			writeFile(c.T, filepath.Join(c.dir, name+".csv"), fileText(records))
+		}
+		var first result
+		for i, settings := range c.drawSettings(size.rows) {
+			for _, name := range slices.Sorted(maps.Keys(t.params)) {
+				if t.params[name] != c.pipeline.defaults[name] {
+					settings = append(settings, "-p", name+"="+t.params[name])
+				}
+			}
+			got := c.run(settings)
+			if i == 0 {
+				first = got
+				if err := c.pipeline.explains(got, outcomes); err != nil {
+					c.Fatalf("%s, %d rows, %v: %v", c.name, size.rows, settings, err)
+				}
+			} else if difference := first.differenceFrom(got); difference != "" {
+				c.Fatalf("%s, %d rows, %v: the run differs from that with one thread: %s", c.name, size.rows, settings, difference)
+			}
+		}
+	}
+}
+
+// drawTrial draws smaller and smaller trials until the model can follow one.
+func (c *checker) drawTrial(rows, limits int) (t *trial, outcomes []outcome) {
+	defer func() {
+		if thrown := recover(); thrown == (outOfBounds{}) {
+			t, outcomes = c.drawTrial(rows/2, limits)
+		} else if thrown != nil {
+			panic(thrown)
+		}
+	}()
+	t = c.pipeline.drawTrial(c.dice, rows, limits)
+	return t, c.pipeline.outcomes(t, nil)
+}
+
+// drawSettings returns flags that must not matter, the plainest first.
+func (c *checker) drawSettings(rows int) [][]string {
+	all := [][]string{{"--threads", "1"}}
+	for _, memory := range []string{"1GiB", pick(c.dice, "1KiB", "64KiB", "1MiB")} {
+		all = append(all, []string{
+			"--threads", pick(c.dice, "2", "3", "8"), "--memory", memory,
+			"--row-set-size", strconv.Itoa(pick(c.dice, 1+rows/1000, 2+rows/100, 7, 64, 10_000)),
+			"-p", "copies=" + pick(c.dice, "2", "3", "16"), "-p", "partitions=" + pick(c.dice, "2", "5", "16"),
+		})
+	}
+	return all
+}
+
+// result is what a run has left.
+type result struct {
+	*report.Run
+	files map[string]string
+}
+
+func (c *checker) run(args []string) result {
+	dir := filepath.Join(c.dir, "out")
+	must(c.T, os.RemoveAll(dir))
+	must(c.T, os.Mkdir(dir, 0o777))
+	cmd := c.binary.command(c.T, c.name, dir, append(args, "--temp-dir", ".")...)
+	_ = cmd.Run() // reportOf judges the exit code
+	account := reportOf(c.T, cmd)
+	c.seen.add(account)
+	for _, s := range account.Steps {
+		if s.Read+s.Added != s.Written+s.Rejected+s.Filtered+s.Merged || min(s.Added, s.Filtered, s.Merged) < 0 {
+			c.Fatalf("%s, %v: the rows of %s do not add up: %+v (%+v)", c.name, args, s.Name, s.Counts, account.Cause)
+		}
+	}
+	return result{account, filesIn(c.T, dir)}
+}
+
+func (r result) differenceFrom(other result) string {
+	type essence struct {
+		Status report.Status
+		Cause  *report.Cause
+		Steps  map[string]string
+		Hops   []report.Hop
+		Files  []report.File
+	}
+	of := func(r result) essence {
+		e := essence{r.Status, r.Cause, map[string]string{}, r.Hops, r.Files}
+		for _, s := range r.Steps {
+			e.Steps[s.Name] = fmt.Sprintf("%+v %v", s.Counts, s.Errors)
+		}
+		return e
+	}
+	if difference := cmp.Diff(of(r), of(other)); difference != "" {
+		return difference
+	}
+	for name, text := range other.files {
+		if want, known := r.files[name]; !known || text != want {
+			at := 0
+			for at < min(len(text), len(want)) && text[at] == want[at] {
+				at++
+			}
+			return fmt.Sprintf("%s has %.80q at byte %d, not %.80q", name, text[at:], at, want[at:])
+		}
+	}
+	return ""
+}

@@ -1,0 +1,126 @@
+package proof
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+// explains checks that a result is one of those that the model allows.
+func (p *pipeline) explains(got result, outcomes []outcome) error {
+	var objections []error
+	for _, o := range outcomes {
+		check := p.checkComplete
+		if o.ending != nil {
+			check = p.checkEnded
+		}
+		err := check(got, o)
+		if err == nil {
+			return nil
+		}
+		objections = append(objections, err)
+	}
+	return errors.Join(append(objections, fmt.Errorf("the status is %s, and the cause %+v", got.Status, got.Cause))...)
+}
+
+func (e event) caused(got result) bool {
+	status := report.Failed
+	if strings.HasPrefix(e.mode, "stop") {
+		status = report.Stopped
+	}
+	return got.Status == status && string(got.Cause.Kind) == e.kind && got.Cause.Step == e.step &&
+		(got.Cause.Line == e.line || e.anyLine && got.Cause.Line == 0)
+}
+
+func (p *pipeline) checkComplete(got result, o outcome) error {
+	if o.stops == nil && got.Status != report.Success || o.stops != nil && !slices.ContainsFunc(o.stops, func(e event) bool { return e.caused(got) }) {
+		return fmt.Errorf("the model publishes everything, with the stops %+v", o.stops)
+	}
+	for _, s := range p.sinks {
+		if err := s.check(got, o.rows[s.stream], len(o.rows[s.stream])); err != nil {
+			return err
+		}
+	}
+	for _, s := range got.Steps {
+		if want, known := o.counts[s.Name]; known && want != (counts{int(s.Read), int(s.Written), int(s.Rejected)}) {
+			return fmt.Errorf("%s counts %+v, and the model %+v", s.Name, s.Counts, want)
+		}
+	}
+	return nil
+}
+
+// checkEnded is for a run that publishes only rejects: all that come before the row that ended it, and none after.
+func (p *pipeline) checkEnded(got result, o outcome) error {
+	e := o.ending
+	if !e.caused(got) {
+		return fmt.Errorf("the model ends with %+v", *e)
+	}
+	for _, s := range p.sinks {
+		rows := o.rows[s.stream]
+		before := func(at int) int {
+			return len(slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.at > at }))
+		}
+		var err error
+		switch _, published := got.files[s.step+".csv"]; {
+		case !s.rejects && published:
+			err = fmt.Errorf("%s was published", s.step)
+		case s.rejectsOf == e.step:
+			err = s.check(got, rows[:e.records], e.records)
+		case s.inStep && s.pass == e.pass:
+			err = s.check(got, rows[:before(e.at)], before(e.at-1))
+		case s.inStep && e.pass.follows(s.pass):
+			err = s.check(got, rows, len(rows))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// check compares the sink's file with some rows, of which it must have the least, and may lack the rest.
+func (s sink) check(got result, rows []row, least int) error {
+	text, ok := strings.CutPrefix(got.files[s.step+".csv"], strings.Join(names(s.fields), ",")+"\n")
+	if !ok {
+		return fmt.Errorf("%s starts with %.200q, not with the fields %v", s.step, text, names(s.fields))
+	}
+	for i, r := range rows {
+		if text == "" && i >= least {
+			break
+		}
+		rest := text
+		if !slices.ContainsFunc(s.fields, func(f field) bool { return r.cells[f.name] != nil }) {
+			rest = strings.TrimPrefix(rest, `""`) // which keeps the row from being taken for a blank one
+		}
+		for k, f := range s.fields {
+			end := ","
+			if k == len(s.fields)-1 {
+				end = "\n"
+			}
+			if rest, ok = cutCell(rest, f, r.cells[f.name], end); !ok {
+				return fmt.Errorf("%s, row %d of %d: %s should be %.200q, but there is %.60q in %.200q", s.step, i+1, len(rows), f.name, f.spell(r.cells[f.name]), rest, text)
+			}
+		}
+		text = rest
+	}
+	if text != "" {
+		return fmt.Errorf("%s should end after %d rows, but goes on with %.200q", s.step, len(rows), text)
+	}
+	return nil
+}
+
+func cutCell(text string, f field, want value, end string) (rest string, ok bool) {
+	if r, isRough := want.(rough); isRough {
+		cell, rest, _ := strings.Cut(text, end)
+		if got, err := strconv.ParseFloat(cell, 64); err != nil || math.Abs(got-r.near) > r.slack {
+			return text, false
+		}
+		return rest, true
+	}
+	return strings.CutPrefix(text, csvCell(f.spell(want))+end)
+}

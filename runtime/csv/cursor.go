@@ -120,11 +120,11 @@ func (c *Cursor) refuse() {
 	case misquoted:
 		b.FaultIn("", "BAD_QUOTE", "text follows the quote that closes a cell; a quote inside quotes is written twice")
 	default:
-		code, text := "TOO_FEW_CELLS", append(c.scratch[:0], "the record is too short"...)
+		code, problem := "TOO_FEW_CELLS", "the record is too short: it has "
 		if cells > width {
-			code, text = "TOO_MANY_CELLS", append(text[:0], "the record is too long"...)
+			code, problem = "TOO_MANY_CELLS", "the record is too long: it has "
 		}
-		text = append(strconv.AppendInt(append(text, ": it has "...), cells, 10), " cells"...)
+		text := append(strconv.AppendInt(append(c.scratch[:0], problem...), cells, 10), " cells"...)
 		if cells == 1 {
 			text = text[:len(text)-1]
 		}

@@ -18,7 +18,7 @@ type Encoder struct {
 	scratch []byte
 }
 
-// Route, called before a row, gives the values that fill the holes of the path.
+// Route gives, before a row, the values that fill the holes of the path.
 func (e *Encoder) Route(values ...string) { e.out.Route(values...) }
 
 // Int writes an int.

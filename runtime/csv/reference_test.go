@@ -35,7 +35,7 @@ func (r reference) cell(text string) (value, rest string, misquoted, fatal bool)
 	quoted := quotedPattern[r.escapes].FindStringSubmatch(text)
 	if quoted != nil {
 		text = text[len(quoted[0]):]
-		misquoted = text != "" && !strings.Contains(",\r\n", text[:1])
+		misquoted = text != "" && !strings.ContainsAny(text[:1], ",\r\n")
 		if quoted[2] == "" || misquoted && strings.ContainsAny(quoted[1], "\r\n") {
 			return "", "", false, true
 		}

@@ -77,7 +77,7 @@ func TestSpellings(t *testing.T) {
 			" 12,5 ": "12.50", "1 234,50": "1234.50", "1,234.50": "1234.50", "+7": "7.00", "4.651E+01": "46.51",
 			"1,234": "! AMBIGUOUS decimal", "1.500": "1.50", "1.005": "! TOO_PRECISE", "1234567.00": "! OUT_OF_RANGE",
 		}},
-		{kind: "decimal", separator: ";", results: map[string]string{"1.500": "! AMBIGUOUS decimal", " 1.500 ": "! AMBIGUOUS decimal", "1,234": "! AMBIGUOUS decimal", "1.5": "1.50"}},
+		{kind: "decimal", separator: ";", results: map[string]string{"1.500": "! AMBIGUOUS decimal", "  1.500  ": "! AMBIGUOUS decimal", "1,234": "! AMBIGUOUS decimal", "1.5": "1.50"}},
 		{kind: "wide", separator: ";", results: map[string]string{"1.500": "! AMBIGUOUS decimal"}},
 		{kind: "float", separator: ";", results: map[string]string{"1.500": "! AMBIGUOUS decimal"}},
 		{kind: "int", separator: ";", results: map[string]string{"1.000": "! AMBIGUOUS decimal"}},

@@ -44,7 +44,7 @@ func (w *Buffer) reset() {
 	w.stretches = append(w.stretches[:0], stretch{header: w.sink.format.Header})
 }
 
-// Route, called between rows, sends those that follow to the file that some values choose.
+// Route sends the rows that follow to the file that some values choose.
 func (w *Buffer) Route(values ...string) {
 	at := len(w.keys)
 	w.keys = AppendKey(w.keys, values...)
@@ -55,9 +55,9 @@ func (w *Buffer) Route(values ...string) {
 	}
 }
 
-// Under, called between rows, puts those that follow under a header line of their own, in place of the format's.
-// A file gets it before the first of them, and again only when it changes. A byte-order mark at its start asks for
-// one at the start of a file in UTF-8.
+// Under puts the rows that follow under a header line of their own, in place of the format's. A file gets it before
+// the first of them, and again only when it changes. A byte-order mark at its start asks for one at the start of a
+// file in UTF-8.
 func (w *Buffer) Under(header string) {
 	if last := &w.stretches[len(w.stretches)-1]; last.header != header {
 		w.stretches = append(w.stretches, stretch{len(w.Bytes), w.Rows, last.key, header})

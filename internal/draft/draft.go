@@ -17,6 +17,8 @@ type Pipeline struct {
 	basis string
 	// params are those that the reader's options refer to.
 	params []option
+	// connection describes the database that the reader names, if it reads one.
+	connection []option
 	// reader is the kind of the first step.
 	reader  string
 	options []option

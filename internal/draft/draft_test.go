@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"archive/zip"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -220,6 +221,38 @@ tags: string`,
 				t.Error(err, diff)
 			}
 		})
+	}
+}
+
+func TestWorkbook(t *testing.T) {
+	text := func(s string) string { return `<c t="inlineStr"><is><t>` + s + `</t></is></c>` }
+	var packed strings.Builder
+	archive := zip.NewWriter(&packed)
+	for name, content := range map[string]string{
+		"_rels/.rels":                `<Relationships><Relationship Id="a" Type="/officeDocument" Target="xl/workbook.xml"/></Relationships>`,
+		"xl/workbook.xml":            `<workbook xmlns:r="r"><sheets><sheet name="Q1 2024" r:id="a"/></sheets></workbook>`,
+		"xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="a" Type="/worksheet" Target="sheet.xml"/></Relationships>`,
+		"xl/sheet.xml": `<worksheet><sheetData><row>` + text("Zip") + text("Weight") + text("Price") + `</row>` +
+			`<row>` + text("01000") + `<c><v>1.125</v></c>` + text("12,50") + `</row></sheetData></worksheet>`,
+	} {
+		part, err := archive.Create(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		fmt.Fprint(part, content)
+	}
+	if err := archive.Close(); err != nil {
+		t.Fatal(err)
+	}
+	// The marks of text do not apply to a real number.
+	want := `sheet: "Q1 2024"
+decimal: ","
+fields:
+zip: string  # has leading zeros
+weight: decimal(18,3)
+price: decimal(18,2)`
+	if got, err := drafted(t, "a.xlsx", packed.String()); got != want || err != nil {
+		t.Error(err, cmp.Diff(want, got))
 	}
 }
 

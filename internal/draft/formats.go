@@ -71,7 +71,11 @@ func (p *Pipeline) readXLSX(path string) error {
 		return err
 	}
 	p.reader = "read_xlsx"
-	p.options = append(p.options, option{key: "sheet", value: scalar(strings.ReplaceAll(sample.Sheet, "${", "$${"))})
+	sheet := option{key: "sheet", value: scalar(strings.ReplaceAll(sample.Sheet, "${", "$${"))}
+	if len(sample.Rows) == 0 {
+		sheet.remark = doubt("this first sheet has no rows; to draft from another, move that one to the front")
+	}
+	p.options = append(p.options, sheet)
 	p.readTable(newTable(sample.Header, sample.Rows, func(column int) origin {
 		if sample.Strings[column] {
 			return anyText

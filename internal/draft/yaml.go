@@ -17,6 +17,13 @@ func (p *Pipeline) YAML() []byte {
 		param.write(&out, "  ")
 	}
 
+	if p.connection != nil {
+		out.WriteString("\nconnections:\n  db:\n")
+	}
+	for _, o := range p.connection {
+		o.write(&out, "    ")
+	}
+
 	fmt.Fprintf(&out, "\nsteps:\n  - name: source\n    %s:\n", p.reader)
 	for _, o := range p.options {
 		o.write(&out, "      ")

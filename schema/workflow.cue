@@ -23,7 +23,7 @@ package schema
 // One action or a list of them.
 #Targets: string | [string, ...string]
 
-// a time with its unit, such as 90s, 15m or 1h30m
+// a duration (such as 90s, 15m or 1h30m)
 #Duration: =~"^([0-9]+(\\.[0-9]+)?(ms|s|m|h))+$"
 
 // An action has a name and exactly one of the kinds.
@@ -36,7 +36,7 @@ package schema
 	on_success?: #Targets
 	// What follows a failure. The workflow still fails, unless the path reaches a success action.
 	on_failure?: #Targets
-	// What follows any outcome, after the other hops.
+	// What follows any outcome. Hops are followed in the order in which they are written.
 	always?: #Targets
 	// What follows when a check or file_exists is true.
 	on_true?: #Targets
@@ -54,8 +54,8 @@ package schema
 	retry?: (int & >=0 & <=1000) | #Param | {
 		// The most attempts after the first.
 		times!: (int & >=0 & <=1000) | #Param
-		// The pause before each of them.
-		delay: *"1s" | #Duration | #Param
+		// The pause before each of them. Left out, it is 1s.
+		delay?: #Duration | #Param
 		// Doubles the pause each time, up to an hour.
 		backoff: *false | bool
 	}

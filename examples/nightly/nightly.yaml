@@ -6,6 +6,7 @@ params:
   input: ${PROJECT_HOME}/sales.csv
   wait: {default: 0s, description: How long to wait for the file.}
   smtp: "localhost:587"
+  smtp_tls: {default: starttls, description: "starttls, tls or none."}
   notify: ops@example.com
 
 on_failure: alert
@@ -27,6 +28,7 @@ actions:
   - name: alert
     mail:
       server: ${smtp}
+      tls: ${smtp_tls}
       from: etl@example.com
       to: ${notify}
       subject: The nightly load failed at ${failure.action}

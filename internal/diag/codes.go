@@ -103,7 +103,7 @@ func Codes() []Explanation {
 		{WeakThreshold, "Warning: an on_error has no limit, or a percentage without min_rows."},
 		{CannotFail, "Warning: no row can fail in a step that has an on_error."},
 		{UnknownAction, "A hop or an expression names an action that does not exist."},
-		{Unreachable, "No path from the first action leads to an action."},
+		{Unreachable, "No path leads to an action. A warning if an abort may come before an always hop."},
 		{MissingParam, "An action does not pass a parameter that its pipeline or workflow needs."},
 		{NoResult, "Result rows are asked of an action that hands up none. A warning if a caller could give them."},
 		{UnhandledStop, "Warning: a pipeline can end as stopped, and its action has no on_stopped."},

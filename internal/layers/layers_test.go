@@ -89,6 +89,12 @@ func TestLayers(t *testing.T) {
 		},
 		{"code is generated from the plan alone", []string{"./codegen"}, frontEnd},
 		{
+			"a workflow links only the actions that it has",
+			[]string{"./runtime/workflow"},
+			[]string{"net/http", "crypto/tls", "./runtime/database", "./runtime/mail", "./runtime/webhook"},
+		},
+		{"a pipeline links no workflow", []string{"./runtime/cli", "./runtime/handover", "./runtime/database"}, []string{"./runtime/workflow"}},
+		{
 			"a binary that handles only CSV stays small",
 			[]string{"./runtime/cli", "./runtime/csv"},
 			[]string{

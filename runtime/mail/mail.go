@@ -93,10 +93,13 @@ func address(a *workflow.Attempt, session *smtp.Client, message *gomail.Msg) err
 }
 
 func newClient(ctx context.Context, a *workflow.Attempt, options spec.Mail) (*gomail.Client, error) {
-	server := a.Expand(options.Server)
+	server, mode := a.Expand(options.Server), a.Expand(options.TLS)
+	if defaultPorts[mode] == "" {
+		return nil, fmt.Errorf("tls is %q; use starttls, tls or none", mode)
+	}
 	host, port, err := net.SplitHostPort(server)
 	if err != nil {
-		host, port = server, defaultPorts[options.TLS]
+		host, port = server, defaultPorts[mode]
 	}
 	if _, err := strconv.ParseUint(port, 10, 16); err != nil || host == "" {
 		return nil, errors.New("write the server as host:port")
@@ -113,7 +116,7 @@ func newClient(ctx context.Context, a *workflow.Attempt, options spec.Mail) (*go
 			return nil, err
 		}
 		context.AfterFunc(ctx, func() { _ = conn.Close() })
-		if options.TLS == "tls" {
+		if mode == "tls" {
 			return tls.Client(conn, config), nil
 		}
 		return conn, nil
@@ -123,7 +126,7 @@ func newClient(ctx context.Context, a *workflow.Attempt, options spec.Mail) (*go
 		timeout += max(time.Until(deadline), 0)
 	}
 	policy := gomail.NoTLS
-	if options.TLS == "starttls" {
+	if mode == "starttls" {
 		policy = gomail.TLSMandatory
 	}
 	settings := []gomail.Option{

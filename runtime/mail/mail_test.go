@@ -66,6 +66,7 @@ func TestRefusals(t *testing.T) {
 		"Authentication failed":     func(o *spec.Mail) { o.User, o.Password = mailtest.User, "wrong" },
 		"no such user":              func(o *spec.Mail) { o.To = []string{mailtest.Gone} },
 		"is not an address":         func(o *spec.Mail) { o.To = []string{"${data}"} },
+		"use starttls, tls or none": func(o *spec.Mail) { o.TLS = "${data}" },
 		"host:port":                 func(o *spec.Mail) { o.Server = "127.0.0.1:smtp!" },
 	} {
 		options := optionsFor(secure, "starttls")

@@ -94,9 +94,9 @@ type Command struct {
 	Env  []Setting
 }
 
-// Mail holds the options of the mail action. Every text but TLS is a template.
+// Mail holds the options of the mail action. Every text is a template.
 type Mail struct {
-	// TLS is starttls, tls or none.
+	// TLS gives starttls, tls or none.
 	Server, TLS, CAFile string
 	User, Password      string
 	From, ReplyTo       string

@@ -7,8 +7,8 @@ package schema
 		path!: string
 		// How long to wait for it before the answer is false.
 		wait?: #Duration | #Param
-		// The pause between two looks.
-		poll: *"1s" | #Duration | #Param
+		// The pause between two looks. Left out, it is 1s.
+		poll?: #Duration | #Param
 		// Counts a file only once it has not changed for this long.
 		stable?: #Duration | #Param
 	}

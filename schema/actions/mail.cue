@@ -6,7 +6,7 @@ package schema
 		// host:port. Without a port it is 587, 465 or 25, according to tls.
 		server!: string
 		// starttls refuses a server that does not offer it, tls encrypts from the first byte, and none never does.
-		tls: *"starttls" | "tls" | "none"
+		tls: *"starttls" | "tls" | "none" | #Param
 		// A PEM file of the certificates to trust, in place of the system's.
 		ca_file?: string
 		// The name to log in with. If it is empty, there is no login.

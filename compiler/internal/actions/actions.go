@@ -5,6 +5,7 @@
 package actions
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -142,10 +143,7 @@ func (w *workflow) declare(node *load.Node) {
 func (a *action) lower() {
 	a.Timeout = a.setting(a.node.Get("timeout"))
 	if retry := a.node.Get("retry"); retry != nil {
-		a.Retry = spec.Retry{Times: a.setting(shortFor("times", retry)), Delay: "1s", Backoff: retry.Get("backoff").Bool()}
-		if retry.IsMap() {
-			a.Retry.Delay = a.setting(retry.Get("delay"))
-		}
+		a.Retry = spec.Retry{Times: a.setting(shortFor("times", retry)), Delay: cmp.Or(a.setting(retry.Get("delay")), "1s"), Backoff: retry.Get("backoff").Bool()}
 	}
 	if a.options == nil {
 		a.hidden = true

@@ -36,7 +36,7 @@ func mail(a *action) plan.Invoke {
 		a.Fine(n, diag.BadValue, err)
 	}
 	options := spec.Mail{
-		Server: a.setting(o.Get("server")), TLS: o.Get("tls").Text(), CAFile: a.setting(o.Get("ca_file")),
+		Server: a.setting(o.Get("server")), TLS: a.setting(o.Get("tls")), CAFile: a.setting(o.Get("ca_file")),
 		User: a.setting(o.Get("user")), Password: a.setting(o.Get("password")),
 		From: a.prose(o.Get("from")), ReplyTo: a.prose(o.Get("reply_to")),
 		To: a.templates(o.Get("to"), text), Cc: a.templates(o.Get("cc"), text), Bcc: a.templates(o.Get("bcc"), text),

@@ -73,7 +73,7 @@ func (a *action) rows(call *expr.Call, other *action, step, figure string) *plan
 	callee := other.Callee()
 	if callee == nil {
 		if other.Kind != "pipeline" && other.Kind != "workflow" && other.Kind != "" {
-			call.Errorf(diag.TypeMismatch, "%q is %s, and has no rows", other.Name, other.Kind).Fixf("name a pipeline or workflow action")
+			call.Errorf(diag.TypeMismatch, "%q is a %s action, which has no rows", other.Name, other.Kind).Fixf("name a pipeline or workflow action")
 		}
 		return nil
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// triggers is in the order in which hops are followed.
 var triggers = []spec.Trigger{spec.OnSuccess, spec.OnTrue, spec.OnFalse, spec.OnStopped, spec.OnFailure, spec.Always}
 
 // maxRuns is the most runs of actions that one run of a workflow may come to.
@@ -59,12 +58,14 @@ func (w *workflow) wire() []*action {
 	}
 
 	for _, a := range w.actions {
-		slices.SortStableFunc(a.out, func(x, y hop) int { return slices.Index(triggers, x.on) - slices.Index(triggers, y.on) })
 		for _, h := range a.out {
 			a.Hops = append(a.Hops, spec.ActionHop{On: h.on, To: h.to.Name})
 		}
 		a.reach = reach(a)
 		a.checkArrivals()
+	}
+	for _, a := range w.actions {
+		a.checkAlways()
 	}
 	w.checkReached(handling)
 	order := w.sort()
@@ -105,10 +106,13 @@ func (w *workflow) resolveAll(names *load.Node) (found []*action) {
 	return found
 }
 
+// wireWritten keeps the hops in written order, which is the order in which they are followed.
 func (a *action) wireWritten() {
-	for _, on := range triggers {
-		names, key := a.node.Get(string(on)), a.node.KeyPos(string(on))
+	for _, entry := range a.node.Entries() {
+		on, names, key := spec.Trigger(entry.Key), a.node.Get(entry.Key), entry.Pos
 		switch {
+		case !slices.Contains(triggers, on):
+			continue
 		case names == nil || a.Kind == "":
 		case a.ends():
 			a.Diags.Errorf(key, diag.Conflict, "nothing can follow %s", a.Kind).Fixf("remove %s, or put that action before this one", on)
@@ -141,6 +145,21 @@ func (a *action) checkArrivals() {
 	for _, h := range a.in {
 		if a.WaitFor != nil && !a.miswired && !slices.Contains(a.WaitFor, h.from.Name) {
 			a.Diags.Errorf(h.pos, diag.Conflict, "%q leads to %q, which does not wait for it", h.from.Name, a.Name).Fixf("add it to the wait_for of %q, or remove the hop", a.Name)
+		}
+	}
+}
+
+// checkAlways warns of an always that comes too late to live up to its name.
+func (a *action) checkAlways() {
+	at := slices.IndexFunc(a.out, func(h hop) bool { return h.on == spec.Always })
+	if at < 0 || a.Parallel {
+		return
+	}
+	for _, h := range a.out[:at] {
+		if i := slices.IndexFunc(a.actions, func(b *action) bool { return b.Kind == "abort" && h.to.reach[b] }); i >= 0 && !a.out[at].to.reach[a.actions[i]] {
+			a.Diags.Warnf(a.node.KeyPos("always"), diag.Unreachable, "%s is followed first, and can end the workflow at %q before always is", h.on, a.actions[i].Name).
+				Fixf("write always above %s", h.on)
+			return
 		}
 	}
 }

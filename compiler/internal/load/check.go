@@ -179,8 +179,12 @@ func (c checker) mapping(n *Node, f *form, s subject) {
 		n.broken = true
 	}
 	for _, k := range f.keys {
-		if fallback := k.defaultValue(); fallback != nil && n.entry(k.name).Value == nil {
+		switch fallback, written := k.defaultValue(), n.entry(k.name).Value; {
+		case fallback == nil:
+		case written == nil:
 			n.entries = append(n.entries, Entry{k.name, n.pos, fallback.placedAt(n.pos)})
+		default:
+			written.usual = written.IsScalar() && fallback.IsScalar() && written.text == fallback.text
 		}
 	}
 }

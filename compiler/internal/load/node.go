@@ -37,6 +37,7 @@ type Node struct {
 	invalid   bool // the check refused this very node
 	broken    bool // the check refused something at or beneath it
 	defaulted bool // it comes from the schema
+	usual     bool // it is written, and is what the schema would give
 }
 
 // An Entry is a key of a map, with its value.
@@ -86,6 +87,9 @@ func (n *Node) Has(key string) bool {
 	value := n.entry(key).Value
 	return value != nil && !value.defaulted
 }
+
+// IsDefault reports whether leaving the node out would mean the same.
+func (n *Node) IsDefault() bool { return n != nil && (n.defaulted || n.usual) }
 
 // KeyPos returns where a key is written, or where the node is if it has no such key.
 func (n *Node) KeyPos(key string) diag.Pos {

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice-etl/sluice/compiler"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/gitrev"
+	"github.com/sluice-etl/sluice/internal/review"
+	"github.com/sluice-etl/sluice/runtime/cli"
+)
+
+func diffCommand() *cobra.Command {
+	var format string
+	var failIfChanged bool
+	cmd := &cobra.Command{
+		Use:     "diff OLD NEW",
+		Short:   "Tell what has changed in meaning between two definitions",
+		Long:    "Tell what has changed in meaning between two definitions, each a file or a git REVISION:PATH. Formatting is no change.",
+		Example: "  sluice diff main:sales.yaml sales.yaml --format markdown",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 2 {
+				return fmt.Errorf("diff takes two definitions, and was given %d", len(args))
+			}
+			return nil
+		},
+		RunE: work(func(cmd *cobra.Command, args []string) error {
+			old, err := outlineOf(cmd, args[0])
+			if err != nil {
+				return err
+			}
+			current, err := outlineOf(cmd, args[1])
+			if err != nil {
+				return err
+			}
+			changes, spell := review.Compare(old, current), review.Text
+			if format == "markdown" {
+				spell = review.Markdown
+			}
+			if _, err := io.WriteString(cmd.OutOrStdout(), spell(changes)); err != nil || !failIfChanged || len(changes) == 0 {
+				return err
+			}
+			return exitCode(cli.ExitFailure)
+		}),
+	}
+	cmd.Flags().BoolVar(&failIfChanged, "exit-code", false, "exit with 1 if anything has changed")
+	formatFlag(cmd, &format, "text", "markdown")
+	return cmd
+}
+
+// outlineOf takes a path, or REVISION:PATH. It prints errors, and leaves warnings to check.
+func outlineOf(cmd *cobra.Command, path string) ([]review.Part, error) {
+	names := strings.NewReplacer()
+	if revision, name, ok := strings.Cut(path, ":"); ok && !isFile(path) && !isFolder(path) && filepath.VolumeName(path) == "" {
+		dir, err := os.MkdirTemp("", "sluice-diff-")
+		if err != nil {
+			return nil, err
+		}
+		defer os.RemoveAll(dir)
+		if path, err = gitrev.Export(cmd.Context(), revision, name, dir); err != nil {
+			return nil, err
+		}
+		names = strings.NewReplacer(dir+string(filepath.Separator), revision+":")
+	}
+	var diags diag.List
+	if parts := compiler.Outline(path, &diags); parts != nil {
+		return parts, nil
+	}
+	var text strings.Builder
+	_ = diags.WriteText(&text) // a builder takes anything
+	fmt.Fprint(cmd.ErrOrStderr(), names.Replace(text.String()))
+	return nil, exitCode(cli.ExitFailure)
+}

@@ -1,0 +1,95 @@
+// Package gitrev copies the definitions of a git revision out of the repository of the working directory.
+package gitrev
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Export writes the YAML and CUE files of a revision into an empty folder, and returns the path there of one of
+// them. As in git, that is named from the top of the repository, or from the working directory if it starts with a dot.
+func Export(ctx context.Context, revision, name, dir string) (string, error) {
+	if strings.HasPrefix(name, "./") || strings.HasPrefix(name, "../") {
+		prefix, err := git(ctx, "", "rev-parse", "--show-prefix")
+		if err != nil {
+			return "", err
+		}
+		name = path.Join(strings.TrimSuffix(string(prefix), "\n"), name)
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	// The search for a project's file ends at the top of a repository.
+	if err := errors.Join(root.Mkdir(".git", 0o777), export(ctx, revision, root)); err != nil {
+		return "", err
+	}
+	if _, err := root.Stat(name); err != nil {
+		return "", fmt.Errorf("%s has no definition %s; the path starts at the top of the repository, or with ./ at this folder", revision, name)
+	}
+	return filepath.Join(dir, name), nil
+}
+
+func export(ctx context.Context, revision string, root *os.Root) error {
+	listing, err := git(ctx, "", "ls-tree", "-r", "-z", "--full-tree", "--end-of-options", revision)
+	if err != nil {
+		return err
+	}
+	var names, modes []string
+	var request strings.Builder
+	for entry := range strings.SplitSeq(string(listing), "\x00") {
+		about, name, _ := strings.Cut(entry, "\t")
+		fields := strings.Fields(about) // mode, type and object
+		if len(fields) == 3 && fields[1] == "blob" && slices.Contains([]string{".yaml", ".yml", ".cue"}, strings.ToLower(path.Ext(name))) {
+			names, modes = append(names, name), append(modes, fields[0])
+			request.WriteString(fields[2] + "\n")
+		}
+	}
+	blobs, err := git(ctx, request.String(), "cat-file", "--batch=%(objectsize)")
+	if err != nil {
+		return err
+	}
+	for i, name := range names {
+		header, rest, _ := bytes.Cut(blobs, []byte("\n"))
+		size, err := strconv.Atoi(string(header))
+		if err != nil || size >= len(rest) {
+			return fmt.Errorf("git cannot give %s:%s; fetch that revision in full", revision, name)
+		}
+		if err := write(root, name, modes[i], rest[:size]); err != nil {
+			return err
+		}
+		blobs = rest[size+1:]
+	}
+	return nil
+}
+
+func write(root *os.Root, name, mode string, contents []byte) error {
+	const symbolicLink = "120000"
+	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return err
+	}
+	if mode == symbolicLink {
+		return root.Symlink(string(contents), name)
+	}
+	return root.WriteFile(name, contents, 0o666)
+}
+
+func git(ctx context.Context, input string, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Stdin = strings.NewReader(input)
+	output, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return nil, fmt.Errorf("git: %s", strings.TrimPrefix(strings.TrimSpace(string(exit.Stderr)), "fatal: "))
+	}
+	return output, err
+}

@@ -16,7 +16,7 @@ func FuzzCompile(f *testing.F) {
 	scripts, _ := filepath.Glob("../cmd/sluice/testdata/script/*.txtar")
 	for _, path := range append(diagnosticArchives(f), scripts...) {
 		for _, file := range readArchive(f, path).Files {
-			if strings.HasSuffix(file.Name, ".yaml") && strings.Contains(string(file.Data), "\npipeline:") {
+			if strings.HasSuffix(file.Name, ".yaml") && (strings.Contains(string(file.Data), "\npipeline:") || strings.Contains(string(file.Data), "\nworkflow:")) {
 				f.Add(file.Data)
 			}
 		}

@@ -44,6 +44,21 @@ func TestPage(t *testing.T) {
 	}
 }
 
+func TestWorkflowPage(t *testing.T) {
+	const text = `"><marquee>`
+	var runs []*report.Run
+	for range 2 * maxCalls {
+		runs = append(runs, &report.Run{Status: report.Success, Pipeline: text, Steps: []report.Step{{Name: "rows"}}})
+	}
+	page := render(t, &report.Run{Status: report.Failed, Workflow: text, Cause: &report.Cause{Action: text}, Actions: []report.Action{
+		{Name: text, Kind: text, Status: report.Failed, Cause: &report.Cause{Message: text}, Hops: []report.ActionHop{{To: "each", Kind: text}}},
+		{Name: "each", Status: report.Success, Runs: runs, RunsOmitted: 90},
+	}})
+	if strings.Contains(page, "<marquee") || strings.Count(page, "<details") != maxCalls || !strings.Contains(page, "run 100 of 100") {
+		t.Error(page)
+	}
+}
+
 func TestTextStaysText(t *testing.T) {
 	const text = `"><marquee>`
 	page := render(t, &report.Run{

@@ -51,10 +51,14 @@ func (a *Attempt) Value(name string) string {
 	return a.run.params.Param(name)
 }
 
-// Causes returns the failures on the path that led to the action, the earliest first.
+// Causes returns the failures on the path that led to the action, the earliest first, but for those forgiven.
 func (a *Attempt) Causes() (causes []report.Cause) {
+	a.run.mu.Lock()
+	defer a.run.mu.Unlock()
 	for _, f := range a.behind {
-		causes = append(causes, f.cause)
+		if !f.forgiven {
+			causes = append(causes, f.cause)
+		}
 	}
 	return causes
 }

@@ -80,6 +80,15 @@ func TestSuccessForgivesOnlyItsOwnPath(t *testing.T) {
 	o.wantCause(t, report.System, "a", "it broke")
 }
 
+func TestAlertTellsOfNoForgivenFailure(t *testing.T) {
+	o := play(t,
+		act("fetch", fail, "on_failure:fine", "on_failure:load"), act("fine", Success()), act("load", fail, "on_failure:alert"),
+		act("alert", Log(spec.Message{Text: "blame ${failure.action}", Level: "BASIC"})))
+	if o.wantCause(t, report.System, "load", "it broke"); !strings.Contains(o.log, "blame load") {
+		t.Error(o.log)
+	}
+}
+
 func TestTheFirstFailureIsTheCause(t *testing.T) {
 	o := play(t,
 		act("load", fail, "on_failure:give_up", "always:never"), act("never", Success()),

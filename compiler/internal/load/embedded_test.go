@@ -35,7 +35,9 @@ func TestEmbeddedSchemaIsUnderstood(t *testing.T) {
 			delete(seen, f.name)
 		}
 	}
-	visit("#Pipeline", NewSchema().rule("#Pipeline"))
+	for _, definition := range []string{"#Pipeline", "#Workflow", "#Project"} {
+		visit(definition, NewSchema().rule(definition))
+	}
 }
 
 // BenchmarkCheck measures a cold check, compilation of the schema included.

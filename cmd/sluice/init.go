@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"regexp"
 
 	"github.com/spf13/cobra"
 
@@ -12,20 +13,23 @@ import (
 )
 
 func initCommand() *cobra.Command {
-	var from, output string
+	var from, table, output string
 	cmd := &cobra.Command{
 		Use:     "init --from FILE",
 		Short:   "Draft a pipeline from a sample of its input",
-		Example: "  sluice init --from sales.csv -o sales.yaml",
+		Example: "  sluice init --from sales.csv -o sales.yaml\n  sluice init --from postgres://etl@localhost/shop --table orders",
 		Args:    cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error {
 			if from == "" {
 				return errors.New("name the sample, as --from FILE")
 			}
+			if table == "" && databaseSource.MatchString(from) {
+				return errors.New("name the table of that database, as --table NAME")
+			}
 			return nil
 		},
 		RunE: work(func(cmd *cobra.Command, _ []string) error {
-			pipeline, err := draft.FromFile(from)
+			pipeline, err := draftFrom(cmd, from, table)
 			if err != nil {
 				return err
 			}
@@ -33,8 +37,18 @@ func initCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&from, "from", "", "the sample: a CSV, JSON, Parquet or xlsx `FILE`, or a glob")
+	cmd.Flags().StringVar(&table, "table", "", "the table's `NAME`, if --from is the URL of a database or a SQLite file")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the new `FILE` to write, in place of standard output")
 	return cmd
+}
+
+var databaseSource = regexp.MustCompile(`^(postgres|postgresql|mysql|mariadb)://|\.(db|sqlite3?)$`)
+
+func draftFrom(cmd *cobra.Command, source, table string) (*draft.Pipeline, error) {
+	if table == "" {
+		return draft.FromFile(source)
+	}
+	return draft.FromTable(cmd.Context(), source, table)
 }
 
 // deliverDraft writes a draft to a new file, or to standard output if there is no path, and tells of its doubts.

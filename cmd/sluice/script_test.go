@@ -32,6 +32,8 @@ func TestMain(m *testing.M) {
 //	bytes FILE TEXT...           write texts with Go's escapes, such as 'a,b\r\n\xE9', to a file
 //	repeat FILE N TEXT           append such a text N times, with {n} counting from 1
 //	needs PROGRAM                skip the script if a program is not installed, or fail it under CI
+//	database [-DRIVER] FILE...   make a database, at $DATABASE_URL, and add it to definitions as the connection db
+//	sql STATEMENT                run SQL there, and print any rows on one line, with | between their cells
 //
 // A PATH is such as steps.orders.rejected, steps.orders.errors.DATE.count, files.0.path or warnings.length.
 // $REPO is the root of the checkout.
@@ -43,9 +45,16 @@ func TestCommandLine(t *testing.T) { runScripts(t, "testdata/command") }
 func runScripts(t *testing.T, dir string) {
 	t.Helper()
 	t.Parallel()
-	shared := sharedEnvironment(t)
-	testscript.Run(t, testscript.Params{
-		Dir:                dir,
+	params := scriptParams(t, "sqlite")
+	params.Dir = dir
+	testscript.Run(t, params)
+}
+
+// scriptParams returns what all scripts run with. The driver is that of the databases which name none.
+func scriptParams(t *testing.T, driver string) testscript.Params {
+	t.Helper()
+	shared, databases := sharedEnvironment(t), newScriptDatabases(t, driver)
+	return testscript.Params{
 		UpdateScripts:      *update,
 		RequireUniqueNames: true,
 		Setup: func(env *testscript.Env) error {
@@ -57,9 +66,9 @@ func runScripts(t *testing.T, dir string) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exitcode": exitcodeScript, "report": reportScript, "bytes": bytesScript, "repeat": repeatScript, "needs": needsScript,
-			"cmpdir": cmpdirScript,
+			"cmpdir": cmpdirScript, "database": databases.create, "sql": databases.query,
 		},
-	})
+	}
 }
 
 // sharedEnvironment lets scripts use the real Go caches, without which each would compile the standard library.

@@ -31,7 +31,7 @@ func (p *Pipeline) Connect(name *load.Node) *Connection {
 	}
 	options := declared.Get(name.Text())
 	if options == nil {
-		if name.IsScalar() && !name.Broken() && !declared.Broken() {
+		if name.IsScalar() && !name.Broken() && (declared == nil || declared.IsMap()) {
 			var known []string
 			for _, entry := range declared.Entries() {
 				known = append(known, entry.Key)

@@ -41,7 +41,7 @@ type assignment struct {
 // resize sets the length of the buffer, with room after it for a line end and the scanner's padding.
 func (k *chunk) resize(size int) {
 	// The cells of a malformed row are pointed at the start of the table, one byte for each column.
-	room := size + 1 + scan.Padding + k.source.width
+	room := size + len(endOfFile) + scan.Padding + k.source.width
 	k.buffer = slices.Grow(k.buffer, max(room-len(k.buffer), 0))[:size]
 }
 

@@ -162,6 +162,9 @@ func TestReaderAgreesWithTheReference(t *testing.T) {
 func FuzzReader(f *testing.F) {
 	f.Add("1,\"a\n2,b\n\"\r\n3,12\" pipe\n\n#\\\n", uint8(3), uint8(0))
 	f.Add(strings.Repeat("\"é\"\"\",x\r", 20), uint8(70), uint8(7))
+	for _, end := range []string{`#\`, `1,x\`, "1,x\\\r"} {
+		f.Add(end, uint8(0), uint8(3))
+	}
 	path := filepath.Join(f.TempDir(), "in.csv")
 	f.Fuzz(func(t *testing.T, body string, size, flags uint8) {
 		r := reference{escapes: flags&1 != 0, comments: flags&2 != 0}

@@ -56,7 +56,7 @@ func (t *table) build(s *source, text []byte, limit int, atEnd bool) bool {
 	t.clear()
 	size := len(text)
 	if atEnd {
-		text = append(text, endOfFile(text, s.dialect.Escape)...)
+		text = append(text, endOfFile...)
 	}
 	t.text = text
 	t.index.Build(text, s.dialect)
@@ -70,17 +70,9 @@ func (t *table) build(s *source, text []byte, limit int, atEnd bool) bool {
 	return t.end >= limit || t.problem.exists()
 }
 
-// endOfFile returns a line end that finishes the last record. If it makes an empty one, that is past the limit.
-func endOfFile(text []byte, escape byte) string {
-	escapes := 0
-	for escape != 0 && escapes < len(text) && text[len(text)-1-escapes] == escape {
-		escapes++
-	}
-	if escapes%2 == 1 {
-		return "" // the record stays unfinished, and is reported
-	}
-	return "\n"
-}
+// endOfFile finishes the last record. If it makes an empty one, that is past the limit. A lone LF would pair with a
+// CR that is escaped.
+const endOfFile = "\r\n"
 
 // findRows returns the index among the bounds of the first record that it did not take.
 func (t *table) findRows(s *source, limit uint32) (first uint32) {

@@ -78,7 +78,7 @@ func groupingOf(columns []*values, n value.Notation) string {
 				if unicode.IsSpace(r) {
 					r = ' '
 				}
-				if mark := string(r); strings.Contains(",.'’ ", mark) && !slices.Contains(marks, mark) {
+				if mark := string(r); strings.ContainsRune(",.'’ ", r) && !slices.Contains(marks, mark) {
 					marks = append(marks, mark)
 				}
 			}

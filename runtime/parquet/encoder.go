@@ -42,7 +42,7 @@ func (e *Encoder) reset() {
 	e.ends, e.keys, e.stretches = e.ends[:0], e.keys[:0], append(e.stretches[:0], stretch{})
 }
 
-// Route, called before a row, gives the values that fill the holes of the path.
+// Route gives the values that fill the holes of the path. It is called before a row.
 func (e *Encoder) Route(values ...string) {
 	at := len(e.keys)
 	e.keys = outputs.AppendKey(e.keys, values...)

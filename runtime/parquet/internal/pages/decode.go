@@ -52,7 +52,7 @@ func (d *Decoder) decode(p *Page) (err error) {
 	slots := p.Slots[:present]
 	switch {
 	case present == 0:
-	case encoding == format.RLEDictionary || encoding == format.PlainDictionary:
+	case encoding == format.RLEDictionary || encoding == format.PlainDictionary: //nolint:staticcheck // DuckDB still writes it
 		if len(data) == 0 || data[0] >= 32 {
 			return errShort
 		}

@@ -13,6 +13,10 @@ build:
 test *flags:
     go test ./... "$@"
 
+# Write docs/reference from the schema and the compiler's tables.
+reference:
+    go test ./compiler/internal/reference -update
+
 # Run gofmt, go vet and golangci-lint.
 lint:
     .ci/run lint

@@ -64,6 +64,12 @@ func SHA256(a *Arena, s string) string {
 	return hexText(a, sum[:])
 }
 
+// SHA384 returns the SHA-384 digest of s in lower-case hexadecimal.
+func SHA384(a *Arena, s string) string {
+	sum := sha512.Sum384(bytesOf(s))
+	return hexText(a, sum[:])
+}
+
 // SHA512 returns the SHA-512 digest of s in lower-case hexadecimal.
 func SHA512(a *Arena, s string) string {
 	sum := sha512.Sum512(bytesOf(s))

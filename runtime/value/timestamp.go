@@ -78,3 +78,13 @@ func UnixSeconds(t int64) int64 { return t/microsPerSecond + t%microsPerSecond>>
 
 // FromUnixSeconds returns the instant n seconds after 1970-01-01 00:00 UTC.
 func FromUnixSeconds(n int64) (int64, Fault) { return AddSeconds(0, n) }
+
+// UnixMillis returns the whole milliseconds since 1970-01-01 00:00 UTC, rounded down.
+func UnixMillis(t int64) int64 { return t/1000 + t%1000>>63 }
+
+// FromUnixMillis returns the instant n milliseconds after 1970-01-01 00:00 UTC.
+func FromUnixMillis(n int64) (int64, Fault) {
+	seconds := n/1000 + n%1000>>63
+	t, fault := FromUnixSeconds(seconds)
+	return t + (n-seconds*1000)*1000, fault
+}

@@ -3,7 +3,7 @@ package schema
 #Kinds: {
 	// Gives rows that are written in the definition.
 	rows?: {
-		// The fields of each row.
+		// The fields of each row. With none, "values: [[]]" gives a row to compute on.
 		fields!: #Fields
 		// The rows, each a list in the order of fields, or a map in which a missing field is null.
 		values!: [...([...(string | null)] | {[string]: string | null})]

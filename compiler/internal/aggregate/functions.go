@@ -18,23 +18,26 @@ func plain(apply func(*Set, *plan.Expr) *plan.Expr) func(*Set, *plan.Expr, *expr
 }
 
 var functions = map[string]function{
-	"count":          {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.countIf(whenPresent(a.argument(x))) })},
-	"count_if":       {apply: (*Set).countTrue},
-	"count_distinct": {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.countIf(a.isNew(x)) })},
-	"sum":            {apply: plain((*Set).sum), numeric: true},
-	"avg":            {apply: plain((*Set).avg), numeric: true},
-	"stddev":         {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.stddev(x, 1) }), numeric: true},
-	"stddev_pop":     {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.stddev(x, 0) }), numeric: true},
-	"median":         {apply: (*Set).percentile, numeric: true},
-	"percentile":     {apply: (*Set).percentile, numeric: true},
-	"min":            {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.extreme("lowest", x, "<") })},
-	"max":            {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.extreme("highest", x, ">") })},
-	"first":          {apply: plain((*Set).first)},
-	"last":           {apply: plain((*Set).last)},
-	"first_row":      {apply: plain((*Set).firstRow)},
-	"last_row":       {apply: plain((*Set).lastRow)},
-	"list":           {apply: (*Set).list},
-	"list_distinct":  {apply: (*Set).list},
+	"count":           {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.countIf(whenPresent(a.argument(x))) })},
+	"count_if":        {apply: (*Set).countTrue},
+	"count_distinct":  {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.countIf(a.isNew(x)) })},
+	"sum":             {apply: plain((*Set).sum), numeric: true},
+	"avg":             {apply: plain((*Set).avg), numeric: true},
+	"stddev":          {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.stddev(x, 1) }), numeric: true},
+	"stddev_pop":      {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.stddev(x, 0) }), numeric: true},
+	"median":          {apply: (*Set).percentile, numeric: true},
+	"percentile":      {apply: (*Set).percentile, numeric: true},
+	"percentile_exc":  {apply: (*Set).percentile, numeric: true},
+	"percentile_disc": {apply: (*Set).percentile, numeric: true},
+	"min":             {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.extreme("lowest", x, "<") })},
+	"max":             {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.extreme("highest", x, ">") })},
+	"first":           {apply: plain((*Set).first)},
+	"last":            {apply: plain((*Set).last)},
+	"first_row":       {apply: plain((*Set).firstRow)},
+	"last_row":        {apply: plain((*Set).lastRow)},
+	"list":            {apply: (*Set).list},
+	"list_distinct":   {apply: (*Set).list},
+	"list_sorted":     {apply: (*Set).list},
 }
 
 // Aggregate compiles a call of the aggregate with a name, if there is one. Its argument sees the given scope.
@@ -145,15 +148,24 @@ func (a *Set) list(x *plan.Expr, call *expr.Call) *plan.Expr {
 			return nil
 		}
 	}
-	x = a.column(x).Expr()
+	list := a.step.Column("list", spec.Type{Kind: spec.String}, true)
+	if call.Name == "list_sorted" {
+		a.rankings = append(a.rankings, &sortedList{a.column(x), list, separator})
+	} else {
+		a.join(list.Expr(), a.column(x).Expr(), separator, call.Name == "list_distinct")
+	}
+	return list.Expr()
+}
+
+// join makes a state of a list, and adds each value to it.
+func (a *Set) join(list, x *plan.Expr, separator string, distinct bool) {
 	text := a.argument(a.step.Text(x))
 	when := whenPresent(text)
-	if call.Name == "list_distinct" {
+	if distinct {
 		when = a.isNew(x)
 	}
-	list := a.state("list", spec.Type{Kind: spec.String}, true)
+	a.grouping.State = append(a.grouping.State, list.Column)
 	a.grouping.Updates = append(a.grouping.Updates,
 		plan.Update{State: list.Column, When: both(when, whenPresent(list)), Value: expr.Text(separator), Append: true},
 		plan.Update{State: list.Column, When: when, Value: expr.Present(text), Append: true})
-	return list
 }

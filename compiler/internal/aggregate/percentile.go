@@ -18,6 +18,7 @@ const (
 // percentile finds the two values on either side of a rank. It takes a count and a sort, which spill, where holding
 // each group's values would not.
 type percentile struct {
+	function   string
 	value      *plan.Column
 	millionths int64
 	// The results are null for a group without values. Beyond is how far the rank lies past low, in millionths.
@@ -29,7 +30,7 @@ func (p *percentile) results() []*plan.Column { return []*plan.Column{p.low, p.h
 func (a *Set) percentile(x *plan.Expr, call *expr.Call) *plan.Expr {
 	b := a.step.Builder
 	p := &percentile{
-		value: a.column(x), millionths: wholeRank / 2,
+		function: call.Name, value: a.column(x), millionths: wholeRank / 2,
 		low: b.Column("low", x.Type, true), high: b.Column("high", x.Type, true), beyond: b.Column("beyond", expr.Int, true),
 	}
 	if call.Len() > 1 {
@@ -43,7 +44,10 @@ func (a *Set) percentile(x *plan.Expr, call *expr.Call) *plan.Expr {
 		}
 		p.millionths = percent.Value.(int64)
 	}
-	a.percentiles = append(a.percentiles, p)
+	a.rankings = append(a.rankings, p)
+	if p.function == "percentile_disc" {
+		return p.low.Expr()
+	}
 	return p.interpolate(b)
 }
 
@@ -63,7 +67,23 @@ func (p *percentile) interpolate(b *expr.Builder) *plan.Expr {
 	return calculate(low, "+", calculate(calculate(high, "-", low), "*", share))
 }
 
-// rank returns a group for each key that has values, with the percentile's results.
+// position returns how far the percentile lies past the lowest of so many values, in millionths of a rank.
+func (p *percentile) position(b *expr.Builder, count *plan.Expr) *plan.Expr {
+	share, whole, one := expr.Number(p.millionths), expr.Number(wholeRank), expr.Number(1)
+	var rank *plan.Expr
+	switch p.function {
+	case "percentile_exc":
+		rank = expr.Infix(expr.Infix(count, "+", one), "*", share)
+	case "percentile_disc":
+		roundedUp := expr.Infix(expr.Infix(expr.Infix(count, "*", share), "+", expr.Number(wholeRank-1)), "/", whole)
+		rank = expr.Infix(roundedUp, "*", whole)
+	default:
+		return expr.Infix(expr.Infix(count, "-", one), "*", share)
+	}
+	last := expr.Infix(count, "*", whole)
+	return expr.Infix(expr.If(b.Relate(rank, "<", whole), whole, expr.If(b.Relate(rank, ">", last), last, rank)), "-", whole)
+}
+
 func (p *percentile) rank(step *lower.Step, rows *lower.Stream, key []*plan.Column) *lower.Stream {
 	b := step.Builder
 	rows.Divert(expr.IsNull(p.value.Expr()))
@@ -73,7 +93,7 @@ func (p *percentile) rank(step *lower.Step, rows *lower.Stream, key []*plan.Colu
 	rows.Sort(lower.Ascending(p.value))
 
 	picking := New(step, rows, key)
-	rank := picking.argument(expr.Infix(expr.Infix(count, "-", expr.Number(1)), "*", expr.Number(p.millionths)))
+	rank := picking.argument(p.position(b, count))
 	x, whole := picking.argument(p.value.Expr()), expr.Number(wholeRank)
 	past := expr.Infix(picking.Count(), "-", expr.Infix(rank, "/", whole)) // 1 at the row just below the rank
 	isLow, isHigh := b.Relate(past, "==", expr.Number(1)), b.Relate(past, "==", expr.Number(2))

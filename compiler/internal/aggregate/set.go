@@ -20,9 +20,16 @@ type Set struct {
 	rowCount *plan.Column
 
 	// The operators that the functions need wait until all are compiled, so that one guard sees all their faults.
-	arguments   []plan.Let
-	distinct    []distinct
-	percentiles []*percentile
+	arguments []plan.Let
+	distinct  []distinct
+	rankings  []ranking
+}
+
+// ranking is a function that needs the values of each group in order, and so a pass of its own.
+type ranking interface {
+	// rank returns a group for each key that has values, with the results.
+	rank(step *lower.Step, rows *lower.Stream, key []*plan.Column) *lower.Stream
+	results() []*plan.Column
 }
 
 // distinct counts the earlier rows of a group with the same value.
@@ -34,7 +41,7 @@ func New(step *lower.Step, rows *lower.Stream, key []*plan.Column) *Set {
 }
 
 // IsEmpty reports whether the set has no function.
-func (a *Set) IsEmpty() bool { return len(a.grouping.State)+len(a.frames)+len(a.percentiles) == 0 }
+func (a *Set) IsEmpty() bool { return len(a.grouping.State)+len(a.frames)+len(a.rankings) == 0 }
 
 // Grouping returns the state and its updates.
 func (a *Set) Grouping() *plan.Grouping { return &a.grouping }
@@ -90,20 +97,20 @@ func (a *Set) DefineArguments() {
 	a.arguments = nil
 }
 
-// prepare gets the rows ready to be folded, and returns the groups of each percentile.
+// prepare gets the rows ready to be folded, and returns the groups of each ranking.
 func (a *Set) prepare() (ranked []*lower.Stream) {
 	a.DefineArguments()
 	for _, d := range a.distinct {
 		a.rows.CountOccurrences(d.earlier, append(plan.Refs(a.grouping.Keys), d.value.Expr())...)
 	}
-	for _, p := range a.percentiles {
+	for _, p := range a.rankings {
 		ranked = append(ranked, p.rank(a.step, a.rows.Split(), a.grouping.Keys))
 	}
 	return ranked
 }
 
-func (a *Set) takePercentiles(rows *lower.Stream, ranked []*lower.Stream) {
-	for i, p := range a.percentiles {
+func (a *Set) takeRankings(rows *lower.Stream, ranked []*lower.Stream) {
+	for i, p := range a.rankings {
 		rows.TakeFrom(ranked[i], plan.Refs(a.grouping.Keys), a.grouping.Keys, p.results())
 	}
 }
@@ -112,7 +119,7 @@ func (a *Set) takePercentiles(rows *lower.Stream, ranked []*lower.Stream) {
 func (a *Set) Group() *lower.Stream {
 	ranked := a.prepare()
 	groups := a.rows.Group(&a.grouping)
-	a.takePercentiles(groups, ranked)
+	a.takeRankings(groups, ranked)
 	return groups
 }
 
@@ -122,7 +129,7 @@ func (a *Set) Totals() {
 	if len(a.grouping.State) > 0 {
 		a.rows.Totals(&a.grouping)
 	}
-	a.takePercentiles(a.rows, ranked)
+	a.takeRankings(a.rows, ranked)
 }
 
 // Slide gives the functions, in every row, their results for the group so far. The rows must be sorted by key.

@@ -38,6 +38,8 @@ func dateFunctions() []Function {
 		fixed("make_timestamp", "year, month, day, hour, minute, second", "That time in the pipeline's zone.", value.MakeTimestamp, Timestamp, Int, Int, Int, Int, Int, Int),
 		fixed("unix_seconds", "timestamp", "The seconds since 1970 began in UTC.", value.UnixSeconds, Int, Timestamp),
 		fixed("from_unix_seconds", "n", "The instant n seconds after 1970 began in UTC.", value.FromUnixSeconds, Timestamp, Int),
+		fixed("unix_millis", "timestamp", "The milliseconds since 1970 began in UTC.", value.UnixMillis, Int, Timestamp),
+		fixed("from_unix_millis", "n", "The instant n milliseconds after 1970 began in UTC.", value.FromUnixMillis, Timestamp, Int),
 		{Name: "today", Doc: "The run's date, as ${run.date} gives it.", apply: today},
 		{Name: "now", Doc: "The instant at which the run started.", apply: now},
 	}

@@ -145,10 +145,13 @@ func aggregateFunctions() []Function {
 		{Name: "last_row", Params: "x", Doc: "The value in the last row, null or not."},
 		{Name: "median", Params: "x", Doc: "The middle value, or the mean of the two in the middle."},
 		{Name: "percentile", Params: "x, percent", Doc: "The value at rank 1 + (n - 1) * percent / 100, interpolated."},
+		{Name: "percentile_exc", Params: "x, percent", Doc: "The value at rank (n + 1) * percent / 100, interpolated, and at most the first or the last."},
+		{Name: "percentile_disc", Params: "x, percent", Doc: "The first value that at least that percentage of the values do not exceed."},
 		{Name: "stddev", Params: "x", Doc: "The standard deviation of a sample; null for one value."},
 		{Name: "stddev_pop", Params: "x", Doc: "The standard deviation of a whole population."},
 		{Name: "list", Params: "x[, separator]", Doc: `The values as one text, in input order, joined by ", " or the separator.`},
 		{Name: "list_distinct", Params: "x[, separator]", Doc: "Like list, with each value once."},
+		{Name: "list_sorted", Params: "x[, separator]", Doc: "Like list_distinct, in ascending order."},
 	})
 }
 

@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -12,7 +11,7 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/inline"
-	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -26,76 +25,14 @@ func TestMain(m *testing.M) {
 }
 
 // null stands for a null in a row, which tests spell as "a|∅|c".
-const null = "∅"
+const null = readtest.Null
 
-// runPhase runs a pipeline of one phase, whose step 0 may reject rows and whose step 1 is a sink.
-func runPhase(config engine.Config, build func(*engine.Run) engine.Phase) (failure string, account *report.Run) {
-	pipeline := engine.Pipeline{
-		Pipeline: spec.Pipeline{
-			Steps:   []spec.Step{{Name: "in", Report: spec.ReportConcatenate, Separator: "+"}, {Name: "out"}},
-			Budgets: []spec.Budget{{Steps: []int{0}, Seen: []int{0}}},
-		},
-		Build: func(run *engine.Run) []engine.Phase {
-			phase := build(run)
-			phase.Loops = [][]int{{0, 1}}
-			return []engine.Phase{phase}
-		},
+// runPhase returns the failure of a run, or "".
+func runPhase(config engine.Config, build func(*engine.Run) engine.Phase) string {
+	if cause := readtest.Run(config, build).Cause; cause != nil {
+		return cause.Message
 	}
-	if account = pipeline.Run(context.Background(), config); account.Cause != nil {
-		failure = account.Cause.Message
-	}
-	return failure, account
-}
-
-// fields parses a list such as "id:int price:8.2 note", in which a field is a string unless it says otherwise.
-func fields(list string) (parsed []spec.Field) {
-	for field := range strings.FieldsSeq(list) {
-		name, kind, typed := strings.Cut(field, ":")
-		t := spec.Type{Kind: spec.Kind(kind)}
-		if n, _ := fmt.Sscanf(kind, "%d.%d", &t.Precision, &t.Scale); n == 2 {
-			t.Kind = spec.Decimal
-		} else if !typed {
-			t.Kind = spec.String
-		}
-		parsed = append(parsed, spec.Field{Name: name, Type: t})
-	}
-	return parsed
-}
-
-func spellField(c *Cursor, k int, t spec.Type) string {
-	var text []byte
-	var isNull bool
-	var n int64
-	switch {
-	case t.Wide():
-		v, null := c.Wide(k)
-		text, isNull = value.AppendWide(nil, v, t.Scale), null
-	case t.Kind == spec.String:
-		v, null := c.String(k)
-		text, isNull = []byte(v), null
-	case t.Kind == spec.Float:
-		v, null := c.Float(k)
-		text, isNull = value.AppendFloat(nil, v), null
-	case t.Kind == spec.Bool:
-		v, null := c.Bool(k)
-		text, isNull = value.AppendBool(nil, v), null
-	case t.Kind == spec.Int:
-		n, isNull = c.Int(k)
-		text = value.AppendInt(nil, n)
-	case t.Kind == spec.Decimal:
-		n, isNull = c.Decimal(k)
-		text = value.AppendDecimal(nil, n, t.Scale)
-	case t.Kind == spec.Date:
-		n, isNull = c.Date(k)
-		text = value.AppendDate(nil, n)
-	default:
-		n, isNull = c.Timestamp(k)
-		text = value.AppendTimestamp(nil, n, nil)
-	}
-	if isNull {
-		return null
-	}
-	return string(text)
+	return ""
 }
 
 // reading is a run of a reader. It gives each row as "a|∅", or as "2! CODE a|∅" with its texts if it is rejected.
@@ -106,14 +43,17 @@ type reading struct {
 }
 
 func from(list string, paths ...string) reading {
-	return reading{Input: spec.Input{Paths: paths, Fields: fields(list)}}
+	return reading{Input: spec.Input{Paths: paths, Fields: readtest.Fields(list)}}
 }
 
 func (r reading) describe(b *engine.Block, in *Cursor, row int) string {
 	in.Seek(row)
 	cells := make([]string, len(r.Fields))
 	for k, field := range r.Fields {
-		cells[k] = spellField(in, k, field.Type)
+		text, isNull := readtest.Spell(&b.Text, in, k, field.Type)
+		if cells[k] = strings.Clone(text); isNull {
+			cells[k] = null
+		}
 	}
 	if !b.Faulty() {
 		return strings.Join(cells, "|")
@@ -130,7 +70,7 @@ func (r reading) describe(b *engine.Block, in *Cursor, row int) string {
 
 func (r reading) run() (all []string, failure string) {
 	var turnstile engine.Turnstile
-	failure, _ = runPhase(r.Config, func(run *engine.Run) engine.Phase {
+	failure = runPhase(r.Config, func(run *engine.Run) engine.Phase {
 		reader := NewReader(run, 0, spec.ReadParquet{Input: r.Input}, r.zone)
 		return engine.Phase{Source: reader, Worker: func(b *engine.Block) func() {
 			in := reader.Attach(b)
@@ -175,7 +115,7 @@ type writing struct {
 
 func to(list, path string) writing {
 	w := writing{limits: defaultLimits}
-	w.Path, w.Fields = path, fields(list)
+	w.Path, w.Fields = path, readtest.Fields(list)
 	if strings.Contains(path, spec.Hole) {
 		w.Holes = []spec.HoleKind{spec.FieldHole}
 	}
@@ -215,7 +155,7 @@ func (w writing) copyRow(in *inline.Cursor, out *Encoder) {
 	out.End()
 }
 
-func (w writing) run(rows []string) (failure string, account *report.Run) {
+func (w writing) run(rows []string) (failure string) {
 	source := spec.Rows{Fields: w.Fields}
 	for _, row := range rows {
 		var cells []*string
@@ -243,7 +183,7 @@ func (w writing) run(rows []string) (failure string, account *report.Run) {
 
 func (w writing) write(t fataler, rows ...string) {
 	t.Helper()
-	if failure, _ := w.run(rows); failure != "" {
+	if failure := w.run(rows); failure != "" {
 		t.Fatal(failure)
 	}
 }

@@ -20,7 +20,7 @@ import (
 
 func TestWeReadDuckDBsFiles(t *testing.T) {
 	const (
-		list  = "n:int small:int few text f:float b:bool d:date t:timestamp price:8.2 wide:30.5"
+		list  = "n:int small:int few text f:float b:bool d:date t:timestamp price:decimal(8,2) wide:decimal(30,5)"
 		table = `CREATE TABLE a AS SELECT n * 1000003 - 50 AS n, (n - 9)::SMALLINT AS small, nullif('é' || n % 5, 'é2') AS few,
 			CASE WHEN n % 11 > 0 THEN repeat('x', n % 200) || n END AS text, n / 4 AS f, nullif(n % 3, 2) = 1 AS b,
 			DATE '1969-12-01' + n::INT AS d, TIMESTAMP '1969-12-31 23:00:00' + to_microseconds(n * 1000001) AS t,
@@ -51,7 +51,7 @@ func TestWeReadArrowsFiles(t *testing.T) {
 		"300000|-2.25|false|∅|2024-02-29 10:00:00|∅|1" + strings.Repeat("0", 45) + ".0",
 	}
 	for _, name := range []string{"int96", "tiny_pages", "encodings"} {
-		got := from("n:int f:float b:bool s t:timestamp price:8.2 huge", "testdata/"+name+".parquet").rows(t)
+		got := from("n:int f:float b:bool s t:timestamp price:decimal(8,2) huge", "testdata/"+name+".parquet").rows(t)
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Error(name, diff)
 		}
@@ -66,24 +66,24 @@ func TestConversions(t *testing.T) {
 	}{
 		{stored: "12", field: "string", want: "12"},
 		{stored: "12", field: "float", want: "12.0"},
-		{stored: "12", field: "8.2", want: "12.00"},
+		{stored: "12", field: "decimal(8,2)", want: "12.00"},
 		{stored: "1", field: "bool", want: "true"},
-		{stored: "1234567", field: "8.2", want: "1! OUT_OF_RANGE 1234567"},
+		{stored: "1234567", field: "decimal(8,2)", want: "1! OUT_OF_RANGE 1234567"},
 		{stored: "20240105", field: "date", want: "2024-01-05"},
 		{stored: "25122024", field: "date", want: "2024-12-25", change: func(f *spec.Field) { f.Format = "ddMMyyyy" }},
 		{stored: "-999", field: "int", want: "7", change: func(f *spec.Field) { f.NullIf, f.Default = []string{"-999"}, &seven }},
 		{stored: "4294967295::UINTEGER", field: "int", want: "4294967295"},
 		{stored: "18446744073709551615::UBIGINT", field: "int", want: "1! OUT_OF_RANGE 18446744073709551615"},
-		{stored: "18446744073709551615::UBIGINT", field: "20.0", want: "18446744073709551615"},
-		{stored: "1.500", field: "8.2", want: "1.50"},
-		{stored: "1.005", field: "8.2", want: "1! TOO_PRECISE 1.005"},
-		{stored: "1234567.00", field: "8.2", want: "1! OUT_OF_RANGE 1234567.00"},
-		{stored: "-1.5::DECIMAL(38,1)", field: "8.2", want: "-1.50"},
-		{stored: "-1.5", field: "30.3", want: "-1.500"},
+		{stored: "18446744073709551615::UBIGINT", field: "decimal(20,0)", want: "18446744073709551615"},
+		{stored: "1.500", field: "decimal(8,2)", want: "1.50"},
+		{stored: "1.005", field: "decimal(8,2)", want: "1! TOO_PRECISE 1.005"},
+		{stored: "1234567.00", field: "decimal(8,2)", want: "1! OUT_OF_RANGE 1234567.00"},
+		{stored: "-1.5::DECIMAL(38,1)", field: "decimal(8,2)", want: "-1.50"},
+		{stored: "-1.5", field: "decimal(30,3)", want: "-1.500"},
 		{stored: "1234.5", field: "float", want: "1234.5", change: func(f *spec.Field) { f.Format = "#,##0.00" }},
 		{stored: "12.7::DOUBLE", field: "int", want: "1! NOT_INT 12.7"},
 		{stored: "12::DOUBLE", field: "int", want: "12"},
-		{stored: "0.1::FLOAT", field: "8.2", want: "0.10"},
+		{stored: "0.1::FLOAT", field: "decimal(8,2)", want: "0.10"},
 		{stored: "0.5::FLOAT", field: "float", want: "0.5"},
 		{stored: "'NaN'::DOUBLE", field: "float", want: "1! NOT_FLOAT NaN"},
 		{stored: "'NaN'::DOUBLE", field: "float", want: null, change: func(f *spec.Field) { f.NullIf = []string{"NaN"} }},

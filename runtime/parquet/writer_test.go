@@ -3,9 +3,11 @@ package parquet
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,7 +40,8 @@ var cellsOf = map[string]*rapid.Generator[string]{
 	"timestamp": spelled(rapid.Int64Range(firstMicro, lastMicro), func(dst []byte, v int64) []byte {
 		return value.AppendTimestamp(dst, v, nil)
 	}),
-	"9.2": decimals(9, 2), "10.0": decimals(10, 0), "18.18": decimals(18, 18), "19.4": decimals(19, 4), "38.10": decimals(38, 10),
+	"decimal(9,2)": decimals(9, 2), "decimal(10,0)": decimals(10, 0), "decimal(18,18)": decimals(18, 18),
+	"decimal(19,4)": decimals(19, 4), "decimal(38,10)": decimals(38, 10),
 }
 
 func drawConfig(t *rapid.T) engine.Config {
@@ -47,7 +50,7 @@ func drawConfig(t *rapid.T) engine.Config {
 
 func TestRowsComeBackFromTheSameBytesAtAnyParallelism(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.parquet")
-	kinds := []string{"string", "int", "float", "bool", "date", "timestamp", "9.2", "10.0", "18.18", "19.4", "38.10"}
+	kinds := slices.Sorted(maps.Keys(cellsOf))
 	rapid.Check(t, func(t *rapid.T) {
 		var list string
 		rows := make([]string, rapid.IntRange(0, 120).Draw(t, "rows"))
@@ -139,14 +142,14 @@ func TestStandardOutputToStandardInput(t *testing.T) {
 
 func TestACompressedPathIsRefused(t *testing.T) {
 	dir := t.TempDir()
-	failure, _ := to("n:int", filepath.Join(dir, "a.parquet.gz")).run([]string{"1"})
+	failure := to("n:int", filepath.Join(dir, "a.parquet.gz")).run([]string{"1"})
 	if left, _ := os.ReadDir(dir); !strings.Contains(failure, "drop .gz from the path, and set compression") || len(left) > 0 {
 		t.Errorf("got %q, and the files %v", failure, left)
 	}
 }
 
 func TestDuckDBReadsOurFiles(t *testing.T) {
-	const list = "s i:int f:float b:bool d:date t:timestamp small:9.2 medium:18.4 wide:38.10"
+	const list = "s i:int f:float b:bool d:date t:timestamp small:decimal(9,2) medium:decimal(18,4) wide:decimal(38,10)"
 	t.Chdir(t.TempDir())
 	rows := []string{
 		"Orléans|-9223372036854775808|-1.5|true|0001-01-01|1969-12-31 23:59:59.999999|-9999999.99|-0.0001|-9999999999999999999999999999.9999999999",

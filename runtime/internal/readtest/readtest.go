@@ -116,7 +116,7 @@ func (o *Outcome) add(b *engine.Block, in Cursor, row int, fields []spec.Field) 
 	texts := make([]string, len(fields))
 	for k, field := range fields {
 		var null bool
-		if texts[k], null = spell(&b.Text, in, k, field.Type); null {
+		if texts[k], null = Spell(&b.Text, in, k, field.Type); null {
 			texts[k] = Null
 		}
 	}
@@ -132,7 +132,8 @@ func (o *Outcome) add(b *engine.Block, in Cursor, row int, fields []spec.Field) 
 // Null is how an [Outcome] shows a null.
 const Null = "∅"
 
-func spell(a *value.Arena, in Cursor, k int, t spec.Type) (string, bool) {
+// Spell returns a field of the current row in its default spelling, and whether it is null.
+func Spell(a *value.Arena, in Cursor, k int, t spec.Type) (string, bool) {
 	if t.Wide() {
 		v, null := in.Wide(k)
 		return value.WideText(a, v, t.Scale), null

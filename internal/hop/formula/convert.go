@@ -25,7 +25,7 @@ func Convert(x string, from, to Type) string {
 	case to.Kind.IsTime():
 		return Call("from_unix_millis", Convert(x, from, Type{Kind: Int}))
 	case to.Kind == Int && from.Kind == Float:
-		return Call("int", Call("floor", Infix("+", x, "0.5")))
+		return Call("int", Round(x, Float, 0, "half_ceiling"))
 	case to.Kind == Int:
 		return Call("int", Call("trunc", x))
 	case from.Kind == Float:
@@ -89,24 +89,45 @@ func (t Type) rounded(x, mask string) string {
 	}
 	positive, _, _ := strings.Cut(mask, ";")
 	_, fraction, _ := strings.Cut(positive, ".")
-	count := len(fraction) - len(strings.TrimLeft(fraction, "0#"))
-	places := strconv.Itoa(count)
-	if t.Kind == Float {
-		x = Call("decimal", Call("round", x, "15"), "38", "15")
+	return Round(x, t.Kind, len(fraction)-len(strings.TrimLeft(fraction, "0#")), t.Rounding)
+}
+
+// Round rounds a number to some places, in one of Java's modes or in half_ceiling, which takes ties upward.
+func Round(x string, kind Kind, places int, mode string) string {
+	to := func(function, x string) string {
+		if places == 0 {
+			return Call(function, x)
+		}
+		return Call(function, x, strconv.Itoa(places))
 	}
-	switch t.Rounding {
+	half := "5" + strings.Repeat("0", max(-places-1, 0))
+	if places >= 0 {
+		half = "0." + strings.Repeat("0", min(places, 30)) + "5"
+	}
+	switch {
+	case kind == Int && places >= 0:
+		return x
+	case kind == Float && mode != "half_up" && (places != 0 || mode == "half_even"):
+		exact := Call("decimal", Call("round", x, "15"), "38", "15")
+		return Call("float", Round(exact, Decimal, places, mode))
+	}
+	switch mode {
 	case "up":
-		return Infix("*", Call("sign", x), Call("ceil", Call("abs", x), places))
+		return Infix("*", Call("sign", x), to("ceil", Call("abs", x)))
 	case "half_down":
-		return Infix("*", Call("sign", x), Call("ceil", Infix("-", Call("abs", x), "0."+strings.Repeat("0", count)+"5"), places))
+		return Infix("*", Call("sign", x), to("ceil", Infix("-", Call("abs", x), half)))
+	case "half_ceiling":
+		return to("floor", Infix("+", x, half))
+	case "half_even":
+		return to("round_even", x)
 	case "down":
-		return Call("trunc", x, places)
+		return to("trunc", x)
 	case "ceiling":
-		return Call("ceil", x, places)
+		return to("ceil", x)
 	case "floor":
-		return Call("floor", x, places)
+		return to("floor", x)
 	}
-	return Call("round", x, places)
+	return to("round", x)
 }
 
 // swapMarks changes the decimal and grouping marks of a number's text.

@@ -148,3 +148,8 @@ func Fixed(template string) (text string, fixed bool) {
 	})
 	return text, fixed
 }
+
+// Uses reports whether an expression may use a field.
+func Uses(expression, field string) bool {
+	return regexp.MustCompile(`(^|\W)` + regexp.QuoteMeta(Name(field)) + `(\W|$)`).MatchString(expression)
+}

@@ -126,3 +126,16 @@ func (e *Element) Annotate(m *emit.Map) {
 	m.Comment = strings.Join(e.remarks, "\n")
 	m.Option("unsupported", strings.Join(e.refusals, "; "))
 }
+
+// LogLevel returns Sluice's name for one of Hop's levels, or "" if that is the usual one.
+func LogLevel(level, usual string) string {
+	switch level = strings.TrimPrefix(strings.ToUpper(level), "LOG_LEVEL_"); level {
+	case usual:
+		return ""
+	case "NOTHING":
+		return "ROWLEVEL"
+	case "ERROR", "MINIMAL", "BASIC", "DETAILED", "DEBUG", "ROWLEVEL":
+		return level
+	}
+	return ""
+}

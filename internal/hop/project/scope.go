@@ -272,3 +272,8 @@ func textsOf(nodes []*tree.Node) (texts []string) {
 	}
 	return texts
 }
+
+// Path returns the file that a text of Hop's names when each variable has its default, and whether they all have one.
+func (s *Scope) Path(text string) (string, bool) {
+	return s.Project.Path(text, filepath.Dir(s.place.File), s.Default)
+}

@@ -1,0 +1,80 @@
+package pipeline
+
+import "github.com/sluice-etl/sluice/internal/hop/formula"
+
+var (
+	dateParts = map[string]string{
+		"YEAR_OF_DATE": "year", "QUARTER_OF_DATE": "quarter", "MONTH_OF_DATE": "month", "DAY_OF_YEAR": "day_of_year", "DAY_OF_MONTH": "day",
+		"WEEK_OF_YEAR_ISO8601": "week", "HOUR_OF_DAY": "hour", "MINUTE_OF_HOUR": "minute", "SECOND_OF_MINUTE": "second",
+	}
+	dateShifts = map[string]string{
+		"ADD_DAYS": "add_days", "ADD_MONTHS": "add_months", "ADD_HOURS": "add_hours", "ADD_MINUTES": "add_minutes", "ADD_SECONDS": "add_seconds",
+	}
+	dateSpans = map[string]string{"DATE_DIFF_HR": "hours_between", "DATE_DIFF_MN": "minutes_between", "DATE_DIFF_SEC": "seconds_between"}
+
+	dateType      = formula.Type{Kind: formula.Date}
+	timestampType = formula.Type{Kind: formula.Timestamp}
+)
+
+// instant returns an operand that is a date or a timestamp.
+func (c calculation) instant(letter string) operand {
+	o := c.operand(letter, timestampType)
+	if !o.Kind.IsTime() {
+		to := o.Type
+		to.Kind = formula.Timestamp
+		return operand{expression: o.as(to), Type: timestampType}
+	}
+	return o
+}
+
+func (c calculation) calendar(function string) (operand, bool) {
+	if part, known := dateParts[function]; known {
+		return intResult(formula.Call(part, c.instant("a").expression)), true
+	}
+	if span, known := dateSpans[function]; known {
+		return intResult(formula.Call(span, c.instant("b").expression, c.instant("a").expression)), true
+	}
+	if shift, known := dateShifts[function]; known {
+		a := c.instant("a")
+		if a.expression = formula.Call(shift, a.expression, c.operand("b", intType).as(intType)); shift != "add_days" && shift != "add_months" {
+			a.Kind = formula.Timestamp
+		}
+		return a, true
+	}
+	switch function {
+	case "DAY_OF_WEEK":
+		return intResult(sundayFirst(c.instant("a").expression)), true
+	case "WEEK_OF_YEAR":
+		// Week 1 is the one that holds 1 January, so a week belongs to the year of its Saturday.
+		c.Differsf("weeks start on Sunday, as in the United States, whatever the machine's locale")
+		a := c.instant("a").expression
+		saturday := formula.Call("add_days", a, formula.Infix("-", "7", sundayFirst(a)))
+		return intResult(formula.Call("div", formula.Call("day_of_year", saturday)+" + 6", "7")), true
+	case "YEAR_OF_DATE_ISO8601":
+		thursday := formula.Call("add_days", formula.Call("start_of_week", c.instant("a").expression), "3")
+		return intResult(formula.Call("year", thursday)), true
+	case "REMOVE_TIME_FROM_DATE":
+		return operand{expression: c.instant("a").as(dateType), Type: dateType}, true
+	case "FIRST_DAY_OF_MONTH", "LAST_DAY_OF_MONTH":
+		a := c.instant("a")
+		day := formula.Call(map[bool]string{true: "start_of_month", false: "end_of_month"}[function[0] == 'F'], a.expression)
+		if a.Kind == formula.Timestamp { // the time of day stays
+			day = formula.Call("add_days", a.expression, formula.Call("days_between", a.expression, day))
+		}
+		return operand{expression: day, Type: a.Type}, true
+	case "DATE_DIFF":
+		a, b := c.instant("a"), c.instant("b")
+		if a.Kind == formula.Date && b.Kind == formula.Date {
+			return intResult(formula.Call("days_between", b.expression, a.expression)), true
+		}
+		return intResult(formula.Call("div", formula.Call("hours_between", b.expression, a.expression), "24")), true
+	case "DATE_DIFF_MSEC":
+		return intResult(formula.Infix("-", c.instant("a").as(intType), c.instant("b").as(intType))), true
+	case "ADD_TIME_TO_DATE":
+		text := formula.Infix("+", formula.Call("format", c.instant("a").expression, `"yyyy-MM-dd"`), `" "`, c.operand("b", textType).as(textType))
+		return operand{expression: formula.Call("timestamp", text), Type: timestampType}, true
+	}
+	return operand{}, false
+}
+
+func sundayFirst(date string) string { return formula.Call("weekday", date) + " % 7 + 1" }

@@ -1,0 +1,137 @@
+package pipeline
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/internal/hop/emit"
+	"github.com/sluice-etl/sluice/internal/hop/formula"
+	"github.com/sluice-etl/sluice/internal/hop/tree"
+)
+
+func memoryGroupBy(t *transform) {
+	t.read()
+	t.group(t.fields("group/field/name"), "")
+}
+
+func groupBy(t *transform) {
+	t.read()
+	t.Ignore("directory", "prefix", "field_ignore", "linenr_fieldname")
+	t.RefuseIf("ignore_aggregate", "leaving rows out of the aggregates")
+	keys := t.fields("group/field/name")
+	// After a sort that ignores case, Hop also ignores it in comparing that field.
+	compared := ascending(namesOf(keys))
+	for i, key := range compared {
+		compared[i].ignoreCase = slices.Contains(t.rows.order, sortKey{key.name, false, true}) || slices.Contains(t.rows.order, sortKey{key.name, true, true})
+		if compared[i].ignoreCase {
+			t.Differsf("values of %s that differ in letter case are different groups, though the sort before ignores case", key.name)
+		}
+	}
+	run := t.numberRuns(compared)
+	if t.Flag("all_rows") {
+		t.groupAllRows(keys, run)
+	} else {
+		t.Ignore("add_linenr")
+		t.group(keys, run)
+	}
+}
+
+func (t *transform) group(keys []field, run string) {
+	t.keepTogether(namesOf(keys))
+	out := stream{fields: slices.Clone(keys), filled: t.rows.filled}
+	if run != "" {
+		out.addHelper(run, intType)
+	}
+	by := out.names()
+	aggregates, counts, rowCount := emit.Block(), emit.Line(), ""
+	for _, n := range t.All("fields/field") {
+		expression, result := t.aggregate(n, false)
+		name := out.add(result)
+		if aggregates.Set(name, expression); strings.HasPrefix(n.Word("type"), "count") {
+			counts.Set(name, 0)
+		}
+		if expression == "count()" {
+			rowCount = name
+		}
+	}
+
+	// Without keys Sluice always gives a row, and with keys never for no input. In Hop it is an option.
+	always := t.Flag("give_back_row")
+	dropsEmpty := len(keys) == 0 && !always && !out.filled
+	if (dropsEmpty || len(keys)+aggregates.Len() == 0) && rowCount == "" {
+		rowCount = out.addHelper("rows", intType)
+		aggregates.Set(rowCount, "count()")
+	}
+	out.restart(t.Name, t.rows.order[:min(len(keys), len(t.rows.order))])
+	for _, key := range out.order {
+		if out.index(key.name) < 0 {
+			out.order = nil
+		}
+	}
+	t.rows = out
+	t.step("group", emit.Block().Option("by", by).Option("aggregate", aggregates))
+	if dropsEmpty {
+		t.helper("not if empty", "filter", formula.Name(rowCount)+" > 0")
+	} else if always && len(keys) > 0 {
+		t.helper("if empty", "if_empty", emit.Line().Option("values", counts))
+	}
+	t.rows.filled = t.rows.filled || always
+}
+
+// groupAllRows adds the aggregates to every row.
+func (t *transform) groupAllRows(keys []field, run string) {
+	by := namesOf(keys)
+	t.keepTogether(by)
+	if run != "" {
+		by = append(by, run)
+	}
+	if t.Flag("give_back_row") {
+		t.Differsf("an empty input gives no row")
+	}
+	columns := t.rows.columns()
+	// Each moving average takes a window of its own, ahead of the others.
+	averages := map[*tree.Node]field{}
+	for _, n := range t.All("fields/field") {
+		if n.Word("type") == "moving_avg" {
+			averages[n] = t.movingAverage(n, by)
+		}
+	}
+	values := emit.Block()
+	add := func(expression string, f field) {
+		f.name = t.rows.add(f)
+		values.Set(f.name, expression)
+		columns = append(columns, column{f, f.ref()})
+	}
+	if name := t.Setting(t.Text("linenr_fieldname")); t.Flag("add_linenr") && name != "" {
+		add("row_number()", field{name: name, Type: intType})
+	}
+	for _, n := range t.All("fields/field") {
+		if f, isDone := averages[n]; isDone {
+			columns = append(columns, column{f, f.ref()})
+		} else {
+			add(t.aggregate(n, true))
+		}
+	}
+	if values.Len() > 0 {
+		t.step("window", emit.Block().Option("by", by).Set("compute", values))
+	} else {
+		t.step("pass", emit.Line())
+	}
+	t.reshape("", columns)
+}
+
+// movingAverage takes the last values that are not null, so the rows with a null are a group apart.
+func (t *transform) movingAverage(n *tree.Node, by []string) field {
+	subject, size := t.field(n.Text("subject")).usedAs(floatType), t.Setting(n.Text("valuefield"))
+	missing := t.rows.addHelper(subject.name+"_is_null", formula.Type{Kind: formula.Bool})
+	t.helper("nulls", "compute", emit.Block(missing, isNull(subject.ref()).expression))
+	options := emit.Block("by", append(slices.Clone(by), missing))
+	if order := n.Text("orderfield"); order != "" {
+		options.Set("order_by", t.field(order).name)
+	}
+	result := field{name: n.Text("aggregate"), Type: floatType}
+	result.name = t.rows.add(result)
+	average := formula.If("row_number() >= "+size, formula.Call("moving_avg", subject.as(floatType), size), formula.Null)
+	t.helper(result.name, "window", options.Set("compute", emit.Block(result.name, average)))
+	return result
+}

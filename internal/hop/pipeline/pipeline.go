@@ -1,0 +1,174 @@
+// Package pipeline converts a Hop pipeline. Each transform becomes a step of the same name, with helper steps around
+// it where one does not do. Each kind of transform has a file, and a line in the table of converters.
+package pipeline
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/sluice-etl/sluice/internal/hop/emit"
+	"github.com/sluice-etl/sluice/internal/hop/formula"
+	"github.com/sluice-etl/sluice/internal/hop/project"
+	"github.com/sluice-etl/sluice/internal/hop/tree"
+)
+
+// converters has the kinds of transform by their ids, in lower case.
+var converters = map[string]func(*transform){
+	"abort":               abort,
+	"append":              appendStreams,
+	"calculator":          calculator,
+	"checksum":            checksum,
+	"coalesce":            coalesce,
+	"concatfields":        concatFields,
+	"constant":            addConstants,
+	"csvinput":            csvInput,
+	"datagrid":            dataGrid,
+	"detectemptystream":   detectEmptyStream,
+	"dummy":               dummy,
+	"fieldsplitter":       splitFields,
+	"filterrows":          filterRows,
+	"getvariable":         getVariables,
+	"groupby":             groupBy,
+	"ifnull":              ifNull,
+	"memorygroupby":       memoryGroupBy,
+	"mergejoin":           mergeJoin,
+	"mergerows":           mergeRows,
+	"replacestring":       replaceInString,
+	"rowgenerator":        generateRows,
+	"rowsfromresult":      rowsFromResult,
+	"rowstoresult":        rowsToResult,
+	"selectvalues":        selectValues,
+	"sequence":            addSequence,
+	"setvariable":         setVariables,
+	"sortedmerge":         sortedMerge,
+	"sortrows":            sortRows,
+	"streamlookup":        streamLookup,
+	"streamschema":        streamSchemaMerge,
+	"stringoperations":    stringOperations,
+	"switchcase":          switchCase,
+	"tableinput":          tableInput,
+	"tableoutput":         tableOutput,
+	"textfileinput":       textFileInput,
+	"textfileinput2":      textFileInput,
+	"textfileoutput":      textFileOutput,
+	"unique":              uniqueRows,
+	"uniquerowsbyhashset": uniqueRowsByHashSet,
+	"validator":           dataValidator,
+	"valuemapper":         valueMapper,
+	"writetolog":          writeToLog,
+}
+
+// Field is a field of the rows at some place.
+type Field struct {
+	Name string
+	formula.Type
+}
+
+// Pipeline is a converted pipeline.
+type Pipeline struct {
+	Document *emit.Map
+	Scope    *project.Scope
+	// Transforms has those that run, by name.
+	Transforms map[string]Transform
+	// Variables are the names that it sets for its caller. Lasting has those that Hop also gives the caller's callers.
+	Variables, Lasting []string
+	// Result has the fields of the rows that it hands to its caller, if HasResult is set.
+	Result    []Field
+	HasResult bool
+}
+
+// Transform says what has become of a transform.
+type Transform struct {
+	// Entry is the step at which its rows arrive, and Exit the one that passes them on. Steps has all of them.
+	Entry, Exit string
+	Steps       []string
+	In, Out     []Field
+	// Acts says that later steps, or the run's outcome, depend on what it does with its rows.
+	Acts bool
+}
+
+// converter holds one pipeline while it is converted.
+type converter struct {
+	*Pipeline
+	// given has the fields that unit tests put in the place of transforms.
+	given      map[string][]Field
+	transforms []*transform
+	steps      []*step
+	taken      map[string]bool
+	schemas    *emit.Map
+}
+
+// Convert converts the root element of a .hpl file. Given has the fields of the data sets that tests feed to it.
+func Convert(root *tree.Node, scope *project.Scope, given map[string][]Field) (*Pipeline, error) {
+	c := &converter{
+		Pipeline: &Pipeline{Scope: scope, Transforms: map[string]Transform{}},
+		given:    given, taken: map[string]bool{}, schemas: emit.Block(),
+	}
+	scope.Declare(root.All("info/parameters/parameter"))
+	ordered, err := c.readGraph(root)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range ordered {
+		t.convert()
+	}
+	if len(ordered) == 0 {
+		c.steps = []*step{{name: "nothing", kind: "rows", options: noRows(emit.Line())}}
+	}
+	c.Document = scope.Document("pipeline", root.Get("info"), root.All("notepads/notepad/note")).
+		Option("partition_schemas", c.schemas).Set("steps", c.spellSteps())
+	return c.Pipeline, nil
+}
+
+// freeName returns a name that no step has yet, and takes it.
+func (c *converter) freeName(wanted string) string {
+	name := wanted
+	for n := 2; c.taken[name]; n++ {
+		name = wanted + " " + strconv.Itoa(n)
+	}
+	c.taken[name] = true
+	return name
+}
+
+// step is a step of the result.
+type step struct {
+	name, kind string
+	options    any
+	from       []string
+	// isTarget says that another step sends rows to it by name.
+	isTarget bool
+	// owner is set on the step that has its transform's name, and settings has its copies, partition and on_error.
+	owner    *transform
+	settings *emit.Map
+	// arriving and leaving are what the rows have before and after it.
+	arriving, leaving stream
+}
+
+func (s *step) isSource() bool {
+	return slices.Contains([]string{"rows", "read_csv", "read_table", "read_result"}, s.kind)
+}
+
+func (s *step) isSink() bool {
+	return slices.Contains([]string{"write_csv", "write_table", "write_result", "set_variables"}, s.kind)
+}
+
+func (c *converter) spellSteps() []any {
+	var steps []any
+	for i, s := range c.steps {
+		m := emit.Block("name", s.name)
+		if s.owner != nil {
+			m.Option("description", s.owner.Text("description"))
+		}
+		followsAbove := i > 0 && !s.isTarget && slices.Equal(s.from, []string{c.steps[i-1].name}) &&
+			!c.steps[i-1].isSink() && (i == 1 || !c.steps[i-1].isSource())
+		if len(s.from) > 0 && !followsAbove {
+			m.Set("from", emit.OneOrList(s.from))
+		}
+		if m.Set(s.kind, s.options).Merge(s.settings); s.owner != nil {
+			s.owner.Annotate(m)
+		}
+		m.Spaced = true
+		steps = append(steps, m)
+	}
+	return steps
+}

@@ -1,0 +1,205 @@
+package pipeline
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluice-etl/sluice/internal/hop/formula"
+)
+
+var (
+	textType  = formula.Type{Kind: formula.String}
+	intType   = formula.Type{Kind: formula.Int}
+	floatType = formula.Type{Kind: formula.Float}
+)
+
+// field is what is known about a field. Hop's transforms depend on its type and mask, so the conversion follows both.
+type field struct {
+	name string
+	formula.Type
+	// blank says that it may hold an empty text, which most of Hop takes for a null.
+	blank bool
+	// isHelper marks a field that the transform drops again.
+	isHelper bool
+	// cells are its values, if they stand in the definition.
+	cells []string
+	// constant is its value, if all rows have the same.
+	constant string
+	// guess is set for a column whose type only the database knows. It has no kind until a later step implies one.
+	guess *formula.Type
+}
+
+func textField(name string) field { return field{name: name, Type: textType} }
+
+// computed returns the field for the result of an expression.
+func computed(name string, t formula.Type) field {
+	return field{name: name, Type: t, blank: t.Kind == formula.String}
+}
+
+func (f field) current() field {
+	if f.guess != nil && f.guess.Kind != "" {
+		f.Kind, f.guess = f.guess.Kind, nil
+	}
+	return f
+}
+
+// usedAs settles the type of a column, if that is still open.
+func (f field) usedAs(t formula.Type) field {
+	if f.guess != nil && f.guess.Kind == "" {
+		f.guess.Kind = t.Kind
+	}
+	return f.current()
+}
+
+func (f field) ref() string { return formula.Name(f.name) }
+
+// value is ref, with an empty text as null.
+func (f field) value() string {
+	if f.blank {
+		return formula.BlankAsNull(f.ref())
+	}
+	return f.ref()
+}
+
+// text returns the field as Hop writes it.
+func (f field) text() string { return formula.Format(f.ref(), f.usedAs(textType).Type) }
+
+// as returns the field as Hop converts it.
+func (f field) as(t formula.Type) string {
+	if f = f.usedAs(t); f.Kind == t.Kind {
+		return f.ref()
+	}
+	return formula.Convert(f.value(), f.Type, t)
+}
+
+func namesOf(fields []field) []string {
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.name
+	}
+	return names
+}
+
+// stream is what is known about the rows at some place.
+type stream struct {
+	fields []field
+	// discover is set where the fields are not all known, and supplies one that is asked for.
+	discover func(name string) field
+	// order is that of the last sort.
+	order []sortKey
+	// filled says that there is at least one row.
+	filled bool
+	// origins are the steps in whose order the rows come.
+	origins []string
+}
+
+func (s *stream) clone() stream {
+	twin := *s
+	twin.fields = slices.Clone(s.fields)
+	return twin
+}
+
+func (s *stream) names() []string { return namesOf(s.fields) }
+
+func (s *stream) exported() []Field {
+	var fields []Field
+	for _, f := range s.fields {
+		fields = append(fields, Field{f.name, f.current().Type})
+	}
+	return fields
+}
+
+// index finds a field. As in Hop, names ignore case.
+func (s *stream) index(name string) int {
+	if at := slices.Index(s.names(), name); at >= 0 {
+		return at
+	}
+	return slices.IndexFunc(s.fields, func(f field) bool { return strings.EqualFold(f.name, name) })
+}
+
+// add appends a field, and returns its name, which gets Hop's suffix if it is taken.
+func (s *stream) add(f field) string {
+	for n, wanted := 1, f.name; s.index(f.name) >= 0; n++ {
+		f.name = wanted + "_" + strconv.Itoa(n)
+	}
+	s.fields = append(s.fields, f)
+	return f.name
+}
+
+func (s *stream) addHelper(name string, t formula.Type) string {
+	return s.add(field{name: name, Type: t, isHelper: true})
+}
+
+func (s *stream) helpers() (names []string) {
+	for _, f := range s.fields {
+		if f.isHelper {
+			names = append(names, f.name)
+		}
+	}
+	return names
+}
+
+// replace puts new values in a field, or adds it.
+func (s *stream) replace(f field) string {
+	at := s.index(f.name)
+	if at < 0 {
+		return s.add(f)
+	}
+	f.name = s.fields[at].name
+	s.fields[at] = f
+	s.forgetOrder(f.name)
+	return f.name
+}
+
+func (s *stream) remove(names ...string) {
+	s.fields = slices.DeleteFunc(s.fields, func(f field) bool { return slices.Contains(names, f.name) })
+	for _, name := range names {
+		s.forgetOrder(name)
+	}
+}
+
+func (s *stream) forgetOrder(name string) {
+	if at := slices.IndexFunc(s.order, func(k sortKey) bool { return k.name == name }); at >= 0 {
+		s.order = s.order[:at]
+	}
+}
+
+// restart notes that a step has taken all the rows, and gives them out anew.
+func (s *stream) restart(step string, order []sortKey) {
+	s.origins, s.order = []string{step}, order
+	for i := range s.fields {
+		s.fields[i].cells = nil
+	}
+}
+
+// unite returns the rows of several hops together. Where rejects meet other rows, unlike types become text.
+func unite(hops []*hop) stream {
+	all := hops[0].rows.clone()
+	lenient := slices.ContainsFunc(hops, func(h *hop) bool { return h.isError })
+	for _, h := range hops[1:] {
+		all.order, all.filled, all.origins = nil, all.filled || h.rows.filled, slices.Concat(all.origins, h.rows.origins)
+		if all.discover == nil {
+			all.discover = h.rows.discover
+		}
+		for _, f := range h.rows.fields {
+			at := all.index(f.name)
+			if at < 0 {
+				all.fields = append(all.fields, f)
+				continue
+			}
+			ours := &all.fields[at]
+			if ours.blank, ours.cells = ours.blank || f.blank, nil; ours.constant != f.constant {
+				ours.constant = ""
+			}
+			if f = f.current(); f.guess != nil {
+				f.usedAs(ours.current().Type)
+			} else if *ours = ours.usedAs(f.Type); lenient && ours.Kind != f.Kind {
+				ours.Type = textType
+			} else if ours.Kind == formula.Date && f.Kind == formula.Timestamp {
+				ours.Kind = f.Kind
+			}
+		}
+	}
+	return all
+}

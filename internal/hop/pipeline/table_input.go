@@ -1,0 +1,99 @@
+package pipeline
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/internal/hop/emit"
+	"github.com/sluice-etl/sluice/internal/hop/formula"
+)
+
+func tableInput(t *transform) {
+	connection, _ := t.Connection("connection")
+	if t.Text("lookup") != "" {
+		t.Refusef("a query that takes its ? from rows is not supported; use parameters, or read the table and join")
+	}
+	t.Ignore("execute_each_row")
+	sql := t.Query(t.Text("sql"), t.Text("sql_from_file"), t.Flag("variables_active"))
+
+	// Hop asks the database for the columns at run time, so the file has neither their names nor their types.
+	fields := emit.Block()
+	declare := func(name string) field {
+		f := textField(name)
+		f.guess = &formula.Type{}
+		if at := slices.IndexFunc(t.c.given[t.Name], func(given Field) bool { return strings.EqualFold(given.Name, name) }); at >= 0 {
+			f.guess.Kind = t.c.given[t.Name][at].Kind
+		}
+		fields.Set(name, emit.Late(func() any { return f.current().Name() }))
+		return f
+	}
+	names, known := selectedColumns(sql)
+	for _, name := range names {
+		t.rows.add(declare(name))
+	}
+	if known {
+		t.Differsf("the types of its fields are inferred from how later steps use them, and are otherwise string; check them against the table")
+	} else {
+		t.Refusef("the query does not name all its columns; list them under fields, which has those that later steps use")
+		t.rows.discover = declare
+	}
+	t.copiesRead = true
+	if t.isSpread() {
+		t.Bugf("each of its copies ran the whole query, which multiplied the rows; it now runs once")
+	}
+	t.step("read_table", emit.Block("connection", connection, "query", sql, "fields", fields))
+	if limit := t.Text("limit"); strings.Contains(limit, "${") || t.Int(0, "limit") > 0 {
+		t.helper("limit", "limit", t.count(limit))
+	}
+}
+
+var (
+	sqlToken = regexp.MustCompile("(?s)--[^\n]*|/\\*.*?\\*/|'[^']*'|\"[^\"]*\"|`[^`]*`|\\$\\{[^}]*\\}|[\\pL\\pN_]+|::|\\S")
+	sqlName  = regexp.MustCompile("^([\\pL_\"`])")
+)
+
+// selectedColumns returns the names in the select list of a query, and whether each column has one.
+func selectedColumns(sql string) (names []string, known bool) {
+	var item []string
+	depth, selecting := 0, false
+	known = true
+	for _, token := range append(sqlToken.FindAllString(sql, -1), "from") {
+		word := strings.ToLower(token)
+		switch {
+		case strings.HasPrefix(token, "--") || strings.HasPrefix(token, "/*"):
+		case token == "(":
+			depth++
+		case token == ")":
+			depth, item = depth-1, append(item, token)
+		case depth > 0:
+		case !selecting:
+			selecting, item = word == "select", nil
+		case word == "distinct" && item == nil:
+		case token == "," || token == ";" || word == "from" || word == "union" || word == "where" || word == "order":
+			if name := columnName(item); name != "" {
+				names = append(names, name)
+			} else {
+				known = false
+			}
+			if item = nil; token != "," {
+				return names, known
+			}
+		default:
+			item = append(item, token)
+		}
+	}
+	return nil, false
+}
+
+// columnName returns the name that the tokens of one item end in, unless that is part of an expression.
+func columnName(item []string) string {
+	if len(item) == 0 {
+		return ""
+	}
+	last := item[len(item)-1]
+	if len(item) > 1 && strings.Contains("+ - * / | % :: = < >", item[len(item)-2]) || !sqlName.MatchString(last) || strings.EqualFold(last, "end") {
+		return ""
+	}
+	return strings.Trim(last, "\"`")
+}

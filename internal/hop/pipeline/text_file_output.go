@@ -1,0 +1,165 @@
+package pipeline
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluice-etl/sluice/internal/hop/emit"
+	"github.com/sluice-etl/sluice/internal/hop/formula"
+	"github.com/sluice-etl/sluice/internal/hop/tree"
+)
+
+func textFileOutput(t *transform) {
+	t.read()
+	t.RefuseIf("footer", "a footer")
+	t.RefuseIf("file/servlet_output", "writing to a servlet")
+	if t.Text("endedLine") != "" {
+		t.Refusef("a closing line is not supported")
+	}
+	t.Ignore("create_parent_folder", "file/add_to_result_filenames", "file/do_not_open_new_file_init", "enclosure_fix_disabled")
+	before := t.rows.clone()
+	values := emit.Block()
+	options := emit.Block("path", t.outputPath(values)).Merge(t.outputSyntax())
+	names, cells := t.outputCells(values)
+	if !slices.Equal(names, t.rows.names()) {
+		options.Set("fields", names)
+	}
+
+	// The transform passes on its rows as they came, and not as they are written.
+	input := ""
+	if values.Len() > 0 {
+		if len(t.out) > 0 {
+			input = t.helper("input", "pass", emit.Line()).name
+		}
+		t.helper("cells", "compute", values)
+	}
+	t.step("write_csv", options.Merge(cells))
+	t.last, t.rows = cmp.Or(input, t.last), before
+}
+
+func (t *transform) outputSyntax() *emit.Map {
+	options := emit.Block()
+	if separator := t.character("separator"); separator != "," {
+		options.Set("separator", separator)
+	}
+	if t.Text("enclosure") == "" {
+		t.Differsf("a cell that holds the separator, a quote or a line end is quoted")
+	} else if quote := t.character("enclosure"); quote != `"` {
+		options.Set("quote", quote)
+	}
+	if forced, padded := t.Flag("enclosure_forced"), t.Flag("file/pad"); forced && !padded && t.Text("enclosure") != "" {
+		options.Set("quoting", "strings")
+	}
+	switch ending := t.Word("format"); ending {
+	case "dos":
+		options.Set("line_end", "crlf")
+	case "cr", "none":
+		t.Refusef("lines end in LF or CRLF, and not in %s", t.Text("format"))
+	}
+	if options.Option("encoding", t.encoding()); !t.Flag("header") {
+		options.Set("header", false)
+	}
+	return options.Option("append", t.Flag("file/append"))
+}
+
+// outputPath builds the name as Hop does. Parts that must be computed are added to values.
+func (t *transform) outputPath(values *emit.Map) string {
+	part := func(name, expression string) string {
+		name = t.rows.addHelper(name, textType)
+		values.Set(name, expression)
+		return "${row." + name + "}"
+	}
+	path := t.Template(t.Text("file/name"))
+	if name := t.Text("fileNameField"); t.Flag("fileNameInField") {
+		t.Differsf("the value of %s names a file, and no longer its folder; put the folder in path", name)
+		path = "${row." + t.field(name).name + "}"
+	}
+	clock := ""
+	if mask, date, time := t.Text("file/date_time_format"), t.Flag("file/add_date"), t.Flag("file/add_time"); t.Flag("file/SpecifyFormat") {
+		clock = t.Setting(mask)
+	} else if date && time {
+		clock = "_yyyyMMdd_HHmmss"
+	} else if date {
+		clock = "_yyyyMMdd"
+	} else if time {
+		clock = "_HHmmss"
+	}
+	if clock != "" {
+		path += part("file_time", formula.Call("format", "now()", formula.Text(clock)))
+	}
+	if t.Flag("file/split") {
+		path += "_${run.copy}"
+	}
+	if t.Flag("file/haspartno") && t.partitioning() != "" {
+		path += "_${run.partition}"
+	}
+	if t.isSpread() && !strings.Contains(path, "${run.") && !strings.Contains(path, "${row.") {
+		t.Bugf("all its copies wrote the same file, over each other; it now holds the rows of all, in order")
+	}
+	if rows, _ := strconv.Atoi(t.Setting(t.Word("file/splitevery"))); rows > 0 {
+		path += "_" + part("file_number", fmt.Sprintf("div(row_number() - 1, %d)", rows))
+	}
+	if extension := t.Template(t.Text("file/extention", "file/extension")); extension != "" {
+		path += "." + extension
+	}
+	switch compression := t.Word("compression"); compression {
+	case "", "none":
+	case "gzip":
+		path = strings.TrimSuffix(path, ".gz") + ".gz"
+	default:
+		t.Refusef("%s compression is not supported; .gz and .zst are", compression)
+	}
+	return path
+}
+
+// outputCells returns the fields to write, and the options that spell them. What no option can say is added to values.
+func (t *transform) outputCells(values *emit.Map) (names []string, options *emit.Map) {
+	nodes, raw := t.fieldNodes(), t.Flag("file/fast_dump")
+	var fields []field
+	for _, n := range nodes {
+		declared := t.declaredType(n)
+		f := t.field(n.Text("name")).usedAs(declared)
+		f.Mask, f.Length, f.Precision = cmp.Or(n.Text("format", "formatMask"), f.Mask), declared.Length, declared.Precision
+		f.Decimal, f.Grouping, f.Rounding = declared.Decimal, declared.Grouping, declared.Rounding
+		fields = append(fields, f)
+	}
+	if len(nodes) == 0 {
+		nodes = make([]*tree.Node, len(t.arriving.fields))
+		for _, f := range t.arriving.fields {
+			if f = f.current(); f.Kind == formula.String && f.Length > 0 {
+				t.Differsf("texts are written whole, where Hop padded or cut them to the length of their field")
+				f.Length = 0
+			}
+			fields = append(fields, f)
+		}
+	}
+
+	formats := emit.Block()
+	for i, f := range fields {
+		null, trim := nodes[i].Text("nullif"), nodes[i].Word("trim_type")
+		cell := f.ref()
+		switch mask := f.WritingMask(); {
+		case raw:
+		case f.Kind == formula.String && f.Length > 0:
+			t.Differsf("as in Hop, texts are padded or cut to the length of their field; to write them whole, remove that from the cells")
+			width := strconv.Itoa(f.Length)
+			cell = formula.Call("pad_right", formula.Call("left", formula.Trim(cell, trim), width), width)
+		case f.Kind == formula.String:
+			cell = formula.Trim(cell, trim)
+		case f.Kind == formula.Bool || null != "" || f.RoundsOwnWay() || f.Kind.IsNumber() && (f.DecimalMark() != "." || cmp.Or(f.GroupingMark(), ",") != ","):
+			cell = f.text()
+		case mask != "" && (f.Kind != formula.Date || mask != "yyyy-MM-dd"):
+			formats.Set(f.name, mask)
+		}
+		if null != "" && (!raw || f.Kind == formula.String) {
+			cell = formula.Infix("??", cell, formula.Template(t.Template(null)))
+		}
+		if cell != f.ref() {
+			values.Set(f.name, cell)
+		}
+	}
+	return namesOf(fields), emit.Block().Option("formats", formats)
+}

@@ -1,0 +1,286 @@
+package pipeline
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/internal/hop/emit"
+	"github.com/sluice-etl/sluice/internal/hop/formula"
+	"github.com/sluice-etl/sluice/internal/hop/project"
+	"github.com/sluice-etl/sluice/internal/hop/tree"
+)
+
+// transform is a transform, and the chain of steps that it is becoming.
+type transform struct {
+	project.Element
+	c       *converter
+	kind    string
+	in, out []*hop
+	onError *tree.Node
+
+	// feeds are the hops that the next step takes if it is the first; else it follows last.
+	feeds []*hop
+	last  string
+	// rows is what the chain gives so far.
+	rows stream
+	// arriving is what the transform gets, and entry the step that gets it.
+	arriving stream
+	entry    string
+
+	steps []*step
+	main  *step
+	// guarded is the step in which a row can fail, if that is not the main one.
+	guarded *step
+	// together, if set, has the fields by which rows must meet in one copy.
+	together *[]string
+	// copiesRead says that the converter has given the copies their meaning.
+	copiesRead bool
+}
+
+func (t *transform) convert() {
+	t.feeds = slices.Clone(t.in)
+	if convert, known := converters[t.kind]; known {
+		convert(t)
+	} else {
+		t.unsupported()
+	}
+	t.dropHelpers()
+	if len(t.out) == 0 && t.onError == nil && !t.main.isSink() && !slices.Contains([]string{"pass", "abort", "log"}, t.main.kind) {
+		t.helper("end", "pass", emit.Line())
+	}
+	result := Transform{
+		Entry: cmp.Or(t.entry, t.Name), Exit: t.last, In: t.arriving.exported(), Out: t.rows.exported(),
+		Acts: t.main.kind == "abort" || t.main.kind != "pass" && len(t.out) > 0,
+	}
+	for _, s := range t.steps {
+		result.Steps = append(result.Steps, s.name)
+	}
+	t.c.Transforms[t.Name] = result
+	t.main.settings = emit.Block().Merge(t.main.settings)
+	t.route()
+	t.feedTargets()
+	t.handleErrors()
+	t.CheckUnread()
+}
+
+var scripts = []string{"scriptvaluemod", "userdefinedjavaclass", "janino", "javafilter", "formula", "superscript"}
+
+func (t *transform) unsupported() {
+	if slices.Contains(scripts, t.kind) {
+		t.Refusef("%s runs a script; write what it does as the expressions of a compute or a filter", t.Text("type"))
+	} else {
+		t.Refusef("the transform %s is not supported", t.Text("type"))
+	}
+	t.IgnoreAll()
+	if len(t.in) == 0 {
+		t.noInput(t.Name)
+		t.main, t.steps[0].owner = t.steps[0], t
+	} else {
+		t.read()
+		t.step("pass", emit.Line())
+	}
+	t.rows.discover = textField
+	t.rows.order, t.rows.filled = nil, false
+}
+
+// step adds the step that has the transform's name.
+func (t *transform) step(kind string, options any) *step {
+	t.main = t.addStep(t.Name, kind, options)
+	t.main.owner = t
+	return t.main
+}
+
+// helper adds a step that is named after the transform and its purpose.
+func (t *transform) helper(purpose, kind string, options any) *step {
+	return t.addStep(t.c.freeName(t.Name+" ("+purpose+")"), kind, options)
+}
+
+func (t *transform) addStep(name, kind string, options any) *step {
+	s := &step{name: name, kind: kind, options: options, arriving: t.arriving}
+	switch {
+	case s.isSource():
+		t.ignoreInput()
+		t.rows.origins = []string{name}
+	case t.last != "":
+		s.from, s.arriving = []string{t.last}, t.steps[len(t.steps)-1].leaving
+	default:
+		s.takeFrom(t.feeds)
+		t.entry = name
+	}
+	s.leaving = t.rows.clone()
+	t.steps, t.c.steps, t.last = append(t.steps, s), append(t.c.steps, s), name
+	return s
+}
+
+func (s *step) takeFrom(hops []*hop) {
+	for _, h := range hops {
+		if h.isSent {
+			h.target, s.isTarget = s.name, true
+		} else {
+			s.from = append(s.from, h.source)
+		}
+	}
+}
+
+// ignoreInput ends the hops into a transform that makes its own rows.
+func (t *transform) ignoreInput() {
+	for _, h := range t.feeds {
+		t.Differsf("it takes no rows, so the hop from %q is left out", h.from.Name)
+		t.named(h)
+	}
+	t.feeds = nil
+}
+
+// read makes the rows of the hops that are left the transform's input.
+func (t *transform) read() {
+	if len(t.feeds) == 0 {
+		t.noInput(t.c.freeName(t.Name + " (no input)"))
+		t.arriving = t.rows.clone()
+		return
+	}
+	t.matchLayouts()
+	t.rows = unite(t.feeds)
+	t.arriving = t.rows.clone()
+}
+
+// noInput gives no rows, with the fields that a test puts here, or else those that later steps ask for.
+func (t *transform) noInput(name string) {
+	fields := emit.Line()
+	t.rows = stream{discover: func(name string) field {
+		fields.Set(name, "string")
+		return textField(name)
+	}}
+	for _, given := range t.c.given[t.Name] {
+		fields.Set(given.Name, given.Type.Name())
+		t.rows.fields = append(t.rows.fields, field{name: given.Name, Type: given.Type})
+	}
+	t.addStep(name, "rows", noRows(fields))
+}
+
+func noRows(fields *emit.Map) *emit.Map { return emit.Line("fields", fields, "values", []any{}) }
+
+// take removes the hop from the transform of a name from the input. If there is none, it refuses, and returns nil.
+func (t *transform) take(name string) *hop {
+	source := t.c.transformNamed(name)
+	at := slices.IndexFunc(t.in, func(h *hop) bool { return h.from == source })
+	if at < 0 {
+		t.Refusef("it reads from %q, but no enabled hop comes from there", name)
+		return nil
+	}
+	t.feeds = slices.DeleteFunc(t.feeds, func(h *hop) bool { return h == t.in[at] })
+	return t.in[at]
+}
+
+// giveUp stands in for a transform that has been refused.
+func (t *transform) giveUp() {
+	t.IgnoreAll()
+	t.feeds = slices.Clone(t.in)
+	t.read()
+	t.step("pass", emit.Line())
+	t.rows.discover = textField
+}
+
+// along adds steps to one hop, ahead of the transform.
+func (t *transform) along(h *hop, add func()) {
+	feeds, last, rows, arriving, entry, steps := t.feeds, t.last, t.rows, t.arriving, t.entry, t.steps
+	t.feeds, t.last, t.rows, t.arriving = []*hop{h}, "", h.rows.clone(), h.rows
+	if add(); t.last != "" {
+		h.source, h.isSent, h.rows = t.last, false, t.rows
+	}
+	t.feeds, t.last, t.rows, t.arriving, t.entry, t.steps = feeds, last, rows, arriving, entry, steps
+}
+
+// named returns a step that gives the rows of a hop.
+func (t *transform) named(h *hop) string {
+	if h.isSent {
+		t.along(h, func() { t.helper("from "+h.from.Name, "pass", emit.Line()) })
+	}
+	return h.source
+}
+
+// matchLayouts lines up the inputs. Hop takes fields by position and does not check; Sluice takes them by name.
+func (t *transform) matchLayouts() {
+	first := t.feeds[0].rows.names()
+	if slices.ContainsFunc(t.feeds, func(h *hop) bool { return h.isError && h.isSent || h.rows.discover != nil }) {
+		return
+	}
+	for _, h := range t.feeds[1:] {
+		switch names := h.rows.names(); {
+		case slices.Equal(names, first):
+		case slices.Equal(slices.Sorted(slices.Values(names)), slices.Sorted(slices.Values(first))):
+			t.Bugf("the fields of %q are in another order than those of %q, and Hop mixed them up; they are now matched by name", h.from.Name, t.feeds[0].from.Name)
+		case len(names) == len(first):
+			t.along(h, func() {
+				columns := t.rows.columns()
+				for i := range columns {
+					columns[i].name = first[i]
+				}
+				t.reshape("names of "+h.from.Name, columns)
+			})
+		default:
+			t.Bugf("its inputs have different fields, which Hop does not check; they are now matched by name, and missing ones are null")
+			t.fillLayouts(t.feeds)
+			return
+		}
+	}
+}
+
+// fillLayouts gives each hop the fields that only the others have, as nulls.
+func (t *transform) fillLayouts(hops []*hop) {
+	all := unite(hops)
+	for _, h := range hops {
+		t.along(h, func() {
+			nulls := emit.Block()
+			for _, f := range all.fields {
+				if t.rows.index(f.name) < 0 {
+					nulls.Set(t.rows.add(f), f.Cast(formula.Null, ""))
+				}
+			}
+			if nulls.Len() > 0 {
+				t.helper("fill "+h.from.Name, "compute", nulls)
+			}
+		})
+	}
+}
+
+// field returns the field of a name, in any case.
+func (t *transform) field(name string) field { return t.fieldOf(&t.rows, name) }
+
+func (t *transform) fieldOf(rows *stream, name string) field {
+	if at := rows.index(name); at >= 0 {
+		return rows.fields[at].current()
+	}
+	if rows.discover == nil {
+		t.Refusef("the field %q is not among those that arrive: %s", name, strings.Join(rows.names(), ", "))
+		return textField(name)
+	}
+	rows.fields = append(rows.fields, rows.discover(name))
+	return rows.fields[len(rows.fields)-1]
+}
+
+// fields returns the fields that the nodes at a path name.
+func (t *transform) fields(path string) []field {
+	var fields []field
+	for _, name := range t.Texts(path) {
+		fields = append(fields, t.field(name))
+	}
+	return fields
+}
+
+// compute adds the main step as a compute, or as a pass if there is nothing to compute.
+func (t *transform) compute(expressions *emit.Map) {
+	if expressions.Len() == 0 {
+		t.step("pass", emit.Line())
+	} else {
+		t.step("compute", expressions)
+	}
+}
+
+// dropHelpers removes the fields that the steps so far have added for their own use.
+func (t *transform) dropHelpers() {
+	if helpers := t.rows.helpers(); helpers != nil {
+		t.rows.remove(helpers...)
+		t.helper("tidy", "select", emit.Line("drop", helpers))
+	}
+}

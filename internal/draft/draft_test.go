@@ -146,6 +146,15 @@ b: {type: "decimal(18,2)", format: "#,##0.00;(#,##0.00)"}
 c: {type: "decimal(18,3)", format: "#,##0.#%"}`,
 		},
 		{
+			"French amounts", "a.csv", "a;b\n12,5 %;1 234,50 €\n7 %;-3,00 €\n", `
+separator: ";"
+decimal: ","
+grouping: " "
+fields:
+a: {type: "decimal(18,3)", format: "#,##0.# %"}
+b: {type: "decimal(18,2)", format: "#,##0.00 €"}`,
+		},
+		{
 			"amounts that do not settle the marks", "a.csv", "a;b\n1.234 €;x\n", `
 separator: ";"
 decimal: ","  # CHECK: the sample also fits ".", under which some numbers differ a thousandfold

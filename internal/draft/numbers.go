@@ -30,6 +30,10 @@ func chooseMarks(columns []*values, semicolons bool) (value.Notation, []option) 
 		return read
 	}
 	free, likely, other := value.Notation{DoubtPoint: semicolons}, value.Notation{Decimal: "."}, value.Notation{Decimal: ","}
+	// A format, as 1 234,50 € needs, reads a space between groups only if that is declared.
+	if spaced := (value.Notation{Decimal: ",", Grouping: " "}); score(spaced) > score(other) {
+		other = spaced
+	}
 	if semicolons {
 		likely, other = other, likely
 	}

@@ -112,7 +112,8 @@ func (w *workflowFile) task(action plan.Action) jen.Code {
 			args = append(args, w.argument(arg, 0))
 		}
 	}
-	return w.qualified(action.Task.Package, action.Task.Name).call(args...).write()
+	list := jen.Options{Open: "(", Close: ")", Separator: ",", Multi: action.Kind == "set"}
+	return w.qualified(action.Task.Package, action.Task.Name).write().Custom(list, writeAll(args)...)
 }
 
 // expression adds a function that evaluates an expression which is never null, and returns its name.

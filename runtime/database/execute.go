@@ -3,8 +3,8 @@ package database
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -13,13 +13,26 @@ import (
 // noStep stands for the run as a whole in the log.
 const noStep = -1
 
-// changesRowsOnly matches the statements that a rollback undoes in every database.
-var changesRowsOnly = regexp.MustCompile(`(?i)^\s*(insert|update|delete|replace|select|with)\b`)
+// verb returns the first word of a statement, in upper case. Comments before it are passed over.
+func verb(statement string) string {
+	statement = strings.TrimSpace(statement)
+	for open, end := range map[string]string{"--": "\n", "/*": "*/"} {
+		if strings.HasPrefix(statement, open) {
+			_, rest, _ := strings.Cut(statement, end)
+			return verb(rest)
+		}
+	}
+	return strings.ToUpper(append(strings.Fields(statement), "")[0])
+}
+
+// rowVerbs start the statements that a rollback undoes in every database.
+var rowVerbs = []string{"INSERT", "UPDATE", "DELETE", "REPLACE", "SELECT", "WITH"}
 
 // Execute runs statements in a session of their own, and binds each ${name} as a value: that of the run's parameter
 // if it is among options.Params, and else null. It calls committed once anything may have changed for good.
 func (c *Connection) Execute(options spec.SQL, committed func()) error {
 	ctx := c.run.Context
+	c.settings.Create = verb(options.Statements[0]) == "CREATE"
 	session, err := c.begin(ctx, noStep, true)
 	if err != nil {
 		return err
@@ -34,7 +47,7 @@ func (c *Connection) Execute(options spec.SQL, committed func()) error {
 		if err := c.execute(session, statement, options.Params); err != nil {
 			return fmt.Errorf("statement %d on connection %s: %w", i+1, c.name, err)
 		}
-		if options.AutoCommit || options.DefinitionsCommit && !changesRowsOnly.MatchString(statement) {
+		if options.AutoCommit || options.DefinitionsCommit && !slices.Contains(rowVerbs, verb(statement)) {
 			committed()
 		}
 	}

@@ -68,7 +68,7 @@ func connect(ctx context.Context, settings driver.Settings) (driver.Session, err
 		}
 		mode = "rwc"
 	} else if _, err := os.Stat(path); err != nil {
-		return nil, fmt.Errorf("%w; a new database is made only for a write_table with create", err)
+		return nil, fmt.Errorf("%w; a new database is made only for a write_table with create, or a sql action that starts with CREATE", err)
 	}
 	connector, err := sqlite.NewConnector(fmt.Sprintf("file:%s?mode=%s&_pragma=busy_timeout(%d)&_pragma=foreign_keys(1)&_pragma=cache_size(-32768)",
 		url.PathEscape(path), mode, settings.LockTimeout.Milliseconds()))

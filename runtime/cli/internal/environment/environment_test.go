@@ -78,6 +78,7 @@ func TestMistakes(t *testing.T) {
 		head + "\ta: hunter2":                  "line 3: the line is indented with a tab",
 		head + "  a=hunter2":                   "line 3: write name: value",
 		head + "  a:hunter2":                   "space after the colon",
+		head + "  a:\u00A0hunter2":             "no-break space",
 		head + "  a:":                          "a needs one value",
 		head + "  a: null":                     "a is null",
 		head + "  - hunter2":                   "no lists",

@@ -32,6 +32,9 @@ func parseYAML(text string) (*node, error) {
 		if s.rest == "" || s.rest[0] == '#' {
 			continue
 		}
+		if key, value, _ := strings.Cut(s.rest, ":"); strings.Contains(key, "\u00A0") || strings.HasPrefix(value, "\u00A0") {
+			return nil, s.errorf("the line has a no-break space, as text copied from a page often does; type a plain one")
+		}
 		if !marked && len(open) == 0 && strings.TrimRight(line, " ") == "---" {
 			marked = true
 			continue

@@ -76,7 +76,8 @@ func (g *budget) overCount(rejected int64) bool {
 }
 
 func (g *budget) overShare(rejected, seen int64) bool {
-	return g.maxShare != unset && rejected*whole > g.maxShare*seen
+	// 100% allows any number, though steps that share a budget can reject more rows than their sources have read.
+	return g.maxShare != unset && g.maxShare < whole && rejected*whole > g.maxShare*seen
 }
 
 // trippedBy reports whether the reject that makes the totals what they are ends the run.

@@ -78,6 +78,13 @@ func (s *Stream) Spool() {
 	s.carryTo(s.step.NewPhase(&plan.Replay{Part: part, Carry: carry}, s))
 }
 
+// SpoolApart makes the rows wait until those of another stream have gone by, if both are in one phase.
+func (s *Stream) SpoolApart(other *Stream) {
+	if s.phase == other.phase {
+		s.Spool()
+	}
+}
+
 func mergeInput(part *plan.Part, input int) plan.Target {
 	return plan.Target{Part: part, Inlet: "Input", Args: []any{input}}
 }

@@ -19,6 +19,9 @@ func diff(s *lower.Step, in *lower.Stream) *lower.Stream {
 	s.Reads(before)
 	in.KeepTogether(keys.ours, "rows that are in both would be called new and deleted")
 	in.KeepPaired(before, keys.ours, keys.theirs)
+	if s.Node.Get("on_error").Has("max_percent") {
+		before.SpoolApart(in) // or else the rows seen before a reject would depend on the size of a block
+	}
 	refuseRepeats(s, in, keys.ours, keys.ourValues)
 	refuseRepeats(s, before, keys.theirs, keys.theirValues)
 

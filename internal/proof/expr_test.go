@@ -241,7 +241,7 @@ func (s scope) condition(depth int) expr {
 func arithmetic(x expr, symbol string, y expr) expr {
 	t := wider(x, y)
 	switch {
-	case x.kind == intKind && symbol == "/":
+	case x.kind == floatKind, x.kind == intKind && symbol == "/":
 		t = floatType
 	case x.kind == decimalKind && symbol == "*":
 		t.scale = x.scale + y.scale

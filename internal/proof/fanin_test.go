@@ -64,8 +64,19 @@ func (p *pipeline) alike(inputs ...*stream) []*stream {
 	return inputs
 }
 
-// merge puts rows of one source in its order, with ties in the order of the inputs, and sources one after another.
+// merge joins streams, in a step of its own or at the entrance of one that does more.
 func (p *pipeline) merge(inputs []*stream) *stream {
+	s := p.mergeStep(inputs)
+	if p.chance(40) {
+		return s.out
+	}
+	s.out.parts, s.out.partitioned = s.definition["from"].([]string), false
+	clear(s.definition)
+	return pick(p.dice, (*pipeline).compute, (*pipeline).validate, (*pipeline).filter, (*pipeline).abort, (*pipeline).unique, (*pipeline).group)(p, s.out)
+}
+
+// mergeStep puts rows of one source in its order, with ties in the order of the inputs, and sources one after another.
+func (p *pipeline) mergeStep(inputs []*stream) *step {
 	s := p.add("pass", object{}, inputs...)
 	s.spread(inputs[0])
 	source, shared := map[string]int{}, map[string][]string{}
@@ -102,5 +113,5 @@ func (p *pipeline) merge(inputs []*stream) *stream {
 		}
 		s.finish(w, inputs[0], len(rows), rows)
 	})
-	return s.out
+	return s
 }

@@ -50,7 +50,9 @@ func (p *pass) follows(other *pass) bool {
 
 // stream is what is known of a step's rows before any is read.
 type stream struct {
-	step   string
+	step string
+	// parts, if set, are the steps that a consumer names in place of this one, to merge them itself.
+	parts  []string
 	fields []field
 	pass   *pass
 	// levels names the source of the rows, and then each step that has made several rows of one.
@@ -83,6 +85,8 @@ type world struct {
 	rows   map[*stream][]row
 	counts map[string]counts
 	events []event
+	// rejectsByRow counts the rejects of all steps by row.at.
+	rejectsByRow map[int]int
 }
 
 // outOfBounds is thrown by a world whose rows are too many, or its numbers too large, to be worth comparing.
@@ -130,7 +134,7 @@ type outcome struct {
 // outcomes lists every way in which a trial may end. There are several only where the language leaves the order open:
 // between passes that do not depend on each other, and between steps that stop the run on the same source row.
 func (p *pipeline) outcomes(t *trial, stops []event) (all []outcome) {
-	w := &world{trial: t, cuts: map[*pass]int{}, rows: map[*stream][]row{}, counts: map[string]counts{}}
+	w := &world{trial: t, cuts: map[*pass]int{}, rows: map[*stream][]row{}, counts: map[string]counts{}, rejectsByRow: map[int]int{}}
 	for _, stop := range stops {
 		w.cuts[stop.pass] = stop.at
 	}

@@ -1,6 +1,9 @@
 package proof
 
-import "slices"
+import (
+	"slices"
+	"strconv"
+)
 
 // pairing is the keys and the taken fields of a step with two sides.
 type pairing struct {
@@ -78,7 +81,23 @@ func (p *pipeline) lookup(in *stream) *stream {
 
 func (p *pipeline) lookupOwnGroup(in *stream) *stream {
 	keys := p.keys(in, false)
-	return p.lookupIn(in, p.groupBy(in, keys), pairing{ours: keys, theirs: keys}, "fail")
+	table := p.groupBy(in, keys)
+	if p.chance(30) && !in.rejects {
+		table = p.repeatSome(table)
+	}
+	return p.lookupIn(in, table, pairing{ours: keys, theirs: keys}, "fail")
+}
+
+// repeatSome gives the first rows twice in some trials.
+func (p *pipeline) repeatSome(in *stream) *stream {
+	s := p.add("limit", object{}, in)
+	repeats := s.param("rows", 0)
+	s.options["rows"] = placeholder(repeats)
+	p.limits = append(p.limits, func(d dice, rows int) map[string]string {
+		return map[string]string{repeats: strconv.Itoa(d.IntN(1 + rows))}
+	})
+	firsts := s.maps(in, func(w *world, rows []row) []row { return rows[:min(len(rows), w.setting(repeats))] })
+	return p.mergeStep([]*stream{in, firsts}).out
 }
 
 func (p *pipeline) lookupIn(in, side *stream, k pairing, onDuplicate string) *stream {
@@ -92,16 +111,13 @@ func (p *pipeline) lookupIn(in, side *stream, k pairing, onDuplicate string) *st
 		defaults.cells[f.name] = p.scope(nil).constant(f.kind).eval(defaults)
 		s.options["defaults"] = object{k.taken[0].name: f.spell(defaults.cells[f.name])}
 	}
-	if side.pass == in.pass || side.pass.follows(in.pass) {
-		s.startPass(in)
-	}
-	s.out.pass.after = append(s.out.pass.after, side.pass)
-	entered := in.copy()
-	entered.pass = s.out.pass
-
+	entered := s.consult(in, side)
 	s.onError(entered, withCodes).means(func(w *world, judge *judge) {
 		w.give(entered, w.rows[in], false, entered.pass != in.pass)
 		find := k.index(w.rows[side])
+		if onDuplicate == "fail" && slices.ContainsFunc(w.rows[side], func(r row) bool { return len(find(r)) > 1 }) {
+			w.events = append(w.events, event{pass: side.pass, at: endOfInput, step: s.name, kind: "bad_input"})
+		}
 		for _, r := range w.rows[entered] {
 			match, action, code := defaults, policy[0], "NO_MATCH"
 			if found := find(r); found != nil {
@@ -120,6 +136,17 @@ func (p *pipeline) lookupIn(in, side *stream, k pairing, onDuplicate string) *st
 		}
 	})
 	return s.out
+}
+
+// consult makes the step wait for a table, and returns its input as it is then.
+func (s *step) consult(in, table *stream) *stream {
+	if table.consumed = true; table.pass == in.pass || table.pass.follows(in.pass) {
+		s.startPass(in)
+	}
+	s.out.pass.after = append(s.out.pass.after, table.pass)
+	entered := in.copy()
+	entered.pass = s.out.pass
+	return entered
 }
 
 // outerJoin calls pair for each left row in order, with its partners in order, and then for the right rows that had none.
@@ -177,14 +204,6 @@ func (p *pipeline) join(in *stream) *stream {
 func (p *pipeline) diff(in *stream) *stream {
 	sides := p.alike(in, p.anyStream())
 	keys := p.keys(sides[0], false)
-	for i, side := range sides {
-		sides[i] = p.add("unique", object{"by": names(keys)}, side).maps(side, func(_ *world, rows []row) (firsts []row) {
-			for _, group := range groups(rows, byKey(keys)) {
-				firsts = append(firsts, rows[group[0]])
-			}
-			return firsts
-		})
-	}
 	now, before, flag := sides[0], sides[1], p.newField(stringType)
 	s := p.add("diff", object{"source": before.step, "keys": names(keys), "flag": flag.name}, now)
 	compared := slices.DeleteFunc(slices.Clone(now.fields), func(f field) bool { return slices.Contains(keys, f) })
@@ -195,9 +214,19 @@ func (p *pipeline) diff(in *stream) *stream {
 	s.partition(keys)
 	s.startSource(now, before)
 	s.out.fields = append(s.out.fields, flag)
-	s.means(func(w *world) {
+	s.onError(now, onTwoSides).means(func(w *world, judge *judge) {
+		firsts := func(side *stream) []row {
+			seen := map[string]bool{}
+			return slices.DeleteFunc(slices.Clone(w.rows[side]), func(r row) bool {
+				repeated := seen[r.key(keys)]
+				if seen[r.key(keys)] = true; repeated {
+					judge.reject(r, "DUPLICATE")
+				}
+				return repeated
+			})
+		}
 		var rows []row
-		(&pairing{ours: keys, theirs: keys, nullsMatch: true}).outerJoin(w.rows[now], w.rows[before], func(left, right *row) {
+		(&pairing{ours: keys, theirs: keys, nullsMatch: true}).outerJoin(firsts(now), firsts(before), func(left, right *row) {
 			switch {
 			case left == nil:
 				rows = append(rows, row{cells: right.cells}.with(flag.name, "deleted"))

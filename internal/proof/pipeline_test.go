@@ -20,9 +20,12 @@ type pipeline struct {
 	sinks    []sink
 	readers  []string
 	fields   int
+	shared   bool
 	// defaults are parameters under which no run ends early, and each of limits draws some under which it may.
 	defaults map[string]string
 	limits   []func(d dice, rows int) map[string]string
+	// unmodelled lists the limits of which the language does not say at which row they trip. Runs must still agree.
+	unmodelled []string
 }
 
 type sink struct {
@@ -38,10 +41,14 @@ var stepKinds = []func(*pipeline, *stream) *stream{
 	(*pipeline).abort, (*pipeline).abort, (*pipeline).tripwire, (*pipeline).expect, (*pipeline).limit, (*pipeline).unique,
 	(*pipeline).sort, (*pipeline).sortedMerge, (*pipeline).ifEmpty, (*pipeline).group, (*pipeline).group, (*pipeline).window, (*pipeline).window,
 	(*pipeline).lookup, (*pipeline).lookupOwnGroup, (*pipeline).join, (*pipeline).diff, (*pipeline).fanIn, (*pipeline).fanIn, (*pipeline).diamond,
+	(*pipeline).copyNumber,
 }
 
 func drawPipeline(seed int) *pipeline {
 	p := &pipeline{dice: newDice(seed, 0), defaults: map[string]string{"copies": "1", "partitions": "1"}}
+	if p.shared = seed%4 == 0; p.shared {
+		defer p.shareBudget()
+	}
 	var latest *stream
 	for range 1 + p.IntN(2) {
 		latest = p.offer(p.read())
@@ -97,7 +104,10 @@ func (p *pipeline) add(kind string, options object, inputs ...*stream) *step {
 	p.steps = append(p.steps, s.definition)
 	var from []string
 	for _, in := range inputs {
-		in.consumed, from = true, append(from, in.step)
+		if in.consumed = true; in.parts == nil {
+			from = append(from, in.step)
+		}
+		from = append(from, in.parts...)
 	}
 	if from != nil {
 		s.definition["from"], s.out = from, inputs[0].copy()
@@ -186,8 +196,15 @@ func (p *pipeline) definition() string {
 		}
 	}
 	text := "version: 1\npipeline: drawn\nparams: " + flow(params) +
-		"partition_schemas: {counted: {partitions: '${partitions}'}, named: {partitions: [a, b, c]}}\nsteps:\n"
+		"partition_schemas: {counted: {partitions: '${partitions}'}, named: {partitions: [a, b, c]}}\n"
+	if p.shared {
+		text += sharedOnError
+	}
+	text += "steps:\n"
 	for _, step := range p.steps {
+		if len(step) == 0 {
+			continue
+		}
 		rest := maps.Clone(step)
 		delete(rest, "name")
 		text += `- {"name":"` + step["name"].(string) + `",` + flow(rest)[1:]

@@ -19,6 +19,7 @@ import (
 var (
 	firstSeed = flag.Int("first", 1, "the seed of the first pipeline")
 	seeds     = flag.Int("seeds", 12, "the number of pipelines")
+	mostRows  = flag.Int("rows", 2000, "the size of the largest input")
 	keepDir   = flag.String("keep", "", "a new folder in which to keep definitions, generated code, inputs and the outputs of failed runs")
 )
 
@@ -97,7 +98,7 @@ type checker struct {
 }
 
 func (c *checker) checkTrials() {
-	for _, size := range []struct{ rows, limits int }{{0, 0}, {3, 1}, {40, 0}, {40, 1}, {200, 1}, {200, 3}, {200, 8}, {2000, 0}, {1000, 1}} {
+	for _, size := range []struct{ rows, limits int }{{0, 0}, {3, 1}, {40, 0}, {40, 1}, {200, 1}, {200, 3}, {200, 8}, {*mostRows, 0}, {*mostRows / 2, 1}} {
 		t, outcomes := c.drawTrial(size.rows, size.limits)
 		for name, records := range t.files {
 			writeFile(c.T, filepath.Join(c.dir, name+".csv"), fileText(records))

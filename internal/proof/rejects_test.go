@@ -16,6 +16,8 @@ const (
 	withEachCode
 	// inStages is for steps in which rows can also fail after they were gathered.
 	inStages
+	// onTwoSides is for a step whose inputs may be read in either order.
+	onTwoSides
 )
 
 // errorHop is a step's on_error.
@@ -32,8 +34,19 @@ type errorHop struct {
 // onError gives the step an on_error for rows like those of in, and writes the rejects.
 func (s *step) onError(in *stream, style rejecting) *errorHop {
 	h := &errorHop{step: s, line: s.newField(intType), record: s.newField(stringType), codes: s.newField(stringType), each: style == withEachCode}
-	h.maxErrors, h.maxPercent, h.minRows = s.drawLimit("max_errors"), s.param("max_percent", 100), s.param("min_rows", 0)
-	if !in.rejects && style != inStages {
+	h.maxErrors, h.maxPercent, h.minRows = s.param("max_errors", never), s.param("max_percent", 100), s.param("min_rows", 0)
+	if s.shared {
+		h.raw, h.each, h.tidy = in.copy(), false, func() {}
+		return h
+	}
+	s.drawLimit("max_errors")
+	if style >= inStages {
+		s.unmodelled = append(s.unmodelled, h.maxPercent)
+	}
+	if style == onTwoSides {
+		s.unmodelled = append(s.unmodelled, h.maxErrors)
+	}
+	if !in.rejects {
 		s.limits = append(s.limits, func(d dice, rows int) map[string]string {
 			return map[string]string{h.maxPercent: pick(d, "0", "0.5", "2", "12.5", "50"), h.minRows: strconv.Itoa(d.IntN(pick(d, 1, 20, 2*rows+1)))}
 		})
@@ -49,10 +62,10 @@ func (s *step) onError(in *stream, style rejecting) *errorHop {
 	}
 
 	kept := []field{h.line}
-	if style != inStages {
+	if style < inStages {
 		kept = append(kept, in.fields...)
 	}
-	if s.chance(30) {
+	if s.chance(30) && style != onTwoSides {
 		kept = append(kept, h.record)
 	}
 	if style == withCodes || h.each {
@@ -64,8 +77,15 @@ func (s *step) onError(in *stream, style rejecting) *errorHop {
 			all.options["path"] = all.name + ".csv"
 		}
 		rejects := s.keep(h.raw, kept)
+		if style == onTwoSides { // the order of the two sides' rejects is open
+			rejects = s.sortBy(rejects, []string{h.line.name}, func(a, b row) int {
+				x, _ := a.cells[h.line.name].(int64)
+				y, _ := b.cells[h.line.name].(int64)
+				return int(x - y)
+			})
+		}
 		sink := s.write(rejects, false)
-		if sink.rejectsOf, sink.inStep = s.name, style != inStages; sink.inStep {
+		if sink.rejectsOf, sink.inStep = s.name, style < inStages; sink.inStep {
 			s.offer(rejects)
 		}
 	}
@@ -106,6 +126,7 @@ func (j *judge) accept(r row) { j.see(r, true) }
 
 func (j *judge) reject(r row, codes ...string) {
 	j.rejected++
+	j.world.rejectsByRow[r.at]++
 	for _, code := range codes {
 		record := r.with(j.codes.name, code)
 		if r.line != 0 {
@@ -161,6 +182,9 @@ func (p *pipeline) abort(in *stream) *stream {
 
 // tripwire adds a step without on_error, in which a parameter chooses the row that fails. Nothing reads its result.
 func (p *pipeline) tripwire(in *stream) *stream {
+	if p.shared {
+		return p.compute(in)
+	}
 	s := p.add("compute", object{}, in)
 	at := s.drawLimit("at")
 	s.options[p.newField(floatType).name] = `1 / (row_number() - 1 - param("` + at + `"))`

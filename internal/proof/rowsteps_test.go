@@ -70,6 +70,33 @@ func assigned(r row, entries []assignment) (result row, ok bool) {
 	return r, true
 }
 
+// copyNumber shows which copy or partition handles each row.
+func (p *pipeline) copyNumber(in *stream) *stream {
+	number, keys := p.newField(intType), ofKind(in.fields, intKind)
+	s := p.add("compute", object{number.name: "copy_nr()"}, in)
+	s.out.fields = append(s.out.fields, number)
+	copyOf := func(i int, _ row) value { return int64(i % 3) }
+	if len(keys) == 0 || p.chance(50) {
+		s.definition["copies"] = 3
+	} else {
+		key := pick(p.dice, keys...).name
+		s.options[number.name] = key + " == null ? null : partition_nr()"
+		s.definition["partition"], s.out.partitioned = object{"schema": "named", "by": key}, true
+		copyOf = func(_ int, r row) value {
+			if n, ok := r.cells[key].(int64); ok {
+				return max(n%3, -n%3)
+			}
+			return nil
+		}
+	}
+	return s.maps(in, func(_ *world, rows []row) []row {
+		for i, r := range rows {
+			rows[i] = r.with(number.name, copyOf(i, r))
+		}
+		return rows
+	})
+}
+
 func (p *pipeline) filter(in *stream) *stream {
 	passed, others := p.split(in, p.chance(50))
 	if others != nil {
@@ -148,18 +175,32 @@ func (p *pipeline) validate(in *stream) *stream {
 		rules, breaks = append(rules, rule), append(breaks, broken)
 	}
 	report, style := pick(p.dice, "first", "all", "concatenate"), withCodes
-	if report == "all" {
+	if report == "all" && p.shared {
+		report = "first"
+	} else if report == "all" {
 		style = withEachCode
 	}
+	side := p.anyStream()
 	s := p.add("validate", object{"rules": rules, "report": report}, in)
 	s.spread(in)
-	s.onError(in, style).means(func(w *world, judge *judge) {
-		for _, r := range w.rows[in] {
+	entered := in.copy()
+	k, listed := p.pair(in, side, true)
+	if listed = listed && p.chance(40); listed {
+		k.ours, k.theirs, entered = k.ours[:1], k.theirs[:1], s.consult(in, side)
+		s.options["rules"] = append(rules, object{"field": k.ours[0].name, "one_of": object{"source": side.step, "field": k.theirs[0].name}})
+	}
+	s.onError(entered, style).means(func(w *world, judge *judge) {
+		w.give(entered, w.rows[in], false, entered.pass != in.pass)
+		find := k.index(w.rows[side])
+		for _, r := range w.rows[entered] {
 			var codes []string
 			for i, broken := range breaks {
 				if broken(r) {
 					codes = append(codes, rules[i]["code"].(string))
 				}
+			}
+			if listed && !r.hasNull(k.ours) && find(r) == nil {
+				codes = append(codes, "ONE_OF")
 			}
 			switch {
 			case codes == nil:

@@ -85,6 +85,7 @@ func (p *pipeline) unique(in *stream) *stream {
 		w.counts[s.name] = counts{read: len(w.rows[in]), written: len(sizes)}
 	}
 	if p.chance(50) {
+		s.options["on_duplicate"] = "reject"
 		s.onError(entered, withCodes).means(func(w *world, j *judge) { sift(w, j.accept, func(r row) { j.reject(r, "DUPLICATE") }) })
 	} else {
 		s.means(func(w *world) { sift(w, func(row) {}, func(row) {}) })

@@ -13,6 +13,14 @@ import (
 
 // explains checks that a result is one of those that the model allows.
 func (p *pipeline) explains(got result, outcomes []outcome) error {
+	if slices.ContainsFunc(p.unmodelled, func(name string) bool { return outcomes[0].params[name] != p.defaults[name] }) {
+		return nil
+	}
+	if p.shared {
+		if tripped, err := p.checkShared(got, outcomes[0].world); tripped || err != nil {
+			return err
+		}
+	}
 	var objections []error
 	for _, o := range outcomes {
 		check := p.checkComplete

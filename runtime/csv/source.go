@@ -71,7 +71,7 @@ func (r *Reader) open(file inputs.File, halted <-chan struct{}) (*source, error)
 		s.header = byteOrderMark + s.header
 	}
 	sample := p.ahead[:min(len(p.ahead), probeSize)]
-	s.sizeChunks(len(sample)/int(countLines(sample)+1)+1, r.run.RowSetSize)
+	s.sizeChunks(len(sample)/int(countLines(sample)+1)+1, r.run.RowSetSize, maxChunk*r.run.Stretch)
 	if r.chunkSize != 0 {
 		s.chunkSize, s.overlap = r.chunkSize, r.chunkSize
 	}
@@ -79,8 +79,8 @@ func (r *Reader) open(file inputs.File, halted <-chan struct{}) (*source, error)
 }
 
 // sizeChunks aims a little under a block of rows, since a worker takes the blocks of one chunk one after another.
-func (s *source) sizeChunks(rowSize, rowSetSize int) {
-	s.chunkSize = max(min(rowSize*min(rowSetSize, maxChunk)/8*7, maxChunk), minChunk)
+func (s *source) sizeChunks(rowSize, rowSetSize, most int) {
+	s.chunkSize = max(min(rowSize*min(rowSetSize, most)/8*7, most), minChunk)
 	s.overlap = max(4*rowSize, minChunk)
 }
 

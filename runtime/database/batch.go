@@ -41,7 +41,6 @@ type batch struct {
 
 	groups  []group
 	byKey   map[string]int
-	fitted  []driver.Value
 	text    value.Arena
 	encoded []byte
 	key     []byte
@@ -85,7 +84,7 @@ func (b *batch) prepare(session driver.Session) (done bool, err error) {
 		}
 	}
 	b.text.Reset()
-	b.encoded, b.fitted = b.encoded[:0], b.fitted[:0]
+	b.encoded = b.encoded[:0]
 	for _, g := range b.groups {
 		for i := range g.rows {
 			if row := &g.rows[i]; b.faults[row.Index] == nil {
@@ -130,24 +129,23 @@ func (b *batch) encode(t *target, row *driver.Row) *fault {
 	if t.load == nil {
 		return t.fault
 	}
-	given := row.Values
 	for _, k := range t.load.Keys {
-		if given[k].Kind == driver.Null {
+		if row.Values[k].Kind == driver.Null {
 			return &fault{field: b.options.Fields[k].Name, code: "REQUIRED", problem: "is empty, but is a key"}
 		}
 	}
-	if t.fits != nil {
-		b.fitted = append(b.fitted, given...)
-		row.Values = b.fitted[len(b.fitted)-len(given):]
+	if b.spool != nil { // it keeps the values as they came
+		row.Values = slices.Clone(row.Values)
 	}
 	for _, f := range t.fits {
-		if given[f.field].Kind == driver.Null {
+		given := row.Values[f.field]
+		if given.Kind == driver.Null {
 			continue
 		}
 		if m := f.fit(&row.Values[f.field], &b.text); m != nil {
 			column := t.load.Columns[f.field]
 			return &fault{
-				field: b.options.Fields[f.field].Name, code: m.code, text: string(given[f.field].AppendText(nil, b.run.Zone())),
+				field: b.options.Fields[f.field].Name, code: m.code, text: string(given.AppendText(nil, b.run.Zone())),
 				problem: fmt.Sprintf("%s column %s of table %s, which is %s", m.problem, column.Name, t.load.Table.Name, column.Declared),
 			}
 		}

@@ -201,7 +201,7 @@ func (r *Reader) argument(name string) driver.Value {
 // fetch takes a block's worth of rows from the result.
 func (r *Reader) fetch(chunk *record.Encoder) (rows int, err error) {
 	chunk.Reset()
-	for ; r.result != nil && rows < r.run.RowSetSize && len(chunk.Bytes()) < blockBytes; rows++ {
+	for ; r.result != nil && rows < r.run.RowSetSize && len(chunk.Bytes()) < blockBytes*r.run.Stretch; rows++ {
 		row, err := r.result.Next()
 		if err != nil {
 			if r.result = nil; errors.Is(err, io.EOF) {

@@ -18,6 +18,10 @@ import (
 // defaultBatchSize is the most rows in one statement, unless the step says otherwise.
 const defaultBatchSize = 10_000
 
+// Each block costs a round trip, and a statement that the server must set up. So blocks are stretched, as far as
+// each worker has stretchMemory for each time over.
+const mostStretch, stretchMemory = 8, 4 << 20
+
 // Writer is the [engine.Target] of a write_table step.
 type Writer struct {
 	*Connection
@@ -61,6 +65,8 @@ func NewWriter(run *engine.Run, step int, c *Connection, options spec.WriteTable
 	}
 	if run.Step(step).RejectSink {
 		w.spool = newSpool(run)
+	} else if !c.driver.Local {
+		run.Stretch = int(max(min(run.Memory/int64(run.Workers())/stretchMemory, mostStretch), 1))
 	}
 	c.settings.Create = c.settings.Create || options.Create
 	c.writers = append(c.writers, w)

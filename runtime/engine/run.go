@@ -23,6 +23,9 @@ type Run struct {
 	Context context.Context
 	// Pool is the memory that steps may fill with rows before they spill.
 	Pool Pool
+	// Stretch multiplies the bytes that a reader puts in a block. It is 1, so that blocks stay in the processor's
+	// cache, unless the constructor of a part that pays a round trip for each block raises it.
+	Stretch int
 
 	pipeline   *Pipeline
 	params     map[string]string
@@ -79,7 +82,7 @@ func (p *Pipeline) Run(ctx context.Context, config Config) *report.Run {
 // The caller then calls [Run.Next] until it returns false, and [Run.Finish].
 func (p *Pipeline) Start(ctx context.Context, config Config) (r *Run) {
 	r = &Run{
-		Config: config.withDefaults(), Context: ctx,
+		Config: config.withDefaults(), Context: ctx, Stretch: 1,
 		pipeline: p, started: time.Now(), counts: make([]int64, p.Counters), claims: map[string]int{},
 	}
 	defer r.recoverPanic()

@@ -122,9 +122,9 @@ func (s *source) records() iter.Seq2[string, error] {
 }
 
 // sizeChunks aims a little under a block of rows, since a worker takes the blocks of one chunk one after another.
-func (s *source) sizeChunks(rowSize, rowSetSize int) {
+func (s *source) sizeChunks(rowSize, rowSetSize, most int) {
 	rowSize = min(rowSize, maxChunk)
-	s.chunkSize = max(min(rowSize*min(rowSetSize, maxChunk)/8*7, maxChunk), minChunk)
+	s.chunkSize = max(min(rowSize*min(rowSetSize, most)/8*7, most), minChunk)
 	s.overlap = max(4*rowSize, minChunk)
 }
 

@@ -41,7 +41,7 @@ func (r *Reader) survey(s *source) error {
 			break
 		}
 	}
-	s.sizeChunks(size/max(count, 1), r.run.RowSetSize)
+	s.sizeChunks(size/max(count, 1), r.run.RowSetSize, maxChunk*r.run.Stretch)
 	if first == nil {
 		return nil
 	}

@@ -73,7 +73,8 @@ SELECT c.oid,
 	c.relkind = 'v' OR c.relrowsecurity OR c.relhasrules,
 	c.relkind = 'v' OR c.relhasrules OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid IN (TABLE family) AND NOT tgisinternal),
 	EXISTS (SELECT FROM pg_constraint WHERE conrelid IN (TABLE family) AND condeferrable),
-	EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND confrelid = c.oid)
+	EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND confrelid = c.oid),
+	(SELECT count(*) = 1 FROM pg_index WHERE indrelid = c.oid AND (indisunique OR indisexclusion))
 FROM pg_class c WHERE c.oid = to_regclass($1) AND c.relkind IN ('r', 'p', 'v', 'm', 'f')`
 
 // columnQuery follows domains down to their base types.
@@ -109,7 +110,10 @@ func (s *session) Describe(ctx context.Context, name driver.Name) (*driver.Table
 		return nil, err
 	}
 	oid, facts := found[0][0], found[0][1:]
-	t := &driver.Table{Name: name, Indirect: facts[0] == yes, Triggers: facts[1] == yes, Deferred: facts[2] == yes, Recursive: facts[3] == yes}
+	t := &driver.Table{
+		Name: name, Indirect: facts[0] == yes, Triggers: facts[1] == yes,
+		Deferred: facts[2] == yes, Recursive: facts[3] == yes, OneKey: facts[4] == yes,
+	}
 
 	columns, err := driver.Ask(ctx, s, columnQuery, oid)
 	if err != nil {

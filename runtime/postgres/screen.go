@@ -22,6 +22,8 @@ type screen struct {
 	keys []uniqueKey
 	// left counts down the batches to be screened.
 	left int
+	// batch is memory to use again.
+	batch []driver.Row
 }
 
 type uniqueKey struct {
@@ -105,10 +107,12 @@ func (l *loader) writeScreened(ctx context.Context, rows []driver.Row) error {
 	if err != nil {
 		return err
 	}
-	trusted := l.load.Ignoring && !l.load.Table.Triggers
-	// With one key and no other tie between rows, a repeat may wait for a second round, when its key will be taken.
-	patient := trusted && len(l.load.Table.Unique) == 1 && !l.load.Table.Recursive
-	var batch, repeats []driver.Row
+	table := l.load.Table
+	trusted := l.load.Ignoring && !table.Triggers
+	// A suspect need not break the batch in two if it cannot bear on the rows that follow it.
+	patient := table.OneKey && !table.Triggers && !table.Recursive
+	batch := l.screen.batch[:0]
+	var later []driver.Row
 	for i, s := range suspicions {
 		switch {
 		case s == suspicion{}:
@@ -116,7 +120,7 @@ func (l *loader) writeScreened(ctx context.Context, rows []driver.Row) error {
 		case s.taken != nil && trusted:
 			err = l.narrower.Refuse(&rows[i], &s.taken.refusal)
 		case patient:
-			repeats = append(repeats, rows[i])
+			later = append(later, rows[i])
 		default:
 			if err = l.write(batch); err == nil {
 				batch, err = batch[:0], l.narrower.Alone(rows[i:i+1])
@@ -126,10 +130,14 @@ func (l *loader) writeScreened(ctx context.Context, rows []driver.Row) error {
 			return err
 		}
 	}
-	if err := l.write(batch); err != nil || repeats == nil {
-		return err
+	l.screen.batch, err = batch, l.write(batch)
+	if trusted && later != nil && err == nil { // by now their keys are taken
+		return l.writeScreened(ctx, later)
 	}
-	return l.writeScreened(ctx, repeats)
+	for i := 0; i < len(later) && err == nil; i++ {
+		err = l.narrower.Alone(later[i : i+1])
+	}
+	return err
 }
 
 // keySet holds the hashes of keys. A collision only costs a batch more.

@@ -97,6 +97,8 @@ type Table struct {
 	// Primary and each of Unique list indexes of columns. Unique includes Primary.
 	Primary []int
 	Unique  [][]int
+	// OneKey is set if a single unique index is all that lets one row keep another out.
+	OneKey bool
 	// Cascades lists the other tables that change when rows of this one are deleted.
 	Cascades []string
 	// Triggers is set if code of the database's own may change or refuse a row.

@@ -90,6 +90,10 @@ func (c code) call(args ...code) code {
 	return code{write: func() *jen.Statement { return c.within(primary).Call(writeAll(args)...) }}
 }
 
+func address(c code) code {
+	return code{write: func() *jen.Statement { return jen.Op("&").Add(c.within(primary)) }, precedence: unary}
+}
+
 func writeAll(codes []code) []jen.Code {
 	written := make([]jen.Code, len(codes))
 	for i, c := range codes {

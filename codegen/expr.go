@@ -14,7 +14,7 @@ import (
 
 var (
 	block = id("b")
-	arena = code{write: func() *jen.Statement { return jen.Op("&").Id("b").Dot("Text") }, precedence: unary}
+	arena = address(block.dot("Text"))
 )
 
 // eval emits the statements that an expression needs, and returns the rest of it, which has no effect.

@@ -176,15 +176,23 @@ func (w *worker) write(op *plan.Write) {
 		w.do(out.dot("Original").call(raw...))
 		return
 	}
+	if op.Verbatim != 0 {
+		w.writeVerbatim(out, op)
+		return
+	}
 	w.writeRow(out, op.Values)
 }
 
 func (w *worker) writeRow(out code, values []*plan.Expr) {
-	for k, e := range values {
-		o := w.eval(e, "")
-		w.do(out.dot(accessor(e.Type)).call(number(k), o.value, o.null))
-	}
+	w.writeCells(out, values, 0, len(values))
 	w.do(out.dot("End").call())
+}
+
+func (w *worker) writeCells(out code, values []*plan.Expr, from, to int) {
+	for k := from; k < to; k++ {
+		o := w.eval(values[k], "")
+		w.do(out.dot(accessor(values[k].Type)).call(number(k), o.value, o.null))
+	}
 }
 
 func (w *worker) store(op *plan.Store) {

@@ -52,7 +52,7 @@ func (p *program) groupDefinition(g *plan.Grouping, t *groupTypes) jen.Code {
 		keyed("EncodeArgs", jen.Func().Params(encoder, args).Block(body(func(f *function) { f.encode(id("e"), g.Args) })...)),
 		keyed("DecodeArgs", jen.Func().Params(decoder, args).Block(body(func(f *function) {
 			f.decode(id("d"), g.Args)
-			f.emit(jen.Op("*").Id("a").Op("=").Add(f.pack(t.args).write()))
+			f.pack(t.args, id("a"), nil)
 		})...)),
 		keyed("EncodeState", jen.Func().Params(encoder, state).Block(body(func(f *function) { f.encode(id("e"), g.State) })...)),
 		keyed("DecodeState", jen.Func().Params(decoder, state).Block(body(func(f *function) {
@@ -71,7 +71,7 @@ func (p *program) groupDefinition(g *plan.Grouping, t *groupTypes) jen.Code {
 func (w *worker) fold(op *plan.Fold) {
 	out := w.attach(plan.Target{Part: op.Part}, "Writer", "out")
 	w.fileUnder(out, plan.Keys{Hashed: true, Hash: plan.Refs(op.Part.Grouping.Keys)})
-	w.do(out.dot("Add").call(w.pack(w.groups[op.Part].args)))
+	w.pack(w.groups[op.Part].args, out.dot("Next").call(), nil)
 }
 
 func (w *worker) readGroup(part *plan.Part, seek code) {

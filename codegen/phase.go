@@ -17,6 +17,7 @@ type worker struct {
 	queues        map[*plan.Loop]*queue
 
 	counts, row *variable
+	batch       batch
 	// lastStep is the step that the latest comment names, and continues counts the statements that end a row.
 	lastStep, continues int
 }
@@ -49,7 +50,7 @@ func (w *worker) attach(target plan.Target, method, role string) code {
 // startLoop forgets the columns of the loop before, and defines those that follow from the index of the source's row.
 func (w *worker) startLoop() {
 	w.columns, w.row, w.lastStep = map[*plan.Column]operand{}, &variable{name: "row"}, -1
-	w.onDemand = map[*plan.Column]func() operand{}
+	w.batch, w.onDemand = batch{}, map[*plan.Column]func() operand{}
 	row := w.row.code()
 	w.columns[w.phase.Row] = present(block.dot("Position").call(row))
 	if scan, ok := w.phase.Source.(*plan.Scan); ok {
@@ -73,17 +74,7 @@ func (w *worker) readSource() {
 	seek := w.cursor.dot("Seek").call(w.row.code())
 	switch source := w.phase.Source.(type) {
 	case *plan.Scan:
-		w.do(seek)
-		for k, field := range source.Fields {
-			fetch := func() operand {
-				return w.receive(w.cursor.dot(accessor(field.Type)).call(number(k)), field.Name, field.Nullable)
-			}
-			if field.Used || field.Checked {
-				w.columns[field.Column] = fetch()
-			} else {
-				w.onDemand[field.Column] = fetch
-			}
-		}
+		w.scan(source, seek)
 	case *plan.Replay:
 		w.do(seek)
 		w.decode(w.cursor.dot("Row"), source.Carry.Columns)

@@ -40,23 +40,23 @@ func (w *worker) queueOf(loop *plan.Loop) *queue {
 
 func (w *worker) enqueue(op *plan.Enqueue) {
 	q := w.queueOf(op.Loop)
-	row := w.pack(q.rowType, keyed("row", w.row.code().write()))
+	row := w.row.code()
 	if op.Loop.Gate == nil {
-		w.do(q.rows.dot("Add").call(number(op.Input), w.eval(op.Position, "").value, row))
+		w.pack(q.rowType, q.rows.dot("Next").call(number(op.Input), w.eval(op.Position, "").value), &row)
 		return
 	}
 	w.fileUnder(q.gate, op.Keys)
 	if kind := op.Loop.Gate.Kind; kind == plan.OrderCheck || kind == plan.Load {
 		w.writeRow(q.gate, op.Values)
 	}
-	w.emit(q.rows.write().Op("=").Append(q.rows.write(), row.write()))
+	w.pack(q.rowType, w.runtime("engine", "Extend").call(address(q.rows)), &row)
 }
 
 func (w *worker) queueLoop(loop *plan.Loop) {
 	q := w.queueOf(loop)
 	w.startLoop()
 	index, item, row := &variable{name: "i"}, &variable{name: "q"}, w.row
-	rows, itemAt := q.rows, fixed(jen.Op("&").Add(q.rows.write()).Index(jen.Id("i")))
+	rows, itemAt := q.rows, address(q.rows.at(id("i")))
 	switch {
 	case loop.Gate == nil:
 		rows = w.remember(q.rows.dot("Merged").call(), "merged", spec.Type{})

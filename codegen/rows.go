@@ -106,18 +106,26 @@ func (p *program) declareRow(t *rowType, extra ...jen.Code) jen.Code {
 	return jen.Type().Id(t.name).Struct(append(fields, flags...)...)
 }
 
-// pack returns the current row as a struct.
-func (f *function) pack(t *rowType, extra ...jen.Code) code {
-	lines := extra
+// pack puts the current row into the struct that a call points at. It goes field by field, since Go would build a
+// literal elsewhere, and stall on copying bytes that it has only just stored.
+func (f *function) pack(t *rowType, pointer code, row *code) {
+	to := pointer
+	if !pointer.simple {
+		v := f.variable("next")
+		f.define(pointer, v)
+		to = v.code()
+	}
+	if row != nil {
+		f.emit(to.dot("row").write().Op("=").Add(row.write()))
+	}
 	for _, field := range t.fields {
 		o := f.column(field.column)
-		line := keyed(field.value, o.value.write())
-		if field.null != "" && !o.null.is(false) {
-			line.Op(",").Add(keyed(field.null, o.null.write()))
+		if field.null == "" {
+			f.emit(to.dot(field.value).write().Op("=").Add(o.value.write()))
+		} else {
+			f.emit(jen.List(to.dot(field.value).write(), to.dot(field.null).write()).Op("=").List(o.value.write(), o.null.write()))
 		}
-		lines = append(lines, line)
 	}
-	return fixed(jen.Id(t.name).Custom(braces(len(lines) > 2), lines...))
 }
 
 // unpack defines columns as the fields of a struct.

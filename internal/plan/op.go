@@ -85,6 +85,8 @@ type Write struct {
 	Values []*Expr
 	// Original says that Values are a raw header and a raw record.
 	Original bool
+	// Verbatim is the separator of a CSV writer that can copy cells as they were read; else 0.
+	Verbatim byte
 }
 
 // SortKey is one key of an order.

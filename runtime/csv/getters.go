@@ -101,27 +101,35 @@ func (c *Cursor) Bool(k int) (v, null bool) {
 // Date returns a date.
 func (c *Cursor) Date(k int) (int64, bool) {
 	col := &c.columns[k]
-	if col.Mask == nil {
-		if v, ok := value.FastDate(c.bare(col.index)); ok && col.direct {
-			return v, false
-		}
-	} else if v, fault := value.ParseDate(c.bare(col.index), col.Mask); fault == value.OK && col.direct {
+	if v, ok := col.fastDate(c.bare(col.index)); ok && col.direct {
 		return v, false
 	}
 	return slowly(c, col, (*cells.Field).Date)
 }
 
+func (col *column) fastDate(text string) (int64, bool) {
+	if col.Mask == nil {
+		return value.FastDate(text)
+	}
+	v, fault := value.ParseDate(text, col.Mask)
+	return v, fault == value.OK
+}
+
 // Timestamp returns a timestamp.
 func (c *Cursor) Timestamp(k int) (int64, bool) {
 	col := &c.columns[k]
-	if col.Mask == nil && col.Zone == nil {
-		if v, ok := value.FastTimestamp(c.bare(col.index)); ok && col.direct {
-			return v, false
-		}
-	} else if v, fault := value.ParseTimestamp(c.bare(col.index), col.Mask, col.Zone); fault == value.OK && col.direct {
+	if v, ok := col.fastTimestamp(c.bare(col.index)); ok && col.direct {
 		return v, false
 	}
 	return slowly(c, col, (*cells.Field).Timestamp)
+}
+
+func (col *column) fastTimestamp(text string) (int64, bool) {
+	if col.Mask == nil && col.Zone == nil {
+		return value.FastTimestamp(text)
+	}
+	v, fault := value.ParseTimestamp(text, col.Mask, col.Zone)
+	return v, fault == value.OK
 }
 
 // Check notes the fault of a field whose value is not needed.

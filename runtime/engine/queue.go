@@ -23,9 +23,21 @@ func NewQueue[Row any](b *Block, inputs int) *Queue[Row] {
 	return q
 }
 
-// Add appends a row to one input, whose positions must not decrease.
-func (q *Queue[Row]) Add(input int, position int64, row Row) {
-	q.inputs[input] = append(q.inputs[input], queued[Row]{position, row})
+// Next appends a row to one input, whose positions must not decrease. The caller sets every field of the row.
+func (q *Queue[Row]) Next(input int, position int64) *Row {
+	next := Extend(&q.inputs[input])
+	next.position = position
+	return &next.row
+}
+
+// Extend lengthens a slice by one element, which may hold an old value, and returns it.
+func Extend[T any](list *[]T) *T {
+	n := len(*list)
+	if n == cap(*list) {
+		*list = append(*list, *new(T))
+	}
+	*list = (*list)[:n+1]
+	return &(*list)[n]
 }
 
 // Merged returns the rows by position. Ties go to the lower input.

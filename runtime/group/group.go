@@ -15,8 +15,6 @@ import (
 // Def describes the aggregates of a step. A holds their arguments for one row, and S their state for one group,
 // which starts as the zero value. The functions are called from many goroutines, each with its own state.
 type Def[A, S any] struct {
-	// Partitions is the number of partitions that the definition asks for, or 0. See [Writer.AddTo].
-	Partitions int
 	// Fold adds a row to a state, and returns by how many bytes the memory that the state refers to has grown.
 	// It clones the strings that it keeps.
 	Fold func(s *S, a *A) (grownBytes int)

@@ -126,11 +126,8 @@ func groupInto(got *[]result, def group.Def[args, state], k keying, rows []row, 
 			w := g.Writer(b)
 			return func(first int) {
 				for _, r := range rows[first:][:b.Rows] {
-					if k.write(w, r.key); def.Partitions > 0 {
-						w.AddTo(int64(r.key%def.Partitions), r.args)
-					} else {
-						w.Add(r.args)
-					}
+					k.write(w, r.key)
+					*w.Next() = r.args
 				}
 			}
 		}, g)
@@ -157,7 +154,6 @@ func TestGroupsAreThoseOfOneThread(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			statetest.EachConfig(t, func(t *testing.T, config engine.Config, random *rand.Rand) {
 				def := def
-				def.Partitions = []int{0, 1, 1024}[random.IntN(3)]
 				for _, size := range []struct{ rows, keys int }{{1, 1}, {2000, 50}, {12_000, 7000}} {
 					rows := randomRows(random, size.rows, size.keys, random.IntN(2))
 					last := size.rows - 1 - random.IntN(1+size.rows/10)
@@ -253,7 +249,7 @@ func BenchmarkGroup(b *testing.B) {
 						return func(first int) {
 							for i := first; i < first+block.Rows; i++ {
 								w.Keys.String(key(i), false)
-								w.Add(int64(i))
+								*w.Next() = int64(i)
 							}
 						}
 					}, g)

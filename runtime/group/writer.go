@@ -7,7 +7,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/record"
 )
 
-// Writer takes a worker's rows. For each, the loop adds a key to Keys and calls Add or AddTo.
+// Writer takes a worker's rows. For each, the loop adds a key to Keys and calls Next.
 type Writer[A, S any] struct {
 	Keys hashed.Keys
 
@@ -34,12 +34,8 @@ func (g *Group[A, S]) Writer(b *engine.Block) *Writer[A, S] {
 	return w
 }
 
-// Add adds the row whose key was added last.
-func (w *Writer[A, S]) Add(args A) { w.args = append(w.args, args) }
-
-// AddTo is Add for a step with a partition schema. Equal keys have equal partitions, so the shards that the whole
-// key chooses give the same groups. Those are used, since they stay even however few or skewed the partitions are.
-func (w *Writer[A, S]) AddTo(_ int64, args A) { w.args = append(w.args, args) }
+// Next adds the row whose key was added last. The caller sets every one of its arguments.
+func (w *Writer[A, S]) Next() *A { return engine.Extend(&w.args) }
 
 func (w *Writer[A, S]) commit() error {
 	g, b := w.group, w.block

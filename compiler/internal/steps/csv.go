@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -53,12 +54,21 @@ func writeCSV(s *lower.Step, in *lower.Stream) *lower.Stream {
 		options.Fields = nil
 		writeOriginal(s, in, write)
 	}
+	if spellsPlainly(options) {
+		write.Verbatim = options.Separator
+	}
 	var charsets any
 	options.Encoding, charsets = encoding(s)
 	zone, _ := s.ZoneOption()
 	write.Part = s.Part("", lower.Constructor("csv", "NewWriter", options, zone, charsets))
 	in.Write(write)
 	return in
+}
+
+// spellsPlainly reports whether a writer gives every value its default spelling, which no separator is part of.
+func spellsPlainly(o spec.WriteCSV) bool {
+	return o.Quote == '"' && o.Quoting == spec.QuoteNeeded && o.Null == "" && !o.EscapeFormulas && o.Marks == spec.Marks{} &&
+		strings.IndexByte(",;|\t", o.Separator) >= 0 && !slices.ContainsFunc(o.Fields, func(f spec.Field) bool { return f.Format != "" })
 }
 
 func writeOriginal(s *lower.Step, in *lower.Stream, write *plan.Write) {

@@ -127,6 +127,9 @@ func (w *worker) guard(step int, op *plan.Guard) {
 			w.do(records)
 			return
 		}
+		if w.batch.slots != nil {
+			w.do(w.batch.handle.dot("Point").call(w.row.code()))
+		}
 		reject := w.variable("reject")
 		w.columns[op.Count] = present(reject.code().dot("Count"))
 		w.columns[op.Fields] = present(reject.code().dot("Fields"))

@@ -45,14 +45,10 @@ func (w *worker) scanBatch(scan *plan.Scan, wanted []int) {
 	}
 	w.setup = append(w.setup, w.batch.handle.write().Op(":=").Add(w.cursor.dot("Batch").call(indexes...).write()))
 
-	cells, seek := w.variable("cells"), w.batch.handle.dot("Seek").call(w.row.code()).write()
-	w.emit(w.later(func(statement *jen.Statement) {
-		if cells.used { // as an array, the cells need no bounds check
-			statement.Id(cells.name).Op(":=").Parens(jen.Op("*").Index(jen.Lit(len(wanted))).Add(w.runtime("csv", "Cell").write())).Call(seek)
-		} else {
-			statement.Add(seek)
-		}
-	}))
+	w.do(w.batch.handle.dot("Seek").call(w.row.code()))
+	// As an array, the cells need no bounds check.
+	cells, array := w.variable("cells"), fixed(jen.Parens(jen.Op("*").Index(jen.Lit(len(wanted))).Add(w.runtime("csv", "Cell").write())))
+	w.declareIfUsed(cells, array.call(w.batch.handle.dot("Cells").call(w.row.code())))
 	for slot, k := range wanted {
 		field := scan.Fields[k]
 		cell := w.variable(field.Name)
@@ -99,7 +95,7 @@ func (w *worker) writeVerbatim(out code, op *plan.Write) {
 		copier := id(w.names.take("unchanged"))
 		run := w.batch.handle.dot("Copier").call(number(first), number(first+to-from-1), fixed(jen.LitRune(rune(op.Verbatim))))
 		w.setup = append(w.setup, copier.write().Op(":=").Add(run.write()))
-		w.when(not(copier.dot("Copy").call(out)), func() { w.writeCells(out, op.Values, from, to) })
+		w.when(not(copier.dot("Copy").call(w.row.code(), out)), func() { w.writeCells(out, op.Values, from, to) })
 	}
 	w.do(out.dot("End").call())
 }

@@ -8,82 +8,92 @@ import (
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// readColumn reads one field of every row of the batch. The loops for each type make no calls. They take only what is
-// spelled as a writer would spell it, and return a bit for each row that is not.
+// readColumn reads one field of every row of the batch. The loops for each type take only what is spelled as a writer
+// would spell it, and return a bit for each row that is not.
 func (t *Batch) readColumn(rows []row, col *column, slot int) {
 	c := t.cursor
 	s := newStrip(c.chunk.text, c.chunk.index.Bounds[col.index:], t.cells[slot:], len(t.fields))
 	odd := uint64(math.MaxUint64) >> (batchRows - len(rows))
-	switch kind, scale := col.Type.Kind, col.Type.Scale; {
+	switch kind := col.Type.Kind; {
 	case kind == spec.String:
 		odd = readStrings(s, rows, &c.needsCare, col.leastBare)
-	case !col.direct:
-	case kind == spec.Int:
-		odd = readInts(s, rows)
-	case kind == spec.Decimal && scale > 0 && scale <= 6 && (scale != 3 || !col.Notation.DoubtPoint):
-		if odd = readDecimals(s, rows, col); col.point != '.' {
-			t.respelled[slot] = math.MaxUint64
-		}
-	case kind == spec.Date && col.Mask == nil:
-		odd = readDates(s, rows)
+	case kind == spec.Date && col.direct && col.Mask == nil:
+		odd = t.months.readDates(s, rows)
+	case col.short.longest > 0 && !c.chunk.index.Portable:
+		odd &^= readShortNumbers(s, rows, &col.short)
+	}
+	if col.point == ',' && col.Type.Scale > 0 {
+		t.respelled[slot] = math.MaxUint64
 	}
 	for ; odd != 0; odd &= odd - 1 {
 		i := bits.TrailingZeros64(odd)
-		text, cell, flag := s.textOf(rows[i]), s.cell(i), uint64(1)<<i
+		text, cell := s.textOf(rows[i]), s.cell(i)
+		var ok, plain bool
 		switch {
-		case text == "" && !col.Required && col.Default == nil && col.NullIf == nil:
-			*cell = Cell{Null: true}
-			continue
-		case col.Type.Kind == spec.String && !t.readQuoted(s, rows[i], col, cell), col.Type.Kind != spec.String && !t.readOther(text, col, cell):
-			t.pending[slot] |= flag
-			t.anyPending |= flag
+		case text == "" && !col.Required && col.Default == nil:
+			*cell, ok, plain = Cell{Null: true}, true, true
+		case col.Type.Kind == spec.String:
+			ok = t.readQuoted(s, rows[i], col, cell)
+		default:
+			ok = t.readOther(text, col, cell)
+			plain = ok && isPlainNumber(text, cell.Int, &col.Type)
 		}
-		t.respelled[slot] |= flag
+		if !ok {
+			t.pending[slot] |= 1 << i
+		}
+		if !plain {
+			t.respelled[slot] |= 1 << i
+		}
 	}
+	t.anyPending |= t.pending[slot]
+}
+
+// isPlainNumber reports whether an int or a decimal that a fast parser has read is spelled as a writer would spell it.
+func isPlainNumber(text string, v int64, t *spec.Type) bool {
+	if v < 0 {
+		text = text[1:]
+	}
+	whole := len(text)
+	if t.Scale > 0 {
+		whole -= t.Scale + 1
+	}
+	return (t.Kind == spec.Int || t.Scale > 0 && whole > 0 && text[whole] == '.') && text[0]-'0' <= 9 && (text[0] != '0' || whole == 1)
 }
 
 func readStrings(s strip, rows []row, needsCare *[256]uint8, least int) (odd uint64) {
 	for i, r := range rows {
 		text, cell := s.textOf(r), s.cell(i)
 		cell.Text, cell.Null = text, text == ""
-		odd |= uint64(needsCare[firstByte(text)]|needsCare[lastByte(text)]|uint8(uint(len(text)-least)>>63)) << (i & 63)
+		odd |= uint64(needsCare[byteOf(text, 0)]|needsCare[byteOf(text, len(text)-1)]|uint8(uint(len(text)-least)>>63)) << (i & 63)
 	}
 	return odd
 }
 
-func readInts(s strip, rows []row) (odd uint64) {
+// monthCache knows the months that dates have been in, by their spelling. Most files have few.
+type monthCache [512]struct {
+	spelling uint64
+	before   int32 // the day before the first
+	length   uint32
+}
+
+func monthSlot(spelling uint64) uint64 { return spelling * 0x9E3779B97F4A7C15 >> 55 }
+
+func (months *monthCache) readDates(s strip, rows []row) (odd uint64) {
 	for i, r := range rows {
 		text, cell := s.textOf(r), s.cell(i)
-		word := firstWord(text)
-		v, ok := value.WordInt(word, len(text))
-		if cell.Int, cell.Null = int64(v), false; !ok || uint(len(text)-1) >= 8 || byte(word) == '0' && len(text) > 1 {
+		spelling, tens, units := firstWord(text), uint32(byteOf(text, 8))-'0', uint32(byteOf(text, 9))-'0'
+		month, day := &months[monthSlot(spelling)], tens*10+units
+		if cell.Int, cell.Null = int64(month.before)+int64(day), false; month.spelling != spelling || len(text) != len("2024-01-05") || units > 9 || day-1 >= month.length || tens > 3 {
 			odd |= 1 << (i & 63)
 		}
 	}
-	return odd
-}
-
-func readDecimals(s strip, rows []row, col *column) (odd uint64) {
-	point, shortest := value.NewWordPoint(col.point, col.Type.Scale), col.Type.Scale+2
-	lengths := uint(max(min(8, col.Type.Precision+1)-shortest+1, 0))
-	for i, r := range rows {
-		text, cell := s.textOf(r), s.cell(i)
-		word := firstWord(text)
-		digits, ok := point.Digits(word, len(text))
-		cell.Int, cell.high, cell.Null = int64(value.WordValue(digits)), 0, false
-		if !ok || uint(len(text)-shortest) >= lengths || byte(word) == '0' && len(text) > shortest {
-			odd |= 1 << (i & 63)
-		}
-	}
-	return odd
-}
-
-func readDates(s strip, rows []row) (odd uint64) {
-	for i, r := range rows {
-		v, ok := value.FastDate(s.textOf(r))
-		cell := s.cell(i)
-		if cell.Int, cell.Null = v, false; !ok {
-			odd |= 1 << (i & 63)
+	for unknown := odd; unknown != 0; unknown &= unknown - 1 {
+		i := bits.TrailingZeros64(unknown)
+		text := s.textOf(rows[i])
+		if v, ok := value.FastDate(text); ok {
+			s.cell(i).Int, odd = v, odd&^(1<<i)
+			month, before := &months[monthSlot(firstWord(text))], value.StartOfMonth(v)-1
+			month.spelling, month.before, month.length = firstWord(text), int32(before), uint32(value.EndOfMonth(v)-before)
 		}
 	}
 	return odd
@@ -92,7 +102,7 @@ func readDates(s strip, rows []row) (odd uint64) {
 // readQuoted reads a string that is all that stands between two quotes.
 func (t *Batch) readQuoted(s strip, r row, col *column, cell *Cell) bool {
 	text, x := s.textOf(r), &t.cursor.chunk.index
-	if int(firstByte(text)) != t.cursor.quote || len(text)-2 < col.leastQuoted || !x.Regular || x.NearDoubledQuote(s.span(r)) {
+	if int(byteOf(text, 0)) != t.cursor.quote || len(text)-2 < col.leastQuoted || !x.Regular || x.NearDoubledQuote(s.span(r)) {
 		return false
 	}
 	cell.Text, cell.Null = text[1:len(text)-1], len(text) == 2

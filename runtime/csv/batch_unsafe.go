@@ -39,10 +39,8 @@ func (s strip) textOf(r row) string {
 
 // These take the text of a strip, and may look at the bytes around it.
 
-func firstByte(text string) byte { return *unsafe.StringData(text) }
-
-func lastByte(text string) byte {
-	return *(*byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(text)), len(text)-1))
+func byteOf(text string, at int) byte {
+	return *(*byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(text)), at))
 }
 
 func firstWord(text string) uint64 {

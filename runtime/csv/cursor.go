@@ -44,6 +44,7 @@ type column struct {
 	point  byte
 	// A bare or quoted string of at least this many bytes is its own value, and null if it is empty.
 	leastBare, leastQuoted int
+	short                  shortNumber
 	*cells.Field
 }
 
@@ -97,6 +98,7 @@ func (c *Cursor) newColumn(f *cells.Field, index int) column {
 	case spec.Int, spec.Float, spec.Decimal:
 		point, plain := f.Notation.Point()
 		col.point, col.direct = point, col.direct && plain
+		col.short = newShortNumber(&col)
 	case spec.Bool, spec.Date, spec.Timestamp:
 	}
 	return col

@@ -30,7 +30,13 @@ func Add(sum int64, text string) int64 {
 func AddNull(sum int64) int64 { return int64((uint32(sum) ^ 0xFF) * prime) }
 
 // Of returns the partition of a checksum.
-func Of(sum, partitions int64) int64 { return int64(uint32(sum^sum>>16) % uint32(partitions)) }
+func Of(sum, partitions int64) int64 {
+	folded := sum ^ sum>>16
+	if partitions&(partitions-1) == 0 { // a mask is much faster than a division
+		return folded & (partitions - 1)
+	}
+	return int64(uint32(folded) % uint32(partitions))
+}
 
 // OfInt returns the partition of a whole number.
 func OfInt(v, partitions int64) int64 {

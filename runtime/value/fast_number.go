@@ -158,29 +158,3 @@ func scaledToFloat(v uint64, places int) float64 {
 	// q has at least 62 bits; a remainder in its last one keeps it from looking like a tie.
 	return float64(int64(q|bit(rest != 0))) * math.Float64frombits(uint64(1023+dShift-vShift-62)<<52)
 }
-
-// WordInt reads the first n characters of a word, from 1 to 8, which must be digits. The first character is in the
-// lowest byte. Unlike [FastInt], it is small enough to be inlined.
-func WordInt(w uint64, n int) (uint64, bool) {
-	w = (w ^ zeros) << (-n * 8 & 63)
-	return wordValue(w), nonDigits(w) == 0
-}
-
-// WordPoint describes a decimal mark that has a fixed number of places after it.
-type WordPoint struct{ template, slack, before uint64 }
-
-// NewWordPoint returns the mark that has from 1 to 6 places after it.
-func NewWordPoint(point byte, scale int) WordPoint {
-	unit := uint64(1) << (^scale * 8 & 63)
-	return WordPoint{template: zeros ^ unit*uint64(point^'0'), slack: digitSlack + unit*9, before: unit - 1}
-}
-
-// Digits is the first half of [WordInt] for a decimal that spells out every place: it returns a word for [WordValue].
-func (p WordPoint) Digits(w uint64, n int) (uint64, bool) {
-	shift := -n * 8 & 63
-	w = (w<<shift ^ p.template) >> shift << shift
-	return w + w&p.before*255, (w+p.slack|w)&highBits == 0
-}
-
-// WordValue returns the number that [WordPoint.Digits] has found.
-func WordValue(digits uint64) uint64 { return wordValue(digits) }

@@ -90,10 +90,14 @@ const (
 
 // Build indexes a text.
 func (x *Index) Build(text []byte, d Dialect) {
-	index := fastestKernel()
 	if x.Portable {
-		index = indexPortable
+		x.buildWith(indexPortable, text, d)
+	} else {
+		x.buildWith(kernels[len(kernels)-1], text, d)
 	}
+}
+
+func (x *Index) buildWith(index kernel, text []byte, d Dialect) {
 	// Separators may follow anything, so as padding they never make a quote look misplaced.
 	padded := text[:(len(text)+wordSize)&^(wordSize-1)]
 	for i := len(text); i < len(padded); i++ {

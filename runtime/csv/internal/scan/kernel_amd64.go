@@ -8,17 +8,26 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-func fastestKernel() kernel {
-	if x := &cpu.X86; x.HasAVX2 && x.HasBMI1 && x.HasBMI2 && x.HasPCLMULQDQ && x.HasPOPCNT {
-		return indexAVX2
+// kernels lists those that this processor can run, from the slowest.
+var kernels = func() []kernel {
+	switch x := &cpu.X86; {
+	case !x.HasAVX2 || !x.HasBMI1 || !x.HasBMI2 || !x.HasPCLMULQDQ || !x.HasPOPCNT:
+		return []kernel{indexPortable}
+	case x.HasAVX512BW && x.HasAVX512VBMI2:
+		return []kernel{indexPortable, indexAVX2, indexAVX512}
 	}
-	return indexPortable
-}
+	return []kernel{indexPortable, indexAVX2}
+}()
 
 // indexAVX2 is indexPortable in assembly. It checks no bounds, and relies on what [kernel] promises.
 //
 //go:noescape
 func indexAVX2(s *state, text []byte, from, to int, bounds, breaks []uint32, words []word)
+
+// indexAVX512 is indexAVX2 for processors that can compress a vector.
+//
+//go:noescape
+func indexAVX512(s *state, text []byte, from, to int, bounds, breaks []uint32, words []word)
 
 const vectorSize = 32
 

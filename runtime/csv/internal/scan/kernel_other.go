@@ -4,7 +4,7 @@ package scan
 
 import "unicode/utf8"
 
-func fastestKernel() kernel { return indexPortable }
+var kernels = []kernel{indexPortable}
 
 // ValidUTF8 is [utf8.Valid].
 func ValidUTF8(text []byte) bool { return utf8.Valid(text) }

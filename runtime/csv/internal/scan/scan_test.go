@@ -13,21 +13,21 @@ var comma = Dialect{Separator: ',', Quote: '"'}
 
 func padded(text string) []byte { return slices.Grow([]byte(text), Padding) }
 
-// checkKernels holds both kernels to the exact machine, and to a plain count of lines.
+// checkKernels holds every kernel to the exact machine, and to a plain count of lines.
 func checkKernels(t *testing.T, text string, d Dialect) (regular bool) {
 	t.Helper()
 	var want, fastest Index
 	portable := Index{Portable: true}
 	want.BuildExact([]byte(text), d, len(text))
 	portable.Build(padded(text), d)
-	fastest.Build(padded(text), d)
-	for _, got := range []*Index{&portable, &fastest} {
-		if !slices.Equal(got.Bounds, want.Bounds) || !slices.Equal(got.Breaks, want.Breaks) || !slices.Equal(got.Misquoted, want.Misquoted) || got.Tail != want.Tail {
+	for _, kernel := range kernels {
+		fastest.buildWith(kernel, padded(text), d)
+		if got := &fastest; !slices.Equal(got.Bounds, want.Bounds) || !slices.Equal(got.Breaks, want.Breaks) || !slices.Equal(got.Misquoted, want.Misquoted) || got.Tail != want.Tail {
 			t.Fatalf("%q:\n got %+v\nwant %+v", text, got, want)
 		}
-	}
-	if !slices.Equal(portable.words, fastest.words) || portable.Regular != fastest.Regular || portable.ASCII != fastest.ASCII {
-		t.Fatalf("%q: the kernels differ:\n%+v\n%+v", text, portable, fastest)
+		if !slices.Equal(portable.words, fastest.words) || portable.Regular != fastest.Regular || portable.ASCII != fastest.ASCII {
+			t.Fatalf("%q: the kernels differ:\n%+v\n%+v", text, portable, fastest)
+		}
 	}
 	var lines int64
 	for at := range len(text) + 1 {
@@ -90,8 +90,8 @@ func TestStrayByteAnywhere(t *testing.T) {
 func TestValidUTF8(t *testing.T) {
 	edges := []byte{0, 0x7F, 0x80, 0x8F, 0x90, 0x9F, 0xA0, 0xBF, 0xC0, 0xC1, 0xC2, 0xDF, 0xE0, 0xE1, 0xED, 0xEF, 0xF0, 0xF1, 0xF4, 0xF5, 0xFF}
 	n := len(edges)
-	for _, at := range []int{0, 14, 29, 30, 31, 60, 61, 62, 63} {
-		text := bytes.Repeat([]byte("x"), max(64, at+4))
+	for _, at := range []int{0, 14, 29, 30, 31, 125, 126, 127, 254, 285, 286, 287} {
+		text := bytes.Repeat([]byte("x"), max(288, at+4))
 		for i := range n * n * n * n {
 			copy(text[at:], []byte{edges[i%n], edges[i/n%n], edges[i/n/n%n], edges[i/n/n/n]})
 			if ValidUTF8(text) != utf8.Valid(text) {

@@ -43,7 +43,32 @@ TEXT ·validAVX2(SB), NOSPLIT, $0-25
 	VPXOR Y1, Y1, Y1      // the vector before
 	VPXOR Y7, Y7, Y7      // errors
 
+	LEAQ -128(DI), DX
+
 	PCALIGN $32
+stretch:
+	// Four vectors of ASCII need no look, if the last byte before them is ASCII too.
+	CMPQ      SI, DX
+	JA        last
+	VMOVDQU   (SI), Y0
+	VPOR      32(SI), Y0, Y0
+	VPOR      64(SI), Y0, Y0
+	VPOR      96(SI), Y0, Y0
+	VPMOVMSKB Y0, AX
+	VPMOVMSKB Y1, BX
+	SHRL      $31, BX
+	ORL       BX, AX
+	LEAQ      128(SI), CX
+	JNZ       vector
+	VPXOR     Y1, Y1, Y1
+	MOVQ      CX, SI
+	JMP       stretch
+
+last:
+	MOVQ DI, CX
+	CMPQ SI, DI
+	JAE  done
+
 vector:
 	VMOVDQU    (SI), Y0
 	VPERM2I128 $0x21, Y0, Y1, Y1
@@ -72,9 +97,11 @@ vector:
 	VPOR     Y0, Y7, Y7
 
 	ADDQ $32, SI
-	CMPQ SI, DI
+	CMPQ SI, CX
 	JB   vector
+	JMP  stretch
 
+done:
 	VPTEST Y7, Y7
 	SETEQ  ret+24(FP)
 	VZEROUPPER

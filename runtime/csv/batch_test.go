@@ -1,0 +1,161 @@
+package csv
+
+import (
+	"context"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// oddCell returns a text that is usually a value of a type in its plain spelling, and now and then a character off.
+func oddCell(random *rand.Rand, t spec.Type) string {
+	digits := func(n int) string { return strconv.FormatUint(1e18+random.Uint64N(1e18), 10)[19-n:] }
+	var text string
+	switch t.Kind {
+	case spec.Date:
+		text = "202" + digits(1) + "-0" + digits(1) + "-" + strconv.Itoa(random.IntN(4)) + digits(1)
+	case spec.Timestamp:
+		text = "2024-01-05 10:0" + digits(1) + ":00"
+	case spec.Bool:
+		text = []string{"true", "N", "1"}[random.IntN(3)]
+	case spec.String:
+		text = []string{"a", "two words", "été", "", "N/A"}[random.IntN(5)]
+	default:
+		if text = digits(1 + random.IntN(1+random.IntN(11))); t.Scale > 0 {
+			text += "." + digits(t.Scale)
+		}
+	}
+	switch at := random.IntN(len(text) + 1); random.IntN(40) {
+	case 0, 1:
+		return "-" + text
+	case 2:
+		return `"` + text + `"`
+	case 3:
+		return `"` + text + `,""x"`
+	case 4:
+		return text[:at]
+	case 5, 6:
+		return text[:at] + string("0./:- ,\t"[random.IntN(8)]) + text[min(at+random.IntN(2), len(text)):]
+	}
+	return text
+}
+
+// copyFile reads a file and writes it again, with the codes of each bad row in its place.
+func copyFile(t *testing.T, options spec.ReadCSV, batched bool, config engine.Config) (text string, copied int) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "out.csv")
+	config.Threads = 1
+	account := runPhase(context.Background(), config, "", func(run *engine.Run) engine.Phase {
+		reader := NewReader(run, 0, options, nil, nil)
+		writer := NewWriter(run, 1, spec.WriteCSV{Output: spec.Output{Path: path, Fields: options.Fields}, Separator: ',', Quote: '"'}, nil, nil)
+		return engine.Phase{Source: reader, Targets: []engine.Output{{Step: 1, Target: writer}}, Worker: func(b *engine.Block) func() {
+			in, out := reader.Attach(b), writer.Attach(b)
+			all := make([]int, len(options.Fields))
+			for k := range all {
+				all[k] = k
+			}
+			batch := in.Batch(all...)
+			copier := batch.Copier(0, 3, ',')
+			return func() {
+				for row := range b.Rows {
+					cells := make([]Cell, len(all))
+					if batched {
+						batch.Seek(row)
+						cells = batch.Cells(row)
+					} else {
+						in.Seek(row)
+						for k := range cells {
+							in.readCell(k, &cells[k])
+						}
+					}
+					if b.Faulty() {
+						out.Original("", b.Reject(0, row, engine.Origin{})[0].Descriptions)
+						continue
+					}
+					from := 0
+					if batched && copier.Copy(row, out) {
+						from, copied = 4, copied+1
+					}
+					for k := from; k < len(all); k++ {
+						writeCell(out, k, options.Fields[k].Type, &cells[k])
+					}
+					out.End()
+				}
+			}
+		}}
+	})
+	written, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(account.Cause, err)
+	}
+	return string(written), copied
+}
+
+func writeCell(out *Encoder, k int, t spec.Type, cell *Cell) {
+	switch t.Kind {
+	case spec.String:
+		out.String(k, cell.Text, cell.Null)
+	case spec.Float:
+		out.Float(k, cell.Float(), cell.Null)
+	case spec.Decimal:
+		out.Wide(k, cell.Wide(), cell.Null)
+	case spec.Date:
+		out.Date(k, cell.Int, cell.Null)
+	default:
+		out.Int(k, cell.Int, cell.Null)
+	}
+}
+
+func TestBatchAgreesWithTheGetters(t *testing.T) {
+	random, copied := rand.New(rand.NewPCG(4, 4)), 0
+	for range 150 {
+		options := reading("a:int b:decimal c:date d e:float f:wide g:bool h:timestamp")
+		scale := random.IntN(8)
+		options.Fields[1].Type.Precision, options.Fields[1].Type.Scale = max(scale+random.IntN(12), 1), scale
+		separator, changed := ",", &options.Fields[random.IntN(4)]
+		switch random.IntN(12) {
+		case 0:
+			separator = ";"
+		case 1:
+			separator, options.Marks.Decimal = ";", ","
+		case 2:
+			changed.Required = true
+		case 3:
+			changed.NullIf = []string{"N/A", "1"}
+		case 4:
+			options.Fields[0].Default, options.KeepEmpty = new("7"), true
+		case 5:
+			options.Fields[3].Trim = spec.TrimNone
+		}
+		text := strings.Join(strings.Fields("a b c d e f g h"), separator) + "\n"
+		for range 300 {
+			var cells []string
+			for _, field := range options.Fields {
+				cells = append(cells, oddCell(random, field.Type))
+			}
+			if options.Marks.Decimal == "," {
+				cells[1] = strings.Replace(cells[1], ".", ",", 1)
+			}
+			text += strings.Join(cells, separator) + "\n"
+		}
+		options.Paths = []string{writeFile(t, filepath.Join(t.TempDir(), "in.csv"), text)}
+		config := engine.Config{RowSetSize: 1 + random.IntN(400)}
+		want, _ := copyFile(t, options, false, config)
+		got, n := copyFile(t, options, true, config)
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Fatalf("%+v (-getters +batch):\n%s", options.Fields, diff)
+		}
+		copied += n
+	}
+	if copied < 1000 {
+		t.Errorf("only %d rows were copied in one move", copied)
+	}
+}

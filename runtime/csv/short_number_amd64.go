@@ -1,0 +1,16 @@
+//go:build !purego
+
+package csv
+
+import "golang.org/x/sys/cpu"
+
+// readShortNumbers returns a bit for each row whose cell it has read. It may overwrite the others.
+func readShortNumbers(s strip, rows []row, n *shortNumber) (read uint64) {
+	if !cpu.X86.HasAVX2 || len(rows) < 4 {
+		return 0
+	}
+	return shortNumbersAVX2(&s, rows[:len(rows)&^3], n)
+}
+
+//go:noescape
+func shortNumbersAVX2(s *strip, rows []row, n *shortNumber) (read uint64)

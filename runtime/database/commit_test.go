@@ -33,7 +33,7 @@ func TestAFailedReplaceKeepsTheOldRows(t *testing.T) {
 			if line == 50 {
 				interrupt()
 			}
-		}}).fails()
+		}}).fails("interrupted")
 		b.holds("SELECT * FROM t", "0")
 
 		b.load(b.Context(), load{WriteTable: options, rows: rows, passing: func(line int64) {

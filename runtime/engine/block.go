@@ -90,7 +90,7 @@ func (b *Block) FailAfter(err error) { b.sourceErr = err }
 
 // Abandon fails the run at once, for a fault of the system that a step met. It does not return.
 func (b *Block) Abandon(step int, err error) {
-	b.phase.abandon(b.Run().causeOf(step, err, report.System))
+	b.phase.abandon(b.Run().causeUnlessInterrupted(step, err, report.System))
 	panic(halted{})
 }
 

@@ -71,3 +71,11 @@ func (r *Run) causeOf(step int, err error, kind report.CauseKind) *report.Cause 
 	}
 	return r.cause(kind, step, Origin{}, err.Error())
 }
+
+// causeUnlessInterrupted is causeOf for an error that an interruption may have brought about.
+func (r *Run) causeUnlessInterrupted(step int, err error, kind report.CauseKind) *report.Cause {
+	if r.Context.Err() != nil {
+		return r.interruption()
+	}
+	return r.causeOf(step, err, kind)
+}

@@ -36,7 +36,7 @@ func (r *Run) runPhase(number int) {
 		r.progress.begin(number, len(r.phases), r.steps[phase.Step].Name)
 		if err := phase.Source.Start(); err != nil {
 			// With no row read, the rejects of an earlier run are worth more than an empty file.
-			r.end(&ending{cause: r.causeOf(phase.Step, err, report.BadInput), status: report.Failed, torn: number == 0})
+			r.end(&ending{cause: r.causeUnlessInterrupted(phase.Step, err, report.BadInput), status: report.Failed, torn: number == 0})
 			active = false
 		}
 	}
@@ -75,10 +75,7 @@ func (r *Run) each(phase int, targets []Output, do func(Target) error) bool {
 			r.stageOf(phase, r.outputStage(target.Step), []int{target.Step}, false).Seconds += time.Since(began).Seconds()
 		}
 		if err != nil {
-			cause := r.causeOf(target.Step, err, report.System)
-			if r.Context.Err() != nil {
-				cause = r.interruption()
-			}
+			cause := r.causeUnlessInterrupted(target.Step, err, report.System)
 			r.end(&ending{cause: cause, status: report.Failed, torn: cause.Kind != report.BadInput})
 			return false
 		}

@@ -117,7 +117,7 @@ func (r *Reader) addSpan(from *source) error {
 			at.page = nil
 		}
 	}
-	s.blockRows = max(blockBytes/width, 1)
+	s.blockRows = max(blockBytes*r.run.Stretch/width, 1)
 	from.nextRow += int64(s.rows)
 	r.spans = append(r.spans, s)
 	return nil

@@ -62,6 +62,11 @@ func configure(settings driver.Settings) (*pgconn.Config, error) {
 		return nil, errors.New("the url must start with postgres://")
 	}
 	password, _ := address.User.Password()
+	if options := address.Query(); options.Has("password") {
+		password = cmp.Or(password, options.Get("password"))
+		options.Del("password")
+		address.RawQuery = strings.ReplaceAll(options.Encode(), "+", "%20")
+	}
 	if address.User != nil {
 		address.User = url.User(address.User.Username())
 	}

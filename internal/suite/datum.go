@@ -3,6 +3,7 @@ package suite
 import (
 	"cmp"
 	"math"
+	"regexp"
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -117,6 +118,17 @@ func (c codec) convert(d datum) datum {
 	}
 	return c.read(&d.text)
 }
+
+// asInCSV drops what a file of rows does not keep: whether nothing is null, and which line ends a text has.
+func (d datum) asInCSV() datum {
+	if d.text == "" {
+		return datum{null: true}
+	}
+	d.text = lineEnd.ReplaceAllString(d.text, "\n")
+	return d
+}
+
+var lineEnd = regexp.MustCompile(`\r+\n`)
 
 func (d datum) matches(other datum, tolerance float64) bool {
 	if d.null == other.null && d.malformed == other.malformed && d.text == other.text {

@@ -85,12 +85,16 @@ func (e Expectation) sides(golden *table, recorded [][]*string) (want, got []rec
 		at := indexOf(e.Step, field.Name)
 		written, actual := newCodec(field.Type, field.Format, e.Zone), newCodec(e.Step[at].Type, "", e.Zone)
 		for i, row := range golden.rows {
-			want[i].values = append(want[i].values, actual.convert(written.read(row.Cells[len(want[i].values)])))
+			d := actual.convert(written.read(row.Cells[len(want[i].values)]))
+			if golden.isCSV {
+				d = d.asInCSV()
+			}
+			want[i].values = append(want[i].values, d)
 		}
 		for i, cells := range recorded {
 			d := actual.read(cells[at])
-			if golden.isCSV && d.text == "" {
-				d = datum{null: true}
+			if golden.isCSV {
+				d = d.asInCSV()
 			}
 			got[i].values = append(got[i].values, d)
 		}

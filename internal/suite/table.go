@@ -45,11 +45,20 @@ func (r Rows) load(path func(string) string) (*table, error) {
 }
 
 func (r Rows) parseCSV(name string, text []byte) (*table, error) {
-	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
+	if !utf8.Valid(text) {
 		return nil, fmt.Errorf("%s is not UTF-8; save it as that", name)
 	}
-	reader := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(text, []byte("\uFEFF"))))
-	reader.FieldsPerRecord = -1
+	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+	t, err := r.readCSV(name, text, false)
+	if errors.Is(err, csv.ErrBareQuote) { // as in 12" pipe
+		return r.readCSV(name, text, true)
+	}
+	return t, err
+}
+
+func (r Rows) readCSV(name string, text []byte, lazyQuotes bool) (*table, error) {
+	reader := csv.NewReader(bytes.NewReader(text))
+	reader.FieldsPerRecord, reader.LazyQuotes = -1, lazyQuotes
 	t := &table{file: name, isCSV: true}
 	if !r.NoHeader {
 		var err error

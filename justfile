@@ -43,3 +43,7 @@ fuzz time="10s" packages="./...":
 # Run examples/NAME/NAME.yaml, with any flags of sluice run.
 example name="sales" *flags: build
     cd "examples/$1" && ../../bin/sluice run "$1.yaml" "${@:2}"
+
+# Run Apache Hop's tests in a folder with a cases.json through the importer; -run REGEXP chooses some.
+conformance dir *flags: build
+    go run ./internal/hop/conformance -sluice bin/sluice "${@:2}" "$1"

@@ -48,7 +48,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.SetVersionTemplate(versionLine)
 	root.AddCommand(initCommand(), checkCommand(), buildCommand(), runCommand(), generateCommand(), explainCommand(), reportCommand(), versionCommand())
-	root.AddCommand(testCommand(), diffCommand())
+	root.AddCommand(testCommand(), diffCommand(), importCommand())
 	return root
 }
 

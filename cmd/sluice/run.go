@@ -40,6 +40,10 @@ func runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			// As make sets $MAKE, so that a command action can call this same compiler.
+			if self, err := os.Executable(); err == nil {
+				_ = os.Setenv("SLUICE", self) // only a malformed name fails
+			}
 			// Of two --project flags, the later one counts.
 			args := append([]string{"--project=" + compiler.ProjectOf(definition)}, binaryArgs()...)
 			code, err := toolchain.Run(cmd.Context(), source, name, args)

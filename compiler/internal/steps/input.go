@@ -31,8 +31,8 @@ func declareFields(s *lower.Step, marks spec.Marks) (d declared) {
 	case len(entries) > maxFields:
 		s.Errorf(list, diag.TooLarge, "there are more than %d fields", maxFields).Fixf("declare only those that the pipeline uses; other columns are ignored")
 		entries = nil
-	case len(entries) == 0 && list != nil && !list.Broken() && s.Kind == "rows":
-		return d // rows without fields are there to be computed on
+	case len(entries) == 0 && list != nil && !list.Broken() && (s.Kind == "rows" || s.Kind == "read_result"):
+		return d // rows without fields can be counted, or computed on
 	case len(entries) == 0 && list != nil && !list.Broken():
 		s.Errorf(list, diag.BadValue, "no field is declared").Fixf("list the columns to read, as name: type")
 	}

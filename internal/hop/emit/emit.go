@@ -2,6 +2,7 @@
 package emit
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -13,7 +14,7 @@ import (
 // width is the column past which a one-line map or list is broken up.
 const width = 110
 
-// Map is an ordered map. A value is a string, int, bool, nil, *Map, []string, []any, or a [Late].
+// Map is an ordered map. A value is a string, int, bool, nil, *Map, []string, []any, [Quoted] or [Late].
 type Map struct {
 	// Comment stands above a map that is a document or an item of a list.
 	Comment string
@@ -25,6 +26,9 @@ type Map struct {
 	keys   []string
 	values []any
 }
+
+// Quoted is a text that stands on one line, in the quotes and escapes of JSON.
+type Quoted string
 
 // Late is a value that is not known until the document is written.
 type Late func() any
@@ -90,6 +94,9 @@ func (m *Map) Merge(other *Map) *Map {
 
 // Has reports whether a key is set.
 func (m *Map) Has(key string) bool { return m != nil && slices.Contains(m.keys, key) }
+
+// Keys returns the keys in order.
+func (m *Map) Keys() []string { return m.keys }
 
 // Len returns the number of keys.
 func (m *Map) Len() int {
@@ -210,6 +217,8 @@ func oneLine(value any, column int) (string, bool) {
 	switch v := value.(type) {
 	case string:
 		return scalar(v, false), !isParagraph(v)
+	case Quoted:
+		return flow(v), true
 	case *Map:
 		if !v.Inline && v.Len() > 0 {
 			return "", false
@@ -240,6 +249,12 @@ func flow(value any) string {
 		return "null"
 	case string:
 		return scalar(v, true)
+	case Quoted:
+		var text strings.Builder
+		encoder := json.NewEncoder(&text)
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(v) // any text can be encoded
+		return strings.TrimSpace(text.String())
 	case *Map:
 		for i := range v.Len() {
 			parts = append(parts, scalar(v.keys[i], true)+": "+flow(v.values[i]))

@@ -72,9 +72,9 @@ type Pipeline struct {
 	Transforms map[string]Transform
 	// Variables are the names that it sets for its caller. Lasting has those that Hop also gives the caller's callers.
 	Variables, Lasting []string
-	// Result has the fields of the rows that it hands to its caller, if HasResult is set.
-	Result    []Field
-	HasResult bool
+	// Result has the fields of the rows that it hands to its caller, and ReadsResult says that it takes such rows.
+	Result      []Field
+	ReadsResult bool
 }
 
 // Transform says what has become of a transform.

@@ -4,7 +4,7 @@ import "github.com/sluice-etl/sluice/internal/hop/emit"
 
 func rowsToResult(t *transform) {
 	t.read()
-	t.c.Result, t.c.HasResult = t.rows.exported(), true
+	t.c.Result = t.rows.exported()
 	t.step("write_result", emit.Line())
 }
 
@@ -19,6 +19,6 @@ func rowsFromResult(t *transform) {
 		fields.Set(name, "string")
 		return textField(name)
 	}
-	t.copiesRead = true
+	t.copiesRead, t.c.ReadsResult = true, true
 	t.step("read_result", emit.Line("fields", fields))
 }

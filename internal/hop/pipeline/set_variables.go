@@ -20,7 +20,7 @@ func setVariables(t *transform) {
 		if f.blank && fallback != "" {
 			value = f.value()
 		}
-		values.Set(name, formula.Infix("??", value, formula.Template(fallback)))
+		values.Set(t.Scope.Project.AssignedName(name), formula.Infix("??", value, formula.Template(fallback)))
 		t.c.Variables = append(t.c.Variables, name)
 		if scope := n.Word("variable_type"); scope != "parent_workflow" && scope != "parent_job" {
 			t.c.Lasting = append(t.c.Lasting, name)

@@ -73,7 +73,7 @@ func (p *Project) readHopConfig(path string) (files []string) {
 
 // EnvironmentFile returns what environments/NAME.yaml holds.
 func (p *Project) EnvironmentFile(environment Environment) *emit.Map {
-	file := emit.Block()
+	params := emit.Block()
 	for _, v := range environment.Variables {
 		_, inProject := find(p.Variables, v.Name)
 		switch {
@@ -85,10 +85,10 @@ func (p *Project) EnvironmentFile(environment Environment) *emit.Map {
 			p.Findings.Addf(Differs, environment.Place, v.Name, "the environment's value now overrides the project's, and not the other way round")
 			fallthrough
 		default:
-			file.Set(v.Name, p.flatten(v.Value, environment.Variables))
+			params.Set(v.Name, emit.Quoted(p.flatten(v.Value, environment.Variables)))
 		}
 	}
-	return file
+	return emit.Block("version", 1).Option("params", params)
 }
 
 // flatten replaces the variables that a value is made of, since Sluice expands a value only once.
@@ -100,22 +100,20 @@ func (p *Project) flatten(value string, variables []Variable) string {
 	return flat
 }
 
-// File returns what sluice-project.yaml holds, or nil if there is nothing to share.
+// File returns what sluice-project.yaml holds. The file also marks the folder that ${PROJECT_HOME} stands for.
 func (p *Project) File() *emit.Map {
 	scope := p.NewScope(filepath.Join(p.Home, ConfigFile), "")
 	for _, v := range p.Variables {
 		switch {
 		case v.Name == "HOP_EMPTY_STRING_DIFFERS_FROM_NULL" && p.Enabled(v.Name):
 			p.Findings.Addf(Differs, scope.place, v.Name, "empty cells of files are still read as nulls; add keep_empty to the readers that need it")
-		case !strings.HasPrefix(v.Name, "HOP_"):
+		case p.Declares(v.Name):
 			scope.declare(v.Name, v.Value, v.Description, scope.place)
 		}
 	}
 	file := emit.Block("version", 1).Option("description", p.config.Text("description")).
 		Option("params", scope.Params()).Option("run_configs", p.runConfigs())
-	if file.Spaced = true; file.Len() == 1 {
-		return nil
-	}
+	file.Spaced = true
 	return file
 }
 

@@ -121,6 +121,9 @@ func (e *Element) CheckUnread() {
 	}
 }
 
+// HasFindings reports whether there is anything for [Element.Annotate] to say.
+func (e *Element) HasFindings() bool { return len(e.remarks)+len(e.refusals) > 0 }
+
 // Annotate puts the element's findings on its step or action. No schema has the key of a refusal.
 func (e *Element) Annotate(m *emit.Map) {
 	m.Comment = strings.Join(e.remarks, "\n")

@@ -29,6 +29,8 @@ type Project struct {
 	// Variables are the project's own.
 	Variables    []Variable
 	Environments []Environment
+	// Reassigned has the variables that are set during a run, though a workflow has them as parameters.
+	Reassigned []string
 
 	config  *tree.Node
 	secrets []string
@@ -84,6 +86,20 @@ func (p *Project) Variable(name string) (value string, known bool) {
 		}
 	}
 	return v.Value, known
+}
+
+// Declares reports whether the project's new file has a parameter for a variable.
+func (p *Project) Declares(name string) bool {
+	_, known := find(p.Variables, name)
+	return known && !strings.HasPrefix(name, "HOP_")
+}
+
+// AssignedName returns the name under which a run sets a variable. In Sluice, a parameter never changes.
+func (p *Project) AssignedName(name string) string {
+	if slices.Contains(p.Reassigned, name) {
+		return name + ".set"
+	}
+	return name
 }
 
 // Enabled reports whether one of Hop's own settings is on.

@@ -32,8 +32,8 @@ type Scope struct {
 	Project *Project
 	// Name is the definition's.
 	Name string
-	// IsVariable, if set, tells the names that an earlier action has given a value, which need no parameter.
-	IsVariable func(name string) bool
+	// Assigned has the variables that earlier actions of a workflow have set. They need no parameter.
+	Assigned []string
 
 	place       tree.Place
 	params      []*Param
@@ -83,16 +83,23 @@ func (s *Scope) Param(name string) *Param {
 // All returns the parameters so far.
 func (s *Scope) All() []*Param { return s.params }
 
-// Use makes a parameter of a variable, unless it has a value already.
-func (s *Scope) Use(param Param, at tree.Place) {
-	if s.Param(param.Name) == nil && (s.IsVariable == nil || !s.IsVariable(param.Name)) {
+// Use returns the ${name} for a variable, and makes a parameter of it unless it has a value already.
+func (s *Scope) Use(param Param, at tree.Place) string {
+	if slices.Contains(s.Assigned, param.Name) {
+		return "${" + s.Project.AssignedName(param.Name) + "}"
+	}
+	if s.Param(param.Name) == nil {
 		param.Declared, param.usedAt = false, at
 		s.params = append(s.params, &param)
 	}
+	return "${" + param.Name + "}"
 }
 
 // Default returns the value that a variable has when a run is given none.
 func (s *Scope) Default(name string) (string, bool) {
+	if slices.Contains(s.Assigned, name) {
+		return "", false
+	}
 	if param := s.Param(name); param != nil && param.Declared {
 		return param.hopDefault, true
 	}
@@ -112,7 +119,7 @@ func (s *Scope) Params() *emit.Map {
 		case s.IsSecret(p.Name):
 			options.Set("secret", true).Set("env", envName(p.Name))
 			s.Project.Findings.Addf(Differs, cmp.Or(p.usedAt, s.place), p.Name, "the secret is not copied; set the environment variable %s", envName(p.Name))
-		case inProject && !p.Declared && !strings.HasPrefix(p.Name, "HOP_"):
+		case !p.Declared && s.Project.Declares(p.Name):
 			continue
 		case p.HasDefault:
 			options.Set("default", p.Default).Option("env", p.Env)
@@ -204,11 +211,9 @@ func (s *Scope) template(text string, user *Element) string {
 		case strings.HasPrefix(name, "Internal."):
 			user.Refusef("the variable %s is not supported", name)
 		case name == "java.io.tmpdir":
-			s.Use(Param{Name: name, Default: "/tmp", HasDefault: true, Env: "TMPDIR"}, user.Place())
-			return "${" + name + "}"
+			return s.Use(Param{Name: name, Default: "/tmp", HasDefault: true, Env: "TMPDIR"}, user.Place())
 		case isName(name):
-			s.Use(Param{Name: name}, user.Place())
-			return "${" + name + "}"
+			return s.Use(Param{Name: name}, user.Place())
 		}
 		return strings.ReplaceAll(spelling, "${", "$${")
 	})

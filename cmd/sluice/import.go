@@ -1,0 +1,57 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice-etl/sluice/internal/hop"
+	"github.com/sluice-etl/sluice/runtime/cli"
+)
+
+func importCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "import",
+		Short: "Convert the definitions of another tool",
+		Args:  cobra.NoArgs,
+		RunE:  func(*cobra.Command, []string) error { return errors.New("name the tool, as in: sluice import hop DIR") },
+	}
+	cmd.AddCommand(importHopCommand())
+	return cmd
+}
+
+func importHopCommand() *cobra.Command {
+	var out string
+	var force bool
+	cmd := &cobra.Command{
+		Use:   "hop DIR",
+		Short: "Convert an Apache Hop project",
+		Long: "Convert the pipelines, workflows, unit tests and environments of an Apache Hop project, and list what behaves " +
+			"differently and what is unsupported. The exit code is 1 if a file is missing or malformed; the others are still converted.",
+		Example: "  sluice import hop etl\n  sluice check etl && sluice test etl",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return fmt.Errorf("import hop takes one folder, and was given %d", len(args))
+			}
+			return nil
+		},
+		RunE: work(func(cmd *cobra.Command, args []string) error {
+			result, err := hop.Import(args[0], cmp.Or(out, args[0]))
+			if err != nil {
+				return err
+			}
+			result.Write(force)
+			result.Check()
+			result.WriteErrors(cmd.ErrOrStderr())
+			if err := result.WriteReport(cmd.OutOrStdout()); err != nil || !result.Failed() {
+				return err
+			}
+			return exitCode(cli.ExitFailure)
+		}),
+	}
+	cmd.Flags().StringVarP(&out, "output", "o", "", "write under `DIR`, and not beside Hop's files")
+	cmd.Flags().BoolVar(&force, "force", false, "replace files that are there already")
+	return cmd
+}

@@ -1,0 +1,146 @@
+package hop
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/internal/hop/emit"
+	"github.com/sluice-etl/sluice/internal/hop/formula"
+	"github.com/sluice-etl/sluice/internal/hop/pipeline"
+	"github.com/sluice-etl/sluice/internal/hop/project"
+	"github.com/sluice-etl/sluice/internal/hop/tree"
+	"github.com/sluice-etl/sluice/internal/hop/workflow"
+)
+
+// rootElements has the kinds of definition by the extensions of their files.
+var rootElements = map[string]string{".hpl": "pipeline", ".hwf": "workflow"}
+
+// importer converts one project. A definition is converted when it is first needed, so callees come before callers.
+type importer struct {
+	project *project.Project
+	out     string
+	result  *Result
+
+	paths       []string
+	definitions map[string]*definition
+	tests       []*unitTest
+	taken       map[string]bool
+}
+
+// definition is one of Hop's pipelines or workflows.
+type definition struct {
+	source, kind, target string
+	started, isCalled    bool
+	// converted is nil until then, and after an error. Pipeline is set for a pipeline.
+	converted *workflow.Definition
+	pipeline  *pipeline.Pipeline
+}
+
+func newImporter(p *project.Project, out string, paths []string, result *Result) *importer {
+	im := &importer{project: p, out: out, result: result, paths: paths, definitions: map[string]*definition{}, taken: map[string]bool{}}
+	for _, path := range paths {
+		extension := filepath.Ext(path)
+		d := &definition{source: path, kind: rootElements[strings.ToLower(extension)]}
+		d.target = im.freePath(strings.TrimSuffix(moved(path, p.Home, out), extension), d.kind, ".yaml")
+		im.definitions[path] = d
+	}
+	return im
+}
+
+// freePath returns a path that no other file of the result has, with a distinction in its name if need be.
+func (im *importer) freePath(stem, distinction, extension string) string {
+	path := stem + extension
+	for ; im.taken[strings.ToLower(path)]; path = stem + extension {
+		stem += "-" + distinction
+	}
+	im.taken[strings.ToLower(path)] = true
+	return path
+}
+
+func (im *importer) add(source, kind, path string, document *emit.Map) {
+	im.result.Files = append(im.result.Files, File{source, kind, path, document.Document()})
+}
+
+func (im *importer) run() {
+	p := im.project
+	im.readTests()
+	for _, path := range im.paths {
+		im.convert(im.definitions[path])
+	}
+	for _, path := range im.paths {
+		d := im.definitions[path]
+		if d.converted == nil {
+			continue
+		}
+		im.add(d.source, d.kind, d.target, d.converted.Document)
+		if names := d.converted.Scope.Unsupplied(); names != nil && !d.isCalled {
+			p.Findings.Addf(project.Differs, tree.Place{File: d.source}, "", "nothing gives %s a value, so a run needs -p or -e; Hop left an unknown variable as it was written", strings.Join(names, ", "))
+		}
+	}
+	for _, test := range im.tests {
+		im.convertTest(test)
+	}
+	for _, environment := range p.Environments {
+		path := im.freePath(filepath.Join(im.out, "environments", project.SafeName(environment.Name)), "again", ".yaml")
+		im.add(environment.Place.File, "environment", path, p.EnvironmentFile(environment))
+	}
+	im.add(p.Home, "project", filepath.Join(im.out, "sluice-project.yaml"), p.File())
+}
+
+func (im *importer) convert(d *definition) {
+	if d.started {
+		return
+	}
+	d.started = true
+	root, err := tree.Read(d.source, tree.XML)
+	if err == nil && root.Name != d.kind {
+		err = tree.Errorf(root.Place(), "the root element is <%s>, and not <%s>; import a file of Kettle's into Hop first", root.Name, d.kind)
+	}
+	scope := im.project.NewScope(d.source, strings.TrimSuffix(filepath.Base(d.source), filepath.Ext(d.source)))
+	if name := root.Text("info/name", "name"); name != "" && root.Word("info/name_sync_with_filename", "name_sync_with_filename") == "n" {
+		scope.Name = name
+	}
+	switch {
+	case err != nil:
+	case d.kind == "workflow":
+		d.converted, err = workflow.Convert(root, scope, im, filepath.Dir(d.target))
+	default:
+		if d.pipeline, err = pipeline.Convert(root, scope, im.givenFields(d)); err == nil {
+			p := d.pipeline
+			d.converted = &workflow.Definition{
+				Document: p.Document, Scope: scope, Variables: p.Variables, Lasting: p.Lasting, Result: p.Result, ReadsResult: p.ReadsResult,
+			}
+		}
+	}
+	if err != nil {
+		im.project.Findings.Fail(err)
+	}
+}
+
+// Definition implements [workflow.Library].
+func (im *importer) Definition(path string) (*workflow.Definition, string, error) {
+	d := im.definitions[path]
+	if d == nil {
+		return nil, "", fmt.Errorf("%s is not among the project's files", path)
+	}
+	im.convert(d)
+	if d.isCalled = true; d.converted == nil {
+		return nil, "", fmt.Errorf("%s could not be converted, or calls this workflow in turn", path)
+	}
+	return d.converted, d.target, nil
+}
+
+// Test implements [workflow.Library].
+func (im *importer) Test(name string) (string, error) {
+	at := slices.IndexFunc(im.tests, func(test *unitTest) bool { return test.name == name })
+	if at < 0 {
+		return "", fmt.Errorf("the unit test %q is missing or cannot be converted: see %s", name, filepath.Join(im.project.MetadataFolder("unit-test"), name+".json"))
+	}
+	if im.tests[at].Word("test_type") == "development" {
+		return "", nil
+	}
+	// The project's folder is that of the new files, wherever those are written.
+	return "${PROJECT_HOME}/" + formula.Escape(filepath.ToSlash(moved(im.tests[at].target, im.out, ""))), nil
+}

@@ -1,0 +1,13 @@
+package workflow
+
+import (
+	"github.com/sluice-etl/sluice/internal/hop/emit"
+	"github.com/sluice-etl/sluice/internal/hop/formula"
+)
+
+func dummy(a *action) {
+	if a.kind == "dummy" {
+		a.IgnoreAll()
+	}
+	a.becomes("log", emit.Line("message", formula.Escape(a.Name), "level", "DEBUG"))
+}

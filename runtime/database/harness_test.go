@@ -35,9 +35,10 @@ func TestMain(m *testing.M) {
 type bench struct {
 	*testing.T
 	*dbtest.Database
-	// config and zone apply to every run.
-	config engine.Config
-	zone   *value.Zone
+	// config and zone apply to every run, and readErrors is the max_errors of a reader.
+	readErrors string
+	config     engine.Config
+	zone       *value.Zone
 }
 
 func onEach(t *testing.T, test func(*bench)) { on(t, dbtest.Drivers, test) }
@@ -315,7 +316,7 @@ func from(table, list string) spec.ReadTable {
 func (b *bench) read(options spec.ReadTable) *outcome {
 	o := &outcome{bench: b}
 	pipeline := engine.Pipeline{Zone: b.zone, Pipeline: spec.Pipeline{
-		Params: options.Params, Steps: []spec.Step{{Name: "in"}}, Budgets: []spec.Budget{{Steps: []int{source}, Seen: []int{source}}},
+		Params: options.Params, Steps: []spec.Step{{Name: "in"}}, Budgets: []spec.Budget{{Steps: []int{source}, Seen: []int{source}, MaxErrors: b.readErrors}},
 	}}
 	pipeline.Build = func(run *engine.Run) []engine.Phase {
 		reader := database.NewReader(run, source, b.connect(run), options)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -190,5 +191,14 @@ func TestQueryBindsItsParameters(t *testing.T) {
 		b.config.Params = nil
 		b.read(spec.ReadTable{Fields: fields("price:int"), Query: "SELECT price FROM t WHERE id < 3"}).succeeds().rejected("1 NOT_INT", "2 NOT_INT")
 		b.read(spec.ReadTable{Fields: fields("id"), Query: "SELECT nonsense FROM t"}).fails("query: ", "nonsense")
+	})
+}
+
+func TestAQueryWithoutEndIsStreamedAndCanBeLeft(t *testing.T) {
+	onEach(t, func(b *bench) {
+		b.write(created(into("t", "n")), append(numbered(999, strconv.Itoa), "x")...).succeeds()
+		b.readErrors = "20"
+		o := b.read(spec.ReadTable{Fields: fields("n:int"), Query: "SELECT CASE WHEN 'x' IN (a.n, b.n, c.n, d.n) THEN 'x' ELSE '1' END AS n FROM t d CROSS JOIN t c CROSS JOIN t b CROSS JOIN t a"})
+		o.fails("21 of", "max_errors: 20")
 	})
 }

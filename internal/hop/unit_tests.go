@@ -67,8 +67,11 @@ func readBindings(p *project.Project, nodes []*tree.Node) (bindings []binding, e
 		if b.set, err = readDataSet(p, cmp.Or(n.Get("data_set_name"), n)); err != nil {
 			return nil, err
 		}
-		for _, mapping := range n.All("field_mappings") {
-			at := b.set.index(mapping.Text("data_set_field"))
+		column := func(mapping *tree.Node) int { return b.set.index(mapping.Text("data_set_field")) }
+		mappings := n.All("field_mappings")
+		slices.SortStableFunc(mappings, func(x, y *tree.Node) int { return column(x) - column(y) })
+		for _, mapping := range mappings {
+			at := column(mapping)
 			if at < 0 {
 				return nil, tree.Errorf(mapping.Place(), "the data set %q has no field %q", n.Text("data_set_name"), mapping.Text("data_set_field"))
 			}

@@ -43,6 +43,9 @@ func handUp(s *lower.Step, in *lower.Stream, constructor string, fields []lower.
 
 func readResult(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	d := declareFields(s, spec.Marks{})
+	if s.Plan.Handover.Reads == nil {
+		s.Plan.Handover.Reads = []string{} // it reads the rows, if none of their fields
+	}
 	for _, field := range d.fields {
 		s.Plan.Handover.Reads = append(s.Plan.Handover.Reads, cmp.Or(field.Column, field.Name))
 	}

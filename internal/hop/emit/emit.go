@@ -145,6 +145,11 @@ func writeComment(out *strings.Builder, indent, comment string) {
 			}
 			return ' '
 		}, line)
+		for room := width - len(indent); len(line) > room && strings.Contains(line[1:room], " "); {
+			cut := strings.LastIndex(line[:room], " ")
+			out.WriteString(indent + "# " + line[:cut] + "\n")
+			line = line[cut+1:]
+		}
 		out.WriteString(strings.TrimRight(indent+"# "+line, " ") + "\n")
 	}
 }
@@ -272,7 +277,7 @@ func flow(value any) string {
 
 var (
 	plainNumber = regexp.MustCompile(`^(0|-?[1-9][0-9]{0,14}|-?(0|[1-9][0-9]*)\.[0-9]+)$`)
-	plainStart  = regexp.MustCompile(`^([\pL_/$(]|\.\.?/|[0-9]+[ -][\pL+*/-])`)
+	plainStart  = regexp.MustCompile(`^([\pL_/$(]|\.\.?/|-\pL|[0-9]+[ -][\pL+*/-])`)
 	keywords    = []string{"true", "false", "null", "yes", "no", "on", "off", "y", "n"}
 )
 

@@ -60,6 +60,9 @@ func Format(x string, t Type) string {
 	switch {
 	case t.Kind == String:
 		return x
+	case t.NullIsNaN:
+		t.NullIsNaN = false
+		return Infix("??", Format(x, t), `"NaN"`)
 	case t.Kind == Bool && t.Length >= 3:
 		return Call("string", x)
 	case t.Kind == Bool:

@@ -17,7 +17,7 @@ func Literal(text string, t Type) (string, error) {
 		return text, nil
 	}
 	switch text = strings.TrimSpace(text); {
-	case text == "":
+	case text == "" || text == "NaN":
 		return "", nil
 	case t.Kind == Bool:
 		return strconv.FormatBool(slices.Contains([]string{"Y", "YES", "TRUE", "1"}, strings.ToUpper(text))), nil

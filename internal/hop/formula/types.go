@@ -37,6 +37,8 @@ type Type struct {
 	Length, Precision       int
 	// Rounding is Java's name for the way in which the mask rounds, in lower case.
 	Rounding string
+	// NullIsNaN says that Hop has a NaN, and writes that word, where Sluice has a null.
+	NullIsNaN bool
 }
 
 var kindsByName = map[string]Kind{

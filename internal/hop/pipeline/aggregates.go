@@ -93,8 +93,8 @@ func (t *transform) numericAggregate(function string, subject field, percent str
 	case function == "std_dev":
 		return formula.Call("stddev_pop", asFloat), floatType
 	case function == "std_dev_sample":
-		t.Differsf("the sample deviation of one value is null, where Hop had NaN")
-		return formula.Call("stddev", asFloat), floatType
+		t.Differsf("the sample deviation of one value is null, where Hop had NaN; as text, a null deviation is spelled NaN")
+		return formula.Call("stddev", asFloat), formula.Type{Kind: formula.Float, NullIsNaN: true}
 	case function == "cum_sum" && inWindow:
 		return formula.Call("running_sum", x), typ
 	case function == "cum_avg" && inWindow && typ.Kind == formula.Int:

@@ -11,7 +11,9 @@ import (
 
 func memoryGroupBy(t *transform) {
 	t.read()
-	t.group(t.fields("group/field/name"), "")
+	keys := t.fields("group/field/name")
+	t.keepTogether(namesOf(keys))
+	t.group(keys, namesOf(keys))
 }
 
 func groupBy(t *transform) {
@@ -19,34 +21,54 @@ func groupBy(t *transform) {
 	t.Ignore("directory", "prefix", "field_ignore", "linenr_fieldname")
 	t.RefuseIf("ignore_aggregate", "leaving rows out of the aggregates")
 	keys := t.fields("group/field/name")
-	// After a sort that ignores case, Hop also ignores it in comparing that field.
 	compared := ascending(namesOf(keys))
 	for i, key := range compared {
-		compared[i].ignoreCase = slices.Contains(t.rows.order, sortKey{key.name, false, true}) || slices.Contains(t.rows.order, sortKey{key.name, true, true})
-		if compared[i].ignoreCase {
-			t.Differsf("values of %s that differ in letter case are different groups, though the sort before ignores case", key.name)
-		}
+		// After a sort that ignores case, Hop also ignores it in comparing that field.
+		compared[i].ignoreCase = slices.ContainsFunc(t.rows.order, func(sorted sortKey) bool { return sorted.name == key.name && sorted.ignoreCase })
 	}
 	run := t.numberRuns(compared)
+	by, folded := namesOf(keys), emit.Block()
+	for i, key := range compared {
+		if key.ignoreCase && t.partitioning() != "" {
+			t.Differsf("values of %s that differ in letter case are different groups, in whichever partition they are", key.name)
+		} else if key.ignoreCase {
+			by[i] = t.rows.addHelper(key.name+"_lower", textType)
+			folded.Set(by[i], formula.Call("lower", formula.Name(key.name)))
+		}
+	}
+	if folded.Len() > 0 {
+		t.helper("ignore case, as the sort does", "compute", folded)
+	}
+	t.keepTogether(slices.Clone(by))
+	if run != "" {
+		by = append(by, run)
+	}
 	if t.Flag("all_rows") {
-		t.groupAllRows(keys, run)
+		t.groupAllRows(by)
 	} else {
 		t.Ignore("add_linenr")
-		t.group(keys, run)
+		t.group(keys, by)
 	}
 }
 
-func (t *transform) group(keys []field, run string) {
-	t.keepTogether(namesOf(keys))
-	out := stream{fields: slices.Clone(keys), filled: t.rows.filled}
-	if run != "" {
-		out.addHelper(run, intType)
+// group gives the keys and the aggregates for each value of by, where helper fields may stand in for keys.
+func (t *transform) group(keys []field, by []string) {
+	out := stream{filled: t.rows.filled}
+	for _, name := range by {
+		out.add(t.field(name))
 	}
-	by := out.names()
 	aggregates, counts, rowCount := emit.Block(), emit.Line(), ""
+	var columns []column
+	for _, key := range keys {
+		if columns = append(columns, column{key, key.ref()}); out.index(key.name) < 0 {
+			aggregates.Set(out.add(key), formula.Call("first_row", key.ref()))
+		}
+	}
 	for _, n := range t.All("fields/field") {
 		expression, result := t.aggregate(n, false)
-		name := out.add(result)
+		result.name = out.add(result)
+		name := result.name
+		columns = append(columns, column{result, result.ref()})
 		if aggregates.Set(name, expression); strings.HasPrefix(n.Word("type"), "count") {
 			counts.Set(name, 0)
 		}
@@ -76,15 +98,11 @@ func (t *transform) group(keys []field, run string) {
 		t.helper("if empty", "if_empty", emit.Line().Option("values", counts))
 	}
 	t.rows.filled = t.rows.filled || always
+	t.reshape("", columns)
 }
 
 // groupAllRows adds the aggregates to every row.
-func (t *transform) groupAllRows(keys []field, run string) {
-	by := namesOf(keys)
-	t.keepTogether(by)
-	if run != "" {
-		by = append(by, run)
-	}
+func (t *transform) groupAllRows(by []string) {
 	if t.Flag("give_back_row") {
 		t.Differsf("an empty input gives no row")
 	}

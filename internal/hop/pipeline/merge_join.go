@@ -50,7 +50,7 @@ func mergeJoin(t *transform) {
 		take = append(take, pair(t.rows.add(f), f.name))
 	}
 	if !t.arriving.isSortedBy(ascending(namesOf(t.fields("keys_1/key")))) {
-		t.Differsf("it finds every match whether or not its inputs are sorted; Hop relied on their order")
+		t.Differsf("it matches equal keys, in which letter case counts, whether or not its inputs are sorted; Hop went by their order")
 	}
 	t.keepTogether(ourKeys)
 	t.rows.restart(t.Name, t.rows.order)

@@ -53,9 +53,7 @@ func (t *transform) handleErrors() {
 
 	options := emit.Block("to", h.send(rows)).Merge(t.thresholds()).Set("columns", columns)
 	guarded.settings = emit.Block().Merge(guarded.settings).Set("on_error", options)
-	if rows.helpers() != nil {
-		t.along(h, t.dropHelpers)
-	}
+	t.along(h, func() { t.dropHelpers("tidy rejects") })
 }
 
 func (t *transform) thresholds() *emit.Map {

@@ -149,7 +149,7 @@ func (t *transform) outputCells(values *emit.Map) (names []string, options *emit
 			cell = formula.Call("pad_right", formula.Call("left", formula.Trim(cell, trim), width), width)
 		case f.Kind == formula.String:
 			cell = formula.Trim(cell, trim)
-		case f.Kind == formula.Bool || null != "" || f.RoundsOwnWay() || f.Kind.IsNumber() && (f.DecimalMark() != "." || cmp.Or(f.GroupingMark(), ",") != ","):
+		case f.Kind == formula.Bool || null != "" || f.NullIsNaN || f.RoundsOwnWay() || f.Kind.IsNumber() && (f.DecimalMark() != "." || cmp.Or(f.GroupingMark(), ",") != ","):
 			cell = f.text()
 		case mask != "" && (f.Kind != formula.Date || mask != "yyyy-MM-dd"):
 			formats.Set(f.name, mask)

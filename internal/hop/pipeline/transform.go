@@ -45,7 +45,7 @@ func (t *transform) convert() {
 	} else {
 		t.unsupported()
 	}
-	t.dropHelpers()
+	t.dropHelpers("tidy")
 	if len(t.out) == 0 && t.onError == nil && !t.main.isSink() && !slices.Contains([]string{"pass", "abort", "log"}, t.main.kind) {
 		t.helper("end", "pass", emit.Line())
 	}
@@ -278,9 +278,9 @@ func (t *transform) compute(expressions *emit.Map) {
 }
 
 // dropHelpers removes the fields that the steps so far have added for their own use.
-func (t *transform) dropHelpers() {
+func (t *transform) dropHelpers(purpose string) {
 	if helpers := t.rows.helpers(); helpers != nil {
 		t.rows.remove(helpers...)
-		t.helper("tidy", "select", emit.Line("drop", helpers))
+		t.helper(purpose, "select", emit.Line("drop", helpers))
 	}
 }

@@ -45,6 +45,9 @@ func valueMapper(t *transform) {
 	}
 	slices.Reverse(lines)
 	otherwise := t.constant(fallback, typ)
+	if fallback == "" && len(lines) > 0 && typ.Kind == formula.String {
+		otherwise = formula.Null
+	}
 	if t.FlagOr(target == "" && fallback == "", "keep_original_value_on_non_match") {
 		otherwise = source.as(typ)
 	} else if fallback != "" && !mapsNull {

@@ -93,13 +93,13 @@ func (n *Node) Get(paths ...string) *Node {
 	return nil
 }
 
-// Value returns the node's own text, in which spaces count.
+// Value returns the node's own text, in which spaces count. A byte-order mark that came with a file's first column does not.
 func (n *Node) Value() string {
 	if n == nil {
 		return ""
 	}
 	n.read = true
-	return n.text
+	return strings.TrimPrefix(n.text, "\uFEFF")
 }
 
 // Text returns the first text at any of the paths that is not empty.

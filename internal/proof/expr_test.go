@@ -139,6 +139,9 @@ func coalesce(x, y expr) expr {
 }
 
 func logic(operator string, x, y expr) expr {
+	if x.text == y.text { // go vet would object to the generated code, and rightly
+		return x
+	}
 	decisive := operator == "or"
 	return expr{fmt.Sprintf("(%s %s %s)", x.text, operator, y.text), boolType, func(r row) value {
 		left := x.eval(r)

@@ -40,6 +40,27 @@ fuzz time="10s" packages="./...":
         done
     done
 
+# Pack the last commit's compiler for each SYSTEM/ARCH into dist/, with checksums.
+release *platforms="linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64":
+    #!/usr/bin/env bash
+    set -euo pipefail
+    source=$(mktemp -d)
+    trap 'rm -rf "$source"' EXIT
+    git archive HEAD | tar -x -C "$source"
+    version=$(sed -n 's/^const Version = "\(.*\)"$/\1/p' "$source/compiler/compiler.go")
+    rm -rf dist && mkdir dist
+    for platform in $*; do
+        system=${platform%/*} arch=${platform#*/} binary=sluice format=tar.gz
+        [[ $system != windows ]] || binary=sluice.exe format=zip
+        name=sluice-${version:?}-$system-$arch
+        CGO_ENABLED=0 GOOS=$system GOARCH=$arch \
+            go build -C "$source" -trimpath -buildvcs=false -ldflags='-s -w' -o "$binary" ./cmd/sluice
+        # git stamps every file with the commit's time, so the archive is reproducible too.
+        git -c tar.umask=022 archive --prefix="$name/" --add-file="$source/$binary" -o "dist/$name.$format" HEAD \
+            README.md docs examples $(git ls-tree --name-only HEAD LICENSE NOTICE)
+    done
+    cd dist && shasum -a 256 sluice-* | tee SHA256SUMS
+
 # Run examples/NAME/NAME.yaml, with any flags of sluice run.
 example name="sales" *flags: build
     cd "examples/$1" && ../../bin/sluice run "$1.yaml" "${@:2}"

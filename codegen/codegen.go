@@ -35,6 +35,7 @@ func Generate(pipeline *plan.Pipeline) (map[string][]byte, error) {
 			keyed("Compiler", jen.Lit(pipeline.Compiler)),
 			keyed("Hash", jen.Lit(pipeline.Hash)),
 			keyed("Lines", jen.Id("stepLines")),
+			keyed("Endpoints", p.literal(p.AllEndpoints())),
 		)),
 	), p.stepLines())
 	return p.files, err

@@ -58,6 +58,7 @@ func (p *program) writeCallable(packages map[*plan.Pipeline]string) error {
 	return p.writeFile("main.go", jen.Func().Id("main").Params().Block(
 		p.runtime("cli", "Main").write().Call(p.runtime("cli", "Program").write().Custom(braces(true),
 			keyed("Workflow", jen.Id("Workflow")), keyed("Compiler", jen.Lit(p.Compiler)), keyed("Hash", jen.Lit(p.Hash)),
+			keyed("Endpoints", p.literal(p.AllEndpoints())),
 		)),
 	))
 }

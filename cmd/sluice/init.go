@@ -15,20 +15,25 @@ import (
 func initCommand() *cobra.Command {
 	var from, table, output string
 	cmd := &cobra.Command{
-		Use:     "init --from FILE",
-		Short:   "Draft a pipeline from a sample of its input",
-		Example: "  sluice init --from sales.csv -o sales.yaml\n  sluice init --from postgres://etl@localhost/shop --table orders",
-		Args:    cobra.NoArgs,
-		PreRunE: func(*cobra.Command, []string) error {
-			if from == "" {
-				return errors.New("name the sample, as --from FILE")
-			}
-			if table == "" && databaseSource.MatchString(from) {
+		Use:     "init {DIR | --from FILE}",
+		Short:   "Start a project, or draft a pipeline from a sample of its input",
+		Example: "  sluice init etl\n  sluice init --from sales.csv -o sales.yaml\n  sluice init --from postgres://etl@localhost/shop --table orders",
+		Args:    cobra.MaximumNArgs(1),
+		PreRunE: func(_ *cobra.Command, args []string) error {
+			switch {
+			case len(args) == 1 && (from != "" || table != "" || output != ""):
+				return errors.New("init DIR takes no flags; a draft is written to -o FILE")
+			case len(args) == 0 && from == "" || len(args) == 1 && args[0] == "":
+				return errors.New("name the folder of a new project, or a sample as --from FILE")
+			case table == "" && databaseSource.MatchString(from):
 				return errors.New("name the table of that database, as --table NAME")
 			}
 			return nil
 		},
-		RunE: work(func(cmd *cobra.Command, _ []string) error {
+		RunE: work(func(cmd *cobra.Command, args []string) error {
+			if len(args) == 1 {
+				return startProject(cmd, args[0])
+			}
 			pipeline, err := draftFrom(cmd, from, table)
 			if err != nil {
 				return err

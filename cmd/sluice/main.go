@@ -49,6 +49,8 @@ func rootCommand() *cobra.Command {
 	root.SetVersionTemplate(versionLine)
 	root.AddCommand(initCommand(), checkCommand(), buildCommand(), runCommand(), generateCommand(), explainCommand(), reportCommand(), versionCommand())
 	root.AddCommand(testCommand(), diffCommand(), importCommand())
+	root.AddCommand(imageCommand(), schemaCommand())
+	addCompletions(root)
 	return root
 }
 

@@ -22,6 +22,8 @@ type Pipeline struct {
 	Phases []*Phase
 	// Routes says how rows travel along each hop that involves copies or partitions.
 	Routes []Route
+	// Endpoints lists the steps that read or write files or tables.
+	Endpoints []spec.Endpoint
 
 	// Workflow is set if the definition is one. It then has parameters and parts, but no steps.
 	Workflow *Workflow

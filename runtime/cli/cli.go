@@ -30,6 +30,8 @@ type Program struct {
 	Workflow Workflow
 	// Compiler is the compiler's version, and Hash the digest of the definition.
 	Compiler, Hash string
+	// Endpoints is what --describe lists as inputs and outputs.
+	Endpoints []spec.Endpoint
 	// Lines maps the generated pipeline.go to steps, in ascending order of line.
 	Lines []LineMark
 	// Adjust, if set, has the last word on the run's settings.
@@ -80,6 +82,7 @@ func (p Program) main(ctx context.Context, proc process) int {
 	flags := opts.flags()
 	help := flags.BoolP("help", "h", false, "show this help")
 	version := flags.Bool("version", false, "show the compiler's version and the definition's hash")
+	describe := flags.Bool("describe", false, "print the parameters, inputs and outputs as JSON")
 	err := flags.Parse(proc.args)
 	switch {
 	case err != nil:
@@ -97,6 +100,8 @@ func (p Program) main(ctx context.Context, proc process) int {
 	case *help:
 		fmt.Fprint(proc.stdout, p.definition().help(proc.name, flags))
 		return ExitSuccess
+	case *describe:
+		return p.printDescription(proc)
 	case *version:
 		fmt.Fprintf(proc.stdout, "%s (sluice %s, definition %s)\n", p.definition().name, p.Compiler, p.Hash)
 		return ExitSuccess

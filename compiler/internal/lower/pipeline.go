@@ -82,6 +82,7 @@ func (p *Pipeline) finish() *plan.Pipeline {
 	if p.Diags.HasErrors() {
 		return nil
 	}
+	p.Plan.Endpoints = p.endpoints()
 	p.orderPhases()
 	p.Plan.Prune()
 	return p.Plan

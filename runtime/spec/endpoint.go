@@ -1,0 +1,22 @@
+package spec
+
+// Endpoint is a step that reads or writes files or a table, as --describe tells it.
+type Endpoint struct {
+	// Step is the step's name. Under a workflow it is ACTION/STEP.
+	Step   string `json:"step"`
+	Kind   string `json:"kind"`
+	Output bool   `json:"-"`
+	// Paths, Table and Query are templates.
+	Paths      []string `json:"paths,omitempty"`
+	Connection string   `json:"connection,omitempty"`
+	Table      string   `json:"table,omitempty"`
+	Query      string   `json:"query,omitempty"`
+	// Fields is empty for a writer of raw records.
+	Fields []EndpointField `json:"fields,omitempty"`
+}
+
+// EndpointField is a field, with its type as a definition spells it.
+type EndpointField struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}

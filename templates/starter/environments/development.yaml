@@ -1,0 +1,4 @@
+version: 1
+description: Trial runs on the sample data, kept apart from other results.
+params:
+  out: ${PROJECT_HOME}/out/development

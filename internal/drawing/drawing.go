@@ -122,10 +122,10 @@ func Dot(p *plan.Pipeline) string {
 }
 
 func dotEscape(r rune) string {
-	switch {
-	case r == '"' || r == '\\':
+	switch r {
+	case '"', '\\':
 		return `\` + string(r)
-	case r == '&':
+	case '&':
 		return "&amp;"
 	}
 	return string(r)

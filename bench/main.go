@@ -45,7 +45,7 @@ func main() {
 func parseFlags() (s settings) {
 	pflag.IntVar(&s.rows, "rows", 5_000_000, "rows of sales to generate")
 	pflag.IntVar(&s.runs, "runs", 5, "runs to take the median of")
-	pflag.StringVar(&s.data, "data", "", "a folder that already has sales.csv and customers.csv")
+	pflag.StringVar(&s.data, "data", "", "a folder that already has the inputs")
 	pflag.StringVar(&s.out, "out", memoryFolder(), "where outputs go while they are checked")
 	pflag.BoolVar(&s.alone, "alone", false, "do not time the peers")
 	pflag.BoolVar(&s.postgres, "postgres", false, "time loads into PostgreSQL against psql, in place of the jobs")
@@ -70,11 +70,14 @@ func benchmark(s settings) (err error) {
 	if s.runs < 1 || s.rows < 1 {
 		return errors.New("--runs and --rows must be at least 1")
 	}
+	if s.postgres {
+		s.jobs = []string{"clean"}
+	}
 	if s.jobs, err = chooseJobs(s.jobs); err != nil {
 		return err
 	}
 	if s.data == "" {
-		if s.data, err = generateData(ctx, s.rows); err != nil {
+		if s.data, err = generateData(ctx, s.rows, s.jobs); err != nil {
 			return err
 		}
 	}

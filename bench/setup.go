@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -56,21 +57,42 @@ func findPeers(ctx context.Context) error {
 	return err
 }
 
-// generateData returns a folder of data, which it makes once for each size and each version of the generator.
-func generateData(ctx context.Context, rows int) (string, error) {
-	generator, err := os.ReadFile("bench/gensales/main.go")
-	if err != nil {
-		return "", err
+// dataSetOf returns the name of the input of a job.
+func dataSetOf(job string) string {
+	if slices.Contains([]string{"wide", "text", "sensors"}, job) {
+		return job
 	}
-	dir := filepath.Join(workDir, fmt.Sprintf("data-%d-%.4x", rows, sha256.Sum256(generator)))
-	if _, err := os.Stat(dir); err == nil {
-		return dir, nil
+	return "sales"
+}
+
+// generateData returns a folder with the inputs of some jobs. It makes each once for each size and each version of
+// the generator.
+func generateData(ctx context.Context, rows int, jobs []string) (string, error) {
+	sources, _ := filepath.Glob("bench/gendata/*.go") // the pattern is well formed
+	version := sha256.New()
+	for _, path := range sources {
+		source, err := os.ReadFile(path)
+		if err != nil {
+			return "", err
+		}
+		version.Write(source)
 	}
-	log.Printf("generating %d rows in %s", rows, dir)
-	if _, err := run(ctx, "go", "run", "./bench/gensales", "-rows", strconv.Itoa(rows), "-dir", dir+".partial"); err != nil {
-		return "", err
+	dir := filepath.Join(workDir, fmt.Sprintf("data-%d-%.4x", rows, version.Sum(nil)))
+	for _, job := range jobs {
+		name := dataSetOf(job)
+		done := filepath.Join(dir, name+".done")
+		if _, err := os.Stat(done); err == nil {
+			continue
+		}
+		log.Printf("generating %s in %s", name, dir)
+		if _, err := run(ctx, "go", "run", "./bench/gendata", "-rows", strconv.Itoa(rows), "-dir", dir, name); err != nil {
+			return "", err
+		}
+		if err := os.WriteFile(done, nil, 0o666); err != nil {
+			return "", err
+		}
 	}
-	return dir, os.Rename(dir+".partial", dir)
+	return dir, nil
 }
 
 // buildJobs builds the compiler from the checkout, and each job with it.

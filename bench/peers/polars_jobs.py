@@ -9,7 +9,7 @@ import polars as pl
 
 
 def valid_sales(data: str) -> pl.LazyFrame:
-    """Reads, validates and prices the orders: the work that every job starts with."""
+    """Reads, validates and prices the orders: the work that the five sales jobs start with."""
     schema = {
         "order_id": pl.Int64,
         "order_date": pl.Date,
@@ -35,6 +35,33 @@ def valid_sales(data: str) -> pl.LazyFrame:
     )
 
 
+def wide(data: str) -> pl.LazyFrame:
+    rows = pl.scan_csv(f"{data}/wide.csv", schema_overrides={"c72": pl.Decimal(18, 2), "c98": pl.Date})
+    totals = rows.filter(pl.col("c54") != "refunded").group_by(region="c11")
+    return totals.agg(
+        orders=pl.len(), units=pl.col("c35").sum(), revenue=pl.col("c72").sum(), last_order=pl.col("c98").max()
+    ).sort("region")
+
+
+def text(data: str) -> pl.LazyFrame:
+    rows = pl.scan_csv(f"{data}/text.csv", schema={"ticket": pl.Int64, "channel": pl.String, "body": pl.String})
+    has_address = pl.col("body").str.contains(r"(?-u)[\w.+-]+@[\w-]+\.[a-z]{2,}")
+    longest = pl.col("body").str.len_chars().max()
+    return rows.group_by("channel").agg(tickets=pl.len(), with_address=has_address.sum(), longest=longest).sort("channel")
+
+
+def sensors(data: str) -> pl.LazyFrame:
+    schema = {"taken": pl.Datetime, "site": pl.String, "sensor": pl.Int64, "temperature": pl.Float64, "pressure": pl.Float64}
+    groups = pl.scan_csv(f"{data}/sensors.csv", schema=schema).group_by("site", "sensor")
+    return groups.agg(
+        readings=pl.len(),
+        coldest=pl.col("temperature").min(),
+        warm=pl.col("temperature").sum() > 12 * pl.len(),
+        peak=pl.col("pressure").max(),
+        latest=pl.col("taken").max(),
+    ).sort("site", "sensor")
+
+
 def query(job: str, data: str) -> pl.LazyFrame:
     """Returns the rows that a job writes."""
     valid = valid_sales(data)
@@ -55,6 +82,12 @@ def query(job: str, data: str) -> pl.LazyFrame:
             customers = pl.scan_csv(f"{data}/customers.csv", infer_schema=False)
             joined = valid.join(customers, on="customer_id")
             return joined.group_by("segment").agg(orders, revenue).sort("segment")
+        case "wide":
+            return wide(data)
+        case "text":
+            return text(data)
+        case "sensors":
+            return sensors(data)
     raise SystemExit(f"unknown job {job}")
 
 

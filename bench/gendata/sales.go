@@ -1,16 +1,9 @@
-// Command gensales writes the benchmark's input: sales.csv and customers.csv.
-// The same -rows and -seed always give the same bytes. About 0.5% of the sales rows are faulty.
-//
-//	go run ./bench/gensales -rows 5000000 -dir data
 package main
 
 import (
 	"bufio"
-	"flag"
 	"fmt"
-	"log"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -25,23 +18,18 @@ var (
 	quoted   = []string{`"ring twice, then wait"`, `"the ""blue"" one"`, "\"gate code 4411\nsecond floor\""}
 )
 
-func main() {
-	rows := flag.Int("rows", 5_000_000, "rows in sales.csv; customers.csv gets a fifth as many")
-	seed := flag.Uint64("seed", 1, "random seed")
-	dir := flag.String("dir", ".", "output folder")
-	flag.Parse()
-	rng := rand.New(rand.NewPCG(*seed, 0))
-	customers := max(*rows/5, 1)
-
-	write(filepath.Join(*dir, "customers.csv"), func(w *bufio.Writer) {
+// writeSales writes sales.csv, about 0.5% of whose rows are faulty, and customers.csv.
+func writeSales(rng *rand.Rand, dir string, rows int) {
+	customers := max(rows/5, 1)
+	write(filepath.Join(dir, "customers.csv"), func(w *bufio.Writer) {
 		fmt.Fprintln(w, "customer_id,name,segment")
 		for _, i := range rng.Perm(customers) {
 			fmt.Fprintf(w, "C%08d,Customer %d,%s\n", i, i, pick(rng, segments))
 		}
 	})
-	write(filepath.Join(*dir, "sales.csv"), func(w *bufio.Writer) {
+	write(filepath.Join(dir, "sales.csv"), func(w *bufio.Writer) {
 		fmt.Fprintln(w, "order_id,order_date,customer_id,state,postal_code,status,product,quantity,unit_price,comment")
-		for i := range *rows {
+		for i := range rows {
 			fmt.Fprintln(w, strings.Join(sale(rng, i+1, customers), ","))
 		}
 	})
@@ -78,24 +66,4 @@ func sale(rng *rand.Rand, id, customers int) []string {
 		f[8] = "n/a"
 	}
 	return f
-}
-
-func pick(rng *rand.Rand, from []string) string { return from[rng.IntN(len(from))] }
-
-func write(path string, body func(*bufio.Writer)) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		log.Fatal(err)
-	}
-	f, err := os.Create(path)
-	if err != nil {
-		log.Fatal(err)
-	}
-	w := bufio.NewWriterSize(f, 1<<20)
-	body(w)
-	if err := w.Flush(); err != nil {
-		log.Fatal(err)
-	}
-	if err := f.Close(); err != nil {
-		log.Fatal(err)
-	}
 }

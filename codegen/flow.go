@@ -79,6 +79,8 @@ func (w *worker) op(step int, op plan.Op) {
 		w.when(log.dot("On"), func() { w.do(log.dot("Add").call(w.eval(op.Copy, "").value, w.eval(op.Text, "line").value)) })
 	case *plan.Write:
 		w.write(op)
+	case *plan.Spell:
+		w.spellRow(op)
 	case *plan.Store:
 		w.store(op)
 	case *plan.Fold:
@@ -179,11 +181,22 @@ func (w *worker) write(op *plan.Write) {
 		w.do(out.dot("Original").call(raw...))
 		return
 	}
+	if op.Spelled {
+		w.do(out.dot("Spelled").call(w.eval(op.Values[0], "").value))
+		return
+	}
 	if op.Verbatim != 0 {
 		w.writeVerbatim(out, op)
 		return
 	}
 	w.writeRow(out, op.Values)
+}
+
+func (w *worker) spellRow(op *plan.Spell) {
+	out, text := w.attach(plan.Target{Part: op.Part}, "Speller", "speller"), w.variable(op.Into.Name)
+	w.writeVerbatim(out, &op.Write)
+	w.define(out.dot("Take").call(), text)
+	w.columns[op.Into] = present(text.code())
 }
 
 func (w *worker) writeRow(out code, values []*plan.Expr) {

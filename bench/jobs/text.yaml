@@ -19,7 +19,7 @@ steps:
       by: [channel]
       aggregate:
         tickets: count()
-        with_address: count_if(matches(body, `(?s).*[\w.+-]+@[\w-]+\.[a-z]{2,}.*`))
+        with_address: count_if(regex_contains(body, `[\w.+-]+@[\w-]+\.[a-z]{2,}`))
         longest: max(length(body))
 
   - name: ordered

@@ -85,8 +85,16 @@ type Write struct {
 	Values []*Expr
 	// Original says that Values are a raw header and a raw record.
 	Original bool
+	// Spelled says that Values is one text, from a [Spell].
+	Spelled bool
 	// Verbatim is the separator of a CSV writer that can copy cells as they were read; else 0.
 	Verbatim byte
+}
+
+// Spell defines a column as the text that a CSV writer makes of the row.
+type Spell struct {
+	Write
+	Into *Column
 }
 
 // SortKey is one key of an order.

@@ -203,6 +203,11 @@ func (op *Write) reach(needed columnSet) bool {
 	return true
 }
 
+func (op *Spell) reach(needed columnSet) bool {
+	needed.drop(op.Into)
+	return op.Write.reach(needed)
+}
+
 func (op *Store) reach(needed columnSet) bool {
 	needed.readKeys(op.Keys)
 	needed.keep(op.Carry.Columns...)

@@ -8,8 +8,8 @@ import (
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// readColumn reads one field of every row of the batch. The loops for each type take only what is spelled as a writer
-// would spell it, and return a bit for each row that is not.
+// readColumn reads one field of every row of the batch. The loop for a type takes only its usual spelling, and
+// returns a bit for each row that has another.
 func (t *Batch) readColumn(rows []row, col *column, slot int) {
 	c := t.cursor
 	s := newStrip(c.chunk.text, c.chunk.index.Bounds[col.index:], t.cells[slot:], len(t.fields))
@@ -19,6 +19,10 @@ func (t *Batch) readColumn(rows []row, col *column, slot int) {
 		odd = readStrings(s, rows, &c.needsCare, col.leastBare)
 	case kind == spec.Date && col.direct && col.Mask == nil:
 		odd = t.months.readDates(s, rows)
+	case kind == spec.Float && col.direct && !col.Notation.DoubtPoint:
+		odd, t.respelled[slot] = readFloats(s, rows, col.point), math.MaxUint64
+	case (kind == spec.Timestamp || kind == spec.Date) && col.direct:
+		odd, t.respelled[slot] = readTimes(s, rows, col), math.MaxUint64
 	case col.short.longest > 0 && !c.chunk.index.Portable:
 		odd &^= readShortNumbers(s, rows, &col.short)
 	}
@@ -65,6 +69,35 @@ func readStrings(s strip, rows []row, needsCare *[256]uint8, least int) (odd uin
 		text, cell := s.textOf(r), s.cell(i)
 		cell.Text, cell.Null = text, text == ""
 		odd |= uint64(needsCare[byteOf(text, 0)]|needsCare[byteOf(text, len(text)-1)]|uint8(uint(len(text)-least)>>63)) << (i & 63)
+	}
+	return odd
+}
+
+func readFloats(s strip, rows []row, point byte) (odd uint64) {
+	for i, r := range rows {
+		v, ok := value.FastFloat(s.textOf(r), point)
+		cell := s.cell(i)
+		if cell.Int, cell.Null = int64(math.Float64bits(v)), false; !ok {
+			odd |= 1 << (i & 63)
+		}
+	}
+	return odd
+}
+
+func readTimes(s strip, rows []row, col *column) (odd uint64) {
+	parse := col.fastTimestamp
+	switch {
+	case col.Type.Kind == spec.Date:
+		parse = col.fastDate
+	case col.Mask == nil && col.Zone == nil:
+		parse = value.FastTimestamp
+	}
+	for i, r := range rows {
+		v, ok := parse(s.textOf(r))
+		cell := s.cell(i)
+		if cell.Int, cell.Null = v, false; !ok {
+			odd |= 1 << (i & 63)
+		}
 	}
 	return odd
 }

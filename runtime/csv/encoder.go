@@ -3,6 +3,7 @@ package csv
 import (
 	"slices"
 
+	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/outputs"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -168,5 +169,21 @@ func (e *Encoder) Original(header, record string) {
 		e.out.Under(header)
 	}
 	e.out.Bytes = append(append(e.out.Bytes, record...), e.lineEnd...)
+	e.out.Rows++
+}
+
+// Speller returns an encoder that writes nothing. It lets a row be spelled before it is sorted.
+func (w *Writer) Speller(*engine.Block) *Encoder { return &Encoder{style: w.style} }
+
+// Take returns the row that a speller has just ended. It lasts until the next row is begun.
+func (e *Encoder) Take() string {
+	row := e.out.Bytes
+	e.out.Bytes, e.rowStart = row[:0], 0
+	return value.View(row)
+}
+
+// Spelled writes a row from a speller, in place of the fields and End.
+func (e *Encoder) Spelled(row string) {
+	e.out.Bytes = append(e.out.Bytes, row...)
 	e.out.Rows++
 }

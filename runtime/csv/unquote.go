@@ -27,6 +27,13 @@ func needsUnescaping(text string, quoted bool, d scan.Dialect) bool {
 }
 
 func appendUnescaped(dst []byte, text string, quoted bool, d scan.Dialect) []byte {
+	for d.Escape == 0 && quoted { // copy whole stretches, up to the first quote of each pair
+		end := strings.IndexByte(text, d.Quote) + 1
+		if end == 0 || end == len(text) {
+			return append(dst, text...)
+		}
+		dst, text = append(dst, text[:end]...), text[end+1:]
+	}
 	for i := 0; i < len(text); i++ {
 		if c := text[i]; (c == d.Quote && quoted || c == d.Escape && c != 0) && i+1 < len(text) {
 			i++

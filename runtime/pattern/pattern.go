@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -18,6 +19,10 @@ type Pattern struct {
 	next  []uint32
 	start uint32
 	final []bool
+	// No text can lead out of the settled state, which is 0 unless there is one that accepts.
+	settled uint32
+	// needles are texts that every match holds. Looking for them is much faster than the table.
+	needles []string
 
 	// general serves a pattern whose table would be too large, or that looks at word or line boundaries.
 	general *regexp.Regexp
@@ -36,21 +41,40 @@ func MustCompile(source string) *Pattern {
 	if err != nil {
 		panic(err)
 	}
-	p := &Pattern{}
+	p := &Pattern{needles: needles(tree)}
 	if !p.tabulate(program) {
 		whole := &syntax.Regexp{Op: syntax.OpConcat, Sub: []*syntax.Regexp{{Op: syntax.OpBeginText}, tree, {Op: syntax.OpEndText}}}
-		return &Pattern{general: regexp.MustCompile(whole.String())}
+		return &Pattern{needles: p.needles, general: regexp.MustCompile(whole.String())}
 	}
 	return p
 }
 
+// shortText is the length up to which the table is as fast as a search.
+const shortText = 24
+
+// needles returns the literals that a pattern cannot match without.
+func needles(re *syntax.Regexp) (found []string) {
+	switch {
+	case re.Op == syntax.OpLiteral && re.Flags&syntax.FoldCase == 0:
+		return []string{string(re.Rune)}
+	case re.Op == syntax.OpConcat, re.Op == syntax.OpCapture, re.Op == syntax.OpPlus, re.Op == syntax.OpRepeat && re.Min > 0:
+		for _, sub := range re.Sub {
+			found = append(found, needles(sub)...)
+		}
+	}
+	return found
+}
+
 // Matches reports whether all of s matches.
 func Matches(s string, p *Pattern) bool {
+	if len(s) > shortText && slices.ContainsFunc(p.needles, func(needle string) bool { return !strings.Contains(s, needle) }) {
+		return false
+	}
 	if p.general != nil {
 		return p.general.MatchString(s)
 	}
-	state, next := p.start, p.next
-	for i := 0; i < len(s) && state != 0; {
+	state, next, settled := p.start, p.next, p.settled
+	for i := 0; i < len(s) && state != 0 && state != settled; {
 		if c := s[i]; c < utf8.RuneSelf {
 			state = next[state+uint32(p.ascii[c])]
 			i++
@@ -106,7 +130,20 @@ func (p *Pattern) tabulate(program *syntax.Prog) bool {
 	}
 	width := len(p.bounds)
 	sets, states := [][]rune{nil}, map[string]uint32{"": 0}
+	isMatch := func(pc rune) bool { return program.Inst[pc].Op == syntax.InstMatch }
+	endless := map[rune]bool{} // the instructions of a final (?s:.*)
+	for pc, inst := range program.Inst {
+		if inst.Op == syntax.InstRuneAny {
+			after := follow(program, []rune{rune(inst.Out)}, 0)
+			endless[rune(pc)] = slices.Contains(after, rune(pc)) && slices.ContainsFunc(after, isMatch)
+		}
+	}
 	stateOf := func(set []rune) uint32 {
+		// Once the rest may be anything, what else is waiting no longer matters.
+		if at := slices.IndexFunc(set, func(pc rune) bool { return endless[pc] }); at >= 0 && slices.ContainsFunc(set, isMatch) {
+			set = follow(program, []rune{rune(program.Inst[set[at]].Out)}, 0)
+			defer func() { p.settled = states[string(set)] }()
+		}
 		state, known := states[string(set)]
 		if !known {
 			state = uint32(len(sets) * width)
@@ -135,7 +172,7 @@ func (p *Pattern) tabulate(program *syntax.Prog) bool {
 		if i == 1 {
 			at |= syntax.EmptyBeginText
 		}
-		accepts := slices.ContainsFunc(follow(program, sets[i], at), func(pc rune) bool { return program.Inst[pc].Op == syntax.InstMatch })
+		accepts := slices.ContainsFunc(follow(program, sets[i], at), isMatch)
 		p.final = append(append(p.final, accepts), make([]bool, width-1)...)
 	}
 	return true

@@ -15,9 +15,15 @@ func TestAgreesWithRegexp(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		source := strings.Join(rapid.SliceOfN(piece, 0, 4).Draw(t, "pieces"), "")
+		if rapid.Bool().Draw(t, "anywhere") {
+			source = "(?s:.*)(?:" + source + ")(?s:.*)"
+		}
 		ours, theirs := MustCompile(source), regexp.MustCompile("^(?:"+source+")$")
 		for range 40 {
 			text := rapid.StringOfN(rapid.RuneFrom([]rune("abcé1K\u212a\n ")), 0, 4, -1).Draw(t, "text")
+			if rapid.Bool().Draw(t, "long") {
+				text = strings.Repeat("b", shortText) + text
+			}
 			if got, want := Matches(text, ours), theirs.MatchString(text); got != want {
 				t.Fatalf("%q on %q: got %v, want %v", source, text, got, want)
 			}

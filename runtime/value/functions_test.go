@@ -112,6 +112,7 @@ func TestTextFunctions(t *testing.T) {
 		{Title(a, "jean-LUC d'été 3RD"), "Jean-Luc D'Été 3rd"},
 		{Trim("\u00a0a b\t") + TrimLeft(" c ") + TrimRight(" d "), "a bc  d"},
 		{Length("été"), 3},
+		{Length("naïve café, 12 € 😀 and then some more of thé same"), 49},
 		{Substring("héllo", 2, 3), "éll"},
 		{Substring("héllo", 0, 2), "h"},
 		{Substring("héllo", -2, 9), "lo"},

@@ -9,7 +9,26 @@ import (
 // Positions and lengths count characters (Unicode code points), and the first position is 1.
 
 // Length returns the number of characters in s.
-func Length(s string) int64 { return int64(utf8.RuneCountInString(s)) }
+func Length(s string) int64 {
+	// Every string is valid UTF-8, in which each byte starts a character unless its top bits are 10.
+	n := len(s)
+	for ; len(s) >= 32; s = s[32:] {
+		if a, b, c, d := loadWord(s), loadWord(s[8:]), loadWord(s[16:]), loadWord(s[24:]); (a|b|c|d)&highBits != 0 {
+			n -= sumOfBytes(continuations(a) + continuations(b) + continuations(c) + continuations(d))
+		}
+	}
+	for ; len(s) >= 8; s = s[8:] {
+		n -= sumOfBytes(continuations(loadWord(s)))
+	}
+	for i := range len(s) {
+		n -= int(bit(!utf8.RuneStart(s[i])))
+	}
+	return int64(n)
+}
+
+func continuations(w uint64) uint64 { return w &^ (w << 1) & highBits >> 7 }
+
+func sumOfBytes(w uint64) int { return int(w * 0x0101010101010101 >> 56) }
 
 // Trim removes white space from both ends of s.
 func Trim(s string) string { return strings.TrimSpace(s) }

@@ -3,6 +3,7 @@ package expr
 import (
 	"github.com/sluice-etl/sluice/internal/diag"
 	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
@@ -33,6 +34,7 @@ func textFunctions() []Function {
 		{Name: "concat", Params: "value, ...", Doc: "The values as text, end to end. Unlike +, it passes over nulls.", apply: concat},
 		{Name: "concat_ws", Params: "separator, value, ...", Doc: "The values that are not null, as text, with a separator between them.", apply: concatWith},
 		{Name: "matches", Params: "text, pattern", Doc: "Whether the whole text matches a regular expression.", apply: matches},
+		{Name: "regex_contains", Params: "text, pattern", Doc: "Whether some part of the text matches a regular expression.", apply: regexContains},
 		{Name: "regex_replace", Params: "text, pattern, new", Doc: "The text with every match replaced; $1 is the first group.", apply: regexReplace},
 		{Name: "regex_extract", Params: "text, pattern[, group]", Doc: "The first match, or a group of it; empty if there is none.", apply: regexExtract},
 		fixed("base64_encode", "text", "The text in Base64.", value.Base64Encode, String, String),
@@ -107,18 +109,35 @@ func matches(c *Call, args []*plan.Expr) (*plan.Expr, error) {
 	return withPattern(c, args, func(source string) (*plan.Expr, error) { return c.Matches(args[0], source) })
 }
 
+func regexContains(c *Call, args []*plan.Expr) (*plan.Expr, error) {
+	return withPattern(c, args, func(source string) (*plan.Expr, error) { return c.containsMatch(args[0], source) })
+}
+
 func regexReplace(c *Call, args []*plan.Expr) (*plan.Expr, error) {
-	regex, err := withPattern(c, args, c.regexp)
-	if regex == nil {
-		return nil, err
-	}
-	return c.direct(value.RegexReplace, String, []*plan.Expr{args[0], regex, args[2]}, String, untyped, String)
+	return c.onMatch(args, value.RegexReplace, args[2], String, func(text *plan.Expr) *plan.Expr { return text })
 }
 
 func regexExtract(c *Call, args []*plan.Expr) (*plan.Expr, error) {
+	return c.onMatch(args, value.RegexExtract, append(args, Number(0))[2], Int, func(text *plan.Expr) *plan.Expr {
+		return c.Builder.Call(value.Left, String, text, Number(0))
+	})
+}
+
+// onMatch calls a function of package regexp only for the texts in which our own, much faster table finds a match.
+func (c *Call) onMatch(args []*plan.Expr, function any, last *plan.Expr, lastType spec.Type, otherwise func(text *plan.Expr) *plan.Expr) (*plan.Expr, error) {
 	regex, err := withPattern(c, args, c.regexp)
 	if regex == nil {
 		return nil, err
 	}
-	return c.direct(value.RegexExtract, String, []*plan.Expr{args[0], regex, append(args, Number(0))[2]}, String, untyped, Int)
+	typed, err := c.expect([]*plan.Expr{args[0], regex, last}, String, untyped, lastType)
+	if err != nil {
+		return nil, err
+	}
+	source, _ := c.TextArg(1)
+	return c.Once(typed[0], func(text *plan.Expr) *plan.Expr {
+		return c.Once(typed[2], func(last *plan.Expr) *plan.Expr {
+			found, _ := c.containsMatch(text, source) // the pattern has been checked
+			return If(Or(found, IsNull(last)), c.Builder.Call(function, String, text, regex, last), otherwise(text))
+		})
+	}), nil
 }

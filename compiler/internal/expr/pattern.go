@@ -27,6 +27,15 @@ func (b *Builder) Matches(x *plan.Expr, source string) (*plan.Expr, error) {
 	return b.Call(pattern.Matches, Bool, x, b.Share("matcher", untyped, 0, Invoke(pattern.MustCompile, source))), nil
 }
 
+// containsMatch tests whether some part of a string matches a regular expression.
+func (b *Builder) containsMatch(x *plan.Expr, source string) (*plan.Expr, error) {
+	tree, err := parsePattern(source)
+	if err != nil {
+		return nil, err
+	}
+	return b.Matches(x, "(?s:.*)(?:"+tree.String()+")(?s:.*)")
+}
+
 func (b *Builder) regexp(source string) (*plan.Expr, error) {
 	if _, err := parsePattern(source); err != nil {
 		return nil, err

@@ -84,6 +84,7 @@ func (p *Pipeline) finish() *plan.Pipeline {
 	}
 	p.Plan.Endpoints = p.endpoints()
 	p.orderPhases()
+	p.spellEarly()
 	p.Plan.Prune()
 	return p.Plan
 }

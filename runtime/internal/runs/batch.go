@@ -1,6 +1,9 @@
 package runs
 
-import "slices"
+import (
+	"runtime"
+	"slices"
+)
 
 // Batch is a stretch of records that one goroutine puts in order and reads.
 type Batch struct {
@@ -29,6 +32,18 @@ func (b *Batch) record(i int) []byte {
 	data := b.from(b.places[i])
 	_, _, end := bounds(data)
 	return data[:end]
+}
+
+const warmRecords = 64
+
+// warm loads the first cache lines of the next records. No load waits for another, so the processor overlaps the cache misses.
+func (b *Batch) warm(first int) {
+	var sum byte
+	for _, place := range b.places[first:min(first+warmRecords, b.count)] {
+		data := b.from(place)
+		sum += data[0] + data[min(len(data)-1, 64)] + data[min(len(data)-1, 127)]
+	}
+	runtime.KeepAlive(sum)
 }
 
 // from returns the bytes that start at a place.

@@ -145,6 +145,9 @@ func (st *stage) sort(space *spill.Space) (*sortedRun, error) {
 	b.arrange()
 	w := newWriter(space, framedSize(len(st.data), st.count))
 	for i := range b.count {
+		if i%warmRecords == 0 {
+			b.warm(i)
+		}
 		if err := w.add(b.record(i)); err != nil {
 			return nil, err
 		}

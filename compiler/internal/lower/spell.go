@@ -1,0 +1,52 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/internal/plan"
+)
+
+// spellEarly lets rows that wait only to be written as CSV wait as their text. That spares taking each apart and
+// putting it together again, and before a sort most cells can still be copied from the source.
+func (p *Pipeline) spellEarly() {
+	spelling := map[*plan.Carry]*plan.Spell{}
+	for _, phase := range p.Plan.Phases {
+		replay, ok := phase.Source.(*plan.Replay)
+		if write := soleWrite(phase); ok && write != nil && write.Verbatim != 0 && len(write.Route) == 0 && !write.Original {
+			spell := &plan.Spell{Write: *write, Into: p.Column("spelled", expr.String, false)}
+			spelling[replay.Carry] = spell
+			write.Spelled, write.Values = true, []*plan.Expr{spell.Into.Expr()}
+		}
+	}
+	for _, phase := range p.Plan.Phases {
+		for _, loop := range phase.Loops {
+			loop.Body.Walk(func(flow *plan.Flow) {
+				for i, op := range slices.Backward(flow.Ops) {
+					if store, ok := op.(*plan.Store); ok && spelling[store.Carry] != nil {
+						flow.Ops = slices.Insert(flow.Ops, i, plan.Op(spelling[store.Carry]))
+					}
+				}
+			})
+		}
+	}
+}
+
+// soleWrite returns the operator of a phase that does nothing else but count; or nil.
+func soleWrite(phase *plan.Phase) *plan.Write {
+	var ops []plan.Op
+	phase.Loops[0].Body.Walk(func(flow *plan.Flow) {
+		for _, op := range flow.Ops {
+			switch op.(type) {
+			case *plan.Count, *plan.Number:
+			default:
+				ops = append(ops, op)
+			}
+		}
+	})
+	if len(ops) != 1 {
+		return nil
+	}
+	write, _ := ops[0].(*plan.Write)
+	return write
+}

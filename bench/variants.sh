@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# Times the sales jobs on other spellings of their data and under other settings: variants.sh DATA_DIR [RUNS].
+# DATA_DIR holds sales.csv, and duckdb must be on PATH. Run it from the repository's root.
+set -euo pipefail
+data=$(realpath "$1") runs=${2:-5}
+work=$(mktemp -d) out=$(mktemp -d -p /dev/shm)
+trap 'rm -rf "$work" "$out"' EXIT
+go build -o "$work/sluice" ./cmd/sluice
+
+# build NAME JOB SED_SCRIPT
+build() {
+	sed -e "$3" "bench/jobs/$2.yaml" >"$work/$1.yaml"
+	"$work/sluice" build "$work/$1.yaml" -o "$work/$1" 2>/dev/null
+}
+
+# respell COLUMNS OPTIONS rewrites the sales, faults and all.
+respell() {
+	duckdb -c "COPY (SELECT $1 FROM read_csv('$data/sales.csv', all_varchar=true)) TO '$work/sales.csv' (HEADER, $2)"
+}
+
+# measure LABEL BINARY DATA_DIR [FLAG...] prints a row with the median time and the highest peak.
+measure() {
+	local label=$1 binary=$2 input=$3
+	shift 3
+	for ((i = 0; i < runs; i++)); do
+		rm -f "$out"/*
+		/usr/bin/time -f '%e %M' "$work/$binary" -p "data=$input" -p "out=$out" -l error "$@" 2>&1
+	done | sort -n | awk -v label="$label" '{ t[NR] = $1; if ($2 > m) m = $2 }
+		END { printf "| %s | %.2f s | %d MiB |\n", label, t[int((NR + 1) / 2)], m / 1024 }'
+	if [[ -e $out/totals.csv ]]; then
+		[[ -e $work/want.csv ]] || cp "$out/totals.csv" "$work/want.csv"
+		cmp "$out/totals.csv" "$work/want.csv"
+	fi
+}
+
+build totals totals ''
+build clean clean ''
+build sixteen totals 's/partitions: 4/partitions: 16/; s/copies: 4/copies: 16/'
+build rejected clean 's/, max_percent: 2, min_rows: 5000//; s/min: 1, max: 1000/min: 999, max: 1000/'
+build european totals 's/^\( *\)fields:/\1separator: ";"\n\1decimal: ","\n&/; s|order_date: date|order_date: {type: date, format: dd/MM/yyyy}|'
+
+printf '| Variant | Time | Memory |\n|---|--:|--:|\n'
+measure totals totals "$data"
+measure 'totals, one thread' totals "$data" --threads 1
+measure 'totals, 16 copies and partitions' sixteen "$data"
+respell '*' 'FORCE_QUOTE *'
+measure 'totals, every cell quoted' totals "$work"
+respell "* REPLACE (order_date[9:10] || '/' || order_date[6:7] || '/' || order_date[1:4] AS order_date,
+	replace(unit_price, '.', ',') AS unit_price)" "DELIMITER ';', NEW_LINE '\r\n'"
+measure 'totals, semicolons, decimal commas, dd/MM/yyyy, CRLF' european "$work"
+measure clean clean "$data"
+measure 'clean, one thread' clean "$data" --threads 1
+measure 'clean, every row rejected' rejected "$data"

@@ -17,7 +17,7 @@ func TestNilNodeGivesZeroValues(t *testing.T) {
 		for in := range call.Type().Ins() {
 			args = append(args, reflect.Zero(in))
 		}
-		if !call.Call(args)[0].IsZero() {
+		if results := call.Call(args); len(results) > 0 && !results[0].IsZero() {
 			t.Errorf("%s is not zero", method.Name)
 		}
 	}

@@ -2,7 +2,6 @@ package load
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"cuelang.org/go/cue"
@@ -130,7 +129,9 @@ func scalar(f *form) object {
 		schema["type"] = "number"
 	case cue.StringKind:
 		schema["type"] = []string{"string", "number", "boolean"}
-		if pattern, err := bounds[cue.RegexMatchOp].String(); err == nil && isPortable(pattern) {
+	}
+	if bound, ok := bounds[cue.RegexMatchOp]; ok {
+		if pattern, _ := bound.String(); isPortable(pattern) {
 			schema["type"], schema["pattern"] = "string", pattern
 		}
 	}
@@ -144,5 +145,5 @@ func scalar(f *form) object {
 
 // isPortable reports whether validators in other languages read a regular expression as Go does.
 func isPortable(pattern string) bool {
-	return !slices.ContainsFunc([]string{`\p{`, `(?`}, func(syntax string) bool { return strings.Contains(pattern, syntax) })
+	return !strings.Contains(pattern, `\p{`) && !strings.Contains(pattern, "(?")
 }

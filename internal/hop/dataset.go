@@ -15,7 +15,7 @@ import (
 	"github.com/sluice-etl/sluice/internal/hop/tree"
 )
 
-// dataSet is one of Hop's data sets, with its cells as Sluice spells them. An empty cell is null.
+// dataSet is one of Hop's data sets. An empty cell is null.
 type dataSet struct {
 	fields []pipeline.Field
 	rows   [][]string
@@ -58,14 +58,22 @@ func (s *dataSet) readRows(path string, data []byte) error {
 			continue
 		}
 		row := make([]string, len(s.fields))
-		for i, cell := range cells[:min(len(cells), len(row))] {
-			// A cell that cannot be read stays as it is, so that the test says so.
-			if row[i], err = formula.Literal(cell, s.fields[i].Type); err != nil {
-				row[i] = cell
-			}
-		}
+		copy(row, cells)
 		s.rows = append(s.rows, row)
 	}
+}
+
+// cell returns a value as Sluice spells it for a field of some type, to which Hop converts it.
+// One that cannot be read stays as it is, so that the test says so.
+func (s *dataSet) cell(row, column int, wanted formula.Type) string {
+	text, own := s.rows[row][column], s.fields[column].Type
+	if own.Kind == formula.String || wanted.Kind == formula.String {
+		own = wanted
+	}
+	if literal, err := formula.Literal(text, own); err == nil {
+		return literal
+	}
+	return text
 }
 
 func (s *dataSet) index(name string) int { return indexOf(s.fields, name) }

@@ -39,7 +39,8 @@ func (r *Result) WriteReport(out io.Writer) error {
 			fmt.Fprintf(table, "  %s\t%s\t%s\n", f.Place, oneLine(f.Subject), oneLine(f.Text))
 		}
 	}
-	fmt.Fprintf(table, "\nFiles written: %d. Differences: %d. Bugs found: %d. Unsupported: %d. Errors: %d.\n", len(r.Files),
+	fmt.Fprintln(table, "\nEverywhere, times are in UTC unless timezone is set, and a value or a line that does not fit its fields is an error.")
+	fmt.Fprintf(table, "Files written: %d. Differences: %d. Bugs found: %d. Unsupported: %d. Errors: %d.\n", len(r.Files),
 		len(r.findings(project.Differs)), len(r.findings(project.Bug)), len(r.findings(project.Unsupported)), len(r.findings(project.Failed)))
 	return table.Flush()
 }

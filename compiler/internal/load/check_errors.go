@@ -24,6 +24,10 @@ func (c checker) reportUnknown(n *Node, i int, f *form, missing []string, s subj
 	bare := e.Value.IsNull() && e.Value.inFlow
 	name, value, joined := strings.Cut(e.Key, ":")
 	switch {
+	case e.Key == "unsupported":
+		d.Message = "sluice import could not convert this: " + e.Value.Text()
+		d.Fixf("write what it did by hand, and remove this key")
+		return ""
 	case bare && joined && f.key(name) != nil:
 		d.Fixf("put a space after the colon: %s: %s", name, value)
 		return name

@@ -95,9 +95,6 @@ func (m *Map) Merge(other *Map) *Map {
 // Has reports whether a key is set.
 func (m *Map) Has(key string) bool { return m != nil && slices.Contains(m.keys, key) }
 
-// Keys returns the keys in order.
-func (m *Map) Keys() []string { return m.keys }
-
 // Len returns the number of keys.
 func (m *Map) Len() int {
 	if m == nil {

@@ -16,17 +16,29 @@ var plainAggregates = map[string]string{
 // aggregate returns the expression for one of Hop's aggregates, and its field.
 func (t *transform) aggregate(n *tree.Node, inWindow bool) (string, field) {
 	name, function, setting := n.Text("aggregate"), n.Word("type"), n.Text("valuefield")
+	counts := ""
+	if flag := t.Text("field_ignore"); t.Flag("ignore_aggregate") && flag != "" {
+		counts = test{expression: t.field(flag).as(formula.Type{Kind: formula.Bool})}.negated().expression
+	}
 	if function == "count_any" {
-		n.Ignore("subject")
+		if n.Ignore("subject"); counts != "" {
+			return formula.Call("count_if", counts), field{name: name, Type: intType}
+		}
 		return "count()", field{name: name, Type: intType}
 	}
 	subject := t.field(n.Text("subject"))
+	if subject.when = counts; counts != "" && strings.HasSuffix(function, "incl_null") {
+		t.Differsf("%s is null if its row is one that the aggregates ignore", name)
+	}
 	if ours, isPlain := plainAggregates[function]; isPlain {
 		x := subject.value()
-		if subject.name = name; strings.HasSuffix(function, "incl_null") {
-			x = t.field(n.Text("subject")).ref()
+		if strings.HasSuffix(function, "incl_null") {
+			x = subject.ref()
 		}
-		return t.zeroForNull(formula.Call(ours, x), subject.Kind), subject
+		if function == "min" || function == "max" {
+			t.checkOrderable(subject)
+		}
+		return t.zeroForNull(formula.Call(ours, x), subject.Kind), field{name: name, Type: subject.Type, blank: subject.blank, guess: subject.guess}
 	}
 	switch function {
 	case "count_all":
@@ -40,7 +52,7 @@ func (t *transform) aggregate(n *tree.Node, inWindow bool) (string, field) {
 	case "concat_comma", "concat_string", "concat_string_crlf", "concat_distinct":
 		return t.concatenation(function, subject, setting), computed(name, textType)
 	}
-	expression, typ := t.numericAggregate(function, subject.usedAs(floatType), t.Setting(setting), inWindow)
+	expression, typ := t.numericAggregate(function, subject.usedAs(decimalType), t.Setting(setting), inWindow)
 	return t.zeroForNull(expression, typ.Kind), field{name: name, Type: typ}
 }
 

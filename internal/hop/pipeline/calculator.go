@@ -96,7 +96,7 @@ func (c calculation) calculate(function string) operand {
 }
 
 var textFunctions = map[string]func(x string) string{
-	"UPPER_CASE": calls("upper"), "LOWER_CASE": calls("lower"), "INIT_CAP": calls("title"),
+	"UPPER_CASE": calls("upper"), "LOWER_CASE": calls("lower"), "INIT_CAP": calls("title"), "INITCAP": calls("title"),
 	"GET_ONLY_DIGITS": calls("only_digits"), "REMOVE_DIGITS": calls("remove_digits"),
 	"REMOVE_CR": removes("\r"), "REMOVE_LF": removes("\n"), "REMOVE_CRLF": removes("\r", "\n"), "REMOVE_TAB": removes("\t"),
 	"MASK_XML": calls("escape_xml"), "UNESCAPE_XML": unescapeXML, "USE_CDATA": inCDATA, "ESCAPE_SQL": escapeSQL,

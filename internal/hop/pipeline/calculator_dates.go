@@ -1,6 +1,10 @@
 package pipeline
 
-import "github.com/sluice-etl/sluice/internal/hop/formula"
+import (
+	"fmt"
+
+	"github.com/sluice-etl/sluice/internal/hop/formula"
+)
 
 var (
 	dateParts = map[string]string{
@@ -57,7 +61,10 @@ func (c calculation) calendar(function string) (operand, bool) {
 		return operand{expression: c.instant("a").as(dateType), Type: dateType}, true
 	case "FIRST_DAY_OF_MONTH", "LAST_DAY_OF_MONTH":
 		a := c.instant("a")
-		day := formula.Call(map[bool]string{true: "start_of_month", false: "end_of_month"}[function[0] == 'F'], a.expression)
+		day := formula.Call("start_of_month", a.expression)
+		if function == "LAST_DAY_OF_MONTH" {
+			day = formula.Call("end_of_month", a.expression)
+		}
 		if a.Kind == formula.Timestamp { // the time of day stays
 			day = formula.Call("add_days", a.expression, formula.Call("days_between", a.expression, day))
 		}
@@ -68,6 +75,12 @@ func (c calculation) calendar(function string) (operand, bool) {
 			return intResult(formula.Call("days_between", b.expression, a.expression)), true
 		}
 		return intResult(formula.Call("div", formula.Call("hours_between", b.expression, a.expression), "24")), true
+	case "DATE_WORKING_DIFF":
+		a, b := c.instant("a").as(dateType), c.instant("b").as(dateType)
+		span := func(from, to string) string {
+			return formula.Infix("-", weekdaysBefore(formula.Call("add_days", to, "1")), weekdaysBefore(from))
+		}
+		return intResult(formula.If(formula.Infix("<", a, b), formula.Infix("-", "0", span(a, b)), span(b, a))), true
 	case "DATE_DIFF_MSEC":
 		return intResult(formula.Infix("-", c.instant("a").as(intType), c.instant("b").as(intType))), true
 	case "ADD_TIME_TO_DATE":
@@ -78,3 +91,8 @@ func (c calculation) calendar(function string) (operand, bool) {
 }
 
 func sundayFirst(date string) string { return formula.Call("weekday", date) + " % 7 + 1" }
+
+// weekdaysBefore counts the days from Monday to Friday since the calendar began, which was on a Monday.
+func weekdaysBefore(date string) string {
+	return fmt.Sprintf(`5 * div(days_between("0001-01-01", %s), 7) + least(weekday(%[1]s) - 1, 5)`, date)
+}

@@ -19,7 +19,6 @@ func memoryGroupBy(t *transform) {
 func groupBy(t *transform) {
 	t.read()
 	t.Ignore("directory", "prefix", "field_ignore", "linenr_fieldname")
-	t.RefuseIf("ignore_aggregate", "leaving rows out of the aggregates")
 	keys := t.fields("group/field/name")
 	compared := ascending(namesOf(keys))
 	for i, key := range compared {

@@ -34,7 +34,7 @@ func ifNull(t *transform) {
 			kind := t.typeNamed(n.Text("name"), "").Kind
 			for _, name := range t.rows.names() {
 				if f := t.field(name); f.Kind == kind || f.Kind == formula.Date && n.Word("name") == "date" {
-					replace(f, n.Text("value"), n.Text("mask"), n.Flag("set_empty_string"))
+					replace(f, n.Text("value"), n.Text("mask"), n.Flag("set_type_empty_string"))
 				}
 			}
 		}

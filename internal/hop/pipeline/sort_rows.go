@@ -47,6 +47,7 @@ func sortRows(t *transform) {
 	var keys []sortKey
 	for _, n := range t.All("fields/field") {
 		f := t.field(n.Text("name"))
+		t.checkOrderable(f)
 		ignoreCase := !n.FlagOr(true, "case_sensitive") && f.Kind == formula.String
 		if n.Flag("collator_enabled") {
 			t.Differsf("%s is sorted by its bytes, ignoring case, and not by the rules of a language", f.name)

@@ -9,9 +9,10 @@ import (
 )
 
 var (
-	textType  = formula.Type{Kind: formula.String}
-	intType   = formula.Type{Kind: formula.Int}
-	floatType = formula.Type{Kind: formula.Float}
+	textType    = formula.Type{Kind: formula.String}
+	intType     = formula.Type{Kind: formula.Int}
+	floatType   = formula.Type{Kind: formula.Float}
+	decimalType = formula.Type{Kind: formula.Decimal}
 )
 
 // field is what is known about a field. Hop's transforms depend on its type and mask, so the conversion follows both.
@@ -26,6 +27,8 @@ type field struct {
 	cells []string
 	// constant is its value, if all rows have the same.
 	constant string
+	// when, if set, is the condition without which it counts as null.
+	when string
 	// guess is set for a column whose type only the database knows. It has no kind until a later step implies one.
 	guess *formula.Type
 }
@@ -52,7 +55,12 @@ func (f field) usedAs(t formula.Type) field {
 	return f.current()
 }
 
-func (f field) ref() string { return formula.Name(f.name) }
+func (f field) ref() string {
+	if f.when != "" {
+		return formula.If(f.when, formula.Name(f.name), formula.Null)
+	}
+	return formula.Name(f.name)
+}
 
 // value is ref, with an empty text as null.
 func (f field) value() string {

@@ -14,7 +14,7 @@ func tableInput(t *transform) {
 	if t.Text("lookup") != "" {
 		t.Refusef("a query that takes its ? from rows is not supported; use parameters, or read the table and join")
 	}
-	t.Ignore("execute_each_row")
+	t.Ignore("execute_each_row", "lazy_conversion_active", "cached_row_meta_active", "row-meta")
 	sql := t.Query(t.Text("sql"), t.Text("sql_from_file"), t.Flag("variables_active"))
 
 	// Hop asks the database for the columns at run time, so the file has neither their names nor their types.
@@ -28,9 +28,19 @@ func tableInput(t *transform) {
 		fields.Set(name, emit.Late(func() any { return f.current().Name() }))
 		return f
 	}
-	names, known := selectedColumns(sql)
-	for _, name := range names {
-		t.rows.add(declare(name))
+	items := selectList(sql)
+	known := len(items) > 0
+	for _, item := range items {
+		name := columnName(item)
+		if name == "" {
+			known = false
+			continue
+		}
+		f := declare(name)
+		if strings.EqualFold(item[0], "count") && len(item) > 2 && len(item) <= 4 {
+			f.usedAs(intType)
+		}
+		t.rows.add(f)
 	}
 	if known {
 		t.Differsf("the types of its fields are inferred from how later steps use them, and are otherwise string; check them against the table")
@@ -53,11 +63,10 @@ var (
 	sqlName  = regexp.MustCompile("^([\\pL_\"`])")
 )
 
-// selectedColumns returns the names in the select list of a query, and whether each column has one.
-func selectedColumns(sql string) (names []string, known bool) {
+// selectList returns the tokens of each column of a query. Of what is in brackets, only the closing one is kept.
+func selectList(sql string) (items [][]string) {
 	var item []string
 	depth, selecting := 0, false
-	known = true
 	for _, token := range append(sqlToken.FindAllString(sql, -1), "from") {
 		word := strings.ToLower(token)
 		switch {
@@ -71,19 +80,14 @@ func selectedColumns(sql string) (names []string, known bool) {
 			selecting, item = word == "select", nil
 		case word == "distinct" && item == nil:
 		case token == "," || token == ";" || word == "from" || word == "union" || word == "where" || word == "order":
-			if name := columnName(item); name != "" {
-				names = append(names, name)
-			} else {
-				known = false
-			}
-			if item = nil; token != "," {
-				return names, known
+			if items, item = append(items, item), nil; token != "," {
+				return items
 			}
 		default:
 			item = append(item, token)
 		}
 	}
-	return nil, false
+	return nil
 }
 
 // columnName returns the name that the tokens of one item end in, unless that is part of an expression.
@@ -96,4 +100,11 @@ func columnName(item []string) string {
 		return ""
 	}
 	return strings.Trim(last, "\"`")
+}
+
+// checkOrderable warns of comparing a column that is read as text for want of knowing better.
+func (t *transform) checkOrderable(f field) {
+	if f.guess != nil {
+		t.Differsf("%s is compared as text unless its read_table gives it another type; if it is a number or a date, declare that", f.name)
+	}
 }

@@ -54,6 +54,9 @@ func textFileInput(t *transform) {
 	if t.Flag("date_format_lenient") && slices.ContainsFunc(t.All("fields/field/type"), func(n *tree.Node) bool { return n.Value() == "Date" }) {
 		t.Differsf("a date such as 31 February is an error, where Hop rolled it over")
 	}
+	if t.onError != nil {
+		t.Differsf("rows that do not convert now take the error hop, which in Hop carried only unreadable files")
+	}
 	r.read(false)
 
 	if ignoresErrors && skipsLines && t.onError == nil {

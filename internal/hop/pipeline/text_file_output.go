@@ -19,7 +19,7 @@ func textFileOutput(t *transform) {
 	if t.Text("endedLine") != "" {
 		t.Refusef("a closing line is not supported")
 	}
-	t.Ignore("create_parent_folder", "file/add_to_result_filenames", "file/do_not_open_new_file_init", "enclosure_fix_disabled")
+	t.Ignore("create_parent_folder", "file/create_parent_folder", "file/add_to_result_filenames", "file/do_not_open_new_file_init", "enclosure_fix_disabled")
 	before := t.rows.clone()
 	values := emit.Block()
 	options := emit.Block("path", t.outputPath(values)).Merge(t.outputSyntax())
@@ -144,7 +144,7 @@ func (t *transform) outputCells(values *emit.Map) (names []string, options *emit
 		switch mask := f.WritingMask(); {
 		case raw:
 		case f.Kind == formula.String && f.Length > 0:
-			t.Differsf("as in Hop, texts are padded or cut to the length of their field; to write them whole, remove that from the cells")
+			t.Differsf("texts are padded or cut to their field's length, as in Hop, but a padded one is now quoted; to write them as they are, remove that from the cells")
 			width := strconv.Itoa(f.Length)
 			cell = formula.Call("pad_right", formula.Call("left", formula.Trim(cell, trim), width), width)
 		case f.Kind == formula.String:

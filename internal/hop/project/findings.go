@@ -77,7 +77,7 @@ func (e *Element) find(gravity Gravity, list *[]string, prefix, text string) {
 
 // Differsf says that the element does not behave as in Hop, and why.
 func (e *Element) Differsf(format string, args ...any) {
-	e.find(Differs, &e.remarks, "Unlike Hop: ", fmt.Sprintf(format, args...))
+	e.find(Differs, &e.remarks, "Note: ", fmt.Sprintf(format, args...))
 }
 
 // Bugf says what the element got wrong in Hop, and what was done about it.

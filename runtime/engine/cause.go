@@ -66,6 +66,9 @@ func (r *Run) cause(kind report.CauseKind, step int, origin Origin, message stri
 
 // causeOf sorts an error: an InputError is bad input, and any other is of the given kind.
 func (r *Run) causeOf(step int, err error, kind report.CauseKind) *report.Cause {
+	if done := r.Context.Err(); done != nil && errors.Is(err, done) {
+		return r.interruption()
+	}
 	if input, ok := errors.AsType[*InputError](err); ok {
 		return r.cause(report.BadInput, step, input.Origin, input.Message)
 	}

@@ -119,8 +119,10 @@ func (r *Run) end(e *ending) {
 	case e == nil:
 	case r.ending == nil || r.ending.inputOnly && !e.inputOnly || r.ending.status == report.Stopped && e.status == report.Failed:
 		r.ending = e
-	case e.status == report.Failed && *e.cause != *r.ending.cause:
-		r.ending.torn = r.ending.torn || e.torn
+	case e.status == report.Failed:
+		if r.ending.torn = r.ending.torn || e.torn; *e.cause == *r.ending.cause {
+			return
+		}
 		message := strings.TrimPrefix(e.cause.Step+": "+e.cause.Message, ": ")
 		r.Logf(logs.Error, noStep, "%s", message)
 		r.mu.Lock()

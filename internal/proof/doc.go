@@ -4,6 +4,6 @@
 // TestModel draws pipelines at random. Each step is drawn together with its meaning, as a plain function from all its
 // input rows to all its output rows, which shares no code with the compiler or the runtime.
 //
-//	go test ./internal/proof -run TestModel -seeds 300      # more pipelines
+//	go test ./internal/proof -run TestModel -timeout 0 -seeds 300      # more pipelines
 //	go test ./internal/proof -run TestModel -first 71 -seeds 1 -keep /tmp/71   # one, with its files kept
 package proof

@@ -89,7 +89,7 @@ func (p *pipeline) mergeStep(inputs []*stream) *step {
 	}
 	s.startSource(inputs...)
 	if len(source) == 1 {
-		s.out.levels = append(shared[inputs[0].levels[0]], s.name)
+		s.out.levels = slices.Concat(shared[inputs[0].levels[0]], s.out.levels)
 	}
 	if !slices.ContainsFunc(inputs, func(in *stream) bool { return in.pass != inputs[0].pass }) {
 		s.out.pass = inputs[0].pass

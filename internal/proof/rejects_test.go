@@ -164,6 +164,9 @@ func (p *pipeline) abort(in *stream) *stream {
 	when := p.scope(in.fields).safe(boolKind, 1)
 	s := p.add("abort", object{"when": when.text, "mode": mode, "message": "at ${row." + in.fields[0].name + "}"}, in)
 	threshold := s.drawLimit("threshold")
+	for range 4 { // as most steps have two limits on their rejects
+		s.drawLimit("threshold")
+	}
 	s.options["threshold"] = placeholder(threshold)
 	s.spread(in)
 	return s.maps(in, func(w *world, rows []row) []row {

@@ -13,7 +13,7 @@ import (
 
 var headings = map[project.Gravity]string{
 	project.Differs:     "Behaves differently",
-	project.Bug:         "Bugs found",
+	project.Mistake:     "Bugs found",
 	project.Unsupported: "Unsupported (sluice check refuses these until they are dealt with)",
 }
 
@@ -31,7 +31,7 @@ func (r *Result) WriteReport(out io.Writer) error {
 	for _, f := range r.Files {
 		fmt.Fprintf(table, "  %s\t%s\t%s\n", f.Kind, f.Source, f.Path)
 	}
-	for _, gravity := range []project.Gravity{project.Differs, project.Bug, project.Unsupported} {
+	for _, gravity := range []project.Gravity{project.Differs, project.Mistake, project.Unsupported} {
 		for i, f := range r.findings(gravity) {
 			if i == 0 {
 				fmt.Fprintf(table, "\n%s\n", headings[gravity])
@@ -41,7 +41,7 @@ func (r *Result) WriteReport(out io.Writer) error {
 	}
 	fmt.Fprintln(table, "\nEverywhere, times are in UTC unless timezone is set, and a value or a line that does not fit its fields is an error.")
 	fmt.Fprintf(table, "Files written: %d. Differences: %d. Bugs found: %d. Unsupported: %d. Errors: %d.\n", len(r.Files),
-		len(r.findings(project.Differs)), len(r.findings(project.Bug)), len(r.findings(project.Unsupported)), len(r.findings(project.Failed)))
+		len(r.findings(project.Differs)), len(r.findings(project.Mistake)), len(r.findings(project.Unsupported)), len(r.findings(project.Failed)))
 	return table.Flush()
 }
 

@@ -62,7 +62,7 @@ func (im *importer) convertTest(test *unitTest) {
 func (w *testWriter) transform(n *tree.Node, name string) (pipeline.Transform, bool) {
 	t, known := w.tested.pipeline.Transforms[name]
 	if !known {
-		w.project.Findings.Addf(project.Bug, n.Place(), w.name, "no transform %q runs, so Hop skipped this part of the test in silence; it is left out", name)
+		w.project.Findings.Addf(project.Mistake, n.Place(), w.name, "no transform %q runs, so Hop skipped this part of the test in silence; it is left out", name)
 	}
 	return t, known
 }

@@ -142,8 +142,9 @@ func (a *Set) lastRow(x *plan.Expr) *plan.Expr {
 }
 
 func (a *Set) list(x *plan.Expr, call *expr.Call) *plan.Expr {
-	separator, ok := ", ", true
+	separator := ", "
 	if call.Len() > 1 {
+		var ok bool
 		if separator, ok = call.TextArg(1); !ok {
 			return nil
 		}

@@ -113,8 +113,8 @@ func (c *converter) inOrder() ([]*transform, error) {
 			visit(t)
 		}
 	}
-	for i := 0; i < len(waiting); i++ {
-		visit(waiting[i])
+	for ; len(waiting) > 0; waiting = waiting[1:] {
+		visit(waiting[0])
 	}
 	for _, t := range c.transforms {
 		if !done[t] {

@@ -59,8 +59,9 @@ func tableInput(t *transform) {
 }
 
 var (
-	sqlToken = regexp.MustCompile("(?s)--[^\n]*|/\\*.*?\\*/|'[^']*'|\"[^\"]*\"|`[^`]*`|\\$\\{[^}]*\\}|[\\pL\\pN_]+|::|\\S")
-	sqlName  = regexp.MustCompile("^([\\pL_\"`])")
+	sqlToken    = regexp.MustCompile("(?s)--[^\n]*|/\\*.*?\\*/|'[^']*'|\"[^\"]*\"|`[^`]*`|\\$\\{[^}]*\\}|[\\pL\\pN_]+|::|\\S")
+	sqlOperator = regexp.MustCompile(`^[-+*/|%:=<>]`)
+	sqlName     = regexp.MustCompile("^([\\pL_\"`])")
 )
 
 // selectList returns the tokens of each column of a query. Of what is in brackets, only the closing one is kept.
@@ -96,7 +97,7 @@ func columnName(item []string) string {
 		return ""
 	}
 	last := item[len(item)-1]
-	if len(item) > 1 && strings.Contains("+ - * / | % :: = < >", item[len(item)-2]) || !sqlName.MatchString(last) || strings.EqualFold(last, "end") {
+	if len(item) > 1 && sqlOperator.MatchString(item[len(item)-2]) || !sqlName.MatchString(last) || strings.EqualFold(last, "end") {
 		return ""
 	}
 	return strings.Trim(last, "\"`")

@@ -158,9 +158,9 @@ func (t *transform) glob(pattern string) string {
 			return "[0-9]"
 		case strings.HasPrefix(part, `\d{`):
 			return strings.Repeat("[0-9]", int(part[3]-'0'))
-		case strings.Contains(`\.\-\_\ `, part) && len(part) == 2:
+		case part[0] == '\\' && strings.ContainsAny(part[1:], ".-_ "):
 			return part[1:]
-		case part[0] == '\\' || strings.Contains("*+?(){}|[", part):
+		case part[0] == '\\' || len(part) == 1 && strings.ContainsAny(part, "*+?(){}|["):
 			t.Refusef("the pattern %s is more than a glob can say; list the files in path", pattern)
 		}
 		return part

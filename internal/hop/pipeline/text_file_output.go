@@ -78,14 +78,14 @@ func (t *transform) outputPath(values *emit.Map) string {
 		path = "${row." + t.field(name).name + "}"
 	}
 	clock := ""
-	if mask, date, time := t.Text("file/date_time_format"), t.Flag("file/add_date"), t.Flag("file/add_time"); t.Flag("file/SpecifyFormat") {
-		clock = t.Setting(mask)
-	} else if date && time {
-		clock = "_yyyyMMdd_HHmmss"
-	} else if date {
+	if t.Flag("file/add_date") {
 		clock = "_yyyyMMdd"
-	} else if time {
-		clock = "_HHmmss"
+	}
+	if t.Flag("file/add_time") {
+		clock += "_HHmmss"
+	}
+	if mask := t.Text("file/date_time_format"); t.Flag("file/SpecifyFormat") {
+		clock = t.Setting(mask)
 	}
 	if clock != "" {
 		path += part("file_time", formula.Call("format", "now()", formula.Text(clock)))

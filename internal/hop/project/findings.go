@@ -17,8 +17,8 @@ type Gravity int
 const (
 	// Differs is a behaviour that is not Hop's.
 	Differs Gravity = iota
-	// Bug is a mistake in the Hop definition, which the conversion mends.
-	Bug
+	// Mistake is a bug in the Hop definition.
+	Mistake
 	// Unsupported leaves a definition that does not compile.
 	Unsupported
 	// Failed is a file that is missing or malformed.
@@ -82,7 +82,7 @@ func (e *Element) Differsf(format string, args ...any) {
 
 // Bugf says what the element got wrong in Hop, and what was done about it.
 func (e *Element) Bugf(format string, args ...any) {
-	e.find(Bug, &e.remarks, "Bug found: ", fmt.Sprintf(format, args...))
+	e.find(Mistake, &e.remarks, "Bug found: ", fmt.Sprintf(format, args...))
 }
 
 // Refusef says what cannot be converted. The element will not compile until someone has dealt with it.

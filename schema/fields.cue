@@ -66,6 +66,9 @@ package schema
 	path!: string
 	// The fields to write, in order. Left out, all are written.
 	fields?: #Names
+}
+
+#LocalTimes: {
 	// The time zone in which timestamps are written, if it is not the pipeline's.
 	timezone?: string
 }

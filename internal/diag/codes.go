@@ -29,6 +29,7 @@ const (
 	Secret            Code = "secret"
 	Conflict          Code = "conflict"
 	SameOutput        Code = "same-output"
+	OtherFormat       Code = "other-format"
 )
 
 // Typing fields and expressions.
@@ -40,6 +41,7 @@ const (
 	TypeMismatch    Code = "type-mismatch"
 	BadPattern      Code = "bad-pattern"
 	FieldMismatch   Code = "field-mismatch"
+	QuotedField     Code = "quoted-field"
 )
 
 // Proving the routing, and judging the limits on rejects.
@@ -89,6 +91,7 @@ func Codes() []Explanation {
 		{Secret, "A secret would end up in a binary or in the rows."},
 		{Conflict, "Two settings cannot hold together."},
 		{SameOutput, "Two steps write the same path."},
+		{OtherFormat, "Warning: a file is named like another format than the step reads or writes."},
 		{UnknownField, "A field is not among those that reach the step."},
 		{UnknownFunction, "A function does not exist, or does not belong in this step."},
 		{BadExpression, "An expression is not well formed."},
@@ -96,6 +99,7 @@ func Codes() []Explanation {
 		{TypeMismatch, "A value has a type that its place does not take."},
 		{BadPattern, "A regular expression, date mask or number mask is not well formed."},
 		{FieldMismatch, "The inputs of a step do not have the same fields."},
+		{QuotedField, "Warning: a text in double quotes is spelled like a field, which SQL would take it for."},
 		{UnknownSchema, "A partition names a schema that is not declared."},
 		{Scattered, "Rows that belong together would reach different copies."},
 		{Unsorted, "Rows are not known to be in the order that a step needs."},

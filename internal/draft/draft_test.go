@@ -50,6 +50,8 @@ func TestTypes(t *testing.T) {
 	many := strings.Repeat("12|", 199)
 	for values, want := range map[string]string{
 		"1|-20||300":            "int",
+		"1.500|12|2.250":        `decimal(18,3)  # CHECK: if the points group thousands, as in 1.500 beside 12, add decimal: ","`,
+		"25/12/2024|12/25/2024": "date  # CHECK: some dates have the day first, and others the month",
 		"0|1":                   "int",
 		"01000|75001":           "string  # has leading zeros",
 		"0.5|12.25|3":           "decimal(18,2)",

@@ -132,10 +132,26 @@ func (v *values) asNumber(n value.Notation) *reading {
 	}
 	if best.Type = seen.holder(); best.Type.Kind == spec.String {
 		best.remark, best.Format, best.misfits = note("has too many digits for a number"), "", nil
+	} else if n == (value.Notation{}) && v.origin == anyText && v.mayBeGrouped(best) {
+		best.remark = doubt(`if the points group thousands, as in 1.500 beside 12, add decimal: ","`)
 	} else if seen.whole == serialDigits && v.namedAsDate() {
 		best.remark = doubt("may be a spreadsheet's serial dates; if so, export them as dates")
 	}
 	return best
+}
+
+var thousands = regexp.MustCompile(`^-?[1-9]\d{0,2}(\.\d{3})?$`)
+
+// mayBeGrouped reports whether the numbers are all whole if a point groups thousands, and only some have one.
+func (v *values) mayBeGrouped(r *reading) bool {
+	var with, without bool
+	for text := range v.fitting(r) {
+		if text != "0" && !thousands.MatchString(text) {
+			return false
+		}
+		with, without = with || strings.Contains(text, "."), without || !strings.Contains(text, ".")
+	}
+	return with && without
 }
 
 // serialDigits is the length of a day's number in a spreadsheet, from 1927 to 2173.

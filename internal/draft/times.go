@@ -2,6 +2,7 @@ package draft
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -108,5 +109,23 @@ func (v *values) asTime(monthFirst, orderKnown bool) *reading {
 	if v.tolerates(best) {
 		return best
 	}
-	return better(best, v.tryTime(v.timeKind(), ""))
+	free := v.tryTime(v.timeKind(), "")
+	if free != nil && v.mixesOrders() {
+		free.remark = doubt("some dates have the day first, and others the month")
+	}
+	return better(best, free)
+}
+
+var dayMonthYear = regexp.MustCompile(`^(\d\d?)[-/.](\d\d?)[-/.]\d{4}`)
+
+func (v *values) mixesOrders() bool {
+	var dayFirst, monthFirst bool
+	for _, text := range v.texts {
+		if parts := dayMonthYear.FindStringSubmatch(text); parts != nil {
+			first, _ := strconv.Atoi(parts[1])
+			second, _ := strconv.Atoi(parts[2])
+			dayFirst, monthFirst = dayFirst || first > 12, monthFirst || second > 12
+		}
+	}
+	return dayFirst && monthFirst
 }

@@ -121,12 +121,17 @@ func stageTable(account *report.Run) string {
 	t := table{figures: []int{0, 1, 2}}
 	t.add("phase", "time", "share", "stage")
 	slowest := account.SlowestStage()
-	for i, stage := range account.Stages {
+	shown := account.MainStages()
+	for _, i := range shown {
+		stage := account.Stages[i]
 		name := stage.Name
 		if i == slowest {
 			name += "  <- bottleneck"
 		}
 		t.add(strconv.Itoa(stage.Phase), report.Seconds(stage.Seconds), fmt.Sprintf("%.0f%%", 100*account.ShareOf(stage)), name)
+	}
+	if left := len(account.Stages) - len(shown); left > 0 {
+		t.add("", "", "", fmt.Sprintf("and %d shorter ones", left))
 	}
 	return t.String()
 }

@@ -117,6 +117,7 @@ func (c *candidate) beats(other *candidate) bool {
 func (p *probe) findHeader(fields []spec.Field, dialects []scan.Dialect) (l layout, err error) {
 	var best candidate
 	var firstLine int64
+	var foreign string
 	for tried := 0; tried < inputs.HeaderLines; l.skipped++ {
 		line, next := p.lineAt(0)
 		if next == 0 {
@@ -124,7 +125,7 @@ func (p *probe) findHeader(fields []spec.Field, dialects []scan.Dialect) (l layo
 		}
 		if !isFiller(line, dialects[0]) {
 			if tried++; tried == 1 {
-				firstLine = p.line
+				firstLine, foreign = p.line, foreignFormat(string(line[:min(len(line), 4)]))
 			}
 			for _, d := range dialects {
 				if r, ok := p.recordAt(0, d, maxProbed); ok {
@@ -145,6 +146,8 @@ func (p *probe) findHeader(fields []spec.Field, dialects []scan.Dialect) (l layo
 	switch {
 	case firstLine == 0:
 		return l, nil
+	case foreign != "" && (best.cells == nil || best.Problem() != ""):
+		return l, engine.InputErrorf(p.name, 0, "%s", foreign)
 	case best.cells == nil:
 		return l, engine.InputErrorf(p.name, firstLine, "there is no header: a quote is not closed properly, or the line is longer than 4 MiB")
 	case best.Problem() != "":
@@ -155,14 +158,23 @@ func (p *probe) findHeader(fields []spec.Field, dialects []scan.Dialect) (l layo
 	return l, nil
 }
 
+// foreignFormat says what a file is that starts with the mark of another format, whose bytes are no use in a message.
+func foreignFormat(start string) string {
+	switch {
+	case strings.HasPrefix(start, "\x1F\x8B"), start == "\x28\xB5\x2F\xFD":
+		return "the data is compressed, so its name must end in .gz or .zst"
+	case start == "PK\x03\x04":
+		return "this is a zip archive or a workbook, which read_xlsx reads"
+	case start == "PAR1":
+		return "this is a Parquet file, which read_parquet reads"
+	}
+	return ""
+}
+
 // advice guesses why a header was not found.
 func (c *candidate) advice() string {
 	text := strings.Join(c.cells, ",")
 	switch {
-	case strings.HasPrefix(text, "\x1F\x8B"), strings.HasPrefix(text, "\x28\xB5\x2F\xFD"):
-		return "; the data is compressed, so its name must end in .gz or .zst"
-	case strings.HasPrefix(text, "PK\x03\x04"):
-		return "; this is a zip archive or a workbook, which read_xlsx reads"
 	case strings.Contains(text, "\x00"):
 		return "; if the file is in UTF-16, set encoding: utf-16"
 	case !utf8.ValidString(text):

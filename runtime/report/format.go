@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -40,6 +41,19 @@ func (r *Run) SlowestStage() int {
 		}
 	}
 	return slowest
+}
+
+// mostStages is how many stages a table shows.
+const mostStages = 12
+
+// MainStages returns the indexes of the longest stages, in the order in which they ran.
+func (r *Run) MainStages() []int {
+	indexes := make([]int, len(r.Stages))
+	for i := range indexes {
+		indexes[i] = i
+	}
+	slices.SortStableFunc(indexes, func(a, b int) int { return cmp.Compare(r.Stages[b].Seconds, r.Stages[a].Seconds) })
+	return slices.Sorted(slices.Values(indexes[:min(len(indexes), mostStages)]))
 }
 
 // ShareOf returns a stage's part of the time of all stages, from 0 to 1.

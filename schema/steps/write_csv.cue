@@ -4,6 +4,7 @@ package schema
 	// Writes delimited text, compressed if the path ends in .gz or .zst, and passes the rows on.
 	write_csv?: {
 		#Output
+		#LocalTimes
 		#Marks
 
 		// One ASCII character, or tab.

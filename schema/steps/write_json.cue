@@ -4,6 +4,7 @@ package schema
 	// Writes one JSON object for each row, and passes the rows on.
 	write_json?: {
 		#Output
+		#LocalTimes
 
 		// One object a line, or one array.
 		layout: *"lines" | "array"

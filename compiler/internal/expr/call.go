@@ -62,7 +62,7 @@ func (b *Builder) library() map[string]Function {
 var foreignFunctions = map[string]string{
 	"len": "length", "substr": "substring", "ifnull": "coalesce", "nvl": "coalesce", "lpad": "pad_left", "rpad": "pad_right",
 	"mean": "avg", "average": "avg", "power": "pow", "ceiling": "ceil", "datediff": "days_between", "to_date": "date",
-	"to_string": "string", "str": "string", "instr": "position", "iif": "if", "string_agg": "list", "group_concat": "list",
+	"to_string": "string", "str": "string", "instr": "position", "iif": "if", "rank": "row_number", "dense_rank": "row_number", "string_agg": "list", "group_concat": "list",
 }
 
 // arity returns the fewest and the most arguments of a function; most is -1 for any number.
@@ -150,6 +150,9 @@ func (c *Call) Arg(i int, scope Scope) *plan.Expr {
 
 // TextArg returns an argument that must be a text constant.
 func (c *Call) TextArg(i int) (string, bool) {
+	if text, ok := c.args[i].(*ast.StringNode); ok {
+		return text.Value, true
+	}
 	x := c.compile(c.args[i])
 	if x != nil && (x.Kind != plan.Const || x.Type != String) {
 		c.diags.Errorf(c.pos(c.args[i]), diag.TypeMismatch, "argument %d of %s must be a text constant", i+1, c.Name).Fixf("put it in double quotes")

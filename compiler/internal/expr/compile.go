@@ -102,6 +102,7 @@ func (t *typer) compile(n ast.Node) *plan.Expr {
 	case *ast.BoolNode:
 		return Truth(n.Value)
 	case *ast.StringNode:
+		t.warnOfQuotedField(n)
 		return Text(n.Value)
 	case *ast.IntegerNode:
 		return Number(int64(n.Value))
@@ -176,7 +177,11 @@ func AsCondition(x *plan.Expr) (*plan.Expr, error) {
 		return Null(Bool), nil
 	}
 	if x.Type != Bool {
-		return nil, mistakef(`compare it, as in x > 0, x == "yes" or x != null`, "a condition must be true or false, but this is %s", Describe(x.Type))
+		fix := `compare it, as in x > 0, x == "yes" or x != null`
+		if x.Type == String {
+			fix += "; text is joined with +, and || means or"
+		}
+		return nil, mistakef(fix, "a condition must be true or false, but this is %s", Describe(x.Type))
 	}
 	return x, nil
 }

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -53,6 +54,9 @@ func parse(source string) (ast.Node, *syntaxError) {
 	if len(tokens) > maxTokens {
 		message := fmt.Sprintf("the expression has more than %d parts", maxTokens)
 		return nil, &syntaxError{Mistake: Mistake{message, "put a long list in a rows step, and use a lookup"}, tooLarge: true}
+	}
+	if slip := misreadNumber(source, tokens); slip != nil {
+		return nil, slip
 	}
 	tree, err := parser.ParseWithConfig(callableOperators(source, tokens), parserConfig)
 	if err != nil {
@@ -107,6 +111,7 @@ func explain(err error, source string, tokens []lexer.Token) *syntaxError {
 	default:
 		e.Mistake = Mistake{"this character does not belong in an expression", `write field("Cost Total $") for a field with such a name, and '"text"' for a text constant`}
 	}
+	e.Fix = cmp.Or(sqlAdvice(source), e.Fix)
 	return e
 }
 

@@ -31,6 +31,9 @@ func (c checker) reportUnknown(n *Node, i int, f *form, missing []string, s subj
 	case bare && joined && f.key(name) != nil:
 		d.Fixf("put a space after the colon: %s: %s", name, value)
 		return name
+	case slices.Contains([]string{"on_error", "copies", "partition", "expect"}, e.Key) && !near:
+		d.Fixf("it is a key of a step: indent it as far as the step's name")
+		return ""
 	case near:
 		d.Fixf("did you mean %q?", meant)
 	case bare && i > 0 && n.entries[i-1].Value.IsScalar() && !n.entries[i-1].Value.Quoted():

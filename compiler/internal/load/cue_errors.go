@@ -59,7 +59,7 @@ var evaluationTranslations = []translation{
 
 const (
 	importFix   = "check the path: an import comes from CUE's standard library, from this module (cue.mod/module.cue) or from cue.mod/pkg, and is never downloaded"
-	concreteFix = "give it a concrete value, or a default as in *1 | int"
+	concreteFix = "give it a concrete value, or a default as in *1 | int; the type of a field is text, as in \"int\""
 )
 
 // translate reports an error by the first translation whose words it holds.

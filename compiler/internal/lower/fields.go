@@ -54,6 +54,9 @@ func (r Row) clone() Row {
 	return Row{Fields: slices.Clone(r.Fields), Open: r.Open, doubtful: slices.Clip(r.doubtful)}
 }
 
+// HasField reports whether the row has a field.
+func (r *Row) HasField(name string) bool { return IndexOf(r.Fields, name) >= 0 }
+
 // Incomplete reports whether a mistake has hidden any field.
 func (r *Row) Incomplete() bool { return r.Open || len(r.doubtful) > 0 }
 

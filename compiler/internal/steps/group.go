@@ -43,11 +43,13 @@ type groupScope struct {
 	diags *diag.List
 }
 
+func (g *groupScope) HasField(name string) bool { return g.row.HasField(name) || g.in.HasField(name) }
+
 func (g *groupScope) Field(name string, pos diag.Pos) (*plan.Expr, *diag.Diagnostic) {
 	field, unknown := g.row.Find(name, pos, g.diags)
 	if unknown != nil && lower.IndexOf(g.in.Fields, name) >= 0 {
 		unknown.Code, unknown.Message = diag.BadExpression, "\""+name+"\" differs among the rows of a group"
-		unknown.Fixf("add it to by, or put it inside an aggregate, such as sum(%s) or first(%[1]s)", name)
+		unknown.Fixf("add it to by, or put it inside an aggregate, such as sum(%s) or first(%[1]s)", expr.Spell(name))
 	}
 	if field.Column == nil {
 		return nil, unknown

@@ -105,6 +105,7 @@ func checkOrder(out *lower.Stream, order *load.Node) {
 func input(s *lower.Step) (spec.Input, declared) {
 	in := spec.Input{AllowEmpty: s.Options.Get("allow_empty").Bool(), Marks: marks(s, s.Options)}
 	for _, path := range s.Options.Get("path").Items() {
+		checkExtension(s, path)
 		if in.Paths = append(in.Paths, s.Template(path)); path.Text() == "-" {
 			s.Claim("standard input", path)
 		}

@@ -65,6 +65,7 @@ func outputPath(s *lower.Step, in *lower.Stream, out *spec.Output, write *plan.W
 	if n.Text() == "" || strings.Contains(n.Text(), spec.Hole) {
 		s.Errorf(n, diag.BadValue, "this is not a path").Fixf("name a file, or write - for standard output")
 	}
+	checkExtension(s, n)
 	s.Claim(path.Clean(n.Text()), n)
 	for piece := range spec.Pieces(n.Text()) {
 		if !piece.IsName {
@@ -76,6 +77,22 @@ func outputPath(s *lower.Step, in *lower.Stream, out *spec.Output, write *plan.W
 			out.Path, out.Holes, write.Route = out.Path+spec.Hole, append(out.Holes, kind), append(write.Route, text)
 		} else if s.Param(piece.Text, pos) != nil {
 			out.Path += "${" + piece.Text + "}"
+		}
+	}
+}
+
+var formatsByExtension = map[string]string{
+	".csv": "csv", ".tsv": "csv", ".json": "json", ".jsonl": "json", ".ndjson": "json", ".parquet": "parquet", ".xlsx": "xlsx",
+}
+
+// checkExtension warns of a file whose name promises another format.
+func checkExtension(s *lower.Step, file *load.Node) {
+	name := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(file.Text()), ".gz"), ".zst")
+	verb, format, _ := strings.Cut(s.Kind, "_")
+	if named := formatsByExtension[path.Ext(name)]; named != "" && named != format {
+		d := s.Diags.Warnf(file.Pos(), diag.OtherFormat, "the name ends in %s, but the step is a %s", path.Ext(name), s.Kind)
+		if d.Fixf("use %s_%s, or rename the file", verb, named); verb == "write" && named == "xlsx" {
+			d.Fixf("workbooks cannot be written; Excel opens a .csv that has \"bom: true\"")
 		}
 	}
 }
@@ -120,9 +137,6 @@ func checkNesting(s *lower.Step, fields []spec.Field) {
 
 func writeParquet(s *lower.Step, in *lower.Stream) *lower.Stream {
 	out, write := output(s, in)
-	if zone := s.Options.Get("timezone"); zone != nil {
-		s.Errorf(zone, diag.Conflict, "Parquet stores timestamps as instants, which have no zone").Fixf("remove timezone; to keep a local time, write it as a string")
-	}
 	options := spec.WriteParquet{Output: out, Compression: s.Options.Get("compression").Text()}
 	write.Part = s.Part("", lower.Constructor("parquet", "NewWriter", options, plan.Nil))
 	in.Write(write)

@@ -78,6 +78,8 @@ type windowScope struct {
 	totals, behind, ahead *aggregate.Set
 }
 
+func (w *windowScope) HasField(name string) bool { return w.row.HasField(name) }
+
 func (w *windowScope) Field(name string, pos diag.Pos) (*plan.Expr, *diag.Diagnostic) {
 	field, unknown := w.row.Find(name, pos, w.diags)
 	if field.Column == nil {

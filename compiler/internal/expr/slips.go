@@ -1,0 +1,77 @@
+package expr
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/parser/lexer"
+
+	"github.com/sluice-etl/sluice/internal/diag"
+)
+
+// This file catches what people write out of habit, and would otherwise get a wrong result or a puzzling message for.
+
+var (
+	bareDate  = regexp.MustCompile(`^(\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4})\b`)
+	plainWord = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
+	fromSQL   = []struct {
+		pattern *regexp.Regexp
+		fix     string
+	}{
+		{regexp.MustCompile(`(?i)\bcase\s+(\w+\s+)?when\b`), "write condition ? a : b, or if(condition, a, b)"},
+		{regexp.MustCompile(`(?i)\sbetween\s`), "write x in low..high, or between(x, low, high)"},
+		{regexp.MustCompile(`(?i)\bcount\s*\(\s*distinct\b`), "write count_distinct(x)"},
+		{regexp.MustCompile(`(?i)\bcount\s*\(\s*\*`), "write count()"},
+		{regexp.MustCompile(`(?i)\bcast\s*\(`), "write int(x), string(x), date(x) or decimal(x, 12, 2)"},
+	}
+)
+
+// Spell returns the way to write a field in an expression.
+func Spell(field string) string {
+	if plainWord.MatchString(field) {
+		return field
+	}
+	return "field(" + strconv.Quote(field) + ")"
+}
+
+func sqlAdvice(source string) string {
+	for _, habit := range fromSQL {
+		if habit.pattern.MatchString(source) {
+			return habit.fix
+		}
+	}
+	return ""
+}
+
+// misreadNumber refuses a date or a code without quotes, which would be worked out as a number.
+func misreadNumber(source string, tokens []lexer.Token) *syntaxError {
+	runes := []rune(source)
+	for _, token := range tokens {
+		if !token.Is(lexer.Number) {
+			continue
+		}
+		ahead := string(runes[token.From:min(token.From+len("2024-01-05 "), len(runes))])
+		const fix = `put it in double quotes, "%s"; where it is a whole YAML value, write '"%[1]s"'`
+		if date := bareDate.FindString(ahead); date != "" {
+			return &syntaxError{offset: token.From, Mistake: Mistake{"without quotes, " + date + " is arithmetic", fmt.Sprintf(fix, date)}}
+		}
+		if text := token.Value; len(text) > 1 && text[0] == '0' && strings.Trim(text, "0123456789") == "" {
+			return &syntaxError{offset: token.From, Mistake: Mistake{"as a number, " + text + " loses its leading zero", "remove the zero, or " + fmt.Sprintf(fix, text)}}
+		}
+	}
+	return nil
+}
+
+// warnOfQuotedField speaks up where double quotes or backquotes name a field, as they would in SQL.
+func (t *typer) warnOfQuotedField(n *ast.StringNode) {
+	fields, ok := t.scope.(interface{ HasField(name string) bool })
+	at := n.Location()
+	alone := len(strings.TrimSpace(string(t.runes))) == len(string(t.runes[at.From:at.To]))
+	if ok && fields.HasField(n.Value) && t.runes[at.From] != '\'' && (!alone || !plainWord.MatchString(n.Value)) {
+		t.diags.Warnf(t.pos(n), diag.QuotedField, "this is the text %q, and not the field of that name", n.Value).
+			Fixf("for the field write %s; if the text is meant, put it in single quotes", Spell(n.Value))
+	}
+}

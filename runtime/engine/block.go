@@ -57,7 +57,7 @@ func (b *Block) Run() *Run { return b.phase.run }
 // ReadFrom gives the block its source. Next sets Number, Rows and Bytes, or returns false at the end of the input.
 func (b *Block) ReadFrom(next func() bool) { b.next = next }
 
-// LocateWith, called by a source whose rows have a place in a file, says how to find that place.
+// LocateWith is for a source whose rows have a place in a file. It says how to find that place.
 func (b *Block) LocateWith(locate func(row int) Origin) { b.locate = locate }
 
 // OnReset registers a function that empties a worker's buffers. It is called before every pass of the loops,
@@ -75,7 +75,7 @@ func (b *Block) OnCommit(step int, do func() error) {
 // a source nor a target, and has memory to free.
 func (b *Block) OnEnd(end func()) { b.ends = append(b.ends, end) }
 
-// Later, called during a commit, puts off long work until the block has left every turnstile.
+// Later puts off a commit's long work until the block has left every turnstile.
 func (b *Block) Later(work func() error) {
 	b.later = append(b.later, commit{b.committing.step, b.committing.stage, work})
 }
@@ -84,7 +84,7 @@ func (b *Block) Later(work func() error) {
 // changes shared state between loops must then repeat its earlier answers and enter no turnstile.
 func (b *Block) Replaying() bool { return b.replaying }
 
-// FailAfter, called by a source, says that the input is unreadable after this block's rows. The run fails there,
+// FailAfter lets a source say that the input is unreadable after this block's rows. The run fails there,
 // unless it has ended earlier.
 func (b *Block) FailAfter(err error) { b.sourceErr = err }
 

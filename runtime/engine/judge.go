@@ -64,8 +64,11 @@ func (b *Block) rejectsUpTo(last *event) (n int) {
 // examine returns the first reason to end the run among the rows that were last processed, and changes no total.
 // Within one source row, a failure outranks a stop.
 func (p *phaseRun) examine(b *Block) *verdict {
-	if len(p.Loops) > 1 {
-		slices.SortStableFunc(b.events, func(x, y event) int { return cmp.Compare(x.row, y.row) })
+	for i := 1; i < len(b.events); i++ {
+		if b.events[i].row < b.events[i-1].row { // they come from several loops
+			slices.SortStableFunc(b.events, func(x, y event) int { return cmp.Compare(x.row, y.row) })
+			break
+		}
 	}
 	for _, g := range p.run.budgets {
 		g.pending, g.pastMinRows = 0, g.seen >= g.minRows
@@ -130,7 +133,7 @@ func (r *Run) countReject(e *event, codes []string) {
 	if info.budget != nil {
 		info.budget.rejected++
 		if r.logRejects {
-			r.Logf(logs.RowLevel, e.step, "rejected: %s", e.Origin.prefix(e.message))
+			r.Logf(logs.RowLevel, e.step, "rejected: %s", e.prefix(e.message))
 		}
 	}
 	for _, code := range codes {

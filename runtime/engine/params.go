@@ -43,7 +43,7 @@ func (r *Run) optionalInt(step int, setting, template string) int64 {
 	return r.Int(step, setting, template, 0)
 }
 
-// Refuse, called while the run is being built, ends it before anything is touched: a parameter is unusable.
+// Refuse ends a run that is being built, before anything is touched: a parameter is unusable.
 func (r *Run) Refuse(step int, err error) {
 	if r.ending == nil {
 		r.ending = tornBy(r.cause(report.BadUsage, step, Origin{}, err.Error()))

@@ -27,7 +27,7 @@ func (r *Run) Progress() Progress {
 	return r.progress.Progress
 }
 
-// SetInputSize, called when a source starts, gives the sum that [Block.Bytes] will reach.
+// SetInputSize lets a source that starts give the sum that [Block.Bytes] will reach.
 func (r *Run) SetInputSize(total int64) {
 	r.progress.mu.Lock()
 	defer r.progress.mu.Unlock()

@@ -155,7 +155,7 @@ func (p *Pattern) tabulate(program *syntax.Prog) bool {
 	p.start = uint32(width)
 	sets = append(sets, follow(program, []rune{rune(program.Start)}, syntax.EmptyBeginText))
 
-	for i := 0; i < len(sets); i++ {
+	for i := 0; i < len(sets); i++ { //nolint:intrange // stateOf adds to sets
 		if len(sets)*width > maxCells || len(program.Inst) > maxCells {
 			return false
 		}

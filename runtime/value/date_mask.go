@@ -140,7 +140,7 @@ func (m *DateMask) check() error {
 	order := " " + string(fields) + " "
 	for i := 1; i < len(order)-1; i++ {
 		before, after := order[i-1:i], order[i+1:i+2]
-		amidTime := strings.Contains("Hh", before) || after == "s"
+		amidTime := before == "H" || before == "h" || after == "s"
 		amidDate := strings.ContainsAny(before+after, "yd")
 		switch {
 		case order[i] == 'm' && amidDate && !amidTime:

@@ -67,7 +67,8 @@ func RoundFloat(v float64, digits int) float64 {
 		return v
 	}
 	unit := math.Pow10(max(digits, -digits))
-	scaled, rounded := v*unit, 0.0
+	var rounded float64
+	scaled := v * unit
 	if digits >= 0 {
 		rounded = math.Round(scaled) / unit
 	} else {

@@ -98,7 +98,7 @@ func cutNumberForm(mask string) (form numberForm, rest string, err error) {
 			}
 			*literal += text
 			continue
-		case strings.Contains("#0,.", text):
+		case strings.ContainsAny(text, "#0,."):
 			if form.digits != "" {
 				return form, "", fmt.Errorf("%s comes after the end of the digits; group with a comma, as in #,##0.00, and put literal text in single quotes", text)
 			}

@@ -219,7 +219,7 @@ func (c *Call) direct(function any, result spec.Type, args []*plan.Expr, types .
 	if err != nil {
 		return nil, err
 	}
-	return c.Builder.Call(function, result, args...), nil
+	return c.Call(function, result, args...), nil
 }
 
 // fixed describes a function that is one Go function.

@@ -36,13 +36,13 @@ func numeric(apply applier) applier {
 
 func abs(c *Call, args []*plan.Expr) (*plan.Expr, error) {
 	x := args[0]
-	return c.Builder.Call(byForm(x.Type, value.AbsInt, value.AbsFloat, value.Abs64, value.Abs128), x.Type, x), nil
+	return c.Call(byForm(x.Type, value.AbsInt, value.AbsFloat, value.Abs64, value.Abs128), x.Type, x), nil
 }
 
 func sign(c *Call, args []*plan.Expr) (*plan.Expr, error) {
 	return c.Once(args[0], func(x *plan.Expr) *plan.Expr {
 		side := func(symbol string) *plan.Expr {
-			return c.Builder.Call(value.BoolToInt, Int, c.Relate(x, symbol, c.Coerce(Number(0), x.Type)))
+			return c.Call(value.BoolToInt, Int, c.Relate(x, symbol, c.Coerce(Number(0), x.Type)))
 		}
 		return Infix(side(">"), "-", side("<"))
 	}), nil
@@ -58,7 +58,7 @@ func (c *Call) places() (int, bool) {
 func round(c *Call, args []*plan.Expr) (*plan.Expr, error) {
 	if x := args[0]; x.Type == Float {
 		if places, ok := c.places(); ok {
-			return c.Builder.Call(value.RoundFloat, Float, x, Setting(places)), nil
+			return c.Call(value.RoundFloat, Float, x, Setting(places)), nil
 		}
 		return nil, nil
 	}
@@ -74,7 +74,7 @@ func rounding(decimals, floats any) applier {
 		case !ok:
 			return nil, nil
 		case x.Type == Float && floats != nil && places == 0:
-			return c.Builder.Call(floats, Float, x), nil
+			return c.Call(floats, Float, x), nil
 		case x.Type == Float:
 			return nil, c.wrongType(0, x, "a decimal", "use round, or declare the field as a decimal")
 		case x.Type == Int && places >= 0:

@@ -84,8 +84,8 @@ func concatWith(c *Call, args []*plan.Expr) (*plan.Expr, error) {
 		for _, x := range args[1:] {
 			parts = append(parts, Coalesce(Join(separator, c.Text(x)), Text("")))
 		}
-		start := Infix(c.Builder.Call(value.Length, Int, separator), "+", Number(1))
-		return c.Builder.Call(value.SubstringFrom, String, Join(parts...), start)
+		start := Infix(c.Call(value.Length, Int, separator), "+", Number(1))
+		return c.Call(value.SubstringFrom, String, Join(parts...), start)
 	}), nil
 }
 
@@ -119,7 +119,7 @@ func regexReplace(c *Call, args []*plan.Expr) (*plan.Expr, error) {
 
 func regexExtract(c *Call, args []*plan.Expr) (*plan.Expr, error) {
 	return c.onMatch(args, value.RegexExtract, append(args, Number(0))[2], Int, func(text *plan.Expr) *plan.Expr {
-		return c.Builder.Call(value.Left, String, text, Number(0))
+		return c.Call(value.Left, String, text, Number(0))
 	})
 }
 
@@ -137,7 +137,7 @@ func (c *Call) onMatch(args []*plan.Expr, function any, last *plan.Expr, lastTyp
 	return c.Once(typed[0], func(text *plan.Expr) *plan.Expr {
 		return c.Once(typed[2], func(last *plan.Expr) *plan.Expr {
 			found, _ := c.containsMatch(text, source) // the pattern has been checked
-			return If(Or(found, IsNull(last)), c.Builder.Call(function, String, text, regex, last), otherwise(text))
+			return If(Or(found, IsNull(last)), c.Call(function, String, text, regex, last), otherwise(text))
 		})
 	}), nil
 }

@@ -104,7 +104,8 @@ func explain(err error, source string, tokens []lexer.Token) *syntaxError {
 	case strings.Contains(text, "EOF") || strings.Contains(text, "end of"):
 		e.Mistake = Mistake{"the expression ends too soon", "add the missing operand or closing bracket; inside YAML's {...}, quote an expression that has a comma"}
 	case strings.Contains(source, "${"):
-		e.offset = len([]rune(source[:strings.Index(source, "${")]))
+		before, _, _ := strings.Cut(source, "${")
+		e.offset = len([]rune(before))
 		e.Mistake = Mistake{"${...} does not work inside an expression", `write param("name")`}
 	case at >= 0:
 		e.Mistake = Mistake{fmt.Sprintf("%q does not belong here", tokens[at].Value), strayAdvice(tokens[at])}

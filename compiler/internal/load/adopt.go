@@ -11,7 +11,8 @@ func (n *Node) SetEntries(key string, entries []Entry) {
 	pos := n.KeyPos(key)
 	value := &Node{Kind: Map, pos: pos, entries: entries, broken: n.entry(key).Value.Broken()}
 	others := slices.DeleteFunc(slices.Clone(n.entries), func(e Entry) bool { return e.Key == key })
-	n.entries = append(others, Entry{key, pos, value})
+	others = append(others, Entry{key, pos, value})
+	n.entries = others
 }
 
 // Scalars calls visit with every scalar at or beneath the node, and the key that it stands under.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // NewPhase starts a phase that follows those of some streams, and returns its rows. They have no fields yet.
@@ -40,6 +41,7 @@ func (s *Step) Scan(part *plan.Part, fields []plan.ScanField, hasRecords, open b
 		out.Fields = append(out.Fields, Field{Name: field.Name, Column: field.Column})
 	}
 	s.Reads(out)
+	s.Spec.Report, s.Spec.Separator = spec.ReportConcatenate, "; " // a row is corrected once, for all its bad cells
 
 	out.faulty = true
 	out.guard(func(rejects *Stream) {

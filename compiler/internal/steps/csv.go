@@ -106,7 +106,7 @@ func (c *csvSyntax) mark(key string) byte {
 	}
 	switch {
 	case n == nil:
-	case len(text) != 1 || text[0] >= utf8.RuneSelf || strings.Contains("\x00\r\n", text):
+	case len(text) != 1 || text[0] >= utf8.RuneSelf || strings.ContainsAny(text, "\x00\r\n"):
 		s.Errorf(n, diag.BadValue, "%s must be one ASCII character", key).Fixf(`write it in quotes, such as ";", or write tab`)
 	case c.taken[text[0]] != "":
 		s.Errorf(n, diag.Conflict, "%s and %s are the same character", key, c.taken[text[0]]).Fixf("change one of them")

@@ -56,7 +56,7 @@ func (r *rule) compile() {
 	if o.Has("description") {
 		r.description = r.in.Message(o.Get("description"))
 	}
-	hasField := false
+	var hasField bool
 	if r.field, hasField = r.in.Named(o.Get("field")); hasField {
 		r.checkField()
 	}

@@ -1,11 +1,6 @@
 package codegen
 
-import (
-	"reflect"
-	"slices"
-
-	"github.com/dave/jennifer/jen"
-)
+import "github.com/dave/jennifer/jen"
 
 // code is a Go expression that is not written yet. Writing it is what marks its variables as used, so a value that
 // nobody asks for never causes a "declared and not used".
@@ -163,14 +158,15 @@ func connect(symbol string, neutral bool, xs []code) code {
 
 // writeChain leaves out repeated terms, such as the null flag of a field that is used twice.
 func writeChain(symbol string, terms []code) *jen.Statement {
-	var written []*jen.Statement
+	written := map[string]bool{}
 	chain := &jen.Statement{}
 	for _, term := range terms {
 		next := term.within(precedences[symbol])
-		if slices.ContainsFunc(written, func(earlier *jen.Statement) bool { return reflect.DeepEqual(earlier, next) }) {
+		source := next.GoString()
+		if written[source] {
 			continue
 		}
-		if written = append(written, next); len(written) > 1 {
+		if written[source] = true; len(written) > 1 {
 			chain.Op(symbol)
 		}
 		chain.Add(next)

@@ -60,7 +60,7 @@ func newProgram(pipeline *plan.Pipeline, packageName string) *program {
 		names: newNames(), parts: map[*plan.Part]*variable{}, groups: map[*plan.Part]*groupTypes{},
 	}
 	for _, part := range p.Parts {
-		p.names[path.Base(part.Make.Package)] = 1
+		p.names.reservePackages(part.Make)
 	}
 	for _, step := range p.Steps {
 		p.steps = append(p.steps, p.names.take("step "+step.Name))

@@ -135,6 +135,9 @@ func (f *function) infix(e *plan.Expr) operand {
 	return operand{result, null}
 }
 
+// mostRepeatedFlags keeps each addition of a long sum from testing the null flags of all the terms before it.
+const mostRepeatedFlags = 4
+
 // call applies a function of the runtime. It is applied even to nulls, which spares a branch.
 func (f *function) call(e *plan.Expr, hint string) operand {
 	values, null := f.evalAll(e.Args)
@@ -154,6 +157,9 @@ func (f *function) call(e *plan.Expr, hint string) operand {
 		return operand{call, null}
 	}
 
+	if len(null.terms) > mostRepeatedFlags {
+		null = f.remember(null, hint+" null", spec.Type{Kind: spec.Bool})
+	}
 	result, fault := f.variable(hint), f.variable("fault")
 	f.define(call, result, fault)
 	failed := binary(fault.code(), "!=", f.runtime("value", "OK"))

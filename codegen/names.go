@@ -4,9 +4,12 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"path"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/sluice-etl/sluice/internal/plan"
 )
 
 // reserved lists the names that generated code uses for itself, and those of the packages that it may import.
@@ -23,6 +26,16 @@ func newNames() names {
 		n[name] = 1
 	}
 	return n
+}
+
+// reservePackages keeps variables from hiding the packages that a call names.
+func (n names) reservePackages(call plan.Invoke) {
+	n[path.Base(call.Package)] = 1
+	for _, arg := range call.Args {
+		if inner, ok := arg.(plan.Invoke); ok {
+			n.reservePackages(inner)
+		}
+	}
 }
 
 // inner returns the names of a nested scope, which never hide those that are taken now.

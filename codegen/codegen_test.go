@@ -1,0 +1,64 @@
+package codegen_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/sluice-etl/sluice/codegen"
+	"github.com/sluice-etl/sluice/compiler"
+	"github.com/sluice-etl/sluice/internal/diag"
+)
+
+// loopsOf returns the Go that is generated for the phases of a definition.
+func loopsOf(t *testing.T, definition string) string {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "pipeline.yaml")
+	if err := os.WriteFile(file, []byte("version: 1\npipeline: test\n"+definition), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	var diags diag.List
+	plan := compiler.Compile(file, compiler.Options{}, &diags)
+	if len(diags.All()) > 0 {
+		t.Fatal(diags.All())
+	}
+	files, err := codegen.Generate(plan)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(files["pipeline.go"])
+}
+
+func TestStepDoesNotHideDriver(t *testing.T) {
+	loops := loopsOf(t, `
+connections:
+  old: {driver: sqlite, url: old.db}
+  new: {driver: sqlite, url: new.db}
+steps:
+  - {name: sqlite, read_table: {connection: old, table: t, fields: {x: int}}}
+  - {name: copy, write_table: {connection: new, table: t, mode: append}}
+`)
+	if !strings.Contains(loops, "sqlite.Driver()") || strings.Contains(loops, "sqlite :=") {
+		t.Errorf("the driver's package cannot be reached:\n%s", loops)
+	}
+}
+
+func TestLongSumGrowsInProportion(t *testing.T) {
+	sizeFor := func(terms int) int {
+		names := make([]string, terms)
+		for i := range names {
+			names[i] = fmt.Sprint("a", i)
+		}
+		return len(loopsOf(t, fmt.Sprintf(`
+steps:
+  - {name: in, read_csv: {path: in.csv, fields: {%s: int}}}
+  - {name: add, compute: {total: %s}}
+  - {name: out, write_csv: {path: out.csv}}
+`, strings.Join(names, ": int, "), strings.Join(names, " + "))))
+	}
+	if short, long := sizeFor(20), sizeFor(200); long > 12*short {
+		t.Errorf("20 terms take %d bytes, and 200 take %d", short, long)
+	}
+}

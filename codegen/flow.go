@@ -108,6 +108,12 @@ func (w *worker) numberRow(op *plan.Number) {
 }
 
 func (w *worker) check(op *plan.Check) {
+	if op.Bad.Fallible() {
+		// An operation that fails has no result, so the faults that follow from it would mislead.
+		before := w.variable("faults")
+		w.define(block.dot("Faults").call(), before)
+		defer w.do(block.dot("KeepFaults").call(binary(before.code(), "+", number(1))))
+	}
 	w.when(w.holds(op.Bad, true), func() {
 		field, faultCode, problem := text(op.Field), text(op.Code), w.eval(op.Problem, "problem").value
 		if op.Text == nil {

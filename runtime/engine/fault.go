@@ -67,6 +67,9 @@ func (b *Block) Faulty() bool { return len(b.faults) != 0 }
 // Faults returns the number of faults of the current row.
 func (b *Block) Faults() int { return len(b.faults) }
 
+// KeepFaults forgets all but the first n faults of the current row.
+func (b *Block) KeepFaults(n int) { b.faults = b.faults[:min(n, len(b.faults))] }
+
 func (b *Block) addFault(f fault) {
 	if !b.sealed {
 		b.faults = append(b.faults, f)

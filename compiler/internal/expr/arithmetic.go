@@ -233,7 +233,8 @@ func (b *Builder) rescale(x *plan.Expr, t spec.Type) *plan.Expr {
 // round keeps some digits of a decimal after the point, or clears some before it. How says what to do with the rest.
 func (b *Builder) round(x *plan.Expr, places int, how any) *plan.Expr {
 	from := digitsOf(x)
-	t := Decimal(from.Precision-from.Scale+max(places, 0)+1, max(places, 0))
+	whole := max(from.Precision-from.Scale, -places) + 1 // ceil(0.5, -3) is 1000
+	t := Decimal(whole+max(places, 0), max(places, 0))
 	if places >= from.Scale {
 		return b.rescale(x, t)
 	}

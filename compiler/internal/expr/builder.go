@@ -41,6 +41,8 @@ type Builder struct {
 	columns   int
 	shared    map[string]*plan.Part
 	functions map[string]Function
+	// lenient is set within a call of try.
+	lenient bool
 }
 
 // Mistake is an error with advice.
@@ -112,6 +114,9 @@ func (b *Builder) Call(function any, result spec.Type, args ...*plan.Expr) *plan
 	}
 	e := node(plan.Call, result, args...)
 	e.Func, e.Symbol = f, ", "
+	if f.Fallible && b.lenient {
+		e.Lenient, e.Nullable = true, true
+	}
 	return e
 }
 
@@ -186,7 +191,7 @@ func Blame(e *plan.Expr, field string) *plan.Expr {
 	return e
 }
 
-// Try returns an expression that gives null where e would fail.
+// Try returns a conversion that gives null where e would fail. It suits only calls, which pass a null on.
 func Try(e *plan.Expr) *plan.Expr {
 	if !e.Fallible() {
 		return e
@@ -197,7 +202,7 @@ func Try(e *plan.Expr) *plan.Expr {
 		tried.Args[i] = Try(arg)
 	}
 	tried.Lenient = e.Kind == plan.Call && e.Func.Fallible
-	tried.Nullable = e.Kind != plan.IsNull && e.Kind != plan.IsTrue
+	tried.Nullable = true
 	return &tried
 }
 

@@ -60,7 +60,7 @@ func choiceFunctions() []Function {
 		{Name: "least", Params: "value, ...", Doc: "The lowest value that is not null.", apply: unified(extreme("<"))},
 		{Name: "greatest", Params: "value, ...", Doc: "The highest value that is not null.", apply: unified(extreme(">"))},
 		{Name: "between", Params: "x, low, high", Doc: "Whether x is at least low and at most high, as with x in low..high.", apply: unified(between)},
-		{Name: "try", Params: "x", Doc: "The expression, in which an operation that fails gives null instead of a row error.", apply: try},
+		{Name: "try", Params: "x", Doc: "The expression, in which an operation that fails gives null instead of a row error.", lazy: true, apply: try},
 	}
 }
 
@@ -68,7 +68,14 @@ func choose(c *Call, _ []*plan.Expr) (*plan.Expr, error) {
 	return c.choice(c.node, c.args[0], c.args[1], c.args[2]), nil
 }
 
-func try(_ *Call, args []*plan.Expr) (*plan.Expr, error) { return Try(args[0]), nil }
+// try makes operations lenient as they are built, since whatever takes their results must know that they can be null.
+func try(c *Call, _ []*plan.Expr) (*plan.Expr, error) {
+	outer := c.lenient
+	c.lenient = true
+	x := c.compile(c.args[0])
+	c.lenient = outer
+	return x, nil
+}
 
 // unified gives all arguments one type first.
 func unified(apply func(b *Builder, args []*plan.Expr) *plan.Expr) applier {

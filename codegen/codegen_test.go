@@ -62,3 +62,16 @@ steps:
 		t.Errorf("20 terms take %d bytes, and 200 take %d", short, long)
 	}
 }
+
+func TestNestedConstantIsCompiledOnce(t *testing.T) {
+	const depth = 100
+	loops := loopsOf(t, fmt.Sprintf(`
+steps:
+  - {name: in, rows: {fields: {x: int}, values: [[1]]}}
+  - {name: nest, compute: {y: "round(12345, %s0%s)"}}
+  - {name: out, write_csv: {path: out.csv}}
+`, strings.Repeat("round(1, ", depth), strings.Repeat(")", depth)))
+	if !strings.Contains(loops, "12345") {
+		t.Errorf("the constant is missing:\n%s", loops)
+	}
+}

@@ -83,6 +83,8 @@ type Call struct {
 	*typer
 	node ast.Node
 	args []ast.Node
+	// compiled holds the arguments, unless the function compiles them itself.
+	compiled []*plan.Expr
 }
 
 func (t *typer) call(c *Call) *plan.Expr {
@@ -113,13 +115,12 @@ func (t *typer) call(c *Call) *plan.Expr {
 		}
 		return e
 	}
-	var args []*plan.Expr
 	if !f.lazy {
-		if args, known = t.compileAll(c.args); !known {
+		if c.compiled, known = t.compileAll(c.args); !known {
 			return nil
 		}
 	}
-	e, err := f.apply(c, args)
+	e, err := f.apply(c, slices.Clone(c.compiled))
 	return t.checked(c.node, e, err)
 }
 
@@ -148,12 +149,20 @@ func (c *Call) Arg(i int, scope Scope) *plan.Expr {
 	return x
 }
 
+// arg compiles no argument a second time, which would double the work at each level of nesting.
+func (c *Call) arg(i int) *plan.Expr {
+	if c.compiled != nil {
+		return c.compiled[i]
+	}
+	return c.compile(c.args[i])
+}
+
 // TextArg returns an argument that must be a text constant.
 func (c *Call) TextArg(i int) (string, bool) {
 	if text, ok := c.args[i].(*ast.StringNode); ok {
 		return text.Value, true
 	}
-	x := c.compile(c.args[i])
+	x := c.arg(i)
 	if x != nil && (x.Kind != plan.Const || x.Type != String) {
 		c.diags.Errorf(c.pos(c.args[i]), diag.TypeMismatch, "argument %d of %s must be a text constant", i+1, c.Name).Fixf("put it in double quotes")
 		return "", false
@@ -166,7 +175,7 @@ func (c *Call) TextArg(i int) (string, bool) {
 
 // NumberArg returns an argument that must be a constant from low to high, and whole if whole is set.
 func (c *Call) NumberArg(i int, low, high int, whole bool) (*plan.Expr, bool) {
-	x := c.compile(c.args[i])
+	x := c.arg(i)
 	if x == nil {
 		return nil, false
 	}

@@ -3,6 +3,7 @@ package database
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,6 +29,15 @@ func verb(statement string) string {
 // rowVerbs start the statements that a rollback undoes in every database.
 var rowVerbs = []string{"INSERT", "UPDATE", "DELETE", "REPLACE", "SELECT", "WITH"}
 
+// commitWords finds a script's own end of the transaction. A false match only costs a retry.
+var commitWords = regexp.MustCompile(`(?i)\bCOMMIT\b|(^|;)\s*END\b`)
+
+// mayCommit reports whether a statement can change something for good. It can even if it fails: it may be a script
+// or a procedure that got half way, its answer may be lost, and MySQL commits before it tries a CREATE.
+func mayCommit(options spec.SQL, statement string) bool {
+	return options.AutoCommit || commitWords.MatchString(statement) || options.DefinitionsCommit && !slices.Contains(rowVerbs, verb(statement))
+}
+
 // Execute runs statements in a session of their own, and binds each ${name} as a value: that of the run's parameter
 // if it is among options.Params, and else null. It calls committed once anything may have changed for good.
 func (c *Connection) Execute(options spec.SQL, committed func()) error {
@@ -44,11 +54,11 @@ func (c *Connection) Execute(options spec.SQL, committed func()) error {
 		}
 	}
 	for i, statement := range options.Statements {
+		if mayCommit(options, statement) {
+			committed()
+		}
 		if err := c.execute(session, statement, options.Params); err != nil {
 			return fmt.Errorf("statement %d on connection %s: %w", i+1, c.name, err)
-		}
-		if options.AutoCommit || options.DefinitionsCommit && !slices.Contains(rowVerbs, verb(statement)) {
-			committed()
 		}
 	}
 	if options.AutoCommit {

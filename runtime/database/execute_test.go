@@ -41,5 +41,19 @@ func TestExecute(t *testing.T) {
 			b.Error(committed, err)
 		}
 		b.holds(kept, "new")
+
+		// A statement that fails may still have committed.
+		if committed, err := execute(true, "UPDATE loads SET total = NULL; DELETE FROM missing"); err == nil || !committed {
+			b.Error(committed, err)
+		}
+		if committed, err := execute(false, "UPDATE loads SET note = 'own'", "commit;", insert); err == nil || !committed {
+			b.Error(committed, err)
+		}
+		b.holds(kept, "own")
+		committed, err := execute(false, "UPDATE loads SET note = 'before'", "CREATE TABLE loads (id INTEGER)")
+		if err == nil || committed != (b.Driver == "mysql") {
+			b.Error(committed, err)
+		}
+		b.holds(kept, map[bool]string{true: "before", false: "own"}[committed])
 	})
 }

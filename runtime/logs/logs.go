@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -70,14 +71,28 @@ func (l *Logger) Within(action string) *Logger {
 // Enabled reports whether messages of the level are written.
 func (l *Logger) Enabled(level Level) bool { return l != nil && level != Nothing && level <= l.level }
 
-// Hide keeps a secret out of every later message.
+// shortestLine is the least that a line of a secret must hold to be hidden by itself, so that a lone brace is not.
+const shortestLine = 8
+
+// Hide keeps a secret out of every later message: whole, escaped as %q would, and line by line.
 func (l *Logger) Hide(secret string) {
-	if l == nil || secret == "" {
+	if l == nil {
 		return
+	}
+	quoted := strconv.Quote(secret)
+	forms := []string{secret, strings.TrimSpace(secret), quoted[1 : len(quoted)-1]}
+	for line := range strings.Lines(secret) {
+		if line = strings.TrimSpace(line); len(line) >= shortestLine {
+			forms = append(forms, line)
+		}
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.secrets = append(l.secrets, secret)
+	for _, form := range forms {
+		if form != "" && !slices.Contains(l.secrets, form) {
+			l.secrets = append(l.secrets, form)
+		}
+	}
 	// Longest first, so that a secret inside another cannot leave the rest of that one showing.
 	slices.SortFunc(l.secrets, func(a, b string) int { return len(b) - len(a) })
 }

@@ -104,6 +104,8 @@ func (p *part) keyOf(path []string) string {
 var (
 	spareSortWords = regexp.MustCompile(`(?i) +(asc|nulls first)\b`)
 	urlPassword    = regexp.MustCompile(`(://[^:/@]*:|password=)[^$@&\s][^@&\s]*`)
+	// mysqlPassword finds that of user:password@tcp(host)/database.
+	mysqlPassword = regexp.MustCompile(`^([^:/@]*:)[^$/].*(@(?:tcp|unix)\(|@/)`)
 )
 
 func (p *part) fact(path []string, n *load.Node, topic review.Topic) review.Fact {
@@ -126,7 +128,7 @@ func (p *part) fact(path []string, n *load.Node, topic review.Topic) review.Fact
 		if matches(path, "** password") && !strings.HasPrefix(text, "${") {
 			text = "***"
 		}
-		shown = append(shown, urlPassword.ReplaceAllString(text, "${1}***"))
+		shown = append(shown, urlPassword.ReplaceAllString(mysqlPassword.ReplaceAllString(text, "${1}***${2}"), "${1}***"))
 	}
 	fact := review.Fact{
 		Key: p.keyOf(path), Value: strings.Join(shown, ", "), Meaning: strings.Join(meant, ","), Topic: topic,

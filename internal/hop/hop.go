@@ -74,17 +74,20 @@ func (r *Result) importProject(home, out string) error {
 	}
 
 	// A workflow may find that a variable needs another name, which the pipelines that set it must then use too.
-	var reassigned []string
+	// Likewise, a variable may turn out to be a password only after a file that gives it a value has been converted.
+	var reassigned, secrets []string
 	for {
 		var attempt Result
 		p := project.Open(home, configs, &attempt.Findings)
-		p.Reassigned = slices.Clone(reassigned)
+		if p.Reassigned = slices.Clone(reassigned); secrets != nil {
+			p.Secrets = slices.Clone(secrets)
+		}
 		newImporter(p, out, definitions, &attempt).run()
-		if len(p.Reassigned) == len(reassigned) {
+		if len(p.Reassigned) == len(reassigned) && len(p.Secrets) == len(secrets) {
 			r.Files, r.Findings = append(r.Files, attempt.Files...), append(r.Findings, attempt.Findings...)
 			return nil
 		}
-		reassigned = p.Reassigned
+		reassigned, secrets = p.Reassigned, p.Secrets
 	}
 }
 

@@ -69,6 +69,6 @@ func (e *Element) Secret(password, owner string) string {
 	if match := variable.FindStringSubmatch(password); match != nil && match[0] == password && isName(match[1]+match[2]) {
 		name = match[1] + match[2]
 	}
-	e.Scope.Project.secrets = append(e.Scope.Project.secrets, name)
+	e.Scope.Project.addSecret(name)
 	return e.Template("${" + name + "}")
 }

@@ -31,9 +31,10 @@ type Project struct {
 	Environments []Environment
 	// Reassigned has the variables that are set during a run, though a workflow has them as parameters.
 	Reassigned []string
+	// Secrets has the variables that have turned out to hold passwords.
+	Secrets []string
 
-	config  *tree.Node
-	secrets []string
+	config *tree.Node
 }
 
 // Open reads the project in a folder, which need not have a configuration. Files are its JSON files.
@@ -50,6 +51,11 @@ func Open(home string, files []string, findings *Findings) *Project {
 		findings.Addf(Differs, parent.Place(), "", "the variables and metadata of the parent project %q are not read; copy those that this one needs", parent.Value())
 	}
 	p.readEnvironments(files)
+	for _, environment := range append([]Environment{{Variables: p.Variables}}, p.Environments...) {
+		for _, v := range environment.Variables {
+			p.HoldsSecret(v.Name, v.Value)
+		}
+	}
 	return p
 }
 
@@ -110,8 +116,22 @@ func (p *Project) Enabled(setting string) bool {
 
 // isSecret reports whether a variable's value must stay out of the converted files.
 func (p *Project) isSecret(name string) bool {
-	value, _ := p.Variable(name)
-	return slices.Contains(p.secrets, name) || strings.HasPrefix(value, "Encrypted ") || strings.Contains(strings.ToLower(name), "password")
+	return slices.Contains(p.Secrets, name) || strings.Contains(strings.ToLower(name), "password")
+}
+
+func (p *Project) addSecret(name string) {
+	if !slices.Contains(p.Secrets, name) {
+		p.Secrets = append(p.Secrets, name)
+	}
+}
+
+// HoldsSecret reports whether a variable that is given some value is a secret. One value that Hop has encrypted makes
+// it so everywhere.
+func (p *Project) HoldsSecret(name, value string) bool {
+	if strings.HasPrefix(value, "Encrypted ") {
+		p.addSecret(name)
+	}
+	return p.isSecret(name)
 }
 
 // Path returns the file that a text of Hop's names, as seen from a folder. It reports false if that takes a variable

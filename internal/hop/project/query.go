@@ -35,9 +35,18 @@ func (e *Element) Query(sql, file string, hasVariables bool) string {
 		switch isConstant := inner != part; {
 		case isConstant && variable.FindString(inner) == inner && inner != "":
 			return e.Template(inner)
-		case isConstant || strings.HasPrefix(part, "${") || !strings.HasSuffix(part, "}"):
+		case isConstant || strings.HasPrefix(part, "${") || !strings.HasSuffix(part, "}") || e.standsForSQL(part):
 			return e.Setting(part)
 		}
 		return e.Template(part)
 	})
+}
+
+// sqlNumber matches the only text that means the same whether it is pasted in without quotes or bound.
+var sqlNumber = regexp.MustCompile(`^[-+0-9.\s]*$`)
+
+// standsForSQL reports whether the default of a variable without quotes is a piece of SQL, such as a condition.
+func (e *Element) standsForSQL(part string) bool {
+	value, known := expand(variable.FindString(part), e.Scope.Default)
+	return known && !sqlNumber.MatchString(value)
 }

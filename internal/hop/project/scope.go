@@ -62,10 +62,7 @@ func (s *Scope) declare(name, value, description string, at tree.Place) {
 		return
 	}
 	param := &Param{Name: name, Declared: true, HasDefault: true, Description: description, hopDefault: value, usedAt: at}
-	if strings.HasPrefix(value, "Encrypted ") {
-		s.Project.secrets = append(s.Project.secrets, name)
-	}
-	if !s.Project.isSecret(name) {
+	if !s.Project.HoldsSecret(name, value) {
 		// The parameters that its default uses come before it.
 		param.Default = s.template(value, &Element{Name: name, Scope: s})
 	}

@@ -1,7 +1,15 @@
 package workflow
 
-import "github.com/sluice-etl/sluice/internal/hop/emit"
+import (
+	"strings"
+
+	"github.com/sluice-etl/sluice/internal/hop/emit"
+)
 
 func deleteFile(a *action) {
-	a.becomes("files", emit.Line("delete", a.Template(a.Text("filename"))).Option("allow_missing", !a.Flag("fail_if_file_not_exists")))
+	path := a.Template(a.Text("filename"))
+	if strings.ContainsAny(path, "*?[") {
+		a.Refusef("Hop took %s for the name of one file, but here it would delete every file that matches", path)
+	}
+	a.becomes("files", emit.Line("delete", path).Option("allow_missing", !a.Flag("fail_if_file_not_exists")))
 }

@@ -15,6 +15,10 @@ var property = regexp.MustCompile(`(?m)^[ \t]*([^#!=:\s][^=:\s]*)[ \t]*[=:]?[ \t
 func setVariables(a *action) {
 	values, replaces := emit.Block(), a.FlagOr(true, "replacevars")
 	assign := func(name, value, scope string) {
+		if a.Scope.Project.HoldsSecret(name, value) {
+			a.Differsf("%s is a secret, so it is not set here; it is a secret parameter wherever it is used", name)
+			return
+		}
 		if replaces {
 			value = a.Template(value)
 		} else {

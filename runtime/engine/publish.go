@@ -80,7 +80,10 @@ func (r *Run) publish() {
 				return
 			}
 			r.NoteCommit(s.step)
-			file.Step, file.Path, file.Rejects = r.steps[s.step].Name, r.Log.Mask(file.Path), rejects
+			file.Step, file.Rejects = r.steps[s.step].Name, rejects
+			if masked := r.Log.Mask(file.Path); masked != file.Path {
+				file.Path, file.Unmasked = masked, file.Path
+			}
 			r.published = append(r.published, file)
 			r.Logf(logs.Detailed, s.step, "published %s", file.Path)
 		}

@@ -126,3 +126,36 @@ func TestSilentServerTimesOut(t *testing.T) {
 		t.Errorf("%+v", account.Cause)
 	}
 }
+
+// rejectFile is an output that is already in its place.
+type rejectFile string
+
+func (f rejectFile) Publish() (report.File, error) { return report.File{Path: string(f), Rows: 1}, nil }
+
+func TestRejectsAreAttachedThoughTheirPathHoldsASecret(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("etl-rejects.csv", []byte("bad row"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	load := &engine.Pipeline{
+		Pipeline: spec.Pipeline{Steps: []spec.Step{{Name: "rejects", RejectSink: true}}},
+		Build: func(r *engine.Run) []engine.Phase {
+			r.Stage(0, rejectFile("etl-rejects.csv"))
+			return nil
+		},
+	}
+	server := mailtest.Start(t, "none")
+	options := optionsFor(server, "none")
+	options.AttachRejects, options.AttachLimit = true, 10
+	w := workflow.Workflow{
+		Workflow: spec.Workflow{Params: []spec.Param{{Name: "password", Secret: true}}},
+		Actions: []workflow.Action{
+			{Action: spec.Action{Name: "load", Hops: []spec.ActionHop{{On: spec.Always, To: "alert"}}}, Task: workflow.RunPipeline(load, spec.Call{})},
+			{Action: spec.Action{Name: "alert"}, Task: Send(options)},
+		},
+	}
+	m := delivered(t, server, w.Run(t.Context(), engine.Config{Params: map[string]string{"password": "etl"}}, "", nil))
+	if m.Attachments["***-rejects.csv"] != "bad row" {
+		t.Errorf("%+v", m)
+	}
+}

@@ -82,7 +82,7 @@ func attach(a *workflow.Attempt, options spec.Mail, account *report.Run, message
 	var paths, notes []string
 	for _, file := range account.Files {
 		if options.AttachRejects && file.Rejects && file.Rows > 0 {
-			paths = append(paths, file.Path)
+			paths = append(paths, cmp.Or(file.Unmasked, file.Path))
 		}
 	}
 	for _, template := range options.Attach {
@@ -110,7 +110,7 @@ func attach(a *workflow.Attempt, options spec.Mail, account *report.Run, message
 		case info.Size() > room:
 			err = fmt.Errorf("its %s would pass the limit of %s", report.Bytes(info.Size()), report.Bytes(options.AttachLimit))
 		default:
-			err = attachFile(message, path)
+			err = attachFile(message, path, a.Mask(filepath.Base(path)))
 		}
 		if err != nil {
 			notes = append(notes, fmt.Sprintf("Not attached: %s (%v)", absolute, err))
@@ -122,11 +122,11 @@ func attach(a *workflow.Attempt, options spec.Mail, account *report.Run, message
 	return strings.Join(notes, "\n")
 }
 
-func attachFile(message *gomail.Msg, path string) error {
+func attachFile(message *gomail.Msg, path, name string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return message.AttachReader(oneLine(filepath.Base(path)), file)
+	return message.AttachReader(oneLine(name), file)
 }

@@ -137,4 +137,6 @@ type File struct {
 	Bytes int64  `json:"bytes"`
 	// Rejects marks the file of a sink that only rejected rows reach.
 	Rejects bool `json:"rejects,omitempty"`
+	// Unmasked is the real path, if a secret has been masked in Path.
+	Unmasked string `json:"-"`
 }

@@ -126,6 +126,7 @@ func (p *part) action(node *load.Node, action plan.Action) review.Part {
 		}
 		p.wire(string(on), targets...)
 	}
+	p.wire("followed before always", beforeAlways(action)...)
 	p.wire("wait_for", slices.Sorted(slices.Values(action.WaitFor))...)
 	p.options(node.Get(action.Kind))
 	p.flatten([]string{"parallel"}, node.Get("parallel"), review.Routing)
@@ -133,6 +134,18 @@ func (p *part) action(node *load.Node, action plan.Action) review.Part {
 		p.flatten([]string{key}, node.Get(key), review.Settings)
 	}
 	return p.Part
+}
+
+// beforeAlways returns the targets of the hops above always. Other hops exclude each other, so their order means nothing.
+func beforeAlways(action plan.Action) (targets []string) {
+	at := slices.IndexFunc(action.Hops, func(hop spec.ActionHop) bool { return hop.On == spec.Always })
+	if at < 0 || action.Parallel {
+		return nil
+	}
+	for _, hop := range action.Hops[:at] {
+		targets = append(targets, hop.To)
+	}
+	return slices.Sorted(slices.Values(targets))
 }
 
 // optionTopic is that of a changed option, unless the change is known to loosen or tighten.

@@ -1,7 +1,6 @@
 package proof
 
 import (
-	"cmp"
 	"maps"
 	"math"
 	"math/big"
@@ -62,7 +61,7 @@ var columns = []column{
 	{field{"day", dateType}, "date", "2023-02-29", "NOT_DATE", func(d dice, _ int) value { return firstDay.AddDate(0, 0, d.IntN(14)) }},
 }
 
-// record is a record of an input file. If it has the code of a bad cell, its cells are text.
+// record is a record of an input file. If it has the codes of bad cells, its cells are text.
 type record struct {
 	row
 	code string
@@ -99,7 +98,7 @@ func drawFile(d dice, rows int) []record {
 			}
 			text := c.spell(r.cells[c.name])
 			if bad && c.bad != "" && d.chance(25) {
-				text, r.code = c.bad, cmp.Or(r.code, c.code)
+				text, r.code = c.bad, strings.TrimPrefix(r.code+"; "+c.code, "; ")
 			}
 			if cells = append(cells, csvCell(text)); text != "" {
 				texts[c.name] = text

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -44,6 +45,9 @@ func Files(operations []spec.FileOperation) Task {
 			if err := a.checkFilled(op.Path + op.To); err != nil {
 				return err
 			}
+			if err := a.checkData(op); err != nil {
+				return err
+			}
 			op.Path, op.To = a.Expand(op.Path), a.Expand(op.To)
 			if err := a.operate(op); err != nil {
 				return fmt.Errorf("cannot %s: %w", strings.Replace(op.Verb, "mkdir", "make the folder", 1), err)
@@ -58,6 +62,25 @@ func (a *Attempt) checkFilled(template string) error {
 	for piece := range spec.Pieces(template) {
 		if piece.IsName && a.Value(piece.Text) == "" {
 			return failf(report.BadInput, "${%s} is empty, so the path would name other files than were meant", piece.Text)
+		}
+	}
+	return nil
+}
+
+// checkData keeps a variable or a result row, which may come from any input, from acting as a glob or leaving its folder.
+func (a *Attempt) checkData(op spec.FileOperation) error {
+	_, err := os.Lstat(a.Expand(op.Path))
+	for i, template := range []string{op.Path, op.To} {
+		isGlob := i == 0 && err != nil && op.Verb != "mkdir"
+		for piece := range spec.Pieces(template) {
+			if _, set := a.run.variable(piece.Text); !piece.IsName || !set && !strings.HasPrefix(piece.Text, "row.") {
+				continue
+			}
+			text := a.Value(piece.Text)
+			climbs := piece.Offset > 0 && (text == "." || slices.Contains(strings.Split(filepath.ToSlash(text), "/"), ".."))
+			if climbs || isGlob && strings.ContainsAny(text, "*?[") {
+				return failf(report.BadInput, "${%s} is %q, so the path would name other files than were meant", piece.Text, text)
+			}
 		}
 	}
 	return nil

@@ -81,6 +81,22 @@ func TestFiles(t *testing.T) {
 	}
 }
 
+func TestDataIsNoPattern(t *testing.T) {
+	for name, after := range map[string]string{"*": "in/[b]=2 in/a=1 old=3", "../old": "in/[b]=2 in/a=1 old=3", "[b]": "in/a=1 old=3"} {
+		t.Chdir(t.TempDir())
+		write(t, "in/a", "1")
+		write(t, "in/[b]", "2")
+		write(t, "old", "3")
+		o := play(t, act("files", TaskFunc(func(a *Attempt) error {
+			a.set("name", name)
+			return Files([]spec.FileOperation{{Verb: "delete", Path: "in/${name}"}}).Do(a)
+		})))
+		if got := tree(t); got != after || (o.Cause == nil) != (name == "[b]") {
+			t.Errorf("%q left %s\n%s", name, got, o.log)
+		}
+	}
+}
+
 func TestFileExistsWaitsUntilTheFileIsWhole(t *testing.T) {
 	t.Chdir(t.TempDir())
 	waiting := func(wait string) Action {

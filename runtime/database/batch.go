@@ -197,16 +197,16 @@ func (b *batch) resend(ctx context.Context, session driver.Session, from, to int
 }
 
 func (b *batch) load(ctx context.Context, session driver.Session, g group, from, to int, refuse func(*driver.Row, *driver.Refusal) error) error {
-	b.sound = b.sound[:0]
-	for _, row := range g.rows {
-		if from <= row.Index && row.Index < to && b.faults[row.Index] == nil {
-			b.sound = append(b.sound, row)
-		}
+	rows := g.rows
+	unwanted := func(row driver.Row) bool { return row.Index < from || row.Index >= to || b.faults[row.Index] != nil }
+	if slices.ContainsFunc(rows, unwanted) {
+		b.sound = slices.DeleteFunc(append(b.sound[:0], rows...), unwanted)
+		rows = b.sound
 	}
-	if len(b.sound) == 0 {
+	if len(rows) == 0 {
 		return nil
 	}
-	if err := session.Load(ctx, g.load, b.sound, refuse); err != nil {
+	if err := session.Load(ctx, g.load, rows, refuse); err != nil {
 		return fmt.Errorf("cannot write to table %s: %w", g.load.Table.Name, err)
 	}
 	return nil

@@ -3,6 +3,7 @@ package database
 import (
 	"context"
 	"fmt"
+	"runtime"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
 )
@@ -87,6 +88,7 @@ func (e *Encoder) settle() error {
 			b.copies.release(e.block)
 		}
 		e.block.Leave(&b.turn)
+		runtime.Gosched() // the database is idle until the next block runs, and this thread is awake already
 	}
 	return nil
 }

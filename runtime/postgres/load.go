@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strconv"
@@ -131,7 +130,7 @@ func (l *loader) upsert(rows []driver.Row) error {
 func (l *loader) try(ctx context.Context, rows []driver.Row) (*driver.Failure, error) {
 	var err error
 	if l.byCopy {
-		_, err = l.conn.CopyFrom(ctx, &copyData{next: copyHeader, rows: rows}, l.afterPending(l.sql))
+		err = l.copyFrom(ctx, l.afterPending(l.sql), rows)
 	} else if err = l.Exec(ctx, beforeBatch); err == nil {
 		err = l.insert(ctx, rows)
 	}
@@ -179,33 +178,4 @@ func failureOf(err error, rows int) *driver.Failure {
 		f.Row = line - 1
 	}
 	return f
-}
-
-var (
-	copyHeader  = []byte("PGCOPY\n\xff\r\n\x00\x00\x00\x00\x00\x00\x00\x00\x00")
-	copyTrailer = []byte{0xff, 0xff}
-)
-
-// copyData is the input of a COPY.
-type copyData struct {
-	next  []byte
-	rows  []driver.Row
-	ended bool
-}
-
-func (d *copyData) Read(p []byte) (n int, err error) {
-	for n < len(p) {
-		switch {
-		case len(d.next) > 0:
-		case len(d.rows) > 0:
-			d.next, d.rows = d.rows[0].Encoded, d.rows[1:]
-		case d.ended:
-			return n, io.EOF
-		default:
-			d.next, d.ended = copyTrailer, true
-		}
-		copied := copy(p[n:], d.next)
-		d.next, n = d.next[copied:], n+copied
-	}
-	return n, nil
 }

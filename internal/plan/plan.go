@@ -90,6 +90,7 @@ type Phase struct {
 	OnlyRejects   bool
 	Serial        bool
 	Outputs       []Output
+	Spread        Spread
 }
 
 // Output is a target that a phase fills.

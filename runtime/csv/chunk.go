@@ -80,10 +80,8 @@ func (k *chunk) startAt(offset int64) int64 {
 	case start != k.start:
 		k.buildFrom(start, 2*inputs.MaxRecord)
 	}
-	if s := k.source; k.last && !k.problem.exists() {
-		if info, err := s.regular.Stat(); err == nil && info.Size() != s.stream.Size {
-			k.problem.err = s.changed()
-		}
+	if s := k.source; k.last && !k.problem.exists() && s.stream.Resized() {
+		k.problem.err = s.changed()
 	}
 	return offset + int64(k.end)
 }

@@ -2,7 +2,6 @@ package csv
 
 import (
 	"io"
-	"os"
 
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
@@ -29,7 +28,7 @@ type source struct {
 	chunkSize, overlap int
 
 	// A file that workers can read at any offset is regular, and has been handed out up to an offset.
-	regular   *os.File
+	regular   io.ReaderAt
 	handedOut int64
 	// Any other is read from text. Carried holds the record that the last chunk left unfinished.
 	text    io.Reader

@@ -4,6 +4,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/sluice-etl/sluice/runtime/internal/storage"
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -14,6 +15,8 @@ type Pipeline struct {
 	spec.Pipeline
 	// Zone is the definition's time zone; nil is UTC.
 	Zone *value.Zone
+	// Storage opens the store of remote paths; nil if the binary links none.
+	Storage func(Config) (storage.Store, error)
 	// Build makes the parts of one run, and returns its phases in the order in which they run.
 	Build func(*Run) []Phase
 }

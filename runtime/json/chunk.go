@@ -74,10 +74,8 @@ func (k *chunk) readRange() {
 			break
 		}
 	}
-	if k.last && !k.failed() {
-		if info, err := s.regular.Stat(); err == nil && info.Size() != s.stream.Size {
-			k.err = inputs.Changed(s.name)
-		}
+	if k.last && !k.failed() && s.stream.Resized() {
+		k.err = inputs.Changed(s.name)
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"os"
 	"slices"
 	"strings"
 
@@ -37,7 +36,7 @@ type source struct {
 
 	// JSON Lines that workers can read at any offset are regular, and have been handed out up to an offset. Any other
 	// file is a sequence.
-	regular   *os.File
+	regular   io.ReaderAt
 	handedOut int64
 	sequence  sequence
 	begun     bool

@@ -33,7 +33,7 @@ func Sample(path string) ([]SampleColumn, error) {
 		return nil, err
 	}
 	defer stream.Close()
-	content, size := io.ReaderAt(stream.Regular), stream.Size
+	content, size := stream.Regular, stream.Size
 	if stream.Regular == nil {
 		whole, err := io.ReadAll(stream)
 		if err != nil {

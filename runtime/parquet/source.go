@@ -47,7 +47,7 @@ func (r *Reader) open(file inputs.File, halted <-chan struct{}) (_ *source, err 
 		return nil, err
 	}
 	s := &source{name: file.Name(), close: stream.Close}
-	content, size := io.ReaderAt(stream.Regular), stream.Size
+	content, size := stream.Regular, stream.Size
 	if stream.Regular == nil {
 		// The footer comes last, so a pipe or a compressed file is copied first.
 		defer stream.Close()

@@ -14,6 +14,7 @@ type Pipeline struct {
 	Budgets     []Budget
 	// Counters is the number of row counters that the generated loops keep.
 	Counters int
+	Sharding Sharding
 }
 
 // Param is a value given when the binary starts.

@@ -86,6 +86,7 @@ func (p *Pipeline) finish() *plan.Pipeline {
 	p.orderPhases()
 	p.spellEarly()
 	p.Plan.Prune()
+	p.Plan.Shard()
 	return p.Plan
 }
 

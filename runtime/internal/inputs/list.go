@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -25,6 +26,8 @@ type File struct {
 	Path string
 	// Size is the length on disk; 0 for a pipe or a device.
 	Size int64
+	// Version changes whenever the content does. It is empty for a pipe or a device.
+	Version string
 }
 
 // Name returns what messages and reject records call the file.
@@ -93,7 +96,7 @@ func Find(path string) ([]File, error) {
 
 func fileOf(path string, info fs.FileInfo) File {
 	if info.Mode().IsRegular() {
-		return File{Path: path, Size: info.Size()}
+		return File{Path: path, Size: info.Size(), Version: strconv.FormatInt(info.ModTime().UnixNano(), 10)}
 	}
 	return File{Path: path}
 }

@@ -35,7 +35,7 @@ func CompressionOf(path string) Compression {
 // Stream is an open input. Read gives its bytes, decompressed.
 type Stream struct {
 	// Regular is the file itself if it is uncompressed and can be read at any offset, and Size is then its length.
-	Regular *os.File
+	Regular io.ReaderAt
 	Size    int64
 
 	content     io.Reader
@@ -123,6 +123,16 @@ func (s *Stream) decompress() (io.Reader, error) {
 		return r, nil
 	}
 	return &s.raw, nil
+}
+
+// Resized reports whether a regular file has grown or shrunk since it was opened.
+func (s *Stream) Resized() bool {
+	file, local := s.Regular.(*os.File)
+	if !local {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && info.Size() != s.Size
 }
 
 // Idle reports whether the stream is a pipe that has nothing more for now.

@@ -1,0 +1,124 @@
+package plan
+
+import (
+	"path"
+	"slices"
+)
+
+// Spread says how a phase runs when the run has shards. In its zero value, the last phase of the run does the work.
+type Spread struct {
+	// Round is the scan in which shards do the work, from 1.
+	Round int
+	// Whole gives the work to one shard, for a table that the others need.
+	Whole bool
+	// Obstacle is the step that keeps the rows of a file from being shared out, and Reason says how.
+	Obstacle int
+	Reason   string
+}
+
+// The runtime packages whose readers can read a slice of their input, and whose targets can travel between shards.
+var (
+	sliceable = []string{"csv", "json", "parquet", "xlsx"}
+	shippable = []string{"csv", "json", "parquet", "sorter", "table"}
+)
+
+func (p *Part) madeBy(packages ...string) bool { return slices.Contains(packages, path.Base(p.Make.Package)) }
+
+// Shard decides how each phase runs in shards. The phases must be in the order in which they run.
+func (p *Pipeline) Shard() {
+	// ready is the round after which a shard can have a phase's results, for the phases whose results it can have.
+	ready := map[*Phase]int{}
+	for _, phase := range p.Phases {
+		round, portable := p.roundOf(phase, ready)
+		if !portable {
+			continue
+		}
+		// Rows that are written in the definition, or that stem from other phases, are the same wherever they are made.
+		if scan, reads := phase.Source.(*Scan); reads && !scan.Part.madeBy("inline") {
+			round++
+			if phase.divisible() {
+				phase.Spread.Round = round
+			}
+		}
+		ready[phase] = round
+	}
+
+	wanted := map[*Phase]bool{}
+	for _, phase := range slices.Backward(p.Phases) {
+		spread := &phase.Spread
+		if spread.Round == 0 && !wanted[phase] {
+			continue
+		}
+		if scan, reads := phase.Source.(*Scan); reads && !scan.Part.madeBy("inline") && spread.Round == 0 {
+			spread.Round, spread.Whole = ready[phase], true
+		}
+		for _, needed := range phase.Needs {
+			wanted[needed] = true
+		}
+		p.Sharding.Scans = max(p.Sharding.Scans, spread.Round)
+		p.Sharding.Merge = p.Sharding.Merge || phase.Merges()
+	}
+}
+
+// Merges reports whether shards complete groups that the phase fills.
+func (p *Phase) Merges() bool {
+	return p.Spread.Round > 0 && slices.ContainsFunc(p.Outputs, func(o Output) bool { return o.Part.Grouping != nil })
+}
+
+// roundOf returns the round after which a shard could run a phase, if it ever could.
+func (p *Pipeline) roundOf(phase *Phase, ready map[*Phase]int) (round int, portable bool) {
+	for _, output := range phase.Outputs {
+		if output.Part.Grouping == nil && !output.Part.madeBy(shippable...) {
+			return 0, phase.obstruct(output.Step, "takes its rows in one process")
+		}
+	}
+	for _, needed := range phase.Needs {
+		after, portable := ready[needed]
+		if !portable {
+			return 0, phase.obstruct(needed.Step, "must come first, and runs only in the last phase")
+		}
+		round = max(round, after)
+	}
+	return round, true
+}
+
+// divisible reports whether a slice of the phase's input can be worked on without the rows before it.
+func (p *Phase) divisible() bool {
+	if !p.Source.Provider().madeBy(sliceable...) {
+		return p.obstruct(p.Step, "reads no file")
+	}
+	for _, loop := range p.Loops {
+		if loop.Gate == nil {
+			continue
+		}
+		switch step := loop.Gate.Part.Step; loop.Gate.Kind {
+		case Sequence:
+			return p.obstruct(step, "needs the number of each row in the whole input")
+		case Occurrences:
+			return p.obstruct(step, "needs every key that came before")
+		case OrderCheck:
+			return p.obstruct(step, "checks the order of the whole input")
+		case Probe, Load: // a Load's table is no shippable output
+		}
+	}
+	return true
+}
+
+func (p *Phase) obstruct(step int, reason string) bool {
+	p.Spread.Obstacle, p.Spread.Reason = step, reason
+	return false
+}
+
+// Consumers returns the indexes of the phases that read a part, or look rows up in it.
+func (p *Pipeline) Consumers() map[*Part][]int {
+	consumers := map[*Part][]int{}
+	for i, phase := range p.Phases {
+		consumers[phase.Source.Provider()] = append(consumers[phase.Source.Provider()], i)
+		for _, loop := range phase.Loops {
+			if gate := loop.Gate; gate != nil && gate.Kind == Probe && !slices.Contains(consumers[gate.Part], i) {
+				consumers[gate.Part] = append(consumers[gate.Part], i)
+			}
+		}
+	}
+	return consumers
+}

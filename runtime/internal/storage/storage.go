@@ -1,0 +1,58 @@
+// Package storage says what a run asks of a place that holds whole objects: a bucket, or the work folder of a
+// sharded run. It links no client.
+package storage
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+)
+
+// Remote reports whether a path names an object in a bucket.
+func Remote(path string) bool { return strings.HasPrefix(strings.ToLower(path), "s3://") }
+
+// Object describes what is stored under a path.
+type Object struct {
+	Path string
+	Size int64
+	// Version changes whenever the content does.
+	Version string
+}
+
+// Store holds objects under whole paths, such as s3://bucket/key. Its methods may be called from many goroutines.
+// An error that wraps [io/fs.ErrNotExist] says that there is no such object.
+type Store interface {
+	Stat(ctx context.Context, path string) (Object, error)
+	// List returns the objects whose paths start with a prefix, sorted bytewise.
+	List(ctx context.Context, prefix string) ([]Object, error)
+	// Read fills data from an offset of an object, and reads nothing ahead.
+	Read(ctx context.Context, path string, data []byte, offset int64) error
+	// Create starts an object, which nobody can see until it is completed.
+	Create(ctx context.Context, path string) (Upload, error)
+	// PutIfAbsent stores a small object in one move. If there is one already, its error wraps [io/fs.ErrExist].
+	PutIfAbsent(ctx context.Context, path string, data []byte) error
+	Remove(ctx context.Context, path string) error
+}
+
+// Upload is an object that is being written. One goroutine uses it at a time.
+type Upload interface {
+	io.Writer
+	// Complete makes the object visible, in place of any that had its path.
+	Complete() error
+	// Abort leaves nothing behind. It works after the context has ended, and does nothing after Complete.
+	Abort()
+}
+
+type transient struct{ error }
+
+func (t transient) Unwrap() error { return t.error }
+
+// Transient marks an error as one that a later attempt may not meet, such as a lost connection.
+func Transient(err error) error { return transient{err} }
+
+// IsTransient reports whether an error, or one that it wraps, was marked by [Transient].
+func IsTransient(err error) bool {
+	_, is := errors.AsType[transient](err)
+	return is
+}

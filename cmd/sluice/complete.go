@@ -26,8 +26,12 @@ func addCompletions(root *cobra.Command) {
 		"parameters":  fromDefinition(parameterNames, cobra.ShellCompDirectiveNoSpace),
 		"preview":     fromDefinition(stepNames, 0),
 	}
+	commands := slices.Clone(root.Commands())
 	for _, cmd := range root.Commands() {
-		if slices.Contains([]string{"check", "build", "run", "generate", "explain", "test", "diff", "image"}, cmd.Name()) {
+		commands = append(commands, cmd.Commands()...)
+	}
+	for _, cmd := range commands {
+		if slices.Contains([]string{"check", "build", "run", "generate", "explain", "test", "diff", "image", "kubernetes"}, cmd.Name()) {
 			cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml", "cue"}, cobra.ShellCompDirectiveFilterFileExt)
 		}
 		for name, complete := range flags {

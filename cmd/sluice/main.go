@@ -49,7 +49,7 @@ func rootCommand() *cobra.Command {
 	root.SetVersionTemplate(versionLine)
 	root.AddCommand(initCommand(), checkCommand(), buildCommand(), runCommand(), generateCommand(), explainCommand(), reportCommand(), versionCommand())
 	root.AddCommand(testCommand(), diffCommand(), importCommand())
-	root.AddCommand(imageCommand(), schemaCommand())
+	root.AddCommand(imageCommand(), deployCommand(), schemaCommand())
 	addCompletions(root)
 	return root
 }

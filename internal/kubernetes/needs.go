@@ -1,0 +1,124 @@
+package kubernetes
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/cli"
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// checkParams finds now what the binary would refuse in the night. It never quotes a secret.
+func (o *Options) checkParams(p *plan.Pipeline) error {
+	var declared []string
+	for _, param := range p.Params {
+		declared = append(declared, param.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.Params)) {
+		if len(declared) == 0 {
+			return fmt.Errorf("%s has no parameters; drop -p", p.File)
+		}
+		if !slices.Contains(declared, name) {
+			return fmt.Errorf("%s has no parameter %q; its parameters are %s", p.File, name, strings.Join(declared, ", "))
+		}
+	}
+	for _, param := range p.Params {
+		value, given := o.Params[param.Name]
+		missing := !given && param.Required && param.Env == "" && o.given("environment") == ""
+		switch {
+		case param.Secret && param.Env == "" && (given || missing):
+			return fmt.Errorf("%s: the secret %q can come only from a Secret; declare it with env: VARIABLE", p.File, param.Name)
+		case param.Secret && given:
+			return fmt.Errorf("%q is a secret, and -p would write it into the manifest; put it in the Secret, as %s", param.Name, param.Env)
+		case missing:
+			return fmt.Errorf("%s: parameter %q has no value; give -p %[2]s=VALUE, or -e with an environment file on the volume", p.File, param.Name)
+		case given:
+			if fault := engine.CheckText(value, param.Type, nil); fault != 0 {
+				return fmt.Errorf("-p %s: %q %s", param.Name, value, fault.Problem())
+			}
+		}
+	}
+	return nil
+}
+
+// paramFlags spells each parameter so that the binary reads it back as one value.
+func (o *Options) paramFlags() (flags []string) {
+	for _, name := range slices.Sorted(maps.Keys(o.Params)) {
+		value := o.Params[name]
+		pair := name + "=" + value
+		if read, _ := cli.ParseParams([]string{pair}); read[name] != value {
+			pair = name + `="` + value + `"`
+		}
+		flags = append(flags, "--parameters="+pair)
+	}
+	return flags
+}
+
+// secretKeys lists the variables of the required parameters that nothing else gives, also those of a workflow's callees.
+func (o *Options) secretKeys(top *plan.Pipeline) (keys []string) {
+	note := func(p *plan.Pipeline, given func(name string) bool) {
+		for _, param := range p.Params {
+			if param.Required && param.Env != "" && !given(param.Name) && (param.Secret || o.given("environment") == "") {
+				keys = append(keys, param.Env)
+			}
+		}
+	}
+	note(top, func(name string) bool { _, given := o.Params[name]; return given })
+	for _, caller := range top.WithCallees() {
+		if caller.Workflow == nil {
+			continue
+		}
+		for _, action := range caller.Workflow.Actions {
+			if callee := action.Callee(); callee != nil {
+				note(callee, func(name string) bool { return passes(action, name) })
+			}
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+func passes(action plan.Action, param string) bool {
+	return slices.ContainsFunc(action.Task.Args, func(arg any) bool {
+		call, _ := arg.(spec.Call)
+		return slices.ContainsFunc(call.Params, func(s spec.Setting) bool { return s.Name == param })
+	})
+}
+
+// needsClaim reports whether the run may touch a file. Any action of a workflow may.
+func (o *Options) needsClaim(p *plan.Pipeline) bool {
+	if p.Workflow != nil || o.given("environment") != "" || o.Shards > 0 && !strings.HasPrefix(o.Work, objectStore) {
+		return true
+	}
+	values := map[string]string{}
+	expand := func(template string) string {
+		return spec.Expand(template, func(name string) string { return values[name] })
+	}
+	for _, param := range p.Params {
+		value, given := o.Params[param.Name]
+		if !given {
+			value = expand(param.Default)
+		}
+		values[param.Name] = value
+	}
+	isFile := func(name string) bool { return name != "-" && !strings.HasPrefix(name, objectStore) }
+	for _, endpoint := range p.Endpoints {
+		if slices.ContainsFunc(endpoint.Paths, func(template string) bool { return isFile(expand(template)) }) {
+			return true
+		}
+	}
+	report := o.given("report")
+	return report != "" && isFile(report) || slices.ContainsFunc(p.Parts, isSQLite)
+}
+
+func isSQLite(part *plan.Part) bool {
+	return slices.ContainsFunc(part.Make.Args, func(arg any) bool {
+		driver, _ := arg.(plan.Invoke)
+		return path.Base(driver.Package) == "sqlite"
+	})
+}

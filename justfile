@@ -29,6 +29,20 @@ bench *args:
 bench-postgres *args:
     go run ./bench --postgres "$@"
 
+# Run images and manifests on the cluster of $KUBECONFIG; docs/kubernetes.md lists the flags.
+kubernetes-test *flags:
+    go test -tags cluster -count 1 -timeout 45m -v ./internal/kubernetes/cluster "$@"
+
+# Run kubernetes-test on a throw-away node of this machine. It needs root, and the programs that node.sh lists.
+kubernetes-local *flags:
+    #!/usr/bin/env bash
+    set -euo pipefail
+    export SLUICE_NODE=$PWD/internal/kubernetes/cluster/node.sh SLUICE_NODE_DIR=$(mktemp -d)
+    go mod download # the node's network has no way out
+    trap '"$SLUICE_NODE" down "$SLUICE_NODE_DIR"' EXIT
+    "$SLUICE_NODE" up "$SLUICE_NODE_DIR"
+    "$SLUICE_NODE" run "$SLUICE_NODE_DIR" {{ quote(just_executable()) }} kubernetes-test -load '"$SLUICE_NODE" load "$SLUICE_NODE_DIR"' "$@"
+
 # Run every fuzz target for a while.
 fuzz time="10s" packages="./...":
     #!/usr/bin/env bash

@@ -129,7 +129,7 @@ func (b *batch) encode(t *target, row *driver.Row) *fault {
 	if t.load == nil {
 		return t.fault
 	}
-	for _, k := range t.load.Keys {
+	for _, k := range b.options.Keys { // NOT NULL is not enough: SQLite numbers a null in an INTEGER PRIMARY KEY
 		if row.Values[k].Kind == driver.Null {
 			return &fault{field: b.options.Fields[k].Name, code: "REQUIRED", problem: "is empty, but is a key"}
 		}

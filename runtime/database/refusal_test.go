@@ -139,6 +139,16 @@ func TestUpsert(t *testing.T) {
 	})
 }
 
+func TestANullKeyOfACreatedTableIsRejected(t *testing.T) {
+	onEach(t, func(b *bench) {
+		options := lenient(into("t", "id:int n:int"))
+		options.Create, options.Keys = true, []int{0}
+		b.write(options, "1|1", "NULL|2").succeeds().rejected("2 REQUIRED")
+		b.write(options, "NULL|3", "4|4").succeeds().rejected("1 REQUIRED")
+		b.holds("SELECT * FROM t ORDER BY id", "1|1", "4|4")
+	})
+}
+
 func TestSQLiteKeepsItsConflictClausesAndTriggersInCheck(t *testing.T) {
 	on(t, []string{"sqlite"}, func(b *bench) {
 		b.exec("CREATE TABLE t (id int UNIQUE ON CONFLICT REPLACE)",

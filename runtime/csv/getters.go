@@ -131,23 +131,3 @@ func (col *column) fastTimestamp(text string) (int64, bool) {
 	v, fault := value.ParseTimestamp(text, col.Mask, col.Zone)
 	return v, fault == value.OK
 }
-
-// Check notes the fault of a field whose value is not needed.
-func (c *Cursor) Check(k int) {
-	switch t := &c.columns[k].Type; t.Kind {
-	case spec.String:
-		c.String(k)
-	case spec.Int:
-		c.Int(k)
-	case spec.Float:
-		c.Float(k)
-	case spec.Decimal:
-		c.Wide(k)
-	case spec.Bool:
-		c.Bool(k)
-	case spec.Date:
-		c.Date(k)
-	case spec.Timestamp:
-		c.Timestamp(k)
-	}
-}

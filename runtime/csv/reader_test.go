@@ -153,7 +153,7 @@ func TestTextOfMalformedRecords(t *testing.T) {
 	path := writeFile(t, filepath.Join(t.TempDir(), "in.csv"), "a,b\n\"x\"\"y\"\n 1 ,,3\n\"p\"q,\"r\"\n")
 	got := readWith(reading("a:int b", path), setting{}, func(b *engine.Block, in *Cursor, row int) string {
 		in.Seek(row)
-		in.Check(0)
+		in.Int(0)
 		first, _ := in.Text(0)
 		second, isNull := in.Text(1)
 		if isNull {

@@ -20,7 +20,7 @@ package schema
 	steps!: [#Step, ...#Step]
 }
 
-// a name of letters, digits, _, - and . that does not start with - or .
+// a name of letters, digits, _, - and . that starts with a letter, a digit or _
 #Name: =~"^[\\p{L}\\p{N}_][\\p{L}\\p{N}_.-]*$"
 
 // text holding a ${parameter}

@@ -59,6 +59,8 @@ const (
 	UnknownAction Code = "unknown-action"
 	Unreachable   Code = "unreachable"
 	MissingParam  Code = "missing-param"
+	UnpassedParam Code = "unpassed-param"
+	NoFailure     Code = "no-failure"
 	NoResult      Code = "no-result"
 	UnhandledStop Code = "unhandled-stop"
 )
@@ -109,6 +111,8 @@ func Codes() []Explanation {
 		{UnknownAction, "A hop or an expression names an action that does not exist."},
 		{Unreachable, "No path leads to an action. A warning if an abort may come before an always hop."},
 		{MissingParam, "An action does not pass a parameter that its pipeline or workflow needs."},
+		{UnpassedParam, "Warning: a workflow and its callee have a parameter of the same name, which the action does not pass."},
+		{NoFailure, "Warning: ${failure.action} or ${failure.message} stands in an action that no failure leads to."},
 		{NoResult, "Result rows are asked of an action that hands up none. A warning if a caller could give them."},
 		{UnhandledStop, "Warning: a pipeline can end as stopped, and its action has no on_stopped."},
 	}

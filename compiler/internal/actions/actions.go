@@ -47,6 +47,8 @@ type workflow struct {
 	byName  map[string]*action
 
 	variables map[string]*variable
+	// afterFailure holds the actions that can run once another has failed.
+	afterFailure map[*action]bool
 	// hidden says that a mistake may have hidden variables or result rows, and miswired that it may have hidden hops.
 	hidden, miswired bool
 }

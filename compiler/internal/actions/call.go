@@ -70,6 +70,9 @@ func (a *action) pass(callee *Callee) (passed []spec.Setting) {
 		case param.Required && param.Env == "" && !misspelt:
 			a.Errorf(File(a.options), diag.MissingParam, "%s needs the parameter %q", callee.Plan.File, param.Name).
 				Fixf("pass it, as params: {%s: \"${%[1]s}\"}", param.Name)
+		case a.param(param.Name) != nil && !misspelt:
+			a.Diags.Warnf(File(a.options).Pos(), diag.UnpassedParam, "%s has its own parameter %q, and does not get the workflow's", callee.Plan.File, param.Name).
+				Fixf("pass it, as params: {%s: \"${%[1]s}\"}; if the two are unrelated, rename one", param.Name)
 		}
 	}
 	return passed

@@ -101,7 +101,12 @@ func (a *action) template(n *load.Node, u use) string {
 func (a *action) checkName(name string, pos diag.Pos, u use) {
 	field, isField := strings.CutPrefix(name, "row.")
 	switch param := a.param(name); {
-	case slices.Contains([]string{"PROJECT_HOME", "run.date", "run.time", "run.id", "failure.action", "failure.message"}, name):
+	case slices.Contains([]string{"PROJECT_HOME", "run.date", "run.time", "run.id"}, name):
+	case name == "failure.action" || name == "failure.message":
+		if !a.afterFailure[a] && !a.miswired {
+			a.Diags.Warnf(pos, diag.NoFailure, "${%s} is always empty here, since no failure leads to %q", name, a.Name).
+				Fixf("name this action in an on_failure or an always")
+		}
 	case param != nil:
 		if param.Secret && u.shown {
 			a.Diags.Errorf(pos, diag.Secret, "%q is a secret, and would be shown here", name).

@@ -68,6 +68,7 @@ func (w *workflow) wire() []*action {
 		a.checkAlways()
 	}
 	w.checkReached(handling)
+	w.afterFailure = reach(append(w.failureTargets(), handlers...)...)
 	order := w.sort()
 	w.checkRuns(order)
 	return order
@@ -162,6 +163,18 @@ func (a *action) checkAlways() {
 			return
 		}
 	}
+}
+
+// failureTargets returns the actions that a failed action can lead straight to.
+func (w *workflow) failureTargets() (targets []*action) {
+	for _, a := range w.actions {
+		for _, h := range a.out {
+			if h.on == spec.OnFailure || h.on == spec.Always {
+				targets = append(targets, h.to)
+			}
+		}
+	}
+	return targets
 }
 
 func reach(from ...*action) map[*action]bool {

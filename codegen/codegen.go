@@ -26,6 +26,7 @@ func Generate(pipeline *plan.Pipeline) (map[string][]byte, error) {
 		return generateWorkflow(pipeline)
 	}
 	p := newProgram(pipeline, "main")
+	p.storage = pipeline.LinksStorage()
 	if err := p.writePackage(); err != nil {
 		return nil, err
 	}
@@ -47,6 +48,8 @@ type program struct {
 	packageName string
 	files       map[string][]byte
 	imports     map[string]string
+	// storage says that the binary links the client of s3:// paths.
+	storage bool
 
 	names  names
 	steps  []string
@@ -122,6 +125,9 @@ func (p *program) definition() []jen.Code {
 	if p.Zone != "" {
 		declarations = append(declarations, jen.Var().Id("timezone").Op("=").Add(p.runtime("zone", "Must").call(text(p.Zone)).write()))
 		fields = append(fields, keyed("Zone", jen.Id("timezone")))
+	}
+	if p.storage {
+		fields = append(fields, keyed("Storage", p.runtime("s3", "Open").write()))
 	}
 	return append(declarations, jen.Var().Id("pipeline").Op("=").Add(p.runtime("engine", "Pipeline").write()).Custom(braces(true), fields...))
 }

@@ -22,6 +22,7 @@ func GenerateTests(programs []*plan.Pipeline) (map[string][]byte, error) {
 			name := "program" + strconv.Itoa(len(packages))
 			packages[definition] = path.Join(runtimePath, "..", calleesFolder, name)
 			p := newProgram(definition, name)
+			p.storage = top.LinksStorage()
 			if err := p.writeCallable(packages); err != nil {
 				return nil, err
 			}

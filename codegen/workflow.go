@@ -26,6 +26,7 @@ func generateWorkflow(top *plan.Pipeline) (map[string][]byte, error) {
 			packages[definition] = path.Join(runtimePath, "..", folder)
 		}
 		p := newProgram(definition, name)
+		p.storage = top.LinksStorage()
 		if err := p.writeCallable(packages); err != nil {
 			return nil, err
 		}

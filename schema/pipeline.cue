@@ -12,6 +12,8 @@ package schema
 	timezone: *"UTC" | string
 	// Values given at run time, as name: default. Nothing after the colon makes the parameter required.
 	params?: [string]: null | string | #Parameter
+	// Lets the binary take s3:// paths at run time. An s3:// path or default in the definition does so too.
+	storage?: [..."s3"]
 	// Ways to spread rows over copies by key, by name.
 	partition_schemas?: [string]: #PartitionSchema
 	// Where the bad rows of every step without its own on_error go. Those steps share its limits.

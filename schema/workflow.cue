@@ -12,6 +12,8 @@ package schema
 	timezone: *"UTC" | string
 	// Values given at run time, as name: default. Nothing after the colon makes the parameter required.
 	params?: [string]: null | string | #Parameter
+	// Lets the binary take s3:// paths at run time. An s3:// path or default in the definition does so too.
+	storage?: [..."s3"]
 	// The databases that sql actions use, by name.
 	connections?: [string]: #Connection
 	// The on_failure of every action that has none, but for the actions that this hop itself leads to.

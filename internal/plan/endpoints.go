@@ -1,6 +1,16 @@
 package plan
 
-import "github.com/sluice-etl/sluice/runtime/spec"
+import (
+	"slices"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// LinksStorage reports whether any definition of a binary asks for s3:// paths. All of them then take such paths,
+// since a workflow hands its parameters down.
+func (p *Pipeline) LinksStorage() bool {
+	return slices.ContainsFunc(p.WithCallees(), func(p *Pipeline) bool { return p.Storage })
+}
 
 // AllEndpoints returns the endpoints of a pipeline, or those of the pipelines that a workflow runs. A definition that
 // several actions run is listed under the first, so the list cannot grow faster than the project.

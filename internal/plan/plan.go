@@ -17,6 +17,8 @@ type Pipeline struct {
 	Compiler, Hash string
 	// Zone is the name of the time zone; empty for UTC.
 	Zone string
+	// Storage says that the definition asks for s3:// paths.
+	Storage bool
 
 	Parts  []*Part
 	Phases []*Phase

@@ -58,6 +58,7 @@ func New(definition *load.Node, kindNames []string, kinds map[string]Kind, diags
 	p.Plan.Name, p.Plan.Description = definition.Get("pipeline").Text(), definition.Get("description").Text()
 	p.Plan.Zone, p.Zone = p.zoneOf(definition.Get("timezone"))
 	p.declareParams()
+	p.Plan.Storage = p.asksForStorage()
 	p.declareSchemas()
 	p.Graph = graph.Build(definition, kindNames, func(kind string) graph.Shape { return kinds[kind].Shape }, diags)
 	p.Plan.Steps = make([]spec.Step, len(p.Graph.Steps))

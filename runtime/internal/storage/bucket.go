@@ -1,0 +1,28 @@
+package storage
+
+import (
+	"context"
+	"errors"
+)
+
+// ErrChanged says that an object is no longer the one that the caller knew.
+var ErrChanged = errors.New("the object has changed")
+
+// Bucket is a store of inputs and outputs, which others may write to during a run.
+type Bucket interface {
+	Store
+	// ReadVersion is Read for one version of an object. If that has been replaced, its error wraps [ErrChanged].
+	ReadVersion(ctx context.Context, object Object, data []byte, offset int64) error
+	// Stage is Create for an output. It asks the server at once, so that a refusal comes before the work.
+	Stage(ctx context.Context, path string) (Staged, error)
+}
+
+// Staged is an upload whose content can be sent well before it is published.
+type Staged interface {
+	Upload
+	// Seal ends the content, and returns once the server has all of it.
+	Seal() error
+	// CompleteOver is Complete, provided that the path still holds a version or, for "", nothing.
+	// Otherwise its error wraps [ErrChanged].
+	CompleteOver(version string) error
+}

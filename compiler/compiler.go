@@ -31,11 +31,7 @@ type Options struct {
 
 // Compile returns the plan of a YAML file, a CUE file or a CUE package, or nil if it has added an error to diags.
 func Compile(path string, options Options, diags *diag.List) *plan.Pipeline {
-	if IsProjectFile(path) {
-		diags.Errorf(diag.Pos{Source: &diag.Source{Name: path}}, diag.Unreadable, "this is the project's file, which has nothing to run").Fixf("name a pipeline or a workflow")
-		return nil
-	}
-	definition := load.Path(path, diags)
+	definition := loadDefinition(path, diags)
 	if definition == nil {
 		return nil
 	}

@@ -19,7 +19,10 @@ import (
 const maxCallDepth = 16
 
 func isWorkflow(definition *load.Node) bool {
-	return !definition.Has("steps") && (definition.Has("workflow") || definition.Has("actions"))
+	if definition.Has("steps") {
+		return definition.Has("workflow") && !definition.Has("pipeline")
+	}
+	return definition.Has("workflow") || definition.Has("actions")
 }
 
 // callTree compiles a workflow and all that it calls, each definition once.

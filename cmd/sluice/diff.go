@@ -25,6 +25,15 @@ func diffCommand() *cobra.Command {
 		Long:    "Tell what has changed in meaning between two definitions, each a file or a git REVISION:PATH. Formatting is no change.",
 		Example: "  sluice diff main:sales.yaml sales.yaml --format markdown",
 		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 1 {
+				old, current := "HEAD:./"+filepath.ToSlash(filepath.Clean(args[0])), args[0]
+				if _, name, ok := cutRevision(args[0]); ok {
+					old, current = args[0], name
+				} else if filepath.IsAbs(current) {
+					old = "REVISION:PATH"
+				}
+				return fmt.Errorf("diff takes two definitions, the old and the new, as in: sluice diff %s %s", old, current)
+			}
 			if len(args) != 2 {
 				return fmt.Errorf("diff takes two definitions, and was given %d", len(args))
 			}
@@ -54,17 +63,23 @@ func diffCommand() *cobra.Command {
 	return cmd
 }
 
+// cutRevision splits REVISION:PATH, unless there is a file of that very name.
+func cutRevision(path string) (revision, name string, ok bool) {
+	revision, name, ok = strings.Cut(path, ":")
+	return revision, name, ok && !isFile(path) && !isFolder(path) && filepath.VolumeName(path) == ""
+}
+
 // outlineOf takes a path, or REVISION:PATH. It prints errors, and leaves warnings to check.
 func outlineOf(cmd *cobra.Command, path string) ([]review.Part, error) {
 	names := strings.NewReplacer()
-	if revision, name, ok := strings.Cut(path, ":"); ok && !isFile(path) && !isFolder(path) && filepath.VolumeName(path) == "" {
+	if revision, name, ok := cutRevision(path); ok {
 		dir, err := os.MkdirTemp("", "sluice-diff-")
 		if err != nil {
 			return nil, err
 		}
 		defer os.RemoveAll(dir)
 		if path, err = gitrev.Export(cmd.Context(), revision, name, dir); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("cannot read %s:%s: %w", revision, name, err)
 		}
 		names = strings.NewReplacer(dir+string(filepath.Separator), revision+":")
 	}

@@ -74,7 +74,7 @@ type Explanation struct {
 // Codes lists every code, in the order of the compiler's phases.
 func Codes() []Explanation {
 	return []Explanation{
-		{Unreadable, "The definition is missing, cannot be opened, or is neither YAML nor CUE."},
+		{Unreadable, "The definition is missing, cannot be opened, is neither YAML nor CUE, or is another kind of file, such as a test."},
 		{Syntax, "The text is not well formed."},
 		{TooLarge, "The definition is past one of the stated limits."},
 		{DuplicateKey, "A map has the same key twice."},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/internal/diag"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -67,14 +68,11 @@ func (a *action) reportUnknown(name string, pos diag.Pos) *diag.Diagnostic {
 		return nil
 	}
 	d := a.Diags.Errorf(pos, diag.UnknownParam, "there is no parameter %q, and no earlier action sets such a variable", name)
-	known := append(slices.Sorted(maps.Keys(a.variables)), "PROJECT_HOME", "run.date", "run.time", "run.id", "failure.action", "failure.message")
-	for _, param := range a.Plan.Params {
-		known = append(known, param.Name)
+	known := slices.Concat(a.ParamNames(), slices.Sorted(maps.Keys(a.variables)))
+	for _, field := range a.row {
+		known = append(known, "row."+field.Name)
 	}
-	if near, ok := diag.Nearest(name, known); ok {
-		return d.Fixf("did you mean %q?", near)
-	}
-	return d.Fixf("declare it under params, or set it with set or set_variables; $${ is a plain ${")
+	return lower.SuggestName(d, name, append(known, "failure.action", "failure.message"), "declare it under params, or set it with set or set_variables")
 }
 
 // use says what a template is for.

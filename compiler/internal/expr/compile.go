@@ -129,8 +129,8 @@ func (t *typer) identifier(n *ast.IdentifierNode) *plan.Expr {
 		return Null(untyped)
 	}
 	e, unknown := t.field(n.Value, t.pos(n))
-	if unknown != nil && unknown.Code == diag.UnknownField && n.Value == strings.TrimSpace(t.source.Text()) {
-		unknown.Fixf("%s\nfor a text constant, YAML needs both kinds of quotes: '\"%s\"'", unknown.Fix, n.Value)
+	if unknown != nil {
+		t.suggestQuotes(n, unknown)
 	}
 	return e
 }

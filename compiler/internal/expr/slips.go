@@ -17,7 +17,9 @@ import (
 var (
 	bareDate  = regexp.MustCompile(`^(\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4})\b`)
 	plainWord = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
-	fromSQL   = []struct {
+	// compared matches the text before a value that something is compared with.
+	compared = regexp.MustCompile(`(?i)(=|<>|\bin\s*[\[(][^\])]*)\s*$`)
+	fromSQL  = []struct {
 		pattern *regexp.Regexp
 		fix     string
 	}{
@@ -63,6 +65,16 @@ func misreadNumber(source string, tokens []lexer.Token) *syntaxError {
 		}
 	}
 	return nil
+}
+
+// suggestQuotes adds to the fix for an unknown name, where it stands as a text would.
+func (t *typer) suggestQuotes(n *ast.IdentifierNode, unknown *diag.Diagnostic) {
+	switch {
+	case unknown.Code == diag.UnknownField && n.Value == strings.TrimSpace(t.source.Text()):
+		unknown.Fixf("%s\nfor a text constant, YAML needs both kinds of quotes: '\"%s\"'", unknown.Fix, n.Value)
+	case compared.MatchString(string(t.runes[:n.Location().From])):
+		unknown.Fixf("%s\nif it is a text, put it in quotes: %q", unknown.Fix, n.Value)
+	}
 }
 
 // warnOfQuotedField speaks up where double quotes or backquotes name a field, as they would in SQL.

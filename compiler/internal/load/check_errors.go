@@ -2,6 +2,7 @@ package load
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"cuelang.org/go/cue"
@@ -15,6 +16,10 @@ func (c checker) reportUnknown(n *Node, i int, f *form, missing []string, s subj
 	d := c.errorf(e.Pos, diag.UnknownKey, "unknown key %s in %s", quote(e.Key), s)
 	if c.errors > maxErrors {
 		return ""
+	}
+	if fix, instead := f.adviseWorkflow(e.Key); fix != "" {
+		d.Fixf("%s", fix)
+		return instead
 	}
 	names := f.keyNames()
 	meant, near := diag.Nearest(e.Key, names)
@@ -90,7 +95,8 @@ func fixFor(n *Node, r *rule) string {
 	}
 	written := string(leadingValue(n.source(), n.inFlow))
 	truth, isTruth := map[string]string{"yes": "true", "on": "true", "no": "false", "off": "false"}[strings.ToLower(n.text)]
-	if near, ok := diag.Nearest(n.Text(), r.choices()); ok {
+	// A slip seldom hits the first letter, and another word may mean something else: insert is not upsert.
+	if near, ok := diag.Nearest(n.Text(), r.choices()); ok && n.text != "" && strings.HasPrefix(strings.ToLower(near), strings.ToLower(n.text[:1])) {
 		return "did you mean " + quote(near) + "?"
 	}
 	switch {
@@ -113,10 +119,29 @@ func fixFor(n *Node, r *rule) string {
 			}
 			return "write a list: in YAML, start each item with a dash"
 		case f.kind == cue.StructKind && len(f.keys) > 0 && len(forms) == 1:
-			return "write it as {" + f.keys[0].name + ": ...}"
+			return "write it as " + f.sketch(n)
 		}
 	}
 	return "write " + r.words()
+}
+
+// sketch spells a map with its required keys, and puts a scalar that stood for the whole map where it belongs.
+func (f *form) sketch(n *Node) string {
+	keys := slices.DeleteFunc(slices.Clone(f.keys), func(k *key) bool { return !k.required() })
+	if len(keys) == 0 {
+		return "{" + f.keys[0].name + ": ...}"
+	}
+	var parts []string
+	for _, k := range keys {
+		value := "..."
+		if n.IsScalar() && (len(keys) == 1 || k.name == "path" || k.name == "table") && choose(n, k.rule.alternatives()) != nil {
+			if value = n.flow(); strings.ContainsAny(n.text, ",[]{}") {
+				value = strconv.Quote(n.text)
+			}
+		}
+		parts = append(parts, k.name+": "+value)
+	}
+	return "{" + strings.Join(parts, ", ") + "}"
 }
 
 // isYAMLFlow reports whether a node is a {...} or [...] of YAML's that holds something.

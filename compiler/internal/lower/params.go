@@ -1,9 +1,7 @@
 package lower
 
 import (
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
@@ -77,16 +75,31 @@ func (p *Pipeline) Param(name string, pos diag.Pos) *spec.Param {
 		return param
 	}
 	d := p.Diags.Errorf(pos, diag.UnknownParam, "there is no parameter %q", name)
-	switch near, ok := diag.Nearest(name, slices.Sorted(maps.Keys(p.params))); {
-	case name == "run.copy" || name == "run.partition" || strings.HasPrefix(name, "row."):
+	if name == "run.copy" || name == "run.partition" || strings.HasPrefix(name, "row.") {
 		d.Message = "${" + name + "} differs from row to row, and has no value here"
 		d.Fixf("it can stand in the path of a sink, in a message and in a description")
-	case ok:
-		d.Fixf("did you mean %q?", near)
-	default:
-		d.Fixf("declare it under params, above any default that uses it; $${ is a plain ${")
+		return nil
 	}
+	SuggestName(d, name, p.ParamNames(), "declare it under params, above any default that uses it")
 	return nil
+}
+
+// ParamNames lists the parameters declared so far, after the built-in ones, which a long list would otherwise hide.
+func (p *Pipeline) ParamNames() []string {
+	names := []string{"run.date", "run.time", "run.id", "PROJECT_HOME"}
+	for _, param := range p.Plan.Params {
+		names = append(names, param.Name)
+	}
+	return names
+}
+
+// SuggestName sets the fix for an unknown ${name}: the one that it is a slip for, or else all, and how to add another.
+func SuggestName(d *diag.Diagnostic, name string, known []string, howToAdd string) *diag.Diagnostic {
+	d.Suggest(name, known)
+	if _, near := diag.Nearest(name, known); near {
+		return d
+	}
+	return d.Fixf("%s\nor %s; $${ is a plain ${", d.Fix, howToAdd)
 }
 
 // ParamType returns the type of a parameter, and whether there is one of that name.

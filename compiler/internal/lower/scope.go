@@ -100,6 +100,9 @@ func (s *Stream) Hole(name string, pos diag.Pos) (*plan.Expr, spec.HoleKind) {
 			return expr.Coalesce(s.step.Text(field.Expr()), expr.Text("")), spec.FieldHole
 		}
 		return nil, spec.FieldHole
+	case s.step.params[name] == nil && IndexOf(s.Fields, name) >= 0:
+		s.step.Diags.Errorf(pos, diag.UnknownParam, "%q is a field, and not a parameter", name).Fixf("write ${row.%s}", name)
+		return nil, spec.FieldHole
 	}
 	return nil, ""
 }

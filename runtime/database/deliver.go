@@ -133,6 +133,9 @@ func (e *Encoder) takeBack() error {
 
 // commitSoFar ends a session's transaction, and begins the next.
 func (w *Writer) commitSoFar(session driver.Session) error {
+	if err := w.run.MayCommit(); err != nil {
+		return err
+	}
 	w.run.NoteCommit(w.step)
 	if err := session.Exec(w.run.Context, "COMMIT"); err != nil {
 		return fmt.Errorf("connection %s failed to commit: %w", w.name, err)

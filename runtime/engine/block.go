@@ -98,7 +98,11 @@ func (b *Block) Abandon(step int, err error) {
 func (b *Block) Halted() <-chan struct{} { return b.phase.halt }
 
 // Position returns a number that orders the rows of a phase: the nth of this block.
-func (b *Block) Position(n int) int64 { return b.Number<<32 | int64(n) }
+func (b *Block) Position(n int) int64 {
+	return (b.phase.base+b.Number-b.phase.first)<<positionShift | int64(n)
+}
+
+const positionShift = 32
 
 // Lanes returns the block's count of rows for each partition of a step.
 func (b *Block) Lanes(step int) []int64 { return b.lanes[step] }

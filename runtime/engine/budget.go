@@ -26,6 +26,9 @@ type budget struct {
 	percent                      string
 
 	rejected, seen int64
+	// A partial budget is a shard's. In place of applying max_percent, it keeps the figures of an [exchange.BudgetTally].
+	partial     bool
+	early, peak int64
 	// lastPhase is the phase after which no more rows can count against the budget.
 	lastPhase int
 	// The judge's running state within the block that it is examining.
@@ -75,9 +78,11 @@ func (g *budget) overCount(rejected int64) bool {
 	return g.maxErrors != unset && rejected > g.maxErrors
 }
 
+// limitsShare is false for 100%, though steps that share a budget can reject more rows than their sources have read.
+func (g *budget) limitsShare() bool { return g.maxShare != unset && g.maxShare < whole && !g.partial }
+
 func (g *budget) overShare(rejected, seen int64) bool {
-	// 100% allows any number, though steps that share a budget can reject more rows than their sources have read.
-	return g.maxShare != unset && g.maxShare < whole && rejected*whole > g.maxShare*seen
+	return g.limitsShare() && rejected*whole > g.maxShare*seen
 }
 
 // trippedBy reports whether the reject that makes the totals what they are ends the run.

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -27,9 +26,7 @@ type Result struct {
 // Check returns the reason for which the pipeline would refuse its parameters, or nil. It touches nothing.
 func (p *Pipeline) Check(ctx context.Context, config Config) error {
 	r := p.Start(ctx, config)
-	for _, cleanup := range slices.Backward(r.cleanups) {
-		cleanup()
-	}
+	r.Leave()
 	return r.refusal()
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/sluice-etl/sluice/runtime/internal/exchange"
+	"github.com/sluice-etl/sluice/runtime/internal/storage"
 	"github.com/sluice-etl/sluice/runtime/report"
 )
 
@@ -69,6 +71,12 @@ func (r *Run) causeOf(step int, err error, kind report.CauseKind) *report.Cause 
 	if done := r.Context.Err(); done != nil && errors.Is(err, done) {
 		return r.interruption()
 	}
+	if storage.IsTransient(err) {
+		return r.cause(report.System, step, Origin{}, err.Error())
+	}
+	if damage, ok := errors.AsType[*exchange.DamageError](err); ok {
+		return r.cause(report.BadInput, step, Origin{}, damage.Error())
+	}
 	if input, ok := errors.AsType[*InputError](err); ok {
 		return r.cause(report.BadInput, step, input.Origin, input.Message)
 	}
@@ -81,4 +89,10 @@ func (r *Run) causeUnlessInterrupted(step int, err error, kind report.CauseKind)
 		return r.interruption()
 	}
 	return r.causeOf(step, err, kind)
+}
+
+// endingBy returns the ending for an error of a source or a target. Only bad input ends a run at a known row.
+func (r *Run) endingBy(step int, err error, kind report.CauseKind) *ending {
+	cause := r.causeUnlessInterrupted(step, err, kind)
+	return &ending{cause: cause, status: report.Failed, torn: cause.Kind != report.BadInput}
 }

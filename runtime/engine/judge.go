@@ -24,7 +24,7 @@ func (p *phaseRun) judge(b *Block) (goOn bool) {
 	if p.examine(b) == nil {
 		p.accept(b)
 		if b.sourceErr != nil {
-			p.ending = failure(p.run.causeOf(p.Step, b.sourceErr, report.BadInput))
+			p.ending = p.run.endingBy(p.Step, b.sourceErr, report.BadInput)
 			return false
 		}
 		b.Leave(&p.bench)
@@ -104,21 +104,17 @@ func (p *phaseRun) examine(b *Block) *verdict {
 // accept adds a block to the run's totals.
 func (p *phaseRun) accept(b *Block) {
 	r := p.run
-	for i, n := range b.Counts {
-		r.counts[i] += n
-	}
+	addTo(r.counts, b.Counts)
 	for step, lanes := range b.lanes {
-		for i, n := range lanes {
-			r.steps[step].lanes[i] += n
-		}
-	}
-	for _, g := range r.budgets {
-		g.seen += g.seenIn(b, b.Rows)
+		addTo(r.steps[step].lanes, lanes)
 	}
 	for i := range b.events {
 		if e := &b.events[i]; e.abort == "" {
 			r.countReject(e, b.codes[e.firstCode:e.endCode])
 		}
+	}
+	for _, g := range r.budgets {
+		g.seen += g.seenIn(b, b.Rows)
 	}
 	r.steps[b.cutoff.step].silenced += b.silenced
 	r.progress.add(b)
@@ -130,20 +126,25 @@ func (p *phaseRun) accept(b *Block) {
 func (r *Run) countReject(e *event, codes []string) {
 	info := &r.steps[e.step]
 	info.rejected++
-	if info.budget != nil {
-		info.budget.rejected++
+	if g := info.budget; g != nil {
+		g.rejected++
+		g.trace(g.seen + e.seen)
 		if r.logRejects {
 			r.Logf(logs.RowLevel, e.step, "rejected: %s", e.prefix(e.message))
 		}
 	}
 	for _, code := range codes {
-		i := slices.IndexFunc(info.errors, func(c report.Code) bool { return c.Code == code })
-		if i < 0 {
-			i = len(info.errors)
-			info.errors = append(info.errors, report.Code{Code: strings.Clone(code)})
-		}
-		info.errors[i].Count++
+		info.countCode(code, 1)
 	}
+}
+
+func (s *stepRun) countCode(code string, count int64) {
+	i := slices.IndexFunc(s.errors, func(c report.Code) bool { return c.Code == code })
+	if i < 0 {
+		i = len(s.errors)
+		s.errors = append(s.errors, report.Code{Code: strings.Clone(code)})
+	}
+	s.errors[i].Count += count
 }
 
 func (r *Run) endingOf(v *verdict, b *Block) *ending {

@@ -191,7 +191,7 @@ func (r *Run) countCopies(step int) int {
 	case template == "":
 		return 1
 	case r.Expand(template) == "auto":
-		return min(r.Threads, MaxCopies)
+		return min(r.AutoCopies, MaxCopies)
 	}
 	n := r.Int(step, setting, template, 1)
 	if n > MaxCopies {

@@ -16,6 +16,7 @@ import (
 // phaseRun is the shared state of a phase's workers.
 type phaseRun struct {
 	*Phase
+	pass
 	run *Run
 	// spin is set when every worker has a thread, so that polling delays nobody.
 	spin bool
@@ -32,8 +33,10 @@ type phaseRun struct {
 }
 
 // work carries every block of the source through the loops, and returns what ended the run, if anything did.
-func (r *Run) work(number int) *ending {
-	p := &phaseRun{Phase: &r.phases[number], run: r, halt: make(chan struct{})}
+// It leaves the pass with the number of the block that would come next.
+func (r *Run) work(number int, over *pass) *ending {
+	p := &phaseRun{Phase: &r.phases[number], pass: *over, run: r, halt: make(chan struct{})}
+	p.bench.next.Store(p.first)
 	blocks := make([]*Block, r.Workers())
 	if p.Serial {
 		blocks = blocks[:1]
@@ -56,6 +59,7 @@ func (r *Run) work(number int) *ending {
 		}
 	}
 	r.recordStages(number, blocks)
+	over.first = p.bench.next.Load()
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -99,6 +103,10 @@ func (b *Block) work() {
 		if !b.next() {
 			return
 		}
+		if b.Number >= p.room {
+			b.Abandon(p.Step, p.overflow())
+		}
+		b.Number += p.first
 		b.process(b.Rows)
 		goOn := p.judge(b)
 		b.commit()

@@ -37,6 +37,10 @@ type Phase struct {
 	Tables      []int
 	// Serial marks a phase whose loops carry state from row to row. It has one worker, and no row can fail in it.
 	Serial bool
+	// Round is the scan of a sharded run in which shards do the work, from 1, or 0 if they do not. Whole gives all
+	// of it to the first shard.
+	Round int
+	Whole bool
 	// Worker attaches the phase's parts to a block, and returns the loops over it.
 	Worker func(*Block) (loops func())
 }
@@ -45,6 +49,8 @@ type Phase struct {
 type Output struct {
 	Step   int
 	Target Target
+	// Feeds lists the phases that read the target, or look rows up in it.
+	Feeds []int
 }
 
 // Source is where a phase's blocks come from.
@@ -77,6 +83,8 @@ type Config struct {
 	RowSetSize int   // default: DefaultRowSetSize
 	Memory     int64 // bytes; default: 1 GiB
 	TempDir    string
+	// AutoCopies is the number that auto stands for in copies and partitions; default: Threads.
+	AutoCopies int
 	// Project is the value of ${PROJECT_HOME}; default: the working directory.
 	Project string
 

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
@@ -34,6 +33,32 @@ func (r *Run) NoteCommit(step int) {
 	r.committed = r.committed || !r.steps[step].RejectSink
 }
 
+// Unrepeatable says that publishing a staged output twice would not be the same as once, as for an append.
+func (r *Run) Unrepeatable() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.unrepeatable = true
+}
+
+// MayCommit comes before any change that must not be made twice. In a sharded run, it fails in every attempt at the
+// last phase but the first that asks.
+func (r *Run) MayCommit() error {
+	if r.sharing.work == nil {
+		return nil
+	}
+	return r.sharing.work.Claim()
+}
+
+// claim ends a run that is about to publish, and may not.
+func (r *Run) claim() {
+	if r.ending != nil && r.ending.torn {
+		return
+	}
+	if err := r.MayCommit(); err != nil {
+		r.end(tornBy(r.causeOf(noStep, err, report.System)))
+	}
+}
+
 // Cleanup registers a function for the very end of the run, however it ends. The last registered runs first.
 func (r *Run) Cleanup(cleanup func()) {
 	r.mu.Lock()
@@ -56,9 +81,7 @@ func (r *Run) Claim(step int, destination string) error {
 // Finish publishes what the run has earned, cleans up, and returns the report.
 func (r *Run) Finish() *report.Run {
 	r.publish()
-	for _, cleanup := range slices.Backward(r.cleanups) {
-		cleanup()
-	}
+	r.Leave()
 	return r.report()
 }
 
@@ -68,6 +91,9 @@ func (r *Run) publish() {
 		r.end(tornBy(r.interruption()))
 	}
 	r.commit()
+	if r.unrepeatable || len(r.epilogues) > 0 {
+		r.claim()
+	}
 	// Rejects go first: if a rename fails, the results are then still the old ones.
 	for _, rejects := range []bool{true, false} {
 		for _, s := range r.staged {

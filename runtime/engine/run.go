@@ -35,6 +35,7 @@ type Run struct {
 	counts     []int64
 	logRejects bool
 	progress   progress
+	sharing    sharing
 
 	nextPhase int
 	completed []bool
@@ -54,6 +55,8 @@ type Run struct {
 	cleanups  []func()
 	published []report.File
 	committed bool
+	// unrepeatable is set once an output is staged that must not be published twice.
+	unrepeatable bool
 }
 
 type stepRun struct {
@@ -106,6 +109,7 @@ func (p *Pipeline) Start(ctx context.Context, config Config) (r *Run) {
 
 func (c Config) withDefaults() Config {
 	c.Threads = cmp.Or(c.Threads, runtime.GOMAXPROCS(0))
+	c.AutoCopies = cmp.Or(c.AutoCopies, c.Threads)
 	c.RowSetSize = cmp.Or(c.RowSetSize, DefaultRowSetSize)
 	c.Memory = cmp.Or(c.Memory, defaultMemory)
 	c.TempDir = cmp.Or(c.TempDir, os.TempDir())

@@ -31,23 +31,23 @@ func (r *Run) runPhase(number int) {
 	phase := &r.phases[number]
 	tablesBuilt := !slices.ContainsFunc(phase.Tables, func(table int) bool { return !r.completed[table] })
 	active := r.healthy() || phase.OnlyRejects && tablesBuilt
+	gathered := r.slicesOf(number) > 0
 	if active {
 		r.Logf(logs.Detailed, phase.Step, "phase %d of %d starts", number+1, len(r.phases))
 		r.progress.begin(number, len(r.phases), r.steps[phase.Step].Name)
-		if err := phase.Source.Start(); err != nil {
-			// With no row read, the rejects of an earlier run are worth more than an empty file.
-			r.end(&ending{cause: r.causeUnlessInterrupted(phase.Step, err, report.BadInput), status: report.Failed, torn: number == 0})
-			active = false
-		}
 	}
-	if active {
-		defer phase.Source.Stop()
+	if active && !gathered {
+		e := r.startSource(number, true)
+		r.end(e)
+		if active = e == nil; active {
+			defer phase.Source.Stop()
+		}
 	}
 	if !r.each(number, phase.RejectTargets, Target.Open) {
 		return
 	}
 	if active && r.each(number, phase.Targets, Target.Open) {
-		r.end(r.work(number))
+		r.read(number, gathered)
 		if r.healthy() {
 			r.settle(number)
 		}
@@ -57,6 +57,34 @@ func (r *Run) runPhase(number int) {
 		r.completed[number] = r.healthy() || phase.OnlyRejects
 	}
 	r.each(number, phase.RejectTargets, Target.Finish)
+}
+
+// startSource starts the source of a phase, at the top of its input or else at a later slice.
+func (r *Run) startSource(number int, top bool) *ending {
+	phase := &r.phases[number]
+	err := phase.Source.Start()
+	if err == nil {
+		return nil
+	}
+	e := r.endingBy(phase.Step, err, report.BadInput)
+	// With no row read, the rejects of an earlier run are worth more than an empty file.
+	e.torn = e.torn || number == 0 && top
+	return e
+}
+
+// read fills the open targets of a phase.
+func (r *Run) read(number int, gathered bool) {
+	var e *ending
+	if gathered {
+		e = r.gather(number)
+	} else {
+		p := passOver(0, 1)
+		e = r.work(number, &p)
+	}
+	if surveyor, surveys := r.phases[number].Source.(Surveyor); surveys && e == nil {
+		surveyor.Conclude()
+	}
+	r.end(e)
 }
 
 // each opens or finishes targets, and reports whether all of them did.
@@ -75,8 +103,7 @@ func (r *Run) each(phase int, targets []Output, do func(Target) error) bool {
 			r.stageOf(phase, r.outputStage(target.Step), []int{target.Step}, false).Seconds += time.Since(began).Seconds()
 		}
 		if err != nil {
-			cause := r.causeUnlessInterrupted(target.Step, err, report.System)
-			r.end(&ending{cause: cause, status: report.Failed, torn: cause.Kind != report.BadInput})
+			r.end(r.endingBy(target.Step, err, report.System))
 			return false
 		}
 	}

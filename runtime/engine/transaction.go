@@ -38,18 +38,24 @@ func (r *Run) Afterwards(step int, do func() error) {
 }
 
 func (r *Run) commit() {
-	for _, do := range []func(Transaction) error{Transaction.Verify, Transaction.Commit} {
-		for _, t := range r.enlisted {
-			if !r.healthy() {
-				break
-			}
-			if err := do(t); err != nil {
-				r.end(failure(r.causeOf(t.step, err, report.System)))
-			}
-		}
+	r.eachTransaction(Transaction.Verify)
+	if len(r.enlisted) > 0 && r.healthy() {
+		r.claim()
 	}
+	r.eachTransaction(Transaction.Commit)
 	for _, t := range r.enlisted {
 		t.Close()
+	}
+}
+
+func (r *Run) eachTransaction(do func(Transaction) error) {
+	for _, t := range r.enlisted {
+		if !r.healthy() {
+			return
+		}
+		if err := do(t); err != nil {
+			r.end(failure(r.causeOf(t.step, err, report.System)))
+		}
 	}
 }
 

@@ -115,6 +115,12 @@ func (p *program) describePhase(phase *plan.Phase, worker string) jen.Code {
 			fields = append(fields, keyed("Tables", p.literal(tables)))
 		}
 	}
+	if spread := phase.Spread; spread.Round > 0 {
+		fields = append(fields, keyed("Round", jen.Lit(spread.Round)))
+		if spread.Whole {
+			fields = append(fields, keyed("Whole", jen.True()))
+		}
+	}
 	if phase.Serial {
 		fields = append(fields, keyed("Serial", jen.True()))
 	}
@@ -124,9 +130,14 @@ func (p *program) describePhase(phase *plan.Phase, worker string) jen.Code {
 func (p *program) outputs(field string, phase *plan.Phase, onlyRejects bool) jen.Code {
 	var outputs []jen.Code
 	for _, output := range phase.Outputs {
-		if output.OnlyRejects == onlyRejects {
-			outputs = append(outputs, jen.Values(keyed("Step", p.step(output.Step).write()), keyed("Target", p.target(output.Target).write())))
+		if output.OnlyRejects != onlyRejects {
+			continue
 		}
+		fields := []jen.Code{keyed("Step", p.step(output.Step).write()), keyed("Target", p.target(output.Target).write())}
+		if feeds := p.consumers[output.Part]; feeds != nil {
+			fields = append(fields, keyed("Feeds", p.literal(feeds)))
+		}
+		outputs = append(outputs, jen.Values(fields...))
 	}
 	if outputs == nil {
 		return jen.Null()

@@ -51,16 +51,17 @@ type program struct {
 	// storage says that the binary links the client of s3:// paths.
 	storage bool
 
-	names  names
-	steps  []string
-	parts  map[*plan.Part]*variable
-	groups map[*plan.Part]*groupTypes
+	names     names
+	steps     []string
+	parts     map[*plan.Part]*variable
+	groups    map[*plan.Part]*groupTypes
+	consumers map[*plan.Part][]int
 }
 
 func newProgram(pipeline *plan.Pipeline, packageName string) *program {
 	p := &program{
 		Pipeline: pipeline, packageName: packageName, files: map[string][]byte{}, imports: map[string]string{},
-		names: newNames(), parts: map[*plan.Part]*variable{}, groups: map[*plan.Part]*groupTypes{},
+		names: newNames(), parts: map[*plan.Part]*variable{}, groups: map[*plan.Part]*groupTypes{}, consumers: pipeline.Consumers(),
 	}
 	for _, part := range p.Parts {
 		p.names.reservePackages(part.Make)

@@ -1,6 +1,8 @@
 package codegen
 
 import (
+	"slices"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/sluice-etl/sluice/internal/plan"
@@ -62,10 +64,28 @@ func (p *program) groupDefinition(g *plan.Grouping, t *groupTypes) jen.Code {
 			}
 		})...)),
 	}
+	if g.Mergeable() {
+		fields = slices.Insert(fields, 1, jen.Code(keyed("Merge", p.merge(g, t.state))))
+	}
 	if g.Always {
 		fields = append(fields, keyed("Always", jen.True()))
 	}
 	return p.runtime("group", "Def").write().Types(jen.Id(t.args.name), jen.Id(t.state.name)).Custom(braces(true), fields...)
+}
+
+func (p *program) merge(g *plan.Grouping, t *stateType) jen.Code {
+	f := p.newFunction()
+	f.unpackState(t, id("a"))
+	var updates []plan.Update
+	for _, merge := range g.Merges {
+		f.columns[merge.Later] = f.columns[merge.State]
+		updates = append(updates, merge.Update)
+	}
+	f.unpackState(t, id("s"))
+	f.update(t, id("s"), updates, true)
+	f.emit(jen.Return(jen.Id("grown")))
+	f.finish()
+	return jen.Func().Params(jen.List(jen.Id("s"), jen.Id("a")).Op("*").Id(t.name)).Params(jen.Id("grown").Int()).Block(f.statements...)
 }
 
 func (w *worker) fold(op *plan.Fold) {

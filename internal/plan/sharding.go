@@ -22,7 +22,9 @@ var (
 	shippable = []string{"csv", "json", "parquet", "sorter", "table"}
 )
 
-func (p *Part) madeBy(packages ...string) bool { return slices.Contains(packages, path.Base(p.Make.Package)) }
+func (p *Part) madeBy(packages ...string) bool {
+	return slices.Contains(packages, path.Base(p.Make.Package))
+}
 
 // Shard decides how each phase runs in shards. The phases must be in the order in which they run.
 func (p *Pipeline) Shard() {

@@ -60,9 +60,21 @@ type Grouping struct {
 	// Args are the columns of a row that the updates read.
 	Args []*Column
 	Folding
+	// Merges holds a way to merge each column of the state that has one.
+	Merges []Merge
 	// Always gives one group even when there are no rows. It needs a grouping without keys.
 	Always bool
 }
+
+// Merge folds the state of some later rows into a column of the state, with the result that the rows would give.
+type Merge struct {
+	Update
+	// Later stands for the same column of that state.
+	Later *Column
+}
+
+// Mergeable reports whether a group's rows can be folded in parts.
+func (g *Grouping) Mergeable() bool { return len(g.Merges) == len(g.State) }
 
 // Folding is a state, and how each row changes it. State columns start as null, or as zero if they cannot be null.
 type Folding struct {

@@ -104,12 +104,14 @@ func (c *checker) checkTrials() {
 			writeFile(c.T, filepath.Join(c.dir, name+".csv"), fileText(records))
 		}
 		var first result
-		for i, settings := range c.drawSettings(size.rows) {
-			for _, name := range slices.Sorted(maps.Keys(t.params)) {
-				if t.params[name] != c.pipeline.defaults[name] {
-					settings = append(settings, "-p", name+"="+t.params[name])
-				}
+		var params []string
+		for _, name := range slices.Sorted(maps.Keys(t.params)) {
+			if t.params[name] != c.pipeline.defaults[name] {
+				params = append(params, "-p", name+"="+t.params[name])
 			}
+		}
+		for i, settings := range c.drawSettings(size.rows) {
+			settings = append(settings, params...)
 			got := c.run(settings)
 			if i == 0 {
 				first = got
@@ -119,6 +121,10 @@ func (c *checker) checkTrials() {
 			} else if difference := first.differenceFrom(got); difference != "" {
 				c.Fatalf("%s, %d rows, %v: the run differs from that with one thread: %s", c.name, size.rows, settings, difference)
 			}
+		}
+		last := c.runShards(pick(c.dice, 1, 2, 3, 5), size.rows, params)
+		if difference := first.differenceFrom(c.run(last)); difference != "" {
+			c.Fatalf("%s, %d rows, %v: the sharded run differs from a single one: %s", c.name, size.rows, last, difference)
 		}
 	}
 }

@@ -12,15 +12,18 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/cli/internal/memory"
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/shard"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// The exit codes of binaries and of the compiler. They are those of hop-run.
+// The exit codes of binaries and of the compiler. The first three are those of hop-run.
 const (
 	ExitSuccess = 0 // also for a run that an abort step stopped
 	ExitFailure = 1
 	ExitUsage   = 9 // a bad command line or parameter; nothing was touched
+	// ExitRetry is only for a process of a sharded run that met a fault of the system, or a signal. It is EX_TEMPFAIL.
+	ExitRetry = 75
 )
 
 // Program is what the compiler puts into a binary.
@@ -46,14 +49,16 @@ type definition struct {
 	kind, name, description string
 	params                  []spec.Param
 	runConfigs              []spec.RunConfig
+	// phases are those of a sharded run.
+	phases []string
 }
 
 func (p Program) definition() definition {
 	if p.Workflow != nil {
 		w := p.Workflow.Describe()
-		return definition{"workflow", w.Name, w.Description, w.Params, w.RunConfigs}
+		return definition{"workflow", w.Name, w.Description, w.Params, w.RunConfigs, nil}
 	}
-	return definition{"pipeline", p.Pipeline.Name, p.Pipeline.Description, p.Pipeline.Params, p.Pipeline.RunConfigs}
+	return definition{"pipeline", p.Pipeline.Name, p.Pipeline.Description, p.Pipeline.Params, p.Pipeline.RunConfigs, p.Pipeline.Sharding.Phases()}
 }
 
 // process is what a run takes from the operating system. Tests supply their own.
@@ -83,6 +88,7 @@ func (p Program) main(ctx context.Context, proc process) int {
 	help := flags.BoolP("help", "h", false, "show this help")
 	version := flags.Bool("version", false, "show the compiler's version and the definition's hash")
 	describe := flags.Bool("describe", false, "print the parameters, inputs and outputs as JSON")
+	var task *shard.Task
 	err := flags.Parse(proc.args)
 	switch {
 	case err != nil:
@@ -92,6 +98,10 @@ func (p Program) main(ctx context.Context, proc process) int {
 		err = errors.New("--startaction is for a workflow, and this is a pipeline")
 	case opts.profile && p.Workflow != nil:
 		err = errors.New("--profile is for a pipeline; run the slow one by itself")
+	case opts.profile && opts.shards > 0:
+		err = errors.New("--profile is for a run without shards; profile one on a part of the input")
+	default:
+		task, err = p.task(&opts, proc.getenv)
 	}
 	switch {
 	case err != nil:
@@ -106,12 +116,12 @@ func (p Program) main(ctx context.Context, proc process) int {
 		fmt.Fprintf(proc.stdout, "%s (sluice %s, definition %s)\n", p.definition().name, p.Compiler, p.Hash)
 		return ExitSuccess
 	}
-	return p.run(ctx, &opts, proc)
+	return p.run(ctx, &opts, task, proc)
 }
 
 func exitCode(account *report.Run) int {
 	switch {
-	case account.Status != report.Failed:
+	case account == nil || account.Status != report.Failed:
 		return ExitSuccess
 	case account.Cause.Kind == report.BadUsage:
 		return ExitUsage

@@ -17,6 +17,7 @@ type description struct {
 	Parameters  []parameter     `json:"parameters"`
 	Inputs      []spec.Endpoint `json:"inputs"`
 	Outputs     []spec.Endpoint `json:"outputs"`
+	Phases      []string        `json:"phases,omitempty"`
 }
 
 type parameter struct {
@@ -34,7 +35,7 @@ func (p Program) printDescription(proc process) int {
 	own := p.definition()
 	d := description{
 		Name: own.name, Kind: own.kind, Description: own.description, Compiler: p.Compiler, Hash: p.Hash,
-		Parameters: []parameter{}, Inputs: []spec.Endpoint{}, Outputs: []spec.Endpoint{},
+		Parameters: []parameter{}, Inputs: []spec.Endpoint{}, Outputs: []spec.Endpoint{}, Phases: own.phases,
 	}
 	for _, param := range own.params {
 		told := parameter{param.Name, param.Type.String(), param.Required, param.Secret, nil, param.Env, param.Description}

@@ -14,6 +14,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 const (
@@ -28,11 +29,12 @@ type options struct {
 	jsonLog                             bool
 	logfile, report                     string
 	project, tempDir                    string
-	runDate                             string
+	runDate, runID                      string
 	environment, runConfig, startAction string
 	threads, rowSetSize                 int
 	memory                              int64
 	profile                             bool
+	sharding
 }
 
 // Flags returns the flags that steer a binary's run, for a command that checks them and passes them on.
@@ -71,6 +73,7 @@ func (o *options) flags() *pflag.FlagSet {
 	add("runconfig", "r", "take threads, row set size and memory from the run configuration `NAME` (default local)", into(&o.runConfig, word))
 	add("startaction", "a", "start a workflow at `ACTION`", into(&o.startAction, word))
 	add("run-date", "", "the day that ${run.date} stands for, as `yyyy-MM-dd` (default today)", into(&o.runDate, day))
+	add("run-id", "", "the `ID` that ${run.id} stands for, and that the processes of a sharded run share (default a random one)", into(&o.runID, runID))
 	add("level", "l", "log `LEVEL`: NOTHING, ERROR, MINIMAL, BASIC (default), DETAILED, DEBUG or ROWLEVEL", into(&o.level, logs.ParseLevel))
 	add("log-format", "", "log `FORMAT`: text (default) or json", into(&o.jsonLog, isJSON))
 	add("logfile", "", "also append the log to `FILE`", into(&o.logfile, path))
@@ -81,6 +84,10 @@ func (o *options) flags() *pflag.FlagSet {
 	add("memory", "", "spill to disk to stay near `SIZE`, such as 256MiB or 2GB (default half the container's limit, or half the RAM)",
 		into(&o.memory, report.ParseBytes))
 	add("temp-dir", "", "spill into `DIR` (default the system's temporary folder)", into(&o.tempDir, path))
+	add("shards", "", "be one process of a run in `N` shards", into(&o.shards, upTo(spec.MaxShards)))
+	add("phase", "", "the `PHASE` of a sharded run to work on", into(&o.phase, word))
+	add("shard", "", "the shard to work on, as an `INDEX` from 0 (default $"+indexVariable+")", into(&o.shard, word))
+	add("work", "", "the `DIR`, on a shared volume or at s3://, through which shards exchange rows", into(&o.work, path))
 	return flags
 }
 

@@ -13,8 +13,10 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/cli/internal/memory"
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/shard"
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // session is one invocation of a binary: the options, and the log that they ask for.
@@ -31,21 +33,27 @@ type session struct {
 	log *logs.Logger
 }
 
-func (p Program) run(ctx context.Context, opts *options, proc process) int {
+func (p Program) run(ctx context.Context, opts *options, task *shard.Task, proc process) int {
 	d := p.definition()
 	s := &session{options: opts, process: proc, subject: d.name, adjust: p.Adjust, console: newConsole(proc)}
 	closeLog, logErr := s.openLog()
 	defer closeLog()
 
+	if task != nil && task.Phase != spec.FinishPhase {
+		s.report = "" // all the phases may then have one command line
+	}
 	// A report or log that cannot be written is found out now, and not after the night's load.
 	reportErr := checkReport(s.report)
 	var account *report.Run
+	var retry bool
 	if err := errors.Join(logErr, reportErr); err != nil {
 		account = s.refuse(p, report.System, err)
 	} else if err := s.applyEnvironment(d); err != nil {
 		account = s.refuse(p, report.BadUsage, err)
 	} else if p.Workflow != nil {
 		account = s.runWorkflow(ctx, p.Workflow)
+	} else if task != nil {
+		account, retry = s.runShard(ctx, p, *task)
 	} else {
 		account = s.runPipeline(ctx, p)
 	}
@@ -55,6 +63,9 @@ func (p Program) run(ctx context.Context, opts *options, proc process) int {
 			s.log.Printf(logs.Error, s.subject, "%v; the run itself ended with status %s", err, account.Status)
 			return ExitFailure
 		}
+	}
+	if retry {
+		return ExitRetry
 	}
 	return exitCode(account)
 }
@@ -106,7 +117,7 @@ func (s *session) config() engine.Config {
 	config := engine.Config{
 		Params: s.params, Environment: s.values, Getenv: s.getenv,
 		Threads: cmp.Or(s.threads, runtime.GOMAXPROCS(0)), RowSetSize: s.rowSetSize, Memory: s.memory,
-		TempDir: s.tempDir, Project: s.project, RunDate: s.runDate,
+		TempDir: s.tempDir, Project: s.project, RunDate: s.runDate, RunID: s.runID,
 		Stdin: s.stdin, Stdout: s.console.share(s.stdout), Log: s.log,
 	}
 	if config.Memory == 0 {

@@ -22,11 +22,17 @@ type Reader struct {
 	fields, semicolonFields []cells.Field
 	// chunkSize, if set, fixes the size of chunks.
 	chunkSize int
-	cursors   []*Cursor
+
+	readState
+}
+
+// readState is the state of a reader between Start and Stop.
+type readState struct {
+	cursors []*Cursor
 
 	// mu guards the handing out of chunks.
 	mu        sync.Mutex
-	unopened  []inputs.File
+	unopened  []inputs.Piece
 	current   *source
 	handedOut int64
 	exhausted bool
@@ -56,7 +62,8 @@ func NewReader(run *engine.Run, step int, options spec.ReadCSV, zone *value.Zone
 
 // Start lists the files, and reads the header of the first.
 func (r *Reader) Start() (err error) {
-	if r.unopened, err = inputs.List(r.run, r.options.Input); err != nil {
+	r.readState = readState{}
+	if r.unopened, err = inputs.Pieces(r.run, r.options.Input); err != nil {
 		return err
 	}
 	return r.openNext(nil)
@@ -116,9 +123,9 @@ func (r *Reader) take(b *engine.Block, k *chunk) bool {
 	case s.width == 0:
 		k.last = true
 	case s.regular != nil:
-		k.offset, k.size = s.handedOut, int(min(int64(s.chunkSize), max(s.stream.Size-s.handedOut, 0)))
+		k.offset, k.size = s.handedOut, int(min(int64(s.chunkSize), max(s.end-s.handedOut, 0)))
 		s.handedOut += int64(k.size)
-		k.seekable, k.last = true, s.handedOut >= s.stream.Size
+		k.seekable, k.last = true, s.handedOut >= s.end
 	default:
 		s.stream.StopOn(b.Halted())
 		k.readStream()
@@ -126,7 +133,7 @@ func (r *Reader) take(b *engine.Block, k *chunk) bool {
 	}
 	k.bytes = int64(k.size) + s.stream.Progress()
 	if s.regular != nil && k.first {
-		k.bytes = int64(k.size) + s.start
+		k.bytes = int64(k.size) + s.top
 	}
 	if k.last {
 		r.current = nil

@@ -28,8 +28,9 @@ type source struct {
 	chunkSize, overlap int
 
 	// A file that workers can read at any offset is regular, and has been handed out up to an offset.
-	regular   io.ReaderAt
-	handedOut int64
+	// Its records start before end, and top is the bytes of its title and header that count as read.
+	regular             io.ReaderAt
+	handedOut, end, top int64
 	// Any other is read from text. Carried holds the record that the last chunk left unfinished.
 	text    io.Reader
 	carried []byte
@@ -37,7 +38,8 @@ type source struct {
 	begun bool
 }
 
-func (r *Reader) open(file inputs.File, halted <-chan struct{}) (*source, error) {
+func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (*source, error) {
+	file := inputs.FileOf(piece)
 	stream, err := inputs.Open(r.run.Context, file, r.run.Stdin)
 	if err != nil {
 		return nil, err
@@ -52,8 +54,11 @@ func (r *Reader) open(file inputs.File, halted <-chan struct{}) (*source, error)
 
 	s := &source{
 		layout: l, name: file.Name(), stream: stream, fields: r.fields,
-		firstLine: p.line, start: p.offset, handedOut: p.offset, text: p.rest(),
+		firstLine: p.line, start: p.offset, handedOut: p.offset, top: p.offset, end: min(piece.To, stream.Size), text: p.rest(),
 		badText: "the record is not valid UTF-8; set encoding to the file's, such as windows-1252",
+	}
+	if piece.From > 0 {
+		s.firstLine, s.start, s.handedOut, s.top, s.skipped = piece.Line, piece.From, piece.From, 0, 0
 	}
 	if l.dialect.Separator == ';' {
 		s.fields = r.semicolonFields

@@ -1,11 +1,12 @@
 // Package group folds the rows of each key into a state, and gives the groups in order of first appearance.
 //
-// A group's rows are folded one by one in input order, so a state needs no way to be merged, and even a sum of
-// floats does not depend on the number of threads.
+// A group's rows are folded one by one in input order, so even a sum of floats does not depend on the number of
+// threads. Only a sharded run merges states, and only those for which that gives the same result.
 package group
 
 import (
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/exchange"
 	"github.com/sluice-etl/sluice/runtime/internal/hashed"
 	"github.com/sluice-etl/sluice/runtime/internal/runs"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
@@ -18,8 +19,10 @@ type Def[A, S any] struct {
 	// Fold adds a row to a state, and returns by how many bytes the memory that the state refers to has grown.
 	// It clones the strings that it keeps.
 	Fold func(s *S, a *A) (grownBytes int)
+	// Merge is Fold for the state of some later rows. It is nil if their arguments are needed one by one.
+	Merge func(s, later *S) (grownBytes int)
 
-	// The codecs serve for spilling. DecodeState is given a zero state, and clones the strings that it keeps.
+	// The codecs serve for spilling and shipping. DecodeState is given a zero state, and clones the strings that it keeps.
 	EncodeArgs  func(*record.Encoder, *A)
 	DecodeArgs  func(*record.Decoder, *A)
 	EncodeState func(*record.Encoder, *S)
@@ -45,6 +48,12 @@ type Group[A, S any] struct {
 	sorted     *runs.Merger
 	feed       runs.Feed
 	dispenser  engine.Dispenser
+
+	// disordered is set once the entries of the tables may be out of the order of their first rows.
+	disordered bool
+	// outbox, in a shard, takes the rows in place of the tables.
+	outbox   *exchange.Outbox
+	shipping engine.Turnstile
 }
 
 type shard[S any] struct {
@@ -82,11 +91,14 @@ func New[A, S any](run *engine.Run, step int, def Def[A, S]) *Group[A, S] {
 func (g *Group[A, S]) Open() error { return nil }
 
 // Finish implements [engine.Target].
-func (g *Group[A, S]) Finish() error {
-	if g.overflow.Empty() {
-		return nil
+func (g *Group[A, S]) Finish() (err error) {
+	if !g.overflow.Empty() || g.disordered {
+		err = g.foldOverflow()
 	}
-	return g.foldOverflow()
+	if err == nil && !g.byPosition.Empty() {
+		g.sorted, err = g.byPosition.Finish()
+	}
+	return err
 }
 
 // Start implements [engine.Source].

@@ -2,23 +2,47 @@ package group
 
 import (
 	"bytes"
-	"encoding/binary"
 
 	"github.com/sluice-etl/sluice/runtime/internal/hashed"
 	"github.com/sluice-etl/sluice/runtime/record"
 )
 
-// The last byte of a key in the overflow says what its value holds after a position. A state sorts before the
-// rows that are still to be folded into it.
+// The last byte of a key in the overflow says what its value holds. A state sorts before the rows that are still to
+// be folded into it, among which may be the states of shards.
 const (
 	stateKind = iota
 	rowKind
 )
 
+// startOverflowed begins a value in the overflow, which goes on with a state or with the arguments of a row.
+func startOverflowed(value *record.Encoder, position int64, isState bool) {
+	value.Reset()
+	value.Int(position, false)
+	value.Bool(isState, false)
+}
+
+// addend is something encoded that is to be added to a state.
+type addend[A, S any] struct {
+	decoder record.Decoder
+	args    A
+	state   S
+}
+
+func (x *addend[A, S]) addTo(s *S, def *Def[A, S], isState bool) (grownBytes int) {
+	if isState {
+		x.state = *new(S)
+		def.DecodeState(&x.decoder, &x.state)
+		return def.Merge(s, &x.state)
+	}
+	x.args = *new(A)
+	def.DecodeArgs(&x.decoder, &x.args)
+	return def.Fold(s, &x.args)
+}
+
 // positionBytes is the size of the position that starts a key in byPosition. The group's own key follows.
 const positionBytes = 8
 
-// foldOverflow completes the groups one at a time, and sorts them all by their first row.
+// foldOverflow completes the groups one at a time, and adds them all to byPosition.
 func (g *Group[A, S]) foldOverflow() error {
 	f := &folder[A, S]{group: g}
 	for i := range g.shards {
@@ -33,12 +57,8 @@ func (g *Group[A, S]) foldOverflow() error {
 	if err := byKey.Each(f.take); err != nil {
 		return err
 	}
-	if err := f.close(); err != nil {
-		return err
-	}
-	g.overflow.Close()
-	g.sorted, err = g.byPosition.Finish()
-	return err
+	defer g.overflow.Close()
+	return f.close()
 }
 
 // folder holds the group that is being completed.
@@ -47,11 +67,10 @@ type folder[A, S any] struct {
 	// stored is the group's key; nil before the first.
 	stored []byte
 	state  state[S]
-	args   A
+	addend addend[A, S]
 
 	key     []byte
 	encoder record.Encoder
-	decoder record.Decoder
 }
 
 // drain empties a shard. Its groups are complete unless it is frozen.
@@ -64,8 +83,7 @@ func (f *folder[A, S]) drain(s *shard[S]) (err error) {
 			continue
 		}
 		f.key = append(s.table.AppendStored(f.key[:0], id), stateKind)
-		f.encoder.Reset()
-		f.encoder.Int(st.first, false)
+		startOverflowed(&f.encoder, st.first, true)
 		g.def.EncodeState(&f.encoder, &st.value)
 		err = g.overflow.Add(f.key, f.encoder.Bytes())
 	}
@@ -76,8 +94,10 @@ func (f *folder[A, S]) drain(s *shard[S]) (err error) {
 
 func (f *folder[A, S]) take(key, value []byte) error {
 	stored, kind := key[:len(key)-1], key[len(key)-1]
-	f.decoder.Reset(value)
-	position, _ := f.decoder.Int()
+	decoder := &f.addend.decoder
+	decoder.Reset(value)
+	position, _ := decoder.Int()
+	isState, _ := decoder.Bool()
 	if !bytes.Equal(stored, f.stored) {
 		if err := f.close(); err != nil {
 			return err
@@ -86,13 +106,10 @@ func (f *folder[A, S]) take(key, value []byte) error {
 	}
 	def := &f.group.def
 	if kind == stateKind {
-		def.DecodeState(&f.decoder, &f.state.value)
-		return nil
+		def.DecodeState(decoder, &f.state.value)
+	} else {
+		f.addend.addTo(&f.state.value, def, isState)
 	}
-	var zero A
-	f.args = zero
-	def.DecodeArgs(&f.decoder, &f.args)
-	def.Fold(&f.state.value, &f.args)
 	return nil
 }
 
@@ -105,7 +122,7 @@ func (f *folder[A, S]) close() error {
 }
 
 func (f *folder[A, S]) emit(key hashed.Key, st *state[S]) error {
-	f.key = key.Append(binary.BigEndian.AppendUint64(f.key[:0], uint64(st.first)))
+	f.key = appendPlaced(f.key[:0], st.first, key)
 	f.encoder.Reset()
 	f.group.def.EncodeState(&f.encoder, &st.value)
 	return f.group.byPosition.Add(f.key, f.encoder.Bytes())

@@ -33,14 +33,17 @@ type span struct{ start, end int }
 
 type place struct{ shard, id int32 }
 
+func (g *Group[A, S]) newReader() *Reader[A, S] {
+	return &Reader[A, S]{group: g, spans: make([]span, len(g.shards)), heads: make([]int64, len(g.shards))}
+}
+
 // Attach returns a worker's handle for reading the groups.
 func (g *Group[A, S]) Attach(b *engine.Block) *Reader[A, S] {
-	r := &Reader[A, S]{group: g}
+	r := g.newReader()
 	if g.sorted != nil {
 		r.share = g.feed.Attach(b, g.step)
 		return r
 	}
-	r.spans, r.heads = make([]span, len(g.shards)), make([]int64, len(g.shards))
 	b.ReadFrom(func() bool {
 		if !g.dispenser.Take(b, r.cut) {
 			return false

@@ -39,6 +39,9 @@ func (w *Writer[A, S]) Next() *A { return engine.Extend(&w.args) }
 
 func (w *Writer[A, S]) commit() error {
 	g, b := w.group, w.block
+	if g.outbox != nil {
+		return w.shipRows()
+	}
 	w.overflowed = w.overflowed[:0]
 	for i, refs := range w.Keys.Route() {
 		s := &g.shards[i]
@@ -49,8 +52,7 @@ func (w *Writer[A, S]) commit() error {
 	w.records.Reset()
 	for _, row := range w.overflowed {
 		w.key = append(w.Keys.AppendStored(w.key[:0], row), rowKind)
-		w.value.Reset()
-		w.value.Int(b.Position(row), false)
+		startOverflowed(&w.value, b.Position(row), false)
 		g.def.EncodeArgs(&w.value, &w.args[row])
 		w.records.Add(w.key, w.value.Bytes())
 	}

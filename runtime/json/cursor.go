@@ -48,7 +48,6 @@ func (r *Reader) Attach(b *engine.Block) *Cursor {
 	r.cursors = append(r.cursors, c)
 	b.ReadFrom(c.nextBlock)
 	b.LocateWith(func(row int) engine.Origin { return engine.Origin{File: c.File(), Line: c.Line(row)} })
-	b.OnCommit(r.step, c.noteEnd)
 	return c
 }
 

@@ -20,14 +20,21 @@ type Reader struct {
 	fields, typed []cells.Field
 	// chunkSize, if set, fixes the size of chunks.
 	chunkSize int
-	cursors   []*Cursor
-	// firstKeys lists the keys of the first object, once there is one. Complete says that every record was read.
+	// firstKeys lists the keys of the first object, once there is one. Met holds the names of the fields that any
+	// record has had.
 	firstKeys string
-	complete  bool
+	met       map[string]bool
+
+	readState
+}
+
+// readState is the state of a reader between Start and Stop.
+type readState struct {
+	cursors []*Cursor
 
 	// mu guards the handing out of chunks.
 	mu        sync.Mutex
-	unopened  []inputs.File
+	unopened  []inputs.Piece
 	current   *source
 	handedOut int64
 	exhausted bool
@@ -41,28 +48,34 @@ type Reader struct {
 // NewReader returns the source of a step. A nil zone is UTC. It touches nothing until Start.
 func NewReader(run *engine.Run, step int, options spec.ReadJSON, zone *value.Zone) *Reader {
 	return &Reader{
-		run: run, step: step, options: options, paths: newPaths(options.Fields),
+		run: run, step: step, options: options, paths: newPaths(options.Fields), met: map[string]bool{},
 		fields: cells.Compile(options.Fields, options.Marks, zone, false), typed: cells.Typed(options.Fields, zone),
 	}
 }
 
 // Start lists the files, and looks for the fields at the top of the first.
 func (r *Reader) Start() (err error) {
-	if r.unopened, err = inputs.List(r.run, r.options.Input); err != nil {
+	r.noteFieldsMet()
+	r.readState = readState{}
+	if r.unopened, err = inputs.Pieces(r.run, r.options.Input); err != nil {
 		return err
 	}
 	return r.openNext(nil)
 }
 
-func (r *Reader) openNext(halted <-chan struct{}) error {
-	if len(r.unopened) == 0 {
-		return nil
+func (r *Reader) openNext(halted <-chan struct{}) (err error) {
+	if len(r.unopened) > 0 {
+		r.current, err = r.open(r.unopened[0], halted)
+		r.unopened = r.unopened[1:]
 	}
-	file := r.unopened[0]
-	r.unopened = r.unopened[1:]
+	return err
+}
+
+func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (*source, error) {
+	file := inputs.FileOf(piece)
 	stream, err := inputs.Open(r.run.Context, file, r.run.Stdin)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	stream.StopOn(halted)
 	s, err := newSource(file.Name(), stream)
@@ -71,13 +84,14 @@ func (r *Reader) openNext(halted <-chan struct{}) error {
 	}
 	if err != nil {
 		stream.Close()
-		return err
+		return nil, err
 	}
 	if r.chunkSize != 0 {
 		s.chunkSize, s.overlap = r.chunkSize, r.chunkSize
 	}
-	s.sequence.from, s.top, r.current = s.top.rest(), nil, s
-	return nil
+	s.sequence.from, s.top = s.top.rest(), nil
+	s.handedOut, s.end, s.firstLine = max(s.handedOut, piece.From), min(piece.To, stream.Size), piece.Line
+	return s, nil
 }
 
 // Stop closes the files that are still open.
@@ -89,9 +103,6 @@ func (r *Reader) Stop() {
 		if s := c.chunk.source; s != nil {
 			s.stream.Close()
 		}
-	}
-	if r.complete {
-		r.warnOfAbsentKeys()
 	}
 }
 
@@ -115,9 +126,9 @@ func (r *Reader) take(b *engine.Block, k *chunk) bool {
 
 	k.source, k.first, s.begun = s, !s.begun, true
 	if s.regular != nil {
-		k.offset, k.size = s.handedOut, int(min(int64(s.chunkSize), s.stream.Size-s.handedOut))
+		k.offset, k.size = s.handedOut, int(min(int64(s.chunkSize), s.end-s.handedOut))
 		s.handedOut += int64(k.size)
-		k.last, k.bytes = s.handedOut >= s.stream.Size, int64(k.size)
+		k.last, k.bytes = s.handedOut >= s.end, int64(k.size)
 	} else {
 		s.stream.StopOn(b.Halted())
 		k.readOn(&s.sequence)
@@ -140,7 +151,7 @@ func (r *Reader) place(b *engine.Block, k *chunk) bool {
 		return false
 	}
 	if k.first {
-		r.line = 1
+		r.line = k.source.firstLine
 	}
 	k.line, k.block = r.line, r.blocks
 	r.line += int64(k.lines)
@@ -171,12 +182,4 @@ func (c *Cursor) nextBlock() bool {
 		b.FailAfter(k.failure())
 	}
 	return true
-}
-
-// noteEnd is a commit, so that it runs only if the run got as far as the block.
-func (c *Cursor) noteEnd() error {
-	if k := &c.chunk; k.source == nil && !k.failed() {
-		c.reader.complete = true
-	}
-	return nil
 }

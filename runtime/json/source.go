@@ -38,8 +38,10 @@ type source struct {
 	// file is a sequence.
 	regular   io.ReaderAt
 	handedOut int64
-	sequence  sequence
-	begun     bool
+	// The records to read start on firstLine, and before the offset end.
+	firstLine, end int64
+	sequence       sequence
+	begun          bool
 }
 
 // newSource finds a file's encoding and layout.

@@ -1,7 +1,9 @@
 package json
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -74,10 +76,34 @@ func listKeys(leaves []leaf) string {
 	return strings.Join(keys, ", ")
 }
 
-func (r *Reader) warnOfAbsentKeys() {
-	var absent []leaf
+func (r *Reader) noteFieldsMet() {
 	for i, field := range r.options.Fields {
-		if field.Default == nil && !slices.ContainsFunc(r.cursors, func(c *Cursor) bool { return c.parser.met[r.paths.ofField[i]] }) {
+		if slices.ContainsFunc(r.cursors, func(c *Cursor) bool { return c.parser.met[r.paths.ofField[i]] }) {
+			r.met[field.Name] = true
+		}
+	}
+}
+
+// Findings implements [engine.Surveyor]. They are the first keys, and then the fields that were met.
+func (r *Reader) Findings() []string {
+	r.noteFieldsMet()
+	return slices.AppendSeq([]string{r.firstKeys}, maps.Keys(r.met))
+}
+
+// Learn implements [engine.Surveyor].
+func (r *Reader) Learn(findings []string) {
+	r.firstKeys = cmp.Or(r.firstKeys, findings[0])
+	for _, name := range findings[1:] {
+		r.met[name] = true
+	}
+}
+
+// Conclude implements [engine.Surveyor]. It warns of the fields that no record has had.
+func (r *Reader) Conclude() {
+	r.noteFieldsMet()
+	var absent []leaf
+	for _, field := range r.options.Fields {
+		if field.Default == nil && !r.met[field.Name] {
 			absent = append(absent, leaf{path: pathOf(field)})
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
+	"github.com/sluice-etl/sluice/runtime/internal/exchange"
 	"github.com/sluice-etl/sluice/runtime/internal/outputs"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -43,6 +44,12 @@ func (w *Writer) Open() error { return w.sink.Open() }
 
 // Finish completes the files, for the run to publish.
 func (w *Writer) Finish() error { return w.sink.Finish() }
+
+// Ship implements [engine.Shipper].
+func (w *Writer) Ship(out *exchange.Outbox) (finish func() error) { return w.sink.Ship(out) }
+
+// Receive implements [engine.Shipper].
+func (w *Writer) Receive(in exchange.Inbox) error { return w.sink.Receive(in) }
 
 // Attach returns a worker's handle.
 func (w *Writer) Attach(b *engine.Block) *Encoder {

@@ -19,14 +19,19 @@ const (
 
 // Reader is the [engine.Source] of a read_parquet step.
 type Reader struct {
-	run       *engine.Run
-	input     spec.Input
-	fields    []cells.Field
+	run    *engine.Run
+	input  spec.Input
+	fields []cells.Field
+	readState
+}
+
+// readState is the state of a reader between Start and Stop.
+type readState struct {
 	dispenser engine.Dispenser
 
 	// mu guards the rest, and the unread rows of each page.
 	mu       sync.Mutex
-	unopened []inputs.File
+	unopened []inputs.Piece
 	current  *source
 	// spans are planned but not wholly handed out. Once ended is set no more follow, because of err if there is one.
 	spans []*span
@@ -41,15 +46,13 @@ type Reader struct {
 
 // NewReader returns the source of a step. A nil zone is UTC. It touches nothing until Start.
 func NewReader(run *engine.Run, step int, options spec.ReadParquet, zone *value.Zone) *Reader {
-	return &Reader{
-		run: run, input: options.Input, fields: cells.Compile(options.Fields, options.Marks, zone, false),
-		spare: make([][]*page, len(options.Fields)),
-	}
+	return &Reader{run: run, input: options.Input, fields: cells.Compile(options.Fields, options.Marks, zone, false)}
 }
 
 // Start lists the files, and reads the footer of the first.
 func (r *Reader) Start() (err error) {
-	if r.unopened, err = inputs.List(r.run, r.input); err != nil {
+	r.readState = readState{spare: make([][]*page, len(r.fields))}
+	if r.unopened, err = inputs.Pieces(r.run, r.input); err != nil {
 		return err
 	}
 	return r.openNext(nil)

@@ -18,6 +18,7 @@ import (
 // source is one open file.
 type source struct {
 	name     string
+	piece    inputs.Piece
 	file     *pages.File
 	close    func()
 	bindings []binding
@@ -41,12 +42,13 @@ type binding struct {
 }
 
 // open returns nil for an empty file that is allowed.
-func (r *Reader) open(file inputs.File, halted <-chan struct{}) (_ *source, err error) {
+func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, err error) {
+	file := inputs.FileOf(piece)
 	stream, err := inputs.Open(r.run.Context, file, r.run.Stdin)
 	if err != nil {
 		return nil, err
 	}
-	s := &source{name: file.Name(), close: stream.Close}
+	s := &source{name: file.Name(), piece: piece, close: stream.Close}
 	content, size := stream.Regular, stream.Size
 	if stream.Regular == nil {
 		// The footer comes last, so a pipe or a compressed file is copied first.

@@ -81,6 +81,8 @@ func (r *Reader) plan(halted <-chan struct{}) bool {
 			if r.err = r.addSpan(s); r.err == nil {
 				return true
 			}
+		case s.nextGroup < len(s.file.Rows) && !s.ownsNextGroup():
+			s.skipGroup()
 		case s.nextGroup < len(s.file.Rows):
 			r.err = s.startGroup()
 		default:

@@ -28,6 +28,8 @@ type Run struct {
 	Finished time.Time `json:"finished"`
 	Seconds  float64   `json:"seconds"`
 	Threads  int       `json:"threads"`
+	// Shards is set for a sharded run. Its times and threads are those of the last phase, but its stages are of all.
+	Shards int `json:"shards,omitempty"`
 
 	Actions []Action `json:"actions,omitzero"`
 	Steps   []Step   `json:"steps,omitzero"`

@@ -2,6 +2,7 @@ package sorter
 
 import (
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/exchange"
 	"github.com/sluice-etl/sluice/runtime/internal/runs"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
 )
@@ -49,6 +50,12 @@ func (in *Input) Writer(b *engine.Block) *Writer { return newWriter(b, in.step, 
 
 // Finish implements [engine.Target].
 func (in *Input) Finish() error { return in.spool.Finish() }
+
+// Ship implements [engine.Shipper].
+func (in *Input) Ship(out *exchange.Outbox) (finish func() error) { return in.spool.Ship(out) }
+
+// Receive implements [engine.Shipper].
+func (in *Input) Receive(shipped exchange.Inbox) error { return in.spool.Receive(shipped) }
 
 // Start implements [engine.Source].
 func (m *Merge) Start() error {

@@ -3,6 +3,7 @@ package sorter
 
 import (
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/exchange"
 	"github.com/sluice-etl/sluice/runtime/internal/runs"
 	"github.com/sluice-etl/sluice/runtime/record"
 )
@@ -29,6 +30,14 @@ func (s *Sorter) Finish() (err error) {
 	s.sorted, err = s.rows.Finish()
 	return err
 }
+
+// Ship implements [engine.Shipper]. A shard sorts its own rows, which leaves only the merge.
+func (s *Sorter) Ship(out *exchange.Outbox) (finish func() error) {
+	return func() error { return s.rows.Ship(out) }
+}
+
+// Receive implements [engine.Shipper].
+func (s *Sorter) Receive(in exchange.Inbox) error { return s.rows.Adopt(in) }
 
 // Start implements [engine.Source].
 func (s *Sorter) Start() error {

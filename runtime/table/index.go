@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/exchange"
 	"github.com/sluice-etl/sluice/runtime/internal/hashed"
 	"github.com/sluice-etl/sluice/runtime/internal/runs"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
@@ -40,6 +41,10 @@ type Index struct {
 	overflow *runs.Sorter
 	space    *spill.Space
 	onDisk   *runs.Dictionary
+
+	// outbox, in a shard, takes the rows in place of the tables.
+	outbox   *exchange.Outbox
+	shipping engine.Turnstile
 }
 
 // indexShard holds each key's row in a cell, which is null if the row has overflowed.
@@ -74,8 +79,10 @@ type IndexWriter struct {
 
 	index *Index
 	block *engine.Block
-	// The rows lie back to back in Row, between these offsets.
+	// The rows lie back to back between the edges, and the first has a position.
+	rows  []byte
 	edges []int
+	first int64
 	ids   []int32
 
 	overflowed []int
@@ -98,10 +105,13 @@ func (x *Index) Writer(b *engine.Block) *IndexWriter {
 // End adds the row.
 func (w *IndexWriter) End() { w.edges = append(w.edges, len(w.Row.Bytes())) }
 
-func (w *IndexWriter) row(i int) []byte { return w.Row.Bytes()[w.edges[i]:w.edges[i+1]] }
+func (w *IndexWriter) row(i int) []byte { return w.rows[w.edges[i]:w.edges[i+1]] }
 
 func (w *IndexWriter) commit() error {
 	x, b := w.index, w.block
+	if w.rows, w.first = w.Row.Bytes(), b.Position(0); x.outbox != nil {
+		return w.ship()
+	}
 	w.overflowed = w.overflowed[:0]
 	for i, refs := range w.Keys.Route() {
 		s := &x.shards[i]
@@ -109,13 +119,17 @@ func (w *IndexWriter) commit() error {
 		w.insert(s, refs)
 		b.Leave(&s.turnstile)
 	}
+	return x.overflow.Commit(b, w.encodeOverflow())
+}
+
+func (w *IndexWriter) encodeOverflow() *runs.Records {
 	w.records.Reset()
 	for _, row := range w.overflowed {
 		w.key = w.Keys.AppendStored(w.key[:0], row)
-		w.value = append(binary.AppendUvarint(w.value[:0], uint64(b.Position(row))), w.row(row)...)
+		w.value = append(binary.AppendUvarint(w.value[:0], uint64(w.first)+uint64(row)), w.row(row)...)
 		w.records.Add(w.key, w.value)
 	}
-	return x.overflow.Commit(b, &w.records)
+	return &w.records
 }
 
 func (w *IndexWriter) insert(s *indexShard, refs []hashed.Ref) {
@@ -133,7 +147,7 @@ func (w *IndexWriter) insert(s *indexShard, refs []hashed.Ref) {
 		case policy == First:
 			continue
 		case policy == Fail:
-			s.duplicate.note(w.Keys.At(row), w.block.Position(row))
+			s.duplicate.note(w.Keys.At(row), w.first+int64(row))
 			continue
 		}
 		if cell := &s.table.Entries[id].Value; !s.table.Store(cell, w.row(row)) {

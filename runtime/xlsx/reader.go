@@ -5,7 +5,9 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
+	"github.com/sluice-etl/sluice/runtime/internal/exchange"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/internal/storage"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -20,7 +22,7 @@ type Reader struct {
 
 	// The dispenser guards the rest.
 	dispenser engine.Dispenser
-	unopened  []inputs.File
+	unopened  []inputs.Piece
 	sheet     *sheet
 	table     *table
 	// accounted is the number of the sheet's lines that have been read or counted as skipped, the header included.
@@ -40,13 +42,22 @@ func NewReader(run *engine.Run, step int, options spec.ReadXLSX, zone *value.Zon
 
 // Start lists the files, and reads the header of the first.
 func (r *Reader) Start() (err error) {
-	if r.unopened, err = inputs.List(r.run, r.options.Input); err != nil {
+	r.dispenser = engine.Dispenser{}
+	if r.unopened, err = inputs.Pieces(r.run, r.options.Input); err != nil {
 		return err
 	}
 	if err = r.openNext(nil); err != nil {
 		r.Stop()
 	}
 	return err
+}
+
+// Files implements [engine.Slicer].
+func (r *Reader) Files() ([]storage.Object, error) { return inputs.Objects(r.run, r.options.Input) }
+
+// Measure implements [engine.Slicer]. A workbook cannot be cut.
+func (r *Reader) Measure(piece inputs.Piece, _ bool) (exchange.Mark, error) {
+	return inputs.Uncut(exchange.Mark{Start: piece.From}, nil)
 }
 
 // Stop closes the workbook that is open, if any.
@@ -60,7 +71,7 @@ func (r *Reader) Stop() {
 // openNext opens the next file that has any bytes, if there is one.
 func (r *Reader) openNext(halted <-chan struct{}) (err error) {
 	for r.sheet == nil && len(r.unopened) > 0 {
-		file := r.unopened[0]
+		file := inputs.FileOf(r.unopened[0])
 		r.unopened = r.unopened[1:]
 		if r.sheet, err = openSheet(r.run, file, r.options.Sheet, halted); err == nil && r.sheet == nil {
 			err = inputs.Empty(file.Name(), r.options.Input)

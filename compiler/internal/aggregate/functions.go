@@ -67,21 +67,25 @@ func isNumber(call *expr.Call, x *plan.Expr) bool {
 // Count returns the number of rows.
 func (a *Set) Count() *plan.Expr {
 	if a.rowCount == nil {
-		a.rowCount = a.state("rows", expr.Int, false).Column
-		a.update(a.rowCount.Expr(), nil, increment(a.rowCount.Expr()))
+		a.rowCount = a.counter("rows", nil).Column
 	}
 	return a.rowCount.Expr()
 }
 
 func increment(n *plan.Expr) *plan.Expr { return expr.Infix(n, "+", expr.Number(1)) }
 
+func (a *Set) counter(name string, when *plan.Expr) *plan.Expr {
+	count := a.state(name, expr.Int, false)
+	a.update(count, when, increment(count))
+	a.merge(count, func(later *plan.Expr) (_, _ *plan.Expr) { return nil, expr.Infix(count, "+", later) })
+	return count
+}
+
 func (a *Set) countIf(when *plan.Expr) *plan.Expr {
 	if when == nil {
 		return a.Count()
 	}
-	count := a.state("count", expr.Int, false)
-	a.update(count, when, increment(count))
-	return count
+	return a.counter("count", when)
 }
 
 func (a *Set) countTrue(x *plan.Expr, call *expr.Call) *plan.Expr {
@@ -104,8 +108,10 @@ func (a *Set) isNew(x *plan.Expr) *plan.Expr {
 func (a *Set) extreme(name string, x *plan.Expr, better string) *plan.Expr {
 	x = a.argument(x)
 	best := a.state(name+" "+x.Column.Name, x.Type, true)
-	beats := expr.Or(expr.IsNull(best), a.step.Relate(expr.Present(x), better, expr.Present(best)))
-	a.update(best, both(whenPresent(x), beats), expr.Present(x))
+	a.fold(best, x, func(x *plan.Expr) (when, value *plan.Expr) {
+		beats := expr.Or(expr.IsNull(best), a.step.Relate(expr.Present(x), better, expr.Present(best)))
+		return both(whenPresent(x), beats), expr.Present(x)
+	})
 	return best
 }
 
@@ -115,14 +121,14 @@ func (a *Set) First(x *plan.Expr, handled bool) (*plan.Expr, bool) { return a.fi
 func (a *Set) first(x *plan.Expr) *plan.Expr {
 	x = a.argument(x)
 	first := a.state("first "+x.Column.Name, x.Type, true)
-	a.update(first, expr.IsNull(first), x)
+	a.fold(first, x, func(x *plan.Expr) (when, value *plan.Expr) { return expr.IsNull(first), x })
 	return first
 }
 
 func (a *Set) last(x *plan.Expr) *plan.Expr {
 	x = a.argument(x)
 	last := a.state("last "+x.Column.Name, x.Type, true)
-	a.update(last, whenPresent(x), expr.Present(x))
+	a.fold(last, x, func(x *plan.Expr) (when, value *plan.Expr) { return whenPresent(x), expr.Present(x) })
 	return last
 }
 
@@ -137,7 +143,7 @@ func (a *Set) firstRow(x *plan.Expr) *plan.Expr {
 func (a *Set) lastRow(x *plan.Expr) *plan.Expr {
 	x = a.argument(x)
 	last := a.state("last "+x.Column.Name, x.Type, true)
-	a.update(last, nil, x)
+	a.fold(last, x, func(x *plan.Expr) (when, value *plan.Expr) { return nil, x })
 	return last
 }
 

@@ -35,6 +35,11 @@ func (a *Set) total(x *plan.Expr) *plan.Expr {
 	default: // 128 bits hold the sum of 2^63 values of 64
 		a.update(total, whenPresent(x), b.Call(value.Add128, total.Type, before, b.Widen(addend)))
 	}
+	if x.Type != expr.Float { // floats that are added in another order round differently
+		a.merge(total, func(later *plan.Expr) (when, sum *plan.Expr) {
+			return whenPresent(later), b.Call(value.Accumulate, total.Type, before, expr.Present(later))
+		})
+	}
 	return total
 }
 

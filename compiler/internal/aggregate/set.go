@@ -74,6 +74,20 @@ func (a *Set) update(state, when, value *plan.Expr) {
 	a.grouping.Updates = append(a.grouping.Updates, plan.Update{State: state.Column, When: when, Value: value})
 }
 
+// merge says how a state takes in that of some later rows.
+func (a *Set) merge(state *plan.Expr, how func(later *plan.Expr) (when, value *plan.Expr)) {
+	later := a.step.Column("later "+state.Column.Name, state.Type, state.Nullable)
+	when, value := how(later.Expr())
+	a.grouping.Merges = append(a.grouping.Merges, plan.Merge{Update: plan.Update{State: state.Column, When: when, Value: value}, Later: later})
+}
+
+// fold gives a state an update that takes in a later state just as it does a row's value.
+func (a *Set) fold(state, x *plan.Expr, how func(x *plan.Expr) (when, value *plan.Expr)) {
+	when, value := how(x)
+	a.update(state, when, value)
+	a.merge(state, how)
+}
+
 // whenPresent returns the condition that a value is not null; nil if it never is.
 func whenPresent(x *plan.Expr) *plan.Expr {
 	if !x.Nullable {

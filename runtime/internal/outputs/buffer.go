@@ -31,7 +31,7 @@ type stretch struct {
 // Attach makes the buffer a worker's own. It must not move afterwards.
 func (w *Buffer) Attach(sink *Sink, b *engine.Block) {
 	w.sink, w.block = sink, b
-	if sink.format.NewEncoder != nil {
+	if sink.format.NewEncoder != nil && !sink.shipping {
 		w.encode = sink.format.NewEncoder()
 	}
 	w.reset()
@@ -75,7 +75,7 @@ func (w *Buffer) commit() error {
 	}
 	for i, end := range w.stretches[1:] {
 		if s := &w.stretches[i]; end.firstRow > s.firstRow {
-			if err := w.sink.add(s, text[s.start:end.start], end.firstRow-s.firstRow); err != nil {
+			if err := w.sink.deliver(s, text[s.start:end.start], end.firstRow-s.firstRow); err != nil {
 				return err
 			}
 		}

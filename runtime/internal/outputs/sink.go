@@ -46,6 +46,10 @@ type Sink struct {
 	maxFiles int
 
 	turnstile engine.Turnstile
+	// deliver takes the rows that pass the turnstile. It is add, unless the sink is shipping.
+	deliver  func(rows *stretch, text []byte, count int) error
+	shipping bool
+
 	encode    func(dst, src []byte) ([]byte, error)
 	packers   map[inputs.Compression]*packer
 	byKey     map[string]*document
@@ -75,6 +79,7 @@ func NewSink(run *engine.Run, step int, output spec.Output, format Format) *Sink
 		namer: NewNamer(run, step, output), stager: NewStager(run, step), maxFiles: MaxFiles,
 		packers: map[inputs.Compression]*packer{}, byKey: map[string]*document{},
 	}
+	s.deliver = s.add
 	if format.NewEncoder != nil {
 		s.encode = format.NewEncoder()
 	}
@@ -87,6 +92,9 @@ func (s *Sink) describe() string { return strings.Join(s.namer.around, "*") }
 
 // Open starts the files that do not depend on the rows.
 func (s *Sink) Open() error {
+	if s.output.Append {
+		s.run.Unrepeatable()
+	}
 	for _, key := range s.namer.Certain() {
 		if _, err := s.open(key); err != nil {
 			return err

@@ -45,6 +45,18 @@ func (r *Records) Add(key, value []byte) {
 	r.count++
 }
 
+// Each visits the records in order.
+func (r *Records) Each(visit func(key, value []byte) error) error {
+	for data := r.data; len(data) > 0; {
+		key, value, end := bounds(data)
+		if err := visit(data[key:value], data[value:end]); err != nil {
+			return err
+		}
+		data = data[end:]
+	}
+	return nil
+}
+
 // Reset empties the list, and keeps its memory.
 func (r *Records) Reset() { r.data, r.count = r.data[:0], 0 }
 

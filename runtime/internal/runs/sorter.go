@@ -18,7 +18,7 @@ const (
 )
 
 // Sorter sorts any number of records. It gathers them in stages, sorts each into a run, and merges the runs.
-// It is filled by Commit, by Add, or by one and then the other.
+// It is filled by Commit, Add and Adopt, but by only one of them at a time.
 type Sorter struct {
 	space     *spill.Space
 	turnstile engine.Turnstile

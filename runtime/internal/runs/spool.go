@@ -2,6 +2,7 @@ package runs
 
 import (
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/exchange"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
 )
 
@@ -9,6 +10,8 @@ import (
 type Spool struct {
 	writer    *writer
 	turnstile *engine.Turnstile
+	// outbox, in a shard, takes the records in place of the writer.
+	outbox *exchange.Outbox
 }
 
 // NewSpool returns an empty spool. Several may share a space.
@@ -28,7 +31,12 @@ func (s *Spool) Commit(b *engine.Block, records *Records) error {
 }
 
 // Append adds records from a single goroutine.
-func (s *Spool) Append(records *Records) error { return s.writer.addAll(records) }
+func (s *Spool) Append(records *Records) error {
+	if s.outbox != nil {
+		return records.Each(s.outbox.Add)
+	}
+	return s.writer.addAll(records)
+}
 
 // Finish makes the records that have been added readable.
 func (s *Spool) Finish() error {

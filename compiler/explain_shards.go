@@ -1,0 +1,61 @@
+package compiler
+
+import (
+	"io"
+	"path"
+	"strings"
+
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// ExplainShards describes which of a pipeline's work is shared out in a run with shards, and why the rest is not.
+func ExplainShards(w io.Writer, p *plan.Pipeline, shards int) error {
+	e := &explanation{Pipeline: p}
+	e.printf("\nIn %s, the run goes through %s\n", plural(shards, "shard"), strings.Join(p.Sharding.Phases(), ", "))
+	for i, phase := range p.Phases {
+		e.printf("\nPhase %d (%s) runs ", i+1, e.Steps[phase.Step].Name)
+		switch spread := phase.Spread; {
+		case spread.Round == 0:
+			e.printf("in one shard, in %s%s\n", spec.FinishPhase, e.obstacle(phase))
+		case spread.Whole:
+			e.printf("in one shard, in %s%s\n", spec.ScanPhase(spread.Round), e.obstacle(phase))
+		default:
+			e.printf("in %s, in %s\n", plural(shards, "shard"), spec.ScanPhase(spread.Round))
+			for _, output := range phase.Outputs {
+				e.printf("  %s: %s\n", e.Steps[output.Step].Name, e.shipping(output.Part))
+			}
+		}
+	}
+	if p.Sharding.Scans == 0 {
+		e.printf("\nNothing is shared out, so shards would not make this pipeline faster\n")
+	}
+	_, err := io.WriteString(w, e.text.String())
+	return err
+}
+
+func (e *explanation) obstacle(phase *plan.Phase) string {
+	if spread := phase.Spread; spread.Reason != "" {
+		return ": " + e.Steps[spread.Obstacle].Name + " " + spread.Reason
+	}
+	if _, reads := phase.Source.(*plan.Scan); reads {
+		return ": its rows are in the definition"
+	}
+	return ": its rows come in one order, from an earlier phase"
+}
+
+func (e *explanation) shipping(part *plan.Part) string {
+	switch {
+	case part.Grouping != nil && part.Grouping.Mergeable():
+		return "each shard groups its own rows, and the partial groups are exchanged by key"
+	case part.Grouping != nil:
+		return "rows are exchanged by key, since an aggregate depends on the order in which it gets them"
+	case part.Make.Name == "NewIndex":
+		return "the whole table goes to each process that looks rows up in it"
+	case path.Base(part.Make.Package) == "sorter" && part.Make.Name == "New":
+		return "each shard sorts its own rows, and they are merged in one"
+	case strings.HasPrefix(e.Steps[part.Step].Kind, "write_"):
+		return "each shard encodes its own rows, and " + spec.FinishPhase + " puts them together"
+	}
+	return "the rows are put together in one shard"
+}

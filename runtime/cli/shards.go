@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/shard"
+	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// indexVariable is where an Indexed Job of Kubernetes puts the number of a pod.
+const indexVariable = "JOB_COMPLETION_INDEX"
+
+// sharding holds the flags of a sharded run.
+type sharding struct {
+	shards int
+	// shard is text, since it is checked only once the number of shards is known.
+	shard, phase, work string
+}
+
+// task returns what the flags ask of one process of a sharded run, or nil if the run has no shards.
+func (p Program) task(o *options, getenv func(string) (string, bool)) (*shard.Task, error) {
+	switch {
+	case o.sharding == sharding{}:
+		return nil, nil
+	case p.Workflow != nil:
+		return nil, errors.New("a workflow runs in one process; build the pipeline that needs shards by itself")
+	case o.shards == 0 || o.phase == "" || o.work == "" || o.runID == "":
+		return nil, fmt.Errorf("a sharded run needs --shards, --work, --run-id and --phase, which is in turn %s", p.phaseList())
+	case !slices.Contains(p.Pipeline.Sharding.Phases(), o.phase) && o.phase != spec.ScanPhase(1) && o.phase != spec.MergePhase:
+		return nil, fmt.Errorf("there is no phase %q; the phases are %s", o.phase, p.phaseList())
+	}
+	task := &shard.Task{
+		Shards: o.shards, Phase: o.phase, Work: o.work, RunID: o.runID,
+		Build: fmt.Sprintf("%s (sluice %s, definition %s)", p.Pipeline.Name, p.Compiler, p.Hash),
+	}
+	if o.phase == spec.FinishPhase {
+		return task, nil
+	}
+	source, text := "--shard", o.shard
+	if text == "" {
+		var given bool
+		if text, given = getenv(indexVariable); !given {
+			return nil, fmt.Errorf("give --shard, from 0 to %d, or set %s", o.shards-1, indexVariable)
+		}
+		source = indexVariable
+	}
+	var err error
+	if task.Shard, err = strconv.Atoi(text); err != nil || task.Shard < 0 || task.Shard >= o.shards {
+		return nil, fmt.Errorf("%s is %q; with %s, give a number from 0 to %d", source, text, report.Plural(int64(o.shards), "shard"), o.shards-1)
+	}
+	return task, nil
+}
+
+func (p Program) phaseList() string { return strings.Join(p.Pipeline.Sharding.Phases(), ", ") }
+
+func runID(text string) (string, error) {
+	const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	if text == "" || len(text) > 64 || strings.Trim(text, alphanumeric+"-_.") != "" || text[0] == '.' {
+		return "", errors.New("give up to 64 letters, digits, hyphens, underscores and dots, the first not a dot")
+	}
+	return text, nil
+}
+
+// runShard returns no report for a shard that has done its part.
+func (s *session) runShard(ctx context.Context, p Program, task shard.Task) (account *report.Run, retry bool) {
+	config := s.config()
+	s.limit(config.Threads, config.Memory)
+	task.Watch = func(run *engine.Run) (stop func()) {
+		s.logStart(config)
+		return s.showProgress(run)
+	}
+	result := shard.Run(ctx, p.Pipeline, config, task)
+	switch account = result.Report; {
+	case result.Cause != nil:
+		account = s.refuse(p, result.Cause.Kind, errors.New(strings.TrimPrefix(result.Cause.Step+": "+result.Cause.Message, ": ")))
+	case account != nil:
+		s.summarize(account)
+	}
+	if result.Retry {
+		s.log.Printf(logs.Error, s.subject, "this attempt may be made again, with the same command")
+	}
+	return account, result.Retry
+}

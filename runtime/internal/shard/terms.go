@@ -1,0 +1,100 @@
+package shard
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/exchange"
+	"github.com/sluice-etl/sluice/runtime/internal/storage"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+const (
+	termsFile = "run.json"
+	runDate   = "run.date"
+)
+
+// terms are what all the processes of a run must agree on. The first to arrive sets them.
+type terms struct {
+	// Token is in every other file of the run.
+	Token  string `json:"token"`
+	Build  string `json:"build"`
+	RunID  string `json:"run_id"`
+	Shards int    `json:"shards"`
+
+	Now        time.Time `json:"now"`
+	AutoCopies int       `json:"auto_copies"`
+	// Params leaves out the secrets.
+	Params map[string]string        `json:"params"`
+	Inputs map[int][]storage.Object `json:"inputs"`
+}
+
+// start returns a run on the terms of the work folder.
+func (a *attempt) start() (*engine.Run, error) {
+	err := a.read(termsFile, &a.terms)
+	if errors.Is(err, fs.ErrNotExist) && a.Phase == spec.SplitPhase {
+		if err = a.proposeTerms(); err == nil || errors.Is(err, fs.ErrExist) {
+			err = a.read(termsFile, &a.terms)
+		}
+	}
+	t := &a.terms
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, a.damage(termsFile, "is missing; run the phase %s first, with the same --work and --run-id", spec.SplitPhase)
+	case err != nil:
+		return nil, err
+	case t.Build != a.Build:
+		return nil, a.damage(termsFile, "belongs to %s, and this binary is %s; give each run its own --run-id", t.Build, a.Build)
+	case t.RunID != a.RunID:
+		return nil, a.damage(termsFile, "belongs to the run %s; give each run its own --run-id, and copy no files between them", t.RunID)
+	case t.Shards != a.Shards:
+		return nil, usageError{fmt.Errorf("the run %s has %d shards, not %d; for another number, use a new --run-id", a.RunID, t.Shards, a.Shards)}
+	}
+
+	a.config.Now, a.config.AutoCopies, a.config.RunDate = t.Now, t.AutoCopies, cmp.Or(a.config.RunDate, t.Params[runDate])
+	run := a.pipeline.Start(a.ctx, a.config)
+	if run.Refused() {
+		return nil, leave(run)
+	}
+	params := a.paramsOf(run)
+	for _, name := range slices.Sorted(maps.Keys(params)) {
+		if params[name] != t.Params[name] {
+			run.Leave()
+			return nil, usageError{fmt.Errorf("%s is %q here, but %q in the run %s; give every phase the same parameters, or use a new --run-id",
+				name, params[name], t.Params[name], a.RunID)}
+		}
+	}
+	return run, nil
+}
+
+func (a *attempt) proposeTerms() error {
+	run := a.pipeline.Start(a.ctx, a.config)
+	t := terms{
+		Token: a.name, Build: a.Build, RunID: a.RunID, Shards: a.Shards,
+		Now: run.Now, AutoCopies: run.AutoCopies, Params: a.paramsOf(run), Inputs: run.FixInputs(),
+	}
+	if err := leave(run); err != nil {
+		return err
+	}
+	return a.create(a.ctx, termsFile, t)
+}
+
+func (a *attempt) paramsOf(run *engine.Run) map[string]string {
+	params := map[string]string{runDate: run.Param(runDate)}
+	for _, p := range a.pipeline.Params {
+		if !p.Secret {
+			params[p.Name] = run.Log.Mask(run.Param(p.Name))
+		}
+	}
+	return params
+}
+
+func (a *attempt) damage(name, format string, args ...any) error {
+	return &exchange.DamageError{Path: a.root + name, Problem: fmt.Sprintf(format, args...)}
+}

@@ -66,7 +66,11 @@ func outputPath(s *lower.Step, in *lower.Stream, out *spec.Output, write *plan.W
 		s.Errorf(n, diag.BadValue, "this is not a path").Fixf("name a file, or write - for standard output")
 	}
 	checkExtension(s, n)
-	s.Claim(path.Clean(n.Text()), n)
+	if lower.IsRemote(n.Text()) {
+		s.Claim(n.Text(), n)
+	} else {
+		s.Claim(path.Clean(n.Text()), n)
+	}
 	for piece := range spec.Pieces(n.Text()) {
 		if !piece.IsName {
 			out.Path += strings.ReplaceAll(piece.Text, "${", "$${")

@@ -2,6 +2,7 @@
 package inputs
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/storage"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -38,12 +40,17 @@ func (f File) Name() string {
 	return f.Path
 }
 
+// differs reports whether a file that was listed has been written to since. The files of /proc are always empty and new.
+func (f File) differs(now File) bool {
+	return f.Version != "" && (now.Size != f.Size || now.Version != f.Version && f.Size > 0)
+}
+
 // List returns a reader's files in the order of its paths, each glob sorted bytewise, and tells the run their size.
 func List(run *engine.Run, input spec.Input) ([]File, error) {
 	var files []File
 	for _, template := range input.Paths {
 		path := run.Expand(template)
-		found, err := Find(path)
+		found, err := find(run.Context, path)
 		if err != nil {
 			return nil, err
 		}
@@ -60,8 +67,13 @@ func List(run *engine.Run, input spec.Input) ([]File, error) {
 	return files, nil
 }
 
-// Find returns the file at a path or, if there is none and the path is a glob, the files that match it.
-func Find(path string) ([]File, error) {
+// Find returns the local file at a path or, if there is none and the path is a glob, the files that match it.
+func Find(path string) ([]File, error) { return find(context.Background(), path) }
+
+func find(ctx context.Context, path string) ([]File, error) {
+	if storage.Remote(path) {
+		return findRemote(ctx, path)
+	}
 	if path == Stdin {
 		return []File{{Path: path}}, nil
 	}
@@ -166,26 +178,4 @@ func (m *matches) walk(path string, parts []string) error {
 		}
 	}
 	return nil
-}
-
-// Failure words an error that was met while reading a file. An [engine.InputError] is left as it is.
-func Failure(name string, err error) error {
-	if _, worded := errors.AsType[*engine.InputError](err); worded {
-		return err
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return engine.InputErrorf(name, 0, "there is no such file")
-	}
-	if path, ok := errors.AsType[*fs.PathError](err); ok {
-		err = path.Err
-	}
-	return engine.InputErrorf(name, 0, "cannot be read: %v", err)
-}
-
-// Empty returns the error for a file with nothing in it, or nil if the reader allows one.
-func Empty(name string, input spec.Input) error {
-	if input.AllowEmpty {
-		return nil
-	}
-	return engine.InputErrorf(name, 0, "the file is empty; if that is normal, set allow_empty: true")
 }

@@ -12,6 +12,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/sluice-etl/sluice/runtime/internal/storage"
 )
 
 // Compression is a way to pack a file, named by its extension.
@@ -42,14 +44,22 @@ type Stream struct {
 	compression Compression
 	raw         counter
 	pipe        *pipe
+	window      *window
 	closers     []func()
 }
 
-// Open opens a file. Neither it nor a read of the stream outlasts the context, however slow a pipe is.
+// Open opens a file, which must be as it was listed. Neither it nor a read of the stream outlasts the context,
+// however slow a pipe is.
 func Open(ctx context.Context, file File, stdin io.Reader) (*Stream, error) {
 	s := &Stream{compression: CompressionOf(file.Path)}
 	if file.Path == Stdin {
 		s.readPipe(ctx, func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil })
+		return s, nil
+	}
+	if storage.Remote(file.Path) {
+		if err := s.openRemote(ctx, file); err != nil {
+			return nil, Failure(file.Path, err)
+		}
 		return s, nil
 	}
 	info, err := os.Stat(file.Path)
@@ -65,8 +75,15 @@ func Open(ctx context.Context, file File, stdin io.Reader) (*Stream, error) {
 		return nil, Failure(file.Path, err)
 	}
 	s.raw.from, s.closers = f, []func(){func() { _ = f.Close() }}
+	if opened, err := f.Stat(); err == nil {
+		info = opened
+	}
+	if file.differs(fileOf(file.Path, info)) {
+		s.Close()
+		return nil, Changed(file.Path)
+	}
 	// The files of /proc claim to be empty.
-	if info, err := f.Stat(); err == nil && s.compression == Plain && info.Size() > 0 {
+	if s.compression == Plain && info.Size() > 0 {
 		s.Regular, s.Size = f, info.Size()
 	}
 	return s, nil

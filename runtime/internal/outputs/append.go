@@ -18,10 +18,11 @@ const (
 
 // keepOld starts a document with the content of the file that it replaces, and reports whether there was any.
 func (s *Sink) keepOld(d *document, header string) (bool, error) {
-	if d.file.extends = true; d.file.replaced == nil {
-		return false, nil
+	file, exists, err := d.file.extend()
+	if !exists {
+		return false, err
 	}
-	stream, err := inputs.Open(s.run.Context, inputs.File{Path: d.file.name}, nil)
+	stream, err := inputs.Open(s.run.Context, file, nil)
 	if err != nil {
 		return false, err
 	}

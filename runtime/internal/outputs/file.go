@@ -1,4 +1,4 @@
-// Package outputs stages the files that writers write, and publishes them by rename.
+// Package outputs stages the files that writers write, and publishes them by rename, or by completing an upload.
 //
 // [Sink] serves a format whose rows are encoded one by one. A format that lays out a whole file itself uses
 // [Namer] and [Stager] directly.
@@ -12,6 +12,7 @@ import (
 	"os"
 	"syscall"
 
+	"github.com/sluice-etl/sluice/runtime/internal/storage"
 	"github.com/sluice-etl/sluice/runtime/report"
 )
 
@@ -21,6 +22,9 @@ type File struct {
 	name   string
 	// direct is set for standard output, a device or a pipe, which cannot be staged.
 	direct io.Writer
+	remote *object
+	// private is set for a scratch file, in a folder that other users share.
+	private bool
 
 	folder       *folder
 	target, temp string
@@ -38,11 +42,13 @@ const writebackBytes = 8 << 20
 func (f *File) Write(p []byte) (n int, err error) {
 	if f.direct != nil {
 		n, err = f.direct.Write(p)
+	} else if f.remote != nil && f.remote.upload != nil {
+		n, err = f.remote.upload.Write(p)
 	} else if err = f.resume(); err == nil {
 		n, err = f.handle.Write(p)
 	}
 	f.size += int64(n)
-	if err == nil && f.direct == nil && f.size-f.eased >= writebackBytes {
+	if err == nil && f.direct == nil && f.remote == nil && f.size-f.eased >= writebackBytes {
 		startWriteback(f.handle, f.eased, f.size-f.eased)
 		f.eased = f.size
 	}
@@ -74,13 +80,18 @@ func (f *File) release() error {
 
 // Finish makes the file durable and hands it to the run, which publishes it if it has earned that.
 func (f *File) Finish(rows int64) error {
-	if f.direct == nil {
+	if f.direct == nil && f.remote == nil {
 		if err := f.sync(); err != nil {
 			return failure(f.name, err)
 		}
 	}
 	if err := f.release(); err != nil {
 		return failure(f.name, err)
+	}
+	if f.remote != nil {
+		if err := f.seal(); err != nil {
+			return failure(f.name, err)
+		}
 	}
 	f.rows = rows
 	f.stager.run.Stage(f.stager.step, f)
@@ -103,6 +114,9 @@ func (f *File) Publish() (report.File, error) {
 	if f.direct != nil {
 		return described, nil
 	}
+	if f.remote != nil {
+		return described, f.complete()
+	}
 	if f.extends {
 		// Another run must not publish between the check and the rename. Not every system can lock a folder.
 		if folder, err := os.Open(f.folder.path); err == nil {
@@ -110,7 +124,7 @@ func (f *File) Publish() (report.File, error) {
 			_ = lock(folder, true)
 		}
 		if f.targetChanged() {
-			return described, fmt.Errorf("cannot append to %s: something else wrote it during this run; run again", f.name)
+			return described, f.overtaken()
 		}
 	}
 	if err := os.Rename(f.temp, f.target); err != nil {
@@ -123,6 +137,10 @@ func (f *File) Publish() (report.File, error) {
 	return described, nil
 }
 
+func (f *File) overtaken() error {
+	return fmt.Errorf("cannot append to %s: something else wrote it during this run; run again", f.name)
+}
+
 func (f *File) targetChanged() bool {
 	now, err := os.Stat(f.target)
 	if err != nil || f.replaced == nil {
@@ -132,6 +150,13 @@ func (f *File) targetChanged() bool {
 }
 
 func (f *File) discard() {
+	if f.remote != nil && f.remote.upload != nil {
+		f.remote.upload.Abort()
+	}
+	f.removeTemp()
+}
+
+func (f *File) removeTemp() {
 	_ = f.release()
 	if f.temp != "" {
 		_ = os.Remove(f.temp)
@@ -147,12 +172,14 @@ func syncFolder(path string) {
 	}
 }
 
-// failure words an error with the name that the user gave, never that of a staging file.
+// failure words an error with the name that the user gave, never that of a staging file beside it.
 func failure(name string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+	if path, ok := errors.AsType[*fs.PathError](err); ok && path.Path == name && storage.Remote(name) {
+		err = path.Err
+	} else if errno, ok := errors.AsType[syscall.Errno](err); ok && !storage.Remote(name) {
 		err = errno
 	}
 	if errors.Is(err, syscall.ENOSPC) {

@@ -11,10 +11,13 @@ import (
 	"syscall"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/storage"
 )
 
 // Stdout is the path that stands for standard output.
 const Stdout = "-"
+
+var errSameFile = errors.New("other values of the path's fields lead to the same file")
 
 // Stager creates the files of one step, and removes those that the run does not publish.
 // One goroutine uses it at a time.
@@ -24,6 +27,8 @@ type Stager struct {
 	files   []*File
 	folders map[string]*folder
 	leases  leases
+	// objects holds the paths of the files that go to a bucket.
+	objects map[string]bool
 }
 
 type folder struct {
@@ -35,7 +40,7 @@ type folder struct {
 
 // NewStager returns a step's stager. It touches nothing.
 func NewStager(run *engine.Run, step int) *Stager {
-	s := &Stager{run: run, step: step, folders: map[string]*folder{}}
+	s := &Stager{run: run, step: step, folders: map[string]*folder{}, objects: map[string]bool{}}
 	run.Cleanup(func() {
 		for _, f := range s.files {
 			f.discard()
@@ -53,6 +58,9 @@ func (s *Stager) Create(path string) (*File, error) {
 	if path == Stdout {
 		f.name, f.direct = "standard output", s.run.Stdout
 		return f, s.run.Claim(s.step, f.name)
+	}
+	if storage.Remote(path) {
+		return f, s.createRemote(f)
 	}
 	info, err := os.Stat(path)
 	switch {
@@ -81,6 +89,9 @@ func (s *Stager) Create(path string) (*File, error) {
 func (s *Stager) spool(beside *File) (*File, error) {
 	f := &File{stager: s, name: beside.name, target: beside.target, replaced: beside.replaced}
 	s.files = append(s.files, f)
+	if beside.remote != nil {
+		return f, failure(f.name, s.scratch(f))
+	}
 	err := s.stage(f, ".raw")
 	if err == nil {
 		f.folder.unpublished--
@@ -101,14 +112,14 @@ func (s *Stager) stage(f *File, suffix string) (err error) {
 	f.folder = s.folders[path]
 
 	mode := fs.FileMode(0o666)
-	if f.replaced != nil {
-		mode = 0o600 // until it inherits the old file's
+	if f.replaced != nil || f.private {
+		mode = 0o600 // a replacement inherits the old file's later
 	}
 	// With the target's name in it, the file system itself tells which names it takes to be the same.
 	temp := f.folder.prefix + shorten(name) + suffix
 	f.handle, err = os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if errors.Is(err, fs.ErrExist) {
-		return errors.New("other values of the path's fields lead to the same file")
+		return errSameFile
 	}
 	if err == nil {
 		f.temp = temp

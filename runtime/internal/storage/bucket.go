@@ -26,3 +26,21 @@ type Staged interface {
 	// Otherwise its error wraps [ErrChanged].
 	CompleteOver(version string) error
 }
+
+type bucketKey struct{}
+
+// With returns a context under which remote paths are served by a bucket.
+func With(ctx context.Context, bucket Bucket) context.Context {
+	return context.WithValue(ctx, bucketKey{}, bucket)
+}
+
+// From returns the bucket that [With] gave to a context.
+func From(ctx context.Context) (Bucket, error) {
+	if bucket, ok := ctx.Value(bucketKey{}).(Bucket); ok {
+		return bucket, nil
+	}
+	return nil, ErrLocalOnly
+}
+
+// ErrLocalOnly refuses a remote path where there is no store to serve it.
+var ErrLocalOnly = errors.New("only the readers and writers of a pipeline take s3:// paths; name a local file here")

@@ -127,6 +127,13 @@ func (p *program) definition() []jen.Code {
 		declarations = append(declarations, jen.Var().Id("timezone").Op("=").Add(p.runtime("zone", "Must").call(text(p.Zone)).write()))
 		fields = append(fields, keyed("Zone", jen.Id("timezone")))
 	}
+	var paths []string
+	for _, endpoint := range p.Endpoints {
+		paths = append(paths, endpoint.Paths...)
+	}
+	if paths != nil {
+		fields = append(fields, keyed("Paths", p.literal(paths)))
+	}
 	if p.storage {
 		fields = append(fields, keyed("Storage", p.runtime("s3", "Open").write()))
 	}

@@ -98,6 +98,9 @@ func (p *Pipeline) Start(ctx context.Context, config Config) (r *Run) {
 	if r.bindParams(); r.ending != nil {
 		return r
 	}
+	if r.bindStorage(); r.ending != nil {
+		return r
+	}
 	if r.bindSteps(); r.ending != nil {
 		return r
 	}

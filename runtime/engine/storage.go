@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/sluice-etl/sluice/runtime/internal/storage"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // Store returns the store that holds a remote path. Its error is one of usage.
@@ -12,4 +13,26 @@ func (p *Pipeline) Store(config Config, path string) (storage.Store, error) {
 		return nil, fmt.Errorf("%s is in object storage, which this binary was built without; add storage: [s3] to the definition", path)
 	}
 	return p.Storage(config.withDefaults())
+}
+
+// bindStorage opens the store if any path is remote, so that a run which cannot have one ends before it has begun.
+func (r *Run) bindStorage() {
+	for _, template := range r.pipeline.Paths {
+		path := spec.Expand(template, func(name string) string {
+			if text, known := r.params[name]; known {
+				return text
+			}
+			return "${" + name + "}" // it differs from row to row
+		})
+		if !storage.Remote(path) {
+			continue
+		}
+		store, err := r.pipeline.Store(r.Config, path)
+		if err != nil {
+			r.Refuse(noStep, err)
+		} else if bucket, ok := store.(storage.Bucket); ok {
+			r.Context = storage.With(r.Context, bucket)
+		}
+		return
+	}
 }

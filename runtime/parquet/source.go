@@ -20,6 +20,7 @@ type source struct {
 	name     string
 	piece    inputs.Piece
 	file     *pages.File
+	stream   *inputs.Stream
 	close    func()
 	bindings []binding
 	// bytesPerRow shares the file's size on disk among its rows.
@@ -48,7 +49,7 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 	if err != nil {
 		return nil, err
 	}
-	s := &source{name: file.Name(), piece: piece, close: stream.Close}
+	s := &source{name: file.Name(), piece: piece, stream: stream, close: stream.Close}
 	content, size := stream.Regular, stream.Size
 	if stream.Regular == nil {
 		// The footer comes last, so a pipe or a compressed file is copied first.
@@ -152,7 +153,7 @@ func (s *source) startGroup() (err error) {
 func (s *source) share(row int64) int64 { return int64(float64(row) * s.bytesPerRow) }
 
 func (s *source) failure(k int, err error) error {
-	return engine.InputErrorf(s.name, 0, "column %q cannot be read: %v", s.bindings[k].Name, err)
+	return s.stream.Blame(s.name, engine.InputErrorf(s.name, 0, "column %q cannot be read: %v", s.bindings[k].Name, err))
 }
 
 var errBadSlot = errors.New("the file is damaged: a page refers to more than its dictionary holds")

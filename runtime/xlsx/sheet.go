@@ -57,7 +57,8 @@ func (s *sheet) progress() int64 {
 }
 
 func (s *sheet) errorf(line int64, format string, args ...any) error {
-	return engine.InputErrorf(s.file.Name(), line, "sheet %q: %s", s.name, fmt.Sprintf(format, args...))
+	err := engine.InputErrorf(s.file.Name(), line, "sheet %q: %s", s.name, fmt.Sprintf(format, args...))
+	return s.stream.Blame(s.file.Name(), err)
 }
 
 // fill reads up to a number of rows that are not blank. It gives none only at the end of the sheet.

@@ -57,7 +57,7 @@ func openSheet(run *engine.Run, file inputs.File, name string, halted <-chan str
 	if _, worded := errors.AsType[*engine.InputError](err); err != nil && !worded {
 		err = engine.InputErrorf(file.Name(), 0, "cannot be read: %v", err)
 	}
-	return nil, err
+	return nil, stream.Blame(file.Name(), err)
 }
 
 func (s *sheet) load(run *engine.Run, parts archive, name string) error {

@@ -124,8 +124,5 @@ func (j Job) Arguments() []string {
 	if j.Phase == "" {
 		return args
 	}
-	if j.Phase != spec.FinishPhase { // only the last phase knows the whole run
-		args = slices.DeleteFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--report=") })
-	}
 	return append(args, "--shards="+strconv.Itoa(j.Shards), "--work="+j.Work, "--phase="+j.Phase)
 }

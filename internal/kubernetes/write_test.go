@@ -110,7 +110,7 @@ func TestShellLinesRunPhasesInOrder(t *testing.T) {
 			}
 		}
 		sh := exec.CommandContext(t.Context(), "sh")
-		sh.Dir, sh.Stdin, sh.Env = dir, strings.NewReader(script), append(c.env, "PATH="+dir+":"+os.Getenv("PATH"))
+		sh.Dir, sh.Stdin, sh.Env = dir, strings.NewReader(script), append([]string{"PATH=" + dir + ":" + os.Getenv("PATH")}, c.env...)
 		output, err := sh.CombinedOutput()
 		if sh.ProcessState.ExitCode() != c.code || strings.Contains(string(output), "last words") != (c.code != 0) {
 			t.Errorf("%s: %v, want code %d and the last words of a failed pod:\n%s", name, err, c.code, output)

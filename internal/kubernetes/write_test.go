@@ -87,7 +87,8 @@ case "$1 $2 $5" in
 	[ -e "$3" ] || exec touch "$3"
 	echo "end $3" >>calls
 	if [ "$3" = "$FAILING" ]; then echo "$CONDITION: why"; else echo "Complete: done"; fi ;;
-"get pods "*) echo last words ;;
+"get pods "*) printf 'pod/old\npod/new\n' ;;
+"logs pod/new ") echo last words ;;
 esac
 `
 

@@ -17,7 +17,10 @@ import (
 
 func TestCluster(t *testing.T) {
 	c := newCluster(t)
-	t.Run("job", func(t *testing.T) { testJob(t, c) })
+	check(t, os.WriteFile(filepath.Join(c.local, "note.yaml"), []byte(notePipeline), 0o666))
+	image := c.image(t, "note", "note.yaml")
+	t.Run("job", func(t *testing.T) { testJob(t, c, image) })
+	t.Run("first phase fails", func(t *testing.T) { testFirstPhaseFails(t, c, image) })
 
 	succeed(t, c.tool(t, "gendata", "-rows", "2000000", "-dir", "data", "sales"))
 	c.upload(t, "data/sales.csv")
@@ -48,7 +51,7 @@ func testDeletedPod(t *testing.T, c *cluster, name string) {
 			deleted = true
 		}
 	})
-	run.want(t, 0, map[string]map[int]int{name + "-split": {0: 4}, name + "-scan": {0: 4, 75: 1}, name + "-merge": {0: 4}, name + "-finish": {0: 1}})
+	run.want(t, 0, 2, map[string]map[int]int{name + "-split": {0: 4}, name + "-scan": {0: 4, 75: 1}, name + "-merge": {0: 4}, name + "-finish": {0: 1}})
 	c.wantSameFiles(t, name, name+".csv", "rejects.csv")
 }
 
@@ -70,11 +73,11 @@ func testThreshold(t *testing.T, c *cluster) {
 	}
 	manifests := c.deploy(t, definition, c.image(t, "totals", definition), params, "--name=bad", "--shards=4", "--parallelism=2", "--cpu=200m")
 	run := c.runInShards(t, "bad", manifests, func(pod) {})
-	run.want(t, 1, map[string]map[int]int{"bad-split": {0: 4}, "bad-scan": {0: 4}, "bad-merge": {0: 4}, "bad-finish": {1: 1}})
+	run.want(t, 1, 2, map[string]map[int]int{"bad-split": {0: 4}, "bad-scan": {0: 4}, "bad-merge": {0: 4}, "bad-finish": {1: 1}})
 	if !strings.Contains(run.output, "max_percent") {
 		t.Errorf("the shell lines do not show why the run failed:\n%s", run.output)
 	}
-	if reason := c.kubectl(t, nil, "get", "job/bad-finish", "-o", "jsonpath={.status.conditions[0].reason}"); reason != "PodFailurePolicy" {
+	if reason := c.kubectl(t, nil, "get", "job/bad-finish", "-o", `jsonpath={.status.conditions[?(@.type=="FailureTarget")].reason}`); reason != "PodFailurePolicy" {
 		t.Errorf("the Job ended by %q, want PodFailurePolicy", reason)
 	}
 	c.wantSameFiles(t, "failed", "rejects.csv")
@@ -116,7 +119,7 @@ func (c *cluster) runInShards(t *testing.T, name, manifests string, observe func
 	return run
 }
 
-func (r *shardedRun) want(t *testing.T, code int, exits map[string]map[int]int) {
+func (r *shardedRun) want(t *testing.T, code, atOnce int, exits map[string]map[int]int) {
 	t.Helper()
 	if r.code != code {
 		t.Errorf("the shell lines exited %d, want %d", r.code, code)
@@ -124,8 +127,8 @@ func (r *shardedRun) want(t *testing.T, code int, exits map[string]map[int]int) 
 	if diff := cmp.Diff(exits, r.exits()); diff != "" {
 		t.Errorf("the pods of each Job, by exit code (-want +got):\n%s", diff)
 	}
-	if r.mostAtOnce != 2 {
-		t.Errorf("up to %d pods ran at a time, want 2", r.mostAtOnce)
+	if r.mostAtOnce != atOnce {
+		t.Errorf("up to %d pods ran at a time, want %d", r.mostAtOnce, atOnce)
 	}
 }
 

@@ -3,8 +3,6 @@
 package cluster
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -23,14 +21,11 @@ steps:
 `
 
 // testJob runs a Job and a CronJob, with a secret, and with text that YAML, a shell or the kubelet might act on.
-func testJob(t *testing.T, c *cluster) {
+func testJob(t *testing.T, c *cluster, image string) {
 	const text = "text=$(TOKEN) $$ \"é\": 'b' # c\n---"
-	check(t, os.WriteFile(filepath.Join(c.local, "note.yaml"), []byte(notePipeline), 0o666))
 	succeed(t, c.tool(t, "sluice", "run", "note.yaml", "-p", text, "-p", "token=local"))
-	image := c.image(t, "note", "note.yaml")
-	flags := []string{"-p", text, "--cpu", "200m"}
 
-	job := c.deploy(t, "note.yaml", image, flags...)
+	job := c.deploy(t, "note.yaml", image, "-p", text, "--cpu", "200m")
 	c.kubectl(t, strings.NewReader(job), "create", "-f", "-")
 	c.kubectl(t, nil, "wait", "--for=condition=Failed", "--timeout=2m", "job/note")
 	if log := c.kubectl(t, nil, "logs", "job/note"); !strings.Contains(log, "set the variable TOKEN") {
@@ -48,4 +43,14 @@ func testJob(t *testing.T, c *cluster) {
 	c.kubectl(t, nil, "create", "job", "now", "--from=cronjob/note")
 	c.kubectl(t, nil, "wait", "--for=condition=Complete", "--timeout=2m", "job/now")
 	c.wantSameFiles(t, "note", "note.csv")
+}
+
+// testFirstPhaseFails leaves out the Secret. No later phase may then get a pod.
+func testFirstPhaseFails(t *testing.T, c *cluster, image string) {
+	manifests := c.deploy(t, "note.yaml", image, "-p", "text=a", "--name=refused", "--shards=2", "--parallelism=1", "--cpu=200m")
+	run := c.runInShards(t, "refused", manifests, func(pod) {})
+	run.want(t, 1, 1, map[string]map[int]int{"refused-split": {9: 1}})
+	if !strings.Contains(run.output, "set the variable TOKEN") {
+		t.Errorf("the shell lines do not name the variable:\n%s", run.output)
+	}
 }

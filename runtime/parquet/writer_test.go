@@ -16,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -81,6 +82,26 @@ func TestRowsComeBackFromTheSameBytesAtAnyParallelism(t *testing.T) {
 			t.Fatal(diff)
 		}
 	})
+}
+
+func TestSlicesTakeEachRowGroupOnce(t *testing.T) {
+	path, rows := filepath.Join(t.TempDir(), "a.parquet"), make([]string, 100)
+	for i := range rows {
+		rows[i] = fmt.Sprint(i)
+	}
+	w := to("n:int", path)
+	w.groupRows = 7
+	w.write(t, rows...)
+	input := from("n:int", path, path).Input
+	open := func(run *engine.Run) readtest.Reader[*Cursor] {
+		return NewReader(run, 0, spec.ReadParquet{Input: input}, nil)
+	}
+	want := readtest.Read(engine.Config{}, input.Fields, open)
+	for _, slices := range []int{2, 3, 100} {
+		if diff := cmp.Diff(want, readtest.ReadSlices(engine.Config{}, slices, input.Fields, open)); diff != "" || len(want.Rows) != 2*len(rows) {
+			t.Errorf("%d rows in %d slices (-whole +sliced):\n%s", len(want.Rows), slices, diff)
+		}
+	}
 }
 
 func TestColumnsOfManyPagesStayInStep(t *testing.T) {

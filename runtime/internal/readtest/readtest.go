@@ -58,18 +58,21 @@ func File(t testing.TB, name, content string) string {
 
 // Run runs one phase, whose step 0 may reject any number of rows and whose step 1 is a sink.
 func Run(config engine.Config, build func(*engine.Run) engine.Phase) *report.Run {
-	pipeline := engine.Pipeline{
+	return pipelineOf(build).Run(context.Background(), config)
+}
+
+func pipelineOf(build func(*engine.Run) engine.Phase) *engine.Pipeline {
+	return &engine.Pipeline{
 		Pipeline: spec.Pipeline{
 			Steps:   []spec.Step{{Name: "in", Report: spec.ReportConcatenate, Separator: "+"}, {Name: "out"}},
 			Budgets: []spec.Budget{{Steps: []int{0}, Seen: []int{0}}},
 		},
 		Build: func(run *engine.Run) []engine.Phase {
 			phase := build(run)
-			phase.Loops = [][]int{{0, 1}}
+			phase.Loops, phase.Round = [][]int{{0, 1}}, 1
 			return []engine.Phase{phase}
 		},
 	}
-	return pipeline.Run(context.Background(), config)
 }
 
 // Outcome is all that a reader gave.
@@ -84,9 +87,13 @@ type Outcome struct {
 }
 
 // Read reads every field of every row.
-func Read[C Cursor](config engine.Config, fields []spec.Field, open func(*engine.Run) Reader[C]) (got Outcome) {
+func Read[C Cursor](config engine.Config, fields []spec.Field, open func(*engine.Run) Reader[C]) Outcome {
+	return read(fields, open, func(build func(*engine.Run) engine.Phase) *report.Run { return Run(config, build) })
+}
+
+func read[C Cursor](fields []spec.Field, open func(*engine.Run) Reader[C], perform func(func(*engine.Run) engine.Phase) *report.Run) (got Outcome) {
 	var turnstile engine.Turnstile
-	account := Run(config, func(run *engine.Run) engine.Phase {
+	account := perform(func(run *engine.Run) engine.Phase {
 		reader := open(run)
 		return engine.Phase{Source: reader, Worker: func(b *engine.Block) func() {
 			in := reader.Attach(b)

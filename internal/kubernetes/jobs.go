@@ -43,6 +43,8 @@ func New(p *plan.Pipeline, o Options) (d *Deployment, err error) {
 		return nil, fmt.Errorf("%s is a workflow, which runs in one pod; drop --shards, or deploy one of its pipelines", p.File)
 	case p.Workflow == nil && o.given("startaction") != "":
 		return nil, errors.New("--startaction is for a workflow, and this is a pipeline")
+	case !p.LinksStorage() && slices.ContainsFunc(o.paths(p), isObject):
+		return nil, fmt.Errorf("the image of %s cannot reach s3:// paths; add storage: [s3] to the definition, and build the image again", p.File)
 	}
 	if err := o.checkParams(p); err != nil {
 		return nil, err

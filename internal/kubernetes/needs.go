@@ -1,6 +1,7 @@
 package kubernetes
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -90,11 +91,8 @@ func passes(action plan.Action, param string) bool {
 	})
 }
 
-// needsClaim reports whether the run may touch a file. Any action of a workflow may.
-func (o *Options) needsClaim(p *plan.Pipeline) bool {
-	if p.Workflow != nil || o.given("environment") != "" || o.Shards > 0 && !strings.HasPrefix(o.Work, objectStore) {
-		return true
-	}
+// paths lists what a pipeline's run reads and writes, as far as -p and the defaults tell, with the work folder.
+func (o *Options) paths(p *plan.Pipeline) (paths []string) {
 	values := map[string]string{}
 	expand := func(template string) string {
 		return spec.Expand(template, func(name string) string { return values[name] })
@@ -106,15 +104,25 @@ func (o *Options) needsClaim(p *plan.Pipeline) bool {
 		}
 		values[param.Name] = value
 	}
-	isFile := func(name string) bool { return name != "-" && !strings.HasPrefix(name, objectStore) }
 	for _, endpoint := range p.Endpoints {
-		if slices.ContainsFunc(endpoint.Paths, func(template string) bool { return isFile(expand(template)) }) {
-			return true
+		for _, template := range endpoint.Paths {
+			paths = append(paths, expand(template))
 		}
 	}
-	report := o.given("report")
-	return report != "" && isFile(report) || slices.ContainsFunc(p.Parts, isSQLite)
+	if o.Shards > 0 {
+		paths = append(paths, o.Work)
+	}
+	return paths
 }
+
+// needsClaim reports whether the run may touch a file. Any action of a workflow may.
+func (o *Options) needsClaim(p *plan.Pipeline) bool {
+	isFile := func(name string) bool { return name != "-" && !isObject(name) }
+	return p.Workflow != nil || o.given("environment") != "" || isFile(cmp.Or(o.given("report"), "-")) ||
+		slices.ContainsFunc(o.paths(p), isFile) || slices.ContainsFunc(p.Parts, isSQLite)
+}
+
+func isObject(name string) bool { return strings.HasPrefix(strings.ToLower(name), "s3://") }
 
 func isSQLite(part *plan.Part) bool {
 	return slices.ContainsFunc(part.Make.Args, func(arg any) bool {

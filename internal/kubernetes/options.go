@@ -46,7 +46,6 @@ const (
 	longestName = 48
 	dataDir     = "/data"
 	defaultWork = dataDir + "/.sluice-work"
-	objectStore = "s3://"
 )
 
 var (

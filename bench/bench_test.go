@@ -43,9 +43,9 @@ func TestRatioIsOfMediansAndTheFasterPeer(t *testing.T) {
 	const s = time.Second
 	got := markdown([]result{{
 		job:    "totals",
-		sluice: []measure{{9 * s, 1 << 20}, {1 * s, 3 << 20}, {2 * s, 2 << 20}},
-		duckdb: []measure{{8 * s, 0}},
-		polars: []measure{{6 * s, 0}, {8 * s, 0}},
+		sluice: []measure{{time: 9 * s, peak: 1 << 20}, {time: 1 * s, peak: 3 << 20}, {time: 2 * s, peak: 2 << 20}},
+		duckdb: []measure{{time: 8 * s}},
+		polars: []measure{{time: 6 * s}, {time: 8 * s}},
 	}})
 	if want := "| `totals` | 2.00 s, 3 MiB | 8.00 s, 0 MiB | 7.00 s, 0 MiB | 3.5 |\n"; !strings.HasSuffix(got, want) {
 		t.Errorf("got\n%swant\n%s", got, want)

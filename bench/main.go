@@ -33,6 +33,9 @@ type settings struct {
 	alone bool
 	// postgres times the loading of a table, in place of the jobs.
 	postgres bool
+	// shards, if not 0, compares a sharded run with a single one, in place of the peers.
+	shards int
+	chart  string
 }
 
 func main() {
@@ -49,6 +52,8 @@ func parseFlags() (s settings) {
 	pflag.StringVar(&s.out, "out", memoryFolder(), "where outputs go while they are checked")
 	pflag.BoolVar(&s.alone, "alone", false, "do not time the peers")
 	pflag.BoolVar(&s.postgres, "postgres", false, "time loads into PostgreSQL against psql, in place of the jobs")
+	pflag.IntVar(&s.shards, "shards", 0, "compare the CPU time of a run in so many shards with a single run's, in place of the peers")
+	pflag.StringVar(&s.chart, "chart", "", "also draw the times in this SVG file")
 	pflag.Parse()
 	s.jobs = pflag.Args()
 	if dash := pflag.CommandLine.ArgsLenAtDash(); dash >= 0 {
@@ -70,6 +75,9 @@ func benchmark(s settings) (err error) {
 	if s.runs < 1 || s.rows < 1 {
 		return errors.New("--runs and --rows must be at least 1")
 	}
+	if s.chart != "" && (s.alone || s.postgres || s.shards > 0) {
+		return errors.New("--chart needs the times of the peers")
+	}
 	if s.postgres {
 		s.jobs = []string{"clean"}
 	}
@@ -89,6 +97,9 @@ func benchmark(s settings) (err error) {
 	if s.postgres {
 		return racePostgres(ctx, s, binaries)
 	}
+	if s.shards > 0 {
+		return raceShards(ctx, s, binaries)
+	}
 	if err := findPeers(ctx); err != nil {
 		return err
 	}
@@ -105,7 +116,10 @@ func benchmark(s settings) (err error) {
 		results = append(results, r)
 	}
 	fmt.Printf("%s\n%s\n", markdown(results), conditions(ctx, s))
-	return nil
+	if s.chart == "" {
+		return nil
+	}
+	return os.WriteFile(s.chart, []byte(chart(results)), 0o666)
 }
 
 // chooseJobs checks the names given, and returns every job if there are none.

@@ -20,6 +20,7 @@ import (
 type measure struct {
 	time time.Duration
 	peak int64 // resident bytes
+	cpu  time.Duration
 }
 
 // result holds every run of one job. A peer that was not timed has none.
@@ -93,6 +94,7 @@ func timeProcess(ctx context.Context, args []string) (measure, error) {
 	if err != nil {
 		return m, fmt.Errorf("%s: %w\n%s", strings.Join(args, " "), err, output)
 	}
+	m.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
 		if m.peak = usage.Maxrss; runtime.GOOS != "darwin" {
 			m.peak *= 1024

@@ -112,7 +112,7 @@ func buildJobs(ctx context.Context, jobs []string, dir string) error {
 
 // conditions says what was measured, and on what.
 func conditions(ctx context.Context, s settings) string {
-	text := fmt.Sprintf("Median of %d, with peak memory", s.runs)
+	text := fmt.Sprintf("Median of %d", s.runs)
 	if info, err := os.Stat(filepath.Join(s.data, "sales.csv")); err == nil {
 		text += ", on " + report.Bytes(info.Size()) + " of CSV"
 	}

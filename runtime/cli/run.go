@@ -50,12 +50,8 @@ func (p Program) run(ctx context.Context, opts *options, task *shard.Task, proc 
 		account = s.refuse(p, report.System, err)
 	} else if err := s.applyEnvironment(d); err != nil {
 		account = s.refuse(p, report.BadUsage, err)
-	} else if p.Workflow != nil {
-		account = s.runWorkflow(ctx, p.Workflow)
-	} else if task != nil {
-		account, retry = s.runShard(ctx, p, *task)
 	} else {
-		account = s.runPipeline(ctx, p)
+		account, retry = s.perform(ctx, p, task)
 	}
 
 	if s.report != "" && reportErr == nil {
@@ -68,6 +64,16 @@ func (p Program) run(ctx context.Context, opts *options, task *shard.Task, proc 
 		return ExitRetry
 	}
 	return exitCode(account)
+}
+
+func (s *session) perform(ctx context.Context, p Program, task *shard.Task) (account *report.Run, retry bool) {
+	switch {
+	case p.Workflow != nil:
+		return s.runWorkflow(ctx, p.Workflow), false
+	case task != nil:
+		return s.runShard(ctx, p, *task)
+	}
+	return s.runPipeline(ctx, p), false
 }
 
 // openLog leaves the session with a log, even if the log file cannot be opened.

@@ -32,7 +32,7 @@ func (a *attempt) loadWork() (*work, error) {
 	w := &work{attempt: a, manifests: map[string][]*manifest{}}
 	phases := a.pipeline.Sharding.Phases()
 	for _, phase := range phases[:slices.Index(phases, a.Phase)] {
-		manifests, errs := make([]*manifest, a.Task.Shards), make([]error, a.Task.Shards)
+		manifests, errs := make([]*manifest, a.Shards), make([]error, a.Shards)
 		inParallel(len(manifests), func(shard int) {
 			if manifests[shard], errs[shard] = a.manifest(phase, shard); errors.Is(errs[shard], fs.ErrNotExist) {
 				errs[shard] = a.damage(manifestName(phase, shard), "is missing; run %s to its end first", a.describe(phase, shard))

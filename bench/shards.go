@@ -1,0 +1,125 @@
+//go:build unix
+
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// shardedRun is the cost of one run in shards.
+type shardedRun struct {
+	cpu, split, finish time.Duration
+	exchanged          int64
+}
+
+// raceShards compares the CPU time of a run in shards with that of a single run, whose output it must give.
+func raceShards(ctx context.Context, s settings, binaries string) error {
+	if err := buildJobs(ctx, s.jobs, binaries); err != nil {
+		return err
+	}
+	out, err := os.MkdirTemp(s.out, "sluice-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(out)
+
+	table := fmt.Sprintf("| Job | Single run | %d shards | Ratio | Of which `split` | `finish` | Exchanged |\n|---|--:|--:|--:|--:|--:|--:|\n", s.shards)
+	for _, job := range s.jobs {
+		args := append([]string{filepath.Join(binaries, job), "-p", "data=" + s.data, "-p", "out=" + out}, s.flags...)
+		var singles []time.Duration
+		var sharded []shardedRun
+		for round := range s.runs {
+			log.Printf("%s: run %d of %d", job, round+1, s.runs)
+			single, run, err := compareShards(ctx, args, s.shards, filepath.Join(out, job+".csv"))
+			if err != nil {
+				return fmt.Errorf("%s: %w", job, err)
+			}
+			singles, sharded = append(singles, single), append(sharded, run)
+		}
+		slices.Sort(singles)
+		slices.SortFunc(sharded, func(a, b shardedRun) int { return int(a.cpu - b.cpu) })
+		single, run := singles[s.runs/2].Seconds(), sharded[s.runs/2]
+		table += fmt.Sprintf("| `%s` | %.2f s | %.2f s | %.2f | %.2f s | %.2f s | %s |\n",
+			job, single, run.cpu.Seconds(), run.cpu.Seconds()/single, run.split.Seconds(), run.finish.Seconds(), report.Bytes(run.exchanged))
+	}
+	fmt.Printf("%s\nCPU time. %s\n", table, conditions(ctx, s))
+	return nil
+}
+
+func compareShards(ctx context.Context, args []string, shards int, file string) (single time.Duration, sharded shardedRun, err error) {
+	m, err := timeProcess(ctx, args)
+	if err != nil {
+		return 0, sharded, err
+	}
+	want, err := takeDigest(file)
+	if err != nil {
+		return 0, sharded, err
+	}
+	if sharded, err = runShards(ctx, args, shards, filepath.Join(filepath.Dir(file), "work")); err != nil {
+		return 0, sharded, err
+	}
+	got, err := takeDigest(file)
+	if err == nil && got != want {
+		err = fmt.Errorf("the output (%d bytes) differs from that of a single run (%d bytes)", got.size, want.size)
+	}
+	return m.cpu, sharded, err
+}
+
+// takeDigest removes the file, so that no run can pass on another's.
+func takeDigest(file string) (fingerprint, error) {
+	defer os.Remove(file)
+	return digest(file, false)
+}
+
+// runShards runs the processes one after another.
+func runShards(ctx context.Context, args []string, shards int, work string) (r shardedRun, err error) {
+	defer os.RemoveAll(work)
+	text, err := run(ctx, args[0], "--describe")
+	if err != nil {
+		return r, err
+	}
+	var description struct{ Phases []string }
+	if err := json.Unmarshal([]byte(text), &description); err != nil {
+		return r, err
+	}
+	args = slices.Concat(args, []string{"--shards", strconv.Itoa(shards), "--work", work, "--run-id", "bench"})
+	for _, phase := range description.Phases {
+		if phase == spec.FinishPhase {
+			shards, r.exchanged = 1, sizeOf(filepath.Join(work, "*", "*", "*"))
+		}
+		for shard := range shards {
+			m, err := timeProcess(ctx, slices.Concat(args, []string{"--phase", phase, "--shard", strconv.Itoa(shard)}))
+			if err != nil {
+				return r, err
+			}
+			switch r.cpu += m.cpu; phase {
+			case spec.SplitPhase:
+				r.split += m.cpu
+			case spec.FinishPhase:
+				r.finish += m.cpu
+			}
+		}
+	}
+	return r, nil
+}
+
+func sizeOf(pattern string) (size int64) {
+	paths, _ := filepath.Glob(pattern) // the pattern is well formed
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			size += info.Size()
+		}
+	}
+	return size
+}

@@ -141,6 +141,7 @@ func TestRejectsAreAttachedThoughTheirPathHoldsASecret(t *testing.T) {
 		Pipeline: spec.Pipeline{Steps: []spec.Step{{Name: "rejects", RejectSink: true}}},
 		Build: func(r *engine.Run) []engine.Phase {
 			r.Stage(0, rejectFile("etl-rejects.csv"))
+			r.Stage(0, rejectFile("s3://lake/etl.csv"))
 			return nil
 		},
 	}
@@ -155,7 +156,7 @@ func TestRejectsAreAttachedThoughTheirPathHoldsASecret(t *testing.T) {
 		},
 	}
 	m := delivered(t, server, w.Run(t.Context(), engine.Config{Params: map[string]string{"password": "etl"}}, "", nil))
-	if m.Attachments["***-rejects.csv"] != "bad row" {
+	if m.Attachments["***-rejects.csv"] != "bad row" || !strings.Contains(m.Text, "Not attached: s3://lake/***.csv (it is in object storage)") {
 		t.Errorf("%+v", m)
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	gomail "github.com/wneessen/go-mail"
 
+	"github.com/sluice-etl/sluice/runtime/internal/storage"
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -95,6 +96,10 @@ func attach(a *workflow.Attempt, options spec.Mail, account *report.Run, message
 
 	room, seen := options.AttachLimit, map[string]bool{}
 	for _, path := range paths {
+		if storage.Remote(path) {
+			notes = append(notes, fmt.Sprintf("Not attached: %s (it is in object storage)", path))
+			continue
+		}
 		absolute, _ := filepath.Abs(path)
 		if absolute = cmp.Or(absolute, path); seen[absolute] {
 			continue

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -32,6 +33,8 @@ type store struct {
 	client   *minio.Core
 	attempts int
 	log      *logs.Logger
+	// lost is when an abort last went unanswered.
+	lost atomic.Pointer[time.Time]
 }
 
 var _ storage.Bucket = (*store)(nil)

@@ -7,12 +7,10 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
-	"time"
 
 	"github.com/minio/minio-go/v7"
 
 	"github.com/sluice-etl/sluice/runtime/internal/storage"
-	"github.com/sluice-etl/sluice/runtime/logs"
 )
 
 const (
@@ -20,7 +18,6 @@ const (
 	maxParts      = 10_000
 	// sendingBytes is how much may be on its way while the next part fills. One part always may.
 	sendingBytes = 3 * firstPartSize
-	abortTimeout = 15 * time.Second
 )
 
 // partSize doubles every thousand parts, up to 256 MiB, so that the parts of one object can hold 1.5 TB.
@@ -71,16 +68,6 @@ func (u *upload) begin() {
 		u.id, err = u.store.client.NewMultipartUpload(ctx, at.bucket, at.key, u.options)
 		return err
 	})
-}
-
-// outliving returns a context that ends a while after another.
-func outliving(parent context.Context) (context.Context, func()) {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
-	stop := context.AfterFunc(parent, func() { time.AfterFunc(abortTimeout, cancel) })
-	return ctx, func() {
-		stop()
-		cancel()
-	}
 }
 
 func (u *upload) parts() int { return len(u.sent) + len(u.sending) }
@@ -195,18 +182,7 @@ func (u *upload) Abort() {
 		u.await()
 	}
 	if u.id != "" {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(u.ctx), abortTimeout)
-		defer cancel()
-		err := u.store.on(ctx, "abort the upload of", u.path, func(at place) error {
-			err := u.store.client.AbortMultipartUpload(ctx, at.bucket, at.key, u.id)
-			if minio.ToErrorResponse(err).Code == minio.NoSuchUpload {
-				return nil
-			}
-			return err
-		})
-		if err != nil && u.store.log != nil {
-			u.store.log.Printf(logs.Minimal, "s3", "WARNING: cannot %v; its parts stay in the bucket, unseen, until a lifecycle rule removes them", err)
-		}
+		u.store.abort(u.ctx, u.path, u.id)
 	}
 	u.end()
 }

@@ -32,7 +32,7 @@ func (t existsTask) patience(a *Attempt, given func(template string) string) (p 
 
 func (t existsTask) rehearse(h *rehearsal) error {
 	_, err := t.patience(h.Attempt, h.known)
-	return err
+	return errors.Join(err, local(h.Expand(h.known(t.Path))))
 }
 
 func (t existsTask) Do(a *Attempt) error {

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -14,6 +15,7 @@ import (
 	"syscall"
 
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/internal/storage"
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -21,6 +23,9 @@ import (
 
 // Find returns the file or folder at a path or, if there is none, the files that match it as a reader's glob.
 func Find(pattern string) (paths []string, err error) {
+	if err := local(pattern); err != nil {
+		return nil, err
+	}
 	_, err = os.Lstat(pattern)
 	switch {
 	case err == nil:
@@ -37,24 +42,41 @@ func Find(pattern string) (paths []string, err error) {
 	return nil, err
 }
 
+// local refuses an s3:// path, which the system would take for a folder called "s3:".
+func local(paths ...string) error {
+	if i := slices.IndexFunc(paths, storage.Remote); i >= 0 {
+		return fmt.Errorf("%s: %w", paths[i], storage.ErrLocalOnly)
+	}
+	return nil
+}
+
+type filesTask []spec.FileOperation
+
 // Files returns the task of a files action. A retry resumes at the operation that failed.
-func Files(operations []spec.FileOperation) Task {
-	return TaskFunc(func(a *Attempt) error {
-		for ; a.done < len(operations); a.done++ {
-			op := operations[a.done]
-			if err := a.checkFilled(op.Path + op.To); err != nil {
-				return err
-			}
-			if err := a.checkData(op); err != nil {
-				return err
-			}
-			op.Path, op.To = a.Expand(op.Path), a.Expand(op.To)
-			if err := a.operate(op); err != nil {
-				return fmt.Errorf("cannot %s: %w", strings.Replace(op.Verb, "mkdir", "make the folder", 1), err)
-			}
+func Files(operations []spec.FileOperation) Task { return filesTask(operations) }
+
+func (t filesTask) rehearse(h *rehearsal) (err error) {
+	for _, op := range t {
+		err = cmp.Or(err, local(h.Expand(h.known(op.Path)), h.Expand(h.known(op.To))))
+	}
+	return err
+}
+
+func (t filesTask) Do(a *Attempt) error {
+	for ; a.done < len(t); a.done++ {
+		op := t[a.done]
+		if err := a.checkFilled(op.Path + op.To); err != nil {
+			return err
 		}
-		return nil
-	})
+		if err := a.checkData(op); err != nil {
+			return err
+		}
+		op.Path, op.To = a.Expand(op.Path), a.Expand(op.To)
+		if err := a.operate(op); err != nil {
+			return fmt.Errorf("cannot %s: %w", strings.Replace(op.Verb, "mkdir", "make the folder", 1), err)
+		}
+	}
+	return nil
 }
 
 // checkFilled keeps ${folder}/* from ever meaning /*.
@@ -87,6 +109,9 @@ func (a *Attempt) checkData(op spec.FileOperation) error {
 }
 
 func (a *Attempt) operate(op spec.FileOperation) error {
+	if err := local(op.Path, op.To); err != nil {
+		return err
+	}
 	if op.Verb == "mkdir" {
 		return os.MkdirAll(op.Path, 0o777)
 	}

@@ -64,6 +64,8 @@ func TestFiles(t *testing.T) {
 		{op: op{Verb: "delete", Path: "in"}, problem: "recursive: true"},
 		{op: op{Verb: "delete", Path: "c*"}, problem: "allow_missing: true"},
 		{op: op{Verb: "delete", Path: "in/${prefix}*"}, problem: "${prefix} is empty"},
+		{op: op{Verb: "move", Path: "in/a", To: "s3://lake/a"}, problem: "name a local file"},
+		{op: op{Verb: "delete", Path: "s3://lake/*", AllowMissing: true}, problem: "name a local file"},
 		{op: op{Verb: "mkdir", Path: "in/a/b"}, problem: "cannot make the folder"},
 	} {
 		t.Chdir(t.TempDir())

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/internal/diag"
 	"github.com/sluice-etl/sluice/internal/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -14,7 +15,16 @@ func (a *action) path(n *load.Node) string {
 	if n != nil && n.Text() == "" {
 		a.Errorf(n, diag.BadValue, "the path is empty").Fixf("name a file or a folder")
 	}
+	a.checkLocal(n)
 	return a.setting(n)
+}
+
+func (a *action) checkLocal(paths *load.Node) {
+	for _, n := range paths.Items() {
+		if lower.IsRemote(n.Text()) {
+			a.Errorf(n, diag.BadValue, "%s takes only local paths", a.Kind).Fixf("read and write objects in a pipeline, or run an S3 client with command")
+		}
+	}
 }
 
 func fileExists(a *action) plan.Invoke {

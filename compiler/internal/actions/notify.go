@@ -31,6 +31,7 @@ func mail(a *action) plan.Invoke {
 	case lower.IsFixed(password):
 		a.Errorf(password, diag.Secret, "the password would be in the binary").Fixf("write ${smtp_password}, and declare that as {secret: true, env: SMTP_PASSWORD}")
 	}
+	a.checkLocal(o.Get("attach"))
 	limit, err := report.ParseBytes(o.Get("attach_limit").Text())
 	if n := o.Get("attach_limit"); n != nil {
 		a.Fine(n, diag.BadValue, err)

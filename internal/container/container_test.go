@@ -97,11 +97,16 @@ func TestTarballOfSales(t *testing.T) {
 
 func TestRootsForTheNetwork(t *testing.T) {
 	t.Parallel()
-	path := filepath.Join(t.TempDir(), "ping.yaml")
-	check(os.WriteFile(path, []byte("version: 1\nworkflow: ping\nactions: [{name: ping, http: 'https://example.com'}]\n"), 0o666))
-	text := unpack(must(New(compiled(t, path))))[rootsPath].content
-	if !x509.NewCertPool().AppendCertsFromPEM(text) || bytes.Count(text, []byte("BEGIN")) < 50 {
-		t.Errorf("the roots are %.100q", text)
+	for _, definition := range []string{
+		"workflow: ping\nactions: [{name: ping, http: 'https://example.com'}]",
+		"pipeline: lake\nsteps: [{name: in, read_csv: {path: 's3://lake/a.csv', fields: {a: int}}}, {name: end, pass: {}}]",
+	} {
+		path := filepath.Join(t.TempDir(), "definition.yaml")
+		check(os.WriteFile(path, []byte("version: 1\n"+definition), 0o666))
+		text := unpack(must(New(compiled(t, path))))[rootsPath].content
+		if !x509.NewCertPool().AppendCertsFromPEM(text) || bytes.Count(text, []byte("BEGIN")) < 50 {
+			t.Errorf("%s\nthe roots are %.100q", definition, text)
+		}
 	}
 }
 

@@ -13,9 +13,11 @@ import (
 func ExplainShards(w io.Writer, p *plan.Pipeline, shards int) error {
 	e := &explanation{Pipeline: p}
 	e.printf("\nIn %s, the run goes through %s\n", plural(shards, "shard"), strings.Join(p.Sharding.Phases(), ", "))
-	for i, phase := range p.Phases {
-		e.printf("\nPhase %d (%s) runs ", i+1, e.Steps[phase.Step].Name)
+	for _, phase := range p.Phases {
+		e.printf("\nThe rows of %s: ", e.Steps[phase.Step].Name)
 		switch spread := phase.Spread; {
+		case spread.Repeated:
+			e.printf("all of them in each shard that needs their table, and in %s\n", spec.FinishPhase)
 		case spread.Round == 0:
 			e.printf("in one shard, in %s%s\n", spec.FinishPhase, e.obstacle(phase))
 		case spread.Whole:

@@ -11,6 +11,8 @@ type Spread struct {
 	Round int
 	// Whole gives the work to one shard, for a table that the others need.
 	Whole bool
+	// Repeated marks a phase that each shard also runs for itself, to have a table that it makes.
+	Repeated bool
 	// Obstacle is the step that keeps the rows of a file from being shared out, and Reason says how.
 	Obstacle int
 	Reason   string
@@ -54,6 +56,7 @@ func (p *Pipeline) Shard() {
 		if scan, reads := phase.Source.(*Scan); reads && !scan.Part.madeBy("inline") && spread.Round == 0 {
 			spread.Round, spread.Whole = ready[phase], true
 		}
+		spread.Repeated = spread.Round == 0
 		for _, needed := range phase.Needs {
 			wanted[needed] = true
 		}
@@ -74,6 +77,9 @@ func (p *Pipeline) roundOf(phase *Phase, ready map[*Phase]int) (round int, porta
 			return 0, phase.obstruct(output.Step, "takes its rows in one process")
 		}
 	}
+	if writer := p.writerBehind(phase.Source.Provider()); writer != nil {
+		return 0, phase.obstruct(writer.Step, "writes through the same connection, in the last phase")
+	}
 	for _, needed := range phase.Needs {
 		after, portable := ready[needed]
 		if !portable {
@@ -82,6 +88,21 @@ func (p *Pipeline) roundOf(phase *Phase, ready map[*Phase]int) (round int, porta
 		round = max(round, after)
 	}
 	return round, true
+}
+
+// writerBehind returns an output that shares a connection with a reader, which must then see what it has written.
+func (p *Pipeline) writerBehind(reader *Part) *Part {
+	for _, arg := range reader.Make.Args {
+		connection, isPart := arg.(*Part)
+		for _, phase := range p.Phases {
+			for _, output := range phase.Outputs {
+				if isPart && slices.Contains(output.Part.Make.Args, any(connection)) {
+					return output.Part
+				}
+			}
+		}
+	}
+	return nil
 }
 
 // divisible reports whether a slice of the phase's input can be worked on without the rows before it.

@@ -72,15 +72,16 @@ func (r *Run) causeOf(step int, err error, kind report.CauseKind) *report.Cause 
 		return r.interruption()
 	}
 	if storage.IsTransient(err) {
-		return r.cause(report.System, step, Origin{}, err.Error())
-	}
-	if damage, ok := errors.AsType[*exchange.DamageError](err); ok {
+		kind = report.System
+	} else if damage, ok := errors.AsType[*exchange.DamageError](err); ok {
 		return r.cause(report.BadInput, step, Origin{}, damage.Error())
-	}
-	if input, ok := errors.AsType[*InputError](err); ok {
+	} else if input, ok := errors.AsType[*InputError](err); ok {
 		return r.cause(report.BadInput, step, input.Origin, input.Message)
 	}
-	return r.cause(kind, step, Origin{}, err.Error())
+	cause := r.cause(kind, step, Origin{}, err.Error())
+	// A database has too many passing faults to list: deadlocks, fail-overs, full pools.
+	cause.Transient = storage.MayPass(err) || kind == report.System && step != noStep && strings.HasSuffix(r.steps[step].Kind, "_table")
+	return cause
 }
 
 // causeUnlessInterrupted is causeOf for an error that an interruption may have brought about.

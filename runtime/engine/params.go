@@ -50,9 +50,6 @@ func (r *Run) Refuse(step int, err error) {
 	}
 }
 
-// Refused reports whether a run that has just been started cannot go on.
-func (r *Run) Refused() bool { return r.ending != nil }
-
 func (r *Run) bindParams() {
 	r.params = map[string]string{"PROJECT_HOME": r.Project}
 	problems := []error{r.bindClock()}

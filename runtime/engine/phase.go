@@ -137,7 +137,9 @@ func (p *phaseRun) abandon(cause *report.Cause) {
 }
 
 func (r *Run) interruption() *report.Cause {
-	return r.cause(report.Interrupted, noStep, Origin{}, fmt.Sprint("interrupted: ", cmp.Or(context.Cause(r.Context), context.Canceled)))
+	cause := r.cause(report.Interrupted, noStep, Origin{}, fmt.Sprint("interrupted: ", cmp.Or(context.Cause(r.Context), context.Canceled)))
+	cause.Transient = true
+	return cause
 }
 
 func (r *Run) panicked(thrown any) *report.Cause {

@@ -49,9 +49,10 @@ func (r *Run) MayCommit() error {
 	return r.sharing.work.Claim()
 }
 
-// claim ends a run that is about to publish, and may not.
-func (r *Run) claim() {
-	if r.ending != nil && r.ending.torn {
+// excludeOtherAttempts comes before anything is published. A run that has failed needs it too: its rejects may be
+// rows that another attempt has just committed.
+func (r *Run) excludeOtherAttempts() {
+	if r.Torn() || len(r.enlisted)+len(r.epilogues) == 0 && !r.unrepeatable {
 		return
 	}
 	if err := r.MayCommit(); err != nil {
@@ -91,13 +92,10 @@ func (r *Run) publish() {
 		r.end(tornBy(r.interruption()))
 	}
 	r.commit()
-	if r.unrepeatable || len(r.epilogues) > 0 {
-		r.claim()
-	}
 	// Rejects go first: if a rename fails, the results are then still the old ones.
 	for _, rejects := range []bool{true, false} {
 		for _, s := range r.staged {
-			if r.steps[s.step].RejectSink != rejects || !rejects && !r.healthy() || r.ending != nil && r.ending.torn {
+			if r.steps[s.step].RejectSink != rejects || !rejects && !r.healthy() || r.Torn() {
 				continue
 			}
 			file, err := s.Publish()

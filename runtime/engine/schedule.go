@@ -14,7 +14,7 @@ import (
 //
 // Once the run has failed or stopped, only its rejects are still carried to their sinks.
 func (r *Run) Next() (ran bool) {
-	if r.nextPhase == len(r.phases) || r.ending != nil && r.ending.torn {
+	if r.nextPhase == len(r.phases) || r.Torn() {
 		return false
 	}
 	defer r.recoverPanic()
@@ -23,6 +23,9 @@ func (r *Run) Next() (ran bool) {
 	r.runPhase(number)
 	return true
 }
+
+// Torn reports whether the run has ended at no known row, and so publishes nothing at all.
+func (r *Run) Torn() bool { return r.ending != nil && r.ending.torn }
 
 // healthy reports whether the run is still on its way to publishing everything.
 func (r *Run) healthy() bool { return r.ending == nil || r.ending.inputOnly }
@@ -94,7 +97,7 @@ func (r *Run) each(phase int, targets []Output, do func(Target) error) bool {
 		if r.Context.Err() != nil {
 			r.end(tornBy(r.interruption()))
 		}
-		if r.ending != nil && r.ending.torn {
+		if r.Torn() {
 			return false
 		}
 		began := time.Now()
@@ -142,6 +145,9 @@ func (r *Run) settle(phase int) {
 
 // end records what ended the run. The first failure stays the cause, and a later one becomes a warning.
 func (r *Run) end(e *ending) {
+	if e != nil && e.cause.Transient && r.sharing.work != nil {
+		e.torn = true // it is for the next attempt to publish
+	}
 	switch {
 	case e == nil:
 	case r.ending == nil || r.ending.inputOnly && !e.inputOnly || r.ending.status == report.Stopped && e.status == report.Failed:

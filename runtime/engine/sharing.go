@@ -65,7 +65,7 @@ func (r *Run) Leave() *report.Cause {
 	for _, cleanup := range slices.Backward(r.cleanups) {
 		cleanup()
 	}
-	if r.ending == nil || !r.ending.torn {
+	if !r.Torn() {
 		return nil
 	}
 	return r.ending.cause

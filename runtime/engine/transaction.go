@@ -39,9 +39,7 @@ func (r *Run) Afterwards(step int, do func() error) {
 
 func (r *Run) commit() {
 	r.eachTransaction(Transaction.Verify)
-	if len(r.enlisted) > 0 && r.healthy() {
-		r.claim()
-	}
+	r.excludeOtherAttempts()
 	r.eachTransaction(Transaction.Commit)
 	for _, t := range r.enlisted {
 		t.Close()
@@ -60,7 +58,7 @@ func (r *Run) eachTransaction(do func(Transaction) error) {
 }
 
 func (r *Run) conclude() {
-	if r.ending != nil && r.ending.torn {
+	if r.Torn() {
 		return
 	}
 	for _, e := range r.epilogues {

@@ -73,6 +73,8 @@ type Cause struct {
 	File    string    `json:"file,omitempty"`
 	Line    int64     `json:"line,omitempty"`
 	Message string    `json:"message"`
+	// Transient marks a cause that another attempt may not meet.
+	Transient bool `json:"-"`
 }
 
 // Counts obey read + added = written + rejected + filtered + merged.

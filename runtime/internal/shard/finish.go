@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/storage"
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
 )
@@ -50,23 +51,25 @@ func (a *attempt) finish(run *engine.Run) Result {
 	account := run.Finish()
 	account.Shards = a.Shards
 
-	retry := mayPass(account.Cause) && !work.claimed
-	if !retry {
+	// A run that was torn has changed nothing, so it may be tried again once its cause is mended.
+	open := run.Torn() && !work.claimed
+	if !open {
 		err = a.create(context.WithoutCancel(a.ctx), outcomeFile, outcome{a.terms.Token, account})
 	}
-	if retry || errors.Is(err, fs.ErrExist) {
+	if open || errors.Is(err, fs.ErrExist) {
 		if result, ended := a.earlierOutcome(); ended && result.Report != nil {
 			return result
 		}
 	}
 	switch {
-	case retry:
+	case open:
+		return Result{Report: account, Retry: account.Cause.Transient || work.claimErr != nil}
 	case err != nil:
 		a.logf(logs.Minimal, "WARNING: cannot record how the run ended, so its rows stay in %s: %v", a.root, err)
 	default:
 		a.sweep()
 	}
-	return Result{Report: account, Retry: retry}
+	return Result{Report: account}
 }
 
 // earlierOutcome returns the result of the attempt that ended the run, or the reason for which it cannot be read.
@@ -98,8 +101,8 @@ func (a *attempt) checkClaim() error {
 	if err != nil {
 		return err
 	}
-	return fmt.Errorf("another attempt has begun to commit the run %s, and has not said how that ended, so this one loads nothing; "+
-		"if that attempt is dead, look whether its rows have arrived, and only if they have not, remove %s and run this phase again", a.RunID, a.root+claimFile)
+	return storage.Transient(fmt.Errorf("another attempt has begun to commit the run %s, and has not said how that ended, so this one loads nothing; "+
+		"if that attempt is dead, look whether its rows have arrived, and only if they have not, remove %s and run this phase again", a.RunID, a.root+claimFile))
 }
 
 func (w *work) Claim() error {

@@ -31,6 +31,17 @@ type manifest struct {
 	Shipments []exchange.Shipment `json:"shipments,omitempty"`
 }
 
+// keepLane forgets where the other lanes lie, which with many shards is most of the manifest.
+func (m *manifest) keepLane(lane int) {
+	for _, s := range m.Shipments {
+		for i := range s.Lanes {
+			if i != lane {
+				s.Lanes[i] = nil
+			}
+		}
+	}
+}
+
 func manifestName(phase string, shard int) string { return fmt.Sprintf("%s/%d.json", phase, shard) }
 
 func (a *attempt) manifest(phase string, shard int) (*manifest, error) {

@@ -49,6 +49,8 @@ type attempt struct {
 	store storage.Store
 	root  string
 	terms terms
+	// inputs holds the fixed files of each of the engine's phases.
+	inputs map[int][]storage.Object
 }
 
 // Run does a task, unless it has been done. The configuration must have a log.
@@ -103,7 +105,7 @@ func (a *attempt) failed(err error) Result {
 	if err == nil {
 		return Result{}
 	}
-	cause := &report.Cause{Kind: report.System, Message: a.config.Log.Mask(err.Error())}
+	cause := &report.Cause{Kind: report.System, Message: a.config.Log.Mask(err.Error()), Transient: storage.MayPass(err)}
 	if known, ok := errors.AsType[causeError](err); ok {
 		cause = known.Cause
 	} else if _, ok := errors.AsType[usageError](err); ok {
@@ -111,13 +113,9 @@ func (a *attempt) failed(err error) Result {
 	} else if _, ok := errors.AsType[*exchange.DamageError](err); ok {
 		cause.Kind = report.BadInput
 	} else if a.ctx.Err() != nil {
-		cause = &report.Cause{Kind: report.Interrupted, Message: fmt.Sprint("interrupted: ", context.Cause(a.ctx))}
+		cause = &report.Cause{Kind: report.Interrupted, Message: fmt.Sprint("interrupted: ", context.Cause(a.ctx)), Transient: true}
 	}
-	return Result{Cause: cause, Retry: mayPass(cause)}
-}
-
-func mayPass(cause *report.Cause) bool {
-	return cause != nil && (cause.Kind == report.System || cause.Kind == report.Interrupted)
+	return Result{Cause: cause, Retry: cause.Transient}
 }
 
 // contribute does a shard's part of any phase but the last.

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -30,7 +32,8 @@ type terms struct {
 
 	Now        time.Time `json:"now"`
 	AutoCopies int       `json:"auto_copies"`
-	// Params leaves out the secrets.
+	RunDate    string    `json:"run_date"`
+	// Params and the paths of Inputs are quoted, since JSON cannot hold every byte. Neither has a secret.
 	Params map[string]string        `json:"params"`
 	Inputs map[int][]storage.Object `json:"inputs"`
 }
@@ -57,27 +60,34 @@ func (a *attempt) start() (*engine.Run, error) {
 		return nil, usageError{fmt.Errorf("the run %s has %d shards, not %d; for another number, use a new --run-id", a.RunID, t.Shards, a.Shards)}
 	}
 
-	a.config.Now, a.config.AutoCopies, a.config.RunDate = t.Now, t.AutoCopies, cmp.Or(a.config.RunDate, t.Params[runDate])
+	a.config.Now, a.config.AutoCopies, a.config.RunDate = t.Now, t.AutoCopies, cmp.Or(a.config.RunDate, t.RunDate)
 	run := a.pipeline.Start(a.ctx, a.config)
-	if run.Refused() {
+	if run.Torn() {
 		return nil, leave(run)
 	}
 	params := a.paramsOf(run)
 	for _, name := range slices.Sorted(maps.Keys(params)) {
 		if params[name] != t.Params[name] {
 			run.Leave()
-			return nil, usageError{fmt.Errorf("%s is %q here, but %q in the run %s; give every phase the same parameters, or use a new --run-id",
+			return nil, usageError{fmt.Errorf("%s is %s here, but %s in the run %s; give every phase the same parameters, or use a new --run-id",
 				name, params[name], t.Params[name], a.RunID)}
 		}
 	}
+	_, reveal := a.secretsOf(run)
+	a.inputs = respell(t.Inputs, func(quoted string) string {
+		path, _ := strconv.Unquote(quoted) // the file has passed its checksum
+		return reveal.Replace(path)
+	})
 	return run, nil
 }
 
 func (a *attempt) proposeTerms() error {
 	run := a.pipeline.Start(a.ctx, a.config)
+	conceal, _ := a.secretsOf(run)
 	t := terms{
 		Token: a.name, Build: a.Build, RunID: a.RunID, Shards: a.Shards,
-		Now: run.Now, AutoCopies: run.AutoCopies, Params: a.paramsOf(run), Inputs: run.FixInputs(),
+		Now: run.Now, AutoCopies: run.AutoCopies, RunDate: run.Param(runDate), Params: a.paramsOf(run),
+		Inputs: respell(run.FixInputs(), func(path string) string { return strconv.Quote(conceal.Replace(path)) }),
 	}
 	if err := leave(run); err != nil {
 		return err
@@ -86,13 +96,33 @@ func (a *attempt) proposeTerms() error {
 }
 
 func (a *attempt) paramsOf(run *engine.Run) map[string]string {
-	params := map[string]string{runDate: run.Param(runDate)}
+	params := map[string]string{runDate: strconv.Quote(run.Param(runDate))}
 	for _, p := range a.pipeline.Params {
 		if !p.Secret {
-			params[p.Name] = run.Log.Mask(run.Param(p.Name))
+			params[p.Name] = strconv.Quote(run.Log.Mask(run.Param(p.Name)))
 		}
 	}
 	return params
+}
+
+// secretsOf returns what turns each secret into its name, between bytes that no path has, and what turns it back.
+func (a *attempt) secretsOf(run *engine.Run) (conceal, reveal *strings.Replacer) {
+	var forth, back []string
+	for _, p := range a.pipeline.Params {
+		if secret, name := run.Param(p.Name), "\x00"+p.Name+"\x00"; p.Secret && secret != "" {
+			forth, back = append(forth, secret, name), append(back, name, secret)
+		}
+	}
+	return strings.NewReplacer(forth...), strings.NewReplacer(back...)
+}
+
+func respell(inputs map[int][]storage.Object, path func(string) string) map[int][]storage.Object {
+	for _, files := range inputs {
+		for i := range files {
+			files[i].Path = path(files[i].Path)
+		}
+	}
+	return inputs
 }
 
 func (a *attempt) damage(name, format string, args ...any) error {

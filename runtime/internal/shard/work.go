@@ -37,6 +37,9 @@ func (a *attempt) loadWork() (*work, error) {
 			if manifests[shard], errs[shard] = a.manifest(phase, shard); errors.Is(errs[shard], fs.ErrNotExist) {
 				errs[shard] = a.damage(manifestName(phase, shard), "is missing; run %s to its end first", a.describe(phase, shard))
 			}
+			if errs[shard] == nil && a.Phase == spec.MergePhase {
+				manifests[shard].keepLane(a.Shard)
+			}
 		})
 		if err := cmp.Or(errs...); err != nil {
 			return nil, err
@@ -61,7 +64,7 @@ func inParallel(n int, do func(i int)) {
 func (w *work) Shards() int { return w.Task.Shards }
 
 func (w *work) Files(phase int) ([]storage.Object, bool) {
-	files, fixed := w.terms.Inputs[phase]
+	files, fixed := w.inputs[phase]
 	return files, fixed
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"syscall"
 )
 
 // Remote reports whether a path names an object in a bucket.
@@ -55,4 +56,14 @@ func Transient(err error) error { return transient{err} }
 func IsTransient(err error) bool {
 	_, is := errors.AsType[transient](err)
 	return is
+}
+
+// MayPass reports whether an error is transient, or came from the operating system.
+func MayPass(err error) bool {
+	_, system := errors.AsType[syscall.Errno](err)
+	_, network := errors.AsType[interface {
+		error
+		Temporary() bool
+	}](err)
+	return system || network || IsTransient(err)
 }

@@ -20,7 +20,7 @@ func shardsScript(ts *testscript.TestScript, negated bool, args []string) {
 	for _, phase := range description.Phases[:len(description.Phases)-1] {
 		for shard := range shards {
 			flags := []string{"--shards", args[0], "--work", "work", "--run-id", ts.Getenv("RUN"), "--phase", phase, "--shard", strconv.Itoa(shard)}
-			ts.Check(ts.Exec(args[1], slices.Concat(args[2:], flags)...))
+			ts.Check(ts.Exec(args[1], slices.Concat(flags, args[2:])...))
 		}
 	}
 }

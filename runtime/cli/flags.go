@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/storage"
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -76,14 +77,14 @@ func (o *options) flags() *pflag.FlagSet {
 	add("run-id", "", "the `ID` that ${run.id} stands for, and that the processes of a sharded run share (default a random one)", into(&o.runID, runID))
 	add("level", "l", "log `LEVEL`: NOTHING, ERROR, MINIMAL, BASIC (default), DETAILED, DEBUG or ROWLEVEL", into(&o.level, logs.ParseLevel))
 	add("log-format", "", "log `FORMAT`: text (default) or json", into(&o.jsonLog, isJSON))
-	add("logfile", "", "also append the log to `FILE`", into(&o.logfile, path))
-	add("report", "", "write the run's report to `FILE`: JSON, or Prometheus metrics if it ends in .prom", into(&o.report, path))
+	add("logfile", "", "also append the log to `FILE`", into(&o.logfile, localPath))
+	add("report", "", "write the run's report to `FILE`: JSON, or Prometheus metrics if it ends in .prom", into(&o.report, localPath))
 	add("profile", "", "measure the CPU time of each step", into(&o.profile, strconv.ParseBool)).NoOptDefVal = "true"
 	add("threads", "", "work on `N` threads (default one per core)", into(&o.threads, upTo(maxThreads)))
 	add("row-set-size", "", fmt.Sprintf("the most `ROWS` in a block (default %d)", engine.DefaultRowSetSize), into(&o.rowSetSize, upTo(maxRowSetSize)))
 	add("memory", "", "spill to disk to stay near `SIZE`, such as 256MiB or 2GB (default half the container's limit, or half the RAM)",
 		into(&o.memory, report.ParseBytes))
-	add("temp-dir", "", "spill into `DIR` (default the system's temporary folder)", into(&o.tempDir, path))
+	add("temp-dir", "", "spill into `DIR` (default the system's temporary folder)", into(&o.tempDir, localPath))
 	add("shards", "", "be one process of a run in `N` shards", into(&o.shards, upTo(spec.MaxShards)))
 	add("phase", "", "the `PHASE` of a sharded run to work on", into(&o.phase, word))
 	add("shard", "", "the shard to work on, as an `INDEX` from 0 (default $"+indexVariable+")", into(&o.shard, word))
@@ -143,6 +144,13 @@ func path(text string) (string, error) {
 		return "", errors.New("the path is empty")
 	}
 	return text, nil
+}
+
+func localPath(text string) (string, error) {
+	if storage.Remote(text) {
+		return "", errors.New("this cannot be in object storage; give a path on this machine")
+	}
+	return path(text)
 }
 
 func word(text string) (string, error) {

@@ -40,7 +40,7 @@ write_configuration() {
 	cat >"$STATE/cni/pods.conflist" <<-END
 		{"cniVersion": "1.0.0", "name": "pods", "plugins": [{
 		  "type": "bridge", "bridge": "pods0", "isGateway": true,
-		  "ipam": {"type": "host-local", "subnet": "$POD_CIDR"}}]}
+		  "ipam": {"type": "host-local", "subnet": "$POD_CIDR", "routes": [{"dst": "$NODE_IP/32"}]}}]}
 	END
 
 	cat >"$STATE/kubelet.yaml" <<-END

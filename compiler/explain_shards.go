@@ -3,6 +3,7 @@ package compiler
 import (
 	"io"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/sluice-etl/sluice/internal/plan"
@@ -24,9 +25,7 @@ func ExplainShards(w io.Writer, p *plan.Pipeline, shards int) error {
 			e.printf("in one shard, in %s%s\n", spec.ScanPhase(spread.Round), e.obstacle(phase))
 		default:
 			e.printf("in %s, in %s\n", plural(shards, "shard"), spec.ScanPhase(spread.Round))
-			for _, output := range phase.Outputs {
-				e.printf("  %s: %s\n", e.Steps[output.Step].Name, e.shipping(output.Part))
-			}
+			e.shared(phase)
 		}
 	}
 	if p.Sharding.Scans == 0 {
@@ -36,6 +35,23 @@ func ExplainShards(w io.Writer, p *plan.Pipeline, shards int) error {
 	return err
 }
 
+func (e *explanation) shared(phase *plan.Phase) {
+	var names, lines []string
+	for _, loop := range phase.Loops {
+		for _, step := range loop.Steps() {
+			if name := e.Steps[step].Name; !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	for _, output := range phase.Outputs {
+		if line := "  " + e.Steps[output.Step].Name + ": " + shipping(output.Part) + "\n"; !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	e.printf("  through %s\n%s", strings.Join(names, ", "), strings.Join(lines, ""))
+}
+
 func (e *explanation) obstacle(phase *plan.Phase) string {
 	if spread := phase.Spread; spread.Reason != "" {
 		return ": " + e.Steps[spread.Obstacle].Name + " " + spread.Reason
@@ -43,20 +59,20 @@ func (e *explanation) obstacle(phase *plan.Phase) string {
 	if _, reads := phase.Source.(*plan.Scan); reads {
 		return ": its rows are in the definition"
 	}
-	return ": its rows come in one order, from an earlier phase"
+	return ": that step gives its rows in order, once it has them all"
 }
 
-func (e *explanation) shipping(part *plan.Part) string {
+func shipping(part *plan.Part) string {
 	switch {
 	case part.Grouping != nil && part.Grouping.Mergeable():
 		return "each shard groups its own rows, and the partial groups are exchanged by key"
 	case part.Grouping != nil:
-		return "rows are exchanged by key, since an aggregate depends on the order in which it gets them"
+		return "rows are exchanged by key, since a float sum, stddev, list or first_row needs them in order"
 	case part.Make.Name == "NewIndex":
 		return "the whole table goes to each process that looks rows up in it"
 	case path.Base(part.Make.Package) == "sorter" && part.Make.Name == "New":
 		return "each shard sorts its own rows, and they are merged in one"
-	case strings.HasPrefix(e.Steps[part.Step].Kind, "write_"):
+	case part.Make.Name == "NewWriter":
 		return "each shard encodes its own rows, and " + spec.FinishPhase + " puts them together"
 	}
 	return "the rows are put together in one shard"

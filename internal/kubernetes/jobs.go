@@ -26,6 +26,8 @@ const (
 type Deployment struct {
 	Options
 	SecretKeys []string
+	// Objects counts the s3:// paths, each of which has buffers of its own.
+	Objects int
 	// Jobs has one Job for each phase, or a single one without a phase.
 	Jobs []Job
 }
@@ -41,15 +43,22 @@ func New(p *plan.Pipeline, o Options) (d *Deployment, err error) {
 	switch {
 	case p.Workflow != nil && o.Shards > 0:
 		return nil, fmt.Errorf("%s is a workflow, which runs in one pod; drop --shards, or deploy one of its pipelines", p.File)
+	case o.Shards > 0 && p.Sharding.Scans == 0:
+		return nil, fmt.Errorf("shards could share none of the work of %s; drop --shards, or see why with sluice explain --shards", p.File)
 	case p.Workflow == nil && o.given("startaction") != "":
 		return nil, errors.New("--startaction is for a workflow, and this is a pipeline")
+	case o.given("startaction") != "" && !slices.ContainsFunc(p.Workflow.Actions, func(a plan.Action) bool { return a.Name == o.given("startaction") }):
+		return nil, fmt.Errorf("%s has no action %q; sluice explain lists them", p.File, o.given("startaction"))
+	case o.Schedule != "" && o.given("run-date") != "":
+		return nil, errors.New("with --run-date, every run of the schedule would be for the same day; drop one of the two")
 	case !p.LinksStorage() && slices.ContainsFunc(o.paths(p), isObject):
 		return nil, fmt.Errorf("the image of %s cannot reach s3:// paths; add storage: [s3] to the definition, and build the image again", p.File)
 	}
-	if err := o.checkParams(p); err != nil {
+	if err := cmp.Or(o.checkParams(p), o.checkOutputs(p)); err != nil {
 		return nil, err
 	}
 	d = &Deployment{Options: o, SecretKeys: o.secretKeys(p)}
+	d.Objects = len(slices.DeleteFunc(o.paths(p), func(path string) bool { return !isObject(path) }))
 	if d.Name == "" {
 		if d.Name, err = objectName(p.Name); err != nil {
 			return nil, err
@@ -92,10 +101,10 @@ func objectName(definition string) (string, error) {
 }
 
 // MemoryLimit is twice --memory, as the binary assumes of a container. A small budget gets more, for the blocks in
-// flight and the code, which are outside it.
+// flight and the code, which are outside it. So are the buffers for objects.
 func (d *Deployment) MemoryLimit() string {
 	budget := (d.Memory + mebibyte - 1) / mebibyte
-	limit := budget + max(budget, 128+4*int64(d.Threads))
+	limit := budget + max(budget, 128+4*int64(d.Threads)) + 32*int64(d.Objects)
 	if limit%1024 == 0 {
 		return fmt.Sprintf("%dGi", limit/1024)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -36,6 +37,10 @@ func (o *Options) checkParams(p *plan.Pipeline) error {
 			return fmt.Errorf("%s: the secret %q can come only from a Secret; declare it with env: VARIABLE", p.File, param.Name)
 		case param.Secret && given:
 			return fmt.Errorf("%q is a secret, and -p would write it into the manifest; put it in the Secret, as %s", param.Name, param.Env)
+		case given && feedsSecret(p, param.Name):
+			return fmt.Errorf("%q is passed on as a secret, and -p would write it into the manifest; declare it with secret: true and env: VARIABLE", param.Name)
+		case keyInPath.MatchString(value):
+			return fmt.Errorf("-p %s has credentials in an s3:// path; they belong in the Secret", param.Name)
 		case missing:
 			return fmt.Errorf("%s: parameter %q has no value; give -p %[2]s=VALUE, or -e with an environment file on the volume", p.File, param.Name)
 		case given:
@@ -45,6 +50,25 @@ func (o *Options) checkParams(p *plan.Pipeline) error {
 		}
 	}
 	return nil
+}
+
+var keyInPath = regexp.MustCompile(`(?i)^s3://.*:.*@`)
+
+// feedsSecret reports whether a workflow passes a parameter to a secret one of what it calls.
+func feedsSecret(p *plan.Pipeline, name string) bool {
+	if p.Workflow == nil {
+		return false
+	}
+	for _, action := range p.Workflow.Actions {
+		for _, setting := range passed(action) {
+			callee := action.Callee()
+			secret := slices.ContainsFunc(callee.Params, func(own spec.Param) bool { return own.Name == setting.Name && own.Secret })
+			if strings.Contains(setting.Value, "${"+name+"}") && (secret || feedsSecret(callee, setting.Name)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // paramFlags spells each parameter so that the binary reads it back as one value.
@@ -85,15 +109,31 @@ func (o *Options) secretKeys(top *plan.Pipeline) (keys []string) {
 }
 
 func passes(action plan.Action, param string) bool {
-	return slices.ContainsFunc(action.Task.Args, func(arg any) bool {
-		call, _ := arg.(spec.Call)
-		return slices.ContainsFunc(call.Params, func(s spec.Setting) bool { return s.Name == param })
-	})
+	return slices.ContainsFunc(passed(action), func(s spec.Setting) bool { return s.Name == param })
+}
+
+func passed(action plan.Action) []spec.Setting {
+	for _, arg := range action.Task.Args {
+		if call, is := arg.(spec.Call); is {
+			return call.Params
+		}
+	}
+	return nil
 }
 
 // paths lists what a pipeline's run reads and writes, as far as -p and the defaults tell, with the work folder.
 func (o *Options) paths(p *plan.Pipeline) (paths []string) {
-	values := map[string]string{}
+	for _, endpoint := range p.Endpoints {
+		paths = append(paths, o.pathsOf(p, endpoint)...)
+	}
+	if o.Shards > 0 {
+		paths = append(paths, o.Work)
+	}
+	return paths
+}
+
+func (o *Options) pathsOf(p *plan.Pipeline, endpoint spec.Endpoint) (paths []string) {
+	values := map[string]string{"PROJECT_HOME": dataDir}
 	expand := func(template string) string {
 		return spec.Expand(template, func(name string) string { return values[name] })
 	}
@@ -104,15 +144,26 @@ func (o *Options) paths(p *plan.Pipeline) (paths []string) {
 		}
 		values[param.Name] = value
 	}
-	for _, endpoint := range p.Endpoints {
-		for _, template := range endpoint.Paths {
-			paths = append(paths, expand(template))
-		}
-	}
-	if o.Shards > 0 {
-		paths = append(paths, o.Work)
+	for _, template := range endpoint.Paths {
+		paths = append(paths, expand(template))
 	}
 	return paths
+}
+
+// checkOutputs refuses what a pod could write, and would take with it.
+func (o *Options) checkOutputs(p *plan.Pipeline) error {
+	outputs := []string{o.given("report")}
+	for _, endpoint := range p.Endpoints {
+		if endpoint.Output && p.Workflow == nil && o.given("environment") == "" { // a later action may read a scratch file
+			outputs = append(outputs, o.pathsOf(p, endpoint)...)
+		}
+	}
+	for _, output := range outputs {
+		if strings.HasPrefix(path.Clean(output), "/tmp/") {
+			return fmt.Errorf("%s would be deleted with the pod; write it under %s, or to s3://", output, dataDir)
+		}
+	}
+	return nil
 }
 
 // needsClaim reports whether the run may touch a file. Any action of a workflow may.

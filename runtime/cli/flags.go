@@ -143,7 +143,7 @@ func path(text string) (string, error) {
 	if text == "" {
 		return "", errors.New("the path is empty")
 	}
-	return text, nil
+	return text, storage.CheckPath(text)
 }
 
 func localPath(text string) (string, error) {

@@ -27,19 +27,26 @@ type sharding struct {
 
 // task returns what the flags ask of one process of a sharded run, or nil if the run has no shards.
 func (p Program) task(o *options, getenv func(string) (string, bool)) (*shard.Task, error) {
+	var missing []string
+	for flag, given := range map[string]bool{"--shards": o.shards > 0, "--phase": o.phase != "", "--work": o.work != "", "--run-id": o.runID != ""} {
+		if !given {
+			missing = append(missing, flag)
+		}
+	}
+	slices.Sort(missing)
 	switch {
 	case o.sharding == sharding{}:
 		return nil, nil
 	case p.Workflow != nil:
 		return nil, errors.New("a workflow runs in one process; build the pipeline that needs shards by itself")
-	case o.shards == 0 || o.phase == "" || o.work == "" || o.runID == "":
-		return nil, fmt.Errorf("a sharded run needs --shards, --work, --run-id and --phase, which is in turn %s", p.phaseList())
+	case missing != nil:
+		return nil, fmt.Errorf("a sharded run also needs %s; its phases are %s", strings.Join(missing, ", "), p.phaseList())
 	case !slices.Contains(p.Pipeline.Sharding.Phases(), o.phase) && o.phase != spec.ScanPhase(1) && o.phase != spec.MergePhase:
 		return nil, fmt.Errorf("there is no phase %q; the phases are %s", o.phase, p.phaseList())
 	}
 	task := &shard.Task{
 		Shards: o.shards, Phase: o.phase, Work: o.work, RunID: o.runID,
-		Build: fmt.Sprintf("%s (sluice %s, definition %s)", p.Pipeline.Name, p.Compiler, p.Hash),
+		Build: fmt.Sprintf("%s (sluice %s, definition %.16s)", p.Pipeline.Name, p.Compiler, p.Hash),
 	}
 	if o.phase == spec.FinishPhase {
 		return task, nil
@@ -81,7 +88,7 @@ func (s *session) runShard(ctx context.Context, p Program, task shard.Task) (acc
 	switch account = result.Report; {
 	case result.Cause != nil:
 		account = s.refuse(p, result.Cause.Kind, errors.New(strings.TrimPrefix(result.Cause.Step+": "+result.Cause.Message, ": ")))
-	case account != nil:
+	case account != nil && !result.Repeated:
 		s.summarize(account)
 	}
 	if result.Retry {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/internal/exchange"
 	"github.com/sluice-etl/sluice/runtime/internal/storage"
+	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
 )
 
@@ -85,6 +86,8 @@ func (r *Run) FixInputs() map[int][]storage.Object {
 		case err != nil:
 			if e := r.endingBy(phase.Step, err, report.BadInput); e.torn {
 				r.end(e)
+			} else {
+				r.Logf(logs.Minimal, phase.Step, "WARNING: %s; that input is left to the last phase alone", e.cause.Message)
 			}
 		case !slices.ContainsFunc(files, func(f storage.Object) bool { return f.Version == "" }):
 			fixed[number] = files

@@ -17,6 +17,7 @@ func (p *Pipeline) Store(config Config, path string) (storage.Store, error) {
 
 // bindStorage opens the store if any path is remote, so that a run which cannot have one ends before it has begun.
 func (r *Run) bindStorage() {
+	opened := false
 	for _, template := range r.pipeline.Paths {
 		path := spec.Expand(template, func(name string) string {
 			if text, known := r.params[name]; known {
@@ -24,7 +25,10 @@ func (r *Run) bindStorage() {
 			}
 			return "${" + name + "}" // it differs from row to row
 		})
-		if !storage.Remote(path) {
+		if err := storage.CheckPath(path); err != nil {
+			r.Refuse(noStep, err)
+		}
+		if !storage.Remote(path) || opened {
 			continue
 		}
 		store, err := r.pipeline.Store(r.Config, path)
@@ -33,6 +37,6 @@ func (r *Run) bindStorage() {
 		} else if bucket, ok := store.(storage.Bucket); ok {
 			r.Context = storage.With(r.Context, bucket)
 		}
-		return
+		opened = true
 	}
 }

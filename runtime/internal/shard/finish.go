@@ -57,7 +57,7 @@ func (a *attempt) finish(run *engine.Run) Result {
 		err = a.create(context.WithoutCancel(a.ctx), outcomeFile, outcome{a.terms.Token, account})
 	}
 	if open || errors.Is(err, fs.ErrExist) {
-		if result, ended := a.earlierOutcome(); ended && result.Report != nil {
+		if result, ended := a.earlierOutcome(); ended && result.Repeated {
 			return result
 		}
 	}
@@ -83,12 +83,13 @@ func (a *attempt) earlierOutcome() (_ Result, ended bool) {
 	case o.Run != a.terms.Token:
 		return a.failed(a.foreign(outcomeFile)), true
 	}
-	a.logf(logs.Minimal, "the run %s has been ended by another attempt, whose report this is; for a new run, use a new --run-id", a.RunID)
+	level, how := logs.Minimal, ""
 	if cause := o.Report.Cause; o.Report.Status == report.Failed {
-		a.logf(logs.Error, "%s", strings.TrimPrefix(cause.Step+": "+cause.Message, ": "))
+		level, how = logs.Error, "\n"+strings.TrimPrefix(cause.Step+": "+cause.Message, ": ")
 	}
+	a.logf(level, "the run %s has already ended, so this attempt only repeats its report; for a new run, use a new --run-id%s", a.RunID, how)
 	a.sweep()
-	return Result{Report: o.Report}, true
+	return Result{Report: o.Report, Repeated: true}, true
 }
 
 // checkClaim fails if another attempt has made the claim.

@@ -36,6 +36,8 @@ type Result struct {
 	Cause  *report.Cause
 	// Retry says that another attempt may succeed.
 	Retry bool
+	// Repeated says that the report is that of an earlier attempt.
+	Repeated bool
 }
 
 // attempt is one process's try at a task.

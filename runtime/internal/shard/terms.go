@@ -41,7 +41,8 @@ type terms struct {
 // start returns a run on the terms of the work folder.
 func (a *attempt) start() (*engine.Run, error) {
 	err := a.read(termsFile, &a.terms)
-	if errors.Is(err, fs.ErrNotExist) && a.Phase == spec.SplitPhase {
+	proposing := errors.Is(err, fs.ErrNotExist) && a.Phase == spec.SplitPhase
+	if proposing {
 		if err = a.proposeTerms(); err == nil || errors.Is(err, fs.ErrExist) {
 			err = a.read(termsFile, &a.terms)
 		}
@@ -53,7 +54,7 @@ func (a *attempt) start() (*engine.Run, error) {
 	case err != nil:
 		return nil, err
 	case t.Build != a.Build:
-		return nil, a.damage(termsFile, "belongs to %s, and this binary is %s; give each run its own --run-id", t.Build, a.Build)
+		return nil, a.damage(termsFile, "belongs to %s, and this binary is %s; for a changed definition, use a new --run-id", t.Build, a.Build)
 	case t.RunID != a.RunID:
 		return nil, a.damage(termsFile, "belongs to the run %s; give each run its own --run-id, and copy no files between them", t.RunID)
 	case t.Shards != a.Shards:
@@ -78,7 +79,31 @@ func (a *attempt) start() (*engine.Run, error) {
 		path, _ := strconv.Unquote(quoted) // the file has passed its checksum
 		return reveal.Replace(path)
 	})
+	if a.Phase == spec.SplitPhase && !proposing {
+		if err := a.checkInputs(run); err != nil {
+			run.Leave()
+			return nil, err
+		}
+	}
 	return run, nil
+}
+
+// checkInputs keeps a run on corrected files from passing for a retry of the old one. A file that has merely arrived
+// is left out of a run that is under way.
+func (a *attempt) checkInputs(run *engine.Run) error {
+	_, err := a.store.Stat(a.ctx, a.root+outcomeFile)
+	ended := err == nil
+	for phase, files := range run.FixInputs() {
+		present := map[storage.Object]bool{}
+		for _, file := range files {
+			present[file] = true
+		}
+		fixed := a.inputs[phase]
+		if ended && len(files) != len(fixed) || slices.ContainsFunc(fixed, func(file storage.Object) bool { return !present[file] }) {
+			return usageError{fmt.Errorf("the input has changed since the run %s began; use a new --run-id", a.RunID)}
+		}
+	}
+	return nil
 }
 
 func (a *attempt) proposeTerms() error {

@@ -29,7 +29,8 @@ import (
 //	await FILE           wait until a file exists
 //
 // The kinds of fault are none; flaky, which breaks the first try of every request; outage, which drops every read
-// beyond an object's first bytes; replace, which first stores FILE there; and hang, which creates FILE and never answers.
+// beyond an object's first bytes; replace, which first stores FILE there; mute, which drops the answer to every
+// request that completes an upload; and hang, which creates FILE and never answers.
 func TestStorage(t *testing.T) {
 	t.Parallel()
 	var server s3test.Server
@@ -124,6 +125,13 @@ func (b *scriptBucket) setFault(ts *testscript.TestScript, _ bool, args []string
 				return s3test.CutAnswer
 			}
 			return s3test.DropAnswer
+		}
+	case "mute":
+		fault = func(r *http.Request) s3test.Fault {
+			if r.Method == http.MethodPost && r.URL.Query().Has("uploadId") {
+				return s3test.DropAnswer
+			}
+			return s3test.None
 		}
 	case "outage":
 		fault = later(func(*http.Request) s3test.Fault { return s3test.CutAnswer })

@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 
+	"github.com/sluice-etl/sluice/runtime/internal/storage"
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
 )
@@ -100,7 +102,7 @@ func (r *Run) publish() {
 			}
 			file, err := s.Publish()
 			if err != nil {
-				r.end(tornBy(r.causeOf(s.step, err, report.System)))
+				r.failToPublish(s.step, err)
 				return
 			}
 			r.NoteCommit(s.step)
@@ -113,4 +115,15 @@ func (r *Run) publish() {
 		}
 	}
 	r.conclude()
+}
+
+func (r *Run) failToPublish(step int, err error) {
+	cause := r.causeOf(step, err, report.System)
+	if errors.Is(err, storage.ErrUnsure) {
+		r.NoteCommit(step)
+		if cause.Kind == report.Interrupted { // its message names no output
+			cause.Message += "; " + r.Log.Mask(err.Error())
+		}
+	}
+	r.end(tornBy(cause))
 }

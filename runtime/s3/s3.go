@@ -95,13 +95,13 @@ func (e environment) endpoint() (*url.URL, error) {
 	return u, nil
 }
 
-func newTransport(caFile string) (*http.Transport, error) {
+func newTransport(caFile string) (http.RoundTripper, error) {
 	secure, err := trust.Config(caFile)
 	if err != nil {
 		return nil, fmt.Errorf("AWS_CA_BUNDLE must name a file of certificates: %w", err)
 	}
 	dialer := &net.Dialer{Timeout: 10 * time.Second}
-	return &http.Transport{
+	return witness{&http.Transport{
 		Proxy: http.ProxyFromEnvironment, TLSClientConfig: secure, MaxIdleConnsPerHost: 64,
 		DisableCompression: true, // an object's bytes are wanted as they are stored
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
@@ -111,7 +111,7 @@ func newTransport(caFile string) (*http.Transport, error) {
 			}
 			return watched{conn}, nil
 		},
-	}, nil
+	}}, nil
 }
 
 // watched is a connection that fails once it has been silent in both directions.

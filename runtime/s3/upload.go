@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 
@@ -144,25 +145,19 @@ func (u *upload) CompleteOver(version string) error {
 		condition.SetMatchETag(version)
 	}
 	err := u.complete(condition)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) && !errors.Is(err, storage.ErrUnsure) {
 		return failure("write", u.path, storage.ErrChanged)
 	}
 	return err
 }
 
 func (u *upload) complete(condition minio.PutObjectOptions) error {
-	// An interruption must not leave it open whether the object was published.
-	ctx, cancel := outliving(u.ctx)
-	defer cancel()
 	switch {
 	case u.err != nil:
 	case u.id == "": // it fits in one request
 		u.err = u.store.put(u.ctx, u.path, u.filling, u.write)
 	case u.Seal() == nil:
-		u.err = u.store.publish(ctx, u.path, u.write, func(at place) error {
-			_, err := u.store.client.CompleteMultipartUpload(ctx, at.bucket, at.key, u.id, u.sent, condition)
-			return err
-		})
+		u.err = u.joinParts(condition)
 	}
 	if err := u.err; err != nil {
 		u.Abort()
@@ -170,6 +165,22 @@ func (u *upload) complete(condition minio.PutObjectOptions) error {
 	}
 	u.end()
 	return nil
+}
+
+func (u *upload) joinParts(condition minio.PutObjectOptions) error {
+	// An interruption must not leave it open whether the object was published.
+	ctx, cancel := outliving(u.ctx)
+	defer cancel()
+	ctx, doubt := doubting(ctx)
+	err := u.store.publish(ctx, u.path, u.write, func(at place) error {
+		_, err := u.store.client.CompleteMultipartUpload(ctx, at.bucket, at.key, u.id, u.sent, condition)
+		return err
+	})
+	// A later refusal settles nothing: another writer may have built on what the first request published.
+	if failed, ok := errors.AsType[*fs.PathError](err); ok && doubt.Load() {
+		failed.Err = fmt.Errorf("%w; %w", failed.Err, storage.ErrUnsure)
+	}
+	return err
 }
 
 func (u *upload) end() {

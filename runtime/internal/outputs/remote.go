@@ -80,7 +80,7 @@ func (f *File) complete() error {
 		return failure(f.name, f.remote.upload.Complete())
 	}
 	err := f.remote.upload.CompleteOver(f.remote.version)
-	if errors.Is(err, storage.ErrChanged) {
+	if errors.Is(err, storage.ErrChanged) && !errors.Is(err, storage.ErrUnsure) {
 		return f.overtaken()
 	}
 	return failure(f.name, err)

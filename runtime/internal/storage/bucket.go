@@ -8,6 +8,9 @@ import (
 // ErrChanged says that an object is no longer the one that the caller knew.
 var ErrChanged = errors.New("the object has changed")
 
+// ErrUnsure says that a request to complete an upload was sent, and that nobody knows what came of it.
+var ErrUnsure = errors.New("it may have been published, so look at it before you run again")
+
 // Bucket is a store of inputs and outputs, which others may write to during a run.
 type Bucket interface {
 	Store

@@ -49,7 +49,8 @@ type Store interface {
 // Upload is an object that is being written. One goroutine uses it at a time.
 type Upload interface {
 	io.Writer
-	// Complete makes the object visible, in place of any that had its path.
+	// Complete makes the object visible, in place of any that had its path. If it fails but may have done so,
+	// its error wraps [ErrUnsure].
 	Complete() error
 	// Abort leaves nothing behind. It works after the context has ended, and does nothing after Complete.
 	Abort()

@@ -71,7 +71,7 @@ func (r *Run) causeOf(step int, err error, kind report.CauseKind) *report.Cause 
 	if done := r.Context.Err(); done != nil && errors.Is(err, done) {
 		return r.interruption()
 	}
-	if storage.IsTransient(err) {
+	if storage.IsFault(err) {
 		kind = report.System
 	} else if damage, ok := errors.AsType[*exchange.DamageError](err); ok {
 		return r.cause(report.BadInput, step, Origin{}, damage.Error())

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"net/http"
 	"net/url"
@@ -13,11 +12,12 @@ import (
 
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
+	"github.com/sluice-etl/sluice/runtime/internal/storage"
 	"github.com/sluice-etl/sluice/runtime/logs"
 )
 
-var errNoCredentials = errors.New("there are no AWS credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, " +
-	"or AWS_PROFILE, or AWS_NO_SIGN_REQUEST=true for a public bucket")
+var errNoCredentials = refusal{"there are no AWS credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, " +
+	"or AWS_PROFILE, or AWS_NO_SIGN_REQUEST=true for a public bucket", storage.ErrDenied}
 
 // credentials picks their source in the order that AWS's own tools follow.
 func (e environment) credentials(log *logs.Logger) (*credentials.Credentials, error) {
@@ -49,7 +49,7 @@ func (e environment) credentials(log *logs.Logger) (*credentials.Credentials, er
 // role gives up soon, since most machines have no service to ask.
 func role(endpoint string, proxy func(*http.Request) (*url.URL, error)) credentials.Provider {
 	transport := &http.Transport{Proxy: proxy, DialContext: (&net.Dialer{Timeout: 2 * time.Second}).DialContext}
-	return &credentials.IAM{Endpoint: endpoint, Client: &http.Client{Transport: transport, Timeout: 10 * time.Second}}
+	return &credentials.IAM{Endpoint: endpoint, Client: &http.Client{Transport: issuer{transport}, Timeout: 10 * time.Second}}
 }
 
 // sources takes keys from the first provider that has some. The library's own chain would hide why there are none,
@@ -69,20 +69,21 @@ func (s *sources) RetrieveWithCredContext(cc *credentials.CredContext) (value cr
 		}
 	}
 	switch {
-	case s.expected == "" && s.chosen == nil:
+	case s.expected == "" && s.chosen == nil && !overloaded(err):
 		return value, errNoCredentials
 	case err == nil:
 		err = errors.New("it holds no keys")
 	}
-	return value, fmt.Errorf("cannot get AWS credentials from %s: %w", cmp.Or(s.expected, "their earlier source"), opaque(err))
-}
-
-// opaque keeps a missing file of credentials from passing for a missing object.
-func opaque(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return errors.New(err.Error())
+	source := "the instance's role"
+	if s.chosen != nil {
+		source = "their earlier source"
 	}
-	return err
+	// Only the text is kept, or a missing file of credentials would pass for a missing object.
+	text := fmt.Sprintf("cannot get AWS credentials from %s: %v", cmp.Or(s.expected, source), err)
+	if overloaded(err) || disconnected(err) {
+		return value, storage.Transient(errors.New(text))
+	}
+	return value, refusal{text, storage.ErrDenied}
 }
 
 func (s *sources) Retrieve() (credentials.Value, error) {

@@ -55,15 +55,18 @@ func passing(err error) bool {
 		case "RequestTimeout", "SlowDown", "InternalError", "OperationAborted", "ConditionalRequestConflict", "IncompleteBody", "BadDigest":
 			return true
 		}
-		status := answer.StatusCode
-		return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented
+		return busy(answer.StatusCode)
 	}
 	if untrusted(err) || errors.Is(err, http.ErrSchemeMismatch) {
 		return false
 	}
 	_, network := errors.AsType[net.Error](err)
 	_, cutShort := errors.AsType[*xml.SyntaxError](err)
-	return network || cutShort || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
+	return network || cutShort || storage.IsTransient(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
+}
+
+func busy(status int) bool {
+	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented
 }
 
 func untrusted(err error) bool {
@@ -96,8 +99,8 @@ func worded(err error) error {
 		return storage.ErrChanged
 	case answer.StatusCode == http.StatusMovedPermanently || answer.Code == minio.AuthorizationHeaderMalformed:
 		return refusal{text: said + "; set AWS_REGION to the bucket's region"}
-	case answer.StatusCode == http.StatusForbidden:
-		return refusal{said + "; check the AWS credentials, and what the bucket allows them", fs.ErrPermission}
+	case answer.StatusCode == http.StatusForbidden || answer.Code == "ExpiredToken" || answer.Code == "InvalidToken":
+		return refusal{said + "; check the AWS credentials, and what the bucket allows them", storage.ErrDenied}
 	}
 	return refusal{text: said}
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // Failure words an error that was met while reading a file. An [engine.InputError] is left as it is, and a fault
-// that may pass does not become one, since the input is not to blame.
+// of the store does not become one, since the input is not to blame.
 func Failure(name string, err error) error {
 	_, worded := errors.AsType[*engine.InputError](err)
 	_, outage := errors.AsType[unreachable](err)
@@ -27,7 +27,7 @@ func Failure(name string, err error) error {
 	if path, ok := errors.AsType[*fs.PathError](err); ok {
 		err = path.Err
 	}
-	if storage.IsTransient(err) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	if storage.IsFault(err) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return unreachable{fmt.Errorf("%s: cannot be read: %w", name, err)}
 	}
 	return engine.InputErrorf(name, 0, "cannot be read: %v", err)

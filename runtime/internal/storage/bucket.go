@@ -8,6 +8,10 @@ import (
 // ErrChanged says that an object is no longer the one that the caller knew.
 var ErrChanged = errors.New("the object has changed")
 
+// ErrDenied says that there are no credentials, or that they do not allow a request. The data is not to blame, and
+// another attempt would fare no better.
+var ErrDenied = errors.New("access is denied")
+
 // ErrUnsure says that a request to complete an upload was sent, and that nobody knows what came of it.
 var ErrUnsure = errors.New("it may have been published, so look at it before you run again")
 

@@ -69,6 +69,9 @@ func IsTransient(err error) bool {
 	return is
 }
 
+// IsFault reports whether an error tells of the store or the way to it, and nothing of an object.
+func IsFault(err error) bool { return IsTransient(err) || errors.Is(err, ErrDenied) }
+
 // MayPass reports whether an error is transient, or came from the operating system.
 func MayPass(err error) bool {
 	_, system := errors.AsType[syscall.Errno](err)

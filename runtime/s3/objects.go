@@ -10,8 +10,6 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"slices"
-	"strings"
 
 	"github.com/minio/minio-go/v7"
 
@@ -34,32 +32,6 @@ func (s *store) Stat(ctx context.Context, path string) (object storage.Object, e
 		return err
 	})
 	return object, err
-}
-
-func (s *store) List(ctx context.Context, prefix string) ([]storage.Object, error) {
-	at, err := parsePrefix(prefix)
-	if err != nil {
-		return nil, failure("list", prefix, err)
-	}
-	var objects []storage.Object
-	root := prefix[:len("s3://")] + at.bucket + "/"
-	err = s.try(ctx, func() error {
-		objects = objects[:0]
-		for info := range s.client.ListObjectsIter(ctx, at.bucket, minio.ListObjectsOptions{Prefix: at.key, Recursive: true, FetchOwner: new(false)}) {
-			if info.Err != nil {
-				return info.Err
-			}
-			if !strings.HasSuffix(info.Key, "/") { // consoles make such keys, to show an empty folder
-				objects = append(objects, storage.Object{Path: root + info.Key, Size: info.Size, Version: info.ETag})
-			}
-		}
-		return ctx.Err() // the listing ends in silence when the context does
-	})
-	if err != nil {
-		return nil, failure("list", prefix, err)
-	}
-	slices.SortFunc(objects, func(a, b storage.Object) int { return strings.Compare(a.Path, b.Path) })
-	return objects, nil
 }
 
 func (s *store) Read(ctx context.Context, path string, data []byte, offset int64) error {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/sluice-etl/sluice/runtime/internal/storage"
@@ -9,6 +10,9 @@ import (
 
 // Store returns the store that holds a remote path. Its error is one of usage.
 func (p *Pipeline) Store(config Config, path string) (storage.Store, error) {
+	if err := storage.RefuseCredentials(path); err != nil {
+		return nil, err
+	}
 	if p.Storage == nil {
 		return nil, fmt.Errorf("%s is in object storage, which this binary was built without; add storage: [s3] to the definition", path)
 	}
@@ -17,7 +21,7 @@ func (p *Pipeline) Store(config Config, path string) (storage.Store, error) {
 
 // bindStorage opens the store if any path is remote, so that a run which cannot have one ends before it has begun.
 func (r *Run) bindStorage() {
-	opened := false
+	var remote string
 	for _, template := range r.pipeline.Paths {
 		path := spec.Expand(template, func(name string) string {
 			if text, known := r.params[name]; known {
@@ -25,18 +29,21 @@ func (r *Run) bindStorage() {
 			}
 			return "${" + name + "}" // it differs from row to row
 		})
-		if err := storage.CheckPath(path); err != nil {
+		if err := cmp.Or(storage.CheckPath(path), storage.RefuseCredentials(path)); err != nil {
 			r.Refuse(noStep, err)
+			return
 		}
-		if !storage.Remote(path) || opened {
-			continue
+		if remote == "" && storage.Remote(path) {
+			remote = path
 		}
-		store, err := r.pipeline.Store(r.Config, path)
-		if err != nil {
-			r.Refuse(noStep, err)
-		} else if bucket, ok := store.(storage.Bucket); ok {
-			r.Context = storage.With(r.Context, bucket)
-		}
-		opened = true
+	}
+	if remote == "" {
+		return
+	}
+	store, err := r.pipeline.Store(r.Config, remote)
+	if err != nil {
+		r.Refuse(noStep, err)
+	} else if bucket, ok := store.(storage.Bucket); ok {
+		r.Context = storage.With(r.Context, bucket)
 	}
 }

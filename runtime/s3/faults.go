@@ -110,5 +110,8 @@ func failure(operation, path string, err error) error {
 	if err == nil {
 		return nil
 	}
+	if storage.RefuseCredentials(path) != nil {
+		return err
+	}
 	return &fs.PathError{Op: operation, Path: path, Err: err}
 }

@@ -134,6 +134,9 @@ func parsePrefix(path string) (place, error) {
 	if !storage.Remote(path) {
 		return place{}, errors.New("it does not start with s3://")
 	}
+	if err := storage.RefuseCredentials(path); err != nil {
+		return place{}, err
+	}
 	bucket, key, _ := strings.Cut(path[len("s3://"):], "/")
 	if s3utils.CheckValidBucketName(bucket) != nil {
 		return place{}, fmt.Errorf("%q is not the name of a bucket; write s3://BUCKET/KEY", bucket)

@@ -212,10 +212,12 @@ func TestWhichFaultsAreTransient(t *testing.T) {
 		{open(t, down, "AWS_MAX_ATTEMPTS=2"), b.URL("a"), "attempt 2 of 2 failed", true},
 		{open(t, b, "AWS_SECRET_ACCESS_KEY=wrong"), b.URL("a"), "check the AWS credentials", false},
 		{open(t, b), "s3://absent/a", "no such bucket", false},
+		{open(t, b), "s3://key:hunter2@lake/a", "cannot hold credentials", false},
 		{open(t, b), "s3://x/a", "not the name of a bucket", false},
 	} {
 		_, err := c.store.List(t.Context(), c.path)
-		if err == nil || !strings.Contains(err.Error(), c.says) || storage.IsTransient(err) != c.transient || errors.Is(err, fs.ErrNotExist) {
+		if err == nil || !strings.Contains(err.Error(), c.says) || strings.Contains(err.Error(), "hunter2") ||
+			storage.IsTransient(err) != c.transient || errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("%s: got %v, want %q", c.path, err, c.says)
 		}
 	}

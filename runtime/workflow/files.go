@@ -45,6 +45,9 @@ func Find(pattern string) (paths []string, err error) {
 // local refuses an s3:// path, which the system would take for a folder called "s3:".
 func local(paths ...string) error {
 	if i := slices.IndexFunc(paths, storage.Remote); i >= 0 {
+		if storage.RefuseCredentials(paths[i]) != nil { // it must not be quoted
+			return storage.ErrLocalOnly
+		}
 		return fmt.Errorf("%s: %w", paths[i], storage.ErrLocalOnly)
 	}
 	return nil

@@ -5,23 +5,9 @@ package storage
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"strings"
 	"syscall"
 )
-
-// Remote reports whether a path names an object in a bucket.
-func Remote(path string) bool { return strings.HasPrefix(strings.ToLower(path), "s3://") }
-
-// CheckPath refuses a path that is spelled as an address of any other kind. It would name a folder such as "gs:".
-func CheckPath(path string) error {
-	scheme, _, found := strings.Cut(path, ":/")
-	if !found || Remote(path) || len(scheme) < 2 || strings.Trim(strings.ToLower(scheme), "abcdefghijklmnopqrstuvwxyz0123456789") != "" {
-		return nil // one letter is a drive
-	}
-	return fmt.Errorf("a path that starts with %s:/ is not one that Sluice can reach; give a file, or s3://BUCKET/KEY", scheme)
-}
 
 // Object describes what is stored under a path.
 type Object struct {

@@ -1,0 +1,34 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+const remotePrefix = "s3://"
+
+// Remote reports whether a path names an object in a bucket.
+func Remote(path string) bool { return strings.HasPrefix(strings.ToLower(path), remotePrefix) }
+
+// CheckPath refuses a path that is spelled as an address of any other kind. It would name a folder such as "gs:".
+func CheckPath(path string) error {
+	scheme, _, found := strings.Cut(path, ":/")
+	if !found || Remote(path) || len(scheme) < 2 || strings.Trim(strings.ToLower(scheme), "abcdefghijklmnopqrstuvwxyz0123456789") != "" {
+		return nil // one letter is a drive
+	}
+	return fmt.Errorf("a path that starts with %s:/ is not one that Sluice can reach; give a file, or s3://BUCKET/KEY", scheme)
+}
+
+// RefuseCredentials fails for a path such as s3://KEY:SECRET@BUCKET. Its error does not quote the path.
+func RefuseCredentials(path string) error {
+	if !Remote(path) {
+		return nil
+	}
+	bucket, key, _ := strings.Cut(path[len(remotePrefix):], "/")
+	// A secret may hold a slash.
+	if strings.Contains(bucket, "@") || strings.Contains(bucket, ":") && strings.Contains(key, "@") {
+		return errors.New("an s3:// path cannot hold credentials; write s3://BUCKET/KEY, and set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+	}
+	return nil
+}

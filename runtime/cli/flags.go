@@ -88,7 +88,7 @@ func (o *options) flags() *pflag.FlagSet {
 	add("shards", "", "be one process of a run in `N` shards", into(&o.shards, upTo(spec.MaxShards)))
 	add("phase", "", "the `PHASE` of a sharded run to work on", into(&o.phase, word))
 	add("shard", "", "the shard to work on, as an `INDEX` from 0 (default $"+indexVariable+")", into(&o.shard, word))
-	add("work", "", "the `DIR`, on a shared volume or at s3://, through which shards exchange rows", into(&o.work, path))
+	add("work", "", "the `DIR`, on a shared volume or at s3://, through which shards exchange rows", into(&o.work, anyPath))
 	return flags
 }
 
@@ -145,6 +145,8 @@ func path(text string) (string, error) {
 	}
 	return text, storage.CheckPath(text)
 }
+
+func anyPath(text string) (string, error) { return path(storage.Clean(text)) }
 
 func localPath(text string) (string, error) {
 	if storage.Remote(text) {

@@ -72,7 +72,7 @@ func Find(path string) ([]File, error) { return find(context.Background(), path)
 
 func find(ctx context.Context, path string) ([]File, error) {
 	if storage.Remote(path) {
-		return findRemote(ctx, path)
+		return findRemote(ctx, storage.Clean(path))
 	}
 	if path == Stdin {
 		return []File{{Path: path}}, nil

@@ -39,6 +39,8 @@ func TestGlobsInABucket(t *testing.T) {
 		"lake/d/**/**/f.csv": "d/e/f.csv",
 		"lake/[x].txt":       "[x].txt",
 		"lake/[y]/*.txt":     "[y]/j.txt",
+		"lake/d//*.csv":      "d/c.csv",
+		"lake/./*/.//*.csv":  "d/c.csv",
 		"lake/none/*":        "",
 		"lake/d/":            "d/: this is a folder; to read the files in it, write d/*",
 		"lake/[a.csv":        "[a.csv: this is neither a file nor a valid glob; write [[] for a plain [",

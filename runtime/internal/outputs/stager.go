@@ -53,7 +53,7 @@ func NewStager(run *engine.Run, step int) *Stager {
 // Create starts the file that will replace the one at a path, and any folders that are missing.
 // Standard output, devices and pipes are written as the rows come.
 func (s *Stager) Create(path string) (*File, error) {
-	f := &File{stager: s, name: path}
+	f := &File{stager: s, name: storage.Clean(path)}
 	s.files = append(s.files, f)
 	if path == Stdout {
 		f.name, f.direct = "standard output", s.run.Stdout

@@ -32,3 +32,21 @@ func RefuseCredentials(path string) error {
 	}
 	return nil
 }
+
+// Clean drops the empty and "." segments from the key of a remote path, as a folder would. A path that names a
+// folder still ends in a slash. It is for what a user wrote: a key that was listed must be kept as it is.
+func Clean(path string) string {
+	if !Remote(path) {
+		return path
+	}
+	segments := strings.Split(path[len(remotePrefix):], "/")
+	kept := segments[:1]
+	for i, segment := range segments[1:] {
+		if segment != "" && segment != "." {
+			kept = append(kept, segment)
+		} else if i == len(segments)-2 {
+			kept = append(kept, "")
+		}
+	}
+	return path[:len(remotePrefix)] + strings.Join(kept, "/")
+}

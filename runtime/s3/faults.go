@@ -26,7 +26,7 @@ const (
 )
 
 // try repeats a request while its faults are of a passing kind. Its error is worded, but names no path.
-func (s *store) try(ctx context.Context, request func() error) error {
+func (s *store) try(ctx context.Context, bucket string, request func() error) error {
 	pause := firstPause
 	for attempt := 1; ; attempt++ {
 		err := request()
@@ -36,9 +36,9 @@ func (s *store) try(ctx context.Context, request func() error) error {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case !passing(err):
-			return worded(err)
+			return worded(bucket, err)
 		case attempt == s.attempts:
-			return storage.Transient(fmt.Errorf("attempt %d of %[1]d failed: %w", attempt, worded(err)))
+			return storage.Transient(fmt.Errorf("attempt %d of %[1]d failed: %w", attempt, worded(bucket, err)))
 		}
 		select {
 		case <-time.After(pause/2 + rand.N(pause/2)):
@@ -83,7 +83,7 @@ type refusal struct {
 func (r refusal) Error() string { return r.text }
 func (r refusal) Unwrap() error { return r.condition }
 
-func worded(err error) error {
+func worded(bucket string, err error) error {
 	answer, answered := errors.AsType[minio.ErrorResponse](err)
 	said := fmt.Sprintf("the server answers %s: %s", cmp.Or(answer.Code, http.StatusText(answer.StatusCode)), strings.TrimSuffix(answer.Message, "."))
 	switch {
@@ -94,7 +94,7 @@ func worded(err error) error {
 	case answer.Code == minio.NoSuchKey:
 		return refusal{"there is no such object", fs.ErrNotExist}
 	case answer.Code == minio.NoSuchBucket:
-		return refusal{text: "there is no such bucket; create it, or check AWS_ENDPOINT_URL"}
+		return refusal{text: fmt.Sprintf("there is no such bucket as %q; create it, or check AWS_ENDPOINT_URL", bucket)}
 	case answer.StatusCode == http.StatusPreconditionFailed:
 		return storage.ErrChanged
 	case answer.StatusCode == http.StatusMovedPermanently || answer.Code == minio.AuthorizationHeaderMalformed:

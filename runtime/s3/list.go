@@ -19,7 +19,7 @@ func (s *store) List(ctx context.Context, prefix string) ([]storage.Object, erro
 	root := prefix[:len("s3://")] + at.bucket + "/"
 	for token, more := "", true; more; {
 		var page minio.ListBucketV2Result
-		err := s.try(ctx, func() (err error) {
+		err := s.try(ctx, at.bucket, func() (err error) {
 			page, err = s.page(ctx, at, token)
 			return err
 		})

@@ -20,7 +20,7 @@ import (
 func (s *store) on(ctx context.Context, operation, path string, request func(place) error) error {
 	at, err := parse(path)
 	if err == nil {
-		err = s.try(ctx, func() error { return request(at) })
+		err = s.try(ctx, at.bucket, func() error { return request(at) })
 	}
 	return failure(operation, path, err)
 }
@@ -29,9 +29,27 @@ func (s *store) Stat(ctx context.Context, path string) (object storage.Object, e
 	err = s.on(ctx, "stat", path, func(at place) error {
 		info, err := s.client.StatObject(ctx, at.bucket, at.key, minio.StatObjectOptions{})
 		object = storage.Object{Path: path, Size: info.Size, Version: info.ETag}
-		return err
+		return s.explain(ctx, at, err)
 	})
 	return object, err
+}
+
+// explain asks again with a GET, since the answer to a HEAD has no body. Without one, a missing bucket looks like a
+// missing object, and an expired token like any bad request.
+func (s *store) explain(ctx context.Context, at place, err error) error {
+	status := minio.ToErrorResponse(err).StatusCode
+	if _, exists := s.buckets.Load(at.bucket); status != http.StatusBadRequest && (status != http.StatusNotFound || exists) {
+		return err
+	}
+	body, _, _, reason := s.client.GetObject(ctx, at.bucket, at.key, minio.GetObjectOptions{})
+	if reason == nil {
+		_ = body.Close() // the object has only just come
+		return err
+	}
+	if minio.ToErrorResponse(reason).Code == minio.NoSuchKey {
+		s.buckets.Store(at.bucket, true)
+	}
+	return reason
 }
 
 func (s *store) Read(ctx context.Context, path string, data []byte, offset int64) error {

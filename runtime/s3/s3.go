@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -33,6 +34,8 @@ type store struct {
 	client   *minio.Core
 	attempts int
 	log      *logs.Logger
+	// buckets holds the names of those that are known to exist.
+	buckets sync.Map
 	// lost is when an abort last went unanswered.
 	lost atomic.Pointer[time.Time]
 }

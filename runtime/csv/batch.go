@@ -45,6 +45,11 @@ type Batch struct {
 	anyPending         uint64
 	copiers            []*Copier
 	months             monthCache
+
+	peeled peeled
+	// doubled, once it is known, has a bit for each row that may hold a doubled quote.
+	doubled      uint64
+	doubledKnown bool
 }
 
 // Batch returns a faster way to read the fields with some indexes, which must rise.
@@ -53,6 +58,7 @@ func (c *Cursor) Batch(fields ...int) *Batch {
 		cursor: c, fields: fields, cells: make([]Cell, batchRows*len(fields)),
 		pending: make([]uint64, len(fields)), respelled: make([]uint64, len(fields)),
 	}
+	t.peeled.init()
 	c.block.OnReset(func() { t.ready, t.end = 0, 0 })
 	return t
 }
@@ -94,7 +100,7 @@ func (t *Batch) fill(first int) {
 	if flawed := slices.IndexFunc(rows, func(r row) bool { return r.flaw != sound }); flawed >= 0 {
 		rows = rows[:flawed]
 	}
-	t.first, t.end, t.anyPending = first, first+max(len(rows), 1), 0
+	t.first, t.end, t.anyPending, t.doubledKnown = first, first+max(len(rows), 1), 0, false
 	for slot, k := range t.fields {
 		if len(rows) == 0 {
 			t.pending[slot], t.respelled[slot], t.anyPending = 1, 1, 1

@@ -8,26 +8,19 @@ import (
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// readColumn reads one field of every row of the batch. The loop for a type takes only its usual spelling, and
-// returns a bit for each row that has another.
+// readColumn reads one field of every row of the batch.
 func (t *Batch) readColumn(rows []row, col *column, slot int) {
 	c := t.cursor
 	s := newStrip(c.chunk.text, c.chunk.index.Bounds[col.index:], t.cells[slot:], len(t.fields))
-	odd := uint64(math.MaxUint64) >> (batchRows - len(rows))
-	switch kind := col.Type.Kind; {
-	case kind == spec.String:
-		odd = readStrings(s, rows, &c.needsCare, col.leastBare)
-	case kind == spec.Date && col.direct && col.Mask == nil:
-		odd = t.months.readDates(s, rows)
-	case kind == spec.Float && col.direct && !col.Notation.DoubtPoint:
-		odd, t.respelled[slot] = readFloats(s, rows, col.point), math.MaxUint64
-	case (kind == spec.Timestamp || kind == spec.Date) && col.direct:
-		odd, t.respelled[slot] = readTimes(s, rows, col), math.MaxUint64
-	case col.short.longest > 0 && !c.chunk.index.Portable:
-		odd &^= readShortNumbers(s, rows, &col.short)
-	}
-	if col.point == ',' && col.Type.Scale > 0 {
-		t.respelled[slot] = math.MaxUint64
+	var odd uint64
+	if first, last := s.textOf(rows[0]), s.textOf(rows[len(rows)-1]); c.chunk.index.Regular && (c.opensQuote(first) || c.opensQuote(last)) {
+		t.respelled[slot] = t.peeled.peel(s, rows, byte(c.quote))
+		inner := newStrip(c.chunk.text, t.peeled.bounds[:], t.cells[slot:], len(t.fields))
+		if odd = t.readUsual(inner, t.peeled.rows[:len(rows)], col, slot, max(col.leastBare, col.leastQuoted)); col.Type.Kind == spec.String {
+			odd |= t.respelled[slot] & t.nearDoubledQuotes(rows)
+		}
+	} else {
+		odd = t.readUsual(s, rows, col, slot, col.leastBare)
 	}
 	for ; odd != 0; odd &= odd - 1 {
 		i := bits.TrailingZeros64(odd)
@@ -50,6 +43,29 @@ func (t *Batch) readColumn(rows []row, col *column, slot int) {
 		}
 	}
 	t.anyPending |= t.pending[slot]
+}
+
+func (c *Cursor) opensQuote(text string) bool { return int(byteOf(text, 0)) == c.quote }
+
+// readUsual runs the loop for a type. It takes only the usual spelling, and returns a bit for each row that has another.
+func (t *Batch) readUsual(s strip, rows []row, col *column, slot, leastString int) (odd uint64) {
+	odd = uint64(math.MaxUint64) >> (batchRows - len(rows))
+	switch kind := col.Type.Kind; {
+	case kind == spec.String:
+		odd = readStrings(s, rows, &t.cursor.needsCare, leastString)
+	case kind == spec.Date && col.direct && col.Mask == nil:
+		odd = t.months.readDates(s, rows)
+	case kind == spec.Float && col.direct && !col.Notation.DoubtPoint:
+		odd, t.respelled[slot] = readFloats(s, rows, col.point), math.MaxUint64
+	case (kind == spec.Timestamp || kind == spec.Date) && col.direct:
+		odd, t.respelled[slot] = readTimes(s, rows, col), math.MaxUint64
+	case col.short.longest > 0 && !t.cursor.chunk.index.Portable:
+		odd &^= readShortNumbers(s, rows, &col.short)
+	}
+	if col.point == ',' && col.Type.Scale > 0 {
+		t.respelled[slot] = math.MaxUint64
+	}
+	return odd
 }
 
 // isPlainNumber reports whether an int or a decimal that a fast parser has read is spelled as a writer would spell it.
@@ -135,7 +151,7 @@ func (months *monthCache) readDates(s strip, rows []row) (odd uint64) {
 // readQuoted reads a string that is all that stands between two quotes.
 func (t *Batch) readQuoted(s strip, r row, col *column, cell *Cell) bool {
 	text, x := s.textOf(r), &t.cursor.chunk.index
-	if int(byteOf(text, 0)) != t.cursor.quote || len(text)-2 < col.leastQuoted || !x.Regular || x.NearDoubledQuote(s.span(r)) {
+	if !t.cursor.opensQuote(text) || len(text)-2 < col.leastQuoted || !x.Regular || x.NearDoubledQuote(s.span(r)) {
 		return false
 	}
 	cell.Text, cell.Null = text[1:len(text)-1], len(text) == 2

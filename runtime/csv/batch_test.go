@@ -116,7 +116,7 @@ func writeCell(out *Encoder, k int, t spec.Type, cell *Cell) {
 
 func TestBatchAgreesWithTheGetters(t *testing.T) {
 	random, copied := rand.New(rand.NewPCG(4, 4)), 0
-	for range 150 {
+	for range 300 {
 		options := reading("a:int b:decimal c:date d e:float f:wide g:bool h:timestamp")
 		scale := random.IntN(8)
 		options.Fields[1].Type.Precision, options.Fields[1].Type.Scale = max(scale+random.IntN(12), 1), scale
@@ -134,7 +134,10 @@ func TestBatchAgreesWithTheGetters(t *testing.T) {
 			options.Fields[0].Default, options.KeepEmpty = new("7"), true
 		case 5:
 			options.Fields[3].Trim = spec.TrimNone
+		case 6:
+			options.Fields[3].Trim = spec.TrimBoth
 		}
+		quotedShare := []float64{0, 0, 0.5, 1}[random.IntN(4)]
 		text := strings.Join(strings.Fields("a b c d e f g h"), separator) + "\n"
 		for range 300 {
 			var cells []string
@@ -143,6 +146,11 @@ func TestBatchAgreesWithTheGetters(t *testing.T) {
 			}
 			if options.Marks.Decimal == "," {
 				cells[1] = strings.Replace(cells[1], ".", ",", 1)
+			}
+			for k, cell := range cells {
+				if random.Float64() < quotedShare {
+					cells[k] = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
+				}
 			}
 			text += strings.Join(cells, separator) + "\n"
 		}

@@ -123,7 +123,11 @@ func (r *Reader) take(b *engine.Block, k *chunk) bool {
 	case s.width == 0:
 		k.last = true
 	case s.regular != nil:
-		k.offset, k.size = s.handedOut, int(min(int64(s.chunkSize), max(s.end-s.handedOut, 0)))
+		size := s.chunkSize
+		if b.MostlyRejected() && r.run.Stretch == 1 {
+			size = (size + 5) / 6
+		}
+		k.offset, k.size = s.handedOut, int(min(int64(size), max(s.end-s.handedOut, 0)))
 		s.handedOut += int64(k.size)
 		k.seekable, k.last = true, s.handedOut >= s.end
 	default:

@@ -64,6 +64,10 @@ func (b *Block) Seal() { b.sealed = true }
 // Faulty reports whether the current row has a fault. If so, the loop must call Reject.
 func (b *Block) Faulty() bool { return len(b.faults) != 0 }
 
+// MostlyRejected reports whether most rows of the worker's last block were rejected. A reject takes several times the
+// memory of a row, so a source then makes its blocks smaller, to keep them in the processor's cache.
+func (b *Block) MostlyRejected() bool { return 2*len(b.events) > b.Rows }
+
 // Faults returns the number of faults of the current row.
 func (b *Block) Faults() int { return len(b.faults) }
 

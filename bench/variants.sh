@@ -13,20 +13,18 @@ build() {
 	"$work/sluice" build "$work/$1.yaml" -o "$work/$1" 2>/dev/null
 }
 
-# respell COLUMNS OPTIONS rewrites the sales, faults and all.
+# respell NAME COLUMNS OPTIONS rewrites the sales, faults and all.
 respell() {
-	duckdb -c "COPY (SELECT $1 FROM read_csv('$data/sales.csv', all_varchar=true)) TO '$work/sales.csv' (HEADER, $2)"
+	mkdir "$work/$1.data"
+	duckdb -c "COPY (SELECT $2 FROM read_csv('$data/sales.csv', all_varchar=true)) TO '$work/$1.data/sales.csv' (HEADER, $3)"
 }
 
-# measure LABEL BINARY DATA_DIR [FLAG...] prints a row with the median time and the highest peak.
+# measure LABEL BINARY DATA_DIR [FLAG...] notes the time and the peak of one run.
 measure() {
 	local label=$1 binary=$2 input=$3
 	shift 3
-	for ((i = 0; i < runs; i++)); do
-		rm -f "$out"/*
-		/usr/bin/time -f '%e %M' "$work/$binary" -p "data=$input" -p "out=$out" -l error "$@" 2>&1
-	done | sort -n | awk -v label="$label" '{ t[NR] = $1; if ($2 > m) m = $2 }
-		END { printf "| %s | %.2f s | %d MiB |\n", label, t[int((NR + 1) / 2)], m / 1024 }'
+	rm -f "$out"/*
+	/usr/bin/time -a -o "$work/times" -f "%e|%M|$label" "$work/$binary" -p "data=$input" -p "out=$out" -l error "$@"
 	if [[ -e $out/totals.csv ]]; then
 		[[ -e $work/want.csv ]] || cp "$out/totals.csv" "$work/want.csv"
 		cmp "$out/totals.csv" "$work/want.csv"
@@ -39,15 +37,25 @@ build sixteen totals 's/partitions: 4/partitions: 16/; s/copies: 4/copies: 16/'
 build rejected clean 's/, max_percent: 2, min_rows: 5000//; s/min: 1, max: 1000/min: 999, max: 1000/'
 build european totals 's/^\( *\)fields:/\1separator: ";"\n\1decimal: ","\n&/; s|order_date: date|order_date: {type: date, format: dd/MM/yyyy}|'
 
-printf '| Variant | Time | Memory |\n|---|--:|--:|\n'
-measure totals totals "$data"
-measure 'totals, one thread' totals "$data" --threads 1
-measure 'totals, 16 copies and partitions' sixteen "$data"
-respell '*' 'FORCE_QUOTE *'
-measure 'totals, every cell quoted' totals "$work"
-respell "* REPLACE (order_date[9:10] || '/' || order_date[6:7] || '/' || order_date[1:4] AS order_date,
+respell quoted '*' 'FORCE_QUOTE *'
+respell european "* REPLACE (order_date[9:10] || '/' || order_date[6:7] || '/' || order_date[1:4] AS order_date,
 	replace(unit_price, '.', ',') AS unit_price)" "DELIMITER ';', NEW_LINE '\r\n'"
-measure 'totals, semicolons, decimal commas, dd/MM/yyyy, CRLF' european "$work"
-measure clean clean "$data"
-measure 'clean, one thread' clean "$data" --threads 1
-measure 'clean, every row rejected' rejected "$data"
+sync
+
+# The variants take turns, so that a slow spell of the machine falls on all of them.
+for ((i = 0; i < runs; i++)); do
+	measure totals totals "$data"
+	measure 'totals, one thread' totals "$data" --threads 1
+	measure 'totals, 16 copies and partitions' sixteen "$data"
+	measure 'totals, every cell quoted' totals "$work/quoted.data"
+	measure 'totals, semicolons, decimal commas, dd/MM/yyyy, CRLF' european "$work/european.data"
+	measure clean clean "$data"
+	measure 'clean, one thread' clean "$data" --threads 1
+	measure 'clean, every row rejected' rejected "$data"
+done
+
+printf '| Variant | Time | Memory |\n|---|--:|--:|\n'
+sort -n "$work/times" | awk -F '|' -v median=$(((runs + 1) / 2)) '
+	++seen[$3] == median { time[$3] = $1 }
+	$2 > peak[$3] { peak[$3] = $2 }
+	END { for (label in time) printf "| %s | %.2f s | %d MiB |\n", label, time[label], peak[label] / 1024 }' | LC_ALL=C sort -t '|' -k 2,2

@@ -69,7 +69,7 @@ const mostShards = 32
 // NewScheme returns a scheme with enough shards to keep the run's workers apart.
 func NewScheme(run *engine.Run) *Scheme {
 	s := &Scheme{seeds: [3]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64() | 1}, long: maphash.MakeSeed(), Shards: 1}
-	for run.Workers() > 1 && s.Shards < 4*run.Workers() && 2*s.Shards <= min(mostShards, run.RowSetSize) {
+	for run.Workers() > 1 && s.Shards < 8*run.Workers() && 2*s.Shards <= min(mostShards, run.RowSetSize) {
 		s.Shards *= 2
 	}
 	return s

@@ -71,7 +71,7 @@ release *platforms="linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/am
             go build -C "$source" -trimpath -buildvcs=false -ldflags='-s -w' -o "$binary" ./cmd/sluice
         # git stamps every file with the commit's time, so the archive is reproducible too.
         git -c tar.umask=022 archive --prefix="$name/" --add-file="$source/$binary" -o "dist/$name.$format" HEAD \
-            README.md docs examples $(git ls-tree --name-only HEAD LICENSE NOTICE)
+            README.md bench/README.md bench/times.svg docs examples $(git ls-tree --name-only HEAD LICENSE NOTICE)
     done
     cd dist && shasum -a 256 sluice-* | tee SHA256SUMS
 

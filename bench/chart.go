@@ -9,7 +9,7 @@ import (
 
 // chart draws the median times as an SVG bar chart, which reads on a light page and on a dark one.
 func chart(results []result) string {
-	const left, barsWidth, barHeight, jobHeight = 90, 480, 14, 58
+	const left, barsWidth, barHeight, jobHeight = 105, 480, 14, 58
 	var longest float64
 	for _, r := range results {
 		longest = max(longest, summarize(r.sluice).time.Seconds(), summarize(r.duckdb).time.Seconds(), summarize(r.polars).time.Seconds())

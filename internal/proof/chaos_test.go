@@ -2,6 +2,7 @@ package proof
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -89,7 +90,10 @@ func (c *checker) runInChaos(flags []string, shards int) result {
 			}
 		}
 	}
-	return result{account, filesIn(c.T, dir)}
+	// An attempt that is killed after its twin has looked leaves its staging files to the next run.
+	files := filesIn(c.T, dir)
+	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasPrefix(name, ".sluice-") })
+	return result{account, files}
 }
 
 // persevere makes attempts at one task, some at once and some killed, as a cluster might. It returns one that has

@@ -137,8 +137,9 @@ func (b *scriptBucket) setFault(ts *testscript.TestScript, _ bool, args []string
 		fault = later(func(*http.Request) s3test.Fault { return s3test.CutAnswer })
 	case "replace":
 		content := ts.ReadFile(args[1])
+		var once sync.Once // a second request might still be storing when the script has ended
 		fault = later(func(r *http.Request) s3test.Fault {
-			b.Put(strings.TrimPrefix(r.URL.Path, "/"+b.Name+"/"), content)
+			once.Do(func() { b.Put(strings.TrimPrefix(r.URL.Path, "/"+b.Name+"/"), content) })
 			return s3test.None
 		})
 	case "hang":

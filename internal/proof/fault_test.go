@@ -159,7 +159,7 @@ func (l *load) killed(t *testing.T) {
 		succeeded := cmd.Wait() == nil
 		renewed, others := l.inspect(t, dir)
 		if succeeded && (renewed < len(l.new) || others > 0) {
-			t.Fatalf("point %d: exit 0, with %d new outputs and %d other files", point, renewed, others)
+			t.Fatalf("point %d: exit 0, with %d new outputs among %v", point, renewed, slices.Sorted(maps.Keys(filesIn(t, dir))))
 		}
 		byRenewed[renewed]++
 		littered += min(others, 1)

@@ -3,6 +3,8 @@ package spill
 import (
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 )
 
 // Write adds data to the temporary file, and returns its offset there.
@@ -45,18 +47,32 @@ func (s *Space) claim(size int) (file *os.File, offset int64, err error) {
 	return s.file, offset, nil
 }
 
-// createFile removes the file's name at once where the system allows, so that not even a kill leaves it behind.
+const filePrefix = "sluice-spill-"
+
+// createFile removes the file's name at once where the system allows, so that a kill seldom leaves it behind.
 func (s *Space) createFile() (err error) {
 	if err := os.MkdirAll(s.Run.TempDir, 0o750); err != nil {
 		return err
 	}
-	if s.file, err = os.CreateTemp(s.Run.TempDir, "sluice-spill-*"); err != nil {
+	removeStrays(s.Run.TempDir)
+	if s.file, err = os.CreateTemp(s.Run.TempDir, filePrefix+"*"); err != nil {
 		return err
 	}
 	if os.Remove(s.file.Name()) != nil {
 		s.path = s.file.Name()
 	}
 	return nil
+}
+
+// removeStrays removes what killed runs have left. No run that is alive needs the name of its file.
+func removeStrays(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		number, ours := strings.CutPrefix(entry.Name(), filePrefix)
+		if ours && strings.Trim(number, "0123456789") == "" && entry.Type().IsRegular() {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
 }
 
 // closeFile ignores errors: nothing in the file is needed any more.

@@ -28,6 +28,8 @@ type Deployment struct {
 	SecretKeys []string
 	// Objects counts the s3:// paths, each of which has buffers of its own.
 	Objects int
+	// Unshared is set if the last phase has all the work of a run in shards.
+	Unshared bool
 	// Jobs has one Job for each phase, or a single one without a phase.
 	Jobs []Job
 }
@@ -43,8 +45,6 @@ func New(p *plan.Pipeline, o Options) (d *Deployment, err error) {
 	switch {
 	case p.Workflow != nil && o.Shards > 0:
 		return nil, fmt.Errorf("%s is a workflow, which runs in one pod; drop --shards, or deploy one of its pipelines", p.File)
-	case o.Shards > 0 && p.Sharding.Scans == 0:
-		return nil, fmt.Errorf("shards could share none of the work of %s; drop --shards, or see why with sluice explain --shards", p.File)
 	case p.Workflow == nil && o.given("startaction") != "":
 		return nil, errors.New("--startaction is for a workflow, and this is a pipeline")
 	case o.given("startaction") != "" && !slices.ContainsFunc(p.Workflow.Actions, func(a plan.Action) bool { return a.Name == o.given("startaction") }):
@@ -57,7 +57,7 @@ func New(p *plan.Pipeline, o Options) (d *Deployment, err error) {
 	if err := cmp.Or(o.checkParams(p), o.checkOutputs(p)); err != nil {
 		return nil, err
 	}
-	d = &Deployment{Options: o, SecretKeys: o.secretKeys(p)}
+	d = &Deployment{Options: o, SecretKeys: o.secretKeys(p), Unshared: o.Shards > 0 && p.Sharding.Scans == 0}
 	d.Objects = len(slices.DeleteFunc(o.paths(p), func(path string) bool { return !isObject(path) }))
 	if d.Name == "" {
 		if d.Name, err = objectName(p.Name); err != nil {

@@ -51,14 +51,14 @@ func New(p *plan.Pipeline, o Options) (d *Deployment, err error) {
 		return nil, fmt.Errorf("%s has no action %q; sluice explain lists them", p.File, o.given("startaction"))
 	case o.Schedule != "" && o.given("run-date") != "":
 		return nil, errors.New("with --run-date, every run of the schedule would be for the same day; drop one of the two")
-	case !p.LinksStorage() && slices.ContainsFunc(o.paths(p), isObject):
+	case !p.LinksStorage() && slices.ContainsFunc(o.paths(p), spec.IsRemote):
 		return nil, fmt.Errorf("the image of %s cannot reach s3:// paths; add storage: [s3] to the definition, and build the image again", p.File)
 	}
 	if err := cmp.Or(o.checkParams(p), o.checkOutputs(p)); err != nil {
 		return nil, err
 	}
 	d = &Deployment{Options: o, SecretKeys: o.secretKeys(p), Unshared: o.Shards > 0 && p.Sharding.Scans == 0}
-	d.Objects = len(slices.DeleteFunc(o.paths(p), func(path string) bool { return !isObject(path) }))
+	d.Objects = len(slices.DeleteFunc(o.paths(p), func(path string) bool { return !spec.IsRemote(path) }))
 	if d.Name == "" {
 		if d.Name, err = objectName(p.Name); err != nil {
 			return nil, err

@@ -168,12 +168,10 @@ func (o *Options) checkOutputs(p *plan.Pipeline) error {
 
 // needsClaim reports whether the run may touch a file. Any action of a workflow may.
 func (o *Options) needsClaim(p *plan.Pipeline) bool {
-	isFile := func(name string) bool { return name != "-" && !isObject(name) }
+	isFile := func(name string) bool { return name != "-" && !spec.IsRemote(name) }
 	return p.Workflow != nil || o.given("environment") != "" || isFile(cmp.Or(o.given("report"), "-")) ||
 		slices.ContainsFunc(o.paths(p), isFile) || slices.ContainsFunc(p.Parts, isSQLite)
 }
-
-func isObject(name string) bool { return strings.HasPrefix(strings.ToLower(name), "s3://") }
 
 func isSQLite(part *plan.Part) bool {
 	return slices.ContainsFunc(part.Make.Args, func(arg any) bool {

@@ -52,7 +52,6 @@ var (
 	label     = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`)
 	subdomain = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`)
 	cores     = regexp.MustCompile(`^([1-9]\d*m|[1-9]\d*(\.\d{1,3})?|0\.([1-9]\d{0,2}|0[1-9]\d?|00[1-9]))$`)
-	runID     = regexp.MustCompile(`^[\w-][\w.-]{0,63}$`)
 	bucket    = regexp.MustCompile(`^s3://[\w.-]+(/|$)`)
 )
 
@@ -106,7 +105,7 @@ func (o *Options) checkShards() error {
 		return fmt.Errorf("--parallelism is %d; give a number from 1 to the %d of --shards", o.Parallelism, o.Shards)
 	case o.Retries < 0 || o.Retries > 100:
 		return fmt.Errorf("--retries is %d; give a number from 0 to 100", o.Retries)
-	case o.RunID != "" && !runID.MatchString(o.RunID):
+	case o.RunID != "" && !spec.IsRunID(o.RunID):
 		return fmt.Errorf("--run-id is %q; use up to 64 letters, digits, -, _ and dots, the first not a dot", o.RunID)
 	}
 	return o.checkWork()

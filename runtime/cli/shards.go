@@ -27,6 +27,9 @@ type sharding struct {
 
 // task returns what the flags ask of one process of a sharded run, or nil if the run has no shards.
 func (p Program) task(o *options, getenv func(string) (string, bool)) (*shard.Task, error) {
+	if o.sharding == (sharding{}) {
+		return nil, nil
+	}
 	var missing []string
 	for flag, given := range map[string]bool{"--shards": o.shards > 0, "--phase": o.phase != "", "--work": o.work != "", "--run-id": o.runID != ""} {
 		if !given {
@@ -35,8 +38,6 @@ func (p Program) task(o *options, getenv func(string) (string, bool)) (*shard.Ta
 	}
 	slices.Sort(missing)
 	switch {
-	case o.sharding == sharding{}:
-		return nil, nil
 	case p.Workflow != nil:
 		return nil, errors.New("a workflow runs in one process; build the pipeline that needs shards by itself")
 	case missing != nil:
@@ -69,8 +70,7 @@ func (p Program) task(o *options, getenv func(string) (string, bool)) (*shard.Ta
 func (p Program) phaseList() string { return strings.Join(p.Pipeline.Sharding.Phases(), ", ") }
 
 func runID(text string) (string, error) {
-	const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-	if text == "" || len(text) > 64 || strings.Trim(text, alphanumeric+"-_.") != "" || text[0] == '.' {
+	if !spec.IsRunID(text) {
 		return "", errors.New("give up to 64 letters, digits, hyphens, underscores and dots, the first not a dot")
 	}
 	return text, nil

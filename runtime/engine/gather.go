@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/internal/exchange"
 	"github.com/sluice-etl/sluice/runtime/logs"
@@ -115,9 +114,11 @@ func (r *Run) receiptFailed(step int, err error) *ending {
 
 // tallied reports whether shards have come to the end of every slice of a phase.
 func (r *Run) tallied(number int) bool {
-	tallies := make([]*exchange.Tally, r.slicesOf(number))
-	for slice := range tallies {
-		tallies[slice] = r.sharing.work.Tally(number, slice)
+	count := r.slicesOf(number)
+	for slice := range count {
+		if tally := r.sharing.work.Tally(number, slice); tally == nil || !tally.Clean {
+			return false
+		}
 	}
-	return len(tallies) > 0 && !slices.ContainsFunc(tallies, func(t *exchange.Tally) bool { return t == nil || !t.Clean })
+	return count > 0
 }

@@ -127,8 +127,9 @@ func (r *Run) countReject(e *event, codes []string) {
 	info := &r.steps[e.step]
 	info.rejected++
 	if g := info.budget; g != nil {
-		g.rejected++
-		g.trace(g.seen + e.seen)
+		if g.rejected++; g.partial {
+			g.trace(g.seen + e.seen)
+		}
 		if r.logRejects {
 			r.Logf(logs.RowLevel, e.step, "rejected: %s", e.prefix(e.message))
 		}

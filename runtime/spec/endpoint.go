@@ -1,5 +1,10 @@
 package spec
 
+import "strings"
+
+// IsRemote reports whether a path, or a template for one, names an object in a bucket.
+func IsRemote(path string) bool { return strings.HasPrefix(strings.ToLower(path), "s3://") }
+
 // Endpoint is a step that reads or writes files or a table, as --describe tells it.
 type Endpoint struct {
 	// Step is the step's name. Under a workflow it is ACTION/STEP.

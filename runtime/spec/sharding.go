@@ -1,9 +1,19 @@
 package spec
 
-import "strconv"
+import (
+	"strconv"
+	"strings"
+)
 
 // MaxShards is the most shards that a run may have.
 const MaxShards = 1000
+
+// IsRunID reports whether a text may name a run, and so its folder: up to 64 letters, digits, hyphens, underscores
+// and dots, the first not a dot.
+func IsRunID(text string) bool {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
+	return text != "" && len(text) <= 64 && strings.Trim(text, allowed) == "" && text[0] != '.'
+}
 
 // Sharding says which phases a sharded run of a pipeline has.
 type Sharding struct {

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/internal/load"
-	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/internal/diag"
 	"github.com/sluice-etl/sluice/internal/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -21,7 +20,7 @@ func (a *action) path(n *load.Node) string {
 
 func (a *action) checkLocal(paths *load.Node) {
 	for _, n := range paths.Items() {
-		if lower.IsRemote(n.Text()) {
+		if spec.IsRemote(n.Text()) {
 			a.Errorf(n, diag.BadValue, "%s takes only local paths", a.Kind).Fixf("read and write objects in a pipeline, or run an S3 client with command")
 		}
 	}

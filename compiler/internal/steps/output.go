@@ -66,7 +66,7 @@ func outputPath(s *lower.Step, in *lower.Stream, out *spec.Output, write *plan.W
 		s.Errorf(n, diag.BadValue, "this is not a path").Fixf("name a file, or write - for standard output")
 	}
 	checkExtension(s, n)
-	if lower.IsRemote(n.Text()) {
+	if spec.IsRemote(n.Text()) {
 		s.Claim(n.Text(), n)
 	} else {
 		s.Claim(path.Clean(n.Text()), n)

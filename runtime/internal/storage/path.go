@@ -4,12 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 const remotePrefix = "s3://"
 
 // Remote reports whether a path names an object in a bucket.
-func Remote(path string) bool { return strings.HasPrefix(strings.ToLower(path), remotePrefix) }
+func Remote(path string) bool { return spec.IsRemote(path) }
 
 // CheckPath refuses a path that is spelled as an address of any other kind. It would name a folder such as "gs:".
 func CheckPath(path string) error {

@@ -1,0 +1,61 @@
+package spec
+
+// Input is what every file reader is told.
+type Input struct {
+	// Paths are templates for files, globs, or "-" for standard input.
+	Paths  []string
+	Fields []Field
+	// AllowEmpty permits a glob that matches nothing and a file of no bytes.
+	AllowEmpty bool
+	Marks      Marks
+}
+
+// Marks are the decimal and grouping marks of numbers in text; each is empty when not declared.
+type Marks struct {
+	Decimal, Grouping string
+}
+
+// Heading says where the rows of a table begin.
+type Heading struct {
+	// NoHeader binds fields by position.
+	NoHeader bool
+	// Skip is the number of lines to pass over before anything else.
+	Skip int
+}
+
+// ReadCSV holds the options of read_csv.
+type ReadCSV struct {
+	Input
+	Heading
+	// Separator is 0 when the header is to decide. Quote, Escape and Comment are 0 when there is none.
+	Separator, Quote, Escape, Comment byte
+	Encoding                          string
+	// KeepEmpty reads "" as an empty string; a cell with nothing in it is null either way.
+	KeepEmpty bool
+}
+
+// ReadJSON holds the options of read_json.
+type ReadJSON struct{ Input }
+
+// ReadParquet holds the options of read_parquet.
+type ReadParquet struct{ Input }
+
+// ReadXLSX holds the options of read_xlsx.
+type ReadXLSX struct {
+	Input
+	Heading
+	// Sheet is a template for the sheet's name; empty for the first.
+	Sheet string
+}
+
+// Rows holds the options of the rows step.
+type Rows struct {
+	Fields []Field
+	// Cells holds a template for each field of each row; nil is null.
+	Cells [][]*string
+	// File and Lines give the place of each row in the definition.
+	File  string
+	Lines []int
+	// Repeat is a template for the number of times that the rows are given; empty for once.
+	Repeat string
+}

@@ -33,7 +33,7 @@ func (p *program) declareState(t *stateType) jen.Code {
 	var fields, flags []jen.Code
 	for _, c := range t.columns {
 		goType := p.goType(c.Type).write()
-		if c.Type.Kind == spec.String {
+		if c.Type.Variable() {
 			goType = jen.Index().Byte()
 		}
 		fields = append(fields, jen.Id(t.fields[c].value).Add(goType))
@@ -48,7 +48,7 @@ func (p *program) declareState(t *stateType) jen.Code {
 func (f *function) unpackState(t *stateType, state code) {
 	for _, c := range t.columns {
 		o := present(state.dot(t.fields[c].value))
-		if c.Type.Kind == spec.String {
+		if c.Type.Variable() {
 			o.value = f.runtime("value", "View").call(o.value)
 		}
 		if c.Nullable {
@@ -74,10 +74,10 @@ func (f *function) update(t *stateType, state code, updates []plan.Update, meter
 func (f *function) setState(t *stateType, state code, c *plan.Column, o operand, appending, metered bool) {
 	field := state.dot(t.fields[c].value)
 	assigned := o.value.write()
-	if metered = metered && c.Type.Kind == spec.String; metered {
+	if metered = metered && c.Type.Variable(); metered {
 		f.emit(jen.Id("grown").Op("-=").Cap(field.write()))
 	}
-	if c.Type.Kind == spec.String {
+	if c.Type.Variable() {
 		kept := field.write()
 		if !appending {
 			kept.Index(jen.Empty(), jen.Lit(0))
@@ -130,7 +130,7 @@ func (w *worker) slide(step int, op *plan.Slide) {
 
 func (p *program) frameType(frame plan.Frame) code {
 	switch t := frame.Value.Type; {
-	case frame.Count == nil && t.Kind == spec.String:
+	case frame.Count == nil && t.Variable():
 		return p.runtime("window", "TextLag")
 	case frame.Count == nil:
 		return p.runtime("window", "Lag").at(p.goType(t))

@@ -164,7 +164,9 @@ func heldAs(t spec.Type) string {
 	switch {
 	case t.Wide():
 		return "Wide"
-	case t.Kind == spec.String || t.Kind == spec.Float || t.Kind == spec.Bool:
+	case t.Variable():
+		return "String"
+	case t.Kind == spec.Float || t.Kind == spec.Bool:
 		return constantNames[t.Kind]
 	}
 	return "Int"

@@ -13,7 +13,7 @@ import (
 // constantNames spells the constants of package spec that would be cryptic as bare values.
 var constantNames = map[any]string{
 	spec.String: "String", spec.Int: "Int", spec.Float: "Float", spec.Decimal: "Decimal",
-	spec.Bool: "Bool", spec.Date: "Date", spec.Timestamp: "Timestamp",
+	spec.Bool: "Bool", spec.Date: "Date", spec.Timestamp: "Timestamp", spec.Bytes: "Bytes",
 	spec.BranchHop: "BranchHop", spec.RejectHop: "RejectHop", spec.SideHop: "SideHop",
 	spec.Filtered: "Filtered", spec.Merged: "Merged",
 	spec.ReportAll: "ReportAll", spec.ReportConcatenate: "ReportConcatenate",

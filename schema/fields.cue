@@ -4,7 +4,7 @@ package schema
 #Fields: {[string]: string | #Field} | [...{[string]: string | #Field}]
 
 #Field: {
-	// string, int, float, decimal(p,s), bool, date or timestamp.
+	// string, int, float, decimal(p,s), bool, date, timestamp or bytes.
 	type!: string
 	// The column's name in the file, if it is not the field's. In JSON, a path such as customer.address.city.
 	column?: string

@@ -59,6 +59,9 @@ func (c codec) read(cell *string) datum {
 	case spec.Bool:
 		truth, fault = value.ParseBool(*cell)
 		d.text = value.BoolText(truth)
+	case spec.Bytes:
+		d.text, fault = value.ParseBytes(new(value.Arena), *cell)
+		d.text = string(value.AppendBytes(nil, d.text))
 	case spec.Float:
 		d.real, fault = value.ParseFloat(*cell, c.numbers)
 	case spec.Decimal:

@@ -140,6 +140,8 @@ func CheckText(text string, t spec.Type, zone *value.Zone) (fault value.Fault) {
 		_, fault = value.ParseDate(text, nil)
 	case spec.Timestamp:
 		_, fault = value.ParseTimestamp(text, nil, zone)
+	case spec.Bytes:
+		_, fault = value.ParseBytes(new(value.Arena), text)
 	}
 	return fault
 }

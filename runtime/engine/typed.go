@@ -26,6 +26,11 @@ func (r *Run) TimestampParam(name string) int64 {
 	return checked(value.ParseTimestamp(r.Param(name), nil, r.pipeline.Zone))
 }
 
+// BytesParam returns a parameter of type bytes.
+func (r *Run) BytesParam(name string) string {
+	return checked(value.ParseBytes(new(value.Arena), r.Param(name)))
+}
+
 // DecimalParam returns a parameter of a decimal type.
 func (r *Run) DecimalParam(name string, scale int) value.Int128 {
 	return checked(value.ParseDecimal(r.Param(name), nil, spec.MaxDigits, scale))

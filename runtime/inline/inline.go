@@ -109,6 +109,9 @@ func (c *Cursor) Timestamp(k int) (int64, bool) {
 	return c.reader.fields[k].Timestamp(c.block, c.row[k])
 }
 
+// Bytes returns bytes.
+func (c *Cursor) Bytes(k int) (string, bool) { return c.reader.fields[k].Bytes(c.block, c.row[k]) }
+
 // Check notes the fault of a field whose value is not needed.
 func (c *Cursor) Check(k int) { c.reader.fields[k].Check(c.block, c.row[k]) }
 

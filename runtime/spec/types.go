@@ -2,7 +2,7 @@ package spec
 
 import "strconv"
 
-// Kind is one of the seven types of the language.
+// Kind is one of the eight types of the language.
 type Kind string
 
 // The kinds. Each comment gives the Go type that holds a value.
@@ -14,6 +14,7 @@ const (
 	Bool      Kind = "bool"      // bool
 	Date      Kind = "date"      // int64 days since 1970-01-01
 	Timestamp Kind = "timestamp" // int64 microseconds since 1970-01-01 UTC
+	Bytes     Kind = "bytes"     // string, which need not be UTF-8
 )
 
 // The precisions up to which a decimal fits 64 and 128 bits.
@@ -30,6 +31,9 @@ type Type struct {
 
 // Wide reports whether values of the type are held in a value.Int128.
 func (t Type) Wide() bool { return t.Kind == Decimal && t.Precision > MaxNarrowDigits }
+
+// Variable reports whether values of the type vary in length, and so are held in a Go string.
+func (t Type) Variable() bool { return t.Kind == String || t.Kind == Bytes }
 
 // String spells the type as a definition does.
 func (t Type) String() string {

@@ -51,7 +51,7 @@ func asParts(key hashed.Key, fields []spec.Field) []byte {
 	switch t := fields[0].Type; {
 	case t.Kind == spec.Float || t.Kind == spec.Bool || t.Wide():
 		return key.Bytes
-	case t.Kind == spec.String:
+	case t.Variable():
 		parts.String(key.Text())
 	default:
 		parts.Int(key.Int())
@@ -64,6 +64,9 @@ func describe(parts *record.Decoder, t spec.Type) (text string, null bool) {
 	case t.Kind == spec.String:
 		v, null := parts.String()
 		return fmt.Sprintf("%.120q", v), null
+	case t.Kind == spec.Bytes:
+		v, null := parts.String()
+		return fmt.Sprintf("%.120s", value.AppendBytes(nil, v)), null
 	case t.Kind == spec.Float:
 		v, null := parts.Float()
 		return string(value.AppendFloat(nil, v)), null

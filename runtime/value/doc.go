@@ -1,4 +1,4 @@
-// Package value reads, writes and computes with Sluice's seven types.
+// Package value reads, writes and computes with Sluice's eight types.
 //
 //	string        string, in UTF-8
 //	int           int64

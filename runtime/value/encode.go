@@ -18,8 +18,17 @@ func Base64Encode(a *Arena, s string) string {
 	return a.keep(base64.StdEncoding.AppendEncode(a.reserve(base64.StdEncoding.EncodedLen(len(s))), bytesOf(s)))
 }
 
-// Base64Decode reads standard base64, padded or not, whose bytes are UTF-8 text.
+// Base64Decode reads base64 whose bytes are UTF-8 text.
 func Base64Decode(a *Arena, s string) (string, Fault) {
+	text, fault := Base64Bytes(a, s)
+	if fault != OK || !utf8.ValidString(text) {
+		return "", NotBase64Text
+	}
+	return text, OK
+}
+
+// Base64Bytes reads standard base64, padded or not.
+func Base64Bytes(a *Arena, s string) (string, Fault) {
 	s = strings.TrimSuffix(strings.TrimSuffix(Trim(s), "="), "=")
 	// Checked here because package base64 allocates its errors.
 	symbols := 0
@@ -35,7 +44,7 @@ func Base64Decode(a *Arena, s string) (string, Fault) {
 		return "", NotBase64
 	}
 	b, err := base64.RawStdEncoding.AppendDecode(a.reserve(len(s)), bytesOf(s))
-	if err != nil || !utf8.Valid(b) {
+	if err != nil {
 		return "", NotBase64
 	}
 	return a.keep(b), OK

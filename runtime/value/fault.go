@@ -12,7 +12,11 @@ const (
 	NotBool
 	NotDate
 	NotTimestamp
+	NotBytes
+	NotHex
+	NotUTF8
 	NotBase64
+	NotBase64Text
 	NotWhole
 	NotMidnight
 	NoSuchDate
@@ -43,7 +47,11 @@ var faults = [...]struct{ code, problem string }{
 	NotBool:         {"NOT_BOOL", "is not true or false"},
 	NotDate:         {"NOT_DATE", "is not a date"},
 	NotTimestamp:    {"NOT_TIMESTAMP", "is not a timestamp"},
-	NotBase64:       {"NOT_BASE64", "is not UTF-8 text in base64"},
+	NotBytes:        {"NOT_BYTES", `is not spelled like \x00ff; read it as a string, and use hex_bytes, base64_bytes or utf8_bytes`},
+	NotHex:          {"NOT_BYTES", "is not pairs of hexadecimal digits"},
+	NotUTF8:         {"BAD_ENCODING", "is not UTF-8 text"},
+	NotBase64:       {"NOT_BASE64", "is not base64"},
+	NotBase64Text:   {"NOT_BASE64", "is not UTF-8 text in base64"},
 	NotWhole:        {"NOT_INT", "is not a whole number"},
 	NotMidnight:     {"NOT_DATE", "has a time of day, which a date would lose; read it as a timestamp"},
 	NoSuchDate:      {"NOT_DATE", "is not a day of the calendar"},

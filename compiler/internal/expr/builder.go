@@ -24,6 +24,7 @@ var (
 	Bool      = spec.Type{Kind: spec.Bool}
 	Date      = spec.Type{Kind: spec.Date}
 	Timestamp = spec.Type{Kind: spec.Timestamp}
+	Bytes     = spec.Type{Kind: spec.Bytes}
 	untyped   = spec.Type{}
 )
 

@@ -15,13 +15,14 @@ import (
 )
 
 var (
-	plainTypes  = []string{"string", "int", "float", "bool", "date", "timestamp"}
+	plainTypes  = []string{"string", "int", "float", "bool", "date", "timestamp", "bytes"}
 	decimalType = regexp.MustCompile(`^decimal\s*\(\s*(\d{1,9})\s*(?:,\s*(\d{1,9})\s*)?\)$`)
 	// foreignTypes are the names that other tools use.
 	foreignTypes = map[string]string{
 		"text": "string", "varchar": "string", "str": "string", "integer": "int", "bigint": "int", "long": "int",
 		"double": "float", "number": "float", "real": "float", "boolean": "bool", "datetime": "timestamp",
 		"decimal": "decimal(12,2)", "numeric": "decimal(12,2)", "bignumber": "decimal(12,2)",
+		"bytea": "bytes", "blob": "bytes", "binary": "bytes",
 	}
 )
 
@@ -35,7 +36,7 @@ func ParseType(name string) (spec.Type, error) {
 		scale, _ := strconv.Atoi(m[2])
 		return checkedDecimal(precision, scale)
 	}
-	fix := "the types are string, int, float, decimal(p,s), bool, date and timestamp"
+	fix := "the types are string, int, float, decimal(p,s), bool, date, timestamp and bytes"
 	near, _ := diag.Nearest(name, plainTypes)
 	if near = cmp.Or(foreignTypes[strings.ToLower(name)], near); near != "" {
 		fix = fmt.Sprintf("did you mean %q?", near)
@@ -58,6 +59,8 @@ func Describe(t spec.Type) string {
 		return "null"
 	case Int:
 		return "an int"
+	case Bytes:
+		return "bytes"
 	}
 	return "a " + t.String()
 }
@@ -129,6 +132,8 @@ func (b *Builder) ConstantIn(text string, t spec.Type, format Format) (*plan.Exp
 		e.Value, fault = value.ParseDate(text, dates)
 	case spec.Timestamp:
 		e.Value, fault = value.ParseTimestamp(text, dates, b.Zone)
+	case spec.Bytes:
+		e.Value, fault = value.ParseBytes(new(value.Arena), text)
 	}
 	if fault != 0 {
 		return nil, mistakef("write "+Describe(t)+", such as "+examples[t.Kind], "%q %s", text, fault.Problem())
@@ -138,6 +143,7 @@ func (b *Builder) ConstantIn(text string, t spec.Type, format Format) (*plan.Exp
 
 var examples = map[spec.Kind]string{
 	spec.Int: "42", spec.Float: "0.5", spec.Decimal: "1.5", spec.Bool: "true", spec.Date: "2024-01-31", spec.Timestamp: "2024-01-31 18:30:00",
+	spec.Bytes: `\x00ff`,
 }
 
 // spell writes a constant that is a number.
@@ -170,10 +176,10 @@ func common(x, y *plan.Expr) (spec.Type, bool) {
 	return untyped, false
 }
 
-// Unify gives values one type. Beside a date or timestamp, a string constant is read as one.
+// Unify gives values one type. Beside a date, a timestamp or bytes, a string constant is read as one.
 func (b *Builder) Unify(xs ...*plan.Expr) ([]*plan.Expr, error) {
 	xs = slices.Clone(xs)
-	if at := slices.IndexFunc(xs, func(x *plan.Expr) bool { return temporal(x.Type) }); at >= 0 {
+	if at := slices.IndexFunc(xs, func(x *plan.Expr) bool { return temporal(x.Type) || x.Type == Bytes }); at >= 0 {
 		for i, x := range xs {
 			if x.Kind == plan.Const && x.Type == String {
 				var err error
@@ -269,6 +275,8 @@ func (b *Builder) convert(x *plan.Expr, t spec.Type, format Format) *plan.Expr {
 		return b.Call(value.ParseDate, t, x, b.formatArg(format, t))
 	case [2]spec.Kind{spec.String, spec.Timestamp}:
 		return b.Call(value.ParseTimestamp, t, x, b.formatArg(format, t))
+	case [2]spec.Kind{spec.String, spec.Bytes}:
+		return b.Call(value.ParseBytes, t, x)
 	case [2]spec.Kind{spec.Int, spec.Float}:
 		return b.Call(value.IntToFloat, t, x)
 	case [2]spec.Kind{spec.Int, spec.Decimal}, [2]spec.Kind{spec.Decimal, spec.Decimal}:
@@ -314,4 +322,5 @@ var formatters = map[spec.Kind]struct{ plain, masked any }{
 	spec.Bool:      {value.BoolText, nil},
 	spec.Date:      {value.DateText, value.FormatDate},
 	spec.Timestamp: {value.TimestampText, value.FormatTimestamp},
+	spec.Bytes:     {value.BytesText, nil},
 }

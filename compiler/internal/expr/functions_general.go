@@ -16,6 +16,7 @@ func conversionFunctions() []Function {
 		{Name: "bool", Params: "x", Doc: "Text such as yes or 0, or the int 0 or 1, as a bool.", apply: convertTo(Bool)},
 		{Name: "date", Params: "x[, format]", Doc: "Text as a date, or the day of a timestamp.", apply: convertTo(Date)},
 		{Name: "timestamp", Params: "x[, format]", Doc: "Text as a timestamp, or the start of a date.", apply: convertTo(Timestamp)},
+		{Name: "bytes", Params: "x", Doc: "The bytes that a text such as `\\x00ff` spells.", apply: convertTo(Bytes)},
 	}
 }
 

@@ -15,7 +15,7 @@ func textFunctions() []Function {
 		fixed("trim", "text", "The text without white space at its ends.", value.Trim, String, String),
 		fixed("ltrim", "text", "The text without white space at its start.", value.TrimLeft, String, String),
 		fixed("rtrim", "text", "The text without white space at its end.", value.TrimRight, String, String),
-		fixed("length", "text", "The number of characters.", value.Length, Int, String),
+		{Name: "length", Params: "x", Doc: "The number of characters of a text, or of bytes.", apply: length},
 		{Name: "substring", Params: "text, start[, length]", Doc: "Part of the text. The first character is 1.", apply: substring},
 		fixed("left", "text, n", "The first n characters.", value.Left, String, String, Int),
 		fixed("right", "text, n", "The last n characters.", value.Right, String, String, Int),
@@ -37,21 +37,42 @@ func textFunctions() []Function {
 		{Name: "regex_contains", Params: "text, pattern", Doc: "Whether some part of the text matches a regular expression.", apply: regexContains},
 		{Name: "regex_replace", Params: "text, pattern, new", Doc: "The text with every match replaced; $1 is the first group.", apply: regexReplace},
 		{Name: "regex_extract", Params: "text, pattern[, group]", Doc: "The first match, or a group of it; empty if there is none.", apply: regexExtract},
-		fixed("base64_encode", "text", "The text in Base64.", value.Base64Encode, String, String),
+		ofBytes("base64_encode", "Text or bytes in Base64.", value.Base64Encode, String),
 		fixed("base64_decode", "text", "The text that Base64 stands for.", value.Base64Decode, String, String),
-		fixed("hex", "text", "The text's bytes in hexadecimal.", value.HexEncode, String, String),
+		ofBytes("hex", "The bytes of text or bytes, in hexadecimal.", value.HexEncode, String),
 		fixed("from_hex", "text", "The int that hexadecimal digits stand for.", value.FromHex, Int, String),
 		fixed("escape_xml", "text", "The text with entities for the five characters that XML reserves.", value.EscapeXML, String, String),
 		fixed("json_string", "text", "The text as a JSON string, in its quotes.", value.JSONString, String, String),
 		fixed("url_encode", "text", "The text as a value in a URL's query, with + for a space.", value.URLEncode, String, String),
-		fixed("md5", "text", "The MD5 digest, in hexadecimal.", value.MD5, String, String),
-		fixed("sha1", "text", "The SHA-1 digest, in hexadecimal.", value.SHA1, String, String),
-		fixed("sha256", "text", "The SHA-256 digest, in hexadecimal.", value.SHA256, String, String),
-		fixed("sha384", "text", "The SHA-384 digest, in hexadecimal.", value.SHA384, String, String),
-		fixed("sha512", "text", "The SHA-512 digest, in hexadecimal.", value.SHA512, String, String),
-		fixed("crc32", "text", "The CRC-32 checksum.", value.CRC32, Int, String),
-		fixed("adler32", "text", "The Adler-32 checksum.", value.Adler32, Int, String),
+		ofBytes("md5", "The MD5 digest of text or bytes, in hexadecimal.", value.MD5, String),
+		ofBytes("sha1", "The SHA-1 digest of text or bytes, in hexadecimal.", value.SHA1, String),
+		ofBytes("sha256", "The SHA-256 digest of text or bytes, in hexadecimal.", value.SHA256, String),
+		ofBytes("sha384", "The SHA-384 digest of text or bytes, in hexadecimal.", value.SHA384, String),
+		ofBytes("sha512", "The SHA-512 digest of text or bytes, in hexadecimal.", value.SHA512, String),
+		ofBytes("crc32", "The CRC-32 checksum of text or bytes.", value.CRC32, Int),
+		ofBytes("adler32", "The Adler-32 checksum of text or bytes.", value.Adler32, Int),
+		fixed("utf8_bytes", "text", "The bytes of the text in UTF-8.", value.UTF8Bytes, Bytes, String),
+		fixed("utf8_text", "bytes", "The text that the bytes hold in UTF-8.", value.UTF8Text, String, Bytes),
+		fixed("hex_bytes", "text", "The bytes that pairs of hexadecimal digits stand for.", value.HexBytes, Bytes, String),
+		fixed("base64_bytes", "text", "The bytes that Base64 stands for.", value.Base64Bytes, Bytes, String),
 	}
+}
+
+// ofBytes describes a function of bytes, which takes a text as its bytes in UTF-8.
+func ofBytes(name, doc string, function any, result spec.Type) Function {
+	return Function{Name: name, Params: "x", Doc: doc, apply: func(c *Call, args []*plan.Expr) (*plan.Expr, error) {
+		if args[0].Type == Bytes {
+			return c.Call(function, result, args...), nil
+		}
+		return c.direct(function, result, args, String)
+	}}
+}
+
+func length(c *Call, args []*plan.Expr) (*plan.Expr, error) {
+	if args[0].Type == Bytes {
+		return c.Call(value.ByteCount, Int, args...), nil
+	}
+	return c.direct(value.Length, Int, args, String)
 }
 
 func substring(c *Call, args []*plan.Expr) (*plan.Expr, error) {

@@ -145,7 +145,9 @@ func (p *Pipeline) ParamValue(name string, pos diag.Pos) *plan.Expr {
 	if t.Kind == spec.Decimal {
 		return p.Fit(p.Share(name, expr.Decimal(spec.MaxDigits, t.Scale), 0, plan.Invoke{Name: "DecimalParam", Args: []any{name, t.Scale}}), t)
 	}
-	method := map[spec.Kind]string{spec.Int: "Int", spec.Float: "Float", spec.Bool: "Bool", spec.Date: "Date", spec.Timestamp: "Timestamp"}[t.Kind]
+	method := map[spec.Kind]string{
+		spec.Int: "Int", spec.Float: "Float", spec.Bool: "Bool", spec.Date: "Date", spec.Timestamp: "Timestamp", spec.Bytes: "Bytes",
+	}[t.Kind]
 	return p.Share(name, t, 0, plan.Invoke{Name: method + "Param", Args: []any{name}})
 }
 

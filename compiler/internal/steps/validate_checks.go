@@ -15,13 +15,16 @@ import (
 )
 
 func (r *rule) checkLength(text *plan.Expr) {
-	length := r.Call(value.Length, expr.Int, text)
+	length, unit := r.Call(value.Length, expr.Int, text), "characters"
+	if x := r.field.Expr(); x.Type == expr.Bytes {
+		length, unit = r.Call(value.ByteCount, expr.Int, x), "bytes"
+	}
 	shortest, longest := r.options.Get("min_length"), r.options.Get("max_length")
 	if shortest != nil {
-		r.fail("min_length", r.Relate(length, "<", expr.Number(int64(shortest.Int()))), fmt.Sprintf("is shorter than %d characters", shortest.Int()))
+		r.fail("min_length", r.Relate(length, "<", expr.Number(int64(shortest.Int()))), fmt.Sprintf("is shorter than %d %s", shortest.Int(), unit))
 	}
 	if longest != nil {
-		r.fail("max_length", r.Relate(length, ">", expr.Number(int64(longest.Int()))), fmt.Sprintf("is longer than %d characters", longest.Int()))
+		r.fail("max_length", r.Relate(length, ">", expr.Number(int64(longest.Int()))), fmt.Sprintf("is longer than %d %s", longest.Int(), unit))
 	}
 	if longest != nil && shortest.Int() > longest.Int() {
 		r.Errorf(shortest, diag.Conflict, "min_length is above max_length, so no value passes").Fixf("swap them")

@@ -197,6 +197,11 @@ func (f *Field) Timestamp(b *engine.Block, c Cell) (int64, bool) {
 	})
 }
 
+// Bytes reads bytes. They last until the block is committed.
+func (f *Field) Bytes(b *engine.Block, c Cell) (string, bool) {
+	return read(f, b, c, func(_ *Field, text string, _ bool) (string, value.Fault) { return value.ParseBytes(&b.Text, text) })
+}
+
 // Check notes the fault, if any, that the field's getter would.
 func (f *Field) Check(b *engine.Block, c Cell) {
 	switch f.Type.Kind {
@@ -214,5 +219,7 @@ func (f *Field) Check(b *engine.Block, c Cell) {
 		f.Date(b, c)
 	case spec.Timestamp:
 		f.Timestamp(b, c)
+	case spec.Bytes:
+		f.Bytes(b, c)
 	}
 }

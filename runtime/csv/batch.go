@@ -9,7 +9,8 @@ import (
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// Cell is the value of one field in the current row. Int holds an int, a date, a timestamp or a narrow decimal.
+// Cell is the value of one field in the current row. Text holds a string or bytes, and Int an int, a date, a
+// timestamp or a narrow decimal.
 type Cell struct {
 	Text string
 	// The assembly knows that high follows Int.
@@ -129,6 +130,8 @@ func (c *Cursor) readCell(k int, cell *Cell) {
 	switch c.columns[k].Type.Kind {
 	case spec.String:
 		cell.Text, cell.Null = c.String(k)
+	case spec.Bytes:
+		cell.Text, cell.Null = c.Bytes(k)
 	case spec.Int:
 		cell.Int, cell.Null = c.Int(k)
 	case spec.Date:

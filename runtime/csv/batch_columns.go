@@ -178,7 +178,7 @@ func (t *Batch) readOther(text string, col *column, cell *Cell) bool {
 		v, ok = col.fastDate(text)
 	case spec.Timestamp:
 		v, ok = col.fastTimestamp(text)
-	case spec.String, spec.Bool:
+	case spec.String, spec.Bool, spec.Bytes:
 	}
 	cell.Int, cell.high, cell.Null = v, v>>63, false
 	return ok && col.direct

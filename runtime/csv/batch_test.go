@@ -24,6 +24,8 @@ func oddCell(random *rand.Rand, t spec.Type) string {
 		text = "202" + digits(1) + "-0" + digits(1) + "-" + strconv.Itoa(random.IntN(4)) + digits(1)
 	case spec.Timestamp:
 		text = "2024-01-05 10:0" + digits(1) + ":00"
+	case spec.Bytes:
+		text = `\x` + digits(2*random.IntN(3))
 	case spec.Bool:
 		text = []string{"true", "N", "1"}[random.IntN(3)]
 	case spec.String:
@@ -103,6 +105,8 @@ func writeCell(out *Encoder, k int, t spec.Type, cell *Cell) {
 	switch t.Kind {
 	case spec.String:
 		out.String(k, cell.Text, cell.Null)
+	case spec.Bytes:
+		out.Bytes(k, cell.Text, cell.Null)
 	case spec.Float:
 		out.Float(k, cell.Float(), cell.Null)
 	case spec.Decimal:
@@ -117,7 +121,7 @@ func writeCell(out *Encoder, k int, t spec.Type, cell *Cell) {
 func TestBatchAgreesWithTheGetters(t *testing.T) {
 	random, copied := rand.New(rand.NewPCG(4, 4)), 0
 	for range 300 {
-		options := reading("a:int b:decimal c:date d e:float f:wide g:bool h:timestamp")
+		options := reading("a:int b:decimal c:date d e:float f:wide g:bool h:timestamp i:bytes")
 		scale := random.IntN(8)
 		options.Fields[1].Type.Precision, options.Fields[1].Type.Scale = max(scale+random.IntN(12), 1), scale
 		separator, changed := ",", &options.Fields[random.IntN(4)]
@@ -138,7 +142,7 @@ func TestBatchAgreesWithTheGetters(t *testing.T) {
 			options.Fields[3].Trim = spec.TrimBoth
 		}
 		quotedShare := []float64{0, 0, 0.5, 1}[random.IntN(4)]
-		text := strings.Join(strings.Fields("a b c d e f g h"), separator) + "\n"
+		text := strings.Join(strings.Fields("a b c d e f g h i"), separator) + "\n"
 		for range 300 {
 			var cells []string
 			for _, field := range options.Fields {

@@ -99,7 +99,7 @@ func (c *Cursor) newColumn(f *cells.Field, index int) column {
 		point, plain := f.Notation.Point()
 		col.point, col.direct = point, col.direct && plain
 		col.short = newShortNumber(&col)
-	case spec.Bool, spec.Date, spec.Timestamp:
+	case spec.Bool, spec.Date, spec.Timestamp, spec.Bytes:
 	}
 	return col
 }

@@ -103,6 +103,18 @@ func (e *Encoder) Timestamp(k int, v int64, null bool) {
 	}
 }
 
+// Bytes writes bytes.
+func (e *Encoder) Bytes(k int, v string, null bool) {
+	switch {
+	case null:
+		e.writeNull()
+	case e.plain[k]:
+		e.out.Bytes = append(value.AppendBytes(e.out.Bytes, v), e.separator)
+	default:
+		e.writeSpelled(value.AppendBytes(e.scratch, v))
+	}
+}
+
 const (
 	ones     = 0x0101010101010101
 	highBits = 0x80 * ones

@@ -106,6 +106,9 @@ func spell(c *Cursor, k int, t spec.Type) string {
 	case t.Kind == spec.String:
 		v, null := c.String(k)
 		text, isNull = []byte(v), null
+	case t.Kind == spec.Bytes:
+		v, null := c.Bytes(k)
+		text, isNull = value.AppendBytes(nil, v), null
 	case t.Kind == spec.Float:
 		v, null := c.Float(k)
 		text, isNull = value.AppendFloat(nil, v), null

@@ -27,6 +27,8 @@ func anyValue(t *rapid.T, of spec.Type) string {
 	case of.Kind == spec.String:
 		awkward := rapid.SampledFrom([]string{"a", "plain text", ",", ";", "|", "\t", " ", `"`, "'", "\n", "\r", "\x00", "é", "\u00a0", "\uFEFF", "\uFFFD", "😀", `\`, "#"})
 		return joined(awkward, 5).Draw(t, "string")
+	case of.Kind == spec.Bytes:
+		text = value.AppendBytes(nil, string(rapid.SliceOfN(rapid.Byte(), 0, 4).Draw(t, "bytes")))
 	case of.Kind == spec.Int:
 		text = value.AppendInt(nil, rapid.Int64().Draw(t, "int"))
 	case of.Kind == spec.Float:
@@ -74,7 +76,7 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 	folder := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
 		for range 5 {
-			chosen := rapid.SliceOfNDistinct(rapid.SampledFrom(strings.Fields("t u "+everyType)), 1, 10, rapid.ID).Draw(t, "fields")
+			chosen := rapid.SliceOfNDistinct(rapid.SampledFrom(strings.Fields("t u raw:bytes "+everyType)), 1, 10, rapid.ID).Draw(t, "fields")
 			to := writing(strings.Join(chosen, " "), filepath.Join(folder, rapid.SampledFrom([]string{"a.csv", "b.csv", "c.csv.gz", "d.csv.zst"}).Draw(t, "file")))
 			to.Separator = rapid.SampledFrom([]byte(",,;\t| :.-")).Draw(t, "separator")
 			to.Quote = rapid.SampledFrom([]byte(`""'`)).Draw(t, "quote")

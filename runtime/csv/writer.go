@@ -82,8 +82,11 @@ type style struct {
 // formulaStarts are the characters with which a spreadsheet starts a formula.
 const formulaStarts = "=+-@\t\r"
 
-// spellings holds every character of a value, other than a string, in its default spelling.
-const spellings = "0123456789+-.: truefals"
+// These hold every character of a value, other than a string, in its default spelling.
+const (
+	spellings     = "0123456789+-.: truefals"
+	bytesSpelling = `\x0123456789abcdef`
+)
 
 func newStyle(options spec.WriteCSV, zone *value.Zone) style {
 	s := style{
@@ -114,6 +117,8 @@ func newStyle(options spec.WriteCSV, zone *value.Zone) style {
 			plain = plain && options.Marks.Grouping == ""
 		case spec.Float, spec.Decimal:
 			plain = plain && options.Marks.Grouping == "" && cmp.Or(options.Marks.Decimal, ".") == "."
+		case spec.Bytes:
+			plain = plain && !s.hasSpecial(bytesSpelling) && !strings.HasPrefix(s.null, `\x`)
 		case spec.String, spec.Bool, spec.Date, spec.Timestamp:
 		}
 		s.plain = append(s.plain, plain)

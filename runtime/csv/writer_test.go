@@ -71,6 +71,9 @@ func copyCell(out *Encoder, in *inline.Cursor, k int, t spec.Type) {
 	case t.Kind == spec.String:
 		v, null := in.String(k)
 		out.String(k, v, null)
+	case t.Kind == spec.Bytes:
+		v, null := in.Bytes(k)
+		out.Bytes(k, v, null)
 	case t.Kind == spec.Int:
 		v, null := in.Int(k)
 		out.Int(k, v, null)

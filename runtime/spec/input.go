@@ -21,6 +21,8 @@ type Heading struct {
 	NoHeader bool
 	// Skip is the number of lines to pass over before anything else.
 	Skip int
+	// Footer is the number of records to drop from the end of each file. Blank ones do not count.
+	Footer int
 }
 
 // ReadCSV holds the options of read_csv.

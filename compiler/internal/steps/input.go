@@ -116,7 +116,8 @@ func input(s *lower.Step) (spec.Input, declared) {
 }
 
 func heading(s *lower.Step) spec.Heading {
-	return spec.Heading{NoHeader: !s.Options.Get("header").Bool(), Skip: s.Options.Get("skip").Int()}
+	o := s.Options
+	return spec.Heading{NoHeader: !o.Get("header").Bool(), Skip: o.Get("skip").Int(), Footer: o.Get("footer").Int()}
 }
 
 func marks(s *lower.Step, options *load.Node) spec.Marks {

@@ -64,6 +64,8 @@ package schema
 #Output: {
 	// The file, or - for standard output. ${run.partition}, ${run.copy} and ${row.FIELD} give one file each.
 	path!: string
+	// Whether to remove the files that the path could name, and that this run did not write. It is required where the set of files can differ between runs.
+	stale_files?: "keep" | "delete"
 	// The fields to write, in order. Left out, all are written.
 	fields?: #Names
 }

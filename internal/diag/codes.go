@@ -29,6 +29,7 @@ const (
 	Secret            Code = "secret"
 	Conflict          Code = "conflict"
 	SameOutput        Code = "same-output"
+	StaleFiles        Code = "stale-files"
 	OtherFormat       Code = "other-format"
 )
 
@@ -93,6 +94,7 @@ func Codes() []Explanation {
 		{Secret, "A secret would end up in a binary or in the rows."},
 		{Conflict, "Two settings cannot hold together."},
 		{SameOutput, "Two steps write the same path."},
+		{StaleFiles, "A step writes other files from one run to the next, and does not say what becomes of the old ones."},
 		{OtherFormat, "Warning: a file is named like another format than the step reads or writes."},
 		{UnknownField, "A field is not among those that reach the step."},
 		{UnknownFunction, "A function does not exist, or does not belong in this step."},

@@ -129,7 +129,10 @@ func pass[T any](k int, get func(int) (T, bool), put func(int, T, bool)) {
 
 func (w writing) copyRow(in *inline.Cursor, out *Encoder) {
 	if w.Holes != nil {
-		key, _ := in.Text(0)
+		key, null := in.Text(0)
+		if null {
+			key = spec.NullValue
+		}
 		out.Route(key)
 	}
 	for k, field := range w.Fields {

@@ -140,7 +140,7 @@ func TestOneFilePerValue(t *testing.T) {
 		w.Config, w.waitingBytes = config, 200
 		w.write(t, rows...)
 	}
-	for key, name := range map[string]string{"a": "a", "b": "b", null: "_null"} {
+	for key, name := range map[string]string{"a": "a", "b": "b", null: "@null"} {
 		name += ".parquet"
 		if diff := cmp.Diff(want[key], from("key n:int", "4/"+name).rows(t)); diff != "" {
 			t.Error(name, diff)

@@ -5,14 +5,21 @@ type Output struct {
 	// Path is a template for the file, or "-" for standard output. Where it holds Hole, rows choose their file.
 	Path string
 	// Holes says what fills each Hole of the path.
-	Holes  []HoleKind
-	Fields []Field
+	Holes []HoleKind
+	// HoleTypes holds the type of each FieldHole's field, in the order of those holes.
+	HoleTypes []Type
+	Fields    []Field
 	// Append keeps the rows that the file already has.
 	Append bool
+	// DeleteStale removes the files that the path could name, and that the run has not written.
+	DeleteStale bool
 }
 
 // Hole marks a part of an output path that differs from row to row. No real path can hold it.
 const Hole = "\x00"
+
+// NullValue is what a row gives for a Hole whose field is null. It is not UTF-8, so no string equals it.
+const NullValue = "\xffnull"
 
 // HoleKind says what fills a Hole.
 type HoleKind string

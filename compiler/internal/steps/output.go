@@ -57,34 +57,6 @@ func forWritten(s *lower.Step, in *lower.Stream, key string, fields []spec.Field
 	}
 }
 
-func outputPath(s *lower.Step, in *lower.Stream, out *spec.Output, write *plan.Write) {
-	n := s.Options.Get("path")
-	if n == nil {
-		return
-	}
-	if n.Text() == "" || strings.Contains(n.Text(), spec.Hole) {
-		s.Errorf(n, diag.BadValue, "this is not a path").Fixf("name a file, or write - for standard output")
-	}
-	checkExtension(s, n)
-	if spec.IsRemote(n.Text()) {
-		s.Claim(n.Text(), n)
-	} else {
-		s.Claim(path.Clean(n.Text()), n)
-	}
-	for piece := range spec.Pieces(n.Text()) {
-		if !piece.IsName {
-			out.Path += strings.ReplaceAll(piece.Text, "${", "$${")
-			continue
-		}
-		pos := n.PosAt(piece.Offset)
-		if text, kind := in.Hole(piece.Text, pos); kind != "" {
-			out.Path, out.Holes, write.Route = out.Path+spec.Hole, append(out.Holes, kind), append(write.Route, text)
-		} else if s.Param(piece.Text, pos) != nil {
-			out.Path += "${" + piece.Text + "}"
-		}
-	}
-}
-
 var formatsByExtension = map[string]string{
 	".csv": "csv", ".tsv": "csv", ".json": "json", ".jsonl": "json", ".ndjson": "json", ".parquet": "parquet", ".xlsx": "xlsx",
 }

@@ -12,6 +12,9 @@ import (
 	"github.com/sluice-etl/sluice/internal/hop/tree"
 )
 
+// holes are the parts of a path that give several files.
+var holes = []string{"${row.", "${run.copy}", "${run.partition}"}
+
 func textFileOutput(t *transform) {
 	t.read()
 	t.RefuseIf("footer", "a footer")
@@ -22,7 +25,12 @@ func textFileOutput(t *transform) {
 	t.Ignore("create_parent_folder", "file/create_parent_folder", "file/add_to_result_filenames", "file/do_not_open_new_file_init", "enclosure_fix_disabled")
 	before := t.rows.clone()
 	values := emit.Block()
-	options := emit.Block("path", t.outputPath(values)).Merge(t.outputSyntax())
+	path := t.outputPath(values)
+	options := emit.Block("path", path)
+	if slices.ContainsFunc(holes, func(hole string) bool { return strings.Contains(path, hole) }) {
+		options.Set("stale_files", "keep") // as Hop does
+	}
+	options.Merge(t.outputSyntax())
 	names, cells := t.outputCells(values)
 	if !slices.Equal(names, t.rows.names()) {
 		options.Set("fields", names)

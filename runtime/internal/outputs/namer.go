@@ -2,12 +2,9 @@ package outputs
 
 import (
 	"encoding/binary"
-	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -15,9 +12,6 @@ import (
 
 // MaxFiles is the most files that one step may write.
 const MaxFiles = 100_000
-
-// NullName fills a hole whose value is null or empty.
-const NullName = "_null"
 
 // Namer turns the values of a row into the path of its file.
 type Namer struct {
@@ -47,9 +41,9 @@ func AppendKey(dst []byte, values ...string) []byte {
 // Path returns the path of the file that has a key.
 func (n *Namer) Path(key []byte) string {
 	path := n.around[0]
-	for _, after := range n.around[1:] {
+	for i, after := range n.around[1:] {
 		end := 4 + binary.LittleEndian.Uint32(key)
-		path += escape(string(key[4:end])) + after
+		path += placeOf(n.around, i).escape(string(key[4:end])) + after
 		key = key[end:]
 	}
 	if path == Stdout && len(n.holes) > 0 {
@@ -81,30 +75,4 @@ func (n *Namer) Certain() [][]byte {
 		}
 	}
 	return keys
-}
-
-// escape makes a value safe as part of a file name on any system. Percent-decoding gives it back.
-func escape(value string) string {
-	if value == "" {
-		return NullName
-	}
-	var name []byte
-	for i := 0; i < len(value); {
-		r, size := utf8.DecodeRuneInString(value[i:])
-		switch {
-		case r < ' ', r == 0x7F, r == utf8.RuneError && size == 1, strings.ContainsRune(`%/\<>:"|?*`, r),
-			(r == '.' || r == ' ') && (i == 0 || i == len(value)-1),
-			i == 0 && r < utf8.RuneSelf && (value == NullName || isDeviceName(value)):
-			name = fmt.Appendf(name, "%%%02X", value[i])
-		default:
-			name = append(name, value[i:i+size]...)
-		}
-		i += size
-	}
-	return string(name)
-}
-
-// isDeviceName reports whether the system reserves a name, as Windows does NUL.
-func isDeviceName(name string) bool {
-	return !strings.ContainsAny(name, `/\:`) && !filepath.IsLocal(name)
 }

@@ -2,20 +2,16 @@ package outputs_test
 
 import (
 	"fmt"
-	"net/url"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/sluice-etl/sluice/runtime/engine"
-	"github.com/sluice-etl/sluice/runtime/internal/outputs"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 func TestOneFilePerValue(t *testing.T) {
 	tree{"out/a/x.csv": "h\nold\n", "out/gone/x.csv": "old"}.enter(t)
 	job{path: "out/*/*.csv", append: true, lines: []string{"a,x,1", "b,x,2", "a,x,3", "a,,4"}}.run(t, "")
-	tree{"out/a/x.csv": "h\nold\na,x,1\na,x,3\n", "out/b/x.csv": "h\nb,x,2\n", "out/a/_null.csv": "h\na,,4\n", "out/gone/x.csv": "old"}.check(t)
+	tree{"out/a/x.csv": "h\nold\na,x,1\na,x,3\n", "out/b/x.csv": "h\nb,x,2\n", "out/a/@empty.csv": "h\na,,4\n", "out/gone/x.csv": "old"}.check(t)
 }
 
 func TestEveryCopyHasAFile(t *testing.T) {
@@ -27,7 +23,8 @@ func TestEveryCopyHasAFile(t *testing.T) {
 func TestValuesStayInTheFolder(t *testing.T) {
 	names := map[string]string{
 		"..": "%2E%2E", ".": "%2E", "../up": "%2E.%2Fup", "/root": "%2Froot", `..\up`: "%2E.%5Cup", "C:x": "C%3Ax", "a\x00b": "a%00b",
-		"%2E": "%252E", "": "_null", "_null": "%5Fnull", "-": "-", "Zürich 1": "Zürich 1", "\xE9": "%E9", ".sluice-x": "%2Esluice-x",
+		"%2E": "%252E", "-": "-", "Zürich 1": "Zürich 1", "\xE9": "%E9", ".sluice-x": "%2Esluice-x", "x=y": "x%3Dy",
+		spec.NullValue: "@null", "@null": "%40null", "": "@empty", "@empty": "%40empty", "_null": "%5Fnull", "a_": "a_",
 	}
 	for _, path := range []string{"*", "in/here/*", "in/*/x.csv"} {
 		tree{}.enter(t)
@@ -40,19 +37,17 @@ func TestValuesStayInTheFolder(t *testing.T) {
 	}
 }
 
-func FuzzNames(f *testing.F) {
-	f.Add("../x")
-	f.Add("_null")
-	namer := outputs.NewNamer(new(engine.Run), 0, spec.Output{Path: "out/" + spec.Hole, Holes: []spec.HoleKind{spec.FieldHole}})
-	f.Fuzz(func(t *testing.T, value string) {
-		name := strings.TrimPrefix(namer.Path(outputs.AppendKey(nil, value)), "out/")
-		if !filepath.IsLocal(name) || name != filepath.Base(name) || name[0] == '.' {
-			t.Fatalf("%q is named %q", value, name)
-		}
-		if back, err := url.PathUnescape(name); err != nil || value != "" && (back != value || name == outputs.NullName) {
-			t.Fatalf("%q is named %q, which does not give it back", value, name)
-		}
-	})
+func TestValuesAfterAKeyAreSpelledAsHiveDoes(t *testing.T) {
+	tree{}.enter(t)
+	j, want := job{path: "k=*/x.csv"}, tree{}
+	for value, name := range map[string]string{
+		spec.NullValue: "__HIVE_DEFAULT_PARTITION__", "__HIVE_DEFAULT_PARTITION__": "%5F_HIVE_DEFAULT_PARTITION__",
+		"": "", "x=y": "x%3Dy", "NULL": "%4EULL", "_a": "_a", "@null": "@null",
+	} {
+		j.lines, want["k="+name+"/x.csv"] = append(j.lines, value), "h\n"+value+"\n"
+	}
+	j.run(t, "")
+	want.check(t)
 }
 
 func TestValuesThatShareAFileFail(t *testing.T) {

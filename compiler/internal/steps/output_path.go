@@ -1,0 +1,92 @@
+package steps
+
+import (
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// outputPath reads a writer's path, and what becomes of the files that earlier runs wrote under it.
+func outputPath(s *lower.Step, in *lower.Stream, out *spec.Output, write *plan.Write) {
+	n := s.Options.Get("path")
+	if n == nil {
+		return
+	}
+	if n.Text() == "" || strings.Contains(n.Text(), spec.Hole) {
+		s.Errorf(n, diag.BadValue, "this is not a path").Fixf("name a file, or write - for standard output")
+	}
+	checkExtension(s, n)
+	if spec.IsRemote(n.Text()) {
+		s.Claim(n.Text(), n)
+	} else {
+		s.Claim(path.Clean(n.Text()), n)
+	}
+
+	var varying string // the first hole whose values can differ between runs
+	var fresh bool     // whether each run has names of its own
+	for piece := range spec.Pieces(n.Text()) {
+		if !piece.IsName {
+			out.Path += strings.ReplaceAll(piece.Text, "${", "$${")
+			continue
+		}
+		pos := n.PosAt(piece.Offset)
+		text, kind := in.Hole(piece.Text, pos)
+		if kind == "" {
+			if s.Param(piece.Text, pos) != nil {
+				out.Path += "${" + piece.Text + "}"
+			}
+			fresh = fresh || piece.Text == "run.id" || piece.Text == "run.time"
+			continue
+		}
+		if text != nil && kind == spec.FieldHole {
+			field, _ := in.FieldAt(strings.TrimPrefix(piece.Text, "row."), pos)
+			text = expr.Coalesce(s.Text(field.Expr()), expr.Text(spec.NullValue))
+			out.HoleTypes = append(out.HoleTypes, field.Column.Type)
+		}
+		if text != nil && varying == "" && (kind == spec.FieldHole || copiesVary(s.Spec)) {
+			varying = piece.Text
+		}
+		out.Path, out.Holes, write.Route = out.Path+spec.Hole, append(out.Holes, kind), append(write.Route, text)
+	}
+
+	// An append is there to keep what earlier runs wrote, so none of its files is stale.
+	if varying != "" && !fresh && !out.Append && !s.Options.Has("stale_files") {
+		s.Errorf(n, diag.StaleFiles, "${%s} can give other files in the next run, and the old ones would pass for its results", varying).
+			Fixf("add one of these beside path:\n" +
+				"  stale_files: delete   # removes the files that the path could name, and the run did not write\n" +
+				"  stale_files: keep     # leaves them")
+	}
+	out.DeleteStale = deletesStale(s, out)
+}
+
+// copiesVary reports whether a step's number of copies or partitions is settled only when it runs.
+func copiesVary(step *spec.Step) bool {
+	count := step.Copies
+	if step.Partition != nil {
+		count = step.Partition.Count
+	}
+	_, err := strconv.Atoi(count)
+	return count != "" && err != nil
+}
+
+func deletesStale(s *lower.Step, out *spec.Output) bool {
+	n := s.Options.Get("stale_files")
+	switch {
+	case n.Text() != "delete":
+		return false
+	case len(out.Holes) == 0:
+		s.Errorf(n, diag.Conflict, "the path names one file, so there is no other to delete").
+			Fixf("remove stale_files; it serves a path with ${row.FIELD}, ${run.copy} or ${run.partition}")
+	case out.Append:
+		s.Errorf(n, diag.Conflict, "append keeps the rows of earlier runs, and delete would lose those of every file that gets no new row").
+			Fixf("remove one of the two")
+	}
+	return true
+}

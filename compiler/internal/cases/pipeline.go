@@ -67,11 +67,12 @@ func hasPath(step *graph.Step) bool {
 }
 
 // outputSlot names a sink's file after the parts of its path that decide what is in it: the holes and the extension.
+// The run's id stands beside a hole, so that the sink need not say stale_files where its own path need not.
 func (p *pipeline) outputSlot(step *graph.Step) string {
 	name, last := slot("output", p.number, step.Index), spec.Piece{}
 	for last = range spec.Pieces(step.Options.Get("path").Text()) {
 		if last.IsName && (last.Text == "run.copy" || last.Text == "run.partition" || strings.HasPrefix(last.Text, "row.")) {
-			name += "/${" + last.Text + "}/part"
+			name += "/${" + last.Text + "}/${run.id}"
 		}
 	}
 	if extension := path.Ext(last.Text); !last.IsName && (extension == ".gz" || extension == ".zst") {

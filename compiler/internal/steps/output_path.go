@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
-	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/internal/diag"
 	"github.com/sluice-etl/sluice/internal/plan"

@@ -41,7 +41,7 @@ func deployKubernetesCommand() *cobra.Command {
 		Use:   "kubernetes FILE --image REF",
 		Short: "Print the manifests that run a definition's image on Kubernetes",
 		Long:  "Print a Job, a CronJob, or with --shards an Indexed Job for each phase. It builds nothing, and speaks to no cluster.",
-		Example: "  sluice deploy kubernetes sales.yaml --image registry.example.com/sales:1.4 --schedule '30 2 * * *' | kubectl apply -f -\n" +
+		Example: "  sluice deploy kubernetes sales.yaml --image registry.example.com/sales:1.4 --schedule '30 4 * * *' | kubectl apply -f -\n" +
 			"  sluice deploy kubernetes sales.yaml --image registry.example.com/sales:1.4 --shards 8 > run.yaml\n" +
 			"  kubectl create -f run.yaml && sed -n 's/^#> //p' run.yaml | sh",
 		Args: oneFile,
@@ -72,8 +72,8 @@ func deployKubernetesCommand() *cobra.Command {
 	flags.StringVar(&options.Secret, "secret", "", "take variables from the Secret `NAME` (default the Job's name, if a parameter needs one)")
 	flags.StringVar(&options.ServiceAccount, "service-account", "", "run as the ServiceAccount `NAME`")
 	flags.StringVar(&options.CPU, "cpu", "", "request and limit each pod to `CORES`, such as 500m (default a core for each thread, and no limit)")
-	flags.DurationVar(&options.Deadline, "deadline", 0, "fail a Job that has not ended after `DURATION`, such as 90m")
-	flags.StringVar(&options.Schedule, "schedule", "", "print a CronJob that starts at `CRON`, such as '30 2 * * *'")
+	flags.DurationVar(&options.Deadline, "deadline", 0, "fail a Job that has not ended after `DURATION`, such as 90m (default a day for a daily schedule)")
+	flags.StringVar(&options.Schedule, "schedule", "", "print a CronJob that starts at `CRON`, such as '30 4 * * *'")
 	flags.StringVar(&options.Zone, "timezone", "", "the `ZONE` of the schedule (default the definition's)")
 	flags.IntVar(&options.Shards, "shards", 0, "print a Job of `N` shards for each phase")
 	flags.IntVar(&options.Parallelism, "parallelism", 0, "run `N` shards at a time (default all)")

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/sluice-etl/sluice/internal/container"
 	"github.com/sluice-etl/sluice/internal/plan"
@@ -65,7 +66,7 @@ func New(p *plan.Pipeline, o Options) (d *Deployment, err error) {
 		}
 	}
 	if d.Schedule != "" {
-		if d.Zone, err = o.scheduleZone(p.Zone); err != nil {
+		if err := d.settleSchedule(p.Zone, time.Now()); err != nil {
 			return nil, err
 		}
 	}

@@ -120,10 +120,12 @@ func (s *session) logStart(config engine.Config) {
 }
 
 func (s *session) config() engine.Config {
+	job, _ := s.getenv(scheduledJobVariable)
 	config := engine.Config{
 		Params: s.params, Environment: s.values, Getenv: s.getenv,
 		Threads: cmp.Or(s.threads, runtime.GOMAXPROCS(0)), RowSetSize: s.rowSetSize, Memory: s.memory,
 		TempDir: s.tempDir, Project: s.project, RunDate: s.runDate, RunID: s.runID,
+		Now:   scheduledTime(job, time.Now()),
 		Stdin: s.stdin, Stdout: s.console.share(s.stdout), Log: s.log,
 	}
 	if config.Memory == 0 {

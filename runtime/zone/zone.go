@@ -15,13 +15,22 @@ import (
 // Load returns the zone with an IANA name such as Europe/Paris, or a fixed offset such as +05:30.
 // UTC and the empty name give nil, which is UTC.
 func Load(name string) (*value.Zone, error) {
+	location, err := Location(name)
+	if err != nil || location == time.UTC {
+		return nil, err
+	}
+	return value.NewZone(location), nil
+}
+
+// Location is [Load] for package time.
+func Location(name string) (*time.Location, error) {
 	switch name {
 	case "", "UTC", "Etc/UTC", "Z":
-		return nil, nil
+		return time.UTC, nil
 	}
 	if t, err := time.ParseInLocation("-07:00", name, time.UTC); err == nil {
 		if _, offset := t.Zone(); offset > -day && offset < day {
-			return value.NewZone(time.FixedZone(name, offset)), nil
+			return time.FixedZone(name, offset), nil
 		}
 	}
 	// Not time.LoadLocation, which prefers the host's files even when time/tzdata is linked.
@@ -36,7 +45,7 @@ func Load(name string) (*value.Zone, error) {
 	if err != nil {
 		return nil, fmt.Errorf("time zone %q: %w", name, err)
 	}
-	return value.NewZone(location), nil
+	return location, nil
 }
 
 const day = 24 * 60 * 60

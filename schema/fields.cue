@@ -12,6 +12,10 @@ package schema
 	position?: int & >=1 & <=10000
 	// A date or number mask such as dd/MM/yyyy, which every value must then follow.
 	format?: string
+	#Marks
+
+	// Lets a file lack the column. The field is then null, or its default.
+	optional: *false | bool
 	// Makes a null an error.
 	required: *false | bool
 	// Texts that mean null, such as N/A.
@@ -37,8 +41,10 @@ package schema
 #Input: {
 	// A file, a glob (** crosses folders), - for standard input, or a list of them.
 	path!: string | [string, ...string]
-	// The fields to read. Other columns are ignored.
+	// The fields to read.
 	fields!: #Fields
+	// What a column that no field reads leads to: nothing, a warning, or the end of the run.
+	other_columns: *"ignore" | "warn" | "fail"
 	// Permits a glob that matches nothing, and a file of no bytes.
 	allow_empty: *false | bool
 	// The time zone of timestamps that name none, if it is not the pipeline's.

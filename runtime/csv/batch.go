@@ -77,6 +77,7 @@ func (t *Batch) Cells(row int) []Cell { return t.cells[(row-t.first)*len(t.field
 // Point lets the cursor's getters read the other fields of the current row.
 func (t *Batch) Point(row int) {
 	c := t.cursor
+	c.block.At(row)
 	c.row = c.rows[row]
 	if c.setBounds(&c.chunk.index.Bounds[c.row.first]); c.row.flaw != sound {
 		c.setBounds(&c.emptyCells[0])

@@ -94,9 +94,12 @@ func copyFile(t *testing.T, options spec.ReadCSV, batched bool, config engine.Co
 			}
 		}}
 	})
+	if account.Cause != nil {
+		return account.Cause.Message, copied
+	}
 	written, err := os.ReadFile(path)
 	if err != nil {
-		t.Fatal(account.Cause, err)
+		t.Fatal(err)
 	}
 	return string(written), copied
 }
@@ -125,6 +128,9 @@ func TestBatchAgreesWithTheGetters(t *testing.T) {
 		scale := random.IntN(8)
 		options.Fields[1].Type.Precision, options.Fields[1].Type.Scale = max(scale+random.IntN(12), 1), scale
 		separator, changed := ",", &options.Fields[random.IntN(4)]
+		if random.IntN(2) == 0 { // without it, a stray comma soon ends the run
+			options.Marks.Decimal = "."
+		}
 		switch random.IntN(12) {
 		case 0:
 			separator = ";"

@@ -96,8 +96,7 @@ func (c *Cursor) newColumn(f *cells.Field, index int) column {
 			col.leastQuoted = math.MaxInt
 		}
 	case spec.Int, spec.Float, spec.Decimal:
-		point, plain := f.Notation.Point()
-		col.point, col.direct = point, col.direct && plain
+		col.point, col.direct = f.Point(c.block), col.direct && f.Plain()
 		col.short = newShortNumber(&col)
 	case spec.Bool, spec.Date, spec.Timestamp, spec.Bytes:
 	}
@@ -106,6 +105,7 @@ func (c *Cursor) newColumn(f *cells.Field, index int) column {
 
 // Seek moves to a row of the block. If its record is malformed, Seek notes the fault and the getters give nulls.
 func (c *Cursor) Seek(row int) {
+	c.block.At(row)
 	c.row = c.rows[row]
 	c.setBounds(&c.chunk.index.Bounds[c.row.first])
 	if c.row.flaw != sound {

@@ -15,7 +15,11 @@ func slowly[T any](c *Cursor, col *column, read func(*cells.Field, *engine.Block
 	if start, end := c.span(col.index); start == end && !col.Required && col.Default == nil {
 		return v, true
 	}
-	return read(col.Field, c.block, c.cell(col))
+	v, null = read(col.Field, c.block, c.cell(col))
+	if col.point == cells.NoPoint && col.Point(c.block) != cells.NoPoint {
+		*col = c.newColumn(col.Field, col.index)
+	}
+	return v, null
 }
 
 // String returns a string.
@@ -128,8 +132,8 @@ func (c *Cursor) Timestamp(k int) (int64, bool) {
 }
 
 func (col *column) fastTimestamp(text string) (int64, bool) {
-	if col.Mask == nil && col.Zone == nil {
-		return value.FastTimestamp(text)
+	if col.Mask == nil {
+		return value.FastTimestampIn(text, col.Zone)
 	}
 	v, fault := value.ParseTimestamp(text, col.Mask, col.Zone)
 	return v, fault == value.OK

@@ -14,7 +14,7 @@ import (
 
 var valueCases = []readCase{
 	{
-		name: "every type", text: "i,f,d,w,b,day,at\n-7,1.5,2.5,123456789012345678901.25,yes,2024-02-29,2024-01-05 10:00:00\n" + `"7","1e3"," 12,5 ","1","N","5 Jan 2024",""`,
+		name: "every type", text: "i,f,d,w,b,day,at\n-7,1.5,2.5,123456789012345678901.25,yes,2024-02-29,2024-01-05 10:00:00\n" + `"7","1e3"," 12.5 ","1","N","5 Jan 2024",""`,
 		fields: "i:int f:float d:decimal w:wide b:bool day:date at:timestamp",
 		rows:   []string{"2: -7|1.5|2.50|123456789012345678901.25|true|2024-02-29|2024-01-05 10:00:00", "3: 7|1000.0|12.50|1.00|false|2024-01-05|∅"},
 	},

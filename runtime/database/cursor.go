@@ -69,7 +69,10 @@ func (c *Cursor) take() (rows int, err error) {
 }
 
 // Seek moves to a row of the block.
-func (c *Cursor) Seek(row int) { c.row = c.all[row*len(c.fields):][:len(c.fields)] }
+func (c *Cursor) Seek(row int) {
+	c.block.At(row)
+	c.row = c.all[row*len(c.fields):][:len(c.fields)]
+}
 
 // String returns a string, which is not trimmed unless the field says so.
 func (c *Cursor) String(k int) (string, bool) {
@@ -90,7 +93,7 @@ func (c *Cursor) Int(k int) (int64, bool) {
 
 // Float returns a float.
 func (c *Cursor) Float(k int) (float64, bool) {
-	if v, ok := value.FastFloat(c.row[k].Text, '.'); ok && c.direct[k] {
+	if v, ok := value.FastFloat(c.row[k].Text, c.fields[k].Point(c.block)); ok && c.direct[k] {
 		return v, false
 	}
 	return c.fields[k].Float(c.block, c.row[k])
@@ -99,7 +102,7 @@ func (c *Cursor) Float(k int) (float64, bool) {
 // Decimal returns a decimal of up to 18 digits.
 func (c *Cursor) Decimal(k int) (int64, bool) {
 	t := &c.fields[k].Type
-	if v, ok := value.FastDecimal(c.row[k].Text, '.', t.Precision, t.Scale); ok && c.direct[k] {
+	if v, ok := value.FastDecimal(c.row[k].Text, c.fields[k].Point(c.block), t.Precision, t.Scale); ok && c.direct[k] {
 		return v, false
 	}
 	return c.fields[k].Decimal(c.block, c.row[k])

@@ -110,7 +110,11 @@ func (r *Reader) ask(ctx context.Context, session driver.Session) (err error) {
 	}
 	var problems []error
 	for k, field := range r.options.Fields {
-		if column := columns[r.places[k]]; !readable(column.Kind, field) {
+		column := columns[r.places[k]]
+		if column.Kind != "" && column.Kind != spec.String && field.Format == "" {
+			r.fields[k] = r.fields[k].Typed()
+		}
+		if !readable(column.Kind, field) {
 			problems = append(problems, fmt.Errorf("column %q is %s, which cannot be read as %s; declare the field %q as %s or as string",
 				column.Name, column.Declared, field.Type, field.Name, column.Kind))
 		}

@@ -32,6 +32,7 @@ type Block struct {
 	silenced  int64
 	replaying bool
 	sourceErr error
+	testimony testimony
 
 	phase      *phaseRun
 	next       func() bool

@@ -31,7 +31,7 @@ func (r *Run) gather(number int) *ending {
 	for slice := range count {
 		tally := work.Tally(number, slice)
 		var e *ending
-		if r.admissible(tally) {
+		if r.admissible(tally) && !r.witnesses.contradict(number, tally.Witnesses) {
 			r.admit(number, tally)
 			e = r.receive(number, slice, wanted)
 		} else {
@@ -63,11 +63,13 @@ func (r *Run) foresee(number int) (smooth bool, doom *report.Cause) {
 			*g = saved[i]
 		}
 	}()
+	var known witnesses
 	for slice := range r.slicesOf(number) {
 		tally := r.sharing.work.Tally(number, slice)
 		switch {
-		case r.admissible(tally):
+		case r.admissible(tally) && !known.contradict(number, tally.Witnesses):
 			r.admitBudgets(tally)
+			known.add(number, tally.Witnesses...)
 		case tally != nil && tally.Failure != nil && tally.Failure.Kind != report.BadInput: // a file may have come back
 			return false, tally.Failure
 		default:

@@ -21,6 +21,7 @@ type verdict struct {
 // on; if not, the block keeps the turnstile, so that no later block is ever committed.
 func (p *phaseRun) judge(b *Block) (goOn bool) {
 	b.Enter(&p.bench)
+	p.hear(b)
 	if p.examine(b) == nil {
 		p.accept(b)
 		if b.sourceErr != nil {

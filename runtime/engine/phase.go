@@ -17,7 +17,8 @@ import (
 type phaseRun struct {
 	*Phase
 	pass
-	run *Run
+	run    *Run
+	number int
 	// spin is set when every worker has a thread, so that polling delays nobody.
 	spin bool
 
@@ -35,7 +36,7 @@ type phaseRun struct {
 // work carries every block of the source through the loops, and returns what ended the run, if anything did.
 // It leaves the pass with the number of the block that would come next.
 func (r *Run) work(number int, over *pass) *ending {
-	p := &phaseRun{Phase: &r.phases[number], pass: *over, run: r, halt: make(chan struct{})}
+	p := &phaseRun{Phase: &r.phases[number], pass: *over, run: r, number: number, halt: make(chan struct{})}
 	p.bench.next.Store(p.first)
 	blocks := make([]*Block, r.Workers())
 	if p.Serial {

@@ -36,6 +36,7 @@ type Run struct {
 	logRejects bool
 	progress   progress
 	sharing    sharing
+	witnesses  witnesses
 
 	nextPhase int
 	completed []bool

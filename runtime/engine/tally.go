@@ -23,6 +23,7 @@ func (r *Run) resetTotals() {
 // tally accounts for a slice that has been read to its end.
 func (r *Run) tally(number int) *exchange.Tally {
 	t := &exchange.Tally{Clean: true, Counts: slices.Clone(r.counts), Stages: r.stages, Spilled: r.spilled}
+	t.Witnesses = r.witnesses.of(number)
 	for _, s := range r.steps {
 		t.Steps = append(t.Steps, exchange.StepTally{Rejected: s.rejected, Skipped: s.skipped, Lanes: slices.Clone(s.lanes), Errors: s.errors})
 	}
@@ -47,6 +48,7 @@ func (r *Run) admit(number int, t *exchange.Tally) {
 		}
 	}
 	r.admitBudgets(t)
+	r.witnesses.add(number, t.Witnesses...)
 	for _, stage := range t.Stages {
 		own := r.stageOf(number, stage.Name, nil, stage.Fused)
 		own.Steps, own.Seconds = stage.Steps, own.Seconds+stage.Seconds

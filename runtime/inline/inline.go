@@ -81,7 +81,10 @@ func (c *Cursor) take() (int, error) {
 func (c *Cursor) index(row int) int { return int((c.first + int64(row)) % int64(len(c.reader.cells))) }
 
 // Seek moves to a row of the block.
-func (c *Cursor) Seek(row int) { c.row = c.reader.cells[c.index(row)] }
+func (c *Cursor) Seek(row int) {
+	c.block.At(row)
+	c.row = c.reader.cells[c.index(row)]
+}
 
 // String returns a string, which is not trimmed unless the field says so.
 func (c *Cursor) String(k int) (string, bool) { return c.reader.fields[k].String(c.block, c.row[k]) }

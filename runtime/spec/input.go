@@ -8,7 +8,19 @@ type Input struct {
 	// AllowEmpty permits a glob that matches nothing and a file of no bytes.
 	AllowEmpty bool
 	Marks      Marks
+	// OtherColumns says what becomes of a column that no field reads.
+	OtherColumns OtherColumns
 }
+
+// OtherColumns is a way to treat the columns that no field reads.
+type OtherColumns string
+
+// The ways to treat them.
+const (
+	IgnoreOthers OtherColumns = ""
+	WarnOfOthers OtherColumns = "warn"
+	FailOnOthers OtherColumns = "fail"
+)
 
 // Marks are the decimal and grouping marks of numbers in text; each is empty when not declared.
 type Marks struct {

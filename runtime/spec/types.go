@@ -51,8 +51,12 @@ type Field struct {
 	Column string
 	// Position is the column's number from 1, for a file without a header; 0 follows the field before.
 	Position int
+	// Optional lets a file lack the column.
+	Optional bool
 	// Format is a date or number mask.
-	Format   string
+	Format string
+	// Marks, if either is declared, replace those of the step.
+	Marks    Marks
 	Required bool
 	// NullIf lists the texts that mean null.
 	NullIf []string

@@ -26,6 +26,21 @@ func isLeapDay(year, month, day int) bool {
 // [ParseTimestamp] decides.
 func FastTimestamp(s string) (int64, bool) { return isoWallClock(strings.TrimSuffix(s, "Z")) }
 
+// FastTimestampIn is [FastTimestamp] for any zone. It also reads the other spellings that start as
+// 2024-01-05 does, none of which shows a [Convention].
+func FastTimestampIn(s string, z *Zone) (int64, bool) {
+	if z == nil {
+		if v, ok := FastTimestamp(s); ok {
+			return v, true
+		}
+	}
+	if len(s) < len("2024-01-05") || !allDigits(s[:4]) {
+		return 0, false
+	}
+	v, fault := ParseTimestamp(s, nil, z)
+	return v, fault == OK
+}
+
 func isoWallClock(s string) (int64, bool) {
 	const wholeSeconds = len("2024-01-05 10:00:00")
 	if len(s) < wholeSeconds || s[10] != ' ' && s[10] != 'T' {

@@ -18,6 +18,11 @@ type Notation struct {
 	Mask *NumberMask
 }
 
+// Declared reports whether the decimal mark is known, so that the text of a number has no say in it.
+func (n *Notation) Declared() bool {
+	return n != nil && (n.Decimal != "" || n.Grouping == "." || n.Grouping == "," || n.Mask != nil)
+}
+
 // Point returns the mark to give to [FastDecimal] and [FastFloat]. It reports false when the
 // fast parsers, [FastInt] too, do not apply.
 func (n *Notation) Point() (byte, bool) {
@@ -63,8 +68,9 @@ type numeral struct {
 	exponent int
 }
 
-// scan takes s apart. It returns malformed for text that is no number at all.
-func (n *Notation) scan(s string, malformed Fault) (numeral, Fault) {
+// scan takes s apart. It returns malformed for text that is no number at all. Where a whole number
+// is wanted, an undeclared "2.000" is as likely two thousand as two.
+func (n *Notation) scan(s string, whole bool, malformed Fault) (numeral, Fault) {
 	if n == nil {
 		n = &Notation{}
 	}
@@ -76,7 +82,7 @@ func (n *Notation) scan(s string, malformed Fault) (numeral, Fault) {
 	s, x.negative = cutSign(s)
 	s, exponent, scientific := cutExponent(s)
 	x.exponent = exponent
-	mark, ambiguous := n.findDecimalMark(s)
+	mark, ambiguous := n.findDecimalMark(s, whole || n.DoubtPoint)
 	if ambiguous && !scientific {
 		return x, AmbiguousMark
 	}
@@ -91,14 +97,11 @@ func (n *Notation) scan(s string, malformed Fault) (numeral, Fault) {
 }
 
 // findDecimalMark returns the decimal mark of the unsigned number s, which need not hold it.
-func (n *Notation) findDecimalMark(s string) (mark string, ambiguous bool) {
-	if n.Decimal != "" || n.Grouping == "." || n.Grouping == "," {
+func (n *Notation) findDecimalMark(s string, doubtPoint bool) (mark string, ambiguous bool) {
+	if n.Declared() {
 		return n.decimalMark(), false
 	}
-	last := len(s) - 1
-	for last >= 0 && s[last] != '.' && s[last] != ',' {
-		last--
-	}
+	last := lastMark(s)
 	if last < 0 {
 		return ".", false
 	}
@@ -110,7 +113,16 @@ func (n *Notation) findDecimalMark(s string) (mark string, ambiguous bool) {
 		return ".", false
 	}
 	couldGroup := n.Grouping == "" && s[0] != '0' && len(before) <= 3 && len(after) == 3 && IsDigits(before) && IsDigits(after)
-	return mark, couldGroup && (mark == "," || n.DoubtPoint)
+	return mark, couldGroup && (mark == "," || doubtPoint)
+}
+
+// lastMark returns the offset of the last point or comma, or -1.
+func lastMark(s string) int {
+	last := len(s) - 1
+	for last >= 0 && s[last] != '.' && s[last] != ',' {
+		last--
+	}
+	return last
 }
 
 // wellGrouped reports whether whole is digits in groups of three, or in the Indian manner.

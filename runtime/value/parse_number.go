@@ -7,7 +7,7 @@ import (
 
 // ParseInt reads a whole number. Decimal places are allowed if they are all zero.
 func ParseInt(s string, n *Notation) (int64, Fault) {
-	x, fault := n.scan(s, NotInt)
+	x, fault := n.scan(s, true, NotInt)
 	if fault != OK {
 		return 0, fault
 	}
@@ -25,7 +25,7 @@ func ParseInt(s string, n *Notation) (int64, Fault) {
 // ParseDecimal reads a number of at most precision digits, scale of them after the mark, and
 // returns it times 10^scale. It never rounds.
 func ParseDecimal(s string, n *Notation, precision, scale int) (Int128, Fault) {
-	x, fault := n.scan(s, NotDecimal)
+	x, fault := n.scan(s, scale == 0, NotDecimal)
 	if fault != OK {
 		return Int128{}, fault
 	}
@@ -35,7 +35,7 @@ func ParseDecimal(s string, n *Notation, precision, scale int) (Int128, Fault) {
 // ParseFloat reads a number, and returns the nearest float. One that would become infinite, or
 // zero though it is not, is out of range.
 func ParseFloat(s string, n *Notation) (float64, Fault) {
-	x, fault := n.scan(s, NotFloat)
+	x, fault := n.scan(s, false, NotFloat)
 	if fault != OK {
 		return 0, fault
 	}

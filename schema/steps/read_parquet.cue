@@ -4,5 +4,6 @@ package schema
 	// Reads Parquet files. Only the declared columns are decoded.
 	read_parquet?: {
 		#Input
+		#Marks
 	}
 }

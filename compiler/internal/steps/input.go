@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -47,28 +48,49 @@ func declareFields(s *lower.Step, marks spec.Marks) (d declared) {
 	return d
 }
 
-func declareField(s *lower.Step, entry load.Entry, marks spec.Marks) (spec.Field, bool) {
+func declareField(s *lower.Step, entry load.Entry, stepMarks spec.Marks) (spec.Field, bool) {
 	options := entry.Value
 	t, ok := s.Type(shortFor("type", options))
 	field := spec.Field{
 		Name: entry.Key, Type: t,
 		Column: options.Get("column").Text(), Position: options.Get("position").Int(), Format: options.Get("format").Text(),
 		Required: options.Get("required").Bool(), NullIf: options.Get("null_if").Texts(), Trim: spec.Trim(options.Get("trim").Text()),
+		Optional: options.Get("optional").Bool(), Marks: marks(s, options),
 	}
 	if !ok {
 		return field, false
 	}
-	format := expr.Format{Mask: field.Format, Marks: marks}
+	format := expr.Format{Mask: field.Format, Marks: cmp.Or(field.Marks, stepMarks)}
 	formatted := s.Fine(options.Get("format"), diag.BadPattern, format.Check(t))
 	if fallback := options.Get("default"); fallback != nil && formatted {
 		field.Default = new(fallback.Text())
 		_, err := s.ConstantIn(*field.Default, t, format)
 		s.Fine(fallback, diag.TypeMismatch, err)
 	}
-	if position := options.Get("position"); position != nil && (!s.Options.Has("header") || s.Options.Get("header").Bool()) {
+	if position := options.Get("position"); position != nil && !lacksHeader(s) {
 		s.Errorf(position, diag.Conflict, "position applies only to a file without a header").Fixf("name the column with column, or add \"header: false\"")
 	}
+	if field.Optional {
+		checkOptional(s, options)
+	}
 	return field, true
+}
+
+func checkOptional(s *lower.Step, options *load.Node) {
+	at := options.Get("optional")
+	switch {
+	case !s.Options.Has("other_columns"):
+		s.Errorf(at, diag.Conflict, "optional applies only to the columns of files").Fixf("remove optional")
+	case lacksHeader(s):
+		s.Errorf(at, diag.Conflict, "without a header, nothing says which column a file lacks").Fixf("remove optional")
+	case options.Get("required").Bool() && !options.Has("default"):
+		s.Errorf(at, diag.Conflict, "a file without the column gives nulls, which required would reject").
+			Fixf("give the field a default, or remove one of the two")
+	}
+}
+
+func lacksHeader(s *lower.Step) bool {
+	return s.Options.Has("header") && !s.Options.Get("header").Bool()
 }
 
 // scan starts the rows of a source.
@@ -108,6 +130,12 @@ func input(s *lower.Step) (spec.Input, declared) {
 		checkExtension(s, path)
 		if in.Paths = append(in.Paths, s.Template(path)); path.Text() == "-" {
 			s.Claim("standard input", path)
+		}
+	}
+	if others := s.Options.Get("other_columns"); others.Text() != "ignore" {
+		in.OtherColumns = spec.OtherColumns(others.Text())
+		if lacksHeader(s) {
+			s.Errorf(others, diag.Conflict, "without a header, the columns have no names to check").Fixf("remove other_columns")
 		}
 	}
 	d := declareFields(s, in.Marks)

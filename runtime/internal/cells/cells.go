@@ -3,6 +3,7 @@
 package cells
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -32,14 +33,18 @@ type Field struct {
 	// Mask is the format of a date or timestamp, if it has one.
 	Mask *value.DateMask
 	Zone *value.Zone
+
+	// index is the field's place among those of its step.
+	index int
 }
 
 // Compile prepares fields, whose formats the compiler has checked. DoubtPoint is that of [value.Notation].
 func Compile(fields []spec.Field, marks spec.Marks, zone *value.Zone, doubtPoint bool) []Field {
 	compiled := make([]Field, len(fields))
 	for i, field := range fields {
-		f := Field{Field: field, Zone: zone}
-		f.Notation = value.Notation{Decimal: marks.Decimal, Grouping: marks.Grouping, DoubtPoint: doubtPoint}
+		f := Field{Field: field, Zone: zone, index: i}
+		own := cmp.Or(field.Marks, marks)
+		f.Notation = value.Notation{Decimal: own.Decimal, Grouping: own.Grouping, DoubtPoint: doubtPoint && own == spec.Marks{}}
 		switch kind := field.Type.Kind; {
 		case field.Format == "":
 		case kind == spec.Date || kind == spec.Timestamp:
@@ -97,7 +102,9 @@ func read[T any](f *Field, b *engine.Block, c Cell, parse func(f *Field, text st
 	text := c.Text
 	switch trimmed := value.Trim(text); {
 	case trimmed != "" && !f.isNullText(trimmed):
-		v, fault = parse(f, text, true)
+		if v, fault = parse(f, text, true); fault == value.OK {
+			b.Show(f.index, f.Name, f.convention(trimmed))
+		}
 	case f.Default != nil:
 		// A default may be spelled as the file would, or as the language does.
 		text = *f.Default
@@ -135,16 +142,14 @@ func (f *Field) unpadded(text string) (bare string, point byte, ok bool) {
 	}
 	bare = value.Trim(text)
 	point, ok = f.Notation.Point()
-	return bare, point, ok && !f.Notation.Doubtful(bare)
+	return bare, point, ok && f.holdsPlaces() && !f.Notation.Doubtful(bare)
 }
 
 // Int reads an int.
 func (f *Field) Int(b *engine.Block, c Cell) (int64, bool) {
 	return read(f, b, c, func(f *Field, text string, declared bool) (int64, value.Fault) {
-		if bare, _, ok := f.unpadded(text); ok {
-			if v, ok := value.FastInt(bare); ok {
-				return v, value.OK
-			}
+		if v, ok := value.FastInt(value.Trim(text)); ok && f.Notation.Mask == nil {
+			return v, value.OK
 		}
 		return value.ParseInt(text, f.notation(declared))
 	})

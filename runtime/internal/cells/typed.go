@@ -12,9 +12,16 @@ import (
 func Typed(fields []spec.Field, zone *value.Zone) []Field {
 	fields = slices.Clone(fields)
 	for i := range fields {
-		fields[i].Format = ""
+		fields[i].Format, fields[i].Marks = "", spec.Marks{}
 	}
 	return Compile(fields, spec.Marks{Decimal: "."}, zone, false)
+}
+
+// Typed is the function [Typed] for one field.
+func (f *Field) Typed() Field {
+	typed := Typed([]spec.Field{f.Field}, f.Zone)[0]
+	typed.index = f.index
+	return typed
 }
 
 // IsNumber reports whether the field is an int, a float or a decimal.
@@ -22,6 +29,9 @@ func (f *Field) IsNumber() bool {
 	kind := f.Type.Kind
 	return kind == spec.Int || kind == spec.Float || kind == spec.Decimal
 }
+
+// IsTime reports whether the field is a date or a timestamp.
+func (f *Field) IsTime() bool { return f.Type.Kind == spec.Date || f.Type.Kind == spec.Timestamp }
 
 // Getters is the part of a reader's cursor that gives the value of a field.
 type Getters interface {

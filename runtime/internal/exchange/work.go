@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/internal/storage"
 	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // Work is what earlier phases of a sharded run have left. Its phase numbers are the engine's, and a phase's targets
@@ -65,6 +66,16 @@ type Tally struct {
 	Findings []string       `json:"findings,omitempty"`
 	Stages   []report.Stage `json:"stages,omitempty"`
 	Spilled  int64          `json:"spilled,omitempty"`
+
+	Witnesses []Witness `json:"witnesses,omitempty"`
+}
+
+// Witness is the first value of a column of the source to show a convention.
+type Witness struct {
+	Column     int              `json:"column"`
+	Convention value.Convention `json:"convention"`
+	File       string           `json:"file"`
+	Line       int64            `json:"line"`
 }
 
 // StepTally holds the counts that the engine keeps for a step.

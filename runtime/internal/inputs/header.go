@@ -33,24 +33,27 @@ func Positions(fields []spec.Field) []int {
 
 // Binding is the result of trying a row as the header.
 type Binding struct {
-	// Columns holds each field's column, from 0. It is meaningful only if Problem returns "".
+	// Columns holds each field's column, from 0, or [Absent]. It is meaningful only if Problem returns "".
 	Columns []int
-	// Found is the number of fields whose name is in the row, once or more. The row is the header if all are.
+	// Found is the number of fields whose name is in the row, once or more.
 	Found int
 
 	fields []spec.Field
 	names  []string
 }
 
-const (
-	missing  = -1
-	repeated = -2
-)
+// Absent is the column of a field that the file lacks. An optional field then reads as an empty cell does.
+const Absent = -1
+
+const repeated = -2
+
+// A message lists only so many of its problems, and of the names that a file has.
+const mostProblems, mostNames = 10, 40
 
 // Bind looks for the fields among the names of a row. Exact matches bind first; the columns that are left then match
 // whatever their case, spacing and underscores.
 func Bind(fields []spec.Field, names []string) Binding {
-	b := Binding{Columns: slices.Repeat([]int{missing}, len(fields)), fields: fields, names: names}
+	b := Binding{Columns: slices.Repeat([]int{Absent}, len(fields)), fields: fields, names: names}
 	owners := make([]string, len(names))
 	for _, key := range []func(string) string{func(name string) string { return name }, fold} {
 		columns := make(map[string]int, len(names))
@@ -67,7 +70,7 @@ func Bind(fields []spec.Field, names []string) Binding {
 		for i, field := range fields {
 			wanted := columnName(field)
 			column, found := columns[key(wanted)]
-			if !found || b.Columns[i] != missing || key(wanted) == "" {
+			if !found || b.Columns[i] != Absent || key(wanted) == "" {
 				continue
 			}
 			if column != repeated {
@@ -83,6 +86,35 @@ func Bind(fields []spec.Field, names []string) Binding {
 	return b
 }
 
+// IsHeader reports whether the row has the name of every field that is not optional, and of one at least.
+func (b Binding) IsHeader() bool {
+	for i, column := range b.Columns {
+		if column == Absent && !b.excused(i) {
+			return false
+		}
+	}
+	return true
+}
+
+// excused reports whether a field may be absent. A file that has none of the fields is the wrong file.
+func (b Binding) excused(i int) bool { return b.fields[i].Optional && b.Found > 0 }
+
+// Others returns the names of the columns that no field reads, for [Others.Note]. One with no name is left out.
+func (b Binding) Others() (names []string) {
+	bound := make([]bool, len(b.names))
+	for _, column := range b.Columns {
+		if column >= 0 {
+			bound[column] = true
+		}
+	}
+	for column, name := range b.names {
+		if !bound[column] && fold(name) != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 func columnName(field spec.Field) string { return cmp.Or(field.Column, field.Name) }
 
 func fold(name string) string {
@@ -96,12 +128,11 @@ func fold(name string) string {
 
 // Problem says which columns are missing or repeated, and what the row has instead. It is "" if every field is bound.
 func (b Binding) Problem() string {
-	const mostProblems, mostNames = 10, 40
 	var problems []string
 	for i, column := range b.Columns {
 		name := columnName(b.fields[i])
 		switch {
-		case column >= 0:
+		case column >= 0, column == Absent && b.excused(i):
 		case len(problems) >= mostProblems:
 			problems = append(problems, "")
 		case column == repeated:
@@ -113,11 +144,15 @@ func (b Binding) Problem() string {
 	if problems == nil {
 		return ""
 	}
-	names := make([]string, len(b.names))
-	for i, name := range b.names {
-		names[i] = fmt.Sprintf("%.60q", name)
+	return listSome(problems, mostProblems, "; ") + "; the columns found are " + listSome(quoteAll(b.names), mostNames, ", ")
+}
+
+func quoteAll(names []string) []string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = fmt.Sprintf("%.60q", name)
 	}
-	return listSome(problems, mostProblems, "; ") + "; the columns found are " + listSome(names, mostNames, ", ")
+	return quoted
 }
 
 func listSome(items []string, most int, separator string) string {

@@ -1,0 +1,140 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sluice-etl/sluice/runtime/internal/exchange"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// No column is read under two conventions. A witness is the first value of a column to show one. Each worker notes
+// its own first, which costs nothing once it has, and the judge keeps the earliest, since it takes blocks in order.
+
+// witness is a value of the current block.
+type witness struct {
+	row, column int
+	field       string
+	convention  value.Convention
+}
+
+// testimony is what a block has found out about its source, beyond the rows. It outlasts a replay.
+type testimony struct {
+	// row is the one that the source's cursor is at.
+	row       int
+	witnesses []witness
+	// shown holds the conventions that each column has shown in any block of this worker.
+	shown []value.Convention
+	// refusal, if set, ends the input before the row refusedAt.
+	refusal   error
+	refusedAt int
+}
+
+// At tells the block which row the source's cursor has moved to, for [Block.Show] and [Block.Refuse].
+func (b *Block) At(row int) { b.testimony.row = row }
+
+// Shown returns the conventions that a column of the source has shown to this worker.
+func (b *Block) Shown(column int) value.Convention {
+	if shown := b.testimony.shown; column < len(shown) {
+		return shown[column]
+	}
+	return 0
+}
+
+// Show notes that a value of the current row was read under a convention. The run fails at the row if the column has
+// shown the rival before.
+func (b *Block) Show(column int, field string, convention value.Convention) {
+	if convention&^b.Shown(column) == 0 {
+		return
+	}
+	t := &b.testimony
+	for len(t.shown) <= column {
+		t.shown = append(t.shown, 0)
+	}
+	t.shown[column] |= convention
+	t.witnesses = append(t.witnesses, witness{t.row, column, field, convention})
+}
+
+// Refuse lets a source say that the input is unreadable from the current row on. The run fails there, unless it has
+// ended earlier.
+func (b *Block) Refuse(err error) { b.testimony.refuse(b.testimony.row, err) }
+
+func (t *testimony) refuse(row int, err error) {
+	if t.refusal == nil || row < t.refusedAt {
+		t.refusal, t.refusedAt = err, row
+	}
+}
+
+// hear takes a block's testimony, and cuts the block short at a row that cannot be read.
+func (p *phaseRun) hear(b *Block) {
+	t := &b.testimony
+	for _, w := range t.witnesses {
+		own := exchange.Witness{Column: w.column, Convention: w.convention}
+		if b.locate != nil {
+			origin := b.locate(w.row)
+			own.File, own.Line = origin.File, origin.Line
+		}
+		if rival, found := p.run.witnesses.rivalOf(p.number, own); found {
+			t.refuse(w.row, twoConventions(w.field, own, rival))
+		}
+		p.run.witnesses.add(p.number, own)
+	}
+	if t.refusal != nil {
+		b.process(t.refusedAt)
+		b.FailAfter(t.refusal)
+	}
+	t.witnesses, t.refusal = t.witnesses[:0], nil
+}
+
+func twoConventions(field string, own, rival exchange.Witness) error {
+	there := fmt.Sprint("on line ", rival.Line)
+	if rival.File != own.File {
+		there += " of " + rival.File
+	}
+	return InputErrorf(own.File, own.Line, "%s would be read %s here, but %s %s; %s",
+		field, own.Convention, rival.Convention, there, own.Convention.Remedy())
+}
+
+// witnesses holds the first witness of each convention in each column.
+type witnesses map[witnessKey]exchange.Witness
+
+type witnessKey struct {
+	phase, column int
+	convention    value.Convention
+}
+
+func (known *witnesses) add(phase int, more ...exchange.Witness) {
+	if *known == nil {
+		*known = witnesses{}
+	}
+	for _, w := range more {
+		key := witnessKey{phase, w.Column, w.Convention}
+		if _, found := (*known)[key]; !found {
+			(*known)[key] = w
+		}
+	}
+}
+
+func (known witnesses) rivalOf(phase int, w exchange.Witness) (rival exchange.Witness, found bool) {
+	rival, found = known[witnessKey{phase, w.Column, w.Convention.Rival()}]
+	return rival, found
+}
+
+// contradict reports whether any of a slice's witnesses has a rival in the slices before it.
+func (known witnesses) contradict(phase int, slice []exchange.Witness) bool {
+	return slices.ContainsFunc(slice, func(w exchange.Witness) bool {
+		_, found := known.rivalOf(phase, w)
+		return found
+	})
+}
+
+// of returns the witnesses of a phase, by column.
+func (known witnesses) of(phase int) (all []exchange.Witness) {
+	for key, w := range known {
+		if key.phase == phase {
+			all = append(all, w)
+		}
+	}
+	slices.SortFunc(all, func(x, y exchange.Witness) int { return x.Column - y.Column })
+	return all
+}

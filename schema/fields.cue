@@ -65,6 +65,8 @@ package schema
 	header: *true | bool
 	// Lines to pass over first. A title above the header is skipped without it.
 	skip: *0 | (int & >=0)
+	// Lines to drop from the end of each file, such as a total. Blank ones do not count.
+	footer: *0 | (int & >=0 & <=1000)
 }
 
 #Output: {

@@ -6,6 +6,7 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // worker is the function of one phase, while it is being written.
@@ -17,7 +18,9 @@ type worker struct {
 	queues        map[*plan.Loop]*queue
 
 	counts, row *variable
-	batch       batch
+	// file gives the name of the file that the block is from.
+	file  func() code
+	batch batch
 	// lastStep is the step that the latest comment names, and continues counts the statements that end a row.
 	lastStep, continues int
 }
@@ -30,6 +33,7 @@ func (p *program) worker(phase *plan.Phase) jen.Code {
 			statement.Id("counts").Op(":=").Parens(jen.Op("*").Index(jen.Lit(p.Counters)).Int64()).Call(jen.Id("b").Dot("Counts"))
 		}
 	}))
+	w.nameFile()
 	w.sourceLoop(phase.Loops[0])
 	for _, loop := range phase.Loops[1:] {
 		w.emit(jen.Line().Add(block.dot("NextLoop").call().write()))
@@ -38,6 +42,23 @@ func (p *program) worker(phase *plan.Phase) jen.Code {
 	w.finish()
 	loops := jen.Return(jen.Func().Params().Block(slices.Concat(w.locals, w.statements)...))
 	return jen.Func().Params(jen.Id("b").Op("*").Add(p.runtime("engine", "Block").write())).Func().Params().Block(append(w.setup, loops)...)
+}
+
+// nameFile keeps a secret in a path out of the rows. It is masked once for each block, and only if there can be one.
+func (w *worker) nameFile() {
+	name := func() code { return w.cursor.dot("File").call() }
+	_, scans := w.phase.Source.(*plan.Scan)
+	if !scans || !slices.ContainsFunc(w.Params, func(p spec.Param) bool { return p.Secret }) {
+		w.file = name
+		return
+	}
+	masked := w.variable("file name")
+	w.file = masked.code
+	w.locals = append(w.locals, w.later(func(statement *jen.Statement) {
+		if masked.used {
+			statement.Id(masked.name).Op(":=").Add(block.dot("Run").call().dot("MaskPath").call(name()).write())
+		}
+	}))
 }
 
 // attach declares the worker's handle on a part.
@@ -54,7 +75,7 @@ func (w *worker) startLoop() {
 	row := w.row.code()
 	w.columns[w.phase.Row] = present(block.dot("Position").call(row))
 	if scan, ok := w.phase.Source.(*plan.Scan); ok {
-		w.columns[scan.File] = present(w.cursor.dot("File").call())
+		w.columns[scan.File] = present(w.file())
 		w.columns[scan.Header] = present(w.cursor.dot("Header").call())
 		w.columns[scan.Line] = present(w.cursor.dot("Line").call(row))
 		w.columns[scan.Record] = present(w.cursor.dot("Record").call(row))

@@ -111,7 +111,7 @@ func (w *Writer) openTables(session driver.Session) error {
 // empty uses DELETE, so that others go on seeing the old rows until the commit.
 func (w *Writer) empty(session driver.Session, t *target) error {
 	name := t.load.Table.Name
-	if err := w.run.Claim(w.step, fmt.Sprintf("table %s of connection %s with mode replace", name, w.name)); err != nil {
+	if err := w.run.ClaimTable(w.step, w.settings.User+"@"+w.settings.URL, name.String()); err != nil {
 		return err
 	}
 	for _, other := range t.load.Table.Cascades {

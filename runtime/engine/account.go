@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -51,7 +52,7 @@ func (r *Run) report() *report.Run {
 		}
 		r.Log.Printf(level, cmp.Or(e.cause.Step, r.pipeline.Name), "%s", e.cause.Message)
 	}
-	account.Warnings = r.warnings
+	account.Warnings, account.PublicWarnings = r.warnings, r.publicWarnings
 	return account
 }
 
@@ -98,8 +99,8 @@ func (r *Run) warnOfSkew(index int, step report.Step) {
 	top := slices.MaxFunc(step.Copies, func(a, b report.Copy) int { return cmp.Compare(a.Read, b.Read) })
 	share := float64(top.Read) / float64(step.Read)
 	if share >= min(skewShare, skewFactor/float64(len(s.lanes))) {
-		r.Warnf(index, "the partition key %s is skewed: %s got %.0f%% of the rows, one of %d partitions; a key with more distinct values spreads the work",
-			strings.Join(s.Partition.By, ", "), top.Partition, 100*share, len(s.lanes))
+		r.Warnf(index, "the partition key %s is skewed: %s got %d%% of the rows, one of %d partitions; a key with more distinct values spreads the work",
+			report.Safe(strings.Join(s.Partition.By, ", ")), report.Safe(top.Partition), int(math.Round(100*share)), len(s.lanes))
 	}
 }
 

@@ -142,7 +142,8 @@ func (g *budget) settle(r *Run) *report.Cause {
 	case g.overShare(g.rejected, g.minRows):
 		verdict = fmt.Sprintf("over max_percent: %s even of min_rows: %d", g.percent, g.minRows)
 	default:
-		r.Warnf(step, "%s, over max_percent: %s, but the input ended before min_rows: %d", g.tally(r), g.percent, g.minRows)
+		r.Warnf(step, "%s, over max_percent: %s, but the input ended before min_rows: %d",
+			report.Safe(g.tally(r)), report.Safe(g.percent), g.minRows)
 		return nil
 	}
 	message := fmt.Sprintf("%s at the end of the input, %s%s", g.tally(r), verdict, g.commonest(r))

@@ -15,6 +15,12 @@ type Handover struct {
 	// Result and Variables are filled in by write_result and set_variables.
 	Result    Result
 	Variables map[string]string
+
+	// MayRetry says that another attempt may follow if the run fails. Its rejects may then come back as Held.
+	MayRetry bool
+	Held     *HeldRejects
+	// AddedRejects says that the run has published rejects which another would add again.
+	AddedRejects bool
 }
 
 // Result holds rows as text, in which a null is empty.

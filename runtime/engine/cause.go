@@ -14,11 +14,12 @@ import (
 type InputError struct {
 	Origin
 	Message string
+	public  string
 }
 
 // InputErrorf returns an [InputError]. The line is 0 for the file as a whole.
 func InputErrorf(file string, line int64, format string, args ...any) error {
-	return &InputError{Origin{file, line}, fmt.Sprintf(format, args...)}
+	return &InputError{Origin{file, line}, fmt.Sprintf(format, args...), report.Publicf(format, args...)}
 }
 
 func (e *InputError) Error() string { return e.prefix(e.Message) }
@@ -59,6 +60,7 @@ func (r *Run) cause(kind report.CauseKind, step int, origin Origin, message stri
 		File:    strings.Clone(r.Log.Mask(origin.File)),
 		Line:    origin.Line,
 		Message: strings.Clone(r.Log.Mask(origin.prefix(message))),
+		Public:  strings.Clone(r.Log.Mask(origin.prefix(r.usualPublic(kind, step, message)))),
 	}
 	if step != noStep {
 		cause.Step = r.steps[step].Name
@@ -76,9 +78,9 @@ func (r *Run) causeOf(step int, err error, kind report.CauseKind) *report.Cause 
 	} else if damage, ok := errors.AsType[*exchange.DamageError](err); ok {
 		return r.cause(report.BadInput, step, Origin{}, damage.Error())
 	} else if input, ok := errors.AsType[*InputError](err); ok {
-		return r.cause(report.BadInput, step, input.Origin, input.Message)
+		return r.publicCause(report.BadInput, step, input.Origin, input.Message, input.public)
 	}
-	cause := r.cause(kind, step, Origin{}, err.Error())
+	cause := r.publicCause(kind, step, Origin{}, err.Error(), report.Public(err))
 	// A database has too many passing faults to list: deadlocks, fail-overs, full pools.
 	cause.Transient = storage.MayPass(err) || kind == report.System && step != noStep && strings.HasSuffix(r.steps[step].Kind, "_table")
 	return cause

@@ -1,15 +1,51 @@
 package engine
 
-import "fmt"
+import (
+	"path/filepath"
 
-// Claim reserves a destination, such as a resolved path, for one step. It fails if another step has it.
-func (r *Run) Claim(step int, destination string) error {
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+// Destination is something that only one writer can have without the loss of another's rows.
+type Destination struct {
+	// Key is the same for all the names of one destination, and Name is for messages.
+	Key, Name string
+}
+
+// Claim reserves a file for one step, by its [ResolvedPath]. It fails if another step has it, or the run's caller
+// has other plans for it.
+func (r *Run) Claim(step int, path string) error { return r.claim(step, Destination{path, path}) }
+
+// ClaimTable is [Run.Claim] for a table that is to be replaced. The address tells its database from any other.
+func (r *Run) ClaimTable(step int, address, table string) error {
+	return r.claim(step, Destination{address + "\x00" + table, "table " + table + " with mode replace"})
+}
+
+func (r *Run) claim(step int, destination Destination) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if other, taken := r.claims[destination]; taken && other != step {
-		return fmt.Errorf("steps %q and %q both write %s; give each its own path, or merge their rows with from",
-			r.steps[other].Name, r.steps[step].Name, destination)
+	if other, taken := r.claims[destination.Key]; taken && other != step {
+		return report.Errorf("steps %q and %q both write %s; give each its own path, or merge their rows with from",
+			report.Safe(r.steps[other].Name), report.Safe(r.steps[step].Name), destination.Name)
 	}
-	r.claims[destination] = step
-	return nil
+	r.claims[destination.Key] = step
+	if r.Reserve == nil {
+		return nil
+	}
+	return r.Reserve(r.steps[step].Name, destination)
+}
+
+// ResolvedPath returns the one name of a local file whose folder exists: absolute, and through no symbolic link.
+func ResolvedPath(path string) string {
+	folder, name := filepath.Split(path)
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		folder, name = filepath.Split(target)
+	}
+	// Links are followed before Abs, which would take "link/.." for nothing, and after it, for the working directory.
+	for _, resolve := range []func(string) (string, error){filepath.EvalSymlinks, filepath.Abs, filepath.EvalSymlinks} {
+		if resolved, err := resolve(folder); err == nil {
+			folder = resolved
+		}
+	}
+	return filepath.Join(folder, name)
 }

@@ -35,7 +35,7 @@ type event struct {
 	seen int64
 	// codes is the event's stretch of Block.codes.
 	firstCode, endCode int
-	message            string
+	message, public    string
 	abort              spec.AbortMode
 }
 
@@ -106,6 +106,7 @@ func (b *Block) Reject(step, row int, origin Origin) []Reject {
 	}
 	if info.budget == nil || b.Run().logRejects {
 		e.message = b.join(faults, "; ", (*fault).appendMessage)
+		e.public = b.join(faults, "; ", (*fault).appendPublic)
 	}
 	b.events = append(b.events, e)
 

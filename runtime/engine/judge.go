@@ -157,7 +157,8 @@ func (r *Run) endingOf(v *verdict, b *Block) *ending {
 	case v.budget != nil:
 		return failure(r.cause(report.Threshold, e.step, e.Origin, v.budget.breach(r)))
 	case e.abort == "":
-		return failure(r.cause(report.BadRow, e.step, e.Origin, e.message+"\nTo set such rows aside and go on, give the step an on_error."))
+		const remedy = "\nTo set such rows aside and go on, give the step an on_error."
+		return failure(r.publicCause(report.BadRow, e.step, e.Origin, e.message+remedy, e.public))
 	case e.abort == spec.AbortFail:
 		return failure(r.cause(report.Abort, e.step, e.Origin, e.message))
 	}

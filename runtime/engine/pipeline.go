@@ -97,6 +97,8 @@ type Config struct {
 	RunID string
 	// Handover is shared with the workflow that runs the pipeline; nil if there is none.
 	Handover *Handover
+	// Reserve, if set, is asked before a step writes to a destination, and may refuse it.
+	Reserve func(step string, destination Destination) error
 
 	Stdin  io.Reader
 	Stdout io.Writer

@@ -36,7 +36,9 @@ type Run struct {
 	logRejects bool
 	progress   progress
 	sharing    sharing
-	witnesses  witnesses
+	// pathSecrets holds the secrets that the paths of readers and writers have.
+	pathSecrets logs.Secrets
+	witnesses   witnesses
 
 	nextPhase int
 	completed []bool
@@ -58,6 +60,8 @@ type Run struct {
 	committed bool
 	// unrepeatable is set once an output is staged that must not be published twice.
 	unrepeatable bool
+	// publicWarnings holds the public form of each warning.
+	publicWarnings []string
 }
 
 type stepRun struct {
@@ -99,6 +103,7 @@ func (p *Pipeline) Start(ctx context.Context, config Config) (r *Run) {
 	if r.bindParams(); r.ending != nil {
 		return r
 	}
+	r.hidePathSecrets()
 	if r.bindStorage(); r.ending != nil {
 		return r
 	}
@@ -192,9 +197,7 @@ func (r *Run) Logf(level logs.Level, step int, format string, args ...any) {
 func (r *Run) Warnf(step int, format string, args ...any) {
 	message := r.Log.Mask(fmt.Sprintf(format, args...))
 	r.Logf(logs.Minimal, step, "WARNING: %s", message)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.warnings = append(r.warnings, r.steps[step].Name+": "+message)
+	r.keepWarning(r.steps[step].Name, message, report.Publicf(format, args...))
 }
 
 // CountSkipped adds to the lines that a reader passed over: titles, comments and blank rows.

@@ -153,14 +153,12 @@ func (r *Run) end(e *ending) {
 	case r.ending == nil || r.ending.inputOnly && !e.inputOnly || r.ending.status == report.Stopped && e.status == report.Failed:
 		r.ending = e
 	case e.status == report.Failed:
-		if r.ending.torn = r.ending.torn || e.torn; *e.cause == *r.ending.cause {
+		r.ending.torn = r.ending.torn || e.torn
+		if first := r.ending.cause; e.cause.Step == first.Step && e.cause.Message == first.Message {
 			return
 		}
-		message := strings.TrimPrefix(e.cause.Step+": "+e.cause.Message, ": ")
-		r.Logf(logs.Error, noStep, "%s", message)
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.warnings = append(r.warnings, message)
+		r.Logf(logs.Error, noStep, "%s", strings.TrimPrefix(e.cause.Step+": "+e.cause.Message, ": "))
+		r.keepWarning(e.cause.Step, e.cause.Message, e.cause.Public)
 	}
 }
 

@@ -3,8 +3,11 @@ package engine
 import (
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/sluice-etl/sluice/runtime/internal/storage"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -23,3 +26,40 @@ func (r *Run) secretFromFile(p spec.Param) (text string, given bool, err error) 
 	}
 	return strings.TrimRight(string(content), "\r\n"), true, nil
 }
+
+// hidePathSecrets finds the secrets in paths, and hides them as the name of a file will spell them too.
+func (r *Run) hidePathSecrets() {
+	for _, p := range r.pipeline.Params {
+		inPath := func(template string) bool { return strings.Contains(template, "${"+p.Name+"}") }
+		if !p.Secret || !slices.ContainsFunc(r.pipeline.Paths, inPath) {
+			continue
+		}
+		for _, form := range PathSpellings(r.Param(p.Name)) {
+			r.Log.Hide(form)
+			r.pathSecrets.Hide(form)
+		}
+	}
+}
+
+// shortestStretch is the least that a part of a secret path must hold to be hidden by itself. An extension holds less.
+const shortestStretch = 6
+
+// PathSpellings returns what a secret in a path can become in the name of a file: itself, its cleaned form, and what
+// is left of it around a glob.
+func PathSpellings(secret string) []string {
+	forms := []string{secret}
+	stretches := strings.FieldsFunc(secret, func(c rune) bool { return strings.ContainsRune("*?[]{},", c) })
+	for i, stretch := range stretches {
+		for _, form := range []string{stretch, filepath.Clean(stretch), storage.Clean(stretch)} {
+			long := len(form) >= shortestStretch || i == 0 && len(form) > len("../")
+			if long && !slices.Contains(forms, form) {
+				forms = append(forms, form)
+			}
+		}
+	}
+	return forms
+}
+
+// MaskPath returns the name of a file as rows may hold it. Only the secrets that are in paths are masked, since a
+// password that merely spells a folder's name must not change the rows.
+func (r *Run) MaskPath(name string) string { return r.pathSecrets.Mask(name) }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/sluice-etl/sluice/runtime/internal/storage"
-	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // Store returns the store that holds a remote path. Its error is one of usage.
@@ -23,12 +22,7 @@ func (p *Pipeline) Store(config Config, path string) (storage.Store, error) {
 func (r *Run) bindStorage() {
 	var remote string
 	for _, template := range r.pipeline.Paths {
-		path := spec.Expand(template, func(name string) string {
-			if text, known := r.params[name]; known {
-				return text
-			}
-			return "${" + name + "}" // it differs from row to row
-		})
+		path := r.expandParams(template)
 		if err := cmp.Or(storage.CheckPath(path), storage.RefuseCredentials(path)); err != nil {
 			r.Refuse(noStep, err)
 			return

@@ -44,6 +44,7 @@ func (r *Run) commit() {
 	for _, t := range r.enlisted {
 		t.Close()
 	}
+	r.holdRejects()
 }
 
 func (r *Run) eachTransaction(do func(Transaction) error) {

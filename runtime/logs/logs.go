@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -47,12 +46,12 @@ type Logger struct {
 }
 
 type output struct {
-	level  Level
-	asJSON bool
+	level   Level
+	asJSON  bool
+	secrets Secrets
 
-	mu      sync.Mutex
-	out     io.Writer
-	secrets []string
+	mu  sync.Mutex
+	out io.Writer
 }
 
 // New returns a logger that writes text, or one JSON object a line.
@@ -71,30 +70,11 @@ func (l *Logger) Within(action string) *Logger {
 // Enabled reports whether messages of the level are written.
 func (l *Logger) Enabled(level Level) bool { return l != nil && level != Nothing && level <= l.level }
 
-// shortestLine is the least that a line of a secret must hold to be hidden by itself, so that a lone brace is not.
-const shortestLine = 8
-
-// Hide keeps a secret out of every later message: whole, escaped as %q would, and line by line.
+// Hide keeps a secret out of every later message.
 func (l *Logger) Hide(secret string) {
-	if l == nil {
-		return
+	if l != nil {
+		l.secrets.Hide(secret)
 	}
-	quoted := strconv.Quote(secret)
-	forms := []string{secret, strings.TrimSpace(secret), quoted[1 : len(quoted)-1]}
-	for line := range strings.Lines(secret) {
-		if line = strings.TrimSpace(line); len(line) >= shortestLine {
-			forms = append(forms, line)
-		}
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, form := range forms {
-		if form != "" && !slices.Contains(l.secrets, form) {
-			l.secrets = append(l.secrets, form)
-		}
-	}
-	// Longest first, so that a secret inside another cannot leave the rest of that one showing.
-	slices.SortFunc(l.secrets, func(a, b string) int { return len(b) - len(a) })
 }
 
 // Mask returns text without the hidden secrets.
@@ -102,12 +82,7 @@ func (l *Logger) Mask(text string) string {
 	if l == nil {
 		return text
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, secret := range l.secrets {
-		text = strings.ReplaceAll(text, secret, "***")
-	}
-	return text
+	return l.secrets.Mask(text)
 }
 
 // Printf logs a message about a subject, which is a pipeline or a step.

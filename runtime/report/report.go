@@ -43,6 +43,8 @@ type Run struct {
 	Files         []File  `json:"files"`
 	// Committed says that outputs other than rejects were changed, or may have been, whatever the status.
 	Committed bool `json:"committed"`
+	// PublicWarnings holds the public form of each warning.
+	PublicWarnings []string `json:"-"`
 }
 
 // Name returns the name of the pipeline or workflow.
@@ -73,6 +75,8 @@ type Cause struct {
 	File    string    `json:"file,omitempty"`
 	Line    int64     `json:"line,omitempty"`
 	Message string    `json:"message"`
+	// Public is the form of the message that may leave the machine.
+	Public string `json:"-"`
 	// Transient marks a cause that another attempt may not meet.
 	Transient bool `json:"-"`
 }
@@ -143,4 +147,6 @@ type File struct {
 	Rejects bool `json:"rejects,omitempty"`
 	// Unmasked is the real path, if a secret has been masked in Path.
 	Unmasked string `json:"-"`
+	// Pattern is the path as the definition has it, if Path holds values of rows.
+	Pattern string `json:"-"`
 }

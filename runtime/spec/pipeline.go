@@ -55,6 +55,9 @@ type Step struct {
 	MinRows, MaxRows string // templates for expect
 	// RejectSink marks a sink that only rejected rows reach, which a failed run still publishes.
 	RejectSink bool
+	// Wording is the template of an abort's message, or of a path with fields of the row. An alert shows it in place
+	// of the text that a row made of it.
+	Wording string
 }
 
 // Hop is an edge of the graph, as seen from the step that it leads to.

@@ -16,7 +16,8 @@ type record struct {
 	failures []*failure
 	last     ending
 	// arrived holds the paths that wait at the action, by the action that each came from.
-	arrived map[string]path
+	arrived  map[string]path
+	arrivals []arrival
 }
 
 // ending is what later actions can learn of one run of an action.
@@ -112,8 +113,9 @@ func (r *run) report() *report.Run {
 	account := &report.Run{
 		Status: report.Success, Workflow: r.Name, ID: r.config.RunID, Cause: firstOpen(r.failures),
 		Started: r.started.UTC(), Finished: finished.UTC(), Seconds: finished.Sub(r.started).Seconds(), Threads: r.config.Threads,
-		Warnings: slices.Clone(r.warnings), Files: append([]report.File{}, r.files...), SpilledBytes: r.spilled, Committed: r.committed,
+		Files: []report.File{}, SpilledBytes: r.spilled, Committed: r.committed,
 	}
+	gather(account, "", &r.gathered)
 	if account.Cause == nil && r.cutShort {
 		account.Cause = new(interruption(r.context))
 	}

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -16,11 +17,15 @@ import (
 type Attempt struct {
 	// Context ends on a signal, a time-out, or an abort in another branch.
 	Context context.Context
+	// Served is for a task to note whom it has served, so that a retry passes them over.
+	Served []string
 
 	run    *run
 	action *Action
 	behind path
-	number int
+	place  place
+	// number counts the attempts, of which there may be retries after the first.
+	number, retries int
 
 	outcome spec.Trigger
 	aborts  bool
@@ -31,6 +36,8 @@ type Attempt struct {
 	// row holds the values of ${row.FIELD}.
 	row   map[string]string
 	calls calls
+	// held holds the rejects of the latest attempt.
+	held []*heldRejects
 }
 
 // Expand replaces each ${name} of a template. A variable that is not set gives empty text.
@@ -42,8 +49,12 @@ func (a *Attempt) Value(name string) string {
 		return a.row[field]
 	}
 	if key, ok := strings.CutPrefix(name, "failure."); ok {
-		causes := append(a.Causes(), report.Cause{})
-		return map[string]string{"action": causes[0].Action, "message": causes[0].Message}[key]
+		causes := a.Causes()
+		if len(causes) == 0 {
+			return ""
+		}
+		first := causes[0]
+		return map[string]string{"action": first.Action, "message": first.InPublic().Message, "details": first.Message}[key]
 	}
 	if text, set := a.run.variable(name); set {
 		return text
@@ -63,8 +74,24 @@ func (a *Attempt) Causes() (causes []report.Cause) {
 	return causes
 }
 
-// Report returns the account of the workflow, as it would be if the run ended here.
-func (a *Attempt) Report() *report.Run { return a.run.report() }
+// Report returns the account of the workflow, as it would be if the run ended here, and as it may leave the machine.
+func (a *Attempt) Report() *report.Run {
+	account := a.run.report()
+	a.run.mu.Lock() // held rejects may still be added to the reports of callees
+	defer a.run.mu.Unlock()
+	return account.InPublic()
+}
+
+// RetriesLeft reports whether the action will be tried again if this attempt fails.
+func (a *Attempt) RetriesLeft() bool { return a.number <= a.retries && a.unrepeatable == "" }
+
+// IsSecret reports whether ${name} is a secret parameter.
+func (a *Attempt) IsSecret(name string) bool {
+	return slices.ContainsFunc(a.run.Params, func(p spec.Param) bool { return p.Name == name && p.Secret })
+}
+
+// Hide keeps a text out of the log and the report.
+func (a *Attempt) Hide(secret string) { a.run.log.Hide(secret) }
 
 // Mask returns text without the run's secrets.
 func (a *Attempt) Mask(text string) string { return a.run.log.Mask(text) }
@@ -80,7 +107,8 @@ func (a *Attempt) Warnf(format string, args ...any) {
 	a.Logf(logs.Minimal, "WARNING: %s", message)
 	a.run.mu.Lock()
 	defer a.run.mu.Unlock()
-	a.run.warnings = append(a.run.warnings, a.action.Name+": "+message)
+	public := a.Mask(cmp.Or(report.Publicf(format, args...), "see the log"))
+	gather(&a.run.gathered, a.action.Name+": ", &report.Run{Warnings: []string{message}, PublicWarnings: []string{public}})
 }
 
 // NoteCommit records that the attempt has changed data for good, or may have. Should it still fail, it is not retried.

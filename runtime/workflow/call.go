@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -17,7 +18,7 @@ import (
 type callee interface {
 	// check finds fault with the parameters that are not pending.
 	check(a *Attempt, config engine.Config, pending names) error
-	call(a *Attempt, config engine.Config) (*report.Run, tally)
+	call(a *Attempt, config engine.Config) called
 }
 
 type callTask struct {
@@ -60,6 +61,9 @@ func (t callTask) configure(a *Attempt) engine.Config {
 	config := a.run.config
 	config.Params, config.Handover = map[string]string{}, &engine.Handover{}
 	config.Log = a.run.log.Within(a.action.Name)
+	config.Reserve = func(step string, destination engine.Destination) error {
+		return a.reserve(destination, slices.Contains(t.PerRow, step))
+	}
 	for _, param := range t.Params {
 		config.Params[param.Name] = a.Expand(param.Value)
 	}
@@ -84,7 +88,8 @@ func (t callTask) Do(a *Attempt) error {
 			a.row[field] = given.Rows[a.done][i]
 		}
 		if cause := t.once(a, engine.Result{Fields: given.Fields, Rows: given.Rows[a.done : a.done+1]}); cause != nil {
-			cause.Message = fmt.Sprintf("for row %d of %d: %s", a.done+1, len(given.Rows), cause.Message)
+			row := fmt.Sprintf("for row %d of %d: ", a.done+1, len(given.Rows))
+			cause.Message, cause.Public = row+cause.Message, row+cmp.Or(cause.Public, cause.Kind.Words())
 			return &causeError{Cause: *cause}
 		}
 	}
@@ -107,23 +112,29 @@ func (t callTask) once(a *Attempt, given engine.Result) *report.Cause {
 	var streamed atomic.Bool
 	config.Stdin, config.Stdout = notedReader{config.Stdin, &streamed}, notedWriter{config.Stdout, &streamed}
 	config.Handover.Given = given
-	account, rows := t.callee.call(a, config)
-	a.takeReport(account)
+	run := t.callee.call(a, config)
+	account, rows := run.account, run.rows
+	a.takeIn(run)
 
 	c := &a.calls
 	if account.Status == report.Failed {
-		if c.failed = rows; account.Committed {
+		c.failed = rows
+		switch {
+		case account.Committed:
 			a.NoteCommit()
-		} else if streamed.Load() {
+		case run.addedRejects:
+			a.unrepeatable = "it has published rejects, which would be added a second time"
+		case streamed.Load():
 			a.unrepeatable = "it has used standard input or output"
 		}
 		cause := *account.Cause
 		if cause.Kind == report.BadUsage { // that kind promises that nothing was touched
-			cause.Kind = report.BadInput
+			cause.Kind, cause.Public = report.BadInput, cmp.Or(cause.Public, cause.Kind.Words())
 		}
 		return &cause
 	}
-	c.failed = tally{}
+	a.run.publishRejects(a.held) // a success action has forgiven their failure
+	a.held, c.failed = nil, tally{}
 	c.settled.add(rows)
 	if account.Status == report.Stopped {
 		c.stopped = account.Cause
@@ -141,19 +152,19 @@ func (t callTask) once(a *Attempt, given engine.Result) *report.Cause {
 	return nil
 }
 
-func (a *Attempt) takeReport(account *report.Run) {
+func (a *Attempt) takeIn(run called) {
+	account := run.account
 	a.calls.reports = keep(a.calls.reports, account, &a.calls.omitted)
+	for _, held := range run.held {
+		held.lacking = append(held.lacking, calleeReport{a.action.Name, account})
+	}
+	a.held = run.held
 	r := a.run
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.spilled, r.committed = r.spilled+account.SpilledBytes, r.committed || account.Committed
-	for _, file := range account.Files {
-		file.Step = a.action.Name + "/" + file.Step
-		r.files = append(r.files, file)
-	}
-	for _, warning := range account.Warnings {
-		r.warnings = append(r.warnings, a.action.Name+"/"+warning)
-	}
+	r.addedRejects = r.addedRejects || run.addedRejects
+	gather(&r.gathered, a.action.Name+"/", account)
 }
 
 // notedReader and notedWriter note the use of a stream, which cannot be wound back for a retry.

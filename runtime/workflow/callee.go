@@ -1,11 +1,21 @@
 package workflow
 
 import (
+	"context"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/report"
 )
+
+// called is what one run of a callee gives back.
+type called struct {
+	account *report.Run
+	rows    tally
+	held    []*heldRejects
+	// addedRejects says that it has published rejects which another run would add again.
+	addedRejects bool
+}
 
 type pipelineCallee struct{ *engine.Pipeline }
 
@@ -17,9 +27,19 @@ func (p pipelineCallee) check(a *Attempt, config engine.Config, pending names) e
 	return err
 }
 
-func (p pipelineCallee) call(a *Attempt, config engine.Config) (*report.Run, tally) {
+func (p pipelineCallee) call(a *Attempt, config engine.Config) called {
 	config.Memory = max(config.Memory/a.run.branches.Load(), 1)
-	running, ended := p.Start(a.Context, config), func() {}
+	config.Handover.MayRetry = a.mayRetry()
+
+	// The pipeline's context follows that of the attempt only while it runs, since rejects that it holds outlast both.
+	attempt := a.Context
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(attempt))
+	interrupt := func() { cancel(context.Cause(attempt)) }
+	if attempt.Err() != nil {
+		interrupt()
+	}
+	detach := context.AfterFunc(attempt, interrupt)
+	running, ended := p.Start(ctx, config), func() {}
 	if a.run.watch != nil {
 		ended = a.run.watch(running)
 	}
@@ -27,7 +47,23 @@ func (p pipelineCallee) call(a *Attempt, config engine.Config) (*report.Run, tal
 	}
 	ended()
 	account := running.Finish()
+	detach()
 
+	running.NotePatterns(account.Files)
+	c := called{account: account, rows: p.tally(account), addedRejects: config.Handover.AddedRejects}
+	if held := config.Handover.Held; held != nil {
+		c.held = []*heldRejects{{HeldRejects: held, cancel: func() { cancel(nil) }}}
+	} else {
+		cancel(nil)
+	}
+	return c
+}
+
+func (p pipelineCallee) tally(account *report.Run) tally {
+	published := map[string]int64{}
+	for _, file := range account.Files {
+		published[file.Step] += file.Rows
+	}
 	rows := tally{steps: map[string]report.Totals{}}
 	for i, step := range account.Steps {
 		rows.steps[step.Name] = report.Totals{Read: step.Read, Written: step.Written, Rejected: step.Rejected}
@@ -35,11 +71,14 @@ func (p pipelineCallee) call(a *Attempt, config engine.Config) (*report.Run, tal
 		switch {
 		case len(p.Steps[i].From) == 0:
 			rows.Read += step.Read
-		case strings.HasPrefix(step.Kind, "write_") && !p.Steps[i].RejectSink && (account.Status == report.Success || account.Committed):
+		case !strings.HasPrefix(step.Kind, "write_") || p.Steps[i].RejectSink:
+		case account.Status == report.Failed && step.Kind != "write_table": // a table's commit says nothing of a file
+			rows.Written += published[step.Name]
+		case account.Status == report.Success || account.Committed:
 			rows.Written += step.Written
 		}
 	}
-	return account, rows
+	return rows
 }
 
 type workflowCallee struct{ *Workflow }
@@ -53,19 +92,20 @@ func (w workflowCallee) check(a *Attempt, config engine.Config, pending names) e
 	return r.preflight(pending)
 }
 
-func (w workflowCallee) call(a *Attempt, config engine.Config) (*report.Run, tally) {
+func (w workflowCallee) call(a *Attempt, config engine.Config) called {
 	r, err := w.prepare(a.Context, config, a.run.night, "", nil)
 	defer r.abort(nil)
 	if err == nil {
 		err = r.preflight(nil)
 	}
 	if err != nil {
-		return r.refuse(err), tally{}
+		return called{account: r.refuse(err)}
 	}
-	account := r.walk("")
+	r.prefix, r.callerMayRetry = a.run.prefix+a.action.Name+"/", a.mayRetry()
+	account := r.walk("", a.place)
 	config.Handover.Variables = r.variables
 	if w.Result != "" {
 		config.Handover.Result = r.latest(w.Result).result
 	}
-	return account, tally{Totals: account.Totals()}
+	return called{account, tally{Totals: account.Totals()}, r.takeHeld(), r.addedRejects}
 }

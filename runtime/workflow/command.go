@@ -3,12 +3,12 @@ package workflow
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"os/exec"
 	"strings"
 	"time"
 
 	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -44,11 +44,12 @@ func Command(options spec.Command) Task {
 		case err == nil, errors.Is(err, exec.ErrWaitDelay): // it succeeded, and left a child running
 			return nil
 		case !exited:
-			return fmt.Errorf("cannot run %s: %w", args[0], err)
+			return report.Errorf("cannot run %s: %w", report.Safe(args[0]), err)
 		case output.last == "":
-			return fmt.Errorf("%s ended with %w", args[0], exit)
+			return report.Errorf("%s ended with %s", report.Safe(args[0]), report.Safe(exit.String()))
+		default:
+			return report.Errorf("%s ended with %s: %s", report.Safe(args[0]), report.Safe(exit.String()), output.last)
 		}
-		return fmt.Errorf("%s ended with %w: %s", args[0], err, output.last)
 	})
 }
 

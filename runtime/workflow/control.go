@@ -13,9 +13,10 @@ import (
 func Abort(message spec.Message) Task {
 	return TaskFunc(func(a *Attempt) error {
 		a.aborts = true
-		text := cmp.Or(a.Expand(message.Text), "the workflow was aborted")
+		const usual = "the workflow was aborted"
+		text, public := cmp.Or(a.expandForLog(message.Text), usual), cmp.Or(a.Expand(message.Text), usual)
 		a.Logf(level(message), "%s", text)
-		return &causeError{Cause: report.Cause{Kind: report.Abort, Message: text}, logged: true}
+		return &causeError{Cause: report.Cause{Kind: report.Abort, Message: text, Public: public}, logged: true}
 	})
 }
 
@@ -34,8 +35,18 @@ func Success() Task {
 // Log returns the task of a log action.
 func Log(message spec.Message) Task {
 	return TaskFunc(func(a *Attempt) error {
-		a.Logf(level(message), "%s", a.Expand(message.Text))
+		a.Logf(level(message), "%s", a.expandForLog(message.Text))
 		return nil
+	})
+}
+
+// expandForLog keeps the details of a failure, since the log stays on the machine.
+func (a *Attempt) expandForLog(template string) string {
+	return spec.Expand(template, func(name string) string {
+		if name == "failure.message" {
+			name = "failure.details"
+		}
+		return a.Value(name)
 	})
 }
 
@@ -97,7 +108,7 @@ func (a *Attempt) answer(yes bool, whyNot string) error {
 	case a.action.has(spec.OnFalse):
 		a.outcome = spec.OnFalse
 	default:
-		return failf(report.Check, "%s", whyNot)
+		return failf(report.Check, "%s", report.Safe(whyNot))
 	}
 	return nil
 }

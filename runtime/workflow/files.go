@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/internal/storage"
 	"github.com/sluice-etl/sluice/runtime/logs"
@@ -76,17 +77,25 @@ func (t filesTask) Do(a *Attempt) error {
 		}
 		op.Path, op.To = a.Expand(op.Path), a.Expand(op.To)
 		if err := a.operate(op); err != nil {
-			return fmt.Errorf("cannot %s: %w", strings.Replace(op.Verb, "mkdir", "make the folder", 1), err)
+			return report.Errorf("cannot %s: %w", report.Safe(strings.Replace(op.Verb, "mkdir", "make the folder", 1)), err)
 		}
 	}
 	return nil
+}
+
+// FindAll is [Find] for a template, in which no value may name other files than were meant.
+func (a *Attempt) FindAll(template string) ([]string, error) {
+	if err := cmp.Or(a.checkFilled(template), a.checkData(spec.FileOperation{Path: template})); err != nil {
+		return nil, err
+	}
+	return Find(a.Expand(template))
 }
 
 // checkFilled keeps ${folder}/* from ever meaning /*.
 func (a *Attempt) checkFilled(template string) error {
 	for piece := range spec.Pieces(template) {
 		if piece.IsName && a.Value(piece.Text) == "" {
-			return failf(report.BadInput, "${%s} is empty, so the path would name other files than were meant", piece.Text)
+			return failf(report.BadInput, "${%s} is empty, so the path would name other files than were meant", report.Safe(piece.Text))
 		}
 	}
 	return nil
@@ -104,7 +113,7 @@ func (a *Attempt) checkData(op spec.FileOperation) error {
 			text := a.Value(piece.Text)
 			climbs := piece.Offset > 0 && (text == "." || slices.Contains(strings.Split(filepath.ToSlash(text), "/"), ".."))
 			if climbs || isGlob && strings.ContainsAny(text, "*?[") {
-				return failf(report.BadInput, "${%s} is %q, so the path would name other files than were meant", piece.Text, text)
+				return failf(report.BadInput, "${%s} is %q, so the path would name other files than were meant", report.Safe(piece.Text), text)
 			}
 		}
 	}
@@ -123,7 +132,7 @@ func (a *Attempt) operate(op spec.FileOperation) error {
 	case err != nil:
 		return err
 	case len(sources) == 0 && !op.AllowMissing:
-		return fmt.Errorf("there is no file %s; if that is normal, set allow_missing: true", op.Path)
+		return report.Errorf("there is no file %s; if that is normal, set allow_missing: true", report.Safe(op.Path))
 	case op.Verb == "delete":
 		return a.remove(op, sources)
 	}
@@ -135,14 +144,31 @@ func (a *Attempt) operate(op spec.FileOperation) error {
 	if op.Verb == "move" {
 		transfer = moveFile
 	}
+	if err := a.reserveFiles(targets); err != nil {
+		return err
+	}
 	for i, source := range sources {
-		if err := errors.Join(a.Context.Err(), os.MkdirAll(filepath.Dir(targets[i]), 0o777)); err != nil {
+		if err := a.Context.Err(); err != nil {
 			return err
 		}
 		if err := transfer(a.Context, source, targets[i]); err != nil {
 			return err
 		}
 		a.Logf(logs.Detailed, "%s %s to %s", op.Verb, source, targets[i])
+	}
+	return nil
+}
+
+// reserveFiles also makes their folders.
+func (a *Attempt) reserveFiles(paths []string) error {
+	for _, path := range paths {
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
+		}
+		resolved := engine.ResolvedPath(path)
+		if err := a.reserve(engine.Destination{Key: resolved, Name: path}, false); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -162,7 +188,7 @@ func (a *Attempt) remove(op spec.FileOperation, paths []string) error {
 			return err
 		}
 		if err := remove(path); errors.Is(err, fs.ErrExist) {
-			return fmt.Errorf("the folder %s is not empty; to delete what is in it, set recursive: true", path)
+			return report.Errorf("the folder %s is not empty; to delete what is in it, set recursive: true", path)
 		} else if err != nil {
 			return err
 		}
@@ -186,13 +212,13 @@ func targetsOf(op spec.FileOperation, sources []string) (targets []string, err e
 		}
 		switch old, err := os.Stat(target); {
 		case takenBy[target] != "":
-			return nil, fmt.Errorf("%s and %s would both become %s; name a folder with a / at its end, and files whose names differ", takenBy[target], source, target)
+			return nil, report.Errorf("%s and %s would both become %s; name a folder with a / at its end, and files whose names differ", takenBy[target], source, target)
 		case op.Verb == "copy" && !from.Mode().IsRegular():
-			return nil, fmt.Errorf("%s is not a plain file; for the files in a folder, write %s", source, filepath.Join(source, "*"))
+			return nil, report.Errorf("%s is not a plain file; for the files in a folder, write %s", source, filepath.Join(source, "*"))
 		case err == nil && os.SameFile(from, old):
-			return nil, fmt.Errorf("%s and %s are the same file", source, target)
+			return nil, report.Errorf("%s and %s are the same file", source, target)
 		case err == nil && !op.Overwrite:
-			return nil, fmt.Errorf("%s exists; to replace it, set overwrite: true", target)
+			return nil, report.Errorf("%s exists; to replace it, set overwrite: true", target)
 		}
 		takenBy[target], targets = source, append(targets, target)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/sluice-etl/sluice/runtime/logs"
@@ -24,16 +25,22 @@ type causeError struct {
 
 func (e *causeError) Error() string { return e.Message }
 
+func (e *causeError) Public() string { return e.Cause.Public }
+
 func failf(kind report.CauseKind, format string, args ...any) error {
-	return &causeError{Cause: report.Cause{Kind: kind, Message: fmt.Sprintf(format, args...)}}
+	return &causeError{Cause: report.Cause{Kind: kind, Message: fmt.Sprintf(format, args...), Public: report.Publicf(format, args...)}}
 }
 
 // perform runs an action to its end, and returns the trigger that says how that went.
-func (r *run) perform(at *record, behind path) (spec.Trigger, *failure) {
-	a := &Attempt{run: r, action: at.action, behind: behind}
+func (r *run) perform(at *record, behind path, here place) (spec.Trigger, *failure) {
+	a := &Attempt{run: r, action: at.action, behind: behind, place: here}
 	began := time.Now()
 	a.Logf(logs.Detailed, "%s starts", at.Kind)
+	if !slices.Contains(blindKinds, at.Kind) {
+		a.AwaitRejects()
+	}
 	cause := a.retry()
+	a.handOverRejects()
 	seconds := time.Since(began).Seconds()
 	failed := r.enter(at, a, cause, seconds)
 	switch {
@@ -54,8 +61,10 @@ func (a *Attempt) retry() *report.Cause {
 		a.number++
 		return a.explain(failf(report.BadInput, "%v", errors.Join(unset, err)))
 	}
+	a.retries = limits.retries
 	for {
 		a.number++
+		a.discardRejects()
 		err := a.try(limits.timeout)
 		if err == nil {
 			return nil
@@ -65,7 +74,7 @@ func (a *Attempt) retry() *report.Cause {
 			return cause
 		}
 		if a.unrepeatable != "" {
-			a.Warnf("not tried again, because %s", a.unrepeatable)
+			a.Warnf("not tried again, because %s", report.Safe(a.unrepeatable))
 			return cause
 		}
 		a.Warnf("attempt %d of %d failed; the next is in %s", a.number, limits.retries+1, limits.delay)
@@ -80,6 +89,9 @@ func (a *Attempt) retry() *report.Cause {
 
 func (a *Attempt) try(timeout time.Duration) (err error) {
 	a.Context, a.outcome = a.run.context, spec.OnSuccess
+	if a.action.Kind == "mail" || a.action.Kind == "http" {
+		a.Context = a.run.outer // an abort in another branch must not cut off an alert
+	}
 	if timeout > 0 {
 		var cancel func()
 		a.Context, cancel = context.WithTimeoutCause(a.Context, timeout, fmt.Errorf("action %s timed out after %s", a.action.Name, timeout))
@@ -99,17 +111,18 @@ func (a *Attempt) try(timeout time.Duration) (err error) {
 }
 
 func interruption(ctx context.Context) report.Cause {
-	return report.Cause{Kind: report.Interrupted, Message: fmt.Sprint("interrupted: ", context.Cause(ctx))}
+	message := fmt.Sprint("interrupted: ", context.Cause(ctx))
+	return report.Cause{Kind: report.Interrupted, Message: message, Public: message}
 }
 
 // explain logs why an attempt failed, and returns that as a cause.
 func (a *Attempt) explain(err error) *report.Cause {
 	e, ok := errors.AsType[*causeError](err)
 	if !ok {
-		e = &causeError{Cause: report.Cause{Kind: report.System, Message: err.Error()}}
+		e = &causeError{Cause: report.Cause{Kind: report.System, Message: err.Error(), Public: report.Public(err)}}
 	}
 	cause := e.Cause
-	cause.Message = a.Mask(cause.Message)
+	cause.Message, cause.Public = a.Mask(cause.Message), a.Mask(cause.Public)
 	if cause.Action == "" {
 		cause.Action = a.action.Name
 	} else {
@@ -125,7 +138,7 @@ func (a *Attempt) explain(err error) *report.Cause {
 func (a *Attempt) unsetVariable() error {
 	for _, name := range a.action.Needs {
 		if _, set := a.run.variable(name); !set {
-			return fmt.Errorf("the variable %s has no value, because no action that sets it has succeeded", name)
+			return report.Errorf("the variable %s has no value, because no action that sets it has succeeded", report.Safe(name))
 		}
 	}
 	return nil

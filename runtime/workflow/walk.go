@@ -20,8 +20,8 @@ type failure struct {
 // path holds the failures that were met on the way to an action, the earliest first. It is never changed.
 type path []*failure
 
-func (r *run) walk(start string) *report.Run {
-	r.visit(r.records[cmp.Or(start, r.Actions[0].Name)], nil)
+func (r *run) walk(start string, here place) *report.Run {
+	r.visit(r.records[cmp.Or(start, r.Actions[0].Name)], nil, here)
 	for _, action := range r.Actions {
 		if arrived := r.records[action.Name].arrived; len(arrived) > 0 && r.context.Err() == nil {
 			r.log.Printf(logs.Minimal, action.Name, "skipped: %s did not lead here", strings.Join(r.awaited(r.records[action.Name]), " and "))
@@ -35,29 +35,29 @@ func (r *run) walk(start string) *report.Run {
 }
 
 // visit runs an action, and then everything that it leads to.
-func (r *run) visit(at *record, behind path) {
+func (r *run) visit(at *record, behind path, here place) {
 	if r.halted() {
 		return
 	}
-	result, failed := r.perform(at, behind)
+	result, failed := r.perform(at, behind, here)
 	if failed != nil {
 		behind = append(slices.Clip(behind), failed)
 	}
 	hops := hopsFor(at.action, result)
 	if !at.action.Parallel || len(hops) < 2 {
 		for _, hop := range hops {
-			r.follow(at, hop, behind)
+			r.follow(at, hop, behind, here)
 		}
 		return
 	}
 
 	// The last branch to end hands its share of the memory back to the path that forked.
 	var branches sync.WaitGroup
-	left := len(hops)
+	left, forked := len(hops), new(fork)
 	r.branches.Add(int64(left - 1))
 	for _, hop := range hops {
 		branches.Go(func() {
-			r.follow(at, hop, behind)
+			r.follow(at, hop, behind, here.within(forked))
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			if left--; left > 0 {
@@ -92,36 +92,38 @@ func (a *Action) has(trigger spec.Trigger) bool {
 	return slices.ContainsFunc(a.Hops, func(hop spec.ActionHop) bool { return hop.On == trigger })
 }
 
-func (r *run) follow(from *record, hop int, behind path) {
+func (r *run) follow(from *record, hop int, behind path, here place) {
 	if r.halted() {
 		return
 	}
 	to := r.records[from.action.Hops[hop].To]
 	r.mu.Lock()
 	from.Hops[hop].Followed = true
-	behind, ready := r.arrive(from, to, behind)
+	behind, here, ready := r.arrive(from, to, behind, here)
 	r.mu.Unlock()
 	if ready {
-		r.visit(to, behind)
+		r.visit(to, behind, here)
 	}
 }
 
 // arrive lets a path into an action that waits for several only once the last has come, and then unites them.
-func (r *run) arrive(from, to *record, behind path) (united path, ready bool) {
+func (r *run) arrive(from, to *record, behind path, here place) (united path, joined place, ready bool) {
 	if len(to.action.WaitFor) == 0 {
-		return behind, true
+		return behind, here, true
 	}
 	to.arrived[from.Name] = slices.Concat(to.arrived[from.Name], behind)
+	to.arrivals = append(to.arrivals, arrival{here, r.claimCount})
 	if len(r.awaited(to)) > 0 {
-		return nil, false
+		return nil, here, false
 	}
 	for _, f := range r.failures {
 		if slices.ContainsFunc(to.action.WaitFor, func(name string) bool { return slices.Contains(to.arrived[name], f) }) {
 			united = append(united, f)
 		}
 	}
+	joined, to.arrivals = here.joining(to.arrivals), nil
 	clear(to.arrived)
-	return united, true
+	return united, joined, true
 }
 
 // awaited leaves out the actions that a later start has passed over.

@@ -58,6 +58,13 @@ type night struct {
 	watch Watcher
 	// branches counts the paths that are being followed at this moment.
 	branches atomic.Int64
+	// reserve, if set, is asked first about every destination.
+	reserve func(step string, destination engine.Destination) error
+
+	// mu guards the claims, and the state of every run.
+	mu         sync.Mutex
+	claims     map[string]claim
+	claimCount int64
 }
 
 // run is one run of a workflow.
@@ -70,19 +77,26 @@ type run struct {
 	// context ends on a signal, on the caller's time-out, and at an abort action.
 	context context.Context
 	abort   context.CancelCauseFunc
+	// outer is the same but for an abort.
+	outer context.Context
+	// prefix names the actions that have called the workflow.
+	prefix         string
+	callerMayRetry bool
 	// reachable holds the actions that the first one can lead to.
 	reachable map[string]bool
 	started   time.Time
 
-	mu        sync.Mutex
 	records   map[string]*record
 	variables map[string]string
 	failures  []*failure
-	files     []report.File
-	warnings  []string
 	spilled   int64
 	committed bool
 	cutShort  bool
+	// gathered holds the files and warnings so far.
+	gathered report.Run
+	// held holds the rejects that wait for the caller, and addedRejects is set once some have been published.
+	held         []*heldRejects
+	addedRejects bool
 }
 
 // Describe returns the workflow's name and parameters.
@@ -94,7 +108,7 @@ func (w *Workflow) Run(ctx context.Context, config engine.Config, start string, 
 	if config.Log == nil {
 		config.Log = logs.New(io.Discard, logs.Nothing, false) // it still masks secrets in the report
 	}
-	shared := &night{watch: watch}
+	shared := &night{watch: watch, reserve: config.Reserve, claims: map[string]claim{}}
 	shared.branches.Store(1)
 	r, err := w.prepare(ctx, config, shared, start, nil)
 	defer r.abort(nil)
@@ -104,13 +118,13 @@ func (w *Workflow) Run(ctx context.Context, config engine.Config, start string, 
 	if err != nil {
 		return r.refuse(err)
 	}
-	return r.walk(start)
+	return r.walk(start, place{})
 }
 
 // prepare binds the parameters, but for those that are pending: not known until the caller has run for a while.
 func (w *Workflow) prepare(ctx context.Context, config engine.Config, shared *night, start string, pending names) (*run, error) {
 	r := &run{
-		Workflow: w, night: shared, log: config.Log, started: time.Now(),
+		Workflow: w, night: shared, outer: ctx, log: config.Log, started: time.Now(),
 		reachable: map[string]bool{}, records: map[string]*record{}, variables: map[string]string{},
 	}
 	r.context, r.abort = context.WithCancelCause(ctx)

@@ -24,6 +24,8 @@ var (
 	builtIn      = regexp.MustCompile(`^(PROJECT_HOME$|(run|row|failure)\.)`)
 )
 
+var failureNames = []string{"failure.action", "failure.message", "failure.details"}
+
 func (w *workflow) param(name string) *spec.Param {
 	if i := slices.IndexFunc(w.Plan.Params, func(p spec.Param) bool { return p.Name == name }); i >= 0 {
 		return &w.Plan.Params[i]
@@ -72,7 +74,7 @@ func (a *action) reportUnknown(name string, pos diag.Pos) *diag.Diagnostic {
 	for _, field := range a.row {
 		known = append(known, "row."+field.Name)
 	}
-	return lower.SuggestName(d, name, append(known, "failure.action", "failure.message"), "declare it under params, or set it with set or set_variables")
+	return lower.SuggestName(d, name, append(known, failureNames...), "declare it under params, or set it with set or set_variables")
 }
 
 // use says what a template is for.
@@ -100,7 +102,7 @@ func (a *action) checkName(name string, pos diag.Pos, u use) {
 	field, isField := strings.CutPrefix(name, "row.")
 	switch param := a.param(name); {
 	case slices.Contains([]string{"PROJECT_HOME", "run.date", "run.time", "run.id"}, name):
-	case name == "failure.action" || name == "failure.message":
+	case slices.Contains(failureNames, name):
 		if !a.afterFailure[a] && !a.miswired {
 			a.Diags.Warnf(pos, diag.NoFailure, "${%s} is always empty here, since no failure leads to %q", name, a.Name).
 				Fixf("name this action in an on_failure or an always")

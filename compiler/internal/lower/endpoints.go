@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"strings"
+
 	"github.com/sluice-etl/sluice/compiler/internal/graph"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -41,4 +43,15 @@ func (s *Step) fieldsOutside() (fields []Field) {
 		}
 	}
 	return fields
+}
+
+// wording returns a step's [spec.Step.Wording].
+func wording(s *graph.Step) string {
+	if s.Kind == "abort" {
+		return s.Options.Get("message").Text()
+	}
+	if path := s.Options.Get("path").Text(); strings.Contains(path, "${row.") {
+		return path
+	}
+	return ""
 }

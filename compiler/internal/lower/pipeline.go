@@ -63,7 +63,7 @@ func New(definition *load.Node, kindNames []string, kinds map[string]Kind, diags
 	p.Graph = graph.Build(definition, kindNames, func(kind string) graph.Shape { return kinds[kind].Shape }, diags)
 	p.Plan.Steps = make([]spec.Step, len(p.Graph.Steps))
 	for i, node := range p.Graph.Steps {
-		p.Plan.Steps[i] = spec.Step{Name: node.Name, Kind: node.Kind}
+		p.Plan.Steps[i] = spec.Step{Name: node.Name, Kind: node.Kind, Wording: wording(node)}
 		p.Plan.Lines = append(p.Plan.Lines, node.Node.Pos().Line)
 		p.steps = append(p.steps, &Step{Pipeline: p, Step: node, Spec: &p.Plan.Steps[i], sent: map[*graph.Step][]*Stream{}})
 	}

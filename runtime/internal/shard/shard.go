@@ -27,6 +27,8 @@ type Task struct {
 	Build string
 	// Watch is shown the run before its work begins. The function that it returns is called when that is done.
 	Watch func(*engine.Run) (stop func())
+	// Agreed, if set, is shown the run once it has the parameters and the clock that all its processes share.
+	Agreed func(*engine.Run)
 }
 
 // Result is how a task ended.
@@ -75,6 +77,9 @@ func Run(ctx context.Context, pipeline *engine.Pipeline, config engine.Config, t
 	run, err := a.start()
 	if err != nil {
 		return a.failed(err)
+	}
+	if task.Agreed != nil {
+		task.Agreed(run)
 	}
 	if task.Phase == spec.FinishPhase {
 		return a.finish(run)

@@ -134,7 +134,11 @@ func (a *attempt) paramsOf(run *engine.Run) map[string]string {
 func (a *attempt) secretsOf(run *engine.Run) (conceal, reveal *strings.Replacer) {
 	var forth, back []string
 	for _, p := range a.pipeline.Params {
-		if secret, name := run.Param(p.Name), "\x00"+p.Name+"\x00"; p.Secret && secret != "" {
+		if !p.Secret || run.Param(p.Name) == "" {
+			continue
+		}
+		for i, secret := range engine.PathSpellings(run.Param(p.Name)) {
+			name := fmt.Sprintf("\x00%s %d\x00", p.Name, i)
 			forth, back = append(forth, secret, name), append(back, name, secret)
 		}
 	}

@@ -1,0 +1,140 @@
+package logs
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+)
+
+// A secret has too many spellings to list, since each encoder escapes other characters. So the escapes of the text are
+// undone, and the secret is looked for in what that gives.
+
+// deepestEscape is how many layers of escapes are undone: those of a query, in JSON, in JSON.
+const deepestEscape = 3
+
+// reading is a text with some of its escapes undone.
+type reading struct {
+	text string
+	// sources holds the offset in the original of each byte, and of the end. It is nil for the original.
+	sources []int
+}
+
+func (r reading) source(at int) int {
+	if r.sources == nil {
+		return at
+	}
+	return r.sources[at]
+}
+
+// escapeScheme is a way to escape. Decode gets text that starts with the mark, and returns 0 if no escape starts it.
+type escapeScheme struct {
+	mark   byte
+	decode func(text string) (plain string, size int)
+}
+
+var escapeSchemes = []escapeScheme{{'%', decodePercent}, {'\\', decodeBackslash}, {'&', decodeEntity}}
+
+// readings returns the text, and each other that it could be an escaped form of.
+func readings(text string) []reading {
+	all, done := []reading{{text: text}}, 0
+	for range deepestEscape {
+		layer := all[done:]
+		done = len(all)
+		for _, r := range layer {
+			for _, scheme := range escapeSchemes {
+				next := r.undo(scheme)
+				if !slices.ContainsFunc(all, func(known reading) bool { return known.text == next.text }) {
+					all = append(all, next)
+				}
+			}
+		}
+	}
+	return all
+}
+
+func (r reading) undo(scheme escapeScheme) reading {
+	if strings.IndexByte(r.text, scheme.mark) < 0 {
+		return r
+	}
+	var text strings.Builder
+	sources := make([]int, 0, len(r.text)+1)
+	for at := 0; at < len(r.text); {
+		plain, size := "", 0
+		if r.text[at] == scheme.mark {
+			plain, size = scheme.decode(r.text[at:])
+		}
+		if size == 0 {
+			plain, size = r.text[at:at+1], 1
+		}
+		text.WriteString(plain)
+		for range len(plain) {
+			sources = append(sources, r.source(at))
+		}
+		at += size
+	}
+	return reading{text.String(), append(sources, r.source(len(r.text)))}
+}
+
+// hexAfter reads the given number of hexadecimal digits behind a prefix.
+func hexAfter(text, prefix string, digits int) (rune, bool) {
+	rest, found := strings.CutPrefix(text, prefix)
+	if !found || len(rest) < digits {
+		return 0, false
+	}
+	n, err := strconv.ParseUint(rest[:digits], 16, 16)
+	return rune(n), err == nil
+}
+
+func decodePercent(text string) (string, int) {
+	if c, ok := hexAfter(text, "%", 2); ok {
+		return string([]byte{byte(c)}), len("%00")
+	}
+	return "", 0
+}
+
+// decodeBackslash reads the escapes of JSON and of Go.
+func decodeBackslash(text string) (string, int) {
+	const unit = len(`\u0000`)
+	if high, ok := hexAfter(text, `\u`, 4); ok {
+		low, _ := hexAfter(text[unit:], `\u`, 4)
+		if pair := utf16.DecodeRune(high, low); pair != unicode.ReplacementChar {
+			return string(pair), 2 * unit
+		}
+	}
+	if strings.HasPrefix(text, `\/`) || strings.HasPrefix(text, `\'`) {
+		return text[1:2], 2
+	}
+	c, multibyte, rest, err := strconv.UnquoteChar(text, '"')
+	switch {
+	case err != nil:
+		return "", 0
+	case multibyte:
+		return string(c), len(text) - len(rest)
+	}
+	return string([]byte{byte(c)}), len(text) - len(rest)
+}
+
+// namedEntities are those that encoders of HTML and XML write. Package html would add two thousand to every binary.
+var namedEntities = map[string]string{"&amp": "&", "&lt": "<", "&gt": ">", "&quot": `"`, "&apos": "'"}
+
+func decodeEntity(text string) (string, int) {
+	name, _, closed := strings.Cut(text[:min(len(text), len("&#x10FFFF;"))], ";")
+	if !closed {
+		return "", 0
+	}
+	if plain, ok := namedEntities[name]; ok {
+		return plain, len(name) + 1
+	}
+	digits, numeric := strings.CutPrefix(strings.ToLower(name), "&#")
+	base := 10
+	if rest, isHex := strings.CutPrefix(digits, "x"); isHex {
+		digits, base = rest, 16
+	}
+	n, err := strconv.ParseUint(digits, base, 21)
+	if !numeric || err != nil {
+		return "", 0
+	}
+	return string(rune(n)), len(name) + 1
+}

@@ -1,0 +1,98 @@
+package logs
+
+import (
+	"encoding/base64"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Hidden stands for a secret.
+const Hidden = "***"
+
+// shortestPart is the least that a line of a secret, or its Base64, must hold to be hidden by itself. A lone brace is not.
+const shortestPart = 8
+
+// Secrets takes secrets out of text, however it has escaped them. Its zero value is ready for use by any goroutine.
+type Secrets struct {
+	mu    sync.RWMutex
+	forms []string
+}
+
+// Hide adds a secret: whole, line by line, and in Base64, as a login sends it.
+func (s *Secrets) Hide(secret string) {
+	forms := []string{secret, strings.TrimSpace(secret)}
+	for _, r := range readings(secret) { // a server may undo escapes that the secret came with
+		forms = append(forms, r.text)
+	}
+	parts := base64Forms(secret)
+	for line := range strings.Lines(secret) {
+		parts = append(parts, strings.TrimSpace(line))
+	}
+	forms = append(forms, slices.DeleteFunc(parts, func(part string) bool { return len(part) < shortestPart })...)
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, form := range forms {
+		form = foldSpaces(form)
+		if form != "" && !slices.Contains(s.forms, form) {
+			s.forms = append(s.forms, form)
+		}
+	}
+}
+
+// base64Forms returns what a secret becomes within a longer text. That depends on its place among each three bytes.
+func base64Forms(secret string) []string {
+	forms := []string{base64.StdEncoding.EncodeToString([]byte(secret))}
+	for shift := range 3 {
+		plain := append(make([]byte, shift), secret...)
+		encoded := base64.StdEncoding.EncodeToString(plain)
+		first, end := (8*shift+5)/6, 8*len(plain)/6
+		forms = append(forms, encoded[min(first, end):end])
+	}
+	return forms
+}
+
+// foldSpaces makes a plus and a space the same, since a query spells one as the other.
+func foldSpaces(text string) string { return strings.ReplaceAll(text, "+", " ") }
+
+// Mask returns text with [Hidden] for each stretch that spells a secret.
+func (s *Secrets) Mask(text string) string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if len(s.forms) == 0 {
+		return text
+	}
+	var covered []bool
+	for _, r := range readings(text) {
+		folded := foldSpaces(r.text)
+		for _, form := range s.forms {
+			for at := 0; ; at += len(form) {
+				next := strings.Index(folded[at:], form)
+				if next < 0 {
+					break
+				}
+				if covered == nil {
+					covered = make([]bool, len(text))
+				}
+				at += next
+				for i := r.source(at); i < r.source(at+len(form)); i++ {
+					covered[i] = true
+				}
+			}
+		}
+	}
+	if covered == nil {
+		return text
+	}
+	var masked strings.Builder
+	for i := range len(text) {
+		switch {
+		case !covered[i]:
+			masked.WriteByte(text[i])
+		case i == 0 || !covered[i-1]:
+			masked.WriteString(Hidden)
+		}
+	}
+	return masked.String()
+}

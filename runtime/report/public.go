@@ -1,0 +1,134 @@
+package report
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+	"unicode"
+)
+
+// The log and the report stay on the machine, and quote the data that was at fault. A mail or a request leaves it. So
+// every message also has a public form, which is built from the parts that are known to hold no data: the words of the
+// format, counts, and what is marked as Safe. Nothing is ever searched for data, so a new message cannot leak any.
+
+// Safe marks text that holds no value of a row, such as a name from the definition.
+type Safe string
+
+// withheld stands for a part that is left out of a public message.
+const withheld = "…"
+
+type withheldArg struct{}
+
+func (withheldArg) Format(f fmt.State, _ rune) { fmt.Fprint(f, withheld) }
+
+// Publicf is [fmt.Sprintf] without the arguments that may hold data. It is empty if no word is left.
+func Publicf(format string, args ...any) string {
+	public := make([]any, len(args))
+	for i, arg := range args {
+		switch arg := arg.(type) {
+		case Safe, int, int64, time.Duration:
+			public[i] = arg
+		case error:
+			public[i] = cmp.Or(Public(arg), withheld)
+		default:
+			public[i] = withheldArg{}
+		}
+	}
+	text := fmt.Sprintf(strings.ReplaceAll(format, "%w", "%v"), public...)
+	if !strings.ContainsFunc(text, unicode.IsLetter) {
+		return ""
+	}
+	return text
+}
+
+// publicError is an error that knows its public form.
+type publicError interface {
+	error
+	Public() string
+}
+
+type formattedError struct {
+	error
+	public string
+}
+
+func (e *formattedError) Public() string { return e.public }
+
+func (e *formattedError) Unwrap() error { return e.error }
+
+// Errorf is [fmt.Errorf] for an error whose public form is that of [Publicf].
+func Errorf(format string, args ...any) error {
+	return &formattedError{fmt.Errorf(format, args...), Publicf(format, args...)}
+}
+
+// Public returns what may be told of an error outside the machine, which may be nothing.
+func Public(err error) string {
+	if known, ok := errors.AsType[publicError](err); ok {
+		return known.Public()
+	}
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return errno.Error()
+	}
+	var slow interface{ Timeout() bool }
+	if errors.As(err, &slow) && slow.Timeout() {
+		return "the time ran out"
+	}
+	return ""
+}
+
+// Words says what a kind of cause means, for a cause that has nothing else to tell in public.
+func (k CauseKind) Words() string {
+	switch k {
+	case BadRow:
+		return "a row is bad"
+	case Abort:
+		return "a row fired the abort"
+	case BadInput:
+		return "an input is missing or cannot be understood"
+	case BadUsage:
+		return "a parameter is missing or malformed"
+	case System:
+		return "the disk, the network, a server or a program failed"
+	case Panic:
+		return "internal error, which is a fault in Sluice"
+	}
+	return string(k)
+}
+
+// InPublic returns the cause with its public message.
+func (c Cause) InPublic() Cause {
+	public := cmp.Or(c.Public, c.Kind.Words())
+	if public != c.Message {
+		c.Message = public + " (the log has the details)"
+	}
+	return c
+}
+
+// InPublic returns a copy of the report that holds places, codes and counts, and no value of a row.
+func (r *Run) InPublic() *Run {
+	public := *r
+	if r.Cause != nil {
+		public.Cause = new(r.Cause.InPublic())
+	}
+	public.Warnings = slices.Clone(r.PublicWarnings)
+	public.Files = slices.Clone(r.Files)
+	for i, file := range r.Files {
+		public.Files[i].Path = cmp.Or(file.Pattern, file.Path)
+	}
+	public.Actions = slices.Clone(r.Actions)
+	for i, action := range r.Actions {
+		if action.Cause != nil {
+			action.Cause = new(action.Cause.InPublic())
+		}
+		action.Runs = slices.Clone(action.Runs)
+		for j, run := range action.Runs {
+			action.Runs[j] = run.InPublic()
+		}
+		public.Actions[i] = action
+	}
+	return &public
+}

@@ -1,0 +1,97 @@
+package workflow
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+// An action may replace what an earlier one wrote, but not what one in a parallel branch writes. Which of the two holds
+// goes by the hops and not by the clock, so a clash is refused even if one branch happens to end before the other.
+
+// fork is one start of parallel branches.
+type fork struct{ _ byte } // with no size, two forks could have one address
+
+// branch is one of the branches of a fork.
+type branch struct{ fork *fork }
+
+// place is where an action stands among parallel branches, through all the workflows around it. It is never changed.
+type place struct {
+	// in holds a branch of each fork that is under way, the outermost first.
+	in []*branch
+	// awaited holds the other branches that a wait_for has let in, and the number of claims made by then.
+	awaited map[*branch]int64
+}
+
+func (p place) within(f *fork) place {
+	return place{append(slices.Clip(p.in), &branch{f}), p.awaited}
+}
+
+// arrival is a path that has come to an action with wait_for.
+type arrival struct {
+	place
+	claims int64
+}
+
+// joining returns the place of an action that the path at p is the last to arrive at.
+func (p place) joining(arrivals []arrival) place {
+	joined := place{slices.Clone(p.in), map[*branch]int64{}}
+	for _, came := range arrivals {
+		until := map[*branch]int64{}
+		maps.Copy(until, came.awaited)
+		for i, b := range came.in {
+			until[b] = came.claims
+			if i < len(p.in) && p.in[i] != b && p.in[i].fork == b.fork {
+				joined.in[i] = &branch{b.fork} // both branches may go on beside it
+			}
+		}
+		for b, claims := range until {
+			joined.awaited[b] = max(joined.awaited[b], claims)
+		}
+	}
+	return joined
+}
+
+// claim is the latest write to a destination.
+type claim struct {
+	number int64
+	by     *Attempt
+	// row is the one of a for_each that it was made for, from 0.
+	row int
+}
+
+// follows reports whether an action at p must start after the one that made a claim has ended.
+func (p place) follows(c claim) bool {
+	for i, theirs := range c.by.place.in[:min(len(p.in), len(c.by.place.in))] {
+		if ours := p.in[i]; ours != theirs {
+			return ours.fork != theirs.fork || p.awaited[theirs] >= c.number
+		}
+	}
+	return true
+}
+
+// reserve notes that the action is about to write to a destination, unless that would lose another result.
+// With perRow, each row of a for_each needs its own.
+func (a *Attempt) reserve(destination engine.Destination, perRow bool) error {
+	if outer := a.run.reserve; outer != nil {
+		if err := outer(a.action.Name, destination); err != nil {
+			return err
+		}
+	}
+	a.run.mu.Lock()
+	defer a.run.mu.Unlock()
+	switch earlier, taken := a.run.claims[destination.Key]; {
+	case !taken:
+	case !a.place.follows(earlier):
+		return report.Errorf("action %s, in a parallel branch, also writes %s; give each its own, or order them with wait_for",
+			report.Safe(earlier.by.run.prefix+earlier.by.action.Name), destination.Name)
+	case perRow && earlier.by == a && earlier.row != a.done:
+		return report.Errorf("row %d has already written %s; let a field of the row choose the name, or append",
+			earlier.row+1, destination.Name)
+	}
+	a.run.claimCount++
+	a.run.claims[destination.Key] = claim{a.run.claimCount, a, a.done}
+	return nil
+}

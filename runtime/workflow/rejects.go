@@ -1,0 +1,106 @@
+package workflow
+
+import (
+	"context"
+	"time"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+// The rejects of a failed attempt are published, but a retry would add them to a table a second time. So they wait
+// while a retry may follow, here or in a calling workflow. The next attempt drops them, and else they are published.
+
+// lastRejectsTime is how long held rejects may take once the workflow is interrupted. Kubernetes allows 30 seconds.
+const lastRejectsTime = 20 * time.Second
+
+// heldRejects are those of one failed pipeline.
+type heldRejects struct {
+	*engine.HeldRejects
+	// cancel ends the pipeline's context.
+	cancel func()
+	// lacking holds the reports that were made without them: the pipeline's, and then that of each workflow around it.
+	lacking []calleeReport
+}
+
+// calleeReport is the report of what an action has called.
+type calleeReport struct {
+	action  string
+	account *report.Run
+}
+
+// mayRetry reports whether the action, or one that has called its workflow, may make another attempt.
+func (a *Attempt) mayRetry() bool { return a.RetriesLeft() || a.run.callerMayRetry }
+
+func (a *Attempt) discardRejects() {
+	for _, held := range a.held {
+		held.Discard()
+		held.cancel()
+	}
+	a.held = nil
+}
+
+// handOverRejects comes after an action's last attempt.
+func (a *Attempt) handOverRejects() {
+	r := a.run
+	if r.callerMayRetry && a.unrepeatable == "" {
+		r.mu.Lock()
+		r.held = append(r.held, a.held...)
+		r.mu.Unlock()
+	} else {
+		r.publishRejects(a.held)
+	}
+	a.held = nil
+}
+
+// blindKinds are the actions that cannot see a file or a table. A mail says for itself when it attaches one.
+var blindKinds = []string{"log", "check", "set", "abort", "success", "http", "mail"}
+
+// AwaitRejects publishes the rejects that earlier actions have held back, for an action that may look at them.
+// The calling workflow can then make no further attempt.
+func (a *Attempt) AwaitRejects() { a.run.publishRejects(a.run.takeHeld()) }
+
+func (r *run) takeHeld() (held []*heldRejects) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	held, r.held = r.held, nil
+	return held
+}
+
+func (r *run) publishRejects(all []*heldRejects) {
+	for _, held := range all {
+		added := held.publish(r.context)
+		r.mu.Lock()
+		for _, callee := range held.lacking {
+			gather(callee.account, "", added)
+			outer := &report.Run{}
+			gather(outer, callee.action+"/", added)
+			added = outer
+		}
+		gather(&r.gathered, "", added)
+		r.addedRejects = true
+		r.mu.Unlock()
+	}
+}
+
+// publish outlasts an interruption of the workflow, for a while.
+func (h *heldRejects) publish(workflow context.Context) *report.Run {
+	defer h.cancel()
+	stop := context.AfterFunc(workflow, func() { time.AfterFunc(lastRejectsTime, h.cancel) })
+	defer stop()
+	return h.Publish()
+}
+
+// gather adds the files and the warnings of one report to another.
+func gather(to *report.Run, prefix string, from *report.Run) {
+	for _, file := range from.Files {
+		file.Step = prefix + file.Step
+		to.Files = append(to.Files, file)
+	}
+	for _, warning := range from.Warnings {
+		to.Warnings = append(to.Warnings, prefix+warning)
+	}
+	for _, warning := range from.PublicWarnings {
+		to.PublicWarnings = append(to.PublicWarnings, prefix+warning)
+	}
+}

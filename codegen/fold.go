@@ -122,9 +122,14 @@ func (w *worker) slide(step int, op *plan.Slide) {
 			w.columns[frame.Result] = w.receive(push, frame.Result.Name, true)
 			continue
 		}
-		sum, count := w.variable(frame.Result.Name), w.variable(frame.Count.Name)
-		w.define(push, sum, count)
-		w.columns[frame.Result], w.columns[frame.Count] = present(sum.code()), present(count.code())
+		var results []*variable
+		for _, c := range []*plan.Column{frame.Result, frame.Carries, frame.Count} {
+			if c != nil {
+				results = append(results, w.variable(c.Name))
+				w.columns[c] = present(results[len(results)-1].code())
+			}
+		}
+		w.define(push, results...)
 	}
 }
 

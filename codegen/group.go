@@ -76,13 +76,11 @@ func (p *program) groupDefinition(g *plan.Grouping, t *groupTypes) jen.Code {
 func (p *program) merge(g *plan.Grouping, t *stateType) jen.Code {
 	f := p.newFunction()
 	f.unpackState(t, id("a"))
-	var updates []plan.Update
-	for _, merge := range g.Merges {
-		f.columns[merge.Later] = f.columns[merge.State]
-		updates = append(updates, merge.Update)
+	for state, later := range g.Later {
+		f.columns[later] = f.columns[state]
 	}
 	f.unpackState(t, id("s"))
-	f.update(t, id("s"), updates, true)
+	f.update(t, id("s"), g.Merges, true)
 	f.emit(jen.Return(jen.Id("grown")))
 	f.finish()
 	return jen.Func().Params(jen.List(jen.Id("s"), jen.Id("a")).Op("*").Id(t.name)).Params(jen.Id("grown").Int()).Block(f.statements...)

@@ -144,6 +144,6 @@ type Slide struct {
 type Frame struct {
 	Value *Expr
 	Rows  int
-	// Count is nil for a lag.
-	Result, Count *Column
+	// Count is nil for a lag, and Carries for all but a sum of ints or decimals.
+	Result, Count, Carries *Column
 }

@@ -231,7 +231,7 @@ func (op *Enqueue) reach(needed columnSet) bool {
 
 func (op *Slide) reach(needed columnSet) bool {
 	for _, frame := range op.Frames {
-		needed.drop(frame.Result, frame.Count)
+		needed.drop(frame.Result, frame.Count, frame.Carries)
 		needed.read(frame.Value)
 	}
 	for _, update := range op.Updates {

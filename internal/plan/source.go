@@ -60,17 +60,14 @@ type Grouping struct {
 	// Args are the columns of a row that the updates read.
 	Args []*Column
 	Folding
-	// Merges holds a way to merge each column of the state that has one.
-	Merges []Merge
+	// Rows is the column of the state that counts the group's rows.
+	Rows *Column
+	// Merges fold the state of some later rows into the state, with the result that the rows would give. Not every
+	// column has one. Later gives the column that stands for each one's twin in that state.
+	Merges []Update
+	Later  map[*Column]*Column
 	// Always gives one group even when there are no rows. It needs a grouping without keys.
 	Always bool
-}
-
-// Merge folds the state of some later rows into a column of the state, with the result that the rows would give.
-type Merge struct {
-	Update
-	// Later stands for the same column of that state.
-	Later *Column
 }
 
 // Mergeable reports whether a group's rows can be folded in parts.

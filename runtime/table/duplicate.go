@@ -29,13 +29,15 @@ func (d *duplicate) note(key hashed.Key, position int64) {
 func (d *duplicate) error(fields []spec.Field) error {
 	var parts record.Decoder
 	parts.Reset(asParts(d.key, fields))
-	described := make([]string, len(fields))
-	for i, field := range fields {
+	var described []string
+	for _, field := range fields {
 		text, null := describe(&parts, field.Type)
 		if null {
 			text = "null"
 		}
-		described[i] = field.Name + " = " + text
+		if field.Name != "" { // a part that the compiler has added
+			described = append(described, field.Name+" = "+text)
+		}
 	}
 	return engine.InputErrorf("", 0,
 		"the source of the lookup has more than one row with %s; remove the duplicate, or set on_duplicate to first or last",

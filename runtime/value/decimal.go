@@ -2,11 +2,7 @@ package value
 
 // AddWide returns a + b, if that has at most 38 digits.
 func AddWide(a, b Int128) (Int128, Fault) {
-	sum := Accumulate(a, b)
-	if !magnitude(sum).fitsDecimal() {
-		return Int128{}, Overflow
-	}
-	return sum, OK
+	return FitSum(Add128(a, b), Carry(a, b))
 }
 
 // SubWide returns a - b, if that has at most 38 digits.
@@ -36,9 +32,6 @@ func ScaleUp(v Int128, digits int) (Int128, Fault) { return MulWide(v, Pow10(min
 func DivWide(a, b Int128, shift int) (Int128, Fault) {
 	if b == (Int128{}) {
 		return Int128{}, DivisionByZero
-	}
-	if a.Hi == poison {
-		return Int128{}, Overflow
 	}
 	dividend, divisor := magnitude(a), magnitude(b)
 	if dividend.hi == 0 && shift < len(pow10) {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"strconv"
 	"testing"
 )
 
@@ -128,20 +129,58 @@ func TestIntsAgainstBig(t *testing.T) {
 	}
 }
 
-func TestOverflowedSumStaysRefused(t *testing.T) {
-	largest := Sub128(Pow10(38), Widen(1))
-	if back := Accumulate(Accumulate(largest, Pow10(37)), Neg128(Pow10(37))); back != largest {
-		t.Errorf("a sum that passes 38 digits and comes back is %v", toBig(back))
+func TestRunningSumIsExactOnTheWay(t *testing.T) {
+	random := newRandom()
+	fitting := func(n *big.Int) *big.Int {
+		if n.CmpAbs(bigPow10(38)) >= 0 {
+			return nil
+		}
+		return n
 	}
-	for _, step := range []Int128{largest, Neg128(largest)} {
-		overflowed := Accumulate(step, step)
-		for _, sum := range []Int128{overflowed, Accumulate(overflowed, Neg128(step)), Accumulate(largest, overflowed)} {
-			v, fault := FitDigits(sum, 38)
-			expect(t, "FitDigits", v, fault, Overflow)
-			v, fault = DivWide(sum, Widen(1000), 0)
-			expect(t, "DivWide", v, fault, Overflow)
-			i, fault := WideToInt(sum)
-			expect(t, "WideToInt", i, fault, OutOfRange)
+	check := func(name string, got Int128, fault Fault, want *big.Int) {
+		t.Helper()
+		if (fault == OK) != (want != nil) || want != nil && toBig(got).Cmp(want) != 0 {
+			t.Fatalf("%s is %v with fault %d, want %v", name, toBig(got), fault, want)
+		}
+	}
+	for range 2000 {
+		var sum Int128
+		var carries int64
+		exact := new(big.Int)
+		for count := int64(1); count <= 12; count++ {
+			v, shift := randomDecimal(random), random.IntN(7)
+			sum, carries = Add128(sum, v), carries+Carry(sum, v)
+			exact.Add(exact, toBig(v))
+			got, fault := FitSum(sum, carries)
+			check("the sum", got, fault, fitting(exact))
+			got, fault = Mean(sum, carries, count, shift)
+			check("the mean", got, fault, fitting(bigDivEven(new(big.Int).Mul(exact, bigPow10(shift)), big.NewInt(count))))
+
+			other, part := randomDecimal(random), random.Int64N(1000)
+			weighted := new(big.Int).Mul(toBig(v), big.NewInt(1000-part))
+			weighted.Add(weighted, new(big.Int).Mul(toBig(other), big.NewInt(part)))
+			got, fault = Interpolate(v, other, part, 1000, shift)
+			check("the interpolation", got, fault, fitting(bigDivEven(weighted.Mul(weighted, bigPow10(shift)), big.NewInt(1000))))
+		}
+	}
+}
+
+func TestComparingWithFloatsIsExact(t *testing.T) {
+	random := newRandom()
+	for range 20_000 {
+		v, scale := randomDecimal(random), random.IntN(39)
+		f := WideToFloat(v, scale)
+		if random.IntN(3) == 0 {
+			f = math.Nextafter(f, float64(random.IntN(2)*2-1)*math.MaxFloat64)
+		}
+		spelled, _ := new(big.Rat).SetString(strconv.FormatFloat(f, 'e', -1, 64))
+		if got, want := CompareWideFloat(v, scale, f), new(big.Rat).SetFrac(toBig(v), bigPow10(scale)).Cmp(spelled); got != int64(want) {
+			t.Fatalf("%v at scale %d against %v gives %d, want %d", toBig(v), scale, f, got, want)
+		}
+		n := Narrow(v) + random.Int64N(3) - 1
+		f = float64(Narrow(v))
+		if got, want := CompareIntFloat(n, f), new(big.Rat).SetInt64(n).Cmp(new(big.Rat).SetFloat64(f)); got != int64(want) {
+			t.Fatalf("%d against %v gives %d, want %d", n, f, got, want)
 		}
 	}
 }

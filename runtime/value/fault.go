@@ -37,6 +37,8 @@ const (
 	DivisionByZero
 	Undefined
 	TooLong
+	NoSuchGroup
+	FinerThanFloat
 )
 
 var faults = [...]struct{ code, problem string }{
@@ -72,6 +74,8 @@ var faults = [...]struct{ code, problem string }{
 	DivisionByZero:  {"DIVISION_BY_ZERO", "divides by zero"},
 	Undefined:       {"UNDEFINED", "has no result among the real numbers"},
 	TooLong:         {"TOO_LONG", "would be longer than 64 MiB"},
+	NoSuchGroup:     {"NO_GROUP", `names a group that the pattern lacks; for a dollar sign, pass replace(x, "$", "$$")`},
+	FinerThanFloat:  {"TOO_PRECISE", "has more digits than a float holds; convert the other value to a decimal, or this one with float(x)"},
 }
 
 // Code returns the stable name under which a row is rejected, such as NOT_INT.

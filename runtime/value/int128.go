@@ -1,7 +1,6 @@
 package value
 
 import (
-	"math"
 	"math/bits"
 )
 
@@ -93,16 +92,8 @@ func Compare128(a, b Int128) int64 {
 	return int64(bit(a.Lo > b.Lo) - bit(a.Lo < b.Lo))
 }
 
-// Accumulate adds v, a value or another running sum, to a running sum. A sum that overflows 128
-// bits sticks at a poison value, which [FitDigits], [WideToInt] and [DivWide] refuse.
-func Accumulate(sum, v Int128) Int128 {
-	lo, carry := bits.Add64(sum.Lo, v.Lo, 0)
-	hi := sum.Hi + v.Hi + int64(carry)
-	if (hi^sum.Hi)&(hi^v.Hi) < 0 || sum.Hi == poison || v.Hi == poison {
-		return Int128{Hi: poison}
-	}
-	return Int128{lo, hi}
+// Carry returns what a + b has beyond the 128 bits of [Add128], in units of 2^128: -1, 0 or 1.
+func Carry(a, b Int128) int64 {
+	hi := Add128(a, b).Hi
+	return (hi ^ a.Hi) & (hi ^ b.Hi) >> 63 & (a.Hi>>63 | 1)
 }
-
-// poison is the Hi of a sum that has overflowed. No decimal comes near it.
-const poison = math.MinInt64

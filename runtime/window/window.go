@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/record"
-	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // Boundary notices where the key of sorted rows changes.
@@ -69,47 +68,4 @@ type TextLag struct{ Lag[string] }
 // Push adds a row's value, and returns that of the row so many rows earlier.
 func (l *TextLag) Push(rows int, v string, null bool) (earlier string, earlierNull bool) {
 	return l.Lag.Push(rows, strings.Clone(v), null)
-}
-
-// ExactSum adds up the ints or decimals of the last rows.
-type ExactSum struct {
-	rows  Lag[value.Int128]
-	sum   value.Int128
-	count int64
-}
-
-// Reset forgets every row.
-func (s *ExactSum) Reset() {
-	s.rows.Reset()
-	s.sum, s.count = value.Int128{}, 0
-}
-
-// Push adds a row's value, and returns the sum and the number of the values among so many last rows.
-func (s *ExactSum) Push(rows int, v value.Int128, null bool) (sum value.Int128, count int64) {
-	if gone, goneNull := s.rows.Push(rows, v, null); !goneNull {
-		s.sum, s.count = value.Accumulate(s.sum, value.Neg128(gone)), s.count-1
-	}
-	if !null {
-		s.sum, s.count = value.Accumulate(s.sum, v), s.count+1
-	}
-	return s.sum, s.count
-}
-
-// FloatSum adds up the floats of the last rows. It starts afresh for each row, since subtracting would leave errors behind.
-type FloatSum struct{ rows Lag[float64] }
-
-// Reset forgets every row.
-func (s *FloatSum) Reset() { s.rows.Reset() }
-
-// Push adds a row's value, and returns the sum and the number of the values among so many last rows.
-func (s *FloatSum) Push(rows int, v float64, null bool) (sum float64, count int64) {
-	s.rows.Push(rows, v, null)
-	for _, part := range [...][]cell[float64]{s.rows.cells[s.rows.oldest:], s.rows.cells[:s.rows.oldest]} {
-		for _, c := range part {
-			if c.known {
-				sum, count = sum+c.value, count+1
-			}
-		}
-	}
-	return sum, count
 }

@@ -2,6 +2,7 @@ package actions
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
@@ -19,6 +20,17 @@ func (a *action) Field(name string, pos diag.Pos) (*plan.Expr, *diag.Diagnostic)
 		return a.typed(a.ask(name+" text", expr.String, "Variable", name), v.Type), nil
 	}
 	return nil, a.reportUnknown(name, pos)
+}
+
+// Meant implements [expr.Scope].
+func (a *action) Meant(name string) string {
+	switch {
+	case a.param(name) != nil:
+		return "param(" + strconv.Quote(name) + ")"
+	case a.variables[name] != nil:
+		return expr.Spell(name)
+	}
+	return ""
 }
 
 // ask calls a method of the run's scope.

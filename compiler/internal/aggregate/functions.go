@@ -9,8 +9,9 @@ import (
 
 // function gets the first argument of its call, and returns nil after a mistake.
 type function struct {
-	apply   func(a *Set, x *plan.Expr, call *expr.Call) *plan.Expr
-	numeric bool
+	apply func(a *Set, x *plan.Expr, call *expr.Call) *plan.Expr
+	// numeric functions take only numbers, and ordered ones depend on the order of the rows.
+	numeric, ordered bool
 }
 
 func plain(apply func(*Set, *plan.Expr) *plan.Expr) func(*Set, *plan.Expr, *expr.Call) *plan.Expr {
@@ -31,12 +32,12 @@ var functions = map[string]function{
 	"percentile_disc": {apply: (*Set).percentile, numeric: true},
 	"min":             {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.extreme("lowest", x, "<") })},
 	"max":             {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.extreme("highest", x, ">") })},
-	"first":           {apply: plain((*Set).first)},
-	"last":            {apply: plain((*Set).last)},
-	"first_row":       {apply: plain((*Set).firstRow)},
-	"last_row":        {apply: plain((*Set).lastRow)},
-	"list":            {apply: (*Set).list},
-	"list_distinct":   {apply: (*Set).list},
+	"first":           {apply: plain((*Set).first), ordered: true},
+	"last":            {apply: plain((*Set).last), ordered: true},
+	"first_row":       {apply: plain((*Set).firstRow), ordered: true},
+	"last_row":        {apply: plain((*Set).lastRow), ordered: true},
+	"list":            {apply: (*Set).list, ordered: true},
+	"list_distinct":   {apply: (*Set).list, ordered: true},
 	"list_sorted":     {apply: (*Set).list},
 }
 
@@ -53,6 +54,7 @@ func (a *Set) Aggregate(name string, call *expr.Call, rows expr.Scope) (result *
 	if x == nil || f.numeric && !isNumber(call, x) {
 		return nil, true
 	}
+	a.ordered = a.ordered || f.ordered
 	return f.apply(a, expr.Blame(x, call.Subject()), call), true
 }
 
@@ -66,10 +68,10 @@ func isNumber(call *expr.Call, x *plan.Expr) bool {
 
 // Count returns the number of rows.
 func (a *Set) Count() *plan.Expr {
-	if a.rowCount == nil {
-		a.rowCount = a.counter("rows", nil).Column
+	if a.grouping.Rows == nil {
+		a.grouping.Rows = a.counter("rows", nil).Column
 	}
-	return a.rowCount.Expr()
+	return a.grouping.Rows.Expr()
 }
 
 func increment(n *plan.Expr) *plan.Expr { return expr.Infix(n, "+", expr.Number(1)) }
@@ -77,7 +79,7 @@ func increment(n *plan.Expr) *plan.Expr { return expr.Infix(n, "+", expr.Number(
 func (a *Set) counter(name string, when *plan.Expr) *plan.Expr {
 	count := a.state(name, expr.Int, false)
 	a.update(count, when, increment(count))
-	a.merge(count, func(later *plan.Expr) (_, _ *plan.Expr) { return nil, expr.Infix(count, "+", later) })
+	a.merge(count, nil, expr.Infix(count, "+", a.later(count)))
 	return count
 }
 

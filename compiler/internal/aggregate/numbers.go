@@ -21,50 +21,61 @@ func sumType(t spec.Type) spec.Type {
 	return expr.Decimal(spec.MaxDigits, t.Scale)
 }
 
-// total returns the running sum, which has not been checked for overflow. It is null until it has a value.
-func (a *Set) total(x *plan.Expr) *plan.Expr {
+// runningSum has not been checked for overflow. Its value is null until it has had one to add.
+type runningSum struct {
+	value *plan.Expr
+	// carries counts the times that a sum of wide decimals has wrapped around. No other can.
+	carries *plan.Expr
+}
+
+func (a *Set) total(x *plan.Expr) runningSum {
 	b := a.step.Builder
 	x = a.argument(x)
-	total := a.state(x.Column.Name+" sum", sumType(x.Type), true)
-	before, addend := expr.Present(total), expr.Present(x)
-	switch {
-	case x.Type == expr.Float:
-		a.update(total, whenPresent(x), expr.Infix(before, "+", addend))
-	case x.Type.Wide():
-		a.update(total, whenPresent(x), b.Call(value.Accumulate, total.Type, before, addend))
-	default: // 128 bits hold the sum of 2^63 values of 64
-		a.update(total, whenPresent(x), b.Call(value.Add128, total.Type, before, b.Widen(addend)))
+	sum := runningSum{a.state(x.Column.Name+" sum", sumType(x.Type), true), expr.Number(0)}
+	before, when := expr.Present(sum.value), whenPresent(x)
+	if x.Type == expr.Float { // it has no merge, since floats that are added in another order round differently
+		a.ordered = true
+		a.update(sum.value, when, expr.Infix(before, "+", expr.Present(x)))
+		return sum
 	}
-	if x.Type != expr.Float { // floats that are added in another order round differently
-		a.merge(total, func(later *plan.Expr) (when, sum *plan.Expr) {
-			return whenPresent(later), b.Call(value.Accumulate, total.Type, before, expr.Present(later))
-		})
+
+	later := a.later(sum.value)
+	if x.Type.Wide() {
+		sum.carries = a.state(x.Column.Name+" carries", expr.Int, false)
+		carried := func(addend *plan.Expr) *plan.Expr {
+			return expr.Infix(sum.carries, "+", b.Call(value.Carry, expr.Int, before, expr.Present(addend)))
+		}
+		a.update(sum.carries, when, carried(x))
+		a.merge(sum.carries, whenPresent(later), expr.Infix(carried(later), "+", a.later(sum.carries)))
 	}
-	return total
+	a.update(sum.value, when, b.Call(value.Add128, before.Type, before, b.Widen(expr.Present(x))))
+	a.merge(sum.value, whenPresent(later), b.Call(value.Add128, before.Type, before, expr.Present(later)))
+	return sum
 }
 
 // finishSum checks that a sum of values of a type fits its result.
-func (a *Set) finishSum(total *plan.Expr, of spec.Type) *plan.Expr {
+func (a *Set) finishSum(sum runningSum, of spec.Type) *plan.Expr {
 	b := a.step.Builder
 	switch {
 	case of == expr.Float:
-		return silent(b.Call(value.AddFloat, of, total, float(0)))
+		return silent(b.Call(value.AddFloat, of, sum.value, float(0)))
 	case of == expr.Int:
-		return b.Call(value.WideToInt, of, total)
+		return b.Call(value.WideToInt, of, sum.value)
 	case of.Wide():
-		return silent(b.Call(value.FitDigits, total.Type, total, expr.Setting(spec.MaxDigits)))
+		return silent(b.Call(value.FitSum, sum.value.Type, sum.value, sum.carries))
 	}
-	return total
+	return sum.value
 }
 
 // mean divides a sum, which is null if the count is 0.
-func (a *Set) mean(total, count *plan.Expr, of spec.Type) *plan.Expr {
-	b := a.step.Builder
-	if of.Kind == spec.Decimal {
-		return b.Divide(a.finishSum(total, of), count)
-	}
-	if of == expr.Float {
-		total = a.finishSum(total, of)
+func (a *Set) mean(sum runningSum, count *plan.Expr, of spec.Type) *plan.Expr {
+	b, total := a.step.Builder, sum.value
+	switch of.Kind {
+	case spec.Decimal:
+		t := expr.Decimal(spec.MaxDigits, max(expr.MinQuotientScale, of.Scale))
+		return silent(b.Call(value.Mean, t, total, sum.carries, count, expr.Setting(t.Scale-of.Scale)))
+	case spec.Float:
+		total = a.finishSum(sum, of)
 	}
 	return expr.Infix(b.Coerce(total, expr.Float), "/", b.Coerce(count, expr.Float))
 }
@@ -79,7 +90,7 @@ func float(v float64) *plan.Expr { return &plan.Expr{Kind: plan.Const, Type: exp
 // stddev follows Welford's method, which stays accurate where the values are large and close together.
 func (a *Set) stddev(x *plan.Expr, freedomLost float64) *plan.Expr {
 	b := a.step.Builder
-	x = a.argument(b.Coerce(x, expr.Float))
+	x, a.ordered = a.argument(b.Coerce(x, expr.Float)), true
 	count, mean, squares := a.state("count", expr.Float, false), a.state("mean", expr.Float, false), a.state("squares", expr.Float, false)
 	when, deviation := whenPresent(x), expr.Infix(expr.Present(x), "-", mean)
 	weight := expr.Infix(expr.Infix(count, "-", float(1)), "/", count)
@@ -120,11 +131,12 @@ func (a *Set) Moving(call *expr.Call, rows expr.Scope) *plan.Expr {
 		Value: a.column(expr.Blame(x, call.Subject())).Expr(), Rows: size,
 		Result: b.Column("movingSum", sumType(x.Type), false), Count: b.Column("movingCount", expr.Int, false),
 	}
+	total := runningSum{value: expr.If(b.Relate(frame.Count.Expr(), ">", expr.Number(0)), frame.Result.Expr(), expr.Null(frame.Result.Type))}
 	if x.Type != expr.Float {
-		frame.Value = b.Widen(frame.Value)
+		frame.Value, frame.Carries = b.Widen(frame.Value), b.Column("movingCarries", expr.Int, false)
+		total.carries = frame.Carries.Expr()
 	}
 	a.frames = append(a.frames, frame)
-	total := expr.If(b.Relate(frame.Count.Expr(), ">", expr.Number(0)), frame.Result.Expr(), expr.Null(frame.Result.Type))
 	if call.Name == "moving_avg" {
 		return a.mean(total, frame.Count.Expr(), x.Type)
 	}

@@ -15,6 +15,9 @@ const (
 	wholeRank    = 1_000_000
 )
 
+// weightDigits widens the type of a percentile of decimals. Tables and Parquet files are made with that type.
+const weightDigits = 20
+
 // percentile finds the two values on either side of a rank. It takes a count and a sort, which spill, where holding
 // each group's values would not.
 type percentile struct {
@@ -53,18 +56,13 @@ func (a *Set) percentile(x *plan.Expr, call *expr.Call) *plan.Expr {
 
 func (p *percentile) interpolate(b *expr.Builder) *plan.Expr {
 	low, high, beyond := p.low.Expr(), expr.Coalesce(p.high.Expr(), p.low.Expr()), p.beyond.Expr()
-	calculate := func(x *plan.Expr, symbol string, y *plan.Expr) *plan.Expr {
-		result, _ := b.Arithmetic(x, symbol, y) // all are numbers, and no product gains a scale
-		return result
+	if of := low.Type; of.Kind == spec.Decimal {
+		t := expr.Decimal(of.Precision+weightDigits+max(expr.MinQuotientScale-of.Scale, 0), max(expr.MinQuotientScale, of.Scale))
+		whole, shift := expr.Number(wholeRank), expr.Setting(t.Scale-of.Scale)
+		return silent(b.Call(value.Interpolate, t, b.Widen(low), b.Widen(high), beyond, whole, shift))
 	}
-	whole := expr.Number(wholeRank)
-	if low.Type.Kind == spec.Decimal {
-		weighted := calculate(calculate(low, "*", expr.Infix(whole, "-", beyond)), "+", calculate(high, "*", beyond))
-		return b.Divide(weighted, whole)
-	}
-	low, high = b.Coerce(low, expr.Float), b.Coerce(high, expr.Float)
 	share := expr.Infix(b.Call(value.IntToFloat, expr.Float, beyond), "/", float(wholeRank))
-	return calculate(low, "+", calculate(calculate(high, "-", low), "*", share))
+	return b.Call(value.InterpolateFloat, expr.Float, b.Coerce(low, expr.Float), b.Coerce(high, expr.Float), share)
 }
 
 // position returns how far the percentile lies past the lowest of so many values, in millionths of a rank.

@@ -17,7 +17,8 @@ type Set struct {
 	rows     *lower.Stream
 	grouping plan.Grouping
 	frames   []plan.Frame
-	rowCount *plan.Column
+	// ordered is set once a function depends on the order of the rows.
+	ordered bool
 
 	// The operators that the functions need wait until all are compiled, so that one guard sees all their faults.
 	arguments []plan.Let
@@ -43,8 +44,14 @@ func New(step *lower.Step, rows *lower.Stream, key []*plan.Column) *Set {
 // IsEmpty reports whether the set has no function.
 func (a *Set) IsEmpty() bool { return len(a.grouping.State)+len(a.frames)+len(a.rankings) == 0 }
 
-// Grouping returns the state and its updates.
-func (a *Set) Grouping() *plan.Grouping { return &a.grouping }
+// IsOrdered reports whether the order of a group's rows can change a result.
+func (a *Set) IsOrdered() bool { return a.ordered }
+
+// Grouping returns the state and its updates. Each group counts its rows, so that a lost one shows.
+func (a *Set) Grouping() *plan.Grouping {
+	a.Count()
+	return &a.grouping
+}
 
 // column returns a column that will hold an expression's value for each row.
 func (a *Set) column(e *plan.Expr) *plan.Column {
@@ -74,18 +81,29 @@ func (a *Set) update(state, when, value *plan.Expr) {
 	a.grouping.Updates = append(a.grouping.Updates, plan.Update{State: state.Column, When: when, Value: value})
 }
 
+// later returns the column that stands for a state's twin in a merge: that of some later rows.
+func (a *Set) later(state *plan.Expr) *plan.Expr {
+	g := &a.grouping
+	if g.Later == nil {
+		g.Later = map[*plan.Column]*plan.Column{}
+	}
+	if g.Later[state.Column] == nil {
+		g.Later[state.Column] = a.step.Column("later "+state.Column.Name, state.Type, state.Nullable)
+	}
+	return g.Later[state.Column].Expr()
+}
+
 // merge says how a state takes in that of some later rows.
-func (a *Set) merge(state *plan.Expr, how func(later *plan.Expr) (when, value *plan.Expr)) {
-	later := a.step.Column("later "+state.Column.Name, state.Type, state.Nullable)
-	when, value := how(later.Expr())
-	a.grouping.Merges = append(a.grouping.Merges, plan.Merge{Update: plan.Update{State: state.Column, When: when, Value: value}, Later: later})
+func (a *Set) merge(state, when, value *plan.Expr) {
+	a.grouping.Merges = append(a.grouping.Merges, plan.Update{State: state.Column, When: when, Value: value})
 }
 
 // fold gives a state an update that takes in a later state just as it does a row's value.
 func (a *Set) fold(state, x *plan.Expr, how func(x *plan.Expr) (when, value *plan.Expr)) {
 	when, value := how(x)
 	a.update(state, when, value)
-	a.merge(state, how)
+	when, value = how(a.later(state))
+	a.merge(state, when, value)
 }
 
 // whenPresent returns the condition that a value is not null; nil if it never is.
@@ -132,7 +150,7 @@ func (a *Set) takeRankings(rows *lower.Stream, ranked []*lower.Stream) {
 // Group folds the rows, and returns one for each key, in which the functions have their results.
 func (a *Set) Group() *lower.Stream {
 	ranked := a.prepare()
-	groups := a.rows.Group(&a.grouping)
+	groups := a.rows.Group(a.Grouping())
 	a.takeRankings(groups, ranked)
 	return groups
 }
@@ -141,7 +159,7 @@ func (a *Set) Group() *lower.Stream {
 func (a *Set) Totals() {
 	ranked := a.prepare()
 	if len(a.grouping.State) > 0 {
-		a.rows.Totals(&a.grouping)
+		a.rows.Totals(a.Grouping())
 	}
 	a.takeRankings(a.rows, ranked)
 }

@@ -11,8 +11,8 @@ import (
 
 const (
 	intDigits = 19
-	// minQuotientScale is the least scale at which decimals are divided.
-	minQuotientScale = 6
+	// MinQuotientScale is the least scale at which decimals are divided.
+	MinQuotientScale = 6
 )
 
 func exact(t spec.Type) bool { return t.Kind == spec.Int || t.Kind == spec.Decimal }
@@ -147,7 +147,7 @@ func (b *Builder) multiply(x, y *plan.Expr) (*plan.Expr, error) {
 // Divide divides ints or decimals to a decimal, rounding half to even.
 func (b *Builder) Divide(x, y *plan.Expr) *plan.Expr {
 	dx, dy := digitsOf(x), digitsOf(y)
-	scale := max(minQuotientScale, dx.Scale, dy.Scale)
+	scale := max(MinQuotientScale, dx.Scale, dy.Scale)
 	quotient := b.Call(value.DivWide, Decimal(spec.MaxDigits, scale), b.Widen(x), b.Widen(y), Setting(scale-dx.Scale+dy.Scale))
 	return b.Fit(shown(quotient, "/"), Decimal(dx.Precision-dx.Scale+dy.Scale+scale, scale))
 }

@@ -20,6 +20,8 @@ type Scope interface {
 	Field(name string, pos diag.Pos) (*plan.Expr, *diag.Diagnostic)
 	// Call handles a function whose meaning depends on the step, such as sum or row_number.
 	Call(call *Call) (result *plan.Expr, handled bool)
+	// Meant returns the expression for what ${name} stands for in a setting; "" if it stands for nothing.
+	Meant(name string) string
 }
 
 // typer compiles one expression.
@@ -103,6 +105,7 @@ func (t *typer) compile(n ast.Node) *plan.Expr {
 		return Truth(n.Value)
 	case *ast.StringNode:
 		t.warnOfQuotedField(n)
+		t.refuseTemplate(n)
 		return Text(n.Value)
 	case *ast.IntegerNode:
 		return Number(int64(n.Value))

@@ -154,7 +154,7 @@ func (b *Builder) spell(x *plan.Expr) string {
 	return string(value.AppendWide(nil, b.Widen(x).Value.(value.Int128), x.Type.Scale))
 }
 
-// Common returns the type that holds the values of two types without loss, if there is one.
+// Common returns the type in which values of two types meet, if there is one. [Builder.Lossless] takes them there.
 func Common(x, y spec.Type) (spec.Type, bool) {
 	return common(&plan.Expr{Kind: plan.Null, Type: x}, &plan.Expr{Kind: plan.Null, Type: y})
 }
@@ -198,7 +198,7 @@ func (b *Builder) Unify(xs ...*plan.Expr) ([]*plan.Expr, error) {
 		widest = Null(t)
 	}
 	for i, x := range xs {
-		xs[i] = b.Coerce(x, cmp.Or(widest.Type, String))
+		xs[i] = b.Lossless(x, cmp.Or(widest.Type, String))
 	}
 	return xs, nil
 }
@@ -210,7 +210,18 @@ func mismatchAdvice(x, y spec.Type) string {
 	return "convert one side, with string(x), int(x) or the like"
 }
 
-// Coerce converts a value to a type that it has in common with another.
+// Lossless is Coerce with a fault for a number that a float would round.
+func (b *Builder) Lossless(x *plan.Expr, t spec.Type) *plan.Expr {
+	if t != Float || !exact(x.Type) || x.Kind == plan.Null || digitsOf(x).Precision <= value.FloatDigits {
+		return b.Coerce(x, t)
+	}
+	if x.Type == Int {
+		return Blame(b.Call(value.IntAsFloat, t, x), x.Subject)
+	}
+	return Blame(b.Call(value.WideAsFloat, t, b.Widen(x), Setting(x.Type.Scale)), x.Subject)
+}
+
+// Coerce converts a value to a type that it has in common with another. For a float, it gives the nearest.
 func (b *Builder) Coerce(x *plan.Expr, t spec.Type) *plan.Expr {
 	converted, err := b.Convert(x, t, Format{})
 	if err != nil {

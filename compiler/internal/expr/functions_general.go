@@ -57,10 +57,10 @@ func choiceFunctions() []Function {
 	return []Function{
 		{Name: "if", Params: "condition, then, else", Doc: "The same as condition ? then : else.", lazy: true, apply: choose},
 		{Name: "coalesce", Params: "value, ...", Doc: "The first value that is not null, as with a ?? b.", apply: unified(coalesce)},
-		{Name: "null_if", Params: "x, y", Doc: "Null if x equals y, else x.", apply: unified(nullIf)},
+		{Name: "null_if", Params: "x, y", Doc: "Null if x equals y, else x.", apply: nullIf},
 		{Name: "least", Params: "value, ...", Doc: "The lowest value that is not null.", apply: unified(extreme("<"))},
 		{Name: "greatest", Params: "value, ...", Doc: "The highest value that is not null.", apply: unified(extreme(">"))},
-		{Name: "between", Params: "x, low, high", Doc: "Whether x is at least low and at most high, as with x in low..high.", apply: unified(between)},
+		{Name: "between", Params: "x, low, high", Doc: "Whether x is at least low and at most high, as with x in low..high.", apply: between},
 		{Name: "try", Params: "x", Doc: "The expression, in which an operation that fails gives null instead of a row error.", lazy: true, apply: try},
 	}
 }
@@ -97,7 +97,13 @@ func coalesce(_ *Builder, args []*plan.Expr) *plan.Expr {
 	return result
 }
 
-func nullIf(b *Builder, args []*plan.Expr) *plan.Expr { return b.NullWhen(args[0], args[1]) }
+func nullIf(c *Call, args []*plan.Expr) (*plan.Expr, error) {
+	args, err := c.comparands(args...)
+	if err != nil {
+		return nil, err
+	}
+	return c.NullWhen(args[0], args[1]), nil
+}
 
 func extreme(better string) func(*Builder, []*plan.Expr) *plan.Expr {
 	return func(b *Builder, args []*plan.Expr) *plan.Expr {
@@ -111,8 +117,14 @@ func extreme(better string) func(*Builder, []*plan.Expr) *plan.Expr {
 	}
 }
 
-func between(b *Builder, args []*plan.Expr) *plan.Expr {
-	return b.Once(args[0], func(x *plan.Expr) *plan.Expr { return And(b.Relate(x, ">=", args[1]), b.Relate(x, "<=", args[2])) })
+func between(c *Call, args []*plan.Expr) (*plan.Expr, error) {
+	args, err := c.comparands(args...)
+	if err != nil {
+		return nil, err
+	}
+	return c.Once(args[0], func(x *plan.Expr) *plan.Expr {
+		return And(c.compared(x, ">=", args[1]), c.compared(x, "<=", args[2]))
+	}), nil
 }
 
 func contextFunctions() []Function {

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"github.com/sluice-etl/sluice/internal/diag"
 	"github.com/sluice-etl/sluice/internal/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -35,7 +34,7 @@ func textFunctions() []Function {
 		{Name: "concat_ws", Params: "separator, value, ...", Doc: "The values that are not null, as text, with a separator between them.", apply: concatWith},
 		{Name: "matches", Params: "text, pattern", Doc: "Whether the whole text matches a regular expression.", apply: matches},
 		{Name: "regex_contains", Params: "text, pattern", Doc: "Whether some part of the text matches a regular expression.", apply: regexContains},
-		{Name: "regex_replace", Params: "text, pattern, new", Doc: "The text with every match replaced; $1 is the first group.", apply: regexReplace},
+		{Name: "regex_replace", Params: "text, pattern, new", Doc: "The text with every match replaced; $1 is the first group, ${name} a named one, and $$ a dollar sign.", lazy: true, apply: regexReplace},
 		{Name: "regex_extract", Params: "text, pattern[, group]", Doc: "The first match, or a group of it; empty if there is none.", apply: regexExtract},
 		ofBytes("base64_encode", "Text or bytes in Base64.", value.Base64Encode, String),
 		fixed("base64_decode", "text", "The text that Base64 stands for.", value.Base64Decode, String, String),
@@ -107,58 +106,5 @@ func concatWith(c *Call, args []*plan.Expr) (*plan.Expr, error) {
 		}
 		start := Infix(c.Call(value.Length, Int, separator), "+", Number(1))
 		return c.Call(value.SubstringFrom, String, Join(parts...), start)
-	}), nil
-}
-
-// withPattern compiles a call whose first argument is a text and whose second is a constant pattern.
-func withPattern(c *Call, args []*plan.Expr, compile func(source string) (*plan.Expr, error)) (*plan.Expr, error) {
-	if _, err := c.expect(args[:1], String); err != nil {
-		return nil, err
-	}
-	source, ok := c.TextArg(1)
-	if !ok {
-		return nil, nil
-	}
-	e, err := compile(source)
-	if err != nil {
-		Report(c.diags, c.pos(c.args[1]), diag.BadPattern, err)
-	}
-	return e, nil
-}
-
-func matches(c *Call, args []*plan.Expr) (*plan.Expr, error) {
-	return withPattern(c, args, func(source string) (*plan.Expr, error) { return c.Matches(args[0], source) })
-}
-
-func regexContains(c *Call, args []*plan.Expr) (*plan.Expr, error) {
-	return withPattern(c, args, func(source string) (*plan.Expr, error) { return c.containsMatch(args[0], source) })
-}
-
-func regexReplace(c *Call, args []*plan.Expr) (*plan.Expr, error) {
-	return c.onMatch(args, value.RegexReplace, args[2], String, func(text *plan.Expr) *plan.Expr { return text })
-}
-
-func regexExtract(c *Call, args []*plan.Expr) (*plan.Expr, error) {
-	return c.onMatch(args, value.RegexExtract, append(args, Number(0))[2], Int, func(text *plan.Expr) *plan.Expr {
-		return c.Call(value.Left, String, text, Number(0))
-	})
-}
-
-// onMatch calls a function of package regexp only for the texts in which our own, much faster table finds a match.
-func (c *Call) onMatch(args []*plan.Expr, function any, last *plan.Expr, lastType spec.Type, otherwise func(text *plan.Expr) *plan.Expr) (*plan.Expr, error) {
-	regex, err := withPattern(c, args, c.regexp)
-	if regex == nil {
-		return nil, err
-	}
-	typed, err := c.expect([]*plan.Expr{args[0], regex, last}, String, untyped, lastType)
-	if err != nil {
-		return nil, err
-	}
-	source, _ := c.TextArg(1)
-	return c.Once(typed[0], func(text *plan.Expr) *plan.Expr {
-		return c.Once(typed[2], func(last *plan.Expr) *plan.Expr {
-			found, _ := c.containsMatch(text, source) // the pattern has been checked
-			return If(Or(found, IsNull(last)), c.Call(function, String, text, regex, last), otherwise(text))
-		})
 	}), nil
 }

@@ -96,19 +96,69 @@ func (b *Builder) Relate(x *plan.Expr, symbol string, y *plan.Expr) *plan.Expr {
 	return e
 }
 
-// Compare compares any two values that have a type in common. It never fails on a number's size.
+// Compare compares any two values that have a type in common. Numbers are compared exactly, and never fail.
 func (b *Builder) Compare(x *plan.Expr, symbol string, y *plan.Expr) (*plan.Expr, error) {
-	if exact(x.Type) && exact(y.Type) && x.Type != y.Type {
-		if dx, dy := digitsOf(x), digitsOf(y); commonDigits(dx, dy) > spec.MaxDigits {
-			order := b.Call(value.CompareScaled, Int, b.Widen(x), b.Widen(y), Setting(dx.Scale), Setting(dy.Scale))
-			return b.Relate(order, symbol, Number(0)), nil
-		}
+	switch {
+	case !outgrow(x, y):
+	case x.Type == Float:
+		return b.Relate(Number(0), symbol, b.order(y, x)), nil
+	default:
+		return b.Relate(b.order(x, y), symbol, Number(0)), nil
 	}
 	both, err := b.Unify(x, y)
 	if err != nil {
 		return nil, err
 	}
 	return b.Relate(both[0], symbol, both[1]), nil
+}
+
+// outgrow reports whether two numbers may not both fit the type that they have in common.
+func outgrow(x, y *plan.Expr) bool {
+	if x.Type == Float {
+		x, y = y, x
+	}
+	switch {
+	case !exact(x.Type) || x.Type == y.Type:
+		return false
+	case y.Type == Float:
+		return digitsOf(x).Precision > value.FloatDigits
+	}
+	return exact(y.Type) && commonDigits(digitsOf(x), digitsOf(y)) > spec.MaxDigits
+}
+
+// order gives -1, 0 or 1 as an int or a decimal is below, equal to or above another number.
+func (b *Builder) order(x, y *plan.Expr) *plan.Expr {
+	switch {
+	case y.Type != Float:
+		return b.Call(value.CompareScaled, Int, b.Widen(x), b.Widen(y), Setting(x.Type.Scale), Setting(y.Type.Scale))
+	case x.Type == Int:
+		return b.Call(value.CompareIntFloat, Int, x, y)
+	}
+	return b.Call(value.CompareWideFloat, Int, b.Widen(x), Setting(x.Type.Scale), y)
+}
+
+// comparands returns values in a form in which Compare takes any two: of one type, unless a number may not fit it.
+func (b *Builder) comparands(xs ...*plan.Expr) ([]*plan.Expr, error) {
+	all, err := b.Unify(xs...)
+	if err != nil {
+		return nil, err
+	}
+	t := all[0].Type
+	if !slices.ContainsFunc(xs, func(x *plan.Expr) bool { return outgrow(x, Null(t)) }) {
+		return all, nil
+	}
+	for i, x := range xs {
+		if x.Type != untyped {
+			all[i] = x
+		}
+	}
+	return all, nil
+}
+
+// compared is Compare for comparands.
+func (b *Builder) compared(x *plan.Expr, symbol string, y *plan.Expr) *plan.Expr {
+	e, _ := b.Compare(x, symbol, y) // they have a type in common
+	return e
 }
 
 // Same reports whether two values of one type are equal or both null. It is never null.
@@ -122,7 +172,7 @@ func (b *Builder) Same(x, y *plan.Expr) *plan.Expr {
 
 // In looks for a value in a list. A null in the list is found by a null.
 func (b *Builder) In(x *plan.Expr, list []*plan.Expr) (*plan.Expr, error) {
-	all, err := b.Unify(append([]*plan.Expr{x}, list...)...)
+	all, err := b.comparands(append([]*plan.Expr{x}, list...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -133,8 +183,8 @@ func (b *Builder) In(x *plan.Expr, list []*plan.Expr) (*plan.Expr, error) {
 			switch {
 			case item.Kind == plan.Null:
 				tests = append(tests, IsNull(x))
-			case item.Kind != plan.Const || x.Type.Wide():
-				tests = append(tests, b.Relate(x, "==", item))
+			case item.Kind != plan.Const || x.Type.Wide() || item.Type != x.Type:
+				tests = append(tests, b.compared(x, "==", item))
 			case !seen[item.Value]:
 				seen[item.Value] = true
 				constants = append(constants, item)
@@ -149,7 +199,7 @@ func (b *Builder) In(x *plan.Expr, list []*plan.Expr) (*plan.Expr, error) {
 
 // NullWhen gives null in place of one value.
 func (b *Builder) NullWhen(x, none *plan.Expr) *plan.Expr {
-	return b.Once(x, func(x *plan.Expr) *plan.Expr { return If(b.Relate(x, "==", none), Null(x.Type), x) })
+	return b.Once(x, func(x *plan.Expr) *plan.Expr { return If(b.compared(x, "==", none), Null(x.Type), x) })
 }
 
 // Present returns a value as if it could not be null, for where it is known not to be, or where zero will do.

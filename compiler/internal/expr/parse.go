@@ -55,7 +55,7 @@ func parse(source string) (ast.Node, *syntaxError) {
 		message := fmt.Sprintf("the expression has more than %d parts", maxTokens)
 		return nil, &syntaxError{Mistake: Mistake{message, "put a long list in a rows step, and use a lookup"}, tooLarge: true}
 	}
-	if slip := misreadNumber(source, tokens); slip != nil {
+	if slip := cmp.Or(comment(source, tokens), misreadNumber(source, tokens)); slip != nil {
 		return nil, slip
 	}
 	tree, err := parser.ParseWithConfig(callableOperators(source, tokens), parserConfig)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"regexp"
 	"regexp/syntax"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/sluice-etl/sluice/internal/plan"
@@ -36,14 +37,15 @@ func (b *Builder) containsMatch(x *plan.Expr, source string) (*plan.Expr, error)
 	return b.Matches(x, "(?s:.*)(?:"+tree.String()+")(?s:.*)")
 }
 
-func (b *Builder) regexp(source string) (*plan.Expr, error) {
-	if _, err := parsePattern(source); err != nil {
-		return nil, err
-	}
-	return b.Share("regex", untyped, 0, Invoke(regexp.MustCompile, source)), nil
+func (b *Builder) regexp(re *regexp.Regexp) *plan.Expr {
+	return b.Share("regex", untyped, 0, Invoke(regexp.MustCompile, re.String()))
 }
 
 func parsePattern(source string) (*syntax.Regexp, error) {
+	if strings.Contains(source, "\b") {
+		return nil, mistakef("put the pattern in `backquotes`, or in YAML's single quotes; a backspace is \\x08",
+			`between double quotes \b is a backspace, and not the edge of a word`)
+	}
 	tree, err := syntax.Parse(source, syntax.Perl)
 	if bad, ok := errors.AsType[*syntax.Error](err); ok {
 		return nil, mistakef(`the syntax is RE2, which has no look-ahead or back-reference; put \ before a bracket that means itself`,

@@ -5,11 +5,14 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/parser/lexer"
 
 	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // This file catches what people write out of habit, and would otherwise get a wrong result or a puzzling message for.
@@ -17,9 +20,9 @@ import (
 var (
 	bareDate  = regexp.MustCompile(`^(\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4})\b`)
 	plainWord = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
-	// compared matches the text before a value that something is compared with.
-	compared = regexp.MustCompile(`(?i)(=|<>|\bin\s*[\[(][^\])]*)\s*$`)
-	fromSQL  = []struct {
+	// beforeOperand matches the text before a value that something is compared with.
+	beforeOperand = regexp.MustCompile(`(?i)(=|<>|\bin\s*[\[(][^\])]*)\s*$`)
+	fromSQL       = []struct {
 		pattern *regexp.Regexp
 		fix     string
 	}{
@@ -67,12 +70,52 @@ func misreadNumber(source string, tokens []lexer.Token) *syntaxError {
 	return nil
 }
 
+// comment refuses what the parser would skip as a comment, and SQL's comment, which it would take for two signs.
+func comment(source string, tokens []lexer.Token) *syntaxError {
+	const elsewhere = "a remark goes in the step's description, or after # in YAML"
+	runes, end := []rune(source), 0
+	for _, token := range tokens {
+		start := token.From
+		if token.Is(lexer.EOF) {
+			start = len(runes)
+		}
+		skipped := strings.TrimLeftFunc(string(runes[min(end, start):start]), unicode.IsSpace)
+		at := start - utf8.RuneCountInString(skipped)
+		switch {
+		case strings.HasPrefix(skipped, "//"):
+			return &syntaxError{offset: at, Mistake: Mistake{
+				"// is no operator, and expressions have no comments", "for a whole quotient write div(a, b); " + elsewhere,
+			}}
+		case skipped != "":
+			return &syntaxError{offset: at, Mistake: Mistake{"expressions have no comments", elsewhere}}
+		case token.Is(lexer.Operator, "-") && string(runes[start:min(start+3, len(runes))]) == "-- ":
+			return &syntaxError{offset: at, Mistake: Mistake{"expressions have no comments", elsewhere}}
+		}
+		end = token.To
+	}
+	return nil
+}
+
+// refuseTemplate reports a ${name} in a text constant that would be filled in if it stood in a setting.
+func (t *typer) refuseTemplate(n *ast.StringNode) {
+	for piece := range spec.Pieces(n.Value) {
+		if !piece.IsName {
+			continue
+		}
+		if meant := t.scope.Meant(piece.Text); meant != "" {
+			t.diags.Errorf(t.pos(n), diag.BadExpression, "${%s} is not filled in inside an expression, and would stay as it is", piece.Text).
+				Fixf("write %s, and join it to other text with concat(a, b)\nif that very text is meant, write \"$\" + \"{%s}\"", meant, piece.Text)
+			return
+		}
+	}
+}
+
 // suggestQuotes adds to the fix for an unknown name, where it stands as a text would.
 func (t *typer) suggestQuotes(n *ast.IdentifierNode, unknown *diag.Diagnostic) {
 	switch {
 	case unknown.Code == diag.UnknownField && n.Value == strings.TrimSpace(t.source.Text()):
 		unknown.Fixf("%s\nfor a text constant, YAML needs both kinds of quotes: '\"%s\"'", unknown.Fix, n.Value)
-	case compared.MatchString(string(t.runes[:n.Location().From])):
+	case beforeOperand.MatchString(string(t.runes[:n.Location().From])):
 		unknown.Fixf("%s\nif it is a text, put it in quotes: %q", unknown.Fix, n.Value)
 	}
 }

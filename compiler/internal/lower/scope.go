@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
@@ -43,6 +44,17 @@ func (s *Stream) Call(call *expr.Call) (*plan.Expr, bool) {
 		return s.PartitionID(), true
 	}
 	return nil, false
+}
+
+// Meant implements [expr.Scope].
+func (s *Stream) Meant(name string) string {
+	if field, isField := strings.CutPrefix(name, "row."); isField && s.HasField(field) {
+		return expr.Spell(field)
+	}
+	if _, declared := s.step.ParamType(name); declared {
+		return "param(" + strconv.Quote(name) + ")"
+	}
+	return map[string]string{"run.copy": "copy_nr()", "run.partition": "partition_id()"}[name]
 }
 
 // Condition compiles an expression that must be a bool, or returns nil after a mistake.

@@ -102,6 +102,10 @@ func (s *Step) enter(in *Stream) *Stream {
 	s.Reads(in)
 	in.checkScattered()
 	in.route()
+	for _, check := range in.unfit {
+		in.Check(check)
+	}
+	in.unfit = nil
 	return in
 }
 

@@ -31,6 +31,8 @@ type Stream struct {
 	// faulty is set while rows may have faults that no guard has seen, and entered is what a reject then keeps.
 	faulty  bool
 	entered []Field
+	// unfit holds the checks that a merge leaves for the step that its rows enter.
+	unfit []*plan.Check
 	// onlyRejects marks rows that have all taken an on_error, and repeated rejects that may come more than once.
 	onlyRejects, repeated bool
 	routing

@@ -8,6 +8,7 @@ import (
 	"github.com/sluice-etl/sluice/internal/diag"
 	"github.com/sluice-etl/sluice/internal/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // unite makes several streams define the same columns, and returns what is known about all their rows together.
@@ -32,7 +33,7 @@ func (s *Step) unite(inputs []*Stream) *Stream {
 	lenient = lenient || united.onlyRejects
 
 	for _, field := range fieldsOfAny(inputs) {
-		if field.Column = s.uniteField(inputs, field, lenient, united.Open); field.Column != nil {
+		if field.Column = s.uniteField(united, inputs, field, lenient); field.Column != nil {
 			united.Fields = append(united.Fields, field)
 		} else if !field.Diagnostic {
 			united.Set(field.Name, nil)
@@ -65,7 +66,8 @@ func fieldsOfAny(inputs []*Stream) []Field {
 
 // uniteField returns the column that a field has in all inputs, or nil if it has none. Among rejects, a field may be
 // missing or differ in type. Where repaired rejects come back, their diagnostic fields are dropped.
-func (s *Step) uniteField(inputs []*Stream, field Field, lenient, quiet bool) *plan.Column {
+func (s *Step) uniteField(united *Stream, inputs []*Stream, field Field, lenient bool) *plan.Column {
+	quiet := united.Open
 	values := make([]*plan.Expr, len(inputs))
 	t := field.Column.Type
 	for i, in := range inputs {
@@ -96,6 +98,9 @@ func (s *Step) uniteField(inputs []*Stream, field Field, lenient, quiet bool) *p
 			t = common
 		}
 	}
+	if t == expr.Float {
+		united.unfit = append(united.unfit, s.floatCheck(field.Name, inputs, values)...)
+	}
 	for i, in := range inputs {
 		if values[i] == nil {
 			values[i] = expr.Null(t)
@@ -108,6 +113,23 @@ func (s *Step) uniteField(inputs []*Stream, field Field, lenient, quiet bool) *p
 		}
 	}
 	return s.phi(field.Name, inputs, values)
+}
+
+// floatCheck returns the check, if one is needed, for the numbers that a merge with floats would round. Their
+// digits travel as text to where the rows meet, since a row cannot be rejected before it has entered the step.
+func (s *Step) floatCheck(name string, inputs []*Stream, values []*plan.Expr) []*plan.Check {
+	rounded, needed := make([]*plan.Expr, len(values)), false
+	for i, x := range values {
+		rounded[i] = expr.Null(expr.String)
+		if x != nil && s.Lossless(x, expr.Float).Fallible() {
+			rounded[i], needed = expr.If(expr.IsNull(expr.Try(s.Lossless(x, expr.Float))), s.Text(x), rounded[i]), true
+		}
+	}
+	if !needed {
+		return nil
+	}
+	digits, fault := s.phi(name+" digits", inputs, rounded).Expr(), value.FinerThanFloat
+	return []*plan.Check{{Bad: expr.Not(expr.IsNull(digits)), Field: name, Code: fault.Code(), Text: digits, Problem: expr.Text(fault.Problem())}}
 }
 
 // isNullField reports whether a field was computed as a plain null, which fits any type.

@@ -22,6 +22,8 @@ func diff(s *lower.Step, in *lower.Stream) *lower.Stream {
 	if s.Node.Get("on_error").Has("max_percent") {
 		before.SpoolApart(in) // or else the rows seen before a reject would depend on the size of a block
 	}
+	requireFit(s, in, keys.ours, keys.ourValues)
+	requireFit(s, before, keys.theirs, keys.theirValues)
 	refuseRepeats(s, in, keys.ours, keys.ourValues)
 	refuseRepeats(s, before, keys.theirs, keys.theirValues)
 

@@ -45,6 +45,8 @@ type groupScope struct {
 
 func (g *groupScope) HasField(name string) bool { return g.row.HasField(name) || g.in.HasField(name) }
 
+func (g *groupScope) Meant(name string) string { return g.in.Meant(name) }
+
 func (g *groupScope) Field(name string, pos diag.Pos) (*plan.Expr, *diag.Diagnostic) {
 	field, unknown := g.row.Find(name, pos, g.diags)
 	if unknown != nil && lower.IndexOf(g.in.Fields, name) >= 0 {

@@ -32,6 +32,12 @@ func join(s *lower.Step, in *lower.Stream) *lower.Stream {
 	}
 	kind := o.Get("type").Text()
 	keepsLeft, keepsRight := kind == "left" || kind == "full", kind == "right" || kind == "full"
+	if keepsRight {
+		requireFit(s, side, keys.theirs, keys.theirValues)
+	}
+	if keepsRight && keepsLeft {
+		requireFit(s, in, keys.ours, keys.ourValues)
+	}
 	out, pairs := pairUp(s, in, side, keys, offered, keepsRight)
 	if !keepsLeft {
 		out.Drop(expr.Not(pairs.HasRight.Expr()))
@@ -62,8 +68,8 @@ func pairUp(s *lower.Step, left, right *lower.Stream, keys matchedKeys, offered 
 		row.Fields = append(row.Fields, field)
 	}
 	out, pairs := s.Join(
-		lower.JoinSide{Rows: left, Keys: keys.ourValues, CanMatch: canMatch(s, keys.ourValues), Offered: lower.Columns(row.Fields)},
-		lower.JoinSide{Rows: right, Keys: keys.theirValues, CanMatch: canMatch(s, keys.theirValues), Offered: offered})
+		lower.JoinSide{Rows: left, Keys: keys.ourValues, CanMatch: canMatch(s, keys.ours, keys.ourValues), Offered: lower.Columns(row.Fields)},
+		lower.JoinSide{Rows: right, Keys: keys.theirValues, CanMatch: canMatch(s, keys.theirs, keys.theirValues), Offered: offered})
 	out.Row = row
 	for _, field := range keys.ours {
 		if theirs := theirKeys[field.Name]; theirs != nil {

@@ -75,17 +75,32 @@ func matchTypes(s *lower.Step, at *load.Node, name string, ours *plan.Expr, thei
 			Fixf("declare both with one type, or convert one with a select")
 		return nil, nil, false
 	}
-	return expr.Try(s.Coerce(ours, t)), expr.Try(s.Coerce(theirs.Expr(), t)), true
+	return expr.Try(s.Lossless(ours, t)), expr.Try(s.Lossless(theirs.Expr(), t)), true
 }
 
-// canMatch tests that a key has no null, unless the step lets nulls match. To a diff, an unchanged null is the same row.
-func canMatch(s *lower.Step, key []*plan.Expr) *plan.Expr {
-	if s.Options.Get("nulls_match").Bool() || s.Kind == "diff" {
-		return expr.Truth(true)
+// requireFit makes a row error of a key that does not fit the common type, for rows whose key is passed on in it.
+func requireFit(s *lower.Step, rows *lower.Stream, key []lower.Field, values []*plan.Expr) {
+	for i, field := range key {
+		if strict := s.Lossless(field.Expr(), values[i].Type); strict.Fallible() {
+			values[i] = rows.Let(field.Name, expr.Blame(strict, field.Name)).Expr()
+		}
 	}
-	tests := make([]*plan.Expr, len(key))
-	for i, part := range key {
-		tests[i] = expr.Not(expr.IsNull(part))
+}
+
+// nullsMatch reports whether a null key finds another. To a diff, an unchanged null is the same row.
+func nullsMatch(s *lower.Step) bool { return s.Options.Get("nulls_match").Bool() || s.Kind == "diff" }
+
+// canMatch tests that a key has no null, unless the step lets nulls match. One that has not fitted never does.
+func canMatch(s *lower.Step, key []lower.Field, values []*plan.Expr) *plan.Expr {
+	var tests []*plan.Expr
+	for i, value := range values {
+		present := expr.Not(expr.IsNull(value))
+		switch {
+		case !nullsMatch(s):
+			tests = append(tests, present)
+		case s.Lossless(key[i].Expr(), value.Type).Fallible():
+			tests = append(tests, expr.Or(present, expr.IsNull(key[i].Expr())))
+		}
 	}
 	return expr.And(tests...)
 }

@@ -18,7 +18,7 @@ func lookup(s *lower.Step, in *lower.Stream) *lower.Stream {
 	o := s.Options
 	side := s.Side(o.Get("source"))
 	keys, keyed := matchKeys(s, in, side)
-	if possible := canMatch(s, keys.theirValues); !expr.IsConst(possible, true) {
+	if possible := canMatch(s, keys.theirs, keys.theirValues); !expr.IsConst(possible, true) {
 		side.Divert(expr.Not(possible))
 	}
 	taken := take(side, pairsOf(o.Get("take")))
@@ -34,7 +34,12 @@ func lookup(s *lower.Step, in *lower.Stream) *lower.Stream {
 		if len(taken) == 0 && !o.Has("take") && o.Get("on_match").Text() != "keep" {
 			t.OnDuplicate = table.First // keys that are already loaded need not be unique
 		}
-		found = in.Probe(t, keys.ourValues)
+		sought := keys.ourValues
+		if fits := canMatch(s, keys.ours, sought); nullsMatch(s) && !expr.IsConst(fits, true) {
+			// A key that has not fitted is null, and must not find the null of the table.
+			sought, t.Keys, t.KeyNames = append(sought, fits), append(t.Keys, expr.Truth(true)), append(t.KeyNames, "")
+		}
+		found = in.Probe(t, sought)
 	}
 
 	onMiss, onMatch := lookupPolicy(s)

@@ -99,6 +99,9 @@ func (r *rule) checkSource(options *load.Node) {
 	if !ok {
 		return
 	}
+	if theirKey.Nullable {
+		side.Divert(expr.IsNull(theirKey)) // or a value that has not fitted would find it
+	}
 	found := r.in.Probe(lower.Table{Rows: side, Keys: []*plan.Expr{theirKey}, KeyNames: []string{theirs.Name}, OnDuplicate: table.First}, []*plan.Expr{key})
 	r.fail("one_of", expr.And(expr.Not(expr.IsNull(r.typed)), expr.Not(found)), fmt.Sprintf("is not among the %s of %s", theirs.Name, source.Text()))
 }

@@ -30,11 +30,12 @@ func window(s *lower.Step, in *lower.Stream) *lower.Stream {
 	for _, set := range []*aggregate.Set{w.totals, w.behind, w.ahead} {
 		set.DefineArguments()
 	}
-	if !w.totals.IsEmpty() {
+	sortsTotals := len(order) > 0 && w.totals.IsOrdered()
+	if !sortsTotals {
 		w.totals.Totals()
 	}
-	if !w.behind.IsEmpty() || !w.ahead.IsEmpty() {
-		w.slide(key, order)
+	if sortsTotals || !w.behind.IsEmpty() || !w.ahead.IsEmpty() {
+		w.inOrder(key, order, sortsTotals)
 	}
 	in.StartSource() // whichever functions it has
 	in.Row = w.row
@@ -42,8 +43,8 @@ func window(s *lower.Step, in *lower.Stream) *lower.Stream {
 	return in
 }
 
-// slide takes the rows through their groups in order, backward for a lead, and then puts them back as they came.
-func (w *windowScope) slide(key []*plan.Column, order []lower.SortKey) {
+// inOrder takes the rows through their groups in order, backward for a lead, and then puts them back as they came.
+func (w *windowScope) inOrder(key []*plan.Column, order []lower.SortKey, withTotals bool) {
 	in, was := w.in, w.in.Order
 	if len(key) == 0 && len(order) == 0 && w.ahead.IsEmpty() {
 		in.Spool()
@@ -53,8 +54,13 @@ func (w *windowScope) slide(key []*plan.Column, order []lower.SortKey) {
 	}
 	in.Guard()
 	arrival := lower.Ascending(in.Number())
-	if !w.behind.IsEmpty() {
+	if withTotals || !w.behind.IsEmpty() {
 		in.Sort(append(lower.Ascending(key...), order...))
+	}
+	if withTotals {
+		w.totals.Totals()
+	}
+	if !w.behind.IsEmpty() {
 		w.behind.Slide()
 	}
 	if !w.ahead.IsEmpty() {
@@ -79,6 +85,8 @@ type windowScope struct {
 }
 
 func (w *windowScope) HasField(name string) bool { return w.row.HasField(name) }
+
+func (w *windowScope) Meant(name string) string { return w.in.Meant(name) }
 
 func (w *windowScope) Field(name string, pos diag.Pos) (*plan.Expr, *diag.Diagnostic) {
 	field, unknown := w.row.Find(name, pos, w.diags)

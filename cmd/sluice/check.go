@@ -28,9 +28,6 @@ func checkCommand() *cobra.Command {
 			var diags diag.List
 			for _, path := range files {
 				compiler.Check(path, &diags)
-				if err := cmd.Context().Err(); err != nil {
-					return err
-				}
 			}
 			switch format {
 			case "json":

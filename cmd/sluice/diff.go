@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler"
 	"github.com/sluice-etl/sluice/internal/diag"
 	"github.com/sluice-etl/sluice/internal/gitrev"
+	"github.com/sluice-etl/sluice/internal/interrupt"
 	"github.com/sluice-etl/sluice/internal/review"
 	"github.com/sluice-etl/sluice/runtime/cli"
 )
@@ -73,11 +73,11 @@ func cutRevision(path string) (revision, name string, ok bool) {
 func outlineOf(cmd *cobra.Command, path string) ([]review.Part, error) {
 	names := strings.NewReplacer()
 	if revision, name, ok := cutRevision(path); ok {
-		dir, err := os.MkdirTemp("", "sluice-diff-")
+		dir, remove, err := interrupt.TempDir("", "sluice-diff-")
 		if err != nil {
 			return nil, err
 		}
-		defer os.RemoveAll(dir)
+		defer remove()
 		if path, err = gitrev.Export(cmd.Context(), revision, name, dir); err != nil {
 			return nil, fmt.Errorf("cannot read %s:%s: %w", revision, name, err)
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/sluice-etl/sluice/codegen"
 	"github.com/sluice-etl/sluice/compiler"
 	"github.com/sluice-etl/sluice/internal/container"
+	"github.com/sluice-etl/sluice/internal/interrupt"
 	"github.com/sluice-etl/sluice/internal/plan"
 	"github.com/sluice-etl/sluice/internal/toolchain"
 )
@@ -116,11 +117,11 @@ func (o *imageOptions) build(ctx context.Context, compiled *plan.Pipeline) (imag
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp("", "sluice-image-")
+	dir, remove, err := interrupt.TempDir("", "sluice-image-")
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
+	defer remove()
 	for _, arch := range o.arches {
 		path := filepath.Join(dir, arch)
 		if err := toolchain.Build(ctx, files, toolchain.Options{Output: path, OS: "linux", Arch: arch}); err != nil {

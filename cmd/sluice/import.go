@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-etl/sluice/internal/hop"
+	"github.com/sluice-etl/sluice/internal/interrupt"
 	"github.com/sluice-etl/sluice/runtime/cli"
 )
 
@@ -42,7 +43,9 @@ func importHopCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			resume := interrupt.Postpone()
 			result.Write(force)
+			resume()
 			result.Check()
 			result.WriteErrors(cmd.ErrOrStderr())
 			if err := result.WriteReport(cmd.OutOrStdout()); err != nil || !result.Failed() {

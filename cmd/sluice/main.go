@@ -2,28 +2,27 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"strconv"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-etl/sluice/compiler"
+	"github.com/sluice-etl/sluice/internal/interrupt"
 	"github.com/sluice-etl/sluice/runtime/cli"
 )
 
 func main() { os.Exit(execute()) }
 
 func execute() int {
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	interrupt.Watch(func() {
+		fmt.Fprintln(os.Stderr, "sluice: interrupted")
+		os.Exit(cli.ExitFailure)
+	})
 
-	cmd, err := rootCommand().ExecuteContextC(ctx)
+	cmd, err := rootCommand().ExecuteC()
 	if err == nil {
 		return cli.ExitSuccess
 	}

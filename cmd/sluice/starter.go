@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-etl/sluice/compiler"
+	"github.com/sluice-etl/sluice/internal/interrupt"
 	"github.com/sluice-etl/sluice/templates"
 )
 
@@ -35,6 +36,7 @@ func startProject(cmd *cobra.Command, dir string) error {
 			return fmt.Errorf("%s already exists, so nothing was written; name a new folder", path)
 		}
 	}
+	defer interrupt.Postpone()() // half a project would stand in the way of the next attempt
 	for _, name := range names {
 		path := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {

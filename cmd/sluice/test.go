@@ -108,7 +108,7 @@ func (t *testRun) compile(cmd *cobra.Command, paths []string) (suites []*suite.S
 		fmt.Fprintf(cmd.ErrOrStderr(), "sluice: no definition under test has the parameter %q\n", slices.Min(slices.Collect(maps.Keys(unused))))
 		return nil, exitCode(cli.ExitUsage)
 	}
-	return suites, cmd.Context().Err()
+	return suites, nil
 }
 
 func (t *testRun) runCases(cmd *cobra.Command, suites []*suite.Suite) error {
@@ -123,11 +123,7 @@ func (t *testRun) runCases(cmd *cobra.Command, suites []*suite.Suite) error {
 	}
 	for _, s := range suites {
 		for _, c := range s.Cases {
-			result := t.Run(cmd.Context(), s, c)
-			if cmd.Context().Err() != nil {
-				return errors.New("interrupted")
-			}
-			t.report(cmd, result)
+			t.report(cmd, t.Run(cmd.Context(), s, c))
 		}
 	}
 	return nil

@@ -20,6 +20,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"github.com/sluice-etl/sluice/internal/interrupt"
 )
 
 // Tag is the name of an image, such as sales:latest or registry.example.com/etl/sales:1.4.
@@ -81,11 +83,11 @@ func (b *Bundle) WriteTarball(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	staging, err := os.MkdirTemp(filepath.Dir(path), ".sluice-image-")
+	staging, remove, err := interrupt.TempDir(filepath.Dir(path), ".sluice-image-")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(staging)
+	defer remove()
 	staged, err := os.Create(filepath.Join(staging, "image.tar"))
 	if err != nil {
 		return err
@@ -99,6 +101,7 @@ func (b *Bundle) WriteTarball(path string) error {
 // WriteLayout puts the bundle into an OCI layout, under the tag of its name. The layout's other tags stay.
 func (b *Bundle) WriteLayout(dir string) error {
 	const tagAnnotation = "org.opencontainers.image.ref.name"
+	defer interrupt.Postpone()()
 	target, err := openLayout(dir)
 	if err != nil {
 		return err

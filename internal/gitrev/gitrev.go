@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sluice-etl/sluice/internal/interrupt"
 )
 
 // Export writes the YAML and CUE files of a revision into an empty folder, and returns the path there of one of
@@ -75,6 +77,7 @@ func export(ctx context.Context, revision string, root *os.Root) error {
 
 func write(root *os.Root, name, mode string, contents []byte) error {
 	const symbolicLink = "120000"
+	defer interrupt.Postpone()() // or the folder could fill as fast as it is removed
 	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
 		return err
 	}
@@ -86,10 +89,11 @@ func write(root *os.Root, name, mode string, contents []byte) error {
 
 func git(ctx context.Context, input string, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Stdin = strings.NewReader(input)
-	output, err := cmd.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return nil, fmt.Errorf("git: %s", strings.TrimPrefix(strings.TrimSpace(string(exit.Stderr)), "fatal: "))
+	var output, complaint bytes.Buffer
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &output, &complaint
+	err := interrupt.Run(cmd)
+	if _, ok := errors.AsType[*exec.ExitError](err); ok {
+		return nil, fmt.Errorf("git: %s", strings.TrimPrefix(strings.TrimSpace(complaint.String()), "fatal: "))
 	}
-	return output, err
+	return output.Bytes(), err
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-etl/sluice/internal/interrupt"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -176,6 +177,7 @@ func linesOf(text []byte) (lines []record) {
 }
 
 func (t *trial) update(golden string, text []byte) error {
+	defer interrupt.Postpone()()
 	path := t.resolve(golden)
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err

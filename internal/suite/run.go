@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/internal/interrupt"
 	"github.com/sluice-etl/sluice/internal/plan"
 	"github.com/sluice-etl/sluice/runtime/harness"
 	"github.com/sluice-etl/sluice/runtime/report"
@@ -69,12 +70,13 @@ func (t *trial) note(pos diag.Pos, err error) {
 	}
 }
 
-func (r *Runner) try(ctx context.Context, s *Suite, t *trial) (err error) {
-	if t.folder, err = os.MkdirTemp("", "sluice-test-"); err != nil {
+func (r *Runner) try(ctx context.Context, s *Suite, t *trial) error {
+	folder, remove, err := interrupt.TempDir("", "sluice-test-")
+	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(t.folder)
-	if t.folder, err = filepath.Abs(t.folder); err != nil {
+	defer remove()
+	if t.folder, err = filepath.Abs(folder); err != nil {
 		return err
 	}
 	for _, given := range t.Given {
@@ -130,12 +132,14 @@ func (r *Runner) execute(ctx context.Context, s *Suite, t *trial) (*report.Run, 
 		}
 		cmd.Env = append(cmd.Env, input.Variable+"="+path)
 	}
-	log, runErr := cmd.CombinedOutput()
-	t.result.Log = string(log)
+	var log strings.Builder
+	cmd.Stdout, cmd.Stderr = &log, &log
+	runErr := interrupt.Run(cmd)
+	t.result.Log = log.String()
 
 	text, err := os.ReadFile(reportFile)
 	if err != nil || cmd.ProcessState.ExitCode() == raceExitCode {
-		return nil, fmt.Errorf("the run broke off: %w\n%s", cmp.Or(runErr, err), log)
+		return nil, fmt.Errorf("the run broke off: %w\n%s", cmp.Or(runErr, err), t.result.Log)
 	}
 	var account report.Run
 	return &account, json.Unmarshal(text, &account)

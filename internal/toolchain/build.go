@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/sluice-etl/sluice/internal/interrupt"
 )
 
 // Options says what to build.
@@ -50,19 +52,19 @@ func Build(ctx context.Context, files map[string][]byte, options Options) error 
 	}
 
 	// With trimmed paths, the folder's name is no part of the build cache's keys.
-	module, err := os.MkdirTemp("", "sluice-build-")
+	module, remove, err := interrupt.TempDir("", "sluice-build-")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(module)
+	defer remove()
 	if err := WriteModule(module, files); err != nil {
 		return err
 	}
-	staging, err := folderBeside(options.Output)
+	staging, removeStaging, err := folderBeside(options.Output)
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", options.Output, err)
 	}
-	defer os.RemoveAll(staging)
+	defer removeStaging()
 
 	binary := filepath.Join(staging, "binary")
 	args := []string{"build", "-o", binary, "-ldflags=-s -w"}
@@ -103,13 +105,13 @@ func checkOutput(path string) error {
 }
 
 // folderBeside creates a temporary folder from which a rename can reach path, and returns its absolute name.
-func folderBeside(path string) (string, error) {
+func folderBeside(path string) (dir string, remove func(), err error) {
 	parent, err := filepath.Abs(filepath.Dir(path))
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	if err := os.MkdirAll(parent, 0o777); err != nil {
-		return "", err
+		return "", nil, err
 	}
-	return os.MkdirTemp(parent, ".sluice-build-")
+	return interrupt.TempDir(parent, ".sluice-build-")
 }

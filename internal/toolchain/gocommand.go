@@ -9,11 +9,13 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/sluice-etl/sluice"
+	"github.com/sluice-etl/sluice/internal/interrupt"
 )
 
 // goCommand is the go command, and the environment in which it builds.
@@ -72,9 +74,21 @@ func settings(options Options) []string {
 }
 
 func (g *goCommand) run(ctx context.Context, dir string, args ...string) (output string, err error) {
+	// A go command that is killed leaves its work folder behind.
+	work, remove, err := interrupt.TempDir(os.Getenv("GOTMPDIR"), "sluice-go-")
+	if err != nil {
+		return "", err
+	}
+	defer remove()
+	if work, err = filepath.Abs(work); err != nil {
+		return "", err
+	}
+
+	var text strings.Builder
 	cmd := exec.CommandContext(ctx, g.path, args...)
-	cmd.Dir, cmd.Env = dir, g.env
-	cmd.WaitDelay = time.Second // a compiler may outlive a cancelled go command, and hold its pipes open
-	text, err := cmd.CombinedOutput()
-	return strings.TrimSpace(string(text)), err
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &text, &text
+	cmd.Env = append(slices.Clip(g.env), "GOTMPDIR="+work, "TMPDIR="+work)
+	cancelWithChildren(cmd)
+	err = interrupt.Run(cmd)
+	return strings.TrimSpace(text.String()), err
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice"
+	"github.com/sluice-etl/sluice/internal/interrupt"
 )
 
 // The manifest marks a folder as ours, and lists the files that the next WriteModule may delete.
@@ -27,6 +28,7 @@ func WriteModule(dir string, files map[string][]byte) error {
 	if err != nil {
 		return err
 	}
+	defer interrupt.Postpone()()
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}

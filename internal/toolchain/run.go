@@ -13,6 +13,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/sluice-etl/sluice/internal/interrupt"
 )
 
 // keepUnused is how long the cache keeps a binary that nobody runs.
@@ -24,20 +26,19 @@ func Run(ctx context.Context, files map[string][]byte, name string, args []strin
 	dir, err := cacheDir()
 	cached := err == nil
 	if !cached {
-		if dir, err = os.MkdirTemp("", "sluice-run-"); err != nil {
+		var remove func()
+		if dir, remove, err = interrupt.TempDir("", "sluice-run-"); err != nil {
 			return 0, err
 		}
-		defer os.RemoveAll(dir)
+		defer remove()
 	}
 	binary, err := buildOnce(ctx, files, dir)
 	if err != nil {
 		return 0, err
 	}
-	if ctx.Err() != nil {
-		return 0, context.Cause(ctx)
-	}
 	argv := append([]string{name}, args...)
 	if cached {
+		interrupt.Release()
 		_ = syscall.Exec(binary, argv, os.Environ()) // Windows cannot; any other failure recurs below
 	}
 	return runChild(&exec.Cmd{Path: binary, Args: argv, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
@@ -49,10 +50,9 @@ func Cached(ctx context.Context, files map[string][]byte) (binary string, releas
 	dir, err := cacheDir()
 	release = func() {}
 	if err != nil {
-		if dir, err = os.MkdirTemp("", "sluice-run-"); err != nil {
+		if dir, release, err = interrupt.TempDir("", "sluice-run-"); err != nil {
 			return "", release, err
 		}
-		release = func() { _ = os.RemoveAll(dir) }
 	}
 	if binary, err = buildOnce(ctx, files, dir); err == nil {
 		binary, err = filepath.Abs(binary)
@@ -103,8 +103,9 @@ func removeOlder(dir string, limit time.Time) {
 
 func runChild(cmd *exec.Cmd) (exitCode int, err error) {
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	interrupt.Notify(signals)
 	defer signal.Stop(signals)
+	interrupt.Release()
 	if err := cmd.Start(); err != nil {
 		return 0, err
 	}

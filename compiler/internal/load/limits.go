@@ -1,6 +1,10 @@
 package load
 
-import "github.com/sluice-etl/sluice/internal/diag"
+import (
+	"time"
+
+	"github.com/sluice-etl/sluice/internal/diag"
+)
 
 // The limits of a definition.
 const (
@@ -8,6 +12,10 @@ const (
 	maxValues = 1_000_000 // once aliases are expanded
 	maxDepth  = 100
 	maxErrors = 200 // reported by one reading or one check
+
+	// Of evaluating CUE.
+	maxTime   = 10 * time.Second
+	maxMemory = 1 << 30
 )
 
 const (

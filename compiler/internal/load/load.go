@@ -22,21 +22,40 @@ import (
 // pipelines may therefore stand beside it.
 func Path(path string, diags *diag.List) *Node {
 	r := &reporter{diags: diags}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return newCUEReader(path, r).folder()
+	if isFolder(path) || strings.EqualFold(filepath.Ext(path), ".cue") {
+		if !passesTrial(path, r) {
+			return nil
+		}
+		return readCUE(path, r)
 	}
-	if filepath.Ext(path) == ".cue" {
+	return readAlone(path, r)
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func readCUE(path string, r *reporter) *Node {
+	switch {
+	case isFolder(path):
+		return newCUEReader(path, r).folder()
+	case filepath.Ext(path) == ".cue":
 		return newCUEReader(filepath.Dir(path), r).fileAndNeighbours(path)
 	}
+	return readAlone(path, r) // CUE's own loader does not know .CUE
+}
+
+func readAlone(path string, r *reporter) *Node {
 	text, ok := readFile(path, r)
 	if !ok {
 		return nil
 	}
-	return Bytes(path, text, diags)
+	return Bytes(path, text, r.diags)
 }
 
-// Bytes reads a definition from memory, as YAML or CUE according to the
-// extension of its name. It opens no file, so CUE can import only its standard library.
+// Bytes reads a definition from memory, as YAML or CUE according to the extension of its name. It opens no file, so
+// CUE can import only its standard library, and is held to no limit of time or memory.
 func Bytes(name string, text []byte, diags *diag.List) *Node {
 	r := &reporter{diags: diags}
 	extension := strings.ToLower(filepath.Ext(name))

@@ -8,7 +8,8 @@ package schema
 	type!: string
 	// The column's name in the file, if it is not the field's. In JSON, a path such as customer.address.city.
 	column?: string
-	// The column's number from 1, in a file without a header. Left out, it is the one after the field before.
+	// The column's number from 1. Without a header it is, if left out, the one after the field before. With one, it
+	// chooses among columns of the same name.
 	position?: int & >=1 & <=10000
 	// A date or number mask such as dd/MM/yyyy, which every value must then follow.
 	format?: string

@@ -1,10 +1,10 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/internal/exchange"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
@@ -87,12 +87,13 @@ func (p *phaseRun) hear(b *Block) {
 }
 
 func twoConventions(field string, own, rival exchange.Witness) error {
-	there := fmt.Sprint("on line ", rival.Line)
+	format := "%s would be read %s here, but %s on line %d%s; %s"
+	var file string
 	if rival.File != own.File {
-		there += " of " + rival.File
+		file = " of " + rival.File
 	}
-	return InputErrorf(own.File, own.Line, "%s would be read %s here, but %s %s; %s",
-		field, own.Convention, rival.Convention, there, own.Convention.Remedy())
+	return InputErrorf(own.File, own.Line, format, report.Safe(field), report.Safe(own.Convention.String()),
+		report.Safe(rival.Convention.String()), rival.Line, report.Safe(file), report.Safe(own.Convention.Remedy()))
 }
 
 // witnesses holds the first witness of each convention in each column.

@@ -22,6 +22,8 @@ type Cursor struct {
 	reader *Reader
 	block  *engine.Block
 	chunk  chunk
+	// watched is the file whose keys the parser knows, under other_columns.
+	watched *source
 	// rows are those of the block, and waiting those of the chunk's later blocks.
 	rows, waiting []record
 }
@@ -43,7 +45,7 @@ func (r *Reader) Attach(b *engine.Block) *Cursor {
 	c := &Cursor{reader: r, block: b, parser: *newParser(r.paths)}
 	for i, slot := range r.paths.ofField {
 		f := &r.fields[i]
-		c.columns = append(c.columns, column{&c.parser.values[slot], directKinds(f), slot, &r.typed[i], f})
+		c.columns = append(c.columns, column{&c.parser.values[slot], directKinds(f, b), slot, &r.typed[i], f})
 	}
 	r.cursors = append(r.cursors, c)
 	b.ReadFrom(c.nextBlock)
@@ -51,7 +53,7 @@ func (r *Reader) Attach(b *engine.Block) *Cursor {
 	return c
 }
 
-func directKinds(f *cells.Field) uint8 {
+func directKinds(f *cells.Field, b *engine.Block) uint8 {
 	switch kind := f.Type.Kind; {
 	case kind == spec.String || kind == spec.Bool:
 		if f.NullIf != nil || f.Trim != spec.TrimBare && f.Trim != spec.TrimNone {
@@ -60,10 +62,9 @@ func directKinds(f *cells.Field) uint8 {
 		return 1<<plainString | 1<<number | 1<<other
 	case !f.Direct():
 		return 0
-	case kind == spec.Date || kind == spec.Timestamp:
+	case f.IsTime():
 		return 1 << plainString
-	}
-	if point, plain := f.Notation.Point(); plain && point == '.' {
+	case f.Plain() && (kind == spec.Int || f.Point(b) == '.'):
 		return 1<<number | 1<<plainString
 	}
 	return 1 << number
@@ -71,8 +72,12 @@ func directKinds(f *cells.Field) uint8 {
 
 // Seek moves to a row of the block. If its record is malformed, Seek notes the fault and the getters give nulls.
 func (c *Cursor) Seek(row int) {
+	c.block.At(row)
 	if c.flawed = !c.parser.parse(c.chunk.text(c.rows[row])); c.flawed {
 		c.refuse()
+	}
+	if len(c.parser.others) > 0 {
+		c.noteOthers(row)
 	}
 }
 
@@ -115,10 +120,23 @@ func slowly[T any](c *Cursor, col *column, read func(*cells.Field, *engine.Block
 	case !whole:
 		c.block.Fault(col.Name, badEncoding, text, "has an escape that is half of a character")
 		return v, true
-	case col.value.kind == number && col.IsNumber() && !slices.Contains(col.NullIf, text):
+	case slices.Contains(col.NullIf, text):
+	case col.value.kind == notFinite:
+		c.block.Fault(col.Name, badJSON, text, notFiniteProblem(text))
+		return v, true
+	case col.value.kind == number && col.IsNumber():
 		return read(col.typed, c.block, cells.Exact(text))
 	}
-	return read(col.Field, c.block, cells.Exact(text))
+	v, isNull = read(col.Field, c.block, cells.Exact(text))
+	col.direct = directKinds(col.Field, c.block) // it may have met its first decimal point
+	return v, isNull
+}
+
+func notFiniteProblem(text string) string {
+	if text[0] == '{' || text[0] == '[' {
+		return "holds NaN or Infinity, which JSON lacks; read its members as fields of their own, and list those words in null_if"
+	}
+	return "is no number in JSON; to read it as a null, list it in null_if"
 }
 
 // Text returns a value as it was, without its quotes. Of a malformed record it gives the values before the flaw.

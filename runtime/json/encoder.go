@@ -44,6 +44,13 @@ func (e *Encoder) String(k int, v string, null bool) {
 	}
 }
 
+// Bytes writes bytes, as a string that spells them.
+func (e *Encoder) Bytes(k int, v string, null bool) {
+	if e.begin(k, null) {
+		e.out.Bytes = append(value.AppendBytes(append(e.out.Bytes, `"\`...), v), '"')
+	}
+}
+
 // Int writes an int.
 func (e *Encoder) Int(k int, v int64, null bool) {
 	switch f := &e.fields[k]; {

@@ -8,6 +8,9 @@ import (
 
 const recordTooLong = `the record is longer than the limit of 64 MiB; the rows must be lines, or one array with no object around it`
 
+// endMark is what programs for DOS put at the very end of a file.
+const endMark = "\x1A"
+
 // record is the place of a row in its chunk's buffer, and the number of line feeds before it there.
 type record struct{ start, end, line int32 }
 
@@ -45,6 +48,9 @@ func (f *frame) cutLines(text string, stop int, final bool) {
 			}
 		}
 		f.end = min(end+1, len(text))
+		if end == len(text) && strings.HasSuffix(text, endMark) {
+			end--
+		}
 		if end > start && text[end-1] == '\r' {
 			end--
 		}
@@ -78,6 +84,10 @@ func (n *nesting) cut(f *frame, text string, final bool) {
 		case c == '\n':
 			f.lines++
 		case c == ',' || isSpace(c):
+		case text[f.end:] == endMark:
+			if !final {
+				return
+			}
 		case c == '[' && !n.inArray, c == ']' && n.inArray:
 			n.inArray = !n.inArray
 		case c == '}' || c != '{' && !n.inArray:

@@ -25,6 +25,9 @@ func (c *Cursor) String(k int) (string, bool) {
 	return slowly(c, col, (*cells.Field).String)
 }
 
+// Bytes returns bytes.
+func (c *Cursor) Bytes(k int) (string, bool) { return slowly(c, &c.columns[k], (*cells.Field).Bytes) }
+
 // Int returns an int.
 func (c *Cursor) Int(k int) (int64, bool) {
 	col := &c.columns[k]

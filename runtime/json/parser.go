@@ -16,6 +16,9 @@ const (
 	number
 	// other is true, false, an object or an array.
 	other
+	// notFinite is NaN, Infinity or -Infinity, or an object or array that holds one. JSON has none of them, but Python
+	// writes them, and they do no harm where no field reads them.
+	notFinite
 )
 
 // span is the place of a value in its record. That of a string is without the quotes.
@@ -50,14 +53,19 @@ type parser struct {
 	// values holds the record's value for each slot.
 	values []span
 	flaw   flaw
+	// notFiniteEnd is the offset after the last value so far that is not finite.
+	notFiniteEnd int
 
 	paths   *paths
 	members map[child]*member
 	// stranger stands for the keys that are not remembered.
 	root, stranger *member
 	// met says which slots any record has had.
-	met     []bool
-	scratch []byte
+	met []bool
+	// others gathers the paths of new keys that no field needs, if watchesOthers is set.
+	watchesOthers bool
+	others        []string
+	scratch       []byte
 }
 
 func newParser(paths *paths) *parser {
@@ -70,7 +78,7 @@ func newParser(paths *paths) *parser {
 // parse reads a record, which is padded and starts with no white space, and reports whether it is sound. If not,
 // the values hold those that came before the flaw.
 func (p *parser) parse(record string) bool {
-	p.text = record
+	p.text, p.notFiniteEnd = record, 0
 	clear(p.values)
 	var at int
 	isObject := p.peek(0) == '{'
@@ -204,7 +212,7 @@ func (p *parser) value(at int, m *member, depth int) int {
 	var end, quotes int
 	is := other
 	switch c := p.peek(at); {
-	case c-'0' <= 9 || c == '-':
+	case c-'0' <= 9 || c == '-' && p.peek(at+1) != 'I':
 		end, is = p.number(at), number
 	case c == '"':
 		end, is = p.string(at)
@@ -218,6 +226,9 @@ func (p *parser) value(at int, m *member, depth int) int {
 		end = p.object(at, m, depth+1)
 	default:
 		end = p.array(at, m, depth+1)
+	}
+	if p.notFiniteEnd > at {
+		is = notFinite
 	}
 	if end != failed {
 		p.values[m.slot] = span{int32(at + quotes), int32(end - quotes), is}
@@ -233,8 +244,12 @@ func (p *parser) word(at int) (int, kind) {
 		return at + len("true"), other
 	case strings.HasPrefix(rest, "false"):
 		return at + len("false"), other
-	case strings.HasPrefix(rest, "NaN"), strings.HasPrefix(rest, "Infinity"):
-		return p.fail(at, "JSON has no NaN or Infinity; have the file written with null"), absent
+	}
+	for _, word := range [...]string{"NaN", "Infinity", "-Infinity"} {
+		if strings.HasPrefix(p.text[at:], word) {
+			p.notFiniteEnd = at + len(word)
+			return p.notFiniteEnd, notFinite
+		}
 	}
 	return p.fail(at, "expected a value"), absent
 }

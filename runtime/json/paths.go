@@ -15,8 +15,8 @@ import (
 // A place goes by its path alone, so a.b is found both in {"a": {"b": 1}} and in {"a.b": 1}.
 type paths struct {
 	slots map[string]int
-	// branches holds the paths that others go through.
-	branches map[string]bool
+	// read holds the paths of the fields, and branches those that they go through.
+	read, branches map[string]bool
 	// ofField holds the slot of each field.
 	ofField []int
 }
@@ -27,7 +27,7 @@ const unwanted = 0
 func pathOf(field spec.Field) string { return cmp.Or(field.Column, field.Name) }
 
 func newPaths(fields []spec.Field) *paths {
-	p := &paths{slots: map[string]int{}, branches: map[string]bool{}}
+	p := &paths{slots: map[string]int{}, read: map[string]bool{}, branches: map[string]bool{}}
 	for _, field := range fields {
 		path := pathOf(field)
 		for i := range len(path) {
@@ -36,7 +36,7 @@ func newPaths(fields []spec.Field) *paths {
 				p.add(path[:i])
 			}
 		}
-		p.ofField = append(p.ofField, p.add(path))
+		p.ofField, p.read[path] = append(p.ofField, p.add(path)), true
 	}
 	return p
 }
@@ -116,6 +116,9 @@ func (p *parser) member(c child) *member {
 	}
 	p.scratch = path
 	slot := p.paths.slots[string(path)]
+	if slot == unwanted && p.watchesOthers && c.index == 0 && !p.paths.holds(value.View(path)) {
+		p.others = append(p.others, string(path))
+	}
 	if slot == unwanted && (len(p.members) >= maxRemembered || len(c.key) > maxLead) {
 		return p.stranger
 	}

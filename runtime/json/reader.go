@@ -24,6 +24,7 @@ type Reader struct {
 	// record has had.
 	firstKeys string
 	met       map[string]bool
+	others    *inputs.Others
 
 	readState
 }
@@ -50,6 +51,7 @@ func NewReader(run *engine.Run, step int, options spec.ReadJSON, zone *value.Zon
 	return &Reader{
 		run: run, step: step, options: options, paths: newPaths(options.Fields), met: map[string]bool{},
 		fields: cells.Compile(options.Fields, options.Marks, zone, false), typed: cells.Typed(options.Fields, zone),
+		others: inputs.NewOthers(run, step, options.Input),
 	}
 }
 
@@ -174,6 +176,7 @@ func (c *Cursor) nextBlock() bool {
 			return false
 		}
 		c.waiting, b.Bytes = k.records, k.bytes
+		c.watchOthers()
 	}
 	b.Number, b.Rows = k.block, min(len(c.waiting), r.run.RowSetSize)
 	c.rows, c.waiting = c.waiting[:b.Rows], c.waiting[b.Rows:]

@@ -176,7 +176,7 @@ func TestMessages(t *testing.T) {
 	want := readtest.Outcome{
 		Rows:         got.Rows,
 		Descriptions: []string{"the record is not valid JSON at character 13: expected a comma or }", "the record has the key id more than once"},
-		Warnings:     []string{`in: no record has "nmae", so only nulls were read; the first has "id", "name"; to read one of those, set the field's column`},
+		Warnings:     []string{`in: no record has "nmae", so only nulls were read; the first has "id", "name"; to read one of those, set the field's column, or else set optional: true`},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -81,6 +81,9 @@ func (s *source) decode(order binary.ByteOrder) {
 func (s *source) findLayout() {
 	s.lines = true
 	start, found := s.top.skip(0, " \t\r\n")
+	if found && string(s.top.kept[start:]) == endMark && !s.top.more() {
+		found = false
+	}
 	if s.blank = !found && s.top.err != nil; !found || s.top.kept[start] != '{' {
 		s.lines = !found || s.top.kept[start] != '['
 		return

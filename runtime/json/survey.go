@@ -26,7 +26,7 @@ func (r *Reader) survey(s *source) error {
 	p := newParser(r.paths)
 	var first []leaf
 	var count, size int
-	found := false
+	var found, sound bool
 	for text, err := range s.records() {
 		if err != nil { // it is met again, after the rows that come before it
 			found = true
@@ -34,34 +34,32 @@ func (r *Reader) survey(s *source) error {
 		}
 		count, size = count+1, size+len(text)+1
 		if p.parse(text) && first == nil {
-			first = leavesOf(text)
+			first, sound = leavesOf(text), true
 		}
-		for i, field := range r.options.Fields {
-			found = found || p.met[r.paths.ofField[i]] || field.Default != nil
-		}
+		found = slices.ContainsFunc(r.paths.ofField, func(slot int) bool { return p.met[slot] })
 		if found || count == surveyedRecords || size >= surveyedBytes {
 			break
 		}
 	}
 	s.sizeChunks(size/max(count, 1), r.run.RowSetSize, maxChunk*r.run.Stretch)
-	if first == nil {
-		return nil
-	}
 	if r.firstKeys == "" {
 		r.firstKeys = listKeys(first)
 	}
-	if found {
+	switch {
+	case found || !sound:
 		return nil
+	case first == nil:
+		return engine.InputErrorf(s.name, 0, "none of the fields is in the first records, which hold no values")
 	}
 	advice := "set each field's column to its key"
 	if i := slices.IndexFunc(first, leaf.holdsRecords); i >= 0 && count == 1 {
-		advice = fmt.Sprintf("if the rows are in %.60q, that array must be the whole file", first[i].path)
+		advice = fmt.Sprintf("if the rows are in %.60q, that array must be the whole file, as jq '.%.60s' writes it", first[i].path, first[i].path)
 	}
 	return engine.InputErrorf(s.name, 0, "none of the fields is in the first records, whose keys include %s; %s", listKeys(first), advice)
 }
 
 func (l leaf) holdsRecords() bool {
-	return l.kind == other && l.text[0] == '[' && strings.HasPrefix(strings.TrimSpace(l.text[1:]), "{")
+	return l.kind >= other && l.text[0] == '[' && strings.HasPrefix(strings.TrimSpace(l.text[1:]), "{")
 }
 
 func listKeys(leaves []leaf) string {
@@ -84,31 +82,36 @@ func (r *Reader) noteFieldsMet() {
 	}
 }
 
-// Findings implements [engine.Surveyor]. They are the first keys, and then the fields that were met.
+// Findings implements [engine.Surveyor]. They are the first keys, the fields that were met, an empty text, and the
+// findings of other_columns.
 func (r *Reader) Findings() []string {
 	r.noteFieldsMet()
-	return slices.AppendSeq([]string{r.firstKeys}, maps.Keys(r.met))
+	return slices.Concat([]string{r.firstKeys}, slices.Sorted(maps.Keys(r.met)), []string{""}, r.others.Findings())
 }
 
 // Learn implements [engine.Surveyor].
 func (r *Reader) Learn(findings []string) {
 	r.firstKeys = cmp.Or(r.firstKeys, findings[0])
-	for _, name := range findings[1:] {
+	end := 1 + slices.Index(findings[1:], "")
+	for _, name := range findings[1:end] {
 		r.met[name] = true
 	}
+	r.others.Learn(findings[end+1:])
 }
 
 // Conclude implements [engine.Surveyor]. It warns of the fields that no record has had.
 func (r *Reader) Conclude() {
 	r.noteFieldsMet()
+	r.others.Conclude()
 	var absent []leaf
 	for _, field := range r.options.Fields {
-		if field.Default == nil && !r.met[field.Name] {
+		if field.Default == nil && !field.Optional && !r.met[field.Name] {
 			absent = append(absent, leaf{path: pathOf(field)})
 		}
 	}
 	if absent != nil && r.firstKeys != "" {
-		r.run.Warnf(r.step, "no record has %s, so only nulls were read; the first has %s; to read one of those, set the field's column",
+		r.run.Warnf(r.step, "no record has %s, so only nulls were read; the first has %s; "+
+			"to read one of those, set the field's column, or else set optional: true",
 			listKeys(absent), r.firstKeys)
 	}
 }

@@ -87,6 +87,9 @@ func (c *Cursor) String(k int) (string, bool) {
 	return "", true
 }
 
+// Bytes returns bytes.
+func (c *Cursor) Bytes(k int) (string, bool) { return c.String(k) }
+
 // Int returns an int.
 func (c *Cursor) Int(k int) (int64, bool) {
 	col := &c.columns[k]

@@ -47,6 +47,10 @@ func (p *page) convert() direct {
 		if untouched && (p.ASCII() || !slices.ContainsFunc(p.Texts, notUTF8)) {
 			return direct{texts: p.Texts}
 		}
+	case b.holdsBytes():
+		if field.NullIf == nil {
+			return direct{texts: p.Texts}
+		}
 	case kind == spec.Bool && b.Meaning == pages.Bool && field.NullIf == nil:
 		return direct{ints: p.Ints}
 	case !field.Direct():
@@ -67,6 +71,9 @@ func (p *page) convert() direct {
 	}
 	return direct{}
 }
+
+// holdsBytes reports whether the stored values are the very bytes that the field wants. Text would spell them.
+func (b *binding) holdsBytes() bool { return b.Bare && b.field.Type.Kind == spec.Bytes }
 
 func notUTF8(text string) bool { return !utf8.ValidString(text) }
 

@@ -56,6 +56,9 @@ func (e *Encoder) Route(values ...string) {
 // String writes a string.
 func (e *Encoder) String(_ int, v string, null bool) { e.records.String(v, null) }
 
+// Bytes writes bytes.
+func (e *Encoder) Bytes(_ int, v string, null bool) { e.records.String(v, null) }
+
 // Int writes an int.
 func (e *Encoder) Int(_ int, v int64, null bool) { e.records.Int(v, null) }
 

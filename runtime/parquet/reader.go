@@ -22,6 +22,7 @@ type Reader struct {
 	run    *engine.Run
 	input  spec.Input
 	fields []cells.Field
+	*inputs.Others
 	readState
 }
 
@@ -46,7 +47,10 @@ type readState struct {
 
 // NewReader returns the source of a step. A nil zone is UTC. It touches nothing until Start.
 func NewReader(run *engine.Run, step int, options spec.ReadParquet, zone *value.Zone) *Reader {
-	return &Reader{run: run, input: options.Input, fields: cells.Compile(options.Fields, options.Marks, zone, false)}
+	return &Reader{
+		run: run, input: options.Input, fields: cells.Compile(options.Fields, options.Marks, zone, false),
+		Others: inputs.NewOthers(run, step, options.Input),
+	}
 }
 
 // Start lists the files, and reads the footer of the first.

@@ -163,7 +163,7 @@ func TestNestedColumns(t *testing.T) {
 	got, err := Sample("a.parquet")
 	text := spec.Type{Kind: spec.String}
 	want := []SampleColumn{
-		{"tags", text, "a list or a map"}, {"who.home.city", text, ""}, {"gap", text, "an interval"}, {"photo", text, "binary data"},
+		{"tags", text, "a list or a map"}, {"who.home.city", text, ""}, {"gap", text, "an interval"}, {"photo", spec.Type{Kind: spec.Bytes}, ""},
 		{"Order Id", spec.Type{Kind: spec.Decimal, Precision: 20}, ""},
 	}
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {

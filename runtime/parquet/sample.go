@@ -51,8 +51,8 @@ func Sample(path string) ([]SampleColumn, error) {
 	for _, i := range columns {
 		c := &file.Columns[i]
 		column := SampleColumn{c.Name, typeOf(c), c.Unreadable}
-		if c.Unreadable == "" && c.Meaning == pages.Text && !startsWithText(file, i) {
-			column.Unreadable = "binary data"
+		if c.Unreadable == "" && c.Bare && !startsWithText(file, i) {
+			column.Type.Kind = spec.Bytes
 		}
 		sample = append(sample, column)
 	}

@@ -21,11 +21,14 @@ func (col *column) takeCare() {
 }
 
 func (c *Cursor) settleRow() {
+	c.block.At(c.row)
 	for _, col := range c.careful {
 		var null bool
 		switch t, from := &col.field.Type, &col.holder.direct; {
 		case t.Kind == spec.String:
 			col.texts[0], null = settle(c, col, from.texts, (*cells.Field).String)
+		case t.Kind == spec.Bytes:
+			col.texts[0], null = settle(c, col, from.texts, (*cells.Field).Bytes)
 		case t.Kind == spec.Int:
 			col.ints[0], null = settle(c, col, from.ints, (*cells.Field).Int)
 		case t.Kind == spec.Float:
@@ -62,7 +65,7 @@ func settle[T any](c *Cursor, col *column, direct []T, read func(*cells.Field, *
 	}
 	switch text := c.text(col); {
 	case col.Meaning == pages.Text && !utf8.ValidString(text):
-		c.block.Fault(col.field.Name, "BAD_ENCODING", text, "is not UTF-8 text")
+		c.block.Fault(col.field.Name, "BAD_ENCODING", text, "is not UTF-8 text; declare the field as bytes")
 		return v, true
 	case slices.Contains(col.field.NullIf, text):
 		return read(col.field, c.block, cells.Cell{})
@@ -74,7 +77,7 @@ func settle[T any](c *Cursor, col *column, direct []T, read func(*cells.Field, *
 // text spells the stored value of the current row, which is not null.
 func (c *Cursor) text(col *column) string {
 	slot := uint(col.storedSlots[c.row])
-	if col.Meaning == pages.Text {
+	if col.Meaning == pages.Text && !col.holdsBytes() {
 		return col.holder.Texts[slot]
 	}
 	c.scratch = col.spell(c.scratch[:0], &col.holder.Values, slot)

@@ -36,9 +36,10 @@ type source struct {
 // binding is a field and its column in one file.
 type binding struct {
 	*pages.Column
+	// index is the column's place in the file, or [inputs.Absent].
 	index int
 	field *cells.Field
-	// spelled reads what spell makes of a value. It lacks a format that is meant for text.
+	// spelled reads what spell makes of a value. It lacks the marks and formats that are meant for text.
 	spelled cells.Field
 }
 
@@ -66,7 +67,7 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 		return nil, inputs.Empty(s.name, r.input)
 	default:
 		if s.file, err = pages.Open(content, size); err == nil {
-			err = s.bind(r.input.Fields, r.fields)
+			err = s.bind(r)
 		}
 	}
 	if err != nil {
@@ -91,27 +92,28 @@ func (s spool) Write(p []byte) (int, error) {
 
 func (s spool) ReadAt(p []byte, offset int64) (int, error) { return len(p), s.space.Read(p, offset) }
 
-func (s *source) bind(declared []spec.Field, fields []cells.Field) error {
+func (s *source) bind(r *Reader) error {
+	declared, fields := r.input.Fields, r.fields
 	names, columns := columnNames(s.file)
 	found := inputs.Bind(declared, names)
 	if problem := found.Problem(); problem != "" {
 		return engine.InputErrorf(s.name, 0, "%s", problem+nestingHint(declared, names))
 	}
 	for k, at := range found.Columns {
-		b := binding{Column: &s.file.Columns[columns[at]], index: columns[at], field: &fields[k], spelled: fields[k]}
+		b := binding{Column: &pages.Column{}, index: inputs.Absent, field: &fields[k], spelled: fields[k]}
+		if at != inputs.Absent {
+			b.Column, b.index = &s.file.Columns[columns[at]], columns[at]
+		}
 		if b.Unreadable != "" {
 			return engine.InputErrorf(s.name, 0, "column %q is %s, which no field can hold; leave it out of fields", b.Name, b.Unreadable)
 		}
-		if b.Meaning != pages.Text {
-			b.spelled.Notation.Mask = nil
-		}
-		if b.Meaning == pages.Date || b.Meaning == pages.Timestamp {
-			b.spelled.Mask = nil
+		if b.Meaning != pages.Text && b.field.IsNumber() || b.Meaning == pages.Date || b.Meaning == pages.Timestamp {
+			b.spelled = b.field.Typed()
 		}
 		s.bindings = append(s.bindings, b)
 	}
 	s.chunks, s.places = make([]pages.Chunk, len(fields)), make([]place, len(fields))
-	return nil
+	return r.Note(s.name, 0, found.Others()...)
 }
 
 // columnNames returns the names that fields can ask for, and the column of each. A list or a map has one name.
@@ -142,6 +144,9 @@ func (s *source) startGroup() (err error) {
 	s.groupEnd += s.file.Rows[group]
 	clear(s.places)
 	for k := 0; k < len(s.bindings) && s.file.Rows[group] > 0; k++ {
+		if s.bindings[k].index == inputs.Absent {
+			continue
+		}
 		if s.chunks[k], err = s.file.Chunk(group, s.bindings[k].index); err != nil {
 			return s.failure(k, err)
 		}

@@ -3,6 +3,7 @@ package parquet
 import (
 	"errors"
 
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/parquet/internal/pages"
 )
 
@@ -49,6 +50,10 @@ func (p *page) decoded() bool {
 
 func (p *page) decode(decoder *pages.Decoder) {
 	defer close(p.done)
+	if p.binding.index == inputs.Absent {
+		p.direct, p.err = direct{}, nil
+		return
+	}
 	p.err = errors.New("its decoding was abandoned") // stays so if there is a panic
 	err := decoder.Decode(&p.Page)
 	if err == nil {
@@ -92,6 +97,9 @@ func (r *Reader) plan(halted <-chan struct{}) bool {
 	return false
 }
 
+// nullPageRows is the length of the pages that stand in for a column that a file lacks.
+const nullPageRows = 1 << 16
+
 func (r *Reader) addSpan(from *source) error {
 	s := &span{source: from, firstRow: from.nextRow, rows: int(from.groupEnd - from.nextRow), places: make([]place, len(from.places))}
 	width := 1
@@ -99,7 +107,9 @@ func (r *Reader) addSpan(from *source) error {
 		at := &from.places[k]
 		for at.page == nil {
 			p := r.blankPage(k)
-			if err := from.chunks[k].Next(&p.Page); err != nil {
+			if from.bindings[k].index == inputs.Absent {
+				p.SetNulls(int(min(from.groupEnd-from.nextRow, nullPageRows)))
+			} else if err := from.chunks[k].Next(&p.Page); err != nil {
 				return from.failure(k, err)
 			}
 			p.binding, p.done = &from.bindings[k], make(chan struct{})

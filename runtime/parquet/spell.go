@@ -50,7 +50,7 @@ func (b *binding) spell(dst []byte, stored *pages.Values, i uint) []byte {
 	case pages.Timestamp:
 		return b.spellTimestamp(dst, stored, i)
 	default:
-		return append(dst, stored.Texts[i]...)
+		return value.AppendBytes(dst, stored.Texts[i]) // text is its own spelling, and does not get here
 	}
 }
 

@@ -138,11 +138,10 @@ type links []link
 
 // linksOf returns the links of a part, or with no name those of the archive, with their targets as full names.
 func (a archive) linksOf(name string) (links, error) {
-	folder, base := path.Split(name)
-	parsed, err := decodePart[struct{ Relationship links }](a, path.Join(folder, "_rels", base+".rels"))
+	parsed, err := decodePart[struct{ Relationship links }](a, linksPart(name))
 	for i, l := range parsed.Relationship {
 		if !path.IsAbs(l.Target) {
-			parsed.Relationship[i].Target = path.Join(folder, l.Target)
+			parsed.Relationship[i].Target = path.Join(path.Dir(name), l.Target)
 		}
 	}
 	return parsed.Relationship, err

@@ -53,7 +53,24 @@ func (b *batch) reset(c calendar) {
 	b.rows, b.cells, b.text, b.calendar = b.rows[:0], b.cells[:0], b.text[:0], c
 }
 
-func (b *batch) full() bool { return len(b.text) >= maxBatch || len(b.cells) >= maxBatch/16 }
+// adopt adds the rows of another batch, from one on.
+func (b *batch) adopt(other *batch, from int) {
+	for i := from; i < len(other.rows); i++ {
+		first := len(b.cells)
+		for _, c := range other.cellsOf(i) {
+			start := len(b.text)
+			b.text = append(b.text, other.saved(c)...)
+			c.start, c.end = int32(start), int32(len(b.text))
+			b.cells = append(b.cells, c)
+		}
+		b.rows = append(b.rows, row{other.rows[i].line, first, len(b.cells)})
+	}
+}
+
+// full reports whether the batch has no room for a row, beside the rows that it was given by another.
+func (b *batch) full(adopted *batch) bool {
+	return len(b.text)-len(adopted.text) >= maxBatch || len(b.cells)-len(adopted.cells) >= maxBatch/16
+}
 
 func (b *batch) cellsOf(row int) []cell { return b.cells[b.rows[row].first:b.rows[row].end] }
 
@@ -66,7 +83,11 @@ func (b *batch) isVisible(c cell) bool { return c.kind != text || value.Trim(b.s
 // spell returns a cell's value as text that needs no marks or format to be read.
 func (b *batch) spell(arena *value.Arena, c cell) string {
 	saved := b.saved(c)
-	if c.kind != number || c.shows == asNumber && int(c.digits) <= len(saved) && isShown(saved) {
+	if c.kind != number {
+		return saved
+	}
+	saved = withoutIdleZeros(saved)
+	if c.shows == asNumber && int(c.digits) <= len(saved) && isShown(saved) {
 		return saved
 	}
 	n, err := strconv.ParseFloat(saved, 64)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -17,8 +18,9 @@ type Cursor struct {
 	block  *engine.Block
 	batch  batch
 	table  *table
-	// accounted is the reader's from before the batch.
-	accounted int64
+	// accounted is the reader's from before the batch. Trailing counts the lines skipped at the end of a sheet, for
+	// which there is a block of no rows.
+	accounted, trailing int64
 	// row holds the current row's cells by column.
 	row     []cell
 	scratch []byte
@@ -27,7 +29,7 @@ type Cursor struct {
 // Attach makes the reader the source of a worker's block.
 func (r *Reader) Attach(b *engine.Block) *Cursor {
 	c := &Cursor{reader: r, block: b, table: &table{}}
-	b.ReadFrom(func() bool { return r.dispenser.Take(b, c.take) })
+	b.ReadFrom(c.nextBlock)
 	b.LocateWith(func(row int) engine.Origin { return engine.Origin{File: c.File(), Line: c.Line(row)} })
 	b.OnCommit(r.step, c.countSkipped)
 	return c
@@ -35,6 +37,7 @@ func (r *Reader) Attach(b *engine.Block) *Cursor {
 
 // Seek moves to a row of the block.
 func (c *Cursor) Seek(row int) {
+	c.block.At(row)
 	c.row = slices.Grow(c.row[:0], c.table.width)[:c.table.width]
 	clear(c.row)
 	for _, x := range c.batch.cellsOf(row) {
@@ -44,9 +47,17 @@ func (c *Cursor) Seek(row int) {
 	}
 }
 
+// cell returns a field's cell in the current row.
+func (c *Cursor) cell(k int) cell {
+	if column := c.table.columns[k]; column != inputs.Absent {
+		return c.row[column]
+	}
+	return cell{}
+}
+
 // get reads a field's cell.
 func get[T any](c *Cursor, k int, read func(*cells.Field, *engine.Block, cells.Cell) (T, bool)) (v T, null bool) {
-	x, f, b := c.row[c.table.columns[k]], &c.reader.fields[k], c.block
+	x, f, b := c.cell(k), &c.reader.fields[k], c.block
 	content := c.batch.saved(x)
 	if x.kind != number || x.shows != asNumber || f.Type.Kind != spec.Float { // a float keeps every digit
 		content = c.batch.spell(&b.Text, x)
@@ -73,7 +84,7 @@ func get[T any](c *Cursor, k int, read func(*cells.Field, *engine.Block, cells.C
 
 // mayCountDays reports whether a field wants a date, and a number is too short to spell one as 20240105 does.
 func mayCountDays(f *cells.Field, content string) bool {
-	if f.Type.Kind != spec.Date && f.Type.Kind != spec.Timestamp || f.Mask != nil {
+	if !f.IsTime() || f.Mask != nil {
 		return false
 	}
 	days, _, _ := strings.Cut(content, ".")
@@ -92,6 +103,9 @@ func isDated(content string) bool { return len(content) > 4 && content[4] == '-'
 
 // String returns a string. Any other value is returned in its default spelling.
 func (c *Cursor) String(k int) (string, bool) { return get(c, k, (*cells.Field).String) }
+
+// Bytes returns bytes.
+func (c *Cursor) Bytes(k int) (string, bool) { return get(c, k, (*cells.Field).Bytes) }
 
 // Int returns an int.
 func (c *Cursor) Int(k int) (int64, bool) { return get(c, k, (*cells.Field).Int) }
@@ -119,7 +133,7 @@ func (c *Cursor) Check(k int) { cells.CheckWith(c, k, c.reader.fields[k].Type.Ki
 
 // Text returns a cell in its default spelling.
 func (c *Cursor) Text(k int) (string, bool) {
-	content := c.batch.spell(&c.block.Text, c.row[c.table.columns[k]])
+	content := c.batch.spell(&c.block.Text, c.cell(k))
 	return content, content == ""
 }
 

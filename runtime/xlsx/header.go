@@ -1,8 +1,12 @@
 package xlsx
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // table is where a sheet has the fields.
@@ -12,6 +16,21 @@ type table struct {
 	columns []int
 	header  string
 	width   int
+	// line is that of the header, and anchor is the name there of one of the fields.
+	line    int64
+	anchor  string
+	binding inputs.Binding
+	// totals holds the lines that the workbook marks as totals.
+	totals map[int64]bool
+}
+
+// repeatsHeader is [inputs.Binding.Repeats] for a row of a batch.
+func (t *table) repeatsHeader(b *batch, row int) (repeats bool, problem string) {
+	isAnchor := func(c cell) bool { return c.kind == text && strings.EqualFold(value.Trim(b.saved(c)), t.anchor) }
+	if t.anchor == "" || !slices.ContainsFunc(b.cellsOf(row), isAnchor) {
+		return false, ""
+	}
+	return t.binding.Repeats(b.texts(row))
 }
 
 // nextRow reads one row below a line into the batch, and reports whether there was one.
@@ -30,6 +49,7 @@ func (s *sheet) findTable(options *spec.ReadXLSX) (*table, error) {
 		best  inputs.Binding
 		names []string
 		line  int64
+		split inputs.SplitHeader
 	)
 	for range inputs.HeaderLines {
 		found, err := s.nextRow(&b, int64(options.Skip))
@@ -40,16 +60,20 @@ func (s *sheet) findTable(options *spec.ReadXLSX) (*table, error) {
 			break
 		}
 		texts := b.texts(0)
-		if tried := inputs.Bind(options.Fields, texts); names == nil || tried.Found > best.Found || tried.Found == best.Found && len(names) == 1 && len(texts) > 1 {
+		tried := inputs.Bind(options.Fields, texts)
+		split.Try(tried, b.rows[0].line)
+		if names == nil || tried.Found > best.Found || tried.Found == best.Found && len(names) == 1 && len(texts) > 1 {
 			best, names, line = tried, texts, b.rows[0].line
 		}
-		if best.Found == len(options.Fields) {
+		if best.IsHeader() {
 			break
 		}
 	}
 	switch problem := best.Problem(); {
 	case names == nil:
 		return nil, nil
+	case problem != "" && split.Problem != "":
+		return nil, s.errorf(line, "%s", split.Problem)
 	case problem != "" && best.Found == 0:
 		return nil, s.errorf(line, "%s; if the sheet has no header, set header: false%s", problem, s.suggestOthers(options))
 	case problem != "":
@@ -59,7 +83,10 @@ func (s *sheet) findTable(options *spec.ReadXLSX) (*table, error) {
 	for i, name := range names {
 		header = appendCSV(header, name, min(i, 1))
 	}
-	return &table{file: s.file.Name(), columns: best.Columns, header: string(header), width: len(names)}, nil
+	return &table{
+		file: s.file.Name(), columns: best.Columns, header: string(header), width: len(names),
+		line: line, anchor: names[slices.Max(best.Columns)], binding: best,
+	}, nil
 }
 
 func (s *sheet) suggestOthers(options *spec.ReadXLSX) string {

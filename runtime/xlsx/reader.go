@@ -1,6 +1,7 @@
 package xlsx
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -19,6 +20,7 @@ type Reader struct {
 	options spec.ReadXLSX
 	// fields read text, under the declared marks and formats. Typed read numbers and dates, to which neither applies.
 	fields, typed []cells.Field
+	*inputs.Others
 
 	// The dispenser guards the rest.
 	dispenser engine.Dispenser
@@ -27,15 +29,13 @@ type Reader struct {
 	table     *table
 	// accounted is the number of the sheet's lines that have been read or counted as skipped, the header included.
 	accounted int64
-	// hasContent says that the sheet has had a header or a row.
-	hasContent bool
 }
 
 // NewReader returns the source of a step. A nil zone is UTC. It touches nothing until Start.
 func NewReader(run *engine.Run, step int, options spec.ReadXLSX, zone *value.Zone) *Reader {
 	options.Sheet = run.Expand(options.Sheet)
 	return &Reader{
-		run: run, step: step, options: options,
+		run: run, step: step, options: options, Others: inputs.NewOthers(run, step, options.Input),
 		fields: cells.Compile(options.Fields, options.Marks, zone, false), typed: cells.Typed(options.Fields, zone),
 	}
 }
@@ -80,38 +80,53 @@ func (r *Reader) openNext(halted <-chan struct{}) (err error) {
 			return err
 		}
 	}
-	switch {
-	case r.sheet == nil:
-	case r.options.NoHeader:
+	if r.sheet == nil {
+		return nil
+	}
+	if r.options.NoHeader {
 		columns := inputs.Positions(r.options.Fields)
 		r.table = &table{file: r.sheet.file.Name(), columns: columns, width: slices.Max(append([]int{0}, columns...)) + 1}
-		r.accounted, r.hasContent = 0, false
-	default:
-		r.table, err = r.sheet.findTable(&r.options)
-		r.accounted, r.hasContent = 1, r.table != nil
+		r.accounted = 0
+	} else {
+		if r.table, err = r.sheet.findTable(&r.options); r.table == nil {
+			r.accounted = r.sheet.filled
+			return err
+		}
+		r.accounted = 1
 	}
-	return err
+	r.sheet.footer, r.table.totals = r.options.Footer, r.sheet.totalsLines(r.table.columns)
+	return r.Note(r.table.file, r.table.line, r.table.binding.Others()...)
+}
+
+func (c *Cursor) nextBlock() bool {
+	taken := c.reader.dispenser.Take(c.block, c.take)
+	c.block.Rows = len(c.batch.rows)
+	return taken
 }
 
 // take fills the cursor's batch, from the next sheet that has rows left.
 func (c *Cursor) take() (int, error) {
 	r, b := c.reader, &c.batch
+	b.rows, c.trailing = b.rows[:0], 0
 	for r.sheet != nil {
 		err := r.sheet.fill(b, r.run.RowSetSize)
 		c.block.Bytes += r.sheet.progress()
 		read := len(b.rows)
-		b.rows = slices.DeleteFunc(b.rows, func(x row) bool { return x.line <= int64(r.options.Skip) })
+		err = cmp.Or(r.keepData(b), err)
 		switch {
 		case len(b.rows) > 0:
 			c.table, c.accounted = r.table, r.accounted
-			r.accounted, r.hasContent = b.rows[len(b.rows)-1].line, true
+			r.accounted = b.rows[len(b.rows)-1].line
 			return len(b.rows), err
 		case err != nil:
 			return 0, err
 		case read > 0:
 			continue
-		case !r.hasContent && !r.options.AllowEmpty:
+		case r.sheet.filled <= int64(r.options.Skip) && !r.options.AllowEmpty:
 			return 0, r.sheet.errorf(0, "there is nothing in it; if that is normal, set allow_empty: true%s", r.sheet.suggestOthers(&r.options))
+		case r.sheet.filled > r.accounted:
+			c.trailing, r.accounted = r.sheet.filled-r.accounted, r.sheet.filled
+			return 1, nil // a block, though it has no rows
 		}
 		r.Stop()
 		if err := r.openNext(c.block.Halted()); err != nil {
@@ -121,8 +136,30 @@ func (c *Cursor) take() (int, error) {
 	return 0, nil
 }
 
-// countSkipped counts the titles and blank rows above the rows that the run took.
+// keepData drops the rows of a batch that are no data. Its error ends the input after those that it kept.
+func (r *Reader) keepData(b *batch) (err error) {
+	kept := 0
+	for i, x := range b.rows {
+		if x.line <= int64(r.options.Skip) || r.table.totals[x.line] {
+			continue
+		}
+		repeated, problem := r.table.repeatsHeader(b, i)
+		if problem != "" {
+			err = r.sheet.errorf(x.line, "%s", problem)
+			break
+		}
+		if !repeated {
+			b.rows[kept] = x
+			kept++
+		}
+	}
+	b.rows = b.rows[:kept]
+	return err
+}
+
+// countSkipped counts the rows that are no data, up to the last that the run took.
 func (c *Cursor) countSkipped() error {
+	c.reader.run.CountSkipped(c.reader.step, c.trailing)
 	if rows := c.block.Rows; rows > 0 {
 		c.reader.run.CountSkipped(c.reader.step, c.batch.rows[rows-1].line-c.accounted-int64(rows))
 	}

@@ -57,7 +57,7 @@ func Sample(path string, rows int) (SampleResult, error) {
 		return sample, s.errorf(0, "there is nothing in it")
 	}
 	sample.Sheet = s.name
-	sample.tabulate(top, rows)
+	sample.tabulate(top, rows, s)
 	return sample, nil
 }
 
@@ -69,14 +69,22 @@ type sampledRow struct {
 
 // tabulate takes for the header the first row that is more than half as full as the fullest near the top. Those above
 // it are titles.
-func (s *SampleResult) tabulate(top []sampledRow, rows int) {
+func (s *SampleResult) tabulate(top []sampledRow, rows int, from *sheet) {
 	fullest := 0
 	for _, r := range top[:min(len(top), inputs.HeaderLines)] {
 		fullest = max(fullest, len(r.cells))
 	}
 	top = top[slices.IndexFunc(top, func(r sampledRow) bool { return 2*len(r.cells) > fullest }):]
 	s.Header, s.HeaderLine, s.Strings = top[0].texts, top[0].line, make([]bool, len(top[0].texts))
+	var named []int
+	for _, c := range top[0].cells {
+		named = append(named, int(c.column))
+	}
+	totals := from.totalsLines(named)
 	for _, r := range top[1:min(len(top), 1+rows)] {
+		if totals[r.line] || slices.Equal(r.texts, s.Header) && len(named) > 1 {
+			continue
+		}
 		texts := make([]string, len(s.Header))
 		copy(texts, r.texts)
 		s.Rows = append(s.Rows, texts)

@@ -23,13 +23,18 @@ type sheet struct {
 	strings  stringTable
 	styles   []look
 	calendar calendar
+	totals   []totals
+
+	// The last rows that were read, up to footer of them, are held until more follow.
+	footer int
+	held   batch
 
 	xml scanner
 	// size is the length of the XML, and counted the share of the file that has been reported as progress.
 	size, counted int64
-	// line is the number of the last row met, blank or not.
-	line  int64
-	ended bool
+	// line is the number of the last row met, and filled that of the last one that was not blank.
+	line, filled int64
+	ended        bool
 }
 
 func (s *sheet) close() {
@@ -64,12 +69,17 @@ func (s *sheet) errorf(line int64, format string, args ...any) error {
 // fill reads up to a number of rows that are not blank. It gives none only at the end of the sheet.
 func (s *sheet) fill(b *batch, rows int) error {
 	b.reset(s.calendar)
+	b.adopt(&s.held, 0)
 	x := &s.xml
-	for !s.ended && x.err == nil && len(b.rows) < rows && !b.full() {
+	for !s.ended && x.err == nil && (len(b.rows) <= s.footer || len(b.rows) < s.footer+rows && !b.full(&s.held)) {
 		if s.ended = !x.within("sheetData"); x.name == "row" && x.opens && !s.ended {
 			s.readRow(b)
 		}
 	}
+	kept := max(len(b.rows)-s.footer, 0)
+	s.held.reset(s.calendar)
+	s.held.adopt(b, kept)
+	b.rows = b.rows[:kept]
 	if s.ended {
 		x.finish()
 	}
@@ -115,7 +125,7 @@ func (s *sheet) readRow(b *batch) {
 		}
 	}
 	if x.err == nil && slices.ContainsFunc(b.cells[first:], b.isVisible) {
-		b.rows = append(b.rows, row{line, first, len(b.cells)})
+		b.rows, s.filled = append(b.rows, row{line, first, len(b.cells)}), line
 	} else {
 		b.cells, b.text = b.cells[:first], b.text[:start]
 	}

@@ -1,6 +1,7 @@
 package xlsx
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"strings"
@@ -81,6 +82,14 @@ func appendPadded(dst []byte, n int64, width int) []byte {
 
 // shownDigits is the precision of a spreadsheet. A cell that shows 46.51 may be saved as 46.509999999999998.
 const shownDigits = 15
+
+// withoutIdleZeros drops the zeros that end a fraction. Java's libraries save 31001 as 31001.0.
+func withoutIdleZeros(saved string) string {
+	if !strings.HasSuffix(saved, "0") || !strings.Contains(saved, ".") || strings.ContainsAny(saved, "eE") {
+		return saved
+	}
+	return cmp.Or(strings.TrimSuffix(strings.TrimRight(saved, "0"), "."), "0")
+}
 
 // isShown reports whether a saved number is already as a spreadsheet would show it, or is a whole number.
 func isShown(text string) bool {

@@ -85,6 +85,9 @@ func (s *sheet) load(run *engine.Run, parts archive, name string) error {
 		return err
 	}
 
+	if s.totals, err = parts.totalsOf(content); err != nil {
+		return err
+	}
 	s.calendar = workbook.calendar()
 	if part := ls.target("styles"); part != "" {
 		styles, err := decodePart[stylesPart](parts, part)

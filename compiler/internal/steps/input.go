@@ -67,8 +67,8 @@ func declareField(s *lower.Step, entry load.Entry, stepMarks spec.Marks) (spec.F
 		_, err := s.ConstantIn(*field.Default, t, format)
 		s.Fine(fallback, diag.TypeMismatch, err)
 	}
-	if position := options.Get("position"); position != nil && !lacksHeader(s) {
-		s.Errorf(position, diag.Conflict, "position applies only to a file without a header").Fixf("name the column with column, or add \"header: false\"")
+	if position := options.Get("position"); position != nil && !s.Options.Has("header") && s.Kind != "read_parquet" {
+		s.Errorf(position, diag.Conflict, "position applies only to the columns of CSV, xlsx and Parquet files").Fixf("name the column with column")
 	}
 	if field.Optional {
 		checkOptional(s, options)

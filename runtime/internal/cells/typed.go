@@ -36,6 +36,7 @@ func (f *Field) IsTime() bool { return f.Type.Kind == spec.Date || f.Type.Kind =
 // Getters is the part of a reader's cursor that gives the value of a field.
 type Getters interface {
 	String(k int) (string, bool)
+	Bytes(k int) (string, bool)
 	Int(k int) (int64, bool)
 	Float(k int) (float64, bool)
 	Wide(k int) (value.Int128, bool)
@@ -49,6 +50,8 @@ func CheckWith(c Getters, k int, kind spec.Kind) {
 	switch kind {
 	case spec.String:
 		c.String(k)
+	case spec.Bytes:
+		c.Bytes(k)
 	case spec.Int:
 		c.Int(k)
 	case spec.Float:

@@ -51,10 +51,17 @@ const repeated = -2
 const mostProblems, mostNames = 10, 40
 
 // Bind looks for the fields among the names of a row. Exact matches bind first; the columns that are left then match
-// whatever their case, spacing and underscores.
+// whatever their case, spacing and underscores. A field's position chooses among columns of one name.
 func Bind(fields []spec.Field, names []string) Binding {
 	b := Binding{Columns: slices.Repeat([]int{Absent}, len(fields)), fields: fields, names: names}
 	owners := make([]string, len(names))
+	for i, field := range fields {
+		column := field.Position - 1
+		if column >= 0 && column < len(names) && fold(names[column]) == fold(columnName(field)) {
+			b.Columns[i], owners[column] = column, columnName(field)
+			b.Found++
+		}
+	}
 	for _, key := range []func(string) string{func(name string) string { return name }, fold} {
 		columns := make(map[string]int, len(names))
 		for column, name := range names {
@@ -70,7 +77,7 @@ func Bind(fields []spec.Field, names []string) Binding {
 		for i, field := range fields {
 			wanted := columnName(field)
 			column, found := columns[key(wanted)]
-			if !found || b.Columns[i] != Absent || key(wanted) == "" {
+			if !found || b.Columns[i] != Absent || key(wanted) == "" || field.Position != 0 {
 				continue
 			}
 			if column != repeated {
@@ -97,7 +104,40 @@ func (b Binding) IsHeader() bool {
 }
 
 // excused reports whether a field may be absent. A file that has none of the fields is the wrong file.
-func (b Binding) excused(i int) bool { return b.fields[i].Optional && b.Found > 0 }
+func (b Binding) excused(i int) bool {
+	field := b.fields[i]
+	return field.Optional && b.Found > 0 && (field.Position == 0 || b.positionsOf(columnName(field)) == nil)
+}
+
+// positionsOf returns the numbers, from 1, of the columns with a name.
+func (b Binding) positionsOf(name string) (positions []string) {
+	for column, candidate := range b.names {
+		if fold(candidate) == fold(name) {
+			positions = append(positions, strconv.Itoa(column+1))
+		}
+	}
+	return positions
+}
+
+// Repeats reports whether a row below the header is the header again, as where exports were joined end to end. If it
+// is, but has the fields in other columns, problem says so.
+func (b Binding) Repeats(names []string) (repeats bool, problem string) {
+	again := Bind(b.fields, names)
+	if !again.IsHeader() {
+		return false, ""
+	}
+	// One name may well be a value, so a second must bear it out, where the header has two.
+	if again.Found == 1 && !slices.Equal(names, b.names) {
+		others := b.Others()
+		if !slices.ContainsFunc(again.Others(), func(name string) bool { return slices.Contains(others, name) }) {
+			return false, ""
+		}
+	}
+	if !slices.Equal(again.Columns, b.Columns) {
+		problem = "the header comes again here, with its columns in another order; keep each export in a file of its own"
+	}
+	return true, problem
+}
 
 // Others returns the names of the columns that no field reads, for [Others.Note]. One with no name is left out.
 func (b Binding) Others() (names []string) {
@@ -129,6 +169,7 @@ func fold(name string) string {
 // Problem says which columns are missing or repeated, and what the row has instead. It is "" if every field is bound.
 func (b Binding) Problem() string {
 	var problems []string
+	var lacking bool
 	for i, column := range b.Columns {
 		name := columnName(b.fields[i])
 		switch {
@@ -136,15 +177,25 @@ func (b Binding) Problem() string {
 		case len(problems) >= mostProblems:
 			problems = append(problems, "")
 		case column == repeated:
-			problems = append(problems, fmt.Sprintf("column %q is in the header more than once", name))
+			problems = append(problems, fmt.Sprintf("column %q is in the header more than once%s", name, b.choice(name)))
+		case b.positionsOf(name) != nil && b.fields[i].Position != 0:
+			problems = append(problems, fmt.Sprintf("column %q is not at its position%s", name, b.choice(name)))
 		default:
-			problems = append(problems, fmt.Sprintf("column %q is missing%s", name, b.nearest(name)))
+			problems, lacking = append(problems, fmt.Sprintf("column %q is missing%s", name, b.nearest(name))), true
 		}
 	}
 	if problems == nil {
 		return ""
 	}
-	return listSome(problems, mostProblems, "; ") + "; the columns found are " + listSome(quoteAll(b.names), mostNames, ", ")
+	problem := listSome(problems, mostProblems, "; ") + "; the columns found are " + listSome(quoteAll(b.names), mostNames, ", ")
+	if lacking && b.Found > 0 {
+		problem += "; if a file may lack a column, set optional: true on its field"
+	}
+	return problem
+}
+
+func (b Binding) choice(name string) string {
+	return " (set the field's position to " + listSome(b.positionsOf(name), mostProblems, " or ") + ")"
 }
 
 func quoteAll(names []string) []string {

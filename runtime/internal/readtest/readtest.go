@@ -146,6 +146,9 @@ func Spell(a *value.Arena, in Cursor, k int, t spec.Type) (string, bool) {
 		return value.WideText(a, v, t.Scale), null
 	}
 	switch t.Kind {
+	case spec.Bytes:
+		v, null := in.Bytes(k)
+		return string(value.AppendBytes(nil, v)), null
 	case spec.Int:
 		v, null := in.Int(k)
 		return value.IntText(a, v), null

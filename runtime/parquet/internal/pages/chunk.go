@@ -44,6 +44,9 @@ type Page struct {
 // Null is the slot of a row that has no value.
 const Null = -1
 
+// SetNulls makes the page one of so many nulls, which needs no decoding.
+func (p *Page) SetNulls(rows int) { *p = Page{Count: rows, Slots: slices.Repeat([]int32{Null}, rows)} }
+
 // Values holds values, none null, in the slice that their column's [Meaning] names.
 type Values struct {
 	Ints   []int64

@@ -39,17 +39,45 @@ type File struct {
 
 	content io.ReaderAt
 	size    int64
-	groups  []format.RowGroup
+	groups  []rowGroup
+}
+
+// footer is what a reader needs of [format.FileMetaData]. That type wants a value for each key of the writer's own
+// notes, which the format leaves optional.
+type footer struct {
+	Schema    []format.SchemaElement `thrift:"2,required"`
+	NumRows   int64                  `thrift:"3,required"`
+	RowGroups []rowGroup             `thrift:"4,required"`
+}
+
+type rowGroup struct {
+	Columns []columnChunk `thrift:"1,required"`
+	NumRows int64         `thrift:"3,required"`
+}
+
+type columnChunk struct {
+	FilePath       string                      `thrift:"1,optional"`
+	MetaData       columnMetaData              `thrift:"3,optional"`
+	CryptoMetadata format.ColumnCryptoMetaData `thrift:"8,optional"`
+}
+
+type columnMetaData struct {
+	Type                 format.Type             `thrift:"1,required"`
+	Codec                format.CompressionCodec `thrift:"4,required"`
+	NumValues            int64                   `thrift:"5,required"`
+	TotalCompressedSize  int64                   `thrift:"7,required"`
+	DataPageOffset       int64                   `thrift:"9,required"`
+	DictionaryPageOffset int64                   `thrift:"11,optional"`
 }
 
 // Open reads the footer of a file.
 func Open(content io.ReaderAt, size int64) (*File, error) {
-	footer, err := readFooter(content, size)
+	encoded, err := readFooter(content, size)
 	if err != nil {
 		return nil, err
 	}
-	var meta format.FileMetaData
-	if _, err := unmarshal(footer, &meta); err != nil {
+	var meta footer
+	if _, err := unmarshal(encoded, &meta); err != nil {
 		return nil, damaged("its footer: %v", err)
 	}
 	f := &File{content: content, size: size, groups: meta.RowGroups}

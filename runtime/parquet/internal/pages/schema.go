@@ -39,6 +39,9 @@ type Column struct {
 	// Local marks a timestamp that is a reading of a wall clock, not an instant.
 	Local bool
 
+	// Bare marks Text that no annotation calls text. Most often it is bytes, but older writers mark nothing.
+	Bare bool
+
 	// width is the size of a fixed-length value, and depth the definition level of one that is not null.
 	width, depth int
 }
@@ -137,7 +140,9 @@ func (c *Column) interpret(e *format.SchemaElement) {
 	whole, bytes := c.Meaning == Int, c.Meaning == Text
 	fits := true
 	switch t := logicalType(e).(type) {
-	case nil, *format.NullType:
+	case nil:
+		c.Bare = bytes && !e.ConvertedType.Valid
+	case *format.NullType:
 	case *format.StringType, *format.EnumType, *format.JsonType:
 		fits = bytes
 	case *format.UUIDType:

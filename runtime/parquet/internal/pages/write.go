@@ -26,6 +26,8 @@ func element(name string, t spec.Type) format.SchemaElement {
 		e.Type.V = format.Double
 	case spec.Bool:
 		e.Type.V = format.Boolean
+	case spec.Bytes:
+		e.Type.V = format.ByteArray
 	case spec.String:
 		annotate(format.ByteArray, &format.StringType{}, deprecated.UTF8)
 	case spec.Date:

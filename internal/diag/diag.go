@@ -107,5 +107,6 @@ func (l *List) All() []Diagnostic {
 			cmp.Compare(a.Pos.Column, b.Pos.Column),
 		)
 	})
+	pointOutDeceivers(all)
 	return all
 }

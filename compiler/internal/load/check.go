@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"cuelang.org/go/cue"
 
@@ -31,6 +32,9 @@ func (s subject) String() string {
 	return quote(s.key)
 }
 
+// oneLineKeys are those that a line end would spoil without a word: a file would get it in its name.
+var oneLineKeys = []string{"path", "table", "format", "matches", "not_matches"}
+
 func (c checker) check(n *Node, r *rule, s subject) {
 	if n.invalid {
 		return
@@ -45,6 +49,11 @@ func (c checker) check(n *Node, r *rule, s subject) {
 	case f.kind == cue.StructKind:
 		n.Kind = Map
 		c.mapping(n, f, s)
+	case f.kind == cue.TopKind:
+		c.refuseLoneKeys(n)
+	case n.style == block && strings.HasSuffix(n.text, "\n") && slices.Contains(oneLineKeys, s.key):
+		c.refuse(n, n.pos, "a value after | or > keeps its last line end, which would be part of %s", s).
+			Fixf("write |- or >-")
 	}
 }
 
@@ -166,6 +175,9 @@ func (c checker) mapping(n *Node, f *form, s subject) {
 	missing := f.missing(n)
 	for i, e := range n.entries {
 		if r := f.entry(e.Key); r != nil {
+			if decimalNumber.MatchString(e.Key) { // as in {limit: 1,000}
+				c.refuseLoneKey(n, i)
+			}
 			c.check(e.Value, r, subject{key: e.Key, pos: e.Pos})
 		} else {
 			meant := c.reportUnknown(n, i, f, missing, s)

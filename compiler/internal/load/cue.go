@@ -25,6 +25,7 @@ import (
 type cueReader struct {
 	*reporter
 	budget
+	index
 	dir   string           // as the user named it; empty when no file may be opened
 	files map[string]*file // by the name that CUE knows; nil for a file that was refused
 	parts []*ast.File      // the definition's own files, the main one first
@@ -32,7 +33,8 @@ type cueReader struct {
 }
 
 func newCUEReader(dir string, r *reporter) *cueReader {
-	return &cueReader{reporter: r, dir: dir, files: map[string]*file{}}
+	names := index{values: map[string][]ast.Node{}, used: map[string]bool{}}
+	return &cueReader{reporter: r, index: names, dir: dir, files: map[string]*file{}}
 }
 
 // alone reads a file that has no folder.
@@ -41,6 +43,7 @@ func (c *cueReader) alone(f *file) *Node {
 	if !c.add(f.source.Name) {
 		return nil
 	}
+	c.survey(c.parts[0], f)
 	return c.evaluate(func(ctx *cue.Context) (cue.Value, error) { return ctx.BuildFile(c.parts[0]), nil })
 }
 
@@ -184,7 +187,11 @@ func (c *cueReader) load(args ...string) *Node {
 			if f == nil {
 				return nil, errRefused
 			}
-			return parser.ParseFile(name, f.source.Text, config)
+			syntax, err := parser.ParseFile(name, f.source.Text, config)
+			if err == nil {
+				c.survey(syntax, f)
+			}
+			return syntax, err
 		},
 	}
 	return c.evaluate(func(ctx *cue.Context) (cue.Value, error) {
@@ -194,6 +201,12 @@ func (c *cueReader) load(args ...string) *Node {
 		}
 		return ctx.BuildInstance(instance), nil
 	})
+}
+
+// survey reads in a file's syntax what its value will no longer show.
+func (c *cueReader) survey(syntax *ast.File, f *file) {
+	c.index.add(syntax)
+	c.refuseDates(syntax, f)
 }
 
 // evaluate builds the value and returns its tree.
@@ -213,7 +226,11 @@ func (c *cueReader) evaluate(build func(*cue.Context) (cue.Value, error)) (root 
 		return nil
 	}
 	// The walk comes first because it stops at the limits, and validation does not.
-	root = c.node(value, &Node{pos: c.home.pos(0), file: c.home}, 0)
+	var files []ast.Node
+	for _, part := range c.parts {
+		files = append(files, part)
+	}
+	root = c.node(value, files, &Node{pos: c.home.pos(0), file: c.home}, 0)
 	if !c.exceeded {
 		c.reportEvaluation(value, value.Validate(cue.Concrete(true)))
 	}

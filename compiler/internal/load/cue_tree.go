@@ -1,6 +1,10 @@
 package load
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
+
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/token"
@@ -8,8 +12,9 @@ import (
 	"github.com/sluice-etl/sluice/internal/diag"
 )
 
-// node converts a value. What is not concrete becomes a null, and is left for validation to report.
-func (c *cueReader) node(v cue.Value, parent *Node, depth int) *Node {
+// node converts a value, which some parts of the syntax give. What is not concrete becomes a null, and is left for
+// validation to report.
+func (c *cueReader) node(v cue.Value, parts []ast.Node, parent *Node, depth int) *Node {
 	n := &Node{pos: parent.pos, file: parent.file}
 	v, isDefault := v.Default()
 	written := writtenValue(v)
@@ -31,30 +36,51 @@ func (c *cueReader) node(v cue.Value, parent *Node, depth int) *Node {
 		n.text, _ = v.String()
 		if _, ok := written.(*ast.BasicLit); ok {
 			n.style = cueString
+			c.refuseEscapes(n)
 		}
 	case cue.BytesKind:
 		c.errorf(n.pos, diag.BadValue, "in CUE, single quotes make bytes, not text").Fixf("use double quotes")
-	case cue.IntKind, cue.FloatKind, cue.BoolKind:
-		text, _ := v.MarshalJSON()
-		n.Kind, n.text = Scalar, string(text)
+	case cue.IntKind, cue.FloatKind:
+		n.Kind, n.text = Scalar, spellNumber(v, written)
+	case cue.BoolKind:
+		n.Kind, n.text = Scalar, fmt.Sprint(v)
 	}
-	if c.spend(n.pos, depth, len(n.text), c.reporter) {
-		c.children(n, v, depth)
+	switch {
+	case !c.spend(n.pos, depth, len(n.text), c.reporter):
+	case n.IsList():
+		c.items(n, v, depth)
+	case n.IsMap():
+		c.entries(n, v, parts, depth)
 	}
 	return n
 }
 
-func (c *cueReader) children(n *Node, v cue.Value, depth int) {
-	if n.IsList() {
-		for items, _ := v.List(); !c.exceeded && items.Next(); {
-			n.items = append(n.items, c.node(items.Value(), n, depth+1))
+func (c *cueReader) items(n *Node, v cue.Value, depth int) {
+	for items, _ := v.List(); !c.exceeded && items.Next(); {
+		var parts []ast.Node
+		for _, part := range conjuncts(items.Value()) {
+			parts = append(parts, part.Source())
 		}
+		n.items = append(n.items, c.node(items.Value(), parts, n, depth+1))
 	}
-	if !n.IsMap() {
-		return
-	}
-	for fields, err := v.Fields(); err == nil && !c.exceeded && fields.Next(); {
-		e := Entry{Key: fields.Selector().Unquoted(), Value: c.node(fields.Value(), n, depth+1)}
+}
+
+// entries converts the fields of a map. Each stands where it is first declared, if that is known of all.
+func (c *cueReader) entries(n *Node, v cue.Value, parts []ast.Node, depth int) {
+	order, ranks, allRanked := c.orderOf(parts), map[string]int{}, true
+	for fields, err := v.Fields(cue.Hidden(true)); err == nil && !c.exceeded && fields.Next(); {
+		selector := fields.Selector()
+		if selector.LabelType() == cue.HiddenLabel && depth > 0 {
+			c.refuseHidden(selector.String(), fields.Value())
+		}
+		if selector.LabelType() != cue.StringLabel {
+			continue
+		}
+		key := selector.Unquoted()
+		rank, values := order.declarations(fields.Value())
+		ranks[key], allRanked = rank, allRanked && rank != unranked
+
+		e := Entry{Key: key, Value: c.node(fields.Value(), values, n, depth+1)}
 		e.Pos = e.Value.pos
 		if field := writtenField(fields.Value()); field != nil {
 			if pos, f := c.locate(field.Pos()); f != nil {
@@ -63,6 +89,9 @@ func (c *cueReader) children(n *Node, v cue.Value, depth int) {
 		}
 		c.spend(e.Pos, depth, len(e.Key), c.reporter)
 		n.entries = append(n.entries, e)
+	}
+	if allRanked {
+		slices.SortStableFunc(n.entries, func(a, b Entry) int { return cmp.Compare(ranks[a.Key], ranks[b.Key]) })
 	}
 }
 
@@ -97,16 +126,21 @@ func writtenDefault(expression ast.Node) ast.Node {
 // writtenField returns the declaration of a field. Of several, it takes the
 // last that is concrete, since the others are constraints on it.
 func writtenField(v cue.Value) *ast.Field {
-	if field, ok := v.Source().(*ast.Field); ok {
-		return field
-	}
 	var best *ast.Field
-	if op, parts := v.Expr(); op == cue.AndOp {
-		for _, part := range parts {
-			if field, ok := part.Source().(*ast.Field); ok && (best == nil || part.IsConcrete()) {
-				best = field
-			}
+	for _, part := range conjuncts(v) {
+		if field, ok := part.Source().(*ast.Field); ok && (best == nil || part.IsConcrete()) {
+			best = field
 		}
 	}
 	return best
+}
+
+// conjuncts returns a value for each place that says something of a field or an item.
+func conjuncts(v cue.Value) []cue.Value {
+	if _, isField := v.Source().(*ast.Field); !isField {
+		if op, parts := v.Expr(); op == cue.AndOp {
+			return parts
+		}
+	}
+	return []cue.Value{v}
 }

@@ -76,6 +76,7 @@ const (
 	singleQuoted       // YAML: '' is a quote
 	doubleQuoted       // YAML: backslash escapes
 	block              // YAML: | or >
+	taggedText         // YAML: !!str
 	cueString          // "...", """...""" or #"..."#
 	computed           // text that is not spelled out anywhere
 )

@@ -44,6 +44,9 @@ func (y *yamlReader) parse() *yaml.Node {
 		if fault == nil {
 			return y.onlyDocument(documents)
 		}
+		if y.reportFalseSpacing(fault) {
+			return nil
+		}
 		start, end, ok := y.findUnquoted(text, fault)
 		if _, again := y.masked[y.file.pos(start)]; !ok || again {
 			y.reportFault(fault)
@@ -134,12 +137,16 @@ func (y *yamlReader) scalar(n *Node, from *yaml.Node) {
 		n.style = block
 	case from.Tag == "!!null":
 		n.Kind = Null
+	case from.Style&yaml.TaggedStyle != 0 && from.Tag == "!!str":
+		n.style = taggedText
 	}
 	if written, ok := y.masked[n.pos]; ok {
 		n.text = written
 		n.refuse()
 	} else if isMisread(n, from) {
 		y.refuseUnquoted(n)
+	} else if from.Style&yaml.TaggedStyle == 0 {
+		y.refuseSlip(n, from)
 	}
 }
 
@@ -163,6 +170,9 @@ func (y *yamlReader) children(parent *Node, from *yaml.Node, stride, depth int) 
 		value := children[len(children)-1]
 		if flow && run[stride-1].Kind == yaml.ScalarNode && isCut(value) {
 			cutUntil = y.refuseUnquoted(value)
+		}
+		if stride == 1 {
+			y.refuseJoinedItems(value)
 		}
 		parent.broken = parent.broken || value.broken
 	}
@@ -194,7 +204,12 @@ func (y *yamlReader) mapping(n *Node, from *yaml.Node, depth int) {
 			y.refuseUnquoted(key)
 			n.refuse()
 			return
+		case key.text == "<<" && !key.Quoted() && repeated:
+			y.errorf(key.pos, diag.DuplicateKey, "there is already a << on line %d, and tools differ on which wins", first.Line).
+				Fixf("merge them at once, as <<: [*a, *b], where the keys of the first win")
+			n.broken = true
 		case key.text == "<<" && !key.Quoted():
+			written[key.text] = key.pos
 			y.merge(n, value, index)
 		case repeated:
 			y.errorf(key.pos, diag.DuplicateKey, "the key %s is already set on line %d", quote(key.text), first.Line).

@@ -60,9 +60,9 @@ func (y *yamlReader) reportFault(fault *yamlFault) {
 	case strings.Contains(fault.context, "quoted scalar"):
 		report(opened, "this quote is never closed", "add the closing quote")
 	case is("',' or '}'"):
-		report(opened, "this { is not closed, or a comma is missing inside it", "write {key: value, key: value}, and quote a value that holds any of , : ? [ ] { }")
+		report(opened, "this { is not closed, or a comma is missing inside it", "write {key: value, key: value}, and quote a value that holds any of , : # ? [ ] { }")
 	case is("',' or ']'"):
-		report(opened, "this [ is not closed, or a comma is missing inside it", "write [a, b], and quote a value that holds any of , : ? [ ] { }")
+		report(opened, "this [ is not closed, or a comma is missing inside it", "write [a, b], and quote a value that holds any of , : # ? [ ] { }")
 	case is("expected ':'"):
 		report(opened, "this line has no key", "write key: value, with a space after the colon")
 	case is("expected key"), is("'-' indicator"), is("not allowed in this context"), is("<document start>"):

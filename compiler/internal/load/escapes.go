@@ -1,0 +1,32 @@
+package load
+
+import (
+	"regexp"
+	"strings"
+)
+
+// surprises are what \b, \N, \_, \L and \P stand for. People mean a pattern's, a database's or LIKE's by them.
+const surprises = "\b\u0085\u00A0\u2028\u2029"
+
+// windowsPath matches what is left of "C:\new" or "in\teams.csv".
+var windowsPath = regexp.MustCompile(
+	`^[A-Za-z]:[\x00-\x1F]|^[^ ]*[\x00-\x1F][^ ]*\.(csv|tsv|txt|jsonl?|parquet|xlsx|gz|zst|zip|db|sql|ya?ml|cue)$`)
+
+// refuseEscapes reports a backslash in double quotes that was meant as itself, and happens to start an escape.
+func (r *reporter) refuseEscapes(n *Node) {
+	at := strings.IndexAny(n.text, surprises)
+	if at < 0 && windowsPath.MatchString(n.text) {
+		at = strings.IndexFunc(n.text, func(c rune) bool { return c < ' ' })
+	}
+	if at < 0 || n.file == nil {
+		return
+	}
+	pos := n.PosAt(at)
+	written := n.file.source.Text[n.file.offset(pos):]
+	if len(written) < 2 || written[0] != '\\' || strings.Contains("xuU", string(written[1])) {
+		return
+	}
+	c := []rune(n.text[at:])[0]
+	r.refuse(n, pos, "inside double quotes %s is the character %U, and not a backslash and %q", written[:2], c, written[1:2]).
+		Fixf(`double each backslash; if that character is meant, write \u%04X`, c)
+}

@@ -1,0 +1,158 @@
+package load
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/sluice-etl/sluice/internal/diag"
+)
+
+// This file finds the scalars that YAML reads without complaint, though not as their author meant them.
+
+var (
+	// People set a comment off with a space after the #, or with several before it.
+	hashInText = regexp.MustCompile(`^ #([^\s#]|\s*$)`)
+	openQuote  = regexp.MustCompile(`^([^"']|\w'|"[^"]*"|'[^']*')*(^|\W)("[^"]*|'[^']*)$`)
+	dashedLine = regexp.MustCompile(`[\r\n] *- `)
+	curlyQuote = regexp.MustCompile(`^[“„‘‚].*[”“’‘]$`)
+)
+
+// refuseSlip reports a scalar that has most likely changed on the way.
+func (y *yamlReader) refuseSlip(n *Node, from *yaml.Node) {
+	switch {
+	case n.style == doubleQuoted:
+		y.refuseEscapes(n)
+	case n.style != plain:
+	case n.text == "" && from.Anchor != "":
+		y.refuseUnquoted(n)
+	case curlyQuote.MatchString(n.text):
+		y.refuse(n, n.pos, "these curly quotes would be part of the value").
+			Fixf(`type straight ones, ' or "; if they are meant, put straight ones around them`)
+	default:
+		y.refuseInvisible(n)
+		y.refuseComment(n)
+	}
+}
+
+func (r *reporter) refuse(n *Node, pos diag.Pos, format string, args ...any) *diag.Diagnostic {
+	n.refuse()
+	return r.errorf(pos, diag.Syntax, format, args...)
+}
+
+// end returns the offset just past a plain scalar.
+func (n *Node) end() int {
+	if n.text == "" {
+		return n.file.offset(n.pos)
+	}
+	spelled := *n
+	spelled.Kind = Scalar // a null has its spelling too
+	return n.file.offset(spelled.PosAt(len(n.text)))
+}
+
+// refuseComment reports a # that cuts a plain scalar short, as in `subject: Order #5` and `null_if: #N/A`.
+func (y *yamlReader) refuseComment(n *Node) {
+	end := n.end()
+	rest := firstLine(y.file.source.Text[end:])
+	comment := bytes.TrimLeft(rest, " \t")
+	if n.invalid || !bytes.HasPrefix(comment, []byte("#")) {
+		return
+	}
+	_, isTruth := truthValues[n.text]
+	isWhole := isTruth || decimalNumber.MatchString(n.text) || n.IsNull() && n.text != ""
+	if hashInText.Match(rest) && !isWhole || openQuote.MatchString(n.text) && bytes.ContainsAny(comment, `"'`) {
+		y.refuse(n, y.file.pos(end+len(rest)-len(comment)), "YAML takes this # for the start of a comment, and ends the value here").
+			Fixf("%s\nor, if it is a comment, move it to a line of its own",
+				quoteFix(strings.TrimSpace(n.text+string(rest))))
+	}
+}
+
+// refuseInvisible reports a character that passes for YAML's own spacing, or for nothing, in a plain scalar.
+// Between words a no-break space is text like any other.
+func (y *yamlReader) refuseInvisible(n *Node) {
+	for i, c := range n.text {
+		name, isSpace := diag.Invisible(c)
+		if name == "" {
+			continue
+		}
+		before, after := n.text[:i], n.text[i+len(string(c)):]
+		isInside := before != "" && after != "" && before != "-" && !strings.HasSuffix(before, ":") && after[0] != '#'
+		if !isInside || !isSpace && !isJoiner(c) {
+			y.reportInvisible(n.PosAt(i), c)
+			n.refuse()
+			return
+		}
+	}
+}
+
+// isJoiner reports whether a character shapes the letters or emoji on both sides of it, as Persian needs.
+func isJoiner(c rune) bool { return c == '\u200C' || c == '\u200D' }
+
+func (r *reporter) reportInvisible(pos diag.Pos, c rune) {
+	name, isSpace := diag.Invisible(c)
+	remedy := "delete it"
+	if isSpace {
+		remedy = "type a plain space in its place"
+	}
+	r.errorf(pos, diag.Syntax, "this is %s, as text copied from a page or a mail often has", name).
+		Fixf(`%s; if it is meant, write it as \u%04X inside double quotes`, remedy, c)
+}
+
+// falseSpacing matches a line up to an invisible character in its indentation, or after its dash or its key.
+var falseSpacing = regexp.MustCompile(`(?m)^[ -]*(\w+: *)?([^\PZ ]|\p{Cf})`)
+
+// reportFalseSpacing reports the invisible characters that may have stopped the parser, and whether there are any.
+// The parser itself often stops lines later.
+func (y *yamlReader) reportFalseSpacing(fault *yamlFault) (found bool) {
+	text := y.file.source.Text
+	if fault.at.line < len(y.file.starts) {
+		text = text[:y.file.starts[fault.at.line]]
+	}
+	for _, match := range falseSpacing.FindAllSubmatchIndex(text, -1) {
+		c := bytes.Runes(text[match[4]:match[5]])[0]
+		y.reportInvisible(y.file.pos(match[4]), c)
+		found = true
+	}
+	return found
+}
+
+// refuseJoinedItems reports a plain item of a list that has swallowed the next, whose dash is indented too far or
+// whose comma is missing.
+func (y *yamlReader) refuseJoinedItems(item *Node) {
+	if !item.IsScalar() || item.Quoted() || item.invalid || !strings.Contains(item.text, " ") {
+		return
+	}
+	written := y.file.source.Text[y.file.offset(item.pos):item.end()]
+	if dashedLine.Match(written) || item.inFlow && bytes.ContainsAny(written, "\r\n") {
+		y.refuse(item, item.pos, "YAML joins this line and the next into one item, %s", quote(item.text)).
+			Fixf("start the dashes of a list in one column, or put a comma between items; if it is one item, quote it")
+	}
+}
+
+// refuseLoneKeys reports the keys without a colon that a comma has cut from a plain value, as in {text: Hello, world},
+// in and under a node that may hold anything.
+func (r *reporter) refuseLoneKeys(n *Node) {
+	for i, e := range n.entries {
+		r.refuseLoneKey(n, i)
+		r.refuseLoneKeys(e.Value)
+		n.broken = n.broken || e.Value.broken
+	}
+	for _, item := range n.items {
+		r.refuseLoneKeys(item)
+		n.broken = n.broken || item.broken
+	}
+}
+
+func (r *reporter) refuseLoneKey(n *Node, i int) {
+	e := n.entries[i]
+	if i == 0 || !e.Value.IsNull() || !e.Value.inFlow || e.Value.text != "" || e.Value.invalid {
+		return
+	}
+	before := n.entries[i-1].Value
+	if before.IsScalar() && !before.Quoted() && !bytes.HasPrefix(e.Value.source(), []byte(e.Key+":")) {
+		r.refuse(e.Value, e.Pos, "inside {...} a comma ends a value, so %s would be a key", quote(e.Key)).
+			Fixf("put the whole value in single quotes; if it is a key, write %s: null", e.Key)
+	}
+}

@@ -127,9 +127,15 @@ func (p *program) definition() []jen.Code {
 		declarations = append(declarations, jen.Var().Id("timezone").Op("=").Add(p.runtime("zone", "Must").call(text(p.Zone)).write()))
 		fields = append(fields, keyed("Zone", jen.Id("timezone")))
 	}
-	var paths []string
+	var paths, inputs []string
 	for _, endpoint := range p.Endpoints {
 		paths = append(paths, endpoint.Paths...)
+		if !endpoint.Output {
+			inputs = append(inputs, endpoint.Paths...)
+		}
+	}
+	if inputs != nil {
+		fields = append(fields, keyed("InputPaths", p.literal(inputs)))
 	}
 	if paths != nil {
 		fields = append(fields, keyed("Paths", p.literal(paths)))

@@ -50,6 +50,7 @@ func NewWriter(run *engine.Run, step int, c *Connection, options spec.WriteTable
 		Connection: c, step: step, options: options,
 		batchSize: defaultBatchSize, width: len(options.Fields), targets: map[string]*target{},
 	}
+	run.WillCommit()
 	var err error
 	if w.router, err = newRouter(c, options); err != nil {
 		run.Refuse(step, err)

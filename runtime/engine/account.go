@@ -26,7 +26,7 @@ func (r *Run) report() *report.Run {
 		Status: report.Success, Pipeline: r.pipeline.Name, ID: r.Param("run.id"),
 		Started: r.started.UTC(), Finished: finished.UTC(), Seconds: finished.Sub(r.started).Seconds(), Threads: r.Threads,
 		Hops: []report.Hop{}, Stages: append([]report.Stage{}, r.stages...), Files: append([]report.File{}, r.published...),
-		SerialSeconds: r.serial.Seconds(), SpilledBytes: r.spilled, Committed: r.committed,
+		SerialSeconds: r.serial.Seconds(), SpilledBytes: r.spilled, Removed: r.removed, Committed: r.committed,
 	}
 	for i := range r.steps {
 		s := &r.steps[i]

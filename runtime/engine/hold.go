@@ -12,7 +12,7 @@ import (
 // One of the two methods must be called, once. The run's context must last until then.
 type HeldRejects struct {
 	run       *Run
-	staged    []staged
+	changes   []*change
 	epilogues []epilogue
 	cleanups  []func()
 }
@@ -35,20 +35,19 @@ func (r *Run) holdRejects() {
 		h.AddedRejects = true
 		return
 	}
-	h.Held = &HeldRejects{r, r.staged, r.epilogues, r.cleanups}
-	r.staged, r.epilogues, r.cleanups = nil, nil, nil
+	h.Held = &HeldRejects{r, r.changes, r.epilogues, r.cleanups}
+	r.changes, r.epilogues, r.cleanups = nil, nil, nil
 }
 
 // Publish returns the files and warnings that the run's report lacks.
 func (h *HeldRejects) Publish() *report.Run {
 	r := h.run
 	r.Handover = nil
-	r.staged, r.epilogues, r.cleanups = h.staged, h.epilogues, h.cleanups
+	r.changes, r.epilogues, r.cleanups = h.changes, h.epilogues, h.cleanups
 	r.warnings, r.publicWarnings = nil, nil
 	r.publish()
 	r.Leave()
-	r.NotePatterns(r.published)
-	return &report.Run{Files: r.published, Warnings: r.warnings, PublicWarnings: r.publicWarnings}
+	return &report.Run{Files: r.published, Removed: r.removed, Warnings: r.warnings, PublicWarnings: r.publicWarnings}
 }
 
 // Discard drops the rejects, since another attempt will have its own.

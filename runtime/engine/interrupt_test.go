@@ -17,9 +17,13 @@ func (startWith) Stop()          {}
 
 type publishFunc func()
 
-func (f publishFunc) Publish() (report.File, error) {
+func (publishFunc) Describe() report.File { return report.File{} }
+func (publishFunc) Reversible() bool      { return false }
+func (publishFunc) Undo() error           { return nil }
+
+func (f publishFunc) Apply(bool) error {
 	f()
-	return report.File{}, nil
+	return nil
 }
 
 // A part that spills or merges learns of a signal as the error of its context, often before the engine does.

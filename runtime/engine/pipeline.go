@@ -17,8 +17,8 @@ type Pipeline struct {
 	Zone *value.Zone
 	// Storage opens the store of remote paths; nil if the binary links none.
 	Storage func(Config) (storage.Store, error)
-	// Paths holds the template of each path of a reader or a writer.
-	Paths []string
+	// Paths holds the template of each path of a reader or a writer, and InputPaths those of the readers.
+	Paths, InputPaths []string
 	// Build makes the parts of one run, and returns its phases in the order in which they run.
 	Build func(*Run) []Phase
 }

@@ -31,17 +31,6 @@ func (r *Run) usualPublic(kind report.CauseKind, step int, message string) strin
 // wording returns a step's [spec.Step.Wording] with its parameters filled in, and no field of a row.
 func (r *Run) wording(step int) string { return r.Log.Mask(r.expandParams(r.steps[step].Wording)) }
 
-// NotePatterns gives a pattern to each published file whose path holds values of rows.
-func (r *Run) NotePatterns(files []report.File) {
-	patterns := map[string]string{}
-	for i, step := range r.steps {
-		patterns[step.Name] = r.wording(i)
-	}
-	for i, file := range files {
-		files[i].Pattern = patterns[file.Step]
-	}
-}
-
 // expandParams leaves the names that differ from row to row as they are.
 func (r *Run) expandParams(template string) string {
 	return spec.Expand(template, func(name string) string {

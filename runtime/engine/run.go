@@ -47,19 +47,18 @@ type Run struct {
 	stages    []report.Stage
 	serial    time.Duration
 
+	// shared holds the values of [Shared].
+	shared sync.Map
+
 	// mu guards what parts report from any goroutine.
 	mu        sync.Mutex
 	warnings  []string
 	spilled   int64
 	claims    map[string]int
-	staged    []staged
 	enlisted  []enlisted
 	epilogues []epilogue
 	cleanups  []func()
-	published []report.File
-	committed bool
-	// unrepeatable is set once an output is staged that must not be published twice.
-	unrepeatable bool
+	publication
 	// publicWarnings holds the public form of each warning.
 	publicWarnings []string
 }

@@ -40,7 +40,13 @@ func (r *Run) Afterwards(step int, do func() error) {
 func (r *Run) commit() {
 	r.eachTransaction(Transaction.Verify)
 	r.excludeOtherAttempts()
-	r.eachTransaction(Transaction.Commit)
+	r.eachTransaction(func(t Transaction) error {
+		err := t.Commit()
+		if err == nil {
+			r.loaded = len(r.loading)
+		}
+		return err
+	})
 	for _, t := range r.enlisted {
 		t.Close()
 	}

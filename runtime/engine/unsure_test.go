@@ -15,9 +15,13 @@ import (
 // cutOff is an output that is interrupted while it waits for the server's answer.
 type cutOff context.CancelFunc
 
-func (c cutOff) Publish() (report.File, error) {
+func (cutOff) Describe() report.File { return report.File{Path: "log.csv"} }
+func (cutOff) Reversible() bool      { return false }
+func (cutOff) Undo() error           { return nil }
+
+func (c cutOff) Apply(bool) error {
 	c()
-	return report.File{}, fmt.Errorf("cannot write log.csv: %w; %w", context.Canceled, storage.ErrUnsure)
+	return fmt.Errorf("cannot write log.csv: %w; %w", context.Canceled, storage.ErrUnsure)
 }
 
 func TestAnInterruptionNamesTheOutputInDoubt(t *testing.T) {

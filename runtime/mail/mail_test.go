@@ -130,7 +130,10 @@ func TestSilentServerTimesOut(t *testing.T) {
 // rejectFile is an output that is already in its place.
 type rejectFile string
 
-func (f rejectFile) Publish() (report.File, error) { return report.File{Path: string(f), Rows: 1}, nil }
+func (f rejectFile) Describe() report.File { return report.File{Path: string(f), Rows: 1} }
+func (rejectFile) Reversible() bool        { return false }
+func (rejectFile) Apply(bool) error        { return nil }
+func (rejectFile) Undo() error             { return nil }
 
 func TestRejectsAreAttachedThoughTheirPathHoldsASecret(t *testing.T) {
 	t.Chdir(t.TempDir())

@@ -29,7 +29,6 @@ type Writer struct {
 	step   int
 	routed bool
 	schema *pages.Schema
-	namer  *outputs.Namer
 	stager *outputs.Stager
 	limits
 
@@ -62,8 +61,7 @@ func NewWriter(run *engine.Run, step int, options spec.WriteParquet, _ *value.Zo
 	}
 	w := &Writer{
 		run: run, step: step, routed: len(options.Holes) > 0, schema: pages.NewSchema(options.Fields, names, options.Compression),
-		namer: outputs.NewNamer(run, step, options.Output), stager: outputs.NewStager(run, step),
-		limits: defaultLimits, byKey: map[string]*document{},
+		stager: outputs.NewStager(run, step, options.Output), limits: defaultLimits, byKey: map[string]*document{},
 	}
 	w.jobs.ring = make([]job, max(1, min(int64(run.Threads), run.Pool.Limit()/jobMemory, maxJobs)))
 	return w
@@ -71,7 +69,7 @@ func NewWriter(run *engine.Run, step int, options spec.WriteParquet, _ *value.Zo
 
 // Open starts the files that do not depend on the rows.
 func (w *Writer) Open() error {
-	for _, key := range w.namer.Certain() {
+	for _, key := range w.stager.Namer().Certain() {
 		if _, err := w.open(key); err != nil {
 			return err
 		}
@@ -80,7 +78,7 @@ func (w *Writer) Open() error {
 }
 
 func (w *Writer) open(key []byte) (*document, error) {
-	path := w.namer.Path(key)
+	path := w.stager.Namer().Path(key)
 	switch packed := inputs.CompressionOf(path); {
 	case packed != inputs.Plain:
 		return nil, fmt.Errorf("cannot write %s: Parquet compresses its own pages; drop %s from the path, and set compression", path, packed)
@@ -208,5 +206,6 @@ func (w *Writer) Finish() error {
 			return err
 		}
 	}
+	w.stager.Finish()
 	return nil
 }

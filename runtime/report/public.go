@@ -115,10 +115,7 @@ func (r *Run) InPublic() *Run {
 		public.Cause = new(r.Cause.InPublic())
 	}
 	public.Warnings = slices.Clone(r.PublicWarnings)
-	public.Files = slices.Clone(r.Files)
-	for i, file := range r.Files {
-		public.Files[i].Path = cmp.Or(file.Pattern, file.Path)
-	}
+	public.Files, public.Removed = publicFiles(r.Files), publicFiles(r.Removed)
 	public.Actions = slices.Clone(r.Actions)
 	for i, action := range r.Actions {
 		if action.Cause != nil {
@@ -131,4 +128,12 @@ func (r *Run) InPublic() *Run {
 		public.Actions[i] = action
 	}
 	return &public
+}
+
+func publicFiles(files []File) []File {
+	files = slices.Clone(files)
+	for i, file := range files {
+		files[i].Path = cmp.Or(file.Pattern, file.Path)
+	}
+	return files
 }

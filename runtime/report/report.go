@@ -41,6 +41,8 @@ type Run struct {
 	SerialSeconds float64 `json:"serial_seconds"`
 	SpilledBytes  int64   `json:"spilled_bytes"`
 	Files         []File  `json:"files"`
+	// Removed lists the stale files that the run has deleted. Their rows are not counted.
+	Removed []File `json:"removed_files,omitempty"`
 	// Committed says that outputs other than rejects were changed, or may have been, whatever the status.
 	Committed bool `json:"committed"`
 	// PublicWarnings holds the public form of each warning.

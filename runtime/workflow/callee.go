@@ -49,7 +49,6 @@ func (p pipelineCallee) call(a *Attempt, config engine.Config) called {
 	account := running.Finish()
 	detach()
 
-	running.NotePatterns(account.Files)
 	c := called{account: account, rows: p.tally(account), addedRejects: config.Handover.AddedRejects}
 	if held := config.Handover.Held; held != nil {
 		c.held = []*heldRejects{{HeldRejects: held, cancel: func() { cancel(nil) }}}

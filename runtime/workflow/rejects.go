@@ -97,6 +97,10 @@ func gather(to *report.Run, prefix string, from *report.Run) {
 		file.Step = prefix + file.Step
 		to.Files = append(to.Files, file)
 	}
+	for _, file := range from.Removed {
+		file.Step = prefix + file.Step
+		to.Removed = append(to.Removed, file)
+	}
 	for _, warning := range from.Warnings {
 		to.Warnings = append(to.Warnings, prefix+warning)
 	}

@@ -1,7 +1,7 @@
 // Package outputs stages the files that writers write, and publishes them by rename, or by completing an upload.
 //
 // [Sink] serves a format whose rows are encoded one by one. A format that lays out a whole file itself uses
-// [Namer] and [Stager] directly.
+// a [Stager] directly.
 package outputs
 
 import (
@@ -13,7 +13,6 @@ import (
 	"syscall"
 
 	"github.com/sluice-etl/sluice/runtime/internal/storage"
-	"github.com/sluice-etl/sluice/runtime/report"
 )
 
 // File is an output that is being written. One goroutine uses it at a time.
@@ -31,6 +30,10 @@ type File struct {
 	// replaced describes the file that was at the target, if any. If extends is set, it must stay as it was.
 	replaced fs.FileInfo
 	extends  bool
+	// written describes the finished file. Backup holds the one that it has replaced, if any, until the run is over.
+	written   fs.FileInfo
+	backup    string
+	backupErr error
 
 	handle            *os.File
 	rows, size, eased int64
@@ -88,10 +91,14 @@ func (f *File) Finish(rows int64) error {
 	if err := f.release(); err != nil {
 		return failure(f.name, err)
 	}
+	var err error
 	if f.remote != nil {
-		if err := f.seal(); err != nil {
-			return failure(f.name, err)
-		}
+		err = f.seal()
+	} else if f.direct == nil {
+		f.written, err = os.Stat(f.temp)
+	}
+	if err != nil {
+		return failure(f.name, err)
 	}
 	f.rows = rows
 	f.stager.run.Stage(f.stager.step, f)
@@ -108,52 +115,14 @@ func (f *File) sync() error {
 	return f.handle.Sync()
 }
 
-// Publish is called by the run.
-func (f *File) Publish() (report.File, error) {
-	described := report.File{Path: f.name, Rows: f.rows, Bytes: f.size}
-	if f.direct != nil {
-		return described, nil
-	}
-	if f.remote != nil {
-		return described, f.complete()
-	}
-	if f.extends {
-		// Another run must not publish between the check and the rename. Not every system can lock a folder.
-		if folder, err := os.Open(f.folder.path); err == nil {
-			defer folder.Close()
-			_ = lock(folder, true)
-		}
-		if f.targetChanged() {
-			return described, f.overtaken()
-		}
-	}
-	if err := os.Rename(f.temp, f.target); err != nil {
-		return described, failure(f.name, err)
-	}
-	f.temp = ""
-	if f.folder.unpublished--; f.folder.unpublished == 0 {
-		syncFolder(f.folder.path)
-	}
-	return described, nil
-}
-
-func (f *File) overtaken() error {
-	return fmt.Errorf("cannot append to %s: something else wrote it during this run; run again", f.name)
-}
-
-func (f *File) targetChanged() bool {
-	now, err := os.Stat(f.target)
-	if err != nil || f.replaced == nil {
-		return (err != nil) != (f.replaced == nil)
-	}
-	return !os.SameFile(now, f.replaced) || now.Size() != f.replaced.Size() || !now.ModTime().Equal(f.replaced.ModTime())
-}
-
 func (f *File) discard() {
 	if f.remote != nil && f.remote.upload != nil {
 		f.remote.upload.Abort()
 	}
 	f.removeTemp()
+	if f.backup != "" {
+		_ = os.Remove(f.backup)
+	}
 }
 
 func (f *File) removeTemp() {
@@ -164,26 +133,27 @@ func (f *File) removeTemp() {
 	}
 }
 
-// syncFolder makes renames durable. Not every file system can, and the outputs are whole either way.
-func syncFolder(path string) {
-	if folder, err := os.Open(path); err == nil {
-		_ = folder.Sync()
-		_ = folder.Close()
-	}
-}
-
 // failure words an error with the name that the user gave, never that of a staging file beside it.
 func failure(name string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if path, ok := errors.AsType[*fs.PathError](err); ok && path.Path == name && storage.Remote(name) {
-		err = path.Err
-	} else if errno, ok := errors.AsType[syscall.Errno](err); ok && !storage.Remote(name) {
-		err = errno
+	// An error in the scratch file of an object keeps its path, which tells whose disk it is.
+	if path, ok := errors.AsType[*fs.PathError](err); !storage.Remote(name) || ok && path.Path == name {
+		err = withoutPath(err)
 	}
 	if errors.Is(err, syscall.ENOSPC) {
 		return fmt.Errorf("cannot write %s: the disk is full (%w)", name, err)
 	}
 	return fmt.Errorf("cannot write %s: %w", name, err)
+}
+
+func withoutPath(err error) error {
+	if path, ok := errors.AsType[*fs.PathError](err); ok {
+		return path.Err
+	}
+	if link, ok := errors.AsType[*os.LinkError](err); ok {
+		return link.Err
+	}
+	return err
 }

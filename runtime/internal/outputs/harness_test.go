@@ -1,6 +1,7 @@
 package outputs_test
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"io/fs"
@@ -9,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
+	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
@@ -28,6 +29,13 @@ type job struct {
 	path   string
 	holes  []spec.HoleKind
 	append bool
+	// deleteStale is for both steps. Kind is that of each field in a hole, if not a string.
+	deleteStale bool
+	kind        spec.Kind
+	// inputs are said to be read.
+	inputs []string
+	// rejects makes the first step a reject sink.
+	rejects bool
 	// A line's fields fill the holes.
 	lines []string
 	// alsoPath is written by a second step.
@@ -36,17 +44,25 @@ type job struct {
 	fail bool
 }
 
+func (j job) output(path string) spec.Output {
+	output := spec.Output{Path: strings.ReplaceAll(path, "*", spec.Hole), Append: j.append}
+	for range strings.Count(path, "*") {
+		output.Holes = append(output.Holes, spec.FieldHole)
+		output.HoleTypes = append(output.HoleTypes, spec.Type{Kind: cmp.Or(j.kind, spec.String)})
+		output.DeleteStale = j.deleteStale
+	}
+	copy(output.Holes, j.holes)
+	return output
+}
+
 // stage runs the job up to the point where its outputs are complete, but not published.
 func (j job) stage(ctx context.Context) *engine.Run {
-	output := spec.Output{Path: strings.ReplaceAll(j.path, "*", spec.Hole), Holes: j.holes, Append: j.append}
-	for len(output.Holes) < strings.Count(j.path, "*") {
-		output.Holes = append(output.Holes, spec.FieldHole)
-	}
-	steps := []spec.Step{{Name: "first", Copies: "3"}, {Name: "second"}}
+	output := j.output(j.path)
+	steps := []spec.Step{{Name: "first", Copies: "3", RejectSink: j.rejects}, {Name: "second"}}
 	if j.fail {
 		steps[1].MinRows = "1"
 	}
-	pipeline := engine.Pipeline{Pipeline: spec.Pipeline{Steps: steps}, Build: func(run *engine.Run) []engine.Phase {
+	pipeline := engine.Pipeline{Pipeline: spec.Pipeline{Steps: steps}, InputPaths: j.inputs, Build: func(run *engine.Run) []engine.Phase {
 		format := outputs.Format{Header: "h", LineEnd: "\n"}
 		sink := outputs.NewSink(run, 0, output, format)
 		sink.LimitFiles(maxFiles)
@@ -66,7 +82,7 @@ func (j job) stage(ctx context.Context) *engine.Run {
 		second := statetest.Feed(0, func(*engine.Block) statetest.Loops { return func(int) {} })
 		second.Loops = [][]int{{1}}
 		if j.alsoPath != "" {
-			second.Targets = []engine.Output{{Step: 1, Target: outputs.NewSink(run, 1, spec.Output{Path: j.alsoPath}, format)}}
+			second.Targets = []engine.Output{{Step: 1, Target: outputs.NewSink(run, 1, j.output(j.alsoPath), format)}}
 		}
 		return []engine.Phase{first, second}
 	}}
@@ -125,7 +141,7 @@ func found(t *testing.T) tree {
 
 func (files tree) check(t *testing.T) {
 	t.Helper()
-	if diff := cmp.Diff(files, found(t)); diff != "" {
+	if diff := gocmp.Diff(files, found(t)); diff != "" {
 		t.Errorf("%.2000s", diff)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
@@ -19,6 +20,14 @@ const (
 	idLength     = 10
 	prefixLength = len(inputs.StagingPrefix) + idLength + 1
 	lockName     = "lock"
+)
+
+// The ends of the names of staging files.
+const (
+	newSuffix     = ".tmp"
+	scratchSuffix = ".raw"
+	backupSuffix  = ".old"
+	staleSuffix   = ".del"
 )
 
 // leases holds the locks on a step's staging files.
@@ -99,7 +108,8 @@ func isStaging(name string) bool {
 		return false
 	}
 	id := name[len(inputs.StagingPrefix) : prefixLength-1]
-	return id == strings.ToUpper(id) && (name[prefixLength:] == lockName || strings.HasSuffix(name, ".tmp") || strings.HasSuffix(name, ".raw"))
+	known := slices.Contains([]string{newSuffix, scratchSuffix, backupSuffix, staleSuffix}, filepath.Ext(name))
+	return id == strings.ToUpper(id) && (name[prefixLength:] == lockName || known)
 }
 
 // shorten leaves room in a file name for the marks of a staging file.

@@ -15,9 +15,12 @@ const MaxFiles = 100_000
 
 // Namer turns the values of a row into the path of its file.
 type Namer struct {
-	run    *engine.Run
-	step   int
-	holes  []spec.HoleKind
+	run      *engine.Run
+	step     int
+	template string
+	holes    []spec.HoleKind
+	types    []spec.Type
+	// around holds the texts around the holes, with this run's parameters in them.
 	around []string
 }
 
@@ -27,8 +30,11 @@ func NewNamer(run *engine.Run, step int, output spec.Output) *Namer {
 	for i := range around {
 		around[i] = run.Expand(around[i])
 	}
-	return &Namer{run, step, output.Holes, around}
+	return &Namer{run, step, output.Path, output.Holes, output.HoleTypes, around}
 }
+
+// String returns the path with a star for each hole.
+func (n *Namer) String() string { return strings.Join(n.around, "*") }
 
 // AppendKey appends the key of the file that some values choose. The key of a path without holes is empty.
 func AppendKey(dst []byte, values ...string) []byte {

@@ -50,7 +50,7 @@ func (s *Stager) createRemote(f *File) error {
 // scratch stages a file in the temporary folder.
 func (s *Stager) scratch(f *File) error {
 	f.target, f.private = filepath.Join(s.run.TempDir, strconv.Itoa(len(s.files))), true
-	if err := s.stage(f, ".raw"); err != nil {
+	if err := s.stage(f, scratchSuffix); err != nil {
 		return fmt.Errorf("%w; give --temp-dir a folder that can be written", err)
 	}
 	return nil
@@ -99,4 +99,13 @@ func (f *File) extend() (old inputs.File, exists bool, err error) {
 	}
 	f.remote.version = found.Version
 	return inputs.File(found), true, nil
+}
+
+// currentVersion returns that of the object at the file's path, or "" if there is none.
+func (f *File) currentVersion() (string, error) {
+	found, err := f.remote.bucket.Stat(f.stager.run.Context, f.name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return found.Version, err
 }

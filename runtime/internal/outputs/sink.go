@@ -40,7 +40,6 @@ type Sink struct {
 	step   int
 	output spec.Output
 	format Format
-	namer  *Namer
 	stager *Stager
 	// maxFiles is MaxFiles, but for tests.
 	maxFiles int
@@ -76,7 +75,7 @@ type document struct {
 func NewSink(run *engine.Run, step int, output spec.Output, format Format) *Sink {
 	s := &Sink{
 		run: run, step: step, output: output, format: format,
-		namer: NewNamer(run, step, output), stager: NewStager(run, step), maxFiles: MaxFiles,
+		stager: NewStager(run, step, output), maxFiles: MaxFiles,
 		packers: map[inputs.Compression]*packer{}, byKey: map[string]*document{},
 	}
 	s.deliver = s.add
@@ -88,14 +87,11 @@ func NewSink(run *engine.Run, step int, output spec.Output, format Format) *Sink
 
 func (s *Sink) routed() bool { return len(s.output.Holes) > 0 }
 
-func (s *Sink) describe() string { return strings.Join(s.namer.around, "*") }
+func (s *Sink) describe() string { return s.stager.namer.String() }
 
 // Open starts the files that do not depend on the rows.
 func (s *Sink) Open() error {
-	if s.output.Append {
-		s.run.Unrepeatable()
-	}
-	for _, key := range s.namer.Certain() {
+	for _, key := range s.stager.namer.Certain() {
 		if _, err := s.open(key); err != nil {
 			return err
 		}
@@ -107,7 +103,7 @@ func (s *Sink) open(key []byte) (*document, error) {
 	if len(s.documents) == s.maxFiles {
 		return nil, fmt.Errorf("%s would be more than %d files; choose a field with fewer values", s.describe(), s.maxFiles)
 	}
-	path := s.namer.Path(key)
+	path := s.stager.namer.Path(key)
 	file, err := s.stager.Create(path)
 	if err != nil {
 		return nil, err
@@ -257,6 +253,7 @@ func (s *Sink) Finish() error {
 			return err
 		}
 	}
+	s.stager.Finish()
 	return nil
 }
 

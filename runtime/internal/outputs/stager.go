@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/storage"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // Stdout is the path that stands for standard output.
@@ -22,32 +23,110 @@ var errSameFile = errors.New("other values of the path's fields lead to the same
 // Stager creates the files of one step, and removes those that the run does not publish.
 // One goroutine uses it at a time.
 type Stager struct {
-	run     *engine.Run
-	step    int
+	run   *engine.Run
+	step  int
+	all   *writers
+	namer *Namer
+	// appends and deletesStale are the step's options.
+	appends, deletesStale bool
+
 	files   []*File
+	stale   []*staleFile
 	folders map[string]*folder
 	leases  leases
 	// objects holds the paths of the files that go to a bucket.
 	objects map[string]bool
 }
 
-type folder struct {
-	path string
-	// prefix starts the path of each of the step's staging files in the folder.
-	prefix      string
-	unpublished int
+// writers is what the stagers of a run share. They use it only as the run starts and as it publishes.
+type writers struct {
+	stagers []*Stager
+	// locked holds the folders whose lock the run has.
+	locked map[string]bool
+	// taken holds the real paths of the files that the run writes or removes.
+	taken map[string]bool
 }
 
 // NewStager returns a step's stager. It touches nothing.
-func NewStager(run *engine.Run, step int) *Stager {
-	s := &Stager{run: run, step: step, folders: map[string]*folder{}, objects: map[string]bool{}}
-	run.Cleanup(func() {
-		for _, f := range s.files {
-			f.discard()
-		}
-		s.leases.end()
-	})
+func NewStager(run *engine.Run, step int, output spec.Output) *Stager {
+	s := &Stager{
+		run: run, step: step, all: engine.Shared[writers](run), namer: NewNamer(run, step, output),
+		appends: output.Append, deletesStale: output.DeleteStale, folders: map[string]*folder{}, objects: map[string]bool{},
+	}
+	if s.all.stagers == nil {
+		s.all.locked = map[string]bool{}
+	}
+	s.all.stagers = append(s.all.stagers, s)
+	if s.appends {
+		run.Unrepeatable()
+	}
+	if s.deletesStale {
+		s.checkReach()
+	}
+	run.Cleanup(s.cleanUp)
 	return s
+}
+
+// Namer returns what names the step's files.
+func (s *Stager) Namer() *Namer { return s.namer }
+
+// Finish follows that of the step's last file, even if it has none.
+func (s *Stager) Finish() { s.run.BeforePublishing(s.step, s.prepare) }
+
+func (s *Stager) prepare() (release func(), err error) {
+	release = func() {}
+	// Publishing checks this again, but by then a table may be committed.
+	for _, f := range s.files {
+		if !f.extends {
+			continue
+		}
+		if err := f.checkUnchanged(); err != nil {
+			return release, err
+		}
+	}
+	if !s.deletesStale {
+		return release, nil
+	}
+	own := s.namer.pattern(false)
+	if !storage.Remote(own.root) {
+		// Two runs that publish at once must not each remove what the other has written.
+		if release, err = s.lockFolder(own.realRoot); err != nil {
+			return release, err
+		}
+	}
+	s.all.noteTargets()
+	return release, s.stageStale(own)
+}
+
+func (w *writers) noteTargets() {
+	if w.taken != nil {
+		return
+	}
+	w.taken = map[string]bool{}
+	for _, s := range w.stagers {
+		for _, f := range s.files {
+			if f.remote != nil {
+				w.taken[realPath(f.name)] = true
+			} else {
+				w.taken[f.target] = true
+			}
+		}
+	}
+}
+
+func (s *Stager) cleanUp() {
+	for _, f := range s.files {
+		f.discard()
+	}
+	for _, f := range s.stale {
+		if f.backup != "" {
+			_ = os.Remove(f.backup)
+		}
+	}
+	s.leases.end()
+	for _, f := range s.stale {
+		f.removeEmptyFolders()
+	}
 }
 
 // Create starts the file that will replace the one at a path, and any folders that are missing.
@@ -82,7 +161,7 @@ func (s *Stager) Create(path string) (*File, error) {
 	if err := s.run.Claim(s.step, f.target); err != nil {
 		return nil, err
 	}
-	return f, failure(path, s.stage(f, ".tmp"))
+	return f, failure(path, s.stage(f, newSuffix))
 }
 
 // spool starts a scratch file beside an output.
@@ -92,38 +171,31 @@ func (s *Stager) spool(beside *File) (*File, error) {
 	if beside.remote != nil {
 		return f, failure(f.name, s.scratch(f))
 	}
-	err := s.stage(f, ".raw")
+	err := s.stage(f, scratchSuffix)
 	if err == nil {
-		f.folder.unpublished--
+		f.folder.pending--
 	}
 	return f, failure(f.name, err)
 }
 
 func (s *Stager) stage(f *File, suffix string) (err error) {
 	path, name := filepath.Split(f.target)
-	if s.folders[path] == nil {
-		sweep(path)
-		prefix, err := s.leases.take(path)
-		if err != nil {
-			return err
-		}
-		s.folders[path] = &folder{path: path, prefix: prefix}
+	if f.folder, err = s.enter(path); err != nil {
+		return err
 	}
-	f.folder = s.folders[path]
 
 	mode := fs.FileMode(0o666)
 	if f.replaced != nil || f.private {
 		mode = 0o600 // a replacement inherits the old file's later
 	}
-	// With the target's name in it, the file system itself tells which names it takes to be the same.
-	temp := f.folder.prefix + shorten(name) + suffix
+	temp := f.folder.stagingPath(name, suffix)
 	f.handle, err = os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if errors.Is(err, fs.ErrExist) {
 		return errSameFile
 	}
 	if err == nil {
 		f.temp = temp
-		f.folder.unpublished++
+		f.folder.pending++
 	}
 	return err
 }

@@ -104,3 +104,17 @@ func TestALaterRunClearsWhatAKilledOneLeft(t *testing.T) {
 	job{path: "other.csv"}.run(t, "")
 	tree{"out.csv": "old", "other.csv": "h\n"}.check(t)
 }
+
+func TestStaleFilesAndLinks(t *testing.T) {
+	old("out/CA.csv out/rates.csv archive/NY.csv").enter(t)
+	for link, target := range map[string]string{
+		"out/latest.csv": "CA.csv", "out/NY.csv": "../archive/NY.csv", "rates.csv": "out/rates.csv", "here": "out",
+	} {
+		must(t, os.Symlink(target, link))
+	}
+	job{path: "here/*.csv", deleteStale: true, lines: []string{"CA"}, inputs: []string{"rates.csv"}}.run(t, "")
+	old("out/rates.csv archive/NY.csv").with(tree{"out/CA.csv": "h\nCA\n"}).check(t)
+	if left, _ := filepath.Glob("out/*"); fmt.Sprint(left) != "[out/CA.csv out/latest.csv out/rates.csv]" {
+		t.Errorf("the folder has %v", left)
+	}
+}

@@ -1,0 +1,132 @@
+package outputs
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+// Describe implements [engine.Change].
+func (f *File) Describe() report.File { return report.File{Path: f.name, Rows: f.rows, Bytes: f.size} }
+
+// Reversible implements [engine.Change].
+func (f *File) Reversible() bool { return f.remote == nil }
+
+// Apply implements [engine.Change].
+func (f *File) Apply(last bool) error {
+	if f.direct != nil {
+		return nil
+	}
+	if f.remote != nil {
+		return f.complete()
+	}
+	if f.extends {
+		// Another run must not publish between the check and the rename.
+		release, err := f.stager.lockFolder(f.folder.path)
+		if err != nil {
+			return failure(f.name, err)
+		}
+		defer release()
+		if err := f.checkUnchanged(); err != nil {
+			return err
+		}
+	}
+	if !last {
+		f.backupErr = f.backUp()
+	}
+	if err := os.Rename(f.temp, f.target); err != nil {
+		return failure(f.name, err)
+	}
+	f.temp = ""
+	f.folder.changed()
+	return nil
+}
+
+// backUp gives the file that is about to be replaced a second name, so that its own never stands empty.
+func (f *File) backUp() error {
+	f.backup = f.folder.stagingPath(filepath.Base(f.target), backupSuffix)
+	err := os.Link(f.target, f.backup)
+	if err != nil { // not every file system has links, and Linux allows none to some files of other users
+		err = copyFile(f.target, f.backup)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		f.backup = ""
+		return nil
+	}
+	return err
+}
+
+func copyFile(from, to string) error {
+	old, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer old.Close()
+	info, err := old.Stat()
+	if err != nil {
+		return err
+	}
+	copied, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(copied, old)
+	inherit(copied, info)
+	_ = os.Chtimes(to, info.ModTime(), info.ModTime()) // some file systems keep no times
+	return errors.Join(err, copied.Sync(), copied.Close())
+}
+
+// Undo implements [engine.Change].
+func (f *File) Undo() error {
+	if f.direct != nil {
+		return nil
+	}
+	if f.extends {
+		release, err := f.stager.lockFolder(f.folder.path)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	defer syncFolder(f.folder.path)
+	switch {
+	case !unchanged(f.target, f.written):
+		return errors.New("something else has written it since")
+	case f.backupErr != nil:
+		return fmt.Errorf("no copy could be kept: %w", withoutPath(f.backupErr))
+	case f.backup == "":
+		return withoutPath(os.Remove(f.target))
+	}
+	return withoutPath(os.Rename(f.backup, f.target))
+}
+
+// checkUnchanged fails if the file that an append extends is no longer the one whose rows it has copied.
+func (f *File) checkUnchanged() error {
+	if f.remote != nil {
+		version, err := f.currentVersion()
+		if err != nil || version == f.remote.version {
+			return failure(f.name, err)
+		}
+	} else if unchanged(f.target, f.replaced) {
+		return nil
+	}
+	return f.overtaken()
+}
+
+func (f *File) overtaken() error {
+	return fmt.Errorf("cannot append to %s: something else wrote it during this run; run again", f.name)
+}
+
+// unchanged reports whether a path still leads to a file as it was described or, for nil, to none.
+func unchanged(path string, was fs.FileInfo) bool {
+	now, err := os.Stat(path)
+	if err != nil || was == nil {
+		return err != nil && was == nil
+	}
+	return os.SameFile(now, was) && now.Size() == was.Size() && now.ModTime().Equal(was.ModTime())
+}

@@ -1,0 +1,209 @@
+package outputs
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/internal/storage"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// staleFile is one that the step's path could have named, and that an earlier run has left. It is an [engine.Change].
+type staleFile struct {
+	stager *Stager
+	// name is for messages. Path starts with the real path of the pattern's root, and entry with that of the
+	// file's own folder, to which a link may lead.
+	name, path, entry string
+	size              int64
+	bucket            storage.Bucket
+
+	// The rest is for a local file.
+	found  fs.FileInfo
+	root   string
+	folder *folder
+	backup string
+}
+
+// checkReach refuses a path under which stale files would be looked for in the wrong place.
+func (s *Stager) checkReach() {
+	if start := s.namer.around[0]; storage.Remote(start) && strings.Count(start, "/") < len("///") {
+		s.run.Refuse(s.step, fmt.Errorf("stale_files: delete looks in one bucket, and %s names several; write keep", s.namer))
+	}
+	for name := range strings.SplitSeq(s.namer.template, "/") {
+		if name != "" && s.run.Expand(name) == "" {
+			s.run.Refuse(s.step, fmt.Errorf("%s is empty, so stale_files would delete in another folder than was meant; give it a value", name))
+		}
+	}
+}
+
+// stageStale hands the run the removal of each stale file that nothing else has a right to.
+func (s *Stager) stageStale(own *pattern) error {
+	files, err := s.findStale(own)
+	if err != nil {
+		return fmt.Errorf("cannot look for stale files of %s: %w", s.namer, err)
+	}
+	files, err = s.spareInputs(s.spareOthers(own, files))
+	if err != nil {
+		return fmt.Errorf("cannot tell the stale files of %s from the inputs: %w", s.namer, err)
+	}
+	for _, f := range files {
+		if err := s.run.Claim(s.step, f.entry); err != nil {
+			return fmt.Errorf("cannot remove the stale file %s: %w", f.name, err)
+		}
+		if f.bucket == nil {
+			folder, _ := filepath.Split(f.entry)
+			if f.folder, err = s.enter(folder); err != nil {
+				return f.failure(err)
+			}
+			f.folder.pending++
+		}
+		s.stale, s.all.taken[f.entry] = append(s.stale, f), true
+		s.run.StageRemoval(s.step, f)
+	}
+	return nil
+}
+
+// findStale returns the files that a pattern matches, but for those that the run writes or removes already.
+func (s *Stager) findStale(p *pattern) (files []*staleFile, err error) {
+	add := func(f *staleFile) {
+		if !s.all.taken[f.entry] {
+			files = append(files, f)
+		}
+	}
+	if !storage.Remote(p.root) {
+		err = p.walk("", p.names, func(path string, info fs.FileInfo) {
+			folder, name := filepath.Split(p.realRoot + path)
+			add(&staleFile{
+				stager: s, name: p.root + path, path: folder + name, entry: filepath.Join(realPath(folder), name),
+				size: info.Size(), found: info, root: p.realRoot,
+			})
+		})
+		return files, err
+	}
+
+	bucket, err := storage.From(s.run.Context)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := bucket.List(s.run.Context, p.root+p.names[0].around[0])
+	for _, object := range objects {
+		if path := realPath(object.Path); p.matches(path) {
+			add(&staleFile{stager: s, name: object.Path, path: path, entry: path, size: object.Size, bucket: bucket})
+		}
+	}
+	return files, err
+}
+
+// spareOthers leaves out the files of the run's other writers. A file that two paths could have named is that of the
+// narrower one.
+func (s *Stager) spareOthers(own *pattern, files []*staleFile) []*staleFile {
+	for _, other := range s.all.stagers {
+		if other == s || len(files) == 0 {
+			continue
+		}
+		theirs := other.namer.pattern(true)
+		lead := theirs.fixedLength() - own.fixedLength()
+		if lead < 0 || lead == 0 && other.deletesStale && s.run.Publishes(other.step) {
+			continue
+		}
+		var spared []string
+		files, spared = split(files, func(f *staleFile) bool { return theirs.matches(f.path) })
+		if lead == 0 && spared != nil {
+			s.run.Warnf(s.step, "keeps what %q could have written too: %s; give each step a folder of its own",
+				s.run.Step(other.step).Name, report.Some(spared))
+		}
+	}
+	return files
+}
+
+// spareInputs leaves out what the run reads. It lists the inputs anew, since a run that failed has not reached them
+// all, and the last phase of a sharded run has listed none.
+func (s *Stager) spareInputs(files []*staleFile) ([]*staleFile, error) {
+	read := map[string]bool{}
+	for _, template := range s.run.InputPaths() {
+		path := s.run.Expand(template)
+		if len(files) == 0 || storage.Remote(path) != (files[0].bucket != nil) {
+			continue
+		}
+		if path == inputs.Stdin {
+			read[realPath("/dev/stdin")] = true // a shell may have opened a file for it
+			continue
+		}
+		found, err := inputs.List(s.run, spec.Input{Paths: []string{template}, AllowEmpty: true})
+		if _, missing := errors.AsType[*engine.InputError](err); err != nil && (!missing || strings.ContainsAny(path, "*?[")) {
+			return nil, err
+		}
+		for _, file := range found {
+			read[realPath(file.Path)] = true
+		}
+	}
+	files, spared := split(files, func(f *staleFile) bool { return read[realPath(f.path)] })
+	if spared != nil {
+		s.run.Warnf(s.step, "keeps what this run reads: %s; write to another folder than that of the input", report.Some(spared))
+	}
+	return files, nil
+}
+
+func split(files []*staleFile, spare func(*staleFile) bool) (rest []*staleFile, spared []string) {
+	for _, f := range files {
+		if spare(f) {
+			spared = append(spared, f.name)
+		} else {
+			rest = append(rest, f)
+		}
+	}
+	return rest, spared
+}
+
+func (f *staleFile) Describe() report.File { return report.File{Path: f.name, Bytes: f.size} }
+
+func (f *staleFile) Reversible() bool { return f.bucket == nil }
+
+// Apply only hides a local file, until the run is over.
+func (f *staleFile) Apply(bool) error {
+	if f.bucket != nil {
+		return f.failure(f.bucket.Remove(f.stager.run.Context, f.name))
+	}
+	defer f.folder.changed()
+	// It may have been published just now under another name, through a link or in other letter case.
+	if !unchanged(f.path, f.found) {
+		return engine.ErrNeedless
+	}
+	f.backup = f.folder.stagingPath(filepath.Base(f.path), staleSuffix)
+	return f.failure(os.Rename(f.path, f.backup))
+}
+
+func (f *staleFile) Undo() error {
+	defer syncFolder(f.folder.path)
+	return withoutPath(os.Rename(f.backup, f.path))
+}
+
+func (f *staleFile) failure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot remove the stale file %s: %w", f.name, withoutPath(err))
+}
+
+// removeEmptyFolders takes away those that were there only for the file.
+func (f *staleFile) removeEmptyFolders() {
+	if f.backup == "" {
+		return
+	}
+	path := filepath.Dir(f.path)
+	for len(path) > len(f.root) && syscall.Rmdir(path) == nil { // os.Remove would take a link to a folder too
+		path = filepath.Dir(path)
+	}
+}
+
+func absent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}

@@ -104,11 +104,11 @@ func TestNightly(t *testing.T) {
 	}
 
 	good := rowsLike("%d,2026-02-28,Amato,1.50,EUR", 50)
-	for name, c := range map[string]struct{ input, cause, rejects string }{
-		"shifted":          {salesHeader + rowsLike("%d,Amato,1.50,EUR,2026-02-28", 3000), "max_percent", "1,Amato,1.50,EUR"},
-		"empty":            {"", "the file is empty", ""},
-		"header only":      {salesHeader, "under expect.min_rows", ""},
-		"unknown currency": {salesHeader + good + "51,2026-02-28,Amato,1.50,XTS\n", "line 52: unknown currency XTS in order 51", ""},
+	for name, c := range map[string]struct{ input, cause, withheld string }{
+		"shifted":          {salesHeader + rowsLike("%d,Amato,1.50,EUR,2026-02-28", 3000), "max_percent", "Amato"},
+		"empty":            {"", "the file is empty", "Amato"},
+		"header only":      {salesHeader, "under expect.min_rows", "Amato"},
+		"unknown currency": {salesHeader + good + "51,2026-02-28,Amato,1.50,XTS\n", "line 52: unknown currency ${row.currency}", "XTS"},
 	} {
 		n.run(t, c.input, 1)
 		mails := n.server.Take()
@@ -118,7 +118,7 @@ func TestNightly(t *testing.T) {
 		m := mails[0]
 		t.Logf("%s:\n%s", name, m.Text)
 		if !m.Encrypted || m.Subject != "The nightly load failed at load" || !strings.Contains(m.Text, c.cause) ||
-			!strings.Contains(m.Attachments["rejects.csv"], c.rejects) || (c.rejects == "") != (len(m.Attachments) == 0) {
+			strings.Contains(m.Text, c.withheld) || len(m.Attachments) > 0 {
 			t.Errorf("%s: %+v", name, m)
 		}
 	}

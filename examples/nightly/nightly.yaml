@@ -1,6 +1,6 @@
 version: 1
 workflow: nightly
-description: Waits for the day's sales, loads them and archives the file. If anything fails, it mails the cause and the rejects.
+description: Waits for the day's sales, loads them and archives the file. If anything fails, it mails the cause.
 
 params:
   input: ${PROJECT_HOME}/sales.csv

@@ -28,11 +28,20 @@ import (
 	"github.com/emersion/go-smtp"
 )
 
-// The only login that a server accepts, and the one recipient that it refuses.
+// The only login that a server accepts, and the recipients that it does not take at once.
 const (
 	User     = "etl"
 	Password = `>a"b: #c@/`
-	Gone     = "gone@example.com"
+
+	Gone = "gone@example.com" // refused for good
+	Busy = "busy@example.com" // put off every other time
+	Full = "full@example.com" // put off every time
+)
+
+// A server announces that it takes a mail of up to MaxBytes, as Postfix does, and refuses an attachment called Banned.
+const (
+	MaxBytes = 10_240_000
+	Banned   = "report.exe"
 )
 
 // Server keeps the mail that it is sent.
@@ -42,6 +51,7 @@ type Server struct {
 
 	mu       sync.Mutex
 	received []Mail
+	busy     bool
 }
 
 // Mail is a message as a mail program would show it, with the way in which it came.
@@ -59,6 +69,7 @@ func Start(t testing.TB, mode string) *Server {
 	s := &Server{CAFile: filepath.Join(t.TempDir(), "ca.pem")}
 	server := smtp.NewServer(smtp.BackendFunc(func(conn *smtp.Conn) (smtp.Session, error) { return &session{server: s, conn: conn}, nil }))
 	server.ErrorLog = log.New(io.Discard, "", 0)
+	server.MaxMessageBytes = MaxBytes
 	config, err := selfSigned(s.CAFile)
 	if err != nil {
 		t.Fatal(err)
@@ -124,6 +135,14 @@ func (s *session) Rcpt(to string, _ *smtp.RcptOptions) error {
 	if to == Gone {
 		return &smtp.SMTPError{Code: 550, Message: "no such user"}
 	}
+	s.server.mu.Lock()
+	defer s.server.mu.Unlock()
+	if to == Busy {
+		s.server.busy = !s.server.busy
+	}
+	if to == Full || to == Busy && s.server.busy {
+		return &smtp.SMTPError{Code: 450, Message: "try again later"}
+	}
 	s.recipients = append(s.recipients, to)
 	return nil
 }
@@ -142,6 +161,9 @@ func (s *session) Data(r io.Reader) error {
 	m.Subject, err = new(mime.WordDecoder).DecodeHeader(message.Header.Get("Subject"))
 	if err := errors.Join(err, m.readPart(message.Header.Get, "", message.Body)); err != nil {
 		return err
+	}
+	if _, banned := m.Attachments[Banned]; banned {
+		return &smtp.SMTPError{Code: 554, Message: "this kind of file is not allowed"}
 	}
 	s.server.mu.Lock()
 	defer s.server.mu.Unlock()

@@ -15,6 +15,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/internal/shard"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // The exit codes of binaries and of the compiler. The first three are those of hop-run.
@@ -51,14 +52,16 @@ type definition struct {
 	runConfigs              []spec.RunConfig
 	// phases are those of a sharded run.
 	phases []string
+	zone   *value.Zone
 }
 
 func (p Program) definition() definition {
 	if p.Workflow != nil {
 		w := p.Workflow.Describe()
-		return definition{"workflow", w.Name, w.Description, w.Params, w.RunConfigs, nil}
+		return definition{"workflow", w.Name, w.Description, w.Params, w.RunConfigs, nil, p.Workflow.TimeZone()}
 	}
-	return definition{"pipeline", p.Pipeline.Name, p.Pipeline.Description, p.Pipeline.Params, p.Pipeline.RunConfigs, p.Pipeline.Sharding.Phases()}
+	own := p.Pipeline
+	return definition{"pipeline", own.Name, own.Description, own.Params, own.RunConfigs, own.Sharding.Phases(), own.Zone}
 }
 
 // process is what a run takes from the operating system. Tests supply their own.

@@ -195,3 +195,38 @@ func TestJSONLogHasOnlyRecords(t *testing.T) {
 	wantAll(t, o.stderr, "read=0 added=0 written=0", "bottleneck=true", "success in")
 	wantAll(t, o.stdout, `"status": "success"`)
 }
+
+func TestALostReportOrLogLeavesTheExitCode(t *testing.T) {
+	if _, err := os.Stat("/dev/full"); err != nil {
+		t.Skip("this system has no /dev/full")
+	}
+	t.Chdir(t.TempDir())
+	must(t, os.Symlink("/dev/full", "full.prom"))
+	for args, want := range map[string]string{
+		"--report /dev/full":  "ERROR: cannot write the report /dev/full: no space left on device",
+		"--report full.prom":  "ERROR: cannot write the report full.prom",
+		"--logfile /dev/full": "ERROR: the log file lacks lines from here on",
+	} {
+		o := execute(t.Context(), strings.Fields(args)...)
+		if o.code != ExitSuccess || strings.Count(o.stderr, want) != 1 || !strings.Contains(o.stderr, "success in") {
+			t.Errorf("%s: %+v", args, o)
+		}
+		if o := execute(t.Context(), strings.Fields(args+" -p fail=no")...); o.code != ExitFailure {
+			t.Errorf("%s, in a run that fails: %+v", args, o)
+		}
+	}
+}
+
+func TestBuiltInParametersNameTheReportAndTheLog(t *testing.T) {
+	t.Chdir(t.TempDir())
+	o := execute(t.Context(), "--report", "runs/${run.id}.json", "--logfile", "${PROJECT_HOME}/${run.date}-${run.time}-$${x}.log")
+	if id := o.run.Param("run.id"); readReport(t, "runs/"+id+".json").ID != id {
+		t.Errorf("the report is not that of the run %s", id)
+	}
+	wantAll(t, readFile(t, o.run.Expand("${run.date}-${run.time}-$${x}.log")), "success in")
+
+	o = execute(t.Context(), "--report", "${limit}.json")
+	if o.code != ExitUsage || !strings.Contains(o.stderr, "${limit} has no value here; use one of PROJECT_HOME, run.date") {
+		t.Errorf("%+v", o)
+	}
+}

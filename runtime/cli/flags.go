@@ -77,8 +77,8 @@ func (o *options) flags() *pflag.FlagSet {
 	add("run-id", "", "the `ID` that ${run.id} stands for, and that the processes of a sharded run share (default a random one)", into(&o.runID, runID))
 	add("level", "l", "log `LEVEL`: NOTHING, ERROR, MINIMAL, BASIC (default), DETAILED, DEBUG or ROWLEVEL", into(&o.level, logs.ParseLevel))
 	add("log-format", "", "log `FORMAT`: text (default) or json", into(&o.jsonLog, isJSON))
-	add("logfile", "", "also append the log to `FILE`", into(&o.logfile, localPath))
-	add("report", "", "write the run's report to `FILE`: JSON, or Prometheus metrics if it ends in .prom", into(&o.report, localPath))
+	add("logfile", "", "also append the log to `FILE`", into(&o.logfile, pathTemplate))
+	add("report", "", "write the run's report to `FILE`: JSON, or Prometheus metrics if it ends in .prom", into(&o.report, pathTemplate))
 	add("profile", "", "measure the CPU time of each step", into(&o.profile, strconv.ParseBool)).NoOptDefVal = "true"
 	add("threads", "", "work on `N` threads (default one per core)", into(&o.threads, upTo(maxThreads)))
 	add("row-set-size", "", fmt.Sprintf("the most `ROWS` in a block (default %d)", engine.DefaultRowSetSize), into(&o.rowSetSize, upTo(maxRowSetSize)))

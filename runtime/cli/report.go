@@ -68,12 +68,17 @@ func encodeReport(path string, account *report.Run) ([]byte, error) {
 }
 
 // replaceFile writes by rename, so that whoever polls the file never sees half of it.
-func replaceFile(path string, text []byte) error {
+func replaceFile(path string, text []byte) (err error) {
 	old, err := os.Stat(path)
 	if err == nil && !old.Mode().IsRegular() { // a pipe or a device is written to, never replaced
 		return os.WriteFile(path, text, 0o666)
 	}
 	path = followLinks(path)
+	defer func() {
+		if err != nil {
+			_ = os.Remove(path) // an earlier run's report must not pass for this one's
+		}
+	}()
 	file, err := createBeside(path)
 	if err != nil {
 		return err

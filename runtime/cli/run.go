@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"runtime"
 	"time"
 
@@ -25,6 +22,9 @@ type session struct {
 	process
 	subject string
 	adjust  func(*engine.Config)
+	now     time.Time
+	// reportTemplate is the path of the report as it was given.
+	reportTemplate string
 	// values holds the parameters of the environment file.
 	values  map[string]string
 	console *console
@@ -36,12 +36,15 @@ type session struct {
 func (p Program) run(ctx context.Context, opts *options, task *shard.Task, proc process) int {
 	d := p.definition()
 	s := &session{options: opts, process: proc, subject: d.name, adjust: p.Adjust, console: newConsole(proc)}
-	closeLog, logErr := s.openLog()
-	defer closeLog()
-
 	if task != nil && task.Phase != spec.FinishPhase {
 		s.report = "" // all the phases may then have one command line
 	}
+	job, _ := s.getenv(scheduledJobVariable)
+	s.now = scheduledTime(job, time.Now())
+	s.fillInPaths(ctx, d.zone)
+	closeLog, logErr := s.openLog()
+	defer closeLog()
+
 	// A report or log that cannot be written is found out now, and not after the night's load.
 	reportErr := checkReport(s.report)
 	var account *report.Run
@@ -54,10 +57,10 @@ func (p Program) run(ctx context.Context, opts *options, task *shard.Task, proc 
 		account, retry = s.perform(ctx, p, task)
 	}
 
+	// The exit code is the run's own even if the report is lost, or a scheduler would load what is published again.
 	if s.report != "" && reportErr == nil {
 		if err := writeReport(s.report, account, s.stdout); err != nil {
 			s.log.Printf(logs.Error, s.subject, "%v; the run itself ended with status %s", err, account.Status)
-			return ExitFailure
 		}
 	}
 	if retry {
@@ -76,34 +79,12 @@ func (s *session) perform(ctx context.Context, p Program, task *shard.Task) (acc
 	return s.runPipeline(ctx, p), false
 }
 
-// openLog leaves the session with a log, even if the log file cannot be opened.
-func (s *session) openLog() (closeLog func(), err error) {
-	s.out, closeLog = s.console, func() {}
-	if s.logfile != "" {
-		var file *os.File
-		if file, err = openForAppend(s.logfile); err != nil {
-			err = fmt.Errorf("cannot open the log file: %w", err)
-		} else {
-			s.out, closeLog = io.MultiWriter(s.console, file), func() { _ = file.Close() }
-		}
-	}
-	s.log = logs.New(s.out, s.level, s.jsonLog)
-	return closeLog, err
-}
-
-func openForAppend(path string) (*os.File, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return nil, err
-	}
-	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-}
-
 // refuse accounts for a run that could not start.
 func (s *session) refuse(p Program, kind report.CauseKind, err error) *report.Run {
 	s.log.Printf(logs.Error, s.subject, "%v", err)
 	now := time.Now().UTC()
 	account := &report.Run{
-		Status: report.Failed, Started: now, Finished: now,
+		Status: report.Failed, ID: s.runID, Started: now, Finished: now,
 		Cause: &report.Cause{Kind: kind, Message: err.Error()}, Files: []report.File{},
 	}
 	if p.Workflow != nil {
@@ -120,13 +101,11 @@ func (s *session) logStart(config engine.Config) {
 }
 
 func (s *session) config() engine.Config {
-	job, _ := s.getenv(scheduledJobVariable)
 	config := engine.Config{
 		Params: s.params, Environment: s.values, Getenv: s.getenv,
 		Threads: cmp.Or(s.threads, runtime.GOMAXPROCS(0)), RowSetSize: s.rowSetSize, Memory: s.memory,
-		TempDir: s.tempDir, Project: s.project, RunDate: s.runDate, RunID: s.runID,
-		Now:   scheduledTime(job, time.Now()),
-		Stdin: s.stdin, Stdout: s.console.share(s.stdout), Log: s.log,
+		TempDir: s.tempDir, Project: s.project, RunDate: s.runDate, RunID: s.runID, Now: s.now,
+		Stdin: s.stdin, Stdout: s.console.share(s.stdout), Log: s.log, Reserve: s.keepClear(),
 	}
 	if config.Memory == 0 {
 		config.Memory = memory.Default()

@@ -10,11 +10,13 @@ import (
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // Workflow is a compiled workflow. It is an interface so that a pipeline's binary links none of that code.
 type Workflow interface {
 	Describe() spec.Workflow
+	TimeZone() *value.Zone
 	Run(ctx context.Context, config engine.Config, startAction string, watch func(*engine.Run) (ended func())) *report.Run
 }
 

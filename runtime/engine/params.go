@@ -19,6 +19,9 @@ import (
 // MaxCopies is the most copies or partitions that a step may have.
 const MaxCopies = 1024
 
+// BuiltIns names the parameters that every run has.
+var BuiltIns = []string{"PROJECT_HOME", "run.date", "run.time", "run.id"}
+
 // Param returns the value of a parameter, or of a built-in such as run.date.
 func (r *Run) Param(name string) string { return r.params[name] }
 
@@ -115,11 +118,10 @@ func (r *Run) bindParam(p spec.Param) error {
 
 // checkBuiltIns keeps a misspelt name in an environment file from becoming empty text.
 func checkBuiltIns(p spec.Param, template string) error {
-	builtIns := []string{"PROJECT_HOME", "run.date", "run.time", "run.id"}
 	for piece := range spec.Pieces(template) {
-		if piece.IsName && !p.Secret && !slices.Contains(builtIns, piece.Text) {
+		if piece.IsName && !p.Secret && !slices.Contains(BuiltIns, piece.Text) {
 			return fmt.Errorf("the environment file gives %s a value with ${%s}, which is neither above it in the file nor one of %s",
-				p.Name, piece.Text, strings.Join(builtIns, ", "))
+				p.Name, piece.Text, strings.Join(BuiltIns, ", "))
 		}
 	}
 	return nil

@@ -16,7 +16,7 @@ const shortestPart = 8
 // Secrets takes secrets out of text, however it has escaped them. Its zero value is ready for use by any goroutine.
 type Secrets struct {
 	mu    sync.RWMutex
-	forms []string
+	forms map[string]bool
 }
 
 // Hide adds a secret: whole, line by line, and in Base64, as a login sends it.
@@ -30,15 +30,30 @@ func (s *Secrets) Hide(secret string) {
 		parts = append(parts, strings.TrimSpace(line))
 	}
 	forms = append(forms, slices.DeleteFunc(parts, func(part string) bool { return len(part) < shortestPart })...)
+	s.add(forms)
+}
 
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, form := range forms {
-		form = foldSpaces(form)
-		if form != "" && !slices.Contains(s.forms, form) {
-			s.forms = append(s.forms, form)
+// HideStretches adds every stretch of a secret that has the given length, for a text that may quote a part of it.
+func (s *Secrets) HideStretches(secret string, length int) {
+	var forms []string
+	for _, r := range readings(secret) {
+		for end := length; end <= len(r.text); end++ {
+			forms = append(forms, r.text[end-length:end])
 		}
 	}
+	s.add(forms)
+}
+
+func (s *Secrets) add(forms []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.forms == nil {
+		s.forms = map[string]bool{}
+	}
+	for _, form := range forms {
+		s.forms[foldSpaces(form)] = true
+	}
+	delete(s.forms, "")
 }
 
 // base64Forms returns what a secret becomes within a longer text. That depends on its place among each three bytes.
@@ -66,7 +81,7 @@ func (s *Secrets) Mask(text string) string {
 	var covered []bool
 	for _, r := range readings(text) {
 		folded := foldSpaces(r.text)
-		for _, form := range s.forms {
+		for form := range s.forms {
 			for at := 0; ; at += len(form) {
 				next := strings.Index(folded[at:], form)
 				if next < 0 {

@@ -2,7 +2,6 @@
 package mail
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -12,9 +11,9 @@ import (
 	"time"
 
 	gomail "github.com/wneessen/go-mail"
-	"github.com/wneessen/go-mail/smtp"
 
 	"github.com/sluice-etl/sluice/runtime/internal/trust"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/workflow"
 )
@@ -27,69 +26,16 @@ var defaultPorts = map[string]string{"starttls": "587", "tls": "465", "none": "2
 // Send returns the task of a mail action.
 func Send(options spec.Mail) workflow.Task {
 	return workflow.TaskFunc(func(a *workflow.Attempt) error {
-		message, err := compose(a, options)
+		a.Hide(a.Expand(options.Password)) // its parameter need not be a secret
+		l, err := compose(a, options)
 		if err == nil {
-			err = deliver(a, options, message)
+			err = (&delivery{Attempt: a, options: options, letter: l}).run()
 		}
 		if err != nil {
-			return fmt.Errorf("cannot send the mail through %s: %w", a.Expand(options.Server), err)
+			return report.Errorf("cannot send the mail through %s: %w", report.Safe(a.Expand(options.Server)), err)
 		}
 		return nil
 	})
-}
-
-func deliver(a *workflow.Attempt, options spec.Mail, message *gomail.Msg) error {
-	// The library heeds a context only while it dials. Closing the connection stops it at any point.
-	ctx, hangUp := context.WithCancel(a.Context)
-	defer hangUp()
-	client, err := newClient(ctx, a, options)
-	if err != nil {
-		return err
-	}
-	session, err := client.DialToSMTPClientWithContext(ctx)
-	if err != nil {
-		return err
-	}
-	if err := address(a, session, message); err != nil {
-		return err
-	}
-	data, err := session.Data()
-	if err != nil {
-		return err
-	}
-	if _, err := message.WriteTo(data); err != nil {
-		return err
-	}
-	if err := data.Close(); err != nil {
-		return err
-	}
-	_ = session.Quit() // the server has the mail, and a retry would send it twice
-	return nil
-}
-
-// address names the sender and the recipients. One who has left the company does not keep an alert from the others.
-func address(a *workflow.Attempt, session *smtp.Client, message *gomail.Msg) error {
-	sender, senderErr := message.GetSender(false)
-	recipients, err := message.GetRecipients()
-	if err = cmp.Or(senderErr, err); err != nil {
-		return err
-	}
-	if err := session.Mail(sender); err != nil {
-		return fmt.Errorf("the server refused the sender %s: %w", sender, err)
-	}
-	var refusals []error
-	for _, recipient := range recipients {
-		if err := session.Rcpt(recipient); err != nil {
-			refusals = append(refusals, fmt.Errorf("the server refused the recipient %s: %w", recipient, err))
-		}
-	}
-	if len(refusals) == len(recipients) {
-		return errors.Join(refusals...)
-	}
-	for _, refusal := range refusals {
-		a.Warnf("%v", refusal)
-	}
-	return nil
 }
 
 func newClient(ctx context.Context, a *workflow.Attempt, options spec.Mail) (*gomail.Client, error) {

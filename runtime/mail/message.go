@@ -1,18 +1,17 @@
 package mail
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"net/mail"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	gomail "github.com/wneessen/go-mail"
 
-	"github.com/sluice-etl/sluice/runtime/internal/storage"
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -22,8 +21,40 @@ import (
 // longestSubject is in characters. A cause can run to pages, and servers refuse a header that does.
 const longestSubject = 200
 
-func compose(a *workflow.Attempt, options spec.Mail) (*gomail.Msg, error) {
-	message := gomail.NewMsg(gomail.WithNoDefaultUserAgent())
+// letter is a mail before it is known how much of it the server will take.
+type letter struct {
+	// header has all but the text and the files.
+	header     *gomail.Msg
+	sender     string
+	recipients []string
+	text       string
+	files      []*attachment
+	mask       func(string) string
+}
+
+func compose(a *workflow.Attempt, options spec.Mail) (*letter, error) {
+	l := &letter{header: gomail.NewMsg(gomail.WithNoDefaultUserAgent()), mask: a.Mask}
+	if err := l.address(a, options); err != nil {
+		return nil, err
+	}
+	l.header.Subject(oneLine(a.Mask(a.Expand(options.Subject))))
+	l.header.SetGenHeader("Auto-Submitted", "auto-generated") // so that no out-of-office reply comes back
+
+	if options.AttachRejects || len(options.Attach) > 0 {
+		a.AwaitRejects()
+		l.files = findAttachments(a, options)
+	}
+	l.text = strings.TrimSpace(a.Expand(options.Body))
+	if options.Summary {
+		l.text = paragraphs(l.text, summary(a.Report(), a.Causes()))
+	}
+	l.text = a.Mask(l.text)
+	return l, nil
+}
+
+// address passes over a malformed address with a warning, as long as the mail has a sender and a recipient.
+func (l *letter) address(a *workflow.Attempt, options spec.Mail) error {
+	var malformed []error
 	for _, header := range []struct {
 		name      gomail.AddrHeader
 		templates []string
@@ -31,42 +62,69 @@ func compose(a *workflow.Attempt, options spec.Mail) (*gomail.Msg, error) {
 		{gomail.HeaderFrom, []string{options.From}}, {gomail.HeaderReplyTo, []string{options.ReplyTo}},
 		{gomail.HeaderTo, options.To}, {gomail.HeaderCc, options.Cc}, {gomail.HeaderBcc, options.Bcc},
 	} {
-		list, err := addresses(a, header.templates)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", header.name, err)
+		var all []*mail.Address
+		for _, template := range header.templates {
+			text := strings.TrimSpace(a.Expand(template))
+			found, err := mail.ParseAddressList(text)
+			if err == nil && logs.Printable(text) == text {
+				all = append(all, found...)
+			} else if text != "" {
+				malformed = append(malformed, report.Errorf("%s: %q is not an address, or a list of them with commas between",
+					report.Safe(header.name), a.Mask(text)))
+			}
 		}
-		if len(list) > 0 {
-			message.SetAddrHeaderFromMailAddress(header.name, list...)
+		if len(all) > 0 {
+			l.header.SetAddrHeaderFromMailAddress(header.name, all...)
 		}
 	}
-	message.Subject(oneLine(a.Mask(a.Expand(options.Subject))))
-	message.SetGenHeader("Auto-Submitted", "auto-generated") // so that no out-of-office reply comes back
-
-	account := a.Report()
-	parts := []string{strings.TrimSpace(a.Expand(options.Body))}
-	if options.Summary {
-		parts = append(parts, summary(account, a.Causes()))
+	sender, senderErr := l.header.GetSender(false)
+	recipients, err := l.header.GetRecipients()
+	if err = cmp.Or(senderErr, err); err != nil {
+		return cmp.Or(errors.Join(malformed...), err)
 	}
-	parts = append(parts, attach(a, options, account, message))
-	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
-	message.SetBodyString(gomail.TypeTextPlain, strings.ToValidUTF8(a.Mask(strings.Join(parts, "\n\n")), "?")+"\n")
-	return message, nil
+	for _, err := range malformed {
+		a.Warnf("%v", err)
+	}
+	l.sender, l.recipients = sender, recipients
+	return nil
 }
 
-// addresses reads templates that each give no address, one, or several with commas between.
-func addresses(a *workflow.Attempt, templates []string) (all []*mail.Address, err error) {
-	for _, template := range templates {
-		text := strings.TrimSpace(a.Expand(template))
-		if text == "" {
-			continue
+// render returns the mail as it is sent. To fit a limit, which is 0 for none, it drops attachments, the largest
+// first, and then the end of the text.
+func (l *letter) render(limit int) ([]byte, error) {
+	text := paragraphs(l.text, l.mask(l.notes()))
+	for {
+		encoded, err := l.encode(text)
+		if err != nil || limit <= 0 || len(encoded) <= limit {
+			return encoded, err
 		}
-		list, err := mail.ParseAddressList(text)
-		if err != nil || logs.Printable(text) != text {
-			return nil, fmt.Errorf("%q is not an address, or a list of them with commas between", a.Mask(text))
+		const cut = "\n[The rest is too long for the mail server.]"
+		switch {
+		case l.dropLargest(fmt.Errorf("the server takes a mail of up to %s", report.Bytes(int64(limit)))):
+			text = paragraphs(l.text, l.mask(l.notes()))
+		case len(text) > 4*len(cut):
+			text = text[:len(text)/2] + cut
+		default:
+			return encoded, nil // it is for the server to refuse
 		}
-		all = append(all, list...)
 	}
-	return all, nil
+}
+
+func (l *letter) encode(text string) ([]byte, error) {
+	l.header.UnsetAllAttachments()
+	l.header.SetBodyString(gomail.TypeTextPlain, strings.ToValidUTF8(text, "?")+"\n")
+	for _, f := range l.files {
+		if f.lacking == nil {
+			l.header.AttachReadSeeker(oneLine(l.mask(filepath.Base(f.path))), bytes.NewReader(f.content))
+		}
+	}
+	var encoded bytes.Buffer
+	_, err := l.header.WriteTo(&encoded)
+	return encoded.Bytes(), err
+}
+
+func paragraphs(texts ...string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
 }
 
 // oneLine keeps text from data from ending its header.
@@ -76,62 +134,4 @@ func oneLine(text string) string {
 		runes = append(runes[:longestSubject-1], '…')
 	}
 	return string(runes)
-}
-
-// attach adds the files that exist and fit, and returns a note on each. No trouble with a file holds up the mail.
-func attach(a *workflow.Attempt, options spec.Mail, account *report.Run, message *gomail.Msg) string {
-	var paths, notes []string
-	for _, file := range account.Files {
-		if options.AttachRejects && file.Rejects && file.Rows > 0 {
-			paths = append(paths, cmp.Or(file.Unmasked, file.Path))
-		}
-	}
-	for _, template := range options.Attach {
-		found, err := workflow.Find(a.Expand(template))
-		if err != nil {
-			notes = append(notes, fmt.Sprintf("Not attached: %v", err))
-		}
-		paths = append(paths, found...)
-	}
-
-	room, seen := options.AttachLimit, map[string]bool{}
-	for _, path := range paths {
-		if storage.Remote(path) {
-			notes = append(notes, fmt.Sprintf("Not attached: %s (it is in object storage)", path))
-			continue
-		}
-		absolute, _ := filepath.Abs(path)
-		if absolute = cmp.Or(absolute, path); seen[absolute] {
-			continue
-		}
-		seen[absolute] = true
-		info, err := os.Stat(path)
-		switch {
-		case errors.Is(err, os.ErrNotExist):
-			continue
-		case err != nil:
-		case !info.Mode().IsRegular():
-			err = errors.New("it is not a plain file")
-		case info.Size() > room:
-			err = fmt.Errorf("its %s would pass the limit of %s", report.Bytes(info.Size()), report.Bytes(options.AttachLimit))
-		default:
-			err = attachFile(message, path, a.Mask(filepath.Base(path)))
-		}
-		if err != nil {
-			notes = append(notes, fmt.Sprintf("Not attached: %s (%v)", absolute, err))
-			continue
-		}
-		room -= info.Size()
-		notes = append(notes, "Attached: "+absolute)
-	}
-	return strings.Join(notes, "\n")
-}
-
-func attachFile(message *gomail.Msg, path, name string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return message.AttachReader(oneLine(name), file)
 }

@@ -8,12 +8,15 @@ import (
 	"github.com/sluice-etl/sluice/runtime/report"
 )
 
-// mostCodes is how many of a step's error codes are listed.
-const mostCodes = 5
+// How many of a step's error codes are listed, and how many warnings.
+const mostCodes, mostWarnings = 5, 20
 
-// summary tells what has happened so far. It uses no columns, since mail is read in any font.
+// summary tells what has happened so far, from a public report. It uses no columns, since mail is read in any font.
 func summary(account *report.Run, causes []report.Cause) string {
 	var text strings.Builder
+	for i := range causes {
+		causes[i] = causes[i].InPublic()
+	}
 	for _, cause := range causes {
 		fmt.Fprintf(&text, "Action %s failed", cause.Action)
 		if cause.Step != "" {
@@ -23,8 +26,11 @@ func summary(account *report.Run, causes []report.Cause) string {
 	}
 	fmt.Fprintf(&text, "Workflow %s, run %s, started %s UTC\n", account.Workflow, account.ID, account.Started.Format("2006-01-02 15:04:05"))
 	listActions(&text, account.Actions, "", causes)
-	for _, warning := range account.Warnings {
+	for _, warning := range account.Warnings[:min(len(account.Warnings), mostWarnings)] {
 		fmt.Fprintf(&text, "Warning: %s\n", warning)
+	}
+	if more := len(account.Warnings) - mostWarnings; more > 0 {
+		fmt.Fprintf(&text, "The log has %s.\n", report.Plural(int64(more), "more warning"))
 	}
 	return strings.TrimSpace(text.String())
 }

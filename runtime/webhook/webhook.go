@@ -3,9 +3,9 @@ package webhook
 
 import (
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/sluice-etl/sluice/runtime/internal/trust"
+	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/workflow"
 )
@@ -21,64 +23,93 @@ const (
 	// patience is the limit of an action that has no timeout of its own.
 	patience = time.Minute
 	// Of a refusal, replyBytes are read, so that secrets can be masked whole, and excerptBytes are shown.
-	replyBytes, excerptBytes = 64 << 10, 300
+	replyBytes, excerptBytes = 16 << 10, 300
+	// A server may echo a part of a secret. Any stretch of echoBytes is masked, and any word of it that has wordBytes.
+	echoBytes, wordBytes = 6, 3
 )
+
+// exchange is one request, and its answer.
+type exchange struct {
+	*workflow.Attempt
+	options spec.HTTP
+	// secrets lists those that the request holds.
+	secrets []string
+}
 
 // Send returns the task of an http action. Its errors name the host alone, since a webhook's path is often its key.
 func Send(options spec.HTTP) workflow.Task {
 	return workflow.TaskFunc(func(a *workflow.Attempt) error {
-		request, err := newRequest(a, options)
+		e := &exchange{Attempt: a, options: options}
+		request, err := e.newRequest()
 		if err != nil {
 			return err
 		}
-		if err := send(a, options, request); err != nil {
-			return fmt.Errorf("%s to %s: %w", request.Method, request.URL.Host, err)
+		if err := e.send(request); err != nil {
+			return report.Errorf("%s to %s: %w", report.Safe(request.Method), report.Safe(request.URL.Host), err)
 		}
 		return nil
 	})
 }
 
-func newRequest(a *workflow.Attempt, options spec.HTTP) (*http.Request, error) {
-	content, kind, err := body(a, options)
+func (e *exchange) value(name string) string {
+	if e.IsSecret(name) {
+		e.secrets = append(e.secrets, e.Value(name))
+	}
+	return e.Value(name)
+}
+
+func (e *exchange) newRequest() (*http.Request, error) {
+	header := http.Header{"User-Agent": {"sluice"}}
+	for _, given := range e.options.Headers {
+		header.Set(given.Name, oneLine(spec.Expand(given.Value, e.value)))
+	}
+	content, err := e.body(header)
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(a.Context, options.Method, a.Expand(options.URL), strings.NewReader(content))
-	if err != nil || request.URL.Host == "" || request.URL.Scheme != "http" && request.URL.Scheme != "https" {
-		return nil, fmt.Errorf("the url, %s, does not give a valid address that starts with https:// or http://", options.URL)
+	address, err := expandURL(e.options.URL, e.value)
+	if err != nil {
+		return nil, err
 	}
-	for _, pair := range options.Query {
-		added := url.Values{pair.Name: {a.Expand(pair.Value)}}.Encode()
+	request, err := http.NewRequestWithContext(e.Context, e.options.Method, address, strings.NewReader(content))
+	if err != nil || request.URL.Host == "" || request.URL.Scheme != "http" && request.URL.Scheme != "https" {
+		return nil, report.Errorf("the url, %s, does not give a valid address that starts with https:// or http://", e.options.URL)
+	}
+	for _, pair := range e.options.Query {
+		added := url.Values{pair.Name: {spec.Expand(pair.Value, e.value)}}.Encode()
 		request.URL.RawQuery = strings.TrimPrefix(request.URL.RawQuery+"&"+added, "&")
 	}
-	request.Header.Set("User-Agent", "sluice")
-	if kind != "" {
-		request.Header.Set("Content-Type", kind)
+	if password, has := request.URL.User.Password(); has {
+		login := request.URL.User.Username() + ":" + password
+		e.secrets = append(e.secrets, password, base64.StdEncoding.EncodeToString([]byte(login)))
 	}
-	for _, header := range options.Headers { // net/http refuses a value with a line break
-		request.Header.Set(header.Name, a.Expand(header.Value))
-	}
+	request.Header, request.Host = header, cmp.Or(header.Get("Host"), request.Host)
 	return request, nil
 }
 
-func body(a *workflow.Attempt, options spec.HTTP) (content, kind string, err error) {
-	switch {
-	case options.IsJSON:
-		return spec.Expand(*options.Body, func(name string) string {
-			quoted, _ := json.Marshal(a.Value(name)) // a string always marshals
-			return string(quoted[1 : len(quoted)-1])
-		}), "application/json", nil
-	case options.Body != nil:
-		return a.Expand(*options.Body), "text/plain; charset=utf-8", nil
-	case options.Method == http.MethodGet || options.Method == http.MethodHead || options.Method == http.MethodDelete:
-		return "", "", nil
+// body also names the type of the content, unless the header does.
+func (e *exchange) body(header http.Header) (string, error) {
+	const jsonType = "application/json"
+	typed := func(usual string) string {
+		header.Set("Content-Type", cmp.Or(header.Get("Content-Type"), usual))
+		return header.Get("Content-Type")
 	}
-	text, err := json.Marshal(a.Report())
-	return string(text), "application/json", err
+	switch o := e.options; {
+	case o.IsJSON:
+		typed(jsonType)
+		return expandBody(*o.Body, jsonType, e.value), nil
+	case o.Body != nil:
+		return expandBody(*o.Body, typed("text/plain; charset=utf-8"), e.value), nil
+	case o.Method == http.MethodGet || o.Method == http.MethodHead || o.Method == http.MethodDelete:
+		return "", nil
+	}
+	typed(jsonType)
+	text, err := json.Marshal(e.Report())
+	return string(text), err
 }
 
-func send(a *workflow.Attempt, options spec.HTTP, request *http.Request) error {
-	config, err := trust.Config(a.Expand(options.CAFile))
+func (e *exchange) send(request *http.Request) error {
+	config, err := trust.Config(e.Expand(e.options.CAFile))
 	if err != nil {
 		return err
 	}
@@ -87,22 +118,48 @@ func send(a *workflow.Attempt, options spec.HTTP, request *http.Request) error {
 		// A redirect would turn a POST into a GET, and the message would be lost with a status of 200.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	if _, limited := a.Context.Deadline(); !limited {
+	if _, limited := e.Context.Deadline(); !limited {
 		client.Timeout = patience
 	}
 	response, err := client.Do(request)
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err
 	}
-	if err != nil {
-		return err
+	if err != nil { // it quotes an answer that is not HTTP
+		return maskedError{err, e.maskEchoes(err.Error())}
 	}
 	defer response.Body.Close()
 	if response.StatusCode/100 == 2 {
 		return nil
 	}
 	reply, _ := io.ReadAll(io.LimitReader(response.Body, replyBytes)) // the status says enough without it
-	excerpt := strings.Join(strings.Fields(a.Mask(string(reply))), " ")
+	excerpt := strings.Join(strings.Fields(e.maskEchoes(string(reply))), " ")
 	excerpt = strings.ToValidUTF8(excerpt[:min(len(excerpt), excerptBytes)], "")
-	return fmt.Errorf("the server answered %s: %s", response.Status, cmp.Or(excerpt, "no further text"))
+	return report.Errorf("the server answered %d %s: %s",
+		response.StatusCode, report.Safe(http.StatusText(response.StatusCode)), cmp.Or(excerpt, "no further text"))
+}
+
+type maskedError struct {
+	error
+	text string
+}
+
+func (e maskedError) Error() string { return e.text }
+
+func (e maskedError) Unwrap() error { return e.error }
+
+// maskEchoes takes the request's secrets out of the server's words, and their parts too: the path of an address that
+// is a secret, the token behind "Bearer", or the start of a key.
+func (e *exchange) maskEchoes(text string) string {
+	var parts logs.Secrets
+	for _, secret := range e.secrets {
+		parts.Hide(secret)
+		for word := range strings.FieldsFuncSeq(secret, func(c rune) bool { return strings.ContainsRune("/?&=#:@ ", c) }) {
+			if len(word) >= wordBytes {
+				parts.Hide(word)
+			}
+		}
+		parts.HideStretches(secret, echoBytes)
+	}
+	return e.Mask(parts.Mask(text))
 }

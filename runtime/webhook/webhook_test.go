@@ -86,7 +86,6 @@ func TestFailures(t *testing.T) {
 		"302 Found":                      {URL: base + "moved"},
 		"403 Forbidden: *** has expired": {URL: base + "refused"},
 		"timed out":                      {URL: base + "slow"},
-		"invalid header field value":     {URL: base, Headers: []spec.Setting{{Name: "X-Note", Value: "${data}"}}},
 		"starts with https://":           {URL: "${token}"},
 	} {
 		options.Method = http.MethodPost

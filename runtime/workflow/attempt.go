@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/logs"
@@ -81,6 +82,12 @@ func (a *Attempt) Report() *report.Run {
 	defer a.run.mu.Unlock()
 	return account.InPublic()
 }
+
+// Files returns the files that the workflow has published so far.
+func (a *Attempt) Files() []report.File { return a.run.report().Files }
+
+// Sleep waits, unless the attempt's context ends first.
+func (a *Attempt) Sleep(d time.Duration) error { return sleep(a.Context, d) }
 
 // RetriesLeft reports whether the action will be tried again if this attempt fails.
 func (a *Attempt) RetriesLeft() bool { return a.number <= a.retries && a.unrepeatable == "" }

@@ -63,7 +63,7 @@ func (t existsTask) Do(a *Attempt) error {
 		if first {
 			a.Logf(logs.Basic, "waiting up to %s for %s", p.wait, path)
 		}
-		if err := sleep(a.Context, min(p.poll, left)); err != nil {
+		if err := a.Sleep(min(p.poll, left)); err != nil {
 			return err
 		}
 	}
@@ -76,7 +76,7 @@ type sighting struct {
 }
 
 func look(pattern string) (seen []sighting, err error) {
-	paths, err := Find(pattern)
+	paths, err := find(pattern)
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil {
 			seen = append(seen, sighting{path, info.Size(), info.ModTime().UnixNano()})
@@ -89,7 +89,7 @@ func isStill(a *Attempt, path string, before []sighting, stable time.Duration) (
 	if stable == 0 {
 		return true, nil
 	}
-	if err := sleep(a.Context, stable); err != nil {
+	if err := a.Sleep(stable); err != nil {
 		return false, err
 	}
 	after, err := look(path)

@@ -22,8 +22,8 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// Find returns the file or folder at a path or, if there is none, the files that match it as a reader's glob.
-func Find(pattern string) (paths []string, err error) {
+// find returns the file or folder at a path or, if there is none, the files that match it as a reader's glob.
+func find(pattern string) (paths []string, err error) {
 	if err := local(pattern); err != nil {
 		return nil, err
 	}
@@ -83,12 +83,16 @@ func (t filesTask) Do(a *Attempt) error {
 	return nil
 }
 
-// FindAll is [Find] for a template, in which no value may name other files than were meant.
+// FindAll is [find] for a template, in which no value may name other files than were meant.
 func (a *Attempt) FindAll(template string) ([]string, error) {
-	if err := cmp.Or(a.checkFilled(template), a.checkData(spec.FileOperation{Path: template})); err != nil {
+	pattern, err := a.Expand(template), a.checkData(spec.FileOperation{Path: template})
+	if strings.ContainsAny(pattern, "*?[") {
+		err = cmp.Or(err, a.checkFilled(template))
+	}
+	if err != nil {
 		return nil, err
 	}
-	return Find(a.Expand(template))
+	return find(pattern)
 }
 
 // checkFilled keeps ${folder}/* from ever meaning /*.
@@ -127,7 +131,7 @@ func (a *Attempt) operate(op spec.FileOperation) error {
 	if op.Verb == "mkdir" {
 		return os.MkdirAll(op.Path, 0o777)
 	}
-	sources, err := Find(op.Path)
+	sources, err := find(op.Path)
 	switch {
 	case err != nil:
 		return err

@@ -102,6 +102,9 @@ type run struct {
 // Describe returns the workflow's name and parameters.
 func (w *Workflow) Describe() spec.Workflow { return w.Workflow }
 
+// TimeZone returns the zone of ${run.date}; nil is UTC.
+func (w *Workflow) TimeZone() *value.Zone { return w.Zone }
+
 // Run runs the workflow from the named action, or from the first if start is empty. A failure is told by the report.
 // Watch may be nil.
 func (w *Workflow) Run(ctx context.Context, config engine.Config, start string, watch Watcher) *report.Run {

@@ -11,7 +11,7 @@ package schema
 		ca_file?: string
 		// The name to log in with. If it is empty, there is no login.
 		user?: string
-		// The password, which must come from a parameter.
+		// The password, which must come from a parameter that has no default.
 		password?: string
 		// The sender.
 		from!: string
@@ -27,13 +27,13 @@ package schema
 		subject!: string
 		// The text.
 		body?: string
-		// Adds the cause of each failure, and the status and counts of each action so far.
+		// Adds the cause of each failure, and the status and counts of each action so far, with no value of a row.
 		summary: *true | bool
-		// Attaches the reject files that this run has written rows to.
-		attach_rejects: *true | bool
-		// Further files or globs, which are attached if they exist.
+		// Attaches the reject files that this run has written rows to. Whole rows then leave the machine.
+		attach_rejects: *false | bool
+		// Further files or globs, which are attached. One that is missing is named in the text.
 		attach?: string | [...string]
-		// The most that is attached in all. A file that does not fit is named in the text.
+		// The most that is attached in all. A file that does not fit here, or in what the server takes, is named in the text.
 		attach_limit: *"10MiB" | #Size
 	}
 }

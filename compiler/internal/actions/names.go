@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -101,7 +102,7 @@ func (a *action) template(n *load.Node, u use) string {
 func (a *action) checkName(name string, pos diag.Pos, u use) {
 	field, isField := strings.CutPrefix(name, "row.")
 	switch param := a.param(name); {
-	case slices.Contains([]string{"PROJECT_HOME", "run.date", "run.time", "run.id"}, name):
+	case slices.Contains(engine.BuiltIns, name):
 	case slices.Contains(failureNames, name):
 		if !a.afterFailure[a] && !a.miswired {
 			a.Diags.Warnf(pos, diag.NoFailure, "${%s} is always empty here, since no failure leads to %q", name, a.Name).

@@ -53,8 +53,8 @@ var headerName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
 func webhook(a *action) plan.Invoke {
 	o, address := a.options, shortFor("url", a.options)
 	options := spec.HTTP{
-		Method: cmp.Or(o.Get("method").Text(), "POST"), URL: a.setting(address), CAFile: a.setting(o.Get("ca_file")),
-		Query: a.settings(o.Get("query"), use{lenient: true}), Headers: a.settings(o.Get("headers"), use{}),
+		Method: cmp.Or(o.Get("method").Text(), "POST"), URL: a.address(address), CAFile: a.setting(o.Get("ca_file")),
+		Query: a.settings(o.Get("query"), use{lenient: true}), Headers: a.settings(o.Get("headers"), use{lenient: true}),
 	}
 	if u, err := url.Parse(options.URL); lower.IsFixed(address) && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
 		a.Errorf(address, diag.BadValue, "this is not a web address").Fixf("write one that starts with https:// or http://")
@@ -74,6 +74,16 @@ func webhook(a *action) plan.Invoke {
 	}
 	a.Detail = options.Method + " " + options.URL
 	return task("webhook", "Send", options)
+}
+
+// address checks a URL. A variable that was never set is empty in its query, so that an alert still goes out.
+func (a *action) address(n *load.Node) string {
+	for piece := range spec.Pieces(n.Text()) {
+		if piece.IsName {
+			a.checkName(piece.Text, n.PosAt(piece.Offset), use{lenient: strings.Contains(n.Text()[:piece.Offset], "?")})
+		}
+	}
+	return n.Text()
 }
 
 // document spells a tree as JSON, in whose strings the ${names} are left for the run.

@@ -30,8 +30,7 @@ func mail(a *action) {
 	}
 	if a.Flag("include_files") {
 		a.Differsf("it attaches the run's reject files, not zipped, and not Hop's result files; name any others under attach")
-	} else {
-		options.Set("attach_rejects", false)
+		options.Set("attach_rejects", true)
 	}
 	if a.Flag("use_HTML") || len(a.Get("embeddedimages").Children()) > 0 {
 		a.Differsf("the mail is plain text, without images")

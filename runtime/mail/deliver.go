@@ -1,0 +1,150 @@
+package mail
+
+import (
+	"context"
+	"errors"
+	"net/textproto"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/wneessen/go-mail/smtp"
+
+	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/workflow"
+)
+
+// pauses are the waits before each further try at a server that has answered 4xx, which means "not now".
+var pauses = []time.Duration{time.Second, 2 * time.Second, 4 * time.Second, 8 * time.Second}
+
+// delivery is one attempt at getting a letter to all who do not have it yet.
+type delivery struct {
+	*workflow.Attempt
+	options spec.Mail
+	letter  *letter
+	// pending lists those who neither have the mail nor are refused for good, and refusals says why each of the latter is.
+	pending  []string
+	refusals []error
+}
+
+// run fails if nobody has the mail, or if a retry of the action may still get it to the rest. One who has left the
+// company does not keep an alert from the others.
+func (d *delivery) run() error {
+	d.pending = slices.DeleteFunc(slices.Clone(d.letter.recipients), d.served)
+	err := d.try()
+	for _, pause := range pauses {
+		if replyClass(err) != 4 {
+			break
+		}
+		d.Logf(logs.Basic, "%v; trying again in %s", err, pause)
+		if d.Sleep(pause) != nil {
+			break
+		}
+		err = d.try()
+	}
+	if len(d.Served) == 0 || err != nil && d.RetriesLeft() {
+		return errors.Join(append(d.refusals, err)...)
+	}
+	for _, refusal := range d.refusals {
+		d.Warnf("%v", refusal)
+	}
+	if err != nil {
+		d.Warnf("%s did not get the mail: %v", strings.Join(d.pending, ", "), err)
+	}
+	for _, lack := range d.letter.lacks() {
+		d.Warnf("%s", report.Safe(lack))
+	}
+	return nil
+}
+
+func (d *delivery) served(recipient string) bool { return slices.Contains(d.Served, recipient) }
+
+// try sends the letter, and once more without its attachments if the server will not have it with them.
+func (d *delivery) try() error {
+	err := d.converse()
+	refusal, refused := errors.AsType[contentError](err)
+	if refused && replyClass(err) == 5 && d.letter.dropAll(refusal) {
+		return d.converse()
+	}
+	return err
+}
+
+// contentError is an answer to the message itself, which may be too large or hold a kind of file that is not allowed.
+type contentError struct{ error }
+
+func (e contentError) Unwrap() error { return e.error }
+
+// converse holds one session with the server. It returns nil once nobody is pending.
+func (d *delivery) converse() error {
+	// The library heeds a context only while it dials. Closing the connection stops it at any point.
+	ctx, hangUp := context.WithCancel(d.Context)
+	defer hangUp()
+	client, err := newClient(ctx, d.Attempt, d.options)
+	if err != nil {
+		return err
+	}
+	session, err := client.DialToSMTPClientWithContext(ctx)
+	if err != nil {
+		return err
+	}
+	_, announced := session.Extension("SIZE")
+	limit, _ := strconv.Atoi(announced) // without a number there is no limit
+	text, err := d.letter.render(limit)
+	if err != nil {
+		return err
+	}
+	if err := session.Mail(d.letter.sender); err != nil {
+		return report.Errorf("the server refused the sender %s: %w", d.letter.sender, err)
+	}
+	accepted, deferral := d.address(session)
+	if len(accepted) > 0 {
+		if err := transmit(session, text); err != nil {
+			return contentError{err}
+		}
+		d.Served = append(d.Served, accepted...)
+		d.pending = slices.DeleteFunc(d.pending, d.served)
+	}
+	_ = session.Quit() // the server has the mail, and a retry would send it twice
+	return deferral
+}
+
+// address names the pending recipients, and returns those that the server takes now, and why others must wait.
+func (d *delivery) address(session *smtp.Client) (accepted []string, deferral error) {
+	var pending []string
+	for _, recipient := range d.pending {
+		switch err := session.Rcpt(recipient); {
+		case err == nil:
+			accepted = append(accepted, recipient)
+		case replyClass(err) == 5:
+			d.refusals = append(d.refusals, report.Errorf("the server refused the recipient %s: %w", recipient, err))
+			continue
+		default:
+			deferral = errors.Join(deferral, report.Errorf("the server put off the recipient %s: %w", recipient, err))
+		}
+		pending = append(pending, recipient)
+	}
+	d.pending = pending
+	return accepted, deferral
+}
+
+func transmit(session *smtp.Client, text []byte) error {
+	data, err := session.Data()
+	if err != nil {
+		return err
+	}
+	if _, err := data.Write(text); err != nil {
+		return err
+	}
+	return data.Close()
+}
+
+// replyClass returns the first digit of the server's answer, or 0 if the error is none.
+func replyClass(err error) int {
+	if reply, ok := errors.AsType[*textproto.Error](err); ok {
+		return reply.Code / 100
+	}
+	return 0
+}

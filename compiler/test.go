@@ -62,6 +62,11 @@ func definitionOf(s *suite.Suite, file *load.Node, diags *diag.List) string {
 		}
 		return path
 	}
+	if !IsTest(s.File) {
+		diags.Errorf(file.Pos(), diag.Unreadable, "this is a test, but is not named like one").
+			Fixf("call it NAME.test.yaml, after the definition NAME.yaml")
+		return ""
+	}
 	stem := strings.TrimSuffix(s.File, ".test"+filepath.Ext(s.File))
 	for _, extension := range extensions {
 		if exists(stem + extension) {

@@ -23,10 +23,10 @@ type search struct {
 }
 
 var (
-	testFiles       = search{what: "*.test.yaml file", also: compiler.IsTest}
+	testFiles       = search{what: "*.test.yaml file", also: holdsTest}
 	definitionFiles = search{what: "pipeline or workflow", definitions: true}
 	checkedFiles    = search{what: "pipeline or workflow", definitions: true, also: func(path string) bool {
-		return compiler.IsTest(path) || compiler.IsProjectFile(path)
+		return holdsTest(path) || compiler.IsProjectFile(path)
 	}}
 )
 
@@ -92,23 +92,42 @@ func isHidden(entry fs.DirEntry) bool {
 
 // These go by the text, so that a definition with a syntax error is still found, and other tools' files are not.
 var (
-	namesDefinition = regexp.MustCompile(`(?m)^\x{FEFF}?(?:pipeline|workflow):`)
-	startsYAMLBody  = regexp.MustCompile(`(?m)^\x{FEFF}?(?:(?:pipeline|workflow):[ \t]*["'\pL\pN_]|(?:steps|actions):)`)
-	startsCUEField  = regexp.MustCompile(`(?m)^(?:version|params|steps|actions|connections|on_error|partition_schemas):`)
-	hasVersion      = regexp.MustCompile(`(?m)^\x{FEFF}?version:[ \t]*1\s`)
+	namesDefinition  = regexp.MustCompile(`(?m)^\x{FEFF}?(?:pipeline|workflow):`)
+	startsYAMLBody   = regexp.MustCompile(`(?m)^\x{FEFF}?(?:(?:pipeline|workflow):[ \t]*["'\pL\pN_]|(?:steps|actions):)`)
+	startsCUEField   = regexp.MustCompile(`(?m)^(?:version|params|steps|actions|connections|on_error|partition_schemas):`)
+	hasVersion       = regexp.MustCompile(`(?m)^\x{FEFF}?version:[ \t]*1\s`)
+	namesExpectation = regexp.MustCompile(`\b(?:given|outcomes|expect(?:_\w+)?):`)
+	namesBody        = regexp.MustCompile(`\b(?:steps|actions)"?:`)
+	namesCases       = regexp.MustCompile(`(?m)^cases:`)
+	// The name is indented where the whole file is in braces, as in JSON or after `#Shared &`.
+	namesInBraces = regexp.MustCompile(`(?ms)^(?:[\w#.]+ *& *)*\{(?:.*?[\s,])??"?(?:pipeline|workflow)"?: *"`)
 )
 
+// holdsTest also finds a test with a wrong name, such as sales_test.yaml, which would otherwise never fail.
+func holdsTest(path string) bool {
+	if compiler.IsTest(path) || !isYAMLOrCUE(path) {
+		return compiler.IsTest(path)
+	}
+	text, _ := os.ReadFile(path) // what cannot be read is not known to be a test
+	return hasVersion.Match(text) && namesCases.Match(text) && namesExpectation.Match(text)
+}
+
+func isYAMLOrCUE(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".cue"}, strings.ToLower(filepath.Ext(path)))
+}
+
 func isDefinition(path string) bool {
-	extension := strings.ToLower(filepath.Ext(path))
-	if compiler.IsTest(path) || extension != ".yaml" && extension != ".yml" && extension != ".cue" {
+	if compiler.IsTest(path) || !isYAMLOrCUE(path) {
 		return false
 	}
 	text, err := os.ReadFile(path)
 	switch {
 	case err != nil:
 		return true // the compiler says why it cannot be read
-	case extension == ".cue":
-		return namesDefinition.Match(text)
+	case strings.EqualFold(filepath.Ext(path), ".cue"):
+		return namesDefinition.Match(text) || namesInBraces.Match(text)
+	case namesInBraces.Match(text) && namesBody.Match(text):
+		return true
 	}
 	text = []byte(strings.NewReplacer("\x00", "", "\xFF\xFE", "", "\xFE\xFF", "").Replace(string(text))) // UTF-16 too is for the compiler to explain
 	signs := len(startsYAMLBody.FindAll(text, 2))

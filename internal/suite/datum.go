@@ -3,6 +3,7 @@ package suite
 import (
 	"cmp"
 	"math"
+	"math/big"
 	"regexp"
 	"slices"
 
@@ -141,7 +142,20 @@ func (d datum) matches(other datum, tolerance float64) bool {
 		return false
 	}
 	// The slack is for the rounding of the subtraction itself: 1.1 is within 0.1 of 1.
-	return math.Abs(d.real-other.real) <= tolerance*(1+1e-9)
+	return math.Abs(d.minus(other)) <= tolerance*(1+1e-9)
+}
+
+// minus subtracts decimals exactly: past 15 digits, their floats are equal though they are whole units apart.
+func (d datum) minus(other datum) float64 {
+	if d.kind == spec.Decimal {
+		a, isNumber := new(big.Rat).SetString(d.text)
+		b, isOtherNumber := new(big.Rat).SetString(other.text)
+		if isNumber && isOtherNumber {
+			difference, _ := a.Sub(a, b).Float64()
+			return difference
+		}
+	}
+	return d.real - other.real
 }
 
 // compare orders values as a sort step does.

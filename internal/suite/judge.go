@@ -203,8 +203,32 @@ func (c *Case) judgeEnding(account *report.Run) error {
 		return errors.New(strings.TrimSpace(fmt.Sprintf("the status is %s, but %s expected\n%s", account.Status, c.Status, cause)))
 	case !strings.Contains(cause, c.Message):
 		return fmt.Errorf("the cause does not contain %q\n%s", c.Message, cause)
+	case c.Message == "" && c.isAccident(account.Cause):
+		return fmt.Errorf("the run failed, but not by a rule of the definition; if this is the cause to expect, "+
+			"put some of its words in message\n%s", cause)
 	}
 	return nil
+}
+
+// isAccident reports whether a run would have failed whatever the definition checks, as for want of a file.
+func (c *Case) isAccident(cause *report.Cause) bool {
+	if cause == nil || !slices.Contains([]report.CauseKind{report.BadInput, report.System, report.Panic}, cause.Kind) {
+		return false
+	}
+	return cause.Kind != report.System || !c.FailsAction
+}
+
+// judgeReach refuses to find no rows in a pipeline that never ran, unless the case expects just that.
+func (c *Case) judgeReach(e Expectation, account *report.Run) error {
+	skipped := string(report.Skipped)
+	foreseen := slices.ContainsFunc(c.Actions, func(o Outcome) bool {
+		return o.Outcome == skipped && strings.HasPrefix(e.Action+"/", o.Action+"/")
+	})
+	if e.Action == "" || foreseen || outcomeOf(account.Actions, e.Action) != skipped {
+		return nil
+	}
+	return fmt.Errorf("%s: nothing to compare, since %s was skipped; if it should be, add expect_actions: {%[2]s: skipped}",
+		e.Subject, e.Action)
 }
 
 // outcomeOf returns that of an action, or of one in the last run of a workflow that it calls.

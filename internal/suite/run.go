@@ -99,7 +99,11 @@ func (r *Runner) try(ctx context.Context, s *Suite, t *trial) error {
 	}
 	t.updating = r.Update
 	for _, e := range t.Expectations {
-		t.note(e.Pos, t.judgeRows(e))
+		err := t.judgeReach(e, account)
+		if err == nil {
+			err = t.judgeRows(e)
+		}
+		t.note(e.Pos, err)
 	}
 	for _, o := range t.Outputs {
 		t.note(o.Pos, t.judgeOutput(o))

@@ -35,8 +35,10 @@ type Case struct {
 	Expectations []Expectation
 	Outputs      []Output
 	Actions      []Outcome
-	Status       report.Status
-	Message      string
+	// FailsAction says that the case makes an action fail, which counts as a fault of the system.
+	FailsAction bool
+	Status      report.Status
+	Message     string
 }
 
 // Rows says where a test has some rows, and how they are spelled.
@@ -85,6 +87,8 @@ type Expectation struct {
 	Subject string
 	// Slot is the file of the case's folder in which the program records them.
 	Slot string
+	// Action is the one that runs the step's pipeline, if a workflow is under test.
+	Action string
 
 	// OnlyCount says that no rows are stated.
 	OnlyCount bool

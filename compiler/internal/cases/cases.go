@@ -71,6 +71,7 @@ func (t *test) draft(node, shared *load.Node) *draft {
 		Name: node.Get("name").Text(), Pos: node.Pos(), Params: map[string]string{},
 		Status: report.Status(node.Get("status").Text()), Message: node.Get("message").Text(),
 	}}
+	mistakes := t.diags.Errors()
 	if d.Message != "" && d.Status == report.Success {
 		t.diags.Errorf(node.KeyPos("message"), diag.Conflict, "a run that succeeds has no cause").Fixf("add \"status: failed\" or \"status: stopped\"")
 	}
@@ -82,6 +83,10 @@ func (t *test) draft(node, shared *load.Node) *draft {
 		d.variants[p] = p.newVariant()
 	}
 	d.changeSteps()
+	if len(d.Expectations)+len(d.Outputs)+len(d.Actions) == 0 && !node.Has("status") && t.diags.Errors() == mistakes {
+		t.diags.Errorf(d.Pos, diag.MissingKey, "the case %q expects nothing", d.Name).
+			Fixf(`add expect; or, if the run need only succeed, "status: success"`)
+	}
 	return d
 }
 

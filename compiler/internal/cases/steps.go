@@ -197,8 +197,10 @@ func (d *draft) expect(w watch, changed *lower.Pipeline) {
 		d.diags.Errorf(w.pos, diag.Conflict, "%q has no rejects in this case", w.name).Fixf("without an on_error a bad row fails the run: expect that with status and message")
 		return
 	}
+	mistakes := d.diags.Errors()
 	e := suite.Expectation{
 		Subject: places[w.place].subject + w.name, Slot: w.change.Recorded[w.place],
+		Action:    strings.TrimSuffix(w.pipeline.prefix, "/"),
 		Unordered: w.rows.Has("ordered") && !w.rows.Get("ordered").Bool(),
 	}
 	e.Tolerance, _ = strconv.ParseFloat(w.rows.Get("tolerance").Text(), 64) // left out, it is 0
@@ -208,5 +210,22 @@ func (d *draft) expect(w watch, changed *lower.Pipeline) {
 	if e.Pos = w.pos; !e.OnlyCount && d.statesRows(w.rows, w.pos) {
 		e.Rows = d.rows(w.rows, w.target, fields, false)
 	}
+	if d.diags.Errors() == mistakes {
+		d.refuseIdle(e, w.rows)
+	}
 	d.Expectations = append(d.Expectations, e)
+}
+
+// refuseIdle reports an expectation that seems to compare values, and only counts rows.
+func (d *draft) refuseIdle(e suite.Expectation, n *load.Node) {
+	if len(e.Inline) > 0 && len(e.Fields) == 0 && len(e.Step) > 0 {
+		d.diags.Errorf(e.Pos, diag.MissingKey, "these rows name no field, so any values would do").
+			Fixf("name the fields to compare, or write {count: %d}", len(e.Inline))
+	}
+	for _, key := range []string{"fields", "sort_by", "tolerance"} {
+		if e.OnlyCount && n.Has(key) {
+			d.diags.Errorf(n.KeyPos(key), diag.Conflict, "%s does nothing, since no rows are stated", key).
+				Fixf("add rows, file or text; or remove it")
+		}
+	}
 }

@@ -43,7 +43,8 @@ func (d *draft) decideActions() {
 		} else if action.Callee() != nil {
 			possible = append(possible, "stopped")
 		}
-		if d.outcomes[entry.Key] = outcome; !slices.Contains(possible, outcome) {
+		d.outcomes[entry.Key], d.FailsAction = outcome, d.FailsAction || outcome == "failed"
+		if !slices.Contains(possible, outcome) {
 			d.diags.Errorf(entry.Value.Pos(), diag.BadValue, "a %s action cannot end as %s", action.Kind, outcome).Fixf("write one of: %s", strings.Join(possible, ", "))
 		}
 	}

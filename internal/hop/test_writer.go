@@ -49,7 +49,7 @@ func (im *importer) convertTest(test *unitTest) {
 	}
 	c := emit.Block("name", test.name).Option("description", test.Text("description")).Option("params", w.params()).
 		Option("given", given).Option("bypass", w.bypass).Option("expect_input", expected)
-	if len(test.goldens) == 0 {
+	if expected.Len() == 0 {
 		c.Set("status", "success") // all that Hop asks of such a test
 	}
 	w.element.Annotate(c)

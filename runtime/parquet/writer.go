@@ -209,3 +209,11 @@ func (w *Writer) Finish() error {
 	w.stager.Finish()
 	return nil
 }
+
+// Rows returns the number of rows that the row groups of the files have.
+func (w *Writer) Rows() (rows int64) {
+	for _, d := range w.documents {
+		rows += d.total
+	}
+	return rows
+}

@@ -284,3 +284,11 @@ func (s *Sink) complete(d *document) error {
 	}
 	return nil
 }
+
+// Rows returns the number of rows that have reached the files, without those that an append has kept.
+func (s *Sink) Rows() (rows int64) {
+	for _, d := range s.documents {
+		rows += d.rows
+	}
+	return rows
+}

@@ -36,12 +36,18 @@ func compareSpelling(v Int128, scale int, nearest float64) int64 {
 	if u := magnitude(v); u.hi == 0 && u.lo < pow10[FloatDigits] {
 		return 0
 	}
+	digits, itsScale := shortestDigits(nearest)
+	return CompareScaled(v, Widen(digits), scale, itsScale)
+}
+
+// shortestDigits returns the shortest spelling of f as a decimal, whose scale may be negative.
+func shortestDigits(f float64) (digits int64, scale int) {
 	var buf [numberRoom]byte
-	mantissa, exponent, _ := strings.Cut(View(strconv.AppendFloat(buf[:0], nearest, 'e', -1, 64)), "e")
+	mantissa, exponent, _ := strings.Cut(View(strconv.AppendFloat(buf[:0], f, 'e', -1, 64)), "e")
 	whole, fraction, _ := strings.Cut(mantissa, ".")
-	digits, _ := strconv.ParseInt(whole+fraction, 10, 64) // at most 17
+	digits, _ = strconv.ParseInt(whole+fraction, 10, 64) // at most 17
 	power, _ := strconv.Atoi(exponent)
-	return CompareScaled(v, Widen(digits), scale, len(fraction)-power)
+	return digits, len(fraction) - power
 }
 
 // IntAsFloat returns the float that equals v, if there is one.

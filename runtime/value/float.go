@@ -1,6 +1,9 @@
 package value
 
-import "math"
+import (
+	"math"
+	"strconv"
+)
 
 func finite(v float64) (float64, Fault) {
 	if !(math.Abs(v) <= math.MaxFloat64) {
@@ -56,27 +59,36 @@ func FloorFloat(v float64) float64 { return math.Floor(v) }
 // CeilFloat rounds v up to a whole number.
 func CeilFloat(v float64) float64 { return math.Ceil(v) }
 
-// RoundFloat rounds v to digits decimal places, which may be negative, with ties away from zero.
-// It returns v itself if a float cannot hold that place, or the rounded number.
+// RoundFloat rounds the shortest spelling of v to digits decimal places, which may be negative,
+// with ties away from zero. So 1.005 is a tie, although the float lies just below it.
 func RoundFloat(v float64, digits int) float64 {
-	const limit = 308
-	if digits < -limit {
-		return 0
+	const exactPowers = 22 // a float holds the powers of ten up to this one
+	if digits < 0 || digits > exactPowers {
+		return roundSpelling(v, digits)
 	}
-	if digits > limit {
+	size, unit := math.Abs(v), math.Pow10(digits)
+	whole := math.Floor(size * unit)
+	if whole >= 1e14 { // the tie would have more than FloatDigits digits
+		return roundSpelling(v, digits)
+	}
+	if size >= (whole+0.5)/unit {
+		whole++
+	}
+	return math.Copysign(whole/unit, v)
+}
+
+// roundSpelling is RoundFloat for any number and place.
+func roundSpelling(v float64, digits int) float64 {
+	mantissa, scale := shortestDigits(v)
+	if scale <= digits {
 		return v
 	}
-	unit := math.Pow10(max(digits, -digits))
-	var rounded float64
-	scaled := v * unit
-	if digits >= 0 {
-		rounded = math.Round(scaled) / unit
-	} else {
-		scaled = v / unit
-		rounded = float64(math.Round(scaled) * unit)
-	}
-	if math.Abs(scaled) >= 1<<52 || math.IsInf(rounded, 0) {
+	var buf [numberRoom]byte
+	text := strconv.AppendInt(buf[:0], Narrow(RoundWide(Widen(mantissa), scale-digits)), 10)
+	text = strconv.AppendInt(append(text, 'e'), int64(-digits), 10)
+	rounded, err := strconv.ParseFloat(View(text), 64)
+	if err != nil { // no float is that large
 		return v
 	}
-	return rounded
+	return math.Copysign(rounded, v)
 }

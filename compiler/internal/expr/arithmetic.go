@@ -61,7 +61,7 @@ func (b *Builder) Arithmetic(x *plan.Expr, symbol string, y *plan.Expr) (*plan.E
 	case x.Type == Date && y.Type == Int && symbol == "+":
 		e = b.Call(value.AddDays, Date, x, y)
 	case x.Type == Date && y.Type == Int && symbol == "-":
-		return b.Call(value.AddDays, Date, x, b.Negate(y)), nil
+		e = b.Call(value.SubDays, Date, x, y)
 	case !Numeric(x.Type) || !Numeric(y.Type):
 		return nil, mistakef(arithmeticAdvice(x.Type, y.Type, symbol), "%s cannot be applied to %s and %s", symbol, Describe(x.Type), Describe(y.Type))
 	case x.Type == Float || y.Type == Float || symbol == "**":

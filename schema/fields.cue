@@ -13,7 +13,7 @@ package schema
 	position?: int & >=1 & <=10000
 	// A date or number mask such as dd/MM/yyyy, which every value must then follow.
 	format?: string
-	#Marks
+	#Spelling
 
 	// Lets a file lack the column. The field is then null, or its default.
 	optional: *false | bool
@@ -52,6 +52,7 @@ package schema
 	timezone?: string
 	// Declares the order of the rows, which sorted_merge needs. A row out of order is an error.
 	sorted_by?: #SortKeys
+	#Locale
 }
 
 #Marks: {
@@ -59,6 +60,23 @@ package schema
 	decimal?: "." | ","
 	// The mark between groups of thousands.
 	grouping?: string
+}
+
+#Locale: {
+	// The language of the names of months and days, such as de or fr, if it is not the pipeline's.
+	locale?: string
+}
+
+#Spelling: {
+	#Marks
+	#Locale
+
+	// What becomes of the decimal places that a decimal or a timestamp cannot hold. Left out, they are an error.
+	extra_digits?: "truncate" | "round"
+	// Which of the two is meant by a time that the clocks show twice. Left out, it is an error.
+	repeated_hour?: "earlier" | "later"
+	// The earliest year that yy in the format stands for. Left out, it is 1969.
+	first_year?: int & >=1 & <=9900
 }
 
 #Heading: {
@@ -82,4 +100,5 @@ package schema
 #LocalTimes: {
 	// The time zone in which timestamps are written, if it is not the pipeline's.
 	timezone?: string
+	#Locale
 }

@@ -72,6 +72,7 @@ package schema
 	position?: int & >=1 & <=10000
 	// A date or number mask such as dd/MM/yyyy.
 	format?: string
+	#Spelling
 }
 
 #Given: {

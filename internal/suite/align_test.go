@@ -22,7 +22,7 @@ func TestMain(m *testing.M) {
 
 func floats(numbers ...int) (rows []record) {
 	for _, n := range numbers {
-		rows = append(rows, record{values: []datum{newCodec(spec.Type{Kind: spec.Float}, "", nil).read(new(strconv.Itoa(n)))}})
+		rows = append(rows, record{values: []datum{newCodec(spec.Field{Type: spec.Type{Kind: spec.Float}}, nil).read(new(strconv.Itoa(n)))}})
 	}
 	return rows
 }

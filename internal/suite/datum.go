@@ -31,14 +31,13 @@ type codec struct {
 }
 
 // newCodec takes a field whose format the compiler has checked.
-func newCodec(t spec.Type, format string, zone *value.Zone) codec {
-	c := codec{Type: t, zone: zone}
+func newCodec(f spec.Field, zone *value.Zone) codec {
+	c := codec{Type: f.Type, zone: zone}
 	switch {
-	case format == "":
-	case t.Kind == spec.Date || t.Kind == spec.Timestamp:
-		c.dates = value.MustDateMask(format)
-	default:
-		c.numbers = value.MustNotation(".", "", format)
+	case f.Type.Kind == spec.Date || f.Type.Kind == spec.Timestamp:
+		c.dates = value.MustDates(f.Format, f.Spelling)
+	case f.Format != "" || f.Marks != spec.Marks{} || f.Spelling.ExtraDigits != spec.RejectDigits:
+		c.numbers = value.MustNotation(f.Marks.Decimal, f.Marks.Grouping, f.Format, f.Spelling.ExtraDigits)
 	}
 	return c
 }

@@ -84,7 +84,7 @@ func (e Expectation) sides(golden *table, recorded [][]*string) (want, got []rec
 	want, got = make([]record, len(golden.rows)), make([]record, len(recorded))
 	for _, field := range golden.fields {
 		at := indexOf(e.Step, field.Name)
-		written, actual := newCodec(field.Type, field.Format, e.Zone), newCodec(e.Step[at].Type, "", e.Zone)
+		written, actual := newCodec(field, e.Zone), newCodec(spec.Field{Type: e.Step[at].Type}, e.Zone)
 		for i, row := range golden.rows {
 			d := actual.convert(written.read(row.Cells[len(want[i].values)]))
 			if golden.isCSV {
@@ -132,9 +132,9 @@ func (e Expectation) respell(old *table, recorded [][]*string) ([]byte, error) {
 	_, got, err := e.sides(golden, recorded)
 	rows := make([][]string, len(got))
 	for k, field := range golden.fields {
-		written := newCodec(field.Type, field.Format, e.Zone)
+		written := newCodec(field, e.Zone)
 		for i, row := range got {
-			rows[i] = append(rows[i], written.write(newCodec(field.Type, "", e.Zone).convert(row.values[k])))
+			rows[i] = append(rows[i], written.write(newCodec(spec.Field{Type: field.Type}, e.Zone).convert(row.values[k])))
 		}
 	}
 	return golden.spell(rows, !e.NoHeader), err

@@ -190,7 +190,7 @@ func (t *trial) give(g Given) error {
 	}
 	order := make([]record, len(given.rows))
 	for _, field := range given.fields {
-		reader := newCodec(field.Type, field.Format, g.Zone)
+		reader := newCodec(field, g.Zone)
 		for i, row := range given.rows {
 			order[i] = record{append(order[i].values, reader.read(row.Cells[len(order[i].values)])), i}
 		}

@@ -57,6 +57,7 @@ type Field struct {
 	Format string
 	// Marks, if either is declared, replace those of the step.
 	Marks    Marks
+	Spelling Spelling
 	Required bool
 	// NullIf lists the texts that mean null.
 	NullIf []string

@@ -3,12 +3,21 @@ package value
 import "strings"
 
 // scanAny reads a date, and perhaps a time, for which no format is declared.
-func (r *reading) scanAny(malformed Fault) Fault {
-	if r.anyName(partWeekday, weekdayNames[:]) {
-		r.literal(",")
-		r.spaces()
+func (r *reading) scanAny(m *DateMask, malformed Fault) Fault {
+	// In Spanish, mar is both a day and a month.
+	if after := *r; after.anyName(partWeekday, m.days) {
+		after.literal(",")
+		after.spaces()
+		if fault := after.anyDateAndTime(m.months, malformed); fault != malformed {
+			*r = after
+			return fault
+		}
 	}
-	fault := r.anyDate(malformed)
+	return r.anyDateAndTime(m.months, malformed)
+}
+
+func (r *reading) anyDateAndTime(months *names, malformed Fault) Fault {
+	fault := r.anyDate(months, malformed)
 	if fault != malformed && r.rest != "" && (!r.anyTime() || r.rest != "") {
 		return malformed
 	}
@@ -21,15 +30,22 @@ func (r *reading) spaces() bool {
 	return len(r.rest) < before
 }
 
-func (r *reading) anyName(p part, names []string) bool {
-	if r.rest == "" || !isLetter(r.rest[0]) {
+func (r *reading) anyName(p part, n *names) bool {
+	switch {
+	case r.rest == "" || isDigit(r.rest[0]):
 		return false
+	case n.spellings != nil:
+		found := r.localName(p, n)
+		if found && p == partWeekday {
+			r.abbreviationPoint("")
+		}
+		return found
 	}
-	return r.name(p, names, true) || p == partMonth && r.word("Sept") && r.set(p, 9) || r.name(p, names, false)
+	return r.name(p, n, true) || p == partMonth && r.word("Sept") && r.set(p, 9) || r.name(p, n, false)
 }
 
 // datePieces takes three numbers, or two and the name of a month, which it records.
-func (r *reading) datePieces() (numbers [3]string, ok bool) {
+func (r *reading) datePieces(months *names) (numbers [3]string, ok bool) {
 	var gaps [2]string
 	count := 0
 	for i := range 3 {
@@ -39,7 +55,7 @@ func (r *reading) datePieces() (numbers [3]string, ok bool) {
 			if i < 2 && len(digits) <= 2 {
 				_ = r.word("st") || r.word("nd") || r.word("rd") || r.word("th")
 			}
-		} else if i == 2 || r.has(partMonth) || !r.anyName(partMonth, monthNames[:]) {
+		} else if i == 2 || r.has(partMonth) || !r.anyName(partMonth, months) {
 			return numbers, false
 		}
 		if i < 2 {
@@ -53,7 +69,7 @@ func (r *reading) datePieces() (numbers [3]string, ok bool) {
 	return numbers, gaps[0] == gaps[1] && (gaps[0] == "-" || gaps[0] == "/" || gaps[0] == "." || gaps[0] == ". ")
 }
 
-func (r *reading) anyDate(malformed Fault) Fault {
+func (r *reading) anyDate(months *names, malformed Fault) Fault {
 	if countDigits(r.rest) == len("yyyyMMdd") {
 		// Read with the year last, such digits would fall before the year 1232.
 		if century := r.rest[:2]; century != "19" && century != "20" {
@@ -64,7 +80,7 @@ func (r *reading) anyDate(malformed Fault) Fault {
 		r.number(partDay, 2, 2)
 		return OK
 	}
-	numbers, ok := r.datePieces()
+	numbers, ok := r.datePieces(months)
 	if !ok {
 		return malformed
 	}

@@ -1,14 +1,22 @@
 package value
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// A DateMask is a compiled format such as dd/MM/yyyy HH:mm. Goroutines may share it.
+// A DateMask is what a definition declares about the spelling of dates and times: most often a compiled format such
+// as dd/MM/yyyy HH:mm. A nil *DateMask declares nothing. Goroutines may share it.
 type DateMask struct {
+	spec.Spelling
+	months, days *names
+
+	// tokens is nil if there is no format.
 	tokens           []token
 	fixed            *fixedLayout // nil unless every field is a number of fixed width
 	hasDate, hasTime bool
@@ -32,6 +40,46 @@ func (m *DateMask) HasTime() bool { return m.hasTime }
 // MustDateMask is [CompileDateMask] for a mask that is known to be valid.
 func MustDateMask(mask string) *DateMask { return must(CompileDateMask(mask)) }
 
+// MustDates returns a mask that is known to be valid, or is empty, with a spelling.
+func MustDates(mask string, spelling spec.Spelling) *DateMask {
+	var m *DateMask
+	if mask != "" {
+		m = MustDateMask(mask)
+	}
+	return m.With(spelling)
+}
+
+// undeclared stands in for a nil mask.
+var undeclared = DateMask{months: &englishMonths, days: &englishDays}
+
+// With returns the mask with a spelling.
+func (m *DateMask) With(spelling spec.Spelling) *DateMask {
+	if spelling == (spec.Spelling{}) {
+		return m
+	}
+	with := *cmp.Or(m, &undeclared)
+	with.Spelling = spelling
+	if lists := strings.Split(spelling.Names, ";"); spelling.Names != "" {
+		with.months, with.days = newNames(lists[0], lists[1]), newNames(lists[2], lists[3])
+	}
+	return &with
+}
+
+func (m *DateMask) hasFormat() bool { return m != nil && m.tokens != nil }
+
+// ClaimsUTC returns the literal, such as 'Z', by which a format without a zone calls its time one of UTC, or "".
+func (m *DateMask) ClaimsUTC() string {
+	if !m.hasFormat() || m.uses("ZXz") {
+		return ""
+	}
+	last := m.tokens[len(m.tokens)-1].literal
+	switch claim := strings.Trim(last, " 0.:()[]"); claim {
+	case "Z", "z", "UTC", "GMT", "+":
+		return "'" + strings.TrimSpace(last) + "'"
+	}
+	return ""
+}
+
 // CompileDateMask compiles a mask in the manner of Java's SimpleDateFormat. Its errors say what
 // to write instead.
 func CompileDateMask(mask string) (*DateMask, error) {
@@ -39,7 +87,7 @@ func CompileDateMask(mask string) (*DateMask, error) {
 		return nil, fmt.Errorf("a format is at most %d bytes long", maxMask)
 	}
 	tokens, err := splitDateMask(mask)
-	m := &DateMask{tokens: tokens}
+	m := &DateMask{tokens: tokens, months: &englishMonths, days: &englishDays}
 	if err == nil {
 		err = m.check()
 	}

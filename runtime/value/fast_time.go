@@ -34,7 +34,7 @@ func FastTimestampIn(s string, z *Zone) (int64, bool) {
 			return v, true
 		}
 	}
-	if len(s) < len("2024-01-05") || !allDigits(s[:4]) {
+	if len(s) < len("2024-01-05") || !allDigits(s[:4]) || !isDigit(s[5]) {
 		return 0, false
 	}
 	v, fault := ParseTimestamp(s, nil, z)

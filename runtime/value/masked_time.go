@@ -1,24 +1,12 @@
 package value
 
-import "strings"
-
-var (
-	monthNames = [...]string{
-		"January", "February", "March", "April", "May", "June",
-		"July", "August", "September", "October", "November", "December",
-	}
-	weekdayNames = [...]string{"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"}
+import (
+	"cmp"
+	"strings"
 )
 
-// pivotYear is the earliest year that yy stands for. It is POSIX's, and does not move with time.
+// pivotYear is the earliest year that yy stands for, unless one is declared. It is POSIX's, and does not move with time.
 const pivotYear = 1969
-
-func spellName(name string, full bool) string {
-	if full {
-		return name
-	}
-	return name[:3]
-}
 
 // part returns the part that a field of one or two digits holds.
 func (t token) part() part {
@@ -55,9 +43,12 @@ func (r *reading) scanMask(s string, m *DateMask) Fault {
 	if r.rest = s; !m.padded {
 		r.rest = strings.TrimSpace(s)
 	}
-	for _, t := range m.tokens {
-		if !r.token(t) {
+	for i, t := range m.tokens {
+		if !r.token(t, m) {
 			return WrongFormat
+		}
+		if m.Names != "" && t.isName() {
+			r.abbreviationPoint(m.literalAt(i + 1))
 		}
 	}
 	if r.rest != "" {
@@ -70,24 +61,33 @@ func (r *reading) scanMask(s string, m *DateMask) Fault {
 	return OK
 }
 
-func (r *reading) token(t token) bool {
+func (t token) isName() bool { return t.letter == 'E' || t.letter == 'M' && t.width > 2 }
+
+func (m *DateMask) literalAt(i int) string {
+	if i < len(m.tokens) {
+		return m.tokens[i].literal
+	}
+	return ""
+}
+
+func (r *reading) token(t token, m *DateMask) bool {
 	switch {
 	case t.letter == 0:
 		return r.literal(t.literal)
 	case t.letter == 'M' && t.width > 2:
-		return r.name(partMonth, monthNames[:], t.width == 4)
+		return r.name(partMonth, m.months, t.width == 4)
 	}
 	switch t.letter {
 	case 'y':
 		if t.width == 4 {
 			return r.number(partYear, 4, 4)
 		}
-		digits := r.digits(2)
-		return len(digits) == 2 && r.set(partYear, pivotYear+(smallNumber(digits)+100-pivotYear%100)%100)
+		digits, first := r.digits(2), cmp.Or(m.FirstYear, pivotYear)
+		return len(digits) == 2 && r.set(partYear, first+(smallNumber(digits)+100-first%100)%100)
 	case 'D':
 		return r.number(partDayOfYear, 3, 3)
 	case 'E':
-		return r.name(partWeekday, weekdayNames[:], t.width == 4)
+		return r.name(partWeekday, m.days, t.width == 4)
 	case 'S':
 		return r.fraction(t.width, t.width)
 	case 'a':
@@ -105,7 +105,7 @@ func (r *reading) token(t token) bool {
 
 // AppendDate appends a date as the mask spells it, at midnight UTC. A nil mask is [AppendDate].
 func (m *DateMask) AppendDate(dst []byte, days int64) []byte {
-	if m == nil {
+	if !m.hasFormat() {
 		return AppendDate(dst, days)
 	}
 	return m.AppendTimestamp(dst, days*microsPerDay, nil)
@@ -113,7 +113,7 @@ func (m *DateMask) AppendDate(dst []byte, days int64) []byte {
 
 // AppendTimestamp appends the time in z as the mask spells it. A nil mask is [AppendTimestamp].
 func (m *DateMask) AppendTimestamp(dst []byte, micros int64, z *Zone) []byte {
-	if m == nil {
+	if !m.hasFormat() {
 		return AppendTimestamp(dst, micros, z)
 	}
 	wall := z.wallClock(micros)
@@ -144,7 +144,7 @@ func (m *DateMask) AppendTimestamp(dst []byte, micros int64, z *Zone) []byte {
 		case 'D':
 			dst = appendPadded(dst, uint64(DayOfYear(days)), 3)
 		case 'E':
-			dst = append(dst, spellName(weekdayNames[Weekday(days)-1], t.width == 4)...)
+			dst = append(dst, m.days.list(t.width == 4)[Weekday(days)-1]...)
 		case 'S':
 			dst = appendPadded(dst, uint64(micro)*1000, 9)[:len(dst)+t.width]
 		case 'a':
@@ -160,7 +160,7 @@ func (m *DateMask) AppendTimestamp(dst []byte, micros int64, z *Zone) []byte {
 		default:
 			switch v := p[t.part()]; {
 			case t.width > 2:
-				dst = append(dst, spellName(monthNames[v-1], t.width == 4)...)
+				dst = append(dst, m.months.list(t.width == 4)[v-1]...)
 			case t.width == 2 || v >= 10:
 				dst = appendTwoDigits(dst, v)
 			default:

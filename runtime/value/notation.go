@@ -3,6 +3,8 @@ package value
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // A Notation is what a definition declares about the spelling of numbers. A nil *Notation
@@ -16,6 +18,8 @@ type Notation struct {
 	DoubtPoint bool
 	// Mask, if set, is the only spelling that is read, and the one that is written.
 	Mask *NumberMask
+	// ExtraDigits says what becomes of the places that a decimal cannot hold.
+	ExtraDigits spec.ExtraDigits
 }
 
 // Declared reports whether the decimal mark is known, so that the text of a number has no say in it.

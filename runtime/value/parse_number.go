@@ -3,6 +3,8 @@ package value
 import (
 	"strconv"
 	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // ParseInt reads a whole number. Decimal places are allowed if they are all zero.
@@ -23,13 +25,17 @@ func ParseInt(s string, n *Notation) (int64, Fault) {
 }
 
 // ParseDecimal reads a number of at most precision digits, scale of them after the mark, and
-// returns it times 10^scale. It never rounds.
+// returns it times 10^scale. It drops no digit, unless the notation says how.
 func ParseDecimal(s string, n *Notation, precision, scale int) (Int128, Fault) {
 	x, fault := n.scan(s, scale == 0, NotDecimal)
 	if fault != OK {
 		return Int128{}, fault
 	}
-	return x.decimal(precision, scale)
+	v, fault := x.decimal(precision, scale)
+	if fault == TooManyDecimals && n != nil && n.ExtraDigits != spec.RejectDigits {
+		return x.shortened(precision, scale, n.ExtraDigits)
+	}
+	return v, fault
 }
 
 // ParseFloat reads a number, and returns the nearest float. One that would become infinite, or
@@ -97,11 +103,32 @@ func (x numeral) decimal(precision, scale int) (Int128, Fault) {
 	case len(digits)-point > scale:
 		return Int128{}, TooManyDecimals
 	}
-	var v Int128
+	return negateIf(Mul128(wholeOf(digits), Pow10(scale+point-len(digits))), x.negative), OK
+}
+
+// shortened is decimal for a number that is in range, but has too many places.
+func (x numeral) shortened(precision, scale int, how spec.ExtraDigits) (Int128, Fault) {
+	var buf [maxDigits + 2]byte
+	digits, point := x.significant(buf[:])
+	kept := point + scale
+	if kept < 0 {
+		return Int128{}, OK
+	}
+	v := wholeOf(digits[:kept])
+	if how == spec.RoundDigits && digits[kept] >= '5' {
+		v = Add128(v, Int128{Lo: 1})
+	}
+	if v == Pow10(precision) {
+		return Int128{}, OutOfRange
+	}
+	return negateIf(v, x.negative), OK
+}
+
+func wholeOf(digits []byte) (v Int128) {
 	for _, c := range digits {
 		v = Add128(Mul128(v, Int128{Lo: 10}), Int128{Lo: uint64(c - '0')})
 	}
-	return negateIf(Mul128(v, Pow10(scale+point-len(digits))), x.negative), OK
+	return v
 }
 
 func (x numeral) float() (float64, Fault) {

@@ -1,5 +1,11 @@
 package value
 
+import (
+	"cmp"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
 // ParseDate reads a date as the mask spells it or, if that is nil, in any spelling that can mean
 // only one day. A time of day is allowed if it is midnight.
 func ParseDate(s string, m *DateMask) (int64, Fault) {
@@ -8,38 +14,41 @@ func ParseDate(s string, m *DateMask) (int64, Fault) {
 			return days, OK
 		}
 	}
-	return parseDate(s, m)
+	return parseDate(s, cmp.Or(m, &undeclared))
 }
 
 func parseDate(s string, m *DateMask) (int64, Fault) {
-	if m != nil && !m.hasDate {
+	if m.hasFormat() && !m.hasDate {
 		return 0, PartialFormat
 	}
 	var r reading
 	if fault := r.scan(s, m, NotDate); fault != OK {
 		return 0, fault
 	}
-	wall, fault := r.wallClock()
+	wall, fault := r.wallClock(spec.RejectDigits)
+	if fault == FinerThanMicros {
+		return 0, NotMidnight
+	}
 	if fault != OK {
 		return 0, fault
 	}
 	if wall%microsPerDay != 0 {
 		return 0, NotMidnight
 	}
-	return wall / microsPerDay, OK
+	return checkDate(wall / microsPerDay)
 }
 
 // ParseTimestamp reads a date and time as the mask spells them or, if that is nil, in any
 // spelling that can mean only one instant. Text that has no offset is a time in z.
 func ParseTimestamp(s string, m *DateMask, z *Zone) (int64, Fault) {
 	wall, ok := int64(0), false
-	if m == nil {
+	if m = cmp.Or(m, &undeclared); !m.hasFormat() {
 		wall, ok = isoWallClock(s)
 	} else if m.fixed != nil {
 		wall, ok = m.fixed.wallClock(s)
 	}
 	if ok {
-		return z.instant(wall)
+		return z.chosenInstant(wall, m.RepeatedHour)
 	}
 	return parseTimestamp(s, m, z)
 }
@@ -49,14 +58,19 @@ func parseTimestamp(s string, m *DateMask, z *Zone) (int64, Fault) {
 	if fault := r.scan(s, m, NotTimestamp); fault != OK {
 		return 0, fault
 	}
-	wall, fault := r.wallClock()
+	t, fault := r.wallClock(m.ExtraDigits)
 	switch {
 	case fault != OK:
-		return 0, fault
 	case r.has(partOffset):
-		return checkTimestamp(wall - int64(r.parts[partOffset])*microsPerSecond)
+		t, fault = checkTimestamp(t - int64(r.parts[partOffset])*microsPerSecond)
 	case r.abbreviation != "":
-		return z.namedInstant(wall, r.abbreviation)
+		t, fault = z.namedInstant(t, r.abbreviation, m.RepeatedHour)
+	default:
+		t, fault = z.chosenInstant(t, m.RepeatedHour)
 	}
-	return z.instant(wall)
+	// The instant is rounded, and not the clock, which could then show a time that is skipped.
+	if fault == OK && m.ExtraDigits == spec.RoundDigits && r.parts[partNano]%1000 >= 500 {
+		return checkTimestamp(t + 1)
+	}
+	return t, fault
 }

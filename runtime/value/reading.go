@@ -1,6 +1,10 @@
 package value
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
 
 // A part is one of the numbers in the text of a date or time.
 type part uint8
@@ -41,15 +45,15 @@ func (r *reading) set(p part, v int) bool {
 }
 
 func (r *reading) scan(s string, m *DateMask, malformed Fault) Fault {
-	if m != nil {
+	if m.hasFormat() {
 		return r.scanMask(s, m)
 	}
 	r.rest = strings.TrimSpace(s)
-	return r.scanAny(malformed)
+	return r.scanAny(m, malformed)
 }
 
-// wallClock checks the parts and puts them together. A missing date is 1970-01-01.
-func (r *reading) wallClock() (int64, Fault) {
+// wallClock checks the parts and puts them together, down to the microsecond. A missing date is 1970-01-01.
+func (r *reading) wallClock(extra spec.ExtraDigits) (int64, Fault) {
 	days, fault := r.date()
 	if fault != OK {
 		return 0, fault
@@ -58,10 +62,11 @@ func (r *reading) wallClock() (int64, Fault) {
 	if r.has(partHour12) && (p[partHour12] < 1 || p[partHour12] > 12 || !r.set(partHour, p[partHour12]%12+12*p[partAfternoon])) {
 		return 0, NoSuchTime
 	}
-	if p[partHour] > 23 || p[partMinute] > 59 || p[partSecond] > 59 || !r.set(partAfternoon, p[partHour]/12) {
+	endOfDay := p[partHour] == 24 && p[partMinute]|p[partSecond]|p[partNano] == 0 && !r.tooFine && !r.has(partAfternoon)
+	if p[partHour] > 23 && !endOfDay || p[partMinute] > 59 || p[partSecond] > 59 || !r.set(partAfternoon, p[partHour]/12) {
 		return 0, NoSuchTime
 	}
-	if r.tooFine || p[partNano]%1000 != 0 {
+	if extra == spec.RejectDigits && (r.tooFine || p[partNano]%1000 != 0) {
 		return 0, FinerThanMicros
 	}
 	return days*microsPerDay + joinTime(p[partHour], p[partMinute], p[partSecond]) + int64(p[partNano]/1000), OK
@@ -132,16 +137,6 @@ func (r *reading) word(letters string) bool {
 	}
 	r.rest = r.rest[len(letters):]
 	return true
-}
-
-// name takes one of names, or its first three letters, and records its number, from 1.
-func (r *reading) name(p part, names []string, full bool) bool {
-	for i, name := range names {
-		if r.word(spellName(name, full)) {
-			return r.set(p, i+1)
-		}
-	}
-	return false
 }
 
 func (r *reading) halfOfDay() bool {

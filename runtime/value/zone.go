@@ -3,6 +3,8 @@ package value
 import (
 	"math"
 	"time"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // A Zone is a time zone. A nil *Zone is UTC, and is the fastest. A Zone never changes, so
@@ -58,6 +60,9 @@ func (z *Zone) String() string {
 	return z.location.String()
 }
 
+// IsUTC reports whether the zone is UTC, by whatever name.
+func (z *Zone) IsUTC() bool { return z == nil || len(z.periods) == 1 && z.periods[0].offset == 0 }
+
 // offsetAt returns how many microseconds the zone is ahead of UTC at an instant.
 func (z *Zone) offsetAt(t int64) int64 {
 	seconds := UnixSeconds(t)
@@ -96,7 +101,10 @@ func (z *Zone) candidates(wall int64) [2]int64 {
 }
 
 // instant undoes wallClock, if exactly one instant has that reading.
-func (z *Zone) instant(wall int64) (int64, Fault) {
+func (z *Zone) instant(wall int64) (int64, Fault) { return z.chosenInstant(wall, spec.NeitherHour) }
+
+// chosenInstant is instant with a choice for the readings that two instants have.
+func (z *Zone) chosenInstant(wall int64, repeated spec.RepeatedHour) (int64, Fault) {
 	if z == nil {
 		return checkTimestamp(wall)
 	}
@@ -104,22 +112,26 @@ func (z *Zone) instant(wall int64) (int64, Fault) {
 	if t[0] == t[1] {
 		return checkTimestamp(t[0])
 	}
-	return choose(t, z.wallClock(t[0]) == wall, z.wallClock(t[1]) == wall, SkippedTime)
+	return choose(t, z.wallClock(t[0]) == wall, z.wallClock(t[1]) == wall, repeated, SkippedTime)
 }
 
 // namedInstant is instant for a reading that comes with one of the zone's abbreviations.
-func (z *Zone) namedInstant(wall int64, abbreviation string) (int64, Fault) {
+func (z *Zone) namedInstant(wall int64, abbreviation string, repeated spec.RepeatedHour) (int64, Fault) {
 	if z == nil {
 		return 0, ForeignZone
 	}
 	t := z.candidates(wall)
 	fits := func(t int64) bool { return z.wallClock(t) == wall && z.abbreviationAt(t) == abbreviation }
-	return choose(t, fits(t[0]), fits(t[1]), ForeignZone)
+	return choose(t, fits(t[0]), fits(t[1]), repeated, ForeignZone)
 }
 
 // choose returns the one candidate that fits.
-func choose(t [2]int64, before, after bool, neither Fault) (int64, Fault) {
+func choose(t [2]int64, before, after bool, repeated spec.RepeatedHour, neither Fault) (int64, Fault) {
 	switch {
+	case before && after && repeated == spec.EarlierHour:
+		return checkTimestamp(min(t[0], t[1]))
+	case before && after && repeated == spec.LaterHour:
+		return checkTimestamp(max(t[0], t[1]))
 	case before && after && t[0] != t[1]:
 		return 0, AmbiguousTime
 	case before:

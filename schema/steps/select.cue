@@ -13,7 +13,7 @@ package schema
 			type!: string
 			// The mask by which text is read or written.
 			format?: string
-			#Marks
+			#Spelling
 		}
 		// New names, as old: new.
 		rename?: [string]: string

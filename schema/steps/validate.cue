@@ -23,6 +23,8 @@ package schema
 	type?: string
 	// The mask by which type reads text.
 	format?: string
+	#Spelling
+
 	// The fewest characters allowed.
 	min_length?: int & >=0
 	// The most characters allowed.

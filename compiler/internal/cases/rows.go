@@ -1,6 +1,7 @@
 package cases
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
@@ -46,7 +47,7 @@ func (t *test) rows(n *load.Node, step target, fields []spec.Field, given bool) 
 			if indexOf(rows.Fields, entry.Key) >= 0 {
 				t.diags.Errorf(entry.Pos, diag.DuplicateName, "%q is listed twice", entry.Key).Fixf("remove one of them")
 			}
-			rows.Fields = append(rows.Fields, t.field(entry, fields, given))
+			rows.Fields = append(rows.Fields, t.field(entry, step, fields, given))
 		}
 	}
 	switch {
@@ -58,7 +59,7 @@ func (t *test) rows(n *load.Node, step target, fields []spec.Field, given bool) 
 	return rows
 }
 
-func (t *test) field(entry load.Entry, fields []spec.Field, mayBeNew bool) spec.Field {
+func (t *test) field(entry load.Entry, step target, fields []spec.Field, mayBeNew bool) spec.Field {
 	options, typeName, field := entry.Value, entry.Value, spec.Field{Name: entry.Key, Type: expr.String}
 	if !options.IsScalar() {
 		typeName = options.Get("type")
@@ -76,11 +77,14 @@ func (t *test) field(entry load.Entry, fields []spec.Field, mayBeNew bool) spec.
 		}
 	}
 	field.Column, field.Position = options.Get("column").Text(), options.Get("position").Int()
-	if format := options.Get("format"); format != nil {
-		field.Format = format.Text()
-		if err := (expr.Format{Mask: field.Format}).Check(field.Type); err != nil {
-			expr.Report(t.diags, format.Pos(), diag.BadPattern, err)
-		}
+	own := expr.ReadFormat(options, field.Type, cmp.Or(field.Spelling.Names, step.pipeline.Names), t.diags)
+	if err := own.Check(field.Type, step.pipeline.Zone); err != nil {
+		expr.Report(t.diags, options.Get("format").Pos(), diag.BadPattern, err)
+	}
+	field.Format, field.Marks = cmp.Or(own.Mask, field.Format), cmp.Or(own.Marks, field.Marks)
+	field.Spelling = spec.Spelling{
+		ExtraDigits: cmp.Or(own.ExtraDigits, field.Spelling.ExtraDigits), RepeatedHour: cmp.Or(own.RepeatedHour, field.Spelling.RepeatedHour),
+		FirstYear: cmp.Or(own.FirstYear, field.Spelling.FirstYear), Names: own.Names,
 	}
 	return field
 }

@@ -38,6 +38,8 @@ type Builder struct {
 	Plan *plan.Pipeline
 	// Zone is the pipeline's time zone; nil for UTC.
 	Zone *value.Zone
+	// Names are those of the pipeline's locale, as [spec.Spelling] holds them.
+	Names string
 
 	columns   int
 	shared    map[string]*plan.Part

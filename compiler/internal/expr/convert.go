@@ -65,43 +65,6 @@ func Describe(t spec.Type) string {
 	return "a " + t.String()
 }
 
-// Format says how a value is spelled as text. Its zero value is the default spelling.
-type Format struct {
-	Mask string
-	spec.Marks
-}
-
-// Check returns the reason for which the format does not suit a type, if there is one.
-func (f Format) Check(t spec.Type) error {
-	_, _, err := f.compile(t)
-	return err
-}
-
-func (f Format) compile(t spec.Type) (dates *value.DateMask, numbers *value.Notation, err error) {
-	numbers = &value.Notation{Decimal: f.Decimal, Grouping: f.Grouping}
-	switch {
-	case f.Mask == "":
-	case temporal(t):
-		dates, err = value.CompileDateMask(f.Mask)
-	case Numeric(t):
-		numbers.Mask, err = value.CompileNumberMask(f.Mask)
-	default:
-		err = mistakef("remove the format", "%s has no format; only numbers, dates and timestamps do", Describe(t))
-	}
-	return dates, numbers, err
-}
-
-// formatArg returns the compiled format that the parsers and formatters of a type take.
-func (b *Builder) formatArg(f Format, t spec.Type) *plan.Expr {
-	switch {
-	case temporal(t) && f.Mask != "":
-		return b.Share("dateMask", untyped, 0, Invoke(value.MustDateMask, f.Mask))
-	case Numeric(t) && f != Format{}:
-		return b.Share("notation", untyped, 0, Invoke(value.MustNotation, f.Decimal, f.Grouping, f.Mask))
-	}
-	return Setting(plan.Nil)
-}
-
 // Constant reads a value that is written in the definition, where the decimal mark is always a point.
 func (b *Builder) Constant(text string, t spec.Type) (*plan.Expr, error) {
 	return b.ConstantIn(text, t, Format{Marks: spec.Marks{Decimal: "."}})
@@ -232,11 +195,14 @@ func (b *Builder) Coerce(x *plan.Expr, t spec.Type) *plan.Expr {
 
 // Convert gives a value another type. A value that does not fit is a fault of its row.
 func (b *Builder) Convert(x *plan.Expr, t spec.Type, format Format) (*plan.Expr, error) {
-	if err := format.Check(spelledType(x.Type, t)); err != nil {
+	if err := format.Check(SpelledType(x.Type, t), b.Zone); err != nil {
 		return nil, err
 	}
 	if format.Mask != "" && x.Type != String && t != String && x.Type != untyped {
 		return nil, mistakef("remove the format", "a format applies only to text, but this converts %s to %s", Describe(x.Type), Describe(t))
+	}
+	if format.ExtraDigits != spec.RejectDigits && Numeric(x.Type) && t.Kind == spec.Decimal {
+		x, format.Marks = b.Text(x), spec.Marks{Decimal: "."}
 	}
 	if x.Kind == plan.Const && Numeric(x.Type) && Numeric(t) {
 		if folded, err := b.Constant(b.spell(x), t); err == nil {
@@ -263,8 +229,8 @@ func (b *Builder) Convert(x *plan.Expr, t spec.Type, format Format) (*plan.Expr,
 	return converted, nil
 }
 
-// spelledType returns the side of a conversion that a format describes.
-func spelledType(from, to spec.Type) spec.Type {
+// SpelledType returns the side of a conversion that a format describes.
+func SpelledType(from, to spec.Type) spec.Type {
 	if to == String {
 		return from
 	}

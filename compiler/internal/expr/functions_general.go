@@ -45,10 +45,13 @@ func (c *Call) convertBy(x *plan.Expr, t spec.Type, maskAt int) (*plan.Expr, err
 		if format.Mask, ok = c.TextArg(maskAt); !ok {
 			return nil, nil
 		}
-		if err := format.Check(spelledType(x.Type, t)); err != nil {
+		if err := format.Check(SpelledType(x.Type, t), c.Zone); err != nil {
 			Report(c.diags, c.pos(c.args[maskAt]), diag.BadPattern, err)
 			return nil, nil
 		}
+	}
+	if format.Mask != "" || x.Type == String {
+		format = format.Localize(SpelledType(x.Type, t), c.Names)
 	}
 	return c.Convert(x, t, format)
 }

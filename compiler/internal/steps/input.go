@@ -3,8 +3,6 @@ package steps
 import (
 	"cmp"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
@@ -12,6 +10,8 @@ import (
 	"github.com/sluice-etl/sluice/internal/diag"
 	"github.com/sluice-etl/sluice/internal/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+	"github.com/sluice-etl/sluice/runtime/zone"
 )
 
 // maxFields is the most fields that a reader may declare.
@@ -38,8 +38,10 @@ func declareFields(s *lower.Step, marks spec.Marks) (d declared) {
 		s.Errorf(list, diag.BadValue, "no field is declared").Fixf("list the columns to read, as name: type")
 	}
 	d.open = len(entries) == 0
+	shared := expr.Format{Marks: marks, Spelling: spec.Spelling{Names: expr.Locale(s.Options, s.Names, s.Diags)}}
+	zone := zoneOf(s)
 	for _, entry := range entries {
-		if field, ok := declareField(s, entry, marks); ok {
+		if field, ok := declareField(s, entry, shared, zone); ok {
 			d.fields = append(d.fields, field)
 		} else {
 			d.refused = append(d.refused, entry.Key)
@@ -48,20 +50,32 @@ func declareFields(s *lower.Step, marks spec.Marks) (d declared) {
 	return d
 }
 
-func declareField(s *lower.Step, entry load.Entry, stepMarks spec.Marks) (spec.Field, bool) {
+// zoneOf returns the time zone in which a step reads or writes. Whoever passes it on reports a wrong name.
+func zoneOf(s *lower.Step) *value.Zone {
+	own := cmp.Or(s.Options.Get("timezone"), s.Definition.Get("connections").Get(s.Options.Get("connection").Text()).Get("timezone"))
+	if own == nil {
+		return s.Zone
+	}
+	rules, _ := zone.Load(own.Text())
+	return rules
+}
+
+// declareField takes the marks and the names of the step as shared.
+func declareField(s *lower.Step, entry load.Entry, shared expr.Format, zone *value.Zone) (spec.Field, bool) {
 	options := entry.Value
 	t, ok := s.Type(shortFor("type", options))
 	field := spec.Field{
 		Name: entry.Key, Type: t,
-		Column: options.Get("column").Text(), Position: options.Get("position").Int(), Format: options.Get("format").Text(),
+		Column: options.Get("column").Text(), Position: options.Get("position").Int(), Optional: options.Get("optional").Bool(),
 		Required: options.Get("required").Bool(), NullIf: options.Get("null_if").Texts(), Trim: spec.Trim(options.Get("trim").Text()),
-		Optional: options.Get("optional").Bool(), Marks: marks(s, options),
 	}
 	if !ok {
 		return field, false
 	}
-	format := expr.Format{Mask: field.Format, Marks: cmp.Or(field.Marks, stepMarks)}
-	formatted := s.Fine(options.Get("format"), diag.BadPattern, format.Check(t))
+	format := expr.ReadFormat(options, t, shared.Names, s.Diags)
+	field.Format, field.Marks, field.Spelling = format.Mask, format.Marks, format.Spelling
+	format.Marks = cmp.Or(format.Marks, shared.Marks)
+	formatted := s.Fine(options.Get("format"), diag.BadPattern, format.Check(t, zone))
 	if fallback := options.Get("default"); fallback != nil && formatted {
 		field.Default = new(fallback.Text())
 		_, err := s.ConstantIn(*field.Default, t, format)
@@ -148,21 +162,7 @@ func heading(s *lower.Step) spec.Heading {
 	return spec.Heading{NoHeader: !o.Get("header").Bool(), Skip: o.Get("skip").Int(), Footer: o.Get("footer").Int()}
 }
 
-func marks(s *lower.Step, options *load.Node) spec.Marks {
-	grouping := options.Get("grouping")
-	m := spec.Marks{Decimal: options.Get("decimal").Text(), Grouping: grouping.Text()}
-	switch r, size := utf8.DecodeRuneInString(m.Grouping); {
-	case grouping == nil:
-		return m
-	case size != len(m.Grouping) || size == 0 || unicode.IsDigit(r) || unicode.IsLetter(r) || r == '+' || r == '-':
-		s.Errorf(grouping, diag.BadValue, "grouping must be one character, and no letter, digit or sign").Fixf(`write ",", ".", " " or "'"`)
-	case m.Grouping == m.Decimal:
-		s.Errorf(grouping, diag.Conflict, "grouping and decimal are the same mark").Fixf("1.204,50 has decimal: \",\" and grouping: \".\"")
-	default:
-		return m
-	}
-	return spec.Marks{Decimal: m.Decimal}
-}
+func marks(s *lower.Step, options *load.Node) spec.Marks { return expr.ReadMarks(options, s.Diags) }
 
 func readJSON(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	in, fields := input(s)

@@ -22,9 +22,11 @@ func output(s *lower.Step, in *lower.Stream) (spec.Output, *plan.Write) {
 	for _, field := range fields {
 		out.Fields = append(out.Fields, spec.Field{Name: field.Name, Type: field.Column.Type})
 	}
+	names := expr.Locale(s.Options, s.Names, s.Diags)
 	forWritten(s, in, "formats", out.Fields, func(field *spec.Field, mask *load.Node) {
-		field.Format = mask.Text()
-		s.Fine(mask, diag.BadPattern, expr.Format{Mask: field.Format}.Check(field.Type))
+		format := expr.Format{Mask: mask.Text()}.Localize(field.Type, names)
+		field.Format, field.Spelling = format.Mask, format.Spelling
+		s.Fine(mask, diag.BadPattern, format.Check(field.Type, zoneOf(s)))
 	})
 	return out, write
 }

@@ -58,7 +58,8 @@ func convertField(s *lower.Step, in *lower.Stream, entry load.Entry) {
 		in.Set(entry.Key, nil)
 		return
 	}
-	converted, err := s.Convert(field.Expr(), t, expr.Format{Mask: entry.Value.Get("format").Text(), Marks: marks(s, entry.Value)})
+	format := expr.ReadFormat(entry.Value, expr.SpelledType(field.Column.Type, t), s.Names, s.Diags)
+	converted, err := s.Convert(field.Expr(), t, format)
 	if !s.Fine(entry.Value, diag.TypeMismatch, err) {
 		in.Set(entry.Key, nil)
 		return

@@ -136,11 +136,11 @@ func (r *rule) checkType() {
 	if !ok {
 		return
 	}
-	mask := r.options.Get("format")
-	if !r.Fine(mask, diag.BadPattern, expr.Format{Mask: mask.Text()}.Check(t)) {
+	mask, format := r.options.Get("format"), expr.ReadFormat(r.options, t, r.Names, r.Diags)
+	if !r.Fine(mask, diag.BadPattern, format.Check(t, r.Zone)) {
 		return
 	}
-	converted, err := r.Convert(x, t, expr.Format{Mask: mask.Text()})
+	converted, err := r.Convert(x, t, format)
 	if !r.Fine(r.options.Get("type"), diag.TypeMismatch, err) {
 		return
 	}

@@ -34,8 +34,11 @@ type Field struct {
 	Mask *value.DateMask
 	Zone *value.Zone
 
+	// dates is Mask, but also holds the spelling of a field that has no format.
+	dates *value.DateMask
 	// index is the field's place among those of its step.
-	index int
+	index  int
+	direct bool
 }
 
 // Compile prepares fields, whose formats the compiler has checked. DoubtPoint is that of [value.Notation].
@@ -45,21 +48,36 @@ func Compile(fields []spec.Field, marks spec.Marks, zone *value.Zone, doubtPoint
 		f := Field{Field: field, Zone: zone, index: i}
 		own := cmp.Or(field.Marks, marks)
 		f.Notation = value.Notation{Decimal: own.Decimal, Grouping: own.Grouping, DoubtPoint: doubtPoint && own == spec.Marks{}}
-		switch kind := field.Type.Kind; {
-		case field.Format == "":
-		case kind == spec.Date || kind == spec.Timestamp:
-			f.Mask = value.MustDateMask(field.Format)
-		case kind == spec.Int || kind == spec.Float || kind == spec.Decimal:
+		f.Notation.ExtraDigits = field.Spelling.ExtraDigits
+		switch {
+		case f.IsTime():
+			f.dates = value.MustDates(field.Format, field.Spelling)
+			if field.Format != "" {
+				f.Mask = f.dates
+			}
+		case f.IsNumber() && field.Format != "":
 			f.Notation.Mask = value.MustNumberMask(field.Format)
 		}
+		f.direct = !slices.ContainsFunc(f.NullIf, f.mayBeValue)
 		compiled[i] = f
 	}
 	return compiled
 }
 
 // Direct reports whether a number, date or timestamp that a parser accepts is the field's value: no null_if is one.
-func (f *Field) Direct() bool {
-	return !slices.ContainsFunc(f.NullIf, func(text string) bool { return strings.ContainsAny(text, "0123456789") })
+func (f *Field) Direct() bool { return f.direct }
+
+// mayBeValue reports whether a parser might accept a text, however the reader spells its values.
+func (f *Field) mayBeValue(text string) bool {
+	if !f.IsTime() {
+		return strings.ContainsAny(text, "0123456789")
+	}
+	_, asDeclared := value.ParseTimestamp(text, f.dates, f.Zone)
+	if f.Type.Kind == spec.Date {
+		_, asDeclared = value.ParseDate(text, f.dates)
+	}
+	_, asTyped := value.ParseTimestamp(text, nil, nil)
+	return asDeclared == value.OK || asTyped == value.OK
 }
 
 // Missing is for a reader that meets a null and has no text for it. It notes the fault if the field is required and
@@ -116,7 +134,7 @@ func read[T any](f *Field, b *engine.Block, c Cell, parse func(f *Field, text st
 		return v, true
 	}
 	if fault != value.OK {
-		b.Fault(f.Name, fault.Code(), text, fault.Problem())
+		b.Fault(f.Name, fault.Code(), text, fault.OnField(text))
 	}
 	return v, fault != value.OK
 }
@@ -130,7 +148,7 @@ func (f *Field) notation(declared bool) *value.Notation {
 
 func (f *Field) mask(declared bool) *value.DateMask {
 	if declared {
-		return f.Mask
+		return f.dates
 	}
 	return nil
 }

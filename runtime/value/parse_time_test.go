@@ -1,6 +1,7 @@
 package value
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 
@@ -46,7 +47,7 @@ func TestParseTimestampInParis(t *testing.T) {
 		SkippedTime:              {"2026-03-29 02:30", "2026-03-29 02:00:00"},
 		AmbiguousTime:            {"2026-10-25 02:30"},
 		ForeignZone:              {"2024-01-05 10:00 EST", "2024-01-05 10:00 CEST"},
-		NoSuchTime:               {"2024-01-05 24:00:00", "2024-01-05 10:60", "2016-12-31 23:59:60", "2024-01-05 13:00 PM"},
+		NoSuchTime:               {"2024-01-05 24:00:01", "2024-01-05 24:00:00.000001", "2024-01-05 24:00 PM", "2024-01-05 10:60", "2016-12-31 23:59:60", "2024-01-05 13:00 PM"},
 		FinerThanMicros:          {"2024-01-05 10:00:00.0000001", "2024-01-05 10:00:00.0000000001"},
 		OutOfCalendar:            {"0001-01-01 00:00:00", "9999-12-31 23:59:59-01:00"},
 		NotTimestamp:             {"10:00:00", "2024-01-05 10", "2024-01-05 10:00:00.", "2024-01-05 10:00:00x", "2024-01-05 10:00+24:00", "2024-01-05 10:00+01:60"},
@@ -126,8 +127,8 @@ func TestDateMaskErrorsTeach(t *testing.T) {
 
 // checkTimeParsers holds the fast paths to the general one.
 func checkTimeParsers(t rapid.TB, s string, m *DateMask) {
-	days, dateFault := parseDate(s, m)
-	micros, fault := parseTimestamp(s, m, nil)
+	days, dateFault := parseDate(s, cmp.Or(m, &undeclared))
+	micros, fault := parseTimestamp(s, cmp.Or(m, &undeclared), nil)
 	if got, gotFault := ParseDate(s, m); got != days || gotFault != dateFault {
 		t.Fatalf("ParseDate(%q) = %d, %s; want %d, %s", s, got, gotFault.Code(), days, dateFault.Code())
 	}

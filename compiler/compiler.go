@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"path/filepath"
 
+	"github.com/sluice-etl/sluice/compiler/internal/credentials"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/compiler/internal/steps"
@@ -54,7 +55,7 @@ func Check(path string, diags *diag.List) {
 	var own diag.List
 	switch {
 	case IsProjectFile(path):
-		load.NewSchema().Check(load.Path(path, &own), "#Project", &own)
+		loadProjectFile(path, &own)
 	case IsTest(path):
 		CompileTest(path, "", &own)
 	default:
@@ -66,6 +67,7 @@ func Check(path string, diags *diag.List) {
 func compilePipeline(definition *load.Node, p project, options Options, diags *diag.List) *plan.Pipeline {
 	load.NewSchema().Check(definition, "#Pipeline", diags)
 	p.lend(definition, nil)
+	credentials.Check(definition, nil, diags)
 	pipeline := p.lowering(definition, diags).Build()
 	if pipeline == nil || options.Preview == "" {
 		return pipeline

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/internal/redact"
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -44,7 +45,7 @@ func explainWorkflow(w io.Writer, top *plan.Pipeline) error {
 }
 
 func (e *explanation) action(a plan.Action) {
-	e.printf("\n%s\n", logs.Printable(strings.TrimSpace(a.Name+": "+a.Kind+" "+a.Detail)))
+	e.printf("\n%s\n", logs.Printable(strings.TrimSpace(a.Name+": "+a.Kind+" "+redact.Text(a.Detail))))
 	if a.WaitFor != nil {
 		e.printf("  waits for %s\n", strings.Join(a.WaitFor, ", "))
 	}

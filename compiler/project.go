@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/sluice-etl/sluice/compiler/internal/credentials"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/internal/diag"
@@ -75,10 +76,16 @@ func loadProject(definition, home string, diags *diag.List) project {
 	found := ProjectOf(definition)
 	p := project{home: cmp.Or(home, found)}
 	if path := cmp.Or(projectFileIn(p.home), projectFileIn(found)); path != "" {
-		p.declared = load.Path(path, diags)
-		load.NewSchema().Check(p.declared, "#Project", diags)
+		p.declared = loadProjectFile(path, diags)
 	}
 	return p
+}
+
+func loadProjectFile(path string, diags *diag.List) *load.Node {
+	declared := load.Path(path, diags)
+	load.NewSchema().Check(declared, "#Project", diags)
+	credentials.Check(declared, nil, diags)
+	return declared
 }
 
 // lend adds to a definition those of the project's declarations that it uses and does not make itself, so that a

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/internal/actions"
+	"github.com/sluice-etl/sluice/compiler/internal/credentials"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/internal/diag"
 	"github.com/sluice-etl/sluice/internal/plan"
@@ -64,22 +65,25 @@ func (t *callTree) workflow(path string, definition *load.Node, diags *diag.List
 	load.NewSchema().Check(definition, "#Workflow", diags)
 
 	callees, hashes := map[*load.Node]*actions.Callee{}, sha256.New()
+	passwordsOf := map[*load.Node]credentials.Uses{}
 	var passedOn []string
 	for _, call := range actions.Calls(definition) {
 		if callee := t.callee(folderOf(path), actions.File(call), diags); callee != nil {
-			callees[call] = callee
+			callees[call], passwordsOf[call] = callee, callee.Passwords
 			hashes.Write([]byte(callee.Plan.Hash))
 			passedOn = append(passedOn, slices.DeleteFunc(slices.Clone(callee.Lent), call.Get("params").Has)...)
 		}
 	}
 	lent := t.lend(definition, passedOn)
+	passwords := credentials.Check(definition, passwordsOf, diags)
 	p := t.lowering(definition, diags)
-	if actions.Lower(p, callees); diags.HasErrors() {
+	writes := actions.Lower(p, callees)
+	if diags.HasErrors() {
 		return nil
 	}
 	hashes.Write([]byte(p.Plan.Hash))
 	p.Plan.File, p.Plan.Hash = filepath.Base(definition.Get("actions").Pos().Source.Name), hex.EncodeToString(hashes.Sum(nil))
-	return &actions.Callee{Plan: p.Plan, Lent: lent}
+	return &actions.Callee{Plan: p.Plan, Lent: lent, Writes: writes, Passwords: passwords}
 }
 
 // callee returns nil after a mistake.
@@ -114,6 +118,7 @@ func (t *callTree) compile(path string, diags *diag.List) *actions.Callee {
 	}
 	load.NewSchema().Check(definition, "#Pipeline", diags)
 	lent := t.lend(definition, nil)
+	passwords := credentials.Check(definition, nil, diags)
 	pipeline := t.lowering(definition, diags).Build()
 	if pipeline == nil {
 		return nil
@@ -121,7 +126,7 @@ func (t *callTree) compile(path string, diags *diag.List) *actions.Callee {
 	canStop := slices.ContainsFunc(definition.Get("steps").Items(), func(step *load.Node) bool {
 		return step.Has("abort") && step.Get("abort").Get("mode").Text() != string(spec.AbortFail)
 	})
-	return &actions.Callee{Plan: pipeline, Lent: lent, CanStop: canStop}
+	return &actions.Callee{Plan: pipeline, Lent: lent, CanStop: canStop, Writes: actions.WritesOf(definition), Passwords: passwords}
 }
 
 func (t *callTree) locate(folder string, file *load.Node, diags *diag.List) (path string, ok bool) {

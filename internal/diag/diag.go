@@ -82,8 +82,8 @@ func (l *List) Errors() int {
 	return n
 }
 
-// All returns the diagnostics sorted by position, without repeats. Those at
-// one position stay in the order in which they were added.
+// All returns the diagnostics sorted by position, without repeats or passwords.
+// Those at one position stay in the order in which they were added.
 func (l *List) All() []Diagnostic {
 	type identity struct {
 		place, message string
@@ -91,6 +91,7 @@ func (l *List) All() []Diagnostic {
 		code           Code
 	}
 	seen := make(map[identity]bool, len(l.added))
+	lines := lineCache{}
 	var all []Diagnostic
 	for _, d := range l.added {
 		// The place is compared as text: two pipelines may each load the same shared file.
@@ -98,6 +99,7 @@ func (l *List) All() []Diagnostic {
 		if !seen[id] {
 			seen[id] = true
 			all = append(all, *d)
+			all[len(all)-1].redact(lines)
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Diagnostic) int {

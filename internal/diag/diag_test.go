@@ -86,7 +86,7 @@ func TestCaret(t *testing.T) {
 		{long + "Z" + long, 1001, "..." + long[:80] + "Z" + long[:79] + "...", 83},
 	} {
 		var l List
-		l.Errorf(Pos{&Source{"f", []byte("1\r2\r\n" + test.line + "\r\n4")}, 3, test.column}, Syntax, "m")
+		l.Errorf(Pos{&Source{Name: "f", Text: []byte("1\r2\r\n" + test.line + "\r\n4")}, 3, test.column}, Syntax, "m")
 		want := fmt.Sprintf("f:3:%d: error[syntax]: m\n  3 | %s\n    | %*s^\n", test.column, test.shown, test.caret, "")
 		if got := written(t, l.WriteText); got != want {
 			t.Errorf("got\n%swant\n%s", got, want)
@@ -96,7 +96,7 @@ func TestCaret(t *testing.T) {
 
 func TestRenderings(t *testing.T) {
 	var l List
-	l.Errorf(Pos{&Source{"a,b.yaml", []byte("a: 1\n")}, 1, 4}, BadValue, "over 100%%").Fixf("add:\n  b: <2>")
+	l.Errorf(Pos{&Source{Name: "a,b.yaml", Text: []byte("a: 1\n")}, 1, 4}, BadValue, "over 100%%").Fixf("add:\n  b: <2>")
 	l.Warnf(Pos{}, Syntax, "nowhere")
 	for _, test := range []struct {
 		write func(io.Writer) error

@@ -6,6 +6,8 @@ import "fmt"
 type Source struct {
 	Name string
 	Text []byte
+
+	passwords []password
 }
 
 // LineStarts returns the byte offset at which each line starts.

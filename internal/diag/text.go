@@ -32,7 +32,7 @@ func (l *List) WriteText(w io.Writer) error {
 		out.WriteString(printable(d.String()) + "\n")
 		if line, ok := lines.at(d.Pos); ok {
 			number := strconv.Itoa(d.Pos.Line)
-			shown, caret := excerpt(line, d.Pos.Column)
+			shown, caret := excerpt(d.redactLine(line))
 			fmt.Fprintln(&out, strings.TrimRight("  "+number+" | "+shown, " "))
 			fmt.Fprintf(&out, "  %*s | %*s^\n", len(number), "", caret, "")
 		}

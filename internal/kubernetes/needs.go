@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/internal/redact"
 	"github.com/sluice-etl/sluice/runtime/cli"
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -39,8 +39,10 @@ func (o *Options) checkParams(p *plan.Pipeline) error {
 			return fmt.Errorf("%q is a secret, and -p would write it into the manifest; put it in the Secret, as %s", param.Name, param.Env)
 		case given && feedsSecret(p, param.Name):
 			return fmt.Errorf("%q is passed on as a secret, and -p would write it into the manifest; declare it with secret: true and env: VARIABLE", param.Name)
-		case keyInPath.MatchString(value):
+		case spec.IsRemote(value) && redact.Find(value) != nil:
 			return fmt.Errorf("-p %s has credentials in an s3:// path; they belong in the Secret", param.Name)
+		case redact.Find(value) != nil, redact.IsPasswordName(param.Name) && redact.IsWrittenOut(value):
+			return fmt.Errorf("-p %s would write a password into the manifest; declare the parameter with secret: true and env: VARIABLE", param.Name)
 		case missing:
 			return fmt.Errorf("%s: parameter %q has no value; give -p %[2]s=VALUE, or -e with an environment file on the volume", p.File, param.Name)
 		case given:
@@ -51,8 +53,6 @@ func (o *Options) checkParams(p *plan.Pipeline) error {
 	}
 	return nil
 }
-
-var keyInPath = regexp.MustCompile(`(?i)^s3://.*:.*@`)
 
 // feedsSecret reports whether a workflow passes a parameter to a secret one of what it calls.
 func feedsSecret(p *plan.Pipeline, name string) bool {

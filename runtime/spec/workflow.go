@@ -129,3 +129,12 @@ type SQL struct {
 	// AutoCommit runs them outside a transaction. DefinitionsCommit says that the database commits at a CREATE or DROP.
 	AutoCommit, DefinitionsCommit bool
 }
+
+// SeesFiles reports whether an action of a kind may look at any file or table. A mail does only if it attaches one.
+func SeesFiles(kind string) bool {
+	switch kind {
+	case "log", "check", "set", "abort", "success", "http", "mail":
+		return false
+	}
+	return true
+}

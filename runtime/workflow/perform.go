@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"slices"
 	"time"
 
 	"github.com/sluice-etl/sluice/runtime/logs"
@@ -36,7 +35,7 @@ func (r *run) perform(at *record, behind path, here place) (spec.Trigger, *failu
 	a := &Attempt{run: r, action: at.action, behind: behind, place: here}
 	began := time.Now()
 	a.Logf(logs.Detailed, "%s starts", at.Kind)
-	if !slices.Contains(blindKinds, at.Kind) {
+	if spec.SeesFiles(at.Kind) {
 		a.AwaitRejects()
 	}
 	cause := a.retry()

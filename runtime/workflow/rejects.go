@@ -53,9 +53,6 @@ func (a *Attempt) handOverRejects() {
 	a.held = nil
 }
 
-// blindKinds are the actions that cannot see a file or a table. A mail says for itself when it attaches one.
-var blindKinds = []string{"log", "check", "set", "abort", "success", "http", "mail"}
-
 // AwaitRejects publishes the rejects that earlier actions have held back, for an action that may look at them.
 // The calling workflow can then make no further attempt.
 func (a *Attempt) AwaitRejects() { a.run.publishRejects(a.run.takeHeld()) }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-etl/sluice/compiler/internal/credentials"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
@@ -37,6 +38,9 @@ type Callee struct {
 	Lent []string
 	// CanStop says that a run of it may end as stopped.
 	CanStop bool
+	Writes  []Write
+	// Passwords says which of its parameters can become one.
+	Passwords credentials.Uses
 }
 
 // workflow is a definition while it is being lowered.
@@ -65,6 +69,7 @@ type action struct {
 	lowered bool
 	// result holds the fields of the rows that it hands up, and row those of ${row.FIELD}.
 	result, row []spec.Field
+	writes      []Write
 }
 
 // Calls returns the options of each action that runs another definition.
@@ -83,8 +88,8 @@ func Calls(definition *load.Node) (calls []*load.Node) {
 func File(options *load.Node) *load.Node { return shortFor("file", options) }
 
 // Lower completes the plan of a workflow, whose parameters p has declared. Callees holds, for each of [Calls], the
-// definition that it runs, unless that has a mistake.
-func Lower(p *lower.Pipeline, callees map[*load.Node]*Callee) {
+// definition that it runs, unless that has a mistake. It returns what the workflow writes.
+func Lower(p *lower.Pipeline, callees map[*load.Node]*Callee) []Write {
 	w := &workflow{Pipeline: p, callees: callees, byName: map[string]*action{}, variables: map[string]*variable{}}
 	p.Plan.Name, p.Plan.Workflow = p.Definition.Get("workflow").Text(), &plan.Workflow{}
 	for _, entry := range p.Definition.Get("params").Entries() {
@@ -95,7 +100,7 @@ func Lower(p *lower.Pipeline, callees map[*load.Node]*Callee) {
 	nodes := p.Definition.Get("actions").Items()
 	if len(nodes) > maxActions {
 		p.Errorf(nodes[maxActions], diag.TooLarge, "the workflow has more than %d actions", maxActions).Fixf("move some to a workflow of their own, or use for_each")
-		return
+		return nil
 	}
 	for _, node := range nodes {
 		w.declare(node)
@@ -104,6 +109,9 @@ func Lower(p *lower.Pipeline, callees map[*load.Node]*Callee) {
 		a.lower()
 	}
 	for _, a := range w.actions {
+		if a.Parallel && !w.miswired {
+			a.checkParallelWrites()
+		}
 		if p.Plan.Workflow.Actions = append(p.Plan.Workflow.Actions, a.Action); a.result != nil {
 			p.Plan.Workflow.Result, p.Plan.Handover.Result = a.Name, a.result
 		}
@@ -111,6 +119,7 @@ func Lower(p *lower.Pipeline, callees map[*load.Node]*Callee) {
 	for _, name := range slices.Sorted(maps.Keys(w.variables)) {
 		p.Plan.Handover.Variables = append(p.Plan.Handover.Variables, spec.Field{Name: name, Type: w.variables[name].Type})
 	}
+	return w.allWrites()
 }
 
 func (w *workflow) declare(node *load.Node) {

@@ -33,6 +33,7 @@ func call(a *action) plan.Invoke {
 	var options spec.Call
 	a.giveRows(callee.Plan, &options)
 	options.Params = a.pass(callee)
+	options.PerRow = a.noteWrites(callee, options)
 	a.row, a.result, a.Detail = nil, callee.Plan.Handover.Result, file.Text()
 	if options.ForEach {
 		a.Detail += ", for each row of " + options.Rows
@@ -79,12 +80,10 @@ func (a *action) pass(callee *Callee) (passed []spec.Setting) {
 }
 
 func (a *action) checkValue(value *load.Node, param spec.Param) {
-	if !lower.IsFixed(value) {
+	if !lower.IsFixed(value) || param.Secret {
 		return
 	}
-	if param.Secret {
-		a.Errorf(value, diag.Secret, "%q is a secret, and this value would be in the binary", param.Name).Fixf("pass a secret parameter of the workflow")
-	} else if fault := engine.CheckText(value.Text(), param.Type, nil); fault != 0 {
+	if fault := engine.CheckText(value.Text(), param.Type, nil); fault != 0 {
 		a.Errorf(value, diag.TypeMismatch, "%q %s", value.Text(), fault.Problem()).Fixf("write %s", expr.Describe(param.Type))
 	}
 }

@@ -67,6 +67,7 @@ func files(a *action) plan.Invoke {
 			Verb: verb, Path: a.path(o.Get(verb)), To: a.path(o.Get("to")),
 			Overwrite: o.Get("overwrite").Bool(), AllowMissing: o.Get("allow_missing").Bool(), Recursive: o.Get("recursive").Bool(),
 		}
+		a.noteTransfer(op)
 		operations, details = append(operations, op), append(details, strings.TrimSuffix(verb+" "+op.Path+" to "+op.To, " to "))
 	}
 	a.Detail = strings.Join(details, "; ")

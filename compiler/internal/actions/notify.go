@@ -25,11 +25,8 @@ func mail(a *action) plan.Invoke {
 			}
 		}
 	}
-	switch password := o.Get("password"); {
-	case o.Has("user") != o.Has("password"):
-		a.Errorf(cmp.Or(password, o.Get("user"), o), diag.MissingKey, "user and password go together").Fixf("add the other")
-	case lower.IsFixed(password):
-		a.Errorf(password, diag.Secret, "the password would be in the binary").Fixf("write ${smtp_password}, and declare that as {secret: true, env: SMTP_PASSWORD}")
+	if o.Has("user") != o.Has("password") {
+		a.Errorf(cmp.Or(o.Get("password"), o.Get("user"), o), diag.MissingKey, "user and password go together").Fixf("add the other")
 	}
 	a.checkLocal(o.Get("attach"))
 	limit, err := report.ParseBytes(o.Get("attach_limit").Text())

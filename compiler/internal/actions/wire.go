@@ -21,6 +21,11 @@ type hop struct {
 	pos      diag.Pos
 }
 
+// startsWith reports whether one outcome of an action follows both hops, to different targets.
+func (h hop) startsWith(other hop) bool {
+	return h.to != other.to && (h.on == other.on || h.on == spec.Always || other.on == spec.Always)
+}
+
 func (a *action) asks() bool { return a.Kind == "check" || a.Kind == "file_exists" }
 
 func (a *action) ends() bool { return a.Kind == "abort" || a.Kind == "success" }
@@ -283,7 +288,7 @@ func (a *action) races(other *action) bool {
 		}
 		for _, x := range fork.out {
 			if x.to.reach[a] && slices.ContainsFunc(fork.out, func(y hop) bool {
-				return x.to != y.to && (x.on == y.on || x.on == spec.Always || y.on == spec.Always) && y.to.reach[other]
+				return x.startsWith(y) && y.to.reach[other]
 			}) {
 				return true
 			}

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/internal/graph"
+	"github.com/sluice-etl/sluice/internal/redact"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -16,7 +17,8 @@ func (p *Pipeline) endpoints() (all []spec.Endpoint) {
 		}
 		endpoint := spec.Endpoint{
 			Step: s.Name, Kind: s.Kind, Output: s.Role == graph.Sink,
-			Paths: o.Get("path").Texts(), Connection: o.Get("connection").Text(), Table: o.Get("table").Text(), Query: o.Get("query").Text(),
+			Paths: o.Get("path").Texts(), Connection: o.Get("connection").Text(), Table: o.Get("table").Text(),
+			Query: redact.Text(o.Get("query").Text()),
 		}
 		if o.Has("schema") && o.Has("table") {
 			endpoint.Table = o.Get("schema").Text() + "." + endpoint.Table

@@ -46,9 +46,6 @@ func (p *Pipeline) declareParam(name string, options *load.Node) spec.Param {
 	if param.Required = !fallback.IsScalar(); param.Required {
 		return param
 	}
-	if param.Secret {
-		p.Errorf(fallback, diag.Secret, "a secret cannot have a default, which would be in the binary").Fixf("remove it, and name a variable with env")
-	}
 	param.Default = p.PublicTemplate(fallback)
 	if IsFixed(fallback) {
 		if fault := engine.CheckText(param.Default, param.Type, p.Zone); fault != 0 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/internal/redact"
 	"github.com/sluice-etl/sluice/internal/review"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -101,12 +102,7 @@ func (p *part) keyOf(path []string) string {
 	return strings.Join(path, ".")
 }
 
-var (
-	spareSortWords = regexp.MustCompile(`(?i) +(asc|nulls first)\b`)
-	urlPassword    = regexp.MustCompile(`(://[^:/@]*:|password=)[^$@&\s][^@&\s]*`)
-	// mysqlPassword finds that of user:password@tcp(host)/database.
-	mysqlPassword = regexp.MustCompile(`^([^:/@]*:)[^$/].*(@(?:tcp|unix)\(|@/)`)
-)
+var spareSortWords = regexp.MustCompile(`(?i) +(asc|nulls first)\b`)
 
 func (p *part) fact(path []string, n *load.Node, topic review.Topic) review.Fact {
 	var shown, meant []string
@@ -125,10 +121,7 @@ func (p *part) fact(path []string, n *load.Node, topic review.Topic) review.Fact
 			text = strings.ReplaceAll(text, " ", "")
 		}
 		meant = append(meant, strconv.Quote(text))
-		if matches(path, "** password") && !strings.HasPrefix(text, "${") {
-			text = "***"
-		}
-		shown = append(shown, urlPassword.ReplaceAllString(mysqlPassword.ReplaceAllString(text, "${1}***${2}"), "${1}***"))
+		shown = append(shown, redact.Text(text))
 	}
 	fact := review.Fact{
 		Key: p.keyOf(path), Value: strings.Join(shown, ", "), Meaning: strings.Join(meant, ","), Topic: topic,

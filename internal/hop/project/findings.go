@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice-etl/sluice/internal/hop/emit"
 	"github.com/sluice-etl/sluice/internal/hop/tree"
+	"github.com/sluice-etl/sluice/internal/redact"
 )
 
 // Gravity says how much a finding matters.
@@ -39,7 +40,7 @@ type Findings []Finding
 
 // Addf adds a finding.
 func (f *Findings) Addf(gravity Gravity, place tree.Place, subject, format string, args ...any) {
-	if finding := (Finding{gravity, place, subject, fmt.Sprintf(format, args...)}); !slices.Contains(*f, finding) {
+	if finding := (Finding{gravity, place, subject, redact.Text(fmt.Sprintf(format, args...))}); !slices.Contains(*f, finding) {
 		*f = append(*f, finding)
 	}
 }

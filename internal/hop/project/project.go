@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/internal/hop/tree"
+	"github.com/sluice-etl/sluice/internal/redact"
 )
 
 // ConfigFile marks the home of a project.
@@ -116,7 +117,7 @@ func (p *Project) Enabled(setting string) bool {
 
 // isSecret reports whether a variable's value must stay out of the converted files.
 func (p *Project) isSecret(name string) bool {
-	return slices.Contains(p.Secrets, name) || strings.Contains(strings.ToLower(name), "password")
+	return slices.Contains(p.Secrets, name) || strings.Contains(strings.ToLower(name), "password") || redact.IsPasswordName(name)
 }
 
 func (p *Project) addSecret(name string) {
@@ -125,10 +126,10 @@ func (p *Project) addSecret(name string) {
 	}
 }
 
-// HoldsSecret reports whether a variable that is given some value is a secret. One value that Hop has encrypted makes
-// it so everywhere.
+// HoldsSecret reports whether a variable that is given some value is a secret. One value that Hop has encrypted, or that
+// has a password in it, makes it so everywhere.
 func (p *Project) HoldsSecret(name, value string) bool {
-	if strings.HasPrefix(value, "Encrypted ") {
+	if strings.HasPrefix(value, "Encrypted ") || redact.Find(value) != nil {
 		p.addSecret(name)
 	}
 	return p.isSecret(name)

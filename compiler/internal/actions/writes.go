@@ -1,0 +1,225 @@
+package actions
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// Two writes to one place lose a result: in parallel branches, and for two rows of a for_each. What is certain before
+// the run is refused here. The run refuses the rest: names that come from variables, rows or the command line.
+
+// Write is a file that a definition writes, or a table that it replaces.
+type Write struct {
+	// place is a template over the definition's parameters. Two that are equal name the same file or table.
+	place string
+	// step and shown are its writer and its name, as the definition spells them.
+	step, shown string
+	// appends is set if it keeps what is there, and read if the definition may read it back.
+	appends, read bool
+	// sweeps is set if the other files that its path could name are deleted.
+	sweeps bool
+}
+
+// Limits to what is compared before the run, since each level of workflows multiplies both.
+const mostWrites, longestPlace = 10_000, 4096
+
+// WritesOf returns those of a pipeline.
+func WritesOf(pipeline *load.Node) (writes []Write) {
+	var reads []string
+	for _, step := range pipeline.Get("steps").Items() {
+		for _, kind := range step.Entries() {
+			o := kind.Value
+			w := Write{step: step.Get("name").Text(), shown: o.Get("path").Text(), appends: o.Get("append").Bool()}
+			connection := pipeline.Get("connections").Get(o.Get("connection").Text())
+			database := "table " + connection.Get("user").Text() + " " + connection.Get("url").Text() + " "
+			switch {
+			case kind.Key == "read_table":
+				reads = append(reads, database+"*")
+			case strings.HasPrefix(kind.Key, "read_"):
+				reads = append(reads, o.Get("path").Texts()...)
+			case kind.Key == "write_table" && o.Get("mode").Text() == string(spec.Replace):
+				w.shown = "table " + o.Get("table").Text()
+				w.place = database + o.Get("schema").Text() + "." + o.Get("table").Text()
+				if o.Has("per_month") || o.Has("per_day") {
+					w.place += spec.Hole
+				}
+				writes = append(writes, w)
+			case strings.HasPrefix(kind.Key, "write_") && o.Has("path"):
+				w.place, w.sweeps = rowField.ReplaceAllString(w.shown, spec.Hole), o.Get("stale_files").Text() == "delete"
+				writes = append(writes, w)
+			}
+		}
+	}
+	for i, w := range writes {
+		writes[i].read = slices.ContainsFunc(reads, func(read string) bool { return covers(read, "*", w.place) })
+	}
+	return writes
+}
+
+var rowField = regexp.MustCompile(`\$\{row\.[^}]*\}`)
+
+// covers reports whether a pattern, in which the wildcard stands for any part of a name, could name a place.
+func covers(pattern, wildcard, place string) bool {
+	parts := strings.Split(path.Clean(pattern), wildcard)
+	for i := range parts {
+		parts[i] = regexp.QuoteMeta(strings.ToValidUTF8(parts[i], ""))
+	}
+	return regexp.MustCompile("^" + strings.Join(parts, "[^/]*") + "$").MatchString(path.Clean(place))
+}
+
+// noteWrites takes on those of a callee, and returns the steps that need another place for each row.
+func (a *action) noteWrites(callee *Callee, options spec.Call) (perRow []string) {
+	values, shown := calleeValues(callee, options.Params)
+	for _, w := range callee.Writes {
+		w.place, w.shown = substitute(w.place, values), substitute(w.shown, shown)
+		if strings.HasPrefix(w.place, "/dev/") {
+			continue
+		}
+		replaces := options.ForEach && !w.appends && !w.read && w.place != "-"
+		if replaces && callee.Plan.Workflow == nil {
+			perRow = append(perRow, w.step)
+		}
+		if !a.noteWrite(w) || !replaces || strings.Contains(w.place, spec.Hole) && !w.sweeps {
+			continue
+		}
+		a.Errorf(a.options.Get("for_each"), diag.SameOutput, "each row would replace what the row before wrote to %s", w.shown).
+			Fixf("pass a field of the row for its name, as params: {name: \"${row.FIELD}\"}, or let step %q append", w.step)
+	}
+	return perRow
+}
+
+// calleeValues returns each parameter of a callee as a template of its caller: to compare, and to show.
+func calleeValues(callee *Callee, passed []spec.Setting) (values, shown map[string]string) {
+	values, shown = map[string]string{}, map[string]string{}
+	for _, param := range callee.Plan.Params {
+		// The environment may overrule a default, but then alike for all the parameters of one name.
+		values[param.Name] = "\x01" + param.Name + " " + param.Env + " " + substitute(param.Default, values) + "\x01"
+		if !param.Required {
+			shown[param.Name] = substitute(param.Default, shown)
+		}
+		if i := slices.IndexFunc(passed, func(s spec.Setting) bool { return s.Name == param.Name }); i >= 0 {
+			values[param.Name], shown[param.Name] = passed[i].Value, passed[i].Value
+		}
+	}
+	return values, shown
+}
+
+// substitute is [spec.Expand] into another template. One that grows too long becomes a name that is never known.
+func substitute(template string, values map[string]string) string {
+	var text strings.Builder
+	for piece := range spec.Pieces(template) {
+		switch value, known := values[piece.Text]; {
+		case text.Len() > longestPlace:
+			return "${row.}"
+		case !piece.IsName:
+			text.WriteString(strings.ReplaceAll(piece.Text, "${", "$${"))
+		case known:
+			text.WriteString(value)
+		default:
+			text.WriteString("${" + piece.Text + "}")
+		}
+	}
+	return text.String()
+}
+
+// noteWrite keeps a write whose place depends on no variable and no row, and reports whether it is one.
+func (a *action) noteWrite(w Write) bool {
+	for piece := range spec.Pieces(w.place) {
+		isBuiltIn := piece.Text == "PROJECT_HOME" || strings.HasPrefix(piece.Text, "run.")
+		if piece.IsName && !isBuiltIn && a.param(piece.Text) == nil {
+			return false
+		}
+	}
+	if !climbsFromName.MatchString(w.place) {
+		w.place = path.Clean(w.place)
+	}
+	if len(a.writes) < mostWrites {
+		a.writes = append(a.writes, w)
+	}
+	return true
+}
+
+var (
+	// climbsFromName finds a .. that may undo only a part of a parameter's value.
+	climbsFromName = regexp.MustCompile(`[}\x01].*\.\./`)
+	fileExtension  = regexp.MustCompile(`\.[A-Za-z]{2,8}$`)
+)
+
+// noteTransfer notes where a copy or a move leads, unless that depends on which files and folders there are.
+func (a *action) noteTransfer(op spec.FileOperation) {
+	name, to := path.Base(op.Path), op.To
+	if strings.HasSuffix(to, "/") && !strings.ContainsAny(name, "*?[") {
+		to += name
+	}
+	if fileExtension.MatchString(to) {
+		a.noteWrite(Write{place: to, step: a.Name, shown: to})
+	}
+}
+
+// branchWrite is a write, with the hops of a fork that lead to it.
+type branchWrite struct {
+	Write
+	by   *action
+	hops []hop
+}
+
+// checkParallelWrites compares the writes in the branches that the action starts.
+func (a *action) checkParallelWrites() {
+	var all []branchWrite
+	for _, by := range a.actions {
+		hops := slices.DeleteFunc(slices.Clone(a.out), func(h hop) bool { return !h.to.reach[by] })
+		for _, w := range by.writes {
+			if len(hops) > 0 {
+				all = append(all, branchWrite{w, by, hops})
+			}
+		}
+	}
+	byPlace := map[string][]branchWrite{}
+	sweeping := slices.DeleteFunc(slices.Clone(all), func(w branchWrite) bool { return !w.sweeps })
+	for _, w := range all {
+		if i := slices.IndexFunc(byPlace[w.place], w.races); i >= 0 && !strings.Contains(w.place, spec.Hole) {
+			w.refuse("%q and %q run in parallel, and both write %s", byPlace[w.place][i])
+		}
+		byPlace[w.place] = append(byPlace[w.place], w)
+		for _, sweep := range sweeping {
+			if w.races(sweep) && covers(sweep.place, spec.Hole, w.place) {
+				w.refuse("%q and %q run in parallel, and the first would delete %s as stale", sweep)
+			}
+		}
+	}
+}
+
+// races reports whether two hops that are followed together each lead to only one of the writes.
+func (w branchWrite) races(other branchWrite) bool {
+	if w.by.reach[other.by] || other.by.reach[w.by] {
+		return false
+	}
+	return slices.ContainsFunc(w.hops, func(x hop) bool {
+		return !x.to.reach[other.by] && slices.ContainsFunc(other.hops, func(y hop) bool { return x.startsWith(y) && !y.to.reach[w.by] })
+	})
+}
+
+func (w branchWrite) refuse(format string, other branchWrite) {
+	w.by.Errorf(w.by.options, diag.SameOutput, format, other.by.Name, w.by.Name, w.shown).
+		Fixf("give each its own, or let one lead to the other, with \"on_success: %s\" in %q", w.by.Name, other.by.Name)
+}
+
+// allWrites returns the writes of the workflow, for its caller.
+func (w *workflow) allWrites() (all []Write) {
+	for _, a := range w.actions {
+		read := len(a.writes) > 0 && slices.ContainsFunc(w.actions, func(later *action) bool {
+			return later != a && a.reach[later] && (spec.SeesFiles(later.Kind) || later.Kind == "mail")
+		})
+		for _, write := range a.writes {
+			write.read = write.read || read
+			all = append(all, write)
+		}
+	}
+	return all[:min(len(all), mostWrites)]
+}

@@ -30,6 +30,8 @@ func (x *index) add(file *ast.File) {
 			x.values[name], labels[n.Label] = append(x.values[name], n.Value), true
 		case *ast.LetClause:
 			x.values[n.Ident.Name] = append(x.values[n.Ident.Name], n.Expr)
+		case *ast.ForClause:
+			x.values[n.Value.Name] = append(x.values[n.Value.Name], n.Source)
 		case *ast.Ident:
 			x.used[n.Name] = x.used[n.Name] || !labels[n]
 		}
@@ -46,7 +48,7 @@ type place struct {
 func placeOf(n ast.Node) place { return place{n.Pos().Filename(), n.Pos().Offset()} }
 
 // An order numbers the declarations of a map's keys as one would read them, from left to right and through
-// references. Those of a comprehension share a number.
+// references. Those in the body of a comprehension share a number.
 type order struct {
 	*index
 	ranks    map[place]int
@@ -68,9 +70,9 @@ func (o *order) rank(declaration ast.Node) int {
 }
 
 // declarations returns the rank of a field's first declaration, and the values of all of them in order.
-func (o *order) declarations(v cue.Value) (first int, values []ast.Node) {
+func (o *order) declarations(declared []cue.Value) (first int, values []ast.Node) {
 	var fields []*ast.Field
-	for _, part := range conjuncts(v) {
+	for _, part := range declared {
 		if field, ok := part.Source().(*ast.Field); ok {
 			fields = append(fields, field)
 		}
@@ -109,13 +111,19 @@ func (o *order) read(n ast.Node) {
 		o.looping = outer
 	case *ast.Ident:
 		if !o.followed[n.Name] {
-			o.followed[n.Name] = true
+			outer := o.looping
+			o.followed[n.Name], o.looping = true, false
 			readAll(o, o.values[n.Name])
+			o.looping = outer
 		}
 	case *ast.File:
 		readAll(o, n.Decls)
 	case *ast.StructLit:
 		readAll(o, n.Elts)
+	case *ast.ListLit:
+		readAll(o, n.Elts)
+	case *ast.IndexExpr:
+		o.read(n.X)
 	case *ast.CallExpr:
 		readAll(o, n.Args)
 	case *ast.BinaryExpr:

@@ -76,13 +76,13 @@ func (c *cueReader) entries(n *Node, v cue.Value, parts []ast.Node, depth int) {
 		if selector.LabelType() != cue.StringLabel {
 			continue
 		}
-		key := selector.Unquoted()
-		rank, values := order.declarations(fields.Value())
+		key, declared := selector.Unquoted(), conjuncts(fields.Value())
+		rank, values := order.declarations(declared)
 		ranks[key], allRanked = rank, allRanked && rank != unranked
 
 		e := Entry{Key: key, Value: c.node(fields.Value(), values, n, depth+1)}
 		e.Pos = e.Value.pos
-		if field := writtenField(fields.Value()); field != nil {
+		if field := writtenField(declared); field != nil {
 			if pos, f := c.locate(field.Pos()); f != nil {
 				e.Pos = pos
 			}
@@ -103,7 +103,7 @@ func writtenValue(v cue.Value) ast.Node {
 			return literal
 		}
 	}
-	if field := writtenField(v); field != nil {
+	if field := writtenField(conjuncts(v)); field != nil {
 		return field.Value
 	}
 	return v.Source()
@@ -125,9 +125,9 @@ func writtenDefault(expression ast.Node) ast.Node {
 
 // writtenField returns the declaration of a field. Of several, it takes the
 // last that is concrete, since the others are constraints on it.
-func writtenField(v cue.Value) *ast.Field {
+func writtenField(declared []cue.Value) *ast.Field {
 	var best *ast.Field
-	for _, part := range conjuncts(v) {
+	for _, part := range declared {
 		if field, ok := part.Source().(*ast.Field); ok && (best == nil || part.IsConcrete()) {
 			best = field
 		}

@@ -44,6 +44,8 @@ func TestSlips(t *testing.T) {
 		{"a.yaml", `a: tag == "x # y"`, `1:14 'tag == "x # y"'`, `a: tag == "x" # or "y"`},
 		{"a.yaml", "a: #N/A", "1:4 '#N/A'", "a: # none\nb: #note\n  c: 1"},
 		{"a.yaml", "- NA\n- #N/A", "2:3 '#N/A'", "- '#N/A'"},
+		{"a.yaml", "a: [NA, #N/A]\nb:\n- c", "1:9 not closed", "a: [NA, '#N/A']"},
+		{"a.yaml", "a:\n  – b: 1\n    c: 2", "2:3 type - in its place", ""},
 		{"a.yaml", "a: &x7", "1:4 '&x7'", "a: '&x7'"},
 		{"a.yaml", "- a\n  - b\n- c", `1:3 one item, "a - b"`, "- a\n- b: x\n    - y"},
 		{"a.yaml", "[a, b\n c]", `1:5 one item, "b c"`, "[a, b,\n c d]"},
@@ -128,6 +130,9 @@ _more: {y: 1, b: 1}
 "zpaqbm": {z: 1, if true {p: 1}, a: 1, for k in ["q", "b"] {(k): 1}, m: 1}
 "za": {a?: int, z?: int, [string]: int} & {z: 1, a: 2}
 "zmyba": #Base & lib.Audit & {a: 1}
+"zmn":  (*#Base | null) & {n: 1}
+"zybm": {z: 1, for x in [{y: 1}, {b: 1}] {x}, m: 1}
+"zyn":  [{z: 1, y: 1}][0] & {n: 1}
 "dc": d: 1
 "dc": c: 1
 steps: [#Step & {fields: {k: 1, a: 1}}, for i in [1] {{fields: {k: 1, a: 1}} & #Step}]

@@ -44,7 +44,7 @@ func (y *yamlReader) parse() *yaml.Node {
 		if fault == nil {
 			return y.onlyDocument(documents)
 		}
-		if y.reportFalseSpacing(fault) {
+		if y.reportEarlierCause(fault) {
 			return nil
 		}
 		start, end, ok := y.findUnquoted(text, fault)

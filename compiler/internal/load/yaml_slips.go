@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 
@@ -100,22 +101,34 @@ func (r *reporter) reportInvisible(pos diag.Pos, c rune) {
 		Fixf(`%s; if it is meant, write it as \u%04X inside double quotes`, remedy, c)
 }
 
-// falseSpacing matches a line up to an invisible character in its indentation, or after its dash or its key.
-var falseSpacing = regexp.MustCompile(`(?m)^[ -]*(\w+: *)?([^\PZ ]|\p{Cf})`)
+// Each of these matches a line up to a character that can stop the parser, though often only lines later.
+var (
+	falseSpace     = regexp.MustCompile(`(?m)^[ -]*(?:\w+: *)?([^\PZ ]|\p{Cf})`)
+	falseDash      = regexp.MustCompile(`(?m)^ *([‐‑‒–—−•]) +\w+:`)
+	hashInBrackets = regexp.MustCompile(`(?m)^[^#\n]*[\[{][^#"'\]}\n]* (#)[^\s#].*[\]}]`)
+)
 
-// reportFalseSpacing reports the invisible characters that may have stopped the parser, and whether there are any.
-// The parser itself often stops lines later.
-func (y *yamlReader) reportFalseSpacing(fault *yamlFault) (found bool) {
-	text := y.file.source.Text
+// reportEarlierCause reports such characters above a fault, and whether there are any.
+func (y *yamlReader) reportEarlierCause(fault *yamlFault) bool {
+	text, before := y.file.source.Text, y.errors
 	if fault.at.line < len(y.file.starts) {
 		text = text[:y.file.starts[fault.at.line]]
 	}
-	for _, match := range falseSpacing.FindAllSubmatchIndex(text, -1) {
-		c := bytes.Runes(text[match[4]:match[5]])[0]
-		y.reportInvisible(y.file.pos(match[4]), c)
-		found = true
+	each := func(pattern *regexp.Regexp, report func(diag.Pos, rune)) {
+		for _, match := range pattern.FindAllSubmatchIndex(text, maxErrors) {
+			c, _ := utf8.DecodeRune(text[match[2]:])
+			report(y.file.pos(match[2]), c)
+		}
 	}
-	return found
+	each(falseSpace, y.reportInvisible)
+	each(falseDash, func(pos diag.Pos, c rune) {
+		y.errorf(pos, diag.Syntax, "%c (%U) is not the dash that starts an item", c, c).Fixf("type - in its place")
+	})
+	each(hashInBrackets, func(pos diag.Pos, _ rune) {
+		y.errorf(pos, diag.Syntax, "YAML takes this # for the start of a comment, so the bracket is not closed").
+			Fixf("put the value that has it in single quotes")
+	})
+	return y.errors > before
 }
 
 // refuseJoinedItems reports a plain item of a list that has swallowed the next, whose dash is indented too far or

@@ -95,6 +95,8 @@ func TestMistakes(t *testing.T) {
 		"version: 1\nrun_configs: {a: {b: 1}}": "the keys are threads",
 		"{\n\"variables\": [hunter2]}":         "line 2: this is not JSON",
 		`{"a": "hunter2"}`:                     "a JSON environment has the form",
+		head + "  a: hunter2 #5":               "cut the value short",
+		head + "  a: hunter2\u00A0":            "no-break space",
 		strings.Repeat("#", maxBytes+1):        "larger than 1 MiB",
 		doubling:                               "pass 1 MiB",
 	} {

@@ -158,8 +158,16 @@ func (s *scanner) scalar() (string, error) {
 	}
 	text := strings.TrimRight(s.rest[:end], " \t")
 	s.rest = s.rest[len(text):]
+	switch {
+	case len(s.rest) > len(" #") && strings.HasPrefix(s.rest, " #") && !strings.ContainsAny(s.rest[2:3], " \t#"):
+		return "", s.errorf("a # would cut the value short; put all of it in quotes, or a space after the # of a comment")
+	case strings.TrimFunc(text, isUnseen) != text:
+		return "", s.errorf("a no-break space or an invisible character starts or ends the text; delete it, or use quotes")
+	}
 	return text, nil
 }
+
+func isUnseen(r rune) bool { return unicode.In(r, unicode.Zs, unicode.Cf) }
 
 func (s *scanner) quoted(quote byte) (string, error) {
 	var text strings.Builder

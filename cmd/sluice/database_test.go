@@ -14,7 +14,7 @@ import (
 // TestDatabaseServers runs on each server the script that TestScript runs on SQLite.
 func TestDatabaseServers(t *testing.T) {
 	t.Parallel()
-	for _, driver := range []string{"postgres", "mysql"} {
+	for _, driver := range dbtest.ServerKinds {
 		t.Run(driver, func(t *testing.T) {
 			params := scriptParams(t, driver)
 			params.Files = []string{"testdata/script/database_load.txtar"}
@@ -51,13 +51,13 @@ func (d *scriptDatabases) create(ts *testscript.TestScript, negated bool, files 
 	ts.Check(err)
 	ts.Defer(func() { _ = db.Close() })
 	d.byScript.Store(ts, db)
-	ts.Setenv("DRIVER", driver)
+	ts.Setenv("DRIVER", db.Driver)
 	ts.Setenv("DATABASE_URL", db.URL)
 	ts.Setenv("DATABASE_PASSWORD", dbtest.Password)
 
 	url := strings.Replace(db.URL, "@", ":${password}@", 1)
 	for _, file := range files {
-		writeScriptFile(ts, file, fmt.Appendf(nil, "%s\nconnections:\n  db: {driver: %s, url: %q, retries: 0}\n", ts.ReadFile(file), driver, url))
+		writeScriptFile(ts, file, fmt.Appendf(nil, "%s\nconnections:\n  db: {driver: %s, url: %q, retries: 0}\n", ts.ReadFile(file), db.Driver, url))
 	}
 }
 

@@ -13,13 +13,18 @@ import (
 	_ "modernc.org/sqlite" // registers sqlite with database/sql
 )
 
-// Drivers lists the kinds of database.
-var Drivers = []string{"sqlite", "postgres", "mysql"}
+// Kinds lists the kinds of database, and ServerKinds those that have a server.
+var (
+	Kinds       = []string{"sqlite", "postgres", "mariadb", "mysql"}
+	ServerKinds = Kinds[1:]
+)
 
 // Database is an empty database, and a client for it.
 type Database struct {
 	*sql.DB
-	Driver, URL string
+	Kind, Driver, Name, URL string
+	// Server is nil for SQLite.
+	Server *Server
 }
 
 var databases atomic.Int64
@@ -36,45 +41,40 @@ func (s *Server) NewDatabase() (*Database, error) {
 		return nil, err
 	}
 	db, err := s.open(name)
-	return &Database{db, s.Driver, s.URL(name)}, err
+	return &Database{DB: db, Kind: s.Kind, Driver: Driver(s.Kind), Name: name, URL: s.URL(name), Server: s}, err
 }
 
 // Servers starts one server of each kind, when it is first needed. Its zero value has none.
 type Servers struct {
-	mu      sync.Mutex
-	running map[string]*Server
+	// starts holds a func() (*Server, error) for each kind.
+	starts sync.Map
 }
 
 // NewDatabase makes a database; for SQLite, in the given folder.
-func (s *Servers) NewDatabase(driver, dir string) (*Database, error) {
-	if driver == "sqlite" {
+func (s *Servers) NewDatabase(kind, dir string) (*Database, error) {
+	if kind == "sqlite" {
 		path := filepath.Join(dir, "test.db")
 		db, err := sql.Open("sqlite", path+"?_pragma=busy_timeout(10000)")
 		if err != nil {
 			return nil, err
 		}
-		return &Database{db, driver, path}, db.Ping()
+		return &Database{DB: db, Kind: kind, Driver: kind, Name: "main", URL: path}, db.Ping()
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.running[driver] == nil {
-		hasty := map[string]string{"postgres": "--fsync=off", "mysql": "--innodb-flush-log-at-trx-commit=0"}
-		server, err := Start(driver, hasty[driver])
-		if err != nil {
-			return nil, err
-		}
-		if s.running == nil {
-			s.running = map[string]*Server{}
-		}
-		s.running[driver] = server
+	hasty := map[string]string{"postgres": "--fsync=off", "mysql": "--innodb-flush-log-at-trx-commit=0"}
+	start, _ := s.starts.LoadOrStore(kind, sync.OnceValues(func() (*Server, error) { return Start(kind, hasty[Driver(kind)]) }))
+	server, err := start.(func() (*Server, error))()
+	if err != nil {
+		return nil, err
 	}
-	return s.running[driver].NewDatabase()
+	return server.NewDatabase()
 }
 
 // Stop ends the servers.
 func (s *Servers) Stop() {
-	for _, server := range s.running {
-		server.Stop()
+	for _, start := range s.starts.Range {
+		if server, err := start.(func() (*Server, error))(); err == nil {
+			server.Stop()
+		}
 	}
 }
 

@@ -6,4 +6,4 @@ import "os/exec"
 
 func giveAway(string) error { return nil }
 
-func confine(*exec.Cmd) {}
+func confine(*exec.Cmd, bool) {}

@@ -1,4 +1,5 @@
-// Package dbtest starts PostgreSQL and MariaDB servers for tests and benchmarks, on loopback and in a temporary folder.
+// Package dbtest starts PostgreSQL, MariaDB and MySQL servers for tests and benchmarks, on loopback and in a
+// temporary folder.
 package dbtest
 
 import (
@@ -10,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"syscall"
 	"time"
 
@@ -29,9 +29,9 @@ var ErrNotInstalled = errors.New("not installed")
 
 // Server is a running server.
 type Server struct {
-	// Driver is postgres or mysql.
-	Driver string
-	Port   int
+	// Kind is postgres, mariadb or mysql.
+	Kind string
+	Port int
 
 	dir     string
 	command []string
@@ -40,30 +40,34 @@ type Server struct {
 }
 
 // Start makes a new server, with further options for its command line.
-func Start(driver string, options ...string) (_ *Server, err error) {
-	s := &Server{Driver: driver}
+func Start(kind string, options ...string) (_ *Server, err error) {
+	s := &Server{Kind: kind}
 	if s.Port, err = FreePort(); err != nil {
 		return nil, err
 	}
-	if s.dir, err = os.MkdirTemp("", "sluice-"+driver+"-"); err != nil {
+	if s.dir, err = os.MkdirTemp("", "sluice-"+kind+"-"); err != nil {
 		return nil, err
 	}
-	install := s.installMariaDB
-	if driver == "postgres" {
-		install = s.installPostgres
-	}
+	install := map[string]func() error{"postgres": s.installPostgres, "mariadb": s.installMariaDB, "mysql": s.installMySQL}
 	if err = giveAway(s.dir); err == nil {
-		err = install()
+		err = install[kind]()
 	}
 	if err == nil {
-		s.command = append(s.command, options...)
-		err = s.Restart()
+		err = s.Restart(options...)
 	}
 	if err != nil {
 		s.Stop()
-		return nil, fmt.Errorf("%s: %w", driver, err)
+		return nil, fmt.Errorf("%s: %w", kind, err)
 	}
 	return s, nil
+}
+
+// Driver returns the name of the driver that serves a kind of database.
+func Driver(kind string) string {
+	if kind == "mariadb" {
+		return "mysql"
+	}
+	return kind
 }
 
 // FreePort returns a port of the loopback interface on which nothing listens.
@@ -75,62 +79,9 @@ func FreePort() (int, error) {
 	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
 }
 
-// Program finds a program on the path, or where Debian puts those of servers.
-func Program(name string) (string, error) {
-	versions, _ := filepath.Glob("/usr/lib/postgresql/*/bin/" + name) // the pattern is sound
-	for _, candidate := range append(versions, name, "/usr/sbin/"+name) {
-		if path, err := exec.LookPath(candidate); err == nil {
-			return path, nil
-		}
-	}
-	return "", fmt.Errorf("%s is %w", name, ErrNotInstalled)
-}
-
-func (s *Server) installPostgres() error {
-	data, secret := filepath.Join(s.dir, "data"), filepath.Join(s.dir, "password")
-	s.command = []string{"postgres", "-D", data, "-h", "127.0.0.1", "-p", strconv.Itoa(s.Port), "-k", ""}
-	if err := os.WriteFile(secret, []byte(Password), 0o644); err != nil {
-		return err
-	}
-	return s.install("initdb", "-D", data, "-U", User, "--pwfile", secret, "-A", "scram-sha-256", "-E", "UTF8", "--no-locale", "--no-sync")
-}
-
-func (s *Server) installMariaDB() error {
-	common := []string{"--no-defaults", "--datadir=" + filepath.Join(s.dir, "data"), "--tmpdir=" + s.dir, "--innodb-log-file-size=16M"}
-	setup := filepath.Join(s.dir, "setup.sql")
-	s.command = append(append([]string{"mariadbd"}, common...), "--bind-address=127.0.0.1", "--port="+strconv.Itoa(s.Port),
-		"--socket="+filepath.Join(s.dir, "socket"), "--init-file="+setup, "--skip-name-resolve", "--character-set-server=utf8mb4")
-	grant := fmt.Sprintf("GRANT ALL ON *.* TO %s@'127.0.0.1' IDENTIFIED BY '%s';\n", User, Password)
-	if err := os.WriteFile(setup, []byte(grant), 0o644); err != nil {
-		return err
-	}
-	return s.install("mariadb-install-db", append(common, "--skip-test-db")...)
-}
-
-func (s *Server) prepare(name string, args ...string) (*exec.Cmd, error) {
-	path, err := Program(name)
-	if err != nil {
-		return nil, err
-	}
-	cmd := exec.Command(path, args...)
-	cmd.Dir = s.dir
-	confine(cmd)
-	return cmd, nil
-}
-
-func (s *Server) install(name string, args ...string) error {
-	cmd, err := s.prepare(name, args...)
-	if err != nil {
-		return err
-	}
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", name, err, output)
-	}
-	return nil
-}
-
-// Restart starts a server that has been killed, and waits until it answers.
-func (s *Server) Restart() error {
+// Restart starts a server that has been killed, with further options, and waits until it answers.
+func (s *Server) Restart(options ...string) error {
+	s.command = append(s.command, options...)
 	cmd, err := s.prepare(s.command[0], s.command[1:]...)
 	if err != nil {
 		return err
@@ -178,7 +129,7 @@ func (s *Server) await(logPath string) error {
 func (s *Server) Kill() {
 	if s.process != nil {
 		signal := syscall.SIGKILL
-		if s.Driver == "postgres" {
+		if s.Kind == "postgres" {
 			signal = syscall.SIGQUIT // it then kills the process of each session too
 		}
 		_ = s.process.Process.Signal(signal) // it may have ended already
@@ -195,12 +146,12 @@ func (s *Server) Stop() {
 
 // URL returns the address of a database, without the password.
 func (s *Server) URL(database string) string {
-	return fmt.Sprintf("%s://%s@127.0.0.1:%d/%s", s.Driver, User, s.Port, database)
+	return fmt.Sprintf("%s://%s@127.0.0.1:%d/%s", Driver(s.Kind), User, s.Port, database)
 }
 
 // open gives a client that owes nothing to the code under test. Identifiers are in double quotes on every server.
 func (s *Server) open(database string) (*sql.DB, error) {
-	if s.Driver == "postgres" {
+	if s.Kind == "postgres" {
 		return sql.Open("pgx", fmt.Sprintf("host=127.0.0.1 port=%d user=%s password='%s' dbname=%s timezone=UTC sslmode=disable default_query_exec_mode=simple_protocol",
 			s.Port, User, Password, cmp.Or(database, "postgres")))
 	}

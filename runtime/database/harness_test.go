@@ -41,7 +41,7 @@ type bench struct {
 	zone       *value.Zone
 }
 
-func onEach(t *testing.T, test func(*bench)) { on(t, dbtest.Drivers, test) }
+func onEach(t *testing.T, test func(*bench)) { on(t, dbtest.Kinds, test) }
 
 func on(t *testing.T, kinds []string, test func(*bench)) {
 	t.Parallel()

@@ -7,10 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice-etl/sluice/internal/dbtest"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-var serverKinds = []string{"postgres", "mysql"}
+var serverKinds = dbtest.ServerKinds
 
 func TestADuplicateKeyIsRejected(t *testing.T) {
 	onEach(t, func(b *bench) {

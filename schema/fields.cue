@@ -25,6 +25,8 @@ package schema
 	default?: string
 	// The white space that a string loses. Left out, it is both sides, but nothing inside quotes.
 	trim?: "none" | "left" | "right" | "both"
+	// In read_json, makes a string the JSON text of its value: a JSON string then keeps its quotes.
+	as_json: *false | bool
 }
 
 // Expressions in order, as name: expression, or a list of one-key maps.

@@ -59,6 +59,9 @@ func directKinds(f *cells.Field, b *engine.Block) uint8 {
 		if f.NullIf != nil || f.Trim != spec.TrimBare && f.Trim != spec.TrimNone {
 			return 0
 		}
+		if f.AsJSON {
+			return 1<<number | 1<<other
+		}
 		return 1<<plainString | 1<<number | 1<<other
 	case !f.Direct():
 		return 0
@@ -124,6 +127,8 @@ func slowly[T any](c *Cursor, col *column, read func(*cells.Field, *engine.Block
 	case col.value.kind == notFinite:
 		c.block.Fault(col.Name, badJSON, text, notFiniteProblem(text))
 		return v, true
+	case col.AsJSON && col.value.kind <= escapedString:
+		text = c.parser.text[col.value.start-1 : col.value.end+1]
 	case col.value.kind == number && col.IsNumber():
 		return read(col.typed, c.block, cells.Exact(text))
 	}

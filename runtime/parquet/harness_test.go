@@ -141,6 +141,8 @@ func (w writing) copyRow(in *inline.Cursor, out *Encoder) {
 			pass(k, in.Wide, out.Wide)
 		case t.Kind == spec.String:
 			pass(k, in.String, out.String)
+		case t.Kind == spec.Bytes:
+			pass(k, in.Bytes, out.Bytes)
 		case t.Kind == spec.Float:
 			pass(k, in.Float, out.Float)
 		case t.Kind == spec.Bool:

@@ -64,6 +64,8 @@ type Field struct {
 	// Default is the text that stands in for a null.
 	Default *string
 	Trim    Trim
+	// AsJSON makes a string the JSON text of its value, so that "123" stays apart from 123.
+	AsJSON bool
 }
 
 // Trim says which white space around a cell is dropped.

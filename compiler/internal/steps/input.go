@@ -84,6 +84,10 @@ func declareField(s *lower.Step, entry load.Entry, shared expr.Format, zone *val
 	if position := options.Get("position"); position != nil && !s.Options.Has("header") && s.Kind != "read_parquet" {
 		s.Errorf(position, diag.Conflict, "position applies only to the columns of CSV, xlsx and Parquet files").Fixf("name the column with column")
 	}
+	field.AsJSON = options.Get("as_json").Bool()
+	if field.AsJSON && (s.Kind != "read_json" || t != expr.String) {
+		s.Errorf(options.Get("as_json"), diag.Conflict, "as_json applies only to a string in read_json").Fixf("remove as_json")
+	}
 	if field.Optional {
 		checkOptional(s, options)
 	}

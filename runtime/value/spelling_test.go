@@ -1,0 +1,164 @@
+package value
+
+import (
+	"math/big"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+func TestConventions(t *testing.T) {
+	for want, texts := range map[Convention][]string{
+		0:            {"15", "1 234", "1e3", "-7"},
+		DecimalPoint: {"15.000", ".5", "1,234.50", "1,234,567", "1'234.5", "1.5e3"},
+		DecimalComma: {"20,25", "1.234,5", "1.234.567", "1 234,5"},
+	} {
+		for _, text := range texts {
+			if got := NumberConvention(text); got != want {
+				t.Errorf("%s is read %q, want %q", text, got, want)
+			}
+		}
+	}
+	for want, texts := range map[Convention][]string{
+		0:          {"2024-12-25", "20241225", "9/9/2024", "25 Dec 2024", "Dec 25, 2024 13:14", "2024 Dec 25 13:14"},
+		DayFirst:   {"25/12/2024", "Wed, 25. 12. 2024 10:00"},
+		MonthFirst: {"12/25/2024", "1-13-2024"},
+	} {
+		for _, text := range texts {
+			if got := DateConvention(text); got != want {
+				t.Errorf("%s is read %q, want %q", text, got, want)
+			}
+		}
+	}
+}
+
+func TestWholeNumbersDoubtAPoint(t *testing.T) {
+	_, asInt := ParseInt("2.000", nil)
+	_, asDecimal := ParseDecimal("2.000", nil, 8, 0)
+	if asInt != AmbiguousMark || asDecimal != AmbiguousMark {
+		t.Errorf("2.000 %s, and %s", asInt.Problem(), asDecimal.Problem())
+	}
+	for mark, want := range map[string]int64{".": 2, ",": 2000} {
+		if got, fault := ParseInt("2.000", &Notation{Decimal: mark}); got != want || fault != OK {
+			t.Errorf("under %q, 2.000 is %d, and %s", mark, got, fault.Problem())
+		}
+	}
+}
+
+func TestExtraDigitsAgreeWithBig(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringMatching(`-?[0459]{1,20}\.[0459]{1,45}(e-?[0-9])?`).Draw(t, "text")
+		precision := rapid.IntRange(1, maxDigits).Draw(t, "precision")
+		scale := rapid.IntRange(0, precision).Draw(t, "scale")
+		how := rapid.SampledFrom([]spec.ExtraDigits{spec.TruncateDigits, spec.RoundDigits}).Draw(t, "how")
+
+		power := func(n int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil) }
+		exact, _ := new(big.Rat).SetString(text)
+		exact.Mul(exact, new(big.Rat).SetInt(power(scale)))
+		want := new(big.Int).Quo(exact.Num(), exact.Denom())
+		if how == spec.RoundDigits {
+			want.SetString(exact.FloatString(0), 10) // ties go away from zero
+		}
+		got, fault := ParseDecimal(text, &Notation{Decimal: ".", ExtraDigits: how}, precision, scale)
+		if want.CmpAbs(power(precision)) >= 0 {
+			if fault != OutOfRange {
+				t.Fatalf("it %s, but is out of range", fault.Problem())
+			}
+		} else if fault != OK || string(AppendWide(nil, got, 0)) != want.String() {
+			t.Fatalf("got %s, which %s; want %s", AppendWide(nil, got, 0), fault.Problem(), want)
+		}
+	})
+}
+
+func TestSpelledTimes(t *testing.T) {
+	location, err := time.LoadLocation("Europe/Paris")
+	if err != nil {
+		t.Fatal(err)
+	}
+	paris := NewZone(location)
+	truncate, round := spec.Spelling{ExtraDigits: spec.TruncateDigits}, spec.Spelling{ExtraDigits: spec.RoundDigits}
+	earlier, later := spec.Spelling{RepeatedHour: spec.EarlierHour}, spec.Spelling{RepeatedHour: spec.LaterHour}
+	for _, c := range []struct {
+		text, format string
+		spelling     spec.Spelling
+		want         string
+	}{
+		{"2024-03-05 10:00:30.1234567", "", truncate, "2024-03-05 10:00:30.123456+01:00"},
+		{"2024-03-05 10:00:30.1234565", "", round, "2024-03-05 10:00:30.123457+01:00"},
+		{"2024-03-05 10:00:30.12345649999", "", round, "2024-03-05 10:00:30.123456+01:00"},
+		{"05.03.2024 23:59:59.9999999", "dd.MM.yyyy HH:mm:ss.SSSSSSS", round, "2024-03-06 00:00:00+01:00"},
+		{"2026-03-29 01:59:59.9999999", "", round, "2026-03-29 03:00:00+02:00"},
+		{"9999-12-31 23:59:59.9999999Z", "", round, "OUT_OF_RANGE"},
+		{"9999-12-31 22:59:59.9999999Z", "", truncate, "9999-12-31 23:59:59.999999+01:00"},
+
+		{"2026-10-25 02:30:00", "", earlier, "2026-10-25 02:30:00+02:00"},
+		{"2026-10-25 02:30", "", later, "2026-10-25 02:30:00+01:00"},
+		{"25.10.2026 02:30", "dd.MM.yyyy HH:mm", later, "2026-10-25 02:30:00+01:00"},
+		{"2026-10-25 02:30 CEST", "", later, "2026-10-25 02:30:00+02:00"},
+		{"2026-03-29 02:30", "", later, "NOT_TIMESTAMP"},
+
+		{"2024-03-05 24:00", "", spec.Spelling{}, "2024-03-06 00:00:00+01:00"},
+		{"Tue 31.12.2024 24:00:00", "EEE dd.MM.yyyy HH:mm:ss", spec.Spelling{}, "2025-01-01 00:00:00+01:00"},
+		{"2024-03-05 24:00:00.0000001", "", truncate, "NOT_TIMESTAMP"},
+
+		{"14/08/57", "dd/MM/yy", spec.Spelling{FirstYear: 1930}, "1957-08-14 00:00:00+01:00"},
+		{"14/01/29", "dd/MM/yy", spec.Spelling{FirstYear: 1930}, "2029-01-14 00:00:00+01:00"},
+		{"14/01/30", "dd/MM/yy", spec.Spelling{FirstYear: 1930}, "1930-01-14 00:00:00+00:00"},
+	} {
+		v, fault := ParseTimestamp(c.text, MustDates(c.format, c.spelling), paris)
+		got := string(AppendTimestamp(nil, v, paris))
+		if fault != OK {
+			got = fault.Code()
+		}
+		if got != c.want {
+			t.Errorf("%s under %+v is %s, want %s", c.text, c.spelling, got, c.want)
+		}
+	}
+	if _, fault := ParseDate("9999-12-31 24:00", nil); fault != OutOfCalendar {
+		t.Errorf("the end of the last day %s", fault.Problem())
+	}
+}
+
+func TestAdviceIsOnlyForItsShape(t *testing.T) {
+	for _, c := range []struct {
+		fault Fault
+		texts []string
+	}{
+		{NotDecimal, []string{"", "abc", "-", "()", "%", "12 apples", "1-2"}},
+		{NotTimestamp, []string{"", "0", "yesterday", "45296", "5 Jan", "2024-01-05 at noon", "2024-01-05T10:00 somewhere"}},
+	} {
+		for _, text := range c.texts {
+			if got := c.fault.OnField(text); got != c.fault.Problem() {
+				t.Errorf("%q %s", text, got)
+			}
+		}
+	}
+}
+
+func FuzzLocalNames(f *testing.F) {
+	const names = "enero,febrero,marzo,abril,mayo,junio,julio,agosto,septiembre,octubre,noviembre,diciembre;" +
+		"ene.,feb.,mar.,abr.,may.,jun.,jul.,ago.,sept.,oct.,nov.,dic.;" +
+		"lunes,martes,miércoles,jueves,viernes,sábado,domingo;lun.,mar.,mié.,jue.,vie.,sáb.,dom."
+	f.Add("mar., 5 mar. 2024")
+	f.Add("MIÉ 6.MAR.2024")
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, format := range []string{"", "EEE d.MMM.yyyy"} {
+			m := MustDates(format, spec.Spelling{Names: names})
+			days, fault := ParseDate(text, m)
+			if fault != OK {
+				if !strings.Contains(fault.OnField(text), " ") {
+					t.Fatal("the fault has no words")
+				}
+				continue
+			}
+			written := string(m.AppendDate(nil, days))
+			if again, fault := ParseDate(written, m); again != days || fault != OK {
+				t.Fatalf("%q is written as %q, which %s", text, written, fault.Problem())
+			}
+		}
+	})
+}

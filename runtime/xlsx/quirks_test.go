@@ -1,0 +1,107 @@
+package xlsx
+
+import (
+	"archive/zip"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// withTable marks a range of the sheet as a table with so many totals rows.
+func (p parts) withTable(cells string, totals int) parts {
+	p["xl/sheets/_rels/a.xml.rels"] = `<Relationships><Relationship Id="t" Type="x/table" Target="../tables/t.xml"/></Relationships>`
+	p["xl/tables/t.xml"] = fmt.Sprintf(`<table ref="%s" totalsRowCount="%d"/>`, cells, totals)
+	return p
+}
+
+func TestWhatRealSheetsHold(t *testing.T) {
+	sheet := func(lines ...string) parts { return workbook(grid(lines...)) }
+	totalled := func() parts { return sheet("item|sum|x", "a|1|p", "b|2|q", "Total|3|r") }
+	footer := func(n int) func(*spec.ReadXLSX) { return func(o *spec.ReadXLSX) { o.Footer = n } }
+	for _, c := range []struct {
+		name, fields string
+		declare      func(*spec.ReadXLSX)
+		book         parts
+		rows         string
+		skipped      int64
+		failure      string
+	}{
+		{"idle zeros", "a b:int c", nil, sheet("a|b|c", "31001.0|2.000|1.50", "0.0|100.0|12345678901234567.0"),
+			"2: 31001|2|1.5, 3: 0|100|12345678901234567", 0, ""},
+
+		{"a totals row", "item sum:int", nil, totalled().withTable("A1:B4", 1), "2: a|1, 3: b|2", 1, ""},
+		{"a table without one", "item sum:int", nil, totalled().withTable("A1:B4", 0), "2: a|1, 3: b|2, 4: Total|3", 0, ""},
+		{"that of a table beside", "item sum:int", nil, totalled().withTable("C1:C3", 1), "2: a|1, 3: b|2, 4: Total|3", 0, ""},
+		{"a footer that is the totals row", "item", footer(1), totalled().withTable("A1:B4", 1), "2: a, 3: b", 1, ""},
+		{"a footer among blank rows", "n:int", footer(2), sheet("n", "1", "2", "", "Total", "", "end", " "), "2: 1, 3: 2", 4, ""},
+		{"a footer of all the rows", "n:int", footer(5), sheet("n", "1", "2"), "", 2, ""},
+		{"a footer with no header", "n:int", func(o *spec.ReadXLSX) { o.NoHeader, o.Footer = true, 1 }, sheet("1", "2", "end"), "1: 1, 2: 2", 1, ""},
+
+		{"the header again", "a b", nil, sheet("a|b", "1|2", "A|b", "a|x", "a|b"), "2: 1|2, 4: a|x", 2, ""},
+		{"a value that is a name", "a", nil, sheet("a|b", "a|x", "x|a", "a|b"), "2: a, 3: x", 1, ""},
+		{"the header in another order", "a b", nil, sheet("a|b", "1|2", "b|a", "3|4"), "2: 1|2", 0, `line 3: sheet "Orders": the header comes again`},
+		{"a name twice", "a", nil, sheet("a|b|a", "1|2|3"), "", 0, "set the field's position to 1 or 3"},
+		{"one of the two", "a b", func(o *spec.ReadXLSX) { o.Fields[0].Position = 3 }, sheet("a|b|a", "1|2|3"), "2: 3|2", 0, ""},
+		{"a position that has moved", "a", func(o *spec.ReadXLSX) { o.Fields[0].Position = 2 }, sheet("a|b|a"), "", 0, "is not at its position"},
+		{"two header rows", "id net", nil, sheet("id|amount", "|gross|net", "1|2|3"), "", 0,
+			"set header: false and skip: 2, and give each field its position: id 1, net 3"},
+		{"both of them skipped", "id net", func(o *spec.ReadXLSX) { o.NoHeader, o.Skip, o.Fields[1].Position = true, 2, 3 },
+			sheet("id|amount", "|gross|net", "1|2|3"), "3: 1|3", 2, ""},
+
+		{"optional columns", "a b c:int", func(o *spec.ReadXLSX) {
+			o.Fields[1].Optional, o.Fields[2].Optional, o.Fields[2].Default = true, true, new("7")
+		}, sheet("title", "a", "x"), "3: x|∅|7", 1, ""},
+		{"none but optional columns", "b", func(o *spec.ReadXLSX) { o.Fields[0].Optional = true }, sheet("a", "x"), "", 0, `column "b" is missing`},
+		{"another column", "a", func(o *spec.ReadXLSX) { o.OtherColumns = spec.FailOnOthers }, sheet("a||b", "1"), "", 0, `line 1: no field reads "b";`},
+
+		{"two conventions", "n:float", nil, sheet("n", "+15.000", "2.5", "+20,25"), "2: 15.0, 3: 2.5", 0,
+			"line 4: n would be read with a decimal comma here, but with a decimal point on line 2"},
+		{"numbers have no convention", "n:float", nil, sheet("n", "2.5", "+20,25"), "2: 2.5, 3: 20.25", 0, ""},
+		{"bytes", "b:bytes", nil, sheet("b", `\x00ff`), `2: \x00ff`, 0, ""},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			options := reading(c.fields)
+			if c.declare != nil {
+				c.declare(&options)
+			}
+			got := readBothWays(t, options, c.book.zip(t, zip.Store))
+			failed := strings.Contains(got.Failure, c.failure) && (c.failure == "") == (got.Failure == "")
+			if strings.Join(got.Rows, ", ") != c.rows || got.Skipped != c.skipped || !failed {
+				t.Errorf("got %+v, want %q, %d skipped and %q", got, c.rows, c.skipped, c.failure)
+			}
+		})
+	}
+}
+
+func TestEachFileHasItsFooter(t *testing.T) {
+	long := []string{"n|note"}
+	for i := range 3000 {
+		long = append(long, fmt.Sprintf("%d|x%0200d", i, i))
+	}
+	options := reading("n:int",
+		readtest.File(t, "a.xlsx", workbook(grid(append(long, "Total", "end")...)).zip(t, zip.Store)),
+		readtest.File(t, "b.xlsx", workbook(grid("n", "7", "Total", "end")).zip(t, zip.Store)))
+	options.Footer = 2
+	want := read(options, engine.Config{Threads: 1})
+	if len(want.Rows) != 3001 || want.Rows[2999] != "3001: 2999" || want.Rows[3000] != "2: 7" || want.Skipped != 4 {
+		t.Errorf("got %d rows, %d skipped and %q", len(want.Rows), want.Skipped, want.Failure)
+	}
+	open := func(run *engine.Run) readtest.Reader[*Cursor] { return NewReader(run, 0, options, nil) }
+	if diff := cmp.Diff(want, readtest.ReadSlices(engine.Config{Threads: 3, RowSetSize: 7}, 3, options.Fields, open)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestSampleLeavesOutWhatIsNoData(t *testing.T) {
+	book := workbook(grid("id|sum", "31001.0|1", "id|sum", "Total|1")).withTable("A1:B4", 1)
+	got, err := Sample(readtest.File(t, "in.xlsx", book.zip(t, zip.Store)), 10)
+	if diff := cmp.Diff([][]string{{"31001", "1"}}, got.Rows); err != nil || diff != "" {
+		t.Error(err, diff)
+	}
+}

@@ -63,10 +63,9 @@ func (b *bundle) add(name string, files map[string][]byte) {
 	b.mains += fmt.Sprintf("%q: %[1]s.Main,", name)
 }
 
-// build links the pipelines, and has go vet look at them.
-func (b *bundle) build(t *testing.T, dir string) {
+// vet has go vet look at the pipelines.
+func (b *bundle) vet(t *testing.T, dir string) {
 	t.Helper()
-	b.files["main.go"] = fmt.Appendf(nil, "package main\nimport \"os\"\n%s\nfunc main() { map[string]func(){%s}[os.Getenv(`PIPELINE`)]() }\n", b.imports, b.mains)
 	module := filepath.Join(dir, "module")
 	must(t, toolchain.WriteModule(module, b.files))
 	vet := exec.CommandContext(t.Context(), "go", "vet", "-trimpath", "./drawn/...")
@@ -74,6 +73,12 @@ func (b *bundle) build(t *testing.T, dir string) {
 	if output, err := vet.CombinedOutput(); err != nil {
 		t.Errorf("go vet: %v\n%s", err, output)
 	}
+}
+
+// build links the pipelines.
+func (b *bundle) build(t *testing.T, dir string) {
+	t.Helper()
+	b.files["main.go"] = fmt.Appendf(nil, "package main\nimport \"os\"\n%s\nfunc main() { map[string]func(){%s}[os.Getenv(`PIPELINE`)]() }\n", b.imports, b.mains)
 	b.path = filepath.Join(dir, toolchain.Executable("bundle", ""))
 	must(t, toolchain.Build(t.Context(), b.files, toolchain.Options{Output: b.path}))
 }

@@ -28,6 +28,7 @@ func TestShardsUnderChaos(t *testing.T) {
 		must(t, err)
 		binary.add(job+"job", files)
 	}
+	binary.vet(t, dir)
 	binary.build(t, dir)
 	writeSales(t, dir)
 

@@ -40,7 +40,11 @@ type column struct {
 	draw      func(d dice, spread int) value
 }
 
-var columns = []column{
+func (l *library) columns() []column {
+	return append(slices.Clip(plainColumns), l.timestampColumn())
+}
+
+var plainColumns = []column{
 	{field{"id", intType}, "int", "12.7", "NOT_INT", func(d dice, spread int) value { return int64(d.IntN(10 * spread)) }},
 	{field{"n", intType}, "int", "oops", "NOT_INT", func(d dice, _ int) value {
 		if d.IntN(400) == 0 {
@@ -59,12 +63,23 @@ var columns = []column{
 	}},
 	{field{"flag", boolType}, "bool", "maybe", "NOT_BOOL", func(d dice, _ int) value { return d.chance(70) }},
 	{field{"day", dateType}, "date", "2023-02-29", "NOT_DATE", func(d dice, _ int) value { return firstDay.AddDate(0, 0, d.IntN(14)) }},
+	{field{"key", bytesType}, "bytes", `\x0`, "NOT_BYTES", func(d dice, _ int) value { return pick(d, blobs.edges...) }},
+}
+
+// timestampColumn stays close to the changes of the clocks.
+func (l *library) timestampColumn() column {
+	return column{field{"at", timestampType}, "timestamp", "2024-01-05 23:59:60", "NOT_TIMESTAMP", func(d dice, _ int) value {
+		distance := time.Duration(d.IntN(9)-4) * pick(d, 20*time.Minute, 20*time.Minute, 12*time.Hour, time.Microsecond)
+		return instant{pick(d, l.changes...).Add(distance)}
+	}}
 }
 
 // record is a record of an input file. If it has the codes of bad cells, its cells are text.
 type record struct {
 	row
 	code string
+	// texts are the cells as the file spells them.
+	texts map[string]value
 }
 
 // trial is the input and the parameters of one run.
@@ -76,8 +91,8 @@ type trial struct {
 // drawTrial draws files of about some rows, and tightens some of the limits that can end the run.
 func (p *pipeline) drawTrial(d dice, rows, limits int) *trial {
 	t := &trial{files: map[string][]record{}, params: maps.Clone(p.defaults)}
-	for _, name := range p.readers {
-		t.files[name] = drawFile(d, rows-d.IntN(rows/2+1))
+	for _, r := range p.readers {
+		t.files[r.step] = r.drawFile(d, rows-d.IntN(rows/2+1))
 	}
 	for range limits {
 		maps.Copy(t.params, pick(d, p.limits...)(d, rows))
@@ -85,50 +100,52 @@ func (p *pipeline) drawTrial(d dice, rows, limits int) *trial {
 	return t
 }
 
-func drawFile(d dice, rows int) []record {
-	records, line := make([]record, rows), int64(2)
+func (in reader) drawFile(d dice, rows int) []record {
+	records, line := make([]record, rows), in.format.firstLine
 	spread, nulls, dirt := pick(d, 3, 1+rows/10, 1+rows), pick(d, 0, 5, 5, 40), pick(d, 0, 2, 2, 30)
+	dirty := names(some(d, len(in.columns), in.fields))
 	for i := range records {
 		r := &records[i]
-		r.cells = map[string]value{}
-		bad, texts, cells := d.chance(dirt), map[string]value{}, []string{}
-		for _, c := range columns {
-			if !d.chance(nulls) {
+		r.cells, r.texts = map[string]value{}, map[string]value{}
+		bad, codes := d.chance(dirt), []string{}
+		for _, c := range in.columns {
+			switch {
+			case bad && c.bad != "" && slices.Contains(dirty, c.name) && d.chance(50):
+				r.texts[c.name], codes = c.bad, append(codes, c.code)
+			case !d.chance(nulls):
 				r.cells[c.name] = c.draw(d, spread)
-			}
-			text := c.spell(r.cells[c.name])
-			if bad && c.bad != "" && d.chance(25) {
-				text, r.code = c.bad, strings.TrimPrefix(r.code+"; "+c.code, "; ")
-			}
-			if cells = append(cells, csvCell(text)); text != "" {
-				texts[c.name] = text
+				if in.format == parquetFormat && r.cells[c.name] == 0.0 {
+					r.cells[c.name] = 0.0 // DuckDB's writer takes the two zeros for one
+				}
+				r.texts[c.name] = in.spell(d, c.typ, r.cells[c.name])
 			}
 		}
-		if len(texts) == 0 { // it would be a blank line
-			r.cells["id"], cells[0] = int64(0), "0"
+		if len(r.texts) == 0 { // it would be a blank line
+			r.cells["id"], r.texts["id"] = int64(0), "0"
 		}
-		if r.code != "" {
-			r.cells = texts
-		}
-		r.line, r.record, r.at, r.position = line, strings.Join(cells, ","), i, []int{i}
+		r.line, r.record, r.at, r.position = line, in.format.record(in.fields, r), i, []int{i}
 		line += int64(1 + strings.Count(r.record, "\n"))
+		if len(codes) > 0 {
+			r.cells, r.code = r.texts, strings.Join(codes, "; ")
+		}
 	}
 	return records
 }
 
-func fileText(records []record) string {
-	lines := []string{strings.Join(names(inputFields()), ",")}
-	for _, r := range records {
-		lines = append(lines, r.record)
+// spell gives a timestamp as a local time, where that is clear, or with an offset.
+func (in reader) spell(d dice, t typ, v value) string {
+	at, ok := v.(instant)
+	if !ok {
+		return t.spell(v)
 	}
-	return strings.Join(lines, "\n") + "\n"
-}
-
-func inputFields() (fields []field) {
-	for _, c := range columns {
-		fields = append(fields, c.field)
+	local := instant{at.In(in.zone)}
+	switch {
+	case in.format == parquetFormat:
+		return at.UTC().Format(wallLayout + "Z")
+	case d.chance(60) && !failed(whenClocksShow(local.wall(), in.zone)):
+		return local.Format(wallLayout)
 	}
-	return fields
+	return at.In(pick(d, zones...)).Format(time.RFC3339Nano)
 }
 
 func names(fields []field) []string {

@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 	"unicode/utf8"
 )
 
@@ -40,7 +37,7 @@ func strict(format string, t typ, apply func(v []value) value, args ...expr) exp
 
 func try(x expr) expr {
 	return expr{"try(" + x.text + ")", x.typ, func(r row) value {
-		if v := x.eval(r); v != (fault{}) {
+		if v := x.eval(r); !failed(v) {
 			return v
 		}
 		return nil
@@ -50,6 +47,7 @@ func try(x expr) expr {
 // scope draws expressions over some fields.
 type scope struct {
 	dice
+	*library
 	fields []field
 }
 
@@ -75,6 +73,10 @@ func (s scope) constant(k kind) expr {
 		v, format = pick(s.dice, words...), "%q"
 	case boolKind:
 		v = n%2 == 0
+	case bytesKind:
+		v, format = pick(s.dice, blobs.edges...), "bytes(%q)"
+	case timestampKind:
+		v, format = pick(s.dice, s.changes...), "timestamp(%q)"
 	default:
 		v, format = firstDay.AddDate(0, 0, int(n)), "date(%q)"
 	}
@@ -115,110 +117,55 @@ func (s scope) risky(k kind, depth int) expr {
 	return s.operation(k, depth)
 }
 
-func wider(x, y expr) typ { return typ{x.kind, max(x.scale, y.scale)} }
-
-func choice(condition, then, otherwise expr) expr {
-	return expr{fmt.Sprintf("(%s ? %s : %s)", condition.text, then.text, otherwise.text), wider(then, otherwise), func(r row) value {
-		switch v := condition.eval(r); v {
-		case fault{}:
-			return v
-		case true:
-			return then.eval(r)
-		}
-		return otherwise.eval(r)
-	}}
-}
-
-func coalesce(x, y expr) expr {
-	return expr{fmt.Sprintf("(%s ?? %s)", x.text, y.text), wider(x, y), func(r row) value {
-		if v := x.eval(r); v != nil {
-			return v
-		}
-		return y.eval(r)
-	}}
-}
-
-func logic(operator string, x, y expr) expr {
-	if x.text == y.text { // go vet would object to the generated code, and rightly
-		return x
-	}
-	decisive := operator == "or"
-	return expr{fmt.Sprintf("(%s %s %s)", x.text, operator, y.text), boolType, func(r row) value {
-		left := x.eval(r)
-		if left == decisive {
-			return left
-		}
-		if right := y.eval(r); right != !decisive {
-			return right
-		}
-		return left
-	}}
-}
-
-func extreme(name string, x, y expr) expr {
-	sign := map[string]int{"least": -1, "greatest": 1}[name]
-	return expr{fmt.Sprintf("%s(%s, %s)", name, x.text, y.text), wider(x, y), func(r row) value {
-		a, b := x.eval(r), y.eval(r)
-		if a == nil || b != nil && compare(b, a) == sign {
-			return b
-		}
-		return a
-	}}
-}
-
 // operation applies one operator or function, which may fail, to operands that cannot.
 func (s scope) operation(k kind, depth int) expr {
-	switch s.IntN(12) {
-	case 0:
+	switch n := s.IntN(12); {
+	case n == 0:
 		return choice(s.safe(boolKind, depth), s.operand(k, depth), s.operand(k, depth))
-	case 1:
+	case n == 1:
 		return coalesce(s.safe(k, depth), s.operand(k, depth))
-	case 2:
+	case n == 2:
 		return extreme(pick(s.dice, "least", "greatest"), s.safe(k, depth), s.operand(k, depth))
+	case n < 7:
+		return s.call(k, depth)
 	}
 	switch k {
 	case intKind:
-		return s.intOperation(depth)
+		return arithmetic(s.safe(k, depth), pick(s.dice, "+", "-", "*", "%", "%"), s.operand(k, depth))
 	case floatKind:
 		if s.chance(20) {
 			return arithmetic(s.safe(intKind, depth), "/", s.operand(intKind, depth))
 		}
-		return arithmetic(s.safe(k, depth), pick(s.dice, "+", "-", "*", "/"), s.operand(pick(s.dice, k, intKind, decimalKind), depth))
+		y := s.operand(pick(s.dice, k, intKind, decimalKind), depth)
+		return arithmetic(s.safe(k, depth), pick(s.dice, "+", "-", "*", "/"), y)
 	case decimalKind:
-		x := arithmetic(s.safe(k, depth), pick(s.dice, "+", "-", "*", "/", "%"), s.operand(pick(s.dice, k, intKind), depth))
-		if scale := s.IntN(4); x.scale > 6 || s.chance(20) {
-			return strict("round(%s, "+strconv.Itoa(scale)+")", decimalType(scale), func(v []value) value { return roundTo(exact(v[0]), scale, false) }, try(x))
+		y := s.operand(pick(s.dice, k, intKind), depth)
+		x := arithmetic(s.safe(k, depth), pick(s.dice, "+", "-", "*", "/", "%"), y)
+		if x.scale > 6 {
+			return rounded("round", try(x), s.IntN(4))
 		}
 		return x
-	case stringKind:
-		return s.stringOperation(depth)
 	case boolKind:
 		return s.condition(depth)
 	}
-	days := try(arithmetic(s.safe(intKind, depth), "%", s.constant(intKind)))
-	return strict("add_days(%s, %s)", dateType, func(v []value) value { return v[0].(time.Time).AddDate(0, 0, int(v[1].(int64))) }, s.safe(k, depth), days)
+	return s.call(k, depth)
 }
 
-func (s scope) intOperation(depth int) expr {
-	switch s.IntN(6) {
-	case 0:
-		return strict("length(%s)", intType, func(v []value) value { return int64(utf8.RuneCountInString(v[0].(string))) }, s.safe(stringKind, depth))
-	case 1:
-		return strict("(%s - %s)", intType, func(v []value) value { return (v[0].(time.Time).Unix() - v[1].(time.Time).Unix()) / (24 * 60 * 60) },
-			s.safe(dateKind, depth), s.operand(dateKind, depth))
+// call draws one of the library's functions.
+func (s scope) call(result kind, depth int) expr {
+	f := pick(s.dice, pick(s.dice, s.byResult[result]...)...)
+	args := make([]expr, len(f.params))
+	for i, param := range f.params {
+		switch {
+		case param.draw != nil:
+			args[i] = param.draw(s, depth)
+		case i == 0:
+			args[i] = s.safe(param.kind, depth)
+		default:
+			args[i] = s.operand(param.kind, depth)
+		}
 	}
-	return arithmetic(s.safe(intKind, depth), pick(s.dice, "+", "-", "*", "%", "%"), s.operand(intKind, depth))
-}
-
-func (s scope) stringOperation(depth int) expr {
-	switch s.IntN(3) {
-	case 0:
-		x := s.safe(s.anyKind(), depth)
-		return strict("string(%s)", stringType, func(v []value) value { return x.spell(v[0]) }, x)
-	case 1:
-		return strict("upper(%s)", stringType, func(v []value) value { return strings.ToUpper(v[0].(string)) }, s.safe(stringKind, depth))
-	}
-	return strict("(%s + %s)", stringType, func(v []value) value { return v[0].(string) + v[1].(string) }, s.safe(stringKind, depth), s.operand(stringKind, depth))
+	return f.call(args...)
 }
 
 func (s scope) condition(depth int) expr {
@@ -226,53 +173,15 @@ func (s scope) condition(depth int) expr {
 	x := s.safe(k, depth)
 	switch n := s.IntN(8); {
 	case n == 0:
-		return expr{"(" + x.text + " != null)", boolType, func(r row) value { return x.eval(r) != nil }}
+		return isPresent(x)
 	case k == boolKind && n < 4:
-		return strict("(not %s)", boolType, func(v []value) value { return v[0] == false }, x)
+		return not(x)
 	case k == boolKind:
 		return logic(pick(s.dice, "and", "or"), x, s.safe(k, depth))
-	case n == 1 && (k == intKind || k == stringKind):
-		return strict("(%s in [%s, %s])", boolType, func(v []value) value { return slices.Contains(v[1:], v[0]) }, x, s.constant(k), s.constant(k))
+	case n == 1:
+		return among(x, s.constant(k), s.constant(k))
+	case n == 2:
+		return between(x, s.operand(k, depth), s.operand(k, depth))
 	}
-	symbol := pick(s.dice, "<", "<=", ">", ">=", "==", "!=")
-	return strict("(%s "+symbol+" %s)", boolType, func(v []value) value {
-		order := compare(v[0], v[1])
-		return map[string]bool{"<": order < 0, "<=": order <= 0, ">": order > 0, ">=": order >= 0, "==": order == 0, "!=": order != 0}[symbol]
-	}, x, s.operand(k, depth))
-}
-
-func arithmetic(x expr, symbol string, y expr) expr {
-	t := wider(x, y)
-	switch {
-	case x.kind == floatKind, x.kind == intKind && symbol == "/":
-		t = floatType
-	case x.kind == decimalKind && symbol == "*":
-		t.scale = x.scale + y.scale
-	case x.kind == decimalKind && symbol == "/":
-		t.scale = max(t.scale, 6)
-	}
-	return strict("(%s "+strings.ReplaceAll(symbol, "%", "%%")+" %s)", t, func(v []value) value {
-		if t.kind == floatKind {
-			a, b := toFloat(v[0]), toFloat(v[1])
-			return finite(map[string]float64{"+": a + b, "-": a - b, "*": a * b, "/": a / b}[symbol])
-		}
-		a, b, result := exact(v[0]), exact(v[1]), new(big.Rat)
-		switch {
-		case symbol == "+":
-			result.Add(a, b)
-		case symbol == "-":
-			result.Sub(a, b)
-		case symbol == "*":
-			result.Mul(a, b)
-		case b.Sign() == 0:
-			return fault{}
-		case symbol == "/":
-			result = roundTo(result.Quo(a, b), t.scale, true)
-		default:
-			result.Quo(a, b)
-			result.SetInt(new(big.Int).Quo(result.Num(), result.Denom()))
-			result.Sub(a, result.Mul(result, b))
-		}
-		return fit(result, t)
-	}, x, y)
+	return comparison(x, pick(s.dice, comparisons...), s.operand(k, depth))
 }

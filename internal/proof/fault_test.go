@@ -52,6 +52,7 @@ func TestRuns(t *testing.T) {
 		}
 		l.binary.add(name, files)
 	}
+	l.binary.vet(t, t.TempDir())
 	l.binary.build(t, t.TempDir())
 	l.old, l.new = l.outputsFor(t, "old.csv", orders(1, loadRows/2)), l.outputsFor(t, "new.csv", orders(loadRows, loadRows))
 

@@ -53,7 +53,7 @@ func (f *folding) exactPart(p *pipeline, out *stream) *stream {
 	if len(fields) == len(out.fields) {
 		return out
 	}
-	p.write(out, false)
+	p.writeAs(csvFormat, out, false)
 	return p.keep(out, fields)
 }
 
@@ -86,7 +86,7 @@ func (p *pipeline) groupBy(in *stream, keys []field) *stream {
 				}
 			}
 			for i, result := range f.results {
-				totals[g].cells[result.name] = f.functions[i].fold(cellsOf(rows, group, result))
+				totals[g].cells[result.name] = inBounds(f.functions[i].fold(cellsOf(rows, group, result)))
 			}
 		}
 		s.finish(w, in, len(w.rows[in]), totals)
@@ -94,14 +94,19 @@ func (p *pipeline) groupBy(in *stream, keys []field) *stream {
 	return f.exactPart(p, s.out)
 }
 
-// maxWindowWork bounds the model, which folds every frame from its start.
-const maxWindowWork = 300_000
+// inBounds gives up on a result that is long, or does not fit. The sweep of aggregates covers those that do not.
+func inBounds(v value) value {
+	if text, _ := v.(string); failed(v) || len(text) > maxListLength {
+		panic(outOfBounds{})
+	}
+	return v
+}
 
 func (p *pipeline) window(in *stream) *stream {
 	var f folding
 	for range 1 + p.IntN(4) {
 		if p.chance(70) {
-			f.add(p, p.scope(in.fields).windowFunction(pick(p.dice, windowNames...)))
+			f.add(p, p.scope(in.fields).aggregate(pick(p.dice, windowNames...)))
 		} else {
 			f.add(p, p.scope(in.fields).aggregate(pick(p.dice, aggregateNames...)))
 		}
@@ -116,25 +121,12 @@ func (p *pipeline) window(in *stream) *stream {
 	s.startSource(in)
 	s.out.fields = append(s.out.fields, f.results...)
 	s.onError(in, inStages).means(func(w *world, judge *judge) {
-		rows, work := f.admit(w.rows[in], judge), 0
+		rows := f.admit(w.rows[in], judge)
 		for _, group := range groups(rows, byKey(keys)) {
 			ordered := slices.SortedStableFunc(slices.Values(group), func(a, b int) int { return compareRows(rows[a], rows[b]) })
 			for i, a := range f.functions {
-				result := f.results[i]
-				if a.frame == nil {
-					total := a.fold(cellsOf(rows, group, result))
-					for _, at := range group {
-						rows[at].cells[result.name] = total
-					}
-					continue
-				}
-				values := cellsOf(rows, ordered, result)
-				for nth, at := range ordered {
-					from, to := a.frame(nth, len(ordered))
-					if work += to - from; work > maxWindowWork {
-						panic(outOfBounds{})
-					}
-					rows[at].cells[result.name] = a.fold(values[from:to])
+				for nth, v := range a.over(cellsOf(rows, ordered, f.results[i])) {
+					rows[ordered[nth]].cells[f.results[i].name] = inBounds(v)
 				}
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // object is a mapping of a definition.
@@ -14,13 +15,16 @@ type object map[string]any
 // pipeline is a definition that is being drawn, and its meaning.
 type pipeline struct {
 	dice
+	*library
 	steps    []object
 	meanings []func(*world)
 	streams  []*stream
 	sinks    []sink
-	readers  []string
-	fields   int
-	shared   bool
+	readers  []reader
+	// formats are those that readers and writers may have.
+	formats []*format
+	fields  int
+	shared  bool
 	// defaults are parameters under which no run ends early, and each of limits draws some under which it may.
 	defaults map[string]string
 	limits   []func(d dice, rows int) map[string]string
@@ -28,8 +32,17 @@ type pipeline struct {
 	unmodelled []string
 }
 
+type reader struct {
+	*stream
+	columns []column
+	format  *format
+	zone    *time.Location
+}
+
 type sink struct {
 	*stream
+	format *format
+	zone   *time.Location
 	// rejectsOf is set if the sink takes a step's rejects and nothing else, and inStep if it does so in the step's pass.
 	rejectsOf string
 	inStep    bool
@@ -46,7 +59,10 @@ var stepKinds = []func(*pipeline, *stream) *stream{
 
 func drawPipeline(seed int) *pipeline {
 	p := &pipeline{dice: newDice(seed, 0), defaults: map[string]string{"copies": "1", "partitions": "1"}}
-	if p.shared = seed%4 == 0; p.shared {
+	p.library = libraryIn(zones[seed%len(zones)])
+	p.formats = [][]*format{{csvFormat}, {csvFormat, linesFormat, arrayFormat}, {csvFormat, parquetFormat, parquetFormat}}[seed%3]
+	p.shared = seed%4 == 0
+	if p.shared {
 		defer p.shareBudget()
 	}
 	var latest *stream
@@ -81,7 +97,7 @@ func (p *pipeline) anyStream() *stream {
 	return pick(p.dice, p.streams...)
 }
 
-func (p *pipeline) scope(fields []field) scope { return scope{p.dice, fields} }
+func (p *pipeline) scope(fields []field) scope { return scope{p.dice, p.library, fields} }
 
 func (p *pipeline) newField(t typ) field {
 	p.fields++
@@ -195,7 +211,7 @@ func (p *pipeline) definition() string {
 			params[name] = object{"default": value, "type": "int"}
 		}
 	}
-	text := "version: 1\npipeline: drawn\nparams: " + flow(params) +
+	text := "version: 1\npipeline: drawn\ntimezone: '" + p.zone.String() + "'\nparams: " + flow(params) +
 		"partition_schemas: {counted: {partitions: '${partitions}'}, named: {partitions: [a, b, c]}}\n"
 	if p.shared {
 		text += sharedOnError
@@ -222,20 +238,31 @@ func flow(o object) string {
 	return text.String()
 }
 
+// drawZone may give a reader or a writer a time zone of its own.
+func (s *step) drawZone() *time.Location {
+	if s.chance(70) {
+		return s.zone
+	}
+	zone := pick(s.dice, zones...)
+	s.options["timezone"] = zone.String()
+	return zone
+}
+
 func (p *pipeline) read() *stream {
-	var fields []object
-	for _, c := range columns {
-		fields = append(fields, object{c.name: c.declared})
-	}
-	s := p.add("read_csv", object{"fields": fields})
-	s.options["path"] = "../" + s.name + ".csv"
-	p.readers = append(p.readers, s.name)
-	s.out.fields, s.out.pass, s.out.levels = inputFields(), &pass{reads: true}, []string{s.name}
+	format, columns := pick(p.dice, p.formats...), p.columns()
+	s := p.add("read_"+format.kind, object{})
+	s.out.pass, s.out.levels = &pass{reads: true}, []string{s.name}
 	texts := s.out.copy()
-	texts.fields = nil
+	var declared []object
 	for _, c := range columns {
-		texts.fields = append(texts.fields, field{c.name, stringType})
+		declared = append(declared, object{c.name: c.declared})
+		s.out.fields, texts.fields = append(s.out.fields, c.field), append(texts.fields, field{c.name, stringType})
 	}
+	s.options["path"], s.options["fields"] = "../"+s.name+"."+format.kind, declared
+	if format == linesFormat {
+		s.options["allow_empty"] = true
+	}
+	p.readers = append(p.readers, reader{s.out, columns, format, s.drawZone()})
 	errors := s.onError(texts, withCodes)
 	errors.means(func(w *world, judge *judge) {
 		records := w.files[s.name]
@@ -256,14 +283,24 @@ func (p *pipeline) read() *stream {
 
 // write may leave out fields, so that the compiler can.
 func (p *pipeline) write(in *stream, fewFields bool) *sink {
-	s := p.add("write_csv", object{"escape_formulas": false}, in)
-	s.options["path"] = s.name + ".csv"
+	return p.writeAs(pick(p.dice, p.formats...), in, fewFields)
+}
+
+func (p *pipeline) writeAs(format *format, in *stream, fewFields bool) *sink {
+	s := p.add("write_"+format.kind, maps.Clone(format.writerOptions), in)
+	out := sink{stream: s.out, format: format, zone: time.UTC}
+	s.options["path"] = out.file()
+	if format == parquetFormat {
+		s.options["compression"] = pick(p.dice, "snappy", "zstd", "gzip", "none")
+	} else {
+		out.zone = s.drawZone()
+	}
 	if fewFields {
 		s.out.fields = some(p.dice, 3, in.fields)
 		s.options["fields"] = names(s.out.fields)
 	}
 	s.maps(in, func(_ *world, rows []row) []row { return rows })
-	p.sinks = append(p.sinks, sink{stream: s.out})
+	p.sinks = append(p.sinks, out)
 	return &p.sinks[len(p.sinks)-1]
 }
 

@@ -37,10 +37,7 @@ func TestModel(t *testing.T) {
 
 func checkSeeds(t *testing.T, first, end int, seen *tally) {
 	t.Helper()
-	dir := t.TempDir()
-	if *keepDir != "" {
-		dir = filepath.Join(*keepDir, "from"+strconv.Itoa(first))
-	}
+	dir := workDir(t, "from"+strconv.Itoa(first))
 	var binary bundle
 	for seed := first; seed < end; seed++ {
 		name, p := "seed"+strconv.Itoa(seed), drawPipeline(seed)
@@ -62,8 +59,17 @@ func checkSeeds(t *testing.T, first, end int, seen *tally) {
 		})
 	}
 	if binary.files != nil {
+		binary.vet(t, dir)
 		binary.build(t, dir)
 	}
+}
+
+func workDir(t *testing.T, name string) string {
+	t.Helper()
+	if *keepDir == "" {
+		return t.TempDir()
+	}
+	return filepath.Join(*keepDir, name)
 }
 
 // tally counts runs by how they ended, to show what the seeds have reached.
@@ -100,8 +106,8 @@ type checker struct {
 func (c *checker) checkTrials() {
 	for _, size := range []struct{ rows, limits int }{{0, 0}, {3, 1}, {40, 0}, {40, 1}, {200, 1}, {200, 3}, {200, 8}, {*mostRows, 0}, {*mostRows / 2, 1}} {
 		t, outcomes := c.drawTrial(size.rows, size.limits)
-		for name, records := range t.files {
-			writeFile(c.T, filepath.Join(c.dir, name+".csv"), fileText(records))
+		for _, r := range c.pipeline.readers {
+			r.format.write(c.T, filepath.Join(c.dir, r.step+"."+r.format.kind), r.columns, t.files[r.step])
 		}
 		var first result
 		var params []string
@@ -115,7 +121,7 @@ func (c *checker) checkTrials() {
 			got := c.run(settings)
 			if i == 0 {
 				first = got
-				if err := c.pipeline.explains(got, outcomes); err != nil {
+				if err := c.pipeline.explains(c.withParquetAsJSON(got), outcomes); err != nil {
 					c.Fatalf("%s, %d rows, %v: %v", c.name, size.rows, settings, err)
 				}
 			} else if difference := first.differenceFrom(got); difference != "" {

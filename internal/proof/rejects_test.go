@@ -130,7 +130,10 @@ func (j *judge) reject(r row, codes ...string) {
 	for _, code := range codes {
 		record := r.with(j.codes.name, code)
 		if r.line != 0 {
-			record.cells[j.line.name], record.cells[j.record.name] = r.line, r.record
+			record.cells[j.line.name] = r.line
+		}
+		if r.record != "" {
+			record.cells[j.record.name] = r.record
 		}
 		j.records = append(j.records, record)
 	}

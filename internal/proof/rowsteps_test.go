@@ -62,7 +62,7 @@ func (p *pipeline) assign(in *stream, entries []assignment) *step {
 func assigned(r row, entries []assignment) (result row, ok bool) {
 	for _, entry := range entries {
 		v := entry.value.eval(r)
-		if v == (fault{}) {
+		if failed(v) {
 			return r, false
 		}
 		r = r.with(entry.name, v)
@@ -138,8 +138,8 @@ func (s *step) route(in *stream, conditions []expr, targets []*stream) {
 		written := 0
 		for _, r := range w.rows[in] {
 			var v value
-			i := slices.IndexFunc(conditions, func(c expr) bool { v = c.eval(r); return v == true || v == fault{} })
-			if v == (fault{}) {
+			i := slices.IndexFunc(conditions, func(c expr) bool { v = c.eval(r); return v == true || failed(v) })
+			if failed(v) {
 				judge.reject(r, "")
 				continue
 			}

@@ -45,7 +45,7 @@ func (p *pipeline) checkShared(got result, w *world) (tripped bool, err error) {
 	switch over := total - w.setting("max_errors"); {
 	case !tripped && over > 0 && got.Status != report.Failed, tripped && over < 1 && w.params["max_percent"] == "100", over > w.mostRejectsOfOneRow():
 		return false, fmt.Errorf("%d rows were rejected, and the cause is %+v", total, got.Cause)
-	case tripped && slices.ContainsFunc(p.sinks, func(s sink) bool { return got.files[s.step+".csv"] != "" }):
+	case tripped && slices.ContainsFunc(p.sinks, func(s sink) bool { return got.files[s.file()] != "" }):
 		return false, fmt.Errorf("a failed run published %+v", got.Files)
 	}
 	return tripped, nil

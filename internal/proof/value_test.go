@@ -19,6 +19,8 @@ const (
 	stringKind
 	boolKind
 	dateKind
+	timestampKind
+	bytesKind
 	kinds
 )
 
@@ -29,11 +31,13 @@ type typ struct {
 }
 
 var (
-	intType    = typ{kind: intKind}
-	floatType  = typ{kind: floatKind}
-	stringType = typ{kind: stringKind}
-	boolType   = typ{kind: boolKind}
-	dateType   = typ{kind: dateKind}
+	intType       = typ{kind: intKind}
+	floatType     = typ{kind: floatKind}
+	stringType    = typ{kind: stringKind}
+	boolType      = typ{kind: boolKind}
+	dateType      = typ{kind: dateKind}
+	timestampType = typ{kind: timestampKind}
+	bytesType     = typ{kind: bytesKind}
 )
 
 func decimalType(scale int) typ { return typ{decimalKind, scale} }
@@ -43,8 +47,11 @@ type field struct {
 	typ
 }
 
-// value is nil, an int64, a float64, a *big.Rat, a string, a bool, a time.Time or a rough.
+// value is nil, an int64, a float64, a *big.Rat, a string, a bool, a time.Time for a date, an instant, a blob, a rough
+// or a fault.
 type value any
+
+type blob string
 
 // rough is a float whose last bits depend on the method of working it out. Runs must still agree on them.
 type rough struct{ near, slack float64 }
@@ -59,6 +66,10 @@ func (t typ) spell(v value) string {
 		return v.FloatString(t.scale)
 	case time.Time:
 		return v.Format(time.DateOnly)
+	case instant:
+		return v.spell()
+	case blob:
+		return fmt.Sprintf(`\x%x`, string(v))
 	}
 	return fmt.Sprint(v)
 }
@@ -74,27 +85,30 @@ func spellFloat(v float64) string {
 	return text
 }
 
-func csvCell(text string) string {
-	if strings.ContainsAny(text, ",\"\n") || strings.TrimSpace(text) != text {
-		return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
-	}
-	return text
-}
-
 // compare orders two values that are not null.
 func compare(a, b value) int {
 	switch a := a.(type) {
 	case string:
 		return strings.Compare(a, b.(string))
+	case blob:
+		return cmp.Compare(a, b.(blob))
 	case bool:
 		return strings.Compare(strconv.FormatBool(a), strconv.FormatBool(b.(bool)))
 	case time.Time:
 		return a.Compare(b.(time.Time))
+	case instant:
+		return a.Compare(b.(instant).Time)
 	case float64:
-		return cmp.Compare(a, b.(float64))
-	case int64:
-		if b, ok := b.(int64); ok {
+		if b, ok := b.(float64); ok {
 			return cmp.Compare(a, b)
+		}
+		return -compare(b, a)
+	case int64:
+		switch b := b.(type) {
+		case int64:
+			return cmp.Compare(a, b)
+		case float64: // beside an int, a float is its binary value
+			return exact(a).Cmp(new(big.Rat).SetFloat64(b))
 		}
 	}
 	return exact(a).Cmp(exact(b))
@@ -117,11 +131,23 @@ func identity(v value) string {
 	return typ{}.spell(v)
 }
 
+// exact takes a float for its shortest spelling.
 func exact(v value) *big.Rat {
-	if n, ok := v.(int64); ok {
-		return big.NewRat(n, 1)
+	switch v := v.(type) {
+	case int64:
+		return big.NewRat(v, 1)
+	case float64:
+		return rational(spellFloat(v))
 	}
 	return v.(*big.Rat)
+}
+
+func rational(text string) *big.Rat {
+	x, ok := new(big.Rat).SetString(text)
+	if !ok {
+		panic("not a number: " + text)
+	}
+	return x
 }
 
 func toFloat(v value) float64 {
@@ -134,37 +160,84 @@ func toFloat(v value) float64 {
 
 func pow10(n int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil) }
 
-// roundTo rounds to a scale, with ties to the even digit or away from zero.
-func roundTo(x *big.Rat, scale int, toEven bool) *big.Rat {
-	whole, rest := new(big.Int).QuoRem(new(big.Int).Mul(x.Num(), pow10(scale)), x.Denom(), new(big.Int))
-	if half := rest.Lsh(rest, 1).CmpAbs(x.Denom()); half > 0 || half == 0 && (!toEven || whole.Bit(0) == 1) {
-		whole.Add(whole, big.NewInt(int64(x.Sign())))
+// rounding says whether a number goes away from zero. Half compares the digits that it loses with a half.
+type rounding func(sign, half int, odd bool) bool
+
+func halfAway(_, half int, _ bool) bool   { return half >= 0 }
+func halfEven(_, half int, odd bool) bool { return half > 0 || half == 0 && odd }
+func downward(sign, _ int, _ bool) bool   { return sign < 0 }
+func upward(sign, _ int, _ bool) bool     { return sign > 0 }
+func towardZero(_, _ int, _ bool) bool    { return false }
+
+// shifted multiplies by a power of ten.
+func shifted(x *big.Rat, places int) *big.Rat {
+	if places < 0 {
+		return new(big.Rat).Quo(x, new(big.Rat).SetInt(pow10(-places)))
 	}
-	return new(big.Rat).SetFrac(whole, pow10(scale))
+	return new(big.Rat).Mul(x, new(big.Rat).SetInt(pow10(places)))
 }
 
-// fault is the result of an operation that makes its row an error.
-type fault struct{}
+func roundTo(x *big.Rat, places int, away rounding) *big.Rat {
+	x = shifted(x, places)
+	whole, rest := new(big.Int).QuoRem(x.Num(), x.Denom(), new(big.Int))
+	if rest.Sign() != 0 && away(x.Sign(), rest.Lsh(rest, 1).CmpAbs(x.Denom()), whole.Bit(0) == 1) {
+		whole.Add(whole, big.NewInt(int64(x.Sign())))
+	}
+	return shifted(new(big.Rat).SetInt(whole), -places)
+}
 
-var tooManyDigits = new(big.Rat).SetInt(pow10(26))
+// fault is the result of an operation that makes its row an error. It lists the codes that the manual allows.
+type fault string
 
-// fit gives an exact result its type. The model stays clear of a decimal's 38 digits, since an operand can outgrow
-// them where the result does not.
+const (
+	overflow       fault = "OVERFLOW"
+	outOfRange     fault = "OUT_OF_RANGE"
+	tooLarge             = overflow + " " + outOfRange
+	tooPrecise     fault = "TOO_PRECISE"
+	tooLong        fault = "TOO_LONG"
+	ambiguous      fault = "AMBIGUOUS"
+	divisionByZero fault = "DIVISION_BY_ZERO"
+	undefined      fault = "UNDEFINED"
+	wrongFormat    fault = "WRONG_FORMAT"
+	notInt         fault = "NOT_INT"
+	notFloat       fault = "NOT_FLOAT"
+	notDecimal     fault = "NOT_DECIMAL"
+	notBool        fault = "NOT_BOOL"
+	notDate        fault = "NOT_DATE"
+	notTimestamp   fault = "NOT_TIMESTAMP"
+	notBase64      fault = "NOT_BASE64"
+	notBytes       fault = "NOT_BYTES"
+	notUTF8        fault = "BAD_ENCODING"
+)
+
+func failed(v value) bool {
+	_, ok := v.(fault)
+	return ok
+}
+
+const maxDigits = 38
+
+func hasDigits(x *big.Rat, whole int) bool {
+	return new(big.Int).Quo(x.Num(), x.Denom()).CmpAbs(pow10(whole)) < 0
+}
+
+// fit gives an exact result its type.
 func fit(x *big.Rat, t typ) value {
 	switch {
 	case t.kind == intKind && x.Num().IsInt64():
 		return x.Num().Int64()
-	case t.kind == intKind:
-		return fault{}
-	case new(big.Rat).Abs(x).Cmp(tooManyDigits) >= 0:
-		panic(outOfBounds{})
+	case t.kind == intKind || !hasDigits(x, maxDigits-t.scale):
+		return tooLarge
 	}
 	return x
 }
 
 func finite(x float64) value {
-	if math.IsInf(x, 0) || math.IsNaN(x) {
-		return fault{}
+	switch {
+	case math.IsInf(x, 0):
+		return overflow
+	case math.IsNaN(x):
+		return undefined
 	}
 	return x
 }

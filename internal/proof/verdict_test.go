@@ -3,9 +3,7 @@ package proof
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/report"
@@ -74,7 +72,7 @@ func (p *pipeline) checkEnded(got result, o outcome) error {
 			return len(slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.at > at }))
 		}
 		var err error
-		switch _, published := got.files[s.step+".csv"]; {
+		switch _, published := got.files[s.file()]; {
 		case !s.rejects && published:
 			err = fmt.Errorf("%s was published", s.step)
 		case s.rejectsOf == e.step:
@@ -91,28 +89,33 @@ func (p *pipeline) checkEnded(got result, o outcome) error {
 	return nil
 }
 
+func (s sink) file() string { return s.step + "." + s.format.kind }
+
 // check compares the sink's file with some rows, of which it must have the least, and may lack the rest.
 func (s sink) check(got result, rows []row, least int) error {
-	text, ok := strings.CutPrefix(got.files[s.step+".csv"], strings.Join(names(s.fields), ",")+"\n")
+	text, published := got.files[s.file()]
+	if !published {
+		return fmt.Errorf("%s was not published", s.step)
+	}
+	text, ok := s.format.body(s.fields, text)
 	if !ok {
-		return fmt.Errorf("%s starts with %.200q, not with the fields %v", s.step, text, names(s.fields))
+		return fmt.Errorf("%s does not hold the fields %v in its layout: %.200q", s.step, names(s.fields), text)
 	}
 	for i, r := range rows {
 		if text == "" && i >= least {
 			break
 		}
-		rest := text
-		if !slices.ContainsFunc(s.fields, func(f field) bool { return r.cells[f.name] != nil }) {
-			rest = strings.TrimPrefix(rest, `""`) // which keeps the row from being taken for a blank one
-		}
+		values := make([]value, len(s.fields))
 		for k, f := range s.fields {
-			end := ","
-			if k == len(s.fields)-1 {
-				end = "\n"
+			values[k] = r.cells[f.name]
+			if t, ok := values[k].(instant); ok {
+				values[k] = instant{t.In(s.zone)}
 			}
-			if rest, ok = cutCell(rest, f, r.cells[f.name], end); !ok {
-				return fmt.Errorf("%s, row %d of %d: %s should be %.200q, but there is %.60q in %.200q", s.step, i+1, len(rows), f.name, f.spell(r.cells[f.name]), rest, text)
-			}
+		}
+		rest, ok := s.format.cutRow(text, s.fields, values)
+		if !ok {
+			return fmt.Errorf("%s, row %d of %d: %v should be\n%.1000q, but there is\n%.1000q",
+				s.step, i+1, len(rows), names(s.fields), csvRow(s.fields, values), text)
 		}
 		text = rest
 	}
@@ -120,15 +123,4 @@ func (s sink) check(got result, rows []row, least int) error {
 		return fmt.Errorf("%s should end after %d rows, but goes on with %.200q", s.step, len(rows), text)
 	}
 	return nil
-}
-
-func cutCell(text string, f field, want value, end string) (rest string, ok bool) {
-	if r, isRough := want.(rough); isRough {
-		cell, rest, _ := strings.Cut(text, end)
-		if got, err := strconv.ParseFloat(cell, 64); err != nil || math.Abs(got-r.near) > r.slack {
-			return text, false
-		}
-		return rest, true
-	}
-	return strings.CutPrefix(text, csvCell(f.spell(want))+end)
 }

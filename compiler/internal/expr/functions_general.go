@@ -100,9 +100,9 @@ func coalesce(_ *Builder, args []*plan.Expr) *plan.Expr {
 	return result
 }
 
+// nullIf keeps the type of its first argument.
 func nullIf(c *Call, args []*plan.Expr) (*plan.Expr, error) {
-	args, err := c.comparands(args...)
-	if err != nil {
+	if _, err := c.comparands(args...); err != nil {
 		return nil, err
 	}
 	return c.NullWhen(args[0], args[1]), nil

@@ -89,7 +89,8 @@ func endlessProject(t *testing.T) string {
 		t.Fatal(err)
 	}
 	prepare := exec.CommandContext(t.Context(), "sh", "-c",
-		"chmod +x bin/go && git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm all")
+		"chmod +x bin/go && git init -q && git add . && "+
+			"git -c user.name=test -c user.email=test@example.com commit -qm all")
 	prepare.Dir, prepare.Env = dir, []string{"PATH=" + os.Getenv("PATH")}
 	if output, err := prepare.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)

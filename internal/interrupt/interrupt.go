@@ -22,12 +22,11 @@ var (
 	caught  = make(chan os.Signal, 1)
 )
 
-// Notify relays the signals that end a command, but for those that the caller has ignored, as nohup does.
+// Notify relays the signals that end a command. Under nohup, a hang-up is none of them.
 func Notify(c chan<- os.Signal) {
-	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
-		if !signal.Ignored(s) {
-			signal.Notify(c, s)
-		}
+	signal.Notify(c, syscall.SIGINT, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(c, syscall.SIGHUP)
 	}
 }
 

@@ -43,7 +43,8 @@ func (o *Options) checkSchedule() error {
 	}
 	words := fieldsOf(o.Schedule)
 	if len(words) != len(cronFields) {
-		return fmt.Errorf("--schedule is %q; give cron's five fields in quotes, such as '30 4 * * *', or @daily", o.Schedule)
+		return fmt.Errorf("--schedule is %q; give cron's five fields in quotes, such as '30 4 * * *', or @daily",
+			o.Schedule)
 	}
 	for i, field := range cronFields {
 		for item := range strings.SplitSeq(words[i], ",") {

@@ -28,7 +28,8 @@ func TestClockChanges(t *testing.T) {
 		{"0 */2 * * *", "", "Europe/Paris", "give other hours, or --timezone UTC"},
 		{"30 2 25 3 *", "", "Europe/Paris", "not start on 2029-03-25"},
 		{"30 2 1 * sun", "", "Europe/Paris", "not start on 2026-03-29"}, // either day will do
-		{"30 1 * * *", "", "America/New_York", "twice on 2026-11-01 01:30, as the clocks go back; give --schedule '30 0 "},
+		{"30 1 * * *", "", "America/New_York", "twice on 2026-11-01 01:30, as the clocks go back; " +
+			"give --schedule '30 0 "},
 		{"30 2 * * *", "", "Australia/Sydney", "twice on 2026-04-05 02:30"},
 		{"@daily", "", "America/Havana", "not start on 2026-03-08 00:00"},
 		{"@weekly", "", "America/Santiago", "not start on 2026-09-06 00:00"},
@@ -76,11 +77,11 @@ func TestClockChanges(t *testing.T) {
 }
 
 func TestDeadlineOfSchedule(t *testing.T) {
-	for schedule, days := range map[string]time.Duration{
+	for schedule, days := range map[string]int{
 		"*/5 * * * *": 1, "0 4 * * mon-fri": 1, "0 4 * * mon,thu": 3, "@weekly": 7, "@monthly": 28,
 	} {
 		d, err := settled(schedule, "", "Europe/Paris")
-		if err != nil || d.Deadline != days*day {
+		if err != nil || d.Deadline != time.Duration(days)*day {
 			t.Errorf("%s: got %v, %v; want %d days", schedule, d.Deadline, err, days)
 		}
 	}

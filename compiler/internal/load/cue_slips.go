@@ -35,7 +35,7 @@ func (c *cueReader) refuseDates(syntax *ast.File, f *file) {
 // refuseHidden reports a hidden field that nothing uses, and that is therefore meant as a key, such as the column _id.
 func (c *cueReader) refuseHidden(name string, v cue.Value) {
 	if field := writtenField(conjuncts(v)); field != nil && !c.used[name] && v.Kind()&^cue.BoolKind != 0 {
-		c.errorf(c.placeOf(field.Pos()), diag.BadValue, "CUE leaves out %s, as it does any key that starts with _", name).
+		c.errorf(c.placeOf(field.Pos()), diag.BadValue, "CUE leaves out %s, since it starts with _", name).
 			Fixf(`write the key in double quotes, "%s", or remove it`, name)
 	}
 }

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
 )
@@ -23,10 +24,10 @@ func (r *reporter) refuseEscapes(n *Node) {
 	}
 	pos := n.PosAt(at)
 	written := n.file.source.Text[n.file.offset(pos):]
-	if len(written) < 2 || written[0] != '\\' || strings.Contains("xuU", string(written[1])) {
+	if len(written) < 2 || written[0] != '\\' || bytes.ContainsAny(written[1:2], "xuU") {
 		return
 	}
 	c := []rune(n.text[at:])[0]
-	r.refuse(n, pos, "inside double quotes %s is the character %U, and not a backslash and %q", written[:2], c, written[1:2]).
+	r.refuse(n, pos, "inside double quotes, %s is the character %U", written[:2], c).
 		Fixf(`double each backslash; if that character is meant, write \u%04X`, c)
 }

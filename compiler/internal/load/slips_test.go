@@ -27,7 +27,8 @@ func TestScalarsKeepTheirSpelling(t *testing.T) {
 
 func TestNumbersAreTheSameInCUE(t *testing.T) {
 	const list = "a: [1.10, 0.0000001, -0.00000010, 1e3, -1.5E-9, 100.0, 12345678901234567890123456789012345678.5, true]"
-	if yaml, cue := mustRead(t, "a.yaml", list).Canonical(), mustRead(t, "a.cue", list).Canonical(); string(yaml) != string(cue) {
+	yaml, cue := mustRead(t, "a.yaml", list).Canonical(), mustRead(t, "a.cue", list).Canonical()
+	if string(yaml) != string(cue) {
 		t.Errorf("YAML has %s, and CUE %s", yaml, cue)
 	}
 	if got := mustRead(t, "a.cue", "a: [1000/0.1, 0.0001*0.0001]").Get("a").flow(); got != "[10000, 0.00000001]" {
@@ -80,7 +81,8 @@ func TestSlips(t *testing.T) {
 		n := Bytes(c.name, []byte(c.text), &diags)
 		place, words, _ := strings.Cut(c.want, " ")
 		got := render(t, &diags)
-		if len(diags.All()) != 1 || n != nil && !n.Broken() || !strings.HasPrefix(got, c.name+":"+place) || !strings.Contains(got, words) {
+		isRefused := len(diags.All()) == 1 && (n == nil || n.Broken())
+		if !isRefused || !strings.HasPrefix(got, c.name+":"+place) || !strings.Contains(got, words) {
 			t.Errorf("%q: want %s, got:\n%s", c.text, c.want, got)
 		}
 		if c.fixed != "" {

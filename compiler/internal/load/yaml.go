@@ -205,7 +205,7 @@ func (y *yamlReader) mapping(n *Node, from *yaml.Node, depth int) {
 			n.refuse()
 			return
 		case key.text == "<<" && !key.Quoted() && repeated:
-			y.errorf(key.pos, diag.DuplicateKey, "there is already a << on line %d, and tools differ on which wins", first.Line).
+			y.errorf(key.pos, diag.DuplicateKey, "there is already a << on line %d", first.Line).
 				Fixf("merge them at once, as <<: [*a, *b], where the keys of the first win")
 			n.broken = true
 		case key.text == "<<" && !key.Quoted():

@@ -64,7 +64,8 @@ func (y *yamlReader) refuseComment(n *Node) {
 	_, isTruth := truthValues[n.text]
 	isWhole := isTruth || decimalNumber.MatchString(n.text) || n.IsNull() && n.text != ""
 	if hashInText.Match(rest) && !isWhole || openQuote.MatchString(n.text) && bytes.ContainsAny(comment, `"'`) {
-		y.refuse(n, y.file.pos(end+len(rest)-len(comment)), "YAML takes this # for the start of a comment, and ends the value here").
+		at := y.file.pos(end + len(rest) - len(comment))
+		y.refuse(n, at, "YAML takes this # for the start of a comment, and ends the value here").
 			Fixf("%s\nor, if it is a comment, move it to a line of its own",
 				quoteFix(strings.TrimSpace(n.text+string(rest))))
 	}

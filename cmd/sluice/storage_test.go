@@ -30,7 +30,8 @@ import (
 //
 // The kinds of fault are none; flaky, which breaks the first try of every request; outage, which drops every read
 // beyond an object's first bytes; replace, which first stores FILE there; mute, which drops the answer to every
-// request that completes an upload; and hang, which creates FILE and never answers.
+// request that completes an upload with FILE in its key; refuse, which forbids such a request; careless, which ignores
+// every condition; and hang, which creates FILE and never answers.
 func TestStorage(t *testing.T) {
 	t.Parallel()
 	var server s3test.Server
@@ -127,12 +128,11 @@ func (b *scriptBucket) setFault(ts *testscript.TestScript, _ bool, args []string
 			return s3test.DropAnswer
 		}
 	case "mute":
-		fault = func(r *http.Request) s3test.Fault {
-			if r.Method == http.MethodPost && r.URL.Query().Has("uploadId") {
-				return s3test.DropAnswer
-			}
-			return s3test.None
-		}
+		fault = atCompletion(args[1], s3test.DropAnswer)
+	case "refuse":
+		fault = atCompletion(args[1], s3test.Forbidden)
+	case "careless":
+		fault = func(*http.Request) s3test.Fault { return s3test.IgnoreConditions }
 	case "outage":
 		fault = later(func(*http.Request) s3test.Fault { return s3test.CutAnswer })
 	case "replace":
@@ -153,6 +153,15 @@ func (b *scriptBucket) setFault(ts *testscript.TestScript, _ bool, args []string
 		ts.Fatalf("there is no fault %q", args[0])
 	}
 	b.fault.Store(&fault)
+}
+
+func atCompletion(text string, fault s3test.Fault) func(*http.Request) s3test.Fault {
+	return func(r *http.Request) s3test.Fault {
+		if r.Method == http.MethodPost && r.URL.Query().Has("uploadId") && strings.Contains(r.URL.Path, text) {
+			return fault
+		}
+		return s3test.None
+	}
 }
 
 func awaitScript(ts *testscript.TestScript, _ bool, args []string) {

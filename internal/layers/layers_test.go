@@ -15,7 +15,7 @@ import (
 const (
 	module   = "github.com/sluice-etl/sluice/"
 	jennifer = "github.com/dave/jennifer"
-	minio    = "github.com/minio/minio-go/v7"
+	awsSDK   = "github.com/aws"
 )
 
 // graph maps each package to its imports. Our own packages go by "./" and their folder.
@@ -36,8 +36,6 @@ func load(t *testing.T, system string) graph {
 		names := strings.Fields(line)
 		g[names[0]] = names[1:]
 	}
-	// The S3 client reads YAML for features of its maker's server. No definition gets to it.
-	g[minio] = slices.DeleteFunc(g[minio], func(name string) bool { return name == "go.yaml.in/yaml/v3" })
 	return g
 }
 
@@ -128,7 +126,7 @@ func TestLayers(t *testing.T) {
 		}
 		for _, name := range names {
 			if within(name, []string{"./runtime", "./cmd"}) && name != "./runtime/s3" {
-				if chain := g.chainTo(name, []string{minio}); chain != nil {
+				if chain := g.chainTo(name, []string{awsSDK}); chain != nil {
 					t.Errorf("%s: only generated code links the S3 client, but %s", system, strings.Join(chain, " imports "))
 				}
 			}

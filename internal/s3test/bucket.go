@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/minio/minio-go/v7"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 )
 
 // Bucket belongs to one test, which its methods fail on an error. They owe nothing to the code under test.
@@ -39,34 +39,32 @@ func (b *Bucket) Env() []string {
 		"AWS_PROFILE=", "AWS_CONFIG_FILE=" + none, "AWS_SHARED_CREDENTIALS_FILE=" + none, "AWS_CA_BUNDLE=", "AWS_MAX_ATTEMPTS=",
 		"AWS_WEB_IDENTITY_TOKEN_FILE=", "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI=", "AWS_CONTAINER_CREDENTIALS_FULL_URI=",
 		"AWS_EC2_METADATA_DISABLED=true", "AWS_EC2_METADATA_SERVICE_ENDPOINT=" + endpoint,
+		"AWS_DEFAULT_PROFILE=", "AWS_DEFAULT_REGION=", "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS=", "SLUICE_S3_PART_SIZE=",
 	}
 }
 
-// Getenv looks a variable up in Env.
-func (b *Bucket) Getenv(name string) (string, bool) {
-	for _, variable := range b.Env() {
-		if value, found := strings.CutPrefix(variable, name+"="); found {
-			return value, true
-		}
+// Setenv gives the process the variables of Env, and then some more, until the test ends.
+func (b *Bucket) Setenv(t testing.TB, more ...string) {
+	for _, variable := range append(b.Env(), more...) {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
 	}
-	return "", false
 }
 
 // Put stores an object.
 func (b *Bucket) Put(key, content string) {
 	b.t.Helper()
-	options := minio.PutObjectOptions{DisableContentSha256: true}
-	_, err := b.server.client.PutObject(b.t.Context(), b.Name, key, strings.NewReader(content), int64(len(content)), "", "", options)
+	_, err := b.server.client.PutObject(b.t.Context(), &s3.PutObjectInput{Bucket: &b.Name, Key: &key, Body: strings.NewReader(content)})
 	b.check(err)
 }
 
 // Get returns the content of an object.
 func (b *Bucket) Get(key string) string {
 	b.t.Helper()
-	body, _, _, err := b.server.client.GetObject(b.t.Context(), b.Name, key, minio.GetObjectOptions{})
+	object, err := b.server.client.GetObject(b.t.Context(), &s3.GetObjectInput{Bucket: &b.Name, Key: &key})
 	b.check(err)
-	defer body.Close()
-	content, err := io.ReadAll(body)
+	defer object.Body.Close()
+	content, err := io.ReadAll(object.Body)
 	b.check(err)
 	return string(content)
 }
@@ -74,9 +72,13 @@ func (b *Bucket) Get(key string) string {
 // Keys returns the key of every object, sorted.
 func (b *Bucket) Keys() (keys []string) {
 	b.t.Helper()
-	for object := range b.server.client.ListObjectsIter(b.t.Context(), b.Name, minio.ListObjectsOptions{Recursive: true}) {
-		b.check(object.Err)
-		keys = append(keys, object.Key)
+	pages := s3.NewListObjectsV2Paginator(b.server.client, &s3.ListObjectsV2Input{Bucket: &b.Name})
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(b.t.Context())
+		b.check(err)
+		for _, object := range page.Contents {
+			keys = append(keys, *object.Key)
+		}
 	}
 	slices.Sort(keys)
 	return keys
@@ -85,9 +87,10 @@ func (b *Bucket) Keys() (keys []string) {
 // Uploads returns the key of every multipart upload that is neither completed nor aborted.
 func (b *Bucket) Uploads() (keys []string) {
 	b.t.Helper()
-	for upload := range b.server.client.ListIncompleteUploads(b.t.Context(), b.Name, "", true) {
-		b.check(upload.Err)
-		keys = append(keys, upload.Key)
+	page, err := b.server.client.ListMultipartUploads(b.t.Context(), &s3.ListMultipartUploadsInput{Bucket: &b.Name})
+	b.check(err)
+	for _, upload := range page.Uploads {
+		keys = append(keys, *upload.Key)
 	}
 	return keys
 }

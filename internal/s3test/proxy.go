@@ -5,6 +5,10 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 )
 
 // Fault is what a proxy does to one request.
@@ -12,11 +16,13 @@ type Fault int
 
 // The faults.
 const (
-	None        Fault = iota
-	DropRequest       // the connection ends before the server has heard anything
-	DropAnswer        // the server acts, and the connection ends before its answer
-	CutAnswer         // the connection ends in the middle of the answer's body
-	Busy              // the answer is 503
+	None             Fault = iota
+	DropRequest            // the connection ends before the server has heard anything
+	DropAnswer             // the server acts, and the connection ends before its answer
+	CutAnswer              // the connection ends in the middle of the answer's body
+	Busy                   // the answer is 503
+	Forbidden              // the answer is 403
+	IgnoreConditions       // the server acts as one that knows neither If-Match nor If-None-Match
 )
 
 // Through returns the same bucket behind a proxy on loopback, which asks what to do to each request.
@@ -31,9 +37,15 @@ func (b *Bucket) Through(choose func(*http.Request) Fault) *Bucket {
 		case Busy:
 			w.WriteHeader(http.StatusServiceUnavailable)
 			return
+		case Forbidden:
+			w.WriteHeader(http.StatusForbidden)
+			return
 		}
 		onward := r.Clone(r.Context()) // it keeps the Host that was signed
 		onward.URL.Scheme, onward.URL.Host, onward.RequestURI = "http", b.Address, ""
+		if fault == IgnoreConditions {
+			dropConditions(onward)
+		}
 		answer, err := transport.RoundTrip(onward)
 		if err != nil {
 			panic(http.ErrAbortHandler)
@@ -56,4 +68,16 @@ func (b *Bucket) Through(choose func(*http.Request) Fault) *Bucket {
 	behind := *b
 	behind.Address = proxy.Listener.Addr().String()
 	return &behind
+}
+
+// dropConditions signs the request anew, since the signature has covered them.
+func dropConditions(r *http.Request) {
+	for _, header := range []string{"If-Match", "If-None-Match", "Authorization", "Content-Length"} {
+		r.Header.Del(header)
+	}
+	signer := v4.NewSigner(func(o *v4.SignerOptions) { o.DisableURIPathEscaping = true })
+	keys := aws.Credentials{AccessKeyID: AccessKey, SecretAccessKey: SecretKey}
+	if signer.SignHTTP(r.Context(), keys, r, r.Header.Get("X-Amz-Content-Sha256"), "s3", region, time.Now()) != nil {
+		panic(http.ErrAbortHandler)
+	}
 }

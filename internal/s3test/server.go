@@ -15,8 +15,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 )
 
 // The account of the server.
@@ -39,7 +40,7 @@ type Server struct {
 	dir, address string
 	process      *exec.Cmd
 	exited       chan struct{}
-	client       *minio.Core
+	client       *s3.Client
 }
 
 // Bucket returns a new, empty bucket. Without SeaweedFS it skips the test or, under CI, fails it.
@@ -54,7 +55,8 @@ func (s *Server) Bucket(t testing.TB) *Bucket {
 		t.Fatalf("SeaweedFS: %v", s.err)
 	}
 	b := &Bucket{Name: "b" + strings.ToLower(rand.Text()[:12]), Address: s.address, t: t, server: s}
-	b.check(s.client.MakeBucket(t.Context(), b.Name, minio.MakeBucketOptions{}))
+	_, err := s.client.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: &b.Name})
+	b.check(err)
 	return b
 }
 
@@ -86,9 +88,10 @@ func (s *Server) start() error {
 		args = append(args, fmt.Sprintf("-%s=%d", flag, ports[i]))
 	}
 	s.address = fmt.Sprint("127.0.0.1:", ports[0])
-	if s.client, err = minio.NewCore(s.address, &minio.Options{Creds: credentials.NewStaticV4(AccessKey, SecretKey, ""), Region: region}); err != nil {
-		return err
-	}
+	s.client = s3.New(s3.Options{
+		BaseEndpoint: new("http://" + s.address), UsePathStyle: true, Region: region, Retryer: aws.NopRetryer{},
+		Credentials: credentials.NewStaticCredentialsProvider(AccessKey, SecretKey, ""),
+	})
 
 	log, err := os.Create(filepath.Join(s.dir, "log"))
 	if err != nil {
@@ -127,8 +130,8 @@ func (s *Server) await(logPath string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	defer cancel()
 	for {
-		_ = s.client.MakeBucket(ctx, "ready", minio.MakeBucketOptions{}) // an earlier round may have made it
-		_, err := s.client.PutObject(ctx, "ready", "ready", strings.NewReader("ready"), 5, "", "", minio.PutObjectOptions{})
+		_, _ = s.client.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: new("ready")}) // an earlier round may have made it
+		_, err := s.client.PutObject(ctx, &s3.PutObjectInput{Bucket: new("ready"), Key: new("ready"), Body: strings.NewReader("ready")})
 		if err == nil {
 			return nil
 		}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/minio/minio-go/v7"
+	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/sluice-etl/sluice/runtime/internal/storage"
 	"github.com/sluice-etl/sluice/runtime/logs"
@@ -32,8 +32,9 @@ func (s *store) abort(ctx context.Context, path, id string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
 	defer cancel()
 	err := s.on(ctx, "abort the upload of", path, func(at place) error {
-		err := s.client.AbortMultipartUpload(ctx, at.bucket, at.key, id)
-		if minio.ToErrorResponse(err).Code == minio.NoSuchUpload {
+		input := &sdk.AbortMultipartUploadInput{Bucket: at.bucket, Key: at.key, UploadId: &id}
+		_, err := s.client.AbortMultipartUpload(ctx, input, at.inRegion)
+		if answerOf(err).code == noSuchUpload {
 			return nil
 		}
 		return err

@@ -16,7 +16,7 @@ func doubting(parent context.Context) (context.Context, *atomic.Bool) {
 	return context.WithValue(parent, doubtKey{}, doubt), doubt
 }
 
-// witness sets the flag of [doubting]. It lies beneath the client, which may repeat a request without telling.
+// witness sets the flag of [doubting]. It lies beneath the client, whose errors do not tell what was sent.
 type witness struct{ http.RoundTripper }
 
 func (w witness) RoundTrip(r *http.Request) (*http.Response, error) {

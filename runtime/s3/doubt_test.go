@@ -11,7 +11,6 @@ import (
 )
 
 func TestARefusalSettlesNothingAfterALostAnswer(t *testing.T) {
-	// Without a region, the client repeats requests by itself.
 	for _, region := range []string{"AWS_REGION=us-east-1", "AWS_REGION="} {
 		for first, unsure := range map[s3test.Fault]bool{s3test.None: false, s3test.DropAnswer: true} {
 			b := server.Bucket(t)

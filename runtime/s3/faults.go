@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
@@ -15,7 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/minio/minio-go/v7"
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/sluice-etl/sluice/runtime/internal/storage"
 )
@@ -25,20 +25,26 @@ const (
 	longestPause = 5 * time.Second
 )
 
+// The codes of refusals that several requests look for.
+const (
+	noSuchKey    = "NoSuchKey"
+	noSuchUpload = "NoSuchUpload"
+)
+
 // try repeats a request while its faults are of a passing kind. Its error is worded, but names no path.
-func (s *store) try(ctx context.Context, bucket string, request func() error) error {
+func (s *store) try(ctx context.Context, at place, request func(place) error) error {
 	pause := firstPause
 	for attempt := 1; ; attempt++ {
-		err := request()
+		err := s.send(at, request)
 		switch {
 		case err == nil:
 			return nil
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case !passing(err):
-			return worded(bucket, err)
+			return worded(*at.bucket, err)
 		case attempt == s.attempts:
-			return storage.Transient(fmt.Errorf("attempt %d of %[1]d failed: %w", attempt, worded(bucket, err)))
+			return storage.Transient(fmt.Errorf("attempt %d of %[1]d failed: %w", attempt, worded(*at.bucket, err)))
 		}
 		select {
 		case <-time.After(pause/2 + rand.N(pause/2)):
@@ -49,20 +55,66 @@ func (s *store) try(ctx context.Context, bucket string, request func() error) er
 	}
 }
 
+// send makes a request in the bucket's region, which it learns from a refusal.
+func (s *store) send(at place, request func(place) error) error {
+	if known, ok := s.regions.Load(*at.bucket); ok {
+		at.region = known.(string)
+	}
+	err := request(at)
+	answer := answerOf(err)
+	misdirected := answer.status == http.StatusMovedPermanently || answer.status == http.StatusBadRequest
+	if !misdirected || answer.region == "" || answer.region == cmp.Or(at.region, s.client.Options().Region) {
+		return err
+	}
+	at.region = answer.region
+	s.regions.Store(*at.bucket, at.region)
+	return request(at)
+}
+
+// answer is a server's refusal. Its status is 0 for any other error.
+type answer struct {
+	status                int
+	code, message, region string
+}
+
+func answerOf(err error) (a answer) {
+	refused, ok := errors.AsType[interface {
+		error
+		HTTPStatusCode() int
+	}](err)
+	if !ok || refused.HTTPStatusCode() < http.StatusMultipleChoices {
+		return a
+	}
+	a.status = refused.HTTPStatusCode()
+	if response, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
+		a.region = response.Response.Header.Get("X-Amz-Bucket-Region")
+	}
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
+		a.code, a.message = api.ErrorCode(), api.ErrorMessage()
+	}
+	return a
+}
+
 func passing(err error) bool {
-	if answer, ok := errors.AsType[minio.ErrorResponse](err); ok {
-		switch answer.Code {
-		case "RequestTimeout", "SlowDown", "InternalError", "OperationAborted", "ConditionalRequestConflict", "IncompleteBody", "BadDigest":
-			return true
-		}
-		return busy(answer.StatusCode)
+	if issued, ok := errors.AsType[issuerError](err); ok {
+		return storage.IsTransient(issued.error)
 	}
 	if untrusted(err) || errors.Is(err, http.ErrSchemeMismatch) {
 		return false
 	}
-	_, network := errors.AsType[net.Error](err)
-	_, cutShort := errors.AsType[*xml.SyntaxError](err)
-	return network || cutShort || storage.IsTransient(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
+	// What a status means may depend on a body that has not arrived.
+	_, network := errors.AsType[*net.OpError](err)
+	_, unanswered := errors.AsType[*smithyhttp.RequestSendError](err)
+	if network || unanswered || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		return true
+	}
+	answer := answerOf(err)
+	switch answer.code {
+	case "RequestTimeout", "SlowDown", "InternalError", "OperationAborted", "ConditionalRequestConflict", "IncompleteBody", "BadDigest":
+		return true
+	}
+	_, garbled := errors.AsType[*smithy.DeserializationError](err)
+	return busy(answer.status) || garbled && answer.status == 0
 }
 
 func busy(status int) bool {
@@ -84,22 +136,31 @@ func (r refusal) Error() string { return r.text }
 func (r refusal) Unwrap() error { return r.condition }
 
 func worded(bucket string, err error) error {
-	answer, answered := errors.AsType[minio.ErrorResponse](err)
-	said := fmt.Sprintf("the server answers %s: %s", cmp.Or(answer.Code, http.StatusText(answer.StatusCode)), strings.TrimSuffix(answer.Message, "."))
+	if issued, ok := errors.AsType[issuerError](err); ok {
+		return issued.error
+	}
+	if sending, ok := errors.AsType[*smithyhttp.RequestSendError](err); ok {
+		err = sending.Err
+	}
+	answer := answerOf(err)
+	said := "the server answers " + cmp.Or(answer.code, http.StatusText(answer.status))
+	if answer.message != "" {
+		said += ": " + strings.TrimSuffix(answer.message, ".")
+	}
 	switch {
 	case untrusted(err):
 		return fmt.Errorf("%w; to trust a private authority, set AWS_CA_BUNDLE", err)
-	case !answered:
+	case answer.status == 0:
 		return err
-	case answer.Code == minio.NoSuchKey:
+	case answer.code == noSuchKey || answer.code == "NotFound":
 		return refusal{"there is no such object", fs.ErrNotExist}
-	case answer.Code == minio.NoSuchBucket:
+	case answer.code == "NoSuchBucket":
 		return refusal{text: fmt.Sprintf("there is no such bucket as %q; create it, or check AWS_ENDPOINT_URL", bucket)}
-	case answer.StatusCode == http.StatusPreconditionFailed:
+	case answer.status == http.StatusPreconditionFailed:
 		return storage.ErrChanged
-	case answer.StatusCode == http.StatusMovedPermanently || answer.Code == minio.AuthorizationHeaderMalformed:
+	case answer.status == http.StatusMovedPermanently || answer.code == "AuthorizationHeaderMalformed":
 		return refusal{text: said + "; set AWS_REGION to the bucket's region"}
-	case answer.StatusCode == http.StatusForbidden || answer.Code == "ExpiredToken" || answer.Code == "InvalidToken":
+	case answer.status == http.StatusForbidden || answer.code == "ExpiredToken" || answer.code == "InvalidToken":
 		return refusal{said + "; check the AWS credentials, and what the bucket allows them", storage.ErrDenied}
 	}
 	return refusal{text: said}

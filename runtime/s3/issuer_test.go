@@ -11,9 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/storage"
-	"github.com/sluice-etl/sluice/runtime/s3"
 )
 
 func TestOnlyABusyIssuerIsAskedAgain(t *testing.T) {
@@ -39,28 +37,29 @@ func TestOnlyABusyIssuerIsAskedAgain(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var requests atomic.Int32
+			var mended atomic.Bool
 			roles := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if requests.Add(1) > 3 {
+				if mended.Load() {
 					issuer(w, r)
 					return
+				}
+				if r.Method != http.MethodPut { // an instance is asked for a token first
+					requests.Add(1)
 				}
 				w.WriteHeader(c.status)
 				fmt.Fprintf(w, `<ErrorResponse xmlns="https://sts.amazonaws.com/doc/2011-06-15/"><Error><Code>%s</Code></Error></ErrorResponse>`, c.code)
 			}))
 			defer roles.Close()
 			places := strings.NewReplacer("$TOKEN", token, "$ROLES", roles.URL)
-			for _, variable := range append(b.Env(), strings.Fields("AWS_ACCESS_KEY_ID= AWS_SECRET_ACCESS_KEY= AWS_MAX_ATTEMPTS=2 "+c.variables)...) {
-				name, value, _ := strings.Cut(variable, "=")
-				t.Setenv(name, places.Replace(value))
-			}
-			store, err := s3.Open(engine.Config{Getenv: os.LookupEnv})
-			must(t, err)
-			_, err = store.Stat(t.Context(), b.URL("a"))
+			variables := strings.Fields(places.Replace("AWS_ACCESS_KEY_ID= AWS_SECRET_ACCESS_KEY= AWS_MAX_ATTEMPTS=2 " + c.variables))
+			store := open(t, b, variables...)
+			_, err := store.Stat(t.Context(), b.URL("a"))
 			if storage.IsTransient(err) != c.transient || storage.MayPass(err) != c.transient ||
 				errors.Is(err, storage.ErrDenied) == c.transient || (requests.Load() == 2) != c.transient {
 				t.Fatalf("after %d requests: %v", requests.Load(), err)
 			}
-			if c.transient { // the second attempt is served
+			if c.transient {
+				mended.Store(true)
 				_, err = store.Stat(t.Context(), b.URL("a"))
 				must(t, err)
 			}

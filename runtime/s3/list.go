@@ -2,13 +2,20 @@ package s3
 
 import (
 	"context"
+	"errors"
+	"net/url"
 	"slices"
 	"strings"
 
-	"github.com/minio/minio-go/v7"
+	"github.com/aws/aws-sdk-go-v2/aws"
+	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/sluice-etl/sluice/runtime/internal/storage"
 )
+
+// errNotS3 is for an answer that lacks what it must have. The client takes any page for an empty one.
+var errNotS3 = errors.New("the answer is not that of an S3 server; check AWS_ENDPOINT_URL")
 
 func (s *store) List(ctx context.Context, prefix string) ([]storage.Object, error) {
 	at, err := parsePrefix(prefix)
@@ -16,42 +23,38 @@ func (s *store) List(ctx context.Context, prefix string) ([]storage.Object, erro
 		return nil, failure("list", prefix, err)
 	}
 	var objects []storage.Object
-	root := prefix[:len("s3://")] + at.bucket + "/"
-	for token, more := "", true; more; {
-		var page minio.ListBucketV2Result
-		err := s.try(ctx, at.bucket, func() (err error) {
-			page, err = s.page(ctx, at, token)
-			return err
-		})
+	root := prefix[:len("s3://")] + *at.bucket + "/"
+	// XML cannot hold every key as it is.
+	input := &sdk.ListObjectsV2Input{Bucket: at.bucket, Prefix: at.key, EncodingType: types.EncodingTypeUrl}
+	for more := true; more; {
+		page, err := s.page(ctx, at, input)
 		if err != nil {
 			return nil, failure("list", prefix, err)
 		}
 		for _, info := range page.Contents {
-			if !strings.HasSuffix(info.Key, "/") { // consoles make such keys, to show an empty folder
-				objects = append(objects, storage.Object{Path: root + info.Key, Size: info.Size, Version: strings.Trim(info.ETag, `"`)})
+			key := aws.ToString(info.Key)
+			if page.EncodingType == types.EncodingTypeUrl {
+				if key, err = url.QueryUnescape(key); err != nil {
+					return nil, failure("list", prefix, err)
+				}
+			}
+			if !strings.HasSuffix(key, "/") { // consoles make such keys, to show an empty folder
+				objects = append(objects, storage.Object{Path: root + key, Size: aws.ToInt64(info.Size), Version: versionOf(info.ETag)})
 			}
 		}
-		token, more = page.NextContinuationToken, page.IsTruncated
+		input.ContinuationToken, more = page.NextContinuationToken, *page.IsTruncated
 	}
 	slices.SortFunc(objects, func(a, b storage.Object) int { return strings.Compare(a.Path, b.Path) })
 	return objects, nil
 }
 
-// page leaves its request behind when the context ends, since the client takes none for it.
-func (s *store) page(ctx context.Context, at place, token string) (minio.ListBucketV2Result, error) {
-	var (
-		page minio.ListBucketV2Result
-		err  error
-	)
-	answered := make(chan struct{})
-	go func() {
-		defer close(answered)
-		page, err = s.client.ListObjectsV2(at.bucket, at.key, "", token, "", 0)
-	}()
-	select {
-	case <-answered:
-		return page, err
-	case <-ctx.Done():
-		return minio.ListBucketV2Result{}, ctx.Err()
+func (s *store) page(ctx context.Context, at place, input *sdk.ListObjectsV2Input) (page *sdk.ListObjectsV2Output, err error) {
+	err = s.try(ctx, at, func(at place) (err error) {
+		page, err = s.client.ListObjectsV2(ctx, input, at.inRegion)
+		return err
+	})
+	if err == nil && (page.IsTruncated == nil || *page.IsTruncated && aws.ToString(page.NextContinuationToken) == "") {
+		return nil, errNotS3
 	}
+	return page, err
 }

@@ -2,136 +2,85 @@
 package s3
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"net"
-	"net/http"
-	"net/url"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
 
-	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/s3utils"
+	"github.com/aws/aws-sdk-go-v2/aws"
+	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go/middleware"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/storage"
-	"github.com/sluice-etl/sluice/runtime/internal/trust"
 	"github.com/sluice-etl/sluice/runtime/logs"
 )
 
-const (
-	defaultAttempts = 8
-	// silence is how long a connection may carry nothing before it counts as lost.
-	silence = time.Minute
-)
-
 type store struct {
-	client   *minio.Core
+	client   *sdk.Client
 	attempts int
-	log      *logs.Logger
-	// buckets holds the names of those that are known to exist.
-	buckets sync.Map
+	// partSize is 0 unless the environment gives one.
+	partSize int
+	// amazon is set unless the settings name a server, whose abilities are then unknown.
+	amazon bool
+	log    *logs.Logger
+
+	// By bucket, regions holds the one that the server has named, existing those that are known to exist, and
+	// guarded those that are known to honour conditions.
+	regions, existing, guarded sync.Map
 	// lost is when an abort last went unanswered.
 	lost atomic.Pointer[time.Time]
 }
 
 var _ storage.Bucket = (*store)(nil)
 
-// Open returns the store that the AWS variables of the environment describe. It makes no request.
+// Open returns the store that the AWS settings of the process describe. It makes no request.
 func Open(config engine.Config) (storage.Store, error) {
-	env := environment(config.Getenv)
-	endpoint, err := env.endpoint()
+	settings, err := loadSettings(config.Log)
 	if err != nil {
 		return nil, err
 	}
-	attempts, err := strconv.Atoi(cmp.Or(env.first("AWS_MAX_ATTEMPTS"), strconv.Itoa(defaultAttempts)))
-	if err != nil || attempts < 1 {
-		return nil, errors.New("AWS_MAX_ATTEMPTS must be a whole number of at least 1")
-	}
-	// The client would not repeat a response that is cut short, so try does the repeating.
-	options := &minio.Options{Secure: endpoint.Scheme == "https", Region: env.first("AWS_REGION", "AWS_DEFAULT_REGION"), MaxRetries: 1}
-	if options.Region == "" {
-		options.MaxRetries++ // a refusal may tell it the bucket's region
-	}
-	if options.Creds, err = env.credentials(config.Log); err != nil {
+	client := sdk.NewFromConfig(settings.Config, func(o *sdk.Options) {
+		o.HTTPClient = settings.httpClient()
+		// Other servers seldom have a host name for each bucket. Alibaba's has nothing else.
+		o.UsePathStyle = o.BaseEndpoint != nil && !strings.Contains(*o.BaseEndpoint, ".aliyuncs.com")
+		// An MD5 digest guards what is sent. Not every server knows the newer checksums.
+		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
+		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
+		o.ContinueHeaderThresholdBytes = -1 // it would cost each part a round trip
+		o.APIOptions = append(o.APIOptions, withoutAcceptEncoding)
+	})
+	endpoint := client.Options().BaseEndpoint
+	if err := checkEndpoint(endpoint); err != nil {
 		return nil, err
 	}
-	if options.Transport, err = newTransport(env.first("AWS_CA_BUNDLE")); err != nil {
-		return nil, err
-	}
-	client, err := minio.NewCore(endpoint.Host, options)
-	if err != nil {
-		return nil, fmt.Errorf("AWS_ENDPOINT_URL cannot be used: %w", err)
-	}
-	client.SetS3EnableDualstack(false) // private networks resolve only the plain names
-	return &store{client: client, attempts: attempts, log: config.Log}, nil
+	return &store{client: client, attempts: settings.attempts, partSize: settings.partSize, amazon: endpoint == nil, log: config.Log}, nil
 }
 
-type environment func(name string) (string, bool)
-
-// first returns the first of some variables that is not empty.
-func (e environment) first(names ...string) string {
-	for i := 0; e != nil && i < len(names); i++ {
-		if value, _ := e(names[i]); value != "" {
-			return value
-		}
-	}
-	return ""
-}
-
-func (e environment) enabled(name string) bool {
-	on, _ := strconv.ParseBool(e.first(name)) // anything else is false
-	return on
-}
-
-func (e environment) endpoint() (*url.URL, error) {
-	u, err := url.Parse(cmp.Or(e.first("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"), "https://s3.amazonaws.com"))
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || strings.Trim(u.Path, "/") != "" {
-		// The value is not shown, since it may hold a password.
-		return nil, errors.New("AWS_ENDPOINT_URL must be http://HOST[:PORT] or https://HOST[:PORT], with no user and no path")
-	}
-	return u, nil
-}
-
-func newTransport(caFile string) (http.RoundTripper, error) {
-	secure, err := trust.Config(caFile)
-	if err != nil {
-		return nil, fmt.Errorf("AWS_CA_BUNDLE must name a file of certificates: %w", err)
-	}
-	dialer := &net.Dialer{Timeout: 10 * time.Second}
-	return witness{&http.Transport{
-		Proxy: http.ProxyFromEnvironment, TLSClientConfig: secure, MaxIdleConnsPerHost: 64,
-		DisableCompression: true, // an object's bytes are wanted as they are stored
-		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			conn, err := dialer.DialContext(ctx, network, address)
-			if err != nil {
-				return nil, err
-			}
-			return watched{conn}, nil
-		},
-	}}, nil
-}
-
-// watched is a connection that fails once it has been silent in both directions.
-type watched struct{ net.Conn }
-
-func (w watched) Read(p []byte) (int, error) {
-	_ = w.SetDeadline(time.Now().Add(silence)) // the read tells of a closed connection
-	return w.Conn.Read(p)
-}
-
-func (w watched) Write(p []byte) (int, error) {
-	_ = w.SetDeadline(time.Now().Add(silence)) // the write tells of a closed connection
-	return w.Conn.Write(p)
+// withoutAcceptEncoding keeps that header out of the signature, since proxies and Google's server change it.
+func withoutAcceptEncoding(stack *middleware.Stack) error {
+	_, _ = stack.Finalize.Remove("DisableAcceptEncodingGzip") // not every operation has it
+	return nil
 }
 
 // place is a path, taken apart.
-type place struct{ bucket, key string }
+type place struct {
+	bucket, key *string
+	// region is empty unless the server has named the bucket's.
+	region string
+}
+
+// inRegion is the option of every request.
+func (p place) inRegion(o *sdk.Options) {
+	if p.region != "" {
+		o.Region = p.region
+	}
+}
+
+const longestKey = 1024
 
 func parsePrefix(path string) (place, error) {
 	if !storage.Remote(path) {
@@ -141,15 +90,18 @@ func parsePrefix(path string) (place, error) {
 		return place{}, err
 	}
 	bucket, key, _ := strings.Cut(path[len("s3://"):], "/")
-	if s3utils.CheckValidBucketName(bucket) != nil {
+	switch {
+	case len(bucket) < 3 || strings.Trim(strings.ToLower(bucket), "abcdefghijklmnopqrstuvwxyz0123456789.-_:") != "":
 		return place{}, fmt.Errorf("%q is not the name of a bucket; write s3://BUCKET/KEY", bucket)
+	case len(key) > longestKey || !utf8.ValidString(key):
+		return place{}, fmt.Errorf("a key must be UTF-8, of at most %d bytes", longestKey)
 	}
-	return place{bucket, key}, s3utils.CheckValidObjectNamePrefix(key)
+	return place{bucket: &bucket, key: &key}, nil
 }
 
 func parse(path string) (place, error) {
 	at, err := parsePrefix(path)
-	if err == nil && at.key == "" {
+	if err == nil && *at.key == "" {
 		err = errors.New("it names only a bucket; write s3://BUCKET/KEY")
 	}
 	return at, err

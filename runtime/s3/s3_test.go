@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"net/http"
+	"net/http/httptest"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +25,12 @@ import (
 var server s3test.Server
 
 func TestMain(m *testing.M) {
+	// Should a setting be overlooked, the request still stays on this machine: only loopback goes past a proxy.
+	stray := httptest.NewServer(http.NotFoundHandler())
+	defer stray.Close()
+	for name, value := range map[string]string{"HTTP_PROXY": stray.URL, "HTTPS_PROXY": stray.URL, "NO_PROXY": "localhost"} {
+		_ = os.Setenv(name, value) // it refuses only a bad name
+	}
 	defer server.Stop()
 	m.Run()
 }
@@ -37,14 +45,8 @@ func must(t *testing.T, err error) {
 // open takes variables as NAME=VALUE, in place of the bucket's own.
 func open(t *testing.T, b *s3test.Bucket, variables ...string) storage.Bucket {
 	t.Helper()
-	store, err := s3.Open(engine.Config{Getenv: func(name string) (string, bool) {
-		for _, variable := range variables {
-			if value, found := strings.CutPrefix(variable, name+"="); found {
-				return value, true
-			}
-		}
-		return b.Getenv(name)
-	}})
+	b.Setenv(t, variables...)
+	store, err := s3.Open(engine.Config{})
 	must(t, err)
 	return store.(storage.Bucket)
 }

@@ -29,6 +29,15 @@ func issuer(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, `<AssumeRoleWithWebIdentityResponse xmlns="https://sts.amazonaws.com/doc/2011-06-15/"><AssumeRoleWithWebIdentityResult><Credentials>
 			<AccessKeyId>%s</AccessKeyId><SecretAccessKey>%s</SecretAccessKey><Expiration>%s</Expiration>
 			</Credentials></AssumeRoleWithWebIdentityResult></AssumeRoleWithWebIdentityResponse>`, s3test.AccessKey, s3test.SecretKey, expiry)
+	case r.FormValue("Action") == "AssumeRole" && strings.Contains(r.Header.Get("Authorization"), "Credential=person/"):
+		fmt.Fprintf(w, `<AssumeRoleResponse><AssumeRoleResult><Credentials>
+			<AccessKeyId>%s</AccessKeyId><SecretAccessKey>%s</SecretAccessKey><Expiration>%s</Expiration>
+			</Credentials></AssumeRoleResult></AssumeRoleResponse>`, s3test.AccessKey, s3test.SecretKey, expiry)
+	case r.Header.Get("X-Amz-Sso_bearer_token") == "fresh":
+		fmt.Fprintf(w, `{"roleCredentials": {"accessKeyId": %q, "secretAccessKey": %q, "expiration": 32000000000000}}`, s3test.AccessKey, s3test.SecretKey)
+	case r.Method == http.MethodPut: // an instance's token
+		w.Header().Set("X-Aws-Ec2-Metadata-Token-Ttl-Seconds", "300")
+		fmt.Fprint(w, "token")
 	case strings.HasSuffix(r.URL.Path, "/loader"):
 		fmt.Fprintf(w, `{"Code": "Success", "AccessKeyId": %q, "SecretAccessKey": %q, "Expiration": %q}`, s3test.AccessKey, s3test.SecretKey, expiry)
 	default:
@@ -65,16 +74,13 @@ func TestSettings(t *testing.T) {
 		"no keys":        {noKeys, "there are no AWS credentials"},
 		"half the keys":  {"AWS_ACCESS_KEY_ID=", "set both"},
 		"unsigned":       {"AWS_NO_SIGN_REQUEST=true", "check the AWS credentials"},
-		"absent profile": {noKeys + "AWS_PROFILE=other AWS_EC2_METADATA_DISABLED= AWS_EC2_METADATA_SERVICE_ENDPOINT=$ROLES", `the profile "other"`},
+		"absent profile": {noKeys + "AWS_PROFILE=other AWS_EC2_METADATA_DISABLED= AWS_EC2_METADATA_SERVICE_ENDPOINT=$ROLES", "profile, other"},
 		"password":       {"AWS_ENDPOINT_URL=http://me:hunter2@" + b.Address, "with no user"},
-		"attempts":       {"AWS_MAX_ATTEMPTS=0", "at least 1"},
+		"attempts":       {"AWS_MAX_ATTEMPTS=-1", "at least 1"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			for _, variable := range append(b.Env(), strings.Fields(c.variables)...) {
-				name, value, _ := strings.Cut(variable, "=")
-				t.Setenv(name, places.Replace(value))
-			}
-			store, err := s3.Open(engine.Config{Getenv: os.LookupEnv})
+			b.Setenv(t, strings.Fields(places.Replace(c.variables))...)
+			store, err := s3.Open(engine.Config{})
 			if err == nil {
 				_, err = store.Stat(t.Context(), b.URL("a"))
 			}

@@ -6,27 +6,38 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"slices"
 
-	"github.com/minio/minio-go/v7"
+	"github.com/aws/aws-sdk-go-v2/aws"
+	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/sluice-etl/sluice/runtime/internal/storage"
+	"github.com/sluice-etl/sluice/runtime/report"
 )
 
 const (
-	firstPartSize = 8 << 20
-	maxParts      = 10_000
+	usualPartSize    = 8 << 20
+	partSizeVariable = "SLUICE_S3_PART_SIZE"
+	maxParts         = 10_000
 	// sendingBytes is how much may be on its way while the next part fills. One part always may.
-	sendingBytes = 3 * firstPartSize
+	sendingBytes = 3 * usualPartSize
 )
 
-// partSize doubles every thousand parts, up to 256 MiB, so that the parts of one object can hold 1.5 TB.
-func partSize(sent int) int { return firstPartSize << min(sent/1000, 5) }
+// sizeOfPart gives the parts of an object one size, since some servers, such as Cloudflare's R2, take no others.
+// Amazon does, so there the size doubles every thousand parts, and an object can hold 1.5 TB with no setting.
+func (s *store) sizeOfPart(sent int) int {
+	if s.amazon && s.partSize == 0 {
+		return usualPartSize << min(sent/1000, 5)
+	}
+	return cmp.Or(s.partSize, usualPartSize)
+}
 
 // upload sends an object in parts, which nobody sees until the upload is completed.
 type upload struct {
-	write
+	mark  mark
 	store *store
 	ctx   context.Context
 	path  string
@@ -35,12 +46,12 @@ type upload struct {
 
 	filling []byte
 	sending []*part
-	sent    []minio.CompletePart
+	sent    []types.CompletedPart
 	err     error
 }
 
 type part struct {
-	minio.CompletePart
+	types.CompletedPart
 	data []byte
 	err  error
 	done chan struct{}
@@ -50,11 +61,11 @@ func (s *store) Create(ctx context.Context, path string) (storage.Upload, error)
 	if _, err := parse(path); err != nil {
 		return nil, failure("write", path, err)
 	}
-	return &upload{write: newWrite(), store: s, ctx: ctx, path: path}, nil
+	return &upload{mark: newMark(), store: s, ctx: ctx, path: path}, nil
 }
 
 func (s *store) Stage(ctx context.Context, path string) (storage.Staged, error) {
-	u := &upload{write: newWrite(), store: s, ctx: ctx, path: path}
+	u := &upload{mark: newMark(), store: s, ctx: ctx, path: path}
 	if u.begin(); u.err != nil {
 		return nil, u.err
 	}
@@ -65,9 +76,17 @@ func (u *upload) begin() {
 	// An interruption must not lose the answer, or the upload could never be aborted.
 	ctx, cancel := outliving(u.ctx)
 	defer cancel()
-	u.err = u.store.on(u.ctx, "write", u.path, func(at place) (err error) {
-		u.id, err = u.store.client.NewMultipartUpload(ctx, at.bucket, at.key, u.options)
-		return err
+	u.err = u.store.on(u.ctx, "write", u.path, func(at place) error {
+		started, err := u.store.client.CreateMultipartUpload(ctx, &sdk.CreateMultipartUploadInput{
+			Bucket: at.bucket, Key: at.key, ContentType: new(contentType), Metadata: u.mark.metadata(),
+		}, at.inRegion)
+		if err != nil {
+			return err
+		}
+		if u.id = aws.ToString(started.UploadId); u.id == "" {
+			return errNotS3
+		}
+		return nil
 	})
 }
 
@@ -75,7 +94,7 @@ func (u *upload) parts() int { return len(u.sent) + len(u.sending) }
 
 func (u *upload) Write(p []byte) (n int, err error) {
 	for u.err == nil && n < len(p) {
-		size := partSize(u.parts())
+		size := u.store.sizeOfPart(u.parts())
 		more := min(len(p)-n, size-len(u.filling))
 		if needed := len(u.filling) + more; needed > cap(u.filling) {
 			u.filling = append(make([]byte, 0, min(4*needed, size)), u.filling...)
@@ -94,7 +113,8 @@ func (u *upload) send() {
 		u.begin()
 	}
 	if u.parts() == maxParts {
-		u.err = failure("write", u.path, errors.New("an object holds at most 1.5 TB; write several, with a field in the path"))
+		u.err = failure("write", u.path, fmt.Errorf("an object has at most %d parts, and they hold %s each; raise %s, or write several files",
+			maxParts, report.Bytes(int64(u.store.sizeOfPart(maxParts))), partSizeVariable))
 	}
 	var spare []byte
 	for len(u.sending) > 0 && (len(u.sending)+1)*len(u.filling) > sendingBytes {
@@ -103,14 +123,18 @@ func (u *upload) send() {
 	if u.err != nil {
 		return
 	}
-	p := &part{CompletePart: minio.CompletePart{PartNumber: u.parts() + 1}, data: u.filling, done: make(chan struct{})}
+	p := &part{CompletedPart: types.CompletedPart{PartNumber: new(int32(u.parts() + 1))}, data: u.filling, done: make(chan struct{})}
 	u.sending, u.filling = append(u.sending, p), spare[:0]
 	go func() {
 		defer close(p.done)
-		options := minio.PutObjectPartOptions{Md5Base64: digest(p.data), DisableContentSha256: true}
+		sum := digest(p.data)
 		p.err = u.store.on(u.ctx, "write", u.path, func(at place) error {
-			stored, err := u.store.client.PutObjectPart(u.ctx, at.bucket, at.key, u.id, p.PartNumber, bytes.NewReader(p.data), int64(len(p.data)), options)
-			p.ETag = stored.ETag
+			stored, err := u.store.client.UploadPart(u.ctx, &sdk.UploadPartInput{
+				Bucket: at.bucket, Key: at.key, UploadId: &u.id, PartNumber: p.PartNumber, Body: bytes.NewReader(p.data), ContentMD5: sum,
+			}, at.inRegion)
+			if err == nil {
+				p.ETag = stored.ETag
+			}
 			return err
 		})
 	}()
@@ -120,7 +144,7 @@ func (u *upload) send() {
 func (u *upload) await() []byte {
 	p := u.sending[0]
 	<-p.done
-	u.sending, u.sent = slices.Delete(u.sending, 0, 1), append(u.sent, p.CompletePart)
+	u.sending, u.sent = slices.Delete(u.sending, 0, 1), append(u.sent, p.CompletedPart)
 	u.err = cmp.Or(u.err, p.err)
 	return p.data
 }
@@ -135,29 +159,23 @@ func (u *upload) Seal() error {
 	return u.err
 }
 
-func (u *upload) Complete() error { return u.complete(minio.PutObjectOptions{}) }
+func (u *upload) Complete() error { return u.complete(condition{}) }
 
 func (u *upload) CompleteOver(version string) error {
-	var condition minio.PutObjectOptions
-	if version == "" {
-		condition.SetMatchETagExcept("*")
-	} else {
-		condition.SetMatchETag(version)
-	}
-	err := u.complete(condition)
+	err := u.complete(over(version))
 	if errors.Is(err, fs.ErrNotExist) && !errors.Is(err, storage.ErrUnsure) {
 		return failure("write", u.path, storage.ErrChanged)
 	}
 	return err
 }
 
-func (u *upload) complete(condition minio.PutObjectOptions) error {
+func (u *upload) complete(c condition) error {
 	switch {
 	case u.err != nil:
 	case u.id == "": // it fits in one request
-		u.err = u.store.put(u.ctx, u.path, u.filling, u.write)
+		u.err = u.store.put(u.ctx, u.path, u.filling, u.mark, c)
 	case u.Seal() == nil:
-		u.err = u.joinParts(condition)
+		u.err = u.joinParts(c)
 	}
 	if err := u.err; err != nil {
 		u.Abort()
@@ -167,13 +185,19 @@ func (u *upload) complete(condition minio.PutObjectOptions) error {
 	return nil
 }
 
-func (u *upload) joinParts(condition minio.PutObjectOptions) error {
+func (u *upload) joinParts(c condition) error {
 	// An interruption must not leave it open whether the object was published.
 	ctx, cancel := outliving(u.ctx)
 	defer cancel()
 	ctx, doubt := doubting(ctx)
-	err := u.store.publish(ctx, u.path, u.write, func(at place) error {
-		_, err := u.store.client.CompleteMultipartUpload(ctx, at.bucket, at.key, u.id, u.sent, condition)
+	err := u.store.publish(ctx, u.path, u.mark, func(at place) error {
+		joined, err := u.store.client.CompleteMultipartUpload(ctx, &sdk.CompleteMultipartUploadInput{
+			Bucket: at.bucket, Key: at.key, UploadId: &u.id, MultipartUpload: &types.CompletedMultipartUpload{Parts: u.sent},
+			IfMatch: c.match, IfNoneMatch: c.noneMatch,
+		}, at.inRegion)
+		if err == nil && joined.ETag == nil { // the status comes before the work is done, and the verdict after it
+			return io.ErrUnexpectedEOF
+		}
 		return err
 	})
 	// A later refusal settles nothing: another writer may have built on what the first request published.

@@ -39,12 +39,26 @@ func (s *Stager) createRemote(f *File) error {
 	if s.objects[f.name] {
 		return failure(f.name, errSameFile)
 	}
+	if s.appends {
+		if err := s.checkConditions(bucket, f.name); err != nil {
+			return err
+		}
+	}
 	s.objects[f.name], f.remote = true, &object{bucket: bucket}
 	if len(s.objects) > 1 {
 		return failure(f.name, s.scratch(f))
 	}
 	f.remote.upload, err = bucket.Stage(s.run.Context, f.name)
 	return failure(f.name, err)
+}
+
+func (s *Stager) checkConditions(bucket storage.Bucket, path string) error {
+	err := bucket.CheckConditions(s.run.Context, path)
+	if errors.Is(err, storage.ErrUnguarded) {
+		return fmt.Errorf("cannot append to %s: %w, so of two runs at once, one could lose its rows; "+
+			"give each run a file of its own, with ${run.id} in the path, and remove append", path, err)
+	}
+	return failure(path, err)
 }
 
 // scratch stages a file in the temporary folder.

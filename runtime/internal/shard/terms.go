@@ -74,6 +74,10 @@ func (a *attempt) start() (*engine.Run, error) {
 				name, params[name], t.Params[name], a.RunID)}
 		}
 	}
+	if err := a.checkStore(run); err != nil {
+		run.Leave()
+		return nil, err
+	}
 	_, reveal := a.secretsOf(run)
 	a.inputs = respell(t.Inputs, func(quoted string) string {
 		path, _ := strconv.Unquote(quoted) // the file has passed its checksum
@@ -86,6 +90,23 @@ func (a *attempt) start() (*engine.Run, error) {
 		}
 	}
 	return run, nil
+}
+
+// checkStore refuses a store on which two attempts could both make the claim, if the run needs one. It creates the
+// terms a second time, which must fail. The last phase relies on the answer; the first asks to spare the work between.
+func (a *attempt) checkStore(run *engine.Run) error {
+	if run.Repeatable() || a.Phase != spec.FinishPhase && (a.Phase != spec.SplitPhase || a.Shard != 0) {
+		return nil
+	}
+	err := a.create(a.ctx, termsFile, a.terms)
+	if err == nil {
+		return usageError{fmt.Errorf("the server of %s ignores If-None-Match, so two attempts at the phase %s could both load the rows; "+
+			"give --work a shared volume, or a bucket on another server", a.Work, spec.FinishPhase)}
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	return err
 }
 
 // checkInputs keeps a run on corrected files from passing for a retry of the old one. A file that has merely arrived

@@ -15,6 +15,9 @@ var ErrDenied = errors.New("access is denied")
 // ErrUnsure says that a request to complete an upload was sent, and that nobody knows what came of it.
 var ErrUnsure = errors.New("it may have been published, so look at it before you run again")
 
+// ErrUnguarded says that a server writes whether or not a condition holds. The name of its header follows.
+var ErrUnguarded = errors.New("the server ignores")
+
 // Bucket is a store of inputs and outputs, which others may write to during a run.
 type Bucket interface {
 	Store
@@ -22,6 +25,9 @@ type Bucket interface {
 	ReadVersion(ctx context.Context, object Object, data []byte, offset int64) error
 	// Stage is Create for an output. It asks the server at once, so that a refusal comes before the work.
 	Stage(ctx context.Context, path string) (Staged, error)
+	// CheckConditions makes sure that [Staged.CompleteOver] can be relied on at a path. If it cannot, the error wraps
+	// [ErrUnguarded].
+	CheckConditions(ctx context.Context, path string) error
 }
 
 // Staged is an upload whose content can be sent well before it is published.

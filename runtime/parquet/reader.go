@@ -6,6 +6,8 @@ import (
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/internal/spill"
+	"github.com/sluice-etl/sluice/runtime/parquet/internal/pages"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -13,6 +15,8 @@ import (
 const (
 	// blockBytes keeps a block, with its output, in a core's own cache.
 	blockBytes = 256 << 10
+	// mostBlockBytes bounds a block whose rows all hold the longest entries of their dictionaries.
+	mostBlockBytes = 2 << 20
 	// aheadPerWorker bounds the pages that are read before a block needs them.
 	aheadPerWorker = 8 << 20
 )
@@ -53,6 +57,10 @@ func NewReader(run *engine.Run, step int, options spec.ReadParquet, zone *value.
 	}
 }
 
+// longPage returns the size above which a page is not unpacked in memory. Writers aim at 1 MiB, but long strings take
+// some of them a hundred times past that.
+func (r *Reader) longPage() int { return int(min(max(r.run.Pool.Limit()/16, 2<<20), 1<<30)) }
+
 // Start lists the files, and reads the footer of the first.
 func (r *Reader) Start() (err error) {
 	r.readState = readState{spare: make([][]*page, len(r.fields))}
@@ -69,8 +77,14 @@ func (r *Reader) openNext(halted <-chan struct{}) (err error) {
 		r.current, err = r.open(r.unopened[0], halted)
 		r.unopened = r.unopened[1:]
 	}
+	if r.current != nil {
+		r.current.file.LongPage = r.longPage()
+		r.current.file.NewScratch = func() pages.Scratch { return spool{spill.New(r.run, 0)} }
+	}
 	return err
 }
+
+func (s spool) Close() { s.space.Close() }
 
 func (r *Reader) closeCurrent() {
 	if r.current != nil {
@@ -120,7 +134,7 @@ func (c *Cursor) take() (int, error) {
 	}
 	s := r.spans[0]
 	c.span, c.first = s, s.taken
-	c.rows = min(s.rows-s.taken, s.blockRows, r.run.RowSetSize)
+	c.rows = min(s.rows-s.taken, s.blockRows, s.safeRows(), r.run.RowSetSize)
 	if s.taken += c.rows; s.taken == s.rows {
 		r.spans[0], r.spans = nil, r.spans[1:]
 	}

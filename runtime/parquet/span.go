@@ -37,6 +37,8 @@ type page struct {
 	direct
 	// converted is the memory behind direct, where the stored values do not serve as they are.
 	converted direct
+	// longest is the length of a dictionary's longest text.
+	longest int
 }
 
 func (p *page) decoded() bool {
@@ -59,6 +61,10 @@ func (p *page) decode(decoder *pages.Decoder) {
 	if err == nil {
 		p.direct = p.convert()
 	}
+	p.longest = 0
+	for i := 0; p.Dictionary && i < len(p.Values.Texts); i++ {
+		p.longest = max(p.longest, len(p.Values.Texts[i]))
+	}
 	p.err = err
 }
 
@@ -74,6 +80,21 @@ func (p *page) width() int {
 		return 0
 	}
 	return p.Size / max(p.Count, 1)
+}
+
+// safeRows returns how many rows a block may take, however often they repeat a dictionary's longest text.
+func (s *span) safeRows() int {
+	width := 1
+	for _, at := range s.places {
+		switch p := at.dictionary; {
+		case p == nil || !p.binding.Binary():
+		case p.decoded():
+			width += p.longest
+		default:
+			width += p.Size
+		}
+	}
+	return max(mostBlockBytes/width, 1)
 }
 
 // plan adds a span, with at least one new page, and reports whether there was one.
@@ -152,8 +173,12 @@ func (r *Reader) release(s *span, rows int) {
 			if p == nil {
 				continue
 			}
-			if p.unread -= int64(rows); p.unread == 0 {
-				r.spare[k], r.held = append(r.spare[k], p), r.held-p.cost()
+			if p.unread -= int64(rows); p.unread > 0 {
+				continue
+			}
+			r.held -= p.cost()
+			if p.Size <= r.longPage() {
+				r.spare[k] = append(r.spare[k], p)
 			}
 		}
 	}

@@ -39,7 +39,8 @@ type Writer struct {
 	documents []*document
 	// waiting is the size of the rows that no row group has yet, and occupied the number of files with such rows.
 	waiting, occupied int
-	jobs              jobs
+	backlog           *backlog
+	jobs              *jobs
 }
 
 // document is one file.
@@ -47,9 +48,7 @@ type document struct {
 	file  *outputs.File
 	pages *pages.Writer
 	total int64
-	// records holds the rows of the open row group.
-	records []byte
-	rows    int
+	openGroup
 }
 
 // NewWriter returns the target of a step. It touches nothing until Open. Timestamps are stored as instants, which
@@ -63,12 +62,13 @@ func NewWriter(run *engine.Run, step int, options spec.WriteParquet, _ *value.Zo
 		run: run, step: step, routed: len(options.Holes) > 0, schema: pages.NewSchema(options.Fields, names, options.Compression),
 		stager: outputs.NewStager(run, step, options.Output), limits: defaultLimits, byKey: map[string]*document{},
 	}
-	w.jobs.ring = make([]job, max(1, min(int64(run.Threads), run.Pool.Limit()/jobMemory, maxJobs)))
+	w.backlog, w.jobs = newBacklog(run), newJobs(run)
 	return w
 }
 
 // Open starts the files that do not depend on the rows.
 func (w *Writer) Open() error {
+	w.jobs.open()
 	for _, key := range w.stager.Namer().Certain() {
 		if _, err := w.open(key); err != nil {
 			return err
@@ -127,7 +127,7 @@ func (w *Writer) add(key, records []byte, start int, ends []int) (err error) {
 		}
 	}
 	for len(ends) > 0 {
-		room := min(w.groupBytes-len(d.records), w.waitingBytes-w.waiting)
+		room := min(w.groupBytes-d.size, w.waitingBytes-w.waiting)
 		rows := 1
 		for rows < min(len(ends), w.groupRows-d.rows) && ends[rows-1]-start < room {
 			rows++
@@ -136,10 +136,11 @@ func (w *Writer) add(key, records []byte, start int, ends []int) (err error) {
 		if d.rows == 0 {
 			w.occupied++
 		}
-		d.records, d.rows, w.waiting = append(d.records, taken...), d.rows+rows, w.waiting+len(taken)
+		err = w.backlog.add(&d.openGroup, taken, rows)
+		w.waiting += len(taken)
 		start, ends = ends[rows-1], ends[rows:]
 
-		if d.rows == w.groupRows || len(d.records) >= w.groupBytes {
+		if err == nil && (d.rows == w.groupRows || d.size >= w.groupBytes) {
 			err = w.cut(d)
 		}
 		if err == nil && w.waiting >= w.waitingBytes {
@@ -156,7 +157,7 @@ func (w *Writer) add(key, records []byte, start int, ends []int) (err error) {
 func (w *Writer) relieve() error {
 	least := max(w.waiting/w.occupied/2, 1)
 	for _, d := range w.documents {
-		if len(d.records) >= least {
+		if d.size >= least {
 			if err := w.cut(d); err != nil {
 				return err
 			}
@@ -171,13 +172,14 @@ func (w *Writer) cut(d *document) error {
 	if err != nil {
 		return err
 	}
-	w.waiting, w.occupied, d.total = w.waiting-len(d.records), w.occupied-1, d.total+int64(d.rows)
-	spent := j.records[:0]
-	j.start(w.schema, d)
-	if d.records, d.rows = spent, 0; w.routed {
-		d.records = nil // this file may never get another row
+	defer w.jobs.started(j)
+	rows := d.rows
+	w.waiting, w.occupied, d.total = w.waiting-d.size, w.occupied-1, d.total+int64(rows)
+	// A file among many may never get another row, so it keeps no buffer.
+	if j.records, err = w.backlog.take(&d.openGroup, j.records, !w.routed); err != nil {
+		return err
 	}
-	return nil
+	return j.start(w.schema, d, rows)
 }
 
 // Finish completes every file, and hands it to the run.
@@ -194,8 +196,9 @@ func (w *Writer) Finish() error {
 	if err := w.jobs.drain(); err != nil {
 		return err
 	}
+	w.backlog.close()
 	for _, d := range w.documents {
-		d.records = nil
+		d.openGroup = openGroup{}
 		if err := w.run.Context.Err(); err != nil {
 			return err
 		}

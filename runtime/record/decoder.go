@@ -18,6 +18,12 @@ type Decoder struct {
 // Reset starts on a record. The spare capacity of the slice may be read, so nothing may be writing there.
 func (d *Decoder) Reset(record []byte) { d.data, d.at = record, 0 }
 
+// Offset returns where the next field starts.
+func (d *Decoder) Offset() int { return d.at }
+
+// Seek goes on from an offset.
+func (d *Decoder) Seek(offset int) { d.at = offset }
+
 // Int reads an integer, a date, a timestamp or a narrow decimal.
 func (d *Decoder) Int() (v int64, null bool) {
 	at := d.at

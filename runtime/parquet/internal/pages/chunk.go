@@ -66,6 +66,8 @@ type Chunk struct {
 	// rows is the number that the pages still to come must hold.
 	rows  int64
 	begun bool
+	// cutter is set while a long page is being handed out in pieces.
+	cutter *cutter
 }
 
 // Chunk starts on a column, which must be readable.
@@ -89,6 +91,9 @@ func (f *File) Chunk(group, column int) (Chunk, error) {
 
 // Next reads the next page, but does not decode it. It must not be called once the pages hold all the rows.
 func (c *Chunk) Next(p *Page) error {
+	if c.cutter != nil {
+		return c.nextPiece(p)
+	}
 	for {
 		if err := c.readHeader(p); err != nil {
 			return err
@@ -117,6 +122,9 @@ func (c *Chunk) Next(p *Page) error {
 			continue
 		default:
 			c.rows -= int64(p.Count)
+		}
+		if c.isLong(p) {
+			return c.readLong(p, io.NewSectionReader(c.file.content, start, int64(size)))
 		}
 		p.packed = padded(p.packed, size)
 		return c.read(p.packed, start)

@@ -12,7 +12,12 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 )
 
-var errShort = errors.New("it ends before its last value")
+var (
+	errShort       = errors.New("it ends before its last value")
+	errBadChecksum = errors.New("its checksum is wrong")
+)
+
+func undecodable(err error) error { return damaged("a page cannot be decoded: %v", err) }
 
 // unsupported is the error for an encoding that is not read.
 type unsupported format.Encoding
@@ -25,7 +30,7 @@ func (e unsupported) Error() string {
 func (d *Decoder) Decode(p *Page) error {
 	err := d.decode(p)
 	if _, known := errors.AsType[unsupported](err); err != nil && !known {
-		return damaged("a page cannot be decoded: %v", err)
+		return undecodable(err)
 	}
 	return err
 }
@@ -33,7 +38,7 @@ func (d *Decoder) Decode(p *Page) error {
 func (d *Decoder) decode(p *Page) (err error) {
 	h := &p.header
 	if h.CRC != 0 && uint32(h.CRC) != crc32.ChecksumIEEE(p.packed) {
-		return errors.New("its checksum is wrong")
+		return errBadChecksum
 	}
 	p.Values, p.Reach, p.backing = Values{p.Ints[:0], p.Floats[:0], p.Texts[:0]}, 0, nil
 	levels, data, encoding, err := d.unpack(p)

@@ -3,14 +3,12 @@ package pages
 import (
 	"encoding/binary"
 	"hash/crc32"
-	"math"
 	"slices"
 
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/sluice-etl/sluice/runtime/record"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
@@ -20,14 +18,15 @@ const (
 	pageBytes = 1 << 20
 )
 
-// Encoder encodes one row group at a time, for a [Writer].
+// Encoder encodes one row group at a time, for any [Writer]. One goroutine uses it at a time.
 type Encoder struct {
-	schema  *Schema
-	columns []vector
-	rows    int
+	vectors
+	rows int
 
 	// out holds the pages. The offsets of each chunk count from its own start, until it is written.
-	out    []byte
+	out []byte
+	// drain, if set, takes each page as soon as it is in out.
+	drain  func([]byte) error
 	chunks []format.ColumnChunk
 
 	compressor
@@ -39,80 +38,39 @@ type Encoder struct {
 	page, levels []byte
 }
 
-// vector holds one column of a row group. A float is held as its bits, so that 0 and -0 stay apart.
-type vector struct {
-	// present is 1 for each row that has a value, and 0 for a null.
-	present []uint8
-	ints    []int64
-	texts   []string
-	wides   []value.Int128
-}
+// NewEncoder returns an encoder that turns about so many bytes of values into columns at once. The number does not
+// change what is written.
+func NewEncoder(vectorBytes int) *Encoder { return &Encoder{vectors: vectors{budget: vectorBytes}} }
 
-// NewEncoder returns an encoder for one goroutine.
-func (s *Schema) NewEncoder() *Encoder {
-	return &Encoder{schema: s, columns: make([]vector, len(s.fields)), compressor: compressor{codec: s.codec}}
-}
-
-// Encode encodes rows, which are records end to end. They must not change until the row group is written.
-func (e *Encoder) Encode(records []byte, rows int) error {
-	e.transpose(records, rows)
-	e.out, e.chunks = e.out[:0], e.chunks[:0]
-	for i := range e.columns {
-		var err error
-		v, element := &e.columns[i], &e.schema.elements[i+1]
-		switch element.Type.V {
-		case format.ByteArray:
-			err = encodeChunk(e, element, v.present, v.texts, &e.texts, textLayout)
-		case format.FixedLenByteArray:
-			err = encodeChunk(e, element, v.present, v.wides, &e.wides, wideLayout)
-		default:
-			err = encodeChunk(e, element, v.present, v.ints, &e.ints, numberLayouts[element.Type.V])
-		}
-		if err != nil {
-			return err
+// Encode encodes rows, which are records end to end, for [Writer.Write].
+func (e *Encoder) Encode(schema *Schema, records []byte, rows int) error {
+	e.codec, e.rows, e.out, e.chunks = schema.codec, rows, e.out[:0], e.chunks[:0]
+	defer e.forgetTexts()
+	elements := schema.elements[1:]
+	for done := 0; done < len(elements); {
+		for _, v := range e.transpose(elements[done:], records, rows, done == 0) {
+			var err error
+			switch element := &elements[done]; v.storage {
+			case format.ByteArray:
+				err = encodeChunk(e, element, v.present, v.texts, &e.texts, textLayout)
+			case format.FixedLenByteArray:
+				err = encodeChunk(e, element, v.present, v.wides, &e.wides, wideLayout)
+			default:
+				err = encodeChunk(e, element, v.present, v.ints, &e.ints, numberLayouts[v.storage])
+			}
+			if err != nil {
+				return err
+			}
+			done++
 		}
 	}
 	return nil
 }
 
-func (e *Encoder) transpose(records []byte, rows int) {
-	e.rows = rows
-	for i := range e.columns {
-		v := &e.columns[i]
-		*v = vector{resize(v.present, rows), v.ints[:0], v.texts[:0], v.wides[:0]}
-	}
-	var in record.Decoder
-	in.Reset(records)
-	for row := range rows {
-		for i := range e.columns {
-			v := &e.columns[i]
-			switch e.schema.elements[i+1].Type.V {
-			case format.ByteArray:
-				text, null := in.String()
-				v.present[row] = add(&v.texts, text, null)
-			case format.FixedLenByteArray:
-				wide, null := in.Wide()
-				v.present[row] = add(&v.wides, wide, null)
-			case format.Double:
-				float, null := in.Float()
-				v.present[row] = add(&v.ints, int64(math.Float64bits(float)), null)
-			case format.Boolean:
-				truth, null := in.Bool()
-				v.present[row] = add(&v.ints, value.BoolToInt(truth), null)
-			default:
-				number, null := in.Int()
-				v.present[row] = add(&v.ints, number, null)
-			}
-		}
-	}
-}
-
-func add[T any](values *[]T, v T, null bool) (present uint8) {
-	if null {
-		return 0
-	}
-	*values = append(*values, v)
-	return 1
+// forgetTexts drops the views into the records, which would keep them from being freed.
+func (e *Encoder) forgetTexts() {
+	clear(e.allTexts[:cap(e.allTexts)])
+	clear(e.texts.entries[:cap(e.texts.entries)])
 }
 
 func encodeChunk[T comparable](e *Encoder, element *format.SchemaElement, present []uint8, values []T, d *dictionary[T], l layout[T]) error {
@@ -187,5 +145,8 @@ func (e *Encoder) addPage(meta *format.ColumnMetaData, header format.PageHeader)
 	e.out = append(append(e.out, encoded...), packed...)
 	meta.TotalUncompressedSize += int64(len(encoded) + len(e.page))
 	meta.TotalCompressedSize += int64(len(encoded) + len(packed))
+	if err == nil && e.drain != nil {
+		err, e.out = e.drain(e.out), e.out[:0]
+	}
 	return err
 }

@@ -36,6 +36,9 @@ type File struct {
 	Columns []Column
 	// Rows holds the number of rows in each row group.
 	Rows []int64
+	// NewScratch, if set, lets a page of over LongPage bytes be unpacked on disk.
+	NewScratch func() Scratch
+	LongPage   int
 
 	content io.ReaderAt
 	size    int64

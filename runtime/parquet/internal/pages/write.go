@@ -89,15 +89,29 @@ func (w *Writer) write(data []byte) error {
 	return err
 }
 
+// Stream is [Encoder.Encode] and Write in one. It writes each page at once, and so needs no room for the row group.
+func (w *Writer) Stream(e *Encoder, records []byte, rows int) error {
+	e.drain = w.write
+	defer func() { e.drain = nil }()
+	if err := e.Encode(w.schema, records, rows); err != nil {
+		return err
+	}
+	return w.Write(e)
+}
+
 // Write adds the row group that an encoder has just encoded.
 func (w *Writer) Write(e *Encoder) error {
 	if err := w.write(e.out); err != nil {
 		return err
 	}
-	start := w.size - int64(len(e.out))
+	var size int64
+	for i := range e.chunks {
+		size += e.chunks[i].MetaData.TotalCompressedSize
+	}
+	start := w.size - size
 	group := format.RowGroup{
 		Columns: e.chunks, NumRows: int64(e.rows), Ordinal: int16(len(w.groups)),
-		FileOffset: start, TotalCompressedSize: int64(len(e.out)),
+		FileOffset: start, TotalCompressedSize: size,
 	}
 	for i := range group.Columns {
 		meta := &group.Columns[i].MetaData

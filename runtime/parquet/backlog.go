@@ -1,0 +1,127 @@
+package parquet
+
+import (
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/spill"
+)
+
+// leastBacklog is the memory that a writer's waiting rows may always have, so that they are not spilled in crumbs.
+const leastBacklog = 1 << 20
+
+// backlog keeps the rows of a writer's open row groups: in memory while the pool has room, and otherwise on disk.
+// So where a row group ends need not depend on the memory.
+type backlog struct {
+	space *spill.Space
+	// held is the memory of the groups, and booked the part that the pool has granted.
+	held, booked int
+	// holding has each group with memory, and some that had.
+	holding []*openGroup
+}
+
+// openGroup is the rows of a row group that has not ended, as records end to end.
+type openGroup struct {
+	rows, size int
+	// The records are those that are spilled, and then those of the tail.
+	spilled []extent
+	tail    []byte
+	listed  bool
+}
+
+type extent struct {
+	offset int64
+	size   int
+}
+
+func newBacklog(run *engine.Run) *backlog { return &backlog{space: spill.New(run, run.Pool.Limit()/2)} }
+
+func (b *backlog) add(g *openGroup, records []byte, rows int) error {
+	if !g.listed {
+		g.listed, b.holding = true, append(b.holding, g)
+	}
+	if needed := len(g.tail) + len(records); needed > cap(g.tail) {
+		size := needed + needed/2
+		if b.book(size - cap(g.tail)) {
+			b.setTail(g, append(make([]byte, 0, size), g.tail...))
+		} else if err := b.spill(g); err != nil {
+			return err
+		}
+	}
+	b.setTail(g, append(g.tail, records...))
+	g.rows, g.size = g.rows+rows, g.size+len(records)
+	return nil
+}
+
+// book reports whether the groups may hold more bytes.
+func (b *backlog) book(more int) bool {
+	lacking := max(b.held+more-b.booked-leastBacklog, 0)
+	if lacking > 0 && !b.space.Reserve(int64(lacking)) {
+		return false
+	}
+	b.booked += lacking
+	return true
+}
+
+func (b *backlog) setTail(g *openGroup, tail []byte) {
+	b.held += cap(tail) - cap(g.tail)
+	g.tail = tail
+}
+
+// spill moves every tail to disk. Only the group that is being filled keeps its buffer.
+func (b *backlog) spill(filling *openGroup) error {
+	for _, g := range b.holding {
+		if len(g.tail) > 0 {
+			offset, err := b.space.Write(g.tail)
+			if err != nil {
+				return err
+			}
+			g.spilled = append(g.spilled, extent{offset, len(g.tail)})
+		}
+		if g != filling {
+			g.tail, g.listed = nil, false
+		}
+	}
+	filling.tail = filling.tail[:0]
+	b.holding, b.held = append(b.holding[:0], filling), cap(filling.tail)
+	freed := max(b.booked-b.held, 0)
+	b.space.Force(-int64(freed))
+	b.booked -= freed
+	return nil
+}
+
+// take empties a group, and returns its records. They may be put into a spare buffer. With keep, the group is left
+// a buffer for its next rows.
+func (b *backlog) take(g *openGroup, spare []byte, keep bool) (records []byte, err error) {
+	records, unused := g.tail, spare
+	if g.spilled != nil {
+		if records, err = b.gather(g, spare); err != nil {
+			return nil, err
+		}
+		unused = g.tail
+	}
+	if !keep {
+		unused = nil
+	}
+	b.setTail(g, unused[:0])
+	g.rows, g.size, g.spilled = 0, 0, nil
+	return records, nil
+}
+
+func (b *backlog) gather(g *openGroup, into []byte) ([]byte, error) {
+	if cap(into) < g.size {
+		into = make([]byte, g.size, g.size+g.size/16) // the next group is likely to differ by a row
+	}
+	at := 0
+	for _, e := range g.spilled {
+		if err := b.space.Read(into[at:at+e.size], e.offset); err != nil {
+			return nil, err
+		}
+		b.space.Discard(e.offset, int64(e.size))
+		at += e.size
+	}
+	return append(into[:at], g.tail...), nil
+}
+
+func (b *backlog) close() {
+	b.space.Close()
+	b.holding, b.held, b.booked = nil, 0, 0
+}

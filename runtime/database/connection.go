@@ -7,7 +7,6 @@ package database
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
 	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -89,11 +89,11 @@ func (c *Connection) begin(ctx context.Context, step int, writes bool) (driver.S
 		session, err = c.driver.Connect(ctx, settings)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("connection %s: %w", c.name, err)
+		return nil, report.Errorf("connection %s: %w", report.Safe(c.name), err)
 	}
 	if err := session.Begin(ctx); err != nil {
 		session.Close()
-		return nil, fmt.Errorf("connection %s: %w", c.name, err)
+		return nil, report.Errorf("connection %s: %w", report.Safe(c.name), err)
 	}
 	return session, nil
 }
@@ -130,7 +130,7 @@ type transaction struct{ *Connection }
 
 func (t transaction) Verify() error {
 	if err := t.shared.Verify(t.run.Context); err != nil {
-		return fmt.Errorf("connection %s cannot commit: %w", t.name, err)
+		return report.Errorf("connection %s cannot commit: %w", report.Safe(t.name), err)
 	}
 	return nil
 }
@@ -141,7 +141,7 @@ func (t transaction) Commit() error {
 		t.run.NoteCommit(w.step)
 	}
 	if err := t.shared.Exec(context.WithoutCancel(t.run.Context), "COMMIT"); err != nil {
-		return fmt.Errorf("connection %s failed to commit: %w; if the connection was lost, look whether the rows are there before running again", t.name, err)
+		return report.Errorf("connection %s failed to commit: %w; if the connection was lost, look whether the rows are there before running again", report.Safe(t.name), err)
 	}
 	for _, w := range t.writers {
 		if w.spool == nil {

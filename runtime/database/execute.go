@@ -2,12 +2,12 @@ package database
 
 import (
 	"context"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -50,7 +50,7 @@ func (c *Connection) Execute(options spec.SQL, committed func()) error {
 	defer session.Close()
 	if options.AutoCommit {
 		if err := session.Exec(ctx, "COMMIT"); err != nil {
-			return fmt.Errorf("connection %s: %w", c.name, err)
+			return report.Errorf("connection %s: %w", report.Safe(c.name), err)
 		}
 	}
 	for i, statement := range options.Statements {
@@ -58,7 +58,7 @@ func (c *Connection) Execute(options spec.SQL, committed func()) error {
 			committed()
 		}
 		if err := c.execute(session, statement, options.Params); err != nil {
-			return fmt.Errorf("statement %d on connection %s: %w", i+1, c.name, err)
+			return report.Errorf("statement %d on connection %s: %w", i+1, report.Safe(c.name), err)
 		}
 	}
 	if options.AutoCommit {
@@ -69,7 +69,7 @@ func (c *Connection) Execute(options spec.SQL, committed func()) error {
 		err = session.Exec(context.WithoutCancel(ctx), "COMMIT")
 	}
 	if err != nil {
-		return fmt.Errorf("connection %s failed to commit: %w", c.name, err)
+		return report.Errorf("connection %s failed to commit: %w", report.Safe(c.name), err)
 	}
 	return nil
 }

@@ -12,6 +12,9 @@ type Destination struct {
 	Key, Name string
 }
 
+// StandardOutput is what a step claims for the path "-".
+const StandardOutput = "standard output"
+
 // Claim reserves a file for one step, by its [ResolvedPath]. It fails if another step has it, or the run's caller
 // has other plans for it.
 func (r *Run) Claim(step int, path string) error { return r.claim(step, Destination{path, path}) }

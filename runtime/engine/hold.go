@@ -37,6 +37,7 @@ func (r *Run) holdRejects() {
 	}
 	h.Held = &HeldRejects{r, r.changes, r.epilogues, r.cleanups}
 	r.changes, r.epilogues, r.cleanups = nil, nil, nil
+	r.preparations = nil // what they have staged is among the changes
 }
 
 // Publish returns the files and warnings that the run's report lacks.

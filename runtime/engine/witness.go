@@ -72,7 +72,7 @@ func (p *phaseRun) hear(b *Block) {
 		own := exchange.Witness{Column: w.column, Convention: w.convention}
 		if b.locate != nil {
 			origin := b.locate(w.row)
-			own.File, own.Line = origin.File, origin.Line
+			own.File, own.Line = p.run.MaskPath(origin.File), origin.Line // a shard leaves it in the work folder
 		}
 		if rival, found := p.run.witnesses.rivalOf(p.number, own); found {
 			t.refuse(w.row, twoConventions(w.field, own, rival))

@@ -13,6 +13,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -139,7 +140,10 @@ func (s *session) Exec(ctx context.Context, sql string) error {
 
 func explain(err error) error {
 	if errors.Is(err, mysql.ErrInvalidConn) || errors.Is(err, sqldriver.ErrBadConn) {
-		return errors.New("the connection to the server was lost")
+		return report.Errorf("the connection to the server was lost")
+	}
+	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		return report.WithPublic(err, report.Publicf("error %d of the server", int(e.Number)))
 	}
 	return err
 }

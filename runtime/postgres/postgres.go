@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -154,7 +155,7 @@ func (s *session) Close() {
 // explain adds to a server's error the detail that its text leaves out.
 func explain(err error) error {
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return errors.New(strings.TrimSpace(fmt.Sprintf("%s (SQLSTATE %s) %s", e.Message, e.Code, e.Detail)))
+		return report.Errorf("%s (SQLSTATE %s)%s", e.Message, report.Safe(e.Code), strings.TrimRight(" "+e.Detail, " "))
 	}
 	return err
 }

@@ -62,8 +62,11 @@ func (e *formattedError) Unwrap() error { return e.error }
 
 // Errorf is [fmt.Errorf] for an error whose public form is that of [Publicf].
 func Errorf(format string, args ...any) error {
-	return &formattedError{fmt.Errorf(format, args...), Publicf(format, args...)}
+	return WithPublic(fmt.Errorf(format, args...), Publicf(format, args...))
 }
+
+// WithPublic gives an error a public form.
+func WithPublic(err error, public string) error { return &formattedError{err, public} }
 
 // Public returns what may be told of an error outside the machine, which may be nothing.
 func Public(err error) string {

@@ -62,7 +62,7 @@ func (t callTask) configure(a *Attempt) engine.Config {
 	config.Params, config.Handover = map[string]string{}, &engine.Handover{}
 	config.Log = a.run.log.Within(a.action.Name)
 	config.Reserve = func(step string, destination engine.Destination) error {
-		return a.reserve(destination, slices.Contains(t.PerRow, step))
+		return a.reserve(destination, slices.Contains(t.PerRow, step) && destination.Key != engine.StandardOutput)
 	}
 	for _, param := range t.Params {
 		config.Params[param.Name] = a.Expand(param.Value)

@@ -129,3 +129,25 @@ func TestParallelBranchesShareTheMemory(t *testing.T) {
 		}
 	})
 }
+
+func TestTheLastRejectsOutlastATimeOutBetweenAttempts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var attempts int
+		var stored []int
+		load := onePhase(func(r *engine.Run) error {
+			attempts++
+			attempt := attempts
+			r.Afterwards(0, func() error {
+				stored = append(stored, attempt)
+				return r.Context.Err()
+			})
+			return nil
+		}, func(b *engine.Block) { b.Abort(0, 0, engine.Origin{}, spec.AbortFail, "too bad") })
+		load.Steps[0].RejectSink = true
+		inner := &Workflow{Actions: []Action{act("load", RunPipeline(load, spec.Call{})).retried("5")}}
+		o := play(t, act("inner", RunWorkflow(inner, spec.Call{})).with(func(s *spec.Action) { s.Timeout = "1500ms" }))
+		if !slices.Equal(stored, []int{2}) || len(o.Warnings) != 2 {
+			t.Errorf("the rejects of the attempts %v are stored, with the warnings %q", stored, o.Warnings)
+		}
+	})
+}

@@ -198,3 +198,18 @@ func TestUnsetVariableFails(t *testing.T) {
 	o.want(t, report.Failed, "")
 	o.wantCause(t, report.BadInput, "use", "the variable total has no value")
 }
+
+func TestAnAbortLetsAnAlertFinish(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		send := TaskFunc(func(a *Attempt) error { return a.Sleep(time.Minute) })
+		o := play(t,
+			act("start", succeed, "always:alert", "always:pause").parallel(),
+			act("alert", send).with(func(s *spec.Action) { s.Kind = "mail" }),
+			act("pause", TaskFunc(func(a *Attempt) error { return a.Sleep(time.Second) }), "always:give_up"),
+			act("give_up", Abort(spec.Message{Level: "ERROR"})),
+		)
+		if got := o.action("alert").Status; got != report.Success {
+			t.Errorf("the alert has ended as %s", got)
+		}
+	})
+}

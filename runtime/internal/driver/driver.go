@@ -3,9 +3,9 @@ package driver
 
 import (
 	"context"
-	"errors"
 	"time"
 
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -27,7 +27,7 @@ type Driver struct {
 }
 
 // ErrUnreachable marks a failure to connect that is worth another attempt.
-var ErrUnreachable = errors.New("cannot reach the server")
+var ErrUnreachable = report.Errorf("cannot reach the server")
 
 // Settings holds what a session is opened with.
 type Settings struct {

@@ -60,7 +60,7 @@ func (o *Others) add(name, file string) {
 // Findings implements [engine.Surveyor]. They are pairs of a column and a file.
 func (o *Others) Findings() (findings []string) {
 	for _, name := range slices.Sorted(maps.Keys(o.files)) {
-		findings = append(findings, name, o.files[name])
+		findings = append(findings, name, o.run.MaskPath(o.files[name]))
 	}
 	return findings
 }

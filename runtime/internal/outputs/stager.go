@@ -135,7 +135,7 @@ func (s *Stager) Create(path string) (*File, error) {
 	f := &File{stager: s, name: storage.Clean(path)}
 	s.files = append(s.files, f)
 	if path == Stdout {
-		f.name, f.direct = "standard output", s.run.Stdout
+		f.name, f.direct = engine.StandardOutput, s.run.Stdout
 		return f, s.run.Claim(s.step, f.name)
 	}
 	if storage.Remote(path) {

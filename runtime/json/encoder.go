@@ -116,13 +116,7 @@ func (e *Encoder) Timestamp(k int, v int64, null bool) {
 	switch f := &e.fields[k]; {
 	case !e.begin(k, null):
 	case f.Format == "":
-		text := value.AppendTimestamp(append(e.out.Bytes, '"'), v, f.Zone)
-		text[len(e.out.Bytes)+len(`"2024-01-05`)] = 'T'
-		if f.Zone == nil {
-			text = append(text, 'Z')
-		}
-		text = append(text, '"')
-		e.out.Bytes = text
+		e.out.Bytes = append(value.AppendRFC3339(append(e.out.Bytes, '"'), v, f.Zone), '"')
 	default:
 		e.writeMasked(f.Mask.AppendTimestamp(e.scratch, v, f.Zone))
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
@@ -103,6 +104,26 @@ func TestWriteNestsAndMasks(t *testing.T) {
 	account := write(o, paris, []string{"Orléans\n\x01", "1", "∅", `\`, "2024-01-05 10:00:00.5", "2024-01-05", "1234.50"})
 	expectFile(t, account, o.Path, `{"address":{"city":"Orléans\n\u0001","post":{"code":null}},"n":1,"a.\"b":"\\",`+
 		`"at":"2024-01-05T11:00:00.5+01:00","day":"05\"01","price":"1,234.5"}`+"\n")
+}
+
+func TestTimestampsFollowRFC3339BeforeStandardTime(t *testing.T) {
+	for _, c := range []struct{ zone, utc, want string }{
+		{"Europe/Paris", "1899-12-31 23:50:39", "1900-01-01T00:00:39+00:10"},
+		{"Africa/Monrovia", "1970-01-01 00:44:30", "1970-01-01T00:00:30-00:44"},
+		{"America/New_York", "0001-01-01 00:00:00", "0001-01-01T00:00:00+00:00"},
+		{"Asia/Tokyo", "9999-12-31 23:59:59", "9999-12-31T23:59:59+00:00"},
+		{"America/St_Johns", "2024-01-05 10:00:00", "2024-01-05T06:30:00-03:30"},
+	} {
+		z, err := zone.Load(c.zone)
+		if err != nil {
+			t.Fatal(err)
+		}
+		o := output(t, "at:timestamp")
+		expectFile(t, write(o, z, []string{c.utc}), o.Path, `{"at":"`+c.want+`"}`+"\n")
+		if at, err := time.Parse(time.RFC3339, c.want); err != nil || at.UTC().Format(time.DateTime) != c.utc {
+			t.Errorf("%s is %v, %v", c.want, at.UTC(), err)
+		}
+	}
 }
 
 func TestWriteLayouts(t *testing.T) {

@@ -151,7 +151,7 @@ func (p *parser) object(at int, parent *member, depth int) int {
 		case '}':
 			return at + 1
 		default:
-			return p.fail(at, "expected a comma or }")
+			return p.unexpected(at, "expected a comma or }")
 		}
 	}
 }
@@ -160,7 +160,7 @@ func (p *parser) object(at int, parent *member, depth int) int {
 func (p *parser) key(lead int, parent *member) (*member, int) {
 	start := p.space(lead)
 	if p.peek(start) != '"' {
-		return nil, p.fail(start, "expected a key in double quotes")
+		return nil, p.unexpected(start, "expected a key in double quotes")
 	}
 	end, _ := p.string(start)
 	if end == failed {
@@ -197,7 +197,7 @@ func (p *parser) array(at int, parent *member, depth int) int {
 		case ']':
 			return at + 1
 		default:
-			return p.fail(at, "expected a comma or ]")
+			return p.unexpected(at, "expected a comma or ]")
 		}
 	}
 }
@@ -251,5 +251,22 @@ func (p *parser) word(at int) (int, kind) {
 			return p.notFiniteEnd, notFinite
 		}
 	}
-	return p.fail(at, "expected a value"), absent
+	return p.unexpected(at, "expected a value"), absent
+}
+
+// unexpected is fail for a place where other languages, and people, put what JSON lacks.
+func (p *parser) unexpected(at int, problem string) int {
+	switch rest := p.text[at:]; {
+	case strings.HasPrefix(rest, "/"), strings.HasPrefix(rest, "#"):
+		problem = "JSON has no comments"
+	case strings.HasPrefix(rest, "'"):
+		problem = "JSON has only double quotes"
+	case strings.HasPrefix(rest, "```"):
+		problem = "the fence of a Markdown block is no part of JSON"
+	case strings.HasPrefix(rest, "True"), strings.HasPrefix(rest, "False"), strings.HasPrefix(rest, "None"):
+		problem = "that is Python's word; JSON has true, false and null"
+	case rest != "" && (rest[0] == '}' || rest[0] == ']') && strings.HasSuffix(strings.TrimSpace(p.text[:at]), ","):
+		problem = "JSON has no comma before a closing bracket"
+	}
+	return p.fail(at, problem)
 }

@@ -64,6 +64,18 @@ func TestWhatRealFilesHold(t *testing.T) {
 	}
 }
 
+func TestHabitsOfOtherLanguagesAreNamed(t *testing.T) {
+	for record, want := range map[string]string{
+		`// note`: "no comments", `{"n":1 /* one */}`: "no comments", `{'n':1}`: "only double quotes", "```json": "Markdown",
+		`{"n":None}`: "Python", `{"n":1, }`: "no comma before", `{"n":[1,]}`: "no comma before", `{"n":}`: "expected a value",
+	} {
+		got := read(input("n", readtest.File(t, "in.json", "{\"n\":0}\n"+record)), engine.Config{}, 0)
+		if len(got.Descriptions) != 1 || !strings.Contains(got.Descriptions[0], want) {
+			t.Errorf("%s: got %+v, want %q", record, got, want)
+		}
+	}
+}
+
 func TestOtherKeysAreWarnedOfOnce(t *testing.T) {
 	t.Chdir(t.TempDir())
 	var many strings.Builder

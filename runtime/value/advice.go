@@ -31,11 +31,6 @@ func countOf(unit, function string) wording {
 		"if it counts "+unit+" since 1970, compute "+function+" of it as an int")
 }
 
-func formatted(fact, format string) wording {
-	remedy := `declare a format such as "` + format + `"`
-	return advise(fact, remedy+`, and decimal if the mark is ","`, remedy+`, and decimal in a select's convert if the mark is ","`)
-}
-
 const (
 	extraDigits  = "set extra_digits to round or truncate"
 	repeatedHour = "happens twice in this time zone, as the clocks go back"
@@ -58,17 +53,15 @@ var remedies = map[Fault]wording{
 
 // These are for the shapes of text that real files have.
 var (
-	trailingSign = formatted("ends in its sign", "#,##0.00;#,##0.00-")
-	parentheses  = formatted("is in parentheses", "#,##0.00;(#,##0.00)")
-	percentage   = formatted("is a percentage", "0.##%")
-	currency     = formatted("has a currency", "$#,##0.00")
-	otherMarks   = either("does not have the marks of a number where they belong", "check decimal and grouping")
-	notFinite    = nullable("is no finite value")
-	zeroDate     = nullable("stands for no date")
-	unixSeconds  = countOf("seconds", "from_unix_seconds")
-	unixMillis   = countOf("milliseconds", "from_unix_millis")
-	runTogether  = either("has no separators", "declare format, such as yyyyMMddHHmmss or ddMMyyyy")
-	foreignName  = declare("is not a date in the declared language and format", "if it names a month in another language, set locale")
+	noValue     = nullable("stands for no value")
+	notFinite   = nullable("is no finite value")
+	zeroDate    = nullable("stands for no date")
+	unixSeconds = countOf("seconds", "from_unix_seconds")
+	unixMillis  = countOf("milliseconds", "from_unix_millis")
+	serialDay   = either("is a plain number", "if it counts days as a spreadsheet does, give its cell a date format")
+	totalLabel  = advise("is the label of a total", "to drop the last line of a CSV file or a sheet, set footer: 1", "filter its row out")
+	runTogether = either("has no separators", "declare format, such as yyyyMMddHHmmss or ddMMyyyy")
+	foreignName = declare("is not a date in the declared language and format", "if it names a month in another language, set locale")
 )
 
 // OnField is [Fault.Problem] for the text of a field, with a remedy that a field has.
@@ -82,10 +75,21 @@ func (f Fault) wording(text string) wording {
 		return w
 	}
 	var w wording
-	switch text = Trim(text); f {
-	case NotInt, NotFloat, NotDecimal:
+	text = Trim(text)
+	among := func(words []string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(text, word) })
+	}
+	number := f == NotInt || f == NotFloat || f == NotDecimal
+	date := f == NotDate || f == NotTimestamp || f == NoSuchDate || f == OutOfCalendar || f == WrongFormat
+	switch {
+	case !number && !date && f != NotBool:
+	case among(placeholders):
+		w = noValue
+	case among(totals):
+		w = totalLabel
+	case number:
 		w = numberWording(text)
-	case NotDate, NotTimestamp, NoSuchDate, OutOfCalendar, WrongFormat:
+	case date:
 		w = dateWording(f, text)
 	}
 	if w.onField == "" {
@@ -94,36 +98,10 @@ func (f Fault) wording(text string) wording {
 	return w
 }
 
-func numberWording(text string) wording {
-	isMark := func(c rune) bool { return c == '.' || c == ',' || c == '\'' || c == '’' || unicode.IsSpace(c) }
-	inNumber := func(c rune) bool { return unicode.IsDigit(c) || isMark(c) }
-	isNumber := func(s string) bool {
-		return strings.TrimFunc(s, inNumber) == "" && strings.ContainsAny(s, "0123456789")
-	}
-	isCurrency := func(c rune) bool { return unicode.Is(unicode.Sc, c) }
-	unsigned, _ := cutSign(text)
-	switch {
-	case isEndless(unsigned):
-		return notFinite
-	case isNumber(unsigned):
-		return otherMarks
-	case isNumber(strings.TrimSuffix(text, "-")):
-		return trailingSign
-	case isNumber(strings.TrimSuffix(strings.TrimPrefix(text, "("), ")")):
-		return parentheses
-	case isNumber(strings.TrimSuffix(unsigned, "%")):
-		return percentage
-	case isNumber(strings.TrimFunc(unsigned, isCurrency)):
-		return currency
-	}
-	return wording{}
-}
-
-func isEndless(unsigned string) bool {
-	return slices.ContainsFunc([]string{"NaN", "Inf", "Infinity"}, func(word string) bool {
-		return strings.EqualFold(unsigned, word)
-	})
-}
+var (
+	placeholders = []string{"N/A", "NA", "NULL", "None", "NaT", `\N`, "-", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"}
+	totals       = []string{"Total", "Totals", "Total:", "Grand total", "Sum", "Summe", "Gesamt", "Totaal", "Totale"}
+)
 
 func dateWording(f Fault, text string) wording {
 	malformed := f == NotDate || f == NotTimestamp
@@ -135,6 +113,8 @@ func dateWording(f Fault, text string) wording {
 		return notFinite
 	case malformed && whole && (digits == 9 || digits == 10):
 		return unixSeconds
+	case malformed && whole && digits == 5:
+		return serialDay
 	case malformed && whole && digits == 13:
 		return unixMillis
 	case malformed && digits == len(text) && (digits == 6 || digits == 8 || digits == 12 || digits == 14):

@@ -9,7 +9,7 @@
 //	timestamp     int64, microseconds since 1970-01-01 00:00 UTC, in the same years
 //
 // Nulls are the caller's business. Whatever can fail returns a [Fault], and neither success nor
-// failure allocates, except for a match of a regular expression.
+// failure allocates, except for a match of a regular expression, and advice that quotes a format.
 //
 // The compiler reads the signatures of the functions that expressions call, so they follow one
 // pattern: an optional *Arena, an optional *Zone, the operands, then compile-time constants as

@@ -128,8 +128,8 @@ func TestAdviceIsOnlyForItsShape(t *testing.T) {
 		fault Fault
 		texts []string
 	}{
-		{NotDecimal, []string{"", "abc", "-", "()", "%", "12 apples", "1-2"}},
-		{NotTimestamp, []string{"", "0", "yesterday", "45296", "5 Jan", "2024-01-05 at noon", "2024-01-05T10:00 somewhere"}},
+		{NotDecimal, []string{"", "abc", "()", "%", "12 apples", "1-2"}},
+		{NotTimestamp, []string{"", "0", "yesterday", "452", "5 Jan", "2024-01-05 at noon", "2024-01-05T10:00 somewhere"}},
 	} {
 		for _, text := range c.texts {
 			if got := c.fault.OnField(text); got != c.fault.Problem() {
@@ -137,6 +137,37 @@ func TestAdviceIsOnlyForItsShape(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAdvisedFormatsRead(t *testing.T) {
+	option := func(advice, key string) string {
+		_, rest, _ := strings.Cut(advice, key+`: "`)
+		value, _, _ := strings.Cut(rest, `"`)
+		return value
+	}
+	for text, want := range map[string]string{
+		"1.234,50-": "-1234.5000", "1234.5-": "-1234.5000", "7-": "-7.0000", "1 234,5678 -": "-1234.5678", "1'234.50-": "-1234.5000",
+		"(1,234.50)": "-1234.5000", "12,5 %": "0.1250", "-$1234.50": "-1234.5000", "1.234.567 €": "1234567.0000", "£5": "5.0000",
+	} {
+		_, fault := ParseDecimal(text, nil, 12, 4)
+		advice := fault.OnField(text)
+		notation := MustNotation(option(advice, "decimal"), option(advice, "grouping"), option(advice, "format"), spec.RejectDigits)
+		if got, fault := ParseDecimal(text, notation, 12, 4); string(AppendWide(nil, got, 4)) != want {
+			t.Errorf("%s %s; then it is %s, and %s", text, advice, AppendWide(nil, got, 4), fault.Problem())
+		}
+	}
+}
+
+func FuzzAdvice(f *testing.F) {
+	f.Add("1.234,50-")
+	f.Add("5 Mär 2024 10:00")
+	f.Fuzz(func(t *testing.T, text string) {
+		for fault := range Fault(len(faults)) {
+			if fault.OnField(text) == "" || fault.InExpression(text) == "" {
+				t.Fatalf("%s has no words", fault.Code())
+			}
+		}
+	})
 }
 
 func FuzzLocalNames(f *testing.F) {
@@ -150,9 +181,6 @@ func FuzzLocalNames(f *testing.F) {
 			m := MustDates(format, spec.Spelling{Names: names})
 			days, fault := ParseDate(text, m)
 			if fault != OK {
-				if !strings.Contains(fault.OnField(text), " ") {
-					t.Fatal("the fault has no words")
-				}
 				continue
 			}
 			written := string(m.AppendDate(nil, days))

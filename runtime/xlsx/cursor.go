@@ -21,8 +21,9 @@ type Cursor struct {
 	// accounted is the reader's from before the batch. Trailing counts the lines skipped at the end of a sheet, for
 	// which there is a block of no rows.
 	accounted, trailing int64
-	// row holds the current row's cells by column.
+	// row holds the cells of the current row by column, and line is its number.
 	row     []cell
+	line    int64
 	scratch []byte
 }
 
@@ -38,6 +39,7 @@ func (r *Reader) Attach(b *engine.Block) *Cursor {
 // Seek moves to a row of the block.
 func (c *Cursor) Seek(row int) {
 	c.block.At(row)
+	c.line = c.Line(row)
 	c.row = slices.Grow(c.row[:0], c.table.width)[:c.table.width]
 	clear(c.row)
 	for _, x := range c.batch.cellsOf(row) {
@@ -79,7 +81,18 @@ func get[T any](c *Cursor, k int, read func(*cells.Field, *engine.Block, cells.C
 	case f.IsNumber(), (x.kind == spelled || x.shows != asNumber) && isDated(content):
 		f = &c.reader.typed[k]
 	}
-	return read(f, b, cells.Cell{Text: content})
+	faults := b.Faults()
+	v, null = read(f, b, cells.Cell{Text: content})
+	if b.Faults() > faults && c.mayBeHeader() {
+		b.Advise(inputs.SecondHeader(c.table.line + 1))
+	}
+	return v, null
+}
+
+// mayBeHeader reports whether the current row is right under the header, and has only words.
+func (c *Cursor) mayBeHeader() bool {
+	isValue := func(x cell) bool { return x.kind > text || strings.ContainsAny(c.batch.saved(x), "0123456789") }
+	return c.table.line > 0 && c.line == c.table.line+1 && !slices.ContainsFunc(c.row, isValue)
 }
 
 // mayCountDays reports whether a field wants a date, and a number is too short to spell one as 20240105 does.

@@ -79,6 +79,17 @@ func TestWhatRealSheetsHold(t *testing.T) {
 	}
 }
 
+func TestRowOfUnitsIsExplained(t *testing.T) {
+	got := readBothWays(t, reading("weight:int"), workbook(grid("item|weight", "|kg", "a|1", "b|kg")).zip(t, zip.Store))
+	want := []string{
+		"weight 'kg' is no value of its type; if the header has two rows, set header: false and skip: 2, and give each field its position",
+		"weight 'kg' is not an integer",
+	}
+	if diff := cmp.Diff(want, got.Descriptions); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestEachFileHasItsFooter(t *testing.T) {
 	long := []string{"n|note"}
 	for i := range 3000 {

@@ -13,6 +13,12 @@ type SplitHeader struct {
 	above Binding
 }
 
+// SecondHeader is the problem of a bad value in a row of words right under the header, such as one of units.
+func SecondHeader(line int64) string {
+	return fmt.Sprintf("is no value of its type; if the header has two rows, set header: false and skip: %d, "+
+		"and give each field its position", line)
+}
+
 // Try takes each row in turn that is tried as the header.
 func (s *SplitHeader) Try(row Binding, line int64) {
 	above := s.above

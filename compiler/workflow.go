@@ -16,8 +16,12 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// maxCallDepth is the most workflows that may be inside each other.
-const maxCallDepth = 16
+const (
+	// maxCallDepth is the most workflows that may be inside each other.
+	maxCallDepth = 16
+	// maxCalledActions is the most actions of a workflow, with those of a callee counted for each call.
+	maxCalledActions = 100_000
+)
 
 func isWorkflow(definition *load.Node) bool {
 	if definition.Has("steps") {
@@ -32,10 +36,12 @@ type callTree struct {
 	// compiled maps real paths to callees, which are nil after a mistake. Open lists the paths being compiled.
 	compiled map[string]*actions.Callee
 	open     []string
+	// sizes holds the number of actions of each workflow, as maxCalledActions counts them.
+	sizes map[*plan.Pipeline]int
 }
 
 func compileWorkflow(path string, definition *load.Node, p project, options Options, diags *diag.List) *plan.Pipeline {
-	tree := &callTree{project: p, compiled: map[string]*actions.Callee{}}
+	tree := &callTree{project: p, compiled: map[string]*actions.Callee{}, sizes: map[*plan.Pipeline]int{}}
 	top := tree.workflow(path, definition, diags)
 	whole := diag.Pos{Source: definition.Pos().Source}
 	switch {
@@ -79,6 +85,15 @@ func (t *callTree) workflow(path string, definition *load.Node, diags *diag.List
 	p := t.lowering(definition, diags)
 	writes := actions.Lower(p, callees)
 	if diags.HasErrors() {
+		return nil
+	}
+	for _, action := range p.Plan.Workflow.Actions {
+		t.sizes[p.Plan] += 1 + t.sizes[action.Callee()]
+	}
+	if t.sizes[p.Plan] > maxCalledActions {
+		diags.Errorf(definition.KeyPos("actions"), diag.TooLarge,
+			"with those of each workflow that it calls, this has more than %d actions", maxCalledActions).
+			Fixf("to repeat a workflow, call it once with for_each")
 		return nil
 	}
 	hashes.Write([]byte(p.Plan.Hash))

@@ -47,6 +47,9 @@ func (w *Writer) Open() error { return w.sink.Open() }
 // Finish completes the files, for the run to publish.
 func (w *Writer) Finish() error { return w.sink.Finish() }
 
+// Rows returns the number of rows that the files have been given.
+func (w *Writer) Rows() int64 { return w.sink.Rows() }
+
 // Ship implements [engine.Shipper].
 func (w *Writer) Ship(out *exchange.Outbox) (finish func() error) { return w.sink.Ship(out) }
 

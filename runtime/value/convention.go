@@ -38,6 +38,9 @@ func (c Convention) String() string { return conventions[c].words }
 // Remedy says how a definition chooses between c and its rival.
 func (c Convention) Remedy() string { return conventions[c].remedy }
 
+// ShowsConvention reports whether a text was understood, even if it then did not fit its type.
+func (f Fault) ShowsConvention() bool { return f == OK || f == TooManyDecimals || f == OutOfRange }
+
 // NumberConvention returns the convention that a number shows, which was read with no decimal mark declared.
 func NumberConvention(s string) Convention {
 	last := lastMark(s)

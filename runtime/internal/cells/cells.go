@@ -120,7 +120,8 @@ func read[T any](f *Field, b *engine.Block, c Cell, parse func(f *Field, text st
 	text := c.Text
 	switch trimmed := value.Trim(text); {
 	case trimmed != "" && !f.isNullText(trimmed):
-		if v, fault = parse(f, text, true); fault == value.OK {
+		v, fault = parse(f, text, true)
+		if fault.ShowsConvention() {
 			b.Show(f.index, f.Name, f.convention(trimmed))
 		}
 	case f.Default != nil:

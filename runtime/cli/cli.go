@@ -99,6 +99,8 @@ func (p Program) main(ctx context.Context, proc process) int {
 		err = fmt.Errorf("unexpected argument %q; give a parameter as -p name=value", flags.Arg(0))
 	case opts.startAction != "" && p.Workflow == nil:
 		err = errors.New("--startaction is for a workflow, and this is a pipeline")
+	case opts.report != "" && opts.report == opts.logfile && !isStream(opts.report):
+		err = errors.New("the report would replace the log; give --report and --logfile different files")
 	case opts.profile && p.Workflow != nil:
 		err = errors.New("--profile is for a pipeline; run the slow one by itself")
 	case opts.profile && opts.shards > 0:

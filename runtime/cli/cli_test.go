@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -112,20 +113,21 @@ func TestFlagsReachTheRun(t *testing.T) {
 
 func TestBadCommandLines(t *testing.T) {
 	for args, want := range map[string]string{
-		"--thread 2":            "unknown flag: --thread",
-		"--threads":             "needs an argument",
-		"--threads 0":           "from 1 to 1024",
-		"--row-set-size x":      "whole number",
-		"--memory 256":          "with its unit",
-		"-l loud":               "not a log level",
-		"--log-format xml":      "text or json",
-		"--run-date 2023-02-29": "yyyy-MM-dd",
-		"--report=":             "empty",
-		"-j nowhere":            "no such folder",
-		"-p limit":              "name=value",
-		"limit=1":               "-p name=value",
-		"-p limit=many":         "parameter limit",
-		"-p limits=1":           `unknown parameter "limits"`,
+		"--thread 2":             "unknown flag: --thread",
+		"--threads":              "needs an argument",
+		"--threads 0":            "from 1 to 1024",
+		"--row-set-size x":       "whole number",
+		"--memory 256":           "with its unit",
+		"-l loud":                "not a log level",
+		"--log-format xml":       "text or json",
+		"--run-date 2023-02-29":  "yyyy-MM-dd",
+		"--report=":              "empty",
+		"--report a --logfile a": "would replace the log",
+		"-j nowhere":             "no such folder",
+		"-p limit":               "name=value",
+		"limit=1":                "-p name=value",
+		"-p limit=many":          "parameter limit",
+		"-p limits=1":            `unknown parameter "limits"`,
 	} {
 		o := execute(t.Context(), strings.Fields(args)...)
 		if o.code != ExitUsage || o.run != nil {
@@ -229,4 +231,18 @@ func TestBuiltInParametersNameTheReportAndTheLog(t *testing.T) {
 	if o.code != ExitUsage || !strings.Contains(o.stderr, "${limit} has no value here; use one of PROJECT_HOME, run.date") {
 		t.Errorf("%+v", o)
 	}
+}
+
+func TestAReportToAnOpenFileReplacesNothing(t *testing.T) {
+	log, err := openForAppend(filepath.Join(t.TempDir(), "cron.log"))
+	must(t, err)
+	defer log.Close()
+	name := fmt.Sprint("/dev/fd/", log.Fd())
+	if _, err := os.Stat(name); err != nil {
+		t.Skip("this system has no /dev/fd")
+	}
+	_, err = log.WriteString("earlier runs\n")
+	must(t, err)
+	execute(t.Context(), "--report", name)
+	wantAll(t, readFile(t, log.Name()), "earlier runs\n{")
 }

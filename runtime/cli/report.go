@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/sluice-etl/sluice/runtime/internal/storage"
 	"github.com/sluice-etl/sluice/runtime/report"
 )
 
@@ -23,7 +24,8 @@ func checkReport(path string) error {
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return reportError(path, errors.New("it is a folder"))
-	} else if err == nil && !info.Mode().IsRegular() {
+	}
+	if isStream(path) {
 		return nil
 	}
 	file, err := createBeside(followLinks(path))
@@ -39,6 +41,8 @@ func writeReport(path string, account *report.Run, stdout io.Writer) error {
 	case err != nil:
 	case path == standardOutput:
 		_, err = stdout.Write(text)
+	case isStream(path):
+		err = appendTo(path, text)
 	default:
 		err = replaceFile(path, text)
 	}
@@ -67,12 +71,24 @@ func encodeReport(path string, account *report.Run) ([]byte, error) {
 	return text.Bytes(), err
 }
 
+// isStream reports whether a path is a pipe, a device, or a file that the process was given open, as /dev/stderr
+// may be. Such a one is written to, and never replaced.
+func isStream(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && (!info.Mode().IsRegular() || storage.NamesDescriptor(path))
+}
+
+func appendTo(path string, text []byte) error {
+	file, err := openForAppend(path)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(text)
+	return errors.Join(err, file.Close())
+}
+
 // replaceFile writes by rename, so that whoever polls the file never sees half of it.
 func replaceFile(path string, text []byte) (err error) {
-	old, err := os.Stat(path)
-	if err == nil && !old.Mode().IsRegular() { // a pipe or a device is written to, never replaced
-		return os.WriteFile(path, text, 0o666)
-	}
 	path = followLinks(path)
 	defer func() {
 		if err != nil {
@@ -83,7 +99,7 @@ func replaceFile(path string, text []byte) (err error) {
 	if err != nil {
 		return err
 	}
-	if old != nil {
+	if old, err := os.Stat(path); err == nil {
 		_ = file.Chmod(old.Mode().Perm()) // not every file system has permissions
 	}
 	_, err = file.Write(text)

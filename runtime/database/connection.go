@@ -40,7 +40,7 @@ func NewConnection(run *engine.Run, options spec.Connection, d driver.Driver, zo
 	if !d.Local {
 		address = expandURL(options.URL, run.Param)
 	}
-	return &Connection{
+	c := &Connection{
 		run: run, name: options.Name, driver: d, retries: options.Retries,
 		settings: driver.Settings{
 			URL: address, User: run.Expand(options.User), Password: run.Expand(options.Password),
@@ -49,6 +49,13 @@ func NewConnection(run *engine.Run, options spec.Connection, d driver.Driver, zo
 			Zone:           zone, Hide: run.Log.Hide,
 		},
 	}
+	// Its parameter need not be a secret, and shards note the parameters before they connect.
+	run.Log.Hide(c.settings.Password)
+	if parsed, err := c.settings.ParseURL(); err == nil {
+		password, _ := parsed.User.Password()
+		run.Log.Hide(password)
+	}
+	return c
 }
 
 // expandURL escapes the parameters that stand for a user or a password, which may hold any character.

@@ -66,13 +66,13 @@ func (d *delivery) served(recipient string) bool { return slices.Contains(d.Serv
 func (d *delivery) try() error {
 	err := d.converse()
 	refusal, refused := errors.AsType[contentError](err)
-	if refused && replyClass(err) == 5 && d.letter.dropAll(refusal) {
+	if refused && replyClass(err) != 4 && d.Context.Err() == nil && d.letter.dropAll(refusal) {
 		return d.converse()
 	}
 	return err
 }
 
-// contentError is an answer to the message itself, which may be too large or hold a kind of file that is not allowed.
+// contentError is a refusal of the message itself, which may be too large or hold a kind of file that is not allowed.
 type contentError struct{ error }
 
 func (e contentError) Unwrap() error { return e.error }
@@ -102,7 +102,7 @@ func (d *delivery) converse() error {
 	accepted, deferral := d.address(session)
 	if len(accepted) > 0 {
 		if err := transmit(session, text); err != nil {
-			return contentError{err}
+			return errors.Join(err, deferral)
 		}
 		d.Served = append(d.Served, accepted...)
 		d.pending = slices.DeleteFunc(d.pending, d.served)
@@ -135,10 +135,14 @@ func transmit(session *smtp.Client, text []byte) error {
 	if err != nil {
 		return err
 	}
-	if _, err := data.Write(text); err != nil {
-		return err
+	if _, err := data.Write(text); err != nil { // a server may hang up once it has had enough
+		return contentError{err}
 	}
-	return data.Close()
+	err = data.Close()
+	if replyClass(err) != 0 { // without an answer, the server may have the mail
+		return contentError{err}
+	}
+	return err
 }
 
 // replyClass returns the first digit of the server's answer, or 0 if the error is none.

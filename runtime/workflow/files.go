@@ -75,7 +75,7 @@ func (t filesTask) Do(a *Attempt) error {
 		if err := a.checkData(op); err != nil {
 			return err
 		}
-		op.Path, op.To = a.Expand(op.Path), a.Expand(op.To)
+		op.Path, op.To = a.expandPath(op.Path), a.expandPath(op.To)
 		if err := a.operate(op); err != nil {
 			return report.Errorf("cannot %s: %w", report.Safe(strings.Replace(op.Verb, "mkdir", "make the folder", 1)), err)
 		}
@@ -83,9 +83,21 @@ func (t filesTask) Do(a *Attempt) error {
 	return nil
 }
 
+// expandPath also hides a secret in the path as the names of files will spell it.
+func (a *Attempt) expandPath(template string) string {
+	return spec.Expand(template, func(name string) string {
+		if a.IsSecret(name) {
+			for _, spelling := range engine.PathSpellings(a.Value(name)) {
+				a.Hide(spelling)
+			}
+		}
+		return a.Value(name)
+	})
+}
+
 // FindAll is [find] for a template, in which no value may name other files than were meant.
 func (a *Attempt) FindAll(template string) ([]string, error) {
-	pattern, err := a.Expand(template), a.checkData(spec.FileOperation{Path: template})
+	pattern, err := a.expandPath(template), a.checkData(spec.FileOperation{Path: template})
 	if strings.ContainsAny(pattern, "*?[") {
 		err = cmp.Or(err, a.checkFilled(template))
 	}

@@ -146,8 +146,7 @@ func (a *Attempt) unsetVariable() error {
 func sleep(ctx context.Context, d time.Duration) error {
 	select {
 	case <-ctx.Done():
-		return context.Cause(ctx)
 	case <-time.After(d):
-		return nil
 	}
+	return context.Cause(ctx)
 }

@@ -49,6 +49,8 @@ type workflow struct {
 	callees map[*load.Node]*Callee
 	actions []*action
 	byName  map[string]*action
+	// forks holds the actions with parallel.
+	forks []*action
 
 	variables map[string]*variable
 	// afterFailure holds the actions that can run once another has failed.
@@ -108,15 +110,18 @@ func Lower(p *lower.Pipeline, callees map[*load.Node]*Callee) []Write {
 	for _, a := range w.wire() {
 		a.lower()
 	}
+	if w.forks != nil && !w.miswired {
+		w.checkParallelWrites()
+	}
 	for _, a := range w.actions {
-		if a.Parallel && !w.miswired {
-			a.checkParallelWrites()
-		}
 		if p.Plan.Workflow.Actions = append(p.Plan.Workflow.Actions, a.Action); a.result != nil {
 			p.Plan.Workflow.Result, p.Plan.Handover.Result = a.Name, a.result
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(w.variables)) {
+		if !w.miswired {
+			w.variables[name].checkSetters(name)
+		}
 		p.Plan.Handover.Variables = append(p.Plan.Handover.Variables, spec.Field{Name: name, Type: w.variables[name].Type})
 	}
 	return w.allWrites()
@@ -127,6 +132,9 @@ func (w *workflow) declare(node *load.Node) {
 	a := &action{workflow: w, node: node}
 	a.Name, a.Line, a.Parallel = name.Text(), node.Pos().Line, node.Get("parallel").Bool()
 	w.actions = append(w.actions, a)
+	if a.Parallel {
+		w.forks = append(w.forks, a)
+	}
 	switch first := w.byName[a.Name]; {
 	case name == nil:
 	case strings.TrimSpace(a.Name) == "":

@@ -18,6 +18,13 @@ import (
 type variable struct {
 	spec.Type
 	setters []*action
+	readers []reading
+}
+
+// reading is a use of a variable.
+type reading struct {
+	by  *action
+	pos diag.Pos
 }
 
 var (
@@ -43,7 +50,7 @@ func (a *action) define(name string, t spec.Type, pos diag.Pos) {
 	case a.param(name) != nil:
 		a.Diags.Errorf(pos, diag.DuplicateName, "this sets a variable %q, but that is a parameter, which never changes", name).Fixf("rename one of them")
 	case v == nil:
-		a.variables[name] = &variable{t, []*action{a}}
+		a.variables[name] = &variable{Type: t, setters: []*action{a}}
 	case v.Kind != t.Kind:
 		a.Diags.Errorf(pos, diag.TypeMismatch, "this sets %q to %s, but %q sets it to %s", name, expr.Describe(t), v.setters[0].Name, expr.Describe(v.Type)).
 			Fixf("convert one of them, or use two variables")
@@ -56,14 +63,47 @@ func (a *action) define(name string, t spec.Type, pos diag.Pos) {
 // variable returns nil if no earlier action sets one of that name.
 func (a *action) variable(name string, pos diag.Pos) *variable {
 	v := a.variables[name]
-	if v != nil {
-		for _, setter := range v.setters {
-			if setter != a && !a.follows(setter, fmt.Sprintf("%q, which sets %s,", setter.Name, name), pos) {
-				break
-			}
+	if v == nil {
+		return nil
+	}
+	for _, setter := range v.setters {
+		if setter != a && !a.follows(setter, fmt.Sprintf("%q, which sets %s,", setter.Name, name), pos) {
+			return v
 		}
 	}
+	v.readers = append(v.readers, reading{a, pos})
 	return v
+}
+
+// checkSetters refuses a use of a variable whose value would depend on which of two branches is the quicker.
+func (v *variable) checkSetters(name string) {
+	var raced [][2]*action
+	for i, setter := range v.setters {
+		if rival := slices.IndexFunc(v.setters[:i], setter.races); rival >= 0 {
+			raced = append(raced, [2]*action{v.setters[rival], setter})
+		}
+	}
+	for _, use := range v.readers {
+		by := use.by
+		rival := slices.IndexFunc(v.setters, by.races)
+		pair := slices.IndexFunc(raced, func(pair [2]*action) bool { return !v.settledFor(by, pair) })
+		switch {
+		case rival >= 0:
+			by.Diags.Errorf(use.pos, diag.Conflict, "%q, which sets %s, runs in parallel with this action", v.setters[rival].Name, name).
+				Fixf("give each branch a variable of its own")
+		case pair >= 0:
+			by.Diags.Errorf(use.pos, diag.Conflict, "%q and %q both set %s, and run in parallel", raced[pair][0].Name, raced[pair][1].Name, name).
+				Fixf("give each branch a variable of its own")
+		}
+	}
+}
+
+// settledFor reports whether a reader comes before two setters, or after a third that follows them.
+func (v *variable) settledFor(reader *action, pair [2]*action) bool {
+	between := func(later *action) bool {
+		return later != reader && pair[0].reach[later] && pair[1].reach[later] && later.reach[reader]
+	}
+	return reader.reach[pair[0]] && reader.reach[pair[1]] || slices.ContainsFunc(v.setters, between)
 }
 
 func (a *action) reportUnknown(name string, pos diag.Pos) *diag.Diagnostic {

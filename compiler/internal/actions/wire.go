@@ -270,7 +270,7 @@ func (a *action) follows(other *action, what string, pos diag.Pos) bool {
 		return other.lowered
 	case !other.lowered:
 		a.Diags.Errorf(pos, diag.Conflict, "%s cannot have run before this action", what).Fixf("put it earlier on the path")
-	case a.races(other):
+	case a.mayOverlap(other):
 		a.Diags.Errorf(pos, diag.Conflict, "%s runs in parallel with this action", what).Fixf("add it to this action's wait_for")
 	default:
 		return true
@@ -278,18 +278,23 @@ func (a *action) follows(other *action, what string, pos diag.Pos) bool {
 	return false
 }
 
+// mayOverlap reports whether another action that does not lead to this one can be under way beside it.
+func (a *action) mayOverlap(other *action) bool {
+	return !other.reach[a] && a.forksFrom(other, func(x, y hop) bool { return true })
+}
+
+// races reports whether two actions stand in different parallel branches, and neither behind a meeting of those.
 func (a *action) races(other *action) bool {
-	if other.reach[a] {
-		return false
-	}
-	for _, fork := range a.actions {
-		if !fork.Parallel {
-			continue
-		}
+	apart := func(x, y hop) bool { return !x.to.reach[other] && !y.to.reach[a] }
+	return !a.reach[other] && !other.reach[a] && a.forksFrom(other, apart)
+}
+
+// forksFrom looks for two hops that start together, of which x leads to this action and y to the other.
+func (a *action) forksFrom(other *action, fit func(x, y hop) bool) bool {
+	for _, fork := range a.forks {
 		for _, x := range fork.out {
-			if x.to.reach[a] && slices.ContainsFunc(fork.out, func(y hop) bool {
-				return x.startsWith(y) && y.to.reach[other]
-			}) {
+			leadsOn := func(y hop) bool { return y.to.reach[other] && x.startsWith(y) && fit(x, y) }
+			if x.to.reach[a] && slices.ContainsFunc(fork.out, leadsOn) {
 				return true
 			}
 		}

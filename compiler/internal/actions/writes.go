@@ -57,20 +57,20 @@ func WritesOf(pipeline *load.Node) (writes []Write) {
 		}
 	}
 	for i, w := range writes {
-		writes[i].read = slices.ContainsFunc(reads, func(read string) bool { return covers(read, "*", w.place) })
+		writes[i].read = slices.ContainsFunc(reads, func(read string) bool { return namesOf(read, "*").MatchString(path.Clean(w.place)) })
 	}
 	return writes
 }
 
 var rowField = regexp.MustCompile(`\$\{row\.[^}]*\}`)
 
-// covers reports whether a pattern, in which the wildcard stands for any part of a name, could name a place.
-func covers(pattern, wildcard, place string) bool {
+// namesOf matches the clean places of a pattern, in which the wildcard stands for any part of a name.
+func namesOf(pattern, wildcard string) *regexp.Regexp {
 	parts := strings.Split(path.Clean(pattern), wildcard)
 	for i := range parts {
 		parts[i] = regexp.QuoteMeta(strings.ToValidUTF8(parts[i], ""))
 	}
-	return regexp.MustCompile("^" + strings.Join(parts, "[^/]*") + "$").MatchString(path.Clean(place))
+	return regexp.MustCompile("^" + strings.Join(parts, "[^/]*") + "$")
 }
 
 // noteWrites takes on those of a callee, and returns the steps that need another place for each row.
@@ -162,52 +162,45 @@ func (a *action) noteTransfer(op spec.FileOperation) {
 	}
 }
 
-// branchWrite is a write, with the hops of a fork that lead to it.
-type branchWrite struct {
+// actionWrite is a write, with the action that makes it.
+type actionWrite struct {
 	Write
-	by   *action
-	hops []hop
+	by *action
 }
 
-// checkParallelWrites compares the writes in the branches that the action starts.
-func (a *action) checkParallelWrites() {
-	var all []branchWrite
-	for _, by := range a.actions {
-		hops := slices.DeleteFunc(slices.Clone(a.out), func(h hop) bool { return !h.to.reach[by] })
-		for _, w := range by.writes {
-			if len(hops) > 0 {
-				all = append(all, branchWrite{w, by, hops})
-			}
-		}
-	}
-	byPlace := map[string][]branchWrite{}
-	sweeping := slices.DeleteFunc(slices.Clone(all), func(w branchWrite) bool { return !w.sweeps })
-	for _, w := range all {
-		if i := slices.IndexFunc(byPlace[w.place], w.races); i >= 0 && !strings.Contains(w.place, spec.Hole) {
-			w.refuse("%q and %q run in parallel, and both write %s", byPlace[w.place][i])
-		}
-		byPlace[w.place] = append(byPlace[w.place], w)
-		for _, sweep := range sweeping {
-			if w.races(sweep) && covers(sweep.place, spec.Hole, w.place) {
-				w.refuse("%q and %q run in parallel, and the first would delete %s as stale", sweep)
-			}
-		}
-	}
-}
+func (w actionWrite) races(other actionWrite) bool { return w.by.races(other.by) }
 
-// races reports whether two hops that are followed together each lead to only one of the writes.
-func (w branchWrite) races(other branchWrite) bool {
-	if w.by.reach[other.by] || other.by.reach[w.by] {
-		return false
-	}
-	return slices.ContainsFunc(w.hops, func(x hop) bool {
-		return !x.to.reach[other.by] && slices.ContainsFunc(other.hops, func(y hop) bool { return x.startsWith(y) && !y.to.reach[w.by] })
-	})
-}
-
-func (w branchWrite) refuse(format string, other branchWrite) {
+func (w actionWrite) refuse(format string, other actionWrite) {
 	w.by.Errorf(w.by.options, diag.SameOutput, format, other.by.Name, w.by.Name, w.shown).
 		Fixf("give each its own, or let one lead to the other, with \"on_success: %s\" in %q", w.by.Name, other.by.Name)
+}
+
+func (w *workflow) checkParallelWrites() {
+	var all []actionWrite
+	for _, a := range w.actions {
+		for _, write := range a.writes[:min(len(a.writes), mostWrites-len(all))] {
+			all = append(all, actionWrite{write, a})
+		}
+	}
+	byPlace := map[string][]actionWrite{}
+	for _, write := range all {
+		same := byPlace[write.place]
+		if i := slices.IndexFunc(same, write.races); i >= 0 && !strings.Contains(write.place, spec.Hole) {
+			write.refuse("%q and %q run in parallel, and both write %s", same[i])
+		}
+		byPlace[write.place] = append(same, write)
+	}
+	for _, sweep := range all {
+		if !sweep.sweeps {
+			continue
+		}
+		swept := namesOf(sweep.place, spec.Hole)
+		for _, write := range all {
+			if swept.MatchString(write.place) && write.races(sweep) {
+				write.refuse("%q and %q run in parallel, and the first would delete %s as stale", sweep)
+			}
+		}
+	}
 }
 
 // allWrites returns the writes of the workflow, for its caller.

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/internal/exchange"
@@ -13,9 +15,10 @@ import (
 
 // witness is a value of the current block.
 type witness struct {
-	row, column int
-	field       string
-	convention  value.Convention
+	// The columns of the source have the even slots, and the conversions of the loops the odd ones.
+	row, slot  int
+	field      string
+	convention value.Convention
 }
 
 // testimony is what a block has found out about its source, beyond the rows. It outlasts a replay.
@@ -23,7 +26,7 @@ type testimony struct {
 	// row is the one that the source's cursor is at.
 	row       int
 	witnesses []witness
-	// shown holds the conventions that each column has shown in any block of this worker.
+	// shown holds the conventions that each slot has shown in any block of this worker.
 	shown []value.Convention
 	// refusal, if set, ends the input before the row refusedAt.
 	refusal   error
@@ -34,9 +37,11 @@ type testimony struct {
 func (b *Block) At(row int) { b.testimony.row = row }
 
 // Shown returns the conventions that a column of the source has shown to this worker.
-func (b *Block) Shown(column int) value.Convention {
-	if shown := b.testimony.shown; column < len(shown) {
-		return shown[column]
+func (b *Block) Shown(column int) value.Convention { return b.testimony.shownIn(2 * column) }
+
+func (t *testimony) shownIn(slot int) value.Convention {
+	if slot < len(t.shown) {
+		return t.shown[slot]
 	}
 	return 0
 }
@@ -44,15 +49,23 @@ func (b *Block) Shown(column int) value.Convention {
 // Show notes that a value of the current row was read under a convention. The run fails at the row if the column has
 // shown the rival before.
 func (b *Block) Show(column int, field string, convention value.Convention) {
-	if convention&^b.Shown(column) == 0 {
+	b.testimony.add(witness{b.testimony.row, 2 * column, field, convention})
+}
+
+// ShowConverted is [Block.Show] for the text that one of a phase's conversions has read in a row.
+func (b *Block) ShowConverted(row, conversion int, field string, convention value.Convention) {
+	b.testimony.add(witness{row, 2*conversion + 1, field, convention})
+}
+
+func (t *testimony) add(w witness) {
+	if w.convention&^t.shownIn(w.slot) == 0 {
 		return
 	}
-	t := &b.testimony
-	for len(t.shown) <= column {
+	for len(t.shown) <= w.slot {
 		t.shown = append(t.shown, 0)
 	}
-	t.shown[column] |= convention
-	t.witnesses = append(t.witnesses, witness{t.row, column, field, convention})
+	t.shown[w.slot] |= w.convention
+	t.witnesses = append(t.witnesses, w)
 }
 
 // Refuse lets a source say that the input is unreadable from the current row on. The run fails there, unless it has
@@ -68,8 +81,10 @@ func (t *testimony) refuse(row int, err error) {
 // hear takes a block's testimony, and cuts the block short at a row that cannot be read.
 func (p *phaseRun) hear(b *Block) {
 	t := &b.testimony
+	// A later loop adds its witnesses after those of an earlier one.
+	slices.SortStableFunc(t.witnesses, func(x, y witness) int { return cmp.Or(x.row-y.row, x.slot-y.slot) })
 	for _, w := range t.witnesses {
-		own := exchange.Witness{Column: w.column, Convention: w.convention}
+		own := exchange.Witness{Slot: w.slot, Convention: w.convention}
 		if b.locate != nil {
 			origin := b.locate(w.row)
 			own.File, own.Line = p.run.MaskPath(origin.File), origin.Line // a shard leaves it in the work folder
@@ -80,28 +95,35 @@ func (p *phaseRun) hear(b *Block) {
 		p.run.witnesses.add(p.number, own)
 	}
 	if t.refusal != nil {
-		b.process(t.refusedAt)
+		if !p.Serial { // its loops cannot run twice, and it has no rejects to publish
+			b.process(t.refusedAt)
+		}
 		b.FailAfter(t.refusal)
 	}
 	t.witnesses, t.refusal = t.witnesses[:0], nil
 }
 
 func twoConventions(field string, own, rival exchange.Witness) error {
-	format := "%s would be read %s here, but %s on line %d%s; %s"
-	var file string
-	if rival.File != own.File {
-		file = " of " + rival.File
+	there, remedy := "in an earlier row", own.Convention.Remedy()
+	if rival.Line != 0 {
+		there = fmt.Sprint("on line ", rival.Line)
 	}
-	return InputErrorf(own.File, own.Line, format, report.Safe(field), report.Safe(own.Convention.String()),
-		report.Safe(rival.Convention.String()), rival.Line, report.Safe(file), report.Safe(own.Convention.Remedy()))
+	if rival.File != own.File {
+		there += " of " + rival.File
+	}
+	if own.Slot%2 == 1 {
+		remedy += ", in a select's convert"
+	}
+	message := fmt.Sprintf("%s would be read %s here, but %s %s; %s", field, own.Convention, rival.Convention, there, remedy)
+	return InputErrorf(own.File, own.Line, "%s", report.Safe(message))
 }
 
 // witnesses holds the first witness of each convention in each column.
 type witnesses map[witnessKey]exchange.Witness
 
 type witnessKey struct {
-	phase, column int
-	convention    value.Convention
+	phase, slot int
+	convention  value.Convention
 }
 
 func (known *witnesses) add(phase int, more ...exchange.Witness) {
@@ -109,7 +131,7 @@ func (known *witnesses) add(phase int, more ...exchange.Witness) {
 		*known = witnesses{}
 	}
 	for _, w := range more {
-		key := witnessKey{phase, w.Column, w.Convention}
+		key := witnessKey{phase, w.Slot, w.Convention}
 		if _, found := (*known)[key]; !found {
 			(*known)[key] = w
 		}
@@ -117,7 +139,7 @@ func (known *witnesses) add(phase int, more ...exchange.Witness) {
 }
 
 func (known witnesses) rivalOf(phase int, w exchange.Witness) (rival exchange.Witness, found bool) {
-	rival, found = known[witnessKey{phase, w.Column, w.Convention.Rival()}]
+	rival, found = known[witnessKey{phase, w.Slot, w.Convention.Rival()}]
 	return rival, found
 }
 
@@ -129,13 +151,13 @@ func (known witnesses) contradict(phase int, slice []exchange.Witness) bool {
 	})
 }
 
-// of returns the witnesses of a phase, by column.
+// of returns the witnesses of a phase, in a fixed order.
 func (known witnesses) of(phase int) (all []exchange.Witness) {
 	for key, w := range known {
 		if key.phase == phase {
 			all = append(all, w)
 		}
 	}
-	slices.SortFunc(all, func(x, y exchange.Witness) int { return x.Column - y.Column })
+	slices.SortFunc(all, func(x, y exchange.Witness) int { return x.Slot - y.Slot })
 	return all
 }

@@ -70,9 +70,9 @@ type Tally struct {
 	Witnesses []Witness `json:"witnesses,omitempty"`
 }
 
-// Witness is the first value of a column of the source to show a convention.
+// Witness is the first value to show a convention, in the column or conversion that has a slot.
 type Witness struct {
-	Column     int              `json:"column"`
+	Slot       int              `json:"slot"`
 	Convention value.Convention `json:"convention"`
 	File       string           `json:"file"`
 	Line       int64            `json:"line"`

@@ -256,7 +256,8 @@ func percentile(name string, values []value, percent *big.Rat, result typ) value
 	beyond := exactArithmetic(exactArithmetic(high, "-", low), "*", exactArithmetic(rank, "%", one))
 	x := exactArithmetic(low, "+", beyond)
 	if result == floatType {
-		return rough{toFloat(x), 1e-15*math.Abs(toFloat(low)) + 1e-15*math.Abs(toFloat(high)) + math.SmallestNonzeroFloat64}
+		largest := max(math.Abs(toFloat(low)), math.Abs(toFloat(high)))
+		return rough{toFloat(x), max(2e-15*largest, math.SmallestNonzeroFloat64)}
 	}
 	return fit(roundTo(x, result.scale, halfEven), result)
 }

@@ -63,6 +63,17 @@ func (b *bundle) add(name string, files map[string][]byte) {
 	b.mains += fmt.Sprintf("%q: %[1]s.Main,", name)
 }
 
+// compile adds a definition, and returns a checker that runs it in a folder of its own.
+func (b *bundle) compile(t *testing.T, dir, name string, definition object) *checker {
+	t.Helper()
+	path := filepath.Join(dir, name, name+".yaml")
+	writeFile(t, path, flow(definition))
+	files, err := generate(path)
+	must(t, err)
+	b.add(name, files)
+	return &checker{T: t, binary: b, name: name, dir: filepath.Dir(path), seen: &tally{}}
+}
+
 // vet has go vet look at the pipelines.
 func (b *bundle) vet(t *testing.T, dir string) {
 	t.Helper()
@@ -75,10 +86,16 @@ func (b *bundle) vet(t *testing.T, dir string) {
 	}
 }
 
+const bundleMain = `package main
+import "os"
+%s
+func main() { map[string]func(){%s}[os.Getenv("PIPELINE")]() }
+`
+
 // build links the pipelines.
 func (b *bundle) build(t *testing.T, dir string) {
 	t.Helper()
-	b.files["main.go"] = fmt.Appendf(nil, "package main\nimport \"os\"\n%s\nfunc main() { map[string]func(){%s}[os.Getenv(`PIPELINE`)]() }\n", b.imports, b.mains)
+	b.files["main.go"] = fmt.Appendf(nil, bundleMain, b.imports, b.mains)
 	b.path = filepath.Join(dir, toolchain.Executable("bundle", ""))
 	must(t, toolchain.Build(t.Context(), b.files, toolchain.Options{Output: b.path}))
 }

@@ -68,10 +68,11 @@ var plainColumns = []column{
 
 // timestampColumn stays close to the changes of the clocks.
 func (l *library) timestampColumn() column {
-	return column{field{"at", timestampType}, "timestamp", "2024-01-05 23:59:60", "NOT_TIMESTAMP", func(d dice, _ int) value {
-		distance := time.Duration(d.IntN(9)-4) * pick(d, 20*time.Minute, 20*time.Minute, 12*time.Hour, time.Microsecond)
-		return instant{pick(d, l.changes...).Add(distance)}
-	}}
+	draw := func(d dice, _ int) value {
+		unit := pick(d, 20*time.Minute, 20*time.Minute, 12*time.Hour, time.Microsecond)
+		return instant{pick(d, l.changes...).Add(time.Duration(d.IntN(9)-4) * unit)}
+	}
+	return column{field{"at", timestampType}, "timestamp", "2024-01-05 23:59:60", "NOT_TIMESTAMP", draw}
 }
 
 // record is a record of an input file. If it has the codes of bad cells, its cells are text.

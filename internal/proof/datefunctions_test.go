@@ -32,11 +32,12 @@ func (l *library) edgeInstants() *domain {
 		add(t)
 	}
 	for _, change := range l.changes {
-		for _, distance := range []time.Duration{-time.Hour, -10 * time.Minute, -time.Microsecond, 0, 10 * time.Minute} {
+		const while = 10 * time.Minute
+		for _, distance := range []time.Duration{-time.Hour, -while, -time.Microsecond, 0, while} {
 			add(change.Add(distance))
 		}
 		// A day, a month or a year from these, the clocks skip or repeat the time.
-		for _, t := range []time.Time{change.UTC().Add(-10 * time.Minute), change.UTC().Add(10 * time.Minute)} {
+		for _, t := range []time.Time{change.UTC().Add(-while), change.UTC().Add(while)} {
 			add(t.AddDate(0, 0, -1))
 			add(t.AddDate(0, 1, 0))
 			add(t.AddDate(-1, 0, 0))
@@ -74,7 +75,9 @@ func (l *library) dateFunctions() []function {
 		}),
 		define2("days_between(%s, %s)", intType, l.dates, l.dates, daysBetween),
 		define2("months_between(%s, %s)", intType, l.dates, l.dates, monthsBetween),
-		define2("(%s - %s)", intType, l.dates, l.dates, func(to, from time.Time) int64 { return daysBetween(from, to) }),
+		define2("(%s - %s)", intType, l.dates, l.dates, func(to, from time.Time) int64 {
+			return daysBetween(from, to)
+		}),
 		define2("(%s + %s)", dateType, l.dates, distances, addDays),
 		define2("(%s - %s)", dateType, l.dates, distances, func(day time.Time, n int64) value {
 			return addDays(day, -n)
@@ -220,7 +223,8 @@ func (l *library) makeTimestamps() []function {
 	all := []function{define(format, timestampType, []*domain{years, months, days, hours, minutes, minutes}, apply)}
 	for _, change := range l.changes {
 		year, month, day := change.Add(-time.Microsecond).Date()
-		all = append(all, ternary(intsOf(int64(day), int64(day+1)).drawnAs(smallInt), hours, minutes, func(d, h, m expr) expr {
+		twoDays := intsOf(int64(day), int64(day+1)).drawnAs(smallInt)
+		all = append(all, ternary(twoDays, hours, minutes, func(d, h, m expr) expr {
 			number := func(n int) expr { return literal(intType, int64(n)) }
 			return strict(format, timestampType, apply, number(year), number(int(month)), d, h, m, number(0))
 		}))

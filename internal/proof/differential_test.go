@@ -20,18 +20,15 @@ func TestAgainstDuckDB(t *testing.T) {
 	dir := workDir(t, "duckdb")
 	var binary bundle
 	var all []*queries
+	var checkers []*checker
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed += seedsPerQueries {
 		q := drawQueries(seed)
-		path := filepath.Join(dir, q.name, q.name+".yaml")
-		writeFile(t, path, flow(object{"version": 1, "pipeline": "queries", "timezone": q.zone.String(), "steps": q.steps}))
-		files, err := generate(path)
-		must(t, err)
-		binary.add(q.name, files)
-		all = append(all, q)
+		definition := object{"version": 1, "pipeline": "queries", "timezone": q.zone.String(), "steps": q.steps}
+		all, checkers = append(all, q), append(checkers, binary.compile(t, dir, q.name, definition))
 	}
 	binary.build(t, dir)
-	for _, q := range all {
-		c := &checker{T: t, dice: q.dice, binary: &binary, name: q.name, dir: filepath.Join(dir, q.name), seen: &tally{}}
+	for i, q := range all {
+		c := checkers[i]
 		for _, shape := range shapes {
 			q.check(c, shape)
 		}
@@ -44,7 +41,7 @@ func TestAgainstDuckDB(t *testing.T) {
 // seedsPerQueries lets -seeds scale this test too, whose pipelines are larger than the model's.
 const seedsPerQueries = 12
 
-// shape describes the two inputs. Nulls and hot are percentages: of cells that are null, and of rows with the same keys.
+// shape describes the two inputs. Nulls and hot are percentages: of null cells, and of rows with the same keys.
 type shape struct {
 	name                            string
 	left, right, spread, nulls, hot int
@@ -83,21 +80,27 @@ var arrival = column{field: field{"arrival", intType}, declared: "int"}
 func (q *queries) inputColumns() []column { return append(q.columns(), arrival) }
 
 func drawQueries(seed int) *queries {
-	q := &queries{dice: newDice(seed, 4), library: libraryIn(zones[seed%len(zones)]), name: "queries" + strconv.Itoa(seed)}
+	q := &queries{dice: newDice(seed, 4), name: "queries" + strconv.Itoa(seed)}
+	q.library = libraryIn(zones[seed%len(zones)])
 	var declared []object
 	for _, c := range q.inputColumns() {
 		declared = append(declared, object{c.name: c.declared})
 	}
 	for _, side := range []string{"lefts", "rights"} {
-		q.steps = append(q.steps, object{"name": side, "read_csv": object{"path": "../" + side + ".csv", "fields": declared}})
+		options := object{"path": "../" + side + ".csv", "fields": declared}
+		q.steps = append(q.steps, object{"name": side, "read_csv": options})
 	}
 	// Each function is in one of the groups or windows, which have no key, one and two.
 	const mostKeys = 2
-	totals := slices.DeleteFunc(slices.Clone(aggregateNames), func(name string) bool { return name == "percentile_exc" })
+	totals := slices.DeleteFunc(slices.Clone(aggregateNames), func(name string) bool {
+		return name == "percentile_exc" // DuckDB has none
+	})
+	// A list in each row of a large group would make a huge file.
+	short := slices.DeleteFunc(slices.Clone(totals), func(name string) bool { return strings.HasPrefix(name, "list") })
 	groupCalls, windowCalls := q.deal(totals, mostKeys+1), q.deal(windowNames, mostKeys+1)
 	for n := range mostKeys + 1 {
 		q.group(q.keys(n), append(groupCalls[n], "sum"))
-		q.window(q.keys(n), append(windowCalls[n], pick(q.dice, totals[:12]...), pick(q.dice, "first", "last_row")))
+		q.window(q.keys(n), append(windowCalls[n], pick(q.dice, short...), pick(q.dice, "first", "last_row")))
 	}
 	for _, kind := range []string{"inner", "left", "right", "full"} {
 		q.join(kind)
@@ -236,7 +239,8 @@ func (q *queries) window(keys []field, functions []string) {
 	}
 	fields := append([]field{arrival.field}, c.results...)
 	sql := fmt.Sprintf(`WITH
-		placed AS (SELECT *, dense_rank() OVER (ORDER BY %s) AS part, row_number() OVER (ORDER BY %s) AS place FROM lefts),
+		placed AS (SELECT *, dense_rank() OVER (ORDER BY %s) AS part,
+			row_number() OVER (ORDER BY %s) AS place FROM lefts),
 		totals AS (SELECT part, %s FROM placed GROUP BY part),
 		frames AS (SELECT arrival, part, %s FROM placed WINDOW w AS (PARTITION BY part ORDER BY place))
 		SELECT %s FROM frames JOIN totals USING (part) ORDER BY arrival`,
@@ -338,7 +342,8 @@ func (q *queries) check(c *checker, s shape) {
 		got := c.run(settings)
 		for i, out := range q.outputs {
 			if err := out.check(got, answers[i], len(answers[i])); err != nil {
-				c.Fatalf("%s, %s, %v: %v\nThe query is %s\nThe cause is %+v", q.name, s.name, settings, err, out.sql, got.Cause)
+				c.Fatalf("%s, %s, %v: %v\nThe query is %s\nThe cause is %+v",
+					q.name, s.name, settings, err, out.sql, got.Cause)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -24,7 +25,8 @@ type library struct {
 func libraryIn(zone *time.Location) *library {
 	l := &library{zone: zone, changes: clockChanges(zone)}
 	l.instants, l.dates, l.dateTexts = l.edgeInstants(), l.edgeDates(), l.edgeDateTexts()
-	l.functions = slices.Concat(l.textFunctions(), bytesFunctions(), numberFunctions(), l.dateFunctions(), l.conversions())
+	l.functions = slices.Concat(
+		l.textFunctions(), bytesFunctions(), numberFunctions(), l.dateFunctions(), l.conversions())
 	for k := range kinds {
 		byName := map[string][]function{}
 		for _, f := range l.functions {
@@ -134,7 +136,7 @@ func textsOf(edges ...string) *domain {
 
 // decimalsOf adds the largest and the smallest values to some others, and gives them both signs.
 func decimalsOf(precision, scale int, others ...string) *domain {
-	d := &domain{typ: decimalType(scale), declared: "decimal(" + strconv.Itoa(precision) + "," + strconv.Itoa(scale) + ")"}
+	d := &domain{typ: decimalType(scale), declared: fmt.Sprintf("decimal(%d,%d)", precision, scale)}
 	d.edges = []value{rational("0")}
 	exponent := "e-" + strconv.Itoa(scale)
 	for _, text := range append(others, "1"+exponent, strings.Repeat("9", precision)+exponent) {
@@ -147,9 +149,10 @@ var (
 	bools = &domain{typ: boolType, declared: "bool", edges: valuesOf(false, true)}
 	ints  = intsOf(0, 1, -1, 2, 3, -7, 15, 25, -250, 1234, 999_999, 1<<31, 3_037_000_500, 1<<53, 1<<53+1, -1<<53-1,
 		1e18, 1<<60, math.MaxInt64, math.MinInt64, math.MinInt64+1)
-	floats = &domain{typ: floatType, declared: "float", edges: valuesOf(0, math.Copysign(0, -1), 1, -1, 0.1, 0.5, -0.5, 2,
-		2.5, -0.125, 0.49999999999999994, 1.005, 2.675, 1234567890123.445, 1000, 1234.5, 709.8, 1e-5, 1e15+0.5, 1e16, 1<<53, 1<<60, 1<<63,
-		-1<<63, 1e22, 1e38, math.MaxFloat64, -math.MaxFloat64, math.SmallestNonzeroFloat64)}
+	floats = &domain{typ: floatType, declared: "float", edges: valuesOf(0, math.Copysign(0, -1), 1, -1, 0.1, 0.5,
+		-0.5, 2, 2.5, -0.125, 0.49999999999999994, 1.005, 2.675, 1234567890123.445, 1000, 1234.5, 709.8, 1e-5,
+		1e15+0.5, 1e16, 1<<53, 1<<60, 1<<63, -1<<63, 1e22, 1e38, math.MaxFloat64, -math.MaxFloat64,
+		math.SmallestNonzeroFloat64)}
 
 	// These decimals lie on both sides of 18 digits, and at both ends of 38.
 	prices    = decimalsOf(8, 2, "1", "0.1", "0.5", "2.5", "0.25", "12.35", "1500", "1234.5")
@@ -164,8 +167,9 @@ var (
 	}
 
 	texts = textsOf("", " ", "a", "A", "ab", "aaa", "a-b-c", "-a--", "  two  words\t", "\u00a0é\u2003", "ada LOVELACE",
-		"o'neil mc-coy 3rd", "Straße", "ǆ İı ſ", "ΟΔΟΣ", "日本語", "e\u0301", "a😀b", "+1 (555) 0100", "٣4", "94107", "two\nlines",
-		"\r\x00\x1f\x7f\u2028", `<a href="x">&'\`, "a b&c=d/e~f*%", "$1", strings.Repeat("long, ", 30))
+		"o'neil mc-coy 3rd", "Straße", "ǆ İı ſ", "ΟΔΟΣ", "日本語", "e\u0301", "a😀b", "+1 (555) 0100",
+		"٣4", "94107", "two\nlines", "\r\x00\x1f\x7f\u2028", `<a href="x">&'\`, "a b&c=d/e~f*%", "$1",
+		strings.Repeat("long, ", 30))
 	parts = textsOf("", "a", "aa", "-", " ", "é", "本", "😀b", "ab")
 	blobs = &domain{typ: bytesType, declared: "bytes", edges: valuesOf[blob]("", "\x00", "\x00\x00", "\x00\xff", "\xff",
 		"a", "é", "\xc3", "\xed\xa0\x80", `\x41`, "\",\n", "0123456789abcdef\x00\x01")}

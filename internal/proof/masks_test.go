@@ -61,7 +61,7 @@ func (m numberMask) read(text string, to numberTarget) value {
 func numberFormats() (all []function) {
 	for _, m := range numberMasks {
 		write := func(x expr) expr {
-			return strict("format(%s, "+quoted(m.mask)+")", stringType, func(v []value) value { return m.write(v[0]) }, x)
+			return define1("format(%s, "+quoted(m.mask)+")", stringType, nil, m.write).call(x)
 		}
 		written := textsOf("1234.5678", "a", "1,2")
 		for _, d := range []*domain{ints, floats, prices, fractions} {

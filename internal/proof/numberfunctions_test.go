@@ -19,7 +19,7 @@ func numberFunctions() []function {
 	}
 	for _, d := range numbers {
 		all = append(all,
-			unary(d, func(x expr) expr { return signed("(-%s)", x, func(v float64) float64 { return -v }, (*big.Rat).Neg) }),
+			unary(d, func(x expr) expr { return signed("(-%s)", x, negative, (*big.Rat).Neg) }),
 			unary(d, func(x expr) expr { return signed("abs(%s)", x, math.Abs, (*big.Rat).Abs) }),
 			define1("sign(%s)", intType, d, func(v value) int { return exact(v).Sign() }),
 		)
@@ -72,6 +72,8 @@ func logarithm(v value, ofBase float64) value {
 	}
 	return near(math.Log(x) / ofBase)
 }
+
+func negative(x float64) float64 { return -x }
 
 func signed(format string, x expr, ofFloat func(float64) float64, ofExact func(z, x *big.Rat) *big.Rat) expr {
 	return strict(format, x.typ, func(v []value) value {

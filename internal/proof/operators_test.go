@@ -247,8 +247,13 @@ func (l *library) operators() []function {
 		)
 	}
 	half, one := literal(decimalType(1), rational("0.5")), literal(intType, int64(1))
+	// A constant's digits decide in how many bits a result is worked out.
+	large := literal(intType, int64(99_999_999_999))
 	for _, d := range numbers {
 		all = append(all,
+			unary(d, func(x expr) expr { return arithmetic(x, "*", large) }),
+			unary(d, func(x expr) expr { return arithmetic(large, "-", x) }),
+			unary(d, func(x expr) expr { return arithmetic(half, "/", x) }),
 			unary(d, func(x expr) expr { return among(x, half, one) }),
 			unary(d, func(x expr) expr { return between(x, half, one) }),
 			unary(d, func(x expr) expr { return arithmetic(x, "*", half) }),

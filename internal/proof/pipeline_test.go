@@ -57,10 +57,15 @@ var stepKinds = []func(*pipeline, *stream) *stream{
 	(*pipeline).copyNumber,
 }
 
+// formatSets keeps Parquet, which needs DuckDB, to a third of the seeds.
+var formatSets = [][]*format{
+	{csvFormat}, {csvFormat, linesFormat, arrayFormat}, {csvFormat, parquetFormat, parquetFormat},
+}
+
 func drawPipeline(seed int) *pipeline {
 	p := &pipeline{dice: newDice(seed, 0), defaults: map[string]string{"copies": "1", "partitions": "1"}}
 	p.library = libraryIn(zones[seed%len(zones)])
-	p.formats = [][]*format{{csvFormat}, {csvFormat, linesFormat, arrayFormat}, {csvFormat, parquetFormat, parquetFormat}}[seed%3]
+	p.formats = formatSets[seed%len(formatSets)]
 	p.shared = seed%4 == 0
 	if p.shared {
 		defer p.shareBudget()

@@ -44,18 +44,15 @@ func TestFunctions(t *testing.T) {
 	sweeps := slices.Concat(scalarSweeps(d), aggregateSweeps(d), []sweep{keySweep(), contextSweep()})
 	dir := workDir(t, "functions")
 	var binary bundle
-	for _, s := range sweeps {
-		path := filepath.Join(dir, s.name, s.name+".yaml")
-		writeFile(t, path, flow(s.definition))
-		files, err := generate(path)
-		must(t, err)
-		binary.add(s.name, files)
+	checkers := make([]*checker, len(sweeps))
+	for i, s := range sweeps {
+		checkers[i] = binary.compile(t, dir, s.name, s.definition)
 	}
 	binary.build(t, dir)
 
 	reached := map[string]bool{}
-	for _, s := range sweeps {
-		c := &checker{T: t, binary: &binary, name: s.name, dir: filepath.Join(dir, s.name), seen: &tally{}}
+	for i, s := range sweeps {
+		c := checkers[i]
 		writeFile(t, filepath.Join(c.dir, "in.jsonl"), s.inputText())
 		got := c.run(s.args)
 		if got.Cause != nil {
@@ -105,7 +102,8 @@ func (s sweep) check(t *testing.T, output string, expected []expectation, reache
 		if !e.allows(got) {
 			errors[e.call]++
 			if errors[e.call] <= mostErrors {
-				t.Errorf("%s: %s of %s is %s, not %s", s.name, e.call, describe(e.arguments...), describe(got), describe(e.want))
+				t.Errorf("%s: %s of %s is %s, not %s",
+					s.name, e.call, describe(e.arguments...), describe(got), describe(e.want))
 			}
 		} else if m := callOfFunction.FindStringSubmatch(e.call); m != nil && got != nil && !failed(got) {
 			reached[m[1]] = true
@@ -168,7 +166,8 @@ func documentedFunctions(t *testing.T) (names []string) {
 func sweepDefinition(zone *time.Location, fields object, steps ...object) object {
 	fields["id"] = "string"
 	reader := object{"name": "in", "read_json": object{"path": "../in.jsonl", "fields": fields}}
-	return object{"version": 1, "pipeline": "sweep", "timezone": zone.String(), "steps": append([]object{reader}, steps...)}
+	steps = append([]object{reader}, steps...)
+	return object{"version": 1, "pipeline": "sweep", "timezone": zone.String(), "steps": steps}
 }
 
 func writeStep(name string, fields ...string) object {

@@ -57,7 +57,8 @@ func chooseCall(calls []string, first int) string {
 	if half == 0 {
 		return calls[0]
 	}
-	return fmt.Sprintf("(call < %d ? %s : %s)", first+half, chooseCall(calls[:half], first), chooseCall(calls[half:], first+half))
+	lower, upper := chooseCall(calls[:half], first), chooseCall(calls[half:], first+half)
+	return fmt.Sprintf("(call < %d ? %s : %s)", first+half, lower, upper)
 }
 
 // combinations returns every choice of edges and nulls, or a sample if they are many.
@@ -88,10 +89,17 @@ func contextSweep() sweep {
 	results := func(r row, started time.Time) map[string]value {
 		partition := max(r.cells[key.name].(int64), -r.cells[key.name].(int64)) % partitions
 		return map[string]value{
-			`field("the key")`: r.cells[key.name], `param("price")`: "1.50", `try(div(1, line_number() - 1))`: inverse(r.at),
-			"row_number()": r.at + 1, "line_number()": r.at + 1, "file_name()": "../in.jsonl",
-			"copy_nr()": partition, "partition_nr()": partition, "partition_id()": fmt.Sprint("Partition-", partition+1),
-			"today()": dateOf(2024, time.February, 29), "now()": around{started},
+			`field("the key")`:               r.cells[key.name],
+			`param("price")`:                 "1.50",
+			"try(div(1, line_number() - 1))": inverse(r.at),
+			"row_number()":                   r.at + 1,
+			"line_number()":                  r.at + 1,
+			"file_name()":                    "../in.jsonl",
+			"copy_nr()":                      partition,
+			"partition_nr()":                 partition,
+			"partition_id()":                 fmt.Sprint("Partition-", partition+1),
+			"today()":                        dateOf(2024, time.February, 29),
+			"now()":                          around{started},
 		}
 	}
 	calls, compute := slices.Sorted(maps.Keys(results(s.input[0], time.Time{}))), object{}
@@ -107,8 +115,8 @@ func contextSweep() sweep {
 		var expected []expectation
 		for _, r := range s.input {
 			for i, call := range calls {
-				want := results(r, got.Started)[call]
-				expected = append(expected, expectation{id: r.at, column: "result" + strconv.Itoa(i), call: call, want: want})
+				column, want := "result"+strconv.Itoa(i), results(r, got.Started)[call]
+				expected = append(expected, expectation{id: r.at, column: column, call: call, want: want})
 			}
 		}
 		return map[string][]expectation{"results.jsonl": expected}

@@ -33,7 +33,11 @@ func aggregateSweep(d dice, zone *time.Location, of *domain) sweep {
 		s.add([]field{{"key", intType}, {"place", intType}, x}, []value{int64(key), int64(d.IntN(4)), v})
 	}
 
-	totals, windows := sweepCalls(d, x, aggregateNames), sweepCalls(d, x, slices.Concat(windowNames, windowedAggregates))
+	inWindow := orderedAggregates
+	if of == prices {
+		inWindow = aggregateNames
+	}
+	totals, windows := sweepCalls(d, x, aggregateNames), sweepCalls(d, x, slices.Concat(windowNames, inWindow))
 	expected := map[string][]expectation{}
 	expect := func(file string, id int, column string, a aggregate, want value, arguments []value) {
 		if failed(want) {
@@ -46,7 +50,9 @@ func aggregateSweep(d dice, zone *time.Location, of *domain) sweep {
 			values := a.arguments(s.input, group)
 			expect("totals.jsonl", group[0], column, a, a.fold(values), values)
 		}
-		slices.SortStableFunc(group, func(a, b int) int { return compare(s.input[b].cells["place"], s.input[a].cells["place"]) })
+		slices.SortStableFunc(group, func(a, b int) int {
+			return compare(s.input[b].cells["place"], s.input[a].cells["place"])
+		})
 		for column, a := range windows {
 			values := a.arguments(s.input, group)
 			for nth, want := range a.over(values) {
@@ -62,16 +68,17 @@ func aggregateSweep(d dice, zone *time.Location, of *domain) sweep {
 		}
 		return more
 	}
+	window := object{"by": "key", "order_by": "place desc", "compute": entries(windows, object{})}
 	s.definition = sweepDefinition(zone, object{"key": "int", "place": "int", x.name: of.declared},
 		object{"name": "group", "group": object{"by": "key", "aggregate": entries(totals, object{"id": "first(id)"})}},
 		writeStep("totals", slices.Sorted(maps.Keys(totals))...),
-		object{"name": "window", "from": "in", "window": object{"by": "key", "order_by": "place desc", "compute": entries(windows, object{})}},
+		object{"name": "window", "from": "in", "window": window},
 		writeStep("windows", slices.Sorted(maps.Keys(windows))...))
 	return s
 }
 
-// windowedAggregates are those whose result depends on the order of a window.
-var windowedAggregates = []string{"sum", "avg", "first", "last", "first_row", "last_row", "list", "list_distinct"}
+// orderedAggregates depend on the order of a window. The others are tried there on one type only.
+var orderedAggregates = []string{"sum", "avg", "first", "last", "first_row", "last_row", "list", "list_distinct"}
 
 // sweepCalls returns a call of each function that takes a field, by the name of its result.
 func sweepCalls(d dice, x field, names []string) map[string]aggregate {
@@ -110,7 +117,8 @@ func keySweep() sweep {
 	expected := map[string][]expectation{}
 	match := func(kind string, options object, ours, theirs field) {
 		name := kind + "_" + ours.name + "_" + theirs.name
-		options["source"], options["keys"], options["take"] = "in", []object{{ours.name: theirs.name}}, []object{{"partner": "id"}}
+		options["source"], options["take"] = "in", []object{{"partner": "id"}}
+		options["keys"] = []object{{ours.name: theirs.name}}
 		steps = append(steps,
 			object{"name": name + "_all", "from": "in", kind: options},
 			object{"name": name + "_first", "unique": object{"by": "id"}},

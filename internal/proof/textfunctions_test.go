@@ -41,8 +41,8 @@ func (l *library) textFunctions() []function {
 		define2("substring(%s, %s)", stringType, texts, lengths, func(s string, start int64) string {
 			return substring(s, start, nil)
 		}),
-		define3("substring(%s, %s, %s)", stringType, texts, lengths, lengths, func(s string, start, length int64) string {
-			return substring(s, start, &length)
+		define3("substring(%s, %s, %s)", stringType, texts, lengths, lengths, func(s string, start, n int64) string {
+			return substring(s, start, &n)
 		}),
 		define2("repeat(%s, %s)", stringType, texts, lengths, repeat),
 		define3("replace(%s, %s, %s)", stringType, texts, parts, parts, replace),
@@ -55,7 +55,9 @@ func (l *library) textFunctions() []function {
 		apply := func(s string, width int64, fill string) value { return pad(s, width, fill, name == "pad_left") }
 		all = append(all,
 			define3(name+"(%s, %s, %s)", stringType, texts, lengths, parts, apply),
-			define2(name+"(%s, %s)", stringType, texts, lengths, func(s string, n int64) value { return apply(s, n, " ") }),
+			define2(name+"(%s, %s)", stringType, texts, lengths, func(s string, n int64) value {
+				return apply(s, n, " ")
+			}),
 		)
 	}
 	return append(all, patternFunctions()...)
@@ -207,7 +209,7 @@ func patternFunctions() (all []function) {
 		extract := func(group int) func(string) string {
 			return func(s string) string { return append(pattern.FindStringSubmatch(s), "", "", "")[group] }
 		}
-		template := "$" + strconv.Itoa(last) + "-$$-$0"
+		template := "$" + strconv.Itoa(last) + "_$$$0x"
 		all = append(all,
 			define1("matches"+args+")", boolType, texts, whole.MatchString),
 			define1("regex_contains"+args+")", boolType, texts, pattern.MatchString),

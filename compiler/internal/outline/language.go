@@ -38,6 +38,7 @@ var (
 		"on_error max_errors": review.Ceiling, "on_error max_percent": review.Ceiling, "expect max_rows": review.Ceiling,
 		"expect min_rows": review.Demand, "* fields * required": review.Demand, "* allow_empty": review.Permit, "* ignore_errors": review.Permit,
 		"lookup on_miss": review.Permit, "lookup on_duplicate": review.Permit, "abort mode": review.Permit,
+		"* fields * optional": review.Permit, "* other_columns": review.Permit, "* * * extra_digits": review.Permit,
 
 		"validate rule * max": review.Ceiling, "validate rule * max_length": review.Ceiling, "validate rule * one_of": review.Set,
 		"validate rule * min": review.Demand, "validate rule * min_length": review.Demand, "validate rule * required": review.Demand,
@@ -53,6 +54,7 @@ var (
 	}
 	strictness = map[string]string{
 		"false": "0", "fail": "0", "reject": "0", "true": "1", "keep": "1", "drop": "1", "first": "1", "last": "1", "stop": "1", "stop_input": "1",
+		"warn": "1", "ignore": "2", "round": "1", "truncate": "1",
 	}
 )
 

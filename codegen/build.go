@@ -107,19 +107,22 @@ func (p *program) describePhase(phase *plan.Phase, worker string) jen.Code {
 	fields = append(fields, p.outputs("Targets", phase, false), p.outputs("RejectTargets", phase, true))
 	if phase.OnlyRejects {
 		fields = append(fields, keyed("OnlyRejects", jen.True()))
-		var tables []int
-		for _, table := range phase.Tables {
-			tables = append(tables, slices.Index(p.Phases, table))
-		}
-		if tables != nil {
-			fields = append(fields, keyed("Tables", p.literal(tables)))
-		}
+	}
+	var tables []int
+	for _, table := range phase.Tables {
+		tables = append(tables, slices.Index(p.Phases, table))
+	}
+	if tables != nil {
+		fields = append(fields, keyed("Tables", p.literal(slices.Compact(slices.Sorted(slices.Values(tables))))))
 	}
 	if spread := phase.Spread; spread.Round > 0 {
 		fields = append(fields, keyed("Round", jen.Lit(spread.Round)))
 		if spread.Whole {
 			fields = append(fields, keyed("Whole", jen.True()))
 		}
+	}
+	if phase.Balances != nil {
+		fields = append(fields, keyed("Balances", p.literal(phase.Balances)))
 	}
 	if phase.Serial {
 		fields = append(fields, keyed("Serial", jen.True()))
@@ -134,6 +137,7 @@ func (p *program) outputs(field string, phase *plan.Phase, onlyRejects bool) jen
 			continue
 		}
 		fields := []jen.Code{keyed("Step", p.step(output.Step).write()), keyed("Target", p.target(output.Target).write())}
+		fields = append(fields, keyed("Rows", p.literal([]int{output.Rows})))
 		if feeds := p.consumers[output.Part]; feeds != nil {
 			fields = append(fields, keyed("Feeds", p.literal(feeds)))
 		}

@@ -52,7 +52,7 @@ func (f *function) evalKind(e *plan.Expr, hint string) operand {
 		values, null := f.evalAll(e.Args)
 		return operand{values[0].at(values[1]), null}
 	case plan.Bind:
-		f.let(e.Column, e.Args[0])
+		f.columns[e.Column] = f.evalColumn(e.Column, e.Args[0])
 		return f.eval(e.Args[1], hint)
 	case plan.If:
 		return f.choice(e, hint)
@@ -73,12 +73,13 @@ func (f *function) column(c *plan.Column) operand {
 	return o
 }
 
-func (f *function) let(c *plan.Column, e *plan.Expr) {
+// evalColumn evaluates an expression for a column, which may be read any number of times.
+func (f *function) evalColumn(c *plan.Column, e *plan.Expr) operand {
 	o := f.eval(e, c.Name)
 	if e.Kind != plan.Ref { // a column that is worked out on demand stays so
 		o = f.pin(o, c.Name, c.Type)
 	}
-	f.columns[c] = o
+	return o
 }
 
 // evalAll returns the values of expressions, and whether any is null.

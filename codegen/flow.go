@@ -20,7 +20,12 @@ func (w *worker) flowFrom(flow *plan.Flow, first int) {
 			w.explode(explode, func() { w.flowFrom(flow, i+1) })
 			return
 		}
-		w.op(flow.Step, flow.Ops[i])
+		switch op := flow.Ops[i].(type) {
+		case *plan.Slide, *plan.Spell: // they declare what later operators read
+			w.op(flow.Step, op)
+		default:
+			w.apart(func() { w.op(flow.Step, op) })
+		}
 	}
 	for i, next := range flow.Next {
 		before := w.continues
@@ -30,7 +35,10 @@ func (w *worker) flowFrom(flow *plan.Flow, first int) {
 			continue
 		}
 		w.continues = before
-		w.emit(jen.Line().Comment("A row that leaves this branch still takes the next."), jen.For(jen.Range().Lit(1)).Block(branch...))
+		w.apart(func() {
+			w.emit(jen.Line().Comment("A row that leaves this branch still takes the next.").Line().For(jen.Range().Lit(1)).Block(w.asRowBody(branch)...))
+			w.emitted += len(branch)
+		})
 	}
 }
 
@@ -43,21 +51,20 @@ func (w *worker) comment(step int) {
 	if w.lastStep >= 0 {
 		comment = jen.Line().Add(comment)
 	}
-	w.emit(comment)
+	if w.frame != nil {
+		w.emit(piece{Statement: comment.Line()})
+	} else {
+		w.emit(comment)
+	}
 	w.lastStep = step
-}
-
-func (w *worker) endRow() {
-	w.emit(jen.Continue())
-	w.continues++
 }
 
 func (w *worker) op(step int, op plan.Op) {
 	switch op := op.(type) {
 	case *plan.Let:
-		w.let(op.Column, op.Value)
+		w.let(op)
 	case *plan.Count:
-		w.when(w.passes(op.When), func() { w.emit(w.counts.code().at(number(op.Counter)).write().Op("++")) })
+		w.when(w.passes(op.When), func() { w.count(op) })
 	case *plan.CountLane:
 		w.countLane(step, op)
 	case *plan.Number:
@@ -87,11 +94,32 @@ func (w *worker) op(step int, op plan.Op) {
 		w.fold(op)
 	case *plan.Enqueue:
 		w.enqueue(op)
+	case *plan.Drain:
+		w.drain(op)
 	case *plan.Slide:
 		w.slide(step, op)
 	default:
 		panic(fmt.Sprintf("codegen: unknown operator %T", op))
 	}
+}
+
+func (w *worker) let(op *plan.Let) {
+	o := w.evalColumn(op.Column, op.Value)
+	if e := op.Value; e.Kind == plan.Ref && w.onDemand[e.Column] == nil || e.Kind == plan.Null {
+		w.columns[op.Column] = o // it needs no place of its own
+	} else {
+		w.set(op.Column, o)
+	}
+}
+
+func (w *worker) count(op *plan.Count) {
+	counter := w.counts.code().at(number(op.Counter))
+	if op.By == nil {
+		w.emit(counter.write().Op("++"))
+		return
+	}
+	rows := w.eval(op.By, "rows").value
+	w.emit(counter.write().Op("+=").Add(rows.write()))
 }
 
 func (w *worker) countLane(step int, op *plan.CountLane) {
@@ -130,6 +158,9 @@ func (w *worker) check(op *plan.Check) {
 func (w *worker) guard(step int, op *plan.Guard) {
 	w.when(block.dot("Faulty").call(), func() {
 		defer w.endRow()
+		if op.Position != nil {
+			w.do(block.dot("Identify").call(w.eval(op.Base, "base").value, w.eval(op.Position, "position").value))
+		}
 		records := block.dot("Reject").call(w.step(step), w.row.code(), w.origin(op.Origin))
 		if op.Rejects == nil {
 			w.do(records)
@@ -148,7 +179,7 @@ func (w *worker) guard(step int, op *plan.Guard) {
 				statement.List(jen.Id("_"), jen.Id(reject.name)).Op(":=")
 			}
 		})
-		w.emit(jen.For(jen.Add(head).Range().Add(records.write())).Block(w.capture(func() { w.flow(op.Rejects) })...))
+		w.emit(jen.For(jen.Add(head).Range().Add(records.write())).Block(w.rowBody(func() { w.flow(op.Rejects) })...))
 	})
 }
 
@@ -163,17 +194,15 @@ func (w *worker) origin(origin plan.Origin) code {
 func (w *worker) explode(op *plan.Explode, rest func()) {
 	whole := w.eval(op.Text, "text").value
 	left, more, index := jen.Id(w.names.take("rest")), jen.Id(w.names.take("more")), w.variable(op.Index.Name)
-	before := w.continues
 	w.emit(jen.For(
 		jen.List(left, more, jen.Id(index.name)).Op(":=").List(whole.write(), jen.True(), jen.Int64().Call(jen.Lit(0))),
 		more, jen.Id(index.name).Op("++"),
-	).Block(w.capture(func() {
-		piece := w.newSlot(op.Piece.Name, op.Piece.Type, false)
-		w.emit(jen.List(jen.Id(piece.valueName), left, more).Op("=").Qual("strings", "Cut").Call(left, jen.Lit(op.Separator)))
-		w.columns[op.Piece], w.columns[op.Index] = piece.operand, present(index.code())
+	).Block(w.rowBody(func() {
+		cut := w.newSlot(op.Piece.Name, op.Piece.Type, false)
+		w.emit(jen.List(jen.Id(cut.valueName), left, more).Op("=").Qual("strings", "Cut").Call(left, jen.Lit(op.Separator)))
+		w.columns[op.Piece], w.columns[op.Index] = cut.operand, present(index.code())
 		rest()
 	})...))
-	w.continues = before
 }
 
 func (w *worker) write(op *plan.Write) {
@@ -212,8 +241,10 @@ func (w *worker) writeRow(out code, values []*plan.Expr) {
 
 func (w *worker) writeCells(out code, values []*plan.Expr, from, to int) {
 	for k := from; k < to; k++ {
-		o := w.eval(values[k], "")
-		w.do(out.dot(accessor(values[k].Type)).call(number(k), o.value, o.null))
+		w.apart(func() {
+			o := w.eval(values[k], "")
+			w.do(out.dot(accessor(values[k].Type)).call(number(k), o.value, o.null))
+		})
 	}
 }
 

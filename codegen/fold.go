@@ -62,11 +62,13 @@ func (f *function) unpackState(t *stateType, state code) {
 func (f *function) update(t *stateType, state code, updates []plan.Update, metered bool) {
 	for i := 0; i < len(updates); {
 		when := updates[i].When
-		f.when(f.passes(when), func() {
-			for ; i < len(updates) && updates[i].When == when; i++ {
-				u := updates[i]
-				f.setState(t, state, u.State, f.eval(u.Value, ""), u.Append, metered)
-			}
+		f.apart(func() {
+			f.when(f.passes(when), func() {
+				for ; i < len(updates) && updates[i].When == when; i++ {
+					u := updates[i]
+					f.apart(func() { f.setState(t, state, u.State, f.eval(u.Value, ""), u.Append, metered) })
+				}
+			})
 		})
 	}
 }

@@ -20,13 +20,20 @@ type function struct {
 	cursor code
 	// declarations are completed last, when it is known which of their variables are read.
 	declarations []func()
+	// frame is set in a wide function.
+	frame *frame
+	// emitted counts the calls of emit, and continues the statements that end a row.
+	emitted, continues int
 }
 
 func (p *program) newFunction() *function {
 	return &function{program: p, names: p.names.inner(), columns: map[*plan.Column]operand{}}
 }
 
-func (f *function) emit(statements ...jen.Code) { f.statements = append(f.statements, statements...) }
+func (f *function) emit(statements ...jen.Code) {
+	f.statements = append(f.statements, statements...)
+	f.emitted++
+}
 
 func (f *function) do(call code) { f.emit(call.write()) }
 
@@ -37,7 +44,7 @@ func (f *function) capture(write func()) []jen.Code {
 	write()
 	inner := f.statements
 	f.statements = outer
-	return inner
+	return divide(inner)
 }
 
 // when emits statements that run only if a condition holds.

@@ -42,9 +42,9 @@ func (p *program) groupDefinition(g *plan.Grouping, t *groupTypes) jen.Code {
 		f := p.newFunction()
 		f.unpack(t.args, id("a"))
 		f.unpackState(t.state, id("s"))
-		write(f)
+		statements := slices.Concat(f.widenFor(len(g.Args)+len(g.Updates)), f.capture(func() { write(f) }))
 		f.finish()
-		return f.statements
+		return statements
 	}
 	fields := []jen.Code{
 		keyed("Fold", jen.Func().Params(state, args).Params(jen.Id("grown").Int()).Block(body(func(f *function) {
@@ -60,7 +60,7 @@ func (p *program) groupDefinition(g *plan.Grouping, t *groupTypes) jen.Code {
 		keyed("DecodeState", jen.Func().Params(decoder, state).Block(body(func(f *function) {
 			f.decode(id("d"), g.State)
 			for _, c := range g.State {
-				f.setState(t.state, id("s"), c, f.column(c), false, false)
+				f.apart(func() { f.setState(t.state, id("s"), c, f.column(c), false, false) })
 			}
 		})...)),
 	}
@@ -80,7 +80,8 @@ func (p *program) merge(g *plan.Grouping, t *stateType) jen.Code {
 		f.columns[later] = f.columns[state]
 	}
 	f.unpackState(t, id("s"))
-	f.update(t, id("s"), g.Merges, true)
+	f.emit(f.widenFor(len(g.Args) + len(g.Updates))...)
+	f.emit(f.capture(func() { f.update(t, id("s"), g.Merges, true) })...)
 	f.emit(jen.Return(jen.Id("grown")))
 	f.finish()
 	return jen.Func().Params(jen.List(jen.Id("s"), jen.Id("a")).Op("*").Id(t.name)).Params(jen.Id("grown").Int()).Block(f.statements...)

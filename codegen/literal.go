@@ -15,7 +15,6 @@ var constantNames = map[any]string{
 	spec.String: "String", spec.Int: "Int", spec.Float: "Float", spec.Decimal: "Decimal",
 	spec.Bool: "Bool", spec.Date: "Date", spec.Timestamp: "Timestamp", spec.Bytes: "Bytes",
 	spec.BranchHop: "BranchHop", spec.RejectHop: "RejectHop", spec.SideHop: "SideHop",
-	spec.Filtered: "Filtered", spec.Merged: "Merged",
 	spec.ReportAll: "ReportAll", spec.ReportConcatenate: "ReportConcatenate",
 	spec.OnSuccess: "OnSuccess", spec.OnFailure: "OnFailure", spec.Always: "Always",
 	spec.OnTrue: "OnTrue", spec.OnFalse: "OnFalse", spec.OnStopped: "OnStopped",
@@ -23,7 +22,7 @@ var constantNames = map[any]string{
 }
 
 // stepFields are the fields of package spec whose numbers are steps.
-var stepFields = map[string]bool{"Hop.Step": true, "Budget.Steps": true, "Budget.Seen": true}
+var stepFields = map[string]bool{"Hop.Step": true, "Budget.Steps": true, "Balance.Step": true}
 
 // literal writes plain data as Go. Zero fields are left out.
 func (p *program) literal(v any) *jen.Statement { return p.reflected(reflect.ValueOf(v), true, false) }

@@ -21,12 +21,13 @@ type worker struct {
 	// file gives the name of the file that the block is from.
 	file  func() code
 	batch batch
-	// lastStep is the step that the latest comment names, and continues counts the statements that end a row.
-	lastStep, continues int
+	// lastStep is the step that the latest comment names.
+	lastStep int
 }
 
 func (p *program) worker(phase *plan.Phase) jen.Code {
 	w := &worker{function: p.newFunction(), phase: phase, queues: map[*plan.Loop]*queue{}, counts: &variable{name: "counts"}}
+	w.setup = w.widenFor(sizeOf(phase))
 	w.cursor = w.attach(plan.Target{Part: phase.Source.Provider()}, "Attach", "in")
 	w.locals = append(w.locals, w.later(func(statement *jen.Statement) {
 		if w.counts.used { // as an array, the counters need no bounds check
@@ -84,7 +85,7 @@ func (w *worker) startLoop() {
 
 func (w *worker) sourceLoop(loop *plan.Loop) {
 	w.startLoop()
-	w.emit(jen.For(jen.Id("row").Op(":=").Range().Id("b").Dot("Rows")).Block(w.capture(func() {
+	w.emit(jen.For(jen.Id("row").Op(":=").Range().Id("b").Dot("Rows")).Block(w.rowBody(func() {
 		w.comment(w.phase.Step)
 		w.readSource()
 		w.flow(loop.Body)
@@ -107,6 +108,7 @@ func (w *worker) readSource() {
 		w.columns[source.HasRight] = present(w.cursor.dot("HasRight"))
 		w.columns[source.FirstOfLeft] = present(w.cursor.dot("FirstOfLeft"))
 		w.columns[source.FirstOfRight] = present(w.cursor.dot("FirstOfRight"))
+		w.columns[source.Matches] = present(w.cursor.dot("Matches"))
 	case *plan.Groups:
 		w.readGroup(source.Part, seek)
 	}

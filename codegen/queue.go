@@ -73,7 +73,7 @@ func (w *worker) queueLoop(loop *plan.Loop) {
 			head.Id("i").Op(":=")
 		}
 	})
-	w.emit(jen.For(jen.Add(head).Range().Add(rows.write())).Block(w.capture(func() {
+	w.emit(jen.For(jen.Add(head).Range().Add(rows.write())).Block(w.rowBody(func() {
 		w.comment(loop.Step)
 		w.declareIfUsed(item, itemAt)
 		w.declareIfUsed(row, item.code().dot("row"))

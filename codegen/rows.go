@@ -9,15 +9,17 @@ import (
 // encode adds columns to a record.
 func (f *function) encode(encoder code, columns []*plan.Column) {
 	for _, c := range columns {
-		o := f.column(c)
-		f.do(encoder.dot(heldAs(c.Type)).call(o.value, o.null))
+		f.apart(func() {
+			o := f.column(c)
+			f.do(encoder.dot(heldAs(c.Type)).call(o.value, o.null))
+		})
 	}
 }
 
 // decode defines columns from a record.
 func (f *function) decode(decoder code, columns []*plan.Column) {
 	for _, c := range columns {
-		f.columns[c] = f.receive(decoder.dot(heldAs(c.Type)).call(), c.Name, c.Nullable)
+		f.apart(func() { f.set(c, f.receive(decoder.dot(heldAs(c.Type)).call(), c.Name, c.Nullable)) })
 	}
 }
 
@@ -34,8 +36,10 @@ func soleKey(keys []*plan.Expr) string {
 // fileUnder gives a row's key to the handle on a store or a gate.
 func (f *function) fileUnder(handle code, keys plan.Keys) {
 	for _, key := range keys.Order {
-		o := f.eval(key.Value, "")
-		f.do(handle.dot("Key").dot(heldAs(key.Value.Type)).call(o.value, o.null, f.order(key)))
+		f.apart(func() {
+			o := f.eval(key.Value, "")
+			f.do(handle.dot("Key").dot(heldAs(key.Value.Type)).call(o.value, o.null, f.order(key)))
+		})
 	}
 	if !keys.Hashed {
 		return
@@ -51,8 +55,10 @@ func (f *function) fileUnder(handle code, keys plan.Keys) {
 
 func (f *function) encodeValues(encoder code, values []*plan.Expr) {
 	for _, e := range values {
-		o := f.eval(e, "")
-		f.do(encoder.dot(heldAs(e.Type)).call(o.value, o.null))
+		f.apart(func() {
+			o := f.eval(e, "")
+			f.do(encoder.dot(heldAs(e.Type)).call(o.value, o.null))
+		})
 	}
 }
 
@@ -84,13 +90,35 @@ type rowField struct {
 func newRowType(name string, columns []*plan.Column) *rowType {
 	t, fieldNames := &rowType{name: name}, names{"row": 1}
 	for _, c := range columns {
-		field := rowField{column: c, value: fieldNames.take(c.Name)}
-		if c.Nullable {
-			field.null = fieldNames.take(field.value + " null")
-		}
-		t.fields = append(t.fields, field)
+		t.add(c, fieldNames)
 	}
 	return t
+}
+
+func (t *rowType) add(c *plan.Column, fieldNames names) rowField {
+	field := rowField{column: c, value: fieldNames.take(c.Name)}
+	if c.Nullable {
+		field.null = fieldNames.take(field.value + " null")
+	}
+	t.fields = append(t.fields, field)
+	return field
+}
+
+func (field rowField) of(row code) operand {
+	o := present(row.dot(field.value))
+	if field.null != "" {
+		o.null = row.dot(field.null)
+	}
+	return o
+}
+
+func (f *function) assignField(row code, field rowField, o operand) {
+	to := field.of(row)
+	if field.null == "" {
+		f.emit(to.value.write().Op("=").Add(o.value.write()))
+	} else {
+		f.emit(jen.List(to.value.write(), to.null.write()).Op("=").List(o.value.write(), o.null.write()))
+	}
 }
 
 // declareRow puts the flags last, where they need no padding.
@@ -119,22 +147,13 @@ func (f *function) pack(t *rowType, pointer code, row *code) {
 		f.emit(to.dot("row").write().Op("=").Add(row.write()))
 	}
 	for _, field := range t.fields {
-		o := f.column(field.column)
-		if field.null == "" {
-			f.emit(to.dot(field.value).write().Op("=").Add(o.value.write()))
-		} else {
-			f.emit(jen.List(to.dot(field.value).write(), to.dot(field.null).write()).Op("=").List(o.value.write(), o.null.write()))
-		}
+		f.apart(func() { f.assignField(to, field, f.column(field.column)) })
 	}
 }
 
 // unpack defines columns as the fields of a struct.
 func (f *function) unpack(t *rowType, from code) {
 	for _, field := range t.fields {
-		o := present(from.dot(field.value))
-		if field.null != "" {
-			o.null = from.dot(field.null)
-		}
-		f.columns[field.column] = o
+		f.columns[field.column] = field.of(from)
 	}
 }

@@ -33,7 +33,7 @@ func (w *worker) scan(scan *plan.Scan, seek code) {
 	}
 	w.do(seek)
 	for _, k := range wanted {
-		w.columns[scan.Fields[k].Column] = fetch(k)
+		w.apart(func() { w.set(scan.Fields[k].Column, fetch(k)) })
 	}
 }
 
@@ -51,19 +51,22 @@ func (w *worker) scanBatch(scan *plan.Scan, wanted []int) {
 	w.declareIfUsed(cells, array.call(w.batch.handle.dot("Cells").call(w.row.code())))
 	for slot, k := range wanted {
 		field := scan.Fields[k]
-		cell := w.variable(field.Name)
-		w.declareIfUsed(cell, address(cells.code().at(number(slot))))
-		o := present(cell.code().dot("Int"))
+		cell := cells.code().at(number(slot))
+		if w.frame == nil {
+			cell = w.remember(address(cell), field.Name, field.Type)
+		}
+		cell.simple = true
+		o := present(cell.dot("Int"))
 		switch form := heldAs(field.Type); form {
 		case "Int":
 		case "String":
-			o.value = cell.code().dot("Text")
+			o.value = cell.dot("Text")
 		default:
-			o.value = cell.code().dot(form).call()
+			o.value = cell.dot(form).call()
 			o.value.simple = true
 		}
 		if field.Nullable {
-			o.null = cell.code().dot("Null")
+			o.null = cell.dot("Null")
 		}
 		w.columns[field.Column], w.batch.slots[field.Column] = o, slot
 	}
@@ -95,7 +98,9 @@ func (w *worker) writeVerbatim(out code, op *plan.Write) {
 		copier := id(w.names.take("unchanged"))
 		run := w.batch.handle.dot("Copier").call(number(first), number(first+to-from-1), fixed(jen.LitRune(rune(op.Verbatim))))
 		w.setup = append(w.setup, copier.write().Op(":=").Add(run.write()))
-		w.when(not(copier.dot("Copy").call(w.row.code(), out)), func() { w.writeCells(out, op.Values, from, to) })
+		w.apart(func() {
+			w.when(not(copier.dot("Copy").call(w.row.code(), out)), func() { w.writeCells(out, op.Values, from, to) })
+		})
 	}
 	w.do(out.dot("End").call())
 }

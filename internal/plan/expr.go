@@ -1,6 +1,10 @@
 package plan
 
-import "github.com/sluice-etl/sluice/runtime/spec"
+import (
+	"slices"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
 
 // Expr is a typed expression. Unless its kind says otherwise, it is null when any argument is.
 type Expr struct {
@@ -66,15 +70,12 @@ type ByteClass []byte
 
 // Fallible reports whether evaluating the expression can note a fault.
 func (e *Expr) Fallible() bool {
-	if e.Kind == Call && e.Func.Fallible && !e.Lenient {
-		return true
-	}
-	for _, arg := range e.Args {
-		if arg.Fallible() {
-			return true
-		}
-	}
-	return false
+	return e.Has(func(e *Expr) bool { return e.Kind == Call && e.Func.Fallible && !e.Lenient })
+}
+
+// Has reports whether the expression, or any within it, passes a test.
+func (e *Expr) Has(test func(*Expr) bool) bool {
+	return test(e) || slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Has(test) })
 }
 
 // Columns returns the columns that the expressions read, in order of creation. Nil expressions are skipped.

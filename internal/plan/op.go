@@ -22,6 +22,8 @@ type Count struct {
 	Counter int
 	// When is nil if every row counts.
 	When *Expr
+	// By is the number of rows that the row stands for; nil for one.
+	By *Expr
 }
 
 // CountLane adds the row to the count of its partition.
@@ -45,6 +47,9 @@ type Origin struct{ File, Line *Expr }
 // Guard takes a row with faults out of the flow, and gives each of its reject records to Rejects.
 type Guard struct {
 	Origin
+	// Base and Position tell the row from the others of its budget. They are nil for a row of the phase's source that
+	// belongs to the first base.
+	Base, Position *Expr
 	// Rejects is nil where a fault ends the run.
 	Rejects                            *Flow
 	Count, Fields, Codes, Descriptions *Column
@@ -131,6 +136,13 @@ type Enqueue struct {
 	Keys
 	// Values is the row for a Load.
 	Values []*Expr
+}
+
+// Drain puts the rest of a row's way to a target off until the block is committed. The row waits as a few views,
+// where the target would have copied them.
+type Drain struct {
+	Body  *Flow
+	Carry Carry
 }
 
 // Slide carries state from row to row, and starts afresh when the key changes. It needs a serial phase.

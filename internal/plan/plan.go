@@ -93,6 +93,8 @@ type Phase struct {
 	Serial        bool
 	Outputs       []Output
 	Spread        Spread
+	// Balances must hold once the source has given its last row.
+	Balances []spec.Balance
 }
 
 // Output is a target that a phase fills.
@@ -100,6 +102,8 @@ type Output struct {
 	Target
 	Step        int
 	OnlyRejects bool
+	// Rows is the counter of the rows that it is given.
+	Rows int
 }
 
 // Target is a part, or one of its inlets, that takes rows.

@@ -146,7 +146,7 @@ func (op *Let) reach(needed columnSet) bool {
 }
 
 func (op *Count) reach(needed columnSet) bool {
-	needed.read(op.When)
+	needed.read(op.When, op.By)
 	return true
 }
 
@@ -171,7 +171,7 @@ func (op *Guard) reach(needed columnSet) bool {
 		maps.Copy(needed, op.Rejects.prune())
 		needed.drop(op.Count, op.Fields, op.Codes, op.Descriptions)
 	}
-	needed.read(op.File, op.Line)
+	needed.read(op.File, op.Line, op.Base, op.Position)
 	return true
 }
 
@@ -226,6 +226,12 @@ func (op *Enqueue) reach(needed columnSet) bool {
 	needed.keep(op.Loop.Carry.Columns...)
 	needed.read(op.Position)
 	needed.read(op.Values...)
+	return true
+}
+
+func (op *Drain) reach(needed columnSet) bool {
+	op.Carry.take(op.Body.prune())
+	needed.keep(op.Carry.Columns...)
 	return true
 }
 

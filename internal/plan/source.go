@@ -40,6 +40,8 @@ type Pairs struct {
 	Left, Right *Carry
 	// The First columns mark the first pair that uses an input row.
 	HasLeft, HasRight, FirstOfLeft, FirstOfRight *Column
+	// Matches is the number of right rows that the left row has.
+	Matches *Column
 }
 
 // Provider implements [Source].

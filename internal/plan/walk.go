@@ -9,6 +9,8 @@ func (f *Flow) Walk(visit func(*Flow)) {
 		switch op := op.(type) {
 		case *Divert:
 			op.To.Walk(visit)
+		case *Drain:
+			op.Body.Walk(visit)
 		case *Guard:
 			if op.Rejects != nil {
 				op.Rejects.Walk(visit)

@@ -176,7 +176,7 @@ func (c *checker) run(args []string) result {
 	account := reportOf(c.T, cmd)
 	c.seen.add(account)
 	for _, s := range account.Steps {
-		if s.Read+s.Added != s.Written+s.Rejected+s.Filtered+s.Merged || min(s.Added, s.Filtered, s.Merged) < 0 {
+		if s.Read+s.Added != s.Written+s.Rejected+s.Filtered+s.Merged+s.Held || min(s.Added, s.Filtered, s.Merged, s.Held) < 0 || s.Held > 0 && account.Status == report.Success {
 			c.Fatalf("%s, %v: the rows of %s do not add up: %+v (%+v)", c.name, args, s.Name, s.Counts, account.Cause)
 		}
 	}

@@ -23,7 +23,7 @@ func (s *session) summarize(account *report.Run) {
 	if s.jsonLog {
 		s.logRecords(account)
 	} else {
-		tables := []string{stepTable("", account.Steps, s.profile), stageTable(account), fileTable(account.Files)}
+		tables := []string{stepTable("", account.Steps, s.profile), sideTable("", account.Steps), stageTable(account), fileTable(account.Files)}
 		tables = slices.DeleteFunc(tables, func(t string) bool { return t == "" })
 		_, _ = io.WriteString(s.out, "\n"+strings.Join(tables, "\n")+"\n")
 	}
@@ -54,6 +54,10 @@ func (s *session) logRecords(account *report.Run) {
 			parts = append(parts, "rows_per_copy="+strings.Join(rowsPerCopy(step.Copies, func(n int64) string { return strconv.FormatInt(n, 10) }), ","))
 		}
 		s.log.Printf(logs.Basic, step.Name, "%s", strings.Join(parts, " "))
+		for _, side := range step.Sides {
+			s.log.Printf(logs.Basic, step.Name, "side=%s from=%q read=%d rejected=%d matched=%d unmatched=%d",
+				side.Side, side.From, side.Read, side.Rejected, side.Matched, side.Unmatched)
+		}
 	}
 	slowest := account.SlowestStage()
 	for i, stage := range account.Stages {
@@ -89,6 +93,24 @@ func stepTable(prefix string, steps []report.Step, profiled bool) string {
 			row = append(row, report.Seconds(step.CPUSeconds))
 		}
 		t.add(append(row, describeCopies(step.Copies))...)
+	}
+	return t.String()
+}
+
+// sideTable shows what has become of the two inputs of each join.
+func sideTable(prefix string, steps []report.Step) string {
+	t := table{figures: []int{3, 4, 5, 6}}
+	t.add("step", "side", "from", "read", "rejected", "matched", "unmatched")
+	joins := false
+	for _, step := range steps {
+		for _, side := range step.Sides {
+			joins = true
+			t.add(prefix+step.Name, side.Side, side.From,
+				report.Count(side.Read), report.Count(side.Rejected), report.Count(side.Matched), report.Count(side.Unmatched))
+		}
+	}
+	if !joins {
+		return ""
 	}
 	return t.String()
 }

@@ -31,7 +31,7 @@ func runPhase(ctx context.Context, config engine.Config, maxErrors string, build
 	pipeline := engine.Pipeline{
 		Pipeline: spec.Pipeline{
 			Steps:   []spec.Step{{Name: "in", Report: spec.ReportConcatenate, Separator: "+"}, {Name: "out"}},
-			Budgets: []spec.Budget{{Steps: []int{0}, Seen: []int{0}, MaxErrors: maxErrors}},
+			Budgets: []spec.Budget{{Steps: []int{0}, Bases: []spec.Base{{}}, MaxErrors: maxErrors}},
 		},
 		Build: func(run *engine.Run) []engine.Phase {
 			phase := build(run)

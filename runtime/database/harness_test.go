@@ -200,7 +200,7 @@ func (b *bench) load(ctx context.Context, l load) *outcome {
 		{Name: "in"}, {Name: "out", Copies: l.copies}, {Name: "after"}, {Name: "rejects", RejectSink: true},
 	}}}
 	if l.Refused == spec.RefusedRejects {
-		pipeline.Budgets = []spec.Budget{{Steps: []int{writer}, Seen: []int{source}, MaxErrors: l.maxErrors}}
+		pipeline.Budgets = []spec.Budget{{Steps: []int{writer}, Bases: []spec.Base{{}}, MaxErrors: l.maxErrors}}
 	}
 	pipeline.Build = func(run *engine.Run) []engine.Phase {
 		connection := b.connect(run)
@@ -316,7 +316,7 @@ func from(table, list string) spec.ReadTable {
 func (b *bench) read(options spec.ReadTable) *outcome {
 	o := &outcome{bench: b}
 	pipeline := engine.Pipeline{Zone: b.zone, Pipeline: spec.Pipeline{
-		Params: options.Params, Steps: []spec.Step{{Name: "in"}}, Budgets: []spec.Budget{{Steps: []int{source}, Seen: []int{source}, MaxErrors: b.readErrors}},
+		Params: options.Params, Steps: []spec.Step{{Name: "in"}}, Budgets: []spec.Budget{{Steps: []int{source}, Bases: []spec.Base{{}}, MaxErrors: b.readErrors}},
 	}}
 	pipeline.Build = func(run *engine.Run) []engine.Phase {
 		reader := database.NewReader(run, source, b.connect(run), options)

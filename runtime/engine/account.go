@@ -10,7 +10,6 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
-	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // A partition is called skewed when it gets this many times its fair share, or nearly all, of enough rows to matter.
@@ -58,21 +57,25 @@ func (r *Run) report() *report.Run {
 
 func (r *Run) accountFor(step int) report.Step {
 	s := &r.steps[step]
-	c := report.Counts{
-		Read: sum(r.counts, s.Read), Added: sum(r.counts, s.Added), Written: sum(r.counts, s.Written),
-		Rejected: s.rejected, Filtered: sum(r.counts, s.Filtered) + s.silenced, Merged: sum(r.counts, s.Merged),
-	}
-	switch held := c.Read + c.Added - c.Written - c.Rejected - c.Filtered - c.Merged; {
-	case s.Remainder == "":
-	case held < 0:
-		c.Added -= held
-	case s.Remainder == spec.Merged:
-		c.Merged += held
-	default:
-		c.Filtered += held
+	c := r.countsOf(step)
+	if r.ending != nil && r.ending.cause.Kind != report.Panic {
+		c.Held = c.Unaccounted() // the run has ended early, so rows may still wait in the step
 	}
 	sortCodes(s.errors)
-	return report.Step{Name: s.Name, Kind: s.Kind, Counts: c, Skipped: s.skipped, Errors: s.errors, Copies: r.copiesOf(step, c.Read)}
+	return report.Step{
+		Name: s.Name, Kind: s.Kind, Counts: c, Sides: r.sidesOf(step), Skipped: s.skipped, Errors: s.errors, Copies: r.copiesOf(step, c.Read),
+	}
+}
+
+func (r *Run) sidesOf(step int) (sides []report.Side) {
+	for i, side := range r.steps[step].Sides {
+		read := r.counts[side.Read]
+		sides = append(sides, report.Side{
+			Side: [...]string{"left", "right"}[i], From: side.From, Read: read, Rejected: read - r.counts[side.Stored],
+			Matched: r.counts[side.Matched], Unmatched: r.counts[side.Unmatched],
+		})
+	}
+	return sides
 }
 
 func (r *Run) copiesOf(step int, read int64) (copies []report.Copy) {

@@ -20,19 +20,24 @@ type Block struct {
 	// Text holds the strings that expressions compute. They last until the block is committed.
 	Text value.Arena
 
-	faults  []fault
-	sealed  bool
-	rejects []Reject
-	events  []event
-	codes   []string
-	scratch []byte
-	lanes   [][]int64
+	faults   []fault
+	sealed   bool
+	identity identity
+	rejects  []Reject
+	events   []event
+	codes    []string
+	scratch  []byte
+	lanes    [][]int64
 	// cutoff, in the last replay, silences the rejects that follow the one that ended the run within its row.
 	cutoff    cutoff
 	silenced  int64
 	replaying bool
 	sourceErr error
 	testimony testimony
+
+	// firstPosition is that of the first row. Holding is set while a part of the block is committed, and more is to come.
+	firstPosition int64
+	holding       bool
 
 	phase      *phaseRun
 	next       func() bool
@@ -99,9 +104,7 @@ func (b *Block) Abandon(step int, err error) {
 func (b *Block) Halted() <-chan struct{} { return b.phase.halt }
 
 // Position returns a number that orders the rows of a phase: the nth of this block.
-func (b *Block) Position(n int) int64 {
-	return (b.phase.base+b.Number-b.phase.first)<<positionShift | int64(n)
-}
+func (b *Block) Position(n int) int64 { return b.firstPosition + int64(n) }
 
 const positionShift = 32
 
@@ -132,6 +135,10 @@ func (b *Block) commit() {
 	for _, c := range b.commits {
 		b.perform(c)
 	}
+	b.performLater()
+}
+
+func (b *Block) performLater() {
 	for _, c := range b.later {
 		b.perform(c)
 	}

@@ -25,15 +25,16 @@ type budget struct {
 	maxErrors, maxShare, minRows int64
 	percent                      string
 
-	rejected, seen int64
-	// A partial budget is a shard's. In place of applying max_percent, it keeps the figures of an [exchange.BudgetTally].
-	partial     bool
-	early, peak int64
+	bases []*base
+	// rejected counts the rows of all bases, each once.
+	rejected int64
+	// A partial budget is a shard's. In place of applying max_percent, it keeps the figures of an [exchange.BaseTally].
+	partial bool
 	// lastPhase is the phase after which no more rows can count against the budget.
 	lastPhase int
-	// The judge's running state within the block that it is examining.
-	pending     int64
-	pastMinRows bool
+
+	// pending is the judge's running count within the block that it is examining.
+	pending int64
 }
 
 func (r *Run) newBudget(limits spec.Budget) *budget {
@@ -43,6 +44,9 @@ func (r *Run) newBudget(limits spec.Budget) *budget {
 		maxErrors: r.optionalInt(step, "max_errors", limits.MaxErrors),
 		minRows:   max(r.optionalInt(step, "min_rows", limits.MinRows), 0),
 		maxShare:  unset,
+	}
+	for _, described := range limits.Bases {
+		b.bases = append(b.bases, &base{Base: described, budget: b})
 	}
 	if limits.MaxPercent != "" {
 		b.percent = r.Expand(limits.MaxPercent)
@@ -54,65 +58,44 @@ func (r *Run) newBudget(limits spec.Budget) *budget {
 	return b
 }
 
-// seenIn returns how many of a block's rows the budget has seen, once that many source rows have been read.
-func (g *budget) seenIn(b *Block, sourceRows int) (seen int64) {
-	for _, step := range g.Seen {
-		info := &b.Run().steps[step]
-		if step == b.phase.Step && len(info.From) == 0 {
-			seen += int64(sourceRows)
-		} else {
-			seen += sum(b.Counts, info.Read)
-		}
-	}
-	return seen
-}
-
-func sum(counts []int64, counters []int) (total int64) {
-	for _, counter := range counters {
-		total += counts[counter]
-	}
-	return total
-}
-
 func (g *budget) overCount(rejected int64) bool {
 	return g.maxErrors != unset && rejected > g.maxErrors
 }
 
-// limitsShare is false for 100%, though steps that share a budget can reject more rows than their sources have read.
-func (g *budget) limitsShare() bool { return g.maxShare != unset && g.maxShare < whole && !g.partial }
+func (g *budget) limitsShare() bool { return g.maxShare != unset && !g.partial }
 
 func (g *budget) overShare(rejected, seen int64) bool {
 	return g.limitsShare() && rejected*whole > g.maxShare*seen
 }
 
-// trippedBy reports whether the reject that makes the totals what they are ends the run.
-func (g *budget) trippedBy(rejected, seen int64) bool {
-	return g.overCount(rejected) || seen >= g.minRows && g.overShare(rejected, seen)
-}
-
-// trippedAtMinRows reports whether a burst of early rejects is too many at row min_rows, which may be a good row.
-// The budget is about to have seen that many rows.
-func (g *budget) trippedAtMinRows(seen int64) bool {
-	return !g.pastMinRows && seen >= g.minRows && g.overShare(g.rejected+g.pending, g.minRows)
-}
-
-func (g *budget) tally(r *Run) string {
-	share := strconv.FormatFloat(100*float64(g.rejected)/float64(max(g.seen, 1)), 'f', 2, 64)
+// tally spells the rejects of one base, or with nil those of all.
+func (g *budget) tally(r *Run, of *base) string {
+	var rejected, seen int64
+	for _, s := range g.bases {
+		if of == nil || s == of {
+			rejected, seen = rejected+s.rejected, seen+s.seen
+		}
+	}
+	rows := "rows"
+	if of != nil && len(g.bases) > 1 {
+		rows += " of " + of.Name
+	}
+	share := strconv.FormatFloat(100*float64(rejected)/float64(max(seen, 1)), 'f', 2, 64)
 	share = strings.TrimSuffix(strings.TrimRight(share, "0"), ".")
-	text := fmt.Sprintf("%d of %d rows rejected (%s%%)", g.rejected, g.seen, share)
+	text := fmt.Sprintf("%d of %d %s rejected (%s%%)", rejected, seen, rows, share)
 	if len(g.Steps) > 1 {
 		text += " by " + strings.Join(r.stepNames(g.Steps), ", ")
 	}
 	return text
 }
 
-// breach describes a limit that has just been passed.
-func (g *budget) breach(r *Run) string {
-	limit := "max_percent: " + g.percent
+// breach describes the limit that a base's rejects have just passed.
+func (s *base) breach(r *Run) string {
+	g := s.budget
 	if g.overCount(g.rejected) {
-		limit = fmt.Sprint("max_errors: ", g.maxErrors)
+		return fmt.Sprintf("%s, over max_errors: %d%s", g.tally(r, nil), g.maxErrors, g.commonest(r))
 	}
-	return fmt.Sprintf("%s, over %s%s", g.tally(r), limit, g.commonest(r))
+	return fmt.Sprintf("%s, over max_percent: %s%s", g.tally(r, s), g.percent, g.commonest(r))
 }
 
 func (g *budget) commonest(r *Run) string {
@@ -130,22 +113,23 @@ func (g *budget) commonest(r *Run) string {
 }
 
 // settle judges an input that ended before min_rows.
-func (g *budget) settle(r *Run) *report.Cause {
-	if g.seen >= g.minRows || !g.overShare(g.rejected, g.seen) {
+func (s *base) settle(r *Run) *report.Cause {
+	g := s.budget
+	if s.seen >= g.minRows || !g.overShare(s.rejected, s.seen) {
 		return nil
 	}
 	step := g.Steps[0]
 	var verdict string
 	switch {
-	case g.rejected >= g.seen:
+	case s.rejected >= s.seen:
 		verdict = "that is every row"
-	case g.overShare(g.rejected, g.minRows):
+	case g.overShare(s.rejected, g.minRows):
 		verdict = fmt.Sprintf("over max_percent: %s even of min_rows: %d", g.percent, g.minRows)
 	default:
 		r.Warnf(step, "%s, over max_percent: %s, but the input ended before min_rows: %d",
-			report.Safe(g.tally(r)), report.Safe(g.percent), g.minRows)
+			report.Safe(g.tally(r, s)), report.Safe(g.percent), g.minRows)
 		return nil
 	}
-	message := fmt.Sprintf("%s at the end of the input, %s%s", g.tally(r), verdict, g.commonest(r))
+	message := fmt.Sprintf("%s at the end of the input, %s%s", g.tally(r, s), verdict, g.commonest(r))
 	return r.cause(report.Threshold, step, Origin{}, message)
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"strconv"
 	"unicode/utf8"
 
@@ -31,8 +32,10 @@ type Origin struct {
 type event struct {
 	Origin
 	step, row int
-	// seen is the number of this block's rows that the step's budget had seen by then.
-	seen int64
+	// A reject that has a budget is of the row at a position of a base. The judge finds out whether it is a repeat.
+	base     *base
+	position int64
+	repeat   bool
 	// codes is the event's stretch of Block.codes.
 	firstCode, endCode int
 	message, public    string
@@ -80,11 +83,17 @@ func (b *Block) addFault(f fault) {
 	}
 }
 
+// identity is a row's base, by its index in the budget, and its position there, where the first of a block is 1.
+type identity struct{ base, position int64 }
+
+// Identify comes before Reject, unless the row is simply that of the phase's source, in the budget's first base.
+func (b *Block) Identify(base, position int64) { b.identity = identity{base, position} }
+
 // Reject counts the current row against a step, and returns its reject records.
 // The row is the index in the block of the source row that it stems from.
 func (b *Block) Reject(step, row int, origin Origin) []Reject {
-	faults := b.faults
-	b.faults, b.sealed = b.faults[:0], false
+	faults, id := b.faults, b.identity
+	b.faults, b.sealed, b.identity = b.faults[:0], false, identity{}
 	if c := &b.cutoff; c.set && c.step == step {
 		if c.passed++; c.passed > c.nth {
 			b.silenced++
@@ -102,7 +111,7 @@ func (b *Block) Reject(step, row int, origin Origin) []Reject {
 	}
 	e.endCode = len(b.codes)
 	if info.budget != nil {
-		e.seen = info.budget.seenIn(b, row+1)
+		e.base, e.position = info.budget.bases[id.base], cmp.Or(id.position, b.Position(row+1))
 	}
 	if info.budget == nil || b.Run().logRejects {
 		e.message = b.join(faults, "; ", (*fault).appendMessage)

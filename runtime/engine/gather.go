@@ -54,21 +54,13 @@ func (r *Run) gather(number int) *ending {
 // foresee reports whether every slice of a phase can be taken over. If not, it returns the failure of the first that
 // cannot, provided that reading it again is bound to fail too.
 func (r *Run) foresee(number int) (smooth bool, doom *report.Cause) {
-	saved := make([]budget, len(r.budgets))
-	for i, g := range r.budgets {
-		saved[i] = *g
-	}
-	defer func() {
-		for i, g := range r.budgets {
-			*g = saved[i]
-		}
-	}()
 	var known witnesses
 	for slice := range r.slicesOf(number) {
 		tally := r.sharing.work.Tally(number, slice)
 		switch {
 		case r.admissible(tally) && !known.contradict(number, tally.Witnesses):
-			r.admitBudgets(tally)
+			r.addToBudgets(tally, 1)
+			defer r.addToBudgets(tally, -1)
 			known.add(number, tally.Witnesses...)
 		case tally != nil && tally.Failure != nil && tally.Failure.Kind != report.BadInput: // a file may have come back
 			return false, tally.Failure
@@ -80,15 +72,7 @@ func (r *Run) foresee(number int) (smooth bool, doom *report.Cause) {
 }
 
 func (r *Run) admissible(tally *exchange.Tally) bool {
-	if tally == nil || !tally.Clean {
-		return false
-	}
-	for i, g := range r.budgets {
-		if g.mayTrip(tally.Budgets[i]) {
-			return false
-		}
-	}
-	return true
+	return tally != nil && tally.Clean && !r.mayTrip(tally)
 }
 
 // receive gives the wanted targets of a phase what was shipped from one slice.

@@ -11,10 +11,10 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// verdict is the reason for which a run ends inside a block. It has an event, a budget, or both.
+// verdict is the reason for which a run ends inside a block. It has an event, a base that is over its budget, or both.
 type verdict struct {
-	event  *event
-	budget *budget
+	event *event
+	base  *base
 }
 
 // judge accepts a block, or as much of it as comes before the end of the run. It reports whether the phase goes
@@ -72,34 +72,62 @@ func (p *phaseRun) examine(b *Block) *verdict {
 		}
 	}
 	for _, g := range p.run.budgets {
-		g.pending, g.pastMinRows = 0, g.seen >= g.minRows
+		g.pending = 0
+		for _, s := range g.bases {
+			s.beginBlock()
+		}
+	}
+	for i := range b.events {
+		if e := &b.events[i]; e.base != nil {
+			e.repeat = e.base.repeats(b, e.position)
+		}
 	}
 	var stop *verdict
 	for i := range b.events {
 		e := &b.events[i]
-		g := p.run.steps[e.step].budget
 		switch {
 		case e.abort == spec.AbortStop || e.abort == spec.AbortStopInput:
 			if stop == nil || e.abort == spec.AbortStop && stop.event.abort != spec.AbortStop {
 				stop = &verdict{event: e}
 			}
-		case e.abort != "" || g == nil:
+		case e.base == nil:
 			return &verdict{event: e}
-		case g.trippedAtMinRows(g.seen + e.seen - 1):
-			return &verdict{budget: g}
 		default:
-			if g.pending++; g.trippedBy(g.rejected+g.pending, g.seen+e.seen) {
-				return &verdict{event: e, budget: g}
+			if v := b.charge(e); v != nil {
+				return v
 			}
-			g.pastMinRows = g.seen+e.seen >= g.minRows
 		}
 	}
-	for _, g := range p.run.budgets {
-		if g.trippedAtMinRows(g.seen + g.seenIn(b, b.Rows)) {
-			return &verdict{budget: g}
+	for s := range p.run.bases {
+		if s.trippedAtMinRows(s.seen + s.seenIn(b)) {
+			return &verdict{base: s}
 		}
 	}
 	return stop
+}
+
+// charge counts a reject against its budget, unless its row has been counted.
+func (b *Block) charge(e *event) *verdict {
+	s := e.base
+	switch seen := s.seenAt(b, e.position); {
+	case e.repeat:
+	case s.trippedAtMinRows(seen - 1):
+		return &verdict{base: s}
+	case s.trips(seen):
+		return &verdict{event: e, base: s}
+	}
+	return nil
+}
+
+// bases yields those of all budgets.
+func (r *Run) bases(yield func(*base) bool) {
+	for _, g := range r.budgets {
+		for _, s := range g.bases {
+			if !yield(s) {
+				return
+			}
+		}
+	}
 }
 
 // accept adds a block to the run's totals.
@@ -111,11 +139,11 @@ func (p *phaseRun) accept(b *Block) {
 	}
 	for i := range b.events {
 		if e := &b.events[i]; e.abort == "" {
-			r.countReject(e, b.codes[e.firstCode:e.endCode])
+			b.countReject(e)
 		}
 	}
-	for _, g := range r.budgets {
-		g.seen += g.seenIn(b, b.Rows)
+	for s := range r.bases {
+		s.seen += s.seenIn(b)
 	}
 	r.steps[b.cutoff.step].silenced += b.silenced
 	r.progress.add(b)
@@ -124,18 +152,17 @@ func (p *phaseRun) accept(b *Block) {
 	}
 }
 
-func (r *Run) countReject(e *event, codes []string) {
+func (b *Block) countReject(e *event) {
+	r := b.Run()
 	info := &r.steps[e.step]
 	info.rejected++
-	if g := info.budget; g != nil {
-		if g.rejected++; g.partial {
-			g.trace(g.seen + e.seen)
-		}
-		if r.logRejects {
-			r.Logf(logs.RowLevel, e.step, "rejected: %s", e.prefix(e.message))
-		}
+	if e.base != nil && !e.repeat {
+		e.base.count(b, e.position)
 	}
-	for _, code := range codes {
+	if e.base != nil && r.logRejects {
+		r.Logf(logs.RowLevel, e.step, "rejected: %s", e.prefix(e.message))
+	}
+	for _, code := range b.codes[e.firstCode:e.endCode] {
 		info.countCode(code, 1)
 	}
 }
@@ -153,9 +180,9 @@ func (r *Run) endingOf(v *verdict, b *Block) *ending {
 	e := v.event
 	switch {
 	case e == nil:
-		return failure(r.cause(report.Threshold, v.budget.Steps[0], b.originOfLastRow(), v.budget.breach(r)))
-	case v.budget != nil:
-		return failure(r.cause(report.Threshold, e.step, e.Origin, v.budget.breach(r)))
+		return failure(r.cause(report.Threshold, v.base.budget.Steps[0], b.originOfLastRow(), v.base.breach(r)))
+	case v.base != nil:
+		return failure(r.cause(report.Threshold, e.step, e.Origin, v.base.breach(r)))
 	case e.abort == "":
 		const remedy = "\nTo set such rows aside and go on, give the step an on_error."
 		return failure(r.publicCause(report.BadRow, e.step, e.Origin, e.message+remedy, e.public))

@@ -107,6 +107,7 @@ func (b *Block) work() {
 		if b.Number >= p.room {
 			b.Abandon(p.Step, p.overflow())
 		}
+		b.firstPosition = (p.base + b.Number) << positionShift
 		b.Number += p.first
 		b.process(b.Rows)
 		goOn := p.judge(b)

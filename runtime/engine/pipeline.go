@@ -33,10 +33,13 @@ type Phase struct {
 	// Targets take the phase's rows. Those that only rejected rows reach are in RejectTargets instead, and are
 	// finished even when the run has failed.
 	Targets, RejectTargets []Output
-	// OnlyRejects marks a phase that reads rejected rows only. It still runs after a failure, provided that the
-	// phases that build its Tables came to their end.
+	// Tables lists the phases that build what this one looks rows up in.
+	Tables []int
+	// OnlyRejects marks a phase that reads rejected rows only. It still runs after a failure, provided that its
+	// Tables came to their end.
 	OnlyRejects bool
-	Tables      []int
+	// Balances must hold once the source has given its last row.
+	Balances []spec.Balance
 	// Serial marks a phase whose loops carry state from row to row. It has one worker, and no row can fail in it.
 	Serial bool
 	// Round is the scan of a sharded run in which shards do the work, from 1, or 0 if they do not. Whole gives all
@@ -51,6 +54,8 @@ type Phase struct {
 type Output struct {
 	Step   int
 	Target Target
+	// Rows holds the counter of the rows that the target is given.
+	Rows []int
 	// Feeds lists the phases that read the target, or look rows up in it.
 	Feeds []int
 }

@@ -34,8 +34,10 @@ type Run struct {
 	budgets    []*budget
 	counts     []int64
 	logRejects bool
-	progress   progress
-	sharing    sharing
+	// mostRows is the RowSetSize that was asked for. A phase may have a lower one.
+	mostRows int
+	progress progress
+	sharing  sharing
 	// pathSecrets holds the secrets that the paths of readers and writers have.
 	pathSecrets logs.Secrets
 	witnesses   witnesses
@@ -94,6 +96,7 @@ func (p *Pipeline) Start(ctx context.Context, config Config) (r *Run) {
 	}
 	defer r.recoverPanic()
 	r.Pool.limit = r.Memory / 4 * 3 // the rest is for blocks in flight and the garbage collector
+	r.mostRows = r.RowSetSize
 	r.logRejects = r.Log.Enabled(logs.RowLevel)
 	r.steps = make([]stepRun, len(p.Steps))
 	for i := range p.Steps {

@@ -37,6 +37,8 @@ func (r *Run) Scan(round, shard int, dock *exchange.Dock) map[int]*exchange.Tall
 }
 
 func (r *Run) scanSlice(number, slice int, dock *exchange.Dock) *exchange.Tally {
+	prepared := slices.Clone(r.counts)
+	defer copy(r.counts, prepared)
 	r.resetTotals()
 	phase := &r.phases[number]
 	r.progress.begin(number, len(r.phases), r.steps[phase.Step].Name)
@@ -82,13 +84,17 @@ func (r *Run) prepare(number int, feeds func(Output) bool) bool {
 		return false
 	}
 	for slice := 0; slice < r.slicesOf(number) && r.ending == nil; slice++ {
+		addTo(r.counts, r.sharing.work.Tally(number, slice).Counts)
 		r.end(r.receive(number, slice, wanted))
 	}
 	if phase.Round == 0 {
 		p := passOver(0, 1)
 		r.end(r.workOnSlice(number, 0, &p))
 	}
-	return r.ending == nil && r.each(number, kept, Target.Finish)
+	if r.ending == nil {
+		r.checkBalances(number)
+	}
+	return r.ending == nil && r.finish(number, kept)
 }
 
 // Merge completes the groups whose keys fall to a shard, and ships them.

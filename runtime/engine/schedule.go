@@ -21,6 +21,9 @@ func (r *Run) Next() (ran bool) {
 	number := r.nextPhase
 	r.nextPhase++
 	r.runPhase(number)
+	if r.nextPhase == len(r.phases) && r.healthy() {
+		r.checkSteps()
+	}
 	return true
 }
 
@@ -55,16 +58,17 @@ func (r *Run) runPhase(number int) {
 			r.settle(number)
 		}
 		if r.healthy() {
-			r.each(number, phase.Targets, Target.Finish)
+			r.finish(number, phase.Targets)
 		}
 		r.completed[number] = r.healthy() || phase.OnlyRejects
 	}
-	r.each(number, phase.RejectTargets, Target.Finish)
+	r.finish(number, phase.RejectTargets)
 }
 
 // startSource starts the source of a phase, at the top of its input or else at a later slice.
 func (r *Run) startSource(number int, top bool) *ending {
 	phase := &r.phases[number]
+	r.RowSetSize = r.blockRows(number)
 	err := phase.Source.Start()
 	if err == nil {
 		return nil
@@ -88,6 +92,9 @@ func (r *Run) read(number int, gathered bool) {
 		surveyor.Conclude()
 	}
 	r.end(e)
+	if e == nil || e.inputOnly {
+		r.checkBalances(number)
+	}
 }
 
 // each opens or finishes targets, and reports whether all of them did.
@@ -115,11 +122,11 @@ func (r *Run) each(phase int, targets []Output, do func(Target) error) bool {
 
 // settle applies the checks that wait for the end of a step's input.
 func (r *Run) settle(phase int) {
-	for _, g := range r.budgets {
-		if g.lastPhase != phase {
+	for s := range r.bases {
+		if s.budget.lastPhase != phase {
 			continue
 		}
-		if cause := g.settle(r); cause != nil {
+		if cause := s.settle(r); cause != nil {
 			r.end(failure(cause))
 			return
 		}

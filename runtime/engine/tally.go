@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/internal/exchange"
@@ -15,7 +16,10 @@ func (r *Run) resetTotals() {
 		clear(s.lanes)
 	}
 	for _, g := range r.budgets {
-		g.rejected, g.seen, g.early, g.peak = 0, 0, 0, 0
+		g.rejected = 0
+	}
+	for s := range r.bases {
+		*s = base{Base: s.Base, budget: s.budget}
 	}
 	r.stages, r.spilled = nil, 0
 }
@@ -27,8 +31,8 @@ func (r *Run) tally(number int) *exchange.Tally {
 	for _, s := range r.steps {
 		t.Steps = append(t.Steps, exchange.StepTally{Rejected: s.rejected, Skipped: s.skipped, Lanes: slices.Clone(s.lanes), Errors: s.errors})
 	}
-	for _, g := range r.budgets {
-		t.Budgets = append(t.Budgets, exchange.BudgetTally{Rejected: g.rejected, Seen: g.seen, Early: g.early, Peak: g.peak})
+	for s := range r.bases {
+		t.Bases = append(t.Bases, exchange.BaseTally{Rejected: s.rejected, Seen: s.seen, Early: s.early, Peak: s.peak, Failed: s.failed})
 	}
 	if surveyor, surveys := r.phases[number].Source.(Surveyor); surveys {
 		t.Findings = surveyor.Findings()
@@ -47,7 +51,13 @@ func (r *Run) admit(number int, t *exchange.Tally) {
 			s.countCode(code.Code, code.Count)
 		}
 	}
-	r.admitBudgets(t)
+	r.addToBudgets(t, 1)
+	for i, s := range slices.Collect(r.bases) {
+		if s.failed == nil {
+			s.failed = rowSet{}
+		}
+		maps.Copy(s.failed, t.Bases[i].Failed) // no two slices share a word
+	}
 	r.witnesses.add(number, t.Witnesses...)
 	for _, stage := range t.Stages {
 		own := r.stageOf(number, stage.Name, nil, stage.Fused)
@@ -59,9 +69,12 @@ func (r *Run) admit(number int, t *exchange.Tally) {
 	}
 }
 
-func (r *Run) admitBudgets(t *exchange.Tally) {
-	for i, g := range r.budgets {
-		g.rejected, g.seen = g.rejected+t.Budgets[i].Rejected, g.seen+t.Budgets[i].Seen
+// addToBudgets adds the rows and the rejects of a tally so many times.
+func (r *Run) addToBudgets(t *exchange.Tally, times int64) {
+	for i, s := range slices.Collect(r.bases) {
+		s.seen += times * t.Bases[i].Seen
+		s.rejected += times * t.Bases[i].Rejected
+		s.budget.rejected += times * t.Bases[i].Rejected
 	}
 }
 
@@ -71,20 +84,32 @@ func addTo(totals, counts []int64) {
 	}
 }
 
-// trace notes, in a shard, that the budget's latest reject came with a row of the slice.
-func (g *budget) trace(row int64) {
-	over := g.rejected*whole - g.maxShare*row
+// trace notes, in a shard, that the base's latest reject came with a row of the slice.
+func (s *base) trace(row int64) {
+	over := s.rejected*whole - s.budget.maxShare*row
 	switch {
-	case row < g.minRows:
-		g.early++
-	case g.rejected == g.early+1 || over > g.peak:
-		g.peak = over
+	case row < s.budget.minRows:
+		s.early++
+	case s.rejected == s.early+1 || over > s.peak:
+		s.peak = over
 	}
 }
 
-// mayTrip reports whether the budget might trip in a slice that comes next. It errs only towards true.
-func (g *budget) mayTrip(slice exchange.BudgetTally) bool {
-	return g.overCount(g.rejected+slice.Rejected) ||
-		g.overShare(g.rejected+slice.Early, max(g.minRows, g.seen)) ||
-		g.limitsShare() && slice.Rejected > slice.Early && g.rejected*whole-g.maxShare*g.seen+slice.Peak > 0
+// mayTrip reports whether a budget might trip in a slice that comes next. It errs only towards true.
+func (r *Run) mayTrip(t *exchange.Tally) bool {
+	added := map[*budget]int64{}
+	for i, s := range slices.Collect(r.bases) {
+		g, slice := s.budget, t.Bases[i]
+		added[g] += slice.Rejected
+		if g.overCount(g.rejected+added[g]) || s.mayTrip(slice) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *base) mayTrip(slice exchange.BaseTally) bool {
+	g := s.budget
+	return g.overShare(s.rejected+slice.Early, max(g.minRows, s.seen)) ||
+		g.limitsShare() && slice.Rejected > slice.Early && s.rejected*whole-g.maxShare*s.seen+slice.Peak > 0
 }

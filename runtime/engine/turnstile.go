@@ -15,6 +15,8 @@ type Turnstile struct {
 	mu      sync.Mutex
 	waiting []waiter
 
+	// byBlock says that the number inside is that of a block.
+	byBlock bool
 	entered time.Time
 	held    time.Duration
 }
@@ -31,7 +33,10 @@ type halted struct{}
 const spinTime = 50 * time.Microsecond
 
 // Enter waits for the block's turn. If the phase ends first, it does not return.
-func (b *Block) Enter(t *Turnstile) { b.EnterAs(t, b.Number) }
+func (b *Block) Enter(t *Turnstile) {
+	b.EnterAs(t, b.Number)
+	t.byBlock = true
+}
 
 // EnterAs is Enter for a source that orders pieces of its input before it can number blocks.
 func (b *Block) EnterAs(t *Turnstile, number int64) {
@@ -42,7 +47,7 @@ func (b *Block) EnterAs(t *Turnstile, number int64) {
 		b.clock.discount(waited)
 		now = now.Add(waited)
 	}
-	t.entered = now
+	t.entered, t.byBlock = now, false
 }
 
 func (b *Block) await(t *Turnstile, number int64, since time.Time) {
@@ -66,10 +71,13 @@ func (b *Block) await(t *Turnstile, number int64, since time.Time) {
 	}
 }
 
-// Leave lets the next block in.
+// Leave lets the next block in, unless more of this one is to come.
 func (b *Block) Leave(t *Turnstile) {
 	t.held += time.Since(t.entered)
 	b.clock.busiest = max(b.clock.busiest, t.held)
+	if b.holding && t.byBlock {
+		return
+	}
 
 	t.mu.Lock()
 	defer t.mu.Unlock()

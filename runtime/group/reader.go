@@ -58,7 +58,7 @@ func (g *Group[A, S]) Attach(b *engine.Block) *Reader[A, S] {
 // cut takes, from every shard, the groups that first appeared before one position.
 func (r *Reader[A, S]) cut() (rows int, err error) {
 	g := r.group
-	stride := min(g.run.RowSetSize, mostBlockGroups) / len(g.shards)
+	stride := max(min(g.run.RowSetSize, mostBlockGroups)/len(g.shards), 1)
 	bound := int64(math.MaxInt64)
 	for i := range g.shards {
 		if s := &g.shards[i]; s.read+stride < len(s.table.Entries) {

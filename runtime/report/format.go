@@ -19,7 +19,7 @@ type Figure struct {
 func (c Counts) Figures() []Figure {
 	return []Figure{
 		{"read", c.Read}, {"added", c.Added}, {"written", c.Written},
-		{"rejected", c.Rejected}, {"filtered", c.Filtered}, {"merged", c.Merged},
+		{"rejected", c.Rejected}, {"filtered", c.Filtered}, {"merged", c.Merged}, {"held", c.Held},
 	}
 }
 

@@ -83,7 +83,7 @@ type Cause struct {
 	Transient bool `json:"-"`
 }
 
-// Counts obey read + added = written + rejected + filtered + merged.
+// Counts obey read + added = written + rejected + filtered + merged + held.
 type Counts struct {
 	Read     int64 `json:"read"`
 	Added    int64 `json:"added"`
@@ -91,6 +91,24 @@ type Counts struct {
 	Rejected int64 `json:"rejected"`
 	Filtered int64 `json:"filtered"`
 	Merged   int64 `json:"merged"`
+	// Held counts the rows that were waiting in the step when the run ended early.
+	Held int64 `json:"held,omitempty"`
+}
+
+// Unaccounted returns by how many rows the counts miss their equation.
+func (c Counts) Unaccounted() int64 {
+	return c.Read + c.Added - c.Written - c.Rejected - c.Filtered - c.Merged - c.Held
+}
+
+// Side is the account of one input of a join or a diff, where read = rejected + matched + unmatched.
+type Side struct {
+	// Side is left or right, and From names the steps that the rows come from.
+	Side      string `json:"side"`
+	From      string `json:"from"`
+	Read      int64  `json:"read"`
+	Rejected  int64  `json:"rejected"`
+	Matched   int64  `json:"matched"`
+	Unmatched int64  `json:"unmatched"`
 }
 
 // Step is the account of one step.
@@ -98,6 +116,7 @@ type Step struct {
 	Name string `json:"name"`
 	Kind string `json:"kind"`
 	Counts
+	Sides []Side `json:"sides,omitempty"`
 	// Skipped counts the title, comment and blank lines of a reader's input, which are not rows.
 	Skipped int64  `json:"skipped,omitempty"`
 	Copies  []Copy `json:"copies,omitempty"`

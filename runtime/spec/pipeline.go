@@ -42,8 +42,8 @@ type Step struct {
 
 	// The counters that add up to each of the step's figures. The engine counts rejects itself.
 	Read, Added, Written, Filtered, Merged []int
-	// Remainder is the figure that takes the rows a step read and held, but did not pass on.
-	Remainder Figure
+	// Sides is set for a step that pairs the rows of two sides.
+	Sides []Side
 
 	Copies    string // a template: a number or "auto"
 	Partition *Partition
@@ -79,17 +79,22 @@ const (
 	SideHop   HopKind = "side" // a table that the step consults
 )
 
-// Figure names one term of read + added = written + rejected + filtered + merged.
-type Figure string
+// Side holds the counters of one input of a join.
+type Side struct {
+	// From names the steps that the rows come from.
+	From string
+	// Stored counts the rows that were read and not rejected.
+	Read, Stored, Matched, Unmatched int
+}
 
-// The figures that generated code counts.
-const (
-	Read     Figure = "read"
-	Added    Figure = "added"
-	Written  Figure = "written"
-	Filtered Figure = "filtered"
-	Merged   Figure = "merged"
-)
+// Balance says that two sets of counters must add up to the same: the rows that entered an operator, and those that
+// it has given back.
+type Balance struct {
+	Step int
+	// Operator names it in a message.
+	Operator string
+	In, Out  []int
+}
 
 // Reporting says how the faults of one row become reject records.
 type Reporting string
@@ -112,10 +117,21 @@ type Partition struct {
 // Budget is the number of rejects that some steps may have between them. A step in no budget fails on its first.
 type Budget struct {
 	Steps []int
-	// Seen lists the steps whose rows read are the base of the percentage.
-	Seen []int
+	// Bases lists the sets of rows that the percentage holds for, each apart.
+	Bases []Base
 
 	MaxErrors, MaxPercent, MinRows string // templates; empty when not set
+}
+
+// Base is a set of rows among which rejects are counted: those of a source, or those that enter a step.
+type Base struct {
+	// Name says whose rows they are.
+	Name  string
+	Phase int
+	// Rows holds their counter. Without one, they are all the rows of the phase.
+	Rows []int
+	// Recurs says that a row may be rejected in the phase, and again in a later one.
+	Recurs bool
 }
 
 // AbortMode says how an abort step ends the run.

@@ -41,6 +41,8 @@ type Index struct {
 	overflow *runs.Sorter
 	space    *spill.Space
 	onDisk   *runs.Dictionary
+	// repeats counts the rows of the overflow that gave way to another with their key.
+	repeats int64
 
 	// outbox, in a shard, takes the rows in place of the tables.
 	outbox   *exchange.Outbox
@@ -52,6 +54,11 @@ type indexShard struct {
 	turnstile engine.Turnstile
 	table     hashed.Table[hashed.Cell]
 	duplicate duplicate
+	// repeats counts the rows that gave way to another with their key, and moved the entries whose row has overflowed.
+	repeats, moved int64
+	// longest is the size of the longest row, and bytes that of all.
+	longest int
+	bytes   int64
 }
 
 // NewIndex returns the index of a step.
@@ -137,25 +144,57 @@ func (w *IndexWriter) insert(s *indexShard, refs []hashed.Ref) {
 	w.ids = s.table.Insert(w.ids[:0], &w.Keys, refs)
 	for i, id := range w.ids {
 		row := refs[i].Row()
+		s.longest, s.bytes = max(s.longest, len(w.row(row))), s.bytes+int64(len(w.row(row)))
 		if id == hashed.Absent || s.table.Entries[id].Value.Null() {
 			w.overflowed = append(w.overflowed, row)
 			continue
 		}
-		switch policy := w.index.options.OnDuplicate; {
-		case id == known:
+		if id == known {
 			known++
-		case policy == First:
-			continue
-		case policy == Fail:
-			s.duplicate.note(w.Keys.At(row), w.first+int64(row))
-			continue
+		} else {
+			s.repeats++
+			if !w.replaces(s, row) {
+				continue
+			}
 		}
 		if cell := &s.table.Entries[id].Value; !s.table.Store(cell, w.row(row)) {
 			cell.SetNull()
 			s.table.Full = true
+			s.moved++
 			w.overflowed = append(w.overflowed, row)
 		}
 	}
+}
+
+// replaces reports whether a row takes the place of an earlier one with its key.
+func (w *IndexWriter) replaces(s *indexShard, row int) bool {
+	policy := w.index.options.OnDuplicate
+	if policy == Fail {
+		s.duplicate.note(w.Keys.At(row), w.first+int64(row))
+	}
+	return policy == Last
+}
+
+// Rows implements [engine.Counted].
+func (x *Index) Rows() int64 {
+	rows := x.repeats
+	for i := range x.shards {
+		s := &x.shards[i]
+		rows += int64(len(s.table.Entries)) - s.moved + s.repeats
+	}
+	if x.onDisk != nil {
+		rows += x.onDisk.Len()
+	}
+	return rows
+}
+
+// RowBytes implements [engine.Amplifier].
+func (x *Index) RowBytes() (mean, longest int64) {
+	var all int64
+	for i := range x.shards {
+		all, longest = all+x.shards[i].bytes, max(longest, int64(x.shards[i].longest))
+	}
+	return all / max(x.Rows(), 1), longest
 }
 
 // Finish implements [engine.Target]. Under [Fail], it reports the duplicate that came first.
@@ -192,8 +231,11 @@ func (x *Index) storeOverflow(earliest *duplicate) error {
 		case !bytes.Equal(key, heldKey):
 			err = x.onDisk.Add(heldKey, heldRow)
 		case x.options.OnDuplicate == First:
+			x.repeats++
 			return nil
-		case x.options.OnDuplicate == Fail:
+		case x.options.OnDuplicate == Last:
+			x.repeats++
+		default:
 			repeated, _ := hashed.CutKey(key[hashed.HashBytes:])
 			earliest.note(repeated, int64(position))
 		}

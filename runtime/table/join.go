@@ -137,7 +137,9 @@ func (j *Join) freeSpools() {
 
 // pair is one row of the result.
 type pair struct {
-	flags       byte
+	flags byte
+	// matches is the number of right rows that the left one has.
+	matches     int64
 	left, right []byte
 }
 
@@ -158,6 +160,8 @@ type JoinReader struct {
 	HasLeft, HasRight bool
 	// FirstOfLeft and FirstOfRight mark the first row of the result that uses that side's row.
 	FirstOfLeft, FirstOfRight bool
+	// Matches is the number of right rows that the left row has, in its first pair.
+	Matches int64
 
 	block pairBlock
 	share *runs.Share
@@ -190,6 +194,7 @@ func (r *JoinReader) Seek(row int) {
 		_, value := r.share.At(row)
 		p = decodePair(value)
 	}
+	r.Matches = p.matches
 	r.Left.Reset(p.left)
 	r.Right.Reset(p.right)
 	r.HasLeft, r.HasRight = p.flags&hasLeft != 0, p.flags&hasRight != 0

@@ -25,15 +25,15 @@ type hashJoin struct {
 
 	left  *runs.Merger
 	batch runs.Batch
-	// firsts holds the first match of each row of the batch. The join has come to row at, and to its match next.
-	firsts   []int
+	// chains holds the matches of each row of the batch. The join has come to row at, and to its match next.
+	chains   []chain
 	at, next int
 	// swept counts the right rows that have been checked for having no match.
 	swept int
 }
 
-// chain gives the first and the last right row of a key.
-type chain struct{ first, last int }
+// chain gives the first and the last right row of a key, and how many it has.
+type chain struct{ first, last, length int }
 
 type rightRow struct {
 	end, next int
@@ -96,6 +96,7 @@ func (h *hashJoin) link(c *chain, row int) {
 		h.rows[c.last].next = row
 	}
 	c.last = row
+	c.length++
 }
 
 // batchKeys returns the keys of the batch's rows that can match.
@@ -110,23 +111,23 @@ func (h *hashJoin) batchKeys() []hashed.Ref {
 	return h.keys.Route()[0]
 }
 
-// probe reads the next batch of left rows, and finds their first matches.
+// probe reads the next batch of left rows, and finds their matches.
 func (h *hashJoin) probe() (more bool, err error) {
-	h.firsts, h.at = h.firsts[:0], 0
+	h.chains, h.at = h.chains[:0], 0
 	if more, err = h.left.Next(&h.batch); !more {
 		return false, err
 	}
 	h.ids = h.table.Find(h.ids[:0], &h.keys, h.batchKeys())
 	ids := h.ids
 	for i := range h.batch.Len() {
-		first := 0
+		var matches chain
 		if key, _ := h.batch.At(i); len(key) > 0 {
 			if ids[0] != hashed.Absent {
-				first = h.table.Entries[ids[0]].Value.first
+				matches = h.table.Entries[ids[0]].Value
 			}
 			ids = ids[1:]
 		}
-		h.firsts = append(h.firsts, first)
+		h.chains = append(h.chains, matches)
 	}
 	return true, nil
 }
@@ -134,14 +135,14 @@ func (h *hashJoin) probe() (more bool, err error) {
 // fill gives a block the next pairs, and none at the end.
 func (h *hashJoin) fill(b *pairBlock, most int) error {
 	b.pairs, b.lefts, b.leftRows = b.pairs[:0], b.lefts[:0], 0
-	if h.at == len(h.firsts) {
+	if h.at == len(h.chains) {
 		if more, err := h.probe(); !more {
 			h.sweep(b, most)
 			return err
 		}
 	}
 	var left []byte
-	for size := 0; h.at < len(h.firsts) && len(b.pairs) < most && size < mostBlockBytes; {
+	for size := 0; h.at < len(h.chains) && len(b.pairs) < most && size < mostBlockBytes; {
 		p := pair{flags: hasLeft}
 		if h.next == 0 || len(b.pairs) == 0 {
 			_, row := h.batch.At(h.at)
@@ -150,7 +151,7 @@ func (h *hashJoin) fill(b *pairBlock, most int) error {
 		}
 		if p.left = left; h.next == 0 {
 			p.flags |= firstOfLeft
-			h.next = h.firsts[h.at]
+			h.next, p.matches = h.chains[h.at].first, int64(h.chains[h.at].length)
 		}
 		if h.next != 0 {
 			match := &h.rows[h.next]

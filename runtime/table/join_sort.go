@@ -21,6 +21,8 @@ type sortedJoin struct {
 	held    []byte
 	edges   []int
 	matched bool
+	// rights counts those rows.
+	rights int64
 
 	place, value []byte
 }
@@ -65,9 +67,9 @@ func (s *sortedJoin) gather(byKey *runs.Sorter, side *runs.Spool, next uint64) e
 	})
 }
 
-func cutPlace(value []byte) (place uint64, row []byte) {
-	place, at := binary.Uvarint(value)
-	return place, value[at:]
+func cutNumber(value []byte) (number uint64, rest []byte) {
+	number, at := binary.Uvarint(value)
+	return number, value[at:]
 }
 
 func (s *sortedJoin) take(key, value []byte) error {
@@ -77,14 +79,14 @@ func (s *sortedJoin) take(key, value []byte) error {
 		}
 		s.key = append(s.key[:0], key...)
 	}
-	place, row := cutPlace(value)
+	place, row := cutNumber(value)
 	switch {
 	case place >= firstRightPlace:
 		return s.hold(value)
 	case len(s.held) == 0:
 		return s.emitAlone(place, row)
 	}
-	p := pair{flags: hasLeft | hasRight | firstOfLeft, left: row}
+	p := pair{flags: hasLeft | hasRight | firstOfLeft, matches: s.rights, left: row}
 	if !s.matched {
 		p.flags |= firstOfRight
 	}
@@ -114,6 +116,7 @@ func (s *sortedJoin) hold(value []byte) error {
 		}
 		s.held, s.edges = s.held[:0], s.edges[:1]
 	}
+	s.rights++
 	s.held = append(s.held, value...)
 	s.edges = append(s.edges, len(s.held))
 	return nil
@@ -121,12 +124,12 @@ func (s *sortedJoin) hold(value []byte) error {
 
 func (s *sortedJoin) eachRight(visit func(place uint64, row []byte) error) error {
 	if s.spilled != nil {
-		if err := s.spilled.Read().Each(func(_, value []byte) error { return visit(cutPlace(value)) }); err != nil {
+		if err := s.spilled.Read().Each(func(_, value []byte) error { return visit(cutNumber(value)) }); err != nil {
 			return err
 		}
 	}
 	for i, end := range s.edges[1:] {
-		if err := visit(cutPlace(s.held[s.edges[i]:end])); err != nil {
+		if err := visit(cutNumber(s.held[s.edges[i]:end])); err != nil {
 			return err
 		}
 	}
@@ -140,7 +143,7 @@ func (s *sortedJoin) endKey() (err error) {
 	if s.spilled != nil {
 		s.spilled.Free()
 	}
-	s.spilled, s.held, s.edges, s.matched = nil, s.held[:0], s.edges[:1], false
+	s.spilled, s.held, s.edges, s.matched, s.rights = nil, s.held[:0], s.edges[:1], false, 0
 	return err
 }
 
@@ -153,13 +156,14 @@ func (s *sortedJoin) emitAlone(place uint64, row []byte) error {
 
 func (s *sortedJoin) emit(place uint64, p pair) error {
 	s.place = binary.BigEndian.AppendUint64(s.place[:0], place)
-	s.value = binary.AppendUvarint(append(s.value[:0], p.flags), uint64(len(p.left)))
+	s.value = binary.AppendUvarint(append(s.value[:0], p.flags), uint64(p.matches))
+	s.value = binary.AppendUvarint(s.value, uint64(len(p.left)))
 	s.value = append(append(s.value, p.left...), p.right...)
 	return s.join.pairs.Add(s.place, s.value)
 }
 
 func decodePair(value []byte) pair {
-	size, at := binary.Uvarint(value[1:])
-	rows := value[1+at:]
-	return pair{flags: value[0], left: rows[:size], right: rows[size:]}
+	matches, rest := cutNumber(value[1:])
+	size, rows := cutNumber(rest)
+	return pair{flags: value[0], matches: int64(matches), left: rows[:size], right: rows[size:]}
 }

@@ -25,6 +25,8 @@ type countShard struct {
 	turnstile engine.Turnstile
 	table     hashed.Table[int64]
 	levels    []*runs.Dictionary
+	// asked counts the keys that have come. Those that the table does not account for are in flushed.
+	asked, flushed int64
 }
 
 // NewOccurrences returns the counts of a step.
@@ -55,11 +57,29 @@ func (o *Occurrences) Attach(b *engine.Block) *Counter {
 	c := &Counter{Keys: o.scheme.NewKeys(), shared: o, block: b}
 	b.OnReset(c.Keys.Reset)
 	b.OnEnd(func() {
+		o.audit(b)
 		o.shards = nil
 		o.tables.Close()
 		o.disk.Close()
 	})
 	return c
+}
+
+// audit checks that the counts add up to the keys that have come.
+func (o *Occurrences) audit(b *engine.Block) {
+	var asked, counted int64
+	for i := range o.shards {
+		s := &o.shards[i]
+		asked, counted = asked+s.asked, counted+s.flushed+s.total()
+	}
+	b.Balance(o.step, "table of keys", asked, counted)
+}
+
+func (s *countShard) total() (total int64) {
+	for i := range s.table.Entries {
+		total += s.table.Entries[i].Value
+	}
+	return total
 }
 
 // At returns the number of earlier rows that had the ith key.
@@ -75,6 +95,7 @@ func (c *Counter) Resolve() {
 	for i, refs := range c.Keys.Route() {
 		s := &o.shards[i]
 		b.Enter(&s.turnstile)
+		s.asked += int64(len(refs))
 		for refs = c.count(s, refs); len(refs) > 0; refs = c.count(s, refs) {
 			if err := o.flush(s); err != nil {
 				b.Abandon(o.step, err)
@@ -96,6 +117,7 @@ func (c *Counter) count(s *countShard, refs []hashed.Ref) (left []hashed.Ref) {
 		row, count := refs[i].Row(), &s.table.Entries[id].Value
 		if s.levels != nil && *count == 0 {
 			*count = c.recall(s, row)
+			s.flushed -= *count
 		}
 		c.earlier[row] = *count
 		*count++
@@ -130,6 +152,7 @@ func (o *Occurrences) flush(s *countShard) error {
 	if err != nil {
 		return err
 	}
+	s.flushed += s.total()
 	s.table.Free()
 	s.levels = append(s.levels, level)
 	first, records := len(s.levels)-1, level.Len()

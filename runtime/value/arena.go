@@ -13,10 +13,27 @@ type Arena struct {
 	free   []byte   // empty; its capacity is what is left of the current chunk
 	chunks [][]byte // the first used are taken, and the others spare
 	used   int
+	// taken is the size of the chunks that are used.
+	taken int
 }
 
 // Reset ends the life of every string of the arena, and keeps the memory for the next ones.
-func (a *Arena) Reset() { a.free, a.used = nil, 0 }
+func (a *Arena) Reset() { a.Release(Mark{}) }
+
+// A Mark is a point in the life of an arena.
+type Mark struct {
+	free        []byte
+	used, taken int
+}
+
+// Mark returns the present point.
+func (a *Arena) Mark() Mark { return Mark{a.free, a.used, a.taken} }
+
+// Since returns about how many bytes have been taken since a mark.
+func (a *Arena) Since(m Mark) int { return a.taken - m.taken }
+
+// Release is Reset for the strings that have been made since a mark.
+func (a *Arena) Release(m Mark) { a.free, a.used, a.taken = m.free, m.used, m.taken }
 
 // Copy returns a string with the bytes of b.
 func (a *Arena) Copy(b []byte) string { return a.keep(append(a.reserve(len(b)), b...)) }
@@ -59,4 +76,5 @@ func (a *Arena) nextChunk(size int) {
 	a.chunks[a.used], a.chunks[i] = a.chunks[i], a.chunks[a.used]
 	a.free = a.chunks[a.used]
 	a.used++
+	a.taken += cap(a.free)
 }

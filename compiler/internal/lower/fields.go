@@ -14,6 +14,8 @@ type Field struct {
 	Column *plan.Column
 	// Diagnostic marks a field that an on_error has added.
 	Diagnostic bool
+	// ChangedBy is the step that has made, renamed or overwritten the field; nil if it is as its reader gave it.
+	ChangedBy *Step
 }
 
 // Expr returns the field's value.
@@ -88,6 +90,13 @@ func (r *Row) Find(name string, pos diag.Pos, diags *diag.List) (Field, *diag.Di
 		return Field{}, nil
 	}
 	return Field{}, diags.Errorf(pos, diag.UnknownField, "there is no field %q", name).Suggest(name, Names(r.Fields))
+}
+
+// Find is [Row.Find] for a field that the stream's step makes use of.
+func (s *Stream) Find(name string, pos diag.Pos, diags *diag.List) (Field, *diag.Diagnostic) {
+	field, unknown := s.Row.Find(name, pos, diags)
+	s.step.consulted[origination{field.ChangedBy, name}] = true
+	return field, unknown
 }
 
 // FieldAt returns the field with a name, and whether there is one.

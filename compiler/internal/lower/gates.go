@@ -19,7 +19,7 @@ func (s *Stream) Gate(gate *plan.Gate, keys plan.Keys) {
 	s.Guard()
 	next := s.newLoop(1, gate)
 	s.add(&plan.Enqueue{Loop: next.loop, Keys: keys})
-	s.carryTo(next)
+	s.carryTo(next, "queue")
 }
 
 // Sequence returns the number of rows that have entered the step before each one.

@@ -14,6 +14,7 @@ func (s *Step) Merge(inputs ...*Stream) *Stream {
 		return inputs[0]
 	}
 	merged := s.unite(inputs)
+	defer merged.balanceMerge(countEach(inputs...))
 	if !slices.ContainsFunc(inputs, func(in *Stream) bool { return in.phase != merged.phase }) {
 		merged.positions = sharedPositions(inputs)
 		next := merged.newLoop(len(inputs), nil)
@@ -51,6 +52,7 @@ func (s *Step) MergeSorted(inputs []*Stream, keysOf func(*Stream) []SortKey) *St
 	merged := inputs[0]
 	if len(inputs) > 1 {
 		merged = s.unite(inputs)
+		taken := countEach(inputs...)
 		next := s.mergePhase(inputs, func(in *Stream) plan.Keys {
 			alike := *in
 			alike.Row = merged.Row // so that keys of different types are compared in the one that they have in common
@@ -58,9 +60,12 @@ func (s *Step) MergeSorted(inputs []*Stream, keysOf func(*Stream) []SortKey) *St
 		})
 		merged.moveTo(next)
 		merged.positions, merged.Order = next.positions, keysOf(merged)
+		merged.balanceMerge(taken)
 	}
 	return s.enter(merged)
 }
+
+func (s *Stream) balanceMerge(taken []int) { s.balance("merge", taken, s.Count()) }
 
 func (s *Step) mergePhase(inputs []*Stream, keysOf func(*Stream) plan.Keys) *Stream {
 	part, carry := s.Part("merge", Constructor("sorter", "NewMerge", len(inputs))), &plan.Carry{}

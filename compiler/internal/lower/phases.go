@@ -41,6 +41,7 @@ func (s *Step) Scan(part *plan.Part, fields []plan.ScanField, hasRecords, open b
 		out.Fields = append(out.Fields, Field{Name: field.Name, Column: field.Column})
 	}
 	s.Reads(out)
+	out.startRows(s.Name, true)
 	s.Spec.Report, s.Spec.Separator = spec.ReportConcatenate, "; " // a row is corrected once, for all its bad cells
 
 	out.faulty = true
@@ -54,22 +55,29 @@ func (s *Step) Scan(part *plan.Part, fields []plan.ScanField, hasRecords, open b
 
 // Store keeps the rows in a target, for a later phase.
 func (s *Stream) Store(op *plan.Store) {
-	s.Do(op)
+	s.deliver(op)
 	s.Fills(op.Target)
 }
 
 // moveTo goes on with the same rows in another phase or loop.
 func (s *Stream) moveTo(next *Stream) {
+	if s.phase != next.phase {
+		s.explosion = explosion{}
+	}
 	s.phase, s.loop, s.flow, s.counter = next.phase, next.loop, next.flow, noCounter
 }
 
-// carryTo is moveTo for a move that the step has made before it dropped any row. Its count of rows read moves too,
-// since a threshold compares a reject with the rows that were seen in the same loop.
-func (s *Stream) carryTo(next *Stream) {
-	read := slices.Index(s.step.Spec.Read, s.counter)
+// carryTo is moveTo through an operator that gives back every row, in the same order. If the step has dropped no row
+// yet, its count of rows read moves too, so that a threshold compares a reject with the rows up to it.
+func (s *Stream) carryTo(next *Stream, operator string) {
+	before, stays := s.Count(), s.phase == next.phase
 	s.moveTo(next)
-	if read >= 0 {
+	s.balance(operator, []int{before}, s.Count())
+	if read := slices.Index(s.step.Spec.Read, before); read >= 0 {
 		s.step.Spec.Read[read] = s.Count()
+		if !stays {
+			s.identifyInStep(s.From())
+		}
 	}
 }
 
@@ -77,14 +85,7 @@ func (s *Stream) carryTo(next *Stream) {
 func (s *Stream) Spool() {
 	part, carry := s.step.Part("spool", Constructor("sorter", "NewMerge", 1)), &plan.Carry{}
 	s.Store(&plan.Store{Target: mergeInput(part, 0), Carry: carry})
-	s.carryTo(s.step.NewPhase(&plan.Replay{Part: part, Carry: carry}, s))
-}
-
-// SpoolApart makes the rows wait until those of another stream have gone by, if both are in one phase.
-func (s *Stream) SpoolApart(other *Stream) {
-	if s.phase == other.phase {
-		s.Spool()
-	}
+	s.carryTo(s.step.NewPhase(&plan.Replay{Part: part, Carry: carry}, s), "spool")
 }
 
 func mergeInput(part *plan.Part, input int) plan.Target {
@@ -96,7 +97,9 @@ func (s *Stream) Sort(keys []SortKey) {
 	part, carry := s.step.Part("sorter", Constructor("sorter", "New")), &plan.Carry{}
 	s.Store(&plan.Store{Target: plan.Target{Part: part}, Keys: s.orderKeys(keys), Carry: carry})
 	sorted := s.step.NewPhase(&plan.Replay{Part: part, Carry: carry}, s)
+	stored := s.Count()
 	s.moveTo(sorted)
+	s.balance("sort", []int{stored}, s.Count())
 	s.positions, s.Order = sorted.positions, keys
 }
 
@@ -117,63 +120,12 @@ func (s *Stream) Slide(op *plan.Slide) {
 func (s *Stream) Group(grouping *plan.Grouping) *Stream {
 	part := s.step.Part("", plan.Invoke{})
 	part.Grouping = grouping
-	s.Do(&plan.Fold{Part: part})
+	s.deliver(&plan.Fold{Part: part})
 	s.Fills(plan.Target{Part: part})
 	groups := s.step.NewPhase(&plan.Groups{Part: part}, s)
+	groups.balance("table of groups", []int{s.Count()}, groups.CountAs(nil, grouping.Rows.Expr()))
 	if s.lane != nil && !slices.ContainsFunc(s.lane.key, func(c *plan.Column) bool { return !slices.Contains(grouping.Keys, c) }) {
 		groups.lane = s.lane
 	}
 	return groups
-}
-
-// Join returns every pair of a full outer join, with the columns that say what each consists of. The pairs have no
-// fields yet, but the columns that are offered, which must be able to be null.
-func (s *Step) Join(left, right JoinSide) (*Stream, *plan.Pairs) {
-	pairs := &plan.Pairs{
-		Part:    s.Part("", Constructor("table", "NewJoin")),
-		HasLeft: s.Column("hasLeft", expr.Bool, false), HasRight: s.Column("hasRight", expr.Bool, false),
-		FirstOfLeft: s.Column("firstOfLeft", expr.Bool, false), FirstOfRight: s.Column("firstOfRight", expr.Bool, false),
-	}
-	// A pair has the origin of its left row, if it has one.
-	var from origin
-	left.Offered = slices.Clone(left.Offered)
-	for i, column := range left.Rows.origin.columns() {
-		if *column != nil {
-			kept := s.Column((*column).Name, (*column).Type, false)
-			left.Rows.Define(kept, (*column).Expr())
-			*from.columns()[i], left.Offered = kept, append(left.Offered, kept)
-		}
-	}
-	pairs.Left, pairs.Right = left.store(pairs.Part, "Left"), right.store(pairs.Part, "Right")
-	out := s.NewPhase(pairs, left.Rows, right.Rows)
-	out.origin = from
-	return out, pairs
-}
-
-// JoinSide is one input of a join.
-type JoinSide struct {
-	Rows     *Stream
-	Keys     []*plan.Expr
-	CanMatch *plan.Expr
-	Offered  []*plan.Column
-}
-
-func (side JoinSide) store(part *plan.Part, inlet string) *plan.Carry {
-	carry := offer(side.Offered)
-	side.Rows.Store(&plan.Store{
-		Target: plan.Target{Part: part, Inlet: inlet}, Keys: plan.Keys{Hashed: true, Hash: side.Keys}, Carry: carry, CanMatch: side.CanMatch,
-	})
-	return carry
-}
-
-func offer(columns []*plan.Column) *plan.Carry {
-	return &plan.Carry{Offered: append([]*plan.Column{}, columns...)}
-}
-
-// Offer returns a copy of a column for the other side of a join or a lookup, where it is null without a match.
-// It needs an identity of its own, since both sides may stem from one stream.
-func (s *Stream) Offer(name string, e *plan.Expr) *plan.Column {
-	column := s.step.Column(name, e.Type, true)
-	s.Define(column, e)
-	return column
 }

@@ -42,8 +42,13 @@ type Pipeline struct {
 	outputs map[string]*Step
 	// nulls holds the columns that are computed as a plain null.
 	nulls map[*plan.Column]bool
+	// copies gives the column that each copy for a join is of, and consulted holds the fields that steps have named.
+	copies    map[*plan.Column]*plan.Column
+	consulted map[origination]bool
 	// used holds the parameters that something has asked for.
 	used map[string]bool
+	// shared holds the bases of the top-level on_error.
+	shared budget
 	// previewing is set when the pipeline only shows the rows of one step.
 	previewing bool
 }
@@ -54,6 +59,7 @@ func New(definition *load.Node, kindNames []string, kinds map[string]Kind, diags
 		Builder: &expr.Builder{Plan: &plan.Pipeline{}}, Diags: diags, Definition: definition,
 		kinds: kinds, params: map[string]*spec.Param{}, schemas: map[string]*spec.Partition{}, outputs: map[string]*Step{},
 		nulls: map[*plan.Column]bool{}, used: map[string]bool{},
+		copies: map[*plan.Column]*plan.Column{}, consulted: map[origination]bool{},
 	}
 	p.Plan.Name, p.Plan.Description = definition.Get("pipeline").Text(), definition.Get("description").Text()
 	p.Plan.Zone, p.Zone = p.zoneOf(definition.Get("timezone"))
@@ -79,12 +85,12 @@ func (p *Pipeline) Build() *plan.Pipeline {
 }
 
 func (p *Pipeline) finish() *plan.Pipeline {
+	p.orderPhases()
 	p.declareBudgets()
 	if p.Diags.HasErrors() {
 		return nil
 	}
 	p.Plan.Endpoints = p.endpoints()
-	p.orderPhases()
 	p.spellEarly()
 	p.Plan.Prune()
 	p.Plan.Shard()

@@ -31,7 +31,7 @@ func (p *Pipeline) Preview(shown *graph.Step, rows int) *plan.Pipeline {
 	table := s.Part("preview", Constructor("preview", "New", fields))
 	out.Do(&plan.Write{Part: table, Values: texts})
 	// Like rejects, the table is shown even though the run is stopped.
-	out.phase.Outputs = append(out.phase.Outputs, plan.Output{Target: plan.Target{Part: table}, Step: s.Index, OnlyRejects: true})
+	out.phase.Outputs = append(out.phase.Outputs, plan.Output{Target: plan.Target{Part: table}, Step: s.Index, OnlyRejects: true, Rows: out.Count()})
 	out.Divert(p.Relate(before, "==", last)).Abort(spec.AbortStop, expr.Text("the preview has its rows"))
 	return p.finish()
 }

@@ -4,8 +4,6 @@ import (
 	"slices"
 
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
-	"github.com/sluice-etl/sluice/compiler/internal/graph"
-	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/internal/diag"
 	"github.com/sluice-etl/sluice/internal/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -22,10 +20,12 @@ func (s *Stream) guard(restate func(rejects *Stream)) {
 	if !s.faulty {
 		return
 	}
-	s.faulty, s.counter = false, noCounter
-	op := &plan.Guard{Origin: s.place()}
+	step, op := s.step, &plan.Guard{Origin: s.place()}
+	if step.OnError != nil {
+		s.identify(op)
+	}
 	s.add(op)
-	step := s.step
+	s.faulty, s.counter = false, noCounter
 	if step.OnError == nil {
 		return
 	}
@@ -96,64 +96,4 @@ func (s *Step) checkCanFail(in *Stream) {
 	}
 	none.faulty = true
 	none.Guard()
-}
-
-func (p *Pipeline) declareBudgets() {
-	var shared spec.Budget
-	for _, s := range p.steps {
-		switch {
-		case len(s.rejects) == 0:
-		case s.SharesOnError:
-			shared.Steps = append(shared.Steps, s.Index)
-		default:
-			p.declareBudget(spec.Budget{Steps: []int{s.Index}, Seen: []int{s.Index}}, s.OnError)
-		}
-	}
-	if shared.Steps != nil {
-		shared.Seen = p.sourcesOf(shared.Steps)
-		p.declareBudget(shared, p.Definition.Get("on_error"))
-	}
-}
-
-// sourcesOf returns the sources whose rows reach some steps. A table that is only consulted brings none, unless its
-// own reader is among the steps.
-func (p *Pipeline) sourcesOf(steps []int) (sources []int) {
-	reached := map[int]bool{}
-	for _, step := range steps {
-		reached[step] = true
-	}
-	for _, step := range slices.Backward(p.Graph.Order) {
-		if !reached[step.Index] {
-			continue
-		}
-		for _, hop := range step.In {
-			reached[hop.From.Index] = reached[hop.From.Index] || hop.Kind != spec.SideHop
-		}
-		if step.Role == graph.Source {
-			sources = append(sources, step.Index)
-		}
-	}
-	slices.Sort(sources)
-	return sources
-}
-
-func (p *Pipeline) declareBudget(budget spec.Budget, onError *load.Node) {
-	budget.MaxErrors, budget.MinRows = p.PublicTemplate(onError.Get("max_errors")), p.PublicTemplate(onError.Get("min_rows"))
-	budget.MaxPercent = p.PublicTemplate(onError.Get("max_percent"))
-	p.Plan.Budgets = append(p.Plan.Budgets, budget)
-
-	switch percent := onError.Get("max_percent"); {
-	case onError.Broken():
-	case IsFixed(percent) && !p.Fine(percent, diag.BadValue, p.checkPercent(percent.Text())):
-	case percent == nil && budget.MaxErrors == "":
-		p.Diags.Warnf(onError.Pos(), diag.WeakThreshold, "this on_error has no limit, so a run that rejects every row still succeeds").
-			Fixf("add \"max_percent: 2, min_rows: 5000\" or max_errors; \"max_percent: 100\" says that any number is meant")
-	case percent != nil && budget.MinRows == "" && percent.Text() != "100":
-		p.Diags.Warnf(percent.Pos(), diag.WeakThreshold, "without min_rows, one bad row at the start is 100%% and fails the run").Fixf("add \"min_rows: 5000\"")
-	}
-}
-
-func (p *Pipeline) checkPercent(text string) error {
-	_, err := p.Constant(text, expr.Decimal(7, 4))
-	return err
 }

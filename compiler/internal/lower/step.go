@@ -23,6 +23,8 @@ type Step struct {
 
 	out     *Stream
 	rejects []*Stream
+	// budget holds the bases of an on_error of the step's own.
+	budget budget
 	// sent holds the rows that take each branch.
 	sent map[*graph.Step][]*Stream
 }
@@ -43,6 +45,10 @@ func (s *Step) lower() {
 			in = s.enter(s.Merge(s.Inputs...))
 		}
 	}
+	var entered []Field
+	if in != nil {
+		entered = slices.Clone(in.Fields)
+	}
 	switch {
 	case s.Options == nil:
 		s.out = s.Unknown()
@@ -52,6 +58,9 @@ func (s *Step) lower() {
 		s.out = kind.Lower(s, in)
 	}
 	s.out.Guard()
+	if in != nil {
+		s.out.noteChanges(entered)
+	}
 	if s.Role == graph.Source {
 		s.out.route()
 	}
@@ -113,6 +122,7 @@ func (s *Step) enter(in *Stream) *Stream {
 func (s *Step) Reads(in *Stream) {
 	s.Spec.Read = append(s.Spec.Read, in.Count())
 	in.entered = slices.Clone(in.Fields)
+	in.identifyInStep(in.From())
 }
 
 // Side returns the rows of the step that an option names.

@@ -1,7 +1,9 @@
 package lower
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/graph"
@@ -23,6 +25,8 @@ type Stream struct {
 	flow  *plan.Flow
 
 	origin origin
+	// inSource identifies a row among those of its source, and inStep among those that have entered the step.
+	inSource, inStep identity
 	// positions holds columns that rise from row to row: that of the source first, then one for each step that has
 	// made several rows of one. Streams are merged by the last that they share.
 	positions []*plan.Column
@@ -36,6 +40,8 @@ type Stream struct {
 	// onlyRejects marks rows that have all taken an on_error, and repeated rejects that may come more than once.
 	onlyRejects, repeated bool
 	routing
+	explosion
+	departure
 }
 
 const noCounter = -1
@@ -65,7 +71,7 @@ func (s *Stream) Split() *Stream {
 
 func (s *Stream) forkFor(step *Step) *Stream {
 	fork := s.Fork()
-	fork.step, fork.flow.Step, fork.sequence = step, step.Index, nil
+	fork.step, fork.flow.Step, fork.sequence, fork.inStep = step, step.Index, nil, identity{}
 	return fork
 }
 
@@ -88,6 +94,7 @@ func (s *Stream) Do(op plan.Op) {
 // Define gives a column its value.
 func (s *Stream) Define(column *plan.Column, e *plan.Expr) {
 	s.add(&plan.Let{Column: column, Value: e})
+	s.noteText(plan.Let{Column: column, Value: e})
 	s.faulty = s.faulty || e.Fallible()
 }
 
@@ -114,22 +121,6 @@ func (s *Stream) Check(check *plan.Check) {
 	s.faulty = true
 }
 
-// Count returns a counter of the stream's rows. Rows that go straight on need no new one.
-func (s *Stream) Count() int {
-	if s.counter == noCounter {
-		s.counter = s.CountIf(nil)
-	}
-	return s.counter
-}
-
-// CountIf returns a counter of the rows for which a condition is true.
-func (s *Stream) CountIf(when *plan.Expr) int {
-	counter := s.step.Plan.Counters
-	s.step.Plan.Counters++
-	s.add(&plan.Count{Counter: counter, When: when})
-	return counter
-}
-
 // Divert takes the rows for which a condition is true out of the stream, and returns them.
 func (s *Stream) Divert(when *plan.Expr) *Stream {
 	if when.Fallible() {
@@ -147,15 +138,6 @@ func (s *Stream) Drop(when *plan.Expr) *Stream {
 	dropped := s.Divert(when)
 	s.step.Spec.Filtered = append(s.step.Spec.Filtered, dropped.Count())
 	return dropped
-}
-
-// Explode repeats each row for every piece of a text, and returns the piece and its index from 0.
-func (s *Stream) Explode(text *plan.Expr, separator string) (piece, index *plan.Column) {
-	piece, index = s.step.Column("piece", expr.String, false), s.step.Column("index", expr.Int, false)
-	s.Do(&plan.Explode{Text: expr.Coalesce(text, expr.Text("")), Separator: separator, Piece: piece, Index: index})
-	s.counter = noCounter
-	s.Number()
-	return piece, index
 }
 
 // Number returns a column that rises from each row to the next.
@@ -180,22 +162,13 @@ func (s *Stream) place() plan.Origin {
 
 // Write gives the rows to a sink.
 func (s *Stream) Write(op *plan.Write) {
-	s.Do(op)
+	s.deliver(op)
 	s.Fills(plan.Target{Part: op.Part})
 }
 
 // Fills makes the stream's phase open and finish a target.
 func (s *Stream) Fills(target plan.Target) {
-	s.phase.Outputs = append(s.phase.Outputs, plan.Output{Target: target, Step: s.step.Index, OnlyRejects: s.onlyRejects && s.step.OnlyRejects})
-}
-
-// Raw returns the header and the record that the rows were read from; nil if no row has them.
-// Repeated says that one record may come more than once.
-func (s *Stream) Raw() (raw []*plan.Expr, repeated bool) {
-	if s.origin.record == nil {
-		return nil, false
-	}
-	return []*plan.Expr{s.origin.header.Expr(), s.origin.record.Expr()}, s.repeated
+	s.phase.Outputs = append(s.phase.Outputs, plan.Output{Target: target, Step: s.step.Index, OnlyRejects: s.onlyRejects && s.step.OnlyRejects, Rows: s.Count()})
 }
 
 // IsDirect reports whether the rows come straight from one source, within its phase.
@@ -206,8 +179,14 @@ func (s *Stream) IsDirect() bool {
 
 // From returns the name of the step that the rows came from.
 func (s *Stream) From() string {
-	if s.hop == nil {
-		return s.step.Name
+	if s.hop != nil {
+		return s.hop.From.Name
 	}
-	return s.hop.From.Name
+	var names []string
+	for _, in := range s.step.Inputs {
+		if in.hop != nil && !slices.Contains(names, in.hop.From.Name) {
+			names = append(names, in.hop.From.Name)
+		}
+	}
+	return cmp.Or(strings.Join(names, ", "), s.step.Name)
 }

@@ -81,10 +81,7 @@ func (s *Stream) Load(table *plan.Part, values []*plan.Expr, drop bool) {
 	next := s.newLoop(1, &plan.Gate{Kind: plan.Load, Part: table, Answer: refused})
 	s.add(&plan.Enqueue{Loop: next.loop, Values: values})
 	s.Fills(plan.Target{Part: table})
-	s.carryTo(next)
-	if drop {
-		s.Drop(refused.Expr())
-	} else {
-		s.faulty = true
-	}
+	s.carryTo(next, "queue")
+	s.faulty = !drop
+	s.Drop(refused.Expr()) // those without a fault, as when a trigger drops a row
 }

@@ -15,11 +15,16 @@ import (
 // The result still has to be moved to where they meet.
 func (s *Step) unite(inputs []*Stream) *Stream {
 	united := inputs[0].branch()
-	united.Fields, united.hop = nil, nil
+	united.Fields, united.hop, united.texts = nil, nil, nil
 	lenient := false
 	for _, in := range inputs {
 		united.Open = united.Open || in.Incomplete()
 		united.onlyRejects = united.onlyRejects && in.onlyRejects
+		united.exploded = united.exploded || in.exploded
+		united.recordless = united.recordless || in.LacksRecords()
+		if united.droppedBy == nil {
+			united.droppedBy, united.dropped = in.droppedBy, in.dropped
+		}
 		united.repeated = united.repeated || in.repeated
 		united.scatteredBy = cmp.Or(united.scatteredBy, in.scatteredBy)
 		if !slices.Equal(united.Order, in.Order) {
@@ -42,6 +47,7 @@ func (s *Step) unite(inputs []*Stream) *Stream {
 	for i, column := range united.origin.columns() {
 		*column = s.uniteOrigin(inputs, i)
 	}
+	united.inSource, united.inStep = s.uniteIdentities(inputs), identity{}
 	return united
 }
 

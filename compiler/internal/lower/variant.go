@@ -218,5 +218,5 @@ func (s *Step) record(place Place, file string) {
 	recorder := s.Part("recorder", Constructor("harness", "NewRecorder", file))
 	rows.Do(&plan.Write{Part: recorder, Values: texts})
 	// Like rejects, the rows are kept even if the run fails.
-	rows.phase.Outputs = append(rows.phase.Outputs, plan.Output{Target: plan.Target{Part: recorder}, Step: s.Index, OnlyRejects: true})
+	rows.phase.Outputs = append(rows.phase.Outputs, plan.Output{Target: plan.Target{Part: recorder}, Step: s.Index, OnlyRejects: true, Rows: rows.Count()})
 }

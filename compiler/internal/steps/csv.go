@@ -77,6 +77,11 @@ func writeOriginal(s *lower.Step, in *lower.Stream, write *plan.Write) {
 	switch {
 	case raw == nil && !in.Open:
 		s.Errorf(at, diag.Conflict, "these rows have no source record to write").Fixf("only rows of a text file have one, and a group ends it; remove original")
+	case raw != nil && in.LacksRecords() && !s.OnlyRejects:
+		s.Errorf(at, diag.Conflict, "some of these rows have no source record, and would be lost").Fixf("remove original, to write the fields")
+	case in.Discarded() != "" && !s.OnlyRejects:
+		s.Errorf(at, diag.Conflict, "original writes records as they were read, but %s: that work would be discarded", in.Discarded()).
+			Fixf("remove original, to write the fields as they are now; or take the rows from before that step, with from")
 	case repeated:
 		s.Errorf(at, diag.Conflict, "under \"report: all\" a row is rejected once for each failure, and would be loaded again that many times").
 			Fixf("use \"report: concatenate\" in the validate step")

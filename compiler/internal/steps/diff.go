@@ -19,9 +19,6 @@ func diff(s *lower.Step, in *lower.Stream) *lower.Stream {
 	s.Reads(before)
 	in.KeepTogether(keys.ours, "rows that are in both would be called new and deleted")
 	in.KeepPaired(before, keys.ours, keys.theirs)
-	if s.Node.Get("on_error").Has("max_percent") {
-		before.SpoolApart(in) // or else the rows seen before a reject would depend on the size of a block
-	}
 	requireFit(s, in, keys.ours, keys.ourValues)
 	requireFit(s, before, keys.theirs, keys.theirValues)
 	refuseRepeats(s, in, keys.ours, keys.ourValues)
@@ -45,6 +42,7 @@ func diff(s *lower.Step, in *lower.Stream) *lower.Stream {
 	}
 
 	out, pairs := pairUp(s, in, before, keys, offered, true)
+	out.StartRows()
 	out.Keep(out.Fields)
 	isPresent := pairs.HasLeft.Expr()
 	var same []*plan.Expr
@@ -57,6 +55,9 @@ func diff(s *lower.Step, in *lower.Stream) *lower.Stream {
 		now, then := out.Let(field.Name, expr.Blame(both[0], field.Name)).Expr(), out.Let(old.Name, expr.Blame(both[1], field.Name)).Expr()
 		if lower.IndexOf(compared, field.Name) >= 0 {
 			same = append(same, s.Same(now, then))
+		}
+		if len(same) == testsAtOnce {
+			same = []*plan.Expr{out.Let("same", expr.And(same...)).Expr()}
 		}
 		out.Set(field.Name, out.Let(field.Name, expr.If(isPresent, now, then)))
 	}

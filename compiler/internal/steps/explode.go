@@ -4,7 +4,6 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/internal/diag"
-	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
@@ -22,8 +21,8 @@ func explode(s *lower.Step, in *lower.Stream) *lower.Stream {
 		s.Errorf(separator, diag.BadValue, "the separator is empty").Fixf(`write what stands between the pieces, such as ","`)
 	}
 
-	s.Spec.Remainder = spec.Filtered // what is written beyond what was read counts as added
 	cut, index := in.Explode(text, separator.Text())
+	s.Spec.Added = append(s.Spec.Added, in.CountIf(s.Relate(index.Expr(), ">", expr.Number(0))))
 	piece := cut.Expr()
 	if o.Get("trim").Bool() {
 		piece = s.Call(value.Trim, expr.String, piece)

@@ -6,7 +6,6 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/internal/diag"
 	"github.com/sluice-etl/sluice/internal/plan"
-	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 func group(s *lower.Step, in *lower.Stream) *lower.Stream {
@@ -17,7 +16,6 @@ func group(s *lower.Step, in *lower.Stream) *lower.Stream {
 	if !s.Options.Has("by") && !s.Options.Has("aggregate") && !s.Options.Broken() {
 		s.Diags.Errorf(s.Pos(), diag.MissingKey, "the group has neither keys nor results").Fixf("add by, aggregate or both")
 	}
-	s.Spec.Remainder = spec.Merged
 
 	scope := &groupScope{Set: aggregate.New(s, in, lower.Columns(keys)), in: in, row: &lower.Row{Fields: keys, Open: !known}, diags: s.Diags}
 	for _, entry := range s.Options.Get("aggregate").Entries() {
@@ -29,6 +27,12 @@ func group(s *lower.Step, in *lower.Stream) *lower.Stream {
 	define := s.Compute(scope.row, s.Options.Get("aggregate"), scope)
 
 	out := scope.Group()
+	rows, one := scope.Count(), expr.Number(1)
+	s.Spec.Merged = append(s.Spec.Merged, out.CountAs(s.Relate(rows, ">", one), expr.Infix(rows, "-", one)))
+	if len(keys) == 0 {
+		s.Spec.Added = append(s.Spec.Added, out.CountIf(s.Relate(rows, "<", one)))
+	}
+	out.StartRows()
 	out.Row = *scope.row
 	out.Keep(keyRow)
 	define(out)

@@ -6,18 +6,22 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/aggregate"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
-	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 func ifEmpty(s *lower.Step, in *lower.Stream) *lower.Stream {
 	in.KeepTogether(nil, "a copy that is dealt no rows would add one")
-	s.Spec.Remainder = spec.Filtered
 
 	counted := in.Split()
 	counting := aggregate.New(s, counted, nil)
 	rows := counting.Count()
 	stand := counted.Group(counting.Grouping())
+	keepsRows := s.Options.Get("keep_rows").Bool()
+	if !keepsRows {
+		s.Spec.Filtered = append(s.Spec.Filtered, stand.CountAs(nil, rows))
+	}
 	stand.Divert(s.Relate(rows, ">", expr.Number(0)))
+	s.Spec.Added = append(s.Spec.Added, stand.Count())
+	stand.StartRows()
 
 	stand.Row = in.Row
 	stand.Fields = slices.Clone(in.Fields)
@@ -31,7 +35,7 @@ func ifEmpty(s *lower.Step, in *lower.Stream) *lower.Stream {
 			}
 		}
 	}
-	if !s.Options.Get("keep_rows").Bool() {
+	if !keepsRows {
 		return stand
 	}
 	stand.Guard()

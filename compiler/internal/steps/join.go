@@ -4,7 +4,6 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/internal/plan"
-	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 func join(s *lower.Step, in *lower.Stream) *lower.Stream {
@@ -45,6 +44,7 @@ func join(s *lower.Step, in *lower.Stream) *lower.Stream {
 	if !keepsRight {
 		out.Drop(expr.Not(pairs.HasLeft.Expr()))
 	}
+	out.StartRows()
 	for _, field := range taken {
 		out.Add(field.Name, field.Column, field.pos, renameTaken)
 	}
@@ -71,18 +71,14 @@ func pairUp(s *lower.Step, left, right *lower.Stream, keys matchedKeys, offered 
 		lower.JoinSide{Rows: left, Keys: keys.ourValues, CanMatch: canMatch(s, keys.ours, keys.ourValues), Offered: lower.Columns(row.Fields)},
 		lower.JoinSide{Rows: right, Keys: keys.theirValues, CanMatch: canMatch(s, keys.theirs, keys.theirValues), Offered: offered})
 	out.Row = row
+	if fillKeys {
+		out.MayLackRecord()
+	}
 	for _, field := range keys.ours {
 		if theirs := theirKeys[field.Name]; theirs != nil {
 			ours := out.Fields[lower.IndexOf(out.Fields, field.Name)]
 			out.Set(field.Name, out.Let(field.Name, expr.If(pairs.HasLeft.Expr(), ours.Expr(), theirs.Expr())))
 		}
 	}
-
-	// A pair uses up each row that it is the first to hold: two rows are merged, and none makes one that is added.
-	matched := expr.And(pairs.HasLeft.Expr(), pairs.HasRight.Expr())
-	firstOfLeft, firstOfRight := pairs.FirstOfLeft.Expr(), pairs.FirstOfRight.Expr()
-	s.Spec.Merged = append(s.Spec.Merged, out.CountIf(expr.And(matched, firstOfLeft, firstOfRight)))
-	s.Spec.Added = append(s.Spec.Added, out.CountIf(expr.And(matched, expr.Not(firstOfLeft), expr.Not(firstOfRight))))
-	s.Spec.Remainder = spec.Filtered
 	return out, pairs
 }

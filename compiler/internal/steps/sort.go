@@ -6,12 +6,10 @@ import (
 
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/internal/diag"
-	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 func sortRows(s *lower.Step, in *lower.Stream) *lower.Stream {
 	keys, known := in.SortKeys(s.Options.Get("by"))
-	s.Spec.Remainder = spec.Filtered
 	in.Sort(keys)
 	in.Scatter()
 	in.Open = in.Open || !known

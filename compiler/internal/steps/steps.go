@@ -58,6 +58,9 @@ func Kinds() map[string]lower.Kind {
 	}
 }
 
+// testsAtOnce is the most tests that a step puts into one expression. Go compiles deep ones slowly.
+const testsAtOnce = 16
+
 // option returns a function that gives the steps which an option names.
 func option(key string) func(*load.Node) []*load.Node {
 	return func(options *load.Node) []*load.Node { return options.Get(key).Items() }

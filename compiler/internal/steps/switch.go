@@ -1,6 +1,8 @@
 package steps
 
 import (
+	"fmt"
+
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
@@ -37,6 +39,7 @@ func switchCases(s *lower.Step, in *lower.Stream) *lower.Stream {
 	if isNew {
 		in.Define(column, value)
 	}
+	cases, conditions = joinCases(s, in, cases, conditions)
 	for i, c := range cases {
 		s.Send(in.Divert(conditions[i]), c.Get("to").Items()...)
 	}
@@ -45,6 +48,40 @@ func switchCases(s *lower.Step, in *lower.Stream) *lower.Stream {
 		s.Send(in, otherwise)
 	}
 	return in
+}
+
+// joinCases leaves one case for each list of targets. Otherwise each case would be an input of its own to them.
+func joinCases(s *lower.Step, in *lower.Stream, cases []*load.Node, conditions []*plan.Expr) ([]*load.Node, []*plan.Expr) {
+	var joined []*load.Node
+	numbers := map[string]int64{}
+	targets := func(c *load.Node) string { return fmt.Sprintf("%q", c.Get("to").Texts()) }
+	for _, c := range cases {
+		if numbers[targets(c)] == 0 {
+			joined = append(joined, c)
+			numbers[targets(c)] = int64(len(joined))
+		}
+	}
+	if len(joined) == len(cases) {
+		return cases, conditions
+	}
+
+	none := expr.Number(0)
+	chosen := none
+	for first := 0; first < len(cases); first += testsAtOnce {
+		choice := none
+		for i := min(first+testsAtOnce, len(cases)) - 1; i >= first; i-- {
+			choice = expr.If(conditions[i], expr.Number(numbers[targets(cases[i])]), choice)
+		}
+		if chosen != none {
+			choice = expr.If(s.Relate(chosen, "==", none), choice, chosen)
+		}
+		chosen = in.Let("chosen", choice).Expr()
+	}
+	conditions = nil
+	for i := range joined {
+		conditions = append(conditions, s.Relate(chosen, "==", expr.Number(int64(i+1))))
+	}
+	return joined, conditions
 }
 
 func caseCondition(s *lower.Step, in *lower.Stream, c *load.Node, subject *plan.Expr) *plan.Expr {

@@ -9,7 +9,6 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/internal/diag"
 	"github.com/sluice-etl/sluice/internal/plan"
-	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 func window(s *lower.Step, in *lower.Stream) *lower.Stream {
@@ -18,7 +17,6 @@ func window(s *lower.Step, in *lower.Stream) *lower.Stream {
 		in.KeepTogether(keys, "each copy would see only part of a group")
 	}
 	order, _ := in.SortKeys(s.Options.Get("order_by"))
-	s.Spec.Remainder = spec.Filtered
 
 	key := lower.Columns(keys)
 	w := &windowScope{

@@ -59,9 +59,9 @@ type Tally struct {
 	Clean   bool          `json:"clean"`
 	Failure *report.Cause `json:"failure,omitempty"`
 
-	Counts  []int64       `json:"counts,omitempty"`
-	Steps   []StepTally   `json:"steps,omitempty"`
-	Budgets []BudgetTally `json:"budgets,omitempty"`
+	Counts []int64     `json:"counts,omitempty"`
+	Steps  []StepTally `json:"steps,omitempty"`
+	Bases  []BaseTally `json:"bases,omitempty"`
 	// Findings is what the source has noted of the slice.
 	Findings []string       `json:"findings,omitempty"`
 	Stages   []report.Stage `json:"stages,omitempty"`
@@ -86,12 +86,14 @@ type StepTally struct {
 	Errors   []report.Code `json:"errors,omitempty"`
 }
 
-// BudgetTally holds enough of a slice's rejects to tell whether a threshold might trip in it, whatever came before.
-type BudgetTally struct {
+// BaseTally holds enough of a slice's rejects to tell whether a threshold might trip in it, whatever came before.
+type BaseTally struct {
 	Rejected int64 `json:"rejected"`
 	Seen     int64 `json:"seen"`
 	// Early counts the rejects that came before the slice's own row min_rows.
 	Early int64 `json:"early"`
 	// Peak is the most by which the slice, taken alone, was over max_percent at any later reject. It may be negative.
 	Peak int64 `json:"peak"`
+	// Failed holds the positions of the rejected rows, 64 to a word, if a later phase can reject them again.
+	Failed map[int64]uint64 `json:"failed,omitempty"`
 }

@@ -65,7 +65,7 @@ func pipelineOf(build func(*engine.Run) engine.Phase) *engine.Pipeline {
 	return &engine.Pipeline{
 		Pipeline: spec.Pipeline{
 			Steps:   []spec.Step{{Name: "in", Report: spec.ReportConcatenate, Separator: "+"}, {Name: "out"}},
-			Budgets: []spec.Budget{{Steps: []int{0}, Seen: []int{0}}},
+			Budgets: []spec.Budget{{Steps: []int{0}, Bases: []spec.Base{{}}}},
 		},
 		Build: func(run *engine.Run) []engine.Phase {
 			phase := build(run)

@@ -1,0 +1,47 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/internal/plan"
+)
+
+// explosion is what a stream knows of an explode earlier in its phase. Behind one, a block can hold a long text
+// thousands of times, so no copy of it may be made for every row at once.
+type explosion struct {
+	exploded bool
+	// texts holds the strings that have been computed since, and can as well be computed later.
+	texts []plan.Let
+}
+
+// Explode repeats each row for every piece of a text, and returns the piece and its index from 0.
+func (s *Stream) Explode(text *plan.Expr, separator string) (piece, index *plan.Column) {
+	piece, index = s.step.Column("piece", expr.String, false), s.step.Column("index", expr.Int, false)
+	s.Do(&plan.Explode{Text: expr.Coalesce(text, expr.Text("")), Separator: separator, Piece: piece, Index: index})
+	s.counter, s.exploded = noCounter, true
+	s.Number()
+	return piece, index
+}
+
+// noteText remembers a definition that a drain can repeat.
+func (s *Stream) noteText(let plan.Let) {
+	readsCursor := let.Value.Has(func(e *plan.Expr) bool { return e.Kind == plan.Cell })
+	if s.exploded && let.Column.Type.Variable() && !let.Value.Fallible() && !readsCursor {
+		s.texts = append(slices.Clip(s.texts), let)
+	}
+}
+
+// deliver appends an operator that gives the rows to a target.
+func (s *Stream) deliver(op plan.Op) {
+	if !s.exploded {
+		s.Do(op)
+		return
+	}
+	body := &plan.Flow{Step: s.step.Index}
+	for _, let := range s.texts {
+		body.Ops = append(body.Ops, &let)
+	}
+	body.Ops = append(body.Ops, op)
+	s.Do(&plan.Drain{Body: body})
+}

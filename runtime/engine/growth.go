@@ -1,0 +1,77 @@
+package engine
+
+import "slices"
+
+// A block of input is small, but two steps can make much of it: a lookup adds a row of its table to each row, and an
+// explode repeats a row. This file bounds the bytes that a worker holds behind them.
+
+const (
+	leastBlockRoom = 1 << 20
+	// usualBlockBytes is about as much as is worth writing at once.
+	usualBlockBytes = 8 << 20
+)
+
+// blockRoom is the most bytes that a block should turn into.
+func (r *Run) blockRoom() int64 { return max(r.Memory/int64(16*r.Threads), leastBlockRoom) }
+
+// Amplifier is a [Target] whose rows are added to those of the phases that it feeds.
+type Amplifier interface {
+	// RowBytes follows Finish.
+	RowBytes() (mean, longest int64)
+}
+
+// blockRows returns the most rows in a block of a phase: fewer where each takes much from a table.
+func (r *Run) blockRows(number int) int {
+	var mean, longest int64
+	for _, table := range r.phases[number].Tables {
+		for _, output := range r.phases[table].outputs() {
+			if target, adds := output.Target.(Amplifier); adds && slices.Contains(output.Feeds, number) {
+				itsMean, itsLongest := target.RowBytes()
+				mean, longest = mean+itsMean, longest+itsLongest
+			}
+		}
+	}
+	if longest == 0 {
+		return r.mostRows
+	}
+	return int(max(min(int64(r.mostRows), usualBlockBytes/max(mean, 1), r.blockRoom()/longest), 1))
+}
+
+// Drain serves a target behind an explode. The loops only queue its rows, whose strings are views. Once the judge
+// has accepted the block, they are written and committed a part at a time.
+//
+// Attach attaches the target to the block, and returns what writes a row and tells the length of its strings.
+func Drain[Row any](b *Block, queue *[]Row, attach func() (write func(*Row) int)) {
+	firstReset, firstCommit := len(b.resets), len(b.commits)
+	write := attach()
+	resets, commits := slices.Clone(b.resets[firstReset:]), slices.Clone(b.commits[firstCommit:])
+	b.commits = b.commits[:firstCommit]
+	room := int(min(b.Run().blockRoom(), usualBlockBytes))
+
+	b.OnReset(func() { *queue = (*queue)[:0] })
+	b.OnCommit(commits[0].step, func() error {
+		drain, first, mark, ofOthers := b.committing, b.firstPosition, b.Text.Mark(), b.later
+		b.later = nil
+		for rest := *queue; ; {
+			rows := 0
+			for size := 0; rows < len(rest) && size+b.Text.Since(mark) < room; rows++ {
+				size += write(&rest[rows])
+			}
+			rest = rest[rows:]
+			b.holding = len(rest) > 0
+			for _, c := range commits {
+				b.perform(commit{drain.step, drain.stage, c.do})
+			}
+			if !b.holding {
+				b.firstPosition, b.later = first, append(ofOthers, b.later...)
+				return nil
+			}
+			b.performLater()
+			for _, reset := range resets {
+				reset()
+			}
+			b.Text.Release(mark)
+			b.firstPosition += int64(rows)
+		}
+	})
+}

@@ -1,6 +1,7 @@
 package json
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -31,12 +32,20 @@ func NewWriter(run *engine.Run, step int, options spec.WriteJSON, zone *value.Zo
 		run.Refuse(step, err)
 		return w
 	}
-	format, before, after := outputs.Format{LineEnd: "\n"}, "", "\n"
+	format, before, after := outputs.Format{LineEnd: "\n", CheckOld: checkLines}, "", "\n"
 	if options.Array {
 		format, before, after = outputs.Format{Header: "[", Joint: len(","), Footer: "\n]\n"}, ",\n", ""
 	}
 	w.layout, w.sink = newLayout(root, len(w.fields), before, after), outputs.NewSink(run, step, options.Output, format)
 	return w
+}
+
+// checkLines keeps an append from spoiling an array, or a file of another kind.
+func checkLines(start []byte) error {
+	if start = bytes.TrimSpace(start); len(start) > 0 && start[0] != '{' {
+		return errors.New("it is not JSON Lines in UTF-8; move the file away, or write to another")
+	}
+	return nil
 }
 
 // Open starts the files.

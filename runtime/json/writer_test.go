@@ -135,6 +135,10 @@ func TestWriteLayouts(t *testing.T) {
 	o.Append, o.Array = false, true
 	expectFile(t, write(o, nil), o.Path, "[\n]\n")
 	expectFile(t, write(o, nil, []string{"1"}, []string{"2"}, []string{"3"}), o.Path, "[\n{\"n\":1},\n{\"n\":2},\n{\"n\":3}\n]\n")
+	o.Append, o.Array = true, false
+	if cause := write(o, nil, []string{"4"}).Cause; cause == nil || !strings.Contains(cause.Message, "it is not JSON Lines") {
+		t.Errorf("appending to an array gives %+v", cause)
+	}
 }
 
 func TestWriteRefuses(t *testing.T) {

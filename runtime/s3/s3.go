@@ -24,6 +24,8 @@ type store struct {
 	attempts int
 	// partSize is 0 unless the environment gives one.
 	partSize int
+	// sending is [mostSending], or less with little memory.
+	sending int
 	// amazon is set unless the settings name a server, whose abilities are then unknown.
 	amazon bool
 	log    *logs.Logger
@@ -57,7 +59,10 @@ func Open(config engine.Config) (storage.Store, error) {
 	if err := checkEndpoint(endpoint); err != nil {
 		return nil, err
 	}
-	return &store{client: client, attempts: settings.attempts, partSize: settings.partSize, amazon: endpoint == nil, log: config.Log}, nil
+	return &store{
+		client: client, attempts: settings.attempts, partSize: settings.partSize, sending: int(min(mostSending, config.Memory/8)),
+		amazon: endpoint == nil, log: config.Log,
+	}, nil
 }
 
 // withoutAcceptEncoding keeps that header out of the signature, since proxies and Google's server change it.

@@ -46,7 +46,7 @@ func must(t *testing.T, err error) {
 func open(t *testing.T, b *s3test.Bucket, variables ...string) storage.Bucket {
 	t.Helper()
 	b.Setenv(t, variables...)
-	store, err := s3.Open(engine.Config{})
+	store, err := s3.Open(engine.Config{Memory: 1 << 30})
 	must(t, err)
 	return store.(storage.Bucket)
 }

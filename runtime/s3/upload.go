@@ -22,8 +22,8 @@ const (
 	usualPartSize    = 8 << 20
 	partSizeVariable = "SLUICE_S3_PART_SIZE"
 	maxParts         = 10_000
-	// sendingBytes is how much may be on its way while the next part fills. One part always may.
-	sendingBytes = 3 * usualPartSize
+	// mostSending is how much may be on its way while the next part fills, given the memory. One part always may.
+	mostSending = 3 * usualPartSize
 )
 
 // sizeOfPart gives the parts of an object one size, since some servers, such as Cloudflare's R2, take no others.
@@ -117,7 +117,7 @@ func (u *upload) send() {
 			maxParts, report.Bytes(int64(u.store.sizeOfPart(maxParts))), partSizeVariable))
 	}
 	var spare []byte
-	for len(u.sending) > 0 && (len(u.sending)+1)*len(u.filling) > sendingBytes {
+	for len(u.sending) > 0 && (len(u.sending)+1)*len(u.filling) > u.store.sending {
 		spare = u.await()
 	}
 	if u.err != nil {

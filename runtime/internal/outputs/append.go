@@ -37,6 +37,11 @@ func (s *Sink) keepOld(d *document, header string) (bool, error) {
 	if start = bytes.TrimPrefix(start, mark); len(start) == 0 {
 		return false, nil
 	}
+	if s.format.CheckOld != nil {
+		if err := s.format.CheckOld(start); err != nil {
+			return false, fmt.Errorf("cannot append to %s: %w", d.file.name, err)
+		}
+	}
 	lf, _ := s.encoded("\n")
 	cr, _ := s.encoded("\r")
 	if header != "" && !s.startsWith(start, header, lf, cr) {

@@ -110,7 +110,7 @@ func (f *File) sync() error {
 		return err
 	}
 	if f.replaced != nil {
-		inherit(f.handle, f.replaced)
+		inherit(f.handle, f.target, f.replaced)
 	}
 	return f.handle.Sync()
 }

@@ -36,6 +36,10 @@ func (f *File) Apply(last bool) error {
 			return err
 		}
 	}
+	if other := f.stager.all.writerOf(f.target); other != nil {
+		return fmt.Errorf("cannot write %s: it is the same file as %s, which %q writes; give each step its own path",
+			f.name, other.name, f.stager.run.Step(other.stager.step).Name)
+	}
 	if !last {
 		f.backupErr = f.backUp()
 	}
@@ -44,6 +48,28 @@ func (f *File) Apply(last bool) error {
 	}
 	f.temp = ""
 	f.folder.changed()
+	stamp := stampOf(f.written)
+	f.stager.all.published[stamp] = append(f.stager.all.published[stamp], f)
+	return nil
+}
+
+// stamp tells most files apart, and unlike their identity it can be the key of a map.
+type stamp struct{ size, modified int64 }
+
+func stampOf(info fs.FileInfo) stamp { return stamp{info.Size(), info.ModTime().UnixNano()} }
+
+// writerOf returns the file that the run has just published at a path, if any. Paths that differ may still be one,
+// as they are where names ignore letter case.
+func (w *writers) writerOf(path string) *File {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil
+	}
+	for _, f := range w.published[stampOf(info)] {
+		if os.SameFile(f.written, info) {
+			return f
+		}
+	}
 	return nil
 }
 
@@ -76,7 +102,7 @@ func copyFile(from, to string) error {
 		return err
 	}
 	_, err = io.Copy(copied, old)
-	inherit(copied, info)
+	inherit(copied, from, info)
 	_ = os.Chtimes(to, info.ModTime(), info.ModTime()) // some file systems keep no times
 	return errors.Join(err, copied.Sync(), copied.Close())
 }
@@ -128,5 +154,5 @@ func unchanged(path string, was fs.FileInfo) bool {
 	if err != nil || was == nil {
 		return err != nil && was == nil
 	}
-	return os.SameFile(now, was) && now.Size() == was.Size() && now.ModTime().Equal(was.ModTime())
+	return os.SameFile(now, was) && stampOf(now) == stampOf(was)
 }

@@ -19,7 +19,9 @@ type Format struct {
 	Header string
 	// SameHeader, if set, reports whether two header lines that differ in their bytes name the same columns.
 	SameHeader func(old, new string) bool
-	LineEnd    string
+	// CheckOld, if set, may refuse the start of a file that is to be appended to.
+	CheckOld func(start []byte) error
+	LineEnd  string
 	// Joint is the number of bytes at the start of every row that a file's first row goes without, such as the
 	// comma between the elements of an array. Footer ends each file. Neither suits an append.
 	Joint  int

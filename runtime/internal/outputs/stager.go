@@ -45,6 +45,8 @@ type writers struct {
 	locked map[string]bool
 	// taken holds the real paths of the files that the run writes or removes.
 	taken map[string]bool
+	// published holds the local files that have been renamed into place.
+	published map[stamp][]*File
 }
 
 // NewStager returns a step's stager. It touches nothing.
@@ -54,7 +56,7 @@ func NewStager(run *engine.Run, step int, output spec.Output) *Stager {
 		appends: output.Append, deletesStale: output.DeleteStale, folders: map[string]*folder{}, objects: map[string]bool{},
 	}
 	if s.all.stagers == nil {
-		s.all.locked = map[string]bool{}
+		s.all.locked, s.all.published = map[string]bool{}, map[stamp][]*File{}
 	}
 	s.all.stagers = append(s.all.stagers, s)
 	if s.appends {

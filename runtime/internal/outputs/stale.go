@@ -1,6 +1,7 @@
 package outputs
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -170,7 +171,8 @@ func (f *staleFile) Reversible() bool { return f.bucket == nil }
 // Apply only hides a local file, until the run is over.
 func (f *staleFile) Apply(bool) error {
 	if f.bucket != nil {
-		return f.failure(f.bucket.Remove(f.stager.run.Context, f.name))
+		// The new objects are published by now, so a signal must not leave the stale ones among them.
+		return f.failure(f.bucket.Remove(context.WithoutCancel(f.stager.run.Context), f.name))
 	}
 	defer f.folder.changed()
 	// It may have been published just now under another name, through a link or in other letter case.

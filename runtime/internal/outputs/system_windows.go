@@ -21,4 +21,4 @@ func lock(file *os.File, wait bool) error {
 }
 
 // inherit gives a file the read-only attribute of the one that it replaces. Access rules come from the folder.
-func inherit(file *os.File, old fs.FileInfo) { _ = file.Chmod(old.Mode().Perm()) }
+func inherit(file *os.File, _ string, old fs.FileInfo) { _ = file.Chmod(old.Mode().Perm()) }

@@ -118,3 +118,18 @@ func TestStaleFilesAndLinks(t *testing.T) {
 		t.Errorf("the folder has %v", left)
 	}
 }
+
+func TestTwoNamesThatTurnOutToBeOneFileFail(t *testing.T) {
+	before := old("a/out.csv")
+	before.enter(t)
+	run := job{path: "a/out.csv", alsoPath: "b/out.csv"}.stage(t.Context())
+	// From here on the folders are one, as two names are where letter case is ignored.
+	staged, _ := filepath.Glob("b/.sluice-*")
+	for _, path := range staged {
+		must(t, os.Rename(path, "a/"+filepath.Base(path)))
+	}
+	must(t, os.Remove("b"))
+	must(t, os.Symlink("a", "b"))
+	expect(t, run.Finish(), `it is the same file as a/out.csv, which "first" writes`)
+	before.check(t)
+}

@@ -1,0 +1,8 @@
+//go:build unix && !linux
+
+package outputs
+
+import "os"
+
+// inheritAccessList does nothing, since only Linux lets a list change what the mode means.
+func inheritAccessList(*os.File, string) {}

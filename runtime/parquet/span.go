@@ -62,8 +62,8 @@ func (p *page) decode(decoder *pages.Decoder) {
 		p.direct = p.convert()
 	}
 	p.longest = 0
-	for i := 0; p.Dictionary && i < len(p.Values.Texts); i++ {
-		p.longest = max(p.longest, len(p.Values.Texts[i]))
+	for i := 0; p.Dictionary && i < len(p.Texts); i++ {
+		p.longest = max(p.longest, len(p.Texts[i]))
 	}
 	p.err = err
 }

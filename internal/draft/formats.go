@@ -29,8 +29,8 @@ func (p *Pipeline) readCSV(path string) error {
 		return fmt.Errorf("%s: this looks like JSON, whose name must end in .json, .jsonl or .ndjson", path)
 	}
 	p.reader = "read_csv"
-	separator := quoted(string(sample.Separator))
-	if sample.Separator == '\t' {
+	separator := quoted(sample.Separator)
+	if sample.Separator == "\t" {
 		separator = "tab"
 	}
 	p.options = append(p.options, option{key: "separator", value: separator})
@@ -38,7 +38,7 @@ func (p *Pipeline) readCSV(path string) error {
 		p.options = append(p.options, option{"encoding", "windows-1252", doubt("the file is not UTF-8; this is the commonest other encoding")})
 	}
 	t := newTable(sample.Header, sample.Rows, func(int) origin { return anyText })
-	t.semicolons = sample.Separator == ';'
+	t.semicolons = sample.Separator == ";"
 	p.readTable(t, sample.HeaderLine)
 	return nil
 }

@@ -10,6 +10,10 @@ import (
 
 // readColumn reads one field of every row of the batch.
 func (t *Batch) readColumn(rows []row, col *column, slot int) {
+	if col.absent {
+		t.readAbsent(rows, col, slot)
+		return
+	}
 	c := t.cursor
 	s := newStrip(c.chunk.text, c.chunk.index.Bounds[col.index:], t.cells[slot:], len(t.fields))
 	var odd uint64
@@ -43,6 +47,17 @@ func (t *Batch) readColumn(rows []row, col *column, slot int) {
 		}
 	}
 	t.anyPending |= t.pending[slot]
+}
+
+// readAbsent reads an optional field that the file lacks.
+func (t *Batch) readAbsent(rows []row, col *column, slot int) {
+	for i := range rows {
+		t.cells[i*len(t.fields)+slot] = Cell{Null: true}
+	}
+	t.respelled[slot] = math.MaxUint64
+	if col.Required || col.Default != nil {
+		t.pending[slot], t.anyPending = math.MaxUint64, math.MaxUint64
+	}
 }
 
 func (c *Cursor) opensQuote(text string) bool { return int(byteOf(text, 0)) == c.quote }

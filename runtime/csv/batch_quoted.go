@@ -31,7 +31,7 @@ func (t *Batch) nearDoubledQuotes(rows []row) uint64 {
 		x := &t.cursor.chunk.index
 		t.doubled, t.doubledKnown = 0, true
 		for i, r := range rows {
-			if x.NearDoubledQuote(x.Bounds[r.first], x.Bounds[r.first+uint32(r.cells)]-1) {
+			if x.NearDoubledQuote(x.Bounds[r.first], x.Bounds[r.first+uint32(r.bounds)]-1) {
 				t.doubled |= 1 << i
 			}
 		}

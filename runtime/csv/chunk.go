@@ -8,6 +8,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/csv/internal/scan"
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/report"
 )
 
 // chunk is the part of a file that a worker holds: the records that start in one range of bytes.
@@ -16,7 +17,7 @@ type chunk struct {
 	table
 	// buffer holds the byte before the range, and then the file from the start of the range on.
 	buffer []byte
-	// atEnd says that the buffer reaches the end of the file.
+	// atEnd says that the buffer reaches the end of the file's records.
 	atEnd bool
 	// start is where in the buffer the table starts, or 0 if it has not been built.
 	start int
@@ -41,7 +42,7 @@ type assignment struct {
 // resize sets the length of the buffer, with room after it for a line end and the scanner's padding.
 func (k *chunk) resize(size int) {
 	// The cells of a malformed row are pointed at the start of the table, one byte for each column.
-	room := size + len(endOfFile) + scan.Padding + k.source.width
+	room := size + len(endOfFile) + scan.Padding + k.source.dialect.Bounds(max(k.source.width, k.source.headerWidth))
 	k.buffer = slices.Grow(k.buffer, max(room-len(k.buffer), 0))[:size]
 }
 
@@ -81,7 +82,7 @@ func (k *chunk) startAt(offset int64) int64 {
 		k.buildFrom(start, 2*inputs.MaxRecord)
 	}
 	if s := k.source; k.last && !k.problem.exists() && s.stream.Resized() {
-		k.problem.err = s.changed()
+		k.problem.err = inputs.Changed(s.name)
 	}
 	return offset + int64(k.end)
 }
@@ -98,22 +99,15 @@ func (k *chunk) buildFrom(start, most int) bool {
 
 func (k *chunk) readUpTo(size int) bool {
 	s, have := k.source, len(k.buffer)
-	left := max(s.stream.Size-k.offset, 0) + 1
+	left := max(s.size-k.offset, 0) + 1
 	k.atEnd = int64(size) >= left
 	k.resize(int(min(int64(size), left)))
-	_, err := s.regular.ReadAt(k.buffer[have:], k.offset-1+int64(have))
-	if err == nil {
-		return true
+	err := s.readAt(k.buffer[have:], k.offset-1+int64(have))
+	if err != nil {
+		k.clear()
+		k.problem.err = err
 	}
-	k.clear()
-	if k.problem.err = inputs.Failure(s.name, err); errors.Is(err, io.EOF) {
-		k.problem.err = s.changed()
-	}
-	return false
-}
-
-func (s *source) changed() error {
-	return engine.InputErrorf(s.name, 0, "the file changed while it was being read; run again once it is complete")
+	return err == nil
 }
 
 // readStream takes the next whole records of a file that can only be read in order. It does not wait for a slow
@@ -135,7 +129,7 @@ func (k *chunk) readStream() {
 			}
 		}
 		k.buffer, k.last = k.buffer[:have], errors.Is(err, io.EOF)
-		k.build(s, k.buffer[1:], have-1, k.last)
+		k.buildAboveFooter()
 		if err != nil && !k.last && !k.problem.exists() {
 			k.problem.err = inputs.Failure(s.name, err)
 		}
@@ -143,6 +137,23 @@ func (k *chunk) readStream() {
 			s.carried = append(s.carried[:0], k.buffer[1+k.end:]...)
 			return
 		}
+	}
+}
+
+// buildAboveFooter builds the table of a stream from the text that is sure to be above the footer.
+func (k *chunk) buildAboveFooter() {
+	s, text := k.source, k.buffer[1:]
+	size := s.aboveFooter(text, k.last)
+	// The scanner writes its padding over the start of what is held back.
+	var held [scan.Padding]byte
+	copy(held[:], text[size:])
+	k.build(s, text[:size], size, k.last)
+	if k.last {
+		return
+	}
+	copy(text[size:], held[:])
+	if len(text)-size > inputs.MaxRecord && !k.problem.exists() {
+		k.problem.err = engine.InputErrorf(s.name, 0, footerTooLong)
 	}
 }
 
@@ -158,7 +169,7 @@ func (k *chunk) skippedUpTo(rows int) int64 {
 // failure returns the reason, if any, for which nothing can be read after the chunk's rows.
 func (k *chunk) failure() error {
 	if p := &k.problem; p.message != "" {
-		return engine.InputErrorf(k.source.name, k.line+p.line, "%s", p.message)
+		return engine.InputErrorf(k.source.name, k.line+p.line, "%s", report.Safe(p.message))
 	}
 	return k.problem.err
 }

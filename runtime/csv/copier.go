@@ -37,7 +37,7 @@ func (r *Copier) examine() {
 	t, c := r.batch, r.batch.cursor
 	r.from, r.to, r.refused = c.columns[t.fields[r.first]].index, c.columns[t.fields[r.last]].index, 0
 	// Under another quote, or beside a stray one, a bare cell may hold what the writer must quote.
-	possible := c.chunk.index.Regular && c.quote == '"' && c.source.dialect.Separator == r.separator
+	possible := c.chunk.index.Regular && c.quote == '"' && c.source.dialect.Separator == string(r.separator)
 	for slot := r.first; slot <= r.last; slot++ {
 		r.refused |= t.respelled[slot]
 		possible = possible && c.columns[t.fields[slot]].index == r.from+slot-r.first

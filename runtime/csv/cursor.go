@@ -3,7 +3,7 @@ package csv
 import (
 	"math"
 	"slices"
-	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -38,7 +38,9 @@ type Cursor struct {
 
 // column is a field, its place in the current file, and what its getter may take for granted.
 type column struct {
-	index int
+	// index is among the bounds of a row. It is 0 for an optional column that is absent, which takes no fast path.
+	index  int
+	absent bool
 	// direct says that what the fast parser reads is the value.
 	direct bool
 	point  byte
@@ -61,9 +63,9 @@ func (c *Cursor) bind() {
 	s := k.source
 	c.source, c.escapes, c.columns = s, k.index.Escapes, c.columns[:0]
 	for i := range s.fields {
-		c.columns = append(c.columns, c.newColumn(&s.fields[i], s.columns[i]))
+		c.columns = append(c.columns, c.newColumn(&s.fields[i], s.columns[i]*s.dialect.Stride()))
 	}
-	for len(c.emptyCells) <= s.width {
+	for len(c.emptyCells) <= s.dialect.Bounds(max(s.width, s.headerWidth)) {
 		c.emptyCells = append(c.emptyCells, uint32(len(c.emptyCells)))
 	}
 
@@ -73,13 +75,19 @@ func (c *Cursor) bind() {
 		}
 	}
 	// An empty cell is seen by the bytes around it.
-	c.needsCare[s.dialect.Separator], c.needsCare['\r'], c.needsCare['\n'] = 0, 0, 0
+	c.needsCare['\r'], c.needsCare['\n'] = 0, 0
+	if separator := s.dialect.Separator; len(separator) == 1 {
+		c.needsCare[separator[0]] = 0
+	}
 	if c.quote = -1; s.dialect.Quote != 0 {
 		c.quote, c.needsCare[s.dialect.Quote] = int(s.dialect.Quote), 1
 	}
 }
 
 func (c *Cursor) newColumn(f *cells.Field, index int) column {
+	if index < 0 {
+		return column{absent: true, Field: f, leastBare: math.MaxInt, leastQuoted: math.MaxInt}
+	}
 	col := column{index: index, Field: f, direct: f.Direct()}
 	switch f.Type.Kind {
 	case spec.String:
@@ -89,16 +97,18 @@ func (c *Cursor) newColumn(f *cells.Field, index int) column {
 		if c.reader.options.KeepEmpty {
 			col.leastQuoted = 1
 		}
-		if f.NullIf != nil || c.escapes {
+		if len(f.NullIf) > 0 || c.escapes {
 			col.leastBare = math.MaxInt
 		}
-		if f.NullIf != nil || f.Trim != spec.TrimBare && f.Trim != spec.TrimNone {
+		if len(f.NullIf) > 0 || f.Trim != spec.TrimBare && f.Trim != spec.TrimNone {
 			col.leastQuoted = math.MaxInt
 		}
 	case spec.Int, spec.Float, spec.Decimal:
 		col.point, col.direct = f.Point(c.block), col.direct && f.Plain()
 		col.short = newShortNumber(&col)
-	case spec.Bool, spec.Date, spec.Timestamp, spec.Bytes:
+	case spec.Bool:
+		col.direct = len(f.NullIf) == 0
+	case spec.Date, spec.Timestamp, spec.Bytes:
 	}
 	return col
 }
@@ -113,44 +123,25 @@ func (c *Cursor) Seek(row int) {
 	}
 }
 
-func (c *Cursor) refuse() {
-	c.setBounds(&c.emptyCells[0])
-	b := c.block
-	switch cells, width := int64(c.row.cells), int64(c.source.width); c.row.flaw {
-	case badText:
-		b.FaultIn("", "BAD_ENCODING", c.source.badText)
-	case misquoted:
-		b.FaultIn("", "BAD_QUOTE", "text follows the quote that closes a cell; a quote inside quotes is written twice")
-	default:
-		code, problem := "TOO_FEW_CELLS", "the record is too short: it has "
-		if cells > width {
-			code, problem = "TOO_MANY_CELLS", "the record is too long: it has "
-		}
-		text := append(strconv.AppendInt(append(c.scratch[:0], problem...), cells, 10), " cells"...)
-		if cells == 1 {
-			text = text[:len(text)-1]
-		}
-		c.scratch = strconv.AppendInt(append(text, " instead of "...), width, 10)
-		b.FaultIn("", code, b.Text.Copy(c.scratch))
-	}
-	b.Seal()
-}
-
 // cell returns the content of a column of the current row, which may be malformed.
 func (c *Cursor) cell(col *column) cells.Cell {
-	if col.index >= int(c.row.cells) {
+	if col.absent || col.index >= int(c.row.bounds) {
 		return cells.Cell{}
 	}
-	x, d := &c.chunk.index, c.source.dialect
-	at := c.row.first + uint32(col.index)
-	raw := value.View(c.chunk.text[x.Bounds[at] : x.Bounds[at+1]-1])
+	d, raw := c.source.dialect, c.chunk.rawCell(c.row, col.index)
 	if c.row.flaw != sound {
-		if _, found := slices.BinarySearch(x.Misquoted, at); found {
+		if _, found := slices.BinarySearch(c.chunk.index.Misquoted, c.row.first+uint32(col.index)); found {
 			return cells.Cell{Text: raw}
 		}
 	}
 	text, quoted := cutQuotes(raw, d.Quote)
-	// A null_if may be spelled with the escape character, as \N is.
+	if col.index == 0 && strings.HasPrefix(raw, byteOrderMark) {
+		text, quoted = cutMark(raw, d.Quote)
+	}
+	if d.Escape == '\\' && value.Trim(text) == nullEscape {
+		return cells.Cell{}
+	}
+	// A null_if may be spelled with the escape character.
 	if needsUnescaping(text, quoted, d) && (quoted || !slices.Contains(col.NullIf, text)) {
 		c.scratch = appendUnescaped(c.scratch[:0], text, quoted, d)
 		text = c.block.Text.Copy(c.scratch)
@@ -161,7 +152,8 @@ func (c *Cursor) cell(col *column) cells.Cell {
 // Text returns a cell as it was, without its quotes, even if the record is malformed.
 func (c *Cursor) Text(k int) (string, bool) {
 	col := &c.columns[k]
-	if start, end := c.span(col.index); start < end && c.needsCare[c.byteAt(start)] == 0 && !c.escapes {
+	start, end := c.span(col.index)
+	if start < end && c.needsCare[c.byteAt(start)]|c.needsCare[c.byteAt(end-1)] == 0 && !c.escapes && !col.absent {
 		return c.slice(start, end), false
 	}
 	cell := c.cell(col)
@@ -181,8 +173,12 @@ func (c *Cursor) Line(row int) int64 {
 	if row < 0 {
 		return 0
 	}
+	return c.lineOf(c.rows[row])
+}
+
+func (c *Cursor) lineOf(r row) int64 {
 	x := &c.chunk.index
-	return c.chunk.line + x.LinesBefore(x.Bounds[c.rows[row].first])
+	return c.chunk.line + x.LinesBefore(x.Bounds[r.first])
 }
 
 // Record returns the raw text of a row of the block, without its line end.

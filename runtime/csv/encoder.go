@@ -142,7 +142,15 @@ func (e *Encoder) writeNull() {
 	if e.nullCell != "" {
 		e.out.Bytes = append(e.out.Bytes, e.nullCell...)
 	}
-	e.out.Bytes = append(e.out.Bytes, e.separator)
+	e.endCell()
+}
+
+func (e *Encoder) endCell() {
+	if len(e.wholeSeparator) > 1 {
+		e.out.Bytes = append(e.out.Bytes, e.wholeSeparator...)
+	} else {
+		e.out.Bytes = append(e.out.Bytes, e.separator)
+	}
 }
 
 // writeSpelled writes a value that was spelled into the scratch buffer.
@@ -157,16 +165,18 @@ func (e *Encoder) writeText(text string, quoted bool) {
 	} else {
 		e.out.Bytes = append(e.out.Bytes, text...)
 	}
-	e.out.Bytes = append(e.out.Bytes, e.separator)
+	e.endCell()
 }
 
 // End finishes a row.
 func (e *Encoder) End() {
-	if len(e.out.Bytes)-e.rowStart <= len(e.plain) {
+	if len(e.out.Bytes)-e.rowStart <= len(e.plain)*len(e.wholeSeparator) {
 		// Separators alone would be a blank line, which is not a row.
 		e.out.Bytes = slices.Insert(e.out.Bytes, e.rowStart, e.quote, e.quote)
 	}
-	e.out.Bytes[len(e.out.Bytes)-1] = e.lineEnd[0]
+	last := len(e.out.Bytes) - len(e.wholeSeparator)
+	e.out.Bytes[last] = e.lineEnd[0]
+	e.out.Bytes = e.out.Bytes[:last+1]
 	if len(e.lineEnd) > 1 {
 		e.out.Bytes = append(e.out.Bytes, '\n')
 	}

@@ -1,6 +1,8 @@
 package csv
 
 import (
+	"strings"
+
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -12,10 +14,15 @@ func slowly[T any](c *Cursor, col *column, read func(*cells.Field, *engine.Block
 	if c.row.flaw != sound {
 		return v, true
 	}
-	if start, end := c.span(col.index); start == end && !col.Required && col.Default == nil {
+	start, end := c.span(col.index)
+	if start == end && !col.Required && col.Default == nil {
 		return v, true
 	}
+	faults := c.block.Faults()
 	v, null = read(col.Field, c.block, c.cell(col))
+	if c.block.Faults() > faults && start < end && !col.absent {
+		c.adviseOnFirstRow()
+	}
 	if col.point == cells.NoPoint && col.Point(c.block) != cells.NoPoint {
 		*col = c.newColumn(col.Field, col.index)
 	}
@@ -40,7 +47,9 @@ func (c *Cursor) String(k int) (string, bool) {
 // paddedString reads a string that may have white space at an end.
 func (c *Cursor) paddedString(col *column) (string, bool) {
 	if col.Trim == spec.TrimBare {
-		if text := value.Trim(c.slice(c.span(col.index))); len(text) >= max(col.leastBare, 1) && int(text[0]) != c.quote {
+		// A quote at the end may be that of a cell, or of ="01234".
+		text := value.Trim(c.slice(c.span(col.index)))
+		if len(text) >= max(col.leastBare, 1) && int(text[len(text)-1]) != c.quote && !strings.HasPrefix(text, byteOrderMark) {
 			return text, false
 		}
 	}
@@ -99,7 +108,7 @@ func (c *Cursor) Wide(k int) (value.Int128, bool) {
 // Bool returns a bool.
 func (c *Cursor) Bool(k int) (v, null bool) {
 	col := &c.columns[k]
-	if v, fault := value.ParseBool(c.bare(col.index)); fault == value.OK && col.NullIf == nil {
+	if v, fault := value.ParseBool(c.bare(col.index)); fault == value.OK && col.direct {
 		return v, false
 	}
 	return slowly(c, col, (*cells.Field).Bool)

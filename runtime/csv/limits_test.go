@@ -58,10 +58,10 @@ func TestMostColumns(t *testing.T) {
 		names[i] = fmt.Sprint("c", i)
 	}
 	line := strings.Join(names, ",") + "\n"
-	path := writeFile(t, filepath.Join(t.TempDir(), "in.csv"), line+line+"short\n")
+	path := writeFile(t, filepath.Join(t.TempDir(), "in.csv"), line+strings.ReplaceAll(line, "c", "v")+"short\n")
 	for _, size := range []int{0, len(line) - 10} {
 		got := read(reading("c0 c9999", path), setting{chunkSize: size})
-		readCase{rows: []string{"2: c0|c9999", "3! TOO_FEW_CELLS short"}}.check(t, got)
+		readCase{rows: []string{"2: v0|v9999", "3! TOO_FEW_CELLS short"}}.check(t, got)
 	}
 }
 

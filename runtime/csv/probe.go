@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"iter"
 	"slices"
 
 	"golang.org/x/text/encoding"
@@ -34,15 +35,25 @@ type probe struct {
 	line, offset int64
 	ended        bool
 	err          error
-	index        scan.Index
+	// isText is set once the bytes are known to be UTF-8, or are being turned into that.
+	isText bool
+	// footer is the number of lines at the end of the file that are no records.
+	footer int
+	index  scan.Index
 }
 
-// newProbe passes over a byte-order mark, which outranks the declared encoding.
-func newProbe(name string, from io.Reader, declared encoding.Encoding, declaredName string) *probe {
+// newProbe refuses what is not text, and passes over a byte-order mark, which outranks the declared encoding.
+func newProbe(name string, from *inputs.Stream, declared encoding.Encoding, declaredName string) *probe {
 	p := &probe{name: name, from: from, line: 1}
-	for len(p.ahead) < 4 && bytes.IndexByte(p.ahead, '\n') < 0 && p.more() {
+	for len(p.ahead) < inputs.SignatureSize && bytes.IndexByte(p.ahead, '\n') < 0 && p.more() {
 	}
-	switch {
+	switch packed := from.Packed(name, p.ahead); {
+	case packed != nil:
+		p.err = packed
+	case bytes.HasPrefix(p.ahead, []byte("PAR1\x15")):
+		p.err = engine.InputErrorf(name, 0, "this is a Parquet file, which read_parquet reads")
+	case bytes.HasPrefix(p.ahead, []byte("\xD0\xCF\x11\xE0")):
+		p.err = engine.InputErrorf(name, 0, "this is an old .xls workbook; save it as .xlsx, which read_xlsx reads")
 	case p.cut(byteOrderMark):
 	case p.cut("\xFF\xFE\x00\x00"), p.cut("\x00\x00\xFE\xFF"):
 		p.err = engine.InputErrorf(name, 0, "the file is in UTF-32, which cannot be read; save it as UTF-8")
@@ -53,7 +64,15 @@ func newProbe(name string, from io.Reader, declared encoding.Encoding, declaredN
 	case declared != nil:
 		p.decode(newDecoder(declared), declaredName)
 	}
+	p.isText = true
+	p.dropEndMark()
 	return p
+}
+
+func (p *probe) dropEndMark() {
+	if p.ended && p.isText {
+		p.ahead = bytes.TrimRight(p.ahead, endMark)
+	}
 }
 
 func (p *probe) cut(prefix string) (found bool) {
@@ -71,15 +90,17 @@ func (p *probe) decode(decoder transform.Transformer, name string) {
 // more reads on, and reports whether it got anything.
 func (p *probe) more() bool {
 	for !p.ended && p.err == nil {
-		if have := len(p.ahead); cap(p.ahead)-have < probeSize/4 {
+		have := len(p.ahead)
+		if cap(p.ahead)-have < probeSize/4 {
 			p.ahead = slices.Grow(p.ahead, max(have, probeSize))
 		}
-		n, err := p.from.Read(p.ahead[len(p.ahead):cap(p.ahead)])
-		p.ahead = p.ahead[:len(p.ahead)+n]
+		n, err := p.from.Read(p.ahead[have:cap(p.ahead)])
+		p.ahead = p.ahead[:have+n]
 		if p.ended = errors.Is(err, io.EOF); err != nil && !p.ended {
 			p.err = inputs.Failure(p.name, err)
 		}
-		if n > 0 {
+		p.dropEndMark()
+		if len(p.ahead) > have {
 			return true
 		}
 	}
@@ -88,17 +109,26 @@ func (p *probe) more() bool {
 
 // lineAt returns the line that starts at a place in ahead, and where the next one does. At the end, that is the same.
 func (p *probe) lineAt(at int) (text []byte, next int) {
+	text, next, whole := p.lineWithin(at, inputs.MaxRecord)
+	if !whole {
+		p.err = engine.InputErrorf(p.name, p.line+countLines(p.ahead[:at]), recordTooLong)
+	}
+	return text, next
+}
+
+// lineWithin is lineAt, but gives up on a line that is longer than a limit.
+func (p *probe) lineWithin(at, limit int) (text []byte, next int, whole bool) {
 	for end := at; ; {
 		if n := bytes.IndexAny(p.ahead[end:], "\r\n"); n >= 0 {
 			next = p.afterLineEnd(end + n)
-			return p.ahead[at : end+n], next
+			return p.ahead[at : end+n], next, true
 		}
-		if end = len(p.ahead); end-at > inputs.MaxRecord {
-			p.err = engine.InputErrorf(p.name, p.line+countLines(p.ahead[:at]), "%s", recordTooLong)
-			return nil, at
+		end = len(p.ahead)
+		if end-at > limit {
+			return nil, at, false
 		}
 		if !p.more() {
-			return p.ahead[at:], end
+			return p.ahead[at:], len(p.ahead), true
 		}
 	}
 }
@@ -114,6 +144,14 @@ func countLines(text []byte) int64 {
 	return int64(bytes.Count(text, []byte("\n")) + bytes.Count(text, []byte("\r")) - bytes.Count(text, []byte("\r\n")))
 }
 
+// countRecordLines also counts a last line that has no line end.
+func countRecordLines(text []byte) int64 {
+	if lastLineStart(text) < len(text) {
+		return countLines(text) + 1
+	}
+	return countLines(text)
+}
+
 // pass moves on to a later line.
 func (p *probe) pass(size int) {
 	p.line += countLines(p.ahead[:size])
@@ -124,8 +162,8 @@ func (p *probe) pass(size int) {
 // record is a record as one dialect reads it.
 type record struct {
 	// cells has one more than the limit of columns if there are too many.
-	cells     []string
-	end, next int
+	cells            []string
+	start, end, next int
 }
 
 // recordAt reads the record that starts at a place in ahead, if it is well formed.
@@ -137,11 +175,13 @@ func (p *probe) recordAt(at int, d scan.Dialect, limit int) (r record, ok bool) 
 			text = append(slices.Clip(text), '\n')
 		}
 		x.BuildExact(text, d, 1)
-		if cells := len(x.Bounds) - 1; len(x.Misquoted) == 0 && (len(x.Breaks) > 0 || cells > inputs.MaxColumns) {
+		last := len(x.Bounds) - 1
+		if cells := d.Cells(last); len(x.Misquoted) == 0 && (len(x.Breaks) > 0 || cells > inputs.MaxColumns) {
 			for i := range min(cells, inputs.MaxColumns+1) {
-				r.cells = append(r.cells, plainText(value.View(text[x.Bounds[i]:x.Bounds[i+1]-1]), d))
+				bounds := x.Bounds[i*d.Stride():]
+				r.cells = append(r.cells, plainText(value.View(text[bounds[0]:bounds[1]-1]), d))
 			}
-			r.end = at + int(x.Bounds[cells]) - 1
+			r.start, r.end = at, at+int(x.Bounds[last])-1
 			r.next = p.afterLineEnd(r.end)
 			return r, true
 		}
@@ -154,35 +194,45 @@ func (p *probe) recordAt(at int, d scan.Dialect, limit int) (r record, ok bool) 
 	}
 }
 
-// isFiller reports whether a line is a comment, or has nothing in it.
-func isFiller(line []byte, d scan.Dialect) bool {
-	return isBlankRecord(line, d.Separator) || d.Comment != 0 && line[0] == d.Comment
+// split returns the cells of a text that is one well-formed record, or nil.
+func split(text string, d scan.Dialect) []string {
+	p := probe{ahead: []byte(text), ended: true}
+	r, _ := p.recordAt(0, d, maxProbed)
+	if r.end < len(text) {
+		return nil
+	}
+	return r.cells
 }
 
-// survey returns the commonest number of cells among the next records, and how many have it. Of equally common
-// widths it prefers the wanted one, and then the widest.
-func (p *probe) survey(d scan.Dialect, wanted int) (width, count int) {
-	counts := map[int]int{}
-	for at, seen := 0, 0; seen < inputs.HeaderLines && at < maxProbed; {
-		line, next := p.lineAt(at)
-		if next == at {
-			break
-		}
-		if !isFiller(line, d) {
-			seen++
-			if r, ok := p.recordAt(at, d, maxProbed); ok {
-				counts[len(r.cells)]++
-				next = r.next
+// records yields the well-formed among the first few records from the current line on. It passes none of them.
+func (p *probe) records(d scan.Dialect) iter.Seq[record] {
+	return func(yield func(record) bool) {
+		for at, seen := 0, 0; seen < inputs.HeaderLines && at < maxProbed; {
+			line, next, _ := p.lineWithin(at, maxProbed)
+			if next == at {
+				return
 			}
+			if !isFiller(line, d) {
+				seen++
+				if r, ok := p.recordAt(at, d, maxProbed); ok {
+					if p.inFooter(r.next, d) || !yield(r) {
+						return
+					}
+					next = r.next
+				}
+			}
+			at = min(next, len(p.ahead))
 		}
-		at = next
 	}
-	for cells, n := range counts {
-		if n > count || n == count && width != wanted && (cells == wanted || cells > width) {
-			width, count = cells, n
-		}
+}
+
+// survey returns the commonest number of cells among the next records, and how many have it.
+func (p *probe) survey(d scan.Dialect, wanted int) (width, count int) {
+	counts := tally{}
+	for r := range p.records(d) {
+		counts[len(r.cells)]++
 	}
-	return width, count
+	return counts.commonest(wanted)
 }
 
 // rest returns the text from the current line on.

@@ -14,6 +14,7 @@ import (
 
 // Reader is the [engine.Source] of a read_csv step.
 type Reader struct {
+	*inputs.Others
 	run      *engine.Run
 	step     int
 	options  spec.ReadCSV
@@ -53,8 +54,12 @@ type frontier struct {
 // NewReader returns the source of a step. A nil zone is UTC. It touches nothing until Start.
 func NewReader(run *engine.Run, step int, options spec.ReadCSV, zone *value.Zone, charsets Charsets) *Reader {
 	options.Encoding = run.Expand(options.Encoding)
+	if options.Escape == '\\' {
+		options.Fields = withoutNullEscape(options.Fields)
+	}
 	return &Reader{
-		run: run, step: step, options: options, encoding: charsets.find(run, step, options.Encoding),
+		Others: inputs.NewOthers(run, step, options.Input),
+		run:    run, step: step, options: options, encoding: charsets.find(run, step, options.Encoding),
 		fields:          cells.Compile(options.Fields, options.Marks, zone, false),
 		semicolonFields: cells.Compile(options.Fields, options.Marks, zone, options.Marks == spec.Marks{}),
 	}
@@ -169,6 +174,9 @@ func (r *Reader) place(b *engine.Block, k *chunk) bool {
 	at.skipped += int64(len(k.skipped))
 	if len(k.rows) > 0 {
 		at.skipped -= k.skippedUpTo(len(k.rows))
+	}
+	if k.last {
+		at.skipped += s.footerLines
 	}
 	at.failed = k.problem.exists()
 	return true

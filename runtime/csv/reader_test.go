@@ -75,11 +75,11 @@ var structureCases = []readCase{
 		declare: func(o *spec.ReadCSV) { o.NoHeader, o.Fields[0].Position, o.Fields[2].Position = true, 3, 1 }, rows: []string{"1: c|d|a"},
 	},
 	{name: "declared column", text: "Cost $,n\n5,6\n", fields: "cost", declare: func(o *spec.ReadCSV) { o.Fields[0].Column = "Cost $" }, rows: []string{"2: 5"}},
-	{name: "declared separator", text: "a:b,c\n1:2,3\n", fields: "a", declare: func(o *spec.ReadCSV) { o.Separator = ':' }, rows: []string{"2: 1"}},
+	{name: "declared separator", text: "a:b,c\n1:2,3\n", fields: "a", declare: func(o *spec.ReadCSV) { o.Separator = ":" }, rows: []string{"2: 1"}},
 	{name: "unusual separator", text: "a:b\n1:2\n", fields: "a b", failure: []string{"set separator"}},
 	{name: "other quote", text: "a,b\n'x,''y',\"z\n", fields: "a b", declare: func(o *spec.ReadCSV) { o.Quote = '\'' }, rows: []string{`2: x,'y|"z`}},
 	{name: "two marks", text: "\uFEFF\uFEFFid\n1\n", fields: "id", rows: []string{"2: 1"}},
-	{name: "compressed under a plain name", text: gzipped("id\n1\n"), fields: "id", failure: []string{"must end in .gz"}},
+	{name: "compressed under a plain name", text: gzipped("id\n1\n"), fields: "id", failure: []string{"set compression: gzip"}},
 	{name: "workbook", text: "PK\x03\x04\x14", fields: "id", failure: []string{"read_xlsx"}},
 	{name: "sep line among those to skip", text: "sep=;\nx\na;b\n1;2\n", fields: "b", declare: func(o *spec.ReadCSV) { o.Skip = 2 }, rows: []string{"4: 2"}, skipped: 2},
 	{name: "skip", text: "a\n\"\na\n1\n", fields: "a", declare: func(o *spec.ReadCSV) { o.Skip = 2 }, rows: []string{"4: 1"}, skipped: 2},
@@ -162,7 +162,7 @@ func TestTextOfMalformedRecords(t *testing.T) {
 		return first + "|" + second + "|" + b.Reject(0, row, engine.Origin{})[0].Descriptions
 	})
 	readCase{rows: []string{
-		`x"y|∅|the record is too short: it has 1 cell instead of 2`,
+		`x"y|∅|the record is too short: it has 1 cell instead of 2; if such lines end the file, set footer to their number`,
 		" 1 |∅|the record is too long: it has 3 cells instead of 2",
 		`"p"q|r|text follows the quote that closes a cell; a quote inside quotes is written twice`,
 	}}.check(t, got)
@@ -180,7 +180,7 @@ func TestSkippedLinesOfARunThatEndsEarly(t *testing.T) {
 func TestSample(t *testing.T) {
 	text := "\uFEFFSales;;;\n\nid;\"unit; price\";note;\n1;2,5; a ;\nbroken\n2;3,5;\"b\nc\";\n3;4;d;\n"
 	got, err := Sample(writeFile(t, filepath.Join(t.TempDir(), "in.csv.gz"), gzipped(text)), 2)
-	want := SampleResult{Separator: ';', Header: []string{"id", "unit; price", "note"}, HeaderLine: 3, Rows: [][]string{{"1", "2,5", "a"}, {"2", "3,5", "b\nc"}}}
+	want := SampleResult{Separator: ";", Header: []string{"id", "unit; price", "note"}, HeaderLine: 3, Rows: [][]string{{"1", "2,5", "a"}, {"2", "3,5", "b\nc"}}}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Error(err, diff)
 	}

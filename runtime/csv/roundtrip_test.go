@@ -25,7 +25,7 @@ func anyValue(t *rapid.T, of spec.Type) string {
 	case of.Wide():
 		text = value.AppendWide(nil, value.Int128{Hi: rapid.Int64Range(-1<<60, 1<<60).Draw(t, "high"), Lo: rapid.Uint64().Draw(t, "low")}, of.Scale)
 	case of.Kind == spec.String:
-		awkward := rapid.SampledFrom([]string{"a", "plain text", ",", ";", "|", "\t", " ", `"`, "'", "\n", "\r", "\x00", "é", "\u00a0", "\uFEFF", "\uFFFD", "😀", `\`, "#"})
+		awkward := rapid.SampledFrom([]string{"a", "plain text", ",", ";", "|", "\t", " ", `"`, "'", "\n", "\r", "\x00", "é", "\u00a0", "\uFEFF", "\uFFFD", "😀", `\`, "#", ":", "~", "§", "\x1A", "="})
 		return joined(awkward, 5).Draw(t, "string")
 	case of.Kind == spec.Bytes:
 		text = value.AppendBytes(nil, string(rapid.SliceOfN(rapid.Byte(), 0, 4).Draw(t, "bytes")))
@@ -53,6 +53,7 @@ func roundTrip(to spec.WriteCSV, how setting, rows [][]string) string {
 	from := spec.ReadCSV{
 		Input:   spec.Input{Paths: []string{to.Path}, Marks: to.Marks, AllowEmpty: true},
 		Heading: spec.Heading{NoHeader: to.NoHeader}, Separator: to.Separator, Quote: to.Quote, Encoding: to.Encoding, KeepEmpty: true,
+		RepeatedHeader: spec.KeepRepeats,
 	}
 	for _, f := range to.Fields {
 		if to.Null != "" {
@@ -78,7 +79,7 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 		for range 5 {
 			chosen := rapid.SliceOfNDistinct(rapid.SampledFrom(strings.Fields("t u raw:bytes "+everyType)), 1, 10, rapid.ID).Draw(t, "fields")
 			to := writing(strings.Join(chosen, " "), filepath.Join(folder, rapid.SampledFrom([]string{"a.csv", "b.csv", "c.csv.gz", "d.csv.zst"}).Draw(t, "file")))
-			to.Separator = rapid.SampledFrom([]byte(",,;\t| :.-")).Draw(t, "separator")
+			to.Separator = rapid.SampledFrom(append(strings.Split(",,;\t| :.-§", ""), "::", "~|~", ", ", "00")).Draw(t, "separator")
 			to.Quote = rapid.SampledFrom([]byte(`""'`)).Draw(t, "quote")
 			to.Quoting = rapid.SampledFrom([]spec.Quoting{spec.QuoteNeeded, spec.QuoteNeeded, spec.QuoteStrings, spec.QuoteAll}).Draw(t, "quoting")
 			to.Marks = rapid.SampledFrom([]spec.Marks{{Decimal: "."}, {Decimal: ","}, {Decimal: ",", Grouping: " "}, {Grouping: ","}}).Draw(t, "marks")
@@ -111,7 +112,7 @@ func FuzzRoundTrip(f *testing.F) {
 			t.Skip("the harness or the reader gives these a meaning")
 		}
 		to := writing("a b", path)
-		to.Separator, to.Quote, to.NoHeader, to.CRLF = ",;\t "[flags&3], '"', flags&4 != 0, flags&8 != 0
+		to.Separator, to.Quote, to.NoHeader, to.CRLF = []string{",", "::", "\t", " "}[flags&3], '"', flags&4 != 0, flags&8 != 0
 		if diff := roundTrip(to, setting{}, [][]string{{a, b}, {b, a}}); diff != "" {
 			t.Fatal(diff)
 		}

@@ -13,7 +13,7 @@ import (
 
 // SampleResult is the top of a file, as far as it can be made out with no fields declared.
 type SampleResult struct {
-	Separator byte
+	Separator string
 	// Header holds the name of each column; an empty one at the end is left out. It is on HeaderLine.
 	Header     []string
 	HeaderLine int64

@@ -41,5 +41,8 @@ func (r *Reader) Measure(piece inputs.Piece, exact bool) (exchange.Mark, error) 
 		}
 		mark.Lines += k.lines
 	}
+	if mark.Next >= s.size { // the footer goes with the last record
+		mark.Next = exchange.End
+	}
 	return mark, nil
 }

@@ -1,9 +1,11 @@
 package csv
 
 import (
+	"errors"
 	"io"
 
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
+	"github.com/sluice-etl/sluice/runtime/internal/exchange"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 )
 
@@ -28,39 +30,48 @@ type source struct {
 	chunkSize, overlap int
 
 	// A file that workers can read at any offset is regular, and has been handed out up to an offset.
-	// Its records start before end, and top is the bytes of its title and header that count as read.
-	regular             io.ReaderAt
-	handedOut, end, top int64
+	// Its records end at size, and those to read start before end. Top is the bytes around them that count as read.
+	regular                   io.ReaderAt
+	handedOut, size, end, top int64
 	// Any other is read from text. Carried holds the record that the last chunk left unfinished.
 	text    io.Reader
 	carried []byte
 
-	begun bool
+	// footerLines counts the lines below the last record, if they are this piece's.
+	footerLines int64
+	begun       bool
 }
 
-func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (*source, error) {
+func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, err error) {
 	file := inputs.FileOf(piece)
 	stream, err := inputs.Open(r.run.Context, file, r.run.Stdin)
 	if err != nil {
 		return nil, err
 	}
+	defer func() {
+		if err != nil {
+			stream.Close()
+		}
+	}()
 	stream.StopOn(halted)
 	p := newProbe(file.Name(), stream, r.encoding, r.options.Encoding)
 	l, err := p.findLayout(&r.options)
 	if err != nil {
-		stream.Close()
+		return nil, err
+	}
+	if err := r.Note(file.Name(), l.headerLine, l.others...); err != nil {
 		return nil, err
 	}
 
 	s := &source{
 		layout: l, name: file.Name(), stream: stream, fields: r.fields,
-		firstLine: p.line, start: p.offset, handedOut: p.offset, top: p.offset, end: min(piece.To, stream.Size), text: p.rest(),
+		firstLine: p.line, start: p.offset, handedOut: p.offset, top: p.offset, text: p.rest(),
 		badText: "the record is not valid UTF-8; set encoding to the file's, such as windows-1252",
 	}
 	if piece.From > 0 {
 		s.firstLine, s.start, s.handedOut, s.top, s.skipped = piece.Line, piece.From, piece.From, 0, 0
 	}
-	if l.dialect.Separator == ';' {
+	if l.dialect.Separator == ";" {
 		s.fields = r.semicolonFields
 	}
 	switch {
@@ -68,6 +79,17 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (*source, erro
 		s.text = io.MultiReader(s.text, failedReader{p.err})
 	case p.decoded == "":
 		s.regular = stream.Regular
+	}
+	if s.regular != nil && s.width > 0 {
+		if err := s.findEnd(p.offset); err != nil {
+			return nil, err
+		}
+		s.end = min(piece.To, s.size)
+		if piece.To == exchange.End {
+			s.top += stream.Size - s.size
+		} else {
+			s.footerLines = 0
+		}
 	}
 	if p.decoded != "" {
 		s.badText = "the record is not valid " + p.decoded + "; set encoding to the file's"
@@ -86,6 +108,18 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (*source, erro
 func (s *source) sizeChunks(rowSize, rowSetSize, most int) {
 	s.chunkSize = max(min(rowSize*min(rowSetSize, most)/8*7, most), minChunk)
 	s.overlap = max(4*rowSize, minChunk)
+}
+
+// readAt fills a buffer from a regular file.
+func (s *source) readAt(buffer []byte, offset int64) error {
+	_, err := s.regular.ReadAt(buffer, offset)
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, io.EOF):
+		return inputs.Changed(s.name)
+	}
+	return inputs.Failure(s.name, err)
 }
 
 type failedReader struct{ err error }

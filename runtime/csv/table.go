@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/csv/internal/scan"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // table is the rows of a text.
@@ -13,7 +14,7 @@ type table struct {
 	text  []byte
 	index scan.Index
 	rows  []row
-	// skipped holds, for each blank line or comment, the number of rows before it.
+	// skipped holds, for each line that is passed over, the number of rows before it.
 	skipped []uint32
 	// end is where the next record starts, and lines is the number of lines before it.
 	end     int
@@ -22,10 +23,10 @@ type table struct {
 }
 
 type row struct {
-	// first is the index of the row's first cell among the bounds.
-	first uint32
-	cells uint16
-	flaw  flaw
+	// first is the index of the row's first cell among the bounds, and bounds is how many of those it has.
+	first  uint32
+	bounds uint16
+	flaw   flaw
 }
 
 // flaw is what makes a record malformed.
@@ -63,9 +64,12 @@ func (t *table) build(s *source, text []byte, limit int, atEnd bool) bool {
 	first := t.findRows(s, uint32(limit))
 	t.end = min(int(t.index.Bounds[first]), size)
 	t.lines = t.index.LinesBefore(uint32(t.end))
+	if s.width > s.headerWidth || s.fewest > 0 {
+		t.checkEnds(s)
+	}
 	t.findFlaws()
 	if t.end < limit && !t.problem.exists() {
-		t.examineUnfinished(first, atEnd)
+		t.examineUnfinished(s, first, atEnd)
 	}
 	return t.end >= limit || t.problem.exists()
 }
@@ -76,18 +80,18 @@ const endOfFile = "\r\n"
 
 // findRows returns the index among the bounds of the first record that it did not take.
 func (t *table) findRows(s *source, limit uint32) (first uint32) {
-	text, bounds, breaks, d := t.text, t.index.Bounds, t.index.Breaks, s.dialect
+	text, bounds, breaks, starts := t.text, t.index.Bounds, t.index.Breaks, &s.repeats.starts
 	rows := slices.Grow(t.rows, len(breaks))[:len(breaks)]
-	count, width := 0, uint32(s.width)
+	count, width := 0, uint32(s.dialect.Bounds(s.width))
 	for i := 0; i < len(breaks); i++ {
 		next := breaks[i]
 		start, end := bounds[first], bounds[next]-1
 		if start >= limit {
 			break
 		}
-		r := row{first: first, cells: uint16(next - first)}
+		r := row{first: first, bounds: uint16(next - first)}
 		if next-first != width || end-start > inputs.MaxRecord {
-			if t.refuseOversize(start, end, next-first) {
+			if t.refuseOversize(start, end, s.dialect.Cells(int(next-first))) {
 				break
 			}
 			r.flaw = wrongWidth
@@ -100,23 +104,42 @@ func (t *table) findRows(s *source, limit uint32) (first uint32) {
 				i, next = i+1, next+1
 			}
 		}
-		first = next
-		if c := text[start]; (c <= ' ' || c == d.Separator || c == d.Comment) && isFiller(text[start:end], d) {
-			t.skipped = append(t.skipped, uint32(count))
-			continue
+		if !starts.allow(prefixAt(text, start)) || t.admit(s, start, end, count) {
+			rows[count] = r
+			count++
+		} else if t.problem.exists() {
+			break
 		}
-		rows[count] = r
-		count++
+		first = next
 	}
 	t.rows = rows[:count]
 	return first
+}
+
+// admit reports whether a record, which follows so many rows, is one too. If not, it is skipped or ends the input.
+func (t *table) admit(s *source, start, end uint32, rows int) bool {
+	v := s.repeats.judge(t.text[start:end])
+	switch v {
+	case isRow:
+	case isSkipped:
+		t.skip(start, end, rows)
+	default:
+		t.fail(start, v.problem())
+	}
+	return v == isRow
+}
+
+func (t *table) skip(start, end uint32, rows int) {
+	for range 1 + t.index.LinesBefore(end) - t.index.LinesBefore(start) {
+		t.skipped = append(t.skipped, uint32(rows))
+	}
 }
 
 func (t *table) fail(offset uint32, message string) {
 	t.problem = problem{message: message, line: t.index.LinesBefore(offset)}
 }
 
-func (t *table) refuseOversize(start, end, cells uint32) bool {
+func (t *table) refuseOversize(start, end uint32, cells int) bool {
 	switch {
 	case cells > inputs.MaxColumns:
 		t.fail(start, tooManyColumns)
@@ -128,8 +151,10 @@ func (t *table) refuseOversize(start, end, cells uint32) bool {
 
 func (t *table) findFlaws() {
 	for _, cell := range t.index.Misquoted {
-		i, _ := slices.BinarySearchFunc(t.rows, cell, func(r row, cell uint32) int { return int(r.first) + int(r.cells) - 1 - int(cell) })
-		if i < len(t.rows) {
+		i, _ := slices.BinarySearchFunc(t.rows, cell, func(r row, cell uint32) int {
+			return int(r.first) + int(r.bounds) - 1 - int(cell)
+		})
+		if i < len(t.rows) && t.rows[i].first <= cell {
 			t.rows[i].flaw = misquoted
 		}
 	}
@@ -144,24 +169,34 @@ func (t *table) findFlaws() {
 }
 
 func (t *table) record(r row) []byte {
-	return t.text[t.index.Bounds[r.first] : t.index.Bounds[r.first+uint32(r.cells)]-1]
+	return t.text[t.index.Bounds[r.first] : t.index.Bounds[r.first+uint32(r.bounds)]-1]
+}
+
+// rawCell returns the cell at one of a row's bounds.
+func (t *table) rawCell(r row, index int) string {
+	bounds := t.index.Bounds[int(r.first)+index:]
+	return value.View(t.text[bounds[0] : bounds[1]-1])
 }
 
 // examineUnfinished sets the problem if no further text could make the last record whole.
-func (t *table) examineUnfinished(first uint32, atEnd bool) {
-	const advice = `; close it, write a quote inside quotes twice, or set quote: none`
+func (t *table) examineUnfinished(s *source, first uint32, atEnd bool) {
+	const advice = `; close it, or set quote: none; a quote inside quotes is written twice, or else set escape`
 	bounds, tail := t.index.Bounds[first:], t.index.Tail
 	start, lastCell := bounds[0], bounds[len(bounds)-1]
 	size := uint32(len(t.text)) - start
 	switch {
-	case len(bounds)-1 > inputs.MaxColumns:
+	case s.dialect.Cells(len(bounds)-1) > inputs.MaxColumns:
 		t.fail(start, tooManyColumns)
 	case tail == scan.Broken:
-		t.fail(lastCell, "the quote that opens on this line runs over the end of the line, and other text follows where it closes"+advice)
+		t.fail(lastCell, "the quote that opens on this line runs over the end of the line, "+
+			"and other text follows where it closes"+advice)
 	case size > inputs.MaxRecord+1 && tail == scan.Open:
 		t.fail(lastCell, "the quote that opens on this line is not closed within the limit of 64 MiB for a record"+advice)
 	case size > inputs.MaxRecord+1:
 		t.fail(start, recordTooLong)
+	case atEnd && tail == scan.Open && s.footer > 0:
+		t.fail(lastCell, "the quote that opens on this line is not closed above the footer; "+
+			"count each line of a cell in footer, or correct the quote")
 	case atEnd && tail == scan.Open:
 		t.fail(lastCell, "the quote that opens on this line is never closed"+advice)
 	case atEnd:

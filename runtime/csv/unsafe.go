@@ -5,8 +5,8 @@ import (
 	"unsafe"
 )
 
-// view is the cells of one row. It checks no bounds, and relies on this invariant: bounds points at width+1 rising
-// offsets, every column asked for is under width, and the buffer around text holds the byte before the first offset
+// view is the cells of one row. It checks no bounds, and relies on this invariant: bounds points at rising offsets
+// that reach past every column asked for, and the buffer around text holds the byte before the first offset
 // and every byte up to the last.
 type view struct {
 	text   unsafe.Pointer
@@ -35,6 +35,11 @@ func (v *view) byteAt(offset int) byte { return *(*byte)(unsafe.Add(v.text, offs
 func (v *view) slice(start, end int) string {
 	header := stringHeader{unsafe.Add(v.text, start), end - start}
 	return *(*string)(unsafe.Pointer(&header))
+}
+
+// prefixAt returns the first bytes of a record, which may reach into the scanner's padding.
+func prefixAt(text []byte, offset uint32) *[prefixSize]byte {
+	return (*[prefixSize]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(text)), offset))
 }
 
 // bare returns a cell less its first and last byte if the first is a quote. That is its content whenever a fast

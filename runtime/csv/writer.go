@@ -66,7 +66,9 @@ func (w *Writer) Attach(b *engine.Block) *Encoder {
 
 // style is how the cells of a file are spelled.
 type style struct {
+	// The fast paths are only for a separator of one byte. Of a longer one, they know the first.
 	separator, quote byte
+	wholeSeparator   string
 	// plain is set for each field whose values, unless they are strings, go out bare and in their default spelling.
 	plain []bool
 	// separators and quotes hold that character in each of their bytes.
@@ -93,11 +95,13 @@ const (
 
 func newStyle(options spec.WriteCSV, zone *value.Zone) style {
 	s := style{
-		separator: cmp.Or(options.Separator, ','), quote: cmp.Or(options.Quote, '"'),
+		wholeSeparator: cmp.Or(options.Separator, ","), quote: cmp.Or(options.Quote, '"'),
 		fields:  cells.Compile(options.Fields, options.Marks, zone, false),
 		quoting: options.Quoting, lineEnd: "\n", null: options.Null, nullCell: options.Null,
 		escapeFormulas: options.EscapeFormulas, noHeader: options.NoHeader,
 	}
+	s.separator = s.wholeSeparator[0]
+	long := len(s.wholeSeparator) > 1
 	s.separators, s.quotes = uint64(s.separator)*ones, uint64(s.quote)*ones
 	if options.CRLF {
 		s.lineEnd = "\r\n"
@@ -106,13 +110,14 @@ func newStyle(options spec.WriteCSV, zone *value.Zone) style {
 		s.nullCell = string(s.appendQuoted(nil, s.null))
 	}
 	for c := range s.needsCare {
-		mayBeNull, mayBeFormula := s.null != "" && byte(c) == s.null[0], s.escapeFormulas && strings.IndexByte(formulaStarts, byte(c)) >= 0
-		if c <= ' ' || c > '~' || mayBeNull || mayBeFormula || s.quoting != spec.QuoteNeeded {
+		mayBeNull := s.null != "" && byte(c) == s.null[0]
+		mayBeFormula := s.escapeFormulas && strings.IndexByte(formulaStarts, byte(c)) >= 0
+		if c <= ' ' || c > '~' || mayBeNull || mayBeFormula || s.quoting != spec.QuoteNeeded || long {
 			s.needsCare[c] = 1
 		}
 	}
 
-	clashes := s.hasSpecial(spellings) || s.null != "" && strings.Trim(s.null, spellings) == ""
+	clashes := long || s.hasSpecial(spellings) || s.null != "" && strings.Trim(s.null, spellings) == ""
 	for _, f := range options.Fields {
 		plain := !clashes && s.quoting != spec.QuoteAll && f.Format == ""
 		switch f.Type.Kind {
@@ -133,7 +138,7 @@ func (s *style) header(fields []spec.Field) string {
 	var line []byte
 	for i, field := range fields {
 		if i > 0 {
-			line = append(line, s.separator)
+			line = append(line, s.wholeSeparator...)
 		}
 		if name := cmp.Or(field.Column, field.Name); s.quoting != spec.QuoteNeeded || s.needsQuotes(name) {
 			line = s.appendQuoted(line, name)
@@ -146,30 +151,32 @@ func (s *style) header(fields []spec.Field) string {
 
 // sameHeader reports whether two lines name the same columns, however they are quoted.
 func (s *style) sameHeader(a, b string) bool {
-	names := func(line string) []string {
-		p := probe{ahead: []byte(line), ended: true}
-		r, _ := p.recordAt(0, scan.Dialect{Separator: s.separator, Quote: s.quote}, maxProbed)
-		if r.end < len(line) {
-			return nil
-		}
-		return r.cells
-	}
-	found := names(a)
-	return found != nil && slices.Equal(found, names(b))
+	d := scan.Dialect{Separator: s.wholeSeparator, Quote: s.quote}
+	names := split(a, d)
+	return names != nil && slices.Equal(names, split(b, d))
 }
 
+// hasSpecial reports whether a text would end its cell early, or open a quote.
 func (s *style) hasSpecial(text string) bool {
 	for i := range len(text) {
-		if c := text[i]; c == s.separator || c == s.quote || c == '\n' || c == '\r' {
+		c := text[i]
+		if c == s.quote || c == '\n' || c == '\r' || c == s.separator && s.startsSeparator(text[i:]) {
 			return true
 		}
 	}
 	return false
 }
 
+// startsSeparator reports whether the rest of a cell starts with a separator, once the one after it is written.
+func (s *style) startsSeparator(rest string) bool {
+	lacking, short := strings.CutPrefix(s.wholeSeparator, rest)
+	return strings.HasPrefix(rest, s.wholeSeparator) || short && strings.HasPrefix(s.wholeSeparator, lacking)
+}
+
 // needsQuotes reports whether a text would not be read back as itself without them.
 func (s *style) needsQuotes(text string) bool {
-	return text == "" || text == s.null || s.hasSpecial(text) || len(value.Trim(text)) != len(text) || strings.HasPrefix(text, byteOrderMark)
+	return text == "" || text == s.null || s.hasSpecial(text) || len(value.Trim(text)) != len(text) ||
+		strings.HasPrefix(text, byteOrderMark) || strings.HasSuffix(text, endMark)
 }
 
 func (s *style) appendQuoted(dst []byte, text string) []byte {

@@ -41,12 +41,27 @@ type Heading struct {
 type ReadCSV struct {
 	Input
 	Heading
-	// Separator is 0 when the header is to decide. Quote, Escape and Comment are 0 when there is none.
-	Separator, Quote, Escape, Comment byte
-	Encoding                          string
+	// Separator is empty when the header is to decide. Quote, Escape and Comment are 0 when there is none.
+	Separator              string
+	Quote, Escape, Comment byte
+	Encoding               string
+	// SkipAfterHeader is the number of records to pass over below the header.
+	SkipAfterHeader int
+	// TrailingSeparator lets any row end in more or fewer separators than the header does.
+	TrailingSeparator bool
+	RepeatedHeader    Repeats
 	// KeepEmpty reads "" as an empty string; a cell with nothing in it is null either way.
 	KeepEmpty bool
 }
+
+// Repeats says what a record is that reads like the header.
+type Repeats string
+
+// The ways to take one. With neither, it is skipped, but ends the input where a row could well read the same.
+const (
+	SkipRepeats Repeats = "skip"
+	KeepRepeats Repeats = "keep"
+)
 
 // ReadJSON holds the options of read_json.
 type ReadJSON struct{ Input }

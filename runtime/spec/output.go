@@ -34,13 +34,14 @@ const (
 // WriteCSV holds the options of write_csv.
 type WriteCSV struct {
 	Output
-	Marks            Marks
-	Separator, Quote byte
-	Quoting          Quoting
-	CRLF             bool
-	Encoding         string
-	BOM              bool
-	NoHeader         bool
+	Marks     Marks
+	Separator string
+	Quote     byte
+	Quoting   Quoting
+	CRLF      bool
+	Encoding  string
+	BOM       bool
+	NoHeader  bool
 	// Null is the text written for a null.
 	Null string
 	// EscapeFormulas neutralises text that a spreadsheet would run.

@@ -7,16 +7,22 @@ package schema
 		#Heading
 		#Marks
 
-		// One ASCII character, or tab. Left out, it is the one of , ; tab | under which the header appears.
+		// One or more characters, or tab. Left out, it is the one of , ; tab | under which the header appears.
 		separator?: string
 		// The character around cells that hold separators or line ends; none if there is no such character.
 		quote: *"\"" | string
-		// A character that makes the next one plain text, such as a backslash. A doubled quote needs none.
+		// A character that makes the next one plain text. After a backslash, n is a line end and N a null, as psql and MySQL write them.
 		escape?: string
 		// Lines that start with this character are skipped.
 		comment?: string
 		// The text encoding, such as windows-1252. Left out, it is UTF-8, or what a byte-order mark says.
 		encoding?: string
+		// Records to pass over below the header, such as a row of units.
+		skip_after_header?: int & >=0 & <=20
+		// Lets any row end in extra separators. Without it, they must be on all the first rows of a file.
+		trailing_separator?: bool
+		// What a line is that reads like the header. Left out, it is skipped, but fails the run where a row could read the same.
+		repeated_header?: "skip" | "keep"
 		// Reads "" as an empty string. A cell with nothing in it is null either way.
 		keep_empty: *false | bool
 	}

@@ -7,7 +7,7 @@ package schema
 		#LocalTimes
 		#Marks
 
-		// One ASCII character, or tab.
+		// One or more characters, or tab.
 		separator: *"," | string
 		// The character around cells that need it.
 		quote: *"\"" | string

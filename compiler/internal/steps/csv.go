@@ -3,6 +3,7 @@ package steps
 import (
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
@@ -15,10 +16,18 @@ import (
 
 func readCSV(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	in, fields := input(s)
-	syntax := csvSyntax{step: s}
+	syntax := csvSyntax{s, map[byte]string{}}
 	options := spec.ReadCSV{
 		Input: in, Heading: heading(s), KeepEmpty: s.Options.Get("keep_empty").Bool(),
-		Separator: syntax.mark("separator"), Comment: syntax.mark("comment"),
+		Separator: syntax.separator(), Comment: syntax.mark("comment"),
+		SkipAfterHeader:   s.Options.Get("skip_after_header").Int(),
+		TrailingSeparator: s.Options.Get("trailing_separator").Bool(),
+		RepeatedHeader:    spec.Repeats(s.Options.Get("repeated_header").Text()),
+	}
+	for _, key := range []string{"skip_after_header", "trailing_separator", "repeated_header"} {
+		if n := s.Options.Get(key); n != nil && options.NoHeader {
+			s.Errorf(n, diag.Conflict, "%s applies only to a file with a header", key).Fixf("remove it")
+		}
 	}
 	if s.Options.Get("quote").Text() != "none" {
 		options.Quote = syntax.mark("quote")
@@ -33,9 +42,9 @@ func readCSV(s *lower.Step, _ *lower.Stream) *lower.Stream {
 }
 
 func writeCSV(s *lower.Step, in *lower.Stream) *lower.Stream {
-	o, syntax := s.Options, csvSyntax{step: s}
+	o, syntax := s.Options, csvSyntax{s, map[byte]string{}}
 	options := spec.WriteCSV{
-		Marks: marks(s, o), Separator: syntax.mark("separator"), Quote: syntax.mark("quote"),
+		Marks: marks(s, o), Separator: syntax.separator(), Quote: syntax.mark("quote"),
 		CRLF: o.Get("line_end").Text() == "crlf", BOM: o.Get("bom").Bool(), NoHeader: !o.Get("header").Bool(),
 		Null: o.Get("null_text").Text(), EscapeFormulas: s.OnlyRejects,
 	}
@@ -45,7 +54,8 @@ func writeCSV(s *lower.Step, in *lower.Stream) *lower.Stream {
 	if escape := o.Get("escape_formulas"); escape != nil {
 		options.EscapeFormulas = escape.Bool()
 	}
-	if strings.ContainsAny(options.Null, string([]byte{options.Separator, options.Quote, '\r', '\n'})) {
+	holdsSeparator := options.Separator != "" && strings.Contains(options.Null, options.Separator)
+	if holdsSeparator || strings.ContainsAny(options.Null, string([]byte{options.Quote, '\r', '\n'})) {
 		s.Errorf(o.Get("null_text"), diag.Conflict, "null_text holds the separator, the quote or a line end").Fixf(`write a plain word such as NULL or \N`)
 	}
 	var write *plan.Write
@@ -55,7 +65,7 @@ func writeCSV(s *lower.Step, in *lower.Stream) *lower.Stream {
 		writeOriginal(s, in, write)
 	}
 	if spellsPlainly(options) {
-		write.Verbatim = options.Separator
+		write.Verbatim = options.Separator[0]
 	}
 	var charsets any
 	options.Encoding, charsets = encoding(s)
@@ -68,7 +78,8 @@ func writeCSV(s *lower.Step, in *lower.Stream) *lower.Stream {
 // spellsPlainly reports whether a writer gives every value its default spelling, which no separator is part of.
 func spellsPlainly(o spec.WriteCSV) bool {
 	return o.Quote == '"' && o.Quoting == spec.QuoteNeeded && o.Null == "" && !o.EscapeFormulas && o.Marks == spec.Marks{} &&
-		strings.IndexByte(",;|\t", o.Separator) >= 0 && !slices.ContainsFunc(o.Fields, func(f spec.Field) bool { return f.Format != "" })
+		slices.Contains([]string{",", ";", "|", "\t"}, o.Separator) &&
+		!slices.ContainsFunc(o.Fields, func(f spec.Field) bool { return f.Format != "" })
 }
 
 func writeOriginal(s *lower.Step, in *lower.Stream, write *plan.Write) {
@@ -103,26 +114,52 @@ type csvSyntax struct {
 	taken map[byte]string
 }
 
-func (c *csvSyntax) mark(key string) byte {
-	s, n := c.step, c.step.Options.Get(key)
-	text := n.Text()
-	if text == "tab" || text == `\t` {
-		text = "\t"
-	}
+// maxSeparator is the size in bytes of the longest separator that the scanner takes.
+const maxSeparator = 16
+
+// separator must be read before the other characters.
+func (c *csvSyntax) separator() string {
+	s, n := c.step, c.step.Options.Get("separator")
+	text := spelledMark(n.Text())
+	// A word such as "pipe", or \x01 outside double quotes, was meant to stand for something else.
+	word := strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz") == ""
 	switch {
 	case n == nil:
+	case text == "" || len(text) > maxSeparator || strings.ContainsAny(text, "\x00\r\n\uFEFF"):
+		s.Errorf(n, diag.BadValue, "separator must be from 1 to %d bytes, with no line end", maxSeparator).
+			Fixf(`write it in quotes, such as ";" or "::", or write tab`)
+	case len(text) > 1 && (word || text[0] == '\\' && unicode.IsLetter(rune(text[1]))):
+		s.Errorf(n, diag.BadValue, "separator %s would be taken letter for letter", text).
+			Fixf(`write the character itself in double quotes, such as ";" or "\x01", or write tab`)
+	default:
+		for i := range len(text) {
+			c.taken[text[i]] = "separator"
+		}
+		return text
+	}
+	return ""
+}
+
+func (c *csvSyntax) mark(key string) byte {
+	s, n := c.step, c.step.Options.Get(key)
+	switch text := spelledMark(n.Text()); {
+	case n == nil:
 	case len(text) != 1 || text[0] >= utf8.RuneSelf || strings.ContainsAny(text, "\x00\r\n"):
-		s.Errorf(n, diag.BadValue, "%s must be one ASCII character", key).Fixf(`write it in quotes, such as ";", or write tab`)
+		s.Errorf(n, diag.BadValue, "%s must be one ASCII character", key).Fixf(`write it in quotes, such as "'"`)
 	case c.taken[text[0]] != "":
 		s.Errorf(n, diag.Conflict, "%s and %s are the same character", key, c.taken[text[0]]).Fixf("change one of them")
 	default:
-		if c.taken == nil {
-			c.taken = map[byte]string{}
-		}
 		c.taken[text[0]] = key
 		return text[0]
 	}
 	return 0
+}
+
+func spelledMark(text string) string {
+	if text == "tab" || text == `\t` {
+		return "\t"
+	}
+	return text
 }
 
 // encoding returns the declared encoding, and the argument that links its tables only if there is one.

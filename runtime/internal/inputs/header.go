@@ -57,12 +57,12 @@ func Bind(fields []spec.Field, names []string) Binding {
 	owners := make([]string, len(names))
 	for i, field := range fields {
 		column := field.Position - 1
-		if column >= 0 && column < len(names) && fold(names[column]) == fold(columnName(field)) {
-			b.Columns[i], owners[column] = column, columnName(field)
+		if column >= 0 && column < len(names) && Fold(names[column]) == Fold(ColumnName(field)) {
+			b.Columns[i], owners[column] = column, ColumnName(field)
 			b.Found++
 		}
 	}
-	for _, key := range []func(string) string{func(name string) string { return name }, fold} {
+	for _, key := range []func(string) string{func(name string) string { return name }, Fold} {
 		columns := make(map[string]int, len(names))
 		for column, name := range names {
 			if owners[column] != "" {
@@ -75,7 +75,7 @@ func Bind(fields []spec.Field, names []string) Binding {
 			columns[name] = column
 		}
 		for i, field := range fields {
-			wanted := columnName(field)
+			wanted := ColumnName(field)
 			column, found := columns[key(wanted)]
 			if !found || b.Columns[i] != Absent || key(wanted) == "" || field.Position != 0 {
 				continue
@@ -106,13 +106,13 @@ func (b Binding) IsHeader() bool {
 // excused reports whether a field may be absent. A file that has none of the fields is the wrong file.
 func (b Binding) excused(i int) bool {
 	field := b.fields[i]
-	return field.Optional && b.Found > 0 && (field.Position == 0 || b.positionsOf(columnName(field)) == nil)
+	return field.Optional && b.Found > 0 && (field.Position == 0 || b.positionsOf(ColumnName(field)) == nil)
 }
 
 // positionsOf returns the numbers, from 1, of the columns with a name.
 func (b Binding) positionsOf(name string) (positions []string) {
 	for column, candidate := range b.names {
-		if fold(candidate) == fold(name) {
+		if Fold(candidate) == Fold(name) {
 			positions = append(positions, strconv.Itoa(column+1))
 		}
 	}
@@ -148,16 +148,18 @@ func (b Binding) Others() (names []string) {
 		}
 	}
 	for column, name := range b.names {
-		if !bound[column] && fold(name) != "" {
+		if !bound[column] && Fold(name) != "" {
 			names = append(names, name)
 		}
 	}
 	return names
 }
 
-func columnName(field spec.Field) string { return cmp.Or(field.Column, field.Name) }
+// ColumnName returns the name that a field has in a file.
+func ColumnName(field spec.Field) string { return cmp.Or(field.Column, field.Name) }
 
-func fold(name string) string {
+// Fold returns what is left of a name without its case, spacing and underscores.
+func Fold(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '_' || r == '\uFEFF' || unicode.IsSpace(r) {
 			return -1
@@ -171,7 +173,7 @@ func (b Binding) Problem() string {
 	var problems []string
 	var lacking bool
 	for i, column := range b.Columns {
-		name := columnName(b.fields[i])
+		name := ColumnName(b.fields[i])
 		switch {
 		case column >= 0, column == Absent && b.excused(i):
 		case len(problems) >= mostProblems:
@@ -216,13 +218,13 @@ func listSome(items []string, most int, separator string) string {
 // nearest suggests the unbound column that takes the fewest edits to become a name, if it is at all alike.
 func (b Binding) nearest(name string) string {
 	const longest = 100
-	wanted := []rune(fold(name))
+	wanted := []rune(Fold(name))
 	best, fewest := "", longest
 	for column, candidate := range b.names {
 		if len(candidate) > longest || slices.Contains(b.Columns, column) {
 			continue
 		}
-		have := []rune(fold(candidate))
+		have := []rune(Fold(candidate))
 		if edits := distance(wanted, have); edits < fewest && 2*edits <= max(len(wanted), len(have)) {
 			best, fewest = candidate, edits
 		}

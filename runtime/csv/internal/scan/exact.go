@@ -15,28 +15,50 @@ const (
 	escape
 	separator
 	lineEnd
+	// undecided is the first byte of a long separator, which may also stand alone.
+	undecided
 )
 
 // alphabet says what each byte is in a dialect.
 type alphabet struct {
-	classes [256]class
-	// separators and escapes hold that character in each of their bytes.
+	classes   [256]class
+	separator string
+	// alone is the class of an undecided byte that starts no separator.
+	alone class
+	// separators and escapes hold the first byte of that character in each of their bytes.
 	separators, escapes uint64
 }
 
 func (d Dialect) alphabet() alphabet {
-	a := alphabet{separators: uint64(d.Separator) * ones, escapes: uint64(d.Escape) * ones}
+	first := d.Separator[0]
+	a := alphabet{separator: d.Separator, separators: uint64(first) * ones, escapes: uint64(d.Escape) * ones}
 	a.classes[' '], a.classes['\t'] = blank, blank
 	a.classes[d.Escape], a.classes[d.Quote] = escape, quote
-	a.classes[0], a.classes[d.Separator], a.classes['\r'], a.classes['\n'] = ordinary, separator, lineEnd, lineEnd
+	a.classes[0], a.classes['\r'], a.classes['\n'] = ordinary, lineEnd, lineEnd
+	a.alone, a.classes[first] = a.classes[first], separator
+	if d.Stride() > 1 {
+		a.classes[first] = undecided
+	}
 	return a
+}
+
+func (a *alphabet) classAt(text []byte, at int) class {
+	if c := a.classes[text[at]]; c != undecided {
+		return c
+	}
+	if string(text[at:min(at+len(a.separator), len(text))]) == a.separator {
+		return separator
+	}
+	return a.alone
 }
 
 // skipPlain moves on, eight bytes at a time, but never past a separator, an escape or a line end.
 func (a *alphabet) skipPlain(text []byte, at int) int {
 	for ; at+8 <= len(text); at += 8 {
 		w := binary.LittleEndian.Uint64(text[at:])
-		if found := ((w ^ a.separators - ones) | (w ^ a.escapes - ones) | (w - ('\r'+1)*ones)) &^ w &^ lowBits; found != 0 {
+		s := w ^ a.separators
+		found := ((s-ones)&^s | ((w^a.escapes-ones)|(w-('\r'+1)*ones))&^w) &^ lowBits
+		if found != 0 {
 			return at + bits.TrailingZeros64(found)/8
 		}
 	}
@@ -49,6 +71,7 @@ func (a *alphabet) skipPlain(text []byte, at int) int {
 // of one cell.
 func (x *Index) BuildExact(text []byte, d Dialect, records int) {
 	x.Bounds, x.Breaks, x.Misquoted, x.Tail = append(x.Bounds[:0], 0), x.Breaks[:0], x.Misquoted[:0], Bare
+	text = d.withoutCutSeparator(text)
 	a := d.alphabet()
 	classes := &a.classes
 	for at, first := 0, true; at < len(text) && len(x.Breaks) < records; {
@@ -64,8 +87,13 @@ func (x *Index) BuildExact(text []byte, d Dialect, records int) {
 		}
 		first = classes[text[at]] == lineEnd
 		at++
-		if x.Bounds = append(x.Bounds, uint32(at)); first {
+		x.Bounds = append(x.Bounds, uint32(at))
+		switch {
+		case first:
 			x.Breaks = append(x.Breaks, uint32(len(x.Bounds)-1))
+		case d.Stride() > 1:
+			at += len(d.Separator) - 1
+			x.Bounds = append(x.Bounds, uint32(at))
 		}
 	}
 }
@@ -73,13 +101,13 @@ func (x *Index) BuildExact(text []byte, d Dialect, records int) {
 // cellEnd returns the offset of the byte that ends a cell, or one past the text.
 func (x *Index) cellEnd(text []byte, at int, a *alphabet) int {
 	classes := &a.classes
-	if at = skipBlanks(text, at, classes); at < len(text) && classes[text[at]] == quote {
+	if at = a.skipBlanks(text, at); at < len(text) && classes[text[at]] == quote {
 		opened := at
 		if at = closingQuote(text, at+1, classes); at >= len(text) {
 			x.Tail = Open
 			return at
 		}
-		if at = skipBlanks(text, at+1, classes); at < len(text) && classes[text[at]] < separator {
+		if at = a.skipBlanks(text, at+1); at < len(text) && a.classAt(text, at) < separator {
 			if bytes.ContainsAny(text[opened:at], "\r\n") {
 				x.Tail = Broken
 				return len(text)
@@ -88,7 +116,7 @@ func (x *Index) cellEnd(text []byte, at int, a *alphabet) int {
 		}
 	}
 	for at = a.skipPlain(text, at); at < len(text); at++ {
-		if class := classes[text[at]]; class >= escape {
+		if class := a.classAt(text, at); class >= escape {
 			if class != escape {
 				break
 			}
@@ -100,8 +128,8 @@ func (x *Index) cellEnd(text []byte, at int, a *alphabet) int {
 	return at
 }
 
-func skipBlanks(text []byte, at int, classes *[256]class) int {
-	for at < len(text) && classes[text[at]] == blank {
+func (a *alphabet) skipBlanks(text []byte, at int) int {
+	for at < len(text) && a.classAt(text, at) == blank {
 		at++
 	}
 	return at

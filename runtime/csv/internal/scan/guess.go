@@ -1,6 +1,9 @@
 package scan
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // GuessStart returns the likely offset of the first record that starts after the first byte of a text, which is cut
 // from the middle of a file. If there seems to be none, it returns the length of the text.
@@ -21,7 +24,7 @@ func GuessStart(text []byte, d Dialect) int {
 // startsInQuotes finds a quote whose neighbours show whether it opens or closes, and counts back from it.
 func startsInQuotes(text []byte, d Dialect) bool {
 	const patience = 64
-	isEdge := func(c byte) bool { return c == d.Separator || c == '\n' || c == '\r' }
+	isEdge := func(c byte) bool { return strings.IndexByte(d.Separator, c) >= 0 || c == '\n' || c == '\r' }
 	at := -1
 	for before := range patience {
 		next := bytes.IndexByte(text[at+1:], d.Quote)

@@ -10,13 +10,16 @@ import (
 	"slices"
 )
 
-// Dialect holds the special characters of a file. All but the separator may be 0, for none.
+// Dialect holds the special characters of a file.
 type Dialect struct {
-	Separator, Quote, Escape, Comment byte
+	// Separator has up to [MaxSeparator] bytes, and holds no line end and none of the other characters.
+	Separator string
+	// Each of these may be 0, for none.
+	Quote, Escape, Comment byte
 }
 
-// Padding is the spare capacity that [Index.Build] needs after its text, and overwrites.
-const Padding = wordSize
+// Padding is the spare capacity that [Index.Build] needs after its text, and may overwrite.
+const Padding = wordSize + MaxSeparator
 
 const wordSize = 64
 
@@ -25,7 +28,8 @@ const wordSize = 64
 // CR and LF each end a record, so there is an empty one inside every CRLF.
 type Index struct {
 	// Bounds holds the offset at which each cell starts. A cell ends one byte before the next does start, and the
-	// last is unfinished.
+	// last is unfinished. A separator of several bytes has a bound after its first and after its last, so that what
+	// is between them counts as a cell here; see [Dialect.Stride].
 	Bounds []uint32
 	// Breaks holds, for each finished record, the index in Bounds of the first cell after it.
 	Breaks []uint32
@@ -59,7 +63,8 @@ const (
 
 // word describes 64 bytes of the text. The assembly knows its layout.
 type word struct {
-	// lineEnds has a bit for the first byte of each line end, even inside quotes.
+	// lineEnds has a bit for the first byte of each line end, even inside quotes. Before that, it may hand a kernel
+	// the marks of a long separator.
 	lineEnds uint64
 	// lines and doubled count the line ends and the doubled quotes before the word.
 	lines, doubled uint32
@@ -76,6 +81,8 @@ type state struct {
 	bounds, breaks   int
 	lines, doubled   uint32
 	separator, quote byte
+	// marked says that the words hold the bytes that end cells, in place of those that equal separator.
+	marked bool
 }
 
 // A kernel indexes text[from:to], both multiples of 64. Bounds and breaks have room for an entry for each byte
@@ -101,14 +108,20 @@ func (x *Index) buildWith(index kernel, text []byte, d Dialect) {
 	// Separators may follow anything, so as padding they never make a quote look misplaced.
 	padded := text[:(len(text)+wordSize)&^(wordSize-1)]
 	for i := len(text); i < len(padded); i++ {
-		padded[i] = d.Separator
+		padded[i] = d.Separator[0]
 	}
-	s := state{afterEdge: 1, bounds: 1, separator: d.Separator, quote: d.Quote}
+	// What is left out here holds no quote or line end, so it serves as padding too.
+	text = d.withoutCutSeparator(text)
+	padded = padded[:(len(text)+wordSize)&^(wordSize-1)]
+	s := state{afterEdge: 1, bounds: 1, separator: d.Separator[0], quote: d.Quote, marked: d.Stride() > 1}
 	if d.Quote != 0 {
 		s.quoting = ^uint64(0)
 	}
 	count := len(padded) / wordSize
 	x.words = slices.Grow(x.words[:0], count+1)[:count+1]
+	if s.marked {
+		x.markSeparators(text, d.Separator)
+	}
 	x.Bounds, x.Breaks, x.Misquoted = append(x.Bounds[:0], 0), x.Breaks[:0], x.Misquoted[:0]
 	for from := 0; from < len(padded); from += window {
 		bounds, breaks := slices.Grow(x.Bounds, window+spill), slices.Grow(x.Breaks, window+spill)

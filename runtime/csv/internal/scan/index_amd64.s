@@ -56,6 +56,11 @@
 	INCQ     DX;                     \
 	VPCMPEQB X12, X12, X12
 
+// MARKS replaces the separators (BX) with those that the word was given, if it was.
+#define MARKS \
+	CMPB    state_marked(R11), $0; \
+	CMOVQNE word_lineEnds(R10), BX
+
 // LINES counts every CR (R13), and every LF (R12) that does not follow one. It leaves both in R12, and in BX with
 // the separators.
 #define LINES \
@@ -158,6 +163,7 @@ word:
 	MATCH(Y10, R13)
 	MATCH(Y11, R12)
 	MATCH(Y8, BX)
+	MARKS
 	LINES
 	QUOTES
 	TESTQ BX, BX
@@ -225,6 +231,7 @@ word:
 	KMOVQ    K2, R13
 	KMOVQ    K3, R12
 	KMOVQ    K4, BX
+	MARKS
 	LINES
 	QUOTES
 	BREAKS

@@ -29,6 +29,19 @@ func indexAVX2(s *state, text []byte, from, to int, bounds, breaks []uint32, wor
 //go:noescape
 func indexAVX512(s *state, text []byte, from, to int, bounds, breaks []uint32, words []word)
 
+func find(words []word, text []byte, separator string) {
+	if cpu.X86.HasAVX2 {
+		findAVX2(words, text, separator)
+	} else {
+		findPortable(words, text, separator)
+	}
+}
+
+// findAVX2 is findPortable in assembly.
+//
+//go:noescape
+func findAVX2(words []word, text []byte, separator string)
+
 const vectorSize = 32
 
 // ValidUTF8 is [utf8.Valid], at the same speed for any script.

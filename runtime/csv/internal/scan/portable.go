@@ -31,6 +31,9 @@ func indexPortable(s *state, text []byte, from, to int, bounds, breaks []uint32,
 			lfs = lfs>>8 | gather(differs(w, '\n'*ones))
 		}
 		separators, quotes, crs, lfs = ^separators, ^quotes&s.quoting, ^crs, ^lfs
+		if s.marked {
+			separators = words[at/wordSize].lineEnds
+		}
 		s.high |= high &^ lowBits
 
 		lineEnds := crs | lfs&^(crs<<1|s.afterCR)

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 )
 
-var comma = Dialect{Separator: ',', Quote: '"'}
+var comma = Dialect{Separator: ",", Quote: '"'}
 
 func padded(text string) []byte { return slices.Grow([]byte(text), Padding) }
 
@@ -30,7 +30,7 @@ func checkKernels(t *testing.T, text string, d Dialect) (regular bool) {
 		}
 	}
 	var lines int64
-	for at := range len(text) + 1 {
+	for at := range len(d.withoutCutSeparator([]byte(text))) + 1 {
 		if got := fastest.LinesBefore(uint32(at)); got != lines {
 			t.Fatalf("%q: %d lines before %d, want %d", text, got, at, lines)
 		}
@@ -44,7 +44,7 @@ func checkKernels(t *testing.T, text string, d Dialect) (regular bool) {
 			t.Fatalf("%q: the doubled quote of %q was missed", text, cell)
 		}
 	}
-	if got, want := ValidUTF8([]byte(text)), utf8.ValidString(text); got != want || fastest.ASCII && !want {
+	if got, want := ValidUTF8([]byte(text)), utf8.ValidString(text); got != want || fastest.ASCII && !utf8.Valid(d.withoutCutSeparator([]byte(text))) {
 		t.Fatalf("%q: valid %v, ASCII %v", text, got, fastest.ASCII)
 	}
 	return fastest.Regular
@@ -73,7 +73,7 @@ func TestRegularTextCutAnywhere(t *testing.T) {
 	}
 	for _, text := range []string{regularText(random, 20_000), strings.Repeat(",", 3*window), strings.Repeat("\n", 3*window+1)} {
 		checkKernels(t, text, comma)
-		checkKernels(t, text, Dialect{Separator: ','})
+		checkKernels(t, text, Dialect{Separator: ","})
 	}
 }
 
@@ -82,8 +82,27 @@ func TestStrayByteAnywhere(t *testing.T) {
 	for range 60 {
 		text := regularText(random, 40)
 		for at := range len(text) {
-			checkKernels(t, text[:at]+pick(random, `"`, `"`, " ", "x", "#", `\`)+text[at:], Dialect{',', '"', '\\', '#'})
+			checkKernels(t, text[:at]+pick(random, `"`, `"`, " ", "x", "#", `\`)+text[at:], Dialect{",", '"', '\\', '#'})
 		}
+	}
+}
+
+var longSeparators = []string{"::", "~|~", "§", " | ", "aab", "→→→→→|", strings.Repeat("|", MaxSeparator)}
+
+func TestLongSeparatorCutAnywhere(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	for _, separator := range longSeparators {
+		d := Dialect{Separator: separator, Quote: '"'}
+		for range 4 {
+			text := strings.ReplaceAll(strings.ReplaceAll(regularText(random, 40), "a", "x"), ",", separator)
+			for at := range len(text) {
+				if !checkKernels(t, text[:at], d) {
+					t.Fatalf("%q was left to the exact machine", text[:at])
+				}
+				checkKernels(t, text[:at]+separator[:1+random.IntN(len(separator))]+text[at:], d)
+			}
+		}
+		checkKernels(t, strings.Repeat(separator[:1], 300)+"\n"+strings.Repeat(separator, window)+"\n", d)
 	}
 }
 
@@ -113,8 +132,12 @@ func TestGuessStart(t *testing.T) {
 }
 
 func FuzzKernels(f *testing.F) {
-	f.Add(regularText(rand.New(rand.NewPCG(3, 3)), 30))
-	f.Fuzz(func(t *testing.T, text string) { checkKernels(t, text, comma) })
+	f.Add(regularText(rand.New(rand.NewPCG(3, 3)), 30), uint8(0))
+	f.Add("a:::\"b::\"::::\n", uint8(0))
+	f.Fuzz(func(t *testing.T, text string, choice uint8) {
+		checkKernels(t, text, comma)
+		checkKernels(t, text, Dialect{Separator: longSeparators[int(choice)%len(longSeparators)], Quote: '"'})
+	})
 }
 
 func BenchmarkIndex(b *testing.B) {

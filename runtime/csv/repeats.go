@@ -1,0 +1,216 @@
+package csv
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/sluice-etl/sluice/runtime/csv/internal/scan"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// repeats picks out the records that are not rows: blank lines, comments, and the top of the file when it comes again,
+// as it does where exports have been joined. Workers share it.
+type repeats struct {
+	dialect scan.Dialect
+	// starts lets nearly every row pass at a glance.
+	starts prefixes
+
+	// lines holds the other lines of the file's top, and header its header, as they are spelled.
+	lines  []string
+	header string
+	// names holds the header's, folded. Known has the same, and ends the bytes that they may end in.
+	names []string
+	known map[string]bool
+	ends  [256]bool
+	// doubtful says that a row could well read like the header.
+	doubtful bool
+}
+
+// verdict is what a record is.
+type verdict uint8
+
+const (
+	isRow verdict = iota
+	isSkipped
+	isOtherHeader
+	isDoubtful
+)
+
+// problem returns the reason, if any, for which the input ends at such a record.
+func (v verdict) problem() string {
+	switch v {
+	case isOtherHeader:
+		return "the header comes again here, with other columns or in another order; " +
+			"give each export a file of its own or, if this line is a row, set repeated_header: keep"
+	case isDoubtful:
+		return "this line may be a row, or the header again; set repeated_header to keep or to skip"
+	default:
+		return ""
+	}
+}
+
+func newRepeats(d scan.Dialect) *repeats {
+	x := &repeats{dialect: d}
+	x.starts.add(" ", "\t", "\r", "\n", endMark, d.Separator[:1])
+	x.starts.add(byteOrderMark)
+	if d.Comment != 0 {
+		x.starts.add(string(rune(d.Comment)))
+	}
+	return x
+}
+
+// expect adds a header, and the lines around it.
+func (x *repeats) expect(names []string, header string, lines []string, options *spec.ReadCSV) {
+	x.header, x.known = header, map[string]bool{}
+	for _, name := range withoutEmptyEnd(names) {
+		x.names = append(x.names, inputs.Fold(name))
+		if inputs.Fold(name) != "" {
+			x.expectName(name)
+		}
+	}
+	hint := "sep=" + x.dialect.Separator
+	x.lines = []string{hint, `"` + hint + `"`}
+	if len(names) > 1 {
+		x.lines = append(x.lines, lines...)
+	}
+	for _, line := range append(lines, header, hint, `"`+hint) {
+		x.starts.add(line)
+	}
+
+	lettered := strings.ContainsFunc(header, unicode.IsLetter)
+	loneText := len(x.names) == 1 && options.Fields[0].Type.Kind == spec.String
+	x.doubtful = (!lettered || loneText) && options.RepeatedHeader != spec.SkipRepeats
+}
+
+func (x *repeats) expectName(name string) {
+	x.known[inputs.Fold(name)] = true
+	var bare, quoted []string
+	for _, spelling := range []string{name, strings.ToLower(name), strings.ToUpper(name)} {
+		x.ends[spelling[len(spelling)-1]] = true
+		// Another spelling may have a space or an underscore where this one has the other, or none.
+		if gap := strings.IndexAny(spelling, " _"); gap > 0 {
+			spelling = spelling[:gap]
+		}
+		bare, quoted = append(bare, spelling), append(quoted, string(rune(x.dialect.Quote))+spelling)
+	}
+	x.starts.add(bare...)
+	x.starts.add(quoted...)
+}
+
+// judge takes the raw text of a record.
+func (x *repeats) judge(raw []byte) verdict {
+	text := value.View(raw)
+	unmarked := strings.TrimPrefix(strings.TrimLeft(text, endMark), byteOrderMark)
+	switch {
+	case isFiller(raw[len(text)-len(unmarked):], x.dialect), slices.Contains(x.lines, unmarked):
+		return isSkipped
+	case x.header == "":
+		return isRow
+	case unmarked != x.header && !x.startsWithName(raw):
+		return isRow
+	}
+
+	names := split(unmarked, x.dialect)
+	for i, name := range names {
+		names[i] = inputs.Fold(name)
+	}
+	switch same := slices.Equal(withoutEmptyEnd(names), x.names); {
+	case same && (!x.doubtful || len(unmarked) < len(text)):
+		return isSkipped
+	case x.doubtful && unmarked == x.header:
+		return isDoubtful
+	case !x.doubtful && len(x.known) > 1 && x.resembles(names):
+		return isOtherHeader
+	}
+	return isRow
+}
+
+// startsWithName reports whether the first cell with anything in it is a name of the header. It is cheap where not.
+func (x *repeats) startsWithName(raw []byte) bool {
+	cell := skipFiller(raw, x.dialect.Separator)
+	if !x.starts.has(cell) {
+		return false
+	}
+	if quote := x.dialect.Quote; quote != 0 && cell[0] == quote {
+		cell, _, _ = bytes.Cut(cell[1:], cell[:1])
+	} else if end := strings.Index(value.View(cell), x.dialect.Separator); end >= 0 {
+		cell = cell[:end]
+	}
+	name := value.Trim(value.View(cell))
+	return name != "" && x.ends[name[len(name)-1]] && x.known[inputs.Fold(name)]
+}
+
+// resembles reports whether a record has all the names of the header, or so many that it cannot be by chance.
+func (x *repeats) resembles(names []string) bool {
+	const pastChance = 3
+	slices.Sort(names)
+	found := len(slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !x.known[name] }))
+	return found == len(x.known) || found >= pastChance && 2*found > len(x.known)
+}
+
+// prefixes is a filter on the first bytes of a text. Each group of prefixes has a bit, which is set at each place for
+// the bytes that a prefix of the group allows there. It errs only towards yes.
+type prefixes struct {
+	allowed [prefixSize][256]uint32
+	groups  int
+}
+
+const prefixSize = 4
+
+// add takes a group of prefixes. Any mixture of their bytes will pass.
+func (p *prefixes) add(group ...string) {
+	bit := uint32(1) << (p.groups % 32)
+	p.groups++
+	shortest := prefixSize
+	for _, prefix := range group {
+		shortest = min(shortest, len(prefix))
+		for i := range min(len(prefix), prefixSize) {
+			p.allowed[i][prefix[i]] |= bit
+		}
+	}
+	for i := shortest; i < prefixSize; i++ {
+		for c := range p.allowed[i] {
+			p.allowed[i][c] |= bit
+		}
+	}
+}
+
+func (p *prefixes) allow(start *[prefixSize]byte) bool {
+	return p.allowed[0][start[0]]&p.allowed[1][start[1]]&p.allowed[2][start[2]]&p.allowed[3][start[3]] != 0
+}
+
+func (p *prefixes) has(text []byte) bool {
+	var start [prefixSize]byte
+	copy(start[:], text)
+	return p.allow(&start)
+}
+
+// endMark is the Ctrl-Z with which DOS and mainframe transfers end a file.
+const endMark = "\x1A"
+
+// isFiller reports whether a line is a comment, or has nothing in it.
+func isFiller(line []byte, d scan.Dialect) bool {
+	return len(skipFiller(line, d.Separator)) == 0 || d.Comment != 0 && line[0] == d.Comment
+}
+
+// skipFiller drops the separators, blanks and marks from the start of a line.
+func skipFiller(line []byte, separator string) []byte {
+	for len(line) > 0 {
+		switch c, text := line[0], value.View(line); {
+		case c == separator[0] && strings.HasPrefix(text, separator):
+			line = line[len(separator):]
+		case isBlank(c) || c == endMark[0]:
+			line = line[1:]
+		case c >= utf8.RuneSelf && strings.HasPrefix(text, byteOrderMark):
+			line = line[len(byteOrderMark):]
+		default:
+			return line
+		}
+	}
+	return line
+}

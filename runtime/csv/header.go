@@ -36,6 +36,7 @@ func (p *probe) findHeader(options *spec.ReadCSV, dialects []scan.Dialect) (l la
 	var best candidate
 	var firstLine int64
 	var titles []string
+	var halves inputs.SplitHeader
 	for ; len(titles) < inputs.HeaderLines; l.skipped++ {
 		line, next := p.lineAt(0)
 		if next == 0 {
@@ -45,8 +46,13 @@ func (p *probe) findHeader(options *spec.ReadCSV, dialects []scan.Dialect) (l la
 			if firstLine == 0 {
 				firstLine = p.line
 			}
-			if err := p.tryHeader(options.Fields, dialects, &best); err != nil {
+			tried, err := p.tryHeader(options.Fields, dialects)
+			if err != nil {
 				return l, err
+			}
+			halves.Try(tried.Binding, p.line)
+			if tried.beats(&best) {
+				best = tried
 			}
 			if best.isHeader() {
 				break
@@ -61,6 +67,8 @@ func (p *probe) findHeader(options *spec.ReadCSV, dialects []scan.Dialect) (l la
 	case best.cells == nil:
 		return l, engine.InputErrorf(p.name, firstLine,
 			"there is no header: a quote is not closed properly, or the line is longer than 4 MiB")
+	case best.Problem() != "" && halves.Problem != "":
+		return l, engine.InputErrorf(p.name, best.line, "%s", halves.Problem)
 	case best.Problem() != "":
 		return l, engine.InputErrorf(p.name, best.line, "%s%s", best.Problem(), best.advice(options.Fields))
 	}
@@ -71,7 +79,7 @@ func (p *probe) findHeader(options *spec.ReadCSV, dialects []scan.Dialect) (l la
 	below := p.passBelowHeader(&l, best.cells, options.SkipAfterHeader)
 	l.repeats = newRepeats(l.dialect)
 	if options.RepeatedHeader != spec.KeepRepeats {
-		l.repeats.expect(best.cells, header, slices.Concat(titles, below), options)
+		l.repeats.expect(&best, header, slices.Concat(titles, below), options)
 	}
 	l.shape = p.findShape(&l, best.cells, options.TrailingSeparator)
 
@@ -86,21 +94,21 @@ func (p *probe) findHeader(options *spec.ReadCSV, dialects []scan.Dialect) (l la
 // maxTitle is as much of a title as is kept, to know it again.
 const maxTitle = 4 << 10
 
-// tryHeader reads the current line in each dialect, and keeps the best reading.
-func (p *probe) tryHeader(fields []spec.Field, dialects []scan.Dialect, best *candidate) error {
+// tryHeader reads the current line in each dialect, and returns the best reading.
+func (p *probe) tryHeader(fields []spec.Field, dialects []scan.Dialect) (best candidate, _ error) {
 	for _, d := range dialects {
 		r, ok := p.recordAt(0, d, maxProbed)
 		if !ok {
 			continue
 		}
 		if len(r.cells) > inputs.MaxColumns {
-			return engine.InputErrorf(p.name, p.line, tooManyColumns)
+			return best, engine.InputErrorf(p.name, p.line, tooManyColumns)
 		}
-		if c := (candidate{r, inputs.Bind(fields, r.cells), d, p.line}); c.beats(best) {
-			*best = c
+		if c := (candidate{r, inputs.Bind(fields, r.cells), d, p.line}); c.beats(&best) {
+			best = c
 		}
 	}
-	return nil
+	return best, nil
 }
 
 // passBelowHeader passes over a number of records, and any rule of dashes, and returns them.

@@ -21,8 +21,9 @@ type repeats struct {
 	starts prefixes
 
 	// lines holds the other lines of the file's top, and header its header, as they are spelled.
-	lines  []string
-	header string
+	lines   []string
+	header  string
+	binding inputs.Binding
 	// names holds the header's, folded. Known has the same, and ends the bytes that they may end in.
 	names []string
 	known map[string]bool
@@ -65,8 +66,9 @@ func newRepeats(d scan.Dialect) *repeats {
 }
 
 // expect adds a header, and the lines around it.
-func (x *repeats) expect(names []string, header string, lines []string, options *spec.ReadCSV) {
-	x.header, x.known = header, map[string]bool{}
+func (x *repeats) expect(found *candidate, header string, lines []string, options *spec.ReadCSV) {
+	names := found.cells
+	x.header, x.binding, x.known = header, found.Binding, map[string]bool{}
 	for _, name := range withoutEmptyEnd(names) {
 		x.names = append(x.names, inputs.Fold(name))
 		if inputs.Fold(name) != "" {
@@ -116,15 +118,18 @@ func (x *repeats) judge(raw []byte) verdict {
 	}
 
 	names := split(unmarked, x.dialect)
-	for i, name := range names {
-		names[i] = inputs.Fold(name)
-	}
-	switch same := slices.Equal(withoutEmptyEnd(names), x.names); {
+	same := slices.EqualFunc(withoutEmptyEnd(names), x.names, func(name, folded string) bool {
+		return inputs.Fold(name) == folded
+	})
+	switch {
 	case same && (!x.doubtful || len(unmarked) < len(text)):
 		return isSkipped
 	case x.doubtful && unmarked == x.header:
 		return isDoubtful
-	case !x.doubtful && len(x.known) > 1 && x.resembles(names):
+	case x.doubtful || len(x.known) == 1:
+		return isRow
+	}
+	if again, _ := x.binding.Repeats(names); again {
 		return isOtherHeader
 	}
 	return isRow
@@ -143,14 +148,6 @@ func (x *repeats) startsWithName(raw []byte) bool {
 	}
 	name := value.Trim(value.View(cell))
 	return name != "" && x.ends[name[len(name)-1]] && x.known[inputs.Fold(name)]
-}
-
-// resembles reports whether a record has all the names of the header, or so many that it cannot be by chance.
-func (x *repeats) resembles(names []string) bool {
-	const pastChance = 3
-	slices.Sort(names)
-	found := len(slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !x.known[name] }))
-	return found == len(x.known) || found >= pastChance && 2*found > len(x.known)
 }
 
 // prefixes is a filter on the first bytes of a text. Each group of prefixes has a bit, which is set at each place for

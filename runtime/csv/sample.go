@@ -27,19 +27,16 @@ type SampleResult struct {
 // Sample reads the header of a file and up to a number of its rows. Of a glob it reads the first file.
 func Sample(path string, rows int) (SampleResult, error) {
 	var sample SampleResult
-	files, err := inputs.Find(path)
+	file, err := inputs.First(path)
 	if err != nil {
 		return sample, err
 	}
-	if len(files) == 0 {
-		return sample, engine.InputErrorf(path, 0, "no file matches")
-	}
-	stream, err := inputs.Open(context.Background(), files[0], os.Stdin)
+	stream, err := file.Open(context.Background(), os.Stdin)
 	if err != nil {
 		return sample, err
 	}
 	defer stream.Close()
-	p := newProbe(files[0].Name(), stream, nil, "")
+	p := newProbe(file.Name(), stream, nil, "")
 	dialects, _ := p.dialects(&spec.ReadCSV{Quote: '"'})
 	if p.err != nil {
 		return sample, p.err

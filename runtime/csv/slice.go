@@ -11,9 +11,9 @@ func (r *Reader) Files() ([]storage.Object, error) { return inputs.Objects(r.run
 
 // Measure implements [engine.Slicer]. It finds the records as reading does, since only that tells a line end in
 // quotes from one that ends a record.
-func (r *Reader) Measure(piece inputs.Piece, exact bool) (exchange.Mark, error) {
+func (r *Reader) Measure(piece exchange.Piece, exact bool) (exchange.Mark, error) {
 	mark := exchange.Mark{Start: piece.From}
-	s, err := r.open(piece, nil)
+	s, err := r.open(inputs.PieceOf(r.options.Input, piece), nil)
 	if err != nil {
 		return inputs.Uncut(mark, err)
 	}

@@ -43,8 +43,7 @@ type source struct {
 }
 
 func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, err error) {
-	file := inputs.FileOf(piece)
-	stream, err := inputs.Open(r.run.Context, file, r.run.Stdin)
+	stream, err := piece.Open(r.run.Context, r.run.Stdin)
 	if err != nil {
 		return nil, err
 	}
@@ -54,17 +53,17 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 		}
 	}()
 	stream.StopOn(halted)
-	p := newProbe(file.Name(), stream, r.encoding, r.options.Encoding)
+	p := newProbe(piece.Name(), stream, r.encoding, r.options.Encoding)
 	l, err := p.findLayout(&r.options)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.Note(file.Name(), l.headerLine, l.others...); err != nil {
+	if err := r.Note(piece.Name(), l.headerLine, l.others...); err != nil {
 		return nil, err
 	}
 
 	s := &source{
-		layout: l, name: file.Name(), stream: stream, fields: r.fields,
+		layout: l, name: piece.Name(), stream: stream, fields: r.fields,
 		firstLine: p.line, start: p.offset, handedOut: p.offset, top: p.offset, text: p.rest(),
 		badText: "the record is not valid UTF-8; set encoding to the file's, such as windows-1252",
 	}

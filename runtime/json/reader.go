@@ -74,13 +74,12 @@ func (r *Reader) openNext(halted <-chan struct{}) (err error) {
 }
 
 func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (*source, error) {
-	file := inputs.FileOf(piece)
-	stream, err := inputs.Open(r.run.Context, file, r.run.Stdin)
+	stream, err := piece.Open(r.run.Context, r.run.Stdin)
 	if err != nil {
 		return nil, err
 	}
 	stream.StopOn(halted)
-	s, err := newSource(file.Name(), stream)
+	s, err := newSource(piece.Name(), stream)
 	if err == nil {
 		err = r.survey(s)
 	}

@@ -92,7 +92,7 @@ func TestLayouts(t *testing.T) {
 		{"text after the array", "[{\"id\":1}]\nDone.", "1: 1|∅", "in, line 2: expected a record here"},
 		{"no bytes", "", "", "in: the file is empty"},
 		{"only space", " \n\n", "", "in: the file is empty"},
-		{"gzip under another name", "\x1F\x8B\x08\x00", "", "must end in .gz"},
+		{"gzip under another name", "\x1F\x8B\x08\x00", "", "set compression: gzip"},
 		{"UTF-16 with no mark", "{\x00}\x00", "", "UTF-16"},
 		{"other keys", `{"Id":1,"a":{"b":2}}` + "\n{}", "", `none of the fields is in the first records, whose keys include "Id", "a.b"; set`},
 		{"an object around the array", `{"n":1,"data":[{"id":1}]}`, "", `if the rows are in "data"`},

@@ -27,7 +27,7 @@ func Sample(path string, rows int) (SampleResult, error) {
 	if err != nil {
 		return sample, err
 	}
-	stream, err := inputs.Open(context.Background(), file, os.Stdin)
+	stream, err := file.Open(context.Background(), os.Stdin)
 	if err != nil {
 		return sample, err
 	}

@@ -12,12 +12,12 @@ import (
 func (r *Reader) Files() ([]storage.Object, error) { return inputs.Objects(r.run, r.options.Input) }
 
 // Measure implements [engine.Slicer]. Only JSON Lines can be cut, and there every line feed ends a record.
-func (r *Reader) Measure(piece inputs.Piece, exact bool) (exchange.Mark, error) {
+func (r *Reader) Measure(piece exchange.Piece, exact bool) (exchange.Mark, error) {
 	mark := exchange.Mark{Start: exchange.NoGuess}
 	if exact {
 		mark.Start = piece.From
 	}
-	s, err := r.open(piece, nil)
+	s, err := r.open(inputs.PieceOf(r.options.Input, piece), nil)
 	if err != nil {
 		return inputs.Uncut(mark, err)
 	}

@@ -47,7 +47,10 @@ type source struct {
 // newSource finds a file's encoding and layout.
 func newSource(name string, stream *inputs.Stream) (*source, error) {
 	s := &source{name: name, stream: stream, top: &rewinder{from: stream}, chunkSize: minChunk, regular: stream.Regular}
-	for len(s.top.kept) < 4 && bytes.IndexByte(s.top.kept, '\n') < 0 && s.top.more() {
+	for len(s.top.kept) < inputs.SignatureSize && bytes.IndexByte(s.top.kept, '\n') < 0 && s.top.more() {
+	}
+	if err := stream.Packed(name, s.top.kept); err != nil {
+		return nil, err
 	}
 	switch t := s.top; {
 	case t.cut(byteOrderMark):
@@ -58,8 +61,6 @@ func newSource(name string, stream *inputs.Stream) (*source, error) {
 		s.decode(binary.LittleEndian)
 	case t.cut("\xFE\xFF"):
 		s.decode(binary.BigEndian)
-	case t.cut("\x1F\x8B"), t.cut("\x28\xB5\x2F\xFD"):
-		return nil, engine.InputErrorf(name, 0, "the data is compressed, so its name must end in .gz or .zst")
 	case bytes.IndexByte(t.kept[:min(len(t.kept), 2)], 0) >= 0:
 		return nil, engine.InputErrorf(name, 0, "the file is not text, or is UTF-16 with no byte-order mark; save it as UTF-8")
 	}

@@ -28,7 +28,7 @@ func Sample(path string) ([]SampleColumn, error) {
 	if err != nil {
 		return nil, err
 	}
-	stream, err := inputs.Open(context.Background(), input, os.Stdin)
+	stream, err := input.Open(context.Background(), os.Stdin)
 	if err != nil {
 		return nil, err
 	}

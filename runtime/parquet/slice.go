@@ -10,7 +10,7 @@ import (
 func (r *Reader) Files() ([]storage.Object, error) { return inputs.Objects(r.run, r.input) }
 
 // Measure implements [engine.Slicer]. Any offset is a good cut, since a piece takes whole row groups.
-func (r *Reader) Measure(piece inputs.Piece, _ bool) (exchange.Mark, error) {
+func (r *Reader) Measure(piece exchange.Piece, _ bool) (exchange.Mark, error) {
 	return exchange.Mark{Start: piece.From, Next: piece.To}, nil
 }
 

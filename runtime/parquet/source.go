@@ -3,7 +3,7 @@ package parquet
 import (
 	"cmp"
 	"errors"
-	"io"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -45,20 +45,19 @@ type binding struct {
 
 // open returns nil for an empty file that is allowed.
 func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, err error) {
-	file := inputs.FileOf(piece)
-	stream, err := inputs.Open(r.run.Context, file, r.run.Stdin)
+	stream, err := piece.Open(r.run.Context, r.run.Stdin)
 	if err != nil {
 		return nil, err
 	}
-	s := &source{name: file.Name(), piece: piece, stream: stream, close: stream.Close}
+	s := &source{name: piece.Name(), piece: piece, stream: stream, close: stream.Close}
 	content, size := stream.Regular, stream.Size
 	if stream.Regular == nil {
 		// The footer comes last, so a pipe or a compressed file is copied first.
 		defer stream.Close()
 		stream.StopOn(halted)
-		copied := spool{spill.New(r.run, 0)}
-		content, s.close = copied, copied.space.Close
-		size, err = io.Copy(copied, stream)
+		space := spill.New(r.run, 0)
+		s.close = space.Close
+		content, size, err = stream.Spool(space)
 	}
 	switch {
 	case err != nil:
@@ -68,6 +67,8 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 	default:
 		if s.file, err = pages.Open(content, size); err == nil {
 			err = s.bind(r)
+		} else {
+			err = cmp.Or(stream.PackedAt(s.name, content, size), err)
 		}
 	}
 	if err != nil {
@@ -78,19 +79,9 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 	for _, n := range s.file.Rows {
 		rows += n
 	}
-	s.bytesPerRow = float64(file.Size) / float64(max(rows, 1))
+	s.bytesPerRow = float64(piece.Size) / float64(max(rows, 1))
 	return s, nil
 }
-
-// spool is a temporary file.
-type spool struct{ space *spill.Space }
-
-func (s spool) Write(p []byte) (int, error) {
-	_, err := s.space.Write(p)
-	return len(p), err
-}
-
-func (s spool) ReadAt(p []byte, offset int64) (int, error) { return len(p), s.space.Read(p, offset) }
 
 func (s *source) bind(r *Reader) error {
 	declared, fields := r.input.Fields, r.fields

@@ -2,12 +2,16 @@ package spec
 
 // Input is what every file reader is told.
 type Input struct {
-	// Paths are templates for files, globs, or "-" for standard input.
+	// Paths are templates for files, folders, globs, or "-" for standard input.
 	Paths  []string
 	Fields []Field
 	// AllowEmpty permits a glob that matches nothing and a file of no bytes.
 	AllowEmpty bool
 	Marks      Marks
+	// Compression is none or one of [CompressionExtensions]. If it is empty, the name of each file decides.
+	Compression string
+	// Member is a template for the glob that chooses files in an archive; empty for its only one.
+	Member string
 	// OtherColumns says what becomes of a column that no field reads.
 	OtherColumns OtherColumns
 }

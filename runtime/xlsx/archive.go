@@ -22,26 +22,27 @@ const maxPart = 64 << 20
 type archive map[string]*zip.File
 
 // openArchive reads the list of parts. That is at the end, so a stream that cannot seek is copied to disk first.
-func openArchive(stream *inputs.Stream, space *spill.Space) (archive, error) {
-	content := io.NewSectionReader(stream.Regular, 0, stream.Size)
-	if stream.Regular == nil {
-		size, err := io.Copy(spool{space}, stream)
-		if err != nil {
-			return nil, err
-		}
-		content = io.NewSectionReader(spool{space}, 0, size)
+func openArchive(name string, stream *inputs.Stream, space *spill.Space) (_ archive, err error) {
+	content, size := stream.Regular, stream.Size
+	if content == nil {
+		content, size, err = stream.Spool(space)
 	}
-	if content.Size() == 0 {
-		return nil, nil
+	if size == 0 || err != nil {
+		return nil, err
 	}
-	zipped, err := zip.NewReader(content, content.Size())
+	zipped, err := zip.NewReader(content, size)
 	if err != nil {
-		return nil, notAWorkbook(content)
+		return nil, notAWorkbook(io.NewSectionReader(content, 0, size), stream.PackedAt(name, content, size))
 	}
 	zipped.RegisterDecompressor(zip.Deflate, flate.NewReader)
 	parts := archive{}
+	var unpacked float64
 	for _, part := range zipped.File {
 		parts[partKey(part.Name)] = part
+		unpacked += float64(part.UncompressedSize64)
+	}
+	if inputs.ExpandsTooFar(size, unpacked) {
+		return nil, errors.New("it expands past the limit of 256 MiB and 200 times its size; save it as CSV")
 	}
 	return parts, nil
 }
@@ -50,7 +51,7 @@ func partKey(name string) string {
 	return strings.ToLower(path.Join("/", strings.ReplaceAll(name, `\`, "/")))
 }
 
-func notAWorkbook(content io.Reader) error {
+func notAWorkbook(content io.Reader, packed error) error {
 	start, err := io.ReadAll(io.LimitReader(content, 64))
 	switch text := strings.TrimLeft(string(start), "\uFEFF \t\r\n"); {
 	case err != nil:
@@ -59,27 +60,12 @@ func notAWorkbook(content io.Reader) error {
 		return errors.New("it is an old .xls workbook, or has a password; save it as .xlsx, with none")
 	case strings.HasPrefix(text, "PK"):
 		return errors.New("it is damaged or cut short")
+	case packed != nil:
+		return packed
 	case strings.HasPrefix(text, "<"):
 		return errors.New("it is HTML or XML, whatever its name; open it and save it as .xlsx")
 	}
 	return errors.New("it is not an .xlsx workbook; if it is delimited text, use read_csv")
-}
-
-// spool is the start of a space's file.
-type spool struct{ space *spill.Space }
-
-func (s spool) Write(p []byte) (int, error) {
-	if _, err := s.space.Write(p); err != nil {
-		return 0, err
-	}
-	return len(p), nil
-}
-
-func (s spool) ReadAt(p []byte, offset int64) (int, error) {
-	if err := s.space.Read(p, offset); err != nil {
-		return 0, err
-	}
-	return len(p), nil
 }
 
 // open returns a part's content, which holds nothing that must be closed.

@@ -56,7 +56,7 @@ func (r *Reader) Start() (err error) {
 func (r *Reader) Files() ([]storage.Object, error) { return inputs.Objects(r.run, r.options.Input) }
 
 // Measure implements [engine.Slicer]. A workbook cannot be cut.
-func (r *Reader) Measure(piece inputs.Piece, _ bool) (exchange.Mark, error) {
+func (r *Reader) Measure(piece exchange.Piece, _ bool) (exchange.Mark, error) {
 	return inputs.Uncut(exchange.Mark{Start: piece.From}, nil)
 }
 
@@ -71,7 +71,7 @@ func (r *Reader) Stop() {
 // openNext opens the next file that has any bytes, if there is one.
 func (r *Reader) openNext(halted <-chan struct{}) (err error) {
 	for r.sheet == nil && len(r.unopened) > 0 {
-		file := inputs.FileOf(r.unopened[0])
+		file := r.unopened[0]
 		r.unopened = r.unopened[1:]
 		if r.sheet, err = openSheet(r.run, file, r.options.Sheet, halted); err == nil && r.sheet == nil {
 			err = inputs.Empty(file.Name(), r.options.Input)

@@ -39,14 +39,14 @@ func (w *workbookPart) calendar() calendar {
 }
 
 // openSheet opens the sheet with a name, or else the first that is visible. It returns nil for a file of no bytes.
-func openSheet(run *engine.Run, file inputs.File, name string, halted <-chan struct{}) (*sheet, error) {
-	stream, err := inputs.Open(run.Context, file, run.Stdin)
+func openSheet(run *engine.Run, file inputs.Piece, name string, halted <-chan struct{}) (*sheet, error) {
+	stream, err := file.Open(run.Context, run.Stdin)
 	if err != nil {
 		return nil, err
 	}
 	stream.StopOn(halted)
-	s := &sheet{file: file, stream: stream, strings: stringTable{space: spill.New(run, run.Pool.Limit()/2)}}
-	parts, err := openArchive(stream, s.strings.space)
+	s := &sheet{file: file.File, stream: stream, strings: stringTable{space: spill.New(run, run.Pool.Limit()/2)}}
+	parts, err := openArchive(file.Name(), stream, s.strings.space)
 	if parts != nil {
 		err = s.load(run, parts, name)
 	}
@@ -62,7 +62,7 @@ func openSheet(run *engine.Run, file inputs.File, name string, halted <-chan str
 
 func (s *sheet) load(run *engine.Run, parts archive, name string) error {
 	if parts[partKey("_rels/.rels")] == nil {
-		return errors.New("it is a zip archive or an .ods spreadsheet; unpack it, or save it as .xlsx")
+		return errors.New("it is a zip archive or an .ods spreadsheet; set compression: zip, or save it as .xlsx")
 	}
 	top, err := parts.linksOf("")
 	if err != nil {

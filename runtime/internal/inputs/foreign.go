@@ -2,6 +2,7 @@ package inputs
 
 import (
 	"bytes"
+	"io"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -28,8 +29,16 @@ func (s *Stream) Packed(name string, start []byte) error {
 	return engine.InputErrorf(name, 0, "the data is compressed; set compression: %s", format)
 }
 
+// PackedAt is [Stream.Packed] for content that can be read at any offset.
+func (s *Stream) PackedAt(name string, content io.ReaderAt, size int64) error {
+	start := make([]byte, min(size, tarSignatureAt+SignatureSize))
+	n, _ := content.ReadAt(start, 0) // the caller has a better error to give
+	return s.Packed(name, start[:n])
+}
+
+const tarSignatureAt = 257
+
 func packingOf(start []byte) (format report.Safe, readable bool) {
-	const tarSignatureAt = 257
 	at := func(offset int, signature string) bool {
 		return bytes.HasPrefix(start[min(offset, len(start)):], []byte(signature))
 	}

@@ -124,6 +124,9 @@ func (b Binding) positionsOf(name string) (positions []string) {
 func (b Binding) Repeats(names []string) (repeats bool, problem string) {
 	again := Bind(b.fields, names)
 	if !again.IsHeader() {
+		if b.sharesMostNames(names) {
+			return true, "the header comes again here, with other columns; keep each export in a file of its own"
+		}
 		return false, ""
 	}
 	// One name may well be a value, so a second must bear it out, where the header has two.
@@ -137,6 +140,21 @@ func (b Binding) Repeats(names []string) (repeats bool, problem string) {
 		problem = "the header comes again here, with its columns in another order; keep each export in a file of its own"
 	}
 	return true, problem
+}
+
+// sharesMostNames reports whether a row has so many of the header's names that it cannot be by chance.
+func (b Binding) sharesMostNames(names []string) bool {
+	const pastChance = 3
+	unmet := map[string]bool{}
+	for _, name := range b.names {
+		unmet[Fold(name)] = true
+	}
+	delete(unmet, "")
+	all := len(unmet)
+	for _, name := range names {
+		delete(unmet, Fold(name))
+	}
+	return all-len(unmet) >= pastChance && 2*len(unmet) < all
 }
 
 // Others returns the names of the columns that no field reads, for [Others.Note]. One with no name is left out.

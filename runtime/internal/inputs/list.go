@@ -45,17 +45,13 @@ func (f File) differs(now File) bool {
 	return f.Version != "" && (now.Size != f.Size || now.Version != f.Version && f.Size > 0)
 }
 
-// List returns a reader's files in the order of its paths, each glob sorted bytewise, and tells the run their size.
+// List returns a reader's files in the order of its paths, each glob or folder sorted bytewise, and tells the run their size.
 func List(run *engine.Run, input spec.Input) ([]File, error) {
 	var files []File
 	for _, template := range input.Paths {
-		path := run.Expand(template)
-		found, err := find(run.Context, path)
+		found, err := findSome(run.Context, run.Expand(template), input.AllowEmpty)
 		if err != nil {
 			return nil, err
-		}
-		if len(found) == 0 && !input.AllowEmpty {
-			return nil, engine.InputErrorf(path, 0, "no file matches; if that is normal, set allow_empty: true")
 		}
 		files = append(files, found...)
 	}
@@ -67,9 +63,19 @@ func List(run *engine.Run, input spec.Input) ([]File, error) {
 	return files, nil
 }
 
-// Find returns the local file at a path or, if there is none and the path is a glob, the files that match it.
-func Find(path string) ([]File, error) { return find(context.Background(), path) }
+func findSome(ctx context.Context, path string, allowNone bool) ([]File, error) {
+	files, err := find(ctx, path)
+	if err != nil || len(files) > 0 || allowNone {
+		return files, err
+	}
+	inside := strings.TrimSuffix(path, "/") + "/**"
+	if found, _ := find(ctx, inside); len(found) > 0 {
+		return nil, engine.InputErrorf(path, 0, "only folders match; to read the files in them, write %s", inside)
+	}
+	return nil, engine.InputErrorf(path, 0, "no file matches; if that is normal, set allow_empty: true")
+}
 
+// find returns the files that a reader reads of a path: one file, or the data in a folder or under a glob.
 func find(ctx context.Context, path string) ([]File, error) {
 	if storage.Remote(path) {
 		return findRemote(ctx, storage.Clean(path))
@@ -77,27 +83,53 @@ func find(ctx context.Context, path string) ([]File, error) {
 	if path == Stdin {
 		return []File{{Path: path}}, nil
 	}
+	s := search{pattern: path, contents: namesIn}
 	info, err := os.Stat(path)
 	switch {
 	case path == "":
 		return nil, engine.InputErrorf("", 0, "the path of the input is empty")
-	case err == nil && info.IsDir():
-		return nil, engine.InputErrorf(path, 0, "this is a folder; to read the files in it, write %s", filepath.Join(path, "*"))
-	case err == nil:
+	case err == nil && !info.IsDir():
 		return []File{fileOf(path, info)}, nil
+	case err == nil:
+		s.root = path
+		s.files, err = walkSorted(path, []string{"**", "*"})
 	case !isGlob(path):
 		return nil, Failure(path, err)
+	default:
+		s.root = filepath.Dir(path[:strings.IndexAny(path, wildcards)+1])
+		s.files, err = Find(path)
 	}
+	if err != nil {
+		return nil, err
+	}
+	s.root = strings.TrimPrefix(filepath.ToSlash(filepath.Clean(s.root))+"/", "./")
+	return s.data()
+}
 
-	root := filepath.VolumeName(path)
-	rest := filepath.ToSlash(path[len(root):])
+// namesIn takes a folder that cannot be read for an empty one, since it is only searched for the signs of a table.
+func namesIn(folder string) (names []string, _ error) {
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names, nil
+}
+
+// Find returns all the local files that match a glob, whether or not they hold data.
+func Find(glob string) ([]File, error) {
+	root := filepath.VolumeName(glob)
+	rest := filepath.ToSlash(glob[len(root):])
 	if strings.HasPrefix(rest, "/") {
 		root += string(filepath.Separator)
 	}
 	parts := strings.FieldsFunc(rest, func(r rune) bool { return r == '/' })
-	if parts[len(parts)-1] == "**" {
+	if len(parts) > 0 && parts[len(parts)-1] == "**" {
 		parts = append(parts, "*")
 	}
+	return walkSorted(root, parts)
+}
+
+func walkSorted(root string, parts []string) ([]File, error) {
 	var found matches
 	if err := found.walk(root, parts); err != nil {
 		return nil, err
@@ -113,7 +145,9 @@ func fileOf(path string, info fs.FileInfo) File {
 	return File{Path: path}
 }
 
-func isGlob(path string) bool { return strings.ContainsAny(path, "*?[") }
+const wildcards = "*?["
+
+func isGlob(path string) bool { return strings.ContainsAny(path, wildcards) }
 
 func absent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)

@@ -1,17 +1,30 @@
 package inputs
 
 import (
+	"context"
+
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/exchange"
+	"github.com/sluice-etl/sluice/runtime/internal/spill"
 	"github.com/sluice-etl/sluice/runtime/internal/storage"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// Piece is the part of a file that a reader is to read.
-type Piece = exchange.Piece
+// Piece is the records of a file that start from one offset up to another. The first is on Line.
+type Piece struct {
+	File
+	From, To, Line int64
 
-// FileOf returns the file that a piece is part of.
-func FileOf(piece Piece) File { return File(piece.Object) }
+	compression Compression
+	member      *member
+	// err is the reason for which an archive could not be listed.
+	err error
+}
+
+// PieceOf returns a piece of one of a reader's files. That of an archive cannot be opened, since it has members.
+func PieceOf(input spec.Input, p exchange.Piece) Piece {
+	return Piece{File: File(p.Object), From: p.From, To: p.To, Line: p.Line, compression: compressionFor(input, p.Path)}
+}
 
 // Objects is [List] for an [engine.Slicer].
 func Objects(run *engine.Run, input spec.Input) ([]storage.Object, error) {
@@ -23,22 +36,58 @@ func Objects(run *engine.Run, input spec.Input) ([]storage.Object, error) {
 	return objects, err
 }
 
-// Pieces returns what a reader that starts is to read: a shard's slice, or else all its files whole.
+// Pieces returns what a reader that starts is to read: a shard's slice, or else all its files whole. Each member of
+// an archive is a file of its own.
 func Pieces(run *engine.Run, input spec.Input) ([]Piece, error) {
-	pieces, sliced := run.Pieces()
-	if sliced {
-		var total int64
-		for _, piece := range pieces {
-			total += min(piece.To, piece.Size) - piece.From
+	ranges, sliced := run.Pieces()
+	if !sliced {
+		files, err := Objects(run, input)
+		if err != nil {
+			return nil, err
 		}
-		run.SetInputSize(total)
-		return pieces, nil
+		for _, file := range files {
+			ranges = append(ranges, exchange.Whole(file))
+		}
 	}
-	files, err := Objects(run, input)
-	for _, file := range files {
-		pieces = append(pieces, exchange.Whole(file))
+
+	var pieces []Piece
+	for _, r := range ranges {
+		switch piece := PieceOf(input, r); {
+		case piece.compression != Zip:
+			pieces = append(pieces, piece)
+		case piece.From == 0: // an archive falls whole to the slice that it starts in
+			a := &archive{file: piece.File}
+			run.Cleanup(a.close)
+			members := a.members(run.Context, run.Stdin, spill.New(run, 0), run.Expand(input.Member), input.AllowEmpty)
+			pieces = append(pieces, members...)
+		}
 	}
-	return pieces, err
+	var total int64
+	for _, piece := range pieces {
+		total += min(piece.To, piece.Size) - piece.From
+	}
+	run.SetInputSize(total)
+	return pieces, nil
+}
+
+// First returns the first file that a reader of a local path would read, for a sample.
+func First(path string) (Piece, error) { return FirstOf(spec.Input{Paths: []string{path}}) }
+
+// FirstOf is [First] for the first path of an input, under its compression and member.
+func FirstOf(input spec.Input) (Piece, error) {
+	ctx := context.Background()
+	files, err := findSome(ctx, input.Paths[0], false)
+	if err != nil {
+		return Piece{}, err
+	}
+	piece := PieceOf(input, exchange.Whole(storage.Object(files[0])))
+	if piece.compression == Zip {
+		piece = (&archive{file: piece.File}).members(ctx, nil, nil, input.Member, false)[0]
+	}
+	if piece.member != nil {
+		piece.member.last = true
+	}
+	return piece, piece.err
 }
 
 // Uncut ends the measuring of a file that must be read in one piece, perhaps because of an error. Whoever reads it

@@ -2,7 +2,9 @@ package inputs
 
 import (
 	"context"
+	"errors"
 	"io"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -11,44 +13,89 @@ import (
 	"github.com/sluice-etl/sluice/runtime/internal/storage"
 )
 
-// findRemote is Find in a bucket.
+// findRemote is find in a bucket, where a folder is the keys that start with its name.
 func findRemote(ctx context.Context, pattern string) ([]File, error) {
 	bucket, err := storage.From(ctx)
 	if err != nil {
 		return nil, Failure(pattern, err)
 	}
-	wild := strings.IndexAny(pattern, "*?[")
+	const slashesBeforeKey = len("///")
+	wild := strings.IndexAny(pattern, wildcards)
 	switch {
-	case wild >= 0 && strings.Count(pattern[:wild], "/") < len("///"):
+	case wild >= 0 && strings.Count(pattern[:wild], "/") < slashesBeforeKey:
 		return nil, engine.InputErrorf(pattern, 0, "a glob cannot choose the bucket; write s3://BUCKET/*")
-	case strings.HasSuffix(pattern, "/"):
-		return nil, engine.InputErrorf(pattern, 0, "this is a folder; to read the files in it, write %s*", pattern)
-	case wild < 0:
-		object, err := bucket.Stat(ctx, pattern)
-		if err != nil {
-			return nil, Failure(pattern, err)
-		}
-		return []File{File(object)}, nil
+	case wild >= 0:
+		return searchBucket(ctx, bucket, pattern, pattern)
+	case strings.HasSuffix(pattern, "/") || strings.Count(pattern, "/") < slashesBeforeKey:
+		return searchBucket(ctx, bucket, pattern, strings.TrimSuffix(pattern, "/")+"/**")
 	}
-	objects, err := bucket.List(ctx, pattern[:wild])
+
+	object, err := bucket.Stat(ctx, pattern)
+	// Some tools leave an empty object under the name of a folder.
+	if errors.Is(err, fs.ErrNotExist) || err == nil && object.Size == 0 {
+		files, err := searchBucket(ctx, bucket, pattern, pattern+"/**")
+		if len(files) > 0 || err != nil && !errors.Is(err, storage.ErrDenied) {
+			return files, err
+		}
+	}
 	if err != nil {
 		return nil, Failure(pattern, err)
 	}
-	return matching(objects, pattern, strings.LastIndexByte(pattern[:wild], '/')+1)
+	return []File{File(object)}, nil
 }
 
-// matching picks from objects whose paths share their first bytes with a pattern, by the rules of a local glob.
-func matching(objects []storage.Object, pattern string, shared int) (files []File, err error) {
-	if i := slices.IndexFunc(objects, func(o storage.Object) bool { return o.Path == pattern }); i >= 0 {
-		return []File{File(objects[i])}, nil
+// searchBucket returns the data under the glob that a path stands for.
+func searchBucket(ctx context.Context, bucket storage.Bucket, pattern, glob string) ([]File, error) {
+	prefix := glob[:strings.IndexAny(glob, wildcards)]
+	listed, err := listBucket(ctx, bucket, prefix)
+	if err != nil {
+		return nil, Failure(pattern, err)
+	}
+	s := search{pattern: pattern, root: prefix[:strings.LastIndexByte(prefix, '/')+1]}
+	s.files, err = matching(listed, glob, len(s.root))
+	if err != nil || len(s.files) == 1 && s.files[0].Path == glob {
+		return s.files, err
+	}
+	s.contents = func(folder string) ([]string, error) {
+		if strings.HasPrefix(folder, prefix) || !strings.HasPrefix(folder, bucketOf(prefix)) {
+			return namesUnder(listed, folder), nil
+		}
+		beside, err := listBucket(ctx, bucket, folder)
+		if errors.Is(err, storage.ErrDenied) { // a policy may allow no more than the glob needs
+			err = nil
+		}
+		return namesUnder(beside, folder), err
+	}
+	return s.data()
+}
+
+// bucketOf returns the start of a path, up to its key.
+func bucketOf(path string) string {
+	const scheme = len("s3://")
+	return path[:scheme+strings.IndexByte(path[scheme:], '/')+1]
+}
+
+func listBucket(ctx context.Context, bucket storage.Bucket, prefix string) ([]File, error) {
+	objects, err := bucket.List(ctx, prefix)
+	files := make([]File, len(objects))
+	for i, object := range objects {
+		files[i] = File(object)
+	}
+	return files, err
+}
+
+// matching picks from files whose paths share their first bytes with a pattern, by the rules of a local glob.
+func matching(all []File, pattern string, shared int) (files []File, err error) {
+	if i := slices.IndexFunc(all, func(f File) bool { return f.Path == pattern }); i >= 0 {
+		return []File{all[i]}, nil
 	}
 	parts := strings.Split(pattern[shared:], "/")
 	if parts[len(parts)-1] == "**" {
 		parts = append(parts, "*")
 	}
-	for _, object := range objects {
-		if matchParts(parts, strings.Split(object.Path[shared:], "/")) {
-			files = append(files, File(object))
+	for _, file := range all {
+		if matchParts(parts, strings.Split(file.Path[shared:], "/")) {
+			files = append(files, file)
 		}
 	}
 	for _, part := range parts {

@@ -1,38 +1,13 @@
 package inputs
 
 import (
-	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"strings"
-
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/sluice-etl/sluice/runtime/internal/storage"
 )
-
-// Compression is a way to pack a file, named by its extension.
-type Compression string
-
-// The compressions that are read and written.
-const (
-	Plain Compression = ""
-	Gzip  Compression = ".gz"
-	Zstd  Compression = ".zst"
-)
-
-// CompressionOf returns the compression that a path's extension calls for.
-func CompressionOf(path string) Compression {
-	if c := Compression(strings.ToLower(filepath.Ext(path))); c == Gzip || c == Zstd {
-		return c
-	}
-	return Plain
-}
 
 // Stream is an open input. Read gives its bytes, decompressed.
 type Stream struct {
@@ -41,6 +16,7 @@ type Stream struct {
 	Size    int64
 
 	content     io.Reader
+	err         error
 	compression Compression
 	raw         counter
 	pipe        *pipe
@@ -51,7 +27,24 @@ type Stream struct {
 // Open opens a file, which must be as it was listed. Neither it nor a read of the stream outlasts the context,
 // however slow a pipe is.
 func Open(ctx context.Context, file File, stdin io.Reader) (*Stream, error) {
-	s := &Stream{compression: CompressionOf(file.Path)}
+	return Piece{File: file, compression: CompressionOf(file.Path)}.Open(ctx, stdin)
+}
+
+// Open is [Open] for the file that a piece is part of, and under the reader's compression.
+func (p Piece) Open(ctx context.Context, stdin io.Reader) (*Stream, error) {
+	s, file := &Stream{compression: p.compression}, p.File
+	switch {
+	case p.err != nil:
+		return nil, p.err
+	case p.member != nil:
+		if err := s.openMember(ctx, p.member); err != nil {
+			s.Close()
+			return nil, Failure(file.Name(), err)
+		}
+		return s, nil
+	case p.compression == Zip:
+		return nil, Failure(file.Name(), errors.New("an archive is read by its members"))
+	}
 	if file.Path == Stdin {
 		s.readPipe(ctx, func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil })
 		return s, nil
@@ -102,44 +95,13 @@ func (s *Stream) StopOn(halted <-chan struct{}) {
 }
 
 func (s *Stream) Read(p []byte) (n int, err error) {
-	if s.content == nil {
-		s.content, err = s.decompress()
+	if s.content == nil && s.err == nil {
+		s.content, s.err = s.decompress()
 	}
-	if err == nil {
-		n, err = s.content.Read(p)
+	if s.err != nil {
+		return 0, s.err
 	}
-	switch {
-	case errors.Is(err, zstd.ErrWindowSizeExceeded):
-		err = errors.New("it needs a window of over 128 MiB; decompress it first, or compress it without --long")
-	case err != nil && !errors.Is(err, io.EOF) && s.compression != Plain && !s.raw.failed:
-		err = fmt.Errorf("it is cut short, damaged or not a %s file: %w", s.compression, err)
-	}
-	return n, err
-}
-
-const (
-	packedBuffer = 64 << 10
-	// maxZstdWindow is what `zstd --long` uses. It bounds the memory that a file can demand.
-	maxZstdWindow = 128 << 20
-)
-
-func (s *Stream) decompress() (io.Reader, error) {
-	switch s.compression {
-	case Gzip:
-		r, err := gzip.NewReader(bufio.NewReaderSize(&s.raw, packedBuffer))
-		if err != nil {
-			return nil, err
-		}
-		return r, nil
-	case Zstd:
-		r, err := zstd.NewReader(bufio.NewReaderSize(&s.raw, packedBuffer), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
-		if err != nil {
-			return nil, err
-		}
-		s.closers = append(s.closers, r.Close)
-		return r, nil
-	}
-	return &s.raw, nil
+	return s.content.Read(p)
 }
 
 // Resized reports whether a regular file has grown or shrunk since it was opened.
@@ -173,14 +135,15 @@ func (s *Stream) Close() {
 }
 
 type counter struct {
-	from   io.Reader
-	bytes  int64
-	failed bool
+	from io.Reader
+	// bytes counts those since the last call of Progress.
+	bytes, total int64
+	failed       bool
 }
 
 func (c *counter) Read(p []byte) (int, error) {
 	n, err := c.from.Read(p)
-	c.bytes += int64(n)
+	c.bytes, c.total = c.bytes+int64(n), c.total+int64(n)
 	c.failed = err != nil && !errors.Is(err, io.EOF)
 	return n, err
 }

@@ -1,0 +1,179 @@
+package inputs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/exchange"
+	"github.com/sluice-etl/sluice/runtime/internal/spill"
+)
+
+// Member is a file in an archive.
+type Member struct {
+	// Name is its path there, with slashes.
+	Name string
+	// Size is what it expands to. Reading fails if it gives more.
+	Size uint64
+	Open func() (io.ReadCloser, error)
+}
+
+// archive is a file whose members are read one after another. It is closed between the listing of its members and
+// the reading of the first, so that a glob may match any number of archives.
+type archive struct {
+	file File
+	// content is nil while the archive is closed.
+	content io.ReaderAt
+	size    int64
+	release func()
+}
+
+func (a *archive) ReadAt(p []byte, offset int64) (int, error) { return a.content.ReadAt(p, offset) }
+
+// open takes a space for the copy of a pipe, since the list of members comes last.
+func (a *archive) open(ctx context.Context, stdin io.Reader, space *spill.Space) error {
+	stream, err := Piece{File: a.file}.Open(ctx, stdin)
+	if err != nil {
+		return err
+	}
+	a.content, a.size, a.release = stream.Regular, stream.Size, stream.Close
+	if stream.Regular != nil || a.file.Version != "" {
+		return nil
+	}
+	defer stream.Close()
+	if space == nil {
+		return errors.New("a zip archive must be a file here, and not a pipe")
+	}
+	a.release = space.Close
+	a.content, a.size, err = stream.Spool(space)
+	return err
+}
+
+func (a *archive) close() {
+	if a.release != nil {
+		a.release()
+	}
+	a.content, a.release = nil, nil
+}
+
+// members returns a piece for each file of the archive that a glob matches or, without one, for its only file.
+// An error is left for the reader to meet when it opens a piece, in its place among the rows.
+func (a *archive) members(ctx context.Context, stdin io.Reader, space *spill.Space, glob string, allowNone bool) []Piece {
+	chosen, err := a.list(ctx, stdin, space, glob, allowNone)
+	if a.file.Version != "" || len(chosen) == 0 {
+		a.close()
+	}
+	if err != nil {
+		return []Piece{{File: a.file, To: exchange.End, Line: 1, err: Failure(a.file.Name(), err)}}
+	}
+	pieces := make([]Piece, len(chosen))
+	for i, m := range chosen {
+		pieces[i] = Piece{
+			File: File{Path: a.file.Name() + "/" + m.Name, Size: int64(m.Size)}, To: exchange.End, Line: 1,
+			compression: Zip, member: &member{m, a, i == len(chosen)-1},
+		}
+	}
+	return pieces
+}
+
+func (a *archive) list(ctx context.Context, stdin io.Reader, space *spill.Space, glob string, allowNone bool) ([]Member, error) {
+	if Linked.Zip == nil {
+		return nil, notLinked("zip")
+	}
+	if err := a.open(ctx, stdin, space); err != nil {
+		return nil, err
+	}
+	var all []Member
+	if a.size > 0 {
+		var err error
+		if all, err = Linked.Zip(a, a.size); err != nil {
+			return nil, fmt.Errorf("%w; %s", err, otherCompression)
+		}
+	}
+	chosen, err := a.choose(all, glob, allowNone)
+	var size float64
+	for _, m := range chosen {
+		size += float64(m.Size)
+	}
+	if ExpandsTooFar(a.size, size) {
+		return nil, errExpansion
+	}
+	return chosen, err
+}
+
+func (a *archive) choose(all []Member, glob string, allowNone bool) ([]Member, error) {
+	slices.SortStableFunc(all, func(x, y Member) int { return strings.Compare(x.Name, y.Name) })
+	files := make([]File, len(all))
+	for i, m := range all {
+		files[i] = File{Path: m.Name}
+	}
+	find := func(glob string) ([]File, error) {
+		matched, err := matching(files, glob, 0)
+		if err != nil {
+			return nil, err
+		}
+		contents := func(folder string) ([]string, error) { return namesUnder(files, folder), nil }
+		return search{files: matched, pattern: path.Join(a.file.Name(), glob), contents: contents}.data()
+	}
+
+	pattern := glob
+	if glob == "" {
+		pattern = "**"
+	}
+	found, err := find(pattern)
+	switch name := a.file.Name(); {
+	case err != nil:
+		return nil, err
+	case glob == "" && len(found) > 1:
+		return nil, engine.InputErrorf(name, 0, "the archive holds %d files: %s; set member to one of them, or to a glob",
+			len(found), listPaths(found))
+	case len(found) > 0 || allowNone:
+	case glob == "" || len(all) == 0:
+		return nil, engine.InputErrorf(name, 0, "the archive is empty; if that is normal, set allow_empty: true")
+	default:
+		return nil, engine.InputErrorf(name, 0, "no file matches the member %q among %s; "+
+			"correct member, in which ** crosses folders, or set allow_empty: true", glob, listPaths(files))
+	}
+	wanted := map[string]bool{}
+	for _, file := range found {
+		wanted[file.Path] = true
+	}
+	return slices.DeleteFunc(all, func(m Member) bool { return !wanted[m.Name] }), nil
+}
+
+func listPaths(files []File) string {
+	paths := make([]string, len(files))
+	for i, file := range files {
+		paths[i] = fmt.Sprintf("%.200q", file.Path)
+	}
+	return listSome(paths, mostProblems, ", ")
+}
+
+// member is the file of an archive that a piece stands for.
+type member struct {
+	Member
+	archive *archive
+	last    bool
+}
+
+func (s *Stream) openMember(ctx context.Context, m *member) error {
+	if m.archive.content == nil {
+		if err := m.archive.open(ctx, nil, nil); err != nil {
+			return err
+		}
+	}
+	if m.last {
+		s.closers = append(s.closers, m.archive.close)
+	}
+	content, err := m.Open()
+	if err != nil {
+		return err
+	}
+	s.raw.from, s.closers = content, append(s.closers, func() { _ = content.Close() })
+	return nil
+}

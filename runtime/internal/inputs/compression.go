@@ -1,0 +1,138 @@
+package inputs
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// Compression is a way to pack a file, named by its extension.
+type Compression string
+
+// The compressions that are read. Gzip and Zstd are also written.
+const (
+	Plain Compression = ""
+	Gzip  Compression = ".gz"
+	Zstd  Compression = ".zst"
+	Bzip2 Compression = ".bz2"
+	Zip   Compression = ".zip"
+)
+
+// CompressionOf returns the compression that the extension of an output's path calls for.
+func CompressionOf(path string) Compression {
+	if c := Compression(strings.ToLower(filepath.Ext(path))); c == Gzip || c == Zstd {
+		return c
+	}
+	return Plain
+}
+
+func compressionFor(input spec.Input, path string) Compression {
+	return Compression(spec.CompressionExtensions[input.CompressionOf(path)])
+}
+
+// Linked holds the libraries that a binary has only if its pipeline can use them. The packages of runtime/unpack each
+// set theirs when they are imported.
+var Linked struct {
+	Bzip2 func(io.Reader) io.Reader
+	Zip   func(content io.ReaderAt, size int64) ([]Member, error)
+}
+
+func notLinked(name string) error {
+	return fmt.Errorf("the step's path gave no sign of such a file, so the pipeline was built without %[1]s; "+
+		"set compression: %[1]s", name)
+}
+
+// Packed data may expand to any size up to freeExpansion, and past that to maxRatio times its own.
+const (
+	freeExpansion = 256 << 20
+	maxRatio      = 200
+)
+
+// errExpansion refuses what may have been made to fill a disk, or to keep a run going for days.
+var errExpansion = errors.New("it expands to over 256 MiB and over 200 times its size, which is the limit; " +
+	"if it is to be trusted, unpack it first")
+
+// ExpandsTooFar reports whether packed data passes that limit.
+func ExpandsTooFar(packed int64, unpacked float64) bool {
+	return unpacked > max(freeExpansion, maxRatio*float64(packed))
+}
+
+const (
+	packedBuffer = 64 << 10
+	// maxZstdWindow is what `zstd --long` uses. It bounds the memory that a file can demand.
+	maxZstdWindow = 128 << 20
+)
+
+// decompress starts the decoder that the stream needs.
+func (s *Stream) decompress() (io.Reader, error) {
+	if s.compression == Plain || s.compression == Zip {
+		return &s.raw, nil
+	}
+	packed := bufio.NewReaderSize(&s.raw, packedBuffer)
+	if _, err := packed.Peek(1); err != nil {
+		return nil, err
+	}
+	d := &decoder{stream: s, packed: packed}
+	switch s.compression {
+	case Gzip:
+		r, err := gzip.NewReader(packed)
+		if err != nil {
+			return nil, d.explain(err)
+		}
+		d.from = r
+	case Zstd:
+		r, err := zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		if err != nil {
+			return nil, d.explain(err)
+		}
+		d.from, s.closers = r, append(s.closers, r.Close)
+	default:
+		if Linked.Bzip2 == nil {
+			return nil, notLinked("bzip2")
+		}
+		d.from = Linked.Bzip2(packed)
+	}
+	return d, nil
+}
+
+// decoder reads compressed data, and watches how far it expands.
+type decoder struct {
+	stream *Stream
+	packed *bufio.Reader
+	from   io.Reader
+	given  int64
+}
+
+func (d *decoder) Read(p []byte) (int, error) {
+	// The limit is checked at fixed places, so that a run ends at the same row whatever the size of its reads.
+	const step = 1 << 20
+	taken := d.stream.raw.total - int64(d.packed.Buffered())
+	if d.given%step == 0 && ExpandsTooFar(taken, float64(d.given)) {
+		return 0, errExpansion
+	}
+	n, err := d.from.Read(p[:min(len(p), int(step-d.given%step))])
+	d.given += int64(n)
+	return n, d.explain(err)
+}
+
+func (d *decoder) explain(err error) error {
+	switch {
+	case err == nil || errors.Is(err, io.EOF) || d.stream.raw.failed:
+		return err
+	case errors.Is(err, zstd.ErrWindowSizeExceeded):
+		return errors.New("it needs a window of over 128 MiB; decompress it first, or compress it without --long")
+	case d.given == 0:
+		return fmt.Errorf("it is cut short, damaged or not a %s file: %w; %s", d.stream.compression, err, otherCompression)
+	}
+	return fmt.Errorf("it is cut short or damaged: %w", err)
+}
+
+const otherCompression = "if its name misleads, set compression to what it is, or to none"

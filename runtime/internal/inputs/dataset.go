@@ -1,0 +1,107 @@
+package inputs
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+// markers match the names of what Spark, Hive and Hadoop leave beside their data, and of the folders that they work in.
+var markers = []string{
+	"_SUCCESS", "_temporary", "_logs", "__magic", "__magic_job-*", "*_$folder$", "*._COPYING_",
+	"_metadata", "_common_metadata", "_spark_metadata", "_started_[0-9]*", "_committed_[0-9]*", "_committed_vacuum*",
+	"_tmp.-ext-*", "_tmp.[0-9]*_[0-9]*", "_task_tmp.*", "_impala_insert_staging",
+}
+
+func isMarker(name string) bool {
+	return strings.Contains(name, "_") && slices.ContainsFunc(markers, func(marker string) bool {
+		matched, _ := path.Match(marker, name)
+		return matched
+	})
+}
+
+// search is what a glob or a folder has found. Its folders are spelled with slashes, and end in one unless empty.
+type search struct {
+	files []File
+	// pattern is the path as it was given, and root the folder of it that holds all the files.
+	pattern, root string
+	// contents returns the names in a folder, which need not be below the root.
+	contents func(folder string) ([]string, error)
+}
+
+// data returns the files that hold rows. What the pattern names outright is never left out.
+func (s search) data() ([]File, error) {
+	named := strings.Split(filepath.ToSlash(s.pattern), "/")
+	hidden := func(name string) bool { return isMarker(name) && !slices.Contains(named, name) }
+	files := slices.DeleteFunc(s.files, func(f File) bool {
+		return slices.ContainsFunc(strings.Split(filepath.ToSlash(f.Path), "/"), hidden)
+	})
+
+	seen := map[string]bool{}
+	for _, file := range files {
+		folder, _ := path.Split(filepath.ToSlash(file.Path))
+		for !seen[folder] {
+			seen[folder] = true
+			parent, name := path.Split(strings.TrimSuffix(folder, "/"))
+			if err := s.refuseTable(folder, parent, name, named); err != nil {
+				return nil, err
+			}
+			// A path may start inside a table, at a partition.
+			if len(folder) > len(s.root) || strings.Contains(name, "=") {
+				folder = parent
+			}
+		}
+	}
+	return files, nil
+}
+
+// refuseTable fails for a folder of a table whose log says which of its files count.
+func (s search) refuseTable(folder, parent, name string, named []string) error {
+	type sign struct {
+		format report.Safe
+		// The table has a folder of this name, with a file that has this in its name.
+		table, log, file string
+	}
+	signs := []sign{{"Delta", folder, "_delta_log", ""}, {"Hudi", folder, ".hoodie", "hoodie.properties"}}
+	if name == "data" || name == "metadata" {
+		signs = append(signs, sign{"Iceberg", parent, "metadata", ".metadata.json"})
+	}
+	for _, sign := range signs {
+		if slices.Contains(named, sign.log) {
+			continue
+		}
+		names, err := s.contents(sign.table + sign.log + "/")
+		if err != nil {
+			return Failure(s.pattern, err)
+		}
+		if slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, sign.file) }) {
+			return engine.InputErrorf(s.pattern, 0, "this is in the %s table %s, whose files also hold rows that were deleted "+
+				"or never committed; export the table as plain files, and read those", sign.format, tableName(sign.table))
+		}
+	}
+	return nil
+}
+
+func tableName(folder string) string {
+	if folder == "" {
+		return "."
+	}
+	return strings.TrimSuffix(folder, "/")
+}
+
+// namesUnder returns the rest of each path that starts with a folder's. The files must be sorted.
+func namesUnder(files []File, folder string) (names []string) {
+	first, _ := slices.BinarySearchFunc(files, folder, func(f File, path string) int { return strings.Compare(f.Path, path) })
+	for _, file := range files[first:] {
+		name, under := strings.CutPrefix(file.Path, folder)
+		if !under {
+			break
+		}
+		names = append(names, name)
+	}
+	return names
+}

@@ -42,8 +42,12 @@ package schema
 #SortKeys: string | [string, ...string]
 
 #Input: {
-	// A file, a glob (** crosses folders), - for standard input, or a list of them.
+	// A file, a folder, a glob (** crosses folders), - for standard input, or a list of them.
 	path!: string | [string, ...string]
+	// How the files are packed. Left out, each name decides: .gz, .zst, .bz2 or .zip.
+	compression?: "none" | "gzip" | "zstd" | "bzip2" | "zip"
+	// A glob for the files to read in a zip archive. Left out, the archive must hold one.
+	member?: string
 	// The fields to read.
 	fields!: #Fields
 	// What a column that no field reads leads to: nothing, a warning, or the end of the run.

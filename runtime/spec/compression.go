@@ -2,6 +2,7 @@ package spec
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -19,4 +20,13 @@ func (in Input) CompressionOf(path string) string {
 		}
 	}
 	return "none"
+}
+
+// MayNeed reports whether a reader can meet a compression: it is declared, or a path has or leaves open its extension.
+func (in Input) MayNeed(compression string) bool {
+	return slices.ContainsFunc(in.Paths, func(path string) bool {
+		extension := filepath.Ext(path)
+		open := extension == "" && path != "-" || strings.ContainsAny(extension, "*?[]}")
+		return in.CompressionOf(path) == compression || open && in.Compression == ""
+	})
 }

@@ -1,7 +1,7 @@
 package schema
 
 #Kinds: {
-	// Reads delimited text. Columns are bound by name, and .gz and .zst files are decompressed.
+	// Reads delimited text. Columns are bound by name, and packed files are unpacked.
 	read_csv?: {
 		#Input
 		#Heading

@@ -150,6 +150,7 @@ func input(s *lower.Step) (spec.Input, declared) {
 			s.Claim("standard input", path)
 		}
 	}
+	packing(s, &in)
 	if others := s.Options.Get("other_columns"); others.Text() != "ignore" {
 		in.OtherColumns = spec.OtherColumns(others.Text())
 		if lacksHeader(s) {

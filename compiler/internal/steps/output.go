@@ -65,7 +65,10 @@ var formatsByExtension = map[string]string{
 
 // checkExtension warns of a file whose name promises another format.
 func checkExtension(s *lower.Step, file *load.Node) {
-	name := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(file.Text()), ".gz"), ".zst")
+	name := strings.ToLower(file.Text())
+	for _, packed := range []string{".gz", ".zst", ".bz2", ".zip"} {
+		name = strings.TrimSuffix(name, packed)
+	}
 	verb, format, _ := strings.Cut(s.Kind, "_")
 	if named := formatsByExtension[path.Ext(name)]; named != "" && named != format {
 		d := s.Diags.Warnf(file.Pos(), diag.OtherFormat, "the name ends in %s, but the step is a %s", path.Ext(name), s.Kind)

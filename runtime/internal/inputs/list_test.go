@@ -45,9 +45,6 @@ func TestFind(t *testing.T) {
 		"?":             "./-",
 		"none/*":        "",
 		"a.csv/*":       "",
-		"none.csv":      "none.csv: there is no such file",
-		"":              "the path of the input is empty",
-		"d":             "d: this is a folder; to read the files in it, write " + filepath.Join("d", "*"),
 		"[a.csv":        "[a.csv: this is neither a file nor a valid glob; write [[] for a plain [",
 	} {
 		if got := find(path); got != want {

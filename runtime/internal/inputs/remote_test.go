@@ -42,7 +42,7 @@ func TestGlobsInABucket(t *testing.T) {
 		"lake/d//*.csv":      "d/c.csv",
 		"lake/./*/.//*.csv":  "d/c.csv",
 		"lake/none/*":        "",
-		"lake/d/":            "d/: this is a folder; to read the files in it, write d/*",
+		"lake/d/":            "d/c.csv d/e/f.csv",
 		"lake/[a.csv":        "[a.csv: this is neither a file nor a valid glob; write [[] for a plain [",
 		"lake*/a.csv":        "s3://lake*/a.csv: a glob cannot choose the bucket; write s3://BUCKET/*",
 	} {
@@ -74,7 +74,7 @@ func TestALocalFileMustBeAsItWasListed(t *testing.T) {
 	}
 	for text, second := range map[string]int64{"old": 10, "new": 20, "longer": 10} {
 		write(text, second)
-		stream, err := Open(t.Context(), listed, nil)
+		stream, err := listed.Open(t.Context(), nil)
 		if err == nil {
 			stream.Close()
 		}

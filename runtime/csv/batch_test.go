@@ -44,6 +44,8 @@ func oddCell(random *rand.Rand, t spec.Type) string {
 		return `"` + text + `,""x"`
 	case 4:
 		return text[:at]
+	case 7:
+		return `="` + text + `"`
 	case 5, 6:
 		return text[:at] + string("0./:- ,\t"[random.IntN(8)]) + text[min(at+random.IntN(2), len(text)):]
 	}
@@ -131,7 +133,7 @@ func TestBatchAgreesWithTheGetters(t *testing.T) {
 		if random.IntN(2) == 0 { // without it, a stray comma soon ends the run
 			options.Marks.Decimal = "."
 		}
-		switch random.IntN(12) {
+		switch random.IntN(14) {
 		case 0:
 			separator = ";"
 		case 1:
@@ -146,6 +148,11 @@ func TestBatchAgreesWithTheGetters(t *testing.T) {
 			options.Fields[3].Trim = spec.TrimNone
 		case 6:
 			options.Fields[3].Trim = spec.TrimBoth
+		case 7, 8:
+			separator = separators[1+random.IntN(3)]
+			options.Separator = separator
+		case 9:
+			changed.Column, changed.Optional, changed.Default = "gone", true, []*string{nil, new("1")}[random.IntN(2)]
 		}
 		quotedShare := []float64{0, 0, 0.5, 1}[random.IntN(4)]
 		text := strings.Join(strings.Fields("a b c d e f g h i"), separator) + "\n"

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -112,7 +113,7 @@ var encodingCases = []readCase{
 }
 
 func TestReading(t *testing.T) {
-	for _, cases := range [][]readCase{structureCases, encodingCases, valueCases} {
+	for _, cases := range [][]readCase{structureCases, exportCases, encodingCases, valueCases} {
 		for _, c := range cases {
 			t.Run(c.name, func(t *testing.T) {
 				options := reading(c.fields, writeFile(t, filepath.Join(t.TempDir(), "in.csv"), c.text))
@@ -121,6 +122,12 @@ func TestReading(t *testing.T) {
 				}
 				for size := range min(len(c.text), 64) + 1 {
 					c.check(t, read(options, setting{Config: engine.Config{Threads: 1 + size%3}, chunkSize: size * (1 + len(c.text)/1000)}))
+				}
+				if c.failure == nil {
+					for _, slices := range []int{2, 3, 40} {
+						got := readtest.ReadSlices(engine.Config{}, slices, options.Fields, opener(options, 0))
+						c.check(t, outcome{got.Rows, got.Skipped, got.Failure})
+					}
 				}
 				options.Paths = []string{"-"}
 				c.check(t, read(options, setting{Config: engine.Config{Stdin: iotest.OneByteReader(strings.NewReader(c.text))}}))

@@ -2,6 +2,7 @@ package csv
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -121,7 +122,7 @@ func FuzzRoundTrip(f *testing.F) {
 
 // FuzzAnyFile gives the reader, and the sampler, bytes that need not have a header or be text.
 func FuzzAnyFile(f *testing.F) {
-	for i, c := range structureCases {
+	for i, c := range slices.Concat(structureCases, exportCases) {
 		f.Add(c.text[:min(len(c.text), 100)], uint8(i), uint8(7))
 	}
 	path := filepath.Join(f.TempDir(), "in.csv")
@@ -129,6 +130,8 @@ func FuzzAnyFile(f *testing.F) {
 		options := reading("a b:decimal", writeFile(t, path, text[:min(len(text), 2000)]))
 		options.NoHeader, options.Skip, options.KeepEmpty = flags&1 != 0, int(flags>>1&1), flags&4 != 0
 		options.Escape, options.Comment = flags>>3&1*'\\', flags>>4&1*'#'
+		options.Footer, options.SkipAfterHeader = int(size&1), int(size>>1&1)
+		options.Separator = []string{"", "", "::", "§"}[size>>2&3]
 		options.Encoding = []string{"", "", "utf-16", "shift_jis"}[flags>>6]
 		want := read(options, setting{Config: engine.Config{Threads: 1}})
 		if strings.Contains(want.Failure, "internal error") {

@@ -44,8 +44,6 @@ func oddCell(random *rand.Rand, t spec.Type) string {
 		return `"` + text + `,""x"`
 	case 4:
 		return text[:at]
-	case 7:
-		return `="` + text + `"`
 	case 5, 6:
 		return text[:at] + string("0./:- ,\t"[random.IntN(8)]) + text[min(at+random.IntN(2), len(text)):]
 	}
@@ -155,6 +153,7 @@ func TestBatchAgreesWithTheGetters(t *testing.T) {
 			changed.Column, changed.Optional, changed.Default = "gone", true, []*string{nil, new("1")}[random.IntN(2)]
 		}
 		quotedShare := []float64{0, 0, 0.5, 1}[random.IntN(4)]
+		opening := []string{`"`, `"`, `"`, `="`}[random.IntN(4)]
 		text := strings.Join(strings.Fields("a b c d e f g h i"), separator) + "\n"
 		for range 300 {
 			var cells []string
@@ -166,7 +165,7 @@ func TestBatchAgreesWithTheGetters(t *testing.T) {
 			}
 			for k, cell := range cells {
 				if random.Float64() < quotedShare {
-					cells[k] = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
+					cells[k] = opening + strings.ReplaceAll(cell, `"`, `""`) + `"`
 				}
 			}
 			text += strings.Join(cells, separator) + "\n"

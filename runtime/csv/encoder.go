@@ -2,9 +2,11 @@ package csv
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/outputs"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -17,6 +19,8 @@ type Encoder struct {
 	rowStart int
 	style
 	scratch []byte
+	// lacksRecord says that a row of the block had no raw record to write.
+	lacksRecord bool
 }
 
 // Route gives, before a row, the values that fill the holes of the path.
@@ -172,7 +176,10 @@ func (e *Encoder) writeText(text string, quoted bool) {
 func (e *Encoder) End() {
 	if len(e.out.Bytes)-e.rowStart <= len(e.plain)*len(e.wholeSeparator) {
 		// Separators alone would be a blank line, which is not a row.
-		e.out.Bytes = slices.Insert(e.out.Bytes, e.rowStart, e.quote, e.quote)
+		e.out.Bytes = slices.Insert(e.out.Bytes, e.rowStart+e.nullRowAt, e.quote, e.quote)
+	}
+	if e.lookalikes != nil {
+		e.quoteLookalike()
 	}
 	last := len(e.out.Bytes) - len(e.wholeSeparator)
 	e.out.Bytes[last] = e.lineEnd[0]
@@ -184,14 +191,37 @@ func (e *Encoder) End() {
 	e.out.Rows++
 }
 
+// quoteLookalike puts the first cell in quotes if the row reads like the header or its rule, which tells a reader
+// that it is neither.
+func (e *Encoder) quoteLookalike() {
+	row := e.out.Bytes[e.rowStart:]
+	if !e.lookalikes.starts.has(row) || row[0] == e.quote {
+		return
+	}
+	end := strings.Index(value.View(row), e.wholeSeparator)
+	row = row[:len(row)-len(e.wholeSeparator)]
+	if end > 0 && (e.lookalikes.judge(row) != isRow || e.lookalikes.underlines(row)) {
+		e.out.Bytes = slices.Insert(slices.Insert(e.out.Bytes, e.rowStart+end, e.quote), e.rowStart, e.quote)
+	}
+}
+
 // Original writes a raw record, in place of the fields and End. The raw header of its source is written before the
 // first record, and again whenever it changes.
 func (e *Encoder) Original(header, record string) {
+	e.lacksRecord = e.lacksRecord || record == ""
 	if !e.noHeader {
 		e.out.Under(header)
 	}
 	e.out.Bytes = append(append(e.out.Bytes, record...), e.lineEnd...)
 	e.out.Rows++
+}
+
+func (e *Encoder) checkRecords() error {
+	if !e.lacksRecord {
+		return nil
+	}
+	return report.Errorf("a row has no source record for original to write, as after a group or from a table; " +
+		"remove original, or give the step that rejects such rows an on_error of its own")
 }
 
 // Speller returns an encoder that writes nothing. It lets a row be spelled before it is sorted.

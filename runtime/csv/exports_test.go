@@ -47,7 +47,7 @@ var exportCases = []readCase{
 		name: "joined, with marks", text: "\uFEFFsep=;\r\n\"a\";\"b\"\r\n1;2\r\n\x1A\uFEFFsep=;\r\n\"a\";\"b\"\r\n\uFEFF\"a\";\"b\"\r\n3;4\r\n", fields: "a b",
 		rows: []string{"3: 1|2", "7: 3|4"}, skipped: 4,
 	},
-	{name: "joined, spelled otherwise", text: "Order Id,Qty\n1,2\n\"order_id\", QTY\n3,4\n", fields: "order_id qty", rows: []string{"2: 1|2", "4: 3|4"}, skipped: 1},
+	{name: "joined, spelled otherwise", text: "Order Id,Qty\n1,2\n\"order_id\", \"QTY\"\n3,4\n", fields: "order_id qty", rows: []string{"2: 1|2", "4: 3|4"}, skipped: 1},
 	{name: "joined, with titles", text: "\"Sales\" 24;\na;b\n1;2\n\"Sales\" 24;\na;b\n3;4\n", fields: "a b", rows: []string{"3: 1|2", "6: 3|4"}, skipped: 3},
 	{name: "joined, header over two lines", text: "\"a\nx\",b\n1,2\n\"a\nx\",b\n3,4\n", fields: "b", rows: []string{"3: 2", "6: 4"}, skipped: 2},
 	{name: "joined, in another order", text: "a,b\n1,2\n\nb,a\n4,3\n", fields: "a", rows: []string{"2: 1"}, failure: []string{"line 4", "another order"}},

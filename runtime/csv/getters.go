@@ -21,7 +21,7 @@ func slowly[T any](c *Cursor, col *column, read func(*cells.Field, *engine.Block
 	faults := c.block.Faults()
 	v, null = read(col.Field, c.block, c.cell(col))
 	if c.block.Faults() > faults && start < end && !col.absent {
-		c.adviseOnFirstRow()
+		c.adviseOnFirstRow(col)
 	}
 	if col.point == cells.NoPoint && col.Point(c.block) != cells.NoPoint {
 		*col = c.newColumn(col.Field, col.index)

@@ -76,11 +76,12 @@ func (p *probe) findHeader(options *spec.ReadCSV, dialects []scan.Dialect) (l la
 	l.dialect, l.columns, l.others, l.headerLine = best.dialect, best.Columns, best.Others(), best.line
 	header := string(p.ahead[:best.end])
 	p.pass(best.next)
-	below := p.passBelowHeader(&l, best.cells, options.SkipAfterHeader)
 	l.repeats = newRepeats(l.dialect)
 	if options.RepeatedHeader != spec.KeepRepeats {
-		l.repeats.expect(&best, header, slices.Concat(titles, below), options)
+		l.repeats.expect(&best, header, options)
 	}
+	below := p.passBelowHeader(&l, options.SkipAfterHeader)
+	l.repeats.expectLines(slices.Concat(titles, below))
 	l.shape = p.findShape(&l, best.cells, options.TrailingSeparator)
 
 	// A header as wide as the records makes even one of them readable by itself.
@@ -112,18 +113,17 @@ func (p *probe) tryHeader(fields []spec.Field, dialects []scan.Dialect) (best ca
 }
 
 // passBelowHeader passes over a number of records, and any rule of dashes, and returns them.
-func (p *probe) passBelowHeader(l *layout, names []string, records int) (passed []string) {
+func (p *probe) passBelowHeader(l *layout, records int) (passed []string) {
 	for len(passed) < inputs.HeaderLines {
 		line, next, _ := p.lineWithin(0, maxProbed)
 		if next == 0 {
 			break
 		}
 		if !isFiller(line, l.dialect) {
-			r, ok := p.recordAt(0, l.dialect, maxProbed)
-			if len(passed) >= records && !isRule(r.cells, names) {
+			if len(passed) >= records && !l.repeats.underlines(line) {
 				break
 			}
-			if ok {
+			if r, ok := p.recordAt(0, l.dialect, maxProbed); ok {
 				line, next = p.ahead[:r.end], r.next
 			}
 			passed = append(passed, string(line))
@@ -132,14 +132,6 @@ func (p *probe) passBelowHeader(l *layout, names []string, records int) (passed 
 		p.pass(next)
 	}
 	return passed
-}
-
-// isRule reports whether cells underline the names, as SQL Server does. A shorter dash would be a missing value.
-func isRule(cells, names []string) bool {
-	underlines := func(cell, name string) bool {
-		return strings.Trim(cell, "-") == "" && len(cell) >= utf8.RuneCountInString(name)
-	}
-	return len(cells) > 1 && slices.EqualFunc(cells, names, underlines) && strings.Contains(strings.Join(cells, " "), "--")
 }
 
 // advice guesses why a header was not found.

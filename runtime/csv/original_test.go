@@ -87,3 +87,19 @@ func TestOriginalRecordsUnderSeveralHeaders(t *testing.T) {
 		t.Errorf("the warnings are %q", account.Warnings)
 	}
 }
+
+func TestRowWithoutARecordFailsTheRun(t *testing.T) {
+	t.Chdir(t.TempDir())
+	from := reading("a", writeFile(t, "in.csv", "a\n1\n"))
+	account := runPhase(t.Context(), engine.Config{}, "", func(run *engine.Run) engine.Phase {
+		reader, writer := NewReader(run, 0, from, nil, nil), NewWriter(run, 1, writing("", "out.csv"), nil, nil)
+		return engine.Phase{Source: reader, Targets: []engine.Output{{Step: 1, Target: writer}}, Worker: func(b *engine.Block) func() {
+			reader.Attach(b)
+			out := writer.Attach(b)
+			return func() { out.Original("", "") }
+		}}
+	})
+	if _, err := os.Stat("out.csv"); err == nil || !strings.Contains(failureOf(account), "remove original") {
+		t.Errorf("the run ended with %q, and its file with %v", failureOf(account), err)
+	}
+}

@@ -127,7 +127,8 @@ func (r reference) headerIn(raw string) string {
 		return "blank"
 	}
 	names, rest, misquoted, _ := r.record(unmarked)
-	if misquoted || rest != "" || !r.nameFirst.MatchString(raw) {
+	markedAsRow := raw[0] == '"' && strings.Count(raw, `"`) == 2
+	if misquoted || markedAsRow || rest != "" || !r.nameFirst.MatchString(raw) {
 		return ""
 	}
 	for i, name := range names {

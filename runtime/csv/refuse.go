@@ -51,13 +51,13 @@ func (c *Cursor) refuseWidth() {
 	c.block.FaultIn("", code, c.block.Text.Copy(text))
 }
 
-// adviseOnFirstRow adds to a fault of the current row, if that looks like a second line of the header.
-func (c *Cursor) adviseOnFirstRow() {
+// adviseOnFirstRow rewords a field's fault, if the current row looks like a second line of the header.
+func (c *Cursor) adviseOnFirstRow(col *column) {
 	s, k := c.source, &c.chunk
 	if k.line > s.firstRow || s.headerWidth == 1 || c.lineOf(c.row) != s.firstRow {
 		return
 	}
-	if !bytes.ContainsAny(k.record(c.row), "0123456789") {
-		c.block.Advise("if this line is part of the header, set skip_after_header")
+	if (col.IsNumber() || col.IsTime()) && !bytes.ContainsAny(k.record(c.row), "0123456789") {
+		c.block.Advise("is no " + string(col.Type.Kind) + "; if this line is part of the header, set skip_after_header")
 	}
 }

@@ -65,11 +65,10 @@ func newRepeats(d scan.Dialect) *repeats {
 	return x
 }
 
-// expect adds a header, and the lines around it.
-func (x *repeats) expect(found *candidate, header string, lines []string, options *spec.ReadCSV) {
-	names := found.cells
+// expect adds a header, and the sep= line that may come before it.
+func (x *repeats) expect(found *candidate, header string, options *spec.ReadCSV) {
 	x.header, x.binding, x.known = header, found.Binding, map[string]bool{}
-	for _, name := range withoutEmptyEnd(names) {
+	for _, name := range withoutEmptyEnd(found.cells) {
 		x.names = append(x.names, inputs.Fold(name))
 		if inputs.Fold(name) != "" {
 			x.expectName(name)
@@ -77,16 +76,23 @@ func (x *repeats) expect(found *candidate, header string, lines []string, option
 	}
 	hint := "sep=" + x.dialect.Separator
 	x.lines = []string{hint, `"` + hint + `"`}
-	if len(names) > 1 {
-		x.lines = append(x.lines, lines...)
-	}
-	for _, line := range append(lines, header, hint, `"`+hint) {
+	for _, line := range []string{header, hint, `"` + hint} {
 		x.starts.add(line)
 	}
 
 	lettered := strings.ContainsFunc(header, unicode.IsLetter)
 	loneText := len(x.names) == 1 && options.Fields[0].Type.Kind == spec.String
 	x.doubtful = (!lettered || loneText) && options.RepeatedHeader != spec.SkipRepeats
+}
+
+// expectLines adds the lines above and below a header. Under a lone name, they could as well be rows.
+func (x *repeats) expectLines(lines []string) {
+	for _, line := range lines {
+		if len(x.names) > 1 {
+			x.lines = append(x.lines, line)
+			x.starts.add(line)
+		}
+	}
 }
 
 func (x *repeats) expectName(name string) {
@@ -111,7 +117,7 @@ func (x *repeats) judge(raw []byte) verdict {
 	switch {
 	case isFiller(raw[len(text)-len(unmarked):], x.dialect), slices.Contains(x.lines, unmarked):
 		return isSkipped
-	case x.header == "":
+	case x.header == "", unmarked == text && x.quotedAsRow(text):
 		return isRow
 	case unmarked != x.header && !x.startsWithName(raw):
 		return isRow
@@ -133,6 +139,24 @@ func (x *repeats) judge(raw []byte) verdict {
 		return isOtherHeader
 	}
 	return isRow
+}
+
+// underlines reports whether a record is a rule of dashes under the names, as SQL Server draws one. A shorter dash
+// would be a missing value.
+func (x *repeats) underlines(raw []byte) bool {
+	if raw[0] != '-' || !bytes.Contains(raw, []byte("--")) {
+		return false
+	}
+	return len(x.names) > 1 && slices.EqualFunc(split(value.View(raw), x.dialect), x.names, func(cell, name string) bool {
+		return strings.Trim(cell, "-") == "" && len(cell) >= utf8.RuneCountInString(name)
+	})
+}
+
+// quotedAsRow reports whether only the first cell has quotes that the header lacks. That is how a writer marks a row.
+func (x *repeats) quotedAsRow(text string) bool {
+	quote := x.dialect.Quote
+	return text[0] == quote && x.header[0] != quote &&
+		strings.Count(text, string(quote)) == strings.Count(x.header, string(quote))+2
 }
 
 // startsWithName reports whether the first cell with anything in it is a name of the header. It is cheap where not.
@@ -182,6 +206,9 @@ func (p *prefixes) allow(start *[prefixSize]byte) bool {
 }
 
 func (p *prefixes) has(text []byte) bool {
+	if len(text) >= prefixSize {
+		return p.allow((*[prefixSize]byte)(text))
+	}
 	var start [prefixSize]byte
 	copy(start[:], text)
 	return p.allow(&start)

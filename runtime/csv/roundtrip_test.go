@@ -54,7 +54,9 @@ func roundTrip(to spec.WriteCSV, how setting, rows [][]string) string {
 	from := spec.ReadCSV{
 		Input:   spec.Input{Paths: []string{to.Path}, Marks: to.Marks, AllowEmpty: true},
 		Heading: spec.Heading{NoHeader: to.NoHeader}, Separator: to.Separator, Quote: to.Quote, Encoding: to.Encoding, KeepEmpty: true,
-		RepeatedHeader: spec.KeepRepeats,
+	}
+	if to.Quoting != spec.QuoteNeeded {
+		from.RepeatedHeader = spec.KeepRepeats
 	}
 	for _, f := range to.Fields {
 		if to.Null != "" {
@@ -63,9 +65,10 @@ func roundTrip(to spec.WriteCSV, how setting, rows [][]string) string {
 		from.Fields = append(from.Fields, f)
 	}
 	var want []string
+	onlyStrings := !slices.ContainsFunc(to.Fields, func(f spec.Field) bool { return f.Type.Kind != spec.String })
 	for _, row := range rows {
 		text := strings.Join(row, "|")
-		if to.Null == "" && to.Fields[0].Type.Kind == spec.String && strings.Count(text, null) == len(row) {
+		if to.Null == "" && onlyStrings && strings.Count(text, null) == len(row) {
 			text = strings.TrimPrefix(text, null) // the quotes that make it a row also make its first cell a string
 		}
 		want = append(want, ": "+text)
@@ -104,12 +107,29 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 	})
 }
 
+func TestRowsThatLookLikeStructureAreReadBack(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "out.csv")
+	for list, rows := range map[string][][]string{
+		"word":    {{"word"}, {"Word"}, {`="01"`}, {"\uFEFFword"}, {"\x1A"}},
+		"from to": {{"from", "to"}, {"TO", "from"}, {"sep=", null}, {"-", "--"}, {"x", "\x1A"}},
+		"a b":     {{"-", "--"}},
+	} {
+		for _, separator := range separators {
+			to := writing(list, path)
+			to.Separator, to.Quote = separator, '"'
+			if diff := roundTrip(to, setting{}, rows); diff != "" {
+				t.Errorf("%s under %s: %s", list, separator, diff)
+			}
+		}
+	}
+}
+
 func FuzzRoundTrip(f *testing.F) {
 	f.Add("a, \"b\"\r\n", " ", uint8(0))
 	f.Add("\uFEFF", "", uint8(5))
 	path := filepath.Join(f.TempDir(), "out.csv")
 	f.Fuzz(func(t *testing.T, a, b string, flags uint8) {
-		if both := a + "|" + b; !utf8.ValidString(both) || strings.ContainsAny(both, null+"$") || strings.EqualFold(a, "sep=") {
+		if both := a + "|" + b; !utf8.ValidString(both) || strings.ContainsAny(both, null+"$") || flags&4 != 0 && strings.EqualFold(a, "sep=") {
 			t.Skip("the harness or the reader gives these a meaning")
 		}
 		to := writing("a b", path)

@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/exchange"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/internal/outputs"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -19,11 +20,14 @@ import (
 type Writer struct {
 	sink  *outputs.Sink
 	style style
+	step  int
+	// original says that the rows are raw records.
+	original bool
 }
 
 // NewWriter returns the target of a step. A nil zone is UTC. It touches nothing until Open.
 func NewWriter(run *engine.Run, step int, options spec.WriteCSV, zone *value.Zone, charsets Charsets) *Writer {
-	w := &Writer{style: newStyle(options, zone)}
+	w := &Writer{style: newStyle(options, zone), step: step, original: options.Fields == nil}
 	format := outputs.Format{BOM: options.BOM, LineEnd: w.style.lineEnd, SameHeader: w.style.sameHeader}
 	if !options.NoHeader {
 		format.Header = w.style.header(options.Fields)
@@ -60,7 +64,10 @@ func (w *Writer) Receive(in exchange.Inbox) error { return w.sink.Receive(in) }
 func (w *Writer) Attach(b *engine.Block) *Encoder {
 	e := &Encoder{style: w.style}
 	e.out.Attach(w.sink, b)
-	b.OnReset(func() { e.rowStart = 0 })
+	b.OnReset(func() { e.rowStart, e.lacksRecord = 0, false })
+	if w.original {
+		b.OnCommit(w.step, e.checkRecords)
+	}
 	return e
 }
 
@@ -82,6 +89,10 @@ type style struct {
 	null, nullCell string
 	escapeFormulas bool
 	noHeader       bool
+	// nullRowAt is where in a row of nulls its one pair of quotes goes: not in a string, if that can be helped.
+	nullRowAt int
+	// lookalikes, if set, picks out the rows that a reader would take for the top of the file.
+	lookalikes *repeats
 }
 
 // formulaStarts are the characters with which a spreadsheet starts a formula.
@@ -131,7 +142,27 @@ func newStyle(options spec.WriteCSV, zone *value.Zone) style {
 		}
 		s.plain = append(s.plain, plain)
 	}
+
+	typed := slices.IndexFunc(options.Fields, func(f spec.Field) bool { return f.Type.Kind != spec.String })
+	s.nullRowAt = max(typed, 0) * len(s.wholeSeparator)
+	if typed < 0 && options.Fields != nil && s.quoting == spec.QuoteNeeded && !s.noHeader {
+		s.lookalikes = s.findLookalikes(options.Fields)
+	}
 	return s
+}
+
+func (s *style) dialect() scan.Dialect {
+	return scan.Dialect{Separator: s.wholeSeparator, Quote: s.quote}
+}
+
+func (s *style) findLookalikes(fields []spec.Field) *repeats {
+	header := s.header(fields)
+	names := split(header, s.dialect())
+	x := &repeats{dialect: s.dialect()}
+	found := candidate{record: record{cells: names}, Binding: inputs.Bind(fields, names)}
+	x.starts.add("-")
+	x.expect(&found, header, &spec.ReadCSV{Input: spec.Input{Fields: fields}})
+	return x
 }
 
 func (s *style) header(fields []spec.Field) string {
@@ -151,9 +182,8 @@ func (s *style) header(fields []spec.Field) string {
 
 // sameHeader reports whether two lines name the same columns, however they are quoted.
 func (s *style) sameHeader(a, b string) bool {
-	d := scan.Dialect{Separator: s.wholeSeparator, Quote: s.quote}
-	names := split(a, d)
-	return names != nil && slices.Equal(names, split(b, d))
+	names := split(a, s.dialect())
+	return names != nil && slices.Equal(names, split(b, s.dialect()))
 }
 
 // hasSpecial reports whether a text would end its cell early, or open a quote.

@@ -118,7 +118,7 @@ func TestWriting(t *testing.T) {
 	}{
 		{
 			name: "defaults", fields: everyType, rows: [][]string{everyValue, {null, null, null, null, null, null, null, null}},
-			want: "s,i,f,d,w,b,day,at\né,-1234,1234.5,1234.50,12345678901234567890.25,true,2024-01-05,2024-01-05 10:00:00\n\"\",,,,,,,\n",
+			want: "s,i,f,d,w,b,day,at\né,-1234,1234.5,1234.50,12345678901234567890.25,true,2024-01-05,2024-01-05 10:00:00\n,\"\",,,,,,\n",
 		},
 		{name: "no rows", fields: "a b", old: "old", want: "a,b\n"},
 		{

@@ -29,7 +29,7 @@ func (c *Cursor) refuseWidth() {
 	s := c.source
 	cells, width := s.dialect.Cells(int(c.row.bounds)), s.width
 	endsEmpty := c.chunk.endsEmpty(s, c.row)
-	if cells == width || s.fewest > 0 {
+	if cells == width || s.anyEnd {
 		width = s.headerWidth
 	}
 	code, problem := "TOO_FEW_CELLS", "the record is too short: it has "
@@ -44,7 +44,7 @@ func (c *Cursor) refuseWidth() {
 	switch {
 	case cells == 1:
 		text = append(text, "; if such lines end the file, set footer to their number"...)
-	case cells >= s.headerWidth && endsEmpty && s.headerLine > 0:
+	case cells >= s.named && endsEmpty && s.headerLine > 0:
 		text = append(text, "; if only the separators at its end are at fault, set trailing_separator: true"...)
 	}
 	c.scratch = text

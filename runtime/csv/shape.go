@@ -10,19 +10,17 @@ import (
 type shape struct {
 	// width is the number of cells in a row, and 0 if the file is empty. Those past headerWidth must be empty.
 	width, headerWidth int
-	// fewest, if set, lets a row have any number of cells from there up.
-	fewest int
+	// named is the width of the header without its empty end. Under anyEnd, a row may have any width from there up.
+	named  int
+	anyEnd bool
 }
 
 // findShape compares the first records with the header. Either may end in separators that the other lacks. A cell
 // that was shifted by a stray separator looks the same, so that is taken for the file's shape only if no record has
 // the header's, and if more than one has the other.
 func (p *probe) findShape(l *layout, header []string, anyEnd bool) shape {
-	s := shape{width: len(header), headerWidth: len(header)}
-	needed := max(len(withoutEmptyEnd(header)), slices.Max(l.columns)+1)
-	if anyEnd {
-		s.fewest = needed
-	}
+	s := shape{width: len(header), headerWidth: len(header), anyEnd: anyEnd}
+	s.named = max(len(withoutEmptyEnd(header)), slices.Max(l.columns)+1)
 	counts, filled := tally{}, map[int]bool{}
 	for r := range p.records(l.dialect) {
 		if l.repeats.judge(p.ahead[r.start:r.end]) != isRow {
@@ -36,7 +34,7 @@ func (p *probe) findShape(l *layout, header []string, anyEnd bool) shape {
 			return s
 		case len(withoutEmptyEnd(r.cells)) > s.headerWidth:
 			filled[width] = true
-		case width >= needed:
+		case width >= s.named:
 			counts[width]++
 		}
 	}
@@ -70,14 +68,14 @@ func (t tally) commonest(wanted int) (width, count int) {
 // checkEnds decides on the width of each row, in a file whose rows may be wider than its header.
 func (t *table) checkEnds(s *source) {
 	d, bounds := s.dialect, t.index.Bounds
-	named, usual := uint32(d.Bounds(s.headerWidth)), uint32(d.Bounds(s.width))
+	header, usual := uint32(d.Bounds(s.headerWidth)), uint32(d.Bounds(s.width))
 	// The usual row ends in so many bytes of separators.
 	tail := uint32(max(s.width-s.headerWidth, 0) * len(d.Separator))
 	for i, r := range t.rows {
-		if r.flaw == sound && (usual <= named || bounds[r.first+usual]-bounds[r.first+named] == tail) {
+		if r.flaw == sound && (usual <= header || bounds[r.first+usual]-bounds[r.first+header] == tail) {
 			continue
 		}
-		fits := r.flaw == sound || s.fewest > 0 && d.Cells(int(r.bounds)) >= s.fewest
+		fits := r.flaw == sound || s.anyEnd && d.Cells(int(r.bounds)) >= s.named
 		t.rows[i].flaw = wrongWidth
 		if fits && t.endsEmpty(s, r) {
 			t.rows[i].flaw = sound

@@ -64,7 +64,7 @@ func (t *table) build(s *source, text []byte, limit int, atEnd bool) bool {
 	first := t.findRows(s, uint32(limit))
 	t.end = min(int(t.index.Bounds[first]), size)
 	t.lines = t.index.LinesBefore(uint32(t.end))
-	if s.width > s.headerWidth || s.fewest > 0 {
+	if s.width > s.headerWidth || s.anyEnd {
 		t.checkEnds(s)
 	}
 	t.findFlaws()

@@ -27,6 +27,13 @@ func (k keys) List(_ context.Context, prefix string) (objects []storage.Object, 
 	return objects, nil
 }
 
+func (k keys) Stat(ctx context.Context, path string) (storage.Object, error) {
+	if objects, _ := k.List(ctx, path); len(objects) > 0 && objects[0].Path == path {
+		return objects[0], nil
+	}
+	return storage.Object{}, os.ErrNotExist
+}
+
 func TestGlobsInABucket(t *testing.T) {
 	ctx := storage.With(t.Context(), keys{sorted: ".h.csv 10.csv 9.csv [x].txt [y]/j.txt a.csv b.csv d.csv/i.txt d/.g/h.csv d/c.csv d/e/f.csv x.txt"})
 	for pattern, want := range map[string]string{

@@ -138,7 +138,7 @@ func (c *Cursor) cell(col *column) cells.Cell {
 	if col.index == 0 && strings.HasPrefix(raw, byteOrderMark) {
 		text, quoted = cutMark(raw, d.Quote)
 	}
-	if d.Escape == '\\' && value.Trim(text) == nullEscape {
+	if isNullEscape(text, d) {
 		return cells.Cell{}
 	}
 	// A null_if may be spelled with the escape character.

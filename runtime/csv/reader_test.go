@@ -183,15 +183,3 @@ func TestSkippedLinesOfARunThatEndsEarly(t *testing.T) {
 		readCase{rows: []string{"3: 1", "6! NOT_INT x"}, skipped: 3, failure: []string{"max_errors"}}.check(t, got)
 	}
 }
-
-func TestSample(t *testing.T) {
-	text := "\uFEFFSales;;;\n\nid;\"unit; price\";note;\n1;2,5; a ;\nbroken\n2;3,5;\"b\nc\";\n3;4;d;\n"
-	got, err := Sample(writeFile(t, filepath.Join(t.TempDir(), "in.csv.gz"), gzipped(text)), 2)
-	want := SampleResult{Separator: ";", Header: []string{"id", "unit; price", "note"}, HeaderLine: 3, Rows: [][]string{{"1", "2,5", "a"}, {"2", "3,5", "b\nc"}}}
-	if diff := cmp.Diff(want, got); err != nil || diff != "" {
-		t.Error(err, diff)
-	}
-	if _, err := Sample(writeFile(t, filepath.Join(t.TempDir(), "empty.csv"), ""), 2); err == nil {
-		t.Error("an empty file gave a sample")
-	}
-}

@@ -93,7 +93,7 @@ func (r reference) cell(text string, first bool) (value, rest string, misquoted,
 	}
 	switch {
 	case r.escapes && strings.TrimSpace(value) == `\N`:
-		value = null
+		value = ""
 	case quoted != nil:
 		value = quotedEscape[r.escapes].ReplaceAllStringFunc(value, unescape)
 	case r.escapes:

@@ -88,7 +88,7 @@ func (t *table) endsEmpty(s *source, r row) bool {
 	stride := s.dialect.Stride()
 	for at := s.headerWidth * stride; at < int(r.bounds); at += stride {
 		text, _ := cutQuotes(t.rawCell(r, at), s.dialect.Quote)
-		if value.Trim(text) != "" {
+		if value.Trim(text) != "" && !isNullEscape(text, s.dialect) {
 			return false
 		}
 	}

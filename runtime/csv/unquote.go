@@ -87,6 +87,10 @@ func escaped(escape, c byte) byte {
 // nullEscape is the cell that is null where the escape character is a backslash.
 const nullEscape = `\N`
 
+func isNullEscape(text string, d scan.Dialect) bool {
+	return d.Escape == '\\' && value.Trim(text) == nullEscape
+}
+
 // withoutNullEscape keeps a null_if that lists [nullEscape] from also taking the text that is spelled \\N.
 func withoutNullEscape(fields []spec.Field) []spec.Field {
 	fields = slices.Clone(fields)
@@ -99,6 +103,9 @@ func withoutNullEscape(fields []spec.Field) []spec.Field {
 // plainText returns a copy of a well-formed cell's content, trimmed if it is bare.
 func plainText(raw string, d scan.Dialect) string {
 	text, quoted := cutQuotes(raw, d.Quote)
+	if isNullEscape(text, d) {
+		return ""
+	}
 	if text = string(appendUnescaped(nil, text, quoted, d)); quoted {
 		return text
 	}

@@ -24,10 +24,19 @@ func (s *Stream) Packed(name string, start []byte) error {
 	case s.compression != Plain:
 		return engine.InputErrorf(name, 0, "what compression unpacks is packed again, as %s; unpack the file first", format)
 	case format == "zip":
-		return engine.InputErrorf(name, 0, "this is a zip archive or a workbook; set compression: zip, or use read_xlsx")
+		const problem = "this is a zip archive or a workbook; set compression: zip, or use read_xlsx"
+		return &PackedError{engine.InputErrorf(name, 0, problem), "zip"}
 	}
-	return engine.InputErrorf(name, 0, "the data is compressed; set compression: %s", format)
+	return &PackedError{engine.InputErrorf(name, 0, "the data is compressed; set compression: %s", format), string(format)}
 }
+
+// PackedError refuses a file that could be read if its compression were declared.
+type PackedError struct {
+	error
+	Compression string
+}
+
+func (e *PackedError) Unwrap() error { return e.error }
 
 // PackedAt is [Stream.Packed] for content that can be read at any offset.
 func (s *Stream) PackedAt(name string, content io.ReaderAt, size int64) error {

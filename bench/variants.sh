@@ -36,10 +36,18 @@ build clean clean ''
 build sixteen totals 's/partitions: 4/partitions: 16/; s/copies: 4/copies: 16/'
 build rejected clean 's/, max_percent: 2, min_rows: 5000//; s/min: 1, max: 1000/min: 999, max: 1000/'
 build european totals 's/^\( *\)fields:/\1separator: ";"\n\1decimal: ","\n&/; s|order_date: date|order_date: {type: date, format: dd/MM/yyyy}|'
+build footer totals 's/^\( *\)fields:/\1footer: 1\n&/'
+build colons totals 's/^\( *\)fields:/\1separator: "::"\n&/'
 
 respell quoted '*' 'FORCE_QUOTE *'
 respell european "* REPLACE (order_date[9:10] || '/' || order_date[6:7] || '/' || order_date[1:4] AS order_date,
 	replace(unit_price, '.', ',') AS unit_price)" "DELIMITER ';', NEW_LINE '\r\n'"
+respell colons '*' "DELIMITER '::'"
+# A last column of nulls ends each line in a separator, which the header then loses.
+respell trailing '*, NULL AS nothing' "DELIMITER ','"
+sed -i '1s/,nothing$//' "$work/trailing.data/sales.csv"
+mkdir "$work/footer.data"
+{ cat "$data/sales.csv" && echo '*** end of report ***'; } >"$work/footer.data/sales.csv"
 sync
 
 # The variants take turns, so that a slow spell of the machine falls on all of them.
@@ -49,6 +57,9 @@ for ((i = 0; i < runs; i++)); do
 	measure 'totals, 16 copies and partitions' sixteen "$data"
 	measure 'totals, every cell quoted' totals "$work/quoted.data"
 	measure 'totals, semicolons, decimal commas, dd/MM/yyyy, CRLF' european "$work/european.data"
+	measure 'totals, a footer' footer "$work/footer.data"
+	measure 'totals, a separator after each row' totals "$work/trailing.data"
+	measure 'totals, :: as the separator' colons "$work/colons.data"
 	measure clean clean "$data"
 	measure 'clean, one thread' clean "$data" --threads 1
 	measure 'clean, every row rejected' rejected "$data"

@@ -17,7 +17,7 @@ import (
 const salesFields = "order_id:int order_date:date customer_id state postal_code status product quantity:int unit_price:decimal comment"
 
 // salesDialects are the ways in which the sales are saved.
-var salesDialects = []string{"plain", "quoted", "european", "spaced", "stray quotes", "rejected"}
+var salesDialects = []string{"plain", "quoted", "european", "spaced", "two colons", "trailing", "footer", "stray quotes", "rejected"}
 
 // sales writes a file of orders, and returns the options that read it.
 func sales(t testing.TB, dialect string, rows int) spec.ReadCSV {
@@ -29,6 +29,12 @@ func sales(t testing.TB, dialect string, rows int) spec.ReadCSV {
 		options.Marks.Decimal, options.Fields[1].Format = ",", "dd/MM/yyyy"
 	case "spaced":
 		separator = ", "
+	case "two colons":
+		separator, options.Separator = "::", "::"
+	case "trailing":
+		lineEnd = ",\n"
+	case "footer":
+		options.Footer = 1
 	case "rejected":
 		price = "n/a %d%d"
 	}
@@ -42,7 +48,7 @@ func sales(t testing.TB, dialect string, rows int) spec.ReadCSV {
 	}
 	header := strings.TrimSuffix(text.String(), separator)
 	text.Reset()
-	text.WriteString(header + lineEnd)
+	text.WriteString(header + strings.TrimPrefix(lineEnd, ","))
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range rows {
 		cells := []string{
@@ -63,6 +69,7 @@ func sales(t testing.TB, dialect string, rows int) spec.ReadCSV {
 		}
 		text.WriteString(strings.Join(cells, separator) + lineEnd)
 	}
+	text.WriteString(strings.Repeat("*** end ***\n", options.Footer))
 	options.Paths = []string{writeFile(t, filepath.Join(t.TempDir(), "sales.csv"), text.String())}
 	return options
 }
@@ -159,7 +166,7 @@ func TestRowsCostNoAllocation(t *testing.T) {
 
 func TestEveryDialectGivesThePlainFile(t *testing.T) {
 	want, _ := os.ReadFile(sales(t, "plain", 5000).Paths[0])
-	for _, dialect := range salesDialects[:4] {
+	for _, dialect := range salesDialects[:7] {
 		path := filepath.Join(t.TempDir(), "out.csv")
 		copySales(t, sales(t, dialect, 5000), path, 3)
 		if got, _ := os.ReadFile(path); string(got) != string(want) {

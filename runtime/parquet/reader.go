@@ -79,12 +79,10 @@ func (r *Reader) openNext(halted <-chan struct{}) (err error) {
 	}
 	if r.current != nil {
 		r.current.file.LongPage = r.longPage()
-		r.current.file.NewScratch = func() pages.Scratch { return spool{spill.New(r.run, 0)} }
+		r.current.file.NewScratch = func() pages.Scratch { return inputs.Scratch{Space: spill.New(r.run, 0)} }
 	}
 	return err
 }
-
-func (s spool) Close() { s.space.Close() }
 
 func (r *Reader) closeCurrent() {
 	if r.current != nil {

@@ -35,7 +35,9 @@ const (
 type WriteCSV struct {
 	Output
 	Marks     Marks
-	Separator string
+	Separator byte
+	// Delimiter is a separator of any length, which outranks Separator.
+	Delimiter string
 	Quote     byte
 	Quoting   Quoting
 	CRLF      bool

@@ -13,14 +13,16 @@ import (
 
 const passwordCallee = `{version: 1, pipeline: load, params: {key: null, token: {secret: true, env: T}},
   connections: {db: {driver: postgres, url: "postgres://etl:${key}@db/dwh"}},
-  steps: [{name: in, read_table: {connection: db, table: t, fields: {id: int}}}, {name: out, write_csv: {path: o.csv}}]}`
+  steps: [{name: in, read_table: {connection: db, table: t, fields: {id: int}}},
+    {name: out, write_csv: {path: o.csv}}]}`
 
 // checkWorkflow returns what is said of a workflow, in every format. The project's file is given without its version.
 func checkWorkflow(t *testing.T, name, top, action, project string) string {
 	t.Helper()
 	dir := t.TempDir()
 	files := map[string]string{
-		name: "version: 1\nworkflow: \"w\"\n" + top + "\nactions: [{name: \"a\", " + action + "}]\n", "load.yaml": passwordCallee,
+		name:                  "version: 1\nworkflow: \"w\"\n" + top + "\nactions: [{name: \"a\", " + action + "}]\n",
+		"load.yaml":           passwordCallee,
 		"sluice-project.yaml": "version: 1\n" + project,
 	}
 	for name, text := range files {
@@ -49,7 +51,8 @@ func TestAWrittenPasswordIsRefusedAndNeverShown(t *testing.T) {
 		{top: `connections: {db: {driver: postgres, url: "postgres://etl:p@hunter2@db/dwh"}}`},
 		{top: `connections: {db: {driver: postgres, url: "host=db password = hunter2"}}`},
 		{top: `connections: {db: {driver: mysql, url: "etl:hunter2@tcp(db)/dwh"}}`},
-		{top: "params: {a: hunter2, b: \"${a}\"}\nconnections: {db: {driver: mysql, url: \"mysql://etl:${b}@db/dwh\"}}"},
+		{top: `params: {a: hunter2, b: "${a}"}
+connections: {db: {driver: mysql, url: "mysql://etl:${b}@db/dwh"}}`},
 		{top: `params: {url: "postgres://etl:hunter2@db/dwh"}`},
 		{top: `params: {db_password: hunter2}`},
 		{top: `params: {pin: {secret: true, type: int, default: hunter2}}`},
@@ -94,7 +97,8 @@ func TestAnotherMistakeShowsNoPassword(t *testing.T) {
 		{"w.yaml", "password: hunter2"},
 		{"w.cue", `connections: db: {driver: "postgres", url: "postgres://db/dwh", password: "hunter2" & int}`},
 	} {
-		if said := checkWorkflow(t, c[0], c[1], anyAction, ""); !strings.Contains(said, "error[") || strings.Contains(said, "hunter") {
+		if said := checkWorkflow(t, c[0], c[1], anyAction, ""); !strings.Contains(said, "error[") ||
+			strings.Contains(said, "hunter") {
 			t.Errorf("%s:\n%s", c[1], said)
 		}
 	}
@@ -102,7 +106,8 @@ func TestAnotherMistakeShowsNoPassword(t *testing.T) {
 
 func TestAPasswordFromOutsideCompiles(t *testing.T) {
 	t.Parallel()
-	const params = `params: {k: {secret: true, env: K}, plain: {env: P}, empty: "", host: db, ask_password: {type: bool, default: false}}`
+	const params = `params: {k: {secret: true, env: K}, plain: {env: P}, empty: "", host: db,
+  ask_password: {type: bool, default: false}}`
 	for _, action := range []string{
 		mailWith + `"${k}"}`, mailWith + `"${plain}"}`, mailWith + `"${empty}"}`,
 		`http: {url: "https://etl:${k}@${host}:8443/a@b?page_token=1", headers: {Authorization: "Token token=${k}"}}`,

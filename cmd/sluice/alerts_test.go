@@ -34,7 +34,8 @@ func TestAlertsHoldNoData(t *testing.T) {
 	smtp, requests := mailtest.Start(t, "none"), make(chan string, 1)
 	hook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		requests <- r.URL.Query().Get("why") + "\n" + r.URL.Query().Get("for") + r.URL.Query().Get("n") + "\n" + string(body)
+		query := r.URL.Query()
+		requests <- query.Get("why") + "\n" + query.Get("for") + query.Get("n") + "\n" + string(body)
 	}))
 	defer hook.Close()
 
@@ -53,7 +54,7 @@ func TestAlertsHoldNoData(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(dir, "in.csv"), []byte(c.input), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		run := exec.CommandContext(t.Context(), binary, "-a", c.start, "-p", "smtp="+smtp.Address, "-p", "base="+hook.URL)
+		run := exec.CommandContext(t.Context(), binary, "-a", c.start, "-p", "smtp="+smtp.Address+",base="+hook.URL)
 		run.Dir = dir
 		log, _ := run.CombinedOutput()
 		mails := smtp.Take()

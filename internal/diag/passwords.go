@@ -40,7 +40,8 @@ func (d *Diagnostic) passwordsIn(line string) (spans []redact.Span, texts []stri
 	}
 	for _, p := range d.Pos.Source.passwords {
 		if p.Line == d.Pos.Line {
-			spans, texts = append(spans, redact.Span{Start: offsetOf(line, p.Column), End: len(line)}), append(texts, p.text)
+			spans = append(spans, redact.Span{Start: offsetOf(line, p.Column), End: len(line)})
+			texts = append(texts, p.text)
 		}
 	}
 	return spans, texts

@@ -16,8 +16,9 @@ type Span struct{ Start, End int }
 
 const (
 	passwordWord   = `pass(?:word|wd|phrase)|pwd`
-	credentialWord = passwordWord + `|secret|token|(?:api|access|secret|private|subscription|functions)[-_]?key|authorization`
-	quoted         = `"(?:[^"\\]|\\.)*"|'[^']*'`
+	credentialWord = passwordWord +
+		`|secret|token|(?:api|access|secret|private|subscription|functions)[-_]?key|authorization`
+	quoted = `"(?:[^"\\]|\\.)*"|'[^']*'`
 )
 
 var (
@@ -41,7 +42,8 @@ var (
 	}
 	sqlPassword = regexp.MustCompile(`(?i)\b(?:password|identified by) +('[^']*')`)
 	// passwordKey finds a key of YAML or CUE, even a misspelt one, whose value is a password.
-	passwordKey = regexp.MustCompile(`(?i)(?:pas+w\w*|authorization|api-key|-token)["']?\s*[:=]\s*(` + quoted + `|[^\s{].*)`)
+	passwordKey = regexp.MustCompile(`(?i)(?:pas+w\w*|authorization|api-key|-token)["']?\s*[:=]\s*(` + quoted +
+		`|[^\s{].*)`)
 )
 
 // IsPasswordName reports whether a name says that its value is a password.
@@ -61,7 +63,8 @@ func IsWritten(value string) bool {
 // A truth value is a switch, and opens nothing.
 func IsWrittenOut(value string) bool {
 	value = strings.Trim(value, `"' `)
-	return !reference.MatchString(value) && !slices.Contains([]string{"", "true", "false", "null"}, strings.ToLower(value))
+	return !reference.MatchString(value) &&
+		!slices.Contains([]string{"", "true", "false", "null"}, strings.ToLower(value))
 }
 
 // Find returns the passwords in addresses, lists of options, command lines and SQL.

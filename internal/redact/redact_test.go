@@ -29,9 +29,12 @@ func TestPasswordsAreHiddenWhole(t *testing.T) {
 
 func TestOtherTextIsLeft(t *testing.T) {
 	for _, text := range []string{
-		"postgres://etl:${password}@db:5432/dwh?application_name=a@b", "postgres://etl@db:5432/dwh?user=a@b", "postgres://etl:@db/dwh",
-		"https://example.com:8443/users/a@example.com", "http://${host}:${port}/?mail=a@example.com", "http://[::1]:80/@me",
-		"${user}:${password}@tcp(db:3306)/shop", "postgres://etl:${password}@/dwh?host=/run", "host=db password=${password}",
+		"postgres://etl:${password}@db:5432/dwh?application_name=a@b", "postgres://etl@db:5432/dwh?user=a@b",
+		"postgres://etl:@db/dwh",
+		"https://example.com:8443/users/a@example.com", "http://${host}:${port}/?mail=a@example.com",
+		"http://[::1]:80/@me",
+		"${user}:${password}@tcp(db:3306)/shop", "postgres://etl:${password}@/dwh?host=/run",
+		"host=db password=${password}",
 		"lake/secret=a/part.csv", "https://example.com/?page_token=abc&secret=false", "PGPASSWORD=$PASSWORD psql",
 		"Authorization: Bearer ${token}", "tool --password-file p --token ${token}", `token == "abc"`, "a@example.com",
 	} {

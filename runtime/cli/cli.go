@@ -60,8 +60,8 @@ func (p Program) definition() definition {
 		w := p.Workflow.Describe()
 		return definition{"workflow", w.Name, w.Description, w.Params, w.RunConfigs, nil, p.Workflow.TimeZone()}
 	}
-	own := p.Pipeline
-	return definition{"pipeline", own.Name, own.Description, own.Params, own.RunConfigs, own.Sharding.Phases(), own.Zone}
+	d := p.Pipeline
+	return definition{"pipeline", d.Name, d.Description, d.Params, d.RunConfigs, d.Sharding.Phases(), d.Zone}
 }
 
 // process is what a run takes from the operating system. Tests supply their own.

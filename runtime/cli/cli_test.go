@@ -221,14 +221,16 @@ func TestALostReportOrLogLeavesTheExitCode(t *testing.T) {
 
 func TestBuiltInParametersNameTheReportAndTheLog(t *testing.T) {
 	t.Chdir(t.TempDir())
-	o := execute(t.Context(), "--report", "runs/${run.id}.json", "--logfile", "${PROJECT_HOME}/${run.date}-${run.time}-$${x}.log")
+	o := execute(t.Context(), "--report", "runs/${run.id}.json", "--logfile",
+		"${PROJECT_HOME}/${run.date}-${run.time}-$${x}.log")
 	if id := o.run.Param("run.id"); readReport(t, "runs/"+id+".json").ID != id {
 		t.Errorf("the report is not that of the run %s", id)
 	}
 	wantAll(t, readFile(t, o.run.Expand("${run.date}-${run.time}-$${x}.log")), "success in")
 
 	o = execute(t.Context(), "--report", "${limit}.json")
-	if o.code != ExitUsage || !strings.Contains(o.stderr, "${limit} has no value here; use one of PROJECT_HOME, run.date") {
+	if o.code != ExitUsage ||
+		!strings.Contains(o.stderr, "${limit} has no value here; use one of PROJECT_HOME, run.date") {
 		t.Errorf("%+v", o)
 	}
 }

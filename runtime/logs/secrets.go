@@ -10,7 +10,8 @@ import (
 // Hidden stands for a secret.
 const Hidden = "***"
 
-// shortestPart is the least that a line of a secret, or its Base64, must hold to be hidden by itself. A lone brace is not.
+// shortestPart is the least that a line of a secret, or its Base64, must hold to be hidden by itself. A lone brace
+// is not.
 const shortestPart = 8
 
 // Secrets takes secrets out of text, however it has escaped them. Its zero value is ready for use by any goroutine.

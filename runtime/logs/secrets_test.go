@@ -81,7 +81,8 @@ func FuzzMask(f *testing.F) {
 	f.Fuzz(func(t *testing.T, secret, text string) {
 		var s Secrets
 		s.Hide(secret)
-		if got := s.Mask(text + secret + text); secret != "" && !strings.Contains(secret, "*") && strings.Contains(got, secret) {
+		if got := s.Mask(text + secret + text); secret != "" && !strings.Contains(secret, "*") &&
+			strings.Contains(got, secret) {
 			t.Errorf("%q is left in %q", secret, got)
 		}
 	})

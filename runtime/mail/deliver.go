@@ -25,7 +25,8 @@ type delivery struct {
 	*workflow.Attempt
 	options spec.Mail
 	letter  *letter
-	// pending lists those who neither have the mail nor are refused for good, and refusals says why each of the latter is.
+	// pending lists those who neither have the mail nor are refused for good, and refusals says why each of the
+	// latter is.
 	pending  []string
 	refusals []error
 }

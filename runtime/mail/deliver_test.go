@@ -48,7 +48,8 @@ func TestTheAlertNamesWhatItLacks(t *testing.T) {
 		options.Attach, options.AttachLimit = []string{c.attach, "${data}"}, 10<<20
 		account := send(t, options, "", "")
 		m := delivered(t, server, account)
-		if got := strings.Join(slices.Collect(maps.Keys(m.Attachments)), " "); got != c.arrives || !strings.Contains(m.Text, c.note) {
+		if got := strings.Join(slices.Collect(maps.Keys(m.Attachments)), " "); got != c.arrives ||
+			!strings.Contains(m.Text, c.note) {
 			t.Errorf("%s: %q came, with the text %s", c.attach, got, m.Text)
 		}
 		if len(account.Warnings) != 1 || !strings.Contains(account.Warnings[0], c.note) {
@@ -77,8 +78,10 @@ func TestWhoIsPutOffIsTriedAgain(t *testing.T) {
 	}{
 		{"one of two", "ops@example.com," + mailtest.Busy, "", 2, "ops; busy", "", report.Success},
 		{"the only one", mailtest.Busy, "", 2, "busy", "", report.Success},
-		{"by the action's retry", "ops@example.com," + mailtest.Busy, "1", 0, "ops; busy", "attempt 1 of 2", report.Success},
-		{"in vain", "ops@example.com," + mailtest.Full, "", 2, "ops", "<full@example.com> did not get the mail", report.Success},
+		{"by the action's retry", "ops@example.com," + mailtest.Busy, "1", 0, "ops; busy", "attempt 1 of 2",
+			report.Success},
+		{"in vain", "ops@example.com," + mailtest.Full, "", 2, "ops", "<full@example.com> did not get the mail",
+			report.Success},
 		{"the only one, in vain", mailtest.Full, "", 2, "", "", report.Failed},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -89,7 +92,8 @@ func TestWhoIsPutOffIsTriedAgain(t *testing.T) {
 			w := workflow.Workflow{Actions: []workflow.Action{{Action: alert, Task: Send(options)}}}
 			account := w.Run(t.Context(), engine.Config{}, "", nil)
 			got, warnings := recipientsOf(server.Take()), strings.Join(account.Warnings, "\n")
-			if account.Status != c.status || got != c.got || !strings.Contains(warnings, c.warning) || c.warning == "" && warnings != "" {
+			if account.Status != c.status || got != c.got || !strings.Contains(warnings, c.warning) ||
+				c.warning == "" && warnings != "" {
 				t.Errorf("%s, to %q, with the warnings %q", account.Status, got, warnings)
 			}
 		})

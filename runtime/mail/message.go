@@ -69,8 +69,9 @@ func (l *letter) address(a *workflow.Attempt, options spec.Mail) error {
 			if err == nil && logs.Printable(text) == text {
 				all = append(all, found...)
 			} else if text != "" {
-				malformed = append(malformed, report.Errorf("%s: %q is not an address, or a list of them with commas between",
-					report.Safe(header.name), a.Mask(text)))
+				malformed = append(malformed,
+					report.Errorf("%s: %q is not an address, or a list of them with commas between",
+						report.Safe(header.name), a.Mask(text)))
 			}
 		}
 		if len(all) > 0 {

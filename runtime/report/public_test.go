@@ -13,10 +13,12 @@ import (
 func TestOnlyWhatIsKnownToBeSafeIsPublic(t *testing.T) {
 	full := &fs.PathError{Op: "write", Path: "out/ada@example.com.csv", Err: syscall.ENOSPC}
 	for _, c := range [][2]string{
-		{Publicf("%d rows of %q hold %.60q, %v and %c", 3, Safe("name"), "Ada", 1.5, 'A'), `3 rows of "name" hold …, … and …`},
+		{Publicf("%d rows of %q hold %.60q, %v and %c", 3, Safe("name"), "Ada", 1.5, 'A'),
+			`3 rows of "name" hold …, … and …`},
 		{Publicf("%s: %s", "Ada", "Lovelace"), ""},
 		{Public(errors.New("Ada")), ""},
-		{Public(fmt.Errorf("Ada: %w", Errorf("cannot write %s: %w", "Ada", full))), "cannot write …: " + syscall.ENOSPC.Error()},
+		{Public(fmt.Errorf("Ada: %w", Errorf("cannot write %s: %w", "Ada", full))), "cannot write …: " +
+			syscall.ENOSPC.Error()},
 		{Public(Errorf("statement %d: %w", 2, errors.New("key (Ada) exists"))), "statement 2: …"},
 	} {
 		if c[0] != c[1] {

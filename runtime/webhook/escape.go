@@ -31,7 +31,8 @@ func expandURL(template string, value func(name string) string) (string, error) 
 			text = escapeQuery(text)
 		case strings.Contains(rest, "/"):
 			if text == "." || text == ".." { // no escape keeps a server from following it
-				return "", report.Errorf("${%s} is %q, so the url would have another path than was meant", report.Safe(piece.Text), text)
+				return "", report.Errorf("${%s} is %q, so the url would have another path than was meant",
+					report.Safe(piece.Text), text)
 			}
 			text = url.PathEscape(text)
 		case standsInLogin(template[piece.Offset:]):

@@ -18,7 +18,8 @@ import (
 
 func TestAValueIsEscapedForItsPlace(t *testing.T) {
 	values := map[string]string{
-		"base": "https://h:1/api", "whole": "https://h/a%2Fb?k=1&l=2", "site": "https://h", "host": "h:8080", "scheme": "https",
+		"base": "https://h:1/api", "whole": "https://h/a%2Fb?k=1&l=2", "site": "https://h", "host": "h:8080",
+		"scheme":   "https",
 		"customer": "AT&T#1", "odd": "a/b c+d?%", "up": "..", "path": "/hook",
 	}
 	for template, want := range map[string]string{
@@ -53,7 +54,8 @@ func TestAValueIsEscapedForItsBody(t *testing.T) {
 		{"application/xml", "${v}", `"<& `},
 		{"text/plain", "a ${v}", `a "<& `},
 	} {
-		got := expandBody(c[1], c[0], func(name string) string { return map[string]string{"v": `"<& `, "n": "[1]"}[name] })
+		values := map[string]string{"v": `"<& `, "n": "[1]"}
+		got := expandBody(c[1], c[0], func(name string) string { return values[name] })
 		if got != c[2] {
 			t.Errorf("%s: got %s, want %s", c[0], got, c[2])
 		}
@@ -64,7 +66,8 @@ func TestALineBreakStaysInItsHeader(t *testing.T) {
 	headers := make(chan http.Header, 1)
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { headers <- r.Header }))
 	defer server.Close()
-	options := spec.HTTP{Method: http.MethodGet, URL: server.URL, Headers: []spec.Setting{{Name: "Title", Value: "${data}"}}}
+	options := spec.HTTP{Method: http.MethodGet, URL: server.URL,
+		Headers: []spec.Setting{{Name: "Title", Value: "${data}"}}}
 	if cause := call(t, options, "").Cause; cause != nil {
 		t.Fatal(cause)
 	}
@@ -80,7 +83,9 @@ func TestAnEchoHoldsNoSecret(t *testing.T) {
 		"its query":   func(r *http.Request) string { return fmt.Sprint(r.URL.Query()) },
 		"the login":   func(r *http.Request) string { return r.Header.Get("Authorization") },
 		"its start":   func(r *http.Request) string { return fmt.Sprintf("%.15s...", r.Header.Get("Authorization")) },
-		"HTML":        func(r *http.Request) string { return html.EscapeString(r.RequestURI + r.Header.Get("Authorization")) },
+		"HTML": func(r *http.Request) string {
+			return html.EscapeString(r.RequestURI + r.Header.Get("Authorization"))
+		},
 		"the body as JSON": func(r *http.Request) string {
 			body, _ := io.ReadAll(r.Body)
 			quoted, _ := json.Marshal(string(body))
@@ -92,24 +97,28 @@ func TestAnEchoHoldsNoSecret(t *testing.T) {
 	}))
 	defer server.Close()
 	secrets := map[string]string{
-		"token": "Zq7/Zq8+Zq9&Zq0", "hook": strings.Replace(server.URL, "//", "//etl:Zq4Zq5@", 1) + "/in/Zq1Zq2?key=Zq3",
+		"token": "Zq7/Zq8+Zq9&Zq0",
+		"hook":  strings.Replace(server.URL, "//", "//etl:Zq4Zq5@", 1) + "/in/Zq1Zq2?key=Zq3",
 	}
 	for name := range echoes {
 		echo := spec.Setting{Name: "Echo", Value: name}
 		for _, options := range []spec.HTTP{
 			{URL: "${hook}", Body: new(`{"to":"${hook}"}`), Headers: []spec.Setting{echo}},
 			{
-				URL: server.URL + "/${token}?t=${token}", Body: new(`{"t":"${token}"}`), Query: []spec.Setting{{Name: "q", Value: "${token}"}},
+				URL: server.URL + "/${token}?t=${token}", Body: new(`{"t":"${token}"}`),
+				Query:   []spec.Setting{{Name: "q", Value: "${token}"}},
 				Headers: []spec.Setting{echo, {Name: "Authorization", Value: "Bearer ${token}"}},
 			},
 		} {
 			options.Method, options.IsJSON = http.MethodPost, true
 			w := workflow.Workflow{
-				Workflow: spec.Workflow{Params: []spec.Param{{Name: "token", Secret: true}, {Name: "hook", Secret: true}}},
-				Actions:  []workflow.Action{{Action: spec.Action{Name: "notify"}, Task: Send(options)}},
+				Workflow: spec.Workflow{Params: []spec.Param{{Name: "token", Secret: true},
+					{Name: "hook", Secret: true}}},
+				Actions: []workflow.Action{{Action: spec.Action{Name: "notify"}, Task: Send(options)}},
 			}
 			message := w.Run(t.Context(), engine.Config{Params: secrets}, "", nil).Cause.Message
-			if strings.Contains(message, "Zq") || strings.Contains(message, "ZXRs") || !strings.Contains(message, "***") {
+			if strings.Contains(message, "Zq") || strings.Contains(message, "ZXRs") ||
+				!strings.Contains(message, "***") {
 				t.Errorf("an echo of %s, to %s: %s", name, options.URL, message)
 			}
 		}

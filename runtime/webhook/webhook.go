@@ -73,7 +73,8 @@ func (e *exchange) newRequest() (*http.Request, error) {
 	}
 	request, err := http.NewRequestWithContext(e.Context, e.options.Method, address, strings.NewReader(content))
 	if err != nil || request.URL.Host == "" || request.URL.Scheme != "http" && request.URL.Scheme != "https" {
-		return nil, report.Errorf("the url, %s, does not give a valid address that starts with https:// or http://", e.options.URL)
+		return nil, report.Errorf("the url, %s, does not give a valid address that starts with https:// or http://",
+			e.options.URL)
 	}
 	for _, pair := range e.options.Query {
 		added := url.Values{pair.Name: {spec.Expand(pair.Value, e.value)}}.Encode()
@@ -154,7 +155,7 @@ func (e *exchange) maskEchoes(text string) string {
 	var parts logs.Secrets
 	for _, secret := range e.secrets {
 		parts.Hide(secret)
-		for word := range strings.FieldsFuncSeq(secret, func(c rune) bool { return strings.ContainsRune("/?&=#:@ ", c) }) {
+		for word := range strings.FieldsFuncSeq(secret, endsWord) {
 			if len(word) >= wordBytes {
 				parts.Hide(word)
 			}
@@ -163,3 +164,5 @@ func (e *exchange) maskEchoes(text string) string {
 	}
 	return e.Mask(parts.Mask(text))
 }
+
+func endsWord(c rune) bool { return strings.ContainsRune("/?&=#:@ ", c) }

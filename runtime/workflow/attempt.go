@@ -54,8 +54,8 @@ func (a *Attempt) Value(name string) string {
 		if len(causes) == 0 {
 			return ""
 		}
-		first := causes[0]
-		return map[string]string{"action": first.Action, "message": first.InPublic().Message, "details": first.Message}[key]
+		c := causes[0]
+		return map[string]string{"action": c.Action, "message": c.InPublic().Message, "details": c.Message}[key]
 	}
 	if text, set := a.run.variable(name); set {
 		return text
@@ -115,7 +115,8 @@ func (a *Attempt) Warnf(format string, args ...any) {
 	a.run.mu.Lock()
 	defer a.run.mu.Unlock()
 	public := a.Mask(cmp.Or(report.Publicf(format, args...), "see the log"))
-	gather(&a.run.gathered, a.action.Name+": ", &report.Run{Warnings: []string{message}, PublicWarnings: []string{public}})
+	gather(&a.run.gathered, a.action.Name+": ",
+		&report.Run{Warnings: []string{message}, PublicWarnings: []string{public}})
 }
 
 // NoteCommit records that the attempt has changed data for good, or may have. Should it still fail, it is not retried.

@@ -85,7 +85,8 @@ func (a *Attempt) reserve(destination engine.Destination, perRow bool) error {
 	switch earlier, taken := a.run.claims[destination.Key]; {
 	case !taken:
 	case !a.place.follows(earlier):
-		return report.Errorf("action %s, in a parallel branch, also writes %s; give each its own, or order them with wait_for",
+		return report.Errorf("action %s, in a parallel branch, also writes %s; "+
+			"give each its own, or order them with wait_for",
 			report.Safe(earlier.by.run.prefix+earlier.by.action.Name), destination.Name)
 	case perRow && earlier.by == a && earlier.row != a.done:
 		return report.Errorf("row %d has already written %s; let a field of the row choose the name, or append",

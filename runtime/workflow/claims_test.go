@@ -18,7 +18,8 @@ func TestOnlyOrderedActionsShareAFile(t *testing.T) {
 	ordered := map[[2]string]bool{
 		{"start", "a"}: true, {"a", "late"}: true, {"a", "joined"}: true, {"b", "joined"}: true, {"b", "nested"}: true,
 		{"late", "again"}: true, {"a", "d"}: true, {"joined", "c"}: true,
-		{"a", "b"}: false, {"b", "late"}: false, {"late", "joined"}: false, {"late", "nested"}: false, {"c", "d"}: false,
+		{"a", "b"}: false, {"b", "late"}: false, {"late", "joined"}: false, {"late", "nested"}: false,
+		{"c", "d"}: false,
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for pair, allowed := range ordered {
@@ -38,9 +39,12 @@ func TestOnlyOrderedActionsShareAFile(t *testing.T) {
 				o := play(t,
 					act("top", succeed, "always:start", "always:again"),
 					act("start", task("start"), "always:a", "always:b").parallel(),
-					act("a", task("a"), "always:joined", "always:late"), act("b", task("b"), "always:joined"), act("late", task("late")),
-					act("joined", task("joined"), "always:nested").waitingFor("a", "b"), act("nested", RunWorkflow(inner, spec.Call{})),
-					act("again", task("again"), "always:c", "always:d").parallel(), act("c", task("c")), act("d", task("d")),
+					act("a", task("a"), "always:joined", "always:late"), act("b", task("b"), "always:joined"),
+					act("late", task("late")),
+					act("joined", task("joined"), "always:nested").waitingFor("a", "b"),
+					act("nested", RunWorkflow(inner, spec.Call{})),
+					act("again", task("again"), "always:c", "always:d").parallel(), act("c", task("c")),
+					act("d", task("d")),
 				)
 				if (o.Status == report.Success) != allowed {
 					t.Fatalf("%v: %s after %s", pair, o.Status, o.order)

@@ -77,7 +77,8 @@ func (t filesTask) Do(a *Attempt) error {
 		}
 		op.Path, op.To = a.expandPath(op.Path), a.expandPath(op.To)
 		if err := a.operate(op); err != nil {
-			return report.Errorf("cannot %s: %w", report.Safe(strings.Replace(op.Verb, "mkdir", "make the folder", 1)), err)
+			verb := strings.Replace(op.Verb, "mkdir", "make the folder", 1)
+			return report.Errorf("cannot %s: %w", report.Safe(verb), err)
 		}
 	}
 	return nil
@@ -111,7 +112,8 @@ func (a *Attempt) FindAll(template string) ([]string, error) {
 func (a *Attempt) checkFilled(template string) error {
 	for piece := range spec.Pieces(template) {
 		if piece.IsName && a.Value(piece.Text) == "" {
-			return failf(report.BadInput, "${%s} is empty, so the path would name other files than were meant", report.Safe(piece.Text))
+			return failf(report.BadInput, "${%s} is empty, so the path would name other files than were meant",
+				report.Safe(piece.Text))
 		}
 	}
 	return nil
@@ -129,7 +131,8 @@ func (a *Attempt) checkData(op spec.FileOperation) error {
 			text := a.Value(piece.Text)
 			climbs := piece.Offset > 0 && (text == "." || slices.Contains(strings.Split(filepath.ToSlash(text), "/"), ".."))
 			if climbs || isGlob && strings.ContainsAny(text, "*?[") {
-				return failf(report.BadInput, "${%s} is %q, so the path would name other files than were meant", report.Safe(piece.Text), text)
+				return failf(report.BadInput, "${%s} is %q, so the path would name other files than were meant",
+					report.Safe(piece.Text), text)
 			}
 		}
 	}
@@ -228,9 +231,11 @@ func targetsOf(op spec.FileOperation, sources []string) (targets []string, err e
 		}
 		switch old, err := os.Stat(target); {
 		case takenBy[target] != "":
-			return nil, report.Errorf("%s and %s would both become %s; name a folder with a / at its end, and files whose names differ", takenBy[target], source, target)
+			return nil, report.Errorf("%s and %s would both become %s; "+
+				"name a folder with a / at its end, and files whose names differ", takenBy[target], source, target)
 		case op.Verb == "copy" && !from.Mode().IsRegular():
-			return nil, report.Errorf("%s is not a plain file; for the files in a folder, write %s", source, filepath.Join(source, "*"))
+			return nil, report.Errorf("%s is not a plain file; for the files in a folder, write %s", source,
+				filepath.Join(source, "*"))
 		case err == nil && os.SameFile(from, old):
 			return nil, report.Errorf("%s and %s are the same file", source, target)
 		case err == nil && !op.Overwrite:

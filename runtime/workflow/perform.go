@@ -27,7 +27,8 @@ func (e *causeError) Error() string { return e.Message }
 func (e *causeError) Public() string { return e.Cause.Public }
 
 func failf(kind report.CauseKind, format string, args ...any) error {
-	return &causeError{Cause: report.Cause{Kind: kind, Message: fmt.Sprintf(format, args...), Public: report.Publicf(format, args...)}}
+	message, public := fmt.Sprintf(format, args...), report.Publicf(format, args...)
+	return &causeError{Cause: report.Cause{Kind: kind, Message: message, Public: public}}
 }
 
 // perform runs an action to its end, and returns the trigger that says how that went.
@@ -137,7 +138,8 @@ func (a *Attempt) explain(err error) *report.Cause {
 func (a *Attempt) unsetVariable() error {
 	for _, name := range a.action.Needs {
 		if _, set := a.run.variable(name); !set {
-			return report.Errorf("the variable %s has no value, because no action that sets it has succeeded", report.Safe(name))
+			return report.Errorf("the variable %s has no value, because no action that sets it has succeeded",
+				report.Safe(name))
 		}
 	}
 	return nil

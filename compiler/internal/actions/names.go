@@ -87,14 +87,17 @@ func (v *variable) checkSetters(name string) {
 		by := use.by
 		rival := slices.IndexFunc(v.setters, by.races)
 		pair := slices.IndexFunc(raced, func(pair [2]*action) bool { return !v.settledFor(by, pair) })
+		var problem string
 		switch {
 		case rival >= 0:
-			by.Diags.Errorf(use.pos, diag.Conflict, "%q, which sets %s, runs in parallel with this action", v.setters[rival].Name, name).
-				Fixf("give each branch a variable of its own")
+			problem = fmt.Sprintf("%q, which sets %s, runs in parallel with this action", v.setters[rival].Name, name)
 		case pair >= 0:
-			by.Diags.Errorf(use.pos, diag.Conflict, "%q and %q both set %s, and run in parallel", raced[pair][0].Name, raced[pair][1].Name, name).
-				Fixf("give each branch a variable of its own")
+			first, second := raced[pair][0], raced[pair][1]
+			problem = fmt.Sprintf("%q and %q both set %s, and run in parallel", first.Name, second.Name, name)
+		default:
+			continue
 		}
+		by.Diags.Errorf(use.pos, diag.Conflict, "%s", problem).Fixf("give each branch a variable of its own")
 	}
 }
 
@@ -115,7 +118,8 @@ func (a *action) reportUnknown(name string, pos diag.Pos) *diag.Diagnostic {
 	for _, field := range a.row {
 		known = append(known, "row."+field.Name)
 	}
-	return lower.SuggestName(d, name, append(known, failureNames...), "declare it under params, or set it with set or set_variables")
+	return lower.SuggestName(d, name, append(known, failureNames...),
+		"declare it under params, or set it with set or set_variables")
 }
 
 // use says what a template is for.

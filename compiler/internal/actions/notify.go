@@ -26,7 +26,8 @@ func mail(a *action) plan.Invoke {
 		}
 	}
 	if o.Has("user") != o.Has("password") {
-		a.Errorf(cmp.Or(o.Get("password"), o.Get("user"), o), diag.MissingKey, "user and password go together").Fixf("add the other")
+		a.Errorf(cmp.Or(o.Get("password"), o.Get("user"), o), diag.MissingKey, "user and password go together").
+			Fixf("add the other")
 	}
 	a.checkLocal(o.Get("attach"))
 	limit, err := report.ParseBytes(o.Get("attach_limit").Text())
@@ -51,7 +52,8 @@ func webhook(a *action) plan.Invoke {
 	o, address := a.options, shortFor("url", a.options)
 	options := spec.HTTP{
 		Method: cmp.Or(o.Get("method").Text(), "POST"), URL: a.address(address), CAFile: a.setting(o.Get("ca_file")),
-		Query: a.settings(o.Get("query"), use{lenient: true}), Headers: a.settings(o.Get("headers"), use{lenient: true}),
+		Query:   a.settings(o.Get("query"), use{lenient: true}),
+		Headers: a.settings(o.Get("headers"), use{lenient: true}),
 	}
 	if u, err := url.Parse(options.URL); lower.IsFixed(address) && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
 		a.Errorf(address, diag.BadValue, "this is not a web address").Fixf("write one that starts with https:// or http://")

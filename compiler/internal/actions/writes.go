@@ -51,13 +51,16 @@ func WritesOf(pipeline *load.Node) (writes []Write) {
 				}
 				writes = append(writes, w)
 			case strings.HasPrefix(kind.Key, "write_") && o.Has("path"):
-				w.place, w.sweeps = rowField.ReplaceAllString(w.shown, spec.Hole), o.Get("stale_files").Text() == "delete"
+				w.place = rowField.ReplaceAllString(w.shown, spec.Hole)
+				w.sweeps = o.Get("stale_files").Text() == "delete"
 				writes = append(writes, w)
 			}
 		}
 	}
 	for i, w := range writes {
-		writes[i].read = slices.ContainsFunc(reads, func(read string) bool { return namesOf(read, "*").MatchString(path.Clean(w.place)) })
+		writes[i].read = slices.ContainsFunc(reads, func(read string) bool {
+			return namesOf(read, "*").MatchString(path.Clean(w.place))
+		})
 	}
 	return writes
 }
@@ -88,8 +91,10 @@ func (a *action) noteWrites(callee *Callee, options spec.Call) (perRow []string)
 		if !a.noteWrite(w) || !replaces || strings.Contains(w.place, spec.Hole) && !w.sweeps {
 			continue
 		}
-		a.Errorf(a.options.Get("for_each"), diag.SameOutput, "each row would replace what the row before wrote to %s", w.shown).
-			Fixf("pass a field of the row for its name, as params: {name: \"${row.FIELD}\"}, or let step %q append", w.step)
+		each := a.options.Get("for_each")
+		a.Errorf(each, diag.SameOutput, "each row would replace what the row before wrote to %s", w.shown).
+			Fixf("pass a field of the row for its name, as params: {name: \"${row.FIELD}\"}, or let step %q append",
+				w.step)
 	}
 	return perRow
 }

@@ -29,10 +29,11 @@ const mostUses = 16
 
 const (
 	declare     = ", and this under params:\n  "
-	forDatabase = `write "password: ${password}" in the connection, with none in its url` + declare + "password: {secret: true, env: DB_PASSWORD}"
-	forMail     = "write ${smtp_password}" + declare + "smtp_password: {secret: true, env: SMTP_PASSWORD}"
-	forOthers   = "write ${token} in its place" + declare + "token: {secret: true, env: TOKEN}"
-	forStorage  = "write s3://BUCKET/KEY, and set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+	forDatabase = `write "password: ${password}" in the connection, with none in its url` + declare +
+		"password: {secret: true, env: DB_PASSWORD}"
+	forMail    = "write ${smtp_password}" + declare + "smtp_password: {secret: true, env: SMTP_PASSWORD}"
+	forOthers  = "write ${token} in its place" + declare + "token: {secret: true, env: TOKEN}"
+	forStorage = "write s3://BUCKET/KEY, and set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
 )
 
 func hasPassword(text string) bool { return redact.Find(text) != nil }
@@ -40,10 +41,14 @@ func hasPassword(text string) bool { return redact.Find(text) != nil }
 // spacedEquals is allowed in PostgreSQL's list of keywords.
 var spacedEquals = regexp.MustCompile(`\s*=\s*`)
 
+func addressHasPassword(text string) bool {
+	return hasPassword(spacedEquals.ReplaceAllString(text, "="))
+}
+
 var (
 	anyText    = use{hasPassword, forOthers}
 	credential = use{redact.IsWrittenOut, forOthers}
-	database   = use{func(text string) bool { return hasPassword(spacedEquals.ReplaceAllString(text, "=")) }, forDatabase}
+	database   = use{addressHasPassword, forDatabase}
 )
 
 type checker struct {
@@ -187,7 +192,8 @@ func (c *checker) refuse(v value, u use) {
 	case spec.IsRemote(v.Text()):
 		d.Fixf("%s", forStorage)
 	case v.param != "" && hasPassword(v.Text()):
-		d.Fixf("take the password out of it and pass that apart, or declare the parameter with no default:\n  %s", declaration(v.param))
+		d.Fixf("take the password out of it and pass that apart, or declare the parameter with no default:\n  %s",
+			declaration(v.param))
 	case v.param != "":
 		d.Fixf("declare the parameter with no default:\n  %s", declaration(v.param))
 	default:

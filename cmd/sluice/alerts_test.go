@@ -44,7 +44,7 @@ func TestAlertsHoldNoData(t *testing.T) {
 		{"load", header + "Lovelace,a\n", "in.csv, line 2: id is bad [NOT_INT]"},
 		{"load", header + "1,Lovelace\n1,Lovelace\n", "in.csv, line 3: the row is bad [23505]"},
 		{"load", header + "-1,Lovelace\n", "in.csv, line 2: ${row.name} has no id"},
-		{"load", "7,Lovelace\n", "in.csv, line 1: "},
+		{"load", "7,Lovelace\n", `misplaced: column "id"`},
 		{"lenient", header + "Lovelace,a\nLovelace,b\n", "2 of 2 rows rejected"},
 		{"lenient", header + "1,Lovelace\n2,Lovelace\n", "more than one row with …"},
 		{"list", header + "1,Lovelace\n", "for row 1 of 1: a parameter is missing or malformed"},

@@ -70,7 +70,7 @@ func (p *probe) findHeader(options *spec.ReadCSV, dialects []scan.Dialect) (l la
 	case best.Problem() != "" && halves.Problem != "":
 		return l, engine.InputErrorf(p.name, best.line, "%s", halves.Problem)
 	case best.Problem() != "":
-		return l, engine.InputErrorf(p.name, best.line, "%s%s", best.Problem(), best.advice(options.Fields))
+		return l, engine.InputErrorf(p.name, best.line, "%v%s", best.Err(), best.advice(options.Fields))
 	}
 
 	l.dialect, l.columns, l.others, l.headerLine = best.dialect, best.Columns, best.Others(), best.line

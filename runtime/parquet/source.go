@@ -1,8 +1,8 @@
 package parquet
 
 import (
-	"errors"
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -86,8 +86,8 @@ func (s *source) bind(r *Reader) error {
 	declared, fields := r.input.Fields, r.fields
 	names, columns := columnNames(s.file)
 	found := inputs.Bind(declared, names)
-	if problem := found.Problem(); problem != "" {
-		return engine.InputErrorf(s.name, 0, "%s", problem+nestingHint(declared, names))
+	if found.Problem() != "" {
+		return engine.InputErrorf(s.name, 0, "%v%s", found.Err(), nestingHint(declared, names))
 	}
 	for k, at := range found.Columns {
 		b := binding{Column: &pages.Column{}, index: inputs.Absent, field: &fields[k], spelled: fields[k]}

@@ -75,9 +75,9 @@ func (s *sheet) findTable(options *spec.ReadXLSX) (*table, error) {
 	case problem != "" && split.Problem != "":
 		return nil, s.errorf(line, "%s", split.Problem)
 	case problem != "" && best.Found == 0:
-		return nil, s.errorf(line, "%s; if the sheet has no header, set header: false%s", problem, s.suggestOthers(options))
+		return nil, s.errorf(line, "%v; if the sheet has no header, set header: false%s", best.Err(), s.suggestOthers(options))
 	case problem != "":
-		return nil, s.errorf(line, "%s%s", problem, s.suggestOthers(options))
+		return nil, s.errorf(line, "%v%s", best.Err(), s.suggestOthers(options))
 	}
 	var header []byte
 	for i, name := range names {

@@ -3,12 +3,12 @@ package xlsx
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"unicode/utf8"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
@@ -62,7 +62,7 @@ func (s *sheet) progress() int64 {
 }
 
 func (s *sheet) errorf(line int64, format string, args ...any) error {
-	err := engine.InputErrorf(s.file.Name(), line, "sheet %q: %s", s.name, fmt.Sprintf(format, args...))
+	err := engine.InputErrorf(s.file.Name(), line, "sheet %q: %v", report.Safe(s.name), report.Errorf(format, args...))
 	return s.stream.Blame(s.file.Name(), err)
 }
 

@@ -2,12 +2,14 @@ package inputs
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -212,6 +214,18 @@ func (b Binding) Problem() string {
 		problem += "; if a file may lack a column, set optional: true on its field"
 	}
 	return problem
+}
+
+// Err is [Binding.Problem] as an error. In public it names only declared columns, since the row may be one of data.
+func (b Binding) Err() error {
+	var unbound []string
+	for i, column := range b.Columns {
+		if column < 0 && (column != Absent || !b.excused(i)) {
+			unbound = append(unbound, ColumnName(b.fields[i]))
+		}
+	}
+	public := "missing, repeated or misplaced: column " + listSome(quoteAll(unbound), mostProblems, ", ")
+	return report.WithPublic(errors.New(b.Problem()), public)
 }
 
 func (b Binding) choice(name string) string {

@@ -149,7 +149,7 @@ func (s *Stager) Create(path string) (*File, error) {
 		return nil, errors.New("the path of the output is empty")
 	case err == nil && info.IsDir() || os.IsPathSeparator(path[len(path)-1]):
 		return nil, fmt.Errorf("cannot write %s: it is a folder; add a file name", path)
-	case err == nil && (!info.Mode().IsRegular() || namesDescriptor(path)):
+	case err == nil && (!info.Mode().IsRegular() || storage.NamesDescriptor(path)):
 		f.handle, err = openDevice(s.run.Context, path)
 		f.direct = f.handle
 		return f, failure(path, err)
@@ -200,11 +200,6 @@ func (s *Stager) stage(f *File, suffix string) (err error) {
 		f.folder.pending++
 	}
 	return err
-}
-
-// namesDescriptor reports whether a path is a name for a file that the process already has open.
-func namesDescriptor(path string) bool {
-	return path == "/dev/stdout" || path == "/dev/stderr" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/")
 }
 
 // openDevice gives up when the context ends, because opening a pipe waits for its reader.

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -129,6 +130,7 @@ func (s *Stager) spareOthers(own *pattern, files []*staleFile) []*staleFile {
 // all, and the last phase of a sharded run has listed none.
 func (s *Stager) spareInputs(files []*staleFile) ([]*staleFile, error) {
 	read := map[string]bool{}
+	var unlisted []string
 	for _, template := range s.run.InputPaths() {
 		path := s.run.Expand(template)
 		if len(files) == 0 || storage.Remote(path) != (files[0].bucket != nil) {
@@ -139,14 +141,22 @@ func (s *Stager) spareInputs(files []*staleFile) ([]*staleFile, error) {
 			continue
 		}
 		found, err := inputs.List(s.run, spec.Input{Paths: []string{template}, AllowEmpty: true})
-		if _, missing := errors.AsType[*engine.InputError](err); err != nil && (!missing || strings.ContainsAny(path, "*?[")) {
+		if _, bad := errors.AsType[*engine.InputError](err); bad && !strings.ContainsAny(path, "*?[") {
+			// It is missing, which must not cost a failed run its rejects, or it is a folder that cannot be read.
+			unlisted = append(unlisted, strings.TrimSuffix(filepath.ToSlash(realPath(storage.Clean(path))), "/")+"/")
+		} else if err != nil {
 			return nil, err
 		}
 		for _, file := range found {
 			read[realPath(file.Path)] = true
 		}
 	}
-	files, spared := split(files, func(f *staleFile) bool { return read[realPath(f.path)] })
+	files, spared := split(files, func(f *staleFile) bool {
+		path := realPath(f.path)
+		return read[path] || slices.ContainsFunc(unlisted, func(folder string) bool {
+			return strings.HasPrefix(filepath.ToSlash(path), folder)
+		})
+	})
 	if spared != nil {
 		s.run.Warnf(s.step, "keeps what this run reads: %s; write to another folder than that of the input", report.Some(spared))
 	}

@@ -98,6 +98,14 @@ func TestWhatTheRunReadsIsNotStale(t *testing.T) {
 	kept.check(t)
 }
 
+func TestAFolderThatTheRunReadsHasNoStaleFiles(t *testing.T) {
+	for _, paths := range []string{"lake/in/a.csv", "lake/in/a.csv lake/in/_delta_log/0.json"} { // the second is refused
+		old(paths + " lake/out/a.csv").enter(t)
+		job{path: "lake/*/a.csv", deleteStale: true, inputs: []string{"lake/in"}}.run(t, "")
+		old(paths).check(t)
+	}
+}
+
 func TestWhatAnotherStepWritesIsNotStale(t *testing.T) {
 	for _, c := range []struct {
 		job

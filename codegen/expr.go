@@ -142,7 +142,7 @@ const mostRepeatedFlags = 4
 // call applies a function of the runtime. It is applied even to nulls, which spares a branch.
 func (f *function) call(e *plan.Expr, hint string) operand {
 	values, null := f.evalAll(e.Args)
-	if e.Func.Fallible && !e.Lenient && !e.Silent {
+	if e.Func.Fallible && !e.Lenient && !e.Silent || e.Func.Convention != "" {
 		for i, arg := range e.Args {
 			if isShown(arg) && !values[i].simple {
 				values[i] = f.remember(values[i], "operand", arg.Type)
@@ -163,19 +163,28 @@ func (f *function) call(e *plan.Expr, hint string) operand {
 	}
 	result, fault := f.variable(hint), f.variable("fault")
 	f.define(call, result, fault)
+	if e.Func.Convention != "" && f.row != nil {
+		f.when(and(fault.code().dot("ShowsConvention").call(), not(null)), func() { f.showConvention(e, values[0]) })
+	}
 	failed := binary(fault.code(), "!=", f.runtime("value", "OK"))
 	if e.Lenient {
 		return operand{result.code(), or(null, failed)}
 	}
 	f.when(and(failed, not(null)), func() {
-		subject, faultCode, problem := text(e.Subject), fault.code().dot("Code").call(), fault.code().dot("Problem").call()
 		if e.Silent {
-			f.do(block.dot("FaultIn").call(subject, faultCode, problem))
+			f.do(block.dot("FaultIn").call(text(e.Subject), fault.code().dot("Code").call(), fault.code().dot("Problem").call()))
 		} else {
-			f.do(block.dot("Fault").call(subject, faultCode, f.spellOperands(e, values), problem))
+			f.do(block.dot("BadValue").call(text(e.Subject), fault.code(), f.spellOperands(e, values)))
 		}
 	})
 	return operand{result.code(), null}
+}
+
+// showConvention lets the judge see that a conversion reads all its texts in one way.
+func (f *function) showConvention(e *plan.Expr, parsed code) {
+	convention := f.runtime("value", e.Func.Convention).call(parsed)
+	f.do(block.dot("ShowConverted").call(f.row.code(), number(f.conversions), text(cmp.Or(e.Subject, "the text")), convention))
+	f.conversions++
 }
 
 // isShown tells the values of the language from settings, which a fault leaves out.

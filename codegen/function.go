@@ -18,6 +18,9 @@ type function struct {
 	onDemand map[*plan.Column]func() operand
 	// cursor is the handle on the phase's source.
 	cursor code
+	// row is the index in its block of the source row, within a loop. Conversions counts those that show a convention.
+	row         *variable
+	conversions int
 	// declarations are completed last, when it is known which of their variables are read.
 	declarations []func()
 	// frame is set in a wide function.

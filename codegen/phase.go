@@ -17,7 +17,7 @@ type worker struct {
 	setup, locals []jen.Code
 	queues        map[*plan.Loop]*queue
 
-	counts, row *variable
+	counts *variable
 	// file gives the name of the file that the block is from.
 	file  func() code
 	batch batch

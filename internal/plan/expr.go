@@ -63,6 +63,9 @@ type Func struct {
 	Arena bool
 	// Fallible says that it returns a fault as well.
 	Fallible bool
+	// Convention, for a parser that is left to choose one, names the function of package value that tells which its
+	// first argument shows.
+	Convention string
 }
 
 // ByteClass is a set of ASCII bytes, as pairs of lowest and highest.

@@ -241,17 +241,17 @@ func (b *Builder) convert(x *plan.Expr, t spec.Type, format Format) *plan.Expr {
 	wide := Decimal(spec.MaxDigits, t.Scale)
 	switch [2]spec.Kind{x.Type.Kind, t.Kind} {
 	case [2]spec.Kind{spec.String, spec.Int}:
-		return b.Call(value.ParseInt, t, x, b.formatArg(format, t))
+		return b.parseText(value.ParseInt, t, x, format)
 	case [2]spec.Kind{spec.String, spec.Float}:
-		return b.Call(value.ParseFloat, t, x, b.formatArg(format, t))
+		return b.parseText(value.ParseFloat, t, x, format)
 	case [2]spec.Kind{spec.String, spec.Decimal}:
-		return b.Fit(b.Call(value.ParseDecimal, wide, x, b.formatArg(format, t), Setting(t.Precision), Setting(t.Scale)), t)
+		return b.Fit(b.parseText(value.ParseDecimal, wide, x, format, Setting(t.Precision), Setting(t.Scale)), t)
 	case [2]spec.Kind{spec.String, spec.Bool}:
 		return b.Call(value.ParseBool, t, x)
 	case [2]spec.Kind{spec.String, spec.Date}:
-		return b.Call(value.ParseDate, t, x, b.formatArg(format, t))
+		return b.parseText(value.ParseDate, t, x, format)
 	case [2]spec.Kind{spec.String, spec.Timestamp}:
-		return b.Call(value.ParseTimestamp, t, x, b.formatArg(format, t))
+		return b.parseText(value.ParseTimestamp, t, x, format)
 	case [2]spec.Kind{spec.String, spec.Bytes}:
 		return b.Call(value.ParseBytes, t, x)
 	case [2]spec.Kind{spec.Int, spec.Float}:

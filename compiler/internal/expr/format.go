@@ -61,6 +61,19 @@ func (b *Builder) formatArg(f Format, t spec.Type) *plan.Expr {
 	return Setting(plan.Nil)
 }
 
+// parseText applies a parser of numbers or times, which must keep to one convention where the format leaves that open.
+func (b *Builder) parseText(parser any, t spec.Type, x *plan.Expr, f Format, settings ...*plan.Expr) *plan.Expr {
+	e := b.Call(parser, t, append([]*plan.Expr{x, b.formatArg(f, t)}, settings...)...)
+	switch marks := (value.Notation{Decimal: f.Decimal, Grouping: f.Grouping}); {
+	case f.Mask != "":
+	case temporal(t):
+		e.Func.Convention = Invoke(value.DateConvention).Name
+	case !marks.Declared():
+		e.Func.Convention = Invoke(value.NumberConvention).Name
+	}
+	return e
+}
+
 // Localize gives a format the names of a locale, if it has none and a value of the type may need them.
 func (f Format) Localize(t spec.Type, names string) Format {
 	if temporal(t) && (f.Mask == "" || strings.Contains(f.Mask, "MMM") || strings.Contains(f.Mask, "E")) {

@@ -4,10 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -51,12 +53,12 @@ import (
 
 var calls atomic.Int64
 
-// Do handles the first row at the site $SITE $TIMES times, or else every $EVERY-th.
+// Do handles the third row at the site $SITE $TIMES times, or else every $EVERY-th.
 func Do(site string, handle func() error) (err error) {
 	times := 1
 	if site == os.Getenv("SITE") {
 		every, _ := strconv.ParseInt(os.Getenv("EVERY"), 10, 64)
-		if n := calls.Add(1); every == 0 && n == 1 || every > 0 && n%every == 0 {
+		if n := calls.Add(1); every == 0 && n == 3 || every > 0 && n%every == 0 {
 			times, _ = strconv.Atoi(os.Getenv("TIMES"))
 		}
 	}
@@ -88,7 +90,8 @@ var sabotagedSteps = map[string]string{
 func sabotagedBinary(t *testing.T) string {
 	t.Helper()
 	params, steps := "", ""
-	for name, step := range sabotagedSteps {
+	for _, name := range slices.Sorted(maps.Keys(sabotagedSteps)) {
+		step := sabotagedSteps[name]
 		params += fmt.Sprintf("  %s: none.csv\n", name)
 		steps += fmt.Sprintf("  - {name: %s_in, read_csv: {path: \"${%[1]s}\", fields: {k: string, v: int}}}\n", name)
 		if name == "merge" {
@@ -191,9 +194,13 @@ func TestLostOrDoubledRowFailsTheRun(t *testing.T) {
 			if c.spills {
 				flags, keys = append(flags, "--memory", "256KiB"), 20_000
 			}
+			every := "0"
+			if c.site == "index" { // it takes a block's rows at once, and most of those blocks are empty
+				every = "1"
+			}
 			for _, times := range []int{0, 2, 1} {
 				dir := sabotageFolder(t, keys)
-				account := runSabotaged(t, dir, binary, flags, c.sharded, "SITE="+c.site, "TIMES="+strconv.Itoa(times))
+				account := runSabotaged(t, dir, binary, flags, c.sharded, "SITE="+c.site, "EVERY="+every, "TIMES="+strconv.Itoa(times))
 				_, err := os.Stat(filepath.Join(dir, "out", c.step+".csv"))
 				switch published := err == nil; {
 				case times == 1 && (account.Status != report.Success || !published):

@@ -52,6 +52,9 @@ func (e *explanation) phase(number int, phase *plan.Phase) {
 		threads = "on one thread"
 	}
 	e.printf("\nPhase %d takes the rows of %s (%s), %s\n", number, e.Steps[phase.Step].Name, e.Steps[phase.Step].Kind, threads)
+	if phase.Sees != nil {
+		e.printf("  sees    %s\n", e.sees(phase.Sees))
+	}
 	for _, loop := range phase.Loops {
 		var names []string
 		for _, step := range loop.Steps() {
@@ -77,6 +80,17 @@ func (e *explanation) phase(number int, phase *plan.Phase) {
 		}
 		e.printf("\n")
 	}
+}
+
+func (e *explanation) sees(writers []int) string {
+	if len(writers) == 0 {
+		return "the database as it was"
+	}
+	var names []string
+	for _, step := range writers {
+		names = append(names, e.Steps[step].Name)
+	}
+	return "the writes of " + strings.Join(names, ", ")
 }
 
 // width returns how many copies a step has, as a number if that is known, and what they are called.

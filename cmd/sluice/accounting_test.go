@@ -195,7 +195,7 @@ func TestLostOrDoubledRowFailsTheRun(t *testing.T) {
 				flags, keys = append(flags, "--memory", "256KiB"), 20_000
 			}
 			every := "0"
-			if c.site == "index" { // it takes a block's rows at once, and most of those blocks are empty
+			if c.site == "index" || c.step == "explode" && c.sharded { // these take a block's rows at once
 				every = "1"
 			}
 			for _, times := range []int{0, 2, 1} {

@@ -103,7 +103,7 @@ func Codes() []Explanation {
 		{TypeMismatch, "A value has a type that its place does not take."},
 		{BadPattern, "A regular expression, date mask or number mask is not well formed."},
 		{FieldMismatch, "The inputs of a step do not have the same fields."},
-		{QuotedField, "Warning: a text in double quotes is spelled like a field, which SQL would take it for."},
+		{QuotedField, "A text in double quotes is spelled like a field, which SQL would take it for. A warning where a text makes sense."},
 		{UnknownSchema, "A partition names a schema that is not declared."},
 		{Scattered, "Rows that belong together would reach different copies."},
 		{Unsorted, "Rows are not known to be in the order that a step needs."},

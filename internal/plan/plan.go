@@ -93,6 +93,8 @@ type Phase struct {
 	Serial        bool
 	Outputs       []Output
 	Spread        Spread
+	// Sees is set for a read through a connection that the run writes to. It lists the steps that have written by then.
+	Sees []int
 	// Balances must hold once the source has given its last row.
 	Balances []spec.Balance
 }

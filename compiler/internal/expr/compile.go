@@ -27,12 +27,13 @@ type Scope interface {
 // typer compiles one expression.
 type typer struct {
 	*Builder
-	diags   *diag.List
-	source  *load.Node
-	runes   []rune
-	scope   Scope
-	subject string
-	depth   int
+	diags    *diag.List
+	source   *load.Node
+	runes    []rune
+	scope    Scope
+	subject  string
+	depth    int
+	subjects subjects
 }
 
 // Compile types the expression that a scalar holds. Its faults are blamed on the subject, which may be empty.
@@ -50,6 +51,8 @@ func (b *Builder) Compile(source *load.Node, scope Scope, subject string, diags 
 		diags.Errorf(t.posAt(bad.offset), code, "%s", bad.Message).Fixf("%s", bad.Fix)
 		return nil
 	}
+	t.subjects = subjects{}
+	ast.Walk(&tree, t.subjects)
 	e := t.compile(tree)
 	if e == nil {
 		return nil
@@ -104,7 +107,7 @@ func (t *typer) compile(n ast.Node) *plan.Expr {
 	case *ast.BoolNode:
 		return Truth(n.Value)
 	case *ast.StringNode:
-		t.warnOfQuotedField(n)
+		t.checkQuotedField(n)
 		t.refuseTemplate(n)
 		return Text(n.Value)
 	case *ast.IntegerNode:

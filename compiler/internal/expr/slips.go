@@ -120,13 +120,38 @@ func (t *typer) suggestQuotes(n *ast.IdentifierNode, unknown *diag.Diagnostic) {
 	}
 }
 
-// warnOfQuotedField speaks up where double quotes or backquotes name a field, as they would in SQL.
-func (t *typer) warnOfQuotedField(n *ast.StringNode) {
+// checkQuotedField speaks up where double quotes or backquotes name a field, as they would in SQL. That is an error
+// where a constant would make no sense, and else a warning.
+func (t *typer) checkQuotedField(n *ast.StringNode) {
 	fields, ok := t.scope.(interface{ HasField(name string) bool })
 	at := n.Location()
 	alone := len(strings.TrimSpace(string(t.runes))) == len(string(t.runes[at.From:at.To]))
-	if ok && fields.HasField(n.Value) && t.runes[at.From] != '\'' && (!alone || !plainWord.MatchString(n.Value)) {
-		t.diags.Warnf(t.pos(n), diag.QuotedField, "this is the text %q, and not the field of that name", n.Value).
-			Fixf("for the field write %s; if the text is meant, put it in single quotes", Spell(n.Value))
+	if !ok || !fields.HasField(n.Value) || t.runes[at.From] == '\'' || alone && plainWord.MatchString(n.Value) {
+		return
+	}
+	report := t.diags.Warnf
+	if t.subjects[n] {
+		report = t.diags.Errorf
+	}
+	report(t.pos(n), diag.QuotedField, "this is the text %q, and not the field of that name", n.Value).
+		Fixf("for the field write %s; if the text is meant, put it in single quotes", Spell(n.Value))
+}
+
+// subjects holds the operands that are tested against constants, or are all that a function works on.
+type subjects map[ast.Node]bool
+
+func (s subjects) Visit(node *ast.Node) {
+	switch n := (*node).(type) {
+	case *ast.BinaryNode:
+		switch n.Right.(type) {
+		case *ast.StringNode, *ast.ArrayNode, *ast.NilNode:
+			s[n.Left] = n.Operator != "+"
+		case *ast.IdentifierNode:
+			s[n.Left] = n.Right.String() == "null"
+		}
+	case *ast.CallNode:
+		if len(n.Arguments) == 1 {
+			s[n.Arguments[0]] = true
+		}
 	}
 }

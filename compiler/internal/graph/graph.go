@@ -31,6 +31,8 @@ type Shape struct {
 	Role Role
 	// Branches returns the names of the steps that it sends some rows to, and Sides of those that it consults.
 	Branches, Sides func(options *load.Node) []*load.Node
+	// Awaits returns the names of the steps that must have ended before it starts, though it takes no rows from them.
+	Awaits func(options *load.Node) []*load.Node
 	// SendsAll reports whether the branches take every row.
 	SendsAll func(options *load.Node) bool
 }
@@ -47,6 +49,8 @@ type Step struct {
 
 	// In lists the hops to the step: those of its from first, in order.
 	In, Out []*Hop
+	// After lists the steps that it awaits, in written order.
+	After []*Step
 	// Unwired marks a step that lacks an input through a mistake that has been reported.
 	Unwired bool
 	// OnError is the step's own on_error, or else the pipeline's if that serves it.
@@ -93,6 +97,9 @@ func Build(definition *load.Node, kinds []string, shapeOf func(kind string) Shap
 	}
 	errors := diags.Errors()
 	g.wire(definition.Get("on_error"))
+	for _, step := range g.Steps {
+		g.wireAwaited(step)
+	}
 	g.sort()
 	g.markRejectPaths()
 	if diags.Errors() == errors {

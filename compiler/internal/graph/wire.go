@@ -121,6 +121,33 @@ func (g *Graph) wireSides(step *Step) {
 	}
 }
 
+func (g *Graph) wireAwaited(step *Step) {
+	if step.Awaits == nil {
+		return
+	}
+	for _, name := range step.Awaits(step.Options) {
+		switch earlier := g.resolve(name); {
+		case earlier == nil:
+		case earlier.follows(step, map[*Step]bool{}):
+			g.diags.Errorf(name.Pos(), diag.Cycle, "%q cannot come first, since it needs the rows of %q", earlier.Name, step.Name).
+				Fixf("remove it from after; to see its rows, read the table again in another step")
+		default:
+			step.After = append(step.After, earlier)
+		}
+	}
+	slices.SortFunc(step.After, func(a, b *Step) int { return a.Index - b.Index })
+}
+
+// follows reports whether the step is another, or must wait for it.
+func (s *Step) follows(other *Step, seen map[*Step]bool) bool {
+	if s == other || seen[s] {
+		return s == other
+	}
+	seen[s] = true
+	return slices.ContainsFunc(s.In, func(hop *Hop) bool { return hop.From.follows(other, seen) }) ||
+		slices.ContainsFunc(s.After, func(earlier *Step) bool { return earlier.follows(other, seen) })
+}
+
 func (g *Graph) wireFromAbove(step *Step, targetsKnown bool) {
 	pos := step.Node.Pos()
 	var doubt string
@@ -158,6 +185,9 @@ func (g *Graph) sort() {
 			return
 		}
 		path = append(path, step)
+		for _, earlier := range step.After {
+			visit(earlier)
+		}
 		step.In = slices.DeleteFunc(step.In, func(hop *Hop) bool {
 			at := slices.Index(path, hop.From)
 			if at < 0 {

@@ -86,6 +86,7 @@ func (p *Pipeline) Build() *plan.Pipeline {
 
 func (p *Pipeline) finish() *plan.Pipeline {
 	p.orderPhases()
+	p.checkReads()
 	p.declareBudgets()
 	if p.Diags.HasErrors() {
 		return nil

@@ -64,7 +64,11 @@ func (s *Step) lower() {
 	if s.Role == graph.Source {
 		s.out.route()
 	}
-	if s.SendsAll == nil || !s.SendsAll(s.Options) {
+	switch {
+	case s.SendsAll != nil && s.SendsAll(s.Options):
+	case s.SendsAll != nil && !s.PassesOn(): // they fit no branch, and nothing takes them
+		s.Spec.Filtered = append(s.Spec.Filtered, s.out.Count())
+	default:
 		s.Spec.Written = append(s.Spec.Written, s.out.Count())
 	}
 	s.checkScatteredEnd()

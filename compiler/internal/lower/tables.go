@@ -12,9 +12,11 @@ import (
 type Connection struct {
 	Part   *plan.Part
 	Driver string
-	// Writer is the latest step that writes within the connection's transaction, and phase is where it does.
+	// Writer is the latest step that writes within the connection's transaction.
 	Writer *Step
-	phase  *plan.Phase
+	// writes is in the order in which they run, and reads in any.
+	writes []tableWrite
+	reads  []tableRead
 }
 
 // Connection returns the connection that the step names. After a mistake it has no part.
@@ -60,18 +62,6 @@ func (p *Pipeline) connect(name string, options *load.Node) *Connection {
 	c.Part = &plan.Part{Name: name + " connection", Make: plan.Invoke{Package: expr.Runtime("database"), Name: "NewConnection", Args: args}}
 	p.Plan.Parts = append(p.Plan.Parts, c.Part)
 	return c
-}
-
-// Follow makes the step write after those that already write through a connection. In one phase their rows would
-// interleave block by block, and the size of a block would decide whether a foreign key finds its row.
-func (s *Stream) Follow(c *Connection) {
-	if c.phase != nil {
-		if waitsFor(c.phase, s.phase) {
-			s.Spool()
-		}
-		s.phase.Needs = append(s.phase.Needs, c.phase)
-	}
-	c.Writer, c.phase = s.step, s.phase
 }
 
 // Load gives the rows to a table, and goes on with those that it takes. The others have a fault, or are dropped.

@@ -30,7 +30,7 @@ var (
 	sortKeys  = []string{"sort by", "sorted_merge by", "window order_by", "* sorted_by"}
 	stepNames = []string{
 		"on_error to", "filter else", "switch else", "switch cases * to", "lookup source", "join source", "diff source",
-		"validate rule * one_of source", "* for_each", "* rows_from",
+		"validate rule * one_of source", "read_table after", "* for_each", "* rows_from",
 	}
 
 	senses = map[string]review.Sense{

@@ -26,7 +26,9 @@ func readTable(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	case !o.Broken():
 		s.Diags.Errorf(s.Pos(), diag.MissingKey, "the step does not say what to read").Fixf("add \"table: NAME\" or \"query: SELECT ...\"")
 	}
-	return fields.scan(s, lower.Constructor("database", "NewReader", connection.Part, options), false)
+	out := fields.scan(s, lower.Constructor("database", "NewReader", connection.Part, options), false)
+	out.ReadThrough(connection)
+	return out
 }
 
 // boundParams checks the parameters of a query, and returns those that are not strings.

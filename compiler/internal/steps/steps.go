@@ -22,7 +22,7 @@ func Kinds() map[string]lower.Kind {
 		"read_csv":     {Shape: source, Lower: readCSV},
 		"read_json":    {Shape: source, Lower: readJSON},
 		"read_parquet": {Shape: source, Lower: readParquet},
-		"read_table":   {Shape: source, Lower: readTable},
+		"read_table":   {Shape: graph.Shape{Role: graph.Source, Awaits: option("after")}, Lower: readTable},
 		"read_xlsx":    {Shape: source, Lower: readXLSX},
 		"read_result":  {Shape: source, Lower: readResult},
 		"rows":         {Shape: source, Lower: rows},

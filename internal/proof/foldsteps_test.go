@@ -89,7 +89,8 @@ func (p *pipeline) groupBy(in *stream, keys []field) *stream {
 				totals[g].cells[result.name] = inBounds(f.functions[i].fold(cellsOf(rows, group, result)))
 			}
 		}
-		s.finish(w, in, len(w.rows[in]), totals)
+		w.counts[s.name] = counts{added: max(len(all)-len(rows), 0), merged: max(len(rows)-len(all), 0)}
+		s.finish(w, in, len(w.rows[in]), s.newRows(w, totals))
 	})
 	return f.exactPart(p, s.out)
 }

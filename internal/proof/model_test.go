@@ -18,6 +18,14 @@ type row struct {
 	at int
 	// position has a number for each level of the row's stream.
 	position []int
+	source   sourceRow
+}
+
+// sourceRow is the row, of a reader or of a step that makes new rows, as which a row counts toward a shared budget.
+type sourceRow struct {
+	step string
+	// number starts at 1.
+	number int
 }
 
 func (r row) with(name string, v value) row {
@@ -75,7 +83,8 @@ type event struct {
 
 const endOfInput = math.MaxInt
 
-type counts struct{ read, written, rejected int }
+// counts leaves out the rows that are filtered, which the others imply.
+type counts struct{ read, added, written, rejected, merged int }
 
 // world is one run of the model. Every step sees all its input, and notes what would have ended the run.
 type world struct {
@@ -84,9 +93,10 @@ type world struct {
 	cuts   map[*pass]int
 	rows   map[*stream][]row
 	counts map[string]counts
-	events []event
-	// rejectsByRow counts the rejects of all steps by row.at.
-	rejectsByRow map[int]int
+	// sides has the rows that were read, rejected, matched and unmatched on each side of a join or a diff.
+	sides   map[string][2][4]int
+	events  []event
+	sources map[string]*source
 }
 
 // outOfBounds is thrown by a world whose rows are too many, or its numbers too large, to be worth comparing.
@@ -134,7 +144,10 @@ type outcome struct {
 // outcomes lists every way in which a trial may end. There are several only where the language leaves the order open:
 // between passes that do not depend on each other, and between steps that stop the run on the same source row.
 func (p *pipeline) outcomes(t *trial, stops []event) (all []outcome) {
-	w := &world{trial: t, cuts: map[*pass]int{}, rows: map[*stream][]row{}, counts: map[string]counts{}, rejectsByRow: map[int]int{}}
+	w := &world{
+		trial: t, cuts: map[*pass]int{}, rows: map[*stream][]row{},
+		counts: map[string]counts{}, sides: map[string][2][4]int{}, sources: map[string]*source{},
+	}
 	for _, stop := range stops {
 		w.cuts[stop.pass] = stop.at
 	}

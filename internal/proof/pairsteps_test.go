@@ -149,26 +149,43 @@ func (s *step) consult(in, table *stream) *stream {
 	return entered
 }
 
-// outerJoin calls pair for each left row in order, with its partners in order, and then for the right rows that had none.
-func (k *pairing) outerJoin(left, right []row, pair func(left, right *row)) {
-	find, matched, pairs := k.index(right), map[int]bool{}, 0
+// outerJoin calls pair for each left row in order, with its partners in order, and then for the right rows that had
+// none. It counts each side, of which the rows that are missing here were rejected.
+func (s *step) outerJoin(w *world, k pairing, read [2]int, left, right []row, pair func(left, right *row)) {
+	find, matched := k.index(right), map[int]bool{}
+	var c counts
+	var pairs, matchedLeft int
 	for i := range left {
 		partners := find(left[i])
-		if pairs += len(partners); pairs > maxRows {
+		pairs += len(partners)
+		if pairs > maxRows {
 			panic(outOfBounds{})
+		}
+		if partners == nil {
+			pair(&left[i], nil)
+			continue
+		}
+		// The first pair of a key merges two rows, and a pair of two rows that have both been used is added.
+		matchedLeft++
+		if matched[partners[0]] {
+			c.added += len(partners) - 1
+		} else {
+			c.merged++
 		}
 		for _, j := range partners {
 			matched[j] = true
 			pair(&left[i], &right[j])
-		}
-		if partners == nil {
-			pair(&left[i], nil)
 		}
 	}
 	for j := range right {
 		if !matched[j] {
 			pair(nil, &right[j])
 		}
+	}
+	w.counts[s.name] = c
+	w.sides[s.name] = [2][4]int{
+		{read[0], read[0] - len(left), matchedLeft, len(left) - matchedLeft},
+		{read[1], read[1] - len(right), len(matched), len(right) - len(matched)},
 	}
 }
 
@@ -186,7 +203,8 @@ func (p *pipeline) join(in *stream) *stream {
 	s.startSource(in, side)
 	s.means(func(w *world) {
 		var rows []row
-		k.outerJoin(w.rows[in], w.rows[side], func(left, right *row) {
+		read := [2]int{len(w.rows[in]), len(w.rows[side])}
+		s.outerJoin(w, k, read, w.rows[in], w.rows[side], func(left, right *row) {
 			switch {
 			case left != nil && right != nil:
 				rows = append(rows, copyCells(*left, k.taken, *right, k.from))
@@ -196,7 +214,7 @@ func (p *pipeline) join(in *stream) *stream {
 				rows = append(rows, copyCells(copyCells(row{cells: map[string]value{}}, k.ours, *right, k.theirs), k.taken, *right, k.from))
 			}
 		})
-		s.finish(w, in, len(w.rows[in])+len(w.rows[side]), rows)
+		s.finish(w, in, read[0]+read[1], s.newRows(w, rows))
 	})
 	return s.out
 }
@@ -226,7 +244,8 @@ func (p *pipeline) diff(in *stream) *stream {
 			})
 		}
 		var rows []row
-		(&pairing{ours: keys, theirs: keys, nullsMatch: true}).outerJoin(firsts(now), firsts(before), func(left, right *row) {
+		k, read := pairing{ours: keys, theirs: keys, nullsMatch: true}, [2]int{len(w.rows[now]), len(w.rows[before])}
+		s.outerJoin(w, k, read, firsts(now), firsts(before), func(left, right *row) {
 			switch {
 			case left == nil:
 				rows = append(rows, row{cells: right.cells}.with(flag.name, "deleted"))
@@ -238,7 +257,7 @@ func (p *pipeline) diff(in *stream) *stream {
 				rows = append(rows, left.with(flag.name, "changed"))
 			}
 		})
-		s.finish(w, now, len(w.rows[now])+len(w.rows[before]), rows)
+		s.finish(w, now, read[0]+read[1], s.newRows(w, rows))
 	})
 	return s.out
 }

@@ -274,7 +274,9 @@ func (p *pipeline) read() *stream {
 		if last, cut := w.cuts[s.out.pass]; cut {
 			records = records[:last+1]
 		}
-		for _, r := range records {
+		w.sources[s.name] = &source{pass: s.out.pass, rows: len(records)}
+		for i, r := range records {
+			r.source = sourceRow{s.name, i + 1}
 			if r.code == "" {
 				w.rows[s.out] = append(w.rows[s.out], r.row)
 				judge.accept(r.row)
@@ -318,5 +320,7 @@ func (s *step) maps(in *stream, apply func(w *world, rows []row) []row) *stream 
 // finish gives and counts the rows of a step.
 func (s *step) finish(w *world, in *stream, read int, rows []row) {
 	w.give(s.out, rows, s.out.levels[len(s.out.levels)-1] == s.name, s.out.pass != in.pass)
-	w.counts[s.name] = counts{read: read, written: len(rows)}
+	c := w.counts[s.name]
+	c.read, c.written = read, len(rows)
+	w.counts[s.name] = c
 }

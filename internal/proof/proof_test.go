@@ -145,7 +145,11 @@ func (c *checker) drawTrial(rows, limits int) (t *trial, outcomes []outcome) {
 		}
 	}()
 	t = c.pipeline.drawTrial(c.dice, rows, limits)
-	return t, c.pipeline.outcomes(t, nil)
+	outcomes = c.pipeline.outcomes(t, nil)
+	if c.pipeline.shared && limits > 0 {
+		outcomes[0].drawBudget(c.dice)
+	}
+	return t, outcomes
 }
 
 // drawSettings returns flags that must not matter, the plainest first.
@@ -176,7 +180,9 @@ func (c *checker) run(args []string) result {
 	account := reportOf(c.T, cmd)
 	c.seen.add(account)
 	for _, s := range account.Steps {
-		if s.Read+s.Added != s.Written+s.Rejected+s.Filtered+s.Merged+s.Held || min(s.Added, s.Filtered, s.Merged, s.Held) < 0 || s.Held > 0 && account.Status == report.Success {
+		balanced := s.Read+s.Added == s.Written+s.Rejected+s.Filtered+s.Merged+s.Held
+		stranded := s.Held > 0 && account.Status == report.Success
+		if !balanced || stranded || min(s.Added, s.Filtered, s.Merged, s.Held) < 0 {
 			c.Fatalf("%s, %v: the rows of %s do not add up: %+v (%+v)", c.name, args, s.Name, s.Counts, account.Cause)
 		}
 	}

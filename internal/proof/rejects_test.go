@@ -40,11 +40,8 @@ func (s *step) onError(in *stream, style rejecting) *errorHop {
 		return h
 	}
 	s.drawLimit("max_errors")
-	if style >= inStages {
-		s.unmodelled = append(s.unmodelled, h.maxPercent)
-	}
 	if style == onTwoSides {
-		s.unmodelled = append(s.unmodelled, h.maxErrors)
+		s.unmodelled = append(s.unmodelled, h.maxPercent, h.maxErrors)
 	}
 	if !in.rejects {
 		s.limits = append(s.limits, func(d dice, rows int) map[string]string {
@@ -126,7 +123,7 @@ func (j *judge) accept(r row) { j.see(r, true) }
 
 func (j *judge) reject(r row, codes ...string) {
 	j.rejected++
-	j.world.rejectsByRow[r.at]++
+	j.world.sources[r.source.step].reject(r.source.number, j.raw.pass)
 	for _, code := range codes {
 		record := r.with(j.codes.name, code)
 		if r.line != 0 {

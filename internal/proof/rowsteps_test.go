@@ -232,7 +232,7 @@ func (p *pipeline) explode(in *stream) *stream {
 		s.options["into"], s.out.fields = into.name, append(s.out.fields, into)
 	}
 	s.out.fields, s.out.levels = append(s.out.fields, number), append(s.out.levels, s.name)
-	return s.maps(in, func(_ *world, rows []row) (pieces []row) {
+	return s.maps(in, func(w *world, rows []row) (pieces []row) {
 		for _, r := range rows {
 			for i, piece := range strings.Split(text.spell(r.cells[text.name]), separator) {
 				r := r.with(into.name, nil)
@@ -245,6 +245,7 @@ func (p *pipeline) explode(in *stream) *stream {
 				panic(outOfBounds{})
 			}
 		}
+		w.counts[s.name] = counts{added: len(pieces) - len(rows)}
 		return pieces
 	})
 }

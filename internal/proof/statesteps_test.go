@@ -82,7 +82,11 @@ func (p *pipeline) unique(in *stream) *stream {
 			first(r)
 			w.rows[s.out] = append(w.rows[s.out], r.with(count.name, sizes[i]))
 		}
-		w.counts[s.name] = counts{read: len(w.rows[in]), written: len(sizes)}
+		c := counts{read: len(w.rows[in]), written: len(sizes)}
+		if s.options["count"] != nil && s.options["on_duplicate"] == nil { // they live on in the count
+			c.merged = c.read - c.written
+		}
+		w.counts[s.name] = c
 	}
 	if p.chance(50) {
 		s.options["on_duplicate"] = "reject"
@@ -166,10 +170,11 @@ func (p *pipeline) ifEmpty(in *stream) *stream {
 		s.options["values"] = object{f.name: f.spell(stand.cells[f.name])}
 	}
 	s.startSource(in)
-	return s.maps(in, func(_ *world, rows []row) []row {
+	return s.maps(in, func(w *world, rows []row) []row {
 		switch {
 		case len(rows) == 0:
-			return []row{stand}
+			w.counts[s.name] = counts{added: 1}
+			return s.newRows(w, []row{stand})
 		case keepRows:
 			return rows
 		}

@@ -15,7 +15,8 @@ func (p *pipeline) explains(got result, outcomes []outcome) error {
 		return nil
 	}
 	if p.shared {
-		if tripped, err := p.checkShared(got, outcomes[0].world); tripped || err != nil {
+		tripped, err := p.checkShared(got, outcomes)
+		if tripped || err != nil {
 			return err
 		}
 	}
@@ -47,14 +48,25 @@ func (p *pipeline) checkComplete(got result, o outcome) error {
 	if o.stops == nil && got.Status != report.Success || o.stops != nil && !slices.ContainsFunc(o.stops, func(e event) bool { return e.caused(got) }) {
 		return fmt.Errorf("the model publishes everything, with the stops %+v", o.stops)
 	}
+	if p.shared && o.overBudget(inOwnPass) {
+		return errors.New("the model is over its shared budget")
+	}
 	for _, s := range p.sinks {
 		if err := s.check(got, o.rows[s.stream], len(o.rows[s.stream])); err != nil {
 			return err
 		}
 	}
 	for _, s := range got.Steps {
-		if want, known := o.counts[s.Name]; known && want != (counts{int(s.Read), int(s.Written), int(s.Rejected)}) {
+		want, known := o.counts[s.Name]
+		if known && want != (counts{int(s.Read), int(s.Added), int(s.Written), int(s.Rejected), int(s.Merged)}) {
 			return fmt.Errorf("%s counts %+v, and the model %+v", s.Name, s.Counts, want)
+		}
+		var sides [2][4]int
+		for i, side := range s.Sides {
+			sides[i] = [4]int{int(side.Read), int(side.Rejected), int(side.Matched), int(side.Unmatched)}
+		}
+		if sides != o.sides[s.Name] {
+			return fmt.Errorf("the sides of %s count %v, and in the model %v", s.Name, sides, o.sides[s.Name])
 		}
 	}
 	return nil

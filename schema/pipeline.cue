@@ -10,6 +10,8 @@ package schema
 	description?: string
 	// The time zone of timestamps that name none, and of ${run.date}: a name such as Europe/Paris.
 	timezone: *"UTC" | string
+	// The language of the names of months and days, such as de or fr. Left out, it is English.
+	locale?: string
 	// Values given at run time, as name: default. Nothing after the colon makes the parameter required.
 	params?: [string]: null | string | #Parameter
 	// Lets the binary take s3:// paths at run time. An s3:// path or default in the definition does so too.

@@ -63,6 +63,7 @@ func New(definition *load.Node, kindNames []string, kinds map[string]Kind, diags
 	}
 	p.Plan.Name, p.Plan.Description = definition.Get("pipeline").Text(), definition.Get("description").Text()
 	p.Plan.Zone, p.Zone = p.zoneOf(definition.Get("timezone"))
+	p.Names = expr.Locale(definition, "", diags)
 	p.declareParams()
 	p.Plan.Storage = p.asksForStorage()
 	p.declareSchemas()

@@ -63,10 +63,10 @@ func (r *Run) finish(number int, outputs []Output) bool {
 	return true
 }
 
-// checkSteps follows the last phase of a run that has not failed.
+// checkSteps follows the last phase of a run that has not failed. A step without counters has no loops.
 func (r *Run) checkSteps() {
 	for i := range r.steps {
-		if c := r.countsOf(i); c.Unaccounted() != 0 {
+		if c := r.countsOf(i); r.steps[i].Read != nil && c.Unaccounted() != 0 {
 			r.end(tornBy(r.imbalance(i, fmt.Sprintf(
 				"%d read + %d added is not %d written + %d rejected + %d filtered + %d merged",
 				c.Read, c.Added, c.Written, c.Rejected, c.Filtered, c.Merged))))

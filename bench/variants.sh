@@ -42,7 +42,8 @@ build colons totals 's/^\( *\)fields:/\1separator: "::"\n&/'
 respell quoted '*' 'FORCE_QUOTE *'
 respell european "* REPLACE (order_date[9:10] || '/' || order_date[6:7] || '/' || order_date[1:4] AS order_date,
 	replace(unit_price, '.', ',') AS unit_price)" "DELIMITER ';', NEW_LINE '\r\n'"
-respell colons '*' "DELIMITER '::'"
+respell colons '*' "DELIMITER '|'"
+sed -i 's/|/::/g' "$work/colons.data/sales.csv"
 # A last column of nulls ends each line in a separator, which the header then loses.
 respell trailing '*, NULL AS nothing' "DELIMITER ','"
 sed -i '1s/,nothing$//' "$work/trailing.data/sales.csv"

@@ -80,58 +80,75 @@ const endOfFile = "\r\n"
 
 // findRows returns the index among the bounds of the first record that it did not take.
 func (t *table) findRows(s *source, limit uint32) (first uint32) {
-	text, bounds, breaks, starts := t.text, t.index.Bounds, t.index.Breaks, &s.repeats.starts
-	rows := slices.Grow(t.rows, len(breaks))[:len(breaks)]
-	count, width := 0, uint32(s.dialect.Bounds(s.width))
-	for i := 0; i < len(breaks); i++ {
-		next := breaks[i]
-		start, end := bounds[first], bounds[next]-1
-		if start >= limit {
-			break
+	text, bounds, breaks := t.text, t.index.Bounds, t.index.Breaks
+	width := uint32(s.dialect.Bounds(s.width))
+	t.rows = slices.Grow(t.rows, len(breaks))
+	for {
+		breaks, first = t.takeUsualRows(breaks, first, width, limit, &s.repeats.starts)
+		if len(breaks) == 0 || bounds[first] >= limit {
+			return first
 		}
+		next := breaks[0]
+		start, end := bounds[first], bounds[next]-1
 		r := row{first: first, bounds: uint16(next - first)}
-		if next-first != width || end-start > inputs.MaxRecord {
-			if t.refuseOversize(start, end, s.dialect.Cells(int(next-first))) {
-				break
-			}
+		if t.refuseOversize(start, end, s.dialect.Cells(int(next-first))) {
+			return first
+		}
+		if next-first != width {
 			r.flaw = wrongWidth
 		}
 		if text[end] == '\r' {
 			if int(end)+1 == len(text) {
-				break // an LF may follow
+				return first // an LF may follow
 			}
 			if text[end+1] == '\n' {
-				i, next = i+1, next+1
+				breaks, next = breaks[1:], next+1
 			}
 		}
-		if !starts.allow(prefixAt(text, start)) || t.admit(s, start, end, count) {
-			rows[count] = r
-			count++
-		} else if t.problem.exists() {
+		switch v := s.repeats.judge(text[start:end]); v {
+		case isRow:
+			t.rows = append(t.rows, r)
+		case isSkipped:
+			t.skip(start, end)
+		default:
+			t.fail(start, v.problem())
+			return first
+		}
+		breaks, first = breaks[1:], next
+	}
+}
+
+// takeUsualRows takes records up to one that needs a second look, and returns that one's place. It calls nothing, so
+// that it all stays in registers.
+func (t *table) takeUsualRows(breaks []uint32, first, width, limit uint32, starts *prefixes) ([]uint32, uint32) {
+	text, bounds := t.text, t.index.Bounds
+	rows := t.rows[len(t.rows) : len(t.rows)+len(breaks)]
+	start, i, count := bounds[first], 0, 0
+	for ; i < len(breaks) && count < len(rows); count++ {
+		next := first + width
+		if breaks[i] != next || start >= limit {
 			break
 		}
-		first = next
+		after := bounds[next]
+		if after-start > inputs.MaxRecord || starts.allow(prefixAt(text, start)) {
+			break
+		}
+		if lineEnd := prefixAt(text, after-1); lineEnd[0] == '\r' {
+			if int(after) == len(text) || lineEnd[1] != '\n' {
+				break
+			}
+			i, next, after = i+1, next+1, after+1
+		}
+		rows[count] = row{first: first, bounds: uint16(width)}
+		i, first, start = i+1, next, after
 	}
-	t.rows = rows[:count]
-	return first
+	t.rows = t.rows[:len(t.rows)+count]
+	return breaks[i:], first
 }
 
-// admit reports whether a record, which follows so many rows, is one too. If not, it is skipped or ends the input.
-func (t *table) admit(s *source, start, end uint32, rows int) bool {
-	v := s.repeats.judge(t.text[start:end])
-	switch v {
-	case isRow:
-	case isSkipped:
-		t.skip(start, end, rows)
-	default:
-		t.fail(start, v.problem())
-	}
-	return v == isRow
-}
-
-func (t *table) skip(start, end uint32, rows int) {
+func (t *table) skip(start, end uint32) {
 	for range 1 + t.index.LinesBefore(end) - t.index.LinesBefore(start) {
-		t.skipped = append(t.skipped, uint32(rows))
+		t.skipped = append(t.skipped, uint32(len(t.rows)))
 	}
 }
 

@@ -37,7 +37,7 @@ func (v *view) slice(start, end int) string {
 	return *(*string)(unsafe.Pointer(&header))
 }
 
-// prefixAt returns the first bytes of a record, which may reach into the scanner's padding.
+// prefixAt returns the bytes at an offset of a text, which may reach into the scanner's padding.
 func prefixAt(text []byte, offset uint32) *[prefixSize]byte {
 	return (*[prefixSize]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(text)), offset))
 }

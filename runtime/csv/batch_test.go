@@ -57,7 +57,7 @@ func copyFile(t *testing.T, options spec.ReadCSV, batched bool, config engine.Co
 	config.Threads = 1
 	account := runPhase(context.Background(), config, "", func(run *engine.Run) engine.Phase {
 		reader := NewReader(run, 0, options, nil, nil)
-		writer := NewWriter(run, 1, spec.WriteCSV{Output: spec.Output{Path: path, Fields: options.Fields}, Delimiter: ",", Quote: '"'}, nil, nil)
+		writer := NewWriter(run, 1, spec.WriteCSV{Output: spec.Output{Path: path, Fields: options.Fields}, Separator: ",", Quote: '"'}, nil, nil)
 		return engine.Phase{Source: reader, Targets: []engine.Output{{Step: 1, Target: writer}}, Worker: func(b *engine.Block) func() {
 			in, out := reader.Attach(b), writer.Attach(b)
 			all := make([]int, len(options.Fields))

@@ -53,7 +53,7 @@ func roundTrip(to spec.WriteCSV, how setting, rows [][]string) string {
 	}
 	from := spec.ReadCSV{
 		Input:   spec.Input{Paths: []string{to.Path}, Marks: to.Marks, AllowEmpty: true},
-		Heading: spec.Heading{NoHeader: to.NoHeader}, Separator: to.Delimiter, Quote: to.Quote, Encoding: to.Encoding, KeepEmpty: true,
+		Heading: spec.Heading{NoHeader: to.NoHeader}, Separator: to.Separator, Quote: to.Quote, Encoding: to.Encoding, KeepEmpty: true,
 	}
 	if to.Quoting != spec.QuoteNeeded {
 		from.RepeatedHeader = spec.KeepRepeats
@@ -83,7 +83,7 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 		for range 5 {
 			chosen := rapid.SliceOfNDistinct(rapid.SampledFrom(strings.Fields("t u raw:bytes "+everyType)), 1, 10, rapid.ID).Draw(t, "fields")
 			to := writing(strings.Join(chosen, " "), filepath.Join(folder, rapid.SampledFrom([]string{"a.csv", "b.csv", "c.csv.gz", "d.csv.zst"}).Draw(t, "file")))
-			to.Delimiter = rapid.SampledFrom(append(strings.Split(",,;\t| :.-§", ""), "::", "~|~", ", ", "00")).Draw(t, "separator")
+			to.Separator = rapid.SampledFrom(append(strings.Split(",,;\t| :.-§", ""), "::", "~|~", ", ", "00")).Draw(t, "separator")
 			to.Quote = rapid.SampledFrom([]byte(`""'`)).Draw(t, "quote")
 			to.Quoting = rapid.SampledFrom([]spec.Quoting{spec.QuoteNeeded, spec.QuoteNeeded, spec.QuoteStrings, spec.QuoteAll}).Draw(t, "quoting")
 			to.Marks = rapid.SampledFrom([]spec.Marks{{Decimal: "."}, {Decimal: ","}, {Decimal: ",", Grouping: " "}, {Grouping: ","}}).Draw(t, "marks")
@@ -116,7 +116,7 @@ func TestRowsThatLookLikeStructureAreReadBack(t *testing.T) {
 	} {
 		for _, separator := range separators {
 			to := writing(list, path)
-			to.Delimiter, to.Quote = separator, '"'
+			to.Separator, to.Quote = separator, '"'
 			if diff := roundTrip(to, setting{}, rows); diff != "" {
 				t.Errorf("%s under %s: %s", list, separator, diff)
 			}
@@ -133,7 +133,7 @@ func FuzzRoundTrip(f *testing.F) {
 			t.Skip("the harness or the reader gives these a meaning")
 		}
 		to := writing("a b", path)
-		to.Delimiter, to.Quote, to.NoHeader, to.CRLF = []string{",", "::", "\t", " "}[flags&3], '"', flags&4 != 0, flags&8 != 0
+		to.Separator, to.Quote, to.NoHeader, to.CRLF = []string{",", "::", "\t", " "}[flags&3], '"', flags&4 != 0, flags&8 != 0
 		if diff := roundTrip(to, setting{}, [][]string{{a, b}, {b, a}}); diff != "" {
 			t.Fatal(diff)
 		}

@@ -106,7 +106,7 @@ const (
 
 func newStyle(options spec.WriteCSV, zone *value.Zone) style {
 	s := style{
-		wholeSeparator: cmp.Or(options.Delimiter, string(cmp.Or(options.Separator, ','))), quote: cmp.Or(options.Quote, '"'),
+		wholeSeparator: cmp.Or(options.Separator, ","), quote: cmp.Or(options.Quote, '"'),
 		fields:  cells.Compile(options.Fields, options.Marks, zone, false),
 		quoting: options.Quoting, lineEnd: "\n", null: options.Null, nullCell: options.Null,
 		escapeFormulas: options.EscapeFormulas, noHeader: options.NoHeader,

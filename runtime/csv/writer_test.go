@@ -128,10 +128,10 @@ func TestWriting(t *testing.T) {
 		{name: "quoted strings", fields: "s n:int", declare: func(o *options) { o.Quoting = spec.QuoteStrings }, rows: [][]string{{"a", "1"}, {null, "2"}}, want: "\"s\",\"n\"\n\"a\",1\n,2\n"},
 		{name: "all quoted", fields: "s n:int", declare: func(o *options) { o.Quoting = spec.QuoteAll }, rows: [][]string{{"a", "1"}, {null, "2"}}, want: "\"s\",\"n\"\n\"a\",\"1\"\n,\"2\"\n"},
 		{
-			name: "separator, quote, line end and mark", fields: "a b", declare: func(o *options) { o.Delimiter, o.Quote, o.CRLF, o.BOM = ";", '\'', true, true },
+			name: "separator, quote, line end and mark", fields: "a b", declare: func(o *options) { o.Separator, o.Quote, o.CRLF, o.BOM = ";", '\'', true, true },
 			rows: [][]string{{`x,"y`, "it's;"}}, want: "\uFEFFa;b\r\nx,\"y;'it''s;'\r\n",
 		},
-		{name: "a separator that dates have", fields: "day:date n:int", declare: func(o *options) { o.Delimiter = "-" }, rows: [][]string{{"2024-01-05", "1"}}, want: "day-n\n\"2024-01-05\"-1\n"},
+		{name: "a separator that dates have", fields: "day:date n:int", declare: func(o *options) { o.Separator = "-" }, rows: [][]string{{"2024-01-05", "1"}}, want: "day-n\n\"2024-01-05\"-1\n"},
 		{name: "no header", fields: "a", declare: func(o *options) { o.NoHeader = true }, rows: oneColumn("x"), want: "x\n"},
 		{name: "column name", fields: "a", declare: func(o *options) { o.Fields[0].Column = "Cost, $" }, want: "\"Cost, $\"\n"},
 		{name: "null text", fields: "s", declare: func(o *options) { o.Null = "NULL" }, rows: oneColumn(null, "NULL", "NULLS", ""), want: "s\nNULL\n\"NULL\"\nNULLS\n\"\"\n"},
@@ -139,7 +139,7 @@ func TestWriting(t *testing.T) {
 		{
 			name: "marks and formats", fields: everyType, zone: paris, rows: [][]string{everyValue},
 			declare: func(o *options) {
-				o.NoHeader, o.Delimiter, o.Marks = true, ";", spec.Marks{Decimal: ",", Grouping: "."}
+				o.NoHeader, o.Separator, o.Marks = true, ";", spec.Marks{Decimal: ",", Grouping: "."}
 				o.Fields[2].Format, o.Fields[6].Format, o.Fields[7].Format = "0.000", "dd/MM/yyyy", "HH:mm z"
 			},
 			want: "é;-1.234;1234,500;1.234,50;12.345.678.901.234.567.890,25;true;05/01/2024;11:00 CET\n",

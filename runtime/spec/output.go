@@ -35,9 +35,7 @@ const (
 type WriteCSV struct {
 	Output
 	Marks     Marks
-	Separator byte
-	// Delimiter is a separator of any length, which outranks Separator.
-	Delimiter string
+	Separator string
 	Quote     byte
 	Quoting   Quoting
 	CRLF      bool

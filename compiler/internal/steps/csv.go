@@ -44,7 +44,7 @@ func readCSV(s *lower.Step, _ *lower.Stream) *lower.Stream {
 func writeCSV(s *lower.Step, in *lower.Stream) *lower.Stream {
 	o, syntax := s.Options, csvSyntax{s, map[byte]string{}}
 	options := spec.WriteCSV{
-		Marks: marks(s, o), Delimiter: syntax.separator(), Quote: syntax.mark("quote"),
+		Marks: marks(s, o), Separator: syntax.separator(), Quote: syntax.mark("quote"),
 		CRLF: o.Get("line_end").Text() == "crlf", BOM: o.Get("bom").Bool(), NoHeader: !o.Get("header").Bool(),
 		Null: o.Get("null_text").Text(), EscapeFormulas: s.OnlyRejects,
 	}
@@ -54,7 +54,7 @@ func writeCSV(s *lower.Step, in *lower.Stream) *lower.Stream {
 	if escape := o.Get("escape_formulas"); escape != nil {
 		options.EscapeFormulas = escape.Bool()
 	}
-	holdsSeparator := options.Delimiter != "" && strings.Contains(options.Null, options.Delimiter)
+	holdsSeparator := options.Separator != "" && strings.Contains(options.Null, options.Separator)
 	if holdsSeparator || strings.ContainsAny(options.Null, string([]byte{options.Quote, '\r', '\n'})) {
 		s.Errorf(o.Get("null_text"), diag.Conflict, "null_text holds the separator, the quote or a line end").Fixf(`write a plain word such as NULL or \N`)
 	}
@@ -65,10 +65,7 @@ func writeCSV(s *lower.Step, in *lower.Stream) *lower.Stream {
 		writeOriginal(s, in, write)
 	}
 	if spellsPlainly(options) {
-		write.Verbatim = options.Delimiter[0]
-	}
-	if len(options.Delimiter) == 1 {
-		options.Separator, options.Delimiter = options.Delimiter[0], ""
+		write.Verbatim = options.Separator[0]
 	}
 	var charsets any
 	options.Encoding, charsets = encoding(s)
@@ -81,7 +78,7 @@ func writeCSV(s *lower.Step, in *lower.Stream) *lower.Stream {
 // spellsPlainly reports whether a writer gives every value its default spelling, which no separator is part of.
 func spellsPlainly(o spec.WriteCSV) bool {
 	return o.Quote == '"' && o.Quoting == spec.QuoteNeeded && o.Null == "" && !o.EscapeFormulas && o.Marks == spec.Marks{} &&
-		slices.Contains([]string{",", ";", "|", "\t"}, o.Delimiter) &&
+		slices.Contains([]string{",", ";", "|", "\t"}, o.Separator) &&
 		!slices.ContainsFunc(o.Fields, func(f spec.Field) bool { return f.Format != "" })
 }
 

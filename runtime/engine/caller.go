@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -42,6 +43,9 @@ func Bind(ctx context.Context, params []spec.Param, zone *value.Zone, config Con
 	r := p.Start(ctx, config)
 	return r, r.refusal()
 }
+
+// HasCommitted reports whether a step has committed rows to its table, or may have.
+func (r *Run) HasCommitted(step int) bool { return slices.Contains(r.loading, step) }
 
 func (r *Run) refusal() error {
 	if r.ending == nil {

@@ -49,7 +49,7 @@ func (p pipelineCallee) call(a *Attempt, config engine.Config) called {
 	account := running.Finish()
 	detach()
 
-	c := called{account: account, rows: p.tally(account), addedRejects: config.Handover.AddedRejects}
+	c := called{account: account, rows: p.tally(running, account), addedRejects: config.Handover.AddedRejects}
 	if held := config.Handover.Held; held != nil {
 		c.held = []*heldRejects{{HeldRejects: held, cancel: func() { cancel(nil) }}}
 	} else {
@@ -58,7 +58,7 @@ func (p pipelineCallee) call(a *Attempt, config engine.Config) called {
 	return c
 }
 
-func (p pipelineCallee) tally(account *report.Run) tally {
+func (p pipelineCallee) tally(run *engine.Run, account *report.Run) tally {
 	published := map[string]int64{}
 	for _, file := range account.Files {
 		published[file.Step] += file.Rows
@@ -71,7 +71,7 @@ func (p pipelineCallee) tally(account *report.Run) tally {
 		case len(p.Steps[i].From) == 0:
 			rows.Read += step.Read
 		case !strings.HasPrefix(step.Kind, "write_") || p.Steps[i].RejectSink:
-		case account.Status == report.Failed && step.Kind != "write_table": // a table's commit says nothing of a file
+		case account.Status == report.Failed && !run.HasCommitted(i): // another step's commit says nothing of this one
 			rows.Written += published[step.Name]
 		case account.Status == report.Success || account.Committed:
 			rows.Written += step.Written

@@ -119,7 +119,10 @@ func (source) Stop() {}
 // onePhase returns a real pipeline of one row. Start is called as its source starts, and loops on the row.
 func onePhase(start func(*engine.Run) error, loops func(*engine.Block), params ...spec.Param) *engine.Pipeline {
 	return &engine.Pipeline{
-		Pipeline: spec.Pipeline{Name: "callee", Params: params, Steps: []spec.Step{{Name: "rows", Kind: "rows", Read: []int{0}}}, Counters: 1},
+		Pipeline: spec.Pipeline{
+			Name: "callee", Params: params, Counters: 1,
+			Steps: []spec.Step{{Name: "rows", Kind: "rows", Read: []int{0}, Written: []int{0}}},
+		},
 		Build: func(r *engine.Run) []engine.Phase {
 			var dispenser engine.Dispenser
 			left := 1

@@ -47,6 +47,9 @@ func (s *session) logRecords(account *report.Run) {
 		for _, figure := range step.Figures() {
 			parts = append(parts, fmt.Sprintf("%s=%d", figure.Name, figure.Rows))
 		}
+		if step.Skipped > 0 {
+			parts = append(parts, fmt.Sprintf("skipped=%d", step.Skipped))
+		}
 		if s.profile {
 			parts = append(parts, fmt.Sprintf("cpu_seconds=%.3f", step.CPUSeconds))
 		}
@@ -71,6 +74,11 @@ func (s *session) logRecords(account *report.Run) {
 func stepTable(prefix string, steps []report.Step, profiled bool) string {
 	names := report.FiguresInUse(steps)
 	heading := append([]string{"step"}, names...)
+	// These are lines and not rows, so they stand apart from the counts that balance.
+	skips := slices.ContainsFunc(steps, func(step report.Step) bool { return step.Skipped > 0 })
+	if skips {
+		heading = append(heading, "skipped lines")
+	}
 	if profiled {
 		heading = append(heading, "cpu")
 	}
@@ -88,6 +96,9 @@ func stepTable(prefix string, steps []report.Step, profiled bool) string {
 			if slices.Contains(names, figure.Name) {
 				row = append(row, report.Count(figure.Rows))
 			}
+		}
+		if skips {
+			row = append(row, report.Count(step.Skipped))
 		}
 		if profiled {
 			row = append(row, report.Seconds(step.CPUSeconds))

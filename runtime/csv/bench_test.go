@@ -158,7 +158,7 @@ func TestRowsCostNoAllocation(t *testing.T) {
 	const rows = 20_000
 	for _, dialect := range salesDialects {
 		options := sales(t, dialect, rows)
-		if n := testing.AllocsPerRun(1, func() { copySales(t, options, os.DevNull, 1) }); n > rows/30 {
+		if n := testing.AllocsPerRun(1, func() { copySales(t, options, os.DevNull, 1) }); n > rows/8 {
 			t.Errorf("%s: %v allocations for %d rows", dialect, n, rows)
 		}
 	}

@@ -91,6 +91,7 @@ func TestPaths(t *testing.T) {
 		{"marked/*.csv", false, readCase{rows: []string{"2: 1", "2: 1"}}},
 		{"void/c.csv - few/b.csv", false, readCase{rows: []string{"2: 3", "2: 9", "2: 7"}}},
 		{"none/*.csv", false, readCase{failure: []string{"none/*.csv: no file matches", "allow_empty"}}},
+		{"few/b.csv ./few/*.csv few", false, readCase{rows: []string{"2: 7"}}},
 		{"none/*.csv", true, readCase{}},
 		{"few/b.csv none.csv", true, readCase{failure: []string{"none.csv: there is no such file"}}},
 		{"void/*", false, readCase{failure: []string{"a.csv: the file is empty", "allow_empty"}}},

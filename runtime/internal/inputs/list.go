@@ -40,20 +40,38 @@ func (f File) Name() string {
 	return f.Path
 }
 
+// identity is the same for any spelling of a file's path.
+func (f File) identity(workingFolder string) string {
+	switch {
+	case storage.Remote(f.Path) || f.Path == Stdin:
+		return f.Path
+	case filepath.IsAbs(f.Path):
+		return filepath.Clean(f.Path)
+	}
+	return filepath.Join(workingFolder, f.Path)
+}
+
 // differs reports whether a file that was listed has been written to since. The files of /proc are always empty and new.
 func (f File) differs(now File) bool {
 	return f.Version != "" && (now.Size != f.Size || now.Version != f.Version && f.Size > 0)
 }
 
-// List returns a reader's files in the order of its paths, each glob or folder sorted bytewise, and tells the run their size.
+// List returns a reader's files in the order of its paths, each glob or folder sorted bytewise, and tells the run
+// their size. A file that several paths match comes once.
 func List(run *engine.Run, input spec.Input) ([]File, error) {
 	var files []File
+	seen := map[string]bool{}
+	here, _ := os.Getwd() // without it, a relative path is only told from an absolute one
 	for _, template := range input.Paths {
 		found, err := findSome(run.Context, run.Expand(template), input.AllowEmpty)
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, found...)
+		for _, file := range found {
+			if key := file.identity(here); !seen[key] {
+				files, seen[key] = append(files, file), true
+			}
+		}
 	}
 	var total int64
 	for _, file := range files {

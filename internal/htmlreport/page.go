@@ -84,6 +84,7 @@ type page struct {
 	Errors                 []errorRow
 	MoreErrors             int
 	Copies                 []copyRow
+	Joins                  []report.Step
 	Calls                  []call
 }
 
@@ -112,6 +113,9 @@ func (p *page) addStep(step report.Step) {
 	p.Profiled = p.Profiled || step.CPUSeconds > 0
 	for _, code := range step.Errors {
 		p.Errors = append(p.Errors, errorRow{Code: code, Step: step.Name})
+	}
+	if step.Sides != nil {
+		p.Joins = append(p.Joins, step)
 	}
 	if len(step.Copies) > 1 {
 		p.Copies = append(p.Copies, copyRows(step)...)

@@ -65,7 +65,8 @@ func TestTextStaysText(t *testing.T) {
 		Status: report.Failed, Pipeline: text, ID: text, Warnings: []string{text},
 		Cause: &report.Cause{Kind: text, Step: text, Message: text},
 		Steps: []report.Step{
-			{Name: text, Kind: text, Errors: []report.Code{{Code: text}}, Copies: []report.Copy{{Partition: text}, {}}},
+			{Name: text, Kind: text, Errors: []report.Code{{Code: text}}, Sides: []report.Side{{Side: text, From: text}},
+				Copies: []report.Copy{{Partition: text}, {}}},
 			{Name: "b"},
 		},
 		Hops:   []report.Hop{{From: text, To: "b", Kind: text}},

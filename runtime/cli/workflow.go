@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -70,13 +71,11 @@ func (s *session) summarizeWorkflow(account *report.Run) {
 		}
 		actions.add(row...)
 		if len(a.Runs) == 1 && a.Runs[0].Steps != nil {
-			tables = append(tables, stepTable(name+"/", a.Runs[0].Steps, false))
+			tables = append(tables, stepTable(name+"/", a.Runs[0].Steps, false), sideTable(name+"/", a.Runs[0].Steps))
 		}
 	})
-	tables = append(tables, actions.String())
-	if files := fileTable(account.Files); files != "" {
-		tables = append(tables, files)
-	}
+	tables = append(tables, actions.String(), fileTable(account.Files))
+	tables = slices.DeleteFunc(tables, func(t string) bool { return t == "" })
 	_, _ = io.WriteString(s.out, "\n"+strings.Join(tables, "\n")+"\n")
 	s.logOutcome(account)
 }

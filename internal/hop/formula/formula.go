@@ -28,8 +28,14 @@ func Name(field string) string {
 	return Call("field", Text(field))
 }
 
+var variable = regexp.MustCompile(`\$\{[\pL_]`)
+
 // Text returns a text constant.
 func Text(text string) string {
+	// Whole, a ${name} would be refused as a parameter that was meant to be filled in.
+	if at := variable.FindStringIndex(text); at != nil {
+		return "(" + Text(text[:at[0]+1]) + " + " + Text(text[at[0]+1:]) + ")"
+	}
 	if strings.ContainsAny(text, `\"`) && strconv.CanBackquote(text) {
 		return "`" + text + "`"
 	}

@@ -112,12 +112,26 @@ func Convert(root *tree.Node, scope *project.Scope, given map[string][]Field) (*
 	for _, t := range ordered {
 		t.convert()
 	}
+	c.readBeforeWrites()
 	if len(ordered) == 0 {
 		c.steps = []*step{{name: "nothing", kind: "rows", options: noRows(emit.Line())}}
 	}
 	c.Document = scope.Document("pipeline", root.Get("info"), root.All("notepads/notepad/note")).
 		Option("partition_schemas", c.schemas).Set("steps", c.spellSteps())
 	return c.Pipeline, nil
+}
+
+// readBeforeWrites lets each query see its tables as they were. Hop starts all transforms together, and its queries
+// have run before a row is committed.
+func (c *converter) readBeforeWrites() {
+	if !slices.ContainsFunc(c.steps, func(s *step) bool { return s.kind == "write_table" }) {
+		return
+	}
+	for _, s := range c.steps {
+		if options, ok := s.options.(*emit.Map); ok && s.kind == "read_table" {
+			options.Set("after", []any{})
+		}
+	}
 }
 
 // freeName returns a name that no step has yet, and takes it.

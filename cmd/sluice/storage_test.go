@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -26,7 +27,7 @@ import (
 //	get KEY              print an object
 //	objects PREFIX       print the keys that start so, and then each open upload as "upload KEY"
 //	fault KIND [FILE]    choose what the proxy before the server does to the requests that follow
-//	await FILE           wait until a file exists
+//	await FILE KEY       wait until a file exists, and the upload of a key is open
 //
 // The kinds of fault are none; flaky, which breaks the first try of every request; outage, which drops every read
 // beyond an object's first bytes; replace, which first stores FILE there; mute, which drops the answer to every
@@ -52,7 +53,7 @@ func TestStorage(t *testing.T) {
 				return setup(env)
 			}
 			maps.Copy(params.Cmds, map[string]func(*testscript.TestScript, bool, []string){
-				"put": b.put, "get": b.get, "objects": b.objects, "fault": b.setFault, "await": awaitScript,
+				"put": b.put, "get": b.get, "objects": b.objects, "fault": b.setFault, "await": b.await,
 			})
 			testscript.Run(t, params)
 		})
@@ -164,11 +165,11 @@ func atCompletion(text string, fault s3test.Fault) func(*http.Request) s3test.Fa
 	}
 }
 
-func awaitScript(ts *testscript.TestScript, _ bool, args []string) {
+func (b *scriptBucket) await(ts *testscript.TestScript, _ bool, args []string) {
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		if _, err := os.Stat(ts.MkAbs(args[0])); err == nil {
+		if _, err := os.Stat(ts.MkAbs(args[0])); err == nil && slices.Contains(b.Uploads(), args[1]) {
 			return
 		}
 	}
-	ts.Fatalf("%s did not appear", args[0])
+	ts.Fatalf("%s did not both appear", args)
 }

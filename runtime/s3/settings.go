@@ -105,10 +105,11 @@ func checkEndpoint(endpoint *string) error {
 		return nil
 	}
 	u, err := url.Parse(*endpoint)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || strings.Trim(u.Path, "/") != "" {
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" ||
+		u.User != nil || strings.Trim(u.Path, "/") != "" {
 		// The value is not shown, since it may hold a password.
-		return errors.New("AWS_ENDPOINT_URL, or the profile's endpoint_url, must be http://HOST[:PORT] or https://HOST[:PORT], " +
-			"with no user and no path")
+		return errors.New("AWS_ENDPOINT_URL, or the profile's endpoint_url, must be " +
+			"http://HOST[:PORT] or https://HOST[:PORT], with no user and no path")
 	}
 	return nil
 }

@@ -74,7 +74,8 @@ func (s *Stager) lockFolder(path string) (release func(), err error) {
 		}
 		if time.Now().After(deadline) {
 			_ = handle.Close()
-			return nothing, fmt.Errorf("another process keeps the folder %s locked; if that is flock, give it a file in place of the folder", path)
+			return nothing, fmt.Errorf("another process keeps the folder %s locked; "+
+				"if that is flock, give it a file in place of the folder", path)
 		}
 		time.Sleep(lockPause)
 	}

@@ -36,12 +36,13 @@ type staleFile struct {
 
 // checkReach refuses a path under which stale files would be looked for in the wrong place.
 func (s *Stager) checkReach() {
+	refuse := func(format string, what any) { s.run.Refuse(s.step, fmt.Errorf(format, what)) }
 	if start := s.namer.around[0]; storage.Remote(start) && strings.Count(start, "/") < len("///") {
-		s.run.Refuse(s.step, fmt.Errorf("stale_files: delete looks in one bucket, and %s names several; write keep", s.namer))
+		refuse("stale_files: delete looks in one bucket, and %s names several; write keep", s.namer)
 	}
 	for name := range strings.SplitSeq(s.namer.template, "/") {
 		if name != "" && s.run.Expand(name) == "" {
-			s.run.Refuse(s.step, fmt.Errorf("%s is empty, so stale_files would delete in another folder than was meant; give it a value", name))
+			refuse("%s is empty, so stale_files would delete in another folder than was meant; give it a value", name)
 		}
 	}
 }
@@ -158,7 +159,8 @@ func (s *Stager) spareInputs(files []*staleFile) ([]*staleFile, error) {
 		})
 	})
 	if spared != nil {
-		s.run.Warnf(s.step, "keeps what this run reads: %s; write to another folder than that of the input", report.Some(spared))
+		s.run.Warnf(s.step, "keeps what this run reads: %s; write to another folder than that of the input",
+			report.Some(spared))
 	}
 	return files, nil
 }

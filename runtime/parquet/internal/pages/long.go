@@ -58,7 +58,8 @@ func (c *Chunk) readLong(p *Page, packed *io.SectionReader) (err error) {
 // unpackTo writes what a page would hold if it were not compressed.
 func unpackTo(scratch Scratch, p *Page, packed *io.SectionReader) error {
 	sum := crc32.NewIEEE()
-	in, out := bufio.NewReaderSize(io.TeeReader(packed, sum), 64<<10), &limitedScratch{Scratch: scratch, most: int64(p.Size)}
+	in := bufio.NewReaderSize(io.TeeReader(packed, sum), 64<<10)
+	out := &limitedScratch{Scratch: scratch, most: int64(p.Size)}
 	codec := p.codec
 	var err error
 	if h := &p.header.DataPageHeaderV2.V; p.header.Type == format.DataPageV2 {
@@ -138,7 +139,8 @@ func newCutter(scratch Scratch, p *Page) (*cutter, error) {
 	start, size := 0, 0
 	switch h := &p.header; {
 	case h.Type == format.DataPageV2:
-		start, size = int(h.DataPageHeaderV2.V.RepetitionLevelsByteLength), int(h.DataPageHeaderV2.V.DefinitionLevelsByteLength)
+		start = int(h.DataPageHeaderV2.V.RepetitionLevelsByteLength)
+		size = int(h.DataPageHeaderV2.V.DefinitionLevelsByteLength)
 	case p.column.depth == 0:
 	case h.DataPageHeader.V.DefinitionLevelEncoding != format.RLE:
 		return nil, unsupported(h.DataPageHeader.V.DefinitionLevelEncoding)

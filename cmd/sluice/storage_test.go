@@ -32,7 +32,7 @@ import (
 // The kinds of fault are none; flaky, which breaks the first try of every request; outage, which drops every read
 // beyond an object's first bytes; replace, which first stores FILE there; mute, which drops the answer to every
 // request that completes an upload with FILE in its key; refuse, which forbids such a request; careless, which ignores
-// every condition; and hang, which creates FILE and never answers.
+// every condition; and hang, which creates FILE and never answers for the bytes at 8 MiB.
 func TestStorage(t *testing.T) {
 	t.Parallel()
 	var server s3test.Server
@@ -145,11 +145,15 @@ func (b *scriptBucket) setFault(ts *testscript.TestScript, _ bool, args []string
 		})
 	case "hang":
 		reached := ts.MkAbs(args[1])
-		fault = later(func(r *http.Request) s3test.Fault {
+		fault = func(r *http.Request) s3test.Fault {
+			// A reader looks at both ends of a file before any output is started.
+			if !strings.HasPrefix(r.Header.Get("Range"), fmt.Sprintf("bytes=%d-", 8<<20)) {
+				return s3test.None
+			}
 			_ = os.WriteFile(reached, nil, 0o666) // the script fails if it does not come
 			<-r.Context().Done()
 			return s3test.DropRequest
-		})
+		}
 	default:
 		ts.Fatalf("there is no fault %q", args[0])
 	}

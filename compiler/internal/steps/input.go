@@ -81,7 +81,7 @@ func declareField(s *lower.Step, entry load.Entry, shared expr.Format, zone *val
 		_, err := s.ConstantIn(*field.Default, t, format)
 		s.Fine(fallback, diag.TypeMismatch, err)
 	}
-	if position := options.Get("position"); position != nil && !s.Options.Has("header") && s.Kind != "read_parquet" {
+	if position := options.Get("position"); position != nil && s.Options.Get("header") == nil && s.Kind != "read_parquet" {
 		s.Errorf(position, diag.Conflict, "position applies only to the columns of CSV, xlsx and Parquet files").Fixf("name the column with column")
 	}
 	field.AsJSON = options.Get("as_json").Bool()
@@ -97,7 +97,7 @@ func declareField(s *lower.Step, entry load.Entry, shared expr.Format, zone *val
 func checkOptional(s *lower.Step, options *load.Node) {
 	at := options.Get("optional")
 	switch {
-	case !s.Options.Has("other_columns"):
+	case s.Options.Get("other_columns") == nil:
 		s.Errorf(at, diag.Conflict, "optional applies only to the columns of files").Fixf("remove optional")
 	case lacksHeader(s):
 		s.Errorf(at, diag.Conflict, "without a header, nothing says which column a file lacks").Fixf("remove optional")

@@ -92,7 +92,8 @@ func TestSlicesTakeEachRowGroupOnce(t *testing.T) {
 	w := to("n:int", path)
 	w.groupRows = 7
 	w.write(t, rows...)
-	input := from("n:int", path, path).Input
+	save(t, path+"2", content(t, path))
+	input := from("n:int", path, path+"2").Input
 	open := func(run *engine.Run) readtest.Reader[*Cursor] {
 		return NewReader(run, 0, spec.ReadParquet{Input: input}, nil)
 	}

@@ -31,6 +31,7 @@ func TestMain(m *testing.M) {
 //	cmpdir DIR WANT              compare the names and contents of the files in two folders
 //	bytes FILE TEXT...           write texts with Go's escapes, such as 'a,b\r\n\xE9', to a file
 //	repeat FILE N TEXT           append such a text N times, with {n} counting from 1
+//	zip FILE DIR                 pack the files of a folder into an archive
 //	shards N PROGRAM ARG...      run all but the last phase in N shards, as the run $RUN in the folder work
 //	needs PROGRAM                skip the script if a program is not installed, or fail it under CI
 //	database [-DRIVER] FILE...   make a database, at $DATABASE_URL, and add it to definitions as the connection db
@@ -67,7 +68,7 @@ func scriptParams(t *testing.T, driver string) testscript.Params {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exitcode": exitcodeScript, "report": reportScript, "bytes": bytesScript, "repeat": repeatScript, "needs": needsScript,
-			"cmpdir": cmpdirScript, "shards": shardsScript, "database": databases.create, "sql": databases.query,
+			"zip": zipScript, "cmpdir": cmpdirScript, "shards": shardsScript, "database": databases.create, "sql": databases.query,
 		},
 	}
 }

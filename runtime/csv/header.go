@@ -79,6 +79,7 @@ func (p *probe) findHeader(options *spec.ReadCSV, dialects []scan.Dialect) (l la
 	l.repeats = newRepeats(l.dialect)
 	if options.RepeatedHeader != spec.KeepRepeats {
 		l.repeats.expect(&best, header, options)
+		l.repeats.footed = p.footer > 0 && options.RepeatedHeader != spec.SkipRepeats
 	}
 	below := p.passBelowHeader(&l, options.SkipAfterHeader)
 	l.repeats.expectLines(slices.Concat(titles, below))

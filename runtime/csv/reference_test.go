@@ -211,7 +211,7 @@ func (r reference) read(body string) (want outcome) {
 		endsEmpty := !slices.ContainsFunc(cells[min(2, len(cells)):], func(cell string) bool { return strings.TrimSpace(cell) != "" })
 		var code string
 		switch header := r.headerIn(raw); {
-		case header == "other":
+		case header == "other", header == "same" && r.footer > 0:
 			want.Failure = fmt.Sprint("line ", line)
 			return want
 		case header != "":

@@ -64,6 +64,7 @@ var remedies = []remedy{
 	{says: "count each line of a cell in footer", text: clean + "\"All rights\nreserved\"\n", before: footer(1), apply: footer(2), rows: "1|2"},
 	{says: "set repeated_header: keep", text: clean + "b,a\n", apply: repeated(spec.KeepRepeats), rows: "1|2 b|a"},
 	{says: "set repeated_header to keep", text: "a\n1\na\n", fields: "a", apply: repeated(spec.KeepRepeats), rows: "1 a"},
+	{says: "a footer, set repeated_header: skip", text: clean + clean + "end\n", before: footer(1), apply: repeated(spec.SkipRepeats), rows: "1|2 1|2"},
 	{says: "or to skip", text: "a\n1\na\n", fields: "a", apply: repeated(spec.SkipRepeats), rows: "1"},
 	{says: "set skip_after_header", text: "a,b\n,kg\n1,2\n", fields: "a b:int", apply: func(o *spec.ReadCSV) { o.SkipAfterHeader = 1 }, rows: "1|2"},
 	{

@@ -30,6 +30,8 @@ type repeats struct {
 	ends  [256]bool
 	// doubtful says that a row could well read like the header.
 	doubtful bool
+	// footed says that each of the exports that were joined may have left its footer above the next header.
+	footed bool
 }
 
 // verdict is what a record is.
@@ -40,6 +42,7 @@ const (
 	isSkipped
 	isOtherHeader
 	isDoubtful
+	isBelowFooter
 )
 
 // problem returns the reason, if any, for which the input ends at such a record.
@@ -50,6 +53,9 @@ func (v verdict) problem() string {
 			"give each export a file of its own or, if this line is a row, set repeated_header: keep"
 	case isDoubtful:
 		return "this line may be a row, or the header again; set repeated_header to keep or to skip"
+	case isBelowFooter:
+		return "the header comes again here, so a footer may be among the rows above; " +
+			"give each export a file of its own or, if only the last has a footer, set repeated_header: skip"
 	default:
 		return ""
 	}
@@ -57,12 +63,24 @@ func (v verdict) problem() string {
 
 func newRepeats(d scan.Dialect) *repeats {
 	x := &repeats{dialect: d}
-	x.starts.add(" ", "\t", "\r", "\n", endMark, d.Separator[:1])
+	x.starts.add("\r", "\n", endMark)
 	x.starts.add(byteOrderMark)
+	x.starts.add(x.indented("\r", "\n", " ", "\t", endMark, byteOrderMark[:1], d.Separator[:1])...)
+	if d.Stride() > 1 {
+		x.starts.add(d.Separator)
+	}
 	if d.Comment != 0 {
 		x.starts.add(string(rune(d.Comment)))
 	}
 	return x
+}
+
+// indented returns the prefixes as they are after a blank, or an empty cell.
+func (x *repeats) indented(prefixes ...string) (all []string) {
+	for _, prefix := range prefixes {
+		all = append(all, " "+prefix, "\t"+prefix, x.dialect.Separator[:1]+prefix)
+	}
+	return all
 }
 
 // expect adds a header, and the sep= line that may come before it.
@@ -108,6 +126,8 @@ func (x *repeats) expectName(name string) {
 	}
 	x.starts.add(bare...)
 	x.starts.add(quoted...)
+	x.starts.add(x.indented(bare...)...)
+	x.starts.add(x.indented(quoted...)...)
 }
 
 // judge takes the raw text of a record.
@@ -127,15 +147,18 @@ func (x *repeats) judge(raw []byte) verdict {
 	same := slices.EqualFunc(withoutEmptyEnd(names), x.names, func(name, folded string) bool {
 		return inputs.Fold(name) == folded
 	})
+	again := same && (!x.doubtful || len(unmarked) < len(text))
 	switch {
-	case same && (!x.doubtful || len(unmarked) < len(text)):
+	case again && x.footed:
+		return isBelowFooter
+	case again:
 		return isSkipped
 	case x.doubtful && unmarked == x.header:
 		return isDoubtful
 	case x.doubtful || len(x.known) == 1:
 		return isRow
 	}
-	if again, _ := x.binding.Repeats(names); again {
+	if other, _ := x.binding.Repeats(names); other {
 		return isOtherHeader
 	}
 	return isRow
@@ -177,7 +200,7 @@ func (x *repeats) startsWithName(raw []byte) bool {
 // prefixes is a filter on the first bytes of a text. Each group of prefixes has a bit, which is set at each place for
 // the bytes that a prefix of the group allows there. It errs only towards yes.
 type prefixes struct {
-	allowed [prefixSize][256]uint32
+	allowed [prefixSize][256]uint64
 	groups  int
 }
 
@@ -185,7 +208,7 @@ const prefixSize = 4
 
 // add takes a group of prefixes. Any mixture of their bytes will pass.
 func (p *prefixes) add(group ...string) {
-	bit := uint32(1) << (p.groups % 32)
+	bit := uint64(1) << (p.groups % 64)
 	p.groups++
 	shortest := prefixSize
 	for _, prefix := range group {

@@ -44,6 +44,7 @@ func TestSlicesGiveTheRowsOfTheWholeFiles(t *testing.T) {
 		}
 		options, chunkSize := reading("a b", filepath.Join(dir, "*.csv")), rapid.SampledFrom([]int{0, 3, 16}).Draw(rt, "chunk")
 		options.Separator, options.Footer = separator, max(rapid.IntRange(-2, 3).Draw(rt, "footer"), 0)
+		options.RepeatedHeader = spec.SkipRepeats
 		open := opener(options, chunkSize)
 		want := readtest.Read(engine.Config{}, options.Fields, open)
 		for _, slices := range []int{2, 3, 7, 50} {

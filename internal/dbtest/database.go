@@ -22,7 +22,9 @@ var (
 // Database is an empty database, and a client for it.
 type Database struct {
 	*sql.DB
-	Kind, Driver, Name, URL string
+	Kind, Driver, URL string
+	// Schema is the name of the database, which for MySQL is that of a schema.
+	Schema string
 	// Server is nil for SQLite.
 	Server *Server
 }
@@ -41,7 +43,7 @@ func (s *Server) NewDatabase() (*Database, error) {
 		return nil, err
 	}
 	db, err := s.open(name)
-	return &Database{DB: db, Kind: s.Kind, Driver: Driver(s.Kind), Name: name, URL: s.URL(name), Server: s}, err
+	return &Database{DB: db, Kind: s.Kind, Driver: Driver(s.Kind), Schema: name, URL: s.URL(name), Server: s}, err
 }
 
 // Servers starts one server of each kind, when it is first needed. Its zero value has none.
@@ -58,7 +60,7 @@ func (s *Servers) NewDatabase(kind, dir string) (*Database, error) {
 		if err != nil {
 			return nil, err
 		}
-		return &Database{DB: db, Kind: kind, Driver: kind, Name: "main", URL: path}, db.Ping()
+		return &Database{DB: db, Kind: kind, Driver: kind, URL: path}, db.Ping()
 	}
 	hasty := map[string]string{"postgres": "--fsync=off", "mysql": "--innodb-flush-log-at-trx-commit=0"}
 	start, _ := s.starts.LoadOrStore(kind, sync.OnceValues(func() (*Server, error) { return Start(kind, hasty[Driver(kind)]) }))

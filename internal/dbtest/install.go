@@ -46,7 +46,8 @@ func (s *Server) installMariaDB() error {
 
 func (s *Server) installMySQL() error {
 	common, err := s.likeMySQL("mysqld", "--user=root", "--innodb-redo-log-capacity=16M", "--innodb-doublewrite=off",
-		"--performance-schema=off", "--skip-log-bin", "--mysqlx=off", "--auto-generate-certs=off")
+		"--performance-schema=off", "--skip-log-bin", "--mysqlx=off", "--auto-generate-certs=off",
+		"--innodb-log-writer-threads=off", "--innodb-spin-wait-delay=0") // those two would spin while they wait
 	if err != nil {
 		return err
 	}

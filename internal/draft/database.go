@@ -57,14 +57,37 @@ func FromTable(ctx context.Context, source, table string) (*Pipeline, error) {
 		p.connection = append(p.connection, option{key: "password", value: "${password}"})
 	}
 	for _, column := range columns {
-		f := field{Field: spec.Field{Column: column.Name, Type: column.Type}}
+		f := field{Field: spec.Field{Column: column.Name, Type: column.Type, Required: column.Required}}
 		if column.Guessed {
 			f.remark = doubt("the column is %q, which can hold other values too", cmp.Or(column.Declared, "untyped"))
 		}
 		p.fields = append(p.fields, f)
 	}
 	p.nameFields(true)
+	p.copy = copyOf(table, columns, p.fields)
 	return p, nil
+}
+
+// copyOf returns the options of a write_table that makes a twin of a table.
+func copyOf(table string, columns []database.Column, fields []field) string {
+	var keys, renamed []string
+	for i, column := range columns {
+		if fields[i].Name != column.Name {
+			renamed = append(renamed, scalar(fields[i].Name)+": "+scalar(column.Name))
+		}
+		if column.Key > 0 {
+			keys = append(keys, make([]string, max(column.Key-len(keys), 0))...)
+			keys[column.Key-1] = scalar(fields[i].Name)
+		}
+	}
+	options := "connection: db, table: " + scalar(literal(table+"_copy")) + ", create: true"
+	if keys != nil {
+		options += ", keys: [" + strings.Join(keys, ", ") + "]"
+	}
+	if renamed != nil {
+		options += ", columns: {" + strings.Join(renamed, ", ") + "}"
+	}
+	return "{" + options + "}"
 }
 
 // literal returns the template that stands for a text.

@@ -19,6 +19,8 @@ type Pipeline struct {
 	params []option
 	// connection describes the database that the reader names, if it reads one.
 	connection []option
+	// copy, for a table, is the options of a step that would write its twin.
+	copy string
 	// reader is the kind of the first step.
 	reader  string
 	options []option

@@ -35,10 +35,15 @@ func (p *Pipeline) YAML() []byte {
 	for _, omission := range p.omissions {
 		fmt.Fprintf(&out, "        # CHECK: %s\n", omission)
 	}
-	fmt.Fprintf(&out, "    on_error: {to: rejects, max_percent: %d, min_rows: %d}\n", maxPercent, minRows)
+	onError := fmt.Sprintf("on_error: {to: rejects, max_percent: %d, min_rows: %d}", maxPercent, minRows)
+	fmt.Fprintf(&out, "    %s\n", onError)
 
 	for _, sink := range []string{"clean", "rejects"} {
 		fmt.Fprintf(&out, "\n  - name: %s\n    write_csv:\n      path: ${out}/%s_%[1]s.csv\n", sink, p.name)
+		if sink == "clean" && p.copy != "" {
+			out.WriteString("    # For a copy of the table, with its primary key and NOT NULL, put these in place of write_csv:\n")
+			fmt.Fprintf(&out, "    # write_table: %s\n    # %s\n", p.copy, onError)
+		}
 	}
 	return out.Bytes()
 }
@@ -60,6 +65,9 @@ func (f *field) declaration() string {
 	}
 	if f.Format != "" {
 		keys = append(keys, "format: "+scalar(f.Format))
+	}
+	if f.Required {
+		keys = append(keys, "required: true")
 	}
 	if f.NullIf != nil {
 		texts := slices.Clone(f.NullIf)

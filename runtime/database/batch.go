@@ -20,6 +20,9 @@ type fault struct {
 	detail string
 }
 
+// dropped is the fault of a row that a trigger has left out. It is no error.
+var dropped = &fault{code: driver.Dropped}
+
 func (f *fault) noteOn(b *engine.Block) {
 	if f.text != "" {
 		b.Fault(f.field, f.code, f.text, f.problem)
@@ -45,8 +48,6 @@ type batch struct {
 	encoded []byte
 	key     []byte
 	sound   []driver.Row
-	// created holds the keys of the tables that were made for this batch.
-	created []string
 }
 
 // group is the rows of a batch that go to one table.
@@ -62,7 +63,6 @@ func (b *batch) len() int { return len(b.values) / b.width }
 func (b *batch) start() {
 	b.faults = slices.Grow(b.faults[:0], b.len())[:b.len()]
 	clear(b.faults)
-	b.created = b.created[:0]
 }
 
 // prepare sorts the rows by table, fits them to the columns and encodes them. Without a session it gives up at a
@@ -73,14 +73,12 @@ func (b *batch) prepare(session driver.Session) (done bool, err error) {
 		g := &b.groups[i]
 		if f := b.router.admit(g.key); f != nil {
 			g.target = &target{fault: f}
-		} else if g.target = b.cached(g.key); g.target != nil {
+		} else if g.target = b.cached(g.key, session != nil); g.target != nil {
 			continue
 		} else if session == nil {
 			return false, nil
 		} else if g.target, err = b.find(session, g.key); err != nil {
 			return false, err
-		} else if g.created {
-			b.created = append(b.created, g.key)
 		}
 	}
 	b.text.Reset()
@@ -145,8 +143,8 @@ func (b *batch) encode(t *target, row *driver.Row) *fault {
 		if m := f.fit(&row.Values[f.field], &b.text); m != nil {
 			column := t.load.Columns[f.field]
 			return &fault{
-				field: b.options.Fields[f.field].Name, code: m.code, text: string(given.AppendText(nil, b.run.Zone())),
-				problem: fmt.Sprintf("%s column %s of table %s, which is %s", m.problem, column.Name, t.load.Table.Name, column.Declared),
+				field: b.options.Fields[f.field].Name, code: m.Code, text: string(given.AppendText(nil, b.run.Zone())),
+				problem: fmt.Sprintf("%s column %s of table %s, which is %s", m.Problem, column.Name, t.load.Table.Name, column.Declared),
 			}
 		}
 	}
@@ -168,7 +166,7 @@ func (b *batch) send(ctx context.Context, session driver.Session, from, to int) 
 	for _, g := range b.groups {
 		err := b.load(ctx, session, g, from, to, func(row *driver.Row, refusal *driver.Refusal) error {
 			b.faults[row.Index] = b.faultOf(g.load, refusal)
-			if !strict {
+			if !strict || refusal.Code == driver.Dropped {
 				return nil
 			}
 			for i := row.Index + 1; i < len(b.faults); i++ {
@@ -213,6 +211,9 @@ func (b *batch) load(ctx context.Context, session driver.Session, g group, from,
 }
 
 func (b *batch) faultOf(load *driver.Load, refusal *driver.Refusal) *fault {
+	if refusal.Code == driver.Dropped {
+		return dropped
+	}
 	f := &fault{code: refusal.Code, problem: "is refused by table " + load.Table.String() + ": " + b.run.Log.Mask(refusal.Message)}
 	if k := slices.IndexFunc(load.Columns, func(c *driver.Column) bool { return c.Name == refusal.Column }); k >= 0 {
 		f.field = b.options.Fields[k].Name
@@ -225,20 +226,41 @@ func (b *batch) faultOf(load *driver.Load, refusal *driver.Refusal) *fault {
 	return f
 }
 
+// settleFresh drops the tables that were made for rows of which none got in, and keeps the others.
+func (b *batch) settleFresh(session driver.Session) error {
+	for _, g := range b.groups {
+		if !g.fresh {
+			continue
+		}
+		if slices.ContainsFunc(g.rows, func(row driver.Row) bool { return b.faults[row.Index] == nil }) {
+			b.confirm(g.target)
+		} else if err := b.drop(session, g.key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // mostWarnings is the number of ignored rows that are logged one by one.
 const mostWarnings = 20
 
 // tally adds the batch to the step's totals.
 func (b *batch) tally() {
+	b.noteSerials(b.len())
 	for _, g := range b.groups {
 		for _, row := range g.rows {
-			if b.faults[row.Index] == nil {
+			if f := b.faults[row.Index]; f == nil {
 				g.target.rows++
+			} else if f.code == driver.DuplicateKey {
+				g.clashed = true
 			}
 		}
 	}
 	for i, f := range b.faults {
-		if f == nil || b.options.Refused != spec.RefusedIgnored {
+		if f == dropped {
+			b.dropped++
+		}
+		if f == nil || f == dropped || b.options.Refused != spec.RefusedIgnored {
 			continue
 		}
 		if b.ignored++; b.ignored <= mostWarnings {

@@ -48,13 +48,6 @@ func TestAFailedReplaceKeepsTheOldRows(t *testing.T) {
 	})
 }
 
-func TestReplaceDoesNotReachIntoOtherTables(t *testing.T) {
-	onEach(t, func(b *bench) {
-		b.exec("CREATE TABLE t (id int PRIMARY KEY)", "CREATE TABLE child (id int, FOREIGN KEY (id) REFERENCES t (id) ON DELETE CASCADE)")
-		b.write(replacing(into("t", "id:int")), "1").fails("would also change table child")
-	})
-}
-
 func TestNoRowAfterTheEndOfTheInputIsCommitted(t *testing.T) {
 	onEach(t, func(b *bench) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY)")
@@ -132,7 +125,7 @@ func TestTablesByPeriod(t *testing.T) {
 		options.Mode, options.Only, options.Split.Per = spec.Append, nil, spec.Daily
 		b.load(b.Context(), load{WriteTable: created(options), rows: rows, abortAt: 1, abort: spec.AbortStopInput}).succeeds()
 		b.holds("SELECT id FROM sales_20260131", "1")
-		if _, err := b.Lines("SELECT id FROM sales_20260201"); err == nil && b.Driver != "mysql" {
+		if _, err := b.Lines("SELECT id FROM sales_20260201"); err == nil {
 			b.Error("a row after the end of the input had its table made")
 		}
 	})

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/internal/spill"
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -31,6 +32,8 @@ type Connection struct {
 	writers []*Writer
 	// shared is the session of the run's transaction, from when a step first needs it.
 	shared driver.Session
+	// enlisted is set once the engine knows of that transaction.
+	enlisted bool
 }
 
 // NewConnection returns a connection that has not touched the database yet. The zone is that of the columns that
@@ -47,6 +50,7 @@ func NewConnection(run *engine.Run, options spec.Connection, d driver.Driver, zo
 			ConnectTimeout: time.Duration(options.ConnectTimeout) * time.Second,
 			LockTimeout:    time.Duration(options.LockTimeout) * time.Second,
 			Zone:           zone, Hide: run.Log.Hide,
+			Scratch: func() driver.Scratch { return spill.New(run, 0) },
 		},
 	}
 	// Its parameter need not be a secret, and shards note the parameters before they connect.
@@ -105,17 +109,27 @@ func (c *Connection) begin(ctx context.Context, step int, writes bool) (driver.S
 	return session, nil
 }
 
-// share returns the session of the run's transaction.
-func (c *Connection) share(step int) (driver.Session, error) {
+// open returns the session of the run's transaction, without giving that its place among the commits.
+func (c *Connection) open(step int) (driver.Session, error) {
 	if c.shared == nil {
 		session, err := c.begin(c.run.Context, step, c.written())
 		if err != nil {
 			return nil, err
 		}
 		c.shared = session
-		c.run.Enlist(step, transaction{c})
+		c.run.Cleanup(transaction{c}.Close)
 	}
 	return c.shared, nil
+}
+
+// share returns the session of the run's transaction.
+func (c *Connection) share(step int) (driver.Session, error) {
+	session, err := c.open(step)
+	if err == nil && !c.enlisted {
+		c.enlisted = true
+		c.run.Enlist(step, transaction{c})
+	}
+	return session, err
 }
 
 // written reports whether the run's transaction changes anything.
@@ -139,6 +153,11 @@ func (t transaction) Verify() error {
 	if err := t.shared.Verify(t.run.Context); err != nil {
 		return report.Errorf("connection %s cannot commit: %w", report.Safe(t.name), err)
 	}
+	for _, w := range t.writers {
+		if err := w.advanceSequences(t.shared); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -161,6 +180,6 @@ func (t transaction) Commit() error {
 func (t transaction) Close() {
 	if t.shared != nil {
 		t.shared.Close()
-		t.shared = nil
+		t.shared, t.enlisted = nil, false
 	}
 }

@@ -12,7 +12,7 @@ import (
 // refused. So the block keeps the writer's turn until that verdict, with two savepoints to go back to: one before
 // its rows, in case the run ends among them, and one where commit_size falls due.
 const (
-	beforeBlock = "SAVEPOINT sluice_block"
+	beforeBlock = driver.BeforeBlock
 	atCommit    = "SAVEPOINT sluice_commit"
 )
 
@@ -33,7 +33,12 @@ func (e *Encoder) deliver() error {
 	if b.len() == 0 {
 		return nil
 	}
-	if err := e.session.Soon(b.run.Context, beforeBlock); err != nil {
+	if b.due() == 0 {
+		err = e.session.Mark(b.run.Context)
+	} else {
+		err = e.session.Soon(b.run.Context, beforeBlock)
+	}
+	if err != nil {
 		return err
 	}
 	if !prepared {
@@ -101,14 +106,18 @@ func (e *Encoder) keepAccepted() error {
 		}
 	}
 	due := b.due()
-	if due == 0 {
-		return e.session.Soon(ctx, "RELEASE "+beforeBlock)
-	}
-	if due < b.len() {
+	if due > 0 && due < b.len() {
 		if err := e.session.Exec(ctx, "ROLLBACK TO "+atCommit); err != nil {
 			return err
 		}
 	}
+	if err := b.settleFresh(e.session); err != nil {
+		return err
+	}
+	if due == 0 {
+		return e.session.Unmark(ctx)
+	}
+	b.noteSerials(due)
 	if err := b.commitSoFar(e.session); err != nil {
 		return err
 	}
@@ -121,8 +130,13 @@ func (e *Encoder) takeBack() error {
 	if err := e.session.Exec(b.run.Context, "ROLLBACK TO "+beforeBlock); err != nil {
 		return err
 	}
-	for _, key := range b.created {
-		b.forget(key)
+	for _, g := range b.groups {
+		if !g.fresh {
+			continue
+		}
+		if err := b.drop(e.session, g.key); err != nil {
+			return err
+		}
 	}
 	b.faults = b.faults[:b.len()]
 	if _, err := b.prepare(e.session); err != nil {
@@ -134,6 +148,9 @@ func (e *Encoder) takeBack() error {
 // commitSoFar ends a session's transaction, and begins the next.
 func (w *Writer) commitSoFar(session driver.Session) error {
 	if err := w.run.MayCommit(); err != nil {
+		return err
+	}
+	if err := w.advanceSequences(session); err != nil {
 		return err
 	}
 	w.run.NoteCommit(w.step)

@@ -46,6 +46,11 @@ func (e *Encoder) String(_ int, v string, null bool) {
 	e.add(driver.Value{Kind: driver.String, Text: v}, null)
 }
 
+// Bytes writes bytes.
+func (e *Encoder) Bytes(_ int, v string, null bool) {
+	e.add(driver.Value{Kind: driver.Bytes, Text: v}, null)
+}
+
 // Int writes an int.
 func (e *Encoder) Int(_ int, v int64, null bool) { e.add(driver.Whole(driver.Int, v), null) }
 
@@ -93,11 +98,11 @@ func (e *Encoder) Resolve() {
 	}
 }
 
-// Check reports whether the table has left out the block's ith row. Unless the step ignores such rows, it also
-// notes the fault on the block.
+// Check reports whether the table has left out the block's ith row. Unless a trigger has dropped it, or the step
+// ignores such rows, it also notes the fault on the block.
 func (e *Encoder) Check(i int) (refused bool) {
 	f := e.batch.faults[i]
-	if f != nil && e.batch.options.Refused != spec.RefusedIgnored {
+	if f != nil && f != dropped && e.batch.options.Refused != spec.RefusedIgnored {
 		f.noteOn(e.block)
 	}
 	return f != nil

@@ -43,6 +43,7 @@ func mayCommit(options spec.SQL, statement string) bool {
 func (c *Connection) Execute(options spec.SQL, committed func()) error {
 	ctx := c.run.Context
 	c.settings.Create = verb(options.Statements[0]) == "CREATE"
+	c.settings.Lasting = slices.ContainsFunc(options.Statements, func(statement string) bool { return mayCommit(options, statement) })
 	session, err := c.begin(ctx, noStep, true)
 	if err != nil {
 		return err
@@ -85,8 +86,5 @@ func (c *Connection) execute(session driver.Session, statement string, params []
 		args = append(args, arg)
 		return c.driver.Placeholder(len(args))
 	})
-	if args == nil {
-		return session.Exec(c.run.Context, sql)
-	}
 	return session.ExecBound(c.run.Context, sql, args)
 }

@@ -3,7 +3,9 @@ package database
 import (
 	"bytes"
 	"math"
+	"regexp"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
@@ -19,16 +21,16 @@ type fitting struct {
 	fit   fit
 }
 
-// misfit is a kind of loss. The column follows its words.
-type misfit struct{ code, problem string }
+type misfit = driver.Misfit
 
 var (
-	tooLong       = &misfit{"TOO_LONG", "is too long for"}
-	rounded       = &misfit{"TOO_PRECISE", "would be rounded by"}
-	outOfRange    = &misfit{"OUT_OF_RANGE", "is out of range for"}
-	notMidnight   = &misfit{"TOO_PRECISE", "would lose its time of day in"}
-	coerced       = &misfit{"NOT_TEXT", "would be turned into a number by"}
-	ambiguousTime = &misfit{"AMBIGUOUS", "is not one single time on the clocks of the connection's timezone, and there is no zone in"}
+	tooLong, rounded, outOfRange = driver.TooLong, driver.Rounded, driver.OutOfRange
+
+	notMidnight   = &misfit{Code: "TOO_PRECISE", Problem: "would lose its time of day in"}
+	overFloat     = &misfit{Code: "TOO_PRECISE", Problem: "has more digits than SQLite keeps of a number (as a string it would keep them all), in"}
+	coerced       = &misfit{Code: "NOT_TEXT", Problem: "would be turned into a number by"}
+	notHex        = &misfit{Code: value.NotHex.Code(), Problem: `starts with \x, but is not pairs of hexadecimal digits, for`}
+	ambiguousTime = &misfit{Code: "AMBIGUOUS", Problem: "is not one single time on the clocks of the connection's timezone, and there is no zone in"}
 )
 
 // fitFor returns the fit of a type to a column, which is nil if every value goes in as it is. The zone is the
@@ -39,10 +41,14 @@ func fitFor(t spec.Type, c *driver.Column, zone, stored *value.Zone) (f fit, ok 
 	switch c.Kind {
 	case spec.String:
 		return toString(t, c, zone), true
+	case spec.Bytes:
+		if !c.Loose || t.Kind == spec.String || t.Kind == spec.Bytes {
+			return toBytes(t, c, zone), true
+		}
 	case spec.Int:
-		return toInt(t, c.Min, c.Max, driver.Int), number || t.Kind == spec.Bool
+		return toInt(t, c, driver.Int), number || t.Kind == spec.Bool
 	case spec.Bool:
-		return toInt(t, 0, 1, driver.Bool), t.Kind == spec.Int || t.Kind == spec.Bool
+		return toInt(t, &driver.Column{Max: 1}, driver.Bool), t.Kind == spec.Int || t.Kind == spec.Bool
 	case spec.Decimal:
 		return toDecimal(t, c), number
 	case spec.Float:
@@ -62,7 +68,7 @@ func fitFor(t spec.Type, c *driver.Column, zone, stored *value.Zone) (f fit, ok 
 }
 
 func toString(t spec.Type, c *driver.Column, zone *value.Zone) fit {
-	if t.Kind == spec.String && c.Chars == 0 && c.Bytes == 0 && !c.Coerces {
+	if t.Kind == spec.String && c.Chars == 0 && c.Bytes == 0 && !c.Coerces && c.Check == nil {
 		return nil
 	}
 	return func(v *driver.Value, text *value.Arena) *misfit {
@@ -77,17 +83,55 @@ func toString(t spec.Type, c *driver.Column, zone *value.Zone) fit {
 		if c.Coerces && changesAsNumber(v.Text) {
 			return coerced
 		}
+		if c.Check != nil {
+			return c.Check(v.Text)
+		}
 		return nil
 	}
 }
 
-// changesAsNumber reports whether a text is a number, and not just the plain spelling of an int.
+// sqliteNumber is the text of which SQLite makes a number.
+var sqliteNumber = regexp.MustCompile(`^[\s\v]*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?[\s\v]*$`)
+
+// changesAsNumber reports whether a text is a number that would read back as another text.
 func changesAsNumber(text string) bool {
-	if n, err := strconv.ParseInt(text, 10, 64); err == nil && strconv.FormatInt(n, 10) == text {
+	if !sqliteNumber.MatchString(text) {
 		return false
 	}
-	f, err := strconv.ParseFloat(value.Trim(text), 64)
-	return err == nil && !math.IsNaN(f) && !math.IsInf(f, 0)
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return strconv.FormatInt(n, 10) != text
+	}
+	f, err := strconv.ParseFloat(text, 64)
+	return err != nil || f == math.Trunc(f) || string(value.AppendFloat(nil, f)) != text
+}
+
+// toBytes takes a string for the bytes that it spells as \x00ff, and any other value for those of its text.
+func toBytes(t spec.Type, c *driver.Column, zone *value.Zone) fit {
+	if t.Kind == spec.Bytes && c.Bytes == 0 {
+		return nil
+	}
+	return func(v *driver.Value, text *value.Arena) *misfit {
+		switch {
+		case v.Kind == driver.String && strings.HasPrefix(v.Text, `\x`):
+			bytes, fault := value.ParseBytes(text, v.Text)
+			if fault != value.OK {
+				return notHex
+			}
+			v.Text = bytes
+		case c.Loose:
+			return nil
+		case v.Kind != driver.String && v.Kind != driver.Bytes:
+			v.Text = text.Copy(v.AppendText(nil, zone))
+		}
+		*v = driver.Value{Kind: driver.Bytes, Text: v.Text}
+		if c.Bytes > 0 && len(v.Text) > c.Bytes {
+			return tooLong
+		}
+		if c.Check != nil {
+			return c.Check(v.Text)
+		}
+		return nil
+	}
 }
 
 // exact makes a decimal of any number. A float gives its shortest spelling.
@@ -109,11 +153,15 @@ func exact(v *driver.Value) *misfit {
 	return nil
 }
 
-func toInt(t spec.Type, least, most int64, kind driver.Kind) fit {
+func toInt(t spec.Type, c *driver.Column, kind driver.Kind) fit {
+	least, most := c.Min, c.Max
 	if t.Kind == spec.Int && least == math.MinInt64 && most == math.MaxInt64 || t.Kind == spec.Bool && kind == driver.Bool {
 		return nil
 	}
 	return func(v *driver.Value, _ *value.Arena) *misfit {
+		if c.Vast && pastInt(v) {
+			return nil
+		}
 		n, fault := v.Int(), value.OK
 		switch v.Kind {
 		case driver.Float:
@@ -130,9 +178,25 @@ func toInt(t spec.Type, least, most int64, kind driver.Kind) fit {
 		case fault != value.OK:
 			return rounded
 		}
-		*v = driver.Whole(kind, n)
+		if *v = driver.Whole(kind, n); c.Check != nil {
+			return c.Check(strconv.FormatInt(n, 10))
+		}
 		return nil
 	}
+}
+
+// pastInt reports whether a value is a uint64 that no int holds, and then makes it a decimal without places.
+func pastInt(v *driver.Value) bool {
+	number := *v
+	if v.Kind != driver.Decimal && v.Kind != driver.Float || exact(&number) != nil {
+		return false
+	}
+	whole, fault := value.ScaleDownExact(number.Number, int(number.Scale))
+	if fault != value.OK || whole.Hi != 0 || whole.Lo <= math.MaxInt64 {
+		return false
+	}
+	*v = driver.Value{Kind: driver.Decimal, Number: whole}
+	return true
 }
 
 // checkDigits applies a column's precision and scale to a decimal.
@@ -174,8 +238,10 @@ func toDecimal(t spec.Type, c *driver.Column) fit {
 		if whole, fault := value.ScaleDownExact(v.Number, int(v.Scale)); fault == value.OK && whole == value.Widen(value.Narrow(whole)) {
 			return nil
 		}
-		_, m := nearestFloat(v)
-		return m
+		if _, m := nearestFloat(v); m != nil {
+			return overFloat
+		}
+		return nil
 	}
 }
 
@@ -201,7 +267,7 @@ func toFloat(t spec.Type, c *driver.Column) fit {
 			*v = driver.FloatValue(f)
 		}
 		if c.FloatBits == 32 {
-			if math.Abs(v.Float()) > math.MaxFloat32 {
+			if math.IsInf(float64(float32(v.Float())), 0) {
 				return outOfRange
 			}
 			var room [32]byte

@@ -6,6 +6,8 @@ import (
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
+const microsPerSecond = 1_000_000
+
 func toDate(t spec.Type, zone *value.Zone) fit {
 	if t.Kind == spec.Date {
 		return nil
@@ -40,7 +42,7 @@ func toTimestamp(c *driver.Column, zone, stored *value.Zone) fit {
 		case t%tick != 0:
 			return rounded
 		}
-		*v = driver.Whole(driver.Timestamp, t)
+		*v = driver.Whole(driver.Timestamp, t+int64(c.Offset)*microsPerSecond)
 		return nil
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -39,6 +41,8 @@ type bench struct {
 	readErrors string
 	config     engine.Config
 	zone       *value.Zone
+	// user, if not empty, is the account of every run.
+	user string
 }
 
 func onEach(t *testing.T, test func(*bench)) { on(t, dbtest.Kinds, test) }
@@ -89,8 +93,33 @@ func (b *bench) holds(query string, want ...string) {
 	b.equal(query, got, want...)
 }
 
+// as returns the bench with a new account, which has only some rights, such as "SELECT ON t".
+func (b *bench) as(rights ...string) *bench {
+	b.Helper()
+	limited := *b
+	limited.user = fmt.Sprint(b.Schema, "u", accounts.Add(1))
+	account, create := limited.user+"@'127.0.0.1'", "CREATE USER %s IDENTIFIED BY '%s'"
+	if b.Kind == "postgres" {
+		account, create = limited.user, "CREATE USER %s PASSWORD '%s'"
+	}
+	b.exec(fmt.Sprintf(create, account, dbtest.Password))
+	for _, right := range rights {
+		b.exec("GRANT " + right + " TO " + account)
+	}
+	return &limited
+}
+
+var accounts atomic.Int64
+
+// execute runs statements as a sql action does.
+func (b *bench) execute(options spec.SQL) error {
+	run, err := engine.Bind(b.Context(), options.Params, b.zone, b.config)
+	need(b.T, err)
+	return b.connect(run).Execute(options, func() {})
+}
+
 func (b *bench) connect(run *engine.Run) *database.Connection {
-	options := spec.Connection{Name: "db", URL: b.URL, Password: dbtest.Password, ConnectTimeout: 30, LockTimeout: 30}
+	options := spec.Connection{Name: "db", URL: b.URL, User: b.user, Password: dbtest.Password, ConnectTimeout: 30, LockTimeout: 30}
 	return database.NewConnection(run, options, drivers[b.Driver], b.zone)
 }
 
@@ -186,6 +215,12 @@ type load struct {
 	rejectTable spec.WriteTable
 	// passing is called for each row that the table has taken.
 	passing func(line int64)
+	// reads, if it has fields, is read first, and reading is called meanwhile. Apart gives it a connection of its own.
+	reads   spec.ReadTable
+	reading func()
+	apart   bool
+	// then is a later step on the same connection.
+	then *load
 }
 
 func (b *bench) write(options spec.WriteTable, rows ...string) *outcome {
@@ -204,22 +239,43 @@ func (b *bench) load(ctx context.Context, l load) *outcome {
 	}
 	pipeline.Build = func(run *engine.Run) []engine.Phase {
 		connection := b.connect(run)
-		in := inline.NewReader(run, source, l.input(), b.zone)
-		out := database.NewWriter(run, writer, connection, l.WriteTable)
-		phase := engine.Phase{Source: in, Loops: [][]int{{source}, {writer, after}}, Targets: []engine.Output{{Step: writer, Target: out}}}
-		var aside *database.Writer
-		if l.rejectTable.Table != "" {
-			aside = database.NewWriter(run, rejecter, connection, l.rejectTable)
-			phase.RejectTargets = []engine.Output{{Step: rejecter, Target: aside}}
+		var phases []engine.Phase
+		if l.reads.Fields != nil && l.apart {
+			phases = append(phases, l.readPhase(run, b.connect(run)))
+		} else if l.reads.Fields != nil {
+			phases = append(phases, l.readPhase(run, connection))
 		}
-		var turnstile engine.Turnstile
-		phase.Worker = func(block *engine.Block) func() {
-			return l.loops(block, in.Attach(block), out.Attach(block), aside, collect(block, &turnstile, &o.rejects))
+		for step := &l; step != nil; step = step.then {
+			phases = append(phases, step.writePhase(run, connection, o))
 		}
-		return []engine.Phase{phase}
+		return phases
 	}
 	o.Run = pipeline.Run(ctx, b.config)
 	return o
+}
+
+func (l *load) readPhase(run *engine.Run, connection *database.Connection) engine.Phase {
+	reader, reading := database.NewReader(run, source, connection, l.reads), sync.OnceFunc(l.reading)
+	return engine.Phase{Source: reader, Loops: [][]int{{source}}, Worker: func(block *engine.Block) func() {
+		reader.Attach(block)
+		return reading
+	}}
+}
+
+func (l *load) writePhase(run *engine.Run, connection *database.Connection, o *outcome) engine.Phase {
+	in := inline.NewReader(run, source, l.input(), o.zone)
+	out := database.NewWriter(run, writer, connection, l.WriteTable)
+	phase := engine.Phase{Source: in, Loops: [][]int{{source}, {writer, after}}, Targets: []engine.Output{{Step: writer, Target: out}}}
+	var aside *database.Writer
+	if l.rejectTable.Table != "" {
+		aside = database.NewWriter(run, rejecter, connection, l.rejectTable)
+		phase.RejectTargets = []engine.Output{{Step: rejecter, Target: aside}}
+	}
+	var turnstile engine.Turnstile
+	phase.Worker = func(block *engine.Block) func() {
+		return l.loops(block, in.Attach(block), out.Attach(block), aside, collect(block, &turnstile, &o.rejects))
+	}
+	return phase
 }
 
 func (l *load) input() spec.Rows {
@@ -296,6 +352,8 @@ func pass(in *inline.Cursor, from int, out *database.Encoder, to int, t spec.Typ
 		relay(in.Decimal, from, out.Decimal, to)
 	case t.Kind == spec.String:
 		relay(in.String, from, out.String, to)
+	case t.Kind == spec.Bytes:
+		relay(in.Bytes, from, out.Bytes, to)
 	case t.Kind == spec.Int:
 		relay(in.Int, from, out.Int, to)
 	case t.Kind == spec.Float:
@@ -358,6 +416,9 @@ func spell(in *database.Cursor, fields []spec.Field) string {
 		case t.Kind == spec.String:
 			v, null := in.String(k)
 			cell(driver.Value{Kind: driver.String, Text: v}, null)
+		case t.Kind == spec.Bytes:
+			v, null := in.Bytes(k)
+			cell(driver.Value{Kind: driver.Bytes, Text: v}, null)
 		case t.Kind == spec.Float:
 			v, null := in.Float(k)
 			cell(driver.FloatValue(v), null)

@@ -1,6 +1,10 @@
 package database
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
+
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -11,6 +15,10 @@ type Column struct {
 	Type           spec.Type
 	// Guessed is set if the column can hold values that the type cannot.
 	Guessed bool
+	// Required marks a column that takes no null.
+	Required bool
+	// Key is the column's place in the primary key, from 1, or 0.
+	Key int
 }
 
 // guessedScale is the scale for a decimal column that declares none.
@@ -29,16 +37,36 @@ func (c *Connection) Inspect(name spec.TableName) ([]Column, error) {
 	}
 	columns := make([]Column, len(table.Columns))
 	for i, column := range table.Columns {
-		columns[i] = Column{Name: column.Name, Declared: column.Declared}
-		columns[i].Type, columns[i].Guessed = typeOf(column)
+		columns[i] = Column{
+			Name: column.Name, Declared: column.Declared,
+			Required: !column.Nullable, Key: slices.Index(table.Primary, i) + 1,
+		}
+		if column.Kind != "" && !column.Loose {
+			columns[i].Type, columns[i].Guessed = typeOf(column)
+		} else if err := c.sampleType(session, table, &columns[i], column.Kind); err != nil {
+			return nil, err
+		}
 	}
 	return columns, nil
 }
 
+// sampleType is for a column of SQLite's that takes any value. It goes by those of the first rows.
+func (c *Connection) sampleType(session driver.Session, table *driver.Table, column *Column, declared spec.Kind) error {
+	classes, err := driver.Ask(c.run.Context, session, fmt.Sprintf(
+		"SELECT DISTINCT typeof(v) FROM (SELECT %s AS v FROM %s LIMIT 10000) WHERE v IS NOT NULL",
+		c.driver.Quote(column.Name), table.Quoted(c.driver.Quote)))
+	kind := cmp.Or(declared, spec.String)
+	if len(classes) == 1 {
+		kind = map[string]spec.Kind{"integer": spec.Int, "real": spec.Float, "text": spec.String, "blob": spec.Bytes}[classes[0][0]]
+	}
+	column.Type, column.Guessed = spec.Type{Kind: kind}, kind != declared || len(classes) > 1
+	return err
+}
+
 func typeOf(c driver.Column) (t spec.Type, guessed bool) {
 	switch precision, scale := max(c.Precision-min(c.Scale, 0), c.Scale), max(c.Scale, 0); {
-	case c.Kind == "":
-		return spec.Type{Kind: spec.String}, true
+	case c.Vast:
+		return spec.Type{Kind: spec.Int}, true
 	case c.Truth:
 		return spec.Type{Kind: spec.Bool}, false
 	case c.Kind != spec.Decimal:

@@ -39,7 +39,10 @@ type Reader struct {
 	// result is nil once it has been read.
 	result driver.Result
 	places []int
-	taken  int64
+	// padded marks the fields whose columns are filled up with spaces.
+	padded  []bool
+	spelled []byte
+	taken   int64
 }
 
 // NewReader returns the source of a step. It touches nothing until Start.
@@ -62,6 +65,9 @@ func (r *Reader) Start() (err error) {
 			transaction{r.Connection}.Close() // it may be half way through a result, and the run has failed
 		}
 	}()
+	if err := r.holdTables(); err != nil {
+		return err
+	}
 	var session driver.Session
 	if r.written() {
 		session, err = r.share(r.step)
@@ -109,9 +115,11 @@ func (r *Reader) ask(ctx context.Context, session driver.Session) (err error) {
 		return err
 	}
 	var problems []error
+	r.padded = make([]bool, len(r.places))
 	for k, field := range r.options.Fields {
 		column := columns[r.places[k]]
-		if column.Kind != "" && column.Kind != spec.String && field.Format == "" {
+		r.padded[k] = column.Padded
+		if !textual(column.Kind) && field.Format == "" {
 			r.fields[k] = r.fields[k].Typed()
 		}
 		if !readable(column.Kind, field) {
@@ -122,14 +130,19 @@ func (r *Reader) ask(ctx context.Context, session driver.Session) (err error) {
 	return errors.Join(problems...)
 }
 
+// textual reports whether a column may hold text that spells a value of any type.
+func textual(column spec.Kind) bool {
+	return column == "" || column == spec.String || column == spec.Bytes
+}
+
 // readable reports whether the values of a column can be those of a field. Each value is still checked.
 func readable(column spec.Kind, field spec.Field) bool {
 	temporal := func(k spec.Kind) bool { return k == spec.Date || k == spec.Timestamp }
 	switch kind := field.Type.Kind; {
-	case column == "" || column == spec.String || kind == spec.String || field.Format != "":
+	case textual(column) || kind == spec.String || field.Format != "":
 		return true
-	case column == spec.Bool:
-		return kind == spec.Bool
+	case column == spec.Bool || kind == spec.Bytes:
+		return kind == column
 	default:
 		return temporal(column) == temporal(kind)
 	}
@@ -145,17 +158,21 @@ func (r *Reader) selectFields(ctx context.Context, session driver.Session) (stri
 	if err != nil {
 		return "", err
 	}
-	list := func(places []int) string {
-		names := make([]string, len(places))
-		for i, place := range places {
-			names[i] = r.driver.Quote(table.Columns[place].Name)
-		}
-		return strings.Join(names, ", ")
-	}
 	slices.Sort(places)
-	sql := "SELECT " + list(slices.Compact(places)) + " FROM " + table.Quoted(r.driver.Quote)
-	if table.Primary != nil {
-		sql += " ORDER BY " + list(table.Primary)
+	var cells, keys []string
+	for _, place := range slices.Compact(places) {
+		name := r.driver.Quote(table.Columns[place].Name)
+		if table.Columns[place].Packed {
+			name += " + 0 AS " + name
+		}
+		cells = append(cells, name)
+	}
+	for _, place := range table.Primary {
+		keys = append(keys, r.driver.Quote(table.Columns[place].Name))
+	}
+	sql := "SELECT " + strings.Join(cells, ", ") + " FROM " + table.Quoted(r.driver.Quote)
+	if keys != nil {
+		sql += " ORDER BY " + strings.Join(keys, ", ")
 	}
 	return sql, nil
 }
@@ -197,6 +214,8 @@ func (r *Reader) argument(name string) driver.Value {
 		return driver.Whole(driver.Date, r.run.DateParam(name))
 	case spec.Timestamp:
 		return driver.Whole(driver.Timestamp, r.run.TimestampParam(name))
+	case spec.Bytes:
+		return driver.Value{Kind: driver.Bytes, Text: r.run.BytesParam(name)}
 	default:
 		return driver.Value{Kind: driver.String, Text: r.run.Param(name)}
 	}
@@ -213,8 +232,15 @@ func (r *Reader) fetch(chunk *record.Encoder) (rows int, err error) {
 			}
 			return rows, engine.InputErrorf(r.source, 0, "%v", err)
 		}
-		for _, place := range r.places {
-			chunk.String(value.View(row[place]), row[place] == nil)
+		for k, place := range r.places {
+			text := value.View(row[place])
+			if r.fields[k].Type.Kind == spec.Bytes && r.result.Raw(place) {
+				r.spelled = value.AppendBytes(r.spelled[:0], text)
+				text = value.View(r.spelled)
+			} else if r.padded[k] {
+				text = strings.TrimRight(text, " ")
+			}
+			chunk.String(text, row[place] == nil)
 		}
 	}
 	return rows, nil

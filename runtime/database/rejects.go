@@ -106,12 +106,18 @@ func (w *Writer) emptySpool() error {
 		if err := b.send(ctx, session, 0, rows); err != nil {
 			return err
 		}
+		if err := b.settleFresh(session); err != nil {
+			return err
+		}
 		b.tally()
 		for _, f := range b.faults {
-			if f != nil {
+			if f != nil && f != dropped {
 				first, lost = cmp.Or(first, f), lost+1
 			}
 		}
+	}
+	if err := w.advanceSequences(session); err != nil {
+		return err
 	}
 	if err := session.Exec(ctx, "COMMIT"); err != nil {
 		return fmt.Errorf("connection %s failed to commit the rejects: %w", w.name, err)

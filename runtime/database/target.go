@@ -20,22 +20,37 @@ type target struct {
 	load  *driver.Load
 	fault *fault
 	// fits lists the fields whose values must be checked or converted.
-	fits []fitting
-	// created is set if the run made the table, and rows counts those that the judge has accepted.
-	created bool
+	fits    []fitting
+	serials []serial
+	// fresh is set from when the run makes the table until it has given it a row, or has named it in advance.
+	fresh bool
+	// rows counts those that the judge has accepted. Clashed is set if one was refused as a duplicate.
 	rows    int64
+	clashed bool
 }
 
-func (w *Writer) cached(key string) *target {
+// cached keeps a fresh table to the block that made it, which may yet drop it.
+func (w *Writer) cached(key string, inTurn bool) *target {
 	w.mu.RLock()
 	defer w.mu.RUnlock()
-	return w.targets[key]
+	if t := w.targets[key]; t != nil && (inTurn || !t.fresh) {
+		return t
+	}
+	return nil
 }
 
-func (w *Writer) forget(key string) {
+func (w *Writer) confirm(t *target) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	t.fresh = false
+}
+
+// drop takes back a table that the run has made.
+func (w *Writer) drop(session driver.Session, key string) error {
+	w.mu.Lock()
 	delete(w.targets, key)
+	w.mu.Unlock()
+	return session.Drop(w.run.Context, w.router.nameOf(key))
 }
 
 // find looks a table up, makes it if the step asks for that, and remembers it.
@@ -46,7 +61,7 @@ func (w *Writer) find(session driver.Session, key string) (*target, error) {
 		if err := w.create(session, name); err != nil {
 			return nil, fmt.Errorf("cannot create table %s: %w", name, err)
 		}
-		t.created = true
+		t.fresh = true
 		table, err = session.Describe(ctx, name)
 	}
 	if err == nil && table != nil {
@@ -75,8 +90,8 @@ func (w *Writer) create(session driver.Session, name driver.Name) error {
 	names := []string{name.Table}
 	for k, field := range w.options.Fields {
 		column, key := columnName(field), slices.Contains(w.options.Keys, k)
-		part := w.driver.Quote(column) + " " + w.driver.ColumnType(field.Type, key)
-		if key {
+		part := w.driver.Quote(column) + " " + session.ColumnType(field.Type, key)
+		if key || field.Required {
 			part += " NOT NULL"
 		}
 		parts, names = append(parts, part), append(names, column)
@@ -92,7 +107,7 @@ func (w *Writer) create(session driver.Session, name driver.Name) error {
 	}
 	sql := "CREATE TABLE " + name.Quoted(w.driver.Quote) + " (" + strings.Join(parts, ", ") + ")"
 	w.run.Logf(logs.Detailed, w.step, "%s", sql)
-	return session.Create(w.run.Context, sql)
+	return session.Create(w.run.Context, name, sql)
 }
 
 // bind matches the step's fields with a table's columns.
@@ -112,6 +127,9 @@ func (w *Writer) bind(t *target, table *driver.Table) error {
 	for k, field := range w.options.Fields {
 		column := &table.Columns[places[k]]
 		t.load.Columns = append(t.load.Columns, column)
+		if column.Sequence != nil {
+			t.serials = append(t.serials, serial{field: k, sequence: column.Sequence})
+		}
 		fit, ok := fitFor(field.Type, column, w.run.Zone(), w.settings.Zone)
 		switch {
 		case slices.Index(places, places[k]) < k:

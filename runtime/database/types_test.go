@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -18,18 +19,22 @@ func created(options spec.WriteTable) spec.WriteTable {
 }
 
 func TestEveryTypeComesBackAsItWent(t *testing.T) {
-	const list = "id:int s i:int f:float d:8,2 long:18,4 wide:38,10 b:bool day:date at:timestamp"
+	const list = "id:int s i:int f:float d:8,2 long:18,4 wide:38,10 b:bool day:date at:timestamp raw:bytes"
 	rows := []string{
-		`1| it's "é" \ 😀 |9223372036854775807|1.7976931348623157e+308|999999.99|99999999999999.9999|9999999999999999999999999999.9999999999|true|9999-12-31|9999-12-31 23:59:59.999999`,
-		`2||-9223372036854775808|-5e-324|-0.01|-0.0001|-0.0000000001|false|0001-01-01|0001-01-01 00:00:00`,
-		`3|01000|0|0.1|0.00|10000.0000|-10000000000000000000.0000000000|true|1999-12-31|1969-12-31 23:59:59.5`,
-		`4|NULL|NULL|NULL|NULL|NULL|NULL|NULL|NULL|NULL`,
+		`1| it's "é" \ 😀 |9223372036854775807|1.7976931348623157e+308|999999.99|99999999999999.9999|9999999999999999999999999999.9999999999|true|9999-12-31|9999-12-31 23:59:59.999999|\x00ff275c`,
+		`2||-9223372036854775808|-5e-324|-0.01|-0.0001|-0.0000000001|false|0001-01-01|0001-01-01 00:00:00|\x`,
+		`3|01000|0|0.1|0.00|10000.0000|-10000000000000000000.0000000000|true|1999-12-31|1969-12-31 23:59:59.5|\x5c783030`,
+		`4|NULL|NULL|NULL|NULL|NULL|NULL|NULL|NULL|NULL|NULL`,
 	}
 	onEach(t, func(b *bench) {
-		options := created(into("t", list))
+		options, rows := created(into("t", list)), slices.Clone(rows)
+		if b.Kind == "sqlite" { // its numbers have 15 digits, or are ints
+			b.write(lenient(created(into("long", list))), rows...).succeeds().rejected("1 TOO_PRECISE")
+			rows[0] = strings.NewReplacer("99999999999999.9999|", "99999999999.9999|", "9999999999999999999999999999.9999999999", "9223372036854775807.0000000000").Replace(rows[0])
+		}
 		b.write(options, rows...).succeeds()
 		b.equal("append", b.read(from("t", list)).succeeds().rows, rows...)
-		b.holds(`SELECT s, i, wide, CAST(day AS char(10)) FROM t WHERE id = 3`, "01000|0|-10000000000000000000.0000000000|1999-12-31")
+		b.holds(`SELECT s, i, CAST(day AS char(10)), raw FROM t WHERE wide = -1e19`, `01000|0|1999-12-31|\x00`)
 
 		options.Table, options.Mode, options.Keys = "u", spec.Upsert, []int{0}
 		b.write(options, rows...).succeeds()
@@ -38,7 +43,7 @@ func TestEveryTypeComesBackAsItWent(t *testing.T) {
 }
 
 func TestDecimalsOfEveryScale(t *testing.T) {
-	onEach(t, func(b *bench) {
+	on(t, serverKinds, func(b *bench) {
 		random := rand.New(rand.NewPCG(1, 2))
 		digits := func(n int) string {
 			return strings.Join(numbered(n, func(int) string { return fmt.Sprint(random.IntN(10) * random.IntN(2)) }), "")
@@ -83,6 +88,46 @@ func TestAValueThatWouldChangeIsRefused(t *testing.T) {
 		{"postgres", "text", "string", "a", "a", "a\x00", "22021"},
 		{"postgres", "short", "string", "ab", "ab", "abcd", "TOO_LONG"},
 		{"postgres", "short", "string", "ab", "ab", "no", "23514"},
+		{"postgres", "jsonb", "string", `[{"a":1},{"a":2}]`, `[{"a": 1}, {"a": 2}]`, `{"a":1,"a":2}`, "22000"},
+		{"mysql only", "json", "string", `"123"`, `"123"`, `{"a":1,"a":2}`, "22000"},
+		{"postgres", "money", "8,3", "12.500", "", "1.005", "TOO_PRECISE"},
+		{"postgres", "money", "string", "$1,234.5", "$1,234.50", "$1.005", "TOO_PRECISE"},
+		{"postgres", "time(0)", "string", "1:00 PM", "13:00:00", "23:59:59.7", "TOO_PRECISE"},
+		{"postgres", "time", "string", "10:00:00.1234560", "10:00:00.123456", "10:00:00.1234567", "TOO_PRECISE"},
+		{"postgres", "time", "string", "1970-01-01 10:00:00", "10:00:00", "2026-01-31 10:00:00", "TOO_PRECISE"},
+		{"postgres", "time", "string", "24:00", "24:00:00", "10:00+02", "TOO_PRECISE"},
+		{"postgres", "timetz(1)", "string", "10:00:00.5+02", "10:00:00.5+02", "10:00:00.55+02", "TOO_PRECISE"},
+		{"postgres", "interval day", "string", "P2D", "2 days", "2 days 03:00", "TOO_PRECISE"},
+		{"postgres", "interval", "string", "1.5 years", "1 year 6 mons", "1.01 years", "TOO_PRECISE"},
+		{"postgres", "name", "string", "a", "a", strings.Repeat("a", 64), "TOO_LONG"},
+		{"postgres", `"char"`, "string", "a", "a", "ab", "TOO_LONG"},
+		{"postgres", "oid", "string", "1", "1", "-1", "TOO_PRECISE"},
+		{"postgres", "bit(3)", "string", "101", "101", "10", "22026"},
+		{"postgres", "numeric(3,1)[]", "string", "{{1,NULL},{2.50,3}}", "{{1.0,NULL},{2.5,3.0}}", "{1,1.25}", "TOO_PRECISE"},
+		{"postgres", "varchar(2)[]", "string", `{ab,""}`, `{ab,""}`, `{"ab "}`, "TOO_LONG"},
+		{"postgres", "real[]", "string", "{0.1,NaN}", "{0.1,NaN}", "{0.123456789}", "TOO_PRECISE"},
+		{"postgres", "daterange", "string", "[2026-01-01,2026-01-31]", "[2026-01-01,2026-02-01)", `(,"2026-01-31 10:00")`, "TOO_PRECISE"},
+		{"postgres", "tsmultirange", "string", "{empty}", "{}", "{[2025-01-01,2025-01-02),[2026-01-01 00:00:00.1234567,)}", "TOO_PRECISE"},
+		{"postgres", "price[]", "string", `{"(\"a,\"\"\",1.50)","(,)"}`, `{"(\"a,\"\"\",1.5)","(,)"}`, `{"(\"a,b\",1.55)"}`, "TOO_PRECISE"},
+		{"postgres", "tsquery", "string", "a & b", "'a' & 'b'", "a & & b", "42601"},
+		{"postgres", "text unique", "string", "a", "a", noise(4000), "54000"},
+		{"postgres mysql", "char(5)", "string", "ab", "ab", "abcdef", "TOO_LONG"},
+		{"postgres", "bytea", "string", `\x00ff`, `\x00ff`, `\x0`, "NOT_BYTES"},
+		{"mysql", "enum('10','20','30')", "int", "20", "20", "2", "22000"},
+		{"mysql", "enum('it''s','😀')", "string", "😀", "😀", "IT'S", "22000"},
+		{"mysql", "set('a','b')", "string", "b,a", "a,b", "3", "22000"},
+		{"mysql", "time", "string", "-838:59:59", "-838:59:59", "1230", "22007"},
+		{"mysql", "time", "string", "1970-01-01 12:30:00", "12:30:00", "2026-01-31 12:30:00", "22007"},
+		{"mysql", "time(1)", "string", "12:30:00.50", "12:30:00.5", "23:59:59.75", "TOO_PRECISE"},
+		{"mysql", "year", "int", "0", "0", "69", "OUT_OF_RANGE"},
+		{"mysql", "bigint unsigned", "20,0", "18446744073709551615", "18446744073709551615", "18446744073709551616", "OUT_OF_RANGE"},
+		{"mysql", "float", "float", "3.4028235e+38", "3.4028235e+38", "3.5e+38", "OUT_OF_RANGE"},
+		{"mysql", "binary(2)", "bytes", `\x0000`, `\x0000`, `\x00`, "22000"},
+		{"mysql", "varbinary(2)", "bytes", `\xff20`, `\xff20`, `\xff2020`, "TOO_LONG"},
+		{"mysql", "tinytext character set latin1", "string", strings.Repeat("é", 255), strings.Repeat("é", 255), strings.Repeat(" ", 256), "TOO_LONG"},
+		{"mysql only", "json", "string", "[0.1, 18446744073709551615]", "[0.1, 18446744073709551615]", "[0.12345678901234567891]", "TOO_PRECISE"},
+		{"sqlite", "any", "string", "1.5", "1.5", "01000", "NOT_TEXT"},
+		{"sqlite", "string", "string", "0x1p4", "0x1p4", "12E456", "NOT_TEXT"},
 		{"mysql", "tinyint unsigned", "int", "255", "255", "-1", "OUT_OF_RANGE"},
 		{"mysql", "bit(9)", "int", "511", "511", "512", "OUT_OF_RANGE"},
 		{"mysql", "double(5,1)", "float", "0.5", "0.5", "0.55", "TOO_PRECISE"},
@@ -94,18 +139,85 @@ func TestAValueThatWouldChangeIsRefused(t *testing.T) {
 	}
 	onEach(t, func(b *bench) {
 		if b.Driver == "postgres" {
-			b.exec("CREATE DOMAIN short AS varchar(3) CHECK (VALUE <> 'no')")
+			b.exec("CREATE DOMAIN short AS varchar(3) CHECK (VALUE <> 'no')", "CREATE TYPE price AS (name text, amount numeric(3,1))")
 		}
 		for i, c := range cases {
-			if c.on != "" && !strings.Contains(c.on, b.Driver) {
+			if c.on != "" && !strings.Contains(c.on, b.Driver) || c.on == "mysql only" && b.Kind != "mysql" {
 				continue
 			}
 			b.Run(c.column+" from "+c.field, func(t *testing.T) {
 				b, table := &bench{T: t, Database: b.Database}, fmt.Sprint("t", i)
 				b.exec(fmt.Sprintf("CREATE TABLE %s (v %s)", table, c.column))
 				b.write(lenient(into(table, "v:"+c.field)), c.misfit, c.fits, "NULL").succeeds().rejected("1 " + c.code)
-				b.equal("rows", b.read(from(table, "v:"+c.field)).succeeds().rows, c.reads, "NULL")
+				if c.reads != "" {
+					b.equal("rows", b.read(from(table, "v:"+c.field)).succeeds().rows, c.reads, "NULL")
+				}
 			})
+		}
+	})
+}
+
+// noise returns a text that does not compress.
+func noise(length int) string {
+	random := rand.New(rand.NewPCG(3, 4))
+	return strings.Join(numbered(length, func(int) string { return strconv.FormatInt(random.Int64N(36), 36) }), "")
+}
+
+func TestAStringThatSpellsBytesGivesThem(t *testing.T) {
+	onEach(t, func(b *bench) {
+		b.write(created(into("t", "id:int raw:bytes")), `1|\x00ff`).succeeds()
+		b.write(into("t", "id:int raw"), `2|\x00ff`).succeeds()
+		b.holds("SELECT raw FROM t", "\x00\xff", "\x00\xff")
+		query := spec.ReadTable{Fields: fields("id:int"), Query: "SELECT id FROM t WHERE raw = ${raw} ORDER BY id"}
+		query.Params = []spec.Param{{Name: "raw", Type: spec.Type{Kind: spec.Bytes}, Default: `\x00ff`}}
+		b.equal("ids", b.read(query).succeeds().rows, "1", "2")
+	})
+}
+
+func TestMoneyIgnoresTheServersLocale(t *testing.T) {
+	on(t, []string{"postgres"}, func(b *bench) {
+		need(b.T, b.Server.AddLocale("de_DE"))
+		b.exec("ALTER DATABASE "+b.Schema+" SET lc_monetary = 'de_DE.UTF-8'", "CREATE TABLE t (v money)")
+		b.write(into("t", "v:8,2"), "12.50").succeeds()
+		b.write(lenient(into("t", "v")), "12.50", "12,50 €", "12.50 €").succeeds().rejected("3 TOO_PRECISE")
+		b.equal("rows", b.read(spec.ReadTable{Fields: fields("v"), Query: "SELECT v::numeric FROM t"}).succeeds().rows, "12.50", "12.50", "12.50")
+	})
+}
+
+func TestACreatedTableComparesAsTheLanguageDoes(t *testing.T) {
+	onEach(t, func(b *bench) {
+		options := created(into("t", "name amount:18,2"))
+		options.Mode, options.Keys, options.Fields[1].Required = spec.Upsert, []int{0}, true
+		b.write(options, "a|9", "a |100", "A|2500").succeeds()
+		b.equal("rows", b.read(spec.ReadTable{Fields: options.Fields, Query: "SELECT * FROM t WHERE amount >= 50 ORDER BY amount"}).succeeds().rows,
+			"a |100.00", "A|2500.00")
+		b.holds("SELECT count(*) FROM t", "3")
+		b.write(lenient(into("t", "name amount:18,2")), "b|NULL").succeeds().rejected("1 23502")
+	})
+}
+
+// The declarations are those that version 0.1.0 made.
+func TestTablesOfTheFirstReleaseStillReadWholeAndTakeRows(t *testing.T) {
+	const (
+		text = " CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"
+		list = "k s i:int f:float d:8,2 wide:38,10 b:bool day:date at:timestamp"
+		rest = "|01000|1|0.1|1.50|9999999999999999999999999999.9999999999|true|2026-01-31|2026-01-31 10:00:00.5"
+	)
+	columns := map[string]string{
+		"sqlite":   "k TEXT NOT NULL, s TEXT, i INTEGER, f REAL, d DECIMAL(8,2), wide DECIMAL_TEXT(38,10), b BOOLEAN, day DATE, at TIMESTAMP",
+		"postgres": "k text NOT NULL, s text, i bigint, f double precision, d numeric(8,2), wide numeric(38,10), b boolean, day date, at timestamptz",
+		"mysql": "k VARCHAR(255)" + text + " NOT NULL, s LONGTEXT" + text +
+			", i BIGINT, f DOUBLE, d DECIMAL(8,2), wide DECIMAL(38,10), b BOOLEAN, day DATE, at DATETIME(6)",
+	}
+	onEach(t, func(b *bench) {
+		b.exec("CREATE TABLE t ("+columns[b.Driver]+", PRIMARY KEY (k))",
+			"INSERT INTO t VALUES ('a', '01000', 1, 0.1, 1.5, '9999999999999999999999999999.9999999999', true, '2026-01-31', '2026-01-31 10:00:00.5')")
+		options := created(lenient(into("t", list)))
+		options.Mode, options.Keys = spec.Upsert, []int{0}
+		b.write(options, "a"+rest, "b"+rest).succeeds().rejected()
+		b.equal("rows", b.read(from("t", list)).succeeds().rows, "a"+rest, "b"+rest)
+		if b.Driver == "mysql" { // such a key would be taken for the other
+			b.write(options, "a "+rest).succeeds().rejected("1 23505")
 		}
 	})
 }
@@ -196,9 +308,11 @@ func TestQueryBindsItsParameters(t *testing.T) {
 
 func TestAQueryWithoutEndIsStreamedAndCanBeLeft(t *testing.T) {
 	onEach(t, func(b *bench) {
-		b.write(created(into("t", "n")), append(numbered(999, strconv.Itoa), "x")...).succeeds()
+		b.write(created(into("t", "n")), slices.Repeat(append(numbered(9, strconv.Itoa), "x"), 100)...).succeeds()
 		b.readErrors = "20"
-		o := b.read(spec.ReadTable{Fields: fields("n:int"), Query: "SELECT CASE WHEN 'x' IN (a.n, b.n, c.n, d.n) THEN 'x' ELSE '1' END AS n FROM t d CROSS JOIN t c CROSS JOIN t b CROSS JOIN t a"})
+		// Without the hint, MySQL would hash the product of three of the tables before its first row.
+		o := b.read(spec.ReadTable{Fields: fields("n:int"), Query: `SELECT /*+ NO_BNL() */
+			CASE WHEN 'x' IN (a.n, b.n, c.n, d.n) THEN 'x' ELSE '1' END AS n FROM t d CROSS JOIN t c CROSS JOIN t b CROSS JOIN t a`})
 		o.fails("21 of", "max_errors: 20")
 	})
 }

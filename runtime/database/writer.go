@@ -2,10 +2,8 @@ package database
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -37,9 +35,11 @@ type Writer struct {
 	targets map[string]*target
 
 	// turn is held by a block from when its rows are sent until the judge has ruled on them. It guards the totals.
-	turn             engine.Turnstile
-	arrived, ignored int64
-	copies           *copies
+	turn                      engine.Turnstile
+	arrived, ignored, dropped int64
+	copies                    *copies
+	// opened is set once the step has begun, and held once its tables have been locked ahead of that.
+	opened, held bool
 	// spool keeps the rows of a reject sink until the run is over.
 	spool *spool
 }
@@ -70,7 +70,9 @@ func NewWriter(run *engine.Run, step int, c *Connection, options spec.WriteTable
 		run.Stretch = int(max(min(run.Memory/int64(run.Workers())/stretchMemory, mostStretch), 1))
 	}
 	c.settings.Create = c.settings.Create || options.Create
+	c.settings.Replaces = c.settings.Replaces || options.Mode == spec.Replace
 	c.writers = append(c.writers, w)
+	enrol(w)
 	return w
 }
 
@@ -80,6 +82,7 @@ func (w *Writer) Open() error {
 	if err != nil {
 		return err
 	}
+	w.opened = true
 	if w.spool != nil {
 		return w.checkAhead(session)
 	}
@@ -93,44 +96,27 @@ func (w *Writer) Open() error {
 }
 
 func (w *Writer) openTables(session driver.Session) error {
+	doomed, err := w.doomedTables(session)
+	if err != nil {
+		return err
+	}
 	for _, key := range w.router.known() {
 		t, err := w.find(session, key)
+		if err == nil {
+			w.confirm(t)
+		}
 		switch {
 		case err != nil:
 			return err
 		case t.load == nil:
 			return errors.New(t.fault.problem)
 		case w.options.Mode == spec.Replace:
-			if err := w.empty(session, t); err != nil {
+			if err := w.empty(session, t.load.Table, doomed); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
-}
-
-// empty uses DELETE, so that others go on seeing the old rows until the commit.
-func (w *Writer) empty(session driver.Session, t *target) error {
-	name := t.load.Table.Name
-	if err := w.run.ClaimTable(w.step, w.settings.User+"@"+w.settings.URL, name.String()); err != nil {
-		return err
-	}
-	for _, other := range t.load.Table.Cascades {
-		if !w.replacesLater(other) {
-			return fmt.Errorf("replacing table %s would also change table %s, whose foreign key follows deletions; "+
-				"use mode: upsert, or replace that table too, in a later step", name, other)
-		}
-	}
-	if err := session.Exec(w.run.Context, "DELETE FROM "+name.Quoted(w.driver.Quote)); err != nil {
-		return fmt.Errorf("cannot empty table %s: %w", name, err)
-	}
-	return nil
-}
-
-func (w *Writer) replacesLater(table string) bool {
-	return slices.ContainsFunc(w.writers, func(other *Writer) bool {
-		return other.options.Mode == spec.Replace && len(other.targets) == 0 && strings.EqualFold(other.router.name.Table, table)
-	})
 }
 
 // Finish refuses to replace a table with nothing, and commits what commit_size has left.
@@ -140,9 +126,9 @@ func (w *Writer) Finish() error {
 		return nil
 	}
 	w.warnOfIgnored()
-	for _, key := range w.router.known() {
-		if t := w.targets[key]; w.options.Mode == spec.Replace && !w.options.AllowEmpty && t.rows == 0 {
-			return engine.InputErrorf("", 0, "there is no row to replace those of table %s; to let it be emptied, set allow_empty", t.load.Table.Name)
+	if w.options.Mode == spec.Replace {
+		if err := w.checkReplaced(w.shared); err != nil {
+			return err
 		}
 	}
 	if w.copies != nil {
@@ -155,6 +141,9 @@ func (w *Writer) Finish() error {
 }
 
 func (w *Writer) warnOfIgnored() {
+	if w.dropped > 0 {
+		w.run.Warnf(w.step, "a trigger dropped %s, of %d", report.Safe(report.Plural(w.dropped, "row")), w.arrived)
+	}
 	if w.ignored > 0 {
 		w.run.Warnf(w.step, "ignored %s that the table did not take, of %d", report.Plural(w.ignored, "row"), w.arrived)
 	}

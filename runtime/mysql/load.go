@@ -14,13 +14,14 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // mostBytes is the size of the largest batch, well under any server's max_allowed_packet.
 const mostBytes = 1 << 20
 
 // encode appends a row of an INSERT. Text that is not plain goes in hexadecimal, which no setting can turn into SQL.
-func encode(dst []byte, _ *driver.Load, row []driver.Value) []byte {
+func encode(dst []byte, load *driver.Load, row []driver.Value) []byte {
 	separator := byte('(')
 	for k := range row {
 		dst, separator = append(dst, separator), ','
@@ -28,11 +29,17 @@ func encode(dst []byte, _ *driver.Load, row []driver.Value) []byte {
 		case driver.Null:
 			dst = append(dst, "NULL"...)
 		case driver.Float:
-			dst = strconv.AppendFloat(dst, v.Float(), 'e', -1, 64)
+			f := v.Float()
+			if load.Columns[k].FloatBits == 32 { // the shortest spelling of the greatest float is beyond it
+				f = float64(float32(f))
+			}
+			dst = strconv.AppendFloat(dst, f, 'e', -1, 64)
+		case driver.Bytes:
+			dst = append(hex.AppendEncode(append(dst, "X'"...), []byte(v.Text)), '\'')
 		case driver.Int, driver.Decimal, driver.Bool:
 			dst = v.AppendText(dst, nil)
 		default:
-			if isPlain(v.Text) {
+			if v.Kind != driver.String || isPlain(v.Text) {
 				dst = append(v.AppendText(append(dst, '\''), nil), '\'')
 			} else {
 				dst = append(hex.AppendEncode(append(dst, "_utf8mb4 X'"...), []byte(v.Text)), '\'')
@@ -42,13 +49,14 @@ func encode(dst []byte, _ *driver.Load, row []driver.Value) []byte {
 	return append(dst, ')')
 }
 
+// isPlain is false of an empty text, which MariaDB can be told to take for a null.
 func isPlain(text string) bool {
 	for i := range len(text) {
 		if c := text[i]; c < ' ' || c > '~' || c == '\'' || c == '\\' {
 			return false
 		}
 	}
-	return true
+	return text != ""
 }
 
 // loader writes to one table in one session, by INSERTs of many rows. One that fails undoes itself.
@@ -60,6 +68,8 @@ type loader struct {
 	statement  []byte
 	// skipping is set once a step that ignores refused rows has met a duplicate.
 	skipping bool
+	// clashed is set once a row of the current call has been refused as a duplicate.
+	clashed bool
 }
 
 func (s *session) Load(ctx context.Context, load *driver.Load, rows []driver.Row, refuse func(*driver.Row, *driver.Refusal) error) error {
@@ -69,9 +79,54 @@ func (s *session) Load(ctx context.Context, load *driver.Load, rows []driver.Row
 		l.head = "INSERT INTO " + load.Table.Quoted(quote) + " " + load.ColumnList(quote) + " VALUES "
 		s.loaders[load] = l
 	}
+	if _, locked := s.locked[load.Table.Home]; locked {
+		s.locked[load.Table.Home] += int64(len(rows))
+	}
+	if err := s.setClock(ctx, l.clockOf()); err != nil {
+		return err
+	}
+	l.clashed = false
 	l.narrower.Try = func(rows []driver.Row) (*driver.Failure, error) { return l.try(ctx, rows) }
 	l.narrower.Refuse = refuse
-	return l.narrower.Write(rows, load.BatchSize, mostBytes)
+	if err := l.narrower.Write(rows, load.BatchSize, mostBytes); err != nil || !l.clashed {
+		return err
+	}
+	return l.checkSerial(ctx)
+}
+
+// clockOf returns the session's zone for the load: the offset at which its instants are spelled, if it has any.
+func (l *loader) clockOf() clock {
+	for _, column := range l.load.Columns {
+		if column.Zoned {
+			return clock{offset: column.Offset}
+		}
+	}
+	return l.homeClock()
+}
+
+// checkSerial fails if AUTO_INCREMENT has no number left. MySQL then gives the last one again, as if the row were a
+// duplicate.
+func (l *loader) checkSerial(ctx context.Context) error {
+	const denied, columnDenied = 1142, 1143
+	for i := range l.load.Table.Columns {
+		column := &l.load.Table.Columns[i]
+		if !column.Serial || column.Vast || slices.Contains(l.load.Columns, column) {
+			continue
+		}
+		rows, err := l.ask(ctx, "SELECT max("+quote(column.Name)+") FROM "+l.load.Table.Quoted(quote))
+		if n := errorNumber(err); n == denied || n == columnDenied {
+			return nil
+		}
+		if err == nil && number(rows[0][0]) >= column.Max {
+			return exhausted(column)
+		}
+		return err
+	}
+	return nil
+}
+
+func exhausted(column *driver.Column) error {
+	return fmt.Errorf("column %s has no number left for a new row; give it a wider type", column.Name)
 }
 
 // onDuplicateKey returns the clause of an upsert. The server applies it to a clash in any unique index, so it
@@ -84,6 +139,9 @@ func onDuplicateKey(load *driver.Load) string {
 	for k, column := range load.Columns {
 		if name := quote(column.Name); slices.Contains(load.Keys, k) {
 			same = append(same, name+" = VALUES("+name+")")
+			if column.Kind == spec.String { // most collations ignore spaces at the end
+				same = append(same, "length("+name+") - length(rtrim("+name+")) = length(VALUES("+name+")) - length(rtrim(VALUES("+name+")))")
+			}
 		} else {
 			updates = append(updates, name+" = VALUES("+name+")")
 		}
@@ -99,11 +157,7 @@ func (l *loader) insert(ctx context.Context, rows []driver.Row, tail string) (ch
 		l.statement = append(append(l.statement, row.Encoded...), ',')
 	}
 	l.statement = append(l.statement[:len(l.statement)-1], tail...)
-	result, err := l.conn.ExecContext(ctx, string(l.statement), nil)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
+	return l.exec(ctx, string(l.statement))
 }
 
 func (l *loader) try(ctx context.Context, rows []driver.Row) (*driver.Failure, error) {
@@ -111,15 +165,21 @@ func (l *loader) try(ctx context.Context, rows []driver.Row) (*driver.Failure, e
 	if l.skipping {
 		var failure *driver.Failure
 		if failure, err = l.trySkipping(ctx, rows); err == nil {
+			l.clashed = l.clashed || failure != nil
 			return failure, nil
 		}
 	} else if _, err = l.insert(ctx, rows, l.tail); err == nil {
 		return nil, nil
 	}
+	const serialOutOfRange = 167
+	if i := slices.IndexFunc(l.load.Table.Columns, func(c driver.Column) bool { return c.Serial }); i >= 0 && errorNumber(err) == serialOutOfRange {
+		return nil, exhausted(&l.load.Table.Columns[i])
+	}
 	failure := l.failureOf(err)
 	if failure == nil {
-		return nil, explain(err)
+		return nil, err
 	}
+	l.clashed = l.clashed || failure.Code == driver.DuplicateKey
 	if failure.Code == driver.DuplicateKey && l.load.Ignoring && l.load.Keys == nil && !l.load.Table.Triggers {
 		l.skipping = true
 	}
@@ -153,8 +213,9 @@ var states = map[uint16]string{
 	1451: driver.NoParent, 1452: driver.NoParent,
 	1048: driver.NullValue,
 	3819: driver.FailedCheck, 4025: driver.FailedCheck,
-	1369: driver.FailedCheck, // a view's check option
-	1526: driver.FailedCheck, // no partition takes the row
+	1369: driver.FailedCheck,                                                               // a view's check option
+	1526: driver.FailedCheck,                                                               // no partition takes the row
+	3643: driver.BadData, 6136: driver.BadData, 6137: driver.BadData, 6138: driver.BadData, // a geometry or a vector
 	1265: driver.BadData, 1300: driver.BadData, 1366: driver.BadData,
 }
 
@@ -174,7 +235,8 @@ func (l *loader) failureOf(err error) *driver.Failure {
 	if e.Number == otherKey && l.load.Keys != nil {
 		f.Code, f.Message = driver.DuplicateKey, "a row with other keys has the same value in a unique index"
 	}
-	if class := f.Code[:2]; class != "22" && class != "23" {
+	const signal = 1644
+	if class := f.Code[:2]; class != "22" && class != "23" && class != "45" && (e.Number != signal || class == "08" || class == "40") {
 		return nil
 	}
 	if found := atRow.FindStringSubmatch(e.Message); found != nil {

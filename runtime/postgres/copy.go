@@ -19,26 +19,30 @@ var (
 	copyTrailer = []byte{0xff, 0xff}
 )
 
-// copyFrom runs statements among which is one COPY. It hands them and all the rows to the system in one call, which
+// copyFrom runs statements of which the last is a COPY. It hands them and all the rows to the system in one call, which
 // the library's CopyFrom does not, so the server never waits for this process to be scheduled.
-func (s *session) copyFrom(ctx context.Context, sql string, rows []driver.Row) error {
+func (s *session) copyFrom(ctx context.Context, sql string, rows []driver.Row) (taken int64, err error) {
 	request := copyRequest(sql, rows)
 	// The server may have much to say before it has read everything.
 	verdict := make(chan error, 1)
-	go func() { verdict <- s.await(ctx) }()
+	go func() { verdict <- s.await(ctx, &taken) }()
 	stop := context.AfterFunc(ctx, func() { _ = s.conn.Conn().Close() })
 	defer stop()
-	_, err := request.WriteTo(s.conn.Conn())
-	return cmp.Or(<-verdict, err)
+	_, err = request.WriteTo(s.conn.Conn())
+	err = cmp.Or(<-verdict, err)
+	return taken, err
 }
 
-// await reads until the server is ready again, and returns its error if it had one.
-func (s *session) await(ctx context.Context) (refusal error) {
+// await reads until the server is ready again, and returns its error if it had one. It notes the count of rows of the
+// last statement.
+func (s *session) await(ctx context.Context, count *int64) (refusal error) {
 	for {
 		switch message, err := s.conn.ReceiveMessage(ctx); message := message.(type) {
 		case nil:
 			_ = s.conn.Conn().Close() // so that no write waits for ever
 			return err
+		case *pgproto3.CommandComplete:
+			*count = pgconn.NewCommandTag(string(message.CommandTag)).RowsAffected()
 		case *pgproto3.ErrorResponse:
 			refusal = pgconn.ErrorResponseToPgError(message)
 		case *pgproto3.ReadyForQuery:

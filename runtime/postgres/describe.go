@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"fmt"
 	"math"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
@@ -28,6 +27,8 @@ const (
 	numericOID     = 1700
 )
 
+const jsonbOID = 3802
+
 var types = map[uint32]driver.Column{
 	boolOID:        {Declared: "bool", Kind: spec.Bool},
 	int2OID:        {Declared: "int2", Kind: spec.Int, Min: math.MinInt16, Max: math.MaxInt16},
@@ -41,9 +42,9 @@ var types = map[uint32]driver.Column{
 	timestamptzOID: {Declared: "timestamptz", Kind: spec.Timestamp, Scale: 6, Zoned: true},
 	textOID:        {Declared: "text", Kind: spec.String},
 	varcharOID:     {Declared: "varchar", Kind: spec.String},
-	charOID:        {Declared: "bpchar", Kind: spec.String},
+	charOID:        {Declared: "bpchar", Kind: spec.String, Padded: true},
 	jsonOID:        {Declared: "json", Kind: spec.String},
-	byteaOID:       {Declared: "bytea", Kind: spec.String},
+	byteaOID:       {Declared: "bytea", Kind: spec.Bytes},
 }
 
 // newColumn describes a column by its type. One of a type that is not in the list takes text, which the server
@@ -52,6 +53,9 @@ func newColumn(name string, oid uint32, modifier int) driver.Column {
 	c, known := types[oid]
 	if c.Name, c.Nullable = name, true; !known {
 		c.Kind = spec.String
+		if oid == jsonbOID {
+			c.Check = driver.CheckJSONKeys
+		}
 		return c
 	}
 	const header = 4 // the modifier of a type of varying length counts it
@@ -67,15 +71,28 @@ func newColumn(name string, oid uint32, modifier int) driver.Column {
 	return c
 }
 
-const tableQuery = `
-WITH family AS (SELECT to_regclass($1)::oid AS oid UNION SELECT relid FROM pg_partition_tree(to_regclass($1)))
-SELECT c.oid,
+// family starts a query with the tables in which the rows of table $1 lie: those that a view reads, and all partitions.
+const family = `
+WITH RECURSIVE bases AS (
+	SELECT to_regclass($1)::oid AS oid
+	UNION
+	SELECT refobjid FROM bases JOIN pg_class v ON v.oid = bases.oid AND relkind = 'v'
+		JOIN pg_rewrite r ON ev_class = v.oid AND ev_type = '1'
+		JOIN pg_depend ON classid = 'pg_rewrite'::regclass AND objid = r.oid AND refclassid = 'pg_class'::regclass
+), family AS (TABLE bases UNION SELECT relid FROM bases, pg_partition_tree(oid))
+`
+
+const tableQuery = family + `
+SELECT c.oid, nspname, relname, ARRAY(TABLE bases UNION SELECT relid FROM bases, pg_partition_ancestors(oid)),
+	c.relkind = 'v',
 	c.relkind = 'v' OR c.relrowsecurity OR c.relhasrules,
-	c.relkind = 'v' OR c.relhasrules OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid IN (TABLE family) AND NOT tgisinternal),
+	EXISTS (SELECT FROM pg_rewrite WHERE ev_class IN (TABLE family) AND ev_type <> '1')
+		OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid IN (TABLE family) AND NOT tgisinternal),
 	EXISTS (SELECT FROM pg_constraint WHERE conrelid IN (TABLE family) AND condeferrable),
-	EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND confrelid = c.oid),
+	EXISTS (SELECT FROM pg_constraint WHERE conrelid IN (TABLE family) AND confrelid = conrelid),
 	(SELECT count(*) = 1 FROM pg_index WHERE indrelid = c.oid AND (indisunique OR indisexclusion))
-FROM pg_class c WHERE c.oid = to_regclass($1) AND c.relkind IN ('r', 'p', 'v', 'm', 'f')`
+FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+WHERE c.oid = to_regclass($1) AND c.relkind IN ('r', 'p', 'v', 'm', 'f')`
 
 // columnQuery follows domains down to their base types.
 const columnQuery = `
@@ -98,10 +115,6 @@ FROM pg_index CROSS JOIN unnest(indkey) WITH ORDINALITY AS k(number, place)
 WHERE indrelid = $1 AND indisunique AND indisvalid AND indpred IS NULL AND place <= indnkeyatts
 ORDER BY indexrelid, place`
 
-const cascadeQuery = `
-SELECT relname FROM pg_constraint JOIN pg_class ON pg_class.oid = conrelid
-WHERE confrelid = $1 AND conrelid <> confrelid AND conparentid = 0 AND confdeltype IN ('c', 'n', 'd')`
-
 const yes = "t"
 
 func (s *session) Describe(ctx context.Context, name driver.Name) (*driver.Table, error) {
@@ -109,36 +122,38 @@ func (s *session) Describe(ctx context.Context, name driver.Name) (*driver.Table
 	if len(found) == 0 || err != nil {
 		return nil, err
 	}
-	oid, facts := found[0][0], found[0][1:]
+	row := found[0]
+	oid, owners, facts := row[0], row[3], row[4:]
 	t := &driver.Table{
-		Name: name, Indirect: facts[0] == yes, Triggers: facts[1] == yes,
-		Deferred: facts[2] == yes, Recursive: facts[3] == yes, OneKey: facts[4] == yes,
+		Name: name, Home: driver.Name{Schema: row[1], Table: row[2]},
+		View: facts[0] == yes, Indirect: facts[1] == yes, Triggers: facts[2] == yes,
+		Deferred: facts[3] == yes, Recursive: facts[4] == yes, OneKey: facts[5] == yes,
 	}
-
-	columns, err := driver.Ask(ctx, s, columnQuery, oid)
-	if err != nil {
+	if t.Columns, err = s.columnsOf(ctx, oid); err != nil {
 		return nil, err
 	}
-	for _, row := range columns {
-		var base uint32
-		var modifier int
-		if _, err := fmt.Sscan(row[1]+" "+row[2], &base, &modifier); err != nil {
-			return nil, err
-		}
-		c := newColumn(row[0], base, modifier)
-		c.Declared, c.Cast, c.Nullable = row[3], row[4], row[5] != yes
-		c.Required, c.Generated = !c.Nullable && row[6] != yes, row[7] == yes
-		t.Columns = append(t.Columns, c)
-	}
-
 	keys, err := driver.Ask(ctx, s, keyQuery, oid)
 	if err != nil {
 		return nil, err
 	}
 	t.AddKeys(keys)
-	cascades, err := driver.Ask(ctx, s, cascadeQuery, oid)
-	for _, row := range cascades {
-		t.Cascades = append(t.Cascades, row[0])
+	return t, s.addSequences(ctx, t, owners)
+}
+
+func (s *session) columnsOf(ctx context.Context, table string) (columns []driver.Column, err error) {
+	rows, err := driver.Ask(ctx, s, columnQuery, table)
+	for _, row := range rows {
+		c := newColumn(row[0], uint32(number(row[1])), int(number(row[2])))
+		c.Declared, c.Cast, c.Nullable = row[3], row[4], row[5] != yes
+		c.Required, c.Generated = !c.Nullable && row[6] != yes, row[7] == yes
+		if number(row[1]) == moneyOID {
+			c.Trial = moneyTrial
+		} else if c.Wire == 0 {
+			if c.Trial, err = s.trialFor(ctx, row[1], row[2], 0); err != nil {
+				return nil, err
+			}
+		}
+		columns = append(columns, c)
 	}
-	return t, err
+	return columns, err
 }

@@ -112,3 +112,15 @@ func cellSize(row []byte) int {
 	}
 	return 4
 }
+
+// splitRows finds the rows that encode has appended one after another.
+func splitRows(data []byte) (rows []driver.Row) {
+	for len(data) > 0 {
+		size := 2
+		for range wire.Uint16(data) {
+			size += cellSize(data[size:])
+		}
+		rows, data = append(rows, driver.Row{Encoded: data[:size]}), data[size:]
+	}
+	return rows
+}

@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -33,17 +31,19 @@ type loader struct {
 	mostRows int
 	narrower driver.Narrower
 	screen   screen
+	census   census
+	trials   []trial
 }
 
 func (s *session) loaderOf(load *driver.Load) *loader {
 	if l := s.loaders[load]; l != nil {
 		return l
 	}
-	l := &loader{session: s, load: load, mostRows: load.BatchSize, screen: newScreen(load)}
+	l := &loader{session: s, load: load, mostRows: load.BatchSize, screen: newScreen(load), trials: newTrials(load)}
 	l.byCopy = load.Keys == nil && !load.Table.Indirect && !slices.ContainsFunc(load.Columns, func(c *driver.Column) bool { return c.Wire == 0 })
 	into := load.Table.Quoted(driver.Quote) + " " + load.ColumnList(driver.Quote)
 	if l.byCopy {
-		l.sql = beforeBatch + "; COPY " + into + " FROM STDIN (FORMAT binary); " + keepBatch
+		l.sql = "COPY " + into + " FROM STDIN (FORMAT binary)"
 	} else {
 		values, from := unnest(load.Columns)
 		l.sql = "INSERT INTO " + into + " OVERRIDING SYSTEM VALUE SELECT " + strings.Join(values, ", ") + " FROM " + from + load.OnConflict()
@@ -63,7 +63,7 @@ func unnest(columns []*driver.Column) (values []string, from string) {
 		name, element := fmt.Sprint("c", i), types[cmp.Or(column.Wire, textOID)].Declared
 		arrays, names = append(arrays, fmt.Sprintf("$%d::pg_catalog.%s[]", i+1, element)), append(names, name)
 		if name = "given." + name; column.Wire == 0 {
-			name += "::" + column.Cast
+			name = fromText(name, column)
 		}
 		values = append(values, name)
 	}
@@ -90,12 +90,13 @@ func arrays(load *driver.Load, places []int, rows []driver.Row) [][]byte {
 var inBinary = []int16{1}
 
 func (s *session) Load(ctx context.Context, load *driver.Load, rows []driver.Row, refuse func(*driver.Row, *driver.Refusal) error) error {
-	if load.Lenient && load.Table.Deferred {
+	l := s.loaderOf(load)
+	verified := len(s.stretch.batches) > 0 && s.stretch.batches[0].loader == l
+	if load.Lenient && load.Table.Deferred && !verified {
 		if err := s.Verify(ctx); err != nil {
 			return err
 		}
 	}
-	l := s.loaderOf(load)
 	l.narrower.Try = func(rows []driver.Row) (*driver.Failure, error) { return l.try(ctx, rows) }
 	l.narrower.Refuse = func(row *driver.Row, refusal *driver.Refusal) error {
 		l.screen.note(refusal)
@@ -128,54 +129,74 @@ func (l *loader) upsert(rows []driver.Row) error {
 }
 
 func (l *loader) try(ctx context.Context, rows []driver.Row) (*driver.Failure, error) {
-	var err error
-	if l.byCopy {
-		err = l.copyFrom(ctx, l.afterPending(l.sql), rows)
-	} else if err = l.Exec(ctx, beforeBatch); err == nil {
-		err = l.insert(ctx, rows)
+	shared := l.inStretch()
+	if !shared {
+		l.later(beforeBatch)
 	}
+	failure, err := l.attempt(ctx, rows)
 	if err == nil {
-		return nil, nil
+		if !shared {
+			l.later(keepBatch)
+		}
+		return failure, nil
 	}
-	failure := failureOf(err, len(rows))
-	if failure == nil {
+
+	failure = failureOf(err, len(rows))
+	if failure == nil && !errors.Is(err, errRecount) && !mayBeSyntax(err) {
 		return nil, explain(err)
 	}
-	return failure, l.Soon(ctx, undoBatch)
+	if l.stretch.trust = 0; !shared {
+		l.later(undoBatch)
+	} else if err := l.rewind(ctx); err != nil {
+		return nil, err
+	}
+	switch {
+	case errors.Is(err, errRecount):
+		return l.try(ctx, rows)
+	case failure == nil:
+		return l.blameSyntax(ctx, rows, err)
+	}
+	return failure, l.blameSequence(ctx, failure)
 }
 
-func (l *loader) insert(ctx context.Context, rows []driver.Row) error {
+// attempt writes a batch. Unless it returns an error, nothing has to be undone.
+func (l *loader) attempt(ctx context.Context, rows []driver.Row) (*driver.Failure, error) {
+	if failure, err := l.tryValues(ctx, rows); failure != nil || err != nil {
+		return failure, err
+	}
+	if err := l.census.start(ctx, l.session); err != nil {
+		return nil, err
+	}
+	wait := l.fileTail()
+	taken, err := l.send(ctx, rows)
+	wait()
+	var dropped *driver.Failure
+	if err == nil && l.load.Table.Triggers && taken < int64(len(rows)) {
+		dropped, err = l.census.explain(ctx, l.session, int64(len(rows)), taken)
+	}
+	if err == nil {
+		l.stretch.keep(l, rows, taken)
+	}
+	return dropped, err
+}
+
+// send returns the number of rows that the server says it took.
+func (l *loader) send(ctx context.Context, rows []driver.Row) (int64, error) {
+	if l.byCopy {
+		return l.copyFrom(ctx, l.afterPending(l.sql), rows)
+	}
 	places := make([]int, len(l.load.Columns))
 	for k := range places {
 		places[k] = k
 	}
-	if _, err := l.conn.ExecParams(ctx, l.sql, arrays(l.load, places, rows), nil, inBinary, nil).Close(); err != nil {
-		return err
-	}
-	return l.Soon(ctx, keepBatch)
+	result := l.withArrays(ctx, l.sql, arrays(l.load, places, rows))
+	return result.CommandTag.RowsAffected(), result.Err
 }
 
-// copyLine finds the row in an error's context, if the server speaks English.
-var copyLine = regexp.MustCompile(`(?m)^COPY .*?, line (\d+)`)
-
-// failureOf returns nil unless the error is the fault of a row.
-func failureOf(err error, rows int) *driver.Failure {
-	const badData, brokenConstraint, outsideView, changedTwice = "22", "23", "44", "21000"
-	e, ok := errors.AsType[*pgconn.PgError](err)
-	if !ok {
-		return nil
+// withArrays runs a statement without ending the stretch. Its error is the server's own.
+func (s *session) withArrays(ctx context.Context, sql string, arrays [][]byte) *pgconn.Result {
+	if err := s.flush(ctx); err != nil {
+		return &pgconn.Result{Err: err}
 	}
-	if class := e.Code[:2]; class != badData && class != brokenConstraint && class != outsideView && (e.Code != changedTwice || rows == 1) {
-		return nil
-	}
-	f := &driver.Failure{Refusal: driver.Refusal{Code: e.Code, Message: e.Message, Column: e.ColumnName}, Row: driver.Unknown}
-	// Other details show defaults, such as serial numbers, which differ from one attempt to the next.
-	if e.Code == driver.DuplicateKey || e.Code == driver.NoParent {
-		f.Detail = e.Detail
-	}
-	if found := copyLine.FindStringSubmatch(e.Where); found != nil {
-		line, _ := strconv.Atoi(found[1])
-		f.Row = line - 1
-	}
-	return f
+	return s.conn.ExecParams(ctx, sql, arrays, nil, inBinary, nil).Read()
 }

@@ -83,7 +83,7 @@ func (l *loader) suspect(ctx context.Context, rows []driver.Row) ([]suspicion, e
 	}
 	for i := range l.screen.keys {
 		key := &l.screen.keys[i]
-		result := l.conn.ExecParams(ctx, key.sql, arrays(l.load, key.places, rows), nil, inBinary, nil).Read()
+		result := l.withArrays(ctx, key.sql, arrays(l.load, key.places, rows))
 		if result.Err != nil {
 			// A key is malformed, or the user may not read the table. If it is worse, the next statement will say so.
 			l.screen.left = 0

@@ -38,7 +38,8 @@ type WriteTable struct {
 	TableName
 	Split Split
 	// Only holds templates for the periods or values that may fill the Hole; if it is empty, any may.
-	Only   []string
+	Only []string
+	// Fields are Required where a created column is to take no null.
 	Fields []Field
 	Mode   WriteMode
 	// Keys holds the indexes of the fields that identify a row.

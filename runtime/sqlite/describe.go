@@ -14,7 +14,7 @@ import (
 
 // newColumn describes a column by its declared type. SQLite itself keeps only an affinity, which it finds by the
 // same words in the same order.
-func newColumn(name, declared string) driver.Column {
+func newColumn(name, declared string, strict bool) driver.Column {
 	c := driver.Column{Name: name, Declared: declared, Nullable: true}
 	upper := strings.ToUpper(declared)
 	has := func(words ...string) bool {
@@ -27,11 +27,13 @@ func newColumn(name, declared string) driver.Column {
 	switch {
 	case has("INT"):
 		c.Kind, c.Min, c.Max = spec.Int, math.MinInt64, math.MaxInt64
-	case has("DECIMAL_TEXT"):
+	case has("DECIMAL_TEXT"): // it holds every digit, as text
 		c.Kind, c.Precision, c.Scale = spec.Decimal, size, scale
 	case has("CHAR", "CLOB", "TEXT"):
 		c.Kind, c.Chars = spec.String, size
-	case has("BLOB") || upper == "" || upper == "ANY":
+	case has("BLOB"):
+		c.Kind, c.Loose = spec.Bytes, true
+	case upper == "" || upper == "ANY" && strict:
 	case has("REAL", "FLOA", "DOUB"):
 		c.Kind, c.FloatBits = spec.Float, 64
 	case has("DECIMAL", "NUMERIC", "NUMBER"):
@@ -62,9 +64,11 @@ func (s *session) Describe(ctx context.Context, name driver.Name) (*driver.Table
 	if columns == nil {
 		return nil, failure
 	}
-	t := &driver.Table{Name: name}
+	facts := append(ask(`SELECT name, type = 'view', strict FROM pragma_table_list(?)`), []string{name.Table, "0", "0"})[0]
+	view := facts[1] == "1"
+	t := &driver.Table{Name: name, Home: driver.Name{Table: facts[0]}, View: view, Indirect: view}
 	for _, row := range columns {
-		c := newColumn(row[0], row[1])
+		c := newColumn(row[0], row[1], facts[2] == "1")
 		c.Nullable, c.Generated = row[2] == "0", row[4] == "1"
 		c.Required = !c.Nullable && row[3] == "1" && !c.Generated
 		t.Columns = append(t.Columns, c)
@@ -77,11 +81,5 @@ func (s *session) Describe(ctx context.Context, name driver.Name) (*driver.Table
 		ORDER BY 1, place`))
 	t.Triggers = ask(`SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE`) != nil
 	t.Deferred = ask(`SELECT 1 FROM sqlite_schema WHERE name = ? COLLATE NOCASE AND sql LIKE '%DEFERRED%'`) != nil
-	for _, row := range ask(`
-		SELECT DISTINCT t.name FROM sqlite_schema t, pragma_foreign_key_list(t.name) k
-		WHERE t.type = 'table' AND t.name <> ?1 COLLATE NOCASE AND k."table" = ?1 COLLATE NOCASE
-			AND k.on_delete NOT IN ('NO ACTION', 'RESTRICT')`) {
-		t.Cascades = append(t.Cascades, row[0])
-	}
 	return t, failure
 }

@@ -23,7 +23,7 @@ func (s *session) Query(ctx context.Context, sql string, args []driver.Value) (d
 	var columns []driver.Column
 	var names, cells []string
 	for i, info := range described {
-		columns = append(columns, newColumn(info.Name, info.DeclType))
+		columns = append(columns, newColumn(info.Name, info.DeclType, false))
 		names, cells = append(names, fmt.Sprint("c", i)), append(cells, fmt.Sprint("+c", i))
 	}
 	sql = fmt.Sprintf("WITH sluice_query(%s) AS (\n%s\n) SELECT %s FROM sluice_query",
@@ -34,7 +34,7 @@ func (s *session) Query(ctx context.Context, sql string, args []driver.Value) (d
 		return nil, err
 	}
 	s.rows = &closedOnce{rows, sync.OnceValue(rows.Close)}
-	return driver.NewResult(ctx, s.rows, columns), nil
+	return driver.NewResult(ctx, s.rows, columns, true), nil
 }
 
 // closedOnce lets both the end of a result and the end of its session close it. The library would free it twice.

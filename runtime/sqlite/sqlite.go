@@ -19,24 +19,19 @@ import (
 // Driver returns the driver, for package database.
 func Driver() driver.Driver {
 	return driver.Driver{
-		Connect: connect, Quote: driver.Quote, ColumnType: columnType, Local: true,
+		Name: "sqlite", Connect: connect, Quote: driver.Quote, Local: true,
 		Placeholder: func(int) string { return "?" },
 	}
 }
 
-// floatDigits is the number of digits that survive in a column of numeric affinity.
-const floatDigits = 15
-
-func columnType(t spec.Type, _ bool) string {
-	switch {
-	case t.Kind == spec.Decimal && t.Precision > floatDigits:
-		return fmt.Sprintf("DECIMAL_TEXT(%d,%d)", t.Precision, t.Scale)
-	case t.Kind == spec.Decimal:
+// ColumnType keeps a decimal as a number, however long. As text it would be compared and sorted wrongly.
+func (*session) ColumnType(t spec.Type, _ bool) string {
+	if t.Kind == spec.Decimal {
 		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
 	}
 	return map[spec.Kind]string{
 		spec.String: "TEXT", spec.Int: "INTEGER", spec.Float: "REAL",
-		spec.Bool: "BOOLEAN", spec.Date: "DATE", spec.Timestamp: "TIMESTAMP",
+		spec.Bool: "BOOLEAN", spec.Date: "DATE", spec.Timestamp: "TIMESTAMP", spec.Bytes: "BLOB",
 	}[t.Kind]
 }
 
@@ -46,13 +41,15 @@ type conn interface {
 	sqldriver.ExecerContext
 	sqldriver.QueryerContext
 	sqlite.DBStatus
+	sqlite.AuthorizerRegisterer
+	RegisterPreUpdateHook(sqlite.PreUpdateHookFn)
 	ColumnInfo(query string) ([]sqlite.ColumnInfo, error)
 }
 
 type session struct {
 	conn     conn
 	settings driver.Settings
-	inserts  map[*driver.Load]sqldriver.Stmt
+	loaders  map[*driver.Load]*loader
 	// rows is the result of the latest query.
 	rows sqldriver.Rows
 }
@@ -79,7 +76,7 @@ func connect(ctx context.Context, settings driver.Settings) (driver.Session, err
 	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", path, err)
 	}
-	return &session{conn: opened.(conn), settings: settings, inserts: map[*driver.Load]sqldriver.Stmt{}}, nil
+	return &session{conn: opened.(conn), settings: settings, loaders: map[*driver.Load]*loader{}}, nil
 }
 
 // Begin takes the write lock at once: a transaction that has read first could not wait for it.
@@ -97,7 +94,25 @@ func (s *session) Exec(ctx context.Context, sql string) error {
 
 func (s *session) Soon(ctx context.Context, sql string) error { return s.Exec(ctx, sql) }
 
-func (s *session) Create(ctx context.Context, sql string) error { return s.Exec(ctx, sql) }
+func (s *session) Mark(ctx context.Context) error { return s.Exec(ctx, driver.BeforeBlock) }
+
+func (s *session) Unmark(ctx context.Context) error {
+	return s.Exec(ctx, "RELEASE "+driver.BeforeBlock)
+}
+
+func (s *session) Create(ctx context.Context, _ driver.Name, sql string) error {
+	return s.Exec(ctx, sql)
+}
+
+func (s *session) Drop(ctx context.Context, name driver.Name) error {
+	return s.Exec(ctx, "DROP TABLE IF EXISTS "+name.Quoted(driver.Quote))
+}
+
+// Lock has nothing to do: the transaction holds the whole file.
+func (*session) Lock(context.Context, *driver.Table) error { return nil }
+
+// Advance is never needed: a table's numbers follow those that it is given.
+func (*session) Advance(context.Context, *driver.Sequence, int64) (bool, error) { return true, nil }
 
 func (s *session) Verify(context.Context) error {
 	if orphans, err := s.hasOrphans(); !orphans {
@@ -116,8 +131,10 @@ func (s *session) Close() {
 	if s.rows != nil {
 		_ = s.rows.Close()
 	}
-	for _, insert := range s.inserts {
-		_ = insert.Close()
+	for _, l := range s.loaders {
+		for _, insert := range l.inserts {
+			_ = insert.Close()
+		}
 	}
 	_ = s.conn.Close()
 }

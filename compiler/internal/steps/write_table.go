@@ -51,7 +51,9 @@ func fateOfRefused(s *lower.Step) spec.Refused {
 func tableColumns(s *lower.Step, in *lower.Stream, options *spec.WriteTable) []lower.Field {
 	fields := writtenFields(s, in)
 	for _, field := range fields {
-		options.Fields = append(options.Fields, spec.Field{Name: field.Name, Type: field.Column.Type})
+		// Other pipelines may share a table of rejects, and leave any of its columns empty.
+		required := options.Create && !field.Column.Nullable && !s.Spec.RejectSink
+		options.Fields = append(options.Fields, spec.Field{Name: field.Name, Type: field.Column.Type, Required: required})
 	}
 	forWritten(s, in, "columns", options.Fields, func(field *spec.Field, column *load.Node) { field.Column = column.Text() })
 	owners := map[string]string{}

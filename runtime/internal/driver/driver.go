@@ -12,18 +12,19 @@ import (
 
 // Driver is one kind of database.
 type Driver struct {
+	Name string
 	// Connect opens a session. An error that may pass wraps [ErrUnreachable].
 	Connect func(context.Context, Settings) (Session, error)
 	// Quote makes an identifier of any text.
 	Quote func(name string) string
 	// Placeholder spells the nth parameter of a statement, from 1.
 	Placeholder func(n int) string
-	// ColumnType spells the type of a new column.
-	ColumnType func(t spec.Type, key bool) string
 	// Encode appends a row in the form in which [Session.Load] sends it. It is nil if that needs no preparing.
 	Encode func(dst []byte, load *Load, row []Value) []byte
 	// Local marks a database that is a file: its URL is a path, and its tables have no schema.
 	Local bool
+	// RowLocks marks a database in which others can add rows to a table that a session has locked or emptied.
+	RowLocks bool
 }
 
 // ErrUnreachable marks a failure to connect that is worth another attempt.
@@ -36,33 +37,70 @@ type Settings struct {
 	Zone                        *value.Zone
 	// Writes says that the session will. Create permits making the file of a local database.
 	Writes, Create bool
+	// Replaces says that each statement must see all that others have committed before it.
+	Replaces bool
+	// Lasting says that the session will go on outside its transaction, and needs its settings there too.
+	Lasting bool
+	// Scratch returns a temporary file, which is made by the first write.
+	Scratch func() Scratch
 	// Hide keeps a password that was found in the URL out of the log.
 	Hide func(secret string)
 }
 
+// Scratch is a temporary file. After Close it is empty, and can be used again.
+type Scratch interface {
+	Write(data []byte) (offset int64, err error)
+	Read(data []byte, offset int64) error
+	Close()
+}
+
+// BeforeBlock is the savepoint of [Session.Mark].
+const BeforeBlock = "SAVEPOINT sluice_block"
+
 // Session is one connection, for one goroutine at a time.
 type Session interface {
+	Querier
 	// Begin starts a transaction.
 	Begin(ctx context.Context) error
 	// Exec runs a statement that gives no rows.
 	Exec(ctx context.Context, sql string) error
-	// ExecBound is Exec for one statement with placeholders.
+	// ExecBound is Exec for a statement of the user's. If it has placeholders, it is a single one.
 	ExecBound(ctx context.Context, sql string, args []Value) error
 	// Soon is Exec for a statement that may wait, and travel with the next.
 	Soon(ctx context.Context, sql string) error
-	// Create runs a statement that makes a table, without ending the transaction.
-	Create(ctx context.Context, sql string) error
+	// Mark sets the savepoint [BeforeBlock] where going back to it is rare, and may be slow. Unmark releases it.
+	Mark(ctx context.Context) error
+	Unmark(ctx context.Context) error
 	// Verify fails if the transaction breaks a deferred constraint.
 	Verify(ctx context.Context) error
+
 	// Describe returns nil if there is no such table.
 	Describe(ctx context.Context, name Name) (*Table, error)
+	// ColumnType spells the type of a new column.
+	ColumnType(t spec.Type, key bool) string
+	// Create runs a statement that makes a table, without ending the transaction.
+	Create(ctx context.Context, name Name, sql string) error
+	// Drop takes back a table that Create made, and that has got no row.
+	Drop(ctx context.Context, name Name) error
+	// Lock makes other writers of a table wait. Where one gets by, Empty fails.
+	Lock(ctx context.Context, table *Table) error
+	// Empty deletes the rows of a table. It fails with an [Overreach] if that changes a table whose [Table.Home] is
+	// not among the doomed.
+	Empty(ctx context.Context, table *Table, doomed []Name) error
 	// Load writes rows as if one by one. It leaves out those that the table does not take, and gives each to refuse.
 	// An error from refuse ends it.
 	Load(ctx context.Context, load *Load, rows []Row, refuse func(*Row, *Refusal) error) error
-	// Query starts a query. The session has no other use until the result has been read to its end.
-	Query(ctx context.Context, sql string, args []Value) (Result, error)
+	// Advance makes sure that a sequence is past a number. It reports false if the account may not.
+	Advance(ctx context.Context, sequence *Sequence, past int64) (allowed bool, err error)
+
 	// Close ends the session, and rolls back what is not committed.
 	Close()
+}
+
+// Querier is the part of a session that reads.
+type Querier interface {
+	// Query starts a query. The session has no other use until the result has been read to its end.
+	Query(ctx context.Context, sql string, args []Value) (Result, error)
 }
 
 // Result is the rows of a query.
@@ -70,82 +108,30 @@ type Result interface {
 	Columns() []Column
 	// Next returns the text of each cell of a row, nil being null, or io.EOF. The row lasts until the next call.
 	Next() ([][]byte, error)
+	// Raw reports whether a cell of that row is bytes as they are, and not text.
+	Raw(column int) bool
 }
 
-// Name names a table. An empty schema is the session's own.
-type Name struct{ Schema, Table string }
+// Overreach is the error of a DELETE that changes more than its table.
+type Overreach struct {
+	// Other is empty if the database does not say which table that is.
+	Other Name
+}
 
-func (n Name) String() string {
-	if n.Schema == "" {
-		return n.Table
+// Public is the whole message, which holds no data.
+func (o Overreach) Public() string { return o.Error() }
+
+func (o Overreach) Error() string {
+	if o.Other.Table == "" {
+		return "that would also change other rows, by a trigger or by a foreign key of a table that the account cannot see; " +
+			"use mode: upsert, or delete the rows in a sql action"
 	}
-	return n.Schema + "." + n.Table
-}
-
-// Quoted spells the name as SQL.
-func (n Name) Quoted(quote func(string) string) string {
-	if n.Schema == "" {
-		return quote(n.Table)
-	}
-	return quote(n.Schema) + "." + quote(n.Table)
-}
-
-// Table describes a table or a view.
-type Table struct {
-	Name
-	Columns []Column
-	// Primary and each of Unique list indexes of columns. Unique includes Primary.
-	Primary []int
-	Unique  [][]int
-	// OneKey is set if a single unique index is all that lets one row keep another out.
-	OneKey bool
-	// Cascades lists the other tables that change when rows of this one are deleted.
-	Cascades []string
-	// Triggers is set if code of the database's own may change or refuse a row.
-	Triggers bool
-	// Deferred is set if a constraint of the table may wait for the commit.
-	Deferred bool
-	// Recursive is set if a foreign key leads back to the table itself.
-	Recursive bool
-	// Indirect marks a table that takes rows only by INSERT, such as a view.
-	Indirect bool
-	// Unsafe, if not empty, says why a write to the table could not be undone.
-	Unsafe string
-}
-
-// Column describes a column, and the values that it holds without loss.
-type Column struct {
-	Name string
-	// Declared is the type in the database's words.
-	Declared string
-	// Kind is empty for a column that takes every value as it is.
-	Kind spec.Kind
-	// Required marks a column that has no default and takes no null. Generated marks one that cannot be written.
-	Required, Generated bool
-	Nullable            bool
-
-	// Min and Max bound an int.
-	Min, Max int64
-	// Precision and Scale bound a decimal or a float, unless Precision is 0. Scale is also a timestamp's digits
-	// after the second.
-	Precision, Scale int
-	// FloatBits is 32 or 64 if numbers are stored in binary floating point.
-	FloatBits int
-	// Chars and Bytes bound a string, unless they are 0.
-	Chars, Bytes int
-	// Zoned marks a timestamp that is an instant, and not the reading of a clock.
-	Zoned bool
-	// Coerces marks a column that makes a number of any text that looks like one.
-	Coerces bool
-	// Truth marks an int that was declared as a bool, and Packed one that is read as its bytes, the highest first.
-	Truth, Packed bool
-	// Wire is the driver's own number for the type, and Cast its name without a length.
-	Wire uint32
-	Cast string
+	return "that would also change table " + o.Other.String() + "; use mode: upsert, or replace that table too, in a later step"
 }
 
 // Value is one cell. Its kind says which fields count.
 type Value struct {
+	// Text is a string, or bytes.
 	Text string
 	// Number is a decimal, or holds any other value in Lo: a float by its bits, a bool as 0 or 1.
 	Number value.Int128
@@ -166,6 +152,7 @@ const (
 	Bool
 	Date
 	Timestamp
+	Bytes
 )
 
 // Row is a row on its way to a table.
@@ -197,3 +184,6 @@ const (
 	DuplicateKey     = "23505"
 	FailedCheck      = "23514"
 )
+
+// Dropped is the code of a row that a trigger has left out without an error. Such a row is filtered, never rejected.
+const Dropped = "DROPPED"

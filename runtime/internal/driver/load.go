@@ -42,6 +42,9 @@ func (l *Load) OnConflict() string {
 			updates = append(updates, name+" = excluded."+name)
 		}
 	}
+	if updates == nil && l.Table.Triggers { // so that only a row which a trigger drops goes uncounted
+		updates = []string{keys[0] + " = excluded." + keys[0]}
+	}
 	action := "NOTHING"
 	if updates != nil {
 		action = "UPDATE SET " + strings.Join(updates, ", ")
@@ -51,27 +54,3 @@ func (l *Load) OnConflict() string {
 
 // Quote makes an identifier as standard SQL does.
 func Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
-
-// Index returns the place of a column, or -1.
-func (t *Table) Index(column string) int {
-	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == column })
-}
-
-// AddKeys notes unique indexes. Each row holds the name of an index, one of its columns in order, and "1" if it is
-// the primary key. An index on anything but plain columns is left out.
-func (t *Table) AddKeys(rows [][]string) {
-	var key []int
-	for i, row := range rows {
-		key = append(key, t.Index(row[1]))
-		if i+1 < len(rows) && rows[i+1][0] == row[0] {
-			continue
-		}
-		if !slices.Contains(key, -1) {
-			t.Unique = append(t.Unique, key)
-			if row[2] == "1" {
-				t.Primary = key
-			}
-		}
-		key = nil
-	}
-}

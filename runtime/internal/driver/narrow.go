@@ -1,6 +1,6 @@
 package driver
 
-// Failure is a batch that a table did not take, and that has left no trace.
+// Failure is a batch that a table did not take. It has left no trace, unless triggers have [Dropped] every row.
 type Failure struct {
 	Refusal
 	// Row is the place of a row at fault, not always the first; or Unknown, or Every.

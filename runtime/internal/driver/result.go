@@ -7,22 +7,27 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/big"
 	"strconv"
+	"time"
 
+	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // NewResult spells the rows of a library that follows package database/sql/driver. It closes them at their end.
-func NewResult(ctx context.Context, rows sqldriver.Rows, columns []Column) Result {
-	n := len(columns)
-	return &result{ctx: ctx, rows: rows, columns: columns, values: make([]sqldriver.Value, n), cells: make([][]byte, n), text: []byte{}}
+// Typed says that the library gives a []byte for nothing but bytes.
+func NewResult(ctx context.Context, rows sqldriver.Rows, columns []Column, typed bool) Result {
+	return &result{
+		ctx: ctx, rows: rows, columns: columns, typed: typed,
+		values: make([]sqldriver.Value, len(columns)), cells: make([][]byte, len(columns)), text: []byte{},
+	}
 }
 
 type result struct {
 	ctx     context.Context
 	rows    sqldriver.Rows
 	columns []Column
+	typed   bool
 	values  []sqldriver.Value
 	cells   [][]byte
 	text    []byte
@@ -47,11 +52,7 @@ func (r *result) Next() ([][]byte, error) {
 		case string:
 			r.text = append(r.text, v...)
 		case []byte:
-			if r.columns[i].Packed {
-				r.text = new(big.Int).SetBytes(v).Append(r.text, 10)
-			} else {
-				r.text = append(r.text, v...)
-			}
+			r.text = append(r.text, v...)
 		case int64:
 			r.text = value.AppendInt(r.text, v)
 		case float32:
@@ -61,7 +62,8 @@ func (r *result) Next() ([][]byte, error) {
 		default:
 			r.text = fmt.Append(r.text, v)
 		}
-		if r.columns[i].Zoned {
+		if column := &r.columns[i]; column.Zoned {
+			moveToUTC(r.text[start:], column.Offset)
 			r.text = append(r.text, 'Z')
 		}
 		r.cells[i] = r.text[start:]
@@ -69,8 +71,23 @@ func (r *result) Next() ([][]byte, error) {
 	return r.cells, nil
 }
 
+func (r *result) Raw(column int) bool {
+	_, raw := r.values[column].([]byte)
+	return raw && (r.typed || r.columns[column].Kind == spec.Bytes)
+}
+
+// moveToUTC rewrites a time at an offset in place. What is no time, such as a date of zeros, stays as it is.
+func moveToUTC(text []byte, offset int) {
+	if offset == 0 || len(text) < len(time.DateTime) {
+		return
+	}
+	if t, err := time.Parse(time.DateTime, string(text[:len(time.DateTime)])); err == nil {
+		t.Add(-time.Duration(offset)*time.Second).AppendFormat(text[:0], time.DateTime)
+	}
+}
+
 // Ask returns all the rows of a small query, in which a null is empty.
-func Ask(ctx context.Context, s Session, sql string, args ...string) (rows [][]string, err error) {
+func Ask(ctx context.Context, s Querier, sql string, args ...string) (rows [][]string, err error) {
 	values := make([]Value, len(args))
 	for i, arg := range args {
 		values[i] = Value{Kind: String, Text: arg}

@@ -1,7 +1,9 @@
 package driver
 
 import (
+	"crypto/tls"
 	"errors"
+	"net/netip"
 	"net/url"
 	"strings"
 )
@@ -42,4 +44,16 @@ func escapeUser(text string) string {
 	}
 	user, password, _ := strings.Cut(rest[:at], ":")
 	return scheme + "://" + url.UserPassword(user, password).String() + rest[at:]
+}
+
+// OnThisHost reports whether a server's host is reached without a network.
+func OnThisHost(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
+}
+
+// BadCertificate reports whether an error is a certificate that does not prove who the server is.
+func BadCertificate(err error) bool {
+	_, bad := errors.AsType[*tls.CertificateVerificationError](err)
+	return bad
 }

@@ -33,6 +33,8 @@ func (v *Value) AppendText(dst []byte, zone *value.Zone) []byte {
 		return value.AppendDate(dst, v.Int())
 	case Timestamp:
 		return value.AppendTimestamp(dst, v.Int(), zone)
+	case Bytes:
+		return value.AppendBytes(dst, v.Text)
 	default:
 		return append(dst, v.Text...)
 	}

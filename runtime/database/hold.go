@@ -1,0 +1,86 @@
+package database
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// A run that reads a table and then replaces or updates it would undo what others have committed in between. So such
+// tables are locked before the read.
+
+// writersByRun lets a reader find the writers of other connections, which may lead to the same database.
+var writersByRun = struct {
+	sync.Mutex
+	of map[*engine.Run][]*Writer
+}{of: map[*engine.Run][]*Writer{}}
+
+func enrol(w *Writer) {
+	writersByRun.Lock()
+	defer writersByRun.Unlock()
+	writersByRun.of[w.run] = append(writersByRun.of[w.run], w)
+	w.run.Cleanup(func() {
+		writersByRun.Lock()
+		defer writersByRun.Unlock()
+		delete(writersByRun.of, w.run)
+	})
+}
+
+// holdTables locks the tables that later steps may write on the strength of what this one reads.
+func (r *Reader) holdTables() error {
+	writersByRun.Lock()
+	writers := slices.Clone(writersByRun.of[r.run])
+	writersByRun.Unlock()
+	// Runs that lock in the same order cannot wait for each other.
+	slices.SortStableFunc(writers, func(a, b *Writer) int { return cmp.Compare(a.router.name.Table, b.router.name.Table) })
+	for _, w := range writers {
+		if w.opened || w.held || w.spool != nil || !r.feeds(w) {
+			continue
+		}
+		w.held = true
+		if err := w.lockTables(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Reader) feeds(w *Writer) bool {
+	switch {
+	case w.options.Mode == spec.Append || r.run.InShard():
+		return false
+	case w.Connection == r.Connection && w.options.Mode == spec.Replace: // a view may hide the name
+		return true
+	case w.driver.Name != r.driver.Name || r.driver.Local && w.settings.URL != r.settings.URL:
+		return false
+	}
+	read := strings.ToLower(r.options.Query + " " + r.tableName(r.options.TableName).Table)
+	words := strings.FieldsFunc(read, func(c rune) bool { return strings.ContainsRune(" \t\r\n.,;()\"`[]", c) })
+	return slices.ContainsFunc(w.router.known(), func(key string) bool {
+		name := strings.ToLower(w.router.nameOf(key).Table)
+		return slices.Contains(words, name) || strings.Contains(read, r.driver.Quote(name)) || read == " "+name
+	})
+}
+
+func (w *Writer) lockTables() error {
+	session, err := w.open(w.step)
+	if err != nil {
+		return err
+	}
+	for _, key := range w.router.known() {
+		name := w.router.nameOf(key)
+		table, err := session.Describe(w.run.Context, name)
+		if table != nil && err == nil {
+			err = session.Lock(w.run.Context, table)
+		}
+		if err != nil {
+			return report.Errorf("cannot lock table %s: %w", report.Safe(name.String()), err)
+		}
+	}
+	return nil
+}

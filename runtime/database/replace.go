@@ -1,0 +1,92 @@
+package database
+
+import (
+	"errors"
+	"strconv"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// doomedTables returns the tables that later steps replace in the same transaction, if this step replaces any. Its
+// deletions may reach into those.
+func (w *Writer) doomedTables(session driver.Session) (doomed []driver.Name, err error) {
+	for _, later := range w.writers {
+		if w.options.Mode != spec.Replace || later.options.Mode != spec.Replace || later.opened || later.spool != nil {
+			continue
+		}
+		for _, key := range later.router.known() {
+			table, err := session.Describe(w.run.Context, later.router.nameOf(key))
+			if err != nil {
+				return nil, err
+			}
+			if table != nil {
+				doomed = append(doomed, table.Home)
+			}
+		}
+	}
+	return doomed, nil
+}
+
+// empty uses DELETE, so that others go on seeing the old rows until the commit.
+func (w *Writer) empty(session driver.Session, table *driver.Table, doomed []driver.Name) error {
+	if err := w.run.ClaimTable(w.step, w.settings.User+"@"+w.settings.URL, table.Home.String()); err != nil {
+		return err
+	}
+	err := session.Empty(w.run.Context, table, doomed)
+	if reach, ok := errors.AsType[driver.Overreach](err); ok && table.Schema == "" && reach.Other.Schema == table.Home.Schema {
+		err = driver.Overreach{Other: driver.Name{Table: reach.Other.Table}}
+	}
+	if err == nil && table.Opaque() {
+		var left bool
+		if left, err = w.hasRows(session, table); left {
+			err = report.Errorf("a trigger, a rule or row security has kept some of its rows from being deleted")
+		}
+	}
+	if err != nil {
+		return report.Errorf("cannot empty table %s: %w", report.Safe(table.Name.String()), err)
+	}
+	return nil
+}
+
+func (c *Connection) hasRows(session driver.Session, table *driver.Table) (bool, error) {
+	rows, err := driver.Ask(c.run.Context, session, "SELECT 1 FROM "+table.Quoted(c.driver.Quote)+" LIMIT 1")
+	return rows != nil, err
+}
+
+// checkReplaced looks at what the step's tables hold now that it has written them.
+func (w *Writer) checkReplaced(session driver.Session) (err error) {
+	for _, key := range w.router.known() {
+		t := w.targets[key]
+		table, filled := t.load.Table, t.rows > 0
+		name := report.Safe(table.Name.String())
+		// Others could write between the commits; and where they can write at any time, their keys may have kept rows out.
+		shared := w.commitSize > 0 || w.driver.RowLocks && t.clashed
+		switch {
+		case table.Opaque() && !w.options.AllowEmpty:
+			filled, err = w.hasRows(session, table)
+		case !table.Opaque() && shared:
+			err = w.checkAlone(session, t)
+		}
+		switch {
+		case err != nil:
+			return report.Errorf("table %s: %w", name, err)
+		case filled || w.options.AllowEmpty:
+		case t.rows > 0:
+			return engine.InputErrorf("", 0, "table %s has kept none of the rows that were to replace its own; to let it be emptied, set allow_empty", name)
+		default:
+			return engine.InputErrorf("", 0, "there is no row to replace those of table %s; to let it be emptied, set allow_empty", name)
+		}
+	}
+	return nil
+}
+
+func (w *Writer) checkAlone(session driver.Session, t *target) error {
+	rows, err := driver.Ask(w.run.Context, session, "SELECT count(*) FROM "+t.load.Table.Quoted(w.driver.Quote))
+	if err == nil && rows[0][0] != strconv.FormatInt(t.rows, 10) {
+		return report.Errorf("another session has written it during the run: it has %s rows, and the step gave it %d; run again", report.Safe(rows[0][0]), t.rows)
+	}
+	return err
+}

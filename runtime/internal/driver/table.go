@@ -1,0 +1,141 @@
+package driver
+
+import (
+	"slices"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// Name names a table. An empty schema is the session's own.
+type Name struct{ Schema, Table string }
+
+func (n Name) String() string {
+	if n.Schema == "" {
+		return n.Table
+	}
+	return n.Schema + "." + n.Table
+}
+
+// Quoted spells the name as SQL.
+func (n Name) Quoted(quote func(string) string) string {
+	if n.Schema == "" {
+		return quote(n.Table)
+	}
+	return quote(n.Schema) + "." + quote(n.Table)
+}
+
+// Table describes a table or a view.
+type Table struct {
+	Name
+	// Home is the name as the database's catalogue has it, with its schema.
+	Home    Name
+	Columns []Column
+	// Primary and each of Unique list indexes of columns. Unique includes Primary.
+	Primary []int
+	Unique  [][]int
+	// OneKey is set if a single unique index is all that lets one row keep another out.
+	OneKey bool
+	// Triggers is set if code of the database's own may change or refuse a row.
+	Triggers bool
+	// Deferred is set if a constraint of the table may wait for the commit.
+	Deferred bool
+	// Recursive is set if a foreign key leads back to the table itself.
+	Recursive bool
+	// Indirect marks a table that takes rows only by INSERT, and may not show them: a view, or one with row security.
+	Indirect bool
+	View     bool
+	// Unsafe, if not empty, says why a write to the table could not be undone.
+	Unsafe string
+}
+
+// Opaque reports whether the rows that the table holds may be others than those that were written and deleted.
+func (t *Table) Opaque() bool { return t.Triggers || t.Indirect }
+
+// Sequence is a counter that gives a column its default, and does not follow the values that are written to it.
+type Sequence struct {
+	// Name is spelled as SQL.
+	Name       string
+	Min, Max   int64
+	Descending bool
+}
+
+// Misfit is a way in which a column would change a value. The column's name follows the words of the problem.
+type Misfit struct{ Code, Problem string }
+
+// The misfits that drivers find too.
+var (
+	TooLong    = &Misfit{"TOO_LONG", "is too long for"}
+	Rounded    = &Misfit{"TOO_PRECISE", "would be rounded by"}
+	OutOfRange = &Misfit{"OUT_OF_RANGE", "is out of range for"}
+	Altered    = &Misfit{BadData, "is not one of the values of"}
+)
+
+// Column describes a column, and the values that it holds without loss.
+type Column struct {
+	Name string
+	// Declared is the type in the database's words.
+	Declared string
+	// Kind is empty for a column that takes every value as it is.
+	Kind spec.Kind
+	// Required marks a column that has no default and takes no null. Generated marks one that cannot be written.
+	Required, Generated bool
+	Nullable            bool
+	// Serial marks a column that numbers the rows which give it no value. If it has no Sequence, it sees for itself
+	// that it stays ahead of the values that it is given.
+	Serial   bool
+	Sequence *Sequence
+
+	// Min and Max bound an int. Vast marks one that goes on to the greatest uint64.
+	Min, Max int64
+	Vast     bool
+	// Precision and Scale bound a decimal or a float, unless Precision is 0. Scale is also a timestamp's digits
+	// after the second.
+	Precision, Scale int
+	// FloatBits is 32 or 64 if numbers are stored in binary floating point.
+	FloatBits int
+	// Chars and Bytes bound a string or bytes, unless they are 0.
+	Chars, Bytes int
+	// Check, if not nil, finds the values that the column would take for others. It gets bytes as they are.
+	Check func(text string) *Misfit
+	// Padded marks a string that the database fills up with spaces.
+	Padded bool
+	// Zoned marks a timestamp that is an instant, and not the reading of a clock. It travels as the time at Offset,
+	// which is in seconds east of UTC.
+	Zoned  bool
+	Offset int
+	// Loose marks a column of bytes that also takes every other value as it is.
+	Loose bool
+	// Coerces marks a column that makes a number of any text that looks like one.
+	Coerces bool
+	// Truth marks an int that was declared as a bool, and Packed one that must be selected with "+ 0" to be a number.
+	Truth, Packed bool
+	// Wire is the driver's own number for the type, and Cast its name without a length.
+	Wire uint32
+	Cast string
+	// Trial, if not empty, is a condition that holds if the server keeps a value whole. It calls the value's text $0.
+	Trial string
+}
+
+// Index returns the place of a column, or -1.
+func (t *Table) Index(column string) int {
+	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == column })
+}
+
+// AddKeys notes unique indexes. Each row holds the name of an index, one of its columns in order, and "1" if it is
+// the primary key. An index on anything but plain columns is left out.
+func (t *Table) AddKeys(rows [][]string) {
+	var key []int
+	for i, row := range rows {
+		key = append(key, t.Index(row[1]))
+		if i+1 < len(rows) && rows[i+1][0] == row[0] {
+			continue
+		}
+		if !slices.Contains(key, -1) {
+			t.Unique = append(t.Unique, key)
+			if row[2] == "1" {
+				t.Primary = key
+			}
+		}
+		key = nil
+	}
+}

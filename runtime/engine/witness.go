@@ -114,7 +114,8 @@ func twoConventions(field string, own, rival exchange.Witness) error {
 	if own.Slot%2 == 1 {
 		remedy += ", in a select's convert"
 	}
-	message := fmt.Sprintf("%s would be read %s here, but %s %s; %s", field, own.Convention, rival.Convention, there, remedy)
+	message := fmt.Sprintf("%s would be read %s here, but %s %s; %s",
+		field, own.Convention, rival.Convention, there, remedy)
 	return InputErrorf(own.File, own.Line, "%s", report.Safe(message))
 }
 

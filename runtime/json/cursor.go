@@ -139,7 +139,8 @@ func slowly[T any](c *Cursor, col *column, read func(*cells.Field, *engine.Block
 
 func notFiniteProblem(text string) string {
 	if text[0] == '{' || text[0] == '[' {
-		return "holds NaN or Infinity, which JSON lacks; read its members as fields of their own, and list those words in null_if"
+		return "holds NaN or Infinity, which JSON lacks; " +
+			"read its members as fields of their own, and list those words in null_if"
 	}
 	return "is no number in JSON; to read it as a null, list it in null_if"
 }

@@ -53,7 +53,8 @@ func (r *Reader) survey(s *source) error {
 	}
 	advice := "set each field's column to its key"
 	if i := slices.IndexFunc(first, leaf.holdsRecords); i >= 0 && count == 1 {
-		advice = fmt.Sprintf("if the rows are in %.60q, that array must be the whole file, as jq '.%.60s' writes it", first[i].path, first[i].path)
+		advice = fmt.Sprintf("if the rows are in %.60q, that array must be the whole file, as jq '%s' writes it",
+			first[i].path, `."`+strings.ReplaceAll(first[i].path, ".", `"."`)+`"`)
 	}
 	return engine.InputErrorf(s.name, 0, "none of the fields is in the first records, whose keys include %s; %s", listKeys(first), advice)
 }

@@ -59,9 +59,11 @@ var (
 	unixSeconds = countOf("seconds", "from_unix_seconds")
 	unixMillis  = countOf("milliseconds", "from_unix_millis")
 	serialDay   = either("is a plain number", "if it counts days as a spreadsheet does, give its cell a date format")
-	totalLabel  = advise("is the label of a total", "to drop the last line of a CSV file or a sheet, set footer: 1", "filter its row out")
+	totalLabel  = advise("is the label of a total",
+		"to drop the last line of a CSV file or a sheet, set footer: 1", "filter its row out")
 	runTogether = either("has no separators", "declare format, such as yyyyMMddHHmmss or ddMMyyyy")
-	foreignName = declare("is not a date in the declared language and format", "if it names a month in another language, set locale")
+	foreignName = declare("is not a date in the declared language and format",
+		"if it names a month in another language, set locale")
 )
 
 // OnField is [Fault.Problem] for the text of a field, with a remedy that a field has.
@@ -99,8 +101,10 @@ func (f Fault) wording(text string) wording {
 }
 
 var (
-	placeholders = []string{"N/A", "NA", "NULL", "None", "NaT", `\N`, "-", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"}
-	totals       = []string{"Total", "Totals", "Total:", "Grand total", "Sum", "Summe", "Gesamt", "Totaal", "Totale"}
+	placeholders = []string{
+		"N/A", "NA", "NULL", "None", "NaT", `\N`, "-", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?",
+	}
+	totals = []string{"Total", "Totals", "Total:", "Grand total", "Sum", "Summe", "Gesamt", "Totaal", "Totale"}
 )
 
 func dateWording(f Fault, text string) wording {
@@ -129,9 +133,10 @@ func dateWording(f Fault, text string) wording {
 // date and time would have without the month.
 func namesForeignMonth(text string) bool {
 	date, _, _ := strings.Cut(text, ":")
+	isGap := func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) }
 	var words, numbers int
 	for rest := date; rest != ""; {
-		r := reading{rest: strings.TrimLeftFunc(rest, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) })}
+		r := reading{rest: strings.TrimLeftFunc(rest, isGap)}
 		if r.rest == "" {
 			break
 		}

@@ -83,8 +83,10 @@ func (t *test) field(entry load.Entry, step target, fields []spec.Field, mayBeNe
 	}
 	field.Format, field.Marks = cmp.Or(own.Mask, field.Format), cmp.Or(own.Marks, field.Marks)
 	field.Spelling = spec.Spelling{
-		ExtraDigits: cmp.Or(own.ExtraDigits, field.Spelling.ExtraDigits), RepeatedHour: cmp.Or(own.RepeatedHour, field.Spelling.RepeatedHour),
-		FirstYear: cmp.Or(own.FirstYear, field.Spelling.FirstYear), Names: own.Names,
+		ExtraDigits:  cmp.Or(own.ExtraDigits, field.Spelling.ExtraDigits),
+		RepeatedHour: cmp.Or(own.RepeatedHour, field.Spelling.RepeatedHour),
+		FirstYear:    cmp.Or(own.FirstYear, field.Spelling.FirstYear),
+		Names:        own.Names,
 	}
 	return field
 }

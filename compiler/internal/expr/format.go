@@ -109,7 +109,8 @@ func ReadFormat(options *load.Node, t spec.Type, names string, diags *diag.List)
 	}
 	applies("extra_digits", t.Kind == spec.Decimal || t == Timestamp, "a decimal or a timestamp")
 	applies("repeated_hour", t == Timestamp, "a timestamp")
-	applies("first_year", temporal(t) && strings.Contains(strings.ReplaceAll(f.Mask, "yyyy", ""), "yy"), "a format with yy")
+	shortYear := strings.Contains(strings.ReplaceAll(f.Mask, "yyyy", ""), "yy")
+	applies("first_year", temporal(t) && shortYear, "a format with yy")
 	applies("locale", temporal(t), "a date or a timestamp")
 	return f.Localize(t, Locale(options, names, diags))
 }

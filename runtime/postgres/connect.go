@@ -93,16 +93,23 @@ func connect(ctx context.Context, settings driver.Settings) (driver.Session, err
 	if err == nil {
 		return &session{conn: conn, settings: settings, loaders: map[*driver.Load]*loader{}, stretch: newStretch()}, nil
 	}
-	if driver.BadCertificate(err) || strings.Contains(err.Error(), "server refused TLS connection") {
-		if byDefault {
-			return nil, fmt.Errorf("%w; a server on another host must prove who it is: give the url sslrootcert=FILE with the "+
-				"certificate of its authority, or sslmode=require to skip the check, or sslmode=disable to do without TLS", err)
-		}
-		return nil, fmt.Errorf("%w; see to sslmode and sslrootcert", err)
-	}
+	return nil, explainRefusal(err, config, byDefault)
+}
+
+func explainRefusal(err error, config *pgconn.Config, checksByDefault bool) error {
 	const starting, full = "57P03", "53300"
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code != starting && refusal.Code != full {
-		return nil, refusal
+	refusal, answered := errors.AsType[*pgconn.PgError](err)
+	// Where TLS is only preferred, a server that declines it is asked again without, and has failed for another reason.
+	plain := config.TLSConfig == nil || slices.ContainsFunc(config.Fallbacks, func(f *pgconn.FallbackConfig) bool { return f.TLSConfig == nil })
+	unproven := driver.BadCertificate(err) || !plain && strings.Contains(err.Error(), "server refused TLS connection")
+	switch {
+	case answered && refusal.Code != starting && refusal.Code != full:
+		return refusal
+	case !answered && unproven && checksByDefault:
+		return fmt.Errorf("%w; a server on another host must prove who it is: give the url sslrootcert=FILE with the "+
+			"certificate of its authority, or sslmode=require to skip the check, or sslmode=disable to do without TLS", err)
+	case !answered && unproven:
+		return fmt.Errorf("%w; check sslmode and sslrootcert", err)
 	}
-	return nil, fmt.Errorf("%w: %w", driver.ErrUnreachable, err)
+	return fmt.Errorf("%w: %w", driver.ErrUnreachable, err)
 }

@@ -69,7 +69,7 @@ func (p *Pipeline) Doubts() (doubts []string) {
 // FromFile drafts a pipeline that reads a file, or the files of a glob. The extension tells the format.
 func FromFile(path string) (*Pipeline, error) {
 	base := strings.ToLower(filepath.Base(path))
-	base = strings.TrimSuffix(strings.TrimSuffix(base, ".gz"), ".zst")
+	base = spec.WithoutCompression(base)
 	stem, _, _ := strings.Cut(base, ".")
 	p := &Pipeline{
 		name:    identifier(stem, "data"),

@@ -119,6 +119,15 @@ c: {type: date, format: MM/dd/yyyy}
 d: {type: date, format: MM/dd/yyyy}`,
 		},
 		{
+			"compressed under a plain name", "a.csv",
+			"BZh91AY&SYj\xc3\x60\x20\x00\x00\x03\x49\x00\x00\x10\x30\x00\x04\x20\x20\x00\x30\xcd\x00\xc3\x41\x41\x69" +
+				"\xc5\xdc\x91\x4e\x14\x24\x1a\xb0\xd8\x08\x00", `
+compression: bzip2
+separator: ","
+fields:
+id: int`,
+		},
+		{
 			"nothing settles the marks", "a.csv", "a,b\n\"1,234\",x\n", `
 separator: ","
 decimal: "."  # CHECK: the sample also fits ",", under which some numbers differ a thousandfold

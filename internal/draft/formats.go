@@ -12,6 +12,8 @@ import (
 	"github.com/sluice-etl/sluice/runtime/json"
 	"github.com/sluice-etl/sluice/runtime/parquet"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	_ "github.com/sluice-etl/sluice/runtime/unpack/bzip2" // a sample may be packed in any way that a reader takes
+	_ "github.com/sluice-etl/sluice/runtime/unpack/zip"
 	"github.com/sluice-etl/sluice/runtime/xlsx"
 )
 
@@ -29,6 +31,9 @@ func (p *Pipeline) readCSV(path string) error {
 		return fmt.Errorf("%s: this looks like JSON, whose name must end in .json, .jsonl or .ndjson", path)
 	}
 	p.reader = "read_csv"
+	if sample.Compression != "" {
+		p.options = append(p.options, option{key: "compression", value: sample.Compression})
+	}
 	separator := quoted(sample.Separator)
 	if sample.Separator == "\t" {
 		separator = "tab"

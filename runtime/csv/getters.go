@@ -47,9 +47,10 @@ func (c *Cursor) String(k int) (string, bool) {
 // paddedString reads a string that may have white space at an end.
 func (c *Cursor) paddedString(col *column) (string, bool) {
 	if col.Trim == spec.TrimBare {
-		// A quote at the end may be that of a cell, or of ="01234".
 		text := value.Trim(c.slice(c.span(col.index)))
-		if len(text) >= max(col.leastBare, 1) && int(text[len(text)-1]) != c.quote && !strings.HasPrefix(text, byteOrderMark) {
+		plain := len(text) >= max(col.leastBare, 1) && !strings.HasPrefix(text, byteOrderMark)
+		// A quote at the end may be that of a cell, or of ="01234".
+		if plain && int(text[len(text)-1]) != c.quote {
 			return text, false
 		}
 	}

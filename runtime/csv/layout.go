@@ -151,7 +151,8 @@ func (p *probe) countColumns(fields []spec.Field, dialects []scan.Dialect) (l la
 			"with no header, the separator may be %q or %q; set separator", fitting[0].Separator, fitting[1].Separator)
 	case len(fitting) == 1 && needed == 1 && len(dialects) > 1: // as in a list of prices such as 12,50
 		return l, engine.InputErrorf(p.name, p.line,
-			"with no header and one field, %q may be the separator or part of the value; set separator", fitting[0].Separator)
+			"with no header and one field, %q may be the separator or part of the value; set separator",
+			fitting[0].Separator)
 	}
 	if fitting != nil {
 		l.dialect = fitting[0]

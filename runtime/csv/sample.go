@@ -46,7 +46,11 @@ func SampleWith(options spec.ReadCSV, rows int) (sample SampleResult, err error)
 	packed, compressed := errors.AsType[*inputs.PackedError](p.err)
 	if compressed && options.Compression == "" && stream.Regular != nil {
 		options.Compression = packed.Compression
-		return SampleWith(options, rows)
+		sample, err = SampleWith(options, rows)
+		if err != nil && packed.Compression == "zip" { // it is more likely a workbook
+			err = p.err
+		}
+		return sample, err
 	}
 	dialects, _ := p.dialects(&options)
 	if p.err != nil {

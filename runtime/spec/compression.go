@@ -9,6 +9,14 @@ import (
 // CompressionExtensions holds the compressions of inputs, but for none, and the extension that stands for each.
 var CompressionExtensions = map[string]string{"gzip": ".gz", "zstd": ".zst", "bzip2": ".bz2", "zip": ".zip"}
 
+// WithoutCompression returns a name without the extension of a compression, if it has one.
+func WithoutCompression(name string) string {
+	if (Input{}).CompressionOf(name) == "none" {
+		return name
+	}
+	return strings.TrimSuffix(name, filepath.Ext(name))
+}
+
 // CompressionOf returns the compression of one of a reader's files: the declared one, or else that of its extension.
 func (in Input) CompressionOf(path string) string {
 	if in.Compression != "" {

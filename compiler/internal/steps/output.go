@@ -16,6 +16,7 @@ import (
 func output(s *lower.Step, in *lower.Stream) (spec.Output, *plan.Write) {
 	out, write := spec.Output{Append: s.Options.Get("append").Bool()}, &plan.Write{}
 	outputPath(s, in, &out, write)
+	checkWrittenPacking(s)
 
 	fields := writtenFields(s, in)
 	write.Values = values(fields)
@@ -65,10 +66,7 @@ var formatsByExtension = map[string]string{
 
 // checkExtension warns of a file whose name promises another format.
 func checkExtension(s *lower.Step, file *load.Node) {
-	name := strings.ToLower(file.Text())
-	for _, packed := range []string{".gz", ".zst", ".bz2", ".zip"} {
-		name = strings.TrimSuffix(name, packed)
-	}
+	name := spec.WithoutCompression(strings.ToLower(file.Text()))
 	verb, format, _ := strings.Cut(s.Kind, "_")
 	if named := formatsByExtension[path.Ext(name)]; named != "" && named != format {
 		d := s.Diags.Warnf(file.Pos(), diag.OtherFormat, "the name ends in %s, but the step is a %s", path.Ext(name), s.Kind)

@@ -19,3 +19,12 @@ func packing(s *lower.Step, in *spec.Input) {
 			Fixf("add \"compression: zip\", or remove member")
 	}
 }
+
+// checkWrittenPacking refuses a name that would promise readers a compression that no writer has.
+func checkWrittenPacking(s *lower.Step) {
+	path := s.Options.Get("path")
+	if named := (spec.Input{}).CompressionOf(path.Text()); named == "zip" || named == "bzip2" {
+		s.Errorf(path, diag.BadValue, "%s is read, but not written", named).
+			Fixf("write path: %q; text is compressed if its name ends in .gz or .zst", spec.WithoutCompression(path.Text()))
+	}
+}

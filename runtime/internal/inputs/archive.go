@@ -27,6 +27,10 @@ type Member struct {
 // the reading of the first, so that a glob may match any number of archives.
 type archive struct {
 	file File
+	// A pipe is copied to space first, since the list of members comes last.
+	stdin io.Reader
+	space *spill.Space
+
 	// content is nil while the archive is closed.
 	content io.ReaderAt
 	size    int64
@@ -35,9 +39,8 @@ type archive struct {
 
 func (a *archive) ReadAt(p []byte, offset int64) (int, error) { return a.content.ReadAt(p, offset) }
 
-// open takes a space for the copy of a pipe, since the list of members comes last.
-func (a *archive) open(ctx context.Context, stdin io.Reader, space *spill.Space) error {
-	stream, err := Piece{File: a.file}.Open(ctx, stdin)
+func (a *archive) open(ctx context.Context) error {
+	stream, err := Piece{File: a.file}.Open(ctx, a.stdin)
 	if err != nil {
 		return err
 	}
@@ -46,11 +49,11 @@ func (a *archive) open(ctx context.Context, stdin io.Reader, space *spill.Space)
 		return nil
 	}
 	defer stream.Close()
-	if space == nil {
+	if a.space == nil {
 		return errors.New("a zip archive must be a file here, and not a pipe")
 	}
-	a.release = space.Close
-	a.content, a.size, err = stream.Spool(space)
+	a.release = a.space.Close
+	a.content, a.size, err = stream.Spool(a.space)
 	return err
 }
 
@@ -63,8 +66,8 @@ func (a *archive) close() {
 
 // members returns a piece for each file of the archive that a glob matches or, without one, for its only file.
 // An error is left for the reader to meet when it opens a piece, in its place among the rows.
-func (a *archive) members(ctx context.Context, stdin io.Reader, space *spill.Space, glob string, allowNone bool) []Piece {
-	chosen, err := a.list(ctx, stdin, space, glob, allowNone)
+func (a *archive) members(ctx context.Context, glob string, allowNone bool) []Piece {
+	chosen, err := a.list(ctx, glob, allowNone)
 	if a.file.Version != "" || len(chosen) == 0 {
 		a.close()
 	}
@@ -81,11 +84,11 @@ func (a *archive) members(ctx context.Context, stdin io.Reader, space *spill.Spa
 	return pieces
 }
 
-func (a *archive) list(ctx context.Context, stdin io.Reader, space *spill.Space, glob string, allowNone bool) ([]Member, error) {
+func (a *archive) list(ctx context.Context, glob string, allowNone bool) ([]Member, error) {
 	if Linked.Zip == nil {
 		return nil, notLinked("zip")
 	}
-	if err := a.open(ctx, stdin, space); err != nil {
+	if err := a.open(ctx); err != nil {
 		return nil, err
 	}
 	var all []Member
@@ -163,7 +166,7 @@ type member struct {
 
 func (s *Stream) openMember(ctx context.Context, m *member) error {
 	if m.archive.content == nil {
-		if err := m.archive.open(ctx, nil, nil); err != nil {
+		if err := m.archive.open(ctx); err != nil {
 			return err
 		}
 	}

@@ -130,7 +130,8 @@ func (d *decoder) explain(err error) error {
 	case errors.Is(err, zstd.ErrWindowSizeExceeded):
 		return errors.New("it needs a window of over 128 MiB; decompress it first, or compress it without --long")
 	case d.given == 0:
-		return fmt.Errorf("it is cut short, damaged or not a %s file: %w; %s", d.stream.compression, err, otherCompression)
+		return fmt.Errorf("it is cut short, damaged or not a %s file: %w; %s",
+			d.stream.compression, err, otherCompression)
 	}
 	return fmt.Errorf("it is cut short or damaged: %w", err)
 }

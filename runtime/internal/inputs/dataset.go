@@ -79,8 +79,9 @@ func (s search) refuseTable(folder, parent, name string, named []string) error {
 			return Failure(s.pattern, err)
 		}
 		if slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, sign.file) }) {
-			return engine.InputErrorf(s.pattern, 0, "this is in the %s table %s, whose files also hold rows that were deleted "+
-				"or never committed; export the table as plain files, and read those", sign.format, tableName(sign.table))
+			return engine.InputErrorf(s.pattern, 0,
+				"this is in the %s table %s, whose files also hold rows that were deleted or never committed; "+
+					"export the table as plain files, and read those", sign.format, tableName(sign.table))
 		}
 	}
 	return nil
@@ -95,7 +96,8 @@ func tableName(folder string) string {
 
 // namesUnder returns the rest of each path that starts with a folder's. The files must be sorted.
 func namesUnder(files []File, folder string) (names []string) {
-	first, _ := slices.BinarySearchFunc(files, folder, func(f File, path string) int { return strings.Compare(f.Path, path) })
+	byPath := func(f File, path string) int { return strings.Compare(f.Path, path) }
+	first, _ := slices.BinarySearchFunc(files, folder, byPath)
 	for _, file := range files[first:] {
 		name, under := strings.CutPrefix(file.Path, folder)
 		if !under {

@@ -20,14 +20,17 @@ func (s *Stream) Packed(name string, start []byte) error {
 	case format == "":
 		return nil
 	case !readable:
-		return engine.InputErrorf(name, 0, "the data is packed as %s, which compression does not offer; unpack it first", format)
+		return engine.InputErrorf(name, 0,
+			"the data is packed as %s, which compression does not offer; unpack it first", format)
 	case s.compression != Plain:
-		return engine.InputErrorf(name, 0, "what compression unpacks is packed again, as %s; unpack the file first", format)
+		return engine.InputErrorf(name, 0,
+			"what compression unpacks is packed again, as %s; unpack the file first", format)
 	case format == "zip":
 		const problem = "this is a zip archive or a workbook; set compression: zip, or use read_xlsx"
 		return &PackedError{engine.InputErrorf(name, 0, problem), "zip"}
 	}
-	return &PackedError{engine.InputErrorf(name, 0, "the data is compressed; set compression: %s", format), string(format)}
+	err := engine.InputErrorf(name, 0, "the data is compressed; set compression: %s", format)
+	return &PackedError{err, string(format)}
 }
 
 // PackedError refuses a file that could be read if its compression were declared.

@@ -56,10 +56,9 @@ func Pieces(run *engine.Run, input spec.Input) ([]Piece, error) {
 		case piece.compression != Zip:
 			pieces = append(pieces, piece)
 		case piece.From == 0: // an archive falls whole to the slice that it starts in
-			a := &archive{file: piece.File}
+			a := &archive{file: piece.File, stdin: run.Stdin, space: spill.New(run, 0)}
 			run.Cleanup(a.close)
-			members := a.members(run.Context, run.Stdin, spill.New(run, 0), run.Expand(input.Member), input.AllowEmpty)
-			pieces = append(pieces, members...)
+			pieces = append(pieces, a.members(run.Context, run.Expand(input.Member), input.AllowEmpty)...)
 		}
 	}
 	var total int64
@@ -82,7 +81,7 @@ func FirstOf(input spec.Input) (Piece, error) {
 	}
 	piece := PieceOf(input, exchange.Whole(storage.Object(files[0])))
 	if piece.compression == Zip {
-		piece = (&archive{file: piece.File}).members(ctx, nil, nil, input.Member, false)[0]
+		piece = (&archive{file: piece.File}).members(ctx, input.Member, false)[0]
 	}
 	if piece.member != nil {
 		piece.member.last = true

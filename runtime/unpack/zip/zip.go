@@ -43,7 +43,8 @@ func open(file *zip.File) (io.ReadCloser, error) {
 	content, err := file.Open()
 	switch {
 	case errors.Is(err, zip.ErrAlgorithm):
-		return nil, fmt.Errorf("it is packed by method %d, and only deflate is read; unpack the archive first", file.Method)
+		return nil, fmt.Errorf("it is packed by method %d, and only deflate is read; unpack the archive first",
+			file.Method)
 	case err != nil:
 		return nil, explain(err)
 	}
@@ -60,7 +61,8 @@ func (e explained) Read(p []byte) (int, error) {
 // explain leaves alone the errors of the disk or the store.
 func explain(err error) error {
 	_, corrupt := errors.AsType[flate.CorruptInputError](err)
-	if corrupt || errors.Is(err, zip.ErrChecksum) || errors.Is(err, zip.ErrFormat) || errors.Is(err, io.ErrUnexpectedEOF) {
+	refused := errors.Is(err, zip.ErrChecksum) || errors.Is(err, zip.ErrFormat)
+	if corrupt || refused || errors.Is(err, io.ErrUnexpectedEOF) {
 		return fmt.Errorf("the archive is cut short or damaged: %w", err)
 	}
 	return err

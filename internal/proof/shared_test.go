@@ -14,9 +14,30 @@ import (
 
 // shareBudget makes one on_error serve every step.
 func (p *pipeline) shareBudget() {
+	p.stumble(p.anyStream())
+	p.stumble(pick(p.dice, (*pipeline).group, (*pipeline).join, (*pipeline).diff)(p, p.anyStream()))
 	p.steps = append(p.steps, object{"name": "shared", "write_csv": object{"path": "shared.csv"}})
 	p.defaults["max_errors"], p.defaults["max_percent"], p.defaults["min_rows"] = strconv.Itoa(never), "100", "0"
-	p.limits = append(p.limits, func(dice, int) map[string]string { return nil }) // drawBudget sets those
+}
+
+// stumble rejects every nth row in some trials, so that any source can be the one with the most rejects.
+func (p *pipeline) stumble(in *stream) {
+	s := p.add("compute", object{}, in)
+	every := s.param("at", never)
+	s.options[p.newField(floatType).name] = `1 / (row_number() % param("` + every + `"))`
+	s.definition["expect"] = object{"min_rows": 0} // which ends the branch
+	draw := func(d dice, _ int) map[string]string { return map[string]string{every: pick(d, "2", "3", "7")} }
+	p.limits = append(p.limits, draw, draw, draw)
+	s.onError(in, withoutCodes).means(func(w *world, judge *judge) {
+		for i, r := range w.rows[in] {
+			if (i+1)%w.setting(every) == 0 {
+				judge.reject(r, "")
+				continue
+			}
+			w.rows[s.out] = append(w.rows[s.out], r)
+			judge.accept(r)
+		}
+	})
 }
 
 const sharedOnError = "on_error: {to: shared, max_errors: '${max_errors}', max_percent: '${max_percent}', " +

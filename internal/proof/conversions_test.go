@@ -25,7 +25,10 @@ func (l *library) conversions() []function {
 		define1("bool(%s)", boolType, boolTexts, readBool),
 		define1("date(%s)", dateType, l.instants, instant.date),
 		define1("date(%s)", dateType, l.dateTexts, readDate),
-		define1("timestamp(%s)", timestampType, l.dates, func(day time.Time) value { return startOfDay(day, l.zone) }),
+		define1("date(%s)", dateType, monthFirstTexts, readDate),
+		define1("timestamp(%s)", timestampType, l.dates, func(day time.Time) value {
+			return whenClocksShow(day, l.zone)
+		}),
 		define1("timestamp(%s)", timestampType, l.dateTexts, func(s string) value { return readTimestamp(s, l.zone) }),
 	}
 	for _, d := range l.types() {
@@ -35,12 +38,12 @@ func (l *library) conversions() []function {
 		for _, d := range numbers {
 			all = append(all, define1(to.call(""), to.typ, d, to.convert))
 		}
-		all = append(all, define1(to.call(""), to.typ, numerals, to.read))
+		for _, d := range []*domain{pointNumerals, commaNumerals} {
+			all = append(all, define1(to.call(""), to.typ, d, to.read))
+		}
 	}
 	return slices.Concat(all, numberFormats(), l.dateFormats())
 }
-
-func startOfDay(day time.Time, zone *time.Location) value { return whenClocksShow(day, zone) }
 
 // numberTarget is a type to which numbers and texts are converted.
 type numberTarget struct {

@@ -13,12 +13,14 @@ import (
 var (
 	boolTexts = textsOf("true", "T", " yes ", "y", "On", "1", "FALSE", "f", "no", "N", "off", "0", "2", "maybe", "tru").
 			drawnAs(spellingsOf(boolKind, intKind))
-	numerals = textsOf("0", "-0", "12.5", "12,5", "+7", ".5", " 42 ", "007", "4.651E+01", "1e3", "1,234.50", "1.234,50",
-		"1 234,50", "1'234.50", "1,234,567", "1,23,456.00", "12,34.5", "1,234", "0,125", "12.0", "12.7", "1.0050",
-		"999999.99", "-1000000", "1e999", "1e-999", "9007199254740993", "9223372036854775807", "9223372036854775808",
-		"-9223372036854775808", "0.1000000000000000055511", "NaN", "Inf", "0x1p4", "1_000", "$5", "5%", "(5)",
-		"-", "1e", "--1", "1.2.3").
+	// A call must keep to one decimal mark.
+	pointNumerals = textsOf("0", "-0", "12.5", "+7", ".5", " 42 ", "007", "4.651E+01", "1e3", "1,234.50", "1'234.50",
+		"1,234,567", "1,23,456.00", "12,34.5", "1,234", "2.000", "12.0", "12.7", "1.0050", "999999.99", "-1000000",
+		"1e999", "1e-999", "9007199254740993", "9223372036854775807", "9223372036854775808", "-9223372036854775808",
+		"0.1000000000000000055511", "NaN", "Inf", "0x1p4", "1_000", "$5", "5%", "(5)", "5-", "-", "1e", "--1", "1.2.3").
 		drawnAs(spellingsOf(intKind, floatKind))
+	commaNumerals = textsOf("7", "12,0", "-12,5", "1.234,50", "1 234,50", "0,125", "1.234.567").
+			drawnAs(spellingsOf(intKind))
 )
 
 func readBool(text string) value {
@@ -33,7 +35,7 @@ func readBool(text string) value {
 }
 
 var (
-	pointOrComma = regexp.MustCompile(`^[+-]?[1-9]\d{0,2},\d{3}$`)
+	oneGroup = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}[.,]\d{3}$`)
 	// numberShapes capture the whole part, the fraction and the exponent.
 	numberShapes = []*regexp.Regexp{
 		regexp.MustCompile(`^([+-]?\d+)(?:[.,](\d+))?([eE][+-]?\d+)?$`),
@@ -47,7 +49,7 @@ var (
 
 func (t numberTarget) read(text string) value {
 	text = strings.TrimSpace(text)
-	if pointOrComma.MatchString(text) {
+	if oneGroup.MatchString(text) && (t.typ == intType || strings.Contains(text, ",")) {
 		return ambiguous
 	}
 	for _, shape := range numberShapes {
@@ -67,10 +69,13 @@ func (t numberTarget) readPlain(text string) value {
 	return v
 }
 
+// monthFirstTexts stand apart, since a call must keep to one order of day and month.
+var monthFirstTexts = textsOf("12/25/2024", "2/29/2024", "2024-01-05").drawnAs(spellingsOf(dateKind))
+
 func (l *library) edgeDateTexts() *domain {
 	d := textsOf("2024-01-05", "2024/1/5", "2024.01.05", "20240105", " 0001-01-02 ", "9999-12-30", "5 Jan 2024",
-		"05-JAN-2024", "January 5th, 2024", "Fri, 5 Jan 2024", "Sat, 5 Jan 2024", "25/12/2024", "12/25/2024",
-		"9.9.2024", "03/04/2024", "2023-02-29", "2024-13-01", "soon",
+		"05-JAN-2024", "January 5th, 2024", "Fri, 5 Jan 2024", "Sat, 5 Jan 2024", "25/12/2024",
+		"9.9.2024", "03/04/2024", "2023-02-29", "2024-13-01", "soon", "2024-12-31 24:00",
 		"2024-01-05 00:00", "2024-01-05T10:00:00.123456",
 		"2024-01-05 100000", "2024-01-05 1:00 PM", "2024-01-05 12:00 AM", "2024-01-05 23:59:60", "2024-01-05 25:00",
 		"2024-01-05 10:00Z", "2024-01-05 10:00 UTC", "2024-01-05 10:00+01", "2024-01-05 10:00:00-0330",
@@ -128,6 +133,9 @@ func readWall(text string) (wall value, offset string) {
 	day := readDay(m[1])
 	if failed(day) || m[2] == "" {
 		return day, ""
+	}
+	if m[2] == "24:00" {
+		return day.(time.Time).AddDate(0, 0, 1), m[4]
 	}
 	clock, ok := parseAny(m[2], "15:04", "15:04:05", "150405", "3:04 PM")
 	switch {

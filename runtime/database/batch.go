@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -185,7 +186,7 @@ func (b *batch) send(ctx context.Context, session driver.Session, from, to int) 
 func (b *batch) resend(ctx context.Context, session driver.Session, from, to int) error {
 	for _, g := range b.groups {
 		err := b.load(ctx, session, g, from, to, func(_ *driver.Row, refusal *driver.Refusal) error {
-			return fmt.Errorf("a row that it had taken was refused when it was sent again: %s", refusal.Message)
+			return report.Errorf("a row that it had taken was refused when it was sent again: %s", refusal.Message)
 		})
 		if err != nil {
 			return err
@@ -205,7 +206,7 @@ func (b *batch) load(ctx context.Context, session driver.Session, g group, from,
 		return nil
 	}
 	if err := session.Load(ctx, g.load, rows, refuse); err != nil {
-		return fmt.Errorf("cannot write to table %s: %w", g.load.Table.Name, err)
+		return report.Errorf("cannot write to table %s: %w", b.publicName(g.load.Table.Name), err)
 	}
 	return nil
 }
@@ -241,6 +242,16 @@ func (b *batch) settleFresh(session driver.Session) error {
 	return nil
 }
 
+// taken counts the rows before an index that are in their tables.
+func (b *batch) taken(end int) (rows int64) {
+	for _, f := range b.faults[:end] {
+		if f == nil {
+			rows++
+		}
+	}
+	return rows
+}
+
 // mostWarnings is the number of ignored rows that are logged one by one.
 const mostWarnings = 20
 
@@ -267,5 +278,5 @@ func (b *batch) tally() {
 			b.run.Warnf(b.step, "ignored row %d: %s", b.arrived+int64(i)+1, f)
 		}
 	}
-	b.arrived += int64(b.len())
+	b.arrived, b.accepted = b.arrived+int64(b.len()), b.accepted+b.taken(b.len())
 }

@@ -70,7 +70,7 @@ func TestCommitSizeKeepsWholeStretches(t *testing.T) {
 			b.config.RowSetSize = size
 			for abortAt, want := range map[int]string{19: "0", 75: "60", 0: "105"} {
 				l.abortAt = abortAt
-				b.load(b.Context(), l)
+				b.equal("committed", []string{strconv.FormatInt(b.load(b.Context(), l).engine.RowsCommitted(writer), 10)}, want)
 				b.holds("SELECT count(*) FROM t", want)
 				b.exec("DELETE FROM t")
 			}

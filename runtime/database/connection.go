@@ -171,6 +171,7 @@ func (t transaction) Commit() error {
 	}
 	for _, w := range t.writers {
 		if w.spool == nil {
+			t.run.CountCommitted(w.step, w.accepted)
 			w.announce()
 		}
 	}

@@ -2,10 +2,10 @@ package database
 
 import (
 	"context"
-	"fmt"
 	"runtime"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
 )
 
 // A block's rows go to the database before the judge has seen them, since its verdict depends on which are
@@ -118,7 +118,7 @@ func (e *Encoder) keepAccepted() error {
 		return e.session.Unmark(ctx)
 	}
 	b.noteSerials(due)
-	if err := b.commitSoFar(e.session); err != nil {
+	if err := b.commitSoFar(e.session, b.taken(due)); err != nil {
 		return err
 	}
 	return b.resend(ctx, e.session, due, b.len())
@@ -145,8 +145,8 @@ func (e *Encoder) takeBack() error {
 	return e.sendAll(b.resend)
 }
 
-// commitSoFar ends a session's transaction, and begins the next.
-func (w *Writer) commitSoFar(session driver.Session) error {
+// commitSoFar ends a session's transaction, and begins the next. The rows are those in it that are not tallied yet.
+func (w *Writer) commitSoFar(session driver.Session, rows int64) error {
 	if err := w.run.MayCommit(); err != nil {
 		return err
 	}
@@ -155,7 +155,8 @@ func (w *Writer) commitSoFar(session driver.Session) error {
 	}
 	w.run.NoteCommit(w.step)
 	if err := session.Exec(w.run.Context, "COMMIT"); err != nil {
-		return fmt.Errorf("connection %s failed to commit: %w", w.name, err)
+		return report.Errorf("connection %s failed to commit: %w", report.Safe(w.name), err)
 	}
+	w.run.CountCommitted(w.step, w.accepted+rows)
 	return session.Begin(w.run.Context)
 }

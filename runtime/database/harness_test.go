@@ -160,6 +160,7 @@ type outcome struct {
 	*bench
 	*report.Run
 	rows, rejects []string
+	engine        *engine.Run
 }
 
 func (o *outcome) succeeds() *outcome {
@@ -238,6 +239,7 @@ func (b *bench) load(ctx context.Context, l load) *outcome {
 		pipeline.Budgets = []spec.Budget{{Steps: []int{writer}, Bases: []spec.Base{{}}, MaxErrors: l.maxErrors}}
 	}
 	pipeline.Build = func(run *engine.Run) []engine.Phase {
+		o.engine = run
 		connection := b.connect(run)
 		var phases []engine.Phase
 		if l.reads.Fields != nil && l.apart {

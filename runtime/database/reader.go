@@ -3,7 +3,6 @@ package database
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
 	"github.com/sluice-etl/sluice/runtime/record"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -123,8 +123,8 @@ func (r *Reader) ask(ctx context.Context, session driver.Session) (err error) {
 			r.fields[k] = r.fields[k].Typed()
 		}
 		if !readable(column.Kind, field) {
-			problems = append(problems, fmt.Errorf("column %q is %s, which cannot be read as %s; declare the field %q as %s or as string",
-				column.Name, column.Declared, field.Type, field.Name, column.Kind))
+			problems = append(problems, report.Errorf("column %q is %s, which cannot be read as %s; declare the field %q as %s or as string",
+				column.Name, report.Safe(column.Declared), report.Safe(field.Type.String()), report.Safe(field.Name), report.Safe(column.Kind)))
 		}
 	}
 	return errors.Join(problems...)
@@ -180,7 +180,7 @@ func (r *Reader) selectFields(ctx context.Context, session driver.Session) (stri
 func describe(ctx context.Context, session driver.Session, name driver.Name) (*driver.Table, error) {
 	table, err := session.Describe(ctx, name)
 	if err == nil && table == nil {
-		err = errors.New("there is no such table; check its schema and its letter case")
+		err = report.Errorf("there is no such table; check its schema and its letter case")
 	}
 	return table, err
 }

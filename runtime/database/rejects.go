@@ -2,7 +2,6 @@ package database
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -28,7 +27,7 @@ func (w *Writer) checkAhead(session driver.Session) error {
 		if t, err := w.find(session, key); err != nil {
 			return err
 		} else if t.load == nil {
-			return errors.New(t.fault.problem)
+			return report.Errorf("%s", report.Safe(t.fault.problem))
 		}
 	}
 	return nil
@@ -69,7 +68,7 @@ func (b *batch) decode(rows int, data []byte) {
 
 func (w *Writer) writeRejects() error {
 	if err := w.emptySpool(); err != nil {
-		return fmt.Errorf("%w; the run's other outputs are not affected", err)
+		return report.Errorf("%w; the run's other outputs are not affected", err)
 	}
 	return nil
 }
@@ -120,11 +119,11 @@ func (w *Writer) emptySpool() error {
 		return err
 	}
 	if err := session.Exec(ctx, "COMMIT"); err != nil {
-		return fmt.Errorf("connection %s failed to commit the rejects: %w", w.name, err)
+		return report.Errorf("connection %s failed to commit the rejects: %w", report.Safe(w.name), err)
 	}
 	w.announce()
 	if lost > 0 && w.options.Refused != spec.RefusedIgnored {
-		return fmt.Errorf("%s could not be stored; the first: %s", report.Plural(lost, "reject"), first)
+		return report.Errorf("%s could not be stored; the first: %s", report.Safe(report.Plural(lost, "reject")), first)
 	}
 	w.warnOfIgnored()
 	return nil

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -28,7 +29,7 @@ func newRouter(c *Connection, options spec.WriteTable) (router, error) {
 		for text := range strings.SplitSeq(c.run.Expand(template), ",") {
 			key, err := r.parseKey(strings.TrimSpace(text))
 			if err != nil {
-				return r, fmt.Errorf("only: %w", err)
+				return r, report.Errorf("only: %w", err)
 			}
 			if !slices.Contains(r.only, key) {
 				r.only = append(r.only, key)
@@ -43,7 +44,7 @@ func (r *router) parseKey(text string) (string, error) {
 		return r.Per.Suffix(text)
 	}
 	if f := r.check(text); f != nil {
-		return "", fmt.Errorf("%q %s", text, f.problem)
+		return "", report.Errorf("%q %s", text, f.problem)
 	}
 	return text, nil
 }

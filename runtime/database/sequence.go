@@ -1,9 +1,8 @@
 package database
 
 import (
-	"fmt"
-
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
 )
 
 // serial follows the values that a step writes to a column whose default is a sequence. Unless the sequence is moved
@@ -51,13 +50,14 @@ func (w *Writer) advanceSequences(session driver.Session) error {
 			if !s.due || s.warned {
 				continue
 			}
+			sequence, table := report.Safe(s.sequence.Name), w.publicName(t.load.Table.Name)
 			allowed, err := session.Advance(w.run.Context, s.sequence, s.furthest)
 			if err != nil {
-				return fmt.Errorf("cannot move sequence %s past the rows of table %s: %w", s.sequence.Name, t.load.Table.Name, err)
+				return report.Errorf("cannot move sequence %s past the rows of table %s: %w", sequence, table, err)
 			}
 			if s.due, s.warned = false, !allowed; s.warned {
 				w.run.Warnf(w.step, "the account may not move sequence %s past the values that table %s now has, so the next rows "+
-					"that it numbers may be refused; grant the account UPDATE on it, or move it with setval", s.sequence.Name, t.load.Table.Name)
+					"that it numbers may be refused; grant the account UPDATE on it, or move it with setval", sequence, table)
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
 	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -53,13 +54,21 @@ func (w *Writer) drop(session driver.Session, key string) error {
 	return session.Drop(w.run.Context, w.router.nameOf(key))
 }
 
+// publicName marks a table's name as safe to leave the machine, unless a row's value is in it.
+func (w *Writer) publicName(name driver.Name) any {
+	if w.router.split() && w.router.only == nil {
+		return name
+	}
+	return report.Safe(name.String())
+}
+
 // find looks a table up, makes it if the step asks for that, and remembers it.
 func (w *Writer) find(session driver.Session, key string) (*target, error) {
 	ctx, name, t := w.run.Context, w.router.nameOf(key), &target{}
 	table, err := session.Describe(ctx, name)
 	if table == nil && err == nil && w.options.Create {
 		if err := w.create(session, name); err != nil {
-			return nil, fmt.Errorf("cannot create table %s: %w", name, err)
+			return nil, report.Errorf("cannot create table %s: %w", w.publicName(name), err)
 		}
 		t.fresh = true
 		table, err = session.Describe(ctx, name)
@@ -68,7 +77,7 @@ func (w *Writer) find(session driver.Session, key string) (*target, error) {
 		err = w.bind(t, table)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("table %s: %w", name, err)
+		return nil, report.Errorf("table %s: %w", w.publicName(name), err)
 	}
 	if table == nil {
 		t.fault = &fault{code: "NO_TABLE", problem: fmt.Sprintf("there is no table %s; make it, or set create", name)}
@@ -80,7 +89,7 @@ func (w *Writer) find(session driver.Session, key string) (*target, error) {
 	case len(w.targets) < maxTables:
 		w.targets[key] = t
 	case table != nil:
-		return nil, fmt.Errorf("%s names over %d tables, which is the limit", w.router.Field, maxTables)
+		return nil, report.Errorf("%s names over %d tables, which is the limit", report.Safe(w.router.Field), maxTables)
 	}
 	return t, nil
 }
@@ -97,7 +106,7 @@ func (w *Writer) create(session driver.Session, name driver.Name) error {
 		parts, names = append(parts, part), append(names, column)
 	}
 	if i := slices.IndexFunc(names, func(name string) bool { return len(name) > maxName }); i >= 0 && !w.driver.Local {
-		return fmt.Errorf("the name %q is over %d bytes long; choose a shorter one", names[i], maxName)
+		return report.Errorf("the name %q is over %d bytes long; choose a shorter one", names[i], maxName)
 	}
 	for _, k := range w.options.Keys {
 		keys = append(keys, w.driver.Quote(columnName(w.options.Fields[k])))
@@ -113,7 +122,7 @@ func (w *Writer) create(session driver.Session, name driver.Name) error {
 // bind matches the step's fields with a table's columns.
 func (w *Writer) bind(t *target, table *driver.Table) error {
 	if table.Unsafe != "" {
-		return errors.New(table.Unsafe)
+		return report.Errorf("%s", report.Safe(table.Unsafe))
 	}
 	places, err := match(w.options.Fields, table.Columns, "give its name under columns, or leave the field out of fields")
 	if err != nil {
@@ -130,22 +139,23 @@ func (w *Writer) bind(t *target, table *driver.Table) error {
 		if column.Sequence != nil {
 			t.serials = append(t.serials, serial{field: k, sequence: column.Sequence})
 		}
+		itsColumn, itsField := report.Safe(column.Name), report.Safe(field.Name)
 		fit, ok := fitFor(field.Type, column, w.run.Zone(), w.settings.Zone)
 		switch {
 		case slices.Index(places, places[k]) < k:
-			problems = append(problems, fmt.Errorf("two fields go to column %q", column.Name))
+			problems = append(problems, report.Errorf("two fields go to column %q", itsColumn))
 		case column.Generated:
-			problems = append(problems, fmt.Errorf("the database computes column %q; leave %q out of fields", column.Name, field.Name))
+			problems = append(problems, report.Errorf("the database computes column %q; leave %q out of fields", itsColumn, itsField))
 		case !ok:
-			problems = append(problems, fmt.Errorf("column %q is %s, which cannot hold the %s field %q; convert the field in an earlier step",
-				column.Name, column.Declared, field.Type, field.Name))
+			problems = append(problems, report.Errorf("column %q is %s, which cannot hold the %s field %q; convert the field in an earlier step",
+				itsColumn, report.Safe(column.Declared), report.Safe(field.Type.String()), itsField))
 		case fit != nil:
 			t.fits = append(t.fits, fitting{k, fit})
 		}
 	}
 	for i, column := range table.Columns {
 		if column.Required && !table.Triggers && !slices.Contains(places, i) {
-			problems = append(problems, fmt.Errorf("column %q takes no null and has no default, but no field goes to it", column.Name))
+			problems = append(problems, report.Errorf("column %q takes no null and has no default, but no field goes to it", report.Safe(column.Name)))
 		}
 	}
 	if w.options.Mode == spec.Upsert {
@@ -167,7 +177,7 @@ func checkKeys(load *driver.Load, places []int) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("upsert needs a primary key or a unique index on exactly (%s)", strings.Join(names, ", "))
+	return report.Errorf("upsert needs a primary key or a unique index on exactly (%s)", report.Safe(strings.Join(names, ", ")))
 }
 
 func columnName(field spec.Field) string { return cmp.Or(field.Column, field.Name) }
@@ -207,5 +217,6 @@ func mismatch(name string, found int, columns []driver.Column, fix string) error
 	if found > 1 {
 		problem = "several columns could be"
 	}
-	return fmt.Errorf("%s %q; %s; the columns are %s", problem, name, fix, strings.Join(names, ", "))
+	return report.Errorf("%s %q; %s; the columns are %s",
+		report.Safe(problem), report.Safe(name), report.Safe(fix), strings.Join(names, ", "))
 }

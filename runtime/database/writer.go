@@ -1,7 +1,6 @@
 package database
 
 import (
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -35,9 +34,9 @@ type Writer struct {
 	targets map[string]*target
 
 	// turn is held by a block from when its rows are sent until the judge has ruled on them. It guards the totals.
-	turn                      engine.Turnstile
-	arrived, ignored, dropped int64
-	copies                    *copies
+	turn                                engine.Turnstile
+	arrived, accepted, ignored, dropped int64
+	copies                              *copies
 	// opened is set once the step has begun, and held once its tables have been locked ahead of that.
 	opened, held bool
 	// spool keeps the rows of a reject sink until the run is over.
@@ -109,7 +108,7 @@ func (w *Writer) openTables(session driver.Session) error {
 		case err != nil:
 			return err
 		case t.load == nil:
-			return errors.New(t.fault.problem)
+			return report.Errorf("%s", report.Safe(t.fault.problem))
 		case w.options.Mode == spec.Replace:
 			if err := w.empty(session, t.load.Table, doomed); err != nil {
 				return err
@@ -135,7 +134,7 @@ func (w *Writer) Finish() error {
 		w.copies.close()
 	}
 	if w.commitSize > 0 {
-		return w.commitSoFar(w.shared)
+		return w.commitSoFar(w.shared, 0)
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -44,8 +43,15 @@ func Bind(ctx context.Context, params []spec.Param, zone *value.Zone, config Con
 	return r, r.refusal()
 }
 
-// HasCommitted reports whether a step has committed rows to its table, or may have.
-func (r *Run) HasCommitted(step int) bool { return slices.Contains(r.loading, step) }
+// CountCommitted records how many rows a step has by now committed to its tables.
+func (r *Run) CountCommitted(step int, rows int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.steps[step].committed = rows
+}
+
+// RowsCommitted returns that number, which a later failure does not undo.
+func (r *Run) RowsCommitted(step int) int64 { return r.steps[step].committed }
 
 func (r *Run) refusal() error {
 	if r.ending == nil {

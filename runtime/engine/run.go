@@ -72,9 +72,9 @@ type stepRun struct {
 	minRows, maxRows int64
 	lastPhase        int
 
-	rejected, silenced, skipped int64
-	lanes                       []int64
-	errors                      []report.Code
+	rejected, silenced, skipped, committed int64
+	lanes                                  []int64
+	errors                                 []report.Code
 }
 
 const defaultMemory = 1 << 30

@@ -2,13 +2,13 @@ package mysql
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
@@ -125,8 +125,9 @@ func (s *session) chooseClock(st *statement, args []driver.Value) (clock, map[in
 	case exact || len(offsets) <= 1 && s.steadyZone():
 		return clock{offset: append(offsets, s.offsetNow())[0]}, instants, nil
 	}
-	return clock{}, nil, errors.New("to get its TIMESTAMP columns right, the statement needs the rules of time zone " +
-		s.settings.Zone.String() + ", which the server lacks; load them with mysql_tzinfo_to_sql, or give the connection timezone: UTC")
+	return clock{}, nil, report.Errorf("to get its TIMESTAMP columns right, the statement needs the rules of time zone %s, "+
+		"which the server lacks; load them with mysql_tzinfo_to_sql, or give the connection timezone: UTC",
+		report.Safe(s.settings.Zone.String()))
 }
 
 // findTimeColumns looks up the columns of every table that a statement may name.

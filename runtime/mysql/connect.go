@@ -14,6 +14,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
 )
 
 // configure takes a URL, or the library's own form: user@tcp(host:port)/database.
@@ -31,7 +32,7 @@ func configure(settings driver.Settings) (*mysql.Config, error) {
 		return nil, err
 	}
 	if address.Scheme != "mysql" && address.Scheme != "mariadb" {
-		return nil, errors.New("the url must start with mysql://")
+		return nil, report.Errorf("the url must start with mysql://")
 	}
 	options := address.Query()
 	server := "tcp(" + net.JoinHostPort(cmp.Or(address.Hostname(), "localhost"), cmp.Or(address.Port(), "3306")) + ")"
@@ -70,15 +71,15 @@ func secure(config *mysql.Config) error {
 		return nil
 	}
 	if config.TLS == nil || config.TLS.InsecureSkipVerify {
-		return errors.New("the url has " + authorityKey + ", but asks for no check of the certificate; remove one or the other")
+		return report.Errorf("the url has " + authorityKey + ", but asks for no check of the certificate; remove one or the other")
 	}
 	certificates, err := os.ReadFile(file)
 	if err != nil {
-		return fmt.Errorf("%s: %w", authorityKey, err)
+		return report.Errorf("%s: %w", authorityKey, err)
 	}
 	config.TLS.RootCAs = x509.NewCertPool()
 	if !config.TLS.RootCAs.AppendCertsFromPEM(certificates) {
-		return fmt.Errorf("%s: %s holds no certificate in PEM form", authorityKey, file)
+		return report.Errorf("%s: %s holds no certificate in PEM form", authorityKey, file)
 	}
 	return nil
 }
@@ -129,10 +130,10 @@ func explainRefusal(err error, address string) error {
 		return err
 	}
 	if errors.Is(err, mysql.ErrNoTLS) || driver.BadCertificate(err) {
-		return fmt.Errorf("%w; the server at %s must prove who it is: give the url %s=FILE with the certificate of its "+
-			"authority, or tls=skip-verify to skip the check, or tls=false to do without TLS", err, address, authorityKey)
+		return report.Errorf("%w; the server at %s must prove who it is: give the url "+authorityKey+"=FILE with the certificate of its "+
+			"authority, or tls=skip-verify to skip the check, or tls=false to do without TLS", err, address)
 	}
-	return fmt.Errorf("%w at %s: %w", driver.ErrUnreachable, address, err)
+	return report.Errorf("%w at %s: %w", driver.ErrUnreachable, address, err)
 }
 
 func (s *session) setUp(ctx context.Context) error {

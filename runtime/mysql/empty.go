@@ -3,11 +3,11 @@ package mysql
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
 )
 
 // Lock keeps out other runs, and locks the rows that the table has. No lock keeps a new row out of a transaction's
@@ -33,7 +33,7 @@ func (s *session) excludeOtherRuns(ctx context.Context, t *driver.Table) error {
 	name := fmt.Sprintf("sluice %x", sha256.Sum224([]byte(t.Home.Quoted(quote))))
 	rows, err := s.ask(ctx, fmt.Sprintf("SELECT get_lock(?, %d)", int(s.settings.LockTimeout.Seconds())), name)
 	if err == nil && rows[0][0] != "1" {
-		return errors.New("another run has held the table for longer than lock_timeout")
+		return report.Errorf("another run has held the table for longer than lock_timeout")
 	}
 	return err
 }
@@ -62,7 +62,7 @@ func (s *session) Empty(ctx context.Context, t *driver.Table, doomed []driver.Na
 	}
 	deleted, err := s.deleteAll(ctx, t.Home, &c)
 	if most, locked := s.locked[t.Home]; err == nil && locked && deleted > most {
-		return errors.New("another session has added rows since the run began to read, and they would be lost; run again")
+		return report.Errorf("another session has added rows since the run began to read, and they would be lost; run again")
 	}
 	return err
 }
@@ -153,7 +153,7 @@ func (s *session) checkSight(ctx context.Context, t *driver.Table, c *cascade) e
 	if s.seesAll(ctx, t.Home.Schema) || !t.View && !s.hasIndex(ctx, t.Home) {
 		return nil
 	}
-	return fmt.Errorf("the account cannot see all the tables whose foreign keys might follow the deletion; "+
+	return report.Errorf("the account cannot see all the tables whose foreign keys might follow the deletion; "+
 		"use mode: upsert, or GRANT REFERENCES ON %s.* to it", quote(t.Home.Schema))
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -126,7 +127,7 @@ func (l *loader) checkSerial(ctx context.Context) error {
 }
 
 func exhausted(column *driver.Column) error {
-	return fmt.Errorf("column %s has no number left for a new row; give it a wider type", column.Name)
+	return report.Errorf("column %s has no number left for a new row; give it a wider type", report.Safe(column.Name))
 }
 
 // onDuplicateKey returns the clause of an upsert. The server applies it to a clash in any unique index, so it

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
 )
 
 // Query is for SQL of the user's, which must see times as the connection's zone has them.
@@ -50,7 +51,7 @@ func (s *session) startUnpacked(ctx context.Context, sql string, args []driver.V
 		rows, _, err = s.start(ctx, wrap(""), args)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w; select each BIT column as \"CAST(name AS UNSIGNED)\"", err)
+		return nil, report.Errorf("%w; select each BIT column as \"CAST(name AS UNSIGNED)\"", err)
 	}
 	return rows, nil
 }

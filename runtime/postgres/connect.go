@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
 	"os"
 	"regexp"
@@ -14,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
 )
 
 // configure takes a URL, or a list of keyword=value. The library's errors may quote either.
@@ -31,7 +31,7 @@ func configure(settings driver.Settings) (*pgconn.Config, error) {
 		return nil, err
 	}
 	if address.Scheme != "postgres" && address.Scheme != "postgresql" {
-		return nil, errors.New("the url must start with postgres://")
+		return nil, report.Errorf("the url must start with postgres://")
 	}
 	password, _ := address.User.Password()
 	if options := address.Query(); options.Has("password") {
@@ -106,10 +106,10 @@ func explainRefusal(err error, config *pgconn.Config, checksByDefault bool) erro
 	case answered && refusal.Code != starting && refusal.Code != full:
 		return refusal
 	case !answered && unproven && checksByDefault:
-		return fmt.Errorf("%w; a server on another host must prove who it is: give the url sslrootcert=FILE with the "+
+		return report.Errorf("%w; a server on another host must prove who it is: give the url sslrootcert=FILE with the "+
 			"certificate of its authority, or sslmode=require to skip the check, or sslmode=disable to do without TLS", err)
 	case !answered && unproven:
-		return fmt.Errorf("%w; check sslmode and sslrootcert", err)
+		return report.Errorf("%w; check sslmode and sslrootcert", err)
 	}
-	return fmt.Errorf("%w: %w", driver.ErrUnreachable, err)
+	return report.Errorf("%w: %w", driver.ErrUnreachable, err)
 }

@@ -2,10 +2,10 @@ package postgres
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
 )
 
 // Lock lets others read. A foreign table cannot be locked.
@@ -54,7 +54,7 @@ func (s *session) Empty(ctx context.Context, t *driver.Table, doomed []driver.Na
 		return err
 	}
 	if hindrances != nil {
-		return errors.New(hindrances[0][0])
+		return report.Errorf("%s", report.Safe(hindrances[0][0]))
 	}
 	cascades, err := driver.Ask(ctx, s, cascadeQuery, name)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -102,9 +103,9 @@ func (l *loader) blameSequence(ctx context.Context, failure *driver.Failure) err
 		if column.Sequence == nil || slices.Contains(l.load.Columns, column) {
 			continue
 		}
-		name := column.Sequence.Name
+		sequence, name := report.Safe(column.Sequence.Name), report.Safe(column.Name)
 		if strings.Contains(strings.ReplaceAll(failure.Detail, `"`, ""), "("+column.Name+")=(") && failure.Code == driver.DuplicateKey {
-			return errors.New("sequence " + name + " gives numbers that column " + column.Name + " already has; move it past them with setval")
+			return report.Errorf("sequence %s gives numbers that column %s already has; move it past them with setval", sequence, name)
 		}
 		if failure.Code != outOfRange || column.Kind != spec.Int || column.Sequence.Max <= column.Max {
 			continue
@@ -112,7 +113,7 @@ func (l *loader) blameSequence(ctx context.Context, failure *driver.Failure) err
 		if last, known, err := l.lastValue(ctx, column.Sequence); err != nil {
 			return err
 		} else if known && last > column.Max {
-			return errors.New("sequence " + name + " has run past the numbers of column " + column.Name + "; give the column a wider type")
+			return report.Errorf("sequence %s has run past the numbers of column %s; give the column a wider type", sequence, name)
 		}
 	}
 	return nil

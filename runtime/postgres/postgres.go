@@ -79,7 +79,7 @@ func (s *session) Exec(ctx context.Context, sql string) error {
 func (s *session) run(ctx context.Context, sql string) error {
 	results, err := s.conn.Exec(ctx, s.afterPending(sql)).ReadAll()
 	if err == nil && sql == "COMMIT" && results[len(results)-1].CommandTag.String() != sql {
-		return errors.New("the server has rolled the transaction back")
+		return report.Errorf("the server has rolled the transaction back")
 	}
 	return explain(err)
 }
@@ -176,7 +176,7 @@ func (s *session) Query(ctx context.Context, sql string, args []driver.Value) (d
 		if _, err := reader.Close(); err != nil {
 			return nil, explain(err)
 		}
-		return nil, errors.New("the statement gives no columns")
+		return nil, report.Errorf("the statement gives no columns")
 	}
 	return r, nil
 }

@@ -2,10 +2,9 @@ package postgres
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
 )
 
 // Each savepoint under which rows are written is a subtransaction. Past 64 of them in one transaction, every other
@@ -59,7 +58,7 @@ func (st *stretch) limit() int64 {
 
 func (st *stretch) forget() {
 	if st.filed > 0 {
-		st.file.Close()
+		st.file.Rewind()
 	}
 	st.open, st.batches, st.mark, st.filed, st.tail = false, st.batches[:0], noMark, 0, st.tail[:0]
 }
@@ -163,10 +162,10 @@ func (s *session) rewind(ctx context.Context) error {
 		offset += int64(batch.size)
 		taken, err := batch.loader.send(ctx, splitRows(data))
 		if err == nil && batch.loader.load.Table.Triggers && taken != batch.taken {
-			err = errors.New("its triggers dropped other rows")
+			err = report.Errorf("its triggers dropped other rows")
 		}
 		if err != nil {
-			return fmt.Errorf("rows that table %s had taken were refused when they were sent again: %w", batch.loader.load.Table.Name, explain(err))
+			return report.Errorf("rows that table %s had taken were refused when they were sent again: %w", batch.loader.load.Table.Name, explain(err))
 		}
 	}
 	if st.mark == len(st.batches) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -52,7 +53,7 @@ func newColumn(name, declared string, strict bool) driver.Column {
 
 func (s *session) Describe(ctx context.Context, name driver.Name) (*driver.Table, error) {
 	if name.Schema != "" && name.Schema != "main" {
-		return nil, fmt.Errorf("SQLite has no schema %q; leave schema out", name.Schema)
+		return nil, report.Errorf("SQLite has no schema %q; leave schema out", name.Schema)
 	}
 	var failure error
 	ask := func(sql string) [][]string {

@@ -4,7 +4,6 @@ import (
 	"context"
 	sqldriver "database/sql/driver"
 	"errors"
-	"fmt"
 	"regexp"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	codes "modernc.org/sqlite/lib"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
@@ -155,7 +155,7 @@ func (s *session) guard(ctx context.Context, write func() error, watchOrphans bo
 		return s.Exec(ctx, "RELEASE sluice_row")
 	}
 	if s.Exec(ctx, "ROLLBACK TO sluice_row; RELEASE sluice_row") != nil {
-		return fmt.Errorf("the transaction has been rolled back: %s", failure.Error())
+		return report.Errorf("the transaction has been rolled back: %s", failure.Error())
 	}
 	return failure
 }

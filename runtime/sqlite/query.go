@@ -3,12 +3,12 @@ package sqlite
 import (
 	"context"
 	sqldriver "database/sql/driver"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
 )
 
 func (s *session) Query(ctx context.Context, sql string, args []driver.Value) (driver.Result, error) {
@@ -17,7 +17,7 @@ func (s *session) Query(ctx context.Context, sql string, args []driver.Value) (d
 		return nil, err
 	}
 	if len(described) == 0 {
-		return nil, errors.New("the statement gives no columns")
+		return nil, report.Errorf("the statement gives no columns")
 	}
 	// The library guesses at the text of a column that is declared as a date. A unary plus hides the declaration.
 	var columns []driver.Column

@@ -4,7 +4,6 @@ package sqlite
 import (
 	"context"
 	sqldriver "database/sql/driver"
-	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"modernc.org/sqlite"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -57,7 +57,7 @@ type session struct {
 func connect(ctx context.Context, settings driver.Settings) (driver.Session, error) {
 	path, mode := settings.URL, "rw"
 	if path == "" {
-		return nil, errors.New("the url is empty; give the path of the database")
+		return nil, report.Errorf("the url is empty; give the path of the database")
 	}
 	if settings.Create {
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
@@ -65,7 +65,7 @@ func connect(ctx context.Context, settings driver.Settings) (driver.Session, err
 		}
 		mode = "rwc"
 	} else if _, err := os.Stat(path); err != nil {
-		return nil, fmt.Errorf("%w; a new database is made only for a write_table with create, or a sql action that starts with CREATE", err)
+		return nil, report.Errorf("%w; a new database is made only for a write_table with create, or a sql action that starts with CREATE", err)
 	}
 	connector, err := sqlite.NewConnector(fmt.Sprintf("file:%s?mode=%s&_pragma=busy_timeout(%d)&_pragma=foreign_keys(1)&_pragma=cache_size(-32768)",
 		url.PathEscape(path), mode, settings.LockTimeout.Milliseconds()))
@@ -74,7 +74,7 @@ func connect(ctx context.Context, settings driver.Settings) (driver.Session, err
 	}
 	opened, err := connector.Connect(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("cannot open %s: %w", path, err)
+		return nil, report.Errorf("cannot open %s: %w", path, err)
 	}
 	return &session{conn: opened.(conn), settings: settings, loaders: map[*driver.Load]*loader{}}, nil
 }
@@ -118,7 +118,7 @@ func (s *session) Verify(context.Context) error {
 	if orphans, err := s.hasOrphans(); !orphans {
 		return err
 	}
-	return errors.New("a deferred FOREIGN KEY constraint failed; to find the rows, give the step an on_error")
+	return report.Errorf("a deferred FOREIGN KEY constraint failed; to find the rows, give the step an on_error")
 }
 
 func (s *session) hasOrphans() (bool, error) {

@@ -71,8 +71,8 @@ func (p pipelineCallee) tally(run *engine.Run, account *report.Run) tally {
 		case len(p.Steps[i].From) == 0:
 			rows.Read += step.Read
 		case !strings.HasPrefix(step.Kind, "write_") || p.Steps[i].RejectSink:
-		case account.Status == report.Failed && !run.HasCommitted(i): // another step's commit says nothing of this one
-			rows.Written += published[step.Name]
+		case account.Status == report.Failed:
+			rows.Written += published[step.Name] + run.RowsCommitted(i)
 		case account.Status == report.Success || account.Committed:
 			rows.Written += step.Written
 		}

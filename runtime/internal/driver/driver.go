@@ -47,11 +47,12 @@ type Settings struct {
 	Hide func(secret string)
 }
 
-// Scratch is a temporary file. After Close it is empty, and can be used again.
+// Scratch is a temporary file. It lasts as long as the run.
 type Scratch interface {
 	Write(data []byte) (offset int64, err error)
 	Read(data []byte, offset int64) error
-	Close()
+	// Rewind makes the next write the first again.
+	Rewind()
 }
 
 // BeforeBlock is the savepoint of [Session.Mark].

@@ -31,6 +31,13 @@ func (s *Space) Read(data []byte, offset int64) error {
 	return nil
 }
 
+// Rewind makes the next write the first again. Writing over a file costs less than making one.
+func (s *Space) Rewind() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.end = 0
+}
+
 // Discard gives a stretch of the file back to the file system, where that is possible before Close.
 func (s *Space) Discard(offset, size int64) { punchHole(s.file, offset, size) }
 

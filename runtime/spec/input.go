@@ -78,7 +78,8 @@ type ReadXLSX struct {
 	Input
 	Heading
 	// Sheet is a template for the sheet's name; empty for the first.
-	Sheet string
+	Sheet          string
+	RepeatedHeader Repeats
 }
 
 // Rows holds the options of the rows step.

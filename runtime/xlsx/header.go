@@ -25,12 +25,21 @@ type table struct {
 }
 
 // repeatsHeader is [inputs.Binding.Repeats] for a row of a batch.
-func (t *table) repeatsHeader(b *batch, row int) (repeats bool, problem string) {
+func (t *table) repeatsHeader(b *batch, row int, options *spec.ReadXLSX) (repeats bool, problem string) {
 	isAnchor := func(c cell) bool { return c.kind == text && strings.EqualFold(value.Trim(b.saved(c)), t.anchor) }
-	if t.anchor == "" || !slices.ContainsFunc(b.cellsOf(row), isAnchor) {
+	if t.anchor == "" || options.RepeatedHeader == spec.KeepRepeats || !slices.ContainsFunc(b.cellsOf(row), isAnchor) {
 		return false, ""
 	}
-	return t.binding.Repeats(b.texts(row))
+	repeats, problem = t.binding.Repeats(b.texts(row))
+	switch {
+	case !repeats || problem != "" || options.RepeatedHeader == spec.SkipRepeats:
+	case len(b.cellsOf(row)) == 1 && options.Fields[0].Type.Kind == spec.String:
+		problem = "this may be the header again, or a value like it; set repeated_header to skip or keep"
+	case options.Footer > 0:
+		problem = "the header comes again here, so a footer may stand above it; keep each export in a file of its own, " +
+			"or set repeated_header: skip if only the last has one"
+	}
+	return repeats, problem
 }
 
 // nextRow reads one row below a line into the batch, and reports whether there was one.

@@ -23,6 +23,7 @@ func (p parts) withTable(cells string, totals int) parts {
 func TestWhatRealSheetsHold(t *testing.T) {
 	sheet := func(lines ...string) parts { return workbook(grid(lines...)) }
 	totalled := func() parts { return sheet("item|sum|x", "a|1|p", "b|2|q", "Total|3|r") }
+	repeats := func(how spec.Repeats) func(*spec.ReadXLSX) { return func(o *spec.ReadXLSX) { o.RepeatedHeader = how } }
 	footer := func(n int) func(*spec.ReadXLSX) { return func(o *spec.ReadXLSX) { o.Footer = n } }
 	for _, c := range []struct {
 		name, fields string
@@ -46,6 +47,11 @@ func TestWhatRealSheetsHold(t *testing.T) {
 		{"the header again", "a b", nil, sheet("a|b", "1|2", "A|b", "a|x", "a|b"), "2: 1|2, 4: a|x", 2, ""},
 		{"a value that is a name", "a", nil, sheet("a|b", "a|x", "x|a", "a|b"), "2: a, 3: x", 1, ""},
 		{"the header in another order", "a b", nil, sheet("a|b", "1|2", "b|a", "3|4"), "2: 1|2", 0, `line 3: sheet "Orders": the header comes again`},
+		{"a lone name again", "a", nil, sheet("a", "x", "a", "y"), "2: x", 0, "set repeated_header to skip or keep"},
+		{"that name skipped", "a", repeats(spec.SkipRepeats), sheet("a", "x", "a", "y"), "2: x, 4: y", 1, ""},
+		{"that name kept", "a", repeats(spec.KeepRepeats), sheet("a", "x", "a", "y"), "2: x, 3: a, 4: y", 0, ""},
+		{"the header again under a footer", "a b", footer(1), sheet("a|b", "Total|1", "a|b", "1|2", "end"), "2: Total|1", 0,
+			"a footer may stand above it"},
 		{"a name twice", "a", nil, sheet("a|b|a", "1|2|3"), "", 0, "set the field's position to 1 or 3"},
 		{"one of the two", "a b", func(o *spec.ReadXLSX) { o.Fields[0].Position = 3 }, sheet("a|b|a", "1|2|3"), "2: 3|2", 0, ""},
 		{"a position that has moved", "a", func(o *spec.ReadXLSX) { o.Fields[0].Position = 2 }, sheet("a|b|a"), "", 0, "is not at its position"},

@@ -143,7 +143,7 @@ func (r *Reader) keepData(b *batch) (err error) {
 		if x.line <= int64(r.options.Skip) || r.table.totals[x.line] {
 			continue
 		}
-		repeated, problem := r.table.repeatsHeader(b, i)
+		repeated, problem := r.table.repeatsHeader(b, i, &r.options)
 		if problem != "" {
 			err = r.sheet.errorf(x.line, "%s", problem)
 			break

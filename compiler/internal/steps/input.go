@@ -185,5 +185,10 @@ func readXLSX(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	in, fields := input(s)
 	zone, _ := s.ZoneOption()
 	options := spec.ReadXLSX{Input: in, Heading: heading(s), Sheet: s.PublicTemplate(s.Options.Get("sheet"))}
+	repeated := s.Options.Get("repeated_header")
+	options.RepeatedHeader = spec.Repeats(repeated.Text())
+	if repeated != nil && options.NoHeader {
+		s.Errorf(repeated, diag.Conflict, "repeated_header applies only to a sheet with a header").Fixf("remove it")
+	}
 	return fields.scan(s, lower.Constructor("xlsx", "NewReader", options, zone), true)
 }

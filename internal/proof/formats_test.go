@@ -104,7 +104,9 @@ func csvBody(fields []field, text string) (string, bool) {
 
 func cutCSVRow(text string, fields []field, values []value) (rest string, ok bool) {
 	if !slices.ContainsFunc(values, func(v value) bool { return v != nil }) {
-		text = strings.TrimPrefix(text, `""`) // which keeps the row from being taken for a blank one
+		// Quotes keep the row from being taken for a blank one, where they cannot be read as an empty string.
+		values = slices.Clone(values)
+		values[max(slices.IndexFunc(fields, func(f field) bool { return f.kind != stringKind }), 0)] = ""
 	}
 	for i, f := range fields {
 		end := ","

@@ -193,6 +193,9 @@ func (q *queries) calls(functions []string) calls {
 			cast = "::BIGINT"
 		case numeric && name != "percentile_disc" && (a.kind == floatKind || !strings.HasSuffix(name, "sum")):
 			c.slack[result.name] = 0.5e-6
+			if strings.HasPrefix(name, "stddev") && a.argument.text == "wide" {
+				c.slack[result.name] = 0.125 // both sides first round to floats, which lie 1/16 apart there
+			}
 		}
 		c.results, c.entries = append(c.results, result), append(c.entries, object{result.name: a.text})
 		sql := "(" + sqlOf(a) + ")" + cast + " AS " + result.name

@@ -174,6 +174,19 @@ func (e *Encoder) writeText(text string, quoted bool) {
 
 // End finishes a row.
 func (e *Encoder) End() {
+	if len(e.out.Bytes)-e.rowStart <= e.reviewUpTo {
+		e.review()
+	}
+	e.out.Bytes[len(e.out.Bytes)-1] = e.lineEnd[0]
+	if len(e.lineEnd) > 1 {
+		e.out.Bytes = append(e.out.Bytes, '\n')
+	}
+	e.rowStart = len(e.out.Bytes)
+	e.out.Rows++
+}
+
+// review keeps a row from being read as anything else, and leaves one byte of its last separator.
+func (e *Encoder) review() {
 	if len(e.out.Bytes)-e.rowStart <= len(e.plain)*len(e.wholeSeparator) {
 		// Separators alone would be a blank line, which is not a row.
 		e.out.Bytes = slices.Insert(e.out.Bytes, e.rowStart+e.nullRowAt, e.quote, e.quote)
@@ -181,14 +194,7 @@ func (e *Encoder) End() {
 	if e.lookalikes != nil {
 		e.quoteLookalike()
 	}
-	last := len(e.out.Bytes) - len(e.wholeSeparator)
-	e.out.Bytes[last] = e.lineEnd[0]
-	e.out.Bytes = e.out.Bytes[:last+1]
-	if len(e.lineEnd) > 1 {
-		e.out.Bytes = append(e.out.Bytes, '\n')
-	}
-	e.rowStart = len(e.out.Bytes)
-	e.out.Rows++
+	e.out.Bytes = e.out.Bytes[:len(e.out.Bytes)-len(e.wholeSeparator)+1]
 }
 
 // quoteLookalike puts the first cell in quotes if the row reads like the header or its rule, which tells a reader

@@ -3,6 +3,7 @@ package csv
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -93,6 +94,8 @@ type style struct {
 	nullRowAt int
 	// lookalikes, if set, picks out the rows that a reader would take for the top of the file.
 	lookalikes *repeats
+	// reviewUpTo is the size of the longest row that may need more than its line end.
+	reviewUpTo int
 }
 
 // formulaStarts are the characters with which a spreadsheet starts a formula.
@@ -147,6 +150,10 @@ func newStyle(options spec.WriteCSV, zone *value.Zone) style {
 	s.nullRowAt = max(typed, 0) * len(s.wholeSeparator)
 	if typed < 0 && options.Fields != nil && s.quoting == spec.QuoteNeeded && !s.noHeader {
 		s.lookalikes = s.findLookalikes(options.Fields)
+	}
+	s.reviewUpTo = len(options.Fields)
+	if long || s.lookalikes != nil {
+		s.reviewUpTo = math.MaxInt
 	}
 	return s
 }

@@ -26,10 +26,14 @@ func (s *Stream) Explode(text *plan.Expr, separator string) (piece, index *plan.
 
 // noteText remembers a definition that a drain can repeat.
 func (s *Stream) noteText(let plan.Let) {
-	readsCursor := let.Value.Has(func(e *plan.Expr) bool { return e.Kind == plan.Cell })
-	if s.exploded && let.Column.Type.Variable() && !let.Value.Fallible() && !readsCursor {
+	if s.exploded && let.Column.Type.Variable() && !let.Value.Fallible() && !let.Value.Has(needsLoop) {
 		s.texts = append(slices.Clip(s.texts), let)
 	}
+}
+
+// needsLoop reports whether an operation reads the source's cursor, or has a convention to show the judge.
+func needsLoop(e *plan.Expr) bool {
+	return e.Kind == plan.Cell || e.Kind == plan.Call && e.Func.Convention != ""
 }
 
 // deliver appends an operator that gives the rows to a target.

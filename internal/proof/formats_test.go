@@ -103,10 +103,10 @@ func csvBody(fields []field, text string) (string, bool) {
 }
 
 func cutCSVRow(text string, fields []field, values []value) (rest string, ok bool) {
+	quoted := -1
 	if !slices.ContainsFunc(values, func(v value) bool { return v != nil }) {
 		// Quotes keep the row from being taken for a blank one, where they cannot be read as an empty string.
-		values = slices.Clone(values)
-		values[max(slices.IndexFunc(fields, func(f field) bool { return f.kind != stringKind }), 0)] = ""
+		quoted = max(slices.IndexFunc(fields, func(f field) bool { return f.kind != stringKind }), 0)
 	}
 	for i, f := range fields {
 		end := ","
@@ -117,6 +117,8 @@ func cutCSVRow(text string, fields []field, values []value) (rest string, ok boo
 			var cell string
 			cell, text, _ = strings.Cut(text, end)
 			ok = r.allows(cell)
+		} else if i == quoted {
+			text, ok = strings.CutPrefix(text, `""`+end)
 		} else {
 			text, ok = strings.CutPrefix(text, csvCell(f.typ, values[i])+end)
 		}

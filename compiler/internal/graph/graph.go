@@ -35,6 +35,8 @@ type Shape struct {
 	Awaits func(options *load.Node) []*load.Node
 	// SendsAll reports whether the branches take every row.
 	SendsAll func(options *load.Node) bool
+	// TakesTurns is set for steps that have their effect one after another, in written order.
+	TakesTurns bool
 }
 
 // Step is a step of the definition.
@@ -58,6 +60,9 @@ type Step struct {
 	SharesOnError bool
 	// OnlyRejects marks a step that no row reaches except through an on_error.
 	OnlyRejects bool
+
+	// previous is the step whose turn comes before its own.
+	previous *Step
 }
 
 // Pos returns the place of the step's kind.
@@ -102,6 +107,7 @@ func Build(definition *load.Node, kinds []string, shapeOf func(kind string) Shap
 	}
 	g.sort()
 	g.markRejectPaths()
+	g.lineUp()
 	if diags.Errors() == errors {
 		g.warnOfDeadEnds()
 	}

@@ -2,7 +2,6 @@ package graph
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/internal/diag"
@@ -128,7 +127,7 @@ func (g *Graph) wireAwaited(step *Step) {
 	for _, name := range step.Awaits(step.Options) {
 		switch earlier := g.resolve(name); {
 		case earlier == nil:
-		case earlier.follows(step, map[*Step]bool{}):
+		case earlier.needs()[step]:
 			g.diags.Errorf(name.Pos(), diag.Cycle, "%q cannot come first, since it needs the rows of %q", earlier.Name, step.Name).
 				Fixf("remove it from after; to see its rows, read the table again in another step")
 		default:
@@ -136,16 +135,6 @@ func (g *Graph) wireAwaited(step *Step) {
 		}
 	}
 	slices.SortFunc(step.After, func(a, b *Step) int { return a.Index - b.Index })
-}
-
-// follows reports whether the step is another, or must wait for it.
-func (s *Step) follows(other *Step, seen map[*Step]bool) bool {
-	if s == other || seen[s] {
-		return s == other
-	}
-	seen[s] = true
-	return slices.ContainsFunc(s.In, func(hop *Hop) bool { return hop.From.follows(other, seen) }) ||
-		slices.ContainsFunc(s.After, func(earlier *Step) bool { return earlier.follows(other, seen) })
 }
 
 func (g *Graph) wireFromAbove(step *Step, targetsKnown bool) {
@@ -173,47 +162,6 @@ func (g *Graph) wireFromAbove(step *Step, targetsKnown bool) {
 		g.diags.Errorf(pos, diag.NoInput, "%q must say where its rows come from, since the step above it is %s", step.Name, doubt).
 			Fixf("add \"from: %s\" or the name of another step, or name %q in an on_error", above, step.Name)
 	}
-}
-
-// sort orders the steps, and cuts each cycle at the hop that closes it.
-func (g *Graph) sort() {
-	done := map[*Step]bool{}
-	var path []*Step
-	var visit func(step *Step)
-	visit = func(step *Step) {
-		if done[step] {
-			return
-		}
-		path = append(path, step)
-		for _, earlier := range step.After {
-			visit(earlier)
-		}
-		step.In = slices.DeleteFunc(step.In, func(hop *Hop) bool {
-			at := slices.Index(path, hop.From)
-			if at < 0 {
-				visit(hop.From)
-				return false
-			}
-			g.refuseCycle(hop, path[at:])
-			return true
-		})
-		path, done[step] = path[:len(path)-1], true
-		g.Order = append(g.Order, step)
-	}
-	for _, step := range g.Steps {
-		visit(step)
-	}
-}
-
-// refuseCycle takes the steps of a cycle against the flow of its rows.
-func (g *Graph) refuseCycle(hop *Hop, cycle []*Step) {
-	hop.To.Unwired = true
-	names := []string{hop.From.Name}
-	for _, step := range slices.Backward(cycle) {
-		names = append(names, step.Name)
-	}
-	g.diags.Errorf(hop.Pos, diag.Cycle, "rows would go round in a circle: %s", strings.Join(names, " -> ")).
-		Fixf("to try rows again, send them to a second step that does the same, and merge the two with from")
 }
 
 func (g *Graph) markRejectPaths() {

@@ -92,7 +92,7 @@ func (r tableRead) check(c *Connection) {
 		case other.Kind != "write_table" || other.Options.Get("connection").Text() != s.Options.Get("connection").Text():
 			s.Errorf(name, diag.Conflict, "%q writes no table through this step's connection, so no row of it could be seen", other.Name).
 				Fixf("name a write_table with \"connection: %s\"", s.Options.Get("connection").Text())
-		case other.OnlyRejects:
+		case other.OnlyRejects && !other.Unwired:
 			s.Errorf(name, diag.Conflict, "%q is a reject table, which is written when the run is over", other.Name).Fixf("remove it from after")
 		}
 	}

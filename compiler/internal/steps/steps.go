@@ -54,7 +54,7 @@ func Kinds() map[string]lower.Kind {
 		"write_csv":     {Shape: sink, Lower: writeCSV},
 		"write_json":    {Shape: sink, Lower: writeJSON},
 		"write_parquet": {Shape: sink, Lower: writeParquet},
-		"write_table":   {Shape: sink, Lower: writeTable},
+		"write_table":   {Shape: graph.Shape{Role: graph.Sink, TakesTurns: true}, Lower: writeTable},
 	}
 }
 

@@ -53,7 +53,7 @@ func (s *Stager) stageStale(own *pattern) error {
 	if err != nil {
 		return fmt.Errorf("cannot look for stale files of %s: %w", s.namer, err)
 	}
-	files, err = s.spareInputs(s.spareOthers(own, files))
+	files, err = s.spareInputs(s.spareOthers(files))
 	if err != nil {
 		return fmt.Errorf("cannot tell the stale files of %s from the inputs: %w", s.namer, err)
 	}
@@ -106,8 +106,9 @@ func (s *Stager) findStale(p *pattern) (files []*staleFile, err error) {
 }
 
 // spareOthers leaves out the files of the run's other writers. A file that two paths could have named is that of the
-// narrower one.
-func (s *Stager) spareOthers(own *pattern, files []*staleFile) []*staleFile {
+// narrower one. The clock is no fixed text in either.
+func (s *Stager) spareOthers(files []*staleFile) []*staleFile {
+	own := s.namer.pattern(true)
 	for _, other := range s.all.stagers {
 		if other == s || len(files) == 0 {
 			continue

@@ -1,6 +1,7 @@
 package outputs_test
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -115,11 +116,13 @@ func TestWhatAnotherStepWritesIsNotStale(t *testing.T) {
 		{job{alsoPath: "total-${run.date}.csv"}, "total-NY.csv", "total-2020-01-01.csv"},
 		{job{alsoPath: "total-*.csv"}, "NY.csv", "total-NY.csv"},
 		{job{alsoPath: "./*.csv"}, "", "NY.csv"},
+		{job{path: "${run.date}-*.csv", alsoPath: "${run.date}-sum-*.csv"}, "2020-01-01-NY.csv", "2020-01-01-sum-NY.csv"},
 	} {
 		// Only the rejects of a failed run are published, so the other step's files are still the old ones.
 		kept := old(c.kept)
 		kept.with(old(c.stale)).enter(t)
-		c.path, c.deleteStale, c.rejects, c.fail = "*.csv", true, true, true
+		c.path, c.RunDate = cmp.Or(c.path, "*.csv"), "2020-01-01"
+		c.deleteStale, c.rejects, c.fail = true, true, true
 		c.run(t, "min_rows")
 		kept.check(t)
 	}

@@ -10,21 +10,23 @@ import (
 type Destination struct {
 	// Key is the same for all the names of one destination, and Name is for messages.
 	Key, Name string
+	// Pattern is the path of the step that has named a file, with a star for each hole.
+	Pattern string
+	// Stale is set for a file that is to be removed, and not written.
+	Stale bool
 }
 
 // StandardOutput is what a step claims for the path "-".
 const StandardOutput = "standard output"
 
-// Claim reserves a file for one step, by its [ResolvedPath]. It fails if another step has it, or the run's caller
-// has other plans for it.
-func (r *Run) Claim(step int, path string) error { return r.claim(step, Destination{path, path}) }
-
 // ClaimTable is [Run.Claim] for a table that is to be replaced. The address tells its database from any other.
 func (r *Run) ClaimTable(step int, address, table string) error {
-	return r.claim(step, Destination{address + "\x00" + table, "table " + table + " with mode replace"})
+	return r.Claim(step, Destination{Key: address + "\x00" + table, Name: "table " + table + " with mode replace"})
 }
 
-func (r *Run) claim(step int, destination Destination) error {
+// Claim reserves a destination for one step. The key of a file is its [ResolvedPath]. It fails if another step has
+// it, or the run's caller has other plans for it.
+func (r *Run) Claim(step int, destination Destination) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if other, taken := r.claims[destination.Key]; taken && other != step {

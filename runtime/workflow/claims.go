@@ -60,6 +60,8 @@ type claim struct {
 	by     *Attempt
 	// row is the one of a for_each that it was made for, from 0.
 	row int
+	// pattern is its [engine.Destination.Pattern].
+	pattern string
 }
 
 // follows reports whether an action at p must start after the one that made a claim has ended.
@@ -91,8 +93,11 @@ func (a *Attempt) reserve(destination engine.Destination, perRow bool) error {
 	case perRow && earlier.by == a && earlier.row != a.done:
 		return report.Errorf("row %d has already written %s; let a field of the row choose the name, or append",
 			earlier.row+1, destination.Name)
+	case destination.Stale && destination.Pattern != earlier.pattern: // one path may replace its own set of files
+		return report.Errorf("action %s has written it in this run; give each a folder of its own",
+			report.Safe(earlier.by.run.prefix+earlier.by.action.Name))
 	}
 	a.run.claimCount++
-	a.run.claims[destination.Key] = claim{a.run.claimCount, a, a.done}
+	a.run.claims[destination.Key] = claim{a.run.claimCount, a, a.done, destination.Pattern}
 	return nil
 }

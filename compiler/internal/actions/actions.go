@@ -110,8 +110,8 @@ func Lower(p *lower.Pipeline, callees map[*load.Node]*Callee) []Write {
 	for _, a := range w.wire() {
 		a.lower()
 	}
-	if w.forks != nil && !w.miswired {
-		w.checkParallelWrites()
+	if !w.miswired {
+		w.checkWrites()
 	}
 	for _, a := range w.actions {
 		if p.Plan.Workflow.Actions = append(p.Plan.Workflow.Actions, a.Action); a.result != nil {

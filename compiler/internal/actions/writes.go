@@ -175,34 +175,54 @@ type actionWrite struct {
 
 func (w actionWrite) races(other actionWrite) bool { return w.by.races(other.by) }
 
-func (w actionWrite) refuse(format string, other actionWrite) {
-	w.by.Errorf(w.by.options, diag.SameOutput, format, other.by.Name, w.by.Name, w.shown).
-		Fixf("give each its own, or let one lead to the other, with \"on_success: %s\" in %q", w.by.Name, other.by.Name)
+// meets reports whether one of two writes can follow the other in a run.
+func (w actionWrite) meets(other actionWrite) bool {
+	return w.by.reach[other.by] || other.by.reach[w.by]
 }
 
-func (w *workflow) checkParallelWrites() {
+func (w *workflow) checkWrites() {
 	var all []actionWrite
 	for _, a := range w.actions {
 		for _, write := range a.writes[:min(len(a.writes), mostWrites-len(all))] {
 			all = append(all, actionWrite{write, a})
 		}
 	}
+	if w.forks != nil {
+		refuseRaces(all)
+	}
+	refuseSwept(all)
+}
+
+func refuseRaces(all []actionWrite) {
 	byPlace := map[string][]actionWrite{}
 	for _, write := range all {
 		same := byPlace[write.place]
 		if i := slices.IndexFunc(same, write.races); i >= 0 && !strings.Contains(write.place, spec.Hole) {
-			write.refuse("%q and %q run in parallel, and both write %s", same[i])
+			first, second := same[i].by.Name, write.by.Name
+			write.by.Errorf(write.by.options, diag.SameOutput, "%q and %q run in parallel, and both write %s",
+				first, second, write.shown).
+				Fixf("give each its own, or let one lead to the other, with \"on_success: %s\" in %q", second, first)
 		}
 		byPlace[write.place] = append(same, write)
 	}
+}
+
+// refuseSwept reports the files that another action would take for stale. One path may replace its own set of files.
+func refuseSwept(all []actionWrite) {
 	for _, sweep := range all {
 		if !sweep.sweeps {
 			continue
 		}
 		swept := namesOf(sweep.place, spec.Hole)
 		for _, write := range all {
-			if swept.MatchString(write.place) && write.races(sweep) {
-				write.refuse("%q and %q run in parallel, and the first would delete %s as stale", sweep)
+			if write.by == sweep.by {
+				continue
+			}
+			isRival := write.races(sweep) || write.place != sweep.place && write.meets(sweep)
+			if isRival && swept.MatchString(write.place) {
+				write.by.Errorf(write.by.options, diag.SameOutput, "%q would delete %s as stale, which %q writes",
+					sweep.by.Name, write.shown, write.by.Name).
+					Fixf("give step %q a folder of its own", sweep.step)
 			}
 		}
 	}

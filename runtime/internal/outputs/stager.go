@@ -138,7 +138,7 @@ func (s *Stager) Create(path string) (*File, error) {
 	s.files = append(s.files, f)
 	if path == Stdout {
 		f.name, f.direct = engine.StandardOutput, s.run.Stdout
-		return f, s.run.Claim(s.step, f.name)
+		return f, s.run.Claim(s.step, s.destination(f.name))
 	}
 	if storage.Remote(path) {
 		return f, s.createRemote(f)
@@ -160,10 +160,15 @@ func (s *Stager) Create(path string) (*File, error) {
 	if f.target, err = resolve(path); err != nil {
 		return nil, failure(path, err)
 	}
-	if err := s.run.Claim(s.step, f.target); err != nil {
+	if err := s.run.Claim(s.step, s.destination(f.target)); err != nil {
 		return nil, err
 	}
 	return f, failure(path, s.stage(f, newSuffix))
+}
+
+// destination takes the real path of one of the step's files.
+func (s *Stager) destination(path string) engine.Destination {
+	return engine.Destination{Key: path, Name: path, Pattern: s.namer.String()}
 }
 
 // spool starts a scratch file beside an output.

@@ -58,7 +58,9 @@ func (s *Stager) stageStale(own *pattern) error {
 		return fmt.Errorf("cannot tell the stale files of %s from the inputs: %w", s.namer, err)
 	}
 	for _, f := range files {
-		if err := s.run.Claim(s.step, f.entry); err != nil {
+		removal := s.destination(f.entry)
+		removal.Stale = true
+		if err := s.run.Claim(s.step, removal); err != nil {
 			return fmt.Errorf("cannot remove the stale file %s: %w", f.name, err)
 		}
 		if f.bucket == nil {

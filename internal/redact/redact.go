@@ -24,19 +24,25 @@ const (
 var (
 	passwordName   = regexp.MustCompile(`(?i)pass(?:word|wd|phrase)$`)
 	credentialName = regexp.MustCompile(`(?i)(?:` + credentialWord + `)$`)
-	// A token that says where a list goes on opens nothing, and PWD is a folder.
-	harmlessName = regexp.MustCompile(`(?i:page|next|continuation|sync)[-_]?(?i:token)$|^(?:OLD)?PWD$`)
+	// A token that says where a list goes on opens nothing, PWD is a folder, and --no-password takes no value.
+	harmlessName = regexp.MustCompile(
+		`(?i:page|next|continuation|sync)[-_]?(?i:token)$|^(?:OLD)?PWD$|^(?:--)?(?:no|skip|ask)-`)
 	// reference matches what stands for a value: the ${name} of a template, or the $NAME of a shell.
 	reference = regexp.MustCompile(`\$+\{[^}]*\}|^\$[A-Z_0-9]+$`)
+	// elsewhere matches what else tells a program where a value is: a shell's $name or $(command), or a file's path.
+	// A key that starts with a slash has capitals too.
+	elsewhere = regexp.MustCompile(`^\$(?:[a-z_]+$|\()|^(?:~|\.\.?|/[a-z]+)(?:/[a-z0-9_.-]+)+$`)
 
-	// login finds user:password@ in a URL. A password that was pasted in may hold anything, even an @.
-	login = regexp.MustCompile(`(\w*)://[^\s:/\[]*:(([^@\n]*)(?:@[^\s@]*)*)@`)
-	port  = regexp.MustCompile(`^(?:\d+|\$\{[^}]*\})(?:[/?#"',\s]|$)`)
+	// login finds user:password@ in a URL. A password that was pasted in may hold anything, even an @. A colon that a
+	// space follows is that of a sentence.
+	login = regexp.MustCompile(`(\w*)://[^\s:/\[?]*:(([^@\s][^@\n]*|)(?:@[^\s@]*)*)@`)
+	// port matches one that more text follows, where an @ is that of a path, a query or a sentence.
+	port = regexp.MustCompile(`^(?:\d+|\$\{[^}]*\})(?:[/?#"',\s]|[|>).:].*\s)`)
 	// mysqlLogin finds user:password@tcp(host)/database.
 	mysqlLogin = regexp.MustCompile(`[^\s:/@]*:([^\s/].*)@(?:tcp6?\(|unix\(|/)`)
 	// The first group of each is a name, and the second its value.
 	options = []*regexp.Regexp{
-		regexp.MustCompile(`(?:^|[\s?&;"'])([\w.-]+)=('[^']*'|[^\s&;"']+)`),
+		regexp.MustCompile(`(?:^|[\s?&;"'])([\w.-]+)=('[^']*'|"[^\s"]+"|[^\s&;"']+)`),
 		regexp.MustCompile(`(?:^|\s)--([\w-]+) +([^\s-]\S*)`),
 		regexp.MustCompile(`(?i)\b(authorization|x-[\w-]+): *(?:\w+ +)?([^\s"']+)`),
 	}
@@ -63,16 +69,19 @@ func IsWritten(value string) bool {
 // A truth value is a switch, and opens nothing.
 func IsWrittenOut(value string) bool {
 	value = strings.Trim(value, `"' `)
-	return !reference.MatchString(value) &&
+	return !reference.MatchString(value) && !elsewhere.MatchString(value) &&
 		!slices.Contains([]string{"", "true", "false", "null"}, strings.ToLower(value))
 }
 
 // Find returns the passwords in addresses, lists of options, command lines and SQL.
 func Find(text string) (spans []Span) {
 	for _, at := range login.FindAllStringSubmatchIndex(text, -1) {
-		scheme, first := strings.ToLower(text[at[2]:at[3]]), text[at[6]:at[7]]
-		// After a port, the @ is in a path or a query. Only a database's path has none.
-		isPort := port.MatchString(first) && strings.ContainsAny(first, "/?#\"', \t")
+		scheme, whole, first := strings.ToLower(text[at[2]:at[3]]), text[at[4]:at[5]], text[at[6]:at[7]]
+		if first == "" && !strings.ContainsAny(whole, "/?") { // the password starts with an @
+			first = whole
+		}
+		// Only a database's path has no @.
+		isPort := port.MatchString(first)
 		isDatabase := slices.Contains([]string{"postgres", "postgresql", "mysql", "mariadb"}, scheme)
 		if IsWritten(first) && (!isPort || isDatabase && !strings.ContainsAny(first, "?\"', \t")) {
 			spans = append(spans, Span{at[4], at[5]})

@@ -55,7 +55,8 @@ func TestSlips(t *testing.T) {
 		{"a.yaml", `a: "\N"`, `1:5 \N is the character U+0085`, `a: ["\\N", "\u0085", '\N']`},
 		{"a.yaml", `a: "x\b"`, `1:6 \b is`, `a: "x\\b"`},
 		{"a.yaml", `a: "C:\new"`, `1:7 \n is`, `a: ["C:\\new", "a\tb\n", "see\nthe file.csv"]`},
-		{"a.yaml", `a: "in\teams.csv"`, `1:7 \t is`, `a: 'in\teams.csv'`},
+		{"a.yaml", `a: "in\teams.csv"`, `1:7 \t is`, `a: ['in\teams.csv', "Wrote:\nout.csv"]`},
+		{"a.yaml", `a: "D:\reports of May.csv"`, `1:7 \r is`, `a: ["Q:\nwhy not", "a:\tb", "X:\t1"]`},
 		{"a.yaml", "a: “out.csv”", "1:4 curly quotes", `a: "“out.csv”"`},
 
 		{"a.yaml", "a:\n\u00a0\u00a0b: 1", "2:1 no-break space (U+00A0)", "a:\n  b: 1"},

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"html"
 	"io"
@@ -104,6 +105,7 @@ func TestAnEchoHoldsNoSecret(t *testing.T) {
 		echo := spec.Setting{Name: "Echo", Value: name}
 		for _, options := range []spec.HTTP{
 			{URL: "${hook}", Body: new(`{"to":"${hook}"}`), Headers: []spec.Setting{echo}},
+			{URL: "${variable}", Body: new(`{"to":"${variable}"}`), Headers: []spec.Setting{echo}},
 			{
 				URL: server.URL + "/${token}?t=${token}", Body: new(`{"t":"${token}"}`),
 				Query:   []spec.Setting{{Name: "q", Value: "${token}"}},
@@ -114,7 +116,13 @@ func TestAnEchoHoldsNoSecret(t *testing.T) {
 			w := workflow.Workflow{
 				Workflow: spec.Workflow{Params: []spec.Param{{Name: "token", Secret: true},
 					{Name: "hook", Secret: true}}},
-				Actions: []workflow.Action{{Action: spec.Action{Name: "notify"}, Task: Send(options)}},
+				Actions: []workflow.Action{{
+					Action: spec.Action{Name: "notify"},
+					Task: workflow.TaskFunc(func(a *workflow.Attempt) error {
+						set := workflow.Set(workflow.Assignment{Name: "variable", Template: "${hook}"})
+						return errors.Join(set.Do(a), Send(options).Do(a))
+					}),
+				}},
 			}
 			message := w.Run(t.Context(), engine.Config{Params: secrets}, "", nil).Cause.Message
 			if strings.Contains(message, "Zq") || strings.Contains(message, "ZXRs") ||

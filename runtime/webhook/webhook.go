@@ -51,11 +51,13 @@ func Send(options spec.HTTP) workflow.Task {
 	})
 }
 
+// value goes by the text and not by the name, since a variable or a callee's parameter may have been given a secret.
 func (e *exchange) value(name string) string {
-	if e.IsSecret(name) {
-		e.secrets = append(e.secrets, e.Value(name))
+	text := e.Value(name)
+	if e.Mask(text) != text {
+		e.secrets = append(e.secrets, text)
 	}
-	return e.Value(name)
+	return text
 }
 
 func (e *exchange) newRequest() (*http.Request, error) {

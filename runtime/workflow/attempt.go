@@ -92,8 +92,8 @@ func (a *Attempt) Sleep(d time.Duration) error { return sleep(a.Context, d) }
 // RetriesLeft reports whether the action will be tried again if this attempt fails.
 func (a *Attempt) RetriesLeft() bool { return a.number <= a.retries && a.unrepeatable == "" }
 
-// IsSecret reports whether ${name} is a secret parameter.
-func (a *Attempt) IsSecret(name string) bool {
+// isSecret reports whether ${name} is a secret parameter.
+func (a *Attempt) isSecret(name string) bool {
 	return slices.ContainsFunc(a.run.Params, func(p spec.Param) bool { return p.Name == name && p.Secret })
 }
 

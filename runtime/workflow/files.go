@@ -87,7 +87,7 @@ func (t filesTask) Do(a *Attempt) error {
 // expandPath also hides a secret in the path as the names of files will spell it.
 func (a *Attempt) expandPath(template string) string {
 	return spec.Expand(template, func(name string) string {
-		if a.IsSecret(name) {
+		if a.isSecret(name) {
 			for _, spelling := range engine.PathSpellings(a.Value(name)) {
 				a.Hide(spelling)
 			}

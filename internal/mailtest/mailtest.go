@@ -38,10 +38,12 @@ const (
 	Full = "full@example.com" // put off every time
 )
 
-// A server announces that it takes a mail of up to MaxBytes, as Postfix does, and refuses an attachment called Banned.
+// A server announces that it takes a mail of up to MaxBytes, as Postfix does. It refuses a mail with an attachment
+// called Banned, and puts off one with Stuck every time.
 const (
 	MaxBytes = 10_240_000
 	Banned   = "report.exe"
+	Stuck    = "report.zip"
 )
 
 // Server keeps the mail that it is sent.
@@ -161,6 +163,9 @@ func (s *session) Data(r io.Reader) error {
 	m.Subject, err = new(mime.WordDecoder).DecodeHeader(message.Header.Get("Subject"))
 	if err := errors.Join(err, m.readPart(message.Header.Get, "", message.Body)); err != nil {
 		return err
+	}
+	if _, stuck := m.Attachments[Stuck]; stuck {
+		return &smtp.SMTPError{Code: 451, Message: "the scanner timed out"}
 	}
 	if _, banned := m.Attachments[Banned]; banned {
 		return &smtp.SMTPError{Code: 554, Message: "this kind of file is not allowed"}

@@ -35,8 +35,8 @@ type delivery struct {
 // company does not keep an alert from the others.
 func (d *delivery) run() error {
 	d.pending = slices.DeleteFunc(slices.Clone(d.letter.recipients), d.served)
-	err := d.try()
-	for _, pause := range pauses {
+	err := d.try(len(pauses) == 0)
+	for i, pause := range pauses {
 		if replyClass(err) != 4 {
 			break
 		}
@@ -44,7 +44,7 @@ func (d *delivery) run() error {
 		if d.Sleep(pause) != nil {
 			break
 		}
-		err = d.try()
+		err = d.try(i == len(pauses)-1)
 	}
 	if len(d.Served) == 0 || err != nil && d.RetriesLeft() {
 		return errors.Join(append(d.refusals, err)...)
@@ -63,11 +63,13 @@ func (d *delivery) run() error {
 
 func (d *delivery) served(recipient string) bool { return slices.Contains(d.Served, recipient) }
 
-// try sends the letter, and once more without its attachments if the server will not have it with them.
-func (d *delivery) try() error {
+// try sends the letter, and once more without its attachments if the server will not have it with them. To be
+// put off comes to the same when no later try is left.
+func (d *delivery) try(last bool) error {
 	err := d.converse()
 	refusal, refused := errors.AsType[contentError](err)
-	if refused && replyClass(err) != 4 && d.Context.Err() == nil && d.letter.dropAll(refusal) {
+	final := replyClass(err) != 4 || last && !d.RetriesLeft()
+	if refused && final && d.Context.Err() == nil && d.letter.dropAll(refusal) {
 		return d.converse()
 	}
 	return err

@@ -31,7 +31,9 @@ func recipientsOf(mails []mailtest.Mail) string {
 
 func TestTheAlertNamesWhatItLacks(t *testing.T) {
 	t.Chdir(t.TempDir())
-	for name, size := range map[string]int{"big.csv": 7_700_000, "small.csv": 10, mailtest.Banned: 10} {
+	shortenPauses(t, 0, 0)
+	sizes := map[string]int{"big.csv": 7_700_000, "small.csv": 10, mailtest.Banned: 10, mailtest.Stuck: 10}
+	for name, size := range sizes {
 		if err := os.WriteFile(name, make([]byte, size), 0o666); err != nil {
 			t.Fatal(err)
 		}
@@ -43,6 +45,7 @@ func TestTheAlertNamesWhatItLacks(t *testing.T) {
 		{"lost.csv", "", "Not attached: lost.csv (no file matches)"},
 		{"${data}*", "", "${data} is empty"},
 		{mailtest.Banned, "", "report.exe (the server refused the mail with it: 554"},
+		{mailtest.Stuck, "", "report.zip (the server refused the mail with it: 451"},
 	} {
 		options := optionsFor(server, "none")
 		options.Attach, options.AttachLimit = []string{c.attach, "${data}"}, 10<<20

@@ -41,7 +41,7 @@ func (o *Options) checkParams(p *plan.Pipeline) error {
 			return fmt.Errorf("%q is passed on as a secret, and -p would write it into the manifest; declare it with secret: true and env: VARIABLE", param.Name)
 		case spec.IsRemote(value) && redact.Find(value) != nil:
 			return fmt.Errorf("-p %s has credentials in an s3:// path; they belong in the Secret", param.Name)
-		case redact.Find(value) != nil, redact.IsPasswordName(param.Name) && redact.IsWrittenOut(value):
+		case redact.Find(value) != nil, redact.IsCredentialName(param.Name) && redact.IsWrittenOut(value):
 			return fmt.Errorf("-p %s would write a password into the manifest; declare the parameter with secret: true and env: VARIABLE", param.Name)
 		case missing:
 			return fmt.Errorf("%s: parameter %q has no value; give -p %[2]s=VALUE, or -e with an environment file on the volume", p.File, param.Name)

@@ -117,7 +117,8 @@ func (p *Project) Enabled(setting string) bool {
 
 // isSecret reports whether a variable's value must stay out of the converted files.
 func (p *Project) isSecret(name string) bool {
-	return slices.Contains(p.Secrets, name) || strings.Contains(strings.ToLower(name), "password") || redact.IsPasswordName(name)
+	return slices.Contains(p.Secrets, name) || strings.Contains(strings.ToLower(name), "password") ||
+		redact.IsCredentialName(name)
 }
 
 func (p *Project) addSecret(name string) {

@@ -76,7 +76,7 @@ func (f *function) column(c *plan.Column) operand {
 // evalColumn evaluates an expression for a column, which may be read any number of times.
 func (f *function) evalColumn(c *plan.Column, e *plan.Expr) operand {
 	o := f.eval(e, c.Name)
-	if e.Kind != plan.Ref { // a column that is worked out on demand stays so
+	if e.Kind != plan.Ref && e.Kind != plan.Null { // neither takes any work, nor a variable
 		o = f.pin(o, c.Name, c.Type)
 	}
 	return o

@@ -63,3 +63,17 @@ steps:
 		}
 	}
 }
+
+// A null has no place in the frame, so it must need no variable either, even where its zero is no constant of Go.
+func TestWidePhaseWithNulls(t *testing.T) {
+	t.Parallel()
+	each := func(format string) string { return strings.ReplaceAll(lines(500, format), "\n", " ") }
+	built(t, generated(t, `
+version: 1
+pipeline: p
+steps:
+  - {name: in, read_csv: {path: in.csv, fields: {big: "decimal(30,2)", `+each("c%d: int,")+`}}}
+  - {name: none, if_empty: {keep_rows: false, values: {`+each("c%d: 0,")+`}}}
+  - {name: out, write_json: {path: out.jsonl}}
+`))
+}

@@ -44,8 +44,9 @@ type event struct {
 
 type cutoff struct {
 	set bool
-	// The reject to end with is the step's nth in the block; passed counts them during the replay.
-	step, nth, passed int
+	// The reject to end with is the step's nth of a source row; passed counts them during the replay. Those of other
+	// rows cannot be counted along, since a later loop comes to them later.
+	step, row, nth, passed int
 }
 
 // Fault notes that a field's text is wrong. The problem is a predicate: "is not a date".
@@ -94,7 +95,7 @@ func (b *Block) Identify(base, position int64) { b.identity = identity{base, pos
 func (b *Block) Reject(step, row int, origin Origin) []Reject {
 	faults, id := b.faults, b.identity
 	b.faults, b.sealed, b.identity = b.faults[:0], false, identity{}
-	if c := &b.cutoff; c.set && c.step == step {
+	if c := &b.cutoff; c.set && c.step == step && c.row == row {
 		if c.passed++; c.passed > c.nth {
 			b.silenced++
 			return nil

@@ -40,7 +40,7 @@ func (p *phaseRun) judge(b *Block) (goOn bool) {
 	b.process(rows)
 	v := p.examine(b)
 	if e := v.event; e != nil && e.abort == "" {
-		b.cutoff = cutoff{set: true, step: e.step, nth: b.rejectsUpTo(e)}
+		b.cutoff = cutoff{set: true, step: e.step, row: e.row, nth: b.rejectsUpTo(e)}
 		b.process(rows)
 		v = p.examine(b)
 	}
@@ -49,10 +49,11 @@ func (p *phaseRun) judge(b *Block) (goOn bool) {
 	return false
 }
 
+// rejectsUpTo counts the rejects of one step and one source row, up to one of them.
 func (b *Block) rejectsUpTo(last *event) (n int) {
 	for i := range b.events {
 		e := &b.events[i]
-		if e.step == last.step && e.abort == "" {
+		if e.step == last.step && e.row == last.row && e.abort == "" {
 			n++
 		}
 		if e == last {

@@ -67,3 +67,15 @@ func InterpolateFloat(low, high, share float64) float64 {
 	}
 	return float64(low*(1-share)) + float64(high*share)
 }
+
+// Centred returns v less the first value of its group, as a float. A first value of up to nine digits is not
+// subtracted, since floats hold such values well.
+func Centred(v, first Int128, scale int) float64 {
+	if magnitude(first).less(magnitude(Pow10(9))) {
+		return WideToFloat(v, scale)
+	}
+	if distance, fault := SubWide(v, first); fault == OK {
+		return WideToFloat(distance, scale)
+	}
+	return WideToFloat(v, scale) - WideToFloat(first, scale)
+}

@@ -90,7 +90,7 @@ func float(v float64) *plan.Expr { return &plan.Expr{Kind: plan.Const, Type: exp
 // stddev follows Welford's method, which stays accurate where the values are large and close together.
 func (a *Set) stddev(x *plan.Expr, freedomLost float64) *plan.Expr {
 	b := a.step.Builder
-	x, a.ordered = a.argument(b.Coerce(x, expr.Float)), true
+	x, a.ordered = a.centred(x), true
 	count, mean, squares := a.state("count", expr.Float, false), a.state("mean", expr.Float, false), a.state("squares", expr.Float, false)
 	when, deviation := whenPresent(x), expr.Infix(expr.Present(x), "-", mean)
 	weight := expr.Infix(expr.Infix(count, "-", float(1)), "/", count)
@@ -100,6 +100,19 @@ func (a *Set) stddev(x *plan.Expr, freedomLost float64) *plan.Expr {
 
 	variance := silent(b.Call(value.DivFloat, expr.Float, squares, expr.Infix(count, "-", float(freedomLost))))
 	return expr.If(b.Relate(count, ">", float(freedomLost)), b.Call(value.Sqrt, expr.Float, variance), expr.Null(expr.Float))
+}
+
+// centred returns values as floats with the same spread. Ints and decimals that are large are measured from the
+// group's first, since floats could not tell them apart as they are.
+func (a *Set) centred(x *plan.Expr) *plan.Expr {
+	b := a.step.Builder
+	if x.Type == expr.Float {
+		return a.argument(x)
+	}
+	x = a.argument(x)
+	first, distance := a.first(x), a.state("distance", expr.Float, x.Nullable)
+	a.update(distance, nil, b.Call(value.Centred, expr.Float, b.Widen(x), b.Widen(expr.Present(first)), expr.Setting(x.Type.Scale)))
+	return distance
 }
 
 // maxFrameRows is the most rows that a window function may remember.

@@ -93,7 +93,8 @@ func Codes() []Explanation {
 		{UnknownParam, "A ${name} or param() is not declared, or has no value in its place."},
 		{Secret, "A password is written in a definition, or a secret would end up in the rows."},
 		{Conflict, "Two settings cannot hold together."},
-		{SameOutput, "Two steps, two parallel branches or two rows of a for_each write to the same place."},
+		{SameOutput, "Two steps, parallel branches or rows of a for_each write to one place, " +
+			"or an action would delete another's file as stale."},
 		{StaleFiles, "A step writes other files from one run to the next, and does not say what becomes of the old ones."},
 		{OtherFormat, "Warning: a file is named like another format than the step reads or writes."},
 		{UnknownField, "A field is not among those that reach the step."},

@@ -222,7 +222,7 @@ func refuseSwept(all []actionWrite) {
 			if isRival && swept.MatchString(write.place) {
 				write.by.Errorf(write.by.options, diag.SameOutput, "%q would delete %s as stale, which %q writes",
 					sweep.by.Name, write.shown, write.by.Name).
-					Fixf("give step %q a folder of its own", sweep.step)
+					Fixf("give step %q of %q a folder of its own", sweep.step, sweep.by.Name)
 			}
 		}
 	}

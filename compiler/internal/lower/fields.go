@@ -92,10 +92,12 @@ func (r *Row) Find(name string, pos diag.Pos, diags *diag.List) (Field, *diag.Di
 	return Field{}, diags.Errorf(pos, diag.UnknownField, "there is no field %q", name).Suggest(name, Names(r.Fields))
 }
 
-// Find is [Row.Find] for a field that the stream's step makes use of.
+// Find is [Row.Find] for a field that the stream's step makes use of, unless it is a select, which only lists it.
 func (s *Stream) Find(name string, pos diag.Pos, diags *diag.List) (Field, *diag.Diagnostic) {
 	field, unknown := s.Row.Find(name, pos, diags)
-	s.step.consulted[origination{field.ChangedBy, name}] = true
+	if s.step.Kind != "select" {
+		s.step.consulted[origination{field.ChangedBy, name}] = true
+	}
 	return field, unknown
 }
 

@@ -47,6 +47,12 @@ func (s *Stream) noteChanges(entered []Field) {
 	}
 }
 
+// hasAsRead reports whether the rows have a field as their reader gave it.
+func (s *Stream) hasAsRead(name string) bool {
+	at := IndexOf(s.Fields, name)
+	return at >= 0 && s.Fields[at].ChangedBy == nil
+}
+
 // valueOf sees through the copies that a join makes of a column.
 func (p *Pipeline) valueOf(column *plan.Column) *plan.Column {
 	for p.copies[column] != nil {

@@ -38,6 +38,9 @@ func (s *Step) unite(inputs []*Stream) *Stream {
 	lenient = lenient || united.onlyRejects
 
 	for _, field := range fieldsOfAny(inputs) {
+		if slices.ContainsFunc(inputs, func(in *Stream) bool { return in.hasAsRead(field.Name) }) {
+			field.ChangedBy = nil // so that a step which drops it is seen to depart from those records
+		}
 		if field.Column = s.uniteField(united, inputs, field, lenient); field.Column != nil {
 			united.Fields = append(united.Fields, field)
 		} else if !field.Diagnostic {

@@ -116,7 +116,7 @@ func TestWhatAnotherStepWritesIsNotStale(t *testing.T) {
 		{job{alsoPath: "total-${run.date}.csv"}, "total-NY.csv", "total-2020-01-01.csv"},
 		{job{alsoPath: "total-*.csv"}, "NY.csv", "total-NY.csv"},
 		{job{alsoPath: "./*.csv"}, "", "NY.csv"},
-		{job{path: "${run.date}-*.csv", alsoPath: "${run.date}-sum-*.csv"}, "2020-01-01-NY.csv", "2020-01-01-sum-NY.csv"},
+		{job{path: "${run.date}-*.csv", alsoPath: "${run.date}-x-*.csv"}, "2020-01-01-a.csv", "2020-01-01-x-a.csv"},
 	} {
 		// Only the rejects of a failed run are published, so the other step's files are still the old ones.
 		kept := old(c.kept)

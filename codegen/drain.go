@@ -27,8 +27,8 @@ func (w *worker) drain(op *plan.Drain) {
 	})
 	signature := func() *jen.Statement { return jen.Func().Params(jen.Id("q").Op("*").Id(t.name)).Int() }
 	attach := jen.Func().Params().Add(signature()).Block(append(w.setup, jen.Return(signature().Block(body...)))...)
-	w.columns, w.onDemand, w.batch = columns, onDemand, cells
-	w.setup = append(setup, w.declareRow(t), jen.Var().Add(queue.write()).Index().Id(t.name),
+	w.columns, w.onDemand, w.batch, w.setup = columns, onDemand, cells, setup
+	w.setup = append(w.setup, w.declareRow(t), jen.Var().Add(queue.write()).Index().Id(t.name),
 		w.runtime("engine", "Drain").call(block, address(queue), fixed(attach)).write())
 }
 

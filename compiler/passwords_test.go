@@ -68,6 +68,8 @@ connections: {db: {driver: mysql, url: "mysql://etl:${b}@db/dwh"}}`},
 		{action: `http: {url: "https://example.com/", json: {login: [{password: hunter2}]}}`},
 		{action: `command: {args: [psql], env: {PGPASSWORD: hunter2}}`},
 		{action: `command: [tool, --password, hunter2]`},
+		{action: `command: [curl, -s, -u, "etl:hunter2", "https://example.com"]`},
+		{action: `command: [sh, -c, "mysqldump -u etl -phunter2 shop"]`},
 		{action: `command: [curl, -H, "Authorization: Bearer hunter2"]`},
 		{action: `file_exists: "s3://KEY:hunter2@lake/a.csv"`},
 		{action: `pipeline: {file: load.yaml, params: {key: hunter2}}`},
@@ -111,6 +113,7 @@ func TestAPasswordFromOutsideCompiles(t *testing.T) {
 	for _, action := range []string{
 		mailWith + `"${k}"}`, mailWith + `"${plain}"}`, mailWith + `"${empty}"}`,
 		`http: {url: "https://etl:${k}@${host}:8443/a@b?page_token=1", headers: {Authorization: "Token token=${k}"}}`,
+		`command: [curl, -u, "etl:${k}", "https://example.com"]`, `command: [mysql, -p, -P3306, shop]`,
 		`command: {args: [tool, --password, "${k}", --token, --verbose], env: {PGPASSWORD: "${k}", PWD: /srv}}`,
 		`pipeline: {file: load.yaml, params: {key: "${plain}", token: "${k}"}}`,
 	} {

@@ -46,6 +46,11 @@ var (
 		regexp.MustCompile(`(?:^|\s)--([\w-]+) +([^\s-]\S*)`),
 		regexp.MustCompile(`(?i)\b(authorization|x-[\w-]+): *(?:\w+ +)?([^\s"']+)`),
 	}
+	// shortOptions finds the passwords that curl and MySQL's programs take behind one letter.
+	shortOptions = []*regexp.Regexp{
+		regexp.MustCompile(`\bcurl\s(?:[^|;&]*\s)?(?:-u *|--user +)["']?[^\s:]*:([^\s"']+)`),
+		regexp.MustCompile(`\b(?:mysql|mariadb)[a-z-]*\s(?:[^|;&]*\s)?-p(\S+)`),
+	}
 	sqlPassword = regexp.MustCompile(`(?i)\b(?:password|identified by) +('[^']*')`)
 	// passwordKey finds a key of YAML or CUE, even a misspelt one, whose value is a password.
 	passwordKey = regexp.MustCompile(`(?i)(?:pas+w\w*|authorization|api-key|-token)["']?\s*[:=]\s*(` + quoted +
@@ -90,6 +95,13 @@ func Find(text string) (spans []Span) {
 	for _, pattern := range []*regexp.Regexp{mysqlLogin, sqlPassword} {
 		for _, at := range pattern.FindAllStringSubmatchIndex(text, -1) {
 			if value := text[at[2]:at[3]]; IsWritten(value) && !strings.Contains(value, "://") {
+				spans = append(spans, Span{at[2], at[3]})
+			}
+		}
+	}
+	for _, pattern := range shortOptions {
+		for _, at := range pattern.FindAllStringSubmatchIndex(text, -1) {
+			if IsWrittenOut(text[at[2]:at[3]]) {
 				spans = append(spans, Span{at[2], at[3]})
 			}
 		}

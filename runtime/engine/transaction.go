@@ -70,7 +70,11 @@ func (r *Run) conclude() {
 	}
 	for _, e := range r.epilogues {
 		if err := e.do(); err != nil {
-			r.end(failure(r.causeOf(e.step, err, report.System)))
+			cause := r.causeOf(e.step, err, report.System)
+			if r.healthy() {
+				r.tellVisible(cause)
+			}
+			r.end(failure(cause))
 		}
 	}
 }

@@ -65,7 +65,8 @@ type Call struct {
 	CallerRows bool
 	// ForEach runs the callee once for each of those rows, whose fields are then ${row.FIELD}.
 	ForEach bool
-	// PerRow names the steps of the callee that would replace the result of one row with that of the next.
+	// PerRow names the steps of the callee that would replace the result of one row with that of the next. In a
+	// workflow they go by ACTION/STEP.
 	PerRow []string
 }
 

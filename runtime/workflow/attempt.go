@@ -34,6 +34,8 @@ type Attempt struct {
 	unrepeatable string
 	// done counts the rows or operations that are finished, and that a retry therefore passes over.
 	done int
+	// writtenFor gives the row of a for_each that each destination was written for.
+	writtenFor map[string]int
 	// row holds the values of ${row.FIELD}.
 	row   map[string]string
 	calls calls

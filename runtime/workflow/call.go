@@ -62,7 +62,10 @@ func (t callTask) configure(a *Attempt) engine.Config {
 	config.Params, config.Handover = map[string]string{}, &engine.Handover{}
 	config.Log = a.run.log.Within(a.action.Name)
 	config.Reserve = func(step string, destination engine.Destination) error {
-		return a.reserve(destination, slices.Contains(t.PerRow, step) && destination.Key != engine.StandardOutput)
+		if err := a.reserveForRow(step, destination); err != nil {
+			return err
+		}
+		return a.reserve(destination)
 	}
 	for _, param := range t.Params {
 		config.Params[param.Name] = a.Expand(param.Value)

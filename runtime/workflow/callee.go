@@ -100,7 +100,7 @@ func (w workflowCallee) call(a *Attempt, config engine.Config) called {
 	if err != nil {
 		return called{account: r.refuse(err)}
 	}
-	r.prefix, r.callerMayRetry = a.run.prefix+a.action.Name+"/", a.mayRetry()
+	r.caller, r.prefix, r.callerMayRetry = a, a.run.prefix+a.action.Name+"/", a.mayRetry()
 	account := r.walk("", a.place)
 	config.Handover.Variables = r.variables
 	if w.Result != "" {

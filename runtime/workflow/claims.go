@@ -58,8 +58,6 @@ func (p place) joining(arrivals []arrival) place {
 type claim struct {
 	number int64
 	by     *Attempt
-	// row is the one of a for_each that it was made for, from 0.
-	row int
 	// pattern is its [engine.Destination.Pattern].
 	pattern string
 }
@@ -75,8 +73,7 @@ func (p place) follows(c claim) bool {
 }
 
 // reserve notes that the action is about to write to a destination, unless that would lose another result.
-// With perRow, each row of a for_each needs its own.
-func (a *Attempt) reserve(destination engine.Destination, perRow bool) error {
+func (a *Attempt) reserve(destination engine.Destination) error {
 	if outer := a.run.reserve; outer != nil {
 		if err := outer(a.action.Name, destination); err != nil {
 			return err
@@ -90,14 +87,33 @@ func (a *Attempt) reserve(destination engine.Destination, perRow bool) error {
 		return report.Errorf("action %s, in a parallel branch, also writes %s; "+
 			"give each its own, or order them with wait_for",
 			report.Safe(earlier.by.run.prefix+earlier.by.action.Name), destination.Name)
-	case perRow && earlier.by == a && earlier.row != a.done:
-		return report.Errorf("row %d has already written %s; let a field of the row choose the name, or append",
-			earlier.row+1, destination.Name)
 	case destination.Stale && destination.Pattern != earlier.pattern: // one path may replace its own set of files
 		return report.Errorf("action %s has written it in this run; give each a folder of its own",
 			report.Safe(earlier.by.run.prefix+earlier.by.action.Name))
 	}
 	a.run.claimCount++
-	a.run.claims[destination.Key] = claim{a.run.claimCount, a, a.done, destination.Pattern}
+	a.run.claims[destination.Key] = claim{a.run.claimCount, a, destination.Pattern}
+	return nil
+}
+
+// reserveForRow keeps one row of a for_each from replacing the result of another, in the action and in those that
+// have called its workflow. The writer is a step, behind the actions that lead to it.
+func (a *Attempt) reserveForRow(writer string, destination engine.Destination) error {
+	a.run.mu.Lock()
+	defer a.run.mu.Unlock()
+	for ; a != nil; a, writer = a.run.caller, a.action.Name+"/"+writer {
+		call, _ := a.action.Task.(callTask)
+		if !slices.Contains(call.PerRow, writer) || destination.Key == engine.StandardOutput {
+			continue
+		}
+		if row, taken := a.writtenFor[destination.Key]; taken && row != a.done {
+			return report.Errorf("row %d has already written %s; let a field of the row choose the name, or append",
+				row+1, destination.Name)
+		}
+		if a.writtenFor == nil {
+			a.writtenFor = map[string]int{}
+		}
+		a.writtenFor[destination.Key] = a.done
+	}
 	return nil
 }

@@ -32,7 +32,7 @@ func TestOnlyOrderedActionsShareAFile(t *testing.T) {
 						if name != pair[0] && name != pair[1] {
 							return nil
 						}
-						return a.reserve(engine.Destination{Key: "out.csv"}, false)
+						return a.reserve(engine.Destination{Key: "out.csv"})
 					})
 				}
 				inner := &Workflow{Actions: []Action{act("write", task("nested"))}}

@@ -185,7 +185,7 @@ func (a *Attempt) reserveFiles(paths []string) error {
 			return err
 		}
 		resolved := engine.ResolvedPath(path)
-		if err := a.reserve(engine.Destination{Key: resolved, Name: path}, false); err != nil {
+		if err := a.reserve(engine.Destination{Key: resolved, Name: path}); err != nil {
 			return err
 		}
 	}

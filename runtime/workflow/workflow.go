@@ -79,7 +79,8 @@ type run struct {
 	abort   context.CancelCauseFunc
 	// outer is the same but for an abort.
 	outer context.Context
-	// prefix names the actions that have called the workflow.
+	// caller is the action that runs the workflow, if one does. Prefix names it, behind those that have led to it.
+	caller         *Attempt
 	prefix         string
 	callerMayRetry bool
 	// reachable holds the actions that the first one can lead to.

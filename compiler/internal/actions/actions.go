@@ -72,6 +72,8 @@ type action struct {
 	// result holds the fields of the rows that it hands up, and row those of ${row.FIELD}.
 	result, row []spec.Field
 	writes      []Write
+	// lateWrites holds those whose place only the run can tell.
+	lateWrites []Write
 }
 
 // Calls returns the options of each action that runs another definition.

@@ -20,11 +20,16 @@ type Write struct {
 	place string
 	// step and shown are its writer and its name, as the definition spells them.
 	step, shown string
+	// via names the actions that lead to the step, each with a slash behind it.
+	via string
 	// appends is set if it keeps what is there, and read if the definition may read it back.
 	appends, read bool
 	// sweeps is set if the other files that its path could name are deleted.
 	sweeps bool
 }
+
+// unknownPlace is one that only the run can tell.
+const unknownPlace = "${row.}"
 
 // Limits to what is compared before the run, since each level of workflows multiplies both.
 const mostWrites, longestPlace = 10_000, 4096
@@ -85,8 +90,8 @@ func (a *action) noteWrites(callee *Callee, options spec.Call) (perRow []string)
 			continue
 		}
 		replaces := options.ForEach && !w.appends && !w.read && w.place != "-"
-		if replaces && callee.Plan.Workflow == nil {
-			perRow = append(perRow, w.step)
+		if replaces {
+			perRow = append(perRow, w.via+w.step)
 		}
 		if !a.noteWrite(w) || !replaces || strings.Contains(w.place, spec.Hole) && !w.sweeps {
 			continue
@@ -121,7 +126,7 @@ func substitute(template string, values map[string]string) string {
 	for piece := range spec.Pieces(template) {
 		switch value, known := values[piece.Text]; {
 		case text.Len() > longestPlace:
-			return "${row.}"
+			return unknownPlace
 		case !piece.IsName:
 			text.WriteString(strings.ReplaceAll(piece.Text, "${", "$${"))
 		case known:
@@ -133,11 +138,13 @@ func substitute(template string, values map[string]string) string {
 	return text.String()
 }
 
-// noteWrite keeps a write whose place depends on no variable and no row, and reports whether it is one.
+// noteWrite keeps a write, and reports whether its place depends on no variable and no row.
 func (a *action) noteWrite(w Write) bool {
 	for piece := range spec.Pieces(w.place) {
 		isBuiltIn := piece.Text == "PROJECT_HOME" || strings.HasPrefix(piece.Text, "run.")
 		if piece.IsName && !isBuiltIn && a.param(piece.Text) == nil {
+			w.place = unknownPlace
+			a.lateWrites = append(a.lateWrites, w)
 			return false
 		}
 	}
@@ -231,11 +238,12 @@ func refuseSwept(all []actionWrite) {
 // allWrites returns the writes of the workflow, for its caller.
 func (w *workflow) allWrites() (all []Write) {
 	for _, a := range w.actions {
-		read := len(a.writes) > 0 && slices.ContainsFunc(w.actions, func(later *action) bool {
+		writes := slices.Concat(a.writes, a.lateWrites)
+		read := len(writes) > 0 && slices.ContainsFunc(w.actions, func(later *action) bool {
 			return later != a && a.reach[later] && (spec.SeesFiles(later.Kind) || later.Kind == "mail")
 		})
-		for _, write := range a.writes {
-			write.read = write.read || read
+		for _, write := range writes {
+			write.read, write.via = write.read || read, a.Name+"/"+write.via
 			all = append(all, write)
 		}
 	}

@@ -128,13 +128,8 @@ func (c *checker) action(action *load.Node, callees map[*load.Node]Uses) {
 
 	command := action.Get("command")
 	c.checkTree(command)
-	args := slices.Concat(command.Items(), command.Get("args").Items())
-	for i, arg := range args[:max(len(args)-1, 0)] {
-		if option, ok := strings.CutPrefix(arg.Text(), "--"); ok && redact.IsCredentialName(option) {
-			c.check(args[i+1], use{func(text string) bool { return hasPassword(arg.Text() + " " + text) }, forOthers})
-		}
-	}
-
+	c.checkCommandLine(slices.Concat(command.Items(), command.Get("args").Items()))
+	c.check(action.Get("sql").Get("statements"), anyText)
 	for _, call := range []*load.Node{action.Get("pipeline"), action.Get("workflow")} {
 		for _, param := range call.Get("params").Entries() {
 			for _, u := range callees[call][param.Key] {
@@ -142,6 +137,19 @@ func (c *checker) action(action *load.Node, callees map[*load.Node]Uses) {
 			}
 			c.check(param.Value, anyText)
 		}
+	}
+}
+
+// checkCommandLine finds what only the arguments before it show to be a password.
+func (c *checker) checkCommandLine(args []*load.Node) {
+	var before string
+	for _, arg := range args {
+		line := before
+		if hasPassword(line) { // it has been reported
+			return
+		}
+		c.check(arg, use{func(text string) bool { return !hasPassword(text) && hasPassword(line+text) }, forOthers})
+		before += arg.Text() + " "
 	}
 }
 

@@ -46,7 +46,7 @@ func (w *Writer) empty(session driver.Session, table *driver.Table, doomed []dri
 		}
 	}
 	if err != nil {
-		return report.Errorf("cannot empty table %s: %w", report.Safe(table.Name.String()), err)
+		return report.Errorf("cannot empty table %s: %w", report.Safe(table.String()), err)
 	}
 	return nil
 }
@@ -61,7 +61,7 @@ func (w *Writer) checkReplaced(session driver.Session) (err error) {
 	for _, key := range w.router.known() {
 		t := w.targets[key]
 		table, filled := t.load.Table, t.rows > 0
-		name := report.Safe(table.Name.String())
+		name := report.Safe(table.String())
 		// Others could write between the commits; and where they can write at any time, their keys may have kept rows out.
 		shared := w.commitSize > 0 || w.driver.RowLocks && t.clashed
 		switch {

@@ -55,7 +55,7 @@ func newProbe(name string, from *inputs.Stream, declared encoding.Encoding, decl
 	case bytes.HasPrefix(p.ahead, []byte("\xD0\xCF\x11\xE0")):
 		p.err = engine.InputErrorf(name, 0, "this is an old .xls workbook; save it as .xlsx, which read_xlsx reads")
 	case p.cut(byteOrderMark):
-	case p.cut("\xFF\xFE\x00\x00"), p.cut("\x00\x00\xFE\xFF"):
+	case p.isUTF32(binary.LittleEndian), p.isUTF32(binary.BigEndian):
 		p.err = engine.InputErrorf(name, 0, "the file is in UTF-32, which cannot be read; save it as UTF-8")
 	case p.cut("\xFF\xFE"):
 		p.decode(inputs.UTF16(binary.LittleEndian), "UTF-16")
@@ -67,6 +67,22 @@ func newProbe(name string, from *inputs.Stream, declared encoding.Encoding, decl
 	p.isText = true
 	p.dropEndMark()
 	return p
+}
+
+// isUTF32 goes by more than the mark, since UTF-16 that starts with a NUL has the same four bytes.
+func (p *probe) isUTF32(order binary.ByteOrder) bool {
+	const unit, examined, lastInUse = 4, 64, 0x3FFFF
+	if len(p.ahead) < unit || order.Uint32(p.ahead) != '\uFEFF' {
+		return false
+	}
+	for len(p.ahead) < examined && p.more() {
+	}
+	for char := range slices.Chunk(p.ahead[:min(len(p.ahead), examined)], unit) {
+		if len(char) < unit || order.Uint32(char) > lastInUse {
+			return false
+		}
+	}
+	return true
 }
 
 func (p *probe) dropEndMark() {

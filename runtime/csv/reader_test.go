@@ -109,6 +109,11 @@ var encodingCases = []readCase{
 	{name: "UTF-16 unmarked", text: inUTF16(binary.LittleEndian, "id\n1\n"), fields: "id", failure: []string{"encoding: utf-16"}},
 	{name: "UTF-16 declared", text: inUTF16(binary.LittleEndian, "id\n1\n"), fields: "id", declare: encoded("utf-16"), rows: []string{"2: 1"}},
 	{name: "UTF-32", text: "\xFF\xFE\x00\x00a\x00\x00\x00", fields: "a", failure: []string{"UTF-32"}},
+	{name: "UTF-32BE", text: "\x00\x00\xFE\xFF\x00\x01\xF6\x00", fields: "a", failure: []string{"UTF-32"}},
+	{
+		name: "UTF-16 that starts with a NUL", text: inUTF16(binary.LittleEndian, "\uFEFF\x00a\n"), fields: "a",
+		declare: headerless, rows: []string{"1: \x00a"},
+	},
 	{name: "unknown", text: "a\n", fields: "a", declare: encoded("klingon"), failure: []string{"unknown encoding"}},
 }
 

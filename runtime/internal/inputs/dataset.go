@@ -3,25 +3,38 @@ package inputs
 import (
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/report"
 )
 
-// markers match the names of what Spark, Hive and Hadoop leave beside their data, and of the folders that they work in.
-var markers = []string{
-	"_SUCCESS", "_temporary", "_logs", "__magic", "__magic_job-*", "*_$folder$", "*._COPYING_",
-	"_metadata", "_common_metadata", "_spark_metadata", "_started_[0-9]*", "_committed_[0-9]*", "_committed_vacuum*",
-	"_tmp.-ext-*", "_tmp.[0-9]*_[0-9]*", "_task_tmp.*", "_impala_insert_staging",
-}
+// marker matches the names of what Spark, Hive and Hadoop leave beside their data, and of the folders that they work
+// in. It is narrow, since a file that it takes in error is passed over in silence.
+var marker = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(_SUCCESS|_temporary/|__magic(_job-.*)?/|.*_\$folder\$|.*\._COPYING_` +
+		`|_(common_)?metadata|_spark_metadata/|_(started_|committed_|committed_vacuum)\d+` +
+		`|_tmp\.-ext-\d+/|_tmp\.\d+_\d+.*|_task_tmp\..*|_impala_insert_staging/)$`)
+})
 
-func isMarker(name string) bool {
-	return strings.Contains(name, "_") && slices.ContainsFunc(markers, func(marker string) bool {
-		matched, _ := path.Match(marker, name)
-		return matched
-	})
+// isLeftByJob reports whether a path has a marker among its names, other than those that were asked for.
+func isLeftByJob(path string, named []string) bool {
+	for rest := path; rest != ""; {
+		name, below, isFolder := strings.Cut(rest, "/")
+		spelled := name
+		if isFolder {
+			spelled += "/"
+		}
+		isHistory := name == "_logs" && strings.HasPrefix(below, "history/")
+		if strings.Contains(name, "_") && !slices.Contains(named, name) && (isHistory || marker().MatchString(spelled)) {
+			return true
+		}
+		rest = below
+	}
+	return false
 }
 
 // search is what a glob or a folder has found. Its folders are spelled with slashes, and end in one unless empty.
@@ -36,10 +49,7 @@ type search struct {
 // data returns the files that hold rows. What the pattern names outright is never left out.
 func (s search) data() ([]File, error) {
 	named := strings.Split(filepath.ToSlash(s.pattern), "/")
-	hidden := func(name string) bool { return isMarker(name) && !slices.Contains(named, name) }
-	files := slices.DeleteFunc(s.files, func(f File) bool {
-		return slices.ContainsFunc(strings.Split(filepath.ToSlash(f.Path), "/"), hidden)
-	})
+	files := slices.DeleteFunc(s.files, func(f File) bool { return isLeftByJob(filepath.ToSlash(f.Path), named) })
 
 	seen := map[string]bool{}
 	for _, file := range files {

@@ -15,6 +15,8 @@ const lake = `
 	spark/_SUCCESS spark/._SUCCESS.crc spark/_temporary/0/part-9.csv spark/_committed_12 spark/_started_12 spark/_metadata
 	spark/year=2024_$folder$ spark/year=2024/part-0.csv spark/year=2024/part-1.csv._COPYING_ spark/year=2025/part-0.csv
 	spark/.hive-staging_1/a.csv spark/_tmp.-ext-10000/a.csv spark/_x=1/_notes.csv spark/_tmp.csv
+	spark/_logs/history/job spark/_committed_vacuum7 spark/_tmp.000000_0 spark/__magic/a.csv
+	own/_committed_2024.csv own/_logs/a.csv own/_metadata/a.csv own/_started_1/a.csv
 	delta/_delta_log/0.json delta/part-0.csv delta/day=1/part-0.csv
 	ice/metadata/v1.metadata.json ice/data/day=1/0.csv hudi/.hoodie/hoodie.properties hudi/0.csv
 	plain/metadata/notes.json plain/data/0.csv done/_SUCCESS`
@@ -39,6 +41,7 @@ func TestFoldersOfData(t *testing.T) {
 		"spark/**/part-*":         "spark/year=2024/part-0.csv spark/year=2025/part-0.csv",
 		"spark/_temporary":        "spark/_temporary/0/part-9.csv",
 		"*/_SUCCESS":              "done/_SUCCESS spark/_SUCCESS",
+		"own":                     "own/_committed_2024.csv own/_logs/a.csv own/_metadata/a.csv own/_started_1/a.csv",
 		"plain/data":              "plain/data/0.csv",
 		"delta/part-0.csv":        "delta/part-0.csv",
 		"delta/_delta_log/*.json": "delta/_delta_log/0.json",

@@ -163,6 +163,9 @@ func (f *function) call(e *plan.Expr, hint string) operand {
 	}
 	result, fault := f.variable(hint), f.variable("fault")
 	f.define(call, result, fault)
+	if e.Advises {
+		return operand{fault.code().dot("Advice").call(values[0]), null}
+	}
 	if e.Func.Convention != "" && f.row != nil {
 		f.when(and(fault.code().dot("ShowsConvention").call(), not(null)), func() { f.showConvention(e, values[0]) })
 	}

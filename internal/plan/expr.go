@@ -24,6 +24,8 @@ type Expr struct {
 	Subject string
 	// Lenient makes a Call give null in place of a fault.
 	Lenient bool
+	// Advises makes a lenient Call that parses text give, as a string, the advice on its fault in place of its result.
+	Advises bool
 	// Silent keeps the operands of a Call out of its fault, where they would mean nothing to a user.
 	Silent bool
 }

@@ -72,6 +72,14 @@ func (f Fault) OnField(text string) string { return f.wording(text).onField }
 // InExpression is [Fault.Problem] for the operands of an expression, with a remedy that works there.
 func (f Fault) InExpression(text string) string { return f.wording(text).inExpression }
 
+// Advice is [Fault.OnField] as the end of a message that has named the type. It is empty if there is no remedy.
+func (f Fault) Advice(text string) string {
+	if problem := f.OnField(text); strings.Contains(problem, "; ") {
+		return ": it " + problem
+	}
+	return ""
+}
+
 func (f Fault) wording(text string) wording {
 	if w, found := remedies[f]; found {
 		return w

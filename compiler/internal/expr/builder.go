@@ -123,6 +123,19 @@ func (b *Builder) Call(function any, result spec.Type, args ...*plan.Expr) *plan
 	return e
 }
 
+// Advice returns what to add to a message that a field does not convert: the cause and the remedy, if it is a text
+// for which there is one.
+func Advice(field, converted *plan.Expr) *plan.Expr {
+	for e := converted; field.Type == String && e.Kind == plan.Call; e = e.Args[0] {
+		if e.Args[0] == field && e.Func.Fallible {
+			advice := *e
+			advice.Type, advice.Lenient, advice.Advises = String, true, true
+			return Present(&advice)
+		}
+	}
+	return Text("")
+}
+
 // node returns an expression that is null when an argument is.
 func node(kind plan.ExprKind, t spec.Type, args ...*plan.Expr) *plan.Expr {
 	nullable := slices.ContainsFunc(args, func(arg *plan.Expr) bool { return arg.Nullable })

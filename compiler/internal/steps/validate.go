@@ -149,5 +149,6 @@ func (r *rule) checkType() {
 	if mask != nil {
 		problem += fmt.Sprintf(" spelled %s", mask.Text())
 	}
-	r.fail("type", expr.And(expr.Not(expr.IsNull(x)), expr.IsNull(r.typed)), problem)
+	bad := expr.And(expr.Not(expr.IsNull(x)), expr.IsNull(r.typed))
+	r.fail("type", bad, "").Problem = expr.Join(expr.Text(problem), expr.Advice(x, converted))
 }

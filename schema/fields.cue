@@ -92,6 +92,10 @@ package schema
 	skip: *0 | (int & >=0)
 	// Lines to drop from the end of each file, such as a total. Blank ones do not count.
 	footer: *0 | (int & >=0 & <=1000)
+	// Records to pass over below the header, such as a row of units.
+	skip_after_header?: int & >=0 & <=20
+	// What a line is that reads like the header. Left out, it is skipped, but fails the run where a row could read the same.
+	repeated_header?: "skip" | "keep"
 }
 
 #Output: {

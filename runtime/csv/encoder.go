@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/internal/outputs"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -206,7 +207,7 @@ func (e *Encoder) quoteLookalike() {
 	}
 	end := strings.Index(value.View(row), e.wholeSeparator)
 	row = row[:len(row)-len(e.wholeSeparator)]
-	if end > 0 && (e.lookalikes.judge(row) != isRow || e.lookalikes.underlines(row)) {
+	if end > 0 && (e.lookalikes.judge(row) != inputs.IsRow || e.lookalikes.underlines(row)) {
 		e.out.Bytes = slices.Insert(slices.Insert(e.out.Bytes, e.rowStart+end, e.quote), e.rowStart, e.quote)
 	}
 }

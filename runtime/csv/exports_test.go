@@ -49,6 +49,19 @@ var exportCases = []readCase{
 	},
 	{name: "joined, spelled otherwise", text: "Order Id,Qty\n1,2\n\"order_id\", \"QTY\"\n3,4\n", fields: "order_id qty", rows: []string{"2: 1|2", "4: 3|4"}, skipped: 1},
 	{name: "joined, with titles", text: "\"Sales\" 24;\na;b\n1;2\n\"Sales\" 24;\na;b\n3;4\n", fields: "a b", rows: []string{"3: 1|2", "6: 3|4"}, skipped: 3},
+	{
+		name: "a row like the title", text: "Cash,100\na,n\nx,1\nCash,100\n", fields: "a n:int",
+		rows: []string{"3: x|1"}, skipped: 1, failure: []string{"line 4", "may be a row"},
+	},
+	{
+		name: "such a title skipped", text: "Cash,100\na,n\nx,1\nCash,100\na,n\n", fields: "a n:int",
+		declare: func(o *spec.ReadCSV) { o.RepeatedHeader = spec.SkipRepeats }, rows: []string{"3: x|1"}, skipped: 3,
+	},
+	{
+		name: "a row like the one passed over", text: "a,n\nx,0\ny,1\nx,0\n", fields: "a n:int",
+		declare: func(o *spec.ReadCSV) { o.SkipAfterHeader = 1 },
+		rows:    []string{"3: y|1"}, skipped: 1, failure: []string{"line 4", "may be a row"},
+	},
 	{name: "joined, header over two lines", text: "\"a\nx\",b\n1,2\n\"a\nx\",b\n3,4\n", fields: "b", rows: []string{"3: 2", "6: 4"}, skipped: 2},
 	{name: "joined, in another order", text: "a,b\n1,2\n\nb,a\n4,3\n", fields: "a", rows: []string{"2: 1"}, failure: []string{"line 4", "another order"}},
 	{name: "joined, with another name", text: "id,day,qty,net\n1,2,3,4\nid,day,qty,gross\n", fields: "net", rows: []string{"2: 4"}, failure: []string{"line 3", "other columns"}},
@@ -106,7 +119,7 @@ var exportCases = []readCase{
 		rows: []string{"2: 01234|7", "3: ∅|1", `4: ="x"&"y"|2`, `5: ="z"|3`},
 	},
 
-	{name: "units", text: "a,b\n\n\"k\ng\",EUR\n1,2\na,b\n\"k\ng\",EUR\n3,4\n", fields: "a b", declare: func(o *spec.ReadCSV) { o.SkipAfterHeader = 1 }, rows: []string{"5: 1|2", "9: 3|4"}, skipped: 6},
+	{name: "units", text: "a,b\n\n\"k\ng\",EUR\n1,2\na,b\n\"k\ng\",EUR\n3,4\n", fields: "a b:int", declare: func(o *spec.ReadCSV) { o.SkipAfterHeader = 1 }, rows: []string{"5: 1|2", "9: 3|4"}, skipped: 6},
 	{name: "rule of dashes", text: "id,name\n--,----\n1,x\n\n(1 rows affected)\n", fields: "id name", declare: footer(1), rows: []string{"3: 1|x"}, skipped: 3},
 	{name: "dashes for missing values", text: "id,name\n-,--\n", fields: "id name", rows: []string{"2: -|--"}},
 

@@ -78,8 +78,7 @@ func (p *probe) findHeader(options *spec.ReadCSV, dialects []scan.Dialect) (l la
 	p.pass(best.next)
 	l.repeats = newRepeats(l.dialect)
 	if options.RepeatedHeader != spec.KeepRepeats {
-		l.repeats.expect(&best, header, options)
-		l.repeats.footed = p.footer > 0 && options.RepeatedHeader != spec.SkipRepeats
+		l.repeats.expect(inputs.NewHeader(best.Binding, options.RepeatedHeader, p.footer > 0), best.cells, header)
 	}
 	below := p.passBelowHeader(&l, options.SkipAfterHeader)
 	l.repeats.expectLines(slices.Concat(titles, below))

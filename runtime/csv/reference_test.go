@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 )
 
 // reference reads the two string columns a and b in the plainest way: from start to end, mostly by regular expressions.
@@ -135,7 +136,7 @@ func (r reference) headerIn(raw string) string {
 		names[i] = strings.ToLower(strings.Join(strings.Fields(strings.ReplaceAll(name, byteOrderMark, "")), ""))
 	}
 	switch {
-	case slices.Equal(withoutEmptyEnd(names), []string{"a", "b"}):
+	case slices.Equal(inputs.WithoutEmptyEnd(names), []string{"a", "b"}):
 		return "same"
 	case slices.Contains(names, "a") && slices.Contains(names, "b"):
 		return "other"
@@ -176,7 +177,7 @@ func (r reference) width(body string) int {
 		case r.headerIn(raw) != "" || len(cells) < 2:
 		case len(cells) == 2:
 			return 2
-		case len(withoutEmptyEnd(cells)) > 2:
+		case len(inputs.WithoutEmptyEnd(cells)) > 2:
 			filled[len(cells)] = true
 		default:
 			counts[len(cells)]++

@@ -3,6 +3,8 @@ package csv
 import (
 	"bytes"
 	"strconv"
+
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 )
 
 // refuse notes the fault of a malformed record.
@@ -58,6 +60,6 @@ func (c *Cursor) adviseOnFirstRow(col *column) {
 		return
 	}
 	if (col.IsNumber() || col.IsTime()) && !bytes.ContainsAny(k.record(c.row), "0123456789") {
-		c.block.Advise("is no " + string(col.Type.Kind) + "; if this line is part of the header, set skip_after_header")
+		c.block.Advise(inputs.SecondHeader(col.Type.Kind))
 	}
 }

@@ -142,7 +142,6 @@ func TestEveryRemedyWorks(t *testing.T) {
 	for _, r := range remedies {
 		t.Run(r.says, func(t *testing.T) { messages = append(messages, r.try(t)) })
 	}
-	messages = append(messages, inputs.SecondHeader(2)) // which only workbooks give
 	for _, words := range offered {
 		if !slices.ContainsFunc(messages, func(message string) bool { return strings.Contains(message, words) }) {
 			t.Errorf("no case tries the remedy %q", words)

@@ -4,12 +4,10 @@ import (
 	"bytes"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/sluice-etl/sluice/runtime/csv/internal/scan"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
-	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
@@ -20,45 +18,14 @@ type repeats struct {
 	// starts lets nearly every row pass at a glance.
 	starts prefixes
 
-	// lines holds the other lines of the file's top, and header its header, as they are spelled.
-	lines   []string
-	header  string
-	binding inputs.Binding
-	// names holds the header's, folded. Known has the same, and ends the bytes that they may end in.
-	names []string
+	// header is nil if it is never looked for. Spelled is its text.
+	header  *inputs.Header
+	spelled string
+	// lines holds the verdict on each of the other lines of the file's top.
+	lines map[string]inputs.Verdict
+	// known holds the header's names, folded, and ends the bytes that they may end in.
 	known map[string]bool
 	ends  [256]bool
-	// doubtful says that a row could well read like the header.
-	doubtful bool
-	// footed says that each of the exports that were joined may have left its footer above the next header.
-	footed bool
-}
-
-// verdict is what a record is.
-type verdict uint8
-
-const (
-	isRow verdict = iota
-	isSkipped
-	isOtherHeader
-	isDoubtful
-	isBelowFooter
-)
-
-// problem returns the reason, if any, for which the input ends at such a record.
-func (v verdict) problem() string {
-	switch v {
-	case isOtherHeader:
-		return "the header comes again here, with other columns or in another order; " +
-			"give each export a file of its own or, if this line is a row, set repeated_header: keep"
-	case isDoubtful:
-		return "this line may be a row, or the header again; set repeated_header to keep or to skip"
-	case isBelowFooter:
-		return "the header comes again here, so a footer may be among the rows above; " +
-			"give each export a file of its own or, if only the last has a footer, set repeated_header: skip"
-	default:
-		return ""
-	}
 }
 
 func newRepeats(d scan.Dialect) *repeats {
@@ -84,33 +51,40 @@ func (x *repeats) indented(prefixes ...string) (all []string) {
 }
 
 // expect adds a header, and the sep= line that may come before it.
-func (x *repeats) expect(found *candidate, header string, options *spec.ReadCSV) {
-	x.header, x.binding, x.known = header, found.Binding, map[string]bool{}
-	for _, name := range withoutEmptyEnd(found.cells) {
-		x.names = append(x.names, inputs.Fold(name))
+func (x *repeats) expect(header *inputs.Header, names []string, spelled string) {
+	x.header, x.spelled, x.known = header, spelled, map[string]bool{}
+	for _, name := range names {
 		if inputs.Fold(name) != "" {
 			x.expectName(name)
 		}
 	}
 	hint := "sep=" + x.dialect.Separator
-	x.lines = []string{hint, `"` + hint + `"`}
-	for _, line := range []string{header, hint, `"` + hint} {
+	x.lines = map[string]inputs.Verdict{hint: inputs.IsSkipped, `"` + hint + `"`: inputs.IsSkipped}
+	for _, line := range []string{spelled, hint, `"` + hint} {
 		x.starts.add(line)
 	}
-
-	lettered := strings.ContainsFunc(header, unicode.IsLetter)
-	loneText := len(x.names) == 1 && options.Fields[0].Type.Kind == spec.String
-	x.doubtful = (!lettered || loneText) && options.RepeatedHeader != spec.SkipRepeats
 }
 
-// expectLines adds the lines above and below a header. Under a lone name, they could as well be rows.
+// expectLines adds the lines above and below a header. Under a lone name, they are taken for rows.
 func (x *repeats) expectLines(lines []string) {
+	if x.width() < 2 {
+		return
+	}
 	for _, line := range lines {
-		if len(x.names) > 1 {
-			x.lines = append(x.lines, line)
-			x.starts.add(line)
+		x.starts.add(line)
+		x.lines[line] = inputs.IsSkipped
+		if cells := split(line, x.dialect); len(cells) >= x.width() {
+			x.lines[line] = x.header.JudgeCopy(cells)
 		}
 	}
+}
+
+// width returns the number of columns up to the last that has a name, or 0 if no header is looked for.
+func (x *repeats) width() int {
+	if x.header == nil {
+		return 0
+	}
+	return len(x.header.Names)
 }
 
 func (x *repeats) expectName(name string) {
@@ -131,46 +105,36 @@ func (x *repeats) expectName(name string) {
 }
 
 // judge takes the raw text of a record.
-func (x *repeats) judge(raw []byte) verdict {
+func (x *repeats) judge(raw []byte) inputs.Verdict {
 	text := value.View(raw)
 	unmarked := strings.TrimPrefix(strings.TrimLeft(text, endMark), byteOrderMark)
+	marked := len(unmarked) < len(text)
+	verdict, isCopy := x.lines[unmarked]
 	switch {
-	case isFiller(raw[len(text)-len(unmarked):], x.dialect), slices.Contains(x.lines, unmarked):
-		return isSkipped
-	case x.header == "", unmarked == text && x.quotedAsRow(text):
-		return isRow
-	case unmarked != x.header && !x.startsWithName(raw):
-		return isRow
+	case isFiller(raw[len(text)-len(unmarked):], x.dialect), isCopy && marked:
+		return inputs.IsSkipped
+	case isCopy:
+		return verdict
+	case x.header == nil, !marked && x.quotedAsRow(text):
+		return inputs.IsRow
+	case unmarked != x.spelled && !x.startsWithName(raw):
+		return inputs.IsRow
 	}
 
-	names := split(unmarked, x.dialect)
-	same := slices.EqualFunc(withoutEmptyEnd(names), x.names, func(name, folded string) bool {
-		return inputs.Fold(name) == folded
-	})
-	again := same && (!x.doubtful || len(unmarked) < len(text))
-	switch {
-	case again && x.footed:
-		return isBelowFooter
-	case again:
-		return isSkipped
-	case x.doubtful && unmarked == x.header:
-		return isDoubtful
-	case x.doubtful || len(x.known) == 1:
-		return isRow
+	cells := split(unmarked, x.dialect)
+	if marked && x.header.Matches(cells) {
+		return x.header.Again()
 	}
-	if other, _ := x.binding.Repeats(names); other {
-		return isOtherHeader
-	}
-	return isRow
+	return x.header.Judge(cells, unmarked == x.spelled)
 }
 
 // underlines reports whether a record is a rule of dashes under the names, as SQL Server draws one. A shorter dash
 // would be a missing value.
 func (x *repeats) underlines(raw []byte) bool {
-	if raw[0] != '-' || !bytes.Contains(raw, []byte("--")) {
+	if x.width() < 2 || raw[0] != '-' || !bytes.Contains(raw, []byte("--")) {
 		return false
 	}
-	return len(x.names) > 1 && slices.EqualFunc(split(value.View(raw), x.dialect), x.names, func(cell, name string) bool {
+	return slices.EqualFunc(split(value.View(raw), x.dialect), x.header.Names, func(cell, name string) bool {
 		return strings.Trim(cell, "-") == "" && len(cell) >= utf8.RuneCountInString(name)
 	})
 }
@@ -178,8 +142,8 @@ func (x *repeats) underlines(raw []byte) bool {
 // quotedAsRow reports whether only the first cell has quotes that the header lacks. That is how a writer marks a row.
 func (x *repeats) quotedAsRow(text string) bool {
 	quote := x.dialect.Quote
-	return text[0] == quote && x.header[0] != quote &&
-		strings.Count(text, string(quote)) == strings.Count(x.header, string(quote))+2
+	return text[0] == quote && x.spelled[0] != quote &&
+		strings.Count(text, string(quote)) == strings.Count(x.spelled, string(quote))+2
 }
 
 // startsWithName reports whether the first cell with anything in it is a name of the header. It is cheap where not.

@@ -128,11 +128,11 @@ func (p *probe) passTitles(d scan.Dialect, width int) (fields []spec.Field) {
 	filled := 0
 	for r := range p.records(d) {
 		if len(r.cells) == width {
-			filled = max(filled, len(withoutEmptyEnd(r.cells)))
+			filled = max(filled, len(inputs.WithoutEmptyEnd(r.cells)))
 		}
 	}
 	for r := range p.records(d) {
-		names := withoutEmptyEnd(r.cells)
+		names := inputs.WithoutEmptyEnd(r.cells)
 		// A spreadsheet pads a title with empty cells to the width of the table.
 		named := len(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" }))
 		mostlyNamed := 2*named > filled || named > 1 && 2*named == filled
@@ -162,8 +162,8 @@ func (s *SampleResult) readRows(p *probe, l *layout, rows int) {
 		switch {
 		case p.inFooter(next, l.dialect):
 			return
-		case l.repeats.judge(line) == isSkipped:
-		case fits && len(withoutEmptyEnd(r.cells)) <= l.headerWidth:
+		case l.repeats.judge(line) == inputs.IsSkipped:
+		case fits && len(inputs.WithoutEmptyEnd(r.cells)) <= l.headerWidth:
 			s.Rows = append(s.Rows, r.cells[:len(s.Header)])
 		default:
 			s.Malformed = append(s.Malformed, string(line))

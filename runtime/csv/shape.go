@@ -3,6 +3,7 @@ package csv
 import (
 	"slices"
 
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
@@ -20,10 +21,10 @@ type shape struct {
 // the header's, and if more than one has the other.
 func (p *probe) findShape(l *layout, header []string, anyEnd bool) shape {
 	s := shape{width: len(header), headerWidth: len(header), anyEnd: anyEnd}
-	s.named = max(len(withoutEmptyEnd(header)), slices.Max(l.columns)+1)
+	s.named = max(len(inputs.WithoutEmptyEnd(header)), slices.Max(l.columns)+1)
 	counts, filled := tally{}, map[int]bool{}
 	for r := range p.records(l.dialect) {
-		if l.repeats.judge(p.ahead[r.start:r.end]) != isRow {
+		if l.repeats.judge(p.ahead[r.start:r.end]) != inputs.IsRow {
 			continue
 		}
 		if l.firstRow == 0 {
@@ -32,7 +33,7 @@ func (p *probe) findShape(l *layout, header []string, anyEnd bool) shape {
 		switch width := len(r.cells); {
 		case width == s.headerWidth:
 			return s
-		case len(withoutEmptyEnd(r.cells)) > s.headerWidth:
+		case len(inputs.WithoutEmptyEnd(r.cells)) > s.headerWidth:
 			filled[width] = true
 		case width >= s.named:
 			counts[width]++
@@ -43,13 +44,6 @@ func (p *probe) findShape(l *layout, header []string, anyEnd bool) shape {
 		s.width = width
 	}
 	return s
-}
-
-func withoutEmptyEnd(cells []string) []string {
-	for len(cells) > 0 && cells[len(cells)-1] == "" {
-		cells = cells[:len(cells)-1]
-	}
-	return cells
 }
 
 // tally counts records by their number of cells.

@@ -106,12 +106,12 @@ func (t *table) findRows(s *source, limit uint32) (first uint32) {
 			}
 		}
 		switch v := s.repeats.judge(text[start:end]); v {
-		case isRow:
+		case inputs.IsRow:
 			t.rows = append(t.rows, r)
-		case isSkipped:
+		case inputs.IsSkipped:
 			t.skip(start, end)
 		default:
-			t.fail(start, v.problem())
+			t.fail(start, v.Problem())
 			return first
 		}
 		breaks, first = breaks[1:], next

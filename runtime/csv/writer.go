@@ -166,9 +166,8 @@ func (s *style) findLookalikes(fields []spec.Field) *repeats {
 	header := s.header(fields)
 	names := split(header, s.dialect())
 	x := &repeats{dialect: s.dialect()}
-	found := candidate{record: record{cells: names}, Binding: inputs.Bind(fields, names)}
 	x.starts.add("-")
-	x.expect(&found, header, &spec.ReadCSV{Input: spec.Input{Fields: fields}})
+	x.expect(inputs.NewHeader(inputs.Bind(fields, names), "", false), names, header)
 	return x
 }
 

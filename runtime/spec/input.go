@@ -39,6 +39,9 @@ type Heading struct {
 	Skip int
 	// Footer is the number of records to drop from the end of each file. Blank ones do not count.
 	Footer int
+	// SkipAfterHeader is the number of records to pass over below the header.
+	SkipAfterHeader int
+	RepeatedHeader  Repeats
 }
 
 // ReadCSV holds the options of read_csv.
@@ -49,11 +52,8 @@ type ReadCSV struct {
 	Separator              string
 	Quote, Escape, Comment byte
 	Encoding               string
-	// SkipAfterHeader is the number of records to pass over below the header.
-	SkipAfterHeader int
 	// TrailingSeparator lets any row end in more or fewer separators than the header does.
 	TrailingSeparator bool
-	RepeatedHeader    Repeats
 	// KeepEmpty reads "" as an empty string; a cell with nothing in it is null either way.
 	KeepEmpty bool
 }
@@ -78,8 +78,7 @@ type ReadXLSX struct {
 	Input
 	Heading
 	// Sheet is a template for the sheet's name; empty for the first.
-	Sheet          string
-	RepeatedHeader Repeats
+	Sheet string
 }
 
 // Rows holds the options of the rows step.

@@ -84,7 +84,7 @@ func get[T any](c *Cursor, k int, read func(*cells.Field, *engine.Block, cells.C
 	faults := b.Faults()
 	v, null = read(f, b, cells.Cell{Text: content})
 	if b.Faults() > faults && c.mayBeHeader() {
-		b.Advise(inputs.SecondHeader(c.table.line + 1))
+		b.Advise(inputs.SecondHeader(f.Type.Kind))
 	}
 	return v, null
 }
@@ -92,7 +92,7 @@ func get[T any](c *Cursor, k int, read func(*cells.Field, *engine.Block, cells.C
 // mayBeHeader reports whether the current row is right under the header, and has only words.
 func (c *Cursor) mayBeHeader() bool {
 	isValue := func(x cell) bool { return x.kind > text || strings.ContainsAny(c.batch.saved(x), "0123456789") }
-	return c.table.line > 0 && c.line == c.table.line+1 && !slices.ContainsFunc(c.row, isValue)
+	return c.table.line > 0 && c.line == c.table.last+1 && !slices.ContainsFunc(c.row, isValue)
 }
 
 // mayCountDays reports whether a field wants a date, and a number is too short to spell one as 20240105 does.

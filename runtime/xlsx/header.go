@@ -1,12 +1,8 @@
 package xlsx
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/spec"
-	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // table is where a sheet has the fields.
@@ -16,30 +12,13 @@ type table struct {
 	columns []int
 	header  string
 	width   int
-	// line is that of the header, and anchor is the name there of one of the fields.
-	line    int64
-	anchor  string
-	binding inputs.Binding
+	// line is that of the header, and last that of the last row that was passed over below it.
+	line, last int64
+	binding    inputs.Binding
+	// repeats is nil if the header is never looked for again.
+	repeats *repeats
 	// totals holds the lines that the workbook marks as totals.
 	totals map[int64]bool
-}
-
-// repeatsHeader is [inputs.Binding.Repeats] for a row of a batch.
-func (t *table) repeatsHeader(b *batch, row int, options *spec.ReadXLSX) (repeats bool, problem string) {
-	isAnchor := func(c cell) bool { return c.kind == text && strings.EqualFold(value.Trim(b.saved(c)), t.anchor) }
-	if t.anchor == "" || options.RepeatedHeader == spec.KeepRepeats || !slices.ContainsFunc(b.cellsOf(row), isAnchor) {
-		return false, ""
-	}
-	repeats, problem = t.binding.Repeats(b.texts(row))
-	switch {
-	case !repeats || problem != "" || options.RepeatedHeader == spec.SkipRepeats:
-	case len(b.cellsOf(row)) == 1 && options.Fields[0].Type.Kind == spec.String:
-		problem = "this may be the header again, or a value like it; set repeated_header to skip or keep"
-	case options.Footer > 0:
-		problem = "the header comes again here, so a footer may stand above it; keep each export in a file of its own, " +
-			"or set repeated_header: skip if only the last has one"
-	}
-	return repeats, problem
 }
 
 // nextRow reads one row below a line into the batch, and reports whether there was one.
@@ -59,6 +38,7 @@ func (s *sheet) findTable(options *spec.ReadXLSX) (*table, error) {
 		names []string
 		line  int64
 		split inputs.SplitHeader
+		top   []topRow
 	)
 	for range inputs.HeaderLines {
 		found, err := s.nextRow(&b, int64(options.Skip))
@@ -69,6 +49,7 @@ func (s *sheet) findTable(options *spec.ReadXLSX) (*table, error) {
 			break
 		}
 		texts := b.texts(0)
+		top = append(top, topRowOf(&b))
 		tried := inputs.Bind(options.Fields, texts)
 		split.Try(tried, b.rows[0].line)
 		if names == nil || tried.Found > best.Found || tried.Found == best.Found && len(names) == 1 && len(texts) > 1 {
@@ -92,10 +73,28 @@ func (s *sheet) findTable(options *spec.ReadXLSX) (*table, error) {
 	for i, name := range names {
 		header = appendCSV(header, name, min(i, 1))
 	}
-	return &table{
+	t := &table{
 		file: s.file.Name(), columns: best.Columns, header: string(header), width: len(names),
-		line: line, anchor: names[slices.Max(best.Columns)], binding: best,
-	}, nil
+		line: line, last: line, binding: best,
+	}
+	return t, s.passBelowHeader(t, top, options)
+}
+
+// passBelowHeader passes over the rows of skip_after_header. Top holds the rows so far, and ends in the header.
+func (s *sheet) passBelowHeader(t *table, top []topRow, options *spec.ReadXLSX) error {
+	header, others := top[len(top)-1], top[:len(top)-1]
+	var b batch
+	for range options.SkipAfterHeader {
+		found, err := s.nextRow(&b, 0)
+		if !found || err != nil {
+			return err
+		}
+		others, t.last = append(others, topRowOf(&b)), b.rows[0].line
+	}
+	if options.RepeatedHeader != spec.KeepRepeats {
+		t.repeats = newRepeats(inputs.NewHeader(t.binding, options.RepeatedHeader, options.Footer > 0), header, others)
+	}
+	return nil
 }
 
 func (s *sheet) suggestOthers(options *spec.ReadXLSX) string {

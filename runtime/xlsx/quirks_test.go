@@ -2,7 +2,9 @@ package xlsx
 
 import (
 	"archive/zip"
+	"bytes"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	_ "github.com/sluice-etl/sluice/runtime/unpack/zip"
 )
 
 // withTable marks a range of the sheet as a table with so many totals rows.
@@ -25,6 +28,7 @@ func TestWhatRealSheetsHold(t *testing.T) {
 	totalled := func() parts { return sheet("item|sum|x", "a|1|p", "b|2|q", "Total|3|r") }
 	repeats := func(how spec.Repeats) func(*spec.ReadXLSX) { return func(o *spec.ReadXLSX) { o.RepeatedHeader = how } }
 	footer := func(n int) func(*spec.ReadXLSX) { return func(o *spec.ReadXLSX) { o.Footer = n } }
+	units := func(o *spec.ReadXLSX) { o.SkipAfterHeader = 1 }
 	for _, c := range []struct {
 		name, fields string
 		declare      func(*spec.ReadXLSX)
@@ -47,11 +51,20 @@ func TestWhatRealSheetsHold(t *testing.T) {
 		{"the header again", "a b", nil, sheet("a|b", "1|2", "A|b", "a|x", "a|b"), "2: 1|2, 4: a|x", 2, ""},
 		{"a value that is a name", "a", nil, sheet("a|b", "a|x", "x|a", "a|b"), "2: a, 3: x", 1, ""},
 		{"the header in another order", "a b", nil, sheet("a|b", "1|2", "b|a", "3|4"), "2: 1|2", 0, `line 3: sheet "Orders": the header comes again`},
-		{"a lone name again", "a", nil, sheet("a", "x", "a", "y"), "2: x", 0, "set repeated_header to skip or keep"},
+		{"a lone name again", "a", nil, sheet("a", "x", "a", "y"), "2: x", 0, "set repeated_header to keep or to skip"},
 		{"that name skipped", "a", repeats(spec.SkipRepeats), sheet("a", "x", "a", "y"), "2: x, 4: y", 1, ""},
 		{"that name kept", "a", repeats(spec.KeepRepeats), sheet("a", "x", "a", "y"), "2: x, 3: a, 4: y", 0, ""},
 		{"the header again under a footer", "a b", footer(1), sheet("a|b", "Total|1", "a|b", "1|2", "end"), "2: Total|1", 0,
-			"a footer may stand above it"},
+			"a footer may be among the rows above"},
+		{"names as values", "key type", nil, sheet("key|type|n", "a|b|1", "key|type|2"), "2: a|b", 0, "if this line is a row"},
+		{"those values kept", "key type", repeats(spec.KeepRepeats), sheet("key|type|n", "key|type|2"), "2: key|type", 0, ""},
+		{"years as names", "item 2024:int", nil, sheet("item|2024", "a|1", "item|2024", "b|2"), "2: a|1, 4: b|2", 1, ""},
+		{"nothing but years", "2024:int", nil, sheet("2023|2024", "2023|2024"), "", 0, "may be a row"},
+		{"another name for the field", "net", nil, sheet("id|day|qty|net", "id|day|qty|gross"), "", 0, "with other columns"},
+		{"the title again", "n:int b", nil, sheet("Sales", "n|b", "1|x", "Sales", "n|b", "2|y"), "3: 1|x, 6: 2|y", 3, ""},
+		{"a row like the title", "a n:int", nil, sheet("Cash|5", "a|n", "x|1", "Cash|5"), "3: x|1", 1, "may be a row"},
+		{"a row of units", "a n:int", units, sheet("a|n", "", "|kg", "x|1", "a|n", "|kg", "y|2"), "4: x|1, 7: y|2", 4, ""},
+		{"nothing below the header", "a n:int", units, sheet("a|n"), "", 0, ""},
 		{"a name twice", "a", nil, sheet("a|b|a", "1|2|3"), "", 0, "set the field's position to 1 or 3"},
 		{"one of the two", "a b", func(o *spec.ReadXLSX) { o.Fields[0].Position = 3 }, sheet("a|b|a", "1|2|3"), "2: 3|2", 0, ""},
 		{"a position that has moved", "a", func(o *spec.ReadXLSX) { o.Fields[0].Position = 2 }, sheet("a|b|a"), "", 0, "is not at its position"},
@@ -88,7 +101,7 @@ func TestWhatRealSheetsHold(t *testing.T) {
 func TestRowOfUnitsIsExplained(t *testing.T) {
 	got := readBothWays(t, reading("weight:int"), workbook(grid("item|weight", "|kg", "a|1", "b|kg")).zip(t, zip.Store))
 	want := []string{
-		"weight 'kg' is no value of its type; if the header has two rows, set header: false and skip: 2, and give each field its position",
+		"weight 'kg' is no int; if this line is part of the header, set skip_after_header",
 		"weight 'kg' is not an integer",
 	}
 	if diff := cmp.Diff(want, got.Descriptions); diff != "" {
@@ -120,5 +133,43 @@ func TestSampleLeavesOutWhatIsNoData(t *testing.T) {
 	got, err := Sample(readtest.File(t, "in.xlsx", book.zip(t, zip.Store)), 10)
 	if diff := cmp.Diff([][]string{{"31001", "1"}}, got.Rows); err != nil || diff != "" {
 		t.Error(err, diff)
+	}
+}
+
+func TestWorkbooksInAnArchive(t *testing.T) {
+	book := func(lines ...string) string { return workbook(grid(lines...)).zip(t, zip.Deflate) }
+	options := reading("n:int")
+	options.Compression, options.Member = "zip", "*.xlsx"
+	archive := parts{"a.xlsx": book("n", "1", "2"), "b.xlsx": book("x|n", "y|3"), "notes.txt": "n"}
+	options.Paths = []string{readtest.File(t, "in.zip", archive.zip(t, zip.Deflate))}
+	want := read(options, engine.Config{TempDir: t.TempDir()})
+	if strings.Join(want.Rows, ", ") != "2: 1, 3: 2, 2: 3" || want.Failure != "" {
+		t.Errorf("got %+v", want)
+	}
+	options.Paths = []string{"-"}
+	piped := engine.Config{RowSetSize: 1, Stdin: strings.NewReader(archive.zip(t, zip.Store)), TempDir: t.TempDir()}
+	if diff := cmp.Diff(want, read(options, piped)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestExpansionIsLimited(t *testing.T) {
+	book := workbook(grid("n", "1"))
+	for size, failure := range map[uint64]string{255 << 20: "", 257 << 20: "expands past the limit"} {
+		var content bytes.Buffer
+		zipped := zip.NewWriter(&content)
+		for name, text := range book {
+			part, _ := zipped.Create(name)
+			_, _ = io.WriteString(part, text)
+		}
+		// The declared size is what counts, since no part can give more.
+		_, _ = zipped.CreateRaw(&zip.FileHeader{Name: "xl/media/a.png", Method: zip.Deflate, UncompressedSize64: size})
+		if err := zipped.Close(); err != nil {
+			t.Fatal(err)
+		}
+		got := readBothWays(t, reading("n:int"), content.String())
+		if !strings.Contains(got.Failure, failure) || (len(got.Rows) == 1) != (failure == "") {
+			t.Errorf("at %d bytes, got %+v", size, got)
+		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/internal/exchange"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/internal/storage"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -88,7 +89,7 @@ func (r *Reader) openNext(halted <-chan struct{}) (err error) {
 		r.table = &table{file: r.sheet.file.Name(), columns: columns, width: slices.Max(append([]int{0}, columns...)) + 1}
 		r.accounted = 0
 	} else {
-		if r.table, err = r.sheet.findTable(&r.options); r.table == nil {
+		if r.table, err = r.sheet.findTable(&r.options); r.table == nil || err != nil {
 			r.accounted = r.sheet.filled
 			return err
 		}
@@ -143,12 +144,12 @@ func (r *Reader) keepData(b *batch) (err error) {
 		if x.line <= int64(r.options.Skip) || r.table.totals[x.line] {
 			continue
 		}
-		repeated, problem := r.table.repeatsHeader(b, i, &r.options)
-		if problem != "" {
-			err = r.sheet.errorf(x.line, "%s", problem)
+		verdict := r.table.repeats.judge(b, i)
+		if problem := verdict.Problem(); problem != "" {
+			err = r.sheet.errorf(x.line, "%s", report.Safe(problem))
 			break
 		}
-		if !repeated {
+		if verdict == inputs.IsRow {
 			b.rows[kept] = x
 			kept++
 		}

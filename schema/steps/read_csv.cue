@@ -17,12 +17,8 @@ package schema
 		comment?: string
 		// The text encoding, such as windows-1252. Left out, it is UTF-8, or what a byte-order mark says.
 		encoding?: string
-		// Records to pass over below the header, such as a row of units.
-		skip_after_header?: int & >=0 & <=20
 		// Lets any row end in extra separators. Without it, they must be on all the first rows of a file.
 		trailing_separator?: bool
-		// What a line is that reads like the header. Left out, it is skipped, but fails the run where a row could read the same.
-		repeated_header?: "skip" | "keep"
 		// Reads "" as an empty string. A cell with nothing in it is null either way.
 		keep_empty: *false | bool
 	}

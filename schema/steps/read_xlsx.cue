@@ -9,7 +9,5 @@ package schema
 
 		// The sheet's name. Left out, it is the first.
 		sheet?: string
-		// What a row is that reads like the header. Left out, it is skipped, but fails the run where that could be wrong.
-		repeated_header?: "skip" | "keep"
 	}
 }

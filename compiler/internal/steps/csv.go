@@ -20,14 +20,7 @@ func readCSV(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	options := spec.ReadCSV{
 		Input: in, Heading: heading(s), KeepEmpty: s.Options.Get("keep_empty").Bool(),
 		Separator: syntax.separator(), Comment: syntax.mark("comment"),
-		SkipAfterHeader:   s.Options.Get("skip_after_header").Int(),
 		TrailingSeparator: s.Options.Get("trailing_separator").Bool(),
-		RepeatedHeader:    spec.Repeats(s.Options.Get("repeated_header").Text()),
-	}
-	for _, key := range []string{"skip_after_header", "trailing_separator", "repeated_header"} {
-		if n := s.Options.Get(key); n != nil && options.NoHeader {
-			s.Errorf(n, diag.Conflict, "%s applies only to a file with a header", key).Fixf("remove it")
-		}
 	}
 	if s.Options.Get("quote").Text() != "none" {
 		options.Quote = syntax.mark("quote")

@@ -164,7 +164,15 @@ func input(s *lower.Step) (spec.Input, declared) {
 
 func heading(s *lower.Step) spec.Heading {
 	o := s.Options
-	return spec.Heading{NoHeader: !o.Get("header").Bool(), Skip: o.Get("skip").Int(), Footer: o.Get("footer").Int()}
+	for _, key := range []string{"skip_after_header", "trailing_separator", "repeated_header"} {
+		if n := o.Get(key); n != nil && lacksHeader(s) {
+			s.Errorf(n, diag.Conflict, "%s applies only to a file with a header", key).Fixf("remove it")
+		}
+	}
+	return spec.Heading{
+		NoHeader: lacksHeader(s), Skip: o.Get("skip").Int(), Footer: o.Get("footer").Int(),
+		SkipAfterHeader: o.Get("skip_after_header").Int(), RepeatedHeader: spec.Repeats(o.Get("repeated_header").Text()),
+	}
 }
 
 func marks(s *lower.Step, options *load.Node) spec.Marks { return expr.ReadMarks(options, s.Diags) }
@@ -185,10 +193,5 @@ func readXLSX(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	in, fields := input(s)
 	zone, _ := s.ZoneOption()
 	options := spec.ReadXLSX{Input: in, Heading: heading(s), Sheet: s.PublicTemplate(s.Options.Get("sheet"))}
-	repeated := s.Options.Get("repeated_header")
-	options.RepeatedHeader = spec.Repeats(repeated.Text())
-	if repeated != nil && options.NoHeader {
-		s.Errorf(repeated, diag.Conflict, "repeated_header applies only to a sheet with a header").Fixf("remove it")
-	}
 	return fields.scan(s, lower.Constructor("xlsx", "NewReader", options, zone), true)
 }

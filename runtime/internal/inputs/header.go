@@ -121,44 +121,6 @@ func (b Binding) positionsOf(name string) (positions []string) {
 	return positions
 }
 
-// Repeats reports whether a row below the header is the header again, as where exports were joined end to end. If it
-// is, but has the fields in other columns, problem says so.
-func (b Binding) Repeats(names []string) (repeats bool, problem string) {
-	again := Bind(b.fields, names)
-	if !again.IsHeader() {
-		if b.sharesMostNames(names) {
-			return true, "the header comes again here, with other columns; keep each export in a file of its own"
-		}
-		return false, ""
-	}
-	// One name may well be a value, so a second must bear it out, where the header has two.
-	if again.Found == 1 && !slices.Equal(names, b.names) {
-		others := b.Others()
-		if !slices.ContainsFunc(again.Others(), func(name string) bool { return slices.Contains(others, name) }) {
-			return false, ""
-		}
-	}
-	if !slices.Equal(again.Columns, b.Columns) {
-		problem = "the header comes again here, with its columns in another order; keep each export in a file of its own"
-	}
-	return true, problem
-}
-
-// sharesMostNames reports whether a row has so many of the header's names that it cannot be by chance.
-func (b Binding) sharesMostNames(names []string) bool {
-	const pastChance = 3
-	unmet := map[string]bool{}
-	for _, name := range b.names {
-		unmet[Fold(name)] = true
-	}
-	delete(unmet, "")
-	all := len(unmet)
-	for _, name := range names {
-		delete(unmet, Fold(name))
-	}
-	return all-len(unmet) >= pastChance && 2*len(unmet) < all
-}
-
 // Others returns the names of the columns that no field reads, for [Others.Note]. One with no name is left out.
 func (b Binding) Others() (names []string) {
 	bound := make([]bool, len(b.names))

@@ -3,6 +3,8 @@ package inputs
 import (
 	"fmt"
 	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // SplitHeader notices a header of two rows, each with the names of some of the fields, as merged cells leave them.
@@ -14,9 +16,8 @@ type SplitHeader struct {
 }
 
 // SecondHeader is the problem of a bad value in a row of words right under the header, such as one of units.
-func SecondHeader(line int64) string {
-	return fmt.Sprintf("is no value of its type; if the header has two rows, set header: false and skip: %d, "+
-		"and give each field its position", line)
+func SecondHeader(kind spec.Kind) string {
+	return "is no " + string(kind) + "; if this line is part of the header, set skip_after_header"
 }
 
 // Try takes each row in turn that is tried as the header.

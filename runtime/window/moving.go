@@ -88,7 +88,7 @@ func (s *FloatSum) add(v float64) {
 	}
 	s.parts = kept
 	if v != 0 {
-		s.parts = append(kept, v)
+		s.parts = append(s.parts, v)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 	_ "github.com/sluice-etl/sluice/runtime/unpack/bzip2" // a sample may be packed in any way that a reader takes
 	_ "github.com/sluice-etl/sluice/runtime/unpack/zip"
+	_ "github.com/sluice-etl/sluice/runtime/unpack/zstd"
 	"github.com/sluice-etl/sluice/runtime/xlsx"
 )
 

@@ -102,7 +102,7 @@ func TestLayers(t *testing.T) {
 				"net/http", "html/template", "text/template", "database/sql", "time/tzdata",
 				"golang.org/x/text/encoding/charmap", "golang.org/x/text/encoding/htmlindex", "golang.org/x/text/encoding/ianaindex",
 				"./runtime/charset", "./runtime/zone", "./runtime/json", "./runtime/parquet", "./runtime/xlsx",
-				"./runtime/unpack", "archive/zip", "compress/bzip2",
+				"./runtime/unpack", "archive/zip", "compress/bzip2", "github.com/klauspost/compress/zstd",
 				"github.com/parquet-go", "github.com/xuri", "github.com/jackc", "github.com/go-sql-driver", "modernc.org",
 			},
 		},

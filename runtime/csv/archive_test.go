@@ -16,6 +16,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	_ "github.com/sluice-etl/sluice/runtime/unpack/bzip2"
 	_ "github.com/sluice-etl/sluice/runtime/unpack/zip"
+	_ "github.com/sluice-etl/sluice/runtime/unpack/zstd"
 )
 
 // zipped takes pairs of a name and a content.

@@ -34,7 +34,12 @@ func (in Input) CompressionOf(path string) string {
 func (in Input) MayNeed(compression string) bool {
 	return slices.ContainsFunc(in.Paths, func(path string) bool {
 		extension := filepath.Ext(path)
-		open := extension == "" && path != "-" || strings.ContainsAny(extension, "*?[]}")
+		open := extension == "" && path != "-" || strings.ContainsAny(extension, "*?[]}"+Hole)
 		return in.CompressionOf(path) == compression || open && in.Compression == ""
 	})
+}
+
+// MayNeed is [Input.MayNeed] for a writer, which packs nothing as bzip2 or zip.
+func (out Output) MayNeed(compression string) bool {
+	return compression != "bzip2" && compression != "zip" && Input{Paths: []string{out.Path}}.MayNeed(compression)
 }

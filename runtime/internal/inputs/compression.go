@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -39,11 +38,20 @@ func compressionFor(input spec.Input, path string) Compression {
 }
 
 // Linked holds the libraries that a binary has only if its pipeline can use them. The packages of runtime/unpack each
-// set theirs when they are imported.
+// set theirs when they are imported. Gzip is always there: it is small, and a folder that Spark has named orders.csv
+// often holds it.
 var Linked struct {
-	Bzip2 func(io.Reader) io.Reader
-	Zip   func(content io.ReaderAt, size int64) ([]Member, error)
+	Zstd        func(io.Reader) (io.ReadCloser, error)
+	ZstdEncoder func(window int) (FrameEncoder, error)
+	Bzip2       func(io.Reader) io.Reader
+	Zip         func(content io.ReaderAt, size int64) ([]Member, error)
 }
+
+// FrameEncoder appends some data, as one compressed frame.
+type FrameEncoder interface{ EncodeAll(src, dst []byte) []byte }
+
+// ErrWindow refuses zstd data that needs too much memory.
+var ErrWindow = errors.New("it needs a window of over 128 MiB; decompress it first, or compress it without --long")
 
 func notLinked(name string) error {
 	return fmt.Errorf("the step's path gave no sign of such a file, so the pipeline was built without %[1]s; "+
@@ -65,11 +73,7 @@ func ExpandsTooFar(packed int64, unpacked float64) bool {
 	return unpacked > max(freeExpansion, maxRatio*float64(packed))
 }
 
-const (
-	packedBuffer = 64 << 10
-	// maxZstdWindow is what `zstd --long` uses. It bounds the memory that a file can demand.
-	maxZstdWindow = 128 << 20
-)
+const packedBuffer = 64 << 10
 
 // decompress starts the decoder that the stream needs.
 func (s *Stream) decompress() (io.Reader, error) {
@@ -89,11 +93,14 @@ func (s *Stream) decompress() (io.Reader, error) {
 		}
 		d.from = r
 	case Zstd:
-		r, err := zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		if Linked.Zstd == nil {
+			return nil, notLinked("zstd")
+		}
+		r, err := Linked.Zstd(packed)
 		if err != nil {
 			return nil, d.explain(err)
 		}
-		d.from, s.closers = r, append(s.closers, r.Close)
+		d.from, s.closers = r, append(s.closers, func() { _ = r.Close() })
 	default:
 		if Linked.Bzip2 == nil {
 			return nil, notLinked("bzip2")
@@ -125,10 +132,8 @@ func (d *decoder) Read(p []byte) (int, error) {
 
 func (d *decoder) explain(err error) error {
 	switch {
-	case err == nil || errors.Is(err, io.EOF) || d.stream.raw.failed:
+	case err == nil || errors.Is(err, io.EOF) || errors.Is(err, ErrWindow) || d.stream.raw.failed:
 		return err
-	case errors.Is(err, zstd.ErrWindowSizeExceeded):
-		return errors.New("it needs a window of over 128 MiB; decompress it first, or compress it without --long")
 	case d.given == 0:
 		return fmt.Errorf("it is cut short, damaged or not a %s file: %w; %s",
 			d.stream.compression, err, otherCompression)

@@ -5,7 +5,6 @@ import (
 	"io"
 
 	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 )
@@ -32,7 +31,7 @@ type frame struct {
 	// done is nil unless the frame is being compressed, or waits to be written.
 	done chan error
 	gzip *gzip.Writer
-	zstd *zstd.Encoder
+	zstd inputs.FrameEncoder
 }
 
 func newPacker(compression inputs.Compression, threads int) *packer {
@@ -94,7 +93,7 @@ func (p *packer) close() error {
 func (f *frame) compress(compression inputs.Compression) (err error) {
 	if compression == inputs.Zstd {
 		if f.zstd == nil {
-			f.zstd, err = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(frameSize), zstd.WithZeroFrames(true))
+			f.zstd, err = inputs.Linked.ZstdEncoder(frameSize)
 			if err != nil {
 				return err
 			}

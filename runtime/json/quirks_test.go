@@ -23,6 +23,7 @@ func TestWhatRealFilesHold(t *testing.T) {
 		content, rows, failure string
 	}{
 		{"wrapped rows and defaults", "n:int t", defaults, `{"data": [{"n": 1}]}`, "", `if the rows are in "data"`},
+		{"wrapped rows under a key with a point", "n:int", nil, `{"o'data.items": [{"n": 1}]}`, "", `jq '."o\u0027data.items"'`},
 		{"no wrapped rows and defaults", "n:int t", defaults, `{"data": []}`, "", "none of the fields"},
 		{"an empty object and defaults", "n:int t", defaults, `{}`, "", "none of the fields"},
 		{"one field and defaults", "n:int t", defaults, "{}\n{\"n\":2}", "1: 0|none\n2: 2|none", ""},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -25,6 +26,7 @@ func (r *Reader) survey(s *source) error {
 	}
 	p := newParser(r.paths)
 	var first []leaf
+	var unwrapping string
 	var count, size int
 	var found, sound bool
 	for text, err := range s.records() {
@@ -35,6 +37,7 @@ func (r *Reader) survey(s *source) error {
 		count, size = count+1, size+len(text)+1
 		if p.parse(text) && first == nil {
 			first, sound = leavesOf(text), true
+			unwrapping = adviseUnwrapping(text, first)
 		}
 		found = slices.ContainsFunc(r.paths.ofField, func(slot int) bool { return p.met[slot] })
 		if found || count == surveyedRecords || size >= surveyedBytes {
@@ -52,11 +55,25 @@ func (r *Reader) survey(s *source) error {
 		return engine.InputErrorf(s.name, 0, "none of the fields is in the first records, which hold no values")
 	}
 	advice := "set each field's column to its key"
-	if i := slices.IndexFunc(first, leaf.holdsRecords); i >= 0 && count == 1 {
-		advice = fmt.Sprintf("if the rows are in %.60q, that array must be the whole file, as jq '%s' writes it",
-			first[i].path, `."`+strings.ReplaceAll(first[i].path, ".", `"."`)+`"`)
+	if unwrapping != "" && count == 1 {
+		advice = unwrapping
 	}
 	return engine.InputErrorf(s.name, 0, "none of the fields is in the first records, whose keys include %s; %s", listKeys(first), advice)
+}
+
+// adviseUnwrapping says how to get at the first array of objects in a record, if it has one.
+func adviseUnwrapping(record string, leaves []leaf) string {
+	i := slices.IndexFunc(leaves, leaf.holdsRecords)
+	if i < 0 {
+		return ""
+	}
+	path := leaves[i].path
+	filter := strconv.Quote(path)
+	if !strings.Contains(record, filter) { // its points are not those of one key, such as odata.items
+		filter = strings.ReplaceAll(filter, ".", `"."`)
+	}
+	return fmt.Sprintf("if the rows are in %.60q, that array must be the whole file, as jq '.%s' writes it",
+		path, strings.ReplaceAll(filter, "'", `\u0027`))
 }
 
 func (l leaf) holdsRecords() bool {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/database"
@@ -20,6 +21,9 @@ import (
 // passwordVariable holds the password of a server, for the drafting and for the draft.
 const passwordVariable = "DATABASE_PASSWORD"
 
+// serverURL is the only form of a server's address from which a draft can leave out the password.
+var serverURL = regexp.MustCompile(`^\w+://`)
+
 // FromTable drafts a pipeline that reads a table. The source is the URL of a server, or the path of a SQLite file.
 func FromTable(ctx context.Context, source, table string) (*Pipeline, error) {
 	run, err := engine.Bind(ctx, nil, nil, engine.Config{})
@@ -27,14 +31,14 @@ func FromTable(ctx context.Context, source, table string) (*Pipeline, error) {
 		return nil, err
 	}
 	settings := spec.Connection{Name: "db", URL: literal(source), ConnectTimeout: 10, LockTimeout: 60}
-	name, driver := "sqlite", sqlite.Driver()
-	switch scheme, _, isURL := strings.Cut(source, "://"); {
-	case scheme == "postgres" || scheme == "postgresql":
-		name, driver = "postgres", postgres.Driver()
-	case scheme == "mysql" || scheme == "mariadb":
-		name, driver = "mysql", mysql.Driver()
-	case isURL:
-		return nil, errors.New("the URL of a database starts with postgres:// or mysql://")
+	name, driver := database.DriverOf(source), sqlite.Driver()
+	switch isURL := serverURL.MatchString(source); {
+	case name == "postgres" && isURL:
+		driver = postgres.Driver()
+	case name == "mysql" && isURL:
+		driver = mysql.Driver()
+	case name != "sqlite":
+		return nil, errors.New("give --from a URL that starts with postgres:// or mysql://, or the path of a SQLite file")
 	}
 	settings.Password = literal(os.Getenv(passwordVariable))
 	columns, err := database.NewConnection(run, settings, driver, nil).Inspect(spec.TableName{Table: literal(table)})

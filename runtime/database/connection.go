@@ -86,6 +86,11 @@ const firstPause, longestPause = 500 * time.Millisecond, 30 * time.Second
 
 // begin opens a session of its own, with a transaction.
 func (c *Connection) begin(ctx context.Context, step int, writes bool) (driver.Session, error) {
+	if c.driver.Local {
+		if err := checkPath(c.settings.URL); err != nil {
+			return nil, report.Errorf("connection %s: %w", report.Safe(c.name), err)
+		}
+	}
 	settings := c.settings
 	settings.Writes = writes
 	session, err := c.driver.Connect(ctx, settings)

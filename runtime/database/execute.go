@@ -49,10 +49,14 @@ func (c *Connection) Execute(options spec.SQL, committed func()) error {
 		return err
 	}
 	defer session.Close()
-	if options.AutoCommit {
-		if err := session.Exec(ctx, "COMMIT"); err != nil {
-			return report.Errorf("connection %s: %w", report.Safe(c.name), err)
-		}
+	switch {
+	case options.AutoCommit:
+		err = session.Exec(ctx, "COMMIT")
+	case options.DefinitionsCommit: // or else each statement behind a CREATE would commit by itself
+		err = session.Exec(ctx, "SET autocommit = 0")
+	}
+	if err != nil {
+		return report.Errorf("connection %s: %w", report.Safe(c.name), err)
 	}
 	for i, statement := range options.Statements {
 		if mayCommit(options, statement) {

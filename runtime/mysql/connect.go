@@ -139,7 +139,10 @@ func explainRefusal(err error, address string) error {
 func (s *session) setUp(ctx context.Context) error {
 	// Under a stricter isolation, a transaction could not use a table that was created after it began.
 	const isolation = "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"
-	for _, sql := range []string{fmt.Sprintf(strictness, int(s.settings.LockTimeout.Seconds())), isolation} {
+	// A server may have it off, and would then drop the work of statements outside a transaction.
+	const autocommit = "SET autocommit = 1"
+	strict := fmt.Sprintf(strictness, int(s.settings.LockTimeout.Seconds()))
+	for _, sql := range []string{strict, liftLimits, autocommit, isolation} {
 		if err := s.Exec(ctx, sql); err != nil {
 			return err
 		}

@@ -67,6 +67,8 @@ type loader struct {
 	head, tail string
 	narrower   driver.Narrower
 	statement  []byte
+	// stamped holds the places of the columns in which the server would store the present time for a null.
+	stamped []int
 	// skipping is set once a step that ignores refused rows has met a duplicate.
 	skipping bool
 	// clashed is set once a row of the current call has been refused as a duplicate.
@@ -76,7 +78,7 @@ type loader struct {
 func (s *session) Load(ctx context.Context, load *driver.Load, rows []driver.Row, refuse func(*driver.Row, *driver.Refusal) error) error {
 	l := s.loaders[load]
 	if l == nil {
-		l = &loader{session: s, load: load, tail: onDuplicateKey(load)}
+		l = &loader{session: s, load: load, tail: onDuplicateKey(load), stamped: s.stampedColumns(load)}
 		l.head = "INSERT INTO " + load.Table.Quoted(quote) + " " + load.ColumnList(quote) + " VALUES "
 		s.loaders[load] = l
 	}
@@ -161,7 +163,32 @@ func (l *loader) insert(ctx context.Context, rows []driver.Row, tail string) (ch
 	return l.exec(ctx, string(l.statement))
 }
 
+// stampedColumns finds each TIMESTAMP NOT NULL. MariaDB never refuses a null there. MySQL does by default, unless a
+// trigger has filled it in.
+func (s *session) stampedColumns(load *driver.Load) (places []int) {
+	for k, column := range load.Columns {
+		if !column.Nullable && strings.HasPrefix(column.Declared, "timestamp") && (s.maria || !load.Table.Triggers) {
+			places = append(places, k)
+		}
+	}
+	return places
+}
+
+func (l *loader) findNullStamp(rows []driver.Row) *driver.Failure {
+	for _, k := range l.stamped {
+		if i := slices.IndexFunc(rows, func(row driver.Row) bool { return row.Values[k].Kind == driver.Null }); i >= 0 {
+			refusal := driver.Refusal{Code: driver.NullValue, Column: l.load.Columns[k].Name}
+			refusal.Message = "Column '" + refusal.Column + "' cannot be null"
+			return &driver.Failure{Refusal: refusal, Row: i}
+		}
+	}
+	return nil
+}
+
 func (l *loader) try(ctx context.Context, rows []driver.Row) (*driver.Failure, error) {
+	if failure := l.findNullStamp(rows); failure != nil {
+		return failure, nil
+	}
 	var err error
 	if l.skipping {
 		var failure *driver.Failure

@@ -49,6 +49,7 @@ func (s *session) ColumnType(t spec.Type, key bool) string {
 type conn interface {
 	sqldriver.Conn
 	sqldriver.ExecerContext
+	sqldriver.QueryerContext
 	sqldriver.ConnPrepareContext
 }
 

@@ -26,7 +26,7 @@ func (s *session) Query(ctx context.Context, sql string, args []driver.Value) (d
 	if err != nil {
 		return nil, explain(err)
 	}
-	return driver.NewResult(ctx, rows, columns, false), nil
+	return driver.NewResult(ctx, checkedRows{rows, ctx, s}, columns, false), nil
 }
 
 // startUnpacked runs a query again, with a number for each BIT. The server sends one as its bytes or as its digits, by
@@ -89,12 +89,14 @@ func (s *session) ExecBound(ctx context.Context, sql string, args []driver.Value
 		return err
 	}
 	if len(args) == 0 {
-		return s.Exec(ctx, sql)
-	}
-	if err = s.prepare(ctx, sql); err == nil {
+		_, err = s.conn.ExecContext(ctx, sql, nil)
+	} else if err = s.prepare(ctx, sql); err == nil {
 		_, err = s.query.(sqldriver.StmtExecContext).ExecContext(ctx, bind(args))
 	}
-	return explain(err)
+	if err != nil {
+		return explain(err)
+	}
+	return s.checkLimits(ctx)
 }
 
 // bind takes timestamps that are the readings of a clock.

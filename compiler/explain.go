@@ -69,7 +69,12 @@ func (e *explanation) phase(number int, phase *plan.Phase) {
 		}
 		e.printf("\n")
 	}
+	listed := map[int]bool{} // a step can have several outputs in one phase
 	for _, output := range phase.Outputs {
+		if listed[output.Step] {
+			continue
+		}
+		listed[output.Step] = true
 		verb, step := "fills ", e.Steps[output.Step]
 		if strings.HasPrefix(step.Kind, "write_") {
 			verb = "writes"

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -84,7 +85,8 @@ func (g *budget) tally(r *Run, of *base) string {
 	share = strings.TrimSuffix(strings.TrimRight(share, "0"), ".")
 	text := fmt.Sprintf("%d of %d %s rejected (%s%%)", rejected, seen, rows, share)
 	if len(g.Steps) > 1 {
-		text += " by " + strings.Join(r.stepNames(g.Steps), ", ")
+		rejecting := slices.DeleteFunc(slices.Clone(g.Steps), func(step int) bool { return len(r.steps[step].errors) == 0 })
+		text += " by " + strings.Join(r.stepNames(rejecting), ", ")
 	}
 	return text
 }

@@ -62,6 +62,9 @@ func parse(source string) (ast.Node, *syntaxError) {
 	if err != nil {
 		return nil, explain(err, source, tokens)
 	}
+	if slip := looseFallback(tokens); slip != nil {
+		return nil, slip
+	}
 	return tree.Node, nil
 }
 

@@ -96,6 +96,50 @@ func comment(source string, tokens []lexer.Token) *syntaxError {
 	return nil
 }
 
+// looseFallback refuses a * b ?? 0. It reads as a fallback for the product, but ?? would bind to b alone, and a null a
+// would still give a null. Behind a comparison, as in a > b ?? 0, only one reading makes sense.
+func looseFallback(tokens []lexer.Token) *syntaxError {
+	for i, token := range tokens {
+		if !token.Is(lexer.Operator, "??") {
+			continue
+		}
+		start := operandStart(tokens, i-1)
+		if start == 0 {
+			continue
+		}
+		before := tokens[start-1]
+		if before.Is(lexer.Operator, "+", "-", "*", "/", "%", "**", "^", "not", "!", "and", "&&", "or", "||") {
+			return &syntaxError{offset: token.From, Mistake: Mistake{
+				"?? needs parentheses behind " + before.Value,
+				fmt.Sprintf("write (... %s x) ?? y for a null result, or ... %[1]s (x ?? y) for a null x", before.Value),
+			}}
+		}
+	}
+	return nil
+}
+
+// operandStart finds the first token of the name, constant, call or parentheses whose last token is at end.
+func operandStart(tokens []lexer.Token, end int) int {
+	start, depth := end, 0
+	for ; start > 0; start-- {
+		if tokens[start].Is(lexer.Bracket, ")", "]") {
+			depth++
+		} else if tokens[start].Is(lexer.Bracket, "(", "[") {
+			depth--
+		}
+		if depth == 0 {
+			break
+		}
+	}
+	if start == 0 || start == end {
+		return start
+	}
+	if name := tokens[start-1]; name.Is(lexer.Identifier) || name.Is(lexer.Operator, "contains", "matches") {
+		return start - 1
+	}
+	return start
+}
+
 // refuseTemplate reports a ${name} in a text constant that would be filled in if it stood in a setting.
 func (t *typer) refuseTemplate(n *ast.StringNode) {
 	for piece := range spec.Pieces(n.Value) {

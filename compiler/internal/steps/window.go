@@ -123,9 +123,15 @@ type windowArguments struct {
 
 func (a windowArguments) Field(name string, pos diag.Pos) (*plan.Expr, *diag.Diagnostic) {
 	e, unknown := a.Stream.Field(name, pos)
-	if unknown != nil && lower.IndexOf(a.window.row.Fields, name) >= 0 {
+	at := lower.IndexOf(a.window.row.Fields, name)
+	switch {
+	case at < 0:
+	case unknown != nil:
 		unknown.Code, unknown.Message = diag.BadExpression, "a window function cannot use \""+name+"\", which this same step computes"
 		unknown.Fixf("compute it in a step before this one")
+	case a.window.row.Fields[at].Column != a.Fields[at].Column:
+		a.window.diags.Errorf(pos, diag.BadExpression, "a window function would see %q as it was before this step replaced it", name).
+			Fixf("for the new value, replace it in a step before this one; for the old, move this entry above the one that replaces it")
 	}
 	return e, unknown
 }

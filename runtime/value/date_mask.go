@@ -73,7 +73,7 @@ func (m *DateMask) ClaimsUTC() string {
 		return ""
 	}
 	last := m.tokens[len(m.tokens)-1].literal
-	switch claim := strings.Trim(last, " 0.:()[]"); claim {
+	switch claim := strings.Trim(strings.TrimPrefix(last, "T"), " 0.:()[]"); claim {
 	case "Z", "z", "UTC", "GMT", "+":
 		return "'" + strings.TrimSpace(last) + "'"
 	}

@@ -36,6 +36,17 @@ func TestConventions(t *testing.T) {
 	}
 }
 
+func TestFormatsThatClaimUTC(t *testing.T) {
+	for format, want := range map[string]bool{
+		"HH:mm'Z'": true, "HH:mm':00 UTC'": true, "HH:mm'+00:00'": true, "yyyy-MM-dd'T00:00:00Z'": true,
+		"HH:mmXXX": false, "HH:mm'h'": false, "yyyy-MM-dd'T00:00:00'": false, "HH:mm X 'UTC'": false,
+	} {
+		if claim := MustDateMask(format).ClaimsUTC(); (claim != "") != want {
+			t.Errorf("%s claims %q", format, claim)
+		}
+	}
+}
+
 func TestWholeNumbersDoubtAPoint(t *testing.T) {
 	_, asInt := ParseInt("2.000", nil)
 	_, asDecimal := ParseDecimal("2.000", nil, 8, 0)

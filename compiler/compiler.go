@@ -50,6 +50,15 @@ func Compile(path string, options Options, diags *diag.List) *plan.Pipeline {
 	return compiled
 }
 
+// CompileText is [Compile] for the text of a pipeline that is in no file, and so in no project.
+func CompileText(name string, text []byte, diags *diag.List) *plan.Pipeline {
+	definition := load.Bytes(name, text, diags)
+	if definition == nil {
+		return nil
+	}
+	return compilePipeline(definition, project{}, Options{}, diags)
+}
+
 // Check reports the mistakes of a definition, a test, or a project's file.
 func Check(path string, diags *diag.List) {
 	var own diag.List

@@ -14,6 +14,7 @@ import (
 
 func initCommand() *cobra.Command {
 	var from, table, output string
+	var options draft.Options
 	cmd := &cobra.Command{
 		Use:     "init {DIR | --from FILE}",
 		Short:   "Start a project, or draft a pipeline from a sample of its input",
@@ -21,10 +22,12 @@ func initCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 		PreRunE: func(_ *cobra.Command, args []string) error {
 			switch {
-			case len(args) == 1 && (from != "" || table != "" || output != ""):
+			case len(args) == 1 && (from != "" || table != "" || output != "" || options != draft.Options{}):
 				return errors.New("init DIR takes no flags; a draft is written to -o FILE")
 			case len(args) == 0 && from == "" || len(args) == 1 && args[0] == "":
 				return errors.New("name the folder of a new project, or a sample as --from FILE")
+			case table != "" && options != draft.Options{}:
+				return errors.New("--sheet, --member, --separator, --timezone and --as-text apply only to files")
 			case table == "" && databaseSource.MatchString(from):
 				return errors.New("name the table of that database, as --table NAME")
 			}
@@ -34,14 +37,19 @@ func initCommand() *cobra.Command {
 			if len(args) == 1 {
 				return startProject(cmd, args[0])
 			}
-			pipeline, err := draftFrom(cmd, from, table)
+			pipeline, err := draftFrom(cmd, from, table, options)
 			if err != nil {
 				return err
 			}
 			return deliverDraft(cmd, pipeline, output)
 		}),
 	}
-	cmd.Flags().StringVar(&from, "from", "", "the sample: a CSV, JSON, Parquet or xlsx `FILE`, or a glob")
+	cmd.Flags().StringVar(&from, "from", "", "the sample: a CSV, JSON, Parquet or xlsx `FILE`, a folder or a glob")
+	cmd.Flags().StringVar(&options.Sheet, "sheet", "", "the `NAME` of the sheet, if the sample is a workbook")
+	cmd.Flags().StringVar(&options.Member, "member", "", "the `GLOB` of the files to read, if the sample is a zip archive")
+	cmd.Flags().StringVar(&options.Separator, "separator", "", "the `TEXT` between cells, or tab, if it is not found")
+	cmd.Flags().StringVar(&options.Timezone, "timezone", "", "the `ZONE` of times that name none, such as Europe/Paris")
+	cmd.Flags().BoolVar(&options.AsText, "as-text", false, "keep every name and spelling: each field is a string")
 	cmd.Flags().StringVar(&table, "table", "", "the table's `NAME`, if --from is the URL of a database or a SQLite file")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the new `FILE` to write, in place of standard output")
 	return cmd
@@ -49,9 +57,9 @@ func initCommand() *cobra.Command {
 
 var databaseSource = regexp.MustCompile(`^(postgres|postgresql|mysql|mariadb)://|\.(db|sqlite3?)$`)
 
-func draftFrom(cmd *cobra.Command, source, table string) (*draft.Pipeline, error) {
+func draftFrom(cmd *cobra.Command, source, table string, options draft.Options) (*draft.Pipeline, error) {
 	if table == "" {
-		return draft.FromFile(source)
+		return draft.FromFile(cmd.Context(), source, options)
 	}
 	return draft.FromTable(cmd.Context(), source, table)
 }

@@ -3,15 +3,25 @@
 package draft
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+	"github.com/sluice-etl/sluice/runtime/zone"
 )
 
 // Pipeline is a draft: one reader, a file for its rows, and one for its rejects.
 type Pipeline struct {
+	Options
+	zone *value.Zone
+	// source is nil for a table.
+	source *source
+
 	name string
 	// basis completes "Drafted from".
 	basis string
@@ -25,8 +35,9 @@ type Pipeline struct {
 	reader  string
 	options []option
 	fields  []field
-	// omissions say which columns are left out, and why.
-	omissions []string
+	checks  []string
+	// verdict says how the draft did on its sample.
+	verdict string
 }
 
 // remark is a comment on a line of the draft.
@@ -38,7 +49,17 @@ type remark struct {
 
 func note(format string, args ...any) remark { return remark{text: fmt.Sprintf(format, args...)} }
 
-func doubt(format string, args ...any) remark { return remark{fmt.Sprintf(format, args...), true} }
+func doubt(format string, args ...any) remark {
+	return remark{oneLine(fmt.Sprintf(format, args...)), true}
+}
+
+// and joins two remarks, of which either may be empty.
+func (r remark) and(other remark) remark {
+	if r.text == "" || other.text == "" {
+		return remark{r.text + other.text, r.doubt || other.doubt}
+	}
+	return remark{r.text + "; " + other.text, r.doubt || other.doubt}
+}
 
 // option is a key and its value, which is already YAML.
 type option struct {
@@ -49,6 +70,9 @@ type option struct {
 type field struct {
 	spec.Field
 	remark
+	// label is what the field is named after, if not its column.
+	label  string
+	locale string
 }
 
 // Doubts returns the guesses that the user must check. The YAML has them as comments.
@@ -63,33 +87,66 @@ func (p *Pipeline) Doubts() (doubts []string) {
 			doubts = append(doubts, f.Name+": "+f.text)
 		}
 	}
-	return append(doubts, p.omissions...)
+	return append(doubts, p.checks...)
 }
 
-// FromFile drafts a pipeline that reads a file, or the files of a glob. The extension tells the format.
-func FromFile(path string) (*Pipeline, error) {
-	base := strings.ToLower(filepath.Base(path))
-	base = spec.WithoutCompression(base)
-	stem, _, _ := strings.Cut(base, ".")
-	p := &Pipeline{
-		name:    identifier(stem, "data"),
-		params:  []option{{key: "input", value: scalar(path)}},
-		options: []option{{key: "path", value: "${input}"}},
-	}
-	read := p.readCSV
-	switch filepath.Ext(base) {
-	case ".parquet", ".parq", ".pq":
-		read = p.readParquet
-	case ".json", ".jsonl", ".ndjson":
-		read = p.readJSON
-	case ".xlsx", ".xlsm", ".xls":
-		read = p.readXLSX
-	}
-	if err := read(path); err != nil {
+// Options holds what the user has said of the sample.
+type Options struct {
+	// Sheet, Member, Separator and Timezone are as the readers' options, and may be empty.
+	Sheet, Member, Separator, Timezone string
+	// AsText makes every field a string, under the name of its column.
+	AsText bool
+}
+
+// FromFile drafts a pipeline that reads a file, a folder or a glob, and tries it on the sample.
+func FromFile(ctx context.Context, path string, options Options) (*Pipeline, error) {
+	scratch, err := os.MkdirTemp("", "sluice-draft-")
+	if err != nil {
 		return nil, err
 	}
-	if len(p.fields) == 0 {
-		return nil, fmt.Errorf("%s: there is no column that a field can hold", path)
+	defer os.RemoveAll(scratch)
+	s := &source{given: path, scratch: scratch}
+	p, err := draftOf(ctx, s, options)
+	if err != nil {
+		return nil, errors.New(s.reword(err.Error()))
 	}
 	return p, nil
+}
+
+func draftOf(ctx context.Context, s *source, options Options) (*Pipeline, error) {
+	stem, _, _ := strings.Cut(strings.ToLower(filepath.Base(s.given)), ".")
+	p := &Pipeline{Options: options, name: identifier(stem, "data"), source: s}
+	if options.Timezone != "" {
+		var err error
+		if p.zone, err = zone.Load(options.Timezone); err != nil {
+			return nil, fmt.Errorf("there is no time zone %q; write one such as Europe/Paris", options.Timezone)
+		}
+	}
+	if err := p.findFiles(ctx); err != nil {
+		return nil, err
+	}
+	read := map[string]func() error{
+		"read_csv": p.readCSV, "read_json": p.readJSON, "read_parquet": p.readParquet, "read_xlsx": p.readXLSX,
+	}
+	if err := read[p.reader](); err != nil {
+		return nil, err
+	}
+	if first := s.files[0]; s.strangers != nil && first.Member != "" && options.Member == "" {
+		options.Member = first.Member
+		return draftOf(ctx, s, options)
+	}
+	if len(p.fields) == 0 {
+		return nil, fmt.Errorf("%s: there is no column that a field can hold", s.given)
+	}
+	p.checkFiles()
+	return p, p.tryOut(ctx)
+}
+
+func (p *Pipeline) set(key, value string, r remark) {
+	p.options = append(p.options, option{key, value, r})
+}
+
+// check adds a doubt that belongs to no option or field.
+func (p *Pipeline) check(format string, args ...any) {
+	p.checks = append(p.checks, doubt(format, args...).text)
 }

@@ -26,7 +26,7 @@ func save(t *testing.T, path string, content []byte) string {
 func drafted(t *testing.T, name, content string) (string, error) {
 	t.Helper()
 	dir := t.TempDir()
-	p, err := FromFile(save(t, filepath.Join(dir, name), []byte(content)))
+	p, err := FromFile(t.Context(), save(t, filepath.Join(dir, name), []byte(content)), Options{})
 	if err != nil {
 		return "", err
 	}

@@ -1,127 +1,267 @@
 package draft
 
 import (
+	"cmp"
 	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-
-	"github.com/sluice-etl/sluice/runtime/csv"
 	"github.com/sluice-etl/sluice/runtime/json"
 	"github.com/sluice-etl/sluice/runtime/parquet"
 	"github.com/sluice-etl/sluice/runtime/spec"
-	_ "github.com/sluice-etl/sluice/runtime/unpack/bzip2" // a sample may be packed in any way that a reader takes
-	_ "github.com/sluice-etl/sluice/runtime/unpack/zip"
-	_ "github.com/sluice-etl/sluice/runtime/unpack/zstd"
 	"github.com/sluice-etl/sluice/runtime/xlsx"
 )
 
-// sampleRows is how much of a file decides its types.
-const sampleRows = 20_000
+// joinTables makes one of those of the files, of which any but the first may be nil.
+func (p *Pipeline) joinTables(tables []*table, byPosition bool) *table {
+	s, t := p.source, tables[0]
+	var alike []file
+	for i, other := range tables {
+		switch {
+		case other == nil:
+		case i == 0, (!byPosition || len(other.columns) == len(t.columns)) && t.join(other, p.reader != "read_json"):
+			alike = append(alike, s.files[i])
+		default:
+			s.strangers = append(s.strangers, s.files[i].name())
+		}
+	}
+	s.files = alike
+	if !byPosition && (s.unseen > 0 || t.partial && p.reader == "read_json") {
+		p.set("other_columns", "warn", note("the sample may not have shown every column"))
+	}
+	return t
+}
 
-func (p *Pipeline) readCSV(path string) error {
-	sample, err := csv.Sample(path, sampleRows)
+// readTables drafts the fields from the table of each file.
+func (p *Pipeline) readTables(tables []*table, byPosition bool) {
+	t := p.joinTables(tables, byPosition)
+	p.basis, t.zone = t.basis(), p.zone
+	fields := slices.Repeat([]field{{Field: spec.Field{Type: spec.Type{Kind: spec.String}}}}, len(t.columns))
+	if !p.AsText {
+		var marks []option
+		fields, marks = t.guess()
+		p.options = append(p.options, marks...)
+	}
+	var local []string
+	for i, c := range t.columns {
+		if fields[i].Type.Kind == spec.Timestamp && c.hasLocalTimes() {
+			local = append(local, cmp.Or(c.label, c.name, fmt.Sprint("column ", i+1)))
+		}
+	}
+	p.setZone(local)
+	p.bindFields(t, fields, byPosition)
+}
+
+// setZone takes the columns whose times name no zone.
+func (p *Pipeline) setZone(local []string) {
+	if p.Timezone != "" {
+		p.set("timezone", scalar(p.Timezone), remark{})
+	} else if local != nil {
+		p.set("timezone", "UTC", doubt("the times of %s name no zone; if they are local, write theirs, such as Europe/Paris",
+			listSome(local)))
+	}
+}
+
+// bindFields gives the field of each column its name, and what finds that column.
+func (p *Pipeline) bindFields(t *table, fields []field, byPosition bool) {
+	for i, c := range t.columns {
+		f := fields[i]
+		f.label = c.label
+		if !byPosition {
+			f.Column, f.Position, f.Optional = c.name, c.position, c.optional
+		}
+		if c.optional {
+			f.remark = f.and(note("some files lack it"))
+		}
+		if !byPosition && c.name == "" {
+			if c.position == 0 || c.cells != nil && strings.Join(c.cells, "") == "" {
+				p.check("column %d is left out: it has no name, and no value that a field could read", i+1)
+				continue
+			}
+			f.Column = " "
+		}
+		p.fields = append(p.fields, f)
+	}
+	p.nameFields(p.reader != "read_json")
+}
+
+func (p *Pipeline) readXLSX() error {
+	first, named, err := p.chooseSheet()
 	if err != nil {
 		return err
 	}
-	if header := strings.Join(sample.Header, ""); strings.ContainsAny(header, "\x00\x01\x02\x03\x04\x15") {
-		return fmt.Errorf("%s: this is not text, or is UTF-16 without a byte-order mark; the name of a Parquet file or a workbook must end in .parquet or .xlsx", path)
-	} else if strings.HasPrefix(header, `{"`) || strings.HasPrefix(header, "[{") || header == "[" {
-		return fmt.Errorf("%s: this looks like JSON, whose name must end in .json, .jsonl or .ndjson", path)
+	grids, alike := []*grid{gridOf(first)}, true
+	for _, f := range p.source.files[1:] {
+		sample, err := p.sampleSheet(f, named)
+		if err != nil {
+			return err
+		}
+		grids, alike = append(grids, gridOf(sample)), alike && sample.Sheet == first.Sheet
 	}
-	p.reader = "read_csv"
-	if sample.Compression != "" {
-		p.options = append(p.options, option{key: "compression", value: sample.Compression})
+	var r remark
+	if first.Others != nil && p.Sheet == "" {
+		r = doubt("the workbook also has %s; to read another sheet, draft again with --sheet", listSome(first.Others))
 	}
-	separator := quoted(sample.Separator)
-	if sample.Separator == "\t" {
-		separator = "tab"
+	if alike {
+		p.set("sheet", scalar(literal(first.Sheet)), r)
+	} else if r.doubt {
+		p.check("%s", r.text)
 	}
-	p.options = append(p.options, option{key: "separator", value: separator})
-	if sample.NeedsEncoding && decodeWindows1252(append([][]string{sample.Header}, sample.Rows...)) {
-		p.options = append(p.options, option{"encoding", "windows-1252", doubt("the file is not UTF-8; this is the commonest other encoding")})
+	return p.readGrids(grids)
+}
+
+func (p *Pipeline) sampleSheet(f file, sheet string) (xlsx.SampleResult, error) {
+	return xlsx.Sample(spec.ReadXLSX{Input: f.Input, Sheet: sheet}, p.source.rowsPerFile()+topRecords)
+}
+
+// chooseSheet returns the sheet that was asked for, or else the first with a table. Named is empty if a reader would
+// take that one by itself.
+func (p *Pipeline) chooseSheet() (_ xlsx.SampleResult, named string, _ error) {
+	hasTable := func(s xlsx.SampleResult) bool {
+		return len(s.Start) > 1 && slices.ContainsFunc(s.Start, func(r xlsx.SampleRow) bool { return len(r.Cells) > 1 })
 	}
-	t := newTable(sample.Header, sample.Rows, func(int) origin { return anyText })
-	t.semicolons = sample.Separator == ";"
-	p.readTable(t, sample.HeaderLine)
+	best, err := p.sampleSheet(p.source.files[0], p.Sheet)
+	if err != nil || p.Sheet != "" || hasTable(best) {
+		return best, p.Sheet, err
+	}
+	const mostTried = 20
+	for _, name := range best.Others[:min(len(best.Others), mostTried)] {
+		other, err := p.sampleSheet(p.source.files[0], name)
+		if err != nil || hasTable(other) {
+			return other, name, err
+		}
+		if len(other.Start) > len(best.Start) {
+			best, named = other, name
+		}
+	}
+	return best, named, nil
+}
+
+func gridOf(sample xlsx.SampleResult) *grid {
+	recordsOf := func(rows []xlsx.SampleRow) (records []record) {
+		for _, r := range rows {
+			records = append(records, record{r.Line, strings.Join(r.Cells, ","), r.Cells, r.IsText, r.Totals})
+		}
+		return records
+	}
+	return &grid{whole: sample.Whole, records: recordsOf(sample.Start), end: recordsOf(sample.End)}
+}
+
+func (p *Pipeline) readJSON() error {
+	var tables []*table
+	for i, f := range p.source.files {
+		sample, err := json.Sample(f.Input, p.source.rowsPerFile())
+		if err != nil {
+			return err
+		}
+		if at := wrappedRows(sample); i == 0 && at >= 0 && p.source.files[0].name() != p.source.unwrapped() {
+			return p.unwrap(sample.Header[at], sample.Rows[0][at])
+		}
+		t := &table{rows: len(sample.Rows), partial: len(sample.Rows) == p.source.rowsPerFile()}
+		for at, name := range sample.Header {
+			c := column{name: name}
+			if sample.Strings[at] {
+				c.origin = quotedText
+			}
+			for _, row := range sample.Rows {
+				c.cells = append(c.cells, row[at])
+			}
+			t.columns = append(t.columns, c)
+		}
+		tables = append(tables, t)
+	}
+	p.readTables(tables, false)
 	return nil
 }
 
-// decodeWindows1252 turns cells into UTF-8, unless they are mostly that already and only a few are damaged.
-func decodeWindows1252(rows [][]string) bool {
-	lead := 0
-	for _, cell := range slices.Concat(rows...) {
-		if !utf8.ValidString(cell) {
-			lead++
-		} else if utf8.RuneCountInString(cell) < len(cell) {
-			lead--
+var arrayOfObjects = regexp.MustCompile(`^\[\s*\{\s*"`)
+
+// wrappedRows returns the column of the longest array of objects, if the sample is one record that has any, or -1.
+func wrappedRows(sample json.SampleResult) int {
+	at := -1
+	if len(sample.Rows) != 1 {
+		return at
+	}
+	for i, text := range sample.Rows[0] {
+		if !sample.Strings[i] && arrayOfObjects.MatchString(text) && (at < 0 || len(text) > len(sample.Rows[0][at])) {
+			at = i
 		}
 	}
-	if lead <= 0 {
-		return false
-	}
-	decoder := charmap.Windows1252.NewDecoder()
-	for _, row := range rows {
-		for i := range row {
-			row[i], _ = decoder.String(row[i]) // every byte has a meaning
-		}
-	}
-	return true
+	return at
 }
 
-func (p *Pipeline) readXLSX(path string) error {
-	sample, err := xlsx.Sample(path, sampleRows)
-	if err != nil {
+func (s *source) unwrapped() string { return filepath.Join(s.scratch, "rows.json") }
+
+// unwrap drafts from the rows in an array, which a reader takes only as a file of their own.
+func (p *Pipeline) unwrap(path, rows string) error {
+	s, input := p.source, p.name+"_rows.jsonl"
+	if err := os.WriteFile(s.unwrapped(), []byte(rows), 0o600); err != nil {
 		return err
 	}
-	p.reader = "read_xlsx"
-	sheet := option{key: "sheet", value: scalar(strings.ReplaceAll(sample.Sheet, "${", "$${"))}
-	if len(sample.Rows) == 0 {
-		sheet.remark = doubt("this first sheet has no rows; to draft from another, move that one to the front")
+	from := "UNPACKED_FILES"
+	if first := s.files[0]; first.name() == s.given && first.CompressionOf(s.given) == "none" {
+		from = "< " + shellWord(s.given)
 	}
-	p.options = append(p.options, sheet)
-	p.readTable(newTable(sample.Header, sample.Rows, func(column int) origin {
-		if sample.Strings[column] {
-			return anyText
-		}
-		return native
-	}), sample.HeaderLine)
-	return nil
+	var filter string
+	for key := range strings.SplitSeq(path, ".") {
+		filter += "." + quoted(key)
+	}
+	s.files, s.unseen = []file{{spec.Input{Paths: []string{s.unwrapped()}}}}, 0
+	p.params, p.options = []option{{key: "input", value: scalar(input)}}, nil
+	p.set("path", "${input}", doubt("the rows are inside %s, and the keys around it are left out; unwrap them with: "+
+		"jq -c %s %s > %s", excerpt(path), shellWord(filter+"[]"), from, input))
+	return p.readJSON()
 }
 
-func (p *Pipeline) readJSON(path string) error {
-	sample, err := json.Sample(path, sampleRows)
-	if err != nil {
-		return err
-	}
-	t := newTable(sample.Header, sample.Rows, func(column int) origin {
-		if sample.Strings[column] {
-			return quotedText
-		}
-		return native
-	})
-	p.reader, p.basis = "read_json", t.basis()
-	p.fields, _ = t.guess()
-	p.nameFields(false)
-	return nil
-}
+func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
-func (p *Pipeline) readParquet(path string) error {
-	columns, err := parquet.Sample(path)
-	if err != nil {
-		return err
+func (p *Pipeline) readParquet() error {
+	var tables []*table
+	types, omitted := map[string][]spec.Type{}, map[string]bool{}
+	for _, f := range p.source.files {
+		columns, err := parquet.Sample(f.Input)
+		if err != nil {
+			return err
+		}
+		t, counts := &table{}, map[string]int{"": 1}
+		for _, c := range columns {
+			counts[c.Name]++
+		}
+		for i, c := range columns {
+			if c.Unreadable != "" {
+				if !omitted[c.Name] {
+					p.check("column %q is left out: it is %s", c.Name, c.Unreadable)
+				}
+				omitted[c.Name] = true
+				continue
+			}
+			next := column{name: c.Name}
+			if counts[c.Name] > 1 {
+				next.position = i + 1
+			}
+			key := fmt.Sprint(c.Name, " ", next.position)
+			t.columns, types[key] = append(t.columns, next), append(types[key], c.Type)
+		}
+		tables = append(tables, t)
 	}
-	p.reader, p.basis = "read_parquet", "the schema of a sample"
-	for _, c := range columns {
-		if c.Unreadable != "" {
-			p.omissions = append(p.omissions, fmt.Sprintf("column %q is left out: it is %s", c.Name, c.Unreadable))
-		} else {
-			p.fields = append(p.fields, field{Field: spec.Field{Column: c.Name, Type: c.Type}})
+	t := p.joinTables(tables, false)
+	fields := make([]field, len(t.columns))
+	for i, c := range t.columns {
+		all := slices.Compact(types[fmt.Sprint(c.name, " ", c.position)])
+		f := &fields[i]
+		f.Type = all[0]
+		if len(all) > 1 {
+			f.remark = doubt("is %s in some files and %s in others; write the type that holds both", all[0], all[1])
+		}
+		if len(all) > 1 || p.AsText && f.Type.Kind != spec.Bytes {
+			f.Type = spec.Type{Kind: spec.String}
 		}
 	}
-	p.dropUnnamed()
-	p.nameFields(true)
+	p.basis = "the schema of a sample"
+	p.setZone(nil)
+	p.bindFields(t, fields, false)
 	return nil
 }

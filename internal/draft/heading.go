@@ -1,164 +1,142 @@
 package draft
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
-
-	"github.com/sluice-etl/sluice/runtime/spec"
-	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// readTable drafts the fields of a table whose first row, on a given line, may be a header.
-func (p *Pipeline) readTable(t *table, headerLine int64) {
-	fields, marks := t.guess()
-	header, skip := t.header(), headerLine-1
-	var byPosition remark
-	switch twice := repeated(header); {
-	case !t.hasHeader(fields):
-		byPosition = doubt("the first row looks like data, so fields go by position")
-		t.demoteHeader()
-		fields, marks = t.guess()
-	case twice != "":
-		byPosition = doubt("column %s is in the header twice, so fields go by position", excerpt(twice))
-		skip++
-		if p.reader == "read_csv" {
-			skip += int64(strings.Count(strings.Join(header, ""), "\n"))
-		}
-	}
-
-	p.basis, p.fields = t.basis(), fields
-	if byPosition.doubt {
-		p.options = append(p.options, option{"header", "false", byPosition})
-		if skip > 0 {
-			p.options = append(p.options, option{key: "skip", value: strconv.FormatInt(skip, 10)})
-		}
-	} else {
-		p.dropUnnamed()
-	}
-	p.options = append(p.options, marks...)
-	p.nameFields(true)
-	for i := range p.fields {
-		if byPosition.doubt {
-			p.fields[i].Column = ""
-		}
-	}
+// heading is what stands above the rows of a grid.
+type heading struct {
+	// names is the header, and is nil if there is none. Other is a second row of it, above or below.
+	names, other *record
+	// titles are the records above the header or the first row, and below those between the two.
+	titles, below []record
+	// guessed says that nothing but its place tells the header from a row.
+	guessed bool
 }
 
-var year = regexp.MustCompile(`^(19|20)\d\d$`)
+// size is the number of records above the first row.
+func (h *heading) size() int {
+	if h.names == nil {
+		return len(h.titles)
+	}
+	return len(h.titles) + 1 + len(h.below)
+}
 
-// hasHeader reports false if each column that has a type has a first cell of that type. Years may head columns.
-func (t *table) hasHeader(fields []field) bool {
-	typed := false
-	for i, f := range fields {
-		name := t.columns[i].name
-		if f.Type.Kind == spec.String || name == "" || slices.Contains(nullTexts, name) {
+func (g *grid) findHeading() (h heading) {
+	top := g.records[:min(len(g.records), topRecords)]
+	at, first := g.findNames(top)
+	if at < 0 {
+		h.titles = top[:first]
+		return h
+	}
+	h.titles, h.names = top[:at], &top[at]
+	h.guessed = !g.isTyped() || !slices.ContainsFunc(h.names.cells, func(cell string) bool { return classOf(cell) == word })
+	const mostBelow = 3
+	for _, r := range top[at+1 : min(at+1+mostBelow, len(top))] {
+		like, unlike := g.compare(r)
+		if !r.isRule() && (like > 0 || unlike == 0 || !g.fits(r) || slices.Equal(r.cells, h.names.cells)) {
+			break
+		}
+		h.below = append(h.below, r)
+	}
+	for _, near := range []int{at - 1, at + 1} {
+		if near >= 0 && near < h.size() && g.fits(top[near]) && g.nameScore(top[near]) > 2 {
+			h.other = &top[near]
+		}
+	}
+	return h
+}
+
+// findNames returns the index of the header, or -1 and that of the first row.
+func (g *grid) findNames(top []record) (at, first int) {
+	at, first = -1, -1
+	for i, r := range top {
+		filled, _ := r.filled()
+		like, unlike := g.compare(r)
+		if r.isRule() || !g.fits(r) {
 			continue
 		}
-		if !looksLike(f.Type.Kind, name) {
-			return true
+		if first < 0 && (2*filled > g.usual || like > 0) {
+			first = i
 		}
-		typed = typed || !year.MatchString(name)
-	}
-	return !typed
-}
-
-// looksLike is lenient, since a first row may be spelled in a way that the rows below it are not.
-func looksLike(kind spec.Kind, text string) bool {
-	switch kind {
-	case spec.Bool:
-		return truthOf(text) >= 0
-	case spec.Date, spec.Timestamp:
-		_, fault := value.ParseTimestamp(text, nil, nil)
-		return fault != value.NotTimestamp
-	}
-	return strings.ContainsFunc(text, unicode.IsDigit) && !strings.ContainsFunc(text, unicode.IsLetter)
-}
-
-func repeated(names []string) string {
-	seen := map[string]bool{}
-	for _, name := range names {
-		if seen[name] {
-			return name
-		}
-		seen[name] = name != ""
-	}
-	return ""
-}
-
-// dropUnnamed leaves out the columns that cannot be bound by name.
-func (p *Pipeline) dropUnnamed() {
-	var named []field
-	for i, f := range p.fields {
-		if f.Column != "" {
-			named = append(named, f)
-		} else if f.remark != allEmpty {
-			p.omissions = append(p.omissions, fmt.Sprintf("column %d is left out: it has no name", i+1))
-		}
-	}
-	p.fields = named
-}
-
-// taken holds the names that a reject record adds to the fields, and those that mean something in an expression.
-var taken = strings.Fields(`error_step error_file error_line error_count error_fields error_codes error_descriptions error_record
-	and or not in true false null nil let if else matches contains`)
-
-// nameFields names each field after its column, and keeps the column only where the reader would not find it by
-// that name. A lenient reader ignores case, spaces and underscores.
-func (p *Pipeline) nameFields(lenient bool) {
-	key := func(name string) string {
-		if lenient {
-			return strings.ToLower(strings.Join(strings.Fields(strings.ReplaceAll(name, "_", " ")), ""))
-		}
-		return name
-	}
-	used, alike := map[string]bool{}, map[string]int{}
-	for _, name := range taken {
-		used[name] = true
-	}
-	for _, f := range p.fields {
-		alike[key(f.Column)]++
-	}
-	for i := range p.fields {
-		f := &p.fields[i]
-		base := identifier(f.Column, "column_"+strconv.Itoa(i+1))
-		f.Name = base
-		for n := 2; used[f.Name]; n++ {
-			f.Name = base + "_" + strconv.Itoa(n)
-		}
-		used[f.Name] = true
-		if f.Name == f.Column || key(f.Name) == key(f.Column) && alike[key(f.Column)] == 1 {
-			f.Column = ""
-		}
-	}
-}
-
-const maxNameLength = 64
-
-// identifier turns text such as "OrderId" or "Cost Total $" into words joined by underscores.
-func identifier(text, fallback string) string {
-	var name []rune
-	last := ' '
-	for _, r := range text {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			startsWord := !unicode.IsLetter(last) && !unicode.IsDigit(last) || unicode.IsLower(last) && unicode.IsUpper(r)
-			if startsWord && name != nil {
-				name = append(name, '_')
+		switch {
+		case !g.isTyped():
+			if g.nameScore(r) > g.used {
+				return i, 0
 			}
-			name = append(name, unicode.ToLower(r))
-		}
-		if !unicode.IsMark(r) {
-			last = r
+		case like > unlike && filled >= g.usual:
+			return g.orMisfit(top, at, first), first
+		case like > unlike || unlike == 0 || 2*filled < g.used:
+		case at < 0 || g.nameScore(r) > g.nameScore(top[at]):
+			at = i
+		case g.nameScore(r) == g.nameScore(top[at]) && r.line > top[i-1].line+1 && !slices.Equal(r.cells, top[at].cells):
+			at = i // a blank line parts a note from its table
 		}
 	}
-	switch {
-	case name == nil:
-		return fallback
-	case unicode.IsDigit(name[0]):
-		name = append([]rune("n"), name...)
+	if at < 0 && !g.isTyped() {
+		return first, 0
 	}
-	return strings.TrimSuffix(string(name[:min(len(name), maxNameLength)]), "_")
+	return g.orMisfit(top, at, first), max(first, 0)
+}
+
+// orMisfit takes the record above the first row for a missing header, if it is one but for its width.
+func (g *grid) orMisfit(top []record, at, first int) int {
+	if at >= 0 || first <= 0 {
+		return at
+	}
+	above := top[first-1]
+	like, _ := g.compare(above)
+	if filled, _ := above.filled(); filled > 1 && 2*filled >= g.used && like == 0 && !above.isRule() {
+		return first - 1
+	}
+	return -1
+}
+
+var notAName = regexp.MustCompile(`^([\[(].*[\])]|%|[$€£¥]|°.|[kmc]?[gm]|ml|EUR|USD|GBP|CHF)$|:( |$)`)
+
+// nameScore gives two points for each cell that reads like a name, and one for each that is wordy for one.
+func (g *grid) nameScore(r record) (score int) {
+	for i, cell := range r.cells {
+		c := classOf(cell)
+		switch {
+		case cell == "", notAName.MatchString(cell), c > word && i < g.width && g.columns[i].class == word:
+		case strings.Count(cell, " ") >= 2:
+			score++
+		default:
+			score += 2
+		}
+	}
+	return score
+}
+
+// labels returns what to name each column after. Where the header has two rows and a name is missing or repeated,
+// it is joined from both. A name in the upper row stands for the empty cells to its right.
+func (h *heading) labels(width int) []string {
+	labels, counts := make([]string, width), map[string]int{}
+	if h.names == nil {
+		return labels
+	}
+	for i := range labels {
+		labels[i] = h.names.cell(i)
+		counts[labels[i]]++
+	}
+	if h.other == nil {
+		return labels
+	}
+	upper, lower, group := h.other, h.names, ""
+	if upper.line > lower.line {
+		upper, lower = lower, upper
+	}
+	for i, name := range labels {
+		if upper.cell(i) != "" {
+			group = upper.cell(i)
+		}
+		spans := upper == h.names && h.names.cell(i+1) == "" && lower.cell(i+1) != ""
+		if (name == "" || counts[name] > 1 || spans) && upper.cell(i)+lower.cell(i) != "" {
+			labels[i] = strings.TrimSpace(group + " " + lower.cell(i))
+		}
+	}
+	return labels
 }

@@ -16,7 +16,7 @@ var (
 	// code matches what parses as a number but is not one: a telephone number, or a part such as 12E3.
 	code = regexp.MustCompile(`^(\+\d[\d ]{7,}|\d+[eE]\d+)$`)
 	// amount parts a number from the currency or percent sign before or after it.
-	amount = regexp.MustCompile(`^[-(]?([$€£¥]\pZ?)?-?\d[\d.,'\pZ]*?(\pZ?[$€£¥%])?\)?$`)
+	amount = regexp.MustCompile(`^[-(]?([$€£¥]\pZ?)?-?\d[\d.,'\pZ]*?(\pZ?[$€£¥%])?(\)| ?-)?$`)
 )
 
 // chooseMarks returns the notation that reads the most of the columns, and the options that declare it.
@@ -115,7 +115,7 @@ func (v *values) asNumber(n value.Notation) *reading {
 	case anyText:
 	}
 	best := v.tryNumber(n, "")
-	if !v.tolerates(best) && n.Decimal != "" { // without declared marks, a format would decide them unseen
+	if (best == nil || best.misfits != nil) && n.Decimal != "" { // without declared marks, a format would decide them unseen
 		for _, format := range v.amountFormats(n) {
 			best = better(best, v.tryNumber(n, format))
 		}
@@ -126,7 +126,7 @@ func (v *values) asNumber(n value.Notation) *reading {
 	var seen digits
 	for text := range v.fitting(best) {
 		if leadingZero.MatchString(text) {
-			return &reading{field: field{spec.Field{Type: spec.Type{Kind: spec.String}}, note("has leading zeros")}}
+			return &reading{field: field{Field: spec.Field{Type: spec.Type{Kind: spec.String}}, remark: note("has leading zeros")}}
 		}
 		seen.add(text, n)
 	}
@@ -138,6 +138,26 @@ func (v *values) asNumber(n value.Notation) *reading {
 		best.remark = doubt("may be a spreadsheet's serial dates; if so, export them as dates")
 	}
 	return best
+}
+
+// agrees reports whether a value keeps to the first convention that its column has shown, as a run demands.
+func agrees(shown *value.Convention, c value.Convention) bool {
+	if *shown == 0 {
+		*shown = c
+	}
+	return c == 0 || c == *shown
+}
+
+// underOwnMarks returns the reading of a column of numbers whose decimal mark is not that of the file, or nil.
+func (v *values) underOwnMarks() *reading {
+	for _, mark := range []string{".", ","} {
+		if r := v.number(value.Notation{Decimal: mark}); r != nil {
+			r.Marks.Decimal = mark
+			r.remark = r.and(doubt("has other marks than the rest of the file; if these are no numbers, write string"))
+			return r
+		}
+	}
+	return nil
 }
 
 var thousands = regexp.MustCompile(`^-?[1-9]\d{0,2}(\.\d{3})?$`)
@@ -161,8 +181,12 @@ func (v *values) tryNumber(n value.Notation, format string) *reading {
 	if format != "" {
 		n.Mask = value.MustNumberMask(format)
 	}
+	var shown value.Convention
 	return v.try(spec.Float, format, func(text string) bool {
 		_, fault := value.ParseFloat(text, &n)
+		if fault == value.OK && !n.Declared() && !agrees(&shown, value.NumberConvention(text)) {
+			return false
+		}
 		return fault == value.OK && (v.origin == native || !code.MatchString(text))
 	})
 }
@@ -186,6 +210,7 @@ func (v *values) amountFormats(n value.Notation) (formats []string) {
 		number := whole + fraction
 		positive := signs[1] + number + signs[2]
 		formats = append(formats, positive, positive+";("+positive+")", positive+";"+signs[1]+"-"+number+signs[2])
+		formats = append(formats, positive+";"+positive+"-", positive+";"+positive+" -")
 	}
 	return formats
 }

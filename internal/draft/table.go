@@ -3,6 +3,7 @@ package draft
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,54 +23,76 @@ type table struct {
 	rows    int
 	// semicolons says that the file is separated by them, which speaks for decimal commas.
 	semicolons bool
+	// partial says that the files have more rows.
+	partial bool
+	zone    *value.Zone
 }
 
 // origin is what a format says about the values of a column.
 type origin uint8
 
 const (
-	anyText    origin = iota // nothing
-	native                   // that they are numbers, bools or dates, in their default spelling
+	native     origin = iota // that they are numbers, bools or dates, in their default spelling
+	anyText                  // nothing
 	quotedText               // that they are not numbers or bools
 )
 
 type column struct {
-	name string
+	// name is the header's, and label what its field is named after if that differs.
+	name, label string
+	// position is set where the name alone does not find the column.
+	position int
+	optional bool
 	origin
 	cells []string
 }
 
-func newTable(header []string, rows [][]string, originOf func(column int) origin) *table {
-	t := &table{rows: len(rows)}
-	for i, name := range header {
-		c := column{name: name, origin: originOf(i), cells: make([]string, len(rows))}
-		for row := range rows {
-			c.cells[row] = rows[row][i]
+// join adds the rows of another file. It adds none, and reports false, if that has too few of the same columns.
+func (t *table) join(other *table, lenient bool) bool {
+	type key struct {
+		name     string
+		position int
+	}
+	places, shared := map[key]int{}, 0
+	for _, exact := range []bool{false, true} {
+		for i, c := range t.columns {
+			places[key{keyOf(c.name, lenient && !exact), c.position}] = i + 1
 		}
-		t.columns = append(t.columns, c)
 	}
-	return t
-}
-
-func (t *table) header() (names []string) {
-	for _, c := range t.columns {
-		names = append(names, c.name)
+	placeOf := func(c column) int {
+		return cmp.Or(places[key{c.name, c.position}], places[key{keyOf(c.name, lenient), c.position}]) - 1
 	}
-	return names
-}
-
-// demoteHeader makes the names the first row.
-func (t *table) demoteHeader() {
+	for _, c := range other.columns {
+		if placeOf(c) >= 0 {
+			shared++
+		}
+	}
+	if 2*shared <= min(len(t.columns), len(other.columns)) {
+		return false
+	}
+	met := map[int]bool{}
+	for _, c := range other.columns {
+		at := placeOf(c)
+		if at < 0 || met[at] {
+			at = len(t.columns)
+			t.columns = append(t.columns, c)
+			t.columns[at].optional, t.columns[at].cells = true, make([]string, t.rows)
+		}
+		own := &t.columns[at]
+		own.cells, own.origin, met[at] = append(own.cells, c.cells...), max(own.origin, c.origin), true
+	}
 	for i := range t.columns {
-		c := &t.columns[i]
-		c.name, c.cells = "", slices.Insert(c.cells, 0, c.name)
+		if c := &t.columns[i]; !met[i] {
+			c.optional, c.cells = true, append(c.cells, make([]string, other.rows)...)
+		}
 	}
-	t.rows++
+	t.rows, t.partial = t.rows+other.rows, t.partial || other.partial
+	return true
 }
 
 func (t *table) basis() string {
 	switch {
-	case t.rows >= sampleRows:
+	case t.partial:
 		return fmt.Sprintf("the first %d rows of a sample", t.rows)
 	case t.rows == 1:
 		return "a sample of 1 row"
@@ -78,23 +101,38 @@ func (t *table) basis() string {
 }
 
 // nullTexts are what people and programs write for a missing number or date.
-var nullTexts = []string{"NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", `\N`, "NaN", "nan", "NaT", "-", "--", "?", "."}
+var nullTexts = []string{"NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", `\N`, "NaN", "nan", "NaT", "-", "--", "?", ".", nul}
+
+// nul is how SQL Server's bcp writes an empty string.
+const nul = "\x00"
+
+// lostTexts stand for something that no number or date can hold.
+var lostTexts = strings.Fields("Infinity -Infinity infinity -infinity inf -inf #DIV/0! #VALUE! #REF! #NUM! #NAME? #NULL!")
+
+var zeroDate = regexp.MustCompile(`^(0000-00-00|00[./]00[./]0000)( 00:00:00(\.0+)?)?$`)
+
+func isNullText(text string) bool {
+	return slices.Contains(nullTexts, text) || slices.Contains(lostTexts, text) ||
+		strings.HasPrefix(text, "00") && zeroDate.MatchString(text)
+}
 
 // values holds the cells of a column that have something in them.
 type values struct {
 	*column
+	zone  *value.Zone
 	texts []string
 	rows  []int
 	// nullIf lists the null texts that were met.
 	nullIf []string
 }
 
-func (c *column) values() values {
-	v := values{column: c}
+func (c *column) values(zone *value.Zone) values {
+	v := values{column: c, zone: zone}
+	isDate := v.namedAsDate()
 	for row, cell := range c.cells {
 		switch text := value.Trim(cell); {
 		case text == "":
-		case !slices.Contains(nullTexts, text):
+		case !isNullText(text) && (!isDate || text != "00000000"):
 			v.texts, v.rows = append(v.texts, text), append(v.rows, row)
 		case !slices.Contains(v.nullIf, text):
 			v.nullIf = append(v.nullIf, text)
@@ -137,17 +175,17 @@ func (v *values) tolerates(r *reading) bool { return r != nil && len(r.misfits) 
 
 var allEmpty = note("no value in the sample")
 
-// guess returns a field for each column, with its Column but no Name, and the options for the marks of numbers.
+// guess returns a field for each column, with only its type and spelling, and the options for the marks of numbers.
 func (t *table) guess() ([]field, []option) {
 	columns, readings := make([]values, len(t.columns)), make([]*reading, len(t.columns))
 	for i := range t.columns {
-		columns[i] = t.columns[i].values()
+		columns[i] = t.columns[i].values(t.zone)
 	}
 	monthFirst, orderKnown := dateOrder(columns)
 	var undecided []*values
 	for i := range columns {
 		if v := &columns[i]; len(v.texts) > 0 {
-			if readings[i] = cmp.Or(v.asBool(), v.asTime(monthFirst, orderKnown)); !v.tolerates(readings[i]) && v.origin == anyText {
+			if readings[i] = cmp.Or(v.asBool(), v.asBytes(), v.asTime(monthFirst, orderKnown)); !v.tolerates(readings[i]) && v.origin == anyText {
 				undecided = append(undecided, v)
 			}
 		}
@@ -156,9 +194,16 @@ func (t *table) guess() ([]field, []option) {
 	for i := range columns {
 		if v := &columns[i]; len(v.texts) > 0 && !v.tolerates(readings[i]) {
 			readings[i] = better(readings[i], v.asNumber(notation))
+			if !v.tolerates(readings[i]) {
+				readings[i] = better(readings[i], v.underOwnMarks())
+			}
 		}
 	}
-	return t.settle(columns, readings), marks
+	fields := t.settle(columns, readings)
+	for i := range fields {
+		columns[i].settleNulls(&fields[i], fields)
+	}
+	return fields, marks
 }
 
 // settle accepts readings, the best first, for as long as the sample stays well within the draft's threshold.
@@ -166,7 +211,7 @@ func (t *table) settle(columns []values, readings []*reading) []field {
 	fields := make([]field, len(columns))
 	var order []int
 	for i, r := range readings {
-		fields[i].Column, fields[i].Type.Kind = columns[i].name, spec.String
+		fields[i].Type.Kind = spec.String
 		if r != nil {
 			order = append(order, i)
 		} else if len(columns[i].texts)+len(columns[i].nullIf) == 0 {
@@ -190,12 +235,33 @@ func (t *table) settle(columns []values, readings []*reading) []field {
 		if fields[i] = r.field; r.Type.Kind != spec.String {
 			fields[i].NullIf = v.nullIf
 		}
-		if fields[i].Column = v.name; len(r.misfits) > 0 {
-			fields[i].remark = doubt("%s", strings.TrimPrefix(r.text+"; rejects "+v.describeMisfits(r), "; "))
+		if len(r.misfits) > 0 {
+			fields[i].remark = r.and(doubt("rejects %s", v.describeMisfits(r)))
 		}
 	}
 	return fields
 }
+
+// settleNulls doubts the nulls that lose something, and gives a string those that a program wrote.
+func (v *values) settleNulls(f *field, all []field) {
+	for _, text := range v.nullIf {
+		isOwn := func(other field) bool { return other.Type.Kind != spec.String && slices.Contains(other.NullIf, text) }
+		switch {
+		case f.Type.Kind != spec.String:
+			if slices.Contains(lostTexts, text) {
+				f.remark = f.and(doubt("%s becomes null; to reject its rows, take it out of null_if", excerpt(text)))
+			}
+		case text == nul, text == `\N`, text == "NULL" && slices.ContainsFunc(all, isOwn):
+			f.NullIf = append(f.NullIf, text)
+		case text == "NULL":
+			f.NullIf, f.remark = append(f.NullIf, text), f.and(doubt("if NULL is a value here, remove null_if"))
+		}
+	}
+}
+
+var spelledBytes = regexp.MustCompile(`^\\x([0-9a-f]{2})*$`)
+
+func (v *values) asBytes() *reading { return v.try(spec.Bytes, "", spelledBytes.MatchString) }
 
 func (v *values) describeMisfits(r *reading) string {
 	return fmt.Sprintf("%d of %d values, such as %s", len(r.misfits), len(v.texts), excerpt(v.texts[r.misfits[0]]))

@@ -12,7 +12,7 @@ import (
 // YAML returns the definition.
 func (p *Pipeline) YAML() []byte {
 	var out bytes.Buffer
-	fmt.Fprintf(&out, "# Drafted from %s.\nversion: 1\npipeline: %s\n\nparams:\n", p.basis, scalar(p.name))
+	fmt.Fprintf(&out, "# Drafted from %s.%s\nversion: 1\npipeline: %s\n\nparams:\n", p.basis, p.verdict, scalar(p.name))
 	for _, param := range append(slices.Clone(p.params), option{key: "out", value: "out"}) {
 		param.write(&out, "  ")
 	}
@@ -32,8 +32,8 @@ func (p *Pipeline) YAML() []byte {
 	for _, f := range p.fields {
 		option{scalar(f.Name), f.declaration(), f.remark}.write(&out, "        ")
 	}
-	for _, omission := range p.omissions {
-		fmt.Fprintf(&out, "        # CHECK: %s\n", omission)
+	for _, check := range p.checks {
+		fmt.Fprintf(&out, "    # CHECK: %s\n", check)
 	}
 	onError := fmt.Sprintf("on_error: {to: rejects, max_percent: %d, min_rows: %d}", maxPercent, minRows)
 	fmt.Fprintf(&out, "    %s\n", onError)
@@ -60,15 +60,23 @@ func (o option) write(out *bytes.Buffer, indent string) {
 
 func (f *field) declaration() string {
 	var keys []string
-	if f.Column != "" {
-		keys = append(keys, "column: "+scalar(f.Column))
+	add := func(key, text string, isSet bool) {
+		if isSet {
+			keys = append(keys, key+": "+text)
+		}
 	}
-	if f.Format != "" {
-		keys = append(keys, "format: "+scalar(f.Format))
-	}
-	if f.Required {
-		keys = append(keys, "required: true")
-	}
+	addText := func(key, text string) { add(key, scalar(text), text != "") }
+	addText("column", f.Column)
+	add("position", strconv.Itoa(f.Position), f.Position != 0)
+	add("optional", "true", f.Optional)
+	addText("format", f.Format)
+	addText("decimal", f.Marks.Decimal)
+	addText("locale", f.locale)
+	add("first_year", strconv.Itoa(f.Spelling.FirstYear), f.Spelling.FirstYear != 0)
+	addText("extra_digits", string(f.Spelling.ExtraDigits))
+	addText("repeated_hour", string(f.Spelling.RepeatedHour))
+	addText("trim", string(f.Trim))
+	add("required", "true", f.Required)
 	if f.NullIf != nil {
 		texts := slices.Clone(f.NullIf)
 		for i := range texts {
@@ -93,6 +101,19 @@ func scalar(text string) string {
 		return text
 	}
 	return quoted(text)
+}
+
+// oneLine escapes what could end a comment, or is not text.
+func oneLine(text string) string {
+	var line strings.Builder
+	for _, r := range text {
+		if strconv.IsPrint(r) {
+			line.WriteRune(r)
+		} else {
+			line.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return line.String()
 }
 
 // quoted relies on Go's escapes being YAML's too.

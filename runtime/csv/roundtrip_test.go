@@ -160,8 +160,11 @@ func FuzzAnyFile(f *testing.F) {
 		if diff := cmp.Diff(want, read(options, setting{Config: engine.Config{Threads: 2}, chunkSize: int(size), portable: true})); diff != "" {
 			t.Fatal(diff)
 		}
-		if sample, err := Sample(path, 5); err == nil && len(sample.Header) == 0 {
-			t.Fatal("a sample has no header")
+		options.Separator = ","
+		for r := range Records(text, options) {
+			if !strings.Contains(text, r.Text) {
+				t.Fatalf("the record %q is not in the text", r.Text)
+			}
 		}
 	})
 }

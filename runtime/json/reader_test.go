@@ -227,10 +227,10 @@ func TestLimits(t *testing.T) {
 }
 
 func TestSample(t *testing.T) {
-	got, err := Sample(readtest.File(t, "in.json", `{"id":1,"at":null,"tags":["a"]}
+	got, err := Sample(spec.Input{Paths: []string{readtest.File(t, "in.json", `{"id":1,"at":null,"tags":["a"]}
 oops
 {"id":2,"at":{"zip":"01000","city":"Orl\u00e9ans"}}
-{"id":3,"late":1}`), 3)
+{"id":3,"late":1}`)}}, 3)
 	want := SampleResult{
 		Header:  []string{"id", "tags", "at.zip", "at.city"},
 		Rows:    [][]string{{"1", `["a"]`, "", ""}, {"2", "", "01000", "Orléans"}},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // SampleResult is the top of a file, as far as it can be made out with no fields declared.
@@ -21,9 +22,9 @@ type SampleResult struct {
 }
 
 // Sample reads up to a number of a file's records. Of a glob it reads the first file.
-func Sample(path string, rows int) (SampleResult, error) {
+func Sample(from spec.Input, rows int) (SampleResult, error) {
 	var sample SampleResult
-	file, err := inputs.First(path)
+	file, err := inputs.FirstOf(from)
 	if err != nil {
 		return sample, err
 	}
@@ -80,7 +81,9 @@ func (s *SampleResult) tabulate(records [][]leaf) bool {
 		return false
 	}
 	s.Strings = make([]bool, len(s.Header))
-	for _, leaves := range records {
+	// Records with few keys in common would make a table of nearly nothing but nulls.
+	const maxCells = 4 << 20
+	for _, leaves := range records[:min(len(records), maxCells/max(len(s.Header), 1))] {
 		row := make([]string, len(s.Header))
 		for _, l := range leaves {
 			if column := columns[l.path]; l.kind != null {

@@ -160,7 +160,7 @@ func TestNestedColumns(t *testing.T) {
 		t.Errorf("got %q", failure)
 	}
 
-	got, err := Sample("a.parquet")
+	got, err := Sample(from("", "a.parquet").Input)
 	text := spec.Type{Kind: spec.String}
 	want := []SampleColumn{
 		{"tags", text, "a list or a map"}, {"who.home.city", text, ""}, {"gap", text, "an interval"}, {"photo", spec.Type{Kind: spec.Bytes}, ""},
@@ -234,7 +234,7 @@ func FuzzReader(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		path := filepath.Join(dir, fmt.Sprint(os.Getpid()))
 		save(t, path, data)
-		columns, _ := Sample(path)
+		columns, _ := Sample(from("", path).Input)
 		r := from("", path)
 		for _, c := range columns {
 			if c.Unreadable == "" {

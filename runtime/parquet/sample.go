@@ -23,8 +23,8 @@ type SampleColumn struct {
 }
 
 // Sample lists the columns of a file. Of a glob it reads the first file.
-func Sample(path string) ([]SampleColumn, error) {
-	input, err := inputs.First(path)
+func Sample(from spec.Input) ([]SampleColumn, error) {
+	input, err := inputs.FirstOf(from)
 	if err != nil {
 		return nil, err
 	}

@@ -271,12 +271,14 @@ func TestLongRowIsRefused(t *testing.T) {
 }
 
 func TestSample(t *testing.T) {
-	book := workbook(grid("Sales export", "", "id|note|price", "1|a|46.509999999999998", "2", "3"))
-	got, err := Sample(readtest.File(t, "in.xlsx", book.zip(t, zip.Store)), 2)
-	want := SampleResult{
-		Sheet: "Orders", Header: []string{"id", "note", "price"}, HeaderLine: 3,
-		Rows: [][]string{{"1", "a", "46.51"}, {"2", "", ""}}, Strings: []bool{false, true, false},
+	book := workbook(grid("id|sum", "", "31001.0|46.509999999999998", "Total|1")).withTable("A1:B4", 1)
+	got, err := Sample(reading("", readtest.File(t, "in.xlsx", book.zip(t, zip.Store))), 2)
+	rows := []SampleRow{
+		{Line: 1, Cells: []string{"id", "sum"}, IsText: []bool{true, true}},
+		{Line: 3, Cells: []string{"31001", "46.51"}, IsText: []bool{false, false}},
+		{Line: 4, Cells: []string{"Total", "1"}, IsText: []bool{true, false}, Totals: true},
 	}
+	want := SampleResult{Sheet: "Orders", Others: got.Others, Start: rows[:2], End: rows}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Error(err, diff)
 	}

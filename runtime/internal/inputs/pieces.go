@@ -69,10 +69,7 @@ func Pieces(run *engine.Run, input spec.Input) ([]Piece, error) {
 	return pieces, nil
 }
 
-// First returns the first file that a reader of a local path would read, for a sample.
-func First(path string) (Piece, error) { return FirstOf(spec.Input{Paths: []string{path}}) }
-
-// FirstOf is [First] for the first path of an input, under its compression and member.
+// FirstOf returns the first file that a reader of a local path would read, for a sample.
 func FirstOf(input spec.Input) (Piece, error) {
 	ctx := context.Background()
 	files, err := findSome(ctx, input.Paths[0], false)

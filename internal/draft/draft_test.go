@@ -51,7 +51,7 @@ func TestTypes(t *testing.T) {
 	for values, want := range map[string]string{
 		"1|-20||300":            "int",
 		"1.500|12|2.250":        `decimal(18,3)  # CHECK: if the points group thousands, as in 1.500 beside 12, add decimal: ","`,
-		"25/12/2024|12/25/2024": "date  # CHECK: some dates have the day first, and others the month",
+		"25/12/2024|12/25/2024": "string  # CHECK: some dates have the day first, and others the month",
 		"0|1":                   "int",
 		"01000|75001":           "string  # has leading zeros",
 		"0.5|12.25|3":           "decimal(18,2)",
@@ -75,7 +75,7 @@ func TestTypes(t *testing.T) {
 		"12/25/2024|3/4/2024":   "{type: date, format: M/d/yyyy}",
 		"03.04.2024":            "{type: date, format: dd.MM.yyyy}",
 		"03/04/2024":            "{type: date, format: dd/MM/yyyy}  # CHECK: the sample also fits MM/dd/yyyy",
-		"05-Jan-24":             "{type: date, format: dd-MMM-yy}  # CHECK: two-digit years are taken to come last, and to mean 1969 to 2068",
+		"05-Jan-24":             "{type: date, format: dd-MMM-yy}  # CHECK: two-digit years are taken to come last, and to mean 1969 to 2068; first_year sets the century",
 		"1/25/2024 1:05 PM":     `{type: timestamp, format: "M/d/yyyy h:mm a"}`,
 		"25/12/2024 18:30:00":   `{type: timestamp, format: "dd/MM/yyyy HH:mm:ss"}`,
 		"10:30|11:00":           "string",
@@ -86,7 +86,8 @@ func TestTypes(t *testing.T) {
 		many + "x|y|z":          `string  # CHECK: would be int but for 3 of 202 values, such as "x"`,
 	} {
 		got, err := drafted(t, "a.tsv", "v\tnote\n"+strings.ReplaceAll(values+"|", "|", "\ta\n"))
-		if want := "separator: tab\nfields:\nv: " + want + "\nnote: string"; got != want || err != nil {
+		_, got, _ = strings.Cut(got, "fields:\nv: ")
+		if got, _, _ = strings.Cut(got, "\nnote: string"); got != want || err != nil {
 			t.Errorf("%.40s: %v\n%s", values, err, cmp.Diff(want, got))
 		}
 	}
@@ -185,8 +186,8 @@ b: decimal(18,2)`,
 		{
 			"no header", "a.txt", "Stock\n7|Lyon|2024-01-05\n8|Nice|2024-01-06\n", `
 separator: "|"
-header: false  # CHECK: the first row looks like data, so fields go by position
-skip: 1
+header: false  # CHECK: the first row looks like data, so fields go by position; if it holds names, set skip: 2
+skip: 1  # CHECK: passes over what stands above the rows, down to "Stock"
 fields:
 column_1: int
 column_2: string
@@ -196,20 +197,18 @@ column_3: date`,
 			"years as names, and a column with none", "a.csv", ",country,2023,2024\n0,FR,1,2\n", `
 separator: ","
 fields:
+column_1: {type: int, column: " ", position: 1}
 country: string
 n2023: {type: int, column: "2023"}
-n2024: {type: int, column: "2024"}
-# CHECK: column 1 is left out: it has no name`,
+n2024: {type: int, column: "2024"}`,
 		},
 		{
 			"a name twice", "a.csv", "id,note,note\n1,a,b\n", `
 separator: ","
-header: false  # CHECK: column "note" is in the header twice, so fields go by position
-skip: 1
 fields:
 id: int
-note: string
-note_2: string`,
+note: {type: string, position: 2}
+note_2: {type: string, column: note, position: 3}`,
 		},
 		{
 			"awkward names", "no.csv", "OrderId,a b,a_b,error_line,N,\"x: {y} # \"\"z\"\"\n\",€\n", `
@@ -287,8 +286,8 @@ func TestTheSampleStaysUnderTheThreshold(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	for _, c := range [][3]string{
 		{"a.csv", "", "the file is empty"},
-		{"a.csv", "a\x00,\x00b\x00\n\x00", "is UTF-16 without a byte-order mark"},
-		{"a.txt", "{\"a\": 1}\n", "this looks like JSON"},
+		{"a.csv", "\x89PNG\r\n\x1A\n\x00\x00\x00\rIHDR\x00\x00\x00\x02", "this is binary data"},
+		{"a.xls", "<html><table>", "this is HTML or XML"},
 		{"a.parquet", "a,b\n1,2\n", "this is not a Parquet file"},
 	} {
 		if _, err := drafted(t, c[0], c[1]); !strings.Contains(fmt.Sprint(err), c[2]) {

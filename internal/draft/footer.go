@@ -87,7 +87,8 @@ func (g *grid) findFooter(body []record) (f footer) {
 		isNote := r.cells != nil && like == 0 && (filled == 1 && g.width > 1 || unlike > 0) &&
 			(!g.fits(r) || filled == 1 && g.usual > 2)
 		isSum := g.whole && g.addsUp(r, end[:at])
-		if !r.totals && !r.isRule() && !g.isTotal(r) && !isNote && !(isSum && (unlike > 0 || g.isSparse(r))) {
+		isSureSum := isSum && g.fits(r) && classOf(r.cell(0)) <= word && (unlike > 0 || g.isSparse(r))
+		if !r.totals && !r.isRule() && !g.isTotal(r) && !isNote && !isSureSum {
 			if isSum || !g.fits(r) || unlike > 0 && g.isSparse(r) {
 				f.suspect = &end[at]
 			}

@@ -1,0 +1,73 @@
+package draft
+
+import (
+	"archive/zip"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+)
+
+func zipped(t *testing.T, namesAndTexts ...string) string {
+	t.Helper()
+	var packed strings.Builder
+	archive := zip.NewWriter(&packed)
+	for i := 0; i < len(namesAndTexts); i += 2 {
+		member, err := archive.Create(namesAndTexts[i])
+		if err != nil {
+			t.Fatal(err)
+		}
+		fmt.Fprint(member, namesAndTexts[i+1])
+	}
+	if err := archive.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return packed.String()
+}
+
+// TestAwkwardSamples holds parts of each draft. The first is how many rows its trial rejected, and of how many.
+func TestAwkwardSamples(t *testing.T) {
+	t.Chdir(t.TempDir())
+	born := fmt.Sprint("first_year: ", time.Now().Year()-99)
+	for _, c := range []struct {
+		content string
+		options Options
+		want    []string
+	}{
+		{"a,b,\n1,2,x\n3,4,y\n", Options{}, []string{"0 of 2", `column_3: {type: string, column: " ", position: 3}`}},
+		{"a,b\n1,2,x\n3,4,y\n", Options{}, []string{"0 of 2", "skip: 1  # CHECK", "column_3: string"}},
+		{"a,b\n1,2,\n3,4,\n", Options{}, []string{"0 of 2", "b: int\n    on_error"}},
+		{"a,b\n1,2,\n3,4\n5,6,\n7,8\n", Options{}, []string{"0 of 4", "trailing_separator: true"}},
+		{"Made by the shop,Region: north,Draft\nid,name,n\n1,a,2\n", Options{}, []string{"0 of 1", "id: int", "from line 2"}},
+		{"city,2024-01-01,2024-02-01\nLyon,1,2\n", Options{}, []string{"0 of 1", `column: "2024-02-01"`}},
+		{"2024-01-01,a\n2024-01-02,b\n", Options{}, []string{"0 of 2", "header: false"}},
+		{"id,weight\n,kg\n1,2\n3,4\n", Options{}, []string{"0 of 2", "skip_after_header: 1  # CHECK", "weight: int"}},
+		{`{"n": 2, "data": [{"id": 1}, {"id": 2}]}`, Options{}, []string{"0 of 2", `jq -c '."data"[]' < 'in' > in_rows.jsonl`}},
+		{"{\"v\": NaN}\n{\"v\": 1.5}\n", Options{}, []string{"0 of 2", "null_if: [NaN]"}},
+		{"id,s\n1,\"a \\\"b\\\"\"\n", Options{}, []string{"0 of 1", `escape: \`}},
+		{"id,s\n1,\"a \\\"b\\\"\"\n2,C:\\dir\n3,x\n", Options{}, []string{"1 of 3", "would drop others"}},
+		{"id,s\n1,\"5 inch\n2,b\n", Options{}, []string{"0 of 2", "quote: none  # CHECK"}},
+		{"Dear all of you\nthis is a letter\nand no table\n", Options{}, []string{"0 of 3", "no table"}},
+		{"a\x00,\x00b\x00\n\x001\x00,\x002\x00\n\x00", Options{}, []string{"0 of 1", "encoding: utf-16\n"}},
+		{"a::b\n1::2\n*** end ***\n", Options{}, []string{"0 of 1", `separator: "::"`, "footer: 1  # CHECK"}},
+		{"a;b\n" + strings.Repeat("x;1,50\n", 40_000) + "Total;3,50\n", Options{}, []string{"0 of 20000", "footer: 1  # CHECK"}},
+		{"a,b,c\n1,x,2\n2,y,3\n3,z\n", Options{}, []string{"1 of 3", "to drop it, set footer: 1"}},
+		{"id,born\n1,14/08/57\n", Options{}, []string{"0 of 1", born}},
+		{"id,at\n1,2026-10-25 02:30\n", Options{Timezone: "Europe/Paris"}, []string{"0 of 1", "repeated_hour: earlier"}},
+		{"Id,Prix (€)\n1,2.50\n", Options{AsText: true}, []string{"0 of 1", `"Prix (€)": {type: string, trim: none}`}},
+		{zipped(t, "a.csv", "x,y\n1,2\n", "b.csv", "x,y\n3,4\n"), Options{}, []string{"0 of 2", "compression: zip", `"**/*.csv"`}},
+		{zipped(t, "a.csv", "x,y\n1,2\n", "b.csv", "p,q\n3,4\n"), Options{}, []string{"0 of 1", "member: a.csv  # CHECK"}},
+	} {
+		p, err := FromFile(t.Context(), save(t, "in", []byte(c.content)), c.options)
+		if err != nil {
+			t.Errorf("%.60q: %v", c.content, err)
+			continue
+		}
+		c.want[0] = "rejected " + c.want[0] + "."
+		for _, part := range c.want {
+			if !strings.Contains(string(p.YAML()), part) {
+				t.Errorf("%.60q: no %q in\n%s", c.content, part, p.YAML())
+			}
+		}
+	}
+}

@@ -25,6 +25,8 @@ type Cursor struct {
 	// first is the number of rows before the block.
 	first    int64
 	all, row []cells.Cell
+	// strays has an entry for each row, if the reader looks for any.
+	strays []stray
 }
 
 // Attach makes the reader the source of a worker's block.
@@ -47,10 +49,15 @@ func (c *Cursor) next() bool {
 	}
 	var chunk record.Decoder
 	chunk.Reset(c.data)
-	c.all = c.all[:0]
-	for range c.block.Rows * len(c.fields) {
-		text, null := chunk.String()
-		c.all = append(c.all, cells.Cell{Text: text, Quoted: !null, KeepEmpty: !null})
+	c.all, c.strays = c.all[:0], c.strays[:0]
+	for range c.block.Rows {
+		for range c.fields {
+			text, null := chunk.String()
+			c.all = append(c.all, cells.Cell{Text: text, Quoted: !null, KeepEmpty: !null})
+		}
+		if c.reader.strays != nil {
+			c.strays = append(c.strays, takeStray(&chunk))
+		}
 	}
 	return true
 }
@@ -72,6 +79,9 @@ func (c *Cursor) take() (rows int, err error) {
 func (c *Cursor) Seek(row int) {
 	c.block.At(row)
 	c.row = c.all[row*len(c.fields):][:len(c.fields)]
+	if row < len(c.strays) && c.strays[row].name != "" {
+		c.refuseStray(c.strays[row])
+	}
 }
 
 // String returns a string, which is not trimmed unless the field says so.

@@ -43,24 +43,28 @@ func (c *Connection) Inspect(name spec.TableName) ([]Column, error) {
 		}
 		if column.Kind != "" && !column.Loose {
 			columns[i].Type, columns[i].Guessed = typeOf(column)
-		} else if err := c.sampleType(session, table, &columns[i], column.Kind); err != nil {
+			continue
+		}
+		if columns[i].Type, columns[i].Guessed, err = c.sampleType(session, table, column); err != nil {
 			return nil, err
 		}
 	}
 	return columns, nil
 }
 
-// sampleType is for a column of SQLite's that takes any value. It goes by those of the first rows.
-func (c *Connection) sampleType(session driver.Session, table *driver.Table, column *Column, declared spec.Kind) error {
-	classes, err := driver.Ask(c.run.Context, session, fmt.Sprintf(
-		"SELECT DISTINCT typeof(v) FROM (SELECT %s AS v FROM %s LIMIT 10000) WHERE v IS NOT NULL",
-		c.driver.Quote(column.Name), table.Quoted(c.driver.Quote)))
-	kind := cmp.Or(declared, spec.String)
-	if len(classes) == 1 {
-		kind = map[string]spec.Kind{"integer": spec.Int, "real": spec.Float, "text": spec.String, "blob": spec.Bytes}[classes[0][0]]
+// sampleType is for a column of SQLite's that takes any value. It goes by the most common type among its first values.
+func (c *Connection) sampleType(session driver.Session, table *driver.Table, column driver.Column) (
+	t spec.Type, guessed bool, err error,
+) {
+	types, err := driver.Ask(c.run.Context, session, fmt.Sprintf(`
+		SELECT type FROM (SELECT typeof(%s) AS type FROM %s WHERE %[1]s IS NOT NULL LIMIT 10000)
+		GROUP BY type ORDER BY count(*) DESC, type`, c.driver.Quote(column.Name), table.Quoted(c.driver.Quote)))
+	kinds := map[string]spec.Kind{"integer": spec.Int, "real": spec.Float, "text": spec.String, "blob": spec.Bytes}
+	kind := cmp.Or(column.Kind, spec.String)
+	if len(types) == 1 || len(types) > 1 && !column.Coerces { // one that coerces makes numbers of strings again
+		kind = kinds[types[0][0]]
 	}
-	column.Type, column.Guessed = spec.Type{Kind: kind}, kind != declared || len(classes) > 1
-	return err
+	return spec.Type{Kind: kind}, kind != column.Kind || len(types) > 1, err
 }
 
 func typeOf(c driver.Column) (t spec.Type, guessed bool) {

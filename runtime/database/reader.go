@@ -40,7 +40,9 @@ type Reader struct {
 	result driver.Result
 	places []int
 	// padded marks the fields whose columns are filled up with spaces.
-	padded  []bool
+	padded []bool
+	// strays has an entry for each field if the step reads a table of SQLite's.
+	strays  []strays
 	spelled []byte
 	taken   int64
 }
@@ -158,6 +160,11 @@ func (r *Reader) selectFields(ctx context.Context, session driver.Session) (stri
 	if err != nil {
 		return "", err
 	}
+	if r.driver.Local {
+		if err := r.findStrays(ctx, session, table, places); err != nil {
+			return "", err
+		}
+	}
 	slices.Sort(places)
 	var cells, keys []string
 	for _, place := range slices.Compact(places) {
@@ -234,13 +241,16 @@ func (r *Reader) fetch(chunk *record.Encoder) (rows int, err error) {
 		}
 		for k, place := range r.places {
 			text := value.View(row[place])
-			if r.fields[k].Type.Kind == spec.Bytes && r.result.Raw(place) {
+			if r.fields[k].Type.Kind == spec.Bytes && r.result.Stored(place) == spec.Bytes {
 				r.spelled = value.AppendBytes(r.spelled[:0], text)
 				text = value.View(r.spelled)
 			} else if r.padded[k] {
 				text = strings.TrimRight(text, " ")
 			}
 			chunk.String(text, row[place] == nil)
+		}
+		if r.strays != nil {
+			r.putStray(chunk, row)
 		}
 	}
 	return rows, nil

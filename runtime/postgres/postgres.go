@@ -194,7 +194,7 @@ type result struct {
 
 func (r *result) Columns() []driver.Column { return r.columns }
 
-func (*result) Raw(int) bool { return false }
+func (*result) Stored(int) spec.Kind { return spec.String }
 
 func (r *result) Next() ([][]byte, error) {
 	if r.reader.NextRow() {

@@ -109,8 +109,9 @@ type Result interface {
 	Columns() []Column
 	// Next returns the text of each cell of a row, nil being null, or io.EOF. The row lasts until the next call.
 	Next() ([][]byte, error)
-	// Raw reports whether a cell of that row is bytes as they are, and not text.
-	Raw(column int) bool
+	// Stored returns the kind in which a cell of that row came: bytes if it is bytes as they are, an int or a float if
+	// it was a number, and else a string.
+	Stored(column int) spec.Kind
 }
 
 // Overreach is the error of a DELETE that changes more than its table.

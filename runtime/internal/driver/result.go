@@ -71,9 +71,18 @@ func (r *result) Next() ([][]byte, error) {
 	return r.cells, nil
 }
 
-func (r *result) Raw(column int) bool {
-	_, raw := r.values[column].([]byte)
-	return raw && (r.typed || r.columns[column].Kind == spec.Bytes)
+func (r *result) Stored(column int) spec.Kind {
+	switch r.values[column].(type) {
+	case int64:
+		return spec.Int
+	case float32, float64:
+		return spec.Float
+	case []byte:
+		if r.typed || r.columns[column].Kind == spec.Bytes {
+			return spec.Bytes
+		}
+	}
+	return spec.String
 }
 
 // moveToUTC rewrites a time at an offset in place. What is no time, such as a date of zeros, stays as it is.

@@ -3,6 +3,8 @@ package plan
 import (
 	"path"
 	"slices"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // Spread says how a phase runs when the run has shards. In its zero value, the last phase of the run does the work.
@@ -80,6 +82,9 @@ func (p *Pipeline) roundOf(phase *Phase, ready map[*Phase]int) (round int, porta
 	if writer := p.writerBehind(phase.Source.Provider()); writer != nil {
 		return 0, phase.obstruct(writer.Step, "writes through the same connection, in the last phase")
 	}
+	if writer := p.overwriterOf(phase.Source.Provider()); writer != nil {
+		return 0, phase.obstruct(writer.Step, "may overwrite what is read, and locks it first, in the last phase")
+	}
 	for _, needed := range phase.Needs {
 		after, portable := ready[needed]
 		if !portable {
@@ -103,6 +108,40 @@ func (p *Pipeline) writerBehind(reader *Part) *Part {
 		}
 	}
 	return nil
+}
+
+// overwriterOf returns an output that replaces or updates a table in the kind of database that a reader reads. Two
+// connections may lead to the same one.
+func (p *Pipeline) overwriterOf(reader *Part) *Part {
+	for _, phase := range p.Phases {
+		for _, output := range phase.Outputs {
+			options, writesTable := argument[spec.WriteTable](output.Part)
+			if writesTable && options.Mode != spec.Append && driverOf(output.Part) == driverOf(reader) {
+				return output.Part
+			}
+		}
+	}
+	return nil
+}
+
+// driverOf returns the package of the driver through which a part reaches a database, or "".
+func driverOf(p *Part) string {
+	connection, connected := argument[*Part](p)
+	if !connected || !p.madeBy("database") {
+		return ""
+	}
+	driver, _ := argument[Invoke](connection)
+	return driver.Package
+}
+
+// argument returns the first argument of a type with which a part is made.
+func argument[T any](p *Part) (first T, found bool) {
+	for _, arg := range p.Make.Args {
+		if first, found = arg.(T); found {
+			break
+		}
+	}
+	return first, found
 }
 
 // divisible reports whether a slice of the phase's input can be worked on without the rows before it.

@@ -50,14 +50,15 @@ func (r *Reader) holdTables() error {
 	return nil
 }
 
+// feeds reports whether a writer may overwrite what the reader reads. No shard runs such a reader.
 func (r *Reader) feeds(w *Writer) bool {
 	switch {
-	case w.options.Mode == spec.Append || r.run.InShard():
+	case w.options.Mode == spec.Append:
 		return false
-	case w.Connection == r.Connection && w.options.Mode == spec.Replace: // a view may hide the name
+	case w.driver.Name != r.driver.Name:
+		return false
+	case w.options.Mode == spec.Replace || r.driver.Local: // a view may hide the name, and a file is locked whole
 		return true
-	case w.driver.Name != r.driver.Name || r.driver.Local && w.settings.URL != r.settings.URL:
-		return false
 	}
 	read := strings.ToLower(r.options.Query + " " + r.tableName(r.options.TableName).Table)
 	words := strings.FieldsFunc(read, func(c rune) bool { return strings.ContainsRune(" \t\r\n.,;()\"`[]", c) })

@@ -80,12 +80,12 @@ func TestTwoReplacesLeaveTheRowsOfOne(t *testing.T) {
 
 func TestARowCommittedWhileATableIsReadAndReplacedIsKept(t *testing.T) {
 	onEach(t, func(b *bench) {
-		b.exec("CREATE TABLE t (id int PRIMARY KEY)")
+		b.exec("CREATE TABLE t (id int PRIMARY KEY)", "CREATE VIEW v AS SELECT id FROM t")
 		for _, apart := range []bool{false, true} {
 			b.exec("DELETE FROM t", "INSERT INTO t VALUES (1)")
 			var err error
 			l := replace("t", "1")
-			l.reads, l.apart = from("t", "id:int"), apart
+			l.reads, l.apart = from("v", "id:int"), apart
 			start, wait := b.meanwhile(func() { _, err = b.Exec("INSERT INTO t VALUES (2)") })
 			l.reading = start
 			o := b.run(l)
@@ -177,5 +177,15 @@ func TestAReplaceThatCommitsAsItGoesSeesOthersRows(t *testing.T) {
 		start, wait := b.meanwhile(func() { _, _ = b.Exec("INSERT INTO t VALUES (9)") })
 		b.run(l.at(2, start)).fails("another session has written it")
 		wait()
+	})
+}
+
+func TestATableIsLockedAheadByAnAccountThatCannotReadIt(t *testing.T) {
+	on(t, serverKinds, func(b *bench) {
+		b.exec("CREATE TABLE t (id int)", "INSERT INTO t VALUES (1)", "CREATE VIEW v AS SELECT id FROM t")
+		l := replace("t", "2")
+		l.reads, l.reading = from("v", "id:int"), func() {}
+		b.as("INSERT, DELETE ON t", "SELECT ON v").run(l).succeeds()
+		b.holds("SELECT id FROM t", "2")
 	})
 }

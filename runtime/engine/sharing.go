@@ -58,9 +58,6 @@ type sharing struct {
 // that shards have done, and does the rest itself.
 func (r *Run) Join(work exchange.Work) { r.sharing.work = work }
 
-// InShard reports whether the run is a shard, which opens no table and publishes nothing.
-func (r *Run) InShard() bool { return r.sharing.partial }
-
 // Pieces returns what a [Slicer] that starts is to read, or false for its whole input.
 func (r *Run) Pieces() ([]exchange.Piece, bool) { return r.sharing.pieces, r.sharing.sliced }
 

@@ -205,10 +205,30 @@ func TestReplaceWhereMySQLDoesNotCountTheWorkOfForeignKeys(t *testing.T) {
 	b := &bench{T: t, Database: db}
 	b.exec("CREATE TABLE t (id int PRIMARY KEY)", "CREATE TABLE keyless (id int)", "INSERT INTO t VALUES (1)")
 	b.as("INSERT, DELETE ON keyless").run(replace("keyless", "1")).succeeds()
-	seeing := b.as("INSERT, DELETE ON t", "REFERENCES ON "+b.Schema+".*")
+	seeing, owner := b.as("INSERT, DELETE ON t", "REFERENCES ON *.*"), b.as("ALL ON "+b.Schema+".*")
 	seeing.run(replace("t", "1")).succeeds()
-	b.makeChild("child", "t", "CASCADE")
-	b.as("INSERT, DELETE ON t").run(replace("t", "2")).fails("cannot see all the tables", "GRANT REFERENCES")
-	seeing.run(replace("t", "2")).fails("would also change table child")
-	b.holds("SELECT id FROM child", "1")
+	owner.run(replace("t", "1")).succeeds()
+
+	b.exec("CREATE SCHEMA other")
+	for _, action := range []string{"CASCADE", "SET NULL"} {
+		b.makeChild("other.child", b.Schema+".t", action)
+		for _, blind := range []*bench{owner, b.as("INSERT, DELETE ON t")} {
+			blind.run(replace("t", "2")).fails("cannot see all the tables", "GRANT REFERENCES ON *.*")
+		}
+		seeing.run(replace("t", "2")).fails("would also change table other.child")
+		b.holds("SELECT id FROM other.child", "1")
+		b.exec("DROP TABLE other.child")
+	}
+}
+
+func TestReplaceOfATableWithTriggersAndAChildElsewhere(t *testing.T) {
+	on(t, mysqlKinds, func(b *bench) {
+		child := b.Schema + "_other.child"
+		b.exec("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)", "CREATE SCHEMA "+b.Schema+"_other")
+		b.trigger("idles", "AFTER DELETE", "t", "DO 0")
+		b.as("ALL ON "+b.Schema+".*", "REFERENCES ON *.*").run(replace("t", "1")).succeeds()
+		b.makeChild(child, b.Schema+".t", "CASCADE")
+		b.as("ALL ON " + b.Schema + ".*").run(replace("t", "2")).fails("cannot see")
+		b.holds("SELECT id FROM "+child, "1")
+	})
 }

@@ -136,3 +136,56 @@ func TestStatementsOutsideATransactionKeepTheSettings(t *testing.T) {
 		b.holds("SELECT * FROM t", "Asia/Tokyo|30s", "Asia/Tokyo|30s")
 	})
 }
+
+func TestStoredSQLSeesTheConnectionsZone(t *testing.T) {
+	on(t, mysqlKinds, func(b *bench) {
+		b.teachZone("Europe/Rome")
+		// At either fixed offset, one of the two falls on the wrong day.
+		rows, days := []string{"2026-01-15 23:30", "2026-07-15 00:30"}, []string{"2026-01-15", "2026-07-15"}
+		b.exec("CREATE TABLE t (at timestamp NULL)", "CREATE VIEW plain AS SELECT at FROM t",
+			"CREATE VIEW daily AS SELECT DATE(at) AS day FROM t", "CREATE VIEW above AS SELECT day, at FROM daily, t",
+			"CREATE FUNCTION day_of(x datetime) RETURNS date DETERMINISTIC RETURN DATE(x)",
+			"CREATE TABLE copied (day date)",
+			"CREATE PROCEDURE copy_days() INSERT INTO copied SELECT DATE(at) FROM t",
+			"CREATE TABLE filled (at timestamp NULL, day date)")
+		b.trigger("fills", "BEFORE INSERT", "filled", "SET new.day = DATE(new.at)")
+		queries := []string{"SELECT day FROM daily", "SELECT DISTINCT day FROM above", "SELECT day_of(at) AS day FROM t"}
+		read := func(b *bench, query string) *outcome {
+			return b.read(spec.ReadTable{Fields: fields("day:date"), Query: query + " ORDER BY day"})
+		}
+
+		b.zone = zone.Must("Europe/Paris")
+		const lacksRules = "the rules of time zone Europe/Paris"
+		b.write(into("t", "at:timestamp"), rows...).succeeds()
+		b.read(from("plain", "at:timestamp")).succeeds()
+		for _, query := range queries {
+			read(b, query).fails(lacksRules)
+		}
+		for _, rights := range []string{"SELECT", "SELECT, SHOW VIEW"} {
+			read(b.as(rights+" ON daily"), queries[0]).fails(lacksRules, "cannot see")
+		}
+		b.write(into("filled", "at:timestamp"), rows...).fails(lacksRules)
+		for _, sql := range []string{"CALL copy_days", "INSERT INTO copied SELECT at FROM t"} {
+			err := b.execute(spec.SQL{Statements: []string{sql}})
+			if err == nil || !strings.Contains(err.Error(), lacksRules) {
+				b.Errorf("%s gave %v", sql, err)
+			}
+		}
+		b.exec("CREATE TABLE stamped (id int, at timestamp NULL, clock datetime)", "CREATE TABLE timeless (id int)")
+		b.trigger("stamps", "BEFORE INSERT", "stamped", "SET new.at = now(), new.clock = now()")
+		b.trigger("doubles", "BEFORE INSERT", "timeless", "SET new.id = 2 * new.id")
+		b.write(into("stamped", "id:int"), "1").succeeds()
+		b.as("INSERT ON timeless").write(into("timeless", "id:int"), "1").succeeds()
+		definitions := []string{"CREATE VIEW v AS SELECT DATE(at) AS d FROM t", "DROP VIEW v"}
+		need(b.T, b.execute(spec.SQL{Statements: definitions}))
+
+		b.zone = zone.Must("Europe/Rome")
+		for _, query := range queries {
+			b.equal(query, read(b, query).succeeds().rows, days...)
+		}
+		b.write(into("filled", "at:timestamp"), rows...).succeeds()
+		need(b.T, b.execute(spec.SQL{Statements: []string{"CALL copy_days"}}))
+		b.holds("SELECT day FROM copied ORDER BY day", days...)
+		b.holds("SELECT at, day FROM filled ORDER BY at", "2026-01-15 22:30:00|2026-01-15", "2026-07-14 22:30:00|2026-07-15")
+	})
+}

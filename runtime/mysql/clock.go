@@ -2,13 +2,10 @@ package mysql
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
-	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
@@ -88,15 +85,12 @@ func (s *session) putClock(ctx context.Context, c clock) error {
 func (s *session) setClockFor(ctx context.Context, sql string, args []driver.Value) ([]driver.Value, error) {
 	c, instants := s.homeClock(), map[int]int64{}
 	if !s.fixedZone() {
-		statement := statement{tokens: tokenize(sql), zone: s.settings.Zone}
-		if err := s.findTimeColumns(ctx, &statement); err != nil {
-			return nil, err
+		st, err := s.study(ctx, sql)
+		if err == nil && (st.anyInstant || st.unseen != "") {
+			c, instants, err = s.chooseClock(st, args)
 		}
-		if statement.anyInstant {
-			var err error
-			if c, instants, err = s.chooseClock(&statement, args); err != nil {
-				return nil, err
-			}
+		if err != nil {
+			return nil, err
 		}
 	}
 	args = slices.Clone(args)
@@ -125,37 +119,7 @@ func (s *session) chooseClock(st *statement, args []driver.Value) (clock, map[in
 	case exact || len(offsets) <= 1 && s.steadyZone():
 		return clock{offset: append(offsets, s.offsetNow())[0]}, instants, nil
 	}
-	return clock{}, nil, report.Errorf("to get its TIMESTAMP columns right, the statement needs the rules of time zone %s, "+
-		"which the server lacks; load them with mysql_tzinfo_to_sql, or give the connection timezone: UTC",
-		report.Safe(s.settings.Zone.String()))
-}
-
-// findTimeColumns looks up the columns of every table that a statement may name.
-func (s *session) findTimeColumns(ctx context.Context, st *statement) error {
-	var words []string
-	for _, t := range st.tokens {
-		if t.kind == word {
-			words = append(words, t.text)
-		}
-	}
-	slices.Sort(words)
-	if words = slices.Compact(words); words == nil {
-		return nil
-	}
-	list := "?" + strings.Repeat(", ?", len(words)-1)
-	rows, err := s.ask(ctx, fmt.Sprintf(`SELECT column_name, data_type = 'timestamp' FROM information_schema.columns
-		WHERE (table_schema = database() OR table_schema IN (%s)) AND table_name IN (%[1]s)
-			AND table_schema NOT IN ('information_schema', 'performance_schema', 'mysql', 'sys')
-			AND data_type IN ('timestamp', 'datetime', 'date')`, list), slices.Concat(words, words)...)
-	st.columns = map[string]timeKind{}
-	for _, row := range rows {
-		kind := reading
-		if row[1] == "1" {
-			kind, st.anyInstant = instant, true
-		}
-		st.columns[strings.ToLower(row[0])] |= kind
-	}
-	return err
+	return clock{}, nil, s.lacksRules(st)
 }
 
 // instantOf returns the instant that a value stands for, if a TIMESTAMP could be near it.

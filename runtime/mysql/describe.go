@@ -104,8 +104,10 @@ func (s *session) Describe(ctx context.Context, name driver.Name) (*driver.Table
 	if failure != nil {
 		return t, failure
 	}
-	t.Unsafe, failure = s.whyUnsafe(ctx, t)
-	return t, failure
+	if t.Unsafe, failure = s.whyUnsafe(ctx, t); failure != nil {
+		return t, failure
+	}
+	return t, s.fitClockToWrites(ctx, t)
 }
 
 // nextValue is the default of a column that one of MariaDB's sequences numbers.
@@ -135,7 +137,6 @@ func number(text string) int64 {
 }
 
 func (s *session) Advance(ctx context.Context, sequence *driver.Sequence, past int64) (bool, error) {
-	const denied = 1142
 	err := s.Exec(ctx, fmt.Sprintf("DO SETVAL(%s, %d)", sequence.Name, past)) // it never goes back
 	if errorNumber(err) == denied {
 		return false, nil

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
 	"github.com/sluice-etl/sluice/runtime/report"
@@ -20,12 +21,31 @@ func (s *session) Lock(ctx context.Context, t *driver.Table) (err error) {
 	return err
 }
 
-func (s *session) lockRows(ctx context.Context, name driver.Name) (int64, error) {
+// lockRows returns their number. An account that may not read them deletes them instead, and takes that back.
+func (s *session) lockRows(ctx context.Context, name driver.Name) (count int64, err error) {
 	rows, err := s.ask(ctx, "SELECT count(*) FROM "+name.Quoted(quote)+" FOR UPDATE")
-	if err != nil {
+	switch {
+	case err == nil:
+		return number(rows[0][0]), nil
+	case errorNumber(err) != denied:
 		return 0, err
 	}
-	return number(rows[0][0]), nil
+	err = s.rehearse(ctx, "sluice_count", func() (err error) {
+		count, err = s.exec(ctx, "DELETE FROM "+name.Quoted(quote))
+		return err
+	})
+	return count, err
+}
+
+// rehearse takes back some work that has succeeded. Its locks stay.
+func (s *session) rehearse(ctx context.Context, savepoint string, work func() error) error {
+	if err := s.Exec(ctx, "SAVEPOINT "+savepoint); err != nil {
+		return err
+	}
+	if err := work(); err != nil {
+		return err
+	}
+	return s.Exec(ctx, "ROLLBACK TO "+savepoint)
 }
 
 // excludeOtherRuns takes a named lock, which lasts as long as the session.
@@ -101,15 +121,15 @@ func (s *session) deleteAll(ctx context.Context, name driver.Name, c *cascade) (
 	if c.others == nil {
 		return s.deleteWatched(ctx, name, c)
 	}
-	if err := s.Exec(ctx, "SAVEPOINT sluice_trial"); err != nil {
-		return 0, err
-	}
-	for _, table := range append(slices.Clone(c.others), name) {
-		if _, err := s.deleteWatched(ctx, table, c); err != nil {
-			return 0, err
+	err := s.rehearse(ctx, "sluice_trial", func() error {
+		for _, table := range append(slices.Clone(c.others), name) {
+			if _, err := s.deleteWatched(ctx, table, c); err != nil {
+				return err
+			}
 		}
-	}
-	if err := s.Exec(ctx, "ROLLBACK TO sluice_trial"); err != nil {
+		return nil
+	})
+	if err != nil {
 		return 0, err
 	}
 	return s.exec(ctx, "DELETE FROM "+name.Quoted(quote))
@@ -144,23 +164,56 @@ func (s *session) deleteWatched(ctx context.Context, name driver.Name, c *cascad
 // checkSight looks for foreign keys of tables that the account cannot see, where the server does not count their work.
 func (s *session) checkSight(ctx context.Context, t *driver.Table, c *cascade) error {
 	native, err := s.ask(ctx, "SHOW VARIABLES LIKE 'innodb_native_foreign_keys'")
-	if err != nil || native != nil && native[0][1] == "OFF" || s.seesAll(ctx, "sluice_no_such_database") {
+	if err != nil || native != nil && native[0][1] == "OFF" || s.seesAll(ctx) {
 		return err
 	}
 	if s.maria && !t.Triggers {
 		return s.checkOpenedTables(ctx, t, c)
 	}
-	if s.seesAll(ctx, t.Home.Schema) || !t.View && !s.hasIndex(ctx, t.Home) {
+	if !t.View && !s.hasIndex(ctx, t.Home) {
 		return nil
 	}
-	return report.Errorf("the account cannot see all the tables whose foreign keys might follow the deletion; "+
-		"use mode: upsert, or GRANT REFERENCES ON %s.* to it", quote(t.Home.Schema))
+	if !t.Opaque() {
+		if free, err := s.provesUnreferenced(ctx, t); free || err != nil {
+			return err
+		}
+	}
+	return report.Errorf("the account cannot see all the tables whose foreign keys might follow the deletion; " +
+		"use mode: upsert, or GRANT REFERENCES ON *.* to it, which shows it no rows")
 }
 
-// seesAll reports whether the account has a right on a whole database. Only then is it told that a table is missing.
-func (s *session) seesAll(ctx context.Context, schema string) bool {
+// provesUnreferenced replaces a row with itself, and takes that back. The server does so by an update only if no
+// foreign key refers to the table. It deletes the row if one does, but also if the table has several unique keys.
+func (s *session) provesUnreferenced(ctx context.Context, t *driver.Table) (bool, error) {
+	if rows, err := s.lockRows(ctx, t.Home); err != nil || rows == 0 { // without a row, nothing can follow
+		return err == nil, err
+	}
+	var columns []string
+	for _, column := range t.Columns {
+		if !column.Generated {
+			columns = append(columns, quote(column.Name))
+		}
+	}
+	before, err := s.counter(ctx, "Handler_update")
+	if err != nil {
+		return false, err
+	}
+	sql := fmt.Sprintf("REPLACE INTO %s (%s) SELECT %[2]s FROM %[1]s LIMIT 1", t.Quoted(quote), strings.Join(columns, ", "))
+	const referenced = 1451
+	switch err := s.rehearse(ctx, "sluice_trial", func() error { return s.Exec(ctx, sql) }); {
+	case errorNumber(err) == denied || errorNumber(err) == referenced:
+		return false, nil
+	case err != nil:
+		return false, err
+	}
+	after, err := s.counter(ctx, "Handler_update")
+	return after > before, err
+}
+
+// seesAll reports whether the account has a right on every database. Only then is it told that one is missing.
+func (s *session) seesAll(ctx context.Context) bool {
 	const noDatabase, noTable = 1049, 1146
-	_, err := s.exec(ctx, "SHOW CREATE TABLE "+quote(schema)+".sluice_no_such_table")
+	_, err := s.exec(ctx, "SHOW CREATE TABLE sluice_no_such_database.t")
 	return errorNumber(err) == noDatabase || errorNumber(err) == noTable
 }
 

@@ -110,7 +110,6 @@ func (l *loader) clockOf() clock {
 // checkSerial fails if AUTO_INCREMENT has no number left. MySQL then gives the last one again, as if the row were a
 // duplicate.
 func (l *loader) checkSerial(ctx context.Context) error {
-	const denied, columnDenied = 1142, 1143
 	for i := range l.load.Table.Columns {
 		column := &l.load.Table.Columns[i]
 		if !column.Serial || column.Vast || slices.Contains(l.load.Columns, column) {

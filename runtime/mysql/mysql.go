@@ -98,6 +98,9 @@ func explain(err error) error {
 	return err
 }
 
+// The numbers of the errors of an account that lacks a right on a table, or on a column.
+const denied, columnDenied = 1142, 1143
+
 // errorNumber returns the server's number of an error, or 0.
 func errorNumber(err error) uint16 {
 	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {

@@ -17,6 +17,12 @@ type statement struct {
 	// columns holds the columns of time of the tables that it names, in lower case. A name may be of both kinds.
 	columns    map[string]timeKind
 	anyInstant bool
+	// routines holds the stored ones that it calls, in lower case.
+	routines map[string]bool
+	// unseen, if not empty, names stored SQL that it uses, and that the account cannot see.
+	unseen, unseenTrigger string
+	// fillsReading says that it inserts into a table with a DATE or a DATETIME, to which a TIMESTAMP may go.
+	fillsReading bool
 }
 
 type timeKind int
@@ -83,6 +89,50 @@ func (st *statement) is(i int, text string) bool {
 	return st.at(i).kind != literal && strings.EqualFold(st.at(i).text, text)
 }
 
+func (st *statement) isAny(i int, texts ...string) bool {
+	return slices.ContainsFunc(texts, func(text string) bool { return st.is(i, text) })
+}
+
+// reads reports whether a statement stores no value.
+func (st *statement) reads() bool { return st.isAny(0, "select", "with", "(", "delete") }
+
+// touchesRows is false of a statement that only defines or removes something.
+func (st *statement) touchesRows() bool {
+	if st.isAny(0, "create", "alter") {
+		return st.is(1, "table") || st.is(2, "table") || st.is(3, "table") || st.is(1, "index") || st.is(2, "index")
+	}
+	return !st.isAny(0, "drop", "truncate", "rename", "grant", "revoke", "analyze")
+}
+
+func (st *statement) calls(routine string) bool {
+	for i := range st.tokens {
+		if st.is(i, routine) && (st.is(i+1, "(") || st.is(i-1, "call")) {
+			return true
+		}
+	}
+	return false
+}
+
+func (st *statement) insertsInto(table string) bool {
+	for i := range st.tokens {
+		if st.is(i, table) && st.isAny(i-1, "into", "insert", "replace") {
+			return true
+		}
+	}
+	return false
+}
+
+// words returns each of a statement's words once.
+func (st *statement) words() (words []string) {
+	for _, t := range st.tokens {
+		if t.kind == word {
+			words = append(words, t.text)
+		}
+	}
+	slices.Sort(words)
+	return slices.Compact(words)
+}
+
 func (st *statement) compares(i int) bool {
 	return st.at(i).kind == symbol && strings.ContainsAny(st.at(i).text, "<>=")
 }
@@ -114,7 +164,7 @@ func (st *statement) comparedWith(i int) timeKind {
 // any offset, and is given by its place. The others are right only at their own.
 func (st *statement) times(args []driver.Value) (told map[int]int64, others []int64) {
 	told = map[int]int64{}
-	reads := st.is(0, "select") || st.is(0, "with") || st.is(0, "(") || st.is(0, "delete")
+	reads := st.reads()
 	if !reads { // it may set a default
 		others = append(others, time.Now().UnixMicro())
 	}
@@ -150,33 +200,38 @@ func (st *statement) times(args []driver.Value) (told map[int]int64, others []in
 type scope struct {
 	// calendar and choice say that the bracket, or one around it, belongs to such a function.
 	calendar, choice bool
-	// shown marks the list of a SELECT.
+	// shown marks the list of a SELECT, or of VALUES.
 	shown bool
 }
 
 // needsRules reports whether a statement makes times of the clock from the values of a TIMESTAMP, which is right only
 // if each is seen at its own offset.
 func (st *statement) needsRules() bool {
+	if st.unseen != "" {
+		return true
+	}
 	scopes := []scope{{}}
 	for i := range st.tokens {
 		here := &scopes[len(scopes)-1]
 		switch {
 		case st.is(i, "("):
 			inner := *here
-			if name := st.at(i - 1); name.kind == word && !st.is(i-2, "into") && !st.is(i-2, "on") { // else it is a table
-				inner.calendar = inner.calendar || calendarWord.MatchString(name.text)
+			if name := st.at(i - 1); name.kind == word && !st.isAny(i-2, "into", "on") { // else it is a table
+				stored := st.routines[strings.ToLower(name.text)] // it may do anything with its arguments
+				inner.calendar = inner.calendar || stored || calendarWord.MatchString(name.text)
 				inner.choice = inner.choice || choiceWord.MatchString(name.text)
 			}
+			inner.shown = inner.shown || st.isAny(i-1, "values", "value") && !st.compares(i-2)
 			scopes = append(scopes, inner)
 		case st.is(i, ")") && len(scopes) > 1:
 			scopes = scopes[:len(scopes)-1]
-		case st.is(i, "select") || st.is(i, "from"):
+		case st.isAny(i, "select", "from", ";"):
 			here.shown = st.is(i, "select")
 		case st.kindAt(i)&instant == 0 || st.is(i+1, "is"):
 		case here.calendar || st.comparedWith(i) == reading || st.is(i+1, "like"):
 			return true
 		case here.shown && !st.compares(i-1) && !st.compares(i+1):
-			if here.choice || st.is(i-1, "then") || st.is(i-1, "else") || st.is(i+1, "+") || st.is(i+1, "-") {
+			if st.fillsReading || here.choice || st.isAny(i-1, "then", "else") || st.isAny(i+1, "+", "-") {
 				return true
 			}
 		}

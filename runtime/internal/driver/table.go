@@ -44,7 +44,7 @@ type Table struct {
 	// Indirect marks a table that takes rows only by INSERT, and may not show them: a view, or one with row security.
 	Indirect bool
 	View     bool
-	// Unsafe, if not empty, says why a write to the table could not be undone.
+	// Unsafe, if not empty, says why a write to the table could not be undone, or could store wrong values.
 	Unsafe string
 }
 

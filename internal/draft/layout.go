@@ -43,8 +43,6 @@ func layOut(g *grid) *layout {
 	case len(l.rows) > 0 && l.rowExtent() > len(l.names.cells):
 		l.unbound = doubt("the rows have more columns than line %d has names, so fields go by position; "+
 			"the last are taken to be the unnamed", l.names.line)
-	case l.separator == "" && l.below != nil:
-		l.unbound = doubt("the header has several rows, so fields go by position")
 	case len(l.names.cells) > g.width && !l.fits(*l.names):
 		g.width, g.extent = len(l.names.cells), len(l.names.cells)
 	}

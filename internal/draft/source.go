@@ -17,6 +17,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 	_ "github.com/sluice-etl/sluice/runtime/unpack/bzip2" // a sample may be packed in any way that a reader takes
 	_ "github.com/sluice-etl/sluice/runtime/unpack/zip"
+	_ "github.com/sluice-etl/sluice/runtime/unpack/zstd"
 )
 
 // The size of a sample. Its rows are shared among its files.

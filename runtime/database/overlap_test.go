@@ -154,16 +154,36 @@ func TestTwoUpsertsLeaveTheRowsOfOne(t *testing.T) {
 
 func TestAnUpsertOfWhatWasReadLosesNoUpdate(t *testing.T) {
 	onEach(t, func(b *bench) {
-		b.exec("CREATE TABLE t (id int PRIMARY KEY, who varchar(20))", "INSERT INTO t VALUES (1, 'old')")
-		var err error
+		b.exec("CREATE TABLE t (id int PRIMARY KEY, who varchar(20))", "INSERT INTO t VALUES (1, 'old')",
+			"CREATE VIEW v AS SELECT * FROM t")
+		for _, read := range []spec.ReadTable{
+			{Fields: fields("who"), Query: "SELECT who FROM t"},
+			{Fields: fields("who"), Query: "SELECT id, who FROM v"},
+			from("v", "who"),
+		} {
+			var err error
+			l := upsert("run", 1)
+			start, wait := b.meanwhile(func() { _, err = b.Exec("UPDATE t SET who = who || ' other'") })
+			l.reads, l.reading = read, start
+			b.run(l).succeeds()
+			wait()
+			need(b.T, err)
+			b.holds("SELECT who FROM t", "run other")
+		}
+	})
+}
+
+func TestAnUpsertOfWhatWasNotReadLocksNothingAhead(t *testing.T) {
+	on(t, serverKinds, func(b *bench) {
+		b.exec("CREATE TABLE t (id int PRIMARY KEY, who varchar(20))", "INSERT INTO t VALUES (1, 'old')",
+			"CREATE TABLE other (id int, day date)", "INSERT INTO other VALUES (1, NULL)")
 		l := upsert("run", 1)
-		l.reads = spec.ReadTable{Fields: fields("who"), Query: "SELECT who FROM t"}
-		start, wait := b.meanwhile(func() { _, err = b.Exec("UPDATE t SET who = who || ' other'") })
+		l.reads = spec.ReadTable{Fields: fields("id"), Query: "SELECT o.id, extract(year FROM o.day) FROM other o"}
+		start, wait := b.meanwhile(func() { _, _ = b.Exec("UPDATE t SET who = 'other'") })
 		l.reading = start
 		b.run(l).succeeds()
 		wait()
-		need(b.T, err)
-		b.holds("SELECT who FROM t", "run other")
+		b.holds("SELECT who FROM t", "run")
 	})
 }
 

@@ -1,19 +1,22 @@
 package database_test
 
 import (
+	"bytes"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"math/big"
 	"net"
 	"os"
-	"runtime"
+	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -27,14 +30,30 @@ import (
 // is for the first.
 const certified, uncertified = "192.0.2.1", "192.0.2.2"
 
-// enterNamespace moves the goroutine to a network of its own, for good. Its thread ends with it.
-func enterNamespace(t *testing.T) {
-	runtime.LockOSThread()
-	if err := unix.Unshare(unix.CLONE_NEWNET); err != nil && os.Getenv("CI") == "" {
-		t.Skip("cannot make a network namespace:", err)
-	} else if err != nil {
-		t.Fatal(err)
+// inNamespace runs the test again in a process with a network of its own, and reports whether this is that process.
+// A thread alone would not do: a driver may dial from any goroutine.
+func inNamespace(t *testing.T) bool {
+	const marker = "SLUICE_TEST_NAMESPACE"
+	if os.Getenv(marker) != "" {
+		addAddresses(t)
+		return true
 	}
+	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
+	cmd.Env = append(os.Environ(), marker+"=1")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET}
+	output, err := cmd.CombinedOutput()
+	switch {
+	case errors.Is(err, syscall.EPERM) && os.Getenv("CI") == "":
+		t.Skip("cannot make a network namespace:", err)
+	case err != nil:
+		t.Fatalf("%v\n%s", err, output)
+	case !bytes.Contains(output, []byte("--- PASS: "+t.Name()+" ")) || bytes.Contains(output, []byte("--- SKIP")):
+		t.Skipf("%s", output)
+	}
+	return false
+}
+
+func addAddresses(t *testing.T) {
 	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0)
 	need(t, err)
 	defer unix.Close(socket)
@@ -49,7 +68,7 @@ func enterNamespace(t *testing.T) {
 	need(t, unix.IoctlIfreq(socket, unix.SIOCSIFADDR, request))
 }
 
-// relayTo listens in the caller's namespace. Its goroutines, which are outside that, pass each connection to the server.
+// relayTo listens on every address of the namespace, and passes each connection to the server.
 func relayTo(t *testing.T, server *dbtest.Server) (port int) {
 	listener, err := net.Listen("tcp4", ":0")
 	need(t, err)
@@ -121,6 +140,9 @@ func greeting(t *testing.T, kind, url string) string {
 }
 
 func TestAServerOnAnotherHostMustProveWhoItIs(t *testing.T) {
+	if !inNamespace(t) {
+		return
+	}
 	for _, kind := range serverKinds {
 		t.Run(kind, func(t *testing.T) {
 			server, err := dbtest.Start(kind)
@@ -139,7 +161,6 @@ func TestAServerOnAnotherHostMustProveWhoItIs(t *testing.T) {
 			}
 			expect := func(cases [][3]string) func(*testing.T) {
 				return func(t *testing.T) {
-					enterNamespace(t)
 					port := fmt.Sprint(relayTo(t, server))
 					for _, form := range forms {
 						for _, c := range cases {

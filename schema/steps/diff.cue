@@ -7,7 +7,7 @@ package schema
 		source!: string
 		// The fields that identify a row. A key that stands twice on one side is a row error.
 		keys!: #Pairs
-		// The fields to compare. Left out, all that both sides have.
+		// The fields to compare. Left out, all that both sides have; it is required if each has some of its own.
 		compare?: #Names
 		// The field that takes the mark.
 		flag: *"change" | string

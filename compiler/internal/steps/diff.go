@@ -71,6 +71,7 @@ func diff(s *lower.Step, in *lower.Stream) *lower.Stream {
 func comparedFields(s *lower.Step, in, before *lower.Stream, keys matchedKeys) []lower.Field {
 	list := s.Options.Get("compare")
 	if list == nil {
+		refuseRenamed(s, without(in.Fields, keys.ours), without(before.Fields, keys.theirs))
 		return without(in.Fields, keys.ours)
 	}
 	for _, name := range list.Items() {
@@ -81,6 +82,19 @@ func comparedFields(s *lower.Step, in, before *lower.Stream, keys matchedKeys) [
 	}
 	compared, _ := in.AllNamed(list)
 	return compared
+}
+
+// refuseRenamed asks for compare where each side has a field that the other lacks. If the two are one field under
+// two names, all its changes would go unseen.
+func refuseRenamed(s *lower.Step, ours, theirs []lower.Field) {
+	onlyOurs, onlyTheirs := without(ours, theirs), without(theirs, ours)
+	if len(onlyOurs) == 0 || len(onlyTheirs) == 0 {
+		return
+	}
+	s.Diags.Errorf(s.Pos(), diag.MissingKey, "only these rows have %q, and only the source has %q, so neither would be compared",
+		onlyOurs[0].Name, onlyTheirs[0].Name).
+		Fixf("if they are one field, rename it with a select; otherwise add \"compare: [%s]\"",
+			strings.Join(lower.Names(without(ours, onlyOurs)), ", "))
 }
 
 // refuseRepeats makes a row error of each row whose key has come before.

@@ -127,3 +127,41 @@ func TestEachFileHasItsFooter(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestWorkbooksInAnArchive(t *testing.T) {
+	book := func(lines ...string) string { return workbook(grid(lines...)).zip(t, zip.Deflate) }
+	options := reading("n:int")
+	options.Compression, options.Member = "zip", "*.xlsx"
+	archive := parts{"a.xlsx": book("n", "1", "2"), "b.xlsx": book("x|n", "y|3"), "notes.txt": "n"}
+	options.Paths = []string{readtest.File(t, "in.zip", archive.zip(t, zip.Deflate))}
+	want := read(options, engine.Config{TempDir: t.TempDir()})
+	if strings.Join(want.Rows, ", ") != "2: 1, 3: 2, 2: 3" || want.Failure != "" {
+		t.Errorf("got %+v", want)
+	}
+	options.Paths = []string{"-"}
+	piped := engine.Config{RowSetSize: 1, Stdin: strings.NewReader(archive.zip(t, zip.Store)), TempDir: t.TempDir()}
+	if diff := cmp.Diff(want, read(options, piped)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestExpansionIsLimited(t *testing.T) {
+	book := workbook(grid("n", "1"))
+	for size, failure := range map[uint64]string{255 << 20: "", 257 << 20: "expands past the limit"} {
+		var content bytes.Buffer
+		zipped := zip.NewWriter(&content)
+		for name, text := range book {
+			part, _ := zipped.Create(name)
+			_, _ = io.WriteString(part, text)
+		}
+		// The declared size is what counts, since no part can give more.
+		_, _ = zipped.CreateRaw(&zip.FileHeader{Name: "xl/media/a.png", Method: zip.Deflate, UncompressedSize64: size})
+		if err := zipped.Close(); err != nil {
+			t.Fatal(err)
+		}
+		got := readBothWays(t, reading("n:int"), content.String())
+		if !strings.Contains(got.Failure, failure) || (len(got.Rows) == 1) != (failure == "") {
+			t.Errorf("at %d bytes, got %+v", size, got)
+		}
+	}
+}

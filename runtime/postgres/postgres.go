@@ -60,7 +60,8 @@ func (s *session) Begin(ctx context.Context) error {
 		set = "; SET "
 	}
 	return s.Exec(ctx, strings.Join([]string{
-		begin, "TIME ZONE " + zone, "DateStyle = 'ISO, YMD'", "extra_float_digits = 3", "bytea_output = 'hex'",
+		begin, "TIME ZONE " + zone, "DateStyle = 'ISO, YMD'", "IntervalStyle = 'postgres'",
+		"extra_float_digits = 3", "bytea_output = 'hex'",
 		fmt.Sprint("lock_timeout = ", s.settings.LockTimeout.Milliseconds()),
 	}, set))
 }

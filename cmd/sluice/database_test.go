@@ -57,7 +57,8 @@ func (d *scriptDatabases) create(ts *testscript.TestScript, negated bool, files 
 
 	url := strings.Replace(db.URL, "@", ":${password}@", 1)
 	for _, file := range files {
-		writeScriptFile(ts, file, fmt.Appendf(nil, "%s\nconnections:\n  db: {driver: %s, url: %q, retries: 0}\n", ts.ReadFile(file), db.Driver, url))
+		writeScriptFile(ts, file, fmt.Appendf(nil, "%s\nconnections:\n  db: {driver: %s, url: %q, retries: 0}\n",
+			ts.ReadFile(file), db.Driver, url))
 	}
 }
 

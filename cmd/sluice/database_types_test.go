@@ -60,7 +60,10 @@ func TestEveryColumnTypeIsCopied(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer db.Close()
-			c := &tableCopy{T: t, db: db, dir: dir, environment: append(slices.Clip(environment), "DATABASE_PASSWORD="+dbtest.Password)}
+			c := &tableCopy{
+				T: t, db: db, dir: dir,
+				environment: append(slices.Clip(environment), "DATABASE_PASSWORD="+dbtest.Password),
+			}
 			c.test()
 		})
 	}
@@ -126,7 +129,8 @@ func (c *tableCopy) test() {
 	c.sql("DROP TABLE t_copy")
 	c.run("./copy")
 	for values, fits := range map[string]bool{"0, 1, 0": true, "0, 0, 0": false, "0, 2, NULL": false} {
-		if _, err := c.db.Exec(`INSERT INTO t_copy (id, "Part No", needed) VALUES (` + values + ")"); (err == nil) != fits {
+		if _, err := c.db.Exec(`INSERT INTO t_copy (id, "Part No", needed) VALUES (` + values +
+			")"); (err == nil) != fits {
 			c.Errorf("inserting %s: %v", values, err)
 		}
 	}
@@ -178,8 +182,10 @@ func (c *tableCopy) compare(types []string, edges []edge) {
 
 // checkAllTypesAreThere leaves out arrays, and the types of which only the server itself makes values.
 func (c *tableCopy) checkAllTypesAreThere() {
-	missing := c.sql(`SELECT typname FROM pg_type WHERE typnamespace = 'pg_catalog'::regnamespace AND typtype IN ('b', 'r', 'm')
-		AND typname !~ '^(_|pg_(node|ndist|depend|mcv|brin)|gtsvector)' AND oid NOT IN (SELECT atttypid FROM pg_attribute WHERE attrelid = 't'::regclass)`)
+	missing := c.sql(`SELECT typname FROM pg_type WHERE typnamespace = 'pg_catalog'::regnamespace
+		AND typtype IN ('b', 'r', 'm')
+		AND typname !~ '^(_|pg_(node|ndist|depend|mcv|brin)|gtsvector)' AND oid NOT IN (SELECT atttypid
+			FROM pg_attribute WHERE attrelid = 't'::regclass)`)
 	if missing != nil {
 		c.Errorf("no column has the types %q", missing)
 	}

@@ -63,7 +63,9 @@ func (s *Servers) NewDatabase(kind, dir string) (*Database, error) {
 		return &Database{DB: db, Kind: kind, Driver: kind, URL: path}, db.Ping()
 	}
 	hasty := map[string]string{"postgres": "--fsync=off", "mysql": "--innodb-flush-log-at-trx-commit=0"}
-	start, _ := s.starts.LoadOrStore(kind, sync.OnceValues(func() (*Server, error) { return Start(kind, hasty[Driver(kind)]) }))
+	start, _ := s.starts.LoadOrStore(kind, sync.OnceValues(func() (*Server, error) {
+		return Start(kind, hasty[Driver(kind)])
+	}))
 	server, err := start.(func() (*Server, error))()
 	if err != nil {
 		return nil, err

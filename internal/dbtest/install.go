@@ -58,10 +58,13 @@ func (s *Server) installMySQL() error {
 func (s *Server) likeMySQL(program string, options ...string) ([]string, error) {
 	account := User + "@'127.0.0.1'"
 	setup, err := s.WriteFile("setup.sql", fmt.Appendf(nil,
-		"CREATE USER IF NOT EXISTS %s IDENTIFIED BY '%s';\nGRANT ALL ON *.* TO %[1]s WITH GRANT OPTION;\n", account, Password))
-	common := append([]string{"--no-defaults", "--datadir=" + filepath.Join(s.dir, "data"), "--tmpdir=" + s.dir}, options...)
+		"CREATE USER IF NOT EXISTS %s IDENTIFIED BY '%s';\nGRANT ALL ON *.* TO %[1]s WITH GRANT OPTION;\n", account,
+		Password))
+	common := append([]string{"--no-defaults", "--datadir=" + filepath.Join(s.dir, "data"), "--tmpdir=" + s.dir},
+		options...)
 	s.command = append(append([]string{program}, common...), "--bind-address=127.0.0.1", "--port="+strconv.Itoa(s.Port),
-		"--socket="+filepath.Join(s.dir, "socket"), "--init-file="+setup, "--skip-name-resolve", "--character-set-server=utf8mb4")
+		"--socket="+filepath.Join(s.dir, "socket"), "--init-file="+setup, "--skip-name-resolve",
+		"--character-set-server=utf8mb4")
 	return common, err
 }
 

@@ -48,7 +48,9 @@ func Start(kind string, options ...string) (_ *Server, err error) {
 	if s.dir, err = os.MkdirTemp("", "sluice-"+kind+"-"); err != nil {
 		return nil, err
 	}
-	install := map[string]func() error{"postgres": s.installPostgres, "mariadb": s.installMariaDB, "mysql": s.installMySQL}
+	install := map[string]func() error{
+		"postgres": s.installPostgres, "mariadb": s.installMariaDB, "mysql": s.installMySQL,
+	}
 	if err = giveAway(s.dir); err == nil {
 		err = install[kind]()
 	}
@@ -152,13 +154,16 @@ func (s *Server) URL(database string) string {
 // open gives a client that owes nothing to the code under test. Identifiers are in double quotes on every server.
 func (s *Server) open(database string) (*sql.DB, error) {
 	if s.Kind == "postgres" {
-		return sql.Open("pgx", fmt.Sprintf("host=127.0.0.1 port=%d user=%s password='%s' dbname=%s timezone=UTC sslmode=disable default_query_exec_mode=simple_protocol",
+		return sql.Open("pgx", fmt.Sprintf("host=127.0.0.1 port=%d user=%s password='%s' dbname=%s timezone=UTC "+
+			"sslmode=disable default_query_exec_mode=simple_protocol",
 			s.Port, User, Password, cmp.Or(database, "postgres")))
 	}
 	config := mysql.NewConfig()
 	config.User, config.Passwd, config.DBName = User, Password, database
 	config.Net, config.Addr = "tcp", fmt.Sprint("127.0.0.1:", s.Port)
 	config.MultiStatements, config.Logger = true, &mysql.NopLogger{}
-	config.Params = map[string]string{"sql_mode": "'ANSI_QUOTES,PIPES_AS_CONCAT,STRICT_ALL_TABLES'", "time_zone": "'+00:00'"}
+	config.Params = map[string]string{
+		"sql_mode": "'ANSI_QUOTES,PIPES_AS_CONCAT,STRICT_ALL_TABLES'", "time_zone": "'+00:00'",
+	}
 	return sql.Open("mysql", config.FormatDSN())
 }

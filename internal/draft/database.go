@@ -38,7 +38,8 @@ func FromTable(ctx context.Context, source, table string) (*Pipeline, error) {
 	case name == "mysql" && isURL:
 		driver = mysql.Driver()
 	case name != "sqlite":
-		return nil, errors.New("give --from a URL that starts with postgres:// or mysql://, or the path of a SQLite file")
+		return nil, errors.New("give --from a URL that starts with postgres:// or mysql://, " +
+			"or the path of a SQLite file")
 	}
 	settings.Password = literal(os.Getenv(passwordVariable))
 	columns, err := database.NewConnection(run, settings, driver, nil).Inspect(spec.TableName{Table: literal(table)})

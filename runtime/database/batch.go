@@ -145,7 +145,8 @@ func (b *batch) encode(t *target, row *driver.Row) *fault {
 			column := t.load.Columns[f.field]
 			return &fault{
 				field: b.options.Fields[f.field].Name, code: m.Code, text: string(given.AppendText(nil, b.run.Zone())),
-				problem: fmt.Sprintf("%s column %s of table %s, which is %s", m.Problem, column.Name, t.load.Table.Name, column.Declared),
+				problem: fmt.Sprintf("%s column %s of table %s, which is %s",
+					m.Problem, column.Name, t.load.Table.Name, column.Declared),
 			}
 		}
 	}
@@ -195,7 +196,7 @@ func (b *batch) resend(ctx context.Context, session driver.Session, from, to int
 	return nil
 }
 
-func (b *batch) load(ctx context.Context, session driver.Session, g group, from, to int, refuse func(*driver.Row, *driver.Refusal) error) error {
+func (b *batch) load(ctx context.Context, session driver.Session, g group, from, to int, refuse driver.Refuse) error {
 	rows := g.rows
 	unwanted := func(row driver.Row) bool { return row.Index < from || row.Index >= to || b.faults[row.Index] != nil }
 	if slices.ContainsFunc(rows, unwanted) {
@@ -215,7 +216,10 @@ func (b *batch) faultOf(load *driver.Load, refusal *driver.Refusal) *fault {
 	if refusal.Code == driver.Dropped {
 		return dropped
 	}
-	f := &fault{code: refusal.Code, problem: "is refused by table " + load.Table.String() + ": " + b.run.Log.Mask(refusal.Message)}
+	f := &fault{
+		code:    refusal.Code,
+		problem: "is refused by table " + load.Table.String() + ": " + b.run.Log.Mask(refusal.Message),
+	}
 	if k := slices.IndexFunc(load.Columns, func(c *driver.Column) bool { return c.Name == refusal.Column }); k >= 0 {
 		f.field = b.options.Fields[k].Name
 	} else {

@@ -24,7 +24,8 @@ func TestAFailedReplaceKeepsTheOldRows(t *testing.T) {
 		options, rows := replacing(lenient(into("t", "id:int"))), numbered(100, strconv.Itoa)
 		b.load(b.Context(), load{WriteTable: options, rows: rows, abortAt: 100, abort: spec.AbortFail}).fails("aborted")
 		b.load(b.Context(), load{WriteTable: options, rows: rows, abortAt: 55, abort: spec.AbortStop}).succeeds()
-		b.load(b.Context(), load{WriteTable: options, rows: append(rows, rows...), maxErrors: "2"}).fails("max_errors").rejected("101 23505", "102 23505", "103 23505")
+		b.load(b.Context(), load{WriteTable: options, rows: append(rows, rows...),
+			maxErrors: "2"}).fails("max_errors").rejected("101 23505", "102 23505", "103 23505")
 		b.write(options).fails("no row to replace", "allow_empty")
 
 		ctx, interrupt := context.WithCancel(b.Context())
@@ -54,7 +55,10 @@ func TestNoRowAfterTheEndOfTheInputIsCommitted(t *testing.T) {
 		rows := append([]string{"1"}, numbered(99, strconv.Itoa)...)
 		for _, size := range []int{1, 10, 16, 1000} {
 			b.config.RowSetSize = size
-			l := load{WriteTable: replacing(lenient(into("t", "id:int"))), rows: rows, abortAt: 40, abort: spec.AbortStopInput}
+			l := load{
+				WriteTable: replacing(lenient(into("t", "id:int"))), rows: rows, abortAt: 40,
+				abort: spec.AbortStopInput,
+			}
 			b.load(b.Context(), l).succeeds().rejected("2 23505")
 			b.holds("SELECT count(*), max(id) FROM t", "39|39")
 		}
@@ -70,7 +74,8 @@ func TestCommitSizeKeepsWholeStretches(t *testing.T) {
 			b.config.RowSetSize = size
 			for abortAt, want := range map[int]string{19: "0", 75: "60", 0: "105"} {
 				l.abortAt = abortAt
-				b.equal("committed", []string{strconv.FormatInt(b.load(b.Context(), l).engine.RowsCommitted(writer), 10)}, want)
+				b.equal("committed", []string{strconv.FormatInt(b.load(b.Context(), l).engine.RowsCommitted(writer),
+					10)}, want)
 				b.holds("SELECT count(*) FROM t", want)
 				b.exec("DELETE FROM t")
 			}
@@ -123,7 +128,8 @@ func TestTablesByPeriod(t *testing.T) {
 		b.write(options).fails("not a month")
 
 		options.Mode, options.Only, options.Split.Per = spec.Append, nil, spec.Daily
-		b.load(b.Context(), load{WriteTable: created(options), rows: rows, abortAt: 1, abort: spec.AbortStopInput}).succeeds()
+		b.load(b.Context(), load{WriteTable: created(options), rows: rows, abortAt: 1,
+			abort: spec.AbortStopInput}).succeeds()
 		b.holds("SELECT id FROM sales_20260131", "1")
 		if _, err := b.Lines("SELECT id FROM sales_20260201"); err == nil {
 			b.Error("a row after the end of the input had its table made")
@@ -135,7 +141,8 @@ func TestANameFromDataIsNeverSQL(t *testing.T) {
 	onEach(t, func(b *bench) {
 		options := created(lenient(into(spec.Hole, "name")))
 		options.Split.Field = "name"
-		b.write(options, "select", `t"; DROP TABLE "select`, "other.t", "", strings.Repeat("x", 64), "île-de-ré").succeeds().
+		b.write(options, "select", `t"; DROP TABLE "select`, "other.t", "", strings.Repeat("x", 64),
+			"île-de-ré").succeeds().
 			rejected("2 BAD_TABLE_NAME", "3 BAD_TABLE_NAME", "4 BAD_TABLE_NAME", "5 BAD_TABLE_NAME")
 		b.holds(`SELECT * FROM "select" UNION ALL SELECT * FROM "île-de-ré"`, "select", "île-de-ré")
 	})

@@ -145,7 +145,8 @@ func (c *Connection) written() bool {
 // tableName expands a name. Without a schema of its own, a dot in it divides the schema from the table.
 func (c *Connection) tableName(templates spec.TableName) driver.Name {
 	name := driver.Name{Schema: c.run.Expand(templates.Schema), Table: c.run.Expand(templates.Table)}
-	if schema, table, found := strings.Cut(name.Table, "."); found && name.Schema == "" && !c.driver.Local && !strings.Contains(schema, spec.Hole) {
+	schema, table, found := strings.Cut(name.Table, ".")
+	if found && name.Schema == "" && !c.driver.Local && !strings.Contains(schema, spec.Hole) {
 		return driver.Name{Schema: schema, Table: table}
 	}
 	return name
@@ -172,7 +173,9 @@ func (t transaction) Commit() error {
 		t.run.NoteCommit(w.step)
 	}
 	if err := t.shared.Exec(context.WithoutCancel(t.run.Context), "COMMIT"); err != nil {
-		return report.Errorf("connection %s failed to commit: %w; if the connection was lost, look whether the rows are there before running again", report.Safe(t.name), err)
+		return report.Errorf("connection %s failed to commit: %w; "+
+			"if the connection was lost, look whether the rows are there before running again",
+			report.Safe(t.name), err)
 	}
 	for _, w := range t.writers {
 		if w.spool == nil {

@@ -87,7 +87,8 @@ func (c *Cursor) Seek(row int) {
 // String returns a string, which is not trimmed unless the field says so.
 func (c *Cursor) String(k int) (string, bool) {
 	if text := c.row[k].Text; !utf8.ValidString(text) {
-		c.block.Fault(c.fields[k].Name, "BAD_ENCODING", text, "is not UTF-8 text; if it is not meant to be, declare the field as bytes")
+		c.block.Fault(c.fields[k].Name, "BAD_ENCODING", text,
+			"is not UTF-8 text; if it is not meant to be, declare the field as bytes")
 		return "", true
 	}
 	return c.fields[k].String(c.block, c.row[k])

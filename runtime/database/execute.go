@@ -35,7 +35,8 @@ var commitWords = regexp.MustCompile(`(?i)\bCOMMIT\b|(^|;)\s*END\b`)
 // mayCommit reports whether a statement can change something for good. It can even if it fails: it may be a script
 // or a procedure that got half way, its answer may be lost, and MySQL commits before it tries a CREATE.
 func mayCommit(options spec.SQL, statement string) bool {
-	return options.AutoCommit || commitWords.MatchString(statement) || options.DefinitionsCommit && !slices.Contains(rowVerbs, verb(statement))
+	return options.AutoCommit || commitWords.MatchString(statement) ||
+		options.DefinitionsCommit && !slices.Contains(rowVerbs, verb(statement))
 }
 
 // Execute runs statements in a session of their own, and binds each ${name} as a value: that of the run's parameter
@@ -43,7 +44,9 @@ func mayCommit(options spec.SQL, statement string) bool {
 func (c *Connection) Execute(options spec.SQL, committed func()) error {
 	ctx := c.run.Context
 	c.settings.Create = verb(options.Statements[0]) == "CREATE"
-	c.settings.Lasting = slices.ContainsFunc(options.Statements, func(statement string) bool { return mayCommit(options, statement) })
+	c.settings.Lasting = slices.ContainsFunc(options.Statements, func(statement string) bool {
+		return mayCommit(options, statement)
+	})
 	session, err := c.begin(ctx, noStep, true)
 	if err != nil {
 		return err

@@ -26,11 +26,19 @@ type misfit = driver.Misfit
 var (
 	tooLong, rounded, outOfRange = driver.TooLong, driver.Rounded, driver.OutOfRange
 
-	notMidnight   = &misfit{Code: "TOO_PRECISE", Problem: "would lose its time of day in"}
-	overFloat     = &misfit{Code: "TOO_PRECISE", Problem: "has more digits than SQLite keeps of a number (as a string it would keep them all), in"}
-	coerced       = &misfit{Code: "NOT_TEXT", Problem: "would be turned into a number by"}
-	notHex        = &misfit{Code: value.NotHex.Code(), Problem: `starts with \x, but is not pairs of hexadecimal digits, for`}
-	ambiguousTime = &misfit{Code: "AMBIGUOUS", Problem: "is not one single time on the clocks of the connection's timezone, and there is no zone in"}
+	notMidnight = &misfit{Code: "TOO_PRECISE", Problem: "would lose its time of day in"}
+	overFloat   = &misfit{
+		Code:    "TOO_PRECISE",
+		Problem: "has more digits than SQLite keeps of a number (as a string it would keep them all), in",
+	}
+	coerced = &misfit{Code: "NOT_TEXT", Problem: "would be turned into a number by"}
+	notHex  = &misfit{
+		Code: value.NotHex.Code(), Problem: `starts with \x, but is not pairs of hexadecimal digits, for`,
+	}
+	ambiguousTime = &misfit{
+		Code:    "AMBIGUOUS",
+		Problem: "is not one single time on the clocks of the connection's timezone, and there is no zone in",
+	}
 )
 
 // fitFor returns the fit of a type to a column, which is nil if every value goes in as it is. The zone is the
@@ -155,7 +163,8 @@ func exact(v *driver.Value) *misfit {
 
 func toInt(t spec.Type, c *driver.Column, kind driver.Kind) fit {
 	least, most := c.Min, c.Max
-	if t.Kind == spec.Int && least == math.MinInt64 && most == math.MaxInt64 || t.Kind == spec.Bool && kind == driver.Bool {
+	if t.Kind == spec.Int && least == math.MinInt64 && most == math.MaxInt64 ||
+		t.Kind == spec.Bool && kind == driver.Bool {
 		return nil
 	}
 	return func(v *driver.Value, _ *value.Arena) *misfit {
@@ -235,7 +244,8 @@ func toDecimal(t spec.Type, c *driver.Column) fit {
 			return m
 		}
 		// Such a column keeps a whole number as an int, and any other as a float.
-		if whole, fault := value.ScaleDownExact(v.Number, int(v.Scale)); fault == value.OK && whole == value.Widen(value.Narrow(whole)) {
+		whole, fault := value.ScaleDownExact(v.Number, int(v.Scale))
+		if fault == value.OK && whole == value.Widen(value.Narrow(whole)) {
 			return nil
 		}
 		if _, m := nearestFloat(v); m != nil {
@@ -272,7 +282,8 @@ func toFloat(t spec.Type, c *driver.Column) fit {
 			}
 			var room [32]byte
 			spelled := strconv.AppendFloat(room[:0], v.Float(), 'e', -1, 32)
-			if back, _ := strconv.ParseFloat(value.View(spelled), 64); back != v.Float() && float64(float32(v.Float())) != v.Float() {
+			back, _ := strconv.ParseFloat(value.View(spelled), 64)
+			if back != v.Float() && float64(float32(v.Float())) != v.Float() {
 				return rounded
 			}
 		}

@@ -50,6 +50,7 @@ func toTimestamp(c *driver.Column, zone, stored *value.Zone) fit {
 // wallClock returns what the clocks of a zone show at an instant, if they show that at no other.
 func wallClock(z *value.Zone, t int64) (int64, value.Fault) {
 	days := value.TimestampToDate(z, t)
-	_, fault := value.MakeTimestamp(z, value.Year(days), value.Month(days), value.Day(days), value.Hour(z, t), value.Minute(z, t), value.Second(z, t))
+	_, fault := value.MakeTimestamp(z, value.Year(days), value.Month(days), value.Day(days), value.Hour(z, t),
+		value.Minute(z, t), value.Second(z, t))
 	return driver.WallClock(z, t), fault
 }

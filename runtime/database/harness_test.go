@@ -25,7 +25,9 @@ import (
 
 var (
 	servers dbtest.Servers
-	drivers = map[string]driver.Driver{"sqlite": sqlite.Driver(), "postgres": postgres.Driver(), "mysql": mysql.Driver()}
+	drivers = map[string]driver.Driver{
+		"sqlite": sqlite.Driver(), "postgres": postgres.Driver(), "mysql": mysql.Driver(),
+	}
 )
 
 func TestMain(m *testing.M) {
@@ -119,7 +121,9 @@ func (b *bench) execute(options spec.SQL) error {
 }
 
 func (b *bench) connect(run *engine.Run) *database.Connection {
-	options := spec.Connection{Name: "db", URL: b.URL, User: b.user, Password: dbtest.Password, ConnectTimeout: 30, LockTimeout: 30}
+	options := spec.Connection{
+		Name: "db", URL: b.URL, User: b.user, Password: dbtest.Password, ConnectTimeout: 30, LockTimeout: 30,
+	}
 	return database.NewConnection(run, options, drivers[b.Driver], b.zone)
 }
 
@@ -267,7 +271,9 @@ func (l *load) readPhase(run *engine.Run, connection *database.Connection) engin
 func (l *load) writePhase(run *engine.Run, connection *database.Connection, o *outcome) engine.Phase {
 	in := inline.NewReader(run, source, l.input(), o.zone)
 	out := database.NewWriter(run, writer, connection, l.WriteTable)
-	phase := engine.Phase{Source: in, Loops: [][]int{{source}, {writer, after}}, Targets: []engine.Output{{Step: writer, Target: out}}}
+	phase := engine.Phase{
+		Source: in, Loops: [][]int{{source}, {writer, after}}, Targets: []engine.Output{{Step: writer, Target: out}},
+	}
 	var aside *database.Writer
 	if l.rejectTable.Table != "" {
 		aside = database.NewWriter(run, rejecter, connection, l.rejectTable)
@@ -296,7 +302,9 @@ func (l *load) input() spec.Rows {
 	return input
 }
 
-func (l *load) loops(b *engine.Block, in *inline.Cursor, out *database.Encoder, rejectTable *database.Writer, rejects *[]string) func() {
+func (l *load) loops(
+	b *engine.Block, in *inline.Cursor, out *database.Encoder, rejectTable *database.Writer, rejects *[]string,
+) func() {
 	var aside *database.Encoder
 	if rejectTable != nil {
 		aside = rejectTable.Attach(b)
@@ -376,18 +384,22 @@ func from(table, list string) spec.ReadTable {
 func (b *bench) read(options spec.ReadTable) *outcome {
 	o := &outcome{bench: b}
 	pipeline := engine.Pipeline{Zone: b.zone, Pipeline: spec.Pipeline{
-		Params: options.Params, Steps: []spec.Step{{Name: "in"}}, Budgets: []spec.Budget{{Steps: []int{source}, Bases: []spec.Base{{}}, MaxErrors: b.readErrors}},
+		Params: options.Params, Steps: []spec.Step{{Name: "in"}}, Budgets: []spec.Budget{
+			{Steps: []int{source}, Bases: []spec.Base{{}}, MaxErrors: b.readErrors},
+		},
 	}}
 	pipeline.Build = func(run *engine.Run) []engine.Phase {
 		reader := database.NewReader(run, source, b.connect(run), options)
 		var turnstiles [2]engine.Turnstile
 		return []engine.Phase{{Source: reader, Loops: [][]int{{source}}, Worker: func(block *engine.Block) func() {
-			in, rows, rejects := reader.Attach(block), collect(block, &turnstiles[0], &o.rows), collect(block, &turnstiles[1], &o.rejects)
+			in, rows, rejects := reader.Attach(block), collect(block, &turnstiles[0], &o.rows),
+				collect(block, &turnstiles[1], &o.rejects)
 			return func() {
 				for row := range block.Rows {
 					in.Seek(row)
 					if line := spell(in, options.Fields); block.Faulty() {
-						*rejects = append(*rejects, fmt.Sprint(in.Line(row), " ", block.Reject(source, row, engine.Origin{})[0].Codes))
+						*rejects = append(*rejects,
+							fmt.Sprint(in.Line(row), " ", block.Reject(source, row, engine.Origin{})[0].Codes))
 					} else {
 						*rows = append(*rows, line)
 					}

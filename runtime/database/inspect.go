@@ -78,6 +78,7 @@ func typeOf(c driver.Column) (t spec.Type, guessed bool) {
 	case c.Precision == 0:
 		return spec.Type{Kind: spec.Decimal, Precision: spec.MaxDigits, Scale: guessedScale}, true
 	default:
-		return spec.Type{Kind: spec.Decimal, Precision: min(precision, spec.MaxDigits), Scale: min(scale, spec.MaxDigits)}, precision > spec.MaxDigits
+		t = spec.Type{Kind: spec.Decimal, Precision: min(precision, spec.MaxDigits), Scale: min(scale, spec.MaxDigits)}
+		return t, precision > spec.MaxDigits
 	}
 }

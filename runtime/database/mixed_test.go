@@ -9,7 +9,8 @@ import (
 func TestAValueOfAnotherTypeThanItsColumnsIsRejected(t *testing.T) {
 	on(t, []string{"sqlite"}, func(b *bench) {
 		b.exec("CREATE TABLE t (note text, mixed, numbers, raw blob)",
-			"INSERT INTO t VALUES ('a', '1', 1, x'61'), (x'61', '1', 1, NULL), ('a', 1, 1, NULL), (NULL, NULL, 1.5, NULL)")
+			"INSERT INTO t VALUES ('a', '1', 1, x'61'), (x'61', '1', 1, NULL), ('a', 1, 1, NULL), (NULL, NULL, 1.5, "+
+				"NULL)")
 		b.readErrors = "9"
 		o := b.read(from("t", "note mixed numbers raw")).succeeds().rejected("2 MIXED_TYPES", "3 MIXED_TYPES")
 		b.equal("rows", o.rows, "a|1|1|a", "NULL|NULL|1.5|NULL")

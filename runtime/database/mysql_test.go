@@ -19,8 +19,10 @@ func TestAResultIsWholeOrFails(t *testing.T) {
 			b.Error("a statement has gone on with a null for a value over the limit")
 		}
 
-		const days = "WITH RECURSIVE d(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM d WHERE i < 3650) SELECT count(*) AS n FROM d"
-		limit := map[bool]string{true: "max_recursive_iterations", false: "cte_max_recursion_depth"}[b.Kind == "mariadb"]
+		const days = "WITH RECURSIVE d(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM d " +
+			"WHERE i < 3650) SELECT count(*) AS n FROM d"
+		limit := map[bool]string{true: "max_recursive_iterations",
+			false: "cte_max_recursion_depth"}[b.Kind == "mariadb"]
 		query(days).fails(limit)
 		b.URL += "?sql_select_limit=2&" + limit + "=5000"
 		b.equal("recursion", query(days).succeeds().rows, "3650")
@@ -57,7 +59,8 @@ func TestStatementsCommitThoughTheServerWouldNot(t *testing.T) {
 func TestANullDoesNotBecomeThePresentTime(t *testing.T) {
 	on(t, mysqlKinds, func(b *bench) {
 		b.exec("CREATE TABLE t (id int, at timestamp NOT NULL DEFAULT CURRENT_TIMESTAMP)")
-		b.write(lenient(into("t", "id:int at:timestamp")), "1|2026-01-01", "2|NULL", "3|2026-01-03").succeeds().rejected("2 23502")
+		b.write(lenient(into("t", "id:int at:timestamp")), "1|2026-01-01", "2|NULL",
+			"3|2026-01-03").succeeds().rejected("2 23502")
 		b.holds("SELECT id FROM t", "1", "3")
 	})
 }

@@ -46,7 +46,9 @@ func texts(most int, size func(string) int) sample {
 
 func times(layout string, tick time.Duration) sample {
 	return func(r *rand.Rand) (string, bool) {
-		ticks := []time.Duration{time.Microsecond, time.Millisecond, 100 * time.Millisecond, time.Second, 24 * time.Hour}
+		ticks := []time.Duration{
+			time.Microsecond, time.Millisecond, 100 * time.Millisecond, time.Second, 24 * time.Hour,
+		}
 		t := time.UnixMicro(1e15 + r.Int64N(1e15)).UTC().Truncate(ticks[r.IntN(len(ticks))])
 		return t.Format(layout), t.Truncate(tick).Equal(t)
 	}
@@ -117,7 +119,8 @@ func TestRandomValuesIntoNarrowerColumns(t *testing.T) {
 			b.exec(fmt.Sprintf("CREATE TABLE %s (id int, n %s, w %s)", table, c.narrow, c.wide))
 			o := b.write(lenient(into(table, fmt.Sprintf("id:int n:%s w:%[1]s", c.field))), rows...).succeeds()
 			if len(o.rejects) != len(rows)-len(fitting) {
-				b.Errorf("%s: %d of %d values fit, and these were rejected: %q", c.narrow, len(fitting), len(rows), o.rejects)
+				b.Errorf("%s: %d of %d values fit, and these were rejected: %q", c.narrow, len(fitting), len(rows),
+					o.rejects)
 			}
 			same := c.compared + " = w"
 			if c.narrow == "float4" { // it has its own digits, which no wider float shows

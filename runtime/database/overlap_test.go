@@ -40,7 +40,8 @@ func (b *bench) someoneWaits() bool {
 	}
 	query := map[string]string{
 		"postgres": "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'",
-		"mysql": `SELECT 1 FROM information_schema.processlist LEFT JOIN information_schema.innodb_trx ON id = trx_mysql_thread_id
+		"mysql": `SELECT 1 FROM information_schema.processlist LEFT
+			JOIN information_schema.innodb_trx ON id = trx_mysql_thread_id
 			WHERE db = database() AND (state = 'User lock' OR trx_state = 'LOCK WAIT')`,
 	}
 	waiting, err := b.Lines(query[b.Driver])
@@ -106,7 +107,8 @@ func TestAReplaceBesideAnotherWriter(t *testing.T) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY, who varchar(9))")
 		b.config.RowSetSize, b.config.Threads = 1, 1
 		// The other's key is a new one, or one that the run has yet to write.
-		for key, serial := range map[int][]string{9: {"1|run 2|run 9|other"}, 2: {"1|run 2|run", "failed 0|old 2|other"}} {
+		for key, serial := range map[int][]string{9: {"1|run 2|run 9|other"},
+			2: {"1|run 2|run", "failed 0|old 2|other"}} {
 			b.exec("DELETE FROM t", "INSERT INTO t VALUES (0, 'old')")
 			start, wait := b.meanwhile(func() { _, _ = b.Exec(fmt.Sprintf("INSERT INTO t VALUES (%d, 'other')", key)) })
 			l := load{WriteTable: replacing(lenient(into("t", "id:int who"))), rows: []string{"1|run", "2|run"}}

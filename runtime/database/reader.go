@@ -125,8 +125,10 @@ func (r *Reader) ask(ctx context.Context, session driver.Session) (err error) {
 			r.fields[k] = r.fields[k].Typed()
 		}
 		if !readable(column.Kind, field) {
-			problems = append(problems, report.Errorf("column %q is %s, which cannot be read as %s; declare the field %q as %s or as string",
-				column.Name, report.Safe(column.Declared), report.Safe(field.Type.String()), report.Safe(field.Name), report.Safe(column.Kind)))
+			problems = append(problems,
+				report.Errorf("column %q is %s, which cannot be read as %s; declare the field %q as %s or as string",
+					column.Name, report.Safe(column.Declared), report.Safe(field.Type.String()),
+					report.Safe(field.Name), report.Safe(column.Kind)))
 		}
 	}
 	return errors.Join(problems...)

@@ -17,7 +17,8 @@ func TestADuplicateKeyIsRejected(t *testing.T) {
 	onEach(t, func(b *bench) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY, n int)")
 		rows := []string{"1|1", "2|2", "2|3", "3|4", "3|5"}
-		b.write(into("t", "id:int n:int"), rows...).fails("rows, line 3: the row is refused by table t", "[23505]", "on_error")
+		b.write(into("t", "id:int n:int"), rows...).fails("rows, line 3: the row is refused by table t", "[23505]",
+			"on_error")
 		b.holds("SELECT * FROM t")
 		b.write(lenient(into("t", "id:int n:int")), rows...).succeeds().rejected("3 23505", "5 23505")
 		b.holds("SELECT * FROM t ORDER BY id", "1|1", "2|2", "3|4")
@@ -98,7 +99,8 @@ func TestIgnoredRowsAreCountedAndFewAreLogged(t *testing.T) {
 			rejects[i] = strings.Fields(reject)[0] + " ignored"
 		}
 		o.rejected(rejects...)
-		if total := fmt.Sprintf("ignored %d rows", len(rejects)); len(o.Warnings) != 21 || !strings.Contains(o.Warnings[20], total) {
+		if total := fmt.Sprintf("ignored %d rows", len(rejects)); len(o.Warnings) != 21 ||
+			!strings.Contains(o.Warnings[20], total) {
 			b.Errorf("want 20 warnings and then %q, got %q", total, o.Warnings)
 		}
 		if again := b.write(options, rows...).succeeds(); len(again.rejects) != len(rows) {
@@ -128,7 +130,8 @@ func TestARowMustFollowItsParentInTheSameTable(t *testing.T) {
 
 func TestUpsert(t *testing.T) {
 	onEach(t, func(b *bench) {
-		b.exec("CREATE TABLE t (id int PRIMARY KEY, mail varchar(9) UNIQUE, kept int)", "INSERT INTO t VALUES (1, 'a', 7), (2, 'b', 8)")
+		b.exec("CREATE TABLE t (id int PRIMARY KEY, mail varchar(9) UNIQUE, kept int)",
+			"INSERT INTO t VALUES (1, 'a', 7), (2, 'b', 8)")
 		options := lenient(into("t", "id:int mail"))
 		options.Mode, options.Keys = spec.Upsert, []int{0}
 		b.write(options, "1|c", "3|d", "3|e", "4|b", "NULL|f", "5|a").succeeds().rejected("4 23505", "5 REQUIRED")
@@ -165,7 +168,8 @@ func TestSQLiteKeepsItsConflictClausesAndTriggersInCheck(t *testing.T) {
 func TestAnErrorThatIsNotTheRowsFaultRejectsNothing(t *testing.T) {
 	on(t, []string{"postgres"}, func(b *bench) {
 		b.exec("CREATE TABLE t (id int)",
-			"CREATE FUNCTION broken() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO gone VALUES (1); RETURN new; END'",
+			"CREATE FUNCTION broken() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO gone VALUES (1); "+
+				"RETURN new; END'",
 			"CREATE TRIGGER broken BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION broken()")
 		b.write(lenient(into("t", "id:int")), "1", "2").fails("cannot write to table t", "42P01").rejected()
 	})
@@ -173,7 +177,8 @@ func TestAnErrorThatIsNotTheRowsFaultRejectsNothing(t *testing.T) {
 
 func TestViewsSchemasAndPartitions(t *testing.T) {
 	on(t, []string{"postgres"}, func(b *bench) {
-		b.exec("CREATE SCHEMA s", "CREATE TABLE s.t (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY) PARTITION BY RANGE (id)",
+		b.exec("CREATE SCHEMA s",
+			"CREATE TABLE s.t (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY) PARTITION BY RANGE (id)",
 			"CREATE TABLE s.low PARTITION OF s.t FOR VALUES FROM (0) TO (10)",
 			"CREATE VIEW v AS SELECT * FROM s.t WHERE id < 5 WITH CHECK OPTION")
 		b.write(lenient(into("s.t", "id:int")), "1", "10", "1").succeeds().rejected("2 23514", "3 23505")

@@ -62,7 +62,9 @@ func (b *batch) decode(rows int, data []byte) {
 		tag, _ := chunk.Int()
 		number, _ := chunk.Wide()
 		text, _ := chunk.String()
-		b.values = append(b.values, driver.Value{Kind: driver.Kind(tag), Scale: uint8(tag >> 8), Number: number, Text: text})
+		b.values = append(b.values, driver.Value{
+			Kind: driver.Kind(tag), Scale: uint8(tag >> 8), Number: number, Text: text,
+		})
 	}
 }
 

@@ -36,7 +36,8 @@ func (w *Writer) empty(session driver.Session, table *driver.Table, doomed []dri
 		return err
 	}
 	err := session.Empty(w.run.Context, table, doomed)
-	if reach, ok := errors.AsType[driver.Overreach](err); ok && table.Schema == "" && reach.Other.Schema == table.Home.Schema {
+	reach, ok := errors.AsType[driver.Overreach](err)
+	if ok && table.Schema == "" && reach.Other.Schema == table.Home.Schema {
 		err = driver.Overreach{Other: driver.Name{Table: reach.Other.Table}}
 	}
 	if err == nil && table.Opaque() {
@@ -62,7 +63,7 @@ func (w *Writer) checkReplaced(session driver.Session) (err error) {
 		t := w.targets[key]
 		table, filled := t.load.Table, t.rows > 0
 		name := report.Safe(table.String())
-		// Others could write between the commits; and where they can write at any time, their keys may have kept rows out.
+		// Others could write between the commits. Where they can write at any time, their keys may keep rows out.
 		shared := w.commitSize > 0 || w.driver.RowLocks && t.clashed
 		switch {
 		case table.Opaque() && !w.options.AllowEmpty:
@@ -75,9 +76,11 @@ func (w *Writer) checkReplaced(session driver.Session) (err error) {
 			return report.Errorf("table %s: %w", name, err)
 		case filled || w.options.AllowEmpty:
 		case t.rows > 0:
-			return engine.InputErrorf("", 0, "table %s has kept none of the rows that were to replace its own; to let it be emptied, set allow_empty", name)
+			return engine.InputErrorf("", 0, "table %s has kept none of the rows that were to replace its own; "+
+				"to let it be emptied, set allow_empty", name)
 		default:
-			return engine.InputErrorf("", 0, "there is no row to replace those of table %s; to let it be emptied, set allow_empty", name)
+			return engine.InputErrorf("", 0,
+				"there is no row to replace those of table %s; to let it be emptied, set allow_empty", name)
 		}
 	}
 	return nil
@@ -86,7 +89,8 @@ func (w *Writer) checkReplaced(session driver.Session) (err error) {
 func (w *Writer) checkAlone(session driver.Session, t *target) error {
 	rows, err := driver.Ask(w.run.Context, session, "SELECT count(*) FROM "+t.load.Table.Quoted(w.driver.Quote))
 	if err == nil && rows[0][0] != strconv.FormatInt(t.rows, 10) {
-		return report.Errorf("another session has written it during the run: it has %s rows, and the step gave it %d; run again", report.Safe(rows[0][0]), t.rows)
+		return report.Errorf("another session has written it during the run: it has %s rows, "+
+			"and the step gave it %d; run again", report.Safe(rows[0][0]), t.rows)
 	}
 	return err
 }

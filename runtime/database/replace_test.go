@@ -24,7 +24,8 @@ func (b *bench) run(l load, later ...load) *outcome {
 
 func (b *bench) makeChild(name, parent, action string) {
 	b.Helper()
-	b.exec(fmt.Sprintf("CREATE TABLE %s (id int UNIQUE, FOREIGN KEY (id) REFERENCES %s (id) ON DELETE %s)", name, parent, action),
+	b.exec(fmt.Sprintf("CREATE TABLE %s (id int UNIQUE, FOREIGN KEY (id) REFERENCES %s (id) ON DELETE %s)", name,
+		parent, action),
 		"INSERT INTO "+name+" VALUES (1)")
 }
 
@@ -33,7 +34,8 @@ func (b *bench) trigger(name, when, table, body string) {
 	b.Helper()
 	head := fmt.Sprintf("CREATE TRIGGER %s %s ON %s FOR EACH ROW ", name, when, table)
 	if b.Kind == "postgres" {
-		b.exec("CREATE FUNCTION "+name+"() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN "+body+"; RETURN coalesce(new, old); END $$",
+		b.exec("CREATE FUNCTION "+name+"() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN "+body+
+			"; RETURN coalesce(new, old); END $$",
 			head+"EXECUTE FUNCTION "+name+"()")
 	} else {
 		b.exec(head + "BEGIN " + body + "; END")
@@ -51,7 +53,8 @@ func TestReplaceReachesOnlyIntoTablesThatAreReplacedLater(t *testing.T) {
 		b.run(replace("t", "2"), replace("child", "2"), replace("grandchild", "2")).succeeds()
 		b.holds("SELECT id FROM t UNION ALL SELECT id FROM child UNION ALL SELECT id FROM grandchild", "2", "2", "2")
 
-		b.exec("CREATE TABLE tree (id int PRIMARY KEY, boss int, FOREIGN KEY (boss) REFERENCES tree (id) ON DELETE CASCADE)",
+		b.exec("CREATE TABLE tree (id int PRIMARY KEY, boss int, "+
+			"FOREIGN KEY (boss) REFERENCES tree (id) ON DELETE CASCADE)",
 			"INSERT INTO tree VALUES (1, NULL), (2, 1), (3, 2)")
 		b.run(replace("tree", "4")).succeeds()
 	})
@@ -70,7 +73,8 @@ func TestReplaceWatchesWhatTriggersDelete(t *testing.T) {
 
 func TestReplaceThroughAView(t *testing.T) {
 	onEach(t, func(b *bench) {
-		b.exec("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1), (10)", "CREATE VIEW v AS SELECT * FROM t WHERE id < 10")
+		b.exec("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1), (10)",
+			"CREATE VIEW v AS SELECT * FROM t WHERE id < 10")
 		if b.Kind == "sqlite" {
 			b.trigger("adds", "INSTEAD OF INSERT", "v", "INSERT INTO t VALUES (new.id)")
 			b.trigger("removes", "INSTEAD OF DELETE", "v", "DELETE FROM t WHERE id = old.id")
@@ -106,7 +110,8 @@ func TestReplaceOfPartitionsAndHeirs(t *testing.T) {
 func TestATableOfTheSameNameElsewhereIsAnother(t *testing.T) {
 	on(t, serverKinds, func(b *bench) {
 		other := b.Schema + "_other"
-		b.exec("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)", "CREATE SCHEMA "+other, "CREATE TABLE "+other+".child (id int)")
+		b.exec("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)", "CREATE SCHEMA "+other,
+			"CREATE TABLE "+other+".child (id int)")
 		b.makeChild("child", "t", "CASCADE")
 		b.run(replace("t", "2"), replace(other+".child", "2")).fails("would also change table child")
 		b.holds("SELECT id FROM child", "1")
@@ -135,7 +140,8 @@ func TestReplaceByAnAccountThatCannotSeeTheChild(t *testing.T) {
 func TestReplaceThatCannotDeleteFails(t *testing.T) {
 	on(t, []string{"postgres", "sqlite"}, func(b *bench) {
 		b.exec("CREATE TABLE kept (id int)", "INSERT INTO kept VALUES (1)")
-		b.trigger("keeps", "BEFORE DELETE", "kept", map[string]string{"postgres": "RETURN NULL", "sqlite": "SELECT RAISE(IGNORE)"}[b.Kind])
+		b.trigger("keeps", "BEFORE DELETE", "kept",
+			map[string]string{"postgres": "RETURN NULL", "sqlite": "SELECT RAISE(IGNORE)"}[b.Kind])
 		b.run(replace("kept", "2")).fails("kept some of its rows")
 		if b.Kind == "sqlite" {
 			return
@@ -144,7 +150,8 @@ func TestReplaceThatCannotDeleteFails(t *testing.T) {
 			"CREATE POLICY adds ON t FOR INSERT WITH CHECK (true)")
 		limited := b.as("ALL ON t")
 		limited.run(replace("t", "2")).fails("no policy that lets this account delete")
-		b.exec("CREATE POLICY sees ON t FOR SELECT USING (id < 10)", "CREATE POLICY removes ON t FOR DELETE USING (id < 0)")
+		b.exec("CREATE POLICY sees ON t FOR SELECT USING (id < 10)",
+			"CREATE POLICY removes ON t FOR DELETE USING (id < 0)")
 		limited.run(replace("t", "2")).fails("kept some of its rows")
 		b.exec("ALTER POLICY removes ON t USING (id < 10)")
 		limited.run(replace("t", "2")).succeeds()
@@ -157,7 +164,8 @@ func TestAViewOfATableThatCannotRollBackIsRefused(t *testing.T) {
 		engines := map[string][]string{"mysql": {"MyISAM"}, "mariadb": {"MyISAM", "Aria"}}[b.Kind]
 		for _, engine := range append(engines, "InnoDB") {
 			b.exec("DROP TABLE IF EXISTS t", "CREATE TABLE t (id int) ENGINE = "+engine, "INSERT INTO t VALUES (1)",
-				"CREATE OR REPLACE VIEW inner_view AS SELECT * FROM t", "CREATE OR REPLACE VIEW v AS SELECT * FROM inner_view")
+				"CREATE OR REPLACE VIEW inner_view AS SELECT * FROM t",
+				"CREATE OR REPLACE VIEW v AS SELECT * FROM inner_view")
 			limited := b.as("SELECT, INSERT, DELETE ON v")
 			if engine == "InnoDB" {
 				limited.run(replace("v", "2")).succeeds()
@@ -184,11 +192,13 @@ func TestARejectedRowLeavesNoTable(t *testing.T) {
 		for i, commitSize := range []string{"", "1"} {
 			options.CommitSize = commitSize
 			year := strconv.Itoa(2026 + i)
-			b.write(options, "NULL|"+year+"-01-01", "NULL|"+year+"-02-01", "1|"+year+"-02-01").succeeds().rejected("1 REQUIRED", "2 REQUIRED")
+			b.write(options, "NULL|"+year+"-01-01", "NULL|"+year+"-02-01",
+				"1|"+year+"-02-01").succeeds().rejected("1 REQUIRED", "2 REQUIRED")
 			missing("t_" + year + "01")
 			b.holds("SELECT id FROM t_"+year+"02", "1")
 		}
-		b.run(load{WriteTable: created(into("failed", "id:int")), rows: []string{"1"}, abortAt: 1, abort: spec.AbortFail}).fails("aborted")
+		b.run(load{WriteTable: created(into("failed", "id:int")), rows: []string{"1"}, abortAt: 1,
+			abort: spec.AbortFail}).fails("aborted")
 		missing("failed")
 	})
 }

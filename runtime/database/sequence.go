@@ -56,8 +56,9 @@ func (w *Writer) advanceSequences(session driver.Session) error {
 				return report.Errorf("cannot move sequence %s past the rows of table %s: %w", sequence, table, err)
 			}
 			if s.due, s.warned = false, !allowed; s.warned {
-				w.run.Warnf(w.step, "the account may not move sequence %s past the values that table %s now has, so the next rows "+
-					"that it numbers may be refused; grant the account UPDATE on it, or move it with setval", sequence, table)
+				w.run.Warnf(w.step, "the account may not move sequence %s past the values that table %s now has, "+
+					"so the next rows that it numbers may be refused; "+
+					"grant the account UPDATE on it, or move it with setval", sequence, table)
 			}
 		}
 	}

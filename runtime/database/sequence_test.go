@@ -11,10 +11,11 @@ import (
 
 func TestTheNextNumberIsPastTheRowsThatWereLoaded(t *testing.T) {
 	columns := map[string][]string{
-		"sqlite":   {"integer PRIMARY KEY AUTOINCREMENT"},
-		"postgres": {"serial PRIMARY KEY", "int GENERATED ALWAYS AS IDENTITY PRIMARY KEY", "int PRIMARY KEY DEFAULT nextval('s')"},
-		"mariadb":  {"int AUTO_INCREMENT PRIMARY KEY", "int PRIMARY KEY DEFAULT nextval(s)"},
-		"mysql":    {"int AUTO_INCREMENT PRIMARY KEY"},
+		"sqlite": {"integer PRIMARY KEY AUTOINCREMENT"},
+		"postgres": {"serial PRIMARY KEY", "int GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
+			"int PRIMARY KEY DEFAULT nextval('s')"},
+		"mariadb": {"int AUTO_INCREMENT PRIMARY KEY", "int PRIMARY KEY DEFAULT nextval(s)"},
+		"mysql":   {"int AUTO_INCREMENT PRIMARY KEY"},
 	}
 	onEach(t, func(b *bench) {
 		if len(columns[b.Kind]) > 1 {
@@ -79,7 +80,9 @@ func TestACleanLoadTakesFewSubtransactions(t *testing.T) {
 	on(t, []string{"postgres"}, func(b *bench) {
 		b.exec("CREATE TABLE t (id int, note text, CHECK (id > 0))")
 		note := "|" + strings.Repeat("x", 500)
-		l := load{WriteTable: lenient(into("t", "id:int note")), rows: numbered(40_000, func(i int) string { return strconv.Itoa(i) + note })}
+		l := load{WriteTable: lenient(into("t", "id:int note")), rows: numbered(40_000, func(i int) string {
+			return strconv.Itoa(i) + note
+		})}
 		b.config.RowSetSize = 100
 		b.run(l).succeeds()
 		b.holds("SELECT count(*), count(DISTINCT xmin::text) < 5 FROM t", "40000|true")

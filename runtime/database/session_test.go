@@ -18,7 +18,8 @@ func timestamps(pairs ...string) (params []spec.Param) {
 
 // teachZone gives a MySQL server the rules of a zone like that of Paris, for 2026.
 func (b *bench) teachZone(name string) {
-	b.exec(fmt.Sprintf(`REPLACE INTO mysql.time_zone VALUES (1, 'N'); REPLACE INTO mysql.time_zone_name VALUES ('%s', 1);
+	b.exec(fmt.Sprintf(`REPLACE INTO mysql.time_zone VALUES (1, 'N');
+		REPLACE INTO mysql.time_zone_name VALUES ('%s', 1);
 		REPLACE INTO mysql.time_zone_transition_type VALUES (1, 0, 3600, 0, 'CET'), (1, 1, 7200, 1, 'CEST');
 		REPLACE INTO mysql.time_zone_transition VALUES (1, 1774746000, 1), (1, 1792890000, 0)`, name))
 }
@@ -37,7 +38,8 @@ func TestAQueryFindsTheSameTimesOnEveryServer(t *testing.T) {
 			rows = append(rows, fmt.Sprintf("%d|2026-%s|2026-%[2]s", i+1, at))
 		}
 		b.write(into("t", "id:int at:timestamp clock:timestamp"), rows...).succeeds()
-		b.holds("SELECT CAST(at AS char(16)), CAST(clock AS char(16)) FROM t WHERE id = 5", "2026-07-15 08:00|2026-07-15 10:00")
+		b.holds("SELECT CAST(at AS char(16)), CAST(clock AS char(16)) FROM t WHERE id = 5",
+			"2026-07-15 08:00|2026-07-15 10:00")
 
 		const lacksRules = "needs the rules of time zone Europe/Paris"
 		params := timestamps("winter", "2026-01-15 10:00", "summer", "2026-07-15 10:00")
@@ -58,7 +60,10 @@ func TestAQueryFindsTheSameTimesOnEveryServer(t *testing.T) {
 		} {
 			for _, name := range []string{"Europe/Paris", "Europe/Rome"} {
 				b.zone = zone.Must(name)
-				query := spec.ReadTable{Fields: fields("id:int at:timestamp"), Params: params, Query: "SELECT id, at FROM t WHERE " + c.where + " ORDER BY id"}
+				query := spec.ReadTable{
+					Fields: fields("id:int at:timestamp"), Params: params,
+					Query: "SELECT id, at FROM t WHERE " + c.where + " ORDER BY id",
+				}
 				o := b.read(query)
 				if c.failure != "" && b.Driver == "mysql" && name == "Europe/Paris" {
 					o.fails(c.failure)
@@ -66,13 +71,17 @@ func TestAQueryFindsTheSameTimesOnEveryServer(t *testing.T) {
 				}
 				var want []string
 				for id := range strings.FieldsSeq(c.ids) {
-					want = append(want, id+"|2026-"+[]string{"01-15 08:59", "01-15 09:00", "07-14 22:30", "07-15 07:59", "07-15 08:00"}[id[0]-'1']+":00")
+					want = append(want, id+"|2026-"+[]string{"01-15 08:59", "01-15 09:00", "07-14 22:30", "07-15 07:59",
+						"07-15 08:00"}[id[0]-'1']+":00")
 				}
 				b.equal(name+": "+c.where, o.succeeds().rows, want...)
 			}
 		}
 
-		later := spec.ReadTable{Fields: fields("at:timestamp"), Query: "SELECT at + INTERVAL '1' HOUR AS at FROM t WHERE id IN (2, 5) ORDER BY id"}
+		later := spec.ReadTable{
+			Fields: fields("at:timestamp"),
+			Query:  "SELECT at + INTERVAL '1' HOUR AS at FROM t WHERE id IN (2, 5) ORDER BY id",
+		}
 		for _, name := range []string{"Europe/Rome", "Asia/Tokyo"} {
 			b.zone = zone.Must(name)
 			b.equal(name, b.read(later).succeeds().rows, "2026-01-15 10:00:00", "2026-07-15 09:00:00")
@@ -93,20 +102,23 @@ func TestADefaultShowsTheConnectionsClock(t *testing.T) {
 		b.exec("CREATE TABLE t (id int, made " + clock + " DEFAULT CURRENT_TIMESTAMP)")
 		b.write(into("t", "id:int"), "1").succeeds()
 		need(b.T, b.execute(spec.SQL{Statements: []string{"INSERT INTO t (id) VALUES (2)"}}))
-		b.holds("SELECT id FROM t WHERE made BETWEEN now() + INTERVAL '8' HOUR AND now() + INTERVAL '10' HOUR ORDER BY id", "1", "2")
+		b.holds("SELECT id FROM t WHERE made BETWEEN now() + INTERVAL '8' HOUR AND now() + INTERVAL '10' HOUR "+
+			"ORDER BY id", "1", "2")
 	})
 }
 
 func TestABitIsANumberWhateverThePlan(t *testing.T) {
 	on(t, mysqlKinds, func(b *bench) {
-		b.exec("CREATE TABLE t (id int PRIMARY KEY, flag bit(1), bits bit(8))", "INSERT INTO t VALUES (1, 1, 49), (2, 0, 1)",
+		b.exec("CREATE TABLE t (id int PRIMARY KEY, flag bit(1), bits bit(8))",
+			"INSERT INTO t VALUES (1, 1, 49), (2, 0, 1)",
 			"CREATE VIEW v AS SELECT id, coalesce(flag) AS flag, coalesce(bits) AS bits FROM t")
 		list := fields("flag:int bits:int")
 		for _, query := range []string{
 			"SELECT flag, bits FROM t ORDER BY id DESC;",
 			"SELECT coalesce(flag) AS flag, coalesce(bits) AS bits FROM t ORDER BY id DESC LIMIT 5",
 			"SELECT max(flag) AS flag, max(bits) AS bits FROM t GROUP BY id ORDER BY 2",
-			"WITH w AS (SELECT * FROM v) SELECT flag, (SELECT bits FROM t WHERE t.id = w.id) AS bits FROM w ORDER BY flag",
+			"WITH w AS (SELECT * FROM v) SELECT flag, (SELECT bits FROM t WHERE t.id = w.id) AS bits FROM w " +
+				"ORDER BY flag",
 		} {
 			b.equal(query, b.read(spec.ReadTable{Fields: list, Query: query}).succeeds().rows, "0|1", "1|49")
 		}
@@ -149,7 +161,9 @@ func TestStoredSQLSeesTheConnectionsZone(t *testing.T) {
 			"CREATE PROCEDURE copy_days() INSERT INTO copied SELECT DATE(at) FROM t",
 			"CREATE TABLE filled (at timestamp NULL, day date)")
 		b.trigger("fills", "BEFORE INSERT", "filled", "SET new.day = DATE(new.at)")
-		queries := []string{"SELECT day FROM daily", "SELECT DISTINCT day FROM above", "SELECT day_of(at) AS day FROM t"}
+		queries := []string{
+			"SELECT day FROM daily", "SELECT DISTINCT day FROM above", "SELECT day_of(at) AS day FROM t",
+		}
 		read := func(b *bench, query string) *outcome {
 			return b.read(spec.ReadTable{Fields: fields("day:date"), Query: query + " ORDER BY day"})
 		}
@@ -165,6 +179,8 @@ func TestStoredSQLSeesTheConnectionsZone(t *testing.T) {
 			read(b.as(rights+" ON daily"), queries[0]).fails(lacksRules, "cannot see")
 		}
 		b.write(into("filled", "at:timestamp"), rows...).fails(lacksRules)
+		b.exec("CREATE TABLE computed (at timestamp NULL, day date AS (DATE(at)) STORED)")
+		b.write(into("computed", "at:timestamp"), rows...).fails(lacksRules)
 		for _, sql := range []string{"CALL copy_days", "INSERT INTO copied SELECT at FROM t"} {
 			err := b.execute(spec.SQL{Statements: []string{sql}})
 			if err == nil || !strings.Contains(err.Error(), lacksRules) {
@@ -186,6 +202,7 @@ func TestStoredSQLSeesTheConnectionsZone(t *testing.T) {
 		b.write(into("filled", "at:timestamp"), rows...).succeeds()
 		need(b.T, b.execute(spec.SQL{Statements: []string{"CALL copy_days"}}))
 		b.holds("SELECT day FROM copied ORDER BY day", days...)
-		b.holds("SELECT at, day FROM filled ORDER BY at", "2026-01-15 22:30:00|2026-01-15", "2026-07-14 22:30:00|2026-07-15")
+		b.holds("SELECT at, day FROM filled ORDER BY at", "2026-01-15 22:30:00|2026-01-15",
+			"2026-07-14 22:30:00|2026-07-15")
 	})
 }

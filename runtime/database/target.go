@@ -124,7 +124,8 @@ func (w *Writer) bind(t *target, table *driver.Table) error {
 	if table.Unsafe != "" {
 		return report.Errorf("%s", report.Safe(table.Unsafe))
 	}
-	places, err := match(w.options.Fields, table.Columns, "give its name under columns, or leave the field out of fields")
+	places, err := match(w.options.Fields, table.Columns,
+		"give its name under columns, or leave the field out of fields")
 	if err != nil {
 		return err
 	}
@@ -145,9 +146,11 @@ func (w *Writer) bind(t *target, table *driver.Table) error {
 		case slices.Index(places, places[k]) < k:
 			problems = append(problems, report.Errorf("two fields go to column %q", itsColumn))
 		case column.Generated:
-			problems = append(problems, report.Errorf("the database computes column %q; leave %q out of fields", itsColumn, itsField))
+			problems = append(problems,
+				report.Errorf("the database computes column %q; leave %q out of fields", itsColumn, itsField))
 		case !ok:
-			problems = append(problems, report.Errorf("column %q is %s, which cannot hold the %s field %q; convert the field in an earlier step",
+			problems = append(problems, report.Errorf("column %q is %s, which cannot hold the %s field %q; "+
+				"convert the field in an earlier step",
 				itsColumn, report.Safe(column.Declared), report.Safe(field.Type.String()), itsField))
 		case fit != nil:
 			t.fits = append(t.fits, fitting{k, fit})
@@ -155,7 +158,8 @@ func (w *Writer) bind(t *target, table *driver.Table) error {
 	}
 	for i, column := range table.Columns {
 		if column.Required && !table.Triggers && !slices.Contains(places, i) {
-			problems = append(problems, report.Errorf("column %q takes no null and has no default, but no field goes to it", report.Safe(column.Name)))
+			problems = append(problems, report.Errorf("column %q takes no null and has no default, "+
+				"but no field goes to it", report.Safe(column.Name)))
 		}
 	}
 	if w.options.Mode == spec.Upsert {
@@ -177,7 +181,8 @@ func checkKeys(load *driver.Load, places []int) error {
 			return nil
 		}
 	}
-	return report.Errorf("upsert needs a primary key or a unique index on exactly (%s)", report.Safe(strings.Join(names, ", ")))
+	return report.Errorf("upsert needs a primary key or a unique index on exactly (%s)",
+		report.Safe(strings.Join(names, ", ")))
 }
 
 func columnName(field spec.Field) string { return cmp.Or(field.Column, field.Name) }

@@ -30,7 +30,8 @@ func TestRowsThatATriggerDropsAreNotWritten(t *testing.T) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY)", "CREATE TABLE audit (id int)")
 		b.trigger("evens", "BEFORE INSERT", "t", b.skipping("new.id % 2 = 0"))
 		b.trigger("notes", "AFTER INSERT", "t", "INSERT INTO audit VALUES (new.id)")
-		b.write(into("t", "id:int"), "1", "2", "3", "4").succeeds().rejected("2 ignored", "4 ignored").warns("a trigger dropped 2 rows, of 4")
+		b.write(into("t", "id:int"), "1", "2", "3", "4").succeeds().rejected("2 ignored",
+			"4 ignored").warns("a trigger dropped 2 rows, of 4")
 
 		options := lenient(into("t", "id:int"))
 		options.Mode, options.Keys = spec.Upsert, []int{0}
@@ -48,9 +49,11 @@ func TestRowsThatATriggerDropsAreNotWritten(t *testing.T) {
 func TestRowsThatATriggerRoutesAreWritten(t *testing.T) {
 	on(t, []string{"sqlite", "postgres"}, func(b *bench) {
 		b.exec("CREATE TABLE t (id int)", "CREATE TABLE high (id int PRIMARY KEY)")
-		b.trigger("routes", "BEFORE INSERT", "t", "INSERT INTO high SELECT new.id WHERE new.id > 2; "+b.skipping("new.id <> 1"))
+		b.trigger("routes", "BEFORE INSERT", "t",
+			"INSERT INTO high SELECT new.id WHERE new.id > 2; "+b.skipping("new.id <> 1"))
 		b.config.RowSetSize = 20
-		b.write(lenient(into("t", "id:int")), append(numbered(100, strconv.Itoa), "3")...).succeeds().rejected("2 ignored", "101 23505")
+		b.write(lenient(into("t", "id:int")),
+			append(numbered(100, strconv.Itoa), "3")...).succeeds().rejected("2 ignored", "101 23505")
 		b.holds("SELECT count(*) FROM t UNION ALL SELECT count(*) FROM high", "1", "98")
 		b.run(replace("t", "101")).fails("has kept none of the rows", "allow_empty")
 	})
@@ -78,8 +81,10 @@ func TestSQLiteTriggersKeepTheirConflictClauses(t *testing.T) {
 		for i, clause := range []string{"", "ON CONFLICT REPLACE", "ON CONFLICT IGNORE"} {
 			for j, when := range []string{"BEFORE", "AFTER"} {
 				table := fmt.Sprint("t", i, "_", j)
-				b.exec("CREATE TABLE "+table+" (id int UNIQUE "+clause+", kind text)", "CREATE TABLE kinds_of_"+table+" (kind text PRIMARY KEY)")
-				b.trigger("on_"+table, when+" INSERT", table, "INSERT OR IGNORE INTO kinds_of_"+table+" VALUES (new.kind)")
+				b.exec("CREATE TABLE "+table+" (id int UNIQUE "+clause+", kind text)",
+					"CREATE TABLE kinds_of_"+table+" (kind text PRIMARY KEY)")
+				b.trigger("on_"+table, when+" INSERT", table,
+					"INSERT OR IGNORE INTO kinds_of_"+table+" VALUES (new.kind)")
 				b.write(lenient(into(table, "id:int kind")), "1|a", "2|b", "3|a", "2|a").succeeds().rejected("4 23505")
 				b.holds("SELECT * FROM "+table+" ORDER BY id", "1|a", "2|b", "3|a")
 			}

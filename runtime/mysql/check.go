@@ -47,7 +47,8 @@ func checkMembers(declared string, several bool) func(string) *driver.Misfit {
 	}
 	foreign := func(text string) bool { return !members[text] && !members[lostInCatalogue.ReplaceAllString(text, "?")] }
 	return func(text string) *driver.Misfit {
-		if several && text != "" && slices.ContainsFunc(strings.Split(text, ","), foreign) || !several && foreign(text) {
+		if several && text != "" && slices.ContainsFunc(strings.Split(text, ","), foreign) ||
+			!several && foreign(text) {
 			return driver.Altered
 		}
 		return nil

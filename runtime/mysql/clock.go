@@ -9,10 +9,10 @@ import (
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// A TIMESTAMP is an instant, which the server shows and takes as a time of the session's zone. A DATETIME is the reading
-// of a clock, and so is NOW(). The session should be in the connection's zone, then. But many servers have no rules of
-// zones, and under those rules two instants of a year look the same. So each statement gets a fixed offset where one is
-// right for all the times that it deals with, and the zone by its name otherwise.
+// A TIMESTAMP is an instant, which the server shows and takes as a time of the session's zone. A DATETIME is the
+// reading of a clock, and so is NOW(). The session should be in the connection's zone, then. But many servers have no
+// rules of zones, and under those rules two instants of a year look the same. So each statement gets a fixed offset
+// where one is right for all the times that it deals with, and the zone by its name otherwise.
 
 // clock is a time zone of the session: the connection's by its name, or an offset in seconds east of UTC.
 type clock struct {

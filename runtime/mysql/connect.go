@@ -35,13 +35,14 @@ func configure(settings driver.Settings) (*mysql.Config, error) {
 		return nil, report.Errorf("the url must start with mysql://")
 	}
 	options := address.Query()
-	server := "tcp(" + net.JoinHostPort(cmp.Or(address.Hostname(), "localhost"), cmp.Or(address.Port(), "3306")) + ")"
+	host := cmp.Or(address.Hostname(), "localhost")
+	server := "tcp(" + net.JoinHostPort(host, cmp.Or(address.Port(), "3306")) + ")"
 	socket := options.Get("socket")
 	options.Del("socket")
 	if options.Has("password") { // the library would send it as a statement
 		return nil, driver.ErrMalformedURL
 	}
-	if !options.Has("tls") && socket == "" && driver.OnThisHost(cmp.Or(address.Hostname(), "localhost")) && !options.Has(authorityKey) {
+	if !options.Has("tls") && socket == "" && driver.OnThisHost(host) && !options.Has(authorityKey) {
 		options.Set("tls", "preferred")
 	}
 	config, err := mysql.ParseDSN(server + "/?" + options.Encode())
@@ -71,7 +72,8 @@ func secure(config *mysql.Config) error {
 		return nil
 	}
 	if config.TLS == nil || config.TLS.InsecureSkipVerify {
-		return report.Errorf("the url has " + authorityKey + ", but asks for no check of the certificate; remove one or the other")
+		return report.Errorf("the url has " + authorityKey +
+			", but asks for no check of the certificate; remove one or the other")
 	}
 	certificates, err := os.ReadFile(file)
 	if err != nil {
@@ -85,8 +87,10 @@ func secure(config *mysql.Config) error {
 }
 
 // strictness makes the server refuse what it would otherwise alter, and keeps a slow reader from being cut off.
-const strictness = `SET NAMES utf8mb4, net_write_timeout = 3600, innodb_lock_wait_timeout = %d, lock_wait_timeout = %[1]d,
-	sql_mode = CONCAT(@@sql_mode, ',STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION,ERROR_FOR_DIVISION_BY_ZERO')`
+const strictness = `SET NAMES utf8mb4, net_write_timeout = 3600,
+	innodb_lock_wait_timeout = %d, lock_wait_timeout = %[1]d,
+	sql_mode = CONCAT(@@sql_mode,
+		',STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION,ERROR_FOR_DIVISION_BY_ZERO')`
 
 func connect(ctx context.Context, settings driver.Settings) (driver.Session, error) {
 	s, err := open(ctx, settings)
@@ -116,7 +120,9 @@ func open(ctx context.Context, settings driver.Settings) (*session, error) {
 	if err != nil {
 		return nil, explainRefusal(err, config.Addr)
 	}
-	s := &session{conn: opened.(conn), settings: settings, loaders: map[*driver.Load]*loader{}, locked: map[driver.Name]int64{}}
+	s := &session{
+		conn: opened.(conn), settings: settings, loaders: map[*driver.Load]*loader{}, locked: map[driver.Name]int64{},
+	}
 	if err := s.setUp(ctx); err != nil {
 		s.Close()
 		return nil, err
@@ -130,8 +136,9 @@ func explainRefusal(err error, address string) error {
 		return err
 	}
 	if errors.Is(err, mysql.ErrNoTLS) || driver.BadCertificate(err) {
-		return report.Errorf("%w; the server at %s must prove who it is: give the url "+authorityKey+"=FILE with the certificate of its "+
-			"authority, or tls=skip-verify to skip the check, or tls=false to do without TLS", err, address)
+		return report.Errorf("%w; the server at %s must prove who it is: "+
+			"give the url "+authorityKey+"=FILE with the certificate of its authority, "+
+			"or tls=skip-verify to skip the check, or tls=false to do without TLS", err, address)
 	}
 	return report.Errorf("%w at %s: %w", driver.ErrUnreachable, address, err)
 }

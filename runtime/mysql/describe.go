@@ -54,8 +54,8 @@ func newColumn(name, base, declared string) driver.Column {
 		c.Chars, c.Padded = size, base == "char"
 	case "binary":
 		c.Kind, c.Bytes, c.Check = spec.Bytes, size, checkLength(size)
-	case "varbinary", "tinyblob", "blob", "mediumblob", "longblob", "vector", "geometry", "point", "linestring", "polygon",
-		"multipoint", "multilinestring", "multipolygon", "geometrycollection", "geomcollection":
+	case "varbinary", "tinyblob", "blob", "mediumblob", "longblob", "vector", "geometry", "point", "linestring",
+		"polygon", "multipoint", "multilinestring", "multipolygon", "geometrycollection", "geomcollection":
 		c.Kind = spec.Bytes
 	case "enum", "set":
 		c.Check = checkMembers(declared, base == "set")
@@ -87,8 +87,8 @@ func (s *session) Describe(ctx context.Context, name driver.Name) (*driver.Table
 	view := found[0][2] == "VIEW"
 	t := &driver.Table{Name: name, Home: home, View: view, Indirect: view}
 	offset := s.offsetNow()
-	for _, row := range ask(`SELECT column_name, data_type, column_type, is_nullable, column_default IS NULL, lower(extra),
-			character_octet_length, character_set_name, column_default
+	for _, row := range ask(`SELECT column_name, data_type, column_type, is_nullable, column_default IS NULL,
+			lower(extra), character_octet_length, character_set_name, column_default
 		FROM information_schema.columns WHERE` + here + `ORDER BY ordinal_position`) {
 		c := tableColumn(row)
 		if c.Zoned {
@@ -98,7 +98,8 @@ func (s *session) Describe(ctx context.Context, name driver.Name) (*driver.Table
 	}
 	t.AddKeys(ask(`SELECT index_name, column_name, index_name = 'PRIMARY' FROM information_schema.statistics
 		WHERE` + here + `AND non_unique = 0 ORDER BY index_name, seq_in_index`))
-	t.Triggers = ask(`SELECT 1 FROM information_schema.triggers WHERE event_object_schema = ? AND event_object_table = ?`) != nil
+	t.Triggers = ask(`SELECT 1 FROM information_schema.triggers
+		WHERE event_object_schema = ? AND event_object_table = ?`) != nil
 	t.Recursive = ask(`SELECT 1 FROM information_schema.key_column_usage
 		WHERE`+here+`AND referenced_table_schema = table_schema AND referenced_table_name = table_name`) != nil
 	if failure != nil {
@@ -116,7 +117,8 @@ var nextValue = regexp.MustCompile("^nextval\\((" + quotedPair + ")\\)$")
 func tableColumn(row []string) driver.Column {
 	base, extra, size, charset := row[1], strings.Fields(row[5]), int(number(row[6])), row[7]
 	c := newColumn(row[0], base, row[2])
-	c.Nullable, c.Generated, c.Serial = row[3] == "YES", slices.Contains(extra, "generated"), slices.Contains(extra, "auto_increment")
+	c.Nullable = row[3] == "YES"
+	c.Generated, c.Serial = slices.Contains(extra, "generated"), slices.Contains(extra, "auto_increment")
 	c.Required = !c.Nullable && row[4] == "1" && !c.Generated && !c.Serial && base != "enum"
 	if found := nextValue.FindStringSubmatch(row[8]); found != nil {
 		c.Sequence = &driver.Sequence{Name: found[1], Min: 1, Max: math.MaxInt64 - 1}

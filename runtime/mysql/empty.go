@@ -82,7 +82,8 @@ func (s *session) Empty(ctx context.Context, t *driver.Table, doomed []driver.Na
 	}
 	deleted, err := s.deleteAll(ctx, t.Home, &c)
 	if most, locked := s.locked[t.Home]; err == nil && locked && deleted > most {
-		return report.Errorf("another session has added rows since the run began to read, and they would be lost; run again")
+		return report.Errorf("another session has added rows since the run began to read, and they would be lost; " +
+			"run again")
 	}
 	return err
 }
@@ -98,8 +99,10 @@ type cascade struct {
 
 func (s *session) followKeys(ctx context.Context, c *cascade, from driver.Name) error {
 	c.seen = append(c.seen, from)
-	rows, err := s.ask(ctx, `SELECT DISTINCT constraint_schema, table_name FROM information_schema.referential_constraints
-		WHERE unique_constraint_schema = ? AND referenced_table_name = ? AND delete_rule NOT IN ('RESTRICT', 'NO ACTION')`,
+	rows, err := s.ask(ctx,
+		`SELECT DISTINCT constraint_schema, table_name FROM information_schema.referential_constraints
+		WHERE unique_constraint_schema = ? AND referenced_table_name = ?
+			AND delete_rule NOT IN ('RESTRICT', 'NO ACTION')`,
 		from.Schema, from.Table)
 	for _, row := range rows {
 		child := driver.Name{Schema: row[0], Table: row[1]}
@@ -198,7 +201,8 @@ func (s *session) provesUnreferenced(ctx context.Context, t *driver.Table) (bool
 	if err != nil {
 		return false, err
 	}
-	sql := fmt.Sprintf("REPLACE INTO %s (%s) SELECT %[2]s FROM %[1]s LIMIT 1", t.Quoted(quote), strings.Join(columns, ", "))
+	sql := fmt.Sprintf("REPLACE INTO %s (%s) SELECT %[2]s FROM %[1]s LIMIT 1", t.Quoted(quote),
+		strings.Join(columns, ", "))
 	const referenced = 1451
 	switch err := s.rehearse(ctx, "sluice_trial", func() error { return s.Exec(ctx, sql) }); {
 	case errorNumber(err) == denied || errorNumber(err) == referenced:

@@ -25,21 +25,25 @@ type base struct {
 // basesOf returns a table itself, or those that a view names, as far as the account can see them.
 func (s *session) basesOf(ctx context.Context, name driver.Name) (bases []base, err error) {
 	for names, i := []driver.Name{name}, 0; i < len(names); i++ {
-		rows, err := s.ask(ctx, `SELECT table_type, engine, (SELECT transactions FROM information_schema.engines e WHERE e.engine = t.engine)
+		rows, err := s.ask(ctx, `SELECT table_type, engine,
+				(SELECT transactions FROM information_schema.engines e WHERE e.engine = t.engine)
 			FROM information_schema.tables t WHERE`+here, names[i].Schema, names[i].Table)
 		if rows != nil && rows[0][0] != "VIEW" {
 			bases = append(bases, base{names[i], rows[0][1], rows[0][2] != "NO"})
 			continue
 		}
 		if rows != nil {
-			rows, err = s.ask(ctx, "SELECT view_definition FROM information_schema.views WHERE"+here, names[i].Schema, names[i].Table)
+			rows, err = s.ask(ctx, "SELECT view_definition FROM information_schema.views WHERE"+here, names[i].Schema,
+				names[i].Table)
 		}
 		if err != nil {
 			return nil, err
 		}
 		for _, row := range rows {
 			for _, pair := range namedTable.FindAllStringSubmatch(row[0], -1) {
-				next := driver.Name{Schema: strings.ReplaceAll(pair[1], "``", "`"), Table: strings.ReplaceAll(pair[2], "``", "`")}
+				next := driver.Name{
+					Schema: strings.ReplaceAll(pair[1], "``", "`"), Table: strings.ReplaceAll(pair[2], "``", "`"),
+				}
 				if !slices.Contains(names, next) {
 					names = append(names, next)
 				}
@@ -82,7 +86,8 @@ func (s *session) joinsTransactions(ctx context.Context, view *driver.Table) (bo
 		return false, err
 	}
 	inserts := func(column driver.Column) bool {
-		return other.Exec(ctx, "INSERT INTO "+view.Quoted(quote)+" ("+quote(column.Name)+") SELECT NULL FROM dual WHERE rand() < 0") == nil
+		return other.Exec(ctx,
+			"INSERT INTO "+view.Quoted(quote)+" ("+quote(column.Name)+") SELECT NULL FROM dual WHERE rand() < 0") == nil
 	}
 	if !slices.ContainsFunc(view.Columns, inserts) {
 		return true, nil // it takes no rows at all, as the first will show

@@ -75,7 +75,7 @@ type loader struct {
 	clashed bool
 }
 
-func (s *session) Load(ctx context.Context, load *driver.Load, rows []driver.Row, refuse func(*driver.Row, *driver.Refusal) error) error {
+func (s *session) Load(ctx context.Context, load *driver.Load, rows []driver.Row, refuse driver.Refuse) error {
 	l := s.loaders[load]
 	if l == nil {
 		l = &loader{session: s, load: load, tail: onDuplicateKey(load), stamped: s.stampedColumns(load)}
@@ -142,7 +142,8 @@ func onDuplicateKey(load *driver.Load) string {
 		if name := quote(column.Name); slices.Contains(load.Keys, k) {
 			same = append(same, name+" = VALUES("+name+")")
 			if column.Kind == spec.String { // most collations ignore spaces at the end
-				same = append(same, "length("+name+") - length(rtrim("+name+")) = length(VALUES("+name+")) - length(rtrim(VALUES("+name+")))")
+				const spaces = "length(%s) - length(rtrim(%[1]s))"
+				same = append(same, fmt.Sprintf(spaces, name)+" = "+fmt.Sprintf(spaces, "VALUES("+name+")"))
 			}
 		} else {
 			updates = append(updates, name+" = VALUES("+name+")")
@@ -199,7 +200,8 @@ func (l *loader) try(ctx context.Context, rows []driver.Row) (*driver.Failure, e
 		return nil, nil
 	}
 	const serialOutOfRange = 167
-	if i := slices.IndexFunc(l.load.Table.Columns, func(c driver.Column) bool { return c.Serial }); i >= 0 && errorNumber(err) == serialOutOfRange {
+	i := slices.IndexFunc(l.load.Table.Columns, func(c driver.Column) bool { return c.Serial })
+	if i >= 0 && errorNumber(err) == serialOutOfRange {
 		return nil, exhausted(&l.load.Table.Columns[i])
 	}
 	failure := l.failureOf(err)
@@ -224,7 +226,10 @@ func (l *loader) trySkipping(ctx context.Context, rows []driver.Row) (*driver.Fa
 	if err != nil || added == int64(len(rows)) {
 		return nil, err
 	}
-	failure := &driver.Failure{Refusal: driver.Refusal{Code: driver.DuplicateKey, Message: "Duplicate entry for a unique key"}, Row: driver.Every}
+	failure := &driver.Failure{
+		Refusal: driver.Refusal{Code: driver.DuplicateKey, Message: "Duplicate entry for a unique key"},
+		Row:     driver.Every,
+	}
 	if added == 0 {
 		return failure, nil
 	}
@@ -240,9 +245,11 @@ var states = map[uint16]string{
 	1451: driver.NoParent, 1452: driver.NoParent,
 	1048: driver.NullValue,
 	3819: driver.FailedCheck, 4025: driver.FailedCheck,
-	1369: driver.FailedCheck,                                                               // a view's check option
-	1526: driver.FailedCheck,                                                               // no partition takes the row
-	3643: driver.BadData, 6136: driver.BadData, 6137: driver.BadData, 6138: driver.BadData, // a geometry or a vector
+	1369: driver.FailedCheck, // a view's check option
+	1526: driver.FailedCheck, // no partition takes the row
+	// a geometry or a vector
+	3643: driver.BadData, 6136: driver.BadData, 6137: driver.BadData, 6138: driver.BadData,
+	// a text
 	1265: driver.BadData, 1300: driver.BadData, 1366: driver.BadData,
 }
 
@@ -258,12 +265,14 @@ func (l *loader) failureOf(err error) *driver.Failure {
 		return nil
 	}
 	f := &driver.Failure{Row: driver.Unknown}
-	f.Code, f.Message = cmp.Or(states[e.Number], string(e.SQLState[:])), fmt.Sprintf("%s (%d)", atRow.ReplaceAllString(e.Message, ""), e.Number)
+	f.Code = cmp.Or(states[e.Number], string(e.SQLState[:]))
+	f.Message = fmt.Sprintf("%s (%d)", atRow.ReplaceAllString(e.Message, ""), e.Number)
 	if e.Number == otherKey && l.load.Keys != nil {
 		f.Code, f.Message = driver.DuplicateKey, "a row with other keys has the same value in a unique index"
 	}
 	const signal = 1644
-	if class := f.Code[:2]; class != "22" && class != "23" && class != "45" && (e.Number != signal || class == "08" || class == "40") {
+	class := f.Code[:2]
+	if class != "22" && class != "23" && class != "45" && (e.Number != signal || class == "08" || class == "40") {
 		return nil
 	}
 	if found := atRow.FindStringSubmatch(e.Message); found != nil {

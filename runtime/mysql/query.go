@@ -31,7 +31,9 @@ func (s *session) Query(ctx context.Context, sql string, args []driver.Value) (d
 
 // startUnpacked runs a query again, with a number for each BIT. The server sends one as its bytes or as its digits, by
 // the plan that it has chosen, and does not say which.
-func (s *session) startUnpacked(ctx context.Context, sql string, args []driver.Value, columns []driver.Column) (sqldriver.Rows, error) {
+func (s *session) startUnpacked(
+	ctx context.Context, sql string, args []driver.Value, columns []driver.Column,
+) (sqldriver.Rows, error) {
 	var names, cells []string
 	for i, column := range columns {
 		name := fmt.Sprint("c", i)
@@ -57,7 +59,9 @@ func (s *session) startUnpacked(ctx context.Context, sql string, args []driver.V
 }
 
 // start always prepares its statement, since only the binary protocol gives floats in full.
-func (s *session) start(ctx context.Context, sql string, args []driver.Value) (_ sqldriver.Rows, _ []driver.Column, err error) {
+func (s *session) start(
+	ctx context.Context, sql string, args []driver.Value,
+) (_ sqldriver.Rows, _ []driver.Column, err error) {
 	if err := s.prepare(ctx, sql); err != nil {
 		return nil, nil, err
 	}

@@ -49,16 +49,18 @@ var (
 	tokenPattern = regexp.MustCompile(`(?s)(/\*.*?\*/|(?:--\s|#)[^\n]*)|'((?:[^'\\]|\\.|'')*)'|` +
 		"`((?:[^`]|``)*)`" + `|"((?:[^"\\]|\\.)*)"|([\pL_$][\pL\pN_$]*)|[<>=!]+|\S`)
 	startsAsDate = regexp.MustCompile(`^\d{4}-\d\d?-\d`)
-	nowWord      = regexp.MustCompile(`(?i)^(now|sysdate|cur(date|time)|current_(date|time|timestamp)|localtime(stamp)?)$`)
+	nowWord      = regexp.MustCompile(
+		`(?i)^(now|sysdate|cur(date|time)|current_(date|time|timestamp)|localtime(stamp)?)$`)
 	// calendarWord names the functions that see a TIMESTAMP as a time of the session's zone.
 	calendarWord = regexp.MustCompile(`(?i)^(date(diff|_add|_sub|_format)?|(add|sub)(date|time)|day(name|of\w+)?|` +
-		`week(day|ofyear)?|year(week)?|month(name)?|quarter|hour|minute|time(stamp|stampadd|_format|_to_sec)?|extract|` +
+		`week(day|ofyear)?|year(week)?|month(name)?|quarter|hour|minute|` +
+		`time(stamp|stampadd|_format|_to_sec)?|extract|` +
 		`last_day|to_(days|seconds|char)|cast|convert(_tz)?|concat(_ws)?|group_concat|json_\w+|left|substr(ing)?)$`)
 	// choiceWord names those that give a DATETIME if any of their choices is no TIMESTAMP.
 	choiceWord = regexp.MustCompile(`(?i)^(coalesce|ifnull|if|greatest|least)$`)
 )
 
-// tokenize leaves out comments. It moves what stands before the dots of a name to the end, so that a column is one word.
+// tokenize leaves out comments. It moves the qualifiers of names to the end, so that a column is one word.
 func tokenize(sql string) []token {
 	var tokens, qualifiers []token
 	for _, m := range tokenPattern.FindAllStringSubmatch(sql, -1) {

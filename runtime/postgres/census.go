@@ -23,7 +23,8 @@ var (
 )
 
 const writesQuery = `
-SELECT sum(pg_stat_get_xact_tuples_inserted(oid) + pg_stat_get_xact_tuples_updated(oid) + pg_stat_get_xact_tuples_deleted(oid))
+SELECT sum(pg_stat_get_xact_tuples_inserted(oid) + pg_stat_get_xact_tuples_updated(oid)
+	+ pg_stat_get_xact_tuples_deleted(oid))
 FROM pg_class WHERE relkind = 'r' AND relnamespace <> 'pg_catalog'::regnamespace`
 
 func (s *session) countWrites(ctx context.Context) (int64, error) {

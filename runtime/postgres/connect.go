@@ -100,14 +100,17 @@ func explainRefusal(err error, config *pgconn.Config, checksByDefault bool) erro
 	const starting, full = "57P03", "53300"
 	refusal, answered := errors.AsType[*pgconn.PgError](err)
 	// Where TLS is only preferred, a server that declines it is asked again without, and has failed for another reason.
-	plain := config.TLSConfig == nil || slices.ContainsFunc(config.Fallbacks, func(f *pgconn.FallbackConfig) bool { return f.TLSConfig == nil })
+	plain := config.TLSConfig == nil || slices.ContainsFunc(config.Fallbacks, func(f *pgconn.FallbackConfig) bool {
+		return f.TLSConfig == nil
+	})
 	unproven := driver.BadCertificate(err) || !plain && strings.Contains(err.Error(), "server refused TLS connection")
 	switch {
 	case answered && refusal.Code != starting && refusal.Code != full:
 		return refusal
 	case !answered && unproven && checksByDefault:
-		return report.Errorf("%w; a server on another host must prove who it is: give the url sslrootcert=FILE with the "+
-			"certificate of its authority, or sslmode=require to skip the check, or sslmode=disable to do without TLS", err)
+		return report.Errorf("%w; a server on another host must prove who it is: "+
+			"give the url sslrootcert=FILE with the certificate of its authority, "+
+			"or sslmode=require to skip the check, or sslmode=disable to do without TLS", err)
 	case !answered && unproven:
 		return report.Errorf("%w; check sslmode and sslrootcert", err)
 	}

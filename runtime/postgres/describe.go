@@ -62,7 +62,8 @@ func newColumn(name string, oid uint32, modifier int) driver.Column {
 	switch c.Wire = oid; {
 	case modifier < 0:
 	case oid == numericOID:
-		c.Precision, c.Scale = (modifier-header)>>16, int(int16((modifier-header)<<5)>>5) // the scale is signed, in 11 bits
+		// The scale is signed, in 11 bits.
+		c.Precision, c.Scale = (modifier-header)>>16, int(int16((modifier-header)<<5)>>5)
 	case c.Kind == spec.Timestamp:
 		c.Scale = modifier
 	case c.Kind == spec.String:

@@ -18,7 +18,7 @@ func (s *session) Lock(ctx context.Context, t *driver.Table) error {
 	return s.Exec(ctx, "LOCK TABLE "+name+" IN SHARE ROW EXCLUSIVE MODE")
 }
 
-// cascadeQuery finds the tables whose foreign keys follow deletions, so that they are refused even while they are empty.
+// cascadeQuery finds the tables whose foreign keys follow deletions, so that even empty ones are refused.
 const cascadeQuery = family + `
 SELECT DISTINCT nspname, relname
 FROM pg_constraint k JOIN pg_class c ON c.oid = conrelid JOIN pg_namespace n ON n.oid = relnamespace
@@ -32,7 +32,8 @@ WHERE confrelid IN (TABLE family) AND conrelid NOT IN (TABLE family) AND confdel
 const lossQuery = family + `
 SELECT c.oid, lost, c.oid IN (TABLE family), nspname, named.relname
 FROM pg_class c
-	CROSS JOIN LATERAL (SELECT pg_stat_get_xact_tuples_deleted(c.oid) + pg_stat_get_xact_tuples_updated(c.oid)) AS counts(lost)
+	CROSS JOIN LATERAL (SELECT pg_stat_get_xact_tuples_deleted(c.oid) + pg_stat_get_xact_tuples_updated(c.oid))
+		AS counts(lost)
 	JOIN pg_class named ON named.oid = CASE WHEN lost > 0 AND c.relispartition
 		THEN coalesce(nullif(pg_partition_root(c.oid), pg_partition_root(to_regclass($1))), c.oid) ELSE c.oid END
 	JOIN pg_namespace n ON n.oid = named.relnamespace
@@ -42,10 +43,12 @@ WHERE c.relkind = 'r' AND nspname <> 'pg_catalog' AND lost > 0 ORDER BY 4, 5`
 const hindranceQuery = `
 SELECT 'its row security has no policy that lets this account delete'
 WHERE row_security_active(to_regclass($1)) AND NOT EXISTS (
-	SELECT FROM pg_policy, unnest(polroles) AS role WHERE polrelid = to_regclass($1) AND polpermissive AND polcmd IN ('d', '*')
+	SELECT FROM pg_policy, unnest(polroles) AS role WHERE polrelid = to_regclass($1) AND polpermissive
+		AND polcmd IN ('d', '*')
 		AND CASE WHEN role = 0 THEN true ELSE pg_has_role(role, 'USAGE') END)
 UNION ALL
-SELECT 'the server does not count what a DELETE changes; turn track_counts on' WHERE NOT current_setting('track_counts')::bool`
+SELECT 'the server does not count what a DELETE changes; turn track_counts on'
+	WHERE NOT current_setting('track_counts')::bool`
 
 func (s *session) Empty(ctx context.Context, t *driver.Table, doomed []driver.Name) error {
 	name := t.Quoted(driver.Quote)

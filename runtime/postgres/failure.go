@@ -31,7 +31,9 @@ func failureOf(err error, rows int) *driver.Failure {
 }
 
 func failureFrom(e *pgconn.PgError) *driver.Failure {
-	f := &driver.Failure{Refusal: driver.Refusal{Code: e.Code, Message: e.Message, Column: e.ColumnName}, Row: driver.Unknown}
+	f := &driver.Failure{
+		Refusal: driver.Refusal{Code: e.Code, Message: e.Message, Column: e.ColumnName}, Row: driver.Unknown,
+	}
 	// Other details show defaults, such as serial numbers, which differ from one attempt to the next.
 	if e.Code == driver.DuplicateKey || e.Code == driver.NoParent {
 		f.Detail = e.Detail
@@ -104,8 +106,10 @@ func (l *loader) blameSequence(ctx context.Context, failure *driver.Failure) err
 			continue
 		}
 		sequence, name := report.Safe(column.Sequence.Name), report.Safe(column.Name)
-		if strings.Contains(strings.ReplaceAll(failure.Detail, `"`, ""), "("+column.Name+")=(") && failure.Code == driver.DuplicateKey {
-			return report.Errorf("sequence %s gives numbers that column %s already has; move it past them with setval", sequence, name)
+		if strings.Contains(strings.ReplaceAll(failure.Detail, `"`, ""), "("+column.Name+")=(") &&
+			failure.Code == driver.DuplicateKey {
+			return report.Errorf("sequence %s gives numbers that column %s already has; move it past them with setval",
+				sequence, name)
 		}
 		if failure.Code != outOfRange || column.Kind != spec.Int || column.Sequence.Max <= column.Max {
 			continue
@@ -113,7 +117,8 @@ func (l *loader) blameSequence(ctx context.Context, failure *driver.Failure) err
 		if last, known, err := l.lastValue(ctx, column.Sequence); err != nil {
 			return err
 		} else if known && last > column.Max {
-			return report.Errorf("sequence %s has run past the numbers of column %s; give the column a wider type", sequence, name)
+			return report.Errorf("sequence %s has run past the numbers of column %s; give the column a wider type",
+				sequence, name)
 		}
 	}
 	return nil

@@ -40,15 +40,17 @@ func (s *session) loaderOf(load *driver.Load) *loader {
 		return l
 	}
 	l := &loader{session: s, load: load, mostRows: load.BatchSize, screen: newScreen(load), trials: newTrials(load)}
-	l.byCopy = load.Keys == nil && !load.Table.Indirect && !slices.ContainsFunc(load.Columns, func(c *driver.Column) bool { return c.Wire == 0 })
+	l.byCopy = load.Keys == nil && !load.Table.Indirect &&
+		!slices.ContainsFunc(load.Columns, func(c *driver.Column) bool { return c.Wire == 0 })
 	into := load.Table.Quoted(driver.Quote) + " " + load.ColumnList(driver.Quote)
 	if l.byCopy {
 		l.sql = "COPY " + into + " FROM STDIN (FORMAT binary)"
 	} else {
 		values, from := unnest(load.Columns)
-		l.sql = "INSERT INTO " + into + " OVERRIDING SYSTEM VALUE SELECT " + strings.Join(values, ", ") + " FROM " + from + load.OnConflict()
+		l.sql = "INSERT INTO " + into + " OVERRIDING SYSTEM VALUE SELECT " + strings.Join(values, ", ") + " FROM " +
+			from + load.OnConflict()
 	}
-	// Foreign keys are checked when a statement ends, so the size of a batch would decide whether a row finds its parent.
+	// Foreign keys are checked when a statement ends, so a batch's size would decide whether a row finds its parent.
 	if load.Table.Recursive && (load.Lenient || !load.Table.Deferred) {
 		l.mostRows = 1
 	}
@@ -67,7 +69,8 @@ func unnest(columns []*driver.Column) (values []string, from string) {
 		}
 		values = append(values, name)
 	}
-	return values, "unnest(" + strings.Join(arrays, ", ") + ") WITH ORDINALITY AS given(" + strings.Join(names, ", ") + ", place)"
+	const table = "unnest(%s) WITH ORDINALITY AS given(%s, place)"
+	return values, fmt.Sprintf(table, strings.Join(arrays, ", "), strings.Join(names, ", "))
 }
 
 // arrays returns some of the rows' columns, each as an array in binary form.
@@ -76,7 +79,8 @@ func arrays(load *driver.Load, places []int, rows []driver.Row) [][]byte {
 	params := make([][]byte, len(places))
 	for i, k := range places {
 		array := make([]byte, 0, 20+12*len(rows))
-		for _, word := range []uint32{dimensions, mayHaveNulls, cmp.Or(load.Columns[k].Wire, textOID), uint32(len(rows)), firstIndex} {
+		element := cmp.Or(load.Columns[k].Wire, textOID)
+		for _, word := range []uint32{dimensions, mayHaveNulls, element, uint32(len(rows)), firstIndex} {
 			array = wire.AppendUint32(array, word)
 		}
 		for _, row := range rows {
@@ -89,7 +93,7 @@ func arrays(load *driver.Load, places []int, rows []driver.Row) [][]byte {
 
 var inBinary = []int16{1}
 
-func (s *session) Load(ctx context.Context, load *driver.Load, rows []driver.Row, refuse func(*driver.Row, *driver.Refusal) error) error {
+func (s *session) Load(ctx context.Context, load *driver.Load, rows []driver.Row, refuse driver.Refuse) error {
 	l := s.loaderOf(load)
 	verified := len(s.stretch.batches) > 0 && s.stretch.batches[0].loader == l
 	if load.Lenient && load.Table.Deferred && !verified {

@@ -54,7 +54,8 @@ func newScreen(load *driver.Load) (s screen) {
 			tests, names = append(tests, "held."+driver.Quote(column.Name)+" = "+values[i]), append(names, column.Name)
 		}
 		// With a subquery in place of a join, the planner cannot choose to read the whole table.
-		sql := "SELECT place FROM " + from + " WHERE (SELECT true FROM " + load.Table.Quoted(driver.Quote) + " held WHERE " + strings.Join(tests, " AND ") + " LIMIT 1)"
+		sql := "SELECT place FROM " + from + " WHERE (SELECT true FROM " + load.Table.Quoted(driver.Quote) +
+			" held WHERE " + strings.Join(tests, " AND ") + " LIMIT 1)"
 		message := "duplicate key value: the table already has a row with this (" + strings.Join(names, ", ") + ")"
 		s.keys = append(s.keys, uniqueKey{places, sql, driver.Refusal{Code: driver.DuplicateKey, Message: message}})
 	}

@@ -24,7 +24,9 @@ func (s *session) addSequences(ctx context.Context, t *driver.Table, owners stri
 	rows, err := driver.Ask(ctx, s, sequenceQuery, owners)
 	for _, row := range rows {
 		if i := t.Index(row[0]); i >= 0 {
-			t.Columns[i].Sequence = &driver.Sequence{Name: row[1], Min: number(row[2]), Max: number(row[3]), Descending: row[4] == yes}
+			t.Columns[i].Sequence = &driver.Sequence{
+				Name: row[1], Min: number(row[2]), Max: number(row[3]), Descending: row[4] == yes,
+			}
 		}
 	}
 	return err
@@ -57,6 +59,7 @@ func (s *session) Advance(ctx context.Context, sequence *driver.Sequence, past i
 	}
 	// Asking for a number shows where the sequence is at this very moment, so that it is never moved back.
 	rows, err := driver.Ask(ctx, s, `SELECT CASE WHEN nextval(s) `+behind+` $2::bigint THEN setval(s, $2::bigint) END
-		FROM CAST($1 AS regclass) s WHERE has_sequence_privilege(s, 'UPDATE')`, sequence.Name, strconv.FormatInt(past, 10))
+		FROM CAST($1 AS regclass) s WHERE has_sequence_privilege(s, 'UPDATE')`, sequence.Name,
+		strconv.FormatInt(past, 10))
 	return rows != nil, err
 }

@@ -165,7 +165,8 @@ func (s *session) rewind(ctx context.Context) error {
 			err = report.Errorf("its triggers dropped other rows")
 		}
 		if err != nil {
-			return report.Errorf("rows that table %s had taken were refused when they were sent again: %w", batch.loader.load.Table.Name, explain(err))
+			return report.Errorf("rows that table %s had taken were refused when they were sent again: %w",
+				batch.loader.load.Table.Name, explain(err))
 		}
 	}
 	if st.mark == len(st.batches) {

@@ -50,11 +50,12 @@ const (
 	ranges   = `(SELECT m[1], 0 FROM regexp_matches($0, '[\[(](?:"[^"]*"|[^\])"])*[\])]', 'g') m) AS p(part, place)`
 	// members splits a record or a range at its commas, and takes the quotes off.
 	members = `(SELECT regexp_replace(m[1], '\\(.)|"(")|"', '\1\2', 'g'), n
-		FROM regexp_matches(substring($0 from '^\s*[\[(](.*)[\])]\s*$') || ',', '((?:"(?:[^"\\]|\\.)*"|\\.|[^,"\\])*),', 'g')
+		FROM regexp_matches(substring($0 from '^\s*[\[(](.*)[\])]\s*$') || ',',
+			'((?:"(?:[^"\\]|\\.)*"|\\.|[^,"\\])*),', 'g')
 		WITH ORDINALITY AS r(m, n)) AS p(part, place)`
 )
 
-// partQuery gives what a type is made of: how it is split, the type and modifier of a part, and its place if it has one.
+// partQuery gives what a type is made of: how it is split, and a part's type, modifier and place, if any.
 const partQuery = `
 SELECT 'domain', typbasetype, typtypmod, 0 FROM pg_type WHERE oid = $1 AND typtype = 'd'
 UNION ALL SELECT 'array', oid, $2::int, 0 FROM pg_type WHERE typarray = $1 AND typdelim = ','
@@ -85,7 +86,8 @@ func (s *session) trialFor(ctx context.Context, oid, modifier string, depth int)
 		split := map[string]string{"array": elements, "ranges": ranges, "members": members}[part[0]]
 		conditions = append(conditions, fmt.Sprintf(
 			"NOT EXISTS (SELECT FROM %s WHERE CASE WHEN %s.part <> '' AND %s IN (0, %[2]s.place) THEN NOT (%[4]s) END)",
-			strings.Replace(split, " AS p(", " AS "+alias+"(", 1), alias, part[3], strings.ReplaceAll(condition, "$0", alias+".part")))
+			strings.Replace(split, " AS p(", " AS "+alias+"(", 1), alias, part[3],
+			strings.ReplaceAll(condition, "$0", alias+".part")))
 	}
 	return strings.Join(conditions, " AND "), nil
 }
@@ -113,7 +115,8 @@ func (s *session) trialOfScalar(ctx context.Context, oid, modifier string) (stri
 
 // moneyTrial is for a whole column of money. There a number in Sluice's spelling goes by way of numeric, since the
 // server would read its point by its own locale.
-const moneyTrial = "CASE WHEN " + plainNumber + " THEN $0::numeric::money::numeric = $0::numeric ELSE " + sameMoney + " END"
+const moneyTrial = "CASE WHEN " + plainNumber + " THEN $0::numeric::money::numeric = $0::numeric ELSE " +
+	sameMoney + " END"
 
 // fromText spells the conversion of a text to a column's type.
 func fromText(text string, column *driver.Column) string {
@@ -137,7 +140,8 @@ func newTrials(load *driver.Load) (trials []trial) {
 		values, from := unnest(load.Columns[k : k+1])
 		// The cast to the bare type comes first, so that a malformed value is refused in the server's words.
 		trials = append(trials, trial{k, fmt.Sprintf(
-			"SELECT given.place, (%s)::%s::text FROM %s WHERE CASE WHEN (%[1]s)::text IS NOT NULL THEN NOT (%[4]s) END ORDER BY 1 LIMIT 1",
+			"SELECT given.place, (%s)::%s::text FROM %s WHERE CASE WHEN (%[1]s)::text IS NOT NULL THEN NOT (%[4]s) "+
+				"END ORDER BY 1 LIMIT 1",
 			values[0], column.Declared, from, strings.ReplaceAll(column.Trial, "$0", "given.c0"))})
 	}
 	return trials

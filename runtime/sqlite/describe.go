@@ -61,11 +61,13 @@ func (s *session) Describe(ctx context.Context, name driver.Name) (*driver.Table
 		failure = cmp.Or(failure, err)
 		return rows
 	}
-	columns := ask(`SELECT name, type, "notnull", dflt_value IS NULL AND pk = 0, hidden > 1 FROM pragma_table_xinfo(?) WHERE hidden <> 1`)
+	columns := ask(`SELECT name, type, "notnull", dflt_value IS NULL AND pk = 0, hidden > 1 FROM pragma_table_xinfo(?)
+		WHERE hidden <> 1`)
 	if columns == nil {
 		return nil, failure
 	}
-	facts := append(ask(`SELECT name, type = 'view', strict FROM pragma_table_list(?)`), []string{name.Table, "0", "0"})[0]
+	facts := append(ask(`SELECT name, type = 'view', strict FROM pragma_table_list(?)`),
+		[]string{name.Table, "0", "0"})[0]
 	view := facts[1] == "1"
 	t := &driver.Table{Name: name, Home: driver.Name{Table: facts[0]}, View: view, Indirect: view}
 	for _, row := range columns {

@@ -64,7 +64,9 @@ func (s *session) ownTables(ctx context.Context, t *driver.Table) (map[string]bo
 	if err != nil || !t.View {
 		return own, err
 	}
-	err = s.conn.RegisterAuthorizer(func(action sqlite.AuthorizerActionCode, table, _, _, _ string) sqlite.AuthorizerReturnCode {
+	err = s.conn.RegisterAuthorizer(func(
+		action sqlite.AuthorizerActionCode, table, _, _, _ string,
+	) sqlite.AuthorizerReturnCode {
 		if action == sqlite.AuthRead {
 			own[table] = true
 		}

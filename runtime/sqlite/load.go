@@ -29,7 +29,7 @@ type loader struct {
 }
 
 // Load inserts row by row, since there is no round trip to save.
-func (s *session) Load(ctx context.Context, load *driver.Load, rows []driver.Row, refuse func(*driver.Row, *driver.Refusal) error) error {
+func (s *session) Load(ctx context.Context, load *driver.Load, rows []driver.Row, refuse driver.Refuse) error {
 	l, err := s.loaderOf(ctx, load)
 	if err != nil {
 		return err
@@ -77,7 +77,8 @@ func (s *session) loaderOf(ctx context.Context, load *driver.Load) (*loader, err
 	if l := s.loaders[load]; l != nil {
 		return l, nil
 	}
-	definition, err := driver.Ask(ctx, s, "SELECT sql FROM sqlite_schema WHERE name = ? AND type = 'table'", load.Table.Home.Table)
+	definition, err := driver.Ask(ctx, s, "SELECT sql FROM sqlite_schema WHERE name = ? AND type = 'table'",
+		load.Table.Home.Table)
 	if err != nil {
 		return nil, err
 	}
@@ -90,8 +91,9 @@ func (s *session) loaderOf(ctx context.Context, load *driver.Load) (*loader, err
 	l := &loader{session: s, load: load, args: make([]sqldriver.NamedValue, len(load.Columns))}
 	s.loaders[load] = l
 	for _, verb := range verbs {
-		insert, err := s.conn.Prepare(verb + " INTO " + load.Table.Quoted(driver.Quote) + " " + load.ColumnList(driver.Quote) +
-			" VALUES (?" + strings.Repeat(", ?", len(load.Columns)-1) + ")" + load.OnConflict())
+		insert, err := s.conn.Prepare(verb + " INTO " + load.Table.Quoted(driver.Quote) + " " +
+			load.ColumnList(driver.Quote) + " VALUES (?" + strings.Repeat(", ?", len(load.Columns)-1) + ")" +
+			load.OnConflict())
 		if err != nil {
 			return nil, err
 		}
@@ -122,7 +124,8 @@ func (l *loader) writeGuarded(ctx context.Context, watchOrphans bool) error {
 		return err
 	}
 	err := l.guard(ctx, func() error { return write(l.inserts[0]) }, watchOrphans)
-	if refusalOf(err, l.load) != nil && len(l.inserts) > 1 && !strings.Contains(err.Error(), "failed: "+l.load.Table.Home.Table+".") {
+	if refusalOf(err, l.load) != nil && len(l.inserts) > 1 &&
+		!strings.Contains(err.Error(), "failed: "+l.load.Table.Home.Table+".") {
 		err = l.guard(ctx, func() error {
 			err := write(l.inserts[1])
 			if err == nil && (l.ousted || taken == 0) {

@@ -65,10 +65,12 @@ func connect(ctx context.Context, settings driver.Settings) (driver.Session, err
 		}
 		mode = "rwc"
 	} else if _, err := os.Stat(path); err != nil {
-		return nil, report.Errorf("%w; a new database is made only for a write_table with create, or a sql action that starts with CREATE", err)
+		return nil, report.Errorf("%w; a new database is made only for a write_table with create, "+
+			"or a sql action that starts with CREATE", err)
 	}
-	connector, err := sqlite.NewConnector(fmt.Sprintf("file:%s?mode=%s&_pragma=busy_timeout(%d)&_pragma=foreign_keys(1)&_pragma=cache_size(-32768)",
-		url.PathEscape(path), mode, settings.LockTimeout.Milliseconds()))
+	const form = "file:%s?mode=%s&_pragma=busy_timeout(%d)&_pragma=foreign_keys(1)&_pragma=cache_size(-32768)"
+	address := fmt.Sprintf(form, url.PathEscape(path), mode, settings.LockTimeout.Milliseconds())
+	connector, err := sqlite.NewConnector(address)
 	if err != nil {
 		return nil, err
 	}

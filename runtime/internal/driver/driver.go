@@ -90,13 +90,16 @@ type Session interface {
 	Empty(ctx context.Context, table *Table, doomed []Name) error
 	// Load writes rows as if one by one. It leaves out those that the table does not take, and gives each to refuse.
 	// An error from refuse ends it.
-	Load(ctx context.Context, load *Load, rows []Row, refuse func(*Row, *Refusal) error) error
+	Load(ctx context.Context, load *Load, rows []Row, refuse Refuse) error
 	// Advance makes sure that a sequence is past a number. It reports false if the account may not.
 	Advance(ctx context.Context, sequence *Sequence, past int64) (allowed bool, err error)
 
 	// Close ends the session, and rolls back what is not committed.
 	Close()
 }
+
+// Refuse is told of a row that a table does not take.
+type Refuse func(*Row, *Refusal) error
 
 // Querier is the part of a session that reads.
 type Querier interface {
@@ -125,10 +128,12 @@ func (o Overreach) Public() string { return o.Error() }
 
 func (o Overreach) Error() string {
 	if o.Other.Table == "" {
-		return "that would also change other rows, by a trigger or by a foreign key of a table that the account cannot see; " +
+		return "that would also change other rows, " +
+"by a trigger or by a foreign key of a table that the account cannot see; " +
 			"use mode: upsert, or delete the rows in a sql action"
 	}
-	return "that would also change table " + o.Other.String() + "; use mode: upsert, or replace that table too, in a later step"
+	return "that would also change table " + o.Other.String() +
+		"; use mode: upsert, or replace that table too, in a later step"
 }
 
 // Value is one cell. Its kind says which fields count.

@@ -26,7 +26,8 @@ func repeatsKey(decoder *json.Decoder) (repeats bool) {
 
 func FuzzCheckJSONKeys(f *testing.F) {
 	for _, seed := range []string{
-		`{"a":1,"a":2}`, `{"a":{"a":1},"b":[{"a":1},{"a":"a"}]}`, `{"a":{"b":1},"\u0061":2}`, `{"a\":":"{","a":"\\"}`, `{"\`, `}:`,
+		`{"a":1,"a":2}`, `{"a":{"a":1},"b":[{"a":1},{"a":"a"}]}`, `{"a":{"b":1},"\u0061":2}`, `{"a\":":"{","a":"\\"}`,
+		`{"\`, `}:`,
 	} {
 		f.Add(seed)
 	}

@@ -11,7 +11,8 @@ import (
 )
 
 // ErrMalformedURL does not quote the URL, which may hold a password.
-var ErrMalformedURL = report.Errorf("the url is malformed; write it as DRIVER://user@host:port/database, and give the password apart")
+var ErrMalformedURL = report.Errorf("the url is malformed; " +
+	"write it as DRIVER://user@host:port/database, and give the password apart")
 
 // ParseURL reads the URL of a server, with the user and password of the settings if they have any.
 func (s Settings) ParseURL() (*url.URL, error) {

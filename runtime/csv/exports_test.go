@@ -119,6 +119,8 @@ var exportCases = []readCase{
 		rows: []string{"2: 01234|7", "3: ∅|1", `4: ="x"&"y"|2`, `5: ="z"|3`},
 	},
 
+	{name: "units left blank", text: "a,b\n,\n1,2\n3,4\n", fields: "a b:int", declare: func(o *spec.ReadCSV) { o.SkipAfterHeader = 1 }, rows: []string{"3: 1|2", "4: 3|4"}, skipped: 1},
+	{name: "a lone unit left blank", text: "a\n\n1\n3\n", fields: "a:int", declare: func(o *spec.ReadCSV) { o.SkipAfterHeader = 1 }, rows: []string{"3: 1", "4: 3"}, skipped: 1},
 	{name: "units", text: "a,b\n\n\"k\ng\",EUR\n1,2\na,b\n\"k\ng\",EUR\n3,4\n", fields: "a b:int", declare: func(o *spec.ReadCSV) { o.SkipAfterHeader = 1 }, rows: []string{"5: 1|2", "9: 3|4"}, skipped: 6},
 	{name: "rule of dashes", text: "id,name\n--,----\n1,x\n\n(1 rows affected)\n", fields: "id name", declare: footer(1), rows: []string{"3: 1|x"}, skipped: 3},
 	{name: "dashes for missing values", text: "id,name\n-,--\n", fields: "id name", rows: []string{"2: -|--"}},

@@ -1,6 +1,8 @@
 package csv
 
 import (
+	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -119,7 +121,10 @@ func (p *probe) passBelowHeader(l *layout, records int) (passed []string) {
 		if next == 0 {
 			break
 		}
-		if !isFiller(line, l.dialect) {
+		if len(passed) < records && isBlankRecord(line, l) {
+			// It counts, or a row of data would be passed over in place of units that were left out.
+			passed = append(passed, cmp.Or(string(line), " "))
+		} else if !isFiller(line, l.dialect) {
 			if len(passed) >= records && !l.repeats.underlines(line) {
 				break
 			}
@@ -132,6 +137,12 @@ func (p *probe) passBelowHeader(l *layout, records int) (passed []string) {
 		p.pass(next)
 	}
 	return passed
+}
+
+// isBlankRecord reports whether a line has cells, and nothing in them.
+func isBlankRecord(line []byte, l *layout) bool {
+	return len(skipFiller(line, l.dialect.Separator)) == 0 &&
+		(len(l.columns)+len(l.others) == 1 || bytes.Contains(line, []byte(l.dialect.Separator)))
 }
 
 // advice guesses why a header was not found.

@@ -46,6 +46,7 @@ func TestOriginalRecordsLoadAgainAsTheyAre(t *testing.T) {
 		{text: "Title\n\"B\" ; a\r\n\"x\ny\";=1\r\nshort\r\n"},
 		{text: "a,b\n1,2,\n3,4,\nTotal,6\n", declare: footer(1)},
 		{text: "sep=;\nx\n1;2\nend\n", declare: func(o *spec.ReadCSV) { o.Skip, o.Footer, o.NoHeader = 2, 1, true }},
+		{text: "a,b\n,\n1,2\n", declare: func(o *spec.ReadCSV) { o.SkipAfterHeader = 1 }},
 		{text: "a::b\nkg::m\n1::2\n", declare: func(o *spec.ReadCSV) { o.Separator, o.SkipAfterHeader = "::", 1 }},
 		{text: "sep=:\na:b\n1:2\n"},
 		{text: "Title\n\"\na,b\n1,2\n", declare: func(o *spec.ReadCSV) { o.Skip = 2 }},

@@ -71,6 +71,9 @@ func (x *repeats) expectLines(lines []string) {
 		return
 	}
 	for _, line := range lines {
+		if isFiller([]byte(line), x.dialect) {
+			continue
+		}
 		x.starts.add(line)
 		x.lines[line] = inputs.IsSkipped
 		if cells := split(line, x.dialect); len(cells) >= x.width() {

@@ -84,12 +84,18 @@ func (s *sheet) findTable(options *spec.ReadXLSX) (*table, error) {
 func (s *sheet) passBelowHeader(t *table, top []topRow, options *spec.ReadXLSX) error {
 	header, others := top[len(top)-1], top[:len(top)-1]
 	var b batch
-	for range options.SkipAfterHeader {
+	// Blank rows count, or a row of data would be passed over in place of units that were left out.
+	t.last = t.line + int64(options.SkipAfterHeader)
+	for s.filled < t.last {
 		found, err := s.nextRow(&b, 0)
 		if !found || err != nil {
 			return err
 		}
-		others, t.last = append(others, topRowOf(&b)), b.rows[0].line
+		if s.filled > t.last {
+			s.held.adopt(&b, 0)
+		} else {
+			others = append(others, topRowOf(&b))
+		}
 	}
 	if options.RepeatedHeader != spec.KeepRepeats {
 		t.repeats = newRepeats(inputs.NewHeader(t.binding, options.RepeatedHeader, options.Footer > 0), header, others)

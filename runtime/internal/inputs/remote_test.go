@@ -75,13 +75,13 @@ func TestALocalFileMustBeAsItWasListed(t *testing.T) {
 		}
 	}
 	write("old", 10)
-	listed, err := First(path)
+	listed, err := Find(path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for text, second := range map[string]int64{"old": 10, "new": 20, "longer": 10} {
 		write(text, second)
-		stream, err := listed.Open(t.Context(), nil)
+		stream, err := Open(t.Context(), listed[0], nil)
 		if err == nil {
 			stream.Close()
 		}

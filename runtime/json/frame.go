@@ -88,6 +88,10 @@ func (n *nesting) cut(f *frame, text string, final bool) {
 			if !final {
 				return
 			}
+		case !n.inArray && strings.HasPrefix(text[f.end:], byteOrderMark):
+			f.end += len(byteOrderMark) - 1
+		case !n.inArray && !final && strings.HasPrefix(byteOrderMark, text[f.end:]):
+			return
 		case c == '[' && !n.inArray, c == ']' && n.inArray:
 			n.inArray = !n.inArray
 		case c == '}' || c != '{' && !n.inArray:

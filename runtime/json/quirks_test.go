@@ -24,6 +24,10 @@ func TestWhatRealFilesHold(t *testing.T) {
 	}{
 		{"wrapped rows and defaults", "n:int t", defaults, `{"data": [{"n": 1}]}`, "", `if the rows are in "data"`},
 		{"wrapped rows under a key with a point", "n:int", nil, `{"o'data.items": [{"n": 1}]}`, "", `jq '."o\u0027data.items"'`},
+		{"wrapped rows and a field outside", "n:int t", nil, `{"n": 7, "data": [{"n": 1, "t": "a"}]}`, "", `if the rows are in "data"`},
+		{"one row with parts", "n:int t", nil, `{"n": 7, "parts": [{"t": "a"}]}`, "1: 7|∅", ""},
+		{"one row with parts and defaults", "n:int t", defaults, `{"n": 7, "parts": [{"n": 1, "t": "a"}]}`, "1: 7|none", ""},
+		{"rows with parts", "n:int t", nil, `{"n": 7, "parts": [{"n": 1, "t": "a"}]}` + "\n{\"n\":8}", "1: 7|∅\n2: 8|∅", ""},
 		{"no wrapped rows and defaults", "n:int t", defaults, `{"data": []}`, "", "none of the fields"},
 		{"an empty object and defaults", "n:int t", defaults, `{}`, "", "none of the fields"},
 		{"one field and defaults", "n:int t", defaults, "{}\n{\"n\":2}", "1: 0|none\n2: 2|none", ""},

@@ -80,6 +80,7 @@ func TestLayouts(t *testing.T) {
 		{"indented array", "\uFEFF[\n  {\n    \"id\": 1\n  },\n  {\n    \"id\": 2\n  }\n]\n", "2: 1|∅\n5: 2|∅", ""},
 		{"empty array", "[ ]", "", ""},
 		{"pages of arrays", "[{\"id\":1}]\n[{\"id\":2}]", "1: 1|∅\n2: 2|∅", ""},
+		{"joined arrays", "\uFEFF[{\"id\":1}]\n\uFEFF[{\"id\":2}]", "1: 1|∅\n2: 2|∅", ""},
 		{"indented objects", "{\n \"id\": 1\n}\n{\n \"id\": 2\n}\n", "1: 1|∅\n4: 2|∅", ""},
 		{"wrapped objects", "{\"id\": 1,\n \"t\": \"a\"}\n{\"id\": 2}", "1: 1|a\n3: 2|∅", ""},
 		{"objects end to end", `{"id":1}{"id":2}`, "1: 1|∅\n1: 2|∅", ""},

@@ -28,19 +28,20 @@ func (r *Reader) survey(s *source) error {
 	var first []leaf
 	var unwrapping string
 	var count, size int
-	var found, sound bool
+	var found, sound, wraps bool
 	for text, err := range s.records() {
 		if err != nil { // it is met again, after the rows that come before it
-			found = true
+			found, wraps = true, false
 			break
 		}
 		count, size = count+1, size+len(text)+1
 		if p.parse(text) && first == nil {
 			first, sound = leavesOf(text), true
 			unwrapping = adviseUnwrapping(text, first)
+			wraps = r.wrapsRows(p, first)
 		}
 		found = slices.ContainsFunc(r.paths.ofField, func(slot int) bool { return p.met[slot] })
-		if found || count == surveyedRecords || size >= surveyedBytes {
+		if found && (!wraps || count > 1) || count == surveyedRecords || size >= surveyedBytes {
 			break
 		}
 	}
@@ -49,6 +50,9 @@ func (r *Reader) survey(s *source) error {
 		r.firstKeys = listKeys(first)
 	}
 	switch {
+	case found && wraps && count == 1:
+		return engine.InputErrorf(s.name, 0, "the file is one record, which has fewer of the fields than those inside it; "+
+			"%s; if it is the only row, set optional: true on the fields that it lacks", unwrapping)
 	case found || !sound:
 		return nil
 	case first == nil:
@@ -59,6 +63,27 @@ func (r *Reader) survey(s *source) error {
 		advice = unwrapping
 	}
 	return engine.InputErrorf(s.name, 0, "none of the fields is in the first records, whose keys include %s; %s", listKeys(first), advice)
+}
+
+// wrapsRows reports whether the record just parsed lacks more of the fields than the first object of its array does.
+// What an API puts around its rows often has an id or a name of its own.
+func (r *Reader) wrapsRows(p *parser, leaves []leaf) bool {
+	at := slices.IndexFunc(leaves, leaf.holdsRecords)
+	if at < 0 {
+		return false
+	}
+	inner := leavesOf(strings.TrimSpace(leaves[at].text[1:]))
+	lead := 0
+	for i, field := range r.options.Fields {
+		inside := slices.ContainsFunc(inner, func(l leaf) bool { return l.path == pathOf(field) })
+		switch outside := p.met[r.paths.ofField[i]]; {
+		case outside && !inside:
+			lead--
+		case inside && !outside && field.Default == nil && !field.Optional:
+			lead++
+		}
+	}
+	return lead > 0
 }
 
 // adviseUnwrapping says how to get at the first array of objects in a record, if it has one.

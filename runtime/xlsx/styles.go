@@ -59,9 +59,12 @@ func builtIn(id int) shows {
 	return asNumber
 }
 
+// codeMarks drops what parts the digits of a code, as in 000\-00\-0000. A bare point would be a decimal mark.
+var codeMarks = strings.NewReplacer(`\-`, "", `\ `, "", `\.`, "", `\/`, "", `"-"`, "", `"."`, "", "-", "", " ", "")
+
 func lookOf(code string) look {
-	if len(code) > 1 && len(code) <= 30 && strings.Trim(code, "0") == "" {
-		return look{digits: uint8(len(code))}
+	if zeros := codeMarks.Replace(code); len(zeros) > 1 && len(zeros) <= 30 && strings.Trim(zeros, "0") == "" {
+		return look{digits: uint8(len(zeros))}
 	}
 	// Keep the symbols of the first section, without its literals, colours and locale.
 	var symbols []byte

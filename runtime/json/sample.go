@@ -19,6 +19,8 @@ type SampleResult struct {
 	Rows [][]string
 	// Strings says, for each path, whether any of its values was a JSON string.
 	Strings []bool
+	// Whole says that no record was left unread.
+	Whole bool
 }
 
 // Sample reads up to a number of a file's records. Of a glob it reads the first file.
@@ -54,6 +56,7 @@ func Sample(from spec.Input, rows int) (SampleResult, error) {
 	if !sample.tabulate(records) {
 		return sample, engine.InputErrorf(s.name, 0, "the records have more than the limit of 10,000 different keys")
 	}
+	sample.Whole = tried < rows
 	if sample.Header == nil {
 		return sample, engine.InputErrorf(s.name, 0, "the file is empty, or does not start with JSON objects")
 	}

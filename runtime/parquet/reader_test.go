@@ -163,8 +163,11 @@ func TestNestedColumns(t *testing.T) {
 	got, err := Sample(from("", "a.parquet").Input)
 	text := spec.Type{Kind: spec.String}
 	want := []SampleColumn{
-		{"tags", text, "a list or a map"}, {"who.home.city", text, ""}, {"gap", text, "an interval"}, {"photo", spec.Type{Kind: spec.Bytes}, ""},
-		{"Order Id", spec.Type{Kind: spec.Decimal, Precision: 20}, ""},
+		{Name: "tags", Type: text, Unreadable: "a list or a map"},
+		{Name: "who.home.city", Type: text},
+		{Name: "gap", Type: text, Unreadable: "an interval"},
+		{Name: "photo", Type: spec.Type{Kind: spec.Bytes}},
+		{Name: "Order Id", Type: spec.Type{Kind: spec.Decimal, Precision: 20}},
 	}
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Error(err, diff)

@@ -20,6 +20,8 @@ type SampleColumn struct {
 	Type spec.Type
 	// Unreadable says what the column is, such as "a list or a map", if no type holds it.
 	Unreadable string
+	// Local marks a timestamp that names no zone.
+	Local bool
 }
 
 // Sample lists the columns of a file. Of a glob it reads the first file.
@@ -50,7 +52,7 @@ func Sample(from spec.Input) ([]SampleColumn, error) {
 	_, columns := columnNames(file)
 	for _, i := range columns {
 		c := &file.Columns[i]
-		column := SampleColumn{c.Name, typeOf(c), c.Unreadable}
+		column := SampleColumn{c.Name, typeOf(c), c.Unreadable, c.Local}
 		if c.Unreadable == "" && c.Bare && !startsWithText(file, i) {
 			column.Type.Kind = spec.Bytes
 		}

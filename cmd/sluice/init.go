@@ -16,10 +16,11 @@ func initCommand() *cobra.Command {
 	var from, table, output string
 	var options draft.Options
 	cmd := &cobra.Command{
-		Use:     "init {DIR | --from FILE}",
-		Short:   "Start a project, or draft a pipeline from a sample of its input",
-		Example: "  sluice init etl\n  sluice init --from sales.csv -o sales.yaml\n  sluice init --from postgres://etl@localhost/shop --table orders",
-		Args:    cobra.MaximumNArgs(1),
+		Use:   "init {DIR | --from FILE}",
+		Short: "Start a project, or draft a pipeline from a sample of its input",
+		Example: "  sluice init etl\n  sluice init --from sales.csv -o sales.yaml\n" +
+			"  sluice init --from postgres://etl@localhost/shop --table orders",
+		Args: cobra.MaximumNArgs(1),
 		PreRunE: func(_ *cobra.Command, args []string) error {
 			switch {
 			case len(args) == 1 && (from != "" || table != "" || output != "" || options != draft.Options{}):
@@ -46,11 +47,11 @@ func initCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&from, "from", "", "the sample: a CSV, JSON, Parquet or xlsx `FILE`, a folder or a glob")
 	cmd.Flags().StringVar(&options.Sheet, "sheet", "", "the `NAME` of the sheet, if the sample is a workbook")
-	cmd.Flags().StringVar(&options.Member, "member", "", "the `GLOB` of the files to read, if the sample is a zip archive")
+	cmd.Flags().StringVar(&options.Member, "member", "", "the `GLOB` of the files to read in a zip archive")
 	cmd.Flags().StringVar(&options.Separator, "separator", "", "the `TEXT` between cells, or tab, if it is not found")
 	cmd.Flags().StringVar(&options.Timezone, "timezone", "", "the `ZONE` of times that name none, such as Europe/Paris")
 	cmd.Flags().BoolVar(&options.AsText, "as-text", false, "keep every name and spelling: each field is a string")
-	cmd.Flags().StringVar(&table, "table", "", "the table's `NAME`, if --from is the URL of a database or a SQLite file")
+	cmd.Flags().StringVar(&table, "table", "", "the table's `NAME`, if --from is a database's URL or a SQLite file")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the new `FILE` to write, in place of standard output")
 	return cmd
 }

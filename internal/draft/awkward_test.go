@@ -38,11 +38,17 @@ func TestAwkwardSamples(t *testing.T) {
 		{"a,b\n1,2,x\n3,4,y\n", Options{}, []string{"0 of 2", "skip: 1  # CHECK", "column_3: string"}},
 		{"a,b\n1,2,\n3,4,\n", Options{}, []string{"0 of 2", "b: int\n    on_error"}},
 		{"a,b\n1,2,\n3,4\n5,6,\n7,8\n", Options{}, []string{"0 of 4", "trailing_separator: true"}},
-		{"Made by the shop,Region: north,Draft\nid,name,n\n1,a,2\n", Options{}, []string{"0 of 1", "id: int", "from line 2"}},
+		{
+			"Made by the shop,Region: north,Draft\nid,name,n\n1,a,2\n", Options{},
+			[]string{"0 of 1", "id: int", "from line 2"},
+		},
 		{"city,2024-01-01,2024-02-01\nLyon,1,2\n", Options{}, []string{"0 of 1", `column: "2024-02-01"`}},
 		{"2024-01-01,a\n2024-01-02,b\n", Options{}, []string{"0 of 2", "header: false"}},
 		{"id,weight\n,kg\n1,2\n3,4\n", Options{}, []string{"0 of 2", "skip_after_header: 1  # CHECK", "weight: int"}},
-		{`{"n": 2, "data": [{"id": 1}, {"id": 2}]}`, Options{}, []string{"0 of 2", `jq -c '."data"[]' < 'in' > in_rows.jsonl`}},
+		{
+			`{"n": 2, "data": [{"id": 1}, {"id": 2}]}`, Options{},
+			[]string{"0 of 2", `jq -c '."data"[]' < 'in' > in_rows.jsonl`},
+		},
 		{"{\"v\": NaN}\n{\"v\": 1.5}\n", Options{}, []string{"0 of 2", "null_if: [NaN]"}},
 		{"id,s\n1,\"a \\\"b\\\"\"\n", Options{}, []string{"0 of 1", `escape: \`}},
 		{"id,s\n1,\"a \\\"b\\\"\"\n2,C:\\dir\n3,x\n", Options{}, []string{"1 of 3", "would drop others"}},
@@ -50,13 +56,25 @@ func TestAwkwardSamples(t *testing.T) {
 		{"Dear all of you\nthis is a letter\nand no table\n", Options{}, []string{"0 of 3", "no table"}},
 		{"a\x00,\x00b\x00\n\x001\x00,\x002\x00\n\x00", Options{}, []string{"0 of 1", "encoding: utf-16\n"}},
 		{"a::b\n1::2\n*** end ***\n", Options{}, []string{"0 of 1", `separator: "::"`, "footer: 1  # CHECK"}},
-		{"a;b\n" + strings.Repeat("x;1,50\n", 40_000) + "Total;3,50\n", Options{}, []string{"0 of 20000", "footer: 1  # CHECK"}},
+		{
+			"a;b\n" + strings.Repeat("x;1,50\n", 40_000) + "Total;3,50\n", Options{},
+			[]string{"0 of 20000", "footer: 1  # CHECK"},
+		},
 		{"a,b,c\n1,x,2\n2,y,3\n3,z\n", Options{}, []string{"1 of 3", "to drop it, set footer: 1"}},
 		{"id,born\n1,14/08/57\n", Options{}, []string{"0 of 1", born}},
-		{"id,at\n1,2026-10-25 02:30\n", Options{Timezone: "Europe/Paris"}, []string{"0 of 1", "repeated_hour: earlier"}},
+		{
+			"id,at\n1,2026-10-25 02:30\n", Options{Timezone: "Europe/Paris"},
+			[]string{"0 of 1", "repeated_hour: earlier"},
+		},
 		{"Id,Prix (€)\n1,2.50\n", Options{AsText: true}, []string{"0 of 1", `"Prix (€)": {type: string, trim: none}`}},
-		{zipped(t, "a.csv", "x,y\n1,2\n", "b.csv", "x,y\n3,4\n"), Options{}, []string{"0 of 2", "compression: zip", `"**/*.csv"`}},
-		{zipped(t, "a.csv", "x,y\n1,2\n", "b.csv", "p,q\n3,4\n"), Options{}, []string{"0 of 1", "member: a.csv  # CHECK"}},
+		{
+			zipped(t, "a.csv", "x,y\n1,2\n", "b.csv", "x,y\n3,4\n"), Options{},
+			[]string{"0 of 2", "compression: zip", `"**/*.csv"`},
+		},
+		{
+			zipped(t, "a.csv", "x,y\n1,2\n", "b.csv", "p,q\n3,4\n"), Options{},
+			[]string{"0 of 1", "member: a.csv  # CHECK"},
+		},
 	} {
 		p, err := FromFile(t.Context(), save(t, "in", []byte(c.content)), c.options)
 		if err != nil {

@@ -54,13 +54,7 @@ func (p *Pipeline) readCSV() error {
 	if err := p.readGrids(grids); err != nil {
 		return err
 	}
-	for i := range p.fields {
-		// A database pads nothing, so the blanks around a value are its own.
-		isDump := options.Quote == 0 && options.Escape != 0
-		if f := &p.fields[i]; f.Type.Kind == spec.String && (isDump || p.AsText) {
-			f.Trim = spec.TrimNone
-		}
-	}
+	p.keepStrings(texts, grids, options)
 	return nil
 }
 

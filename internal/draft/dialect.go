@@ -170,7 +170,8 @@ func (p *Pipeline) findDialect(texts []string, separator string) spec.ReadCSV {
 	best := try('"', 0)
 	if seen.nulls+seen.escapes > 0 {
 		escaped := try('"', '\\')
-		mends := escaped.misfits < best.misfits || seen.nulls > 0
+		// Only beside tabs is \N enough to show that the other backslashes are a database's too.
+		mends := escaped.misfits < best.misfits || seen.nulls > 0 && (separator == "\t" || seen.escapes == 0)
 		switch {
 		case seen.stray != "" && escaped.misfits < best.misfits:
 			p.check(`some backslashes escape, but escape: \ would drop others, as in %q; set it if that does no harm, `+
@@ -179,7 +180,7 @@ func (p *Pipeline) findDialect(texts []string, separator string) spec.ReadCSV {
 		case mends:
 			best = escaped
 			p.set("escape", `\`, remark{})
-		case separator == "\t" && escaped.misfits == best.misfits:
+		case seen.nulls > 0, separator == "\t" && escaped.misfits == best.misfits:
 			best = escaped
 			p.set("escape", `\`, doubt(`if the backslashes are plain text, as in C:\new, remove this`))
 		default:

@@ -75,6 +75,10 @@ type field struct {
 	locale string
 }
 
+func textField(r remark) field {
+	return field{Field: spec.Field{Type: spec.Type{Kind: spec.String}}, remark: r}
+}
+
 // Doubts returns the guesses that the user must check. The YAML has them as comments.
 func (p *Pipeline) Doubts() (doubts []string) {
 	for _, o := range p.options {

@@ -1,7 +1,6 @@
 package draft
 
 import (
-	"archive/zip"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -31,7 +30,8 @@ func drafted(t *testing.T, name, content string) (string, error) {
 		return "", err
 	}
 	var diags diag.List
-	if compiler.Compile(save(t, filepath.Join(dir, "draft.yaml"), p.YAML()), compiler.Options{}, &diags); diags.HasErrors() {
+	compiler.Compile(save(t, filepath.Join(dir, "draft.yaml"), p.YAML()), compiler.Options{}, &diags)
+	if diags.HasErrors() {
 		t.Fatalf("%+v in\n%s", diags, p.YAML())
 	}
 	_, options, _ := strings.Cut(string(p.YAML()), "path: ${input}\n")
@@ -131,14 +131,15 @@ id: int`,
 		{
 			"nothing settles the marks", "a.csv", "a,b\n\"1,234\",x\n", `
 separator: ","
-decimal: "."  # CHECK: the sample also fits ",", under which some numbers differ a thousandfold
+decimal: "."  # CHECK: the sample also fits ",", under which some numbers differ a thousandfold; for that, swap decimal and grouping, and give such an int three places in its type and any format
 grouping: ","
 fields:
 a: int
 b: string`,
 		},
 		{
-			"a grouped int is not a fraction", "a.csv", "a,b,start date\n\"1,200\",\"1,234.50\",45296\n3,7.25,45297\n", `
+			"a grouped int is not a fraction", "a.csv",
+			"a,b,start date\n\"1,200\",\"1,234.50\",45296\n3,7.25,45297\n", `
 separator: ","
 decimal: "."
 grouping: ","
@@ -169,7 +170,7 @@ b: {type: "decimal(18,2)", format: "#,##0.00 €"}`,
 		{
 			"amounts that do not settle the marks", "a.csv", "a;b\n1.234 €;x\n", `
 separator: ";"
-decimal: ","  # CHECK: the sample also fits ".", under which some numbers differ a thousandfold
+decimal: ","  # CHECK: the sample also fits ".", under which some numbers differ a thousandfold; for that, swap decimal and grouping, and give such an int three places in its type and any format
 grouping: "."
 fields:
 a: {type: int, format: "#,##0 €"}
@@ -244,25 +245,7 @@ tags: string`,
 }
 
 func TestWorkbook(t *testing.T) {
-	text := func(s string) string { return `<c t="inlineStr"><is><t>` + s + `</t></is></c>` }
-	var packed strings.Builder
-	archive := zip.NewWriter(&packed)
-	for name, content := range map[string]string{
-		"_rels/.rels":                `<Relationships><Relationship Id="a" Type="/officeDocument" Target="xl/workbook.xml"/></Relationships>`,
-		"xl/workbook.xml":            `<workbook xmlns:r="r"><sheets><sheet name="Q1 2024" r:id="a"/></sheets></workbook>`,
-		"xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="a" Type="/worksheet" Target="sheet.xml"/></Relationships>`,
-		"xl/sheet.xml": `<worksheet><sheetData><row>` + text("Zip") + text("Weight") + text("Price") + `</row>` +
-			`<row>` + text("01000") + `<c><v>1.125</v></c>` + text("12,50") + `</row></sheetData></worksheet>`,
-	} {
-		part, err := archive.Create(name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		fmt.Fprint(part, content)
-	}
-	if err := archive.Close(); err != nil {
-		t.Fatal(err)
-	}
+	book := workbook(t, "Q1 2024", "Zip|Weight|Price\n'01000|1.125|'12,50\n")
 	// The marks of text do not apply to a real number.
 	want := `sheet: "Q1 2024"
 decimal: ","
@@ -270,7 +253,7 @@ fields:
 zip: string  # has leading zeros
 weight: decimal(18,3)
 price: decimal(18,2)`
-	if got, err := drafted(t, "a.xlsx", packed.String()); got != want || err != nil {
+	if got, err := drafted(t, "a.xlsx", book); got != want || err != nil {
 		t.Error(err, cmp.Diff(want, got))
 	}
 }

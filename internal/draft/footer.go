@@ -28,7 +28,7 @@ func (g *grid) isTotal(r record) bool {
 		return false
 	}
 	_, unlike := g.compare(r)
-	hasWords := slices.ContainsFunc(r.cells[at+1:], func(cell string) bool { return classOf(cell) == word })
+	hasWords := slices.ContainsFunc(r.cells[at+1:], isWord)
 	return unlike > 0 || g.isSparse(r) || totalLabel.MatchString(r.cells[at]) && !hasWords && g.width > 1
 }
 

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/json"
-	"github.com/sluice-etl/sluice/runtime/parquet"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/xlsx"
 )
@@ -39,7 +38,7 @@ func (p *Pipeline) joinTables(tables []*table, byPosition bool) *table {
 func (p *Pipeline) readTables(tables []*table, byPosition bool) {
 	t := p.joinTables(tables, byPosition)
 	p.basis, t.zone = t.basis(), p.zone
-	fields := slices.Repeat([]field{{Field: spec.Field{Type: spec.Type{Kind: spec.String}}}}, len(t.columns))
+	fields := slices.Repeat([]field{textField(remark{})}, len(t.columns))
 	if !p.AsText {
 		var marks []option
 		fields, marks = t.guess()
@@ -60,8 +59,8 @@ func (p *Pipeline) setZone(local []string) {
 	if p.Timezone != "" {
 		p.set("timezone", scalar(p.Timezone), remark{})
 	} else if local != nil {
-		p.set("timezone", "UTC", doubt("the times of %s name no zone; if they are local, write theirs, such as Europe/Paris",
-			listSome(local)))
+		const words = "the times of %s name no zone; if they are local, write theirs, such as Europe/Paris"
+		p.set("timezone", "UTC", doubt(words, listSome(local)))
 	}
 }
 
@@ -160,7 +159,7 @@ func (p *Pipeline) readJSON() error {
 		if at := wrappedRows(sample); i == 0 && at >= 0 && p.source.files[0].name() != p.source.unwrapped() {
 			return p.unwrap(sample.Header[at], sample.Rows[0][at])
 		}
-		t := &table{rows: len(sample.Rows), partial: len(sample.Rows) == p.source.rowsPerFile()}
+		t := &table{rows: len(sample.Rows), partial: !sample.Whole}
 		for at, name := range sample.Header {
 			c := column{name: name}
 			if sample.Strings[at] {
@@ -211,57 +210,15 @@ func (p *Pipeline) unwrap(path, rows string) error {
 	}
 	s.files, s.unseen = []file{{spec.Input{Paths: []string{s.unwrapped()}}}}, 0
 	p.params, p.options = []option{{key: "input", value: scalar(input)}}, nil
-	p.set("path", "${input}", doubt("the rows are inside %s, and the keys around it are left out; unwrap them with: "+
-		"jq -c %s %s > %s", excerpt(path), shellWord(filter+"[]"), from, input))
+	var version string
+	if longNumber.MatchString(rows) {
+		version = " jq 1.7 or later, since older ones round long numbers"
+	}
+	p.set("path", "${input}", doubt("the rows are inside %s, and the keys around it are left out; unwrap them with%s: "+
+		"jq -c %s %s > %s", excerpt(path), version, shellWord(filter+"[]"), from, input))
 	return p.readJSON()
 }
 
-func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+var longNumber = regexp.MustCompile(`[:,[]\s*-?[\d.]{16}`)
 
-func (p *Pipeline) readParquet() error {
-	var tables []*table
-	types, omitted := map[string][]spec.Type{}, map[string]bool{}
-	for _, f := range p.source.files {
-		columns, err := parquet.Sample(f.Input)
-		if err != nil {
-			return err
-		}
-		t, counts := &table{}, map[string]int{"": 1}
-		for _, c := range columns {
-			counts[c.Name]++
-		}
-		for i, c := range columns {
-			if c.Unreadable != "" {
-				if !omitted[c.Name] {
-					p.check("column %q is left out: it is %s", c.Name, c.Unreadable)
-				}
-				omitted[c.Name] = true
-				continue
-			}
-			next := column{name: c.Name}
-			if counts[c.Name] > 1 {
-				next.position = i + 1
-			}
-			key := fmt.Sprint(c.Name, " ", next.position)
-			t.columns, types[key] = append(t.columns, next), append(types[key], c.Type)
-		}
-		tables = append(tables, t)
-	}
-	t := p.joinTables(tables, false)
-	fields := make([]field, len(t.columns))
-	for i, c := range t.columns {
-		all := slices.Compact(types[fmt.Sprint(c.name, " ", c.position)])
-		f := &fields[i]
-		f.Type = all[0]
-		if len(all) > 1 {
-			f.remark = doubt("is %s in some files and %s in others; write the type that holds both", all[0], all[1])
-		}
-		if len(all) > 1 || p.AsText && f.Type.Kind != spec.Bytes {
-			f.Type = spec.Type{Kind: spec.String}
-		}
-	}
-	p.basis = "the schema of a sample"
-	p.setZone(nil)
-	p.bindFields(t, fields, false)
-	return nil
-}
+func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -46,6 +46,7 @@ func (r record) isRule() bool { return rule.MatchString(r.text) }
 type grid struct {
 	// separator is empty for a sheet.
 	separator string
+	file      string
 	// whole says that records are all that there is. Otherwise end holds the last, if they are known.
 	whole        bool
 	records, end []record
@@ -89,6 +90,8 @@ func classOf(text string) class {
 	}
 	return word
 }
+
+func isWord(text string) bool { return classOf(text) == word }
 
 // profile is what the cells of a column look like.
 type profile struct {

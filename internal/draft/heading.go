@@ -32,7 +32,8 @@ func (g *grid) findHeading() (h heading) {
 		return h
 	}
 	h.titles, h.names = top[:at], &top[at]
-	h.guessed = !g.isTyped() || !slices.ContainsFunc(h.names.cells, func(cell string) bool { return classOf(cell) == word })
+	likeValues, _ := g.compare(*h.names)
+	h.guessed = !g.isTyped() || likeValues > 0 || !slices.ContainsFunc(h.names.cells, isWord)
 	const mostBelow = 3
 	for _, r := range top[at+1 : min(at+1+mostBelow, len(top))] {
 		like, unlike := g.compare(r)
@@ -71,7 +72,8 @@ func (g *grid) findNames(top []record) (at, first int) {
 		case like > unlike || unlike == 0 || 2*filled < g.used:
 		case at < 0 || g.nameScore(r) > g.nameScore(top[at]):
 			at = i
-		case g.nameScore(r) == g.nameScore(top[at]) && r.line > top[i-1].line+1 && !slices.Equal(r.cells, top[at].cells):
+		case r.line <= top[i-1].line+1:
+		case g.nameScore(r) == g.nameScore(top[at]) && !slices.Equal(r.cells, top[at].cells):
 			at = i // a blank line parts a note from its table
 		}
 	}

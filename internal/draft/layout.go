@@ -1,9 +1,7 @@
 package draft
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -108,104 +106,4 @@ func (r record) originOf(i int) origin {
 		return quotedText // the export has kept it from being taken for a number
 	}
 	return anyText
-}
-
-// readGrids drafts from the files of CSV or a workbook. The first decides where the rows are.
-func (p *Pipeline) readGrids(grids []*grid) error {
-	var layouts []*layout
-	var tables []*table
-	for i, g := range grids {
-		if !slices.ContainsFunc(g.records, func(r record) bool { return r.cells != nil && !r.isRule() }) {
-			if i == 0 {
-				return fmt.Errorf("%s: there is no table in it", p.source.files[0].name())
-			}
-			tables = append(tables, nil)
-			continue
-		}
-		l := layOut(g)
-		layouts, tables = append(layouts, l), append(tables, l.table(p.source.rowsPerFile()))
-	}
-	first := layouts[0]
-	p.setHeading(first)
-	p.setFooter(layouts)
-	p.setEnds(first)
-	if at := slices.IndexFunc(first.rows, first.isTotal); at >= 0 {
-		p.check("line %d looks like a total, but is read as a row: %s; a filter step can drop such rows",
-			first.rows[at].line, excerpt(first.rows[at].text))
-	}
-	p.readTables(tables, first.unbound.doubt)
-	return nil
-}
-
-func (p *Pipeline) setHeading(l *layout) {
-	if l.unbound.doubt {
-		p.set("header", "false", l.unbound)
-		if l.size() > 0 {
-			last := l.records[l.size()-1]
-			r := doubt("passes over what stands above the rows, down to %s", excerpt(last.text))
-			p.set("skip", strconv.FormatInt(last.line+int64(last.lines())-1, 10), r)
-		}
-		return
-	}
-	if len(l.titles) > readerReach {
-		p.set("skip", strconv.FormatInt(l.names.line-1, 10), remark{})
-	}
-	if l.guessed && len(l.rows) > 0 {
-		p.set("header", "true", doubt("line %d is taken for the names; if it is a row, write false", l.names.line))
-	}
-	for _, title := range slices.Backward(l.titles) {
-		if filled, _ := title.filled(); filled != 1 && !title.isRule() {
-			p.check("the names are taken from line %d, and lines above it such as %s are passed over; "+
-				"if the rows start elsewhere, set header: false, and skip to the lines above them",
-				l.names.line, excerpt(title.text))
-			break
-		}
-	}
-	if l.below != nil {
-		r := note("a rule of dashes")
-		if at := slices.IndexFunc(l.below, func(r record) bool { return !r.isRule() }); at >= 0 {
-			r = doubt("%s is taken for part of the header; if it is a row, remove this", excerpt(l.below[at].text))
-		}
-		p.set("skip_after_header", strconv.Itoa(len(l.below)), r)
-	}
-}
-
-// setFooter drops only as many lines as every file has in its footer.
-func (p *Pipeline) setFooter(layouts []*layout) {
-	byLines := func(a, b *layout) int { return a.footer.lines() - b.footer.lines() }
-	least, most := slices.MinFunc(layouts, byLines).footer, slices.MaxFunc(layouts, byLines).footer
-	if least.lines() > 0 {
-		p.set("footer", strconv.Itoa(least.lines()), doubt("drops the last lines of every file, here from %s on; "+
-			"if they are rows, or a file may lack them, remove this", excerpt(least.records[0].text)))
-	}
-	switch first := layouts[0]; {
-	case most.lines() > least.lines():
-		p.check("only some files end in lines such as %s, which are read as rows; read those files in a step with footer: %d",
-			excerpt(most.records[0].text), most.lines())
-	case first.footer.suspect != nil:
-		suspect := first.footer.suspect
-		p.check("%s, at the end, may be no row; to drop it, set footer: %d",
-			excerpt(suspect.text), least.lines()+suspect.lines())
-	case !first.whole && first.end == nil:
-		p.check("the end of the file was too far to look at; if its last lines are no rows, set footer to their number")
-	}
-}
-
-// setEnds permits rows that end in different numbers of separators, if too many do for that to be a fault.
-func (p *Pipeline) setEnds(l *layout) {
-	if l.separator == "" || l.unbound.doubt {
-		return
-	}
-	counts, all := widths{}, 0
-	for _, r := range l.rows {
-		if _, unlike := l.compare(r); l.fits(r) && unlike == 0 {
-			counts[len(r.cells)]++
-			all++
-		}
-	}
-	width, count := counts.commonest()
-	if odd := all - count; odd > 1 && odd > all/20 || all == 1 && width > len(l.names.cells) {
-		p.set("trailing_separator", "true",
-			doubt("rows end in extra separators; to reject those that do, as shifted rows may, remove this"))
-	}
 }

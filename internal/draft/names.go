@@ -9,8 +9,8 @@ import (
 )
 
 // taken holds the names that a reject record adds to the fields, and those that mean something in an expression.
-var taken = strings.Fields(`error_step error_file error_line error_count error_fields error_codes error_descriptions error_record
-	and or not in true false null nil let if else matches contains`)
+var taken = strings.Fields(`error_step error_file error_line error_count error_fields error_codes
+	error_descriptions error_record and or not in true false null nil let if else matches contains`)
 
 // nameFields names each field after its column, and keeps the column only where the reader would not find it by
 // that name. A lenient reader ignores case, spaces and underscores.
@@ -54,13 +54,15 @@ func keyOf(name string, lenient bool) string {
 
 const maxNameLength = 64
 
+func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
 // identifier turns text such as "OrderId" or "Cost Total $" into words joined by underscores.
 func identifier(text, fallback string) string {
 	var name []rune
 	last := ' '
 	for _, r := range text {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			startsWord := !unicode.IsLetter(last) && !unicode.IsDigit(last) || unicode.IsLower(last) && unicode.IsUpper(r)
+		if isAlphanumeric(r) {
+			startsWord := !isAlphanumeric(last) || unicode.IsLower(last) && unicode.IsUpper(r)
 			if startsWord && name != nil {
 				name = append(name, '_')
 			}

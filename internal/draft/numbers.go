@@ -4,6 +4,7 @@ import (
 	"iter"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -29,7 +30,8 @@ func chooseMarks(columns []*values, semicolons bool) (value.Notation, []option) 
 		}
 		return read
 	}
-	free, likely, other := value.Notation{DoubtPoint: semicolons}, value.Notation{Decimal: "."}, value.Notation{Decimal: ","}
+	free := value.Notation{DoubtPoint: semicolons}
+	likely, other := value.Notation{Decimal: "."}, value.Notation{Decimal: ","}
 	// A format, as 1 234,50 € needs, reads a space between groups only if that is declared.
 	if spaced := (value.Notation{Decimal: ",", Grouping: " "}); score(spaced) > score(other) {
 		other = spaced
@@ -52,12 +54,17 @@ func chooseMarks(columns []*values, semicolons bool) (value.Notation, []option) 
 	if likely.Grouping = groupingOf(columns, likely); likely.Grouping == "" {
 		return likely, []option{mark}
 	}
+	if mark.doubt && likely.Grouping == other.Decimal {
+		const edit = "for that, swap decimal and grouping, and give such an int three places in its type and any format"
+		mark.remark = mark.and(note(edit))
+	}
 	return likely, []option{mark, {key: "grouping", value: quoted(likely.Grouping)}}
 }
 
 // hasMarks reports whether the column is of numbers, some with a point or a comma.
 func (v *values) hasMarks(n value.Notation) bool {
-	return v.number(n) != nil && slices.ContainsFunc(v.texts, func(text string) bool { return strings.ContainsAny(text, ".,") })
+	hasMark := func(text string) bool { return strings.ContainsAny(text, ".,") }
+	return v.number(n) != nil && slices.ContainsFunc(v.texts, hasMark)
 }
 
 // number returns the column's reading as a number, if that is good enough to be chosen.
@@ -71,13 +78,14 @@ func (v *values) number(n value.Notation) *reading {
 // groupingOf returns the mark that the numbers of the columns have between their digits, if they agree on one.
 func groupingOf(columns []*values, n value.Notation) string {
 	var marks []string
+	isAffix := func(r rune) bool { return !unicode.IsDigit(r) && string(r) != n.Decimal }
 	for _, v := range columns {
 		r := v.number(n)
 		if r == nil {
 			continue
 		}
 		for text := range v.fitting(r) {
-			whole, _, _ := strings.Cut(strings.TrimFunc(text, func(r rune) bool { return !unicode.IsDigit(r) && string(r) != n.Decimal }), n.Decimal)
+			whole, _, _ := strings.Cut(strings.TrimFunc(text, isAffix), n.Decimal)
 			for _, r := range whole {
 				if unicode.IsSpace(r) {
 					r = ' '
@@ -115,7 +123,8 @@ func (v *values) asNumber(n value.Notation) *reading {
 	case anyText:
 	}
 	best := v.tryNumber(n, "")
-	if (best == nil || best.misfits != nil) && n.Decimal != "" { // without declared marks, a format would decide them unseen
+	// Without declared marks, a format would decide them unseen.
+	if (best == nil || best.misfits != nil) && n.Decimal != "" {
 		for _, format := range v.amountFormats(n) {
 			best = better(best, v.tryNumber(n, format))
 		}
@@ -126,7 +135,7 @@ func (v *values) asNumber(n value.Notation) *reading {
 	var seen digits
 	for text := range v.fitting(best) {
 		if leadingZero.MatchString(text) {
-			return &reading{field: field{Field: spec.Field{Type: spec.Type{Kind: spec.String}}, remark: note("has leading zeros")}}
+			return &reading{field: textField(note("has leading zeros"))}
 		}
 		seen.add(text, n)
 	}
@@ -238,22 +247,41 @@ func countDigits(text string, n value.Notation) (whole, places int) {
 
 // digits is the most that the numbers of a column have been seen to need.
 type digits struct {
-	whole, places, significant int
-	exponent                   bool
+	whole, places int
+	// inexact says that a float would change one of them.
+	exponent, inexact bool
 }
 
 func (d *digits) add(text string, n value.Notation) {
+	d.inexact = d.inexact || !fitsFloat(text, n)
 	if strings.ContainsAny(text, "eE") {
 		d.exponent = true
 		return
 	}
 	whole, places := countDigits(text, n)
-	zeros := text[:len(text)-len(strings.TrimLeft(text, "+-0.,"))]
-	significant := whole + places - strings.Count(zeros, "0")
 	if strings.Contains(text, "%") {
 		places += 2
 	}
-	d.whole, d.places, d.significant = max(d.whole, whole), max(d.places, places), max(d.significant, significant)
+	d.whole, d.places = max(d.whole, whole), max(d.places, places)
+}
+
+// significantDigits returns those of a number, without the zeros at either end.
+func significantDigits(text string) string {
+	mantissa, _, _ := strings.Cut(strings.ToLower(text), "e")
+	all := strings.FieldsFunc(mantissa, func(r rune) bool { return !unicode.IsDigit(r) })
+	return strings.Trim(strings.Join(all, ""), "0")
+}
+
+// fitsFloat reports whether a float gives back every digit of a number.
+func fitsFloat(text string, n value.Notation) bool {
+	const alwaysKept = 15
+	if len(text) <= alwaysKept {
+		return true
+	}
+	want := significantDigits(text)
+	v, _ := value.ParseFloat(text, &n)
+	kept := func(places int) bool { return significantDigits(strconv.FormatFloat(v, 'e', places, 64)) == want }
+	return len(want) <= alwaysKept || kept(-1) || kept(len(want)-1)
 }
 
 // holder returns the type for such numbers, with room for larger ones.
@@ -262,11 +290,12 @@ func (d *digits) holder() spec.Type {
 		headroom = 3
 		// A number with more places than this was computed, and not written down.
 		mostExactPlaces = 9
-		floatDigits     = 17
 	)
 	switch size := d.whole + d.places; {
-	case d.exponent, d.places > mostExactPlaces && d.significant <= floatDigits:
+	case !d.inexact && (d.exponent || d.places > mostExactPlaces):
 		return spec.Type{Kind: spec.Float}
+	case d.exponent:
+		return spec.Type{Kind: spec.String}
 	case d.places == 0 && size <= spec.MaxNarrowDigits:
 		return spec.Type{Kind: spec.Int}
 	case d.places == 0, size > spec.MaxDigits:

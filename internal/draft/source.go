@@ -294,7 +294,8 @@ func (p *Pipeline) checkFiles() {
 	for _, match := range partitionFolder.FindAllStringSubmatch(filepath.ToSlash(filepath.Dir(s.files[0].name())), -1) {
 		name := identifier(match[1], "folder")
 		if !slices.ContainsFunc(p.fields, func(f field) bool { return f.Name == name }) {
-			keys = append(keys, fmt.Sprintf(`%s: 'regex_extract(file_name(), "\\b%s=([^/]*)", 1)'`, scalar(name), match[1]))
+			const key = `%s: 'regex_extract(file_name(), "\\b%s=([^/]*)", 1)'`
+			keys = append(keys, fmt.Sprintf(key, scalar(name), match[1]))
 		}
 	}
 	if keys != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-etl/sluice/runtime/parquet"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -45,6 +46,8 @@ type column struct {
 	optional bool
 	origin
 	cells []string
+	// stored is what each Parquet file says of the column.
+	stored []parquet.SampleColumn
 }
 
 // join adds the rows of another file. It adds none, and reports false, if that has too few of the same columns.
@@ -76,10 +79,11 @@ func (t *table) join(other *table, lenient bool) bool {
 		if at < 0 || met[at] {
 			at = len(t.columns)
 			t.columns = append(t.columns, c)
-			t.columns[at].optional, t.columns[at].cells = true, make([]string, t.rows)
+			t.columns[at].optional, t.columns[at].cells, t.columns[at].stored = true, make([]string, t.rows), nil
 		}
 		own := &t.columns[at]
 		own.cells, own.origin, met[at] = append(own.cells, c.cells...), max(own.origin, c.origin), true
+		own.stored = append(own.stored, c.stored...)
 	}
 	for i := range t.columns {
 		if c := &t.columns[i]; !met[i] {
@@ -101,13 +105,14 @@ func (t *table) basis() string {
 }
 
 // nullTexts are what people and programs write for a missing number or date.
-var nullTexts = []string{"NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", `\N`, "NaN", "nan", "NaT", "-", "--", "?", ".", nul}
+var nullTexts = append(strings.Fields(`NA N/A n/a #N/A NULL null None \N nan NaT - -- ? .`), nul)
 
 // nul is how SQL Server's bcp writes an empty string.
 const nul = "\x00"
 
 // lostTexts stand for something that no number or date can hold.
-var lostTexts = strings.Fields("Infinity -Infinity infinity -infinity inf -inf #DIV/0! #VALUE! #REF! #NUM! #NAME? #NULL!")
+var lostTexts = strings.Fields(`NaN Infinity -Infinity infinity -infinity inf -inf
+	#DIV/0! #VALUE! #REF! #NUM! #NAME? #NULL!`)
 
 var zeroDate = regexp.MustCompile(`^(0000-00-00|00[./]00[./]0000)( 00:00:00(\.0+)?)?$`)
 
@@ -185,7 +190,8 @@ func (t *table) guess() ([]field, []option) {
 	var undecided []*values
 	for i := range columns {
 		if v := &columns[i]; len(v.texts) > 0 {
-			if readings[i] = cmp.Or(v.asBool(), v.asBytes(), v.asTime(monthFirst, orderKnown)); !v.tolerates(readings[i]) && v.origin == anyText {
+			readings[i] = cmp.Or(v.asBool(), v.asBytes(), v.asTime(monthFirst, orderKnown))
+			if !v.tolerates(readings[i]) && v.origin == anyText {
 				undecided = append(undecided, v)
 			}
 		}
@@ -249,7 +255,7 @@ func (v *values) settleNulls(f *field, all []field) {
 		switch {
 		case f.Type.Kind != spec.String:
 			if slices.Contains(lostTexts, text) {
-				f.remark = f.and(doubt("%s becomes null; to reject its rows, take it out of null_if", excerpt(text)))
+				f.doubtNull(text)
 			}
 		case text == nul, text == `\N`, text == "NULL" && slices.ContainsFunc(all, isOwn):
 			f.NullIf = append(f.NullIf, text)
@@ -257,6 +263,10 @@ func (v *values) settleNulls(f *field, all []field) {
 			f.NullIf, f.remark = append(f.NullIf, text), f.and(doubt("if NULL is a value here, remove null_if"))
 		}
 	}
+}
+
+func (f *field) doubtNull(text string) {
+	f.remark = f.and(doubt("%s becomes null; to reject its rows, take it out of null_if", excerpt(text)))
 }
 
 var spelledBytes = regexp.MustCompile(`^\\x([0-9a-f]{2})*$`)

@@ -14,11 +14,13 @@ import (
 // The parts of the formats that are tried, the likeliest first. A date whose year comes first needs no format.
 var (
 	dayFirstDates = []string{
-		"dd/MM/yyyy", "d/M/yyyy", "dd.MM.yyyy", "d.M.yyyy", "dd-MM-yyyy", "d-M-yyyy", "dd/MM/yy", "d/M/yy", "dd.MM.yy", "dd-MM-yy",
-		"dd-MMM-yy", "d-MMM-yy", "d MMM yy",
+		"dd/MM/yyyy", "d/M/yyyy", "dd.MM.yyyy", "d.M.yyyy", "dd-MM-yyyy", "d-M-yyyy",
+		"dd/MM/yy", "d/M/yy", "dd.MM.yy", "dd-MM-yy", "dd-MMM-yy", "d-MMM-yy", "d MMM yy",
 	}
-	monthFirstDates = []string{"MM/dd/yyyy", "M/d/yyyy", "MM-dd-yyyy", "M-d-yyyy", "MM.dd.yyyy", "MM/dd/yy", "M/d/yy", "MM-dd-yy"}
-	clocks          = []string{
+	monthFirstDates = []string{
+		"MM/dd/yyyy", "M/d/yyyy", "MM-dd-yyyy", "M-d-yyyy", "MM.dd.yyyy", "MM/dd/yy", "M/d/yy", "MM-dd-yy",
+	}
+	clocks = []string{
 		" HH:mm", " H:mm", " HH:mm:ss", " H:mm:ss", " h:mm a", " h:mm:ss a", " HH:mm:ss.SSS", " HH:mm:ss.SSSSSS",
 		" HH:mm:ss.SSSSSSS", ", h:mm a", ", h:mm:ss a", ", HH:mm", ", HH:mm:ss", " hh.mm.ss.SSSSSS a",
 	}

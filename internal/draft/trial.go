@@ -74,7 +74,7 @@ func (p *Pipeline) mend(faults []fault) (changed bool) {
 		switch f := &p.fields[at]; {
 		case x.null != "" && x.code != "BAD_ENCODING" && !slices.Contains(f.NullIf, x.null):
 			f.NullIf = append(f.NullIf, x.null)
-			f.remark = f.and(doubt("%s becomes null; to reject its rows, take it out of null_if", excerpt(x.null)))
+			f.doubtNull(x.null)
 		case p.reader != "read_parquet" || f.Type.Kind != spec.Timestamp:
 			continue
 		case x.code == "TOO_PRECISE":

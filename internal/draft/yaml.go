@@ -41,7 +41,8 @@ func (p *Pipeline) YAML() []byte {
 	for _, sink := range []string{"clean", "rejects"} {
 		fmt.Fprintf(&out, "\n  - name: %s\n    write_csv:\n      path: ${out}/%s_%[1]s.csv\n", sink, p.name)
 		if sink == "clean" && p.copy != "" {
-			out.WriteString("    # For a copy of the table, with its primary key and NOT NULL, put these in place of write_csv:\n")
+			out.WriteString("    # For a copy of the table, with its primary key and NOT NULL, " +
+				"put these in place of write_csv:\n")
 			fmt.Fprintf(&out, "    # write_table: %s\n    # %s\n", p.copy, onError)
 		}
 	}
@@ -77,7 +78,7 @@ func (f *field) declaration() string {
 	addText("repeated_hour", string(f.Spelling.RepeatedHour))
 	addText("trim", string(f.Trim))
 	add("required", "true", f.Required)
-	if f.NullIf != nil {
+	if len(f.NullIf) > 0 {
 		texts := slices.Clone(f.NullIf)
 		for i := range texts {
 			texts[i] = scalar(texts[i])

@@ -1,0 +1,4 @@
+-- In this folder: duckdb < lake.sql
+copy (select '2024-01-05 10:00:00.123456789'::timestamp_ns seen, 'nan'::double score, 1.5::decimal(10,1) price,
+             '\xfe'::blob as data, 1 count, 1 tags) to 'lake/1.parquet';
+copy (select 1.234::decimal(10,3) PRICE, '\xff'::blob as data, 1.5::double count, [1] tags) to 'lake/2.parquet';

@@ -48,6 +48,10 @@ var remedies = []remedy{
 	{text: "N/A", kind: "bool", advice: "list it in null_if", options: "null_if: N/A", inExpression: "use null_if", instead: `bool(null_if(x, "N/A"))`},
 	{text: "NaN", kind: "float", advice: "list it in null_if", options: "null_if: NaN", inExpression: "use null_if", instead: `float(null_if(x, "NaN"))`},
 	{text: "1709633730", kind: "timestamp", advice: "compute from_unix_seconds", options: "type: int", compute: "from_unix_seconds(x)", want: "2024-03-05 11:15:30+01:00"},
+	{
+		text: "/Date(1709633730123)/", kind: "timestamp", advice: "compute from_unix_millis", options: "type: string",
+		compute: "from_unix_millis(int(regex_extract(x, `-?\\d+`, 0)))", want: "2024-03-05 11:15:30.123+01:00",
+	},
 	{text: "1709633730123", kind: "timestamp", advice: "compute from_unix_millis", options: "type: int", compute: "from_unix_millis(x)", want: "2024-03-05 11:15:30.123+01:00"},
 	{text: "00ff", kind: "bytes", advice: "use hex_bytes", options: "type: string", compute: "hex_bytes(x)", want: `\x00ff`},
 }

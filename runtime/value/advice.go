@@ -58,8 +58,10 @@ var (
 	zeroDate    = nullable("stands for no date")
 	unixSeconds = countOf("seconds", "from_unix_seconds")
 	unixMillis  = countOf("milliseconds", "from_unix_millis")
-	serialDay   = either("is a plain number", "if it counts days as a spreadsheet does, give its cell a date format")
-	totalLabel  = advise("is the label of a total",
+	dotNetDate  = either("counts milliseconds since 1970, as .NET writes them",
+		"take it as a string x, and compute from_unix_millis(int(regex_extract(x, `-?\\d+`, 0)))")
+	serialDay  = either("is a plain number", "if it counts days as a spreadsheet does, give its cell a date format")
+	totalLabel = advise("is the label of a total",
 		"to drop the last line of a CSV file or a sheet, set footer: 1", "filter its row out")
 	runTogether = either("has no separators", "declare format, such as yyyyMMddHHmmss or ddMMyyyy")
 	foreignName = declare("is not a date in the declared language and format",
@@ -125,6 +127,8 @@ func dateWording(f Fault, text string) wording {
 		return notFinite
 	case malformed && whole && (digits == 9 || digits == 10):
 		return unixSeconds
+	case strings.HasPrefix(text, "/Date("):
+		return dotNetDate
 	case malformed && whole && digits == 5:
 		return serialDay
 	case malformed && whole && digits == 13:

@@ -54,6 +54,14 @@ var exportCases = []readCase{
 		rows: []string{"3: x|1"}, skipped: 1, failure: []string{"line 4", "may be a row"},
 	},
 	{
+		name: "a title with another value", text: "Balance:,10\na,n\nx,1\nBalance:,11\na,n\n", fields: "a n:int",
+		rows: []string{"3: x|1"}, skipped: 1, failure: []string{"line 4", "may be a row"},
+	},
+	{
+		name: "a title with another value skipped", text: "\"To:\",10\na,n\nx,1\n\"To:\",11\na,n\n", fields: "a n:int",
+		declare: func(o *spec.ReadCSV) { o.RepeatedHeader = spec.SkipRepeats }, rows: []string{"3: x|1"}, skipped: 3,
+	},
+	{
 		name: "such a title skipped", text: "Cash,100\na,n\nx,1\nCash,100\na,n\n", fields: "a n:int",
 		declare: func(o *spec.ReadCSV) { o.RepeatedHeader = spec.SkipRepeats }, rows: []string{"3: x|1"}, skipped: 3,
 	},
@@ -123,6 +131,12 @@ var exportCases = []readCase{
 	{name: "a lone unit left blank", text: "a\n\n1\n3\n", fields: "a:int", declare: func(o *spec.ReadCSV) { o.SkipAfterHeader = 1 }, rows: []string{"3: 1", "4: 3"}, skipped: 1},
 	{name: "units", text: "a,b\n\n\"k\ng\",EUR\n1,2\na,b\n\"k\ng\",EUR\n3,4\n", fields: "a b:int", declare: func(o *spec.ReadCSV) { o.SkipAfterHeader = 1 }, rows: []string{"5: 1|2", "9: 3|4"}, skipped: 6},
 	{name: "rule of dashes", text: "id,name\n--,----\n1,x\n\n(1 rows affected)\n", fields: "id name", declare: footer(1), rows: []string{"3: 1|x"}, skipped: 3},
+	{name: "rule of psql", text: " id | name\n----+-----\n  1 | x\n", fields: "id name", rows: []string{"3: 1|x"}, skipped: 1},
+	{name: "rule of SAP", text: "|id|name|\n|-------|\n|1 |x   |\n", fields: "id name", rows: []string{"3: 1|x"}, skipped: 1},
+	{name: "rule of Markdown", text: "| id | name |\n|:---|---:|\n| 1 | x |\n", fields: "id name", rows: []string{"3: 1|x"}, skipped: 1},
+	{name: "dashes between bars", text: "id|name\n---|---\n", fields: "id name", rows: []string{"2: ---|---"}},
+	{name: "pages", text: "a,b\n1,2\n\fa,b\n3,4\n\f\n", fields: "a b", rows: []string{"2: 1|2", "4: 3|4"}, skipped: 2},
+	{name: "a row at the top of a page", text: "a,b\n1,2\n\f3,4\n", fields: "a b", rows: twoRows},
 	{name: "dashes for missing values", text: "id,name\n-,--\n", fields: "id name", rows: []string{"2: -|--"}},
 
 	{

@@ -77,6 +77,7 @@ var structureCases = []readCase{
 	},
 	{name: "declared column", text: "Cost $,n\n5,6\n", fields: "cost", declare: func(o *spec.ReadCSV) { o.Fields[0].Column = "Cost $" }, rows: []string{"2: 5"}},
 	{name: "declared separator", text: "a:b,c\n1:2,3\n", fields: "a", declare: func(o *spec.ReadCSV) { o.Separator = ":" }, rows: []string{"2: 1"}},
+	{name: "lines in quotes", text: "\"a,b\"\n\"1,2\"\n", fields: "a b", failure: []string{"the whole line is one cell"}},
 	{name: "unusual separator", text: "a:b\n1:2\n", fields: "a b", failure: []string{"set separator"}},
 	{name: "other quote", text: "a,b\n'x,''y',\"z\n", fields: "a b", declare: func(o *spec.ReadCSV) { o.Quote = '\'' }, rows: []string{`2: x,'y|"z`}},
 	{name: "two marks", text: "\uFEFF\uFEFFid\n1\n", fields: "id", rows: []string{"2: 1"}},

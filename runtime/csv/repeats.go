@@ -23,6 +23,8 @@ type repeats struct {
 	spelled string
 	// lines holds the verdict on each of the other lines of the file's top.
 	lines map[string]inputs.Verdict
+	// labels holds the start of each of those that has a label, up to its first separator.
+	labels []string
 	// known holds the header's names, folded, and ends the bytes that they may end in.
 	known map[string]bool
 	ends  [256]bool
@@ -30,7 +32,7 @@ type repeats struct {
 
 func newRepeats(d scan.Dialect) *repeats {
 	x := &repeats{dialect: d}
-	x.starts.add("\r", "\n", endMark)
+	x.starts.add("\r", "\n", endMark, pageBreak)
 	x.starts.add(byteOrderMark)
 	x.starts.add(x.indented("\r", "\n", " ", "\t", endMark, byteOrderMark[:1], d.Separator[:1])...)
 	if d.Stride() > 1 {
@@ -75,11 +77,20 @@ func (x *repeats) expectLines(lines []string) {
 			continue
 		}
 		x.starts.add(line)
-		x.lines[line] = inputs.IsSkipped
-		if cells := split(line, x.dialect); len(cells) >= x.width() {
-			x.lines[line] = x.header.JudgeCopy(cells)
+		x.lines[line] = x.judgeTitle(line)
+		first, _, found := strings.Cut(line, x.dialect.Separator)
+		if cells := split(first, x.dialect); found && len(cells) == 1 && x.header.IsLabel(cells[0]) {
+			x.labels = append(x.labels, first+x.dialect.Separator)
+			x.starts.add(first + x.dialect.Separator)
 		}
 	}
+}
+
+func (x *repeats) judgeTitle(line string) inputs.Verdict {
+	if cells := split(line, x.dialect); len(cells) >= x.width() {
+		return x.header.JudgeCopy(cells)
+	}
+	return inputs.IsSkipped
 }
 
 // width returns the number of columns up to the last that has a name, or 0 if no header is looked for.
@@ -110,7 +121,7 @@ func (x *repeats) expectName(name string) {
 // judge takes the raw text of a record.
 func (x *repeats) judge(raw []byte) inputs.Verdict {
 	text := value.View(raw)
-	unmarked := strings.TrimPrefix(strings.TrimLeft(text, endMark), byteOrderMark)
+	unmarked := strings.TrimPrefix(strings.TrimLeft(text, endMark+pageBreak), byteOrderMark)
 	marked := len(unmarked) < len(text)
 	verdict, isCopy := x.lines[unmarked]
 	switch {
@@ -118,6 +129,8 @@ func (x *repeats) judge(raw []byte) inputs.Verdict {
 		return inputs.IsSkipped
 	case isCopy:
 		return verdict
+	case slices.ContainsFunc(x.labels, func(label string) bool { return strings.HasPrefix(unmarked, label) }):
+		return x.judgeTitle(unmarked)
 	case x.header == nil, !marked && x.quotedAsRow(text):
 		return inputs.IsRow
 	case unmarked != x.spelled && !x.startsWithName(raw):
@@ -131,13 +144,20 @@ func (x *repeats) judge(raw []byte) inputs.Verdict {
 	return x.header.Judge(cells, unmarked == x.spelled)
 }
 
-// underlines reports whether a record is a rule of dashes under the names, as SQL Server draws one. A shorter dash
-// would be a missing value.
+// underlines reports whether a record is a rule of dashes under the names, and no row of missing values.
 func (x *repeats) underlines(raw []byte) bool {
-	if x.width() < 2 || raw[0] != '-' || !bytes.Contains(raw, []byte("--")) {
+	text := value.View(raw)
+	if x.width() < 2 || !strings.Contains(text, "--") {
 		return false
 	}
-	return slices.EqualFunc(split(value.View(raw), x.dialect), x.header.Names, func(cell, name string) bool {
+	cells := split(text, x.dialect)
+	// The rule of psql has no separators, and those of SAP and Markdown are inside a frame, as their header is.
+	framed := x.header.Names[0] == "" && text[0] == '|' && strings.HasSuffix(text, "|")
+	if strings.Trim(text, "-+|: ") == "" && (len(cells) == 1 || framed) {
+		return true
+	}
+	// SQL Server draws one under each name, and no shorter.
+	return text[0] == '-' && slices.EqualFunc(cells, x.header.Names, func(cell, name string) bool {
 		return strings.Trim(cell, "-") == "" && len(cell) >= utf8.RuneCountInString(name)
 	})
 }
@@ -206,6 +226,9 @@ func (p *prefixes) has(text []byte) bool {
 
 // endMark is the Ctrl-Z with which DOS and mainframe transfers end a file.
 const endMark = "\x1A"
+
+// pageBreak is the form feed that a printed report has before the top of each page.
+const pageBreak = "\f"
 
 // isFiller reports whether a line is a comment, or has nothing in it.
 func isFiller(line []byte, d scan.Dialect) bool {

@@ -63,6 +63,7 @@ func TestWhatRealSheetsHold(t *testing.T) {
 		{"another name for the field", "net", nil, sheet("id|day|qty|net", "id|day|qty|gross"), "", 0, "with other columns"},
 		{"the title again", "n:int b", nil, sheet("Sales", "n|b", "1|x", "Sales", "n|b", "2|y"), "3: 1|x, 6: 2|y", 3, ""},
 		{"a row like the title", "a n:int", nil, sheet("Cash|5", "a|n", "x|1", "Cash|5"), "3: x|1", 1, "may be a row"},
+		{"a title with another value", "a n:int", nil, sheet("Cash:|5", "a|n", "x|1", "Cash:|6"), "3: x|1", 1, "may be a row"},
 		{"a row of units", "a n:int", units, sheet("a|n", "|kg", "", "x|1", "a|n", "|kg", "y|2"), "4: x|1, 7: y|2", 4, ""},
 		{"units left blank", "a n:int", units, sheet("a|n", "", "x|1", "y|2"), "3: x|1, 4: y|2", 1, ""},
 		{"units left blank above the only row", "a n:int", units, sheet("a|n", "", "x|1"), "3: x|1", 1, ""},

@@ -57,7 +57,10 @@ func (x *repeats) judge(b *batch, row int) inputs.Verdict {
 		return inputs.IsRow
 	}
 	texts := b.texts(row)
-	if slices.ContainsFunc(x.others, func(other topRow) bool { return slices.Equal(other.texts, texts) }) {
+	isCopy := func(other topRow) bool {
+		return slices.Equal(other.texts, texts) || other.texts[0] == texts[0] && x.header.IsLabel(texts[0])
+	}
+	if slices.ContainsFunc(x.others, isCopy) {
 		return x.header.JudgeCopy(texts)
 	}
 	return x.header.Judge(texts, slices.Equal(texts, x.names))

@@ -117,6 +117,12 @@ func (h *Header) JudgeCopy(cells []string) Verdict {
 	return IsDoubtful
 }
 
+// IsLabel reports whether the first cell of a title is one such as "Balance:". A later line that starts with it counts
+// as a copy of the title, since each export has its own value there.
+func (h *Header) IsLabel(cell string) bool {
+	return len(cell) > 1 && strings.HasSuffix(cell, ":") && !slices.Contains(h.Names, Fold(cell))
+}
+
 // mightRead errs only towards yes.
 func mightRead(field spec.Field, text string) bool {
 	anyText := field.Type.Kind == spec.String || field.Type.Kind == spec.Bool || field.Type.Kind == spec.Bytes

@@ -45,7 +45,8 @@ func (p *Pipeline) readCSV() error {
 
 	var grids []*grid
 	for _, sample := range samples {
-		g := &grid{whole: sample.Whole, records: recordsOf(sample.Start, options), separator: separator}
+		g := &grid{whole: sample.Whole, separator: separator, text: sample.Start}
+		g.records = recordsOf(sample.Start, options)
 		if !p.source.cut {
 			g.end = recordsOf(sample.End, options)
 		}

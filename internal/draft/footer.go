@@ -18,14 +18,19 @@ const totalWords = `(grand |sub-?)?totals?|sum|summe|gesamt\pL*|totaal|totale|to
 var (
 	totalLabel  = regexp.MustCompile(`(?i)^(` + totalWords + `) ?:?$`)
 	startsTotal = regexp.MustCompile(`(?i)^((` + totalWords + `)(\PL|$)|\*+$|\(\d+ rows?( affected)?\)$)`)
+	// endsTotal matches a spreadsheet's subtotal, such as North Total.
+	endsTotal = regexp.MustCompile(`(?i) (` + totalWords + `|ergebnis)$`)
 )
 
 // isTotal reports whether a record is labelled as a total. A firm may be called Total too, so it must also lack
 // something that the rows have, unless the label is all that stands before its numbers.
 func (g *grid) isTotal(r record) bool {
 	at := slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" })
-	if at < 0 || !startsTotal.MatchString(r.cells[at]) {
+	if at < 0 {
 		return false
+	}
+	if !startsTotal.MatchString(r.cells[at]) {
+		return endsTotal.MatchString(r.cells[at]) && g.isSparse(r)
 	}
 	_, unlike := g.compare(r)
 	hasWords := slices.ContainsFunc(r.cells[at+1:], isWord)

@@ -44,9 +44,9 @@ func (r record) isRule() bool { return rule.MatchString(r.text) }
 
 // grid is the records at the two ends of a file.
 type grid struct {
-	// separator is empty for a sheet.
-	separator string
-	file      string
+	file string
+	// separator, and the text of the records, are empty for a sheet.
+	separator, text string
 	// whole says that records are all that there is. Otherwise end holds the last, if they are known.
 	whole        bool
 	records, end []record

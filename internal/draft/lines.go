@@ -2,6 +2,7 @@ package draft
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,6 +43,27 @@ func (l *layout) linesAbove() int {
 	return int(last.line) + last.lines() - 1
 }
 
+var lineEnd = regexp.MustCompile(`\r\n?|\n`)
+
+// recordsBelow is the value of skip_after_header, which also counts the records that have only empty cells.
+func (l *layout) recordsBelow() int {
+	if l.below == nil {
+		return 0
+	}
+	last := l.below[len(l.below)-1].line
+	if l.separator == "" {
+		return int(last - l.names.line)
+	}
+	count := len(l.below)
+	for _, line := range lineEnd.Split(l.text, int(last))[l.names.line : last-1] {
+		hasCells := l.width == 1 || strings.Contains(line, l.separator)
+		if hasCells && strings.TrimSpace(strings.ReplaceAll(line, l.separator, "")) == "" {
+			count++
+		}
+	}
+	return count
+}
+
 // leastOf returns the layout that has the least lines of some kind, since an option passes over them in every file.
 func (p *Pipeline) leastOf(layouts []*layout, key string, lines func(*layout) int) *layout {
 	byLines := func(a, b *layout) int { return lines(a) - lines(b) }
@@ -78,13 +100,13 @@ func (p *Pipeline) setHeading(layouts []*layout) {
 			break
 		}
 	}
-	l = p.leastOf(layouts, "skip_after_header", func(l *layout) int { return len(l.below) })
+	l = p.leastOf(layouts, "skip_after_header", (*layout).recordsBelow)
 	if l.below != nil {
 		r := note("a rule of dashes")
 		if at := slices.IndexFunc(l.below, func(r record) bool { return !r.isRule() }); at >= 0 {
 			r = doubt("%s is taken for part of the header; if it is a row, remove this", excerpt(l.below[at].text))
 		}
-		p.set("skip_after_header", strconv.Itoa(len(l.below)), r)
+		p.set("skip_after_header", strconv.Itoa(l.recordsBelow()), r)
 	}
 }
 

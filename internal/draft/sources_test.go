@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -71,6 +72,13 @@ func TestNothingIsLostUnsaid(t *testing.T) {
 		"a path beside a null":      {[]string{"a.csv", "id,s\n1,\\N\n2,C:\\new\n"}, []string{`escape: \  # CHECK`}},
 		"NaN":                       {[]string{"a.csv", "id,v\n1,NaN\n2,1.5\n"}, []string{`"NaN" becomes null`}},
 		"a null's spelling as text": {[]string{"a.csv", "id,s\n1,\\N\n2,C:\\dir\n"}, []string{`if \N is a value`}},
+		"an empty record above the units": {
+			[]string{"a.csv", "a,b\n,\n\n,kg\n" + rows}, []string{"0 of 3.", "skip_after_header: 2"},
+		},
+		"a spreadsheet's subtotal": {
+			[]string{"a.csv", "a,b,c\nN,x,1\nN,y,2\nN Total,,3\nS,x,7\nS,y,9\n"}, []string{"line 4 of"},
+		},
+		"an empty object": {[]string{"a.jsonl", `{"a": 1, "b": {}}`}, []string{"b: string"}},
 		"a dump": {
 			[]string{"a.txt", "1\t\\\\N\n2\t\\N\n7\t\n"},
 			[]string{"0 of 3.", "!null_if", "empty strings are read as null"},
@@ -133,7 +141,7 @@ func workbook(t *testing.T, namesAndRows ...string) string {
 		for line := range strings.Lines(namesAndRows[i+1]) {
 			rows += "<row>"
 			for cell := range strings.SplitSeq(strings.TrimSpace(line), "|") {
-				if cell != "" && strings.Contains("0123456789", cell[:1]) {
+				if cell != "" && unicode.IsDigit(rune(cell[0])) {
 					rows += "<c><v>" + cell + "</v></c>"
 				} else {
 					rows += `<c t="inlineStr"><is><t>` + strings.TrimPrefix(cell, "'") + "</t></is></c>"
@@ -153,9 +161,9 @@ func workbook(t *testing.T, namesAndRows ...string) string {
 func TestSheets(t *testing.T) {
 	from := folder(t, "a.xlsx", workbook(t,
 		"Cover", "",
-		"Stock", "item|zip|weight\n||kg\nbolt|31001.0|1.5\nnut|31002.0|2\nTotal||3.5\n",
+		"Stock", "item|zip|weight\n||\n||kg\nbolt|31001.0|1.5\nnut|31002.0|2\nTotal||3.5\n",
 		"Sales", "id|n\n1|2\n"))
-	holds(t, from, Options{}, "0 of 2.", "sheet: Stock  # CHECK", "skip_after_header: 1  # CHECK",
+	holds(t, from, Options{}, "0 of 2.", "sheet: Stock  # CHECK", "skip_after_header: 2  # CHECK",
 		"footer: 1  # CHECK", "zip: int", "weight: decimal(18,1)")
 	holds(t, from, Options{Sheet: "Sales"}, "0 of 1.", "sheet: Sales\n", "id: int")
 }

@@ -114,6 +114,9 @@ func leavesOf(record string) (leaves []leaf) {
 			end, _ := p.string(at)
 			path, _ := appendUnescaped([]byte(prefix), record[at+1:end-1])
 			if at = p.space(p.space(end) + 1); record[at] == '{' {
+				if p.peek(p.space(at+1)) == '}' { // like a null, it is a column unless another record has keys in it
+					leaves = append(leaves, leaf{path: string(path), kind: null})
+				}
 				at = walk(at, string(path)+".")
 			} else {
 				at = p.value(at, p.stranger, 0)

@@ -52,6 +52,7 @@ func TestAwkwardSamples(t *testing.T) {
 		{"{\"v\": NaN}\n{\"v\": 1.5}\n", Options{}, []string{"0 of 2", "null_if: [NaN]"}},
 		{"id,s\n1,\"a \\\"b\\\"\"\n", Options{}, []string{"0 of 1", `escape: \`}},
 		{"id,s\n1,\"a \\\"b\\\"\"\n2,C:\\dir\n3,x\n", Options{}, []string{"1 of 3", "would drop others"}},
+		{"id\ts\n1\t\"Big\n2\tb\n3\tpipe 12\"\n", Options{}, []string{"0 of 1", "could be rows of their own"}},
 		{"id,s\n1,\"5 inch\n2,b\n", Options{}, []string{"0 of 2", "quote: none  # CHECK"}},
 		{"Dear all of you\nthis is a letter\nand no table\n", Options{}, []string{"0 of 3", "no table"}},
 		{"a\x00,\x00b\x00\n\x001\x00,\x002\x00\n\x00", Options{}, []string{"0 of 1", "encoding: utf-16\n"}},

@@ -118,6 +118,8 @@ type dialect struct {
 	spec.ReadCSV
 	// misfits counts the lines of the records that lack the commonest width.
 	width, misfits int
+	// rows counts the records that have that width.
+	rows int
 }
 
 func tryDialect(texts []string, options spec.ReadCSV) dialect {
@@ -128,9 +130,8 @@ func tryDialect(texts []string, options spec.ReadCSV) dialect {
 			d.misfits++
 		}
 	}
-	var count int
-	d.width, count = counts.commonest()
-	d.misfits -= count
+	d.width, d.rows = counts.commonest()
+	d.misfits -= d.rows
 	return d
 }
 
@@ -201,6 +202,9 @@ func (p *Pipeline) findDialect(texts []string, separator string) spec.ReadCSV {
 		return best.ReadCSV
 	case loose >= enclosed && (enclosed > 0 || bare.misfits < best.misfits), isDump && 2*enclosed < countLines(texts):
 		p.set("quote", "none", doubt("quotes are read as part of the text; if they enclose cells, remove this"))
+	case bare.rows > best.rows && bare.width > 1:
+		p.check("quotes enclose lines that could be rows of their own; if the quotes are plain text, add quote: none")
+		return best.ReadCSV
 	default:
 		return best.ReadCSV
 	}

@@ -30,6 +30,9 @@ type Connection struct {
 	retries  int
 
 	writers []*Writer
+	// unread holds the readers that have yet to start, and snapshot the session that waits for the next of them.
+	unread   []*Reader
+	snapshot driver.Session
 	// shared is the session of the run's transaction, from when a step first needs it.
 	shared driver.Session
 	// enlisted is set once the engine knows of that transaction.
@@ -93,6 +96,10 @@ func (c *Connection) begin(ctx context.Context, step int, writes bool) (driver.S
 	}
 	settings := c.settings
 	settings.Writes = writes
+	return c.beginWith(ctx, step, settings)
+}
+
+func (c *Connection) beginWith(ctx context.Context, step int, settings driver.Settings) (driver.Session, error) {
 	session, err := c.driver.Connect(ctx, settings)
 	for retry, pause := 0, firstPause; errors.Is(err, driver.ErrUnreachable) && retry < c.retries; retry++ {
 		c.run.Logf(logs.Basic, step, "connection %s: %v; trying again in %v", c.name, err, pause)

@@ -33,11 +33,15 @@ func enrol(w *Writer) {
 	})
 }
 
+func writersOf(run *engine.Run) []*Writer {
+	writersByRun.Lock()
+	defer writersByRun.Unlock()
+	return slices.Clone(writersByRun.of[run])
+}
+
 // holdTables locks the tables that later steps may write on the strength of what this one reads.
 func (r *Reader) holdTables() error {
-	writersByRun.Lock()
-	writers := slices.Clone(writersByRun.of[r.run])
-	writersByRun.Unlock()
+	writers := writersOf(r.run)
 	// Runs that lock in the same order cannot wait for each other.
 	slices.SortStableFunc(writers, func(a, b *Writer) int {
 		return cmp.Compare(a.router.name.Table, b.router.name.Table)
@@ -106,7 +110,7 @@ func (r *Reader) readsAView() (bool, error) {
 	defer session.Close()
 	for _, name := range slices.Compact(names) {
 		if table, err := session.Describe(r.run.Context, name); err != nil || table != nil && table.View {
-			return true, nil //nolint:nilerr // what cannot be described may be a view
+			return true, nil // what cannot be described may be a view
 		}
 	}
 	return false, nil

@@ -22,7 +22,7 @@ const blockBytes = 256 << 10
 // Reader is the [engine.Source] of a read_table step.
 //
 // On a connection that the pipeline also writes, it reads within the run's transaction, and moves the whole result
-// to a spool before the first write. On any other it has a session of its own, and streams.
+// to a spool before the first write. On any other it streams, from a snapshot that the readers share.
 type Reader struct {
 	*Connection
 	step    int
@@ -36,8 +36,9 @@ type Reader struct {
 	spool  *spool
 
 	dispenser engine.Dispenser
-	// result is nil once it has been read.
+	// result is nil once it has been read, and ended says that this was to its end.
 	result driver.Result
+	ended  bool
 	places []int
 	// padded marks the fields whose columns are filled up with spaces.
 	padded []bool
@@ -54,6 +55,7 @@ func NewReader(_ *engine.Run, step int, c *Connection, options spec.ReadTable) *
 	if options.Query == "" {
 		r.source = "table " + c.tableName(options.TableName).String()
 	}
+	c.unread = append(c.unread, r)
 	return r
 }
 
@@ -74,14 +76,14 @@ func (r *Reader) Start() (err error) {
 	if r.written() {
 		session, err = r.share(r.step)
 	} else {
-		session, err = r.begin(ctx, r.step, false)
+		session, err = r.takeSnapshot(ctx)
 		r.own = session
 	}
 	if err != nil {
 		return err
 	}
 	if err := r.ask(ctx, session); err != nil {
-		return engine.InputErrorf(r.source, 0, "%v", err)
+		return r.queryError(err)
 	}
 	if r.own == nil {
 		return r.drain()
@@ -93,7 +95,7 @@ func (r *Reader) Start() (err error) {
 func (r *Reader) Stop() {
 	r.cancel()
 	if r.own != nil {
-		r.own.Close()
+		r.leaveSnapshot()
 	}
 	if r.spool != nil {
 		r.spool.space.Close()
@@ -236,10 +238,11 @@ func (r *Reader) fetch(chunk *record.Encoder) (rows int, err error) {
 	for ; r.result != nil && rows < r.run.RowSetSize && len(chunk.Bytes()) < blockBytes*r.run.Stretch; rows++ {
 		row, err := r.result.Next()
 		if err != nil {
-			if r.result = nil; errors.Is(err, io.EOF) {
+			r.result, r.ended = nil, errors.Is(err, io.EOF)
+			if r.ended {
 				break
 			}
-			return rows, engine.InputErrorf(r.source, 0, "%v", err)
+			return rows, r.queryError(err)
 		}
 		for k, place := range r.places {
 			text := value.View(row[place])

@@ -70,7 +70,14 @@ type session struct {
 	fresh, unwanted []driver.Name
 }
 
-func (s *session) Begin(ctx context.Context) error { return s.Exec(ctx, "START TRANSACTION") }
+func (s *session) Begin(ctx context.Context) error {
+	if s.settings.Snapshot {
+		if err := s.Exec(ctx, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"); err != nil {
+			return err
+		}
+	}
+	return s.Exec(ctx, "START TRANSACTION")
+}
 
 func (s *session) Exec(ctx context.Context, sql string) error {
 	if sql == "COMMIT" {

@@ -26,7 +26,7 @@ func (s *session) Query(ctx context.Context, sql string, args []driver.Value) (d
 	if err != nil {
 		return nil, explain(err)
 	}
-	return driver.NewResult(ctx, checkedRows{rows, ctx, s}, columns, false), nil
+	return driver.NewResult(ctx, checkedRows{driver.CloseOnce(rows), ctx, s}, columns, false), nil
 }
 
 // startUnpacked runs a query again, with a number for each BIT. The server sends one as its bytes or as its digits, by

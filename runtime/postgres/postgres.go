@@ -53,7 +53,10 @@ func (s *session) Begin(ctx context.Context) error {
 		zone = "INTERVAL " + zone + " HOUR TO MINUTE" // as a name, an offset would count westward
 	}
 	begin, set := "BEGIN", "; SET LOCAL "
-	if s.settings.Replaces {
+	switch {
+	case s.settings.Snapshot:
+		begin += " ISOLATION LEVEL REPEATABLE READ READ ONLY"
+	case s.settings.Replaces:
 		begin += " ISOLATION LEVEL READ COMMITTED"
 	}
 	if s.settings.Lasting {

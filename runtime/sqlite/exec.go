@@ -3,11 +3,18 @@ package sqlite
 import (
 	"context"
 	sqldriver "database/sql/driver"
+	"regexp"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
 )
 
+// definition finds a statement whose text the database keeps, or one that looks like it.
+var definition = regexp.MustCompile(`(?i)(^|[\s;/])(CREATE|ALTER)\s`)
+
 func (s *session) ExecBound(ctx context.Context, sql string, args []driver.Value) error {
+	if !definition.MatchString(sql) {
+		sql = strictNames(sql)
+	}
 	_, err := s.conn.ExecContext(ctx, sql, s.arguments(args))
 	return err
 }

@@ -2,16 +2,19 @@ package sqlite
 
 import (
 	"context"
-	sqldriver "database/sql/driver"
 	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/sluice-etl/sluice/runtime/internal/driver"
 	"github.com/sluice-etl/sluice/runtime/report"
 )
 
 func (s *session) Query(ctx context.Context, sql string, args []driver.Value) (driver.Result, error) {
+	if strict := strictNames(sql); strict != sql { // only a check, since it may rename the columns of the result
+		if _, err := s.conn.ColumnInfo(strict); err != nil {
+			return nil, err
+		}
+	}
 	described, err := s.conn.ColumnInfo(sql)
 	if err != nil {
 		return nil, err
@@ -33,14 +36,6 @@ func (s *session) Query(ctx context.Context, sql string, args []driver.Value) (d
 	if err != nil {
 		return nil, err
 	}
-	s.rows = &closedOnce{rows, sync.OnceValue(rows.Close)}
+	s.rows = driver.CloseOnce(rows)
 	return driver.NewResult(ctx, s.rows, columns, true), nil
 }
-
-// closedOnce lets both the end of a result and the end of its session close it. The library would free it twice.
-type closedOnce struct {
-	sqldriver.Rows
-	close func() error
-}
-
-func (r *closedOnce) Close() error { return r.close() }

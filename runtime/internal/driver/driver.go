@@ -39,6 +39,8 @@ type Settings struct {
 	Writes, Create bool
 	// Replaces says that each statement must see all that others have committed before it.
 	Replaces bool
+	// Snapshot says that the session only reads, and that all its statements must see the same moment.
+	Snapshot bool
 	// Lasting says that the session will go on outside its transaction, and needs its settings there too.
 	Lasting bool
 	// Scratch returns a temporary file, which is made by the first write.
@@ -129,7 +131,7 @@ func (o Overreach) Public() string { return o.Error() }
 func (o Overreach) Error() string {
 	if o.Other.Table == "" {
 		return "that would also change other rows, " +
-"by a trigger or by a foreign key of a table that the account cannot see; " +
+			"by a trigger or by a foreign key of a table that the account cannot see; " +
 			"use mode: upsert, or delete the rows in a sql action"
 	}
 	return "that would also change table " + o.Other.String() +

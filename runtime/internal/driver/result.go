@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -84,6 +85,19 @@ func (r *result) Stored(column int) spec.Kind {
 	}
 	return spec.String
 }
+
+// CloseOnce makes it safe to close rows again. SQLite's library would free them twice, and MySQL's would wait for ever
+// if the first time had failed.
+func CloseOnce(rows sqldriver.Rows) sqldriver.Rows {
+	return closedOnce{rows, sync.OnceValue(rows.Close)}
+}
+
+type closedOnce struct {
+	sqldriver.Rows
+	close func() error
+}
+
+func (r closedOnce) Close() error { return r.close() }
 
 // moveToUTC rewrites a time at an offset in place. What is no time, such as a date of zeros, stays as it is.
 func moveToUTC(text []byte, offset int) {

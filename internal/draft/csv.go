@@ -55,7 +55,7 @@ func (p *Pipeline) readCSV() error {
 	if err := p.readGrids(grids); err != nil {
 		return err
 	}
-	p.keepStrings(texts, grids, options)
+	p.keepStrings(grids, options)
 	return nil
 }
 

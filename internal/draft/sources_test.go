@@ -83,7 +83,7 @@ func TestNothingIsLostUnsaid(t *testing.T) {
 			[]string{"a.txt", "1\t\\\\N\n2\t\\N\n7\t\n"},
 			[]string{"0 of 3.", "!null_if", "empty strings are read as null"},
 		},
-		"MySQL's bare CR": {[]string{"a.txt", "1\t\\N\n2\ta\r\\\nb\n7\tc\n"}, []string{"carriage return"}},
+		"MySQL's bare CR": {[]string{"a.txt", "1\t\\N\n2\ta\r\\\nb\n7\tc\n"}, []string{"0 of 3."}},
 		"digits that a float lacks": {
 			[]string{"a.csv", "a,b,c\n1.5e-7,9999999.9999999999,0.10000000000000001\n12345678901234567891,1,2\n"},
 			[]string{"a: string", "b: decimal(38,10)", "c: float"},

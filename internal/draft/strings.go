@@ -55,7 +55,7 @@ func spellingsOf(grids []*grid, options spec.ReadCSV) (s spellings) {
 }
 
 // keepStrings keeps the blanks and the empty strings that a file means, or tells of their loss.
-func (p *Pipeline) keepStrings(texts []string, grids []*grid, options spec.ReadCSV) {
+func (p *Pipeline) keepStrings(grids []*grid, options spec.ReadCSV) {
 	// A database pads nothing, so the blanks around a value are its own.
 	isDump := options.Quote == 0 && options.Escape != 0
 	hasStrings := false
@@ -90,15 +90,4 @@ func (p *Pipeline) keepStrings(texts []string, grids []*grid, options spec.ReadC
 		p.check("the blanks around strings such as %s are dropped; to keep them, give the field trim: none",
 			excerpt(s.example))
 	}
-	if isDump && slices.ContainsFunc(texts, hasLooseReturn) {
-		p.check(`some values hold a carriage return, which is read as the end of their row; ` +
-			`export the strings in quotes, as with ENCLOSED BY '"'`)
-	}
-}
-
-var looseReturn = regexp.MustCompile(`[^\\]\r[^\n]`)
-
-// hasLooseReturn reports whether a text whose lines end in LF has a CR that MySQL left unescaped.
-func hasLooseReturn(text string) bool {
-	return strings.Contains(text, "\n") && looseReturn.MatchString(text)
 }

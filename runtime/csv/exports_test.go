@@ -13,6 +13,8 @@ func footer(lines int) func(*spec.ReadCSV) { return func(o *spec.ReadCSV) { o.Fo
 
 func separated(by string) func(*spec.ReadCSV) { return func(o *spec.ReadCSV) { o.Separator = by } }
 
+func dumped(o *spec.ReadCSV) { o.Escape, o.Quote = '\\', 0 }
+
 func backslashed(o *spec.ReadCSV) { o.Escape = '\\' }
 
 var twoRows = []string{"2: 1|2", "3: 3|4"}
@@ -120,6 +122,11 @@ var exportCases = []readCase{
 		declare: func(o *spec.ReadCSV) { o.Escape, o.Fields[0].NullIf = '\\', []string{`\N`} }, rows: []string{"2: ∅", `3: \N`, `4: \N`},
 	},
 	{name: "bytes as psql has them", text: "a\n\\\\x00ff\n", fields: "a:bytes", declare: backslashed, rows: []string{`2: \x00ff`}},
+	{
+		name: "MySQL's CR", text: "a,b\n1,x\r\\\ny\n2\r3,z\r\n4,w\rv", fields: "a b", declare: dumped,
+		rows: []string{"2: 1|x\r\ny", "5: 2\r3|z", "7: 4|w\rv"},
+	},
+	{name: "a dump whose lines end in CR", text: "a,b\r1,x\r2,y\r", fields: "a b", declare: dumped, rows: []string{"2: 1|x", "3: 2|y"}},
 	{name: "another escape", text: "a,b\n^n^,,^N\n", fields: "a b", declare: func(o *spec.ReadCSV) { o.Escape = '^' }, rows: []string{"2: n,|N"}},
 
 	{

@@ -64,10 +64,7 @@ func (p *probe) dialects(options *spec.ReadCSV) (dialects []scan.Dialect, preamb
 		p.findFooter(options.Footer, separators)
 	}
 	for _, separator := range separators {
-		d := scan.Dialect{Separator: separator, Quote: options.Quote, Escape: options.Escape, Comment: options.Comment}
-		if d.Escape == d.Quote {
-			d.Escape = 0 // a doubled quote is always understood
-		}
+		d := p.dialect(options, separator)
 		if !strings.ContainsAny(separator, string([]byte{d.Quote, d.Escape, d.Comment})) {
 			dialects = append(dialects, d)
 		}
@@ -77,6 +74,16 @@ func (p *probe) dialects(options *spec.ReadCSV) (dialects []scan.Dialect, preamb
 			"the separator %q is also the quote, escape or comment character; set separator", separators[0])
 	}
 	return dialects, preamble
+}
+
+func (p *probe) dialect(options *spec.ReadCSV, separator string) scan.Dialect {
+	d := scan.Dialect{Separator: separator, Quote: options.Quote, Escape: options.Escape, Comment: options.Comment}
+	if d.Escape == d.Quote {
+		d.Escape = 0 // a doubled quote is always understood
+	}
+	// In a dump without quotes, MySQL escapes the LF in a value, but not the CR.
+	d.PlainCR = d.Escape != 0 && d.Quote == 0 && p.hasLF()
+	return d
 }
 
 // hintedSeparator returns the character that a line such as sep=; names for Excel, if it is one.

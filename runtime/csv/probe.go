@@ -149,6 +149,20 @@ func (p *probe) lineWithin(at, limit int) (text []byte, next int, whole bool) {
 	}
 }
 
+// hasLF tells a file whose lines may end in LF from one whose lines end in CR.
+func (p *probe) hasLF() bool {
+	for seen := 0; seen < maxProbed; {
+		top := p.ahead[:min(len(p.ahead), maxProbed)]
+		if bytes.IndexByte(top[seen:], '\n') >= 0 {
+			return true
+		}
+		if seen = len(top); !p.more() {
+			break
+		}
+	}
+	return false
+}
+
 func (p *probe) afterLineEnd(at int) int {
 	if at < len(p.ahead) && p.ahead[at] == '\r' && (at+1 < len(p.ahead) || p.more()) && p.ahead[at+1] == '\n' {
 		at++

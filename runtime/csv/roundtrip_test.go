@@ -150,6 +150,9 @@ func FuzzAnyFile(f *testing.F) {
 		options := reading("a b:decimal", writeFile(t, path, text[:min(len(text), 2000)]))
 		options.NoHeader, options.Skip, options.KeepEmpty = flags&1 != 0, int(flags>>1&1), flags&4 != 0
 		options.Escape, options.Comment = flags>>3&1*'\\', flags>>4&1*'#'
+		if size>>7 != 0 {
+			options.Quote = 0
+		}
 		options.Footer, options.SkipAfterHeader = int(size&1), int(size>>1&1)
 		options.Separator = []string{"", "", "::", "§"}[size>>2&3]
 		options.Encoding = []string{"", "", "utf-16", "shift_jis"}[flags>>6]

@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/text/encoding"
 
-	"github.com/sluice-etl/sluice/runtime/csv/internal/scan"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -88,9 +87,9 @@ type Record struct {
 // Records yields the records of a text under a separator, quote, escape and comment. Like a reader, it passes over
 // blank lines and a sep= line.
 func Records(text string, options spec.ReadCSV) iter.Seq[Record] {
-	d := scan.Dialect{Separator: options.Separator, Quote: options.Quote, Escape: options.Escape, Comment: options.Comment}
 	return func(yield func(Record) bool) {
 		p := &probe{ahead: []byte(text), ended: true, line: 1}
+		d := p.dialect(&options, options.Separator)
 		for len(p.ahead) > 0 {
 			line, next := p.lineAt(0)
 			if !isFiller(line, d) && (p.line > 1 || hintedSeparator(line) == "") {

@@ -17,6 +17,8 @@ const (
 	lineEnd
 	// undecided is the first byte of a long separator, which may also stand alone.
 	undecided
+	// plainCR ends a line only before an LF.
+	plainCR
 )
 
 // alphabet says what each byte is in a dialect.
@@ -39,14 +41,21 @@ func (d Dialect) alphabet() alphabet {
 	if d.Stride() > 1 {
 		a.classes[first] = undecided
 	}
+	if d.PlainCR {
+		a.classes['\r'] = plainCR
+	}
 	return a
 }
 
 func (a *alphabet) classAt(text []byte, at int) class {
-	if c := a.classes[text[at]]; c != undecided {
+	switch c := a.classes[text[at]]; {
+	case c < undecided:
 		return c
-	}
-	if string(text[at:min(at+len(a.separator), len(text))]) == a.separator {
+	case c == plainCR && at+1 < len(text) && text[at+1] == '\n':
+		return lineEnd
+	case c == plainCR:
+		return ordinary
+	case string(text[at:min(at+len(a.separator), len(text))]) == a.separator:
 		return separator
 	}
 	return a.alone
@@ -73,10 +82,9 @@ func (x *Index) BuildExact(text []byte, d Dialect, records int) {
 	x.Bounds, x.Breaks, x.Misquoted, x.Tail = append(x.Bounds[:0], 0), x.Breaks[:0], x.Misquoted[:0], Bare
 	text = d.withoutCutSeparator(text)
 	a := d.alphabet()
-	classes := &a.classes
 	for at, first := 0, true; at < len(text) && len(x.Breaks) < records; {
 		if first && d.Comment != 0 && text[at] == d.Comment {
-			for at < len(text) && classes[text[at]] != lineEnd {
+			for at < len(text) && a.classAt(text, at) != lineEnd {
 				at++
 			}
 		} else {
@@ -85,7 +93,7 @@ func (x *Index) BuildExact(text []byte, d Dialect, records int) {
 		if at >= len(text) {
 			return
 		}
-		first = classes[text[at]] == lineEnd
+		first = a.classAt(text, at) == lineEnd
 		at++
 		x.Bounds = append(x.Bounds, uint32(at))
 		switch {

@@ -14,7 +14,7 @@ func GuessStart(text []byte, d Dialect) int {
 		case c == d.Quote && c != 0:
 			inside = !inside
 		case inside:
-		case c == '\n', c == '\r' && at+1 < len(text) && text[at+1] != '\n':
+		case c == '\n', c == '\r' && !d.PlainCR && at+1 < len(text) && text[at+1] != '\n':
 			return at + 1
 		}
 	}

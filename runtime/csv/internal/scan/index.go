@@ -16,6 +16,8 @@ type Dialect struct {
 	Separator string
 	// Each of these may be 0, for none.
 	Quote, Escape, Comment byte
+	// PlainCR makes a CR text, unless an LF follows it.
+	PlainCR bool
 }
 
 // Padding is the spare capacity that [Index.Build] needs after its text, and may overwrite.
@@ -135,9 +137,13 @@ func (x *Index) buildWith(index kernel, text []byte, d Dialect) {
 	}
 
 	x.Escapes = d.Escape != 0 && bytes.IndexByte(text, d.Escape) >= 0
-	if x.Regular = s.irregular == 0 && !x.Escapes && !x.hasComment(text, d.Comment); !x.Regular {
+	if x.Regular = s.irregular == 0 && !x.Escapes && !x.hasComment(text, d.Comment) && !d.hasPlainCR(text); !x.Regular {
 		x.BuildExact(text, d, len(text))
 	}
+}
+
+func (d Dialect) hasPlainCR(text []byte) bool {
+	return d.PlainCR && bytes.Count(text, []byte("\r")) > bytes.Count(text, []byte("\r\n"))
 }
 
 func (x *Index) hasComment(text []byte, comment byte) bool {

@@ -79,10 +79,11 @@ func TestRegularTextCutAnywhere(t *testing.T) {
 
 func TestStrayByteAnywhere(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
+	d := Dialect{Separator: ",", Quote: '"', Escape: '\\', Comment: '#'}
 	for range 60 {
 		text := regularText(random, 40)
 		for at := range len(text) {
-			checkKernels(t, text[:at]+pick(random, `"`, `"`, " ", "x", "#", `\`)+text[at:], Dialect{",", '"', '\\', '#'})
+			checkKernels(t, text[:at]+pick(random, `"`, `"`, " ", "x", "#", `\`)+text[at:], d)
 		}
 	}
 }

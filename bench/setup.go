@@ -53,7 +53,8 @@ func findPeers(ctx context.Context) error {
 		return errors.New("put duckdb and a python3 with polars on PATH, or install micromamba, which fetches them")
 	}
 	log.Print("installing DuckDB and Polars in ", peers)
-	_, err = run(ctx, "micromamba", "create", "-y", "-p", peers, "-c", "conda-forge", "duckdb-cli", "polars", "python=3.12")
+	_, err = run(ctx, "micromamba", "create", "-y", "-p", peers,
+		"--override-channels", "-c", "conda-forge", "duckdb-cli", "polars", "python=3.12")
 	return err
 }
 

@@ -76,10 +76,11 @@ func directKinds(f *cells.Field, b *engine.Block) uint8 {
 // Seek moves to a row of the block. If its record is malformed, Seek notes the fault and the getters give nulls.
 func (c *Cursor) Seek(row int) {
 	c.block.At(row)
-	if c.flawed = !c.parser.parse(c.chunk.text(c.rows[row])); c.flawed {
+	p := &c.parser
+	if c.flawed = !p.parse(c.chunk.text(c.rows[row])) || p.hasTwins && !p.checkCase(); c.flawed {
 		c.refuse()
 	}
-	if len(c.parser.others) > 0 {
+	if len(p.others) > 0 {
 		c.noteOthers(row)
 	}
 }
@@ -95,6 +96,9 @@ func (c *Cursor) refuse() {
 		problem = c.block.Text.Concat("the record is not valid JSON at character ", character, ": ", problem)
 	case duplicateKey:
 		problem = c.block.Text.Concat("the record has the key ", problem, " more than once")
+	case keyCase:
+		problem = c.block.Text.Concat("the record has the key ", problem, " only in another letter case; "+
+			"set the field's column to that spelling, or give each spelling a field")
 	}
 	c.block.FaultIn("", p.flaw.code, problem)
 	c.block.Seal()

@@ -33,11 +33,12 @@ type flaw struct {
 	at            int
 }
 
-// The codes of flaws. The problem of a duplicate key is its path.
+// The codes of flaws. The problem of a duplicate key, or one in another case, is its path.
 const (
 	badJSON      = "BAD_JSON"
 	badEncoding  = "BAD_ENCODING"
 	duplicateKey = "DUPLICATE_KEY"
+	keyCase      = "KEY_CASE"
 	notObject    = "NOT_OBJECT"
 	tooDeep      = "TOO_DEEP"
 )
@@ -50,9 +51,10 @@ const failed = -1
 // Its methods take the offset at which something starts, and return the one after it.
 type parser struct {
 	text string
-	// values holds the record's value for each slot.
-	values []span
-	flaw   flaw
+	// values holds the record's value for each slot, and for its twin once hasTwins is set. It never moves.
+	values   []span
+	hasTwins bool
+	flaw     flaw
 	// notFiniteEnd is the offset after the last value so far that is not finite.
 	notFiniteEnd int
 
@@ -69,8 +71,9 @@ type parser struct {
 }
 
 func newParser(paths *paths) *parser {
+	withTwins := paths.twin(len(paths.names))
 	return &parser{
-		paths: paths, values: make([]span, len(paths.slots)+1), met: make([]bool, len(paths.slots)+1),
+		paths: paths, values: make([]span, len(paths.names), withTwins), met: make([]bool, withTwins),
 		members: map[child]*member{}, root: newMember("", unwanted, true), stranger: newMember("", unwanted, false),
 	}
 }
@@ -205,7 +208,7 @@ func (p *parser) array(at int, parent *member, depth int) int {
 // value reads the value of a member of something that is nested so deep.
 func (p *parser) value(at int, m *member, depth int) int {
 	at = p.space(at)
-	if m.slot != unwanted && p.values[m.slot].kind != absent {
+	if m.slot != unwanted && p.values[m.slot].kind != absent && m.slot < len(p.paths.names) {
 		p.flaw = flaw{duplicateKey, m.path, at}
 		return failed
 	}

@@ -14,7 +14,10 @@ import (
 //
 // A place goes by its path alone, so a.b is found both in {"a": {"b": 1}} and in {"a.b": 1}.
 type paths struct {
-	slots map[string]int
+	// folded has the same slots, under paths in lower case.
+	slots, folded map[string]int
+	// names holds the path of each slot.
+	names []string
 	// read holds the paths of the fields, and branches those that they go through.
 	read, branches map[string]bool
 	// ofField holds the slot of each field.
@@ -27,7 +30,10 @@ const unwanted = 0
 func pathOf(field spec.Field) string { return cmp.Or(field.Column, field.Name) }
 
 func newPaths(fields []spec.Field) *paths {
-	p := &paths{slots: map[string]int{}, read: map[string]bool{}, branches: map[string]bool{}}
+	p := &paths{
+		slots: map[string]int{}, folded: map[string]int{}, names: []string{unwanted: ""},
+		read: map[string]bool{}, branches: map[string]bool{},
+	}
 	for _, field := range fields {
 		path := pathOf(field)
 		for i := range len(path) {
@@ -43,10 +49,14 @@ func newPaths(fields []spec.Field) *paths {
 
 func (p *paths) add(path string) int {
 	if p.slots[path] == unwanted {
-		p.slots[path] = len(p.slots) + 1
+		p.slots[path], p.folded[strings.ToLower(path)] = len(p.names), len(p.names)
+		p.names = append(p.names, path)
 	}
 	return p.slots[path]
 }
+
+// twin returns the slot that holds a value whose path differs from that of a slot only in letter case.
+func (p *paths) twin(slot int) int { return len(p.slots) + slot }
 
 // member is a key, or an index of an array, that one parser has met.
 type member struct {
@@ -119,6 +129,9 @@ func (p *parser) member(c child) *member {
 	if slot == unwanted && p.watchesOthers && c.index == 0 && !p.paths.holds(value.View(path)) {
 		p.others = append(p.others, string(path))
 	}
+	if slot == unwanted {
+		slot = p.twinFor(value.View(path))
+	}
 	if slot == unwanted && (len(p.members) >= maxRemembered || len(c.key) > maxLead) {
 		return p.stranger
 	}
@@ -128,4 +141,26 @@ func (p *parser) member(c child) *member {
 		p.members[c] = m
 	}
 	return m
+}
+
+// twinFor returns the twin slot of a path that no field needs, or unwanted.
+func (p *parser) twinFor(path string) int {
+	slot := p.paths.folded[strings.ToLower(path)]
+	if slot == unwanted {
+		return unwanted
+	}
+	p.values, p.hasTwins = p.values[:cap(p.values)], true
+	return p.paths.twin(slot)
+}
+
+// checkCase reports whether the record is free of values that it has only under a path in another letter case. To read
+// one as null would lose it, and to take it could be wrong, since keys such as t and T may be two things.
+func (p *parser) checkCase() bool {
+	for slot := 1; slot < len(p.paths.names); slot++ {
+		if p.values[slot].kind == absent && p.values[p.paths.twin(slot)].kind > null {
+			p.flaw = flaw{code: keyCase, problem: p.paths.names[slot]}
+			return false
+		}
+	}
+	return true
 }

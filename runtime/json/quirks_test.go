@@ -51,6 +51,11 @@ func TestWhatRealFilesHold(t *testing.T) {
 		{"numbers have no convention", "n:int m:float", nil, "{\"n\":2.000,\"m\":1.500}\n{\"n\":\"2.000\"}\n{\"m\":\"20,25\"}",
 			"1: 2|1.5\n2! AMBIGUOUS {\"n\":\"2.000\"}\n3: ∅|20.25", ""},
 
+		{"a key in another case", "n:int a.b", nil, `{"n":1}` + "\n" + `{"N":2}` + "\n" + `{"n":3,"A":{"b":1}}` + "\n" + `{"N":null}`,
+			`1: 1|∅` + "\n" + `2! KEY_CASE {"N":2}` + "\n" + `3! KEY_CASE {"n":3,"A":{"b":1}}` + "\n4: ∅|∅", ""},
+		{"a key in several cases", "id:int", nil, `{"ID":1,"id":2,"Id":3}` + "\n" + `{"ID":4,"id":null}`, "1: 2\n2: ∅", ""},
+		{"a field for each case", "n:int N:int", nil, `{"n":1}` + "\n" + `{"N":2}`, "1: 1|∅\n2: ∅|2", ""},
+
 		{"another key", "n:int", failing, "{\"n\":1}\n{\"n\":2,\"x\":1,\"y\":2}\n{\"z\":3}", "1: 1", `in, line 2: no field reads "x", "y"`},
 		{"another nested key", "a.b", failing, "{\"a\":{\"b\":1}}\n{\"a\":{\"c\":2}}", "1: 1", `in, line 2: no field reads "a.c"`},
 		{"keys of what is kept whole", "a a.b l[0]", failing, `{"a":{"b":1,"c":2},"l":[3,4]}`, `1: {"b":1,"c":2}|1|3`, ""},

@@ -132,6 +132,9 @@ func (v *values) asNumber(n value.Notation) *reading {
 	if best == nil {
 		return nil
 	}
+	if v.areGroupedCodes() {
+		return &reading{field: textField(doubt("may be addresses or telephone numbers; if these are amounts, write int"))}
+	}
 	var seen digits
 	for text := range v.fitting(best) {
 		if leadingZero.MatchString(text) {
@@ -145,8 +148,34 @@ func (v *values) asNumber(n value.Notation) *reading {
 		best.remark = doubt(`if the points group thousands, as in 1.500 beside 12, add decimal: ","`)
 	} else if seen.whole == serialDigits && v.namedAsDate() {
 		best.remark = doubt("may be a spreadsheet's serial dates; if so, export them as dates")
+	} else if short, long := v.spelledTwice(); short != "" {
+		best.remark = doubt("%s and %s become one number; if these are versions or codes, write string", short, long)
 	}
 	return best
+}
+
+var groupedCode = regexp.MustCompile(`^(\d{1,3}(\.[12]\d\d){3}|\d{3} \d{3} \d{3})$`)
+
+// areGroupedCodes reports whether every value is shaped like 192.168.100.200 or 555 123 456. Amounts vary more.
+func (v *values) areGroupedCodes() bool {
+	isOther := func(text string) bool { return !groupedCode.MatchString(text) }
+	return len(v.texts) > 0 && !slices.ContainsFunc(v.texts, isOther)
+}
+
+var tenthVersion = regexp.MustCompile(`^\d+\.[1-9]0$`)
+
+// spelledTwice returns two values such as 1.1 and 1.10, if the column has them.
+func (v *values) spelledTwice() (short, long string) {
+	if v.origin != anyText {
+		return "", ""
+	}
+	texts := slices.Sorted(slices.Values(v.texts))
+	for i := 1; i < len(texts); i++ {
+		if short, long = texts[i-1], texts[i]; strings.TrimSuffix(long, "0") == short && tenthVersion.MatchString(long) {
+			return short, long
+		}
+	}
+	return "", ""
 }
 
 // agrees reports whether a value keeps to the first convention that its column has shown, as a run demands.

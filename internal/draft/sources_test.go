@@ -83,6 +83,11 @@ func TestNothingIsLostUnsaid(t *testing.T) {
 			[]string{"a.txt", "1\t\\\\N\n2\t\\N\n7\t\n"},
 			[]string{"0 of 3.", "!null_if", "empty strings are read as null"},
 		},
+		"codes in groups of three": {
+			[]string{"a.csv", "ip,tel,kg\n192.168.100.200,555 123 456,1.500\n10.116.254.101,555 987 654,2.250\n"},
+			[]string{"ip: string  # CHECK", "tel: string  # CHECK", "kg: decimal(18,3)"},
+		},
+		"versions":        {[]string{"a.csv", "id,v\n1,1.1\n2,1.9\n3,1.10\n"}, []string{"1.1 and 1.10 become one number"}},
 		"MySQL's bare CR": {[]string{"a.txt", "1\t\\N\n2\ta\r\\\nb\n7\tc\n"}, []string{"0 of 3."}},
 		"digits that a float lacks": {
 			[]string{"a.csv", "a,b,c\n1.5e-7,9999999.9999999999,0.10000000000000001\n12345678901234567891,1,2\n"},

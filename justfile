@@ -31,13 +31,13 @@ bench-postgres *args:
 
 # Run images and manifests on the cluster of $KUBECONFIG; docs/kubernetes.md lists the flags.
 kubernetes-test *flags:
-    go test -tags cluster -count 1 -timeout 45m -v ./internal/kubernetes/cluster "$@"
+    go test -tags cluster -count 1 -timeout 45m -v ./internal/deploy/kubernetes/cluster "$@"
 
 # Run kubernetes-test on a throw-away node of this machine. It needs root, and the programs that node.sh lists.
 kubernetes-local *flags:
     #!/usr/bin/env bash
     set -euo pipefail
-    export SLUICE_NODE=$PWD/internal/kubernetes/cluster/node.sh SLUICE_NODE_DIR=$(mktemp -d)
+    export SLUICE_NODE=$PWD/internal/deploy/kubernetes/cluster/node.sh SLUICE_NODE_DIR=$(mktemp -d)
     go mod download # the node's network has no way out
     trap '"$SLUICE_NODE" down "$SLUICE_NODE_DIR"' EXIT
     "$SLUICE_NODE" up "$SLUICE_NODE_DIR"

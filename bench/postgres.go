@@ -16,7 +16,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sluice-etl/sluice/internal/dbtest"
+	"github.com/sluice-etl/sluice/internal/testing/dbtest"
 )
 
 const salesTable = `CREATE TABLE sales (order_id bigint %s, order_date date, customer_id text, state text, postal_code text,

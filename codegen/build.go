@@ -5,7 +5,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 )
 
 // build writes the function that makes the parts of a run, and returns its phases.
@@ -38,7 +38,7 @@ func (p *program) makeParts() (declarations []jen.Code) {
 		}
 		var made code
 		if part.Grouping != nil {
-			made = p.runtime("group", "New").call(id("run"), p.step(part.Step), id(p.groups[part].definition))
+			made = p.runtime("op/group", "New").call(id("run"), p.step(part.Step), id(p.groups[part].definition))
 		} else {
 			made = p.invoke(part.Make, part.Step)
 		}

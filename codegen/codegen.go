@@ -12,7 +12,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 )
 
 const runtimePath = "github.com/sluice-etl/sluice/runtime/"
@@ -127,7 +127,7 @@ func (p *program) definition() []jen.Code {
 
 	fields := []jen.Code{keyed("Pipeline", p.literal(p.Pipeline.Pipeline)), keyed("Build", jen.Id("build"))}
 	if p.Zone != "" {
-		declarations = append(declarations, jen.Var().Id("timezone").Op("=").Add(p.runtime("zone", "Must").call(text(p.Zone)).write()))
+		declarations = append(declarations, jen.Var().Id("timezone").Op("=").Add(p.runtime("value/zone", "Must").call(text(p.Zone)).write()))
 		fields = append(fields, keyed("Zone", jen.Id("timezone")))
 	}
 	var paths, inputs []string
@@ -144,7 +144,7 @@ func (p *program) definition() []jen.Code {
 		fields = append(fields, keyed("Paths", p.literal(paths)))
 	}
 	if p.storage {
-		fields = append(fields, keyed("Storage", p.runtime("s3", "Open").write()))
+		fields = append(fields, keyed("Storage", p.runtime("storage/s3", "Open").write()))
 	}
 	return append(declarations, jen.Var().Id("pipeline").Op("=").Add(p.runtime("engine", "Pipeline").write()).Custom(braces(true), fields...))
 }

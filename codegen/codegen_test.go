@@ -9,7 +9,7 @@ import (
 
 	"github.com/sluice-etl/sluice/codegen"
 	"github.com/sluice-etl/sluice/compiler"
-	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/compiler/diag"
 )
 
 // loopsOf returns the Go that is generated for the phases of a definition.

@@ -3,7 +3,7 @@ package codegen
 import (
 	"github.com/dave/jennifer/jen"
 
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -100,7 +100,7 @@ func (w *worker) slide(step int, op *plan.Slide) {
 	name := w.Steps[step].Name
 	t := newStateType(w.names.take(name+" state"), op.State)
 	state, boundary := id(w.names.take("state")), id(w.names.take("boundary"))
-	w.setup = append(w.setup, jen.Var().Add(boundary.write(), w.runtime("window", "Boundary").write()))
+	w.setup = append(w.setup, jen.Var().Add(boundary.write(), w.runtime("op/window", "Boundary").write()))
 	var restart []jen.Code
 	if len(op.State) > 0 {
 		w.setup = append(w.setup, w.declareState(t), jen.Var().Add(state.write()).Id(t.name))
@@ -138,11 +138,11 @@ func (w *worker) slide(step int, op *plan.Slide) {
 func (p *program) frameType(frame plan.Frame) code {
 	switch t := frame.Value.Type; {
 	case frame.Count == nil && t.Variable():
-		return p.runtime("window", "TextLag")
+		return p.runtime("op/window", "TextLag")
 	case frame.Count == nil:
-		return p.runtime("window", "Lag").at(p.goType(t))
+		return p.runtime("op/window", "Lag").at(p.goType(t))
 	case t.Kind == spec.Float:
-		return p.runtime("window", "FloatSum")
+		return p.runtime("op/window", "FloatSum")
 	}
-	return p.runtime("window", "ExactSum")
+	return p.runtime("op/window", "ExactSum")
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 )
 
 // groupTypes is what is declared for the table of a group.
@@ -37,7 +37,7 @@ func (p *program) groupDeclarations() (declarations []jen.Code) {
 
 func (p *program) groupDefinition(g *plan.Grouping, t *groupTypes) jen.Code {
 	args, state := jen.Id("a").Op("*").Id(t.args.name), jen.Id("s").Op("*").Id(t.state.name)
-	encoder, decoder := jen.Id("e").Op("*").Add(p.runtime("record", "Encoder").write()), jen.Id("d").Op("*").Add(p.runtime("record", "Decoder").write())
+	encoder, decoder := jen.Id("e").Op("*").Add(p.runtime("value/record", "Encoder").write()), jen.Id("d").Op("*").Add(p.runtime("value/record", "Decoder").write())
 	body := func(write func(f *function)) []jen.Code {
 		f := p.newFunction()
 		f.unpack(t.args, id("a"))
@@ -70,7 +70,7 @@ func (p *program) groupDefinition(g *plan.Grouping, t *groupTypes) jen.Code {
 	if g.Always {
 		fields = append(fields, keyed("Always", jen.True()))
 	}
-	return p.runtime("group", "Def").write().Types(jen.Id(t.args.name), jen.Id(t.state.name)).Custom(braces(true), fields...)
+	return p.runtime("op/group", "Def").write().Types(jen.Id(t.args.name), jen.Id(t.state.name)).Custom(braces(true), fields...)
 }
 
 func (p *program) merge(g *plan.Grouping, t *stateType) jen.Code {

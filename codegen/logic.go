@@ -5,7 +5,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 )
 
 // holds returns the test that a bool is not null and has the wanted value. Most conditions need no third value.

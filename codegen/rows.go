@@ -3,7 +3,7 @@ package codegen
 import (
 	"github.com/dave/jennifer/jen"
 
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 )
 
 // encode adds columns to a record.
@@ -63,7 +63,7 @@ func (f *function) encodeValues(encoder code, values []*plan.Expr) {
 }
 
 func (p *program) order(key plan.SortKey) code {
-	descending, nullsLast := p.runtime("record", "Descending"), p.runtime("record", "NullsLast")
+	descending, nullsLast := p.runtime("value/record", "Descending"), p.runtime("value/record", "NullsLast")
 	switch {
 	case key.Descending && key.NullsLast:
 		return fixed(descending.write().Op("|").Add(nullsLast.write()))

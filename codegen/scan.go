@@ -3,7 +3,7 @@ package codegen
 import (
 	"github.com/dave/jennifer/jen"
 
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -47,7 +47,7 @@ func (w *worker) scanBatch(scan *plan.Scan, wanted []int) {
 
 	w.do(w.batch.handle.dot("Seek").call(w.row.code()))
 	// As an array, the cells need no bounds check.
-	cells, array := w.variable("cells"), fixed(jen.Parens(jen.Op("*").Index(jen.Lit(len(wanted))).Add(w.runtime("csv", "Cell").write())))
+	cells, array := w.variable("cells"), fixed(jen.Parens(jen.Op("*").Index(jen.Lit(len(wanted))).Add(w.runtime("format/csv", "Cell").write())))
 	w.declareIfUsed(cells, array.call(w.batch.handle.dot("Cells").call(w.row.code())))
 	for slot, k := range wanted {
 		field := scan.Fields[k]

@@ -6,7 +6,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 )
 
 // GenerateTests returns the files of one binary that holds many programs, each in a package of its own.
@@ -33,7 +33,7 @@ func GenerateTests(programs []*plan.Pipeline) (map[string][]byte, error) {
 		entry := keyed(entryOf(top), main.qualified(packages[top], entryOf(top)).write())
 		entries = append(entries, main.runtime("cli", "Program").write().Values(entry))
 	}
-	err := main.writeFile("main.go", jen.Func().Id("main").Params().Block(main.runtime("harness", "Main").write().Call(entries...)))
+	err := main.writeFile("main.go", jen.Func().Id("main").Params().Block(main.runtime("cli/harness", "Main").write().Call(entries...)))
 	files["main.go"] = main.files["main.go"]
 	return files, err
 }

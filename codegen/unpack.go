@@ -7,7 +7,7 @@ func (p *program) unpackers() (paths []string) {
 			files, hasFiles := arg.(interface{ MayNeed(compression string) bool })
 			for _, name := range []string{"bzip2", "zip", "zstd"} {
 				if hasFiles && files.MayNeed(name) {
-					paths = append(paths, runtimePath+"unpack/"+name)
+					paths = append(paths, runtimePath+"storage/unpack/"+name)
 				}
 			}
 		}

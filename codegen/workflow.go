@@ -7,7 +7,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -87,7 +87,7 @@ func (w *workflowFile) declarations() (declarations []jen.Code) {
 	described := spec.Workflow{Name: w.Name, Description: w.Description, Params: w.Params, RunConfigs: w.RunConfigs, Result: w.Workflow.Result}
 	fields := []jen.Code{keyed("Workflow", w.literal(described))}
 	if w.Zone != "" {
-		declarations = append(declarations, jen.Var().Id("timezone").Op("=").Add(w.runtime("zone", "Must").call(text(w.Zone)).write()))
+		declarations = append(declarations, jen.Var().Id("timezone").Op("=").Add(w.runtime("value/zone", "Must").call(text(w.Zone)).write()))
 		fields = append(fields, keyed("Zone", jen.Id("timezone")))
 	}
 	fields = append(fields, keyed("Actions", jen.Index().Add(w.runtime("workflow", "Action").write()).Custom(braces(true), actions...)))

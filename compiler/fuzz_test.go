@@ -8,7 +8,7 @@ import (
 
 	"github.com/sluice-etl/sluice/codegen"
 	"github.com/sluice-etl/sluice/compiler"
-	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/compiler/diag"
 )
 
 // FuzzCompile checks that any definition is either refused with a message, or becomes well-formed Go.

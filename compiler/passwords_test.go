@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/sluice-etl/sluice/compiler"
-	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/compiler/diag"
 )
 
 const passwordCallee = `{version: 1, pipeline: load, params: {key: null, token: {secret: true, env: T}},

@@ -17,7 +17,7 @@ import (
 	"github.com/sluice-etl/sluice"
 	"github.com/sluice-etl/sluice/codegen"
 	"github.com/sluice-etl/sluice/compiler"
-	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/internal/toolchain"
 	"github.com/sluice-etl/sluice/runtime/report"
 )
@@ -29,18 +29,18 @@ var sabotageSites = map[string]struct {
 	// fails marks an expression that gives an error, as opposed to a statement.
 	fails bool
 }{
-	"sort":        {"internal/runs/sorter.go", "w.add(b.record(i))", true},
-	"spool":       {"internal/runs/writer.go", "w.add(data[:end])", true},
-	"fold":        {"group/writer.go", "grown += fold(&st.value, &args[row])", false},
-	"spilledFold": {"group/overflow.go", "f.addend.addTo(&f.state.value, def, isState)", false},
-	"spilledKeys": {"group/overflow.go", "f.group.byPosition.Add(f.key, f.encoder.Bytes())", true},
-	"hashJoin":    {"table/join_hash.go", "b.pairs, size = append(b.pairs, p), size+len(p.left)+len(p.right)", false},
-	"sortedJoin":  {"table/join_sort.go", "s.join.pairs.Add(s.place, s.value)", true},
-	"index":       {"table/index.go", "w.insert(s, refs)", false},
-	"occurrences": {"table/occurrences.go", "*count++", false},
+	"sort":        {"op/internal/runs/sorter.go", "w.add(b.record(i))", true},
+	"spool":       {"op/internal/runs/writer.go", "w.add(data[:end])", true},
+	"fold":        {"op/group/writer.go", "grown += fold(&st.value, &args[row])", false},
+	"spilledFold": {"op/group/overflow.go", "f.addend.addTo(&f.state.value, def, isState)", false},
+	"spilledKeys": {"op/group/overflow.go", "f.group.byPosition.Add(f.key, f.encoder.Bytes())", true},
+	"hashJoin":    {"op/join/join_hash.go", "b.pairs, size = append(b.pairs, p), size+len(p.left)+len(p.right)", false},
+	"sortedJoin":  {"op/join/join_sort.go", "s.join.pairs.Add(s.place, s.value)", true},
+	"index":       {"op/join/index.go", "w.insert(s, refs)", false},
+	"occurrences": {"op/join/occurrences.go", "*count++", false},
 	"queue":       {"engine/queue.go", "q.merged = append(q.merged, &first.row)", false},
 	"drain":       {"engine/growth.go", "size += write(&rest[rows])", false},
-	"exchange":    {"internal/exchange/inbox.go", "visit(data[:keySize], data[keySize:keySize+valueSize])", true},
+	"exchange":    {"shard/exchange/inbox.go", "visit(data[:keySize], data[keySize:keySize+valueSize])", true},
 }
 
 const saboteur = `package saboteur

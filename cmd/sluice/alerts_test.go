@@ -12,7 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/sluice-etl/sluice/internal/mailtest"
+	"github.com/sluice-etl/sluice/internal/testing/mailtest"
 )
 
 // TestAlertsHoldNoData fails a load in many ways, each time over the cell "Lovelace".

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-etl/sluice/compiler"
-	"github.com/sluice-etl/sluice/internal/diag"
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/diag"
+	"github.com/sluice-etl/sluice/compiler/plan"
 )
 
 // addCompletions tells the scripts of `sluice completion` what arguments and flags can be.

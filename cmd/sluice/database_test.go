@@ -8,7 +8,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/sluice-etl/sluice/internal/dbtest"
+	"github.com/sluice-etl/sluice/internal/testing/dbtest"
 )
 
 // TestDatabaseServers runs on each server the script that TestScript runs on SQLite.

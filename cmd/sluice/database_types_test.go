@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/sluice-etl/sluice/internal/dbtest"
+	"github.com/sluice-etl/sluice/internal/testing/dbtest"
 )
 
 // edge is one value of a column, as SQL, and the code with which a copy rejects it, if it does.

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sluice-etl/sluice/compiler"
-	"github.com/sluice-etl/sluice/internal/kubernetes"
+	"github.com/sluice-etl/sluice/internal/deploy/kubernetes"
 	"github.com/sluice-etl/sluice/runtime/cli"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-etl/sluice/compiler"
-	"github.com/sluice-etl/sluice/internal/diag"
-	"github.com/sluice-etl/sluice/internal/gitrev"
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/internal/interrupt"
-	"github.com/sluice-etl/sluice/internal/review"
+	"github.com/sluice-etl/sluice/internal/tools/gitrev"
+	"github.com/sluice-etl/sluice/internal/tools/review"
 	"github.com/sluice-etl/sluice/runtime/cli"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-etl/sluice/compiler"
-	"github.com/sluice-etl/sluice/internal/drawing"
+	"github.com/sluice-etl/sluice/internal/tools/drawing"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 

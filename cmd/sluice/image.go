@@ -17,9 +17,9 @@ import (
 
 	"github.com/sluice-etl/sluice/codegen"
 	"github.com/sluice-etl/sluice/compiler"
-	"github.com/sluice-etl/sluice/internal/container"
+	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/deploy/container"
 	"github.com/sluice-etl/sluice/internal/interrupt"
-	"github.com/sluice-etl/sluice/internal/plan"
 	"github.com/sluice-etl/sluice/internal/toolchain"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sluice-etl/sluice/internal/draft"
+	"github.com/sluice-etl/sluice/internal/tools/draft"
 )
 
 func initCommand() *cobra.Command {

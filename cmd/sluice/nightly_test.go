@@ -18,7 +18,7 @@ import (
 
 	_ "modernc.org/sqlite"
 
-	"github.com/sluice-etl/sluice/internal/mailtest"
+	"github.com/sluice-etl/sluice/internal/testing/mailtest"
 	"github.com/sluice-etl/sluice/runtime/report"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sluice-etl/sluice/internal/htmlreport"
+	"github.com/sluice-etl/sluice/internal/tools/htmlreport"
 )
 
 func reportCommand() *cobra.Command {

@@ -18,7 +18,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/sluice-etl/sluice/internal/s3test"
+	"github.com/sluice-etl/sluice/internal/testing/s3test"
 )
 
 // TestStorage runs scripts that each have a bucket, at $S3, and these further commands:

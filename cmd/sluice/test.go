@@ -15,9 +15,9 @@ import (
 
 	"github.com/sluice-etl/sluice/codegen"
 	"github.com/sluice-etl/sluice/compiler"
-	"github.com/sluice-etl/sluice/internal/diag"
-	"github.com/sluice-etl/sluice/internal/suite"
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/internal/toolchain"
+	"github.com/sluice-etl/sluice/internal/tools/suite"
 	"github.com/sluice-etl/sluice/runtime/cli"
 	"github.com/sluice-etl/sluice/runtime/report"
 )

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
-	"github.com/sluice-etl/sluice/runtime/internal/shard"
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/shard"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice-etl/sluice/internal/dbtest"
+	"github.com/sluice-etl/sluice/internal/testing/dbtest"
+	"github.com/sluice-etl/sluice/runtime/database/driver"
+	"github.com/sluice-etl/sluice/runtime/database/mysql"
+	"github.com/sluice-etl/sluice/runtime/database/postgres"
 	"github.com/sluice-etl/sluice/runtime/engine"
-	"github.com/sluice-etl/sluice/runtime/internal/driver"
 	"github.com/sluice-etl/sluice/runtime/logs"
-	"github.com/sluice-etl/sluice/runtime/mysql"
-	"github.com/sluice-etl/sluice/runtime/postgres"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 

@@ -6,9 +6,9 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
-	"github.com/sluice-etl/sluice/runtime/record"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
+	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 
 // Cursor is a worker's handle on a [Reader]. Its getters take the index of a field, and return its value in the

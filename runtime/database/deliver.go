@@ -4,7 +4,7 @@ import (
 	"context"
 	"runtime"
 
-	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/runtime/database/driver"
 	"github.com/sluice-etl/sluice/runtime/report"
 )
 

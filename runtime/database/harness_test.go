@@ -10,16 +10,16 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/sluice-etl/sluice/internal/dbtest"
+	"github.com/sluice-etl/sluice/internal/testing/dbtest"
 	"github.com/sluice-etl/sluice/runtime/database"
+	"github.com/sluice-etl/sluice/runtime/database/driver"
+	"github.com/sluice-etl/sluice/runtime/database/mysql"
+	"github.com/sluice-etl/sluice/runtime/database/postgres"
+	"github.com/sluice-etl/sluice/runtime/database/sqlite"
 	"github.com/sluice-etl/sluice/runtime/engine"
-	"github.com/sluice-etl/sluice/runtime/inline"
-	"github.com/sluice-etl/sluice/runtime/internal/driver"
-	"github.com/sluice-etl/sluice/runtime/mysql"
-	"github.com/sluice-etl/sluice/runtime/postgres"
+	"github.com/sluice-etl/sluice/runtime/format/inline"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
-	"github.com/sluice-etl/sluice/runtime/sqlite"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 

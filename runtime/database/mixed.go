@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/sluice-etl/sluice/runtime/internal/driver"
-	"github.com/sluice-etl/sluice/runtime/record"
+	"github.com/sluice-etl/sluice/runtime/database/driver"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
+	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 
 // SQLite keeps a type with each value, so that one column can hold 1, '1' and x'31'. A field would make the same of all

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-etl/sluice/runtime/database/driver"
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
-	"github.com/sluice-etl/sluice/runtime/internal/driver"
-	"github.com/sluice-etl/sluice/runtime/record"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
+	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 
 // blockBytes is the size at which a block takes no further row.

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/sluice-etl/sluice/runtime/internal/driver"
-	"github.com/sluice-etl/sluice/runtime/record"
+	"github.com/sluice-etl/sluice/runtime/database/driver"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 
 // A reject sink must outlive a rollback, so its rows wait in a spool, and then get a transaction of their own.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/sluice-etl/sluice/runtime/spec"
-	"github.com/sluice-etl/sluice/runtime/zone"
+	"github.com/sluice-etl/sluice/runtime/value/zone"
 )
 
 func timestamps(pairs ...string) (params []spec.Param) {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-etl/sluice/runtime/database/driver"
 	"github.com/sluice-etl/sluice/runtime/engine"
-	"github.com/sluice-etl/sluice/runtime/internal/driver"
 )
 
 // The readers of a connection that the run does not write hand one read-only session on, so that the tables which they

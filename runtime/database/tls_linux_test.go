@@ -22,8 +22,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/sluice-etl/sluice/internal/dbtest"
-	"github.com/sluice-etl/sluice/runtime/internal/driver"
+	"github.com/sluice-etl/sluice/internal/testing/dbtest"
+	"github.com/sluice-etl/sluice/runtime/database/driver"
 )
 
 // The addresses are not those of loopback, and exist only in the test's own network namespace. The servers' certificate

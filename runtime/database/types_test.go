@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/sluice-etl/sluice/runtime/spec"
-	"github.com/sluice-etl/sluice/runtime/zone"
+	"github.com/sluice-etl/sluice/runtime/value/zone"
 )
 
 func created(options spec.WriteTable) spec.WriteTable {

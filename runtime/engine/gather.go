@@ -3,9 +3,9 @@ package engine
 import (
 	"cmp"
 
-	"github.com/sluice-etl/sluice/runtime/internal/exchange"
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 )
 
 // gather fills the open targets of a phase from its slices, in order. It takes over a slice that a shard has read

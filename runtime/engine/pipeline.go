@@ -4,9 +4,9 @@ import (
 	"io"
 	"time"
 
-	"github.com/sluice-etl/sluice/runtime/internal/storage"
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/storage"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 

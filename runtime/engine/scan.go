@@ -3,8 +3,8 @@ package engine
 import (
 	"slices"
 
-	"github.com/sluice-etl/sluice/runtime/internal/exchange"
 	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 )
 
 // Scan reads a shard's slice in each phase of one round, and ships the rows. It returns a tally for each phase that

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/sluice-etl/sluice/runtime/internal/exchange"
+	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 )
 
 // resetTotals forgets what a shard has counted, so that its next tally is of one slice.

@@ -8,10 +8,10 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
-	"github.com/sluice-etl/sluice/internal/diag"
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -43,7 +43,7 @@ func mail(a *action) plan.Invoke {
 		AttachRejects: o.Get("attach_rejects").Bool(), Attach: a.templates(o.Get("attach"), text), AttachLimit: limit,
 	}
 	a.Detail = "to " + strings.Join(options.To, ", ")
-	return task("mail", "Send", options)
+	return task("workflow/mail", "Send", options)
 }
 
 var headerName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
@@ -72,7 +72,7 @@ func webhook(a *action) plan.Invoke {
 		options.Body = new(a.template(o.Get("body"), use{lenient: true}))
 	}
 	a.Detail = options.Method + " " + options.URL
-	return task("webhook", "Send", options)
+	return task("workflow/webhook", "Send", options)
 }
 
 // address checks a URL. A variable that was never set is empty in its query, so that an alert still goes out.

@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/steps"
-	"github.com/sluice-etl/sluice/internal/diag"
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -32,7 +32,7 @@ func sql(a *action) plan.Invoke {
 		zone = part.Make
 	}
 	a.Detail = "on " + a.options.Get("connection").Text()
-	return task("statement", "Execute", options, settings, driver, zone)
+	return task("workflow/statement", "Execute", options, settings, driver, zone)
 }
 
 func (a *action) boundValues(statement *load.Node) (params []spec.Param) {

@@ -2,7 +2,7 @@ package aggregate
 
 import (
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 )
 
 // sortedList joins the different values of a group in ascending order.

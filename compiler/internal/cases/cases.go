@@ -7,14 +7,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
-	"github.com/sluice-etl/sluice/internal/diag"
-	"github.com/sluice-etl/sluice/internal/plan"
-	"github.com/sluice-etl/sluice/internal/suite"
+	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/tools/suite"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/value"
-	"github.com/sluice-etl/sluice/runtime/zone"
+	"github.com/sluice-etl/sluice/runtime/value/zone"
 )
 
 // Lowering starts to lower again the definition of a pipeline that has compiled.

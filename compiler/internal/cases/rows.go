@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
-	"github.com/sluice-etl/sluice/internal/diag"
-	"github.com/sluice-etl/sluice/internal/suite"
+	"github.com/sluice-etl/sluice/internal/tools/suite"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 

@@ -6,13 +6,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/graph"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/compiler/internal/steps"
-	"github.com/sluice-etl/sluice/internal/diag"
-	"github.com/sluice-etl/sluice/internal/suite"
-	"github.com/sluice-etl/sluice/runtime/harness"
+	"github.com/sluice-etl/sluice/internal/tools/suite"
+	"github.com/sluice-etl/sluice/runtime/cli/harness"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
-	"github.com/sluice-etl/sluice/internal/diag"
 	"github.com/sluice-etl/sluice/internal/redact"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )

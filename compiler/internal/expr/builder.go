@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -94,7 +94,7 @@ func (b *Builder) ZoneArg(name string) any {
 	if name == "" {
 		return plan.Nil
 	}
-	return b.Share("timezone", untyped, 0, plan.Invoke{Package: Runtime("zone"), Name: "Must", Args: []any{name}}).Part
+	return b.Share("timezone", untyped, 0, plan.Invoke{Package: Runtime("value/zone"), Name: "Must", Args: []any{name}}).Part
 }
 
 // Call applies a function of the runtime. Its signature says whether it needs scratch memory or the time zone, and

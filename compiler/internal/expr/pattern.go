@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/sluice-etl/sluice/internal/plan"
-	"github.com/sluice-etl/sluice/runtime/pattern"
+	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/runtime/value/pattern"
 )
 
 // maxShapeBytes is the longest text that is tested byte by byte in generated code.

@@ -3,8 +3,8 @@ package graph
 import (
 	"slices"
 
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
-	"github.com/sluice-etl/sluice/internal/diag"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 

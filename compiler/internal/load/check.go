@@ -8,7 +8,7 @@ import (
 
 	"cuelang.org/go/cue"
 
-	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/compiler/diag"
 )
 
 // A checker walks a tree and the schema side by side. Structure is judged

@@ -3,7 +3,7 @@ package load
 import (
 	"time"
 
-	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/compiler/diag"
 )
 
 // The limits of a definition.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/compiler/diag"
 )
 
 // Kind is the shape of a node.

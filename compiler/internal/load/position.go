@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/compiler/diag"
 )
 
 // A file is a source with an index that turns offsets into positions and back.

@@ -8,7 +8,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/sluice-etl/sluice/internal/diag"
+	"github.com/sluice-etl/sluice/compiler/diag"
 )
 
 // This file finds the scalars that YAML reads without complaint, though not as their author meant them.

@@ -1,7 +1,7 @@
 package lower
 
 import (
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 

@@ -3,8 +3,8 @@ package lower
 import (
 	"strings"
 
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
-	"github.com/sluice-etl/sluice/internal/diag"
 )
 
 // checkCredentials refuses a login for a database that is a file.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 )
 
 // explosion is what a stream knows of an explode earlier in its phase. Behind one, a block can hold a long text

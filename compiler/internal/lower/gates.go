@@ -2,9 +2,8 @@ package lower
 
 import (
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
-	"github.com/sluice-etl/sluice/runtime/table"
 )
 
 // newLoop adds a loop to the stream's phase.
@@ -41,13 +40,13 @@ func (s *Stream) Occurrences(keys ...*plan.Expr) *plan.Expr {
 
 // CountOccurrences is Occurrences for a column that is already spoken of.
 func (s *Stream) CountOccurrences(earlier *plan.Column, keys ...*plan.Expr) {
-	part := s.step.Part("keys", Constructor("table", "NewOccurrences"))
+	part := s.step.Part("keys", Constructor("op/join", "NewOccurrences"))
 	s.Gate(&plan.Gate{Kind: plan.Occurrences, Part: part, Answer: earlier}, plan.Keys{Hashed: true, Hash: keys})
 }
 
 // OutOfOrder returns whether each row sorts before the one before it.
 func (s *Stream) OutOfOrder(keys []SortKey) *plan.Expr {
-	gate := &plan.Gate{Kind: plan.OrderCheck, Part: s.step.Part("order", Constructor("sorter", "NewOrderCheck")), Answer: s.step.Column("outOfOrder", expr.Bool, false)}
+	gate := &plan.Gate{Kind: plan.OrderCheck, Part: s.step.Part("order", Constructor("op/sorter", "NewOrderCheck")), Answer: s.step.Column("outOfOrder", expr.Bool, false)}
 	s.Gate(gate, s.orderKeys(keys))
 	return gate.Answer.Expr()
 }
@@ -58,18 +57,18 @@ type Table struct {
 	Keys []*plan.Expr
 	// KeyNames serve the message about a duplicate.
 	KeyNames    []string
-	OnDuplicate table.OnDuplicate
+	OnDuplicate spec.OnDuplicate
 	// Offered holds the columns that a match defines. No row that is looked up may have them.
 	Offered []*plan.Column
 }
 
 // Probe looks each row's key up in a table, and returns whether it is there. A null key finds a null key.
 func (s *Stream) Probe(t Table, keys []*plan.Expr) *plan.Expr {
-	options := table.IndexOptions{OnDuplicate: t.OnDuplicate}
+	options := spec.Index{OnDuplicate: t.OnDuplicate}
 	for i, key := range t.Keys {
 		options.Keys = append(options.Keys, spec.Field{Name: t.KeyNames[i], Type: key.Type})
 	}
-	part, taken := s.step.Part("table", Constructor("table", "NewIndex", options)), offer(t.Offered)
+	part, taken := s.step.Part("table", Constructor("op/join", "NewIndex", options)), offer(t.Offered)
 	t.Rows.Store(&plan.Store{Target: plan.Target{Part: part}, Keys: plan.Keys{Hashed: true, Hash: t.Keys}, Carry: taken})
 
 	// A table that is built from these very rows is complete only once they have all gone by.
@@ -84,7 +83,7 @@ func (s *Stream) Probe(t Table, keys []*plan.Expr) *plan.Expr {
 
 // TakeFrom gives each row some columns of the one row of groups that has its key.
 func (s *Stream) TakeFrom(groups *Stream, keys []*plan.Expr, groupKeys, taken []*plan.Column) {
-	s.Probe(Table{Rows: groups, Keys: plan.Refs(groupKeys), KeyNames: make([]string, len(keys)), OnDuplicate: table.First, Offered: taken}, keys)
+	s.Probe(Table{Rows: groups, Keys: plan.Refs(groupKeys), KeyNames: make([]string, len(keys)), OnDuplicate: spec.FirstWins, Offered: taken}, keys)
 }
 
 // Totals gives each row the final state of its group.

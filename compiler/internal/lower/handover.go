@@ -2,7 +2,7 @@ package lower
 
 import (
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 )
 
 // exactInstant keeps the offset, since whoever reads a timestamp back may be in another zone.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -12,7 +12,7 @@ import (
 // fields yet, but the columns that are offered, which must be able to be null.
 func (s *Step) Join(left, right JoinSide) (*Stream, *plan.Pairs) {
 	pairs := &plan.Pairs{
-		Part:    s.Part("", Constructor("table", "NewJoin")),
+		Part:    s.Part("", Constructor("op/join", "NewJoin")),
 		HasLeft: s.Column("hasLeft", expr.Bool, false), HasRight: s.Column("hasRight", expr.Bool, false),
 		FirstOfLeft: s.Column("firstOfLeft", expr.Bool, false), FirstOfRight: s.Column("firstOfRight", expr.Bool, false),
 		Matches: s.Column("matches", expr.Int, false),

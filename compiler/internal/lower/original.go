@@ -3,7 +3,7 @@ package lower
 import (
 	"fmt"
 
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 )
 
 // Raw returns the header and the record that the rows were read from; nil if no row has them.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -28,7 +28,7 @@ func (s *Step) NewPhase(source plan.Source, after ...*Stream) *Stream {
 // and open that a mistake has hidden some fields.
 func (s *Step) Scan(part *plan.Part, fields []plan.ScanField, hasRecords, open bool) *Stream {
 	scan := &plan.Scan{
-		Part: part, Fields: fields, Batched: part.Make.Package == expr.Runtime("csv"),
+		Part: part, Fields: fields, Batched: part.Make.Package == expr.Runtime("format/csv"),
 		File: s.Column("file", expr.String, false), Line: s.Column("line", expr.Int, false),
 		Header: s.Column("header", expr.String, false), Record: s.Column("record", expr.String, false),
 	}
@@ -83,7 +83,7 @@ func (s *Stream) carryTo(next *Stream, operator string) {
 
 // Spool goes on with the same rows, in the same order, in a phase of their own.
 func (s *Stream) Spool() {
-	part, carry := s.step.Part("spool", Constructor("sorter", "NewMerge", 1)), &plan.Carry{}
+	part, carry := s.step.Part("spool", Constructor("op/sorter", "NewMerge", 1)), &plan.Carry{}
 	s.Store(&plan.Store{Target: mergeInput(part, 0), Carry: carry})
 	s.carryTo(s.step.NewPhase(&plan.Replay{Part: part, Carry: carry}, s), "spool")
 }
@@ -94,7 +94,7 @@ func mergeInput(part *plan.Part, input int) plan.Target {
 
 // Sort puts the rows in order. Ties keep theirs.
 func (s *Stream) Sort(keys []SortKey) {
-	part, carry := s.step.Part("sorter", Constructor("sorter", "New")), &plan.Carry{}
+	part, carry := s.step.Part("sorter", Constructor("op/sorter", "New")), &plan.Carry{}
 	s.Store(&plan.Store{Target: plan.Target{Part: part}, Keys: s.orderKeys(keys), Carry: carry})
 	sorted := s.step.NewPhase(&plan.Replay{Part: part, Carry: carry}, s)
 	stored := s.Count()

@@ -3,7 +3,7 @@ package lower
 import (
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/graph"
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -28,7 +28,7 @@ func (p *Pipeline) Preview(shown *graph.Step, rows int) *plan.Pipeline {
 	}
 	before, last := out.Sequence(), expr.Number(int64(rows-1))
 	out.Divert(p.Relate(before, ">", last))
-	table := s.Part("preview", Constructor("preview", "New", fields))
+	table := s.Part("preview", Constructor("format/preview", "New", fields))
 	out.Do(&plan.Write{Part: table, Values: texts})
 	// Like rejects, the table is shown even though the run is stopped.
 	out.phase.Outputs = append(out.phase.Outputs, plan.Output{Target: plan.Target{Part: table}, Step: s.Index, OnlyRejects: true, Rows: out.Count()})

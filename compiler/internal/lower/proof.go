@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/graph"
-	"github.com/sluice-etl/sluice/internal/diag"
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 )
 
 // KeepTogether proves that rows with equal keys meet in one copy of the step. Harm says what would happen otherwise.

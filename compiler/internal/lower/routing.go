@@ -5,11 +5,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
-	"github.com/sluice-etl/sluice/internal/diag"
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/runtime/engine"
-	"github.com/sluice-etl/sluice/runtime/partition"
+	"github.com/sluice-etl/sluice/runtime/op/partition"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 

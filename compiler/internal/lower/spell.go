@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 )
 
 // spellEarly lets rows that wait only to be written as CSV wait as their text. That spares taking each apart and

@@ -1,10 +1,10 @@
 package lower
 
 import (
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
-	"github.com/sluice-etl/sluice/internal/diag"
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -58,7 +58,7 @@ func (p *Pipeline) connect(name string, options *load.Node) *Connection {
 	if own := options.Get("timezone"); own != nil {
 		zone, _ = p.zoneOf(own)
 	}
-	args := []any{plan.TheRun, settings, plan.Invoke{Package: expr.Runtime(c.Driver), Name: "Driver"}, p.ZoneArg(zone)}
+	args := []any{plan.TheRun, settings, plan.Invoke{Package: expr.Runtime("database/" + c.Driver), Name: "Driver"}, p.ZoneArg(zone)}
 	c.Part = &plan.Part{Name: name + " connection", Make: plan.Invoke{Package: expr.Runtime("database"), Name: "NewConnection", Args: args}}
 	p.Plan.Parts = append(p.Plan.Parts, c.Part)
 	return c

@@ -5,7 +5,7 @@ import (
 
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/graph"
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -127,7 +127,7 @@ func (s *Step) given(file string, fields []spec.Field, replaced *Stream) *Stream
 		scanned[i] = plan.ScanField{Column: s.Column(field.Name, field.Type, !field.Required && field.Default == nil), Checked: true}
 	}
 	zone, _ := s.ZoneOption()
-	out := s.Scan(s.Part("given", Constructor("harness", "NewReader", file, zone)), scanned, replaced.origin.record != nil, false)
+	out := s.Scan(s.Part("given", Constructor("cli/harness", "NewReader", file, zone)), scanned, replaced.origin.record != nil, false)
 	for i, field := range out.Fields {
 		if at := IndexOf(replaced.Fields, field.Name); at >= 0 {
 			out.Fields[i].Diagnostic = replaced.Fields[at].Diagnostic
@@ -215,7 +215,7 @@ func (s *Step) record(place Place, file string) {
 	for _, field := range rows.Fields {
 		texts = append(texts, s.Text(field.Expr()))
 	}
-	recorder := s.Part("recorder", Constructor("harness", "NewRecorder", file))
+	recorder := s.Part("recorder", Constructor("cli/harness", "NewRecorder", file))
 	rows.Do(&plan.Write{Part: recorder, Values: texts})
 	// Like rejects, the rows are kept even if the run fails.
 	rows.phase.Outputs = append(rows.phase.Outputs, plan.Output{Target: plan.Target{Part: recorder}, Step: s.Index, OnlyRejects: true, Rows: rows.Count()})

@@ -9,7 +9,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/internal/redact"
-	"github.com/sluice-etl/sluice/internal/review"
+	"github.com/sluice-etl/sluice/internal/tools/review"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 

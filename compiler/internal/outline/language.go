@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice-etl/sluice/internal/review"
+	"github.com/sluice-etl/sluice/internal/tools/review"
 )
 
 // What a review must know about the language, beyond the schema. An option that is not listed is still compared, as

@@ -8,8 +8,8 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/graph"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
-	"github.com/sluice-etl/sluice/internal/plan"
-	"github.com/sluice-etl/sluice/internal/review"
+	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/tools/review"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 

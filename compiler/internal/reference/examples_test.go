@@ -16,9 +16,9 @@ import (
 
 	"github.com/sluice-etl/sluice/codegen"
 	"github.com/sluice-etl/sluice/compiler"
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
-	"github.com/sluice-etl/sluice/internal/diag"
-	"github.com/sluice-etl/sluice/internal/mailtest"
+	"github.com/sluice-etl/sluice/internal/testing/mailtest"
 	"github.com/sluice-etl/sluice/internal/toolchain"
 	"github.com/sluice-etl/sluice/runtime/report"
 )

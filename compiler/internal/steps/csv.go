@@ -6,11 +6,11 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
-	"github.com/sluice-etl/sluice/internal/diag"
-	"github.com/sluice-etl/sluice/internal/plan"
-	"github.com/sluice-etl/sluice/runtime/charset"
+	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/runtime/format/charset"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -31,7 +31,7 @@ func readCSV(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	var charsets any
 	options.Encoding, charsets = encoding(s)
 	zone, _ := s.ZoneOption()
-	return fields.scan(s, lower.Constructor("csv", "NewReader", options, zone, charsets), true)
+	return fields.scan(s, lower.Constructor("format/csv", "NewReader", options, zone, charsets), true)
 }
 
 func writeCSV(s *lower.Step, in *lower.Stream) *lower.Stream {
@@ -63,7 +63,7 @@ func writeCSV(s *lower.Step, in *lower.Stream) *lower.Stream {
 	var charsets any
 	options.Encoding, charsets = encoding(s)
 	zone, _ := s.ZoneOption()
-	write.Part = s.Part("", lower.Constructor("csv", "NewWriter", options, zone, charsets))
+	write.Part = s.Part("", lower.Constructor("format/csv", "NewWriter", options, zone, charsets))
 	in.Write(write)
 	return in
 }
@@ -164,5 +164,5 @@ func encoding(s *lower.Step) (name string, charsets any) {
 	if _, err := charset.Lookup(n.Text()); err != nil {
 		s.Errorf(n, diag.BadValue, "there is no encoding %q", n.Text()).Fixf("write a name such as windows-1252, iso-8859-15, shift_jis or utf-16")
 	}
-	return n.Text(), plan.Symbol{Package: expr.Runtime("charset"), Name: "Lookup"}
+	return n.Text(), plan.Symbol{Package: expr.Runtime("format/charset"), Name: "Lookup"}
 }

@@ -1,9 +1,9 @@
 package steps
 
 import (
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
-	"github.com/sluice-etl/sluice/internal/diag"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 

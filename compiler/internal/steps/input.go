@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
-	"github.com/sluice-etl/sluice/internal/diag"
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
-	"github.com/sluice-etl/sluice/runtime/zone"
+	"github.com/sluice-etl/sluice/runtime/value/zone"
 )
 
 // maxFields is the most fields that a reader may declare.
@@ -180,18 +180,18 @@ func marks(s *lower.Step, options *load.Node) spec.Marks { return expr.ReadMarks
 func readJSON(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	in, fields := input(s)
 	zone, _ := s.ZoneOption()
-	return fields.scan(s, lower.Constructor("json", "NewReader", spec.ReadJSON{Input: in}, zone), true)
+	return fields.scan(s, lower.Constructor("format/json", "NewReader", spec.ReadJSON{Input: in}, zone), true)
 }
 
 func readParquet(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	in, fields := input(s)
 	zone, _ := s.ZoneOption()
-	return fields.scan(s, lower.Constructor("parquet", "NewReader", spec.ReadParquet{Input: in}, zone), false)
+	return fields.scan(s, lower.Constructor("format/parquet", "NewReader", spec.ReadParquet{Input: in}, zone), false)
 }
 
 func readXLSX(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	in, fields := input(s)
 	zone, _ := s.ZoneOption()
 	options := spec.ReadXLSX{Input: in, Heading: heading(s), Sheet: s.PublicTemplate(s.Options.Get("sheet"))}
-	return fields.scan(s, lower.Constructor("xlsx", "NewReader", options, zone), true)
+	return fields.scan(s, lower.Constructor("format/xlsx", "NewReader", options, zone), true)
 }

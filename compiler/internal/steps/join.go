@@ -3,7 +3,7 @@ package steps
 import (
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 )
 
 func join(s *lower.Step, in *lower.Stream) *lower.Stream {

@@ -1,11 +1,11 @@
 package steps
 
 import (
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
-	"github.com/sluice-etl/sluice/internal/diag"
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 )
 
 // pair is a name in the step's own rows, and a name in those of its source.

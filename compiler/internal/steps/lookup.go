@@ -3,14 +3,14 @@ package steps
 import (
 	"strings"
 
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
-	"github.com/sluice-etl/sluice/internal/diag"
-	"github.com/sluice-etl/sluice/internal/plan"
-	"github.com/sluice-etl/sluice/runtime/table"
+	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-var onDuplicates = map[string]table.OnDuplicate{"fail": table.Fail, "first": table.First, "last": table.Last}
+var onDuplicates = map[string]spec.OnDuplicate{"fail": spec.DuplicateFails, "first": spec.FirstWins, "last": spec.LastWins}
 
 const renameTaken = "take it under another name, as \"take: [{NEW_NAME: ITS_NAME}]\""
 
@@ -32,7 +32,7 @@ func lookup(s *lower.Step, in *lower.Stream) *lower.Stream {
 			}
 		}
 		if len(taken) == 0 && !o.Has("take") && o.Get("on_match").Text() != "keep" {
-			t.OnDuplicate = table.First // keys that are already loaded need not be unique
+			t.OnDuplicate = spec.FirstWins // keys that are already loaded need not be unique
 		}
 		sought := keys.ourValues
 		if fits := canMatch(s, keys.ours, sought); nullsMatch(s) && !expr.IsConst(fits, true) {

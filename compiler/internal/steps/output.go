@@ -4,11 +4,11 @@ import (
 	"path"
 	"strings"
 
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
-	"github.com/sluice-etl/sluice/internal/diag"
-	"github.com/sluice-etl/sluice/internal/plan"
+	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -85,7 +85,7 @@ func writeJSON(s *lower.Step, in *lower.Stream) *lower.Stream {
 	forWritten(s, in, "columns", out.Fields, func(field *spec.Field, path *load.Node) { field.Column = path.Text() })
 	checkNesting(s, out.Fields)
 	zone, _ := s.ZoneOption()
-	write.Part = s.Part("", lower.Constructor("json", "NewWriter", options, zone))
+	write.Part = s.Part("", lower.Constructor("format/json", "NewWriter", options, zone))
 	in.Write(write)
 	return in
 }
@@ -117,7 +117,7 @@ func checkNesting(s *lower.Step, fields []spec.Field) {
 func writeParquet(s *lower.Step, in *lower.Stream) *lower.Stream {
 	out, write := output(s, in)
 	options := spec.WriteParquet{Output: out, Compression: s.Options.Get("compression").Text()}
-	write.Part = s.Part("", lower.Constructor("parquet", "NewWriter", options, plan.Nil))
+	write.Part = s.Part("", lower.Constructor("format/parquet", "NewWriter", options, plan.Nil))
 	in.Write(write)
 	return in
 }

@@ -3,9 +3,9 @@ package steps
 import (
 	"slices"
 
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
-	"github.com/sluice-etl/sluice/internal/diag"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -23,7 +23,7 @@ func rows(s *lower.Step, _ *lower.Stream) *lower.Stream {
 		}
 	}
 	zone, _ := s.ZoneOption()
-	return d.scan(s, lower.Constructor("inline", "NewReader", options, zone), false)
+	return d.scan(s, lower.Constructor("format/inline", "NewReader", options, zone), false)
 }
 
 func inlineRow(s *lower.Step, row *load.Node, names []string) []*string {

@@ -1,10 +1,10 @@
 package steps
 
 import (
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
-	"github.com/sluice-etl/sluice/internal/diag"
 )
 
 func selectFields(s *lower.Step, in *lower.Stream) *lower.Stream {

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
-	"github.com/sluice-etl/sluice/internal/diag"
 )
 
 func sortRows(s *lower.Step, in *lower.Stream) *lower.Stream {

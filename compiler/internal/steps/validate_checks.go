@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
-	"github.com/sluice-etl/sluice/internal/diag"
-	"github.com/sluice-etl/sluice/internal/plan"
-	"github.com/sluice-etl/sluice/runtime/table"
+	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
@@ -102,7 +102,7 @@ func (r *rule) checkSource(options *load.Node) {
 	if theirKey.Nullable {
 		side.Divert(expr.IsNull(theirKey)) // or a value that has not fitted would find it
 	}
-	found := r.in.Probe(lower.Table{Rows: side, Keys: []*plan.Expr{theirKey}, KeyNames: []string{theirs.Name}, OnDuplicate: table.First}, []*plan.Expr{key})
+	found := r.in.Probe(lower.Table{Rows: side, Keys: []*plan.Expr{theirKey}, KeyNames: []string{theirs.Name}, OnDuplicate: spec.FirstWins}, []*plan.Expr{key})
 	r.fail("one_of", expr.And(expr.Not(expr.IsNull(r.typed)), expr.Not(found)), fmt.Sprintf("is not among the %s of %s", theirs.Name, source.Text()))
 }
 

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
-	"github.com/sluice-etl/sluice/runtime/internal/exchange"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
+	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 )
 
 // Member is a file in an archive.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice-etl/sluice/runtime/internal/storage"
+	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
 const lake = `

@@ -7,8 +7,8 @@ import (
 	"io/fs"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
-	"github.com/sluice-etl/sluice/runtime/internal/storage"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
 // Failure words an error that was met while reading a file. An [engine.InputError] is left as it is, and a fault

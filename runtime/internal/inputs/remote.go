@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
-	"github.com/sluice-etl/sluice/runtime/internal/storage"
+	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
 // findRemote is find in a bucket, where a folder is the keys that start with its name.

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice-etl/sluice/runtime/internal/storage"
+	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
 // keys is a bucket that can only be listed.

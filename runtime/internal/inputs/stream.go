@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/sluice-etl/sluice/runtime/internal/storage"
+	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
 // Stream is an open input. Read gives its bytes, decompressed.

@@ -12,7 +12,7 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/sluice-etl/sluice/runtime/internal/storage"
+	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
 // File is an output that is being written. One goroutine uses it at a time.

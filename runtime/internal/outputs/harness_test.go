@@ -18,7 +18,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/internal/statetest"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
-	_ "github.com/sluice-etl/sluice/runtime/unpack/zstd"
+	_ "github.com/sluice-etl/sluice/runtime/storage/unpack/zstd"
 )
 
 const maxFiles = 150

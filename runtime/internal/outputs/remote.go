@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
-	"github.com/sluice-etl/sluice/runtime/internal/storage"
+	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
 // object is what a [File] in a bucket has. It is staged as an upload that is not completed yet.

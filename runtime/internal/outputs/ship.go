@@ -1,8 +1,8 @@
 package outputs
 
 import (
-	"github.com/sluice-etl/sluice/runtime/internal/exchange"
-	"github.com/sluice-etl/sluice/runtime/record"
+	"github.com/sluice-etl/sluice/runtime/shard/exchange"
+	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 
 // Ship implements [engine.Shipper]. A record is a stretch of rows in UTF-8, and its key says where they belong.

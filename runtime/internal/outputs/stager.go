@@ -11,8 +11,8 @@ import (
 	"syscall"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
-	"github.com/sluice-etl/sluice/runtime/internal/storage"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
 // Stdout is the path that stands for standard output.

@@ -1,0 +1,156 @@
+// Package draft writes a first pipeline for some data. It is the one place where Sluice guesses, and it marks each
+// guess that the sample could not settle.
+package draft
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+	"github.com/sluice-etl/sluice/runtime/value/zone"
+)
+
+// Pipeline is a draft: one reader, a file for its rows, and one for its rejects.
+type Pipeline struct {
+	Options
+	zone *value.Zone
+	// source is nil for a table.
+	source *source
+
+	name string
+	// basis completes "Drafted from".
+	basis string
+	// params are those that the reader's options refer to.
+	params []option
+	// connection describes the database that the reader names, if it reads one.
+	connection []option
+	// copy, for a table, is the options of a step that would write its twin.
+	copy string
+	// reader is the kind of the first step.
+	reader  string
+	options []option
+	fields  []field
+	checks  []string
+	// verdict says how the draft did on its sample.
+	verdict string
+}
+
+// remark is a comment on a line of the draft.
+type remark struct {
+	text string
+	// doubt marks a guess that the user must check.
+	doubt bool
+}
+
+func note(format string, args ...any) remark { return remark{text: fmt.Sprintf(format, args...)} }
+
+func doubt(format string, args ...any) remark {
+	return remark{oneLine(fmt.Sprintf(format, args...)), true}
+}
+
+// and joins two remarks, of which either may be empty.
+func (r remark) and(other remark) remark {
+	if r.text == "" || other.text == "" {
+		return remark{r.text + other.text, r.doubt || other.doubt}
+	}
+	return remark{r.text + "; " + other.text, r.doubt || other.doubt}
+}
+
+// option is a key and its value, which is already YAML.
+type option struct {
+	key, value string
+	remark
+}
+
+type field struct {
+	spec.Field
+	remark
+	// label is what the field is named after, if not its column.
+	label  string
+	locale string
+}
+
+func textField(r remark) field {
+	return field{Field: spec.Field{Type: spec.Type{Kind: spec.String}}, remark: r}
+}
+
+// Doubts returns the guesses that the user must check. The YAML has them as comments.
+func (p *Pipeline) Doubts() (doubts []string) {
+	for _, o := range p.options {
+		if o.doubt {
+			doubts = append(doubts, o.key+": "+o.text)
+		}
+	}
+	for _, f := range p.fields {
+		if f.doubt {
+			doubts = append(doubts, f.Name+": "+f.text)
+		}
+	}
+	return append(doubts, p.checks...)
+}
+
+// Options holds what the user has said of the sample.
+type Options struct {
+	// Sheet, Member, Separator and Timezone are as the readers' options, and may be empty.
+	Sheet, Member, Separator, Timezone string
+	// AsText makes every field a string, under the name of its column.
+	AsText bool
+}
+
+// FromFile drafts a pipeline that reads a file, a folder or a glob, and tries it on the sample.
+func FromFile(ctx context.Context, path string, options Options) (*Pipeline, error) {
+	scratch, err := os.MkdirTemp("", "sluice-draft-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	s := &source{given: path, scratch: scratch}
+	p, err := draftOf(ctx, s, options)
+	if err != nil {
+		return nil, errors.New(s.reword(err.Error()))
+	}
+	return p, nil
+}
+
+func draftOf(ctx context.Context, s *source, options Options) (*Pipeline, error) {
+	stem, _, _ := strings.Cut(strings.ToLower(filepath.Base(s.given)), ".")
+	p := &Pipeline{Options: options, name: identifier(stem, "data"), source: s}
+	if options.Timezone != "" {
+		var err error
+		if p.zone, err = zone.Load(options.Timezone); err != nil {
+			return nil, fmt.Errorf("there is no time zone %q; write one such as Europe/Paris", options.Timezone)
+		}
+	}
+	if err := p.findFiles(ctx); err != nil {
+		return nil, err
+	}
+	read := map[string]func() error{
+		"read_csv": p.readCSV, "read_json": p.readJSON, "read_parquet": p.readParquet, "read_xlsx": p.readXLSX,
+	}
+	if err := read[p.reader](); err != nil {
+		return nil, err
+	}
+	if first := s.files[0]; s.strangers != nil && first.Member != "" && options.Member == "" {
+		options.Member = first.Member
+		return draftOf(ctx, s, options)
+	}
+	if len(p.fields) == 0 {
+		return nil, fmt.Errorf("%s: there is no column that a field can hold", s.given)
+	}
+	p.checkFiles()
+	return p, p.tryOut(ctx)
+}
+
+func (p *Pipeline) set(key, value string, r remark) {
+	p.options = append(p.options, option{key, value, r})
+}
+
+// check adds a doubt that belongs to no option or field.
+func (p *Pipeline) check(format string, args ...any) {
+	p.checks = append(p.checks, doubt(format, args...).text)
+}

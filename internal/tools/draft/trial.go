@@ -1,0 +1,259 @@
+package draft
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/compiler"
+	"github.com/sluice-etl/sluice/compiler/diag"
+	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format/charset"
+	"github.com/sluice-etl/sluice/runtime/format/csv"
+	"github.com/sluice-etl/sluice/runtime/format/json"
+	"github.com/sluice-etl/sluice/runtime/format/parquet"
+	"github.com/sluice-etl/sluice/runtime/format/xlsx"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// trial is what the draft's reader made of the sample.
+type trial struct {
+	rows, rejected int
+	// faults holds the first of each field and code, and of each text that null_if could take.
+	faults   []fault
+	failure  string
+	warnings []string
+}
+
+type fault struct {
+	engine.Origin
+	field, code, description string
+	// null is the text at fault, if it stands for no value.
+	null string
+}
+
+// tryOut compiles the draft and runs its reader on the sample. It mends what only that can show, and tells the rest.
+func (p *Pipeline) tryOut(ctx context.Context) error {
+	t, err := p.try(ctx)
+	if err == nil && p.mend(t.faults) {
+		t, err = p.try(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	p.verdict = fmt.Sprintf(" A trial run rejected %d of %d.", t.rejected, t.rows)
+	if t.failure != "" {
+		p.verdict = " A trial run failed."
+		p.check("a run on the sample fails: %s", p.source.reword(t.failure))
+	}
+	const mostTold = 5
+	for i, f := range t.faults[:min(len(t.faults), mostTold)] {
+		opening := "it also rejects"
+		if i == 0 {
+			opening = fmt.Sprintf("a run on the sample rejects %d of %d rows, such as", t.rejected, t.rows)
+		}
+		p.check("%s %s, line %d: %s", opening, p.source.reword(f.File), f.Line, f.description)
+	}
+	for _, warning := range t.warnings[:min(len(t.warnings), mostTold)] {
+		p.check("a run on the sample warns: %s", p.source.reword(warning))
+	}
+	return ctx.Err()
+}
+
+// mend reports whether it has changed a field.
+func (p *Pipeline) mend(faults []fault) (changed bool) {
+	for _, x := range faults {
+		at := slices.IndexFunc(p.fields, func(f field) bool { return f.Name == x.field })
+		if at < 0 {
+			continue
+		}
+		switch f := &p.fields[at]; {
+		case x.null != "" && x.code != "BAD_ENCODING" && !slices.Contains(f.NullIf, x.null):
+			f.NullIf = append(f.NullIf, x.null)
+			f.doubtNull(x.null)
+		case p.reader != "read_parquet" || f.Type.Kind != spec.Timestamp:
+			continue
+		case x.code == "TOO_PRECISE":
+			f.truncateDigits()
+		case x.code == "AMBIGUOUS":
+			f.takeEarlierHour()
+		default:
+			continue
+		}
+		changed = true
+	}
+	return changed
+}
+
+func (p *Pipeline) try(ctx context.Context) (*trial, error) {
+	var diags diag.List
+	compiled := compiler.CompileText("draft.yaml", p.YAML(), &diags)
+	if compiled == nil {
+		return nil, fmt.Errorf("%s: no pipeline can be drafted: %s", p.source.given, diags.All()[0].Message)
+	}
+	at := slices.IndexFunc(compiled.Parts, func(part *plan.Part) bool { return part.Make.Name == "NewReader" })
+	options := compiled.Parts[at].Make.Args[2] // after the run and the step
+
+	t := &trial{}
+	for _, f := range p.source.files {
+		pipeline := engine.Pipeline{
+			Pipeline: spec.Pipeline{
+				Steps:   []spec.Step{{Name: "source", Report: spec.ReportAll}},
+				Budgets: []spec.Budget{{Steps: []int{0}, Bases: []spec.Base{{}}}},
+			},
+			Build: func(run *engine.Run) []engine.Phase {
+				return []engine.Phase{t.phase(p.open(run, options, f), p.source.rowsPerFile())}
+			},
+		}
+		account := pipeline.Run(ctx, engine.Config{Threads: 1})
+		for _, warning := range account.Warnings {
+			if !slices.Contains(t.warnings, warning) {
+				t.warnings = append(t.warnings, warning)
+			}
+		}
+		if cause := account.Cause; cause != nil && cause.Kind != report.Abort {
+			t.failure = cause.Message
+			break
+		}
+	}
+	return t, nil
+}
+
+// cursor is what those of all readers offer.
+type cursor interface {
+	Seek(row int)
+	File() string
+	Line(row int) int64
+	Text(k int) (string, bool)
+	String(k int) (string, bool)
+	Bytes(k int) (string, bool)
+	Int(k int) (int64, bool)
+	Float(k int) (float64, bool)
+	Decimal(k int) (int64, bool)
+	Wide(k int) (value.Int128, bool)
+	Bool(k int) (v, null bool)
+	Date(k int) (int64, bool)
+	Timestamp(k int) (int64, bool)
+}
+
+// reader is any of the four.
+type reader struct {
+	engine.Source
+	attach func(*engine.Block) cursor
+	fields []spec.Field
+}
+
+func readerFor[C cursor](source engine.Source, attach func(*engine.Block) C, input spec.Input) reader {
+	return reader{source, func(b *engine.Block) cursor { return attach(b) }, input.Fields}
+}
+
+// open returns the reader that a binary would have, but for one file.
+func (p *Pipeline) open(run *engine.Run, options any, f file) reader {
+	narrow := func(input *spec.Input) { input.Paths, input.Member = []string{literal(f.Paths[0])}, literal(f.Member) }
+	switch o := options.(type) {
+	case spec.ReadJSON:
+		narrow(&o.Input)
+		r := json.NewReader(run, 0, o, p.zone)
+		return readerFor(r, r.Attach, o.Input)
+	case spec.ReadParquet:
+		narrow(&o.Input)
+		r := parquet.NewReader(run, 0, o, p.zone)
+		return readerFor(r, r.Attach, o.Input)
+	case spec.ReadXLSX:
+		narrow(&o.Input)
+		r := xlsx.NewReader(run, 0, o, p.zone)
+		return readerFor(r, r.Attach, o.Input)
+	case spec.ReadCSV:
+		narrow(&o.Input)
+		r := csv.NewReader(run, 0, o, p.zone, charset.Lookup)
+		return readerFor(r, r.Attach, o.Input)
+	}
+	panic(fmt.Sprintf("draft: no reader takes %T", options))
+}
+
+// phase reads every field of up to a number of rows.
+func (t *trial) phase(r reader, most int) engine.Phase {
+	return engine.Phase{Source: r.Source, Loops: [][]int{{0}}, Worker: func(b *engine.Block) func() {
+		in := r.attach(b)
+		var block trial
+		read := 0
+		b.OnCommit(0, func() error {
+			read, t.rows, t.rejected = read+block.rows, t.rows+block.rows, t.rejected+block.rejected
+			for _, f := range block.faults {
+				t.note(f)
+			}
+			return nil
+		})
+		return func() {
+			block = trial{}
+			for row := range b.Rows {
+				if read+row == most {
+					b.Abort(0, row, engine.Origin{}, spec.AbortStop, "the sample ends here")
+					return
+				}
+				block.readRow(b, in, row, r.fields)
+			}
+		}
+	}}
+}
+
+func (t *trial) readRow(b *engine.Block, in cursor, row int, fields []spec.Field) {
+	in.Seek(row)
+	for k, f := range fields {
+		get(in, k, f.Type)
+	}
+	if t.rows++; !b.Faulty() {
+		return
+	}
+	t.rejected++
+	origin := engine.Origin{File: in.File(), Line: in.Line(row)}
+	for _, reject := range b.Reject(0, row, origin) {
+		f := fault{Origin: origin, field: reject.Fields, code: reject.Codes, description: reject.Descriptions}
+		if k := slices.IndexFunc(fields, func(field spec.Field) bool { return field.Name == f.field }); k >= 0 {
+			if text, _ := in.Text(k); isNullText(text) {
+				f.null = text
+			}
+		}
+		t.note(f)
+	}
+}
+
+// note keeps a fault, unless it has one of the kind. Its texts last only as long as their block.
+func (t *trial) note(f fault) {
+	const most = 1000
+	isAlike := func(other fault) bool { return other.field == f.field && other.code == f.code && other.null == f.null }
+	if len(t.faults) < most && !slices.ContainsFunc(t.faults, isAlike) {
+		f.description, f.null = strings.Clone(f.description), strings.Clone(f.null)
+		t.faults = append(t.faults, f)
+	}
+}
+
+// get reads a field for the fault that it may have.
+func get(in cursor, k int, t spec.Type) {
+	switch t.Kind {
+	case spec.String:
+		in.String(k)
+	case spec.Bytes:
+		in.Bytes(k)
+	case spec.Int:
+		in.Int(k)
+	case spec.Float:
+		in.Float(k)
+	case spec.Decimal:
+		if t.Wide() {
+			in.Wide(k)
+		} else {
+			in.Decimal(k)
+		}
+	case spec.Bool:
+		in.Bool(k)
+	case spec.Date:
+		in.Date(k)
+	case spec.Timestamp:
+		in.Timestamp(k)
+	}
+}

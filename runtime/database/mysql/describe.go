@@ -1,0 +1,147 @@
+package mysql
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/database/driver"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+var intBits = map[string]int{"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}
+
+// newColumn describes a column by the name of its type, and by its whole declaration.
+func newColumn(name, base, declared string) driver.Column {
+	c := driver.Column{Name: name, Declared: declared, Nullable: true, Kind: spec.String}
+	var size, scale int
+	sizes := 0
+	if _, text, found := strings.Cut(declared, "("); found {
+		sizes, _ = fmt.Sscanf(text, "%d,%d", &size, &scale) // what is missing stays 0
+	}
+	switch base {
+	case "tinyint", "smallint", "mediumint", "int", "bigint":
+		c.Kind, c.Min, c.Max = spec.Int, math.MinInt64>>(64-intBits[base]), math.MaxInt64>>(64-intBits[base])
+		if strings.Contains(declared, "unsigned") {
+			c.Min, c.Max, c.Vast = 0, math.MaxInt64>>max(63-intBits[base], 0), base == "bigint"
+		}
+		if declared == "tinyint(1)" {
+			c.Declared, c.Truth = "boolean", true
+		}
+	case "bit":
+		c.Kind, c.Max, c.Packed, c.Vast = spec.Int, math.MaxInt64>>max(63-size, 0), true, size == 64
+	case "year":
+		c.Kind, c.Max, c.Check = spec.Int, 2155, checkYear
+	case "decimal":
+		c.Kind, c.Precision, c.Scale = spec.Decimal, size, scale
+	case "float", "double":
+		if c.Kind, c.FloatBits = spec.Float, 64; base == "float" {
+			c.FloatBits = 32
+		}
+		if sizes == 2 {
+			c.Precision, c.Scale = size, scale
+		}
+	case "date":
+		c.Kind = spec.Date
+	case "datetime", "timestamp":
+		c.Kind, c.Scale, c.Zoned = spec.Timestamp, size, base == "timestamp"
+	case "char", "varchar":
+		c.Chars, c.Padded = size, base == "char"
+	case "binary":
+		c.Kind, c.Bytes, c.Check = spec.Bytes, size, checkLength(size)
+	case "varbinary", "tinyblob", "blob", "mediumblob", "longblob", "vector", "geometry", "point", "linestring",
+		"polygon", "multipoint", "multilinestring", "multipolygon", "geometrycollection", "geomcollection":
+		c.Kind = spec.Bytes
+	case "enum", "set":
+		c.Check = checkMembers(declared, base == "set")
+	case "time":
+		c.Check = checkTime(size)
+	case "json":
+		c.Check = checkJSON
+	}
+	return c
+}
+
+// here picks a table from the catalogue, by two parameters.
+const here = " table_schema = ? AND table_name = ? "
+
+func (s *session) Describe(ctx context.Context, name driver.Name) (*driver.Table, error) {
+	home := name
+	var failure error
+	ask := func(sql string) [][]string {
+		rows, err := s.ask(ctx, sql, home.Schema, home.Table)
+		failure = cmp.Or(failure, err)
+		return rows
+	}
+	found := ask(`SELECT table_schema, table_name, table_type FROM information_schema.tables
+		WHERE table_schema = coalesce(nullif(?, ''), database()) AND table_name = ?`)
+	if found == nil {
+		return nil, failure
+	}
+	home = driver.Name{Schema: found[0][0], Table: found[0][1]}
+	view := found[0][2] == "VIEW"
+	t := &driver.Table{Name: name, Home: home, View: view, Indirect: view}
+	offset := s.offsetNow()
+	for _, row := range ask(`SELECT column_name, data_type, column_type, is_nullable, column_default IS NULL,
+			lower(extra), character_octet_length, character_set_name, column_default
+		FROM information_schema.columns WHERE` + here + `ORDER BY ordinal_position`) {
+		c := tableColumn(row)
+		if c.Zoned {
+			c.Offset = offset
+		}
+		t.Columns = append(t.Columns, c)
+	}
+	t.AddKeys(ask(`SELECT index_name, column_name, index_name = 'PRIMARY' FROM information_schema.statistics
+		WHERE` + here + `AND non_unique = 0 ORDER BY index_name, seq_in_index`))
+	t.Triggers = ask(`SELECT 1 FROM information_schema.triggers
+		WHERE event_object_schema = ? AND event_object_table = ?`) != nil
+	t.Recursive = ask(`SELECT 1 FROM information_schema.key_column_usage
+		WHERE`+here+`AND referenced_table_schema = table_schema AND referenced_table_name = table_name`) != nil
+	if failure != nil {
+		return t, failure
+	}
+	if t.Unsafe, failure = s.whyUnsafe(ctx, t); failure != nil {
+		return t, failure
+	}
+	return t, s.fitClockToWrites(ctx, t)
+}
+
+// nextValue is the default of a column that one of MariaDB's sequences numbers.
+var nextValue = regexp.MustCompile("^nextval\\((" + quotedPair + ")\\)$")
+
+func tableColumn(row []string) driver.Column {
+	base, extra, size, charset := row[1], strings.Fields(row[5]), int(number(row[6])), row[7]
+	c := newColumn(row[0], base, row[2])
+	c.Nullable = row[3] == "YES"
+	c.Generated, c.Serial = slices.Contains(extra, "generated"), slices.Contains(extra, "auto_increment")
+	c.Required = !c.Nullable && row[4] == "1" && !c.Generated && !c.Serial && base != "enum"
+	if found := nextValue.FindStringSubmatch(row[8]); found != nil {
+		c.Sequence = &driver.Sequence{Name: found[1], Min: 1, Max: math.MaxInt64 - 1}
+	}
+	switch text := strings.HasSuffix(base, "text"); {
+	case strings.HasSuffix(base, "blob") || base == "varbinary" || text && strings.HasPrefix(charset, "utf8"):
+		c.Bytes = size
+	case text: // the server counts in another encoding, which has at least a byte for each character
+		c.Chars = size
+	}
+	return c
+}
+
+// number reads a whole number of the server's. A null is 0.
+func number(text string) int64 {
+	n, _ := strconv.ParseInt(text, 10, 64)
+	return n
+}
+
+func (s *session) Advance(ctx context.Context, sequence *driver.Sequence, past int64) (bool, error) {
+	err := s.Exec(ctx, fmt.Sprintf("DO SETVAL(%s, %d)", sequence.Name, past)) // it never goes back
+	if errorNumber(err) == denied {
+		return false, nil
+	}
+	return true, err
+}

@@ -1,0 +1,139 @@
+package mysql
+
+import (
+	"context"
+	sqldriver "database/sql/driver"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/database/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+// Query is for SQL of the user's, which must see times as the connection's zone has them.
+func (s *session) Query(ctx context.Context, sql string, args []driver.Value) (driver.Result, error) {
+	args, err := s.setClockFor(ctx, sql, args)
+	if err != nil {
+		return nil, err
+	}
+	rows, columns, err := s.start(ctx, sql, args)
+	if err == nil && slices.ContainsFunc(columns, func(c driver.Column) bool { return c.Packed }) {
+		if err = rows.Close(); err == nil {
+			rows, err = s.startUnpacked(ctx, sql, args, columns)
+		}
+	}
+	if err != nil {
+		return nil, explain(err)
+	}
+	return driver.NewResult(ctx, checkedRows{driver.CloseOnce(rows), ctx, s}, columns, false), nil
+}
+
+// startUnpacked runs a query again, with a number for each BIT. The server sends one as its bytes or as its digits, by
+// the plan that it has chosen, and does not say which.
+func (s *session) startUnpacked(
+	ctx context.Context, sql string, args []driver.Value, columns []driver.Column,
+) (sqldriver.Rows, error) {
+	var names, cells []string
+	for i, column := range columns {
+		name := fmt.Sprint("c", i)
+		if names = append(names, name); column.Packed {
+			name = "CAST(" + name + " AS UNSIGNED)"
+		}
+		cells = append(cells, name)
+	}
+	wrap := func(limit string) string {
+		return fmt.Sprintf("WITH sluice_query(%s) AS (\n%s\n%s) SELECT %s FROM sluice_query",
+			strings.Join(names, ", "), strings.TrimRight(sql, "; \t\r\n"), limit, strings.Join(cells, ", "))
+	}
+	// An inner query keeps its order only if it has a limit, and it cannot have two.
+	const badSyntax = 1064
+	rows, _, err := s.start(ctx, wrap("LIMIT 9223372036854775807"), args)
+	if errorNumber(err) == badSyntax {
+		rows, _, err = s.start(ctx, wrap(""), args)
+	}
+	if err != nil {
+		return nil, report.Errorf("%w; select each BIT column as \"CAST(name AS UNSIGNED)\"", err)
+	}
+	return rows, nil
+}
+
+// start always prepares its statement, since only the binary protocol gives floats in full.
+func (s *session) start(
+	ctx context.Context, sql string, args []driver.Value,
+) (_ sqldriver.Rows, _ []driver.Column, err error) {
+	if err := s.prepare(ctx, sql); err != nil {
+		return nil, nil, err
+	}
+	rows, err := s.query.(sqldriver.StmtQueryContext).QueryContext(ctx, bind(args))
+	if err != nil {
+		return nil, nil, err
+	}
+	var columns []driver.Column
+	for i, name := range rows.Columns() {
+		declared := strings.ToLower(rows.(sqldriver.RowsColumnTypeDatabaseTypeName).ColumnTypeDatabaseTypeName(i))
+		column := newColumn(name, strings.TrimPrefix(declared, "unsigned "), declared)
+		column.Zoned, column.Offset = column.Zoned && !s.clock.named, s.clock.offset
+		columns = append(columns, column)
+	}
+	return rows, columns, nil
+}
+
+func (s *session) prepare(ctx context.Context, sql string) (err error) {
+	if s.query != nil {
+		_ = s.query.Close() // a lost connection shows in the next call
+	}
+	s.query, err = s.conn.PrepareContext(ctx, sql)
+	return err
+}
+
+func (s *session) ExecBound(ctx context.Context, sql string, args []driver.Value) error {
+	args, err := s.setClockFor(ctx, sql, args)
+	if err != nil {
+		return err
+	}
+	if len(args) == 0 {
+		_, err = s.conn.ExecContext(ctx, sql, nil)
+	} else if err = s.prepare(ctx, sql); err == nil {
+		_, err = s.query.(sqldriver.StmtExecContext).ExecContext(ctx, bind(args))
+	}
+	if err != nil {
+		return explain(err)
+	}
+	return s.checkLimits(ctx)
+}
+
+// bind takes timestamps that are the readings of a clock.
+func bind(args []driver.Value) []sqldriver.NamedValue {
+	bound := make([]sqldriver.NamedValue, len(args))
+	for i, v := range args {
+		bound[i].Ordinal = i + 1
+		switch v.Kind {
+		case driver.Null:
+		case driver.Int, driver.Bool:
+			bound[i].Value = v.Int()
+		case driver.Float:
+			bound[i].Value = v.Float()
+		case driver.Bytes:
+			bound[i].Value = []byte(v.Text)
+		default:
+			bound[i].Value = string(v.AppendText(nil, nil))
+		}
+	}
+	return bound
+}
+
+// plain is a session for this package's own queries, which need no care.
+type plain struct{ *session }
+
+func (p plain) Query(ctx context.Context, sql string, args []driver.Value) (driver.Result, error) {
+	rows, columns, err := p.start(ctx, sql, args)
+	if err != nil {
+		return nil, explain(err)
+	}
+	return driver.NewResult(ctx, rows, columns, false), nil
+}
+
+func (s *session) ask(ctx context.Context, sql string, args ...string) ([][]string, error) {
+	return driver.Ask(ctx, plain{s}, sql, args...)
+}

@@ -1,0 +1,160 @@
+package postgres
+
+import (
+	"context"
+	"math"
+
+	"github.com/sluice-etl/sluice/runtime/database/driver"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// The types whose binary form this package writes.
+const (
+	boolOID        = 16
+	byteaOID       = 17
+	int8OID        = 20
+	int2OID        = 21
+	int4OID        = 23
+	textOID        = 25
+	jsonOID        = 114
+	float4OID      = 700
+	float8OID      = 701
+	charOID        = 1042
+	varcharOID     = 1043
+	dateOID        = 1082
+	timestampOID   = 1114
+	timestamptzOID = 1184
+	numericOID     = 1700
+)
+
+const jsonbOID = 3802
+
+var types = map[uint32]driver.Column{
+	boolOID:        {Declared: "bool", Kind: spec.Bool},
+	int2OID:        {Declared: "int2", Kind: spec.Int, Min: math.MinInt16, Max: math.MaxInt16},
+	int4OID:        {Declared: "int4", Kind: spec.Int, Min: math.MinInt32, Max: math.MaxInt32},
+	int8OID:        {Declared: "int8", Kind: spec.Int, Min: math.MinInt64, Max: math.MaxInt64},
+	float4OID:      {Declared: "float4", Kind: spec.Float, FloatBits: 32},
+	float8OID:      {Declared: "float8", Kind: spec.Float, FloatBits: 64},
+	numericOID:     {Declared: "numeric", Kind: spec.Decimal},
+	dateOID:        {Declared: "date", Kind: spec.Date},
+	timestampOID:   {Declared: "timestamp", Kind: spec.Timestamp, Scale: 6},
+	timestamptzOID: {Declared: "timestamptz", Kind: spec.Timestamp, Scale: 6, Zoned: true},
+	textOID:        {Declared: "text", Kind: spec.String},
+	varcharOID:     {Declared: "varchar", Kind: spec.String},
+	charOID:        {Declared: "bpchar", Kind: spec.String, Padded: true},
+	jsonOID:        {Declared: "json", Kind: spec.String},
+	byteaOID:       {Declared: "bytea", Kind: spec.Bytes},
+}
+
+// newColumn describes a column by its type. One of a type that is not in the list takes text, which the server
+// parses; its Wire is 0.
+func newColumn(name string, oid uint32, modifier int) driver.Column {
+	c, known := types[oid]
+	if c.Name, c.Nullable = name, true; !known {
+		c.Kind = spec.String
+		if oid == jsonbOID {
+			c.Check = driver.CheckJSONKeys
+		}
+		return c
+	}
+	const header = 4 // the modifier of a type of varying length counts it
+	switch c.Wire = oid; {
+	case modifier < 0:
+	case oid == numericOID:
+		// The scale is signed, in 11 bits.
+		c.Precision, c.Scale = (modifier-header)>>16, int(int16((modifier-header)<<5)>>5)
+	case c.Kind == spec.Timestamp:
+		c.Scale = modifier
+	case c.Kind == spec.String:
+		c.Chars = modifier - header
+	}
+	return c
+}
+
+// family starts a query with the tables in which the rows of table $1 lie: those that a view reads, and all partitions.
+const family = `
+WITH RECURSIVE bases AS (
+	SELECT to_regclass($1)::oid AS oid
+	UNION
+	SELECT refobjid FROM bases JOIN pg_class v ON v.oid = bases.oid AND relkind = 'v'
+		JOIN pg_rewrite r ON ev_class = v.oid AND ev_type = '1'
+		JOIN pg_depend ON classid = 'pg_rewrite'::regclass AND objid = r.oid AND refclassid = 'pg_class'::regclass
+), family AS (TABLE bases UNION SELECT relid FROM bases, pg_partition_tree(oid))
+`
+
+const tableQuery = family + `
+SELECT c.oid, nspname, relname, ARRAY(TABLE bases UNION SELECT relid FROM bases, pg_partition_ancestors(oid)),
+	c.relkind = 'v',
+	c.relkind = 'v' OR c.relrowsecurity OR c.relhasrules,
+	EXISTS (SELECT FROM pg_rewrite WHERE ev_class IN (TABLE family) AND ev_type <> '1')
+		OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid IN (TABLE family) AND NOT tgisinternal),
+	EXISTS (SELECT FROM pg_constraint WHERE conrelid IN (TABLE family) AND condeferrable),
+	EXISTS (SELECT FROM pg_constraint WHERE conrelid IN (TABLE family) AND confrelid = conrelid),
+	(SELECT count(*) = 1 FROM pg_index WHERE indrelid = c.oid AND (indisunique OR indisexclusion))
+FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+WHERE c.oid = to_regclass($1) AND c.relkind IN ('r', 'p', 'v', 'm', 'f')`
+
+// columnQuery follows domains down to their base types.
+const columnQuery = `
+WITH RECURSIVE based AS (
+	SELECT attnum, atttypid AS type, atttypmod AS modifier, false AS has_default
+	FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped
+	UNION ALL
+	SELECT attnum, typbasetype, greatest(modifier, typtypmod), has_default OR typdefault IS NOT NULL
+	FROM based JOIN pg_type ON oid = type WHERE typtype = 'd'
+)
+SELECT attname, type, modifier, format_type(atttypid, atttypmod), format_type(type, -1), attnotnull,
+	atthasdef OR has_default OR attidentity <> '', attgenerated <> ''
+FROM based JOIN pg_attribute USING (attnum) JOIN pg_type ON pg_type.oid = type
+WHERE attrelid = $1 AND typtype <> 'd' ORDER BY attnum`
+
+const keyQuery = `
+SELECT indexrelid, attname, indisprimary::int
+FROM pg_index CROSS JOIN unnest(indkey) WITH ORDINALITY AS k(number, place)
+	LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = number
+WHERE indrelid = $1 AND indisunique AND indisvalid AND indpred IS NULL AND place <= indnkeyatts
+ORDER BY indexrelid, place`
+
+const yes = "t"
+
+func (s *session) Describe(ctx context.Context, name driver.Name) (*driver.Table, error) {
+	found, err := driver.Ask(ctx, s, tableQuery, name.Quoted(driver.Quote))
+	if len(found) == 0 || err != nil {
+		return nil, err
+	}
+	row := found[0]
+	oid, owners, facts := row[0], row[3], row[4:]
+	t := &driver.Table{
+		Name: name, Home: driver.Name{Schema: row[1], Table: row[2]},
+		View: facts[0] == yes, Indirect: facts[1] == yes, Triggers: facts[2] == yes,
+		Deferred: facts[3] == yes, Recursive: facts[4] == yes, OneKey: facts[5] == yes,
+	}
+	if t.Columns, err = s.columnsOf(ctx, oid); err != nil {
+		return nil, err
+	}
+	keys, err := driver.Ask(ctx, s, keyQuery, oid)
+	if err != nil {
+		return nil, err
+	}
+	t.AddKeys(keys)
+	return t, s.addSequences(ctx, t, owners)
+}
+
+func (s *session) columnsOf(ctx context.Context, table string) (columns []driver.Column, err error) {
+	rows, err := driver.Ask(ctx, s, columnQuery, table)
+	for _, row := range rows {
+		c := newColumn(row[0], uint32(number(row[1])), int(number(row[2])))
+		c.Declared, c.Cast, c.Nullable = row[3], row[4], row[5] != yes
+		c.Required, c.Generated = !c.Nullable && row[6] != yes, row[7] == yes
+		if number(row[1]) == moneyOID {
+			c.Trial = moneyTrial
+		} else if c.Wire == 0 {
+			if c.Trial, err = s.trialFor(ctx, row[1], row[2], 0); err != nil {
+				return nil, err
+			}
+		}
+		columns = append(columns, c)
+	}
+	return columns, err
+}

@@ -1,0 +1,209 @@
+// Package postgres is the driver for PostgreSQL.
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/sluice-etl/sluice/runtime/database/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// Driver returns the driver, for package database.
+func Driver() driver.Driver {
+	return driver.Driver{
+		Name: "postgres", Connect: connect, Quote: driver.Quote, Encode: encode,
+		Placeholder: func(n int) string { return "$" + strconv.Itoa(n) },
+	}
+}
+
+func (*session) ColumnType(t spec.Type, _ bool) string {
+	if t.Kind == spec.Decimal {
+		return fmt.Sprintf("numeric(%d,%d)", t.Precision, t.Scale)
+	}
+	return map[spec.Kind]string{
+		spec.String: "text", spec.Int: "bigint", spec.Float: "double precision",
+		spec.Bool: "boolean", spec.Date: "date", spec.Timestamp: "timestamptz", spec.Bytes: "bytea",
+	}[t.Kind]
+}
+
+type session struct {
+	conn     *pgconn.PgConn
+	settings driver.Settings
+	// pending holds the statements that wait for the next, each with its semicolon.
+	pending string
+	loaders map[*driver.Load]*loader
+	stretch stretch
+}
+
+// Begin fixes the settings on which the spelling of values depends. They are local where that will do, since a pooler
+// may share the session.
+func (s *session) Begin(ctx context.Context) error {
+	zone := "'" + s.settings.Zone.String() + "'"
+	if zone[1] == '+' || zone[1] == '-' {
+		zone = "INTERVAL " + zone + " HOUR TO MINUTE" // as a name, an offset would count westward
+	}
+	begin, set := "BEGIN", "; SET LOCAL "
+	switch {
+	case s.settings.Snapshot:
+		begin += " ISOLATION LEVEL REPEATABLE READ READ ONLY"
+	case s.settings.Replaces:
+		begin += " ISOLATION LEVEL READ COMMITTED"
+	}
+	if s.settings.Lasting {
+		set = "; SET "
+	}
+	return s.Exec(ctx, strings.Join([]string{
+		begin, "TIME ZONE " + zone, "DateStyle = 'ISO, YMD'", "IntervalStyle = 'postgres'",
+		"extra_float_digits = 3", "bytea_output = 'hex'",
+		fmt.Sprint("lock_timeout = ", s.settings.LockTimeout.Milliseconds()),
+	}, set))
+}
+
+func (s *session) Exec(ctx context.Context, sql string) error {
+	if sql == "ROLLBACK" {
+		s.pending = ""
+		s.stretch.forget()
+	}
+	if err := s.endStretch(ctx); err != nil {
+		return err
+	}
+	return s.run(ctx, sql)
+}
+
+func (s *session) run(ctx context.Context, sql string) error {
+	results, err := s.conn.Exec(ctx, s.afterPending(sql)).ReadAll()
+	if err == nil && sql == "COMMIT" && results[len(results)-1].CommandTag.String() != sql {
+		return report.Errorf("the server has rolled the transaction back")
+	}
+	return explain(err)
+}
+
+func (s *session) ExecBound(ctx context.Context, sql string, args []driver.Value) error {
+	if args == nil {
+		return s.Exec(ctx, sql)
+	}
+	reader, err := s.start(ctx, sql, args)
+	if err == nil {
+		_, err = reader.Close()
+	}
+	return explain(err)
+}
+
+func (s *session) Soon(ctx context.Context, sql string) error {
+	err := s.endStretch(ctx)
+	s.later(sql)
+	return err
+}
+
+func (s *session) later(sql string) { s.pending += sql + "; " }
+
+func (s *session) afterPending(sql string) string {
+	sql, s.pending = s.pending+sql, ""
+	return sql
+}
+
+// flush comes before a statement with parameters, which can only travel alone.
+func (s *session) flush(ctx context.Context) error {
+	if s.pending == "" {
+		return nil
+	}
+	return s.run(ctx, "")
+}
+
+func (s *session) Create(ctx context.Context, _ driver.Name, sql string) error {
+	return s.Exec(ctx, sql)
+}
+
+func (s *session) Drop(ctx context.Context, name driver.Name) error {
+	return s.Exec(ctx, "DROP TABLE IF EXISTS "+name.Quoted(driver.Quote))
+}
+
+func (s *session) Verify(ctx context.Context) error {
+	return s.Exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE")
+}
+
+// Close says goodbye, and waits for the server to let go of its locks.
+func (s *session) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	if !s.conn.IsBusy() && !s.conn.IsClosed() && s.conn.TxStatus() != 'I' {
+		_ = s.Exec(ctx, "ROLLBACK") // closing has the same effect, a moment later
+	}
+	_ = s.conn.Close(ctx)
+}
+
+// explain adds to a server's error the detail that its text leaves out.
+func explain(err error) error {
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return report.Errorf("%s (SQLSTATE %s)%s", e.Message, report.Safe(e.Code), strings.TrimRight(" "+e.Detail, " "))
+	}
+	return err
+}
+
+// start sends one statement with parameters.
+func (s *session) start(ctx context.Context, sql string, args []driver.Value) (*pgconn.ResultReader, error) {
+	if err := s.endStretch(ctx); err != nil {
+		return nil, err
+	}
+	params, types := make([][]byte, len(args)), make([]uint32, len(args))
+	for i, arg := range args {
+		if arg.Kind != driver.Null {
+			params[i], types[i] = arg.AppendText([]byte{}, s.settings.Zone), parameterTypes[arg.Kind]
+		}
+	}
+	if err := s.flush(ctx); err != nil {
+		return nil, err
+	}
+	return s.conn.ExecParams(ctx, sql, params, types, nil, nil), nil
+}
+
+func (s *session) Query(ctx context.Context, sql string, args []driver.Value) (driver.Result, error) {
+	reader, err := s.start(ctx, sql, args)
+	if err != nil {
+		return nil, err
+	}
+	r := &result{reader: reader}
+	for _, field := range reader.FieldDescriptions() {
+		r.columns = append(r.columns, newColumn(field.Name, field.DataTypeOID, int(field.TypeModifier)))
+	}
+	if r.columns == nil {
+		if _, err := reader.Close(); err != nil {
+			return nil, explain(err)
+		}
+		return nil, report.Errorf("the statement gives no columns")
+	}
+	return r, nil
+}
+
+// parameterTypes leaves the type of a string to the server, which infers it from the query.
+var parameterTypes = [...]uint32{
+	driver.Int: int8OID, driver.Float: float8OID, driver.Decimal: numericOID,
+	driver.Bool: boolOID, driver.Date: dateOID, driver.Timestamp: timestamptzOID, driver.Bytes: byteaOID,
+}
+
+type result struct {
+	reader  *pgconn.ResultReader
+	columns []driver.Column
+}
+
+func (r *result) Columns() []driver.Column { return r.columns }
+
+func (*result) Stored(int) spec.Kind { return spec.String }
+
+func (r *result) Next() ([][]byte, error) {
+	if r.reader.NextRow() {
+		return r.reader.Values(), nil
+	}
+	_, err := r.reader.Close()
+	return nil, cmp.Or(explain(err), io.EOF)
+}

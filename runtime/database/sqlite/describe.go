@@ -1,0 +1,88 @@
+package sqlite
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/database/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// newColumn describes a column by its declared type. SQLite itself keeps only an affinity, which it finds by the
+// same words in the same order.
+func newColumn(name, declared string, strict bool) driver.Column {
+	c := driver.Column{Name: name, Declared: declared, Nullable: true}
+	upper := strings.ToUpper(declared)
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(upper, word) })
+	}
+	var size, scale int
+	if _, sizes, found := strings.Cut(upper, "("); found {
+		_, _ = fmt.Sscanf(strings.ReplaceAll(sizes, " ", ""), "%d,%d", &size, &scale) // what is missing stays 0
+	}
+	switch {
+	case has("INT"):
+		c.Kind, c.Min, c.Max = spec.Int, math.MinInt64, math.MaxInt64
+	case has("DECIMAL_TEXT"): // it holds every digit, as text
+		c.Kind, c.Precision, c.Scale = spec.Decimal, size, scale
+	case has("CHAR", "CLOB", "TEXT"):
+		c.Kind, c.Chars = spec.String, size
+	case has("BLOB"):
+		c.Kind, c.Loose = spec.Bytes, true
+	case upper == "" || upper == "ANY" && strict:
+	case has("REAL", "FLOA", "DOUB"):
+		c.Kind, c.FloatBits = spec.Float, 64
+	case has("DECIMAL", "NUMERIC", "NUMBER"):
+		c.Kind, c.Precision, c.Scale, c.FloatBits, c.Coerces = spec.Decimal, size, scale, 64, true
+	case has("BOOL"):
+		c.Kind = spec.Bool
+	case has("DATETIME", "TIMESTAMP"):
+		c.Kind, c.Scale = spec.Timestamp, 6
+	case has("DATE"):
+		c.Kind = spec.Date
+	default:
+		c.Coerces = true
+	}
+	return c
+}
+
+func (s *session) Describe(ctx context.Context, name driver.Name) (*driver.Table, error) {
+	if name.Schema != "" && name.Schema != "main" {
+		return nil, report.Errorf("SQLite has no schema %q; leave schema out", name.Schema)
+	}
+	var failure error
+	ask := func(sql string) [][]string {
+		rows, err := driver.Ask(ctx, s, sql, name.Table)
+		failure = cmp.Or(failure, err)
+		return rows
+	}
+	columns := ask(`SELECT name, type, "notnull", dflt_value IS NULL AND pk = 0, hidden > 1 FROM pragma_table_xinfo(?)
+		WHERE hidden <> 1`)
+	if columns == nil {
+		return nil, failure
+	}
+	facts := append(ask(`SELECT name, type = 'view', strict FROM pragma_table_list(?)`),
+		[]string{name.Table, "0", "0"})[0]
+	view := facts[1] == "1"
+	t := &driver.Table{Name: name, Home: driver.Name{Table: facts[0]}, View: view, Indirect: view}
+	for _, row := range columns {
+		c := newColumn(row[0], row[1], facts[2] == "1")
+		c.Nullable, c.Generated = row[2] == "0", row[4] == "1"
+		c.Required = !c.Nullable && row[3] == "1" && !c.Generated
+		t.Columns = append(t.Columns, c)
+	}
+	t.AddKeys(ask(`
+		SELECT '', name, 1, pk AS place FROM pragma_table_xinfo(?1) WHERE pk > 0
+		UNION ALL
+		SELECT i.name, c.name, 0, c.seqno FROM pragma_index_list(?1) i, pragma_index_info(i.name) c
+		WHERE i."unique" AND NOT i.partial AND i.origin <> 'pk'
+		ORDER BY 1, place`))
+	t.Triggers = ask(`SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE`) != nil
+	t.Deferred = ask(`SELECT 1 FROM sqlite_schema WHERE name = ? COLLATE NOCASE AND sql LIKE '%DEFERRED%'`) != nil
+	return t, failure
+}

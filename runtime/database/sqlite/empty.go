@@ -1,0 +1,80 @@
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+
+	"github.com/sluice-etl/sluice/runtime/database/driver"
+)
+
+const cascadeQuery = `
+SELECT DISTINCT t.name FROM sqlite_schema t, pragma_foreign_key_list(t.name) k
+WHERE t.type = 'table' AND t.name <> ?1 COLLATE NOCASE AND k."table" = ?1 COLLATE NOCASE
+	AND k.on_delete NOT IN ('NO ACTION', 'RESTRICT')`
+
+func (s *session) Empty(ctx context.Context, t *driver.Table, doomed []driver.Name) error {
+	cascades, err := driver.Ask(ctx, s, cascadeQuery, t.Table)
+	if err != nil {
+		return err
+	}
+	for _, row := range cascades {
+		if other := (driver.Name{Table: row[0]}); !slices.Contains(doomed, other) {
+			return driver.Overreach{Other: other}
+		}
+	}
+	sql := "DELETE FROM " + t.Quoted(driver.Quote)
+	if cascades == nil && !t.Triggers {
+		return s.Exec(ctx, sql)
+	}
+	own, err := s.ownTables(ctx, t)
+	if err != nil {
+		return err
+	}
+	changed := map[string]bool{}
+	s.conn.RegisterPreUpdateHook(func(change sqlite.SQLitePreUpdateData) {
+		if change.Op != codes.SQLITE_INSERT {
+			changed[change.TableName] = true
+		}
+	})
+	defer s.conn.RegisterPreUpdateHook(nil)
+	if err := s.Exec(ctx, sql); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(changed)) {
+		if other := (driver.Name{Table: name}); !own[name] && !slices.Contains(doomed, other) {
+			return driver.Overreach{Other: other}
+		}
+	}
+	return nil
+}
+
+// ownTables returns the tables that emptying one is meant to change: itself, those that it reads if it is a view, and
+// those in which indexes of full text or of space are kept.
+func (s *session) ownTables(ctx context.Context, t *driver.Table) (map[string]bool, error) {
+	own := map[string]bool{t.Home.Table: true}
+	shadows, err := driver.Ask(ctx, s, "SELECT name FROM pragma_table_list WHERE type = 'shadow'")
+	for _, row := range shadows {
+		own[row[0]] = true
+	}
+	if err != nil || !t.View {
+		return own, err
+	}
+	err = s.conn.RegisterAuthorizer(func(
+		action sqlite.AuthorizerActionCode, table, _, _, _ string,
+	) sqlite.AuthorizerReturnCode {
+		if action == sqlite.AuthRead {
+			own[table] = true
+		}
+		return sqlite.AuthorizerOK
+	})
+	if err != nil {
+		return nil, err
+	}
+	_, err = s.conn.ColumnInfo("SELECT * FROM " + t.Quoted(driver.Quote))
+	return own, errors.Join(err, s.conn.RegisterAuthorizer(nil))
+}

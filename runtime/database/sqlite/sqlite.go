@@ -1,0 +1,142 @@
+// Package sqlite is the driver for SQLite.
+package sqlite
+
+import (
+	"context"
+	sqldriver "database/sql/driver"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"modernc.org/sqlite"
+
+	"github.com/sluice-etl/sluice/runtime/database/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// Driver returns the driver, for package database.
+func Driver() driver.Driver {
+	return driver.Driver{
+		Name: "sqlite", Connect: connect, Quote: driver.Quote, Local: true,
+		Placeholder: func(int) string { return "?" },
+	}
+}
+
+// ColumnType keeps a decimal as a number, however long. As text it would be compared and sorted wrongly.
+func (*session) ColumnType(t spec.Type, _ bool) string {
+	if t.Kind == spec.Decimal {
+		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
+	}
+	return map[spec.Kind]string{
+		spec.String: "TEXT", spec.Int: "INTEGER", spec.Float: "REAL",
+		spec.Bool: "BOOLEAN", spec.Date: "DATE", spec.Timestamp: "TIMESTAMP", spec.Bytes: "BLOB",
+	}[t.Kind]
+}
+
+// conn is what this package needs of the library's connection.
+type conn interface {
+	sqldriver.Conn
+	sqldriver.ExecerContext
+	sqldriver.QueryerContext
+	sqlite.DBStatus
+	sqlite.AuthorizerRegisterer
+	RegisterPreUpdateHook(sqlite.PreUpdateHookFn)
+	ColumnInfo(query string) ([]sqlite.ColumnInfo, error)
+}
+
+type session struct {
+	conn     conn
+	settings driver.Settings
+	loaders  map[*driver.Load]*loader
+	// rows is the result of the latest query.
+	rows sqldriver.Rows
+}
+
+func connect(ctx context.Context, settings driver.Settings) (driver.Session, error) {
+	path, mode := settings.URL, "rw"
+	if path == "" {
+		return nil, report.Errorf("the url is empty; give the path of the database")
+	}
+	if settings.Create {
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return nil, err
+		}
+		mode = "rwc"
+	} else if _, err := os.Stat(path); err != nil {
+		return nil, report.Errorf("%w; a new database is made only for a write_table with create, "+
+			"or a sql action that starts with CREATE", err)
+	}
+	const form = "file:%s?mode=%s&_pragma=busy_timeout(%d)&_pragma=foreign_keys(1)&_pragma=cache_size(-32768)"
+	address := fmt.Sprintf(form, url.PathEscape(path), mode, settings.LockTimeout.Milliseconds())
+	connector, err := sqlite.NewConnector(address)
+	if err != nil {
+		return nil, err
+	}
+	opened, err := connector.Connect(ctx)
+	if err != nil {
+		return nil, report.Errorf("cannot open %s: %w", path, err)
+	}
+	return &session{conn: opened.(conn), settings: settings, loaders: map[*driver.Load]*loader{}}, nil
+}
+
+// Begin takes the write lock at once: a transaction that has read first could not wait for it.
+func (s *session) Begin(ctx context.Context) error {
+	if s.settings.Writes {
+		return s.Exec(ctx, "BEGIN IMMEDIATE")
+	}
+	return s.Exec(ctx, "BEGIN")
+}
+
+func (s *session) Exec(ctx context.Context, sql string) error {
+	_, err := s.conn.ExecContext(ctx, sql, nil)
+	return err
+}
+
+func (s *session) Soon(ctx context.Context, sql string) error { return s.Exec(ctx, sql) }
+
+func (s *session) Mark(ctx context.Context) error { return s.Exec(ctx, driver.BeforeBlock) }
+
+func (s *session) Unmark(ctx context.Context) error {
+	return s.Exec(ctx, "RELEASE "+driver.BeforeBlock)
+}
+
+func (s *session) Create(ctx context.Context, _ driver.Name, sql string) error {
+	return s.Exec(ctx, sql)
+}
+
+func (s *session) Drop(ctx context.Context, name driver.Name) error {
+	return s.Exec(ctx, "DROP TABLE IF EXISTS "+name.Quoted(driver.Quote))
+}
+
+// Lock has nothing to do: the transaction holds the whole file.
+func (*session) Lock(context.Context, *driver.Table) error { return nil }
+
+// Advance is never needed: a table's numbers follow those that it is given.
+func (*session) Advance(context.Context, *driver.Sequence, int64) (bool, error) { return true, nil }
+
+func (s *session) Verify(context.Context) error {
+	if orphans, err := s.hasOrphans(); !orphans {
+		return err
+	}
+	return report.Errorf("a deferred FOREIGN KEY constraint failed; to find the rows, give the step an on_error")
+}
+
+func (s *session) hasOrphans() (bool, error) {
+	violations, _, err := s.conn.Status(sqlite.DBStatusDeferredFKs, false)
+	return violations > 0, err
+}
+
+// Close has nobody to tell of an error. The next to open the file undoes whatever is left.
+func (s *session) Close() {
+	if s.rows != nil {
+		_ = s.rows.Close()
+	}
+	for _, l := range s.loaders {
+		for _, insert := range l.inserts {
+			_ = insert.Close()
+		}
+	}
+	_ = s.conn.Close()
+}

@@ -1,0 +1,95 @@
+package csv
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format/csv/internal/scan"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+)
+
+const footerTooLong = "the footer, with the blank lines in and after it, is longer than the limit of 64 MiB"
+
+// noFooter is the line by which a file of original records tells a reader with a footer that it has none.
+const noFooter = "footer=0"
+
+// footerStart returns where the last few lines with something in them start, or 0 if the text has no more than that.
+func footerStart(text []byte, lines int, d scan.Dialect) int {
+	start := len(text)
+	for end := len(text); lines > 0 && start > 0; end = start - 1 {
+		start = lastLineStart(text[:end])
+		if !isFiller(text[start:end], d) {
+			lines--
+		}
+	}
+	return start
+}
+
+func lastLineStart(text []byte) int { return bytes.LastIndexAny(text, "\r\n") + 1 }
+
+// cutEnd takes the end of a file, and returns how much of it is above the footer and the end mark. It notes the
+// lines of the footer.
+func (s *source) cutEnd(text []byte) int {
+	text = bytes.TrimRight(text, endMark)
+	size := footerStart(text, s.footer, s.dialect)
+	s.footerLines = countRecordLines(text[size:])
+	return size
+}
+
+// findEnd reads a regular file backwards, up to its last record.
+func (s *source) findEnd(top int64) error {
+	for reach := int64(512); ; reach *= 2 {
+		from := max(s.stream.Size-reach, top)
+		text := make([]byte, max(s.stream.Size-from, 0))
+		if err := s.readAt(text, from); err != nil {
+			return err
+		}
+		size := s.cutEnd(text)
+		switch {
+		case size > 0 || from == top:
+			s.size = from + int64(size)
+			return nil
+		case reach >= inputs.MaxRecord:
+			return engine.InputErrorf(s.name, 0, footerTooLong)
+		}
+	}
+}
+
+// aboveFooter returns how much of the text that a stream has given so far is sure to be above the footer.
+func (s *source) aboveFooter(text []byte, final bool) int {
+	switch {
+	case final:
+		return s.cutEnd(text)
+	case s.footer == 0:
+		return len(text)
+	}
+	return footerStart(text[:lastLineStart(text)], s.footer, s.dialect)
+}
+
+// findFooter sets the number of lines in the footer, unless the current line says that the file has none.
+func (p *probe) findFooter(lines int, separators []string) {
+	line, next := p.lineAt(0)
+	rest, found := bytes.CutPrefix(line, []byte(noFooter))
+	// A spreadsheet pads the line when it saves the file.
+	if found && slices.ContainsFunc(separators, func(s string) bool { return len(skipFiller(rest, s)) == 0 }) {
+		p.pass(next)
+		return
+	}
+	p.footer = lines
+}
+
+// inFooter reports whether a record that ends at a place in ahead reaches into the footer.
+func (p *probe) inFooter(next int, d scan.Dialect) bool {
+	for lines := p.footer; lines > 0; {
+		line, after, whole := p.lineWithin(next, maxProbed)
+		if !whole || after == next {
+			return whole
+		}
+		if !isFiller(line, d) {
+			lines--
+		}
+		next = after
+	}
+	return false
+}

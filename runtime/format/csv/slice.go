@@ -1,0 +1,48 @@
+package csv
+
+import (
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/shard/exchange"
+	"github.com/sluice-etl/sluice/runtime/storage"
+)
+
+// Files implements [engine.Slicer].
+func (r *Reader) Files() ([]storage.Object, error) { return inputs.Objects(r.run, r.options.Input) }
+
+// Measure implements [engine.Slicer]. It finds the records as reading does, since only that tells a line end in
+// quotes from one that ends a record.
+func (r *Reader) Measure(piece exchange.Piece, exact bool) (exchange.Mark, error) {
+	mark := exchange.Mark{Start: piece.From}
+	s, err := r.open(inputs.PieceOf(r.options.Input, piece), nil)
+	if err != nil {
+		return inputs.Uncut(mark, err)
+	}
+	defer s.stream.Close()
+	if s.regular == nil || s.width == 0 {
+		return inputs.Uncut(mark, nil)
+	}
+
+	var k chunk
+	for mark.Next, mark.Lines = s.start, s.firstLine-piece.Line; mark.Next < s.end; exact = true {
+		if err := r.run.Context.Err(); err != nil {
+			return mark, err
+		}
+		k.assignment = assignment{source: s, first: exact, offset: mark.Next, size: int(min(int64(s.chunkSize), s.end-mark.Next))}
+		k.clear()
+		if k.speculate(); !exact {
+			if k.start == 0 {
+				return inputs.Uncut(exchange.Mark{Start: exchange.NoGuess}, k.problem.err)
+			}
+			mark.Start += int64(k.start - 1)
+			mark.Next = mark.Start
+		}
+		if mark.Next = k.startAt(mark.Next); k.problem.exists() {
+			return inputs.Uncut(mark, k.problem.err)
+		}
+		mark.Lines += k.lines
+	}
+	if mark.Next >= s.size { // the footer goes with the last record
+		mark.Next = exchange.End
+	}
+	return mark, nil
+}

@@ -1,0 +1,113 @@
+package csv
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/format/csv/internal/scan"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+func isBlank(c byte) bool { return c == ' ' || c == '\t' }
+
+// cutQuotes returns what is between the quotes of a well-formed cell, or the whole of a bare one.
+func cutQuotes(raw string, quote byte) (text string, quoted bool) {
+	start := 0
+	for start < len(raw) && isBlank(raw[start]) {
+		start++
+	}
+	if start == len(raw) || raw[start] != quote || quote == 0 {
+		return cutFormula(raw, quote)
+	}
+	return raw[start+1 : strings.LastIndexByte(raw, quote)], true
+}
+
+// cutFormula reads a bare cell. In ="01234", the formula only keeps a spreadsheet from taking the text for a number.
+func cutFormula(raw string, quote byte) (text string, quoted bool) {
+	if formula, ok := strings.CutPrefix(strings.Trim(raw, " \t"), "="); ok && quote == '"' {
+		if text, ok := enclosed(formula, quote); ok {
+			return text, true
+		}
+	}
+	return raw, false
+}
+
+// cutMark reads a cell that starts with the byte-order mark of a file that was joined to another.
+func cutMark(raw string, quote byte) (text string, quoted bool) {
+	raw = raw[len(byteOrderMark):]
+	if text, ok := enclosed(raw, quote); ok {
+		return text, true
+	}
+	return cutFormula(raw, quote)
+}
+
+// enclosed returns what is between the quotes at the ends of a text, if every quote there is doubled.
+func enclosed(text string, quote byte) (inner string, ok bool) {
+	if len(text) < 2 || quote == 0 || text[0] != quote || text[len(text)-1] != quote {
+		return "", false
+	}
+	inner = text[1 : len(text)-1]
+	return inner, strings.Count(inner, string(quote)) == 2*strings.Count(inner, string([]byte{quote, quote}))
+}
+
+// needsUnescaping reports whether text from cutQuotes holds a doubled quote or an escape.
+func needsUnescaping(text string, quoted bool, d scan.Dialect) bool {
+	return quoted && strings.IndexByte(text, d.Quote) >= 0 || d.Escape != 0 && strings.IndexByte(text, d.Escape) >= 0
+}
+
+func appendUnescaped(dst []byte, text string, quoted bool, d scan.Dialect) []byte {
+	for d.Escape == 0 && quoted { // copy whole stretches, up to the first quote of each pair
+		end := strings.IndexByte(text, d.Quote) + 1
+		if end == 0 || end == len(text) {
+			return append(dst, text...)
+		}
+		dst, text = append(dst, text[:end]...), text[end+1:]
+	}
+	for i := 0; i < len(text); i++ {
+		c := text[i]
+		if (c == d.Quote && quoted || c == d.Escape && c != 0) && i+1 < len(text) {
+			i++
+			c = escaped(c, text[i])
+		}
+		dst = append(dst, c)
+	}
+	return dst
+}
+
+// escaped returns what a character stands for after another. A backslash has the meanings of psql and MySQL.
+func escaped(escape, c byte) byte {
+	const letters, meanings = "nrtbfv0Z", "\n\r\t\b\f\v\x00\x1A"
+	if at := strings.IndexByte(letters, c); at >= 0 && escape == '\\' {
+		return meanings[at]
+	}
+	return c
+}
+
+// nullEscape is the cell that is null where the escape character is a backslash.
+const nullEscape = `\N`
+
+func isNullEscape(text string, d scan.Dialect) bool {
+	return d.Escape == '\\' && value.Trim(text) == nullEscape
+}
+
+// withoutNullEscape keeps a null_if that lists [nullEscape] from also taking the text that is spelled \\N.
+func withoutNullEscape(fields []spec.Field) []spec.Field {
+	fields = slices.Clone(fields)
+	for i, f := range fields {
+		fields[i].NullIf = slices.DeleteFunc(slices.Clone(f.NullIf), func(text string) bool { return text == nullEscape })
+	}
+	return fields
+}
+
+// plainText returns a copy of a well-formed cell's content, trimmed if it is bare.
+func plainText(raw string, d scan.Dialect) string {
+	text, quoted := cutQuotes(raw, d.Quote)
+	if isNullEscape(text, d) {
+		return ""
+	}
+	if text = string(appendUnescaped(nil, text, quoted, d)); quoted {
+		return text
+	}
+	return value.Trim(text)
+}

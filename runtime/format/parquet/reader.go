@@ -1,0 +1,167 @@
+package parquet
+
+import (
+	"sync"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/pages"
+	"github.com/sluice-etl/sluice/runtime/internal/cells"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/internal/spill"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+const (
+	// blockBytes keeps a block, with its output, in a core's own cache.
+	blockBytes = 256 << 10
+	// mostBlockBytes bounds a block whose rows all hold the longest entries of their dictionaries.
+	mostBlockBytes = 2 << 20
+	// aheadPerWorker bounds the pages that are read before a block needs them.
+	aheadPerWorker = 8 << 20
+)
+
+// Reader is the [engine.Source] of a read_parquet step.
+type Reader struct {
+	run    *engine.Run
+	input  spec.Input
+	fields []cells.Field
+	*inputs.Others
+	readState
+}
+
+// readState is the state of a reader between Start and Stop.
+type readState struct {
+	dispenser engine.Dispenser
+
+	// mu guards the rest, and the unread rows of each page.
+	mu       sync.Mutex
+	unopened []inputs.Piece
+	current  *source
+	// spans are planned but not wholly handed out. Once ended is set no more follow, because of err if there is one.
+	spans []*span
+	ended bool
+	err   error
+	// undecoded holds the pages that no worker has claimed, in the order in which they are needed.
+	undecoded []*page
+	// held is the cost of the pages in use. Those that are done with wait in spare, by field.
+	held  int64
+	spare [][]*page
+}
+
+// NewReader returns the source of a step. A nil zone is UTC. It touches nothing until Start.
+func NewReader(run *engine.Run, step int, options spec.ReadParquet, zone *value.Zone) *Reader {
+	return &Reader{
+		run: run, input: options.Input, fields: cells.Compile(options.Fields, options.Marks, zone, false),
+		Others: inputs.NewOthers(run, step, options.Input),
+	}
+}
+
+// longPage returns the size above which a page is not unpacked in memory. Writers aim at 1 MiB, but long strings take
+// some of them a hundred times past that.
+func (r *Reader) longPage() int { return int(min(max(r.run.Pool.Limit()/16, 2<<20), 1<<30)) }
+
+// Start lists the files, and reads the footer of the first.
+func (r *Reader) Start() (err error) {
+	r.readState = readState{spare: make([][]*page, len(r.fields))}
+	if r.unopened, err = inputs.Pieces(r.run, r.input); err != nil {
+		return err
+	}
+	return r.openNext(nil)
+}
+
+// openNext leaves current nil if there is no file left.
+func (r *Reader) openNext(halted <-chan struct{}) (err error) {
+	r.closeCurrent()
+	for r.current == nil && err == nil && len(r.unopened) > 0 {
+		r.current, err = r.open(r.unopened[0], halted)
+		r.unopened = r.unopened[1:]
+	}
+	if r.current != nil {
+		r.current.file.LongPage = r.longPage()
+		r.current.file.NewScratch = func() pages.Scratch { return inputs.Scratch{Space: spill.New(r.run, 0)} }
+	}
+	return err
+}
+
+func (r *Reader) closeCurrent() {
+	if r.current != nil {
+		r.current.close()
+		r.current = nil
+	}
+}
+
+// Stop closes the file that is still open, and lets go of the pages.
+func (r *Reader) Stop() {
+	r.closeCurrent()
+	r.spans, r.undecoded, r.spare = nil, nil, nil
+}
+
+// Attach makes the reader the source of a worker's block.
+func (r *Reader) Attach(b *engine.Block) *Cursor {
+	c := &Cursor{reader: r, block: b, columns: make([]column, len(r.fields))}
+	b.ReadFrom(c.nextBlock)
+	b.LocateWith(func(row int) engine.Origin { return engine.Origin{File: c.File(), Line: c.Line(row)} })
+	return c
+}
+
+func (c *Cursor) nextBlock() bool {
+	if !c.reader.dispenser.Take(c.block, c.take) {
+		return false
+	}
+	if c.rows > 0 {
+		if err := c.bind(); err != nil {
+			c.block.Rows = 0
+			c.block.FailAfter(err)
+		}
+	}
+	return true
+}
+
+// take gives back the rows of the worker's last block, and takes the next.
+func (c *Cursor) take() (int, error) {
+	r := c.reader
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if c.rows > 0 {
+		r.release(c.span, c.rows)
+		c.rows = 0
+	}
+	if len(r.spans) == 0 && !r.plan(c.block.Halted()) {
+		return 0, r.err
+	}
+	s := r.spans[0]
+	c.span, c.first = s, s.taken
+	c.rows = min(s.rows-s.taken, s.blockRows, s.safeRows(), r.run.RowSetSize)
+	if s.taken += c.rows; s.taken == s.rows {
+		r.spans[0], r.spans = nil, r.spans[1:]
+	}
+	c.block.Bytes = s.source.share(s.firstRow+int64(s.taken)) - s.source.share(s.firstRow+int64(c.first))
+	return c.rows, nil
+}
+
+// await returns once a page is decoded. Until then it decodes whatever is needed next.
+func (c *Cursor) await(p *page) error {
+	for !p.decoded() {
+		next := c.reader.claim(c.block.Halted())
+		if next == nil {
+			<-p.done
+			break
+		}
+		next.decode(&c.decoder)
+	}
+	return p.err
+}
+
+// claim returns the first page that nobody is decoding, or nil if there is none and enough has been read ahead.
+func (r *Reader) claim(halted <-chan struct{}) *page {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	ahead := min(int64(r.run.Workers())*aheadPerWorker, r.run.Pool.Limit()/8)
+	if len(r.undecoded) == 0 && (r.held >= ahead || !r.plan(halted)) {
+		return nil
+	}
+	p := r.undecoded[0]
+	r.undecoded[0], r.undecoded = nil, r.undecoded[1:]
+	return p
+}

@@ -1,0 +1,185 @@
+package parquet
+
+import (
+	"errors"
+
+	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/pages"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+)
+
+// span is a stretch of rows within which no field moves on to another page.
+type span struct {
+	source *source
+	// firstRow counts from the start of the file.
+	firstRow int64
+	rows     int
+	places   []place
+	// Blocks take up to blockRows at a time, and have taken some.
+	blockRows, taken int
+}
+
+// place is a row of a page.
+type place struct {
+	page, dictionary *page
+	row              int
+}
+
+// page is a page of a field's column, and what the reader has made of it.
+type page struct {
+	pages.Page
+	binding *binding
+	// unread counts the rows for which the page is still needed.
+	unread int64
+
+	// done is closed once the rest is set.
+	done chan struct{}
+	err  error
+	direct
+	// converted is the memory behind direct, where the stored values do not serve as they are.
+	converted direct
+	// longest is the length of a dictionary's longest text.
+	longest int
+}
+
+func (p *page) decoded() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
+}
+
+func (p *page) decode(decoder *pages.Decoder) {
+	defer close(p.done)
+	if p.binding.index == inputs.Absent {
+		p.direct, p.err = direct{}, nil
+		return
+	}
+	p.err = errors.New("its decoding was abandoned") // stays so if there is a panic
+	err := decoder.Decode(&p.Page)
+	if err == nil {
+		p.direct = p.convert()
+	}
+	p.longest = 0
+	for i := 0; p.Dictionary && i < len(p.Texts); i++ {
+		p.longest = max(p.longest, len(p.Texts[i]))
+	}
+	p.err = err
+}
+
+// cost estimates the memory of a decoded page.
+func (p *page) cost() int64 {
+	const perPage, perValue = 1 << 10, 12
+	return perPage + 2*int64(p.Size) + perValue*int64(p.Count)
+}
+
+// width estimates the bytes of one value.
+func (p *page) width() int {
+	if p == nil {
+		return 0
+	}
+	return p.Size / max(p.Count, 1)
+}
+
+// safeRows returns how many rows a block may take, however often they repeat a dictionary's longest text.
+func (s *span) safeRows() int {
+	width := 1
+	for _, at := range s.places {
+		switch p := at.dictionary; {
+		case p == nil || !p.binding.Binary():
+		case p.decoded():
+			width += p.longest
+		default:
+			width += p.Size
+		}
+	}
+	return max(mostBlockBytes/width, 1)
+}
+
+// plan adds a span, with at least one new page, and reports whether there was one.
+func (r *Reader) plan(halted <-chan struct{}) bool {
+	for !r.ended {
+		switch s := r.current; {
+		case s == nil || r.err != nil:
+			r.ended = true
+		case s.nextRow < s.groupEnd:
+			if r.err = r.addSpan(s); r.err == nil {
+				return true
+			}
+		case s.nextGroup < len(s.file.Rows) && !s.ownsNextGroup():
+			s.skipGroup()
+		case s.nextGroup < len(s.file.Rows):
+			r.err = s.startGroup()
+		default:
+			r.err = r.openNext(halted)
+		}
+	}
+	return false
+}
+
+// nullPageRows is the length of the pages that stand in for a column that a file lacks.
+const nullPageRows = 1 << 16
+
+func (r *Reader) addSpan(from *source) error {
+	s := &span{source: from, firstRow: from.nextRow, rows: int(from.groupEnd - from.nextRow), places: make([]place, len(from.places))}
+	width := 1
+	for k := range from.places {
+		at := &from.places[k]
+		for at.page == nil {
+			p := r.blankPage(k)
+			if from.bindings[k].index == inputs.Absent {
+				p.SetNulls(int(min(from.groupEnd-from.nextRow, nullPageRows)))
+			} else if err := from.chunks[k].Next(&p.Page); err != nil {
+				return from.failure(k, err)
+			}
+			p.binding, p.done = &from.bindings[k], make(chan struct{})
+			if p.Dictionary {
+				at.dictionary, p.unread = p, from.groupEnd-from.nextRow
+			} else {
+				at.page, at.row, p.unread = p, 0, int64(p.Count)
+			}
+			r.undecoded, r.held = append(r.undecoded, p), r.held+p.cost()
+		}
+		s.places[k], s.rows = *at, min(s.rows, at.page.Count-at.row)
+		width += at.page.width() + at.dictionary.width()
+	}
+	for k := range from.places {
+		at := &from.places[k]
+		if at.row += s.rows; at.row == at.page.Count {
+			at.page = nil
+		}
+	}
+	s.blockRows = max(blockBytes*r.run.Stretch/width, 1)
+	from.nextRow += int64(s.rows)
+	r.spans = append(r.spans, s)
+	return nil
+}
+
+func (r *Reader) blankPage(k int) *page {
+	last := len(r.spare[k]) - 1
+	if last < 0 {
+		return &page{}
+	}
+	p := r.spare[k][last]
+	r.spare[k] = r.spare[k][:last]
+	return p
+}
+
+// release notes that some rows of a span are done with.
+func (r *Reader) release(s *span, rows int) {
+	for k, at := range s.places {
+		for _, p := range [...]*page{at.page, at.dictionary} {
+			if p == nil {
+				continue
+			}
+			if p.unread -= int64(rows); p.unread > 0 {
+				continue
+			}
+			r.held -= p.cost()
+			if p.Size <= r.longPage() {
+				r.spare[k] = append(r.spare[k], p)
+			}
+		}
+	}
+}

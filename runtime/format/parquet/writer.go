@@ -1,0 +1,222 @@
+package parquet
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/pages"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/internal/outputs"
+	"github.com/sluice-etl/sluice/runtime/shard/exchange"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// limits says where row groups end. They shape the file, so they must not follow the settings of a run.
+type limits struct {
+	// A row group ends with the row that reaches either of these.
+	groupRows, groupBytes int
+	// waitingBytes bounds the rows that wait for all the files of a step.
+	waitingBytes int
+}
+
+var defaultLimits = limits{groupRows: 1 << 17, groupBytes: 16 << 20, waitingBytes: 48 << 20}
+
+// Writer is the [engine.Target] of a write_parquet step.
+type Writer struct {
+	run    *engine.Run
+	step   int
+	routed bool
+	schema *pages.Schema
+	stager *outputs.Stager
+	limits
+
+	turnstile engine.Turnstile
+	// outbox, in a shard, takes the rows in place of the files.
+	outbox    *exchange.Outbox
+	byKey     map[string]*document
+	documents []*document
+	// waiting is the size of the rows that no row group has yet, and occupied the number of files with such rows.
+	waiting, occupied int
+	backlog           *backlog
+	jobs              *jobs
+}
+
+// document is one file.
+type document struct {
+	file  *outputs.File
+	pages *pages.Writer
+	total int64
+	openGroup
+}
+
+// NewWriter returns the target of a step. It touches nothing until Open. Timestamps are stored as instants, which
+// have no zone.
+func NewWriter(run *engine.Run, step int, options spec.WriteParquet, _ *value.Zone) *Writer {
+	names := make([]string, len(options.Fields))
+	for i, field := range options.Fields {
+		names[i] = cmp.Or(field.Column, field.Name)
+	}
+	w := &Writer{
+		run: run, step: step, routed: len(options.Holes) > 0, schema: pages.NewSchema(options.Fields, names, options.Compression),
+		stager: outputs.NewStager(run, step, options.Output), limits: defaultLimits, byKey: map[string]*document{},
+	}
+	w.backlog, w.jobs = newBacklog(run), newJobs(run)
+	return w
+}
+
+// Open starts the files that do not depend on the rows.
+func (w *Writer) Open() error {
+	w.jobs.open()
+	for _, key := range w.stager.Namer().Certain() {
+		if _, err := w.open(key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Writer) open(key []byte) (*document, error) {
+	path := w.stager.Namer().Path(key)
+	switch packed := inputs.CompressionOf(path); {
+	case packed != inputs.Plain:
+		return nil, fmt.Errorf("cannot write %s: Parquet compresses its own pages; drop %s from the path, and set compression", path, packed)
+	case len(w.documents) == outputs.MaxFiles:
+		return nil, fmt.Errorf("%s would make more than %d files; choose a field with fewer values", path, outputs.MaxFiles)
+	}
+	file, err := w.stager.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	d := &document{file: file, pages: w.schema.NewWriter(file)}
+	w.byKey[string(key)], w.documents = d, append(w.documents, d)
+	return d, file.Suspend()
+}
+
+// Ship implements [engine.Shipper]. A record is a row, under the key of its file.
+func (w *Writer) Ship(out *exchange.Outbox) (finish func() error) {
+	w.outbox = out
+	return func() error { return nil }
+}
+
+func (w *Writer) ship(key, records []byte, start int, ends []int) error {
+	for _, end := range ends {
+		if err := w.outbox.Add(key, records[start:end]); err != nil {
+			return err
+		}
+		start = end
+	}
+	return nil
+}
+
+// Receive implements [engine.Shipper].
+func (w *Writer) Receive(in exchange.Inbox) error {
+	return in.Each(func(key, row []byte) error { return w.add(key, row, 0, []int{len(row)}) })
+}
+
+// add takes rows for one file. They start at an offset of the records, and each has its end.
+func (w *Writer) add(key, records []byte, start int, ends []int) (err error) {
+	if w.outbox != nil {
+		return w.ship(key, records, start, ends)
+	}
+	d := w.byKey[string(key)]
+	if d == nil {
+		if d, err = w.open(key); err != nil {
+			return err
+		}
+	}
+	for len(ends) > 0 {
+		room := min(w.groupBytes-d.size, w.waitingBytes-w.waiting)
+		rows := 1
+		for rows < min(len(ends), w.groupRows-d.rows) && ends[rows-1]-start < room {
+			rows++
+		}
+		taken := records[start:ends[rows-1]]
+		if d.rows == 0 {
+			w.occupied++
+		}
+		err = w.backlog.add(&d.openGroup, taken, rows)
+		w.waiting += len(taken)
+		start, ends = ends[rows-1], ends[rows:]
+
+		if err == nil && (d.rows == w.groupRows || d.size >= w.groupBytes) {
+			err = w.cut(d)
+		}
+		if err == nil && w.waiting >= w.waitingBytes {
+			err = w.relieve()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// relieve ends the larger row groups, which hold at least half of what is waiting.
+func (w *Writer) relieve() error {
+	least := max(w.waiting/w.occupied/2, 1)
+	for _, d := range w.documents {
+		if d.size >= least {
+			if err := w.cut(d); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// cut ends the open row group of a file.
+func (w *Writer) cut(d *document) error {
+	j, err := w.jobs.vacant()
+	if err != nil {
+		return err
+	}
+	defer w.jobs.started(j)
+	rows := d.rows
+	w.waiting, w.occupied, d.total = w.waiting-d.size, w.occupied-1, d.total+int64(rows)
+	// A file among many may never get another row, so it keeps no buffer.
+	if j.records, err = w.backlog.take(&d.openGroup, j.records, !w.routed); err != nil {
+		return err
+	}
+	return j.start(w.schema, d, rows)
+}
+
+// Finish completes every file, and hands it to the run.
+func (w *Writer) Finish() error {
+	for _, d := range w.documents {
+		err := w.run.Context.Err()
+		if err == nil && d.rows > 0 {
+			err = w.cut(d)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := w.jobs.drain(); err != nil {
+		return err
+	}
+	w.backlog.close()
+	for _, d := range w.documents {
+		d.openGroup = openGroup{}
+		if err := w.run.Context.Err(); err != nil {
+			return err
+		}
+		if err := d.pages.Close(); err != nil {
+			return err
+		}
+		if err := d.file.Finish(d.total); err != nil {
+			return err
+		}
+	}
+	w.stager.Finish()
+	return nil
+}
+
+// Rows returns the number of rows that the row groups of the files have.
+func (w *Writer) Rows() (rows int64) {
+	for _, d := range w.documents {
+		rows += d.total
+	}
+	return rows
+}

@@ -1,0 +1,168 @@
+package xlsx
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/cells"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/shard/exchange"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/storage"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// Reader is the [engine.Source] of a read_xlsx step.
+type Reader struct {
+	run     *engine.Run
+	step    int
+	options spec.ReadXLSX
+	// fields read text, under the declared marks and formats. Typed read numbers and dates, to which neither applies.
+	fields, typed []cells.Field
+	*inputs.Others
+
+	// The dispenser guards the rest.
+	dispenser engine.Dispenser
+	unopened  []inputs.Piece
+	sheet     *sheet
+	table     *table
+	// accounted is the number of the sheet's lines that have been read or counted as skipped, the header included.
+	accounted int64
+}
+
+// NewReader returns the source of a step. A nil zone is UTC. It touches nothing until Start.
+func NewReader(run *engine.Run, step int, options spec.ReadXLSX, zone *value.Zone) *Reader {
+	options.Sheet = run.Expand(options.Sheet)
+	return &Reader{
+		run: run, step: step, options: options, Others: inputs.NewOthers(run, step, options.Input),
+		fields: cells.Compile(options.Fields, options.Marks, zone, false), typed: cells.Typed(options.Fields, zone),
+	}
+}
+
+// Start lists the files, and reads the header of the first.
+func (r *Reader) Start() (err error) {
+	r.dispenser = engine.Dispenser{}
+	if r.unopened, err = inputs.Pieces(r.run, r.options.Input); err != nil {
+		return err
+	}
+	if err = r.openNext(nil); err != nil {
+		r.Stop()
+	}
+	return err
+}
+
+// Files implements [engine.Slicer].
+func (r *Reader) Files() ([]storage.Object, error) { return inputs.Objects(r.run, r.options.Input) }
+
+// Measure implements [engine.Slicer]. A workbook cannot be cut.
+func (r *Reader) Measure(piece exchange.Piece, _ bool) (exchange.Mark, error) {
+	return inputs.Uncut(exchange.Mark{Start: piece.From}, nil)
+}
+
+// Stop closes the workbook that is open, if any.
+func (r *Reader) Stop() {
+	if r.sheet != nil {
+		r.sheet.close()
+		r.sheet = nil
+	}
+}
+
+// openNext opens the next file that has any bytes, if there is one.
+func (r *Reader) openNext(halted <-chan struct{}) (err error) {
+	for r.sheet == nil && len(r.unopened) > 0 {
+		file := r.unopened[0]
+		r.unopened = r.unopened[1:]
+		if r.sheet, err = openSheet(r.run, file, r.options.Sheet, halted); err == nil && r.sheet == nil {
+			err = inputs.Empty(file.Name(), r.options.Input)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if r.sheet == nil {
+		return nil
+	}
+	if r.options.NoHeader {
+		columns := inputs.Positions(r.options.Fields)
+		r.table = &table{file: r.sheet.file.Name(), columns: columns, width: slices.Max(append([]int{0}, columns...)) + 1}
+		r.accounted = 0
+	} else {
+		if r.table, err = r.sheet.findTable(&r.options); r.table == nil || err != nil {
+			r.accounted = r.sheet.filled
+			return err
+		}
+		r.accounted = 1
+	}
+	r.sheet.footer, r.table.totals = r.options.Footer, r.sheet.totalsLines(r.table.columns)
+	return r.Note(r.table.file, r.table.line, r.table.binding.Others()...)
+}
+
+func (c *Cursor) nextBlock() bool {
+	taken := c.reader.dispenser.Take(c.block, c.take)
+	c.block.Rows = len(c.batch.rows)
+	return taken
+}
+
+// take fills the cursor's batch, from the next sheet that has rows left.
+func (c *Cursor) take() (int, error) {
+	r, b := c.reader, &c.batch
+	b.rows, c.trailing = b.rows[:0], 0
+	for r.sheet != nil {
+		err := r.sheet.fill(b, r.run.RowSetSize)
+		c.block.Bytes += r.sheet.progress()
+		read := len(b.rows)
+		err = cmp.Or(r.keepData(b), err)
+		switch {
+		case len(b.rows) > 0:
+			c.table, c.accounted = r.table, r.accounted
+			r.accounted = b.rows[len(b.rows)-1].line
+			return len(b.rows), err
+		case err != nil:
+			return 0, err
+		case read > 0:
+			continue
+		case r.sheet.filled <= int64(r.options.Skip) && !r.options.AllowEmpty:
+			return 0, r.sheet.errorf(0, "there is nothing in it; if that is normal, set allow_empty: true%s", r.sheet.suggestOthers(&r.options))
+		case r.sheet.filled > r.accounted:
+			c.trailing, r.accounted = r.sheet.filled-r.accounted, r.sheet.filled
+			return 1, nil // a block, though it has no rows
+		}
+		r.Stop()
+		if err := r.openNext(c.block.Halted()); err != nil {
+			return 0, err
+		}
+	}
+	return 0, nil
+}
+
+// keepData drops the rows of a batch that are no data. Its error ends the input after those that it kept.
+func (r *Reader) keepData(b *batch) (err error) {
+	kept := 0
+	for i, x := range b.rows {
+		if x.line <= int64(r.options.Skip) || r.table.totals[x.line] {
+			continue
+		}
+		verdict := r.table.repeats.judge(b, i)
+		if problem := verdict.Problem(); problem != "" {
+			err = r.sheet.errorf(x.line, "%s", report.Safe(problem))
+			break
+		}
+		if verdict == inputs.IsRow {
+			b.rows[kept] = x
+			kept++
+		}
+	}
+	b.rows = b.rows[:kept]
+	return err
+}
+
+// countSkipped counts the rows that are no data, up to the last that the run took.
+func (c *Cursor) countSkipped() error {
+	c.reader.run.CountSkipped(c.reader.step, c.trailing)
+	if rows := c.block.Rows; rows > 0 {
+		c.reader.run.CountSkipped(c.reader.step, c.batch.rows[rows-1].line-c.accounted-int64(rows))
+	}
+	return nil
+}

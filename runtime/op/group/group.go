@@ -1,0 +1,131 @@
+// Package group folds the rows of each key into a state, and gives the groups in order of first appearance.
+//
+// A group's rows are folded one by one in input order, so even a sum of floats does not depend on the number of
+// threads. Only a sharded run merges states, and only those for which that gives the same result.
+package group
+
+import (
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/spill"
+	"github.com/sluice-etl/sluice/runtime/op/internal/hashed"
+	"github.com/sluice-etl/sluice/runtime/op/internal/runs"
+	"github.com/sluice-etl/sluice/runtime/shard/exchange"
+	"github.com/sluice-etl/sluice/runtime/value/record"
+)
+
+// Def describes the aggregates of a step. A holds their arguments for one row, and S their state for one group,
+// which starts as the zero value. The functions are called from many goroutines, each with its own state.
+type Def[A, S any] struct {
+	// Fold adds a row to a state, and returns by how many bytes the memory that the state refers to has grown.
+	// It clones the strings that it keeps.
+	Fold func(s *S, a *A) (grownBytes int)
+	// Merge is Fold for the state of some later rows. It is nil if their arguments are needed one by one.
+	Merge func(s, later *S) (grownBytes int)
+
+	// The codecs serve for spilling and shipping. DecodeState is given a zero state, and clones the strings that it keeps.
+	EncodeArgs  func(*record.Encoder, *A)
+	DecodeArgs  func(*record.Decoder, *A)
+	EncodeState func(*record.Encoder, *S)
+	DecodeState func(*record.Decoder, *S)
+
+	// Always, for a step without keys, gives one group even when there are no rows.
+	Always bool
+}
+
+// Group is the [engine.Target] of one phase, and the [engine.Source] of a later one.
+type Group[A, S any] struct {
+	def    Def[A, S]
+	run    *engine.Run
+	step   int
+	scheme *hashed.Scheme
+	space  *spill.Space
+	shards []shard[S]
+	// overflow takes the rows that no table has room for, by key.
+	overflow *runs.Sorter
+
+	// If any row has overflowed, all the groups are read from sorted, and otherwise from the shards.
+	byPosition *runs.Sorter
+	sorted     *runs.Merger
+	feed       runs.Feed
+	dispenser  engine.Dispenser
+
+	// disordered is set once the entries of the tables may be out of the order of their first rows.
+	disordered bool
+	// outbox, in a shard, takes the rows in place of the tables.
+	outbox   *exchange.Outbox
+	shipping engine.Turnstile
+}
+
+type shard[S any] struct {
+	turnstile engine.Turnstile
+	table     hashed.Table[state[S]]
+	// held is the memory that the states refer to, and overdrawn the part for which the pool had no room.
+	held, overdrawn int64
+	// frozen is set when the states may grow no more. All later rows overflow.
+	frozen bool
+	// read counts the entries that have been dealt to readers.
+	read int
+	_    [64]byte // keeps shards out of each other's cache lines
+}
+
+type state[S any] struct {
+	value S
+	// first is the position of the group's first row.
+	first int64
+}
+
+// New returns the group of a step.
+func New[A, S any](run *engine.Run, step int, def Def[A, S]) *Group[A, S] {
+	g := &Group[A, S]{
+		def: def, run: run, step: step, scheme: hashed.NewScheme(run),
+		space: spill.New(run, run.Pool.Limit()), overflow: runs.NewSorter(run), byPosition: runs.NewSorter(run),
+	}
+	g.shards = make([]shard[S], g.scheme.Shards)
+	for i := range g.shards {
+		g.shards[i].table = hashed.NewTable[state[S]](g.scheme, g.space)
+	}
+	return g
+}
+
+// Open implements [engine.Target].
+func (g *Group[A, S]) Open() error { return nil }
+
+// Finish implements [engine.Target].
+func (g *Group[A, S]) Finish() (err error) {
+	if !g.overflow.Empty() || g.disordered {
+		err = g.foldOverflow()
+	}
+	if err == nil && !g.byPosition.Empty() {
+		g.sorted, err = g.byPosition.Finish()
+	}
+	return err
+}
+
+// Start implements [engine.Source].
+func (g *Group[A, S]) Start() error {
+	if g.sorted != nil {
+		g.feed.Start(g.sorted)
+		return nil
+	}
+	groups := 0
+	for i := range g.shards {
+		groups += len(g.shards[i].table.Entries)
+	}
+	if groups == 0 && g.def.Always {
+		keys := g.scheme.NewKeys()
+		keys.End()
+		for i, refs := range keys.Route() {
+			g.shards[i].table.Insert(nil, &keys, refs)
+		}
+		groups = 1
+	}
+	g.run.SetInputSize(int64(groups))
+	return nil
+}
+
+// Stop implements [engine.Source].
+func (g *Group[A, S]) Stop() {
+	g.shards, g.sorted, g.feed = nil, nil, runs.Feed{}
+	g.space.Close()
+	g.byPosition.Close()
+}

@@ -1,0 +1,129 @@
+package group
+
+import (
+	"bytes"
+
+	"github.com/sluice-etl/sluice/runtime/op/internal/hashed"
+	"github.com/sluice-etl/sluice/runtime/value/record"
+)
+
+// The last byte of a key in the overflow says what its value holds. A state sorts before the rows that are still to
+// be folded into it, among which may be the states of shards.
+const (
+	stateKind = iota
+	rowKind
+)
+
+// startOverflowed begins a value in the overflow, which goes on with a state or with the arguments of a row.
+func startOverflowed(value *record.Encoder, position int64, isState bool) {
+	value.Reset()
+	value.Int(position, false)
+	value.Bool(isState, false)
+}
+
+// addend is something encoded that is to be added to a state.
+type addend[A, S any] struct {
+	decoder record.Decoder
+	args    A
+	state   S
+}
+
+func (x *addend[A, S]) addTo(s *S, def *Def[A, S], isState bool) (grownBytes int) {
+	if isState {
+		x.state = *new(S)
+		def.DecodeState(&x.decoder, &x.state)
+		return def.Merge(s, &x.state)
+	}
+	x.args = *new(A)
+	def.DecodeArgs(&x.decoder, &x.args)
+	return def.Fold(s, &x.args)
+}
+
+// positionBytes is the size of the position that starts a key in byPosition. The group's own key follows.
+const positionBytes = 8
+
+// foldOverflow completes the groups one at a time, and adds them all to byPosition.
+func (g *Group[A, S]) foldOverflow() error {
+	f := &folder[A, S]{group: g}
+	for i := range g.shards {
+		if err := f.drain(&g.shards[i]); err != nil {
+			return err
+		}
+	}
+	byKey, err := g.overflow.Finish()
+	if err != nil {
+		return err
+	}
+	if err := byKey.Each(f.take); err != nil {
+		return err
+	}
+	defer g.overflow.Close()
+	return f.close()
+}
+
+// folder holds the group that is being completed.
+type folder[A, S any] struct {
+	group *Group[A, S]
+	// stored is the group's key; nil before the first.
+	stored []byte
+	state  state[S]
+	addend addend[A, S]
+
+	key     []byte
+	encoder record.Encoder
+}
+
+// drain empties a shard. Its groups are complete unless it is frozen.
+func (f *folder[A, S]) drain(s *shard[S]) (err error) {
+	g := f.group
+	for id := 0; id < len(s.table.Entries) && err == nil; id++ {
+		st := &s.table.Entries[id].Value
+		if !s.frozen {
+			err = f.emit(s.table.Key(id), st)
+			continue
+		}
+		f.key = append(s.table.AppendStored(f.key[:0], id), stateKind)
+		startOverflowed(&f.encoder, st.first, true)
+		g.def.EncodeState(&f.encoder, &st.value)
+		err = g.overflow.Add(f.key, f.encoder.Bytes())
+	}
+	s.table.Free()
+	g.space.Force(-s.held)
+	return err
+}
+
+func (f *folder[A, S]) take(key, value []byte) error {
+	stored, kind := key[:len(key)-1], key[len(key)-1]
+	decoder := &f.addend.decoder
+	decoder.Reset(value)
+	position, _ := decoder.Int()
+	isState, _ := decoder.Bool()
+	if !bytes.Equal(stored, f.stored) {
+		if err := f.close(); err != nil {
+			return err
+		}
+		f.stored, f.state = append(f.stored[:0], stored...), state[S]{first: position}
+	}
+	def := &f.group.def
+	if kind == stateKind {
+		def.DecodeState(decoder, &f.state.value)
+	} else {
+		f.addend.addTo(&f.state.value, def, isState)
+	}
+	return nil
+}
+
+func (f *folder[A, S]) close() error {
+	if f.stored == nil {
+		return nil
+	}
+	key, _ := hashed.CutKey(f.stored[hashed.HashBytes:])
+	return f.emit(key, &f.state)
+}
+
+func (f *folder[A, S]) emit(key hashed.Key, st *state[S]) error {
+	f.key = appendPlaced(f.key[:0], st.first, key)
+	f.encoder.Reset()
+	f.group.def.EncodeState(&f.encoder, &st.value)
+	return f.group.byPosition.Add(f.key, f.encoder.Bytes())
+}

@@ -1,0 +1,131 @@
+package group
+
+import (
+	"math"
+	"sort"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/op/internal/hashed"
+	"github.com/sluice-etl/sluice/runtime/op/internal/runs"
+	"github.com/sluice-etl/sluice/runtime/value/record"
+)
+
+// mostBlockGroups bounds a block of groups, whatever the row set size.
+const mostBlockGroups = 8192
+
+// Reader gives a worker the groups of its block.
+type Reader[A, S any] struct {
+	group   *Group[A, S]
+	key     hashed.Key
+	decoder record.Decoder
+
+	// For groups in memory: the block's stretch of each shard, and its groups in order.
+	spans  []span
+	heads  []int64
+	places []place
+
+	// For groups that were spilled.
+	share *runs.Share
+	state S
+}
+
+type span struct{ start, end int }
+
+type place struct{ shard, id int32 }
+
+func (g *Group[A, S]) newReader() *Reader[A, S] {
+	return &Reader[A, S]{group: g, spans: make([]span, len(g.shards)), heads: make([]int64, len(g.shards))}
+}
+
+// Attach returns a worker's handle for reading the groups.
+func (g *Group[A, S]) Attach(b *engine.Block) *Reader[A, S] {
+	r := g.newReader()
+	if g.sorted != nil {
+		r.share = g.feed.Attach(b, g.step)
+		return r
+	}
+	b.ReadFrom(func() bool {
+		if !g.dispenser.Take(b, r.cut) {
+			return false
+		}
+		b.Bytes = int64(b.Rows)
+		r.interleave(b.Rows)
+		return true
+	})
+	return r
+}
+
+// cut takes, from every shard, the groups that first appeared before one position.
+func (r *Reader[A, S]) cut() (rows int, err error) {
+	g := r.group
+	stride := max(min(g.run.RowSetSize, mostBlockGroups)/len(g.shards), 1)
+	bound := int64(math.MaxInt64)
+	for i := range g.shards {
+		if s := &g.shards[i]; s.read+stride < len(s.table.Entries) {
+			bound = min(bound, s.table.Entries[s.read+stride].Value.first)
+		}
+	}
+	for i := range g.shards {
+		s := &g.shards[i]
+		rest := s.table.Entries[s.read:]
+		n := sort.Search(min(len(rest), stride), func(i int) bool { return rest[i].Value.first >= bound })
+		r.spans[i] = span{s.read, s.read + n}
+		s.read, rows = s.read+n, rows+n
+	}
+	return rows, nil
+}
+
+// interleave merges the spans by position.
+func (r *Reader[A, S]) interleave(rows int) {
+	for i := range r.heads {
+		r.heads[i] = r.head(i)
+	}
+	r.places = r.places[:0]
+	for range rows {
+		shard, least := 0, r.heads[0]
+		for i, head := range r.heads {
+			if head < least {
+				shard, least = i, head
+			}
+		}
+		r.places = append(r.places, place{int32(shard), int32(r.spans[shard].start)})
+		r.spans[shard].start++
+		r.heads[shard] = r.head(shard)
+	}
+}
+
+func (r *Reader[A, S]) head(shard int) int64 {
+	if s := r.spans[shard]; s.start < s.end {
+		return r.group.shards[shard].table.Entries[s.start].Value.first
+	}
+	return math.MaxInt64
+}
+
+// Seek moves to one of the block's groups, and returns its state. The pointer is good until the next Seek, and
+// the strings of the state and the key until the block is committed.
+func (r *Reader[A, S]) Seek(row int) *S {
+	if r.share == nil {
+		p := r.places[row]
+		table := &r.group.shards[p.shard].table
+		r.key = table.Key(int(p.id))
+		r.decoder.Reset(r.key.Bytes)
+		return &table.Entries[p.id].Value.value
+	}
+	key, value := r.share.At(row)
+	r.key, _ = hashed.CutKey(key[positionBytes:])
+	var zero S
+	r.state = zero
+	r.decoder.Reset(value)
+	r.group.def.DecodeState(&r.decoder, &r.state)
+	r.decoder.Reset(r.key.Bytes)
+	return &r.state
+}
+
+// StringKey returns the group's key, if it was given as a string.
+func (r *Reader[A, S]) StringKey() (v string, null bool) { return r.key.Text() }
+
+// IntKey returns the group's key, if it was given as an int64.
+func (r *Reader[A, S]) IntKey() (v int64, null bool) { return r.key.Int() }
+
+// Parts returns the decoder of the group's key, if it was given in parts.
+func (r *Reader[A, S]) Parts() *record.Decoder { return &r.decoder }

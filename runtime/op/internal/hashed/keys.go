@@ -1,0 +1,192 @@
+// Package hashed holds the keys of a block's rows, and the hash tables that they are looked up in.
+//
+// A step's keys are split by hash into shards, each with a table of its own, so that workers can be in different
+// shards at once.
+package hashed
+
+import (
+	"encoding/binary"
+	"hash/maphash"
+	"math/bits"
+	"math/rand/v2"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/value"
+	"github.com/sluice-etl/sluice/runtime/value/record"
+)
+
+// Cell holds a string of bytes in a fixed size. Its last byte is the length of a short string, which precedes it
+// padded with zeros, or else one of the marks below.
+type Cell [16]byte
+
+const (
+	mostInline = len(Cell{}) - 1
+	nullMark   = 0xFE
+	// longMark ends a cell that has a hash in its first word, and in its second the offset of a length and the
+	// bytes in some other memory.
+	longMark = 0xFF
+)
+
+func (c *Cell) words() (low, high uint64) {
+	return binary.LittleEndian.Uint64(c[:]), binary.LittleEndian.Uint64(c[8:])
+}
+
+func (c *Cell) set(low, high uint64) {
+	binary.LittleEndian.PutUint64(c[:], low)
+	binary.LittleEndian.PutUint64(c[8:], high)
+}
+
+func (c *Cell) setLong(hash uint64, offset int) { c.set(hash, longMark<<56|uint64(offset)) }
+
+// Null reports whether the cell holds nothing, not even an empty string.
+func (c *Cell) Null() bool { return c[mostInline] == nullMark }
+
+// SetNull makes the cell null.
+func (c *Cell) SetNull() { c.set(0, nullMark<<56) }
+
+func (c *Cell) bytes(long []byte) []byte {
+	switch mark := c[mostInline]; mark {
+	case nullMark:
+		return nil
+	case longMark:
+		at := binary.LittleEndian.Uint64(c[8:]) << 8 >> 8
+		return long[at+8:][:binary.LittleEndian.Uint64(long[at:])]
+	default:
+		return c[:mark]
+	}
+}
+
+// Scheme is how one step hashes and shards its keys. Its seeds are random, so no input is slow in every run.
+type Scheme struct {
+	seeds [3]uint64
+	long  maphash.Seed
+	// Shards is a power of two, and at most the rows in a block.
+	Shards int
+}
+
+const mostShards = 32
+
+// NewScheme returns a scheme with enough shards to keep the run's workers apart.
+func NewScheme(run *engine.Run) *Scheme {
+	s := &Scheme{seeds: [3]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64() | 1}, long: maphash.MakeSeed(), Shards: 1}
+	for run.Workers() > 1 && s.Shards < 8*run.Workers() && 2*s.Shards <= min(mostShards, run.RowSetSize) {
+		s.Shards *= 2
+	}
+	return s
+}
+
+// Hash returns the hash of a key.
+func (s *Scheme) Hash(key *Cell) uint64 {
+	low, high := key.words()
+	if high>>56 == longMark {
+		high = 0
+	}
+	high, low = bits.Mul64(low^s.seeds[0], high^s.seeds[1])
+	high, low = bits.Mul64(low^high, s.seeds[2])
+	return high ^ low
+}
+
+// Parts builds a key of several fields. Unlike a row, it does not tell the two zeros of a float apart.
+type Parts struct{ record.Encoder }
+
+// Float adds a float.
+func (p *Parts) Float(v float64, null bool) {
+	if v == 0 {
+		v = 0
+	}
+	p.Encoder.Float(v, null)
+}
+
+// Keys collects one key for each row of a block. A step gives all its keys in the same one of three ways: by
+// String, by Int, or by filling Parts and calling End. Null equals null, and nothing else.
+type Keys struct {
+	Parts Parts
+
+	scheme *Scheme
+	cells  []Cell
+	long   []byte
+	shards [][]Ref
+}
+
+// Ref is the upper half of a key's hash, above the index of its row.
+type Ref uint64
+
+// Row returns the index of the key's row.
+func (r Ref) Row() int { return int(uint32(r)) }
+
+// NewKeys returns an empty list of keys.
+func (s *Scheme) NewKeys() Keys { return Keys{scheme: s, shards: make([][]Ref, s.Shards)} }
+
+// String adds a key that is a single string.
+func (k *Keys) String(v string, null bool) {
+	var low, high uint64
+	switch n := uint(len(v)); {
+	case null:
+		high = nullMark << 56
+	case n < 4:
+		if n > 0 {
+			low = uint64(v[0]) | uint64(v[n/2])<<(n/2*8&63) | uint64(v[n-1])<<((n-1)*8&63)
+		}
+		high = uint64(n) << 56
+	case n <= 8:
+		low = uint64(binary.LittleEndian.Uint32([]byte(v[:4]))) | uint64(binary.LittleEndian.Uint32([]byte(v[n-4:])))<<((n-4)*8&63)
+		high = uint64(n) << 56
+	case n <= uint(mostInline):
+		low = binary.LittleEndian.Uint64([]byte(v[:8]))
+		high = uint64(n)<<56 | binary.LittleEndian.Uint64([]byte(v[n-8:]))>>((16-n)*8&63)
+	default:
+		low, high = maphash.String(k.scheme.long, v), longMark<<56|uint64(len(k.long))
+		k.long = append(binary.LittleEndian.AppendUint64(k.long, uint64(n)), v...)
+	}
+	k.add(low, high)
+}
+
+// Int adds a key that is a single int64. It is held as its eight bytes, the lowest first.
+func (k *Keys) Int(v int64, null bool) {
+	low, high := uint64(v), uint64(8)<<56
+	if null {
+		low, high = 0, nullMark<<56
+	}
+	k.add(low, high)
+}
+
+// End adds the key in Parts, which may have no fields.
+func (k *Keys) End() {
+	k.String(value.View(k.Parts.Bytes()), false)
+	k.Parts.Reset()
+}
+
+func (k *Keys) add(low, high uint64) {
+	k.cells = append(k.cells, Cell{})
+	k.cells[len(k.cells)-1].set(low, high)
+}
+
+// Reset empties the list.
+func (k *Keys) Reset() { k.cells, k.long = k.cells[:0], k.long[:0] }
+
+// Len returns the number of keys.
+func (k *Keys) Len() int { return len(k.cells) }
+
+// At returns a row's key.
+func (k *Keys) At(row int) Key {
+	cell := &k.cells[row]
+	return Key{cell.bytes(k.long), cell.Null()}
+}
+
+// Hash returns the hash of a row's key.
+func (k *Keys) Hash(row int) uint64 { return k.scheme.Hash(&k.cells[row]) }
+
+// Route returns the rows of each shard, in order.
+func (k *Keys) Route() [][]Ref {
+	shards, scheme := k.shards, k.scheme
+	for i := range shards {
+		shards[i] = shards[i][:0]
+	}
+	mask := uint64(len(shards) - 1)
+	for row := range k.cells {
+		hash := scheme.Hash(&k.cells[row])
+		shard := &shards[hash&mask]
+		*shard = append(*shard, Ref(hash>>32<<32|uint64(row)))
+	}
+	return shards
+}

@@ -1,0 +1,52 @@
+package runs
+
+import "github.com/sluice-etl/sluice/runtime/shard/exchange"
+
+// Ship is Finish for a sorter whose records are wanted in another process. It frees the sorter.
+func (s *Sorter) Ship(out *exchange.Outbox) error {
+	defer s.Close()
+	sorted, err := s.Finish()
+	if err != nil {
+		return err
+	}
+	return sorted.Each(out.Add)
+}
+
+// Adopt adds shipped records that are in key order, after those that the sorter has.
+func (s *Sorter) Adopt(in exchange.Inbox) error {
+	if sort := s.seal(); sort != nil {
+		if err := sort(); err != nil {
+			return err
+		}
+	}
+	w := newWriter(s.space, firstExtentBytes)
+	if err := w.receive(in); err != nil {
+		return err
+	}
+	run, err := w.finish()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if run.records > 0 {
+		s.runs = append(s.runs, run)
+	}
+	return err
+}
+
+// Ship is Open for a spool whose records are wanted in another process.
+func (s *Spool) Ship(out *exchange.Outbox) (finish func() error) {
+	s.Open()
+	s.outbox = out
+	return func() error { return nil }
+}
+
+// Receive adds shipped records, after those that the spool has.
+func (s *Spool) Receive(in exchange.Inbox) error { return s.writer.receive(in) }
+
+func (w *writer) receive(in exchange.Inbox) error {
+	var one Records
+	return in.Each(func(key, value []byte) error {
+		one.Reset()
+		one.Add(key, value)
+		return w.add(one.data)
+	})
+}

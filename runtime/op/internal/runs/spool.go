@@ -1,0 +1,63 @@
+package runs
+
+import (
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/spill"
+	"github.com/sluice-etl/sluice/runtime/shard/exchange"
+)
+
+// Spool keeps records in the order in which they come: in memory while its space has room, and then on disk.
+type Spool struct {
+	writer    *writer
+	turnstile *engine.Turnstile
+	// outbox, in a shard, takes the records in place of the writer.
+	outbox *exchange.Outbox
+}
+
+// NewSpool returns an empty spool. Several may share a space.
+func NewSpool(space *spill.Space) *Spool { return &Spool{writer: newWriter(space, firstExtentBytes)} }
+
+// Open prepares for the blocks of a phase.
+func (s *Spool) Open() { s.turnstile = new(engine.Turnstile) }
+
+// Commit adds a block's records after those of the blocks before it. It is called in every block's commit.
+func (s *Spool) Commit(b *engine.Block, records *Records) error {
+	b.Enter(s.turnstile)
+	if err := s.Append(records); err != nil {
+		return err // the turnstile stays shut, and the error ends the phase
+	}
+	b.Leave(s.turnstile)
+	return nil
+}
+
+// Append adds records from a single goroutine.
+func (s *Spool) Append(records *Records) error {
+	if s.outbox != nil {
+		return records.Each(s.outbox.Add)
+	}
+	return s.writer.addAll(records)
+}
+
+// Finish makes the records that have been added readable.
+func (s *Spool) Finish() error {
+	_, err := s.writer.finish()
+	return err
+}
+
+// Read returns the records of a finished spool, whatever their keys. It may be called again.
+func (s *Spool) Read() *Merger {
+	run := &s.writer.run
+	return newMerger(run.space.Run, []*sortedRun{run})
+}
+
+// Free gives the spool's room back to its space.
+func (s *Spool) Free() { s.writer.run.free() }
+
+// MergeSpools returns the records of finished spools, each of which is in key order. Ties go to the earlier spool.
+func MergeSpools(space *spill.Space, spools []*Spool) (*Merger, error) {
+	runs := make([]*sortedRun, len(spools))
+	for i, s := range spools {
+		runs[i] = &s.writer.run
+	}
+	return merge(space, runs)
+}

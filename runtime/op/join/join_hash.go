@@ -1,0 +1,182 @@
+package join
+
+import (
+	"github.com/sluice-etl/sluice/runtime/internal/spill"
+	"github.com/sluice-etl/sluice/runtime/op/internal/hashed"
+	"github.com/sluice-etl/sluice/runtime/op/internal/runs"
+)
+
+// The bounds of a block of the result, whatever the row set size.
+const (
+	mostBlockPairs = 8192
+	mostBlockBytes = 512 << 10
+)
+
+// hashJoin holds the right side in memory, and streams the left past it.
+type hashJoin struct {
+	space *spill.Space
+	table hashed.Table[chain]
+	// rows starts with a blank, so that 0 ends a chain and each row starts where the one before ends.
+	rows []rightRow
+	data []byte
+
+	keys hashed.Keys
+	ids  []int32
+
+	left  *runs.Merger
+	batch runs.Batch
+	// chains holds the matches of each row of the batch. The join has come to row at, and to its match next.
+	chains   []chain
+	at, next int
+	// swept counts the right rows that have been checked for having no match.
+	swept int
+}
+
+// chain gives the first and the last right row of a key, and how many it has.
+type chain struct{ first, last, length int }
+
+type rightRow struct {
+	end, next int
+	matched   bool
+}
+
+// pairBlock is a worker's block of the result.
+type pairBlock struct {
+	pairs []pair
+	// lefts holds copies of the left rows.
+	lefts    []byte
+	leftRows int64
+}
+
+// newHashJoin returns nil if the right side does not fit in memory.
+func newHashJoin(j *Join) (*hashJoin, error) {
+	h := &hashJoin{space: spill.New(j.run, j.run.Pool.Limit()), keys: j.scheme.NewKeys()}
+	h.table = hashed.NewTable[chain](j.scheme, h.space)
+	if fits, err := h.build(j.right.spool.Read()); !fits {
+		h.space.Close()
+		return nil, err
+	}
+	j.right.spool.Free()
+	h.left = j.left.spool.Read()
+	return h, nil
+}
+
+func (h *hashJoin) build(right *runs.Merger) (fits bool, err error) {
+	if h.rows, fits = spill.TryMake[rightRow](h.space, int(right.Records)+1); !fits {
+		return false, nil
+	}
+	if h.data, fits = spill.TryMake[byte](h.space, int(right.Bytes)); !fits {
+		return false, nil
+	}
+	h.rows, h.data = h.rows[:1], h.data[:0]
+	for {
+		if more, err := right.Next(&h.batch); !more {
+			return err == nil, err
+		}
+		if h.ids = h.table.Insert(h.ids[:0], &h.keys, h.batchKeys()); h.table.Full {
+			return false, nil
+		}
+		ids := h.ids
+		for i := range h.batch.Len() {
+			key, row := h.batch.At(i)
+			h.data = append(h.data, row...)
+			h.rows = append(h.rows, rightRow{end: len(h.data)})
+			if len(key) > 0 {
+				h.link(&h.table.Entries[ids[0]].Value, len(h.rows)-1)
+				ids = ids[1:]
+			}
+		}
+	}
+}
+
+func (h *hashJoin) link(c *chain, row int) {
+	if c.first == 0 {
+		c.first = row
+	} else {
+		h.rows[c.last].next = row
+	}
+	c.last = row
+	c.length++
+}
+
+// batchKeys returns the keys of the batch's rows that can match.
+func (h *hashJoin) batchKeys() []hashed.Ref {
+	h.keys.Reset()
+	for i := range h.batch.Len() {
+		if stored, _ := h.batch.At(i); len(stored) > 0 {
+			key, _ := hashed.CutKey(stored)
+			h.keys.Add(key)
+		}
+	}
+	return h.keys.Route()[0]
+}
+
+// probe reads the next batch of left rows, and finds their matches.
+func (h *hashJoin) probe() (more bool, err error) {
+	h.chains, h.at = h.chains[:0], 0
+	if more, err = h.left.Next(&h.batch); !more {
+		return false, err
+	}
+	h.ids = h.table.Find(h.ids[:0], &h.keys, h.batchKeys())
+	ids := h.ids
+	for i := range h.batch.Len() {
+		var matches chain
+		if key, _ := h.batch.At(i); len(key) > 0 {
+			if ids[0] != hashed.Absent {
+				matches = h.table.Entries[ids[0]].Value
+			}
+			ids = ids[1:]
+		}
+		h.chains = append(h.chains, matches)
+	}
+	return true, nil
+}
+
+// fill gives a block the next pairs, and none at the end.
+func (h *hashJoin) fill(b *pairBlock, most int) error {
+	b.pairs, b.lefts, b.leftRows = b.pairs[:0], b.lefts[:0], 0
+	if h.at == len(h.chains) {
+		if more, err := h.probe(); !more {
+			h.sweep(b, most)
+			return err
+		}
+	}
+	var left []byte
+	for size := 0; h.at < len(h.chains) && len(b.pairs) < most && size < mostBlockBytes; {
+		p := pair{flags: hasLeft}
+		if h.next == 0 || len(b.pairs) == 0 {
+			_, row := h.batch.At(h.at)
+			b.lefts = append(b.lefts, row...)
+			left = b.lefts[len(b.lefts)-len(row):]
+		}
+		if p.left = left; h.next == 0 {
+			p.flags |= firstOfLeft
+			h.next, p.matches = h.chains[h.at].first, int64(h.chains[h.at].length)
+		}
+		if h.next != 0 {
+			match := &h.rows[h.next]
+			if p.flags |= hasRight; !match.matched {
+				p.flags |= firstOfRight
+			}
+			p.right, match.matched, h.next = h.right(h.next), true, match.next
+		}
+		if h.next == 0 {
+			h.at++
+			b.leftRows++
+		}
+		b.pairs, size = append(b.pairs, p), size+len(p.left)+len(p.right)
+	}
+	return nil
+}
+
+// sweep gives a block the next right rows that have no match.
+func (h *hashJoin) sweep(b *pairBlock, most int) {
+	for size := 0; h.swept+1 < len(h.rows) && len(b.pairs) < most && size < mostBlockBytes; {
+		if h.swept++; !h.rows[h.swept].matched {
+			right := h.right(h.swept)
+			b.pairs, size = append(b.pairs, pair{flags: rightAlone, right: right}), size+len(right)
+		}
+	}
+}
+
+func (h *hashJoin) right(row int) []byte { return h.data[h.rows[row-1].end:h.rows[row].end] }

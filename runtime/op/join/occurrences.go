@@ -1,0 +1,181 @@
+package join
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/spill"
+	"github.com/sluice-etl/sluice/runtime/op/internal/hashed"
+	"github.com/sluice-etl/sluice/runtime/op/internal/runs"
+)
+
+// Occurrences counts, for each row of one phase, the earlier rows with the same key.
+type Occurrences struct {
+	step   int
+	scheme *hashed.Scheme
+	// The tables leave room for what the levels keep in memory.
+	tables, disk *spill.Space
+	shards       []countShard
+}
+
+// countShard moves its table to disk whenever it is full. A key's count is in the table, or else in the latest
+// level that has it.
+type countShard struct {
+	turnstile engine.Turnstile
+	table     hashed.Table[int64]
+	levels    []*runs.Dictionary
+	// asked counts the keys that have come. Those that the table does not account for are in flushed.
+	asked, flushed int64
+}
+
+// NewOccurrences returns the counts of a step.
+func NewOccurrences(run *engine.Run, step int) *Occurrences {
+	limit := run.Pool.Limit()
+	o := &Occurrences{step: step, scheme: hashed.NewScheme(run), tables: spill.New(run, limit/8*5), disk: spill.New(run, limit)}
+	o.shards = make([]countShard, o.scheme.Shards)
+	for i := range o.shards {
+		o.shards[i].table = hashed.NewTable[int64](o.scheme, o.tables)
+	}
+	return o
+}
+
+// Counter is a worker's handle on [Occurrences]. One loop adds a key to Keys for each row, and after Resolve the
+// next loop asks At.
+type Counter struct {
+	Keys Keys
+
+	shared    *Occurrences
+	block     *engine.Block
+	earlier   []int64
+	ids       []int32
+	key, page []byte
+}
+
+// Attach returns a worker's handle.
+func (o *Occurrences) Attach(b *engine.Block) *Counter {
+	c := &Counter{Keys: o.scheme.NewKeys(), shared: o, block: b}
+	b.OnReset(c.Keys.Reset)
+	b.OnEnd(func() {
+		o.audit(b)
+		o.shards = nil
+		o.tables.Close()
+		o.disk.Close()
+	})
+	return c
+}
+
+// audit checks that the counts add up to the keys that have come.
+func (o *Occurrences) audit(b *engine.Block) {
+	var asked, counted int64
+	for i := range o.shards {
+		s := &o.shards[i]
+		asked, counted = asked+s.asked, counted+s.flushed+s.total()
+	}
+	b.Balance(o.step, "table of keys", asked, counted)
+}
+
+func (s *countShard) total() (total int64) {
+	for i := range s.table.Entries {
+		total += s.table.Entries[i].Value
+	}
+	return total
+}
+
+// At returns the number of earlier rows that had the ith key.
+func (c *Counter) At(i int) int64 { return c.earlier[i] }
+
+// Resolve counts the block's keys, after those of the blocks before it.
+func (c *Counter) Resolve() {
+	o, b := c.shared, c.block
+	if b.Replaying() {
+		return
+	}
+	c.earlier = slices.Grow(c.earlier[:0], c.Keys.Len())[:c.Keys.Len()]
+	for i, refs := range c.Keys.Route() {
+		s := &o.shards[i]
+		b.Enter(&s.turnstile)
+		s.asked += int64(len(refs))
+		for refs = c.count(s, refs); len(refs) > 0; refs = c.count(s, refs) {
+			if err := o.flush(s); err != nil {
+				b.Abandon(o.step, err)
+			}
+		}
+		b.Leave(&s.turnstile)
+	}
+}
+
+// count answers for the keys that fit the table, and returns the others.
+func (c *Counter) count(s *countShard, refs []hashed.Ref) (left []hashed.Ref) {
+	c.ids = s.table.Insert(c.ids[:0], &c.Keys, refs)
+	left = refs[:0]
+	for i, id := range c.ids {
+		if id == hashed.Absent {
+			left = append(left, refs[i])
+			continue
+		}
+		row, count := refs[i].Row(), &s.table.Entries[id].Value
+		if s.levels != nil && *count == 0 {
+			*count = c.recall(s, row)
+			s.flushed -= *count
+		}
+		c.earlier[row] = *count
+		*count++
+	}
+	return left
+}
+
+func (c *Counter) recall(s *countShard, row int) int64 {
+	hash := c.Keys.Hash(row)
+	for _, level := range slices.Backward(s.levels) {
+		if !level.MayHave(hash) {
+			continue
+		}
+		c.key = c.Keys.AppendStored(c.key[:0], row)
+		stored, found, err := level.Find(c.key, &c.page)
+		if err != nil {
+			c.block.Abandon(c.shared.step, err)
+		}
+		if found {
+			count, _ := binary.Varint(stored)
+			return count
+		}
+	}
+	return 0
+}
+
+// flush makes a level of the table. It then combines the latest levels until each is over twice the next, which
+// keeps them few.
+func (o *Occurrences) flush(s *countShard) error {
+	memory := o.disk.Run.Pool.Limit() / int64(4*len(o.shards))
+	level, err := o.store(&s.table, memory)
+	if err != nil {
+		return err
+	}
+	s.flushed += s.total()
+	s.table.Free()
+	s.levels = append(s.levels, level)
+	first, records := len(s.levels)-1, level.Len()
+	for first > 0 && s.levels[first-1].Len() <= 2*records {
+		first--
+		records += s.levels[first].Len()
+	}
+	if first < len(s.levels)-1 {
+		level, err = runs.Combine(s.levels[first:], memory)
+		s.levels = append(s.levels[:first], level)
+	}
+	return err
+}
+
+func (o *Occurrences) store(table *hashed.Table[int64], memory int64) (*runs.Dictionary, error) {
+	level := runs.NewDictionary(o.disk, int64(len(table.Entries)), table.Bytes(), memory)
+	var key, count []byte
+	for id := range table.Sorted() {
+		key = table.AppendStored(key[:0], id)
+		count = binary.AppendVarint(count[:0], table.Entries[id].Value)
+		if err := level.Add(key, count); err != nil {
+			return nil, err
+		}
+	}
+	return level, level.Finish()
+}

@@ -1,0 +1,63 @@
+package join
+
+import (
+	"github.com/sluice-etl/sluice/runtime/op/internal/hashed"
+	"github.com/sluice-etl/sluice/runtime/shard/exchange"
+)
+
+// receivedRows is the number of shipped rows that are inserted at once.
+const receivedRows = 4096
+
+// Ship implements [engine.Shipper].
+func (x *Index) Ship(out *exchange.Outbox) (finish func() error) {
+	x.outbox = out
+	return func() error { return nil }
+}
+
+func (w *IndexWriter) ship() error {
+	x := w.index
+	w.block.Enter(&x.shipping)
+	for row := range w.Keys.Len() {
+		w.key = w.Keys.At(row).Append(w.key[:0])
+		if err := x.outbox.Add(w.key, w.row(row)); err != nil {
+			return err
+		}
+	}
+	w.block.Leave(&x.shipping)
+	return nil
+}
+
+// Receive implements [engine.Shipper].
+func (x *Index) Receive(in exchange.Inbox) error {
+	w := &IndexWriter{Keys: x.scheme.NewKeys(), index: x, edges: []int{0}, first: in.First}
+	flush := func() error {
+		w.overflowed = w.overflowed[:0]
+		for i, refs := range w.Keys.Route() {
+			w.insert(&x.shards[i], refs)
+		}
+		err := w.encodeOverflow().Each(x.overflow.Add)
+		w.first += int64(w.Keys.Len())
+		w.Keys.Reset()
+		w.rows, w.edges = w.rows[:0], w.edges[:1]
+		return err
+	}
+	err := in.Each(func(stored, row []byte) error {
+		key, _ := hashed.CutKey(stored)
+		w.Keys.Add(key)
+		w.rows = append(w.rows, row...)
+		if w.edges = append(w.edges, len(w.rows)); w.Keys.Len() < receivedRows {
+			return nil
+		}
+		return flush()
+	})
+	if err != nil {
+		return err
+	}
+	return flush()
+}
+
+// Ship implements [engine.Shipper].
+func (s *JoinSide) Ship(out *exchange.Outbox) (finish func() error) { return s.spool.Ship(out) }
+
+// Receive implements [engine.Shipper].
+func (s *JoinSide) Receive(in exchange.Inbox) error { return s.spool.Receive(in) }

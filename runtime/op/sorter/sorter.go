@@ -1,0 +1,93 @@
+// Package sorter puts rows in key order: it sorts them, merges inputs that are sorted, and checks that they are.
+package sorter
+
+import (
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/op/internal/runs"
+	"github.com/sluice-etl/sluice/runtime/shard/exchange"
+	"github.com/sluice-etl/sluice/runtime/value/record"
+)
+
+// Sorter is a stable sort: the [engine.Target] of one phase, and the [engine.Source] of a later one.
+type Sorter struct {
+	step   int
+	rows   *runs.Sorter
+	sorted *runs.Merger
+	feed   runs.Feed
+}
+
+// New returns the sorter of a step.
+func New(run *engine.Run, step int) *Sorter { return &Sorter{step: step, rows: runs.NewSorter(run)} }
+
+// Open implements [engine.Target].
+func (s *Sorter) Open() error { return nil }
+
+// Writer returns a worker's handle for adding rows.
+func (s *Sorter) Writer(b *engine.Block) *Writer { return newWriter(b, s.step, s.rows.Commit) }
+
+// Finish implements [engine.Target].
+func (s *Sorter) Finish() (err error) {
+	s.sorted, err = s.rows.Finish()
+	return err
+}
+
+// Ship implements [engine.Shipper]. A shard sorts its own rows, which leaves only the merge.
+func (s *Sorter) Ship(out *exchange.Outbox) (finish func() error) {
+	return func() error { return s.rows.Ship(out) }
+}
+
+// Receive implements [engine.Shipper].
+func (s *Sorter) Receive(in exchange.Inbox) error { return s.rows.Adopt(in) }
+
+// Start implements [engine.Source].
+func (s *Sorter) Start() error {
+	if s.sorted == nil { // the phase that fills it has not run
+		if err := s.Finish(); err != nil {
+			return err
+		}
+	}
+	s.feed.Start(s.sorted)
+	return nil
+}
+
+// Attach returns a worker's handle for reading the sorted rows.
+func (s *Sorter) Attach(b *engine.Block) *Reader { return &Reader{share: s.feed.Attach(b, s.step)} }
+
+// Stop implements [engine.Source].
+func (s *Sorter) Stop() {
+	s.sorted, s.feed = nil, runs.Feed{}
+	s.rows.Close()
+}
+
+// Writer takes a worker's rows. For each, the loop fills Key and Row and calls End.
+type Writer struct {
+	Key     record.KeyEncoder
+	Row     record.Encoder
+	records runs.Records
+}
+
+func newWriter(b *engine.Block, step int, commit func(*engine.Block, *runs.Records) error) *Writer {
+	w := new(Writer)
+	b.OnReset(w.records.Reset)
+	b.OnCommit(step, func() error { return commit(b, &w.records) })
+	return w
+}
+
+// End adds the row.
+func (w *Writer) End() {
+	w.records.Add(w.Key.Bytes(), w.Row.Bytes())
+	w.Key.Reset()
+	w.Row.Reset()
+}
+
+// Reader gives a worker the rows of its block.
+type Reader struct {
+	Row   record.Decoder
+	share *runs.Share
+}
+
+// Seek points Row at one of the block's rows. Its strings last until the block is committed.
+func (r *Reader) Seek(row int) {
+	_, value := r.share.At(row)
+	r.Row.Reset(value)
+}

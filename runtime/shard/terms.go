@@ -1,0 +1,180 @@
+package shard
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/shard/exchange"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/storage"
+)
+
+const (
+	termsFile = "run.json"
+	runDate   = "run.date"
+)
+
+// terms are what all the processes of a run must agree on. The first to arrive sets them.
+type terms struct {
+	// Token is in every other file of the run.
+	Token  string `json:"token"`
+	Build  string `json:"build"`
+	RunID  string `json:"run_id"`
+	Shards int    `json:"shards"`
+
+	Now        time.Time `json:"now"`
+	AutoCopies int       `json:"auto_copies"`
+	RunDate    string    `json:"run_date"`
+	// Params and the paths of Inputs are quoted, since JSON cannot hold every byte. Neither has a secret.
+	Params map[string]string        `json:"params"`
+	Inputs map[int][]storage.Object `json:"inputs"`
+}
+
+// start returns a run on the terms of the work folder.
+func (a *attempt) start() (*engine.Run, error) {
+	err := a.read(termsFile, &a.terms)
+	proposing := errors.Is(err, fs.ErrNotExist) && a.Phase == spec.SplitPhase
+	if proposing {
+		if err = a.proposeTerms(); err == nil || errors.Is(err, fs.ErrExist) {
+			err = a.read(termsFile, &a.terms)
+		}
+	}
+	t := &a.terms
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, a.damage(termsFile, "is missing; run the phase %s first, with the same --work and --run-id", spec.SplitPhase)
+	case err != nil:
+		return nil, err
+	case t.Build != a.Build:
+		return nil, a.damage(termsFile, "belongs to %s, and this binary is %s; for a changed definition, use a new --run-id", t.Build, a.Build)
+	case t.RunID != a.RunID:
+		return nil, a.damage(termsFile, "belongs to the run %s; give each run its own --run-id, and copy no files between them", t.RunID)
+	case t.Shards != a.Shards:
+		return nil, usageError{fmt.Errorf("the run %s has %d shards, not %d; for another number, use a new --run-id", a.RunID, t.Shards, a.Shards)}
+	}
+
+	a.config.Now, a.config.AutoCopies, a.config.RunDate = t.Now, t.AutoCopies, cmp.Or(a.config.RunDate, t.RunDate)
+	run := a.pipeline.Start(a.ctx, a.config)
+	if run.Torn() {
+		return nil, leave(run)
+	}
+	params := a.paramsOf(run)
+	for _, name := range slices.Sorted(maps.Keys(params)) {
+		if params[name] != t.Params[name] {
+			run.Leave()
+			return nil, usageError{fmt.Errorf("%s is %s here, but %s in the run %s; give every phase the same parameters, or use a new --run-id",
+				name, params[name], t.Params[name], a.RunID)}
+		}
+	}
+	if err := a.checkStore(run); err != nil {
+		run.Leave()
+		return nil, err
+	}
+	_, reveal := a.secretsOf(run)
+	a.inputs = respell(t.Inputs, func(quoted string) string {
+		path, _ := strconv.Unquote(quoted) // the file has passed its checksum
+		return reveal.Replace(path)
+	})
+	if a.Phase == spec.SplitPhase && !proposing {
+		if err := a.checkInputs(run); err != nil {
+			run.Leave()
+			return nil, err
+		}
+	}
+	return run, nil
+}
+
+// checkStore refuses a store on which two attempts could both make the claim, if the run needs one. It creates the
+// terms a second time, which must fail. The last phase relies on the answer; the first asks to spare the work between.
+func (a *attempt) checkStore(run *engine.Run) error {
+	if run.Repeatable() || a.Phase != spec.FinishPhase && (a.Phase != spec.SplitPhase || a.Shard != 0) {
+		return nil
+	}
+	err := a.create(a.ctx, termsFile, a.terms)
+	if err == nil {
+		return usageError{fmt.Errorf("the server of %s ignores If-None-Match, so two attempts at the phase %s could both load the rows; "+
+			"give --work a shared volume, or a bucket on another server", a.Work, spec.FinishPhase)}
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	return err
+}
+
+// checkInputs keeps a run on corrected files from passing for a retry of the old one. A file that has merely arrived
+// is left out of a run that is under way.
+func (a *attempt) checkInputs(run *engine.Run) error {
+	_, err := a.store.Stat(a.ctx, a.root+outcomeFile)
+	ended := err == nil
+	for phase, files := range run.FixInputs() {
+		present := map[storage.Object]bool{}
+		for _, file := range files {
+			present[file] = true
+		}
+		fixed := a.inputs[phase]
+		if ended && len(files) != len(fixed) || slices.ContainsFunc(fixed, func(file storage.Object) bool { return !present[file] }) {
+			return usageError{fmt.Errorf("the input has changed since the run %s began; use a new --run-id", a.RunID)}
+		}
+	}
+	return nil
+}
+
+func (a *attempt) proposeTerms() error {
+	run := a.pipeline.Start(a.ctx, a.config)
+	conceal, _ := a.secretsOf(run)
+	t := terms{
+		Token: a.name, Build: a.Build, RunID: a.RunID, Shards: a.Shards,
+		Now: run.Now, AutoCopies: run.AutoCopies, RunDate: run.Param(runDate), Params: a.paramsOf(run),
+		Inputs: respell(run.FixInputs(), func(path string) string { return strconv.Quote(conceal.Replace(path)) }),
+	}
+	if err := leave(run); err != nil {
+		return err
+	}
+	return a.create(a.ctx, termsFile, t)
+}
+
+func (a *attempt) paramsOf(run *engine.Run) map[string]string {
+	params := map[string]string{runDate: strconv.Quote(run.Param(runDate))}
+	for _, p := range a.pipeline.Params {
+		if !p.Secret {
+			params[p.Name] = strconv.Quote(run.Log.Mask(run.Param(p.Name)))
+		}
+	}
+	return params
+}
+
+// secretsOf returns what turns each secret into its name, between bytes that no path has, and what turns it back.
+func (a *attempt) secretsOf(run *engine.Run) (conceal, reveal *strings.Replacer) {
+	var forth, back []string
+	for _, p := range a.pipeline.Params {
+		if !p.Secret || run.Param(p.Name) == "" {
+			continue
+		}
+		for i, secret := range engine.PathSpellings(run.Param(p.Name)) {
+			name := fmt.Sprintf("\x00%s %d\x00", p.Name, i)
+			forth, back = append(forth, secret, name), append(back, name, secret)
+		}
+	}
+	return strings.NewReplacer(forth...), strings.NewReplacer(back...)
+}
+
+func respell(inputs map[int][]storage.Object, path func(string) string) map[int][]storage.Object {
+	for _, files := range inputs {
+		for i := range files {
+			files[i].Path = path(files[i].Path)
+		}
+	}
+	return inputs
+}
+
+func (a *attempt) damage(name, format string, args ...any) error {
+	return &exchange.DamageError{Path: a.root + name, Problem: fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,118 @@
+package mail
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/storage"
+	"github.com/sluice-etl/sluice/runtime/workflow"
+)
+
+// attachment is a file that the mail is to carry. No trouble with one holds up the mail, which names it instead.
+type attachment struct {
+	path    string
+	content []byte
+	// lacking says why it is not attached.
+	lacking error
+}
+
+func (f *attachment) note() string {
+	if f.lacking != nil {
+		return fmt.Sprintf("Not attached: %s (%v)", f.path, f.lacking)
+	}
+	return "Attached: " + f.path
+}
+
+// findAttachments reads the files that exist and fit.
+func findAttachments(a *workflow.Attempt, options spec.Mail) (files []*attachment) {
+	room, seen := options.AttachLimit, map[string]bool{}
+	add := func(path string) {
+		if storage.Remote(path) {
+			files = append(files, &attachment{path: path, lacking: errors.New("it is in object storage")})
+			return
+		}
+		absolute, _ := filepath.Abs(path)
+		f := &attachment{path: cmp.Or(absolute, path)}
+		if !seen[f.path] {
+			f.content, f.lacking = readWithin(path, room, options.AttachLimit)
+			seen[f.path], files, room = true, append(files, f), room-int64(len(f.content))
+		}
+	}
+	for _, file := range a.Files() {
+		if options.AttachRejects && file.Rejects && file.Rows > 0 {
+			add(cmp.Or(file.Unmasked, file.Path))
+		}
+	}
+	for _, template := range options.Attach {
+		pattern := a.Expand(template)
+		found, err := a.FindAll(template)
+		if len(found) == 0 && pattern != "" {
+			files = append(files, &attachment{path: pattern, lacking: cmp.Or(err, errors.New("no file matches"))})
+		}
+		for _, path := range found {
+			add(path)
+		}
+	}
+	return files
+}
+
+func readWithin(path string, room, limit int64) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is not a plain file")
+	case info.Size() > room:
+		return nil, fmt.Errorf("its %s would pass the limit of %s", report.Bytes(info.Size()), report.Bytes(limit))
+	}
+	return os.ReadFile(path)
+}
+
+// dropLargest makes room in the letter, and reports whether there was an attachment left to drop.
+func (l *letter) dropLargest(why error) bool {
+	var largest *attachment
+	for _, f := range l.files {
+		if f.lacking == nil && (largest == nil || len(f.content) > len(largest.content)) {
+			largest = f
+		}
+	}
+	if largest != nil {
+		largest.lacking = why
+	}
+	return largest != nil
+}
+
+// dropAll reports whether the letter had any attachment.
+func (l *letter) dropAll(refusal error) (had bool) {
+	for _, f := range l.files {
+		if f.lacking == nil {
+			f.lacking, had = fmt.Errorf("the server refused the mail with it: %w", refusal), true
+		}
+	}
+	return had
+}
+
+// lacks returns a line on each file that is not attached.
+func (l *letter) lacks() (notes []string) {
+	for _, f := range l.files {
+		if f.lacking != nil {
+			notes = append(notes, f.note())
+		}
+	}
+	return notes
+}
+
+func (l *letter) notes() string {
+	var notes []string
+	for _, f := range l.files {
+		notes = append(notes, f.note())
+	}
+	return strings.Join(notes, "\n")
+}

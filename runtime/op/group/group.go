@@ -34,16 +34,16 @@ type Def[A, S any] struct {
 
 // Group is the [engine.Target] of one phase, and the [engine.Source] of a later one.
 type Group[A, S any] struct {
-	def    Def[A, S]
-	run    *engine.Run
-	step   int
-	scheme *hashed.Scheme
-	space  *spill.Space
-	shards []shard[S]
+	def      Def[A, S]
+	run      *engine.Run
+	step     int
+	scheme   *hashed.Scheme
+	space    *spill.Space
+	segments []segment[S]
 	// overflow takes the rows that no table has room for, by key.
 	overflow *runs.Sorter
 
-	// If any row has overflowed, all the groups are read from sorted, and otherwise from the shards.
+	// If any row has overflowed, all the groups are read from sorted, and otherwise from the segments.
 	byPosition *runs.Sorter
 	sorted     *runs.Merger
 	feed       runs.Feed
@@ -56,7 +56,7 @@ type Group[A, S any] struct {
 	shipping engine.Turnstile
 }
 
-type shard[S any] struct {
+type segment[S any] struct {
 	turnstile engine.Turnstile
 	table     hashed.Table[state[S]]
 	// held is the memory that the states refer to, and overdrawn the part for which the pool had no room.
@@ -65,7 +65,7 @@ type shard[S any] struct {
 	frozen bool
 	// read counts the entries that have been dealt to readers.
 	read int
-	_    [64]byte // keeps shards out of each other's cache lines
+	_    [64]byte // keeps segments out of each other's cache lines
 }
 
 type state[S any] struct {
@@ -80,9 +80,9 @@ func New[A, S any](run *engine.Run, step int, def Def[A, S]) *Group[A, S] {
 		def: def, run: run, step: step, scheme: hashed.NewScheme(run),
 		space: spill.New(run, run.Pool.Limit()), overflow: runs.NewSorter(run), byPosition: runs.NewSorter(run),
 	}
-	g.shards = make([]shard[S], g.scheme.Shards)
-	for i := range g.shards {
-		g.shards[i].table = hashed.NewTable[state[S]](g.scheme, g.space)
+	g.segments = make([]segment[S], g.scheme.Segments)
+	for i := range g.segments {
+		g.segments[i].table = hashed.NewTable[state[S]](g.scheme, g.space)
 	}
 	return g
 }
@@ -108,14 +108,14 @@ func (g *Group[A, S]) Start() error {
 		return nil
 	}
 	groups := 0
-	for i := range g.shards {
-		groups += len(g.shards[i].table.Entries)
+	for i := range g.segments {
+		groups += len(g.segments[i].table.Entries)
 	}
 	if groups == 0 && g.def.Always {
 		keys := g.scheme.NewKeys()
 		keys.End()
 		for i, refs := range keys.Route() {
-			g.shards[i].table.Insert(nil, &keys, refs)
+			g.segments[i].table.Insert(nil, &keys, refs)
 		}
 		groups = 1
 	}
@@ -125,7 +125,7 @@ func (g *Group[A, S]) Start() error {
 
 // Stop implements [engine.Source].
 func (g *Group[A, S]) Stop() {
-	g.shards, g.sorted, g.feed = nil, nil, runs.Feed{}
+	g.segments, g.sorted, g.feed = nil, nil, runs.Feed{}
 	g.space.Close()
 	g.byPosition.Close()
 }

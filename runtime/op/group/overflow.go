@@ -45,8 +45,8 @@ const positionBytes = 8
 // foldOverflow completes the groups one at a time, and adds them all to byPosition.
 func (g *Group[A, S]) foldOverflow() error {
 	f := &folder[A, S]{group: g}
-	for i := range g.shards {
-		if err := f.drain(&g.shards[i]); err != nil {
+	for i := range g.segments {
+		if err := f.drain(&g.segments[i]); err != nil {
 			return err
 		}
 	}
@@ -73,8 +73,8 @@ type folder[A, S any] struct {
 	encoder record.Encoder
 }
 
-// drain empties a shard. Its groups are complete unless it is frozen.
-func (f *folder[A, S]) drain(s *shard[S]) (err error) {
+// drain empties a segment. Its groups are complete unless it is frozen.
+func (f *folder[A, S]) drain(s *segment[S]) (err error) {
 	g := f.group
 	for id := 0; id < len(s.table.Entries) && err == nil; id++ {
 		st := &s.table.Entries[id].Value

@@ -19,7 +19,7 @@ type Reader[A, S any] struct {
 	key     hashed.Key
 	decoder record.Decoder
 
-	// For groups in memory: the block's stretch of each shard, and its groups in order.
+	// For groups in memory: the block's stretch of each segment, and its groups in order.
 	spans  []span
 	heads  []int64
 	places []place
@@ -31,10 +31,10 @@ type Reader[A, S any] struct {
 
 type span struct{ start, end int }
 
-type place struct{ shard, id int32 }
+type place struct{ segment, id int32 }
 
 func (g *Group[A, S]) newReader() *Reader[A, S] {
-	return &Reader[A, S]{group: g, spans: make([]span, len(g.shards)), heads: make([]int64, len(g.shards))}
+	return &Reader[A, S]{group: g, spans: make([]span, len(g.segments)), heads: make([]int64, len(g.segments))}
 }
 
 // Attach returns a worker's handle for reading the groups.
@@ -55,18 +55,18 @@ func (g *Group[A, S]) Attach(b *engine.Block) *Reader[A, S] {
 	return r
 }
 
-// cut takes, from every shard, the groups that first appeared before one position.
+// cut takes, from every segment, the groups that first appeared before one position.
 func (r *Reader[A, S]) cut() (rows int, err error) {
 	g := r.group
-	stride := max(min(g.run.RowSetSize, mostBlockGroups)/len(g.shards), 1)
+	stride := max(min(g.run.RowSetSize, mostBlockGroups)/len(g.segments), 1)
 	bound := int64(math.MaxInt64)
-	for i := range g.shards {
-		if s := &g.shards[i]; s.read+stride < len(s.table.Entries) {
+	for i := range g.segments {
+		if s := &g.segments[i]; s.read+stride < len(s.table.Entries) {
 			bound = min(bound, s.table.Entries[s.read+stride].Value.first)
 		}
 	}
-	for i := range g.shards {
-		s := &g.shards[i]
+	for i := range g.segments {
+		s := &g.segments[i]
 		rest := s.table.Entries[s.read:]
 		n := sort.Search(min(len(rest), stride), func(i int) bool { return rest[i].Value.first >= bound })
 		r.spans[i] = span{s.read, s.read + n}
@@ -82,21 +82,21 @@ func (r *Reader[A, S]) interleave(rows int) {
 	}
 	r.places = r.places[:0]
 	for range rows {
-		shard, least := 0, r.heads[0]
+		segment, least := 0, r.heads[0]
 		for i, head := range r.heads {
 			if head < least {
-				shard, least = i, head
+				segment, least = i, head
 			}
 		}
-		r.places = append(r.places, place{int32(shard), int32(r.spans[shard].start)})
-		r.spans[shard].start++
-		r.heads[shard] = r.head(shard)
+		r.places = append(r.places, place{int32(segment), int32(r.spans[segment].start)})
+		r.spans[segment].start++
+		r.heads[segment] = r.head(segment)
 	}
 }
 
-func (r *Reader[A, S]) head(shard int) int64 {
-	if s := r.spans[shard]; s.start < s.end {
-		return r.group.shards[shard].table.Entries[s.start].Value.first
+func (r *Reader[A, S]) head(segment int) int64 {
+	if s := r.spans[segment]; s.start < s.end {
+		return r.group.segments[segment].table.Entries[s.start].Value.first
 	}
 	return math.MaxInt64
 }
@@ -106,7 +106,7 @@ func (r *Reader[A, S]) head(shard int) int64 {
 func (r *Reader[A, S]) Seek(row int) *S {
 	if r.share == nil {
 		p := r.places[row]
-		table := &r.group.shards[p.shard].table
+		table := &r.group.segments[p.segment].table
 		r.key = table.Key(int(p.id))
 		r.decoder.Reset(r.key.Bytes)
 		return &table.Entries[p.id].Value.value

@@ -48,7 +48,7 @@ func (r *receiver[A, S]) take(placed, value []byte) error {
 
 func (r *receiver[A, S]) flush() error {
 	for i, refs := range r.keys.Route() {
-		if err := r.fold(&r.group.shards[i], refs); err != nil {
+		if err := r.fold(&r.group.segments[i], refs); err != nil {
 			return err
 		}
 	}
@@ -57,7 +57,7 @@ func (r *receiver[A, S]) flush() error {
 	return nil
 }
 
-func (r *receiver[A, S]) fold(s *shard[S], refs []hashed.Ref) (err error) {
+func (r *receiver[A, S]) fold(s *segment[S], refs []hashed.Ref) (err error) {
 	def, known, grown := &r.group.def, int32(len(s.table.Entries)), 0
 	if !s.frozen {
 		r.ids = s.table.Insert(r.ids[:0], &r.keys, refs)

@@ -61,7 +61,7 @@ func (g *Group[A, S]) ShipGroups(out *exchange.Outbox) error {
 	for rows, _ := r.cut(); rows > 0; rows, _ = r.cut() {
 		r.interleave(rows)
 		for _, p := range r.places {
-			table := &g.shards[p.shard].table
+			table := &g.segments[p.segment].table
 			st := &table.Entries[p.id].Value
 			key = appendPlaced(key[:0], st.first, table.Key(int(p.id)))
 			value.Reset()

@@ -44,7 +44,7 @@ func (w *Writer[A, S]) commit() error {
 	}
 	w.overflowed = w.overflowed[:0]
 	for i, refs := range w.Keys.Route() {
-		s := &g.shards[i]
+		s := &g.segments[i]
 		b.Enter(&s.turnstile)
 		w.fold(s, refs)
 		b.Leave(&s.turnstile)
@@ -59,7 +59,7 @@ func (w *Writer[A, S]) commit() error {
 	return g.overflow.Commit(b, &w.records)
 }
 
-func (w *Writer[A, S]) fold(s *shard[S], refs []hashed.Ref) {
+func (w *Writer[A, S]) fold(s *segment[S], refs []hashed.Ref) {
 	if s.frozen {
 		for _, ref := range refs {
 			w.overflowed = append(w.overflowed, ref.Row())
@@ -87,15 +87,15 @@ func (w *Writer[A, S]) fold(s *shard[S], refs []hashed.Ref) {
 	}
 }
 
-// book accounts for states that have grown. Without room, the shard takes no new keys, and soon no rows at all.
-func (g *Group[A, S]) book(s *shard[S], grown int64) {
+// book accounts for states that have grown. Without room, the segment takes no new keys, and soon no rows at all.
+func (g *Group[A, S]) book(s *segment[S], grown int64) {
 	s.held += grown
 	if grown > 0 && g.space.Reserve(grown) {
 		return
 	}
 	g.space.Force(grown)
 	s.overdrawn = max(s.overdrawn+grown, 0)
-	share := g.space.Minimum() / int64(len(g.shards))
+	share := g.space.Minimum() / int64(len(g.segments))
 	s.table.Full = s.table.Full || s.overdrawn > share
 	s.frozen = s.overdrawn > 2*share
 }

@@ -15,10 +15,10 @@ import (
 
 // Index holds one row for each key. It is the [engine.Target] of one phase, and any later phase may probe it.
 type Index struct {
-	options spec.Index
-	step    int
-	scheme  *hashed.Scheme
-	shards  []indexShard
+	options  spec.Index
+	step     int
+	scheme   *hashed.Scheme
+	segments []indexSegment
 	// overflow takes the rows that no table has room for, each after its position. They end up in onDisk.
 	overflow *runs.Sorter
 	space    *spill.Space
@@ -31,8 +31,8 @@ type Index struct {
 	shipping engine.Turnstile
 }
 
-// indexShard holds each key's row in a cell, which is null if the row has overflowed.
-type indexShard struct {
+// indexSegment holds each key's row in a cell, which is null if the row has overflowed.
+type indexSegment struct {
 	turnstile engine.Turnstile
 	table     hashed.Table[hashed.Cell]
 	duplicate duplicate
@@ -51,9 +51,9 @@ func NewIndex(run *engine.Run, step int, options spec.Index) *Index {
 	}
 	// An index stays until the run ends, so it leaves room for the steps that follow.
 	tables := spill.New(run, run.Pool.Limit()/2)
-	x.shards = make([]indexShard, x.scheme.Shards)
-	for i := range x.shards {
-		x.shards[i].table = hashed.NewTable[hashed.Cell](x.scheme, tables)
+	x.segments = make([]indexSegment, x.scheme.Segments)
+	for i := range x.segments {
+		x.segments[i].table = hashed.NewTable[hashed.Cell](x.scheme, tables)
 	}
 	return x
 }
@@ -103,7 +103,7 @@ func (w *IndexWriter) commit() error {
 	}
 	w.overflowed = w.overflowed[:0]
 	for i, refs := range w.Keys.Route() {
-		s := &x.shards[i]
+		s := &x.segments[i]
 		b.Enter(&s.turnstile)
 		w.insert(s, refs)
 		b.Leave(&s.turnstile)
@@ -121,7 +121,7 @@ func (w *IndexWriter) encodeOverflow() *runs.Records {
 	return &w.records
 }
 
-func (w *IndexWriter) insert(s *indexShard, refs []hashed.Ref) {
+func (w *IndexWriter) insert(s *indexSegment, refs []hashed.Ref) {
 	known := int32(len(s.table.Entries))
 	w.ids = s.table.Insert(w.ids[:0], &w.Keys, refs)
 	for i, id := range w.ids {
@@ -149,7 +149,7 @@ func (w *IndexWriter) insert(s *indexShard, refs []hashed.Ref) {
 }
 
 // replaces reports whether a row takes the place of an earlier one with its key.
-func (w *IndexWriter) replaces(s *indexShard, row int) bool {
+func (w *IndexWriter) replaces(s *indexSegment, row int) bool {
 	policy := w.index.options.OnDuplicate
 	if policy == spec.DuplicateFails {
 		s.duplicate.note(w.Keys.At(row), w.first+int64(row))
@@ -160,8 +160,8 @@ func (w *IndexWriter) replaces(s *indexShard, row int) bool {
 // Rows implements [engine.Counted].
 func (x *Index) Rows() int64 {
 	rows := x.repeats
-	for i := range x.shards {
-		s := &x.shards[i]
+	for i := range x.segments {
+		s := &x.segments[i]
 		rows += int64(len(s.table.Entries)) - s.moved + s.repeats
 	}
 	if x.onDisk != nil {
@@ -173,8 +173,8 @@ func (x *Index) Rows() int64 {
 // RowBytes implements [engine.Amplifier].
 func (x *Index) RowBytes() (mean, longest int64) {
 	var all int64
-	for i := range x.shards {
-		all, longest = all+x.shards[i].bytes, max(longest, int64(x.shards[i].longest))
+	for i := range x.segments {
+		all, longest = all+x.segments[i].bytes, max(longest, int64(x.segments[i].longest))
 	}
 	return all / max(x.Rows(), 1), longest
 }
@@ -183,8 +183,8 @@ func (x *Index) RowBytes() (mean, longest int64) {
 func (x *Index) Finish() error {
 	defer x.overflow.Close()
 	var earliest duplicate
-	for i := range x.shards {
-		if d := &x.shards[i].duplicate; d.found {
+	for i := range x.segments {
+		if d := &x.segments[i].duplicate; d.found {
 			earliest.note(d.key, d.position)
 		}
 	}

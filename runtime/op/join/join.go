@@ -38,7 +38,7 @@ type JoinSide struct {
 // NewJoin returns the join of a step.
 func NewJoin(run *engine.Run, step int) *Join {
 	j := &Join{run: run, step: step, scheme: hashed.NewScheme(run), spools: spill.New(run, run.Pool.Limit()/4), pairs: runs.NewSorter(run)}
-	j.scheme.Shards = 1 // one worker at a time uses the table
+	j.scheme.Segments = 1 // one worker at a time uses the table
 	j.left = JoinSide{join: j, spool: runs.NewSpool(j.spools)}
 	j.right = JoinSide{join: j, spool: runs.NewSpool(j.spools)}
 	return j

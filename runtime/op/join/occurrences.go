@@ -16,12 +16,12 @@ type Occurrences struct {
 	scheme *hashed.Scheme
 	// The tables leave room for what the levels keep in memory.
 	tables, disk *spill.Space
-	shards       []countShard
+	segments     []countSegment
 }
 
-// countShard moves its table to disk whenever it is full. A key's count is in the table, or else in the latest
+// countSegment moves its table to disk whenever it is full. A key's count is in the table, or else in the latest
 // level that has it.
-type countShard struct {
+type countSegment struct {
 	turnstile engine.Turnstile
 	table     hashed.Table[int64]
 	levels    []*runs.Dictionary
@@ -33,9 +33,9 @@ type countShard struct {
 func NewOccurrences(run *engine.Run, step int) *Occurrences {
 	limit := run.Pool.Limit()
 	o := &Occurrences{step: step, scheme: hashed.NewScheme(run), tables: spill.New(run, limit/8*5), disk: spill.New(run, limit)}
-	o.shards = make([]countShard, o.scheme.Shards)
-	for i := range o.shards {
-		o.shards[i].table = hashed.NewTable[int64](o.scheme, o.tables)
+	o.segments = make([]countSegment, o.scheme.Segments)
+	for i := range o.segments {
+		o.segments[i].table = hashed.NewTable[int64](o.scheme, o.tables)
 	}
 	return o
 }
@@ -58,7 +58,7 @@ func (o *Occurrences) Attach(b *engine.Block) *Counter {
 	b.OnReset(c.Keys.Reset)
 	b.OnEnd(func() {
 		o.audit(b)
-		o.shards = nil
+		o.segments = nil
 		o.tables.Close()
 		o.disk.Close()
 	})
@@ -68,14 +68,14 @@ func (o *Occurrences) Attach(b *engine.Block) *Counter {
 // audit checks that the counts add up to the keys that have come.
 func (o *Occurrences) audit(b *engine.Block) {
 	var asked, counted int64
-	for i := range o.shards {
-		s := &o.shards[i]
+	for i := range o.segments {
+		s := &o.segments[i]
 		asked, counted = asked+s.asked, counted+s.flushed+s.total()
 	}
 	b.Balance(o.step, "table of keys", asked, counted)
 }
 
-func (s *countShard) total() (total int64) {
+func (s *countSegment) total() (total int64) {
 	for i := range s.table.Entries {
 		total += s.table.Entries[i].Value
 	}
@@ -93,7 +93,7 @@ func (c *Counter) Resolve() {
 	}
 	c.earlier = slices.Grow(c.earlier[:0], c.Keys.Len())[:c.Keys.Len()]
 	for i, refs := range c.Keys.Route() {
-		s := &o.shards[i]
+		s := &o.segments[i]
 		b.Enter(&s.turnstile)
 		s.asked += int64(len(refs))
 		for refs = c.count(s, refs); len(refs) > 0; refs = c.count(s, refs) {
@@ -106,7 +106,7 @@ func (c *Counter) Resolve() {
 }
 
 // count answers for the keys that fit the table, and returns the others.
-func (c *Counter) count(s *countShard, refs []hashed.Ref) (left []hashed.Ref) {
+func (c *Counter) count(s *countSegment, refs []hashed.Ref) (left []hashed.Ref) {
 	c.ids = s.table.Insert(c.ids[:0], &c.Keys, refs)
 	left = refs[:0]
 	for i, id := range c.ids {
@@ -125,7 +125,7 @@ func (c *Counter) count(s *countShard, refs []hashed.Ref) (left []hashed.Ref) {
 	return left
 }
 
-func (c *Counter) recall(s *countShard, row int) int64 {
+func (c *Counter) recall(s *countSegment, row int) int64 {
 	hash := c.Keys.Hash(row)
 	for _, level := range slices.Backward(s.levels) {
 		if !level.MayHave(hash) {
@@ -146,8 +146,8 @@ func (c *Counter) recall(s *countShard, row int) int64 {
 
 // flush makes a level of the table. It then combines the latest levels until each is over twice the next, which
 // keeps them few.
-func (o *Occurrences) flush(s *countShard) error {
-	memory := o.disk.Run.Pool.Limit() / int64(4*len(o.shards))
+func (o *Occurrences) flush(s *countSegment) error {
+	memory := o.disk.Run.Pool.Limit() / int64(4*len(o.segments))
 	level, err := o.store(&s.table, memory)
 	if err != nil {
 		return err

@@ -32,8 +32,8 @@ func (x *Index) Probe(b *engine.Block) *Probe {
 // Resolve looks up all the keys.
 func (p *Probe) Resolve() {
 	p.rows, p.copies = slices.Grow(p.rows[:0], p.Keys.Len())[:p.Keys.Len()], p.copies[:0]
-	for shard, refs := range p.Keys.Route() {
-		table := &p.index.shards[shard].table
+	for segment, refs := range p.Keys.Route() {
+		table := &p.index.segments[segment].table
 		p.ids = table.Find(p.ids[:0], &p.Keys, refs)
 		for i, id := range p.ids {
 			var row []byte

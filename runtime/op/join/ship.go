@@ -33,7 +33,7 @@ func (x *Index) Receive(in exchange.Inbox) error {
 	flush := func() error {
 		w.overflowed = w.overflowed[:0]
 		for i, refs := range w.Keys.Route() {
-			w.insert(&x.shards[i], refs)
+			w.insert(&x.segments[i], refs)
 		}
 		err := w.encodeOverflow().Each(x.overflow.Add)
 		w.first += int64(w.Keys.Len())

@@ -1,7 +1,7 @@
 // Package hashed holds the keys of a block's rows, and the hash tables that they are looked up in.
 //
-// A step's keys are split by hash into shards, each with a table of its own, so that workers can be in different
-// shards at once.
+// A step's keys are split by hash into segments, each with a table of its own, so that workers can be in different
+// segments at once.
 package hashed
 
 import (
@@ -56,21 +56,21 @@ func (c *Cell) bytes(long []byte) []byte {
 	}
 }
 
-// Scheme is how one step hashes and shards its keys. Its seeds are random, so no input is slow in every run.
+// Scheme is how one step hashes its keys and divides them among segments. Its seeds are random, so no input is slow in every run.
 type Scheme struct {
 	seeds [3]uint64
 	long  maphash.Seed
-	// Shards is a power of two, and at most the rows in a block.
-	Shards int
+	// Segments is a power of two, and at most the rows in a block.
+	Segments int
 }
 
-const mostShards = 32
+const mostSegments = 32
 
-// NewScheme returns a scheme with enough shards to keep the run's workers apart.
+// NewScheme returns a scheme with enough segments to keep the run's workers apart.
 func NewScheme(run *engine.Run) *Scheme {
-	s := &Scheme{seeds: [3]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64() | 1}, long: maphash.MakeSeed(), Shards: 1}
-	for run.Workers() > 1 && s.Shards < 8*run.Workers() && 2*s.Shards <= min(mostShards, run.RowSetSize) {
-		s.Shards *= 2
+	s := &Scheme{seeds: [3]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64() | 1}, long: maphash.MakeSeed(), Segments: 1}
+	for run.Workers() > 1 && s.Segments < 8*run.Workers() && 2*s.Segments <= min(mostSegments, run.RowSetSize) {
+		s.Segments *= 2
 	}
 	return s
 }
@@ -102,10 +102,10 @@ func (p *Parts) Float(v float64, null bool) {
 type Keys struct {
 	Parts Parts
 
-	scheme *Scheme
-	cells  []Cell
-	long   []byte
-	shards [][]Ref
+	scheme   *Scheme
+	cells    []Cell
+	long     []byte
+	segments [][]Ref
 }
 
 // Ref is the upper half of a key's hash, above the index of its row.
@@ -115,7 +115,7 @@ type Ref uint64
 func (r Ref) Row() int { return int(uint32(r)) }
 
 // NewKeys returns an empty list of keys.
-func (s *Scheme) NewKeys() Keys { return Keys{scheme: s, shards: make([][]Ref, s.Shards)} }
+func (s *Scheme) NewKeys() Keys { return Keys{scheme: s, segments: make([][]Ref, s.Segments)} }
 
 // String adds a key that is a single string.
 func (k *Keys) String(v string, null bool) {
@@ -176,17 +176,17 @@ func (k *Keys) At(row int) Key {
 // Hash returns the hash of a row's key.
 func (k *Keys) Hash(row int) uint64 { return k.scheme.Hash(&k.cells[row]) }
 
-// Route returns the rows of each shard, in order.
+// Route returns the rows of each segment, in order.
 func (k *Keys) Route() [][]Ref {
-	shards, scheme := k.shards, k.scheme
-	for i := range shards {
-		shards[i] = shards[i][:0]
+	segments, scheme := k.segments, k.scheme
+	for i := range segments {
+		segments[i] = segments[i][:0]
 	}
-	mask := uint64(len(shards) - 1)
+	mask := uint64(len(segments) - 1)
 	for row := range k.cells {
 		hash := scheme.Hash(&k.cells[row])
-		shard := &shards[hash&mask]
-		*shard = append(*shard, Ref(hash>>32<<32|uint64(row)))
+		segment := &segments[hash&mask]
+		*segment = append(*segment, Ref(hash>>32<<32|uint64(row)))
 	}
-	return shards
+	return segments
 }

@@ -21,7 +21,7 @@ type Entry[V any] struct {
 	Value V
 }
 
-// Table is an open-addressed hash table for the keys of one shard.
+// Table is an open-addressed hash table for the keys of one segment.
 type Table[V any] struct {
 	// Entries is in order of insertion. It moves when the table grows.
 	Entries []Entry[V]
@@ -187,9 +187,9 @@ func (t *Table[V]) grow() bool {
 	return true
 }
 
-// obtain returns memory for a table. Each shard is sure of its share of the minimum, whatever the others hold.
+// obtain returns memory for a table. Each segment is sure of its share of the minimum, whatever the others hold.
 func obtain[T, V any](t *Table[V], n int, force bool) ([]T, bool) {
-	if force || spill.SizeOf[T](n) <= t.space.Minimum()/int64(2*t.scheme.Shards) {
+	if force || spill.SizeOf[T](n) <= t.space.Minimum()/int64(2*t.scheme.Segments) {
 		return spill.Make[T](t.space, n), true
 	}
 	return spill.TryMake[T](t.space, n)

@@ -77,7 +77,7 @@ func (d *Dictionary) list(data []byte, offset int64) {
 func hashOf(key []byte) uint64 { return binary.BigEndian.Uint64(key) }
 
 // marks returns the word of the filter for a hash, and its bits there. They avoid the lowest bits of the hash,
-// which choose its shard.
+// which choose its segment.
 func (d *Dictionary) marks(hash uint64) (word *uint64, marks uint64) {
 	i, _ := bits.Mul64(hash, uint64(len(d.filter)))
 	return &d.filter[i], 1<<(hash>>8&63) | 1<<(hash>>14&63) | 1<<(hash>>20&63) | 1<<(hash>>26&63)

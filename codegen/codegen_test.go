@@ -2,33 +2,17 @@ package codegen_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/sluice-etl/sluice/codegen"
-	"github.com/sluice-etl/sluice/compiler"
-	"github.com/sluice-etl/sluice/compiler/diag"
+	"github.com/rogpeppe/go-internal/txtar"
 )
 
 // loopsOf returns the Go that is generated for the phases of a definition.
 func loopsOf(t *testing.T, definition string) string {
 	t.Helper()
-	file := filepath.Join(t.TempDir(), "pipeline.yaml")
-	if err := os.WriteFile(file, []byte("version: 1\npipeline: test\n"+definition), 0o666); err != nil {
-		t.Fatal(err)
-	}
-	var diags diag.List
-	plan := compiler.Compile(file, compiler.Options{}, &diags)
-	if len(diags.All()) > 0 {
-		t.Fatal(diags.All())
-	}
-	files, err := codegen.Generate(plan)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(files["pipeline.go"])
+	file := txtar.File{Name: "pipeline.yaml", Data: []byte("version: 1\npipeline: test\n" + definition)}
+	return string(generate(t, &txtar.Archive{Files: []txtar.File{file}})["pipeline.go"])
 }
 
 func TestStepDoesNotHideDriver(t *testing.T) {

@@ -4,7 +4,11 @@ import (
 	"flag"
 	"maps"
 	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -13,38 +17,99 @@ import (
 	"github.com/sluice-etl/sluice/codegen"
 	"github.com/sluice-etl/sluice/compiler"
 	"github.com/sluice-etl/sluice/compiler/diag"
+	"github.com/sluice-etl/sluice/internal/toolchain"
 )
 
-var update = flag.Bool("update", false, "rewrite the expected code")
+var update = flag.Bool("update", false, "rewrite the Go in the golden files")
 
-// The example is also built and run, by the scripts of the command.
-func TestSalesExample(t *testing.T) {
-	const golden = "testdata/sales.txtar"
+// goldens returns the cases in testdata, by name. Each is an archive of a definition, any others that it calls, and
+// then the Go that is generated for it.
+func goldens(t *testing.T) map[string]*txtar.Archive {
+	t.Helper()
+	entries, err := os.ReadDir("testdata")
+	if err != nil {
+		t.Fatal(err)
+	}
+	archives := map[string]*txtar.Archive{}
+	for _, entry := range entries {
+		archive, err := txtar.ParseFile(filepath.Join("testdata", entry.Name()))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(archive.Files) == 0 || isGo(archive.Files[0]) {
+			t.Fatalf("testdata/%s does not start with a definition", entry.Name())
+		}
+		archives[entry.Name()] = archive
+	}
+	return archives
+}
+
+func isGo(file txtar.File) bool { return path.Ext(file.Name) == ".go" }
+
+func TestGolden(t *testing.T) {
+	for name, want := range goldens(t) {
+		t.Run(name, func(t *testing.T) {
+			got := &txtar.Archive{Comment: want.Comment, Files: slices.DeleteFunc(slices.Clone(want.Files), isGo)}
+			files := generate(t, got)
+			for _, file := range slices.Sorted(maps.Keys(files)) {
+				got.Files = append(got.Files, txtar.File{Name: file, Data: files[file]})
+			}
+			if *update {
+				if err := os.WriteFile(filepath.Join("testdata", name), txtar.Format(got), 0o666); err != nil {
+					t.Fatal(err)
+				}
+			} else if diff := cmp.Diff(string(txtar.Format(want)), string(txtar.Format(got))); diff != "" {
+				t.Errorf("the generated code differs (-want +got); -update rewrites it:\n%s", diff)
+			}
+		})
+	}
+}
+
+// generate returns the Go for the first of some definitions.
+func generate(t *testing.T, definitions *txtar.Archive) map[string][]byte {
+	t.Helper()
+	dir := t.TempDir()
+	if err := txtar.Write(definitions, dir); err != nil {
+		t.Fatal(err)
+	}
 	var diags diag.List
-	plan := compiler.Compile("../examples/sales/sales.yaml", compiler.Options{}, &diags)
+	plan := compiler.Compile(filepath.Join(dir, definitions.Files[0].Name), compiler.Options{}, &diags)
 	if len(diags.All()) > 0 {
-		t.Fatal(diags.All())
+		_ = diags.WriteText(t.Output())
+		t.FailNow()
 	}
 	plan.Compiler, plan.Hash = "VERSION", "HASH"
 	files, err := codegen.Generate(plan)
 	if err != nil {
 		t.Fatal(err)
 	}
-	var archive txtar.Archive
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		archive.Files = append(archive.Files, txtar.File{Name: name, Data: files[name]})
+	return files
+}
+
+func TestGoldenCompilesAndPassesVet(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs the go command")
 	}
-	got := txtar.Format(&archive)
-	if *update {
-		if err := os.WriteFile(golden, got, 0o666); err != nil {
-			t.Fatal(err)
+	// One module holds them all. Each main package gets a folder, and callees stay where they are imported from.
+	files := map[string][]byte{}
+	for name, archive := range goldens(t) {
+		for _, file := range archive.Files {
+			if strings.Contains(file.Name, "/") {
+				files[file.Name] = file.Data
+			} else {
+				files[path.Join("golden", name, file.Name)] = file.Data
+			}
 		}
 	}
-	want, err := os.ReadFile(golden)
-	if err != nil {
+	module := t.TempDir()
+	if err := toolchain.WriteModule(module, files); err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(string(want), string(got)); diff != "" {
-		t.Errorf("the generated code differs (-want +got); -update rewrites it:\n%s", diff)
+	for _, verb := range []string{"build", "vet"} {
+		cmd := exec.CommandContext(t.Context(), "go", verb, "-trimpath", "./golden/...", "./callees/...")
+		cmd.Dir, cmd.Env = module, append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off")
+		if output, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("go %s: %v\n%s", verb, err, output)
+		}
 	}
 }

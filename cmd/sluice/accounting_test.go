@@ -171,6 +171,7 @@ func lines(n int, format string) string {
 }
 
 func TestLostOrDoubledRowFailsTheRun(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	binary := sabotagedBinary(t)
 	for _, c := range []struct {

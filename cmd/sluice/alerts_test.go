@@ -17,6 +17,7 @@ import (
 
 // TestAlertsHoldNoData fails a load in many ways, each time over the cell "Lovelace".
 func TestAlertsHoldNoData(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	dir := t.TempDir()
 	archive, err := txtar.ParseFile("testdata/alerts.txtar")

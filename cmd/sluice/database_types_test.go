@@ -43,6 +43,7 @@ func readEdges(t *testing.T, db *dbtest.Database) (types []string, edges []edge)
 
 // TestEveryColumnTypeIsCopied gives each value a row of its own, in which the other columns are null.
 func TestEveryColumnTypeIsCopied(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	environment := os.Environ()
 	for name, value := range sharedEnvironment(t) {

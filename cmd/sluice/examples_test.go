@@ -10,6 +10,7 @@ import (
 const examples = "../../examples"
 
 func TestExamples(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	definitions, err := find([]string{examples}, definitionFiles)
 	if err != nil {

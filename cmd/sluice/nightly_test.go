@@ -83,6 +83,7 @@ func rowsLike(format string, count int) string {
 }
 
 func TestNightly(t *testing.T) {
+	skipIfShort(t)
 	if runtime.GOOS != "linux" {
 		t.Skip("the binary is made to trust the test's mail server through SSL_CERT_FILE, which only Linux reads")
 	}

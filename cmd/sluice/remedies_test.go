@@ -126,6 +126,7 @@ func applied(expression, name string) string {
 
 // TestRemedies puts all the values in one row, and gives that to every kind of source, and to a select.
 func TestRemedies(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	var steps, checks string
 	add := func(source string, refusing []string, mended, computed string, advice func(remedy) string) {

@@ -60,6 +60,7 @@ func scriptParams(t *testing.T, driver string) testscript.Params {
 		UpdateScripts:      *update,
 		RequireUniqueNames: true,
 		Setup: func(env *testscript.Env) error {
+			skipUnlessSampled(env)
 			env.Values[skipper{}] = env.T()
 			for name, value := range shared {
 				env.Setenv(name, value)

@@ -38,6 +38,7 @@ wait
 `
 
 func TestFirstSignalStopsACommand(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	for _, c := range []struct {
 		command string

@@ -43,6 +43,7 @@ func peakMemory(t *testing.T, cmd *exec.Cmd) (peak int) {
 }
 
 func TestBlockThatGrowsStaysWithinMemory(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	binary := built(t, generated(t, `
 version: 1

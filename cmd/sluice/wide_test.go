@@ -12,6 +12,7 @@ import (
 
 // Past some size, generated code takes another form. This pipeline is past it in each of its phases.
 func TestWidePipeline(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	const columns = 260
 	joined := func(format string) string {
@@ -66,6 +67,7 @@ steps:
 
 // A null has no place in the frame, so it must need no variable either, even where its zero is no constant of Go.
 func TestWidePhaseWithNulls(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	each := func(format string) string { return strings.ReplaceAll(lines(500, format), "\n", " ") }
 	built(t, generated(t, `

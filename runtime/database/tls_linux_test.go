@@ -33,6 +33,9 @@ const certified, uncertified = "192.0.2.1", "192.0.2.2"
 // inNamespace runs the test again in a process with a network of its own, and reports whether this is that process.
 // A thread alone would not do: a driver may dial from any goroutine.
 func inNamespace(t *testing.T) bool {
+	if testing.Short() {
+		t.Skip("-short starts no database server")
+	}
 	const marker = "SLUICE_TEST_NAMESPACE"
 	if os.Getenv(marker) != "" {
 		addAddresses(t)

@@ -83,7 +83,9 @@ func (s *Servers) Stop() {
 }
 
 // MaySkip reports whether a test may be skipped for an error. Under CI, a missing server is a failure.
-func MaySkip(err error) bool { return errors.Is(err, ErrNotInstalled) && os.Getenv("CI") == "" }
+func MaySkip(err error) bool {
+	return errors.Is(err, errShort) || errors.Is(err, ErrNotInstalled) && os.Getenv("CI") == ""
+}
 
 // Lines returns a line for each row of a query, with | between the cells and NULL for a null.
 func (d *Database) Lines(query string) (lines []string, err error) {

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"syscall"
+	"testing"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
@@ -27,6 +28,8 @@ const (
 // ErrNotInstalled says that a server's programs cannot be found.
 var ErrNotInstalled = errors.New("not installed")
 
+var errShort = errors.New("-short starts no database server")
+
 // Server is a running server.
 type Server struct {
 	// Kind is postgres, mariadb or mysql.
@@ -41,6 +44,9 @@ type Server struct {
 
 // Start makes a new server, with further options for its command line.
 func Start(kind string, options ...string) (_ *Server, err error) {
+	if testing.Testing() && testing.Short() {
+		return nil, errShort
+	}
 	s := &Server{Kind: kind}
 	if s.Port, err = FreePort(); err != nil {
 		return nil, err

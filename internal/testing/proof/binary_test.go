@@ -27,6 +27,13 @@ func must(t *testing.T, err error) {
 	}
 }
 
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out the proofs, which build many pipelines and run each many times")
+	}
+}
+
 func writeFile(t *testing.T, path, text string) {
 	t.Helper()
 	must(t, os.MkdirAll(filepath.Dir(path), 0o777))

@@ -20,11 +20,12 @@ import (
 
 // TestShardsUnderChaos runs the benchmark's sales jobs in shards that are killed and duplicated at random.
 func TestShardsUnderChaos(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	dir, jobs := t.TempDir(), []string{"totals", "customers", "clean", "enrich", "sort"}
 	var binary bundle
 	for _, job := range jobs {
-		files, err := generate(filepath.Join("..", "..", "bench", "jobs", job+".yaml"))
+		files, err := generate(filepath.Join("..", "..", "..", "bench", "jobs", job+".yaml"))
 		must(t, err)
 		binary.add(job+"job", files)
 	}

@@ -15,6 +15,7 @@ import (
 // TestAgainstDuckDB draws groups, windows and joins together with their SQL. Unlike the model, DuckDB shares no reading
 // of the manual with Sluice.
 func TestAgainstDuckDB(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	needDuckDB(t)
 	dir := workDir(t, "duckdb")

@@ -41,6 +41,7 @@ type load struct {
 
 // TestRuns holds the tests of the pipelines in testdata, which share a binary.
 func TestRuns(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	l := &load{binary: &bundle{}, inputs: t.TempDir()}
 	for _, name := range []string{"load", "fused"} {

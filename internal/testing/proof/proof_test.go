@@ -27,6 +27,7 @@ const seedsPerBinary = 25
 
 // TestModel compares drawn pipelines with their model, and each run with the others on the same input.
 func TestModel(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	var seen tally
 	for first, end := *firstSeed, *firstSeed+*seeds; first < end; first += seedsPerBinary {

@@ -36,6 +36,7 @@ type expectation struct {
 
 // TestFunctions compares every function with the model, on the values at the edges of its parameters.
 func TestFunctions(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	if os.Getenv("SLUICE_RACE") != "" {
 		t.Skip("functions share nothing between threads")

@@ -46,6 +46,9 @@ type Server struct {
 // Bucket returns a new, empty bucket. Without SeaweedFS it skips the test or, under CI, fails it.
 func (s *Server) Bucket(t testing.TB) *Bucket {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short starts no S3 server")
+	}
 	s.once.Do(func() { s.err = s.start() })
 	if errors.Is(s.err, exec.ErrNotFound) && os.Getenv("CI") == "" {
 		fmt.Fprintf(os.Stderr, "SKIPPED %s: SeaweedFS's weed is not on the PATH\n", t.Name())

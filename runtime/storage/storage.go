@@ -9,12 +9,23 @@ import (
 	"syscall"
 )
 
-// Object describes what is stored under a path.
+// Stdin is the path that stands for standard input.
+const Stdin = "-"
+
+// Object describes what is at a path, in a bucket or on this machine. A pipe or a device has only a path.
 type Object struct {
 	Path string
 	Size int64
 	// Version changes whenever the content does.
 	Version string
+}
+
+// Name returns what messages and reject records call the object.
+func (o Object) Name() string {
+	if o.Path == Stdin {
+		return "standard input"
+	}
+	return o.Path
 }
 
 // Store holds objects under whole paths, such as s3://bucket/key. Its methods may be called from many goroutines.

@@ -7,7 +7,7 @@ import (
 )
 
 // Files implements [engine.Slicer].
-func (r *Reader) Files() ([]storage.Object, error) { return inputs.Objects(r.run, r.options.Input) }
+func (r *Reader) Files() ([]storage.Object, error) { return inputs.List(r.run, r.options.Input) }
 
 // Measure implements [engine.Slicer]. It finds the records as reading does, since only that tells a line end in
 // quotes from one that ends a record.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/format/internal/readtest"
-	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
 // padded follows a text with bytes that would continue it, if the parser took them for part of it.
@@ -76,7 +76,7 @@ func FuzzReader(f *testing.F) {
 	f.Add("[{\"a\":[1,{}]},\n2,\"]\" ,{\"b\":\"\\\\\"}]", uint8(1))
 	f.Add("{\n\"a\":1}{\"a\":2}", uint8(5))
 	f.Fuzz(func(t *testing.T, content string, size uint8) {
-		in := input("a", inputs.Stdin)
+		in := input("a", storage.Stdin)
 		in.Fields[0].Default = new("")
 		want := read(in, engine.Config{Threads: 1, Stdin: strings.NewReader(content)}, 0)
 		got := read(in, engine.Config{Threads: 1, Stdin: strings.NewReader(content)}, int(size)+1)

@@ -17,6 +17,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/format/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
 func input(fields string, paths ...string) spec.Input {
@@ -44,7 +45,7 @@ func readEveryWay(t *testing.T, in spec.Input, content string) readtest.Outcome 
 	}
 	want := readFrom(path, 0)
 	for size := 1; size <= min(len(content), 150); size++ {
-		for _, from := range []string{path, inputs.Stdin} {
+		for _, from := range []string{path, storage.Stdin} {
 			if diff := cmp.Diff(want, readFrom(from, size)); diff != "" {
 				t.Fatalf("from %s in chunks of %d: %s", from, size, diff)
 			}

@@ -9,7 +9,7 @@ import (
 )
 
 // Files implements [engine.Slicer].
-func (r *Reader) Files() ([]storage.Object, error) { return inputs.Objects(r.run, r.options.Input) }
+func (r *Reader) Files() ([]storage.Object, error) { return inputs.List(r.run, r.options.Input) }
 
 // Measure implements [engine.Slicer]. Only JSON Lines can be cut, and there every line feed ends a record.
 func (r *Reader) Measure(piece exchange.Piece, exact bool) (exchange.Mark, error) {

@@ -7,7 +7,7 @@ import (
 )
 
 // Files implements [engine.Slicer].
-func (r *Reader) Files() ([]storage.Object, error) { return inputs.Objects(r.run, r.input) }
+func (r *Reader) Files() ([]storage.Object, error) { return inputs.List(r.run, r.input) }
 
 // Measure implements [engine.Slicer]. Any offset is a good cut, since a piece takes whole row groups.
 func (r *Reader) Measure(piece exchange.Piece, _ bool) (exchange.Mark, error) {

@@ -54,7 +54,7 @@ func (r *Reader) Start() (err error) {
 }
 
 // Files implements [engine.Slicer].
-func (r *Reader) Files() ([]storage.Object, error) { return inputs.Objects(r.run, r.options.Input) }
+func (r *Reader) Files() ([]storage.Object, error) { return inputs.List(r.run, r.options.Input) }
 
 // Measure implements [engine.Slicer]. A workbook cannot be cut.
 func (r *Reader) Measure(piece exchange.Piece, _ bool) (exchange.Mark, error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/format/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
 // parts is the content of a workbook, by name.
@@ -103,7 +104,7 @@ func readBothWays(t *testing.T, options spec.ReadXLSX, content string) readtest.
 	options.Paths = []string{readtest.File(t, "in.xlsx", content)}
 	want := read(options, engine.Config{})
 	want.Failure = strings.Replace(want.Failure, options.Paths[0], "standard input", 1)
-	options.Paths = []string{inputs.Stdin}
+	options.Paths = []string{storage.Stdin}
 	got := read(options, engine.Config{Threads: 3, RowSetSize: 1, Stdin: strings.NewReader(content), TempDir: t.TempDir()})
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
@@ -213,7 +214,7 @@ func TestCells(t *testing.T) {
 		{`><f>1+1</f><v/>`, "int", "", excel, "NOT_COMPUTED"},
 		{`t="str"><f>""</f><v></v>`, "int", "", excel, "∅"},
 	} {
-		options := reading("v:"+c.kind, inputs.Stdin)
+		options := reading("v:"+c.kind, storage.Stdin)
 		options.Fields[0].Format, options.Fields[0].NullIf, options.Marks.Decimal = c.format, []string{"#N/A"}, ","
 		book := workbook(grid("v")+"<row><c "+c.cell+"</c><c><v>1</v></c></row>", texts...).with("xl/workbook.xml", "<sheets>", c.saver+"<sheets>")
 		got := read(options, engine.Config{Stdin: strings.NewReader(book.zip(t, zip.Store)), TempDir: t.TempDir()})

@@ -9,12 +9,13 @@ import (
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/storage"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // sheet is an open sheet, and what its cells need of the workbook.
 type sheet struct {
-	file   inputs.File
+	file   storage.Object
 	stream *inputs.Stream
 	// name is the sheet's, and others are those of the rest of the workbook.
 	name   string

@@ -45,7 +45,7 @@ func openSheet(run *engine.Run, file inputs.Piece, name string, halted <-chan st
 		return nil, err
 	}
 	stream.StopOn(halted)
-	s := &sheet{file: file.File, stream: stream, strings: stringTable{space: spill.New(run, run.Pool.Limit()/2)}}
+	s := &sheet{file: file.Object, stream: stream, strings: stringTable{space: spill.New(run, run.Pool.Limit()/2)}}
 	parts, err := openArchive(file.Name(), stream, s.strings.space)
 	if parts != nil {
 		err = s.load(run, parts, name)

@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
 	"github.com/sluice-etl/sluice/runtime/shard/exchange"
+	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
 // Member is a file in an archive.
@@ -26,7 +27,7 @@ type Member struct {
 // archive is a file whose members are read one after another. It is closed between the listing of its members and
 // the reading of the first, so that a glob may match any number of archives.
 type archive struct {
-	file File
+	file storage.Object
 	// A pipe is copied to space first, since the list of members comes last.
 	stdin io.Reader
 	space *spill.Space
@@ -40,7 +41,7 @@ type archive struct {
 func (a *archive) ReadAt(p []byte, offset int64) (int, error) { return a.content.ReadAt(p, offset) }
 
 func (a *archive) open(ctx context.Context) error {
-	stream, err := Piece{File: a.file}.Open(ctx, a.stdin)
+	stream, err := Piece{Object: a.file}.Open(ctx, a.stdin)
 	if err != nil {
 		return err
 	}
@@ -72,12 +73,12 @@ func (a *archive) members(ctx context.Context, glob string, allowNone bool) []Pi
 		a.close()
 	}
 	if err != nil {
-		return []Piece{{File: a.file, To: exchange.End, Line: 1, err: Failure(a.file.Name(), err)}}
+		return []Piece{{Object: a.file, To: exchange.End, Line: 1, err: Failure(a.file.Name(), err)}}
 	}
 	pieces := make([]Piece, len(chosen))
 	for i, m := range chosen {
 		pieces[i] = Piece{
-			File: File{Path: a.file.Name() + "/" + m.Name, Size: int64(m.Size)}, To: exchange.End, Line: 1,
+			Object: storage.Object{Path: a.file.Name() + "/" + m.Name, Size: int64(m.Size)}, To: exchange.End, Line: 1,
 			compression: Zip, member: &member{m, a, i == len(chosen)-1},
 		}
 	}
@@ -111,11 +112,11 @@ func (a *archive) list(ctx context.Context, glob string, allowNone bool) ([]Memb
 
 func (a *archive) choose(all []Member, glob string, allowNone bool) ([]Member, error) {
 	slices.SortStableFunc(all, func(x, y Member) int { return strings.Compare(x.Name, y.Name) })
-	files := make([]File, len(all))
+	files := make([]storage.Object, len(all))
 	for i, m := range all {
-		files[i] = File{Path: m.Name}
+		files[i] = storage.Object{Path: m.Name}
 	}
-	find := func(glob string) ([]File, error) {
+	find := func(glob string) ([]storage.Object, error) {
 		matched, err := matching(files, glob, 0)
 		if err != nil {
 			return nil, err
@@ -149,7 +150,7 @@ func (a *archive) choose(all []Member, glob string, allowNone bool) ([]Member, e
 	return slices.DeleteFunc(all, func(m Member) bool { return !wanted[m.Name] }), nil
 }
 
-func listPaths(files []File) string {
+func listPaths(files []storage.Object) string {
 	paths := make([]string, len(files))
 	for i, file := range files {
 		paths[i] = fmt.Sprintf("%.200q", file.Path)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
 // marker matches the names of what Spark, Hive and Hadoop leave beside their data, and of the folders that they work
@@ -39,7 +40,7 @@ func isLeftByJob(path string, named []string) bool {
 
 // search is what a glob or a folder has found. Its folders are spelled with slashes, and end in one unless empty.
 type search struct {
-	files []File
+	files []storage.Object
 	// pattern is the path as it was given, and root the folder of it that holds all the files.
 	pattern, root string
 	// contents returns the names in a folder, which need not be below the root.
@@ -47,9 +48,9 @@ type search struct {
 }
 
 // data returns the files that hold rows. What the pattern names outright is never left out.
-func (s search) data() ([]File, error) {
+func (s search) data() ([]storage.Object, error) {
 	named := strings.Split(filepath.ToSlash(s.pattern), "/")
-	files := slices.DeleteFunc(s.files, func(f File) bool { return isLeftByJob(filepath.ToSlash(f.Path), named) })
+	files := slices.DeleteFunc(s.files, func(f storage.Object) bool { return isLeftByJob(filepath.ToSlash(f.Path), named) })
 
 	seen := map[string]bool{}
 	for _, file := range files {
@@ -105,8 +106,8 @@ func tableName(folder string) string {
 }
 
 // namesUnder returns the rest of each path that starts with a folder's. The files must be sorted.
-func namesUnder(files []File, folder string) (names []string) {
-	byPath := func(f File, path string) int { return strings.Compare(f.Path, path) }
+func namesUnder(files []storage.Object, folder string) (names []string) {
+	byPath := func(f storage.Object, path string) int { return strings.Compare(f.Path, path) }
 	first, _ := slices.BinarySearchFunc(files, folder, byPath)
 	for _, file := range files[first:] {
 		name, under := strings.CutPrefix(file.Path, folder)

@@ -17,33 +17,13 @@ import (
 	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
-// Stdin is the path that stands for standard input.
-const Stdin = "-"
-
 // StagingPrefix starts the name of every file that a run has not published. No glob matches one.
 const StagingPrefix = ".sluice-"
 
-// File is an input that has been found, but not opened.
-type File struct {
-	Path string
-	// Size is the length on disk; 0 for a pipe or a device.
-	Size int64
-	// Version changes whenever the content does. It is empty for a pipe or a device.
-	Version string
-}
-
-// Name returns what messages and reject records call the file.
-func (f File) Name() string {
-	if f.Path == Stdin {
-		return "standard input"
-	}
-	return f.Path
-}
-
 // identity is the same for any spelling of a file's path.
-func (f File) identity(workingFolder string) string {
+func identity(f storage.Object, workingFolder string) string {
 	switch {
-	case storage.Remote(f.Path) || f.Path == Stdin:
+	case storage.Remote(f.Path) || f.Path == storage.Stdin:
 		return f.Path
 	case filepath.IsAbs(f.Path):
 		return filepath.Clean(f.Path)
@@ -51,15 +31,15 @@ func (f File) identity(workingFolder string) string {
 	return filepath.Join(workingFolder, f.Path)
 }
 
-// differs reports whether a file that was listed has been written to since. The files of /proc are always empty and new.
-func (f File) differs(now File) bool {
-	return f.Version != "" && (now.Size != f.Size || now.Version != f.Version && f.Size > 0)
+// differs reports whether a file has been written to since it was listed. The files of /proc are always empty and new.
+func differs(listed, now storage.Object) bool {
+	return listed.Version != "" && (now.Size != listed.Size || now.Version != listed.Version && listed.Size > 0)
 }
 
 // List returns a reader's files in the order of its paths, each glob or folder sorted bytewise, and tells the run
 // their size. A file that several paths match comes once.
-func List(run *engine.Run, input spec.Input) ([]File, error) {
-	var files []File
+func List(run *engine.Run, input spec.Input) ([]storage.Object, error) {
+	var files []storage.Object
 	seen := map[string]bool{}
 	here, _ := os.Getwd() // without it, a relative path is only told from an absolute one
 	for _, template := range input.Paths {
@@ -68,7 +48,7 @@ func List(run *engine.Run, input spec.Input) ([]File, error) {
 			return nil, err
 		}
 		for _, file := range found {
-			if key := file.identity(here); !seen[key] {
+			if key := identity(file, here); !seen[key] {
 				files, seen[key] = append(files, file), true
 			}
 		}
@@ -81,7 +61,7 @@ func List(run *engine.Run, input spec.Input) ([]File, error) {
 	return files, nil
 }
 
-func findSome(ctx context.Context, path string, allowNone bool) ([]File, error) {
+func findSome(ctx context.Context, path string, allowNone bool) ([]storage.Object, error) {
 	files, err := find(ctx, path)
 	if err != nil || len(files) > 0 || allowNone {
 		return files, err
@@ -94,12 +74,12 @@ func findSome(ctx context.Context, path string, allowNone bool) ([]File, error) 
 }
 
 // find returns the files that a reader reads of a path: one file, or the data in a folder or under a glob.
-func find(ctx context.Context, path string) ([]File, error) {
+func find(ctx context.Context, path string) ([]storage.Object, error) {
 	if storage.Remote(path) {
 		return findRemote(ctx, storage.Clean(path))
 	}
-	if path == Stdin {
-		return []File{{Path: path}}, nil
+	if path == storage.Stdin {
+		return []storage.Object{{Path: path}}, nil
 	}
 	s := search{pattern: path, contents: namesIn}
 	info, err := os.Stat(path)
@@ -107,7 +87,7 @@ func find(ctx context.Context, path string) ([]File, error) {
 	case path == "":
 		return nil, engine.InputErrorf("", 0, "the path of the input is empty")
 	case err == nil && !info.IsDir():
-		return []File{fileOf(path, info)}, nil
+		return []storage.Object{fileOf(path, info)}, nil
 	case err == nil:
 		s.root = path
 		s.files, err = walkSorted(path, []string{"**", "*"})
@@ -134,7 +114,7 @@ func namesIn(folder string) (names []string, _ error) {
 }
 
 // Find returns all the local files that match a glob, whether or not they hold data.
-func Find(glob string) ([]File, error) {
+func Find(glob string) ([]storage.Object, error) {
 	root := filepath.VolumeName(glob)
 	rest := filepath.ToSlash(glob[len(root):])
 	if strings.HasPrefix(rest, "/") {
@@ -147,20 +127,22 @@ func Find(glob string) ([]File, error) {
 	return walkSorted(root, parts)
 }
 
-func walkSorted(root string, parts []string) ([]File, error) {
+func walkSorted(root string, parts []string) ([]storage.Object, error) {
 	var found matches
 	if err := found.walk(root, parts); err != nil {
 		return nil, err
 	}
-	slices.SortFunc(found, func(a, b File) int { return strings.Compare(filepath.ToSlash(a.Path), filepath.ToSlash(b.Path)) })
+	slices.SortFunc(found, func(a, b storage.Object) int {
+		return strings.Compare(filepath.ToSlash(a.Path), filepath.ToSlash(b.Path))
+	})
 	return slices.Compact(found), nil
 }
 
-func fileOf(path string, info fs.FileInfo) File {
+func fileOf(path string, info fs.FileInfo) storage.Object {
 	if info.Mode().IsRegular() {
-		return File{Path: path, Size: info.Size(), Version: strconv.FormatInt(info.ModTime().UnixNano(), 10)}
+		return storage.Object{Path: path, Size: info.Size(), Version: strconv.FormatInt(info.ModTime().UnixNano(), 10)}
 	}
-	return File{Path: path}
+	return storage.Object{Path: path}
 }
 
 const wildcards = "*?["
@@ -176,13 +158,13 @@ func exists(path string) bool {
 	return err == nil
 }
 
-type matches []File
+type matches []storage.Object
 
 // walk adds the files below a path that match the remaining parts of a glob. Unlike filepath.Glob, it fails on a
 // folder that it cannot read, since rows would otherwise go missing in silence.
 func (m *matches) walk(path string, parts []string) error {
 	if len(parts) == 0 {
-		if path == Stdin {
+		if path == storage.Stdin {
 			path = "./" + path
 		}
 		info, err := os.Stat(path)

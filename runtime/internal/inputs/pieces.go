@@ -12,7 +12,7 @@ import (
 
 // Piece is the records of a file that start from one offset up to another. The first is on Line.
 type Piece struct {
-	File
+	storage.Object
 	From, To, Line int64
 
 	compression Compression
@@ -23,17 +23,7 @@ type Piece struct {
 
 // PieceOf returns a piece of one of a reader's files. That of an archive cannot be opened, since it has members.
 func PieceOf(input spec.Input, p exchange.Piece) Piece {
-	return Piece{File: File(p.Object), From: p.From, To: p.To, Line: p.Line, compression: compressionFor(input, p.Path)}
-}
-
-// Objects is [List] for an [engine.Slicer].
-func Objects(run *engine.Run, input spec.Input) ([]storage.Object, error) {
-	files, err := List(run, input)
-	objects := make([]storage.Object, len(files))
-	for i, file := range files {
-		objects[i] = storage.Object(file)
-	}
-	return objects, err
+	return Piece{Object: p.Object, From: p.From, To: p.To, Line: p.Line, compression: compressionFor(input, p.Path)}
 }
 
 // Pieces returns what a reader that starts is to read: a shard's slice, or else all its files whole. Each member of
@@ -41,7 +31,7 @@ func Objects(run *engine.Run, input spec.Input) ([]storage.Object, error) {
 func Pieces(run *engine.Run, input spec.Input) ([]Piece, error) {
 	ranges, sliced := run.Pieces()
 	if !sliced {
-		files, err := Objects(run, input)
+		files, err := List(run, input)
 		if err != nil {
 			return nil, err
 		}
@@ -56,7 +46,7 @@ func Pieces(run *engine.Run, input spec.Input) ([]Piece, error) {
 		case piece.compression != Zip:
 			pieces = append(pieces, piece)
 		case piece.From == 0: // an archive falls whole to the slice that it starts in
-			a := &archive{file: piece.File, stdin: run.Stdin, space: spill.New(run, 0)}
+			a := &archive{file: piece.Object, stdin: run.Stdin, space: spill.New(run, 0)}
 			run.Cleanup(a.close)
 			pieces = append(pieces, a.members(run.Context, run.Expand(input.Member), input.AllowEmpty)...)
 		}
@@ -76,9 +66,9 @@ func FirstOf(input spec.Input) (Piece, error) {
 	if err != nil {
 		return Piece{}, err
 	}
-	piece := PieceOf(input, exchange.Whole(storage.Object(files[0])))
+	piece := PieceOf(input, exchange.Whole(files[0]))
 	if piece.compression == Zip {
-		piece = (&archive{file: piece.File}).members(ctx, input.Member, false)[0]
+		piece = (&archive{file: piece.Object}).members(ctx, input.Member, false)[0]
 	}
 	if piece.member != nil {
 		piece.member.last = true

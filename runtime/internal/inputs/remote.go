@@ -14,7 +14,7 @@ import (
 )
 
 // findRemote is find in a bucket, where a folder is the keys that start with its name.
-func findRemote(ctx context.Context, pattern string) ([]File, error) {
+func findRemote(ctx context.Context, pattern string) ([]storage.Object, error) {
 	bucket, err := storage.From(ctx)
 	if err != nil {
 		return nil, Failure(pattern, err)
@@ -41,13 +41,13 @@ func findRemote(ctx context.Context, pattern string) ([]File, error) {
 	if err != nil {
 		return nil, Failure(pattern, err)
 	}
-	return []File{File(object)}, nil
+	return []storage.Object{object}, nil
 }
 
 // searchBucket returns the data under the glob that a path stands for.
-func searchBucket(ctx context.Context, bucket storage.Bucket, pattern, glob string) ([]File, error) {
+func searchBucket(ctx context.Context, bucket storage.Bucket, pattern, glob string) ([]storage.Object, error) {
 	prefix := glob[:strings.IndexAny(glob, wildcards)]
-	listed, err := listBucket(ctx, bucket, prefix)
+	listed, err := bucket.List(ctx, prefix)
 	if err != nil {
 		return nil, Failure(pattern, err)
 	}
@@ -60,7 +60,7 @@ func searchBucket(ctx context.Context, bucket storage.Bucket, pattern, glob stri
 		if strings.HasPrefix(folder, prefix) || !strings.HasPrefix(folder, bucketOf(prefix)) {
 			return namesUnder(listed, folder), nil
 		}
-		beside, err := listBucket(ctx, bucket, folder)
+		beside, err := bucket.List(ctx, folder)
 		if errors.Is(err, storage.ErrDenied) { // a policy may allow no more than the glob needs
 			err = nil
 		}
@@ -75,19 +75,10 @@ func bucketOf(path string) string {
 	return path[:scheme+strings.IndexByte(path[scheme:], '/')+1]
 }
 
-func listBucket(ctx context.Context, bucket storage.Bucket, prefix string) ([]File, error) {
-	objects, err := bucket.List(ctx, prefix)
-	files := make([]File, len(objects))
-	for i, object := range objects {
-		files[i] = File(object)
-	}
-	return files, err
-}
-
 // matching picks from files whose paths share their first bytes with a pattern, by the rules of a local glob.
-func matching(all []File, pattern string, shared int) (files []File, err error) {
-	if i := slices.IndexFunc(all, func(f File) bool { return f.Path == pattern }); i >= 0 {
-		return []File{all[i]}, nil
+func matching(all []storage.Object, pattern string, shared int) (files []storage.Object, err error) {
+	if i := slices.IndexFunc(all, func(f storage.Object) bool { return f.Path == pattern }); i >= 0 {
+		return []storage.Object{all[i]}, nil
 	}
 	parts := strings.Split(pattern[shared:], "/")
 	if parts[len(parts)-1] == "**" {
@@ -120,17 +111,17 @@ func matchParts(parts, names []string) bool {
 }
 
 // openRemote reads the version of an object that was listed, or else the one that is there now.
-func (s *Stream) openRemote(ctx context.Context, file File) error {
+func (s *Stream) openRemote(ctx context.Context, file storage.Object) error {
 	bucket, err := storage.From(ctx)
 	if err != nil {
 		return err
 	}
-	object := storage.Object(file)
+	object := file
 	if file.Version == "" || file.Size == 0 {
 		if object, err = bucket.Stat(ctx, file.Path); err != nil {
 			return err
 		}
-		if file.differs(File(object)) {
+		if differs(file, object) {
 			return storage.ErrChanged
 		}
 	}

@@ -26,13 +26,13 @@ type Stream struct {
 
 // Open opens a file, which must be as it was listed. Neither it nor a read of the stream outlasts the context,
 // however slow a pipe is.
-func Open(ctx context.Context, file File, stdin io.Reader) (*Stream, error) {
-	return Piece{File: file, compression: CompressionOf(file.Path)}.Open(ctx, stdin)
+func Open(ctx context.Context, file storage.Object, stdin io.Reader) (*Stream, error) {
+	return Piece{Object: file, compression: CompressionOf(file.Path)}.Open(ctx, stdin)
 }
 
 // Open is [Open] for the file that a piece is part of, and under the reader's compression.
 func (p Piece) Open(ctx context.Context, stdin io.Reader) (*Stream, error) {
-	s, file := &Stream{compression: p.compression}, p.File
+	s, file := &Stream{compression: p.compression}, p.Object
 	switch {
 	case p.err != nil:
 		return nil, p.err
@@ -45,7 +45,7 @@ func (p Piece) Open(ctx context.Context, stdin io.Reader) (*Stream, error) {
 	case p.compression == Zip:
 		return nil, Failure(file.Name(), errors.New("an archive is read by its members"))
 	}
-	if file.Path == Stdin {
+	if file.Path == storage.Stdin {
 		s.readPipe(ctx, func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil })
 		return s, nil
 	}
@@ -71,7 +71,7 @@ func (p Piece) Open(ctx context.Context, stdin io.Reader) (*Stream, error) {
 	if opened, err := f.Stat(); err == nil {
 		info = opened
 	}
-	if file.differs(fileOf(file.Path, info)) {
+	if differs(file, fileOf(file.Path, info)) {
 		s.Close()
 		return nil, Changed(file.Path)
 	}

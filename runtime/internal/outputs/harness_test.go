@@ -18,6 +18,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/internal/statetest"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/storage"
 	_ "github.com/sluice-etl/sluice/runtime/storage/unpack/zstd"
 )
 
@@ -128,7 +129,7 @@ func found(t *testing.T) tree {
 		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
-		stream, err := inputs.Open(t.Context(), inputs.File{Path: "./" + path}, nil)
+		stream, err := inputs.Open(t.Context(), storage.Object{Path: "./" + path}, nil)
 		if err != nil {
 			return err
 		}

@@ -101,9 +101,9 @@ func (f *File) complete() error {
 }
 
 // extend notes that the file must replace only what is there now, and returns that, if anything.
-func (f *File) extend() (old inputs.File, exists bool, err error) {
+func (f *File) extend() (old storage.Object, exists bool, err error) {
 	if f.extends = true; f.remote == nil {
-		return inputs.File{Path: f.name}, f.replaced != nil, nil
+		return storage.Object{Path: f.name}, f.replaced != nil, nil
 	}
 	found, err := f.remote.bucket.Stat(f.stager.run.Context, f.name)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -112,7 +112,7 @@ func (f *File) extend() (old inputs.File, exists bool, err error) {
 		return old, false, inputs.Failure(f.name, err)
 	}
 	f.remote.version = found.Version
-	return inputs.File(found), true, nil
+	return found, true, nil
 }
 
 // currentVersion returns that of the object at the file's path, or "" if there is none.

@@ -140,7 +140,7 @@ func (s *Stager) spareInputs(files []*staleFile) ([]*staleFile, error) {
 		if len(files) == 0 || storage.Remote(path) != (files[0].bucket != nil) {
 			continue
 		}
-		if path == inputs.Stdin {
+		if path == storage.Stdin {
 			read[realPath("/dev/stdin")] = true // a shell may have opened a file for it
 			continue
 		}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"syscall"
 )
 
@@ -64,6 +65,11 @@ func Transient(err error) error { return transient{err} }
 func IsTransient(err error) bool {
 	_, is := errors.AsType[transient](err)
 	return is
+}
+
+// IsAbsent reports whether an error says that there is nothing at a path.
+func IsAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
 // IsFault reports whether an error tells of the store or the way to it, and nothing of an object.

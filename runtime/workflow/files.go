@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
@@ -37,7 +36,7 @@ func find(pattern string) (paths []string, err error) {
 			paths = append(paths, file.Path)
 		}
 		return paths, err
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+	case storage.IsAbsent(err):
 		return nil, nil
 	}
 	return nil, err

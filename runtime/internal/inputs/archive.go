@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -112,24 +113,26 @@ func (a *archive) list(ctx context.Context, glob string, allowNone bool) ([]Memb
 
 func (a *archive) choose(all []Member, glob string, allowNone bool) ([]Member, error) {
 	slices.SortStableFunc(all, func(x, y Member) int { return strings.Compare(x.Name, y.Name) })
-	files := make([]storage.Object, len(all))
+	files := make(listing, len(all))
 	for i, m := range all {
 		files[i] = storage.Object{Path: m.Name}
 	}
-	find := func(glob string) ([]storage.Object, error) {
-		matched, err := matching(files, glob, 0)
-		if err != nil {
-			return nil, err
-		}
-		contents := func(folder string) ([]string, error) { return namesUnder(files, folder), nil }
-		return search{files: matched, pattern: path.Join(a.file.Name(), glob), contents: contents}.data()
+	pattern := cmp.Or(glob, "**")
+	matched, err := files.match("", pattern)
+	if err != nil {
+		return nil, err
 	}
+	contents := func(folder string) ([]string, error) { return files.names(folder), nil }
+	matched, err = search{files: matched, pattern: path.Join(a.file.Name(), pattern), contents: contents}.data()
 
-	pattern := glob
-	if glob == "" {
-		pattern = "**"
+	// An archive may hold a name twice, which a glob finds once.
+	var chosen []Member
+	var found []storage.Object
+	for i, m := range all {
+		if _, wanted := listing(matched).search(m.Name); wanted {
+			chosen, found = append(chosen, m), append(found, files[i])
+		}
 	}
-	found, err := find(pattern)
 	switch name := a.file.Name(); {
 	case err != nil:
 		return nil, err
@@ -143,11 +146,7 @@ func (a *archive) choose(all []Member, glob string, allowNone bool) ([]Member, e
 		return nil, engine.InputErrorf(name, 0, "no file matches the member %q among %s; "+
 			"correct member, in which ** crosses folders, or set allow_empty: true", glob, listPaths(files))
 	}
-	wanted := map[string]bool{}
-	for _, file := range found {
-		wanted[file.Path] = true
-	}
-	return slices.DeleteFunc(all, func(m Member) bool { return !wanted[m.Name] }), nil
+	return chosen, nil
 }
 
 func listPaths(files []storage.Object) string {

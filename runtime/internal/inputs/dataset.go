@@ -104,17 +104,3 @@ func tableName(folder string) string {
 	}
 	return strings.TrimSuffix(folder, "/")
 }
-
-// namesUnder returns the rest of each path that starts with a folder's. The files must be sorted.
-func namesUnder(files []storage.Object, folder string) (names []string) {
-	byPath := func(f storage.Object, path string) int { return strings.Compare(f.Path, path) }
-	first, _ := slices.BinarySearchFunc(files, folder, byPath)
-	for _, file := range files[first:] {
-		name, under := strings.CutPrefix(file.Path, folder)
-		if !under {
-			break
-		}
-		names = append(names, name)
-	}
-	return names
-}

@@ -3,14 +3,11 @@ package inputs
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -90,7 +87,7 @@ func find(ctx context.Context, path string) ([]storage.Object, error) {
 		return []storage.Object{fileOf(path, info)}, nil
 	case err == nil:
 		s.root = path
-		s.files, err = walkSorted(path, []string{"**", "*"})
+		s.files, err = glob(disk{}, path, []string{"**"})
 	case !isGlob(path):
 		return nil, Failure(path, err)
 	default:
@@ -105,37 +102,19 @@ func find(ctx context.Context, path string) ([]storage.Object, error) {
 }
 
 // namesIn takes a folder that cannot be read for an empty one, since it is only searched for the signs of a table.
-func namesIn(folder string) (names []string, _ error) {
-	entries, _ := os.ReadDir(folder)
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
+func namesIn(folder string) ([]string, error) {
+	names, _, _ := disk{}.list(folder)
 	return names, nil
 }
 
 // Find returns all the local files that match a glob, whether or not they hold data.
-func Find(glob string) ([]storage.Object, error) {
-	root := filepath.VolumeName(glob)
-	rest := filepath.ToSlash(glob[len(root):])
+func Find(pattern string) ([]storage.Object, error) {
+	root := filepath.VolumeName(pattern)
+	rest := filepath.ToSlash(pattern[len(root):])
 	if strings.HasPrefix(rest, "/") {
 		root += string(filepath.Separator)
 	}
-	parts := strings.FieldsFunc(rest, func(r rune) bool { return r == '/' })
-	if len(parts) > 0 && parts[len(parts)-1] == "**" {
-		parts = append(parts, "*")
-	}
-	return walkSorted(root, parts)
-}
-
-func walkSorted(root string, parts []string) ([]storage.Object, error) {
-	var found matches
-	if err := found.walk(root, parts); err != nil {
-		return nil, err
-	}
-	slices.SortFunc(found, func(a, b storage.Object) int {
-		return strings.Compare(filepath.ToSlash(a.Path), filepath.ToSlash(b.Path))
-	})
-	return slices.Compact(found), nil
+	return glob(disk{}, root, strings.FieldsFunc(rest, func(r rune) bool { return r == '/' }))
 }
 
 func fileOf(path string, info fs.FileInfo) storage.Object {
@@ -143,73 +122,4 @@ func fileOf(path string, info fs.FileInfo) storage.Object {
 		return storage.Object{Path: path, Size: info.Size(), Version: strconv.FormatInt(info.ModTime().UnixNano(), 10)}
 	}
 	return storage.Object{Path: path}
-}
-
-const wildcards = "*?["
-
-func isGlob(path string) bool { return strings.ContainsAny(path, wildcards) }
-
-func absent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-type matches []storage.Object
-
-// walk adds the files below a path that match the remaining parts of a glob. Unlike filepath.Glob, it fails on a
-// folder that it cannot read, since rows would otherwise go missing in silence.
-func (m *matches) walk(path string, parts []string) error {
-	if len(parts) == 0 {
-		if path == storage.Stdin {
-			path = "./" + path
-		}
-		info, err := os.Stat(path)
-		if err == nil && !info.IsDir() {
-			*m = append(*m, fileOf(path, info))
-		}
-		if err != nil && !absent(err) {
-			return Failure(path, err)
-		}
-		if err != nil && exists(path) {
-			return engine.InputErrorf(path, 0, "this is a link to a file that does not exist")
-		}
-		return nil
-	}
-	part, literal := parts[0], filepath.Join(path, parts[0])
-	if !isGlob(part) || exists(literal) {
-		return m.walk(literal, parts[1:])
-	}
-
-	entries, err := os.ReadDir(filepath.Clean(path))
-	if err != nil && !absent(err) {
-		return Failure(filepath.Clean(path), err)
-	}
-	if part == "**" {
-		if err := m.walk(path, parts[1:]); err != nil {
-			return err
-		}
-	}
-	for _, entry := range entries {
-		name := entry.Name()
-		if strings.HasPrefix(name, StagingPrefix) || name[0] == '.' && part[0] != '.' {
-			continue
-		}
-		matched, err := filepath.Match(part, name)
-		switch {
-		case err != nil:
-			err = engine.InputErrorf(literal, 0, "this is neither a file nor a valid glob; write [[] for a plain [")
-		case part == "**" && entry.IsDir():
-			err = m.walk(filepath.Join(path, name), parts)
-		case part != "**" && matched:
-			err = m.walk(filepath.Join(path, name), parts[1:])
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"path"
-	"slices"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -52,19 +50,19 @@ func searchBucket(ctx context.Context, bucket storage.Bucket, pattern, glob stri
 		return nil, Failure(pattern, err)
 	}
 	s := search{pattern: pattern, root: prefix[:strings.LastIndexByte(prefix, '/')+1]}
-	s.files, err = matching(listed, glob, len(s.root))
+	s.files, err = listing(listed).match(s.root, glob)
 	if err != nil || len(s.files) == 1 && s.files[0].Path == glob {
 		return s.files, err
 	}
 	s.contents = func(folder string) ([]string, error) {
 		if strings.HasPrefix(folder, prefix) || !strings.HasPrefix(folder, bucketOf(prefix)) {
-			return namesUnder(listed, folder), nil
+			return listing(listed).names(folder), nil
 		}
 		beside, err := bucket.List(ctx, folder)
 		if errors.Is(err, storage.ErrDenied) { // a policy may allow no more than the glob needs
 			err = nil
 		}
-		return namesUnder(beside, folder), err
+		return listing(beside).names(folder), err
 	}
 	return s.data()
 }
@@ -73,41 +71,6 @@ func searchBucket(ctx context.Context, bucket storage.Bucket, pattern, glob stri
 func bucketOf(path string) string {
 	const scheme = len("s3://")
 	return path[:scheme+strings.IndexByte(path[scheme:], '/')+1]
-}
-
-// matching picks from files whose paths share their first bytes with a pattern, by the rules of a local glob.
-func matching(all []storage.Object, pattern string, shared int) (files []storage.Object, err error) {
-	if i := slices.IndexFunc(all, func(f storage.Object) bool { return f.Path == pattern }); i >= 0 {
-		return []storage.Object{all[i]}, nil
-	}
-	parts := strings.Split(pattern[shared:], "/")
-	if parts[len(parts)-1] == "**" {
-		parts = append(parts, "*")
-	}
-	for _, file := range all {
-		if matchParts(parts, strings.Split(file.Path[shared:], "/")) {
-			files = append(files, file)
-		}
-	}
-	for _, part := range parts {
-		if _, err := path.Match(part, ""); err != nil && files == nil {
-			return nil, engine.InputErrorf(pattern, 0, "this is neither a file nor a valid glob; write [[] for a plain [")
-		}
-	}
-	return files, nil
-}
-
-func matchParts(parts, names []string) bool {
-	if len(parts) == 0 || len(names) == 0 {
-		return len(parts) == len(names)
-	}
-	part, name := parts[0], names[0]
-	seen := !strings.HasPrefix(name, ".") || strings.HasPrefix(part, ".")
-	if part == "**" {
-		return matchParts(parts[1:], names) || seen && matchParts(parts, names[1:])
-	}
-	matched, _ := path.Match(part, name) // a bad pattern matches nothing
-	return (part == name || seen && matched) && matchParts(parts[1:], names[1:])
 }
 
 // openRemote reads the version of an object that was listed, or else the one that is there now.

@@ -90,3 +90,17 @@ func TestALocalFileMustBeAsItWasListed(t *testing.T) {
 		}
 	}
 }
+
+func TestANameThatLooksLikeAGlobHidesNoOther(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const all = "d/* d/a.csv"
+	if err := errors.Join(os.Mkdir("d", 0o777), os.WriteFile("d/*", nil, 0o666), os.WriteFile("d/a.csv", nil, 0o666)); err != nil {
+		t.Skip(err)
+	}
+	ctx := storage.With(t.Context(), keys{sorted: all})
+	for _, folder := range []string{"d", "s3://lake/d"} {
+		if got := strings.ReplaceAll(listed(ctx, folder), "s3://lake/", ""); got != all {
+			t.Errorf("%s: got %q, want %q", folder, got, all)
+		}
+	}
+}

@@ -110,7 +110,7 @@ func (p *pattern) walk(below string, names []namePattern, visit func(path string
 	candidates := names[0].around
 	if len(names[0].holes) > 0 {
 		entries, err := os.ReadDir(p.realRoot + below)
-		if err != nil && !absent(err) {
+		if err != nil && !storage.IsAbsent(err) {
 			return err
 		}
 		candidates = nil
@@ -123,7 +123,7 @@ func (p *pattern) walk(below string, names []namePattern, visit func(path string
 	for _, name := range candidates {
 		info, err := os.Stat(p.realRoot + below + name)
 		switch {
-		case absent(err):
+		case storage.IsAbsent(err):
 		case err != nil:
 			return err
 		case len(names) == 1 && info.Mode().IsRegular():

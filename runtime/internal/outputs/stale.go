@@ -220,7 +220,3 @@ func (f *staleFile) removeEmptyFolders() {
 		path = filepath.Dir(path)
 	}
 }
-
-func absent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}

@@ -140,7 +140,7 @@ func (known *witnesses) add(phase int, more ...exchange.Witness) {
 }
 
 func (known witnesses) rivalOf(phase int, w exchange.Witness) (rival exchange.Witness, found bool) {
-	rival, found = known[witnessKey{phase, w.Slot, w.Convention.Rival()}]
+	rival, found = known[witnessKey{phase, w.Slot, w.Convention.Opposite()}]
 	return rival, found
 }
 

@@ -1,31 +1,32 @@
 package value
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
 )
 
-// A wording says what is wrong with a value, and what to do. The remedy differs between a field, which has options,
+// advice says what is wrong with a value, and what to do. The remedy differs between a field, which has options,
 // and an expression, which has functions.
-type wording struct{ onField, inExpression string }
+type advice struct{ onField, inExpression string }
 
-func advise(fact, onField, inExpression string) wording {
-	return wording{fact + "; " + onField, fact + "; " + inExpression}
+func advise(fact, onField, inExpression string) advice {
+	return advice{fact + "; " + onField, fact + "; " + inExpression}
 }
 
 // declare is advice to set an option, which a select's convert has as well as a field.
-func declare(fact, option string) wording {
+func declare(fact, option string) advice {
 	return advise(fact, option, option+", in a select's convert")
 }
 
-func either(fact, remedy string) wording { return advise(fact, remedy, remedy) }
+func either(fact, remedy string) advice { return advise(fact, remedy, remedy) }
 
-func nullable(fact string) wording {
+func nullable(fact string) advice {
 	return advise(fact, "to read it as a null, list it in null_if", "to make it a null, use null_if")
 }
 
-func countOf(unit, function string) wording {
+func unixCount(unit, function string) advice {
 	return advise("is a plain number",
 		"if it counts "+unit+" since 1970, declare the field as an int, and compute "+function+" of it",
 		"if it counts "+unit+" since 1970, compute "+function+" of it as an int")
@@ -37,7 +38,7 @@ const (
 )
 
 // remedies holds the faults whose remedy is the same for any text.
-var remedies = map[Fault]wording{
+var remedies = map[Fault]advice{
 	AmbiguousMark: declare("could have a decimal or a thousands mark", declareDecimal),
 	AmbiguousDate: either("could be day or month first", "declare format, such as dd/MM/yyyy"),
 	AmbiguousYear: advise("has no four-digit year",
@@ -51,13 +52,13 @@ var remedies = map[Fault]wording{
 	FinerThanMicros: declare(faults[FinerThanMicros].problem, extraDigits),
 }
 
-// These are for the shapes of text that real files have.
+// Advice for kinds of text that are common in real files.
 var (
 	noValue     = nullable("stands for no value")
 	notFinite   = nullable("is no finite value")
 	zeroDate    = nullable("stands for no date")
-	unixSeconds = countOf("seconds", "from_unix_seconds")
-	unixMillis  = countOf("milliseconds", "from_unix_millis")
+	unixSeconds = unixCount("seconds", "from_unix_seconds")
+	unixMillis  = unixCount("milliseconds", "from_unix_millis")
 	dotNetDate  = either("counts milliseconds since 1970, as .NET writes them",
 		"take it as a string x, and compute from_unix_millis(int(regex_extract(x, `-?\\d+`, 0)))")
 	serialDay  = either("is a plain number", "if it counts days as a spreadsheet does, give its cell a date format")
@@ -66,13 +67,15 @@ var (
 	runTogether = either("has no separators", "declare format, such as yyyyMMddHHmmss or ddMMyyyy")
 	foreignName = declare("is not a date in the declared language and format",
 		"if it names a month in another language, set locale")
+	otherMarks  = either("does not have the marks of a number where they belong", "check decimal and grouping")
+	otherDigits = either("has digits other than 0 to 9", "have the file written with those")
 )
 
 // OnField is [Fault.Problem] for the text of a field, with a remedy that a field has.
-func (f Fault) OnField(text string) string { return f.wording(text).onField }
+func (f Fault) OnField(text string) string { return f.adviceFor(text).onField }
 
 // InExpression is [Fault.Problem] for the operands of an expression, with a remedy that works there.
-func (f Fault) InExpression(text string) string { return f.wording(text).inExpression }
+func (f Fault) InExpression(text string) string { return f.adviceFor(text).inExpression }
 
 // Advice is [Fault.OnField] as the end of a message that has named the type. It is empty if there is no remedy.
 func (f Fault) Advice(text string) string {
@@ -82,88 +85,137 @@ func (f Fault) Advice(text string) string {
 	return ""
 }
 
-func (f Fault) wording(text string) wording {
-	if w, found := remedies[f]; found {
-		return w
+func (f Fault) adviceFor(text string) advice {
+	if a, found := remedies[f]; found {
+		return a
 	}
-	var w wording
+	var a advice
 	text = Trim(text)
-	among := func(words []string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(text, word) })
-	}
 	number := f == NotInt || f == NotFloat || f == NotDecimal
 	date := f == NotDate || f == NotTimestamp || f == NoSuchDate || f == OutOfCalendar || f == WrongFormat
 	switch {
 	case !number && !date && f != NotBool:
-	case among(placeholders):
-		w = noValue
-	case among(totals):
-		w = totalLabel
+	case among(text, placeholders):
+		a = noValue
+	case among(text, totals):
+		a = totalLabel
 	case number:
-		w = numberWording(text)
+		a = numberAdvice(text)
 	case date:
-		w = dateWording(f, text)
+		a = dateAdvice(f, text)
 	}
-	if w.onField == "" {
-		return wording{f.Problem(), f.Problem()}
-	}
-	return w
+	return cmp.Or(a, advice{f.Problem(), f.Problem()})
 }
 
 var (
 	placeholders = []string{
 		"N/A", "NA", "NULL", "None", "NaT", `\N`, "-", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?",
 	}
-	totals = []string{"Total", "Totals", "Total:", "Grand total", "Sum", "Summe", "Gesamt", "Totaal", "Totale"}
+	totals    = []string{"Total", "Totals", "Total:", "Grand total", "Sum", "Summe", "Gesamt", "Totaal", "Totale"}
+	nonFinite = []string{"NaN", "Inf", "Infinity"}
 )
 
-func dateWording(f Fault, text string) wording {
+func among(text string, words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(text, word) })
+}
+
+func dateAdvice(f Fault, text string) advice {
 	malformed := f == NotDate || f == NotTimestamp
 	digits := countDigits(text)
-	switch whole := digits == len(text) || text[digits] == '.' && allDigits(text[digits+1:]); {
+	numeric := digits == len(text) || text[digits] == '.' && allDigits(text[digits+1:])
+	switch {
 	case strings.Count(text, "0") >= len("yyMMdd") && strings.Trim(text, "0-/.: TZ") == "":
 		return zeroDate
-	case isEndless(strings.TrimPrefix(text, "-")):
+	case among(strings.TrimPrefix(text, "-"), nonFinite):
 		return notFinite
-	case malformed && whole && (digits == 9 || digits == 10):
+	case malformed && numeric && (digits == 9 || digits == 10):
 		return unixSeconds
 	case strings.HasPrefix(text, "/Date("):
 		return dotNetDate
-	case malformed && whole && digits == 5:
+	case malformed && numeric && digits == 5:
 		return serialDay
-	case malformed && whole && digits == 13:
+	case malformed && numeric && digits == 13:
 		return unixMillis
 	case malformed && digits == len(text) && (digits == 6 || digits == 8 || digits == 12 || digits == 14):
 		return runTogether
 	case (malformed || f == WrongFormat) && namesForeignMonth(text):
 		return foreignName
 	}
-	return wording{}
+	return advice{}
 }
 
 // namesForeignMonth reports whether a text has digits and a word, but no English month, and no more digits than a
 // date and time would have without the month.
 func namesForeignMonth(text string) bool {
 	date, _, _ := strings.Cut(text, ":")
-	isGap := func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) }
 	var words, numbers int
-	for rest := date; rest != ""; {
-		r := reading{rest: strings.TrimLeftFunc(rest, isGap)}
-		if r.rest == "" {
-			break
-		}
-		if rest = strings.TrimLeftFunc(r.rest, unicode.IsDigit); rest != r.rest {
-			numbers++
-			continue
-		}
-		rest = strings.TrimLeftFunc(r.rest, unicode.IsLetter)
-		if r.rest = r.rest[:len(r.rest)-len(rest)]; len(r.rest) >= shortestName {
-			words++
-		}
-		if r.anyName(partMonth, &englishMonths) && r.rest == "" {
+	for word := range strings.FieldsFuncSeq(date, func(c rune) bool { return !unicode.IsLetter(c) }) {
+		r := dateScanner{rest: word}
+		if r.anyName(fieldMonth, &englishMonths) && r.rest == "" {
 			return false
 		}
+		if len(word) >= shortestName {
+			words++
+		}
 	}
-	hour := int(bit(date != text))
-	return words > 0 && numbers-hour >= 1 && numbers-hour <= 2
+	for range strings.FieldsFuncSeq(date, func(c rune) bool { return !unicode.IsDigit(c) }) {
+		numbers++
+	}
+	if date != text {
+		numbers-- // the hour
+	}
+	return words > 0 && (numbers == 1 || numbers == 2)
+}
+
+// numberAdvice recognises currencies, percentages and the other forms that numbers have in real files.
+func numberAdvice(text string) advice {
+	unsigned, _ := cutSign(text)
+	start, end := strings.IndexAny(unsigned, "0123456789"), strings.LastIndexAny(unsigned, "0123456789")+1
+	switch {
+	case among(unsigned, nonFinite):
+		return notFinite
+	case start < 0 && strings.ContainsFunc(text, unicode.IsDigit):
+		return otherDigits
+	case start < 0 || strings.TrimFunc(unsigned[start:end], inNumber) != "":
+		return advice{}
+	}
+	isCurrency := func(c rune) bool { return unicode.Is(unicode.Sc, c) || unicode.IsSpace(c) }
+	before, number, after := unsigned[:start], unsigned[start:end], unsigned[end:]
+	switch {
+	case strings.TrimFunc(before+after, inNumber) == "":
+		return otherMarks
+	case before == "" && Trim(after) == "-":
+		return formatFor("ends in its sign", number, "N;N"+after)
+	case before == "(" && after == ")":
+		return formatFor("is in parentheses", number, "N;(N)")
+	case before == "" && Trim(after) == "%":
+		return formatFor("is a percentage", number, "N"+after)
+	case strings.TrimFunc(before+after, isCurrency) == "":
+		return formatFor("has a currency", number, before+"N"+after)
+	}
+	return advice{}
+}
+
+func inNumber(c rune) bool {
+	return '0' <= c && c <= '9' || strings.ContainsRune(".,'’", c) || unicode.IsSpace(c)
+}
+
+// formatFor advises the options that read a number with text around it. In frame, N stands for the number.
+func formatFor(fact, number, frame string) advice {
+	x, fault := (&Notation{DoubtPoint: true}).scan(number, true, NotDecimal)
+	digits, marks := "#,##0."+strings.Repeat("#", max(len(x.fraction), 2)), ""
+	switch grouping := strings.TrimLeft(x.whole, "0123456789"); {
+	case fault == AmbiguousMark:
+		digits, marks = "#,##0.###", `, and decimal as "." or ","`
+	case fault != OK:
+		return advice{}
+	case grouping == "" && len(x.whole) > 3:
+		digits = strings.TrimPrefix(digits, "#,##")
+	case grouping != "" && grouping[0] != '.' && grouping[0] != ',':
+		marks = `, grouping: "` + string([]rune(grouping)[0]) + `"`
+	}
+	if fault == OK && NumberConvention(number) == DecimalComma {
+		marks += `, decimal: ","`
+	}
+	return declare(fact, `declare format: "`+strings.ReplaceAll(frame, "N", digits)+`"`+marks)
 }

@@ -3,9 +3,9 @@ package value
 import "strings"
 
 // scanAny reads a date, and perhaps a time, for which no format is declared.
-func (r *reading) scanAny(m *DateMask, malformed Fault) Fault {
-	// In Spanish, mar is both a day and a month.
-	if after := *r; after.anyName(partWeekday, m.days) {
+func (r *dateScanner) scanAny(m *DateMask, malformed Fault) Fault {
+	// A weekday is tried on a copy, since it may turn out to be a month: in Spanish, mar is both.
+	if after := *r; after.anyName(fieldWeekday, m.days) {
 		after.literal(",")
 		after.spaces()
 		if fault := after.anyDateAndTime(m.months, malformed); fault != malformed {
@@ -16,7 +16,7 @@ func (r *reading) scanAny(m *DateMask, malformed Fault) Fault {
 	return r.anyDateAndTime(m.months, malformed)
 }
 
-func (r *reading) anyDateAndTime(months *names, malformed Fault) Fault {
+func (r *dateScanner) anyDateAndTime(months *names, malformed Fault) Fault {
 	fault := r.anyDate(months, malformed)
 	if fault != malformed && r.rest != "" && (!r.anyTime() || r.rest != "") {
 		return malformed
@@ -24,28 +24,28 @@ func (r *reading) anyDateAndTime(months *names, malformed Fault) Fault {
 	return fault
 }
 
-func (r *reading) spaces() bool {
+func (r *dateScanner) spaces() bool {
 	before := len(r.rest)
 	r.rest = strings.TrimLeft(r.rest, " ")
 	return len(r.rest) < before
 }
 
-func (r *reading) anyName(p part, n *names) bool {
+func (r *dateScanner) anyName(p field, n *names) bool {
 	switch {
 	case r.rest == "" || isDigit(r.rest[0]):
 		return false
 	case n.spellings != nil:
 		found := r.localName(p, n)
-		if found && p == partWeekday {
+		if found && p == fieldWeekday {
 			r.abbreviationPoint("")
 		}
 		return found
 	}
-	return r.name(p, n, true) || p == partMonth && r.word("Sept") && r.set(p, 9) || r.name(p, n, false)
+	return r.name(p, n, true) || p == fieldMonth && r.word("Sept") && r.set(p, 9) || r.name(p, n, false)
 }
 
 // datePieces takes three numbers, or two and the name of a month, which it records.
-func (r *reading) datePieces(months *names) (numbers [3]string, ok bool) {
+func (r *dateScanner) datePieces(months *names) (numbers [3]string, ok bool) {
 	var gaps [2]string
 	count := 0
 	for i := range 3 {
@@ -55,7 +55,7 @@ func (r *reading) datePieces(months *names) (numbers [3]string, ok bool) {
 			if i < 2 && len(digits) <= 2 {
 				_ = r.word("st") || r.word("nd") || r.word("rd") || r.word("th")
 			}
-		} else if i == 2 || r.has(partMonth) || !r.anyName(partMonth, months) {
+		} else if i == 2 || r.has(fieldMonth) || !r.anyName(fieldMonth, months) {
 			return numbers, false
 		}
 		if i < 2 {
@@ -63,21 +63,22 @@ func (r *reading) datePieces(months *names) (numbers [3]string, ok bool) {
 			gaps[i], r.rest = r.rest[:len(r.rest)-len(after)], after
 		}
 	}
-	if r.has(partMonth) { // two numbers must not touch, as in Jan 52024
-		return numbers, len(gaps[0]) <= 2 && len(gaps[1]) <= 2 && (gaps[1] != "" || gaps[0] == "" && len(numbers[0]) <= 2)
+	if r.has(fieldMonth) {
+		apart := gaps[1] != "" || gaps[0] == "" && len(numbers[0]) <= 2 // two numbers must not touch, as in Jan 52024
+		return numbers, apart && len(gaps[0]) <= 2 && len(gaps[1]) <= 2
 	}
 	return numbers, gaps[0] == gaps[1] && (gaps[0] == "-" || gaps[0] == "/" || gaps[0] == "." || gaps[0] == ". ")
 }
 
-func (r *reading) anyDate(months *names, malformed Fault) Fault {
+func (r *dateScanner) anyDate(months *names, malformed Fault) Fault {
 	if countDigits(r.rest) == len("yyyyMMdd") {
 		// Read with the year last, such digits would fall before the year 1232.
 		if century := r.rest[:2]; century != "19" && century != "20" {
 			return malformed
 		}
-		r.number(partYear, 4, 4)
-		r.number(partMonth, 2, 2)
-		r.number(partDay, 2, 2)
+		r.number(fieldYear, 4, 4)
+		r.number(fieldMonth, 2, 2)
+		r.number(fieldDay, 2, 2)
 		return OK
 	}
 	numbers, ok := r.datePieces(months)
@@ -86,7 +87,8 @@ func (r *reading) anyDate(months *names, malformed Fault) Fault {
 	}
 	year, others := numbers[0], numbers[1:]
 	yearFirst := len(year) == 4
-	if last := 2 - BoolToInt(r.has(partMonth)); !yearFirst {
+	if !yearFirst {
+		last := 2 - BoolToInt(r.has(fieldMonth))
 		year, others = numbers[last], numbers[:last]
 	}
 	if len(others[0]) > 2 || len(others[len(others)-1]) > 2 || len(year)%2 != 0 {
@@ -95,9 +97,9 @@ func (r *reading) anyDate(months *names, malformed Fault) Fault {
 	if len(year) == 2 {
 		return AmbiguousYear
 	}
-	r.set(partYear, smallNumber(year))
-	if r.has(partMonth) {
-		r.set(partDay, smallNumber(others[0]))
+	r.set(fieldYear, smallNumber(year))
+	if r.has(fieldMonth) {
+		r.set(fieldDay, smallNumber(others[0]))
 		return OK
 	}
 	month, day := smallNumber(others[0]), smallNumber(others[1])
@@ -108,13 +110,13 @@ func (r *reading) anyDate(months *names, malformed Fault) Fault {
 	case day <= 12 && day != month && day*month != 0:
 		return AmbiguousDate
 	}
-	r.set(partMonth, month)
-	r.set(partDay, day)
+	r.set(fieldMonth, month)
+	r.set(fieldDay, day)
 	return OK
 }
 
 // anyTime takes what follows a date: a T or spaces, the time, and any zone.
-func (r *reading) anyTime() bool {
+func (r *dateScanner) anyTime() bool {
 	if !r.word("T") {
 		r.literal(",")
 		if !r.spaces() {
@@ -126,21 +128,21 @@ func (r *reading) anyTime() bool {
 		separator = ""
 	}
 	hour := r.digits(2)
-	if hour == "" || !r.literal(separator) || !r.number(partMinute, 2, 2) {
+	if hour == "" || !r.literal(separator) || !r.number(fieldMinute, 2, 2) {
 		return false
 	}
 	if r.literal(separator) {
-		if !r.number(partSecond, 2, 2) || (r.literal(".") || r.literal(",")) && !r.fraction(1, len(r.rest)) {
+		if !r.number(fieldSecond, 2, 2) || (r.literal(".") || r.literal(",")) && !r.fraction(1, len(r.rest)) {
 			return false
 		}
 	}
 	r.spaces()
 	// AMT and PMDT are zones.
 	if (len(r.rest) == 2 || len(r.rest) > 2 && r.rest[2] == ' ') && r.halfOfDay() {
-		r.set(partHour12, smallNumber(hour))
+		r.set(fieldHour12, smallNumber(hour))
 		r.spaces()
 	} else {
-		r.set(partHour, smallNumber(hour))
+		r.set(fieldHour, smallNumber(hour))
 	}
 	return r.rest == "" || r.zone()
 }

@@ -5,28 +5,27 @@ import (
 	"slices"
 )
 
-const arenaChunk = 64 << 10
+const slabSize = 64 << 10
 
 // An Arena is scratch memory for computed strings, which stay valid until Reset. The zero value
 // is ready to use. It serves one goroutine at a time.
 type Arena struct {
-	free   []byte   // empty; its capacity is what is left of the current chunk
-	chunks [][]byte // the first used are taken, and the others spare
-	used   int
-	// taken is the size of the chunks that are used.
-	taken int
+	free  []byte   // empty; its capacity is what is left of the current slab
+	slabs [][]byte // those in use, and then the spare ones
+	used  int      // how many are in use
+	taken int      // their size in bytes
 }
 
-// Reset ends the life of every string of the arena, and keeps the memory for the next ones.
+// Reset invalidates every string of the arena, and keeps the memory for the next ones.
 func (a *Arena) Reset() { a.Release(Mark{}) }
 
-// A Mark is a point in the life of an arena.
+// A Mark records how full an arena was.
 type Mark struct {
 	free        []byte
 	used, taken int
 }
 
-// Mark returns the present point.
+// Mark records how full the arena is now.
 func (a *Arena) Mark() Mark { return Mark{a.free, a.used, a.taken} }
 
 // Since returns about how many bytes have been taken since a mark.
@@ -54,27 +53,28 @@ func (a *Arena) Concat(parts ...string) string {
 // reserve returns an empty slice with room for size bytes, to append to and pass to keep.
 func (a *Arena) reserve(size int) []byte {
 	if cap(a.free) < size {
-		a.nextChunk(size)
+		a.nextSlab(size)
 	}
 	return a.free
 }
 
+// keep returns b as a string, and takes its bytes out of the free space.
 func (a *Arena) keep(b []byte) string {
-	if cap(b) == cap(a.free) { // otherwise b outgrew the chunk, and append moved it to the heap
+	if cap(b) == cap(a.free) { // otherwise b outgrew the slab, and append moved it to the heap
 		a.free = b[len(b):]
 	}
 	return View(b)
 }
 
-func (a *Arena) nextChunk(size int) {
-	i := a.used + slices.IndexFunc(a.chunks[a.used:], func(chunk []byte) bool { return cap(chunk) >= size })
+func (a *Arena) nextSlab(size int) {
+	i := a.used + slices.IndexFunc(a.slabs[a.used:], func(slab []byte) bool { return cap(slab) >= size })
 	if i < a.used {
-		i = len(a.chunks)
-		// Powers of two, so that ever longer strings do not each leave a chunk behind.
-		a.chunks = append(a.chunks, make([]byte, 0, max(arenaChunk, 1<<bits.Len(uint(size-1)))))
+		i = len(a.slabs)
+		// Powers of two, so that ever longer strings do not each leave a slab behind.
+		a.slabs = append(a.slabs, make([]byte, 0, max(slabSize, 1<<bits.Len(uint(size-1)))))
 	}
-	a.chunks[a.used], a.chunks[i] = a.chunks[i], a.chunks[a.used]
-	a.free = a.chunks[a.used]
+	a.slabs[a.used], a.slabs[i] = a.slabs[i], a.slabs[a.used]
+	a.free = a.slabs[a.used]
 	a.used++
 	a.taken += cap(a.free)
 }

@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 )
 
-// bytesPrefix starts the spelling of bytes, as in PostgreSQL.
+// bytesPrefix starts the text form of bytes, as in PostgreSQL.
 const bytesPrefix = `\x`
 
 // ParseBytes reads bytes that are spelled as \x00ff.
@@ -29,7 +29,7 @@ func decodeHex(a *Arena, digits string) (string, Fault) {
 	return a.keep(b), OK
 }
 
-// AppendBytes appends the spelling that [ParseBytes] reads.
+// AppendBytes appends the text that [ParseBytes] reads.
 func AppendBytes(dst []byte, v string) []byte {
 	return hex.AppendEncode(append(dst, bytesPrefix...), bytesOf(v))
 }

@@ -33,7 +33,7 @@ func daysInMonth(year, month int) int {
 	return int(monthLengths[month&15])
 }
 
-// isOrdinaryDate reports whether a date is valid and not a leap day. No part is negative.
+// isOrdinaryDate reports whether a date is valid and not a leap day. No argument is negative.
 func isOrdinaryDate(year, month, day int) bool {
 	return year != 0 && month <= 12 && uint(day-1) < uint(monthLengths[month&15])
 }
@@ -52,10 +52,11 @@ func splitDate(days int64) (year, month, day int) {
 	months := 2141*(uint32(years)/(2939745*4)) + 197913
 	month = int(months >> 16) // from 3 to 14
 	nextYear := (month + 3) >> 4
-	return int(quarters/146097*100) + int(years>>32) + nextYear - yearsBefore, month - 12*nextYear, int(months&0xFFFF/2141) + 1
+	year = int(quarters/146097*100) + int(years>>32) + nextYear - yearsBefore
+	return year, month - 12*nextYear, int(months&0xFFFF/2141) + 1
 }
 
-// splitDay returns the day of a clock reading, and the microseconds since its midnight.
+// splitDay returns the day of a wall clock time, and the microseconds since its midnight.
 func splitDay(micros int64) (days, sinceMidnight int64) {
 	days = int64(uint64(micros+daysBefore*microsPerDay)/microsPerDay) - daysBefore
 	return days, micros - days*microsPerDay

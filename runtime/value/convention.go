@@ -2,11 +2,11 @@ package value
 
 import "strings"
 
-// A Convention is a way of spelling that a value shows where its definition declares none. Each has a rival, and a
-// column that shows both cannot be trusted: beside 20,25, the number 15.000 is not fifteen.
+// A Convention is the decimal mark, or the order of day and month, that a value shows where its definition declares
+// none. A column that shows two opposite ones cannot be trusted: beside 20,25, the number 15.000 is not fifteen.
 type Convention uint8
 
-// The conventions, as a set of bits. The zero value is that of a spelling that shows none.
+// The conventions, as a set of bits. The zero value stands for none.
 const (
 	DecimalPoint Convention = 1 << iota
 	DecimalComma
@@ -15,7 +15,7 @@ const (
 )
 
 var conventions = map[Convention]struct {
-	rival         Convention
+	opposite      Convention
 	words, remedy string
 }{
 	DecimalPoint: {DecimalComma, "with a decimal point", declareDecimal},
@@ -29,13 +29,13 @@ const (
 	declareOrder   = "declare format, such as d/M/yyyy or M/d/yyyy"
 )
 
-// Rival returns the convention that contradicts c.
-func (c Convention) Rival() Convention { return conventions[c].rival }
+// Opposite returns the convention that contradicts c.
+func (c Convention) Opposite() Convention { return conventions[c].opposite }
 
 // String says how a value is read under c, such as "day first".
 func (c Convention) String() string { return conventions[c].words }
 
-// Remedy says how a definition chooses between c and its rival.
+// Remedy says how a definition chooses between c and its opposite.
 func (c Convention) Remedy() string { return conventions[c].remedy }
 
 // ShowsConvention reports whether a text was understood, even if it then did not fit its type.
@@ -59,7 +59,7 @@ func DateConvention(s string) Convention {
 	for s != "" && !isDigit(s[0]) {
 		s = s[1:]
 	}
-	r := reading{rest: s}
+	r := dateScanner{rest: s}
 	first := r.digits(3)
 	r.rest = strings.TrimLeft(r.rest, "-/. ")
 	second := r.digits(3)

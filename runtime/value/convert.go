@@ -37,7 +37,7 @@ func WideToFloat(v Int128, scale int) float64 {
 	return f
 }
 
-// FloatToWide returns the shortest spelling of v times 10^scale, if that is a whole number of at
+// FloatToWide returns the shortest form of v times 10^scale, if that is a whole number of at
 // most precision digits.
 func FloatToWide(v float64, precision, scale int) (Int128, Fault) {
 	var buf [numberRoom]byte

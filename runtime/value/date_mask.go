@@ -31,16 +31,10 @@ type token struct {
 	literal string
 }
 
-// HasDate reports whether the mask has a year, a month or a day.
-func (m *DateMask) HasDate() bool { return m.hasDate }
-
-// HasTime reports whether the mask has a part of the time of day, or a zone.
-func (m *DateMask) HasTime() bool { return m.hasTime }
-
 // MustDateMask is [CompileDateMask] for a mask that is known to be valid.
 func MustDateMask(mask string) *DateMask { return must(CompileDateMask(mask)) }
 
-// MustDates returns a mask that is known to be valid, or is empty, with a spelling.
+// MustDates is [MustDateMask] followed by [DateMask.With]. The mask may be empty.
 func MustDates(mask string, spelling spec.Spelling) *DateMask {
 	var m *DateMask
 	if mask != "" {
@@ -52,14 +46,15 @@ func MustDates(mask string, spelling spec.Spelling) *DateMask {
 // undeclared stands in for a nil mask.
 var undeclared = DateMask{months: &englishMonths, days: &englishDays}
 
-// With returns the mask with a spelling.
+// With returns the mask with further options, such as the names of months in another language.
 func (m *DateMask) With(spelling spec.Spelling) *DateMask {
 	if spelling == (spec.Spelling{}) {
 		return m
 	}
 	with := *cmp.Or(m, &undeclared)
 	with.Spelling = spelling
-	if lists := strings.Split(spelling.Names, ";"); spelling.Names != "" {
+	if spelling.Names != "" {
+		lists := strings.Split(spelling.Names, ";")
 		with.months, with.days = newNames(lists[0], lists[1]), newNames(lists[2], lists[3])
 	}
 	return &with
@@ -67,7 +62,7 @@ func (m *DateMask) With(spelling spec.Spelling) *DateMask {
 
 func (m *DateMask) hasFormat() bool { return m != nil && m.tokens != nil }
 
-// ClaimsUTC returns the literal, such as 'Z', by which a format without a zone calls its time one of UTC, or "".
+// ClaimsUTC returns the last literal of a format that has no zone, if it looks like a mark of UTC, such as 'Z'.
 func (m *DateMask) ClaimsUTC() string {
 	if !m.hasFormat() || m.uses("ZXz") {
 		return ""
@@ -84,7 +79,7 @@ func (m *DateMask) ClaimsUTC() string {
 // to write instead.
 func CompileDateMask(mask string) (*DateMask, error) {
 	if len(mask) > maxMask {
-		return nil, fmt.Errorf("a format is at most %d bytes long", maxMask)
+		return nil, errLongMask
 	}
 	tokens, err := splitDateMask(mask)
 	m := &DateMask{tokens: tokens, months: &englishMonths, days: &englishDays}
@@ -109,16 +104,17 @@ func splitDateMask(mask string) (tokens []token, err error) {
 		case c == '%' && rest != "" && isLetter(rest[0]):
 			return nil, errors.New("formats have no % codes; write %Y-%m-%d %H:%M:%S as yyyy-MM-dd HH:mm:ss")
 		case c == '\'':
-			if literal, rest, err = cutQuoted(mask); err != nil {
+			literal, rest, err = cutQuoted(mask)
+			if err != nil {
 				return nil, err
 			}
 		case isLetter(c):
 			rest = strings.TrimLeft(mask, literal)
-			field := mask[:len(mask)-len(rest)]
-			if err := checkField(field); err != nil {
+			letters := mask[:len(mask)-len(rest)]
+			if err := checkLetters(letters); err != nil {
 				return nil, err
 			}
-			tokens, mask = append(tokens, token{letter: c, width: len(field)}), rest
+			tokens, mask = append(tokens, token{letter: c, width: len(letters)}), rest
 			continue
 		}
 		if len(tokens) == 0 || tokens[len(tokens)-1].letter != 0 {
@@ -130,20 +126,22 @@ func splitDateMask(mask string) (tokens []token, err error) {
 	return tokens, nil
 }
 
-// checkField checks a run of one letter.
-func checkField(field string) error {
+// checkLetters checks a run of one letter.
+func checkLetters(letters string) error {
 	longest := 2
-	switch field[0] {
+	switch letters[0] {
 	case 'Y':
-		return fmt.Errorf("%s is the year of the ISO week, which is wrong around New Year; write %s", field, strings.ToLower(field))
+		return fmt.Errorf("%s is the year of the ISO week, which is wrong around New Year; write %s",
+			letters, strings.ToLower(letters))
 	case 'D':
-		if len(field) != 3 {
-			return fmt.Errorf("%s would be the day of the year, which is DDD; for the day of the month write %s", field, strings.ToLower(field))
+		if len(letters) != 3 {
+			return fmt.Errorf("%s would be the day of the year, which is DDD; for the day of the month write %s",
+				letters, strings.ToLower(letters))
 		}
 		return nil
 	case 'y':
-		if len(field) != 2 && len(field) != 4 {
-			return fmt.Errorf("%s is not a year; write yyyy or yy", field)
+		if len(letters) != 2 && len(letters) != 4 {
+			return fmt.Errorf("%s is not a year; write yyyy or yy", letters)
 		}
 		return nil
 	case 'd', 'H', 'h', 'm', 's', 'a':
@@ -154,10 +152,11 @@ func checkField(field string) error {
 	case 'S':
 		longest = 9
 	default:
-		return fmt.Errorf("%s is not a field; the letters are y M d D E H h m s S a Z X z, and other text goes in single quotes, as in '%s'", field, field)
+		return fmt.Errorf("%s is not a field; the letters are y M d D E H h m s S a Z X z, "+
+			"and other text goes in single quotes, as in '%s'", letters, letters)
 	}
-	if len(field) > longest {
-		return fmt.Errorf("%s is too long; the longest is %s", field, field[:longest])
+	if len(letters) > longest {
+		return fmt.Errorf("%s is too long; the longest is %s", letters, letters[:longest])
 	}
 	return nil
 }
@@ -179,7 +178,8 @@ func (m *DateMask) check() error {
 		}
 		next := m.tokens[i+1]
 		if t.endsOpen() && (next.isNumber() || next.letter == 0 && isDigit(next.literal[0])) {
-			return fmt.Errorf("%c varies in width, so digits cannot follow it; give it a fixed width or a separator", t.letter)
+			return fmt.Errorf("%c varies in width, so digits cannot follow it; give it a fixed width or a separator",
+				t.letter)
 		}
 		if t.letter == 'z' && !next.isNumber() && (next.letter != 0 || isLetter(next.literal[0])) {
 			return errors.New("z varies in width, so letters cannot follow it; add a separator")

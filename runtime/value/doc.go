@@ -7,6 +7,10 @@
 //	bool          bool
 //	date          int64, days since 1970-01-01, in the years 1 to 9999
 //	timestamp     int64, microseconds since 1970-01-01 00:00 UTC, in the same years
+//	bytes         string
+//
+// A Fast function reads only the commonest spelling of a type, and a Parse function all that a [Notation] or a
+// [DateMask] allows. Append functions write values. The rest are what the functions of expressions compile to.
 //
 // Nulls are the caller's business. Whatever can fail returns a [Fault], and neither success nor
 // failure allocates, except for a match of a regular expression, and advice that quotes a format.

@@ -42,30 +42,32 @@ const (
 )
 
 var faults = [...]struct{ code, problem string }{
-	OK:              {"OK", "is valid"},
-	NotInt:          {"NOT_INT", "is not an integer"},
-	NotFloat:        {"NOT_FLOAT", "is not a number"},
-	NotDecimal:      {"NOT_DECIMAL", "is not a decimal number"},
-	NotBool:         {"NOT_BOOL", "is not true or false"},
-	NotDate:         {"NOT_DATE", "is not a date"},
-	NotTimestamp:    {"NOT_TIMESTAMP", "is not a timestamp"},
-	NotBytes:        {"NOT_BYTES", `is not spelled like \x00ff; read it as a string, and use hex_bytes, base64_bytes or utf8_bytes`},
-	NotHex:          {"NOT_BYTES", "is not pairs of hexadecimal digits"},
-	NotUTF8:         {"BAD_ENCODING", "is not UTF-8 text"},
-	NotBase64:       {"NOT_BASE64", "is not base64"},
-	NotBase64Text:   {"NOT_BASE64", "is not UTF-8 text in base64"},
-	NotWhole:        {"NOT_INT", "is not a whole number"},
-	NotMidnight:     {"NOT_DATE", "has a time of day, which a date would lose; read it as a timestamp"},
-	NoSuchDate:      {"NOT_DATE", "is not a day of the calendar"},
-	NoSuchTime:      {"NOT_TIMESTAMP", "is not a time of day"},
-	SkippedTime:     {"NOT_TIMESTAMP", "does not exist in this time zone: the clocks skipped it"},
-	WrongFormat:     {"WRONG_FORMAT", "does not match the declared format"},
-	PartialFormat:   {"WRONG_FORMAT", "cannot be read with a format that lacks the year or the month"},
-	AmbiguousMark:   {"AMBIGUOUS", "could have a decimal or a thousands mark; write it as in 1500 or 1.5"},
-	AmbiguousDate:   {"AMBIGUOUS", "could be day or month first; write the year first"},
-	AmbiguousYear:   {"AMBIGUOUS", "has no four-digit year"},
-	AmbiguousTime:   {"AMBIGUOUS", repeatedHour + "; add its offset"},
-	ForeignZone:     {"AMBIGUOUS", "has a zone abbreviation that this time zone does not use on that date; declare timezone, such as Europe/Paris"},
+	OK:           {"OK", "is valid"},
+	NotInt:       {"NOT_INT", "is not an integer"},
+	NotFloat:     {"NOT_FLOAT", "is not a number"},
+	NotDecimal:   {"NOT_DECIMAL", "is not a decimal number"},
+	NotBool:      {"NOT_BOOL", "is not true or false"},
+	NotDate:      {"NOT_DATE", "is not a date"},
+	NotTimestamp: {"NOT_TIMESTAMP", "is not a timestamp"},
+	NotBytes: {"NOT_BYTES", `is not spelled like \x00ff; read it as a string, ` +
+		"and use hex_bytes, base64_bytes or utf8_bytes"},
+	NotHex:        {"NOT_BYTES", "is not pairs of hexadecimal digits"},
+	NotUTF8:       {"BAD_ENCODING", "is not UTF-8 text"},
+	NotBase64:     {"NOT_BASE64", "is not base64"},
+	NotBase64Text: {"NOT_BASE64", "is not UTF-8 text in base64"},
+	NotWhole:      {"NOT_INT", "is not a whole number"},
+	NotMidnight:   {"NOT_DATE", "has a time of day, which a date would lose; read it as a timestamp"},
+	NoSuchDate:    {"NOT_DATE", "is not a day of the calendar"},
+	NoSuchTime:    {"NOT_TIMESTAMP", "is not a time of day"},
+	SkippedTime:   {"NOT_TIMESTAMP", "does not exist in this time zone: the clocks skipped it"},
+	WrongFormat:   {"WRONG_FORMAT", "does not match the declared format"},
+	PartialFormat: {"WRONG_FORMAT", "cannot be read with a format that lacks the year or the month"},
+	AmbiguousMark: {"AMBIGUOUS", "could have a decimal or a thousands mark; write it as in 1500 or 1.5"},
+	AmbiguousDate: {"AMBIGUOUS", "could be day or month first; write the year first"},
+	AmbiguousYear: {"AMBIGUOUS", "has no four-digit year"},
+	AmbiguousTime: {"AMBIGUOUS", repeatedHour + "; add its offset"},
+	ForeignZone: {"AMBIGUOUS", "has a zone abbreviation that this time zone does not use on that date; " +
+		"declare timezone, such as Europe/Paris"},
 	TooManyDecimals: {"TOO_PRECISE", "has more decimal places than its type holds"},
 	FinerThanMicros: {"TOO_PRECISE", "is finer than a microsecond"},
 	OutOfRange:      {"OUT_OF_RANGE", "is out of range for its type"},
@@ -74,12 +76,14 @@ var faults = [...]struct{ code, problem string }{
 	DivisionByZero:  {"DIVISION_BY_ZERO", "divides by zero"},
 	Undefined:       {"UNDEFINED", "has no result among the real numbers"},
 	TooLong:         {"TOO_LONG", "would be longer than 64 MiB"},
-	NoSuchGroup:     {"NO_GROUP", `names a group that the pattern lacks; for a dollar sign, pass replace(x, "$", "$$")`},
-	FinerThanFloat:  {"TOO_PRECISE", "has more digits than a float holds; convert the other value to a decimal, or this one with float(x)"},
+	NoSuchGroup: {"NO_GROUP", `names a group that the pattern lacks; ` +
+		`for a dollar sign, pass replace(x, "$", "$$")`},
+	FinerThanFloat: {"TOO_PRECISE", "has more digits than a float holds; " +
+		"convert the other value to a decimal, or this one with float(x)"},
 }
 
 // Code returns the stable name under which a row is rejected, such as NOT_INT.
 func (f Fault) Code() string { return faults[f].code }
 
-// Problem returns a predicate to print after the field and its value, such as "is not a date".
+// Problem returns the words to print after the field and its value, such as "is not a date".
 func (f Fault) Problem() string { return faults[f].problem }

@@ -10,7 +10,7 @@ type fixedLayout struct {
 	template   string  // the text, with a zero for each digit
 	head, tail shape   // the first and last eight characters
 	middle     []shape // those between, eight at a time
-	// Where each number starts; -1 for a part of the time that the mask lacks.
+	// Where each number starts; -1 if the mask lacks it.
 	year, month, day, hour, minute, second, fraction int
 	places                                           int
 }
@@ -18,7 +18,9 @@ type fixedLayout struct {
 // newFixedLayout returns nil if the mask is not of that kind.
 func newFixedLayout(tokens []token) *fixedLayout {
 	l := &fixedLayout{year: -1, month: -1, day: -1, hour: -1, minute: -1, second: -1, fraction: -1}
-	starts := map[byte]*int{'y': &l.year, 'M': &l.month, 'd': &l.day, 'H': &l.hour, 'm': &l.minute, 's': &l.second, 'S': &l.fraction}
+	starts := map[byte]*int{
+		'y': &l.year, 'M': &l.month, 'd': &l.day, 'H': &l.hour, 'm': &l.minute, 's': &l.second, 'S': &l.fraction,
+	}
 	var template, slack string
 	for _, t := range tokens {
 		if t.letter == 0 {

@@ -59,17 +59,20 @@ func FloorFloat(v float64) float64 { return math.Floor(v) }
 // CeilFloat rounds v up to a whole number.
 func CeilFloat(v float64) float64 { return math.Ceil(v) }
 
-// RoundFloat rounds the shortest spelling of v to digits decimal places, which may be negative,
+// TruncFloat rounds v toward zero.
+func TruncFloat(v float64) float64 { return math.Trunc(v) }
+
+// RoundFloat rounds the shortest form of v to digits decimal places, which may be negative,
 // with ties away from zero. So 1.005 is a tie, although the float lies just below it.
 func RoundFloat(v float64, digits int) float64 {
 	const exactPowers = 22 // a float holds the powers of ten up to this one
 	if digits < 0 || digits > exactPowers {
-		return roundSpelling(v, digits)
+		return roundShortest(v, digits)
 	}
 	size, unit := math.Abs(v), math.Pow10(digits)
 	whole := math.Floor(size * unit)
 	if whole >= 1e14 { // the tie would have more than FloatDigits digits
-		return roundSpelling(v, digits)
+		return roundShortest(v, digits)
 	}
 	if size >= (whole+0.5)/unit {
 		whole++
@@ -77,8 +80,8 @@ func RoundFloat(v float64, digits int) float64 {
 	return math.Copysign(whole/unit, v)
 }
 
-// roundSpelling is RoundFloat for any number and place.
-func roundSpelling(v float64, digits int) float64 {
+// roundShortest is RoundFloat for any number and place.
+func roundShortest(v float64, digits int) float64 {
 	mantissa, scale := shortestDigits(v)
 	if scale <= digits {
 		return v

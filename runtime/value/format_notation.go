@@ -1,8 +1,6 @@
 package value
 
-import (
-	"bytes"
-)
+import "bytes"
 
 // AppendInt appends v with the declared mask and marks.
 func (n *Notation) AppendInt(dst []byte, v int64) []byte { return n.AppendWide(dst, Widen(v), 0) }
@@ -13,23 +11,23 @@ func (n *Notation) AppendWide(dst []byte, v Int128, scale int) []byte {
 		return AppendWide(dst, v, scale)
 	}
 	var buf [numberRoom]byte
-	return n.respell(dst, AppendWide(buf[:0], v, scale))
+	return n.reformat(dst, AppendWide(buf[:0], v, scale))
 }
 
-// AppendFloat appends v with the declared mask and marks. A mask rounds v's shortest spelling.
+// AppendFloat appends v with the declared mask and marks. A mask rounds v's shortest form.
 func (n *Notation) AppendFloat(dst []byte, v float64) []byte {
 	if n == nil {
 		return AppendFloat(dst, v)
 	}
 	var buf [numberRoom]byte
-	return n.respell(dst, AppendFloat(buf[:0], v))
+	return n.reformat(dst, AppendFloat(buf[:0], v))
 }
 
-// numberRoom holds any number in its default spelling, and the word that may be stored past it.
+// numberRoom holds any number in its default form, and the word that may be stored past it.
 const numberRoom = 56
 
-// respell appends a number that is given in its default spelling.
-func (n *Notation) respell(dst, plain []byte) []byte {
+// reformat appends a number that is given in its default form.
+func (n *Notation) reformat(dst, plain []byte) []byte {
 	if n.Mask != nil {
 		return n.Mask.format(dst, plainNumeral(plain), n.decimalMark(), n.groupingMark())
 	}
@@ -50,7 +48,7 @@ func (n *Notation) respell(dst, plain []byte) []byte {
 	return append(dst, rest...)
 }
 
-// plainNumeral takes apart a number in its default spelling.
+// plainNumeral takes apart a number in its default form.
 func plainNumeral(plain []byte) numeral {
 	var x numeral
 	s := View(plain)

@@ -38,10 +38,6 @@ func TestNumberFunctions(t *testing.T) {
 		{result(AbsInt(-3)), 3},
 		{result(DivInt(1, 4)), 0.25},
 		{result(DivInt(1, 0)), DivisionByZero},
-		{result(RoundInt(-1250, -2)), -1300},
-		{result(RoundInt(1249, 2)), 1249},
-		{result(RoundInt(1249, math.MinInt)), 0},
-		{result(RoundInt(math.MaxInt64, -1)), Overflow},
 		{result(DivWide(Widen(1), Int128{}, 6)), DivisionByZero},
 		{result(ModWide(Widen(1), Int128{})), DivisionByZero},
 		{result(AddFloat(1e308, 1e308)), Overflow},
@@ -159,7 +155,7 @@ func TestArenaKeepsStringsUntilReset(t *testing.T) {
 		var a Arena
 		for range 3 {
 			var got, want []string
-			for i, size := range rapid.SliceOfN(rapid.IntRange(0, 3*arenaChunk), 0, 12).Draw(t, "sizes") {
+			for i, size := range rapid.SliceOfN(rapid.IntRange(0, 3*slabSize), 0, 12).Draw(t, "sizes") {
 				text := strings.Repeat(string(rune('a'+i)), size)
 				got = append(got, a.Concat(text, "."), IntText(&a, int64(size)), a.Copy([]byte(text)))
 				want = append(want, text+".", strconv.Itoa(size), text)

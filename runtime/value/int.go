@@ -66,17 +66,3 @@ func DivInt(a, b int64) (float64, Fault) {
 	}
 	return float64(a) / float64(b), OK
 }
-
-// RoundInt rounds v to tens when digits is -1, to hundreds when it is -2, and so on, with ties
-// away from zero.
-func RoundInt(v int64, digits int) (int64, Fault) {
-	if digits >= 0 {
-		return v, OK
-	}
-	dropped := -max(digits, -maxDigits)
-	rounded := Mul128(RoundWide(Widen(v), dropped), Pow10(dropped))
-	if !rounded.fits64() {
-		return 0, Overflow
-	}
-	return Narrow(rounded), OK
-}

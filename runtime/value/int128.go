@@ -1,8 +1,6 @@
 package value
 
-import (
-	"math/bits"
-)
+import "math/bits"
 
 // Int128 is a two's complement integer: the unscaled value of a decimal of over 18 digits.
 type Int128 struct {

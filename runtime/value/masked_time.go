@@ -5,24 +5,24 @@ import (
 	"strings"
 )
 
-// pivotYear is the earliest year that yy stands for, unless one is declared. It is POSIX's, and does not move with time.
+// pivotYear is the earliest year that yy stands for, unless one is declared. As in POSIX, it never moves.
 const pivotYear = 1969
 
-// part returns the part that a field of one or two digits holds.
-func (t token) part() part {
+// field returns the field that a token of one or two digits holds.
+func (t token) field() field {
 	switch t.letter {
 	case 'M':
-		return partMonth
+		return fieldMonth
 	case 'd':
-		return partDay
+		return fieldDay
 	case 'H':
-		return partHour
+		return fieldHour
 	case 'h':
-		return partHour12
+		return fieldHour12
 	case 'm':
-		return partMinute
+		return fieldMinute
 	}
-	return partSecond
+	return fieldSecond
 }
 
 // separator returns what an offset has between its hours and minutes.
@@ -36,11 +36,12 @@ func (t token) separator() string {
 // needsMinutes reports whether an offset has minutes even when they are zero.
 func (t token) needsMinutes() bool { return t.letter == 'Z' || t.width > 1 }
 
-func (r *reading) scanMask(s string, m *DateMask) Fault {
+func (r *dateScanner) scanMask(s string, m *DateMask) Fault {
 	if m.partial {
 		return PartialFormat
 	}
-	if r.rest = s; !m.padded {
+	r.rest = s
+	if !m.padded {
 		r.rest = strings.TrimSpace(s)
 	}
 	for i, t := range m.tokens {
@@ -55,8 +56,8 @@ func (r *reading) scanMask(s string, m *DateMask) Fault {
 		return WrongFormat
 	}
 	// Without a day, a weekday has nothing to agree with.
-	if !r.has(partDay) && !r.has(partDayOfYear) {
-		r.seen &^= 1 << partWeekday
+	if !r.has(fieldDay) && !r.has(fieldDayOfYear) {
+		r.seen &^= 1 << fieldWeekday
 	}
 	return OK
 }
@@ -70,24 +71,24 @@ func (m *DateMask) literalAt(i int) string {
 	return ""
 }
 
-func (r *reading) token(t token, m *DateMask) bool {
+func (r *dateScanner) token(t token, m *DateMask) bool {
 	switch {
 	case t.letter == 0:
 		return r.literal(t.literal)
 	case t.letter == 'M' && t.width > 2:
-		return r.name(partMonth, m.months, t.width == 4)
+		return r.name(fieldMonth, m.months, t.width == 4)
 	}
 	switch t.letter {
 	case 'y':
 		if t.width == 4 {
-			return r.number(partYear, 4, 4)
+			return r.number(fieldYear, 4, 4)
 		}
 		digits, first := r.digits(2), cmp.Or(m.FirstYear, pivotYear)
-		return len(digits) == 2 && r.set(partYear, first+(smallNumber(digits)+100-first%100)%100)
+		return len(digits) == 2 && r.set(fieldYear, first+(smallNumber(digits)+100-first%100)%100)
 	case 'D':
-		return r.number(partDayOfYear, 3, 3)
+		return r.number(fieldDayOfYear, 3, 3)
 	case 'E':
-		return r.name(partWeekday, m.days, t.width == 4)
+		return r.name(fieldWeekday, m.days, t.width == 4)
 	case 'S':
 		return r.fraction(t.width, t.width)
 	case 'a':
@@ -96,14 +97,14 @@ func (r *reading) token(t token, m *DateMask) bool {
 		return r.zone()
 	case 'X', 'Z':
 		if t.letter == 'X' && r.literal("Z") {
-			return r.set(partOffset, 0)
+			return r.set(fieldOffset, 0)
 		}
 		return r.offset(t.separator(), t.needsMinutes())
 	}
-	return r.number(t.part(), t.width, 2)
+	return r.number(t.field(), t.width, 2)
 }
 
-// AppendDate appends a date as the mask spells it, at midnight UTC. A nil mask is [AppendDate].
+// AppendDate appends a date in the mask's format, at midnight UTC. A nil mask is [AppendDate].
 func (m *DateMask) AppendDate(dst []byte, days int64) []byte {
 	if !m.hasFormat() {
 		return AppendDate(dst, days)
@@ -111,7 +112,7 @@ func (m *DateMask) AppendDate(dst []byte, days int64) []byte {
 	return m.AppendTimestamp(dst, days*microsPerDay, nil)
 }
 
-// AppendTimestamp appends the time in z as the mask spells it. A nil mask is [AppendTimestamp].
+// AppendTimestamp appends the time in z, in the mask's format. A nil mask is [AppendTimestamp].
 func (m *DateMask) AppendTimestamp(dst []byte, micros int64, z *Zone) []byte {
 	if !m.hasFormat() {
 		return AppendTimestamp(dst, micros, z)
@@ -121,11 +122,11 @@ func (m *DateMask) AppendTimestamp(dst []byte, micros int64, z *Zone) []byte {
 		return m.fixed.append(dst, wall)
 	}
 	days, clock := splitDay(wall)
-	var p [partCount]int
+	var p [fieldCount]int
 	var micro int
-	p[partYear], p[partMonth], p[partDay] = splitDate(days)
-	p[partHour], p[partMinute], p[partSecond], micro = splitTime(clock)
-	p[partHour12] = (p[partHour]+11)%12 + 1
+	p[fieldYear], p[fieldMonth], p[fieldDay] = splitDate(days)
+	p[fieldHour], p[fieldMinute], p[fieldSecond], micro = splitTime(clock)
+	p[fieldHour12] = (p[fieldHour]+11)%12 + 1
 
 	for i := range m.tokens {
 		switch t := &m.tokens[i]; t.letter {
@@ -137,9 +138,9 @@ func (m *DateMask) AppendTimestamp(dst []byte, micros int64, z *Zone) []byte {
 			}
 		case 'y':
 			if t.width == 4 {
-				dst = appendYear(dst, p[partYear])
+				dst = appendYear(dst, p[fieldYear])
 			} else {
-				dst = appendTwoDigits(dst, p[partYear]%100)
+				dst = appendTwoDigits(dst, p[fieldYear]%100)
 			}
 		case 'D':
 			dst = appendPadded(dst, uint64(DayOfYear(days)), 3)
@@ -148,7 +149,7 @@ func (m *DateMask) AppendTimestamp(dst []byte, micros int64, z *Zone) []byte {
 		case 'S':
 			dst = appendPadded(dst, uint64(micro)*1000, 9)[:len(dst)+t.width]
 		case 'a':
-			dst = append(dst, "AP"[p[partHour]/12], 'M')
+			dst = append(dst, "AP"[p[fieldHour]/12], 'M')
 		case 'z':
 			dst = append(dst, z.abbreviationAt(micros)...)
 		case 'X', 'Z':
@@ -158,7 +159,7 @@ func (m *DateMask) AppendTimestamp(dst []byte, micros int64, z *Zone) []byte {
 				dst = appendOffset(dst, wall-micros, t.separator(), t.needsMinutes())
 			}
 		default:
-			switch v := p[t.part()]; {
+			switch v := p[t.field()]; {
 			case t.width > 2:
 				dst = append(dst, m.months.list(t.width == 4)[v-1]...)
 			case t.width == 2 || v >= 10:

@@ -9,8 +9,8 @@ import (
 // names are those of the months, or of the days from Monday, in one language.
 type names struct {
 	full, short []string
-	// spellings holds all that is read for each, without a final point. It is nil for English, which files spell in
-	// only the two ways.
+	// spellings holds every form in which each name is read, without a final point. It is nil for English, which is
+	// read only in full or in three letters.
 	spellings [][]string
 }
 
@@ -50,7 +50,7 @@ func (n *names) list(full bool) []string {
 }
 
 // name takes one of the names, and records its number, from 1.
-func (r *reading) name(p part, n *names, full bool) bool {
+func (r *dateScanner) name(p field, n *names, full bool) bool {
 	if n.spellings != nil {
 		return r.localName(p, n)
 	}
@@ -65,9 +65,9 @@ func (r *reading) name(p part, n *names, full bool) bool {
 // shortestName is the fewest letters to which a name may be cut.
 const shortestName = 3
 
-// localName takes a name, or a start of one that no other has, and leaves any point after it. Programs agree on no
-// one way to shorten the names of most languages.
-func (r *reading) localName(p part, n *names) bool {
+// localName takes a name or any unambiguous start of one, since programs shorten the names of most languages in
+// different ways. It leaves any point that follows.
+func (r *dateScanner) localName(p field, n *names) bool {
 	var found, best, size int
 	for i, spellings := range n.spellings {
 		for _, spelling := range spellings {
@@ -105,7 +105,7 @@ func sharedStart(s, name string) (length, letters int, whole bool) {
 }
 
 // abbreviationPoint takes the point after a local name, unless the literal that comes next needs it.
-func (r *reading) abbreviationPoint(next string) {
+func (r *dateScanner) abbreviationPoint(next string) {
 	if after, found := strings.CutPrefix(r.rest, "."); found && strings.HasPrefix(after, next) {
 		r.rest = after
 	}

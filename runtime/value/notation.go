@@ -22,7 +22,16 @@ type Notation struct {
 	ExtraDigits spec.ExtraDigits
 }
 
-// Declared reports whether the decimal mark is known, so that the text of a number has no say in it.
+// MustNotation returns a notation whose mask, if it has one, the compiler has checked.
+func MustNotation(decimal, grouping, mask string, extra spec.ExtraDigits) *Notation {
+	n := &Notation{Decimal: decimal, Grouping: grouping, ExtraDigits: extra}
+	if mask != "" {
+		n.Mask = MustNumberMask(mask)
+	}
+	return n
+}
+
+// Declared reports whether the decimal mark is known, and need not be inferred from each number.
 func (n *Notation) Declared() bool {
 	return n != nil && (n.Decimal != "" || n.Grouping == "." || n.Grouping == "," || n.Mask != nil)
 }
@@ -116,7 +125,8 @@ func (n *Notation) findDecimalMark(s string, doubtPoint bool) (mark string, ambi
 		}
 		return ".", false
 	}
-	couldGroup := n.Grouping == "" && s[0] != '0' && len(before) <= 3 && len(after) == 3 && IsDigits(before) && IsDigits(after)
+	couldGroup := n.Grouping == "" && s[0] != '0' && len(before) <= 3 && len(after) == 3 &&
+		IsDigits(before) && IsDigits(after)
 	return mark, couldGroup && (mark == "," || doubtPoint)
 }
 

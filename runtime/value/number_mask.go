@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -11,7 +12,7 @@ import (
 // maxMask is the length of the longest mask, in bytes.
 const maxMask = 200
 
-var errOpenQuote = errors.New("a quote is not closed; write '' for an apostrophe")
+var errLongMask = errors.New("a format is at most " + strconv.Itoa(maxMask) + " bytes long")
 
 // A NumberMask is a compiled format such as #,##0.00. It is used through a [Notation], which
 // says what its point and comma stand for.
@@ -40,7 +41,7 @@ func must[T any](v T, err error) T {
 // to write instead.
 func CompileNumberMask(mask string) (*NumberMask, error) {
 	if len(mask) > maxMask {
-		return nil, fmt.Errorf("a format is at most %d bytes long", maxMask)
+		return nil, errLongMask
 	}
 	m, err := compileNumberMask(mask)
 	if err != nil {
@@ -90,7 +91,8 @@ func cutNumberForm(mask string) (form numberForm, rest string, err error) {
 		text := rest[:1]
 		switch {
 		case text == "'":
-			if text, rest, err = cutQuoted(rest); err != nil {
+			text, rest, err = cutQuoted(rest)
+			if err != nil {
 				return form, "", err
 			}
 			if strings.ContainsAny(text, "0123456789") {
@@ -100,7 +102,8 @@ func cutNumberForm(mask string) (form numberForm, rest string, err error) {
 			continue
 		case strings.ContainsAny(text, "#0,."):
 			if form.digits != "" {
-				return form, "", fmt.Errorf("%s comes after the end of the digits; group with a comma, as in #,##0.00, and put literal text in single quotes", text)
+				return form, "", fmt.Errorf("%s comes after the end of the digits; "+
+					"group with a comma, as in #,##0.00, and put literal text in single quotes", text)
 			}
 			after := strings.TrimLeft(rest, "#0,.")
 			form.digits, rest, literal = rest[:len(rest)-len(after)], after, &form.suffix
@@ -109,7 +112,8 @@ func cutNumberForm(mask string) (form numberForm, rest string, err error) {
 			}
 			continue
 		case isDigit(text[0]):
-			return form, "", fmt.Errorf("%s is not a placeholder; write 0 for a required digit and # for an optional one", text)
+			return form, "", fmt.Errorf("%s is not a placeholder; "+
+				"write 0 for a required digit and # for an optional one", text)
 		case strings.HasPrefix(rest, "¤"):
 			return form, "", errors.New("¤ depends on a locale; write the currency symbol itself")
 		case text == "%" || strings.HasPrefix(rest, "‰"):
@@ -122,7 +126,8 @@ func cutNumberForm(mask string) (form numberForm, rest string, err error) {
 		rest = rest[1:]
 	}
 	if !strings.ContainsAny(form.digits, "#0") {
-		return form, "", errors.New("there are no digits; write 0 for a required digit and # for an optional one, as in #,##0.00")
+		return form, "", errors.New("there are no digits; " +
+			"write 0 for a required digit and # for an optional one, as in #,##0.00")
 	}
 	return form, strings.TrimPrefix(rest, ";"), nil
 }
@@ -135,7 +140,7 @@ func cutQuoted(s string) (literal, rest string, err error) {
 	for rest = s; ; literal += "'" {
 		part, after, closed := strings.Cut(rest[1:], "'")
 		if !closed {
-			return "", "", errOpenQuote
+			return "", "", errors.New("a quote is not closed; write '' for an apostrophe")
 		}
 		literal, rest = literal+part, after
 		if !strings.HasPrefix(rest, "'") {
@@ -148,7 +153,8 @@ func (m *NumberMask) setDigits(digits string) error {
 	whole, fraction, _ := strings.Cut(digits, ".")
 	switch {
 	case strings.ContainsAny(fraction, ".,"):
-		return errors.New("a mask always groups with a comma and has one point, as in #,##0.00; declare decimal and grouping to change the marks")
+		return errors.New("a mask always groups with a comma and has one point, as in #,##0.00; " +
+			"declare decimal and grouping to change the marks")
 	case strings.Contains(strings.ReplaceAll(whole, ",", ""), "0#"):
 		return errors.New("before the point, # comes before 0, as in ##0")
 	case strings.Contains(fraction, "#0"):
@@ -165,7 +171,8 @@ func (m *NumberMask) setDigits(digits string) error {
 		m.otherGroups = len(groups[max(len(groups)-2, 0)])
 	}
 	if m.lastGroup > 0 && m.lastGroup < 3 && fraction == "" {
-		return errors.New("a mask always has a point for its decimal mark, as in 0.00; declare decimal to write a comma")
+		return errors.New("a mask always has a point for its decimal mark, as in 0.00; " +
+			"declare decimal to write a comma")
 	}
 	return nil
 }

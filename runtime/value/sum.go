@@ -5,8 +5,8 @@ import (
 	"math/big"
 )
 
-// A running sum of decimals is an [Int128] that wraps around, and the sum of its carries. So it is exact on the way,
-// in whatever order and parts it is added up.
+// A running sum of decimals is an [Int128] that wraps around, with a count of its carries. So it stays exact, in
+// whatever order it is added up, and only the final result can overflow.
 
 // FitSum returns a running sum, if it has at most 38 digits.
 func FitSum(sum Int128, carries int64) (Int128, Fault) {

@@ -37,7 +37,7 @@ func changeCase(a *Arena, s string, first byte, convert func(rune) rune) string 
 
 // mapRunes converts the case of each character. Bytes that are not UTF-8 stay as they are.
 func mapRunes(a *Arena, s string, convert func(rune) rune) string {
-	b := a.reserve(len(s) + len(s)/2) // a letter of two bytes may have a twin of three
+	b := a.reserve(len(s) + len(s)/2) // a letter of two bytes may convert to one of three
 	for at, r := range s {
 		if converted := convert(r); r != utf8.RuneError || strings.HasPrefix(s[at:], "\uFFFD") {
 			b = utf8.AppendRune(b, converted)

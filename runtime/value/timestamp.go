@@ -83,8 +83,4 @@ func FromUnixSeconds(n int64) (int64, Fault) { return AddSeconds(0, n) }
 func UnixMillis(t int64) int64 { return t/1000 + t%1000>>63 }
 
 // FromUnixMillis returns the instant n milliseconds after 1970-01-01 00:00 UTC.
-func FromUnixMillis(n int64) (int64, Fault) {
-	seconds := n/1000 + n%1000>>63
-	t, fault := FromUnixSeconds(seconds)
-	return t + (n-seconds*1000)*1000, fault
-}
+func FromUnixMillis(n int64) (int64, Fault) { return addElapsed(0, n, 1000) }

@@ -18,7 +18,7 @@ var pow10 = [...]uint64{
 	1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
 }
 
-// bit converts without a branch.
+// bit returns 1 for true. It compiles to no branch.
 func bit(b bool) uint64 {
 	if b {
 		return 1
@@ -36,14 +36,14 @@ func nonDigits(w uint64) uint64 { return (w + digitSlack | w) & highBits }
 // digitPairs leaves in each byte of a digit word the two-digit number that starts there.
 func digitPairs(w uint64) uint64 { return w*10 + w>>8 }
 
-// wordValue returns the number that a digit word spells.
+// wordValue returns the number that a digit word holds.
 func wordValue(w uint64) uint64 {
 	w = w * (10<<8 + 1) >> 8 & 0x00FF00FF00FF00FF
 	w = w * (100<<16 + 1) >> 16 & 0x0000FFFF0000FFFF
 	return w * (10000<<32 + 1) >> 32
 }
 
-// digitWord spells v, which is under 1e8, with leading zeros.
+// digitWord returns the digits of v, which is under 1e8, with leading zeros.
 func digitWord(v uint64) uint64 {
 	high := v * 109951163 >> 40 // v / 10000
 	w := high | (v-high*10000)<<32
@@ -68,7 +68,8 @@ func appendTail(dst []byte, w uint64, skip int) []byte {
 	return dst[:len(dst)-skip]
 }
 
-// A shape is eight characters, each either a given one or any digit.
+// A shape is eight characters, each either a given one or any digit. Template has the characters, with a 0 for
+// each digit. Slack has, for each, what sets a byte's high bit if it is too far from that: 0x7F, or 0x76 for a digit.
 type shape struct{ template, slack uint64 }
 
 // match returns the digit word of w, with zeros for the literals, and whether w has the shape.

@@ -14,11 +14,11 @@ type Zone struct {
 	// The offsets from 1970 to 2106 are tabulated, since for recent dates package time parses
 	// the zone's rule again at each look-up.
 	periods []period
-	first   [1 << (32 - sliceBits)]uint16 // the period in which each slice of that time starts
+	first   [1 << (32 - bucketBits)]uint16 // the period in which each bucket of that time starts
 }
 
-// sliceBits makes a slice 48 days long, so that few hold a change of offset.
-const sliceBits = 22
+// bucketBits makes a bucket 48 days long, so that few hold a change of offset.
+const bucketBits = 22
 
 // A period has one offset from UTC until its end. Both are in seconds.
 type period struct{ end, offset int64 }
@@ -43,11 +43,11 @@ func NewZone(location *time.Location) *Zone {
 		start = end
 	}
 	at := uint16(0)
-	for slice := range z.first {
-		for z.periods[at].end <= int64(slice)<<sliceBits {
+	for bucket := range z.first {
+		for z.periods[at].end <= int64(bucket)<<bucketBits {
 			at++
 		}
-		z.first[slice] = at
+		z.first[bucket] = at
 	}
 	return z
 }
@@ -70,7 +70,7 @@ func (z *Zone) offsetAt(t int64) int64 {
 		_, offset := time.Unix(seconds, 0).In(z.location).Zone()
 		return int64(offset) * microsPerSecond
 	}
-	at := z.first[seconds>>sliceBits]
+	at := z.first[seconds>>bucketBits]
 	for z.periods[at].end <= seconds {
 		at++
 	}
@@ -94,16 +94,16 @@ func (z *Zone) wallClock(t int64) int64 {
 	return t + z.offsetAt(t)
 }
 
-// candidates returns the instants of a wall clock reading under the offsets of the day before
+// candidates returns the instants of a wall clock time under the offsets of the day before
 // and the day after, which differ only around a change of the clocks.
 func (z *Zone) candidates(wall int64) [2]int64 {
 	return [2]int64{wall - z.offsetAt(wall-microsPerDay), wall - z.offsetAt(wall+microsPerDay)}
 }
 
-// instant undoes wallClock, if exactly one instant has that reading.
+// instant undoes wallClock, if exactly one instant has that time.
 func (z *Zone) instant(wall int64) (int64, Fault) { return z.chosenInstant(wall, spec.NeitherHour) }
 
-// chosenInstant is instant with a choice for the readings that two instants have.
+// chosenInstant is instant with a choice for the hour that happens twice.
 func (z *Zone) chosenInstant(wall int64, repeated spec.RepeatedHour) (int64, Fault) {
 	if z == nil {
 		return checkTimestamp(wall)
@@ -115,7 +115,7 @@ func (z *Zone) chosenInstant(wall int64, repeated spec.RepeatedHour) (int64, Fau
 	return choose(t, z.wallClock(t[0]) == wall, z.wallClock(t[1]) == wall, repeated, SkippedTime)
 }
 
-// namedInstant is instant for a reading that comes with one of the zone's abbreviations.
+// namedInstant is instant for a time that comes with one of the zone's abbreviations.
 func (z *Zone) namedInstant(wall int64, abbreviation string, repeated spec.RepeatedHour) (int64, Fault) {
 	if z == nil {
 		return 0, ForeignZone

@@ -19,10 +19,10 @@ type Pattern struct {
 	next  []uint32
 	start uint32
 	final []bool
-	// No text can lead out of the settled state, which is 0 unless there is one that accepts.
-	settled uint32
-	// needles are texts that every match holds. Looking for them is much faster than the table.
-	needles []string
+	// certain is the state that accepts whatever follows, or 0 if there is none.
+	certain uint32
+	// literals are texts that every match holds. Looking for them is much faster than the table.
+	literals []string
 
 	// general serves a pattern whose table would be too large, or that looks at word or line boundaries.
 	general *regexp.Regexp
@@ -41,10 +41,11 @@ func MustCompile(source string) *Pattern {
 	if err != nil {
 		panic(err)
 	}
-	p := &Pattern{needles: needles(tree)}
+	p := &Pattern{literals: literals(tree)}
 	if !p.tabulate(program) {
-		whole := &syntax.Regexp{Op: syntax.OpConcat, Sub: []*syntax.Regexp{{Op: syntax.OpBeginText}, tree, {Op: syntax.OpEndText}}}
-		return &Pattern{needles: p.needles, general: regexp.MustCompile(whole.String())}
+		anchored := []*syntax.Regexp{{Op: syntax.OpBeginText}, tree, {Op: syntax.OpEndText}}
+		whole := &syntax.Regexp{Op: syntax.OpConcat, Sub: anchored}
+		return &Pattern{literals: p.literals, general: regexp.MustCompile(whole.String())}
 	}
 	return p
 }
@@ -52,14 +53,15 @@ func MustCompile(source string) *Pattern {
 // shortText is the length up to which the table is as fast as a search.
 const shortText = 24
 
-// needles returns the literals that a pattern cannot match without.
-func needles(re *syntax.Regexp) (found []string) {
+// literals returns the texts that a pattern cannot match without.
+func literals(re *syntax.Regexp) (found []string) {
 	switch {
 	case re.Op == syntax.OpLiteral && re.Flags&syntax.FoldCase == 0:
 		return []string{string(re.Rune)}
-	case re.Op == syntax.OpConcat, re.Op == syntax.OpCapture, re.Op == syntax.OpPlus, re.Op == syntax.OpRepeat && re.Min > 0:
+	case re.Op == syntax.OpConcat, re.Op == syntax.OpCapture, re.Op == syntax.OpPlus,
+		re.Op == syntax.OpRepeat && re.Min > 0:
 		for _, sub := range re.Sub {
-			found = append(found, needles(sub)...)
+			found = append(found, literals(sub)...)
 		}
 	}
 	return found
@@ -67,14 +69,15 @@ func needles(re *syntax.Regexp) (found []string) {
 
 // Matches reports whether all of s matches.
 func Matches(s string, p *Pattern) bool {
-	if len(s) > shortText && slices.ContainsFunc(p.needles, func(needle string) bool { return !strings.Contains(s, needle) }) {
+	isMissing := func(literal string) bool { return !strings.Contains(s, literal) }
+	if len(s) > shortText && slices.ContainsFunc(p.literals, isMissing) {
 		return false
 	}
 	if p.general != nil {
 		return p.general.MatchString(s)
 	}
-	state, next, settled := p.start, p.next, p.settled
-	for i := 0; i < len(s) && state != 0 && state != settled; {
+	state, next, certain := p.start, p.next, p.certain
+	for i := 0; i < len(s) && state != 0 && state != certain; {
 		if c := s[i]; c < utf8.RuneSelf {
 			state = next[state+uint32(p.ascii[c])]
 			i++
@@ -95,19 +98,19 @@ func (p *Pattern) classOf(r rune) int {
 	return i - 1
 }
 
-// classify finds the runes at which some instruction changes its mind, and reports whether a table can do the job.
+// classify divides the runes into classes. It reports false if the pattern has an assertion that a table cannot hold.
 func (p *Pattern) classify(program *syntax.Prog) bool {
+	const textEnds = syntax.EmptyBeginText | syntax.EmptyEndText
 	p.bounds = []rune{0, '\n', '\n' + 1}
 	for _, inst := range program.Inst {
 		switch {
-		case inst.Op == syntax.InstEmptyWidth && syntax.EmptyOp(inst.Arg)&^(syntax.EmptyBeginText|syntax.EmptyEndText) != 0:
+		case inst.Op == syntax.InstEmptyWidth && syntax.EmptyOp(inst.Arg)&^textEnds != 0:
 			return false
 		case len(inst.Rune) == 1:
-			for r := inst.Rune[0]; ; {
+			first := inst.Rune[0]
+			p.bounds = append(p.bounds, first, first+1)
+			for r := unicode.SimpleFold(first); r != first; r = unicode.SimpleFold(r) {
 				p.bounds = append(p.bounds, r, r+1)
-				if r = unicode.SimpleFold(r); r == inst.Rune[0] {
-					break
-				}
 			}
 		default:
 			for i := 0; i < len(inst.Rune); i += 2 {
@@ -140,9 +143,10 @@ func (p *Pattern) tabulate(program *syntax.Prog) bool {
 	}
 	stateOf := func(set []rune) uint32 {
 		// Once the rest may be anything, what else is waiting no longer matters.
-		if at := slices.IndexFunc(set, func(pc rune) bool { return endless[pc] }); at >= 0 && slices.ContainsFunc(set, isMatch) {
+		at := slices.IndexFunc(set, func(pc rune) bool { return endless[pc] })
+		if at >= 0 && slices.ContainsFunc(set, isMatch) {
 			set = follow(program, []rune{rune(program.Inst[set[at]].Out)}, 0)
-			defer func() { p.settled = states[string(set)] }()
+			defer func() { p.certain = states[string(set)] }()
 		}
 		state, known := states[string(set)]
 		if !known {
@@ -191,14 +195,16 @@ func follow(program *syntax.Prog, from []rune, at syntax.EmptyOp) (waiting []run
 	seen := map[rune]bool{}
 	for stack := slices.Clone(from); len(stack) > 0; {
 		pc := stack[len(stack)-1]
-		if stack = stack[:len(stack)-1]; seen[pc] {
+		stack = stack[:len(stack)-1]
+		if seen[pc] {
 			continue
 		}
 		seen[pc] = true
 		switch inst := &program.Inst[pc]; {
 		case inst.Op == syntax.InstAlt || inst.Op == syntax.InstAltMatch:
 			stack = append(stack, rune(inst.Out), rune(inst.Arg))
-		case inst.Op == syntax.InstNop || inst.Op == syntax.InstCapture || inst.Op == syntax.InstEmptyWidth && syntax.EmptyOp(inst.Arg)&^at == 0:
+		case inst.Op == syntax.InstNop || inst.Op == syntax.InstCapture,
+			inst.Op == syntax.InstEmptyWidth && syntax.EmptyOp(inst.Arg)&^at == 0:
 			stack = append(stack, rune(inst.Out))
 		case inst.Op != syntax.InstFail:
 			waiting = append(waiting, pc)

@@ -39,7 +39,8 @@ func Location(name string) (*time.Location, error) {
 		if meant, err := gotz.LoadInsensitive(name); err == nil {
 			return nil, fmt.Errorf("unknown time zone %q; write %s", name, meant.Name())
 		}
-		return nil, fmt.Errorf("unknown time zone %q; write an IANA name such as Europe/Paris, an offset such as +05:30, or UTC", name)
+		return nil, fmt.Errorf("unknown time zone %q; "+
+			"write an IANA name such as Europe/Paris, an offset such as +05:30, or UTC", name)
 	}
 	location, err := rules.Location()
 	if err != nil {

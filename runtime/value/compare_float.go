@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// An int or a decimal equals a float if converting the float gives it. So an int goes by the float's exact value,
-// and a decimal by its shortest spelling: 0.1 is 1e-1.
+// An int or a decimal equals a float if converting the float gives it. So an int is compared with the float's exact
+// value, and a decimal with the shortest digits that identify the float: the decimal 0.1 equals the float 0.1.
 
 // CompareIntFloat returns -1, 0 or 1 as v is below, equal to or above f.
 func CompareIntFloat(v int64, f float64) int64 {
@@ -25,14 +25,14 @@ func CompareWideFloat(v Int128, scale int, f float64) int64 {
 	if order := cmp.Compare(WideToFloat(v, scale), f); order != 0 {
 		return int64(order)
 	}
-	return compareSpelling(v, scale, f)
+	return compareShortest(v, scale, f)
 }
 
-// FloatDigits is the number of digits that any float gives back as they were.
+// FloatDigits is how many decimal digits always survive a round trip through a float.
 const FloatDigits = 15
 
-// compareSpelling compares a decimal with the shortest spelling of the float that is nearest to it.
-func compareSpelling(v Int128, scale int, nearest float64) int64 {
+// compareShortest compares a decimal with the shortest form of the float that is nearest to it.
+func compareShortest(v Int128, scale int, nearest float64) int64 {
 	if u := magnitude(v); u.hi == 0 && u.lo < pow10[FloatDigits] {
 		return 0
 	}
@@ -40,7 +40,7 @@ func compareSpelling(v Int128, scale int, nearest float64) int64 {
 	return CompareScaled(v, Widen(digits), scale, itsScale)
 }
 
-// shortestDigits returns the shortest spelling of f as a decimal, whose scale may be negative.
+// shortestDigits returns the shortest form of f as a decimal, whose scale may be negative.
 func shortestDigits(f float64) (digits int64, scale int) {
 	var buf [numberRoom]byte
 	mantissa, exponent, _ := strings.Cut(View(strconv.AppendFloat(buf[:0], f, 'e', -1, 64)), "e")
@@ -61,7 +61,7 @@ func IntAsFloat(v int64) (float64, Fault) {
 // WideAsFloat returns the float that equals a decimal, if there is one.
 func WideAsFloat(v Int128, scale int) (float64, Fault) {
 	nearest := WideToFloat(v, scale)
-	if compareSpelling(v, scale, nearest) != 0 {
+	if compareShortest(v, scale, nearest) != 0 {
 		return 0, FinerThanFloat
 	}
 	return nearest, OK

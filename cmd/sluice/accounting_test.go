@@ -29,8 +29,8 @@ var sabotageSites = map[string]struct {
 	// fails marks an expression that gives an error, as opposed to a statement.
 	fails bool
 }{
-	"sort":        {"op/internal/runs/sorter.go", "w.add(b.record(i))", true},
-	"spool":       {"op/internal/runs/writer.go", "w.add(data[:end])", true},
+	"sort":        {"internal/runs/sorter.go", "w.add(b.record(i))", true},
+	"spool":       {"internal/runs/writer.go", "w.add(data[:end])", true},
 	"fold":        {"op/group/writer.go", "grown += fold(&st.value, &args[row])", false},
 	"spilledFold": {"op/group/overflow.go", "f.addend.addTo(&f.state.value, def, isState)", false},
 	"spilledKeys": {"op/group/overflow.go", "f.group.byPosition.Add(f.key, f.encoder.Bytes())", true},

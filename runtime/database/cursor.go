@@ -65,7 +65,7 @@ func (c *Cursor) next() bool {
 func (c *Cursor) take() (rows int, err error) {
 	r := c.reader
 	if r.spool != nil {
-		rows, c.data, err = r.spool.pop(c.data)
+		rows, c.data, err = r.spool.Pop(c.data)
 	} else {
 		rows, err = r.fetch(&c.chunk)
 		c.data = c.chunk.Bytes()

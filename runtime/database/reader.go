@@ -10,6 +10,8 @@ import (
 	"github.com/sluice-etl/sluice/runtime/database/driver"
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
+	"github.com/sluice-etl/sluice/runtime/internal/runs"
+	"github.com/sluice-etl/sluice/runtime/internal/spill"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -33,7 +35,7 @@ type Reader struct {
 
 	cancel context.CancelFunc
 	own    driver.Session
-	spool  *spool
+	spool  *runs.Spool
 
 	dispenser engine.Dispenser
 	// result is nil once it has been read, and ended says that this was to its end.
@@ -98,7 +100,7 @@ func (r *Reader) Stop() {
 		r.leaveSnapshot()
 	}
 	if r.spool != nil {
-		r.spool.space.Close()
+		r.spool.Free()
 	}
 }
 
@@ -262,7 +264,7 @@ func (r *Reader) fetch(chunk *record.Encoder) (rows int, err error) {
 }
 
 func (r *Reader) drain() error {
-	r.spool = newSpool(r.run)
+	r.spool = runs.NewSpool(spill.New(r.run, 0))
 	var chunk record.Encoder
 	var total int64
 	for r.result != nil {
@@ -270,7 +272,7 @@ func (r *Reader) drain() error {
 		if err != nil {
 			return err
 		}
-		if err := r.spool.push(rows, chunk.Bytes()); err != nil {
+		if err := r.spool.Push(rows, chunk.Bytes()); err != nil {
 			return err
 		}
 		total += int64(rows)

@@ -51,7 +51,7 @@ func (e *Encoder) setAside() error {
 	}
 	e.block.Enter(&b.turn)
 	defer e.block.Leave(&b.turn)
-	return b.spool.push(rows, chunk.Bytes())
+	return b.spool.Push(rows, chunk.Bytes())
 }
 
 func (b *batch) decode(rows int, data []byte) {
@@ -94,7 +94,7 @@ func (w *Writer) emptySpool() error {
 	)
 	for {
 		var rows int
-		if rows, data, err = w.spool.pop(data); err != nil {
+		if rows, data, err = w.spool.Pop(data); err != nil {
 			return err
 		} else if rows == 0 {
 			break

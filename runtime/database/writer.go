@@ -7,6 +7,8 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/database/driver"
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/runs"
+	"github.com/sluice-etl/sluice/runtime/internal/spill"
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -40,7 +42,7 @@ type Writer struct {
 	// opened is set once the step has begun, and held once its tables have been locked ahead of that.
 	opened, held bool
 	// spool keeps the rows of a reject sink until the run is over.
-	spool *spool
+	spool *runs.Spool
 }
 
 // NewWriter returns the target of a step. It touches nothing until Open.
@@ -64,7 +66,7 @@ func NewWriter(run *engine.Run, step int, c *Connection, options spec.WriteTable
 		w.commitSize = run.Int(step, "commit_size", options.CommitSize, 1)
 	}
 	if run.Step(step).RejectSink {
-		w.spool = newSpool(run)
+		w.spool = runs.NewSpool(spill.New(run, 0))
 	} else if !c.driver.Local {
 		run.Stretch = int(max(min(run.Memory/int64(run.Workers())/stretchMemory, mostStretch), 1))
 	}

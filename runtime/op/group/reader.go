@@ -5,8 +5,8 @@ import (
 	"sort"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/runs"
 	"github.com/sluice-etl/sluice/runtime/op/internal/hashed"
-	"github.com/sluice-etl/sluice/runtime/op/internal/runs"
 	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 

@@ -2,8 +2,8 @@ package group
 
 import (
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/runs"
 	"github.com/sluice-etl/sluice/runtime/op/internal/hashed"
-	"github.com/sluice-etl/sluice/runtime/op/internal/runs"
 	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 

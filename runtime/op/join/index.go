@@ -5,9 +5,9 @@ import (
 	"encoding/binary"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/runs"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
 	"github.com/sluice-etl/sluice/runtime/op/internal/hashed"
-	"github.com/sluice-etl/sluice/runtime/op/internal/runs"
 	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value/record"

@@ -1,9 +1,9 @@
 package join
 
 import (
+	"github.com/sluice-etl/sluice/runtime/internal/runs"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
 	"github.com/sluice-etl/sluice/runtime/op/internal/hashed"
-	"github.com/sluice-etl/sluice/runtime/op/internal/runs"
 )
 
 // The bounds of a block of the result, whatever the row set size.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 
-	"github.com/sluice-etl/sluice/runtime/op/internal/runs"
+	"github.com/sluice-etl/sluice/runtime/internal/runs"
 )
 
 // A place orders the result. That of a left row is its number, and those of right rows come after all of them.

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/runs"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
 	"github.com/sluice-etl/sluice/runtime/op/internal/hashed"
-	"github.com/sluice-etl/sluice/runtime/op/internal/runs"
 )
 
 // Occurrences counts, for each row of one phase, the earlier rows with the same key.

@@ -2,8 +2,8 @@ package sorter
 
 import (
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/runs"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
-	"github.com/sluice-etl/sluice/runtime/op/internal/runs"
 	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 )
 

@@ -3,7 +3,7 @@ package sorter
 
 import (
 	"github.com/sluice-etl/sluice/runtime/engine"
-	"github.com/sluice-etl/sluice/runtime/op/internal/runs"
+	"github.com/sluice-etl/sluice/runtime/internal/runs"
 	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 	"github.com/sluice-etl/sluice/runtime/value/record"
 )

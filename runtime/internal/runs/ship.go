@@ -20,7 +20,7 @@ func (s *Sorter) Adopt(in exchange.Inbox) error {
 		}
 	}
 	w := newWriter(s.space, firstExtentBytes)
-	if err := w.receive(in); err != nil {
+	if err := in.Each(w.addPair); err != nil {
 		return err
 	}
 	run, err := w.finish()
@@ -40,13 +40,4 @@ func (s *Spool) Ship(out *exchange.Outbox) (finish func() error) {
 }
 
 // Receive adds shipped records, after those that the spool has.
-func (s *Spool) Receive(in exchange.Inbox) error { return s.writer.receive(in) }
-
-func (w *writer) receive(in exchange.Inbox) error {
-	var one Records
-	return in.Each(func(key, value []byte) error {
-		one.Reset()
-		one.Add(key, value)
-		return w.add(one.data)
-	})
-}
+func (s *Spool) Receive(in exchange.Inbox) error { return in.Each(s.writer.addPair) }

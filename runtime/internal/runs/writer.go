@@ -22,7 +22,8 @@ type writer struct {
 	// spilled, if set, is shown each extent that goes to disk.
 	spilled func(data []byte, offset int64)
 
-	buf []byte
+	pair Records
+	buf  []byte
 	// The open frame, if count is not 0: its start and its last record in buf, and its weight.
 	start, last, count, weight int
 }
@@ -49,6 +50,12 @@ func (w *writer) addAll(records *Records) error {
 		data = data[end:]
 	}
 	return nil
+}
+
+func (w *writer) addPair(key, value []byte) error {
+	w.pair.Reset()
+	w.pair.Add(key, value)
+	return w.addAll(&w.pair)
 }
 
 func (w *writer) add(record []byte) error {
@@ -134,6 +141,6 @@ func (w *writer) flush() error {
 func (w *writer) finish() (*sortedRun, error) {
 	err := w.flush()
 	spill.Free(w.run.space, w.buf)
-	w.buf = nil
+	w.buf, w.pair = nil, Records{}
 	return &w.run, err
 }

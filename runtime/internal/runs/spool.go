@@ -1,6 +1,8 @@
 package runs
 
 import (
+	"encoding/binary"
+
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
 	"github.com/sluice-etl/sluice/runtime/shard/exchange"
@@ -12,6 +14,11 @@ type Spool struct {
 	turnstile *engine.Turnstile
 	// outbox, in a shard, takes the records in place of the writer.
 	outbox *exchange.Outbox
+
+	// What Pop reads from, and the number of records that it has taken from the batch.
+	reader *Merger
+	batch  Batch
+	popped int
 }
 
 // NewSpool returns an empty spool. Several may share a space.
@@ -36,6 +43,34 @@ func (s *Spool) Append(records *Records) error {
 		return records.Each(s.outbox.Add)
 	}
 	return s.writer.addAll(records)
+}
+
+// Push adds some rows, already encoded, as one record. It is for a single goroutine.
+func (s *Spool) Push(rows int, data []byte) error {
+	if rows == 0 {
+		return nil
+	}
+	return s.writer.addPair(binary.AppendUvarint(nil, uint64(rows)), data)
+}
+
+// Pop copies the oldest rows that were pushed into a buffer, and gives none at the end. No Push may follow it.
+func (s *Spool) Pop(buffer []byte) (rows int, data []byte, err error) {
+	if s.reader == nil {
+		if err := s.Finish(); err != nil {
+			return 0, nil, err
+		}
+		s.reader = s.Read()
+	}
+	if s.popped == s.batch.Len() {
+		s.popped = 0
+		if more, err := s.reader.Next(&s.batch); !more {
+			return 0, buffer[:0], err
+		}
+	}
+	key, value := s.batch.At(s.popped)
+	s.popped++
+	count, _ := binary.Uvarint(key)
+	return int(count), append(buffer[:0], value...), nil
 }
 
 // Finish makes the records that have been added readable.

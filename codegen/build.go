@@ -76,7 +76,11 @@ func (p *program) argument(arg any, step int) code {
 		if arg == plan.TheStep {
 			return p.step(step)
 		}
-		return map[plan.Context]code{plan.TheRun: id("run"), plan.Nil: fixed(jen.Nil())}[arg]
+		return id("run")
+	case plan.Labelled:
+		return p.argument(arg.Value, step).labelled(arg.Label)
+	case nil:
+		return id("nil")
 	}
 	return fixed(p.literal(arg))
 }

@@ -63,6 +63,13 @@ func boolean(v bool) code {
 	return c
 }
 
+// labelled adds a word on what a constant means.
+func (c code) labelled(label string) code {
+	bare := c.write
+	c.write = func() *jen.Statement { return bare().Comment("/* " + label + " */") }
+	return c
+}
+
 func (c code) is(v bool) bool { return c.known != nil && *c.known == v }
 
 // within writes the code as an operand of an operator.

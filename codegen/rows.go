@@ -72,7 +72,7 @@ func (p *program) order(key plan.SortKey) code {
 	case key.NullsLast:
 		return nullsLast
 	}
-	return number(0)
+	return p.runtime("value/record", "Ascending")
 }
 
 // rowType is a Go struct that holds columns while their row waits.

@@ -73,9 +73,16 @@ type Context int
 const (
 	TheRun Context = iota
 	TheStep
-	// Nil is the untyped nil.
-	Nil
 )
+
+// Labelled is an argument that would mean nothing on its own, such as a number or nil, with a word on what it is.
+type Labelled struct {
+	Label string
+	Value any
+}
+
+// Nil returns the untyped nil as an argument, with what it stands for.
+func Nil(meaning string) Labelled { return Labelled{Label: meaning} }
 
 // Symbol names a function or constant of a runtime package, as an argument.
 type Symbol struct{ Package, Name string }

@@ -25,3 +25,12 @@ type EndpointField struct {
 	Name string `json:"name"`
 	Type string `json:"type"`
 }
+
+// EndpointFields returns the names and types of some fields.
+func EndpointFields(fields []Field) []EndpointField {
+	described := make([]EndpointField, len(fields))
+	for i, field := range fields {
+		described[i] = EndpointField{Name: field.Name, Type: field.Type.String()}
+	}
+	return described
+}

@@ -73,7 +73,7 @@ func (a *Set) mean(sum runningSum, count *plan.Expr, of spec.Type) *plan.Expr {
 	switch of.Kind {
 	case spec.Decimal:
 		t := expr.Decimal(spec.MaxDigits, max(expr.MinQuotientScale, of.Scale))
-		return silent(b.Call(value.Mean, t, total, sum.carries, count, expr.Setting(t.Scale-of.Scale)))
+		return silent(b.Call(value.Mean, t, total, sum.carries, count, expr.Labelled("shift", t.Scale-of.Scale)))
 	case spec.Float:
 		total = a.finishSum(sum, of)
 	}
@@ -111,7 +111,7 @@ func (a *Set) centred(x *plan.Expr) *plan.Expr {
 	}
 	x = a.argument(x)
 	first, distance := a.first(x), a.state("distance", expr.Float, x.Nullable)
-	a.update(distance, nil, b.Call(value.Centred, expr.Float, b.Widen(x), b.Widen(expr.Present(first)), expr.Setting(x.Type.Scale)))
+	a.update(distance, nil, b.Call(value.Centred, expr.Float, b.Widen(x), b.Widen(expr.Present(first)), expr.Labelled("scale", x.Type.Scale)))
 	return distance
 }
 

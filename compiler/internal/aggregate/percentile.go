@@ -58,7 +58,7 @@ func (p *percentile) interpolate(b *expr.Builder) *plan.Expr {
 	low, high, beyond := p.low.Expr(), expr.Coalesce(p.high.Expr(), p.low.Expr()), p.beyond.Expr()
 	if of := low.Type; of.Kind == spec.Decimal {
 		t := expr.Decimal(of.Precision+weightDigits+max(expr.MinQuotientScale-of.Scale, 0), max(expr.MinQuotientScale, of.Scale))
-		whole, shift := expr.Number(wholeRank), expr.Setting(t.Scale-of.Scale)
+		whole, shift := expr.Number(wholeRank), expr.Labelled("shift", t.Scale-of.Scale)
 		return silent(b.Call(value.Interpolate, t, b.Widen(low), b.Widen(high), beyond, whole, shift))
 	}
 	share := expr.Infix(b.Call(value.IntToFloat, expr.Float, beyond), "/", float(wholeRank))

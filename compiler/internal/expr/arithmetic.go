@@ -148,7 +148,7 @@ func (b *Builder) multiply(x, y *plan.Expr) (*plan.Expr, error) {
 func (b *Builder) Divide(x, y *plan.Expr) *plan.Expr {
 	dx, dy := digitsOf(x), digitsOf(y)
 	scale := max(MinQuotientScale, dx.Scale, dy.Scale)
-	quotient := b.Call(value.DivWide, Decimal(spec.MaxDigits, scale), b.Widen(x), b.Widen(y), Setting(scale-dx.Scale+dy.Scale))
+	quotient := b.Call(value.DivWide, Decimal(spec.MaxDigits, scale), b.Widen(x), b.Widen(y), Labelled("shift", scale-dx.Scale+dy.Scale))
 	return b.Fit(shown(quotient, "/"), Decimal(dx.Precision-dx.Scale+dy.Scale+scale, scale))
 }
 
@@ -218,14 +218,14 @@ func (b *Builder) rescale(x *plan.Expr, t spec.Type) *plan.Expr {
 	x = b.Widen(x)
 	switch {
 	case shift < 0:
-		x = b.Call(value.ScaleDownExact, wide, x, Setting(-shift))
+		x = b.Call(value.ScaleDownExact, wide, x, Labelled("digits", -shift))
 	case shift > 0 && fits:
 		x = b.Call(value.Mul128, wide, x, &plan.Expr{Kind: plan.Const, Type: Decimal(spec.MaxDigits, 0), Value: value.Pow10(shift)})
 	case shift > 0:
-		x = b.Call(value.ScaleUp, wide, x, Setting(shift))
+		x = b.Call(value.ScaleUp, wide, x, Labelled("digits", shift))
 	}
 	if !fits && t.Precision < spec.MaxDigits {
-		x = b.Call(value.FitDigits, wide, x, Setting(t.Precision))
+		x = b.Call(value.FitDigits, wide, x, Labelled("precision", t.Precision))
 	}
 	return b.Fit(x, t)
 }
@@ -238,9 +238,9 @@ func (b *Builder) round(x *plan.Expr, places int, how any) *plan.Expr {
 	if places >= from.Scale {
 		return b.rescale(x, t)
 	}
-	rounded := b.Call(how, Decimal(spec.MaxDigits, t.Scale), b.Widen(x), Setting(from.Scale-places))
+	rounded := b.Call(how, Decimal(spec.MaxDigits, t.Scale), b.Widen(x), Labelled("digits", from.Scale-places))
 	if places < 0 {
-		rounded = b.Call(value.ScaleUp, rounded.Type, rounded, Setting(-places))
+		rounded = b.Call(value.ScaleUp, rounded.Type, rounded, Labelled("digits", -places))
 	}
 	return b.Fit(rounded, t)
 }

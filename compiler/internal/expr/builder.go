@@ -92,7 +92,7 @@ func Invoke(function any, args ...any) plan.Invoke {
 // ZoneArg returns the argument by which a part gets a time zone; the empty name is UTC.
 func (b *Builder) ZoneArg(name string) any {
 	if name == "" {
-		return plan.Nil
+		return plan.Nil("UTC")
 	}
 	return b.Share("timezone", untyped, 0, plan.Invoke{Package: Runtime("value/zone"), Name: "Must", Args: []any{name}}).Part
 }
@@ -142,8 +142,11 @@ func node(kind plan.ExprKind, t spec.Type, args ...*plan.Expr) *plan.Expr {
 	return &plan.Expr{Kind: kind, Type: t, Nullable: nullable, Args: args}
 }
 
-// Setting wraps an argument that is no value of the language: a Go int, a part, or plan.Nil.
+// Setting wraps an argument that is no value of the language: a part, a plan.Symbol or a plan.Labelled.
 func Setting(v any) *plan.Expr { return &plan.Expr{Kind: plan.Setting, Value: v} }
+
+// Labelled is the setting for a Go int, with a word on what it is.
+func Labelled(label string, n int) *plan.Expr { return Setting(plan.Labelled{Label: label, Value: n}) }
 
 // Text returns a string constant.
 func Text(s string) *plan.Expr { return &plan.Expr{Kind: plan.Const, Type: String, Value: s} }

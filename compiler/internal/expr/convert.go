@@ -181,7 +181,7 @@ func (b *Builder) Lossless(x *plan.Expr, t spec.Type) *plan.Expr {
 	if x.Type == Int {
 		return Blame(b.Call(value.IntAsFloat, t, x), x.Subject)
 	}
-	return Blame(b.Call(value.WideAsFloat, t, b.Widen(x), Setting(x.Type.Scale)), x.Subject)
+	return Blame(b.Call(value.WideAsFloat, t, b.Widen(x), Labelled("scale", x.Type.Scale)), x.Subject)
 }
 
 // Coerce converts a value to a type that it has in common with another. For a float, it gives the nearest.
@@ -245,7 +245,7 @@ func (b *Builder) convert(x *plan.Expr, t spec.Type, format Format) *plan.Expr {
 	case [2]spec.Kind{spec.String, spec.Float}:
 		return b.parseText(value.ParseFloat, t, x, format)
 	case [2]spec.Kind{spec.String, spec.Decimal}:
-		return b.Fit(b.parseText(value.ParseDecimal, wide, x, format, Setting(t.Precision), Setting(t.Scale)), t)
+		return b.Fit(b.parseText(value.ParseDecimal, wide, x, format, Labelled("precision", t.Precision), Labelled("scale", t.Scale)), t)
 	case [2]spec.Kind{spec.String, spec.Bool}:
 		return b.Call(value.ParseBool, t, x)
 	case [2]spec.Kind{spec.String, spec.Date}:
@@ -263,11 +263,11 @@ func (b *Builder) convert(x *plan.Expr, t spec.Type, format Format) *plan.Expr {
 	case [2]spec.Kind{spec.Float, spec.Int}:
 		return b.Call(value.FloatToInt, t, x)
 	case [2]spec.Kind{spec.Float, spec.Decimal}:
-		return b.Fit(b.Call(value.FloatToWide, wide, x, Setting(t.Precision), Setting(t.Scale)), t)
+		return b.Fit(b.Call(value.FloatToWide, wide, x, Labelled("precision", t.Precision), Labelled("scale", t.Scale)), t)
 	case [2]spec.Kind{spec.Decimal, spec.Int}:
 		return b.Call(value.WideToInt, t, b.rescale(x, wide))
 	case [2]spec.Kind{spec.Decimal, spec.Float}:
-		return b.Call(value.WideToFloat, t, b.Widen(x), Setting(x.Type.Scale))
+		return b.Call(value.WideToFloat, t, b.Widen(x), Labelled("scale", x.Type.Scale))
 	case [2]spec.Kind{spec.Bool, spec.Int}:
 		return b.Call(value.BoolToInt, t, x)
 	case [2]spec.Kind{spec.Date, spec.Timestamp}:
@@ -284,7 +284,7 @@ func (b *Builder) Text(x *plan.Expr) *plan.Expr { return b.Coerce(x, String) }
 func (b *Builder) format(x *plan.Expr, format Format) *plan.Expr {
 	args := []*plan.Expr{x}
 	if x.Type.Kind == spec.Decimal {
-		args = []*plan.Expr{b.Widen(x), Setting(x.Type.Scale)}
+		args = []*plan.Expr{b.Widen(x), Labelled("scale", x.Type.Scale)}
 	}
 	if how := b.formatArg(format, x.Type); how.Kind == plan.Shared {
 		return b.Call(formatters[x.Type.Kind].masked, String, append(args, how)...)

@@ -58,7 +58,7 @@ func (b *Builder) formatArg(f Format, t spec.Type) *plan.Expr {
 	case Numeric(t) && f != Format{}:
 		return b.Share("notation", untyped, 0, Invoke(value.MustNotation, f.Decimal, f.Grouping, f.Mask, f.ExtraDigits))
 	}
-	return Setting(plan.Nil)
+	return Setting(plan.Nil("default format"))
 }
 
 // parseText applies a parser of numbers or times, which must keep to one convention where the format leaves that open.

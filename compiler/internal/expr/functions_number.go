@@ -58,7 +58,7 @@ func (c *Call) places() (int, bool) {
 func round(c *Call, args []*plan.Expr) (*plan.Expr, error) {
 	if x := args[0]; x.Type == Float {
 		if places, ok := c.places(); ok {
-			return c.Call(value.RoundFloat, Float, x, Setting(places)), nil
+			return c.Call(value.RoundFloat, Float, x, Labelled("places", places)), nil
 		}
 		return nil, nil
 	}

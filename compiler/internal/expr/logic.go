@@ -130,11 +130,11 @@ func outgrow(x, y *plan.Expr) bool {
 func (b *Builder) order(x, y *plan.Expr) *plan.Expr {
 	switch {
 	case y.Type != Float:
-		return b.Call(value.CompareScaled, Int, b.Widen(x), b.Widen(y), Setting(x.Type.Scale), Setting(y.Type.Scale))
+		return b.Call(value.CompareScaled, Int, b.Widen(x), b.Widen(y), Labelled("scale", x.Type.Scale), Labelled("scale", y.Type.Scale))
 	case x.Type == Int:
 		return b.Call(value.CompareIntFloat, Int, x, y)
 	}
-	return b.Call(value.CompareWideFloat, Int, b.Widen(x), Setting(x.Type.Scale), y)
+	return b.Call(value.CompareWideFloat, Int, b.Widen(x), Labelled("scale", x.Type.Scale), y)
 }
 
 // comparands returns values in a form in which Compare takes any two: of one type, unless a number may not fit it.

@@ -83,9 +83,13 @@ func (s *Stream) carryTo(next *Stream, operator string) {
 
 // Spool goes on with the same rows, in the same order, in a phase of their own.
 func (s *Stream) Spool() {
-	part, carry := s.step.Part("spool", Constructor("op/sorter", "NewMerge", 1)), &plan.Carry{}
+	part, carry := s.step.Part("spool", newMerge(1)), &plan.Carry{}
 	s.Store(&plan.Store{Target: mergeInput(part, 0), Carry: carry})
 	s.carryTo(s.step.NewPhase(&plan.Replay{Part: part, Carry: carry}, s), "spool")
+}
+
+func newMerge(inputs int) plan.Invoke {
+	return Constructor("op/sorter", "NewMerge", plan.Labelled{Label: "inputs", Value: inputs})
 }
 
 func mergeInput(part *plan.Part, input int) plan.Target {

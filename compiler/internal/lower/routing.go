@@ -146,7 +146,8 @@ func (s *Stream) partitionNr() *plan.Expr {
 }
 
 func (s *Step) partitionOf(key []*plan.Column) *plan.Expr {
-	sum, count := expr.Number(partition.Seed), s.copyCount()
+	seed := plan.Symbol{Package: expr.Runtime("op/partition"), Name: "Seed"}
+	sum, count := &plan.Expr{Kind: plan.Setting, Type: expr.Int, Value: seed}, s.copyCount()
 	if x := key[0].Expr(); len(key) == 1 && expr.Numeric(x.Type) {
 		ofNull := s.Call(partition.Of, expr.Int, s.Call(partition.AddNull, expr.Int, sum), count)
 		if x.Type == expr.Int {

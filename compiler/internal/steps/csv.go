@@ -159,7 +159,7 @@ func spelledMark(text string) string {
 func encoding(s *lower.Step) (name string, charsets any) {
 	n := s.Options.Get("encoding")
 	if n == nil || strings.EqualFold(n.Text(), "utf-8") || strings.EqualFold(n.Text(), "utf8") {
-		return "", plan.Nil
+		return "", plan.Nil("UTF-8")
 	}
 	if _, err := charset.Lookup(n.Text()); err != nil {
 		s.Errorf(n, diag.BadValue, "there is no encoding %q", n.Text()).Fixf("write a name such as windows-1252, iso-8859-15, shift_jis or utf-16")

@@ -117,7 +117,7 @@ func checkNesting(s *lower.Step, fields []spec.Field) {
 func writeParquet(s *lower.Step, in *lower.Stream) *lower.Stream {
 	out, write := output(s, in)
 	options := spec.WriteParquet{Output: out, Compression: s.Options.Get("compression").Text()}
-	write.Part = s.Part("", lower.Constructor("format/parquet", "NewWriter", options, plan.Nil))
+	write.Part = s.Part("", lower.Constructor("format/parquet", "NewWriter", options, plan.Nil("UTC")))
 	in.Write(write)
 	return in
 }

@@ -9,8 +9,11 @@ import (
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// Order says how one field of a key sorts. Zero is ascending, with nulls first.
+// Order says how one field of a key sorts.
 type Order uint8
+
+// Ascending is the Order without flags, which puts nulls first.
+const Ascending Order = 0
 
 // The flags of an Order. The place of nulls does not depend on the direction.
 const (

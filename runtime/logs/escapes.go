@@ -8,20 +8,20 @@ import (
 	"unicode/utf16"
 )
 
-// A secret has too many spellings to list, since each encoder escapes other characters. So the escapes of the text are
-// undone, and the secret is looked for in what that gives.
+// A secret has too many escaped forms to list, since each encoder escapes different characters. So the escapes in a
+// message are undone, and the secret is looked for in the result.
 
 // deepestEscape is how many layers of escapes are undone: those of a query, in JSON, in JSON.
 const deepestEscape = 3
 
-// reading is a text with some of its escapes undone.
-type reading struct {
+// decoded is a text with some of its escapes undone.
+type decoded struct {
 	text string
 	// sources holds the offset in the original of each byte, and of the end. It is nil for the original.
 	sources []int
 }
 
-func (r reading) source(at int) int {
+func (r decoded) source(at int) int {
 	if r.sources == nil {
 		return at
 	}
@@ -36,16 +36,16 @@ type escapeScheme struct {
 
 var escapeSchemes = []escapeScheme{{'%', decodePercent}, {'\\', decodeBackslash}, {'&', decodeEntity}}
 
-// readings returns the text, and each other that it could be an escaped form of.
-func readings(text string) []reading {
-	all, done := []reading{{text: text}}, 0
+// decodings returns the text, and all that undoing up to deepestEscape layers of escapes turns it into.
+func decodings(text string) []decoded {
+	all, done := []decoded{{text: text}}, 0
 	for range deepestEscape {
 		layer := all[done:]
 		done = len(all)
 		for _, r := range layer {
 			for _, scheme := range escapeSchemes {
 				next := r.undo(scheme)
-				if !slices.ContainsFunc(all, func(known reading) bool { return known.text == next.text }) {
+				if !slices.ContainsFunc(all, func(known decoded) bool { return known.text == next.text }) {
 					all = append(all, next)
 				}
 			}
@@ -54,7 +54,7 @@ func readings(text string) []reading {
 	return all
 }
 
-func (r reading) undo(scheme escapeScheme) reading {
+func (r decoded) undo(scheme escapeScheme) decoded {
 	if strings.IndexByte(r.text, scheme.mark) < 0 {
 		return r
 	}
@@ -74,7 +74,7 @@ func (r reading) undo(scheme escapeScheme) reading {
 		}
 		at += size
 	}
-	return reading{text.String(), append(sources, r.source(len(r.text)))}
+	return decoded{text.String(), append(sources, r.source(len(r.text)))}
 }
 
 // hexAfter reads the given number of hexadecimal digits behind a prefix.

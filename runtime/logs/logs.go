@@ -1,4 +1,4 @@
-// Package logs writes a run's log, at the levels that Apache Hop's users know.
+// Package logs writes a run's log, at the levels that Apache Hop's users know, and masks secrets in it.
 package logs
 
 import (
@@ -90,14 +90,11 @@ func (l *Logger) Printf(level Level, subject, format string, args ...any) {
 	if !l.Enabled(level) {
 		return
 	}
-	subject, message := l.prefix+subject, l.Mask(fmt.Sprintf(format, args...))
-	now := time.Now().UTC()
-	var text []byte
+	render := textLines
 	if l.asJSON {
-		text = jsonLine(now, level, subject, message)
-	} else {
-		text = textLines(now, level, subject, message)
+		render = jsonLine
 	}
+	text := render(time.Now().UTC(), level, l.prefix+subject, l.Mask(fmt.Sprintf(format, args...)))
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	_, _ = l.out.Write(text) // a log that cannot be written must not fail the load
@@ -108,8 +105,9 @@ func textLines(now time.Time, level Level, subject, message string) (text []byte
 	if level == Error {
 		message = "ERROR: " + message
 	}
+	stamp := now.Format("2006/01/02 15:04:05")
 	for line := range strings.SplitSeq(message, "\n") {
-		text = fmt.Appendf(text, "%s - %s - %s\n", now.Format("2006/01/02 15:04:05"), Printable(subject), Printable(line))
+		text = fmt.Appendf(text, "%s - %s - %s\n", stamp, Printable(subject), Printable(line))
 	}
 	return text
 }

@@ -10,9 +10,9 @@ import (
 // Hidden stands for a secret.
 const Hidden = "***"
 
-// shortestPart is the least that a line of a secret, or its Base64, must hold to be hidden by itself. A lone brace
-// is not.
-const shortestPart = 8
+// shortestHidden is how long a line of a secret, or its Base64, must be to be hidden by itself. It keeps a lone brace
+// from being masked everywhere.
+const shortestHidden = 8
 
 // Secrets takes secrets out of text, however it has escaped them. Its zero value is ready for use by any goroutine.
 type Secrets struct {
@@ -23,21 +23,21 @@ type Secrets struct {
 // Hide adds a secret: whole, line by line, and in Base64, as a login sends it.
 func (s *Secrets) Hide(secret string) {
 	forms := []string{secret, strings.TrimSpace(secret)}
-	for _, r := range readings(secret) { // a server may undo escapes that the secret came with
+	for _, r := range decodings(secret) { // a server may undo escapes that the secret came with
 		forms = append(forms, r.text)
 	}
-	parts := base64Forms(secret)
+	pieces := base64Forms(secret)
 	for line := range strings.Lines(secret) {
-		parts = append(parts, strings.TrimSpace(line))
+		pieces = append(pieces, strings.TrimSpace(line))
 	}
-	forms = append(forms, slices.DeleteFunc(parts, func(part string) bool { return len(part) < shortestPart })...)
+	forms = append(forms, slices.DeleteFunc(pieces, func(piece string) bool { return len(piece) < shortestHidden })...)
 	s.add(forms)
 }
 
-// HideStretches adds every stretch of a secret that has the given length, for a text that may quote a part of it.
-func (s *Secrets) HideStretches(secret string, length int) {
+// HideSubstrings adds every substring of a secret that has the given length, for a text that may quote a part of it.
+func (s *Secrets) HideSubstrings(secret string, length int) {
 	var forms []string
-	for _, r := range readings(secret) {
+	for _, r := range decodings(secret) {
 		for end := length; end <= len(r.text); end++ {
 			forms = append(forms, r.text[end-length:end])
 		}
@@ -57,7 +57,7 @@ func (s *Secrets) add(forms []string) {
 	delete(s.forms, "")
 }
 
-// base64Forms returns what a secret becomes within a longer text. That depends on its place among each three bytes.
+// base64Forms returns a secret in Base64: alone, and at each of the three alignments within a longer text.
 func base64Forms(secret string) []string {
 	forms := []string{base64.StdEncoding.EncodeToString([]byte(secret))}
 	for shift := range 3 {
@@ -69,10 +69,10 @@ func base64Forms(secret string) []string {
 	return forms
 }
 
-// foldSpaces makes a plus and a space the same, since a query spells one as the other.
+// foldSpaces makes a plus and a space the same, since a query writes one as the other.
 func foldSpaces(text string) string { return strings.ReplaceAll(text, "+", " ") }
 
-// Mask returns text with [Hidden] for each stretch that spells a secret.
+// Mask returns text with [Hidden] for each substring that is a secret, escaped or not.
 func (s *Secrets) Mask(text string) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
@@ -80,7 +80,7 @@ func (s *Secrets) Mask(text string) string {
 		return text
 	}
 	var covered []bool
-	for _, r := range readings(text) {
+	for _, r := range decodings(text) {
 		folded := foldSpaces(r.text)
 		for form := range s.forms {
 			for at := 0; ; at += len(form) {

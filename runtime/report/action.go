@@ -1,10 +1,12 @@
 package report
 
+import "strconv"
+
 // Action is the account of one action of a workflow. Its figures add up all the times that it ran.
 type Action struct {
 	Name string `json:"name"`
 	Kind string `json:"kind"`
-	// Status is failed if the action failed any of the times, and else that of the last time.
+	// Status is failed if the action ever failed, and otherwise that of its last run.
 	Status Status `json:"status"`
 	// Answer is that of a check or file_exists.
 	Answer *bool  `json:"answer,omitempty"`
@@ -16,7 +18,7 @@ type Action struct {
 	Seconds  float64 `json:"seconds"`
 	Totals
 	Hops []ActionHop `json:"hops"`
-	// Runs holds the reports of the pipeline or workflow that the action calls, but for those in RunsOmitted.
+	// Runs holds the reports of the pipeline or workflow that the action calls. RunsOmitted counts any more.
 	Runs        []*Run `json:"runs,omitempty"`
 	RunsOmitted int    `json:"runs_omitted,omitempty"`
 }
@@ -40,17 +42,15 @@ type ActionHop struct {
 	Followed bool   `json:"followed"`
 }
 
-// Outcome spells the status, or the answer where there is one.
+// Outcome returns the status, or the answer where there is one.
 func (a Action) Outcome() string {
 	switch {
 	case a.Recovered:
 		return "recovered"
 	case a.Status != Success || a.Answer == nil:
 		return string(a.Status)
-	case *a.Answer:
-		return "true"
 	}
-	return "false"
+	return strconv.FormatBool(*a.Answer)
 }
 
 // Totals sums up the actions of a workflow.

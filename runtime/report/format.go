@@ -2,7 +2,9 @@ package report
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -69,7 +71,7 @@ func (r *Run) ShareOf(stage Stage) float64 {
 	return stage.Seconds / total
 }
 
-// Count spells a number for a person: 1,234,567.
+// Count formats a number for a person: 1,234,567.
 func Count(n int64) string {
 	digits := strconv.FormatInt(n, 10)
 	for at := len(digits) - 3; at > 0 && digits[at-1] != '-'; at -= 3 {
@@ -78,7 +80,7 @@ func Count(n int64) string {
 	return digits
 }
 
-// Plural spells a number of things: 1 row, 2,000 rows.
+// Plural formats a number of things: 1 row, 2,000 rows.
 func Plural(n int64, noun string) string {
 	if n == 1 {
 		return "1 " + noun
@@ -86,7 +88,7 @@ func Plural(n int64, noun string) string {
 	return Count(n) + " " + noun + "s"
 }
 
-// Bytes spells a size: 512 B, 1.5 MiB.
+// Bytes formats a size: 512 B, 1.5 MiB.
 func Bytes(n int64) string {
 	if n < 1024 {
 		return fmt.Sprintf("%d B", n)
@@ -98,7 +100,7 @@ func Bytes(n int64) string {
 	return fmt.Sprintf("%.1f %ciB", size, prefixes[0])
 }
 
-// Seconds spells a time: 12 ms, 1.25 s, 3m5s.
+// Seconds formats a time: 12 ms, 1.25 s, 3m5s.
 func Seconds(seconds float64) string {
 	switch {
 	case seconds < 0.9995:
@@ -116,4 +118,33 @@ func Some(names []string) string {
 		return strings.Join(names, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}
+
+const largestSize = 1 << 60
+
+// ParseBytes reads a size such as 256MiB or 1.5GB. K, M, G and T alone are powers of 1024, as for Java and Docker.
+func ParseBytes(text string) (int64, error) {
+	end := strings.LastIndexAny(text, "0123456789") + 1
+	number, err := strconv.ParseFloat(text[:end], 64)
+	bytes := number * unit(strings.ToUpper(strings.TrimSpace(text[end:])))
+	if err != nil || strings.Trim(text[:end], "0123456789.") != "" || bytes < 1 || bytes > largestSize {
+		return 0, errors.New("give a size with its unit, such as 256MiB or 2GB")
+	}
+	return int64(bytes), nil
+}
+
+// unit returns 0 for an unknown unit, and for none: a bare 256 is more likely a slip than 256 bytes.
+func unit(name string) float64 {
+	if name == "B" {
+		return 1
+	}
+	for i, prefix := range []string{"K", "M", "G", "T"} {
+		switch name {
+		case prefix, prefix + "I", prefix + "IB":
+			return math.Pow(1024, float64(i+1))
+		case prefix + "B":
+			return math.Pow(1000, float64(i+1))
+		}
+	}
+	return 0
 }

@@ -12,13 +12,13 @@ import (
 )
 
 // The log and the report stay on the machine, and quote the data that was at fault. A mail or a request leaves it. So
-// every message also has a public form, which is built from the parts that are known to hold no data: the words of the
-// format, counts, and what is marked as Safe. Nothing is ever searched for data, so a new message cannot leak any.
+// every message also has a public form, built only from what is known to hold no data: the format string, numbers,
+// and arguments marked as Safe. Since data is left out by default, a new message cannot leak any.
 
 // Safe marks text that holds no value of a row, such as a name from the definition.
 type Safe string
 
-// withheld stands for a part that is left out of a public message.
+// withheld stands for an argument that is left out of a public message.
 const withheld = "…"
 
 type withheldArg struct{}
@@ -83,7 +83,7 @@ func Public(err error) string {
 	return ""
 }
 
-// Words says what a kind of cause means, for a cause that has nothing else to tell in public.
+// Words describes a kind of cause, for a cause that has no public message of its own.
 func (k CauseKind) Words() string {
 	switch k {
 	case BadRow:

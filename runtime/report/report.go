@@ -1,4 +1,4 @@
-// Package report defines the account that a run gives of itself. Its JSON keys are a promise to users.
+// Package report defines the report of a run, and formats its figures. Its JSON keys are a promise to users.
 package report
 
 import "time"
@@ -79,7 +79,7 @@ type Cause struct {
 	Message string    `json:"message"`
 	// Public is the form of the message that may leave the machine.
 	Public string `json:"-"`
-	// Transient marks a cause that another attempt may not meet.
+	// Transient marks a cause that may be gone on another attempt.
 	Transient bool `json:"-"`
 }
 

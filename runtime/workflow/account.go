@@ -15,25 +15,25 @@ type record struct {
 	action   *Action
 	failures []*failure
 	last     ending
-	// arrived holds the paths that wait at the action, by the action that each came from.
+	// arrived holds the failures on the paths that wait at the action, by the action that each came from.
 	arrived  map[string]path
 	arrivals []arrival
 }
 
 // ending is what later actions can learn of one run of an action.
 type ending struct {
-	tally
+	rowCounts
 	status report.Status
 	result engine.Result
 }
 
-// tally counts the rows of pipelines, in all and by step.
-type tally struct {
+// rowCounts counts the rows of pipelines, in all and by step.
+type rowCounts struct {
 	report.Totals
 	steps map[string]report.Totals
 }
 
-func (t *tally) add(other tally) {
+func (t *rowCounts) add(other rowCounts) {
 	t.Add(other.Totals)
 	if t.steps == nil {
 		t.steps = map[string]report.Totals{}
@@ -59,17 +59,18 @@ func (r *run) latest(action string) ending {
 	return r.records[action].last
 }
 
-// enter writes an action's ending into its record, and returns its failure if it has one.
-func (r *run) enter(at *record, a *Attempt, cause *report.Cause, seconds float64) (failed *failure) {
+// recordEnding writes an action's ending into its record, and returns its failure if it has one.
+func (r *run) recordEnding(at *record, a *Attempt, cause *report.Cause, seconds float64) (failed *failure) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	at.last = ending{tally: a.calls.settled, status: report.Success}
+	at.last = ending{rowCounts: a.calls.finished, status: report.Success}
 	at.last.add(a.calls.failed)
 	at.Answer, at.Cause = nil, a.calls.stopped
 	switch a.outcome {
 	case spec.OnFailure:
 		failed = &failure{cause: *cause}
-		at.last.status, at.failures, r.failures = report.Failed, append(at.failures, failed), append(r.failures, failed)
+		at.last.status = report.Failed
+		at.failures, r.failures = append(at.failures, failed), append(r.failures, failed)
 	case spec.OnStopped:
 		at.last.status = report.Stopped
 	case spec.OnTrue, spec.OnFalse:
@@ -99,7 +100,7 @@ func keep(reports []*report.Run, account *report.Run, omitted *int) []*report.Ru
 	return append(reports, account)
 }
 
-func firstOpen(failures []*failure) *report.Cause {
+func firstUnforgiven(failures []*failure) *report.Cause {
 	if i := slices.IndexFunc(failures, func(f *failure) bool { return !f.forgiven }); i >= 0 {
 		return &failures[i].cause
 	}
@@ -111,9 +112,10 @@ func (r *run) report() *report.Run {
 	defer r.mu.Unlock()
 	finished := time.Now()
 	account := &report.Run{
-		Status: report.Success, Workflow: r.Name, ID: r.config.RunID, Cause: firstOpen(r.failures),
-		Started: r.started.UTC(), Finished: finished.UTC(), Seconds: finished.Sub(r.started).Seconds(), Threads: r.config.Threads,
-		Files: []report.File{}, SpilledBytes: r.spilled, Committed: r.committed,
+		Status: report.Success, Workflow: r.Name, ID: r.config.RunID, Cause: firstUnforgiven(r.failures),
+		Started: r.started.UTC(), Finished: finished.UTC(), Seconds: finished.Sub(r.started).Seconds(),
+		Threads: r.config.Threads, Files: []report.File{},
+		SpilledBytes: r.gathered.SpilledBytes, Committed: r.gathered.Committed,
 	}
 	gather(account, "", &r.gathered)
 	if account.Cause == nil && r.cutShort {
@@ -132,7 +134,7 @@ func (at *record) account() report.Action {
 	account := at.Action
 	account.Hops, account.Runs = slices.Clone(at.Hops), slices.Clone(at.Runs)
 	if len(at.failures) > 0 {
-		account.Status, account.Cause = report.Failed, firstOpen(at.failures)
+		account.Status, account.Cause = report.Failed, firstUnforgiven(at.failures)
 		if account.Cause == nil {
 			account.Cause, account.Recovered = &at.failures[0].cause, true
 		}

@@ -18,13 +18,16 @@ import (
 type Attempt struct {
 	// Context ends on a signal, a time-out, or an abort in another branch.
 	Context context.Context
-	// Served is for a task to note whom it has served, so that a retry passes them over.
-	Served []string
+	// Delivered lists the recipients who already have a mail, so that a retry skips them.
+	Delivered []string
 
 	run    *run
 	action *Action
+	// behind holds the failures on the path to the action.
 	behind path
 	place  place
+	// validating is set before the run starts, when only parameters have values.
+	validating bool
 	// number counts the attempts, of which there may be retries after the first.
 	number, retries int
 
@@ -65,7 +68,7 @@ func (a *Attempt) Value(name string) string {
 	return a.run.params.Param(name)
 }
 
-// Causes returns the failures on the path that led to the action, the earliest first, but for those forgiven.
+// Causes returns the failures on the path that led to the action, the earliest first, except those forgiven.
 func (a *Attempt) Causes() (causes []report.Cause) {
 	a.run.mu.Lock()
 	defer a.run.mu.Unlock()
@@ -77,7 +80,7 @@ func (a *Attempt) Causes() (causes []report.Cause) {
 	return causes
 }
 
-// Report returns the account of the workflow, as it would be if the run ended here, and as it may leave the machine.
+// Report returns the public form of the workflow's report, as it would be if the run ended here.
 func (a *Attempt) Report() *report.Run {
 	account := a.run.report()
 	a.run.mu.Lock() // held rejects may still be added to the reports of callees
@@ -93,11 +96,6 @@ func (a *Attempt) Sleep(d time.Duration) error { return sleep(a.Context, d) }
 
 // RetriesLeft reports whether the action will be tried again if this attempt fails.
 func (a *Attempt) RetriesLeft() bool { return a.number <= a.retries && a.unrepeatable == "" }
-
-// isSecret reports whether ${name} is a secret parameter.
-func (a *Attempt) isSecret(name string) bool {
-	return slices.ContainsFunc(a.run.Params, func(p spec.Param) bool { return p.Name == name && p.Secret })
-}
 
 // Hide keeps a text out of the log and the report.
 func (a *Attempt) Hide(secret string) { a.run.log.Hide(secret) }
@@ -126,7 +124,7 @@ func (a *Attempt) NoteCommit() {
 	a.unrepeatable = "part of its work is committed"
 	a.run.mu.Lock()
 	defer a.run.mu.Unlock()
-	a.run.committed = true
+	a.run.gathered.Committed = true
 }
 
 func (r *run) variable(name string) (text string, set bool) {
@@ -148,8 +146,6 @@ type Scope struct {
 	*engine.Run
 	state *run
 }
-
-func (a *Attempt) scope() Scope { return Scope{a.run.params, a.run} }
 
 // Variable returns a variable's text, which is empty if it is null or not set.
 func (s Scope) Variable(name string) string {
@@ -180,4 +176,26 @@ func (s Scope) ResultField(action, field string) string {
 		return ""
 	}
 	return result.Rows[0][slices.Index(result.Fields, field)]
+}
+
+// Bind returns a run without steps, for a task that uses a part of pipelines, such as a database connection. Its
+// parameters are the workflow's and the wanted names, which may be variables. Present lists those that are not null.
+func (a *Attempt) Bind(wanted []spec.Param) (run *engine.Run, present []spec.Param, err error) {
+	config, params := a.run.config, slices.Clone(a.run.Params)
+	for _, p := range wanted {
+		text, isVariable := a.run.variable(p.Name)
+		if isVariable && text == "" {
+			continue
+		}
+		present = append(present, p)
+		if isVariable || strings.HasPrefix(p.Name, "failure.") {
+			params = append(params, p)
+		}
+	}
+	config.Params, config.Log = map[string]string{}, a.run.log.Within(a.action.Name)
+	for _, p := range params {
+		config.Params[p.Name] = a.Value(p.Name)
+	}
+	run, err = engine.Bind(a.Context, params, a.run.Zone, config)
+	return run, present, err
 }

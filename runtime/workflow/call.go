@@ -14,13 +14,6 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// callee is a pipeline or a workflow.
-type callee interface {
-	// check finds fault with the parameters that are not pending.
-	check(a *Attempt, config engine.Config, pending names) error
-	call(a *Attempt, config engine.Config) called
-}
-
 type callTask struct {
 	spec.Call
 	callee callee
@@ -28,12 +21,12 @@ type callTask struct {
 
 // calls gathers what the runs of a callee give back to one action.
 type calls struct {
-	// settled counts the runs that did not fail, and failed the last attempt at the one that did.
-	settled, failed tally
-	stopped         *report.Cause
-	result          engine.Result
-	reports         []*report.Run
-	omitted         int
+	// finished counts the rows of the runs that did not fail, and failed those of the last attempt at the one that did.
+	finished, failed rowCounts
+	stopped          *report.Cause
+	result           engine.Result
+	reports          []*report.Run
+	omitted          int
 }
 
 // RunPipeline returns the task of a pipeline action.
@@ -46,15 +39,15 @@ func RunWorkflow(workflow *Workflow, options spec.Call) Task {
 	return callTask{options, workflowCallee{workflow}}
 }
 
-func (t callTask) rehearse(h *rehearsal) error {
-	config, pending := t.configure(h.Attempt), names{}
+func (t callTask) validate(a *Attempt) error {
+	config, pending := t.configure(a), pendingParams{}
 	for _, param := range t.Params {
-		if !h.isKnown(param.Value) {
+		if a.known(param.Value) != param.Value {
 			pending[param.Name] = true
 			delete(config.Params, param.Name)
 		}
 	}
-	return t.callee.check(h.Attempt, config, pending)
+	return t.callee.check(a, config, pending)
 }
 
 func (t callTask) configure(a *Attempt) engine.Config {
@@ -90,7 +83,8 @@ func (t callTask) Do(a *Attempt) error {
 		for i, field := range given.Fields {
 			a.row[field] = given.Rows[a.done][i]
 		}
-		if cause := t.once(a, engine.Result{Fields: given.Fields, Rows: given.Rows[a.done : a.done+1]}); cause != nil {
+		one := engine.Result{Fields: given.Fields, Rows: given.Rows[a.done : a.done+1]}
+		if cause := t.once(a, one); cause != nil {
 			row := fmt.Sprintf("for row %d of %d: ", a.done+1, len(given.Rows))
 			cause.Message, cause.Public = row+cause.Message, row+cmp.Or(cause.Public, cause.Kind.Words())
 			return &causeError{Cause: *cause}
@@ -109,7 +103,7 @@ func (t callTask) given(a *Attempt) engine.Result {
 	return engine.Result{}
 }
 
-// once runs the callee, and takes in what it hands up. It returns the cause of its failure.
+// once runs the callee, and collects its result rows and variables. It returns the cause of its failure.
 func (t callTask) once(a *Attempt, given engine.Result) *report.Cause {
 	config := t.configure(a)
 	var streamed atomic.Bool
@@ -117,7 +111,7 @@ func (t callTask) once(a *Attempt, given engine.Result) *report.Cause {
 	config.Handover.Given = given
 	run := t.callee.call(a, config)
 	account, rows := run.account, run.rows
-	a.takeIn(run)
+	a.collect(run)
 
 	c := &a.calls
 	if account.Status == report.Failed {
@@ -137,8 +131,8 @@ func (t callTask) once(a *Attempt, given engine.Result) *report.Cause {
 		return &cause
 	}
 	a.run.publishRejects(a.held) // a success action has forgiven their failure
-	a.held, c.failed = nil, tally{}
-	c.settled.add(rows)
+	a.held, c.failed = nil, rowCounts{}
+	c.finished.add(rows)
 	if account.Status == report.Stopped {
 		c.stopped = account.Cause
 	}
@@ -155,17 +149,19 @@ func (t callTask) once(a *Attempt, given engine.Result) *report.Cause {
 	return nil
 }
 
-func (a *Attempt) takeIn(run called) {
+// collect adds the report and the held rejects of a callee's run to the attempt, whether or not the run failed.
+func (a *Attempt) collect(run called) {
 	account := run.account
 	a.calls.reports = keep(a.calls.reports, account, &a.calls.omitted)
 	for _, held := range run.held {
-		held.lacking = append(held.lacking, calleeReport{a.action.Name, account})
+		held.reports = append(held.reports, calleeReport{a.action.Name, account})
 	}
 	a.held = run.held
 	r := a.run
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.spilled, r.committed = r.spilled+account.SpilledBytes, r.committed || account.Committed
+	r.gathered.SpilledBytes += account.SpilledBytes
+	r.gathered.Committed = r.gathered.Committed || account.Committed
 	r.addedRejects = r.addedRejects || run.addedRejects
 	gather(&r.gathered, a.action.Name+"/", account)
 }

@@ -8,10 +8,17 @@ import (
 	"github.com/sluice-etl/sluice/runtime/report"
 )
 
+// callee is a pipeline or a workflow that an action runs.
+type callee interface {
+	// check validates the parameters that are not pending.
+	check(a *Attempt, config engine.Config, pending pendingParams) error
+	call(a *Attempt, config engine.Config) called
+}
+
 // called is what one run of a callee gives back.
 type called struct {
 	account *report.Run
-	rows    tally
+	rows    rowCounts
 	held    []*heldRejects
 	// addedRejects says that it has published rejects which another run would add again.
 	addedRejects bool
@@ -19,7 +26,7 @@ type called struct {
 
 type pipelineCallee struct{ *engine.Pipeline }
 
-func (p pipelineCallee) check(a *Attempt, config engine.Config, pending names) error {
+func (p pipelineCallee) check(a *Attempt, config engine.Config, pending pendingParams) error {
 	if len(pending) == 0 {
 		return p.Check(a.Context, config)
 	}
@@ -49,7 +56,7 @@ func (p pipelineCallee) call(a *Attempt, config engine.Config) called {
 	account := running.Finish()
 	detach()
 
-	c := called{account: account, rows: p.tally(running, account), addedRejects: config.Handover.AddedRejects}
+	c := called{account: account, rows: p.rowCounts(running, account), addedRejects: config.Handover.AddedRejects}
 	if held := config.Handover.Held; held != nil {
 		c.held = []*heldRejects{{HeldRejects: held, cancel: func() { cancel(nil) }}}
 	} else {
@@ -58,12 +65,12 @@ func (p pipelineCallee) call(a *Attempt, config engine.Config) called {
 	return c
 }
 
-func (p pipelineCallee) tally(run *engine.Run, account *report.Run) tally {
+func (p pipelineCallee) rowCounts(run *engine.Run, account *report.Run) rowCounts {
 	published := map[string]int64{}
 	for _, file := range account.Files {
 		published[file.Step] += file.Rows
 	}
-	rows := tally{steps: map[string]report.Totals{}}
+	rows := rowCounts{steps: map[string]report.Totals{}}
 	for i, step := range account.Steps {
 		rows.steps[step.Name] = report.Totals{Read: step.Read, Written: step.Written, Rejected: step.Rejected}
 		rows.Rejected += step.Rejected
@@ -82,22 +89,17 @@ func (p pipelineCallee) tally(run *engine.Run, account *report.Run) tally {
 
 type workflowCallee struct{ *Workflow }
 
-func (w workflowCallee) check(a *Attempt, config engine.Config, pending names) error {
-	r, err := w.prepare(a.Context, config, a.run.night, "", pending)
+func (w workflowCallee) check(a *Attempt, config engine.Config, pending pendingParams) error {
+	r := w.newRun(a.Context, a.run.sharedState)
 	defer r.abort(nil)
-	if err != nil {
-		return err
-	}
-	return r.preflight(pending)
+	r.pending = pending
+	return r.prepare(config, "")
 }
 
 func (w workflowCallee) call(a *Attempt, config engine.Config) called {
-	r, err := w.prepare(a.Context, config, a.run.night, "", nil)
+	r := w.newRun(a.Context, a.run.sharedState)
 	defer r.abort(nil)
-	if err == nil {
-		err = r.preflight(nil)
-	}
-	if err != nil {
+	if err := r.prepare(config, ""); err != nil {
 		return called{account: r.refuse(err)}
 	}
 	r.caller, r.prefix, r.callerMayRetry = a, a.run.prefix+a.action.Name+"/", a.mayRetry()
@@ -106,5 +108,5 @@ func (w workflowCallee) call(a *Attempt, config engine.Config) called {
 	if w.Result != "" {
 		config.Handover.Result = r.latest(w.Result).result
 	}
-	return called{account, tally{Totals: account.Totals()}, r.takeHeld(), r.addedRejects}
+	return called{account, rowCounts{Totals: account.Totals()}, r.takeHeld(), r.addedRejects}
 }

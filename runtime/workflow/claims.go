@@ -8,8 +8,8 @@ import (
 	"github.com/sluice-etl/sluice/runtime/report"
 )
 
-// An action may replace what an earlier one wrote, but not what one in a parallel branch writes. Which of the two holds
-// goes by the hops and not by the clock, so a clash is refused even if one branch happens to end before the other.
+// An action may replace what an earlier one wrote, but not what one in a parallel branch writes. "Earlier" is decided
+// by the hops and not by the clock, so a clash is refused even if one branch happens to end before the other.
 
 // fork is one start of parallel branches.
 type fork struct{ _ byte } // with no size, two forks could have one address
@@ -21,7 +21,7 @@ type branch struct{ fork *fork }
 type place struct {
 	// in holds a branch of each fork that is under way, the outermost first.
 	in []*branch
-	// awaited holds the other branches that a wait_for has let in, and the number of claims made by then.
+	// awaited holds the other branches that a wait_for has waited for, each with the number of claims made by then.
 	awaited map[*branch]int64
 }
 
@@ -35,7 +35,7 @@ type arrival struct {
 	claims int64
 }
 
-// joining returns the place of an action that the path at p is the last to arrive at.
+// joining returns the place of an action with wait_for, when the path at p is the last of its arrivals.
 func (p place) joining(arrivals []arrival) place {
 	joined := place{slices.Clone(p.in), map[*branch]int64{}}
 	for _, came := range arrivals {
@@ -97,7 +97,7 @@ func (a *Attempt) reserve(destination engine.Destination) error {
 }
 
 // reserveForRow keeps one row of a for_each from replacing the result of another, in the action and in those that
-// have called its workflow. The writer is a step, behind the actions that lead to it.
+// have called its workflow. The writer is the step's name after those of the actions that lead to it, as in a/b/step.
 func (a *Attempt) reserveForRow(writer string, destination engine.Destination) error {
 	a.run.mu.Lock()
 	defer a.run.mu.Unlock()

@@ -60,7 +60,7 @@ type Expression[T string | bool] func(Scope, *engine.Block) T
 
 func (e Expression[T]) evaluate(a *Attempt) (T, error) {
 	var b engine.Block
-	v := e(a.scope(), &b)
+	v := e(Scope{a.run.params, a.run}, &b)
 	if err := b.Err(); err != nil {
 		return v, failf(report.BadInput, "%v", err)
 	}
@@ -79,7 +79,8 @@ func Set(assignments ...Assignment) Task {
 		for _, assignment := range assignments {
 			text := a.Expand(assignment.Template)
 			if assignment.Compute != nil {
-				if text, err = assignment.Compute.evaluate(a); err != nil {
+				text, err = assignment.Compute.evaluate(a)
+				if err != nil {
 					return err
 				}
 			}
@@ -111,4 +112,19 @@ func (a *Attempt) answer(yes bool, whyNot string) error {
 		return failf(report.Check, "%s", report.Safe(whyNot))
 	}
 	return nil
+}
+
+// StandIn returns a task for tests, which does nothing and ends as failed, stopped, true, false, or else in success.
+func StandIn(outcome string) Task {
+	return TaskFunc(func(a *Attempt) error {
+		switch outcome {
+		case "failed":
+			return failf(report.System, "the test makes this action fail")
+		case "true", "false":
+			return a.answer(outcome == "true", "the test makes this action false")
+		case "stopped":
+			a.outcome = spec.OnStopped
+		}
+		return nil
+	})
 }

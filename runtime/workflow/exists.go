@@ -19,36 +19,35 @@ type existsTask struct{ spec.FileExists }
 // FileExists returns the task of a file_exists action.
 func FileExists(options spec.FileExists) Task { return existsTask{options} }
 
-type patience struct{ wait, poll, stable time.Duration }
+// waitTimes are the settings of the action that are durations.
+type waitTimes struct{ wait, poll, stable time.Duration }
 
-func (t existsTask) patience(a *Attempt, given func(template string) string) (p patience, err error) {
-	var errs [3]error
-	p.wait, errs[0] = a.duration("wait", given(t.Wait))
-	p.poll, errs[1] = a.duration("poll", given(t.Poll))
-	p.stable, errs[2] = a.duration("stable", given(t.Stable))
-	p.poll = cmp.Or(p.poll, defaultPoll)
-	return p, errors.Join(errs[:]...)
+func (t existsTask) times(a *Attempt) (waitTimes, error) {
+	wait, waitErr := a.duration("wait", t.Wait)
+	poll, pollErr := a.duration("poll", t.Poll)
+	stable, stableErr := a.duration("stable", t.Stable)
+	return waitTimes{wait, cmp.Or(poll, defaultPoll), stable}, errors.Join(waitErr, pollErr, stableErr)
 }
 
-func (t existsTask) rehearse(h *rehearsal) error {
-	_, err := t.patience(h.Attempt, h.known)
-	return errors.Join(err, local(h.Expand(h.known(t.Path))))
+func (t existsTask) validate(a *Attempt) error {
+	_, err := t.times(a)
+	return errors.Join(err, local(a.Expand(a.known(t.Path))))
 }
 
 func (t existsTask) Do(a *Attempt) error {
-	p, err := t.patience(a, always)
+	p, err := t.times(a)
 	if err != nil {
 		return err
 	}
 	path, deadline := a.Expand(t.Path), time.Now().Add(p.wait)
 	for first := true; ; first = false {
-		seen, err := look(path)
+		seen, err := statFiles(path)
 		if err != nil {
 			return err
 		}
 		whyNot := "there is no file " + path
 		if len(seen) > 0 {
-			if still, err := isStill(a, path, seen, p.stable); still || err != nil {
+			if stable, err := isStable(a, path, seen, p.stable); stable || err != nil {
 				return cmp.Or(err, a.answer(true, ""))
 			}
 			whyNot = path + " is still being written"
@@ -69,29 +68,29 @@ func (t existsTask) Do(a *Attempt) error {
 	}
 }
 
-// sighting is how a file looked at one moment.
-type sighting struct {
+// fileState is how a file looked at one moment.
+type fileState struct {
 	path           string
 	size, modified int64
 }
 
-func look(pattern string) (seen []sighting, err error) {
+func statFiles(pattern string) (seen []fileState, err error) {
 	paths, err := find(pattern)
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil {
-			seen = append(seen, sighting{path, info.Size(), info.ModTime().UnixNano()})
+			seen = append(seen, fileState{path, info.Size(), info.ModTime().UnixNano()})
 		}
 	}
 	return seen, err
 }
 
-func isStill(a *Attempt, path string, before []sighting, stable time.Duration) (bool, error) {
+func isStable(a *Attempt, path string, before []fileState, stable time.Duration) (bool, error) {
 	if stable == 0 {
 		return true, nil
 	}
 	if err := a.Sleep(stable); err != nil {
 		return false, err
 	}
-	after, err := look(path)
+	after, err := statFiles(path)
 	return slices.Equal(before, after), err
 }

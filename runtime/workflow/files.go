@@ -58,9 +58,9 @@ type filesTask []spec.FileOperation
 // Files returns the task of a files action. A retry resumes at the operation that failed.
 func Files(operations []spec.FileOperation) Task { return filesTask(operations) }
 
-func (t filesTask) rehearse(h *rehearsal) (err error) {
+func (t filesTask) validate(a *Attempt) (err error) {
 	for _, op := range t {
-		err = cmp.Or(err, local(h.Expand(h.known(op.Path)), h.Expand(h.known(op.To))))
+		err = cmp.Or(err, local(a.Expand(a.known(op.Path)), a.Expand(a.known(op.To))))
 	}
 	return err
 }
@@ -83,10 +83,10 @@ func (t filesTask) Do(a *Attempt) error {
 	return nil
 }
 
-// expandPath also hides a secret in the path as the names of files will spell it.
+// expandPath is Expand for a path. It also hides any secret in the forms that it takes once the path is cleaned.
 func (a *Attempt) expandPath(template string) string {
 	return spec.Expand(template, func(name string) string {
-		if a.isSecret(name) {
+		if slices.ContainsFunc(a.run.Params, func(p spec.Param) bool { return p.Name == name && p.Secret }) {
 			for _, spelling := range engine.PathSpellings(a.Value(name)) {
 				a.Hide(spelling)
 			}
@@ -95,7 +95,7 @@ func (a *Attempt) expandPath(template string) string {
 	})
 }
 
-// FindAll is [find] for a template, in which no value may name other files than were meant.
+// FindAll is [find] for a template, whose values are checked as those of a files action are.
 func (a *Attempt) FindAll(template string) ([]string, error) {
 	pattern, err := a.expandPath(template), a.checkData(spec.FileOperation{Path: template})
 	if strings.ContainsAny(pattern, "*?[") {
@@ -118,18 +118,19 @@ func (a *Attempt) checkFilled(template string) error {
 	return nil
 }
 
-// checkData keeps a variable or a result row, which may come from any input, from acting as a glob or leaving its folder.
+// checkData keeps a variable or a result row, which may hold anything, from acting as a glob or leaving its folder.
 func (a *Attempt) checkData(op spec.FileOperation) error {
 	_, err := os.Lstat(a.Expand(op.Path))
 	for i, template := range []string{op.Path, op.To} {
 		isGlob := i == 0 && err != nil && op.Verb != "mkdir"
 		for piece := range spec.Pieces(template) {
-			if _, set := a.run.variable(piece.Text); !piece.IsName || !set && !strings.HasPrefix(piece.Text, "row.") {
+			_, set := a.run.variable(piece.Text)
+			if !piece.IsName || !set && !strings.HasPrefix(piece.Text, "row.") {
 				continue
 			}
 			text := a.Value(piece.Text)
-			climbs := piece.Offset > 0 && (text == "." || slices.Contains(strings.Split(filepath.ToSlash(text), "/"), ".."))
-			if climbs || isGlob && strings.ContainsAny(text, "*?[") {
+			climbs := text == "." || slices.Contains(strings.Split(filepath.ToSlash(text), "/"), "..")
+			if climbs && piece.Offset > 0 || isGlob && strings.ContainsAny(text, "*?[") {
 				return failf(report.BadInput, "${%s} is %q, so the path would name other files than were meant",
 					report.Safe(piece.Text), text)
 			}
@@ -183,8 +184,7 @@ func (a *Attempt) reserveFiles(paths []string) error {
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 			return err
 		}
-		resolved := engine.ResolvedPath(path)
-		if err := a.reserve(engine.Destination{Key: resolved, Name: path}); err != nil {
+		if err := a.reserve(engine.Destination{Key: engine.ResolvedPath(path), Name: path}); err != nil {
 			return err
 		}
 	}
@@ -197,11 +197,11 @@ func isFolder(path string) bool {
 }
 
 func (a *Attempt) remove(op spec.FileOperation, paths []string) error {
+	remove := os.Remove
+	if op.Recursive {
+		remove = os.RemoveAll
+	}
 	for _, path := range paths {
-		remove := os.Remove
-		if op.Recursive {
-			remove = os.RemoveAll
-		}
 		if err := a.Context.Err(); err != nil {
 			return err
 		}
@@ -277,7 +277,8 @@ func copyFile(ctx context.Context, source, target string) error {
 	}
 	defer os.Remove(staged)
 	for err == nil {
-		if err = ctx.Err(); err == nil {
+		err = ctx.Err()
+		if err == nil {
 			_, err = io.CopyN(to, from, copyStride)
 		}
 	}

@@ -93,7 +93,7 @@ func playWith(ctx context.Context, w Workflow, config engine.Config, start strin
 	actions := w.Actions
 	w.Actions = nil
 	for _, action := range actions {
-		if _, rehearses := action.Task.(rehearser); !rehearses {
+		if _, rehearses := action.Task.(validator); !rehearses {
 			task := action.Task
 			action.Task = TaskFunc(func(a *Attempt) error {
 				mu.Lock()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/sluice-etl/sluice/runtime/logs"
@@ -42,21 +43,20 @@ func (r *run) perform(at *record, behind path, here place) (spec.Trigger, *failu
 	cause := a.retry()
 	a.handOverRejects()
 	seconds := time.Since(began).Seconds()
-	failed := r.enter(at, a, cause, seconds)
+	failed := r.recordEnding(at, a, cause, seconds)
 	switch {
 	case a.aborts:
 		r.abort(fmt.Errorf("action %s aborted the workflow", at.Name))
 	case failed == nil && at.Kind != "log":
-		a.Logf(logs.Basic, "%s: %s in %s", at.Kind, outcomeWords[a.outcome], report.Seconds(seconds))
+		outcome := strings.TrimPrefix(string(a.outcome), "on_")
+		a.Logf(logs.Basic, "%s: %s in %s", at.Kind, outcome, report.Seconds(seconds))
 	}
 	return a.outcome, failed
 }
 
-var outcomeWords = map[spec.Trigger]string{spec.OnSuccess: "success", spec.OnStopped: "stopped", spec.OnTrue: "true", spec.OnFalse: "false"}
-
 // retry makes attempts until one does not fail or none is left, and returns the cause of the last one's failure.
 func (a *Attempt) retry() *report.Cause {
-	limits, err := a.limits(always)
+	limits, err := a.limits()
 	if unset := a.unsetVariable(); unset != nil || err != nil {
 		a.number++
 		return a.explain(failf(report.BadInput, "%v", errors.Join(unset, err)))
@@ -93,9 +93,10 @@ func (a *Attempt) try(timeout time.Duration) (err error) {
 		a.Context = a.run.outer // an abort in another branch must not cut off an alert
 	}
 	if timeout > 0 {
-		var cancel func()
-		a.Context, cancel = context.WithTimeoutCause(a.Context, timeout, fmt.Errorf("action %s timed out after %s", a.action.Name, timeout))
+		cause := fmt.Errorf("action %s timed out after %s", a.action.Name, timeout)
+		ctx, cancel := context.WithTimeoutCause(a.Context, timeout, cause)
 		defer cancel()
+		a.Context = ctx
 	}
 	defer func() {
 		if thrown := recover(); thrown != nil {
@@ -104,7 +105,7 @@ func (a *Attempt) try(timeout time.Duration) (err error) {
 		}
 	}()
 	err = a.action.Task.Do(a)
-	if _, worded := errors.AsType[*causeError](err); err != nil && !worded && a.Context.Err() != nil {
+	if _, hasKind := errors.AsType[*causeError](err); err != nil && !hasKind && a.Context.Err() != nil {
 		return &causeError{Cause: interruption(a.Context)}
 	}
 	return err

@@ -8,8 +8,8 @@ import (
 	"github.com/sluice-etl/sluice/runtime/report"
 )
 
-// The rejects of a failed attempt are published, but a retry would add them to a table a second time. So they wait
-// while a retry may follow, here or in a calling workflow. The next attempt drops them, and else they are published.
+// The rejects of a failed attempt are published, but a retry would add them to a table a second time. So they are held
+// while a retry may follow, here or in a calling workflow. A retry discards them; without one they are published.
 
 // lastRejectsTime is how long held rejects may take once the workflow is interrupted. Kubernetes allows 30 seconds.
 const lastRejectsTime = 20 * time.Second
@@ -19,8 +19,8 @@ type heldRejects struct {
 	*engine.HeldRejects
 	// cancel ends the pipeline's context.
 	cancel func()
-	// lacking holds the reports that were made without them: the pipeline's, and then that of each workflow around it.
-	lacking []calleeReport
+	// reports are those to add their files to: the pipeline's, and then that of each workflow around it.
+	reports []calleeReport
 }
 
 // calleeReport is the report of what an action has called.
@@ -40,7 +40,7 @@ func (a *Attempt) discardRejects() {
 	a.held = nil
 }
 
-// handOverRejects comes after an action's last attempt.
+// handOverRejects publishes the rejects of an action's last attempt, unless the calling workflow may still retry.
 func (a *Attempt) handOverRejects() {
 	r := a.run
 	if r.callerMayRetry && a.unrepeatable == "" {
@@ -68,7 +68,7 @@ func (r *run) publishRejects(all []*heldRejects) {
 	for _, held := range all {
 		added := held.publish(r.context)
 		r.mu.Lock()
-		for _, callee := range held.lacking {
+		for _, callee := range held.reports {
 			gather(callee.account, "", added)
 			outer := &report.Run{}
 			gather(outer, callee.action+"/", added)
@@ -80,7 +80,7 @@ func (r *run) publishRejects(all []*heldRejects) {
 	}
 }
 
-// publish outlasts an interruption of the workflow, for a while.
+// publish goes on for up to lastRejectsTime after the workflow is interrupted.
 func (h *heldRejects) publish(workflow context.Context) *report.Run {
 	defer h.cancel()
 	stop := context.AfterFunc(workflow, func() { time.AfterFunc(lastRejectsTime, h.cancel) })

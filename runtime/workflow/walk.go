@@ -23,8 +23,8 @@ type path []*failure
 func (r *run) walk(start string, here place) *report.Run {
 	r.visit(r.records[cmp.Or(start, r.Actions[0].Name)], nil, here)
 	for _, action := range r.Actions {
-		if arrived := r.records[action.Name].arrived; len(arrived) > 0 && r.context.Err() == nil {
-			r.log.Printf(logs.Minimal, action.Name, "skipped: %s did not lead here", strings.Join(r.awaited(r.records[action.Name]), " and "))
+		if at := r.records[action.Name]; len(at.arrived) > 0 && r.context.Err() == nil {
+			r.log.Printf(logs.Minimal, at.Name, "skipped: %s did not lead here", strings.Join(r.awaited(at), " and "))
 		}
 	}
 	account := r.report()
@@ -60,7 +60,8 @@ func (r *run) visit(at *record, behind path, here place) {
 			r.follow(at, hop, behind, here.within(forked))
 			r.mu.Lock()
 			defer r.mu.Unlock()
-			if left--; left > 0 {
+			left--
+			if left > 0 {
 				r.branches.Add(-1)
 			}
 		})
@@ -78,9 +79,9 @@ func (r *run) halted() bool {
 
 // hopsFor returns the indexes of the hops to follow. A target that two of them name is followed once.
 func hopsFor(action *Action, result spec.Trigger) (hops []int) {
+	succeeded := result == spec.OnTrue || result == spec.OnStopped && !action.has(spec.OnStopped)
 	for i, hop := range action.Hops {
-		matches := hop.On == result || hop.On == spec.Always ||
-			hop.On == spec.OnSuccess && (result == spec.OnTrue || result == spec.OnStopped && !action.has(spec.OnStopped))
+		matches := hop.On == result || hop.On == spec.Always || hop.On == spec.OnSuccess && succeeded
 		if matches && !slices.ContainsFunc(hops, func(earlier int) bool { return action.Hops[earlier].To == hop.To }) {
 			hops = append(hops, i)
 		}
@@ -106,7 +107,7 @@ func (r *run) follow(from *record, hop int, behind path, here place) {
 	}
 }
 
-// arrive lets a path into an action that waits for several only once the last has come, and then unites them.
+// arrive reports whether an action can start. One with wait_for can once the last path has come, and unites them all.
 func (r *run) arrive(from, to *record, behind path, here place) (united path, joined place, ready bool) {
 	if len(to.action.WaitFor) == 0 {
 		return behind, here, true
@@ -117,7 +118,8 @@ func (r *run) arrive(from, to *record, behind path, here place) (united path, jo
 		return nil, here, false
 	}
 	for _, f := range r.failures {
-		if slices.ContainsFunc(to.action.WaitFor, func(name string) bool { return slices.Contains(to.arrived[name], f) }) {
+		carries := func(name string) bool { return slices.Contains(to.arrived[name], f) }
+		if slices.ContainsFunc(to.action.WaitFor, carries) {
 			united = append(united, f)
 		}
 	}
@@ -126,7 +128,7 @@ func (r *run) arrive(from, to *record, behind path, here place) (united path, jo
 	return united, joined, true
 }
 
-// awaited leaves out the actions that a later start has passed over.
+// awaited returns the actions that one still waits for, except those that the run skips by starting further on.
 func (r *run) awaited(at *record) []string {
 	return slices.DeleteFunc(slices.Clone(at.action.WaitFor), func(name string) bool {
 		_, arrived := at.arrived[name]

@@ -1,10 +1,12 @@
 // Package workflow runs compiled workflows: actions, one after another or in parallel, along hops.
 //
-// A path through the hops carries the failures that were met on it, and a success action forgives those and no others.
-// The run fails if any failure is left unforgiven, so neither an alert nor a later branch can hide one.
+// A run visits the first action, performs its [Task] with any retries, and follows the hops that match the outcome.
+// Each path carries the failures that were met on it, and a success action forgives those and no others. The run fails
+// if any failure is left unforgiven, so neither an alert nor a later branch can hide one.
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,8 +55,8 @@ func (f TaskFunc) Do(a *Attempt) error { return f(a) }
 // Watcher is told of each pipeline that starts, and returns what to call when it has ended.
 type Watcher = func(*engine.Run) (ended func())
 
-// night is what a workflow shares with all the workflows that it calls.
-type night struct {
+// sharedState is what a workflow shares with all the workflows that it calls.
+type sharedState struct {
 	watch Watcher
 	// branches counts the paths that are being followed at this moment.
 	branches atomic.Int64
@@ -70,30 +72,30 @@ type night struct {
 // run is one run of a workflow.
 type run struct {
 	*Workflow
-	*night
+	*sharedState
 	config engine.Config
 	log    *logs.Logger
 	params *engine.Run
 	// context ends on a signal, on the caller's time-out, and at an abort action.
 	context context.Context
 	abort   context.CancelCauseFunc
-	// outer is the same but for an abort.
+	// outer is the same, except that an abort action does not end it.
 	outer context.Context
-	// caller is the action that runs the workflow, if one does. Prefix names it, behind those that have led to it.
+	// caller is the action that runs the workflow, if one does. Prefix is its path of names, as in a/b/.
 	caller         *Attempt
 	prefix         string
 	callerMayRetry bool
 	// reachable holds the actions that the first one can lead to.
 	reachable map[string]bool
-	started   time.Time
+	// pending is set while a callee is validated before its caller has started.
+	pending pendingParams
+	started time.Time
 
 	records   map[string]*record
 	variables map[string]string
 	failures  []*failure
-	spilled   int64
-	committed bool
 	cutShort  bool
-	// gathered holds the files and warnings so far.
+	// gathered holds the files, the warnings, SpilledBytes and Committed so far.
 	gathered report.Run
 	// held holds the rejects that wait for the caller, and addedRejects is set once some have been published.
 	held         []*heldRejects
@@ -112,43 +114,44 @@ func (w *Workflow) Run(ctx context.Context, config engine.Config, start string, 
 	if config.Log == nil {
 		config.Log = logs.New(io.Discard, logs.Nothing, false) // it still masks secrets in the report
 	}
-	shared := &night{watch: watch, reserve: config.Reserve, claims: map[string]claim{}}
+	shared := &sharedState{watch: watch, reserve: config.Reserve, claims: map[string]claim{}}
 	shared.branches.Store(1)
-	r, err := w.prepare(ctx, config, shared, start, nil)
+	r := w.newRun(ctx, shared)
 	defer r.abort(nil)
-	if err == nil {
-		err = r.preflight(nil)
-	}
-	if err != nil {
+	if err := r.prepare(config, start); err != nil {
 		return r.refuse(err)
 	}
 	return r.walk(start, place{})
 }
 
-// prepare binds the parameters, but for those that are pending: not known until the caller has run for a while.
-func (w *Workflow) prepare(ctx context.Context, config engine.Config, shared *night, start string, pending names) (*run, error) {
+func (w *Workflow) newRun(ctx context.Context, shared *sharedState) *run {
 	r := &run{
-		Workflow: w, night: shared, outer: ctx, log: config.Log, started: time.Now(),
+		Workflow: w, sharedState: shared, outer: ctx, started: time.Now(),
 		reachable: map[string]bool{}, records: map[string]*record{}, variables: map[string]string{},
 	}
 	r.context, r.abort = context.WithCancelCause(ctx)
 	for i := range w.Actions {
 		r.records[w.Actions[i].Name] = newRecord(&w.Actions[i])
 	}
-	var err error
-	r.params, err = engine.Bind(ctx, pending.without(w.Params), w.Zone, config)
-	r.config = r.params.Config
+	return r
+}
+
+// prepare binds the parameters that are not pending, and validates the actions that start can lead to.
+func (r *run) prepare(config engine.Config, start string) (err error) {
+	r.params, err = engine.Bind(r.outer, r.pending.without(r.Params), r.Zone, config)
+	r.log, r.config = config.Log, r.params.Config
 	r.config.RunID = r.params.Param("run.id")
 
-	if start == "" {
-		start = w.Actions[0].Name
-	}
+	start = cmp.Or(start, r.Actions[0].Name)
 	if r.records[start] == nil {
 		known := strings.Join(slices.Sorted(maps.Keys(r.records)), ", ")
-		return r, errors.Join(err, fmt.Errorf("there is no action %q to start at; the actions are %s", start, known))
+		return errors.Join(err, fmt.Errorf("there is no action %q to start at; the actions are %s", start, known))
+	}
+	if err != nil {
+		return err
 	}
 	r.reach(start)
-	return r, err
+	return r.validate()
 }
 
 func (r *run) reach(name string) {
@@ -160,6 +163,7 @@ func (r *run) reach(name string) {
 	}
 }
 
+// refuse returns the report of a run that could not start.
 func (r *run) refuse(err error) *report.Run {
 	r.log.Printf(logs.Error, r.Name, "%v", err)
 	r.failures = []*failure{{cause: report.Cause{Kind: report.BadUsage, Message: r.log.Mask(err.Error())}}}

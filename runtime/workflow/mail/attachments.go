@@ -14,17 +14,17 @@ import (
 	"github.com/sluice-etl/sluice/runtime/workflow"
 )
 
-// attachment is a file that the mail is to carry. No trouble with one holds up the mail, which names it instead.
+// attachment is a file that the mail is to carry. If it cannot, the mail is still sent, and says so.
 type attachment struct {
 	path    string
 	content []byte
-	// lacking says why it is not attached.
-	lacking error
+	// omitted says why it is not attached.
+	omitted error
 }
 
 func (f *attachment) note() string {
-	if f.lacking != nil {
-		return fmt.Sprintf("Not attached: %s (%v)", f.path, f.lacking)
+	if f.omitted != nil {
+		return fmt.Sprintf("Not attached: %s (%v)", f.path, f.omitted)
 	}
 	return "Attached: " + f.path
 }
@@ -34,14 +34,15 @@ func findAttachments(a *workflow.Attempt, options spec.Mail) (files []*attachmen
 	room, seen := options.AttachLimit, map[string]bool{}
 	add := func(path string) {
 		if storage.Remote(path) {
-			files = append(files, &attachment{path: path, lacking: errors.New("it is in object storage")})
+			files = append(files, &attachment{path: path, omitted: errors.New("it is in object storage")})
 			return
 		}
 		absolute, _ := filepath.Abs(path)
 		f := &attachment{path: cmp.Or(absolute, path)}
 		if !seen[f.path] {
-			f.content, f.lacking = readWithin(path, room, options.AttachLimit)
-			seen[f.path], files, room = true, append(files, f), room-int64(len(f.content))
+			f.content, f.omitted = readWithin(path, room, options.AttachLimit)
+			seen[f.path], files = true, append(files, f)
+			room -= int64(len(f.content))
 		}
 	}
 	for _, file := range a.Files() {
@@ -53,7 +54,7 @@ func findAttachments(a *workflow.Attempt, options spec.Mail) (files []*attachmen
 		pattern := a.Expand(template)
 		found, err := a.FindAll(template)
 		if len(found) == 0 && pattern != "" {
-			files = append(files, &attachment{path: pattern, lacking: cmp.Or(err, errors.New("no file matches"))})
+			files = append(files, &attachment{path: pattern, omitted: cmp.Or(err, errors.New("no file matches"))})
 		}
 		for _, path := range found {
 			add(path)
@@ -79,34 +80,24 @@ func readWithin(path string, room, limit int64) ([]byte, error) {
 func (l *letter) dropLargest(why error) bool {
 	var largest *attachment
 	for _, f := range l.files {
-		if f.lacking == nil && (largest == nil || len(f.content) > len(largest.content)) {
+		if f.omitted == nil && (largest == nil || len(f.content) > len(largest.content)) {
 			largest = f
 		}
 	}
 	if largest != nil {
-		largest.lacking = why
+		largest.omitted = why
 	}
 	return largest != nil
 }
 
-// dropAll reports whether the letter had any attachment.
+// dropAll drops every attachment, and reports whether there was any.
 func (l *letter) dropAll(refusal error) (had bool) {
 	for _, f := range l.files {
-		if f.lacking == nil {
-			f.lacking, had = fmt.Errorf("the server refused the mail with it: %w", refusal), true
+		if f.omitted == nil {
+			f.omitted, had = fmt.Errorf("the server refused the mail with it: %w", refusal), true
 		}
 	}
 	return had
-}
-
-// lacks returns a line on each file that is not attached.
-func (l *letter) lacks() (notes []string) {
-	for _, f := range l.files {
-		if f.lacking != nil {
-			notes = append(notes, f.note())
-		}
-	}
-	return notes
 }
 
 func (l *letter) notes() string {

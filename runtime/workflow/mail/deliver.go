@@ -25,16 +25,15 @@ type delivery struct {
 	*workflow.Attempt
 	options spec.Mail
 	letter  *letter
-	// pending lists those who neither have the mail nor are refused for good, and refusals says why each of the
-	// latter is.
+	// pending lists the recipients who are still to be tried, and refusals those whom the server has refused for good.
 	pending  []string
 	refusals []error
 }
 
-// run fails if nobody has the mail, or if a retry of the action may still get it to the rest. One who has left the
-// company does not keep an alert from the others.
+// run fails if nobody has the mail, or if a retry of the action may still get it to the rest. So one dead address
+// does not keep an alert from the others.
 func (d *delivery) run() error {
-	d.pending = slices.DeleteFunc(slices.Clone(d.letter.recipients), d.served)
+	d.pending = slices.DeleteFunc(slices.Clone(d.letter.recipients), d.delivered)
 	err := d.try(len(pauses) == 0)
 	for i, pause := range pauses {
 		if replyClass(err) != 4 {
@@ -46,7 +45,7 @@ func (d *delivery) run() error {
 		}
 		err = d.try(i == len(pauses)-1)
 	}
-	if len(d.Served) == 0 || err != nil && d.RetriesLeft() {
+	if len(d.Delivered) == 0 || err != nil && d.RetriesLeft() {
 		return errors.Join(append(d.refusals, err)...)
 	}
 	for _, refusal := range d.refusals {
@@ -55,22 +54,24 @@ func (d *delivery) run() error {
 	if err != nil {
 		d.Warnf("%s did not get the mail: %v", strings.Join(d.pending, ", "), err)
 	}
-	for _, lack := range d.letter.lacks() {
-		d.Warnf("%s", report.Safe(lack))
+	for _, f := range d.letter.files {
+		if f.omitted != nil {
+			d.Warnf("%s", report.Safe(f.note()))
+		}
 	}
 	return nil
 }
 
-func (d *delivery) served(recipient string) bool { return slices.Contains(d.Served, recipient) }
+func (d *delivery) delivered(recipient string) bool { return slices.Contains(d.Delivered, recipient) }
 
-// try sends the letter, and once more without its attachments if the server will not have it with them. To be
-// put off comes to the same when no later try is left.
+// try sends the letter, and once more without its attachments if the server refuses its content. On the last try,
+// a 4xx answer counts as a refusal too.
 func (d *delivery) try(last bool) error {
-	err := d.converse()
+	err := d.runSession()
 	refusal, refused := errors.AsType[contentError](err)
 	final := replyClass(err) != 4 || last && !d.RetriesLeft()
 	if refused && final && d.Context.Err() == nil && d.letter.dropAll(refusal) {
-		return d.converse()
+		return d.runSession()
 	}
 	return err
 }
@@ -80,8 +81,8 @@ type contentError struct{ error }
 
 func (e contentError) Unwrap() error { return e.error }
 
-// converse holds one session with the server. It returns nil once nobody is pending.
-func (d *delivery) converse() error {
+// runSession connects to the server and sends the letter. It returns nil once nobody is pending.
+func (d *delivery) runSession() error {
 	// The library heeds a context only while it dials. Closing the connection stops it at any point.
 	ctx, hangUp := context.WithCancel(d.Context)
 	defer hangUp()
@@ -102,20 +103,20 @@ func (d *delivery) converse() error {
 	if err := session.Mail(d.letter.sender); err != nil {
 		return report.Errorf("the server refused the sender %s: %w", d.letter.sender, err)
 	}
-	accepted, deferral := d.address(session)
+	accepted, deferred := d.address(session)
 	if len(accepted) > 0 {
 		if err := transmit(session, text); err != nil {
-			return errors.Join(err, deferral)
+			return errors.Join(err, deferred)
 		}
-		d.Served = append(d.Served, accepted...)
-		d.pending = slices.DeleteFunc(d.pending, d.served)
+		d.Delivered = append(d.Delivered, accepted...)
+		d.pending = slices.DeleteFunc(d.pending, d.delivered)
 	}
 	_ = session.Quit() // the server has the mail, and a retry would send it twice
-	return deferral
+	return deferred
 }
 
 // address names the pending recipients, and returns those that the server takes now, and why others must wait.
-func (d *delivery) address(session *smtp.Client) (accepted []string, deferral error) {
+func (d *delivery) address(session *smtp.Client) (accepted []string, deferred error) {
 	var pending []string
 	for _, recipient := range d.pending {
 		switch err := session.Rcpt(recipient); {
@@ -125,12 +126,12 @@ func (d *delivery) address(session *smtp.Client) (accepted []string, deferral er
 			d.refusals = append(d.refusals, report.Errorf("the server refused the recipient %s: %w", recipient, err))
 			continue
 		default:
-			deferral = errors.Join(deferral, report.Errorf("the server put off the recipient %s: %w", recipient, err))
+			deferred = errors.Join(deferred, report.Errorf("the server put off the recipient %s: %w", recipient, err))
 		}
 		pending = append(pending, recipient)
 	}
 	d.pending = pending
-	return accepted, deferral
+	return accepted, deferred
 }
 
 func transmit(session *smtp.Client, text []byte) error {
@@ -148,7 +149,7 @@ func transmit(session *smtp.Client, text []byte) error {
 	return err
 }
 
-// replyClass returns the first digit of the server's answer, or 0 if the error is none.
+// replyClass returns the first digit of the server's answer, or 0 if the error is not an answer.
 func replyClass(err error) int {
 	if reply, ok := errors.AsType[*textproto.Error](err); ok {
 		return reply.Code / 100

@@ -18,8 +18,8 @@ import (
 	"github.com/sluice-etl/sluice/runtime/workflow/internal/trust"
 )
 
-// patience is the limit of an action that has no timeout of its own.
-const patience = time.Minute
+// defaultTimeout is the limit of an action that has no timeout of its own.
+const defaultTimeout = time.Minute
 
 var defaultPorts = map[string]string{"starttls": "587", "tls": "465", "none": "25"}
 
@@ -67,7 +67,7 @@ func newClient(ctx context.Context, a *workflow.Attempt, options spec.Mail) (*go
 		}
 		return conn, nil
 	}
-	timeout := patience
+	timeout := defaultTimeout
 	if deadline, ok := ctx.Deadline(); ok {
 		timeout += max(time.Until(deadline), 0)
 	}
@@ -76,11 +76,13 @@ func newClient(ctx context.Context, a *workflow.Attempt, options spec.Mail) (*go
 		policy = gomail.TLSMandatory
 	}
 	settings := []gomail.Option{
-		gomail.WithDialContextFunc(dial), gomail.WithTimeout(timeout), gomail.WithTLSPolicy(policy), gomail.WithTLSConfig(config),
+		gomail.WithDialContextFunc(dial), gomail.WithTimeout(timeout),
+		gomail.WithTLSPolicy(policy), gomail.WithTLSConfig(config),
 	}
 	if user := a.Expand(options.User); user != "" {
 		settings = append(settings, gomail.WithUsername(user), gomail.WithPassword(a.Expand(options.Password)),
-			gomail.WithOpportunisticSMTPAuth(gomail.SMTPAuthSCRAMSHA256, gomail.SMTPAuthPlain, gomail.SMTPAuthLogin, gomail.SMTPAuthCramMD5))
+			gomail.WithOpportunisticSMTPAuth(
+				gomail.SMTPAuthSCRAMSHA256, gomail.SMTPAuthPlain, gomail.SMTPAuthLogin, gomail.SMTPAuthCramMD5))
 	}
 	return gomail.NewClient(host, settings...)
 }

@@ -80,7 +80,7 @@ func (l *letter) address(a *workflow.Attempt, options spec.Mail) error {
 	}
 	sender, senderErr := l.header.GetSender(false)
 	recipients, err := l.header.GetRecipients()
-	if err = cmp.Or(senderErr, err); err != nil {
+	if err := cmp.Or(senderErr, err); err != nil {
 		return cmp.Or(errors.Join(malformed...), err)
 	}
 	for _, err := range malformed {
@@ -115,7 +115,7 @@ func (l *letter) encode(text string) ([]byte, error) {
 	l.header.UnsetAllAttachments()
 	l.header.SetBodyString(gomail.TypeTextPlain, strings.ToValidUTF8(text, "?")+"\n")
 	for _, f := range l.files {
-		if f.lacking == nil {
+		if f.omitted == nil {
 			l.header.AttachReadSeeker(oneLine(l.mask(filepath.Base(f.path))), bytes.NewReader(f.content))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sluice-etl/sluice/runtime/report"
 )
@@ -16,15 +17,15 @@ func summary(account *report.Run, causes []report.Cause) string {
 	var text strings.Builder
 	for i := range causes {
 		causes[i] = causes[i].InPublic()
-	}
-	for _, cause := range causes {
+		cause := causes[i]
 		fmt.Fprintf(&text, "Action %s failed", cause.Action)
 		if cause.Step != "" {
 			fmt.Fprintf(&text, " at step %s", cause.Step)
 		}
 		fmt.Fprintf(&text, ": %s\n\n", cause.Message)
 	}
-	fmt.Fprintf(&text, "Workflow %s, run %s, started %s UTC\n", account.Workflow, account.ID, account.Started.Format("2006-01-02 15:04:05"))
+	fmt.Fprintf(&text, "Workflow %s, run %s, started %s UTC\n",
+		account.Workflow, account.ID, account.Started.Format(time.DateTime))
 	listActions(&text, account.Actions, "", causes)
 	for _, warning := range account.Warnings[:min(len(account.Warnings), mostWarnings)] {
 		fmt.Fprintf(&text, "Warning: %s\n", warning)
@@ -41,26 +42,25 @@ func listActions(text *strings.Builder, actions []report.Action, indent string, 
 			continue
 		}
 		fmt.Fprintf(text, "%s- %s: %s", indent, action.Name, action.Outcome())
-		if cause := action.Cause; cause != nil && !slices.ContainsFunc(told, func(c report.Cause) bool { return c.Message == cause.Message }) {
-			fmt.Fprintf(text, " (%s)", cause.Message)
+		isSame := func(c report.Cause) bool { return c.Message == action.Cause.Message }
+		if action.Cause != nil && !slices.ContainsFunc(told, isSame) {
+			fmt.Fprintf(text, " (%s)", action.Cause.Message)
 		}
 		if len(action.Runs) == 0 {
 			text.WriteString("\n")
 			continue
 		}
-		fmt.Fprintf(text, ", %s\n", counts(action.Totals))
+		fmt.Fprintf(text, ", %s read, %s written, %s rejected\n",
+			report.Plural(action.Read, "row"), report.Count(action.Written), report.Count(action.Rejected))
 		last := action.Runs[len(action.Runs)-1]
 		listActions(text, last.Actions, indent+"    ", told)
 		for _, step := range last.Steps {
 			if step.Rejected > 0 {
-				fmt.Fprintf(text, "%s    %s rejected %s of %s: %s\n", indent, step.Name, report.Count(step.Rejected), report.Plural(step.Read, "row"), codes(step.Errors))
+				fmt.Fprintf(text, "%s    %s rejected %s of %s: %s\n", indent, step.Name,
+					report.Count(step.Rejected), report.Plural(step.Read, "row"), codes(step.Errors))
 			}
 		}
 	}
-}
-
-func counts(t report.Totals) string {
-	return fmt.Sprintf("%s read, %s written, %s rejected", report.Plural(t.Read, "row"), report.Count(t.Written), report.Count(t.Rejected))
 }
 
 func codes(errors []report.Code) string {

@@ -7,7 +7,6 @@ import (
 	"mime"
 	"net/url"
 	"strings"
-	"unicode"
 
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -43,7 +42,7 @@ func expandURL(template string, value func(name string) string) (string, error) 
 		}
 		address += text
 	}
-	return escapeStrays(address), nil
+	return escapeIllegal(address), nil
 }
 
 // standsInLogin reports whether the rest of a template starts in the user or the password, and not in the host.
@@ -52,12 +51,12 @@ func standsInLogin(rest string) bool {
 	return end >= 0 && rest[end] == '@'
 }
 
-// escapeQuery spells a space as %20, which every server reads.
+// escapeQuery writes a space as %20, which every server reads.
 func escapeQuery(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
 
-// escapeStrays escapes what no address may hold after its host. Package url would leave it in a query, and for one in
-// a path it would undo the other escapes.
-func escapeStrays(address string) string {
+// escapeIllegal escapes the characters that no address may hold after its host. Package url would leave such a
+// character as it is in a query, and if a path has one it would undo the path's other escapes.
+func escapeIllegal(address string) string {
 	scheme, rest, found := strings.Cut(strings.TrimSpace(address), "://")
 	end := strings.IndexAny(rest, "/?#")
 	if !found || end < 0 {
@@ -80,13 +79,12 @@ func expandBody(template, contentType string, value func(name string) string) st
 	var body strings.Builder
 	var quotes jsonQuotes
 	for piece := range spec.Pieces(template) {
-		text := piece.Text
 		if !piece.IsName {
-			quotes.pass(text)
-			body.WriteString(text)
+			quotes.pass(piece.Text)
+			body.WriteString(piece.Text)
 			continue
 		}
-		switch text = value(piece.Text); {
+		switch text := value(piece.Text); {
 		case strings.TrimSpace(template) == "${"+piece.Text+"}":
 			body.WriteString(text)
 		case strings.HasSuffix(kind, "json") && quotes.open:
@@ -111,14 +109,4 @@ func (q *jsonQuotes) pass(text string) {
 		q.open = q.open != (c == '"' && !q.escaped)
 		q.escaped = c == '\\' && !q.escaped
 	}
-}
-
-// oneLine keeps a value within its header.
-func oneLine(text string) string {
-	return strings.TrimSpace(strings.Map(func(c rune) rune {
-		if unicode.IsControl(c) {
-			return ' '
-		}
-		return c
-	}, text))
 }

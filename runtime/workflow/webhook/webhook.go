@@ -20,11 +20,11 @@ import (
 )
 
 const (
-	// patience is the limit of an action that has no timeout of its own.
-	patience = time.Minute
+	// defaultTimeout is the limit of an action that has no timeout of its own.
+	defaultTimeout = time.Minute
 	// Of a refusal, replyBytes are read, so that secrets can be masked whole, and excerptBytes are shown.
 	replyBytes, excerptBytes = 16 << 10, 300
-	// A server may echo a part of a secret. Any stretch of echoBytes is masked, and any word of it that has wordBytes.
+	// A server may echo a piece of a secret. Any echoBytes of it in a row are masked, and any word of wordBytes.
 	echoBytes, wordBytes = 6, 3
 )
 
@@ -51,7 +51,8 @@ func Send(options spec.HTTP) workflow.Task {
 	})
 }
 
-// value goes by the text and not by the name, since a variable or a callee's parameter may have been given a secret.
+// value returns what ${name} stands for, and notes it if it holds a secret. That is judged by the text and not by
+// the name, since a variable or a callee's parameter may have been given a secret.
 func (e *exchange) value(name string) string {
 	text := e.Value(name)
 	if e.Mask(text) != text {
@@ -63,7 +64,8 @@ func (e *exchange) value(name string) string {
 func (e *exchange) newRequest() (*http.Request, error) {
 	header := http.Header{"User-Agent": {"sluice"}}
 	for _, given := range e.options.Headers {
-		header.Set(given.Name, oneLine(spec.Expand(given.Value, e.value)))
+		text := logs.Printable(spec.Expand(given.Value, e.value)) // a line break would end the header
+		header.Set(given.Name, strings.TrimSpace(text))
 	}
 	content, err := e.body(header)
 	if err != nil {
@@ -122,7 +124,7 @@ func (e *exchange) send(request *http.Request) error {
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	if _, limited := e.Context.Deadline(); !limited {
-		client.Timeout = patience
+		client.Timeout = defaultTimeout
 	}
 	response, err := client.Do(request)
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
@@ -151,7 +153,7 @@ func (e maskedError) Error() string { return e.text }
 
 func (e maskedError) Unwrap() error { return e.error }
 
-// maskEchoes takes the request's secrets out of the server's words, and their parts too: the path of an address that
+// maskEchoes takes the request's secrets out of the server's words, and pieces of them too: the path of an address that
 // is a secret, the token behind "Bearer", or the start of a key.
 func (e *exchange) maskEchoes(text string) string {
 	var parts logs.Secrets
@@ -162,7 +164,7 @@ func (e *exchange) maskEchoes(text string) string {
 				parts.Hide(word)
 			}
 		}
-		parts.HideStretches(secret, echoBytes)
+		parts.HideSubstrings(secret, echoBytes)
 	}
 	return e.Mask(parts.Mask(text))
 }

@@ -55,7 +55,7 @@ func (w *writer) addAll(records *Records) error {
 func (w *writer) addPair(key, value []byte) error {
 	w.pair.Reset()
 	w.pair.Add(key, value)
-	return w.addAll(&w.pair)
+	return w.add(w.pair.data)
 }
 
 func (w *writer) add(record []byte) error {

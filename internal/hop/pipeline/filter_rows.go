@@ -1,6 +1,6 @@
 package pipeline
 
-import "github.com/sluice-etl/sluice/internal/hop/emit"
+import "github.com/sluice-etl/sluice/internal/emit"
 
 func filterRows(t *transform) {
 	t.read()

@@ -3,7 +3,7 @@ package pipeline
 import (
 	"slices"
 
-	"github.com/sluice-etl/sluice/internal/hop/emit"
+	"github.com/sluice-etl/sluice/internal/emit"
 	"github.com/sluice-etl/sluice/internal/hop/formula"
 )
 

@@ -1,7 +1,7 @@
 package workflow
 
 import (
-	"github.com/sluice-etl/sluice/internal/hop/emit"
+	"github.com/sluice-etl/sluice/internal/emit"
 	"github.com/sluice-etl/sluice/internal/hop/project"
 )
 

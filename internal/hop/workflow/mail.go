@@ -3,7 +3,7 @@ package workflow
 import (
 	"strings"
 
-	"github.com/sluice-etl/sluice/internal/hop/emit"
+	"github.com/sluice-etl/sluice/internal/emit"
 )
 
 func mail(a *action) {

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/sluice-etl/sluice/internal/emit"
 	"github.com/sluice-etl/sluice/runtime/database"
 	"github.com/sluice-etl/sluice/runtime/database/mysql"
 	"github.com/sluice-etl/sluice/runtime/database/postgres"
@@ -75,24 +76,20 @@ func FromTable(ctx context.Context, source, table string) (*Pipeline, error) {
 
 // copyOf returns the options of a write_table that makes a twin of a table.
 func copyOf(table string, columns []database.Column, fields []field) string {
-	var keys, renamed []string
+	var keys []any
+	renamed := emit.Line()
 	for i, column := range columns {
+		name := emit.Word(fields[i].Name)
 		if fields[i].Name != column.Name {
-			renamed = append(renamed, scalar(fields[i].Name)+": "+scalar(column.Name))
+			renamed.Set(name, emit.Word(column.Name))
 		}
 		if column.Key > 0 {
-			keys = append(keys, make([]string, max(column.Key-len(keys), 0))...)
-			keys[column.Key-1] = scalar(fields[i].Name)
+			keys = append(keys, make([]any, max(column.Key-len(keys), 0))...)
+			keys[column.Key-1] = name
 		}
 	}
-	options := "connection: db, table: " + scalar(literal(table+"_copy")) + ", create: true"
-	if keys != nil {
-		options += ", keys: [" + strings.Join(keys, ", ") + "]"
-	}
-	if renamed != nil {
-		options += ", columns: {" + strings.Join(renamed, ", ") + "}"
-	}
-	return "{" + options + "}"
+	options := emit.Line("connection", "db", "table", emit.Word(literal(table+"_copy")), "create", true)
+	return emit.Flow(options.Option("keys", keys).Option("columns", renamed))
 }
 
 // literal returns the template that stands for a text.

@@ -1,108 +1,89 @@
 package draft
 
 import (
-	"bytes"
-	"fmt"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sluice-etl/sluice/internal/emit"
 )
 
 // YAML returns the definition.
 func (p *Pipeline) YAML() []byte {
-	var out bytes.Buffer
-	fmt.Fprintf(&out, "# Drafted from %s.%s\nversion: 1\npipeline: %s\n\nparams:\n", p.basis, p.verdict, scalar(p.name))
-	for _, param := range append(slices.Clone(p.params), option{key: "out", value: "out"}) {
-		param.write(&out, "  ")
-	}
-
+	document := &emit.Map{Spaced: true}
+	document.Note("Drafted from "+p.basis+"."+p.verdict).Set("version", 1).Set("pipeline", emit.Word(p.name))
+	document.Set("params", mapOf(p.params).Set("out", "out"))
 	if p.connection != nil {
-		out.WriteString("\nconnections:\n  db:\n")
-	}
-	for _, o := range p.connection {
-		o.write(&out, "    ")
+		document.Set("connections", emit.Block("db", mapOf(p.connection)))
 	}
 
-	fmt.Fprintf(&out, "\nsteps:\n  - name: source\n    %s:\n", p.reader)
-	for _, o := range p.options {
-		o.write(&out, "      ")
-	}
-	out.WriteString("      fields:\n")
+	fields := emit.Block()
 	for _, f := range p.fields {
-		option{scalar(f.Name), f.declaration(), f.remark}.write(&out, "        ")
+		fields.Set(emit.Word(f.Name), f.after(f.declaration()))
 	}
+	source := emit.Block("name", "source", p.reader, mapOf(p.options).Set("fields", fields))
 	for _, check := range p.checks {
-		fmt.Fprintf(&out, "    # CHECK: %s\n", check)
+		source.Note("CHECK: " + check)
 	}
-	onError := fmt.Sprintf("on_error: {to: rejects, max_percent: %d, min_rows: %d}", maxPercent, minRows)
-	fmt.Fprintf(&out, "    %s\n", onError)
+	onError := emit.Line("to", "rejects", "max_percent", maxPercent, "min_rows", minRows)
+	source.Set("on_error", onError)
 
-	for _, sink := range []string{"clean", "rejects"} {
-		fmt.Fprintf(&out, "\n  - name: %s\n    write_csv:\n      path: ${out}/%s_%[1]s.csv\n", sink, p.name)
-		if sink == "clean" && p.copy != "" {
-			out.WriteString("    # For a copy of the table, with its primary key and NOT NULL, " +
-				"put these in place of write_csv:\n")
-			fmt.Fprintf(&out, "    # write_table: %s\n    # %s\n", p.copy, onError)
-		}
+	clean := p.sink("clean")
+	if p.copy != "" {
+		clean.Note("For a copy of the table, with its primary key and NOT NULL, put these in place of write_csv:")
+		clean.Note("write_table: " + p.copy).Note("on_error: " + emit.Flow(onError))
 	}
-	return out.Bytes()
+	return document.Set("steps", []any{source, clean, p.sink("rejects")}).Document()
 }
 
-func (o option) write(out *bytes.Buffer, indent string) {
-	out.WriteString(indent + o.key + ": " + o.value)
-	if o.doubt {
-		out.WriteString("  # CHECK: " + o.text)
-	} else if o.text != "" {
-		out.WriteString("  # " + o.text)
+func (p *Pipeline) sink(name string) *emit.Map {
+	step := emit.Block("name", name, "write_csv", emit.Block("path", "${out}/"+p.name+"_"+name+".csv"))
+	step.Spaced = true
+	return step
+}
+
+func mapOf(options []option) *emit.Map {
+	m := emit.Block()
+	for _, o := range options {
+		m.Set(o.key, o.after(o.value))
 	}
-	out.WriteByte('\n')
+	return m
+}
+
+// after returns some YAML with the remark behind it.
+func (r remark) after(yaml string) emit.Raw {
+	if r.doubt {
+		yaml += "  # CHECK: " + r.text
+	} else if r.text != "" {
+		yaml += "  # " + r.text
+	}
+	return emit.Raw(yaml)
 }
 
 func (f *field) declaration() string {
-	var keys []string
-	add := func(key, text string, isSet bool) {
-		if isSet {
-			keys = append(keys, key+": "+text)
-		}
+	var nulls []any
+	for _, text := range f.NullIf {
+		nulls = append(nulls, emit.Word(text))
 	}
-	addText := func(key, text string) { add(key, scalar(text), text != "") }
-	addText("column", f.Column)
-	add("position", strconv.Itoa(f.Position), f.Position != 0)
-	add("optional", "true", f.Optional)
-	addText("format", f.Format)
-	addText("decimal", f.Marks.Decimal)
-	addText("locale", f.locale)
-	add("first_year", strconv.Itoa(f.Spelling.FirstYear), f.Spelling.FirstYear != 0)
-	addText("extra_digits", string(f.Spelling.ExtraDigits))
-	addText("repeated_hour", string(f.Spelling.RepeatedHour))
-	addText("trim", string(f.Trim))
-	add("required", "true", f.Required)
-	if len(f.NullIf) > 0 {
-		texts := slices.Clone(f.NullIf)
-		for i := range texts {
-			texts[i] = scalar(texts[i])
-		}
-		keys = append(keys, "null_if: ["+strings.Join(texts, ", ")+"]")
-	}
-	if keys == nil {
+	keys := emit.Line("type", emit.Word(f.Type.String())).
+		Option("column", emit.Word(f.Column)).
+		Option("position", f.Position).
+		Option("optional", f.Optional).
+		Option("format", emit.Word(f.Format)).
+		Option("decimal", emit.Word(f.Marks.Decimal)).
+		Option("locale", emit.Word(f.locale)).
+		Option("first_year", f.Spelling.FirstYear).
+		Option("extra_digits", emit.Word(f.Spelling.ExtraDigits)).
+		Option("repeated_hour", emit.Word(f.Spelling.RepeatedHour)).
+		Option("trim", emit.Word(f.Trim)).
+		Option("required", f.Required).
+		Option("null_if", nulls)
+	if keys.Len() == 1 {
 		return f.Type.String()
 	}
-	return "{type: " + scalar(f.Type.String()) + ", " + strings.Join(keys, ", ") + "}"
+	return emit.Flow(keys)
 }
 
-var (
-	// plain matches text that needs no quotes, even between braces, unless it is a keyword.
-	plain    = regexp.MustCompile(`^(\.*/|[\pL_])[\pL\pN_./-]*$`)
-	keywords = []string{"true", "false", "null", "yes", "no", "on", "off", "y", "n"}
-)
-
-func scalar(text string) string {
-	if plain.MatchString(text) && !slices.Contains(keywords, strings.ToLower(text)) {
-		return text
-	}
-	return quoted(text)
-}
+func scalar(text string) string { return emit.Flow(emit.Word(text)) }
 
 // oneLine escapes what could end a comment, or is not text.
 func oneLine(text string) string {

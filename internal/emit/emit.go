@@ -14,7 +14,8 @@ import (
 // width is the column past which a one-line map or list is broken up.
 const width = 110
 
-// Map is an ordered map. A value is a string, int, bool, nil, *Map, []string, []any, [Quoted] or [Late].
+// Map is an ordered map. A key is a string or a [Word]. A value may also be an int, bool, nil, *Map, []string, []any,
+// [Raw], [Quoted] or [Late].
 type Map struct {
 	// Comment stands above a map that is a document or an item of a list.
 	Comment string
@@ -23,9 +24,17 @@ type Map struct {
 	// Spaced puts an empty line above the map in a list, or between the parts of a document.
 	Spaced bool
 
-	keys   []string
-	values []any
+	keys, values []any
 }
+
+// Word is a text that is always quoted, unless it is a single name or path.
+type Word string
+
+// Raw is YAML already, on one line.
+type Raw string
+
+// note is the key of a line that holds only a comment.
+type note string
 
 // Quoted is a text that stands on one line, in the quotes and escapes of JSON.
 type Quoted string
@@ -37,7 +46,7 @@ type Late func() any
 func Block(pairs ...any) *Map {
 	m := &Map{}
 	for pair := range slices.Chunk(pairs, 2) {
-		m.Set(pair[0].(string), pair[1])
+		m.Set(pair[0], pair[1])
 	}
 	return m
 }
@@ -50,7 +59,7 @@ func Line(pairs ...any) *Map {
 }
 
 // Set adds a key, or replaces its value.
-func (m *Map) Set(key string, value any) *Map {
+func (m *Map) Set(key, value any) *Map {
 	if at := slices.Index(m.keys, key); at >= 0 {
 		m.values[at] = value
 	} else {
@@ -61,27 +70,25 @@ func (m *Map) Set(key string, value any) *Map {
 
 // Option sets a key unless its value is empty, zero or false.
 func (m *Map) Option(key string, value any) *Map {
+	empty := slices.Contains([]any{nil, "", Word(""), 0, false}, value)
 	switch v := value.(type) {
 	case *Map:
-		if v.Len() == 0 {
-			return m
-		}
+		empty = v.Len() == 0
 	case []string:
-		if len(v) == 0 {
-			return m
-		}
+		empty = len(v) == 0
 	case []any:
-		if len(v) == 0 {
-			return m
-		}
-	case nil:
+		empty = len(v) == 0
+	}
+	if empty {
 		return m
-	case string, int, bool:
-		if v == "" || v == 0 || v == false {
-			return m
-		}
 	}
 	return m.Set(key, value)
+}
+
+// Note adds a line of comment, as it is, to a map that is not inline.
+func (m *Map) Note(text string) *Map {
+	m.keys, m.values = append(m.keys, note(text)), append(m.values, nil)
+	return m
 }
 
 // Merge sets every key of another map.
@@ -93,7 +100,7 @@ func (m *Map) Merge(other *Map) *Map {
 }
 
 // Has reports whether a key is set.
-func (m *Map) Has(key string) bool { return m != nil && slices.Contains(m.keys, key) }
+func (m *Map) Has(key string) bool { return m != nil && slices.Contains(m.keys, any(key)) }
 
 // Len returns the number of keys.
 func (m *Map) Len() int {
@@ -166,8 +173,12 @@ func resolve(value any) any {
 	return value
 }
 
-func writeEntry(out *strings.Builder, indent, key string, value any) {
-	head := indent + scalar(key, true) + ":"
+func writeEntry(out *strings.Builder, indent string, key, value any) {
+	if text, isNote := key.(note); isNote {
+		out.WriteString(indent + "# " + string(text) + "\n")
+		return
+	}
+	head := indent + Flow(key) + ":"
 	value = resolve(value)
 	if text, fits := oneLine(value, len(head)); fits {
 		out.WriteString(head + " " + text + "\n")
@@ -206,7 +217,7 @@ func writeItem(out *strings.Builder, indent string, item any, first bool) {
 		writeComment(out, indent, m.Comment)
 	}
 	if _, fits := oneLine(item, len(indent)+1); fits || !isMap {
-		out.WriteString(indent + "- " + flow(item) + "\n")
+		out.WriteString(indent + "- " + Flow(item) + "\n")
 		return
 	}
 	var body strings.Builder
@@ -219,8 +230,8 @@ func oneLine(value any, column int) (string, bool) {
 	switch v := value.(type) {
 	case string:
 		return scalar(v, false), !isParagraph(v)
-	case Quoted:
-		return flow(v), true
+	case Word, Raw, Quoted:
+		return Flow(v), true
 	case *Map:
 		if !v.Inline && v.Len() > 0 {
 			return "", false
@@ -230,7 +241,7 @@ func oneLine(value any, column int) (string, bool) {
 			return "", false
 		}
 	}
-	text := flow(value)
+	text := Flow(value)
 	return text, column+len(text) < width || len(text) <= len("false")
 }
 
@@ -244,13 +255,19 @@ func wantsOwnLine(item any) bool {
 	return false
 }
 
-func flow(value any) string {
+// Flow returns a value on one line, however long.
+func Flow(value any) string {
 	var parts []string
 	switch v := resolve(value).(type) {
 	case nil:
 		return "null"
 	case string:
 		return scalar(v, true)
+	case Word:
+		if plainWord.MatchString(string(v)) && !isKeyword(string(v)) {
+			return string(v)
+		}
+		return strconv.Quote(string(v))
 	case Quoted:
 		var text strings.Builder
 		encoder := json.NewEncoder(&text)
@@ -259,12 +276,12 @@ func flow(value any) string {
 		return strings.TrimSpace(text.String())
 	case *Map:
 		for i := range v.Len() {
-			parts = append(parts, scalar(v.keys[i], true)+": "+flow(v.values[i]))
+			parts = append(parts, Flow(v.keys[i])+": "+Flow(v.values[i]))
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	case []any:
 		for _, item := range v {
-			parts = append(parts, flow(item))
+			parts = append(parts, Flow(item))
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
 	default:
@@ -275,8 +292,12 @@ func flow(value any) string {
 var (
 	plainNumber = regexp.MustCompile(`^(0|-?[1-9][0-9]{0,14}|-?(0|[1-9][0-9]*)\.[0-9]+)$`)
 	plainStart  = regexp.MustCompile(`^([\pL_/$(]|\.\.?/|-\pL|[0-9]+[ -][\pL+*/-])`)
-	keywords    = []string{"true", "false", "null", "yes", "no", "on", "off", "y", "n"}
+	plainWord   = regexp.MustCompile(`^(\.*/|[\pL_])[\pL\pN_./-]*$`)
 )
+
+func isKeyword(text string) bool {
+	return slices.Contains([]string{"true", "false", "null", "yes", "no", "on", "off", "y", "n"}, strings.ToLower(text))
+}
 
 func isPrintable(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar })
@@ -289,8 +310,8 @@ func isParagraph(text string) bool {
 }
 
 func scalar(text string, inBrackets bool) string {
-	plain := plainStart.MatchString(text) && !slices.Contains(keywords, strings.ToLower(text)) &&
-		!strings.Contains(text, ": ") && !strings.Contains(text, " #") && !strings.HasSuffix(text, ":") && !strings.HasSuffix(text, " ") &&
+	plain := plainStart.MatchString(text) && !isKeyword(text) &&
+		!strings.Contains(text+" ", ": ") && !strings.Contains(text, " #") && !strings.HasSuffix(text, " ") &&
 		(!inBrackets || !strings.ContainsAny(text, ",[]{}?:"))
 	switch {
 	case !isPrintable(text):

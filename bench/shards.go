@@ -4,15 +4,14 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"log"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"time"
 
+	"github.com/sluice-etl/sluice/internal/testing/shardtest"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -85,33 +84,26 @@ func takeDigest(file string) (fingerprint, error) {
 // runShards runs the processes one after another.
 func runShards(ctx context.Context, args []string, shards int, work string) (r shardedRun, err error) {
 	defer os.RemoveAll(work)
-	text, err := run(ctx, args[0], "--describe")
+	description, err := run(ctx, args[0], "--describe")
 	if err != nil {
 		return r, err
 	}
-	var description struct{ Phases []string }
-	if err := json.Unmarshal([]byte(text), &description); err != nil {
+	sharded := shardtest.Run{Shards: shards, Work: work, ID: "bench"}
+	err = sharded.UpToFinish([]byte(description), func(round string, flags []string) error {
+		m, err := timeProcess(ctx, slices.Concat(args, flags))
+		r.cpu += m.cpu
+		if round == spec.SplitPhase {
+			r.split += m.cpu
+		}
+		return err
+	})
+	if err != nil {
 		return r, err
 	}
-	args = slices.Concat(args, []string{"--shards", strconv.Itoa(shards), "--work", work, "--run-id", "bench"})
-	for _, phase := range description.Phases {
-		if phase == spec.FinishPhase {
-			shards, r.exchanged = 1, sizeOf(filepath.Join(work, "*", "*", "*"))
-		}
-		for shard := range shards {
-			m, err := timeProcess(ctx, slices.Concat(args, []string{"--phase", phase, "--shard", strconv.Itoa(shard)}))
-			if err != nil {
-				return r, err
-			}
-			switch r.cpu += m.cpu; phase {
-			case spec.SplitPhase:
-				r.split += m.cpu
-			case spec.FinishPhase:
-				r.finish += m.cpu
-			}
-		}
-	}
-	return r, nil
+	r.exchanged = sizeOf(filepath.Join(work, "*", "*", "*"))
+	m, err := timeProcess(ctx, slices.Concat(args, sharded.Finish()))
+	r.cpu, r.finish = r.cpu+m.cpu, m.cpu
+	return r, err
 }
 
 func sizeOf(pattern string) (size int64) {

@@ -18,6 +18,7 @@ import (
 	"github.com/sluice-etl/sluice/codegen"
 	"github.com/sluice-etl/sluice/compiler"
 	"github.com/sluice-etl/sluice/compiler/diag"
+	"github.com/sluice-etl/sluice/internal/testing/shardtest"
 	"github.com/sluice-etl/sluice/internal/toolchain"
 	"github.com/sluice-etl/sluice/runtime/report"
 )
@@ -247,16 +248,15 @@ func runSabotaged(t *testing.T, dir, binary string, flags []string, sharded bool
 		return output
 	}
 	if sharded {
-		var described struct{ Phases []string }
-		if err := json.Unmarshal(run(nil, "--describe"), &described); err != nil {
+		shards := shardtest.Run{Shards: 2, Work: "work", ID: "a"}
+		err := shards.UpToFinish(run(nil, "--describe"), func(_ string, flags []string) error {
+			run(nil, flags...)
+			return nil
+		})
+		if err != nil {
 			t.Fatal(err)
 		}
-		flags = append([]string{"--shards", "2", "--work", "work", "--run-id", "a"}, flags...)
-		for _, phase := range described.Phases[:len(described.Phases)-1] {
-			run(nil, "--phase", phase, "--shard", "0")
-			run(nil, "--phase", phase, "--shard", "1")
-		}
-		flags = append(flags, "--phase", "finish")
+		flags = append(shards.Finish(), flags...)
 	}
 	if err := json.Unmarshal(run(env, "--report", "-"), &account); err != nil {
 		t.Fatal(err)

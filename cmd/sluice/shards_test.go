@@ -1,11 +1,12 @@
 package main
 
 import (
-	"encoding/json"
 	"slices"
 	"strconv"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/sluice-etl/sluice/internal/testing/shardtest"
 )
 
 func shardsScript(ts *testscript.TestScript, negated bool, args []string) {
@@ -15,12 +16,8 @@ func shardsScript(ts *testscript.TestScript, negated bool, args []string) {
 	shards, err := strconv.Atoi(args[0])
 	ts.Check(err)
 	ts.Check(ts.Exec(args[1], "--describe"))
-	var description struct{ Phases []string }
-	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &description))
-	for _, phase := range description.Phases[:len(description.Phases)-1] {
-		for shard := range shards {
-			flags := []string{"--shards", args[0], "--work", "work", "--run-id", ts.Getenv("RUN"), "--phase", phase, "--shard", strconv.Itoa(shard)}
-			ts.Check(ts.Exec(args[1], slices.Concat(flags, args[2:])...))
-		}
-	}
+	run := shardtest.Run{Shards: shards, Work: "work", ID: ts.Getenv("RUN")}
+	ts.Check(run.UpToFinish([]byte(ts.ReadFile("stdout")), func(_ string, flags []string) error {
+		return ts.Exec(args[1], slices.Concat(flags, args[2:])...)
+	}))
 }

@@ -7,15 +7,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/sluice-etl/sluice/internal/testing/shardtest"
 	"github.com/sluice-etl/sluice/runtime/cli"
 	"github.com/sluice-etl/sluice/runtime/report"
-	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // TestShardsUnderChaos runs the benchmark's sales jobs in shards that are killed and duplicated at random.
@@ -45,7 +44,7 @@ func TestShardsUnderChaos(t *testing.T) {
 					t.Fatalf("the %s data ends with %+v, and must have rejects", data, want.Cause)
 				}
 				for _, shards := range []int{1, 3, 8} {
-					got := c.runInChaos(append(params, "--shards", strconv.Itoa(shards), "--work", "../work", "--run-id", fmt.Sprint(data, shards)), shards)
+					got := c.runInChaos(params, shards, fmt.Sprint(data, shards))
 					if difference := want.differenceFrom(got); difference != "" || len(got.files) != len(want.files) {
 						t.Fatalf("%s data in %d shards left %d files for %d: %s", data, shards, len(got.files), len(want.files), difference)
 					}
@@ -74,24 +73,19 @@ func writeSales(t *testing.T, dir string) {
 	}
 }
 
-func (c *checker) runInChaos(flags []string, shards int) result {
+func (c *checker) runInChaos(params []string, shards int, id string) result {
 	dir := filepath.Join(c.dir, "out")
 	must(c.T, os.RemoveAll(dir))
 	must(c.T, os.Mkdir(dir, 0o777))
-	var account *report.Run
-	for _, phase := range c.phases() {
-		if phase == spec.FinishPhase {
-			shards = 1
+	params = slices.Concat(params, []string{"--level", "ERROR"})
+	run := shardtest.Run{Shards: shards, Work: "../work", ID: id, Order: c.dice.Perm}
+	must(c.T, run.UpToFinish(c.describe(), func(_ string, flags []string) error {
+		if done := c.persevere(dir, slices.Concat(params, flags)); !done.ProcessState.Success() {
+			return fmt.Errorf("%v: %v\n%s", done.Args, done.ProcessState, done.Stderr)
 		}
-		for _, shard := range c.dice.Perm(shards) {
-			done := c.persevere(dir, slices.Concat(flags, []string{"--phase", phase, "--shard", strconv.Itoa(shard), "--level", "ERROR"}))
-			if phase == spec.FinishPhase {
-				account = reportOf(c.T, done)
-			} else if !done.ProcessState.Success() {
-				c.Fatalf("%v: %v\n%s", done.Args, done.ProcessState, done.Stderr)
-			}
-		}
-	}
+		return nil
+	}))
+	account := reportOf(c.T, c.persevere(dir, slices.Concat(params, run.Finish())))
 	// An attempt that is killed after its twin has looked leaves its staging files to the next run.
 	files := filesIn(c.T, dir)
 	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasPrefix(name, ".sluice-") })

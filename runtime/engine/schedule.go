@@ -88,6 +88,11 @@ func (r *Run) read(number int, gathered bool) {
 		p := passOver(0, 1)
 		e = r.work(number, &p)
 	}
+	if e == nil {
+		if err := checkPoints(r.witnesses.of(number)); err != nil {
+			e = r.endingBy(r.phases[number].Step, err, report.BadInput)
+		}
+	}
 	if surveyor, surveys := r.phases[number].Source.(Surveyor); surveys && e == nil {
 		surveyor.Conclude()
 	}

@@ -58,14 +58,18 @@ func (b *Block) ShowConverted(row, conversion int, field string, convention valu
 }
 
 func (t *testimony) add(w witness) {
-	if w.convention&^t.shownIn(w.slot) == 0 {
+	fresh := w.convention &^ t.shownIn(w.slot)
+	if fresh == 0 {
 		return
 	}
 	for len(t.shown) <= w.slot {
 		t.shown = append(t.shown, 0)
 	}
-	t.shown[w.slot] |= w.convention
-	t.witnesses = append(t.witnesses, w)
+	t.shown[w.slot] |= fresh
+	for ; fresh != 0; fresh &= fresh - 1 {
+		w.convention = fresh & -fresh
+		t.witnesses = append(t.witnesses, w)
+	}
 }
 
 // Refuse lets a source say that the input is unreadable from the current row on. The run fails there, unless it has
@@ -84,13 +88,13 @@ func (p *phaseRun) hear(b *Block) {
 	// A later loop adds its witnesses after those of an earlier one.
 	slices.SortStableFunc(t.witnesses, func(x, y witness) int { return cmp.Or(x.row-y.row, x.slot-y.slot) })
 	for _, w := range t.witnesses {
-		own := exchange.Witness{Slot: w.slot, Convention: w.convention}
+		own := exchange.Witness{Slot: w.slot, Field: w.field, Convention: w.convention}
 		if b.locate != nil {
 			origin := b.locate(w.row)
 			own.File, own.Line = p.run.MaskPath(origin.File), origin.Line // a shard leaves it in the work folder
 		}
 		if rival, found := p.run.witnesses.rivalOf(p.number, own); found {
-			t.refuse(w.row, twoConventions(w.field, own, rival))
+			t.refuse(w.row, twoConventions(own, rival))
 		}
 		p.run.witnesses.add(p.number, own)
 	}
@@ -103,19 +107,16 @@ func (p *phaseRun) hear(b *Block) {
 	t.witnesses, t.refusal = t.witnesses[:0], nil
 }
 
-func twoConventions(field string, own, rival exchange.Witness) error {
-	there, remedy := "in an earlier row", own.Convention.Remedy()
+func twoConventions(own, rival exchange.Witness) error {
+	there := "in an earlier row"
 	if rival.Line != 0 {
 		there = fmt.Sprint("on line ", rival.Line)
 	}
 	if rival.File != own.File {
 		there += " of " + rival.File
 	}
-	if own.Slot%2 == 1 {
-		remedy += ", in a select's convert"
-	}
 	message := fmt.Sprintf("%s would be read %s here, but %s %s; %s",
-		field, own.Convention, rival.Convention, there, remedy)
+		own.Field, own.Convention, rival.Convention, there, remedyFor(own))
 	return InputErrorf(own.File, own.Line, "%s", report.Safe(message))
 }
 
@@ -159,6 +160,8 @@ func (known witnesses) of(phase int) (all []exchange.Witness) {
 			all = append(all, w)
 		}
 	}
-	slices.SortFunc(all, func(x, y exchange.Witness) int { return x.Slot - y.Slot })
+	slices.SortFunc(all, func(x, y exchange.Witness) int {
+		return cmp.Or(x.Slot-y.Slot, cmp.Compare(x.Convention, y.Convention))
+	})
 	return all
 }

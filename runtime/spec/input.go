@@ -39,6 +39,8 @@ type Heading struct {
 	Skip int
 	// Footer is the number of records to drop from the end of each file. Blank ones do not count.
 	Footer int
+	// NoFooter says that the last record is a row, even if it looks like a total.
+	NoFooter bool
 	// SkipAfterHeader is the number of records to pass over below the header.
 	SkipAfterHeader int
 	RepeatedHeader  Repeats
@@ -52,6 +54,8 @@ type ReadCSV struct {
 	Separator              string
 	Quote, Escape, Comment byte
 	Encoding               string
+	// QuoteDeclared says that the files are known to put cells in quotes, so that no quote is taken for a stray one.
+	QuoteDeclared bool
 	// TrailingSeparator lets any row end in more or fewer separators than the header does.
 	TrailingSeparator bool
 	// KeepEmpty reads "" as an empty string; a cell with nothing in it is null either way.

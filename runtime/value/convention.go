@@ -4,7 +4,7 @@ import "strings"
 
 // A Convention is the decimal mark, or the order of day and month, that a value shows where its definition declares
 // none. A column that shows two opposite ones cannot be trusted: beside 20,25, the number 15.000 is not fifteen.
-type Convention uint8
+type Convention uint16
 
 // The conventions, as a set of bits. The zero value stands for none.
 const (
@@ -12,6 +12,18 @@ const (
 	DecimalComma
 	DayFirst
 	MonthFirst
+	// EmptyNull and EscapedNull are the ways in which delimited text with backslashes writes a null.
+	EmptyNull
+	EscapedNull
+
+	// The rest have no opposite. They tell whether the point of a number such as 1.500 may group thousands.
+
+	// SurePoint is a point that cannot, as in 0.125 or 12.50.
+	SurePoint
+	// PaddedPoint is one that can, in a number that ends in a zero, such as 1.500.
+	PaddedPoint
+	// FewPlaces speaks against three decimal places in every number: a whole number such as 250, or a type that has fewer.
+	FewPlaces
 )
 
 var conventions = map[Convention]struct {
@@ -22,11 +34,14 @@ var conventions = map[Convention]struct {
 	DecimalComma: {DecimalPoint, "with a decimal comma", declareDecimal},
 	DayFirst:     {MonthFirst, "day first", declareOrder},
 	MonthFirst:   {DayFirst, "month first", declareOrder},
+	EmptyNull:    {EscapedNull, "from an empty cell", declareQuote},
+	EscapedNull:  {EmptyNull, `from \N`, declareQuote},
 }
 
 const (
 	declareDecimal = `declare decimal, as "." or ","`
 	declareOrder   = "declare format, such as d/M/yyyy or M/d/yyyy"
+	declareQuote   = `set quote: none if empty cells are empty strings, as in a database's dump, or quote: '"' if they are null`
 )
 
 // Opposite returns the convention that contradicts c.
@@ -53,6 +68,28 @@ func NumberConvention(s string) Convention {
 	}
 	return DecimalComma
 }
+
+// NumberConventions is [NumberConvention], and all that the number tells about points that may group thousands.
+func NumberConventions(s string) Convention {
+	s, _ = cutSign(Trim(s))
+	if n := len(s); n >= len("1.500") && n <= len("123.500") && s[n-4] == '.' && s[0] != '0' && allDigits(s[n-3:]) {
+		if s[n-1] == '0' {
+			return DecimalPoint | PaddedPoint
+		}
+		return DecimalPoint
+	}
+	c := NumberConvention(s)
+	switch {
+	case c == DecimalPoint:
+		return DecimalPoint | SurePoint
+	case c == 0 && s != "0" && allDigits(s):
+		return FewPlaces
+	}
+	return c
+}
+
+// ShortNumberConventions is [NumberConventions] for a type that holds fewer than three decimal places.
+func ShortNumberConventions(s string) Convention { return NumberConventions(s) | FewPlaces }
 
 // DateConvention returns the convention that a date or timestamp shows, which was read with no format.
 func DateConvention(s string) Convention {

@@ -73,6 +73,7 @@ type Tally struct {
 // Witness is the first value to show a convention, in the column or conversion that has a slot.
 type Witness struct {
 	Slot       int              `json:"slot"`
+	Field      string           `json:"field"`
 	Convention value.Convention `json:"convention"`
 	File       string           `json:"file"`
 	Line       int64            `json:"line"`

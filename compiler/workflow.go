@@ -83,7 +83,7 @@ func (t *callTree) workflow(path string, definition *load.Node, diags *diag.List
 	lent := t.lend(definition, passedOn)
 	passwords := credentials.Check(definition, passwordsOf, diags)
 	p := t.lowering(definition, diags)
-	writes := actions.Lower(p, callees)
+	access := actions.Lower(p, callees)
 	if diags.HasErrors() {
 		return nil
 	}
@@ -98,7 +98,7 @@ func (t *callTree) workflow(path string, definition *load.Node, diags *diag.List
 	}
 	hashes.Write([]byte(p.Plan.Hash))
 	p.Plan.File, p.Plan.Hash = filepath.Base(definition.Get("actions").Pos().Source.Name), hex.EncodeToString(hashes.Sum(nil))
-	return &actions.Callee{Plan: p.Plan, Lent: lent, Writes: writes, Passwords: passwords}
+	return &actions.Callee{Plan: p.Plan, Lent: lent, Access: access, Passwords: passwords}
 }
 
 // callee returns nil after a mistake.
@@ -134,14 +134,15 @@ func (t *callTree) compile(path string, diags *diag.List) *actions.Callee {
 	load.NewSchema().Check(definition, "#Pipeline", diags)
 	lent := t.lend(definition, nil)
 	passwords := credentials.Check(definition, nil, diags)
-	pipeline := t.lowering(definition, diags).Build()
+	p := t.lowering(definition, diags)
+	pipeline := p.Build()
 	if pipeline == nil {
 		return nil
 	}
 	canStop := slices.ContainsFunc(definition.Get("steps").Items(), func(step *load.Node) bool {
 		return step.Has("abort") && step.Get("abort").Get("mode").Text() != string(spec.AbortFail)
 	})
-	return &actions.Callee{Plan: pipeline, Lent: lent, CanStop: canStop, Writes: actions.WritesOf(definition), Passwords: passwords}
+	return &actions.Callee{Plan: pipeline, Lent: lent, CanStop: canStop, Access: actions.AccessOf(p), Passwords: passwords}
 }
 
 func (t *callTree) locate(folder string, file *load.Node, diags *diag.List) (path string, ok bool) {

@@ -54,12 +54,7 @@ func (t callTask) configure(a *Attempt) engine.Config {
 	config := a.run.config
 	config.Params, config.Handover = map[string]string{}, &engine.Handover{}
 	config.Log = a.run.log.Within(a.action.Name)
-	config.Reserve = func(step string, destination engine.Destination) error {
-		if err := a.reserveForRow(step, destination); err != nil {
-			return err
-		}
-		return a.reserve(destination)
-	}
+	config.Reserve = a.reserveFor
 	for _, param := range t.Params {
 		config.Params[param.Name] = a.Expand(param.Value)
 	}

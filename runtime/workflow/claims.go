@@ -72,6 +72,14 @@ func (p place) follows(c claim) bool {
 	return true
 }
 
+// reserveFor reserves a destination for a writer: a step of the callee, or the index of an operation on files.
+func (a *Attempt) reserveFor(writer string, destination engine.Destination) error {
+	if err := a.reserveForRow(writer, destination); err != nil {
+		return err
+	}
+	return a.reserve(destination)
+}
+
 // reserve notes that the action is about to write to a destination, unless that would lose another result.
 func (a *Attempt) reserve(destination engine.Destination) error {
 	if outer := a.run.reserve; outer != nil {

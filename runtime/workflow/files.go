@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -184,7 +185,8 @@ func (a *Attempt) reserveFiles(paths []string) error {
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 			return err
 		}
-		if err := a.reserve(engine.Destination{Key: engine.ResolvedPath(path), Name: path}); err != nil {
+		destination := engine.Destination{Key: engine.ResolvedPath(path), Name: path}
+		if err := a.reserveFor(strconv.Itoa(a.done), destination); err != nil {
 			return err
 		}
 	}

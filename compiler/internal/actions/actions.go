@@ -22,13 +22,35 @@ import (
 // maxActions is the most actions that a workflow may have.
 const maxActions = 1000
 
-// kinds returns the function that lowers each kind of action, by its key in the schema.
-func kinds() map[string]func(*action) plan.Invoke {
-	return map[string]func(*action) plan.Invoke{
-		"pipeline": call, "workflow": call,
-		"abort": abort, "success": success, "log": logMessage, "set": set, "check": check,
-		"file_exists": fileExists, "files": files, "command": command, "sql": sql, "mail": mail, "http": webhook,
-	}
+// kind is one kind of action.
+type kind struct {
+	// task checks the action's options, and describes its work.
+	task func(*action) plan.Invoke
+	// calls is set if it runs another definition, and canStop if that can end as stopped.
+	calls, canStop bool
+	// asks is set if it ends as true or false.
+	asks bool
+	// ends is set if nothing can follow it, and aborts if the whole workflow ends with it.
+	ends, aborts bool
+	// neverFails is set if the workflow's on_failure need not cover it.
+	neverFails bool
+}
+
+// kinds holds every kind of action, by its key in the schema.
+var kinds = map[string]kind{
+	"pipeline":    {task: call, calls: true, canStop: true},
+	"workflow":    {task: call, calls: true},
+	"abort":       {task: abort, ends: true, aborts: true},
+	"success":     {task: success, ends: true},
+	"log":         {task: logMessage, neverFails: true},
+	"set":         {task: set},
+	"check":       {task: check, asks: true},
+	"file_exists": {task: fileExists, asks: true},
+	"files":       {task: files},
+	"command":     {task: command},
+	"sql":         {task: sql},
+	"mail":        {task: mail},
+	"http":        {task: webhook},
 }
 
 // Callee is a compiled definition that an action runs.
@@ -38,7 +60,7 @@ type Callee struct {
 	Lent []string
 	// CanStop says that a run of it may end as stopped.
 	CanStop bool
-	Writes  []Write
+	Access  Access
 	// Passwords says which of its parameters can become one.
 	Passwords credentials.Uses
 }
@@ -53,8 +75,8 @@ type workflow struct {
 	forks []*action
 
 	variables map[string]*variable
-	// afterFailure holds the actions that can run once another has failed.
-	afterFailure map[*action]bool
+	// afterFailure holds the actions that can run once another has failed, and withoutFailure those that need none.
+	afterFailure, withoutFailure map[*action]bool
 	// hidden says that a mistake may have hidden variables or result rows, and miswired that it may have hidden hops.
 	hidden, miswired bool
 }
@@ -63,6 +85,7 @@ type workflow struct {
 type action struct {
 	*workflow
 	plan.Action
+	kind
 	// node is the whole action, and options the value of its kind.
 	node, options *load.Node
 	in, out       []hop
@@ -71,16 +94,16 @@ type action struct {
 	lowered bool
 	// result holds the fields of the rows that it hands up, and row those of ${row.FIELD}.
 	result, row []spec.Field
-	writes      []Write
-	// lateWrites holds those whose place only the run can tell.
-	lateWrites []Write
+	// lateWrites holds the writes whose place only the run can tell.
+	writes, lateWrites []write
+	reads              []read
 }
 
 // Calls returns the options of each action that runs another definition.
 func Calls(definition *load.Node) (calls []*load.Node) {
 	for _, node := range definition.Get("actions").Items() {
-		for _, kind := range []string{"pipeline", "workflow"} {
-			if options := node.Get(kind); File(options) != nil {
+		for _, entry := range node.Entries() {
+			if options := node.Get(entry.Key); kinds[entry.Key].calls && File(options) != nil {
 				calls = append(calls, options)
 			}
 		}
@@ -92,8 +115,8 @@ func Calls(definition *load.Node) (calls []*load.Node) {
 func File(options *load.Node) *load.Node { return shortFor("file", options) }
 
 // Lower completes the plan of a workflow, whose parameters p has declared. Callees holds, for each of [Calls], the
-// definition that it runs, unless that has a mistake. It returns what the workflow writes.
-func Lower(p *lower.Pipeline, callees map[*load.Node]*Callee) []Write {
+// definition that it runs, unless that has a mistake. It returns what the workflow reads and writes.
+func Lower(p *lower.Pipeline, callees map[*load.Node]*Callee) Access {
 	w := &workflow{Pipeline: p, callees: callees, byName: map[string]*action{}, variables: map[string]*variable{}}
 	p.Plan.Name, p.Plan.Workflow = p.Definition.Get("workflow").Text(), &plan.Workflow{}
 	for _, entry := range p.Definition.Get("params").Entries() {
@@ -104,7 +127,7 @@ func Lower(p *lower.Pipeline, callees map[*load.Node]*Callee) []Write {
 	nodes := p.Definition.Get("actions").Items()
 	if len(nodes) > maxActions {
 		p.Errorf(nodes[maxActions], diag.TooLarge, "the workflow has more than %d actions", maxActions).Fixf("move some to a workflow of their own, or use for_each")
-		return nil
+		return Access{}
 	}
 	for _, node := range nodes {
 		w.declare(node)
@@ -126,7 +149,7 @@ func Lower(p *lower.Pipeline, callees map[*load.Node]*Callee) []Write {
 		}
 		p.Plan.Handover.Variables = append(p.Plan.Handover.Variables, spec.Field{Name: name, Type: w.variables[name].Type})
 	}
-	return w.allWrites()
+	return w.access()
 }
 
 func (w *workflow) declare(node *load.Node) {
@@ -151,7 +174,7 @@ func (w *workflow) declare(node *load.Node) {
 	found := slices.DeleteFunc(slices.Clone(node.Entries()), func(e load.Entry) bool { return !slices.Contains(known, e.Key) })
 	switch {
 	case len(found) == 1:
-		a.Kind, a.options = found[0].Key, node.Get(found[0].Key)
+		a.Kind, a.kind, a.options = found[0].Key, kinds[found[0].Key], node.Get(found[0].Key)
 	case len(found) > 1:
 		w.Diags.Errorf(found[1].Pos, diag.StepKind, "the action is both %s and %s", found[0].Key, found[1].Key).
 			Fixf("make them two actions, each starting with \"- name:\"")
@@ -169,7 +192,7 @@ func (a *action) lower() {
 	if a.options == nil {
 		a.hidden = true
 	} else {
-		a.Task = kinds()[a.Kind](a)
+		a.Task = a.task(a)
 	}
 	a.lowered = true
 }

@@ -33,7 +33,7 @@ func call(a *action) plan.Invoke {
 	var options spec.Call
 	a.giveRows(callee.Plan, &options)
 	options.Params = a.pass(callee)
-	options.PerRow = a.noteWrites(callee, options)
+	options.PerRow = a.noteAccess(callee, options)
 	a.row, a.result, a.Detail = nil, callee.Plan.Handover.Result, file.Text()
 	if options.ForEach {
 		a.Detail += ", for each row of " + options.Rows

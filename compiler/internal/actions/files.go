@@ -67,7 +67,7 @@ func files(a *action) plan.Invoke {
 			Verb: verb, Path: a.path(o.Get(verb)), To: a.path(o.Get("to")),
 			Overwrite: o.Get("overwrite").Bool(), AllowMissing: o.Get("allow_missing").Bool(), Recursive: o.Get("recursive").Bool(),
 		}
-		a.noteTransfer(op)
+		a.noteOperation(len(operations), op)
 		operations, details = append(operations, op), append(details, strings.TrimSuffix(verb+" "+op.Path+" to "+op.To, " to "))
 	}
 	a.Detail = strings.Join(details, "; ")
@@ -82,6 +82,7 @@ func command(a *action) plan.Invoke {
 			a.Diags.Errorf(entry.Pos, diag.BadValue, "an environment variable cannot be called %q", entry.Key).Fixf("write NAME: value")
 		}
 	}
+	a.noteCommand(options)
 	a.Detail = strings.Join(options.Args, " ")
 	return task("workflow", "Command", options)
 }

@@ -42,6 +42,9 @@ func mail(a *action) plan.Invoke {
 		Subject: a.prose(o.Get("subject")), Body: a.prose(o.Get("body")), Summary: o.Get("summary").Bool(),
 		AttachRejects: o.Get("attach_rejects").Bool(), Attach: a.templates(o.Get("attach"), text), AttachLimit: limit,
 	}
+	for _, pattern := range options.Attach {
+		a.reads = addRead(a.reads, read{text: pattern})
+	}
 	a.Detail = "to " + strings.Join(options.To, ", ")
 	return task("workflow/mail", "Send", options)
 }

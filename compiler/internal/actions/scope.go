@@ -84,7 +84,7 @@ func (a *action) Call(call *expr.Call) (*plan.Expr, bool) {
 func (a *action) rows(call *expr.Call, other *action, step, figure string) *plan.Expr {
 	callee := other.Callee()
 	if callee == nil {
-		if other.Kind != "pipeline" && other.Kind != "workflow" && other.Kind != "" {
+		if !other.calls && other.Kind != "" {
 			call.Errorf(diag.TypeMismatch, "%q is a %s action, which has no rows", other.Name, other.Kind).Fixf("name a pipeline or workflow action")
 		}
 		return nil

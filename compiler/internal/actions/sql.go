@@ -17,6 +17,7 @@ func sql(a *action) plan.Invoke {
 	options := spec.SQL{AutoCommit: !a.options.Get("transaction").Bool(), DefinitionsCommit: connection.Driver == "mysql"}
 	for _, statement := range a.options.Get("statements").Items() {
 		options.Statements = append(options.Statements, a.template(statement, use{shown: true}))
+		a.noteStatement(statement)
 		for _, param := range a.boundValues(statement) {
 			if !slices.Contains(options.Params, param) {
 				options.Params = append(options.Params, param)

@@ -26,10 +26,6 @@ func (h hop) startsWith(other hop) bool {
 	return h.to != other.to && (h.on == other.on || h.on == spec.Always || other.on == spec.Always)
 }
 
-func (a *action) asks() bool { return a.Kind == "check" || a.Kind == "file_exists" }
-
-func (a *action) ends() bool { return a.Kind == "abort" || a.Kind == "success" }
-
 func (a *action) has(trigger spec.Trigger) bool { return a.node.Has(string(trigger)) }
 
 // wire connects the actions, and returns them in an order in which each follows all that can run before it.
@@ -49,13 +45,13 @@ func (w *workflow) wire() []*action {
 	w.miswired = w.miswired || w.Diags.Errors() > errors || w.Definition.Broken()
 	for i, a := range w.actions[:len(w.actions)-1] {
 		below := w.actions[i+1]
-		if !a.ends() && !a.has(spec.OnSuccess) && !a.has(spec.OnTrue) && !a.has(spec.Always) && len(below.in) == 0 && !slices.Contains(handlers, below) {
+		if !a.ends && !a.has(spec.OnSuccess) && !a.has(spec.OnTrue) && !a.has(spec.Always) && len(below.in) == 0 && !slices.Contains(handlers, below) {
 			a.connect(below, a.plainTrigger(), below.node.Pos())
 		}
 	}
 	handling := reach(handlers...)
 	for _, a := range w.actions {
-		if !handling[a] && !a.has(spec.OnFailure) && !a.ends() && a.Kind != "log" {
+		if !handling[a] && !a.has(spec.OnFailure) && !a.ends && !a.neverFails {
 			for _, handler := range handlers {
 				a.connect(handler, spec.OnFailure, fallback.Pos())
 			}
@@ -74,13 +70,14 @@ func (w *workflow) wire() []*action {
 	}
 	w.checkReached(handling)
 	w.afterFailure = reach(append(w.failureTargets(), handlers...)...)
+	w.withoutFailure = reachExcept(spec.OnFailure, w.actions[0])
 	order := w.sort()
 	w.checkRuns(order)
 	return order
 }
 
 func (a *action) plainTrigger() spec.Trigger {
-	if a.asks() {
+	if a.asks {
 		return spec.OnTrue
 	}
 	return spec.OnSuccess
@@ -120,12 +117,12 @@ func (a *action) wireWritten() {
 		case !slices.Contains(triggers, on):
 			continue
 		case names == nil || a.Kind == "":
-		case a.ends():
+		case a.ends:
 			a.Diags.Errorf(key, diag.Conflict, "nothing can follow %s", a.Kind).Fixf("remove %s, or put that action before this one", on)
 			continue
-		case (on == spec.OnTrue || on == spec.OnFalse) && !a.asks():
+		case (on == spec.OnTrue || on == spec.OnFalse) && !a.asks:
 			a.Diags.Errorf(key, diag.Conflict, "only check and file_exists are true or false").Fixf("write on_success or on_failure")
-		case on == spec.OnStopped && a.Kind != "pipeline":
+		case on == spec.OnStopped && !a.canStop:
 			a.Diags.Errorf(key, diag.Conflict, "only a pipeline can end as stopped").Fixf("remove on_stopped")
 		}
 		for _, to := range a.resolveAll(names) {
@@ -139,7 +136,7 @@ func (a *action) wireAwaited() {
 	for _, from := range a.resolveAll(names) {
 		a.WaitFor = append(a.WaitFor, from.Name)
 		switch {
-		case from.ends():
+		case from.ends:
 			a.Errorf(names, diag.Conflict, "nothing can follow %q, which is %s", from.Name, from.Kind).Fixf("wait for the action before it")
 		case !slices.ContainsFunc(a.in, func(h hop) bool { return h.from == from }):
 			from.connect(a, from.plainTrigger(), names.Pos())
@@ -162,7 +159,7 @@ func (a *action) checkAlways() {
 		return
 	}
 	for _, h := range a.out[:at] {
-		if i := slices.IndexFunc(a.actions, func(b *action) bool { return b.Kind == "abort" && h.to.reach[b] }); i >= 0 && !a.out[at].to.reach[a.actions[i]] {
+		if i := slices.IndexFunc(a.actions, func(b *action) bool { return b.aborts && h.to.reach[b] }); i >= 0 && !a.out[at].to.reach[a.actions[i]] {
 			a.Diags.Warnf(a.node.KeyPos("always"), diag.Unreachable, "%s is followed first, and can end the workflow at %q before always is", h.on, a.actions[i].Name).
 				Fixf("write always above %s", h.on)
 			return
@@ -182,13 +179,19 @@ func (w *workflow) failureTargets() (targets []*action) {
 	return targets
 }
 
-func reach(from ...*action) map[*action]bool {
+// reach returns some actions, and all that they can lead to.
+func reach(from ...*action) map[*action]bool { return reachExcept("", from...) }
+
+// reachExcept is reach without the hops of one trigger.
+func reachExcept(skipped spec.Trigger, from ...*action) map[*action]bool {
 	reached := map[*action]bool{}
 	for pending := slices.Clone(from); len(pending) > 0; pending = pending[1:] {
 		if a := pending[0]; !reached[a] {
 			reached[a] = true
 			for _, h := range a.out {
-				pending = append(pending, h.to)
+				if h.on != skipped {
+					pending = append(pending, h.to)
+				}
 			}
 		}
 	}

@@ -1,31 +1,43 @@
 package actions
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
-	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/compiler/internal/graph"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // Two writes to one place lose a result: in parallel branches, and for two rows of a for_each. What is certain before
 // the run is refused here. The run refuses the rest: names that come from variables, rows or the command line.
 
-// Write is a file that a definition writes, or a table that it replaces.
-type Write struct {
+// Access is what a definition does to files and tables.
+type Access struct {
+	writes []write
+	reads  []read
+}
+
+// write is a file that a definition writes, or a table that it replaces.
+type write struct {
 	// place is a template over the definition's parameters. Two that are equal name the same file or table.
 	place string
-	// step and shown are its writer and its name, as the definition spells them.
-	step, shown string
-	// via names the actions that lead to the step, each with a slash behind it.
-	via string
-	// appends is set if it keeps what is there, and read if the definition may read it back.
-	appends, read bool
-	// sweeps is set if the other files that its path could name are deleted.
-	sweeps bool
+	// shown is its name in a message. It is a template too, in which a callee's parameters have their defaults.
+	// So are the name of a table and the URL of its database.
+	shown, table, database string
+	// step is the step that writes it; empty for a files action.
+	step string
+	// writer is the step, or the index of the operation, behind the actions that lead to it: ACTION/STEP.
+	writer string
+	// appends is set if it keeps what is there, and isRead if the definition takes it up itself.
+	appends, isRead bool
+	// deletesStale is set if the other files that its path could name are deleted.
+	deletesStale bool
 }
 
 // unknownPlace is one that only the run can tell.
@@ -34,72 +46,81 @@ const unknownPlace = "${row.}"
 // Limits to what is compared before the run, since each level of workflows multiplies both.
 const mostWrites, longestPlace = 10_000, 4096
 
-// WritesOf returns those of a pipeline.
-func WritesOf(pipeline *load.Node) (writes []Write) {
-	var reads []string
-	for _, step := range pipeline.Get("steps").Items() {
-		for _, kind := range step.Entries() {
-			o := kind.Value
-			w := Write{step: step.Get("name").Text(), shown: o.Get("path").Text(), appends: o.Get("append").Bool()}
-			connection := pipeline.Get("connections").Get(o.Get("connection").Text())
-			database := "table " + connection.Get("user").Text() + " " + connection.Get("url").Text() + " "
-			switch {
-			case kind.Key == "read_table":
-				reads = append(reads, database+"*")
-			case strings.HasPrefix(kind.Key, "read_"):
-				reads = append(reads, o.Get("path").Texts()...)
-			case kind.Key == "write_table" && o.Get("mode").Text() == string(spec.Replace):
-				w.shown = "table " + o.Get("table").Text()
-				w.place = database + o.Get("schema").Text() + "." + o.Get("table").Text()
-				if o.Has("per_month") || o.Has("per_day") {
-					w.place += spec.Hole
-				}
-				writes = append(writes, w)
-			case strings.HasPrefix(kind.Key, "write_") && o.Has("path"):
-				w.place = rowField.ReplaceAllString(w.shown, spec.Hole)
-				w.sweeps = o.Get("stale_files").Text() == "delete"
-				writes = append(writes, w)
+// AccessOf returns that of a pipeline.
+func AccessOf(p *lower.Pipeline) (access Access) {
+	for _, step := range p.Graph.Steps {
+		o := step.Options
+		connection := p.Definition.Get("connections").Get(o.Get("connection").Text())
+		database, schema, table := connection.Get("url").Text(), o.Get("schema").Text(), o.Get("table").Text()
+		qualified := strings.TrimPrefix(schema+"."+table, ".")
+		w := write{step: step.Name, writer: step.Name, shown: o.Get("path").Text(), appends: o.Get("append").Bool()}
+		switch {
+		case step.Role == graph.Source && connection != nil:
+			query := cmp.Or(o.Get("query").Text(), "TABLE "+qualified)
+			access.reads = addRead(access.reads, read{text: query, database: database})
+		case step.Role == graph.Source:
+			for _, pattern := range o.Get("path").Texts() {
+				access.reads = addRead(access.reads, read{text: pattern})
 			}
+		case step.Role != graph.Sink:
+		case connection != nil && o.Get("mode").Text() == string(spec.Replace):
+			w.shown, w.table, w.database = "table "+table, qualified, database
+			w.place = "table " + connection.Get("user").Text() + " " + database + " " + schema + "." + table
+			if o.Has("per_month") || o.Has("per_day") {
+				w.place, w.table = w.place+spec.Hole, w.table+spec.Hole
+			}
+			access.writes = append(access.writes, w)
+		case o.Has("path"):
+			w.place = rowField.ReplaceAllString(w.shown, spec.Hole)
+			w.deletesStale = o.Get("stale_files").Text() == "delete"
+			access.writes = append(access.writes, w)
 		}
 	}
-	for i, w := range writes {
-		writes[i].read = slices.ContainsFunc(reads, func(read string) bool {
-			return namesOf(read, "*").MatchString(path.Clean(w.place))
-		})
+	for i, w := range access.writes {
+		access.writes[i].isRead = w.isReadBy(access.reads)
 	}
-	return writes
+	return access
 }
 
 var rowField = regexp.MustCompile(`\$\{row\.[^}]*\}`)
 
-// namesOf matches the clean places of a pattern, in which the wildcard stands for any part of a name.
-func namesOf(pattern, wildcard string) *regexp.Regexp {
-	parts := strings.Split(path.Clean(pattern), wildcard)
-	for i := range parts {
-		parts[i] = regexp.QuoteMeta(strings.ToValidUTF8(parts[i], ""))
-	}
-	return regexp.MustCompile("^" + strings.Join(parts, "[^/]*") + "$")
+// namesOf matches the clean places that one with holes can stand for.
+func namesOf(place string) *regexp.Regexp {
+	quoted := regexp.QuoteMeta(strings.ToValidUTF8(path.Clean(place), ""))
+	return regexp.MustCompile("^" + strings.ReplaceAll(quoted, spec.Hole, "[^/]*") + "$")
 }
 
-// noteWrites takes on those of a callee, and returns the steps that need another place for each row.
-func (a *action) noteWrites(callee *Callee, options spec.Call) (perRow []string) {
+// noteAccess takes on that of a callee, and returns the writers that need another place for each row.
+func (a *action) noteAccess(callee *Callee, options spec.Call) (perRow []string) {
 	values, shown := calleeValues(callee, options.Params)
-	for _, w := range callee.Writes {
+	for _, r := range callee.Access.reads {
+		r.text, r.database = substitute(r.text, shown), substitute(r.database, shown)
+		a.reads = addRead(a.reads, r)
+	}
+	for _, w := range callee.Access.writes {
 		w.place, w.shown = substitute(w.place, values), substitute(w.shown, shown)
+		w.table, w.database = substitute(w.table, shown), substitute(w.database, shown)
 		if strings.HasPrefix(w.place, "/dev/") {
 			continue
 		}
-		replaces := options.ForEach && !w.appends && !w.read && w.place != "-"
+		replaces := options.ForEach && !w.appends && !w.isRead && w.place != "-"
 		if replaces {
-			perRow = append(perRow, w.via+w.step)
+			perRow = append(perRow, w.writer)
 		}
-		if !a.noteWrite(w) || !replaces || strings.Contains(w.place, spec.Hole) && !w.sweeps {
+		isFixed := a.noteWrite(w) && (w.deletesStale || !strings.Contains(w.place, spec.Hole))
+		if !replaces || !isFixed {
 			continue
+		}
+		fix := `pass a field of the row for its name, as params: {name: "${row.FIELD}"}`
+		if w.step != "" {
+			fix += ", or let step " + strconv.Quote(w.step) + " append"
+		}
+		if callee.Plan.Workflow != nil {
+			fix += "\nif it is no result, delete it in a later action of " + callee.Plan.File
 		}
 		each := a.options.Get("for_each")
 		a.Errorf(each, diag.SameOutput, "each row would replace what the row before wrote to %s", w.shown).
-			Fixf("pass a field of the row for its name, as params: {name: \"${row.FIELD}\"}, or let step %q append",
-				w.step)
+			Fixf("%s", fix)
 	}
 	return perRow
 }
@@ -139,7 +160,7 @@ func substitute(template string, values map[string]string) string {
 }
 
 // noteWrite keeps a write, and reports whether its place depends on no variable and no row.
-func (a *action) noteWrite(w Write) bool {
+func (a *action) noteWrite(w write) bool {
 	for piece := range spec.Pieces(w.place) {
 		isBuiltIn := piece.Text == "PROJECT_HOME" || strings.HasPrefix(piece.Text, "run.")
 		if piece.IsName && !isBuiltIn && a.param(piece.Text) == nil {
@@ -163,20 +184,29 @@ var (
 	fileExtension  = regexp.MustCompile(`\.[A-Za-z]{2,8}$`)
 )
 
-// noteTransfer notes where a copy or a move leads, unless that depends on which files and folders there are.
-func (a *action) noteTransfer(op spec.FileOperation) {
-	name, to := path.Base(op.Path), op.To
-	if strings.HasSuffix(to, "/") && !strings.ContainsAny(name, "*?[") {
+// noteOperation notes what an operation of a files action takes up, and where it leads.
+func (a *action) noteOperation(index int, op spec.FileOperation) {
+	if op.Verb != "mkdir" {
+		a.reads = addRead(a.reads, read{text: op.Path, mayDelete: op.To == ""})
+	}
+	if op.To == "" {
+		return
+	}
+	to, name := op.To, path.Base(op.Path)
+	intoFolder := strings.HasSuffix(to, "/")
+	if intoFolder {
 		to += name
 	}
-	if fileExtension.MatchString(to) {
-		a.noteWrite(Write{place: to, step: a.Name, shown: to})
+	w := write{place: to, shown: to, writer: strconv.Itoa(index)}
+	if intoFolder && strings.ContainsAny(name, "*?[") || !fileExtension.MatchString(to) {
+		w.place = unknownPlace // it depends on which files and folders there are
 	}
+	a.noteWrite(w)
 }
 
 // actionWrite is a write, with the action that makes it.
 type actionWrite struct {
-	Write
+	write
 	by *action
 }
 
@@ -197,7 +227,7 @@ func (w *workflow) checkWrites() {
 	if w.forks != nil {
 		refuseRaces(all)
 	}
-	refuseSwept(all)
+	refuseStale(all)
 }
 
 func refuseRaces(all []actionWrite) {
@@ -214,38 +244,42 @@ func refuseRaces(all []actionWrite) {
 	}
 }
 
-// refuseSwept reports the files that another action would take for stale. One path may replace its own set of files.
-func refuseSwept(all []actionWrite) {
-	for _, sweep := range all {
-		if !sweep.sweeps {
+// refuseStale reports the files that another action would take for stale. One path may replace its own set of files.
+func refuseStale(all []actionWrite) {
+	for _, deleter := range all {
+		if !deleter.deletesStale {
 			continue
 		}
-		swept := namesOf(sweep.place, spec.Hole)
+		stale := namesOf(deleter.place)
 		for _, write := range all {
-			if write.by == sweep.by {
+			if write.by == deleter.by {
 				continue
 			}
-			isRival := write.races(sweep) || write.place != sweep.place && write.meets(sweep)
-			if isRival && swept.MatchString(write.place) {
+			clashes := write.races(deleter) || write.place != deleter.place && write.meets(deleter)
+			if clashes && stale.MatchString(write.place) {
 				write.by.Errorf(write.by.options, diag.SameOutput, "%q would delete %s as stale, which %q writes",
-					sweep.by.Name, write.shown, write.by.Name).
-					Fixf("give step %q of %q a folder of its own", sweep.step, sweep.by.Name)
+					deleter.by.Name, write.shown, write.by.Name).
+					Fixf("give step %q of %q a folder of its own", deleter.step, deleter.by.Name)
 			}
 		}
 	}
 }
 
-// allWrites returns the writes of the workflow, for its caller.
-func (w *workflow) allWrites() (all []Write) {
+// access returns that of the workflow, for its caller.
+func (w *workflow) access() (all Access) {
 	for _, a := range w.actions {
-		writes := slices.Concat(a.writes, a.lateWrites)
-		read := len(writes) > 0 && slices.ContainsFunc(w.actions, func(later *action) bool {
-			return later != a && a.reach[later] && (spec.SeesFiles(later.Kind) || later.Kind == "mail")
-		})
-		for _, write := range writes {
-			write.read, write.via = write.read || read, a.Name+"/"+write.via
-			all = append(all, write)
+		reads := w.readsFor(a)
+		for _, write := range slices.Concat(a.writes, a.lateWrites) {
+			if len(all.writes) < mostWrites {
+				write.isRead, write.writer = write.isRead || write.isReadBy(reads), a.Name+"/"+write.writer
+				all.writes = append(all.writes, write)
+			}
+		}
+		for _, r := range a.reads {
+			if w.withoutFailure[a] {
+				all.reads = addRead(all.reads, r)
+			}
 		}
 	}
-	return all[:min(len(all), mostWrites)]
+	return all
 }

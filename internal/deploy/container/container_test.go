@@ -96,6 +96,9 @@ func TestTarballOfSales(t *testing.T) {
 }
 
 func TestRootsForTheNetwork(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds two large binaries")
+	}
 	t.Parallel()
 	for _, definition := range []string{
 		"workflow: ping\nactions: [{name: ping, http: 'https://example.com'}]",

@@ -16,6 +16,9 @@ func settled(schedule, scheduleZone, definitionZone string) (*Deployment, error)
 }
 
 func TestClockChanges(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it searches years of schedules")
+	}
 	advice := regexp.MustCompile(`--schedule '(.*)'|--timezone (\S+)`)
 	for _, c := range []struct {
 		schedule, flag, definition string

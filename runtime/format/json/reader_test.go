@@ -206,6 +206,9 @@ func TestSeveralFiles(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it reads records of the largest size")
+	}
 	nested := func(depth int) string {
 		return `{"id":1,"x":` + strings.Repeat("[", depth-1) + strings.Repeat("]", depth-1) + "}"
 	}

@@ -48,6 +48,9 @@ func (h *heapWatch) check(t *testing.T, what string, most uint64) {
 }
 
 func TestWritersOfLongStringsStayWithinTheMemory(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it writes hundreds of megabytes")
+	}
 	t.Chdir(t.TempDir())
 	const rows, writers = 3000, 3
 	noise := make([]byte, 20_000+rows)
@@ -119,6 +122,9 @@ func TestColumnsThatAreEncodedAFewAtATimeGiveTheSameBytes(t *testing.T) {
 
 // DuckDB fills a page with up to 100 MB of long strings.
 func TestLongPagesAreReadWithinTheMemory(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it reads about 100 MB")
+	}
 	t.Chdir(t.TempDir())
 	long := func(i int) string { return strings.Repeat(fmt.Sprintf("%010d", i), 2000) }
 	for _, codec := range []string{"snappy", "zstd", "gzip", "uncompressed"} {

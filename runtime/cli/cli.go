@@ -8,9 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 
-	"github.com/sluice-etl/sluice/runtime/cli/internal/memory"
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/shard"
@@ -132,11 +130,4 @@ func exitCode(account *report.Run) int {
 		return ExitUsage
 	}
 	return ExitFailure
-}
-
-func limitRuntime(threads int, bytes int64) {
-	if threads != runtime.GOMAXPROCS(0) {
-		runtime.GOMAXPROCS(threads)
-	}
-	memory.LimitHeap(bytes, threads)
 }

@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/sluice-etl/sluice/runtime/cli/internal/memory"
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
@@ -108,7 +107,7 @@ func (s *session) config() engine.Config {
 		Stdin: s.stdin, Stdout: s.console.share(s.stdout), Log: s.log, Reserve: s.keepClear(),
 	}
 	if config.Memory == 0 {
-		config.Memory = memory.Default()
+		config.Memory = defaultMemory()
 	}
 	if s.adjust != nil {
 		s.adjust(&config)

@@ -1,4 +1,5 @@
-// Package environment reads the files that give parameters their values in one place of deployment.
+// Package environment reads the files that give parameters their values in one place of deployment. It parses
+// their YAML itself, since gopkg.in/yaml.v3 would add 246 kB (3.9%) to the binary of examples/sales.
 package environment
 
 import (

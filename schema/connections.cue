@@ -22,7 +22,7 @@ package schema
 	retries: *3 | (int & >=0 & <=100)
 	// Seconds to wait for a lock that another session holds.
 	lock_timeout: *60 | (int & >=1 & <=86400)
-}
+} @diff(topic=destinations)
 
 #InDatabase: {
 	// A name from connections.

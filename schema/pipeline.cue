@@ -3,11 +3,11 @@ package schema
 // A pipeline reads rows, passes them through steps, and writes them.
 #Pipeline: {
 	// The version of the language: 1.
-	version!: 1
+	version!: 1 @diff(ignore)
 	// The pipeline's name, which is also the default name of its binary.
 	pipeline!: #Name
 	// What the pipeline is for. The binary's --help shows it.
-	description?: string
+	description?: string @diff(ignore)
 	// The time zone of timestamps that name none, and of ${run.date}: a name such as Europe/Paris.
 	timezone: *"UTC" | string
 	// The language of the names of months and days, such as de or fr. Left out, it is English.
@@ -21,7 +21,7 @@ package schema
 	// Where the bad rows of every step without its own on_error go. Those steps share its limits.
 	on_error?: #OnError
 	// The steps. Each reads from the one above it, unless it says otherwise.
-	steps!: [#Step, ...#Step]
+	steps!: [#Step, ...#Step] @diff(ignore)
 }
 
 // a name of letters, digits, _, - and . that starts with a letter, a digit or _
@@ -32,31 +32,31 @@ package schema
 
 #Parameter: {
 	// The value when none is given. Without one the parameter is required.
-	default?: string
+	default?: string @short()
 	// The type that the value must have, and that param() gives in expressions.
-	type: *"string" | string
+	type: *"string" | string @diff(type)
 	// An environment variable to take the value from when -p does not give one.
 	env?: string
 	// Keeps the value out of logs and reports. A secret cannot have a default.
 	secret: *false | bool
 	// What the parameter means. The binary's --help shows it.
-	description?: string
+	description?: string @diff(ignore)
 }
 
 #PartitionSchema: {
 	// How many partitions: a number, a list of their names, auto (one per thread) or a ${parameter}.
 	partitions!: (int & >=1 & <=1024) | "auto" | #Param | [string, ...string]
-}
+} @diff(topic=routing)
 
 #OnError: {
 	// The step that receives rejected rows.
-	to!: string
+	to!: string @diff(steps, permit, owner)
 	// The run fails once there are more rejects than this. 0 allows none.
-	max_errors?: (int & >=0) | #Param
+	max_errors?: (int & >=0) | #Param @diff(ceiling, limit)
 	// The run fails once rejects are more than this percentage of the rows seen.
-	max_percent?: (number & >=0 & <=100) | #Param
+	max_percent?: (number & >=0 & <=100) | #Param @diff(ceiling, limit)
 	// The row from which max_percent applies.
-	min_rows?: (int & >=0) | #Param
+	min_rows?: (int & >=0) | #Param @diff(permit, limit)
 	// New names for the diagnostic columns; null drops a column.
 	columns?: {
 		// The step that rejected the row.
@@ -76,33 +76,33 @@ package schema
 		// The source record's raw text.
 		error_record?: string | null
 	}
-}
+} @diff(topic=routing)
 
 // A step has a name and exactly one of the kinds.
 #Step: {
 	// The name by which other steps, logs and reports refer to the step.
-	name!: string
+	name!: string @diff(ignore)
 	// A note for the reader.
-	description?: string
+	description?: string @diff(ignore)
 	// The step or steps whose rows come in. Left out, it is the step above.
-	from?: string | [string, ...string]
+	from?: string | [string, ...string] @diff(ignore)
 	// Deals rows in turn to this many copies: a number, auto (one per thread) or a ${parameter}.
-	copies?: (int & >=1 & <=1024) | "auto" | #Param
+	copies?: (int & >=1 & <=1024) | "auto" | #Param @diff(topic=routing)
 	// Routes rows by key to one copy per partition.
 	partition?: {
 		// A name from partition_schemas.
 		schema!: string
 		// The fields that make the key.
 		by!: string | [string, ...string]
-	}
+	} @diff(topic=routing)
 	// Where the step's bad rows go, and how many are allowed. Without it the first one fails the run.
 	on_error?: #OnError
 	// Fails the run unless the step passes on this many rows.
 	expect?: {
 		// The fewest rows allowed.
-		min_rows?: (int & >=0) | #Param
+		min_rows?: (int & >=0) | #Param @diff(demand, limit)
 		// The most rows allowed.
-		max_rows?: (int & >=0) | #Param
-	}
+		max_rows?: (int & >=0) | #Param @diff(ceiling, limit)
+	} @diff(topic=routing)
 	#Kinds
 }

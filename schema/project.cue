@@ -3,9 +3,9 @@ package schema
 // What the definitions of a project share. It stands in sluice-project.yaml, in their folder or one above it.
 #Project: {
 	// The version of the language: 1.
-	version!: 1
+	version!: 1 @diff(ignore)
 	// What the project is for.
-	description?: string
+	description?: string @diff(ignore)
 	// Parameters that a definition gets if it uses them and does not declare them itself.
 	params?: [string]: null | string | #Parameter
 	// Databases, by name.

@@ -71,7 +71,7 @@ package schema
 	// The column's number from 1, whatever the header says.
 	position?: int & >=1 & <=10000
 	// A date or number mask such as dd/MM/yyyy.
-	format?: string
+	format?: string @one_line()
 	#Spelling
 }
 

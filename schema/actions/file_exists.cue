@@ -4,12 +4,17 @@ package schema
 	// Asks whether a file is there, and takes on_true or on_false. A path alone is short for path.
 	file_exists?: string | {
 		// A file, a folder, or a glob that at least one file must match.
-		path!: string
+		path!: string @short() @one_line() @password(inside)
 		// How long to wait for it before the answer is false.
 		wait?: #Duration | #Param
 		// The pause between two looks. Left out, it is 1s.
 		poll?: #Duration | #Param
 		// Counts a file only once it has not changed for this long.
 		stable?: #Duration | #Param
-	}
+	} @test(runs) @question()
 }
+
+#ActionExamples: file_exists: yaml: """
+	- name: arrived
+	  file_exists: {path: orders.csv, wait: 2h, poll: 1m}
+	"""

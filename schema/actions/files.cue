@@ -2,7 +2,7 @@ package schema
 
 #ActionKinds: {
 	// Copies, moves or deletes files, or makes folders: one operation, or a list of them in order.
-	files?: #FileOperation | [#FileOperation, ...#FileOperation]
+	files?: #FileOperation | [#FileOperation, ...#FileOperation] @diff(topic=destinations, list) @password(inside)
 }
 
 // An operation has exactly one of copy, move, delete and mkdir.
@@ -20,7 +20,14 @@ package schema
 	// Lets a copy or move replace a file.
 	overwrite: *false | bool
 	// Permits a path at which there is nothing.
-	allow_missing: *false | bool
+	allow_missing: *false | bool @diff(text)
 	// Lets delete remove a folder that is not empty.
 	recursive: *false | bool
 }
+
+#ActionExamples: files: yaml: """
+	- name: archive
+	  files:
+	    - {copy: orders.csv, to: "archive/${run.date}/"}
+	    - {delete: "*.tmp", allow_missing: true}
+	"""

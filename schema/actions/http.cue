@@ -4,7 +4,7 @@ package schema
 	// Sends a request, and succeeds on a status from 200 to 299. An address alone is short for url.
 	http?: string | {
 		// The address. A ${name} is escaped for its place, unless it starts the address.
-		url!: string
+		url!: string @short()
 		// The method.
 		method: *"POST" | "PUT" | "PATCH" | "GET" | "HEAD" | "DELETE"
 		// Pairs that are escaped and added to the address.
@@ -17,5 +17,12 @@ package schema
 		body?: string
 		// A PEM file of the certificates to trust, in place of the system's.
 		ca_file?: string
-	}
+	} @diff(topic=destinations) @password(inside, by_name)
 }
+
+#ActionExamples: http: yaml: """
+	- name: notify
+	  http:
+	    url: ${webhook}
+	    json: {text: "loaded ${run.date}"}
+	"""

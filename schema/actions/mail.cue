@@ -4,7 +4,7 @@ package schema
 	// Sends a mail over SMTP.
 	mail?: {
 		// host:port. Without a port it is 587, 465 or 25, according to tls.
-		server!: string
+		server!: string @password(inside)
 		// starttls refuses a server that does not offer it, tls encrypts from the first byte, and none never does.
 		tls: *"starttls" | "tls" | "none" | #Param
 		// A PEM file of the certificates to trust, in place of the system's.
@@ -12,7 +12,7 @@ package schema
 		// The name to log in with. If it is empty, there is no login.
 		user?: string
 		// The password, which must come from a parameter that has no default.
-		password?: string
+		password?: string @password(whole, param=smtp_password)
 		// The sender.
 		from!: string
 		// The recipients. Each item may hold several, with commas between.
@@ -32,8 +32,18 @@ package schema
 		// Attaches the reject files that this run has written rows to. Whole rows then leave the machine.
 		attach_rejects: *false | bool
 		// Further files or globs, which are attached. One that is missing is named in the text.
-		attach?: string | [...string]
+		attach?: string | [...string] @password(inside)
 		// The most that is attached in all. A file that does not fit here, or in what the server takes, is named in the text.
 		attach_limit: *"10MiB" | #Size
-	}
+	} @diff(topic=destinations)
 }
+
+#ActionExamples: mail: yaml: """
+	- name: tell_ops
+	  mail:
+	    server: ${smtp}
+	    tls: none
+	    from: etl@example.com
+	    to: [ops@example.com]
+	    subject: Loaded ${run.date}
+	"""

@@ -4,14 +4,25 @@ package schema
 	// Ends the run at a row, and passes on the rows that do not fire it.
 	abort?: {
 		// The condition that counts a row. Left out, every row counts.
-		when?: string
+		when?: string @diff(expression)
 		// How many such rows are tolerated: 0 fires on the first, 5 on the sixth.
-		threshold: *0 | (int & >=0) | #Param
+		threshold: *0 | (int & >=0) | #Param @diff(permit, limit)
 		// The cause to report. It may hold ${row.FIELD}.
 		message?: string
 		// fail exits 1. stop exits 0 and publishes only rejects. stop_input exits 0 and publishes the rows so far.
-		mode: *"fail" | "stop" | "stop_input"
+		mode: *"fail" | "stop" | "stop_input" @diff(permit, levels="fail < stop stop_input")
 		// Logs the rows that count at MINIMAL instead of ROWLEVEL.
 		always_log_rows: *false | bool
-	}
+	} @diff(topic=tightened)
+}
+
+#StepExamples: abort: {
+	show: "at_most_100"
+	yaml: """
+		- name: at_most_100
+		  from: orders
+		  abort:
+		    when: amount > 100
+		    message: order ${row.id} is too large
+		"""
 }

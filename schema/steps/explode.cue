@@ -15,3 +15,12 @@ package schema
 		trim: *true | bool
 	}
 }
+
+#StepExamples: explode: {
+	show: "each_tag"
+	yaml: """
+		- name: each_tag
+		  from: orders
+		  explode: {field: tags, into: tag}
+		"""
+}

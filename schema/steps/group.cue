@@ -9,3 +9,16 @@ package schema
 		aggregate?: #Expressions
 	}
 }
+
+#StepExamples: group: {
+	show: "totals"
+	yaml: """
+		- name: totals
+		  from: orders
+		  group:
+		    by: [state]
+		    aggregate:
+		      orders: count()
+		      revenue: sum(amount)
+		"""
+}

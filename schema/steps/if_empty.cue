@@ -9,3 +9,14 @@ package schema
 		keep_rows: *true | bool
 	}
 }
+
+#StepExamples: if_empty: {
+	show: "placeholder"
+	yaml: """
+		- name: southern
+		  from: states
+		  filter: region == "South"
+		- name: placeholder
+		  if_empty: {values: {region: none}}
+		"""
+}

@@ -4,7 +4,7 @@ package schema
 	// Pairs each row with every row of another step that has its key. Neither side need be sorted.
 	join?: {
 		// The right side. The step's own input is the left.
-		source!: string
+		source!: string @diff(steps)
 		// The fields to match.
 		keys!: #Pairs
 		// Which rows are kept without a match: none, those of one side, or all.
@@ -14,4 +14,13 @@ package schema
 		// Lets a null key match a null key.
 		nulls_match: *false | bool
 	}
+}
+
+#StepExamples: join: {
+	show: "paired"
+	yaml: """
+		- name: paired
+		  from: orders
+		  join: {source: states, keys: [state], type: full}
+		"""
 }

@@ -13,3 +13,9 @@ package schema
 		limit?: int & >=1
 	}
 }
+
+#StepExamples: log: yaml: """
+	- name: show_first
+	  from: orders
+	  log: {message: "the first order is ${row.id}", limit: 1}
+	"""

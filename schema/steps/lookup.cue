@@ -4,7 +4,7 @@ package schema
 	// Finds each row's key among the rows of another step, and takes fields from the match.
 	lookup?: {
 		// The step whose rows make the table. Every copy sees all of them.
-		source!: string
+		source!: string @diff(steps)
 		// The fields to match.
 		keys!: #Pairs
 		// The fields to take from the match.
@@ -12,12 +12,25 @@ package schema
 		// Values for the taken fields when there is no match, as field: value. They make a miss no error.
 		defaults?: [string]: string | null
 		// What becomes of a row with no match. Left out, it is a row error, unless there are defaults or on_match.
-		on_miss?: "reject" | "keep" | "drop"
+		on_miss?: "reject" | "keep" | "drop" @diff(permit, levels="reject < keep drop")
 		// What becomes of a row with a match. reject and drop skip keys that are already loaded.
-		on_match: *"keep" | "reject" | "drop"
+		on_match: *"keep" | "reject" | "drop" @diff(text)
 		// What a key that stands twice in the table does.
-		on_duplicate: *"fail" | "first" | "last"
+		on_duplicate: *"fail" | "first" | "last" @diff(permit, levels="fail < first last")
 		// Lets a null key match a null key.
 		nulls_match: *false | bool
 	}
+}
+
+#StepExamples: lookup: {
+	show: "with_region"
+	yaml: """
+		- name: with_region
+		  from: orders
+		  lookup:
+		    source: states
+		    keys: [state]
+		    take: [region]
+		    defaults: {region: Other}
+		"""
 }

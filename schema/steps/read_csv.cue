@@ -23,3 +23,15 @@ package schema
 		keep_empty: *false | bool
 	}
 }
+
+#StepExamples: read_csv: {
+	show: "sales"
+	yaml: """
+		- name: sales
+		  read_csv:
+		    path: orders.csv
+		    fields:
+		      order_id: {type: int, column: id}
+		      amount: {type: "decimal(8,2)", default: 0}
+		"""
+}

@@ -7,3 +7,15 @@ package schema
 		#Marks
 	}
 }
+
+#StepExamples: read_json: {
+	show: "events"
+	yaml: """
+		- name: events
+		  read_json:
+		    path: events.json
+		    fields:
+		      id: int
+		      user: {type: string, column: user.name}
+		"""
+}

@@ -7,3 +7,13 @@ package schema
 		#Marks
 	}
 }
+
+#StepExamples: read_parquet: {
+	show: "archive"
+	yaml: """
+		- name: archive
+		  read_parquet:
+		    path: orders.parquet
+		    fields: {id: int, amount: "decimal(8,2)"}
+		"""
+}

@@ -7,3 +7,12 @@ package schema
 		fields!: #Fields
 	}
 }
+
+#StepExamples: read_result: {
+	show: "handed_down"
+	yaml: """
+		- name: handed_down
+		  read_result:
+		    fields: {id: int, state: string}
+		"""
+}

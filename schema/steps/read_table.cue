@@ -6,14 +6,25 @@ package schema
 		#InDatabase
 
 		// The table or view.
-		table?: string
+		table?: string @one_line()
 		// SQL, in place of table. Each ${name} in it is sent apart, as a bound parameter.
 		query?: string
 		// The write_table steps whose rows it sees. With [] it sees the table as it was before the run.
-		after?: string | [...string]
+		after?: string | [...string] @diff(steps)
 		// The fields to read. Other columns are ignored.
 		fields!: #Fields
 		// Declares the order of the rows, which sorted_merge needs. A row out of order is an error.
 		sorted_by?: #SortKeys
 	}
+}
+
+#StepExamples: read_table: {
+	show: "stored"
+	yaml: """
+		- name: stored
+		  read_table:
+		    connection: shop
+		    query: SELECT id, amount FROM orders WHERE state = 'CA' ORDER BY id
+		    fields: {id: int, amount: "decimal(8,2)"}
+		"""
 }

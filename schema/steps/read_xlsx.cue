@@ -11,3 +11,13 @@ package schema
 		sheet?: string
 	}
 }
+
+#StepExamples: read_xlsx: yaml: """
+	- name: workbook
+	  read_xlsx:
+	    path: orders.xlsx
+	    sheet: Orders
+	    fields:
+	      order_id: int
+	      zip: string
+	"""

@@ -13,3 +13,15 @@ package schema
 		sorted_by?: #SortKeys
 	}
 }
+
+#StepExamples: rows: {
+	show: "rates"
+	yaml: """
+		- name: rates
+		  rows:
+		    fields: {currency: string, rate: "decimal(6,4)"}
+		    values:
+		      - [EUR, 1]
+		      - {currency: GBP, rate: 1.17}
+		"""
+}

@@ -7,3 +7,12 @@ package schema
 		by!: #SortKeys
 	}
 }
+
+#StepExamples: sort: {
+	show: "ranked"
+	yaml: """
+		- name: ranked
+		  from: orders
+		  sort: {by: [amount desc nulls last, id]}
+		"""
+}

@@ -7,3 +7,15 @@ package schema
 		by!: #SortKeys
 	}
 }
+
+#StepExamples: sorted_merge: {
+	show: "merged"
+	yaml: """
+		- name: sorted_in_parts
+		  from: orders
+		  sort: {by: [state]}
+		  copies: 2
+		- name: merged
+		  sorted_merge: {by: [state]}
+		"""
+}

@@ -11,3 +11,16 @@ package schema
 		compute!: #Expressions
 	}
 }
+
+#StepExamples: window: {
+	show: "running"
+	yaml: """
+		- name: running
+		  from: orders
+		  window:
+		    by: [state]
+		    order_by: [day]
+		    compute:
+		      so_far: running_sum(amount)
+		"""
+}

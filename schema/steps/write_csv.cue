@@ -30,6 +30,20 @@ package schema
 		// Neutralises text that a spreadsheet would run as a formula. Left out, it is on where only rejects arrive.
 		escape_formulas?: bool
 		// Writes the source's header and raw records, so that rejects can be corrected and loaded again.
-		original: *false | bool
+		original: *false | bool @diff(no_columns)
 	}
+}
+
+#StepExamples: write_csv: {
+	show: "out/orders.csv"
+	yaml: """
+		- name: for_excel
+		  from: orders
+		  write_csv:
+		    path: out/orders.csv
+		    fields: [id, day, amount]
+		    separator: ";"
+		    decimal: ","
+		    formats: {day: dd.MM.yyyy}
+		"""
 }

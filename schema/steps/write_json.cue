@@ -16,3 +16,14 @@ package schema
 		append: *false | bool
 	}
 }
+
+#StepExamples: write_json: {
+	show: "out/states.json"
+	yaml: """
+		- name: as_json
+		  from: states
+		  write_json:
+		    path: out/states.json
+		    columns: {region: place.region}
+		"""
+}

@@ -9,3 +9,9 @@ package schema
 		compression: *"snappy" | "zstd" | "gzip" | "none"
 	}
 }
+
+#StepExamples: write_parquet: yaml: """
+	- name: as_parquet
+	  from: orders
+	  write_parquet: {path: out/orders.parquet, compression: zstd}
+	"""

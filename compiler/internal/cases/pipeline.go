@@ -59,7 +59,7 @@ func (p *pipeline) newVariant() *variant {
 }
 
 func usesDatabase(step *graph.Step) bool {
-	return step.Options.Has("connection") || strings.HasSuffix(step.Kind, "_table")
+	return (step.Role == graph.Source || step.Role == graph.Sink) && step.Options.Has("connection")
 }
 
 func hasPath(step *graph.Step) bool {

@@ -1,6 +1,7 @@
 package cases
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -156,12 +157,15 @@ func (d *draft) giveFile(step target, n *load.Node) {
 	d.Inputs = append(d.Inputs, input)
 }
 
-// textExtension returns that of a reader's path, unless it would make plain text pass for compressed.
+// textExtension returns the extension of a reader's path, unless it is a pattern or would make plain text pass for
+// compressed.
 func textExtension(file string) string {
-	if extension := path.Ext(file); slices.Contains([]string{".csv", ".tsv", ".json", ".jsonl"}, extension) {
-		return extension
+	extension := path.Ext(file)
+	isPacked := slices.Contains(slices.Collect(maps.Values(spec.CompressionExtensions)), strings.ToLower(extension))
+	if isPacked || strings.ContainsAny(extension, `*?[]{}\:`) {
+		return ""
 	}
-	return ""
+	return extension
 }
 
 func (d *draft) refuseDatabases(p *pipeline) {

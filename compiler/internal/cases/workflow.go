@@ -8,13 +8,16 @@ import (
 
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/internal/tools/suite"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// harmless lists the kinds of action that a test runs. Any other succeeds without doing anything.
-var harmless = []string{"pipeline", "workflow", "abort", "success", "log", "set", "check", "file_exists"}
+// attributeOf returns an attribute that the schema gives an action's kind.
+func attributeOf(action plan.Action, name string) load.Attribute {
+	return load.NewSchema().Attribute("#ActionKinds."+action.Kind, name)
+}
 
 // survey finds the pipelines and actions of a definition. A callee's go by the name of its action and a slash.
 func (t *test) survey(definition *plan.Pipeline, prefix string) {
@@ -38,7 +41,7 @@ func (d *draft) decideActions() {
 		}
 		action, outcome := d.actions[entry.Key], entry.Value.Text()
 		possible := []string{"success", "failed"}
-		if action.Kind == "check" || action.Kind == "file_exists" {
+		if attributeOf(action, "question") != nil {
 			possible = []string{"true", "false", "failed"}
 		} else if action.Callee() != nil {
 			possible = append(possible, "stopped")
@@ -92,7 +95,7 @@ func (d *draft) program(definition *plan.Pipeline, prefix string) (program *plan
 func (d *draft) changeAction(action *plan.Action, name string) (key string) {
 	action.Retry.Delay = ""
 	outcome, decided := d.outcomes[name]
-	if decided || !slices.Contains(harmless, action.Kind) {
+	if decided || !attributeOf(*action, "test").Has("runs") {
 		action.Task = plan.Invoke{Package: expr.Runtime("workflow"), Name: "StandIn", Args: []any{outcome}}
 		return outcome
 	}

@@ -31,10 +31,11 @@ const (
 	declare     = ", and this under params:\n  "
 	forDatabase = `write "password: ${password}" in the connection, with none in its url` + declare +
 		"password: {secret: true, env: DB_PASSWORD}"
-	forMail    = "write ${smtp_password}" + declare + "smtp_password: {secret: true, env: SMTP_PASSWORD}"
 	forOthers  = "write ${token} in its place" + declare + "token: {secret: true, env: TOKEN}"
 	forStorage = "write s3://BUCKET/KEY, and set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
 )
+
+func forParam(name string) string { return "write ${" + name + "}" + declare + declaration(name) }
 
 func hasPassword(text string) bool { return redact.Find(text) != nil }
 
@@ -83,12 +84,10 @@ func Check(definition *load.Node, callees map[*load.Node]Uses, diags *diag.List)
 		c.check(connection.Value.Get("password"), use{redact.IsWritten, forDatabase})
 	}
 	for _, element := range slices.Concat(definition.Get("steps").Items(), actions) {
-		for _, kind := range element.Entries() {
-			c.check(kind.Value.Get("path"), anyText)
+		for _, option := range element.Entries() {
+			c.call(option.Value, callees)
+			c.walk(option.Value, nil)
 		}
-	}
-	for _, action := range actions {
-		c.action(action, callees)
 	}
 	return c.uses
 }
@@ -114,28 +113,36 @@ func (c *checker) declare(name string, options *load.Node) {
 	}
 }
 
-func (c *checker) action(action *load.Node, callees map[*load.Node]Uses) {
-	mail := action.Get("mail")
-	c.check(mail.Get("password"), use{redact.IsWritten, forMail})
-	c.check(mail.Get("server"), anyText)
-	c.check(mail.Get("attach"), anyText)
-	c.checkTree(action.Get("http"))
-	c.checkTree(action.Get("files"))
-	c.check(action.Get("file_exists"), anyText)
-	for _, variable := range action.Get("set").Entries() {
-		c.check(variable.Value, anyText)
+// walk checks a node and all beneath it, as the @password of its key or else that of a key above it says.
+func (c *checker) walk(n *load.Node, above load.Attribute) {
+	n = n.LongForm()
+	own := n.Attribute("password")
+	if own.Has("inside") {
+		above = own
 	}
+	switch {
+	case own.Has("never"):
+	case own.Has("whole"):
+		c.check(n, use{redact.IsWritten, forParam(own["param"])})
+	case above != nil:
+		c.check(n, anyText)
+	}
+	if own.Has("command_line") {
+		c.checkCommandLine(n.Items())
+	}
+	for _, entry := range n.Entries() {
+		if above.Has("by_name") && redact.IsCredentialName(entry.Key) {
+			c.check(entry.Value, credential)
+		}
+		c.walk(entry.Value, above)
+	}
+}
 
-	command := action.Get("command")
-	c.checkTree(command)
-	c.checkCommandLine(slices.Concat(command.Items(), command.Get("args").Items()))
-	c.check(action.Get("sql").Get("statements"), anyText)
-	for _, call := range []*load.Node{action.Get("pipeline"), action.Get("workflow")} {
-		for _, param := range call.Get("params").Entries() {
-			for _, u := range callees[call][param.Key] {
-				c.check(param.Value, u)
-			}
-			c.check(param.Value, anyText)
+// call checks what the options of an action pass to the definition that it runs, if it runs one.
+func (c *checker) call(options *load.Node, callees map[*load.Node]Uses) {
+	for _, param := range options.Get("params").Entries() {
+		for _, u := range callees[options][param.Key] {
+			c.check(param.Value, u)
 		}
 	}
 }
@@ -150,17 +157,6 @@ func (c *checker) checkCommandLine(args []*load.Node) {
 		}
 		c.check(arg, use{func(text string) bool { return !hasPassword(text) && hasPassword(line+text) }, forOthers})
 		before += arg.Text() + " "
-	}
-}
-
-// checkTree checks every text under a node, and as a credential those whose key says that they are one.
-func (c *checker) checkTree(n *load.Node) {
-	c.check(n, anyText)
-	for _, entry := range n.Entries() {
-		if redact.IsCredentialName(entry.Key) {
-			c.check(entry.Value, credential)
-		}
-		c.checkTree(entry.Value)
 	}
 }
 

@@ -17,9 +17,10 @@ type checker struct{ *reporter }
 
 // A subject is how messages refer to a node.
 type subject struct {
-	key    string // empty for the root
-	pos    diag.Pos
-	isItem bool // the node is in the key's list
+	key     string // empty for the root
+	pos     diag.Pos
+	isItem  bool // the node is in the key's list
+	oneLine bool // the key has @one_line
 }
 
 func (s subject) String() string {
@@ -32,13 +33,15 @@ func (s subject) String() string {
 	return quote(s.key)
 }
 
-// oneLineKeys are those that a line end would spoil without a word: a file would get it in its name.
-var oneLineKeys = []string{"path", "table", "format", "matches", "not_matches"}
-
 func (c checker) check(n *Node, r *rule, s subject) {
 	if n.invalid {
 		return
 	}
+	n.attrs = r.attributes()
+	if n.IsScalar() || n.IsList() {
+		n.short = r.shortKey()
+	}
+	s.oneLine = s.oneLine || n.Attribute("one_line") != nil
 	f := choose(n, r.alternatives())
 	switch {
 	case f == nil:
@@ -51,7 +54,7 @@ func (c checker) check(n *Node, r *rule, s subject) {
 		c.mapping(n, f, s)
 	case f.kind == cue.TopKind:
 		c.refuseLoneKeys(n)
-	case n.style == block && strings.HasSuffix(n.text, "\n") && slices.Contains(oneLineKeys, s.key):
+	case n.style == block && strings.HasSuffix(n.text, "\n") && s.oneLine:
 		c.refuse(n, n.pos, "a value after | or > keeps its last line end, which would be part of %s", s).
 			Fixf("write |- or >-")
 	}
@@ -162,7 +165,7 @@ func (c checker) list(n *Node, f *form, s subject) {
 	}
 	for i, item := range n.items {
 		if r := f.item(i); r != nil {
-			c.check(item, r, subject{s.key, item.pos, true})
+			c.check(item, r, subject{s.key, item.pos, true, s.oneLine})
 		} else {
 			c.errorf(item.pos, diag.BadValue, "%s must have at most %s", s, countItems(len(f.first))).Fixf("remove this one")
 			item.refuse()
@@ -194,7 +197,9 @@ func (c checker) mapping(n *Node, f *form, s subject) {
 		switch fallback, written := k.defaultValue(), n.entry(k.name).Value; {
 		case fallback == nil:
 		case written == nil:
-			n.entries = append(n.entries, Entry{k.name, n.pos, fallback.placedAt(n.pos)})
+			placed := fallback.placedAt(n.pos)
+			placed.attrs = k.rule.attributes()
+			n.entries = append(n.entries, Entry{k.name, n.pos, placed})
 		default:
 			written.usual = written.IsScalar() && fallback.IsScalar() && written.text == fallback.text
 		}

@@ -33,6 +33,9 @@ type Node struct {
 	items   []*Node // of a list
 	entries []Entry // of a map
 
+	attrs map[string]Attribute // of its key in the schema
+	short *key                 // the key that it stands for, if it is a short form
+
 	inFlow    bool // it stands inside YAML's {...} or [...]
 	invalid   bool // the check refused this very node
 	broken    bool // the check refused something at or beneath it

@@ -12,6 +12,7 @@ import (
 type rule struct {
 	value cue.Value
 	forms []*form
+	attrs map[string]Attribute
 }
 
 // A form is one alternative of a rule.

@@ -114,6 +114,13 @@ func (s *Schema) Keys(definition string) []string {
 	return names
 }
 
+// Decode stores a definition that is concrete, such as "#StepExamples", in a Go value.
+func (s *Schema) Decode(definition string, target any) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.rule(definition).value.Decode(target)
+}
+
 // A Key describes a key of the language, for the reference.
 type Key struct {
 	Name     string

@@ -1,6 +1,7 @@
 package outline
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,26 +14,68 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
+// These give the meaning of the words of the schema's @diff attribute.
+var (
+	topics = map[string]review.Topic{
+		"tightened": review.Tightened, "destinations": review.Destinations, "routing": review.Routing,
+		"settings": review.Settings,
+	}
+	senses = map[string]review.Sense{
+		"demand": review.Demand, "permit": review.Permit, "ceiling": review.Ceiling, "set": review.Set,
+	}
+)
+
+// topicOf returns the topic that the schema gives a node's key, or else a fallback.
+func topicOf(n *load.Node, fallback review.Topic) review.Topic {
+	if topic, ok := topics[n.Attribute("diff")["topic"]]; ok {
+		return topic
+	}
+	return fallback
+}
+
 // part is a part of an outline while it is being made.
 type part struct {
 	review.Part
+	// prefix names the calls that lead to the part's definition.
 	prefix string
 	params []spec.Param
-	// keys counts the facts that have asked for each key.
+	// keys counts the facts of each key, so that a repeated one can be numbered.
 	keys map[string]int
 }
 
+// place is where a node stands, and what it takes from the keys above it.
+type place struct {
+	// prefix is how the keys of the facts beneath the node start, and key is that of its own fact.
+	key, prefix  string
+	topic        review.Topic
+	within       string
+	isExpression bool
+}
+
+// under returns the place of a key or an item of the node that stands at pl.
+func (pl place) under(name string) place {
+	pl.key = pl.prefix + name
+	pl.prefix = pl.key + "."
+	return pl
+}
+
 func (p *part) add(fact review.Fact) {
-	if p.keys[fact.Key]++; p.keys[fact.Key] > 1 {
-		fact.Key += " #" + strconv.Itoa(p.keys[fact.Key])
+	p.keys[fact.Key]++
+	if count := p.keys[fact.Key]; count > 1 {
+		fact.Key += " #" + strconv.Itoa(count)
 	}
 	p.Facts = append(p.Facts, fact)
 }
 
-func (p *part) wire(key string, names ...string) {
+// addHops adds a fact that names other steps or actions.
+func (p *part) addHops(key string, names ...string) {
 	if len(names) > 0 {
 		p.add(review.Fact{Key: key, Topic: review.Routing, Parts: p.qualify(names)})
 	}
+}
+
+func (p *part) addOrder(of string, items []string, topic review.Topic) {
+	p.add(review.Fact{Key: "order of " + of, Items: items, Sense: review.Order, Topic: topic})
 }
 
 func (p *part) qualify(names []string) []string {
@@ -44,67 +87,92 @@ func (p *part) qualify(names []string) []string {
 }
 
 // flatten adds a fact for each value under a node, in the long form of the language.
-func (p *part) flatten(path []string, n *load.Node, topic review.Topic) {
-	under := func(key string) []string { return append(slices.Clip(path), key) }
-	isPlain := !n.IsMap() && !slices.ContainsFunc(n.Items(), func(item *load.Node) bool { return item.IsMap() || item.IsList() })
-	switch long := lookUp(shortForms, path); {
-	case n == nil || matches(path, unheeded...):
-	case isPlain && long != "" && !n.IsNull():
-		p.flatten(under(long), n, topic)
-	case matches(path, "params *") && !n.Has("default"):
-		p.add(review.Fact{Key: p.keyOf(path), Value: "required", Topic: topic})
-		for _, entry := range n.Entries() {
-			p.flatten(under(entry.Key), entry.Value, topic)
-		}
-	case matches(path, pairs...):
-		p.pairs(path, n, topic)
-	case isPlain:
-		p.add(p.fact(path, n, topic))
-	case n.IsMap() && !matches(path, "files") || matches(path, ordered...):
-		var keys []string
-		for _, entry := range n.Entries() {
-			p.flatten(under(entry.Key), entry.Value, topic)
-			keys = append(keys, entry.Key)
-		}
-		if matches(path, ordered...) {
-			p.add(review.Fact{Key: "order of " + path[len(path)-1], Items: keys, Sense: review.Order, Topic: topic})
-		}
+func (p *part) flatten(n *load.Node, at place) {
+	n = n.LongForm()
+	meaning := n.Attribute("diff")
+	at.isExpression = at.isExpression || meaning.Has("expression")
+	isNested := func(item *load.Node) bool { return item.IsMap() || item.IsList() }
+	switch {
+	case n == nil || meaning.Has("ignore") || meaning.Has("columns"):
+	case meaning.Has("flag") && !n.Bool() && !n.IsDefault(): // it is off, as if it were left out
+	case meaning.Has("pairs"):
+		p.pairs(n, at)
+	case meaning.Has("each"):
+		p.namedItems(n, at, meaning)
+	case !slices.ContainsFunc(n.Items(), isNested):
+		p.add(p.fact(n, at, meaning))
+	case meaning.Has("ordered"):
+		p.addOrder(at.key, p.entries(n, at), at.topic)
+	case n.IsMap() && !meaning.Has("list"):
+		p.entries(n, at)
+	case n.IsMap():
+		p.entries(n, at.under("1"))
 	default:
 		for i, item := range n.Items() {
-			p.flatten(under(strconv.Itoa(i+1)), item, topic)
+			p.flatten(item, at.under(strconv.Itoa(i+1)))
 		}
 	}
 }
 
-func (p *part) pairs(path []string, n *load.Node, topic review.Topic) {
+// entries flattens the entries of a map, and returns their keys.
+func (p *part) entries(n *load.Node, at place) (keys []string) {
+	var owner string
+	for _, entry := range n.Entries() {
+		if entry.Value.Attribute("diff").Has("owner") {
+			owner = at.under(entry.Key).key
+		}
+	}
+	for _, entry := range n.Entries() {
+		inner := at.under(entry.Key)
+		inner.topic = topicOf(entry.Value, at.topic)
+		if inner.key != owner {
+			inner.within = cmp.Or(owner, at.within)
+		}
+		p.flatten(entry.Value, inner)
+		keys = append(keys, entry.Key)
+	}
+	return keys
+}
+
+// namedItems flattens a list whose items go by one of their keys, so that moving or splitting one is no change.
+func (p *part) namedItems(n *load.Node, at place, meaning load.Attribute) {
+	var names []string
+	for _, item := range n.Items() {
+		var name string
+		for key := range strings.FieldsSeq(meaning["by"]) {
+			name = cmp.Or(name, item.Get(key).Text())
+		}
+		name = cmp.Or(name, "row")
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+		p.entries(item, place{prefix: meaning["each"] + " for " + name + ": ", topic: at.topic})
+	}
+	p.addOrder(at.key, names, at.topic)
+}
+
+func (p *part) pairs(n *load.Node, at place) {
 	var texts []string
 	for _, item := range n.Items() {
 		if item.IsScalar() {
 			texts = append(texts, item.Text())
 		}
 		for _, entry := range item.Entries() {
-			if texts = append(texts, entry.Key); entry.Key != entry.Value.Text() {
-				texts[len(texts)-1] += ": " + entry.Value.Text()
+			text := entry.Key
+			if other := entry.Value.Text(); other != text {
+				text += ": " + other
 			}
+			texts = append(texts, text)
 		}
 	}
-	p.add(review.Fact{Key: p.keyOf(path), Value: strings.Join(texts, ", "), Topic: topic})
+	p.add(review.Fact{Key: at.key, Value: strings.Join(texts, ", "), Topic: at.topic})
 }
 
-// keyOf leaves out the kind, so that an option which two kinds share is the same fact in both.
-func (p *part) keyOf(path []string) string {
-	switch {
-	case matches(path, "validate rule * **"):
-		return "rule for " + path[2] + ": " + strings.Join(path[3:], ".")
-	case path[0] == p.Kind && len(path) > 1 && !matches(path, "compute *", "set **", "set_variables *"):
-		path = path[1:]
-	}
-	return strings.Join(path, ".")
-}
+// defaultSortWords matches what a sort key means anyway.
+var defaultSortWords = regexp.MustCompile(`(?i) +(asc|nulls first)\b`)
 
-var spareSortWords = regexp.MustCompile(`(?i) +(asc|nulls first)\b`)
-
-func (p *part) fact(path []string, n *load.Node, topic review.Topic) review.Fact {
+// fact returns the fact of a scalar, a null or a list of them.
+func (p *part) fact(n *load.Node, at place, meaning load.Attribute) review.Fact {
 	var shown, meant []string
 	for _, item := range n.Items() {
 		text := item.Text()
@@ -112,51 +180,60 @@ func (p *part) fact(path []string, n *load.Node, topic review.Topic) review.Fact
 		case item.IsNull():
 			shown, meant = append(shown, "null"), append(meant, "null")
 			continue
-		case matches(path, expressions...):
+		case at.isExpression:
 			shown, meant = append(shown, strings.TrimSpace(text)), append(meant, expr.Canonical(text))
 			continue
-		case matches(path, sortKeys...):
-			text = spareSortWords.ReplaceAllString(text, "")
-		case matches(path, "** type"):
+		case meaning.Has("sort_keys"):
+			text = defaultSortWords.ReplaceAllString(text, "")
+		case meaning.Has("type"):
 			text = strings.ReplaceAll(text, " ", "")
 		}
-		meant = append(meant, strconv.Quote(text))
-		shown = append(shown, redact.Text(text))
+		shown, meant = append(shown, redact.Text(text)), append(meant, strconv.Quote(text))
 	}
 	fact := review.Fact{
-		Key: p.keyOf(path), Value: strings.Join(shown, ", "), Meaning: strings.Join(meant, ","), Topic: topic,
-		Usual: n.IsDefault(), Sense: lookUp(senses, path), Items: meant,
+		Key: at.key, Value: strings.Join(shown, ", "), Meaning: strings.Join(meant, ","), Topic: at.topic,
+		Usual: n.IsDefault(), Within: at.within, Items: meant,
+	}
+	for word := range meaning {
+		fact.Sense = cmp.Or(senses[word], fact.Sense)
 	}
 	switch {
-	case matches(path, "params * default"):
-		fact.Key = p.keyOf(path[:2])
 	case n.IsNull():
 		fact.Value = "null"
-	case matches(path, stepNames...):
+	case meaning.Has("steps"):
 		fact.Topic, fact.Parts = review.Routing, p.qualify(n.Texts())
-	case fact.Sense != review.Neutral && fact.Sense != review.Set:
-		p.weigh(&fact, path, n.Text())
-	}
-	if matches(path, "on_error * **") && path[1] != "to" {
-		fact.Within = "on_error.to"
+	case meaning.Has("limit"):
+		p.setLimit(&fact, n.Text())
+	case meaning.Has("flag"):
+		fact.Level = level("false < true", n.Text())
+	default:
+		fact.Level = level(meaning["levels"], n.Text())
 	}
 	return fact
 }
 
-// weigh gives a fact its level. A limit that is a parameter goes by that one's default.
-func (p *part) weigh(fact *review.Fact, path []string, text string) {
-	switch {
-	case matches(path, limits...):
-		fact.Level = text
-	case !matches(path, "validate rule * *"): // a pattern or an expression is neither more nor less
-		fact.Level = strictness[strings.ToLower(text)]
-	}
-	for _, param := range p.params {
-		if fact.Level == "${"+param.Name+"}" && !param.Required {
-			fact.Level, fact.Value, fact.Meaning = param.Default, text+" ("+param.Default+")", fact.Meaning+param.Default
+// level returns the rank of a word among levels such as "fail < first last", or "" if it is not there.
+func level(levels, word string) string {
+	for rank, words := range strings.Split(levels, "<") {
+		if slices.Contains(strings.Fields(words), strings.ToLower(word)) {
+			return strconv.Itoa(rank)
 		}
 	}
-	if strings.Contains(fact.Level, "${") {
-		fact.Level = ""
+	return ""
+}
+
+// setLimit gives a fact a number or a date as its level. A limit that is a parameter goes by that one's default.
+func (p *part) setLimit(fact *review.Fact, text string) {
+	if !strings.Contains(text, "${") {
+		fact.Level = text
+	}
+	for _, param := range p.params {
+		if text != "${"+param.Name+"}" || param.Required {
+			continue
+		}
+		fact.Value, fact.Meaning = text+" ("+param.Default+")", fact.Meaning+param.Default
+		if !strings.Contains(param.Default, "${") {
+			fact.Level = param.Default
+		}
 	}
 }

@@ -1,8 +1,8 @@
-// Package outline reduces a compiled definition to its meaning, for review.
+// Package outline reduces a compiled definition to its meaning, for review. It knows no kind of step or action: what a
+// key means is said by its @diff attribute in the schema, and a key without one is compared as text.
 package outline
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/sluice-etl/sluice/compiler/internal/graph"
@@ -13,130 +13,139 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// Of returns the outline of a definition and of all that it calls. Again starts to lower one of them anew.
-func Of(definition *plan.Pipeline, again func(*plan.Pipeline) *lower.Pipeline) []review.Part {
-	return outline(definition, "", again)
+// Of returns the outline of a definition and of all that it calls. Relower starts to lower one of them again.
+func Of(definition *plan.Pipeline, relower func(*plan.Pipeline) *lower.Pipeline) []review.Part {
+	return outline(definition, "", relower)
 }
 
-func outline(definition *plan.Pipeline, prefix string, again func(*plan.Pipeline) *lower.Pipeline) []review.Part {
-	p := again(definition)
+func outline(definition *plan.Pipeline, prefix string, relower func(*plan.Pipeline) *lower.Pipeline) []review.Part {
+	lowered := relower(definition)
 	newPart := func(name, kind string, topic review.Topic) *part {
-		return &part{Part: review.Part{Name: prefix + name, Kind: kind, Topic: topic}, prefix: prefix, params: definition.Params, keys: map[string]int{}}
+		return &part{
+			Part:   review.Part{Name: prefix + name, Kind: kind, Topic: topic},
+			prefix: prefix, params: definition.Params, keys: map[string]int{},
+		}
 	}
-	parts := []review.Part{newPart("", "", review.Settings).settings(p.Definition, definition)}
+	settings := newPart("", "", review.Settings)
+	settings.settings(lowered.Definition)
 	if definition.Workflow == nil {
-		p.Build()
-		for _, step := range p.Graph.Steps {
-			parts = append(parts, newPart(step.Name, step.Kind, topicOf(step)).step(p, step))
+		parts := []review.Part{settings.Part}
+		lowered.Build()
+		for _, step := range lowered.Graph.Steps {
+			p := newPart(step.Name, step.Kind, topicOf(step.Options, topicOfRole(step.Role)))
+			p.step(lowered, step)
+			parts = append(parts, p.Part)
 		}
 		return parts
 	}
+	settings.addHops("first action", definition.Workflow.Actions[0].Name)
+	parts := []review.Part{settings.Part}
 	for i, action := range definition.Workflow.Actions {
-		parts = append(parts, newPart(action.Name, action.Kind, topicOfAction(action.Kind)).action(p.Definition.Get("actions").Items()[i], action))
+		node := lowered.Definition.Get("actions").Items()[i]
+		p := newPart(action.Name, action.Kind, topicOf(node.Get(action.Kind), review.Logic))
+		p.action(node, action)
+		parts = append(parts, p.Part)
 		if callee := action.Callee(); callee != nil {
-			parts = append(parts, outline(callee, prefix+action.Name+"/", again)...)
+			parts = append(parts, outline(callee, prefix+action.Name+"/", relower)...)
 		}
 	}
 	return parts
 }
 
-func topicOf(step *graph.Step) review.Topic {
-	switch {
-	case step.Role == graph.Sink:
+func topicOfRole(role graph.Role) review.Topic {
+	switch role {
+	case graph.Sink:
 		return review.Destinations
-	case step.Role == graph.Source:
+	case graph.Source:
 		return review.Sources
-	case step.Kind == "validate" || step.Kind == "abort":
-		return review.Tightened
 	}
 	return review.Logic
 }
 
-func topicOfAction(kind string) review.Topic {
-	if slices.Contains([]string{"mail", "http", "files", "sql", "command"}, kind) {
-		return review.Destinations
-	}
-	return review.Logic
-}
-
-func (p *part) settings(node *load.Node, definition *plan.Pipeline) review.Part {
-	for _, entry := range node.Entries() {
-		switch entry.Key {
-		case "version", "steps", "actions", "description", "on_failure": // a workflow's on_failure shows in the hops of its actions
-		case "pipeline", "workflow":
-			p.add(review.Fact{Key: entry.Key, Value: entry.Value.Text(), Topic: review.Settings})
-		case "connections":
-			p.flatten([]string{entry.Key}, entry.Value, review.Destinations)
-		case "partition_schemas", "on_error":
-			p.flatten([]string{entry.Key}, entry.Value, review.Routing)
-		default:
-			p.flatten([]string{entry.Key}, entry.Value, review.Settings)
+func (p *part) settings(definition *load.Node) {
+	for _, entry := range definition.Entries() {
+		at := place{topic: topicOf(entry.Value, review.Settings)}.under(entry.Key)
+		if entry.Key != "params" {
+			p.flatten(entry.Value, at)
+			continue
+		}
+		for _, param := range entry.Value.Entries() {
+			p.param(param.Value.LongForm(), at.under(param.Key))
 		}
 	}
-	if definition.Workflow != nil {
-		p.wire("first action", definition.Workflow.Actions[0].Name)
-	}
-	return p.Part
 }
 
-func (p *part) step(lowered *lower.Pipeline, step *graph.Step) review.Part {
+// param gives a parameter's default under the parameter's own name.
+func (p *part) param(options *load.Node, at place) {
+	if !options.Has("default") {
+		p.add(review.Fact{Key: at.key, Value: "required", Topic: at.topic})
+	}
+	for _, entry := range options.Entries() {
+		if entry.Key == "default" {
+			p.flatten(entry.Value, at)
+		} else {
+			p.flatten(entry.Value, at.under(entry.Key))
+		}
+	}
+}
+
+func (p *part) step(lowered *lower.Pipeline, step *graph.Step) {
 	p.add(review.Fact{Key: "step", Value: step.Kind, Topic: p.optionTopic()})
-	// Only the main inputs are told here: any other hop is an option of some step.
+	// Only the main inputs are listed here: any other hop is an option of some step.
 	var inputs []string
 	for _, hop := range step.In {
 		if hop.Kind == spec.MainHop {
 			inputs = append(inputs, hop.From.Name)
 		}
 	}
-	p.wire("from", inputs...)
-	p.options(step.Options)
-	for _, key := range []string{"copies", "partition", "on_error", "expect"} {
-		p.flatten([]string{key}, step.Node.Get(key), review.Routing)
-	}
-	if step.Role == graph.Sink && !step.Options.Get("original").Bool() {
+	p.addHops("from", inputs...)
+	p.options(step.Node)
+	if step.Role == graph.Sink {
 		fields, _ := lowered.FieldsAt(step.Index, lower.Output)
-		p.columns(fields, step.Options.Get("fields").Texts())
+		p.columns(fields, step.Options)
 	}
-	return p.Part
 }
 
-func (p *part) columns(fields []spec.Field, chosen []string) {
+// columns adds the columns that a sink writes of the fields that reach it.
+func (p *part) columns(fields []spec.Field, options *load.Node) {
 	types := map[string]string{}
-	var all []string
+	var written []string
 	for _, field := range fields {
-		types[field.Name], all = field.Type.String(), append(all, field.Name)
+		types[field.Name], written = field.Type.String(), append(written, field.Name)
 	}
-	if chosen == nil {
-		chosen = all
+	for _, option := range options.Entries() {
+		switch meaning := option.Value.Attribute("diff"); {
+		case meaning.Has("no_columns") && option.Value.Bool():
+			return
+		case meaning.Has("columns") && len(option.Value.Items()) > 0:
+			written = option.Value.Texts()
+		}
 	}
-	for _, name := range chosen {
+	for _, name := range written {
 		p.add(review.Fact{Key: "column " + name, Value: types[name], Topic: review.Columns})
 	}
-	p.add(review.Fact{Key: "order of columns", Items: chosen, Sense: review.Order, Topic: review.Columns})
+	p.addOrder("columns", written, review.Columns)
 }
 
-func (p *part) action(node *load.Node, action plan.Action) review.Part {
+func (p *part) action(node *load.Node, action plan.Action) {
 	p.add(review.Fact{Key: "action", Value: action.Kind, Topic: p.Topic})
-	for _, on := range []spec.Trigger{spec.OnSuccess, spec.OnTrue, spec.OnFalse, spec.OnStopped, spec.OnFailure, spec.Always} {
+	triggers := []spec.Trigger{spec.OnSuccess, spec.OnTrue, spec.OnFalse, spec.OnStopped, spec.OnFailure, spec.Always}
+	for _, on := range triggers {
 		var targets []string
 		for _, hop := range action.Hops {
 			if hop.On == on {
 				targets = append(targets, hop.To)
 			}
 		}
-		p.wire(string(on), targets...)
+		p.addHops(string(on), targets...)
 	}
-	p.wire("followed before always", beforeAlways(action)...)
-	p.wire("wait_for", slices.Sorted(slices.Values(action.WaitFor))...)
-	p.options(node.Get(action.Kind))
-	p.flatten([]string{"parallel"}, node.Get("parallel"), review.Routing)
-	for _, key := range []string{"timeout", "retry"} {
-		p.flatten([]string{key}, node.Get(key), review.Settings)
-	}
-	return p.Part
+	p.addHops("followed before always", beforeAlways(action)...)
+	p.addHops("wait_for", slices.Sorted(slices.Values(action.WaitFor))...)
+	p.options(node)
 }
 
-// beforeAlways returns the targets of the hops above always. Other hops exclude each other, so their order means nothing.
+// beforeAlways returns the targets of the hops that are written above always. The other hops exclude each other, so
+// their own order means nothing.
 func beforeAlways(action plan.Action) (targets []string) {
 	at := slices.IndexFunc(action.Hops, func(hop spec.ActionHop) bool { return hop.On == spec.Always })
 	if at < 0 || action.Parallel {
@@ -156,31 +165,17 @@ func (p *part) optionTopic() review.Topic {
 	return p.Topic
 }
 
-func (p *part) options(options *load.Node) {
-	if p.Kind != "validate" {
-		p.flatten([]string{p.Kind}, options, p.optionTopic())
-		return
+// options adds the options of a step's or an action's kind, and then the keys that stand beside the kind.
+func (p *part) options(element *load.Node) {
+	options, at := element.Get(p.Kind), place{topic: p.optionTopic()}.under(p.Kind)
+	// An option that two kinds share is the same fact in both. Names that the user chose stay behind their kind.
+	if !options.Attribute("diff").Has("ordered") {
+		at.prefix = ""
 	}
-	// A rule is known by its field and its check, so that it can move or be split without a word.
-	var order []string
-	for _, rule := range options.Get("rules").Items() {
-		field := cmp.Or(rule.Get("field").Text(), rule.Get("code").Text(), "row")
-		if !slices.Contains(order, field) {
-			order = append(order, field)
-		}
-		for _, entry := range rule.Entries() {
-			if entry.Key == "field" || isSwitch(entry.Key) && !entry.Value.Bool() {
-				continue
-			}
-			p.flatten([]string{p.Kind, "rule", field, entry.Key}, entry.Value, review.Logic)
+	p.flatten(options, at)
+	for _, entry := range element.Entries() {
+		if entry.Key != p.Kind {
+			p.flatten(entry.Value, place{topic: topicOf(entry.Value, p.optionTopic())}.under(entry.Key))
 		}
 	}
-	p.add(review.Fact{Key: "order of rules", Items: order, Sense: review.Order, Topic: review.Logic})
-	for _, key := range []string{"report", "separator"} {
-		p.flatten([]string{p.Kind, key}, options.Get(key), review.Logic)
-	}
-}
-
-func isSwitch(check string) bool {
-	return check == "required" || check == "only_null" || check == "digits_only"
 }

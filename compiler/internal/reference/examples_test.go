@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
@@ -18,6 +19,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler"
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/internal/testing/mailtest"
 	"github.com/sluice-etl/sluice/internal/toolchain"
 	"github.com/sluice-etl/sluice/runtime/report"
@@ -25,12 +27,20 @@ import (
 
 const archive = "testdata/examples.txtar"
 
+// example is the schema's #Example.
+type example struct {
+	YAML  string            `json:"yaml"`
+	Show  string            `json:"show"`
+	Files map[string]string `json:"files"`
+}
+
 // run is all the examples, as one workflow that has been run.
 type run struct {
 	t     *testing.T
 	dir   string
-	names []string
 	files map[string]string
+	// stepExamples and actionExamples are by kind.
+	stepExamples, actionExamples map[string]example
 	// top and pipeline gather the actions of the workflow, and the steps of the pipeline that it runs.
 	top, pipeline strings.Builder
 	account       report.Run
@@ -39,11 +49,10 @@ type run struct {
 func runExamples(t *testing.T) *run {
 	r := &run{t: t, dir: t.TempDir(), files: map[string]string{}}
 	for _, file := range txtar.Parse([]byte(readFile(t, archive))).Files {
-		r.names, r.files[file.Name] = append(r.names, file.Name), string(file.Data)
-		if !strings.Contains(file.Name, "/") {
-			r.write(file.Name, string(file.Data))
-		}
+		r.files[file.Name] = string(file.Data)
+		r.write(file.Name, string(file.Data))
 	}
+	r.stepExamples, r.actionExamples = r.examples("#Kinds", "#StepExamples"), r.examples("#ActionKinds", "#ActionExamples")
 	r.write("orders.xlsx", readFile(t, filepath.Join(root, "cmd/sluice/testdata/workbooks/orders.xlsx")))
 	r.top.WriteString("- {name: load, pipeline: prepare.yaml}\n- {name: examples, pipeline: examples.yaml}\n")
 	r.addSteps()
@@ -60,12 +69,11 @@ func (r *run) write(name, text string) { writeFile(r.t, filepath.Join(r.dir, nam
 func (r *run) addSteps() {
 	r.pipeline.WriteString(r.files["sample"])
 	r.show("orders")
-	for _, name := range r.names {
-		if strings.HasPrefix(name, "steps/") {
-			r.pipeline.WriteString(r.files[name])
-			if _, result, _ := strings.Cut(name, " "); result != "" && !strings.Contains(result, "/") {
-				r.show(result)
-			}
+	for _, kind := range slices.Sorted(maps.Keys(r.stepExamples)) {
+		e := r.stepExamples[kind]
+		r.pipeline.WriteString(e.YAML + "\n")
+		if e.Show != "" && !strings.Contains(e.Show, "/") {
+			r.show(e.Show)
 		}
 	}
 }
@@ -116,14 +124,13 @@ func (r *run) addWorkflowFunctions(chapter expr.Chapter, assignments []string) {
 // addActions makes a workflow of each example. That of abort comes last, and is the only failure.
 func (r *run) addActions() {
 	var last string
-	for _, name := range r.names {
-		if kind, ok := strings.CutPrefix(name, "actions/"); ok {
-			r.write("action_"+kind+".yaml", fmt.Sprintf("version: 1\nworkflow: %s\nactions:\n%s", kind, r.files[name]))
-			if call := fmt.Sprintf("- {name: %s, workflow: action_%[1]s.yaml}\n", kind); kind == "abort" {
-				last = call
-			} else {
-				r.top.WriteString(call)
-			}
+	for _, kind := range slices.Sorted(maps.Keys(r.actionExamples)) {
+		actions := r.actionExamples[kind].YAML
+		r.write("action_"+kind+".yaml", fmt.Sprintf("version: 1\nworkflow: %s\nactions:\n%s\n", kind, actions))
+		if call := fmt.Sprintf("- {name: %s, workflow: action_%[1]s.yaml}\n", kind); kind == "abort" {
+			last = call
+		} else {
+			r.top.WriteString(call)
 		}
 	}
 	r.top.WriteString(last)
@@ -135,7 +142,7 @@ func (r *run) build() string {
 	if compiled == nil {
 		var text strings.Builder
 		r.check(diags.WriteText(&text))
-		r.t.Fatalf("the examples of %s do not compile:\n%s", archive, &text)
+		r.t.Fatalf("the examples do not compile:\n%s", &text)
 	}
 	files, err := codegen.Generate(compiled)
 	r.check(err)
@@ -163,15 +170,18 @@ func (r *run) check(err error) {
 	}
 }
 
-// example returns the text of a step's or an action's example, and the name of its result if it has one.
-func (r *run) example(name string) (text, result string) {
-	for _, file := range r.names {
-		if kind, result, _ := strings.Cut(file, " "); kind == name {
-			return r.files[file], result
+// examples returns the example of every kind, and writes the files that they read.
+func (r *run) examples(kinds, definition string) (examples map[string]example) {
+	r.check(load.NewSchema().Decode(definition, &examples))
+	for _, kind := range load.NewSchema().Keys(kinds) {
+		if examples[kind].YAML == "" {
+			r.t.Fatalf("add `%s: %s: yaml: ...` to the schema's file for that kind", definition, kind)
+		}
+		for name, text := range examples[kind].Files {
+			r.write(name, text+"\n")
 		}
 	}
-	r.t.Fatalf("add an example %q to compiler/internal/reference/%s", name, archive)
-	return "", ""
+	return examples
 }
 
 // call returns the example of a function.

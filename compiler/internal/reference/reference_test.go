@@ -161,8 +161,9 @@ func (r *run) steps(p *page) {
 	p.block("yaml", r.files["sample"])
 	p.table(r.rows("orders"))
 	p.kinds("#Step", "#Kinds", func(kind string) {
-		text, result := r.example("steps/" + kind)
-		switch p.block("yaml", text); {
+		result := r.stepExamples[kind].Show
+		p.block("yaml", r.stepExamples[kind].YAML)
+		switch {
 		case strings.Contains(result, "/"):
 			p.printf("`%s`:\n\n", result)
 			p.block("", readFile(r.t, filepath.Join(r.dir, result)))
@@ -176,8 +177,7 @@ func (r *run) steps(p *page) {
 func (r *run) actions(p *page) {
 	p.printf("# Actions\n\n")
 	p.kinds("#Action", "#ActionKinds", func(kind string) {
-		text, _ := r.example("actions/" + kind)
-		p.block("yaml", text)
+		p.block("yaml", r.actionExamples[kind].YAML)
 		var outcomes []string
 		for _, action := range r.called(kind).Actions {
 			outcomes = append(outcomes, fmt.Sprintf("`%s` %s", action.Name, action.Outcome()))

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	"github.com/sluice-etl/sluice/runtime/typo"
 )
 
 // maxListed is how many candidates a fix spells out.
@@ -43,7 +45,7 @@ func Nearest(name string, candidates []string) (string, bool) {
 		if candidate == name || longer-shorter > allowed {
 			continue
 		}
-		if edits := distance(typed, meant); edits <= allowed {
+		if edits := typo.Distance(typed, meant); edits <= allowed {
 			best, fewest = i, edits
 		}
 	}
@@ -54,7 +56,7 @@ func Nearest(name string, candidates []string) (string, bool) {
 }
 
 // fold keeps the first letters and digits of a name, in lower case. The cap
-// bounds the quadratic cost of distance.
+// bounds the quadratic cost of comparing two.
 func fold(name string) []rune {
 	const maxLetters = 128
 	var folded []rune
@@ -67,28 +69,4 @@ func fold(name string) []rune {
 		}
 	}
 	return folded
-}
-
-// distance counts the insertions, deletions, replacements and swaps of
-// neighbours that turn a into b.
-func distance(a, b []rune) int {
-	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range a {
-		older, previous, row = previous, row, older
-		row[0] = i + 1
-		for j := range b {
-			replace := previous[j]
-			if a[i] != b[j] {
-				replace++
-			}
-			row[j+1] = min(replace, previous[j+1]+1, row[j]+1)
-			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
-				row[j+1] = min(row[j+1], older[j-1]+1)
-			}
-		}
-	}
-	return row[len(b)]
 }

@@ -7,10 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice-etl/sluice/runtime/cli/internal/environment"
+	"github.com/sluice-etl/sluice/runtime/cli/environment"
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/typo"
 )
 
 // applyEnvironment reads what -e and -r name.
@@ -40,11 +41,14 @@ func (s *session) applyEnvironment(d definition) error {
 	return fmt.Errorf("there is no run configuration %q; use %s, or declare it under run_configs", s.runConfig, strings.Join(slices.Compact(known), ", "))
 }
 
-func (s *session) applyRunConfig(config spec.RunConfig) error {
+// CheckRunConfig returns the error that a run would end with if -r chose a run configuration.
+func CheckRunConfig(config spec.RunConfig) error { return new(options).applyRunConfig(config) }
+
+func (o *options) applyRunConfig(config spec.RunConfig) error {
 	err := cmp.Or(
-		fallBack(&s.threads, "threads", config.Threads, upTo(maxThreads)),
-		fallBack(&s.rowSetSize, "row_set_size", config.RowSetSize, upTo(maxRowSetSize)),
-		fallBack(&s.memory, "memory", config.Memory, report.ParseBytes),
+		fallBack(&o.threads, "threads", config.Threads, upTo(maxThreads)),
+		fallBack(&o.rowSetSize, "row_set_size", config.RowSetSize, upTo(maxRowSetSize)),
+		fallBack(&o.memory, "memory", config.Memory, report.ParseBytes),
 	)
 	if err != nil {
 		return fmt.Errorf("run configuration %s: %w", config.Name, err)
@@ -82,13 +86,5 @@ func (s *session) warnOfNearMisses(file *environment.File, params []spec.Param) 
 // oneSlipApart reports whether two names differ by at most a letter that is added, changed or swapped with the next.
 func oneSlipApart(a, b string) bool {
 	const shortest = 4
-	long := min(len(a), len(b)) >= shortest
-	for a != "" && b != "" && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
-		a, b = a[:len(a)-1], b[:len(b)-1]
-	}
-	swapped := len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
-	return a == b || long && (max(len(a), len(b)) == 1 || swapped)
+	return a == b || min(len(a), len(b)) >= shortest && typo.Distance([]rune(a), []rune(b)) == 1
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/typo"
 )
 
 // The limits of a table.
@@ -219,7 +220,7 @@ func (b Binding) nearest(name string) string {
 			continue
 		}
 		have := []rune(Fold(candidate))
-		if edits := distance(wanted, have); edits < fewest && 2*edits <= max(len(wanted), len(have)) {
+		if edits := typo.Distance(wanted, have); edits < fewest && 2*edits <= max(len(wanted), len(have)) {
 			best, fewest = candidate, edits
 		}
 	}
@@ -227,22 +228,4 @@ func (b Binding) nearest(name string) string {
 		return ""
 	}
 	return fmt.Sprintf(" (the nearest is %q; to read that one, set the field's column)", best)
-}
-
-func distance(a, b []rune) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range a {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range b {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

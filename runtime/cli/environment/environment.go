@@ -20,7 +20,8 @@ import (
 
 const maxBytes = 1 << 20
 
-var extensions = []string{".yaml", ".yml", ".json"}
+// Extensions are those of environment files, in the order in which a name is tried with them.
+var Extensions = []string{".yaml", ".yml", ".json"}
 
 // File is an environment file.
 type File struct {
@@ -38,13 +39,13 @@ func Load(nameOrPath, project string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := read(path)
+	text, err := Read(path)
 	var file *File
 	if err == nil {
-		file, err = parse(text)
+		file, err = Parse(text)
 	}
-	if placed, ok := errors.AsType[*lineError](err); ok {
-		return nil, fmt.Errorf("%s:%d: %s", path, placed.line, placed.message)
+	if placed, ok := errors.AsType[*LineError](err); ok {
+		return nil, fmt.Errorf("%s:%d: %s", path, placed.Line, placed.Message)
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -55,11 +56,11 @@ func Load(nameOrPath, project string) (*File, error) {
 func locate(name, project string) (string, error) {
 	folder := filepath.Join(project, "environments")
 	var candidates []string
-	isPath := strings.ContainsAny(name, `/\`) || slices.Contains(extensions, filepath.Ext(name))
+	isPath := strings.ContainsAny(name, `/\`) || slices.Contains(Extensions, filepath.Ext(name))
 	if isPath {
 		candidates = []string{name, filepath.Join(project, name), filepath.Join(folder, name)}
 	} else {
-		for _, extension := range extensions {
+		for _, extension := range Extensions {
 			candidates = append(candidates, filepath.Join(folder, name+extension))
 		}
 	}
@@ -74,7 +75,7 @@ func locate(name, project string) (string, error) {
 	var known []string
 	entries, _ := os.ReadDir(folder) // without the folder there are none
 	for _, entry := range entries {
-		if extension := filepath.Ext(entry.Name()); slices.Contains(extensions, extension) {
+		if extension := filepath.Ext(entry.Name()); slices.Contains(Extensions, extension) {
 			known = append(known, strings.TrimSuffix(entry.Name(), extension))
 		}
 	}
@@ -84,7 +85,8 @@ func locate(name, project string) (string, error) {
 	return "", fmt.Errorf("there is no environment file %s; the environments are %s", candidates[0], strings.Join(known, ", "))
 }
 
-func read(path string) ([]byte, error) {
+// Read returns the text of a file, up to just past the size that [Parse] takes.
+func Read(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	var text []byte
 	if err == nil {
@@ -97,8 +99,8 @@ func read(path string) ([]byte, error) {
 	return text, err
 }
 
-// parse never quotes a value in an error, since it may be a secret.
-func parse(text []byte) (*File, error) {
+// Parse reads the text of a file. It never quotes a value in an error, since it may be a secret.
+func Parse(text []byte) (*File, error) {
 	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
 	switch {
 	case len(text) > maxBytes:

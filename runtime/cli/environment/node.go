@@ -18,15 +18,16 @@ type node struct {
 	index    map[string]*node
 }
 
-type lineError struct {
-	line    int
-	message string
+// LineError is a mistake on a line of the file.
+type LineError struct {
+	Line    int
+	Message string
 }
 
-func (e *lineError) Error() string { return fmt.Sprintf("line %d: %s", e.line, e.message) }
+func (e *LineError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
 
 func errorf(line int, format string, args ...any) error {
-	return &lineError{line, fmt.Sprintf(format, args...)}
+	return &LineError{line, fmt.Sprintf(format, args...)}
 }
 
 func (n *node) get(key string) *node { return n.index[key] }

@@ -42,7 +42,7 @@ func TestAsPeopleSaveIt(t *testing.T) {
 		"CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "CR": strings.ReplaceAll(clean, "\n", "\r"),
 		"trailing spaces": strings.ReplaceAll(clean, "\n", "  \n"), "wide indent": strings.ReplaceAll(clean, "  ", "    "),
 	} {
-		file, err := parse([]byte(text))
+		file, err := Parse([]byte(text))
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
@@ -55,7 +55,7 @@ func TestAsPeopleSaveIt(t *testing.T) {
 func TestHopJSON(t *testing.T) {
 	list := `{"variables": [{"name": "a", "value": "1", "description": ""}, {"name": "b", "value": "${a}2"}]}`
 	for _, text := range []string{list, `{"config": ` + list + `}`} {
-		file, err := parse([]byte(text))
+		file, err := Parse([]byte(text))
 		if err != nil || file.Params["b"] != "12" {
 			t.Errorf("%s: %v, %v", text, file, err)
 		}
@@ -100,7 +100,7 @@ func TestMistakes(t *testing.T) {
 		strings.Repeat("#", maxBytes+1):        "larger than 1 MiB",
 		doubling:                               "pass 1 MiB",
 	} {
-		if _, err := parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%.60q: got %v, want %s", text, err, want)
 		}
 	}
@@ -130,7 +130,7 @@ func FuzzAgreesWithYAML(f *testing.F) {
 	f.Add(clean)
 	f.Add("a: {b: 'c', \"d\": {}, e: f g,}\nh:\n i: -1 # j\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		_, _ = parse([]byte(text))
+		_, _ = Parse([]byte(text))
 		ours, err := parseYAML(text)
 		if err != nil || !ours.isMap || strings.ToValidUTF8(text, "") != text {
 			return

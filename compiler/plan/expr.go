@@ -83,13 +83,6 @@ func (e *Expr) Has(test func(*Expr) bool) bool {
 	return test(e) || slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Has(test) })
 }
 
-// Columns returns the columns that the expressions read, in order of creation. Nil expressions are skipped.
-func Columns(exprs ...*Expr) []*Column {
-	set := columnSet{}
-	set.read(exprs...)
-	return set.sorted()
-}
-
 // Expr returns a reference to the column.
 func (c *Column) Expr() *Expr { return &Expr{Kind: Ref, Type: c.Type, Nullable: c.Nullable, Column: c} }
 

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/internal/emit"
-	"github.com/sluice-etl/sluice/internal/hop/formula"
 	"github.com/sluice-etl/sluice/internal/hop/pipeline"
 	"github.com/sluice-etl/sluice/internal/hop/project"
 	"github.com/sluice-etl/sluice/internal/hop/tree"
 	"github.com/sluice-etl/sluice/internal/hop/workflow"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // rootElements has the kinds of definition by the extensions of their files.
@@ -142,5 +142,5 @@ func (im *importer) Test(name string) (string, error) {
 		return "", nil
 	}
 	// The project's folder is that of the new files, wherever those are written.
-	return "${PROJECT_HOME}/" + formula.Escape(filepath.ToSlash(moved(im.tests[at].target, im.out, ""))), nil
+	return "${PROJECT_HOME}/" + spec.Escape(filepath.ToSlash(moved(im.tests[at].target, im.out, ""))), nil
 }

@@ -38,6 +38,9 @@ func Pieces(template string) iter.Seq[Piece] {
 	}
 }
 
+// Escape returns the template that stands for a text as it is.
+func Escape(text string) string { return strings.ReplaceAll(text, "${", "$${") }
+
 // Expand replaces each ${name} of a template. Values are not expanded again.
 func Expand(template string, lookup func(name string) string) string {
 	var text strings.Builder

@@ -48,7 +48,7 @@ func set(a *action) plan.Invoke {
 func check(a *action) plan.Invoke {
 	source := shortFor("that", a.options)
 	a.Detail = strings.TrimSpace(source.Text())
-	message := cmp.Or(a.prose(a.options.Get("message")), "the check is not true: "+strings.ReplaceAll(a.Detail, "${", "$${"))
+	message := cmp.Or(a.prose(a.options.Get("message")), "the check is not true: "+spec.Escape(a.Detail))
 	e := a.Compile(source, a, "", a.Diags)
 	if e == nil {
 		return plan.Invoke{}

@@ -94,7 +94,7 @@ func (a *action) document(n *load.Node) string {
 	switch {
 	case n.IsMap():
 		for _, entry := range n.Entries() {
-			parts = append(parts, jsonString(strings.ReplaceAll(entry.Key, "${", "$${"))+":"+a.document(entry.Value))
+			parts = append(parts, jsonString(spec.Escape(entry.Key))+":"+a.document(entry.Value))
 		}
 		return "{" + strings.Join(parts, ",") + "}"
 	case n.IsList():
@@ -112,7 +112,7 @@ func (a *action) document(n *load.Node) string {
 		if text := jsonString(piece.Text); piece.IsName {
 			parts = append(parts, "${"+piece.Text+"}")
 		} else {
-			parts = append(parts, strings.ReplaceAll(text[1:len(text)-1], "${", "$${"))
+			parts = append(parts, spec.Escape(text[1:len(text)-1]))
 		}
 	}
 	return `"` + strings.Join(parts, "") + `"`

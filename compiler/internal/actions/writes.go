@@ -149,7 +149,7 @@ func substitute(template string, values map[string]string) string {
 		case text.Len() > longestPlace:
 			return unknownPlace
 		case !piece.IsName:
-			text.WriteString(strings.ReplaceAll(piece.Text, "${", "$${"))
+			text.WriteString(spec.Escape(piece.Text))
 		case known:
 			text.WriteString(value)
 		default:

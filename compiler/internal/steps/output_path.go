@@ -32,7 +32,7 @@ func outputPath(s *lower.Step, in *lower.Stream, out *spec.Output, write *plan.W
 	var fresh bool     // whether each run has names of its own
 	for piece := range spec.Pieces(n.Text()) {
 		if !piece.IsName {
-			out.Path += strings.ReplaceAll(piece.Text, "${", "$${")
+			out.Path += spec.Escape(piece.Text)
 			continue
 		}
 		pos := n.PosAt(piece.Offset)

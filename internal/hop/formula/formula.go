@@ -142,9 +142,6 @@ func Template(template string) string {
 	return Infix("+", parts...)
 }
 
-// Escape returns the template that stands for a text as it is.
-func Escape(text string) string { return strings.ReplaceAll(text, "${", "$${") }
-
 // Fixed returns the text of a template that holds no ${name}.
 func Fixed(template string) (text string, fixed bool) {
 	fixed = true

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice-etl/sluice/internal/emit"
 	"github.com/sluice-etl/sluice/internal/hop/formula"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 func streamLookup(t *transform) {
@@ -63,7 +64,7 @@ func (t *transform) lookupDefault(text string, typ formula.Type) string {
 	if literal == "" && typ.Kind == formula.Bool {
 		return "false"
 	}
-	return formula.Escape(literal)
+	return spec.Escape(literal)
 }
 
 // pair names a field on each of two sides.

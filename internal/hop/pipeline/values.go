@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice-etl/sluice/internal/hop/formula"
 	"github.com/sluice-etl/sluice/internal/hop/tree"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // typeNamed returns one of Hop's types.
@@ -40,7 +41,7 @@ func (t *transform) literal(text string, typ formula.Type) string {
 		t.Refusef("%v", err)
 		return template
 	}
-	return formula.Escape(literal)
+	return spec.Escape(literal)
 }
 
 // constant returns the expression for a value that stands in the definition. An empty one is null.

@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/sluice-etl/sluice/internal/hop/formula"
 	"github.com/sluice-etl/sluice/internal/hop/tree"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // sqlVariable matches a variable with what stands around it: a whole text constant, or a comparison before it.
@@ -28,7 +28,7 @@ func (e *Element) Query(sql, file string, hasVariables bool) string {
 		lines[i] = strings.TrimRight(line, " \t\r")
 	}
 	if sql = strings.Join(lines, "\n"); !hasVariables {
-		return formula.Escape(sql)
+		return spec.Escape(sql)
 	}
 	return sqlVariable.ReplaceAllStringFunc(sql, func(part string) string {
 		inner := strings.Trim(part, "'")

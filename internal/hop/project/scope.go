@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice-etl/sluice/internal/emit"
 	"github.com/sluice-etl/sluice/internal/hop/tree"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // Param is a parameter of a converted definition.
@@ -212,7 +213,7 @@ func (s *Scope) template(text string, user *Element) string {
 		case isName(name):
 			return s.Use(Param{Name: name}, user.Place())
 		}
-		return strings.ReplaceAll(spelling, "${", "$${")
+		return spec.Escape(spelling)
 	})
 }
 

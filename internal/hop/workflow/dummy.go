@@ -2,12 +2,12 @@ package workflow
 
 import (
 	"github.com/sluice-etl/sluice/internal/emit"
-	"github.com/sluice-etl/sluice/internal/hop/formula"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 func dummy(a *action) {
 	if a.kind == "dummy" {
 		a.IgnoreAll()
 	}
-	a.becomes("log", emit.Line("message", formula.Escape(a.Name), "level", "DEBUG"))
+	a.becomes("log", emit.Line("message", spec.Escape(a.Name), "level", "DEBUG"))
 }

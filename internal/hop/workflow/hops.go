@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/sluice-etl/sluice/internal/emit"
-	"github.com/sluice-etl/sluice/internal/hop/formula"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 func (c *converter) spellActions() []any {
@@ -17,7 +17,7 @@ func (c *converter) spellActions() []any {
 		m := emit.Block("name", a.Name).Option("description", a.Text("description"))
 		m.Spaced = true
 		if a.key == "success" && len(a.out) > 0 {
-			a.becomes("log", emit.Line("message", formula.Escape(a.Name), "level", "DEBUG"))
+			a.becomes("log", emit.Line("message", spec.Escape(a.Name), "level", "DEBUG"))
 		}
 		m.Set(a.key, a.options)
 		hops := a.hops()

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/internal/emit"
-	"github.com/sluice-etl/sluice/internal/hop/formula"
 	"github.com/sluice-etl/sluice/internal/hop/tree"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // property matches a line of a properties file that is not a comment.
@@ -22,7 +22,7 @@ func setVariables(a *action) {
 		if replaces {
 			value = a.Template(value)
 		} else {
-			value = formula.Escape(value)
+			value = spec.Escape(value)
 		}
 		if scope != "current_workflow" && scope != "current_job" {
 			a.c.Lasting = append(a.c.Lasting, name)

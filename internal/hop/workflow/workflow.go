@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/sluice-etl/sluice/internal/emit"
-	"github.com/sluice-etl/sluice/internal/hop/formula"
 	"github.com/sluice-etl/sluice/internal/hop/pipeline"
 	"github.com/sluice-etl/sluice/internal/hop/project"
 	"github.com/sluice-etl/sluice/internal/hop/tree"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // converters has the kinds of action by their ids, in lower case.
@@ -149,5 +149,5 @@ func (c *converter) relative(path string) string {
 	if relative, err := filepath.Rel(c.folder, path); err == nil {
 		path = relative
 	}
-	return formula.Escape(filepath.ToSlash(path))
+	return spec.Escape(filepath.ToSlash(path))
 }

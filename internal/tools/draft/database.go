@@ -31,7 +31,7 @@ func FromTable(ctx context.Context, source, table string) (*Pipeline, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings := spec.Connection{Name: "db", URL: literal(source), ConnectTimeout: 10, LockTimeout: 60}
+	settings := spec.Connection{Name: "db", URL: spec.Escape(source), ConnectTimeout: 10, LockTimeout: 60}
 	name, driver := database.DriverOf(source), sqlite.Driver()
 	switch isURL := serverURL.MatchString(source); {
 	case name == "postgres" && isURL:
@@ -42,8 +42,8 @@ func FromTable(ctx context.Context, source, table string) (*Pipeline, error) {
 		return nil, errors.New("give --from a URL that starts with postgres:// or mysql://, " +
 			"or the path of a SQLite file")
 	}
-	settings.Password = literal(os.Getenv(passwordVariable))
-	columns, err := database.NewConnection(run, settings, driver, nil).Inspect(spec.TableName{Table: literal(table)})
+	settings.Password = spec.Escape(os.Getenv(passwordVariable))
+	columns, err := database.NewConnection(run, settings, driver, nil).Inspect(spec.TableName{Table: spec.Escape(table)})
 	if err != nil {
 		return nil, fmt.Errorf("table %s: %s", table, run.Log.Mask(err.Error()))
 	}
@@ -51,13 +51,13 @@ func FromTable(ctx context.Context, source, table string) (*Pipeline, error) {
 	p := &Pipeline{
 		name: identifier(table, "data"), basis: "the columns of table " + quoted(table), reader: "read_table",
 		connection: []option{{key: "driver", value: name}, {key: "url", value: "${url}"}},
-		options:    []option{{key: "connection", value: "db"}, {key: "table", value: scalar(literal(table))}},
+		options:    []option{{key: "connection", value: "db"}, {key: "table", value: scalar(spec.Escape(table))}},
 	}
 	hasPassword := false
 	if !driver.Local {
 		source, hasPassword = withoutPassword(source)
 	}
-	p.params = []option{{key: "url", value: scalar(literal(source))}}
+	p.params = []option{{key: "url", value: scalar(spec.Escape(source))}}
 	if hasPassword || !driver.Local && settings.Password != "" {
 		p.params = append(p.params, option{key: "password", value: "{secret: true, env: " + passwordVariable + "}"})
 		p.connection = append(p.connection, option{key: "password", value: "${password}"})
@@ -88,12 +88,9 @@ func copyOf(table string, columns []database.Column, fields []field) string {
 			keys[column.Key-1] = name
 		}
 	}
-	options := emit.Line("connection", "db", "table", emit.Word(literal(table+"_copy")), "create", true)
+	options := emit.Line("connection", "db", "table", emit.Word(spec.Escape(table+"_copy")), "create", true)
 	return emit.Flow(options.Option("keys", keys).Option("columns", renamed))
 }
-
-// literal returns the template that stands for a text.
-func literal(text string) string { return strings.ReplaceAll(text, "${", "$${") }
 
 // withoutPassword takes a URL whose password may not be escaped, and reports whether it had one.
 func withoutPassword(address string) (_ string, had bool) {

@@ -94,7 +94,7 @@ func (p *Pipeline) findFiles(ctx context.Context) error {
 			return err
 		}
 	}
-	found, err := sample.Files(ctx, literal(cmp.Or(s.copied, path)))
+	found, err := sample.Files(ctx, spec.Escape(cmp.Or(s.copied, path)))
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (p *Pipeline) findFiles(ctx context.Context) error {
 			found = kept
 		}
 	}
-	p.params = []option{{key: "input", value: scalar(literal(path))}}
+	p.params = []option{{key: "input", value: scalar(spec.Escape(path))}}
 	p.set("path", "${input}", remark{})
 
 	filled := slices.DeleteFunc(slices.Clone(found), func(f sample.File) bool { return f.Size == 0 })
@@ -171,7 +171,7 @@ func (p *Pipeline) findPacking(ctx context.Context) error {
 	}
 
 	var err error
-	if s.members, err = sample.Members(ctx, literal(first.name()), "**"); err != nil {
+	if s.members, err = sample.Members(ctx, spec.Escape(first.name()), "**"); err != nil {
 		return err
 	}
 	glob := p.Member
@@ -181,7 +181,7 @@ func (p *Pipeline) findPacking(ctx context.Context) error {
 	archives := s.files
 	s.files = nil
 	for i, archive := range archives {
-		members, err := sample.Members(ctx, literal(archive.name()), literal(cmp.Or(glob, "**")))
+		members, err := sample.Members(ctx, spec.Escape(archive.name()), spec.Escape(cmp.Or(glob, "**")))
 		if err != nil {
 			return err
 		}
@@ -194,7 +194,7 @@ func (p *Pipeline) findPacking(ctx context.Context) error {
 			if others := listOthers(s.members, members); others != "" {
 				r = doubt("the archive also holds %s; to read another, draft again with --member", others)
 			}
-			p.set("member", scalar(literal(glob)), r)
+			p.set("member", scalar(spec.Escape(glob)), r)
 		}
 	}
 	return nil

@@ -153,7 +153,9 @@ func readerFor[C cursor](source engine.Source, attach func(*engine.Block) C, inp
 
 // open returns the reader that a binary would have, but for one file.
 func (p *Pipeline) open(run *engine.Run, options any, f file) reader {
-	narrow := func(input *spec.Input) { input.Paths, input.Member = []string{literal(f.Paths[0])}, literal(f.Member) }
+	narrow := func(input *spec.Input) {
+		input.Paths, input.Member = []string{spec.Escape(f.Paths[0])}, spec.Escape(f.Member)
+	}
 	switch o := options.(type) {
 	case spec.ReadJSON:
 		narrow(&o.Input)

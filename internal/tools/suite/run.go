@@ -205,7 +205,7 @@ func (t *trial) give(g Given) error {
 		cells := make([]*string, len(g.Step))
 		for k, cell := range row.Cells {
 			if cell != nil {
-				cells[indexOf(g.Step, given.fields[k].Name)] = new(strings.ReplaceAll(*cell, "${", "$${"))
+				cells[indexOf(g.Step, given.fields[k].Name)] = new(spec.Escape(*cell))
 			}
 		}
 		rows.Cells, rows.Lines = append(rows.Cells, cells), append(rows.Lines, row.Line)

@@ -3,7 +3,6 @@ package handover
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/format/inline"
@@ -23,7 +22,7 @@ func NewReader(run *engine.Run, step int, fields []spec.Field, zone *value.Zone)
 		for k, field := range fields {
 			// The compiler has checked that the field is there.
 			if text := row[slices.Index(given.Fields, cmp.Or(field.Column, field.Name))]; text != "" {
-				cells[k] = new(strings.ReplaceAll(text, "${", "$${")) // a cell is a template
+				cells[k] = new(spec.Escape(text)) // a cell is a template
 			}
 		}
 		rows.Cells, rows.Lines = append(rows.Cells, cells), append(rows.Lines, i+1)

@@ -85,6 +85,14 @@ func (m *Map) Option(key string, value any) *Map {
 	return m.Set(key, value)
 }
 
+// SetUnless sets a key unless it has the value that goes without saying.
+func (m *Map) SetUnless(usual, key, value string) *Map {
+	if value == usual {
+		return m
+	}
+	return m.Set(key, value)
+}
+
 // Note adds a line of comment, as it is, to a map that is not inline.
 func (m *Map) Note(text string) *Map {
 	m.keys, m.values = append(m.keys, note(text)), append(m.values, nil)
@@ -118,12 +126,12 @@ func (m *Map) Short(key string) any {
 	return m
 }
 
-// OneOrList returns a single name alone, and several as a list.
-func OneOrList(names []string) any {
-	if len(names) == 1 {
-		return names[0]
+// OneOrList returns a single item alone, and several as a list.
+func OneOrList[T any](items []T) any {
+	if len(items) == 1 {
+		return items[0]
 	}
-	return names
+	return items
 }
 
 // Document returns the text of a file.

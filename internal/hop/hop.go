@@ -1,6 +1,6 @@
 // Package hop converts the pipelines, workflows, unit tests and environments of Apache Hop to Sluice's.
 //
-// What Hop does in its own way is spelled out in the result. What cannot be is a finding, and nothing is dropped
+// What Hop does in its own way is written out in the result. What cannot be is a finding, and nothing is dropped
 // without one.
 package hop
 
@@ -8,11 +8,13 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"text/tabwriter"
 
 	"github.com/sluice-etl/sluice/compiler"
 	"github.com/sluice-etl/sluice/compiler/diag"
@@ -79,7 +81,8 @@ func (r *Result) importProject(home, out string) error {
 	for {
 		var attempt Result
 		p := project.Open(home, configs, &attempt.Findings)
-		if p.Reassigned = slices.Clone(reassigned); secrets != nil {
+		p.Reassigned = slices.Clone(reassigned)
+		if secrets != nil {
 			p.Secrets = slices.Clone(secrets)
 		}
 		newImporter(p, out, definitions, &attempt).run()
@@ -130,10 +133,62 @@ func (r *Result) Check() {
 }
 
 func (r *Result) isRefused(source string) bool {
-	return slices.ContainsFunc(r.Findings, func(f project.Finding) bool { return f.Gravity >= project.Unsupported && f.Place.File == source })
+	return slices.ContainsFunc(r.Findings, func(f project.Finding) bool { return f.Severity >= project.Unsupported && f.Place.File == source })
 }
 
 // Failed reports whether a file could not be read or written.
 func (r *Result) Failed() bool {
-	return slices.ContainsFunc(r.Findings, func(f project.Finding) bool { return f.Gravity == project.Failed })
+	return slices.ContainsFunc(r.Findings, func(f project.Finding) bool { return f.Severity == project.Failed })
+}
+
+var headings = map[project.Severity]string{
+	project.Differs:     "Behaves differently",
+	project.Mistake:     "Bugs found",
+	project.Unsupported: "Unsupported (sluice check refuses these until they are dealt with)",
+}
+
+// WriteErrors writes the files that could not be read or written, one to a line.
+func (r *Result) WriteErrors(out io.Writer) {
+	for _, f := range r.findings(project.Failed) {
+		fmt.Fprintf(out, "%s: error: %s\n", cmp.Or(f.Place.String(), "sluice"), oneLine(f.Text))
+	}
+}
+
+// WriteReport writes the tables of what was converted, what differs, and what is unsupported.
+func (r *Result) WriteReport(out io.Writer) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "Converted")
+	for _, f := range r.Files {
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", f.Kind, f.Source, f.Path)
+	}
+	for _, severity := range []project.Severity{project.Differs, project.Mistake, project.Unsupported} {
+		for i, f := range r.findings(severity) {
+			if i == 0 {
+				fmt.Fprintf(table, "\n%s\n", headings[severity])
+			}
+			fmt.Fprintf(table, "  %s\t%s\t%s\n", f.Place, oneLine(f.Subject), oneLine(f.Text))
+		}
+	}
+	fmt.Fprintln(table, "\nEverywhere, times are in UTC unless timezone is set, and a value or a line that does not fit its fields is an error.")
+	count := func(severity project.Severity) int { return len(r.findings(severity)) }
+	fmt.Fprintf(table, "Files written: %d. Differences: %d. Bugs found: %d. Unsupported: %d. Errors: %d.\n", len(r.Files),
+		count(project.Differs), count(project.Mistake), count(project.Unsupported), count(project.Failed))
+	return table.Flush()
+}
+
+func (r *Result) findings(severity project.Severity) project.Findings {
+	found := slices.DeleteFunc(slices.Clone(r.Findings), func(f project.Finding) bool { return f.Severity != severity })
+	slices.SortStableFunc(found, func(a, b project.Finding) int {
+		return cmp.Or(cmp.Compare(a.Place.File, b.Place.File), cmp.Compare(a.Place.Line, b.Place.Line))
+	})
+	return found
+}
+
+func oneLine(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r < ' ' {
+			return ' '
+		}
+		return r
+	}, text)
 }

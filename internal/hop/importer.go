@@ -33,9 +33,8 @@ type importer struct {
 type definition struct {
 	source, kind, target string
 	started, isCalled    bool
-	// converted is nil until then, and after an error. Pipeline is set for a pipeline.
-	converted *workflow.Definition
-	pipeline  *pipeline.Pipeline
+	// converted is nil until it has been converted, and after an error.
+	converted *pipeline.Definition
 }
 
 func newImporter(p *project.Project, out string, paths []string, result *Result) *importer {
@@ -99,7 +98,8 @@ func (im *importer) convert(d *definition) {
 		err = tree.Errorf(root.Place(), "the root element is <%s>, and not <%s>; import a file of Kettle's into Hop first", root.Name, d.kind)
 	}
 	scope := im.project.NewScope(d.source, strings.TrimSuffix(filepath.Base(d.source), filepath.Ext(d.source)))
-	if name := root.Text("info/name", "name"); name != "" && root.Word("info/name_sync_with_filename", "name_sync_with_filename") == "n" {
+	name := root.Text("info/name", "name")
+	if name != "" && root.Word("info/name_sync_with_filename", "name_sync_with_filename") == "n" {
 		scope.Name = name
 	}
 	switch {
@@ -107,12 +107,7 @@ func (im *importer) convert(d *definition) {
 	case d.kind == "workflow":
 		d.converted, err = workflow.Convert(root, scope, im, filepath.Dir(d.target))
 	default:
-		if d.pipeline, err = pipeline.Convert(root, scope, im.givenFields(d)); err == nil {
-			p := d.pipeline
-			d.converted = &workflow.Definition{
-				Document: p.Document, Scope: scope, Variables: p.Variables, Lasting: p.Lasting, Result: p.Result, ReadsResult: p.ReadsResult,
-			}
-		}
+		d.converted, err = pipeline.Convert(root, scope, im.givenFields(d))
 	}
 	if err != nil {
 		im.project.Findings.Fail(err)
@@ -120,7 +115,7 @@ func (im *importer) convert(d *definition) {
 }
 
 // Definition implements [workflow.Library].
-func (im *importer) Definition(path string) (*workflow.Definition, string, error) {
+func (im *importer) Definition(path string) (*pipeline.Definition, string, error) {
 	d := im.definitions[path]
 	if d == nil {
 		return nil, "", fmt.Errorf("%s is not among the project's files", path)

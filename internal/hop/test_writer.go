@@ -23,7 +23,7 @@ type testWriter struct {
 }
 
 func (im *importer) convertTest(test *unitTest) {
-	tested := test.tested.pipeline
+	tested := test.tested.converted
 	if tested == nil {
 		im.project.Findings.Addf(project.Failed, test.Place(), test.name, "its pipeline could not be converted")
 		return
@@ -63,7 +63,7 @@ func (im *importer) convertTest(test *unitTest) {
 }
 
 func (w *testWriter) transform(n *tree.Node, name string) (pipeline.Transform, bool) {
-	t, known := w.tested.pipeline.Transforms[name]
+	t, known := w.tested.converted.Transforms[name]
 	if !known {
 		w.project.Findings.Addf(project.Mistake, n.Place(), w.name, "no transform %q runs, so Hop skipped this part of the test in silence; it is left out", name)
 	}
@@ -88,7 +88,7 @@ func (w *testWriter) tweak(given *emit.Map) {
 
 // params returns the test's own values, and for the other variables those that Hop would have found or left in place.
 func (w *testWriter) params() *emit.Map {
-	params, scope := emit.Block(), w.tested.pipeline.Scope
+	params, scope := emit.Block(), w.tested.converted.Scope
 	for _, param := range scope.All() {
 		if !param.HasDefault && !scope.IsSecret(param.Name) && !w.project.Declares(param.Name) {
 			value, known := w.project.Variable(param.Name)

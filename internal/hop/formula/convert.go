@@ -17,7 +17,7 @@ func Convert(x string, from, to Type) string {
 	case from.Kind.IsTime() && to.Kind.IsTime():
 		return to.Cast(x, "")
 	case from.Kind.IsTime():
-		return Convert(Milliseconds(x), Type{Kind: Int}, to)
+		return Convert(Call("unix_millis", x), Type{Kind: Int}, to)
 	case from.Kind == Bool:
 		return Convert(Call("int", x), Type{Kind: Int}, to)
 	case to.Kind == Bool:
@@ -34,9 +34,6 @@ func Convert(x string, from, to Type) string {
 	return to.Cast(x, "")
 }
 
-// Milliseconds returns the time since 1970 by which Hop counts a date.
-func Milliseconds(x string) string { return Call("unix_millis", x) }
-
 // Parse returns the value that Hop reads from a text.
 func Parse(text string, t Type) string {
 	switch {
@@ -47,8 +44,7 @@ func Parse(text string, t Type) string {
 	case t.Kind.IsTime():
 		return t.Cast(text, t.ReadingMask())
 	}
-	mask := t.ReadingMask()
-	if mask != "" {
+	if mask := t.ReadingMask(); mask != "" {
 		return t.Cast(swapMarks(text, t.DecimalMark(), t.GroupingMark(), ".", ","), mask)
 	}
 	return t.Cast(swapMarks(text, t.DecimalMark(), t.GroupingMark(), ".", ""), "")

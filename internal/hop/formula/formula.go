@@ -1,4 +1,4 @@
-// Package formula spells Sluice expressions, and knows how Hop reads and writes values.
+// Package formula writes Sluice expressions, and knows how Hop reads and writes values.
 package formula
 
 import (
@@ -15,9 +15,7 @@ const Null = "null"
 
 var (
 	identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-	reserved   = []string{
-		"and", "or", "not", "in", "matches", "contains", "startswith", "endswith", "let", "if", "else", "true", "false", "nil", "null",
-	}
+	reserved   = strings.Fields("and or not in matches contains startswith endswith let if else true false nil null")
 )
 
 // Name returns the expression for a field.
@@ -94,7 +92,7 @@ func bracket(expression string, operators ...string) string {
 		case ')', ']':
 			depth--
 		case ' ':
-			if depth == 0 && slices.ContainsFunc(operators, func(operator string) bool { return strings.HasPrefix(rest, operator) }) {
+			if depth == 0 && slices.ContainsFunc(operators, func(op string) bool { return strings.HasPrefix(rest, op) }) {
 				return "(" + expression + ")"
 			}
 		}
@@ -123,17 +121,25 @@ func BlankAsNull(text string) string { return Call("null_if", text, `""`) }
 
 // Template returns the expression for a text that holds ${names}.
 func Template(template string) string {
+	return TemplateWith(template, func(name string) string {
+		switch name {
+		case "run.copy":
+			return "string(copy_nr())"
+		case "run.partition":
+			return "partition_id()"
+		}
+		return Call("param", Text(name))
+	})
+}
+
+// TemplateWith is [Template], given the expression for each name.
+func TemplateWith(template string, variable func(name string) string) string {
 	var parts []string
 	for piece := range spec.Pieces(template) {
-		switch {
-		case !piece.IsName:
+		if piece.IsName {
+			parts = append(parts, variable(piece.Text))
+		} else {
 			parts = append(parts, Text(piece.Text))
-		case piece.Text == "run.copy":
-			parts = append(parts, "string(copy_nr())")
-		case piece.Text == "run.partition":
-			parts = append(parts, "partition_id()")
-		default:
-			parts = append(parts, Call("param", Text(piece.Text)))
 		}
 	}
 	if parts == nil {

@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -27,7 +28,7 @@ func Literal(text string, t Type) (string, error) {
 	return numberLiteral(text, t)
 }
 
-// Constant returns the expression for a value as [Literal] spells it.
+// Constant returns the expression for a value as [Literal] writes it.
 func Constant(literal string, t Type) string {
 	switch {
 	case t.Kind == String:
@@ -50,7 +51,8 @@ var number = regexp.MustCompile(`^(-?)0*([0-9]*)(?:\.([0-9]*))?(E[-+]?[0-9]+)?$`
 
 func numberLiteral(text string, t Type) (string, error) {
 	bare := strings.TrimFunc(text, func(r rune) bool {
-		return !unicode.IsDigit(r) && !strings.ContainsRune("-.,", r) && (strings.ContainsRune(t.Mask, r) || unicode.Is(unicode.Sc, r) || r == ' ')
+		isDecoration := strings.ContainsRune(t.Mask, r) || unicode.Is(unicode.Sc, r) || r == ' '
+		return isDecoration && !unicode.IsDigit(r) && !strings.ContainsRune("-.,", r)
 	})
 	if strings.HasPrefix(text, "(") && !strings.HasPrefix(bare, "(") {
 		bare = "-" + bare
@@ -62,10 +64,7 @@ func numberLiteral(text string, t Type) (string, error) {
 	if parts == nil || !strings.ContainsAny(bare, "0123456789") {
 		return "", fmt.Errorf("%q is not a number", text)
 	}
-	sign, whole, fraction, exponent := parts[1], parts[2], parts[3], parts[4]
-	if whole == "" {
-		whole = "0"
-	}
+	sign, whole, fraction, exponent := parts[1], cmp.Or(parts[2], "0"), parts[3], parts[4]
 	if strings.HasSuffix(text, "%") && exponent == "" {
 		exponent = "E-2"
 	}

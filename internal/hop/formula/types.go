@@ -30,7 +30,7 @@ func (k Kind) IsTime() bool { return k == Date || k == Timestamp }
 // DefaultScale is the number of places of a BigNumber that does not declare more.
 const DefaultScale = 10
 
-// Type is what Hop knows about the values of a field: their kind, and how they are spelled as text.
+// Type is what Hop knows about the values of a field: their kind, and how they are formatted as text.
 type Type struct {
 	Kind                    Kind
 	Mask, Decimal, Grouping string
@@ -63,7 +63,7 @@ func TypeOf(name, mask string) (t Type, known bool) {
 // Scale returns the places of a decimal.
 func (t Type) Scale() int { return min(max(t.Precision, DefaultScale), 30) }
 
-// Name returns the type as a definition spells it.
+// Name returns the type as a definition writes it.
 func (t Type) Name() string {
 	if t.Kind == Decimal {
 		return fmt.Sprintf("decimal(38,%d)", t.Scale())

@@ -18,13 +18,13 @@ func (t *transform) aggregate(n *tree.Node, inWindow bool) (string, field) {
 	name, function, setting := n.Text("aggregate"), n.Word("type"), n.Text("valuefield")
 	counts := ""
 	if flag := t.Text("field_ignore"); t.Flag("ignore_aggregate") && flag != "" {
-		counts = test{expression: t.field(flag).as(formula.Type{Kind: formula.Bool})}.negated().expression
+		counts = test{expression: t.field(flag).as(boolType)}.negated().expression
 	}
 	if function == "count_any" {
 		if n.Ignore("subject"); counts != "" {
-			return formula.Call("count_if", counts), field{name: name, Type: intType}
+			return formula.Call("count_if", counts), intField(name)
 		}
-		return "count()", field{name: name, Type: intType}
+		return "count()", intField(name)
 	}
 	subject := t.field(n.Text("subject"))
 	if subject.when = counts; counts != "" && strings.HasSuffix(function, "incl_null") {
@@ -42,7 +42,7 @@ func (t *transform) aggregate(n *tree.Node, inWindow bool) (string, field) {
 	}
 	switch function {
 	case "count_all":
-		return formula.Call("count", subject.value()), field{name: name, Type: intType}
+		return formula.Call("count", subject.value()), intField(name)
 	case "count_distinct":
 		count := formula.Call("count_distinct", subject.value())
 		if t.kind == "groupby" {

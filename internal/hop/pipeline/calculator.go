@@ -24,7 +24,7 @@ func calculator(t *transform) {
 			continue
 		}
 		typ := c.declared
-		if word := n.Word("value_type"); word == "" || word == "none" || word == "-" || typ.Kind.IsTime() && result.Kind.IsTime() {
+		if !namesType(n.Word("value_type")) || typ.Kind.IsTime() && result.Kind.IsTime() {
 			typ.Kind = result.Kind
 		}
 		if typ.Kind == formula.String && typ.Mask != "" {

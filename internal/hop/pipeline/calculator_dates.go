@@ -15,9 +15,6 @@ var (
 		"ADD_DAYS": "add_days", "ADD_MONTHS": "add_months", "ADD_HOURS": "add_hours", "ADD_MINUTES": "add_minutes", "ADD_SECONDS": "add_seconds",
 	}
 	dateSpans = map[string]string{"DATE_DIFF_HR": "hours_between", "DATE_DIFF_MN": "minutes_between", "DATE_DIFF_SEC": "seconds_between"}
-
-	dateType      = formula.Type{Kind: formula.Date}
-	timestampType = formula.Type{Kind: formula.Timestamp}
 )
 
 // instant returns an operand that is a date or a timestamp.

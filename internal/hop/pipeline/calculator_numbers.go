@@ -20,7 +20,7 @@ func (c calculation) arithmetic(function string) (operand, bool) {
 	typ := first.Type
 	switch {
 	case typ.Kind.IsTime() && function == "SUBTRACT":
-		return intResult(formula.Infix("-", formula.Milliseconds(first.expression), c.operand("b", typ).as(intType))), true
+		return intResult(formula.Infix("-", first.as(intType), c.operand("b", typ).as(intType))), true
 	case typ.Kind == formula.String && strings.HasPrefix(function, "ADD"):
 		return c.concatenation(function), true
 	case function == "REMAINDER" && c.declared.Kind.IsNumber():
@@ -39,9 +39,11 @@ func (c calculation) arithmetic(function string) (operand, bool) {
 }
 
 func (c calculation) formula(function string, typ formula.Type, value func(letter string) string) string {
+	const keepsDigits = "products and quotients of BigNumbers keep their digits, " +
+		"where Hop rounded them to those of the operands"
 	times := func(x, y string) string {
 		if typ.Kind == formula.Decimal {
-			c.Differsf("products and quotients of BigNumbers keep their digits, where Hop rounded them to those of the operands")
+			c.Differsf(keepsDigits)
 			return formula.Call("round_even", formula.Infix("*", x, y), strconv.Itoa(c.declared.Scale()))
 		}
 		return formula.Infix("*", x, y)
@@ -51,7 +53,7 @@ func (c calculation) formula(function string, typ formula.Type, value func(lette
 		case formula.Int:
 			return formula.Call("div", x, y)
 		case formula.Decimal:
-			c.Differsf("products and quotients of BigNumbers keep their digits, where Hop rounded them to those of the operands")
+			c.Differsf(keepsDigits)
 		default:
 			if y != "100" {
 				c.Differsf("a division by zero is an error, where Hop gave Infinity or NaN")

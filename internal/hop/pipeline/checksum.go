@@ -27,7 +27,7 @@ func checksum(t *transform) {
 	values := emit.Block()
 	switch {
 	case !isDigest:
-		values.Set(t.rows.add(field{name: name, Type: intType}), sum)
+		values.Set(t.rows.add(intField(name)), sum)
 	case form == "hexadecimal":
 		values.Set(t.rows.add(textField(name)), sum)
 	default: // the bytes as numbers, with dashes between them

@@ -14,9 +14,11 @@ type test struct {
 	expression string
 	// opposite, if set, is a plainer way to say the negation.
 	opposite string
-	// neverNull says that it needs no such care.
+	// neverNull says that the expression is always true or false.
 	neverNull bool
 }
+
+var always = test{"true", "false", true}
 
 func (c test) definite() string {
 	if c.neverNull {
@@ -67,7 +69,7 @@ func isNull(x string) test { return test{x + " == null", x + " != null", true} }
 func (t *transform) comparison(n *tree.Node) test {
 	function := cmp.Or(strings.ToUpper(n.Word("function")), "=")
 	if function == "TRUE" || n.Text("leftvalue") == "" {
-		return test{"true", "false", true}
+		return always
 	}
 	left := t.field(n.Text("leftvalue"))
 	switch function {
@@ -129,7 +131,7 @@ func (t *transform) compareConstant(left field, symbol string, value *tree.Node)
 	if text == "" {
 		null := isNull(left.value())
 		return map[string]test{
-			"=": null, "<>": null.negated(), ">": null.negated(), ">=": {"true", "false", true}, "<": {"false", "true", true}, "<=": {"false", "true", true},
+			"=": null, "<>": null.negated(), ">": null.negated(), ">=": always, "<": always.negated(), "<=": always.negated(),
 		}[symbol]
 	}
 	if left = left.usedAs(typ); !areComparable(left.Kind, typ.Kind) {

@@ -67,7 +67,7 @@ func (r delimited) read(sharesFile bool) {
 		default:
 			f.name = r.rows.add(f)
 			fields.Set(f.name, r.declaration(n, f.Type))
-			columns = append(columns, column{f, f.ref()})
+			columns = append(columns, f.unchanged())
 		}
 		n.Ignore("position", "ignore")
 	}
@@ -77,7 +77,7 @@ func (r delimited) read(sharesFile bool) {
 		columns = addColumn(columns, column{textField(r.fileName), "file_name()"})
 	}
 	if r.rowNumber != "" {
-		columns = addColumn(columns, column{field{name: r.rowNumber, Type: intType}, "row_number()"})
+		columns = addColumn(columns, column{intField(r.rowNumber), "row_number()"})
 	}
 	r.reshape("", columns)
 	if !uniform || r.fixedWidth {
@@ -108,14 +108,13 @@ func (t *transform) fieldNodes() []*tree.Node {
 }
 
 func (r delimited) dialect() *emit.Map {
-	options := emit.Block()
+	options := emit.Block("separator", "\x1f", "quote", "none")
 	if r.fixedWidth {
 		r.Ignore("separator", "enclosure")
-		options.Set("separator", "\x1f").Set("quote", "none")
-	} else if options.Set("separator", r.character("separator")); r.Text("enclosure") == "" {
-		options.Set("quote", "none")
-	} else if quote := r.character("enclosure"); quote != `"` {
-		options.Set("quote", quote)
+	} else if r.Text("enclosure") == "" {
+		options.Set("separator", r.character("separator"))
+	} else {
+		options = emit.Block("separator", r.character("separator")).SetUnless(`"`, "quote", r.character("enclosure"))
 	}
 	return options.Option("encoding", r.encoding())
 }
@@ -143,11 +142,12 @@ func (t *transform) encoding() string {
 func (t *transform) marks(nodes []*tree.Node) (options *emit.Map, uniform bool) {
 	var decimal, grouping string
 	for _, n := range nodes {
-		if typ := t.declaredType(n); typ.Kind.IsNumber() && (typ.Kind != formula.Int || typ.GroupingMark() != "") {
-			if decimal != "" && decimal != typ.DecimalMark() || grouping != "" && typ.GroupingMark() != "" && grouping != typ.GroupingMark() {
+		typ := t.declaredType(n)
+		if own := typ.GroupingMark(); typ.Kind.IsNumber() && (typ.Kind != formula.Int || own != "") {
+			if decimal != "" && decimal != typ.DecimalMark() || grouping != "" && own != "" && grouping != own {
 				return nil, false
 			}
-			decimal, grouping = typ.DecimalMark(), cmp.Or(grouping, typ.GroupingMark())
+			decimal, grouping = typ.DecimalMark(), cmp.Or(grouping, own)
 		}
 	}
 	return emit.Block().Option("decimal", decimal).Option("grouping", grouping), true
@@ -155,8 +155,8 @@ func (t *transform) marks(nodes []*tree.Node) (options *emit.Map, uniform bool) 
 
 func (r delimited) declaration(n *tree.Node, typ formula.Type) any {
 	options := emit.Line("type", typ.Name()).Option("format", typ.ReadingMask())
-	if trim := cmp.Or(n.Word("trim_type", "trimType"), "none"); typ.Kind == formula.String && trim != "both" {
-		options.Set("trim", trim)
+	if trim := cmp.Or(n.Word("trim_type", "trimType"), "none"); typ.Kind == formula.String {
+		options.SetUnless("both", "trim", trim)
 	}
 	if typ.Kind == formula.Bool {
 		r.Differsf("a Boolean that is neither a yes nor a no is an error, where Hop read it as false")

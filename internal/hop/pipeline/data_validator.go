@@ -13,10 +13,10 @@ func dataValidator(t *transform) {
 	for _, n := range t.All("validator_field") {
 		if name := n.Text("sourcing_transform"); n.Flag("is_sourcing_values") && sources[name] == nil {
 			if sources[name] = t.take(name); sources[name] == nil {
-				t.giveUp()
+				t.passRefused()
 				return
 			}
-			t.named(sources[name])
+			t.sourceOf(sources[name])
 		}
 	}
 	t.read()
@@ -35,7 +35,7 @@ func dataValidator(t *transform) {
 		options.Set("separator", t.Setting(separator))
 	}
 	if rules == nil {
-		t.step("pass", emit.Line())
+		t.pass()
 		return
 	}
 	t.rows.filled = false
@@ -80,7 +80,7 @@ func (t *transform) rules(n *tree.Node, sources map[string]*hop) (rules []any) {
 func (t *transform) checks(n *tree.Node, f field, sources map[string]*hop) (checks []check) {
 	typ := t.typeNamed(n.Text("data_type"), n.Text("conversion_mask"))
 	typ.Decimal, typ.Grouping = n.Text("decimal_symbol"), n.Text("grouping_symbol")
-	hasType := n.Word("data_type") != "" && n.Word("data_type") != "none" && n.Word("data_type") != "-"
+	hasType := namesType(n.Word("data_type"))
 	if hasType {
 		f = f.usedAs(typ)
 	}
@@ -123,9 +123,9 @@ func (t *transform) checks(n *tree.Node, f field, sources map[string]*hop) (chec
 		}
 	}
 	if h := sources[n.Text("sourcing_transform")]; n.Flag("is_sourcing_values") {
-		checks = append(checks, check{"KVD007", "one_of", emit.Line("source", h.source, "field", t.fieldOf(&h.rows, n.Text("sourcing_field")).name)})
+		add("KVD007", "one_of", emit.Line("source", h.source, "field", t.fieldOf(&h.rows, n.Text("sourcing_field")).name))
 	} else if allowed != nil {
-		checks = append(checks, check{"KVD007", "one_of", allowed})
+		add("KVD007", "one_of", allowed)
 	}
 
 	add("KVD008", "digits_only", n.Flag("only_numeric_allowed") && !f.Kind.IsNumber())

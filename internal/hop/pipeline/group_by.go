@@ -35,9 +35,7 @@ func groupBy(t *transform) {
 			folded.Set(by[i], formula.Call("lower", formula.Name(key.name)))
 		}
 	}
-	if folded.Len() > 0 {
-		t.helper("ignore case, as the sort does", "compute", folded)
-	}
+	t.computeAhead("ignore case, as the sort does", folded)
 	t.keepTogether(slices.Clone(by))
 	if run != "" {
 		by = append(by, run)
@@ -59,7 +57,7 @@ func (t *transform) group(keys []field, by []string) {
 	aggregates, counts, rowCount := emit.Block(), emit.Line(), ""
 	var columns []column
 	for _, key := range keys {
-		if columns = append(columns, column{key, key.ref()}); out.index(key.name) < 0 {
+		if columns = append(columns, key.unchanged()); out.index(key.name) < 0 {
 			aggregates.Set(out.add(key), formula.Call("first_row", key.ref()))
 		}
 	}
@@ -67,7 +65,7 @@ func (t *transform) group(keys []field, by []string) {
 		expression, result := t.aggregate(n, false)
 		result.name = out.add(result)
 		name := result.name
-		columns = append(columns, column{result, result.ref()})
+		columns = append(columns, result.unchanged())
 		if aggregates.Set(name, expression); strings.HasPrefix(n.Word("type"), "count") {
 			counts.Set(name, 0)
 		}
@@ -117,14 +115,14 @@ func (t *transform) groupAllRows(by []string) {
 	add := func(expression string, f field) {
 		f.name = t.rows.add(f)
 		values.Set(f.name, expression)
-		columns = append(columns, column{f, f.ref()})
+		columns = append(columns, f.unchanged())
 	}
 	if name := t.Setting(t.Text("linenr_fieldname")); t.Flag("add_linenr") && name != "" {
-		add("row_number()", field{name: name, Type: intType})
+		add("row_number()", intField(name))
 	}
 	for _, n := range t.All("fields/field") {
 		if f, isDone := averages[n]; isDone {
-			columns = append(columns, column{f, f.ref()})
+			columns = append(columns, f.unchanged())
 		} else {
 			add(t.aggregate(n, true))
 		}
@@ -132,7 +130,7 @@ func (t *transform) groupAllRows(by []string) {
 	if values.Len() > 0 {
 		t.step("window", emit.Block().Option("by", by).Set("compute", values))
 	} else {
-		t.step("pass", emit.Line())
+		t.pass()
 	}
 	t.reshape("", columns)
 }
@@ -140,7 +138,7 @@ func (t *transform) groupAllRows(by []string) {
 // movingAverage takes the last values that are not null, so the rows with a null are a group apart.
 func (t *transform) movingAverage(n *tree.Node, by []string) field {
 	subject, size := t.field(n.Text("subject")).usedAs(floatType), t.Setting(n.Text("valuefield"))
-	missing := t.rows.addHelper(subject.name+"_is_null", formula.Type{Kind: formula.Bool})
+	missing := t.rows.addHelper(subject.name+"_is_null", boolType)
 	t.helper("nulls", "compute", emit.Block(missing, isNull(subject.ref()).expression))
 	options := emit.Block("by", append(slices.Clone(by), missing))
 	if order := n.Text("orderfield"); order != "" {

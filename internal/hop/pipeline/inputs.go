@@ -11,7 +11,7 @@ import (
 func (t *transform) ignoreInput() {
 	for _, h := range t.feeds {
 		t.Differsf("it takes no rows, so the hop from %q is left out", h.from.Name)
-		t.named(h)
+		t.sourceOf(h)
 	}
 	t.feeds = nil
 }
@@ -31,15 +31,20 @@ func (t *transform) read() {
 // noInput gives no rows, with the fields that a test puts here, or else those that later steps ask for.
 func (t *transform) noInput(name string) {
 	fields := emit.Line()
-	t.rows = stream{discover: func(name string) field {
-		fields.Set(name, "string")
-		return textField(name)
-	}}
+	t.rows = stream{discover: declareAsText(fields)}
 	for _, given := range t.c.given[t.Name] {
 		fields.Set(given.Name, given.Type.Name())
 		t.rows.fields = append(t.rows.fields, field{name: given.Name, Type: given.Type})
 	}
 	t.addStep(name, "rows", noRows(fields))
+}
+
+// declareAsText returns the discover of a source, which adds each field that is asked for to its declarations.
+func declareAsText(fields *emit.Map) func(name string) field {
+	return func(name string) field {
+		fields.Set(name, "string")
+		return textField(name)
+	}
 }
 
 func noRows(fields *emit.Map) *emit.Map { return emit.Line("fields", fields, "values", []any{}) }
@@ -56,17 +61,17 @@ func (t *transform) take(name string) *hop {
 	return t.in[at]
 }
 
-// giveUp stands in for a transform that has been refused.
-func (t *transform) giveUp() {
+// passRefused puts a pass in the place of a transform that has been refused.
+func (t *transform) passRefused() {
 	t.IgnoreAll()
 	t.feeds = slices.Clone(t.in)
 	t.read()
-	t.step("pass", emit.Line())
+	t.pass()
 	t.rows.discover = textField
 }
 
-// along adds steps to one hop, ahead of the transform.
-func (t *transform) along(h *hop, add func()) {
+// onHop adds steps to one hop, ahead of the transform.
+func (t *transform) onHop(h *hop, add func()) {
 	feeds, last, rows, arriving, entry, steps := t.feeds, t.last, t.rows, t.arriving, t.entry, t.steps
 	t.feeds, t.last, t.rows, t.arriving = []*hop{h}, "", h.rows.clone(), h.rows
 	if add(); t.last != "" {
@@ -75,10 +80,10 @@ func (t *transform) along(h *hop, add func()) {
 	t.feeds, t.last, t.rows, t.arriving, t.entry, t.steps = feeds, last, rows, arriving, entry, steps
 }
 
-// named returns a step that gives the rows of a hop.
-func (t *transform) named(h *hop) string {
+// sourceOf returns the name of a step that gives the rows of a hop, and adds one if need be.
+func (t *transform) sourceOf(h *hop) string {
 	if h.isSent {
-		t.along(h, func() { t.helper("from "+h.from.Name, "pass", emit.Line()) })
+		t.onHop(h, func() { t.helper("from "+h.from.Name, "pass", emit.Line()) })
 	}
 	return h.source
 }
@@ -95,7 +100,7 @@ func (t *transform) matchLayouts() {
 		case slices.Equal(slices.Sorted(slices.Values(names)), slices.Sorted(slices.Values(first))):
 			t.Bugf("the fields of %q are in another order than those of %q, and Hop mixed them up; they are now matched by name", h.from.Name, t.feeds[0].from.Name)
 		case len(names) == len(first):
-			t.along(h, func() {
+			t.onHop(h, func() {
 				columns := t.rows.columns()
 				for i := range columns {
 					columns[i].name = first[i]
@@ -114,16 +119,14 @@ func (t *transform) matchLayouts() {
 func (t *transform) fillLayouts(hops []*hop) {
 	all := unite(hops)
 	for _, h := range hops {
-		t.along(h, func() {
+		t.onHop(h, func() {
 			nulls := emit.Block()
 			for _, f := range all.fields {
 				if t.rows.index(f.name) < 0 {
 					nulls.Set(t.rows.add(f), f.Cast(formula.Null, ""))
 				}
 			}
-			if nulls.Len() > 0 {
-				t.helper("fill "+h.from.Name, "compute", nulls)
-			}
+			t.computeAhead("fill "+h.from.Name, nulls)
 		})
 	}
 }

@@ -12,7 +12,7 @@ import (
 func mergeRows(t *transform) {
 	before, now := t.take(t.Text("reference")), t.take(t.Text("compare"))
 	if before == nil || now == nil {
-		t.giveUp()
+		t.passRefused()
 		return
 	}
 	t.ignoreInput()
@@ -25,7 +25,7 @@ func mergeRows(t *transform) {
 	}
 	layout := unite([]*hop{before, now})
 	t.fillLayouts([]*hop{before, now})
-	source := t.named(before)
+	source := t.sourceOf(before)
 	t.feeds = []*hop{now}
 	t.read()
 
@@ -43,7 +43,7 @@ func mergeRows(t *transform) {
 	if name := t.Setting(t.Text("diff-field")); name != "" {
 		columns = append(columns, column{textField(name), t.changes(source, keys, values, flag)})
 	}
-	t.reshape("", append(columns, column{flag, flag.ref()}))
+	t.reshape("", append(columns, flag.unchanged()))
 }
 
 // changes looks up the earlier values, and returns the expression for Hop's JSON account of what has changed.
@@ -61,7 +61,8 @@ func (t *transform) changes(source string, keys []string, values []field, flag f
 		old.name = t.rows.addHelper(f.name+"_before", f.Type)
 		take = append(take, pair(old.name, f.name))
 		change := formula.Infix("+", formula.Text("{"+strconv.Quote(f.name)+`:{"from":`), json(old), formula.Text(`,"to":`), json(f), `"}}"`)
-		parts = append(parts, formula.If(formula.And(flag.ref()+` == "changed"`, compareValues(f.ref(), "<>", old.ref()).expression), change, formula.Null))
+		differs := formula.And(flag.ref()+` == "changed"`, compareValues(f.ref(), "<>", old.ref()).expression)
+		parts = append(parts, formula.If(differs, change, formula.Null))
 	}
 	if take == nil {
 		return formula.Text(`{"changes":[]}`)

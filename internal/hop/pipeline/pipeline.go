@@ -1,5 +1,5 @@
 // Package pipeline converts a Hop pipeline. Each transform becomes a step of the same name, with helper steps around
-// it where one does not do. Each kind of transform has a file, and a line in the table of converters.
+// it where one does not do. Each kind of transform has a function, and a line in the table of converters.
 package pipeline
 
 import (
@@ -64,17 +64,17 @@ type Field struct {
 	formula.Type
 }
 
-// Pipeline is a converted pipeline.
-type Pipeline struct {
+// Definition is a converted pipeline or workflow.
+type Definition struct {
 	Document *emit.Map
 	Scope    *project.Scope
-	// Transforms has those that run, by name.
-	Transforms map[string]Transform
-	// Variables are the names that it sets for its caller. Lasting has those that Hop also gives the caller's callers.
+	// Variables are the names that it sets for its caller. Lasting has those that Hop passes further up.
 	Variables, Lasting []string
 	// Result has the fields of the rows that it hands to its caller, and ReadsResult says that it takes such rows.
 	Result      []Field
 	ReadsResult bool
+	// Transforms has those of a pipeline that run, by name.
+	Transforms map[string]Transform
 }
 
 // Transform says what has become of a transform.
@@ -89,7 +89,7 @@ type Transform struct {
 
 // converter holds one pipeline while it is converted.
 type converter struct {
-	*Pipeline
+	*Definition
 	// given has the fields that unit tests put in the place of transforms.
 	given      map[string][]Field
 	transforms []*transform
@@ -99,10 +99,10 @@ type converter struct {
 }
 
 // Convert converts the root element of a .hpl file. Given has the fields of the data sets that tests feed to it.
-func Convert(root *tree.Node, scope *project.Scope, given map[string][]Field) (*Pipeline, error) {
+func Convert(root *tree.Node, scope *project.Scope, given map[string][]Field) (*Definition, error) {
 	c := &converter{
-		Pipeline: &Pipeline{Scope: scope, Transforms: map[string]Transform{}},
-		given:    given, taken: map[string]bool{}, schemas: emit.Block(),
+		Definition: &Definition{Scope: scope, Transforms: map[string]Transform{}},
+		given:      given, taken: map[string]bool{}, schemas: emit.Block(),
 	}
 	scope.Declare(root.All("info/parameters/parameter"))
 	ordered, err := c.readGraph(root)
@@ -116,9 +116,9 @@ func Convert(root *tree.Node, scope *project.Scope, given map[string][]Field) (*
 	if len(ordered) == 0 {
 		c.steps = []*step{{name: "nothing", kind: "rows", options: noRows(emit.Line())}}
 	}
-	c.Document = scope.Document("pipeline", root.Get("info"), root.All("notepads/notepad/note")).
-		Option("partition_schemas", c.schemas).Set("steps", c.spellSteps())
-	return c.Pipeline, nil
+	c.Document = scope.Document("pipeline", root.Get("info"), root).
+		Option("partition_schemas", c.schemas).Set("steps", c.emitSteps())
+	return c.Definition, nil
 }
 
 // readBeforeWrites lets each query see its tables as they were. Hop starts all transforms together, and its queries
@@ -166,7 +166,7 @@ func (s *step) isSink() bool {
 	return slices.Contains([]string{"write_csv", "write_table", "write_result", "set_variables"}, s.kind)
 }
 
-func (c *converter) spellSteps() []any {
+func (c *converter) emitSteps() []any {
 	var steps []any
 	for i, s := range c.steps {
 		m := emit.Block("name", s.name)

@@ -13,7 +13,7 @@ var diagnostics = []struct {
 	option, column string
 	formula.Type
 }{
-	{"nr_valuename", "error_count", formula.Type{Kind: formula.Int}},
+	{"nr_valuename", "error_count", intType},
 	{"descriptions_valuename", "error_descriptions", textType},
 	{"fields_valuename", "error_fields", textType},
 	{"codes_valuename", "error_codes", textType},
@@ -40,8 +40,8 @@ func (t *transform) handleErrors() {
 	for _, d := range diagnostics {
 		if name := t.Setting(t.onError.Text(d.option)); name == "" {
 			columns.Set(d.column, nil)
-		} else if name = rows.add(field{name: name, Type: d.Type}); name != d.column {
-			columns.Set(d.column, name)
+		} else {
+			columns.SetUnless(d.column, d.column, rows.add(field{name: name, Type: d.Type}))
 		}
 	}
 	for _, column := range []string{"error_step", "error_file", "error_line", "error_record"} {
@@ -53,7 +53,7 @@ func (t *transform) handleErrors() {
 
 	options := emit.Block("to", h.send(rows)).Merge(t.thresholds()).Set("columns", columns)
 	guarded.settings = emit.Block().Merge(guarded.settings).Set("on_error", options)
-	t.along(h, func() { t.dropHelpers("tidy rejects") })
+	t.onHop(h, func() { t.dropHelpers("tidy rejects") })
 }
 
 func (t *transform) thresholds() *emit.Map {

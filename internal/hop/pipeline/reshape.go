@@ -13,12 +13,16 @@ type column struct {
 	expression string
 }
 
+func (f field) unchanged() column { return column{f, f.ref()} }
+
+func named(name string) func(column) bool { return func(c column) bool { return c.name == name } }
+
 // columns returns the layout that changes nothing.
 func (s *stream) columns() []column {
 	var columns []column
 	for _, f := range s.fields {
 		if !f.isHelper {
-			columns = append(columns, column{f, f.ref()})
+			columns = append(columns, f.unchanged())
 		}
 	}
 	return columns
@@ -60,7 +64,7 @@ func (t *transform) reshape(purpose string, columns []column) {
 	if options.Len() > 0 {
 		add("fields", "select", options.Short("keep"))
 	} else if purpose == "" && t.main == nil {
-		t.step("pass", emit.Line())
+		t.pass()
 	}
 }
 
@@ -69,18 +73,20 @@ func (s *stream) hold(columns []column) (holders []string, expressions *emit.Map
 	present := s.names()
 	holders, expressions = make([]string, len(columns)), emit.Block()
 	for i, c := range columns {
-		if at := slices.IndexFunc(present, func(name string) bool { return formula.Name(name) == c.expression }); at >= 0 && !slices.Contains(holders, present[at]) {
+		at := slices.IndexFunc(present, func(name string) bool { return formula.Name(name) == c.expression })
+		if at >= 0 && !slices.Contains(holders, present[at]) {
 			holders[i] = present[at]
 		}
 	}
 	// A field is overwritten only after the new ones have been computed, and if no other that is overwritten needs it.
 	inPlace := emit.Block()
 	for i, c := range columns {
-		switch needed := func(other column) bool {
+		needed := func(other column) bool {
 			return formula.Uses(other.expression, c.name) && slices.Contains(present, other.name)
-		}; {
+		}
+		switch isFree := slices.Contains(present, c.name) && !slices.Contains(holders, c.name); {
 		case holders[i] != "":
-		case slices.Contains(present, c.name) && !slices.Contains(holders, c.name) && !slices.ContainsFunc(columns[i+1:], needed):
+		case isFree && !slices.ContainsFunc(columns[i+1:], needed):
 			holders[i] = c.name
 			inPlace.Set(c.name, c.expression)
 		default:
@@ -103,9 +109,7 @@ func (s *stream) selection(holders []string, columns []column) *emit.Map {
 	}
 	renames := emit.Line()
 	for i, c := range columns {
-		if holders[i] != c.name {
-			renames.Set(holders[i], c.name)
-		}
+		renames.SetUnless(holders[i], holders[i], c.name)
 	}
 	if !slices.Equal(kept, holders) || len(dropped) > len(kept) && len(kept) > 0 {
 		return emit.Line("keep", holders).Option("rename", renames)

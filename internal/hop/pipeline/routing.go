@@ -36,9 +36,10 @@ func (t *transform) keepTogether(keys []string) { t.together = &keys }
 // route gives the main step the transform's copies or partitions, unless they would change its result.
 func (t *transform) route() {
 	defer t.Ignore("copies", "partitioning")
+	isNoLookup := func(h *hop) bool { return h.isError || !h.to.looksUp(t) }
 	switch method := t.partitioning(); {
-	case t.copiesRead || !t.isSpread():
-	case method == "mirror" && !slices.ContainsFunc(t.out, func(h *hop) bool { return h.isError || !h.to.looksUp(t) }) && len(t.out) > 0:
+	case t.copiesDone || !t.isSpread():
+	case method == "mirror" && !slices.ContainsFunc(t.out, isNoLookup) && len(t.out) > 0:
 		t.Differsf("every copy of a lookup sees the whole table, so the Mirror partitioning is left out")
 	case method == "mirror":
 		t.Refusef("Mirror partitioning, which repeats every row in every partition, is not supported")
@@ -143,8 +144,8 @@ func (t *transform) sendTo(name string) any {
 	return nil
 }
 
-// starve gives no rows to the hops that a transform with named targets has not named.
-func (t *transform) starve(except *hop) {
+// cutOff gives no rows to the hops of a filter or a switch that are not among its targets.
+func (t *transform) cutOff(except *hop) {
 	for _, h := range t.out {
 		if !h.isSent && !h.isError && h != except {
 			t.Differsf("the hop to %q is not one of its targets, and gets no rows", h.to.Name)
@@ -175,13 +176,8 @@ func (t *transform) feedTargets() {
 		for range min(max(h.to.Int(1, "copies"), 1), 1024) {
 			own, turns = append(own, turns), turns+1
 		}
-		if len(own) == 1 {
-			cases = append(cases, emit.Line("is", own[0], "to", t.sendTo(h.to.Name)))
-		} else {
-			cases = append(cases, emit.Line("is", own, "to", t.sendTo(h.to.Name)))
-		}
+		cases = append(cases, emit.Line("is", emit.OneOrList(own), "to", t.sendTo(h.to.Name)))
 	}
-	last := len(cases) - 1
-	t.helper("deal", "switch", emit.Block(
-		"value", fmt.Sprintf("(row_number() - 1) %% %d", turns), "cases", cases[:last], "else", t.sendTo(hops[last].to.Name)))
+	last, turn := len(cases)-1, fmt.Sprintf("(row_number() - 1) %% %d", turns)
+	t.helper("deal", "switch", emit.Block("value", turn, "cases", cases[:last], "else", t.sendTo(hops[last].to.Name)))
 }

@@ -16,7 +16,7 @@ func selectValues(t *transform) {
 		at := slices.IndexFunc(columns, func(c column) bool { return strings.EqualFold(c.name, name) })
 		if at < 0 {
 			f := t.field(name)
-			at, columns = len(columns), append(columns, column{f, f.ref()})
+			at, columns = len(columns), append(columns, f.unchanged())
 		}
 		return at
 	}
@@ -48,7 +48,7 @@ func (t *transform) selected() []column {
 	var used []string
 	for _, n := range nodes {
 		f := t.field(n.Text("name"))
-		c := column{f, f.ref()}
+		c := f.unchanged()
 		c.name = cmp.Or(n.Text("rename"), f.name)
 		c.Length, c.Precision = newSize(n, "length", f.Length), newSize(n, "precision", f.Precision)
 		columns, used = append(columns, c), append(used, f.name)
@@ -72,7 +72,7 @@ func newSize(n *tree.Node, option string, old int) int {
 // changeMetadata gives a column a new name, type or mask. The mask serves to read a text, or to write one.
 func (t *transform) changeMetadata(c column, n *tree.Node) column {
 	declared := t.declaredType(n)
-	changesType := n.Word("type") != "" && n.Word("type") != "none" && n.Word("type") != "-"
+	changesType := namesType(n.Word("type"))
 	if changesType {
 		c.field = c.usedAs(declared)
 	}
@@ -83,9 +83,8 @@ func (t *transform) changeMetadata(c column, n *tree.Node) column {
 	to := from
 	to.Length, to.Precision = newSize(n, "length", from.Length), newSize(n, "precision", from.Precision)
 	if changesType && (!declared.Kind.IsTime() || !from.Kind.IsTime()) {
-		if to.Kind = declared.Kind; declared.Kind.IsTime() {
-			to.Mask = declared.Mask
-		} else if from.Kind != formula.String && to.Kind != formula.String {
+		to.Kind = declared.Kind
+		if to.Kind.IsTime() || from.Kind != formula.String && to.Kind != formula.String {
 			to.Mask = declared.Mask
 		}
 	}

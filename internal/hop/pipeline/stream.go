@@ -9,10 +9,13 @@ import (
 )
 
 var (
-	textType    = formula.Type{Kind: formula.String}
-	intType     = formula.Type{Kind: formula.Int}
-	floatType   = formula.Type{Kind: formula.Float}
-	decimalType = formula.Type{Kind: formula.Decimal}
+	textType      = formula.Type{Kind: formula.String}
+	intType       = formula.Type{Kind: formula.Int}
+	floatType     = formula.Type{Kind: formula.Float}
+	decimalType   = formula.Type{Kind: formula.Decimal}
+	boolType      = formula.Type{Kind: formula.Bool}
+	dateType      = formula.Type{Kind: formula.Date}
+	timestampType = formula.Type{Kind: formula.Timestamp}
 )
 
 // field is what is known about a field. Hop's transforms depend on its type and mask, so the conversion follows both.
@@ -35,11 +38,14 @@ type field struct {
 
 func textField(name string) field { return field{name: name, Type: textType} }
 
+func intField(name string) field { return field{name: name, Type: intType} }
+
 // computed returns the field for the result of an expression.
 func computed(name string, t formula.Type) field {
 	return field{name: name, Type: t, blank: t.Kind == formula.String}
 }
 
+// current returns the field with the type that has been guessed for it so far.
 func (f field) current() field {
 	if f.guess != nil && f.guess.Kind != "" {
 		f.Kind, f.guess = f.guess.Kind, nil
@@ -47,7 +53,7 @@ func (f field) current() field {
 	return f
 }
 
-// usedAs settles the type of a column, if that is still open.
+// usedAs gives a column of unknown type the type in which it is first used.
 func (f field) usedAs(t formula.Type) field {
 	if f.guess != nil && f.guess.Kind == "" {
 		f.guess.Kind = t.Kind
@@ -200,9 +206,13 @@ func unite(hops []*hop) stream {
 			if ours.blank, ours.cells = ours.blank || f.blank, nil; ours.constant != f.constant {
 				ours.constant = ""
 			}
-			if f = f.current(); f.guess != nil {
+			f = f.current()
+			if f.guess != nil {
 				f.usedAs(ours.current().Type)
-			} else if *ours = ours.usedAs(f.Type); lenient && ours.Kind != f.Kind {
+				continue
+			}
+			*ours = ours.usedAs(f.Type)
+			if lenient && ours.Kind != f.Kind {
 				ours.Type = textType
 			} else if ours.Kind == formula.Date && f.Kind == formula.Timestamp {
 				ours.Kind = f.Kind

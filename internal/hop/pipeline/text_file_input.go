@@ -8,7 +8,6 @@ import (
 
 	"github.com/sluice-etl/sluice/internal/emit"
 	"github.com/sluice-etl/sluice/internal/hop/formula"
-	"github.com/sluice-etl/sluice/internal/hop/tree"
 )
 
 func textFileInput(t *transform) {
@@ -51,7 +50,7 @@ func textFileInput(t *transform) {
 		t.Refusef("fields that describe ignored errors are not supported; give the step an on_error")
 	}
 	t.Ignore("error_count_field", "error_fields_field", "error_text_field")
-	if t.Flag("date_format_lenient") && slices.ContainsFunc(t.All("fields/field/type"), func(n *tree.Node) bool { return n.Value() == "Date" }) {
+	if t.Flag("date_format_lenient") && slices.Contains(t.Texts("fields/field/type"), "Date") {
 		t.Differsf("a date such as 31 February is an error, where Hop rolled it over")
 	}
 	if t.onError != nil {
@@ -89,9 +88,7 @@ func (t *transform) addFileFields(rowNumber string, byFile bool) {
 		file = t.rows.addHelper("file", textType)
 		values.Set(file, "file_name()")
 	}
-	if values.Len() > 0 {
-		t.helper("file", "compute", values)
-	}
+	t.computeAhead("file", values)
 	if file != "" {
 		t.helper("row in file", "window", emit.Block("by", []string{file}, "compute", emit.Block(rowNumber, "row_number()")))
 	}

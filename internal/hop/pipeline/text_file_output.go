@@ -49,19 +49,16 @@ func textFileOutput(t *transform) {
 }
 
 func (t *transform) outputSyntax() *emit.Map {
-	options := emit.Block()
-	if separator := t.character("separator"); separator != "," {
-		options.Set("separator", separator)
-	}
+	options := emit.Block().SetUnless(",", "separator", t.character("separator"))
 	if t.Text("enclosure") == "" {
 		t.Differsf("a cell that holds the separator, a quote or a line end is quoted")
-	} else if quote := t.character("enclosure"); quote != `"` {
-		options.Set("quote", quote)
+	} else {
+		options.SetUnless(`"`, "quote", t.character("enclosure"))
 	}
 	if forced, padded := t.Flag("enclosure_forced"), t.Flag("file/pad"); forced && !padded && t.Text("enclosure") != "" {
 		options.Set("quoting", "strings")
 	}
-	switch ending := t.Word("format"); ending {
+	switch t.Word("format") {
 	case "dos":
 		options.Set("line_end", "crlf")
 	case "cr", "none":
@@ -123,7 +120,7 @@ func (t *transform) outputPath(values *emit.Map) string {
 	return path
 }
 
-// outputCells returns the fields to write, and the options that spell them. What no option can say is added to values.
+// outputCells returns the fields to write, and the options that format them. What no option can say is added to values.
 func (t *transform) outputCells(values *emit.Map) (names []string, options *emit.Map) {
 	nodes, raw := t.fieldNodes(), t.Flag("file/fast_dump")
 	var fields []field
@@ -149,6 +146,7 @@ func (t *transform) outputCells(values *emit.Map) (names []string, options *emit
 	for i, f := range fields {
 		null, trim := nodes[i].Text("nullif"), nodes[i].Word("trim_type")
 		cell := f.ref()
+		otherMarks := f.Kind.IsNumber() && (f.DecimalMark() != "." || cmp.Or(f.GroupingMark(), ",") != ",")
 		switch mask := f.WritingMask(); {
 		case raw:
 		case f.Kind == formula.String && f.Length > 0:
@@ -157,7 +155,7 @@ func (t *transform) outputCells(values *emit.Map) (names []string, options *emit
 			cell = formula.Call("pad_right", formula.Call("left", formula.Trim(cell, trim), width), width)
 		case f.Kind == formula.String:
 			cell = formula.Trim(cell, trim)
-		case f.Kind == formula.Bool || null != "" || f.NullIsNaN || f.RoundsOwnWay() || f.Kind.IsNumber() && (f.DecimalMark() != "." || cmp.Or(f.GroupingMark(), ",") != ","):
+		case f.Kind == formula.Bool || null != "" || f.NullIsNaN || f.RoundsOwnWay() || otherMarks:
 			cell = f.text()
 		case mask != "" && (f.Kind != formula.Date || mask != "yyyy-MM-dd"):
 			formats.Set(f.name, mask)

@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/internal/emit"
+	"github.com/sluice-etl/sluice/internal/hop/formula"
 	"github.com/sluice-etl/sluice/internal/hop/project"
 	"github.com/sluice-etl/sluice/internal/hop/tree"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // transform is a transform, and the chain of steps that it is becoming.
@@ -18,7 +20,7 @@ type transform struct {
 	in, out []*hop
 	onError *tree.Node
 
-	// feeds are the hops that the next step takes if it is the first; else it follows last.
+	// feeds are the hops that the chain's first step reads. Last is the name of its latest step, which the next reads.
 	feeds []*hop
 	last  string
 	// rows is what the chain gives so far.
@@ -33,8 +35,8 @@ type transform struct {
 	guarded *step
 	// together, if set, has the fields by which rows must meet in one copy.
 	together *[]string
-	// copiesRead says that the converter has given the copies their meaning.
-	copiesRead bool
+	// copiesDone says that the converter has dealt with the transform's copies, so route leaves them alone.
+	copiesDone bool
 }
 
 func (t *transform) convert() {
@@ -77,18 +79,20 @@ func (t *transform) unsupported() {
 		t.main, t.steps[0].owner = t.steps[0], t
 	} else {
 		t.read()
-		t.step("pass", emit.Line())
+		t.pass()
 	}
 	t.rows.discover = textField
 	t.rows.order, t.rows.filled = nil, false
 }
 
 // step adds the step that has the transform's name.
-func (t *transform) step(kind string, options any) *step {
+func (t *transform) step(kind string, options any) {
 	t.main = t.addStep(t.Name, kind, options)
 	t.main.owner = t
-	return t.main
 }
+
+// pass adds the main step as one that does nothing.
+func (t *transform) pass() { t.step("pass", emit.Line()) }
 
 // helper adds a step that is named after the transform and its purpose.
 func (t *transform) helper(purpose, kind string, options any) *step {
@@ -149,9 +153,16 @@ func (t *transform) fields(path string) []field {
 // compute adds the main step as a compute, or as a pass if there is nothing to compute.
 func (t *transform) compute(expressions *emit.Map) {
 	if expressions.Len() == 0 {
-		t.step("pass", emit.Line())
+		t.pass()
 	} else {
 		t.step("compute", expressions)
+	}
+}
+
+// computeAhead adds a helper for some expressions, if there are any.
+func (t *transform) computeAhead(purpose string, expressions *emit.Map) {
+	if expressions.Len() > 0 {
+		t.helper(purpose, "compute", expressions)
 	}
 }
 
@@ -161,4 +172,58 @@ func (t *transform) dropHelpers(purpose string) {
 		t.rows.remove(helpers...)
 		t.helper(purpose, "select", emit.Line("drop", helpers))
 	}
+}
+
+// typeNamed returns one of Hop's types.
+func (t *transform) typeNamed(name, mask string) formula.Type {
+	typ, known := formula.TypeOf(name, mask)
+	if !known {
+		t.Refusef("the type %s is not supported", name)
+	}
+	return typ
+}
+
+// namesType reports whether a setting is a type, and not one of Hop's ways to give none.
+func namesType(word string) bool { return word != "" && word != "none" && word != "-" }
+
+// declaredType returns the type of a field as most transforms declare one.
+func (t *transform) declaredType(n *tree.Node) formula.Type {
+	typ := t.typeNamed(n.Text("type", "value_type", "hopType"), t.Setting(n.Text("format", "conversion_mask", "mask", "formatMask")))
+	typ.Decimal, typ.Grouping = n.Text("decimal", "decimal_symbol", "decimalSymbol"), n.Text("group", "grouping_symbol", "groupingSymbol")
+	typ.Length, typ.Precision = n.Int(-1, "length", "value_length"), n.Int(-1, "precision", "value_precision")
+	typ.Rounding = n.Word("roundingType")
+	if currency := n.Text("currency", "currency_symbol"); currency != "" {
+		typ.Mask = strings.ReplaceAll(typ.Mask, "¤", currency)
+	}
+	return typ
+}
+
+// literal returns a value that stands in the definition as Sluice writes it, or a template if it has variables.
+func (t *transform) literal(text string, typ formula.Type) string {
+	template := t.Template(text)
+	fixed, isFixed := formula.Fixed(template)
+	if !isFixed {
+		return template
+	}
+	literal, err := formula.Literal(fixed, typ)
+	if err != nil {
+		t.Refusef("%v", err)
+		return template
+	}
+	return spec.Escape(literal)
+}
+
+// constant returns the expression for a value that stands in the definition. An empty one is null.
+func (t *transform) constant(text string, typ formula.Type) string {
+	literal := t.literal(text, typ)
+	fixed, isFixed := formula.Fixed(literal)
+	switch {
+	case !isFixed && typ.Kind == formula.String:
+		return formula.Template(literal)
+	case !isFixed:
+		return formula.Parse(formula.BlankAsNull(formula.Template(literal)), typ)
+	case fixed == "":
+		return typ.Cast(formula.Null, "")
+	}
+	return formula.Constant(fixed, typ)
 }

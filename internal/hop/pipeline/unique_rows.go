@@ -2,6 +2,8 @@ package pipeline
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/sluice-etl/sluice/internal/emit"
 	"github.com/sluice-etl/sluice/internal/hop/formula"
@@ -22,7 +24,7 @@ func uniqueRows(t *transform) {
 	}
 	options := t.uniqueBy(keys)
 	if name := t.Setting(t.Text("count_field")); t.Flag("count_rows") && name != "" {
-		options.Set("count", t.rows.add(field{name: name, Type: intType}))
+		options.Set("count", t.rows.add(intField(name)))
 	}
 	t.dropDuplicates(keys, options)
 }
@@ -66,8 +68,63 @@ func (t *transform) uniqueBy(keys []sortKey) *emit.Map {
 		}
 		by, ignoreCase = append(by, key.name), ignoreCase || key.ignoreCase
 	}
-	if folded.Len() > 0 {
-		t.helper("fold case", "compute", folded)
-	}
+	t.computeAhead("fold case", folded)
 	return emit.Line().Option("by", by).Option("ignore_case", ignoreCase)
+}
+
+// numberRuns serves the transforms that compare a row only with the one before it. If rows with equal keys may not be
+// neighbours, it numbers each run of them, and returns that field. Otherwise the keys alone will do.
+func (t *transform) numberRuns(keys []sortKey) string {
+	switch {
+	case len(keys) == 0 || t.rows.isSortedBy(keys):
+		return ""
+	case len(t.rows.order) == 0 && !t.rows.hasCells(keys):
+		t.Differsf("rows with equal keys are taken together wherever they stand; Hop relied on their being sorted")
+		return ""
+	case len(t.rows.order) == 0 && t.rows.cellsAdjoin(keys):
+		return ""
+	}
+	t.Bugf("its input is not sorted as it compares its keys, so Hop took only neighbouring rows together; that is kept by numbering the runs of equal keys, and to mend it, use the keys alone")
+	var same []string
+	for _, key := range keys {
+		x := formula.Name(key.name)
+		if key.ignoreCase {
+			x = formula.Call("lower", x)
+		}
+		same = append(same, compareValues(x, "=", formula.Call("lag", x)).expression)
+	}
+	starts := t.rows.addHelper("starts_run", intType)
+	t.helper("run starts", "window", emit.Block("compute", emit.Block(starts, formula.If(formula.And(same...), "0", "1"))))
+	run := t.rows.addHelper("run", intType)
+	t.helper("runs", "window", emit.Block("compute", emit.Block(run, formula.Call("running_sum", formula.Name(starts)))))
+	return run
+}
+
+// isSortedBy reports whether the last sort has brought equal keys together. The keys have no direction.
+func (s *stream) isSortedBy(keys []sortKey) bool {
+	if len(s.order) < len(keys) {
+		return false
+	}
+	return !slices.ContainsFunc(s.order[:len(keys)], func(sorted sortKey) bool {
+		return !slices.Contains(keys, sortKey{name: sorted.name, ignoreCase: sorted.ignoreCase})
+	})
+}
+
+func (s *stream) hasCells(keys []sortKey) bool {
+	return !slices.ContainsFunc(keys, func(key sortKey) bool { return s.index(key.name) < 0 || s.fields[s.index(key.name)].cells == nil })
+}
+
+// cellsAdjoin reports whether equal keys stand together among the rows that are written in the definition.
+func (s *stream) cellsAdjoin(keys []sortKey) bool {
+	rows := make([]string, len(s.fields[s.index(keys[0].name)].cells))
+	for _, key := range keys {
+		for i, cell := range s.fields[s.index(key.name)].cells {
+			if key.ignoreCase {
+				cell = strings.ToLower(cell)
+			}
+			rows[i] += strconv.Quote(cell)
+		}
+	}
+	runs := slices.Compact(rows)
+	return len(slices.Compact(slices.Sorted(slices.Values(runs)))) == len(runs)
 }

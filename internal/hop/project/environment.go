@@ -30,29 +30,28 @@ func (p *Project) readEnvironments(files []string) {
 		if slices.Contains(listed, path) || name == "hop-config" || name == "project-config" || strings.HasPrefix(path, p.MetadataFolder("")) {
 			continue
 		}
-		if data, err := tree.Load(path); err != nil || !bytes.Contains(data[:min(len(data), 1024)], []byte(`"variables"`)) {
+		data, err := tree.Load(path)
+		if err != nil || !bytes.Contains(data[:min(len(data), 1024)], []byte(`"variables"`)) {
 			continue // it is data
 		}
-		if variables := p.readVariables(path); variables != nil {
+		if variables := variablesOf(p.readJSON(path)); variables != nil {
 			p.Environments = append(p.Environments, Environment{strings.TrimSuffix(name, "-config"), tree.Place{File: path}, variables})
 		}
 	}
 }
 
-func (p *Project) readVariables(path string) []Variable {
-	config, err := tree.Read(path, tree.JSON)
+// readJSON reports a file that cannot be read, and returns nil for it.
+func (p *Project) readJSON(path string) *tree.Node {
+	node, err := tree.Read(path, tree.JSON)
 	if err != nil {
 		p.Findings.Fail(err)
 	}
-	return variablesOf(config)
+	return node
 }
 
 // readHopConfig returns the files that its environments are made of.
 func (p *Project) readHopConfig(path string) (files []string) {
-	config, err := tree.Read(path, tree.JSON)
-	if err != nil {
-		p.Findings.Fail(err)
-	}
+	config := p.readJSON(path)
 	p.Variables = append(variablesOf(config), p.Variables...)
 	for _, n := range config.All("projectsConfig/lifecycleEnvironments") {
 		environment := Environment{Name: n.Text("name"), Place: n.Place()}
@@ -62,7 +61,8 @@ func (p *Project) readHopConfig(path string) (files []string) {
 				p.Findings.Addf(Differs, file.Place(), environment.Name, "the environment's file %s is not there, and is left out", path)
 				continue
 			}
-			files, environment.Variables = append(files, path), append(environment.Variables, p.readVariables(path)...)
+			files = append(files, path)
+			environment.Variables = append(environment.Variables, variablesOf(p.readJSON(path))...)
 		}
 		if environment.Variables != nil {
 			p.Environments = append(p.Environments, environment)

@@ -11,13 +11,13 @@ import (
 	"github.com/sluice-etl/sluice/internal/redact"
 )
 
-// Gravity says how much a finding matters.
-type Gravity int
+// Severity says how much a finding matters.
+type Severity int
 
-// The gravities, in the order in which they are reported.
+// The severities, in the order in which they are reported.
 const (
 	// Differs is a behaviour that is not Hop's.
-	Differs Gravity = iota
+	Differs Severity = iota
 	// Mistake is a bug in the Hop definition.
 	Mistake
 	// Unsupported leaves a definition that does not compile.
@@ -28,8 +28,8 @@ const (
 
 // Finding is something that the user must know about the conversion.
 type Finding struct {
-	Gravity Gravity
-	Place   tree.Place
+	Severity Severity
+	Place    tree.Place
 	// Subject is the transform or action, if there is one.
 	Subject string
 	Text    string
@@ -39,8 +39,8 @@ type Finding struct {
 type Findings []Finding
 
 // Addf adds a finding.
-func (f *Findings) Addf(gravity Gravity, place tree.Place, subject, format string, args ...any) {
-	if finding := (Finding{gravity, place, subject, redact.Text(fmt.Sprintf(format, args...))}); !slices.Contains(*f, finding) {
+func (f *Findings) Addf(severity Severity, place tree.Place, subject, format string, args ...any) {
+	if finding := (Finding{severity, place, subject, redact.Text(fmt.Sprintf(format, args...))}); !slices.Contains(*f, finding) {
 		*f = append(*f, finding)
 	}
 }
@@ -69,8 +69,8 @@ func NewElement(node *tree.Node, scope *Scope) Element {
 	return Element{Node: node, Name: node.Text("name"), Scope: scope}
 }
 
-func (e *Element) find(gravity Gravity, list *[]string, prefix, text string) {
-	e.Scope.Project.Findings.Addf(gravity, e.Place(), e.Name, "%s", text)
+func (e *Element) find(severity Severity, list *[]string, prefix, text string) {
+	e.Scope.Project.Findings.Addf(severity, e.Place(), e.Name, "%s", text)
 	if !slices.Contains(*list, prefix+text) {
 		*list = append(*list, prefix+text)
 	}

@@ -42,10 +42,7 @@ type Project struct {
 func Open(home string, files []string, findings *Findings) *Project {
 	p := &Project{Home: home, Findings: findings}
 	if path := filepath.Join(home, ConfigFile); exists(path) {
-		var err error
-		if p.config, err = tree.Read(path, tree.JSON); err != nil {
-			findings.Fail(err)
-		}
+		p.config = p.readJSON(path)
 	}
 	p.Variables = variablesOf(p.config)
 	if parent := p.config.Get("parentProjectName"); parent.Value() != "" && parent.Value() != "default" {
@@ -145,7 +142,7 @@ func (p *Project) Path(text, folder string, defaults func(name string) (string, 
 		switch {
 		case name == "PROJECT_HOME":
 			return home, true
-		case isFolderVariable(name):
+		case folderVariable.MatchString(name):
 			return here, true
 		case name == "HOP_UNIT_TESTS_FOLDER":
 			return cmp.Or(p.config.Text("unitTestsBasePath"), home), true
@@ -183,9 +180,7 @@ func (p *Project) AllMetadata(kind string) []*tree.Node {
 		if filepath.Ext(entry.Name()) != ".json" {
 			continue
 		}
-		if object, err := tree.Read(filepath.Join(p.MetadataFolder(kind), entry.Name()), tree.JSON); err != nil {
-			p.Findings.Fail(err)
-		} else {
+		if object := p.readJSON(filepath.Join(p.MetadataFolder(kind), entry.Name())); object != nil {
 			objects = append(objects, object)
 		}
 	}

@@ -146,11 +146,12 @@ func (s *Scope) Unsupplied() (names []string) {
 
 var (
 	// variable matches ${NAME}, %%NAME%%, $[hex bytes] and #{resolver:path}.
-	variable  = regexp.MustCompile(`\$\{([^{}]+)\}|%%([\pL\pN_.-]+)%%|\$\[([0-9A-Fa-f]{2}(?:, ?[0-9A-Fa-f]{2})*)\]|#\{([^{}:]+:[^{}]+)\}|\$\{`)
-	paramName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
-	notInName = regexp.MustCompile(`[^\pL\pN_.-]+`)
-	notInEnv  = regexp.MustCompile(`[^A-Z0-9]+`)
-	folder    = regexp.MustCompile(`^Internal\.(Entry\.Current|(Pipeline|Workflow)\.Filename)\.(Folder|Directory)$`)
+	variable = regexp.MustCompile(`\$\{([^{}]+)\}|%%([\pL\pN_.-]+)%%|` +
+		`\$\[([0-9A-Fa-f]{2}(?:, ?[0-9A-Fa-f]{2})*)\]|#\{([^{}:]+:[^{}]+)\}|\$\{`)
+	paramName      = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
+	notInName      = regexp.MustCompile(`[^\pL\pN_.-]+`)
+	notInEnv       = regexp.MustCompile(`[^A-Z0-9]+`)
+	folderVariable = regexp.MustCompile(`^Internal\.(Entry\.Current|(Pipeline|Workflow)\.Filename)\.(Folder|Directory)$`)
 )
 
 func isName(name string) bool {
@@ -163,8 +164,6 @@ func SafeName(name string) string {
 }
 
 func envName(name string) string { return notInEnv.ReplaceAllString(strings.ToUpper(name), "_") }
-
-func isFolderVariable(name string) bool { return folder.MatchString(name) }
 
 // substitute replaces each variable of a text, and decodes its hexadecimal bytes.
 func substitute(text string, replace func(name, spelling string) string) string {
@@ -185,7 +184,8 @@ func expand(text string, lookup func(name string) (string, bool)) (expanded stri
 		known = true
 		expanded = substitute(text, func(name, spelling string) string {
 			value, has := lookup(name)
-			if known = known && has; !has || len(text) > longest {
+			known = known && has
+			if !has || len(text) > longest {
 				return spelling
 			}
 			return value
@@ -232,7 +232,7 @@ func (s *Scope) builtIn(name string, user *Element) (string, bool) {
 	case "Internal.Pipeline.Filename.Name", "Internal.Workflow.Filename.Name":
 		return filepath.Base(s.place.File), true
 	}
-	if !isFolderVariable(name) && name != "HOP_DATASETS_FOLDER" && name != "HOP_UNIT_TESTS_FOLDER" {
+	if !folderVariable.MatchString(name) && name != "HOP_DATASETS_FOLDER" && name != "HOP_UNIT_TESTS_FOLDER" {
 		return "", false
 	}
 	path, _ := s.Project.Path("${"+name+"}", filepath.Dir(s.place.File), nil)
@@ -257,9 +257,9 @@ func (s *Scope) setting(text string, user *Element) string {
 }
 
 // Document returns the start of the definition's file. Kind is pipeline or workflow, and info has its descriptions.
-func (s *Scope) Document(kind string, info *tree.Node, notes []*tree.Node) *emit.Map {
+func (s *Scope) Document(kind string, info, root *tree.Node) *emit.Map {
 	comment := []string{"Imported from " + filepath.Base(s.place.File) + "."}
-	for _, text := range append(info.Texts("extended_description"), textsOf(notes)...) {
+	for _, text := range append(info.Texts("extended_description"), root.Texts("notepads/notepad/note")...) {
 		if text = strings.TrimSpace(text); text != "" {
 			comment = append(comment, text)
 		}
@@ -267,13 +267,6 @@ func (s *Scope) Document(kind string, info *tree.Node, notes []*tree.Node) *emit
 	document := emit.Block("version", 1, kind, SafeName(s.Name)).Option("description", strings.TrimSpace(info.Text("description")))
 	document.Comment, document.Spaced = strings.Join(comment, "\n\n"), true
 	return document.Option("params", s.Params()).Option("connections", s.connections)
-}
-
-func textsOf(nodes []*tree.Node) (texts []string) {
-	for _, n := range nodes {
-		texts = append(texts, n.Value())
-	}
-	return texts
 }
 
 // Path returns the file that a text of Hop's names when each variable has its default, and whether they all have one.

@@ -167,8 +167,7 @@ func (n *Node) IgnoreAll() {
 
 // Option is a value with its path.
 type Option struct {
-	Path  string
-	Place Place
+	Path string
 	// IsSwitch says that it is a switch, and on.
 	IsSwitch bool
 }
@@ -183,7 +182,7 @@ func (n *Node) Unread() []Option {
 			found[i].Path = child.Name + "/" + found[i].Path
 		}
 		if !child.read && !slices.Contains([]string{"", "n", "no", "false", "none", "0", "-1", "-2"}, word) {
-			found = append(found, Option{child.Name, child.place, isOn(word)})
+			found = append(found, Option{child.Name, isOn(word)})
 		}
 		for _, option := range found {
 			if !slices.ContainsFunc(options, func(o Option) bool { return o.Path == option.Path }) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice-etl/sluice/internal/emit"
 	"github.com/sluice-etl/sluice/internal/hop/formula"
+	"github.com/sluice-etl/sluice/internal/hop/pipeline"
 	"github.com/sluice-etl/sluice/internal/hop/tree"
 )
 
@@ -53,7 +54,7 @@ func call(a *action) {
 }
 
 // callee returns the definition that the action runs, or nil, and the path to write for it.
-func (a *action) callee() (*Definition, string) {
+func (a *action) callee() (*pipeline.Definition, string) {
 	name := a.Text("filename")
 	path, known := a.Scope.Path(name)
 	if !known {
@@ -75,7 +76,7 @@ func (a *action) knows(name string) bool {
 
 // params returns the values for a callee. In Hop it sees all its caller's variables; a parameter that it declares
 // takes the caller's value only if all parameters are passed. Rows, if set, gives the fields that values may name.
-func (a *action) params(callee *Definition, rows *action) *emit.Map {
+func (a *action) params(callee *pipeline.Definition, rows *action) *emit.Map {
 	listed := map[string]string{}
 	for _, n := range a.All("parameters/parameter") {
 		name, value, field := n.Text("name"), n.Text("value"), strings.TrimSpace(n.Text("stream_name"))
@@ -100,7 +101,8 @@ func (a *action) params(callee *Definition, rows *action) *emit.Map {
 		case !param.Declared:
 			params.Set(param.Name, a.Scope.Use(*param, a.Place()))
 		case passesAll && a.knows(param.Name):
-			if fixed, isFixed := formula.Fixed(param.Default); own != nil && own.HasDefault && own.Default == "" && isFixed && fixed != "" {
+			fixed, isFixed := formula.Fixed(param.Default)
+			if own != nil && own.HasDefault && own.Default == "" && isFixed && fixed != "" {
 				a.Differsf("an empty %s no longer stands for the callee's default, so that is now the workflow's default too", param.Name)
 				own.Default = param.Default
 			}

@@ -3,8 +3,10 @@ package workflow
 import (
 	"slices"
 
+	"github.com/sluice-etl/sluice/internal/emit"
 	"github.com/sluice-etl/sluice/internal/hop/project"
 	"github.com/sluice-etl/sluice/internal/hop/tree"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // outcome says when a hop is followed.
@@ -143,4 +145,96 @@ func (a *action) nearestResult() *action {
 		return before[at]
 	}
 	return nil
+}
+
+func (c *converter) emitActions() []any {
+	listed := c.actions
+	if first := listed[0]; first.key == "log" && len(first.out) == 1 && !first.HasFindings() {
+		listed = listed[1:] // Start only says where to begin
+	}
+	var actions, forgivers []any
+	for i, a := range listed {
+		m := emit.Block("name", a.Name).Option("description", a.Text("description"))
+		m.Spaced = true
+		if a.key == "success" && len(a.out) > 0 {
+			a.becomes("log", emit.Line("message", spec.Escape(a.Name), "level", "DEBUG"))
+		}
+		m.Set(a.key, a.options)
+		hops := a.hops()
+		if a.forgives() {
+			name, key := c.freeName(a.Name+" (forgiven)"), "on_failure"
+			if a.kind == "success" {
+				key = "on_success"
+			}
+			forgiver := emit.Block("name", name, "success", emit.Line())
+			forgiver.Spaced, forgivers = true, append(forgivers, forgiver)
+			hops[key] = append([]string{name}, hops[key]...)
+		}
+		// A lone hop to the action below goes without saying.
+		isLone := i+1 < len(listed) && len(listed[i+1].in) == 1 && hops["always"] == nil
+		for _, key := range []string{"on_success", "on_true"} {
+			if isLone && slices.Equal(hops[key], []string{listed[i+1].Name}) {
+				delete(hops, key)
+			}
+		}
+		for _, key := range []string{"on_success", "on_true", "on_false", "on_failure", "always"} {
+			if hops[key] != nil {
+				m.Set(key, emit.OneOrList(hops[key]))
+			}
+		}
+		a.Annotate(m.Option("parallel", a.Flag("parallel") && len(a.out) > 1))
+		actions = append(actions, m)
+	}
+	return append(actions, forgivers...)
+}
+
+func (a *action) asks() bool { return a.key == "check" || a.key == "file_exists" }
+
+func (a *action) cannotFail() bool { return a.key == "log" || a.key == "set" || a.key == "success" }
+
+// hops returns the names of the targets of each kind of hop.
+func (a *action) hops() map[string][]string {
+	hops := map[string][]string{}
+	add := func(key string, when ...outcome) {
+		for _, target := range a.targets(when...) {
+			hops[key] = append(hops[key], target.Name)
+		}
+	}
+	switch {
+	case a.asks():
+		add("on_true", onSuccess, always)
+		add("on_false", onFailure, always)
+	case a.cannotFail():
+		add("on_success", onSuccess, always)
+		add("on_failure", onFailure)
+	default:
+		add("on_success", onSuccess)
+		add("on_failure", onFailure)
+		add("always", always)
+	}
+	return hops
+}
+
+// works reports whether the action does the real work of a workflow, as opposed to telling someone or tidying up.
+func (a *action) works() bool {
+	return slices.Contains([]string{"pipeline", "workflow", "runpipelinetests", "sql", "simple_eval"}, a.kind)
+}
+
+// forgives reports whether the action needs a hop to a success, so that its failure does not fail the workflow. In Hop
+// any later success hides a failure. That is kept only where real work follows.
+func (a *action) forgives() bool {
+	if a.kind == "success" {
+		return len(a.out) > 0
+	}
+	after := following(a.targets(onFailure, always))
+	ends := func(b *action) bool { return b.kind == "success" || b.kind == "abort" }
+	switch {
+	case a.asks() || a.cannotFail() || len(after) == 0:
+	case slices.ContainsFunc(after, (*action).works) && (a.targets(onFailure) != nil || !a.works()):
+		a.Differsf("as in Hop, its failure does not fail the workflow, which goes on; for that to count, remove the hop that forgives it")
+		return true
+	case !slices.ContainsFunc(after, ends):
+		a.Differsf("its failure now fails the workflow, where in Hop a later action's success hid it; to forgive it, end the path in a success")
+	}
+	return false
 }

@@ -49,7 +49,8 @@ func (a *action) mailServer() *emit.Map {
 	if option := a.Get("connectionName", "connection_name", "connection"); option.Value() != "" {
 		var err error
 		owner = a.Setting(option.Value())
-		if settings, err = a.Scope.Project.Metadata("mail server", owner, option.Place(), "mail-server-connection", "MailServerConnection"); err != nil {
+		settings, err = a.Scope.Project.Metadata("mail server", owner, option.Place(), "mail-server-connection", "MailServerConnection")
+		if err != nil {
 			a.Fail(err)
 		}
 	}
@@ -62,10 +63,7 @@ func (a *action) mailServer() *emit.Map {
 		}
 	}
 	server := strings.TrimSuffix(settings.Text("server", "serverHost")+":"+settings.Text("port", "serverPort"), ":")
-	options := emit.Block("server", a.Template(server))
-	if tls != "starttls" {
-		options.Set("tls", tls)
-	}
+	options := emit.Block("server", a.Template(server)).SetUnless("starttls", "tls", tls)
 	if logsIn && tls == "none" {
 		a.Differsf("without TLS, the password is sent only to localhost")
 	}

@@ -39,8 +39,9 @@ func setVariables(a *action) {
 			a.Differsf("the values of %s are copied in; to change them for a run, make them parameters", file)
 		}
 		joined := strings.NewReplacer("\\\r\n", "", "\\\n", "").Replace(string(text))
+		unescape := strings.NewReplacer(`\\`, `\`, `\:`, ":", `\=`, "=", `\t`, "\t", `\n`, "\n")
 		for _, match := range property.FindAllStringSubmatch(joined, -1) {
-			assign(match[1], strings.NewReplacer(`\\`, `\`, `\:`, ":", `\=`, "=", `\t`, "\t", `\n`, "\n").Replace(match[2]), scope)
+			assign(match[1], unescape.Replace(match[2]), scope)
 		}
 	}
 	for _, n := range a.All("fields/field") {

@@ -8,7 +8,6 @@ import (
 	"github.com/sluice-etl/sluice/internal/hop/formula"
 	"github.com/sluice-etl/sluice/internal/hop/pipeline"
 	"github.com/sluice-etl/sluice/internal/hop/project"
-	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 func simpleEvaluation(a *action) {
@@ -18,7 +17,8 @@ func simpleEvaluation(a *action) {
 	switch source := cmp.Or(a.Word("valuetype"), "field"); {
 	case source == "variable" && a.Flag("successwhenvarset"):
 		a.Differsf("a variable whose value is empty counts as not set")
-		variable := a.Scope.Use(project.Param{Name: name, HasDefault: !a.isSupplied(name)}, a.Place())
+		_, isSupplied := a.Scope.Project.Variable(name)
+		variable := a.Scope.Use(project.Param{Name: name, HasDefault: !isSupplied}, a.Place())
 		a.becomes("check", formula.Infix("!=", expression(variable), `""`))
 		return
 	case source == "variable":
@@ -29,7 +29,7 @@ func simpleEvaluation(a *action) {
 		a.Refusef("evaluating the %s is not supported", source)
 		return
 	}
-	switch kind := a.Word("fieldtype"); kind {
+	switch a.Word("fieldtype") {
 	case "number":
 		a.becomes("check", a.compare(subject, formula.Type{Kind: formula.Float}))
 	case "datetime":
@@ -46,28 +46,14 @@ func simpleEvaluation(a *action) {
 	}
 }
 
-func (a *action) isSupplied(name string) bool {
-	_, known := a.Scope.Project.Variable(name)
-	return known
-}
-
 // expression returns the text that a template gives. In a workflow, variables go by their names, and empty is null.
 func expression(template string) string {
-	var parts []string
-	for piece := range spec.Pieces(template) {
-		switch {
-		case !piece.IsName:
-			parts = append(parts, formula.Text(piece.Text))
-		case piece.Text == "PROJECT_HOME":
-			parts = append(parts, `param("PROJECT_HOME")`)
-		default:
-			parts = append(parts, formula.Infix("??", formula.Name(piece.Text), `""`))
+	return formula.TemplateWith(template, func(name string) string {
+		if name == "PROJECT_HOME" {
+			return `param("PROJECT_HOME")`
 		}
-	}
-	if parts == nil {
-		return `""`
-	}
-	return formula.Infix("+", parts...)
+		return formula.Infix("??", formula.Name(name), `""`)
+	})
 }
 
 func (a *action) resultField(name string) string {
@@ -77,7 +63,8 @@ func (a *action) resultField(name string) string {
 		return `""`
 	}
 	f := a.fieldOf(source, name)
-	return formula.Infix("??", formula.Format(formula.Call("result_field", formula.Text(source.Name), formula.Text(f.Name)), f.Type), `""`)
+	value := formula.Call("result_field", formula.Text(source.Name), formula.Text(f.Name))
+	return formula.Infix("??", formula.Format(value, f.Type), `""`)
 }
 
 func (a *action) fieldOf(source *action, name string) pipeline.Field {
@@ -113,24 +100,24 @@ func (a *action) isListed(subject string, typ formula.Type) string {
 }
 
 func (a *action) testText(subject string) string {
-	text := formula.Type{Kind: formula.String}
+	text, operand := formula.Type{Kind: formula.String}, a.Text("comparevalue")
 	condition, negated := strings.CutPrefix(a.Word("successcondition"), "not")
 	var test string
 	switch condition {
 	case "contains":
-		test = formula.Call("contains", subject, a.value(a.Text("comparevalue"), text))
+		test = formula.Call("contains", subject, a.value(operand, text))
 	case "startswith", "statwith", "startwith":
-		test = formula.Call("starts_with", subject, a.value(a.Text("comparevalue"), text))
+		test = formula.Call("starts_with", subject, a.value(operand, text))
 	case "endswith", "endwith":
-		test = formula.Call("ends_with", subject, a.value(a.Text("comparevalue"), text))
+		test = formula.Call("ends_with", subject, a.value(operand, text))
 	case "regexp":
-		test = formula.Call("matches", subject, formula.Text(a.Pattern(a.Setting(a.Text("comparevalue")))))
+		test = formula.Call("matches", subject, formula.Text(a.Pattern(a.Setting(operand))))
 	case "inlist":
 		test = a.isListed(subject, text)
 	case "different":
-		test = formula.Infix("!=", subject, a.value(a.Text("comparevalue"), text))
+		test = formula.Infix("!=", subject, a.value(operand, text))
 	default:
-		test = formula.Infix("==", subject, a.value(a.Text("comparevalue"), text))
+		test = formula.Infix("==", subject, a.value(operand, text))
 	}
 	if negated {
 		return formula.Not(test)

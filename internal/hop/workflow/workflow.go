@@ -1,4 +1,4 @@
-// Package workflow converts a Hop workflow. Each kind of action has a file, and a line in the table of converters.
+// Package workflow converts a Hop workflow. Each kind of action has a function, and a line in the table of converters.
 package workflow
 
 import (
@@ -30,28 +30,17 @@ var converters = map[string]func(*action){
 	"write_to_log":     writeToLog,
 }
 
-// Definition is what a workflow knows of a converted pipeline or workflow.
-type Definition struct {
-	Document *emit.Map
-	Scope    *project.Scope
-	// Variables are the names that it sets. Lasting has those that Hop gives to the workflow that calls it.
-	Variables, Lasting []string
-	// Result has the fields of the rows that it hands up, and ReadsResult says that it takes such rows.
-	Result      []pipeline.Field
-	ReadsResult bool
-}
-
 // Library finds the other files of the project, converted.
 type Library interface {
 	// Definition returns the pipeline or workflow in one of Hop's files, and the path of its new file.
-	Definition(path string) (*Definition, string, error)
+	Definition(path string) (*pipeline.Definition, string, error)
 	// Test returns the path of the new file of a unit test, or "" if the test is one that Hop does not run.
 	Test(name string) (string, error)
 }
 
 // converter holds one workflow while it is converted.
 type converter struct {
-	*Definition
+	*pipeline.Definition
 	library Library
 	// folder is that of the new file.
 	folder string
@@ -75,8 +64,8 @@ type action struct {
 }
 
 // Convert converts the root element of a .hwf file, for a new file in a folder.
-func Convert(root *tree.Node, scope *project.Scope, library Library, folder string) (*Definition, error) {
-	c := &converter{Definition: &Definition{Scope: scope}, library: library, folder: folder, taken: map[string]bool{}}
+func Convert(root *tree.Node, scope *project.Scope, library Library, folder string) (*pipeline.Definition, error) {
+	c := &converter{Definition: &pipeline.Definition{Scope: scope}, library: library, folder: folder, taken: map[string]bool{}}
 	scope.Declare(root.All("parameters/parameter"))
 	if err := c.readGraph(root); err != nil {
 		return nil, err
@@ -86,8 +75,8 @@ func Convert(root *tree.Node, scope *project.Scope, library Library, folder stri
 	}
 	scope.Assigned = nil
 	c.startReassigned()
-	actions := c.spellActions()
-	c.Document = scope.Document("workflow", root, root.All("notepads/notepad/note")).Set("actions", actions)
+	actions := c.emitActions()
+	c.Document = scope.Document("workflow", root, root).Set("actions", actions)
 	return c.Definition, nil
 }
 

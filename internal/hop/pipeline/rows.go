@@ -20,8 +20,8 @@ func dataGrid(t *transform) {
 			if items := line.Texts("item"); i < len(items) {
 				text = items[i]
 			}
-			cell := t.cell(text, &f)
-			f.cells, values[row] = append(f.cells, text), append(values[row], cell)
+			values[row] = append(values[row], t.cell(text, &f))
+			f.cells = append(f.cells, text)
 		}
 		if distinct := slices.Compact(slices.Clone(f.cells)); len(distinct) == 1 {
 			f.constant = distinct[0]
@@ -53,7 +53,7 @@ func (t *transform) cell(text string, f *field) any {
 
 // repeats returns how often a source gives its rows, or nil for once. In Hop, each of its copies gives them all.
 func (t *transform) repeats(each any) any {
-	t.copiesRead = true
+	t.copiesDone = true
 	copies := t.count(cmp.Or(t.Text("copies"), "1"))
 	if t.partitioning() != "" {
 		copies = t.partitionCount(t.Text("partitioning/schema_name"))
@@ -71,4 +71,36 @@ func (t *transform) repeats(each any) any {
 		t.Refusef("each of its copies gives all its rows, and their number is not known; set repeat to the total")
 	}
 	return times * factor
+}
+
+func generateRows(t *transform) {
+	t.RefuseIf("never_ending", "never ceasing to generate rows")
+	t.Ignore("interval_in_ms", "row_time_field", "last_time_field")
+	fields, row := emit.Line(), []any{}
+	for _, n := range t.All("fields/field") {
+		f := field{name: n.Text("name"), Type: t.declaredType(n), blank: n.Flag("set_empty_string")}
+		row = append(row, t.cell(n.Text("nullif"), &f))
+		f.constant = n.Text("nullif")
+		fields.Set(t.rows.add(f), f.Name())
+	}
+	t.rows.filled = t.Int(0, "limit") > 0
+	t.step("rows", emit.Block("fields", fields, "values", []any{row}).Option("repeat", t.repeats(t.count(cmp.Or(t.Text("limit"), "0")))))
+}
+
+func rowsToResult(t *transform) {
+	t.read()
+	t.c.Result = t.rows.exported()
+	t.step("write_result", emit.Line())
+}
+
+func rowsFromResult(t *transform) {
+	fields := emit.Line()
+	for _, n := range t.All("fields/field") {
+		f := computed(n.Text("name"), t.declaredType(n))
+		fields.Set(t.rows.add(f), f.Name())
+	}
+	// In Hop the rows keep all their fields, whichever are declared.
+	t.rows.discover = declareAsText(fields)
+	t.copiesDone, t.c.ReadsResult = true, true
+	t.step("read_result", emit.Line("fields", fields))
 }

@@ -57,12 +57,12 @@ func sortRows(t *transform) {
 		keys = append(keys, sortKey{f.name, !n.FlagOr(true, "ascending"), ignoreCase})
 	}
 	if len(keys) == 0 {
-		t.step("pass", emit.Line())
+		t.pass()
 		return
 	}
 	unique := t.Flag("unique_rows")
 	if t.isSpread() && (unique || !t.isMergedAgain()) {
-		t.copiesRead = true
+		t.copiesDone = true
 		if t.partitioning() == "" {
 			t.Bugf("each of its %s copies sorted only its own rows, and no Sorted merge follows; the copies are removed, and the step still uses every thread", t.Text("copies"))
 		} else {
@@ -82,4 +82,30 @@ func (t *transform) isMergedAgain() bool {
 	return len(t.out) > 0 && !slices.ContainsFunc(t.out, func(h *hop) bool {
 		return h.to.kind != "sortedmerge" || !slices.EqualFunc(h.to.Texts(keys), t.Texts(keys), strings.EqualFold)
 	})
+}
+
+func sortedMerge(t *transform) {
+	t.read()
+	t.copiesDone = true
+	var keys []sortKey
+	for _, n := range t.All("fields/field") {
+		keys = append(keys, sortKey{name: t.field(n.Text("name")).name, descending: !n.FlagOr(true, "ascending")})
+	}
+	// Hop compares as the sort before it did, whatever direction is set here.
+	var order []sortKey
+	if len(t.feeds) > 0 {
+		order = t.feeds[0].rows.order
+	}
+	if len(order) >= len(keys) && slices.EqualFunc(keys, order[:len(keys)], func(a, b sortKey) bool { return a.name == b.name }) {
+		keys = order[:len(keys)]
+	}
+	kind := "sorted_merge"
+	if slices.ContainsFunc(t.feeds, func(h *hop) bool {
+		return len(h.rows.order) < len(keys) || !slices.Equal(h.rows.order[:len(keys)], keys)
+	}) {
+		t.Differsf("its inputs are not known to be sorted, so it sorts them")
+		kind = "sort"
+	}
+	t.rows.restart(t.Name, keys)
+	t.step(kind, sortBy(keys))
 }

@@ -12,8 +12,8 @@ func (w *worker) drain(op *plan.Drain) {
 	queue, t := id(w.names.take(step+" queue")), newRowType(w.names.take(step+" row"), op.Carry.Columns)
 	w.pack(t, w.runtime("engine", "Extend").call(address(queue)), nil)
 
-	columns, onDemand, cells, setup := w.columns, w.onDemand, w.batch, w.setup
-	w.columns, w.onDemand, w.batch, w.setup = map[*plan.Column]operand{}, nil, batch{}, nil
+	columns, onDemand, eager, setup := w.columns, w.onDemand, w.eager, w.setup
+	w.columns, w.onDemand, w.eager, w.setup = map[*plan.Column]operand{}, nil, nil, nil
 	body := w.capture(func() {
 		w.unpack(t, id("q"))
 		w.flow(op.Body)
@@ -27,7 +27,7 @@ func (w *worker) drain(op *plan.Drain) {
 	})
 	signature := func() *jen.Statement { return jen.Func().Params(jen.Id("q").Op("*").Id(t.name)).Int() }
 	attach := jen.Func().Params().Add(signature()).Block(append(w.setup, jen.Return(signature().Block(body...)))...)
-	w.columns, w.onDemand, w.batch, w.setup = columns, onDemand, cells, setup
+	w.columns, w.onDemand, w.eager, w.setup = columns, onDemand, eager, setup
 	w.setup = append(w.setup, w.declareRow(t), jen.Var().Add(queue.write()).Index().Id(t.name),
 		w.runtime("engine", "Drain").call(block, address(queue), fixed(attach)).write())
 }

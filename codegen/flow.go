@@ -21,7 +21,7 @@ func (w *worker) flowFrom(flow *plan.Flow, first int) {
 			return
 		}
 		switch op := flow.Ops[i].(type) {
-		case *plan.Slide, *plan.Spell: // they declare what later operators read
+		case *plan.Slide, *plan.FormatLine: // they declare what later operators read
 			w.op(flow.Step, op)
 		default:
 			w.apart(func() { w.op(flow.Step, op) })
@@ -86,8 +86,8 @@ func (w *worker) op(step int, op plan.Op) {
 		w.when(log.dot("On"), func() { w.do(log.dot("Add").call(w.eval(op.Copy, "").value, w.eval(op.Text, "line").value)) })
 	case *plan.Write:
 		w.write(op)
-	case *plan.Spell:
-		w.spellRow(op)
+	case *plan.FormatLine:
+		w.formatRow(op)
 	case *plan.Store:
 		w.store(op)
 	case *plan.Fold:
@@ -166,9 +166,6 @@ func (w *worker) guard(step int, op *plan.Guard) {
 			w.do(records)
 			return
 		}
-		if w.batch.slots != nil {
-			w.do(w.batch.handle.dot("Point").call(w.row.code()))
-		}
 		reject := w.variable("reject")
 		w.columns[op.Count] = present(reject.code().dot("Count"))
 		w.columns[op.Fields] = present(reject.code().dot("Fields"))
@@ -203,49 +200,6 @@ func (w *worker) explode(op *plan.Explode, rest func()) {
 		w.columns[op.Piece], w.columns[op.Index] = cut.operand, present(index.code())
 		rest()
 	})...))
-}
-
-func (w *worker) write(op *plan.Write) {
-	out := w.attach(plan.Target{Part: op.Part}, "Attach", "out")
-	if len(op.Route) > 0 {
-		route, _ := w.evalAll(op.Route)
-		w.do(out.dot("Route").call(route...))
-	}
-	if op.Original {
-		raw, _ := w.evalAll(op.Values)
-		w.do(out.dot("Original").call(raw...))
-		return
-	}
-	if op.Spelled {
-		w.do(out.dot("Spelled").call(w.eval(op.Values[0], "").value))
-		return
-	}
-	if op.Verbatim != 0 {
-		w.writeVerbatim(out, op)
-		return
-	}
-	w.writeRow(out, op.Values)
-}
-
-func (w *worker) spellRow(op *plan.Spell) {
-	out, text := w.attach(plan.Target{Part: op.Part}, "Speller", "speller"), w.variable(op.Into.Name)
-	w.writeVerbatim(out, &op.Write)
-	w.define(out.dot("Take").call(), text)
-	w.columns[op.Into] = present(text.code())
-}
-
-func (w *worker) writeRow(out code, values []*plan.Expr) {
-	w.writeCells(out, values, 0, len(values))
-	w.do(out.dot("End").call())
-}
-
-func (w *worker) writeCells(out code, values []*plan.Expr, from, to int) {
-	for k := from; k < to; k++ {
-		w.apart(func() {
-			o := w.eval(values[k], "")
-			w.do(out.dot(accessor(values[k].Type)).call(number(k), o.value, o.null))
-		})
-	}
 }
 
 func (w *worker) store(op *plan.Store) {

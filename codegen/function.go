@@ -182,7 +182,15 @@ func heldAs(t spec.Type) string {
 	return "Int"
 }
 
-// accessor names the method by which a reader or a writer handles a type.
+// heldIn names the array of a batch's column that holds a type.
+func heldIn(t spec.Type) string {
+	if t.Variable() {
+		return "Texts"
+	}
+	return heldAs(t) + "s"
+}
+
+// accessor is how the names of the runtime's functions spell a type.
 func accessor(t spec.Type) string {
 	if t.Wide() {
 		return "Wide"

@@ -14,7 +14,7 @@ import (
 
 // reserved lists the names that generated code uses for itself, and those of the packages that it may import.
 const reserved = `a b build counts d e grown i init main pipeline q row run s stepLines timezone
-	charset cli engine group logs partition pattern record regexp s3 sorter spec strings table value window zone`
+	charset cli engine format group join logs partition pattern record regexp s3 sorter spec strings value window zone`
 
 // names hands out Go identifiers that differ from each other and from everything that Go or our own code means.
 // It maps each name that is taken to the last number that was put after it.

@@ -19,8 +19,9 @@ type worker struct {
 
 	counts *variable
 	// file gives the name of the file that the block is from.
-	file  func() code
-	batch batch
+	file func() code
+	// eager gives the index of each field of the source that is read in every row, while its loop is written.
+	eager map[*plan.Column]int
 	// lastStep is the step that the latest comment names.
 	lastStep int
 }
@@ -72,7 +73,7 @@ func (w *worker) attach(target plan.Target, method, role string) code {
 // startLoop forgets the columns of the loop before, and defines those that follow from the index of the source's row.
 func (w *worker) startLoop() {
 	w.columns, w.row, w.lastStep = map[*plan.Column]operand{}, &variable{name: "row"}, -1
-	w.batch, w.onDemand = batch{}, map[*plan.Column]func() operand{}
+	w.eager, w.onDemand = nil, map[*plan.Column]func() operand{}
 	row := w.row.code()
 	w.columns[w.phase.Row] = present(block.dot("Position").call(row))
 	if scan, ok := w.phase.Source.(*plan.Scan); ok {

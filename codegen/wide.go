@@ -59,7 +59,7 @@ func sizeOf(phase *plan.Phase) (size int) {
 				switch op := op.(type) {
 				case *plan.Write:
 					size += len(op.Values)
-				case *plan.Spell:
+				case *plan.FormatLine:
 					size += len(op.Values)
 				case *plan.Store:
 					size += len(op.Carry.Columns) + len(op.Hash) + len(op.Order)

@@ -88,16 +88,14 @@ type Write struct {
 	// Route holds the texts that choose the row's file.
 	Route  []*Expr
 	Values []*Expr
-	// Original says that Values are a raw header and a raw record.
-	Original bool
-	// Spelled says that Values is one text, from a [Spell].
-	Spelled bool
-	// Verbatim is the separator of a CSV writer that can copy cells as they were read; else 0.
-	Verbatim byte
+	// Lines says that Values is one text, from a [FormatLine].
+	Lines bool
+	// Verbatim says that the writer can copy cells as a reader of its own format has read them.
+	Verbatim bool
 }
 
-// Spell defines a column as the text that a CSV writer makes of the row.
-type Spell struct {
+// FormatLine defines a column as the line that a writer makes of the row.
+type FormatLine struct {
 	Write
 	Into *Column
 }

@@ -203,7 +203,7 @@ func (op *Write) reach(needed columnSet) bool {
 	return true
 }
 
-func (op *Spell) reach(needed columnSet) bool {
+func (op *FormatLine) reach(needed columnSet) bool {
 	needed.drop(op.Into)
 	return op.Write.reach(needed)
 }

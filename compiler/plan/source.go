@@ -10,8 +10,6 @@ type Source interface {
 type Scan struct {
 	Part   *Part
 	Fields []ScanField
-	// Batched says that the cursor can read fields a column at a time, as that of CSV does.
-	Batched bool
 	// The origin of a row can be worked out from its index at any point of the phase, so it is never queued.
 	File, Line, Record, Header *Column
 }

@@ -1,17 +1,19 @@
 package database
 
 import (
+	"slices"
+
 	"github.com/sluice-etl/sluice/runtime/database/driver"
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // Encoder is a worker's handle on a [Writer]. One loop gives it the rows, and after Resolve the next calls Check.
-//
-// A row is one call for each field, in order, and then one for the field that chooses the table, if there is one.
-// Each call takes the index of the field, its value, and whether that is null.
+// It has a column for each field, and then one for the field that chooses the table, if there is one.
 type Encoder struct {
+	*format.Output
 	batch batch
 	block *engine.Block
 	// session has the block's rows, and cut says that the run ends inside the block.
@@ -22,6 +24,11 @@ type Encoder struct {
 // Attach returns a worker's handle.
 func (w *Writer) Attach(b *engine.Block) *Encoder {
 	e := &Encoder{batch: batch{Writer: w}, block: b}
+	columns := w.options.Fields
+	if split := w.options.Split; split.Field != "" {
+		columns = append(slices.Clip(columns), spec.Field{Type: split.Type})
+	}
+	e.Output = format.NewOutput(b, w.step, columns, 0, e)
 	b.OnReset(func() { e.batch.values = e.batch.values[:0] })
 	if w.spool != nil {
 		b.OnCommit(w.step, e.setAside)
@@ -31,58 +38,50 @@ func (w *Writer) Attach(b *engine.Block) *Encoder {
 	return e
 }
 
-func (e *Encoder) add(v driver.Value, null bool) {
-	if null {
-		v = driver.Value{}
+// Encode implements [format.Encoder].
+func (e *Encoder) Encode(rows *format.Batch) {
+	for at := range rows.Rows {
+		for k := range rows.Columns {
+			e.batch.values = append(e.batch.values, e.valueOf(k, &rows.Columns[k], at))
+		}
 	}
-	e.batch.values = append(e.batch.values, v)
 }
 
-// String writes a string.
-func (e *Encoder) String(_ int, v string, null bool) {
-	if e.batch.spool != nil {
-		v = escapeBytes(v)
+func (e *Encoder) valueOf(k int, column *format.Column, at int) driver.Value {
+	if column.Null(at) {
+		return driver.Value{}
 	}
-	e.add(driver.Value{Kind: driver.String, Text: v}, null)
+	switch column.Kind {
+	case format.String:
+		if e.batch.spool != nil {
+			return driver.Value{Kind: driver.String, Text: escapeBytes(column.Texts[at])}
+		}
+		return driver.Value{Kind: driver.String, Text: column.Texts[at]}
+	case format.Bytes:
+		return driver.Value{Kind: driver.Bytes, Text: column.Texts[at]}
+	case format.Float:
+		return driver.FloatValue(column.Floats[at])
+	case format.Decimal:
+		return e.decimal(k, value.Widen(column.Ints[at]))
+	case format.Wide:
+		return e.decimal(k, column.Wides[at])
+	case format.Bool:
+		return driver.Whole(driver.Bool, value.BoolToInt(column.Bools[at]))
+	case format.Date:
+		return driver.Whole(driver.Date, column.Ints[at])
+	case format.Timestamp:
+		return driver.Whole(driver.Timestamp, column.Ints[at])
+	}
+	return driver.Whole(driver.Int, column.Ints[at])
 }
 
-// Bytes writes bytes.
-func (e *Encoder) Bytes(_ int, v string, null bool) {
-	e.add(driver.Value{Kind: driver.Bytes, Text: v}, null)
+func (e *Encoder) decimal(k int, v value.Int128) driver.Value {
+	return driver.Value{Kind: driver.Decimal, Number: v, Scale: uint8(e.batch.options.Fields[k].Type.Scale)}
 }
-
-// Int writes an int.
-func (e *Encoder) Int(_ int, v int64, null bool) { e.add(driver.Whole(driver.Int, v), null) }
-
-// Float writes a float.
-func (e *Encoder) Float(_ int, v float64, null bool) { e.add(driver.FloatValue(v), null) }
-
-// Decimal writes a decimal of up to 18 digits.
-func (e *Encoder) Decimal(k int, v int64, null bool) { e.Wide(k, value.Widen(v), null) }
-
-// Wide writes a decimal of over 18 digits.
-func (e *Encoder) Wide(k int, v value.Int128, null bool) {
-	e.add(driver.Value{Kind: driver.Decimal, Number: v, Scale: uint8(e.batch.options.Fields[k].Type.Scale)}, null)
-}
-
-// Bool writes a bool.
-func (e *Encoder) Bool(_ int, v, null bool) {
-	e.add(driver.Whole(driver.Bool, value.BoolToInt(v)), null)
-}
-
-// Date writes a date.
-func (e *Encoder) Date(_ int, v int64, null bool) { e.add(driver.Whole(driver.Date, v), null) }
-
-// Timestamp writes a timestamp.
-func (e *Encoder) Timestamp(_ int, v int64, null bool) {
-	e.add(driver.Whole(driver.Timestamp, v), null)
-}
-
-// End finishes a row.
-func (e *Encoder) End() {}
 
 // Resolve sends the block's rows, after those of the blocks before it.
 func (e *Encoder) Resolve() {
+	e.Flush()
 	var err error
 	switch b := &e.batch; {
 	case b.spool != nil:

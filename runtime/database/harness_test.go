@@ -17,7 +17,9 @@ import (
 	"github.com/sluice-etl/sluice/runtime/database/postgres"
 	"github.com/sluice-etl/sluice/runtime/database/sqlite"
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/format/inline"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -270,6 +272,11 @@ func (l *load) readPhase(run *engine.Run, connection *database.Connection) engin
 
 func (l *load) writePhase(run *engine.Run, connection *database.Connection, o *outcome) engine.Phase {
 	in := inline.NewReader(run, source, l.input(), o.zone)
+	for _, field := range l.Fields {
+		if field.Name == l.Split.Field {
+			l.Split.Type = field.Type
+		}
+	}
 	out := database.NewWriter(run, writer, connection, l.WriteTable)
 	phase := engine.Phase{
 		Source: in, Loops: [][]int{{source}, {writer, after}}, Targets: []engine.Output{{Step: writer, Target: out}},
@@ -303,7 +310,7 @@ func (l *load) input() spec.Rows {
 }
 
 func (l *load) loops(
-	b *engine.Block, in *inline.Cursor, out *database.Encoder, rejectTable *database.Writer, rejects *[]string,
+	b *engine.Block, in *format.Input, out *database.Encoder, rejectTable *database.Writer, rejects *[]string,
 ) func() {
 	var aside *database.Encoder
 	if rejectTable != nil {
@@ -311,13 +318,11 @@ func (l *load) loops(
 	}
 	return func() {
 		for row := range b.Rows {
-			in.Seek(row)
-			for k, field := range l.Fields {
-				pass(in, k, out, k, field.Type)
-			}
+			at := in.Seek(row)
+			readtest.Copy(out.Output, 0, in.Columns, at)
 			for k, field := range l.Fields {
 				if field.Name == l.Split.Field {
-					pass(in, k, out, len(l.Fields), field.Type)
+					readtest.Copy(out.Output, len(l.Fields), in.Columns[k:k+1], at)
 				}
 			}
 			out.End()
@@ -333,6 +338,7 @@ func (l *load) loops(
 					if aside != nil {
 						aside.Int(0, origin.Line, false)
 						aside.String(1, reject.Codes+"\x00\xff", false)
+						aside.End()
 					}
 				}
 			case refused:
@@ -346,34 +352,6 @@ func (l *load) loops(
 		if aside != nil {
 			aside.Resolve()
 		}
-	}
-}
-
-func relay[T any](get func(int) (T, bool), from int, put func(int, T, bool), to int) {
-	v, null := get(from)
-	put(to, v, null)
-}
-
-func pass(in *inline.Cursor, from int, out *database.Encoder, to int, t spec.Type) {
-	switch {
-	case t.Wide():
-		relay(in.Wide, from, out.Wide, to)
-	case t.Kind == spec.Decimal:
-		relay(in.Decimal, from, out.Decimal, to)
-	case t.Kind == spec.String:
-		relay(in.String, from, out.String, to)
-	case t.Kind == spec.Bytes:
-		relay(in.Bytes, from, out.Bytes, to)
-	case t.Kind == spec.Int:
-		relay(in.Int, from, out.Int, to)
-	case t.Kind == spec.Float:
-		relay(in.Float, from, out.Float, to)
-	case t.Kind == spec.Bool:
-		relay(in.Bool, from, out.Bool, to)
-	case t.Kind == spec.Date:
-		relay(in.Date, from, out.Date, to)
-	default:
-		relay(in.Timestamp, from, out.Timestamp, to)
 	}
 }
 
@@ -396,8 +374,7 @@ func (b *bench) read(options spec.ReadTable) *outcome {
 				collect(block, &turnstiles[1], &o.rejects)
 			return func() {
 				for row := range block.Rows {
-					in.Seek(row)
-					if line := spell(in, options.Fields); block.Faulty() {
+					if line := rowText(in, row, options.Fields); block.Faulty() {
 						*rejects = append(*rejects,
 							fmt.Sprint(in.Line(row), " ", block.Reject(source, row, engine.Origin{})[0].Codes))
 					} else {
@@ -411,43 +388,6 @@ func (b *bench) read(options spec.ReadTable) *outcome {
 	return o
 }
 
-func spell(in *database.Cursor, fields []spec.Field) string {
-	cells := make([]string, len(fields))
-	for k, field := range fields {
-		cell := func(v driver.Value, null bool) {
-			if cells[k] = string(v.AppendText(nil, nil)); null {
-				cells[k] = "NULL"
-			}
-		}
-		whole := func(kind driver.Kind, get func(int) (int64, bool)) {
-			n, null := get(k)
-			cell(driver.Value{Kind: kind, Number: value.Widen(n), Scale: uint8(field.Type.Scale)}, null)
-		}
-		switch t := field.Type; {
-		case t.Wide():
-			v, null := in.Wide(k)
-			cell(driver.Value{Kind: driver.Decimal, Number: v, Scale: uint8(t.Scale)}, null)
-		case t.Kind == spec.String:
-			v, null := in.String(k)
-			cell(driver.Value{Kind: driver.String, Text: v}, null)
-		case t.Kind == spec.Bytes:
-			v, null := in.Bytes(k)
-			cell(driver.Value{Kind: driver.Bytes, Text: v}, null)
-		case t.Kind == spec.Float:
-			v, null := in.Float(k)
-			cell(driver.FloatValue(v), null)
-		case t.Kind == spec.Bool:
-			v, null := in.Bool(k)
-			cell(driver.Whole(driver.Bool, value.BoolToInt(v)), null)
-		case t.Kind == spec.Decimal:
-			whole(driver.Decimal, in.Decimal)
-		case t.Kind == spec.Int:
-			whole(driver.Int, in.Int)
-		case t.Kind == spec.Date:
-			whole(driver.Date, in.Date)
-		default:
-			whole(driver.Timestamp, in.Timestamp)
-		}
-	}
-	return strings.Join(cells, "|")
+func rowText(in *format.Input, row int, fields []spec.Field) string {
+	return strings.ReplaceAll(strings.Join(readtest.Texts(in, in.Seek(row), fields), "|"), readtest.Null, "NULL")
 }

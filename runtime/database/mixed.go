@@ -101,7 +101,7 @@ func takeStray(chunk *record.Decoder) stray {
 	return stray{int(field), name}
 }
 
-func (c *Cursor) refuseStray(s stray) {
+func (c *cursor) refuseStray(s stray) {
 	c.block.Fault(c.fields[s.field].Name, "MIXED_TYPES", c.row[s.field].Text, "is stored as "+s.name+
 		", and the field has another type; to convert it, read a query with a CAST of the column")
 	c.block.Seal()

@@ -28,8 +28,7 @@ func TestTheReadsOfAConnectionSeeOneMoment(t *testing.T) {
 				in, seen := reader.Attach(block), collect(block, &turnstile, &lines)
 				return func() {
 					for row := range block.Rows {
-						in.Seek(row)
-						*seen = append(*seen, spell(in, first.reads.Fields))
+						*seen = append(*seen, rowText(in, row, first.reads.Fields))
 					}
 				}
 			}

@@ -74,7 +74,9 @@ const (
 // Split says which field completes the name of a row's table, and how.
 type Split struct {
 	Field string
-	Per   Period
+	// Type is that of the value which a row gives for the field.
+	Type Type
+	Per  Period
 }
 
 // Period is the stretch of time that one table holds.

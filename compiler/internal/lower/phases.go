@@ -28,7 +28,7 @@ func (s *Step) NewPhase(source plan.Source, after ...*Stream) *Stream {
 // and open that a mistake has hidden some fields.
 func (s *Step) Scan(part *plan.Part, fields []plan.ScanField, hasRecords, open bool) *Stream {
 	scan := &plan.Scan{
-		Part: part, Fields: fields, Batched: part.Make.Package == expr.Runtime("format/csv"),
+		Part: part, Fields: fields,
 		File: s.Column("file", expr.String, false), Line: s.Column("line", expr.Int, false),
 		Header: s.Column("header", expr.String, false), Record: s.Column("record", expr.String, false),
 	}

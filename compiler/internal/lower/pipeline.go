@@ -93,7 +93,7 @@ func (p *Pipeline) finish() *plan.Pipeline {
 		return nil
 	}
 	p.Plan.Endpoints = p.endpoints()
-	p.spellEarly()
+	p.formatEarly()
 	p.Plan.Prune()
 	p.Plan.Shard()
 	return p.Plan

@@ -215,7 +215,7 @@ func (s *Step) record(place Place, file string) {
 	for _, field := range rows.Fields {
 		texts = append(texts, s.Text(field.Expr()))
 	}
-	recorder := s.Part("recorder", Constructor("cli/harness", "NewRecorder", file))
+	recorder := s.Part("recorder", Constructor("cli/harness", "NewRecorder", file, len(texts)))
 	rows.Do(&plan.Write{Part: recorder, Values: texts})
 	// Like rejects, the rows are kept even if the run fails.
 	rows.phase.Outputs = append(rows.phase.Outputs, plan.Output{Target: plan.Target{Part: recorder}, Step: s.Index, OnlyRejects: true, Rows: rows.Count()})

@@ -57,9 +57,7 @@ func writeCSV(s *lower.Step, in *lower.Stream) *lower.Stream {
 		options.Fields = nil
 		writeOriginal(s, in, write)
 	}
-	if spellsPlainly(options) {
-		write.Verbatim = options.Separator[0]
-	}
+	write.Verbatim = options.Fields != nil && spellsPlainly(options)
 	var charsets any
 	options.Encoding, charsets = encoding(s)
 	zone, _ := s.ZoneOption()
@@ -98,7 +96,7 @@ func writeOriginal(s *lower.Step, in *lower.Stream, write *plan.Write) {
 	if escape := s.Options.Get("escape_formulas"); escape.Bool() {
 		s.Errorf(escape, diag.Conflict, "original writes records as they were read, and escapes nothing").Fixf("remove one of the two")
 	}
-	write.Original, write.Values = true, raw
+	write.Values = raw
 }
 
 // csvSyntax reads the characters that structure a file, which must all differ.

@@ -24,7 +24,7 @@ func writeTable(s *lower.Step, in *lower.Stream) *lower.Stream {
 		if options.Split.Per == "" {
 			value = s.Text(value)
 		}
-		row = append(row, value)
+		row, options.Split.Type = append(row, value), value.Type
 	}
 	checkMode(s, in, fields, &options)
 	checkCommits(s, connection, options)

@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/format/charset"
 	"github.com/sluice-etl/sluice/runtime/format/csv"
 	"github.com/sluice-etl/sluice/runtime/format/json"
@@ -17,7 +18,6 @@ import (
 	"github.com/sluice-etl/sluice/runtime/format/xlsx"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
-	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // trial is what the draft's reader made of the sample.
@@ -95,8 +95,8 @@ func (p *Pipeline) try(ctx context.Context) (*trial, error) {
 	if compiled == nil {
 		return nil, fmt.Errorf("%s: no pipeline can be drafted: %s", p.source.given, diags.All()[0].Message)
 	}
-	at := slices.IndexFunc(compiled.Parts, func(part *plan.Part) bool { return part.Make.Name == "NewReader" })
-	options := compiled.Parts[at].Make.Args[2] // after the run and the step
+	scan := compiled.Phases[0].Source.(*plan.Scan)
+	options := scan.Part.Make.Args[2] // after the run and the step
 
 	t := &trial{}
 	for _, f := range p.source.files {
@@ -106,7 +106,7 @@ func (p *Pipeline) try(ctx context.Context) (*trial, error) {
 				Budgets: []spec.Budget{{Steps: []int{0}, Bases: []spec.Base{{}}}},
 			},
 			Build: func(run *engine.Run) []engine.Phase {
-				return []engine.Phase{t.phase(p.open(run, options, f), p.source.rowsPerFile())}
+				return []engine.Phase{t.phase(p.open(run, options, f), scan.Fields, p.source.rowsPerFile())}
 			},
 		}
 		account := pipeline.Run(ctx, engine.Config{Threads: 1})
@@ -123,64 +123,32 @@ func (p *Pipeline) try(ctx context.Context) (*trial, error) {
 	return t, nil
 }
 
-// cursor is what those of all readers offer.
-type cursor interface {
-	Seek(row int)
-	File() string
-	Line(row int) int64
-	Text(k int) (string, bool)
-	String(k int) (string, bool)
-	Bytes(k int) (string, bool)
-	Int(k int) (int64, bool)
-	Float(k int) (float64, bool)
-	Decimal(k int) (int64, bool)
-	Wide(k int) (value.Int128, bool)
-	Bool(k int) (v, null bool)
-	Date(k int) (int64, bool)
-	Timestamp(k int) (int64, bool)
-}
-
-// reader is any of the four.
-type reader struct {
-	engine.Source
-	attach func(*engine.Block) cursor
-	fields []spec.Field
-}
-
-func readerFor[C cursor](source engine.Source, attach func(*engine.Block) C, input spec.Input) reader {
-	return reader{source, func(b *engine.Block) cursor { return attach(b) }, input.Fields}
-}
-
 // open returns the reader that a binary would have, but for one file.
-func (p *Pipeline) open(run *engine.Run, options any, f file) reader {
+func (p *Pipeline) open(run *engine.Run, options any, f file) format.Reader {
 	narrow := func(input *spec.Input) {
 		input.Paths, input.Member = []string{spec.Escape(f.Paths[0])}, spec.Escape(f.Member)
 	}
 	switch o := options.(type) {
 	case spec.ReadJSON:
 		narrow(&o.Input)
-		r := json.NewReader(run, 0, o, p.zone)
-		return readerFor(r, r.Attach, o.Input)
+		return json.NewReader(run, 0, o, p.zone)
 	case spec.ReadParquet:
 		narrow(&o.Input)
-		r := parquet.NewReader(run, 0, o, p.zone)
-		return readerFor(r, r.Attach, o.Input)
+		return parquet.NewReader(run, 0, o, p.zone)
 	case spec.ReadXLSX:
 		narrow(&o.Input)
-		r := xlsx.NewReader(run, 0, o, p.zone)
-		return readerFor(r, r.Attach, o.Input)
+		return xlsx.NewReader(run, 0, o, p.zone)
 	case spec.ReadCSV:
 		narrow(&o.Input)
-		r := csv.NewReader(run, 0, o, p.zone, charset.Lookup)
-		return readerFor(r, r.Attach, o.Input)
+		return csv.NewReader(run, 0, o, p.zone, charset.Lookup)
 	}
 	panic(fmt.Sprintf("draft: no reader takes %T", options))
 }
 
 // phase reads every field of up to a number of rows.
-func (t *trial) phase(r reader, most int) engine.Phase {
-	return engine.Phase{Source: r.Source, Loops: [][]int{{0}}, Worker: func(b *engine.Block) func() {
-		in := r.attach(b)
+func (t *trial) phase(r format.Reader, fields []plan.ScanField, most int) engine.Phase {
+	return engine.Phase{Source: r, Loops: [][]int{{0}}, Worker: func(b *engine.Block) func() {
+		in := r.Attach(b)
 		var block trial
 		read := 0
 		b.OnCommit(0, func() error {
@@ -197,25 +165,22 @@ func (t *trial) phase(r reader, most int) engine.Phase {
 					b.Abort(0, row, engine.Origin{}, spec.AbortStop, "the sample ends here")
 					return
 				}
-				block.readRow(b, in, row, r.fields)
+				block.readRow(b, in, row, fields)
 			}
 		}
 	}}
 }
 
-func (t *trial) readRow(b *engine.Block, in cursor, row int, fields []spec.Field) {
+func (t *trial) readRow(b *engine.Block, in *format.Input, row int, fields []plan.ScanField) {
 	in.Seek(row)
-	for k, f := range fields {
-		get(in, k, f.Type)
-	}
 	if t.rows++; !b.Faulty() {
 		return
 	}
 	t.rejected++
-	origin := engine.Origin{File: in.File(), Line: in.Line(row)}
+	origin := in.Origin(row)
 	for _, reject := range b.Reject(0, row, origin) {
 		f := fault{Origin: origin, field: reject.Fields, code: reject.Codes, description: reject.Descriptions}
-		if k := slices.IndexFunc(fields, func(field spec.Field) bool { return field.Name == f.field }); k >= 0 {
+		if k := slices.IndexFunc(fields, func(field plan.ScanField) bool { return field.Name == f.field }); k >= 0 {
 			if text, _ := in.Text(k); isNullText(text) {
 				f.null = text
 			}
@@ -231,31 +196,5 @@ func (t *trial) note(f fault) {
 	if len(t.faults) < most && !slices.ContainsFunc(t.faults, isAlike) {
 		f.description, f.null = strings.Clone(f.description), strings.Clone(f.null)
 		t.faults = append(t.faults, f)
-	}
-}
-
-// get reads a field for the fault that it may have.
-func get(in cursor, k int, t spec.Type) {
-	switch t.Kind {
-	case spec.String:
-		in.String(k)
-	case spec.Bytes:
-		in.Bytes(k)
-	case spec.Int:
-		in.Int(k)
-	case spec.Float:
-		in.Float(k)
-	case spec.Decimal:
-		if t.Wide() {
-			in.Wide(k)
-		} else {
-			in.Decimal(k)
-		}
-	case spec.Bool:
-		in.Bool(k)
-	case spec.Date:
-		in.Date(k)
-	case spec.Timestamp:
-		in.Timestamp(k)
 	}
 }

@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/format/inline"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -28,13 +28,14 @@ func NewReader(run *engine.Run, step int, name string, zone *value.Zone) *inline
 type Recorder struct {
 	path      string
 	step      int
+	columns   int
 	turnstile engine.Turnstile
 	rows      [][]*string
 }
 
 // NewRecorder returns a recorder of a step's rows.
-func NewRecorder(run *engine.Run, step int, name string) *Recorder {
-	return &Recorder{path: inFolder(run, name), step: step}
+func NewRecorder(run *engine.Run, step int, name string, columns int) *Recorder {
+	return &Recorder{path: inFolder(run, name), step: step, columns: columns}
 }
 
 // Open implements [engine.Target].
@@ -49,33 +50,10 @@ func (r *Recorder) Finish() error {
 	return errors.Join(json.NewEncoder(file).Encode(r.rows), file.Close())
 }
 
-// Recording is a worker's handle on a [Recorder].
-type Recording struct {
-	cells []*string
-	rows  [][]*string
-}
-
-// Attach returns the worker's handle.
-func (r *Recorder) Attach(b *engine.Block) *Recording {
-	block := &Recording{}
-	b.OnReset(func() { block.rows = nil })
-	b.OnCommit(r.step, func() error {
-		b.Enter(&r.turnstile)
-		defer b.Leave(&r.turnstile)
-		r.rows = append(r.rows, block.rows...)
+// Attach implements [format.Writer].
+func (r *Recorder) Attach(b *engine.Block) *format.Output {
+	return format.CollectTexts(b, r.step, r.columns, &r.turnstile, func(rows [][]*string) error {
+		r.rows = append(r.rows, rows...)
 		return nil
 	})
-	return block
 }
-
-// String adds a cell to the current row.
-func (r *Recording) String(_ int, text string, null bool) {
-	var cell *string
-	if !null {
-		cell = new(strings.Clone(text))
-	}
-	r.cells = append(r.cells, cell)
-}
-
-// End ends the current row.
-func (r *Recording) End() { r.rows, r.cells = append(r.rows, r.cells), nil }

@@ -13,7 +13,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
-	"github.com/sluice-etl/sluice/runtime/format/internal/readtest"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	_ "github.com/sluice-etl/sluice/runtime/storage/unpack/bzip2"
 	_ "github.com/sluice-etl/sluice/runtime/storage/unpack/zip"
 	_ "github.com/sluice-etl/sluice/runtime/storage/unpack/zstd"

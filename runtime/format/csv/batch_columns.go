@@ -4,88 +4,95 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// readColumn reads one field of every row of the batch.
-func (t *Batch) readColumn(rows []row, col *column, slot int) {
+// fillColumn reads one field of every row of the batch.
+func (c *cursor) fillColumn(rows []row, col *column, into *format.Column) {
+	into.Nulls, into.Pending, col.respelled = 0, 0, 0
 	if col.absent {
-		t.readAbsent(rows, col, slot)
+		fillAbsent(len(rows), col, into)
 		return
 	}
-	c := t.cursor
-	s := newStrip(c.chunk.text, c.chunk.index.Bounds[col.index:], t.cells[slot:], len(t.fields))
+	s := newStrip(c.chunk.text, c.chunk.index.Bounds[col.index:])
 	var odd uint64
-	if first, last := s.textOf(rows[0]), s.textOf(rows[len(rows)-1]); c.chunk.index.Regular && (c.opensQuote(first) || c.opensQuote(last)) {
-		t.respelled[slot] = t.peeled.peel(s, rows, byte(c.quote))
-		inner := newStrip(c.chunk.text, t.peeled.bounds[:], t.cells[slot:], len(t.fields))
-		if odd = t.readUsual(inner, t.peeled.rows[:len(rows)], col, slot, max(col.leastBare, col.leastQuoted)); col.Type.Kind == spec.String {
-			odd |= t.respelled[slot] & t.nearDoubledQuotes(rows)
+	if c.chunk.index.Regular && (c.opensQuote(s.textOf(rows[0])) || c.opensQuote(s.textOf(rows[len(rows)-1]))) {
+		col.respelled = c.peeled.peel(s, rows, byte(c.quote))
+		inner := newStrip(c.chunk.text, c.peeled.bounds[:])
+		odd = c.fillUsual(inner, peeledRows[:len(rows)], col, into, max(col.leastBare, col.leastQuoted))
+		if into.Kind == format.String {
+			odd |= col.respelled & c.nearDoubledQuotes(rows)
 		}
 	} else {
-		odd = t.readUsual(s, rows, col, slot, col.leastBare)
+		odd = c.fillUsual(s, rows, col, into, col.leastBare)
 	}
 	for ; odd != 0; odd &= odd - 1 {
-		i := bits.TrailingZeros64(odd)
-		text, cell := s.textOf(rows[i]), s.cell(i)
+		at := bits.TrailingZeros64(odd)
+		text := s.textOf(rows[at])
 		var ok, plain bool
 		switch {
 		case text == "" && !col.Required && col.Default == nil:
-			*cell, ok, plain = Cell{Null: true}, true, true
-		case col.Type.Kind == spec.String:
-			ok = t.readQuoted(s, rows[i], col, cell)
+			into.Clear(at)
+			ok, plain = true, true
+		case into.Kind == format.String:
+			ok = c.readQuoted(s, rows[at], col, into, at)
 		default:
-			ok = t.readOther(text, col, cell)
-			plain = ok && isPlainNumber(text, cell.Int, &col.Type)
+			ok = col.ReadUsual(c.bareText(text), col.point, into, at)
+			plain = ok && isPlainNumber(text, isNegative(into, at), &col.Type)
 		}
 		if !ok {
-			t.pending[slot] |= 1 << i
+			into.Pending |= 1 << at
 		}
 		if !plain {
-			t.respelled[slot] |= 1 << i
+			col.respelled |= 1 << at
 		}
 	}
-	t.anyPending |= t.pending[slot]
 }
 
-// readAbsent reads an optional field that the file lacks.
-func (t *Batch) readAbsent(rows []row, col *column, slot int) {
-	for i := range rows {
-		t.cells[i*len(t.fields)+slot] = Cell{Null: true}
+// fillAbsent reads an optional field that the file lacks.
+func fillAbsent(rows int, col *column, into *format.Column) {
+	for at := range rows {
+		into.Clear(at)
 	}
-	t.respelled[slot] = math.MaxUint64
+	col.respelled = math.MaxUint64
 	if col.Required || col.Default != nil {
-		t.pending[slot], t.anyPending = math.MaxUint64, math.MaxUint64
+		into.Pending = math.MaxUint64
 	}
 }
 
-func (c *Cursor) opensQuote(text string) bool { return int(byteOf(text, 0)) == c.quote }
+func (c *cursor) opensQuote(text string) bool { return int(byteOf(text, 0)) == c.quote }
 
-// readUsual runs the loop for a type. It takes only the usual spelling, and returns a bit for each row that has another.
-func (t *Batch) readUsual(s strip, rows []row, col *column, slot, leastString int) (odd uint64) {
-	odd = uint64(math.MaxUint64) >> (batchRows - len(rows))
-	switch kind := col.Type.Kind; {
-	case kind == spec.String:
-		odd = readStrings(s, rows, &t.cursor.needsCare, leastString)
-	case kind == spec.Date && col.direct && col.Mask == nil:
-		odd = t.months.readDates(s, rows)
-	case kind == spec.Float && col.direct && !col.Notation.DoubtPoint:
-		odd, t.respelled[slot] = readFloats(s, rows, col.point), math.MaxUint64
-	case (kind == spec.Timestamp || kind == spec.Date) && col.direct:
-		odd, t.respelled[slot] = readTimes(s, rows, col), math.MaxUint64
-	case col.short.longest > 0 && !t.cursor.chunk.index.Portable:
-		odd &^= readShortNumbers(s, rows, &col.short)
+// fillUsual runs the loop for a type. It takes only the usual spelling, and returns a bit for each other row.
+func (c *cursor) fillUsual(s strip, rows []row, col *column, into *format.Column, leastString int) (odd uint64) {
+	odd = 1<<len(rows) - 1
+	switch kind := into.Kind; {
+	case kind == format.String:
+		odd, into.Nulls = readStrings(s, rows, &c.needsCare, leastString, &into.Texts)
+	case kind == format.Date && col.direct && col.Mask == nil:
+		odd = c.months.readDates(s, rows, &into.Ints)
+	case kind == format.Float && col.direct && !col.Notation.DoubtPoint:
+		odd, col.respelled = readFloats(s, rows, col.point, &into.Floats), math.MaxUint64
+	case (kind == format.Timestamp || kind == format.Date) && col.direct:
+		odd, col.respelled = readTimes(s, rows, col, &into.Ints), math.MaxUint64
+	case col.short.longest > 0 && !c.chunk.index.Portable:
+		odd &^= readShortNumbers(s, rows, &col.short, &into.Ints)
+		if kind == format.Wide {
+			for at := range rows {
+				into.Wides[at] = value.Widen(into.Ints[at])
+			}
+		}
 	}
 	if col.point == ',' && col.Type.Scale > 0 {
-		t.respelled[slot] = math.MaxUint64
+		col.respelled = math.MaxUint64
 	}
 	return odd
 }
 
 // isPlainNumber reports whether an int or a decimal that a fast parser has read is spelled as a writer would spell it.
-func isPlainNumber(text string, v int64, t *spec.Type) bool {
-	if v < 0 {
+func isPlainNumber(text string, negative bool, t *spec.Type) bool {
+	if negative {
 		text = text[1:]
 	}
 	whole := len(text)
@@ -95,38 +102,49 @@ func isPlainNumber(text string, v int64, t *spec.Type) bool {
 	return (t.Kind == spec.Int || t.Scale > 0 && whole > 0 && text[whole] == '.') && text[0]-'0' <= 9 && (text[0] != '0' || whole == 1)
 }
 
-func readStrings(s strip, rows []row, needsCare *[256]uint8, least int) (odd uint64) {
-	for i, r := range rows {
-		text, cell := s.textOf(r), s.cell(i)
-		cell.Text, cell.Null = text, text == ""
-		odd |= uint64(needsCare[byteOf(text, 0)]|needsCare[byteOf(text, len(text)-1)]|uint8(uint(len(text)-least)>>63)) << (i & 63)
+func isNegative(column *format.Column, at int) bool {
+	if column.Kind == format.Wide {
+		return column.Wides[at].Hi < 0
 	}
-	return odd
+	return column.Ints[at] < 0
 }
 
-func readFloats(s strip, rows []row, point byte) (odd uint64) {
+type ints = [format.BatchRows]int64
+
+func readStrings(s strip, rows []row, needsCare *[256]uint8, least int, into *[format.BatchRows]string) (odd, nulls uint64) {
+	for i, r := range rows {
+		text := s.textOf(r)
+		into[i&63] = text
+		short := uint8(uint(len(text)-least) >> 63)
+		odd |= uint64(needsCare[byteOf(text, 0)]|needsCare[byteOf(text, len(text)-1)]|short) << (i & 63)
+		nulls |= uint64(len(text)-1) >> 63 << (i & 63)
+	}
+	return odd, nulls
+}
+
+func readFloats(s strip, rows []row, point byte, into *[format.BatchRows]float64) (odd uint64) {
 	for i, r := range rows {
 		v, ok := value.FastFloat(s.textOf(r), point)
-		cell := s.cell(i)
-		if cell.Int, cell.Null = int64(math.Float64bits(v)), false; !ok {
+		into[i&63] = v
+		if !ok {
 			odd |= 1 << (i & 63)
 		}
 	}
 	return odd
 }
 
-func readTimes(s strip, rows []row, col *column) (odd uint64) {
-	parse := col.fastTimestamp
+func readTimes(s strip, rows []row, col *column, into *ints) (odd uint64) {
+	parse := col.UsualTimestamp
 	switch {
 	case col.Type.Kind == spec.Date:
-		parse = col.fastDate
+		parse = col.UsualDate
 	case col.Mask == nil && col.Zone == nil:
 		parse = value.FastTimestamp
 	}
 	for i, r := range rows {
 		v, ok := parse(s.textOf(r))
-		cell := s.cell(i)
-		if cell.Int, cell.Null = v, false; !ok {
+		into[i&63] = v
+		if !ok {
 			odd |= 1 << (i & 63)
 		}
 	}
@@ -142,12 +160,13 @@ type monthCache [512]struct {
 
 func monthSlot(spelling uint64) uint64 { return spelling * 0x9E3779B97F4A7C15 >> 55 }
 
-func (months *monthCache) readDates(s strip, rows []row) (odd uint64) {
+func (months *monthCache) readDates(s strip, rows []row, into *ints) (odd uint64) {
 	for i, r := range rows {
-		text, cell := s.textOf(r), s.cell(i)
+		text := s.textOf(r)
 		spelling, tens, units := firstWord(text), uint32(byteOf(text, 8))-'0', uint32(byteOf(text, 9))-'0'
 		month, day := &months[monthSlot(spelling)], tens*10+units
-		if cell.Int, cell.Null = int64(month.before)+int64(day), false; month.spelling != spelling || len(text) != len("2024-01-05") || units > 9 || day-1 >= month.length || tens > 3 {
+		into[i&63] = int64(month.before) + int64(day)
+		if month.spelling != spelling || len(text) != len("2024-01-05") || units > 9 || day-1 >= month.length || tens > 3 {
 			odd |= 1 << (i & 63)
 		}
 	}
@@ -155,7 +174,7 @@ func (months *monthCache) readDates(s strip, rows []row) (odd uint64) {
 		i := bits.TrailingZeros64(unknown)
 		text := s.textOf(rows[i])
 		if v, ok := value.FastDate(text); ok {
-			s.cell(i).Int, odd = v, odd&^(1<<i)
+			into[i], odd = v, odd&^(1<<i)
 			month, before := &months[monthSlot(firstWord(text))], value.StartOfMonth(v)-1
 			month.spelling, month.before, month.length = firstWord(text), int32(before), uint32(value.EndOfMonth(v)-before)
 		}
@@ -164,37 +183,21 @@ func (months *monthCache) readDates(s strip, rows []row) (odd uint64) {
 }
 
 // readQuoted reads a string that is all that stands between two quotes.
-func (t *Batch) readQuoted(s strip, r row, col *column, cell *Cell) bool {
-	text, x := s.textOf(r), &t.cursor.chunk.index
-	if !t.cursor.opensQuote(text) || len(text)-2 < col.leastQuoted || !x.Regular || x.NearDoubledQuote(s.span(r)) {
+func (c *cursor) readQuoted(s strip, r row, col *column, into *format.Column, at int) bool {
+	text, x := s.textOf(r), &c.chunk.index
+	if !c.opensQuote(text) || len(text)-2 < col.leastQuoted || !x.Regular || x.NearDoubledQuote(s.span(r)) {
 		return false
 	}
-	cell.Text, cell.Null = text[1:len(text)-1], len(text) == 2
+	into.Texts[at] = text[1 : len(text)-1]
+	into.SetNull(at, len(text) == 2)
 	return true
 }
 
-// readOther reads a value that is quoted, long or negative, or of a type that has no loop of its own.
-func (t *Batch) readOther(text string, col *column, cell *Cell) bool {
-	if len(text) > 1 && int(text[0]) == t.cursor.quote {
-		text = text[1 : len(text)-1] // no fast parser accepts what else quotes may hold
+// bareText returns a cell less its first and last byte if the first is a quote. That is its content whenever a fast
+// parser accepts it, since none accepts a quote or an escape.
+func (c *cursor) bareText(text string) string {
+	if len(text) > 1 && int(text[0]) == c.quote {
+		return text[1 : len(text)-1]
 	}
-	var v int64
-	var ok bool
-	switch col.Type.Kind {
-	case spec.Int:
-		v, ok = value.FastInt(text)
-	case spec.Decimal:
-		v, ok = value.FastDecimal(text, col.point, col.Type.Precision, col.Type.Scale)
-		ok = ok && !col.doubts(text)
-	case spec.Float:
-		f, parsed := value.FastFloat(text, col.point)
-		v, ok = int64(math.Float64bits(f)), parsed && !col.doubts(text)
-	case spec.Date:
-		v, ok = col.fastDate(text)
-	case spec.Timestamp:
-		v, ok = col.fastTimestamp(text)
-	case spec.String, spec.Bool, spec.Bytes:
-	}
-	cell.Int, cell.high, cell.Null = v, v>>63, false
-	return ok && col.direct
+	return text
 }

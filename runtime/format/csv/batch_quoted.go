@@ -1,17 +1,18 @@
 package csv
 
+import "github.com/sluice-etl/sluice/runtime/format"
+
 // peeled holds the bounds of one column of a batch without its quotes, so that a file in which every cell is quoted
 // can take the same loops as any other.
-type peeled struct {
-	bounds [2 * batchRows]uint32
-	rows   [batchRows]row
-}
+type peeled struct{ bounds [2 * format.BatchRows]uint32 }
 
-func (p *peeled) init() {
-	for i := range p.rows {
-		p.rows[i].first = uint32(2 * i)
+// peeledRows lead to those bounds.
+var peeledRows = func() (rows [format.BatchRows]row) {
+	for i := range rows {
+		rows[i].first = uint32(2 * i)
 	}
-}
+	return rows
+}()
 
 // peel takes a strip of regular text, and returns a bit for each row whose cell was quoted.
 func (p *peeled) peel(s strip, rows []row, quote byte) (quoted uint64) {
@@ -26,15 +27,15 @@ func (p *peeled) peel(s strip, rows []row, quote byte) (quoted uint64) {
 }
 
 // nearDoubledQuotes returns a bit for each row of the batch that may hold a doubled quote.
-func (t *Batch) nearDoubledQuotes(rows []row) uint64 {
-	if !t.doubledKnown {
-		x := &t.cursor.chunk.index
-		t.doubled, t.doubledKnown = 0, true
+func (c *cursor) nearDoubledQuotes(rows []row) uint64 {
+	if !c.doubledKnown {
+		x := &c.chunk.index
+		c.doubled, c.doubledKnown = 0, true
 		for i, r := range rows {
 			if x.NearDoubledQuote(x.Bounds[r.first], x.Bounds[r.first+uint32(r.bounds)]-1) {
-				t.doubled |= 1 << i
+				c.doubled |= 1 << i
 			}
 		}
 	}
-	return t.doubled
+	return c.doubled
 }

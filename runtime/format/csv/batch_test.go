@@ -12,6 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -60,35 +62,25 @@ func copyFile(t *testing.T, options spec.ReadCSV, batched bool, config engine.Co
 		writer := NewWriter(run, 1, spec.WriteCSV{Output: spec.Output{Path: path, Fields: options.Fields}, Separator: ",", Quote: '"'}, nil, nil)
 		return engine.Phase{Source: reader, Targets: []engine.Output{{Step: 1, Target: writer}}, Worker: func(b *engine.Block) func() {
 			in, out := reader.Attach(b), writer.Attach(b)
-			all := make([]int, len(options.Fields))
-			for k := range all {
-				all[k] = k
+			copier := NewCopier(in, 0, 3, out, 0)
+			if !batched {
+				in.Cursor = rowByRow{Cursor: in.Cursor}
 			}
-			batch := in.Batch(all...)
-			copier := batch.Copier(0, 3, ',')
 			return func() {
 				for row := range b.Rows {
-					cells := make([]Cell, len(all))
-					if batched {
-						batch.Seek(row)
-						cells = batch.Cells(row)
-					} else {
-						in.Seek(row)
-						for k := range cells {
-							in.readCell(k, &cells[k])
-						}
-					}
+					at := in.Seek(row)
 					if b.Faulty() {
-						out.Original("", b.Reject(0, row, engine.Origin{})[0].Descriptions)
+						out.Flush()
+						lines := &out.Encoder.(*encoder).out
+						lines.Bytes = append(lines.Bytes, b.Reject(0, row, engine.Origin{})[0].Descriptions+"\n"...)
+						lines.Rows++
 						continue
 					}
 					from := 0
-					if batched && copier.Copy(row, out) {
+					if batched && copier.Copy(row) {
 						from, copied = 4, copied+1
 					}
-					for k := from; k < len(all); k++ {
-						writeCell(out, k, options.Fields[k].Type, &cells[k])
-					}
+					readtest.Copy(out, from, in.Columns[from:], at)
 					out.End()
 				}
 			}
@@ -104,21 +96,11 @@ func copyFile(t *testing.T, options spec.ReadCSV, batched bool, config engine.Co
 	return string(written), copied
 }
 
-func writeCell(out *Encoder, k int, t spec.Type, cell *Cell) {
-	switch t.Kind {
-	case spec.String:
-		out.String(k, cell.Text, cell.Null)
-	case spec.Bytes:
-		out.Bytes(k, cell.Text, cell.Null)
-	case spec.Float:
-		out.Float(k, cell.Float(), cell.Null)
-	case spec.Decimal:
-		out.Wide(k, cell.Wide(), cell.Null)
-	case spec.Date:
-		out.Date(k, cell.Int, cell.Null)
-	default:
-		out.Int(k, cell.Int, cell.Null)
-	}
+// rowByRow leaves every value to the cursor's Read.
+type rowByRow struct{ format.Cursor }
+
+func (rowByRow) Fill(batch *format.Batch, first int, fields []int) uint64 {
+	return format.RowByRow{}.Fill(batch, first, fields)
 }
 
 func TestBatchAgreesWithTheGetters(t *testing.T) {

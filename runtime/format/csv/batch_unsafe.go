@@ -6,24 +6,13 @@ import (
 )
 
 // strip is one column of a batch. It checks no bounds, and relies on this invariant: every row is well formed, so its
-// bounds reach past the column; there is a cell for every row; and the buffer around the text holds the byte before
-// its start, and the scanner's padding after its end.
-//
-// It is no larger than four words, so that the compiler keeps it in registers.
-type strip struct {
-	text, bounds, cells unsafe.Pointer
-	// width is the distance in bytes between the cells of two rows.
-	width int
-}
+// bounds reach past the column; and the buffer around the text holds the byte before its start, and the scanner's
+// padding after its end.
+type strip struct{ text, bounds unsafe.Pointer }
 
-func newStrip(text []byte, bounds []uint32, cells []Cell, width int) strip {
-	return strip{
-		text: unsafe.Pointer(unsafe.SliceData(text)), bounds: unsafe.Pointer(unsafe.SliceData(bounds)),
-		cells: unsafe.Pointer(unsafe.SliceData(cells)), width: width * int(unsafe.Sizeof(Cell{})),
-	}
+func newStrip(text []byte, bounds []uint32) strip {
+	return strip{text: unsafe.Pointer(unsafe.SliceData(text)), bounds: unsafe.Pointer(unsafe.SliceData(bounds))}
 }
-
-func (s strip) cell(i int) *Cell { return (*Cell)(unsafe.Add(s.cells, i*s.width)) }
 
 // span returns where a row's cell starts, and where the byte that ends it is.
 func (s strip) span(r row) (start, end uint32) {

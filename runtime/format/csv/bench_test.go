@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -81,7 +83,7 @@ func copySales(t testing.TB, options spec.ReadCSV, path string, threads int) {
 		writer := NewWriter(run, 1, spec.WriteCSV{Output: spec.Output{Path: path, Fields: fields(salesFields)}}, nil, nil)
 		phase := engine.Phase{Source: reader, Worker: func(b *engine.Block) func() {
 			in := reader.Attach(b)
-			var out *Encoder
+			var out *format.Output
 			if path != "" {
 				out = writer.Attach(b)
 			}
@@ -97,40 +99,18 @@ func copySales(t testing.TB, options spec.ReadCSV, path string, threads int) {
 	}
 }
 
-func copySalesBlock(b *engine.Block, in *Cursor, out *Encoder) {
+func copySalesBlock(b *engine.Block, in *format.Input, out *format.Output) {
 	for row := range b.Rows {
-		in.Seek(row)
-		id, idNull := in.Int(0)
-		day, dayNull := in.Date(1)
-		customer, customerNull := in.String(2)
-		state, stateNull := in.String(3)
-		postal, postalNull := in.String(4)
-		status, statusNull := in.String(5)
-		product, productNull := in.String(6)
-		quantity, quantityNull := in.Int(7)
-		price, priceNull := in.Decimal(8)
-		comment, commentNull := in.String(9)
+		at := in.Seek(row)
 		if b.Faulty() {
-			for k := range 10 {
+			for k := range in.Columns {
 				in.Text(k)
 			}
-			b.Reject(0, row, engine.Origin{File: in.File(), Line: in.Line(row)})
-			continue
+			b.Reject(0, row, in.Origin(row))
+		} else if out != nil {
+			readtest.Copy(out, 0, in.Columns, at)
+			out.End()
 		}
-		if out == nil {
-			continue
-		}
-		out.Int(0, id, idNull)
-		out.Date(1, day, dayNull)
-		out.String(2, customer, customerNull)
-		out.String(3, state, stateNull)
-		out.String(4, postal, postalNull)
-		out.String(5, status, statusNull)
-		out.String(6, product, productNull)
-		out.Int(7, quantity, quantityNull)
-		out.Decimal(8, price, priceNull)
-		out.String(9, comment, commentNull)
-		out.End()
 	}
 }
 

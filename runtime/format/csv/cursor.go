@@ -12,9 +12,8 @@ import (
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// Cursor is a worker's handle on a [Reader]. Its getters take the index of a field, and return its value in the
-// current row and whether that is null. Strings last until the block is committed.
-type Cursor struct {
+// cursor is the [format.Cursor] of a [Reader].
+type cursor struct {
 	view
 	row     row
 	rows    []row
@@ -34,9 +33,11 @@ type Cursor struct {
 	// emptyCells is the bounds of a row with nothing in it.
 	emptyCells []uint32
 	scratch    []byte
+
+	filler
 }
 
-// column is a field, its place in the current file, and what its getter may take for granted.
+// column is a field, its place in the current file, and what its fast paths may take for granted.
 type column struct {
 	// index is among the bounds of a row. It is 0 for an optional column that is absent, which takes no fast path.
 	index  int
@@ -47,11 +48,13 @@ type column struct {
 	// A bare or quoted string of at least this many bytes is its own value, and null if it is empty.
 	leastBare, leastQuoted int
 	short                  shortNumber
+	// respelled has a bit for each row of the batch in which a writer would not spell the value as the file does.
+	respelled uint64
 	*cells.Field
 }
 
 // bind prepares for a new chunk.
-func (c *Cursor) bind() {
+func (c *cursor) bind() {
 	k := &c.chunk
 	if len(k.rows) == 0 {
 		return
@@ -84,7 +87,7 @@ func (c *Cursor) bind() {
 	}
 }
 
-func (c *Cursor) newColumn(f *cells.Field, index int) column {
+func (c *cursor) newColumn(f *cells.Field, index int) column {
 	if index < 0 {
 		return column{absent: true, Field: f, leastBare: math.MaxInt, leastQuoted: math.MaxInt}
 	}
@@ -106,16 +109,12 @@ func (c *Cursor) newColumn(f *cells.Field, index int) column {
 	case spec.Int, spec.Float, spec.Decimal:
 		col.point, col.direct = f.Point(c.block), col.direct && f.Plain()
 		col.short = newShortNumber(&col)
-	case spec.Bool:
-		col.direct = len(f.NullIf) == 0
-	case spec.Date, spec.Timestamp, spec.Bytes:
+	case spec.Bool, spec.Date, spec.Timestamp, spec.Bytes:
 	}
 	return col
 }
 
-// Seek moves to a row of the block. If its record is malformed, Seek notes the fault and the getters give nulls.
-func (c *Cursor) Seek(row int) {
-	c.block.At(row)
+func (c *cursor) MoveTo(row int) {
 	c.row = c.rows[row]
 	c.setBounds(&c.chunk.index.Bounds[c.row.first])
 	if c.row.flaw != sound {
@@ -124,7 +123,7 @@ func (c *Cursor) Seek(row int) {
 }
 
 // cell returns the content of a column of the current row, which may be malformed.
-func (c *Cursor) cell(col *column) cells.Cell {
+func (c *cursor) cell(col *column) cells.Cell {
 	if col.absent || col.index >= int(c.row.bounds) {
 		return cells.Cell{}
 	}
@@ -150,7 +149,7 @@ func (c *Cursor) cell(col *column) cells.Cell {
 }
 
 // Text returns a cell as it was, without its quotes, even if the record is malformed.
-func (c *Cursor) Text(k int) (string, bool) {
+func (c *cursor) Text(k int) (string, bool) {
 	col := &c.columns[k]
 	start, end := c.span(col.index)
 	if start < end && c.needsCare[c.byteAt(start)]|c.needsCare[c.byteAt(end-1)] == 0 && !c.escapes && !col.absent {
@@ -161,7 +160,7 @@ func (c *Cursor) Text(k int) (string, bool) {
 }
 
 // File returns the name of the block's file.
-func (c *Cursor) File() string {
+func (c *cursor) File() string {
 	if c.chunk.source == nil {
 		return ""
 	}
@@ -169,24 +168,21 @@ func (c *Cursor) File() string {
 }
 
 // Line returns the line on which a row of the block starts. The file's first is 1.
-func (c *Cursor) Line(row int) int64 {
-	if row < 0 {
-		return 0
-	}
+func (c *cursor) Line(row int) int64 {
 	return c.lineOf(c.rows[row])
 }
 
-func (c *Cursor) lineOf(r row) int64 {
+func (c *cursor) lineOf(r row) int64 {
 	x := &c.chunk.index
 	return c.chunk.line + x.LinesBefore(x.Bounds[r.first])
 }
 
 // Record returns the raw text of a row of the block, without its line end.
-func (c *Cursor) Record(row int) string { return value.View(c.chunk.record(c.rows[row])) }
+func (c *cursor) Record(row int) string { return value.View(c.chunk.record(c.rows[row])) }
 
 // Header returns what must stand above the raw records of the block's file for them to be read again, which is
 // usually its header line. It starts with a byte-order mark if the file was not in UTF-8.
-func (c *Cursor) Header() string {
+func (c *cursor) Header() string {
 	if c.chunk.source == nil {
 		return ""
 	}

@@ -5,118 +5,79 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/internal/outputs"
-	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// Encoder is a worker's handle on a [Writer]. A row is one call for each field, in order, and then End. Each call
-// takes the index of the field, its value, and whether that is null.
-type Encoder struct {
+// encoder is the [format.Encoder] of a [Writer].
+type encoder struct {
 	out outputs.Buffer
-	// rowStart is where the current row starts in the buffer. Every cell is followed by a separator until End.
+	// rowStart is where the current row starts in the buffer. Every cell is followed by a separator until endRow.
 	rowStart int
 	style
+	columns []outputColumn
 	scratch []byte
-	// lacksRecord says that a row of the block had no raw record to write.
-	lacksRecord bool
 }
 
-// Route gives, before a row, the values that fill the holes of the path.
-func (e *Encoder) Route(values ...string) { e.out.Route(values...) }
+// outputColumn is a field, and the way in which it is written.
+type outputColumn struct {
+	*cells.Field
+	// plain says that the values, unless they are strings, go out bare and in their default spelling.
+	plain bool
+	// copied has a bit for each row of the batch in which a [Copier] has left the text of the columns up to runEnd.
+	copied uint64
+	runEnd int
+}
 
-// Int writes an int.
-func (e *Encoder) Int(k int, v int64, null bool) {
-	switch {
-	case null:
-		e.writeNull()
-	case e.plain[k]:
-		e.out.Bytes = append(value.AppendInt(e.out.Bytes, v), e.separator)
-	default:
-		e.writeSpelled(e.fields[k].Notation.AppendInt(e.scratch, v))
+func (w *Writer) newEncoder(b *engine.Block) *encoder {
+	e := &encoder{style: w.style}
+	for k := range e.fields {
+		e.columns = append(e.columns, outputColumn{Field: &e.fields[k], plain: e.plain[k]})
 	}
+	b.OnReset(func() {
+		e.rowStart = 0
+		e.forgetCopies()
+	})
+	return e
 }
 
-// Float writes a float.
-func (e *Encoder) Float(k int, v float64, null bool) {
-	switch {
-	case null:
-		e.writeNull()
-	case e.plain[k]:
-		e.out.Bytes = append(value.AppendFloat(e.out.Bytes, v), e.separator)
-	default:
-		e.writeSpelled(e.fields[k].Notation.AppendFloat(e.scratch, v))
+func (e *encoder) Encode(batch *format.Batch) {
+	columns := e.columns
+	fields, holes := batch.Columns[:len(columns)], batch.Columns[len(columns):]
+	for at := range batch.Rows {
+		at &= 63
+		e.out.Route(holes, at)
+		for k := 0; k < len(columns); k++ {
+			switch col, values := &columns[k], &fields[k]; {
+			case col.copied>>at&1 != 0:
+				e.out.Bytes = append(append(e.out.Bytes, values.Texts[at]...), e.separator)
+				k = col.runEnd
+			case values.Null(at):
+				e.writeNull()
+			case values.Kind == format.String:
+				e.copyString(values.Texts[at])
+			case !col.plain:
+				e.writeFormatted(col.Append(e.scratch, values, at))
+			case values.Kind == format.Int:
+				e.out.Bytes = append(value.AppendInt(e.out.Bytes, values.Ints[at]), e.separator)
+			case values.Kind == format.Decimal:
+				e.out.Bytes = append(value.AppendDecimal(e.out.Bytes, values.Ints[at], col.Type.Scale), e.separator)
+			default:
+				e.out.Bytes = append(col.AppendPlain(e.out.Bytes, values, at), e.separator)
+			}
+		}
+		e.endRow()
 	}
+	e.forgetCopies()
 }
 
-// Decimal writes a decimal of up to 18 digits.
-func (e *Encoder) Decimal(k int, v int64, null bool) {
-	if null || !e.plain[k] {
-		e.Wide(k, value.Widen(v), null)
-		return
-	}
-	e.out.Bytes = append(value.AppendDecimal(e.out.Bytes, v, e.fields[k].Type.Scale), e.separator)
-}
-
-// Wide writes a decimal of over 18 digits.
-func (e *Encoder) Wide(k int, v value.Int128, null bool) {
-	switch f := &e.fields[k]; {
-	case null:
-		e.writeNull()
-	case e.plain[k]:
-		e.out.Bytes = append(value.AppendWide(e.out.Bytes, v, f.Type.Scale), e.separator)
-	default:
-		e.writeSpelled(f.Notation.AppendWide(e.scratch, v, f.Type.Scale))
-	}
-}
-
-// Bool writes a bool.
-func (e *Encoder) Bool(k int, v, null bool) {
-	switch {
-	case null:
-		e.writeNull()
-	case e.plain[k]:
-		e.out.Bytes = append(value.AppendBool(e.out.Bytes, v), e.separator)
-	default:
-		e.writeSpelled(value.AppendBool(e.scratch, v))
-	}
-}
-
-// Date writes a date.
-func (e *Encoder) Date(k int, v int64, null bool) {
-	switch {
-	case null:
-		e.writeNull()
-	case e.plain[k]:
-		e.out.Bytes = append(value.AppendDate(e.out.Bytes, v), e.separator)
-	default:
-		e.writeSpelled(e.fields[k].Mask.AppendDate(e.scratch, v))
-	}
-}
-
-// Timestamp writes a timestamp.
-func (e *Encoder) Timestamp(k int, v int64, null bool) {
-	switch f := &e.fields[k]; {
-	case null:
-		e.writeNull()
-	case e.plain[k]:
-		e.out.Bytes = append(value.AppendTimestamp(e.out.Bytes, v, f.Zone), e.separator)
-	default:
-		e.writeSpelled(f.Mask.AppendTimestamp(e.scratch, v, f.Zone))
-	}
-}
-
-// Bytes writes bytes.
-func (e *Encoder) Bytes(k int, v string, null bool) {
-	switch {
-	case null:
-		e.writeNull()
-	case e.plain[k]:
-		e.out.Bytes = append(value.AppendBytes(e.out.Bytes, v), e.separator)
-	default:
-		e.writeSpelled(value.AppendBytes(e.scratch, v))
+func (e *encoder) forgetCopies() {
+	for k := range e.columns {
+		e.columns[k].copied = 0
 	}
 }
 
@@ -130,12 +91,8 @@ func (s *style) suspects(w uint64) uint64 {
 	return ((w ^ s.separators - ones) | (w ^ s.quotes - ones) | (w - ('\r'+1)*ones)) &^ w
 }
 
-// writeString writes a string that [Encoder.String] could not simply copy.
-func (e *Encoder) writeString(v string, null bool) {
-	if null {
-		e.writeNull()
-		return
-	}
+// writeString writes a string that copyString could not simply copy.
+func (e *encoder) writeString(v string) {
 	if e.escapeFormulas && isFormula(v) {
 		text := append(append(e.scratch, '\''), v...)
 		v, e.scratch = value.View(text), text[:0]
@@ -143,14 +100,14 @@ func (e *Encoder) writeString(v string, null bool) {
 	e.writeText(v, e.quoting != spec.QuoteNeeded)
 }
 
-func (e *Encoder) writeNull() {
+func (e *encoder) writeNull() {
 	if e.nullCell != "" {
 		e.out.Bytes = append(e.out.Bytes, e.nullCell...)
 	}
 	e.endCell()
 }
 
-func (e *Encoder) endCell() {
+func (e *encoder) endCell() {
 	if len(e.wholeSeparator) > 1 {
 		e.out.Bytes = append(e.out.Bytes, e.wholeSeparator...)
 	} else {
@@ -158,13 +115,13 @@ func (e *Encoder) endCell() {
 	}
 }
 
-// writeSpelled writes a value that was spelled into the scratch buffer.
-func (e *Encoder) writeSpelled(text []byte) {
+// writeFormatted writes a value that was formatted in the scratch buffer.
+func (e *encoder) writeFormatted(text []byte) {
 	e.scratch = text[:0]
 	e.writeText(value.View(text), e.quoting == spec.QuoteAll)
 }
 
-func (e *Encoder) writeText(text string, quoted bool) {
+func (e *encoder) writeText(text string, quoted bool) {
 	if quoted || e.needsQuotes(text) {
 		e.out.Bytes = e.appendQuoted(e.out.Bytes, text)
 	} else {
@@ -173,8 +130,7 @@ func (e *Encoder) writeText(text string, quoted bool) {
 	e.endCell()
 }
 
-// End finishes a row.
-func (e *Encoder) End() {
+func (e *encoder) endRow() {
 	if len(e.out.Bytes)-e.rowStart <= e.reviewUpTo {
 		e.review()
 	}
@@ -187,7 +143,7 @@ func (e *Encoder) End() {
 }
 
 // review keeps a row from being read as anything else, and leaves one byte of its last separator.
-func (e *Encoder) review() {
+func (e *encoder) review() {
 	if len(e.out.Bytes)-e.rowStart <= len(e.plain)*len(e.wholeSeparator) {
 		// Separators alone would be a blank line, which is not a row.
 		e.out.Bytes = slices.Insert(e.out.Bytes, e.rowStart+e.nullRowAt, e.quote, e.quote)
@@ -200,7 +156,7 @@ func (e *Encoder) review() {
 
 // quoteLookalike puts the first cell in quotes if the row reads like the header or its rule, which tells a reader
 // that it is neither.
-func (e *Encoder) quoteLookalike() {
+func (e *encoder) quoteLookalike() {
 	row := e.out.Bytes[e.rowStart:]
 	if !e.lookalikes.starts.has(row) || row[0] == e.quote {
 		return
@@ -210,39 +166,4 @@ func (e *Encoder) quoteLookalike() {
 	if end > 0 && (e.lookalikes.judge(row) != inputs.IsRow || e.lookalikes.underlines(row)) {
 		e.out.Bytes = slices.Insert(slices.Insert(e.out.Bytes, e.rowStart+end, e.quote), e.rowStart, e.quote)
 	}
-}
-
-// Original writes a raw record, in place of the fields and End. The raw header of its source is written before the
-// first record, and again whenever it changes.
-func (e *Encoder) Original(header, record string) {
-	e.lacksRecord = e.lacksRecord || record == ""
-	if !e.noHeader {
-		e.out.Under(header)
-	}
-	e.out.Bytes = append(append(e.out.Bytes, record...), e.lineEnd...)
-	e.out.Rows++
-}
-
-func (e *Encoder) checkRecords() error {
-	if !e.lacksRecord {
-		return nil
-	}
-	return report.Errorf("a row has no source record for original to write, as after a group or from a table; " +
-		"remove original, or give the step that rejects such rows an on_error of its own")
-}
-
-// Speller returns an encoder that writes nothing. It lets a row be spelled before it is sorted.
-func (w *Writer) Speller(*engine.Block) *Encoder { return &Encoder{style: w.style} }
-
-// Take returns the row that a speller has just ended. It lasts until the next row is begun.
-func (e *Encoder) Take() string {
-	row := e.out.Bytes
-	e.out.Bytes, e.rowStart = row[:0], 0
-	return value.View(row)
-}
-
-// Spelled writes a row from a speller, in place of the fields and End.
-func (e *Encoder) Spelled(row string) {
-	e.out.Bytes = append(e.out.Bytes, row...)
-	e.out.Rows++
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -162,7 +163,7 @@ var exportCases = []readCase{
 func TestTextOfAFormulaAndOfAnAbsentColumn(t *testing.T) {
 	options := reading("a gone", writeFile(t, filepath.Join(t.TempDir(), "in.csv"), "a\n=\"01\"\nx\n"))
 	options.Fields[1].Optional = true
-	got := readWith(options, setting{}, func(_ *engine.Block, in *Cursor, row int) string {
+	got := readWith(options, setting{}, func(_ *engine.Block, in *format.Input, row int) string {
 		in.Seek(row)
 		a, _ := in.Text(0)
 		gone, _ := in.Text(1)

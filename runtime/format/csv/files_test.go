@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 )
 
 func zstdPacked(text string) string {
@@ -39,9 +40,8 @@ func TestEachFileHasItsOwnLayout(t *testing.T) {
 	writeFile(t, "d.csv", "other\n9\n")
 	writeFile(t, "e.csv", "id\n10\n")
 	for threads := 1; threads <= 4; threads++ {
-		got := readWith(reading("id", "*.csv*"), setting{Config: engine.Config{Threads: threads}}, func(_ *engine.Block, in *Cursor, row int) string {
-			in.Seek(row)
-			id, _ := in.String(0)
+		got := readWith(reading("id", "*.csv*"), setting{Config: engine.Config{Threads: threads}}, func(_ *engine.Block, in *format.Input, row int) string {
+			id := in.Columns[0].Texts[in.Seek(row)]
 			return strings.Join([]string{in.File(), in.Header(), id}, " ")
 		})
 		readCase{rows: []string{`b.csv "id",v 7`, "c.csv.gz v;ID 8"}, skipped: 1, failure: []string{"d.csv, line 1", "missing"}}.check(t, got)
@@ -59,7 +59,7 @@ func TestSilentPipeDoesNotHoldAFailedRun(t *testing.T) {
 func TestFileThatChangesWhileItIsRead(t *testing.T) {
 	for _, size := range []int64{10, 1000} {
 		path := writeFile(t, filepath.Join(t.TempDir(), "in.csv"), "n\n"+strings.Repeat("1\n", 100))
-		got := readWith(reading("n", path), setting{Config: engine.Config{Threads: 1}, chunkSize: 20}, func(*engine.Block, *Cursor, int) string {
+		got := readWith(reading("n", path), setting{Config: engine.Config{Threads: 1}, chunkSize: 20}, func(*engine.Block, *format.Input, int) string {
 			_ = os.Truncate(path, size)
 			return ""
 		})

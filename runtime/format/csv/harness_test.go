@@ -11,7 +11,9 @@ import (
 	"testing"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/format/charset"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -95,51 +97,8 @@ type outcome struct {
 
 const null = "∅"
 
-func spell(c *Cursor, k int, t spec.Type) string {
-	var text []byte
-	var isNull bool
-	var n int64
-	switch {
-	case t.Wide():
-		v, null := c.Wide(k)
-		text, isNull = value.AppendWide(nil, v, t.Scale), null
-	case t.Kind == spec.String:
-		v, null := c.String(k)
-		text, isNull = []byte(v), null
-	case t.Kind == spec.Bytes:
-		v, null := c.Bytes(k)
-		text, isNull = value.AppendBytes(nil, v), null
-	case t.Kind == spec.Float:
-		v, null := c.Float(k)
-		text, isNull = value.AppendFloat(nil, v), null
-	case t.Kind == spec.Bool:
-		v, null := c.Bool(k)
-		text, isNull = value.AppendBool(nil, v), null
-	case t.Kind == spec.Int:
-		n, isNull = c.Int(k)
-		text = value.AppendInt(nil, n)
-	case t.Kind == spec.Decimal:
-		n, isNull = c.Decimal(k)
-		text = value.AppendDecimal(nil, n, t.Scale)
-	case t.Kind == spec.Date:
-		n, isNull = c.Date(k)
-		text = value.AppendDate(nil, n)
-	default:
-		n, isNull = c.Timestamp(k)
-		text = value.AppendTimestamp(nil, n, nil)
-	}
-	if isNull {
-		return null
-	}
-	return string(text)
-}
-
-func describe(b *engine.Block, in *Cursor, row int, fields []spec.Field) string {
-	in.Seek(row)
-	cells := make([]string, len(fields))
-	for k, field := range fields {
-		cells[k] = spell(in, k, field.Type)
-	}
+func describe(b *engine.Block, in *format.Input, row int, fields []spec.Field) string {
+	cells := readtest.Texts(in, in.Seek(row), fields)
 	if b.Faulty() {
 		reject := b.Reject(0, row, engine.Origin{File: in.File(), Line: in.Line(row)})[0]
 		return fmt.Sprintf("%d! %s %s", in.Line(row), reject.Codes, in.Record(row))
@@ -148,17 +107,17 @@ func describe(b *engine.Block, in *Cursor, row int, fields []spec.Field) string 
 }
 
 func read(options spec.ReadCSV, how setting) outcome {
-	return readWith(options, how, func(b *engine.Block, in *Cursor, row int) string { return describe(b, in, row, options.Fields) })
+	return readWith(options, how, func(b *engine.Block, in *format.Input, row int) string { return describe(b, in, row, options.Fields) })
 }
 
-func readWith(options spec.ReadCSV, how setting, visit func(*engine.Block, *Cursor, int) string) (got outcome) {
+func readWith(options spec.ReadCSV, how setting, visit func(*engine.Block, *format.Input, int) string) (got outcome) {
 	var turnstile engine.Turnstile
 	account := runPhase(context.Background(), how.Config, how.maxErrors, func(run *engine.Run) engine.Phase {
 		reader := NewReader(run, 0, options, how.zone, charset.Lookup)
 		reader.chunkSize = how.chunkSize
 		return engine.Phase{Source: reader, Worker: func(b *engine.Block) func() {
 			in := reader.Attach(b)
-			in.chunk.index.Portable = how.portable
+			in.Cursor.(*cursor).chunk.index.Portable = how.portable
 			var rows []string
 			b.OnCommit(1, func() error {
 				b.Enter(&turnstile)

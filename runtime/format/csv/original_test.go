@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/format/charset"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -22,7 +23,7 @@ func keepOriginals(t *testing.T, from spec.ReadCSV, to spec.WriteCSV) *report.Ru
 			in, out := reader.Attach(b), writer.Attach(b)
 			return func() {
 				for row := range b.Rows {
-					out.Original(in.Header(), in.Record(row))
+					writeRecord(out, in.Header(), in.Record(row))
 				}
 			}
 		}}
@@ -31,6 +32,12 @@ func keepOriginals(t *testing.T, from spec.ReadCSV, to spec.WriteCSV) *report.Ru
 		t.Fatal(failure)
 	}
 	return account
+}
+
+func writeRecord(out *format.Output, header, record string) {
+	out.String(0, header, false)
+	out.String(1, record, false)
+	out.End()
 }
 
 func withoutLines(rows []string) []string {
@@ -97,7 +104,7 @@ func TestRowWithoutARecordFailsTheRun(t *testing.T) {
 		return engine.Phase{Source: reader, Targets: []engine.Output{{Step: 1, Target: writer}}, Worker: func(b *engine.Block) func() {
 			reader.Attach(b)
 			out := writer.Attach(b)
-			return func() { out.Original("", "") }
+			return func() { writeRecord(out, "", "") }
 		}}
 	})
 	if _, err := os.Stat("out.csv"); err == nil || !strings.Contains(failureOf(account), "remove original") {

@@ -6,6 +6,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -29,7 +30,7 @@ type Reader struct {
 
 // readState is the state of a reader between Start and Stop.
 type readState struct {
-	cursors []*Cursor
+	cursors []*cursor
 
 	// mu guards the handing out of chunks.
 	mu        sync.Mutex
@@ -94,14 +95,13 @@ func (r *Reader) Stop() {
 	}
 }
 
-// Attach makes the reader the source of a worker's block.
-func (r *Reader) Attach(b *engine.Block) *Cursor {
-	c := &Cursor{reader: r, block: b}
+// Attach implements [format.Reader].
+func (r *Reader) Attach(b *engine.Block) *format.Input {
+	c := &cursor{reader: r, block: b}
 	r.cursors = append(r.cursors, c)
 	b.ReadFrom(c.nextBlock)
-	b.LocateWith(func(row int) engine.Origin { return engine.Origin{File: c.File(), Line: c.Line(row)} })
 	b.OnCommit(r.step, c.countSkipped)
-	return c
+	return format.NewInput(b, r.options.Fields, c)
 }
 
 // take gives a worker the next chunk, and reports whether there was one. A chunk without a source ends the input.
@@ -183,7 +183,7 @@ func (r *Reader) place(b *engine.Block, k *chunk) bool {
 }
 
 // nextBlock moves to the next rows of the worker's chunk, or to a new chunk.
-func (c *Cursor) nextBlock() bool {
+func (c *cursor) nextBlock() bool {
 	r, b, k := c.reader, c.block, &c.chunk
 	if c.firstRow += len(c.rows); c.firstRow >= len(k.rows) {
 		if !r.take(b, k) {
@@ -210,7 +210,7 @@ func (c *Cursor) nextBlock() bool {
 
 // countSkipped counts the lines passed over before each row that the run took, so that the count is the same
 // wherever the chunks were cut.
-func (c *Cursor) countSkipped() error {
+func (c *cursor) countSkipped() error {
 	k := &c.chunk
 	lines := k.skippedUpTo(c.firstRow+c.block.Rows) - k.skippedUpTo(c.firstRow)
 	if k.source == nil && !k.problem.exists() {

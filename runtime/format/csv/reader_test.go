@@ -11,7 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
-	"github.com/sluice-etl/sluice/runtime/format/internal/readtest"
+	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -164,9 +165,8 @@ func TestUndeclaredEncodingIsNamed(t *testing.T) {
 
 func TestTextOfMalformedRecords(t *testing.T) {
 	path := writeFile(t, filepath.Join(t.TempDir(), "in.csv"), "a,b\n\"x\"\"y\"\n 1 ,,3\n\"p\"q,\"r\"\n")
-	got := readWith(reading("a:int b", path), setting{}, func(b *engine.Block, in *Cursor, row int) string {
+	got := readWith(reading("a:int b", path), setting{}, func(b *engine.Block, in *format.Input, row int) string {
 		in.Seek(row)
-		in.Int(0)
 		first, _ := in.Text(0)
 		second, isNull := in.Text(1)
 		if isNull {

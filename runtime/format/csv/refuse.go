@@ -8,7 +8,7 @@ import (
 )
 
 // refuse notes the fault of a malformed record.
-func (c *Cursor) refuse() {
+func (c *cursor) refuse() {
 	c.setBounds(&c.emptyCells[0])
 	b := c.block
 	switch c.row.flaw {
@@ -27,7 +27,7 @@ func (c *Cursor) refuse() {
 	b.Seal()
 }
 
-func (c *Cursor) refuseWidth() {
+func (c *cursor) refuseWidth() {
 	s := c.source
 	cells, width := s.dialect.Cells(int(c.row.bounds)), s.width
 	endsEmpty := c.chunk.endsEmpty(s, c.row)
@@ -54,7 +54,7 @@ func (c *Cursor) refuseWidth() {
 }
 
 // adviseOnFirstRow rewords a field's fault, if the current row looks like a second line of the header.
-func (c *Cursor) adviseOnFirstRow(col *column) {
+func (c *cursor) adviseOnFirstRow(col *column) {
 	s, k := c.source, &c.chunk
 	if k.line > s.firstRow || s.headerWidth == 1 || c.lineOf(c.row) != s.firstRow {
 		return

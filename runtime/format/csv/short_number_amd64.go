@@ -5,12 +5,12 @@ package csv
 import "golang.org/x/sys/cpu"
 
 // readShortNumbers returns a bit for each row whose cell it has read. It may overwrite the others.
-func readShortNumbers(s strip, rows []row, n *shortNumber) (read uint64) {
+func readShortNumbers(s strip, rows []row, n *shortNumber, into *ints) (read uint64) {
 	if !cpu.X86.HasAVX2 || len(rows) < 4 {
 		return 0
 	}
-	return shortNumbersAVX2(&s, rows[:len(rows)&^3], n)
+	return shortNumbersAVX2(&s, rows[:len(rows)&^3], n, into)
 }
 
 //go:noescape
-func shortNumbersAVX2(s *strip, rows []row, n *shortNumber) (read uint64)
+func shortNumbersAVX2(s *strip, rows []row, n *shortNumber, into *ints) (read uint64)

@@ -3,7 +3,7 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// Invariant: that of the strip, for a number of rows that is a positive multiple of 4.
+// Invariant: that of the strip, for a number of rows that is a positive multiple of 4, and fits a batch.
 
 // LOAD puts the bounds of two rows' cells in one vector, and their first eight bytes in another.
 #define LOAD(i, bounds, words) \
@@ -16,24 +16,17 @@
 	VMOVQ   (SI)(AX*1), words;                   \
 	VPINSRQ $1, (SI)(BX*1), words, words
 
-// STORE sets a cell to a number, and to the zero that follows it in the vector, and moves on to the next row.
-#define STORE(pair) \
-	VMOVDQU pair, Cell_Int(R10); \
-	MOVB    $0, Cell_Null(R10);  \
-	ADDQ    R11, R10
-
 #define SPLAT(value, x, y) \
 	MOVQ         $value, AX; \
 	VMOVQ        AX, x;      \
 	VPBROADCASTQ x, y
 
-// func shortNumbersAVX2(s *strip, rows []row, n *shortNumber) (read uint64)
-TEXT ·shortNumbersAVX2(SB), NOSPLIT, $32-48
+// func shortNumbersAVX2(s *strip, rows []row, n *shortNumber, into *ints) (read uint64)
+TEXT ·shortNumbersAVX2(SB), NOSPLIT, $32-56
 	MOVQ s+0(FP), AX
 	MOVQ strip_text(AX), SI
 	MOVQ strip_bounds(AX), DI
-	MOVQ strip_cells(AX), R10
-	MOVQ strip_width(AX), R11
+	MOVQ into+40(FP), R10
 	MOVQ rows_base+8(FP), R8
 	XORL CX, CX
 	XORL R12, R12
@@ -100,21 +93,13 @@ four:
 	VPMULUDQ   Y6, Y1, Y2
 	VPSRLQ     $32, Y1, Y1
 	VPADDQ     Y2, Y1, Y1
-
-	VPUNPCKLQDQ  Y14, Y1, Y0
-	VPUNPCKHQDQ  Y14, Y1, Y1
-	STORE(X0)
-	STORE(X1)
-	VEXTRACTI128 $1, Y0, X0
-	VEXTRACTI128 $1, Y1, X1
-	STORE(X0)
-	STORE(X1)
+	VMOVDQU    Y1, (R10)(CX*8)
 
 	ADDQ $(4*row__size), R8
 	ADDQ $4, CX
 	CMPQ CX, rows_len+16(FP)
 	JLT  four
 
-	MOVQ R12, read+40(FP)
+	MOVQ R12, read+48(FP)
 	VZEROUPPER
 	RET

@@ -3,4 +3,4 @@
 package csv
 
 // readShortNumbers reads none, which leaves each to the parsers of package value.
-func readShortNumbers(strip, []row, *shortNumber) (read uint64) { return 0 }
+func readShortNumbers(strip, []row, *shortNumber, *ints) (read uint64) { return 0 }

@@ -10,13 +10,14 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/format/charset"
-	"github.com/sluice-etl/sluice/runtime/format/internal/readtest"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-func opener(options spec.ReadCSV, chunkSize int) func(*engine.Run) readtest.Reader[*Cursor] {
-	return func(run *engine.Run) readtest.Reader[*Cursor] {
+func opener(options spec.ReadCSV, chunkSize int) func(*engine.Run) format.Reader {
+	return func(run *engine.Run) format.Reader {
 		r := NewReader(run, 0, options, nil, charset.Lookup)
 		r.chunkSize = chunkSize
 		return r

@@ -42,24 +42,13 @@ func prefixAt(text []byte, offset uint32) *[prefixSize]byte {
 	return (*[prefixSize]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(text)), offset))
 }
 
-// bare returns a cell less its first and last byte if the first is a quote. That is its content whenever a fast
-// parser accepts it, since none accepts a quote or an escape. It calls nothing, so that it is inlined.
-func (v *view) bare(column int) string {
-	pair := (*[2]uint32)(unsafe.Add(v.bounds, 4*column))
-	cell := stringHeader{unsafe.Add(v.text, pair[0]), int(pair[1]-pair[0]) - 1}
-	if int(*(*byte)(cell.data)) == v.quote && cell.size > 1 {
-		cell = stringHeader{unsafe.Add(cell.data, 1), cell.size - 2}
-	}
-	return *(*string)(unsafe.Pointer(&cell))
-}
-
-// String writes a string. It copies the text while it looks for separators, quotes and line ends, and keeps the
+// copyString writes a string. It copies the text while it looks for separators, quotes and line ends, and keeps the
 // copy if there are none. The text is then not empty and the buffer has room for one byte more, so every load and
 // store is inside them.
-func (e *Encoder) String(_ int, v string, null bool) {
+func (e *encoder) copyString(v string) {
 	at, size := len(e.out.Bytes), len(v)
-	if null || size == 0 || size >= cap(e.out.Bytes)-at || e.needsCare[v[0]]|e.needsCare[v[size-1]] != 0 {
-		e.writeString(v, null)
+	if size == 0 || size >= cap(e.out.Bytes)-at || e.needsCare[v[0]]|e.needsCare[v[size-1]] != 0 {
+		e.writeString(v)
 		return
 	}
 	from, to := unsafe.Pointer(unsafe.StringData(v)), unsafe.Add(unsafe.Pointer(unsafe.SliceData(e.out.Bytes)), at)
@@ -76,7 +65,7 @@ func (e *Encoder) String(_ int, v string, null bool) {
 		found = e.suspects(move1(to, from, 0)|move1(to, from, size/2)<<8|move1(to, from, size-1)<<16) << 40
 	}
 	if found&highBits != 0 {
-		e.writeString(v, false)
+		e.writeString(v)
 		return
 	}
 	*(*byte)(unsafe.Add(to, size)) = e.separator

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -49,9 +51,8 @@ var valueCases = []readCase{
 
 // descriptions returns, for each row, the value of its first field or else "! " and the words of its reject.
 func descriptions(options spec.ReadCSV, zone *value.Zone) []string {
-	return readWith(options, setting{zone: zone}, func(b *engine.Block, in *Cursor, row int) string {
-		in.Seek(row)
-		text := spell(in, 0, options.Fields[0].Type)
+	return readWith(options, setting{zone: zone}, func(b *engine.Block, in *format.Input, row int) string {
+		text := readtest.Texts(in, in.Seek(row), options.Fields)[0]
 		if b.Faulty() {
 			reject := b.Reject(0, row, engine.Origin{})[0]
 			return "! " + reject.Codes + " " + reject.Descriptions

@@ -8,68 +8,52 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/format/csv/internal/scan"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/internal/outputs"
-	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// Writer is the [engine.Target] of a write_csv step.
+// Writer is the [format.Writer] of a write_csv step. Without fields, it writes raw records.
 type Writer struct {
-	sink  *outputs.Sink
-	style style
-	step  int
-	// original says that the rows are raw records.
-	original bool
+	*outputs.Sink
+	output spec.Output
+	style  style
+	step   int
 }
 
 // NewWriter returns the target of a step. A nil zone is UTC. It touches nothing until Open.
 func NewWriter(run *engine.Run, step int, options spec.WriteCSV, zone *value.Zone, charsets Charsets) *Writer {
-	w := &Writer{style: newStyle(options, zone), step: step, original: options.Fields == nil}
-	format := outputs.Format{BOM: options.BOM, LineEnd: w.style.lineEnd, SameHeader: w.style.sameHeader}
+	w := &Writer{style: newStyle(options, zone), step: step, output: options.Output}
+	layout := outputs.Format{BOM: options.BOM, LineEnd: w.style.lineEnd, SameHeader: w.style.sameHeader}
 	if !options.NoHeader {
-		format.Header = w.style.header(options.Fields)
+		layout.Header = w.style.header(options.Fields)
 	}
 	name := run.Expand(options.Encoding)
 	if declared := charsets.find(run, step, name); declared != nil {
-		format.NewEncoder = func() func(dst, src []byte) ([]byte, error) { return newEncoder(declared, name) }
+		layout.NewEncoder = func() func(dst, src []byte) ([]byte, error) { return newEncoder(declared, name) }
 		// Plain UTF-16 leaves the byte order to the mark.
-		format.BOM = format.BOM || strings.EqualFold(name, "utf-16") || strings.EqualFold(name, "utf16")
-		if _, err := declared.NewEncoder().String(byteOrderMark); format.BOM && err != nil {
+		layout.BOM = layout.BOM || strings.EqualFold(name, "utf-16") || strings.EqualFold(name, "utf16")
+		if _, err := declared.NewEncoder().String(byteOrderMark); layout.BOM && err != nil {
 			run.Refuse(step, fmt.Errorf("the encoding %s has no byte-order mark; remove bom, or write utf-8", name))
 		}
 	}
-	w.sink = outputs.NewSink(run, step, options.Output, format)
+	w.Sink = outputs.NewSink(run, step, options.Output, layout)
 	return w
 }
 
-// Open starts the files.
-func (w *Writer) Open() error { return w.sink.Open() }
-
-// Finish completes the files, for the run to publish.
-func (w *Writer) Finish() error { return w.sink.Finish() }
-
-// Rows returns the number of rows that the files have been given.
-func (w *Writer) Rows() int64 { return w.sink.Rows() }
-
-// Ship implements [engine.Shipper].
-func (w *Writer) Ship(out *exchange.Outbox) (finish func() error) { return w.sink.Ship(out) }
-
-// Receive implements [engine.Shipper].
-func (w *Writer) Receive(in exchange.Inbox) error { return w.sink.Receive(in) }
-
-// Attach returns a worker's handle.
-func (w *Writer) Attach(b *engine.Block) *Encoder {
-	e := &Encoder{style: w.style}
-	e.out.Attach(w.sink, b)
-	b.OnReset(func() { e.rowStart, e.lacksRecord = 0, false })
-	if w.original {
-		b.OnCommit(w.step, e.checkRecords)
+// Attach implements [format.Writer].
+func (w *Writer) Attach(b *engine.Block) *format.Output {
+	if w.output.Fields == nil {
+		return w.attachRecords(b)
 	}
-	return e
+	e := w.newEncoder(b)
+	out := format.NewOutput(b, w.step, w.output.Fields, len(w.output.Holes), e)
+	e.out.Attach(w.Sink, b)
+	return out
 }
 
 // style is how the cells of a file are spelled.

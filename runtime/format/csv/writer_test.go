@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/format/charset"
 	"github.com/sluice-etl/sluice/runtime/format/inline"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -43,10 +44,7 @@ func write(options spec.WriteCSV, how setting, rows [][]string) string {
 			in, out := reader.Attach(b), writer.Attach(b)
 			return func() {
 				for row := range b.Rows {
-					in.Seek(row)
-					for k, f := range options.Fields {
-						copyCell(out, in, k, f.Type)
-					}
+					readtest.Copy(out, 0, in.Columns, in.Seek(row))
 					if out.End(); b.Faulty() {
 						b.Reject(0, row, engine.Origin{})
 					}
@@ -61,38 +59,6 @@ func failureOf(account *report.Run) string {
 		return ""
 	}
 	return account.Cause.Message
-}
-
-func copyCell(out *Encoder, in *inline.Cursor, k int, t spec.Type) {
-	switch {
-	case t.Wide():
-		v, null := in.Wide(k)
-		out.Wide(k, v, null)
-	case t.Kind == spec.String:
-		v, null := in.String(k)
-		out.String(k, v, null)
-	case t.Kind == spec.Bytes:
-		v, null := in.Bytes(k)
-		out.Bytes(k, v, null)
-	case t.Kind == spec.Int:
-		v, null := in.Int(k)
-		out.Int(k, v, null)
-	case t.Kind == spec.Float:
-		v, null := in.Float(k)
-		out.Float(k, v, null)
-	case t.Kind == spec.Decimal:
-		v, null := in.Decimal(k)
-		out.Decimal(k, v, null)
-	case t.Kind == spec.Bool:
-		v, null := in.Bool(k)
-		out.Bool(k, v, null)
-	case t.Kind == spec.Date:
-		v, null := in.Date(k)
-		out.Date(k, v, null)
-	default:
-		v, null := in.Timestamp(k)
-		out.Timestamp(k, v, null)
-	}
 }
 
 const everyType = "s i:int f:float d:decimal w:wide b:bool day:date at:timestamp"

@@ -2,9 +2,8 @@
 package handover
 
 import (
-	"strings"
-
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
 )
@@ -62,21 +61,12 @@ func (w *Writer) Finish() error {
 	return nil
 }
 
-// Rows is a worker's handle on a [Writer].
-type Rows struct {
-	cells []string
-	rows  [][]string
-	bytes int
-}
-
-// Attach returns the worker's handle.
-func (w *Writer) Attach(b *engine.Block) *Rows {
-	r := &Rows{}
-	b.OnReset(func() { *r = Rows{} })
-	b.OnCommit(w.step, func() error {
-		b.Enter(&w.turnstile)
-		defer b.Leave(&w.turnstile)
-		w.rows, w.bytes = append(w.rows, r.rows...), w.bytes+r.bytes
+// Attach implements [format.Writer].
+func (w *Writer) Attach(b *engine.Block) *format.Output {
+	return format.CollectTexts(b, w.step, len(w.fields), &w.turnstile, func(rows [][]*string) error {
+		for _, row := range rows {
+			w.add(row)
+		}
 		switch {
 		case w.variables && len(w.rows) > 1:
 			return engine.InputErrorf("", 0, "set_variables got more than one row; put a group or a limit before it")
@@ -85,16 +75,16 @@ func (w *Writer) Attach(b *engine.Block) *Rows {
 		}
 		return nil
 	})
-	return r
 }
 
-// String adds a cell to the current row.
-func (r *Rows) String(_ int, text string, null bool) {
-	if null {
-		text = ""
+// add keeps a row, in which a null becomes empty.
+func (w *Writer) add(row []*string) {
+	cells := make([]string, len(row))
+	for k, text := range row {
+		if text != nil {
+			cells[k] = *text
+		}
+		w.bytes += len(cells[k]) + cellBytes
 	}
-	r.cells, r.bytes = append(r.cells, strings.Clone(text)), r.bytes+len(text)+cellBytes
+	w.rows, w.bytes = append(w.rows, cells), w.bytes+cellBytes
 }
-
-// End ends the current row.
-func (r *Rows) End() { r.rows, r.cells, r.bytes = append(r.rows, r.cells), nil, r.bytes+cellBytes }

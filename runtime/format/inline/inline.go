@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -53,24 +54,24 @@ func (r *Reader) Start() error {
 // Stop does nothing.
 func (r *Reader) Stop() {}
 
-// Cursor is a worker's handle on a [Reader]. Its getters take the index of a field, and return its value in the
-// current row and whether that is null.
-type Cursor struct {
+// cursor is the [format.Cursor] of a [Reader].
+type cursor struct {
+	format.RowByRow
+	format.NoRecords
 	reader *Reader
 	block  *engine.Block
 	first  int64
 	row    []cells.Cell
 }
 
-// Attach makes the reader the source of a worker's block.
-func (r *Reader) Attach(b *engine.Block) *Cursor {
-	c := &Cursor{reader: r, block: b}
+// Attach implements [format.Reader].
+func (r *Reader) Attach(b *engine.Block) *format.Input {
+	c := &cursor{reader: r, block: b}
 	b.ReadFrom(func() bool { return r.dispenser.Take(b, c.take) })
-	b.LocateWith(func(row int) engine.Origin { return engine.Origin{File: c.File(), Line: c.Line(row)} })
-	return c
+	return format.NewInput(b, r.rows.Fields, c)
 }
 
-func (c *Cursor) take() (int, error) {
+func (c *cursor) take() (int, error) {
 	r := c.reader
 	rows := min(r.total-r.taken, int64(r.run.RowSetSize))
 	c.first, c.block.Bytes = r.taken, rows
@@ -78,62 +79,24 @@ func (c *Cursor) take() (int, error) {
 	return int(rows), nil
 }
 
-func (c *Cursor) index(row int) int { return int((c.first + int64(row)) % int64(len(c.reader.cells))) }
+func (c *cursor) index(row int) int { return int((c.first + int64(row)) % int64(len(c.reader.cells))) }
 
-// Seek moves to a row of the block.
-func (c *Cursor) Seek(row int) {
-	c.block.At(row)
-	c.row = c.reader.cells[c.index(row)]
+func (c *cursor) MoveTo(row int) { c.row = c.reader.cells[c.index(row)] }
+
+func (c *cursor) Read(k int, into *format.Column, at int) {
+	c.reader.fields[k].Read(c.block, c.row[k], into, at)
 }
-
-// String returns a string, which is not trimmed unless the field says so.
-func (c *Cursor) String(k int) (string, bool) { return c.reader.fields[k].String(c.block, c.row[k]) }
-
-// Int returns an int.
-func (c *Cursor) Int(k int) (int64, bool) { return c.reader.fields[k].Int(c.block, c.row[k]) }
-
-// Float returns a float.
-func (c *Cursor) Float(k int) (float64, bool) { return c.reader.fields[k].Float(c.block, c.row[k]) }
-
-// Decimal returns a decimal of up to 18 digits.
-func (c *Cursor) Decimal(k int) (int64, bool) { return c.reader.fields[k].Decimal(c.block, c.row[k]) }
-
-// Wide returns a decimal of over 18 digits.
-func (c *Cursor) Wide(k int) (value.Int128, bool) { return c.reader.fields[k].Wide(c.block, c.row[k]) }
-
-// Bool returns a bool.
-func (c *Cursor) Bool(k int) (v, null bool) { return c.reader.fields[k].Bool(c.block, c.row[k]) }
-
-// Date returns a date.
-func (c *Cursor) Date(k int) (int64, bool) { return c.reader.fields[k].Date(c.block, c.row[k]) }
-
-// Timestamp returns a timestamp.
-func (c *Cursor) Timestamp(k int) (int64, bool) {
-	return c.reader.fields[k].Timestamp(c.block, c.row[k])
-}
-
-// Bytes returns bytes.
-func (c *Cursor) Bytes(k int) (string, bool) { return c.reader.fields[k].Bytes(c.block, c.row[k]) }
-
-// Check notes the fault of a field whose value is not needed.
-func (c *Cursor) Check(k int) { c.reader.fields[k].Check(c.block, c.row[k]) }
 
 // Text returns a cell as it was written.
-func (c *Cursor) Text(k int) (string, bool) { return c.row[k].Text, c.row[k] == cells.Cell{} }
+func (c *cursor) Text(k int) (string, bool) { return c.row[k].Text, c.row[k] == cells.Cell{} }
 
 // File returns the name of the definition.
-func (c *Cursor) File() string { return c.reader.rows.File }
+func (c *cursor) File() string { return c.reader.rows.File }
 
 // Line returns the line of a row in the definition, or 0 if that is not known.
-func (c *Cursor) Line(row int) int64 {
-	if lines := c.reader.rows.Lines; row >= 0 && c.index(row) < len(lines) {
+func (c *cursor) Line(row int) int64 {
+	if lines := c.reader.rows.Lines; c.index(row) < len(lines) {
 		return int64(lines[c.index(row)])
 	}
 	return 0
 }
-
-// Record returns "": the rows have no raw text.
-func (c *Cursor) Record(int) string { return "" }
-
-// Header returns "".
-func (c *Cursor) Header() string { return "" }

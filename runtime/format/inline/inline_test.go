@@ -25,9 +25,8 @@ func describe(got *[]string, rows spec.Rows) func(*engine.Run) []engine.Phase {
 		return []engine.Phase{statetest.Drain(got, reader, func(b *engine.Block) func(int) string {
 			in := reader.Attach(b)
 			return func(row int) string {
-				in.Seek(row)
-				name, null := in.String(0)
-				age, _ := in.Int(1)
+				at := in.Seek(row)
+				name, null, age := in.Columns[0].Texts[at], in.Columns[0].Null(at), in.Columns[1].Ints[at]
 				if b.Faulty() {
 					b.Reject(0, row, engine.Origin{File: in.File(), Line: in.Line(row)})
 				}

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
-	"github.com/sluice-etl/sluice/runtime/format/internal/readtest"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -37,18 +37,10 @@ func readSales(t testing.TB, path string, copied bool) {
 			c, out := reader.Attach(b), writer.Attach(b)
 			return func() {
 				for row := range b.Rows {
-					if c.Seek(row); copied {
-						copyRow(c, out, in.Fields)
-						continue
+					if at := c.Seek(row); copied {
+						readtest.Copy(out, 0, c.Columns, at)
+						out.End()
 					}
-					c.Int(0)
-					c.Date(1)
-					for k := 2; k <= 6; k++ {
-						c.String(k)
-					}
-					c.Int(7)
-					c.Decimal(8)
-					c.String(9)
 				}
 			}
 		}}

@@ -4,14 +4,15 @@ import (
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// Cursor is a worker's handle on a [Reader]. Its getters take the index of a field, and return its value in the
-// current row and whether that is null. Strings last until the block is committed.
-type Cursor struct {
+// cursor is the [format.Cursor] of a [Reader].
+type cursor struct {
+	format.RowByRow
 	parser  parser
 	columns []column
 	// salvaged holds the values that a malformed record had before its flaw.
@@ -28,7 +29,7 @@ type Cursor struct {
 	rows, waiting []record
 }
 
-// column is a field, and what its getter may take for granted.
+// column is a field, and what Read may take for granted.
 type column struct {
 	value *span
 	// direct is the set of kinds of value for which what the fast path reads is the field's value.
@@ -40,17 +41,16 @@ type column struct {
 
 func (col *column) isDirect() bool { return col.direct>>(col.value.kind&7)&1 != 0 }
 
-// Attach makes the reader the source of a worker's block.
-func (r *Reader) Attach(b *engine.Block) *Cursor {
-	c := &Cursor{reader: r, block: b, parser: *newParser(r.paths)}
+// Attach implements [format.Reader].
+func (r *Reader) Attach(b *engine.Block) *format.Input {
+	c := &cursor{reader: r, block: b, parser: *newParser(r.paths)}
 	for i, slot := range r.paths.ofField {
 		f := &r.fields[i]
 		c.columns = append(c.columns, column{&c.parser.values[slot], directKinds(f, b), slot, &r.typed[i], f})
 	}
 	r.cursors = append(r.cursors, c)
 	b.ReadFrom(c.nextBlock)
-	b.LocateWith(func(row int) engine.Origin { return engine.Origin{File: c.File(), Line: c.Line(row)} })
-	return c
+	return format.NewInput(b, r.options.Fields, c)
 }
 
 func directKinds(f *cells.Field, b *engine.Block) uint8 {
@@ -73,9 +73,7 @@ func directKinds(f *cells.Field, b *engine.Block) uint8 {
 	return 1 << number
 }
 
-// Seek moves to a row of the block. If its record is malformed, Seek notes the fault and the getters give nulls.
-func (c *Cursor) Seek(row int) {
-	c.block.At(row)
+func (c *cursor) MoveTo(row int) {
 	p := &c.parser
 	if c.flawed = !p.parse(c.chunk.text(c.rows[row])) || p.hasTwins && !p.checkCase(); c.flawed {
 		c.refuse()
@@ -85,7 +83,7 @@ func (c *Cursor) Seek(row int) {
 	}
 }
 
-func (c *Cursor) refuse() {
+func (c *cursor) refuse() {
 	p := &c.parser
 	c.salvaged = append(c.salvaged[:0], p.values...)
 	clear(p.values)
@@ -105,7 +103,7 @@ func (c *Cursor) refuse() {
 }
 
 // content returns the text of a value, and reports false if it is a string that holds half a character.
-func (c *Cursor) content(v span) (text string, whole bool) {
+func (c *cursor) content(v span) (text string, whole bool) {
 	text = c.parser.text[v.start:v.end]
 	if v.kind != escapedString {
 		return text, true
@@ -114,31 +112,48 @@ func (c *Cursor) content(v span) (text string, whole bool) {
 	return c.block.Text.Copy(c.scratch), whole
 }
 
-// slowly reads a value that the fast path could not.
-func slowly[T any](c *Cursor, col *column, read func(*cells.Field, *engine.Block, cells.Cell) (T, bool)) (v T, isNull bool) {
-	if c.flawed {
-		return v, true
+// Read gives a string field any other value as its JSON text.
+func (c *cursor) Read(k int, into *format.Column, at int) {
+	col := &c.columns[k]
+	if col.isDirect() {
+		text := c.parser.text[col.value.start:col.value.end]
+		if into.Kind == format.String {
+			into.Texts[at] = text
+			into.SetNull(at, false)
+			return
+		}
+		if col.ReadUsual(text, '.', into, at) {
+			return
+		}
 	}
-	if col.value.kind <= null {
-		return read(col.Field, c.block, cells.Cell{})
+	into.Clear(at)
+	switch {
+	case c.flawed:
+	case col.value.kind > null:
+		c.readUnusual(col, into, at)
+	case col.Required || col.Default != nil:
+		col.Read(c.block, cells.Cell{}, into, at)
 	}
+}
+
+func (c *cursor) readUnusual(col *column, into *format.Column, at int) {
 	text, whole := c.content(*col.value)
 	switch {
 	case !whole:
 		c.block.Fault(col.Name, badEncoding, text, "has an escape that is half of a character")
-		return v, true
+		return
 	case slices.Contains(col.NullIf, text):
 	case col.value.kind == notFinite:
 		c.block.Fault(col.Name, badJSON, text, notFiniteProblem(text))
-		return v, true
+		return
 	case col.AsJSON && col.value.kind <= escapedString:
 		text = c.parser.text[col.value.start-1 : col.value.end+1]
 	case col.value.kind == number && col.IsNumber():
-		return read(col.typed, c.block, cells.Exact(text))
+		col.typed.Read(c.block, cells.Exact(text), into, at)
+		return
 	}
-	v, isNull = read(col.Field, c.block, cells.Exact(text))
+	col.Read(c.block, cells.Exact(text), into, at)
 	col.direct = directKinds(col.Field, c.block) // it may have met its first decimal point
-	return v, isNull
 }
 
 func notFiniteProblem(text string) string {
@@ -150,7 +165,7 @@ func notFiniteProblem(text string) string {
 }
 
 // Text returns a value as it was, without its quotes. Of a malformed record it gives the values before the flaw.
-func (c *Cursor) Text(k int) (string, bool) {
+func (c *cursor) Text(k int) (string, bool) {
 	v := *c.columns[k].value
 	if c.flawed {
 		v = c.salvaged[c.columns[k].slot]
@@ -163,7 +178,7 @@ func (c *Cursor) Text(k int) (string, bool) {
 }
 
 // File returns the name of the block's file.
-func (c *Cursor) File() string {
+func (c *cursor) File() string {
 	if c.chunk.source == nil {
 		return ""
 	}
@@ -171,15 +186,12 @@ func (c *Cursor) File() string {
 }
 
 // Line returns the line on which a row of the block starts. The file's first is 1.
-func (c *Cursor) Line(row int) int64 {
-	if row < 0 {
-		return 0
-	}
+func (c *cursor) Line(row int) int64 {
 	return c.chunk.line + int64(c.rows[row].line)
 }
 
 // Record returns the raw text of a row of the block.
-func (c *Cursor) Record(row int) string { return c.chunk.text(c.rows[row]) }
+func (c *cursor) Record(row int) string { return c.chunk.text(c.rows[row]) }
 
 // Header returns "": JSON has none.
-func (c *Cursor) Header() string { return "" }
+func (c *cursor) Header() string { return "" }

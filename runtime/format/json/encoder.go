@@ -4,14 +4,14 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/outputs"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// Encoder is a worker's handle on a [Writer]. A row is one call for each field, in order, and then End. Each call
-// takes the index of the field, its value, and whether that is null.
-type Encoder struct {
+// encoder is the [format.Encoder] of a [Writer].
+type encoder struct {
 	out outputs.Buffer
 	layout
 	fields []cells.Field
@@ -22,122 +22,50 @@ type Encoder struct {
 	unwritable *cells.Field
 }
 
-// Route gives the values that fill the holes of the path, before a row.
-func (e *Encoder) Route(values ...string) { e.out.Route(values...) }
-
-// begin writes a field's key, and reports whether its value is still to be written.
-func (e *Encoder) begin(k int, null bool) bool {
-	e.starts[k] = len(e.out.Bytes)
-	if e.out.Bytes = append(e.out.Bytes, e.leads[k]...); null {
-		e.out.Bytes = append(e.out.Bytes, "null"...)
-	}
-	return !null
-}
-
-// String writes a string.
-func (e *Encoder) String(k int, v string, null bool) {
-	if e.begin(k, null) {
-		var valid bool
-		if e.out.Bytes, valid = appendString(e.out.Bytes, v); !valid {
-			e.unwritable = &e.fields[k]
+func (e *encoder) Encode(batch *format.Batch) {
+	for at := range batch.Rows {
+		e.out.Route(batch.Columns[len(e.fields):], at)
+		text := e.out.Bytes
+		for k := range e.fields {
+			e.starts[k] = len(text)
+			text = e.appendValue(append(text, e.leads[k]...), &e.fields[k], &batch.Columns[k], at)
 		}
+		e.out.Bytes = text
+		e.endRow()
 	}
 }
 
-// Bytes writes bytes, as a string that spells them.
-func (e *Encoder) Bytes(k int, v string, null bool) {
-	if e.begin(k, null) {
-		e.out.Bytes = append(value.AppendBytes(append(e.out.Bytes, `"\`...), v), '"')
+func (e *encoder) appendValue(dst []byte, f *cells.Field, values *format.Column, at int) []byte {
+	switch kind := values.Kind; {
+	case values.Null(at):
+		return append(dst, "null"...)
+	case kind == format.String:
+		dst, valid := appendString(dst, values.Texts[at])
+		if !valid {
+			e.unwritable = f
+		}
+		return dst
+	case f.Format != "" || kind == format.Bytes:
+		e.scratch = f.Append(e.scratch[:0], values, at)
+		dst, _ = appendString(dst, value.View(e.scratch))
+		return dst
+	case kind == format.Date:
+		return append(value.AppendDate(append(dst, '"'), values.Ints[at]), '"')
+	case kind == format.Timestamp:
+		return append(value.AppendRFC3339(append(dst, '"'), values.Ints[at], f.Zone), '"')
 	}
+	return f.AppendPlain(dst, values, at)
 }
 
-// Int writes an int.
-func (e *Encoder) Int(k int, v int64, null bool) {
-	switch f := &e.fields[k]; {
-	case !e.begin(k, null):
-	case f.Format == "":
-		e.out.Bytes = value.AppendInt(e.out.Bytes, v)
-	default:
-		e.writeMasked(f.Notation.AppendInt(e.scratch, v))
-	}
-}
-
-// Float writes a float.
-func (e *Encoder) Float(k int, v float64, null bool) {
-	switch f := &e.fields[k]; {
-	case !e.begin(k, null):
-	case f.Format == "":
-		e.out.Bytes = value.AppendFloat(e.out.Bytes, v)
-	default:
-		e.writeMasked(f.Notation.AppendFloat(e.scratch, v))
-	}
-}
-
-// Decimal writes a decimal of up to 18 digits.
-func (e *Encoder) Decimal(k int, v int64, null bool) {
-	if f := &e.fields[k]; f.Format != "" {
-		e.Wide(k, value.Widen(v), null)
-	} else if e.begin(k, null) {
-		e.out.Bytes = value.AppendDecimal(e.out.Bytes, v, f.Type.Scale)
-	}
-}
-
-// Wide writes a decimal of over 18 digits.
-func (e *Encoder) Wide(k int, v value.Int128, null bool) {
-	switch f := &e.fields[k]; {
-	case !e.begin(k, null):
-	case f.Format == "":
-		e.out.Bytes = value.AppendWide(e.out.Bytes, v, f.Type.Scale)
-	default:
-		e.writeMasked(f.Notation.AppendWide(e.scratch, v, f.Type.Scale))
-	}
-}
-
-// Bool writes a bool.
-func (e *Encoder) Bool(k int, v, null bool) {
-	if e.begin(k, null) {
-		e.out.Bytes = value.AppendBool(e.out.Bytes, v)
-	}
-}
-
-// Date writes a date.
-func (e *Encoder) Date(k int, v int64, null bool) {
-	switch f := &e.fields[k]; {
-	case !e.begin(k, null):
-	case f.Format == "":
-		e.out.Bytes = append(value.AppendDate(append(e.out.Bytes, '"'), v), '"')
-	default:
-		e.writeMasked(f.Mask.AppendDate(e.scratch, v))
-	}
-}
-
-// Timestamp writes a timestamp, by default as RFC 3339 does.
-func (e *Encoder) Timestamp(k int, v int64, null bool) {
-	switch f := &e.fields[k]; {
-	case !e.begin(k, null):
-	case f.Format == "":
-		e.out.Bytes = append(value.AppendRFC3339(append(e.out.Bytes, '"'), v, f.Zone), '"')
-	default:
-		e.writeMasked(f.Mask.AppendTimestamp(e.scratch, v, f.Zone))
-	}
-}
-
-// writeMasked writes a value that was spelled into the scratch buffer.
-func (e *Encoder) writeMasked(text []byte) {
-	e.scratch = text[:0]
-	e.out.Bytes, _ = appendString(e.out.Bytes, value.View(text))
-}
-
-// End finishes a row.
-func (e *Encoder) End() {
+func (e *encoder) endRow() {
 	if e.order != nil {
 		e.starts[len(e.fields)] = len(e.out.Bytes)
-		row := e.scratch
+		row := e.scratch[:0]
 		for _, k := range e.order {
 			row = append(row, e.out.Bytes[e.starts[k]:e.starts[k+1]]...)
 		}
 		copy(e.out.Bytes[e.starts[0]:], row)
-		e.scratch = row[:0]
+		e.scratch = row
 	}
 	e.out.Bytes = append(e.out.Bytes, e.tail...)
 	e.out.Rows++

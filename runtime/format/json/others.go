@@ -9,7 +9,7 @@ import (
 // For other_columns, a parser notes each key that no field needs when it first meets it, so later records pay nothing.
 
 // noteOthers hands over the keys that the current row was the first to have.
-func (c *Cursor) noteOthers(row int) {
+func (c *cursor) noteOthers(row int) {
 	if err := c.reader.others.Note(c.File(), c.Line(row), c.parser.others...); err != nil {
 		c.block.Refuse(err)
 	}
@@ -17,7 +17,7 @@ func (c *Cursor) noteOthers(row int) {
 }
 
 // watchOthers makes the parser forget its keys at each new file, since a warning names the files that have them.
-func (c *Cursor) watchOthers() {
+func (c *cursor) watchOthers() {
 	if c.reader.options.OtherColumns == spec.IgnoreOthers || c.watched == c.chunk.source {
 		return
 	}

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
-	"github.com/sluice-etl/sluice/runtime/format/internal/readtest"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/storage"
 )
 

@@ -31,7 +31,7 @@ type Reader struct {
 
 // readState is the state of a reader between Start and Stop.
 type readState struct {
-	cursors []*Cursor
+	cursors []*cursor
 
 	// mu guards the handing out of chunks.
 	mu        sync.Mutex
@@ -162,7 +162,7 @@ func (r *Reader) place(b *engine.Block, k *chunk) bool {
 }
 
 // nextBlock moves to the next rows of the worker's chunk, or to a new chunk.
-func (c *Cursor) nextBlock() bool {
+func (c *cursor) nextBlock() bool {
 	r, b, k := c.reader, c.block, &c.chunk
 	if len(c.waiting) == 0 {
 		if !r.take(b, k) {

@@ -14,8 +14,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
-	"github.com/sluice-etl/sluice/runtime/format/internal/readtest"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/storage"
 )
@@ -25,7 +26,7 @@ func input(fields string, paths ...string) spec.Input {
 }
 
 func read(in spec.Input, config engine.Config, chunkSize int) readtest.Outcome {
-	return readtest.Read(config, in.Fields, func(run *engine.Run) readtest.Reader[*Cursor] {
+	return readtest.Read(config, in.Fields, func(run *engine.Run) format.Reader {
 		r := NewReader(run, 0, spec.ReadJSON{Input: in}, nil)
 		r.chunkSize = chunkSize
 		return r

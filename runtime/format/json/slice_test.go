@@ -8,7 +8,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
-	"github.com/sluice-etl/sluice/runtime/format/internal/readtest"
+	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -25,7 +26,7 @@ func TestSlicesGiveTheRowsOfTheWholeFile(t *testing.T) {
 	}
 	for _, text := range texts {
 		options := spec.ReadJSON{Input: spec.Input{Paths: []string{readtest.File(t, "in.json", text)}, Fields: readtest.Fields("a:int b absent")}}
-		open := func(run *engine.Run) readtest.Reader[*Cursor] { return NewReader(run, 0, options, nil) }
+		open := func(run *engine.Run) format.Reader { return NewReader(run, 0, options, nil) }
 		want := readtest.Read(engine.Config{}, options.Fields, open)
 		for _, slices := range []int{2, 3, 40} {
 			if diff := cmp.Diff(want, readtest.ReadSlices(engine.Config{}, slices, options.Fields, open)); diff != "" {

@@ -119,7 +119,7 @@ func listKeys(leaves []leaf) string {
 
 func (r *Reader) noteFieldsMet() {
 	for i, field := range r.options.Fields {
-		if slices.ContainsFunc(r.cursors, func(c *Cursor) bool { return c.parser.met[r.paths.ofField[i]] }) {
+		if slices.ContainsFunc(r.cursors, func(c *cursor) bool { return c.parser.met[r.paths.ofField[i]] }) {
 			r.met[field.Name] = true
 		}
 	}

@@ -6,16 +6,17 @@ import (
 	"fmt"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/outputs"
-	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// Writer is the [engine.Target] of a write_json step.
+// Writer is the [format.Writer] of a write_json step.
 type Writer struct {
-	sink   *outputs.Sink
+	*outputs.Sink
+	output spec.Output
 	step   int
 	layout layout
 	fields []cells.Field
@@ -23,7 +24,7 @@ type Writer struct {
 
 // NewWriter returns the target of a step. A nil zone is UTC. It touches nothing until Open.
 func NewWriter(run *engine.Run, step int, options spec.WriteJSON, zone *value.Zone) *Writer {
-	w := &Writer{step: step, fields: cells.Compile(options.Fields, spec.Marks{}, zone, false)}
+	w := &Writer{step: step, output: options.Output, fields: cells.Compile(options.Fields, spec.Marks{}, zone, false)}
 	root, err := nest(options.Fields)
 	if options.Array && options.Append {
 		err = errors.New("an array cannot be appended to; set layout: lines")
@@ -32,11 +33,12 @@ func NewWriter(run *engine.Run, step int, options spec.WriteJSON, zone *value.Zo
 		run.Refuse(step, err)
 		return w
 	}
-	format, before, after := outputs.Format{LineEnd: "\n", CheckOld: checkLines}, "", "\n"
+	file, before, after := outputs.Format{LineEnd: "\n", CheckOld: checkLines}, "", "\n"
 	if options.Array {
-		format, before, after = outputs.Format{Header: "[", Joint: len(","), Footer: "\n]\n"}, ",\n", ""
+		file, before, after = outputs.Format{Header: "[", Joint: len(","), Footer: "\n]\n"}, ",\n", ""
 	}
-	w.layout, w.sink = newLayout(root, len(w.fields), before, after), outputs.NewSink(run, step, options.Output, format)
+	w.layout = newLayout(root, len(w.fields), before, after)
+	w.Sink = outputs.NewSink(run, step, options.Output, file)
 	return w
 }
 
@@ -48,24 +50,10 @@ func checkLines(start []byte) error {
 	return nil
 }
 
-// Open starts the files.
-func (w *Writer) Open() error { return w.sink.Open() }
-
-// Finish completes the files, for the run to publish.
-func (w *Writer) Finish() error { return w.sink.Finish() }
-
-// Rows returns the number of rows that have reached the files.
-func (w *Writer) Rows() int64 { return w.sink.Rows() }
-
-// Ship implements [engine.Shipper].
-func (w *Writer) Ship(out *exchange.Outbox) (finish func() error) { return w.sink.Ship(out) }
-
-// Receive implements [engine.Shipper].
-func (w *Writer) Receive(in exchange.Inbox) error { return w.sink.Receive(in) }
-
-// Attach returns a worker's handle.
-func (w *Writer) Attach(b *engine.Block) *Encoder {
-	e := &Encoder{layout: w.layout, fields: w.fields, starts: make([]int, len(w.fields)+1)}
+// Attach implements [format.Writer].
+func (w *Writer) Attach(b *engine.Block) *format.Output {
+	e := &encoder{layout: w.layout, fields: w.fields, starts: make([]int, len(w.fields)+1)}
+	out := format.NewOutput(b, w.step, w.output.Fields, len(w.output.Holes), e)
 	b.OnReset(func() { e.unwritable = nil })
 	b.OnCommit(w.step, func() error {
 		if e.unwritable != nil {
@@ -73,6 +61,6 @@ func (w *Writer) Attach(b *engine.Block) *Encoder {
 		}
 		return nil
 	})
-	e.out.Attach(w.sink, b)
-	return e
+	e.out.Attach(w.Sink, b)
+	return out
 }

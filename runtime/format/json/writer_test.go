@@ -16,41 +16,12 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/format/inline"
-	"github.com/sluice-etl/sluice/runtime/format/internal/readtest"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 	"github.com/sluice-etl/sluice/runtime/value/zone"
 )
-
-func copyRow(in readtest.Cursor, out *Encoder, fields []spec.Field) {
-	for k, field := range fields {
-		switch kind := field.Type.Kind; {
-		case field.Type.Wide():
-			copyValue(k, in.Wide, out.Wide)
-		case kind == spec.Decimal:
-			copyValue(k, in.Decimal, out.Decimal)
-		case kind == spec.Int:
-			copyValue(k, in.Int, out.Int)
-		case kind == spec.Float:
-			copyValue(k, in.Float, out.Float)
-		case kind == spec.Bool:
-			copyValue(k, in.Bool, out.Bool)
-		case kind == spec.Date:
-			copyValue(k, in.Date, out.Date)
-		case kind == spec.Timestamp:
-			copyValue(k, in.Timestamp, out.Timestamp)
-		default:
-			copyValue(k, in.String, out.String)
-		}
-	}
-	out.End()
-}
-
-func copyValue[T any](k int, get func(int) (T, bool), put func(int, T, bool)) {
-	v, null := get(k)
-	put(k, v, null)
-}
 
 // write writes rows that are given in their default spelling.
 func write(options spec.WriteJSON, z *value.Zone, rows ...[]string) *report.Run {
@@ -73,8 +44,8 @@ func write(options spec.WriteJSON, z *value.Zone, rows ...[]string) *report.Run 
 			in, out := reader.Attach(b), writer.Attach(b)
 			return func() {
 				for row := range b.Rows {
-					in.Seek(row)
-					copyRow(in, out, options.Fields)
+					readtest.Copy(out, 0, in.Columns, in.Seek(row))
+					out.End()
 				}
 			}
 		}}

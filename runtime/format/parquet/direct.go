@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/pages"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -22,6 +23,38 @@ type direct struct {
 }
 
 func (d *direct) len() int { return len(d.ints) + len(d.texts) + len(d.floats) + len(d.wides) }
+
+// gather puts the values of some slots in a column, from a place on, and returns a bit for each that is null.
+func (d *direct) gather(into *format.Column, at int, slots []int32) (nulls uint64) {
+	switch into.Kind {
+	case format.String, format.Bytes:
+		return gather(into.Texts[at:], d.texts, slots)
+	case format.Float:
+		return gather(into.Floats[at:], d.floats, slots)
+	case format.Wide:
+		return gather(into.Wides[at:], d.wides, slots)
+	}
+	nulls = gather(into.Ints[at:], d.ints, slots)
+	if into.Kind == format.Bool {
+		for i := at; i < at+len(slots); i++ {
+			into.Bools[i] = into.Ints[i] != 0
+		}
+	}
+	return nulls
+}
+
+func gather[T any](into, values []T, slots []int32) (nulls uint64) {
+	into = into[:len(slots)]
+	for i, slot := range slots {
+		if uint(slot) < uint(len(values)) {
+			into[i] = values[slot]
+		} else {
+			into[i] = *new(T)
+			nulls |= 1 << (i & 63)
+		}
+	}
+	return nulls
+}
 
 // The years 1 to 9999.
 const (

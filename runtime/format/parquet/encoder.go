@@ -4,14 +4,13 @@ import (
 	"bytes"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/internal/outputs"
-	"github.com/sluice-etl/sluice/runtime/value"
 	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 
-// Encoder is a worker's handle on a [Writer]. A row is one call for each field, in order, and then End. Each call
-// takes the index of the field, its value, and whether that is null.
-type Encoder struct {
+// encoder is the [format.Encoder] of a [Writer].
+type encoder struct {
 	// records holds the block's rows end to end, and ends says where each ends.
 	records record.Encoder
 	ends    []int
@@ -28,24 +27,27 @@ type stretch struct {
 	key      []byte
 }
 
-// Attach returns a worker's handle.
-func (w *Writer) Attach(b *engine.Block) *Encoder {
-	e := &Encoder{writer: w, block: b}
+// Attach implements [format.Writer].
+func (w *Writer) Attach(b *engine.Block) *format.Output {
+	e := &encoder{writer: w, block: b}
+	out := format.NewOutput(b, w.step, w.output.Fields, len(w.output.Holes), e)
 	e.reset()
 	b.OnReset(e.reset)
 	b.OnCommit(w.step, e.commit)
-	return e
+	return out
 }
 
-func (e *Encoder) reset() {
+func (e *encoder) reset() {
 	e.records.Reset()
 	e.ends, e.keys, e.stretches = e.ends[:0], e.keys[:0], append(e.stretches[:0], stretch{})
 }
 
-// Route gives the values that fill the holes of the path. It is called before a row.
-func (e *Encoder) Route(values ...string) {
+// route sends the next row to the file that the texts in its place of some columns choose.
+func (e *encoder) route(holes []format.Column, place int) {
 	at := len(e.keys)
-	e.keys = outputs.AppendKey(e.keys, values...)
+	for k := range holes {
+		e.keys = outputs.AppendKey(e.keys, holes[k].Texts[place])
+	}
 	if bytes.Equal(e.stretches[len(e.stretches)-1].key, e.keys[at:]) {
 		e.keys = e.keys[:at]
 	} else {
@@ -53,37 +55,32 @@ func (e *Encoder) Route(values ...string) {
 	}
 }
 
-// String writes a string.
-func (e *Encoder) String(_ int, v string, null bool) { e.records.String(v, null) }
+func (e *encoder) Encode(batch *format.Batch) {
+	width := len(e.writer.output.Fields)
+	fields, holes := batch.Columns[:width], batch.Columns[width:]
+	for at := range batch.Rows {
+		if len(holes) > 0 {
+			e.route(holes, at)
+		}
+		for k := range fields {
+			switch values := &fields[k]; values.Kind {
+			case format.String, format.Bytes:
+				e.records.String(values.Texts[at], values.Null(at))
+			case format.Float:
+				e.records.Float(values.Floats[at], values.Null(at))
+			case format.Wide:
+				e.records.Wide(values.Wides[at], values.Null(at))
+			case format.Bool:
+				e.records.Bool(values.Bools[at], values.Null(at))
+			default:
+				e.records.Int(values.Ints[at], values.Null(at))
+			}
+		}
+		e.ends = append(e.ends, len(e.records.Bytes()))
+	}
+}
 
-// Bytes writes bytes.
-func (e *Encoder) Bytes(_ int, v string, null bool) { e.records.String(v, null) }
-
-// Int writes an int.
-func (e *Encoder) Int(_ int, v int64, null bool) { e.records.Int(v, null) }
-
-// Float writes a float.
-func (e *Encoder) Float(_ int, v float64, null bool) { e.records.Float(v, null) }
-
-// Decimal writes a decimal of up to 18 digits.
-func (e *Encoder) Decimal(_ int, v int64, null bool) { e.records.Int(v, null) }
-
-// Wide writes a decimal of over 18 digits.
-func (e *Encoder) Wide(_ int, v value.Int128, null bool) { e.records.Wide(v, null) }
-
-// Bool writes a bool.
-func (e *Encoder) Bool(_ int, v, null bool) { e.records.Bool(v, null) }
-
-// Date writes a date.
-func (e *Encoder) Date(_ int, v int64, null bool) { e.records.Int(v, null) }
-
-// Timestamp writes a timestamp.
-func (e *Encoder) Timestamp(_ int, v int64, null bool) { e.records.Int(v, null) }
-
-// End finishes a row.
-func (e *Encoder) End() { e.ends = append(e.ends, len(e.records.Bytes())) }
-
-func (e *Encoder) commit() error {
+func (e *encoder) commit() error {
 	w := e.writer
 	e.stretches = append(e.stretches, stretch{firstRow: len(e.ends)})
 	e.block.Enter(&w.turnstile)

@@ -10,8 +10,9 @@ import (
 	"testing"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/format/inline"
-	"github.com/sluice-etl/sluice/runtime/format/internal/readtest"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -46,15 +47,8 @@ func from(list string, paths ...string) reading {
 	return reading{Input: spec.Input{Paths: paths, Fields: readtest.Fields(list)}}
 }
 
-func (r reading) describe(b *engine.Block, in *Cursor, row int) string {
-	in.Seek(row)
-	cells := make([]string, len(r.Fields))
-	for k, field := range r.Fields {
-		text, isNull := readtest.Spell(&b.Text, in, k, field.Type)
-		if cells[k] = strings.Clone(text); isNull {
-			cells[k] = null
-		}
-	}
+func (r reading) describe(b *engine.Block, in *format.Input, row int) string {
+	cells := readtest.Texts(in, in.Seek(row), r.Fields)
 	if !b.Faulty() {
 		return strings.Join(cells, "|")
 	}
@@ -122,40 +116,14 @@ func to(list, path string) writing {
 	return w
 }
 
-func pass[T any](k int, get func(int) (T, bool), put func(int, T, bool)) {
-	v, null := get(k)
-	put(k, v, null)
-}
-
-func (w writing) copyRow(in *inline.Cursor, out *Encoder) {
+func (w writing) copyRow(in *format.Input, row int, out *format.Output) {
+	readtest.Copy(out, 0, in.Columns, in.Seek(row))
 	if w.Holes != nil {
 		key, null := in.Text(0)
 		if null {
 			key = spec.NullValue
 		}
-		out.Route(key)
-	}
-	for k, field := range w.Fields {
-		switch t := field.Type; {
-		case t.Wide():
-			pass(k, in.Wide, out.Wide)
-		case t.Kind == spec.String:
-			pass(k, in.String, out.String)
-		case t.Kind == spec.Bytes:
-			pass(k, in.Bytes, out.Bytes)
-		case t.Kind == spec.Float:
-			pass(k, in.Float, out.Float)
-		case t.Kind == spec.Bool:
-			pass(k, in.Bool, out.Bool)
-		case t.Kind == spec.Int:
-			pass(k, in.Int, out.Int)
-		case t.Kind == spec.Decimal:
-			pass(k, in.Decimal, out.Decimal)
-		case t.Kind == spec.Date:
-			pass(k, in.Date, out.Date)
-		default:
-			pass(k, in.Timestamp, out.Timestamp)
-		}
+		out.String(len(w.Fields), key, false)
 	}
 	out.End()
 }
@@ -178,8 +146,7 @@ func (w writing) run(rows []string) (failure string) {
 			in, out := reader.Attach(b), writer.Attach(b)
 			return func() {
 				for row := range b.Rows {
-					in.Seek(row)
-					w.copyRow(in, out)
+					w.copyRow(in, row, out)
 				}
 			}
 		}}

@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/format/inline"
-	"github.com/sluice-etl/sluice/runtime/format/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -69,14 +69,14 @@ func TestWritersOfLongStringsStayWithinTheMemory(t *testing.T) {
 			phase.Worker = func(b *engine.Block) func() {
 				reader.Attach(b)
 				heap.attach(b)
-				var outs []*Encoder
+				var outs []*format.Output
 				for _, target := range phase.Targets {
 					outs = append(outs, target.Target.(*Writer).Attach(b))
 				}
 				next := 0
 				return func() {
 					for range b.Rows {
-						outs[writers-1].Route(fmt.Sprint(next % 7))
+						outs[writers-1].String(1, fmt.Sprint(next%7), false)
 						for _, out := range outs {
 							out.String(0, string(noise[next:][:20_000]), false)
 							out.End()
@@ -140,8 +140,8 @@ func TestLongPagesAreReadWithinTheMemory(t *testing.T) {
 				heap.attach(b)
 				return func() {
 					for row := range b.Rows {
-						in.Seek(row)
-						text, isNull := readtest.Spell(&b.Text, in, 0, input.Fields[0].Type)
+						at := in.Seek(row)
+						text, isNull := in.Columns[0].Texts[at], in.Columns[0].Null(at)
 						if isNull != (next%9 == 0) || !isNull && text != long(next) {
 							t.Errorf("%s: row %d is %.30q", codec, next, text)
 						}

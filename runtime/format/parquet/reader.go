@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/pages"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
@@ -97,15 +98,14 @@ func (r *Reader) Stop() {
 	r.spans, r.undecoded, r.spare = nil, nil, nil
 }
 
-// Attach makes the reader the source of a worker's block.
-func (r *Reader) Attach(b *engine.Block) *Cursor {
-	c := &Cursor{reader: r, block: b, columns: make([]column, len(r.fields))}
+// Attach implements [format.Reader].
+func (r *Reader) Attach(b *engine.Block) *format.Input {
+	c := &cursor{reader: r, block: b, columns: make([]column, len(r.fields))}
 	b.ReadFrom(c.nextBlock)
-	b.LocateWith(func(row int) engine.Origin { return engine.Origin{File: c.File(), Line: c.Line(row)} })
-	return c
+	return format.NewInput(b, r.input.Fields, c)
 }
 
-func (c *Cursor) nextBlock() bool {
+func (c *cursor) nextBlock() bool {
 	if !c.reader.dispenser.Take(c.block, c.take) {
 		return false
 	}
@@ -119,7 +119,7 @@ func (c *Cursor) nextBlock() bool {
 }
 
 // take gives back the rows of the worker's last block, and takes the next.
-func (c *Cursor) take() (int, error) {
+func (c *cursor) take() (int, error) {
 	r := c.reader
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -141,7 +141,7 @@ func (c *Cursor) take() (int, error) {
 }
 
 // await returns once a page is decoded. Until then it decodes whatever is needed next.
-func (c *Cursor) await(p *page) error {
+func (c *cursor) await(p *page) error {
 	for !p.decoded() {
 		next := c.reader.claim(c.block.Halted())
 		if next == nil {

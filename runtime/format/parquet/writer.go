@@ -27,7 +27,7 @@ var defaultLimits = limits{groupRows: 1 << 17, groupBytes: 16 << 20, waitingByte
 type Writer struct {
 	run    *engine.Run
 	step   int
-	routed bool
+	output spec.Output
 	schema *pages.Schema
 	stager *outputs.Stager
 	limits
@@ -59,7 +59,7 @@ func NewWriter(run *engine.Run, step int, options spec.WriteParquet, _ *value.Zo
 		names[i] = cmp.Or(field.Column, field.Name)
 	}
 	w := &Writer{
-		run: run, step: step, routed: len(options.Holes) > 0, schema: pages.NewSchema(options.Fields, names, options.Compression),
+		run: run, step: step, output: options.Output, schema: pages.NewSchema(options.Fields, names, options.Compression),
 		stager: outputs.NewStager(run, step, options.Output), limits: defaultLimits, byKey: map[string]*document{},
 	}
 	w.backlog, w.jobs = newBacklog(run), newJobs(run)
@@ -176,7 +176,7 @@ func (w *Writer) cut(d *document) error {
 	rows := d.rows
 	w.waiting, w.occupied, d.total = w.waiting-d.size, w.occupied-1, d.total+int64(rows)
 	// A file among many may never get another row, so it keeps no buffer.
-	if j.records, err = w.backlog.take(&d.openGroup, j.records, !w.routed); err != nil {
+	if j.records, err = w.backlog.take(&d.openGroup, j.records, len(w.output.Holes) == 0); err != nil {
 		return err
 	}
 	return j.start(w.schema, d, rows)

@@ -16,7 +16,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
-	"github.com/sluice-etl/sluice/runtime/format/internal/readtest"
+	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -94,7 +95,7 @@ func TestSlicesTakeEachRowGroupOnce(t *testing.T) {
 	w.write(t, rows...)
 	save(t, path+"2", content(t, path))
 	input := from("n:int", path, path+"2").Input
-	open := func(run *engine.Run) readtest.Reader[*Cursor] {
+	open := func(run *engine.Run) format.Reader {
 		return NewReader(run, 0, spec.ReadParquet{Input: input}, nil)
 	}
 	want := readtest.Read(engine.Config{}, input.Fields, open)

@@ -3,11 +3,11 @@ package preview
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -19,6 +19,7 @@ const cellWidth = 60
 type Table struct {
 	run       *engine.Run
 	step      int
+	width     int
 	turnstile engine.Turnstile
 	lines     []string
 }
@@ -29,7 +30,7 @@ func New(run *engine.Run, step int, fields []spec.Field) *Table {
 	for _, f := range fields {
 		names, types = append(names, logs.Printable(f.Name)), append(types, f.Type.String())
 	}
-	return &Table{run: run, step: step, lines: []string{strings.Join(names, "\t"), strings.Join(types, "\t")}}
+	return &Table{run: run, step: step, width: len(fields), lines: []string{strings.Join(names, "\t"), strings.Join(types, "\t")}}
 }
 
 // Open implements [engine.Target].
@@ -44,31 +45,26 @@ func (t *Table) Finish() error {
 	return w.Flush()
 }
 
-// Rows is a worker's handle on a [Table].
-type Rows struct{ cells, lines []string }
-
-// Attach returns the worker's handle.
-func (t *Table) Attach(b *engine.Block) *Rows {
-	r := &Rows{}
-	b.OnReset(func() { r.lines = nil })
-	b.OnCommit(t.step, func() error {
-		b.Enter(&t.turnstile)
-		defer b.Leave(&t.turnstile)
-		t.lines = slices.Concat(t.lines, r.lines)
+// Attach implements [format.Writer]. Every value comes as text.
+func (t *Table) Attach(b *engine.Block) *format.Output {
+	return format.CollectTexts(b, t.step, t.width, &t.turnstile, func(rows [][]*string) error {
+		for _, row := range rows {
+			cells := make([]string, len(row))
+			for k, text := range row {
+				cells[k] = shown(text)
+			}
+			t.lines = append(t.lines, strings.Join(cells, "\t"))
+		}
 		return nil
 	})
-	return r
 }
 
-// String adds a cell to the current row.
-func (r *Rows) String(_ int, text string, null bool) {
-	if runes := []rune(text); null {
-		text = "null"
-	} else if len(runes) > cellWidth {
-		text = string(runes[:cellWidth-1]) + "…"
+func shown(text *string) string {
+	if text == nil {
+		return "null"
 	}
-	r.cells = append(r.cells, strings.Clone(logs.Printable(text)))
+	if runes := []rune(*text); len(runes) > cellWidth {
+		return logs.Printable(string(runes[:cellWidth-1]) + "…")
+	}
+	return logs.Printable(*text)
 }
-
-// End ends the current row.
-func (r *Rows) End() { r.lines, r.cells = append(r.lines, strings.Join(r.cells, "\t")), r.cells[:0] }

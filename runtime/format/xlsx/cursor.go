@@ -5,15 +5,16 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// Cursor is a worker's handle on a [Reader]. Its getters take the index of a field, and return its value in the
-// current row and whether that is null. Strings last until the block is committed.
-type Cursor struct {
+// cursor is the [format.Cursor] of a [Reader].
+type cursor struct {
+	format.RowByRow
 	reader *Reader
 	block  *engine.Block
 	batch  batch
@@ -27,18 +28,15 @@ type Cursor struct {
 	scratch []byte
 }
 
-// Attach makes the reader the source of a worker's block.
-func (r *Reader) Attach(b *engine.Block) *Cursor {
-	c := &Cursor{reader: r, block: b, table: &table{}}
+// Attach implements [format.Reader].
+func (r *Reader) Attach(b *engine.Block) *format.Input {
+	c := &cursor{reader: r, block: b, table: &table{}}
 	b.ReadFrom(c.nextBlock)
-	b.LocateWith(func(row int) engine.Origin { return engine.Origin{File: c.File(), Line: c.Line(row)} })
 	b.OnCommit(r.step, c.countSkipped)
-	return c
+	return format.NewInput(b, r.options.Fields, c)
 }
 
-// Seek moves to a row of the block.
-func (c *Cursor) Seek(row int) {
-	c.block.At(row)
+func (c *cursor) MoveTo(row int) {
 	c.line = c.Line(row)
 	c.row = slices.Grow(c.row[:0], c.table.width)[:c.table.width]
 	clear(c.row)
@@ -50,15 +48,16 @@ func (c *Cursor) Seek(row int) {
 }
 
 // cell returns a field's cell in the current row.
-func (c *Cursor) cell(k int) cell {
+func (c *cursor) cell(k int) cell {
 	if column := c.table.columns[k]; column != inputs.Absent {
 		return c.row[column]
 	}
 	return cell{}
 }
 
-// get reads a field's cell.
-func get[T any](c *Cursor, k int, read func(*cells.Field, *engine.Block, cells.Cell) (T, bool)) (v T, null bool) {
+// Read gives a string field any other value in its default spelling.
+func (c *cursor) Read(k int, into *format.Column, at int) {
+	into.Clear(at)
 	x, f, b := c.cell(k), &c.reader.fields[k], c.block
 	content := c.batch.saved(x)
 	if x.kind != number || x.shows != asNumber || f.Type.Kind != spec.Float { // a float keeps every digit
@@ -68,29 +67,28 @@ func get[T any](c *Cursor, k int, read func(*cells.Field, *engine.Block, cells.C
 	case x.kind == blank, x.kind == text, slices.Contains(f.NullIf, content) && x.kind != uncomputed:
 	case x.kind == failure:
 		b.Fault(f.Name, "CELL_ERROR", content, "is the error of a formula; to read it as a null, list it in null_if")
-		return v, true
+		return
 	case x.kind == uncomputed:
 		b.FaultIn(f.Name, "NOT_COMPUTED", "is a formula that was saved without its result; open the workbook and save it again")
-		return v, true
+		return
 	case x.kind == garbled:
 		b.Fault(f.Name, "BAD_ENCODING", content, "is not valid UTF-8")
-		return v, true
+		return
 	case x.kind == number && x.shows == asNumber && mayCountDays(f, content):
 		b.Fault(f.Name, notOfType(f), content, "is a plain number; if it counts days, give its cell a date format")
-		return v, true
+		return
 	case f.IsNumber(), (x.kind == spelled || x.shows != asNumber) && isDated(content):
 		f = &c.reader.typed[k]
 	}
 	faults := b.Faults()
-	v, null = read(f, b, cells.Cell{Text: content})
+	f.Read(b, cells.Cell{Text: content}, into, at)
 	if b.Faults() > faults && c.mayBeHeader() {
 		b.Advise(inputs.SecondHeader(f.Type.Kind))
 	}
-	return v, null
 }
 
 // mayBeHeader reports whether the current row is right under the header, and has only words.
-func (c *Cursor) mayBeHeader() bool {
+func (c *cursor) mayBeHeader() bool {
 	isValue := func(x cell) bool { return x.kind > text || strings.ContainsAny(c.batch.saved(x), "0123456789") }
 	return c.table.line > 0 && c.line == c.table.last+1 && !slices.ContainsFunc(c.row, isValue)
 }
@@ -114,55 +112,22 @@ func notOfType(f *cells.Field) string {
 // isDated tells a date from a time alone, which only a declared format can read.
 func isDated(content string) bool { return len(content) > 4 && content[4] == '-' }
 
-// String returns a string. Any other value is returned in its default spelling.
-func (c *Cursor) String(k int) (string, bool) { return get(c, k, (*cells.Field).String) }
-
-// Bytes returns bytes.
-func (c *Cursor) Bytes(k int) (string, bool) { return get(c, k, (*cells.Field).Bytes) }
-
-// Int returns an int.
-func (c *Cursor) Int(k int) (int64, bool) { return get(c, k, (*cells.Field).Int) }
-
-// Float returns a float.
-func (c *Cursor) Float(k int) (float64, bool) { return get(c, k, (*cells.Field).Float) }
-
-// Decimal returns a decimal of up to 18 digits.
-func (c *Cursor) Decimal(k int) (int64, bool) { return get(c, k, (*cells.Field).Decimal) }
-
-// Wide returns a decimal of over 18 digits.
-func (c *Cursor) Wide(k int) (value.Int128, bool) { return get(c, k, (*cells.Field).Wide) }
-
-// Bool returns a bool.
-func (c *Cursor) Bool(k int) (v, null bool) { return get(c, k, (*cells.Field).Bool) }
-
-// Date returns a date.
-func (c *Cursor) Date(k int) (int64, bool) { return get(c, k, (*cells.Field).Date) }
-
-// Timestamp returns a timestamp.
-func (c *Cursor) Timestamp(k int) (int64, bool) { return get(c, k, (*cells.Field).Timestamp) }
-
-// Check notes the fault of a field whose value is not needed.
-func (c *Cursor) Check(k int) { cells.CheckWith(c, k, c.reader.fields[k].Type.Kind) }
-
 // Text returns a cell in its default spelling.
-func (c *Cursor) Text(k int) (string, bool) {
+func (c *cursor) Text(k int) (string, bool) {
 	content := c.batch.spell(&c.block.Text, c.cell(k))
 	return content, content == ""
 }
 
 // File returns the name of the block's file.
-func (c *Cursor) File() string { return c.table.file }
+func (c *cursor) File() string { return c.table.file }
 
 // Line returns the number that a row of the block has in its sheet.
-func (c *Cursor) Line(row int) int64 {
-	if row < 0 {
-		return 0
-	}
+func (c *cursor) Line(row int) int64 {
 	return c.batch.rows[row].line
 }
 
 // Record returns all the cells of a row of the block, as a CSV record.
-func (c *Cursor) Record(row int) string {
+func (c *cursor) Record(row int) string {
 	record, column := c.scratch[:0], 0
 	for _, x := range c.batch.cellsOf(row) {
 		record, column = appendCSV(record, c.batch.spell(&c.block.Text, x), int(x.column)-column), int(x.column)
@@ -172,7 +137,7 @@ func (c *Cursor) Record(row int) string {
 }
 
 // Header returns the header of the block's sheet as a CSV record, or "" if it has none.
-func (c *Cursor) Header() string { return c.table.header }
+func (c *cursor) Header() string { return c.table.header }
 
 // appendCSV appends some commas and then a cell.
 func appendCSV(dst []byte, content string, commas int) []byte {

@@ -11,7 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
-	"github.com/sluice-etl/sluice/runtime/format/internal/readtest"
+	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	_ "github.com/sluice-etl/sluice/runtime/storage/unpack/zip"
 )
@@ -125,7 +126,7 @@ func TestEachFileHasItsFooter(t *testing.T) {
 	if len(want.Rows) != 3001 || want.Rows[2999] != "3001: 2999" || want.Rows[3000] != "2: 7" || want.Skipped != 4 {
 		t.Errorf("got %d rows, %d skipped and %q", len(want.Rows), want.Skipped, want.Failure)
 	}
-	open := func(run *engine.Run) readtest.Reader[*Cursor] { return NewReader(run, 0, options, nil) }
+	open := func(run *engine.Run) format.Reader { return NewReader(run, 0, options, nil) }
 	if diff := cmp.Diff(want, readtest.ReadSlices(engine.Config{Threads: 3, RowSetSize: 7}, 3, options.Fields, open)); diff != "" {
 		t.Error(diff)
 	}

@@ -99,14 +99,14 @@ func (r *Reader) openNext(halted <-chan struct{}) (err error) {
 	return r.Note(r.table.file, r.table.line, r.table.binding.Others()...)
 }
 
-func (c *Cursor) nextBlock() bool {
+func (c *cursor) nextBlock() bool {
 	taken := c.reader.dispenser.Take(c.block, c.take)
 	c.block.Rows = len(c.batch.rows)
 	return taken
 }
 
 // take fills the cursor's batch, from the next sheet that has rows left.
-func (c *Cursor) take() (int, error) {
+func (c *cursor) take() (int, error) {
 	r, b := c.reader, &c.batch
 	b.rows, c.trailing = b.rows[:0], 0
 	for r.sheet != nil {
@@ -159,7 +159,7 @@ func (r *Reader) keepData(b *batch) (err error) {
 }
 
 // countSkipped counts the rows that are no data, up to the last that the run took.
-func (c *Cursor) countSkipped() error {
+func (c *cursor) countSkipped() error {
 	c.reader.run.CountSkipped(c.reader.step, c.trailing)
 	if rows := c.block.Rows; rows > 0 {
 		c.reader.run.CountSkipped(c.reader.step, c.batch.rows[rows-1].line-c.accounted-int64(rows))

@@ -13,8 +13,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
-	"github.com/sluice-etl/sluice/runtime/format/internal/readtest"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/storage"
 )
@@ -95,7 +96,7 @@ func reading(fields string, paths ...string) spec.ReadXLSX {
 }
 
 func read(options spec.ReadXLSX, config engine.Config) readtest.Outcome {
-	return readtest.Read(config, options.Fields, func(run *engine.Run) readtest.Reader[*Cursor] { return NewReader(run, 0, options, nil) })
+	return readtest.Read(config, options.Fields, func(run *engine.Run) format.Reader { return NewReader(run, 0, options, nil) })
 }
 
 // readBothWays requires one outcome from a file, and from a pipe in blocks of one row.

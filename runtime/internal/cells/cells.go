@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -24,9 +25,7 @@ type Cell struct {
 // Exact returns a cell for a format that marks strings and nulls itself.
 func Exact(text string) Cell { return Cell{Text: text, Quoted: true, KeepEmpty: true} }
 
-// Field reads the cells of one field. Goroutines may share it.
-//
-// Each getter returns the value and whether it is null. A fault gives a null, and a null has the zero value.
+// Field reads and formats the values of one field. Goroutines may share it.
 type Field struct {
 	spec.Field
 	Notation value.Notation
@@ -90,8 +89,7 @@ func (f *Field) Missing(b *engine.Block) {
 
 func (f *Field) isNullText(text string) bool { return slices.Contains(f.NullIf, text) }
 
-// String reads a string.
-func (f *Field) String(b *engine.Block, c Cell) (string, bool) {
+func (f *Field) readString(b *engine.Block, c Cell) (string, bool) {
 	text := c.Text
 	switch {
 	case f.Trim == spec.TrimBoth, f.Trim == spec.TrimBare && !c.Quoted:
@@ -111,139 +109,87 @@ func (f *Field) String(b *engine.Block, c Cell) (string, bool) {
 	return "", true
 }
 
-// read parses a cell of any other type. The parser uses the declared marks and format only if asked to.
-func read[T any](f *Field, b *engine.Block, c Cell, parse func(f *Field, text string, declared bool) (T, value.Fault)) (T, bool) {
-	var (
-		v     T
-		fault value.Fault
-	)
+// Read puts the value of a cell in a place of the field's column. A fault gives a null.
+func (f *Field) Read(b *engine.Block, c Cell, into *format.Column, at int) {
+	if into.Kind == format.String {
+		var null bool
+		into.Texts[at], null = f.readString(b, c)
+		into.SetNull(at, null)
+		return
+	}
+	var fault value.Fault
 	text := c.Text
 	switch trimmed := value.Trim(text); {
 	case trimmed != "" && !f.isNullText(trimmed):
-		v, fault = parse(f, text, true)
+		fault = f.parse(b, text, true, into, at)
 		if fault.ShowsConvention() {
 			b.Show(f.index, f.Name, f.convention(trimmed))
 		}
 	case f.Default != nil:
 		// A default may be spelled as the file would, or as the language does.
 		text = *f.Default
-		if v, fault = parse(f, text, true); fault != value.OK {
-			v, fault = parse(f, text, false)
+		if f.parse(b, text, true, into, at) != value.OK {
+			fault = f.parse(b, text, false, into, at)
 		}
 	default:
 		f.Missing(b)
-		return v, true
+		into.Clear(at)
+		return
 	}
 	if fault != value.OK {
 		b.Fault(f.Name, fault.Code(), text, fault.OnField(text))
+		into.Clear(at)
+		return
 	}
-	return v, fault != value.OK
+	into.SetNull(at, false)
 }
 
-func (f *Field) notation(declared bool) *value.Notation {
+// parse reads any type but a string. It uses the declared marks and format only if asked to.
+func (f *Field) parse(b *engine.Block, text string, declared bool, into *format.Column, at int) (fault value.Fault) {
+	var notation *value.Notation
+	var dates *value.DateMask
 	if declared {
-		return &f.Notation
+		notation, dates = &f.Notation, f.dates
 	}
-	return nil
-}
-
-func (f *Field) mask(declared bool) *value.DateMask {
-	if declared {
-		return f.dates
-	}
-	return nil
-}
-
-// unpadded gives the fast parsers a second try at a number that follows a space, as all do in some files.
-func (f *Field) unpadded(text string) (bare string, point byte, ok bool) {
-	if !strings.HasPrefix(text, " ") {
-		return "", 0, false
-	}
-	bare = value.Trim(text)
-	point, ok = f.Notation.Point()
-	return bare, point, ok && f.holdsPlaces() && !f.Notation.Doubtful(bare)
-}
-
-// Int reads an int.
-func (f *Field) Int(b *engine.Block, c Cell) (int64, bool) {
-	return read(f, b, c, func(f *Field, text string, declared bool) (int64, value.Fault) {
-		if v, ok := value.FastInt(value.Trim(text)); ok && f.Notation.Mask == nil {
-			return v, value.OK
+	var ok bool
+	switch into.Kind {
+	case format.Int:
+		into.Ints[at], ok = value.FastInt(value.Trim(text))
+		if !ok || f.Notation.Mask != nil {
+			into.Ints[at], fault = value.ParseInt(text, notation)
 		}
-		return value.ParseInt(text, f.notation(declared))
-	})
+	case format.Float:
+		into.Floats[at], fault = value.ParseFloat(text, notation)
+	case format.Decimal:
+		var v value.Int128
+		v, fault = f.parseDecimal(text, notation)
+		into.Ints[at] = value.Narrow(v)
+	case format.Wide:
+		into.Wides[at], fault = f.parseDecimal(text, notation)
+	case format.Bool:
+		into.Bools[at], fault = value.ParseBool(text)
+	case format.Date:
+		into.Ints[at], ok = value.FastDate(value.Trim(text))
+		if !ok || f.Mask != nil {
+			into.Ints[at], fault = value.ParseDate(text, dates)
+		}
+	case format.Timestamp:
+		into.Ints[at], fault = value.ParseTimestamp(text, dates, f.Zone)
+	case format.Bytes:
+		into.Texts[at], fault = value.ParseBytes(&b.Text, text)
+	}
+	return fault
 }
 
-// Float reads a float.
-func (f *Field) Float(b *engine.Block, c Cell) (float64, bool) {
-	return read(f, b, c, func(f *Field, text string, declared bool) (float64, value.Fault) {
-		return value.ParseFloat(text, f.notation(declared))
-	})
-}
-
-// Decimal reads a decimal of up to 18 digits.
-func (f *Field) Decimal(b *engine.Block, c Cell) (int64, bool) {
-	v, null := f.Wide(b, c)
-	return value.Narrow(v), null
-}
-
-// Wide reads a decimal of any precision.
-func (f *Field) Wide(b *engine.Block, c Cell) (value.Int128, bool) {
-	return read(f, b, c, func(f *Field, text string, declared bool) (value.Int128, value.Fault) {
-		if bare, point, ok := f.unpadded(text); ok {
+// parseDecimal gives the fast parser a second try at a number that follows a space, as all do in some files.
+func (f *Field) parseDecimal(text string, notation *value.Notation) (value.Int128, value.Fault) {
+	if strings.HasPrefix(text, " ") && f.holdsPlaces() {
+		bare := value.Trim(text)
+		if point, ok := f.Notation.Point(); ok && !f.Notation.Doubtful(bare) {
 			if v, ok := value.FastDecimal(bare, point, f.Type.Precision, f.Type.Scale); ok {
 				return value.Widen(v), value.OK
 			}
 		}
-		return value.ParseDecimal(text, f.notation(declared), f.Type.Precision, f.Type.Scale)
-	})
-}
-
-// Bool reads a bool.
-func (f *Field) Bool(b *engine.Block, c Cell) (v, null bool) {
-	return read(f, b, c, func(_ *Field, text string, _ bool) (bool, value.Fault) { return value.ParseBool(text) })
-}
-
-// Date reads a date.
-func (f *Field) Date(b *engine.Block, c Cell) (int64, bool) {
-	return read(f, b, c, func(f *Field, text string, declared bool) (int64, value.Fault) {
-		if v, ok := value.FastDate(value.Trim(text)); ok && f.Mask == nil {
-			return v, value.OK
-		}
-		return value.ParseDate(text, f.mask(declared))
-	})
-}
-
-// Timestamp reads a timestamp.
-func (f *Field) Timestamp(b *engine.Block, c Cell) (int64, bool) {
-	return read(f, b, c, func(f *Field, text string, declared bool) (int64, value.Fault) {
-		return value.ParseTimestamp(text, f.mask(declared), f.Zone)
-	})
-}
-
-// Bytes reads bytes. They last until the block is committed.
-func (f *Field) Bytes(b *engine.Block, c Cell) (string, bool) {
-	return read(f, b, c, func(_ *Field, text string, _ bool) (string, value.Fault) { return value.ParseBytes(&b.Text, text) })
-}
-
-// Check notes the fault, if any, that the field's getter would.
-func (f *Field) Check(b *engine.Block, c Cell) {
-	switch f.Type.Kind {
-	case spec.String:
-		f.String(b, c)
-	case spec.Int:
-		f.Int(b, c)
-	case spec.Float:
-		f.Float(b, c)
-	case spec.Decimal:
-		f.Wide(b, c)
-	case spec.Bool:
-		f.Bool(b, c)
-	case spec.Date:
-		f.Date(b, c)
-	case spec.Timestamp:
-		f.Timestamp(b, c)
-	case spec.Bytes:
-		f.Bytes(b, c)
 	}
+	return value.ParseDecimal(text, notation, f.Type.Precision, f.Type.Scale)
 }

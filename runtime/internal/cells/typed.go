@@ -32,37 +32,3 @@ func (f *Field) IsNumber() bool {
 
 // IsTime reports whether the field is a date or a timestamp.
 func (f *Field) IsTime() bool { return f.Type.Kind == spec.Date || f.Type.Kind == spec.Timestamp }
-
-// Getters is the part of a reader's cursor that gives the value of a field.
-type Getters interface {
-	String(k int) (string, bool)
-	Bytes(k int) (string, bool)
-	Int(k int) (int64, bool)
-	Float(k int) (float64, bool)
-	Wide(k int) (value.Int128, bool)
-	Bool(k int) (v, null bool)
-	Date(k int) (int64, bool)
-	Timestamp(k int) (int64, bool)
-}
-
-// CheckWith reads a field only for the fault that its getter may note.
-func CheckWith(c Getters, k int, kind spec.Kind) {
-	switch kind {
-	case spec.String:
-		c.String(k)
-	case spec.Bytes:
-		c.Bytes(k)
-	case spec.Int:
-		c.Int(k)
-	case spec.Float:
-		c.Float(k)
-	case spec.Decimal:
-		c.Wide(k)
-	case spec.Bool:
-		c.Bool(k)
-	case spec.Date:
-		c.Date(k)
-	case spec.Timestamp:
-		c.Timestamp(k)
-	}
-}

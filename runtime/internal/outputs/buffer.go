@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 )
 
 // Buffer holds the rows that one worker has encoded for a [Sink] from its block.
@@ -44,10 +45,18 @@ func (w *Buffer) reset() {
 	w.stretches = append(w.stretches[:0], stretch{header: w.sink.format.Header})
 }
 
-// Route sends the rows that follow to the file that some values choose.
-func (w *Buffer) Route(values ...string) {
+// Route comes before each row, and sends it to the file that the texts in its place of some columns choose.
+func (w *Buffer) Route(holes []format.Column, place int) {
+	if len(holes) > 0 {
+		w.route(holes, place)
+	}
+}
+
+func (w *Buffer) route(holes []format.Column, place int) {
 	at := len(w.keys)
-	w.keys = AppendKey(w.keys, values...)
+	for k := range holes {
+		w.keys = AppendKey(w.keys, holes[k].Texts[place])
+	}
 	if last := &w.stretches[len(w.stretches)-1]; bytes.Equal(last.key, w.keys[at:]) {
 		w.keys = w.keys[:at]
 	} else {

@@ -13,6 +13,7 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/internal/outputs"
 	"github.com/sluice-etl/sluice/runtime/internal/statetest"
@@ -74,7 +75,7 @@ func (j job) stage(ctx context.Context) *engine.Run {
 			return func(first int) {
 				for _, line := range j.lines[first:][:b.Rows] {
 					if len(output.Holes) > 0 {
-						out.Route(strings.Split(line, ",")[:len(output.Holes)]...)
+						out.Route(holes(strings.Split(line, ",")[:len(output.Holes)]), 0)
 					}
 					out.Bytes = append(append(out.Bytes, line...), '\n')
 					out.Rows++
@@ -153,4 +154,12 @@ func must(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+func holes(values []string) []format.Column {
+	columns := make([]format.Column, len(values))
+	for k, v := range values {
+		columns[k].Texts[0] = v
+	}
+	return columns
 }

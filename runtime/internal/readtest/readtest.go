@@ -10,26 +10,11 @@ import (
 	"testing"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
-	"github.com/sluice-etl/sluice/runtime/value"
 )
-
-// Cursor is what the cursors of all readers offer.
-type Cursor interface {
-	cells.Getters
-	Seek(row int)
-	Decimal(k int) (int64, bool)
-	Line(row int) int64
-	Record(row int) string
-}
-
-// Reader is a source with its own kind of cursor.
-type Reader[C Cursor] interface {
-	engine.Source
-	Attach(*engine.Block) C
-}
 
 // Fields parses a list such as "id:int note price:decimal(8,2)", where a field is a string unless it says otherwise.
 func Fields(list string) (fields []spec.Field) {
@@ -87,11 +72,11 @@ type Outcome struct {
 }
 
 // Read reads every field of every row.
-func Read[C Cursor](config engine.Config, fields []spec.Field, open func(*engine.Run) Reader[C]) Outcome {
+func Read(config engine.Config, fields []spec.Field, open func(*engine.Run) format.Reader) Outcome {
 	return read(fields, open, func(build func(*engine.Run) engine.Phase) *report.Run { return Run(config, build) })
 }
 
-func read[C Cursor](fields []spec.Field, open func(*engine.Run) Reader[C], perform func(func(*engine.Run) engine.Phase) *report.Run) (got Outcome) {
+func read(fields []spec.Field, open func(*engine.Run) format.Reader, perform func(func(*engine.Run) engine.Phase) *report.Run) (got Outcome) {
 	var turnstile engine.Turnstile
 	account := perform(func(run *engine.Run) engine.Phase {
 		reader := open(run)
@@ -118,15 +103,8 @@ func read[C Cursor](fields []spec.Field, open func(*engine.Run) Reader[C], perfo
 	return got
 }
 
-func (o *Outcome) add(b *engine.Block, in Cursor, row int, fields []spec.Field) {
-	in.Seek(row)
-	texts := make([]string, len(fields))
-	for k, field := range fields {
-		var null bool
-		if texts[k], null = Spell(&b.Text, in, k, field.Type); null {
-			texts[k] = Null
-		}
-	}
+func (o *Outcome) add(b *engine.Block, in *format.Input, row int, fields []spec.Field) {
+	texts := Texts(in, in.Seek(row), fields)
 	if !b.Faulty() {
 		o.Rows = append(o.Rows, fmt.Sprintf("%d: %s", in.Line(row), strings.Join(texts, "|")))
 		return
@@ -139,35 +117,33 @@ func (o *Outcome) add(b *engine.Block, in Cursor, row int, fields []spec.Field) 
 // Null is how an [Outcome] shows a null.
 const Null = "∅"
 
-// Spell returns a field of the current row in its default spelling, and whether it is null.
-func Spell(a *value.Arena, in Cursor, k int, t spec.Type) (string, bool) {
-	if t.Wide() {
-		v, null := in.Wide(k)
-		return value.WideText(a, v, t.Scale), null
+// Texts returns the fields in a place of the batch, in their default spelling.
+func Texts(in *format.Input, at int, fields []spec.Field) []string {
+	texts := make([]string, len(fields))
+	for k, field := range fields {
+		texts[k] = Null
+		if column := &in.Columns[k]; !column.Null(at) {
+			plain := cells.Field{Field: spec.Field{Type: field.Type}}
+			texts[k] = string(plain.AppendPlain(nil, column, at))
+		}
 	}
-	switch t.Kind {
-	case spec.Bytes:
-		v, null := in.Bytes(k)
-		return string(value.AppendBytes(nil, v)), null
-	case spec.Int:
-		v, null := in.Int(k)
-		return value.IntText(a, v), null
-	case spec.Float:
-		v, null := in.Float(k)
-		return value.FloatText(a, v), null
-	case spec.Decimal:
-		v, null := in.Decimal(k)
-		return value.WideText(a, value.Widen(v), t.Scale), null
-	case spec.Bool:
-		v, null := in.Bool(k)
-		return value.BoolText(v), null
-	case spec.Date:
-		v, null := in.Date(k)
-		return value.DateText(a, v), null
-	case spec.Timestamp:
-		v, null := in.Timestamp(k)
-		return value.TimestampText(a, nil, v), null
-	default:
-		return in.String(k)
+	return texts
+}
+
+// Copy sets the output's columns from one on to the values in a place of some others.
+func Copy(out *format.Output, first int, columns []format.Column, at int) {
+	for i := range columns {
+		switch k, column := first+i, &columns[i]; column.Kind {
+		case format.String, format.Bytes:
+			out.String(k, column.Texts[at], column.Null(at))
+		case format.Float:
+			out.Float(k, column.Floats[at], column.Null(at))
+		case format.Wide:
+			out.Wide(k, column.Wides[at], column.Null(at))
+		case format.Bool:
+			out.Bool(k, column.Bools[at], column.Null(at))
+		default:
+			out.Int(k, column.Ints[at], column.Null(at))
+		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -11,7 +12,7 @@ import (
 )
 
 // ReadSlices is [Read] for an input that is cut as for so many shards. It reads one slice after another.
-func ReadSlices[C Cursor](config engine.Config, slices int, fields []spec.Field, open func(*engine.Run) Reader[C]) Outcome {
+func ReadSlices(config engine.Config, slices int, fields []spec.Field, open func(*engine.Run) format.Reader) Outcome {
 	return read(fields, open, func(build func(*engine.Run) engine.Phase) *report.Run {
 		run := pipelineOf(build).Start(context.Background(), config)
 		work := &splitOnly{files: run.FixInputs(), marks: make([]map[int]exchange.Mark, slices)}

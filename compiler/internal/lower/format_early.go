@@ -7,24 +7,24 @@ import (
 	"github.com/sluice-etl/sluice/compiler/plan"
 )
 
-// spellEarly lets rows that wait only to be written as CSV wait as their text. That spares taking each apart and
+// formatEarly lets rows that wait only to be written as CSV wait as their text. That spares taking each apart and
 // putting it together again, and before a sort most cells can still be copied from the source.
-func (p *Pipeline) spellEarly() {
-	spelling := map[*plan.Carry]*plan.Spell{}
+func (p *Pipeline) formatEarly() {
+	formatting := map[*plan.Carry]*plan.FormatLine{}
 	for _, phase := range p.Plan.Phases {
 		replay, ok := phase.Source.(*plan.Replay)
-		if write := soleWrite(phase); ok && write != nil && write.Verbatim != 0 && len(write.Route) == 0 && !write.Original {
-			spell := &plan.Spell{Write: *write, Into: p.Column("spelled", expr.String, false)}
-			spelling[replay.Carry] = spell
-			write.Spelled, write.Values = true, []*plan.Expr{spell.Into.Expr()}
+		if write := soleWrite(phase); ok && write != nil && write.Verbatim && len(write.Route) == 0 {
+			format := &plan.FormatLine{Write: *write, Into: p.Column("line", expr.String, false)}
+			formatting[replay.Carry] = format
+			write.Lines, write.Verbatim, write.Values = true, false, []*plan.Expr{format.Into.Expr()}
 		}
 	}
 	for _, phase := range p.Plan.Phases {
 		for _, loop := range phase.Loops {
 			loop.Body.Walk(func(flow *plan.Flow) {
 				for i, op := range slices.Backward(flow.Ops) {
-					if store, ok := op.(*plan.Store); ok && spelling[store.Carry] != nil {
-						flow.Ops = slices.Insert(flow.Ops, i, plan.Op(spelling[store.Carry]))
+					if store, ok := op.(*plan.Store); ok && formatting[store.Carry] != nil {
+						flow.Ops = slices.Insert(flow.Ops, i, plan.Op(formatting[store.Carry]))
 					}
 				}
 			})

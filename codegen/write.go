@@ -1,0 +1,86 @@
+package codegen
+
+import (
+	"slices"
+
+	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// write gives the row to a writer. The texts that choose its file follow its fields.
+func (w *worker) write(op *plan.Write) {
+	method := "Attach"
+	if op.Lines {
+		method = "AttachLines"
+	}
+	out := w.attach(plan.Target{Part: op.Part}, method, "out")
+	w.writeCopying(out, out, op)
+}
+
+// formatRow defines a column as the line that a writer would make of the row.
+func (w *worker) formatRow(op *plan.FormatLine) {
+	formatter, line := w.attach(plan.Target{Part: op.Part}, "Formatter", "formatter"), w.variable(op.Into.Name)
+	w.writeCopying(formatter, formatter.dot("Output"), &op.Write)
+	w.define(formatter.dot("Take").call(), line)
+	w.columns[op.Into] = present(line.code())
+}
+
+// writeCopying writes a row. Where the source and the writer allow it, each run of fields that are neighbours in the
+// source is first offered to a copier.
+func (w *worker) writeCopying(out, output code, op *plan.Write) {
+	values := slices.Concat(op.Values, op.Route)
+	for from := 0; from < len(values); {
+		first, length := w.copiableRun(op, from)
+		to := from + max(length, 1)
+		if length < 2 {
+			w.writeCells(out, values, from, to)
+		} else {
+			copier := id(w.names.take("unchanged"))
+			made := w.qualified(op.Part.Make.Package, "NewCopier").
+				call(w.cursor, number(first), number(first+length-1), output, number(from))
+			w.setup = append(w.setup, copier.write().Op(":=").Add(made.write()))
+			w.apart(func() {
+				w.when(not(copier.dot("Copy").call(w.row.code())), func() { w.writeCells(out, values, from, to) })
+			})
+		}
+		from = to
+	}
+	w.do(out.dot("End").call())
+}
+
+// copiableRun returns the source's field that a written value is, and how many values go on with its neighbours.
+func (w *worker) copiableRun(op *plan.Write, from int) (first, length int) {
+	if !op.Verbatim || w.phase.Source.Provider().Make.Package != op.Part.Make.Package {
+		return 0, 0
+	}
+	for _, e := range op.Values[min(from, len(op.Values)):] {
+		field, eager := w.eager[e.Column]
+		if length == 0 {
+			first = field
+		}
+		if !eager || field != first+length || e.Kind != plan.Ref || e.Type != e.Column.Type || !hasOneSpelling(e.Type) {
+			break
+		}
+		length++
+	}
+	return first, length
+}
+
+// hasOneSpelling reports whether a reader can tell cheaply that a value is spelled as a writer would spell it.
+func hasOneSpelling(t spec.Type) bool {
+	return t.Kind == spec.String || t.Kind == spec.Int || t.Kind == spec.Date || t.Kind == spec.Decimal && t.Scale > 0
+}
+
+func (w *worker) writeRow(out code, values []*plan.Expr) {
+	w.writeCells(out, values, 0, len(values))
+	w.do(out.dot("End").call())
+}
+
+func (w *worker) writeCells(out code, values []*plan.Expr, from, to int) {
+	for k := from; k < to; k++ {
+		w.apart(func() {
+			o := w.eval(values[k], "")
+			w.do(out.dot(heldAs(values[k].Type)).call(number(k), o.value, o.null))
+		})
+	}
+}

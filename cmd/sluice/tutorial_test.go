@@ -36,9 +36,7 @@ var (
 //	console              run each command behind a "$ ", and compare what it prints; a line "..." matches any lines
 //	sh                   installs the compiler, so it is not run
 func TestTutorial(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it builds binaries")
-	}
+	skipIfShort(t)
 	t.Parallel()
 	page, err := os.ReadFile("../../docs/tutorial.md")
 	if err != nil {

@@ -76,7 +76,7 @@ func (e *explanation) phase(number int, phase *plan.Phase) {
 		}
 		listed[output.Step] = true
 		verb, step := "fills ", e.Steps[output.Step]
-		if strings.HasPrefix(step.Kind, "write_") {
+		if step.Access == spec.Writes {
 			verb = "writes"
 		}
 		e.printf("  %s  %s", verb, step.Name)

@@ -2,7 +2,6 @@ package compiler
 
 import (
 	"io"
-	"path"
 	"slices"
 	"strings"
 
@@ -63,17 +62,8 @@ func (e *explanation) obstacle(phase *plan.Phase) string {
 }
 
 func shipping(part *plan.Part) string {
-	switch {
-	case part.Grouping != nil && part.Grouping.Mergeable():
+	if part.Grouping != nil && part.Grouping.Mergeable() { // known only once the plan is pruned
 		return "each shard groups its own rows, and the partial groups are exchanged by key"
-	case part.Grouping != nil:
-		return "rows are exchanged by key, since a float sum, stddev, list or first_row needs them in order"
-	case part.Make.Name == "NewIndex":
-		return "the whole table goes to each process that looks rows up in it"
-	case path.Base(part.Make.Package) == "sorter" && part.Make.Name == "New":
-		return "each shard sorts its own rows, and they are merged in one"
-	case part.Make.Name == "NewWriter":
-		return "each shard encodes its own rows, and " + spec.FinishPhase + " puts them together"
 	}
-	return "the rows are put together in one shard"
+	return part.Shipping
 }

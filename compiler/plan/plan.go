@@ -57,6 +57,16 @@ type Part struct {
 	// Grouping is set, in place of Make, for the table of a group.
 	Grouping *Grouping
 	Step     int
+
+	// Format is that of a reader or a writer, and Driver that of a connection. Other parts have the zero values.
+	Format Format
+	Driver Driver
+	// Connection is the part through which a reader or a writer reaches its table. Overwrites marks a writer that
+	// changes or removes rows which the table already has.
+	Connection *Part
+	Overwrites bool
+	// Shipping says how a target's rows travel between shards, for explain. It is empty if they cannot.
+	Shipping string
 }
 
 // Invoke is a call that makes a part. Arguments are plain Go values, parts, other calls, or a [Context].

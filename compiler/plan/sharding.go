@@ -1,10 +1,7 @@
 package plan
 
 import (
-	"path"
 	"slices"
-
-	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // Spread says how a phase runs when the run has shards. In its zero value, the last phase of the run does the work.
@@ -20,14 +17,11 @@ type Spread struct {
 	Reason   string
 }
 
-// The runtime packages whose readers can read a slice of their input, and whose targets can travel between shards.
-var (
-	sliceable = []string{"csv", "json", "parquet", "xlsx"}
-	shippable = []string{"csv", "json", "parquet", "sorter", "join"}
-)
-
-func (p *Part) madeBy(packages ...string) bool {
-	return slices.Contains(packages, path.Base(p.Make.Package))
+// readsOutside reports whether a phase's rows come from outside. Those that are written in the definition, or that stem
+// from other phases, are the same wherever they are made.
+func (p *Phase) readsOutside() bool {
+	scan, reads := p.Source.(*Scan)
+	return reads && !scan.Part.Format.Constant
 }
 
 // Shard decides how each phase runs in shards. The phases must be in the order in which they run.
@@ -39,8 +33,7 @@ func (p *Pipeline) Shard() {
 		if !portable {
 			continue
 		}
-		// Rows that are written in the definition, or that stem from other phases, are the same wherever they are made.
-		if scan, reads := phase.Source.(*Scan); reads && !scan.Part.madeBy("inline") {
+		if phase.readsOutside() {
 			round++
 			if phase.divisible() {
 				phase.Spread.Round = round
@@ -55,7 +48,7 @@ func (p *Pipeline) Shard() {
 		if spread.Round == 0 && !wanted[phase] {
 			continue
 		}
-		if scan, reads := phase.Source.(*Scan); reads && !scan.Part.madeBy("inline") && spread.Round == 0 {
+		if phase.readsOutside() && spread.Round == 0 {
 			spread.Round, spread.Whole = ready[phase], true
 		}
 		spread.Repeated = spread.Round == 0
@@ -75,15 +68,20 @@ func (p *Phase) Merges() bool {
 // roundOf returns the round after which a shard could run a phase, if it ever could.
 func (p *Pipeline) roundOf(phase *Phase, ready map[*Phase]int) (round int, portable bool) {
 	for _, output := range phase.Outputs {
-		if output.Part.Grouping == nil && !output.Part.madeBy(shippable...) {
+		if output.Part.Shipping == "" {
 			return 0, phase.obstruct(output.Step, "takes its rows in one process")
 		}
 	}
-	if writer := p.writerBehind(phase.Source.Provider()); writer != nil {
-		return 0, phase.obstruct(writer.Step, "writes through the same connection, in the last phase")
-	}
-	if writer := p.overwriterOf(phase.Source.Provider()); writer != nil {
-		return 0, phase.obstruct(writer.Step, "may overwrite what is read, and locks it first, in the last phase")
+	if connection := phase.Source.Provider().Connection; connection != nil {
+		// The reader must see what such a writer has written.
+		if writer := p.findWriter(func(w *Part) bool { return w.Connection == connection }); writer != nil {
+			return 0, phase.obstruct(writer.Step, "writes through the same connection, in the last phase")
+		}
+		// Two connections may lead to one database.
+		overwrites := func(w *Part) bool { return w.Overwrites && w.Connection.Driver == connection.Driver }
+		if writer := p.findWriter(overwrites); writer != nil {
+			return 0, phase.obstruct(writer.Step, "may overwrite what is read, and locks it first, in the last phase")
+		}
 	}
 	for _, needed := range phase.Needs {
 		after, portable := ready[needed]
@@ -95,28 +93,11 @@ func (p *Pipeline) roundOf(phase *Phase, ready map[*Phase]int) (round int, porta
 	return round, true
 }
 
-// writerBehind returns an output that shares a connection with a reader, which must then see what it has written.
-func (p *Pipeline) writerBehind(reader *Part) *Part {
-	for _, arg := range reader.Make.Args {
-		connection, isPart := arg.(*Part)
-		for _, phase := range p.Phases {
-			for _, output := range phase.Outputs {
-				if isPart && slices.Contains(output.Part.Make.Args, any(connection)) {
-					return output.Part
-				}
-			}
-		}
-	}
-	return nil
-}
-
-// overwriterOf returns an output that replaces or updates a table in the kind of database that a reader reads. Two
-// connections may lead to the same one.
-func (p *Pipeline) overwriterOf(reader *Part) *Part {
+// findWriter returns the first output that passes a test, or nil.
+func (p *Pipeline) findWriter(test func(*Part) bool) *Part {
 	for _, phase := range p.Phases {
 		for _, output := range phase.Outputs {
-			options, writesTable := argument[spec.WriteTable](output.Part)
-			if writesTable && options.Mode != spec.Append && driverOf(output.Part) == driverOf(reader) {
+			if test(output.Part) {
 				return output.Part
 			}
 		}
@@ -124,29 +105,9 @@ func (p *Pipeline) overwriterOf(reader *Part) *Part {
 	return nil
 }
 
-// driverOf returns the package of the driver through which a part reaches a database, or "".
-func driverOf(p *Part) string {
-	connection, connected := argument[*Part](p)
-	if !connected || !p.madeBy("database") {
-		return ""
-	}
-	driver, _ := argument[Invoke](connection)
-	return driver.Package
-}
-
-// argument returns the first argument of a type with which a part is made.
-func argument[T any](p *Part) (first T, found bool) {
-	for _, arg := range p.Make.Args {
-		if first, found = arg.(T); found {
-			break
-		}
-	}
-	return first, found
-}
-
 // divisible reports whether a slice of the phase's input can be worked on without the rows before it.
 func (p *Phase) divisible() bool {
-	if !p.Source.Provider().madeBy(sliceable...) {
+	if !p.Source.Provider().Format.Sliced {
 		return p.obstruct(p.Step, "reads no file")
 	}
 	for _, loop := range p.Loops {

@@ -143,10 +143,7 @@ func (r *Run) recordStages(number int, blocks []*Block) {
 
 func (r *Run) outputStage(step int) string {
 	s := r.steps[step]
-	if verb, _, _ := strings.Cut(s.Kind, "_"); verb == "read" || verb == "write" {
-		return verb + " " + s.Name
-	}
-	return "fill " + s.Name
+	return cmp.Or(string(s.Access), "fill") + " " + s.Name
 }
 
 // stageOf finds or adds a stage of the latest phase.

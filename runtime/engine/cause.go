@@ -81,8 +81,7 @@ func (r *Run) causeOf(step int, err error, kind report.CauseKind) *report.Cause 
 		return r.publicCause(report.BadInput, step, input.Origin, input.Message, input.public)
 	}
 	cause := r.publicCause(kind, step, Origin{}, err.Error(), report.Public(err))
-	// A database has too many passing faults to list: deadlocks, fail-overs, full pools.
-	cause.Transient = storage.MayPass(err) || kind == report.System && step != noStep && strings.HasSuffix(r.steps[step].Kind, "_table")
+	cause.Transient = storage.MayPass(err) || kind == report.System && step != noStep && r.steps[step].Transient
 	return cause
 }
 

@@ -37,6 +37,10 @@ type RunConfig struct {
 type Step struct {
 	Name string
 	Kind string
+	// Access is set for a step that reads or writes outside the definition. Transient says that any fault of the system
+	// that it meets may pass.
+	Access    Access
+	Transient bool
 	// From lists the hops that lead to the step.
 	From []Hop
 
@@ -59,6 +63,15 @@ type Step struct {
 	// of the text that a row made of it.
 	Wording string
 }
+
+// Access is what a step does to the world outside.
+type Access string
+
+// The kinds of access.
+const (
+	Reads  Access = "read"
+	Writes Access = "write"
+)
 
 // Hop is an edge of the graph, as seen from the step that it leads to.
 type Hop struct {

@@ -2,10 +2,10 @@ package workflow
 
 import (
 	"context"
-	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // callee is a pipeline or a workflow that an action runs.
@@ -77,7 +77,7 @@ func (p pipelineCallee) rowCounts(run *engine.Run, account *report.Run) rowCount
 		switch {
 		case len(p.Steps[i].From) == 0:
 			rows.Read += step.Read
-		case !strings.HasPrefix(step.Kind, "write_") || p.Steps[i].RejectSink:
+		case p.Steps[i].Access != spec.Writes || p.Steps[i].RejectSink:
 		case account.Status == report.Failed:
 			rows.Written += published[step.Name] + run.RowsCommitted(i)
 		case account.Status == report.Success || account.Committed:

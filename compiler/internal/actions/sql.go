@@ -14,7 +14,7 @@ import (
 
 func sql(a *action) plan.Invoke {
 	connection := a.Connect(a.options.Get("connection"))
-	options := spec.SQL{AutoCommit: !a.options.Get("transaction").Bool(), DefinitionsCommit: connection.Driver == "mysql"}
+	options := spec.SQL{AutoCommit: !a.options.Get("transaction").Bool(), DefinitionsCommit: connection.Driver.DefinitionsCommit}
 	for _, statement := range a.options.Get("statements").Items() {
 		options.Statements = append(options.Statements, a.template(statement, use{shown: true}))
 		a.noteStatement(statement)

@@ -69,6 +69,7 @@ func (s *Stream) Probe(t Table, keys []*plan.Expr) *plan.Expr {
 		options.Keys = append(options.Keys, spec.Field{Name: t.KeyNames[i], Type: key.Type})
 	}
 	part, taken := s.step.Part("table", Constructor("op/join", "NewIndex", options)), offer(t.Offered)
+	part.Shipping = "the whole table goes to each process that looks rows up in it"
 	t.Rows.Store(&plan.Store{Target: plan.Target{Part: part}, Keys: plan.Keys{Hashed: true, Hash: t.Keys}, Carry: taken})
 
 	// A table that is built from these very rows is complete only once they have all gone by.

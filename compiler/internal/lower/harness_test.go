@@ -205,7 +205,7 @@ func (c *checker) phase(phase *plan.Phase) {
 func (c *checker) flow(flow *plan.Flow, defined []*plan.Column) {
 	defined = slices.Clip(defined)
 	reads := func(exprs ...*plan.Expr) {
-		for _, column := range plan.Columns(exprs...) {
+		for _, column := range columnsOf(exprs) {
 			if !slices.Contains(defined, column) {
 				c.failf("%s reads %s, which is not defined there", c.Steps[flow.Step].Name, column.Name)
 			}
@@ -258,7 +258,7 @@ func (c *checker) flow(flow *plan.Flow, defined []*plan.Column) {
 			c.flow(op.Body, op.Carry.Columns)
 		case *plan.Write:
 			reads(slices.Concat(op.Route, op.Values)...)
-		case *plan.Spell:
+		case *plan.FormatLine:
 			reads(op.Values...)
 			defined = append(defined, op.Into)
 		case *plan.Fold:
@@ -279,4 +279,17 @@ func (c *checker) flow(flow *plan.Flow, defined []*plan.Column) {
 	for _, next := range flow.Next {
 		c.flow(next, defined)
 	}
+}
+
+func columnsOf(exprs []*plan.Expr) (columns []*plan.Column) {
+	for _, e := range exprs {
+		if e == nil {
+			continue
+		}
+		if e.Kind == plan.Ref {
+			columns = append(columns, e.Column)
+		}
+		columns = append(columns, columnsOf(e.Args)...)
+	}
+	return columns
 }

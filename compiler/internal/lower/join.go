@@ -17,6 +17,7 @@ func (s *Step) Join(left, right JoinSide) (*Stream, *plan.Pairs) {
 		FirstOfLeft: s.Column("firstOfLeft", expr.Bool, false), FirstOfRight: s.Column("firstOfRight", expr.Bool, false),
 		Matches: s.Column("matches", expr.Int, false),
 	}
+	pairs.Part.Shipping = shippedWhole
 	// A pair has the origin of its left row, if it has one.
 	var from origin
 	left.Offered = slices.Clone(left.Offered)

@@ -68,7 +68,7 @@ func (s *Step) MergeSorted(inputs []*Stream, keysOf func(*Stream) []SortKey) *St
 func (s *Stream) balanceMerge(taken []int) { s.balance("merge", taken, s.Count()) }
 
 func (s *Step) mergePhase(inputs []*Stream, keysOf func(*Stream) plan.Keys) *Stream {
-	part, carry := s.Part("merge", newMerge(len(inputs))), &plan.Carry{}
+	part, carry := s.newMerge("merge", len(inputs)), &plan.Carry{}
 	for i, in := range inputs {
 		in.Store(&plan.Store{Target: mergeInput(part, i), Keys: keysOf(in), Carry: carry})
 	}

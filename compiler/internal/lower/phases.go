@@ -83,13 +83,18 @@ func (s *Stream) carryTo(next *Stream, operator string) {
 
 // Spool goes on with the same rows, in the same order, in a phase of their own.
 func (s *Stream) Spool() {
-	part, carry := s.step.Part("spool", newMerge(1)), &plan.Carry{}
+	part, carry := s.step.newMerge("spool", 1), &plan.Carry{}
 	s.Store(&plan.Store{Target: mergeInput(part, 0), Carry: carry})
 	s.carryTo(s.step.NewPhase(&plan.Replay{Part: part, Carry: carry}, s), "spool")
 }
 
-func newMerge(inputs int) plan.Invoke {
-	return Constructor("op/sorter", "NewMerge", plan.Labelled{Label: "inputs", Value: inputs})
+// shippedWhole is the [plan.Part.Shipping] of a target that does none of its work in the shards.
+const shippedWhole = "the rows are put together in one shard"
+
+func (s *Step) newMerge(role string, inputs int) *plan.Part {
+	part := s.Part(role, Constructor("op/sorter", "NewMerge", plan.Labelled{Label: "inputs", Value: inputs}))
+	part.Shipping = shippedWhole
+	return part
 }
 
 func mergeInput(part *plan.Part, input int) plan.Target {
@@ -99,6 +104,7 @@ func mergeInput(part *plan.Part, input int) plan.Target {
 // Sort puts the rows in order. Ties keep theirs.
 func (s *Stream) Sort(keys []SortKey) {
 	part, carry := s.step.Part("sorter", Constructor("op/sorter", "New")), &plan.Carry{}
+	part.Shipping = "each shard sorts its own rows, and they are merged in one"
 	s.Store(&plan.Store{Target: plan.Target{Part: part}, Keys: s.orderKeys(keys), Carry: carry})
 	sorted := s.step.NewPhase(&plan.Replay{Part: part, Carry: carry}, s)
 	stored := s.Count()
@@ -124,6 +130,7 @@ func (s *Stream) Slide(op *plan.Slide) {
 func (s *Stream) Group(grouping *plan.Grouping) *Stream {
 	part := s.step.Part("", plan.Invoke{})
 	part.Grouping = grouping
+	part.Shipping = "rows are exchanged by key, since a float sum, stddev, list or first_row needs them in order"
 	s.deliver(&plan.Fold{Part: part})
 	s.Fills(plan.Target{Part: part})
 	groups := s.step.NewPhase(&plan.Groups{Part: part}, s)

@@ -18,6 +18,8 @@ import (
 // Kind is one kind of step.
 type Kind struct {
 	graph.Shape
+	// Format describes what a source reads or a sink writes.
+	Format plan.Format
 	// KeepsInputsApart gives Lower the step's Inputs, in place of one merged stream.
 	KeepsInputsApart bool
 	// Lower checks the step's options and adds its operators. It gets nil for a source, and returns the rows that the
@@ -71,6 +73,7 @@ func New(definition *load.Node, kindNames []string, kinds map[string]Kind, diags
 	p.Plan.Steps = make([]spec.Step, len(p.Graph.Steps))
 	for i, node := range p.Graph.Steps {
 		p.Plan.Steps[i] = spec.Step{Name: node.Name, Kind: node.Kind, Wording: wording(node)}
+		kinds[node.Kind].describeAccess(&p.Plan.Steps[i])
 		p.Plan.Lines = append(p.Plan.Lines, node.Node.Pos().Line)
 		p.steps = append(p.steps, &Step{Pipeline: p, Step: node, Spec: &p.Plan.Steps[i], sent: map[*graph.Step][]*Stream{}})
 	}

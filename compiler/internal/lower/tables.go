@@ -11,7 +11,7 @@ import (
 // Connection is a database that steps use.
 type Connection struct {
 	Part   *plan.Part
-	Driver string
+	Driver plan.Driver
 	// Writer is the latest step that writes within the connection's transaction.
 	Writer *Step
 	// writes is in the order in which they run, and reads in any.
@@ -48,7 +48,7 @@ func (p *Pipeline) Connect(name *load.Node) *Connection {
 }
 
 func (p *Pipeline) connect(name string, options *load.Node) *Connection {
-	c := &Connection{Driver: options.Get("driver").Text()}
+	c := &Connection{Driver: drivers[options.Get("driver").Text()]}
 	settings := spec.Connection{
 		Name: name, URL: p.Template(options.Get("url")), User: p.Template(options.Get("user")), Password: p.Template(options.Get("password")),
 		ConnectTimeout: options.Get("connect_timeout").Int(), LockTimeout: options.Get("lock_timeout").Int(), Retries: options.Get("retries").Int(),
@@ -58,8 +58,8 @@ func (p *Pipeline) connect(name string, options *load.Node) *Connection {
 	if own := options.Get("timezone"); own != nil {
 		zone, _ = p.zoneOf(own)
 	}
-	args := []any{plan.TheRun, settings, plan.Invoke{Package: expr.Runtime("database/" + c.Driver), Name: "Driver"}, p.ZoneArg(zone)}
-	c.Part = &plan.Part{Name: name + " connection", Make: plan.Invoke{Package: expr.Runtime("database"), Name: "NewConnection", Args: args}}
+	args := []any{plan.TheRun, settings, plan.Invoke{Package: expr.Runtime(c.Driver.Package), Name: "Driver"}, p.ZoneArg(zone)}
+	c.Part = &plan.Part{Name: name + " connection", Driver: c.Driver, Make: plan.Invoke{Package: expr.Runtime("database"), Name: "NewConnection", Args: args}}
 	p.Plan.Parts = append(p.Plan.Parts, c.Part)
 	return c
 }

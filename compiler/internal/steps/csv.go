@@ -14,6 +14,12 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
+var csvFormat = plan.Format{
+	Package: "format/csv", Extensions: []string{".csv", ".tsv"},
+	Positions: true, Records: true, Sliced: true, Shipped: true,
+	SoundStrings: true, // bad bytes are a fault of the whole record
+}
+
 func readCSV(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	in, fields := input(s)
 	syntax := csvSyntax{s, map[byte]string{}}
@@ -31,7 +37,7 @@ func readCSV(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	var charsets any
 	options.Encoding, charsets = encoding(s)
 	zone, _ := s.ZoneOption()
-	return fields.scan(s, lower.Constructor("format/csv", "NewReader", options, zone, charsets), true)
+	return fields.scan(s, s.Reader(options, zone, charsets))
 }
 
 func writeCSV(s *lower.Step, in *lower.Stream) *lower.Stream {
@@ -61,7 +67,7 @@ func writeCSV(s *lower.Step, in *lower.Stream) *lower.Stream {
 	var charsets any
 	options.Encoding, charsets = encoding(s)
 	zone, _ := s.ZoneOption()
-	write.Part = s.Part("", lower.Constructor("format/csv", "NewWriter", options, zone, charsets))
+	write.Part = s.Writer(options, zone, charsets)
 	in.Write(write)
 	return in
 }

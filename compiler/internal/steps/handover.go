@@ -9,6 +9,8 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
+var resultFormat = plan.Format{Package: "format/handover", Fieldless: true}
+
 func setVariables(s *lower.Step, in *lower.Stream) *lower.Stream {
 	var variables lower.Row
 	s.Compute(&variables, s.Options, in)(in)
@@ -33,7 +35,7 @@ func handUp(s *lower.Step, in *lower.Stream, constructor string, fields []lower.
 	if len(fields) == 0 && !in.Incomplete() && !s.Diags.HasErrors() {
 		s.Diags.Errorf(s.Pos(), diag.BadValue, "there is nothing to hand up")
 	}
-	write := &plan.Write{Part: s.Part("", lower.Constructor("format/handover", constructor, lower.Names(fields)))}
+	write := &plan.Write{Part: s.Part("", lower.Constructor(resultFormat.Package, constructor, lower.Names(fields)))}
 	for _, field := range fields {
 		handed, write.Values = append(handed, spec.Field{Name: field.Name, Type: field.Column.Type}), append(write.Values, s.HandedOver(field.Expr()))
 	}
@@ -50,5 +52,5 @@ func readResult(s *lower.Step, _ *lower.Stream) *lower.Stream {
 		s.Plan.Handover.Reads = append(s.Plan.Handover.Reads, cmp.Or(field.Column, field.Name))
 	}
 	zone, _ := s.ZoneOption()
-	return d.scan(s, lower.Constructor("format/handover", "NewReader", d.fields, zone), false)
+	return d.scan(s, s.Reader(d.fields, zone))
 }

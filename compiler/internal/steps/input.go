@@ -32,7 +32,7 @@ func declareFields(s *lower.Step, marks spec.Marks) (d declared) {
 	case len(entries) > maxFields:
 		s.Errorf(list, diag.TooLarge, "there are more than %d fields", maxFields).Fixf("declare only those that the pipeline uses; other columns are ignored")
 		entries = nil
-	case len(entries) == 0 && list != nil && !list.Broken() && (s.Kind == "rows" || s.Kind == "read_result"):
+	case len(entries) == 0 && list != nil && !list.Broken() && s.Format().Fieldless:
 		return d // rows without fields can be counted, or computed on
 	case len(entries) == 0 && list != nil && !list.Broken():
 		s.Errorf(list, diag.BadValue, "no field is declared").Fixf("list the columns to read, as name: type")
@@ -81,11 +81,11 @@ func declareField(s *lower.Step, entry load.Entry, shared expr.Format, zone *val
 		_, err := s.ConstantIn(*field.Default, t, format)
 		s.Fine(fallback, diag.TypeMismatch, err)
 	}
-	if position := options.Get("position"); position != nil && s.Options.Get("header") == nil && s.Kind != "read_parquet" {
+	if position := options.Get("position"); position != nil && !s.Format().Positions {
 		s.Errorf(position, diag.Conflict, "position applies only to the columns of CSV, xlsx and Parquet files").Fixf("name the column with column")
 	}
 	field.AsJSON = options.Get("as_json").Bool()
-	if field.AsJSON && (s.Kind != "read_json" || t != expr.String) {
+	if field.AsJSON && (!s.Format().AsJSON || t != expr.String) {
 		s.Errorf(options.Get("as_json"), diag.Conflict, "as_json applies only to a string in read_json").Fixf("remove as_json")
 	}
 	if field.Optional {
@@ -112,14 +112,13 @@ func lacksHeader(s *lower.Step) bool {
 }
 
 // scan starts the rows of a source.
-func (d declared) scan(s *lower.Step, reader plan.Invoke, hasRecords bool) *lower.Stream {
+func (d declared) scan(s *lower.Step, reader *plan.Part) *lower.Stream {
 	fields := make([]plan.ScanField, len(d.fields))
 	for i, field := range d.fields {
 		fields[i].Column = s.Column(field.Name, field.Type, !field.Required && field.Default == nil)
-		// Bad bytes in a string fault its whole record, so only a requirement needs the cell itself.
-		fields[i].Checked = field.Type != expr.String || field.Required || !hasRecords || s.Kind != "read_csv"
+		fields[i].Checked = field.Type != expr.String || field.Required || !reader.Format.SoundStrings
 	}
-	out := s.Scan(s.Part("", reader), fields, hasRecords, d.open || d.refused != nil)
+	out := s.Scan(reader, fields, reader.Format.Records, d.open || d.refused != nil)
 	out.Open = d.open
 	for _, name := range d.refused {
 		out.Set(name, nil)
@@ -176,22 +175,3 @@ func heading(s *lower.Step) spec.Heading {
 }
 
 func marks(s *lower.Step, options *load.Node) spec.Marks { return expr.ReadMarks(options, s.Diags) }
-
-func readJSON(s *lower.Step, _ *lower.Stream) *lower.Stream {
-	in, fields := input(s)
-	zone, _ := s.ZoneOption()
-	return fields.scan(s, lower.Constructor("format/json", "NewReader", spec.ReadJSON{Input: in}, zone), true)
-}
-
-func readParquet(s *lower.Step, _ *lower.Stream) *lower.Stream {
-	in, fields := input(s)
-	zone, _ := s.ZoneOption()
-	return fields.scan(s, lower.Constructor("format/parquet", "NewReader", spec.ReadParquet{Input: in}, zone), false)
-}
-
-func readXLSX(s *lower.Step, _ *lower.Stream) *lower.Stream {
-	in, fields := input(s)
-	zone, _ := s.ZoneOption()
-	options := spec.ReadXLSX{Input: in, Heading: heading(s), Sheet: s.PublicTemplate(s.Options.Get("sheet"))}
-	return fields.scan(s, lower.Constructor("format/xlsx", "NewReader", options, zone), true)
-}

@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
@@ -60,64 +61,17 @@ func forWritten(s *lower.Step, in *lower.Stream, key string, fields []spec.Field
 	}
 }
 
-var formatsByExtension = map[string]string{
-	".csv": "csv", ".tsv": "csv", ".json": "json", ".jsonl": "json", ".ndjson": "json", ".parquet": "parquet", ".xlsx": "xlsx",
-}
-
 // checkExtension warns of a file whose name promises another format.
 func checkExtension(s *lower.Step, file *load.Node) {
-	name := spec.WithoutCompression(strings.ToLower(file.Text()))
-	verb, format, _ := strings.Cut(s.Kind, "_")
-	if named := formatsByExtension[path.Ext(name)]; named != "" && named != format {
-		d := s.Diags.Warnf(file.Pos(), diag.OtherFormat, "the name ends in %s, but the step is a %s", path.Ext(name), s.Kind)
-		if d.Fixf("use %s_%s, or rename the file", verb, named); verb == "write" && named == "xlsx" {
-			d.Fixf("workbooks cannot be written; Excel opens a .csv that has \"bom: true\"")
-		}
+	extension := path.Ext(spec.WithoutCompression(strings.ToLower(file.Text())))
+	format, promised := s.KindFor(extension, s.Role)
+	if format == nil || promised == s.Kind {
+		return
 	}
-}
-
-func writeJSON(s *lower.Step, in *lower.Stream) *lower.Stream {
-	out, write := output(s, in)
-	options := spec.WriteJSON{Output: out, Array: s.Options.Get("layout").Text() == "array"}
-	if options.Array && options.Append {
-		s.Errorf(s.Options.Get("append"), diag.Conflict, "rows cannot be appended to an array").Fixf("use \"layout: lines\"")
+	d := s.Diags.Warnf(file.Pos(), diag.OtherFormat, "the name ends in %s, but the step is a %s", extension, s.Kind)
+	if promised == "" {
+		d.Fixf("%s", cmp.Or(format.Instead, "rename the file"))
+	} else {
+		d.Fixf("use %s, or rename the file", promised)
 	}
-	forWritten(s, in, "columns", out.Fields, func(field *spec.Field, path *load.Node) { field.Column = path.Text() })
-	checkNesting(s, out.Fields)
-	zone, _ := s.ZoneOption()
-	write.Part = s.Part("", lower.Constructor("format/json", "NewWriter", options, zone))
-	in.Write(write)
-	return in
-}
-
-// checkNesting refuses two fields in one place of an object, and a field in the place of a nested object.
-func checkNesting(s *lower.Step, fields []spec.Field) {
-	owners := map[string]string{}
-	for _, field := range fields {
-		if field.Column == "" {
-			owners[field.Name] = field.Name
-		}
-	}
-	isObject := map[string]bool{}
-	for _, field := range fields {
-		for end := 1; end <= len(field.Column); end++ {
-			leaf := end == len(field.Column)
-			if !leaf && field.Column[end] != '.' {
-				continue
-			}
-			place := field.Column[:end]
-			if owner, taken := owners[place]; taken && (leaf || !isObject[place]) {
-				s.Errorf(s.Options.Get("columns").Get(field.Name), diag.Conflict, "%q and %q both go to %s", owner, field.Name, place).Fixf("give one of them another path")
-			}
-			owners[place], isObject[place] = field.Name, !leaf
-		}
-	}
-}
-
-func writeParquet(s *lower.Step, in *lower.Stream) *lower.Stream {
-	out, write := output(s, in)
-	options := spec.WriteParquet{Output: out, Compression: s.Options.Get("compression").Text()}
-	write.Part = s.Part("", lower.Constructor("format/parquet", "NewWriter", options, plan.Nil("UTC")))
-	in.Write(write)
-	return in
 }

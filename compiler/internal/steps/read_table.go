@@ -7,8 +7,12 @@ import (
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
+
+// A database has too many passing faults to list: deadlocks, fail-overs, full pools.
+var tableFormat = plan.Format{Package: "database", Transient: true}
 
 func readTable(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	o, connection, fields := s.Options, s.Connection(), declareFields(s, spec.Marks{})
@@ -26,7 +30,9 @@ func readTable(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	case !o.Broken():
 		s.Diags.Errorf(s.Pos(), diag.MissingKey, "the step does not say what to read").Fixf("add \"table: NAME\" or \"query: SELECT ...\"")
 	}
-	out := fields.scan(s, lower.Constructor("database", "NewReader", connection.Part, options), false)
+	reader := s.Reader(connection.Part, options)
+	reader.Connection = connection.Part
+	out := fields.scan(s, reader)
 	out.ReadThrough(connection)
 	return out
 }

@@ -6,10 +6,13 @@ import (
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // rows reads its cells at run time like those of a file, so that a bad one can be rejected like any other.
+var inlineFormat = plan.Format{Package: "format/inline", Constant: true, Fieldless: true}
+
 func rows(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	d := declareFields(s, spec.Marks{})
 	options := spec.Rows{Fields: d.fields, File: s.Plan.File, Repeat: s.PublicTemplate(s.Options.Get("repeat"))}
@@ -23,7 +26,7 @@ func rows(s *lower.Step, _ *lower.Stream) *lower.Stream {
 		}
 	}
 	zone, _ := s.ZoneOption()
-	return d.scan(s, lower.Constructor("format/inline", "NewReader", options, zone), false)
+	return d.scan(s, s.Reader(options, zone))
 }
 
 func inlineRow(s *lower.Step, row *load.Node, names []string) []*string {

@@ -19,13 +19,13 @@ func Kinds() map[string]lower.Kind {
 	stateful, effect := graph.Shape{Role: graph.Stateful}, graph.Shape{Role: graph.Effect}
 	twoSided := graph.Shape{Role: graph.Stateful, Sides: option("source")}
 	return map[string]lower.Kind{
-		"read_csv":     {Shape: source, Lower: readCSV},
-		"read_json":    {Shape: source, Lower: readJSON},
-		"read_parquet": {Shape: source, Lower: readParquet},
-		"read_table":   {Shape: graph.Shape{Role: graph.Source, Awaits: option("after")}, Lower: readTable},
-		"read_xlsx":    {Shape: source, Lower: readXLSX},
-		"read_result":  {Shape: source, Lower: readResult},
-		"rows":         {Shape: source, Lower: rows},
+		"read_csv":     {Shape: source, Format: csvFormat, Lower: readCSV},
+		"read_json":    {Shape: source, Format: jsonFormat, Lower: readJSON},
+		"read_parquet": {Shape: source, Format: parquetFormat, Lower: readParquet},
+		"read_table":   {Shape: graph.Shape{Role: graph.Source, Awaits: option("after")}, Format: tableFormat, Lower: readTable},
+		"read_xlsx":    {Shape: source, Format: xlsxFormat, Lower: readXLSX},
+		"read_result":  {Shape: source, Format: resultFormat, Lower: readResult},
+		"rows":         {Shape: source, Format: inlineFormat, Lower: rows},
 
 		"compute":  {Lower: compute},
 		"select":   {Lower: selectFields},
@@ -50,11 +50,11 @@ func Kinds() map[string]lower.Kind {
 		"abort": {Shape: effect, Lower: abort},
 
 		"set_variables": {Shape: sink, Lower: setVariables},
-		"write_result":  {Shape: sink, Lower: writeResult},
-		"write_csv":     {Shape: sink, Lower: writeCSV},
-		"write_json":    {Shape: sink, Lower: writeJSON},
-		"write_parquet": {Shape: sink, Lower: writeParquet},
-		"write_table":   {Shape: graph.Shape{Role: graph.Sink, TakesTurns: true}, Lower: writeTable},
+		"write_result":  {Shape: sink, Format: resultFormat, Lower: writeResult},
+		"write_csv":     {Shape: sink, Format: csvFormat, Lower: writeCSV},
+		"write_json":    {Shape: sink, Format: jsonFormat, Lower: writeJSON},
+		"write_parquet": {Shape: sink, Format: parquetFormat, Lower: writeParquet},
+		"write_table":   {Shape: graph.Shape{Role: graph.Sink, TakesTurns: true}, Format: tableFormat, Lower: writeTable},
 	}
 }
 

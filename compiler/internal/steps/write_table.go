@@ -31,7 +31,9 @@ func writeTable(s *lower.Step, in *lower.Stream) *lower.Stream {
 	if !s.Spec.RejectSink {
 		in.Follow(connection)
 	}
-	in.Load(s.Part("", lower.Constructor("database", "NewWriter", connection.Part, options)), row, options.Refused == spec.RefusedIgnored)
+	writer := s.Writer(connection.Part, options)
+	writer.Connection, writer.Overwrites = connection.Part, options.Mode != spec.Append && connection.Part != nil
+	in.Load(writer, row, options.Refused == spec.RefusedIgnored)
 	return in
 }
 
@@ -150,8 +152,8 @@ func checkCommits(s *lower.Step, c *lower.Connection, options spec.WriteTable) {
 	case s.Spec.RejectSink && (commitSize != nil || copies):
 		s.Diags.Errorf(s.Pos(), diag.Conflict, "rejects are written in one transaction, when the run is over").Fixf("remove commit_size and copies")
 	case s.Spec.RejectSink:
-	case copies && c.Driver == "sqlite":
-		s.Diags.Errorf(s.Node.KeyPos("copies"), diag.Conflict, "SQLite takes one writer at a time").Fixf("remove copies")
+	case copies && c.Driver.IsFile:
+		s.Diags.Errorf(s.Node.KeyPos("copies"), diag.Conflict, "%s takes one writer at a time", c.Driver.Title).Fixf("remove copies")
 	case copies && (commitSize == nil || options.Mode != spec.Append):
 		s.Diags.Errorf(s.Node.KeyPos("copies"), diag.Conflict, "each copy has a connection of its own, and those cannot commit as one").
 			Fixf("remove copies; or give up all or nothing, with \"mode: append\" and \"commit_size: 10000\"")

@@ -170,12 +170,7 @@ func (o *Options) checkOutputs(p *plan.Pipeline) error {
 func (o *Options) needsClaim(p *plan.Pipeline) bool {
 	isFile := func(name string) bool { return name != "-" && !spec.IsRemote(name) }
 	return p.Workflow != nil || o.given("environment") != "" || isFile(cmp.Or(o.given("report"), "-")) ||
-		slices.ContainsFunc(o.paths(p), isFile) || slices.ContainsFunc(p.Parts, isSQLite)
+		slices.ContainsFunc(o.paths(p), isFile) || slices.ContainsFunc(p.Parts, isDatabaseFile)
 }
 
-func isSQLite(part *plan.Part) bool {
-	return slices.ContainsFunc(part.Make.Args, func(arg any) bool {
-		driver, _ := arg.(plan.Invoke)
-		return path.Base(driver.Package) == "sqlite"
-	})
-}
+func isDatabaseFile(part *plan.Part) bool { return part.Driver.IsFile }

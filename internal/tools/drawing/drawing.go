@@ -32,7 +32,7 @@ func graphOf(p *plan.Pipeline) (nodes []node, edges []edge) {
 		return workflowGraph(p.Workflow.Actions)
 	}
 	for i, step := range p.Steps {
-		n := node{lines: []string{step.Name, step.Kind}, stores: strings.HasPrefix(step.Kind, "read_") || strings.HasPrefix(step.Kind, "write_")}
+		n := node{lines: []string{step.Name, step.Kind}, stores: step.Access != ""}
 		if partition := step.Partition; partition != nil {
 			n.lines = append(n.lines, "partitioned by "+strings.Join(partition.By, ", "))
 		} else if step.Copies != "" && step.Copies != "1" {

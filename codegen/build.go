@@ -1,6 +1,7 @@
 package codegen
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/dave/jennifer/jen"
@@ -10,39 +11,49 @@ import (
 
 // build writes the function that makes the parts of a run, and returns its phases.
 func (p *program) build() jen.Code {
-	for _, part := range p.Parts {
-		p.parts[part] = &variable{name: p.names.take(part.Name)}
-	}
+	p.nameParts()
 	workers := make([]string, len(p.Phases))
 	for i, phase := range p.Phases {
-		workers[i] = p.names.take("from " + p.Steps[phase.Step].Name)
+		workers[i] = p.globals.take("from " + p.Steps[phase.Step].Name)
 	}
 
 	var functions, phases []jen.Code
 	for i, phase := range p.Phases {
-		functions = append(functions, jen.Line().Commentf("Phase %d takes the rows of %s.", i+1, commentSafe(p.Steps[phase.Step].Name)),
-			jen.Id(workers[i]).Op(":=").Add(p.worker(phase)))
-		phases = append(phases, p.describePhase(phase, workers[i]))
+		comment := jen.Line().Commentf("Phase %d takes the rows of %s.", i+1, commentSafe(p.Steps[phase.Step].Name))
+		functions = append(functions, comment, declare(workers[i], p.worker(phase)))
+		phases = append(phases, keyed(p.phases[i], p.describePhase(phase, workers[i])))
 	}
-	phaseList := jen.Index().Add(p.runtime("engine", "Phase").write())
-	body := slices.Concat(p.makeParts(), functions, []jen.Code{jen.Line().Return(jen.Add(phaseList).Custom(braces(true), phases...))})
-	return jen.Func().Id("build").Params(jen.Id("run").Op("*").Add(p.runtime("engine", "Run").write())).Add(phaseList).Block(body...)
+	phaseList := sliceOf(p.runtime("engine", "Phase"))
+	result := jen.Line().Return(composite(phaseList, phases...).write())
+	return documented("build makes the parts of one run, and returns its phases.").
+		Func().Id("build").Params(jen.Id("run").Add(pointerTo(p.runtime("engine", "Run")).write())).Add(phaseList.write()).
+		Block(slices.Concat(p.makeParts(), functions, []jen.Code{result})...)
 }
+
+func (p *program) nameParts() {
+	for _, part := range p.Parts {
+		p.parts[part] = &variable{name: "timezone"}
+		if !p.isTimezone(part) {
+			p.parts[part].name = p.globals.take(part.Name, part.Name+" part")
+		}
+	}
+}
+
+// isTimezone reports whether a part is the definition's time zone, which the package declares anyway.
+func (p *program) isTimezone(part *plan.Part) bool { return reflect.DeepEqual(part.Make, p.loadZone()) }
 
 // makeParts declares the parts that are used. It goes backward, since a part may be all that uses an earlier one.
 func (p *program) makeParts() (declarations []jen.Code) {
 	for _, part := range slices.Backward(p.Parts) {
 		v := p.parts[part]
-		if !v.used {
-			continue
+		switch {
+		case !v.used || p.isTimezone(part):
+		case part.Grouping != nil:
+			made := p.runtime("op/group", "New").call(id("run"), p.step(part.Step), id(p.groups[part].definition))
+			declarations = append(declarations, declare(v.name, made))
+		default:
+			declarations = append(declarations, declare(v.name, p.invoke(part.Make, part.Step)))
 		}
-		var made code
-		if part.Grouping != nil {
-			made = p.runtime("op/group", "New").call(id("run"), p.step(part.Step), id(p.groups[part].definition))
-		} else {
-			made = p.invoke(part.Make, part.Step)
-		}
-		declarations = append(declarations, jen.Id(v.name).Op(":=").Add(made.write()))
 	}
 	slices.Reverse(declarations)
 	return declarations
@@ -94,19 +105,15 @@ func (p *program) target(t plan.Target) code {
 }
 
 func (p *program) describePhase(phase *plan.Phase, worker string) jen.Code {
-	var loops []jen.Code
+	var loops [][]int
 	for _, loop := range phase.Loops {
-		var steps []jen.Code
-		for _, step := range loop.Steps() {
-			steps = append(steps, p.step(step).write())
-		}
-		loops = append(loops, jen.Values(steps...))
+		loops = append(loops, loop.Steps())
 	}
 	fields := []jen.Code{
 		keyed("Step", p.step(phase.Step).write()),
 		keyed("Source", p.parts[phase.Source.Provider()].code().write()),
 		keyed("Worker", jen.Id(worker)),
-		keyed("Loops", jen.Index().Index().Int().Values(loops...)),
+		keyed("Loops", p.indexes(loops, p.steps)),
 	}
 	fields = append(fields, p.outputs("Targets", phase, false), p.outputs("RejectTargets", phase, true))
 	if phase.OnlyRejects {
@@ -117,7 +124,8 @@ func (p *program) describePhase(phase *plan.Phase, worker string) jen.Code {
 		tables = append(tables, slices.Index(p.Phases, table))
 	}
 	if tables != nil {
-		fields = append(fields, keyed("Tables", p.literal(slices.Compact(slices.Sorted(slices.Values(tables))))))
+		slices.Sort(tables)
+		fields = append(fields, keyed("Tables", p.indexes(slices.Compact(tables), p.phases)))
 	}
 	if spread := phase.Spread; spread.Round > 0 {
 		fields = append(fields, keyed("Round", jen.Lit(spread.Round)))
@@ -140,15 +148,18 @@ func (p *program) outputs(field string, phase *plan.Phase, onlyRejects bool) jen
 		if output.OnlyRejects != onlyRejects {
 			continue
 		}
-		fields := []jen.Code{keyed("Step", p.step(output.Step).write()), keyed("Target", p.target(output.Target).write())}
-		fields = append(fields, keyed("Rows", p.literal([]int{output.Rows})))
+		fields := []jen.Code{
+			keyed("Step", p.step(output.Step).write()),
+			keyed("Target", p.target(output.Target).write()),
+			keyed("Rows", p.indexes([]int{output.Rows}, p.counters)),
+		}
 		if feeds := p.consumers[output.Part]; feeds != nil {
-			fields = append(fields, keyed("Feeds", p.literal(feeds)))
+			fields = append(fields, keyed("Feeds", p.indexes(feeds, p.phases)))
 		}
 		outputs = append(outputs, jen.Values(fields...))
 	}
 	if outputs == nil {
 		return jen.Null()
 	}
-	return keyed(field, jen.Index().Add(p.runtime("engine", "Output").write()).Custom(braces(len(outputs) > 1), outputs...))
+	return keyed(field, composite(sliceOf(p.runtime("engine", "Output")), outputs...).write())
 }

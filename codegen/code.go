@@ -45,6 +45,14 @@ func fixed(c jen.Code) code {
 
 func id(name string) code { return fixed(jen.Id(name)) }
 
+func ids(names []string) []code {
+	codes := make([]code, len(names))
+	for i, name := range names {
+		codes[i] = id(name)
+	}
+	return codes
+}
+
 func number(n int) code {
 	c := fixed(jen.Lit(n))
 	c.untyped = true
@@ -92,9 +100,31 @@ func (c code) call(args ...code) code {
 	return code{write: func() *jen.Statement { return c.within(primary).Call(writeAll(args)...) }}
 }
 
-func address(c code) code {
-	return code{write: func() *jen.Statement { return jen.Op("&").Add(c.within(primary)) }, precedence: unary}
+func prefixed(symbol string, c code) code {
+	return code{write: func() *jen.Statement { return jen.Op(symbol).Add(c.within(unary)) }, precedence: unary}
 }
+
+func address(c code) code { return prefixed("&", c) }
+
+func pointerTo(goType code) code { return prefixed("*", goType) }
+
+func sliceOf(goType code) code { return prefixed("[]", goType) }
+
+// composite is a literal with a line for each item.
+func composite(goType code, items ...jen.Code) code {
+	return fixed(goType.write().Custom(braces(true), items...))
+}
+
+func braces(multiline bool) jen.Options {
+	return jen.Options{Open: "{", Close: "}", Separator: ",", Multi: multiline}
+}
+
+func keyed(key string, value jen.Code) *jen.Statement { return jen.Id(key).Op(":").Add(value) }
+
+func declare(name string, c code) *jen.Statement { return jen.Id(name).Op(":=").Add(c.write()) }
+
+// documented starts a declaration with its comment.
+func documented(comment string) *jen.Statement { return jen.Comment(comment).Line() }
 
 func writeAll(codes []code) []jen.Code {
 	written := make([]jen.Code, len(codes))
@@ -130,17 +160,21 @@ func not(x code) code {
 	case x.opposite != nil:
 		return x.opposite()
 	}
-	return code{
-		write:      func() *jen.Statement { return jen.Op("!").Add(x.within(unary)) },
-		precedence: unary, simple: x.simple, opposite: func() code { return x },
-	}
+	c := prefixed("!", x)
+	c.simple, c.opposite = x.simple, func() code { return x }
+	return c
 }
 
-func and(xs ...code) code { return connect("&&", true, xs) }
+func and(xs ...code) code { return connect(true, xs) }
 
-func or(xs ...code) code { return connect("||", false, xs) }
+func or(xs ...code) code { return connect(false, xs) }
 
-func connect(symbol string, neutral bool, xs []code) code {
+// connect joins terms with the operator that leaves the neutral value out: && for true, and || for false.
+func connect(neutral bool, xs []code) code {
+	symbol := "||"
+	if neutral {
+		symbol = "&&"
+	}
 	p := precedences[symbol]
 	var terms []code
 	for _, x := range xs {
@@ -160,7 +194,15 @@ func connect(symbol string, neutral bool, xs []code) code {
 	case 1:
 		return terms[0]
 	}
-	return code{write: func() *jen.Statement { return writeChain(symbol, terms) }, precedence: p, terms: terms}
+	c := code{write: func() *jen.Statement { return writeChain(symbol, terms) }, precedence: p, terms: terms}
+	c.opposite = func() code {
+		negated := make([]code, len(terms))
+		for i, term := range terms {
+			negated[i] = not(term)
+		}
+		return connect(!neutral, negated)
+	}
+	return c
 }
 
 // writeChain leaves out repeated terms, such as the null flag of a field that is used twice.
@@ -173,9 +215,10 @@ func writeChain(symbol string, terms []code) *jen.Statement {
 		if written[source] {
 			continue
 		}
-		if written[source] = true; len(written) > 1 {
+		if len(written) > 0 {
 			chain.Op(symbol)
 		}
+		written[source] = true
 		chain.Add(next)
 	}
 	return chain
@@ -185,6 +228,8 @@ func writeChain(symbol string, terms []code) *jen.Statement {
 type variable struct {
 	name string
 	used bool
+	// goType is set for a variable of a loop, so that it can be passed to a function.
+	goType code
 }
 
 func (v *variable) code() code {

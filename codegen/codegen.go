@@ -1,11 +1,13 @@
 // Package codegen writes a plan as Go.
 //
 // Each phase becomes one function whose loops carry a row through all its steps in typed local variables. A user's
-// text only ever becomes a string literal, a quoted comment, or a hint for a name.
+// text only ever becomes a string literal, a quoted comment, or a hint for a name. The files in testdata show what
+// the code looks like.
 package codegen
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"path"
 	"strings"
@@ -15,78 +17,154 @@ import (
 	"github.com/sluice-etl/sluice/compiler/plan"
 )
 
-const runtimePath = "github.com/sluice-etl/sluice/runtime/"
+const (
+	modulePath  = "github.com/sluice-etl/sluice/"
+	runtimePath = modulePath + "runtime/"
+	// loopsFile is the file in which the profiler looks for steps.
+	loopsFile = "pipeline.go"
+)
 
-// loopsFile is the file in which the profiler looks for steps.
-const loopsFile = "pipeline.go"
+// Generate returns the files of a definition's binary, by path.
+func Generate(top *plan.Pipeline) (map[string][]byte, error) {
+	m := newModule()
+	for _, definition := range top.WithCallees() {
+		folder := ""
+		if definition != top {
+			folder = m.calleeFolder(definition)
+		}
+		m.write(definition, folder, top.LinksStorage())
+	}
 
-// Generate returns the files of a pipeline's main package, by name.
-func Generate(pipeline *plan.Pipeline) (map[string][]byte, error) {
-	if pipeline.Workflow != nil {
-		return generateWorkflow(pipeline)
+	p := m.programs[top]
+	entry := []jen.Code{keyed("Workflow", jen.Id("Workflow"))}
+	var lines []jen.Code
+	if top.Workflow == nil {
+		entry = []jen.Code{keyed("Pipeline", jen.Op("&").Id("pipeline")), keyed("Lines", jen.Id("stepLines"))}
+		lines = append(lines, p.stepLines())
 	}
-	p := newProgram(pipeline, "main")
-	p.storage = pipeline.LinksStorage()
-	if err := p.writePackage(); err != nil {
-		return nil, err
-	}
-	err := p.writeFile("main.go", jen.Func().Id("main").Params().Block(
-		p.runtime("cli", "Main").write().Call(p.runtime("cli", "Program").write().Custom(braces(true),
-			keyed("Pipeline", jen.Op("&").Id("pipeline")),
-			keyed("Compiler", jen.Lit(pipeline.Compiler)),
-			keyed("Hash", jen.Lit(pipeline.Hash)),
-			keyed("Lines", jen.Id("stepLines")),
-			keyed("Endpoints", p.literal(p.AllEndpoints())),
-		)),
-	), p.stepLines())
-	return p.files, err
+	entry = append(entry, keyed("Compiler", jen.Lit(p.Compiler)), keyed("Hash", jen.Lit(p.Hash)))
+	entry = append(entry, keyed("Endpoints", p.literal(p.AllEndpoints())))
+	p.writeMain(p.runtime("cli", "Main").call(composite(p.runtime("cli", "Program"), entry...)), lines...)
+	return m.files, m.err
 }
 
-// program is the Go package of one pipeline, while it is being written.
+// GenerateTests returns the files of one binary that holds many programs, each in a package of its own.
+func GenerateTests(programs []*plan.Pipeline) (map[string][]byte, error) {
+	m := newModule()
+	main := m.newProgram(&plan.Pipeline{File: "tests"}, "")
+	var entries []code
+	for _, top := range programs {
+		for _, definition := range top.WithCallees() {
+			if m.programs[definition] == nil {
+				m.write(definition, m.calleeFolder(definition), top.LinksStorage())
+			}
+		}
+		entry := keyed(entryOf(top), main.callee(top).write())
+		entries = append(entries, fixed(main.runtime("cli", "Program").write().Values(entry)))
+	}
+	main.writeMain(main.runtime("cli/harness", "Main").call(entries...))
+	return m.files, m.err
+}
+
+// module is the Go of one binary, while it is being written.
+type module struct {
+	files    map[string][]byte
+	programs map[*plan.Pipeline]*program
+	// packages holds the names of the callees' packages.
+	packages *scope
+	// allFields holds the lists of fields that any package declares.
+	allFields []*fieldList
+	err       error
+}
+
+func newModule() *module {
+	return &module{
+		files: map[string][]byte{}, programs: map[*plan.Pipeline]*program{},
+		packages: newScope(nil, strings.Fields(reserved)...),
+	}
+}
+
+// calleeFolder returns the folder for a pipeline or workflow that another calls.
+func (m *module) calleeFolder(definition *plan.Pipeline) string {
+	// An import path must be ASCII. The suffix keeps clear of every name that Go or Windows will not have for a folder.
+	name := strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return -1
+	}, strings.ToLower(definition.Name+entryOf(definition)))
+	return path.Join("callees", m.packages.take(strings.ToLower(camelCase(name))))
+}
+
+// entryOf names the variable that a callee's package exports.
+func entryOf(definition *plan.Pipeline) string {
+	if definition.Workflow != nil {
+		return "Workflow"
+	}
+	return "Pipeline"
+}
+
+// write adds the package of a definition, but for a function main. Its callees must be there already.
+// With storage set, the binary links the client of s3:// paths.
+func (m *module) write(definition *plan.Pipeline, folder string, storage bool) {
+	p := m.newProgram(definition, folder)
+	m.programs[definition] = p
+	if p.Workflow != nil {
+		p.writeFile("workflow.go", p.workflow()...)
+		return
+	}
+	p.nameIndexes()
+	p.writeFile("definition.go", p.definition(storage)...)
+	p.writeFile("fields.go", p.declareFields()...)
+	p.writeFile("groups.go", p.declareGroups()...)
+	p.writeFile(loopsFile, p.build())
+	p.writeFile("rows.go", p.rowTypes...)
+}
+
+// program is the Go package of one definition, while it is being written.
 type program struct {
 	*plan.Pipeline
-	packageName string
-	files       map[string][]byte
-	imports     map[string]string
-	// storage says that the binary links the client of s3:// paths.
-	storage bool
+	module *module
+	// folder is empty for package main.
+	folder  string
+	imports map[string]string
+	globals *scope
 
-	names     names
-	steps     []string
-	parts     map[*plan.Part]*variable
-	groups    map[*plan.Part]*groupTypes
-	consumers map[*plan.Part][]int
+	// steps, counters and phases hold the names of the constants that number them.
+	steps, counters, phases []string
+	fields                  map[*plan.Part]*fieldList
+	parts                   map[*plan.Part]*variable
+	groups                  map[*plan.Part]*groupTypes
+	consumers               map[*plan.Part][]int
+	// rowTypes collects the declarations of the structs in which rows wait.
+	rowTypes []jen.Code
 }
 
-func newProgram(pipeline *plan.Pipeline, packageName string) *program {
+func (m *module) newProgram(definition *plan.Pipeline, folder string) *program {
 	p := &program{
-		Pipeline: pipeline, packageName: packageName, files: map[string][]byte{}, imports: map[string]string{},
-		names: newNames(), parts: map[*plan.Part]*variable{}, groups: map[*plan.Part]*groupTypes{}, consumers: pipeline.Consumers(),
+		Pipeline: definition, module: m, folder: folder, imports: map[string]string{}, globals: newScope(m.packages),
+		fields: map[*plan.Part]*fieldList{}, parts: map[*plan.Part]*variable{}, groups: map[*plan.Part]*groupTypes{},
+		consumers: definition.Consumers(),
 	}
 	for _, part := range p.Parts {
-		p.names.reservePackages(part.Make)
-	}
-	for _, step := range p.Steps {
-		p.steps = append(p.steps, p.names.take("step "+step.Name))
+		p.globals.reservePackages(part.Make)
 	}
 	return p
 }
 
-// writePackage writes every file but that of main. The package's entry is its variable "pipeline".
-func (p *program) writePackage() error {
-	if err := p.writeFile("definition.go", p.definition()...); err != nil {
-		return err
-	}
-	if groups := p.groupDeclarations(); len(groups) > 0 {
-		if err := p.writeFile("groups.go", groups...); err != nil {
-			return err
-		}
-	}
-	return p.writeFile(loopsFile, p.build())
+func (p *program) writeMain(call code, declarations ...jen.Code) {
+	p.writeFile("main.go", append([]jen.Code{jen.Func().Id("main").Params().Block(call.write())}, declarations...)...)
 }
 
-func (p *program) writeFile(name string, declarations ...jen.Code) error {
-	file := jen.NewFile(p.packageName)
+// writeFile adds a file to the package, unless it would be empty.
+func (p *program) writeFile(name string, declarations ...jen.Code) {
+	if len(declarations) == 0 {
+		return
+	}
+	file := jen.NewFile("main")
+	if p.folder != "" {
+		file = jen.NewFile(path.Base(p.folder))
+	}
 	file.HeaderComment(fmt.Sprintf("Code generated by Sluice from %s. DO NOT EDIT.", commentSafe(p.File)))
 	file.ImportNames(p.imports)
 	if name == loopsFile {
@@ -96,11 +174,29 @@ func (p *program) writeFile(name string, declarations ...jen.Code) error {
 		file.Add(declaration).Line()
 	}
 	var source bytes.Buffer
-	if err := file.Render(&source); err != nil {
-		return fmt.Errorf("internal error, which is a fault in Sluice: writing %s: %w", name, err)
+	err := file.Render(&source)
+	if err == nil {
+		p.module.files[path.Join(p.folder, name)], err = wrapLines(source.Bytes())
 	}
-	p.files[name] = source.Bytes()
-	return nil
+	if err != nil {
+		err = fmt.Errorf("internal error, which is a fault in Sluice: writing %s: %w", name, err)
+		p.module.err = errors.Join(p.module.err, err)
+	}
+}
+
+// unpackers returns the packages that the pipeline needs for packed files, which only have to be imported.
+func (p *program) unpackers() (paths []string) {
+	for _, part := range p.Parts {
+		for _, arg := range part.Make.Args {
+			files, hasFiles := arg.(interface{ MayNeed(compression string) bool })
+			for _, name := range []string{"bzip2", "zip", "zstd"} {
+				if hasFiles && files.MayNeed(name) {
+					paths = append(paths, runtimePath+"storage/unpack/"+name)
+				}
+			}
+		}
+	}
+	return paths
 }
 
 func (p *program) qualified(importPath, name string) code {
@@ -110,43 +206,20 @@ func (p *program) qualified(importPath, name string) code {
 
 func (p *program) runtime(pkg, name string) code { return p.qualified(runtimePath+pkg, name) }
 
-func (p *program) step(step int) code { return id(p.steps[step]) }
-
-func (p *program) stepComment(step int) string {
-	return fmt.Sprintf("%s: %s (%s:%d)", commentSafe(p.Steps[step].Name), p.Steps[step].Kind, commentSafe(p.File), p.Lines[step])
+// callee returns the entry of a definition that has a package of its own.
+func (p *program) callee(definition *plan.Pipeline) code {
+	return p.qualified(modulePath+p.module.programs[definition].folder, entryOf(definition))
 }
 
-// definition describes the pipeline as data.
-func (p *program) definition() []jen.Code {
-	steps := make([]jen.Code, len(p.steps))
-	for i, name := range p.steps {
-		steps[i] = jen.Id(name)
-	}
-	steps[0] = jen.Id(p.steps[0]).Op("=").Iota()
-	declarations := []jen.Code{jen.Const().Defs(steps...)}
+func (p *program) step(step int) code { return id(p.steps[step]) }
 
-	fields := []jen.Code{keyed("Pipeline", p.literal(p.Pipeline.Pipeline)), keyed("Build", jen.Id("build"))}
-	if p.Zone != "" {
-		declarations = append(declarations, jen.Var().Id("timezone").Op("=").Add(p.runtime("value/zone", "Must").call(text(p.Zone)).write()))
-		fields = append(fields, keyed("Zone", jen.Id("timezone")))
-	}
-	var paths, inputs []string
-	for _, endpoint := range p.Endpoints {
-		paths = append(paths, endpoint.Paths...)
-		if !endpoint.Output {
-			inputs = append(inputs, endpoint.Paths...)
-		}
-	}
-	if inputs != nil {
-		fields = append(fields, keyed("InputPaths", p.literal(inputs)))
-	}
-	if paths != nil {
-		fields = append(fields, keyed("Paths", p.literal(paths)))
-	}
-	if p.storage {
-		fields = append(fields, keyed("Storage", p.runtime("storage/s3", "Open").write()))
-	}
-	return append(declarations, jen.Var().Id("pipeline").Op("=").Add(p.runtime("engine", "Pipeline").write()).Custom(braces(true), fields...))
+// sourceComment names a step or an action, and where it is defined.
+func (p *program) sourceComment(name, kind string, line int) string {
+	return fmt.Sprintf("%s: %s (%s:%d)", commentSafe(name), kind, commentSafe(p.File), line)
+}
+
+func (p *program) stepComment(step int) string {
+	return p.sourceComment(p.Steps[step].Name, p.Steps[step].Kind, p.Lines[step])
 }
 
 // stepLines tells the profiler which step each line of the loops belongs to, from the comments that name them.
@@ -156,10 +229,11 @@ func (p *program) stepLines() jen.Code {
 		steps["// "+p.stepComment(step)] = step
 	}
 	var marks []jen.Code
-	for i, line := range strings.Split(string(p.files[loopsFile]), "\n") {
+	for i, line := range strings.Split(string(p.module.files[loopsFile]), "\n") {
 		if step, ok := steps[strings.TrimSpace(line)]; ok {
 			marks = append(marks, jen.Values(keyed("Line", jen.Lit(i+1)), keyed("Step", p.step(step).write())))
 		}
 	}
-	return jen.Var().Id("stepLines").Op("=").Index().Add(p.runtime("cli", "LineMark").write()).Custom(braces(true), marks...)
+	return documented("stepLines tells the profiler where each step starts in " + loopsFile + ".").
+		Var().Id("stepLines").Op("=").Add(composite(sliceOf(p.runtime("cli", "LineMark")), marks...).write())
 }

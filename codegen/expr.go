@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/dave/jennifer/jen"
 
@@ -18,9 +19,12 @@ var (
 )
 
 // eval emits the statements that an expression needs, and returns the rest of it, which has no effect.
-// The hint names the variable that takes the result, if it needs one.
+// The hint, which may be empty, names the variable that takes the result, if it needs one.
 func (f *function) eval(e *plan.Expr, hint string) operand {
-	o := f.evalKind(e, cmp.Or(hint, "operand"))
+	outer := f.subject
+	f.subject = cmp.Or(hint, outer)
+	o := f.evalKind(e, hint)
+	f.subject = outer
 	if !e.Nullable {
 		o.null = boolean(false)
 	}
@@ -30,9 +34,9 @@ func (f *function) eval(e *plan.Expr, hint string) operand {
 func (f *function) evalKind(e *plan.Expr, hint string) operand {
 	switch e.Kind {
 	case plan.Const:
-		return present(f.constant(e.Value))
+		return present(explained(f.constant(e.Value), e))
 	case plan.Null:
-		return operand{f.zero(e.Type), boolean(true)}
+		return operand{f.constant(zeros[heldAs(e.Type)]), boolean(true)}
 	case plan.Ref:
 		return f.column(e.Column)
 	case plan.Shared:
@@ -40,9 +44,10 @@ func (f *function) evalKind(e *plan.Expr, hint string) operand {
 	case plan.Setting:
 		return present(f.argument(e.Value, 0))
 	case plan.Cell:
-		return f.receive(f.cursor.dot("Text").call(number(e.Value.(int))), hint, true)
+		cell := f.cursor.dot("Text").call(f.fieldIndex(f.source, e.Value.(int)))
+		return f.receive(cell, &plan.Column{Name: f.orOperand(hint), Type: e.Type, Nullable: true})
 	case plan.Call:
-		return f.call(e, hint)
+		return f.call(e, f.orOperand(hint))
 	case plan.Infix, plan.Compare:
 		return f.infix(e)
 	case plan.Join:
@@ -52,7 +57,7 @@ func (f *function) evalKind(e *plan.Expr, hint string) operand {
 		values, null := f.evalAll(e.Args)
 		return operand{values[0].at(values[1]), null}
 	case plan.Bind:
-		f.columns[e.Column] = f.evalColumn(e.Column, e.Args[0])
+		f.columns[e.Column] = f.evalColumn(e.Column, e.Args[0], "")
 		return f.eval(e.Args[1], hint)
 	case plan.If:
 		return f.choice(e, hint)
@@ -74,10 +79,10 @@ func (f *function) column(c *plan.Column) operand {
 }
 
 // evalColumn evaluates an expression for a column, which may be read any number of times.
-func (f *function) evalColumn(c *plan.Column, e *plan.Expr) operand {
-	o := f.eval(e, c.Name)
+func (f *function) evalColumn(c *plan.Column, e *plan.Expr, hint string) operand {
+	o := f.eval(e, hint)
 	if e.Kind != plan.Ref && e.Kind != plan.Null { // neither takes any work, nor a variable
-		o = f.pin(o, c.Name, c.Type)
+		o = f.pin(o, hint, c.Type)
 	}
 	return o
 }
@@ -122,9 +127,23 @@ func (p *program) constant(v any) code {
 	return c
 }
 
-func (p *program) zero(t spec.Type) code {
-	return p.constant(map[string]any{"String": "", "Bool": false, "Float": 0.0, "Int": int64(0), "Wide": value.Int128{}}[heldAs(t)])
+// explained labels a constant that is held as another number than the one that was written.
+func explained(c code, e *plan.Expr) code {
+	n, narrow := e.Value.(int64)
+	switch {
+	case e.Type.Kind == spec.Date:
+		return c.labelled(time.Unix(n*24*60*60, 0).UTC().Format(time.DateOnly))
+	case e.Type.Kind == spec.Timestamp:
+		return c.labelled(time.UnixMicro(n).UTC().Format(time.RFC3339Nano))
+	case e.Type.Scale == 0 || narrow && n == 0:
+		return c
+	case narrow:
+		return c.labelled(string(value.AppendWide(nil, value.Widen(n), e.Type.Scale)))
+	}
+	return c.labelled(string(value.AppendWide(nil, e.Value.(value.Int128), e.Type.Scale)))
 }
+
+var zeros = map[string]any{"String": "", "Bool": false, "Float": 0.0, "Int": int64(0), "Wide": value.Int128{}}
 
 func (f *function) infix(e *plan.Expr) operand {
 	values, null := f.evalAll(e.Args)
@@ -145,7 +164,7 @@ func (f *function) call(e *plan.Expr, hint string) operand {
 	if e.Func.Fallible && !e.Lenient && !e.Silent || e.Func.Convention != "" {
 		for i, arg := range e.Args {
 			if isShown(arg) && !values[i].simple {
-				values[i] = f.remember(values[i], "operand", arg.Type)
+				values[i] = f.remember(values[i], "", arg.Type)
 			}
 		}
 	}
@@ -159,9 +178,10 @@ func (f *function) call(e *plan.Expr, hint string) operand {
 	}
 
 	if len(null.terms) > mostRepeatedFlags {
-		null = f.remember(null, hint+" null", spec.Type{Kind: spec.Bool})
+		null = f.rememberNull(null, hint)
 	}
-	result, fault := f.variable(hint), f.variable("fault")
+	result := f.valueVariable(hint, e.Type)
+	fault := f.local(f.variable(result.name+" fault"), f.runtime("value", "Fault"))
 	f.define(call, result, fault)
 	if e.Advises {
 		return operand{fault.code().dot("Advice").call(values[0]), null}
@@ -175,29 +195,32 @@ func (f *function) call(e *plan.Expr, hint string) operand {
 	}
 	f.when(and(failed, not(null)), func() {
 		if e.Silent {
-			f.do(block.dot("FaultIn").call(text(e.Subject), fault.code().dot("Code").call(), fault.code().dot("Problem").call()))
+			faultCode, problem := fault.code().dot("Code").call(), fault.code().dot("Problem").call()
+			f.do(block.dot("FaultIn").call(text(e.Subject), faultCode, problem))
 		} else {
-			f.do(block.dot("BadValue").call(text(e.Subject), fault.code(), f.spellOperands(e, values)))
+			f.do(block.dot("BadValue").call(text(e.Subject), fault.code(), f.formatOperands(e, values)))
 		}
 	})
 	return operand{result.code(), null}
 }
 
-// showConvention lets the judge see that a conversion reads all its texts in one way.
+// showConvention tells the engine how a text was read, such as with a decimal comma, so that it can check that a
+// conversion reads all its texts in one way.
 func (f *function) showConvention(e *plan.Expr, parsed code) {
 	convention := f.runtime("value", e.Func.Convention).call(parsed)
-	f.do(block.dot("ShowConverted").call(f.row.code(), number(f.conversions), text(cmp.Or(e.Subject, "the text")), convention))
+	conversion, subject := number(f.conversions).labelled("conversion"), text(cmp.Or(e.Subject, "the text"))
+	f.do(block.dot("ShowConverted").call(f.row.code(), conversion, subject, convention))
 	f.conversions++
 }
 
 // isShown tells the values of the language from settings, which a fault leaves out.
 func isShown(arg *plan.Expr) bool { return arg.Type.Kind != "" }
 
-func (f *function) spellOperands(e *plan.Expr, values []code) code {
+func (f *function) formatOperands(e *plan.Expr, values []code) code {
 	var pieces []code
 	for i, arg := range e.Args {
 		if isShown(arg) {
-			pieces = append(pieces, text(e.Symbol), f.spell(values[i], arg.Type))
+			pieces = append(pieces, text(e.Symbol), f.format(values[i], arg.Type))
 		}
 	}
 	if len(pieces) == 2 {
@@ -206,7 +229,7 @@ func (f *function) spellOperands(e *plan.Expr, values []code) code {
 	return block.dot("Text").dot("Concat").call(pieces[1:]...)
 }
 
-func (f *function) spell(v code, t spec.Type) code {
+func (f *function) format(v code, t spec.Type) code {
 	switch t.Kind {
 	case spec.String:
 		return v
@@ -216,9 +239,9 @@ func (f *function) spell(v code, t spec.Type) code {
 		if !t.Wide() {
 			v = f.runtime("value", "Widen").call(v)
 		}
-		return f.runtime("value", "WideText").call(arena, v, number(t.Scale))
+		return f.runtime("value", "WideText").call(arena, v, number(t.Scale).labelled("scale"))
 	case spec.Timestamp:
-		zone := fixed(jen.Nil())
+		zone := id("nil").labelled("UTC")
 		if f.Zone != "" {
 			zone = id("timezone")
 		}
@@ -234,15 +257,21 @@ func (f *function) choice(e *plan.Expr, hint string) operand {
 		return operand{o.value, or(o.null, condition)}
 	}
 	result := f.newSlot(hint, e.Type, e.Nullable)
-	side := func(arg *plan.Expr) []jen.Code { return f.capture(func() { f.assign(result, f.eval(arg, "")) }) }
-	f.emit(jen.If(condition.write()).Block(side(e.Args[1])...).Else().Block(side(e.Args[2])...))
+	then, otherwise := f.branch(result, e.Args[1]), f.branch(result, e.Args[2])
+	f.emit(jen.If(condition.write()).Block(then...).Else().Block(otherwise...))
 	return result.operand
+}
+
+// branch returns the statements that give a slot the value of an expression.
+func (f *function) branch(result slot, e *plan.Expr) []jen.Code {
+	return f.nested(func() { f.assign(result.target, f.eval(e, "")) })
 }
 
 func (f *function) coalesce(e *plan.Expr, hint string) operand {
 	first := f.eval(e.Args[0], "")
 	result := f.newSlot(hint, e.Type, e.Nullable)
-	fallback := f.capture(func() { f.assign(result, f.eval(e.Args[1], "")) })
-	f.emit(jen.If(first.null.write()).Block(fallback...).Else().Block(jen.Id(result.valueName).Op("=").Add(first.value.write())))
+	fallback := f.branch(result, e.Args[1])
+	keep := result.target.value.write().Op("=").Add(first.value.write())
+	f.emit(jen.If(first.null.write()).Block(fallback...).Else().Block(keep))
 	return result.operand
 }

@@ -1,6 +1,9 @@
 package codegen
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/sluice-etl/sluice/compiler/plan"
@@ -10,13 +13,19 @@ import (
 // function is a Go function while its statements are being written.
 type function struct {
 	*program
-	names      names
+	// scope is that of the current block, and top that of the function.
+	scope, top *scope
 	statements []jen.Code
 	// columns says how each column is reached at the current point.
 	columns map[*plan.Column]operand
 	// onDemand holds the columns that are fetched anew wherever they are read.
 	onDemand map[*plan.Column]func() operand
-	// cursor is the handle on the phase's source.
+	// locals holds the variables of the current loop that are in scope.
+	locals []*variable
+	// subject is the name of what is being computed, after which the variables for its operands are named.
+	subject string
+	// source is the part that the phase reads, and cursor the handle on it.
+	source *plan.Part
 	cursor code
 	// row is the index in its block of the source row, within a loop. Conversions counts those that show a convention.
 	row         *variable
@@ -29,8 +38,9 @@ type function struct {
 	emitted, continues int
 }
 
-func (p *program) newFunction() *function {
-	return &function{program: p, names: p.names.inner(), columns: map[*plan.Column]operand{}}
+func (p *program) newFunction(params ...string) *function {
+	top := newScope(p.globals, params...)
+	return &function{program: p, scope: top, top: top, columns: map[*plan.Column]operand{}}
 }
 
 func (f *function) emit(statements ...jen.Code) {
@@ -50,29 +60,79 @@ func (f *function) capture(write func()) []jen.Code {
 	return divide(inner)
 }
 
+// nested is capture for statements that get braces of their own, and so leave their names free for later ones.
+func (f *function) nested(write func()) []jen.Code {
+	outer, locals := f.scope, len(f.locals)
+	f.scope = newScope(outer)
+	statements := f.capture(write)
+	f.scope, f.locals = outer, f.locals[:locals]
+	return statements
+}
+
 // when emits statements that run only if a condition holds.
 func (f *function) when(condition code, write func()) {
 	if condition.is(true) {
 		write()
 	} else {
-		f.emit(jen.If(condition.write()).Block(f.capture(write)...))
+		f.emit(jen.If(condition.write()).Block(f.nested(write)...))
 	}
 }
 
 // finish completes the declarations. The last goes first, since an unread variable reads none either.
 func (f *function) finish() {
-	for i := len(f.declarations) - 1; i >= 0; i-- {
-		f.declarations[i]()
+	for _, complete := range slices.Backward(f.declarations) {
+		complete()
 	}
 }
 
+// later returns a statement that stays empty until finish completes it.
 func (f *function) later(complete func(statement *jen.Statement)) *jen.Statement {
 	statement := jen.Null()
 	f.declarations = append(f.declarations, func() { complete(statement) })
 	return statement
 }
 
-func (f *function) variable(hint string) *variable { return &variable{name: f.names.take(hint)} }
+// ifUsed returns code that is left out unless a variable is read.
+func (f *function) ifUsed(v *variable, write func() jen.Code) jen.Code {
+	return f.later(func(statement *jen.Statement) {
+		if v.used {
+			statement.Add(write())
+		}
+	})
+}
+
+func (f *function) declareIfUsed(v *variable, c code) jen.Code {
+	return f.ifUsed(v, func() jen.Code { return declare(v.name, c) })
+}
+
+// variable returns one that only the statements right behind its declaration read. Any other must be made a local.
+func (f *function) variable(hints ...string) *variable {
+	return &variable{name: f.scope.take(hints...)}
+}
+
+// local lets the rest of the loop read a variable, even from a function that it calls.
+func (f *function) local(v *variable, goType code) *variable {
+	v.goType = goType
+	f.locals = append(f.locals, v)
+	return v
+}
+
+// valueVariable returns a local for a value of the language.
+func (f *function) valueVariable(hint string, t spec.Type) *variable {
+	return f.local(f.variable(valueHints(hint, t)...), f.goType(t))
+}
+
+// valueHints adds to a hint the one to use if its name is taken.
+func valueHints(hint string, t spec.Type) []string {
+	if t.Kind == spec.String {
+		return []string{hint, hint + " text"}
+	}
+	return []string{hint, hint + " value"}
+}
+
+func (f *function) nullVariable(of string) *variable {
+	return f.local(f.variable(of+" null"), id("bool"))
+}
 
 // define emits a call, which is made even if none of its results is read. A nil result is never wanted.
 func (f *function) define(call code, results ...*variable) {
@@ -80,7 +140,8 @@ func (f *function) define(call code, results ...*variable) {
 	f.emit(f.later(func(statement *jen.Statement) {
 		targets, used := make([]jen.Code, len(results)), false
 		for i, v := range results {
-			if targets[i] = jen.Id("_"); v != nil && v.used {
+			targets[i] = jen.Id("_")
+			if v != nil && v.used {
 				targets[i], used = jen.Id(v.name), true
 			}
 		}
@@ -91,32 +152,33 @@ func (f *function) define(call code, results ...*variable) {
 	}))
 }
 
-// receive emits a call that gives a value and whether it is null.
-func (f *function) receive(call code, hint string, nullable bool) operand {
-	value := f.variable(hint)
-	if !nullable {
+// receive emits a call that gives the value of a column, and whether it is null.
+func (f *function) receive(call code, c *plan.Column) operand {
+	value := f.valueVariable(c.Name, c.Type)
+	if !c.Nullable {
 		f.define(call, value, nil)
 		return present(value.code())
 	}
-	null := f.variable(value.name + " null")
+	null := f.nullVariable(value.name)
 	f.define(call, value, null)
 	return operand{value.code(), null.code()}
 }
 
-// remember puts code that has no effect in a variable, which is left out if nobody reads it.
+// remember puts a value whose code has no effect in a variable, which is left out if nobody reads it.
 func (f *function) remember(c code, hint string, t spec.Type) code {
-	v := f.variable(hint)
-	f.declareIfUsed(v, f.typed(c, t))
+	v := f.valueVariable(f.orOperand(hint), t)
+	f.emit(f.declareIfUsed(v, f.typed(c, t)))
 	return v.code()
 }
 
-func (f *function) declareIfUsed(v *variable, c code) {
-	f.emit(f.later(func(statement *jen.Statement) {
-		if v.used {
-			statement.Id(v.name).Op(":=").Add(c.write())
-		}
-	}))
+func (f *function) rememberNull(c code, of string) code {
+	v := f.nullVariable(f.orOperand(of))
+	f.emit(f.declareIfUsed(v, c))
+	return v.code()
 }
+
+// orOperand gives a hint to a value that has none, since it is only a step on the way to another.
+func (f *function) orOperand(hint string) string { return cmp.Or(hint, f.subject+" operand") }
 
 // pin makes an operand free to repeat.
 func (f *function) pin(o operand, hint string, t spec.Type) operand {
@@ -124,41 +186,41 @@ func (f *function) pin(o operand, hint string, t spec.Type) operand {
 		o.value = f.remember(o.value, hint, t)
 	}
 	if !o.null.simple {
-		o.null = f.remember(o.null, hint+" null", spec.Type{Kind: spec.Bool})
+		o.null = f.rememberNull(o.null, hint)
 	}
 	return o
 }
 
-// slot is an operand that several branches assign to.
+// slot is an operand that several branches assign to. Writing its target does not count as reading it.
 type slot struct {
 	operand
-	valueName, nullName string
+	target operand
 }
 
 func (f *function) newSlot(hint string, t spec.Type, nullable bool) slot {
-	declare := func(hint string, goType code) *variable {
-		v := f.variable(hint)
-		f.emit(jen.Var().Id(v.name).Add(goType.write()), f.later(func(statement *jen.Statement) {
+	declare := func(v *variable) (read, target code) {
+		f.emit(jen.Var().Id(v.name).Add(v.goType.write()), f.later(func(statement *jen.Statement) {
 			if !v.used {
 				statement.Id("_").Op("=").Id(v.name)
 			}
 		}))
-		return v
+		return v.code(), id(v.name)
 	}
-	value := declare(hint, f.goType(t))
-	s := slot{operand: present(value.code()), valueName: value.name}
+	value := f.valueVariable(f.orOperand(hint), t)
+	read, target := declare(value)
+	s := slot{present(read), present(target)}
 	if nullable {
-		null := declare(value.name+" null", id("bool"))
-		s.null, s.nullName = null.code(), null.name
+		s.null, s.target.null = declare(f.nullVariable(value.name))
 	}
 	return s
 }
 
-func (f *function) assign(s slot, o operand) {
-	if s.nullName == "" {
-		f.emit(jen.Id(s.valueName).Op("=").Add(o.value.write()))
+// assign leaves out the null of a target that has no place for one.
+func (f *function) assign(to, from operand) {
+	if to.null.is(false) {
+		f.emit(to.value.write().Op("=").Add(from.value.write()))
 	} else {
-		f.emit(jen.List(jen.Id(s.valueName), jen.Id(s.nullName)).Op("=").List(o.value.write(), o.null.write()))
+		f.emit(jen.List(to.value.write(), to.null.write()).Op("=").List(from.value.write(), from.null.write()))
 	}
 }
 
@@ -202,5 +264,7 @@ func (p *program) goType(t spec.Type) code {
 	if t.Wide() {
 		return p.runtime("value", "Int128")
 	}
-	return id(map[string]string{"String": "string", "Float": "float64", "Bool": "bool", "Int": "int64"}[heldAs(t)])
+	return id(goTypes[heldAs(t)])
 }
+
+var goTypes = map[string]string{"String": "string", "Float": "float64", "Bool": "bool", "Int": "int64"}

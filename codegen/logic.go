@@ -2,6 +2,7 @@ package codegen
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/dave/jennifer/jen"
 
@@ -68,10 +69,10 @@ func (f *function) connective(e *plan.Expr, hint string) operand {
 	}
 	left := f.eval(e.Args[0], "")
 	result := f.newSlot(hint, e.Type, e.Nullable)
-	f.assign(result, left)
+	f.assign(result.target, left)
 	f.when(not(decides(result.operand)), func() {
-		right := f.pin(f.eval(e.Args[1], ""), "operand", e.Type)
-		f.assign(result, operand{right.value, and(or(result.null, right.null), not(decides(right)))})
+		right := f.pin(f.eval(e.Args[1], ""), "", e.Type)
+		f.assign(result.target, operand{right.value, and(or(result.null, right.null), not(decides(right)))})
 	})
 	return result.operand
 }
@@ -80,7 +81,7 @@ func (f *function) connective(e *plan.Expr, hint string) operand {
 const mostComparisons = 6
 
 func (f *function) membership(e *plan.Expr) operand {
-	x := f.pin(f.eval(e.Args[0], ""), "operand", e.Args[0].Type)
+	x := f.pin(f.eval(e.Args[0], ""), "", e.Args[0].Type)
 	constants, _ := f.evalAll(e.Args[1:])
 	if len(constants) <= mostComparisons {
 		tests := make([]code, len(constants))
@@ -90,8 +91,9 @@ func (f *function) membership(e *plan.Expr) operand {
 		return operand{or(tests...), x.null}
 	}
 	listed := f.newSlot("listed", e.Type, false)
-	found := f.capture(func() { f.assign(listed, present(boolean(true))) })
-	f.emit(jen.Switch(f.typed(x.value, e.Args[0].Type).write()).Block(jen.Case(writeAll(constants)...).Block(found...)))
+	found := f.capture(func() { f.assign(listed.target, present(boolean(true))) })
+	subject := f.typed(x.value, e.Args[0].Type)
+	f.emit(jen.Switch(subject.write()).Block(jen.Case(writeAll(constants)...).Block(found...)))
 	return operand{listed.value, x.null}
 }
 
@@ -100,18 +102,18 @@ func (f *function) shape(e *plan.Expr) operand {
 	subject := e.Args[0]
 	x := f.eval(subject, "")
 	if x.value.constant || !x.value.simple { // Go checks the index of a constant
-		x.value = f.remember(x.value, "operand", subject.Type)
+		x.value = f.remember(x.value, "", subject.Type)
 	}
 	classes := e.Value.([]plan.ByteClass)
 	tests := []code{binary(id("len").call(x.value), "==", number(len(classes)))}
 	for i, class := range classes {
 		var ranges []code
-		for c := x.value.at(number(i)); len(class) > 0; class = class[2:] {
-			low := fixed(jen.LitRune(rune(class[0])))
-			if class[0] == class[1] {
+		for ends := range slices.Chunk(class, 2) {
+			c, low, high := x.value.at(number(i)), fixed(jen.LitRune(rune(ends[0]))), fixed(jen.LitRune(rune(ends[1])))
+			if ends[0] == ends[1] {
 				ranges = append(ranges, binary(c, "==", low))
 			} else {
-				ranges = append(ranges, binary(binary(c, "-", low), "<=", number(int(class[1]-class[0]))))
+				ranges = append(ranges, binary(binary(c, "-", low), "<=", binary(high, "-", low)))
 			}
 		}
 		tests = append(tests, or(ranges...))

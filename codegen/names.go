@@ -3,64 +3,97 @@ package codegen
 import (
 	"go/token"
 	"go/types"
-	"maps"
 	"path"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/sluice-etl/sluice/compiler/plan"
 )
 
 // reserved lists the names that generated code uses for itself, and those of the packages that it may import.
-const reserved = `a b build counts d e grown i init main pipeline q row run s stepLines timezone
-	charset cli engine format group join logs partition pattern record regexp s3 sorter spec strings value window zone`
+const reserved = `b build counters counts i init main pipeline queued row run stepLines timezone
+	charset cli engine format group join logs partition pattern record regexp s3 spec strings value window workflow zone`
 
-// names hands out Go identifiers that differ from each other and from everything that Go or our own code means.
-// It maps each name that is taken to the last number that was put after it.
-type names map[string]int
-
-func newNames() names {
-	n := names{}
-	for name := range strings.FieldsSeq(reserved) {
-		n[name] = 1
-	}
-	return n
+// scope hands out Go identifiers that differ from each other, from those of the scopes around it, and from everything
+// that Go or our own code means.
+type scope struct {
+	outer *scope
+	// names maps each name that is taken to the last number that was put after it, or 1.
+	names map[string]int
 }
 
+func newScope(outer *scope, taken ...string) *scope {
+	s := &scope{outer: outer, names: map[string]int{}}
+	for _, name := range taken {
+		s.reserve(name)
+	}
+	return s
+}
+
+func (s *scope) reserve(name string) { s.names[name] = 1 }
+
 // reservePackages keeps variables from hiding the packages that a call names.
-func (n names) reservePackages(call plan.Invoke) {
-	n[path.Base(call.Package)] = 1
+func (s *scope) reservePackages(call plan.Invoke) {
+	s.reserve(path.Base(call.Package))
 	for _, arg := range call.Args {
 		if inner, ok := arg.(plan.Invoke); ok {
-			n.reservePackages(inner)
+			s.reservePackages(inner)
 		}
 	}
 }
 
-// inner returns the names of a nested scope, which never hide those that are taken now.
-func (n names) inner() names { return maps.Clone(n) }
-
-// take returns a name that resembles the hint, and numbers it only on a clash.
-func (n names) take(hint string) string {
-	base := camelCase(hint)
-	name := base
-	for n[name] > 0 || token.IsKeyword(name) || types.Universe.Lookup(name) != nil {
-		n[base] = max(n[base], 1) + 1
-		name = base + strconv.Itoa(n[base])
+func (s *scope) lastNumber(name string) int {
+	for ; s != nil; s = s.outer {
+		if number := s.names[name]; number > 0 {
+			return number
+		}
 	}
-	n[name] = 1
+	return 0
+}
+
+func (s *scope) isFree(name string) bool {
+	return s.lastNumber(name) == 0 && !token.IsKeyword(name) && types.Universe.Lookup(name) == nil
+}
+
+// take returns a name for the first of the hints that gives a free one. If none does, it numbers the last.
+func (s *scope) take(hints ...string) string {
+	var base string
+	for _, hint := range hints {
+		base = camelCase(hint)
+		if s.isFree(base) {
+			break
+		}
+	}
+	name, separator := base, ""
+	if last, _ := utf8.DecodeLastRuneInString(base); unicode.IsDigit(last) {
+		separator = "_"
+	}
+	for !s.isFree(name) {
+		s.names[base] = max(s.lastNumber(base), 1) + 1
+		name = base + separator + strconv.Itoa(s.names[base])
+	}
+	s.reserve(name)
 	return name
 }
 
+// takeIn is take for something that is used in this scope, but declared in one around it.
+func (s *scope) takeIn(outer *scope, hint string) string {
+	name := s.take(hint)
+	outer.reserve(name)
+	return name
+}
+
+// longestName is in letters.
 const longestName = 40
 
 func camelCase(hint string) string {
-	words := strings.FieldsFunc(hint, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	if len(words) == 0 || unicode.IsDigit(rune(words[0][0])) {
+	words := strings.FieldsFunc(hint, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	if len(words) == 0 || unicode.IsDigit([]rune(words[0])[0]) {
 		words = append([]string{"field"}, words...)
 	}
-	var name strings.Builder
+	var name []rune
 	for i, word := range words {
 		if word == strings.ToUpper(word) {
 			word = strings.ToLower(word)
@@ -68,13 +101,12 @@ func camelCase(hint string) string {
 		if i > 0 && word == "id" {
 			word = "ID"
 		}
-		if i == 0 {
-			name.WriteString(strings.ToLower(word[:1]) + word[1:])
-		} else {
-			name.WriteString(strings.ToUpper(word[:1]) + word[1:])
-		}
+		letters := []rune(word)
+		letters[0] = unicode.ToUpper(letters[0])
+		name = append(name, letters...)
 	}
-	return name.String()[:min(name.Len(), longestName)]
+	name[0] = unicode.ToLower(name[0])
+	return string(name[:min(len(name), longestName)])
 }
 
 // commentSafe quotes a user's text, unless it is so plain that it can be nothing but text in a comment.

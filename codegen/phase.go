@@ -13,71 +13,100 @@ import (
 type worker struct {
 	*function
 	phase *plan.Phase
-	// setup runs once for each worker, and locals once for each pass over a block.
-	setup, locals []jen.Code
-	queues        map[*plan.Loop]*queue
+	// setup runs once for each worker, asides declares the functions that the loops call, and prelude starts each pass
+	// over a block.
+	setup, asides, prelude []jen.Code
+	queues                 map[*plan.Loop]*queue
+	// isAside is set while one of the asides is being written.
+	isAside bool
 
 	counts *variable
 	// file gives the name of the file that the block is from.
-	file func() code
+	file code
 	// eager gives the index of each field of the source that is read in every row, while its loop is written.
 	eager map[*plan.Column]int
 	// lastStep is the step that the latest comment names.
 	lastStep int
 }
 
-func (p *program) worker(phase *plan.Phase) jen.Code {
-	w := &worker{function: p.newFunction(), phase: phase, queues: map[*plan.Loop]*queue{}, counts: &variable{name: "counts"}}
+// worker writes the function that attaches a phase's parts to a block, and returns the loops over it.
+func (p *program) worker(phase *plan.Phase) code {
+	w := &worker{function: p.newFunction(), phase: phase, queues: map[*plan.Loop]*queue{}}
 	w.setup = w.widenFor(sizeOf(phase))
-	w.cursor = w.attach(plan.Target{Part: phase.Source.Provider()}, "Attach", "in")
-	w.locals = append(w.locals, w.later(func(statement *jen.Statement) {
-		if w.counts.used { // as an array, the counters need no bounds check
-			statement.Id("counts").Op(":=").Parens(jen.Op("*").Index(jen.Lit(p.Counters)).Int64()).Call(jen.Id("b").Dot("Counts"))
-		}
-	}))
+	w.source = phase.Source.Provider()
+	w.cursor = w.attach(plan.Target{Part: w.source}, "Attach", "in")
+	w.counts = &variable{name: "counts"}
+	array := pointerTo(fixed(jen.Index(jen.Id("counters")).Int64())) // which needs no bounds check
+	w.prelude = append(w.prelude, w.declareIfUsed(w.counts, array.call(block.dot("Counts"))))
 	w.nameFile()
+
 	w.sourceLoop(phase.Loops[0])
 	for _, loop := range phase.Loops[1:] {
 		w.emit(jen.Line().Add(block.dot("NextLoop").call().write()))
 		w.queueLoop(loop)
 	}
 	w.finish()
-	loops := jen.Return(jen.Func().Params().Block(slices.Concat(w.locals, w.statements)...))
-	return jen.Func().Params(jen.Id("b").Op("*").Add(p.runtime("engine", "Block").write())).Func().Params().Block(append(w.setup, loops)...)
+	loops := jen.Line().Return(jen.Func().Params().Block(slices.Concat(w.prelude, w.statements)...))
+	body := slices.Concat(w.setup, w.asides, []jen.Code{loops})
+	return fixed(jen.Func().Params(p.blockParam()).Func().Params().Block(body...))
+}
+
+func (p *program) blockParam() jen.Code {
+	return block.write().Add(pointerTo(p.runtime("engine", "Block")).write())
 }
 
 // nameFile keeps a secret in a path out of the rows. It is masked once for each block, and only if there can be one.
 func (w *worker) nameFile() {
-	name := func() code { return w.cursor.dot("File").call() }
+	w.file = w.cursor.dot("File").call()
 	_, scans := w.phase.Source.(*plan.Scan)
-	if !scans || !slices.ContainsFunc(w.Params, func(p spec.Param) bool { return p.Secret }) {
-		w.file = name
-		return
+	if scans && slices.ContainsFunc(w.Params, func(p spec.Param) bool { return p.Secret }) {
+		masked := w.local(w.variable("file name"), id("string"))
+		w.prelude = append(w.prelude, w.declareIfUsed(masked, block.dot("Run").call().dot("MaskPath").call(w.file)))
+		w.file = masked.code()
 	}
-	masked := w.variable("file name")
-	w.file = masked.code
-	w.locals = append(w.locals, w.later(func(statement *jen.Statement) {
-		if masked.used {
-			statement.Id(masked.name).Op(":=").Add(block.dot("Run").call().dot("MaskPath").call(name()).write())
-		}
-	}))
+}
+
+// handle declares something that a worker makes once.
+func (w *worker) handle(hint string, made code) code {
+	name := w.scope.takeIn(w.top, hint)
+	w.setup = append(w.setup, declare(name, made))
+	return id(name)
 }
 
 // attach declares the worker's handle on a part.
 func (w *worker) attach(target plan.Target, method, role string) code {
-	handle := w.variable(target.Part.Name + " " + role)
-	w.setup = append(w.setup, w.capture(func() { w.define(w.target(target).dot(method).call(block), handle) })...)
-	return handle.code()
+	return w.handle(target.Part.Name+" "+role, w.target(target).dot(method).call(block))
+}
+
+// keep declares a variable that lasts from block to block.
+func (w *worker) keep(hint string, goType code) code {
+	name := w.scope.takeIn(w.top, hint)
+	w.setup = append(w.setup, jen.Var().Id(name).Add(goType.write()))
+	return id(name)
+}
+
+// perPass declares a variable that starts afresh with each pass over a block.
+func (w *worker) perPass(hint string, goType, start code) code {
+	if w.isAside { // which cannot see the variables of the prelude
+		kept := w.keep(hint, goType)
+		w.prelude = append(w.prelude, kept.write().Op("=").Add(start.write()))
+		return kept
+	}
+	v := w.local(&variable{name: w.scope.takeIn(w.top, hint)}, goType)
+	w.prelude = append(w.prelude, declare(v.name, start))
+	return v.code()
 }
 
 // startLoop forgets the columns of the loop before, and defines those that follow from the index of the source's row.
-func (w *worker) startLoop() {
-	w.columns, w.row, w.lastStep = map[*plan.Column]operand{}, &variable{name: "row"}, -1
+func (w *worker) startLoop(step int) {
+	w.emit(jen.Line().Comment(w.stepComment(step)))
+	w.columns, w.lastStep = map[*plan.Column]operand{}, step
+	w.row = w.local(&variable{name: "row"}, id("int"))
 	w.eager, w.onDemand = nil, map[*plan.Column]func() operand{}
 	row := w.row.code()
 	w.columns[w.phase.Row] = present(block.dot("Position").call(row))
 	if scan, ok := w.phase.Source.(*plan.Scan); ok {
-		w.columns[scan.File] = present(w.file())
+		w.columns[scan.File] = present(w.file)
 		w.columns[scan.Header] = present(w.cursor.dot("Header").call())
 		w.columns[scan.Line] = present(w.cursor.dot("Line").call(row))
 		w.columns[scan.Record] = present(w.cursor.dot("Record").call(row))
@@ -85,9 +114,8 @@ func (w *worker) startLoop() {
 }
 
 func (w *worker) sourceLoop(loop *plan.Loop) {
-	w.startLoop()
+	w.startLoop(w.phase.Step)
 	w.emit(jen.For(jen.Id("row").Op(":=").Range().Id("b").Dot("Rows")).Block(w.rowBody(func() {
-		w.comment(w.phase.Step)
 		w.readSource()
 		w.flow(loop.Body)
 	})...))

@@ -4,7 +4,6 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/sluice-etl/sluice/compiler/plan"
-	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // queue holds the rows of a block that wait for a later loop.
@@ -19,64 +18,63 @@ func (w *worker) queueOf(loop *plan.Loop) *queue {
 	if q := w.queues[loop]; q != nil {
 		return q
 	}
-	step := w.Steps[loop.Step].Name
-	q := &queue{rows: id(w.names.take(step + " queue")), rowType: newRowType(w.names.take(step+" row"), loop.Carry.Columns)}
+	q := &queue{rowType: w.newStruct(loop.Step, false, loop.Carry.Columns, jen.Id("row").Int())}
 	w.queues[loop] = q
-	w.setup = append(w.setup, w.declareRow(q.rowType, jen.Id("row").Int()))
+	hint, rowType := w.Steps[loop.Step].Name+" queue", id(q.rowType.name)
 	if loop.Gate == nil {
-		newQueue := w.runtime("engine", "NewQueue").at(id(q.rowType.name)).call(block, number(loop.Inputs))
-		w.setup = append(w.setup, q.rows.write().Op(":=").Add(newQueue.write()))
+		inputs := number(loop.Inputs).labelled("inputs")
+		q.rows = w.handle(hint, w.runtime("engine", "NewQueue").at(rowType).call(block, inputs))
 		return q
 	}
 	method := "Attach"
 	if loop.Gate.Kind == plan.Probe {
 		method = "Probe"
 	}
-	w.setup = append(w.setup, jen.Var().Add(q.rows.write()).Index().Id(q.rowType.name))
-	w.locals = append(w.locals, q.rows.write().Op("=").Add(q.rows.write()).Index(jen.Empty(), jen.Lit(0)))
+	q.rows = w.keep(hint, sliceOf(rowType))
+	w.prelude = append(w.prelude, q.rows.write().Op("=").Add(q.rows.write()).Index(jen.Empty(), jen.Lit(0)))
 	q.gate = w.attach(plan.Target{Part: loop.Gate.Part}, method, "gate")
 	return q
 }
 
 func (w *worker) enqueue(op *plan.Enqueue) {
 	q := w.queueOf(op.Loop)
-	row := w.row.code()
-	if op.Loop.Gate == nil {
-		w.pack(q.rowType, q.rows.dot("Next").call(number(op.Input), w.eval(op.Position, "").value), &row)
-		return
+	next := w.runtime("engine", "Extend").call(address(q.rows))
+	if gate := op.Loop.Gate; gate == nil {
+		next = q.rows.dot("Next").call(number(op.Input).labelled("input"), w.eval(op.Position, "").value)
+	} else {
+		w.fileUnder(q.gate, op.Keys)
+		if gate.Kind == plan.OrderCheck || gate.Kind == plan.Load {
+			w.writeRow(q.gate, gate.Part, op.Values)
+		}
 	}
-	w.fileUnder(q.gate, op.Keys)
-	if kind := op.Loop.Gate.Kind; kind == plan.OrderCheck || kind == plan.Load {
-		w.writeRow(q.gate, op.Values)
-	}
-	w.pack(q.rowType, w.runtime("engine", "Extend").call(address(q.rows)), &row)
+	to := w.extend(op.Loop.Step, next)
+	w.assign(present(to.dot("row")), present(w.row.code()))
+	w.pack(q.rowType, to)
 }
 
+// queueLoop emits the loop over the rows that earlier ones have queued.
 func (w *worker) queueLoop(loop *plan.Loop) {
 	q := w.queueOf(loop)
-	w.startLoop()
-	index, item, row := &variable{name: "i"}, &variable{name: "q"}, w.row
-	rows, itemAt := q.rows, address(q.rows.at(id("i")))
+	w.startLoop(loop.Step)
+	index := &variable{name: "i"}
+	item := w.local(&variable{name: "queued"}, pointerTo(id(q.rowType.name)))
+	rows := q.rows
+	head := w.ifUsed(index, func() jen.Code { return jen.Id("i").Op(":=") })
 	switch {
 	case loop.Gate == nil:
-		rows = w.remember(q.rows.dot("Merged").call(), "merged", spec.Type{})
-		itemAt = rows.at(id("i"))
+		rows = q.rows.dot("Merged").call()
+		head = w.ifUsed(item, func() jen.Code { return jen.List(jen.Id("_"), jen.Id(item.name)).Op(":=") })
 	case loop.Gate.Kind == plan.Sequence:
 		w.do(q.gate.dot("Resolve").call(id("len").call(q.rows)))
 	default:
 		w.do(q.gate.dot("Resolve").call())
 	}
 
-	head := jen.Null()
-	w.declarations = append(w.declarations, func() {
-		if index.used || item.used {
-			head.Id("i").Op(":=")
-		}
-	})
 	w.emit(jen.For(jen.Add(head).Range().Add(rows.write())).Block(w.rowBody(func() {
-		w.comment(loop.Step)
-		w.declareIfUsed(item, itemAt)
-		w.declareIfUsed(row, item.code().dot("row"))
+		if loop.Gate != nil {
+			w.emit(w.declareIfUsed(item, address(q.rows.at(index.code()))))
+		}
+		w.emit(w.declareIfUsed(w.row, item.code().dot("row")))
 		w.unpack(q.rowType, item.code())
 		if loop.Gate != nil {
 			w.answer(loop.Gate, q.gate, index.code())
@@ -86,7 +84,7 @@ func (w *worker) queueLoop(loop *plan.Loop) {
 }
 
 func (w *worker) answer(gate *plan.Gate, handle, index code) {
-	answer := w.variable(gate.Answer.Name)
+	answer := w.valueVariable(gate.Answer.Name, gate.Answer.Type)
 	w.columns[gate.Answer] = present(answer.code())
 	switch gate.Kind {
 	case plan.Probe:
@@ -95,6 +93,36 @@ func (w *worker) answer(gate *plan.Gate, handle, index code) {
 	case plan.Load:
 		w.define(handle.dot("Check").call(index), answer)
 	default:
-		w.declareIfUsed(answer, handle.dot("At").call(index))
+		w.emit(w.declareIfUsed(answer, handle.dot("At").call(index)))
 	}
+}
+
+// rowOverhead stands for the bytes of a row that are not those of its strings.
+const rowOverhead = 32
+
+// drain queues the row, and declares the function that takes it on when the block is committed. That function
+// returns the size of the row.
+func (w *worker) drain(op *plan.Drain) {
+	step := op.Body.Step
+	t := w.newStruct(step, false, op.Carry.Columns)
+	queue := w.keep(w.Steps[step].Name+" queue", sliceOf(id(t.name)))
+	w.pack(t, w.extend(step, w.runtime("engine", "Extend").call(address(queue))))
+
+	columns, onDemand, eager, setup := w.columns, w.onDemand, w.eager, w.setup
+	w.columns, w.onDemand, w.eager, w.setup = map[*plan.Column]operand{}, nil, nil, nil
+	body := w.nested(func() {
+		w.unpack(t, id("queued"))
+		w.flow(op.Body)
+		size := number(rowOverhead).labelled("bytes besides strings")
+		for _, c := range op.Carry.Columns {
+			if c.Type.Variable() {
+				size = binary(size, "+", id("len").call(w.columns[c].value))
+			}
+		}
+		w.emit(jen.Return(size.write()))
+	})
+	signature := func() *jen.Statement { return jen.Func().Params(jen.Id("queued").Op("*").Id(t.name)).Int() }
+	attach := jen.Func().Params().Add(signature()).Block(append(w.setup, jen.Return(signature().Block(body...)))...)
+	w.columns, w.onDemand, w.eager = columns, onDemand, eager
+	w.setup = append(setup, w.runtime("engine", "Drain").call(block, address(queue), fixed(attach)).write())
 }

@@ -6,12 +6,12 @@ import (
 	"github.com/sluice-etl/sluice/compiler/plan"
 )
 
-// encode adds columns to a record.
-func (f *function) encode(encoder code, columns []*plan.Column) {
-	for _, c := range columns {
+// encode adds values to a record.
+func (f *function) encode(encoder code, values []*plan.Expr) {
+	for _, e := range values {
 		f.apart(func() {
-			o := f.column(c)
-			f.do(encoder.dot(heldAs(c.Type)).call(o.value, o.null))
+			o := f.eval(e, "")
+			f.do(encoder.dot(heldAs(e.Type)).call(o.value, o.null))
 		})
 	}
 }
@@ -19,7 +19,7 @@ func (f *function) encode(encoder code, columns []*plan.Column) {
 // decode defines columns from a record.
 func (f *function) decode(decoder code, columns []*plan.Column) {
 	for _, c := range columns {
-		f.apart(func() { f.set(c, f.receive(decoder.dot(heldAs(c.Type)).call(), c.Name, c.Nullable)) })
+		f.apart(func() { f.set(c, f.receive(decoder.dot(heldAs(c.Type)).call(), c)) })
 	}
 }
 
@@ -46,19 +46,10 @@ func (f *function) fileUnder(handle code, keys plan.Keys) {
 	}
 	list := handle.dot("Keys")
 	if soleKey(keys.Hash) != "" {
-		f.encodeValues(list, keys.Hash)
+		f.encode(list, keys.Hash)
 	} else {
-		f.encodeValues(list.dot("Parts"), keys.Hash)
+		f.encode(list.dot("Parts"), keys.Hash)
 		f.do(list.dot("End").call())
-	}
-}
-
-func (f *function) encodeValues(encoder code, values []*plan.Expr) {
-	for _, e := range values {
-		f.apart(func() {
-			o := f.eval(e, "")
-			f.do(encoder.dot(heldAs(e.Type)).call(o.value, o.null))
-		})
 	}
 }
 
@@ -75,85 +66,108 @@ func (p *program) order(key plan.SortKey) code {
 	return p.runtime("value/record", "Ascending")
 }
 
-// rowType is a Go struct that holds columns while their row waits.
+// rowType is a Go struct that holds columns: those of a row that waits, or the state of a folding.
+//
+// So that the zero value of a state is all nulls, its flags say "is set" where those of a row say "is null". Its
+// strings are held as bytes, which outlive their block and are overwritten in place.
 type rowType struct {
-	name   string
-	fields []rowField
+	name    string
+	isState bool
+	columns []*plan.Column
+	fields  map[*plan.Column]rowField
+	names   *scope
 }
 
-type rowField struct {
-	column *plan.Column
-	// null is empty for a column that cannot be null.
-	value, null string
-}
+// rowField holds the names of a column's fields. One that cannot be null has no flag.
+type rowField struct{ value, flag string }
 
-func newRowType(name string, columns []*plan.Column) *rowType {
-	t, fieldNames := &rowType{name: name}, names{"row": 1}
+func newRowType(name string, isState bool, columns []*plan.Column) *rowType {
+	t := &rowType{name: name, isState: isState, fields: map[*plan.Column]rowField{}, names: newScope(nil, "row")}
 	for _, c := range columns {
-		t.add(c, fieldNames)
+		t.add(c)
 	}
 	return t
 }
 
-func (t *rowType) add(c *plan.Column, fieldNames names) rowField {
-	field := rowField{column: c, value: fieldNames.take(c.Name)}
-	if c.Nullable {
-		field.null = fieldNames.take(field.value + " null")
+// add gives a column its fields, unless it has them.
+func (t *rowType) add(c *plan.Column) {
+	if _, has := t.fields[c]; has {
+		return
 	}
-	t.fields = append(t.fields, field)
-	return field
+	field := rowField{value: t.names.take(valueHints(c.Name, c.Type)...)}
+	switch {
+	case !c.Nullable:
+	case t.isState:
+		field.flag = t.names.take("has " + field.value)
+	default:
+		field.flag = t.names.take(field.value + " null")
+	}
+	t.columns, t.fields[c] = append(t.columns, c), field
 }
 
-func (field rowField) of(row code) operand {
-	o := present(row.dot(field.value))
-	if field.null != "" {
-		o.null = row.dot(field.null)
+// in returns the fields of a column in a struct of the type, as they are held.
+func (t *rowType) in(row code, c *plan.Column) operand {
+	o := present(row.dot(t.fields[c].value))
+	if c.Nullable {
+		o.null = row.dot(t.fields[c].flag)
 	}
 	return o
-}
-
-func (f *function) assignField(row code, field rowField, o operand) {
-	to := field.of(row)
-	if field.null == "" {
-		f.emit(to.value.write().Op("=").Add(o.value.write()))
-	} else {
-		f.emit(jen.List(to.value.write(), to.null.write()).Op("=").List(o.value.write(), o.null.write()))
-	}
 }
 
 // declareRow puts the flags last, where they need no padding.
 func (p *program) declareRow(t *rowType, extra ...jen.Code) jen.Code {
 	fields := extra
 	var flags []jen.Code
-	for _, field := range t.fields {
-		fields = append(fields, jen.Id(field.value).Add(p.goType(field.column.Type).write()))
-		if field.null != "" {
-			flags = append(flags, jen.Id(field.null).Bool())
+	for _, c := range t.columns {
+		goType := p.goType(c.Type)
+		if t.isState && c.Type.Variable() {
+			goType = sliceOf(id("byte"))
+		}
+		fields = append(fields, jen.Id(t.fields[c].value).Add(goType.write()))
+		if c.Nullable {
+			flags = append(flags, jen.Id(t.fields[c].flag).Bool())
 		}
 	}
 	return jen.Type().Id(t.name).Struct(append(fields, flags...)...)
 }
 
-// pack puts the current row into the struct that a call points at. It goes field by field, since Go would build a
-// literal elsewhere, and stall on copying bytes that it has only just stored.
-func (f *function) pack(t *rowType, pointer code, row *code) {
-	to := pointer
-	if !pointer.simple {
-		v := f.variable("next")
-		f.define(pointer, v)
-		to = v.code()
+// newStruct declares a type for a step, outside the function that needs it.
+func (w *worker) newStruct(step int, isState bool, columns []*plan.Column, extra ...jen.Code) *rowType {
+	suffix, purpose := " row", " is a row that waits for "
+	if isState {
+		suffix, purpose = " state", " is carried from row to row by "
 	}
-	if row != nil {
-		f.emit(to.dot("row").write().Op("=").Add(row.write()))
-	}
-	for _, field := range t.fields {
-		f.apart(func() { f.assignField(to, field, f.column(field.column)) })
+	t := newRowType(w.scope.takeIn(w.globals, w.Steps[step].Name+suffix), isState, columns)
+	comment := t.name + purpose + commentSafe(w.Steps[step].Name) + "."
+	w.rowTypes = append(w.rowTypes, documented(comment).Add(w.declareRow(t, extra...)))
+	return t
+}
+
+// extend emits a call that adds a row to what waits for a step, and returns the pointer to it.
+func (f *function) extend(step int, call code) code {
+	v := f.variable("to " + f.Steps[step].Name)
+	f.define(call, v)
+	return v.code()
+}
+
+// pack puts the current row into a struct. It goes field by field, since Go would build a literal elsewhere, and
+// stall on copying bytes that it has only just stored.
+func (f *function) pack(t *rowType, to code) {
+	for _, c := range t.columns {
+		f.apart(func() { f.assign(t.in(to, c), f.column(c)) })
 	}
 }
 
 // unpack defines columns as the fields of a struct.
 func (f *function) unpack(t *rowType, from code) {
-	for _, field := range t.fields {
-		f.columns[field.column] = field.of(from)
+	for _, c := range t.columns {
+		o := t.in(from, c)
+		if t.isState && c.Type.Variable() {
+			o.value = f.runtime("value", "View").call(o.value)
+		}
+		if t.isState && c.Nullable {
+			o.null = not(o.null)
+		}
+		f.columns[c] = o
 	}
 }

@@ -9,19 +9,20 @@ import (
 // scan defines the fields of the source's row, as places in the columns of its batch.
 func (w *worker) scan(scan *plan.Scan, seek code) {
 	// As an array, the columns need no bounds check.
-	columns, at := w.variable("columns"), w.variable("at")
-	array := jen.Op("*").Index(jen.Lit(len(scan.Fields))).Add(w.runtime("format", "Column").write())
-	w.locals = append(w.locals, w.capture(func() {
-		w.declareIfUsed(columns, fixed(jen.Parens(array)).call(w.cursor.dot("Columns")))
-	})...)
+	array := pointerTo(fixed(jen.Index(jen.Lit(len(scan.Fields))).Add(w.runtime("format", "Column").write())))
+	at, columns := w.local(w.variable("at"), id("int")), w.local(w.variable("columns"), array)
+	w.prelude = append(w.prelude, w.declareIfUsed(columns, array.call(w.cursor.dot("Columns"))))
 	w.define(seek, at)
 
 	w.eager = map[*plan.Column]int{}
 	read := make([]bool, len(scan.Fields))
 	for k, field := range scan.Fields {
-		column := columns.code().at(number(k))
+		index := w.fieldIndex(scan.Part, k)
+		column := columns.code().at(index)
 		if field.Used && w.frame == nil {
-			column = w.remember(address(column), field.Name, field.Type)
+			v := w.variable(field.Name, field.Name+" column")
+			w.emit(w.declareIfUsed(v, address(column)))
+			column = w.unlessAside(v.code(), column)
 		}
 		o := present(column.dot(heldIn(field.Type)).at(at.code()))
 		o.value.simple = true
@@ -38,7 +39,7 @@ func (w *worker) scan(scan *plan.Scan, seek code) {
 		}
 		w.onDemand[field.Column] = func() operand { // for a reject
 			if !field.Checked {
-				w.do(w.cursor.dot("Fetch").call(number(k)))
+				w.do(w.cursor.dot("Fetch").call(index))
 			}
 			read[k] = true
 			return o
@@ -54,7 +55,7 @@ func (w *worker) tellInput(method string, scan *plan.Scan, test func(k int) bool
 		var fields []code
 		for k := range scan.Fields {
 			if test(k) {
-				fields = append(fields, number(k))
+				fields = append(fields, w.fieldIndex(scan.Part, k))
 			}
 		}
 		if fields != nil {

@@ -20,9 +20,7 @@ const (
 // frame holds the columns of a wide function.
 type frame struct {
 	*rowType
-	variable string
-	names    names
-	fields   map[*plan.Column]rowField
+	variable code
 }
 
 // widenFor gives the function a frame if it will be of a size that needs one. It returns the frame's declaration.
@@ -30,13 +28,10 @@ func (f *function) widenFor(size int) []jen.Code {
 	if size < leastWide {
 		return nil
 	}
-	f.frame = &frame{
-		rowType: &rowType{name: f.names.take("frame type")}, variable: f.names.take("frame"),
-		names: names{}, fields: map[*plan.Column]rowField{},
-	}
+	f.frame = &frame{newRowType(f.scope.take("frame type"), false, nil), id(f.scope.take("frame"))}
 	return []jen.Code{f.later(func(statement *jen.Statement) {
-		if f.frame.rowType.fields != nil {
-			statement.Add(f.declareRow(f.frame.rowType)).Line().Var().Id(f.frame.variable).Id(f.frame.name)
+		if f.frame.columns != nil {
+			statement.Add(f.declareRow(f.frame.rowType)).Line().Var().Add(f.frame.variable.write()).Id(f.frame.name)
 		}
 	})}
 }
@@ -80,13 +75,9 @@ func (f *function) set(c *plan.Column, o operand) {
 		f.columns[c] = o
 		return
 	}
-	field, known := f.frame.fields[c]
-	if !known {
-		field = f.frame.add(c, f.frame.names)
-		f.frame.fields[c] = field
-	}
-	f.assignField(id(f.frame.variable), field, o)
-	f.columns[c] = field.of(id(f.frame.variable))
+	f.frame.add(c)
+	f.columns[c] = f.frame.in(f.frame.variable, c)
+	f.assign(f.columns[c], o)
 }
 
 // piece is statements that declare nothing which later ones need.
@@ -104,7 +95,8 @@ func (f *function) apart(write func()) {
 	}
 	emitted, continues := f.emitted, f.continues
 	statements := f.capture(write)
-	f.emit(piece{jen.Custom(jen.Options{Separator: ";"}, statements...), f.emitted - emitted, f.continues != continues})
+	joined := jen.Custom(jen.Options{Separator: ";"}, statements...)
+	f.emit(piece{Statement: joined, statements: f.emitted - emitted, endsRow: f.continues != continues})
 }
 
 // divide moves long runs of pieces into literals.
@@ -148,7 +140,7 @@ func (f *function) endRow() {
 // rowBody returns the body of a loop over rows.
 func (f *function) rowBody(write func()) []jen.Code {
 	before := f.continues
-	body := f.capture(write)
+	body := f.nested(write)
 	f.continues = before
 	return f.asRowBody(body)
 }

@@ -19,7 +19,8 @@ func (w *worker) write(op *plan.Write) {
 
 // formatRow defines a column as the line that a writer would make of the row.
 func (w *worker) formatRow(op *plan.FormatLine) {
-	formatter, line := w.attach(plan.Target{Part: op.Part}, "Formatter", "formatter"), w.variable(op.Into.Name)
+	formatter := w.attach(plan.Target{Part: op.Part}, "Formatter", "formatter")
+	line := w.valueVariable(op.Into.Name, op.Into.Type)
 	w.writeCopying(formatter, formatter.dot("Output"), &op.Write)
 	w.define(formatter.dot("Take").call(), line)
 	w.columns[op.Into] = present(line.code())
@@ -33,14 +34,15 @@ func (w *worker) writeCopying(out, output code, op *plan.Write) {
 		first, length := w.copiableRun(op, from)
 		to := from + max(length, 1)
 		if length < 2 {
-			w.writeCells(out, values, from, to)
+			w.writeCells(out, op.Part, values, from, to)
 		} else {
-			copier := id(w.names.take("unchanged"))
+			firstField, lastField := w.fieldIndex(w.source, first), w.fieldIndex(w.source, first+length-1)
 			made := w.qualified(op.Part.Make.Package, "NewCopier").
-				call(w.cursor, number(first), number(first+length-1), output, number(from))
-			w.setup = append(w.setup, copier.write().Op(":=").Add(made.write()))
+				call(w.cursor, firstField, lastField, output, w.fieldIndex(op.Part, from))
+			copier := w.handle(values[from].Column.Name+" copier", made)
 			w.apart(func() {
-				w.when(not(copier.dot("Copy").call(w.row.code())), func() { w.writeCells(out, values, from, to) })
+				copied := copier.dot("Copy").call(w.row.code())
+				w.when(not(copied), func() { w.writeCells(out, op.Part, values, from, to) })
 			})
 		}
 		from = to
@@ -50,7 +52,7 @@ func (w *worker) writeCopying(out, output code, op *plan.Write) {
 
 // copiableRun returns the source's field that a written value is, and how many values go on with its neighbours.
 func (w *worker) copiableRun(op *plan.Write, from int) (first, length int) {
-	if !op.Verbatim || w.phase.Source.Provider().Make.Package != op.Part.Make.Package {
+	if !op.Verbatim || w.source.Make.Package != op.Part.Make.Package {
 		return 0, 0
 	}
 	for _, e := range op.Values[min(from, len(op.Values)):] {
@@ -71,16 +73,16 @@ func hasOneSpelling(t spec.Type) bool {
 	return t.Kind == spec.String || t.Kind == spec.Int || t.Kind == spec.Date || t.Kind == spec.Decimal && t.Scale > 0
 }
 
-func (w *worker) writeRow(out code, values []*plan.Expr) {
-	w.writeCells(out, values, 0, len(values))
+func (w *worker) writeRow(out code, part *plan.Part, values []*plan.Expr) {
+	w.writeCells(out, part, values, 0, len(values))
 	w.do(out.dot("End").call())
 }
 
-func (w *worker) writeCells(out code, values []*plan.Expr, from, to int) {
+func (w *worker) writeCells(out code, part *plan.Part, values []*plan.Expr, from, to int) {
 	for k := from; k < to; k++ {
 		w.apart(func() {
 			o := w.eval(values[k], "")
-			w.do(out.dot(heldAs(values[k].Type)).call(number(k), o.value, o.null))
+			w.do(out.dot(heldAs(values[k].Type)).call(w.fieldIndex(part, k), o.value, o.null))
 		})
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/credentials"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/graph"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/compiler/plan"
@@ -112,7 +113,7 @@ func Calls(definition *load.Node) (calls []*load.Node) {
 }
 
 // File returns the path in the options of a call.
-func File(options *load.Node) *load.Node { return shortFor("file", options) }
+func File(options *load.Node) *load.Node { return options.LongForm().Get("file") }
 
 // Lower completes the plan of a workflow, whose parameters p has declared. Callees holds, for each of [Calls], the
 // definition that it runs, unless that has a mistake. It returns what the workflow reads and writes.
@@ -121,12 +122,14 @@ func Lower(p *lower.Pipeline, callees map[*load.Node]*Callee) Access {
 	p.Plan.Name, p.Plan.Workflow = p.Definition.Get("workflow").Text(), &plan.Workflow{}
 	for _, entry := range p.Definition.Get("params").Entries() {
 		if strings.HasPrefix(entry.Key, "failure.") {
-			p.Diags.Errorf(entry.Pos, diag.BadValue, "a parameter cannot be called %q", entry.Key).Fixf("names that start with failure. are built in")
+			p.Diags.Errorf(entry.Pos, diag.BadValue, "a parameter cannot be called %q", entry.Key).
+				Fixf("names that start with failure. are built in")
 		}
 	}
 	nodes := p.Definition.Get("actions").Items()
 	if len(nodes) > maxActions {
-		p.Errorf(nodes[maxActions], diag.TooLarge, "the workflow has more than %d actions", maxActions).Fixf("move some to a workflow of their own, or use for_each")
+		p.Errorf(nodes[maxActions], diag.TooLarge, "the workflow has more than %d actions", maxActions).
+			Fixf("move some to a workflow of their own, or use for_each")
 		return Access{}
 	}
 	for _, node := range nodes {
@@ -139,15 +142,17 @@ func Lower(p *lower.Pipeline, callees map[*load.Node]*Callee) Access {
 		w.checkWrites()
 	}
 	for _, a := range w.actions {
-		if p.Plan.Workflow.Actions = append(p.Plan.Workflow.Actions, a.Action); a.result != nil {
+		p.Plan.Workflow.Actions = append(p.Plan.Workflow.Actions, a.Action)
+		if a.result != nil {
 			p.Plan.Workflow.Result, p.Plan.Handover.Result = a.Name, a.result
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(w.variables)) {
+		v := w.variables[name]
 		if !w.miswired {
-			w.variables[name].checkSetters(name)
+			v.checkSetters(name)
 		}
-		p.Plan.Handover.Variables = append(p.Plan.Handover.Variables, spec.Field{Name: name, Type: w.variables[name].Type})
+		p.Plan.Handover.Variables = append(p.Plan.Handover.Variables, spec.Field{Name: name, Type: v.Type})
 	}
 	return w.access()
 }
@@ -165,21 +170,15 @@ func (w *workflow) declare(node *load.Node) {
 	case strings.TrimSpace(a.Name) == "":
 		w.Errorf(name, diag.BadValue, "the action's name is empty").Fixf("name it after what it does, such as load")
 	case first != nil:
-		w.Errorf(name, diag.DuplicateName, "there is already an action %q, on line %d", a.Name, first.Line).Fixf("rename one of them")
+		w.Errorf(name, diag.DuplicateName, "there is already an action %q, on line %d", a.Name, first.Line).
+			Fixf("rename one of them")
 	default:
 		w.byName[a.Name] = a
 	}
 
-	known := load.NewSchema().Keys("#ActionKinds")
-	found := slices.DeleteFunc(slices.Clone(node.Entries()), func(e load.Entry) bool { return !slices.Contains(known, e.Key) })
-	switch {
-	case len(found) == 1:
-		a.Kind, a.kind, a.options = found[0].Key, kinds[found[0].Key], node.Get(found[0].Key)
-	case len(found) > 1:
-		w.Diags.Errorf(found[1].Pos, diag.StepKind, "the action is both %s and %s", found[0].Key, found[1].Key).
-			Fixf("make them two actions, each starting with \"- name:\"")
-	case !node.Broken(): // else the kind is probably misspelt, which has been said
-		w.Errorf(node, diag.StepKind, "the action does not say what it does").Fixf("add one of: %s", strings.Join(known, ", "))
+	a.Kind = graph.KindOf(node, "action", load.NewSchema().Keys("#ActionKinds"), w.Diags)
+	if a.Kind != "" {
+		a.kind, a.options = kinds[a.Kind], node.Get(a.Kind)
 	}
 	w.miswired = w.miswired || node.Broken() || a.Kind == "" || w.byName[a.Name] != a
 }
@@ -187,7 +186,10 @@ func (w *workflow) declare(node *load.Node) {
 func (a *action) lower() {
 	a.Timeout = a.setting(a.node.Get("timeout"))
 	if retry := a.node.Get("retry"); retry != nil {
-		a.Retry = spec.Retry{Times: a.setting(shortFor("times", retry)), Delay: cmp.Or(a.setting(retry.Get("delay")), "1s"), Backoff: retry.Get("backoff").Bool()}
+		a.Retry = spec.Retry{
+			Times: a.setting(retry.LongForm().Get("times")), Delay: cmp.Or(a.setting(retry.Get("delay")), "1s"),
+			Backoff: retry.Get("backoff").Bool(),
+		}
 	}
 	if a.options == nil {
 		a.hidden = true
@@ -200,12 +202,4 @@ func (a *action) lower() {
 // task describes a call of a function of the runtime.
 func task(pkg, name string, args ...any) plan.Invoke {
 	return plan.Invoke{Package: expr.Runtime(pkg), Name: name, Args: args}
-}
-
-// shortFor returns an option that may also stand alone, as the whole value of its key.
-func shortFor(key string, options *load.Node) *load.Node {
-	if options.IsMap() {
-		return options.Get(key)
-	}
-	return options
 }

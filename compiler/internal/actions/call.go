@@ -23,10 +23,12 @@ func call(a *action) plan.Invoke {
 		kind, function = "workflow", "RunWorkflow"
 	}
 	if kind != a.Kind {
-		a.Errorf(file, diag.Conflict, "%s is a %s", callee.Plan.File, kind).Fixf("write %s in place of %s", kind, a.Kind)
+		a.Errorf(file, diag.Conflict, "%s is a %s", callee.Plan.File, kind).
+			Fixf("write %s in place of %s", kind, a.Kind)
 	}
 	if callee.CanStop && !a.has(spec.OnStopped) {
-		a.Diags.Warnf(file.Pos(), diag.UnhandledStop, "an abort step can stop %s, which would then count as a success", callee.Plan.File).
+		a.Diags.Warnf(file.Pos(), diag.UnhandledStop, "an abort step can stop %s, which would then count as a success",
+			callee.Plan.File).
 			Fixf("add on_stopped, naming the action that should follow then")
 	}
 
@@ -44,6 +46,7 @@ func call(a *action) plan.Invoke {
 	return task("workflow", function, callee.Plan, options)
 }
 
+// pass returns the parameters that the callee gets.
 func (a *action) pass(callee *Callee) (passed []spec.Setting) {
 	given, declared := a.options.Get("params"), callee.Plan.Params
 	var names []string
@@ -60,7 +63,8 @@ func (a *action) pass(callee *Callee) (passed []spec.Setting) {
 			continue
 		}
 		a.checkValue(entry.Value, declared[i])
-		passed = append(passed, spec.Setting{Name: entry.Key, Value: a.template(entry.Value, use{shown: !declared[i].Secret})})
+		value := a.template(entry.Value, use{shown: !declared[i].Secret})
+		passed = append(passed, spec.Setting{Name: entry.Key, Value: value})
 	}
 	for _, param := range declared {
 		switch {
@@ -72,7 +76,8 @@ func (a *action) pass(callee *Callee) (passed []spec.Setting) {
 			a.Errorf(File(a.options), diag.MissingParam, "%s needs the parameter %q", callee.Plan.File, param.Name).
 				Fixf("pass it, as params: {%s: \"${%[1]s}\"}", param.Name)
 		case a.param(param.Name) != nil && !misspelt:
-			a.Diags.Warnf(File(a.options).Pos(), diag.UnpassedParam, "%s has its own parameter %q, and does not get the workflow's", callee.Plan.File, param.Name).
+			a.Diags.Warnf(File(a.options).Pos(), diag.UnpassedParam,
+				"%s has its own parameter %q, and does not get the workflow's", callee.Plan.File, param.Name).
 				Fixf("pass it, as params: {%s: \"${%[1]s}\"}; if the two are unrelated, rename one", param.Name)
 		}
 	}
@@ -84,7 +89,8 @@ func (a *action) checkValue(value *load.Node, param spec.Param) {
 		return
 	}
 	if fault := engine.CheckText(value.Text(), param.Type, nil); fault != 0 {
-		a.Errorf(value, diag.TypeMismatch, "%q %s", value.Text(), fault.Problem()).Fixf("write %s", expr.Describe(param.Type))
+		a.Errorf(value, diag.TypeMismatch, "%q %s", value.Text(), fault.Problem()).
+			Fixf("write %s", expr.Describe(param.Type))
 	}
 }
 
@@ -97,24 +103,28 @@ func (a *action) giveRows(callee *plan.Pipeline, options *spec.Call) {
 		}
 		named, options.ForEach = each, true
 	} else if named != nil && reads == nil {
-		a.Errorf(named, diag.Conflict, "%s reads no result rows", callee.File).Fixf("give it a read_result step, or write for_each to run it once for each row")
+		a.Errorf(named, diag.Conflict, "%s reads no result rows", callee.File).
+			Fixf("give it a read_result step, or write for_each to run it once for each row")
 	}
 
 	var from *action
 	switch {
 	case named.IsScalar():
-		if from = a.resolve(named.Text(), named.Pos()); from == nil || !a.follows(from, "\""+from.Name+"\"", named.Pos()) || !a.handsUp(from, named.Pos()) {
+		from = a.earlier(named.Text(), named.Pos())
+		if from == nil || !a.handsUp(from, named.Pos()) {
 			return
 		}
 	case named != nil || reads == nil:
 		return
 	default:
-		if from = a.nearestResult(); from == nil {
+		from = a.nearestResult()
+		if from == nil {
 			options.CallerRows, a.Plan.Handover.Reads = true, append(a.Plan.Handover.Reads, reads...)
 			return
 		}
 	}
-	if options.Rows = from.Name; options.ForEach {
+	options.Rows = from.Name
+	if options.ForEach {
 		a.row = from.result
 	}
 	for _, name := range reads {
@@ -139,7 +149,9 @@ func (a *action) nearestResult() *action {
 		return nil
 	}
 	if len(nearest) > 1 {
-		a.Errorf(File(a.options), diag.Conflict, "both %q and %q hand up result rows for this action", nearest[0].Name, nearest[1].Name).Fixf("choose one, with rows_from")
+		a.Errorf(File(a.options), diag.Conflict, "both %q and %q hand up result rows for this action",
+			nearest[0].Name, nearest[1].Name).
+			Fixf("choose one, with rows_from")
 	}
 	return nearest[0]
 }

@@ -21,7 +21,7 @@ func (a *action) message(shortFormLevel string) spec.Message {
 	level := a.options.Get("level")
 	parsed, err := logs.ParseLevel(cmp.Or(level.Text(), shortFormLevel))
 	a.Fine(level, diag.BadValue, err)
-	a.Detail = a.prose(shortFor("message", a.options))
+	a.Detail = a.prose(a.options.LongForm().Get("message"))
 	return spec.Message{Text: a.Detail, Level: parsed.String()}
 }
 
@@ -46,7 +46,7 @@ func set(a *action) plan.Invoke {
 }
 
 func check(a *action) plan.Invoke {
-	source := shortFor("that", a.options)
+	source := a.options.LongForm().Get("that")
 	a.Detail = strings.TrimSpace(source.Text())
 	message := cmp.Or(a.prose(a.options.Get("message")), "the check is not true: "+spec.Escape(a.Detail))
 	e := a.Compile(source, a, "", a.Diags)

@@ -21,26 +21,29 @@ func (a *action) path(n *load.Node) string {
 func (a *action) checkLocal(paths *load.Node) {
 	for _, n := range paths.Items() {
 		if spec.IsRemote(n.Text()) {
-			a.Errorf(n, diag.BadValue, "%s takes only local paths", a.Kind).Fixf("read and write objects in a pipeline, or run an S3 client with command")
+			a.Errorf(n, diag.BadValue, "%s takes only local paths", a.Kind).
+				Fixf("read and write objects in a pipeline, or run an S3 client with command")
 		}
 	}
 }
 
 func fileExists(a *action) plan.Invoke {
 	o := a.options
-	a.Detail = a.path(shortFor("path", o))
+	a.Detail = a.path(o.LongForm().Get("path"))
 	options := spec.FileExists{Path: a.Detail, Wait: a.setting(o.Get("wait")), Stable: a.setting(o.Get("stable"))}
 	if o.Has("wait") {
 		options.Poll, a.Detail = a.setting(o.Get("poll")), a.Detail+", waiting up to "+options.Wait
 	} else if o.Has("poll") {
-		a.Diags.Errorf(o.KeyPos("poll"), diag.Conflict, "without wait there is only one look").Fixf("add wait, such as wait: 30m")
+		a.Diags.Errorf(o.KeyPos("poll"), diag.Conflict, "without wait there is only one look").
+			Fixf("add wait, such as wait: 30m")
 	}
 	return task("workflow", "FileExists", options)
 }
 
 // verbOptions lists the keys that go with each verb.
 var verbOptions = map[string][]string{
-	"copy": {"to", "overwrite", "allow_missing"}, "move": {"to", "overwrite", "allow_missing"}, "delete": {"allow_missing", "recursive"}, "mkdir": {},
+	"copy": {"to", "overwrite", "allow_missing"}, "move": {"to", "overwrite", "allow_missing"},
+	"delete": {"allow_missing", "recursive"}, "mkdir": {},
 }
 
 func files(a *action) plan.Invoke {
@@ -51,35 +54,44 @@ func files(a *action) plan.Invoke {
 		if o.Broken() {
 			continue
 		} else if at < 0 {
-			a.Errorf(o, diag.MissingKey, "the operation does not say what it does").Fixf("add one of: copy, move, delete, mkdir")
+			a.Errorf(o, diag.MissingKey, "the operation does not say what it does").
+				Fixf("add one of: copy, move, delete, mkdir")
 			continue
 		}
 		verb := o.Entries()[at].Key
 		for _, e := range o.Entries() {
 			if e.Key != verb && o.Has(e.Key) && !slices.Contains(verbOptions[verb], e.Key) {
-				a.Diags.Errorf(e.Pos, diag.Conflict, "%s does not go with %s", e.Key, verb).Fixf("remove it; several operations are written as a list")
+				a.Diags.Errorf(e.Pos, diag.Conflict, "%s does not go with %s", e.Key, verb).
+					Fixf("remove it; several operations are written as a list")
 			}
 		}
 		if slices.Contains(verbOptions[verb], "to") && !o.Has("to") {
-			a.Diags.Errorf(o.KeyPos(verb), diag.MissingKey, "%s needs \"to\"", verb).Fixf("add the new name, or a folder with a / at its end")
+			a.Diags.Errorf(o.KeyPos(verb), diag.MissingKey, "%s needs \"to\"", verb).
+				Fixf("add the new name, or a folder with a / at its end")
 		}
 		op := spec.FileOperation{
 			Verb: verb, Path: a.path(o.Get(verb)), To: a.path(o.Get("to")),
-			Overwrite: o.Get("overwrite").Bool(), AllowMissing: o.Get("allow_missing").Bool(), Recursive: o.Get("recursive").Bool(),
+			Overwrite: o.Get("overwrite").Bool(), AllowMissing: o.Get("allow_missing").Bool(),
+			Recursive: o.Get("recursive").Bool(),
 		}
 		a.noteOperation(len(operations), op)
-		operations, details = append(operations, op), append(details, strings.TrimSuffix(verb+" "+op.Path+" to "+op.To, " to "))
+		operations = append(operations, op)
+		details = append(details, strings.TrimSuffix(verb+" "+op.Path+" to "+op.To, " to "))
 	}
 	a.Detail = strings.Join(details, "; ")
 	return task("workflow", "Files", operations)
 }
 
 func command(a *action) plan.Invoke {
-	args := shortFor("args", a.options)
-	options := spec.Command{Args: a.templates(args, use{}), Dir: a.setting(a.options.Get("dir")), Env: a.settings(a.options.Get("env"), use{})}
+	args := a.options.LongForm().Get("args")
+	options := spec.Command{
+		Args: a.templates(args, use{}), Dir: a.setting(a.options.Get("dir")),
+		Env: a.settings(a.options.Get("env"), use{}),
+	}
 	for _, entry := range a.options.Get("env").Entries() {
 		if entry.Key == "" || strings.Contains(entry.Key, "=") {
-			a.Diags.Errorf(entry.Pos, diag.BadValue, "an environment variable cannot be called %q", entry.Key).Fixf("write NAME: value")
+			a.Diags.Errorf(entry.Pos, diag.BadValue, "an environment variable cannot be called %q", entry.Key).
+				Fixf("write NAME: value")
 		}
 	}
 	a.noteCommand(options)

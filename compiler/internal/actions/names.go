@@ -46,13 +46,17 @@ func (a *action) define(name string, t spec.Type, pos diag.Pos) {
 	switch v := a.variables[name]; {
 	case !variableName.MatchString(name) || builtIn.MatchString(name):
 		a.Diags.Errorf(pos, diag.BadValue, "a variable cannot be called %q", name).
-			Fixf("use letters, digits, _, - and . only; PROJECT_HOME and names that start with run., row. or failure. are built in")
+			Fixf("use letters, digits, _, - and . only; PROJECT_HOME and names that start with run., " +
+				"row. or failure. are built in")
 	case a.param(name) != nil:
-		a.Diags.Errorf(pos, diag.DuplicateName, "this sets a variable %q, but that is a parameter, which never changes", name).Fixf("rename one of them")
+		a.Diags.Errorf(pos, diag.DuplicateName,
+			"this sets a variable %q, but that is a parameter, which never changes", name).
+			Fixf("rename one of them")
 	case v == nil:
 		a.variables[name] = &variable{Type: t, setters: []*action{a}}
 	case v.Kind != t.Kind:
-		a.Diags.Errorf(pos, diag.TypeMismatch, "this sets %q to %s, but %q sets it to %s", name, expr.Describe(t), v.setters[0].Name, expr.Describe(v.Type)).
+		a.Diags.Errorf(pos, diag.TypeMismatch, "this sets %q to %s, but %q sets it to %s",
+			name, expr.Describe(t), v.setters[0].Name, expr.Describe(v.Type)).
 			Fixf("convert one of them, or use two variables")
 	default:
 		v.Type, _ = expr.Common(v.Type, t)
@@ -79,18 +83,18 @@ func (a *action) variable(name string, pos diag.Pos) *variable {
 func (v *variable) checkSetters(name string) {
 	var raced [][2]*action
 	for i, setter := range v.setters {
-		if rival := slices.IndexFunc(v.setters[:i], setter.races); rival >= 0 {
-			raced = append(raced, [2]*action{v.setters[rival], setter})
+		if racing := slices.IndexFunc(v.setters[:i], setter.races); racing >= 0 {
+			raced = append(raced, [2]*action{v.setters[racing], setter})
 		}
 	}
 	for _, use := range v.readers {
 		by := use.by
-		rival := slices.IndexFunc(v.setters, by.races)
-		pair := slices.IndexFunc(raced, func(pair [2]*action) bool { return !v.settledFor(by, pair) })
+		racing := slices.IndexFunc(v.setters, by.races)
+		pair := slices.IndexFunc(raced, func(pair [2]*action) bool { return !v.isCertainFor(by, pair) })
 		var problem string
 		switch {
-		case rival >= 0:
-			problem = fmt.Sprintf("%q, which sets %s, runs in parallel with this action", v.setters[rival].Name, name)
+		case racing >= 0:
+			problem = fmt.Sprintf("%q, which sets %s, runs in parallel with this action", v.setters[racing].Name, name)
 		case pair >= 0:
 			first, second := raced[pair][0], raced[pair][1]
 			problem = fmt.Sprintf("%q and %q both set %s, and run in parallel", first.Name, second.Name, name)
@@ -101,8 +105,9 @@ func (v *variable) checkSetters(name string) {
 	}
 }
 
-// settledFor reports whether a reader comes before two setters, or after a third that follows them.
-func (v *variable) settledFor(reader *action, pair [2]*action) bool {
+// isCertainFor reports whether the race of two setters cannot matter to a reader: it comes before both, or after a
+// third that follows both.
+func (v *variable) isCertainFor(reader *action, pair [2]*action) bool {
 	between := func(later *action) bool {
 		return later != reader && pair[0].reach[later] && pair[1].reach[later] && later.reach[reader]
 	}
@@ -113,7 +118,8 @@ func (a *action) reportUnknown(name string, pos diag.Pos) *diag.Diagnostic {
 	if a.hidden || a.miswired && a.Diags.HasErrors() {
 		return nil
 	}
-	d := a.Diags.Errorf(pos, diag.UnknownParam, "there is no parameter %q, and no earlier action sets such a variable", name)
+	d := a.Diags.Errorf(pos, diag.UnknownParam,
+		"there is no parameter %q, and no earlier action sets such a variable", name)
 	known := slices.Concat(a.ParamNames(), slices.Sorted(maps.Keys(a.variables)))
 	for _, field := range a.row {
 		known = append(known, "row."+field.Name)
@@ -124,7 +130,7 @@ func (a *action) reportUnknown(name string, pos diag.Pos) *diag.Diagnostic {
 
 // use says what a template is for.
 type use struct {
-	// shown refuses secrets, and lenient lets a variable that was never set be empty, so that an alert still goes out.
+	// shown refuses secrets. lenient lets a variable that was never set be empty, so that an alert still goes out.
 	shown, lenient bool
 }
 
@@ -149,7 +155,8 @@ func (a *action) checkName(name string, pos diag.Pos, u use) {
 	case slices.Contains(engine.BuiltIns, name):
 	case slices.Contains(failureNames, name):
 		if !a.afterFailure[a] && !a.miswired {
-			a.Diags.Warnf(pos, diag.NoFailure, "${%s} is always empty here, since no failure leads to %q", name, a.Name).
+			a.Diags.Warnf(pos, diag.NoFailure, "${%s} is always empty here, since no failure leads to %q",
+				name, a.Name).
 				Fixf("name this action in an on_failure or an always")
 		}
 	case param != nil:
@@ -160,7 +167,8 @@ func (a *action) checkName(name string, pos diag.Pos, u use) {
 	case isField && a.row != nil:
 		a.resultField(a.row, field, pos)
 	case isField && !a.options.Has("for_each"):
-		a.Diags.Errorf(pos, diag.UnknownParam, "${%s} has no value here", name).Fixf("it can stand in the params of an action with for_each")
+		a.Diags.Errorf(pos, diag.UnknownParam, "${%s} has no value here", name).
+			Fixf("it can stand in the params of an action with for_each")
 	case isField:
 	case a.variable(name, pos) == nil:
 		a.reportUnknown(name, pos)
@@ -172,9 +180,10 @@ func (a *action) checkName(name string, pos diag.Pos, u use) {
 func (a *action) resultField(fields []spec.Field, name string, pos diag.Pos) (spec.Field, bool) {
 	var names []string
 	for _, field := range fields {
-		if names = append(names, field.Name); field.Name == name {
+		if field.Name == name {
 			return field, true
 		}
+		names = append(names, field.Name)
 	}
 	a.Diags.Errorf(pos, diag.UnknownField, "the result rows have no field %q", name).Suggest(name, names)
 	return spec.Field{}, false

@@ -21,7 +21,8 @@ func mail(a *action) plan.Invoke {
 	for _, key := range []string{"from", "reply_to", "to", "cc", "bcc"} {
 		for _, n := range o.Get(key).Items() {
 			if _, err := netmail.ParseAddressList(n.Text()); err != nil && lower.IsFixed(n) {
-				a.Errorf(n, diag.BadValue, "%q is not a mail address", n.Text()).Fixf("write ops@example.com or Operations <ops@example.com>, with commas between several")
+				a.Errorf(n, diag.BadValue, "%q is not a mail address", n.Text()).
+					Fixf("write ops@example.com or Operations <ops@example.com>, with commas between several")
 			}
 		}
 	}
@@ -52,18 +53,21 @@ func mail(a *action) plan.Invoke {
 var headerName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
 
 func webhook(a *action) plan.Invoke {
-	o, address := a.options, shortFor("url", a.options)
+	o, address := a.options, a.options.LongForm().Get("url")
 	options := spec.HTTP{
 		Method: cmp.Or(o.Get("method").Text(), "POST"), URL: a.address(address), CAFile: a.setting(o.Get("ca_file")),
 		Query:   a.settings(o.Get("query"), use{lenient: true}),
 		Headers: a.settings(o.Get("headers"), use{lenient: true}),
 	}
-	if u, err := url.Parse(options.URL); lower.IsFixed(address) && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
-		a.Errorf(address, diag.BadValue, "this is not a web address").Fixf("write one that starts with https:// or http://")
+	u, err := url.Parse(options.URL)
+	if lower.IsFixed(address) && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+		a.Errorf(address, diag.BadValue, "this is not a web address").
+			Fixf("write one that starts with https:// or http://")
 	}
 	for _, entry := range o.Get("headers").Entries() {
 		if !headerName.MatchString(entry.Key) {
-			a.Diags.Errorf(entry.Pos, diag.BadValue, "a header cannot be called %q", entry.Key).Fixf("use letters, digits and - only")
+			a.Diags.Errorf(entry.Pos, diag.BadValue, "a header cannot be called %q", entry.Key).
+				Fixf("use letters, digits and - only")
 		}
 	}
 	switch {
@@ -82,40 +86,41 @@ func webhook(a *action) plan.Invoke {
 func (a *action) address(n *load.Node) string {
 	for piece := range spec.Pieces(n.Text()) {
 		if piece.IsName {
-			a.checkName(piece.Text, n.PosAt(piece.Offset), use{lenient: strings.Contains(n.Text()[:piece.Offset], "?")})
+			inQuery := strings.Contains(n.Text()[:piece.Offset], "?")
+			a.checkName(piece.Text, n.PosAt(piece.Offset), use{lenient: inQuery})
 		}
 	}
 	return n.Text()
 }
 
-// document spells a tree as JSON, in whose strings the ${names} are left for the run.
+// document writes a tree as JSON, in whose strings the ${names} are left for the run.
 func (a *action) document(n *load.Node) string {
-	var parts []string
+	var items []string
 	switch {
 	case n.IsMap():
 		for _, entry := range n.Entries() {
-			parts = append(parts, jsonString(spec.Escape(entry.Key))+":"+a.document(entry.Value))
+			items = append(items, jsonString(spec.Escape(entry.Key))+":"+a.document(entry.Value))
 		}
-		return "{" + strings.Join(parts, ",") + "}"
+		return "{" + strings.Join(items, ",") + "}"
 	case n.IsList():
 		for _, item := range n.Items() {
-			parts = append(parts, a.document(item))
+			items = append(items, a.document(item))
 		}
-		return "[" + strings.Join(parts, ",") + "]"
+		return "[" + strings.Join(items, ",") + "]"
 	case !n.IsScalar():
 		return "null"
 	case !n.Quoted() && json.Valid([]byte(n.Text())): // a number or a truth value
 		return n.Text()
 	}
-	// Spelled piece by piece, so that a ${ which is never closed cannot reach the } of the document.
+	// Written piece by piece, so that a ${ which is never closed cannot reach the } of the document.
 	for piece := range spec.Pieces(a.template(n, use{lenient: true})) {
 		if text := jsonString(piece.Text); piece.IsName {
-			parts = append(parts, "${"+piece.Text+"}")
+			items = append(items, "${"+piece.Text+"}")
 		} else {
-			parts = append(parts, spec.Escape(text[1:len(text)-1]))
+			items = append(items, spec.Escape(text[1:len(text)-1]))
 		}
 	}
-	return `"` + strings.Join(parts, "") + `"`
+	return `"` + strings.Join(items, "") + `"`
 }
 
 func jsonString(text string) string {

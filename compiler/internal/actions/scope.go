@@ -28,7 +28,7 @@ func (a *action) Meant(name string) string {
 	case a.param(name) != nil:
 		return "param(" + strconv.Quote(name) + ")"
 	case a.variables[name] != nil:
-		return expr.Spell(name)
+		return expr.Reference(name)
 	}
 	return ""
 }
@@ -40,27 +40,30 @@ func (a *action) ask(hint string, t spec.Type, method string, args ...any) *plan
 
 // typed reads a value back from the text in which it was handed over.
 func (a *action) typed(text *plan.Expr, t spec.Type) *plan.Expr {
-	value, _ := a.Convert(a.NullWhen(text, expr.Text("")), t, expr.Format{Marks: spec.Marks{Decimal: "."}}) // text converts to any type
+	value, _ := a.Convert(a.NullWhen(text, expr.Text("")), t, expr.PointFormat) // text converts to any type
 	return value
 }
 
 // Call implements [expr.Scope].
 func (a *action) Call(call *expr.Call) (*plan.Expr, bool) {
-	if !slices.Contains([]string{"param", "status", "rows_read", "rows_written", "rows_rejected", "result_rows", "result_field"}, call.Name) {
+	switch call.Name {
+	case "param", "status", "rows_read", "rows_written", "rows_rejected", "result_rows", "result_field":
+	default:
 		return nil, false
 	}
 	args := make([]string, 2)
 	for i := range call.Len() {
-		var ok bool
-		if args[i], ok = call.TextArg(i); !ok {
+		text, ok := call.TextArg(i)
+		if !ok {
 			return nil, true
 		}
+		args[i] = text
 	}
 	if call.Name == "param" {
 		return a.ParamValue(args[0], call.Pos()), true
 	}
-	other := a.resolve(args[0], call.Pos())
-	if other == nil || !a.follows(other, "\""+other.Name+"\"", call.Pos()) {
+	other := a.earlier(args[0], call.Pos())
+	if other == nil {
 		return nil, true
 	}
 	if call.Name == "status" {
@@ -85,7 +88,8 @@ func (a *action) rows(call *expr.Call, other *action, step, figure string) *plan
 	callee := other.Callee()
 	if callee == nil {
 		if !other.calls && other.Kind != "" {
-			call.Errorf(diag.TypeMismatch, "%q is a %s action, which has no rows", other.Name, other.Kind).Fixf("name a pipeline or workflow action")
+			call.Errorf(diag.TypeMismatch, "%q is a %s action, which has no rows", other.Name, other.Kind).
+				Fixf("name a pipeline or workflow action")
 		}
 		return nil
 	}
@@ -94,7 +98,8 @@ func (a *action) rows(call *expr.Call, other *action, step, figure string) *plan
 		steps = append(steps, s.Name)
 	}
 	if call.Len() == 2 && !slices.Contains(steps, step) {
-		call.Errorf(diag.UnknownStep, "%s has no step %q", callee.File, step).Fixf("leave the step out").Suggest(step, steps)
+		call.Errorf(diag.UnknownStep, "%s has no step %q", callee.File, step).
+			Fixf("leave the step out").Suggest(step, steps)
 		return nil
 	}
 	return a.ask(other.Name+" "+step+" "+figure, expr.Int, "Rows", other.Name, step, figure)
@@ -102,7 +107,8 @@ func (a *action) rows(call *expr.Call, other *action, step, figure string) *plan
 
 func (a *action) handsUp(other *action, pos diag.Pos) bool {
 	if other.result == nil && !a.hidden {
-		a.Diags.Errorf(pos, diag.NoResult, "%q hands up no result rows", other.Name).Fixf("name an action whose pipeline has a write_result step")
+		a.Diags.Errorf(pos, diag.NoResult, "%q hands up no result rows", other.Name).
+			Fixf("name an action whose pipeline has a write_result step")
 	}
 	return other.result != nil
 }

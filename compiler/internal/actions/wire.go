@@ -45,7 +45,8 @@ func (w *workflow) wire() []*action {
 	w.miswired = w.miswired || w.Diags.Errors() > errors || w.Definition.Broken()
 	for i, a := range w.actions[:len(w.actions)-1] {
 		below := w.actions[i+1]
-		if !a.ends && !a.has(spec.OnSuccess) && !a.has(spec.OnTrue) && !a.has(spec.Always) && len(below.in) == 0 && !slices.Contains(handlers, below) {
+		saysNext := a.ends || a.has(spec.OnSuccess) || a.has(spec.OnTrue) || a.has(spec.Always)
+		if !saysNext && len(below.in) == 0 && !slices.Contains(handlers, below) {
 			a.connect(below, a.plainTrigger(), below.node.Pos())
 		}
 	}
@@ -90,7 +91,8 @@ func (a *action) connect(to *action, on spec.Trigger, pos diag.Pos) {
 
 func (w *workflow) resolve(name string, pos diag.Pos) *action {
 	if w.byName[name] == nil {
-		w.Diags.Errorf(pos, diag.UnknownAction, "there is no action %q", name).Suggest(name, slices.Sorted(maps.Keys(w.byName)))
+		w.Diags.Errorf(pos, diag.UnknownAction, "there is no action %q", name).
+			Suggest(name, slices.Sorted(maps.Keys(w.byName)))
 	}
 	return w.byName[name]
 }
@@ -118,10 +120,12 @@ func (a *action) wireWritten() {
 			continue
 		case names == nil || a.Kind == "":
 		case a.ends:
-			a.Diags.Errorf(key, diag.Conflict, "nothing can follow %s", a.Kind).Fixf("remove %s, or put that action before this one", on)
+			a.Diags.Errorf(key, diag.Conflict, "nothing can follow %s", a.Kind).
+				Fixf("remove %s, or put that action before this one", on)
 			continue
 		case (on == spec.OnTrue || on == spec.OnFalse) && !a.asks:
-			a.Diags.Errorf(key, diag.Conflict, "only check and file_exists are true or false").Fixf("write on_success or on_failure")
+			a.Diags.Errorf(key, diag.Conflict, "only check and file_exists are true or false").
+				Fixf("write on_success or on_failure")
 		case on == spec.OnStopped && !a.canStop:
 			a.Diags.Errorf(key, diag.Conflict, "only a pipeline can end as stopped").Fixf("remove on_stopped")
 		}
@@ -137,7 +141,8 @@ func (a *action) wireAwaited() {
 		a.WaitFor = append(a.WaitFor, from.Name)
 		switch {
 		case from.ends:
-			a.Errorf(names, diag.Conflict, "nothing can follow %q, which is %s", from.Name, from.Kind).Fixf("wait for the action before it")
+			a.Errorf(names, diag.Conflict, "nothing can follow %q, which is %s", from.Name, from.Kind).
+				Fixf("wait for the action before it")
 		case !slices.ContainsFunc(a.in, func(h hop) bool { return h.from == from }):
 			from.connect(a, from.plainTrigger(), names.Pos())
 		}
@@ -147,20 +152,23 @@ func (a *action) wireAwaited() {
 func (a *action) checkArrivals() {
 	for _, h := range a.in {
 		if a.WaitFor != nil && !a.miswired && !slices.Contains(a.WaitFor, h.from.Name) {
-			a.Diags.Errorf(h.pos, diag.Conflict, "%q leads to %q, which does not wait for it", h.from.Name, a.Name).Fixf("add it to the wait_for of %q, or remove the hop", a.Name)
+			a.Diags.Errorf(h.pos, diag.Conflict, "%q leads to %q, which does not wait for it", h.from.Name, a.Name).
+				Fixf("add it to the wait_for of %q, or remove the hop", a.Name)
 		}
 	}
 }
 
-// checkAlways warns of an always that comes too late to live up to its name.
+// checkAlways warns of an always that may never be followed, since a hop above it can lead to an abort.
 func (a *action) checkAlways() {
 	at := slices.IndexFunc(a.out, func(h hop) bool { return h.on == spec.Always })
 	if at < 0 || a.Parallel {
 		return
 	}
 	for _, h := range a.out[:at] {
-		if i := slices.IndexFunc(a.actions, func(b *action) bool { return b.aborts && h.to.reach[b] }); i >= 0 && !a.out[at].to.reach[a.actions[i]] {
-			a.Diags.Warnf(a.node.KeyPos("always"), diag.Unreachable, "%s is followed first, and can end the workflow at %q before always is", h.on, a.actions[i].Name).
+		i := slices.IndexFunc(a.actions, func(b *action) bool { return b.aborts && h.to.reach[b] })
+		if i >= 0 && !a.out[at].to.reach[a.actions[i]] {
+			a.Diags.Warnf(a.node.KeyPos("always"), diag.Unreachable,
+				"%s is followed first, and can end the workflow at %q before always is", h.on, a.actions[i].Name).
 				Fixf("write always above %s", h.on)
 			return
 		}
@@ -205,7 +213,8 @@ func (w *workflow) checkReached(handling map[*action]bool) {
 	for _, a := range w.actions {
 		if !reached[a] && !w.miswired {
 			w.Errorf(a.node.Get("name"), diag.Unreachable, "no path from the first action leads to %q", a.Name).
-				Fixf("name it in a hop such as on_success, or remove it; only an action without on_success or always goes on to the one below")
+				Fixf("name it in a hop such as on_success, or remove it; " +
+					"only an action without on_success or always goes on to the one below")
 			maps.Copy(reached, a.reach)
 		}
 	}
@@ -257,13 +266,25 @@ func (w *workflow) checkRuns(order []*action) {
 		for _, h := range a.out {
 			after[h.on] += runs[h.to] / float64(max(len(h.to.WaitFor), 1))
 		}
-		runs[a] = 1 + after[spec.Always] + max(after[spec.OnSuccess]+after[spec.OnTrue], after[spec.OnFalse], after[spec.OnStopped], after[spec.OnFailure])
+		afterSuccess := after[spec.OnSuccess] + after[spec.OnTrue]
+		afterOthers := max(after[spec.OnFalse], after[spec.OnStopped], after[spec.OnFailure])
+		runs[a] = 1 + after[spec.Always] + max(afterSuccess, afterOthers)
 		if runs[a] > maxRuns {
-			w.Errorf(a.node, diag.TooLarge, "the actions from here on could run more than %d times, since each runs once for every path to it", maxRuns).
+			w.Errorf(a.node, diag.TooLarge,
+				"the actions from here on could run more than %d times, since each runs once for every path to it",
+				maxRuns).
 				Fixf("give the actions at which branches meet a wait_for")
 			return
 		}
 	}
+}
+
+// earlier returns the action with a name, if this one follows it.
+func (a *action) earlier(name string, pos diag.Pos) *action {
+	if other := a.resolve(name, pos); other != nil && a.follows(other, `"`+name+`"`, pos) {
+		return other
+	}
+	return nil
 }
 
 // follows checks that another action has ended, or will never run, by the time that this one starts.
@@ -272,9 +293,11 @@ func (a *action) follows(other *action, what string, pos diag.Pos) bool {
 	case a.miswired:
 		return other.lowered
 	case !other.lowered:
-		a.Diags.Errorf(pos, diag.Conflict, "%s cannot have run before this action", what).Fixf("put it earlier on the path")
+		a.Diags.Errorf(pos, diag.Conflict, "%s cannot have run before this action", what).
+			Fixf("put it earlier on the path")
 	case a.mayOverlap(other):
-		a.Diags.Errorf(pos, diag.Conflict, "%s runs in parallel with this action", what).Fixf("add it to this action's wait_for")
+		a.Diags.Errorf(pos, diag.Conflict, "%s runs in parallel with this action", what).
+			Fixf("add it to this action's wait_for")
 	default:
 		return true
 	}
@@ -286,7 +309,7 @@ func (a *action) mayOverlap(other *action) bool {
 	return !other.reach[a] && a.forksFrom(other, func(x, y hop) bool { return true })
 }
 
-// races reports whether two actions stand in different parallel branches, and neither behind a meeting of those.
+// races reports whether two actions stand in different parallel branches, before those branches meet.
 func (a *action) races(other *action) bool {
 	apart := func(x, y hop) bool { return !x.to.reach[other] && !y.to.reach[a] }
 	return !a.reach[other] && !other.reach[a] && a.forksFrom(other, apart)

@@ -1,10 +1,11 @@
 package aggregate
 
 import (
+	"strings"
+
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/plan"
-	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // function gets the first argument of its call, and returns nil after a mistake.
@@ -19,20 +20,20 @@ func plain(apply func(*Set, *plan.Expr) *plan.Expr) func(*Set, *plan.Expr, *expr
 }
 
 var functions = map[string]function{
-	"count":           {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.countIf(whenPresent(a.argument(x))) })},
+	"count":           {apply: plain((*Set).countValues)},
 	"count_if":        {apply: (*Set).countTrue},
-	"count_distinct":  {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.countIf(a.isNew(x)) })},
+	"count_distinct":  {apply: plain((*Set).countDistinct)},
 	"sum":             {apply: plain((*Set).sum), numeric: true},
 	"avg":             {apply: plain((*Set).avg), numeric: true},
-	"stddev":          {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.stddev(x, 1) }), numeric: true},
-	"stddev_pop":      {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.stddev(x, 0) }), numeric: true},
+	"stddev":          {apply: (*Set).stddev, numeric: true},
+	"stddev_pop":      {apply: (*Set).stddev, numeric: true},
 	"median":          {apply: (*Set).percentile, numeric: true},
 	"percentile":      {apply: (*Set).percentile, numeric: true},
 	"percentile_exc":  {apply: (*Set).percentile, numeric: true},
 	"percentile_disc": {apply: (*Set).percentile, numeric: true},
-	"min":             {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.extreme("lowest", x, "<") })},
-	"max":             {apply: plain(func(a *Set, x *plan.Expr) *plan.Expr { return a.extreme("highest", x, ">") })},
-	"first":           {apply: plain((*Set).first), ordered: true},
+	"min":             {apply: (*Set).extreme},
+	"max":             {apply: (*Set).extreme},
+	"first":           {apply: plain((*Set).First), ordered: true},
 	"last":            {apply: plain((*Set).last), ordered: true},
 	"first_row":       {apply: plain((*Set).firstRow), ordered: true},
 	"last_row":        {apply: plain((*Set).lastRow), ordered: true},
@@ -74,11 +75,9 @@ func (a *Set) Count() *plan.Expr {
 	return a.grouping.Rows.Expr()
 }
 
-func increment(n *plan.Expr) *plan.Expr { return expr.Infix(n, "+", expr.Number(1)) }
-
 func (a *Set) counter(name string, when *plan.Expr) *plan.Expr {
 	count := a.state(name, expr.Int, false)
-	a.update(count, when, increment(count))
+	a.update(count, when, expr.Infix(count, "+", expr.Number(1)))
 	a.merge(count, nil, expr.Infix(count, "+", a.later(count)))
 	return count
 }
@@ -89,6 +88,10 @@ func (a *Set) countIf(when *plan.Expr) *plan.Expr {
 	}
 	return a.counter("count", when)
 }
+
+func (a *Set) countValues(x *plan.Expr) *plan.Expr { return a.countIf(whenPresent(a.argument(x))) }
+
+func (a *Set) countDistinct(x *plan.Expr) *plan.Expr { return a.countIf(a.isNew(x)) }
 
 func (a *Set) countTrue(x *plan.Expr, call *expr.Call) *plan.Expr {
 	condition, err := expr.AsCondition(x)
@@ -107,7 +110,11 @@ func (a *Set) isNew(x *plan.Expr) *plan.Expr {
 	return both(whenPresent(x), a.step.Relate(a.argument(earlier.Expr()), "==", expr.Number(0)))
 }
 
-func (a *Set) extreme(name string, x *plan.Expr, better string) *plan.Expr {
+func (a *Set) extreme(x *plan.Expr, call *expr.Call) *plan.Expr {
+	name, better := "highest", ">"
+	if strings.HasSuffix(call.Name, "min") { // or running_min
+		name, better = "lowest", "<"
+	}
 	x = a.argument(x)
 	best := a.state(name+" "+x.Column.Name, x.Type, true)
 	a.fold(best, x, func(x *plan.Expr) (when, value *plan.Expr) {
@@ -117,10 +124,8 @@ func (a *Set) extreme(name string, x *plan.Expr, better string) *plan.Expr {
 	return best
 }
 
-// First returns the first value that is not null. It passes on whether the value's own call was handled.
-func (a *Set) First(x *plan.Expr, handled bool) (*plan.Expr, bool) { return a.first(x), handled }
-
-func (a *Set) first(x *plan.Expr) *plan.Expr {
+// First returns the first value that is not null.
+func (a *Set) First(x *plan.Expr) *plan.Expr {
 	x = a.argument(x)
 	first := a.state("first "+x.Column.Name, x.Type, true)
 	a.fold(first, x, func(x *plan.Expr) (when, value *plan.Expr) { return expr.IsNull(first), x })
@@ -150,14 +155,14 @@ func (a *Set) lastRow(x *plan.Expr) *plan.Expr {
 }
 
 func (a *Set) list(x *plan.Expr, call *expr.Call) *plan.Expr {
-	separator := ", "
+	separator, ok := ", ", true
 	if call.Len() > 1 {
-		var ok bool
-		if separator, ok = call.TextArg(1); !ok {
-			return nil
-		}
+		separator, ok = call.TextArg(1)
 	}
-	list := a.step.Column("list", spec.Type{Kind: spec.String}, true)
+	if !ok {
+		return nil
+	}
+	list := a.step.Column("list", expr.String, true)
 	if call.Name == "list_sorted" {
 		a.rankings = append(a.rankings, &sortedList{a.column(x), list, separator})
 	} else {

@@ -24,7 +24,7 @@ func sumType(t spec.Type) spec.Type {
 // runningSum has not been checked for overflow. Its value is null until it has had one to add.
 type runningSum struct {
 	value *plan.Expr
-	// carries counts the times that a sum of wide decimals has wrapped around. No other can.
+	// carries counts the times that the sum has wrapped around, which only one of wide decimals can.
 	carries *plan.Expr
 }
 
@@ -80,6 +80,7 @@ func (a *Set) mean(sum runningSum, count *plan.Expr, of spec.Type) *plan.Expr {
 	return expr.Infix(b.Coerce(total, expr.Float), "/", b.Coerce(count, expr.Float))
 }
 
+// silent keeps the operands of a call, which are our own state, out of its fault.
 func silent(call *plan.Expr) *plan.Expr {
 	call.Silent = true
 	return call
@@ -88,18 +89,22 @@ func silent(call *plan.Expr) *plan.Expr {
 func float(v float64) *plan.Expr { return &plan.Expr{Kind: plan.Const, Type: expr.Float, Value: v} }
 
 // stddev follows Welford's method, which stays accurate where the values are large and close together.
-func (a *Set) stddev(x *plan.Expr, freedomLost float64) *plan.Expr {
-	b := a.step.Builder
+func (a *Set) stddev(x *plan.Expr, call *expr.Call) *plan.Expr {
+	b, freedomLost := a.step.Builder, float(1)
+	if call.Name == "stddev_pop" {
+		freedomLost = float(0)
+	}
 	x, a.ordered = a.centred(x), true
-	count, mean, squares := a.state("count", expr.Float, false), a.state("mean", expr.Float, false), a.state("squares", expr.Float, false)
+	count, mean := a.state("count", expr.Float, false), a.state("mean", expr.Float, false)
+	squares := a.state("squares", expr.Float, false)
 	when, deviation := whenPresent(x), expr.Infix(expr.Present(x), "-", mean)
 	weight := expr.Infix(expr.Infix(count, "-", float(1)), "/", count)
 	a.update(count, when, expr.Infix(count, "+", float(1)))
 	a.update(squares, when, expr.Infix(squares, "+", expr.Infix(expr.Infix(deviation, "*", weight), "*", deviation)))
 	a.update(mean, when, expr.Infix(mean, "+", expr.Infix(deviation, "/", count)))
 
-	variance := silent(b.Call(value.DivFloat, expr.Float, squares, expr.Infix(count, "-", float(freedomLost))))
-	return expr.If(b.Relate(count, ">", float(freedomLost)), b.Call(value.Sqrt, expr.Float, variance), expr.Null(expr.Float))
+	variance := silent(b.Call(value.DivFloat, expr.Float, squares, expr.Infix(count, "-", freedomLost)))
+	return expr.If(b.Relate(count, ">", freedomLost), b.Call(value.Sqrt, expr.Float, variance), expr.Null(expr.Float))
 }
 
 // centred returns values as floats with the same spread. Ints and decimals that are large are measured from the
@@ -110,8 +115,9 @@ func (a *Set) centred(x *plan.Expr) *plan.Expr {
 		return a.argument(x)
 	}
 	x = a.argument(x)
-	first, distance := a.first(x), a.state("distance", expr.Float, x.Nullable)
-	a.update(distance, nil, b.Call(value.Centred, expr.Float, b.Widen(x), b.Widen(expr.Present(first)), expr.Labelled("scale", x.Type.Scale)))
+	first, distance := a.First(x), a.state("distance", expr.Float, x.Nullable)
+	a.update(distance, nil, b.Call(value.Centred, expr.Float, b.Widen(x), b.Widen(expr.Present(first)),
+		expr.Labelled("scale", x.Type.Scale)))
 	return distance
 }
 
@@ -127,7 +133,8 @@ func (a *Set) Lag(call *expr.Call, rows expr.Scope) *plan.Expr {
 	if x == nil || !ok {
 		return nil
 	}
-	frame := plan.Frame{Value: a.column(expr.Blame(x, call.Subject())).Expr(), Rows: distance, Result: a.step.Column(call.Name, x.Type, true)}
+	x = a.column(expr.Blame(x, call.Subject())).Expr()
+	frame := plan.Frame{Value: x, Rows: distance, Result: a.step.Column(call.Name, x.Type, true)}
 	a.frames = append(a.frames, frame)
 	return frame.Result.Expr()
 }
@@ -144,7 +151,8 @@ func (a *Set) Moving(call *expr.Call, rows expr.Scope) *plan.Expr {
 		Value: a.column(expr.Blame(x, call.Subject())).Expr(), Rows: size,
 		Result: b.Column("movingSum", sumType(x.Type), false), Count: b.Column("movingCount", expr.Int, false),
 	}
-	total := runningSum{value: expr.If(b.Relate(frame.Count.Expr(), ">", expr.Number(0)), frame.Result.Expr(), expr.Null(frame.Result.Type))}
+	hasValues := b.Relate(frame.Count.Expr(), ">", expr.Number(0))
+	total := runningSum{value: expr.If(hasValues, frame.Result.Expr(), expr.Null(frame.Result.Type))}
 	if x.Type != expr.Float {
 		frame.Value, frame.Carries = b.Widen(frame.Value), b.Column("movingCarries", expr.Int, false)
 		total.carries = frame.Carries.Expr()

@@ -81,7 +81,7 @@ func (a *Set) update(state, when, value *plan.Expr) {
 	a.grouping.Updates = append(a.grouping.Updates, plan.Update{State: state.Column, When: when, Value: value})
 }
 
-// later returns the column that stands for a state's twin in a merge: that of some later rows.
+// later returns the column that holds the same state for some later rows, when the two are merged.
 func (a *Set) later(state *plan.Expr) *plan.Expr {
 	g := &a.grouping
 	if g.Later == nil {
@@ -98,7 +98,7 @@ func (a *Set) merge(state, when, value *plan.Expr) {
 	a.grouping.Merges = append(a.grouping.Merges, plan.Update{State: state.Column, When: when, Value: value})
 }
 
-// fold gives a state an update that takes in a later state just as it does a row's value.
+// fold gives a state both its update and its merge, where a later state is taken in just like a row's value.
 func (a *Set) fold(state, x *plan.Expr, how func(x *plan.Expr) (when, value *plan.Expr)) {
 	when, value := how(x)
 	a.update(state, when, value)

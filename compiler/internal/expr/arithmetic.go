@@ -41,12 +41,13 @@ func commonDigits(x, y spec.Type) int {
 var (
 	intOperators   = map[string]any{"+": value.AddInt, "-": value.SubInt, "*": value.MulInt, "%": value.ModInt}
 	floatOperators = map[string]any{
-		"+": value.AddFloat, "-": value.SubFloat, "*": value.MulFloat, "/": value.DivFloat, "%": value.ModFloat, "**": value.PowFloat,
+		"+": value.AddFloat, "-": value.SubFloat, "*": value.MulFloat, "/": value.DivFloat,
+		"%": value.ModFloat, "**": value.PowFloat,
 	}
 )
 
-// Arithmetic applies one of + - * / % **.
-func (b *Builder) Arithmetic(x *plan.Expr, symbol string, y *plan.Expr) (*plan.Expr, error) {
+// arithmetic applies one of + - * / % **.
+func (b *Builder) arithmetic(x *plan.Expr, symbol string, y *plan.Expr) (*plan.Expr, error) {
 	if x.Type == untyped {
 		x = Null(y.Type)
 	} else if y.Type == untyped {
@@ -63,7 +64,8 @@ func (b *Builder) Arithmetic(x *plan.Expr, symbol string, y *plan.Expr) (*plan.E
 	case x.Type == Date && y.Type == Int && symbol == "-":
 		e = b.Call(value.SubDays, Date, x, y)
 	case !Numeric(x.Type) || !Numeric(y.Type):
-		return nil, mistakef(arithmeticAdvice(x.Type, y.Type, symbol), "%s cannot be applied to %s and %s", symbol, Describe(x.Type), Describe(y.Type))
+		return nil, mistakef(arithmeticAdvice(x.Type, y.Type, symbol), "%s cannot be applied to %s and %s",
+			symbol, Describe(x.Type), Describe(y.Type))
 	case x.Type == Float || y.Type == Float || symbol == "**":
 		e = b.Call(floatOperators[symbol], Float, b.Coerce(x, Float), b.Coerce(y, Float))
 	case x.Type == Int && y.Type == Int && symbol == "/":
@@ -73,15 +75,15 @@ func (b *Builder) Arithmetic(x *plan.Expr, symbol string, y *plan.Expr) (*plan.E
 	case symbol == "*":
 		return b.multiply(x, y)
 	case symbol == "/":
-		return b.Divide(x, y), nil
+		return b.divide(x, y), nil
 	default:
 		return b.align(x, symbol, y), nil
 	}
-	return shown(e, symbol), nil
+	return withSymbol(e, symbol), nil
 }
 
-// shown puts the operator between the operands in a fault.
-func shown(call *plan.Expr, symbol string) *plan.Expr {
+// withSymbol makes a call's fault show the operator between the operands.
+func withSymbol(call *plan.Expr, symbol string) *plan.Expr {
 	call.Symbol = " " + symbol + " "
 	return call
 }
@@ -104,7 +106,7 @@ func (b *Builder) align(x *plan.Expr, symbol string, y *plan.Expr) *plan.Expr {
 	scale := max(dx.Scale, dy.Scale)
 	if symbol == "%" {
 		wide := Decimal(spec.MaxDigits, scale)
-		remainder := shown(b.Call(value.ModWide, wide, b.Coerce(x, wide), b.Coerce(y, wide)), symbol)
+		remainder := withSymbol(b.Call(value.ModWide, wide, b.Coerce(x, wide), b.Coerce(y, wide)), symbol)
 		return b.Fit(remainder, Decimal(commonDigits(dx, dy), scale))
 	}
 	digits := commonDigits(dx, dy) + 1
@@ -113,7 +115,7 @@ func (b *Builder) align(x *plan.Expr, symbol string, y *plan.Expr) *plan.Expr {
 	if symbol == "-" {
 		functions = [...]any{value.Sub64, value.Sub128, value.SubWide}
 	}
-	return shown(b.Call(functions[tier(digits)], t, b.Coerce(x, t), b.Coerce(y, t)), symbol)
+	return withSymbol(b.Call(functions[tier(digits)], t, b.Coerce(x, t), b.Coerce(y, t)), symbol)
 }
 
 // tier is 0 for a result that surely fits 64 bits, 1 for 128 bits, and 2 for one that must be checked.
@@ -133,7 +135,8 @@ func (b *Builder) multiply(x, y *plan.Expr) (*plan.Expr, error) {
 	t := Decimal(digits, dx.Scale+dy.Scale)
 	switch {
 	case t.Scale > spec.MaxDigits:
-		return nil, mistakef("narrow one side first, with round(x, n)", "the product would have %d digits after the point; the limit is %d", t.Scale, spec.MaxDigits)
+		return nil, mistakef("narrow one side first, with round(x, n)",
+			"the product would have %d digits after the point; the limit is %d", t.Scale, spec.MaxDigits)
 	case !t.Wide():
 		return b.Call(value.Mul64, t, x, y), nil
 	case !x.Type.Wide() && !y.Type.Wide():
@@ -141,21 +144,22 @@ func (b *Builder) multiply(x, y *plan.Expr) (*plan.Expr, error) {
 	case digits <= spec.MaxDigits:
 		return b.Call(value.Mul128, t, b.Widen(x), b.Widen(y)), nil
 	}
-	return shown(b.Call(value.MulWide, t, b.Widen(x), b.Widen(y)), "*"), nil
+	return withSymbol(b.Call(value.MulWide, t, b.Widen(x), b.Widen(y)), "*"), nil
 }
 
-// Divide divides ints or decimals to a decimal, rounding half to even.
-func (b *Builder) Divide(x, y *plan.Expr) *plan.Expr {
+// divide divides ints or decimals to a decimal, rounding half to even.
+func (b *Builder) divide(x, y *plan.Expr) *plan.Expr {
 	dx, dy := digitsOf(x), digitsOf(y)
 	scale := max(MinQuotientScale, dx.Scale, dy.Scale)
-	quotient := b.Call(value.DivWide, Decimal(spec.MaxDigits, scale), b.Widen(x), b.Widen(y), Labelled("shift", scale-dx.Scale+dy.Scale))
-	return b.Fit(shown(quotient, "/"), Decimal(dx.Precision-dx.Scale+dy.Scale+scale, scale))
+	quotient := b.Call(value.DivWide, Decimal(spec.MaxDigits, scale), b.Widen(x), b.Widen(y),
+		Labelled("shift", scale-dx.Scale+dy.Scale))
+	return b.Fit(withSymbol(quotient, "/"), Decimal(dx.Precision-dx.Scale+dy.Scale+scale, scale))
 }
 
-// Negate changes the sign of a number.
-func (b *Builder) Negate(x *plan.Expr) *plan.Expr {
+// negate changes the sign of a number.
+func (b *Builder) negate(x *plan.Expr) *plan.Expr {
 	if x.Kind == plan.Const {
-		text, negative := strings.CutPrefix(b.spell(x), "-")
+		text, negative := strings.CutPrefix(b.numberText(x), "-")
 		if !negative {
 			text = "-" + text
 		}
@@ -220,7 +224,8 @@ func (b *Builder) rescale(x *plan.Expr, t spec.Type) *plan.Expr {
 	case shift < 0:
 		x = b.Call(value.ScaleDownExact, wide, x, Labelled("digits", -shift))
 	case shift > 0 && fits:
-		x = b.Call(value.Mul128, wide, x, &plan.Expr{Kind: plan.Const, Type: Decimal(spec.MaxDigits, 0), Value: value.Pow10(shift)})
+		x = b.Call(value.Mul128, wide, x,
+			&plan.Expr{Kind: plan.Const, Type: Decimal(spec.MaxDigits, 0), Value: value.Pow10(shift)})
 	case shift > 0:
 		x = b.Call(value.ScaleUp, wide, x, Labelled("digits", shift))
 	}

@@ -94,7 +94,8 @@ func (b *Builder) ZoneArg(name string) any {
 	if name == "" {
 		return plan.Nil("UTC")
 	}
-	return b.Share("timezone", untyped, 0, plan.Invoke{Package: Runtime("value/zone"), Name: "Must", Args: []any{name}}).Part
+	return b.Share("timezone",
+		untyped, 0, plan.Invoke{Package: Runtime("value/zone"), Name: "Must", Args: []any{name}}).Part
 }
 
 // Call applies a function of the runtime. Its signature says whether it needs scratch memory or the time zone, and
@@ -168,13 +169,13 @@ func Infix(x *plan.Expr, symbol string, y *plan.Expr) *plan.Expr {
 }
 
 // Join puts strings end to end.
-func Join(parts ...*plan.Expr) *plan.Expr {
+func Join(pieces ...*plan.Expr) *plan.Expr {
 	var merged []*plan.Expr
-	for _, part := range parts {
-		if last := len(merged) - 1; last >= 0 && merged[last].Kind == plan.Const && part.Kind == plan.Const {
-			merged[last] = Text(merged[last].Value.(string) + part.Value.(string))
+	for _, piece := range pieces {
+		if last := len(merged) - 1; last >= 0 && merged[last].Kind == plan.Const && piece.Kind == plan.Const {
+			merged[last] = Text(merged[last].Value.(string) + piece.Value.(string))
 		} else {
-			merged = append(merged, part)
+			merged = append(merged, piece)
 		}
 	}
 	switch len(merged) {
@@ -196,7 +197,9 @@ func (b *Builder) Once(x *plan.Expr, use func(x *plan.Expr) *plan.Expr) *plan.Ex
 	}
 	column := b.Column("operand", x.Type, x.Nullable)
 	body := use(column.Expr())
-	return &plan.Expr{Kind: plan.Bind, Type: body.Type, Nullable: body.Nullable, Args: []*plan.Expr{x, body}, Column: column}
+	return &plan.Expr{
+		Kind: plan.Bind, Type: body.Type, Nullable: body.Nullable, Args: []*plan.Expr{x, body}, Column: column,
+	}
 }
 
 // Blame names the field that the faults of an expression belong to, where nothing has yet.

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -40,8 +41,8 @@ func Chapters() []Chapter {
 	return []Chapter{
 		{"Text", textFunctions()}, {"Numbers", numberFunctions()}, {"Dates and times", dateFunctions()},
 		{"Conversion", conversionFunctions()}, {"Nulls and choices", choiceFunctions()},
-		{"The row and the run", contextFunctions()}, {"Aggregates", aggregateFunctions()}, {"Windows", windowFunctions()},
-		{"Workflows", workflowFunctions()},
+		{"The row and the run", contextFunctions()}, {"Aggregates", aggregateFunctions()},
+		{"Windows", windowFunctions()}, {"Workflows", workflowFunctions()},
 	}
 }
 
@@ -60,9 +61,10 @@ func (b *Builder) library() map[string]Function {
 
 // foreignFunctions are the names that other tools use.
 var foreignFunctions = map[string]string{
-	"len": "length", "substr": "substring", "ifnull": "coalesce", "nvl": "coalesce", "lpad": "pad_left", "rpad": "pad_right",
-	"mean": "avg", "average": "avg", "power": "pow", "ceiling": "ceil", "datediff": "days_between", "to_date": "date",
-	"to_string": "string", "str": "string", "instr": "position", "iif": "if", "rank": "row_number", "dense_rank": "row_number", "string_agg": "list", "group_concat": "list",
+	"len": "length", "substr": "substring", "ifnull": "coalesce", "nvl": "coalesce", "lpad": "pad_left",
+	"rpad": "pad_right", "mean": "avg", "average": "avg", "power": "pow", "ceiling": "ceil", "datediff": "days_between",
+	"to_date": "date", "to_string": "string", "str": "string", "instr": "position", "iif": "if", "rank": "row_number",
+	"dense_rank": "row_number", "string_agg": "list", "group_concat": "list",
 }
 
 // arity returns the fewest and the most arguments of a function; most is -1 for any number.
@@ -90,11 +92,7 @@ type Call struct {
 func (t *typer) call(c *Call) *plan.Expr {
 	f, known := t.library()[c.Name]
 	if !known {
-		var names []string
-		for name := range t.library() {
-			names = append(names, name)
-		}
-		slices.Sort(names)
+		names := slices.Sorted(maps.Keys(t.library()))
 		d := c.Errorf(diag.UnknownFunction, "there is no function %q", c.Name).Suggest(c.Name, names)
 		if ours, ok := foreignFunctions[c.Name]; ok {
 			d.Fixf("did you mean %q?", ours)
@@ -102,7 +100,8 @@ func (t *typer) call(c *Call) *plan.Expr {
 		return nil
 	}
 	if fewest, most := f.arity(); len(c.args) < fewest || most >= 0 && len(c.args) > most {
-		d := c.Errorf(diag.BadExpression, "%s does not take %d arguments", c.Name, len(c.args)).Fixf("write %s(%s)", f.Name, f.Params)
+		d := c.Errorf(diag.BadExpression, "%s does not take %d arguments", c.Name, len(c.args)).
+			Fixf("write %s(%s)", f.Name, f.Params)
 		if twin, ok := map[string]string{"min": "least", "max": "greatest"}[c.Name]; ok {
 			d.Fixf("%s(x) is an aggregate; to choose among values of one row, write %s(a, b)", c.Name, twin)
 		}
@@ -116,9 +115,11 @@ func (t *typer) call(c *Call) *plan.Expr {
 		return e
 	}
 	if !f.lazy {
-		if c.compiled, known = t.compileAll(c.args); !known {
+		compiled, ok := t.compileAll(c.args)
+		if !ok {
 			return nil
 		}
+		c.compiled = compiled
 	}
 	e, err := f.apply(c, slices.Clone(c.compiled))
 	return t.checked(c.node, e, err)
@@ -130,6 +131,10 @@ func (c *Call) Pos() diag.Pos { return c.pos(c.node) }
 // Errorf reports a mistake at the function's name.
 func (c *Call) Errorf(code diag.Code, format string, args ...any) *diag.Diagnostic {
 	return c.diags.Errorf(c.Pos(), code, format, args...)
+}
+
+func (c *Call) argErrorf(i int, code diag.Code, format string, args ...any) *diag.Diagnostic {
+	return c.diags.Errorf(c.pos(c.args[i]), code, format, args...)
 }
 
 // Subject returns the field that the whole expression is for, if there is one.
@@ -149,7 +154,7 @@ func (c *Call) Arg(i int, scope Scope) *plan.Expr {
 	return x
 }
 
-// arg compiles no argument a second time, which would double the work at each level of nesting.
+// arg returns a compiled argument. Compiling one twice would double the work at each level of nesting.
 func (c *Call) arg(i int) *plan.Expr {
 	if c.compiled != nil {
 		return c.compiled[i]
@@ -163,11 +168,12 @@ func (c *Call) TextArg(i int) (string, bool) {
 		return text.Value, true
 	}
 	x := c.arg(i)
-	if x != nil && (x.Kind != plan.Const || x.Type != String) {
-		c.diags.Errorf(c.pos(c.args[i]), diag.TypeMismatch, "argument %d of %s must be a text constant", i+1, c.Name).Fixf("put it in double quotes")
+	if x == nil {
 		return "", false
 	}
-	if x == nil {
+	if x.Kind != plan.Const || x.Type != String {
+		c.argErrorf(i, diag.TypeMismatch, "argument %d of %s must be a text constant", i+1, c.Name).
+			Fixf("put it in double quotes")
 		return "", false
 	}
 	return x.Value.(string), true
@@ -188,7 +194,8 @@ func (c *Call) NumberArg(i int, low, high int, whole bool) (*plan.Expr, bool) {
 	if whole {
 		kind = "whole number"
 	}
-	c.diags.Errorf(c.pos(c.args[i]), diag.TypeMismatch, "argument %d of %s must be a constant", i+1, c.Name).Fixf("write a %s from %d to %d", kind, low, high)
+	c.argErrorf(i, diag.TypeMismatch, "argument %d of %s must be a constant", i+1, c.Name).
+		Fixf("write a %s from %d to %d", kind, low, high)
 	return nil, false
 }
 
@@ -207,13 +214,15 @@ func (c *Call) expect(args []*plan.Expr, types ...spec.Type) ([]*plan.Expr, erro
 	for i, x := range args {
 		t := types[i]
 		readable := x.Kind == plan.Const && x.Type == String && temporal(t)
-		if x.Type != t && x.Type != untyped && !readable && (t != Float || !Numeric(x.Type)) && (!temporal(t) || !temporal(x.Type)) {
+		converts := t == Float && Numeric(x.Type) || temporal(t) && temporal(x.Type)
+		if x.Type != t && x.Type != untyped && !readable && !converts {
 			return nil, c.wrongType(i, x, Describe(t), fmt.Sprintf("convert it with %s(x)", t.Kind))
 		}
-		var err error
-		if args[i], err = c.Convert(x, t, Format{}); err != nil {
+		converted, err := c.Convert(x, t, Format{})
+		if err != nil {
 			return nil, err
 		}
+		args[i] = converted
 	}
 	return args, nil
 }
@@ -232,8 +241,21 @@ func (c *Call) direct(function any, result spec.Type, args []*plan.Expr, types .
 }
 
 // fixed describes a function that is one Go function.
-func fixed(name, params, doc string, function any, result spec.Type, types ...spec.Type) Function {
-	return Function{Name: name, Params: params, Doc: doc, apply: func(c *Call, args []*plan.Expr) (*plan.Expr, error) {
-		return c.direct(function, result, args, types...)
-	}}
+func fixed(name, params, doc string, goFunction any, result spec.Type, types ...spec.Type) Function {
+	return function(name, params, doc, func(c *Call, args []*plan.Expr) (*plan.Expr, error) {
+		return c.direct(goFunction, result, args, types...)
+	})
 }
+
+// function describes one whose code depends on its arguments.
+func function(name, params, doc string, apply applier) Function {
+	return Function{Name: name, Params: params, Doc: doc, apply: apply}
+}
+
+// lazy describes one that compiles its arguments itself.
+func lazy(name, params, doc string, apply applier) Function {
+	return Function{Name: name, Params: params, Doc: doc, apply: apply, lazy: true}
+}
+
+// scoped describes one that a [Scope] handles.
+func scoped(name, params, doc string) Function { return function(name, params, doc, nil) }

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -27,13 +28,14 @@ type Scope interface {
 // typer compiles one expression.
 type typer struct {
 	*Builder
-	diags    *diag.List
-	source   *load.Node
-	runes    []rune
-	scope    Scope
-	subject  string
-	depth    int
-	subjects subjects
+	diags   *diag.List
+	source  *load.Node
+	runes   []rune
+	scope   Scope
+	subject string
+	depth   int
+	// tested holds the operands at which a text constant is surely a mistake for a field.
+	tested testedOperands
 }
 
 // Compile types the expression that a scalar holds. Its faults are blamed on the subject, which may be empty.
@@ -51,8 +53,8 @@ func (b *Builder) Compile(source *load.Node, scope Scope, subject string, diags 
 		diags.Errorf(t.posAt(bad.offset), code, "%s", bad.Message).Fixf("%s", bad.Fix)
 		return nil
 	}
-	t.subjects = subjects{}
-	ast.Walk(&tree, t.subjects)
+	t.tested = testedOperands{}
+	ast.Walk(&tree, t.tested)
 	e := t.compile(tree)
 	if e == nil {
 		return nil
@@ -91,13 +93,18 @@ func (t *typer) checked(n ast.Node, e *plan.Expr, err error) *plan.Expr {
 	return e
 }
 
+// refuse reports a mistake of types at a node, and returns nil.
+func (t *typer) refuse(n ast.Node, fix, format string, args ...any) *plan.Expr {
+	return t.checked(n, nil, mistakef(fix, format, args...))
+}
+
 func (t *typer) compile(n ast.Node) *plan.Expr {
-	if t.depth++; t.depth > maxDepth {
+	if t.depth == maxDepth {
 		t.diags.Errorf(t.source.Pos(), diag.TooLarge, "the expression is nested more than %d deep", maxDepth).
 			Fixf("split it over several fields of a compute step")
-		t.depth--
 		return nil
 	}
+	t.depth++
 	defer func() { t.depth-- }()
 	switch n := n.(type) {
 	case *ast.IdentifierNode:
@@ -161,7 +168,7 @@ func (t *typer) fraction(n *ast.FloatNode) *plan.Expr {
 	whole, fraction, _ := strings.Cut(text, ".")
 	digits := max(len(strings.TrimLeft(whole, "0"))+len(fraction), 1)
 	if digits > spec.MaxDigits {
-		return t.checked(n, nil, mistakef("add e0 to make it a float", "the number has more than %d digits", spec.MaxDigits))
+		return t.refuse(n, "add e0 to make it a float", "the number has more than %d digits", spec.MaxDigits)
 	}
 	e, err := t.Constant("0"+whole+"."+fraction+"0", Decimal(digits, len(fraction)))
 	return t.checked(n, e, err)
@@ -203,15 +210,18 @@ func (t *typer) unary(n *ast.UnaryNode) *plan.Expr {
 	case x == nil:
 		return nil
 	case !Numeric(x.Type):
-		return t.checked(n, nil, mistakef("convert it to a number first", "%s cannot be applied to %s", n.Operator, Describe(x.Type)))
+		return t.refuse(n, "convert it to a number first", "%s cannot be applied to %s", n.Operator, Describe(x.Type))
 	case n.Operator == "-":
-		return t.Negate(x)
+		return t.negate(x)
 	default:
 		return x
 	}
 }
 
-var infixFunctions = map[string]string{"contains": "contains", "matches": "matches", "startsWith": "starts_with", "endsWith": "ends_with", "??": "coalesce"}
+var infixFunctions = map[string]string{
+	"contains": "contains", "matches": "matches", "startsWith": "starts_with",
+	"endsWith": "ends_with", "??": "coalesce",
+}
 
 func (t *typer) binary(n *ast.BinaryNode) *plan.Expr {
 	if name, ok := infixFunctions[n.Operator]; ok {
@@ -240,7 +250,7 @@ func (t *typer) binary(n *ast.BinaryNode) *plan.Expr {
 	case "==", "!=", "<", "<=", ">", ">=":
 		e, err = t.comparison(x, n.Operator, y)
 	case "+", "-", "*", "/", "%", "**", "^":
-		e, err = t.Arithmetic(x, strings.Replace(n.Operator, "^", "**", 1), y)
+		e, err = t.arithmetic(x, strings.Replace(n.Operator, "^", "**", 1), y)
 	default:
 		err = mistakef("write x >= low and x <= high", "a range can only follow in")
 	}
@@ -255,18 +265,11 @@ func (t *typer) comparison(x *plan.Expr, symbol string, y *plan.Expr) (*plan.Exp
 	case y.Type != untyped:
 		return t.Compare(x, symbol, y)
 	case symbol == "==":
-		return IsNull(t.Coerce(x, orString(x.Type))), nil
+		return IsNull(t.Coerce(x, cmp.Or(x.Type, String))), nil
 	case symbol == "!=":
-		return Not(IsNull(t.Coerce(x, orString(x.Type)))), nil
+		return Not(IsNull(t.Coerce(x, cmp.Or(x.Type, String)))), nil
 	}
 	return nil, mistakef("test for null with == or !=", "nothing is %s null", symbol)
-}
-
-func orString(t spec.Type) spec.Type {
-	if t == untyped {
-		return String
-	}
-	return t
 }
 
 func (t *typer) membership(n *ast.BinaryNode) *plan.Expr {
@@ -275,7 +278,7 @@ func (t *typer) membership(n *ast.BinaryNode) *plan.Expr {
 	}
 	list, ok := n.Right.(*ast.ArrayNode)
 	if !ok {
-		return t.checked(n, nil, mistakef(`write x in ["a", "b"], or contains(text, x)`, "in takes a list in square brackets"))
+		return t.refuse(n, `write x in ["a", "b"], or contains(text, x)`, "in takes a list in square brackets")
 	}
 	all, ok := t.compileAll(append([]ast.Node{n.Left}, list.Nodes...))
 	if !ok {

@@ -38,16 +38,16 @@ func ParseType(name string) (spec.Type, error) {
 	}
 	fix := "the types are string, int, float, decimal(p,s), bool, date, timestamp and bytes"
 	near, _ := diag.Nearest(name, plainTypes)
-	if near = cmp.Or(foreignTypes[strings.ToLower(name)], near); near != "" {
-		fix = fmt.Sprintf("did you mean %q?", near)
+	if meant := cmp.Or(foreignTypes[strings.ToLower(name)], near); meant != "" {
+		fix = fmt.Sprintf("did you mean %q?", meant)
 	}
 	return untyped, mistakef(fix, "%q is not a type", name)
 }
 
 func checkedDecimal(precision, scale int) (spec.Type, error) {
 	if precision < 1 || precision > spec.MaxDigits || scale < 0 || scale > precision {
-		return untyped, mistakef("in decimal(p,s), p counts all digits, from 1 to 38, and s those of them after the point",
-			"decimal(%d,%d) is out of range", precision, scale)
+		const fix = "in decimal(p,s), p counts all digits, from 1 to 38, and s those of them after the point"
+		return untyped, mistakef(fix, "decimal(%d,%d) is out of range", precision, scale)
 	}
 	return Decimal(precision, scale), nil
 }
@@ -65,9 +65,12 @@ func Describe(t spec.Type) string {
 	return "a " + t.String()
 }
 
-// Constant reads a value that is written in the definition, where the decimal mark is always a point.
+// PointFormat is that of the values in a definition, where the decimal mark is always a point.
+var PointFormat = Format{Marks: spec.Marks{Decimal: "."}}
+
+// Constant reads a value that is written in the definition.
 func (b *Builder) Constant(text string, t spec.Type) (*plan.Expr, error) {
-	return b.ConstantIn(text, t, Format{Marks: spec.Marks{Decimal: "."}})
+	return b.ConstantIn(text, t, PointFormat)
 }
 
 // ConstantIn reads a value that is written in the definition in some format.
@@ -86,7 +89,8 @@ func (b *Builder) ConstantIn(text string, t spec.Type, format Format) (*plan.Exp
 	case spec.Decimal:
 		var wide value.Int128
 		wide, fault = value.ParseDecimal(text, numbers, t.Precision, t.Scale)
-		if e.Value = wide; !t.Wide() {
+		e.Value = wide
+		if !t.Wide() {
 			e.Value = value.Narrow(wide)
 		}
 	case spec.Bool:
@@ -105,12 +109,12 @@ func (b *Builder) ConstantIn(text string, t spec.Type, format Format) (*plan.Exp
 }
 
 var examples = map[spec.Kind]string{
-	spec.Int: "42", spec.Float: "0.5", spec.Decimal: "1.5", spec.Bool: "true", spec.Date: "2024-01-31", spec.Timestamp: "2024-01-31 18:30:00",
-	spec.Bytes: `\x00ff`,
+	spec.Int: "42", spec.Float: "0.5", spec.Decimal: "1.5", spec.Bool: "true", spec.Date: "2024-01-31",
+	spec.Timestamp: "2024-01-31 18:30:00", spec.Bytes: `\x00ff`,
 }
 
-// spell writes a constant that is a number.
-func (b *Builder) spell(x *plan.Expr) string {
+// numberText formats a constant that is a number.
+func (b *Builder) numberText(x *plan.Expr) string {
 	if x.Type == Float {
 		return string(value.AppendFloat(nil, x.Value.(float64)))
 	}
@@ -145,10 +149,11 @@ func (b *Builder) Unify(xs ...*plan.Expr) ([]*plan.Expr, error) {
 	if at := slices.IndexFunc(xs, func(x *plan.Expr) bool { return temporal(x.Type) || x.Type == Bytes }); at >= 0 {
 		for i, x := range xs {
 			if x.Kind == plan.Const && x.Type == String {
-				var err error
-				if xs[i], err = b.Constant(x.Value.(string), xs[at].Type); err != nil {
+				read, err := b.Constant(x.Value.(string), xs[at].Type)
+				if err != nil {
 					return nil, err
 				}
+				xs[i] = read
 			}
 		}
 	}
@@ -156,7 +161,8 @@ func (b *Builder) Unify(xs ...*plan.Expr) ([]*plan.Expr, error) {
 	for _, x := range xs[1:] {
 		t, ok := common(widest, x)
 		if !ok {
-			return nil, mistakef(mismatchAdvice(widest.Type, x.Type), "%s and %s have no type in common", Describe(widest.Type), Describe(x.Type))
+			return nil, mistakef(mismatchAdvice(widest.Type, x.Type), "%s and %s have no type in common",
+				Describe(widest.Type), Describe(x.Type))
 		}
 		widest = Null(t)
 	}
@@ -168,7 +174,8 @@ func (b *Builder) Unify(xs ...*plan.Expr) ([]*plan.Expr, error) {
 
 func mismatchAdvice(x, y spec.Type) string {
 	if x == String || y == String {
-		return `convert one side, with string(x), int(x), decimal(x, 12, 2) or date(x); text constants go in quotes, as in "10"`
+		return "convert one side, with string(x), int(x), decimal(x, 12, 2) or date(x); " +
+			`text constants go in quotes, as in "10"`
 	}
 	return "convert one side, with string(x), int(x) or the like"
 }
@@ -195,17 +202,18 @@ func (b *Builder) Coerce(x *plan.Expr, t spec.Type) *plan.Expr {
 
 // Convert gives a value another type. A value that does not fit is a fault of its row.
 func (b *Builder) Convert(x *plan.Expr, t spec.Type, format Format) (*plan.Expr, error) {
-	if err := format.Check(SpelledType(x.Type, t), b.Zone); err != nil {
+	if err := format.Check(FormattedType(x.Type, t), b.Zone); err != nil {
 		return nil, err
 	}
 	if format.Mask != "" && x.Type != String && t != String && x.Type != untyped {
-		return nil, mistakef("remove the format", "a format applies only to text, but this converts %s to %s", Describe(x.Type), Describe(t))
+		return nil, mistakef("remove the format", "a format applies only to text, but this converts %s to %s",
+			Describe(x.Type), Describe(t))
 	}
 	if format.ExtraDigits != spec.RejectDigits && Numeric(x.Type) && t.Kind == spec.Decimal {
 		x, format.Marks = b.Text(x), spec.Marks{Decimal: "."}
 	}
 	if x.Kind == plan.Const && Numeric(x.Type) && Numeric(t) {
-		if folded, err := b.Constant(b.spell(x), t); err == nil {
+		if folded, err := b.Constant(b.numberText(x), t); err == nil {
 			return folded, nil
 		}
 	}
@@ -221,7 +229,8 @@ func (b *Builder) Convert(x *plan.Expr, t spec.Type, format Format) (*plan.Expr,
 	}
 	converted := b.convert(x, t, format)
 	if converted == nil {
-		return nil, mistakef("go through text, with string(x), or use a function such as unix_seconds(t)", "%s cannot be converted to %s", Describe(x.Type), Describe(t))
+		return nil, mistakef("go through text, with string(x), or use a function such as unix_seconds(t)",
+			"%s cannot be converted to %s", Describe(x.Type), Describe(t))
 	}
 	if x.Kind == plan.Ref {
 		Blame(converted, x.Subject)
@@ -229,8 +238,8 @@ func (b *Builder) Convert(x *plan.Expr, t spec.Type, format Format) (*plan.Expr,
 	return converted, nil
 }
 
-// SpelledType returns the side of a conversion that a format describes.
-func SpelledType(from, to spec.Type) spec.Type {
+// FormattedType returns the type that the format of a conversion is for: that of the side which is no string.
+func FormattedType(from, to spec.Type) spec.Type {
 	if to == String {
 		return from
 	}
@@ -239,46 +248,48 @@ func SpelledType(from, to spec.Type) spec.Type {
 
 func (b *Builder) convert(x *plan.Expr, t spec.Type, format Format) *plan.Expr {
 	wide := Decimal(spec.MaxDigits, t.Scale)
-	switch [2]spec.Kind{x.Type.Kind, t.Kind} {
-	case [2]spec.Kind{spec.String, spec.Int}:
+	precision, scale := Labelled("precision", t.Precision), Labelled("scale", t.Scale)
+	type pair [2]spec.Kind
+	switch (pair{x.Type.Kind, t.Kind}) {
+	case pair{spec.String, spec.Int}:
 		return b.parseText(value.ParseInt, t, x, format)
-	case [2]spec.Kind{spec.String, spec.Float}:
+	case pair{spec.String, spec.Float}:
 		return b.parseText(value.ParseFloat, t, x, format)
-	case [2]spec.Kind{spec.String, spec.Decimal}:
-		return b.Fit(b.parseText(value.ParseDecimal, wide, x, format, Labelled("precision", t.Precision), Labelled("scale", t.Scale)), t)
-	case [2]spec.Kind{spec.String, spec.Bool}:
+	case pair{spec.String, spec.Decimal}:
+		return b.Fit(b.parseText(value.ParseDecimal, wide, x, format, precision, scale), t)
+	case pair{spec.String, spec.Bool}:
 		return b.Call(value.ParseBool, t, x)
-	case [2]spec.Kind{spec.String, spec.Date}:
+	case pair{spec.String, spec.Date}:
 		return b.parseText(value.ParseDate, t, x, format)
-	case [2]spec.Kind{spec.String, spec.Timestamp}:
+	case pair{spec.String, spec.Timestamp}:
 		return b.parseText(value.ParseTimestamp, t, x, format)
-	case [2]spec.Kind{spec.String, spec.Bytes}:
+	case pair{spec.String, spec.Bytes}:
 		return b.Call(value.ParseBytes, t, x)
-	case [2]spec.Kind{spec.Int, spec.Float}:
+	case pair{spec.Int, spec.Float}:
 		return b.Call(value.IntToFloat, t, x)
-	case [2]spec.Kind{spec.Int, spec.Decimal}, [2]spec.Kind{spec.Decimal, spec.Decimal}:
+	case pair{spec.Int, spec.Decimal}, pair{spec.Decimal, spec.Decimal}:
 		return b.rescale(x, t)
-	case [2]spec.Kind{spec.Int, spec.Bool}:
+	case pair{spec.Int, spec.Bool}:
 		return b.Call(value.IntToBool, t, x)
-	case [2]spec.Kind{spec.Float, spec.Int}:
+	case pair{spec.Float, spec.Int}:
 		return b.Call(value.FloatToInt, t, x)
-	case [2]spec.Kind{spec.Float, spec.Decimal}:
-		return b.Fit(b.Call(value.FloatToWide, wide, x, Labelled("precision", t.Precision), Labelled("scale", t.Scale)), t)
-	case [2]spec.Kind{spec.Decimal, spec.Int}:
+	case pair{spec.Float, spec.Decimal}:
+		return b.Fit(b.Call(value.FloatToWide, wide, x, precision, scale), t)
+	case pair{spec.Decimal, spec.Int}:
 		return b.Call(value.WideToInt, t, b.rescale(x, wide))
-	case [2]spec.Kind{spec.Decimal, spec.Float}:
+	case pair{spec.Decimal, spec.Float}:
 		return b.Call(value.WideToFloat, t, b.Widen(x), Labelled("scale", x.Type.Scale))
-	case [2]spec.Kind{spec.Bool, spec.Int}:
+	case pair{spec.Bool, spec.Int}:
 		return b.Call(value.BoolToInt, t, x)
-	case [2]spec.Kind{spec.Date, spec.Timestamp}:
+	case pair{spec.Date, spec.Timestamp}:
 		return b.Call(value.DateToTimestamp, t, x)
-	case [2]spec.Kind{spec.Timestamp, spec.Date}:
+	case pair{spec.Timestamp, spec.Date}:
 		return b.Call(value.TimestampToDate, t, x)
 	}
 	return nil
 }
 
-// Text gives a value's default spelling.
+// Text formats a value in the default way.
 func (b *Builder) Text(x *plan.Expr) *plan.Expr { return b.Coerce(x, String) }
 
 func (b *Builder) format(x *plan.Expr, format Format) *plan.Expr {

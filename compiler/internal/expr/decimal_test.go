@@ -129,7 +129,8 @@ func TestDecimalsAreExact(t *testing.T) {
 				quotient = rounded(new(big.Rat).Quo(x, y), max(6, tx.Scale, ty.Scale), true)
 			}
 			for i, want := range []any{
-				add(x, y), new(big.Rat).Sub(x, y), mul(x, y), quotient, new(big.Rat).Neg(x), x.Cmp(y) < 0, x.Cmp(y) == 0,
+				add(x, y), new(big.Rat).Sub(x, y), mul(x, y), quotient, new(big.Rat).Neg(x),
+				x.Cmp(y) < 0, x.Cmp(y) == 0,
 				rounded(x, places, false), mul(floor(mul(x, power(places))), power(-places)), x, mul(x, power(2)),
 			} {
 				if e := compiled[i]; e != nil && !isRight(e, evaluate(t, e, row), want, x, y) {
@@ -157,5 +158,6 @@ func isRight(e *plan.Expr, got, want any, x, y *big.Rat) bool {
 	if !isWide {
 		wide = value.Widen(got.(int64))
 	}
-	return isWide == e.Type.Wide() && string(value.AppendWide(nil, wide, e.Type.Scale)) == exact.FloatString(e.Type.Scale)
+	return isWide == e.Type.Wide() &&
+		string(value.AppendWide(nil, wide, e.Type.Scale)) == exact.FloatString(e.Type.Scale)
 }

@@ -145,7 +145,8 @@ func TestMistakes(t *testing.T) {
 		s.compile(t, before+after)
 		all := s.diags.All()
 		if len(all) != 1 || all[0].Severity != diag.Error || all[0].Code != c.code ||
-			all[0].Pos.Column != sourceColumn+len([]rune(before)) || !strings.Contains(all[0].Message+all[0].Fix, c.says) {
+			all[0].Pos.Column != sourceColumn+len([]rune(before)) ||
+			!strings.Contains(all[0].Message+all[0].Fix, c.says) {
 			t.Errorf("%.60s gives %v, want one %s that says %s", c.source, all, c.code, c.says)
 		}
 	}

@@ -1,14 +1,18 @@
 package expr
 
 import (
+	"errors"
 	"regexp"
+	"regexp/syntax"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/expr-lang/expr/ast"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/runtime/value"
+	"github.com/sluice-etl/sluice/runtime/value/pattern"
 )
 
 // withPattern compiles a call whose first argument is a text and whose second is a constant pattern.
@@ -49,7 +53,8 @@ func regexReplace(c *Call, _ []*plan.Expr) (*plan.Expr, error) {
 	if replacement == nil {
 		return nil, err
 	}
-	return c.onMatch(args[0], re, value.RegexReplace, replacement, func(text *plan.Expr) *plan.Expr { return text }), nil
+	unchanged := func(text *plan.Expr) *plan.Expr { return text }
+	return c.onMatch(args[0], re, value.RegexReplace, replacement, unchanged), nil
 }
 
 // sedGroup is the way in which sed, Python and SQL name a group in a replacement.
@@ -60,21 +65,25 @@ func (c *Call) replacement(re *regexp.Regexp, args []*plan.Expr) (*plan.Expr, er
 	var x *plan.Expr
 	if text, isConstant := c.args[2].(*ast.StringNode); isConstant {
 		x = Text(text.Value)
-	} else if x = c.compile(c.args[2]); x == nil {
+	} else {
+		x = c.compile(c.args[2])
+	}
+	if x == nil {
 		return nil, nil
 	}
 	typed, err := c.expect([]*plan.Expr{args[0], args[1], x}, String, String, String)
 	if err != nil {
 		return nil, err
 	}
-	if x = typed[2]; x.Kind != plan.Const {
+	x = typed[2]
+	if x.Kind != plan.Const {
 		return c.Call(value.RegexTemplate, String, c.regexp(re), x), nil
 	}
 
-	text, pos := x.Value.(string), c.pos(c.args[2])
+	text := x.Value.(string)
 	template, unknown := value.AppendRegexTemplate(nil, re, text)
 	if unknown != "" {
-		d := c.diags.Errorf(pos, diag.BadPattern, "the pattern has no group %s", unknown).
+		d := c.argErrorf(2, diag.BadPattern, "the pattern has no group %s", unknown).
 			Fixf("write $$ for a dollar sign, and braces where text follows a group, as in ${1}0 or ${name}_")
 		if meant := c.scope.Meant(unknown); meant != "" {
 			d.Fixf("for the value of that name, write %s outside the quotes", meant)
@@ -82,7 +91,7 @@ func (c *Call) replacement(re *regexp.Regexp, args []*plan.Expr) (*plan.Expr, er
 		return nil, nil
 	}
 	if found := sedGroup.FindStringSubmatch(text); found != nil && re.NumSubexp() > 0 && !strings.Contains(text, "$") {
-		c.diags.Errorf(pos, diag.BadPattern, "%s is plain text in a replacement, and not a group", found[0]).
+		c.argErrorf(2, diag.BadPattern, "%s is plain text in a replacement, and not a group", found[0]).
 			Fixf("write $%s; if that very text is meant, write the pattern's groups as (?:...)", found[1])
 		return nil, nil
 	}
@@ -94,12 +103,13 @@ func regexExtract(c *Call, args []*plan.Expr) (*plan.Expr, error) {
 	if re == nil {
 		return nil, err
 	}
-	if args, err = c.expect(append(args, Number(0))[:3], String, String, Int); err != nil {
+	args, err = c.expect(append(args, Number(0))[:3], String, String, Int)
+	if err != nil {
 		return nil, err
 	}
 	group := args[2]
 	if n, _ := group.Value.(int64); group.Kind == plan.Const && (n < 0 || n > int64(re.NumSubexp())) {
-		c.diags.Errorf(c.pos(c.args[2]), diag.BadPattern, "the pattern has no group %d", n).
+		c.argErrorf(2, diag.BadPattern, "the pattern has no group %d", n).
 			Fixf("groups are in parentheses and count from 1; 0 is the whole match")
 		return nil, nil
 	}
@@ -119,12 +129,91 @@ func (c *Call) regexArg(args []*plan.Expr) (re *regexp.Regexp, err error) {
 	return re, err
 }
 
-// onMatch calls a function of package regexp only for the texts in which our own, much faster table finds a match.
-func (c *Call) onMatch(text *plan.Expr, re *regexp.Regexp, function any, last *plan.Expr, otherwise func(text *plan.Expr) *plan.Expr) *plan.Expr {
+// onMatch calls a function of package regexp only for the texts in which package pattern, which is much faster, finds
+// a match. Last is the function's last argument.
+func (c *Call) onMatch(
+	text *plan.Expr, re *regexp.Regexp, function any, last *plan.Expr, otherwise func(text *plan.Expr) *plan.Expr,
+) *plan.Expr {
 	return c.Once(text, func(text *plan.Expr) *plan.Expr {
 		return c.Once(last, func(last *plan.Expr) *plan.Expr {
 			found, _ := c.containsMatch(text, re.String()) // the pattern has been checked
 			return If(Or(found, IsNull(last)), c.Call(function, String, text, c.regexp(re), last), otherwise(text))
 		})
 	})
+}
+
+// maxShapeBytes is the longest text that is tested byte by byte in generated code.
+const maxShapeBytes = 24
+
+// Matches tests whether the whole of a string matches a regular expression.
+func (b *Builder) Matches(x *plan.Expr, source string) (*plan.Expr, error) {
+	tree, err := parsePattern(source)
+	if err != nil {
+		return nil, err
+	}
+	if shape, ok := shapeOf(tree.Simplify(), nil); ok && len(shape) > 0 {
+		e := node(plan.Shape, Bool, x)
+		e.Value = shape
+		return e, nil
+	}
+	return b.Call(pattern.Matches, Bool, x, b.Share("matcher", untyped, 0, Invoke(pattern.MustCompile, source))), nil
+}
+
+// containsMatch tests whether some part of a string matches a regular expression.
+func (b *Builder) containsMatch(x *plan.Expr, source string) (*plan.Expr, error) {
+	tree, err := parsePattern(source)
+	if err != nil {
+		return nil, err
+	}
+	return b.Matches(x, "(?s:.*)(?:"+tree.String()+")(?s:.*)")
+}
+
+func (b *Builder) regexp(re *regexp.Regexp) *plan.Expr {
+	return b.Share("regex", untyped, 0, Invoke(regexp.MustCompile, re.String()))
+}
+
+func parsePattern(source string) (*syntax.Regexp, error) {
+	if strings.Contains(source, "\b") {
+		return nil, mistakef("put the pattern in `backquotes`, or in YAML's single quotes; a backspace is \\x08",
+			`between double quotes \b is a backspace, and not the edge of a word`)
+	}
+	tree, err := syntax.Parse(source, syntax.Perl)
+	if bad, ok := errors.AsType[*syntax.Error](err); ok {
+		const fix = `the syntax is RE2, which has no look-ahead or back-reference; ` +
+			`put \ before a bracket that means itself`
+		return nil, mistakef(fix, "the regular expression is not well formed: %s in `%s`", bad.Code, bad.Expr)
+	}
+	return tree, err
+}
+
+// shapeOf appends the ASCII class of each byte, if the pattern is nothing but a fixed number of those.
+func shapeOf(re *syntax.Regexp, shape []plan.ByteClass) (_ []plan.ByteClass, ok bool) {
+	switch re.Op {
+	case syntax.OpLiteral:
+		for _, r := range re.Rune {
+			if r >= utf8.RuneSelf || re.Flags&syntax.FoldCase != 0 {
+				return nil, false
+			}
+			shape = append(shape, plan.ByteClass{byte(r), byte(r)})
+		}
+	case syntax.OpCharClass:
+		if len(re.Rune) == 0 || len(re.Rune) > 4 || re.Rune[len(re.Rune)-1] >= utf8.RuneSelf {
+			return nil, false
+		}
+		var class plan.ByteClass
+		for _, r := range re.Rune {
+			class = append(class, byte(r))
+		}
+		shape = append(shape, class)
+	case syntax.OpConcat, syntax.OpCapture:
+		for _, sub := range re.Sub {
+			shape, ok = shapeOf(sub, shape)
+			if !ok {
+				return nil, false
+			}
+		}
+	default:
+		return nil, false
+	}
+	return shape, len(shape) <= maxShapeBytes
 }

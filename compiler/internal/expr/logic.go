@@ -84,7 +84,7 @@ func Coalesce(x, fallback *plan.Expr) *plan.Expr {
 	return e
 }
 
-// Relate compares two values of one type.
+// Relate compares two values of one type. Compare takes any two.
 func (b *Builder) Relate(x *plan.Expr, symbol string, y *plan.Expr) *plan.Expr {
 	if ordering := symbol != "==" && symbol != "!="; ordering && x.Type.Wide() {
 		x, y = b.Call(value.Compare128, Int, x, y), Number(0)
@@ -99,7 +99,7 @@ func (b *Builder) Relate(x *plan.Expr, symbol string, y *plan.Expr) *plan.Expr {
 // Compare compares any two values that have a type in common. Numbers are compared exactly, and never fail.
 func (b *Builder) Compare(x *plan.Expr, symbol string, y *plan.Expr) (*plan.Expr, error) {
 	switch {
-	case !outgrow(x, y):
+	case !exceedCommon(x, y):
 	case x.Type == Float:
 		return b.Relate(Number(0), symbol, b.order(y, x)), nil
 	default:
@@ -112,8 +112,8 @@ func (b *Builder) Compare(x *plan.Expr, symbol string, y *plan.Expr) (*plan.Expr
 	return b.Relate(both[0], symbol, both[1]), nil
 }
 
-// outgrow reports whether two numbers may not both fit the type that they have in common.
-func outgrow(x, y *plan.Expr) bool {
+// exceedCommon reports whether two numbers may not both fit the type that they have in common.
+func exceedCommon(x, y *plan.Expr) bool {
 	if x.Type == Float {
 		x, y = y, x
 	}
@@ -130,7 +130,8 @@ func outgrow(x, y *plan.Expr) bool {
 func (b *Builder) order(x, y *plan.Expr) *plan.Expr {
 	switch {
 	case y.Type != Float:
-		return b.Call(value.CompareScaled, Int, b.Widen(x), b.Widen(y), Labelled("scale", x.Type.Scale), Labelled("scale", y.Type.Scale))
+		return b.Call(value.CompareScaled, Int, b.Widen(x), b.Widen(y), Labelled("scale", x.Type.Scale),
+			Labelled("scale", y.Type.Scale))
 	case x.Type == Int:
 		return b.Call(value.CompareIntFloat, Int, x, y)
 	}
@@ -144,7 +145,7 @@ func (b *Builder) comparands(xs ...*plan.Expr) ([]*plan.Expr, error) {
 		return nil, err
 	}
 	t := all[0].Type
-	if !slices.ContainsFunc(xs, func(x *plan.Expr) bool { return outgrow(x, Null(t)) }) {
+	if !slices.ContainsFunc(xs, func(x *plan.Expr) bool { return exceedCommon(x, Null(t)) }) {
 		return all, nil
 	}
 	for i, x := range xs {
@@ -155,7 +156,7 @@ func (b *Builder) comparands(xs ...*plan.Expr) ([]*plan.Expr, error) {
 	return all, nil
 }
 
-// compared is Compare for comparands.
+// compared is Compare for the results of comparands, where it cannot fail.
 func (b *Builder) compared(x *plan.Expr, symbol string, y *plan.Expr) *plan.Expr {
 	e, _ := b.Compare(x, symbol, y) // they have a type in common
 	return e

@@ -26,7 +26,8 @@ const (
 // parserConfig makes the parser treat every call alike, its own built-in functions included.
 var parserConfig = func() *conf.Config {
 	// As in SQL, "not a == b" negates the comparison.
-	operator.Unary["not"] = operator.Operator{Precedence: operator.Binary["and"].Precedence + 1, Associativity: operator.Left}
+	aboveAnd := operator.Binary["and"].Precedence + 1
+	operator.Unary["not"] = operator.Operator{Precedence: aboveAnd, Associativity: operator.Left}
 
 	config := conf.CreateNew()
 	config.DisableIfOperator, config.MaxNodes = true, 0
@@ -43,9 +44,13 @@ type syntaxError struct {
 	tooLarge bool
 }
 
+func mistakeAt(offset int, message, fix string) *syntaxError {
+	return &syntaxError{Mistake: Mistake{message, fix}, offset: offset}
+}
+
 func parse(source string) (ast.Node, *syntaxError) {
 	if strings.TrimSpace(source) == "" {
-		return nil, &syntaxError{Mistake: Mistake{"the expression is empty", `an empty text is written '""'`}}
+		return nil, mistakeAt(0, "the expression is empty", `an empty text is written '""'`)
 	}
 	tokens, err := lexer.Lex(file.NewSource(source))
 	if err != nil {
@@ -53,7 +58,8 @@ func parse(source string) (ast.Node, *syntaxError) {
 	}
 	if len(tokens) > maxTokens {
 		message := fmt.Sprintf("the expression has more than %d parts", maxTokens)
-		return nil, &syntaxError{Mistake: Mistake{message, "put a long list in a rows step, and use a lookup"}, tooLarge: true}
+		const fix = "put a long list in a rows step, and use a lookup"
+		return nil, &syntaxError{Mistake: Mistake{message, fix}, tooLarge: true}
 	}
 	if slip := cmp.Or(comment(source, tokens), misreadNumber(source, tokens)); slip != nil {
 		return nil, slip
@@ -91,7 +97,7 @@ func callableOperators(source string, tokens []lexer.Token) string {
 func explain(err error, source string, tokens []lexer.Token) *syntaxError {
 	cause, ok := errors.AsType[*file.Error](err)
 	if !ok {
-		return &syntaxError{Mistake: Mistake{Message: "the expression is not well formed"}}
+		return mistakeAt(0, "the expression is not well formed", "")
 	}
 	e := &syntaxError{offset: min(cause.From, len([]rune(source)))}
 	at := slices.IndexFunc(tokens, func(t lexer.Token) bool { return t.From == cause.From && !t.Is(lexer.EOF) })
@@ -101,11 +107,14 @@ func explain(err error, source string, tokens []lexer.Token) *syntaxError {
 	case strings.Contains(text, "not terminated"):
 		e.Mistake = Mistake{"a text constant is never closed", "add the closing quote"}
 	case strings.Contains(text, "escape"):
-		e.Mistake = Mistake{"a text constant has an unknown escape", "write \\\\ for a backslash, or put the text in `backquotes`"}
+		e.Message = "a text constant has an unknown escape"
+		e.Fix = "write \\\\ for a backslash, or put the text in `backquotes`"
 	case strings.Contains(text, "literal") || strings.Contains(text, "number"):
-		e.Mistake = Mistake{"the number is not well formed, or too large for an int", "a larger number is a decimal: add .0"}
+		e.Message = "the number is not well formed, or too large for an int"
+		e.Fix = "a larger number is a decimal: add .0"
 	case strings.Contains(text, "EOF") || strings.Contains(text, "end of"):
-		e.Mistake = Mistake{"the expression ends too soon", "add the missing operand or closing bracket; inside YAML's {...}, quote an expression that has a comma"}
+		e.Message = "the expression ends too soon"
+		e.Fix = "add the missing operand or closing bracket; inside YAML's {...}, quote an expression that has a comma"
 	case strings.Contains(source, "${"):
 		before, _, _ := strings.Cut(source, "${")
 		e.offset = len([]rune(before))
@@ -113,7 +122,8 @@ func explain(err error, source string, tokens []lexer.Token) *syntaxError {
 	case at >= 0:
 		e.Mistake = Mistake{fmt.Sprintf("%q does not belong here", tokens[at].Value), strayAdvice(tokens[at])}
 	default:
-		e.Mistake = Mistake{"this character does not belong in an expression", `write field("Cost Total $") for a field with such a name, and '"text"' for a text constant`}
+		e.Message = "this character does not belong in an expression"
+		e.Fix = `write field("Cost Total $") for a field with such a name, and '"text"' for a text constant`
 	}
 	e.Fix = cmp.Or(sqlAdvice(source), e.Fix)
 	return e
@@ -135,4 +145,40 @@ func strayAdvice(token lexer.Token) string {
 		return `write field("a b") for a field with a space in its name, and '"a b"' for a text constant`
 	}
 	return "check the operators and brackets around it"
+}
+
+// Canonical returns a text that two expressions share if they differ only in spaces, quotes, spare parentheses or
+// the spelling of an operator.
+func Canonical(source string) string {
+	tree, mistake := parse(source)
+	if mistake != nil {
+		return source
+	}
+	ast.Walk(&tree, normalizer{})
+	canonical := ast.Dump(tree)
+	// The tree has 1.0 and 1.00 as one float, but their scales differ.
+	tokens, _ := lexer.Lex(file.NewSource(source)) // it has parsed
+	for _, token := range tokens {
+		if token.Is(lexer.Number) && strings.Contains(token.Value, ".") {
+			canonical += " " + token.Value
+		}
+	}
+	return canonical
+}
+
+// normalizer gives each operator and function one name.
+type normalizer struct{}
+
+func (normalizer) Visit(node *ast.Node) {
+	words := strings.NewReplacer("&&", "and", "||", "or")
+	switch n := (*node).(type) {
+	case *ast.BinaryNode:
+		n.Operator = words.Replace(n.Operator)
+	case *ast.UnaryNode:
+		n.Operator = strings.Replace(n.Operator, "!", "not", 1)
+	case *ast.CallNode:
+		if callee, ok := n.Callee.(*ast.IdentifierNode); ok {
+			callee.Value = strings.ToLower(callee.Value)
+		}
+	}
 }

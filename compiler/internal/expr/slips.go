@@ -34,8 +34,8 @@ var (
 	}
 )
 
-// Spell returns the way to write a field in an expression.
-func Spell(field string) string {
+// Reference returns the way to write a field in an expression.
+func Reference(field string) string {
 	if plainWord.MatchString(field) {
 		return field
 	}
@@ -61,10 +61,11 @@ func misreadNumber(source string, tokens []lexer.Token) *syntaxError {
 		ahead := string(runes[token.From:min(token.From+len("2024-01-05 "), len(runes))])
 		const fix = `put it in double quotes, "%s"; where it is a whole YAML value, write '"%[1]s"'`
 		if date := bareDate.FindString(ahead); date != "" {
-			return &syntaxError{offset: token.From, Mistake: Mistake{"without quotes, " + date + " is arithmetic", fmt.Sprintf(fix, date)}}
+			return mistakeAt(token.From, "without quotes, "+date+" is arithmetic", fmt.Sprintf(fix, date))
 		}
 		if text := token.Value; len(text) > 1 && text[0] == '0' && strings.Trim(text, "0123456789") == "" {
-			return &syntaxError{offset: token.From, Mistake: Mistake{"as a number, " + text + " loses its leading zero", "remove the zero, or " + fmt.Sprintf(fix, text)}}
+			return mistakeAt(token.From, "as a number, "+text+" loses its leading zero",
+				"remove the zero, or "+fmt.Sprintf(fix, text))
 		}
 	}
 	return nil
@@ -83,13 +84,10 @@ func comment(source string, tokens []lexer.Token) *syntaxError {
 		at := start - utf8.RuneCountInString(skipped)
 		switch {
 		case strings.HasPrefix(skipped, "//"):
-			return &syntaxError{offset: at, Mistake: Mistake{
-				"// is no operator, and expressions have no comments", "for a whole quotient write div(a, b); " + elsewhere,
-			}}
-		case skipped != "":
-			return &syntaxError{offset: at, Mistake: Mistake{"expressions have no comments", elsewhere}}
-		case token.Is(lexer.Operator, "-") && string(runes[start:min(start+3, len(runes))]) == "-- ":
-			return &syntaxError{offset: at, Mistake: Mistake{"expressions have no comments", elsewhere}}
+			return mistakeAt(at, "// is no operator, and expressions have no comments",
+				"for a whole quotient write div(a, b); "+elsewhere)
+		case skipped != "", token.Is(lexer.Operator, "-") && string(runes[start:min(start+3, len(runes))]) == "-- ":
+			return mistakeAt(at, "expressions have no comments", elsewhere)
 		}
 		end = token.To
 	}
@@ -109,10 +107,8 @@ func looseFallback(tokens []lexer.Token) *syntaxError {
 		}
 		before := tokens[start-1]
 		if before.Is(lexer.Operator, "+", "-", "*", "/", "%", "**", "^", "not", "!", "and", "&&", "or", "||") {
-			return &syntaxError{offset: token.From, Mistake: Mistake{
-				"?? needs parentheses behind " + before.Value,
-				fmt.Sprintf("write (... %s x) ?? y for a null result, or ... %[1]s (x ?? y) for a null x", before.Value),
-			}}
+			const fix = "write (... %s x) ?? y for a null result, or ... %[1]s (x ?? y) for a null x"
+			return mistakeAt(token.From, "?? needs parentheses behind "+before.Value, fmt.Sprintf(fix, before.Value))
 		}
 	}
 	return nil
@@ -147,8 +143,10 @@ func (t *typer) refuseTemplate(n *ast.StringNode) {
 			continue
 		}
 		if meant := t.scope.Meant(piece.Text); meant != "" {
-			t.diags.Errorf(t.pos(n), diag.BadExpression, "${%s} is not filled in inside an expression, and would stay as it is", piece.Text).
-				Fixf("write %s, and join it to other text with concat(a, b)\nif that very text is meant, write \"$\" + \"{%s}\"", meant, piece.Text)
+			t.diags.Errorf(t.pos(n), diag.BadExpression,
+				"${%s} is not filled in inside an expression, and would stay as it is", piece.Text).
+				Fixf("write %s, and join it to other text with concat(a, b)\nif that very text is meant, "+
+					"write \"$\" + \"{%s}\"", meant, piece.Text)
 			return
 		}
 	}
@@ -164,7 +162,7 @@ func (t *typer) suggestQuotes(n *ast.IdentifierNode, unknown *diag.Diagnostic) {
 	}
 }
 
-// checkQuotedField speaks up where double quotes or backquotes name a field, as they would in SQL. That is an error
+// checkQuotedField reports double quotes or backquotes around the name of a field, as SQL has them. That is an error
 // where a constant would make no sense, and else a warning.
 func (t *typer) checkQuotedField(n *ast.StringNode) {
 	fields, ok := t.scope.(interface{ HasField(name string) bool })
@@ -174,17 +172,17 @@ func (t *typer) checkQuotedField(n *ast.StringNode) {
 		return
 	}
 	report := t.diags.Warnf
-	if t.subjects[n] {
+	if t.tested[n] {
 		report = t.diags.Errorf
 	}
 	report(t.pos(n), diag.QuotedField, "this is the text %q, and not the field of that name", n.Value).
-		Fixf("for the field write %s; if the text is meant, put it in single quotes", Spell(n.Value))
+		Fixf("for the field write %s; if the text is meant, put it in single quotes", Reference(n.Value))
 }
 
-// subjects holds the operands that are tested against constants, or are all that a function works on.
-type subjects map[ast.Node]bool
+// testedOperands holds the operands that are tested against constants, or are all that a function works on.
+type testedOperands map[ast.Node]bool
 
-func (s subjects) Visit(node *ast.Node) {
+func (s testedOperands) Visit(node *ast.Node) {
 	switch n := (*node).(type) {
 	case *ast.BinaryNode:
 		switch n.Right.(type) {

@@ -13,7 +13,7 @@ import (
 // MaxSteps is the most steps that a pipeline may have.
 const MaxSteps = 2000
 
-// Role is the part that a kind of step plays in the graph.
+// Role is what a kind of step does with rows, as far as the graph cares.
 type Role int
 
 // The roles.
@@ -89,12 +89,14 @@ func Build(definition *load.Node, kinds []string, shapeOf func(kind string) Shap
 	g := &Graph{byName: map[string]*Step{}, diags: diags}
 	nodes := definition.Get("steps").Items()
 	if len(nodes) > MaxSteps {
-		diags.Errorf(nodes[MaxSteps].Pos(), diag.TooLarge, "the pipeline has more than %d steps", MaxSteps).Fixf("split it, and run the parts from a workflow")
+		diags.Errorf(nodes[MaxSteps].Pos(), diag.TooLarge, "the pipeline has more than %d steps", MaxSteps).
+			Fixf("split it, and run the parts from a workflow")
 		return g
 	}
 	for _, node := range nodes {
 		step := &Step{Index: len(g.Steps), Name: node.Get("name").Text(), Node: node, OnError: node.Get("on_error")}
-		if step.Kind = g.kindOf(node, kinds); step.Kind != "" {
+		step.Kind = KindOf(node, "step", kinds, diags)
+		if step.Kind != "" {
 			step.Shape, step.Options = shapeOf(step.Kind), node.Get(step.Kind)
 		}
 		g.Steps = append(g.Steps, step)
@@ -127,21 +129,18 @@ func (g *Graph) Names() (names []string) {
 	return names
 }
 
-func (g *Graph) kindOf(node *load.Node, kinds []string) string {
-	var found []load.Entry
-	for _, entry := range node.Entries() {
-		if slices.Contains(kinds, entry.Key) {
-			found = append(found, entry)
-		}
-	}
-	switch {
+// KindOf returns the one key of a step or an action that is among the kinds; "" if it has none, or several.
+func KindOf(node *load.Node, noun string, kinds []string, diags *diag.List) string {
+	isOther := func(e load.Entry) bool { return !slices.Contains(kinds, e.Key) }
+	switch found := slices.DeleteFunc(slices.Clone(node.Entries()), isOther); {
 	case len(found) == 1:
 		return found[0].Key
 	case len(found) > 1:
-		g.diags.Errorf(found[1].Pos, diag.StepKind, "the step is both %s and %s", found[0].Key, found[1].Key).
-			Fixf("make them two steps, each starting with \"- name:\"")
+		diags.Errorf(found[1].Pos, diag.StepKind, "the %s is both %s and %s", noun, found[0].Key, found[1].Key).
+			Fixf(`make them two %ss, each starting with "- name:"`, noun)
 	case !node.Broken(): // else the kind is probably misspelt, which has been said
-		g.diags.Errorf(node.Pos(), diag.StepKind, "the step does not say what it does").Fixf("add one of: %s", strings.Join(kinds, ", "))
+		diags.Errorf(node.Pos(), diag.StepKind, "the %s does not say what it does", noun).
+			Fixf("add one of: %s", strings.Join(kinds, ", "))
 	}
 	return ""
 }
@@ -151,9 +150,12 @@ func (g *Graph) register(step *Step) {
 	switch first := g.byName[step.Name]; {
 	case name == nil:
 	case strings.TrimSpace(step.Name) == "":
-		g.diags.Errorf(name.Pos(), diag.BadValue, "the step's name is empty").Fixf("name it after what its rows are, such as orders")
+		g.diags.Errorf(name.Pos(), diag.BadValue, "the step's name is empty").
+			Fixf("name it after what its rows are, such as orders")
 	case first != nil:
-		g.diags.Errorf(name.Pos(), diag.DuplicateName, "there is already a step %q, on line %d", step.Name, first.Node.Pos().Line).Fixf("rename one of them")
+		g.diags.Errorf(name.Pos(), diag.DuplicateName, "there is already a step %q, on line %d",
+			step.Name, first.Node.Pos().Line).
+			Fixf("rename one of them")
 	default:
 		g.byName[step.Name] = step
 	}

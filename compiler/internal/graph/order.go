@@ -41,7 +41,7 @@ func (g *Graph) sort() {
 	}
 }
 
-// refuseCycle takes the steps of a cycle against the flow of its rows.
+// refuseCycle reports a cycle, whose steps are listed against the flow of their rows.
 func (g *Graph) refuseCycle(hop *Hop, cycle []*Step) {
 	hop.To.Unwired = true
 	names := []string{hop.From.Name}
@@ -52,8 +52,9 @@ func (g *Graph) refuseCycle(hop *Hop, cycle []*Step) {
 		Fixf("to try rows again, send them to a second step that does the same, and merge the two with from")
 }
 
-// lineUp puts the steps that take turns in written order, each after those of them that it needs. Left to sort, any
-// step above them that names a later one would pull it ahead. Reject sinks have their turn when the run is over.
+// lineUp chains the steps that take turns in written order, each after those of them that it needs, and sorts again.
+// Without the chain, a step above them that names a later one would pull that one ahead. Reject sinks are left out,
+// since they write when the run is over.
 func (g *Graph) lineUp() {
 	waiting := slices.DeleteFunc(slices.Clone(g.Steps), func(s *Step) bool { return !s.TakesTurns || s.OnlyRejects })
 	placed := map[*Step]bool{}

@@ -59,7 +59,8 @@ func (g *Graph) resolve(name *load.Node) *Step {
 func (g *Graph) target(name *load.Node) *Step {
 	step := g.resolve(name)
 	if step != nil && step.Role == Source {
-		g.diags.Errorf(name.Pos(), diag.NoInput, "%q is a source, and takes no rows", step.Name).Fixf("send the rows to a step that is not a source")
+		g.diags.Errorf(name.Pos(), diag.NoInput, "%q is a source, and takes no rows", step.Name).
+			Fixf("send the rows to a step that is not a source")
 		return nil
 	}
 	return step
@@ -68,7 +69,8 @@ func (g *Graph) target(name *load.Node) *Step {
 func (g *Graph) wireFrom(step *Step) {
 	from := step.Node.Get("from")
 	if step.Role == Source && step.Node.Has("from") {
-		g.diags.Errorf(step.Node.KeyPos("from"), diag.NoInput, "%s is a source, and takes no rows", step.Kind).Fixf("remove from")
+		g.diags.Errorf(step.Node.KeyPos("from"), diag.NoInput, "%s is a source, and takes no rows", step.Kind).
+			Fixf("remove from")
 		return
 	}
 	step.Unwired = from == nil && step.Node.Has("from")
@@ -77,7 +79,8 @@ func (g *Graph) wireFrom(step *Step) {
 		case input == nil:
 			step.Unwired = true
 		case slices.ContainsFunc(step.In, func(h *Hop) bool { return h.From == input }):
-			g.diags.Errorf(name.Pos(), diag.DuplicateName, "from names %q twice", input.Name).Fixf("to get its rows twice, take one set through a pass step")
+			g.diags.Errorf(name.Pos(), diag.DuplicateName, "from names %q twice", input.Name).
+				Fixf("to get its rows twice, take one set through a pass step")
 		default:
 			g.feed(input, step, name.Pos())
 		}
@@ -86,7 +89,8 @@ func (g *Graph) wireFrom(step *Step) {
 
 func (g *Graph) feed(input, step *Step, pos diag.Pos) {
 	if input.sendsAll() {
-		g.diags.Errorf(pos, diag.NoInput, "no row comes to %q, since %q sends all its rows to its cases and its else", step.Name, input.Name).
+		g.diags.Errorf(pos, diag.NoInput, "no row comes to %q, since %q sends all its rows to its cases and its else",
+			step.Name, input.Name).
 			Fixf("name %q in one of its cases, or take the rows of another step with from", step.Name)
 	}
 	connect(input, step, spec.MainHop, pos)
@@ -128,7 +132,8 @@ func (g *Graph) wireAwaited(step *Step) {
 		switch earlier := g.resolve(name); {
 		case earlier == nil:
 		case earlier.needs()[step]:
-			g.diags.Errorf(name.Pos(), diag.Cycle, "%q cannot come first, since it needs the rows of %q", earlier.Name, step.Name).
+			g.diags.Errorf(name.Pos(), diag.Cycle, "%q cannot come first, since it needs the rows of %q",
+				earlier.Name, step.Name).
 				Fixf("remove it from after; to see its rows, read the table again in another step")
 		default:
 			step.After = append(step.After, earlier)
@@ -137,16 +142,17 @@ func (g *Graph) wireAwaited(step *Step) {
 	slices.SortFunc(step.After, func(a, b *Step) int { return a.Index - b.Index })
 }
 
+// wireFromAbove gives a step that names no input, and that no step names, the rows of the one above it.
 func (g *Graph) wireFromAbove(step *Step, targetsKnown bool) {
 	pos := step.Node.Pos()
-	var doubt string
+	var unclear string
 	if step.Index > 0 {
 		above := g.Steps[step.Index-1]
 		switch firstSource := slices.IndexFunc(g.Steps, func(s *Step) bool { return s.Role == Source }); {
 		case above.Role == Sink:
-			doubt = "a sink"
+			unclear = "a sink"
 		case above.Role == Source && above.Index != firstSource:
-			doubt = "a second source"
+			unclear = "a second source"
 		default:
 			g.feed(above, step, pos)
 			return
@@ -156,10 +162,12 @@ func (g *Graph) wireFromAbove(step *Step, targetsKnown bool) {
 	switch {
 	case step.Kind == "":
 	case step.Index == 0:
-		g.diags.Errorf(pos, diag.NoInput, "the first step needs rows, and nothing gives it any").Fixf("start with a source such as read_csv, or add from")
-	case targetsKnown || doubt != "a sink":
+		g.diags.Errorf(pos, diag.NoInput, "the first step needs rows, and nothing gives it any").
+			Fixf("start with a source such as read_csv, or add from")
+	case targetsKnown || unclear != "a sink":
 		above := g.Steps[step.Index-1].Name
-		g.diags.Errorf(pos, diag.NoInput, "%q must say where its rows come from, since the step above it is %s", step.Name, doubt).
+		g.diags.Errorf(pos, diag.NoInput, "%q must say where its rows come from, since the step above it is %s",
+			step.Name, unclear).
 			Fixf("add \"from: %s\" or the name of another step, or name %q in an on_error", above, step.Name)
 	}
 }
@@ -180,13 +188,15 @@ func (s *Step) PassesOn() bool {
 
 func (g *Graph) warnOfDeadEnds() {
 	for _, step := range g.Steps {
-		if step.Kind == "" || step.Role == Sink || step.Role == Effect || step.Node.Has("expect") || step.PassesOn() || step.sendsAll() {
+		mayEnd := step.Role == Sink || step.Role == Effect || step.Node.Has("expect")
+		if step.Kind == "" || mayEnd || step.PassesOn() || step.sendsAll() {
 			continue
 		}
 		rows := "the rows of %q go nowhere"
-		if step.Kind == "switch" {
+		if step.SendsAll != nil {
 			rows = "the rows that fit no case of %q go nowhere"
 		}
-		g.diags.Warnf(step.Node.Pos(), diag.DeadEnd, rows, step.Name).Fixf("follow it with a sink, or with \"pass: {}\" if that is meant")
+		g.diags.Warnf(step.Node.Pos(), diag.DeadEnd, rows, step.Name).
+			Fixf("follow it with a sink, or with \"pass: {}\" if that is meant")
 	}
 }

@@ -49,7 +49,7 @@ func (s *Stream) Call(call *expr.Call) (*plan.Expr, bool) {
 // Meant implements [expr.Scope].
 func (s *Stream) Meant(name string) string {
 	if field, isField := strings.CutPrefix(name, "row."); isField && s.HasField(field) {
-		return expr.Spell(field)
+		return expr.Reference(field)
 	}
 	if _, declared := s.step.ParamType(name); declared {
 		return "param(" + strconv.Quote(name) + ")"

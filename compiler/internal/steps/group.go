@@ -55,7 +55,7 @@ func (g *groupScope) Field(name string, pos diag.Pos) (*plan.Expr, *diag.Diagnos
 	field, unknown := g.row.Find(name, pos, g.diags)
 	if unknown != nil && lower.IndexOf(g.in.Fields, name) >= 0 {
 		unknown.Code, unknown.Message = diag.BadExpression, "\""+name+"\" differs among the rows of a group"
-		unknown.Fixf("add it to by, or put it inside an aggregate, such as sum(%s) or first(%[1]s)", expr.Spell(name))
+		unknown.Fixf("add it to by, or put it inside an aggregate, such as sum(%s) or first(%[1]s)", expr.Reference(name))
 	}
 	if field.Column == nil {
 		return nil, unknown
@@ -68,7 +68,8 @@ func (g *groupScope) Call(call *expr.Call) (*plan.Expr, bool) {
 	case "param":
 		return g.in.Call(call)
 	case "partition_id", "partition_nr", "copy_nr":
-		return g.First(g.in.Call(call))
+		ofRow, _ := g.in.Call(call)
+		return g.First(ofRow), true
 	}
 	return g.Aggregate(call.Name, call, g.in)
 }

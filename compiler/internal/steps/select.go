@@ -58,7 +58,7 @@ func convertField(s *lower.Step, in *lower.Stream, entry load.Entry) {
 		in.Set(entry.Key, nil)
 		return
 	}
-	format := expr.ReadFormat(entry.Value, expr.SpelledType(field.Column.Type, t), s.Names, s.Diags)
+	format := expr.ReadFormat(entry.Value, expr.FormattedType(field.Column.Type, t), s.Names, s.Diags)
 	converted, err := s.Convert(field.Expr(), t, format)
 	if !s.Fine(entry.Value, diag.TypeMismatch, err) {
 		in.Set(entry.Key, nil)

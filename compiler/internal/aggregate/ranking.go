@@ -18,8 +18,8 @@ const (
 // weightDigits widens the type of a percentile of decimals. Tables and Parquet files are made with that type.
 const weightDigits = 20
 
-// percentile finds the two values on either side of a rank. It takes a count and a sort, which spill, where holding
-// each group's values would not.
+// percentile finds the two values on either side of a rank. It takes a count and a sort, since those can spill,
+// and a list of each group's values could not.
 type percentile struct {
 	function   string
 	value      *plan.Column
@@ -34,15 +34,18 @@ func (a *Set) percentile(x *plan.Expr, call *expr.Call) *plan.Expr {
 	b := a.step.Builder
 	p := &percentile{
 		function: call.Name, value: a.column(x), millionths: wholeRank / 2,
-		low: b.Column("low", x.Type, true), high: b.Column("high", x.Type, true), beyond: b.Column("beyond", expr.Int, true),
+		low: b.Column("low", x.Type, true), high: b.Column("high", x.Type, true),
+		beyond: b.Column("beyond", expr.Int, true),
 	}
 	if call.Len() > 1 {
 		percent, ok := call.NumberArg(1, 0, 100, false)
 		if !ok {
 			return nil
 		}
-		if percent = b.Coerce(percent, expr.Decimal(3+percentScale, percentScale)); percent.Kind != plan.Const {
-			call.Errorf(diag.TypeMismatch, "the percentage has more than %d decimal places", percentScale).Fixf("round it")
+		percent = b.Coerce(percent, expr.Decimal(3+percentScale, percentScale))
+		if percent.Kind != plan.Const {
+			call.Errorf(diag.TypeMismatch, "the percentage has more than %d decimal places", percentScale).
+				Fixf("round it")
 			return nil
 		}
 		p.millionths = percent.Value.(int64)
@@ -57,7 +60,8 @@ func (a *Set) percentile(x *plan.Expr, call *expr.Call) *plan.Expr {
 func (p *percentile) interpolate(b *expr.Builder) *plan.Expr {
 	low, high, beyond := p.low.Expr(), expr.Coalesce(p.high.Expr(), p.low.Expr()), p.beyond.Expr()
 	if of := low.Type; of.Kind == spec.Decimal {
-		t := expr.Decimal(of.Precision+weightDigits+max(expr.MinQuotientScale-of.Scale, 0), max(expr.MinQuotientScale, of.Scale))
+		scale := max(expr.MinQuotientScale, of.Scale)
+		t := expr.Decimal(of.Precision+weightDigits+scale-of.Scale, scale)
 		whole, shift := expr.Number(wholeRank), expr.Labelled("shift", t.Scale-of.Scale)
 		return silent(b.Call(value.Interpolate, t, b.Widen(low), b.Widen(high), beyond, whole, shift))
 	}
@@ -79,7 +83,8 @@ func (p *percentile) position(b *expr.Builder, count *plan.Expr) *plan.Expr {
 		return expr.Infix(expr.Infix(count, "-", one), "*", share)
 	}
 	last := expr.Infix(count, "*", whole)
-	return expr.Infix(expr.If(b.Relate(rank, "<", whole), whole, expr.If(b.Relate(rank, ">", last), last, rank)), "-", whole)
+	clamped := expr.If(b.Relate(rank, "<", whole), whole, expr.If(b.Relate(rank, ">", last), last, rank))
+	return expr.Infix(clamped, "-", whole)
 }
 
 func (p *percentile) rank(step *lower.Step, rows *lower.Stream, key []*plan.Column) *lower.Stream {
@@ -100,4 +105,19 @@ func (p *percentile) rank(step *lower.Step, rows *lower.Stream, key []*plan.Colu
 	picking.update(p.beyond.Expr(), isLow, expr.Infix(rank, "%", whole))
 	picking.update(p.high.Expr(), isHigh, x)
 	return picking.Group()
+}
+
+// sortedList joins the different values of a group in ascending order.
+type sortedList struct {
+	value, list *plan.Column
+	separator   string
+}
+
+func (l *sortedList) results() []*plan.Column { return []*plan.Column{l.list} }
+
+func (l *sortedList) rank(step *lower.Step, rows *lower.Stream, key []*plan.Column) *lower.Stream {
+	rows.Sort(lower.Ascending(l.value))
+	joining := New(step, rows, key)
+	joining.join(l.list.Expr(), l.value.Expr(), l.separator, true)
+	return joining.Group()
 }

@@ -19,8 +19,9 @@ import (
 	"github.com/sluice-etl/sluice/internal/testing/dbtest"
 )
 
-const salesTable = `CREATE TABLE sales (order_id bigint %s, order_date date, customer_id text, state text, postal_code text,
-	status text, product text, quantity bigint, unit_price numeric(8,2), comment text, amount numeric(14,2))`
+const salesTable = `CREATE TABLE sales (order_id bigint %s, order_date date, customer_id text, state text,
+	postal_code text, status text, product text, quantity bigint, unit_price numeric(8,2), comment text,
+	amount numeric(14,2))`
 
 // duplicateEvery is how many rows there are to one duplicate key.
 const duplicateEvery = 1000
@@ -62,16 +63,16 @@ func racePostgres(ctx context.Context, s settings, dir string) error {
 	sluice := func(data string) []string {
 		return append([]string{filepath.Join(dir, "load"), "-p", "data=" + data, "-p", "out=" + dir, "-p", "url=" + db.URL}, s.flags...)
 	}
-	copyClean := []string{psql, "-X", db.URL, "-c", `\copy sales FROM '` + filepath.Join(dir, "clean.csv") + `' (FORMAT csv, HEADER)`}
+	copyClean := `\copy sales FROM '` + filepath.Join(dir, "clean.csv") + `' (FORMAT csv, HEADER)`
 	loads := []*load{
-		{name: "`psql`'s `\\copy` of the cleaned file", command: copyClean},
+		{name: "`psql`'s `\\copy` of the cleaned file", command: []string{psql, "-X", db.URL, "-c", copyClean}},
 		{name: "Sluice, with validation", command: sluice(s.data)},
 		{name: "with a primary key", key: "PRIMARY KEY", command: sluice(s.data)},
 		{name: "and all duplicates, until the threshold trips", again: true, command: sluice(s.data)},
 		{name: "and 0.1% duplicates", key: "PRIMARY KEY", command: sluice(dir)},
 	}
-	for round := range s.runs {
-		log.Printf("postgres: run %d of %d", round+1, s.runs)
+	for i := range s.runs {
+		log.Printf("postgres: run %d of %d", i+1, s.runs)
 		for _, l := range loads {
 			if err := l.run(ctx, db); err != nil {
 				return err
@@ -94,7 +95,8 @@ func prepareLoads(ctx context.Context, s settings, dir string) error {
 	if err := buildJobs(ctx, []string{"clean"}, dir); err != nil {
 		return err
 	}
-	if _, err := run(ctx, filepath.Join(dir, "compiler", "sluice"), "build", "bench/postgres/load.yaml", "-o", filepath.Join(dir, "load")); err != nil {
+	compiler := filepath.Join(dir, "compiler", "sluice")
+	if _, err := run(ctx, compiler, "build", "bench/postgres/load.yaml", "-o", filepath.Join(dir, "load")); err != nil {
 		return err
 	}
 	if _, err := run(ctx, filepath.Join(dir, "clean"), "-p", "data="+s.data, "-p", "out="+dir); err != nil {

@@ -3,8 +3,13 @@
 package main
 
 import (
+	"bufio"
 	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"os/exec"
@@ -60,8 +65,8 @@ func race(ctx context.Context, s settings, job, binary string) (result, error) {
 		*runs = append(*runs, m)
 		return err
 	}
-	for round := range s.runs {
-		log.Printf("%s: run %d of %d", job, round+1, s.runs)
+	for i := range s.runs {
+		log.Printf("%s: run %d of %d", job, i+1, s.runs)
 		if err := enter(&r.sluice, sluice); err != nil {
 			return r, err
 		}
@@ -133,4 +138,74 @@ func markdown(results []result) string {
 		fmt.Fprintf(&table, "| `%s` | %s | %s | %s | %s |\n", r.job, cell(r.sluice), cell(r.duckdb), cell(r.polars), ratio)
 	}
 	return table.String()
+}
+
+// chart draws the median times as an SVG bar chart, which reads on a light page and on a dark one.
+func chart(results []result) string {
+	const left, barsWidth, barHeight, jobHeight = 105, 480, 14, 58
+	var longest float64
+	for _, r := range results {
+		longest = max(longest, max(summarize(r.sluice).time, summarize(r.duckdb).time, summarize(r.polars).time).Seconds())
+	}
+	var svg strings.Builder
+	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" `+
+		`font-family="sans-serif" font-size="12" fill="#777">`+"\n", left+barsWidth+110, jobHeight*len(results))
+	svg.WriteString("<title>Seconds for each job; shorter is faster</title>\n")
+	for i, r := range results {
+		fmt.Fprintf(&svg, `<text x="%d" y="%d" text-anchor="end" font-size="14" font-weight="bold">%s</text>`+"\n", left-10, i*jobHeight+2*barHeight, r.job)
+		for j, bar := range []struct {
+			name, colour string
+			runs         []measure
+		}{{"Sluice", "#1f77d0", r.sluice}, {"DuckDB", "#999", r.duckdb}, {"Polars", "#bbb", r.polars}} {
+			seconds := summarize(bar.runs).time.Seconds()
+			y, width := i*jobHeight+j*(barHeight+2), barsWidth*seconds/longest
+			fmt.Fprintf(&svg, `<rect x="%d" y="%d" width="%.0f" height="%d" fill="%s"/>`+
+				`<text x="%.0f" y="%d">%s %.2f s</text>`+"\n",
+				left, y, width, barHeight, bar.colour, left+width+6, y+barHeight-3, bar.name, seconds)
+		}
+	}
+	return svg.String() + "</svg>\n"
+}
+
+// fingerprint stands for the content of a file.
+type fingerprint struct {
+	size int64
+	sum  [sha256.Size / 8]uint64
+}
+
+func (f *fingerprint) add(hash []byte) {
+	for i := range f.sum {
+		f.sum[i] += binary.LittleEndian.Uint64(hash[8*i:])
+	}
+}
+
+// digest fingerprints a file's bytes or, if unordered, its first line and the multiset of the others, which is to
+// compare them sorted. It holds no file in memory, since Linux counts this process's peak in that of its children.
+func digest(path string, unordered bool) (f fingerprint, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return f, err
+	}
+	defer file.Close()
+	if !unordered {
+		hash := sha256.New()
+		f.size, err = io.Copy(hash, file)
+		f.add(hash.Sum(nil))
+		return f, err
+	}
+	lines := bufio.NewReaderSize(file, 1<<16)
+	for {
+		line, err := lines.ReadSlice('\n')
+		hash := sha256.Sum256(line)
+		f.add(hash[:])
+		if f.size == 0 {
+			f.add(hash[:]) // the header counts twice, and so cannot trade places with a row
+		}
+		f.size += int64(len(line))
+		if errors.Is(err, io.EOF) {
+			return f, nil
+		} else if err != nil {
+			return f, err
+		}
+	}
 }

@@ -38,8 +38,8 @@ func raceShards(ctx context.Context, s settings, binaries string) error {
 		args := append([]string{filepath.Join(binaries, job), "-p", "data=" + s.data, "-p", "out=" + out}, s.flags...)
 		var singles []time.Duration
 		var sharded []shardedRun
-		for round := range s.runs {
-			log.Printf("%s: run %d of %d", job, round+1, s.runs)
+		for i := range s.runs {
+			log.Printf("%s: run %d of %d", job, i+1, s.runs)
 			single, run, err := compareShards(ctx, args, s.shards, filepath.Join(out, job+".csv"))
 			if err != nil {
 				return fmt.Errorf("%s: %w", job, err)

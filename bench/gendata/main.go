@@ -5,6 +5,8 @@ package main
 
 import (
 	"bufio"
+	"cmp"
+	"errors"
 	"flag"
 	"log"
 	"math/rand/v2"
@@ -32,19 +34,14 @@ func main() {
 func pick(rng *rand.Rand, from []string) string { return from[rng.IntN(len(from))] }
 
 func write(path string, body func(*bufio.Writer)) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		log.Fatal(err)
-	}
+	folderErr := os.MkdirAll(filepath.Dir(path), 0o755)
 	f, err := os.Create(path)
 	if err != nil {
-		log.Fatal(err)
+		log.Fatal(cmp.Or(folderErr, err))
 	}
 	w := bufio.NewWriterSize(f, 1<<20)
 	body(w)
-	if err := w.Flush(); err != nil {
-		log.Fatal(err)
-	}
-	if err := f.Close(); err != nil {
+	if err := errors.Join(w.Flush(), f.Close()); err != nil {
 		log.Fatal(err)
 	}
 }

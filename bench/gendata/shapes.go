@@ -30,8 +30,9 @@ func writeWide(rng *rand.Rand, dir string, rows int) {
 	})
 }
 
-var words = strings.Fields(`the a my our order parcel invoice refund delivery was is has not never still again late damaged missing
-	wrong arrived charged twice, please thanks, however, call me about it. today yesterday café naïve 12 300 2025 support account`)
+var words = strings.Fields(`the a my our order parcel invoice refund delivery was is has not never still again
+	late damaged missing wrong arrived charged twice, please thanks, however, call me about it. today yesterday café
+	naïve 12 300 2025 support account`)
 
 // writeText writes support tickets of about 400 bytes. Nearly all are quoted, and one in ten holds a mail address.
 func writeText(rng *rand.Rand, dir string, rows int) {

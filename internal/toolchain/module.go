@@ -89,7 +89,7 @@ func removeEarlier(root *os.Root) error {
 		if err := root.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		for dir := path.Dir(name); dir != "." && root.Remove(dir) == nil; { // only empty folders give way
+		for dir := path.Dir(name); dir != "." && root.Remove(dir) == nil; { // this fails unless the folder is empty
 			dir = path.Dir(dir)
 		}
 	}

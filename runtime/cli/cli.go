@@ -48,8 +48,8 @@ type definition struct {
 	kind, name, description string
 	params                  []spec.Param
 	runConfigs              []spec.RunConfig
-	// phases are those of a sharded run.
-	phases []string
+	// rounds are those of a sharded run.
+	rounds []string
 	zone   *value.Zone
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -27,8 +28,8 @@ func (d definition) help(command string, flags *pflag.FlagSet) string {
 	}
 	fmt.Fprintf(&text, "\nFlags:\n%s", flags.FlagUsagesWrapped(helpWidth))
 	text.WriteString("\nExit codes: 0 success or stopped, 1 failed, 9 bad command line or parameter.\n")
-	if d.phases != nil {
-		fmt.Fprintf(&text, "\nThe phases of a sharded run are %s. There, 75 means: run the same command again.\n", strings.Join(d.phases, ", "))
+	if d.rounds != nil {
+		fmt.Fprintf(&text, "\nThe phases of a sharded run are %s. There, 75 means: run the same command again.\n", strings.Join(d.rounds, ", "))
 	}
 	return text.String()
 }
@@ -48,4 +49,61 @@ func describeParam(param spec.Param) string {
 		notes = append(notes, "env "+param.Env)
 	}
 	return strings.TrimSpace(strings.TrimSpace(param.Description) + " (" + strings.Join(notes, ", ") + ")")
+}
+
+// description is what a binary needs and makes, for a scheduler or a catalogue.
+type description struct {
+	Name        string          `json:"name"`
+	Kind        string          `json:"kind"`
+	Description string          `json:"description,omitempty"`
+	Compiler    string          `json:"compiler"`
+	Hash        string          `json:"hash"`
+	Parameters  []parameter     `json:"parameters"`
+	Inputs      []spec.Endpoint `json:"inputs"`
+	Outputs     []spec.Endpoint `json:"outputs"`
+	Phases      []string        `json:"phases,omitempty"`
+}
+
+type parameter struct {
+	Name        string  `json:"name"`
+	Type        string  `json:"type"`
+	Required    bool    `json:"required"`
+	Secret      bool    `json:"secret"`
+	Default     *string `json:"default,omitempty"`
+	Env         string  `json:"env,omitempty"`
+	Description string  `json:"description,omitempty"`
+}
+
+// printDescription tells only what was compiled in, so it needs no parameter and shows no secret.
+func (p Program) printDescription(proc process) int {
+	own := p.definition()
+	d := description{
+		Name: own.name, Kind: own.kind, Description: own.description, Compiler: p.Compiler, Hash: p.Hash,
+		Parameters: []parameter{}, Inputs: []spec.Endpoint{}, Outputs: []spec.Endpoint{}, Phases: own.rounds,
+	}
+	for _, param := range own.params {
+		told := parameter{
+			Name: param.Name, Type: param.Type.String(), Required: param.Required, Secret: param.Secret,
+			Env: param.Env, Description: param.Description,
+		}
+		if !param.Required && !param.Secret {
+			told.Default = &param.Default
+		}
+		d.Parameters = append(d.Parameters, told)
+	}
+	for _, endpoint := range p.Endpoints {
+		if endpoint.Output {
+			d.Outputs = append(d.Outputs, endpoint)
+		} else {
+			d.Inputs = append(d.Inputs, endpoint)
+		}
+	}
+	encoder := json.NewEncoder(proc.stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(d); err != nil {
+		fmt.Fprintf(proc.stderr, "%s: %v\n", proc.name, err)
+		return ExitFailure
+	}
+	return ExitSuccess
 }

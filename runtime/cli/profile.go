@@ -63,7 +63,8 @@ func stepOf(stack []profile.Frame, lines []LineMark) int {
 		if !strings.HasPrefix(frame.Function, "main.") || !strings.HasSuffix(frame.File, "/pipeline.go") {
 			continue
 		}
-		if next := sort.Search(len(lines), func(i int) bool { return lines[i].Line > frame.Line }); next > 0 && lines[next-1].Step >= 0 {
+		next := sort.Search(len(lines), func(i int) bool { return lines[i].Line > frame.Line })
+		if next > 0 && lines[next-1].Step >= 0 {
 			return lines[next-1].Step
 		}
 	}

@@ -37,8 +37,9 @@ func prometheus(account *report.Run) []byte {
 
 func (m *metrics) actions(actions []report.Action) {
 	m.gauge("action_status", "1 for the status with which an action ended.")
+	all := []report.Status{report.Success, report.Stopped, report.Failed, report.Skipped}
 	for _, action := range actions {
-		m.status([]report.Status{report.Success, report.Stopped, report.Failed, report.Skipped}, action.Status, "action", action.Name)
+		m.status(all, action.Status, "action", action.Name)
 	}
 	m.gauge("action_duration_seconds", "How long an action took, retries included.")
 	for _, action := range actions {
@@ -83,7 +84,7 @@ func (m *metrics) steps(account *report.Run) {
 		m.sample(stage.Seconds, "phase", strconv.Itoa(stage.Phase), "stage", stage.Name)
 	}
 
-	// Paths may hold a date, and would then start a new series every night.
+	// Paths may hold a date, and would then start a new series every day.
 	m.gauge("published_bytes", "Bytes in the files that a step published.")
 	published := map[string]int64{}
 	for _, file := range account.Files {
@@ -118,8 +119,6 @@ func (m *metrics) sample(value float64, labels ...string) {
 }
 
 func labelValue(text string) string {
-	for _, escape := range [][2]string{{`\`, `\\`}, {`"`, `\"`}, {"\n", `\n`}} {
-		text = strings.ReplaceAll(text, escape[0], escape[1])
-	}
+	text = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(text)
 	return `"` + strings.ToValidUTF8(text, "?") + `"`
 }

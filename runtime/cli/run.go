@@ -36,7 +36,7 @@ func (p Program) run(ctx context.Context, opts *options, task *shard.Task, proc 
 	d := p.definition()
 	s := &session{options: opts, process: proc, subject: d.name, adjust: p.Adjust, console: newConsole(proc)}
 	if task != nil && task.Phase != spec.FinishPhase {
-		s.report = "" // all the phases may then have one command line
+		s.report = "" // all the rounds may then have one command line
 	}
 	job, _ := s.getenv(scheduledJobVariable)
 	s.now = scheduledTime(job, time.Now())
@@ -44,7 +44,7 @@ func (p Program) run(ctx context.Context, opts *options, task *shard.Task, proc 
 	closeLog, logErr := s.openLog()
 	defer closeLog()
 
-	// A report or log that cannot be written is found out now, and not after the night's load.
+	// A report or log that cannot be written is found out now, and not after a long load.
 	reportErr := checkReport(s.report)
 	var account *report.Run
 	var retry bool
@@ -78,7 +78,7 @@ func (s *session) perform(ctx context.Context, p Program, task *shard.Task) (acc
 	return s.runPipeline(ctx, p), false
 }
 
-// refuse accounts for a run that could not start.
+// refuse logs why a run could not start, and returns its report.
 func (s *session) refuse(p Program, kind report.CauseKind, err error) *report.Run {
 	s.log.Printf(logs.Error, s.subject, "%v", err)
 	now := time.Now().UTC()
@@ -89,7 +89,8 @@ func (s *session) refuse(p Program, kind report.CauseKind, err error) *report.Ru
 	if p.Workflow != nil {
 		account.Workflow, account.Actions = s.subject, []report.Action{}
 	} else {
-		account.Pipeline, account.Steps, account.Hops, account.Stages = s.subject, []report.Step{}, []report.Hop{}, []report.Stage{}
+		account.Pipeline, account.Steps = s.subject, []report.Step{}
+		account.Hops, account.Stages = []report.Hop{}, []report.Stage{}
 	}
 	return account
 }
@@ -104,7 +105,7 @@ func (s *session) config() engine.Config {
 		Params: s.params, Environment: s.values, Getenv: s.getenv,
 		Threads: cmp.Or(s.threads, runtime.GOMAXPROCS(0)), RowSetSize: s.rowSetSize, Memory: s.memory,
 		TempDir: s.tempDir, Project: s.project, RunDate: s.runDate, RunID: s.runID, Now: s.now,
-		Stdin: s.stdin, Stdout: s.console.share(s.stdout), Log: s.log, Reserve: s.keepClear(),
+		Stdin: s.stdin, Stdout: s.console.share(s.stdout), Log: s.log, Reserve: s.reservePaths(),
 	}
 	if config.Memory == 0 {
 		config.Memory = defaultMemory()

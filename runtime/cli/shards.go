@@ -31,7 +31,9 @@ func (p Program) task(o *options, getenv func(string) (string, bool)) (*shard.Ta
 		return nil, nil
 	}
 	var missing []string
-	for flag, given := range map[string]bool{"--shards": o.shards > 0, "--phase": o.phase != "", "--work": o.work != "", "--run-id": o.runID != ""} {
+	for flag, given := range map[string]bool{
+		"--shards": o.shards > 0, "--phase": o.phase != "", "--work": o.work != "", "--run-id": o.runID != "",
+	} {
 		if !given {
 			missing = append(missing, flag)
 		}
@@ -41,9 +43,9 @@ func (p Program) task(o *options, getenv func(string) (string, bool)) (*shard.Ta
 	case p.Workflow != nil:
 		return nil, errors.New("a workflow runs in one process; build the pipeline that needs shards by itself")
 	case missing != nil:
-		return nil, fmt.Errorf("a sharded run also needs %s; its phases are %s", strings.Join(missing, ", "), p.phaseList())
+		return nil, fmt.Errorf("a sharded run also needs %s; its phases are %s", strings.Join(missing, ", "), p.roundList())
 	case !slices.Contains(p.Pipeline.Sharding.Phases(), o.phase) && o.phase != spec.ScanPhase(1) && o.phase != spec.MergePhase:
-		return nil, fmt.Errorf("there is no phase %q; the phases are %s", o.phase, p.phaseList())
+		return nil, fmt.Errorf("there is no phase %q; the phases are %s", o.phase, p.roundList())
 	}
 	task := &shard.Task{
 		Shards: o.shards, Phase: o.phase, Work: o.work, RunID: o.runID,
@@ -61,13 +63,14 @@ func (p Program) task(o *options, getenv func(string) (string, bool)) (*shard.Ta
 		source = indexVariable
 	}
 	var err error
-	if task.Shard, err = strconv.Atoi(text); err != nil || task.Shard < 0 || task.Shard >= o.shards {
+	task.Shard, err = strconv.Atoi(text)
+	if err != nil || task.Shard < 0 || task.Shard >= o.shards {
 		return nil, fmt.Errorf("%s is %q; with %s, give a number from 0 to %d", source, text, report.Plural(int64(o.shards), "shard"), o.shards-1)
 	}
 	return task, nil
 }
 
-func (p Program) phaseList() string { return strings.Join(p.Pipeline.Sharding.Phases(), ", ") }
+func (p Program) roundList() string { return strings.Join(p.Pipeline.Sharding.Phases(), ", ") }
 
 func runID(text string) (string, error) {
 	if !spec.IsRunID(text) {
@@ -88,7 +91,8 @@ func (s *session) runShard(ctx context.Context, p Program, task shard.Task) (acc
 	result := shard.Run(ctx, p.Pipeline, config, task)
 	switch account = result.Report; {
 	case result.Cause != nil:
-		account = s.refuse(p, result.Cause.Kind, errors.New(strings.TrimPrefix(result.Cause.Step+": "+result.Cause.Message, ": ")))
+		message := strings.TrimPrefix(result.Cause.Step+": "+result.Cause.Message, ": ")
+		account = s.refuse(p, result.Cause.Kind, errors.New(message))
 	case account != nil && !result.Repeated:
 		s.summarize(account)
 	}

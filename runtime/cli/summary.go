@@ -3,10 +3,10 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
@@ -23,11 +23,15 @@ func (s *session) summarize(account *report.Run) {
 	if s.jsonLog {
 		s.logRecords(account)
 	} else {
-		tables := []string{stepTable("", account.Steps, s.profile), sideTable("", account.Steps), stageTable(account), fileTable(account.Files)}
-		tables = slices.DeleteFunc(tables, func(t string) bool { return t == "" })
-		_, _ = io.WriteString(s.out, "\n"+strings.Join(tables, "\n")+"\n")
+		s.printTables(stepTable("", account.Steps, s.profile), sideTable("", account.Steps), stageTable(account),
+			fileTable(account.Files))
 	}
 	s.logOutcome(account)
+}
+
+func (s *session) printTables(tables ...string) {
+	tables = slices.DeleteFunc(tables, func(t string) bool { return t == "" })
+	fmt.Fprintf(s.out, "\n%s\n", strings.Join(tables, "\n"))
 }
 
 func (s *session) logOutcome(account *report.Run) {
@@ -54,7 +58,8 @@ func (s *session) logRecords(account *report.Run) {
 			parts = append(parts, fmt.Sprintf("cpu_seconds=%.3f", step.CPUSeconds))
 		}
 		if len(step.Copies) > 1 {
-			parts = append(parts, "rows_per_copy="+strings.Join(rowsPerCopy(step.Copies, func(n int64) string { return strconv.FormatInt(n, 10) }), ","))
+			rows := rowsPerCopy(step.Copies, func(n int64) string { return strconv.FormatInt(n, 10) })
+			parts = append(parts, "rows_per_copy="+strings.Join(rows, ","))
 		}
 		s.log.Printf(logs.Basic, step.Name, "%s", strings.Join(parts, " "))
 		for _, side := range step.Sides {
@@ -112,18 +117,13 @@ func stepTable(prefix string, steps []report.Step, profiled bool) string {
 func sideTable(prefix string, steps []report.Step) string {
 	t := table{figures: []int{3, 4, 5, 6}}
 	t.add("step", "side", "from", "read", "rejected", "matched", "unmatched")
-	joins := false
 	for _, step := range steps {
 		for _, side := range step.Sides {
-			joins = true
 			t.add(prefix+step.Name, side.Side, side.From,
 				report.Count(side.Read), report.Count(side.Rejected), report.Count(side.Matched), report.Count(side.Unmatched))
 		}
 	}
-	if !joins {
-		return ""
-	}
-	return t.String()
+	return t.unlessEmpty()
 }
 
 func describeCopies(copies []report.Copy) string {
@@ -148,9 +148,6 @@ func rowsPerCopy(copies []report.Copy, format func(int64) string) []string {
 
 // stageTable has the name last, because a fused loop is named after all its steps.
 func stageTable(account *report.Run) string {
-	if len(account.Stages) == 0 {
-		return ""
-	}
 	t := table{figures: []int{0, 1, 2}}
 	t.add("phase", "time", "share", "stage")
 	slowest := account.SlowestStage()
@@ -166,13 +163,10 @@ func stageTable(account *report.Run) string {
 	if left := len(account.Stages) - len(shown); left > 0 {
 		t.add("", "", "", fmt.Sprintf("and %d shorter ones", left))
 	}
-	return t.String()
+	return t.unlessEmpty()
 }
 
 func fileTable(files []report.File) string {
-	if len(files) == 0 {
-		return ""
-	}
 	t := table{figures: []int{1, 2}}
 	t.add("published", "rows", "size")
 	for _, file := range files[:min(len(files), maxListed)] {
@@ -180,6 +174,52 @@ func fileTable(files []report.File) string {
 	}
 	if len(files) > maxListed {
 		t.add(fmt.Sprintf("and %d more", len(files)-maxListed))
+	}
+	return t.unlessEmpty()
+}
+
+// table lines up cells in columns.
+type table struct {
+	indent string
+	// figures lists the columns that are aligned on the right.
+	figures []int
+	rows    [][]string
+	widths  []int
+}
+
+func (t *table) add(cells ...string) {
+	row := make([]string, len(cells))
+	for i, cell := range cells {
+		if i == len(t.widths) {
+			t.widths = append(t.widths, 0)
+		}
+		row[i] = logs.Printable(cell)
+		t.widths[i] = max(t.widths[i], utf8.RuneCountInString(row[i]))
+	}
+	t.rows = append(t.rows, row)
+}
+
+func (t *table) String() string {
+	var text strings.Builder
+	for _, row := range t.rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			padding := strings.Repeat(" ", t.widths[i]-utf8.RuneCountInString(cell))
+			if slices.Contains(t.figures, i) {
+				cells[i] = padding + cell
+			} else {
+				cells[i] = cell + padding
+			}
+		}
+		text.WriteString(strings.TrimRight(t.indent+strings.Join(cells, "  "), " ") + "\n")
+	}
+	return text.String()
+}
+
+// unlessEmpty returns nothing for a table that has only its heading.
+func (t *table) unlessEmpty() string {
+	if len(t.rows) < 2 {
+		return ""
 	}
 	return t.String()
 }

@@ -3,9 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
-	"slices"
-	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/logs"
@@ -74,8 +71,6 @@ func (s *session) summarizeWorkflow(account *report.Run) {
 			tables = append(tables, stepTable(name+"/", a.Runs[0].Steps, false), sideTable(name+"/", a.Runs[0].Steps))
 		}
 	})
-	tables = append(tables, actions.String(), fileTable(account.Files))
-	tables = slices.DeleteFunc(tables, func(t string) bool { return t == "" })
-	_, _ = io.WriteString(s.out, "\n"+strings.Join(tables, "\n")+"\n")
+	s.printTables(append(tables, actions.String(), fileTable(account.Files))...)
 	s.logOutcome(account)
 }

@@ -13,10 +13,11 @@ const remotePrefix = "s3://"
 // Remote reports whether a path names an object in a bucket.
 func Remote(path string) bool { return spec.IsRemote(path) }
 
-// CheckPath refuses a path that is spelled as an address of any other kind. It would name a folder such as "gs:".
+// CheckPath refuses a path that is an address of any other kind. It would name a folder such as "gs:".
 func CheckPath(path string) error {
 	scheme, _, found := strings.Cut(path, ":/")
-	if !found || Remote(path) || len(scheme) < 2 || strings.Trim(strings.ToLower(scheme), "abcdefghijklmnopqrstuvwxyz0123456789") != "" {
+	isScheme := strings.Trim(strings.ToLower(scheme), "abcdefghijklmnopqrstuvwxyz0123456789") == ""
+	if !found || Remote(path) || len(scheme) < 2 || !isScheme {
 		return nil // one letter is a drive
 	}
 	return fmt.Errorf("a path that starts with %s:/ is not one that Sluice can reach; give a file, or s3://BUCKET/KEY", scheme)
@@ -51,4 +52,10 @@ func Clean(path string) string {
 		}
 	}
 	return path[:len(remotePrefix)] + strings.Join(kept, "/")
+}
+
+// NamesDescriptor reports whether a path is a name for a file that the process already has open.
+func NamesDescriptor(path string) bool {
+	return path == "/dev/stdout" || path == "/dev/stderr" ||
+		strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/")
 }

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
@@ -17,7 +16,7 @@ import (
 	"golang.org/x/crypto/x509roots/fallback/bundle"
 )
 
-// file is a folder if it has no content.
+// file has an absolute path, and is a folder if it has no content.
 type file struct {
 	path    string
 	mode    int64
@@ -27,11 +26,12 @@ type file struct {
 
 // baseFiles returns what a binary needs besides itself.
 func baseFiles(binary []byte) ([]file, error) {
+	users := fmt.Appendf(nil, "root:x:0:0::/:\nnonroot:x:%d:%[1]d::%s:\n", user, spillDir)
 	files := []file{
 		{path: workDir, mode: 0o755, owner: user},
 		{path: "/etc", mode: 0o755},
 		{path: "/etc/group", mode: 0o644, content: fmt.Appendf(nil, "root:x:0:\nnonroot:x:%d:\n", user)},
-		{path: "/etc/passwd", mode: 0o644, content: fmt.Appendf(nil, "root:x:0:0::/:\nnonroot:x:%d:%[1]d::%s:\n", user, spillDir)},
+		{path: "/etc/passwd", mode: 0o644, content: users},
 		{path: spillDir, mode: 0o1777},
 		{path: "/usr", mode: 0o755},
 		{path: "/usr/local", mode: 0o755},
@@ -83,7 +83,7 @@ func newLayer(files []file) (v1.Layer, error) {
 	var archive bytes.Buffer
 	writer := tar.NewWriter(&archive)
 	for _, f := range files {
-		header := &tar.Header{Name: strings.TrimPrefix(f.path, "/"), Mode: f.mode, Uid: f.owner, Gid: f.owner, Size: int64(len(f.content))}
+		header := &tar.Header{Name: f.path[1:], Mode: f.mode, Uid: f.owner, Gid: f.owner, Size: int64(len(f.content))}
 		if f.content == nil {
 			header.Typeflag, header.Name = tar.TypeDir, header.Name+"/"
 		}

@@ -69,7 +69,8 @@ func New(program Program) (v1.Image, error) {
 		if err != nil {
 			return nil, err
 		}
-		image, err = mutate.Append(image, mutate.Addendum{Layer: layer, History: v1.History{Created: created, CreatedBy: "sluice image"}})
+		history := v1.History{Created: created, CreatedBy: "sluice image"}
+		image, err = mutate.Append(image, mutate.Addendum{Layer: layer, History: history})
 		if err != nil {
 			return nil, err
 		}

@@ -62,7 +62,8 @@ func NewBundle(tag Tag, images []v1.Image) (*Bundle, error) {
 		if err != nil {
 			return nil, err
 		}
-		b.index = mutate.AppendManifests(b.index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: config.Platform()}})
+		entry := mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: config.Platform()}}
+		b.index = mutate.AppendManifests(b.index, entry)
 	}
 	return b, nil
 }
@@ -135,7 +136,8 @@ func (b *Bundle) Push(ctx context.Context) error {
 		pushed = b.index
 	}
 	err := remote.Push(b.tag, pushed, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithUserAgent("sluice"))
-	if refusal, ok := errors.AsType[*transport.Error](err); ok && (refusal.StatusCode == http.StatusUnauthorized || refusal.StatusCode == http.StatusForbidden) {
+	refusal, ok := errors.AsType[*transport.Error](err)
+	if ok && (refusal.StatusCode == http.StatusUnauthorized || refusal.StatusCode == http.StatusForbidden) {
 		return fmt.Errorf("%s refuses the push; log in with docker login %[1]s, as a user who may write to %s (%w)", b.tag.RegistryStr(), b.tag.RepositoryStr(), err)
 	}
 	if err != nil {

@@ -4,15 +4,18 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"text/template"
 	"time"
 
 	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/internal/deploy/container"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/templates"
 )
 
 // The defaults of --memory and --threads. The binary's own would follow the node, which is not known yet.
@@ -23,15 +26,15 @@ const (
 	mebibyte = 1 << 20
 )
 
-// Deployment is a definition with its options settled. The templates read it.
+// Deployment is a definition with all its options filled in. The templates read it.
 type Deployment struct {
 	Options
 	SecretKeys []string
 	// Objects counts the s3:// paths, each of which has buffers of its own.
 	Objects int
-	// Unshared is set if the last phase has all the work of a run in shards.
+	// Unshared is set if the last round has all the work of a run in shards.
 	Unshared bool
-	// Jobs has one Job for each phase, or a single one without a phase.
+	// Jobs has one Job for each round of a sharded run, or else a single one without a Phase.
 	Jobs []Job
 }
 
@@ -41,15 +44,16 @@ type Job struct {
 	Phase string
 }
 
-// New settles the defaults of checked options, and refuses those that do not suit the definition.
+// New fills in the defaults of checked options, and refuses those that do not suit the definition.
 func New(p *plan.Pipeline, o Options) (d *Deployment, err error) {
+	start := o.given("startaction")
 	switch {
 	case p.Workflow != nil && o.Shards > 0:
 		return nil, fmt.Errorf("%s is a workflow, which runs in one pod; drop --shards, or deploy one of its pipelines", p.File)
-	case p.Workflow == nil && o.given("startaction") != "":
+	case p.Workflow == nil && start != "":
 		return nil, errors.New("--startaction is for a workflow, and this is a pipeline")
-	case o.given("startaction") != "" && !slices.ContainsFunc(p.Workflow.Actions, func(a plan.Action) bool { return a.Name == o.given("startaction") }):
-		return nil, fmt.Errorf("%s has no action %q; sluice explain lists them", p.File, o.given("startaction"))
+	case start != "" && !slices.ContainsFunc(p.Workflow.Actions, func(a plan.Action) bool { return a.Name == start }):
+		return nil, fmt.Errorf("%s has no action %q; sluice explain lists them", p.File, start)
 	case o.Schedule != "" && o.given("run-date") != "":
 		return nil, errors.New("with --run-date, every run of the schedule would be for the same day; drop one of the two")
 	case !p.LinksStorage() && slices.ContainsFunc(o.paths(p), spec.IsRemote):
@@ -66,7 +70,7 @@ func New(p *plan.Pipeline, o Options) (d *Deployment, err error) {
 		}
 	}
 	if d.Schedule != "" {
-		if err := d.settleSchedule(p.Zone, time.Now()); err != nil {
+		if err := d.planSchedule(p.Zone, time.Now()); err != nil {
 			return nil, err
 		}
 	}
@@ -115,7 +119,7 @@ func (d *Deployment) MemoryLimit() string {
 // JobName is the name of the Job, or of the CronJob.
 func (j Job) JobName() string { return strings.TrimSuffix(j.Name+"-"+j.Phase, "-") }
 
-// Pods is the number of shards of the phase.
+// Pods is the number of shards of the round.
 func (j Job) Pods() int {
 	if j.Phase == spec.FinishPhase {
 		return 1
@@ -138,3 +142,34 @@ func (j Job) Arguments() []string {
 	}
 	return append(args, "--shards="+strconv.Itoa(j.Shards), "--work="+j.Work, "--phase="+j.Phase)
 }
+
+// Write prints the manifests.
+func (d *Deployment) Write(w io.Writer) error {
+	all := template.New("")
+	all.Funcs(template.FuncMap{
+		// Go's escapes are among YAML's, and leave no line break of any kind.
+		"quote": strconv.Quote,
+		// The kubelet expands $(NAME) in an argument, and reads $$ as $.
+		"argument": func(text string) string { return strconv.Quote(strings.ReplaceAll(text, "$", "$$")) },
+		"prefix":   continueWith,
+		"indent":   func(n int, text string) string { return continueWith(strings.Repeat(" ", n), text) },
+		"include": func(name string, data any) (string, error) {
+			var text strings.Builder
+			err := all.ExecuteTemplate(&text, name, data)
+			return strings.TrimSuffix(text.String(), "\n"), err
+		},
+	})
+	if _, err := all.ParseFS(templates.Kubernetes, "kubernetes/*.tmpl"); err != nil {
+		return err
+	}
+	switch {
+	case d.Shards > 0:
+		return all.ExecuteTemplate(w, "shards.yaml.tmpl", d)
+	case d.Schedule != "":
+		return all.ExecuteTemplate(w, "cronjob.yaml.tmpl", d.Jobs[0])
+	}
+	return all.ExecuteTemplate(w, "job.yaml.tmpl", d.Jobs[0])
+}
+
+// continueWith starts every line but the first with a prefix.
+func continueWith(prefix, text string) string { return strings.ReplaceAll(text, "\n", "\n"+prefix) }

@@ -15,7 +15,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// checkParams finds now what the binary would refuse in the night. It never quotes a secret.
+// checkParams finds now what the binary would refuse when it runs. It never quotes a secret.
 func (o *Options) checkParams(p *plan.Pipeline) error {
 	var declared []string
 	for _, param := range p.Params {
@@ -62,7 +62,7 @@ func feedsSecret(p *plan.Pipeline, name string) bool {
 	for _, action := range p.Workflow.Actions {
 		for _, setting := range passed(action) {
 			callee := action.Callee()
-			secret := slices.ContainsFunc(callee.Params, func(own spec.Param) bool { return own.Name == setting.Name && own.Secret })
+			secret := slices.ContainsFunc(callee.Params, func(p spec.Param) bool { return p.Name == setting.Name && p.Secret })
 			if strings.Contains(setting.Value, "${"+name+"}") && (secret || feedsSecret(callee, setting.Name)) {
 				return true
 			}
@@ -71,7 +71,7 @@ func feedsSecret(p *plan.Pipeline, name string) bool {
 	return false
 }
 
-// paramFlags spells each parameter so that the binary reads it back as one value.
+// paramFlags writes each parameter so that the binary reads it back as one value.
 func (o *Options) paramFlags() (flags []string) {
 	for _, name := range slices.Sorted(maps.Keys(o.Params)) {
 		value := o.Params[name]
@@ -100,7 +100,9 @@ func (o *Options) secretKeys(top *plan.Pipeline) (keys []string) {
 		}
 		for _, action := range caller.Workflow.Actions {
 			if callee := action.Callee(); callee != nil {
-				note(callee, func(name string) bool { return passes(action, name) })
+				note(callee, func(name string) bool {
+					return slices.ContainsFunc(passed(action), func(s spec.Setting) bool { return s.Name == name })
+				})
 			}
 		}
 	}
@@ -108,10 +110,7 @@ func (o *Options) secretKeys(top *plan.Pipeline) (keys []string) {
 	return slices.Compact(keys)
 }
 
-func passes(action plan.Action, param string) bool {
-	return slices.ContainsFunc(passed(action), func(s spec.Setting) bool { return s.Name == param })
-}
-
+// passed returns the parameters that an action gives to what it calls.
 func passed(action plan.Action) []spec.Setting {
 	for _, arg := range action.Task.Args {
 		if call, is := arg.(spec.Call); is {

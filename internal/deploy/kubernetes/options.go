@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -42,7 +43,7 @@ type Options struct {
 }
 
 const (
-	// longestName leaves room in a host name's 63 letters for a phase and a shard, or for a CronJob's time.
+	// longestName leaves room in a host name's 63 letters for a round and a shard, or for a CronJob's time.
 	longestName = 48
 	dataDir     = "/data"
 	defaultWork = dataDir + "/.sluice-work"
@@ -69,7 +70,7 @@ func (o *Options) Check() error {
 	if o.Deadline != 0 && o.Deadline < time.Second {
 		return fmt.Errorf("--deadline is %s; give a second or more, such as 90m", o.Deadline)
 	}
-	for _, arg := range append(o.paramFlags(), append([]string{"--work=" + o.Work}, o.Flags...)...) {
+	for _, arg := range slices.Concat(o.paramFlags(), []string{"--work=" + o.Work}, o.Flags) {
 		if flag, _, _ := strings.Cut(arg, "="); !utf8.ValidString(arg) {
 			return fmt.Errorf("a value of %s is not UTF-8, which a manifest must be; convert it", flag)
 		}

@@ -58,9 +58,9 @@ func (o *Options) checkSchedule() error {
 	return nil
 }
 
-// settleSchedule gives a CronJob its zone and its deadline, and refuses one that would lose a run or make it twice.
+// planSchedule gives a CronJob its zone and its deadline, and refuses one that would lose a run or make it twice.
 // The zone defaults to the definition's, so that the schedule and ${run.date} agree on the day.
-func (d *Deployment) settleSchedule(definitionZone string, now time.Time) error {
+func (d *Deployment) planSchedule(definitionZone string, now time.Time) error {
 	d.Zone = cmp.Or(d.Zone, definitionZone, "Z")
 	if d.Zone == "Z" {
 		d.Zone = "Etc/UTC"
@@ -76,8 +76,8 @@ func (d *Deployment) settleSchedule(definitionZone string, now time.Time) error 
 	if t.Next(now).IsZero() {
 		return fmt.Errorf("--schedule %q never starts, since none of its months has such a day", d.Schedule)
 	}
-	if fault := t.fault(); fault != "" {
-		return fmt.Errorf("in %s, --schedule %q %s; give %s", d.Zone, d.Schedule, fault, d.remedies(definitionZone, now))
+	if problem := t.problem(); problem != "" {
+		return fmt.Errorf("in %s, --schedule %q %s; give %s", d.Zone, d.Schedule, problem, d.remedies(definitionZone, now))
 	}
 	// Of the starts that a run has held up, the controller makes only the last.
 	d.Deadline = cmp.Or(d.Deadline, t.fewestDaysApart())
@@ -88,7 +88,7 @@ func (d *Deployment) settleSchedule(definitionZone string, now time.Time) error 
 func (d *Deployment) remedies(definitionZone string, now time.Time) string {
 	isSafe := func(schedule, in string) bool {
 		t, err := newTimetable(schedule, in, definitionZone, now)
-		return err == nil && t.fault() == ""
+		return err == nil && t.problem() == ""
 	}
 	advice := "other hours"
 	for _, schedule := range atOtherHours(d.Schedule) {

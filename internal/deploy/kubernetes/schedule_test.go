@@ -12,7 +12,7 @@ func settled(schedule, scheduleZone, definitionZone string) (*Deployment, error)
 	if err := d.checkSchedule(); err != nil {
 		return nil, err
 	}
-	return d, d.settleSchedule(definitionZone, time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC))
+	return d, d.planSchedule(definitionZone, time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC))
 }
 
 func TestClockChanges(t *testing.T) {

@@ -48,20 +48,20 @@ func (t *timetable) asWritten() *cron.SpecSchedule {
 	return &written
 }
 
-// fault says what the first change of the clocks that harms the schedule does to it, or is empty.
-func (t *timetable) fault() string {
+// problem says what the first change of the clocks that harms the schedule does to it, or is empty.
+func (t *timetable) problem() string {
 	if t.Hour&everyHour == everyHour {
 		return "" // whatever the clocks show, there is a start in each hour that passes
 	}
 	for _, change := range t.changes(t.Location) {
-		if fault := t.faultOfStarts(change); fault != "" {
-			return fault
+		if problem := t.problemOfStarts(change); problem != "" {
+			return problem
 		}
 	}
 	if bits.OnesCount64(t.Hour&everyHour) > 1 {
 		return "" // such runs share their dates anyway
 	}
-	return t.faultOfDates()
+	return t.problemOfDates()
 }
 
 // changes returns, for each change of a zone's clocks, an instant within a day of it.
@@ -76,8 +76,8 @@ func (t *timetable) changes(location *time.Location) (changes []time.Time) {
 	return changes
 }
 
-// faultOfStarts compares the starts that the controller makes around a change with those that are written.
-func (t *timetable) faultOfStarts(change time.Time) string {
+// problemOfStarts compares the starts that the controller makes around a change with those that are written.
+func (t *timetable) problemOfStarts(change time.Time) string {
 	written := t.asWritten()
 	start := change.Add(-2 * day)
 	due := wallClock(start, t.Location)
@@ -95,8 +95,8 @@ func (t *timetable) faultOfStarts(change time.Time) string {
 	return ""
 }
 
-// faultOfDates looks for a start that a change moves across midnight in the definition's zone.
-func (t *timetable) faultOfDates() string {
+// problemOfDates looks for a start that a change moves across midnight in the definition's zone.
+func (t *timetable) problemOfDates() string {
 	shift := func(start time.Time) time.Duration {
 		return wallClock(start, t.dates).Truncate(day).Sub(wallClock(start, t.Location).Truncate(day))
 	}

@@ -3,6 +3,7 @@ package s3
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -16,7 +17,7 @@ import (
 var errNoCredentials = refusal{"there are no AWS credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, " +
 	"or AWS_PROFILE, or AWS_NO_SIGN_REQUEST=true for a public bucket", storage.ErrDenied}
 
-// issuer words the errors of the one source of credentials that the loader has chosen.
+// issuer rewords the errors of the one source of credentials that the loader has chosen.
 type issuer struct {
 	provider aws.CredentialsProvider
 	served   atomic.Bool
@@ -28,13 +29,13 @@ type issuerError struct{ error }
 func (i *issuer) Retrieve(ctx context.Context) (aws.Credentials, error) {
 	keys, err := i.provider.Retrieve(ctx)
 	if err != nil {
-		return keys, issuerError{i.worded(err)}
+		return keys, issuerError{i.reword(err)}
 	}
 	i.served.Store(true)
 	return keys, nil
 }
 
-func (i *issuer) worded(err error) error {
+func (i *issuer) reword(err error) error {
 	// Only the text is kept, or a missing file would pass for a missing object.
 	text := "cannot get AWS credentials: " + strings.TrimPrefix(err.Error(), "failed to refresh cached credentials, ")
 	if before, _, quotes := strings.Cut(text, "parse failed of process output"); quotes {
@@ -45,7 +46,7 @@ func (i *issuer) worded(err error) error {
 		return storage.Transient(errors.New(text))
 	case aws.IsCredentialsProvider(i.provider, (*ec2rolecreds.Provider)(nil)) && !i.served.Load():
 		return errNoCredentials // the instance's role is the last resort, and most machines have none
-	case passing(err):
+	case isTransient(err):
 		return storage.Transient(errors.New(text))
 	case aws.IsCredentialsProvider(i.provider, (*ssocreds.Provider)(nil)):
 		text += "; run aws sso login"
@@ -55,9 +56,6 @@ func (i *issuer) worded(err error) error {
 
 // throttled knows the codes by which an issuer says that it is busy, under the status 400.
 func throttled(code string) bool {
-	switch code {
-	case "Throttling", "ThrottlingException", "RequestLimitExceeded", "IDPCommunicationError":
-		return true
-	}
-	return false
+	codes := []string{"Throttling", "ThrottlingException", "RequestLimitExceeded", "IDPCommunicationError"}
+	return slices.Contains(codes, code)
 }

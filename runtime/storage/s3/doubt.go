@@ -8,21 +8,22 @@ import (
 	"sync/atomic"
 )
 
-type doubtKey struct{}
+type actedKey struct{}
 
-// doubting returns a context, and a flag that is set once the server may have acted on a POST made under it.
-func doubting(parent context.Context) (context.Context, *atomic.Bool) {
-	doubt := new(atomic.Bool)
-	return context.WithValue(parent, doubtKey{}, doubt), doubt
+// watchPosts returns a context, and a flag that is set once the server may have acted on a POST made under it.
+func watchPosts(parent context.Context) (context.Context, *atomic.Bool) {
+	acted := new(atomic.Bool)
+	return context.WithValue(parent, actedKey{}, acted), acted
 }
 
-// witness sets the flag of [doubting]. It lies beneath the client, whose errors do not tell what was sent.
-type witness struct{ http.RoundTripper }
+// postWatcher sets the flag of [watchPosts]. It works below the SDK, whose errors do not tell what was sent.
+type postWatcher struct{ http.RoundTripper }
 
-func (w witness) RoundTrip(r *http.Request) (*http.Response, error) {
+func (w postWatcher) RoundTrip(r *http.Request) (*http.Response, error) {
 	answer, err := w.RoundTripper.RoundTrip(r)
-	if doubt, ok := r.Context().Value(doubtKey{}).(*atomic.Bool); ok && r.Method == http.MethodPost && !withoutEffect(answer, err) {
-		doubt.Store(true)
+	acted, ok := r.Context().Value(actedKey{}).(*atomic.Bool)
+	if ok && r.Method == http.MethodPost && !withoutEffect(answer, err) {
+		acted.Store(true)
 	}
 	return answer, err
 }

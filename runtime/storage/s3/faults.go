@@ -31,7 +31,7 @@ const (
 	noSuchUpload = "NoSuchUpload"
 )
 
-// try repeats a request while its faults are of a passing kind. Its error is worded, but names no path.
+// try repeats a request while its errors are transient. Its error is in our words, but names no path.
 func (s *store) try(ctx context.Context, at place, request func(place) error) error {
 	pause := firstPause
 	for attempt := 1; ; attempt++ {
@@ -41,10 +41,10 @@ func (s *store) try(ctx context.Context, at place, request func(place) error) er
 			return nil
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case !passing(err):
-			return worded(*at.bucket, err)
+		case !isTransient(err):
+			return reword(*at.bucket, err)
 		case attempt == s.attempts:
-			return storage.Transient(fmt.Errorf("attempt %d of %[1]d failed: %w", attempt, worded(*at.bucket, err)))
+			return storage.Transient(fmt.Errorf("attempt %d of %[1]d failed: %w", attempt, reword(*at.bucket, err)))
 		}
 		select {
 		case <-time.After(pause/2 + rand.N(pause/2)):
@@ -95,7 +95,7 @@ func answerOf(err error) (a answer) {
 	return a
 }
 
-func passing(err error) bool {
+func isTransient(err error) bool {
 	if issued, ok := errors.AsType[issuerError](err); ok {
 		return storage.IsTransient(issued.error)
 	}
@@ -135,7 +135,7 @@ type refusal struct {
 func (r refusal) Error() string { return r.text }
 func (r refusal) Unwrap() error { return r.condition }
 
-func worded(bucket string, err error) error {
+func reword(bucket string, err error) error {
 	if issued, ok := errors.AsType[issuerError](err); ok {
 		return issued.error
 	}

@@ -166,7 +166,7 @@ func (s *store) publish(ctx context.Context, path string, m mark, request func(p
 		switch {
 		case unknown == nil && info.Metadata[markKey] == string(m):
 			return nil
-		case passing(unknown):
+		case isTransient(unknown):
 			return unknown
 		}
 		return err

@@ -25,10 +25,10 @@ const (
 	defaultAttempts = 8
 	// defaultRegion serves until a bucket names its own.
 	defaultRegion = "us-east-1"
-	// patience is how long a connection may take to open, and a service to hand out credentials.
-	patience = 10 * time.Second
-	// silence is how long a connection may carry nothing before it counts as lost.
-	silence = time.Minute
+	// connectTimeout is how long a connection may take to open, and a service to hand out credentials.
+	connectTimeout = 10 * time.Second
+	// idleTimeout is how long a connection may carry nothing before it counts as lost.
+	idleTimeout = time.Minute
 )
 
 // settings are those that AWS's own tools would find, and the few that only Sluice reads.
@@ -43,7 +43,7 @@ func loadSettings(log *logs.Logger) (s settings, err error) {
 	log.Hide(os.Getenv("AWS_SESSION_TOKEN"))
 	options := []func(*config.LoadOptions) error{
 		config.WithDefaultRegion(defaultRegion),
-		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(patience)),
+		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(connectTimeout)),
 		config.WithLogger(logging.Nop{}),
 		// The SDK would not repeat a response that is cut short, so try does the repeating.
 		config.WithRetryer(func() aws.Retryer { return aws.NopRetryer{} }),
@@ -116,7 +116,7 @@ func checkEndpoint(endpoint *string) error {
 
 // httpClient returns the client for the objects. It trusts the authorities that the loader has found.
 func (s settings) httpClient() *http.Client {
-	dialer := &net.Dialer{Timeout: patience}
+	dialer := &net.Dialer{Timeout: connectTimeout}
 	transport := &http.Transport{
 		Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 64,
 		TLSClientConfig:    s.HTTPClient.(*awshttp.BuildableClient).GetTransport().TLSClientConfig,
@@ -126,23 +126,23 @@ func (s settings) httpClient() *http.Client {
 			if err != nil {
 				return nil, err
 			}
-			return watched{conn}, nil
+			return idleConn{conn}, nil
 		},
 	}
 	transport.TLSClientConfig.NextProtos = nil // HTTP/2 would put every part on one connection
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &http.Client{Transport: witness{transport}, CheckRedirect: stay}
+	return &http.Client{Transport: postWatcher{transport}, CheckRedirect: stay}
 }
 
-// watched is a connection that fails once it has been silent in both directions.
-type watched struct{ net.Conn }
+// idleConn is a connection that fails once it has been silent in both directions.
+type idleConn struct{ net.Conn }
 
-func (w watched) Read(p []byte) (int, error) {
-	_ = w.SetDeadline(time.Now().Add(silence)) // the read tells of a closed connection
+func (w idleConn) Read(p []byte) (int, error) {
+	_ = w.SetDeadline(time.Now().Add(idleTimeout)) // the read tells of a closed connection
 	return w.Conn.Read(p)
 }
 
-func (w watched) Write(p []byte) (int, error) {
-	_ = w.SetDeadline(time.Now().Add(silence)) // the write tells of a closed connection
+func (w idleConn) Write(p []byte) (int, error) {
+	_ = w.SetDeadline(time.Now().Add(idleTimeout)) // the write tells of a closed connection
 	return w.Conn.Write(p)
 }

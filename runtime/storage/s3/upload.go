@@ -9,11 +9,13 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
+	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/storage"
 )
@@ -153,7 +155,8 @@ func (u *upload) Seal() error {
 	if u.err == nil && (len(u.filling) > 0 || u.parts() == 0) {
 		u.send()
 	}
-	for u.filling = nil; len(u.sending) > 0; {
+	u.filling = nil
+	for len(u.sending) > 0 {
 		u.await()
 	}
 	return u.err
@@ -189,19 +192,19 @@ func (u *upload) joinParts(c condition) error {
 	// An interruption must not leave it open whether the object was published.
 	ctx, cancel := outliving(u.ctx)
 	defer cancel()
-	ctx, doubt := doubting(ctx)
+	ctx, acted := watchPosts(ctx)
 	err := u.store.publish(ctx, u.path, u.mark, func(at place) error {
 		joined, err := u.store.client.CompleteMultipartUpload(ctx, &sdk.CompleteMultipartUploadInput{
 			Bucket: at.bucket, Key: at.key, UploadId: &u.id, MultipartUpload: &types.CompletedMultipartUpload{Parts: u.sent},
 			IfMatch: c.match, IfNoneMatch: c.noneMatch,
 		}, at.inRegion)
-		if err == nil && joined.ETag == nil { // the status comes before the work is done, and the verdict after it
+		if err == nil && joined.ETag == nil { // the status is sent before the work is done, and the body after it
 			return io.ErrUnexpectedEOF
 		}
 		return err
 	})
-	// A later refusal settles nothing: another writer may have built on what the first request published.
-	if failed, ok := errors.AsType[*fs.PathError](err); ok && doubt.Load() {
+	// A later refusal proves nothing: another writer may have built on what the first request published.
+	if failed, ok := errors.AsType[*fs.PathError](err); ok && acted.Load() {
 		failed.Err = fmt.Errorf("%w; %w", failed.Err, storage.ErrUnsure)
 	}
 	return err
@@ -220,4 +223,42 @@ func (u *upload) Abort() {
 		u.store.abort(u.ctx, u.path, u.id)
 	}
 	u.end()
+}
+
+// grace is how long a run that is ending still waits for the server.
+const grace = 15 * time.Second
+
+// outliving returns a context that ends a while after another.
+func outliving(parent context.Context) (context.Context, func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
+	stop := context.AfterFunc(parent, func() { time.AfterFunc(grace, cancel) })
+	return ctx, func() {
+		stop()
+		cancel()
+	}
+}
+
+// abort removes the parts of an upload. A failure is only a warning, since nobody can see them.
+func (s *store) abort(ctx context.Context, path, id string) {
+	// A server that is gone must not cost the same wait for each of many files.
+	if lost := s.lost.Load(); lost != nil && time.Since(*lost) < grace {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+	defer cancel()
+	err := s.on(ctx, "abort the upload of", path, func(at place) error {
+		input := &sdk.AbortMultipartUploadInput{Bucket: at.bucket, Key: at.key, UploadId: &id}
+		_, err := s.client.AbortMultipartUpload(ctx, input, at.inRegion)
+		if answerOf(err).code == noSuchUpload {
+			return nil
+		}
+		return err
+	})
+	if err == nil {
+		return
+	}
+	if storage.IsTransient(err) || ctx.Err() != nil {
+		s.lost.Store(new(time.Now()))
+	}
+	s.log.Printf(logs.Minimal, "s3", "WARNING: cannot %v; unfinished uploads stay in the bucket until a lifecycle rule removes them", err)
 }

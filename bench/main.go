@@ -52,7 +52,8 @@ func parseFlags() (s settings) {
 	pflag.StringVar(&s.out, "out", memoryFolder(), "where outputs go while they are checked")
 	pflag.BoolVar(&s.alone, "alone", false, "do not time the peers")
 	pflag.BoolVar(&s.postgres, "postgres", false, "time loads into PostgreSQL against psql, in place of the jobs")
-	pflag.IntVar(&s.shards, "shards", 0, "compare the CPU time of a run in so many shards with a single run's, in place of the peers")
+	pflag.IntVar(&s.shards, "shards", 0,
+		"compare the CPU time of a run in so many shards with a single run's, in place of the peers")
 	pflag.StringVar(&s.chart, "chart", "", "also draw the times in this SVG file")
 	pflag.Parse()
 	s.jobs = pflag.Args()

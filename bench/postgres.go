@@ -61,7 +61,8 @@ func racePostgres(ctx context.Context, s settings, dir string) error {
 	}
 
 	sluice := func(data string) []string {
-		return append([]string{filepath.Join(dir, "load"), "-p", "data=" + data, "-p", "out=" + dir, "-p", "url=" + db.URL}, s.flags...)
+		params := []string{"-p", "data=" + data, "-p", "out=" + dir, "-p", "url=" + db.URL}
+		return slices.Concat([]string{filepath.Join(dir, "load")}, params, s.flags)
 	}
 	copyClean := `\copy sales FROM '` + filepath.Join(dir, "clean.csv") + `' (FORMAT csv, HEADER)`
 	loads := []*load{

@@ -101,7 +101,8 @@ func timeProcess(ctx context.Context, args []string) (measure, error) {
 	}
 	m.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
-		if m.peak = usage.Maxrss; runtime.GOOS != "darwin" {
+		m.peak = usage.Maxrss
+		if runtime.GOOS != "darwin" {
 			m.peak *= 1024
 		}
 	}
@@ -135,7 +136,8 @@ func markdown(results []result) string {
 			faster := min(summarize(r.duckdb).time, summarize(r.polars).time)
 			ratio = fmt.Sprintf("%.1f", faster.Seconds()/summarize(r.sluice).time.Seconds())
 		}
-		fmt.Fprintf(&table, "| `%s` | %s | %s | %s | %s |\n", r.job, cell(r.sluice), cell(r.duckdb), cell(r.polars), ratio)
+		fmt.Fprintf(&table, "| `%s` | %s | %s | %s | %s |\n",
+			r.job, cell(r.sluice), cell(r.duckdb), cell(r.polars), ratio)
 	}
 	return table.String()
 }
@@ -145,14 +147,16 @@ func chart(results []result) string {
 	const left, barsWidth, barHeight, jobHeight = 105, 480, 14, 58
 	var longest float64
 	for _, r := range results {
-		longest = max(longest, max(summarize(r.sluice).time, summarize(r.duckdb).time, summarize(r.polars).time).Seconds())
+		slowest := max(summarize(r.sluice).time, summarize(r.duckdb).time, summarize(r.polars).time)
+		longest = max(longest, slowest.Seconds())
 	}
 	var svg strings.Builder
 	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" `+
 		`font-family="sans-serif" font-size="12" fill="#777">`+"\n", left+barsWidth+110, jobHeight*len(results))
 	svg.WriteString("<title>Seconds for each job; shorter is faster</title>\n")
 	for i, r := range results {
-		fmt.Fprintf(&svg, `<text x="%d" y="%d" text-anchor="end" font-size="14" font-weight="bold">%s</text>`+"\n", left-10, i*jobHeight+2*barHeight, r.job)
+		fmt.Fprintf(&svg, `<text x="%d" y="%d" text-anchor="end" font-size="14" font-weight="bold">%s</text>`+"\n",
+			left-10, i*jobHeight+2*barHeight, r.job)
 		for j, bar := range []struct {
 			name, colour string
 			runs         []measure

@@ -86,7 +86,8 @@ func generateData(ctx context.Context, rows int, jobs []string) (string, error) 
 			continue
 		}
 		log.Printf("generating %s in %s", name, dir)
-		if _, err := run(ctx, "go", "run", "./bench/gendata", "-rows", strconv.Itoa(rows), "-dir", dir, name); err != nil {
+		_, err := run(ctx, "go", "run", "./bench/gendata", "-rows", strconv.Itoa(rows), "-dir", dir, name)
+		if err != nil {
 			return "", err
 		}
 		if err := os.WriteFile(done, nil, 0o666); err != nil {

@@ -33,7 +33,8 @@ func raceShards(ctx context.Context, s settings, binaries string) error {
 	}
 	defer os.RemoveAll(out)
 
-	table := fmt.Sprintf("| Job | Single run | %d shards | Ratio | Of which `split` | `finish` | Exchanged |\n|---|--:|--:|--:|--:|--:|--:|\n", s.shards)
+	table := fmt.Sprintf("| Job | Single run | %d shards | Ratio | Of which `split` | `finish` | Exchanged |\n"+
+		"|---|--:|--:|--:|--:|--:|--:|\n", s.shards)
 	for _, job := range s.jobs {
 		args := append([]string{filepath.Join(binaries, job), "-p", "data=" + s.data, "-p", "out=" + out}, s.flags...)
 		var singles []time.Duration
@@ -50,13 +51,15 @@ func raceShards(ctx context.Context, s settings, binaries string) error {
 		slices.SortFunc(sharded, func(a, b shardedRun) int { return int(a.cpu - b.cpu) })
 		single, run := singles[s.runs/2].Seconds(), sharded[s.runs/2]
 		table += fmt.Sprintf("| `%s` | %.2f s | %.2f s | %.2f | %.2f s | %.2f s | %s |\n",
-			job, single, run.cpu.Seconds(), run.cpu.Seconds()/single, run.split.Seconds(), run.finish.Seconds(), report.Bytes(run.exchanged))
+			job, single, run.cpu.Seconds(), run.cpu.Seconds()/single, run.split.Seconds(),
+			run.finish.Seconds(), report.Bytes(run.exchanged))
 	}
 	fmt.Printf("%s\nCPU time. %s\n", table, conditions(ctx, s))
 	return nil
 }
 
-func compareShards(ctx context.Context, args []string, shards int, file string) (single time.Duration, sharded shardedRun, err error) {
+func compareShards(ctx context.Context, args []string, shards int, file string) (time.Duration, shardedRun, error) {
+	var sharded shardedRun
 	m, err := timeProcess(ctx, args)
 	if err != nil {
 		return 0, sharded, err

@@ -11,11 +11,14 @@ import (
 )
 
 var (
-	states   = strings.Fields("CA TX FL NY PA IL OH GA NC MI NJ VA WA AZ MA TN IN MO MD WI CO MN SC AL LA KY OR OK CT UT IA NV AR MS KS NM NE ID WV HI NH ME MT RI DE SD ND AK VT WY")
+	states = strings.Fields("CA TX FL NY PA IL OH GA NC MI NJ VA WA AZ MA TN IN MO MD WI CO MN " +
+		"SC AL LA KY OR OK CT UT IA NV AR MS KS NM NE ID WV HI NH ME MT RI DE SD ND AK VT WY")
 	statuses = []string{"paid", "paid", "paid", "shipped", "shipped", "pending", "refunded"}
 	segments = []string{"consumer", "corporate", "education", "government", "reseller"}
-	comments = []string{"", "", "", "", "gift wrap", "leave at the front desk", "livraison prévue à midi", "call before delivery"}
-	quoted   = []string{`"ring twice, then wait"`, `"the ""blue"" one"`, "\"gate code 4411\nsecond floor\""}
+	comments = []string{
+		"", "", "", "", "gift wrap", "leave at the front desk", "livraison prévue à midi", "call before delivery",
+	}
+	quoted = []string{`"ring twice, then wait"`, `"the ""blue"" one"`, "\"gate code 4411\nsecond floor\""}
 )
 
 // writeSales writes sales.csv, about 0.5% of whose rows are faulty, and customers.csv.

@@ -23,7 +23,8 @@ func writeWide(rng *rand.Rand, dir string, rows int) {
 					fmt.Fprint(w, ",")
 				}
 				fmt.Fprintf(w, "%d,%s,%d.%02d,2025-%02d-%02d,%s",
-					rng.IntN(10000), pick(rng, states), rng.IntN(1000), rng.IntN(100), 1+rng.IntN(12), 1+rng.IntN(28), pick(rng, statuses))
+					rng.IntN(10000), pick(rng, states), rng.IntN(1000), rng.IntN(100), 1+rng.IntN(12),
+					1+rng.IntN(28), pick(rng, statuses))
 			}
 			fmt.Fprintln(w)
 		}
@@ -72,7 +73,8 @@ func writeSensors(rng *rand.Rand, dir string, rows int) {
 				site = 1 + rng.IntN(19)
 			}
 			fmt.Fprintf(w, "%s,site-%02d,%d,%.4f,%.3f\n",
-				taken.Format("2006-01-02 15:04:05.000"), site, rng.IntN(500), 12+rng.NormFloat64()*10, 1013+rng.NormFloat64()*15)
+				taken.Format("2006-01-02 15:04:05.000"), site, rng.IntN(500), 12+rng.NormFloat64()*10,
+				1013+rng.NormFloat64()*15)
 		}
 	})
 }

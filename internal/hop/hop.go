@@ -52,7 +52,8 @@ func Import(dir, out string) (*Result, error) {
 func (r *Result) importProject(home, out string) error {
 	var definitions, configs []string
 	err := filepath.WalkDir(home+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-		switch path = filepath.Clean(path); {
+		path = filepath.Clean(path)
+		switch {
 		case err != nil && path == filepath.Clean(home):
 			return err
 		case err != nil:
@@ -100,12 +101,13 @@ func moved(path, from, to string) string {
 	return filepath.Join(to, inside)
 }
 
-// Write writes the files. Unless overwrite is set, one that is there already with other contents stays, and is an error.
+// Write writes the files. Unless overwrite is set, one that exists with other contents stays, and is an error.
 func (r *Result) Write(overwrite bool) {
 	r.Files = slices.DeleteFunc(r.Files, func(f File) bool {
 		old, err := os.ReadFile(f.Path)
 		if err == nil && !overwrite && !bytes.Equal(old, f.Text) {
-			err = tree.Errorf(tree.Place{File: f.Path}, "the file is there already, with other contents, and is left as it is; --force replaces it")
+			err = tree.Errorf(tree.Place{File: f.Path},
+				"the file is there already, with other contents, and is left as it is; --force replaces it")
 		} else if err = os.MkdirAll(filepath.Dir(f.Path), 0o777); err == nil {
 			err = os.WriteFile(f.Path, f.Text, 0o666)
 		}
@@ -125,15 +127,18 @@ func (r *Result) Check() {
 		var diags diag.List
 		compiler.Compile(f.Path, compiler.Options{}, &diags)
 		for _, d := range diags.All() {
-			if d.Severity == diag.Error && d.Pos.Source != nil && filepath.Base(d.Pos.Source.Name) == filepath.Base(f.Path) {
-				r.Findings.Addf(project.Unsupported, tree.Place{File: f.Path, Line: d.Pos.Line}, "", "sluice check refuses this: %s", d.Message)
+			if d.Severity == diag.Error && d.Pos.Source != nil &&
+				filepath.Base(d.Pos.Source.Name) == filepath.Base(f.Path) {
+				r.Findings.Addf(project.Unsupported, tree.Place{File: f.Path, Line: d.Pos.Line}, "",
+					"sluice check refuses this: %s", d.Message)
 			}
 		}
 	}
 }
 
 func (r *Result) isRefused(source string) bool {
-	return slices.ContainsFunc(r.Findings, func(f project.Finding) bool { return f.Severity >= project.Unsupported && f.Place.File == source })
+	return slices.ContainsFunc(r.Findings,
+		func(f project.Finding) bool { return f.Severity >= project.Unsupported && f.Place.File == source })
 }
 
 // Failed reports whether a file could not be read or written.
@@ -169,10 +174,11 @@ func (r *Result) WriteReport(out io.Writer) error {
 			fmt.Fprintf(table, "  %s\t%s\t%s\n", f.Place, oneLine(f.Subject), oneLine(f.Text))
 		}
 	}
-	fmt.Fprintln(table, "\nEverywhere, times are in UTC unless timezone is set, and a value or a line that does not fit its fields is an error.")
+	fmt.Fprintln(table, "\nEverywhere, times are in UTC unless timezone is set, "+
+		"and a value or a line that does not fit its fields is an error.")
 	count := func(severity project.Severity) int { return len(r.findings(severity)) }
-	fmt.Fprintf(table, "Files written: %d. Differences: %d. Bugs found: %d. Unsupported: %d. Errors: %d.\n", len(r.Files),
-		count(project.Differs), count(project.Mistake), count(project.Unsupported), count(project.Failed))
+	fmt.Fprintf(table, "Files written: %d. Differences: %d. Bugs found: %d. Unsupported: %d. Errors: %d.\n",
+		len(r.Files), count(project.Differs), count(project.Mistake), count(project.Unsupported), count(project.Failed))
 	return table.Flush()
 }
 

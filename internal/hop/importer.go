@@ -38,7 +38,8 @@ type definition struct {
 }
 
 func newImporter(p *project.Project, out string, paths []string, result *Result) *importer {
-	im := &importer{project: p, out: out, result: result, paths: paths, definitions: map[string]*definition{}, taken: map[string]bool{}}
+	im := &importer{project: p, out: out, result: result, paths: paths}
+	im.definitions, im.taken = map[string]*definition{}, map[string]bool{}
 	for _, path := range paths {
 		extension := filepath.Ext(path)
 		d := &definition{source: path, kind: rootElements[strings.ToLower(extension)]}
@@ -75,7 +76,8 @@ func (im *importer) run() {
 		}
 		im.add(d.source, d.kind, d.target, d.converted.Document)
 		if names := d.converted.Scope.Unsupplied(); names != nil && !d.isCalled {
-			p.Findings.Addf(project.Differs, tree.Place{File: d.source}, "", "nothing gives %s a value, so a run needs -p or -e; Hop left an unknown variable as it was written", strings.Join(names, ", "))
+			p.Findings.Addf(project.Differs, tree.Place{File: d.source}, "", "nothing gives %s a value, "+
+				"so a run needs -p or -e; Hop left an unknown variable as it was written", strings.Join(names, ", "))
 		}
 	}
 	for _, test := range im.tests {
@@ -95,7 +97,8 @@ func (im *importer) convert(d *definition) {
 	d.started = true
 	root, err := tree.Read(d.source, tree.XML)
 	if err == nil && root.Name != d.kind {
-		err = tree.Errorf(root.Place(), "the root element is <%s>, and not <%s>; import a file of Kettle's into Hop first", root.Name, d.kind)
+		err = tree.Errorf(root.Place(), "the root element is <%s>, and not <%s>; "+
+			"import a file of Kettle's into Hop first", root.Name, d.kind)
 	}
 	scope := im.project.NewScope(d.source, strings.TrimSuffix(filepath.Base(d.source), filepath.Ext(d.source)))
 	name := root.Text("info/name", "name")
@@ -121,7 +124,8 @@ func (im *importer) Definition(path string) (*pipeline.Definition, string, error
 		return nil, "", fmt.Errorf("%s is not among the project's files", path)
 	}
 	im.convert(d)
-	if d.isCalled = true; d.converted == nil {
+	d.isCalled = true
+	if d.converted == nil {
 		return nil, "", fmt.Errorf("%s could not be converted, or calls this workflow in turn", path)
 	}
 	return d.converted, d.target, nil
@@ -131,7 +135,8 @@ func (im *importer) Definition(path string) (*pipeline.Definition, string, error
 func (im *importer) Test(name string) (string, error) {
 	at := slices.IndexFunc(im.tests, func(test *unitTest) bool { return test.name == name })
 	if at < 0 {
-		return "", fmt.Errorf("the unit test %q is missing or cannot be converted: see %s", name, filepath.Join(im.project.MetadataFolder("unit-test"), name+".json"))
+		return "", fmt.Errorf("the unit test %q is missing or cannot be converted: see %s",
+			name, filepath.Join(im.project.MetadataFolder("unit-test"), name+".json"))
 	}
 	if im.tests[at].Word("test_type") == "development" {
 		return "", nil

@@ -38,14 +38,16 @@ func (im *importer) convertTest(test *unitTest) {
 	for _, b := range test.goldens {
 		if t, known := w.transform(b.Node, b.transform); known {
 			// Hop checks the rows that arrive, and puts a Dummy in the transform's place.
-			if expected.Set(t.Entry, w.goldenRows(b, t)); t.Acts {
+			expected.Set(t.Entry, w.goldenRows(b, t))
+			if t.Acts {
 				w.bypass = append(w.bypass, t.Steps...)
 			}
 		}
 	}
 	w.tweak(given)
 	if test.Get("database_replacements") != nil {
-		w.element.Differsf("a test connects to no database, so its replacements are left out; give each read_table its rows")
+		w.element.Differsf("a test connects to no database, so its replacements are left out; " +
+			"give each read_table its rows")
 	}
 	c := emit.Block("name", test.name).Option("description", test.Text("description")).Option("params", w.params()).
 		Option("given", given).Option("bypass", w.bypass).Option("expect_input", expected)
@@ -65,7 +67,8 @@ func (im *importer) convertTest(test *unitTest) {
 func (w *testWriter) transform(n *tree.Node, name string) (pipeline.Transform, bool) {
 	t, known := w.tested.converted.Transforms[name]
 	if !known {
-		w.project.Findings.Addf(project.Mistake, n.Place(), w.name, "no transform %q runs, so Hop skipped this part of the test in silence; it is left out", name)
+		w.project.Findings.Addf(project.Mistake, n.Place(), w.name,
+			"no transform %q runs, so Hop skipped this part of the test in silence; it is left out", name)
 	}
 	return t, known
 }

@@ -45,11 +45,14 @@ func (im *importer) readTests() {
 
 func (im *importer) readTest(node *tree.Node) (test *unitTest, err error) {
 	p := im.project
-	test = &unitTest{Node: node, name: cmp.Or(node.Text("name"), strings.TrimSuffix(filepath.Base(node.Place().File), ".json"))}
+	stem := strings.TrimSuffix(filepath.Base(node.Place().File), ".json")
+	test = &unitTest{Node: node, name: cmp.Or(node.Text("name"), stem)}
 	base, _ := p.Path(cmp.Or(node.Text("basePath"), "${HOP_UNIT_TESTS_FOLDER}"), p.Home, nil)
 	path, _ := p.Path(node.Text("pipeline_filename"), base, nil)
-	if test.tested = im.definitions[path]; test.tested == nil || test.tested.kind != "pipeline" {
-		return nil, tree.Errorf(cmp.Or(node.Get("pipeline_filename"), node).Place(), "the pipeline %s of the unit test is missing", path)
+	test.tested = im.definitions[path]
+	if test.tested == nil || test.tested.kind != "pipeline" {
+		return nil, tree.Errorf(cmp.Or(node.Get("pipeline_filename"), node).Place(),
+			"the pipeline %s of the unit test is missing", path)
 	}
 	if test.inputs, err = readBindings(p, node.All("input_data_sets")); err != nil {
 		return nil, err
@@ -57,7 +60,8 @@ func (im *importer) readTest(node *tree.Node) (test *unitTest, err error) {
 	if test.goldens, err = readBindings(p, node.All("golden_data_sets")); err != nil {
 		return nil, err
 	}
-	test.target = im.freePath(strings.TrimSuffix(test.tested.target, ".yaml"), project.SafeName(test.name), ".test.yaml")
+	beside := strings.TrimSuffix(test.tested.target, ".yaml")
+	test.target = im.freePath(beside, project.SafeName(test.name), ".test.yaml")
 	return test, nil
 }
 
@@ -73,9 +77,11 @@ func readBindings(p *project.Project, nodes []*tree.Node) (bindings []binding, e
 		for _, mapping := range mappings {
 			at := column(mapping)
 			if at < 0 {
-				return nil, tree.Errorf(mapping.Place(), "the data set %q has no field %q", n.Text("data_set_name"), mapping.Text("data_set_field"))
+				return nil, tree.Errorf(mapping.Place(), "the data set %q has no field %q",
+					n.Text("data_set_name"), mapping.Text("data_set_field"))
 			}
-			b.fields, b.columns = append(b.fields, pipeline.Field{Name: mapping.Text("transform_field"), Type: b.set.fields[at].Type}), append(b.columns, at)
+			field := pipeline.Field{Name: mapping.Text("transform_field"), Type: b.set.fields[at].Type}
+			b.fields, b.columns = append(b.fields, field), append(b.columns, at)
 		}
 		bindings = append(bindings, b)
 	}
@@ -112,7 +118,8 @@ func readDataSet(p *project.Project, named *tree.Node) (*dataSet, error) {
 	}
 	set := &dataSet{}
 	for _, n := range metadata.All("dataset_fields") {
-		typ, _ := formula.TypeOf(n.Text("field_type"), cmp.Or(n.Text("field_format"), dataSetMasks[n.Text("field_type")]))
+		typ, _ := formula.TypeOf(n.Text("field_type"),
+			cmp.Or(n.Text("field_format"), dataSetMasks[n.Text("field_type")]))
 		set.fields = append(set.fields, pipeline.Field{Name: n.Text("field_name"), Type: typ})
 	}
 	folder := cmp.Or(metadata.Text("folder_name"), "${HOP_DATASETS_FOLDER}")

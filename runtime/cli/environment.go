@@ -38,7 +38,8 @@ func (s *session) applyEnvironment(d definition) error {
 		known = append(known, config.Name)
 	}
 	slices.Sort(known)
-	return fmt.Errorf("there is no run configuration %q; use %s, or declare it under run_configs", s.runConfig, strings.Join(slices.Compact(known), ", "))
+	return fmt.Errorf("there is no run configuration %q; use %s, or declare it under run_configs",
+		s.runConfig, strings.Join(slices.Compact(known), ", "))
 }
 
 // CheckRunConfig returns the error that a run would end with if -r chose a run configuration.
@@ -76,8 +77,10 @@ func (s *session) warnOfNearMisses(file *environment.File, params []spec.Param) 
 			continue
 		}
 		for _, param := range params {
-			if _, set := file.Params[param.Name]; !set && oneSlipApart(strings.ToLower(name), strings.ToLower(param.Name)) {
-				s.log.Printf(logs.Minimal, s.subject, "WARNING: %s sets %q, which is no parameter of %s; did you mean %q?", file.Path, name, s.subject, param.Name)
+			_, set := file.Params[param.Name]
+			if !set && oneSlipApart(strings.ToLower(name), strings.ToLower(param.Name)) {
+				s.log.Printf(logs.Minimal, s.subject, "WARNING: %s sets %q, which is no parameter of %s; "+
+					"did you mean %q?", file.Path, name, s.subject, param.Name)
 			}
 		}
 	}

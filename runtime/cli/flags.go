@@ -71,25 +71,32 @@ func (o *options) flags() *pflag.FlagSet {
 	}
 	add("parameters", "p", "set a parameter, as `name=value`; may be repeated, or be a list with commas", o.setParams)
 	add("project", "j", "the `DIR` that ${PROJECT_HOME} stands for", into(&o.project, folder))
-	add("environment", "e", "take parameters from environments/`NAME`.yaml in the project, or from a path", into(&o.environment, word))
-	add("runconfig", "r", "take threads, row set size and memory from the run configuration `NAME` (default local)", into(&o.runConfig, word))
+	add("environment", "e", "take parameters from environments/`NAME`.yaml in the project, or from a path",
+		into(&o.environment, word))
+	add("runconfig", "r", "take threads, row set size and memory from the run configuration `NAME` (default local)",
+		into(&o.runConfig, word))
 	add("startaction", "a", "start a workflow at `ACTION`", into(&o.startAction, word))
 	add("run-date", "", "the day that ${run.date} stands for, as `yyyy-MM-dd` (default today)", into(&o.runDate, day))
-	add("run-id", "", "the `ID` that ${run.id} stands for, and that the processes of a sharded run share (default a random one)", into(&o.runID, runID))
-	add("level", "l", "log `LEVEL`: NOTHING, ERROR, MINIMAL, BASIC (default), DETAILED, DEBUG or ROWLEVEL", into(&o.level, logs.ParseLevel))
+	add("run-id", "", "the `ID` that ${run.id} stands for, "+
+		"and that the processes of a sharded run share (default a random one)", into(&o.runID, runID))
+	add("level", "l", "log `LEVEL`: NOTHING, ERROR, MINIMAL, BASIC (default), DETAILED, DEBUG or ROWLEVEL",
+		into(&o.level, logs.ParseLevel))
 	add("log-format", "", "log `FORMAT`: text (default) or json", into(&o.jsonLog, isJSON))
 	add("logfile", "", "also append the log to `FILE`", into(&o.logfile, pathTemplate))
-	add("report", "", "write the run's report to `FILE`: JSON, or Prometheus metrics if it ends in .prom", into(&o.report, pathTemplate))
+	add("report", "", "write the run's report to `FILE`: JSON, or Prometheus metrics if it ends in .prom",
+		into(&o.report, pathTemplate))
 	add("profile", "", "measure the CPU time of each step", into(&o.profile, strconv.ParseBool)).NoOptDefVal = "true"
 	add("threads", "", "work on `N` threads (default one per core)", into(&o.threads, upTo(maxThreads)))
-	add("row-set-size", "", fmt.Sprintf("the most `ROWS` in a block (default %d)", engine.DefaultRowSetSize), into(&o.rowSetSize, upTo(maxRowSetSize)))
-	add("memory", "", "spill to disk to stay near `SIZE`, such as 256MiB or 2GB (default half the container's limit, or half the RAM)",
-		into(&o.memory, report.ParseBytes))
+	add("row-set-size", "", fmt.Sprintf("the most `ROWS` in a block (default %d)", engine.DefaultRowSetSize),
+		into(&o.rowSetSize, upTo(maxRowSetSize)))
+	add("memory", "", "spill to disk to stay near `SIZE`, such as 256MiB or 2GB "+
+		"(default half the container's limit, or half the RAM)", into(&o.memory, report.ParseBytes))
 	add("temp-dir", "", "spill into `DIR` (default the system's temporary folder)", into(&o.tempDir, localPath))
 	add("shards", "", "be one process of a run in `N` shards", into(&o.shards, upTo(spec.MaxShards)))
 	add("phase", "", "the `PHASE` of a sharded run to work on", into(&o.phase, word))
 	add("shard", "", "the shard to work on, as an `INDEX` from 0 (default $"+indexVariable+")", into(&o.shard, word))
-	add("work", "", "the `DIR`, on a shared volume or at s3://, through which shards exchange rows", into(&o.work, anyPath))
+	add("work", "", "the `DIR`, on a shared volume or at s3://, through which shards exchange rows",
+		into(&o.work, anyPath))
 	return flags
 }
 
@@ -186,10 +193,12 @@ func ParseParams(lists []string) (map[string]string, error) {
 func (o *options) setParams(list string) error {
 	for {
 		name, rest, ok := strings.Cut(list, "=")
-		if name = strings.TrimSpace(name); !ok || name == "" {
+		name = strings.TrimSpace(name)
+		if !ok || name == "" {
 			return errors.New("write it as name=value")
 		}
-		if o.params[name], list = cutValue(rest); list == "" {
+		o.params[name], list = cutValue(rest)
+		if list == "" {
 			return nil
 		}
 	}

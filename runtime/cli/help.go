@@ -29,7 +29,8 @@ func (d definition) help(command string, flags *pflag.FlagSet) string {
 	fmt.Fprintf(&text, "\nFlags:\n%s", flags.FlagUsagesWrapped(helpWidth))
 	text.WriteString("\nExit codes: 0 success or stopped, 1 failed, 9 bad command line or parameter.\n")
 	if d.rounds != nil {
-		fmt.Fprintf(&text, "\nThe phases of a sharded run are %s. There, 75 means: run the same command again.\n", strings.Join(d.rounds, ", "))
+		fmt.Fprintf(&text, "\nThe phases of a sharded run are %s. There, 75 means: run the same command again.\n",
+			strings.Join(d.rounds, ", "))
 	}
 	return text.String()
 }

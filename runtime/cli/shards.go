@@ -43,8 +43,10 @@ func (p Program) task(o *options, getenv func(string) (string, bool)) (*shard.Ta
 	case p.Workflow != nil:
 		return nil, errors.New("a workflow runs in one process; build the pipeline that needs shards by itself")
 	case missing != nil:
-		return nil, fmt.Errorf("a sharded run also needs %s; its phases are %s", strings.Join(missing, ", "), p.roundList())
-	case !slices.Contains(p.Pipeline.Sharding.Phases(), o.phase) && o.phase != spec.ScanPhase(1) && o.phase != spec.MergePhase:
+		return nil, fmt.Errorf("a sharded run also needs %s; its phases are %s",
+			strings.Join(missing, ", "), p.roundList())
+	case !slices.Contains(p.Pipeline.Sharding.Phases(), o.phase) && o.phase != spec.ScanPhase(1) &&
+		o.phase != spec.MergePhase:
 		return nil, fmt.Errorf("there is no phase %q; the phases are %s", o.phase, p.roundList())
 	}
 	task := &shard.Task{
@@ -57,7 +59,8 @@ func (p Program) task(o *options, getenv func(string) (string, bool)) (*shard.Ta
 	source, text := "--shard", o.shard
 	if text == "" {
 		var given bool
-		if text, given = getenv(indexVariable); !given {
+		text, given = getenv(indexVariable)
+		if !given {
 			return nil, fmt.Errorf("give --shard, from 0 to %d, or set %s", o.shards-1, indexVariable)
 		}
 		source = indexVariable
@@ -65,7 +68,8 @@ func (p Program) task(o *options, getenv func(string) (string, bool)) (*shard.Ta
 	var err error
 	task.Shard, err = strconv.Atoi(text)
 	if err != nil || task.Shard < 0 || task.Shard >= o.shards {
-		return nil, fmt.Errorf("%s is %q; with %s, give a number from 0 to %d", source, text, report.Plural(int64(o.shards), "shard"), o.shards-1)
+		return nil, fmt.Errorf("%s is %q; with %s, give a number from 0 to %d",
+			source, text, report.Plural(int64(o.shards), "shard"), o.shards-1)
 	}
 	return task, nil
 }
@@ -89,7 +93,8 @@ func (s *session) runShard(ctx context.Context, p Program, task shard.Task) (acc
 	}
 	task.Agreed = func(run *engine.Run) { s.report = run.Expand(s.reportTemplate) }
 	result := shard.Run(ctx, p.Pipeline, config, task)
-	switch account = result.Report; {
+	account = result.Report
+	switch {
 	case result.Cause != nil:
 		message := strings.TrimPrefix(result.Cause.Step+": "+result.Cause.Message, ": ")
 		account = s.refuse(p, result.Cause.Kind, errors.New(message))

@@ -69,7 +69,8 @@ func (s *session) logRecords(account *report.Run) {
 	}
 	slowest := account.SlowestStage()
 	for i, stage := range account.Stages {
-		s.log.Printf(logs.Basic, s.subject, "stage=%q phase=%d seconds=%.3f bottleneck=%t", stage.Name, stage.Phase, stage.Seconds, i == slowest)
+		s.log.Printf(logs.Basic, s.subject, "stage=%q phase=%d seconds=%.3f bottleneck=%t",
+			stage.Name, stage.Phase, stage.Seconds, i == slowest)
 	}
 	for _, file := range account.Files {
 		s.log.Printf(logs.Basic, file.Step, "published=%q rows=%d bytes=%d", file.Path, file.Rows, file.Bytes)
@@ -120,7 +121,8 @@ func sideTable(prefix string, steps []report.Step) string {
 	for _, step := range steps {
 		for _, side := range step.Sides {
 			t.add(prefix+step.Name, side.Side, side.From,
-				report.Count(side.Read), report.Count(side.Rejected), report.Count(side.Matched), report.Count(side.Unmatched))
+				report.Count(side.Read), report.Count(side.Rejected), report.Count(side.Matched),
+				report.Count(side.Unmatched))
 		}
 	}
 	return t.unlessEmpty()
@@ -158,7 +160,8 @@ func stageTable(account *report.Run) string {
 		if i == slowest {
 			name += "  <- bottleneck"
 		}
-		t.add(strconv.Itoa(stage.Phase), report.Seconds(stage.Seconds), fmt.Sprintf("%.0f%%", 100*account.ShareOf(stage)), name)
+		t.add(strconv.Itoa(stage.Phase), report.Seconds(stage.Seconds),
+			fmt.Sprintf("%.0f%%", 100*account.ShareOf(stage)), name)
 	}
 	if left := len(account.Stages) - len(shown); left > 0 {
 		t.add("", "", "", fmt.Sprintf("and %d shorter ones", left))

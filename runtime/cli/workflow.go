@@ -15,7 +15,8 @@ import (
 type Workflow interface {
 	Describe() spec.Workflow
 	TimeZone() *value.Zone
-	Run(ctx context.Context, config engine.Config, startAction string, watch func(*engine.Run) (ended func())) *report.Run
+	Run(ctx context.Context, config engine.Config, startAction string,
+		watch func(*engine.Run) (ended func())) *report.Run
 }
 
 func (s *session) runWorkflow(ctx context.Context, w Workflow) *report.Run {

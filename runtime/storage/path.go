@@ -20,7 +20,8 @@ func CheckPath(path string) error {
 	if !found || Remote(path) || len(scheme) < 2 || !isScheme {
 		return nil // one letter is a drive
 	}
-	return fmt.Errorf("a path that starts with %s:/ is not one that Sluice can reach; give a file, or s3://BUCKET/KEY", scheme)
+	return fmt.Errorf("a path that starts with %s:/ is not one that Sluice can reach; give a file, or s3://BUCKET/KEY",
+		scheme)
 }
 
 // RefuseCredentials fails for a path such as s3://KEY:SECRET@BUCKET. Its error does not quote the path.
@@ -31,7 +32,8 @@ func RefuseCredentials(path string) error {
 	bucket, key, _ := strings.Cut(path[len(remotePrefix):], "/")
 	// A secret may hold a slash.
 	if strings.Contains(bucket, "@") || strings.Contains(bucket, ":") && strings.Contains(key, "@") {
-		return errors.New("an s3:// path cannot hold credentials; write s3://BUCKET/KEY, and set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+		return errors.New("an s3:// path cannot hold credentials; " +
+			"write s3://BUCKET/KEY, and set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 	}
 	return nil
 }

@@ -31,7 +31,8 @@ type Tag struct{ tag name.Tag }
 func ParseTag(text string) (Tag, error) {
 	tag, err := name.NewTag(text, name.WithDefaultRegistry(""))
 	if err != nil {
-		return Tag{}, fmt.Errorf("%q is no name for an image; write [REGISTRY/]NAME[:TAG], with the name in lower case", text)
+		return Tag{}, fmt.Errorf("%q is no name for an image; write [REGISTRY/]NAME[:TAG], with the name in lower case",
+			text)
 	}
 	tag, err = name.NewTag(tag.Name(), name.WithDefaultRegistry("")) // a tarball takes the name as it was spelled
 	return Tag{tag}, err
@@ -135,10 +136,12 @@ func (b *Bundle) Push(ctx context.Context) error {
 	if b.index != nil {
 		pushed = b.index
 	}
-	err := remote.Push(b.tag, pushed, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithUserAgent("sluice"))
+	err := remote.Push(b.tag, pushed, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain),
+		remote.WithUserAgent("sluice"))
 	refusal, ok := errors.AsType[*transport.Error](err)
 	if ok && (refusal.StatusCode == http.StatusUnauthorized || refusal.StatusCode == http.StatusForbidden) {
-		return fmt.Errorf("%s refuses the push; log in with docker login %[1]s, as a user who may write to %s (%w)", b.tag.RegistryStr(), b.tag.RepositoryStr(), err)
+		return fmt.Errorf("%s refuses the push; log in with docker login %[1]s, as a user who may write to %s (%w)",
+			b.tag.RegistryStr(), b.tag.RepositoryStr(), err)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot push %s: %w", b.tag.Name(), err)

@@ -49,15 +49,18 @@ func New(p *plan.Pipeline, o Options) (d *Deployment, err error) {
 	start := o.given("startaction")
 	switch {
 	case p.Workflow != nil && o.Shards > 0:
-		return nil, fmt.Errorf("%s is a workflow, which runs in one pod; drop --shards, or deploy one of its pipelines", p.File)
+		return nil, fmt.Errorf("%s is a workflow, which runs in one pod; drop --shards, or deploy one of its pipelines",
+			p.File)
 	case p.Workflow == nil && start != "":
 		return nil, errors.New("--startaction is for a workflow, and this is a pipeline")
 	case start != "" && !slices.ContainsFunc(p.Workflow.Actions, func(a plan.Action) bool { return a.Name == start }):
 		return nil, fmt.Errorf("%s has no action %q; sluice explain lists them", p.File, start)
 	case o.Schedule != "" && o.given("run-date") != "":
-		return nil, errors.New("with --run-date, every run of the schedule would be for the same day; drop one of the two")
+		return nil, errors.New("with --run-date, every run of the schedule would be for the same day; " +
+			"drop one of the two")
 	case !p.LinksStorage() && slices.ContainsFunc(o.paths(p), spec.IsRemote):
-		return nil, fmt.Errorf("the image of %s cannot reach s3:// paths; add storage: [s3] to the definition, and build the image again", p.File)
+		return nil, fmt.Errorf("the image of %s cannot reach s3:// paths; "+
+			"add storage: [s3] to the definition, and build the image again", p.File)
 	}
 	if err := cmp.Or(o.checkParams(p), o.checkOutputs(p)); err != nil {
 		return nil, err
@@ -82,7 +85,8 @@ func New(p *plan.Pipeline, o Options) (d *Deployment, err error) {
 	} else if o.needsClaim(p) {
 		d.Claim = cmp.Or(d.Claim, d.Name)
 	}
-	d.Memory, d.Threads, d.Work = cmp.Or(d.Memory, defaultMemory), cmp.Or(d.Threads, defaultThreads), cmp.Or(d.Work, defaultWork)
+	d.Memory, d.Threads = cmp.Or(d.Memory, defaultMemory), cmp.Or(d.Threads, defaultThreads)
+	d.Work = cmp.Or(d.Work, defaultWork)
 
 	phases := []string{""}
 	if d.Shards > 0 {
@@ -100,7 +104,8 @@ var plainName = regexp.MustCompile(`^[\w.-]+$`)
 func objectName(definition string) (string, error) {
 	name := container.DefaultName(definition)
 	if !plainName.MatchString(definition) || len(name) > longestName {
-		return "", fmt.Errorf("a Job cannot be called %q; give --name, with up to %d lower-case letters, digits and -", definition, longestName)
+		return "", fmt.Errorf("a Job cannot be called %q; give --name, with up to %d lower-case letters, digits and -",
+			definition, longestName)
 	}
 	return name, nil
 }
@@ -136,7 +141,8 @@ func (j Job) Arguments() []string {
 	if j.Memory%mebibyte == 0 {
 		memory = strconv.FormatInt(j.Memory/mebibyte, 10) + "MiB"
 	}
-	args := slices.Concat([]string{"--memory=" + memory, "--threads=" + strconv.Itoa(j.Threads)}, j.paramFlags(), j.Flags)
+	args := slices.Concat([]string{"--memory=" + memory, "--threads=" + strconv.Itoa(j.Threads)},
+		j.paramFlags(), j.Flags)
 	if j.Phase == "" {
 		return args
 	}

@@ -26,7 +26,8 @@ func (o *Options) checkParams(p *plan.Pipeline) error {
 			return fmt.Errorf("%s has no parameters; drop -p", p.File)
 		}
 		if !slices.Contains(declared, name) {
-			return fmt.Errorf("%s has no parameter %q; its parameters are %s", p.File, name, strings.Join(declared, ", "))
+			return fmt.Errorf("%s has no parameter %q; its parameters are %s",
+				p.File, name, strings.Join(declared, ", "))
 		}
 	}
 	for _, param := range p.Params {
@@ -34,17 +35,22 @@ func (o *Options) checkParams(p *plan.Pipeline) error {
 		missing := !given && param.Required && param.Env == "" && o.given("environment") == ""
 		switch {
 		case param.Secret && param.Env == "" && (given || missing):
-			return fmt.Errorf("%s: the secret %q can come only from a Secret; declare it with env: VARIABLE", p.File, param.Name)
+			return fmt.Errorf("%s: the secret %q can come only from a Secret; declare it with env: VARIABLE",
+				p.File, param.Name)
 		case param.Secret && given:
-			return fmt.Errorf("%q is a secret, and -p would write it into the manifest; put it in the Secret, as %s", param.Name, param.Env)
+			return fmt.Errorf("%q is a secret, and -p would write it into the manifest; put it in the Secret, as %s",
+				param.Name, param.Env)
 		case given && feedsSecret(p, param.Name):
-			return fmt.Errorf("%q is passed on as a secret, and -p would write it into the manifest; declare it with secret: true and env: VARIABLE", param.Name)
+			return fmt.Errorf("%q is passed on as a secret, and -p would write it into the manifest; "+
+				"declare it with secret: true and env: VARIABLE", param.Name)
 		case spec.IsRemote(value) && redact.Find(value) != nil:
 			return fmt.Errorf("-p %s has credentials in an s3:// path; they belong in the Secret", param.Name)
 		case redact.Find(value) != nil, redact.IsCredentialName(param.Name) && redact.IsWrittenOut(value):
-			return fmt.Errorf("-p %s would write a password into the manifest; declare the parameter with secret: true and env: VARIABLE", param.Name)
+			return fmt.Errorf("-p %s would write a password into the manifest; "+
+				"declare the parameter with secret: true and env: VARIABLE", param.Name)
 		case missing:
-			return fmt.Errorf("%s: parameter %q has no value; give -p %[2]s=VALUE, or -e with an environment file on the volume", p.File, param.Name)
+			return fmt.Errorf("%s: parameter %q has no value; "+
+				"give -p %[2]s=VALUE, or -e with an environment file on the volume", p.File, param.Name)
 		case given:
 			if fault := engine.CheckText(value, param.Type, nil); fault != 0 {
 				return fmt.Errorf("-p %s: %q %s", param.Name, value, fault.Problem())
@@ -62,7 +68,8 @@ func feedsSecret(p *plan.Pipeline, name string) bool {
 	for _, action := range p.Workflow.Actions {
 		for _, setting := range passed(action) {
 			callee := action.Callee()
-			secret := slices.ContainsFunc(callee.Params, func(p spec.Param) bool { return p.Name == setting.Name && p.Secret })
+			secret := slices.ContainsFunc(callee.Params,
+				func(p spec.Param) bool { return p.Name == setting.Name && p.Secret })
 			if strings.Contains(setting.Value, "${"+name+"}") && (secret || feedsSecret(callee, setting.Name)) {
 				return true
 			}
@@ -84,11 +91,12 @@ func (o *Options) paramFlags() (flags []string) {
 	return flags
 }
 
-// secretKeys lists the variables of the required parameters that nothing else gives, also those of a workflow's callees.
+// secretKeys lists the variables of the required parameters that nothing else gives, here or in a callee.
 func (o *Options) secretKeys(top *plan.Pipeline) (keys []string) {
 	note := func(p *plan.Pipeline, given func(name string) bool) {
 		for _, param := range p.Params {
-			if param.Required && param.Env != "" && !given(param.Name) && (param.Secret || o.given("environment") == "") {
+			if param.Required && param.Env != "" && !given(param.Name) &&
+				(param.Secret || o.given("environment") == "") {
 				keys = append(keys, param.Env)
 			}
 		}
@@ -153,7 +161,8 @@ func (o *Options) pathsOf(p *plan.Pipeline, endpoint spec.Endpoint) (paths []str
 func (o *Options) checkOutputs(p *plan.Pipeline) error {
 	outputs := []string{o.given("report")}
 	for _, endpoint := range p.Endpoints {
-		if endpoint.Output && p.Workflow == nil && o.given("environment") == "" { // a later action may read a scratch file
+		// A later action may read a scratch file.
+		if endpoint.Output && p.Workflow == nil && o.given("environment") == "" {
 			outputs = append(outputs, o.pathsOf(p, endpoint)...)
 		}
 	}

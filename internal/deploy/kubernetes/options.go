@@ -62,7 +62,8 @@ func (o *Options) Check() error {
 		return errors.New("say which image to run, as --image REGISTRY/NAME:TAG; sluice image builds it")
 	}
 	if _, err := name.ParseReference(o.Image); err != nil {
-		return fmt.Errorf("--image %q is no name of an image; write [REGISTRY/]NAME[:TAG][@DIGEST], with the name in lower case", o.Image)
+		return fmt.Errorf("--image %q is no name of an image; "+
+			"write [REGISTRY/]NAME[:TAG][@DIGEST], with the name in lower case", o.Image)
 	}
 	if o.CPU != "" && !cores.MatchString(o.CPU) {
 		return fmt.Errorf("--cpu is %q; give a number of cores, such as 2, 0.5 or 500m", o.CPU)
@@ -91,7 +92,8 @@ func checkName(flag, value string, form *regexp.Regexp, longest int) error {
 	if value == "" || form.MatchString(value) && len(value) <= longest {
 		return nil
 	}
-	return fmt.Errorf("%s is %q; use up to %d lower-case letters, digits and -, with no - at either end", flag, value, longest)
+	return fmt.Errorf("%s is %q; use up to %d lower-case letters, digits and -, with no - at either end",
+		flag, value, longest)
 }
 
 func (o *Options) checkShards() error {
@@ -101,7 +103,8 @@ func (o *Options) checkShards() error {
 	case o.Shards < 0 || o.Shards > spec.MaxShards:
 		return fmt.Errorf("--shards is %d; give a number from 1 to %d", o.Shards, spec.MaxShards)
 	case o.Schedule != "":
-		return errors.New("a CronJob starts one Job, and --shards needs several in order; drop --schedule, and let your scheduler run the lines at the top of the manifests")
+		return errors.New("a CronJob starts one Job, and --shards needs several in order; " +
+			"drop --schedule, and let your scheduler run the lines at the top of the manifests")
 	case o.Parallelism < 0 || o.Parallelism > o.Shards:
 		return fmt.Errorf("--parallelism is %d; give a number from 1 to the %d of --shards", o.Parallelism, o.Shards)
 	case o.Retries < 0 || o.Retries > 100:
@@ -117,10 +120,12 @@ func (o *Options) checkWork() error {
 	switch work := cmp.Or(o.Work, defaultWork); {
 	case strings.Contains(work, "://"):
 		if !bucket.MatchString(work) { // not quoted, since it may hold a key
-			return errors.New("write --work as s3://BUCKET/PREFIX or as a folder; credentials and the endpoint belong in the Secret")
+			return errors.New("write --work as s3://BUCKET/PREFIX or as a folder; " +
+				"credentials and the endpoint belong in the Secret")
 		}
 	case !onClaim(work):
-		return fmt.Errorf("--work %q is not shared between pods; give a folder under %s, or s3://BUCKET/PREFIX", work, dataDir)
+		return fmt.Errorf("--work %q is not shared between pods; give a folder under %s, or s3://BUCKET/PREFIX",
+			work, dataDir)
 	case o.Claim == NoClaim:
 		return errors.New("with --claim none, pods share no folder; give --work s3://BUCKET/PREFIX")
 	}

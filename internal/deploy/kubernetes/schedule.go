@@ -77,7 +77,8 @@ func (d *Deployment) planSchedule(definitionZone string, now time.Time) error {
 		return fmt.Errorf("--schedule %q never starts, since none of its months has such a day", d.Schedule)
 	}
 	if problem := t.problem(); problem != "" {
-		return fmt.Errorf("in %s, --schedule %q %s; give %s", d.Zone, d.Schedule, problem, d.remedies(definitionZone, now))
+		return fmt.Errorf("in %s, --schedule %q %s; give %s",
+			d.Zone, d.Schedule, problem, d.remedies(definitionZone, now))
 	}
 	// Of the starts that a run has held up, the controller makes only the last.
 	d.Deadline = cmp.Or(d.Deadline, t.fewestDaysApart())

@@ -78,7 +78,8 @@ func Format(x string, t Type) string {
 
 // RoundsOwnWay reports whether the type's mask rounds in another way than Sluice's, which is half-even.
 func (t Type) RoundsOwnWay() bool {
-	return (t.Kind == Float || t.Kind == Decimal) && t.Rounding != "" && t.Rounding != "half_even" && t.Rounding != "unnecessary"
+	return (t.Kind == Float || t.Kind == Decimal) && t.Rounding != "" && t.Rounding != "half_even" &&
+		t.Rounding != "unnecessary"
 }
 
 // rounded rounds a number to the places of its mask, where that is not left to the mask.

@@ -92,7 +92,8 @@ func bracket(expression string, operators ...string) string {
 		case ')', ']':
 			depth--
 		case ' ':
-			if depth == 0 && slices.ContainsFunc(operators, func(op string) bool { return strings.HasPrefix(rest, op) }) {
+			isNext := func(operator string) bool { return strings.HasPrefix(rest, operator) }
+			if depth == 0 && slices.ContainsFunc(operators, isNext) {
 				return "(" + expression + ")"
 			}
 		}

@@ -17,7 +17,8 @@ func Literal(text string, t Type) (string, error) {
 	if t.Kind == String {
 		return text, nil
 	}
-	switch text = strings.TrimSpace(text); {
+	text = strings.TrimSpace(text)
+	switch {
 	case text == "" || text == "NaN":
 		return "", nil
 	case t.Kind == Bool:
@@ -78,7 +79,8 @@ func numberLiteral(text string, t Type) (string, error) {
 var maskPart = regexp.MustCompile(`(?s)'[^']*'|y+|Y+|M+|d+|D+|H+|h+|k+|K+|m+|s+|S+|a+|E+|Z+|X+|z+|.`)
 
 func hasTimeOfDay(mask string) bool {
-	return slices.ContainsFunc(maskPart.FindAllString(mask, -1), func(part string) bool { return strings.ContainsAny(part[:1], "HhkKmsS") })
+	return slices.ContainsFunc(maskPart.FindAllString(mask, -1),
+		func(part string) bool { return strings.ContainsAny(part[:1], "HhkKmsS") })
 }
 
 func timeLiteral(text string, t Type) (string, error) {
@@ -117,7 +119,8 @@ func parseTime(text, mask string) (time.Time, bool) {
 		case strings.IndexByte("ZXz", letter) >= 0:
 			taken, fields['Z'] = readZone(text)
 		case isNumeric(part):
-			if taken = leadingDigits.FindString(text); i+1 < len(parts) && isNumeric(parts[i+1]) {
+			taken = leadingDigits.FindString(text)
+			if i+1 < len(parts) && isNumeric(parts[i+1]) {
 				taken = taken[:min(len(taken), len(part))]
 			}
 			storeNumber(fields, part, strings.TrimSpace(taken))
@@ -131,7 +134,8 @@ func parseTime(text, mask string) (time.Time, bool) {
 		}
 		text = text[len(taken):]
 	}
-	instant := time.Date(fields['y'], time.Month(fields['M']), fields['d'], fields['H']+fields['a'], fields['m'], fields['s'], fields['S'], time.FixedZone("", fields['Z']))
+	instant := time.Date(fields['y'], time.Month(fields['M']), fields['d'], fields['H']+fields['a'],
+		fields['m'], fields['s'], fields['S'], time.FixedZone("", fields['Z']))
 	valid := int(instant.Month()) == fields['M'] && instant.Day() == fields['d'] && instant.Minute() == fields['m']
 	return instant.AddDate(0, 0, max(fields['D']-1, 0)), valid
 }

@@ -42,9 +42,10 @@ type Type struct {
 }
 
 var kindsByName = map[string]Kind{
-	"": String, "none": String, "-": String, "string": String, "uuid": String, "json": String, "internet address": String,
-	"integer": Int, "number": Float, "bignumber": Decimal, "boolean": Bool, "date": Date, "timestamp": Timestamp,
-	"0": String, "1": Float, "2": String, "3": Date, "4": Bool, "5": Int, "6": Decimal, "9": Timestamp, "10": String, "11": String, "32": String,
+	"": String, "none": String, "-": String, "string": String, "uuid": String, "json": String, "boolean": Bool,
+	"internet address": String, "integer": Int, "number": Float, "bignumber": Decimal, "date": Date,
+	"timestamp": Timestamp, "0": String, "1": Float, "2": String, "3": Date, "4": Bool, "5": Int, "6": Decimal,
+	"9": Timestamp, "10": String, "11": String, "32": String,
 }
 
 // TypeOf returns the type that Hop has a name or a number for. Its Date is an instant, and so a timestamp unless the

@@ -30,7 +30,8 @@ func addSequence(t *transform) {
 	if name := t.Text("counter_name"); name != "" {
 		t.Differsf("the counter %q is its own, and is not shared with other transforms", name)
 	}
-	start, increment := t.constant(cmp.Or(t.Text("start_at"), "1"), intType), t.constant(cmp.Or(t.Text("increment_by"), "1"), intType)
+	start := t.constant(cmp.Or(t.Text("start_at"), "1"), intType)
+	increment := t.constant(cmp.Or(t.Text("increment_by"), "1"), intType)
 	steps := "row_number() - 1"
 	headsForLimit := (t.Int(1, "increment_by") > 0) == (t.Int(math.MaxInt, "max_value") >= t.Int(0, "start_at"))
 	// Hop's default maximum is meant as no limit.

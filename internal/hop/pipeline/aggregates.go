@@ -10,7 +10,8 @@ import (
 
 // plainAggregates keep the type of their subject.
 var plainAggregates = map[string]string{
-	"min": "min", "max": "max", "first": "first", "last": "last", "first_incl_null": "first_row", "last_incl_null": "last_row",
+	"min": "min", "max": "max", "first": "first", "last": "last", "first_incl_null": "first_row",
+	"last_incl_null": "last_row",
 }
 
 // aggregate returns the expression for one of Hop's aggregates, and its field.
@@ -21,13 +22,15 @@ func (t *transform) aggregate(n *tree.Node, inWindow bool) (string, field) {
 		counts = test{expression: t.field(flag).as(boolType)}.negated().expression
 	}
 	if function == "count_any" {
-		if n.Ignore("subject"); counts != "" {
+		n.Ignore("subject")
+		if counts != "" {
 			return formula.Call("count_if", counts), intField(name)
 		}
 		return "count()", intField(name)
 	}
 	subject := t.field(n.Text("subject"))
-	if subject.when = counts; counts != "" && strings.HasSuffix(function, "incl_null") {
+	subject.when = counts
+	if counts != "" && strings.HasSuffix(function, "incl_null") {
 		t.Differsf("%s is null if its row is one that the aggregates ignore", name)
 	}
 	if ours, isPlain := plainAggregates[function]; isPlain {
@@ -38,7 +41,8 @@ func (t *transform) aggregate(n *tree.Node, inWindow bool) (string, field) {
 		if function == "min" || function == "max" {
 			t.checkOrderable(subject)
 		}
-		return t.zeroForNull(formula.Call(ours, x), subject.Kind), field{name: name, Type: subject.Type, blank: subject.blank, guess: subject.guess}
+		result := field{name: name, Type: subject.Type, blank: subject.blank, guess: subject.guess}
+		return t.zeroForNull(formula.Call(ours, x), subject.Kind), result
 	}
 	switch function {
 	case "count_all":
@@ -52,7 +56,7 @@ func (t *transform) aggregate(n *tree.Node, inWindow bool) (string, field) {
 	case "concat_comma", "concat_string", "concat_string_crlf", "concat_distinct":
 		return t.concatenation(function, subject, setting), computed(name, textType)
 	}
-	expression, typ := t.numericAggregate(function, subject.usedAs(decimalType), t.Setting(setting), inWindow)
+	expression, typ := t.ofNumbers(function, subject.usedAs(decimalType), t.Setting(setting), inWindow)
 	return t.zeroForNull(expression, typ.Kind), field{name: name, Type: typ}
 }
 
@@ -68,13 +72,15 @@ func (t *transform) concatenation(function string, subject field, separator stri
 	if subject.blank {
 		x = subject.value()
 	}
-	switch separator = t.Setting(separator); function {
+	separator = t.Setting(separator)
+	switch function {
 	case "concat_comma":
 		return formula.Infix("??", formula.Call(ours, x), `""`)
 	case "concat_string_crlf":
 		separator = "\n"
 	case "concat_distinct":
-		if ours = "list_sorted"; subject.Kind == formula.Int && subject.WritingMask() == "" {
+		ours = "list_sorted"
+		if subject.Kind == formula.Int && subject.WritingMask() == "" {
 			x = subject.ref()
 		} else if subject.Kind != formula.String {
 			t.Differsf("the values of %s are listed in the order of their text", subject.name)
@@ -83,10 +89,11 @@ func (t *transform) concatenation(function string, subject field, separator stri
 	return formula.Infix("??", formula.Call(ours, x, formula.Text(separator)), `""`)
 }
 
-func (t *transform) numericAggregate(function string, subject field, percent string, inWindow bool) (string, formula.Type) {
-	x, typ := subject.ref(), subject.Type
-	if typ.Length, typ.Precision = 0, 0; !typ.Kind.IsNumber() {
-		x, typ = subject.as(floatType), floatType
+func (t *transform) ofNumbers(function string, of field, percent string, inWindow bool) (string, formula.Type) {
+	x, typ := of.ref(), of.Type
+	typ.Length, typ.Precision = 0, 0
+	if !typ.Kind.IsNumber() {
+		x, typ = of.as(floatType), floatType
 	}
 	asFloat := formula.Convert(x, typ, floatType)
 	switch {
@@ -105,7 +112,8 @@ func (t *transform) numericAggregate(function string, subject field, percent str
 	case function == "std_dev":
 		return formula.Call("stddev_pop", asFloat), floatType
 	case function == "std_dev_sample":
-		t.Differsf("the sample deviation of one value is null, where Hop had NaN; as text, a null deviation is spelled NaN")
+		t.Differsf("the sample deviation of one value is null, where Hop had NaN; " +
+			"as text, a null deviation is spelled NaN")
 		return formula.Call("stddev", asFloat), formula.Type{Kind: formula.Float, NullIsNaN: true}
 	case function == "cum_sum" && inWindow:
 		return formula.Call("running_sum", x), typ

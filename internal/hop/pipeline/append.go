@@ -20,7 +20,8 @@ func appendStreams(t *transform) {
 	t.keepTogether(nil)
 	t.matchLayouts()
 	// Rows that stem from one source keep its order, so there the two parts are numbered and sorted.
-	interleaved := slices.ContainsFunc(head.rows.origins, func(origin string) bool { return slices.Contains(tail.rows.origins, origin) })
+	interleaved := slices.ContainsFunc(head.rows.origins,
+		func(origin string) bool { return slices.Contains(tail.rows.origins, origin) })
 	var part string
 	for i, h := range t.feeds {
 		if interleaved {
@@ -73,7 +74,9 @@ func streamSchemaMerge(t *transform) {
 				}
 			}
 			if h != hops[0] { // only the first input's order counts
-				slices.SortStableFunc(columns, func(a, b column) int { return cmp.Compare(uint(t.rows.index(a.name)), uint(t.rows.index(b.name))) })
+				slices.SortStableFunc(columns, func(a, b column) int {
+					return cmp.Compare(uint(t.rows.index(a.name)), uint(t.rows.index(b.name)))
+				})
 			}
 			t.reshape("fill "+h.from.Name, columns)
 		})

@@ -31,7 +31,8 @@ func calculator(t *transform) {
 			result.Mask, result.Decimal, result.Grouping = typ.Mask, typ.Decimal, typ.Grouping
 		}
 		f := computed(name, typ)
-		if f.isHelper = n.Flag("remove"); function == "CONSTANT" {
+		f.isHelper = n.Flag("remove")
+		if function == "CONSTANT" {
 			f.constant = result.expression
 		}
 		values.Set(t.rows.add(f), result.as(typ))
@@ -98,9 +99,10 @@ func (c calculation) calculate(function string) operand {
 var textFunctions = map[string]func(x string) string{
 	"UPPER_CASE": calls("upper"), "LOWER_CASE": calls("lower"), "INIT_CAP": calls("title"), "INITCAP": calls("title"),
 	"GET_ONLY_DIGITS": calls("only_digits"), "REMOVE_DIGITS": calls("remove_digits"),
-	"REMOVE_CR": removes("\r"), "REMOVE_LF": removes("\n"), "REMOVE_CRLF": removes("\r", "\n"), "REMOVE_TAB": removes("\t"),
-	"MASK_XML": calls("escape_xml"), "UNESCAPE_XML": unescapeXML, "USE_CDATA": inCDATA, "ESCAPE_SQL": escapeSQL,
-	"BASE64_ENCODE_PADDED": calls("base64_encode"), "BASE64_DECODE": calls("base64_decode"), "URL_ENCODE": calls("url_encode"),
+	"REMOVE_CR": removes("\r"), "REMOVE_LF": removes("\n"), "REMOVE_CRLF": removes("\r", "\n"),
+	"REMOVE_TAB": removes("\t"), "MASK_XML": calls("escape_xml"), "UNESCAPE_XML": unescapeXML, "USE_CDATA": inCDATA,
+	"ESCAPE_SQL": escapeSQL, "URL_ENCODE": calls("url_encode"),
+	"BASE64_ENCODE_PADDED": calls("base64_encode"), "BASE64_DECODE": calls("base64_decode"),
 	"BASE64_ENCODE":      func(x string) string { return removes("=")(formula.Call("base64_encode", x)) },
 	"BYTE_TO_HEX_ENCODE": func(x string) string { return formula.Call("upper", formula.Call("hex", x)) },
 }

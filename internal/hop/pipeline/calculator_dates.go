@@ -8,13 +8,17 @@ import (
 
 var (
 	dateParts = map[string]string{
-		"YEAR_OF_DATE": "year", "QUARTER_OF_DATE": "quarter", "MONTH_OF_DATE": "month", "DAY_OF_YEAR": "day_of_year", "DAY_OF_MONTH": "day",
+		"YEAR_OF_DATE": "year", "QUARTER_OF_DATE": "quarter", "MONTH_OF_DATE": "month",
+		"DAY_OF_YEAR": "day_of_year", "DAY_OF_MONTH": "day",
 		"WEEK_OF_YEAR_ISO8601": "week", "HOUR_OF_DAY": "hour", "MINUTE_OF_HOUR": "minute", "SECOND_OF_MINUTE": "second",
 	}
 	dateShifts = map[string]string{
-		"ADD_DAYS": "add_days", "ADD_MONTHS": "add_months", "ADD_HOURS": "add_hours", "ADD_MINUTES": "add_minutes", "ADD_SECONDS": "add_seconds",
+		"ADD_DAYS": "add_days", "ADD_MONTHS": "add_months", "ADD_HOURS": "add_hours",
+		"ADD_MINUTES": "add_minutes", "ADD_SECONDS": "add_seconds",
 	}
-	dateSpans = map[string]string{"DATE_DIFF_HR": "hours_between", "DATE_DIFF_MN": "minutes_between", "DATE_DIFF_SEC": "seconds_between"}
+	dateSpans = map[string]string{
+		"DATE_DIFF_HR": "hours_between", "DATE_DIFF_MN": "minutes_between", "DATE_DIFF_SEC": "seconds_between",
+	}
 )
 
 // instant returns an operand that is a date or a timestamp.
@@ -37,7 +41,8 @@ func (c calculation) calendar(function string) (operand, bool) {
 	}
 	if shift, known := dateShifts[function]; known {
 		a := c.instant("a")
-		if a.expression = formula.Call(shift, a.expression, c.operand("b", intType).as(intType)); shift != "add_days" && shift != "add_months" {
+		a.expression = formula.Call(shift, a.expression, c.operand("b", intType).as(intType))
+		if shift != "add_days" && shift != "add_months" {
 			a.Kind = formula.Timestamp
 		}
 		return a, true
@@ -81,7 +86,8 @@ func (c calculation) calendar(function string) (operand, bool) {
 	case "DATE_DIFF_MSEC":
 		return intResult(formula.Infix("-", c.instant("a").as(intType), c.instant("b").as(intType))), true
 	case "ADD_TIME_TO_DATE":
-		text := formula.Infix("+", formula.Call("format", c.instant("a").expression, `"yyyy-MM-dd"`), `" "`, c.operand("b", textType).as(textType))
+		text := formula.Infix("+", formula.Call("format", c.instant("a").expression, `"yyyy-MM-dd"`),
+			`" "`, c.operand("b", textType).as(textType))
 		return operand{expression: formula.Call("timestamp", text), Type: timestampType}, true
 	}
 	return operand{}, false

@@ -31,7 +31,8 @@ func (c calculation) arithmetic(function string) (operand, bool) {
 	value := func(letter string) string {
 		o := c.operand(letter, typ)
 		if typ.Kind == formula.Int && (o.Kind == formula.Float || o.Kind == formula.Decimal) {
-			c.Bugf("%s is worked out in the type of its first field, so %s is made a whole number first; that is kept", c.node.Text("field_name"), c.node.Text("field_"+letter))
+			c.Bugf("%s is worked out in the type of its first field, so %s is made a whole number first; that is kept",
+				c.node.Text("field_name"), c.node.Text("field_"+letter))
 		}
 		return o.as(typ)
 	}
@@ -120,12 +121,14 @@ func (c calculation) rounding(function string) (operand, bool) {
 		mode = c.fixedOperand("c")
 	}
 	count, _ := strconv.Atoi(places) // fixedOperand has checked it
-	return operand{expression: formula.Round(x, a.Kind, count, roundingModes[mode]), Type: formula.Type{Kind: a.Kind}}, true
+	x = formula.Round(x, a.Kind, count, roundingModes[mode])
+	return operand{expression: x, Type: formula.Type{Kind: a.Kind}}, true
 }
 
 // roundingModes are Java's, by their numbers. With none, Hop rounds ties upward.
 var roundingModes = map[string]string{
-	"": "half_ceiling", "-1": "half_ceiling", "0": "up", "1": "down", "2": "ceiling", "3": "floor", "4": "half_up", "5": "half_down", "6": "half_even",
+	"": "half_ceiling", "-1": "half_ceiling", "0": "up", "1": "down", "2": "ceiling", "3": "floor",
+	"4": "half_up", "5": "half_down", "6": "half_even",
 }
 
 // fixedOperand returns an operand that must be a whole number at compile time.

@@ -43,7 +43,8 @@ func checksum(t *transform) {
 
 // checksumInput returns the text that is summed, which is null if all the fields are. Hop ignores their masks here.
 func (t *transform) checksumInput(fields []field) string {
-	prefix, separator, suffix := t.Template(t.Text("prefix")), t.Template(t.Text("separator")), t.Template(t.Text("suffix"))
+	prefix, separator := t.Template(t.Text("prefix")), t.Template(t.Text("separator"))
+	suffix := t.Template(t.Text("suffix"))
 	var parts, nulls []string
 	if prefix != "" {
 		parts = append(parts, formula.Template(prefix))
@@ -52,9 +53,11 @@ func (t *transform) checksumInput(fields []field) string {
 		if i > 0 && separator != "" {
 			parts = append(parts, formula.Template(separator))
 		}
-		switch f = f.current(); {
+		f = f.current()
+		switch {
 		case f.Kind.IsTime():
-			t.Differsf("the date %s is summed as Java spells it in UTC; on a machine in another zone, Hop's sum differs", f.name)
+			t.Differsf("the date %s is summed as Java spells it in UTC; "+
+				"on a machine in another zone, Hop's sum differs", f.name)
 			parts = append(parts, formula.Call("format", f.as(timestampType), `"EEE MMM dd HH:mm:ss z yyyy"`))
 		case f.Kind == formula.Float || f.Kind == formula.Decimal:
 			t.Differsf("%s is summed as Sluice writes it, which for some numbers is not as Java does", f.name)

@@ -131,10 +131,12 @@ func (t *transform) compareConstant(left field, symbol string, value *tree.Node)
 	if text == "" {
 		null := isNull(left.value())
 		return map[string]test{
-			"=": null, "<>": null.negated(), ">": null.negated(), ">=": always, "<": always.negated(), "<=": always.negated(),
+			"=": null, "<>": null.negated(), ">": null.negated(),
+			">=": always, "<": always.negated(), "<=": always.negated(),
 		}[symbol]
 	}
-	if left = left.usedAs(typ); !areComparable(left.Kind, typ.Kind) {
+	left = left.usedAs(typ)
+	if !areComparable(left.Kind, typ.Kind) {
 		typ = left.Type
 	}
 	x, y := left.ref(), t.constant(text, typ)

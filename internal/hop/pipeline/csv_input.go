@@ -16,7 +16,9 @@ func csvInput(t *transform) {
 	if t.Text("filename_field") != "" && len(t.in) > 0 {
 		t.Refusef("taking the names of files from a field is not supported; name them in path, where a glob may stand")
 	}
-	r := delimited{transform: t, path: t.Template(t.Text("filename")), rowNumber: t.Text("rownum_field"), syntax: emit.Block()}
+	r := delimited{
+		transform: t, path: t.Template(t.Text("filename")), rowNumber: t.Text("rownum_field"), syntax: emit.Block(),
+	}
 	if name := t.Text("filename_field"); t.Flag("include_filename") && len(t.in) > 0 {
 		r.fileName = name
 	}
@@ -58,7 +60,8 @@ func (r delimited) read(sharesFile bool) {
 		r.checkLocale(r.Text("date_format_locale"), f.Mask)
 		switch isText := f.Kind == formula.String; {
 		case r.fixedWidth:
-			cell := formula.Call("substring", formula.Name(line), strconv.Itoa(n.Int(0, "position")+1), strconv.Itoa(f.Length))
+			cell := formula.Call("substring", formula.Name(line), strconv.Itoa(n.Int(0, "position")+1),
+				strconv.Itoa(f.Length))
 			columns = addColumn(columns, column{f, r.convertCell(cell, n, f.Type)})
 		case r.lenient && !isText || !uniform && f.Kind.IsNumber():
 			f.name = r.rows.add(textField(f.name))
@@ -86,7 +89,8 @@ func (r delimited) read(sharesFile bool) {
 }
 
 func (r delimited) convertCell(x string, n *tree.Node, typ formula.Type) string {
-	if x = r.parseCell(x, n, typ); r.lenient && typ.Kind != formula.String {
+	x = r.parseCell(x, n, typ)
+	if r.lenient && typ.Kind != formula.String {
 		return formula.Call("try", x)
 	}
 	return x
@@ -132,7 +136,8 @@ func (t *transform) character(option string) string {
 }
 
 func (t *transform) encoding() string {
-	if name := t.Setting(t.Text("encoding")); !slices.Contains([]string{"UTF-8", "UTF8", "US-ASCII"}, strings.ToUpper(name)) {
+	name := t.Setting(t.Text("encoding"))
+	if !slices.Contains([]string{"UTF-8", "UTF8", "US-ASCII"}, strings.ToUpper(name)) {
 		return name
 	}
 	return ""

@@ -12,7 +12,8 @@ func dataValidator(t *transform) {
 	sources := map[string]*hop{}
 	for _, n := range t.All("validator_field") {
 		if name := n.Text("sourcing_transform"); n.Flag("is_sourcing_values") && sources[name] == nil {
-			if sources[name] = t.take(name); sources[name] == nil {
+			sources[name] = t.take(name)
+			if sources[name] == nil {
 				t.passRefused()
 				return
 			}
@@ -60,7 +61,8 @@ func (t *transform) rules(n *tree.Node, sources map[string]*hop) (rules []any) {
 	for _, c := range t.checks(n, f, sources) {
 		if rule == nil || keepsCodes || c.key == "assert" || rule.Has("assert") {
 			rule = emit.Block("field", f.name)
-			if rules = append(rules, rule); len(rules) == 1 {
+			rules = append(rules, rule)
+			if len(rules) == 1 {
 				rule.Comment = n.Text("validation_name")
 			}
 		}
@@ -96,7 +98,8 @@ func (t *transform) checks(n *tree.Node, f field, sources map[string]*hop) (chec
 	}
 	add("KVD015", "only_null", n.Flag("only_null_allowed"))
 	if n.Flag("data_type_verified") && hasType && f.Kind != typ.Kind && (!f.Kind.IsTime() || !typ.Kind.IsTime()) {
-		t.Bugf("Hop compares the type of %s with %s and never reads its values, so every row fails; to check the values, use type in place of the assert", f.name, n.Text("data_type"))
+		t.Bugf("Hop compares the type of %s with %s and never reads its values, so every row fails; "+
+			"to check the values, use type in place of the assert", f.name, n.Text("data_type"))
 		add("KVD004", "assert", "false")
 	}
 	for _, limit := range [][2]string{{"KVD003", "min_length"}, {"KVD002", "max_length"}} {
@@ -108,7 +111,8 @@ func (t *transform) checks(n *tree.Node, f field, sources map[string]*hop) (chec
 	// Bounds are read by the rule's type, and compared in the field's.
 	if !areComparable(f.Kind, typ.Kind) {
 		if typ.Kind.IsNumber() && n.Text("min_value", "max_value") != "" {
-			t.Bugf("%s is a text, so its bounds are compared as texts; to compare numbers, add type to the rule", f.name)
+			t.Bugf("%s is a text, so its bounds are compared as texts; to compare numbers, add type to the rule",
+				f.name)
 		}
 		typ = f.Type
 	} else if f.Kind == formula.Int || f.Kind == formula.Date {
@@ -123,7 +127,8 @@ func (t *transform) checks(n *tree.Node, f field, sources map[string]*hop) (chec
 		}
 	}
 	if h := sources[n.Text("sourcing_transform")]; n.Flag("is_sourcing_values") {
-		add("KVD007", "one_of", emit.Line("source", h.source, "field", t.fieldOf(&h.rows, n.Text("sourcing_field")).name))
+		add("KVD007", "one_of",
+			emit.Line("source", h.source, "field", t.fieldOf(&h.rows, n.Text("sourcing_field")).name))
 	} else if allowed != nil {
 		add("KVD007", "one_of", allowed)
 	}

@@ -84,7 +84,8 @@ func switchCase(t *transform) {
 		t.cutOff(t.hopTo(t.Text("default_target_transform")))
 		return
 	}
-	if t.step("switch", options.Set("cases", cases).Option("else", t.sendTo(t.Text("default_target_transform")))); !options.Has("else") {
+	t.step("switch", options.Set("cases", cases).Option("else", t.sendTo(t.Text("default_target_transform"))))
+	if !options.Has("else") {
 		t.helper("unmatched", "pass", emit.Line())
 	}
 	t.cutOff(nil)
@@ -97,8 +98,8 @@ func abort(t *transform) {
 		options.Set("threshold", t.count(threshold))
 	}
 	options.Option("message", t.Template(t.Text("message")))
-	mode := t.Word("abort_option")
-	if withError := t.FlagOr(true, "abort_with_error"); mode == "abort" || mode == "safe_stop" || mode == "" && !withError {
+	mode, withError := t.Word("abort_option"), t.FlagOr(true, "abort_with_error")
+	if mode == "abort" || mode == "safe_stop" || mode == "" && !withError {
 		options.Set("mode", "stop")
 		t.Differsf("a run that it stops still exits 0, but publishes no output other than rejects")
 	}
@@ -122,7 +123,8 @@ func writeToLog(t *transform) {
 	if message != "" && len(fields) == 0 {
 		fields = t.rows.names()
 	}
-	options := emit.Line().Option("message", message).Option("fields", fields).Option("level", project.LogLevel(t.Text("loglevel"), "BASIC"))
+	options := emit.Line().Option("message", message).Option("fields", fields).
+		Option("level", project.LogLevel(t.Text("loglevel"), "BASIC"))
 	if limit := t.Int(0, "limitRowsNumber"); t.Flag("limitRows") {
 		options.Option("limit", max(limit, 0))
 	}

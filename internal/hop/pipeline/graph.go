@@ -32,7 +32,8 @@ func (c *converter) readGraph(root *tree.Node) ([]*transform, error) {
 	for _, node := range root.All("transform") {
 		t := &transform{Element: project.NewElement(node, c.Scope), c: c, kind: node.Word("type")}
 		if t.Name == "" || c.taken[t.Name] {
-			return nil, tree.Errorf(node.Place(), "each transform needs a name of its own, and this one is called %q", t.Name)
+			return nil, tree.Errorf(node.Place(), "each transform needs a name of its own, and this one is called %q",
+				t.Name)
 		}
 		c.transforms, c.taken[t.Name] = append(c.transforms, t), true
 	}
@@ -40,7 +41,9 @@ func (c *converter) readGraph(root *tree.Node) ([]*transform, error) {
 	for _, node := range root.All("order/hop") {
 		from, to := c.transformNamed(node.Text("from")), c.transformNamed(node.Text("to"))
 		if from == nil || to == nil {
-			c.Scope.Project.Findings.Addf(project.Differs, node.Place(), "", "the hop from %q to %q lacks one of its transforms, and is left out", node.Text("from"), node.Text("to"))
+			c.Scope.Project.Findings.Addf(project.Differs, node.Place(), "",
+				"the hop from %q to %q lacks one of its transforms, and is left out",
+				node.Text("from"), node.Text("to"))
 			continue
 		}
 		hasHops[from], hasHops[to] = true, true

@@ -23,13 +23,15 @@ func groupBy(t *transform) {
 	compared := ascending(namesOf(keys))
 	for i, key := range compared {
 		// After a sort that ignores case, Hop also ignores it in comparing that field.
-		compared[i].ignoreCase = slices.ContainsFunc(t.rows.order, func(sorted sortKey) bool { return sorted.name == key.name && sorted.ignoreCase })
+		compared[i].ignoreCase = slices.ContainsFunc(t.rows.order,
+			func(sorted sortKey) bool { return sorted.name == key.name && sorted.ignoreCase })
 	}
 	run := t.numberRuns(compared)
 	by, folded := namesOf(keys), emit.Block()
 	for i, key := range compared {
 		if key.ignoreCase && t.partitioning() != "" {
-			t.Differsf("values of %s that differ in letter case are different groups, in whichever partition they are", key.name)
+			t.Differsf("values of %s that differ in letter case are different groups, in whichever partition they are",
+				key.name)
 		} else if key.ignoreCase {
 			by[i] = t.rows.addHelper(key.name+"_lower", textType)
 			folded.Set(by[i], formula.Call("lower", formula.Name(key.name)))
@@ -57,7 +59,8 @@ func (t *transform) group(keys []field, by []string) {
 	aggregates, counts, rowCount := emit.Block(), emit.Line(), ""
 	var columns []column
 	for _, key := range keys {
-		if columns = append(columns, key.unchanged()); out.index(key.name) < 0 {
+		columns = append(columns, key.unchanged())
+		if out.index(key.name) < 0 {
 			aggregates.Set(out.add(key), formula.Call("first_row", key.ref()))
 		}
 	}
@@ -66,7 +69,8 @@ func (t *transform) group(keys []field, by []string) {
 		result.name = out.add(result)
 		name := result.name
 		columns = append(columns, result.unchanged())
-		if aggregates.Set(name, expression); strings.HasPrefix(n.Word("type"), "count") {
+		aggregates.Set(name, expression)
+		if strings.HasPrefix(n.Word("type"), "count") {
 			counts.Set(name, 0)
 		}
 		if expression == "count()" {
@@ -146,7 +150,8 @@ func (t *transform) movingAverage(n *tree.Node, by []string) field {
 	}
 	result := field{name: n.Text("aggregate"), Type: floatType}
 	result.name = t.rows.add(result)
-	average := formula.If("row_number() >= "+size, formula.Call("moving_avg", subject.as(floatType), size), formula.Null)
+	average := formula.If("row_number() >= "+size, formula.Call("moving_avg", subject.as(floatType), size),
+		formula.Null)
 	t.helper(result.name, "window", options.Set("compute", emit.Block(result.name, average)))
 	return result
 }

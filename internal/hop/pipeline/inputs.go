@@ -74,7 +74,8 @@ func (t *transform) passRefused() {
 func (t *transform) onHop(h *hop, add func()) {
 	feeds, last, rows, arriving, entry, steps := t.feeds, t.last, t.rows, t.arriving, t.entry, t.steps
 	t.feeds, t.last, t.rows, t.arriving = []*hop{h}, "", h.rows.clone(), h.rows
-	if add(); t.last != "" {
+	add()
+	if t.last != "" {
 		h.source, h.isSent, h.rows = t.last, false, t.rows
 	}
 	t.feeds, t.last, t.rows, t.arriving, t.entry, t.steps = feeds, last, rows, arriving, entry, steps
@@ -98,7 +99,8 @@ func (t *transform) matchLayouts() {
 		switch names := h.rows.names(); {
 		case slices.Equal(names, first):
 		case slices.Equal(slices.Sorted(slices.Values(names)), slices.Sorted(slices.Values(first))):
-			t.Bugf("the fields of %q are in another order than those of %q, and Hop mixed them up; they are now matched by name", h.from.Name, t.feeds[0].from.Name)
+			t.Bugf("the fields of %q are in another order than those of %q, and Hop mixed them up; "+
+				"they are now matched by name", h.from.Name, t.feeds[0].from.Name)
 		case len(names) == len(first):
 			t.onHop(h, func() {
 				columns := t.rows.columns()
@@ -108,7 +110,8 @@ func (t *transform) matchLayouts() {
 				t.reshape("names of "+h.from.Name, columns)
 			})
 		default:
-			t.Bugf("its inputs have different fields, which Hop does not check; they are now matched by name, and missing ones are null")
+			t.Bugf("its inputs have different fields, which Hop does not check; " +
+				"they are now matched by name, and missing ones are null")
 			t.fillLayouts(t.feeds)
 			return
 		}

@@ -34,7 +34,8 @@ func mergeJoin(t *transform) {
 	copies := emit.Block()
 	for i, ours := range t.fields("keys_1/key") {
 		theirs := t.fieldOf(&right.rows, theirKeys[i]).usedAs(ours.Type)
-		if ours = ours.usedAs(theirs.Type); keepsRight || !areComparable(ours.Kind, theirs.Kind) {
+		ours = ours.usedAs(theirs.Type)
+		if keepsRight || !areComparable(ours.Kind, theirs.Kind) {
 			value := ours.ref()
 			if !areComparable(ours.Kind, theirs.Kind) {
 				value = ours.as(theirs.Type)
@@ -50,13 +51,15 @@ func mergeJoin(t *transform) {
 		take = append(take, pair(t.rows.add(f), f.name))
 	}
 	if !t.arriving.isSortedBy(ascending(namesOf(t.fields("keys_1/key")))) {
-		t.Differsf("it matches equal keys, in which letter case counts, whether or not its inputs are sorted; Hop went by their order")
+		t.Differsf("it matches equal keys, in which letter case counts, whether or not its inputs are sorted; " +
+			"Hop went by their order")
 	}
 	t.keepTogether(ourKeys)
 	t.rows.restart(t.Name, t.rows.order)
 	t.rows.filled = false
 	options := emit.Block("source", source, "keys", keys).SetUnless("inner", "type", kind)
-	if t.step("join", options.Set("take", take).Set("nulls_match", true)); keepsRight {
+	t.step("join", options.Set("take", take).Set("nulls_match", true))
+	if keepsRight {
 		t.rows.order = nil
 		t.helper("in key order", "sort", emit.Line("by", ourKeys))
 	}
@@ -77,7 +80,8 @@ func streamLookup(t *transform) {
 	for _, n := range t.All("lookup/key") {
 		ours, theirs := t.field(n.Text("name")), t.fieldOf(&side.rows, n.Text("field"))
 		theirs = theirs.usedAs(ours.Type)
-		if ours = ours.usedAs(theirs.Type); ours.Kind != theirs.Kind {
+		ours = ours.usedAs(theirs.Type)
+		if ours.Kind != theirs.Kind {
 			key := t.rows.addHelper(ours.name+"_key", theirs.Type)
 			converted.Set(key, ours.as(theirs.Type))
 			ours.name = key

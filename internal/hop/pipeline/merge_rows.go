@@ -60,13 +60,15 @@ func (t *transform) changes(source string, keys []string, values []field, flag f
 		old := f
 		old.name = t.rows.addHelper(f.name+"_before", f.Type)
 		take = append(take, pair(old.name, f.name))
-		change := formula.Infix("+", formula.Text("{"+strconv.Quote(f.name)+`:{"from":`), json(old), formula.Text(`,"to":`), json(f), `"}}"`)
+		change := formula.Infix("+", formula.Text("{"+strconv.Quote(f.name)+`:{"from":`), json(old),
+			formula.Text(`,"to":`), json(f), `"}}"`)
 		differs := formula.And(flag.ref()+` == "changed"`, compareValues(f.ref(), "<>", old.ref()).expression)
 		parts = append(parts, formula.If(differs, change, formula.Null))
 	}
 	if take == nil {
 		return formula.Text(`{"changes":[]}`)
 	}
-	t.helper("earlier values", "lookup", emit.Block("source", source, "keys", keys, "take", take, "on_miss", "keep", "nulls_match", true))
+	t.helper("earlier values", "lookup",
+		emit.Block("source", source, "keys", keys, "take", take, "on_miss", "keep", "nulls_match", true))
 	return formula.Infix("+", formula.Text(`{"changes":[`), formula.Call("concat_ws", parts...), `"]}"`)
 }

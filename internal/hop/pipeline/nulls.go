@@ -57,12 +57,14 @@ func coalesce(t *transform) {
 	for _, n := range t.All("fields/field") {
 		var inputs []field
 		for name := range strings.SplitSeq(n.Text("input"), ",") {
-			if name = strings.TrimSpace(name); name != "" {
+			name = strings.TrimSpace(name)
+			if name != "" {
 				inputs = append(inputs, t.field(name))
 			}
 		}
 		typ := t.typeNamed(n.Text("type"), "")
-		if word := n.Word("type"); len(inputs) > 0 && (word == "" || word == "none" || typ.Kind.IsTime() && inputs[0].Kind.IsTime()) {
+		word := n.Word("type")
+		if len(inputs) > 0 && (word == "" || word == "none" || typ.Kind.IsTime() && inputs[0].Kind.IsTime()) {
 			typ = commonType(inputs)
 		}
 		values := []string{typ.Cast(formula.Null, "")}
@@ -81,7 +83,8 @@ func coalesce(t *transform) {
 	columns := t.rows.columns()
 	for _, result := range results {
 		removed = slices.DeleteFunc(removed, func(name string) bool { return strings.EqualFold(name, result.name) })
-		if at := slices.IndexFunc(columns, func(c column) bool { return strings.EqualFold(c.name, result.name) }); at >= 0 {
+		at := slices.IndexFunc(columns, func(c column) bool { return strings.EqualFold(c.name, result.name) })
+		if at >= 0 {
 			columns[at] = result
 		} else {
 			columns = append(columns, result)

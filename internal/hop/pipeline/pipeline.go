@@ -178,7 +178,8 @@ func (c *converter) emitSteps() []any {
 		if len(s.from) > 0 && !followsAbove {
 			m.Set("from", emit.OneOrList(s.from))
 		}
-		if m.Set(s.kind, s.options).Merge(s.settings); s.owner != nil {
+		m.Set(s.kind, s.options).Merge(s.settings)
+		if s.owner != nil {
 			s.owner.Annotate(m)
 		}
 		m.Spaced = true

@@ -58,7 +58,9 @@ func (t *transform) handleErrors() {
 
 func (t *transform) thresholds() *emit.Map {
 	limits := emit.Block()
-	for _, limit := range [][2]string{{"max_errors", "max_errors"}, {"max_pct_errors", "max_percent"}, {"min_pct_rows", "min_rows"}} {
+	for _, limit := range [][2]string{
+		{"max_errors", "max_errors"}, {"max_pct_errors", "max_percent"}, {"min_pct_rows", "min_rows"},
+	} {
 		if text := t.onError.Text(limit[0]); text != "" && t.onError.Int(1, limit[0]) > 0 { // in Hop, 0 is no limit
 			limits.Set(limit[1], t.count(text))
 		}

@@ -48,10 +48,12 @@ func (t *transform) route() {
 	case method != "":
 		t.partition(method)
 	case t.together != nil && len(*t.together) == 0:
-		t.Bugf("each of its %s copies saw only part of the rows, and gave a result of its own; the copies are removed, and the step still uses every thread", t.Text("copies"))
+		t.Bugf("each of its %s copies saw only part of the rows, and gave a result of its own; "+
+			"the copies are removed, and the step still uses every thread", t.Text("copies"))
 	case t.together != nil:
 		keys := strings.Join(*t.together, ", ")
-		t.Bugf("its %s copies were dealt rows in turn, which scattered the rows of one %s; the copies are removed, and the step still uses every thread (in Hop, partition by %[2]s)", t.Text("copies"), keys)
+		t.Bugf("its %s copies were dealt rows in turn, which scattered the rows of one %s; the copies are removed, "+
+			"and the step still uses every thread (in Hop, partition by %[2]s)", t.Text("copies"), keys)
 	default:
 		t.main.settings.Set("copies", t.count(t.Text("copies")))
 		t.checkCopiedInput()
@@ -69,9 +71,11 @@ func (t *transform) checkCopiedInput() {
 		switch deals := h.from.FlagOr(true, "distribute"); {
 		case h.from.isSpread():
 		case t.looksUp(h.from) && deals:
-			t.Bugf("each copy held only part of the rows of %q, so matches were missed; every copy now sees them all", h.from.Name)
+			t.Bugf("each copy held only part of the rows of %q, so matches were missed; every copy now sees them all",
+				h.from.Name)
 		case !t.looksUp(h.from) && !deals && !h.isError:
-			t.Bugf("%q copied each row to all its copies, which multiplied the rows; each row now goes to one copy", h.from.Name)
+			t.Bugf("%q copied each row to all its copies, which multiplied the rows; each row now goes to one copy",
+				h.from.Name)
 		}
 	}
 }
@@ -79,7 +83,8 @@ func (t *transform) checkCopiedInput() {
 func (t *transform) partition(method string) {
 	schema := t.Text("partitioning/schema_name")
 	if t.Text("partitioning/field_name") == "" {
-		t.Differsf("the partitioning method %s has no key, so its partitions become copies", t.Text("partitioning/method"))
+		t.Differsf("the partitioning method %s has no key, so its partitions become copies",
+			t.Text("partitioning/method"))
 		if t.together == nil {
 			t.main.settings.Set("copies", t.partitionCount(schema))
 		}
@@ -91,7 +96,8 @@ func (t *transform) partition(method string) {
 		if len(*t.together) > 0 {
 			fix += fmt.Sprintf(" (in Hop, partition by %s)", (*t.together)[0])
 		}
-		t.Bugf("it is partitioned by %s, which is not one of its keys, so rows that belong together were scattered; %s", key.name, fix)
+		t.Bugf("it is partitioned by %s, which is not one of its keys, so rows that belong together were scattered; %s",
+			key.name, fix)
 		return
 	}
 	if key.Kind != formula.Int || method != "modpartitioner" {
@@ -100,7 +106,8 @@ func (t *transform) partition(method string) {
 	for _, h := range t.in {
 		if h.from.partitioning() != "" && h.from.Text("partitioning/schema_name") == schema && !t.looksUp(h.from) &&
 			!strings.EqualFold(h.from.Text("partitioning/field_name"), key.name) {
-			t.Bugf("it has the schema of %q and another key, which Hop ignored; the rows are now routed by %s", h.from.Name, key.name)
+			t.Bugf("it has the schema of %q and another key, which Hop ignored; the rows are now routed by %s",
+				h.from.Name, key.name)
 		}
 	}
 	if !t.c.schemas.Has(schema) {
@@ -111,7 +118,8 @@ func (t *transform) partition(method string) {
 
 // partitions returns the number or the names of a schema's partitions.
 func (t *transform) partitions(name string) any {
-	schema, err := t.Scope.Project.Metadata("partition schema", name, t.Get("partitioning/schema_name").Place(), "partition")
+	schema, err := t.Scope.Project.Metadata("partition schema", name, t.Get("partitioning/schema_name").Place(),
+		"partition")
 	if err != nil {
 		t.Scope.Project.Findings.Fail(err)
 		t.Differsf("its partition schema cannot be read, so there is one partition for each thread")

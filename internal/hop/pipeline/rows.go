@@ -84,7 +84,8 @@ func generateRows(t *transform) {
 		fields.Set(t.rows.add(f), f.Name())
 	}
 	t.rows.filled = t.Int(0, "limit") > 0
-	t.step("rows", emit.Block("fields", fields, "values", []any{row}).Option("repeat", t.repeats(t.count(cmp.Or(t.Text("limit"), "0")))))
+	t.step("rows", emit.Block("fields", fields, "values", []any{row}).
+		Option("repeat", t.repeats(t.count(cmp.Or(t.Text("limit"), "0")))))
 }
 
 func rowsToResult(t *transform) {

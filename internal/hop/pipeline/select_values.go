@@ -101,13 +101,15 @@ func (t *transform) changeMetadata(c column, n *tree.Node) column {
 			t.Differsf("%s is converted strictly: a value that does not fit is an error", c.name)
 		}
 	}
-	n.Ignore("date_format_timezone", "date_format_locale", "date_format_lenient", "lenient_string_to_number", "encoding", "storage_type")
+	n.Ignore("date_format_timezone", "date_format_locale", "date_format_lenient", "lenient_string_to_number",
+		"encoding", "storage_type")
 	c.name, c.Type = cmp.Or(n.Text("rename"), c.name), to
 	return c
 }
 
 func (t *transform) checkLocale(locale, mask string) {
-	if locale != "" && !strings.HasPrefix(locale, "en") && (strings.Contains(mask, "MMM") || strings.Contains(mask, "EEE")) {
+	if locale != "" && !strings.HasPrefix(locale, "en") &&
+		(strings.Contains(mask, "MMM") || strings.Contains(mask, "EEE")) {
 		t.Refusef("the names of months and days are English, and not those of %s", locale)
 	}
 }

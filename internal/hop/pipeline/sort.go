@@ -43,7 +43,8 @@ func ascending(names []string) []sortKey {
 
 func sortRows(t *transform) {
 	t.read()
-	t.Ignore("directory", "prefix", "sort_prefix", "sort_size", "free_memory", "compress", "compress_variable", "compress_variables")
+	t.Ignore("directory", "prefix", "sort_prefix", "sort_size", "free_memory", "compress",
+		"compress_variable", "compress_variables")
 	var keys []sortKey
 	for _, n := range t.All("fields/field") {
 		f := t.field(n.Text("name"))
@@ -64,7 +65,8 @@ func sortRows(t *transform) {
 	if t.isSpread() && (unique || !t.isMergedAgain()) {
 		t.copiesDone = true
 		if t.partitioning() == "" {
-			t.Bugf("each of its %s copies sorted only its own rows, and no Sorted merge follows; the copies are removed, and the step still uses every thread", t.Text("copies"))
+			t.Bugf("each of its %s copies sorted only its own rows, and no Sorted merge follows; "+
+				"the copies are removed, and the step still uses every thread", t.Text("copies"))
 		} else {
 			t.Differsf("it sorts all the rows, and not those of each partition apart")
 		}
@@ -96,7 +98,8 @@ func sortedMerge(t *transform) {
 	if len(t.feeds) > 0 {
 		order = t.feeds[0].rows.order
 	}
-	if len(order) >= len(keys) && slices.EqualFunc(keys, order[:len(keys)], func(a, b sortKey) bool { return a.name == b.name }) {
+	sameField := func(a, b sortKey) bool { return a.name == b.name }
+	if len(order) >= len(keys) && slices.EqualFunc(keys, order[:len(keys)], sameField) {
 		keys = order[:len(keys)]
 	}
 	kind := "sorted_merge"

@@ -14,7 +14,9 @@ import (
 func splitFields(t *transform) {
 	t.read()
 	source := t.field(t.Text("splitfield"))
-	s := splitter{text: source.text(), delimiter: t.Setting(t.Text("delimiter")), enclosure: t.Setting(t.Text("enclosure"))}
+	s := splitter{
+		text: source.text(), delimiter: t.Setting(t.Text("delimiter")), enclosure: t.Setting(t.Text("enclosure")),
+	}
 	escape := t.Setting(t.Text("escape_string"))
 	if escape != "" {
 		s.text = formula.Replace(s.text, escape+s.delimiter, escapedDelimiter)
@@ -87,13 +89,15 @@ func (s splitter) pieceWith(id string, removesID bool) string {
 	if removesID {
 		start = regexp.QuoteMeta(id) + "("
 	}
-	return formula.Call("regex_extract", s.text, formula.Text(fmt.Sprintf(`(?s)(?:^|%s)%s.*?)(?:%[1]s|$)`, delimiter, start)), "1")
+	pattern := fmt.Sprintf(`(?s)(?:^|%s)%s.*?)(?:%[1]s|$)`, delimiter, start)
+	return formula.Call("regex_extract", s.text, formula.Text(pattern), "1")
 }
 
 func concatFields(t *transform) {
 	t.read()
 	// These date from when the transform was a Text file output.
-	t.Ignore("enclosure_forced", "enclosure_fix_disabled", "format", "encoding", "header", "footer", "compression", "file", "create_parent_folder", "ConcatFields/targetFieldLength")
+	t.Ignore("enclosure_forced", "enclosure_fix_disabled", "format", "encoding", "header", "footer",
+		"compression", "file", "create_parent_folder", "ConcatFields/targetFieldLength")
 	enclosure := formula.Template(t.Template(t.Text("enclosure")))
 	encloses, skipsEmpty := t.Flag("force_enclosure"), t.Flag("skip_value_empty", "skipValueEmpty")
 	nodes, fields := t.All("fields/field"), t.fields("fields/field/name")

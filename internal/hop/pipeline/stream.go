@@ -81,7 +81,8 @@ func (f field) text() string { return formula.Format(f.ref(), f.usedAs(textType)
 
 // as returns the field as Hop converts it.
 func (f field) as(t formula.Type) string {
-	if f = f.usedAs(t); f.Kind == t.Kind {
+	f = f.usedAs(t)
+	if f.Kind == t.Kind {
 		return f.ref()
 	}
 	return formula.Convert(f.value(), f.Type, t)
@@ -192,7 +193,8 @@ func unite(hops []*hop) stream {
 	all := hops[0].rows.clone()
 	lenient := slices.ContainsFunc(hops, func(h *hop) bool { return h.isError })
 	for _, h := range hops[1:] {
-		all.order, all.filled, all.origins = nil, all.filled || h.rows.filled, slices.Concat(all.origins, h.rows.origins)
+		all.order, all.filled = nil, all.filled || h.rows.filled
+		all.origins = slices.Concat(all.origins, h.rows.origins)
 		if all.discover == nil {
 			all.discover = h.rows.discover
 		}
@@ -203,7 +205,8 @@ func unite(hops []*hop) stream {
 				continue
 			}
 			ours := &all.fields[at]
-			if ours.blank, ours.cells = ours.blank || f.blank, nil; ours.constant != f.constant {
+			ours.blank, ours.cells = ours.blank || f.blank, nil
+			if ours.constant != f.constant {
 				ours.constant = ""
 			}
 			f = f.current()

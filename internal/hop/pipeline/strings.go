@@ -36,10 +36,13 @@ func escapeSQL(x string) string { return formula.Replace(x, "'", "''") }
 var stringOperationsBy = map[string]map[string]func(string) string{
 	"lower_upper": {"lower": calls("lower"), "upper": calls("upper")},
 	"init_cap":    {"yes": calls("title"), "y": calls("title")},
-	"mask_xml":    {"escapexml": calls("escape_xml"), "cdata": inCDATA, "unescapexml": unescapeXML, "escapesql": escapeSQL},
 	"digits":      {"digits_only": calls("only_digits"), "remove_digits": calls("remove_digits")},
+	"mask_xml": {
+		"escapexml": calls("escape_xml"), "cdata": inCDATA, "unescapexml": unescapeXML, "escapesql": escapeSQL,
+	},
 	"remove_special_characters": {
-		"cr": removes("\r"), "lf": removes("\n"), "crlf": removes("\r", "\n"), "tab": removes("\t"), "espace": removes(" "), "space": removes(" "),
+		"cr": removes("\r"), "lf": removes("\n"), "crlf": removes("\r", "\n"), "tab": removes("\t"),
+		"espace": removes(" "), "space": removes(" "),
 	},
 }
 

@@ -22,7 +22,8 @@ func tableInput(t *transform) {
 	declare := func(name string) field {
 		f := textField(name)
 		f.guess = &formula.Type{}
-		if at := slices.IndexFunc(t.c.given[t.Name], func(given Field) bool { return strings.EqualFold(given.Name, name) }); at >= 0 {
+		at := slices.IndexFunc(t.c.given[t.Name], func(f Field) bool { return strings.EqualFold(f.Name, name) })
+		if at >= 0 {
 			f.guess.Kind = t.c.given[t.Name][at].Kind
 		}
 		fields.Set(name, emit.Late(func() any { return f.current().Name() }))
@@ -43,9 +44,11 @@ func tableInput(t *transform) {
 		t.rows.add(f)
 	}
 	if known {
-		t.Differsf("the types of its fields are inferred from how later steps use them, and are otherwise string; check them against the table")
+		t.Differsf("the types of its fields are inferred from how later steps use them, and are otherwise string; " +
+			"check them against the table")
 	} else {
-		t.Refusef("the query does not name all its columns; list them under fields, which has those that later steps use")
+		t.Refusef("the query does not name all its columns; " +
+			"list them under fields, which has those that later steps use")
 		t.rows.discover = declare
 	}
 	t.copiesDone = true
@@ -59,7 +62,8 @@ func tableInput(t *transform) {
 }
 
 var (
-	sqlToken    = regexp.MustCompile("(?s)--[^\n]*|/\\*.*?\\*/|'[^']*'|\"[^\"]*\"|`[^`]*`|\\$\\{[^}]*\\}|[\\pL\\pN_]+|::|\\S")
+	sqlToken = regexp.MustCompile("(?s)--[^\n]*|/\\*.*?\\*/|'[^']*'|\"[^\"]*\"|`[^`]*`|" +
+		"\\$\\{[^}]*\\}|[\\pL\\pN_]+|::|\\S")
 	sqlOperator = regexp.MustCompile(`^[-+*/|%:=<>]`)
 	sqlName     = regexp.MustCompile("^([\\pL_\"`])")
 )
@@ -81,7 +85,8 @@ func selectList(sql string) (items [][]string) {
 			selecting, item = word == "select", nil
 		case word == "distinct" && item == nil:
 		case token == "," || token == ";" || word == "from" || word == "union" || word == "where" || word == "order":
-			if items, item = append(items, item), nil; token != "," {
+			items, item = append(items, item), nil
+			if token != "," {
 				return items
 			}
 		default:
@@ -97,7 +102,8 @@ func columnName(item []string) string {
 		return ""
 	}
 	last := item[len(item)-1]
-	if len(item) > 1 && sqlOperator.MatchString(item[len(item)-2]) || !sqlName.MatchString(last) || strings.EqualFold(last, "end") {
+	if len(item) > 1 && sqlOperator.MatchString(item[len(item)-2]) || !sqlName.MatchString(last) ||
+		strings.EqualFold(last, "end") {
 		return ""
 	}
 	return strings.Trim(last, "\"`")
@@ -106,7 +112,8 @@ func columnName(item []string) string {
 // checkOrderable warns of comparing a column that is read as text for want of knowing better.
 func (t *transform) checkOrderable(f field) {
 	if f.guess != nil {
-		t.Differsf("%s is compared as text unless its read_table gives it another type; if it is a number or a date, declare that", f.name)
+		t.Differsf("%s is compared as text unless its read_table gives it another type; "+
+			"if it is a number or a date, declare that", f.name)
 	}
 }
 
@@ -115,7 +122,8 @@ func tableOutput(t *transform) {
 	connection, _ := t.Connection("connection")
 	t.RefuseIf("return_keys", "returning generated keys")
 	t.Ignore("use_batch", "return_field")
-	options := emit.Block("connection", connection).Option("schema", t.Template(t.Text("schema"))).Set("table", t.Template(t.Text("table")))
+	options := emit.Block("connection", connection).Option("schema", t.Template(t.Text("schema"))).
+		Set("table", t.Template(t.Text("table")))
 
 	var fields []string
 	columns := emit.Block()
@@ -129,12 +137,14 @@ func tableOutput(t *transform) {
 	t.Ignore("fields", "specify_fields")
 
 	fromField, byDate := t.Flag("tablename_in_field"), t.Flag("partitioning_enabled")
-	tableField, dateField, daily := t.Text("tablename_field"), t.Text("partitioning_field"), t.Flag("partitioning_daily")
+	tableField, dateField := t.Text("tablename_field"), t.Text("partitioning_field")
+	daily := t.Flag("partitioning_daily")
 	t.Ignore("partitioning_monthly")
 	switch keepsName := t.FlagOr(true, "tablename_in_table"); {
 	case fromField:
 		name := t.field(tableField).name
-		if options.Set("table", "${row."+name+"}"); !keepsName && fields == nil {
+		options.Set("table", "${row."+name+"}")
+		if !keepsName && fields == nil {
 			fields = slices.DeleteFunc(t.rows.names(), func(other string) bool { return other == name })
 		}
 	case byDate && daily:
@@ -142,18 +152,22 @@ func tableOutput(t *transform) {
 	case byDate:
 		options.Set("per_month", t.field(dateField).usedAs(timestampType).name)
 	}
-	if truncates, onlyWithRows := t.Flag("truncate"), t.Flag("only_when_have_rows"); truncates && !fromField && !byDate {
-		if options.Set("mode", "replace").Option("allow_empty", !onlyWithRows); onlyWithRows {
+	truncates, onlyWithRows := t.Flag("truncate"), t.Flag("only_when_have_rows")
+	if truncates && !fromField && !byDate {
+		options.Set("mode", "replace").Option("allow_empty", !onlyWithRows)
+		if onlyWithRows {
 			t.Differsf("an empty input still leaves the table as it is, but fails the run")
 		}
 	}
 	if commit := t.Word("commit"); commit != "" && commit != "0" {
-		t.Differsf("the load is one transaction, so a failed run leaves the table as it was; for Hop's commit every %s rows, add commit_size", t.Text("commit"))
+		t.Differsf("the load is one transaction, so a failed run leaves the table as it was; "+
+			"for Hop's commit every %s rows, add commit_size", t.Text("commit"))
 	}
 	if t.Flag("auto_update_table_structure") {
 		t.Differsf("a missing table is created, but the columns of an existing one are not changed")
 		options.Set("create", true)
 	}
-	options.Option("fields", fields).Option("columns", columns).Option("ignore_errors", t.Flag("ignore_errors") && t.onError == nil)
+	options.Option("fields", fields).Option("columns", columns).
+		Option("ignore_errors", t.Flag("ignore_errors") && t.onError == nil)
 	t.step("write_table", options)
 }

@@ -19,9 +19,10 @@ func textFileInput(t *transform) {
 	if len(t.All("filters/filter")) > 0 {
 		t.Refusef("filters on the text of lines are not supported; use comment, or a filter step")
 	}
-	t.Ignore("filters", "nr_footerlines", "nr_wraps", "nr_lines_per_page", "nr_lines_doc_header", "enclosure_breaks", "noempty", "format", "length",
-		"add_to_result_filenames", "accept_field", "accept_transform_name", "passing_through_fields", "date_format_locale",
-		"bad_line_files_extension", "error_line_files_extension", "line_number_files_extension")
+	t.Ignore("filters", "nr_footerlines", "nr_wraps", "nr_lines_per_page", "nr_lines_doc_header", "enclosure_breaks",
+		"noempty", "format", "length", "add_to_result_filenames", "accept_field", "accept_transform_name",
+		"passing_through_fields", "date_format_locale", "bad_line_files_extension", "error_line_files_extension",
+		"line_number_files_extension")
 	if compression := t.Word("compression", "file/compression"); compression == "gzip" {
 		t.Differsf("a file is decompressed only if its name ends in .gz")
 	} else if compression != "" && compression != "none" {
@@ -73,12 +74,17 @@ func textFileInput(t *transform) {
 // addFileFields adds the parts of a file's name, and starts the row numbers again in each file.
 func (t *transform) addFileFields(rowNumber string, byFile bool) {
 	values := emit.Block()
-	for _, part := range [][2]string{{"shortFileFieldName", `([^/]*)$`}, {"extensionFieldName", `\.([^./]*)$`}, {"pathFieldName", `^(.*)/`}} {
+	for _, part := range [][2]string{
+		{"shortFileFieldName", `([^/]*)$`}, {"extensionFieldName", `\.([^./]*)$`}, {"pathFieldName", `^(.*)/`},
+	} {
 		if name := t.Setting(t.Text(part[0])); name != "" {
-			values.Set(t.rows.add(computed(name, textType)), formula.Call("regex_extract", "file_name()", formula.Text(part[1]), "1"))
+			values.Set(t.rows.add(computed(name, textType)),
+				formula.Call("regex_extract", "file_name()", formula.Text(part[1]), "1"))
 		}
 	}
-	for _, option := range []string{"sizeFieldName", "hiddenFieldName", "lastModificationTimeFieldName", "uriNameFieldName", "rootUriNameFieldName"} {
+	for _, option := range []string{
+		"sizeFieldName", "hiddenFieldName", "lastModificationTimeFieldName", "uriNameFieldName", "rootUriNameFieldName",
+	} {
 		if name := t.Text(option); name != "" {
 			t.Refusef("the field %s, which describes the file, is not supported", name)
 		}
@@ -90,7 +96,8 @@ func (t *transform) addFileFields(rowNumber string, byFile bool) {
 	}
 	t.computeAhead("file", values)
 	if file != "" {
-		t.helper("row in file", "window", emit.Block("by", []string{file}, "compute", emit.Block(rowNumber, "row_number()")))
+		t.helper("row in file", "window",
+			emit.Block("by", []string{file}, "compute", emit.Block(rowNumber, "row_number()")))
 	}
 }
 
@@ -128,7 +135,8 @@ func (t *transform) inputPaths(options *emit.Map) any {
 		}
 		required, deep := setting("file_required", i) == "Y", setting("include_subfolders", i) == "Y"
 		if mask != "" {
-			if path = strings.TrimSuffix(path, "/") + "/"; deep {
+			path = strings.TrimSuffix(path, "/") + "/"
+			if deep {
 				path += "**/"
 			}
 			path += t.glob(t.Template(mask))
@@ -143,7 +151,8 @@ var globPart = regexp.MustCompile(`\$\{[^}]*\}|\.[*+]|\\d\{[1-9]\}|\\.|\[[^^\]][
 
 // glob returns the glob for a regular expression over the names of files.
 func (t *transform) glob(pattern string) string {
-	return globPart.ReplaceAllStringFunc(strings.TrimSuffix(strings.TrimPrefix(pattern, "^"), "$"), func(part string) string {
+	bare := strings.TrimSuffix(strings.TrimPrefix(pattern, "^"), "$")
+	return globPart.ReplaceAllStringFunc(bare, func(part string) string {
 		switch {
 		case part == ".*":
 			return "*"

@@ -22,7 +22,8 @@ func textFileOutput(t *transform) {
 	if t.Text("endedLine") != "" {
 		t.Refusef("a closing line is not supported")
 	}
-	t.Ignore("create_parent_folder", "file/create_parent_folder", "file/add_to_result_filenames", "file/do_not_open_new_file_init", "enclosure_fix_disabled")
+	t.Ignore("create_parent_folder", "file/create_parent_folder", "file/add_to_result_filenames",
+		"file/do_not_open_new_file_init", "enclosure_fix_disabled")
 	before := t.rows.clone()
 	values := emit.Block()
 	path := t.outputPath(values)
@@ -55,7 +56,8 @@ func (t *transform) outputSyntax() *emit.Map {
 	} else {
 		options.SetUnless(`"`, "quote", t.character("enclosure"))
 	}
-	if forced, padded := t.Flag("enclosure_forced"), t.Flag("file/pad"); forced && !padded && t.Text("enclosure") != "" {
+	forced, padded := t.Flag("enclosure_forced"), t.Flag("file/pad")
+	if forced && !padded && t.Text("enclosure") != "" {
 		options.Set("quoting", "strings")
 	}
 	switch t.Word("format") {
@@ -64,7 +66,8 @@ func (t *transform) outputSyntax() *emit.Map {
 	case "cr", "none":
 		t.Refusef("lines end in LF or CRLF, and not in %s", t.Text("format"))
 	}
-	if options.Option("encoding", t.encoding()); !t.Flag("header") {
+	options.Option("encoding", t.encoding())
+	if !t.Flag("header") {
 		options.Set("header", false)
 	}
 	return options.Option("append", t.Flag("file/append"))
@@ -127,14 +130,16 @@ func (t *transform) outputCells(values *emit.Map) (names []string, options *emit
 	for _, n := range nodes {
 		declared := t.declaredType(n)
 		f := t.field(n.Text("name")).usedAs(declared)
-		f.Mask, f.Length, f.Precision = cmp.Or(n.Text("format", "formatMask"), f.Mask), declared.Length, declared.Precision
+		f.Mask = cmp.Or(n.Text("format", "formatMask"), f.Mask)
+		f.Length, f.Precision = declared.Length, declared.Precision
 		f.Decimal, f.Grouping, f.Rounding = declared.Decimal, declared.Grouping, declared.Rounding
 		fields = append(fields, f)
 	}
 	if len(nodes) == 0 {
 		nodes = make([]*tree.Node, len(t.arriving.fields))
 		for _, f := range t.arriving.fields {
-			if f = f.current(); f.Kind == formula.String && f.Length > 0 {
+			f = f.current()
+			if f.Kind == formula.String && f.Length > 0 {
 				t.Differsf("texts are written whole, where Hop padded or cut them to the length of their field")
 				f.Length = 0
 			}
@@ -150,7 +155,8 @@ func (t *transform) outputCells(values *emit.Map) (names []string, options *emit
 		switch mask := f.WritingMask(); {
 		case raw:
 		case f.Kind == formula.String && f.Length > 0:
-			t.Differsf("texts are padded or cut to their field's length, as in Hop, but a padded one is now quoted; to write them as they are, remove that from the cells")
+			t.Differsf("texts are padded or cut to their field's length, as in Hop, but a padded one is now quoted; " +
+				"to write them as they are, remove that from the cells")
 			width := strconv.Itoa(f.Length)
 			cell = formula.Call("pad_right", formula.Call("left", formula.Trim(cell, trim), width), width)
 		case f.Kind == formula.String:

@@ -47,7 +47,8 @@ func (t *transform) convert() {
 		t.unsupported()
 	}
 	t.dropHelpers("tidy")
-	if len(t.out) == 0 && t.onError == nil && !t.main.isSink() && !slices.Contains([]string{"pass", "abort", "log"}, t.main.kind) {
+	if len(t.out) == 0 && t.onError == nil && !t.main.isSink() &&
+		!slices.Contains([]string{"pass", "abort", "log"}, t.main.kind) {
 		t.helper("end", "pass", emit.Line())
 	}
 	result := Transform{
@@ -188,8 +189,10 @@ func namesType(word string) bool { return word != "" && word != "none" && word !
 
 // declaredType returns the type of a field as most transforms declare one.
 func (t *transform) declaredType(n *tree.Node) formula.Type {
-	typ := t.typeNamed(n.Text("type", "value_type", "hopType"), t.Setting(n.Text("format", "conversion_mask", "mask", "formatMask")))
-	typ.Decimal, typ.Grouping = n.Text("decimal", "decimal_symbol", "decimalSymbol"), n.Text("group", "grouping_symbol", "groupingSymbol")
+	typ := t.typeNamed(n.Text("type", "value_type", "hopType"),
+		t.Setting(n.Text("format", "conversion_mask", "mask", "formatMask")))
+	typ.Decimal = n.Text("decimal", "decimal_symbol", "decimalSymbol")
+	typ.Grouping = n.Text("group", "grouping_symbol", "groupingSymbol")
 	typ.Length, typ.Precision = n.Int(-1, "length", "value_length"), n.Int(-1, "precision", "value_precision")
 	typ.Rounding = n.Word("roundingType")
 	if currency := n.Text("currency", "currency_symbol"); currency != "" {

@@ -58,7 +58,8 @@ func (t *transform) dropDuplicates(keys []sortKey, options *emit.Map) {
 
 // uniqueBy returns the options of a unique step. That ignores case in all keys or in none, so a mixture takes helpers.
 func (t *transform) uniqueBy(keys []sortKey) *emit.Map {
-	mixed := slices.ContainsFunc(keys, func(k sortKey) bool { return !k.ignoreCase && t.field(k.name).Kind == formula.String })
+	mixed := slices.ContainsFunc(keys,
+		func(k sortKey) bool { return !k.ignoreCase && t.field(k.name).Kind == formula.String })
 	by, folded, ignoreCase := []string{}, emit.Block(), false
 	for _, key := range keys {
 		if key.ignoreCase && mixed {
@@ -84,7 +85,8 @@ func (t *transform) numberRuns(keys []sortKey) string {
 	case len(t.rows.order) == 0 && t.rows.cellsAdjoin(keys):
 		return ""
 	}
-	t.Bugf("its input is not sorted as it compares its keys, so Hop took only neighbouring rows together; that is kept by numbering the runs of equal keys, and to mend it, use the keys alone")
+	t.Bugf("its input is not sorted as it compares its keys, so Hop took only neighbouring rows together; " +
+		"that is kept by numbering the runs of equal keys, and to mend it, use the keys alone")
 	var same []string
 	for _, key := range keys {
 		x := formula.Name(key.name)
@@ -94,9 +96,11 @@ func (t *transform) numberRuns(keys []sortKey) string {
 		same = append(same, compareValues(x, "=", formula.Call("lag", x)).expression)
 	}
 	starts := t.rows.addHelper("starts_run", intType)
-	t.helper("run starts", "window", emit.Block("compute", emit.Block(starts, formula.If(formula.And(same...), "0", "1"))))
+	t.helper("run starts", "window",
+		emit.Block("compute", emit.Block(starts, formula.If(formula.And(same...), "0", "1"))))
 	run := t.rows.addHelper("run", intType)
-	t.helper("runs", "window", emit.Block("compute", emit.Block(run, formula.Call("running_sum", formula.Name(starts)))))
+	t.helper("runs", "window",
+		emit.Block("compute", emit.Block(run, formula.Call("running_sum", formula.Name(starts)))))
 	return run
 }
 
@@ -111,7 +115,8 @@ func (s *stream) isSortedBy(keys []sortKey) bool {
 }
 
 func (s *stream) hasCells(keys []sortKey) bool {
-	return !slices.ContainsFunc(keys, func(key sortKey) bool { return s.index(key.name) < 0 || s.fields[s.index(key.name)].cells == nil })
+	return !slices.ContainsFunc(keys,
+		func(key sortKey) bool { return s.index(key.name) < 0 || s.fields[s.index(key.name)].cells == nil })
 }
 
 // cellsAdjoin reports whether equal keys stand together among the rows that are written in the definition.

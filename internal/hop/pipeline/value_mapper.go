@@ -30,7 +30,8 @@ func valueMapper(t *transform) {
 		from, to := t.Template(n.Text("source_value")), t.constant(n.Text("target_value"), typ)
 		if n.Text("target_value") == "" {
 			to = formula.Null
-			if !n.FlagOr(true, "empty_string_equals_null") && n.Get("target_value") != nil && typ.Kind == formula.String {
+			if !n.FlagOr(true, "empty_string_equals_null") && n.Get("target_value") != nil &&
+				typ.Kind == formula.String {
 				to = `""`
 			}
 		}

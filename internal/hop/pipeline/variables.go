@@ -19,7 +19,8 @@ func getVariables(t *transform) {
 		if variable := n.Text("variable"); variable != "${Internal.Transform.Partition.Number}" {
 			text = formula.Template(t.Template(variable))
 		}
-		if text = formula.Trim(text, n.Word("trim_type")); typ.Kind != formula.String {
+		text = formula.Trim(text, n.Word("trim_type"))
+		if typ.Kind != formula.String {
 			text = formula.Parse(formula.BlankAsNull(text), typ)
 		}
 		values.Set(t.rows.add(computed(n.Text("name"), typ)), text)

@@ -36,10 +36,12 @@ func (e *Element) Connection(option string) (name, driver string) {
 			e.Differsf("the JDBC options in the URL of the connection %q are left out", name)
 		}
 	case driver == "":
-		e.Refusef("the connection %q is to %s; Sluice has PostgreSQL, MySQL, MariaDB and SQLite", name, cmp.Or(settings.Text("pluginName"), product))
+		e.Refusef("the connection %q is to %s; Sluice has PostgreSQL, MySQL, MariaDB and SQLite",
+			name, cmp.Or(settings.Text("pluginName"), product))
 		return name, ""
 	case manual != "":
-		e.Refusef("the connection %q has a manual URL that is not understood; write it as %s://host:port/database", name, driver)
+		e.Refusef("the connection %q has a manual URL that is not understood; write it as %s://host:port/database",
+			name, driver)
 	case driver == "sqlite":
 		address = settings.Text("databaseName")
 	default:
@@ -52,7 +54,8 @@ func (e *Element) Connection(option string) (name, driver string) {
 			Option("password", e.Secret(settings.Text("password"), name))
 	}
 	for _, attribute := range settings.Get("attributes").Children() {
-		if attribute.Value() != "" && (attribute.Name == "SQL_CONNECT" || strings.HasPrefix(attribute.Name, "EXTRA_OPTION_")) {
+		if attribute.Value() != "" &&
+			(attribute.Name == "SQL_CONNECT" || strings.HasPrefix(attribute.Name, "EXTRA_OPTION_")) {
 			e.Differsf("the setting %s of the connection %q is left out", attribute.Name, name)
 		}
 	}
@@ -66,7 +69,8 @@ func (e *Element) Secret(password, owner string) string {
 		return ""
 	}
 	name := strings.ToLower(envName(owner)) + "_password"
-	if match := variable.FindStringSubmatch(password); match != nil && match[0] == password && isName(match[1]+match[2]) {
+	match := variable.FindStringSubmatch(password)
+	if match != nil && match[0] == password && isName(match[1]+match[2]) {
 		name = match[1] + match[2]
 	}
 	e.Scope.Project.addSecret(name)

@@ -27,7 +27,8 @@ func (p *Project) readEnvironments(files []string) {
 	}
 	for _, path := range files {
 		name := strings.TrimSuffix(filepath.Base(path), ".json")
-		if slices.Contains(listed, path) || name == "hop-config" || name == "project-config" || strings.HasPrefix(path, p.MetadataFolder("")) {
+		if slices.Contains(listed, path) || name == "hop-config" || name == "project-config" ||
+			strings.HasPrefix(path, p.MetadataFolder("")) {
 			continue
 		}
 		data, err := tree.Load(path)
@@ -35,7 +36,8 @@ func (p *Project) readEnvironments(files []string) {
 			continue // it is data
 		}
 		if variables := variablesOf(p.readJSON(path)); variables != nil {
-			p.Environments = append(p.Environments, Environment{strings.TrimSuffix(name, "-config"), tree.Place{File: path}, variables})
+			p.Environments = append(p.Environments,
+				Environment{strings.TrimSuffix(name, "-config"), tree.Place{File: path}, variables})
 		}
 	}
 }
@@ -58,7 +60,8 @@ func (p *Project) readHopConfig(path string) (files []string) {
 		for _, file := range n.All("configurationFiles") {
 			path, _ := p.Path(file.Value(), filepath.Dir(path), nil)
 			if !exists(path) {
-				p.Findings.Addf(Differs, file.Place(), environment.Name, "the environment's file %s is not there, and is left out", path)
+				p.Findings.Addf(Differs, file.Place(), environment.Name,
+					"the environment's file %s is not there, and is left out", path)
 				continue
 			}
 			files = append(files, path)
@@ -78,11 +81,14 @@ func (p *Project) EnvironmentFile(environment Environment) *emit.Map {
 		_, inProject := find(p.Variables, v.Name)
 		switch {
 		case !isName(v.Name):
-			p.Findings.Addf(Differs, environment.Place, v.Name, "a parameter cannot have this name, so the variable is left out")
+			p.Findings.Addf(Differs, environment.Place, v.Name,
+				"a parameter cannot have this name, so the variable is left out")
 		case p.isSecret(v.Name):
-			p.Findings.Addf(Differs, environment.Place, v.Name, "the secret is left out; set the environment variable %s", envName(v.Name))
+			p.Findings.Addf(Differs, environment.Place, v.Name, "the secret is left out; "+
+				"set the environment variable %s", envName(v.Name))
 		case inProject:
-			p.Findings.Addf(Differs, environment.Place, v.Name, "the environment's value now overrides the project's, and not the other way round")
+			p.Findings.Addf(Differs, environment.Place, v.Name,
+				"the environment's value now overrides the project's, and not the other way round")
 			fallthrough
 		default:
 			params.Set(v.Name, emit.Quoted(p.flatten(v.Value, environment.Variables)))
@@ -106,7 +112,8 @@ func (p *Project) File() *emit.Map {
 	for _, v := range p.Variables {
 		switch {
 		case v.Name == "HOP_EMPTY_STRING_DIFFERS_FROM_NULL" && p.Enabled(v.Name):
-			p.Findings.Addf(Differs, scope.place, v.Name, "empty cells of files are still read as nulls; add keep_empty to the readers that need it")
+			p.Findings.Addf(Differs, scope.place, v.Name, "empty cells of files are still read as nulls; "+
+				"add keep_empty to the readers that need it")
 		case p.Declares(v.Name):
 			scope.declare(v.Name, v.Value, v.Description, scope.place)
 		}
@@ -123,14 +130,16 @@ func (p *Project) runConfigs() *emit.Map {
 	for _, config := range p.AllMetadata("pipeline-run-configuration") {
 		name, local := config.Text("name"), config.Get("engineRunConfiguration/Local")
 		if local == nil {
-			p.Findings.Addf(Differs, config.Place(), name, "only the local engine is converted; this run configuration is left out")
+			p.Findings.Addf(Differs, config.Place(), name, "only the local engine is converted; "+
+				"this run configuration is left out")
 		} else if size := local.Int(hopsRowSetSize, "rowset_size"); size != hopsRowSetSize && size > 0 {
 			configs.Set(name, emit.Line("row_set_size", size))
 		} else if name != "local" {
 			configs.Set(name, emit.Line())
 		}
 		if config.Get("configurationVariables") != nil {
-			p.Findings.Addf(Differs, config.Place(), name, "a run configuration has no variables; put them in an environment")
+			p.Findings.Addf(Differs, config.Place(), name, "a run configuration has no variables; "+
+				"put them in an environment")
 		}
 	}
 	return configs

@@ -40,7 +40,8 @@ type Findings []Finding
 
 // Addf adds a finding.
 func (f *Findings) Addf(severity Severity, place tree.Place, subject, format string, args ...any) {
-	if finding := (Finding{severity, place, subject, redact.Text(fmt.Sprintf(format, args...))}); !slices.Contains(*f, finding) {
+	finding := Finding{severity, place, subject, redact.Text(fmt.Sprintf(format, args...))}
+	if !slices.Contains(*f, finding) {
 		*f = append(*f, finding)
 	}
 }
@@ -133,7 +134,8 @@ func (e *Element) Annotate(m *emit.Map) {
 
 // LogLevel returns Sluice's name for one of Hop's levels, or "" if that is the usual one.
 func LogLevel(level, usual string) string {
-	switch level = strings.TrimPrefix(strings.ToUpper(level), "LOG_LEVEL_"); level {
+	level = strings.TrimPrefix(strings.ToUpper(level), "LOG_LEVEL_")
+	switch level {
 	case usual:
 		return ""
 	case "NOTHING":

@@ -46,7 +46,8 @@ func Open(home string, files []string, findings *Findings) *Project {
 	}
 	p.Variables = variablesOf(p.config)
 	if parent := p.config.Get("parentProjectName"); parent.Value() != "" && parent.Value() != "default" {
-		findings.Addf(Differs, parent.Place(), "", "the variables and metadata of the parent project %q are not read; copy those that this one needs", parent.Value())
+		findings.Addf(Differs, parent.Place(), "", "the variables and metadata of the parent project %q are not read; "+
+			"copy those that this one needs", parent.Value())
 	}
 	p.readEnvironments(files)
 	for _, environment := range append([]Environment{{Variables: p.Variables}}, p.Environments...) {
@@ -124,8 +125,8 @@ func (p *Project) addSecret(name string) {
 	}
 }
 
-// HoldsSecret reports whether a variable that is given some value is a secret. One value that Hop has encrypted, or that
-// has a password in it, makes it so everywhere.
+// HoldsSecret reports whether a variable that is given some value is a secret. One value that Hop has encrypted, or
+// that has a password in it, makes it so everywhere.
 func (p *Project) HoldsSecret(name, value string) bool {
 	if strings.HasPrefix(value, "Encrypted ") || redact.Find(value) != nil {
 		p.addSecret(name)
@@ -142,7 +143,7 @@ func (p *Project) Path(text, folder string, defaults func(name string) (string, 
 		switch {
 		case name == "PROJECT_HOME":
 			return home, true
-		case folderVariable.MatchString(name):
+		case currentFolder.MatchString(name):
 			return here, true
 		case name == "HOP_UNIT_TESTS_FOLDER":
 			return cmp.Or(p.config.Text("unitTestsBasePath"), home), true
@@ -187,12 +188,13 @@ func (p *Project) AllMetadata(kind string) []*tree.Node {
 	return objects
 }
 
-// Metadata reads the object of a name, which is asked for at a place. Kinds are the folders that versions of Hop keep it in.
+// Metadata reads the object of a name, which is asked for at a place. Kinds are the folders that may hold it.
 func (p *Project) Metadata(what, name string, asked tree.Place, kinds ...string) (*tree.Node, error) {
 	for _, kind := range kinds {
 		if path := filepath.Join(p.MetadataFolder(kind), name+".json"); exists(path) {
 			return tree.Read(path, tree.JSON)
 		}
 	}
-	return nil, tree.Errorf(asked, "the %s %q is missing: there is no file %s", what, name, filepath.Join(p.MetadataFolder(kinds[0]), name+".json"))
+	return nil, tree.Errorf(asked, "the %s %q is missing: there is no file %s",
+		what, name, filepath.Join(p.MetadataFolder(kinds[0]), name+".json"))
 }

@@ -62,7 +62,9 @@ func (s *Scope) declare(name, value, description string, at tree.Place) {
 		s.Project.Findings.Addf(Differs, at, name, "a parameter cannot have this name, and is left out")
 		return
 	}
-	param := &Param{Name: name, Declared: true, HasDefault: true, Description: description, hopDefault: value, usedAt: at}
+	param := &Param{
+		Name: name, Declared: true, HasDefault: true, Description: description, hopDefault: value, usedAt: at,
+	}
 	if !s.Project.HoldsSecret(name, value) {
 		// The parameters that its default uses come before it.
 		param.Default = s.template(value, &Element{Name: name, Scope: s})
@@ -116,7 +118,8 @@ func (s *Scope) Params() *emit.Map {
 		switch {
 		case s.IsSecret(p.Name):
 			options.Set("secret", true).Set("env", envName(p.Name))
-			s.Project.Findings.Addf(Differs, cmp.Or(p.usedAt, s.place), p.Name, "the secret is not copied; set the environment variable %s", envName(p.Name))
+			s.Project.Findings.Addf(Differs, cmp.Or(p.usedAt, s.place), p.Name,
+				"the secret is not copied; set the environment variable %s", envName(p.Name))
 		case !p.Declared && s.Project.Declares(p.Name):
 			continue
 		case p.HasDefault:
@@ -148,14 +151,15 @@ var (
 	// variable matches ${NAME}, %%NAME%%, $[hex bytes] and #{resolver:path}.
 	variable = regexp.MustCompile(`\$\{([^{}]+)\}|%%([\pL\pN_.-]+)%%|` +
 		`\$\[([0-9A-Fa-f]{2}(?:, ?[0-9A-Fa-f]{2})*)\]|#\{([^{}:]+:[^{}]+)\}|\$\{`)
-	paramName      = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
-	notInName      = regexp.MustCompile(`[^\pL\pN_.-]+`)
-	notInEnv       = regexp.MustCompile(`[^A-Z0-9]+`)
-	folderVariable = regexp.MustCompile(`^Internal\.(Entry\.Current|(Pipeline|Workflow)\.Filename)\.(Folder|Directory)$`)
+	paramName     = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
+	notInName     = regexp.MustCompile(`[^\pL\pN_.-]+`)
+	notInEnv      = regexp.MustCompile(`[^A-Z0-9]+`)
+	currentFolder = regexp.MustCompile(`^Internal\.(Entry\.Current|(Pipeline|Workflow)\.Filename)\.(Folder|Directory)$`)
 )
 
 func isName(name string) bool {
-	return paramName.MatchString(name) && name != "PROJECT_HOME" && !strings.HasPrefix(name, "run.") && !strings.HasPrefix(name, "row.")
+	return paramName.MatchString(name) && name != "PROJECT_HOME" && !strings.HasPrefix(name, "run.") &&
+		!strings.HasPrefix(name, "row.")
 }
 
 // SafeName returns the nearest name that a definition, or a file of its own, may have.
@@ -172,7 +176,8 @@ func substitute(text string, replace func(name, spelling string) string) string 
 		if match[3] == "" {
 			return replace(match[1]+match[2], spelling)
 		}
-		bytes, _ := hex.DecodeString(strings.NewReplacer(",", "", " ", "").Replace(match[3])) // the pattern has checked them
+		digits := strings.NewReplacer(",", "", " ", "").Replace(match[3])
+		bytes, _ := hex.DecodeString(digits) // the pattern has checked them
 		return strings.ToValidUTF8(string(bytes), "?")
 	})
 }
@@ -232,7 +237,7 @@ func (s *Scope) builtIn(name string, user *Element) (string, bool) {
 	case "Internal.Pipeline.Filename.Name", "Internal.Workflow.Filename.Name":
 		return filepath.Base(s.place.File), true
 	}
-	if !folderVariable.MatchString(name) && name != "HOP_DATASETS_FOLDER" && name != "HOP_UNIT_TESTS_FOLDER" {
+	if !currentFolder.MatchString(name) && name != "HOP_DATASETS_FOLDER" && name != "HOP_UNIT_TESTS_FOLDER" {
 		return "", false
 	}
 	path, _ := s.Project.Path("${"+name+"}", filepath.Dir(s.place.File), nil)
@@ -260,11 +265,13 @@ func (s *Scope) setting(text string, user *Element) string {
 func (s *Scope) Document(kind string, info, root *tree.Node) *emit.Map {
 	comment := []string{"Imported from " + filepath.Base(s.place.File) + "."}
 	for _, text := range append(info.Texts("extended_description"), root.Texts("notepads/notepad/note")...) {
-		if text = strings.TrimSpace(text); text != "" {
+		text = strings.TrimSpace(text)
+		if text != "" {
 			comment = append(comment, text)
 		}
 	}
-	document := emit.Block("version", 1, kind, SafeName(s.Name)).Option("description", strings.TrimSpace(info.Text("description")))
+	document := emit.Block("version", 1, kind, SafeName(s.Name)).
+		Option("description", strings.TrimSpace(info.Text("description")))
 	document.Comment, document.Spaced = strings.Join(comment, "\n\n"), true
 	return document.Option("params", s.Params()).Option("connections", s.connections)
 }

@@ -12,7 +12,7 @@ import (
 var sqlVariable = regexp.MustCompile(`(?i)'[^']*'|((?:[=<>]|\b(?:limit|offset|between|and))\s*)?\$\{[^}]+\}[\w.]?`)
 
 // Query returns SQL that stands in the element or in a file. Hop pastes variables into it, and Sluice sends them apart.
-// So one that is a value becomes a bound parameter, and one that is part of a name or of the SQL is fixed at its default.
+// So one that is a value becomes a bound parameter, and any other is fixed at its default.
 func (e *Element) Query(sql, file string, hasVariables bool) string {
 	if file != "" {
 		path, _ := e.Scope.Path(file)
@@ -27,7 +27,8 @@ func (e *Element) Query(sql, file string, hasVariables bool) string {
 	for i, line := range lines {
 		lines[i] = strings.TrimRight(line, " \t\r")
 	}
-	if sql = strings.Join(lines, "\n"); !hasVariables {
+	sql = strings.Join(lines, "\n")
+	if !hasVariables {
 		return spec.Escape(sql)
 	}
 	return sqlVariable.ReplaceAllStringFunc(sql, func(part string) string {

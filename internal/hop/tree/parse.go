@@ -65,7 +65,8 @@ func XML(file string, data []byte) (*Node, error) {
 		case errors.Is(err, io.EOF) && len(document.children) == 1:
 			return document.children[0], nil
 		case errors.Is(err, io.EOF):
-			return nil, Errorf(Place{file, line}, "the XML is not well formed: it has %d root elements", len(document.children))
+			return nil, Errorf(Place{file, line}, "the XML is not well formed: it has %d root elements",
+				len(document.children))
 		case err != nil:
 			return nil, Errorf(Place{file, line}, "the XML cannot be read: %v", err)
 		case len(open) > MaxDepth:

@@ -93,7 +93,7 @@ func (n *Node) Get(paths ...string) *Node {
 	return nil
 }
 
-// Value returns the node's own text, in which spaces count. A byte-order mark that came with a file's first column does not.
+// Value returns the node's own text, with its spaces, but without a byte-order mark from a file's first column.
 func (n *Node) Value() string {
 	if n == nil {
 		return ""

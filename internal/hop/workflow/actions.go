@@ -17,7 +17,8 @@ func start(a *action) {
 	if a.Int(0, "schedulerType") != 0 {
 		a.Differsf("its schedule is left out; start the binary from cron or another scheduler")
 	}
-	a.Ignore("start", "schedulerType", "intervalSeconds", "intervalMinutes", "hour", "minutes", "weekDay", "DayOfMonth", "doNotWaitOnFirstExecution")
+	a.Ignore("start", "schedulerType", "intervalSeconds", "intervalMinutes", "hour", "minutes",
+		"weekDay", "DayOfMonth", "doNotWaitOnFirstExecution")
 	dummy(a)
 }
 
@@ -25,7 +26,8 @@ func success(a *action) { a.becomes("success", emit.Line()) }
 
 func abort(a *action) {
 	a.Ignore("always_log_rows")
-	options := emit.Line().Option("message", a.Template(a.Text("message"))).Option("level", project.LogLevel(a.Text("loglevel", "message_log_level"), "ERROR"))
+	options := emit.Line().Option("message", a.Template(a.Text("message"))).
+		Option("level", project.LogLevel(a.Text("loglevel", "message_log_level"), "ERROR"))
 	a.becomes("abort", options.Short("message"))
 }
 
@@ -41,7 +43,8 @@ func writeToLog(a *action) {
 	if subject := a.Text("logsubject"); subject != "" {
 		message = strings.TrimSuffix(subject+" - "+message, " - ")
 	}
-	options := emit.Block("message", a.Template(cmp.Or(message, a.Name))).Option("level", project.LogLevel(a.Text("loglevel"), "BASIC"))
+	options := emit.Block("message", a.Template(cmp.Or(message, a.Name))).
+		Option("level", project.LogLevel(a.Text("loglevel"), "BASIC"))
 	a.becomes("log", options.Short("message"))
 }
 
@@ -67,10 +70,10 @@ func sql(a *action) {
 		file = ""
 	}
 	a.Ignore("sqlfilenameencoding", "sqlfilename_encoding")
-	// Old files have T and F for these switches.
-	script := a.Query(a.Text("sql"), file, a.Flag("useVariableSubstitution") || a.Word("useVariableSubstitution") == "t")
+	isOn := func(option string) bool { return a.Flag(option) || a.Word(option) == "t" } // old files have T and F
+	script := a.Query(a.Text("sql"), file, isOn("useVariableSubstitution"))
 	statements := []string{script}
-	if !a.Flag("sendOneStatement") && a.Word("sendOneStatement") != "t" {
+	if !isOn("sendOneStatement") {
 		statements = slices.DeleteFunc(statement.FindAllString(script, -1), onlyComments.MatchString)
 	}
 	var texts []any
@@ -83,7 +86,8 @@ func sql(a *action) {
 // runTests calls the compiler, since no binary holds its own tests. Under sluice run, $SLUICE is the one at work.
 func runTests(a *action) {
 	compiler := a.Scope.Use(project.Param{
-		Name: "sluice", Default: "sluice", HasDefault: true, Env: "SLUICE", Description: "The compiler, which runs the unit tests.",
+		Name: "sluice", Default: "sluice", HasDefault: true, Env: "SLUICE",
+		Description: "The compiler, which runs the unit tests.",
 	}, a.Place())
 	args := []string{compiler, "test", "-j", "${PROJECT_HOME}"}
 	fixed := len(args)
@@ -99,6 +103,7 @@ func runTests(a *action) {
 		dummy(a)
 		return
 	}
-	a.Differsf("it runs sluice test, so the compiler and the definitions must be where the workflow runs; CI is the better place for that")
+	a.Differsf("it runs sluice test, so the compiler and the definitions must be where the workflow runs; " +
+		"CI is the better place for that")
 	a.becomes("command", args)
 }

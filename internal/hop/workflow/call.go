@@ -12,8 +12,8 @@ import (
 
 // call converts the Pipeline and Workflow actions.
 func call(a *action) {
-	a.Ignore("run_configuration", "loglevel", "logfile", "logext", "add_date", "add_time", "set_append_logfile", "create_parent_folder",
-		"follow_abort_remote", "clear_files", "params_from_previous")
+	a.Ignore("run_configuration", "loglevel", "logfile", "logext", "add_date", "add_time",
+		"set_append_logfile", "create_parent_folder", "follow_abort_remote", "clear_files", "params_from_previous")
 	if a.Flag("set_logfile") {
 		a.Differsf("it logs with the workflow, and not to a file of its own")
 	}
@@ -103,7 +103,8 @@ func (a *action) params(callee *pipeline.Definition, rows *action) *emit.Map {
 		case passesAll && a.knows(param.Name):
 			fixed, isFixed := formula.Fixed(param.Default)
 			if own != nil && own.HasDefault && own.Default == "" && isFixed && fixed != "" {
-				a.Differsf("an empty %s no longer stands for the callee's default, so that is now the workflow's default too", param.Name)
+				a.Differsf("an empty %s no longer stands for the callee's default, "+
+					"so that is now the workflow's default too", param.Name)
 				own.Default = param.Default
 			}
 			params.Set(param.Name, a.Scope.Use(*param, a.Place()))

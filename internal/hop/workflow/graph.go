@@ -41,7 +41,8 @@ func (c *converter) readGraph(root *tree.Node) error {
 		h := &hop{from: named[node.Text("from")], to: named[node.Text("to")]}
 		switch {
 		case h.from == nil || h.to == nil:
-			c.Scope.Project.Findings.Addf(project.Differs, node.Place(), "", "the hop from %q to %q lacks one of its actions, and is left out", node.Text("from"), node.Text("to"))
+			c.Scope.Project.Findings.Addf(project.Differs, node.Place(), "",
+				"the hop from %q to %q lacks one of its actions, and is left out", node.Text("from"), node.Text("to"))
 			continue
 		case !node.FlagOr(true, "enabled") || h.from.kind == "abort":
 			continue
@@ -80,7 +81,8 @@ func (c *converter) order(a *action, path map[*action]bool) {
 			if (h.when == onFailure) != failing {
 				continue
 			}
-			if h.to.in = append(h.to.in, h); len(h.to.in) == 1 {
+			h.to.in = append(h.to.in, h)
+			if len(h.to.in) == 1 {
 				c.order(h.to, path)
 			}
 		}
@@ -231,10 +233,12 @@ func (a *action) forgives() bool {
 	switch {
 	case a.asks() || a.cannotFail() || len(after) == 0:
 	case slices.ContainsFunc(after, (*action).works) && (a.targets(onFailure) != nil || !a.works()):
-		a.Differsf("as in Hop, its failure does not fail the workflow, which goes on; for that to count, remove the hop that forgives it")
+		a.Differsf("as in Hop, its failure does not fail the workflow, which goes on; " +
+			"for that to count, remove the hop that forgives it")
 		return true
 	case !slices.ContainsFunc(after, ends):
-		a.Differsf("its failure now fails the workflow, where in Hop a later action's success hid it; to forgive it, end the path in a success")
+		a.Differsf("its failure now fails the workflow, where in Hop a later action's success hid it; " +
+			"to forgive it, end the path in a success")
 	}
 	return false
 }

@@ -29,7 +29,8 @@ func mail(a *action) {
 		options.Set("summary", false)
 	}
 	if a.Flag("include_files") {
-		a.Differsf("it attaches the run's reject files, not zipped, and not Hop's result files; name any others under attach")
+		a.Differsf("it attaches the run's reject files, not zipped, and not Hop's result files; " +
+			"name any others under attach")
 		options.Set("attach_rejects", true)
 	}
 	if a.Flag("use_HTML") || len(a.Get("embeddedimages").Children()) > 0 {
@@ -38,8 +39,8 @@ func mail(a *action) {
 	if a.Flag("use_Priority") {
 		a.Differsf("the mail has no priority")
 	}
-	a.Ignore("encoding", "include_date", "priority", "importance", "sensitivity", "fileTypes", "zip_files", "zip_name", "embeddedimages",
-		"check_server_identity", "trusted_hosts")
+	a.Ignore("encoding", "include_date", "priority", "importance", "sensitivity", "fileTypes",
+		"zip_files", "zip_name", "embeddedimages", "check_server_identity", "trusted_hosts")
 	a.becomes("mail", options)
 }
 
@@ -49,16 +50,19 @@ func (a *action) mailServer() *emit.Map {
 	if option := a.Get("connectionName", "connection_name", "connection"); option.Value() != "" {
 		var err error
 		owner = a.Setting(option.Value())
-		settings, err = a.Scope.Project.Metadata("mail server", owner, option.Place(), "mail-server-connection", "MailServerConnection")
+		settings, err = a.Scope.Project.Metadata("mail server", owner, option.Place(), "mail-server-connection",
+			"MailServerConnection")
 		if err != nil {
 			a.Fail(err)
 		}
 	}
-	defer a.Ignore("server", "port", "use_auth", "auth_user", "auth_password", "use_secure_auth", "secureconnectiontype")
+	defer a.Ignore("server", "port", "use_auth", "auth_user", "auth_password", "use_secure_auth",
+		"secureconnectiontype")
 
 	logsIn, tls := settings.Flag("use_auth", "useAuthentication"), "none"
 	if settings.Flag("use_secure_auth", "useSecureAuthentication") {
-		if tls = "starttls"; settings.Word("secureConnectionType") == "ssl" {
+		tls = "starttls"
+		if settings.Word("secureConnectionType") == "ssl" {
 			tls = "tls"
 		}
 	}
@@ -68,7 +72,8 @@ func (a *action) mailServer() *emit.Map {
 		a.Differsf("without TLS, the password is sent only to localhost")
 	}
 	if logsIn {
-		options.Option("user", a.Template(settings.Text("auth_user", "username"))).Option("password", a.Secret(settings.Text("auth_password", "password"), owner))
+		options.Option("user", a.Template(settings.Text("auth_user", "username"))).
+			Option("password", a.Secret(settings.Text("auth_password", "password"), owner))
 	}
 	return options
 }

@@ -90,7 +90,8 @@ func (a *action) value(text string, typ formula.Type) string {
 func (a *action) isListed(subject string, typ formula.Type) string {
 	list := a.Text("comparevalue")
 	if _, isFixed := formula.Fixed(a.Template(list)); !isFixed && typ.Kind == formula.String {
-		return formula.Call("contains", formula.Infix("+", `","`, a.value(list, typ), `","`), formula.Infix("+", `","`, subject, `","`))
+		return formula.Call("contains", formula.Infix("+", `","`, a.value(list, typ), `","`),
+			formula.Infix("+", `","`, subject, `","`))
 	}
 	var items []string
 	for item := range strings.SplitSeq(list, ",") {
@@ -125,7 +126,9 @@ func (a *action) testText(subject string) string {
 	return test
 }
 
-var comparisons = map[string]string{"different": "!=", "smaller": "<", "smallequal": "<=", "greater": ">", "greaterequal": ">="}
+var comparisons = map[string]string{
+	"different": "!=", "smaller": "<", "smallequal": "<=", "greater": ">", "greaterequal": ">=",
+}
 
 func (a *action) compare(text string, typ formula.Type) string {
 	subject := formula.Parse(text, typ)

@@ -65,7 +65,9 @@ type action struct {
 
 // Convert converts the root element of a .hwf file, for a new file in a folder.
 func Convert(root *tree.Node, scope *project.Scope, library Library, folder string) (*pipeline.Definition, error) {
-	c := &converter{Definition: &pipeline.Definition{Scope: scope}, library: library, folder: folder, taken: map[string]bool{}}
+	c := &converter{
+		Definition: &pipeline.Definition{Scope: scope}, library: library, folder: folder, taken: map[string]bool{},
+	}
 	scope.Declare(root.All("parameters/parameter"))
 	if err := c.readGraph(root); err != nil {
 		return nil, err
@@ -117,7 +119,8 @@ func (c *converter) startReassigned() {
 			p.Reassigned = append(p.Reassigned, name)
 		}
 		values.Set(p.AssignedName(name), c.Scope.Use(project.Param{Name: name}, first.Place()))
-		first.Differsf("a parameter never changes, so %s goes by the name %s once it has been set", name, p.AssignedName(name))
+		first.Differsf("a parameter never changes, so %s goes by the name %s once it has been set",
+			name, p.AssignedName(name))
 	}
 	if values.Len() > 0 {
 		first.becomes("set", values)

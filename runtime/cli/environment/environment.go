@@ -80,9 +80,11 @@ func locate(name, project string) (string, error) {
 		}
 	}
 	if len(known) == 0 {
-		return "", fmt.Errorf("there is no environment file %s; name the project's folder with -j, or give -e a path", candidates[0])
+		return "", fmt.Errorf("there is no environment file %s; name the project's folder with -j, or give -e a path",
+			candidates[0])
 	}
-	return "", fmt.Errorf("there is no environment file %s; the environments are %s", candidates[0], strings.Join(known, ", "))
+	return "", fmt.Errorf("there is no environment file %s; the environments are %s",
+		candidates[0], strings.Join(known, ", "))
 }
 
 // Read returns the text of a file, up to just past the size that [Parse] takes.
@@ -154,7 +156,8 @@ func (f *File) set(name, template string) error {
 	at := 0
 	for piece := range spec.Pieces(template) {
 		if earlier, ok := f.Params[piece.Text]; ok && piece.IsName {
-			if f.grown += len(earlier); f.grown > maxBytes {
+			f.grown += len(earlier)
+			if f.grown > maxBytes {
 				return errors.New("the values pass 1 MiB as the names in them are replaced")
 			}
 			text.WriteString(template[at:piece.Offset] + earlier)
@@ -196,7 +199,8 @@ func interpret(root *node) (*File, error) {
 			return nil, err
 		}
 		file.RunConfigs = append(file.RunConfigs, spec.RunConfig{
-			Name: config.key, Threads: config.textOf("threads"), RowSetSize: config.textOf("row_set_size"), Memory: config.textOf("memory"),
+			Name: config.key, Threads: config.textOf("threads"), RowSetSize: config.textOf("row_set_size"),
+			Memory: config.textOf("memory"),
 		})
 	}
 	return file, nil

@@ -75,7 +75,8 @@ func (n *node) scalars() ([]*node, error) {
 	children, err := n.entries()
 	for _, child := range children {
 		if !child.isText {
-			return nil, errorf(child.line, `%s needs one value; write "" for empty text, and quote text that starts with {`, child.key)
+			return nil, errorf(child.line,
+				`%s needs one value; write "" for empty text, and quote text that starts with {`, child.key)
 		}
 	}
 	return children, err

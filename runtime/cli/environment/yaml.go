@@ -32,8 +32,10 @@ func parseYAML(text string) (*node, error) {
 		if s.rest == "" || s.rest[0] == '#' {
 			continue
 		}
-		if key, value, _ := strings.Cut(s.rest, ":"); strings.Contains(key, "\u00A0") || strings.HasPrefix(value, "\u00A0") {
-			return nil, s.errorf("the line has a no-break space, as text copied from a page often does; type a plain one")
+		key, value, _ := strings.Cut(s.rest, ":")
+		if strings.Contains(key, "\u00A0") || strings.HasPrefix(value, "\u00A0") {
+			return nil, s.errorf("the line has a no-break space, as text copied from a page often does; " +
+				"type a plain one")
 		}
 		if !marked && len(open) == 0 && strings.TrimRight(line, " ") == "---" {
 			marked = true
@@ -145,14 +147,18 @@ func (s *scanner) scalar() (string, error) {
 	case s.rest[0] == '"' || s.rest[0] == '\'':
 		return s.quoted(s.rest[0])
 	case s.rest[0] == '[', s.rest[0] == '-' && endsWord(s.rest[1:]):
-		return "", s.errorf("an environment file has no lists; write name: value, and quote a value that starts with [ or is -")
-	case strings.HasPrefix(s.rest, "---"), strings.HasPrefix(s.rest, "..."), strings.ContainsAny(s.rest[:1], "?:,]{}#&*!|>%@`"):
-		return "", s.errorf("text that starts with this sign needs quotes; anchors, tags and values of several lines are not read")
+		return "", s.errorf("an environment file has no lists; " +
+			"write name: value, and quote a value that starts with [ or is -")
+	case strings.HasPrefix(s.rest, "---"), strings.HasPrefix(s.rest, "..."),
+		strings.ContainsAny(s.rest[:1], "?:,]{}#&*!|>%@`"):
+		return "", s.errorf("text that starts with this sign needs quotes; " +
+			"anchors, tags and values of several lines are not read")
 	}
 	end := 0
 	for ; end < len(s.rest); end++ {
 		c := s.rest[end]
-		if c == ':' && endsWord(s.rest[end+1:]) || c == '#' && endsWord(s.rest[end-1:]) || s.inFlow > 0 && strings.IndexByte(",?[]{}", c) >= 0 {
+		if c == ':' && endsWord(s.rest[end+1:]) || c == '#' && endsWord(s.rest[end-1:]) ||
+			s.inFlow > 0 && strings.IndexByte(",?[]{}", c) >= 0 {
 			break
 		}
 	}
@@ -160,9 +166,11 @@ func (s *scanner) scalar() (string, error) {
 	s.rest = s.rest[len(text):]
 	switch {
 	case len(s.rest) > len(" #") && strings.HasPrefix(s.rest, " #") && !strings.ContainsAny(s.rest[2:3], " \t#"):
-		return "", s.errorf("a # would cut the value short; put all of it in quotes, or a space after the # of a comment")
+		return "", s.errorf("a # would cut the value short; " +
+			"put all of it in quotes, or a space after the # of a comment")
 	case strings.TrimFunc(text, isUnseen) != text:
-		return "", s.errorf("a no-break space or an invisible character starts or ends the text; delete it, or use quotes")
+		return "", s.errorf("a no-break space or an invisible character starts or ends the text; " +
+			"delete it, or use quotes")
 	}
 	return text, nil
 }
@@ -182,7 +190,8 @@ func (s *scanner) quoted(quote byte) (string, error) {
 		case quote == '"' && rest[0] == '\\':
 			r, _, tail, err := strconv.UnquoteChar(rest, '"')
 			if err != nil || !strings.ContainsAny(rest[1:2], `\"ntru`) {
-				return "", s.errorf(`inside double quotes a backslash starts \\, \", \n, \t, \r or \uXXXX; put a Windows path in single quotes`)
+				return "", s.errorf(`inside double quotes a backslash starts \\, \", \n, \t, \r or \uXXXX; ` +
+					`put a Windows path in single quotes`)
 			}
 			text.WriteRune(r)
 			rest = tail

@@ -28,8 +28,8 @@ type tree interface {
 
 // glob returns the files below a root that match a pattern for each name, sorted by path.
 //
-// Names are matched by [path.Match]. The walk is our own, since those of filepath.Glob and doublestar pass over a broken
-// link in silence, follow links for both * and ** or for neither, and cannot name a folder such as "[2024]".
+// Names are matched by [path.Match]. The walk is our own, since those of filepath.Glob and doublestar pass over a
+// broken link in silence, follow links for both * and ** or for neither, and cannot name a folder such as "[2024]".
 func glob(t tree, root string, patterns []string) ([]storage.Object, error) {
 	if len(patterns) > 0 && patterns[len(patterns)-1] == "**" {
 		patterns = append(patterns, "*")

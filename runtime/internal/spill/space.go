@@ -82,7 +82,8 @@ func (s *Space) Write(data []byte) (offset int64, err error) {
 		_, err = file.WriteAt(data, offset)
 	}
 	if err != nil {
-		return 0, fmt.Errorf("cannot spill rows to %s: %w; make room there, choose another --temp-dir or raise --memory", s.Run.TempDir, err)
+		return 0, fmt.Errorf("cannot spill rows to %s: %w; "+
+			"make room there, choose another --temp-dir or raise --memory", s.Run.TempDir, err)
 	}
 	s.Run.CountSpilled(int64(len(data)))
 	return offset, nil

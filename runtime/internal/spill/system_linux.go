@@ -17,7 +17,8 @@ func mapZeroed(size int) []byte {
 	if huge {
 		size = (size + hugePage - 1) &^ (hugePage - 1) // the kernel then aligns the mapping
 	}
-	mapping, err := syscall.Mmap(-1, 0, size, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
+	mapping, err := syscall.Mmap(-1, 0, size, syscall.PROT_READ|syscall.PROT_WRITE,
+		syscall.MAP_ANON|syscall.MAP_PRIVATE)
 	if err == nil && huge {
 		_ = syscall.Madvise(mapping, syscall.MADV_HUGEPAGE)
 	}

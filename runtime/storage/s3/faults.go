@@ -110,7 +110,8 @@ func isTransient(err error) bool {
 	}
 	answer := answerOf(err)
 	switch answer.code {
-	case "RequestTimeout", "SlowDown", "InternalError", "OperationAborted", "ConditionalRequestConflict", "IncompleteBody", "BadDigest":
+	case "RequestTimeout", "SlowDown", "InternalError", "OperationAborted", "ConditionalRequestConflict",
+		"IncompleteBody", "BadDigest":
 		return true
 	}
 	_, garbled := errors.AsType[*smithy.DeserializationError](err)
@@ -118,7 +119,8 @@ func isTransient(err error) bool {
 }
 
 func busy(status int) bool {
-	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented
+	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests ||
+		status >= 500 && status != http.StatusNotImplemented
 }
 
 func untrusted(err error) bool {

@@ -39,7 +39,8 @@ func (s *store) List(ctx context.Context, prefix string) ([]storage.Object, erro
 				}
 			}
 			if !strings.HasSuffix(key, "/") { // consoles make such keys, to show an empty folder
-				objects = append(objects, storage.Object{Path: root + key, Size: aws.ToInt64(info.Size), Version: versionOf(info.ETag)})
+				objects = append(objects,
+					storage.Object{Path: root + key, Size: aws.ToInt64(info.Size), Version: versionOf(info.ETag)})
 			}
 		}
 		input.ContinuationToken, more = page.NextContinuationToken, *page.IsTruncated
@@ -48,8 +49,9 @@ func (s *store) List(ctx context.Context, prefix string) ([]storage.Object, erro
 	return objects, nil
 }
 
-func (s *store) page(ctx context.Context, at place, input *sdk.ListObjectsV2Input) (page *sdk.ListObjectsV2Output, err error) {
-	err = s.try(ctx, at, func(at place) (err error) {
+func (s *store) page(ctx context.Context, at place, input *sdk.ListObjectsV2Input) (*sdk.ListObjectsV2Output, error) {
+	var page *sdk.ListObjectsV2Output
+	err := s.try(ctx, at, func(at place) (err error) {
 		page, err = s.client.ListObjectsV2(ctx, input, at.inRegion)
 		return err
 	})

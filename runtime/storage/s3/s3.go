@@ -60,8 +60,8 @@ func Open(config engine.Config) (storage.Store, error) {
 		return nil, err
 	}
 	return &store{
-		client: client, attempts: settings.attempts, partSize: settings.partSize, sending: int(min(mostSending, config.Memory/8)),
-		amazon: endpoint == nil, log: config.Log,
+		client: client, attempts: settings.attempts, partSize: settings.partSize,
+		sending: int(min(mostSending, config.Memory/8)), amazon: endpoint == nil, log: config.Log,
 	}, nil
 }
 

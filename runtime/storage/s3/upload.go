@@ -68,7 +68,8 @@ func (s *store) Create(ctx context.Context, path string) (storage.Upload, error)
 
 func (s *store) Stage(ctx context.Context, path string) (storage.Staged, error) {
 	u := &upload{mark: newMark(), store: s, ctx: ctx, path: path}
-	if u.begin(); u.err != nil {
+	u.begin()
+	if u.err != nil {
 		return nil, u.err
 	}
 	return u, nil
@@ -85,7 +86,8 @@ func (u *upload) begin() {
 		if err != nil {
 			return err
 		}
-		if u.id = aws.ToString(started.UploadId); u.id == "" {
+		u.id = aws.ToString(started.UploadId)
+		if u.id == "" {
 			return errNotS3
 		}
 		return nil
@@ -102,7 +104,8 @@ func (u *upload) Write(p []byte) (n int, err error) {
 			u.filling = append(make([]byte, 0, min(4*needed, size)), u.filling...)
 		}
 		u.filling = append(u.filling, p[n:n+more]...)
-		if n += more; len(u.filling) == size {
+		n += more
+		if len(u.filling) == size {
 			u.send()
 		}
 	}
@@ -115,8 +118,9 @@ func (u *upload) send() {
 		u.begin()
 	}
 	if u.parts() == maxParts {
-		u.err = failure("write", u.path, fmt.Errorf("an object has at most %d parts, and they hold %s each; raise %s, or write several files",
-			maxParts, report.Bytes(int64(u.store.sizeOfPart(maxParts))), partSizeVariable))
+		u.err = failure("write", u.path,
+			fmt.Errorf("an object has at most %d parts, and they hold %s each; raise %s, or write several files",
+				maxParts, report.Bytes(int64(u.store.sizeOfPart(maxParts))), partSizeVariable))
 	}
 	var spare []byte
 	for len(u.sending) > 0 && (len(u.sending)+1)*len(u.filling) > u.store.sending {
@@ -125,14 +129,16 @@ func (u *upload) send() {
 	if u.err != nil {
 		return
 	}
-	p := &part{CompletedPart: types.CompletedPart{PartNumber: new(int32(u.parts() + 1))}, data: u.filling, done: make(chan struct{})}
+	p := &part{data: u.filling, done: make(chan struct{})}
+	p.PartNumber = new(int32(u.parts() + 1))
 	u.sending, u.filling = append(u.sending, p), spare[:0]
 	go func() {
 		defer close(p.done)
 		sum := digest(p.data)
 		p.err = u.store.on(u.ctx, "write", u.path, func(at place) error {
 			stored, err := u.store.client.UploadPart(u.ctx, &sdk.UploadPartInput{
-				Bucket: at.bucket, Key: at.key, UploadId: &u.id, PartNumber: p.PartNumber, Body: bytes.NewReader(p.data), ContentMD5: sum,
+				Bucket: at.bucket, Key: at.key, UploadId: &u.id, PartNumber: p.PartNumber,
+				Body: bytes.NewReader(p.data), ContentMD5: sum,
 			}, at.inRegion)
 			if err == nil {
 				p.ETag = stored.ETag
@@ -195,8 +201,8 @@ func (u *upload) joinParts(c condition) error {
 	ctx, acted := watchPosts(ctx)
 	err := u.store.publish(ctx, u.path, u.mark, func(at place) error {
 		joined, err := u.store.client.CompleteMultipartUpload(ctx, &sdk.CompleteMultipartUploadInput{
-			Bucket: at.bucket, Key: at.key, UploadId: &u.id, MultipartUpload: &types.CompletedMultipartUpload{Parts: u.sent},
-			IfMatch: c.match, IfNoneMatch: c.noneMatch,
+			Bucket: at.bucket, Key: at.key, UploadId: &u.id, IfMatch: c.match, IfNoneMatch: c.noneMatch,
+			MultipartUpload: &types.CompletedMultipartUpload{Parts: u.sent},
 		}, at.inRegion)
 		if err == nil && joined.ETag == nil { // the status is sent before the work is done, and the body after it
 			return io.ErrUnexpectedEOF
@@ -260,5 +266,6 @@ func (s *store) abort(ctx context.Context, path, id string) {
 	if storage.IsTransient(err) || ctx.Err() != nil {
 		s.lost.Store(new(time.Now()))
 	}
-	s.log.Printf(logs.Minimal, "s3", "WARNING: cannot %v; unfinished uploads stay in the bucket until a lifecycle rule removes them", err)
+	s.log.Printf(logs.Minimal, "s3",
+		"WARNING: cannot %v; unfinished uploads stay in the bucket until a lifecycle rule removes them", err)
 }

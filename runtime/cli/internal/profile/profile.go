@@ -60,7 +60,9 @@ func decode(data []byte) ([]Sample, error) {
 
 	functions := map[uint64]Frame{}
 	for _, f := range d.messages(profile, profileFunction) {
-		functions[f.number(functionID)] = Frame{Function: text(f.number(functionName)), File: text(f.number(functionFile))}
+		functions[f.number(functionID)] = Frame{
+			Function: text(f.number(functionName)), File: text(f.number(functionFile)),
+		}
 	}
 	locations := map[uint64][]Frame{}
 	for _, location := range d.messages(profile, profileLocation) {

@@ -54,7 +54,7 @@ fuzz time="10s" packages="./...":
         done
     done
 
-# Pack the last commit's compiler for each SYSTEM/ARCH into dist/, with checksums.
+# Pack the last commit's compiler for each SYSTEM/ARCH into dist/, with licences and checksums.
 release *platforms="linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64":
     #!/usr/bin/env bash
     set -euo pipefail
@@ -62,6 +62,9 @@ release *platforms="linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/am
     trap 'rm -rf "$source"' EXIT
     git archive HEAD | tar -x -C "$source"
     version=$(sed -n 's/^const Version = "\(.*\)"$/\1/p' "$source/compiler/compiler.go")
+    licenses() { go run -C "$source" ./internal/tools/licenses "$@"; }
+    # Any compiler builds for any of these.
+    licenses "$(echo {linux,darwin,windows}/{amd64,arm64})" ./runtime/... >"$source/binaries.txt"
     rm -rf dist && mkdir dist
     for platform in $*; do
         system=${platform%/*} arch=${platform#*/} binary=sluice format=tar.gz
@@ -69,8 +72,11 @@ release *platforms="linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/am
         name=sluice-${version:?}-$system-$arch
         CGO_ENABLED=0 GOOS=$system GOARCH=$arch \
             go build -C "$source" -trimpath -buildvcs=false -ldflags='-s -w' -o "$binary" ./cmd/sluice
+        licenses "$platform" ./cmd/sluice >"$source/compiler.txt"
         # git stamps every file with the commit's time, so the archive is reproducible too.
-        git -c tar.umask=022 archive --prefix="$name/" --add-file="$source/$binary" -o "dist/$name.$format" HEAD \
+        git -c tar.umask=022 archive -o "dist/$name.$format" \
+            --prefix="$name/licenses/" --add-file="$source/compiler.txt" --add-file="$source/binaries.txt" \
+            --prefix="$name/" --add-file="$source/$binary" HEAD \
             README.md bench/README.md bench/times.svg docs examples $(git ls-tree --name-only HEAD LICENSE NOTICE)
     done
     cd dist && shasum -a 256 sluice-* | tee SHA256SUMS

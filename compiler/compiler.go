@@ -59,18 +59,19 @@ func CompileText(name string, text []byte, diags *diag.List) *plan.Pipeline {
 	return compilePipeline(definition, project{}, Options{}, diags)
 }
 
-// Check reports the mistakes of a definition, a test, or a project's file.
-func Check(path string, diags *diag.List) {
+// Check reports the mistakes of a definition, a test, or a project's file, and returns the parameters that it declares.
+func Check(path string, diags *diag.List) (params Params) {
 	var own diag.List
 	switch {
 	case IsProjectFile(path):
-		loadProjectFile(path, &own)
+		params = paramsOfProject(loadProjectFile(path, &own))
 	case IsTest(path):
 		CompileTest(path, "", &own)
 	default:
-		Compile(path, Options{}, &own)
+		params = paramsOf(Compile(path, Options{}, &own))
 	}
 	diags.Merge(&own)
+	return params
 }
 
 func compilePipeline(definition *load.Node, p project, options Options, diags *diag.List) *plan.Pipeline {

@@ -18,7 +18,8 @@ func loadDefinition(path string, diags *diag.List) *load.Node {
 		refuse("the project's file, which has nothing to run").Fixf("name a pipeline or a workflow")
 		return nil
 	}
-	inEnvironments := filepath.Base(filepath.Dir(realPath(path))) == "environments" && exists(path)
+	inEnvironments := filepath.Base(filepath.Dir(realPath(path))) == "environments" && exists(path) &&
+		filepath.Ext(path) != ".cue"
 	var file *load.Node
 	if !inEnvironments || filepath.Ext(path) != ".json" {
 		file = load.Path(path, diags)
@@ -33,7 +34,7 @@ func loadDefinition(path string, diags *diag.List) *load.Node {
 		refuse("a test, but is not named like one").Fixf("end its name in .test%s, and run it with sluice test", filepath.Ext(path))
 	case inEnvironments || file.Has("run_configs"):
 		refuse("an environment file, which is read when a run starts").
-			Fixf("use it with: sluice run FILE -e %s\ncheck it with: sluice test -e %[1]s", path)
+			Fixf("use it with: sluice run FILE -e %s\ncheck it with: sluice check %[1]s", path)
 	default:
 		return file
 	}

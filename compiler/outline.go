@@ -9,12 +9,27 @@ import (
 	"github.com/sluice-etl/sluice/internal/tools/review"
 )
 
-// Outline returns the meaning of a definition, for comparing it with another. It is nil if it has added an error to diags.
-func Outline(path string, diags *diag.List) []review.Part {
+// Outline returns the meaning of a definition, for comparing it with another, and its parameters. The outline has no
+// parts if it has added an error to diags.
+func Outline(path string, diags *diag.List) (review.File, Params) {
 	trees := map[*plan.Pipeline]*load.Node{}
 	compiled := Compile(path, Options{trees: trees}, diags)
 	if compiled == nil {
-		return nil
+		return review.File{Kind: "definition"}, paramsOf(nil)
 	}
-	return outline.Of(compiled, func(p *plan.Pipeline) *lower.Pipeline { return lowering(trees[p], &diag.List{}) })
+	file := review.File{Kind: "pipeline", Name: compiled.Name}
+	if compiled.Workflow != nil {
+		file.Kind = "workflow"
+	}
+	file.Parts = outline.Of(compiled, func(p *plan.Pipeline) *lower.Pipeline { return lowering(trees[p], &diag.List{}) })
+	return file, paramsOf(compiled)
+}
+
+// OutlineProject is [Outline] for a project's file.
+func OutlineProject(path string, diags *diag.List) (review.File, Params) {
+	file, declared := review.File{Kind: "project"}, loadProjectFile(path, diags)
+	if !diags.HasErrors() {
+		file.Parts = outline.OfProject(declared)
+	}
+	return file, paramsOfProject(declared)
 }

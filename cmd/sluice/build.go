@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/internal/toolchain"
+	"github.com/sluice-etl/sluice/internal/tools/project"
 )
 
 func buildCommand() *cobra.Command {
@@ -25,7 +26,7 @@ func buildCommand() *cobra.Command {
 		Args:    somePaths,
 		PreRunE: func(*cobra.Command, []string) error { return toolchain.CheckPlatform(options.OS, options.Arch) },
 		RunE: work(func(cmd *cobra.Command, args []string) error {
-			paths, err := find(args, definitionFiles)
+			paths, err := project.Find(args, project.Definitions)
 			if err != nil {
 				return err
 			}

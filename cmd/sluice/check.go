@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sluice-etl/sluice/compiler"
 	"github.com/sluice-etl/sluice/compiler/diag"
+	"github.com/sluice-etl/sluice/internal/tools/project"
 	"github.com/sluice-etl/sluice/runtime/cli"
 )
 
@@ -17,17 +17,14 @@ func checkCommand() *cobra.Command {
 	var format string
 	cmd := &cobra.Command{
 		Use:     "check PATH...",
-		Short:   "Find the mistakes in definitions and their tests, without building or running them",
+		Short:   "Find the mistakes in definitions, tests and environment files, without building anything",
 		Example: "  sluice check sales.yaml\n  sluice check . --strict --format github",
 		Args:    somePaths,
 		RunE: work(func(cmd *cobra.Command, args []string) error {
-			files, err := find(args, checkedFiles)
+			var diags diag.List
+			err := project.Check(args, &diags)
 			if err != nil {
 				return err
-			}
-			var diags diag.List
-			for _, path := range files {
-				compiler.Check(path, &diags)
 			}
 			switch format {
 			case "json":
@@ -37,7 +34,7 @@ func checkCommand() *cobra.Command {
 			default:
 				err = diags.WriteText(cmd.ErrOrStderr())
 			}
-			if err == nil && (diags.HasErrors() || strict && len(diags.All()) > 0) {
+			if err == nil && (diags.HasErrors() || strict && diags.Has(diag.Warning)) {
 				return exitCode(cli.ExitFailure)
 			}
 			return err

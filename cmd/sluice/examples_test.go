@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/sluice-etl/sluice/internal/tools/project"
 )
 
 const examples = "../../examples"
@@ -12,12 +14,12 @@ const examples = "../../examples"
 func TestExamples(t *testing.T) {
 	skipIfShort(t)
 	t.Parallel()
-	definitions, err := find([]string{examples}, definitionFiles)
+	definitions, err := project.Find([]string{examples}, project.Definitions)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, path := range definitions {
-		if test := strings.TrimSuffix(path, filepath.Ext(path)) + ".test.yaml"; !isFile(test) {
+		if test := strings.TrimSuffix(path, filepath.Ext(path)) + ".test.yaml"; !project.IsFile(test) {
 			t.Errorf("every example needs a test, but there is no %s", test)
 		}
 	}

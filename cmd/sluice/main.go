@@ -73,6 +73,13 @@ func work(body func(cmd *cobra.Command, args []string) error) func(*cobra.Comman
 	}
 }
 
+func somePaths(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return fmt.Errorf("%s takes at least one file or folder", cmd.Name())
+	}
+	return nil
+}
+
 func oneFile(cmd *cobra.Command, args []string) error {
 	if len(args) != 1 {
 		return fmt.Errorf("%s takes one file, and was given %d", cmd.Name(), len(args))

@@ -12,12 +12,13 @@ import (
 
 	"github.com/sluice-etl/sluice/compiler"
 	"github.com/sluice-etl/sluice/internal/interrupt"
+	"github.com/sluice-etl/sluice/internal/tools/project"
 	"github.com/sluice-etl/sluice/templates"
 )
 
 // startProject writes the starter project. It replaces nothing, and writes nothing if a file that it needs is taken.
 func startProject(cmd *cobra.Command, dir string) error {
-	if isFile(dir) {
+	if project.IsFile(dir) {
 		return fmt.Errorf("%s is a file; to draft a pipeline from it, write sluice init --from %[1]s", dir)
 	}
 	files, err := starterFiles()

@@ -17,6 +17,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler"
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/internal/toolchain"
+	"github.com/sluice-etl/sluice/internal/tools/project"
 	"github.com/sluice-etl/sluice/internal/tools/suite"
 	"github.com/sluice-etl/sluice/runtime/cli"
 	"github.com/sluice-etl/sluice/runtime/report"
@@ -59,10 +60,10 @@ func (t *testRun) readFlags() (err error) {
 	if t.Params, err = cli.ParseParams(t.params); err != nil {
 		return fmt.Errorf("-p: %w", err)
 	}
-	if t.project != "" && !isFolder(t.project) {
+	if t.project != "" && !project.IsFolder(t.project) {
 		return fmt.Errorf("there is no project folder %s", t.project)
 	}
-	if filepath.Ext(t.Environment) != "" && isFile(t.Environment) { // cases run in another folder
+	if filepath.Ext(t.Environment) != "" && project.IsFile(t.Environment) { // cases run in another folder
 		t.Environment, err = filepath.Abs(t.Environment)
 	}
 	return err
@@ -86,7 +87,7 @@ func (t *testRun) run(cmd *cobra.Command, paths []string) error {
 
 // compile returns the tests that have no mistake. Each of the others is a failure.
 func (t *testRun) compile(cmd *cobra.Command, paths []string) (suites []*suite.Suite, err error) {
-	files, err := find(paths, testFiles)
+	files, err := project.Find(paths, project.Tests)
 	if err != nil {
 		return nil, err
 	}
@@ -95,9 +96,8 @@ func (t *testRun) compile(cmd *cobra.Command, paths []string) (suites []*suite.S
 		var diags diag.List
 		s := compiler.CompileTest(file, t.project, &diags)
 		if s == nil {
-			var text strings.Builder
-			_ = diags.WriteText(&text) // a builder takes anything
-			t.report(cmd, suite.Result{File: file, Name: "does not compile", Failures: []string{strings.TrimSpace(text.String())}})
+			failures := []string{strings.TrimSpace(diags.Text())}
+			t.report(cmd, suite.Result{File: file, Name: "does not compile", Failures: failures})
 			continue
 		}
 		maps.DeleteFunc(unused, func(name, _ string) bool { return slices.Contains(s.Params, name) })

@@ -12,19 +12,15 @@ import (
 // Severity says whether a diagnostic stops the build.
 type Severity int
 
-// The severities, gravest first.
+// The severities, gravest first. A note is about something harmless, and fails not even a strict check.
 const (
 	Error Severity = iota
 	Warning
+	Note
 )
 
-// String returns "error" or "warning".
-func (s Severity) String() string {
-	if s == Warning {
-		return "warning"
-	}
-	return "error"
-}
+// String returns "error", "warning" or "note".
+func (s Severity) String() string { return [...]string{"error", "warning", "note"}[s] }
 
 // A Diagnostic says what is wrong, where, and what to type instead.
 type Diagnostic struct {
@@ -33,6 +29,8 @@ type Diagnostic struct {
 	Pos      Pos
 	Message  string
 	Fix      string // may be empty, or several lines
+	// UsedBy names the definitions that met the mistake in a file that they share. [List.All] fills it in.
+	UsedBy []string
 }
 
 // Fixf sets the fix and returns d.
@@ -56,6 +54,11 @@ func (l *List) Warnf(pos Pos, code Code, format string, args ...any) *Diagnostic
 	return l.add(Warning, pos, code, fmt.Sprintf(format, args...))
 }
 
+// Notef adds a note and returns it, so that the caller can give it a fix.
+func (l *List) Notef(pos Pos, code Code, format string, args ...any) *Diagnostic {
+	return l.add(Note, pos, code, fmt.Sprintf(format, args...))
+}
+
 func (l *List) add(severity Severity, pos Pos, code Code, message string) *Diagnostic {
 	d := &Diagnostic{Severity: severity, Code: code, Pos: pos, Message: message}
 	l.added = append(l.added, d)
@@ -66,8 +69,11 @@ func (l *List) add(severity Severity, pos Pos, code Code, message string) *Diagn
 func (l *List) Merge(other *List) { l.added = append(l.added, other.added...) }
 
 // HasErrors reports whether any error was added.
-func (l *List) HasErrors() bool {
-	return slices.ContainsFunc(l.added, func(d *Diagnostic) bool { return d.Severity == Error })
+func (l *List) HasErrors() bool { return l.Has(Error) }
+
+// Has reports whether any diagnostic of a severity was added.
+func (l *List) Has(severity Severity) bool {
+	return slices.ContainsFunc(l.added, func(d *Diagnostic) bool { return d.Severity == severity })
 }
 
 // Errors returns how many errors were added, repeats included, so that
@@ -90,16 +96,19 @@ func (l *List) All() []Diagnostic {
 		severity       Severity
 		code           Code
 	}
-	seen := make(map[identity]bool, len(l.added))
+	indexOf := make(map[identity]int, len(l.added))
 	lines := lineCache{}
 	var all []Diagnostic
 	for _, d := range l.added {
 		// The place is compared as text: two pipelines may each load the same shared file.
 		id := identity{d.Pos.String(), d.Message, d.Severity, d.Code}
-		if !seen[id] {
-			seen[id] = true
-			all = append(all, *d)
-			all[len(all)-1].redact(lines)
+		if _, seen := indexOf[id]; !seen {
+			indexOf[id], all = len(all), append(all, *d)
+			all[indexOf[id]].redact(lines)
+		}
+		first := &all[indexOf[id]]
+		if source := d.Pos.Source; source != nil && source.UsedBy != "" && !slices.Contains(first.UsedBy, source.UsedBy) {
+			first.UsedBy = append(first.UsedBy, source.UsedBy)
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Diagnostic) int {

@@ -6,6 +6,8 @@ import "fmt"
 type Source struct {
 	Name string
 	Text []byte
+	// UsedBy names the definition for which a shared file was read.
+	UsedBy string
 
 	passwords []password
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/typo"
 )
 
-// maxListed is how many candidates a fix spells out.
+// maxListed is how many names a message lists.
 const maxListed = 16
 
 // Suggest sets the fix to the candidate that name is a likely misspelling of,
@@ -24,11 +24,15 @@ func (d *Diagnostic) Suggest(name string, candidates []string) *Diagnostic {
 	case 1:
 		return d.Fixf("the only choice is %q", candidates[0])
 	}
-	listed := strings.Join(candidates[:min(len(candidates), maxListed)], ", ")
-	if more := len(candidates) - maxListed; more > 0 {
+	return d.Fixf("use one of: %s", listSome(candidates))
+}
+
+func listSome(names []string) string {
+	listed := strings.Join(names[:min(len(names), maxListed)], ", ")
+	if more := len(names) - maxListed; more > 0 {
 		listed += fmt.Sprintf(" and %d more", more)
 	}
-	return d.Fixf("use one of: %s", listed)
+	return listed
 }
 
 // Nearest returns the candidate that name is a likely misspelling of, ignoring

@@ -23,7 +23,13 @@ const (
 //	    |     ^
 //	  fix: did you mean "copies"?
 func (l *List) WriteText(w io.Writer) error {
-	var out bytes.Buffer
+	_, err := io.WriteString(w, l.Text())
+	return err
+}
+
+// Text returns what [List.WriteText] writes.
+func (l *List) Text() string {
+	var out strings.Builder
 	lines := lineCache{}
 	for i, d := range l.All() {
 		if i > 0 {
@@ -36,14 +42,16 @@ func (l *List) WriteText(w io.Writer) error {
 			fmt.Fprintln(&out, strings.TrimRight("  "+number+" | "+shown, " "))
 			fmt.Fprintf(&out, "  %*s | %*s^\n", len(number), "", caret, "")
 		}
+		if d.UsedBy != nil {
+			fmt.Fprintln(&out, "  used by:", printable(listSome(d.UsedBy)))
+		}
 		lead := "  fix: "
 		for line := range strings.Lines(d.Fix) {
 			fmt.Fprintln(&out, strings.TrimRight(lead+printable(strings.TrimSuffix(line, "\n")), " "))
 			lead = "       "
 		}
 	}
-	_, err := out.WriteTo(w)
-	return err
+	return out.String()
 }
 
 // String returns the headline, "file:line:column: error[code]: message".

@@ -26,15 +26,16 @@ type cueReader struct {
 	*reporter
 	budget
 	index
-	dir   string           // as the user named it; empty when no file may be opened
-	files map[string]*file // by the name that CUE knows; nil for a file that was refused
-	parts []*ast.File      // the definition's own files, the main one first
-	home  *file            // where an error with no position of its own goes
+	definition string           // the path of the file or the folder, as the user named it
+	dir        string           // as the user named it; empty when no file may be opened
+	files      map[string]*file // by the name that CUE knows; nil for a file that was refused
+	parts      []*ast.File      // the definition's own files, the main one first
+	home       *file            // where an error with no position of its own goes
 }
 
-func newCUEReader(dir string, r *reporter) *cueReader {
+func newCUEReader(definition, dir string, r *reporter) *cueReader {
 	names := index{values: map[string][]ast.Node{}, used: map[string]bool{}}
-	return &cueReader{reporter: r, index: names, dir: dir, files: map[string]*file{}}
+	return &cueReader{reporter: r, index: names, definition: definition, dir: dir, files: map[string]*file{}}
 }
 
 // alone reads a file that has no folder.
@@ -161,8 +162,18 @@ func (c *cueReader) open(name string) *file {
 	if text, ok := readFile(shown, c.reporter); ok {
 		f = admit(shown, text, c.reporter)
 	}
+	if f != nil && c.isShared(name) {
+		f.source.UsedBy = c.definition
+	}
 	c.files[name] = f
 	return f
+}
+
+// isShared reports whether a file is none of the definition's own: neither the file itself, nor one in its folder if
+// the definition is a folder.
+func (c *cueReader) isShared(name string) bool {
+	own := absolute(c.definition)
+	return name != own && filepath.Dir(name) != own
 }
 
 func absolute(path string) string {

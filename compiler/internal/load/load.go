@@ -39,9 +39,9 @@ func isFolder(path string) bool {
 func readCUE(path string, r *reporter) *Node {
 	switch {
 	case isFolder(path):
-		return newCUEReader(path, r).folder()
+		return newCUEReader(path, path, r).folder()
 	case filepath.Ext(path) == ".cue":
-		return newCUEReader(filepath.Dir(path), r).fileAndNeighbours(path)
+		return newCUEReader(path, filepath.Dir(path), r).fileAndNeighbours(path)
 	}
 	return readAlone(path, r) // CUE's own loader does not know .CUE
 }
@@ -69,10 +69,16 @@ func Bytes(name string, text []byte, diags *diag.List) *Node {
 	case f == nil:
 		return nil
 	case extension == ".cue":
-		return newCUEReader("", r).alone(f)
+		return newCUEReader(name, "", r).alone(f)
 	default:
 		return readYAML(f, r)
 	}
+}
+
+// Positions reads YAML or JSON that another reader has judged, only to learn where its values stand. It is nil if the
+// text is more than this package can read.
+func Positions(source *diag.Source) *Node {
+	return readYAML(newFile(source), &reporter{diags: new(diag.List)})
 }
 
 // whole is the position of a file as a whole.
@@ -121,7 +127,7 @@ func admit(name string, text []byte, r *reporter) *file {
 		return nil
 	}
 	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
-	f := newFile(name, text)
+	f := newFile(&diag.Source{Name: name, Text: text})
 	for i := 0; i < len(text); {
 		c, size := utf8.DecodeRune(text[i:])
 		if c == utf8.RuneError && size == 1 {

@@ -18,10 +18,9 @@ type file struct {
 
 const stretch = 64 // bytes
 
-func newFile(name string, text []byte) *file {
-	source := &diag.Source{Name: name, Text: text}
+func newFile(source *diag.Source) *file {
 	f := &file{source: source, starts: source.LineStarts(), before: []int{0}}
-	for chunk := range slices.Chunk(text, stretch) {
+	for chunk := range slices.Chunk(source.Text, stretch) {
 		f.before = append(f.before, f.before[len(f.before)-1]+countStarts(chunk))
 	}
 	return f

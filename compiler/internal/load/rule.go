@@ -151,7 +151,7 @@ func (k *key) required() bool {
 func (k *key) defaultValue() *Node {
 	if !k.resolved && k.constraint != cue.OptionalConstraint && k.constraint != cue.RequiredConstraint {
 		if v, _ := k.rule.value.Default(); v.Validate(cue.Concrete(true)) == nil {
-			k.fallback = newCUEReader("", &reporter{}).node(v, nil, &Node{}, 0)
+			k.fallback = newCUEReader("", "", &reporter{}).node(v, nil, &Node{}, 0)
 		}
 	}
 	k.resolved = true

@@ -228,8 +228,12 @@ func (p *part) setLimit(fact *review.Fact, text string) {
 		fact.Level = text
 	}
 	for _, param := range p.params {
-		if text != "${"+param.Name+"}" || param.Required {
+		if text != "${"+param.Name+"}" {
 			continue
+		}
+		fact.Param = param.Name
+		if param.Required {
+			return
 		}
 		fact.Value, fact.Meaning = text+" ("+param.Default+")", fact.Meaning+param.Default
 		if !strings.Contains(param.Default, "${") {

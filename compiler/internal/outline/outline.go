@@ -18,11 +18,19 @@ func Of(definition *plan.Pipeline, relower func(*plan.Pipeline) *lower.Pipeline)
 	return outline(definition, "", relower)
 }
 
+// OfProject returns the outline of a project's file.
+func OfProject(declared *load.Node) []review.Part {
+	p := part{Part: review.Part{Topic: review.Settings}, keys: map[string]int{}}
+	p.settings(declared)
+	return []review.Part{p.Part}
+}
+
 func outline(definition *plan.Pipeline, prefix string, relower func(*plan.Pipeline) *lower.Pipeline) []review.Part {
 	lowered := relower(definition)
+	source := lowered.Definition.Pos().Source.Name
 	newPart := func(name, kind string, topic review.Topic) *part {
 		return &part{
-			Part:   review.Part{Name: prefix + name, Kind: kind, Topic: topic},
+			Part:   review.Part{Name: prefix + name, Kind: kind, Source: source, Topic: topic},
 			prefix: prefix, params: definition.Params, keys: map[string]int{},
 		}
 	}

@@ -17,10 +17,34 @@ import (
 	"github.com/sluice-etl/sluice/internal/interrupt"
 )
 
-// Export writes the YAML and CUE files of a revision into an empty folder, and returns the path there of one of
-// them. As in git, that is named from the top of the repository, or from the working directory if it starts with a dot.
+// Exists reports whether git knows a revision.
+func Exists(ctx context.Context, revision string) bool {
+	_, err := git(ctx, "", "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{tree}")
+	return err == nil
+}
+
+// MergeBase returns the commit at which two revisions have parted.
+func MergeBase(ctx context.Context, a, b string) (string, error) {
+	commit, err := git(ctx, "", "merge-base", "--end-of-options", a, b)
+	if err != nil && Exists(ctx, a) && Exists(ctx, b) {
+		return "", errors.New("they have no commit in common; in a shallow clone, fetch their history")
+	}
+	return strings.TrimSpace(string(commit)), err
+}
+
+// AbsentError says that a revision has nothing at a path.
+type AbsentError struct{ revision, name string }
+
+func (e *AbsentError) Error() string {
+	return fmt.Sprintf("%s has no definition %s; the path starts at the top of the repository, or with ./ at this folder",
+		e.revision, e.name)
+}
+
+// Export writes the definitions and environment files of a revision into an empty folder, and returns the path there of
+// one file or folder. As in git, that is named from the top of the repository, or from the working directory if it
+// starts with a dot.
 func Export(ctx context.Context, revision, name, dir string) (string, error) {
-	if strings.HasPrefix(name, "./") || strings.HasPrefix(name, "../") {
+	if first, _, _ := strings.Cut(name, "/"); first == "." || first == ".." {
 		prefix, err := git(ctx, "", "rev-parse", "--show-prefix")
 		if err != nil {
 			return "", err
@@ -36,10 +60,16 @@ func Export(ctx context.Context, revision, name, dir string) (string, error) {
 	if err := errors.Join(root.Mkdir(".git", 0o777), export(ctx, revision, root)); err != nil {
 		return "", err
 	}
-	if _, err := root.Stat(name); err != nil {
-		return "", fmt.Errorf("%s has no definition %s; the path starts at the top of the repository, or with ./ at this folder", revision, name)
+	if _, err := root.Stat(path.Clean(name)); err != nil {
+		return "", &AbsentError{revision, name}
 	}
 	return filepath.Join(dir, name), nil
+}
+
+func isWanted(name string) bool {
+	extension := strings.ToLower(path.Ext(name))
+	isEnvironment := extension == ".json" && path.Base(path.Dir(name)) == "environments"
+	return isEnvironment || slices.Contains([]string{".yaml", ".yml", ".cue"}, extension)
 }
 
 func export(ctx context.Context, revision string, root *os.Root) error {
@@ -52,7 +82,7 @@ func export(ctx context.Context, revision string, root *os.Root) error {
 	for entry := range strings.SplitSeq(string(listing), "\x00") {
 		about, name, _ := strings.Cut(entry, "\t")
 		fields := strings.Fields(about) // mode, type and object
-		if len(fields) == 3 && fields[1] == "blob" && slices.Contains([]string{".yaml", ".yml", ".cue"}, strings.ToLower(path.Ext(name))) {
+		if len(fields) == 3 && fields[1] == "blob" && isWanted(name) {
 			names, modes = append(names, name), append(modes, fields[0])
 			request.WriteString(fields[2] + "\n")
 		}

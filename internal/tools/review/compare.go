@@ -14,8 +14,8 @@ type Change struct {
 	Old, New  *string
 }
 
-// Compare lists the changes from one outline to another, the weightiest topic first.
-func Compare(old, current []Part) (changes []Change) {
+// compare lists the changes from one outline to another, the weightiest topic first.
+func compare(old, current []Part) (changes []Change) {
 	renamed := renames(old, current)
 	for _, part := range old {
 		if find(current, cmp.Or(renamed[part.Name], part.Name)) == nil {
@@ -33,8 +33,12 @@ func Compare(old, current []Part) (changes []Change) {
 		}
 		changes = append(changes, compareFacts(old[at], part, renamed)...)
 	}
-	slices.SortStableFunc(changes, func(a, b Change) int { return cmp.Compare(a.Topic, b.Topic) })
+	sortByTopic(changes)
 	return changes
+}
+
+func sortByTopic(changes []Change) {
+	slices.SortStableFunc(changes, func(a, b Change) int { return cmp.Compare(a.Topic, b.Topic) })
 }
 
 func find(parts []Part, name string) *Part {

@@ -1,5 +1,5 @@
-// Package review tells what has changed between two definitions, from outlines that hold their meaning and none of
-// their formatting.
+// Package review tells what has changed between two definitions or two projects, from outlines that hold their
+// meaning and none of their formatting.
 package review
 
 // Topic is the heading under which a change is told.
@@ -23,6 +23,8 @@ var headings = [...]string{"Loosened", "Tightened", "Destinations", "Output colu
 type Part struct {
 	// Name is empty for the settings of the top definition, and Kind for those of any.
 	Name, Kind string
+	// Source is the file of the definition that it belongs to, which may be a callee.
+	Source string
 	// Topic is that of adding the part.
 	Topic Topic
 	Facts []Fact
@@ -46,6 +48,8 @@ type Fact struct {
 	Sense Sense
 	// Level is the number, or the text that sorts like one, by which Sense goes.
 	Level string
+	// Param names the parameter that gives the level, if one does.
+	Param string
 }
 
 // Sense says which changes of a fact let more through.

@@ -2,17 +2,104 @@ package review
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
+	"text/tabwriter"
 	"unicode"
 )
 
-// Text lists changes under their topics. It is empty if there are none.
-func Text(changes []Change) string {
+var trailingSpaces = regexp.MustCompile(`(?m) +$`)
+
+// Text lists the files, and then the changes under their topics. It is empty if there are none.
+func (r Report) Text() string {
+	var list strings.Builder
+	table := tabwriter.NewWriter(&list, 0, 0, 2, ' ', 0)
+	for _, f := range r.Files {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", f.Status, f.Kind, oneLine(f.Path), f.summary(oneLine))
+	}
+	_ = table.Flush() // a builder takes anything
 	var out strings.Builder
+	out.WriteString(trailingSpaces.ReplaceAllString(list.String(), ""))
+	for _, s := range r.Sections {
+		if s.Paths != nil {
+			fmt.Fprintf(&out, "\n== %s\n%s", s.heading(oneLine), s.files(oneLine))
+		}
+		writeText(&out, s.Changes)
+	}
+	return strings.TrimPrefix(out.String(), "\n")
+}
+
+// Markdown is [Report.Text] as tables, for a comment on a pull request.
+func (r Report) Markdown() string {
+	var out strings.Builder
+	if r.Files != nil {
+		out.WriteString("| Status | Kind | File | What |\n|---|---|---|---|\n")
+	}
+	for _, f := range r.Files {
+		fmt.Fprintf(&out, "| %s | %s | %s | %s |\n", f.Status, f.Kind, code(f.Path), f.summary(code))
+	}
+	for _, s := range r.Sections {
+		if s.Paths != nil {
+			fmt.Fprintf(&out, "\n## %s\n%s", s.heading(code), s.files(code))
+		}
+		writeMarkdown(&out, s.Changes)
+	}
+	return strings.TrimPrefix(out.String(), "\n")
+}
+
+func (f FileChange) summary(quote func(string) string) string {
+	var notes, topics []string
+	if f.Status == "broken" {
+		notes = append(notes, "not compared, since one side has a mistake")
+	}
+	if f.MovedFrom != "" {
+		notes = append(notes, "from "+quote(f.MovedFrom))
+	}
+	for _, topic := range f.Topics {
+		topics = append(topics, headings[topic])
+	}
+	if topics != nil {
+		notes = append(notes, strings.Join(topics, ", "))
+	}
+	if len(f.Runs) > 0 {
+		notes = append(notes, "through "+join(f.Runs, quote))
+	}
+	return strings.Join(notes, "; ")
+}
+
+// mostInHeading is how many files a section's heading names. More are listed below it.
+const mostInHeading = 3
+
+func (s Section) heading(quote func(string) string) string {
+	switch {
+	case len(s.Paths) > mostInHeading:
+		return fmt.Sprintf("%d files", len(s.Paths))
+	case s.Status != "":
+		return join(s.Paths, quote) + " (" + s.Status + ")"
+	}
+	return join(s.Paths, quote)
+}
+
+func (s Section) files(quote func(string) string) string {
+	if len(s.Paths) <= mostInHeading {
+		return ""
+	}
+	return join(s.Paths, quote) + "\n"
+}
+
+func join(paths []string, quote func(string) string) string {
+	quoted := make([]string, len(paths))
+	for i, path := range paths {
+		quoted[i] = quote(path)
+	}
+	return strings.Join(quoted, ", ")
+}
+
+func writeText(out *strings.Builder, changes []Change) {
 	for i, c := range changes {
 		if i == 0 || c.Topic != changes[i-1].Topic {
-			fmt.Fprintf(&out, "\n%s\n", headings[c.Topic])
+			fmt.Fprintf(out, "\n%s\n", headings[c.Topic])
 		}
 		subject := oneLine(c.Key)
 		if c.Part != "" {
@@ -20,50 +107,52 @@ func Text(changes []Change) string {
 		}
 		switch {
 		case c.Old == nil:
-			fmt.Fprintf(&out, "  + %s: %s\n", subject, oneLine(*c.New))
+			fmt.Fprintf(out, "  + %s: %s\n", subject, oneLine(*c.New))
 		case c.New == nil:
-			fmt.Fprintf(&out, "  - %s: %s\n", subject, oneLine(*c.Old))
+			fmt.Fprintf(out, "  - %s: %s\n", subject, oneLine(*c.Old))
 		default:
-			fmt.Fprintf(&out, "  ~ %s: %s -> %s\n", subject, oneLine(*c.Old), oneLine(*c.New))
+			fmt.Fprintf(out, "  ~ %s: %s -> %s\n", subject, oneLine(*c.Old), oneLine(*c.New))
 		}
 	}
-	return strings.TrimPrefix(out.String(), "\n")
 }
 
-// Markdown gives a table for each topic, for a comment on a pull request. It is empty if there are no changes.
-func Markdown(changes []Change) string {
-	var out strings.Builder
+func writeMarkdown(out *strings.Builder, changes []Change) {
 	for i, c := range changes {
 		if i == 0 || c.Topic != changes[i-1].Topic {
-			fmt.Fprintf(&out, "\n### %s\n\n| Where | What | Before | After |\n|---|---|---|---|\n", headings[c.Topic])
+			fmt.Fprintf(out, "\n### %s\n\n| Where | What | Before | After |\n|---|---|---|---|\n", headings[c.Topic])
 		}
 		part := &c.Part
 		if c.Part == "" {
 			part = nil
 		}
-		fmt.Fprintf(&out, "| %s | %s | %s | %s |\n", cell(part), cell(&c.Key), cell(c.Old), cell(c.New))
+		fmt.Fprintf(out, "| %s | %s | %s | %s |\n", cell(part), code(c.Key), cell(c.Old), cell(c.New))
 	}
-	return strings.TrimPrefix(out.String(), "\n")
 }
 
 func oneLine(text string) string {
-	if text == "" || text != strings.TrimSpace(text) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+	isUnprintable := func(r rune) bool { return !unicode.IsPrint(r) }
+	if text == "" || text != strings.TrimSpace(text) || strings.ContainsFunc(text, isUnprintable) {
 		return strconv.Quote(text)
 	}
 	return text
 }
 
-// cell puts text in a code span that nothing in it can end.
 func cell(text *string) string {
 	if text == nil {
 		return ""
 	}
-	code, fence := strings.ReplaceAll(oneLine(*text), "|", `\|`), "`"
-	for strings.Contains(code, fence) {
+	return code(*text)
+}
+
+// code puts text in a code span that nothing in it can end.
+func code(text string) string {
+	text = strings.ReplaceAll(oneLine(text), "|", `\|`)
+	fence := "`"
+	for strings.Contains(text, fence) {
 		fence += "`"
 	}
 	if fence != "`" {
-		code = " " + code + " "
+		text = " " + text + " "
 	}
-	return fence + code + fence
+	return fence + text + fence
 }

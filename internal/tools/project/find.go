@@ -1,4 +1,5 @@
-package main
+// Package project finds the files of a project, and checks and compares them as a whole.
+package project
 
 import (
 	"fmt"
@@ -9,42 +10,43 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"github.com/sluice-etl/sluice/compiler"
 )
 
-// search is a kind of file that a command looks for in folders.
-type search struct {
+// Search is a kind of file to look for in folders.
+type Search struct {
 	what string
-	// definitions asks for pipelines and workflows, and also chooses other files by their path.
+	// definitions asks for pipelines and workflows, and others for the files that pass any of these tests.
 	definitions bool
-	also        func(path string) bool
+	others      []func(path string) bool
+	// oneProject passes over folders that have a project's file of their own.
+	oneProject bool
 }
 
+// The searches for tests, and for pipelines and workflows.
 var (
-	testFiles       = search{what: "*.test.yaml file", also: holdsTest}
-	definitionFiles = search{what: "pipeline or workflow", definitions: true}
-	checkedFiles    = search{what: "pipeline or workflow", definitions: true, also: func(path string) bool {
-		return holdsTest(path) || compiler.IsProjectFile(path)
-	}}
+	Tests       = Search{what: "*.test.yaml file", others: []func(string) bool{holdsTest}}
+	Definitions = definitionsAnd()
 )
 
-func somePaths(cmd *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return fmt.Errorf("%s takes at least one file or folder", cmd.Name())
-	}
-	return nil
+var (
+	checked   = definitionsAnd(holdsTest, compiler.IsProjectFile, findsEnvironment)
+	compared  = definitionsAnd(compiler.IsProjectFile, findsEnvironment)
+	declaring = Search{definitions: true, others: []func(string) bool{compiler.IsProjectFile}, oneProject: true}
+)
+
+func definitionsAnd(others ...func(path string) bool) Search {
+	return Search{what: "pipeline or workflow", definitions: true, others: others}
 }
 
-// find replaces each folder among some paths with the files in and under it. No path stands for this folder.
-func find(paths []string, wanted search) (files []string, err error) {
+// Find replaces each folder among some paths with the files in and under it. No path stands for this folder.
+func Find(paths []string, wanted Search) (files []string, err error) {
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
 	for _, path := range paths {
 		found := []string{path}
-		if isFolder(path) {
+		if IsFolder(path) {
 			if found, err = wanted.in(filepath.Clean(path)); err != nil {
 				return nil, err
 			}
@@ -61,7 +63,7 @@ func find(paths []string, wanted search) (files []string, err error) {
 	return files, nil
 }
 
-func (s search) in(folder string) (found []string, err error) {
+func (s Search) in(folder string) (found []string, err error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return nil, err
@@ -69,13 +71,14 @@ func (s search) in(folder string) (found []string, err error) {
 	for _, entry := range entries {
 		switch path := filepath.Join(folder, entry.Name()); {
 		case isHidden(entry):
+		case entry.IsDir() && s.oneProject && holds(path, compiler.IsProjectFile):
 		case entry.IsDir():
 			inner, err := s.in(path)
 			if err != nil {
 				return nil, err
 			}
 			found = append(found, inner...)
-		case s.also != nil && s.also(path) || s.definitions && isDefinition(path):
+		case s.wants(path):
 			found = append(found, path)
 		}
 	}
@@ -85,9 +88,15 @@ func (s search) in(folder string) (found []string, err error) {
 	return found, nil
 }
 
+func (s Search) wants(path string) bool {
+	return s.definitions && isDefinition(path) ||
+		slices.ContainsFunc(s.others, func(test func(string) bool) bool { return test(path) })
+}
+
 func isHidden(entry fs.DirEntry) bool {
 	name := entry.Name()
-	return strings.HasPrefix(name, ".") || entry.IsDir() && (strings.HasPrefix(name, "_") || name == "cue.mod" || name == "node_modules")
+	return strings.HasPrefix(name, ".") ||
+		entry.IsDir() && (strings.HasPrefix(name, "_") || name == "cue.mod" || name == "node_modules")
 }
 
 // These go by the text, so that a definition with a syntax error is still found, and other tools' files are not.
@@ -129,7 +138,8 @@ func isDefinition(path string) bool {
 	case namesInBraces.Match(text) && namesBody.Match(text):
 		return true
 	}
-	text = []byte(strings.NewReplacer("\x00", "", "\xFF\xFE", "", "\xFE\xFF", "").Replace(string(text))) // UTF-16 too is for the compiler to explain
+	// A definition in UTF-16 is found too, so that the compiler can say what is wrong with it.
+	text = []byte(strings.NewReplacer("\x00", "", "\xFF\xFE", "", "\xFE\xFF", "").Replace(string(text)))
 	signs := len(startsYAMLBody.FindAll(text, 2))
 	return signs == 2 || signs == 1 && hasVersion.Match(text)
 }
@@ -155,12 +165,14 @@ func asCUEPackage(folder string, entries []fs.DirEntry, found []string) []string
 	return found
 }
 
-func isFolder(path string) bool {
+// IsFolder reports whether there is a folder at a path.
+func IsFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }
 
-func isFile(path string) bool {
+// IsFile reports whether there is a file at a path.
+func IsFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && !info.IsDir()
 }

@@ -286,10 +286,14 @@ func columnsOf(exprs []*plan.Expr) (columns []*plan.Column) {
 		if e == nil {
 			continue
 		}
-		if e.Kind == plan.Ref {
-			columns = append(columns, e.Column)
+		read := columnsOf(e.Args)
+		switch e.Kind {
+		case plan.Ref:
+			read = append(read, e.Column)
+		case plan.Bind:
+			read = slices.DeleteFunc(read, func(c *plan.Column) bool { return c == e.Column })
 		}
-		columns = append(columns, columnsOf(e.Args)...)
+		columns = append(columns, read...)
 	}
 	return columns
 }

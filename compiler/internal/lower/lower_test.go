@@ -105,7 +105,7 @@ func TestOnlyNeededColumnsAreKept(t *testing.T) {
 		"a, compute: {m: n * n}" + fmt.Sprintf(keep, "id"):                              "id n; m", // m can fail
 		"a, select: {rename: {shop: store}}" + fmt.Sprintf(keep, "store"):               "shop; ",
 		"a, sort: {by: [n]}" + fmt.Sprintf(keep, "note"):                                "n note; ; note",
-		"a, sort: {by: [n]}\nout, write_csv: {path: out.csv, fields: [id, note]}":       "id n note; ; spelled",
+		"a, sort: {by: [n]}\nout, write_csv: {path: out.csv, fields: [id, note]}":       "id n note; ; line",
 		"a, join: {source: shops, keys: [shop]}" + fmt.Sprintf(keep, "n, city") + shops: "shop n shop city; n city; n; city",
 
 		"a, lookup: {source: shops, keys: [shop], take: [city, owner]}" + fmt.Sprintf(keep, "owner") + shops: "shop owner shop; owner; owner",

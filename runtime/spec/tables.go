@@ -30,6 +30,8 @@ type ReadTable struct {
 	// Params holds the type of each of those that is not a string.
 	Params []Param
 	Fields []Field
+	// AfterWrites says that the read must see rows that the run has written.
+	AfterWrites bool
 }
 
 // WriteTable holds the options of write_table.

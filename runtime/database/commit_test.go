@@ -18,7 +18,7 @@ func replacing(options spec.WriteTable) spec.WriteTable {
 }
 
 func TestAFailedReplaceKeepsTheOldRows(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (0)")
 		b.config.RowSetSize = 10
 		options, rows := replacing(lenient(into("t", "id:int"))), numbered(100, strconv.Itoa)
@@ -50,7 +50,7 @@ func TestAFailedReplaceKeepsTheOldRows(t *testing.T) {
 }
 
 func TestNoRowAfterTheEndOfTheInputIsCommitted(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY)")
 		rows := append([]string{"1"}, numbered(99, strconv.Itoa)...)
 		for _, size := range []int{1, 10, 16, 1000} {
@@ -66,7 +66,7 @@ func TestNoRowAfterTheEndOfTheInputIsCommitted(t *testing.T) {
 }
 
 func TestCommitSizeKeepsWholeStretches(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY)")
 		l := load{WriteTable: into("t", "id:int"), rows: numbered(105, strconv.Itoa), abort: spec.AbortFail}
 		l.CommitSize = "20"
@@ -89,7 +89,7 @@ func TestCommitSizeKeepsWholeStretches(t *testing.T) {
 }
 
 func TestRejectsInATableOutliveAFailedRun(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY)")
 		b.config.RowSetSize = 2
 		l := load{WriteTable: lenient(into("t", "id:int")), rows: []string{"1", "1", "2", "2", "2"}, maxErrors: "1"}
@@ -109,7 +109,7 @@ func TestRejectsInATableOutliveAFailedRun(t *testing.T) {
 }
 
 func TestTablesByPeriod(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		options := lenient(into("sales_"+spec.Hole, "id:int day:date"))
 		options.Split = spec.Split{Field: "day", Per: spec.Monthly}
 		b.exec("CREATE TABLE sales_202601 (id int, day date)")
@@ -138,7 +138,7 @@ func TestTablesByPeriod(t *testing.T) {
 }
 
 func TestANameFromDataIsNeverSQL(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		options := created(lenient(into(spec.Hole, "name")))
 		options.Split.Field = "name"
 		b.write(options, "select", `t"; DROP TABLE "select`, "other.t", "", strings.Repeat("x", 64),
@@ -159,7 +159,7 @@ func TestKillingTheServerLeavesTheTableAsItWas(t *testing.T) {
 			need(t, err)
 			defer db.Close()
 			db.SetMaxIdleConns(0)
-			b := &bench{T: t, Database: db, config: engine.Config{RowSetSize: 100}}
+			b := &fixture{T: t, Database: db, config: engine.Config{RowSetSize: 100}}
 			b.exec("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (0)")
 
 			l := load{WriteTable: replacing(lenient(into("t", "id:int"))), rows: numbered(1000, strconv.Itoa)}

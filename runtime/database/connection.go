@@ -30,9 +30,14 @@ type Connection struct {
 	retries  int
 
 	writers []*Writer
-	// unread holds the readers that have yet to start, and snapshot the session that waits for the next of them.
-	unread   []*Reader
-	snapshot driver.Session
+	readers []*Reader
+	// started counts the readers that have. snapshot is the session that waits for the next, and unfinished what the
+	// one before has left of its result.
+	started    int
+	snapshot   driver.Session
+	unfinished driver.Result
+	// lockedAhead is set once lockAhead has run. isolated says that the run's transaction keeps to one moment.
+	lockedAhead, isolated bool
 	// shared is the session of the run's transaction, from when a step first needs it.
 	shared driver.Session
 	// enlisted is set once the engine knows of that transaction.
@@ -89,17 +94,17 @@ const firstPause, longestPause = 500 * time.Millisecond, 30 * time.Second
 
 // begin opens a session of its own, with a transaction.
 func (c *Connection) begin(ctx context.Context, step int, writes bool) (driver.Session, error) {
-	if c.driver.Local {
-		if err := checkPath(c.settings.URL); err != nil {
-			return nil, report.Errorf("connection %s: %w", report.Safe(c.name), err)
-		}
-	}
 	settings := c.settings
 	settings.Writes = writes
 	return c.beginWith(ctx, step, settings)
 }
 
 func (c *Connection) beginWith(ctx context.Context, step int, settings driver.Settings) (driver.Session, error) {
+	if c.driver.Local {
+		if err := checkPath(c.settings.URL); err != nil {
+			return nil, report.Errorf("connection %s: %w", report.Safe(c.name), err)
+		}
+	}
 	session, err := c.driver.Connect(ctx, settings)
 	for retry, pause := 0, firstPause; errors.Is(err, driver.ErrUnreachable) && retry < c.retries; retry++ {
 		c.run.Logf(logs.Basic, step, "connection %s: %v; trying again in %v", c.name, err, pause)
@@ -124,7 +129,9 @@ func (c *Connection) beginWith(ctx context.Context, step int, settings driver.Se
 // open returns the session of the run's transaction, without giving that its place among the commits.
 func (c *Connection) open(step int) (driver.Session, error) {
 	if c.shared == nil {
-		session, err := c.begin(c.run.Context, step, c.written())
+		settings := c.settings
+		settings.Writes, settings.Snapshot = c.written(), c.isolated
+		session, err := c.beginWith(c.run.Context, step, settings)
 		if err != nil {
 			return nil, err
 		}
@@ -136,6 +143,9 @@ func (c *Connection) open(step int) (driver.Session, error) {
 
 // share returns the session of the run's transaction.
 func (c *Connection) share(step int) (driver.Session, error) {
+	if err := c.lockAhead(step); err != nil {
+		return nil, err
+	}
 	session, err := c.open(step)
 	if err == nil && !c.enlisted {
 		c.enlisted = true

@@ -8,7 +8,7 @@ import (
 )
 
 func TestExecute(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		const note = `'); DROP TABLE loads; --`
 		params := []spec.Param{
 			{Name: "id", Type: spec.Type{Kind: spec.Int}, Default: "7"},

@@ -37,8 +37,8 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// bench is a test with a database of its own.
-type bench struct {
+// fixture is a test with a database of its own.
+type fixture struct {
 	*testing.T
 	*dbtest.Database
 	// config and zone apply to every run, and readErrors is the max_errors of a reader.
@@ -49,16 +49,16 @@ type bench struct {
 	user string
 }
 
-func onEach(t *testing.T, test func(*bench)) { on(t, dbtest.Kinds, test) }
+func onEach(t *testing.T, test func(*fixture)) { on(t, dbtest.Kinds, test) }
 
-func on(t *testing.T, kinds []string, test func(*bench)) {
+func on(t *testing.T, kinds []string, test func(*fixture)) {
 	t.Parallel()
 	for _, kind := range kinds {
 		t.Run(kind, func(t *testing.T) {
 			db, err := servers.NewDatabase(kind, t.TempDir())
 			need(t, err)
 			defer db.Close()
-			test(&bench{T: t, Database: db, config: engine.Config{Threads: 4}})
+			test(&fixture{T: t, Database: db, config: engine.Config{Threads: 4}})
 		})
 	}
 }
@@ -72,7 +72,7 @@ func need(t *testing.T, err error) {
 	}
 }
 
-func (b *bench) exec(statements ...string) {
+func (b *fixture) exec(statements ...string) {
 	b.Helper()
 	for _, sql := range statements {
 		if _, err := b.Exec(sql); err != nil {
@@ -81,14 +81,14 @@ func (b *bench) exec(statements ...string) {
 	}
 }
 
-func (b *bench) equal(what string, got []string, want ...string) {
+func (b *fixture) equal(what string, got []string, want ...string) {
 	b.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		b.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
 
-func (b *bench) holds(query string, want ...string) {
+func (b *fixture) holds(query string, want ...string) {
 	b.Helper()
 	got, err := b.Lines(query)
 	if err != nil {
@@ -97,8 +97,8 @@ func (b *bench) holds(query string, want ...string) {
 	b.equal(query, got, want...)
 }
 
-// as returns the bench with a new account, which has only some rights, such as "SELECT ON t".
-func (b *bench) as(rights ...string) *bench {
+// as returns the fixture with a new account, which has only some rights, such as "SELECT ON t".
+func (b *fixture) as(rights ...string) *fixture {
 	b.Helper()
 	limited := *b
 	limited.user = fmt.Sprint(b.Schema, "u", accounts.Add(1))
@@ -116,13 +116,13 @@ func (b *bench) as(rights ...string) *bench {
 var accounts atomic.Int64
 
 // execute runs statements as a sql action does.
-func (b *bench) execute(options spec.SQL) error {
+func (b *fixture) execute(options spec.SQL) error {
 	run, err := engine.Bind(b.Context(), options.Params, b.zone, b.config)
 	need(b.T, err)
 	return b.connect(run).Execute(options, func() {})
 }
 
-func (b *bench) connect(run *engine.Run) *database.Connection {
+func (b *fixture) connect(run *engine.Run) *database.Connection {
 	options := spec.Connection{
 		Name: "db", URL: b.URL, User: b.user, Password: dbtest.Password, ConnectTimeout: 30, LockTimeout: 30,
 	}
@@ -163,7 +163,7 @@ func numbered(n int, row func(i int) string) (rows []string) {
 
 // outcome is a run, with a line for each row that was read or rejected.
 type outcome struct {
-	*bench
+	*fixture
 	*report.Run
 	rows, rejects []string
 	engine        *engine.Run
@@ -230,14 +230,14 @@ type load struct {
 	then *load
 }
 
-func (b *bench) write(options spec.WriteTable, rows ...string) *outcome {
+func (b *fixture) write(options spec.WriteTable, rows ...string) *outcome {
 	return b.load(b.Context(), load{WriteTable: options, rows: rows})
 }
 
 const source, writer, after, rejecter = 0, 1, 2, 3
 
-func (b *bench) load(ctx context.Context, l load) *outcome {
-	o := &outcome{bench: b}
+func (b *fixture) load(ctx context.Context, l load) *outcome {
+	o := &outcome{fixture: b}
 	pipeline := engine.Pipeline{Zone: b.zone, Pipeline: spec.Pipeline{Steps: []spec.Step{
 		{Name: "in"}, {Name: "out", Copies: l.copies}, {Name: "after"}, {Name: "rejects", RejectSink: true},
 	}}}
@@ -359,8 +359,8 @@ func from(table, list string) spec.ReadTable {
 	return spec.ReadTable{TableName: spec.TableName{Table: table}, Fields: fields(list)}
 }
 
-func (b *bench) read(options spec.ReadTable) *outcome {
-	o := &outcome{bench: b}
+func (b *fixture) read(options spec.ReadTable) *outcome {
+	o := &outcome{fixture: b}
 	pipeline := engine.Pipeline{Zone: b.zone, Pipeline: spec.Pipeline{
 		Params: options.Params, Steps: []spec.Step{{Name: "in"}}, Budgets: []spec.Budget{
 			{Steps: []int{source}, Bases: []spec.Base{{}}, MaxErrors: b.readErrors},

@@ -7,7 +7,7 @@ import (
 )
 
 func TestAValueOfAnotherTypeThanItsColumnsIsRejected(t *testing.T) {
-	on(t, []string{"sqlite"}, func(b *bench) {
+	on(t, []string{"sqlite"}, func(b *fixture) {
 		b.exec("CREATE TABLE t (note text, mixed, numbers, raw blob)",
 			"INSERT INTO t VALUES ('a', '1', 1, x'61'), (x'61', '1', 1, NULL), ('a', 1, 1, NULL), (NULL, NULL, 1.5, "+
 				"NULL)")

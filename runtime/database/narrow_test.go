@@ -98,7 +98,7 @@ func TestRandomValuesIntoNarrowerColumns(t *testing.T) {
 		{"mysql", "string", "tinytext", "text", "n", texts(255, bytes)},
 		{"mysql", "int", "enum('0','1','2')", "varchar(9)", "concat(n)", ints(0, 2)},
 	}
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		for i, c := range cases {
 			if c.on != "" && !strings.Contains(c.on, b.Driver) {
 				continue

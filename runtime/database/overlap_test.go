@@ -15,7 +15,7 @@ import (
 
 // meanwhile returns a function that starts some other work once, and goes on when that has ended or waits for a lock;
 // and one that waits for its end.
-func (b *bench) meanwhile(work func()) (start, wait func()) {
+func (b *fixture) meanwhile(work func()) (start, wait func()) {
 	done := make(chan struct{})
 	start = sync.OnceFunc(func() {
 		go func() {
@@ -33,7 +33,7 @@ func (b *bench) meanwhile(work func()) (start, wait func()) {
 	return start, func() { <-done }
 }
 
-func (b *bench) someoneWaits() bool {
+func (b *fixture) someoneWaits() bool {
 	if b.Kind == "sqlite" { // a writer always does
 		time.Sleep(100 * time.Millisecond)
 		return true
@@ -62,7 +62,7 @@ func (l load) at(line int64, do func()) load {
 }
 
 func TestTwoReplacesLeaveTheRowsOfOne(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int)")
 		if b.Kind == "postgres" {
 			b.exec("ALTER DATABASE " + b.Schema + " SET default_transaction_isolation = 'repeatable read'")
@@ -80,7 +80,7 @@ func TestTwoReplacesLeaveTheRowsOfOne(t *testing.T) {
 }
 
 func TestARowCommittedWhileATableIsReadAndReplacedIsKept(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY)", "CREATE VIEW v AS SELECT id FROM t")
 		for _, apart := range []bool{false, true} {
 			b.exec("DELETE FROM t", "INSERT INTO t VALUES (1)")
@@ -103,7 +103,7 @@ func TestARowCommittedWhileATableIsReadAndReplacedIsKept(t *testing.T) {
 }
 
 func TestAReplaceBesideAnotherWriter(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY, who varchar(9))")
 		b.config.RowSetSize, b.config.Threads = 1, 1
 		// The other's key is a new one, or one that the run has yet to write.
@@ -136,7 +136,7 @@ func upsert(who string, keys ...int) load {
 }
 
 func TestTwoUpsertsLeaveTheRowsOfOne(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY, who varchar(9))")
 		b.config.RowSetSize, b.config.Threads = 1, 1
 		for _, order := range [][]int{{1, 2}, {2, 1}} { // the second is a deadlock
@@ -155,7 +155,7 @@ func TestTwoUpsertsLeaveTheRowsOfOne(t *testing.T) {
 }
 
 func TestAnUpsertOfWhatWasReadLosesNoUpdate(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY, who varchar(20))", "INSERT INTO t VALUES (1, 'old')",
 			"CREATE VIEW v AS SELECT * FROM t")
 		for _, read := range []spec.ReadTable{
@@ -176,7 +176,7 @@ func TestAnUpsertOfWhatWasReadLosesNoUpdate(t *testing.T) {
 }
 
 func TestAnUpsertOfWhatWasNotReadLocksNothingAhead(t *testing.T) {
-	on(t, serverKinds, func(b *bench) {
+	on(t, serverKinds, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY, who varchar(20))", "INSERT INTO t VALUES (1, 'old')",
 			"CREATE TABLE other (id int, day date)", "INSERT INTO other VALUES (1, NULL)")
 		l := upsert("run", 1)
@@ -190,7 +190,7 @@ func TestAnUpsertOfWhatWasNotReadLocksNothingAhead(t *testing.T) {
 }
 
 func TestAReplaceThatCommitsAsItGoesSeesOthersRows(t *testing.T) {
-	on(t, serverKinds, func(b *bench) {
+	on(t, serverKinds, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int)")
 		b.config.RowSetSize, b.config.Threads = 1, 1
 		l := replace("t", "1", "2", "3")
@@ -203,11 +203,61 @@ func TestAReplaceThatCommitsAsItGoesSeesOthersRows(t *testing.T) {
 }
 
 func TestATableIsLockedAheadByAnAccountThatCannotReadIt(t *testing.T) {
-	on(t, serverKinds, func(b *bench) {
+	on(t, serverKinds, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int)", "INSERT INTO t VALUES (1)", "CREATE VIEW v AS SELECT id FROM t")
 		l := replace("t", "2")
 		l.reads, l.reading = from("v", "id:int"), func() {}
 		b.as("INSERT, DELETE ON t", "SELECT ON v").run(l).succeeds()
 		b.holds("SELECT id FROM t", "2")
+	})
+}
+
+func TestAnUpsertLosesNoUpdateHoweverItsTableWasRead(t *testing.T) {
+	on(t, serverKinds, func(b *fixture) {
+		check := func(l load, table, query string) {
+			var err error
+			start, wait := b.meanwhile(func() { _, err = b.Exec("UPDATE " + table + " SET who = who || ' other'") })
+			l.reads, l.reading = spec.ReadTable{Fields: fields("who"), Query: query}, start
+			b.run(l).succeeds()
+			wait()
+			need(b.T, err)
+			b.holds("SELECT who FROM "+table+" -- after "+query, "run other")
+		}
+		const columns = " (id int PRIMARY KEY, who varchar(20))"
+		b.exec("CREATE TABLE t"+columns, "INSERT INTO t VALUES (1, 'old')",
+			"CREATE TABLE n_1"+columns, "INSERT INTO n_1 VALUES (1, 'old')")
+		b.exec("CREATE FUNCTION who_is(n int) RETURNS varchar(20) " + map[string]string{
+			"mysql":    "READS SQL DATA RETURN (SELECT who FROM t WHERE id = n)",
+			"postgres": "LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT who FROM t WHERE id = n); END'",
+		}[b.Driver])
+		check(upsert("run", 1), "t", "SELECT who_is(1) AS who")
+
+		split := upsert("run", 1)
+		split.Table, split.Split.Field = "n_"+spec.Hole, "id"
+		check(split, "n_1", "SELECT who FROM n_1")
+		if b.Kind != "postgres" {
+			return
+		}
+		b.exec("CREATE TABLE whole"+columns+" PARTITION BY RANGE (id)",
+			"ALTER TABLE whole ATTACH PARTITION t FOR VALUES FROM (0) TO (9)")
+		check(upsert("run", 1), "t", "SELECT who FROM Whole")
+		parent := upsert("run", 1)
+		parent.Table = "whole"
+		check(parent, "t", "SELECT who FROM t")
+	})
+}
+
+func TestAnUpsertOverwritesNoRowThatCameAfterTheRead(t *testing.T) {
+	onEach(t, func(b *fixture) {
+		b.exec("CREATE TABLE t (id int PRIMARY KEY, who varchar(20))", "INSERT INTO t VALUES (1, 'old')")
+		var err error
+		l := upsert("run", 2)
+		start, wait := b.meanwhile(func() { _, err = b.Exec("INSERT INTO t VALUES (2, 'other')") })
+		l.reads, l.reading = from("t", "who"), start
+		b.run(l).succeeds()
+		wait()
+		if err == nil {
+			b.Error("both have written the row")
+		}
 	})
 }

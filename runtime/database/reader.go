@@ -23,8 +23,8 @@ const blockBytes = 256 << 10
 
 // Reader is the [engine.Source] of a read_table step.
 //
-// On a connection that the pipeline also writes, it reads within the run's transaction, and moves the whole result
-// to a spool before the first write. On any other it streams, from a snapshot that the readers share.
+// Within the run's transaction, it moves the whole result to a spool before the next write. Otherwise it streams, from
+// a snapshot that the connection's readers share.
 type Reader struct {
 	*Connection
 	step    int
@@ -38,9 +38,8 @@ type Reader struct {
 	spool  *runs.Spool
 
 	dispenser engine.Dispenser
-	// result is nil once it has been read, and ended says that this was to its end.
+	// result is nil once it has ended.
 	result driver.Result
-	ended  bool
 	places []int
 	// padded marks the fields whose columns are filled up with spaces.
 	padded []bool
@@ -57,27 +56,33 @@ func NewReader(_ *engine.Run, step int, c *Connection, options spec.ReadTable) *
 	if options.Query == "" {
 		r.source = "table " + c.tableName(options.TableName).String()
 	}
-	c.unread = append(c.unread, r)
+	c.readers = append(c.readers, r)
+	c.register()
 	return r
 }
 
 // Start runs the query, and checks its columns against the fields.
 func (r *Reader) Start() (err error) {
-	var ctx context.Context
-	ctx, r.cancel = context.WithCancel(r.run.Context)
+	r.started++
+	ctx := r.run.Context
+	r.cancel = func() {} // cancelling ends the session, which a later reader needs
+	if r.started == len(r.readers) {
+		ctx, r.cancel = context.WithCancel(ctx)
+	}
 	defer func() {
 		if err != nil {
 			r.Stop()
 			transaction{r.Connection}.Close() // it may be half way through a result, and the run has failed
 		}
 	}()
-	if err := r.holdTables(); err != nil {
+	if err := r.lockForRead(); err != nil {
 		return err
 	}
 	var session driver.Session
 	if r.written() {
 		session, err = r.share(r.step)
-	} else {
+	}
+	if err == nil && !r.readsInTransaction() {
 		session, err = r.takeSnapshot(ctx)
 		r.own = session
 	}
@@ -127,6 +132,9 @@ func (r *Reader) ask(ctx context.Context, session driver.Session) (err error) {
 		r.padded[k] = column.Padded
 		if !textual(column.Kind) && field.Format == "" {
 			r.fields[k] = r.fields[k].Typed()
+		}
+		if column.InUTC && field.Type.Kind == spec.Timestamp {
+			problems = append(problems, driver.UTCColumnError(column.Name, r.settings.Zone))
 		}
 		if !readable(column.Kind, field) {
 			problems = append(problems,
@@ -181,7 +189,12 @@ func (r *Reader) selectFields(ctx context.Context, session driver.Session) (stri
 		cells = append(cells, name)
 	}
 	for _, place := range table.Primary {
-		keys = append(keys, r.driver.Quote(table.Columns[place].Name))
+		column := &table.Columns[place]
+		key := r.driver.Quote(column.Name)
+		if r.driver.Local && column.Kind == spec.Decimal && !column.Coerces { // it is text
+			key += " + 0, " + key + " || ''"
+		}
+		keys = append(keys, key)
 	}
 	sql := "SELECT " + strings.Join(cells, ", ") + " FROM " + table.Quoted(r.driver.Quote)
 	if keys != nil {
@@ -240,8 +253,8 @@ func (r *Reader) fetch(chunk *record.Encoder) (rows int, err error) {
 	for ; r.result != nil && rows < r.run.RowSetSize && len(chunk.Bytes()) < blockBytes*r.run.Stretch; rows++ {
 		row, err := r.result.Next()
 		if err != nil {
-			r.result, r.ended = nil, errors.Is(err, io.EOF)
-			if r.ended {
+			r.result = nil
+			if errors.Is(err, io.EOF) {
 				break
 			}
 			return rows, r.queryError(err)

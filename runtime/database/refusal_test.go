@@ -14,7 +14,7 @@ import (
 var serverKinds = dbtest.ServerKinds
 
 func TestADuplicateKeyIsRejected(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY, n int)")
 		rows := []string{"1|1", "2|2", "2|3", "3|4", "3|5"}
 		b.write(into("t", "id:int n:int"), rows...).fails("rows, line 3: the row is refused by table t", "[23505]",
@@ -56,7 +56,7 @@ func troubled(n, oneIn int) (rows, kept, rejects []string) {
 
 const troubledFields = "id:int amount:int parent:int late:int line:int"
 
-func (b *bench) makeTroubledTable() {
+func (b *fixture) makeTroubledTable() {
 	deferred := " DEFERRABLE INITIALLY DEFERRED"
 	if b.Driver == "mysql" {
 		deferred = ""
@@ -68,7 +68,7 @@ func (b *bench) makeTroubledTable() {
 }
 
 func TestExactlyTheOffendingRowsAreRejected(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		b.makeTroubledTable()
 		for _, oneIn := range []int{1, 3, 50} {
 			rows, kept, rejects := troubled(100+10*oneIn, oneIn)
@@ -88,7 +88,7 @@ func TestExactlyTheOffendingRowsAreRejected(t *testing.T) {
 }
 
 func TestIgnoredRowsAreCountedAndFewAreLogged(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		b.makeTroubledTable()
 		b.config.RowSetSize = 50
 		rows, kept, rejects := troubled(600, 4)
@@ -111,7 +111,7 @@ func TestIgnoredRowsAreCountedAndFewAreLogged(t *testing.T) {
 }
 
 func TestWithoutOnErrorADeferredConstraintWaitsForTheCommit(t *testing.T) {
-	on(t, []string{"sqlite", "postgres"}, func(b *bench) {
+	on(t, []string{"sqlite", "postgres"}, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY, boss int REFERENCES t (id) DEFERRABLE INITIALLY DEFERRED)")
 		b.config.RowSetSize = 1
 		b.write(into("t", "id:int boss:int"), "1|2", "2|3").fails("cannot commit")
@@ -122,14 +122,14 @@ func TestWithoutOnErrorADeferredConstraintWaitsForTheCommit(t *testing.T) {
 }
 
 func TestARowMustFollowItsParentInTheSameTable(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY, boss int, FOREIGN KEY (boss) REFERENCES t (id))")
 		b.write(lenient(into("t", "id:int boss:int")), "1|2", "2|NULL", "3|2").succeeds().rejected("1 23503")
 	})
 }
 
 func TestUpsert(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY, mail varchar(9) UNIQUE, kept int)",
 			"INSERT INTO t VALUES (1, 'a', 7), (2, 'b', 8)")
 		options := lenient(into("t", "id:int mail"))
@@ -144,7 +144,7 @@ func TestUpsert(t *testing.T) {
 }
 
 func TestANullKeyOfACreatedTableIsRejected(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		options := lenient(into("t", "id:int n:int"))
 		options.Create, options.Keys = true, []int{0}
 		b.write(options, "1|1", "NULL|2").succeeds().rejected("2 REQUIRED")
@@ -154,7 +154,7 @@ func TestANullKeyOfACreatedTableIsRejected(t *testing.T) {
 }
 
 func TestSQLiteKeepsItsConflictClausesAndTriggersInCheck(t *testing.T) {
-	on(t, []string{"sqlite"}, func(b *bench) {
+	on(t, []string{"sqlite"}, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int UNIQUE ON CONFLICT REPLACE)",
 			"CREATE TRIGGER half AFTER INSERT ON t WHEN new.id = 8 BEGIN SELECT RAISE(FAIL, 'eight'); END",
 			"CREATE TRIGGER whole AFTER INSERT ON t WHEN new.id = 9 BEGIN SELECT RAISE(ROLLBACK, 'nine'); END")
@@ -166,7 +166,7 @@ func TestSQLiteKeepsItsConflictClausesAndTriggersInCheck(t *testing.T) {
 }
 
 func TestAnErrorThatIsNotTheRowsFaultRejectsNothing(t *testing.T) {
-	on(t, []string{"postgres"}, func(b *bench) {
+	on(t, []string{"postgres"}, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int)",
 			"CREATE FUNCTION broken() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO gone VALUES (1); "+
 				"RETURN new; END'",
@@ -176,7 +176,7 @@ func TestAnErrorThatIsNotTheRowsFaultRejectsNothing(t *testing.T) {
 }
 
 func TestViewsSchemasAndPartitions(t *testing.T) {
-	on(t, []string{"postgres"}, func(b *bench) {
+	on(t, []string{"postgres"}, func(b *fixture) {
 		b.exec("CREATE SCHEMA s",
 			"CREATE TABLE s.t (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY) PARTITION BY RANGE (id)",
 			"CREATE TABLE s.low PARTITION OF s.t FOR VALUES FROM (0) TO (10)",
@@ -188,7 +188,7 @@ func TestViewsSchemasAndPartitions(t *testing.T) {
 }
 
 func TestCopiesKeepTheFirstOfTwoRows(t *testing.T) {
-	on(t, serverKinds, func(b *bench) {
+	on(t, serverKinds, func(b *fixture) {
 		b.makeTroubledTable()
 		b.config.RowSetSize = 10
 		rows, kept, rejects := troubled(400, 3)
@@ -200,7 +200,7 @@ func TestCopiesKeepTheFirstOfTwoRows(t *testing.T) {
 }
 
 func TestCopiesGiveWayWhenTheyHoldEachOtherUp(t *testing.T) {
-	on(t, serverKinds, func(b *bench) {
+	on(t, serverKinds, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY, line int)")
 		b.config.RowSetSize = 2000
 		// The second block starts with the keys that the first ends with.

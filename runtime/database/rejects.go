@@ -77,6 +77,9 @@ func (w *Writer) writeRejects() error {
 
 func (w *Writer) emptySpool() error {
 	ctx := w.run.Context
+	for _, c := range w.peers() { // a failed run may have left one open, which would keep a file from being written
+		c.closeSnapshot()
+	}
 	session, err := w.begin(ctx, w.step, true)
 	if err != nil {
 		return err

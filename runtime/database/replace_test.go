@@ -15,14 +15,14 @@ func replace(table string, rows ...string) load {
 	return load{WriteTable: replacing(into(table, "id:int")), rows: rows}
 }
 
-func (b *bench) run(l load, later ...load) *outcome {
+func (b *fixture) run(l load, later ...load) *outcome {
 	for step := &l; len(later) > 0; step, later = step.then, later[1:] {
 		step.then = &later[0]
 	}
 	return b.load(b.Context(), l)
 }
 
-func (b *bench) makeChild(name, parent, action string) {
+func (b *fixture) makeChild(name, parent, action string) {
 	b.Helper()
 	b.exec(fmt.Sprintf("CREATE TABLE %s (id int UNIQUE, FOREIGN KEY (id) REFERENCES %s (id) ON DELETE %s)", name,
 		parent, action),
@@ -30,7 +30,7 @@ func (b *bench) makeChild(name, parent, action string) {
 }
 
 // trigger makes a trigger for each row, of a body that every server understands.
-func (b *bench) trigger(name, when, table, body string) {
+func (b *fixture) trigger(name, when, table, body string) {
 	b.Helper()
 	head := fmt.Sprintf("CREATE TRIGGER %s %s ON %s FOR EACH ROW ", name, when, table)
 	if b.Kind == "postgres" {
@@ -43,7 +43,7 @@ func (b *bench) trigger(name, when, table, body string) {
 }
 
 func TestReplaceReachesOnlyIntoTablesThatAreReplacedLater(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)")
 		b.makeChild("child", "t", "CASCADE")
 		b.makeChild("grandchild", "child", "SET NULL")
@@ -61,7 +61,7 @@ func TestReplaceReachesOnlyIntoTablesThatAreReplacedLater(t *testing.T) {
 }
 
 func TestReplaceWatchesWhatTriggersDelete(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int)", "CREATE TABLE audit (id int)", "INSERT INTO t VALUES (1)")
 		b.trigger("notes", "AFTER DELETE", "t", "INSERT INTO audit VALUES (old.id)")
 		b.run(replace("t", "2")).succeeds()
@@ -72,7 +72,7 @@ func TestReplaceWatchesWhatTriggersDelete(t *testing.T) {
 }
 
 func TestReplaceThroughAView(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1), (10)",
 			"CREATE VIEW v AS SELECT * FROM t WHERE id < 10")
 		if b.Kind == "sqlite" {
@@ -88,7 +88,7 @@ func TestReplaceThroughAView(t *testing.T) {
 }
 
 func TestReplaceOfPartitionsAndHeirs(t *testing.T) {
-	on(t, []string{"postgres"}, func(b *bench) {
+	on(t, []string{"postgres"}, func(b *fixture) {
 		b.exec("CREATE TABLE whole (id int PRIMARY KEY) PARTITION BY RANGE (id)",
 			"CREATE TABLE part PARTITION OF whole FOR VALUES FROM (0) TO (10)", "INSERT INTO whole VALUES (1)")
 		b.run(replace("whole", "1")).succeeds()
@@ -108,7 +108,7 @@ func TestReplaceOfPartitionsAndHeirs(t *testing.T) {
 }
 
 func TestATableOfTheSameNameElsewhereIsAnother(t *testing.T) {
-	on(t, serverKinds, func(b *bench) {
+	on(t, serverKinds, func(b *fixture) {
 		other := b.Schema + "_other"
 		b.exec("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)", "CREATE SCHEMA "+other,
 			"CREATE TABLE "+other+".child (id int)")
@@ -119,7 +119,7 @@ func TestATableOfTheSameNameElsewhereIsAnother(t *testing.T) {
 }
 
 func TestReplaceByAnAccountThatCannotSeeTheChild(t *testing.T) {
-	on(t, serverKinds, func(b *bench) {
+	on(t, serverKinds, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)")
 		limited := b.as("INSERT, DELETE ON t")
 		limited.run(replace("t", "1")).succeeds()
@@ -138,7 +138,7 @@ func TestReplaceByAnAccountThatCannotSeeTheChild(t *testing.T) {
 }
 
 func TestReplaceThatCannotDeleteFails(t *testing.T) {
-	on(t, []string{"postgres", "sqlite"}, func(b *bench) {
+	on(t, []string{"postgres", "sqlite"}, func(b *fixture) {
 		b.exec("CREATE TABLE kept (id int)", "INSERT INTO kept VALUES (1)")
 		b.trigger("keeps", "BEFORE DELETE", "kept",
 			map[string]string{"postgres": "RETURN NULL", "sqlite": "SELECT RAISE(IGNORE)"}[b.Kind])
@@ -160,7 +160,7 @@ func TestReplaceThatCannotDeleteFails(t *testing.T) {
 }
 
 func TestAViewOfATableThatCannotRollBackIsRefused(t *testing.T) {
-	on(t, mysqlKinds, func(b *bench) {
+	on(t, mysqlKinds, func(b *fixture) {
 		engines := map[string][]string{"mysql": {"MyISAM"}, "mariadb": {"MyISAM", "Aria"}}[b.Kind]
 		for _, engine := range append(engines, "InnoDB") {
 			b.exec("DROP TABLE IF EXISTS t", "CREATE TABLE t (id int) ENGINE = "+engine, "INSERT INTO t VALUES (1)",
@@ -179,7 +179,7 @@ func TestAViewOfATableThatCannotRollBackIsRefused(t *testing.T) {
 }
 
 func TestARejectedRowLeavesNoTable(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		options := created(lenient(into("t_"+spec.Hole, "id:int day:date")))
 		options.Split, options.Keys = spec.Split{Field: "day", Per: spec.Monthly}, []int{0}
 		missing := func(table string) {
@@ -212,7 +212,7 @@ func TestReplaceWhereMySQLDoesNotCountTheWorkOfForeignKeys(t *testing.T) {
 	db, err := server.NewDatabase()
 	need(t, err)
 	defer db.Close()
-	b := &bench{T: t, Database: db}
+	b := &fixture{T: t, Database: db}
 	b.exec("CREATE TABLE t (id int PRIMARY KEY)", "CREATE TABLE keyless (id int)", "INSERT INTO t VALUES (1)")
 	b.as("INSERT, DELETE ON keyless").run(replace("keyless", "1")).succeeds()
 	seeing, owner := b.as("INSERT, DELETE ON t", "REFERENCES ON *.*"), b.as("ALL ON "+b.Schema+".*")
@@ -222,7 +222,7 @@ func TestReplaceWhereMySQLDoesNotCountTheWorkOfForeignKeys(t *testing.T) {
 	b.exec("CREATE SCHEMA other")
 	for _, action := range []string{"CASCADE", "SET NULL"} {
 		b.makeChild("other.child", b.Schema+".t", action)
-		for _, blind := range []*bench{owner, b.as("INSERT, DELETE ON t")} {
+		for _, blind := range []*fixture{owner, b.as("INSERT, DELETE ON t")} {
 			blind.run(replace("t", "2")).fails("cannot see all the tables", "GRANT REFERENCES ON *.*")
 		}
 		seeing.run(replace("t", "2")).fails("would also change table other.child")
@@ -232,7 +232,7 @@ func TestReplaceWhereMySQLDoesNotCountTheWorkOfForeignKeys(t *testing.T) {
 }
 
 func TestReplaceOfATableWithTriggersAndAChildElsewhere(t *testing.T) {
-	on(t, mysqlKinds, func(b *bench) {
+	on(t, mysqlKinds, func(b *fixture) {
 		child := b.Schema + "_other.child"
 		b.exec("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)", "CREATE SCHEMA "+b.Schema+"_other")
 		b.trigger("idles", "AFTER DELETE", "t", "DO 0")

@@ -17,7 +17,7 @@ func timestamps(pairs ...string) (params []spec.Param) {
 }
 
 // teachZone gives a MySQL server the rules of a zone like that of Paris, for 2026.
-func (b *bench) teachZone(name string) {
+func (b *fixture) teachZone(name string) {
 	b.exec(fmt.Sprintf(`REPLACE INTO mysql.time_zone VALUES (1, 'N');
 		REPLACE INTO mysql.time_zone_name VALUES ('%s', 1);
 		REPLACE INTO mysql.time_zone_transition_type VALUES (1, 0, 3600, 0, 'CET'), (1, 1, 7200, 1, 'CEST');
@@ -25,7 +25,7 @@ func (b *bench) teachZone(name string) {
 }
 
 func TestAQueryFindsTheSameTimesOnEveryServer(t *testing.T) {
-	on(t, serverKinds, func(b *bench) {
+	on(t, serverKinds, func(b *fixture) {
 		columns := "at timestamptz, clock timestamp"
 		if b.Driver == "mysql" {
 			columns = "at timestamp NULL, clock datetime"
@@ -96,7 +96,7 @@ func TestAQueryFindsTheSameTimesOnEveryServer(t *testing.T) {
 }
 
 func TestADefaultShowsTheConnectionsClock(t *testing.T) {
-	on(t, serverKinds, func(b *bench) {
+	on(t, serverKinds, func(b *fixture) {
 		b.zone = zone.Must("Asia/Tokyo")
 		clock := map[string]string{"postgres": "timestamp", "mysql": "datetime"}[b.Driver]
 		b.exec("CREATE TABLE t (id int, made " + clock + " DEFAULT CURRENT_TIMESTAMP)")
@@ -108,7 +108,7 @@ func TestADefaultShowsTheConnectionsClock(t *testing.T) {
 }
 
 func TestABitIsANumberWhateverThePlan(t *testing.T) {
-	on(t, mysqlKinds, func(b *bench) {
+	on(t, mysqlKinds, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY, flag bit(1), bits bit(8))",
 			"INSERT INTO t VALUES (1, 1, 49), (2, 0, 1)",
 			"CREATE VIEW v AS SELECT id, coalesce(flag) AS flag, coalesce(bits) AS bits FROM t")
@@ -127,7 +127,7 @@ func TestABitIsANumberWhateverThePlan(t *testing.T) {
 }
 
 func TestTheServersModesStillHold(t *testing.T) {
-	on(t, mysqlKinds, func(b *bench) {
+	on(t, mysqlKinds, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int, kind varchar(5))", "INSERT INTO t VALUES (1, 'a'), (2, 'b')")
 		if b.Kind == "mariadb" { // it has neither by default
 			b.URL += "?sql_mode='ONLY_FULL_GROUP_BY,EMPTY_STRING_IS_NULL'"
@@ -139,7 +139,7 @@ func TestTheServersModesStillHold(t *testing.T) {
 }
 
 func TestStatementsOutsideATransactionKeepTheSettings(t *testing.T) {
-	on(t, []string{"postgres"}, func(b *bench) {
+	on(t, []string{"postgres"}, func(b *fixture) {
 		b.zone = zone.Must("Asia/Tokyo")
 		b.exec("CREATE TABLE t (zone text, patience text)")
 		const note = "INSERT INTO t SELECT current_setting('TimeZone'), current_setting('lock_timeout')"
@@ -150,7 +150,7 @@ func TestStatementsOutsideATransactionKeepTheSettings(t *testing.T) {
 }
 
 func TestStoredSQLSeesTheConnectionsZone(t *testing.T) {
-	on(t, mysqlKinds, func(b *bench) {
+	on(t, mysqlKinds, func(b *fixture) {
 		b.teachZone("Europe/Rome")
 		// At either fixed offset, one of the two falls on the wrong day.
 		rows, days := []string{"2026-01-15 23:30", "2026-07-15 00:30"}, []string{"2026-01-15", "2026-07-15"}
@@ -164,7 +164,7 @@ func TestStoredSQLSeesTheConnectionsZone(t *testing.T) {
 		queries := []string{
 			"SELECT day FROM daily", "SELECT DISTINCT day FROM above", "SELECT day_of(at) AS day FROM t",
 		}
-		read := func(b *bench, query string) *outcome {
+		read := func(b *fixture, query string) *outcome {
 			return b.read(spec.ReadTable{Fields: fields("day:date"), Query: query + " ORDER BY day"})
 		}
 

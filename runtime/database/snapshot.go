@@ -9,33 +9,39 @@ import (
 	"github.com/sluice-etl/sluice/runtime/engine"
 )
 
-// The readers of a connection that the run does not write hand one read-only session on, so that the tables which they
-// read agree with each other.
+// The reads of a connection must agree with each other. So they hand one read-only session on, unless they run in the
+// run's transaction, which then keeps to one moment itself.
+
+// readsInTransaction reports whether the reads run in the run's transaction. They must if one is to see its writes. On
+// a server, several that need not are kept out of it, since keeping to one moment makes its writes clash with others'.
+func (c *Connection) readsInTransaction() bool {
+	afterWrites := slices.ContainsFunc(c.readers, func(r *Reader) bool { return r.options.AfterWrites })
+	return c.written() && (afterWrites || c.driver.Local || len(c.readers) == 1)
+}
 
 // takeSnapshot returns the session of the reader before, or else the first.
 func (r *Reader) takeSnapshot(ctx context.Context) (driver.Session, error) {
-	r.unread = slices.DeleteFunc(r.unread, func(other *Reader) bool { return other == r })
-	if session := r.snapshot; session != nil {
-		r.snapshot = nil
-		return session, nil
+	session, rest := r.snapshot, r.unfinished
+	r.snapshot, r.unfinished = nil, nil
+	if session == nil {
+		r.run.Cleanup(r.closeSnapshot)
+		settings := r.settings
+		settings.Snapshot = true
+		return r.beginWith(ctx, r.step, settings)
 	}
-	for _, later := range r.unread { // a lock must be older than the moment that they will see
-		if err := later.holdTables(); err != nil {
-			return nil, err
+	for rest != nil && !r.driver.Local { // a server cannot be told to stop without ending the session
+		if _, err := rest.Next(); err != nil {
+			break // if the session has suffered, the next query says so
 		}
 	}
-	r.run.Cleanup(r.closeSnapshot)
-	settings := r.settings
-	settings.Snapshot = true
-	return r.beginWith(ctx, r.step, settings)
+	return session, nil
 }
 
-// leaveSnapshot keeps the reader's session if another can use it. It must not stand in the way of the run's own
-// writes, as a reader of a SQLite file would.
+// leaveSnapshot keeps the reader's session if another can use it. That of a file must not stand in the way of the run's
+// own writes, whose lock keeps the file as it is anyway.
 func (r *Reader) leaveSnapshot() {
-	hinders := r.driver.Local && slices.ContainsFunc(writersOf(r.run), func(w *Writer) bool { return w.driver.Local })
-	r.snapshot, r.own = r.own, nil
-	if !r.ended || len(r.unread) == 0 || hinders {
+	r.snapshot, r.unfinished, r.own = r.own, r.result, nil
+	if r.started == len(r.readers) || r.driver.Local && slices.ContainsFunc(r.peers(), (*Connection).written) {
 		r.closeSnapshot()
 	}
 }
@@ -43,7 +49,7 @@ func (r *Reader) leaveSnapshot() {
 func (c *Connection) closeSnapshot() {
 	if c.snapshot != nil {
 		c.snapshot.Close()
-		c.snapshot = nil
+		c.snapshot, c.unfinished = nil, nil
 	}
 }
 

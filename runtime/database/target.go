@@ -148,6 +148,8 @@ func (w *Writer) bind(t *target, table *driver.Table) error {
 		case column.Generated:
 			problems = append(problems,
 				report.Errorf("the database computes column %q; leave %q out of fields", itsColumn, itsField))
+		case column.InUTC && field.Type.Kind == spec.Timestamp:
+			problems = append(problems, driver.UTCColumnError(column.Name, w.settings.Zone))
 		case !ok:
 			problems = append(problems, report.Errorf("column %q is %s, which cannot hold the %s field %q; "+
 				"convert the field in an earlier step",

@@ -18,7 +18,7 @@ func (o *outcome) warns(words string) *outcome {
 }
 
 // skipping spells the body of a trigger that drops the rows of a condition. MySQL's cannot.
-func (b *bench) skipping(condition string) string {
+func (b *fixture) skipping(condition string) string {
 	if b.Kind == "sqlite" {
 		return "SELECT RAISE(IGNORE) WHERE " + condition
 	}
@@ -26,7 +26,7 @@ func (b *bench) skipping(condition string) string {
 }
 
 func TestRowsThatATriggerDropsAreNotWritten(t *testing.T) {
-	on(t, []string{"sqlite", "postgres"}, func(b *bench) {
+	on(t, []string{"sqlite", "postgres"}, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY)", "CREATE TABLE audit (id int)")
 		b.trigger("evens", "BEFORE INSERT", "t", b.skipping("new.id % 2 = 0"))
 		b.trigger("notes", "AFTER INSERT", "t", "INSERT INTO audit VALUES (new.id)")
@@ -47,7 +47,7 @@ func TestRowsThatATriggerDropsAreNotWritten(t *testing.T) {
 }
 
 func TestRowsThatATriggerRoutesAreWritten(t *testing.T) {
-	on(t, []string{"sqlite", "postgres"}, func(b *bench) {
+	on(t, []string{"sqlite", "postgres"}, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int)", "CREATE TABLE high (id int PRIMARY KEY)")
 		b.trigger("routes", "BEFORE INSERT", "t",
 			"INSERT INTO high SELECT new.id WHERE new.id > 2; "+b.skipping("new.id <> 1"))
@@ -60,7 +60,7 @@ func TestRowsThatATriggerRoutesAreWritten(t *testing.T) {
 }
 
 func TestATriggersErrorRejectsItsRow(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		body, code := "SELECT RAISE(ABORT, 'no two') WHERE new.id = 2", "23000"
 		switch b.Driver {
 		case "postgres":
@@ -77,7 +77,7 @@ func TestATriggersErrorRejectsItsRow(t *testing.T) {
 }
 
 func TestSQLiteTriggersKeepTheirConflictClauses(t *testing.T) {
-	on(t, []string{"sqlite"}, func(b *bench) {
+	on(t, []string{"sqlite"}, func(b *fixture) {
 		for i, clause := range []string{"", "ON CONFLICT REPLACE", "ON CONFLICT IGNORE"} {
 			for j, when := range []string{"BEFORE", "AFTER"} {
 				table := fmt.Sprint("t", i, "_", j)
@@ -93,7 +93,7 @@ func TestSQLiteTriggersKeepTheirConflictClauses(t *testing.T) {
 }
 
 func TestReplaceKeepsAnIndexOfFullTextInStep(t *testing.T) {
-	on(t, []string{"sqlite"}, func(b *bench) {
+	on(t, []string{"sqlite"}, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int)", "CREATE VIRTUAL TABLE words USING fts5(id)")
 		b.trigger("adds", "AFTER INSERT", "t", "INSERT INTO words VALUES (new.id)")
 		b.trigger("removes", "AFTER DELETE", "t", "DELETE FROM words WHERE id = old.id")

@@ -26,7 +26,7 @@ func TestEveryTypeComesBackAsItWent(t *testing.T) {
 		`3|01000|0|0.1|0.00|10000.0000|-10000000000000000000.0000000000|true|1999-12-31|1969-12-31 23:59:59.5|\x5c783030`,
 		`4|NULL|NULL|NULL|NULL|NULL|NULL|NULL|NULL|NULL|NULL`,
 	}
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		options, rows := created(into("t", list)), slices.Clone(rows)
 		if b.Kind == "sqlite" { // its numbers have 15 digits, or are ints
 			b.write(lenient(created(into("long", list))), rows...).succeeds().rejected("1 TOO_PRECISE")
@@ -43,7 +43,7 @@ func TestEveryTypeComesBackAsItWent(t *testing.T) {
 }
 
 func TestDecimalsOfEveryScale(t *testing.T) {
-	on(t, serverKinds, func(b *bench) {
+	on(t, serverKinds, func(b *fixture) {
 		random := rand.New(rand.NewPCG(1, 2))
 		digits := func(n int) string {
 			return strings.Join(numbered(n, func(int) string { return fmt.Sprint(random.IntN(10) * random.IntN(2)) }), "")
@@ -137,7 +137,7 @@ func TestAValueThatWouldChangeIsRefused(t *testing.T) {
 		{"sqlite", "numeric", "30,2", "9007199254740993.00", "9007199254740993.00", "9007199254740993.01", "TOO_PRECISE"},
 		{"sqlite", "string", "string", "2A004", "2A004", "01000", "NOT_TEXT"},
 	}
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		if b.Driver == "postgres" {
 			b.exec("CREATE DOMAIN short AS varchar(3) CHECK (VALUE <> 'no')", "CREATE TYPE price AS (name text, amount numeric(3,1))")
 		}
@@ -146,7 +146,7 @@ func TestAValueThatWouldChangeIsRefused(t *testing.T) {
 				continue
 			}
 			b.Run(c.column+" from "+c.field, func(t *testing.T) {
-				b, table := &bench{T: t, Database: b.Database}, fmt.Sprint("t", i)
+				b, table := &fixture{T: t, Database: b.Database}, fmt.Sprint("t", i)
 				b.exec(fmt.Sprintf("CREATE TABLE %s (v %s)", table, c.column))
 				b.write(lenient(into(table, "v:"+c.field)), c.misfit, c.fits, "NULL").succeeds().rejected("1 " + c.code)
 				if c.reads != "" {
@@ -164,7 +164,7 @@ func noise(length int) string {
 }
 
 func TestAStringThatSpellsBytesGivesThem(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		b.write(created(into("t", "id:int raw:bytes")), `1|\x00ff`).succeeds()
 		b.write(into("t", "id:int raw"), `2|\x00ff`).succeeds()
 		b.holds("SELECT raw FROM t", "\x00\xff", "\x00\xff")
@@ -175,7 +175,7 @@ func TestAStringThatSpellsBytesGivesThem(t *testing.T) {
 }
 
 func TestMoneyIgnoresTheServersLocale(t *testing.T) {
-	on(t, []string{"postgres"}, func(b *bench) {
+	on(t, []string{"postgres"}, func(b *fixture) {
 		need(b.T, b.Server.AddLocale("de_DE"))
 		b.exec("ALTER DATABASE "+b.Schema+" SET lc_monetary = 'de_DE.UTF-8'", "CREATE TABLE t (v money)")
 		b.write(into("t", "v:8,2"), "12.50").succeeds()
@@ -185,7 +185,7 @@ func TestMoneyIgnoresTheServersLocale(t *testing.T) {
 }
 
 func TestACreatedTableComparesAsTheLanguageDoes(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		options := created(into("t", "name amount:18,2"))
 		options.Mode, options.Keys, options.Fields[1].Required = spec.Upsert, []int{0}, true
 		b.write(options, "a|9", "a |100", "A|2500").succeeds()
@@ -209,7 +209,7 @@ func TestTablesOfTheFirstReleaseStillReadWholeAndTakeRows(t *testing.T) {
 		"mysql": "k VARCHAR(255)" + text + " NOT NULL, s LONGTEXT" + text +
 			", i BIGINT, f DOUBLE, d DECIMAL(8,2), wide DECIMAL(38,10), b BOOLEAN, day DATE, at DATETIME(6)",
 	}
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		b.exec("CREATE TABLE t ("+columns[b.Driver]+", PRIMARY KEY (k))",
 			"INSERT INTO t VALUES ('a', '01000', 1, 0.1, 1.5, '9999999999999999999999999999.9999999999', true, '2026-01-31', '2026-01-31 10:00:00.5')")
 		options := created(lenient(into("t", list)))
@@ -223,7 +223,7 @@ func TestTablesOfTheFirstReleaseStillReadWholeAndTakeRows(t *testing.T) {
 }
 
 func TestAColumnWithoutAZoneHoldsTheConnectionsClock(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		b.zone = zone.Must("Europe/Paris")
 		plain, zoned := map[string]string{"mysql": "datetime"}[b.Driver], map[string]string{"postgres": "timestamptz", "mysql": "timestamp null"}[b.Driver]
 		b.exec("CREATE TABLE plain (at " + cmp.Or(plain, "timestamp") + ")")
@@ -244,7 +244,7 @@ func TestAColumnWithoutAZoneHoldsTheConnectionsClock(t *testing.T) {
 }
 
 func TestAwkwardNames(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		const table = "a\"b`c'; DROP TABLE t; -- é ? $1"
 		options := created(into(table, "a:int b c d"))
 		for k, column := range []string{"select", `Prix "€"`, "x`y) ?", "a.b"} {
@@ -261,7 +261,7 @@ func TestAwkwardNames(t *testing.T) {
 }
 
 func TestColumnsAreCheckedBeforeTheFirstRow(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		b.exec(`CREATE TABLE t ("Order ID" int NOT NULL, day date, twice int GENERATED ALWAYS AS ("Order ID" * 2) STORED, note varchar(9) NOT NULL DEFAULT 'none')`)
 		b.write(into("missing", "id")).fails("there is no table missing", "create")
 		b.write(into("t", "order_id:int colour")).fails(`there is no column "colour"`, `"Order ID", "day"`)
@@ -286,7 +286,7 @@ func TestColumnsAreCheckedBeforeTheFirstRow(t *testing.T) {
 }
 
 func TestQueryBindsItsParameters(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		const list = "id:int name day:date price:8,2 at:timestamp"
 		b.zone = zone.Must("Asia/Tokyo")
 		b.write(created(into("t", list)), numbered(5, func(i int) string {
@@ -307,7 +307,7 @@ func TestQueryBindsItsParameters(t *testing.T) {
 }
 
 func TestAQueryWithoutEndIsStreamedAndCanBeLeft(t *testing.T) {
-	onEach(t, func(b *bench) {
+	onEach(t, func(b *fixture) {
 		b.write(created(into("t", "n")), slices.Repeat(append(numbered(9, strconv.Itoa), "x"), 100)...).succeeds()
 		b.readErrors = "20"
 		// Without the hint, MySQL would hash the product of three of the tables before its first row.

@@ -39,8 +39,8 @@ type Writer struct {
 	turn                                engine.Turnstile
 	arrived, accepted, ignored, dropped int64
 	copies                              *copies
-	// opened is set once the step has begun, and held once its tables have been locked ahead of that.
-	opened, held bool
+	// opened is set once the step has begun.
+	opened bool
 	// spool keeps the rows of a reject sink until the run is over.
 	spool *runs.Spool
 }
@@ -73,7 +73,7 @@ func NewWriter(run *engine.Run, step int, c *Connection, options spec.WriteTable
 	c.settings.Create = c.settings.Create || options.Create
 	c.settings.Replaces = c.settings.Replaces || options.Mode == spec.Replace
 	c.writers = append(c.writers, w)
-	enrol(w)
+	c.register()
 	return w
 }
 

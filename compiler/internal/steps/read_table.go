@@ -16,7 +16,7 @@ var tableFormat = plan.Format{Package: "database", Transient: true}
 
 func readTable(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	o, connection, fields := s.Options, s.Connection(), declareFields(s, spec.Marks{})
-	options := spec.ReadTable{Fields: fields.fields}
+	options := spec.ReadTable{Fields: fields.fields, AfterWrites: len(s.After) > 0}
 	switch query := o.Get("query"); {
 	case query != nil:
 		for _, key := range []string{"table", "schema"} {

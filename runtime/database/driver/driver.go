@@ -39,7 +39,8 @@ type Settings struct {
 	Writes, Create bool
 	// Replaces says that each statement must see all that others have committed before it.
 	Replaces bool
-	// Snapshot says that the session only reads, and that all its statements must see the same moment.
+	// Snapshot says that all the statements of the first transaction must see the same moment, which is that of the
+	// first query. Without Writes, that transaction is read-only.
 	Snapshot bool
 	// Lasting says that the session will go on outside its transaction, and needs its settings there too.
 	Lasting bool
@@ -62,7 +63,9 @@ const BeforeBlock = "SAVEPOINT sluice_block"
 
 // Session is one connection, for one goroutine at a time.
 type Session interface {
-	Querier
+	// Query starts a query. The session has no other use until the result has been read to its end, unless the
+	// database is local.
+	Query(ctx context.Context, sql string, args []Value) (Result, error)
 	// Begin starts a transaction.
 	Begin(ctx context.Context) error
 	// Exec runs a statement that gives no rows.
@@ -85,7 +88,9 @@ type Session interface {
 	Create(ctx context.Context, name Name, sql string) error
 	// Drop takes back a table that Create made, and that has got no row.
 	Drop(ctx context.Context, name Name) error
-	// Lock makes other writers of a table wait. Where one gets by, Empty fails.
+	// MayRead reports whether a query may read rows of some tables, under any name.
+	MayRead(ctx context.Context, query string, tables []Name) (bool, error)
+	// Lock makes other writers of a table wait. Where one gets by, Empty fails. It does not fix a snapshot's moment.
 	Lock(ctx context.Context, table *Table) error
 	// Empty deletes the rows of a table. It fails with an [Overreach] if that changes a table whose [Table.Home] is
 	// not among the doomed.
@@ -102,12 +107,6 @@ type Session interface {
 
 // Refuse is told of a row that a table does not take.
 type Refuse func(*Row, *Refusal) error
-
-// Querier is the part of a session that reads.
-type Querier interface {
-	// Query starts a query. The session has no other use until the result has been read to its end.
-	Query(ctx context.Context, sql string, args []Value) (Result, error)
-}
 
 // Result is the rows of a query.
 type Result interface {

@@ -110,24 +110,42 @@ func moveToUTC(text []byte, offset int) {
 }
 
 // Ask returns all the rows of a small query, in which a null is empty.
-func Ask(ctx context.Context, s Querier, sql string, args ...string) (rows [][]string, err error) {
-	values := make([]Value, len(args))
-	for i, arg := range args {
-		values[i] = Value{Kind: String, Text: arg}
+func Ask(ctx context.Context, s Session, sql string, args ...string) ([][]string, error) {
+	return Collect(s.Query(ctx, sql, Strings(args)))
+}
+
+// Strings makes a value of each text.
+func Strings(texts []string) (values []Value) {
+	for _, text := range texts {
+		values = append(values, Value{Kind: String, Text: text})
 	}
-	result, err := s.Query(ctx, sql, values)
-	for err == nil {
-		var cells [][]byte
-		if cells, err = result.Next(); err == nil {
-			row := make([]string, len(cells))
-			for i, cell := range cells {
-				row[i] = string(cell)
-			}
-			rows = append(rows, row)
+	return values
+}
+
+// Collect takes what [Session.Query] returns, and gives what [Ask] does.
+func Collect(result Result, err error) ([][]string, error) {
+	if err != nil {
+		return nil, err
+	}
+	var rows [][]string
+	for {
+		cells, err := result.Next()
+		if errors.Is(err, io.EOF) {
+			return rows, nil
 		}
+		if err != nil {
+			return nil, err
+		}
+		row := make([]string, len(cells))
+		for i, cell := range cells {
+			row[i] = string(cell)
+		}
+		rows = append(rows, row)
 	}
-	if errors.Is(err, io.EOF) {
-		return rows, nil
-	}
-	return nil, err
+}
+
+// Number reads a cell that is a whole number. A null is 0.
+func Number(cell string) int64 {
+	n, _ := strconv.ParseInt(cell, 10, 64)
+	return n
 }

@@ -3,7 +3,9 @@ package driver
 import (
 	"slices"
 
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // Name names a table. An empty schema is the session's own.
@@ -44,6 +46,8 @@ type Table struct {
 	// Indirect marks a table that takes rows only by INSERT, and may not show them: a view, or one with row security.
 	Indirect bool
 	View     bool
+	// Foreign marks a table whose rows are on another server.
+	Foreign bool
 	// Unsafe, if not empty, says why a write to the table could not be undone, or could store wrong values.
 	Unsafe string
 }
@@ -103,6 +107,8 @@ type Column struct {
 	// which is in seconds east of UTC.
 	Zoned  bool
 	Offset int
+	// InUTC marks a column that the database fills from a clock in UTC, although the connection has another zone.
+	InUTC bool
 	// Loose marks a column of bytes that also takes every other value as it is.
 	Loose bool
 	// Coerces marks a column that makes a number of any text that looks like one.
@@ -114,6 +120,13 @@ type Column struct {
 	Cast string
 	// Trial, if not empty, is a condition that holds if the server keeps a value whole. It calls the value's text $0.
 	Trial string
+}
+
+// UTCColumnError refuses to take a column that is [Column.InUTC] for a time of the connection's zone.
+func UTCColumnError(column string, zone *value.Zone) error {
+	return report.Errorf("SQLite's own clock fills column %s in UTC, but the connection's times are in %s; "+
+		"give the connection timezone: UTC, or read %[1]s || 'Z' in a query",
+		report.Safe(column), report.Safe(zone.String()))
 }
 
 // Index returns the place of a column, or -1.

@@ -15,7 +15,7 @@ import (
 
 // checkYear refuses the numbers that the server would take for a year of two digits, or refuse itself.
 func checkYear(text string) *driver.Misfit {
-	if year := number(text); year != 0 && year < 1901 {
+	if year := driver.Number(text); year != 0 && year < 1901 {
 		return driver.OutOfRange
 	}
 	return nil

@@ -34,10 +34,10 @@ func (s *session) fixedZone() bool {
 	return name == "UTC" || name[0] == '+' || name[0] == '-'
 }
 
-// steadyZone reports whether the zone has kept one offset since 1992, as most of Asia and Africa have.
+// steadyZone reports whether the zone has kept one offset through all the years that a TIMESTAMP holds.
 func (s *session) steadyZone() bool {
 	now := s.offsetNow()
-	for t := time.Date(1992, time.January, 1, 0, 0, 0, 0, time.UTC); t.Year() < 2038; t = t.AddDate(0, 1, 0) {
+	for t := time.Date(1970, time.January, 1, 0, 0, 0, 0, time.UTC); t.Year() < 2038; t = t.AddDate(0, 1, 0) {
 		if s.offsetAt(t.UnixMicro()) != now {
 			return false
 		}

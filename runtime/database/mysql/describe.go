@@ -7,7 +7,6 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/database/driver"
@@ -115,7 +114,7 @@ func (s *session) Describe(ctx context.Context, name driver.Name) (*driver.Table
 var nextValue = regexp.MustCompile("^nextval\\((" + quotedPair + ")\\)$")
 
 func tableColumn(row []string) driver.Column {
-	base, extra, size, charset := row[1], strings.Fields(row[5]), int(number(row[6])), row[7]
+	base, extra, size, charset := row[1], strings.Fields(row[5]), int(driver.Number(row[6])), row[7]
 	c := newColumn(row[0], base, row[2])
 	c.Nullable = row[3] == "YES"
 	c.Generated, c.Serial = slices.Contains(extra, "generated"), slices.Contains(extra, "auto_increment")
@@ -130,12 +129,6 @@ func tableColumn(row []string) driver.Column {
 		c.Chars = size
 	}
 	return c
-}
-
-// number reads a whole number of the server's. A null is 0.
-func number(text string) int64 {
-	n, _ := strconv.ParseInt(text, 10, 64)
-	return n
 }
 
 func (s *session) Advance(ctx context.Context, sequence *driver.Sequence, past int64) (bool, error) {

@@ -26,7 +26,7 @@ func (s *session) lockRows(ctx context.Context, name driver.Name) (count int64, 
 	rows, err := s.ask(ctx, "SELECT count(*) FROM "+name.Quoted(quote)+" FOR UPDATE")
 	switch {
 	case err == nil:
-		return number(rows[0][0]), nil
+		return driver.Number(rows[0][0]), nil
 	case errorNumber(err) != denied:
 		return 0, err
 	}
@@ -150,15 +150,12 @@ func (s *session) deleteWatched(ctx context.Context, name driver.Name, c *cascad
 			return 0, err
 		}
 	}
-	before, err := s.counter(ctx, counters...)
-	if err != nil {
-		return 0, err
-	}
-	if deleted, err = s.exec(ctx, "DELETE FROM "+name.Quoted(quote)); err != nil {
-		return 0, err
-	}
-	after, err := s.counter(ctx, counters...)
-	if deleted = max(deleted, own); err == nil && after-before > deleted {
+	changed, err := s.countDuring(ctx, func() (err error) {
+		deleted, err = s.exec(ctx, "DELETE FROM "+name.Quoted(quote))
+		return err
+	}, counters...)
+	deleted = max(deleted, own)
+	if err == nil && changed > deleted {
 		return 0, driver.Overreach{}
 	}
 	return deleted, err
@@ -197,26 +194,21 @@ func (s *session) provesUnreferenced(ctx context.Context, t *driver.Table) (bool
 			columns = append(columns, quote(column.Name))
 		}
 	}
-	before, err := s.counter(ctx, "Handler_update")
-	if err != nil {
-		return false, err
-	}
 	sql := fmt.Sprintf("REPLACE INTO %s (%s) SELECT %[2]s FROM %[1]s LIMIT 1", t.Quoted(quote),
 		strings.Join(columns, ", "))
 	const referenced = 1451
-	switch err := s.rehearse(ctx, "sluice_trial", func() error { return s.Exec(ctx, sql) }); {
-	case errorNumber(err) == denied || errorNumber(err) == referenced:
+	updated, err := s.countDuring(ctx, func() error {
+		return s.rehearse(ctx, "sluice_trial", func() error { return s.Exec(ctx, sql) })
+	}, "Handler_update")
+	if errorNumber(err) == denied || errorNumber(err) == referenced {
 		return false, nil
-	case err != nil:
-		return false, err
 	}
-	after, err := s.counter(ctx, "Handler_update")
-	return after > before, err
+	return updated > 0, err
 }
 
 // seesAll reports whether the account has a right on every database. Only then is it told that one is missing.
 func (s *session) seesAll(ctx context.Context) bool {
-	const noDatabase, noTable = 1049, 1146
+	const noDatabase = 1049
 	_, err := s.exec(ctx, "SHOW CREATE TABLE sluice_no_such_database.t")
 	return errorNumber(err) == noDatabase || errorNumber(err) == noTable
 }
@@ -229,18 +221,8 @@ func (s *session) hasIndex(ctx context.Context, name driver.Name) bool {
 
 // checkOpenedTables relies on MariaDB opening every table that a DELETE may change, before it looks at a row.
 func (s *session) checkOpenedTables(ctx context.Context, t *driver.Table, c *cascade) error {
-	opened := func(sql string) (n int64, err error) {
-		var before int64
-		for range 2 { // the first use of a table also opens those of its statistics
-			if before, err = s.counter(ctx, "Table_open_cache_hits", "Table_open_cache_misses"); err == nil {
-				err = s.Exec(ctx, sql)
-			}
-			if err != nil {
-				return 0, err
-			}
-		}
-		after, err := s.counter(ctx, "Table_open_cache_hits", "Table_open_cache_misses")
-		return after - before, err
+	opened := func(sql string) (int64, error) {
+		return s.tablesOpenedBy(ctx, func() error { return s.Exec(ctx, sql) })
 	}
 	name, own := t.Quoted(quote), int64(1)
 	all, err := opened("DELETE FROM " + name + " WHERE false")

@@ -93,20 +93,30 @@ func (s *session) joinsTransactions(ctx context.Context, view *driver.Table) (bo
 		return true, nil // it takes no rows at all, as the first will show
 	}
 	const noSavepoints = 1178
-	if err := other.Exec(ctx, "SAVEPOINT sluice_probe"); errorNumber(err) == noSavepoints {
+	engines, err := other.countDuring(ctx, func() error { return other.Exec(ctx, "SAVEPOINT sluice_probe") },
+		"Handler_savepoint")
+	if errorNumber(err) == noSavepoints {
 		return false, nil
-	} else if err != nil {
-		return false, err
 	}
-	engines, err := other.counter(ctx, "Handler_savepoint")
 	return engines > 0, err
 }
 
-// counter returns the sum of some of the session's status variables.
-func (s *session) counter(ctx context.Context, names ...string) (sum int64, err error) {
-	rows, err := s.ask(ctx, "SHOW SESSION STATUS WHERE variable_name IN ('"+strings.Join(names, "', '")+"')")
-	for _, row := range rows {
-		sum += number(row[1])
+// countDuring returns what some work adds to the sum of some of the session's status variables.
+func (s *session) countDuring(ctx context.Context, work func() error, names ...string) (int64, error) {
+	sum := func() (sum int64, err error) {
+		rows, err := s.ask(ctx, "SHOW SESSION STATUS WHERE variable_name IN ('"+strings.Join(names, "', '")+"')")
+		for _, row := range rows {
+			sum += driver.Number(row[1])
+		}
+		return sum, err
 	}
-	return sum, err
+	before, err := sum()
+	if err != nil {
+		return 0, err
+	}
+	if err := work(); err != nil {
+		return 0, err
+	}
+	after, err := sum()
+	return after - before, err
 }

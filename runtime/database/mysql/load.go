@@ -69,8 +69,9 @@ type loader struct {
 	statement  []byte
 	// stamped holds the places of the columns in which the server would store the present time for a null.
 	stamped []int
-	// skipping is set once a step that ignores refused rows has met a duplicate.
-	skipping bool
+	// skipping is set once a step that ignores refused rows has met a duplicate, unless the table may have triggers,
+	// which would run for the skipped rows too. maySkip says that this has yet to be decided.
+	skipping, maySkip bool
 	// clashed is set once a row of the current call has been refused as a duplicate.
 	clashed bool
 }
@@ -80,6 +81,7 @@ func (s *session) Load(ctx context.Context, load *driver.Load, rows []driver.Row
 	if l == nil {
 		l = &loader{session: s, load: load, tail: onDuplicateKey(load), stamped: s.stampedColumns(load)}
 		l.head = "INSERT INTO " + load.Table.Quoted(quote) + " " + load.ColumnList(quote) + " VALUES "
+		l.maySkip = load.Ignoring && load.Keys == nil && !load.Table.Triggers
 		s.loaders[load] = l
 	}
 	if _, locked := s.locked[load.Table.Home]; locked {
@@ -119,7 +121,7 @@ func (l *loader) checkSerial(ctx context.Context) error {
 		if n := errorNumber(err); n == denied || n == columnDenied {
 			return nil
 		}
-		if err == nil && number(rows[0][0]) >= column.Max {
+		if err == nil && driver.Number(rows[0][0]) >= column.Max {
 			return exhausted(column)
 		}
 		return err
@@ -140,11 +142,11 @@ func onDuplicateKey(load *driver.Load) string {
 	var same, updates []string
 	for k, column := range load.Columns {
 		if name := quote(column.Name); slices.Contains(load.Keys, k) {
-			same = append(same, name+" = VALUES("+name+")")
-			if column.Kind == spec.String { // most collations ignore spaces at the end
-				const spaces = "length(%s) - length(rtrim(%[1]s))"
-				same = append(same, fmt.Sprintf(spaces, name)+" = "+fmt.Sprintf(spaces, "VALUES("+name+")"))
+			compared := "%s = VALUES(%[1]s)"
+			if column.Kind == spec.String { // the default collations ignore letter case, accents and spaces at the end
+				compared = "CAST(%s AS BINARY) = CAST(VALUES(%[1]s) AS BINARY)"
 			}
+			same = append(same, fmt.Sprintf(compared, name))
 		} else {
 			updates = append(updates, name+" = VALUES("+name+")")
 		}
@@ -209,10 +211,12 @@ func (l *loader) try(ctx context.Context, rows []driver.Row) (*driver.Failure, e
 		return nil, err
 	}
 	l.clashed = l.clashed || failure.Code == driver.DuplicateKey
-	if failure.Code == driver.DuplicateKey && l.load.Ignoring && l.load.Keys == nil && !l.load.Table.Triggers {
-		l.skipping = true
+	if failure.Code != driver.DuplicateKey || !l.maySkip {
+		return failure, nil
 	}
-	return failure, nil
+	st, err := l.study(ctx, "UPDATE "+l.load.Table.Home.Quoted(quote))
+	l.maySkip, l.skipping = false, err == nil && st.hiddenTrigger == ""
+	return failure, err
 }
 
 // trySkipping lets the server pass over duplicates. It says only how many there were, which is enough if that is
@@ -269,6 +273,10 @@ func (l *loader) failureOf(err error) *driver.Failure {
 	f.Message = fmt.Sprintf("%s (%d)", atRow.ReplaceAllString(e.Message, ""), e.Number)
 	if e.Number == otherKey && l.load.Keys != nil {
 		f.Code, f.Message = driver.DuplicateKey, "a row with other keys has the same value in a unique index"
+		if slices.ContainsFunc(l.load.Keys, func(k int) bool { return l.load.Columns[k].Kind == spec.String }) {
+			f.Message += "; if the keys differ only in letter case, accents or final spaces, " +
+				"write them as the table has them, or give their column a binary collation"
+		}
 	}
 	const signal = 1644
 	class := f.Code[:2]

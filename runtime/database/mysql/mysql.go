@@ -72,7 +72,12 @@ type session struct {
 
 func (s *session) Begin(ctx context.Context) error {
 	if s.settings.Snapshot {
-		if err := s.Exec(ctx, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"); err != nil {
+		s.settings.Snapshot = false
+		sql := "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+		if !s.settings.Writes {
+			sql += ", READ ONLY"
+		}
+		if err := s.Exec(ctx, sql); err != nil {
 			return err
 		}
 	}
@@ -105,8 +110,8 @@ func explain(err error) error {
 	return err
 }
 
-// The numbers of the errors of an account that lacks a right on a table, or on a column.
-const denied, columnDenied = 1142, 1143
+// The numbers of the errors of an account that lacks a right on a table or on a column, and of a missing table.
+const denied, columnDenied, noTable = 1142, 1143, 1146
 
 // errorNumber returns the server's number of an error, or 0.
 func errorNumber(err error) uint16 {

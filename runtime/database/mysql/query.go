@@ -123,17 +123,11 @@ func bind(args []driver.Value) []sqldriver.NamedValue {
 	return bound
 }
 
-// plain is a session for this package's own queries, which need no care.
-type plain struct{ *session }
-
-func (p plain) Query(ctx context.Context, sql string, args []driver.Value) (driver.Result, error) {
-	rows, columns, err := p.start(ctx, sql, args)
+// ask runs one of this package's own queries, for which any time zone will do.
+func (s *session) ask(ctx context.Context, sql string, args ...string) ([][]string, error) {
+	rows, columns, err := s.start(ctx, sql, driver.Strings(args))
 	if err != nil {
 		return nil, explain(err)
 	}
-	return driver.NewResult(ctx, rows, columns, false), nil
-}
-
-func (s *session) ask(ctx context.Context, sql string, args ...string) ([][]string, error) {
-	return driver.Ask(ctx, plain{s}, sql, args...)
+	return driver.Collect(driver.NewResult(ctx, rows, columns, false), nil)
 }

@@ -19,8 +19,11 @@ type statement struct {
 	anyInstant bool
 	// routines holds the stored ones that it calls, in lower case.
 	routines map[string]bool
-	// unseen, if not empty, names stored SQL that it uses, and that the account cannot see.
-	unseen, unseenTrigger string
+	// stored holds the stored SQL that it may run, by kind and name, and whether the account cannot see it whole.
+	stored map[string]bool
+	// unseen, if not empty, names some that the account cannot see, and that may deal with a TIMESTAMP. hiddenTrigger
+	// names a trigger that it cannot see, whatever that deals with.
+	unseen, hiddenTrigger string
 	// fillsReading says that it inserts into a table with a DATE or a DATETIME, to which a TIMESTAMP may go.
 	fillsReading bool
 }

@@ -1,7 +1,6 @@
 package mysql
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -14,22 +13,30 @@ import (
 // Views, routines, triggers and generated columns run in the session's zone too. So their SQL counts as part of the
 // statement that uses them.
 
-// storedQuery finds the stored SQL of the objects that some words name. The account may be shown an empty text.
+// storedQuery finds the stored SQL of the objects that some words name. The account may be shown an empty text. The
+// last column says that the SQL runs with the rights of another account.
 const storedQuery = `
 SELECT * FROM (
-	SELECT 'view' AS kind, table_schema AS home, table_name AS name, view_definition AS body
+	SELECT 'view' AS kind, table_schema AS home, table_name AS name, view_definition AS body, 0 AS lent
 	FROM information_schema.views WHERE table_name IN (%[1]s)
-	UNION ALL SELECT 'routine', routine_schema, routine_name, routine_definition
+	UNION ALL SELECT 'routine', routine_schema, routine_name, routine_definition,
+		security_type = 'DEFINER' AND ` + otherDefiner + `
 	FROM information_schema.routines WHERE routine_name IN (%[1]s)
 ) stored_sql WHERE (home = database() OR home IN (%[1]s)) AND home NOT IN ` + systemSchemas
 
-// writtenQuery finds what a write to the tables that some words name may run.
+// writtenQuery finds what a write to the tables that some words name may run. A trigger goes by its table's name.
 const writtenQuery = `
-SELECT 'trigger', trigger_schema, trigger_name, action_statement FROM information_schema.triggers
+SELECT 'triggers of', trigger_schema, event_object_table, action_statement, ` + otherDefiner + `
+FROM information_schema.triggers
 WHERE (event_object_schema = database() OR event_object_schema IN (%[1]s)) AND event_object_table IN (%[1]s)
-UNION ALL SELECT 'column', table_schema, concat(table_name, '.', column_name), generation_expression
-FROM information_schema.columns
-WHERE (table_schema = database() OR table_schema IN (%[1]s)) AND table_name IN (%[1]s) AND generation_expression <> ''`
+UNION ALL SELECT 'column', table_schema, concat(table_name, '.', column_name), generation_expression, 0
+FROM information_schema.columns WHERE ` + namedTables + ` AND generation_expression <> ''`
+
+const (
+	otherDefiner = "CAST(definer AS BINARY) <> CAST(current_user() AS BINARY)"
+	namedTables  = "(table_schema = database() OR table_schema IN (%[1]s)) AND table_name IN (%[1]s) " +
+		"AND table_schema NOT IN " + systemSchemas
+)
 
 const systemSchemas = "('information_schema', 'performance_schema', 'mysql', 'sys')"
 
@@ -45,17 +52,20 @@ func (s *session) askAbout(ctx context.Context, st *statement, query string) ([]
 
 // study reads a statement together with all the stored SQL that it may run.
 func (s *session) study(ctx context.Context, sql string) (*statement, error) {
-	st := &statement{tokens: tokenize(sql), zone: s.settings.Zone, routines: map[string]bool{}}
+	st := &statement{
+		tokens: tokenize(sql), zone: s.settings.Zone, routines: map[string]bool{}, stored: map[string]bool{},
+	}
 	if !st.touchesRows() {
 		return st, nil
 	}
 	queries := []string{storedQuery}
-	if !st.reads() || st.is(0, "delete") {
+	writes := !st.reads() || st.is(0, "delete")
+	if writes {
 		queries = append(queries, writtenQuery)
 	}
-	seen := map[string]bool{}
-	for known := -1; known < len(seen); {
-		known = len(seen)
+	included := map[string]bool{}
+	for known := -1; known < len(included); {
+		known = len(included)
 		for _, query := range queries {
 			rows, err := s.askAbout(ctx, st, query)
 			if err != nil {
@@ -63,45 +73,49 @@ func (s *session) study(ctx context.Context, sql string) (*statement, error) {
 			}
 			for _, row := range rows {
 				kind, name := row[0], driver.Name{Schema: row[1], Table: row[2]}
-				if key := kind + " " + name.String(); !seen[key] && (kind != "routine" || st.calls(name.Table)) {
-					seen[key] = true
-					s.include(ctx, st, kind, name, row[3])
+				if key := strings.Join(row, " "); !included[key] && (kind != "routine" || st.calls(name.Table)) {
+					included[key] = true
+					s.include(ctx, st, kind, name, row[3], row[4] == "1")
 				}
 			}
 		}
 	}
-	err := s.findTimeColumns(ctx, st)
-	if st.anyInstant { // few accounts may see a trigger, so it is suspected only where there is a TIMESTAMP
-		st.unseen = cmp.Or(st.unseen, st.unseenTrigger)
+	if err := s.findTimeColumns(ctx, st); err != nil || !writes {
+		return st, err
 	}
-	return st, err
+	return st, s.findHiddenTriggers(ctx, st)
 }
 
-func (s *session) include(ctx context.Context, st *statement, kind string, name driver.Name, body string) {
+func (s *session) include(ctx context.Context, st *statement, kind string, name driver.Name, body string, lent bool) {
 	st.tokens = append(st.tokens, tokenize(body)...)
 	if kind == "routine" {
 		st.routines[strings.ToLower(name.Table)] = true
 	}
-	switch {
-	case body == "" && kind == "trigger":
-		st.unseenTrigger = kind + " " + name.String()
-	case body == "" || kind == "view" && !s.seesUnder(ctx, name):
-		st.unseen = kind + " " + name.String()
+	hidden := body == "" || kind == "view" && !s.seesUnder(ctx, name) || lent && !s.seesAround(ctx, name.Schema, body)
+	key := kind + " " + name.String()
+	st.stored[key] = st.stored[key] || hidden
+	if hidden && kind != "triggers of" {
+		st.unseen = key
 	}
 }
 
-// seesUnder reports whether the account can see the tables of a view.
-func (s *session) seesUnder(ctx context.Context, view driver.Name) bool {
-	_, err := s.ask(ctx, "EXPLAIN SELECT 1 FROM "+view.Quoted(quote)+" WHERE false")
-	return err == nil
+// MayRead goes by the names in the query and in its views. A routine could put a name together.
+func (s *session) MayRead(ctx context.Context, query string, tables []driver.Name) (bool, error) {
+	st, err := s.study(ctx, query)
+	if err != nil {
+		return false, err
+	}
+	named := slices.ContainsFunc(st.words(), func(word string) bool {
+		return slices.ContainsFunc(tables, func(name driver.Name) bool { return strings.EqualFold(name.Table, word) })
+	})
+	return named || st.unseen != "" || len(st.routines) > 0, nil
 }
 
 // findTimeColumns looks up the columns of every table that a statement may name.
 func (s *session) findTimeColumns(ctx context.Context, st *statement) error {
 	rows, err := s.askAbout(ctx, st, `
 		SELECT column_name, data_type = 'timestamp', table_name FROM information_schema.columns
-		WHERE (table_schema = database() OR table_schema IN (%[1]s)) AND table_name IN (%[1]s)
-			AND table_schema NOT IN `+systemSchemas+` AND data_type IN ('timestamp', 'datetime', 'date')`)
+		WHERE `+namedTables+` AND data_type IN ('timestamp', 'datetime', 'date')`)
 	st.columns = map[string]timeKind{}
 	for _, row := range rows {
 		kind := reading
@@ -118,8 +132,7 @@ func (s *session) findTimeColumns(ctx context.Context, st *statement) error {
 // fitClockToWrites is for a table whose own SQL needs the rules of the zone. Its instants then travel as times of the
 // zone's clock, or else it is unsafe to write.
 func (s *session) fitClockToWrites(ctx context.Context, t *driver.Table) error {
-	generated := slices.ContainsFunc(t.Columns, func(c driver.Column) bool { return c.Generated })
-	if !s.settings.Writes || s.fixedZone() || !t.Opaque() && !generated {
+	if !s.settings.Writes || s.fixedZone() {
 		return nil
 	}
 	st, err := s.study(ctx, "UPDATE "+t.Home.Quoted(quote))
@@ -139,9 +152,9 @@ func (s *session) lacksRules(st *statement) error {
 	need, remedy := "the SQL needs", ""
 	if st.unseen != "" {
 		need = "the SQL of " + st.unseen + ", which the account cannot see whole, may need"
-		remedy = "let the account see it and its tables, or "
+		remedy = "grant the account SELECT, EXECUTE, SHOW VIEW and TRIGGER on its database, or "
 	}
 	return report.Errorf("to get TIMESTAMP columns right, %s the rules of time zone %s, which the server lacks; "+
-		"%sload the rules with mysql_tzinfo_to_sql, or give the connection timezone: UTC",
+		"%sload the rules with mysql_tzinfo_to_sql, or give the connection timezone: UTC or a fixed offset",
 		report.Safe(need), report.Safe(s.settings.Zone.String()), report.Safe(remedy))
 }

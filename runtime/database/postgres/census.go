@@ -32,7 +32,7 @@ func (s *session) countWrites(ctx context.Context) (int64, error) {
 	if result.Err != nil {
 		return 0, result.Err
 	}
-	return number(string(result.Rows[0][0])), nil
+	return driver.Number(string(result.Rows[0][0])), nil
 }
 
 func (c *census) start(ctx context.Context, s *session) (err error) {

@@ -91,7 +91,8 @@ SELECT c.oid, nspname, relname, ARRAY(TABLE bases UNION SELECT relid FROM bases,
 		OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid IN (TABLE family) AND NOT tgisinternal),
 	EXISTS (SELECT FROM pg_constraint WHERE conrelid IN (TABLE family) AND condeferrable),
 	EXISTS (SELECT FROM pg_constraint WHERE conrelid IN (TABLE family) AND confrelid = conrelid),
-	(SELECT count(*) = 1 FROM pg_index WHERE indrelid = c.oid AND (indisunique OR indisexclusion))
+	(SELECT count(*) = 1 FROM pg_index WHERE indrelid = c.oid AND (indisunique OR indisexclusion)),
+	c.relkind = 'f'
 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 WHERE c.oid = to_regclass($1) AND c.relkind IN ('r', 'p', 'v', 'm', 'f')`
 
@@ -128,7 +129,7 @@ func (s *session) Describe(ctx context.Context, name driver.Name) (*driver.Table
 	t := &driver.Table{
 		Name: name, Home: driver.Name{Schema: row[1], Table: row[2]},
 		View: facts[0] == yes, Indirect: facts[1] == yes, Triggers: facts[2] == yes,
-		Deferred: facts[3] == yes, Recursive: facts[4] == yes, OneKey: facts[5] == yes,
+		Deferred: facts[3] == yes, Recursive: facts[4] == yes, OneKey: facts[5] == yes, Foreign: facts[6] == yes,
 	}
 	if t.Columns, err = s.columnsOf(ctx, oid); err != nil {
 		return nil, err
@@ -144,10 +145,10 @@ func (s *session) Describe(ctx context.Context, name driver.Name) (*driver.Table
 func (s *session) columnsOf(ctx context.Context, table string) (columns []driver.Column, err error) {
 	rows, err := driver.Ask(ctx, s, columnQuery, table)
 	for _, row := range rows {
-		c := newColumn(row[0], uint32(number(row[1])), int(number(row[2])))
+		c := newColumn(row[0], uint32(driver.Number(row[1])), int(driver.Number(row[2])))
 		c.Declared, c.Cast, c.Nullable = row[3], row[4], row[5] != yes
 		c.Required, c.Generated = !c.Nullable && row[6] != yes, row[7] == yes
-		if number(row[1]) == moneyOID {
+		if driver.Number(row[1]) == moneyOID {
 			c.Trial = moneyTrial
 		} else if c.Wire == 0 {
 			if c.Trial, err = s.trialFor(ctx, row[1], row[2], 0); err != nil {

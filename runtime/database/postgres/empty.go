@@ -8,16 +8,6 @@ import (
 	"github.com/sluice-etl/sluice/runtime/report"
 )
 
-// Lock lets others read. A foreign table cannot be locked.
-func (s *session) Lock(ctx context.Context, t *driver.Table) error {
-	name := t.Quoted(driver.Quote)
-	local, err := driver.Ask(ctx, s, "SELECT true FROM pg_class WHERE oid = to_regclass($1) AND relkind <> 'f'", name)
-	if local == nil {
-		return err
-	}
-	return s.Exec(ctx, "LOCK TABLE "+name+" IN SHARE ROW EXCLUSIVE MODE")
-}
-
 // cascadeQuery finds the tables whose foreign keys follow deletions, so that even empty ones are refused.
 const cascadeQuery = family + `
 SELECT DISTINCT nspname, relname
@@ -84,7 +74,7 @@ func (s *session) deleteWatched(ctx context.Context, t *driver.Table, doomed []d
 	}
 	before := map[string]int64{}
 	for _, row := range losses {
-		before[row[0]] = number(row[1])
+		before[row[0]] = driver.Number(row[1])
 	}
 	deleted := s.withArrays(ctx, "DELETE FROM "+name, nil)
 	if deleted.Err != nil {
@@ -95,7 +85,7 @@ func (s *session) deleteWatched(ctx context.Context, t *driver.Table, doomed []d
 	}
 	left := deleted.CommandTag.RowsAffected()
 	for _, row := range losses {
-		lost, own, table := number(row[1])-before[row[0]], row[2] == yes, driver.Name{Schema: row[3], Table: row[4]}
+		lost, own, table := driver.Number(row[1])-before[row[0]], row[2] == yes, driver.Name{Schema: row[3], Table: row[4]}
 		if lost == 0 || slices.Contains(doomed, table) {
 			continue
 		}

@@ -55,7 +55,11 @@ func (s *session) Begin(ctx context.Context) error {
 	begin, set := "BEGIN", "; SET LOCAL "
 	switch {
 	case s.settings.Snapshot:
-		begin += " ISOLATION LEVEL REPEATABLE READ READ ONLY"
+		begin += " ISOLATION LEVEL REPEATABLE READ"
+		if !s.settings.Writes {
+			begin += " READ ONLY"
+		}
+		s.settings.Snapshot = false
 	case s.settings.Replaces:
 		begin += " ISOLATION LEVEL READ COMMITTED"
 	}

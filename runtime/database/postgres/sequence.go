@@ -25,17 +25,11 @@ func (s *session) addSequences(ctx context.Context, t *driver.Table, owners stri
 	for _, row := range rows {
 		if i := t.Index(row[0]); i >= 0 {
 			t.Columns[i].Sequence = &driver.Sequence{
-				Name: row[1], Min: number(row[2]), Max: number(row[3]), Descending: row[4] == yes,
+				Name: row[1], Min: driver.Number(row[2]), Max: driver.Number(row[3]), Descending: row[4] == yes,
 			}
 		}
 	}
 	return err
-}
-
-// number reads a whole number of the server's. A null is 0.
-func number(text string) int64 {
-	n, _ := strconv.ParseInt(text, 10, 64)
-	return n
 }
 
 // lastValue returns the latest number of a sequence, if it has given one and the account may know.
@@ -45,7 +39,7 @@ func (s *session) lastValue(ctx context.Context, sequence *driver.Sequence) (las
 	if len(rows) == 0 || rows[0][0] == "" {
 		return 0, false, err
 	}
-	return number(rows[0][0]), true, nil
+	return driver.Number(rows[0][0]), true, nil
 }
 
 func (s *session) Advance(ctx context.Context, sequence *driver.Sequence, past int64) (bool, error) {

@@ -94,8 +94,8 @@ func (s *session) trialFor(ctx context.Context, oid, modifier string, depth int)
 
 // trialOfScalar compares a value under the type's length or precision with that without.
 func (s *session) trialOfScalar(ctx context.Context, oid, modifier string) (string, error) {
-	parsing := parsings[number(oid)]
-	if number(modifier) < 0 || number(oid) == bitOID || number(oid) == varbitOID { // those two refuse a wrong length
+	parsing := parsings[driver.Number(oid)]
+	if driver.Number(modifier) < 0 || driver.Number(oid) == bitOID || driver.Number(oid) == varbitOID { // those two refuse a wrong length
 		return parsing, nil
 	}
 	names, err := driver.Ask(ctx, s, "SELECT format_type($1, $2), format_type($1, -1)", oid, modifier)
@@ -103,7 +103,7 @@ func (s *session) trialOfScalar(ctx context.Context, oid, modifier string) (stri
 		return "", err
 	}
 	compared := "text"
-	if number(oid) == numericOID { // it spells as many places as its scale has
+	if driver.Number(oid) == numericOID { // it spells as many places as its scale has
 		compared = "numeric"
 	}
 	kept := fmt.Sprintf("$0::%s::%s = $0::%s::%[2]s", names[0][0], compared, names[0][1])

@@ -55,15 +55,15 @@ func (s *session) Describe(ctx context.Context, name driver.Name) (*driver.Table
 	if name.Schema != "" && name.Schema != "main" {
 		return nil, report.Errorf("SQLite has no schema %q; leave schema out", name.Schema)
 	}
-	var failure error
+	failure := s.loadSchema(ctx)
 	ask := func(sql string) [][]string {
-		rows, err := driver.Ask(ctx, s, sql, name.Table)
+		rows, err := s.ask(ctx, sql, name.Table)
 		failure = cmp.Or(failure, err)
 		return rows
 	}
 	columns := ask(`SELECT name, type, "notnull", dflt_value IS NULL AND pk = 0, hidden > 1 FROM pragma_table_xinfo(?)
 		WHERE hidden <> 1`)
-	if columns == nil {
+	if columns == nil || failure != nil {
 		return nil, failure
 	}
 	facts := append(ask(`SELECT name, type = 'view', strict FROM pragma_table_list(?)`),
@@ -74,6 +74,7 @@ func (s *session) Describe(ctx context.Context, name driver.Name) (*driver.Table
 		c := newColumn(row[0], row[1], facts[2] == "1")
 		c.Nullable, c.Generated = row[2] == "0", row[4] == "1"
 		c.Required = !c.Nullable && row[3] == "1" && !c.Generated
+		c.InUTC = s.schema.utcTimes[nameOf(name.Table, c.Name)]
 		t.Columns = append(t.Columns, c)
 	}
 	t.AddKeys(ask(`

@@ -2,9 +2,9 @@ package sqlite
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
@@ -18,7 +18,7 @@ WHERE t.type = 'table' AND t.name <> ?1 COLLATE NOCASE AND k."table" = ?1 COLLAT
 	AND k.on_delete NOT IN ('NO ACTION', 'RESTRICT')`
 
 func (s *session) Empty(ctx context.Context, t *driver.Table, doomed []driver.Name) error {
-	cascades, err := driver.Ask(ctx, s, cascadeQuery, t.Table)
+	cascades, err := s.ask(ctx, cascadeQuery, t.Table)
 	if err != nil {
 		return err
 	}
@@ -46,35 +46,27 @@ func (s *session) Empty(ctx context.Context, t *driver.Table, doomed []driver.Na
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(changed)) {
-		if other := (driver.Name{Table: name}); !own[name] && !slices.Contains(doomed, other) {
+		if other := (driver.Name{Table: name}); !own[strings.ToLower(name)] && !slices.Contains(doomed, other) {
 			return driver.Overreach{Other: other}
 		}
 	}
 	return nil
 }
 
-// ownTables returns the tables that emptying one is meant to change: itself, those that it reads if it is a view, and
-// those in which indexes of full text or of space are kept.
+// ownTables returns, in lower case, the tables that emptying one is meant to change: itself, those that it reads
+// if it is a view, and those in which indexes of full text or of space are kept.
 func (s *session) ownTables(ctx context.Context, t *driver.Table) (map[string]bool, error) {
-	own := map[string]bool{t.Home.Table: true}
-	shadows, err := driver.Ask(ctx, s, "SELECT name FROM pragma_table_list WHERE type = 'shadow'")
+	own := map[string]bool{strings.ToLower(t.Home.Table): true}
+	shadows, err := s.ask(ctx, "SELECT name FROM pragma_table_list WHERE type = 'shadow'")
 	for _, row := range shadows {
-		own[row[0]] = true
+		own[strings.ToLower(row[0])] = true
 	}
 	if err != nil || !t.View {
 		return own, err
 	}
-	err = s.conn.RegisterAuthorizer(func(
-		action sqlite.AuthorizerActionCode, table, _, _, _ string,
-	) sqlite.AuthorizerReturnCode {
-		if action == sqlite.AuthRead {
-			own[table] = true
-		}
-		return sqlite.AuthorizerOK
-	})
-	if err != nil {
-		return nil, err
+	_, used, err := s.prepare("SELECT * FROM " + t.Quoted(driver.Quote))
+	for name := range used {
+		own[name.table] = true
 	}
-	_, err = s.conn.ColumnInfo("SELECT * FROM " + t.Quoted(driver.Quote))
-	return own, errors.Join(err, s.conn.RegisterAuthorizer(nil))
+	return own, err
 }

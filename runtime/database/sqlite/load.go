@@ -77,7 +77,7 @@ func (s *session) loaderOf(ctx context.Context, load *driver.Load) (*loader, err
 	if l := s.loaders[load]; l != nil {
 		return l, nil
 	}
-	definition, err := driver.Ask(ctx, s, "SELECT sql FROM sqlite_schema WHERE name = ? AND type = 'table'",
+	definition, err := s.ask(ctx, "SELECT sql FROM sqlite_schema WHERE name = ? AND type = 'table'",
 		load.Table.Home.Table)
 	if err != nil {
 		return nil, err

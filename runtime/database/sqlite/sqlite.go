@@ -52,9 +52,13 @@ type session struct {
 	loaders  map[*driver.Load]*loader
 	// rows is the result of the latest query.
 	rows sqldriver.Rows
+	// instants holds the timestamps among its arguments by their text, which in a repeated hour could mean two.
+	instants map[string]int64
+	// schema is nil until it is needed, and after it may have changed.
+	schema *schema
 }
 
-func connect(ctx context.Context, settings driver.Settings) (driver.Session, error) {
+func connect(_ context.Context, settings driver.Settings) (driver.Session, error) {
 	path, mode := settings.URL, "rw"
 	if path == "" {
 		return nil, report.Errorf("the url is empty; give the path of the database")
@@ -70,15 +74,15 @@ func connect(ctx context.Context, settings driver.Settings) (driver.Session, err
 	}
 	const form = "file:%s?mode=%s&_pragma=busy_timeout(%d)&_pragma=foreign_keys(1)&_pragma=cache_size(-32768)"
 	address := fmt.Sprintf(form, url.PathEscape(path), mode, settings.LockTimeout.Milliseconds())
-	connector, err := sqlite.NewConnector(address)
-	if err != nil {
-		return nil, err
-	}
-	opened, err := connector.Connect(ctx)
+	s := &session{settings: settings, loaders: map[*driver.Load]*loader{}}
+	var library sqlite.Driver
+	library.MustRegisterCollationUtf8(timeCollation, s.compareTimes)
+	opened, err := library.Open(address)
 	if err != nil {
 		return nil, report.Errorf("cannot open %s: %w", path, err)
 	}
-	return &session{conn: opened.(conn), settings: settings, loaders: map[*driver.Load]*loader{}}, nil
+	s.conn = opened.(conn)
+	return s, nil
 }
 
 // Begin takes the write lock at once: a transaction that has read first could not wait for it.
@@ -103,6 +107,7 @@ func (s *session) Unmark(ctx context.Context) error {
 }
 
 func (s *session) Create(ctx context.Context, _ driver.Name, sql string) error {
+	s.schema = nil
 	return s.Exec(ctx, sql)
 }
 
@@ -112,6 +117,9 @@ func (s *session) Drop(ctx context.Context, name driver.Name) error {
 
 // Lock has nothing to do: the transaction holds the whole file.
 func (*session) Lock(context.Context, *driver.Table) error { return nil }
+
+// MayRead need not look, for the same reason.
+func (*session) MayRead(context.Context, string, []driver.Name) (bool, error) { return true, nil }
 
 // Advance is never needed: a table's numbers follow those that it is given.
 func (*session) Advance(context.Context, *driver.Sequence, int64) (bool, error) { return true, nil }
@@ -130,9 +138,7 @@ func (s *session) hasOrphans() (bool, error) {
 
 // Close has nobody to tell of an error. The next to open the file undoes whatever is left.
 func (s *session) Close() {
-	if s.rows != nil {
-		_ = s.rows.Close()
-	}
+	s.closeRows()
 	for _, l := range s.loaders {
 		for _, insert := range l.inserts {
 			_ = insert.Close()

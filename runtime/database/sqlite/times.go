@@ -1,0 +1,137 @@
+package sqlite
+
+import (
+	"cmp"
+	"context"
+	sqldriver "database/sql/driver"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/database/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// SQLite has no type for times, and compares them as text. One time has many texts: with a T, a zone or a fraction, or
+// as a bare date. So a parameter that is a date or a timestamp is given a collation that compares by the time.
+const timeCollation = "sluice_time"
+
+// bindArguments returns a statement's SQL with that collation on its times, and its arguments as the library takes them.
+func (s *session) bindArguments(st statement, args []driver.Value) (string, []sqldriver.NamedValue) {
+	var bound []sqldriver.NamedValue
+	var collated []int // the tokens behind which the collation goes
+	s.instants = map[string]int64{}
+	for i := 0; i < len(st.tokens) && len(bound) < len(args); i++ {
+		if !st.is(i, "?") {
+			continue
+		}
+		arg := args[len(bound)]
+		if arg.Kind == driver.Timestamp {
+			instant := arg.Int()
+			arg = driver.Whole(driver.Timestamp, driver.WallClock(s.settings.Zone, instant))
+			s.instants[string(arg.AppendText(nil, nil))] = instant
+		}
+		if arg.Kind == driver.Timestamp || arg.Kind == driver.Date {
+			collated = append(collated, st.collationSource(i))
+		}
+		bound = append(bound, sqldriver.NamedValue{Ordinal: len(bound) + 1, Value: bind(&arg, true)})
+	}
+	sql := st.sql
+	slices.Sort(collated)
+	for _, i := range slices.Backward(collated) {
+		sql = sql[:st.ends[i]] + " COLLATE " + timeCollation + " " + sql[st.ends[i]:]
+	}
+	return sql, bound
+}
+
+// collationSource returns the token whose collation counts for a placeholder: itself, or what is on the left of its IN.
+func (st *statement) collationSource(placeholder int) int {
+	i := placeholder
+	for st.is(i, "?", ",") {
+		i--
+	}
+	switch {
+	case !st.is(i, "(") || !st.is(i-1, "in") || i < 3:
+		return placeholder
+	case st.is(i-2, "not"):
+		return i - 3
+	}
+	return i - 2
+}
+
+// checkTimesAreText refuses to compare a time with a column that holds numbers, which are less than any text.
+func (s *session) checkTimesAreText(
+	ctx context.Context, st statement, args []driver.Value, used map[columnName]bool,
+) error {
+	var compared []string
+	for i := 0; i < len(st.tokens) && len(args) > 0; i++ {
+		if !st.is(i, "?") {
+			continue
+		}
+		if kind := args[0].Kind; kind == driver.Timestamp || kind == driver.Date {
+			compared = append(compared, st.operand(i, -1), st.operand(i, +1))
+		}
+		args = args[1:]
+	}
+	for name := range used {
+		if name.column == "" || !slices.Contains(compared, name.column) {
+			continue
+		}
+		numbers, err := s.ask(ctx, "SELECT 1 FROM "+driver.Quote(name.table)+" WHERE "+driver.Quote(name.column)+" < '' LIMIT 1")
+		if err != nil {
+			return err
+		}
+		if numbers != nil {
+			return report.Errorf("column %s holds numbers, which SQLite cannot compare with a date or a timestamp; "+
+				"give the parameter the type int or float", report.Safe(name.column))
+		}
+	}
+	return nil
+}
+
+// operand returns the token with which another is compared, on its left for a step of -1 or else on its right.
+func (st *statement) operand(i, step int) string {
+	other := i + step
+	for st.is(other, "<", ">", "=", "!", "between") {
+		other += step
+	}
+	if clause, _ := st.clause(i); other == i+step || other < 0 || other >= len(st.tokens) || clause == "set" {
+		return ""
+	}
+	return st.tokens[other]
+}
+
+// compareTimes is the collation. A text that is no time is compared by its bytes.
+func (s *session) compareTimes(left, right string) int {
+	a, aIsTime := s.instantOf(left)
+	b, bIsTime := s.instantOf(right)
+	if aIsTime && bIsTime {
+		return cmp.Compare(a, b)
+	}
+	return strings.Compare(left, right)
+}
+
+func (s *session) instantOf(text string) (instant int64, ok bool) {
+	if instant, isArgument := s.instants[text]; isArgument {
+		return instant, true
+	}
+	if len(text) < len("2026-01-31") || text[4] != '-' {
+		return 0, false
+	}
+	instant, fault := value.ParseTimestamp(text, nil, s.settings.Zone)
+	return instant, fault == value.OK
+}
+
+var (
+	// utcClock finds, among tokens with spaces between them, the SQL in which SQLite takes a clock to show UTC.
+	utcClock = regexp.MustCompile(`(^| )(current_(timestamp|date|time)( |$)|'unixepoch'|(unixepoch \(|'%s' ,) \?|` +
+		`(date|time|datetime|julianday|strftime|timediff) \( (\)|([^()]* )?'now'))`)
+	// statedZone finds those uses of it that give seconds or a final Z, or that ask for the machine's zone.
+	statedZone = regexp.MustCompile(
+		`('%s'|'[^']*z') , (current_\w+|'now')|(current_\w+|'now'|'unixepoch')[^()]*'localtime'`)
+)
+
+func usesUTCClock(tokens []string) bool {
+	return utcClock.MatchString(statedZone.ReplaceAllString(strings.Join(tokens, " "), "x"))
+}

@@ -203,7 +203,8 @@ func (p *Pipeline) findDialect(texts []string, separator string) spec.ReadCSV {
 	case loose >= enclosed && (enclosed > 0 || bare.misfits < best.misfits), isDump && 2*enclosed < countLines(texts):
 		p.set("quote", "none", doubt("quotes are read as part of the text; if they enclose cells, remove this"))
 	case bare.rows > best.rows && bare.width > 1:
-		p.check("quotes enclose lines that could be rows of their own; if the quotes are plain text, add quote: none")
+		p.set("quote", `'"'`,
+			doubt("quotes enclose lines that could be rows of their own; if the quotes are plain text, write none"))
 		return best.ReadCSV
 	default:
 		return best.ReadCSV

@@ -144,7 +144,7 @@ func (p *Pipeline) setFooter(layouts []*layout) {
 	least, most := slices.MinFunc(layouts, byLines).footer, slices.MaxFunc(layouts, byLines).footer
 	if least.lines() > 0 {
 		p.set("footer", strconv.Itoa(least.lines()), doubt("drops the last lines of every file, here from %s on; "+
-			"if they are rows, or a file may lack them, remove this", excerpt(least.records[0].text)))
+			"if they are rows, write 0; if a file may lack them, remove this", excerpt(least.records[0].text)))
 	}
 	suspected := slices.IndexFunc(layouts, func(l *layout) bool { return l.footer.suspect != nil })
 	switch {

@@ -84,6 +84,7 @@ func (k *chunk) startAt(offset int64) int64 {
 	if s := k.source; k.last && !k.problem.exists() && s.stream.Resized() {
 		k.problem.err = inputs.Changed(s.name)
 	}
+	k.refuseTotal()
 	return offset + int64(k.end)
 }
 
@@ -135,6 +136,8 @@ func (k *chunk) readStream() {
 		}
 		if k.end > 0 || err != nil || k.problem.exists() {
 			s.carried = append(s.carried[:0], k.buffer[1+k.end:]...)
+			s.keepTail(k.buffer[1 : 1+k.end])
+			k.refuseTotal()
 			return
 		}
 	}
@@ -147,7 +150,7 @@ func (k *chunk) buildAboveFooter() {
 	// The scanner writes its padding over the start of what is held back.
 	var held [scan.Padding]byte
 	copy(held[:], text[size:])
-	k.build(s, text[:size], size, k.last)
+	k.build(s, text[:size], s.aboveTitles(text[:size], k.last), k.last)
 	if k.last {
 		return
 	}

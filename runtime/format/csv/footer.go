@@ -31,7 +31,7 @@ func lastLineStart(text []byte) int { return bytes.LastIndexAny(text, "\r\n") + 
 // cutEnd takes the end of a file, and returns how much of it is above the footer and the end mark. It notes the
 // lines of the footer.
 func (s *source) cutEnd(text []byte) int {
-	text = bytes.TrimRight(text, endMark)
+	text = bytes.TrimRight(text, endMark+padding)
 	size := footerStart(text, s.footer, s.dialect)
 	s.footerLines = countRecordLines(text[size:])
 	return size
@@ -39,7 +39,7 @@ func (s *source) cutEnd(text []byte) int {
 
 // findEnd reads a regular file backwards, up to its last record.
 func (s *source) findEnd(top int64) error {
-	for reach := int64(512); ; reach *= 2 {
+	for reach := int64(tailSize + 512); ; reach *= 2 {
 		from := max(s.stream.Size-reach, top)
 		text := make([]byte, max(s.stream.Size-from, 0))
 		if err := s.readAt(text, from); err != nil {
@@ -47,10 +47,11 @@ func (s *source) findEnd(top int64) error {
 		}
 		size := s.cutEnd(text)
 		switch {
-		case size > 0 || from == top:
+		case size > tailSize || from == top:
 			s.size = from + int64(size)
+			s.keepTail(text[:size])
 			return nil
-		case reach >= inputs.MaxRecord:
+		case len(text)-size >= inputs.MaxRecord:
 			return engine.InputErrorf(s.name, 0, footerTooLong)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/format/csv/internal/scan"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -82,7 +83,11 @@ func (p *probe) findHeader(options *spec.ReadCSV, dialects []scan.Dialect) (l la
 	if options.RepeatedHeader != spec.KeepRepeats {
 		l.repeats.expect(inputs.NewHeader(best.Binding, options.RepeatedHeader, p.footer > 0), best.cells, header)
 	}
-	below := p.passBelowHeader(&l, options.SkipAfterHeader)
+	below, err := p.passBelowHeader(&l, options.SkipAfterHeader)
+	if err != nil {
+		return l, err
+	}
+	l.repeats.expectTitles(titles)
 	l.repeats.expectLines(slices.Concat(titles, below))
 	l.shape = p.findShape(&l, best.cells, options.TrailingSeparator)
 
@@ -114,8 +119,8 @@ func (p *probe) tryHeader(fields []spec.Field, dialects []scan.Dialect) (best ca
 	return best, nil
 }
 
-// passBelowHeader passes over a number of records, and any rule of dashes, and returns them.
-func (p *probe) passBelowHeader(l *layout, records int) (passed []string) {
+// passBelowHeader passes over a number of records, and any rule, and returns them.
+func (p *probe) passBelowHeader(l *layout, records int) (passed []string, _ error) {
 	for len(passed) < inputs.HeaderLines {
 		line, next, _ := p.lineWithin(0, maxProbed)
 		if next == 0 {
@@ -125,8 +130,14 @@ func (p *probe) passBelowHeader(l *layout, records int) (passed []string) {
 			// It counts, or a row of data would be passed over in place of units that were left out.
 			passed = append(passed, cmp.Or(string(line), " "))
 		} else if !isFiller(line, l.dialect) {
-			if len(passed) >= records && !l.repeats.underlines(line) {
-				break
+			if len(passed) >= records {
+				kind := l.repeats.classifyBelowHeader(line)
+				if kind == inputs.MayBeRule && passed == nil {
+					return nil, engine.InputErrorf(p.name, p.line, "%s", report.Safe(kind.Problem()))
+				}
+				if kind != inputs.IsSkipped {
+					break
+				}
 			}
 			if r, ok := p.recordAt(0, l.dialect, maxProbed); ok {
 				line, next = p.ahead[:r.end], r.next
@@ -136,7 +147,7 @@ func (p *probe) passBelowHeader(l *layout, records int) (passed []string) {
 		l.skipped += countRecordLines(p.ahead[:next])
 		p.pass(next)
 	}
-	return passed
+	return passed, nil
 }
 
 // isBlankRecord reports whether a line has cells, and nothing in them.

@@ -82,7 +82,7 @@ func (p *probe) dialect(options *spec.ReadCSV, separator string) scan.Dialect {
 		d.Escape = 0 // a doubled quote is always understood
 	}
 	// In a dump without quotes, MySQL escapes the LF in a value, but not the CR.
-	d.PlainCR = d.Escape != 0 && d.Quote == 0 && p.hasLF()
+	d.PlainCR = d.Escape != 0 && !options.QuoteDeclared && p.hasLF()
 	return d
 }
 
@@ -164,6 +164,6 @@ func (p *probe) countColumns(fields []spec.Field, dialects []scan.Dialect) (l la
 	if fitting != nil {
 		l.dialect = fitting[0]
 	}
-	l.headerWidth, l.repeats = l.width, newRepeats(l.dialect)
+	l.headerWidth, l.named, l.repeats = l.width, l.width, newRepeats(l.dialect)
 	return l, nil
 }

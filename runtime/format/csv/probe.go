@@ -87,7 +87,7 @@ func (p *probe) isUTF32(order binary.ByteOrder) bool {
 
 func (p *probe) dropEndMark() {
 	if p.ended && p.isText {
-		p.ahead = bytes.TrimRight(p.ahead, endMark)
+		p.ahead = bytes.TrimRight(p.ahead, endMark+padding)
 	}
 }
 

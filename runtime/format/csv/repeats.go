@@ -15,16 +15,18 @@ import (
 // as it does where exports have been joined. Workers share it.
 type repeats struct {
 	dialect scan.Dialect
-	// starts lets nearly every row pass at a glance.
+	// starts holds the first bytes of such records, which tells nearly every row from them.
 	starts prefixes
 
-	// header is nil if it is never looked for. Spelled is its text.
-	header  *inputs.Header
-	spelled string
-	// lines holds the verdict on each of the other lines of the file's top.
-	lines map[string]inputs.Verdict
+	// header is nil if it is never looked for. Text is how the file has it.
+	header *inputs.Header
+	text   string
+	// lines holds the kind of each of the other lines of the file's top.
+	lines map[string]inputs.RecordKind
 	// labels holds the start of each of those that has a label, up to its first separator.
 	labels []string
+	// titles holds the cells of each line above the header, if the fields could take any of them for a row.
+	titles [][]string
 	// known holds the header's names, folded, and ends the bytes that they may end in.
 	known map[string]bool
 	ends  [256]bool
@@ -53,16 +55,16 @@ func (x *repeats) indented(prefixes ...string) (all []string) {
 }
 
 // expect adds a header, and the sep= line that may come before it.
-func (x *repeats) expect(header *inputs.Header, names []string, spelled string) {
-	x.header, x.spelled, x.known = header, spelled, map[string]bool{}
+func (x *repeats) expect(header *inputs.Header, names []string, text string) {
+	x.header, x.text, x.known = header, text, map[string]bool{}
 	for _, name := range names {
 		if inputs.Fold(name) != "" {
 			x.expectName(name)
 		}
 	}
 	hint := "sep=" + x.dialect.Separator
-	x.lines = map[string]inputs.Verdict{hint: inputs.IsSkipped, `"` + hint + `"`: inputs.IsSkipped}
-	for _, line := range []string{spelled, hint, `"` + hint} {
+	x.lines = map[string]inputs.RecordKind{hint: inputs.IsSkipped, `"` + hint + `"`: inputs.IsSkipped}
+	for _, line := range []string{text, hint, `"` + hint} {
 		x.starts.add(line)
 	}
 }
@@ -77,7 +79,7 @@ func (x *repeats) expectLines(lines []string) {
 			continue
 		}
 		x.starts.add(line)
-		x.lines[line] = x.judgeTitle(line)
+		x.lines[line] = x.classifyTitle(line)
 		first, _, found := strings.Cut(line, x.dialect.Separator)
 		if cells := split(first, x.dialect); found && len(cells) == 1 && x.header.IsLabel(cells[0]) {
 			x.labels = append(x.labels, first+x.dialect.Separator)
@@ -86,9 +88,34 @@ func (x *repeats) expectLines(lines []string) {
 	}
 }
 
-func (x *repeats) judgeTitle(line string) inputs.Verdict {
+// expectTitles adds the lines above a header, which may come again with other words.
+func (x *repeats) expectTitles(lines []string) {
+	if x.header == nil || strings.ContainsAny(x.text, "\r\n") {
+		return
+	}
+	var titles [][]string
+	for _, line := range lines {
+		titles = append(titles, split(line, x.dialect))
+	}
+	mayHide := func(title []string) bool { return len(title) >= x.width() && x.header.MayHideAmongRows(title) }
+	if slices.ContainsFunc(titles, mayHide) {
+		x.titles = titles
+	}
+}
+
+// isHeader reports whether a line is the header again, and is skipped as such.
+func (x *repeats) isHeader(line []byte) bool {
+	return x.classify(line) == inputs.IsSkipped && x.header.Matches(split(withoutMarks(value.View(line)), x.dialect))
+}
+
+// withoutMarks drops what a join of files, or a new page, leaves at the start of a line.
+func withoutMarks(line string) string {
+	return strings.TrimPrefix(strings.TrimLeft(line, endMark+pageBreak), byteOrderMark)
+}
+
+func (x *repeats) classifyTitle(line string) inputs.RecordKind {
 	if cells := split(line, x.dialect); len(cells) >= x.width() {
-		return x.header.JudgeCopy(cells)
+		return x.header.ClassifyCopy(cells)
 	}
 	return inputs.IsSkipped
 }
@@ -118,22 +145,22 @@ func (x *repeats) expectName(name string) {
 	x.starts.add(x.indented(quoted...)...)
 }
 
-// judge takes the raw text of a record.
-func (x *repeats) judge(raw []byte) inputs.Verdict {
+// classify takes the raw text of a record.
+func (x *repeats) classify(raw []byte) inputs.RecordKind {
 	text := value.View(raw)
-	unmarked := strings.TrimPrefix(strings.TrimLeft(text, endMark+pageBreak), byteOrderMark)
+	unmarked := withoutMarks(text)
 	marked := len(unmarked) < len(text)
-	verdict, isCopy := x.lines[unmarked]
+	kind, isCopy := x.lines[unmarked]
 	switch {
 	case isFiller(raw[len(text)-len(unmarked):], x.dialect), isCopy && marked:
 		return inputs.IsSkipped
 	case isCopy:
-		return verdict
+		return kind
 	case slices.ContainsFunc(x.labels, func(label string) bool { return strings.HasPrefix(unmarked, label) }):
-		return x.judgeTitle(unmarked)
+		return x.classifyTitle(unmarked)
 	case x.header == nil, !marked && x.quotedAsRow(text):
 		return inputs.IsRow
-	case unmarked != x.spelled && !x.startsWithName(raw):
+	case unmarked != x.text && !x.startsWithName(raw):
 		return inputs.IsRow
 	}
 
@@ -141,32 +168,29 @@ func (x *repeats) judge(raw []byte) inputs.Verdict {
 	if marked && x.header.Matches(cells) {
 		return x.header.Again()
 	}
-	return x.header.Judge(cells, unmarked == x.spelled)
+	return x.header.Classify(cells, unmarked == x.text)
 }
 
-// underlines reports whether a record is a rule of dashes under the names, and no row of missing values.
-func (x *repeats) underlines(raw []byte) bool {
+// classifyBelowHeader takes the record right under the header, which may be a rule.
+func (x *repeats) classifyBelowHeader(raw []byte) inputs.RecordKind {
 	text := value.View(raw)
-	if x.width() < 2 || !strings.Contains(text, "--") {
-		return false
+	if x.header == nil || strings.Trim(text, inputs.RuleMarks+"+|: "+x.dialect.Separator) != "" {
+		return inputs.IsRow
 	}
 	cells := split(text, x.dialect)
 	// The rule of psql has no separators, and those of SAP and Markdown are inside a frame, as their header is.
 	framed := x.header.Names[0] == "" && text[0] == '|' && strings.HasSuffix(text, "|")
-	if strings.Trim(text, "-+|: ") == "" && (len(cells) == 1 || framed) {
-		return true
+	if x.width() > 1 && (len(cells) == 1 || framed) && (strings.Contains(text, "--") || strings.Contains(text, "==")) {
+		return inputs.IsSkipped
 	}
-	// SQL Server draws one under each name, and no shorter.
-	return text[0] == '-' && slices.EqualFunc(cells, x.header.Names, func(cell, name string) bool {
-		return strings.Trim(cell, "-") == "" && len(cell) >= utf8.RuneCountInString(name)
-	})
+	return x.header.ClassifyBelowHeader(cells)
 }
 
 // quotedAsRow reports whether only the first cell has quotes that the header lacks. That is how a writer marks a row.
 func (x *repeats) quotedAsRow(text string) bool {
 	quote := x.dialect.Quote
-	return text[0] == quote && x.spelled[0] != quote &&
-		strings.Count(text, string(quote)) == strings.Count(x.spelled, string(quote))+2
+	return text[0] == quote && x.text[0] != quote &&
+		strings.Count(text, string(quote)) == strings.Count(x.text, string(quote))+2
 }
 
 // startsWithName reports whether the first cell with anything in it is a name of the header. It is cheap where not.
@@ -226,6 +250,9 @@ func (p *prefixes) has(text []byte) bool {
 
 // endMark is the Ctrl-Z with which DOS and mainframe transfers end a file.
 const endMark = "\x1A"
+
+// padding is the NUL with which some programs fill up a cell, or the last block of a file.
+const padding = "\x00"
 
 // pageBreak is the form feed that a printed report has before the top of each page.
 const pageBreak = "\f"

@@ -60,7 +60,7 @@ func Sample(input spec.Input, declared encoding.Encoding, lines int) (sample Sam
 	var end tail
 	switch _, err := io.CopyN(&end, rest, maxFollowed); {
 	case errors.Is(err, io.EOF):
-		sample.End = string(bytes.TrimRight(end[bytes.IndexAny(end, "\r\n")+1:], endMark))
+		sample.End = string(bytes.TrimRight(end[bytes.IndexAny(end, "\r\n")+1:], endMark+padding))
 	case err != nil:
 		return sample, inputs.Failure(file.Name(), err)
 	}

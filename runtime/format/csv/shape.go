@@ -24,7 +24,7 @@ func (p *probe) findShape(l *layout, header []string, anyEnd bool) shape {
 	s.named = max(len(inputs.WithoutEmptyEnd(header)), slices.Max(l.columns)+1)
 	counts, filled := tally{}, map[int]bool{}
 	for r := range p.records(l.dialect) {
-		if l.repeats.judge(p.ahead[r.start:r.end]) != inputs.IsRow {
+		if l.repeats.classify(p.ahead[r.start:r.end]) != inputs.IsRow {
 			continue
 		}
 		if l.firstRow == 0 {

@@ -7,6 +7,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/shard/exchange"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // A chunk, with its index and its output, should stay in a core's own cache.
@@ -20,7 +21,9 @@ type source struct {
 	layout
 	name   string
 	stream *inputs.Stream
-	fields []cells.Field
+	// fields are the declared ones, as they are read in this file.
+	declared []spec.Field
+	fields   []cells.Field
 	// badText is the problem of a row that is not valid in the file's encoding.
 	badText string
 
@@ -39,7 +42,10 @@ type source struct {
 
 	// footerLines counts the lines below the last record, if they are this piece's.
 	footerLines int64
-	begun       bool
+	// These are set where the options leave it open. Tail is then the last bytes of the rows.
+	mayHaveStrayQuotes, mayEndInTotal bool
+	tail                              []byte
+	begun                             bool
 }
 
 func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, err error) {
@@ -67,6 +73,9 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 		firstLine: p.line, start: p.offset, handedOut: p.offset, top: p.offset, text: p.rest(),
 		badText: "the record is not valid UTF-8; set encoding to the file's, such as windows-1252",
 	}
+	s.declared = r.options.Fields
+	s.mayHaveStrayQuotes = r.options.Quote != 0 && !r.options.QuoteDeclared
+	s.mayEndInTotal = r.options.Footer == 0 && !r.options.NoFooter && piece.To == exchange.End
 	if piece.From > 0 {
 		s.firstLine, s.start, s.handedOut, s.top, s.skipped = piece.Line, piece.From, piece.From, 0, 0
 	}

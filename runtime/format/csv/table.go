@@ -16,6 +16,8 @@ type table struct {
 	rows  []row
 	// skipped holds, for each line that is passed over, the number of rows before it.
 	skipped []uint32
+	// headers holds the offset of each line that is the header again, in a file that has titles to look for.
+	headers []uint32
 	// end is where the next record starts, and lines is the number of lines before it.
 	end     int
 	lines   int64
@@ -49,7 +51,8 @@ type problem struct {
 func (p *problem) exists() bool { return p.err != nil || p.message != "" }
 
 func (t *table) clear() {
-	t.rows, t.skipped, t.end, t.lines, t.problem = t.rows[:0], t.skipped[:0], 0, 0, problem{}
+	t.rows, t.skipped, t.headers = t.rows[:0], t.skipped[:0], t.headers[:0]
+	t.end, t.lines, t.problem = 0, 0, problem{}
 }
 
 // build finds the records of a text that start before a limit. It reports false if the last of them is unfinished.
@@ -70,6 +73,14 @@ func (t *table) build(s *source, text []byte, limit int, atEnd bool) bool {
 	t.findFlaws()
 	if t.end < limit && !t.problem.exists() {
 		t.examineUnfinished(s, first, atEnd)
+	}
+	if s.repeats.titles != nil && !t.findTitles(s, atEnd) {
+		t.clear()
+		return false
+	}
+	// The last line of a file may have no line end, and so go uncounted.
+	if s.mayHaveStrayQuotes && (t.lines > int64(len(t.rows)+len(t.skipped)) || atEnd) {
+		t.findStrayQuotes(s)
 	}
 	return t.end >= limit || t.problem.exists()
 }
@@ -105,11 +116,14 @@ func (t *table) findRows(s *source, limit uint32) (first uint32) {
 				breaks, next = breaks[1:], next+1
 			}
 		}
-		switch v := s.repeats.judge(text[start:end]); v {
+		switch v := s.repeats.classify(text[start:end]); v {
 		case inputs.IsRow:
 			t.rows = append(t.rows, r)
 		case inputs.IsSkipped:
 			t.skip(start, end)
+			if s.repeats.titles != nil && s.repeats.isHeader(text[start:end]) {
+				t.headers = append(t.headers, start)
+			}
 		default:
 			t.fail(start, v.Problem())
 			return first
@@ -154,6 +168,21 @@ func (t *table) skip(start, end uint32) {
 
 func (t *table) fail(offset uint32, message string) {
 	t.problem = problem{message: message, line: t.index.LinesBefore(offset)}
+}
+
+// skipRow makes a row of one line a skipped line.
+func (t *table) skipRow(i int) {
+	at, _ := slices.BinarySearch(t.skipped, uint32(i)+1)
+	for later := range t.skipped[at:] {
+		t.skipped[at+later]--
+	}
+	t.rows, t.skipped = slices.Delete(t.rows, i, i+1), slices.Insert(t.skipped, at, uint32(i))
+}
+
+// failAtRow ends the table above a row.
+func (t *table) failAtRow(i int, message string) {
+	t.fail(t.index.Bounds[t.rows[i].first], message)
+	t.rows = t.rows[:i]
 }
 
 func (t *table) refuseOversize(start, end uint32, cells int) bool {

@@ -150,7 +150,7 @@ func (s *style) findLookalikes(fields []spec.Field) *repeats {
 	header := s.header(fields)
 	names := split(header, s.dialect())
 	x := &repeats{dialect: s.dialect()}
-	x.starts.add("-")
+	x.starts.add(strings.Split(inputs.RuleMarks, "")...)
 	x.expect(inputs.NewHeader(inputs.Bind(fields, names), "", false), names, header)
 	return x
 }
@@ -196,7 +196,7 @@ func (s *style) startsSeparator(rest string) bool {
 // needsQuotes reports whether a text would not be read back as itself without them.
 func (s *style) needsQuotes(text string) bool {
 	return text == "" || text == s.null || s.hasSpecial(text) || len(value.Trim(text)) != len(text) ||
-		strings.HasPrefix(text, byteOrderMark) || strings.HasSuffix(text, endMark)
+		strings.HasPrefix(text, byteOrderMark) || strings.HasSuffix(text, endMark) || strings.HasSuffix(text, padding)
 }
 
 func (s *style) appendQuoted(dst []byte, text string) []byte {

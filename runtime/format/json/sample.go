@@ -21,6 +21,17 @@ type SampleResult struct {
 	Strings []bool
 	// Whole says that no record was left unread.
 	Whole bool
+	// Arrays lists the arrays of objects in the first record.
+	Arrays []SampleArray
+}
+
+// SampleArray is an array of objects, which may be the rows.
+type SampleArray struct {
+	// Filter gives the array to jq. Column is its place in Header.
+	Filter string
+	Column int
+	// InEnvelope says that the keys are those that an API puts around its rows.
+	InEnvelope bool
 }
 
 // Sample reads up to a number of a file's records. Of a glob it reads the first file.
@@ -59,6 +70,12 @@ func Sample(from spec.Input, rows int) (SampleResult, error) {
 	sample.Whole = tried < rows
 	if sample.Header == nil {
 		return sample, engine.InputErrorf(s.name, 0, "the file is empty, or does not start with JSON objects")
+	}
+	for _, l := range records[0] {
+		if l.holdsRecords() {
+			array := SampleArray{s.filterFor(l), slices.Index(sample.Header, l.path), isEnvelope(l, records[0])}
+			sample.Arrays = append(sample.Arrays, array)
+		}
 	}
 	return sample, nil
 }
@@ -102,25 +119,33 @@ func (s *SampleResult) tabulate(records [][]leaf) bool {
 type leaf struct {
 	path, text string
 	kind       kind
+	// filter is the path as jq spells it, in which the point of a key such as odata.items parts nothing.
+	filter string
 }
 
 // leavesOf returns the values of a sound record, up to one more than the limit of columns.
 func leavesOf(record string) (leaves []leaf) {
 	p := newParser(newPaths(nil))
 	p.text = record
-	var walk func(at int, prefix string) int
-	walk = func(at int, prefix string) int {
+	var walk func(at int, prefix, outer string) int
+	walk = func(at int, prefix, outer string) int {
 		for at = p.space(at + 1); p.peek(at) == '"' && len(leaves) <= inputs.MaxColumns; {
 			end, _ := p.string(at)
 			path, _ := appendUnescaped([]byte(prefix), record[at+1:end-1])
-			if at = p.space(p.space(end) + 1); record[at] == '{' {
+			key := record[at:end]
+			at = p.space(p.space(end) + 1)
+			if record[at] == '{' {
 				if p.peek(p.space(at+1)) == '}' { // like a null, it is a column unless another record has keys in it
 					leaves = append(leaves, leaf{path: string(path), kind: null})
 				}
-				at = walk(at, string(path)+".")
+				at = walk(at, string(path)+".", outer+"."+key)
 			} else {
 				at = p.value(at, p.stranger, 0)
-				leaves = append(leaves, newLeaf(string(path), record, p.values[unwanted]))
+				l := newLeaf(string(path), record, p.values[unwanted])
+				if l.holdsRecords() {
+					l.filter = outer + "." + key
+				}
+				leaves = append(leaves, l)
 			}
 			if at = p.space(at); p.peek(at) == ',' {
 				at = p.space(at + 1)
@@ -128,7 +153,7 @@ func leavesOf(record string) (leaves []leaf) {
 		}
 		return at + 1
 	}
-	walk(0, "")
+	walk(0, "", "")
 	return leaves
 }
 
@@ -136,7 +161,7 @@ func newLeaf(path, record string, v span) leaf {
 	text := record[v.start:v.end]
 	if v.kind == escapedString {
 		unescaped, _ := appendUnescaped(nil, text)
-		return leaf{path, string(unescaped), plainString}
+		return leaf{path: path, text: string(unescaped), kind: plainString}
 	}
-	return leaf{path, strings.Clone(text), v.kind}
+	return leaf{path: path, text: strings.Clone(text), kind: v.kind}
 }

@@ -29,8 +29,8 @@ type source struct {
 	name   string
 	stream *inputs.Stream
 	top    *rewinder
-	// blank is set if the file has only white space, and lines if it is JSON Lines.
-	blank, lines bool
+	// blank is set if the file has only white space, lines if it is JSON Lines, and isArray if it is an array.
+	blank, lines, isArray bool
 	// A chunk is chunkSize bytes, and overlap more are read with it to hold the end of its last record.
 	chunkSize, overlap int
 
@@ -85,8 +85,9 @@ func (s *source) findLayout() {
 	if found && string(s.top.kept[start:]) == endMark && !s.top.more() {
 		found = false
 	}
-	if s.blank = !found && s.top.err != nil; !found || s.top.kept[start] != '{' {
-		s.lines = !found || s.top.kept[start] != '['
+	s.blank, s.isArray = !found && s.top.err != nil, found && s.top.kept[start] == '['
+	if !found || s.top.kept[start] != '{' {
+		s.lines = !s.isArray
 		return
 	}
 	if next, found := s.top.skip(start+1, " \t\r"); found && s.top.kept[next] == '\n' {

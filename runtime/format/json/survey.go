@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -19,29 +18,30 @@ const (
 	surveyedBytes   = 4 << 20
 )
 
-// survey reads a file up to the first record that has one of the fields, and sizes its chunks.
+// survey reads a file up to the first record that has one of the fields and is no wrapper, and sizes its chunks.
 func (r *Reader) survey(s *source) error {
 	if s.blank {
 		return inputs.Empty(s.name, r.options.Input)
 	}
 	p := newParser(r.paths)
 	var first []leaf
-	var unwrapping string
 	var count, size int
-	var found, sound, wraps bool
+	var found, sound bool
+	var wrappers wrappers
 	for text, err := range s.records() {
 		if err != nil { // it is met again, after the rows that come before it
-			found, wraps = true, false
+			found, wrappers.list = true, nil
 			break
 		}
 		count, size = count+1, size+len(text)+1
-		if p.parse(text) && first == nil {
-			first, sound = leavesOf(text), true
-			unwrapping = adviseUnwrapping(text, first)
-			wraps = r.wrapsRows(p, first)
+		if p.parse(text) {
+			if first == nil {
+				first, sound = leavesOf(text), true
+			}
+			wrappers.add(r, p)
 		}
 		found = slices.ContainsFunc(r.paths.ofField, func(slot int) bool { return p.met[slot] })
-		if found && (!wraps || count > 1) || count == surveyedRecords || size >= surveyedBytes {
+		if found && !wrappers.mayAllBe() || count == surveyedRecords || size >= surveyedBytes {
 			break
 		}
 	}
@@ -50,59 +50,22 @@ func (r *Reader) survey(s *source) error {
 		r.firstKeys = listKeys(first)
 	}
 	switch {
-	case found && wraps && count == 1:
-		return engine.InputErrorf(s.name, 0, "the file is one record, which has fewer of the fields than those inside it; "+
-			"%s; if it is the only row, set optional: true on the fields that it lacks", unwrapping)
+	case found && wrappers.mayAllBe():
+		return engine.InputErrorf(s.name, 0, "the objects in an array have the fields as well as the record around it; %s; "+
+			"if the outer record is the row, declare a string field for that array", s.adviseUnwrapping(*wrappers.list))
 	case found || !sound:
 		return nil
 	case first == nil:
 		return engine.InputErrorf(s.name, 0, "none of the fields is in the first records, which hold no values")
 	}
 	advice := "set each field's column to its key"
-	if unwrapping != "" && count == 1 {
-		advice = unwrapping
+	if wrappers.list != nil {
+		advice = s.adviseUnwrapping(*wrappers.list)
+	} else if at := slices.IndexFunc(first, leaf.holdsRecords); at >= 0 && count == 1 {
+		advice = s.adviseUnwrapping(first[at])
 	}
-	return engine.InputErrorf(s.name, 0, "none of the fields is in the first records, whose keys include %s; %s", listKeys(first), advice)
-}
-
-// wrapsRows reports whether the record just parsed lacks more of the fields than the first object of its array does.
-// What an API puts around its rows often has an id or a name of its own.
-func (r *Reader) wrapsRows(p *parser, leaves []leaf) bool {
-	at := slices.IndexFunc(leaves, leaf.holdsRecords)
-	if at < 0 {
-		return false
-	}
-	inner := leavesOf(strings.TrimSpace(leaves[at].text[1:]))
-	lead := 0
-	for i, field := range r.options.Fields {
-		inside := slices.ContainsFunc(inner, func(l leaf) bool { return l.path == pathOf(field) })
-		switch outside := p.met[r.paths.ofField[i]]; {
-		case outside && !inside:
-			lead--
-		case inside && !outside && field.Default == nil && !field.Optional:
-			lead++
-		}
-	}
-	return lead > 0
-}
-
-// adviseUnwrapping says how to get at the first array of objects in a record, if it has one.
-func adviseUnwrapping(record string, leaves []leaf) string {
-	i := slices.IndexFunc(leaves, leaf.holdsRecords)
-	if i < 0 {
-		return ""
-	}
-	path := leaves[i].path
-	filter := strconv.Quote(path)
-	if !strings.Contains(record, filter) { // its points are not those of one key, such as odata.items
-		filter = strings.ReplaceAll(filter, ".", `"."`)
-	}
-	return fmt.Sprintf("if the rows are in %.60q, that array must be the whole file, as jq '.%s' writes it",
-		path, strings.ReplaceAll(filter, "'", `\u0027`))
-}
-
-func (l leaf) holdsRecords() bool {
-	return l.kind >= other && l.text[0] == '[' && strings.HasPrefix(strings.TrimSpace(l.text[1:]), "{")
+	return engine.InputErrorf(s.name, 0,
+		"none of the fields is in the first records, whose keys include %s; %s", listKeys(first), advice)
 }
 
 func listKeys(leaves []leaf) string {

@@ -53,9 +53,9 @@ func (b *batch) reset(c calendar) {
 	b.rows, b.cells, b.text, b.calendar = b.rows[:0], b.cells[:0], b.text[:0], c
 }
 
-// adopt adds the rows of another batch, from one on.
-func (b *batch) adopt(other *batch, from int) {
-	for i := from; i < len(other.rows); i++ {
+// adopt adds a range of the rows of another batch.
+func (b *batch) adopt(other *batch, from, to int) {
+	for i := from; i < to; i++ {
 		first := len(b.cells)
 		for _, c := range other.cellsOf(i) {
 			start := len(b.text)

@@ -1,6 +1,8 @@
 package xlsx
 
 import (
+	"slices"
+
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -19,12 +21,14 @@ type table struct {
 	repeats *repeats
 	// totals holds the lines that the workbook marks as totals.
 	totals map[int64]bool
+	// end holds the last rows so far, if the options leave open whether the last is a total. Spare is its next buffer.
+	end, spare batch
 }
 
 // nextRow reads one row below a line into the batch, and reports whether there was one.
 func (s *sheet) nextRow(b *batch, below int64) (bool, error) {
 	for {
-		if err := s.fill(b, 1); err != nil || len(b.rows) == 0 || b.rows[0].line > below {
+		if _, err := s.fill(b, 1); err != nil || len(b.rows) == 0 || b.rows[0].line > below {
 			return len(b.rows) > 0, err
 		}
 	}
@@ -82,7 +86,7 @@ func (s *sheet) findTable(options *spec.ReadXLSX) (*table, error) {
 
 // passBelowHeader passes over the rows of skip_after_header. Top holds the rows so far, and ends in the header.
 func (s *sheet) passBelowHeader(t *table, top []topRow, options *spec.ReadXLSX) error {
-	header, others := top[len(top)-1], top[:len(top)-1]
+	header, others := top[len(top)-1], slices.Clone(top[:len(top)-1])
 	var b batch
 	// Blank rows count, or a row of data would be passed over in place of units that were left out.
 	t.last = t.line + int64(options.SkipAfterHeader)
@@ -92,13 +96,14 @@ func (s *sheet) passBelowHeader(t *table, top []topRow, options *spec.ReadXLSX) 
 			return err
 		}
 		if s.filled > t.last {
-			s.held.adopt(&b, 0)
+			s.held.adopt(&b, 0, 1)
 		} else {
 			others = append(others, topRowOf(&b))
 		}
 	}
 	if options.RepeatedHeader != spec.KeepRepeats {
 		t.repeats = newRepeats(inputs.NewHeader(t.binding, options.RepeatedHeader, options.Footer > 0), header, others)
+		t.repeats.expectTitles(top[:len(top)-1])
 	}
 	return nil
 }

@@ -96,6 +96,7 @@ func (r *Reader) openNext(halted <-chan struct{}) (err error) {
 		r.accounted = 1
 	}
 	r.sheet.footer, r.table.totals = r.options.Footer, r.sheet.totalsLines(r.table.columns)
+	r.sheet.lookahead = r.table.repeats.lookahead()
 	return r.Note(r.table.file, r.table.line, r.table.binding.Others()...)
 }
 
@@ -110,10 +111,10 @@ func (c *cursor) take() (int, error) {
 	r, b := c.reader, &c.batch
 	b.rows, c.trailing = b.rows[:0], 0
 	for r.sheet != nil {
-		err := r.sheet.fill(b, r.run.RowSetSize)
+		ahead, err := r.sheet.fill(b, r.run.RowSetSize)
 		c.block.Bytes += r.sheet.progress()
 		read := len(b.rows)
-		err = cmp.Or(r.keepData(b), err)
+		err = cmp.Or(r.keepData(b, ahead), err)
 		switch {
 		case len(b.rows) > 0:
 			c.table, c.accounted = r.table, r.accounted
@@ -123,6 +124,11 @@ func (c *cursor) take() (int, error) {
 			return 0, err
 		case read > 0:
 			continue
+		}
+		if err := r.refuseTotal(); err != nil {
+			return 0, err
+		}
+		switch {
 		case r.sheet.filled <= int64(r.options.Skip) && !r.options.AllowEmpty:
 			return 0, r.sheet.errorf(0, "there is nothing in it; if that is normal, set allow_empty: true%s", r.sheet.suggestOthers(&r.options))
 		case r.sheet.filled > r.accounted:
@@ -137,19 +143,23 @@ func (c *cursor) take() (int, error) {
 	return 0, nil
 }
 
-// keepData drops the rows of a batch that are no data. Its error ends the input after those that it kept.
-func (r *Reader) keepData(b *batch) (err error) {
-	kept := 0
-	for i, x := range b.rows {
+// keepData drops the rows of a batch that are no data, and those ahead. Its error ends the input after those that it
+// kept.
+func (r *Reader) keepData(b *batch, ahead int) (err error) {
+	kept, given := 0, len(b.rows)-ahead
+	if r.options.Footer == 0 && !r.options.NoFooter && given > 0 {
+		r.table.keepEnd(b, given)
+	}
+	for i, x := range b.rows[:given] {
 		if x.line <= int64(r.options.Skip) || r.table.totals[x.line] {
 			continue
 		}
-		verdict := r.table.repeats.judge(b, i)
-		if problem := verdict.Problem(); problem != "" {
+		kind := r.table.classify(b, i)
+		if problem := kind.Problem(); problem != "" {
 			err = r.sheet.errorf(x.line, "%s", report.Safe(problem))
 			break
 		}
-		if verdict == inputs.IsRow {
+		if kind == inputs.IsRow {
 			b.rows[kept] = x
 			kept++
 		}

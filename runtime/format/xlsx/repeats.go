@@ -33,8 +33,10 @@ type repeats struct {
 	header *inputs.Header
 	names  []string
 	others []topRow
-	// starts holds the keys that such a row may start with, so that nearly every row passes at a glance.
+	// starts holds the keys that such a row may start with, which tells nearly every row from them.
 	starts map[string]bool
+	// titles holds the rows above the header, if the fields could take any of them for a row.
+	titles []topRow
 }
 
 func newRepeats(header *inputs.Header, names topRow, others []topRow) *repeats {
@@ -51,9 +53,46 @@ func newRepeats(header *inputs.Header, names topRow, others []topRow) *repeats {
 	return x
 }
 
-func (x *repeats) judge(b *batch, row int) inputs.Verdict {
+func (x *repeats) expectTitles(titles []topRow) {
+	if slices.ContainsFunc(titles, func(title topRow) bool { return x.header.MayHideAmongRows(title.texts) }) {
+		x.titles = titles
+	}
+}
+
+// lookahead is the number of rows that must follow one before its kind is known.
+func (x *repeats) lookahead() int {
+	if x == nil {
+		return 0
+	}
+	return len(x.titles)
+}
+
+// classify returns the kind of a row. It looks at those below, where a header shows that the row may be a title.
+func (t *table) classify(b *batch, row int) inputs.RecordKind {
+	x := t.repeats
+	if x == nil {
+		return inputs.IsRow
+	}
+	if kind := x.classify(b, row); kind != inputs.IsRow {
+		return kind
+	}
+	if b.rows[row].line == t.last+1 {
+		kind := x.header.ClassifyBelowHeader(b.texts(row))
+		if kind == inputs.IsSkipped || kind == inputs.MayBeRule && t.last == t.line {
+			return kind
+		}
+	}
+	for distance := 1; distance <= len(x.titles) && row+distance < len(b.rows); distance++ {
+		if x.classify(b, row+distance) == inputs.IsSkipped && x.header.Matches(b.texts(row+distance)) {
+			return x.header.ClassifyAboveHeader(b.texts(row), x.titles[len(x.titles)-distance].texts)
+		}
+	}
+	return inputs.IsRow
+}
+
+func (x *repeats) classify(b *batch, row int) inputs.RecordKind {
 	cells := b.cellsOf(row)
-	if x == nil || !x.starts[keyOf(b, cells[slices.IndexFunc(cells, b.isVisible)])] {
+	if !x.starts[keyOf(b, cells[slices.IndexFunc(cells, b.isVisible)])] {
 		return inputs.IsRow
 	}
 	texts := b.texts(row)
@@ -61,7 +100,7 @@ func (x *repeats) judge(b *batch, row int) inputs.Verdict {
 		return slices.Equal(other.texts, texts) || other.texts[0] == texts[0] && x.header.IsLabel(texts[0])
 	}
 	if slices.ContainsFunc(x.others, isCopy) {
-		return x.header.JudgeCopy(texts)
+		return x.header.ClassifyCopy(texts)
 	}
-	return x.header.Judge(texts, slices.Equal(texts, x.names))
+	return x.header.Classify(texts, slices.Equal(texts, x.names))
 }

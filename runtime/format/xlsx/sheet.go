@@ -26,9 +26,9 @@ type sheet struct {
 	calendar calendar
 	totals   []totals
 
-	// The last rows that were read, up to footer of them, are held until more follow.
-	footer int
-	held   batch
+	// The last rows that were read, up to footer and lookahead of them, are held until more follow.
+	footer, lookahead int
+	held              batch
 
 	xml scanner
 	// size is the length of the XML, and counted the share of the file that has been reported as progress.
@@ -67,27 +67,32 @@ func (s *sheet) errorf(line int64, format string, args ...any) error {
 	return s.stream.Blame(s.file.Name(), err)
 }
 
-// fill reads up to a number of rows that are not blank. It gives none only at the end of the sheet.
-func (s *sheet) fill(b *batch, rows int) error {
+// fill reads up to a number of rows that are not blank. It gives none only at the end of the sheet. After those, the
+// batch has some rows ahead, which the next call gives again.
+func (s *sheet) fill(b *batch, rows int) (ahead int, _ error) {
 	b.reset(s.calendar)
-	b.adopt(&s.held, 0)
-	x := &s.xml
-	for !s.ended && x.err == nil && (len(b.rows) <= s.footer || len(b.rows) < s.footer+rows && !b.full(&s.held)) {
-		if s.ended = !x.within("sheetData"); x.name == "row" && x.opens && !s.ended {
+	b.adopt(&s.held, 0, len(s.held.rows))
+	x, held := &s.xml, s.footer+s.lookahead
+	for !s.ended && x.err == nil && (len(b.rows) <= held || len(b.rows) < held+rows && !b.full(&s.held)) {
+		s.ended = !x.within("sheetData")
+		if x.name == "row" && x.opens && !s.ended {
 			s.readRow(b)
 		}
 	}
 	kept := max(len(b.rows)-s.footer, 0)
+	if !s.ended && x.err == nil {
+		ahead = s.lookahead
+	}
 	s.held.reset(s.calendar)
-	s.held.adopt(b, kept)
+	s.held.adopt(b, kept-ahead, len(b.rows))
 	b.rows = b.rows[:kept]
 	if s.ended {
 		x.finish()
 	}
 	if x.err != nil {
-		return s.errorf(s.line, "cannot be read: %v", x.err)
+		return 0, s.errorf(s.line, "cannot be read: %v", x.err)
 	}
-	return nil
+	return ahead, nil
 }
 
 func (s *sheet) readRow(b *batch) {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
@@ -61,4 +63,47 @@ func (s *sheet) totalsLines(columns []int) map[int64]bool {
 		}
 	}
 	return lines
+}
+
+// endRows is how many rows are looked at, to tell whether the last is a total that the workbook does not mark.
+const endRows = 100
+
+// keepEnd takes the first rows of each batch in turn. It keeps one more than is looked at, to know that there were more.
+func (t *table) keepEnd(b *batch, rows int) {
+	fresh, old := min(rows, endRows+1), len(t.end.rows)
+	t.spare.reset(b.calendar)
+	t.spare.adopt(&t.end, max(old+fresh-endRows-1, 0), old)
+	t.spare.adopt(b, rows-fresh, rows)
+	t.end, t.spare = t.spare, t.end
+}
+
+// refuseTotal returns an error if the sheet, which has been read, seems to end in such a total.
+func (r *Reader) refuseTotal() error {
+	if r.table == nil {
+		return nil
+	}
+	var records [][]string
+	var lines []int64
+	for i, x := range slices.Backward(r.table.end.rows) {
+		if r.table.totals[x.line] && records == nil {
+			return nil
+		}
+		if x.line > int64(r.options.Skip) {
+			texts := r.table.end.texts(i)
+			records = append(records, append(texts, make([]string, max(r.table.width-len(texts), 0))...))
+			lines = append(lines, x.line)
+		}
+	}
+	// A note under the table has one cell.
+	last := slices.IndexFunc(records, func(cells []string) bool { return len(inputs.WithoutEmptyEnd(cells)) > 1 })
+	if last < 0 {
+		return nil
+	}
+	end := inputs.TableEnd{
+		Last: records[last], Below: last, Above: slices.Values(records[last+1:]), Whole: len(records) <= endRows,
+	}
+	if problem := end.Problem(r.options.Fields, r.table.columns); problem != "" {
+		return r.sheet.errorf(lines[last], "%s", report.Safe(problem))
+	}
+	return nil
 }

@@ -4,25 +4,28 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// Verdict is what a record below the header is.
-type Verdict uint8
+// RecordKind is what a record below the header is.
+type RecordKind uint8
 
-// The verdicts. Those with a problem end the input.
+// The kinds. Those with a problem end the input.
 const (
-	IsRow Verdict = iota
+	IsRow RecordKind = iota
 	IsSkipped
 	IsOtherHeader
 	IsDoubtful
 	IsBelowFooter
+	MayBeRule
+	MayBeTitle
 )
 
 // Problem returns the reason, if any, for which the input ends at such a record.
-func (v Verdict) Problem() string {
-	switch v {
+func (k RecordKind) Problem() string {
+	switch k {
 	case IsOtherHeader:
 		return "the header comes again here, with other columns or in another order; " +
 			"give each export a file of its own or, if this line is a row, set repeated_header: keep"
@@ -31,6 +34,12 @@ func (v Verdict) Problem() string {
 	case IsBelowFooter:
 		return "the header comes again here, so a footer may be among the rows above; " +
 			"give each export a file of its own or, if only the last has a footer, set repeated_header: skip"
+	case MayBeRule:
+		return "this line may be a row, or a rule under the header; " +
+			"set skip_after_header: 1 to drop it, or repeated_header: keep to read it"
+	case MayBeTitle:
+		return "this line may be a row, or a title of the header below it; set repeated_header: skip to drop " +
+			"such lines or, if only the top of the file has titles, set skip to their number"
 	default:
 		return ""
 	}
@@ -45,7 +54,7 @@ type Header struct {
 	lone, likeRow bool
 	// footed says that each of the exports may have left its footer above the next header.
 	footed bool
-	// trusted says that the definition has settled every doubt, with repeated_header: skip.
+	// trusted says that the definition has answered every doubt, with repeated_header: skip.
 	trusted bool
 }
 
@@ -78,16 +87,16 @@ func (h *Header) Matches(cells []string) bool {
 	return slices.EqualFunc(WithoutEmptyEnd(cells), h.Names, func(cell, name string) bool { return Fold(cell) == name })
 }
 
-// Again returns the verdict on a record that is known to be the header again.
-func (h *Header) Again() Verdict {
+// Again returns the kind of a record that is known to be the header again.
+func (h *Header) Again() RecordKind {
 	if h.footed && !h.trusted {
 		return IsBelowFooter
 	}
 	return IsSkipped
 }
 
-// Judge returns the verdict on a record. Exact says that it is spelled just as the header is.
-func (h *Header) Judge(cells []string, exact bool) Verdict {
+// Classify returns the kind of a record. Exact says that its text is the very same as the header's.
+func (h *Header) Classify(cells []string, exact bool) RecordKind {
 	doubtful := h.likeRow && !h.trusted
 	switch {
 	case doubtful && exact:
@@ -102,19 +111,81 @@ func (h *Header) Judge(cells []string, exact bool) Verdict {
 	return IsRow
 }
 
-// JudgeCopy returns the verdict on any later copy of a title, or of a line that was passed over below the header.
+// ClassifyCopy returns the kind of any later copy of a title, or of a line that was passed over below the header.
 // An opening balance above the header can equal a row, so a line that the fields might read is not skipped unasked.
-func (h *Header) JudgeCopy(cells []string) Verdict {
+func (h *Header) ClassifyCopy(cells []string) RecordKind {
 	isWord := func(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) }
-	if h.trusted || !strings.ContainsFunc(strings.Join(cells, ""), isWord) {
+	if h.trusted || !strings.ContainsFunc(strings.Join(cells, ""), isWord) || !h.mightRead(cells) {
 		return IsSkipped
 	}
+	return IsDoubtful
+}
+
+// MayHideAmongRows reports whether a title could be taken for a row, if it came again with other words.
+func (h *Header) MayHideAmongRows(title []string) bool { return len(h.Names) > 1 && h.mightRead(title) }
+
+// ClassifyAboveHeader returns the kind of a record that stands where a title stood, but above a later header. It is
+// that title if it fills the same cells, and either leaves some empty or has one of the title's words.
+func (h *Header) ClassifyAboveHeader(cells, title []string) RecordKind {
+	cells, title = WithoutEmptyEnd(cells), WithoutEmptyEnd(title)
+	if !slices.EqualFunc(cells, title, func(a, b string) bool { return (a == "") == (b == "") }) || !h.mightRead(cells) {
+		return IsRow
+	}
+	words := wordsOf(strings.Join(title, " "))
+	inTitle := func(word string) bool { return slices.Contains(words, word) }
+	hasGaps := len(title) < len(h.Names) || slices.Contains(title, "")
+	switch {
+	case !hasGaps && !slices.ContainsFunc(wordsOf(strings.Join(cells, " ")), inTitle):
+		return IsRow
+	case h.trusted:
+		return IsSkipped
+	}
+	return MayBeTitle
+}
+
+// ClassifyBelowHeader returns the kind of the record right under the header, which may be a rule of dashes or of
+// equals signs. One or two dashes may also stand for a missing value.
+func (h *Header) ClassifyBelowHeader(cells []string) RecordKind {
+	cells = WithoutEmptyEnd(cells)
+	if len(cells) != len(h.Names) {
+		return IsRow
+	}
+	drawn := true
+	for i, cell := range cells {
+		if cell == "" && h.Names[i] == "" {
+			continue
+		}
+		if cell == "" || strings.Trim(cell, cell[:1]) != "" || !strings.Contains(RuleMarks, cell[:1]) {
+			return IsRow
+		}
+		drawn = drawn && (len(cell) >= 3 || cell == "==" || cell == "--" && utf8.RuneCountInString(h.Names[i]) <= 2)
+	}
+	switch {
+	case h.listsAsNull(cells):
+		return IsRow
+	case drawn || h.trusted:
+		return IsSkipped
+	case h.mightRead(cells):
+		return MayBeRule
+	}
+	return IsRow
+}
+
+// RuleMarks are the characters with which a rule is drawn.
+const RuleMarks = "-=_"
+
+// listsAsNull reports whether every field has its cell of a record in null_if.
+func (h *Header) listsAsNull(cells []string) bool {
 	for i, column := range h.binding.Columns {
-		if column != Absent && column < len(cells) && !mightRead(h.binding.fields[i], cells[column]) {
-			return IsSkipped
+		if column != Absent && !slices.Contains(h.binding.fields[i].NullIf, cellAt(cells, column)) {
+			return false
 		}
 	}
-	return IsDoubtful
+	return true
+}
+
+func (h *Header) mightRead(cells []string) bool {
+	return MightRead(h.binding.fields, h.binding.Columns, cells)
 }
 
 // IsLabel reports whether the first cell of a title is one such as "Balance:". A later line that starts with it counts
@@ -123,10 +194,16 @@ func (h *Header) IsLabel(cell string) bool {
 	return len(cell) > 1 && strings.HasSuffix(cell, ":") && !slices.Contains(h.Names, Fold(cell))
 }
 
-// mightRead errs only towards yes.
-func mightRead(field spec.Field, text string) bool {
-	anyText := field.Type.Kind == spec.String || field.Type.Kind == spec.Bool || field.Type.Kind == spec.Bytes
-	return anyText || text == "" || strings.ContainsAny(text, "0123456789") || slices.Contains(field.NullIf, text)
+// MightRead reports whether some fields might read their columns of a record. It errs only towards yes.
+func MightRead(fields []spec.Field, columns []int, cells []string) bool {
+	for i, field := range fields {
+		text, kind := cellAt(cells, columns[i]), field.Type.Kind
+		anyText := kind == spec.String || kind == spec.Bool || kind == spec.Bytes
+		if !anyText && text != "" && !strings.ContainsAny(text, "0123456789") && !slices.Contains(field.NullIf, text) {
+			return false
+		}
+	}
+	return true
 }
 
 // resembles reports whether a record has too many of the header's names to be a row.

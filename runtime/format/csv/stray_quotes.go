@@ -1,0 +1,60 @@
+package csv
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/internal/cells"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+const strayQuotes = "the quote that opens on this line takes in lines that could each be a row; " +
+	`set quote: none if quotes are plain text, or quote: '"' if this is one cell`
+
+// findStrayQuotes ends a table above the first record that seems to be several rows, which two stray quotes have
+// joined. A program that puts no cell in quotes writes such text: "Big on one line, and 12" on a later one.
+func (t *table) findStrayQuotes(s *source) {
+	x := &t.index
+	for i, r := range t.rows {
+		start, end := x.Bounds[r.first], x.Bounds[r.first+uint32(r.bounds)]-1
+		if r.flaw == sound && x.LinesBefore(end) > x.LinesBefore(start) && s.joinsRows(t.text[start:end]) {
+			t.failAtRow(i, strayQuotes)
+			return
+		}
+	}
+}
+
+// joinsRows reports whether a record has only two quotes, and without them is lines that the fields might each read.
+func (s *source) joinsRows(record []byte) bool {
+	text, separator := value.View(record), s.dialect.Separator
+	quote := string(rune(s.dialect.Quote))
+	_, enclosed, _ := strings.Cut(text, quote)
+	enclosed, after, _ := strings.Cut(enclosed, quote)
+	separators := strings.Count(enclosed, separator)
+	isProse := (separator == "," || separator == ";") && strings.Contains(enclosed, separator+" ")
+	if separators < max(s.width-1, 1) || isProse || strings.Contains(after, quote) {
+		return false
+	}
+	lines := 0
+	for line := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == '\r' || c == '\n' }) {
+		lines++
+		cells := strings.Split(line, separator)
+		if len(cells) != s.width || !inputs.MightRead(s.declared, s.columns, cells) {
+			return false
+		}
+	}
+	// One separator may well be there by chance, above all in a number such as 1,000.
+	at := strings.Index(enclosed, separator)
+	inNumber := endsInDigit(enclosed[:at]) && startsWithDigit(enclosed[at+len(separator):])
+	return lines > 1 && (separators > 1 || s.readsDigits() && !inNumber)
+}
+
+// readsDigits reports whether any field is of a type that not every text fits.
+func (s *source) readsDigits() bool {
+	return slices.ContainsFunc(s.fields, func(f cells.Field) bool { return f.IsNumber() || f.IsTime() })
+}
+
+func endsInDigit(text string) bool { return value.IsDigits(text[max(len(text)-1, 0):]) }
+
+func startsWithDigit(text string) bool { return value.IsDigits(text[:min(len(text), 1)]) }

@@ -61,6 +61,8 @@ var (
 	unixMillis  = unixCount("milliseconds", "from_unix_millis")
 	dotNetDate  = either("counts milliseconds since 1970, as .NET writes them",
 		"take it as a string x, and compute from_unix_millis(int(regex_extract(x, `-?\\d+`, 0)))")
+	namedZone = either("ends in the name of its zone, as Java writes it",
+		"take it as a string x, and compute timestamp(split_part(x, \"[\", 1))")
 	serialDay  = either("is a plain number", "if it counts days as a spreadsheet does, give its cell a date format")
 	totalLabel = advise("is the label of a total",
 		"to drop the last line of a CSV file or a sheet, set footer: 1", "filter its row out")
@@ -86,11 +88,16 @@ func (f Fault) Advice(text string) string {
 }
 
 func (f Fault) adviceFor(text string) advice {
+	text = Trim(text)
+	if f == NotDate || f == NotTimestamp || f == AmbiguousYear {
+		if format := KnownFormat(text); format != "" {
+			return either("is a timestamp in a program's own spelling", `declare format: "`+format+`"`)
+		}
+	}
 	if a, found := remedies[f]; found {
 		return a
 	}
 	var a advice
-	text = Trim(text)
 	number := f == NotInt || f == NotFloat || f == NotDecimal
 	date := f == NotDate || f == NotTimestamp || f == NoSuchDate || f == OutOfCalendar || f == WrongFormat
 	switch {
@@ -132,6 +139,8 @@ func dateAdvice(f Fault, text string) advice {
 		return unixSeconds
 	case strings.HasPrefix(text, "/Date("):
 		return dotNetDate
+	case f == NotTimestamp && digits == len("2024") && strings.HasSuffix(text, "]"):
+		return namedZone
 	case malformed && numeric && digits == 5:
 		return serialDay
 	case malformed && numeric && digits == 13:
@@ -188,6 +197,10 @@ func numberAdvice(text string) advice {
 		return formatFor("ends in its sign", number, "N;N"+after)
 	case before == "(" && after == ")":
 		return formatFor("is in parentheses", number, "N;(N)")
+	case before == "" && (Trim(after) == "CR" || Trim(after) == "DR"):
+		gap := strings.TrimSuffix(after, Trim(after))
+		return formatFor("is a credit or a debit, of which a format has the negative one last, and only the marks "+
+			"that the file has", number, "N"+gap+"'CR';N"+gap+"'DR'")
 	case before == "" && Trim(after) == "%":
 		return formatFor("is a percentage", number, "N"+after)
 	case strings.TrimFunc(before+after, isCurrency) == "":

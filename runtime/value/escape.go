@@ -2,7 +2,9 @@ package value
 
 import (
 	"math"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 const hexDigits = "0123456789ABCDEF"
@@ -71,4 +73,25 @@ func URLEncode(a *Arena, s string) string {
 		}
 		return append(b, '%', hexDigits[c>>4], hexDigits[c&15])
 	})
+}
+
+// URLDecode undoes [URLEncode]. A percent sign that two hexadecimal digits do not follow stands for itself.
+func URLDecode(a *Arena, s string) (string, Fault) {
+	b := a.reserve(len(s))
+	for at := 0; at < len(s); at++ {
+		c := s[at]
+		if c == '+' {
+			c = ' '
+		} else if c == '%' && at+2 < len(s) {
+			if code, err := strconv.ParseUint(s[at+1:at+3], 16, 8); err == nil {
+				c, at = byte(code), at+2
+			}
+		}
+		b = append(b, c)
+	}
+	text := a.keep(b)
+	if !utf8.ValidString(text) {
+		return "", NotUTF8
+	}
+	return text, OK
 }

@@ -49,6 +49,9 @@ func FuzzEscapes(f *testing.F) {
 		if err := json.Unmarshal([]byte(JSONString(&a, s)), &back); err != nil || back != s {
 			t.Errorf("JSONString(%q) reads back as %q, %v", s, back, err)
 		}
+		if back, fault := URLDecode(&a, url.QueryEscape(s)+"%4%"); utf8.ValidString(s) && back != s+"%4%" {
+			t.Errorf("URLDecode gives %q and %v for %q", back, fault, s)
+		}
 		if back, err := url.QueryUnescape(URLEncode(&a, s)); err != nil || back != s {
 			t.Errorf("URLEncode(%q) reads back as %q, %v", s, back, err)
 		}

@@ -159,6 +159,7 @@ func TestAdvisedFormatsRead(t *testing.T) {
 	for text, want := range map[string]string{
 		"1.234,50-": "-1234.5000", "1234.5-": "-1234.5000", "7-": "-7.0000", "1 234,5678 -": "-1234.5678", "1'234.50-": "-1234.5000",
 		"(1,234.50)": "-1234.5000", "12,5 %": "0.1250", "-$1234.50": "-1234.5000", "1.234.567 €": "1234567.0000", "£5": "5.0000",
+		"12.50 CR": "12.5000", "1,200.00DR": "-1200.0000",
 	} {
 		_, fault := ParseDecimal(text, nil, 12, 4)
 		advice := fault.OnField(text)
@@ -166,6 +167,24 @@ func TestAdvisedFormatsRead(t *testing.T) {
 		if got, fault := ParseDecimal(text, notation, 12, 4); string(AppendWide(nil, got, 4)) != want {
 			t.Errorf("%s %s; then it is %s, and %s", text, advice, AppendWide(nil, got, 4), fault.Problem())
 		}
+	}
+}
+
+func TestAdvisedTimestampFormatsRead(t *testing.T) {
+	for _, text := range []string{
+		"2024-01-15-13.30.00.120000", "15-JAN-24 01.30.00.120000000 PM", "15-JAN-24 02.30.00.120000 PM +01:00",
+		"Mon Jan 15 13:30:00 UTC 2024", "15/Jan/2024:14:30:00 +0100",
+	} {
+		_, fault := ParseTimestamp(text, nil, nil)
+		_, format, _ := strings.Cut(strings.TrimSuffix(fault.OnField(text), `"`), `declare format: "`)
+		got, fault := ParseTimestamp(text, MustDates(format, spec.Spelling{}), nil)
+		if !strings.HasPrefix(string(AppendTimestamp(nil, got, nil)), "2024-01-15 13:30:00") {
+			t.Errorf("%s under %q is %s, and %s", text, format, AppendTimestamp(nil, got, nil), fault.Problem())
+		}
+	}
+	const zoned = "2024-01-15T14:30+01:00[Europe/Paris]"
+	if _, fault := ParseTimestamp(zoned, nil, nil); !strings.Contains(fault.OnField(zoned), "split_part") {
+		t.Errorf("%s %s", zoned, fault.OnField(zoned))
 	}
 }
 

@@ -43,6 +43,8 @@ func textFunctions() []Function {
 		fixed("escape_xml", "text", "The text with entities for the five characters that XML reserves.", value.EscapeXML, String, String),
 		fixed("json_string", "text", "The text as a JSON string, in its quotes.", value.JSONString, String, String),
 		fixed("url_encode", "text", "The text as a value in a URL's query, with + for a space.", value.URLEncode, String, String),
+		fixed("url_decode", "text", "The text that a value in a URL's query stands for.",
+			value.URLDecode, String, String),
 		ofBytes("md5", "The MD5 digest of text or bytes, in hexadecimal.", value.MD5, String),
 		ofBytes("sha1", "The SHA-1 digest of text or bytes, in hexadecimal.", value.SHA1, String),
 		ofBytes("sha256", "The SHA-256 digest of text or bytes, in hexadecimal.", value.SHA256, String),

@@ -28,6 +28,7 @@ func (l *library) textFunctions() []function {
 		text("escape_xml", xmlEntities.Replace),
 		text("json_string", jsonString),
 		text("url_encode", func(s string) string { return asHTMLForms.Replace(url.QueryEscape(s)) }),
+		define1("url_decode(url_encode(%s))", stringType, texts, func(s string) string { return s }),
 		define1("length(%s)", intType, texts, utf8.RuneCountInString),
 		define2("(%s + %s)", stringType, texts, parts, func(a, b string) string { return a + b }),
 		define2("contains(%s, %s)", boolType, texts, parts, strings.Contains),

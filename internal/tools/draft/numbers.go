@@ -14,8 +14,9 @@ import (
 
 var (
 	leadingZero = regexp.MustCompile(`^[-+]?0\d`)
-	// code matches what parses as a number but is not one: a telephone number, or a part such as 12E3.
-	code = regexp.MustCompile(`^(\+\d[\d ]{7,}|\d+[eE]\d+)$`)
+	// code matches what parses as a number, but may be none. Its group holds what surely is none: a telephone number,
+	// or a part such as 12E3. The rest, such as 192.168.100.200 or 555 123 456, could also be an amount.
+	code = regexp.MustCompile(`^(?:(\+\d[\d ]{7,}|\d+[eE]\d+)|\d{1,3}(?:\.[12]\d\d){3}|\d{3} \d{3} \d{3})$`)
 	// amount parts a number from the currency or percent sign before or after it.
 	amount = regexp.MustCompile(`^[-(]?([$€£¥]\pZ?)?-?\d[\d.,'\pZ]*?(\pZ?[$€£¥%])?(\)| ?-)?$`)
 )
@@ -132,7 +133,8 @@ func (v *values) asNumber(n value.Notation) *reading {
 	if best == nil {
 		return nil
 	}
-	if v.areGroupedCodes() {
+	// Amounts vary more than that.
+	if !slices.ContainsFunc(v.texts, func(text string) bool { return !code.MatchString(text) }) && v.origin != native {
 		return &reading{field: textField(doubt("may be addresses or telephone numbers; if these are amounts, write int"))}
 	}
 	var seen digits
@@ -154,12 +156,9 @@ func (v *values) asNumber(n value.Notation) *reading {
 	return best
 }
 
-var groupedCode = regexp.MustCompile(`^(\d{1,3}(\.[12]\d\d){3}|\d{3} \d{3} \d{3})$`)
-
-// areGroupedCodes reports whether every value is shaped like 192.168.100.200 or 555 123 456. Amounts vary more.
-func (v *values) areGroupedCodes() bool {
-	isOther := func(text string) bool { return !groupedCode.MatchString(text) }
-	return len(v.texts) > 0 && !slices.ContainsFunc(v.texts, isOther)
+func isSureCode(text string) bool {
+	match := code.FindStringSubmatch(text)
+	return match != nil && match[1] != ""
 }
 
 var tenthVersion = regexp.MustCompile(`^\d+\.[1-9]0$`)
@@ -225,7 +224,7 @@ func (v *values) tryNumber(n value.Notation, format string) *reading {
 		if fault == value.OK && !n.Declared() && !agrees(&shown, value.NumberConvention(text)) {
 			return false
 		}
-		return fault == value.OK && (v.origin == native || !code.MatchString(text))
+		return fault == value.OK && (v.origin == native || !isSureCode(text))
 	})
 }
 

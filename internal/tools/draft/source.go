@@ -283,6 +283,13 @@ var partOfWorkbook = regexp.MustCompile(`\[Content_Types]\.xml|_rels/\.rels|xl/(
 
 var partitionFolder = regexp.MustCompile(`(?:^|/)(\w+)=[^/]*`)
 
+// folderValue returns the expression for a key's value in the name of a folder. Hive escapes it as a URL's path, in
+// which a plus is no space, and has a word of its own for a null.
+func folderValue(key string) string {
+	escaped := fmt.Sprintf(`regex_extract(file_name(), "\\b%s=([^/]*)", 1)`, key)
+	return `null_if(url_decode(replace(` + escaped + `, "+", "%2B")), "__HIVE_DEFAULT_PARTITION__")`
+}
+
 // checkFiles tells of the files and the columns that the fields do not cover.
 func (p *Pipeline) checkFiles() {
 	s := p.source
@@ -294,8 +301,7 @@ func (p *Pipeline) checkFiles() {
 	for _, match := range partitionFolder.FindAllStringSubmatch(filepath.ToSlash(filepath.Dir(s.files[0].name())), -1) {
 		name := identifier(match[1], "folder")
 		if !slices.ContainsFunc(p.fields, func(f field) bool { return f.Name == name }) {
-			const key = `%s: 'regex_extract(file_name(), "\\b%s=([^/]*)", 1)'`
-			keys = append(keys, fmt.Sprintf(key, scalar(name), match[1]))
+			keys = append(keys, fmt.Sprintf("%s: '%s'", scalar(name), folderValue(match[1])))
 		}
 	}
 	if keys != nil {

@@ -136,6 +136,9 @@ func (v *values) asTime(monthFirst, orderKnown bool) *reading {
 	if best == nil || best.misfits != nil {
 		best = better(better(best, v.tryTime(v.timeKind(), "", "")), v.inOtherLanguage())
 	}
+	if format := value.KnownFormat(v.texts[0]); best == nil && format != "" {
+		best = v.tryTime(spec.Timestamp, format, "")
+	}
 	if best == nil {
 		return v.almostTime()
 	}

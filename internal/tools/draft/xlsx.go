@@ -26,7 +26,7 @@ func (p *Pipeline) readXLSX() error {
 		r = doubt("the workbook also has %s; to read another sheet, draft again with --sheet", listSome(first.Others))
 	}
 	if alike {
-		p.set("sheet", scalar(literal(first.Sheet)), r)
+		p.set("sheet", scalar(spec.Escape(first.Sheet)), r)
 	} else if r.doubt {
 		p.check("%s", r.text)
 	}

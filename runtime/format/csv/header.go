@@ -87,6 +87,9 @@ func (p *probe) findHeader(options *spec.ReadCSV, dialects []scan.Dialect) (l la
 	if err != nil {
 		return l, err
 	}
+	if slices.ContainsFunc(titles, func(title string) bool { return strings.HasPrefix(title, fence) }) {
+		l.repeats.expectFence()
+	}
 	l.repeats.expectTitles(titles)
 	l.repeats.expectLines(slices.Concat(titles, below))
 	l.shape = p.findShape(&l, best.cells, options.TrailingSeparator)

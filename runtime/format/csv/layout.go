@@ -124,12 +124,15 @@ func (p *probe) findLayout(options *spec.ReadCSV) (l layout, err error) {
 
 // countColumns lays out a file that has no header, by the width that most of its first records have.
 func (p *probe) countColumns(fields []spec.Field, dialects []scan.Dialect) (l layout, err error) {
+	fenced := false
 	for {
 		line, next := p.lineAt(0)
 		if next == 0 {
 			return l, nil
 		}
-		if !isFiller(line, dialects[0]) {
+		if !fenced && bytes.HasPrefix(line, []byte(fence)) {
+			fenced = true
+		} else if !isFiller(line, dialects[0]) {
 			break
 		}
 		p.pass(next)
@@ -165,5 +168,8 @@ func (p *probe) countColumns(fields []spec.Field, dialects []scan.Dialect) (l la
 		l.dialect = fitting[0]
 	}
 	l.headerWidth, l.named, l.repeats = l.width, l.width, newRepeats(l.dialect)
+	if fenced {
+		l.repeats.expectFence()
+	}
 	return l, nil
 }

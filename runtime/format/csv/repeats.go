@@ -23,6 +23,8 @@ type repeats struct {
 	text   string
 	// lines holds the kind of each of the other lines of the file's top.
 	lines map[string]inputs.RecordKind
+	// fenced says that the table stands in a block of Markdown, whose closing line is no row.
+	fenced bool
 	// labels holds the start of each of those that has a label, up to its first separator.
 	labels []string
 	// titles holds the cells of each line above the header, if the fields could take any of them for a row.
@@ -86,6 +88,14 @@ func (x *repeats) expectLines(lines []string) {
 			x.starts.add(first + x.dialect.Separator)
 		}
 	}
+}
+
+// fence starts the lines around a block of Markdown.
+const fence = "```"
+
+func (x *repeats) expectFence() {
+	x.fenced = true
+	x.starts.add(fence)
 }
 
 // expectTitles adds the lines above a header, which may come again with other words.
@@ -152,7 +162,7 @@ func (x *repeats) classify(raw []byte) inputs.RecordKind {
 	marked := len(unmarked) < len(text)
 	kind, isCopy := x.lines[unmarked]
 	switch {
-	case isFiller(raw[len(text)-len(unmarked):], x.dialect), isCopy && marked:
+	case isFiller(raw[len(text)-len(unmarked):], x.dialect), isCopy && marked, x.fenced && value.Trim(text) == fence:
 		return inputs.IsSkipped
 	case isCopy:
 		return kind

@@ -1,10 +1,8 @@
 package csv
 
 import (
-	"slices"
 	"strings"
 
-	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -36,23 +34,29 @@ func (s *source) joinsRows(record []byte) bool {
 	if separators < max(s.width-1, 1) || isProse || strings.Contains(after, quote) {
 		return false
 	}
-	lines := 0
+	lines, typed := 0, true
 	for line := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == '\r' || c == '\n' }) {
 		lines++
 		cells := strings.Split(line, separator)
 		if len(cells) != s.width || !inputs.MightRead(s.declared, s.columns, cells) {
 			return false
 		}
+		typed = typed && s.hasTypedValue(cells)
 	}
 	// One separator may well be there by chance, above all in a number such as 1,000.
 	at := strings.Index(enclosed, separator)
 	inNumber := endsInDigit(enclosed[:at]) && startsWithDigit(enclosed[at+len(separator):])
-	return lines > 1 && (separators > 1 || s.readsDigits() && !inNumber)
+	return lines > 1 && (separators > 1 || typed && !inNumber)
 }
 
-// readsDigits reports whether any field is of a type that not every text fits.
-func (s *source) readsDigits() bool {
-	return slices.ContainsFunc(s.fields, func(f cells.Field) bool { return f.IsNumber() || f.IsTime() })
+// hasTypedValue reports whether a record has something for a field that not every text fits.
+func (s *source) hasTypedValue(cells []string) bool {
+	for i, column := range s.columns {
+		if f := &s.fields[i]; (f.IsNumber() || f.IsTime()) && column != inputs.Absent && cells[column] != "" {
+			return true
+		}
+	}
+	return false
 }
 
 func endsInDigit(text string) bool { return value.IsDigits(text[max(len(text)-1, 0):]) }

@@ -90,8 +90,8 @@ package schema
 	header: *true | bool
 	// Lines to pass over first. A title above the header is skipped without it.
 	skip: *0 | (int & >=0)
-	// Lines to drop from the end of each file, such as a total. Blank ones do not count.
-	footer: *0 | (int & >=0 & <=1000)
+	// Lines to drop from the end of each file, such as a total. Blank ones do not count. Left out, a last row that looks like a total fails the run.
+	footer?: int & >=0 & <=1000
 	// Records to pass over below the header, such as a row of units.
 	skip_after_header?: int & >=0 & <=20
 	// What a line is that reads like the header. Left out, it is skipped, but fails the run where a row could read the same.

@@ -82,7 +82,7 @@ func (c *cursor) Read(k int, into *format.Column, at int) {
 		c.block.Fault(f.Name, "BAD_ENCODING", text,
 			"is not UTF-8 text; if it is not meant to be, declare the field as bytes")
 		into.Clear(at)
-	} else if !f.ReadUsual(text, f.Point(c.block), into, at) {
+	} else if !f.ReadUsual(text, f.Point(), f.Unseen(c.block), into, at) {
 		f.Read(c.block, c.row[k], into, at)
 	}
 }

@@ -1,6 +1,10 @@
 package value
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
 
 // A Convention is the decimal mark, or the order of day and month, that a value shows where its definition declares
 // none. A column that shows two opposite ones cannot be trusted: beside 20,25, the number 15.000 is not fifteen.
@@ -88,7 +92,12 @@ func NumberConventions(s string) Convention {
 	return c
 }
 
-// ShortNumberConventions is [NumberConventions] for a type that holds fewer than three decimal places.
+// RejectsThreePlaces reports whether a number is declared to have fewer than three decimal places.
+func RejectsThreePlaces(t spec.Type, spelling spec.Spelling) bool {
+	return t.Kind == spec.Decimal && t.Scale < 3 && spelling.ExtraDigits == spec.RejectDigits
+}
+
+// ShortNumberConventions is [NumberConventions] for a type that [RejectsThreePlaces].
 func ShortNumberConventions(s string) Convention { return NumberConventions(s) | FewPlaces }
 
 // DateConvention returns the convention that a date or timestamp shows, which was read with no format.

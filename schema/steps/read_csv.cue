@@ -9,8 +9,8 @@ package schema
 
 		// One or more characters, or tab. Left out, it is the one of , ; tab | under which the header appears.
 		separator?: string
-		// The character around cells that hold separators or line ends; none if there is no such character.
-		quote: *"\"" | string
+		// The character around cells that hold separators or line ends; none if there is no such character. Left out, it is ", and quotes that may be stray fail the run.
+		quote?: string
 		// A character that makes the next one plain text. After a backslash, n is a line end and N a null, as psql and MySQL write them.
 		escape?: string
 		// Lines that start with this character are skipped.

@@ -68,8 +68,11 @@ func (b *Builder) parseText(parser any, t spec.Type, x *plan.Expr, f Format, set
 	case f.Mask != "":
 	case temporal(t):
 		e.Func.Convention = Invoke(value.DateConvention).Name
-	case !marks.Declared():
-		e.Func.Convention = Invoke(value.NumberConvention).Name
+	case marks.Declared():
+	case value.RejectsThreePlaces(t, f.Spelling):
+		e.Func.Convention = Invoke(value.ShortNumberConventions).Name
+	default:
+		e.Func.Convention = Invoke(value.NumberConventions).Name
 	}
 	return e
 }

@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -28,10 +29,14 @@ func readCSV(s *lower.Step, _ *lower.Stream) *lower.Stream {
 		Separator: syntax.separator(), Comment: syntax.mark("comment"),
 		TrailingSeparator: s.Options.Get("trailing_separator").Bool(),
 	}
-	if s.Options.Get("quote").Text() != "none" {
-		options.Quote = syntax.mark("quote")
+	quote := cmp.Or(s.Options.Get("quote").Text(), `"`)
+	switch {
+	case !s.Options.Has("quote"):
+		options.Quote = syntax.impliedQuote()
+	case quote != "none":
+		options.Quote, options.QuoteDeclared = syntax.mark("quote"), true
 	}
-	if s.Options.Get("escape").Text() != s.Options.Get("quote").Text() { // a doubled quote needs no escape
+	if s.Options.Get("escape").Text() != quote { // a doubled quote needs no escape
 		options.Escape = syntax.mark("escape")
 	}
 	var charsets any
@@ -135,6 +140,16 @@ func (c *csvSyntax) separator() string {
 		return text
 	}
 	return ""
+}
+
+// impliedQuote is mark for a quote that is left out.
+func (c *csvSyntax) impliedQuote() byte {
+	if key := c.taken['"']; key != "" {
+		c.step.Errorf(c.step.Options.Get(key), diag.Conflict, "quote and %s are the same character", key).
+			Fixf("change one of them")
+	}
+	c.taken['"'] = "quote"
+	return '"'
 }
 
 func (c *csvSyntax) mark(key string) byte {

@@ -147,7 +147,8 @@ func (v *values) asNumber(n value.Notation) *reading {
 	if best.Type = seen.holder(); best.Type.Kind == spec.String {
 		best.remark, best.Format, best.misfits = note("has too many digits for a number"), "", nil
 	} else if n == (value.Notation{}) && v.origin == anyText && v.mayBeGrouped(best) {
-		best.remark = doubt(`if the points group thousands, as in 1.500 beside 12, add decimal: ","`)
+		best.Marks.Decimal = "."
+		best.remark = doubt(`if the points group thousands, as in 1.500 beside 12, write decimal: ","`)
 	} else if seen.whole == serialDigits && v.namedAsDate() {
 		best.remark = doubt("may be a spreadsheet's serial dates; if so, export them as dates")
 	} else if short, long := v.spelledTwice(); short != "" {

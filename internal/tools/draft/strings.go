@@ -79,11 +79,11 @@ func (p *Pipeline) keepStrings(grids []*grid, options spec.ReadCSV) {
 	}
 
 	s := spellingsOf(grids, options)
-	switch {
-	case s.quotedEmpty > 0 && s.empty+s.null > 0:
+	if s.quotedEmpty > 0 && s.empty+s.null > 0 {
 		p.set("keep_empty", "true", note(`the file tells "" from null`))
-	case s.empty > 0 && s.null > 0:
-		p.check(`empty strings are read as null, like \N; to keep them apart, export the strings in quotes`)
+	}
+	if options.Quote != 0 && s.empty > 0 && s.null > 0 && !slices.ContainsFunc(p.options, isQuote) {
+		p.set("quote", `'"'`, doubt(`empty cells are read as null, like \N; if they are empty strings, write none`))
 	}
 	// Where most records have blanks, those only line up the columns.
 	if s.padded > 0 && 2*s.padded < s.records && !isDump && !p.AsText {
@@ -91,3 +91,5 @@ func (p *Pipeline) keepStrings(grids []*grid, options spec.ReadCSV) {
 			excerpt(s.example))
 	}
 }
+
+func isQuote(o option) bool { return o.key == "quote" }

@@ -33,13 +33,13 @@ func (c *cursor) fillColumn(rows []row, col *column, into *format.Column) {
 		text := s.textOf(rows[at])
 		var ok, plain bool
 		switch {
-		case text == "" && !col.Required && col.Default == nil:
+		case text == "" && !col.readsEmpty:
 			into.Clear(at)
 			ok, plain = true, true
 		case into.Kind == format.String:
 			ok = c.readQuoted(s, rows[at], col, into, at)
 		default:
-			ok = col.ReadUsual(c.bareText(text), col.point, into, at)
+			ok = col.ReadUsual(c.bareText(text), col.point, col.unseen, into, at)
 			plain = ok && isPlainNumber(text, isNegative(into, at), &col.Type)
 		}
 		if !ok {
@@ -57,7 +57,7 @@ func fillAbsent(rows int, col *column, into *format.Column) {
 		into.Clear(at)
 	}
 	col.respelled = math.MaxUint64
-	if col.Required || col.Default != nil {
+	if col.readsEmpty {
 		into.Pending = math.MaxUint64
 	}
 }
@@ -84,8 +84,21 @@ func (c *cursor) fillUsual(s strip, rows []row, col *column, into *format.Column
 			}
 		}
 	}
+	if col.unseen != 0 {
+		odd |= showUnseen(s, rows, col.unseen)
+	}
 	if col.point == ',' && col.Type.Scale > 0 {
 		col.respelled = math.MaxUint64
+	}
+	return odd
+}
+
+// showUnseen returns a bit for each row whose number shows one of some conventions.
+func showUnseen(s strip, rows []row, unseen value.Convention) (odd uint64) {
+	for i, r := range rows {
+		if value.NumberConventions(s.textOf(r))&unseen != 0 {
+			odd |= 1 << (i & 63)
+		}
 	}
 	return odd
 }

@@ -45,6 +45,10 @@ type column struct {
 	// direct says that what the fast parser reads is the value.
 	direct bool
 	point  byte
+	// unseen is that of [cells.Field.Unseen].
+	unseen value.Convention
+	// readsEmpty says that an empty cell is not simply a null.
+	readsEmpty bool
 	// A bare or quoted string of at least this many bytes is its own value, and null if it is empty.
 	leastBare, leastQuoted int
 	short                  shortNumber
@@ -73,7 +77,8 @@ func (c *cursor) bind() {
 	}
 
 	for b := range c.needsCare {
-		if c.needsCare[b] = 0; b <= ' ' || b >= utf8.RuneSelf {
+		c.needsCare[b] = 0
+		if b <= ' ' || b >= utf8.RuneSelf {
 			c.needsCare[b] = 1
 		}
 	}
@@ -82,22 +87,24 @@ func (c *cursor) bind() {
 	if separator := s.dialect.Separator; len(separator) == 1 {
 		c.needsCare[separator[0]] = 0
 	}
-	if c.quote = -1; s.dialect.Quote != 0 {
+	c.quote = -1
+	if s.dialect.Quote != 0 {
 		c.quote, c.needsCare[s.dialect.Quote] = int(s.dialect.Quote), 1
 	}
 }
 
 func (c *cursor) newColumn(f *cells.Field, index int) column {
+	needsValue := f.Required || f.Default != nil
 	if index < 0 {
-		return column{absent: true, Field: f, leastBare: math.MaxInt, leastQuoted: math.MaxInt}
+		return column{absent: true, Field: f, leastBare: math.MaxInt, leastQuoted: math.MaxInt, readsEmpty: needsValue}
 	}
-	col := column{index: index, Field: f, direct: f.Direct()}
+	col := column{index: index, Field: f, direct: f.Direct(), readsEmpty: needsValue}
 	switch f.Type.Kind {
 	case spec.String:
-		if f.Required || f.Default != nil {
-			col.leastBare, col.leastQuoted = 1, 1
+		if needsValue || c.reader.isDump() || c.awaitsEmptyNull() {
+			col.readsEmpty, col.leastBare = true, 1
 		}
-		if c.reader.options.KeepEmpty {
+		if needsValue || c.reader.options.KeepEmpty {
 			col.leastQuoted = 1
 		}
 		if len(f.NullIf) > 0 || c.escapes {
@@ -107,7 +114,7 @@ func (c *cursor) newColumn(f *cells.Field, index int) column {
 			col.leastQuoted = math.MaxInt
 		}
 	case spec.Int, spec.Float, spec.Decimal:
-		col.point, col.direct = f.Point(c.block), col.direct && f.Plain()
+		col.point, col.unseen, col.direct = f.Point(), f.Unseen(c.block), col.direct && f.Plain()
 		col.short = newShortNumber(&col)
 	case spec.Bool, spec.Date, spec.Timestamp, spec.Bytes:
 	}
@@ -140,12 +147,15 @@ func (c *cursor) cell(col *column) cells.Cell {
 	if isNullEscape(text, d) {
 		return cells.Cell{}
 	}
+	if !quoted && d.Escape == 0 && col.Trim != spec.TrimNone && col.Trim != spec.TrimLeft {
+		text = strings.TrimRight(text, padding)
+	}
 	// A null_if may be spelled with the escape character.
 	if needsUnescaping(text, quoted, d) && (quoted || !slices.Contains(col.NullIf, text)) {
 		c.scratch = appendUnescaped(c.scratch[:0], text, quoted, d)
 		text = c.block.Text.Copy(c.scratch)
 	}
-	return cells.Cell{Text: text, Quoted: quoted, KeepEmpty: quoted && c.reader.options.KeepEmpty}
+	return cells.Cell{Text: text, Quoted: quoted, KeepEmpty: quoted && c.reader.options.KeepEmpty || c.reader.isDump()}
 }
 
 // Text returns a cell as it was, without its quotes, even if the record is malformed.

@@ -142,10 +142,19 @@ var exportCases = []readCase{
 	{name: "rule of psql", text: " id | name\n----+-----\n  1 | x\n", fields: "id name", rows: []string{"3: 1|x"}, skipped: 1},
 	{name: "rule of SAP", text: "|id|name|\n|-------|\n|1 |x   |\n", fields: "id name", rows: []string{"3: 1|x"}, skipped: 1},
 	{name: "rule of Markdown", text: "| id | name |\n|:---|---:|\n| 1 | x |\n", fields: "id name", rows: []string{"3: 1|x"}, skipped: 1},
-	{name: "dashes between bars", text: "id|name\n---|---\n", fields: "id name", rows: []string{"2: ---|---"}},
 	{name: "pages", text: "a,b\n1,2\n\fa,b\n3,4\n\f\n", fields: "a b", rows: []string{"2: 1|2", "4: 3|4"}, skipped: 2},
 	{name: "a row at the top of a page", text: "a,b\n1,2\n\f3,4\n", fields: "a b", rows: twoRows},
-	{name: "dashes for missing values", text: "id,name\n-,--\n", fields: "id name", rows: []string{"2: -|--"}},
+	{name: "rule between bars", text: "id|name\n---|---\n", fields: "id name", skipped: 1},
+	{name: "rule of equals signs", text: "id,name\n=====,=====\n1,x\n", fields: "id name", rows: []string{"3: 1|x"}, skipped: 1},
+	{name: "rule under one name", text: "name\n----\nx\n", fields: "name", rows: []string{"3: x"}, skipped: 1},
+	{name: "a rule or missing values", text: "id,name\n-,--\n", fields: "id name", failure: []string{"line 2", "or a rule"}},
+	{name: "a dash in one cell", text: "id,name\n1,---\n", fields: "id name", rows: []string{"2: 1|---"}},
+	{
+		name: "dashes for missing values", text: "id,name\n-,--\n", fields: "name",
+		declare: func(o *spec.ReadCSV) { o.Fields[0].NullIf = []string{"--"} }, rows: []string{"2: ∅"},
+	},
+	{name: "a block of Markdown", text: "Here:\n```csv\na\n1\n```\n", fields: "a", rows: []string{"4: 1"}, skipped: 3},
+	{name: "such a block with no header", text: "```\n1,2\n3,4\n```", fields: "a b", declare: headerless, rows: twoRows, skipped: 2},
 
 	{
 		name: "optional columns", text: "a\n1\n", fields: "x a n:int on:bool d:decimal",

@@ -54,6 +54,8 @@ func fields(list string) (parsed []spec.Field) {
 			t.Kind = spec.String
 		case kind == "decimal":
 			t.Precision, t.Scale = 8, 2
+		case kind == "milli":
+			t = spec.Type{Kind: spec.Decimal, Precision: 8, Scale: 3}
 		case kind == "wide":
 			t = spec.Type{Kind: spec.Decimal, Precision: 38, Scale: 2}
 		}

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/format"
-	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -18,11 +17,11 @@ func (c *cursor) Read(k int, into *format.Column, at int) {
 			into.SetNull(at, text == "")
 			return
 		}
-	} else if !col.absent && col.ReadUsual(c.bareText(c.slice(start, end)), col.point, into, at) {
+	} else if !col.absent && col.ReadUsual(c.bareText(c.slice(start, end)), col.point, col.unseen, into, at) {
 		return
 	}
 
-	if c.row.flaw != sound || start == end && !col.Required && col.Default == nil {
+	if c.row.flaw != sound || start == end && !col.readsEmpty {
 		into.Clear(at)
 		return
 	}
@@ -31,8 +30,11 @@ func (c *cursor) Read(k int, into *format.Column, at int) {
 	if c.block.Faults() > faults && start < end && !col.absent {
 		c.adviseOnFirstRow(col)
 	}
-	if col.point == cells.NoPoint && col.Point(c.block) != cells.NoPoint {
-		*col = c.newColumn(col.Field, col.index)
+	if col.unseen != 0 {
+		col.unseen = col.Unseen(c.block)
+	}
+	if c.reader.mayBeDump() && !col.absent {
+		c.showNull(col, c.slice(start, end))
 	}
 }
 
@@ -51,5 +53,5 @@ func (c *cursor) usualString(col *column) (text string, ok bool) {
 	text = value.Trim(c.slice(start, end))
 	plain := col.Trim == spec.TrimBare && len(text) >= max(col.leastBare, 1) && !strings.HasPrefix(text, byteOrderMark)
 	// A quote at the end may be that of a cell, or of ="01234".
-	return text, plain && int(text[len(text)-1]) != c.quote
+	return text, plain && int(text[len(text)-1]) != c.quote && !strings.HasSuffix(text, padding)
 }

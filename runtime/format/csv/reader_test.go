@@ -120,7 +120,7 @@ var encodingCases = []readCase{
 }
 
 func TestReading(t *testing.T) {
-	for _, cases := range [][]readCase{structureCases, exportCases, encodingCases, valueCases} {
+	for _, cases := range [][]readCase{structureCases, exportCases, lookalikeCases, encodingCases, valueCases} {
 		for _, c := range cases {
 			t.Run(c.name, func(t *testing.T) {
 				options := reading(c.fields, writeFile(t, filepath.Join(t.TempDir(), "in.csv"), c.text))

@@ -100,7 +100,7 @@ func (r reference) cell(text string, first bool) (value, rest string, misquoted,
 	case r.escapes:
 		value = strings.TrimSpace(escapePattern.ReplaceAllStringFunc(value, unescape))
 	default:
-		value = strings.TrimSpace(value)
+		value = strings.TrimSpace(strings.TrimRight(value, "\x00"))
 	}
 	return value, rest, misquoted, false
 }
@@ -147,7 +147,7 @@ func (r reference) headerIn(raw string) string {
 // withoutFooter returns the text above the footer, and the number of lines that it lacks.
 func (r reference) withoutFooter(body string) (string, int64) {
 	var lines []string
-	for rest := strings.TrimRight(body, "\x1A"); rest != ""; rest = rest[len(lines[len(lines)-1]):] {
+	for rest := strings.TrimRight(body, "\x1A\x00"); rest != ""; rest = rest[len(lines[len(lines)-1]):] {
 		lines = append(lines, linePattern.FindString(rest))
 	}
 	kept := len(lines)
@@ -254,6 +254,7 @@ func (r reference) differences(t testing.TB, path, body string, config engine.Co
 	text := "a" + r.separator + "b\n" + body
 	options := reading("a b", writeFile(t, path, text))
 	options.Separator, options.Footer, options.TrailingSeparator = r.separator, r.footer, r.anyEnd
+	options.QuoteDeclared, options.NoFooter = true, true
 	if r.escapes {
 		options.Escape = '\\'
 	}
@@ -327,8 +328,8 @@ func FuzzReader(f *testing.F) {
 	}
 	path := filepath.Join(f.TempDir(), "in.csv")
 	f.Fuzz(func(t *testing.T, body string, size, flags uint8) {
-		if strings.ContainsAny(body, "-_"+null) {
-			t.Skip("the reference knows no rule of dashes and no loose names, and the harness spells a null so")
+		if strings.ContainsAny(body, "-_="+null) {
+			t.Skip("the reference knows no rules and no loose names, and the harness spells a null so")
 		}
 		r := referenceFor(separators[flags>>4&3])
 		r.escapes, r.comments, r.anyEnd, r.footer = flags&1 != 0, flags&2 != 0, flags&8 != 0, int(flags>>6)

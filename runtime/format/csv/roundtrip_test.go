@@ -55,6 +55,7 @@ func roundTrip(to spec.WriteCSV, how setting, rows [][]string) string {
 		Input:   spec.Input{Paths: []string{to.Path}, Marks: to.Marks, AllowEmpty: true},
 		Heading: spec.Heading{NoHeader: to.NoHeader}, Separator: to.Separator, Quote: to.Quote, Encoding: to.Encoding, KeepEmpty: true,
 	}
+	from.QuoteDeclared, from.NoFooter = true, true
 	if to.Quoting != spec.QuoteNeeded {
 		from.RepeatedHeader = spec.KeepRepeats
 	}
@@ -113,6 +114,7 @@ func TestRowsThatLookLikeStructureAreReadBack(t *testing.T) {
 		"word":    {{"word"}, {"Word"}, {`="01"`}, {"\uFEFFword"}, {"\x1A"}},
 		"from to": {{"from", "to"}, {"TO", "from"}, {"sep=", null}, {"-", "--"}, {"x", "\x1A"}},
 		"a b":     {{"-", "--"}},
+		"c d":     {{"===", "==="}, {"x\x00", "\x00"}},
 	} {
 		for _, separator := range separators {
 			to := writing(list, path)

@@ -1,11 +1,9 @@
 package csv
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/format/csv/internal/scan"
-	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
@@ -84,22 +82,6 @@ func escaped(escape, c byte) byte {
 	return c
 }
 
-// nullEscape is the cell that is null where the escape character is a backslash.
-const nullEscape = `\N`
-
-func isNullEscape(text string, d scan.Dialect) bool {
-	return d.Escape == '\\' && value.Trim(text) == nullEscape
-}
-
-// withoutNullEscape keeps a null_if that lists [nullEscape] from also taking the text that is spelled \\N.
-func withoutNullEscape(fields []spec.Field) []spec.Field {
-	fields = slices.Clone(fields)
-	for i, f := range fields {
-		fields[i].NullIf = slices.DeleteFunc(slices.Clone(f.NullIf), func(text string) bool { return text == nullEscape })
-	}
-	return fields
-}
-
 // plainText returns a copy of a well-formed cell's content, trimmed if it is bare.
 func plainText(raw string, d scan.Dialect) string {
 	text, quoted := cutQuotes(raw, d.Quote)
@@ -109,5 +91,5 @@ func plainText(raw string, d scan.Dialect) string {
 	if text = string(appendUnescaped(nil, text, quoted, d)); quoted {
 		return text
 	}
-	return value.Trim(text)
+	return value.Trim(strings.TrimRight(text, padding))
 }

@@ -21,7 +21,7 @@ var valueCases = []readCase{
 		rows:   []string{"2: -7|1.5|2.50|123456789012345678901.25|true|2024-02-29|2024-01-05 10:00:00", "3: 7|1000.0|12.50|1.00|false|2024-01-05|∅"},
 	},
 	{name: "two faults", text: "i,b\nx,maybe\n", fields: "i:int b:bool", rows: []string{"2! NOT_INT+NOT_BOOL x,maybe"}},
-	{name: "a point among commas", text: "d,e\n1.500,\n", fields: "d:decimal", rows: []string{"2: 1.50"}},
+	{name: "a point among commas", text: "d,e\n1.500,\n0.250,\n", fields: "d:decimal", rows: []string{"2: 1.50", "3: 0.25"}},
 	{name: "a point among semicolons", text: "d;e\n1.500;\n1.50;\n", fields: "d:decimal", rows: []string{"2! AMBIGUOUS 1.500;", "3: 1.50"}},
 	{
 		name: "declared marks", text: "d;e\n1.204,50;\n12.5;\n3,5;\n", fields: "d:decimal", declare: func(o *spec.ReadCSV) { o.Marks = spec.Marks{Decimal: ",", Grouping: "."} },

@@ -67,7 +67,7 @@ func directKinds(f *cells.Field, b *engine.Block) uint8 {
 		return 0
 	case f.IsTime():
 		return 1 << plainString
-	case f.Plain() && (kind == spec.Int || f.Point(b) == '.'):
+	case f.Plain() && (kind == spec.Int || f.Point() == '.' && f.Unseen(b) == 0):
 		return 1<<number | 1<<plainString
 	}
 	return 1 << number
@@ -122,7 +122,7 @@ func (c *cursor) Read(k int, into *format.Column, at int) {
 			into.SetNull(at, false)
 			return
 		}
-		if col.ReadUsual(text, '.', into, at) {
+		if col.ReadUsual(text, '.', 0, into, at) {
 			return
 		}
 	}
@@ -151,9 +151,11 @@ func (c *cursor) readUnusual(col *column, into *format.Column, at int) {
 	case col.value.kind == number && col.IsNumber():
 		col.typed.Read(c.block, cells.Exact(text), into, at)
 		return
+	case col.IsNumber() && col.ReadUsual(text, col.Point(), col.Unseen(c.block), into, at):
+		return
 	}
 	col.Read(c.block, cells.Exact(text), into, at)
-	col.direct = directKinds(col.Field, c.block) // it may have met its first decimal point
+	col.direct = directKinds(col.Field, c.block) // its decimal point may now be sure
 }
 
 func notFiniteProblem(text string) string {

@@ -123,7 +123,7 @@ func (f *Field) Read(b *engine.Block, c Cell, into *format.Column, at int) {
 	case trimmed != "" && !f.isNullText(trimmed):
 		fault = f.parse(b, text, true, into, at)
 		if fault.ShowsConvention() {
-			b.Show(f.index, f.Name, f.convention(trimmed))
+			b.Show(f.index, f.Name, f.conventions(trimmed))
 		}
 	case f.Default != nil:
 		// A default may be spelled as the file would, or as the language does.

@@ -6,31 +6,41 @@ import (
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// NoPoint is a decimal mark that no UTF-8 text holds. With it, the fast parsers read only whole numbers.
-const NoPoint = 0xFF
+// noPoint is a decimal mark that no UTF-8 text holds. With it, the fast parsers read only whole numbers.
+const noPoint = 0xFF
 
 // Plain reports whether the fast parsers of numbers apply to the field.
 func (f *Field) Plain() bool { return f.Notation.Mask == nil }
 
-// Point returns the decimal mark for the fast parsers of a block's worker. Where none is declared, it is [NoPoint]
-// until a getter of the field has met a decimal point, since the block must be shown the first.
-func (f *Field) Point(b *engine.Block) byte {
-	point, _ := f.Notation.Point()
-	if f.Notation.Declared() || f.holdsPlaces() && b.Shown(f.index)&value.DecimalPoint != 0 {
-		return point
+// Point returns the decimal mark for the fast parsers.
+func (f *Field) Point() byte {
+	if !f.Notation.Declared() && !f.holdsPlaces() {
+		return noPoint
 	}
-	return NoPoint
+	point, _ := f.Notation.Point()
+	return point
+}
+
+// Unseen returns the conventions that the field's numbers have yet to show a block's worker. A number that shows one
+// must go through [Field.Read]. There are none if the marks are declared, or once a point is sure to be the decimal one.
+func (f *Field) Unseen(b *engine.Block) value.Convention {
+	if !f.holdsPlaces() || f.Notation.Declared() || b.Shown(f.index)&value.SurePoint != 0 {
+		return 0
+	}
+	return (value.DecimalPoint | value.SurePoint | value.PaddedPoint | value.FewPlaces) &^ b.Shown(f.index)
 }
 
 func (f *Field) holdsPlaces() bool { return f.Type.Kind == spec.Float || f.Type.Scale > 0 }
 
-// convention returns the one that a value shows, if the definition leaves that open.
-func (f *Field) convention(text string) value.Convention {
+// conventions returns those that a value shows, if the definition leaves them open.
+func (f *Field) conventions(text string) value.Convention {
 	switch {
-	case f.IsNumber() && !f.Notation.Declared():
-		return value.NumberConvention(text)
 	case f.IsTime() && f.Format == "":
 		return value.DateConvention(text)
+	case !f.IsNumber() || f.Notation.Declared():
+		return 0
+	case value.RejectsThreePlaces(f.Type, f.Spelling):
+		return value.ShortNumberConventions(text)
 	}
-	return 0
+	return value.NumberConventions(text)
 }

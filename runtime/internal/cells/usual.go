@@ -7,21 +7,21 @@ import (
 
 // ReadUsual is a quick try before [Field.Read], for a text that has nothing around it and the usual spelling of its
 // type, and whose decimal mark is point. It reports whether it has read the value, and may spoil the place if not.
-// It reads no strings or bytes, and notes no fault.
-func (f *Field) ReadUsual(text string, point byte, into *format.Column, at int) (ok bool) {
+// It reads no strings or bytes, no number that shows one of the unseen conventions, and notes no fault.
+func (f *Field) ReadUsual(text string, point byte, unseen value.Convention, into *format.Column, at int) (ok bool) {
 	switch into.Kind {
 	case format.Int:
 		into.Ints[at], ok = value.FastInt(text)
 	case format.Decimal:
 		into.Ints[at], ok = value.FastDecimal(text, point, f.Type.Precision, f.Type.Scale)
-		ok = ok && !f.doubts(text)
+		ok = ok && !f.doubts(text, unseen)
 	case format.Wide:
 		var v int64
 		v, ok = value.FastDecimal(text, point, f.Type.Precision, f.Type.Scale)
-		into.Wides[at], ok = value.Widen(v), ok && !f.doubts(text)
+		into.Wides[at], ok = value.Widen(v), ok && !f.doubts(text, unseen)
 	case format.Float:
 		into.Floats[at], ok = value.FastFloat(text, point)
-		ok = ok && !f.doubts(text)
+		ok = ok && !f.doubts(text, unseen)
 	case format.Date:
 		into.Ints[at], ok = f.UsualDate(text)
 	case format.Timestamp:
@@ -35,7 +35,9 @@ func (f *Field) ReadUsual(text string, point byte, into *format.Column, at int) 
 	return ok && f.direct && f.Plain()
 }
 
-func (f *Field) doubts(text string) bool { return f.Notation.DoubtPoint && f.Notation.Doubtful(text) }
+func (f *Field) doubts(text string, unseen value.Convention) bool {
+	return f.Notation.DoubtPoint && f.Notation.Doubtful(text) || unseen != 0 && value.NumberConventions(text)&unseen != 0
+}
 
 // UsualDate reads a date in the field's format, or else as ISO 8601.
 func (f *Field) UsualDate(text string) (int64, bool) {

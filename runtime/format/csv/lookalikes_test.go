@@ -1,0 +1,134 @@
+package csv
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+func lastLineIsRow(o *spec.ReadCSV) { o.NoFooter = true }
+
+func quoted(o *spec.ReadCSV) { o.QuoteDeclared = true }
+
+func unquoted(o *spec.ReadCSV) { o.Quote = 0 }
+
+func decimalMark(mark string) func(*spec.ReadCSV) {
+	return func(o *spec.ReadCSV) { o.Marks.Decimal = mark }
+}
+
+// lookalikeCases are lines and cells that pass for data, beside the data that they look like.
+var lookalikeCases = []readCase{
+	{
+		name: "a title that changes", text: "North,Page 1\na,b\n1,2\nSouth,Page 2\n\na,b\n3,4\n", fields: "a b",
+		rows: []string{"3: 1|2"}, skipped: 1, failure: []string{"line 4", "or a title"},
+	},
+	{
+		name: "titles that change, skipped", text: "North,\r\nPage,1\r\na,b\r\n1,2\r\nSouth,\r\nPage,2\r\n\r\na,b\r\n3,4\r\n", fields: "a b",
+		declare: repeated(spec.SkipRepeats), rows: []string{"4: 1|2", "9: 3|4"}, skipped: 6,
+	},
+	{name: "a title only at the top", text: "North,\na,b\n1,2\na,b\n3,\n", fields: "a b", rows: []string{"3: 1|2", "5: 3|∅"}, skipped: 2},
+
+	{
+		name: "stray quotes", text: "a,b,c\n0,x,1\n1,\"Big,2\n2,pipe 12\",3", fields: "a b",
+		rows: []string{"2: 0|x"}, failure: []string{"line 3", "could each be a row"},
+	},
+	{name: "an address", text: "a,b\n1,\"Main St\n7, Leeds\"\n", fields: "a:int b", rows: []string{"2: 1|Main St\n7, Leeds"}},
+	{name: "a comment with a number", text: "a,b\n1,\"paid\n1,000\"\n", fields: "a:int b", rows: []string{"2: 1|paid\n1,000"}},
+	{name: "lines that no field reads", text: "a,b,c\n1,\"x,y\np,q\",2\n", fields: "a:int", rows: []string{"2: 1"}},
+
+	{name: "empty strings in a dump", text: "a\tb\tn\n\t\\N\t1\nx\t\t\n", fields: "a b n:int", declare: dumped, rows: []string{"2: |∅|1", "3: x||∅"}},
+	{
+		name: "both kinds of null", text: "a,n\nx,\\N\ny,1\n,2\n", fields: "a n:int", declare: backslashed,
+		rows: []string{"2: x|∅", "3: y|1"}, failure: []string{"line 4", "on line 2", "quote: none"},
+	},
+	{name: "Spark's nulls", text: "a,b\n,\"\\\"\"\n,y\n", fields: "a b", declare: backslashed, rows: []string{`2: ∅|"`, "3: ∅|y"}},
+	{name: "MySQL's CR, quotes left open", text: "a\tb\n1\tx\ry\n", fields: "a b", declare: backslashed, rows: []string{"2: 1|x\ry"}},
+	{
+		name: "NUL padding", text: "a,n\nx\x00\x00,1\x00\n\x00,2\n\"y\x00\",3\n" + strings.Repeat("\x00", 600), fields: "a n:int",
+		rows: []string{"2: x|1", "3: ∅|2", "4: y\x00|3"},
+	},
+}
+
+// checkEveryWay reads a file, its slices and a pipe, and expects a part of their failure, or none.
+func checkEveryWay(t *testing.T, fields, text, failure string) {
+	t.Helper()
+	options := reading(fields, writeFile(t, filepath.Join(t.TempDir(), "in.csv"), text))
+	failures := []string{
+		read(options, setting{}).Failure,
+		read(options, setting{Config: engine.Config{Threads: 3, RowSetSize: 50}, chunkSize: 1 + len(text)/20}).Failure,
+		readtest.ReadSlices(engine.Config{}, 3, options.Fields, opener(options, 0)).Failure,
+	}
+	options.Paths = []string{"-"}
+	pipe := engine.Config{Stdin: strings.NewReader(text)}
+	for _, got := range append(failures, read(options, setting{Config: pipe, chunkSize: 1 + len(text)/20}).Failure) {
+		if !strings.Contains(got, failure) || (got == "") != (failure == "") {
+			t.Errorf("%q ends in %q, want %q", text[max(len(text)-80, 0):], got, failure)
+		}
+	}
+}
+
+func TestTotalsAreToldFromRows(t *testing.T) {
+	many := "a,n\n" + strings.Repeat("a long name of a firm,2.50\n", 2000)
+	signed := many + "refund,-1.00\n"
+	for text, line := range map[string]int{
+		"id,a,n,day\n1,Ann,10.50,2024-01-05\n2,Bob,-3.25,2024-02-25\n,Total,7.25,\n": 4,
+		"a;n\r\nx;1,50\r\ny;2,00\r\nTotal;3,50\r\n\r\n;\r\n":                         4,
+		"a,n,unit\nx,$1.50,kg\ny,($0.50),kg\nGrand total:,$1.00,kg":                  4,
+		"a,n\nx,1.25\ny,2\n,3.25\n":                                                  4,
+		"a,n\nx,1\ny,2\nz,4\nTotal of 3 firms,7\n":                                   5,
+		"a,n\nx,1\nSum,1\na,n\ny,5\nSum,5\n":                                         6,
+		"a,n\nx,1\ny,2\nTotal,3\nExported by Ann,\n":                                 4,
+		many + "Total,5000.00\n":                                                     2002,
+		many + ",5000.00\n":                                                          2002,
+		signed + "Total,4999.00\n":                                                   2003,
+
+		"a,n\nShell,10\nTotal,5\n":                                0,
+		"id,a,n\n1,Shell,5\n2,BP,7\n3,Total,4\n":                  0,
+		"a,n\nAlien,1\nHeat,2\nTotal Recall,3\n":                  0,
+		"a,n\nx,1\ny,2\n,3\n":                                     0,
+		"a,n\nMen,1\nWomen,2\nTotal,3\nMen,2\nWomen,2\nTotal,4\n": 0,
+		many + "Total,7.00\n":                                     0,
+		signed + "Total station,7.00\n":                           0,
+	} {
+		failure := ""
+		if line > 0 {
+			failure = fmt.Sprintf("line %d: this line looks like a total", line)
+		}
+		checkEveryWay(t, "a n", text, failure)
+	}
+	checkEveryWay(t, "a:int n", "a,n\n1,2\nTotal,2\n", "") // it is a reject
+}
+
+func TestPointsThatMayGroupThousands(t *testing.T) {
+	fixed, whole := strings.Repeat("12.345|\n1.500|\n", 300), strings.Repeat("250|\n", 600)
+	for _, c := range []struct {
+		fields, rows string
+		line         int
+	}{
+		{"n:float", "1.500|\n12.000|\n250|\n", 2},
+		{"n:float", whole + fixed, 602},
+		{"n:float", fixed + whole + fixed, 2},
+		{"n:decimal", "15.000|\n", 2},
+		{"n:float m:float", "1.234|2,5\n", 2},
+
+		{"n:float", fixed, 0},
+		{"n:float", fixed + "0|\n", 0},
+		{"n:float", "1.234|\n250|\n", 0},
+		{"n:float", whole + fixed + "0.125|\n" + fixed, 0},
+		{"n:float", fixed + "1234.567|\n" + whole, 0},
+		{"n:decimal", "15.000|\n2.5|\n", 0},
+		{"n:float m:float", "1.500|9.99\n250|\n", 0},
+	} {
+		failure := ""
+		if c.line > 0 {
+			failure = fmt.Sprintf("line %d: the point in n may group thousands", c.line)
+		}
+		checkEveryWay(t, c.fields, "n|m\n"+c.rows, failure)
+		checkEveryWay(t, strings.Replace(c.fields, "float", "milli", 1), "n|m\n"+c.rows, failure)
+	}
+}

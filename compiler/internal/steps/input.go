@@ -170,6 +170,7 @@ func heading(s *lower.Step) spec.Heading {
 	}
 	return spec.Heading{
 		NoHeader: lacksHeader(s), Skip: o.Get("skip").Int(), Footer: o.Get("footer").Int(),
+		NoFooter:        o.Has("footer") && o.Get("footer").Int() == 0,
 		SkipAfterHeader: o.Get("skip_after_header").Int(), RepeatedHeader: spec.Repeats(o.Get("repeated_header").Text()),
 	}
 }

@@ -50,7 +50,7 @@ func TestTypes(t *testing.T) {
 	many := strings.Repeat("12|", 199)
 	for values, want := range map[string]string{
 		"1|-20||300":            "int",
-		"1.500|12|2.250":        `decimal(18,3)  # CHECK: if the points group thousands, as in 1.500 beside 12, add decimal: ","`,
+		"1.500|12|2.250":        `{type: "decimal(18,3)", decimal: "."}  # CHECK: if the points group thousands, as in 1.500 beside 12, write decimal: ","`,
 		"25/12/2024|12/25/2024": "string  # CHECK: some dates have the day first, and others the month",
 		"0|1":                   "int",
 		"01000|75001":           "string  # has leading zeros",

@@ -81,7 +81,7 @@ func TestNothingIsLostUnsaid(t *testing.T) {
 		"an empty object": {[]string{"a.jsonl", `{"a": 1, "b": {}}`}, []string{"b: string"}},
 		"a dump": {
 			[]string{"a.txt", "1\t\\\\N\n2\t\\N\n7\t\n"},
-			[]string{"0 of 3.", "!null_if", "empty strings are read as null"},
+			[]string{"0 of 3.", "!null_if", "quote: none"},
 		},
 		"codes in groups of three": {
 			[]string{"a.csv", "ip,tel,kg\n192.168.100.200,555 123 456,1.500\n10.116.254.101,555 987 654,2.250\n"},

@@ -89,7 +89,7 @@ func nameTable(s *lower.Step, in *lower.Stream, options *spec.WriteTable) (choos
 	for piece := range spec.Pieces(table.Text()) {
 		switch name, isField := strings.CutPrefix(piece.Text, "row."); {
 		case !piece.IsName:
-			options.Table += strings.ReplaceAll(piece.Text, "${", "$${")
+			options.Table += spec.Escape(piece.Text)
 		case isField:
 			options.Table += spec.Hole
 			choose(name, table.PosAt(piece.Offset), "")

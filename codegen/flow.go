@@ -63,7 +63,7 @@ func (w *worker) op(step int, op plan.Op) {
 		w.let(op)
 	case *plan.Count:
 		w.when(w.passes(op.When), func() { w.count(op) })
-	case *plan.CountLane:
+	case *plan.CountPartition:
 		w.countPartition(step, op)
 	case *plan.Number:
 		w.numberRow(step, op)
@@ -117,7 +117,7 @@ func (w *worker) count(op *plan.Count) {
 	w.increase(counts.at(id(w.counters[op.Counter])), op.By)
 }
 
-func (w *worker) countPartition(step int, op *plan.CountLane) {
+func (w *worker) countPartition(step int, op *plan.CountPartition) {
 	counts := w.perPass(w.Steps[step].Name+" by partition", sliceOf(id("int64")), block.dot("Lanes").call(w.step(step)))
 	w.increase(counts.at(w.eval(op.Partition, "").value), nil)
 }

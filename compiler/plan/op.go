@@ -1,8 +1,6 @@
 package plan
 
-import (
-	"github.com/sluice-etl/sluice/runtime/spec"
-)
+import "github.com/sluice-etl/sluice/runtime/spec"
 
 // Op is one operator of a flow.
 type Op interface {
@@ -26,8 +24,8 @@ type Count struct {
 	By *Expr
 }
 
-// CountLane adds the row to the count of its partition.
-type CountLane struct{ Partition *Expr }
+// CountPartition adds the row to the count of its partition.
+type CountPartition struct{ Partition *Expr }
 
 // Number defines a column that orders the rows that pass here.
 type Number struct{ Column *Column }

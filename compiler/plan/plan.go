@@ -5,7 +5,11 @@
 // between loops or between phases, a [Carry] lists the columns that are still needed.
 package plan
 
-import "github.com/sluice-etl/sluice/runtime/spec"
+import (
+	"slices"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
 
 // Pipeline is a checked pipeline, ready to be written as Go.
 type Pipeline struct {
@@ -180,4 +184,31 @@ type Route struct {
 	// Swimlane marks a hop on which every row stays in its partition.
 	Swimlane bool
 	Reason   string
+}
+
+// Walk visits a flow and every flow that its rows can reach within the loop.
+func (f *Flow) Walk(visit func(*Flow)) {
+	visit(f)
+	for _, op := range f.Ops {
+		switch op := op.(type) {
+		case *Divert:
+			op.To.Walk(visit)
+		case *Drain:
+			op.Body.Walk(visit)
+		case *Guard:
+			if op.Rejects != nil {
+				op.Rejects.Walk(visit)
+			}
+		}
+	}
+	for _, next := range f.Next {
+		next.Walk(visit)
+	}
+}
+
+// Steps returns the steps that are fused in the loop, in the order of the definition.
+func (l *Loop) Steps() (steps []int) {
+	l.Body.Walk(func(f *Flow) { steps = append(steps, f.Step) })
+	slices.Sort(steps)
+	return slices.Compact(steps)
 }

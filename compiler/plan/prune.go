@@ -53,7 +53,9 @@ func (p *Phase) prune() {
 func (c *Carry) take(needed columnSet) {
 	c.Columns = needed.sorted()
 	if c.Offered != nil {
-		c.Columns = slices.DeleteFunc(c.Columns, func(column *Column) bool { return !slices.Contains(c.Offered, column) })
+		c.Columns = slices.DeleteFunc(c.Columns, func(column *Column) bool {
+			return !slices.Contains(c.Offered, column)
+		})
 	}
 	needed.drop(c.Columns...)
 }
@@ -150,7 +152,7 @@ func (op *Count) reach(needed columnSet) bool {
 	return true
 }
 
-func (op *CountLane) reach(needed columnSet) bool {
+func (op *CountPartition) reach(needed columnSet) bool {
 	needed.read(op.Partition)
 	return true
 }

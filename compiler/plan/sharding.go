@@ -1,12 +1,10 @@
 package plan
 
-import (
-	"slices"
-)
+import "slices"
 
 // Spread says how a phase runs when the run has shards. In its zero value, the last phase of the run does the work.
 type Spread struct {
-	// Round is the scan in which shards do the work, from 1.
+	// Round is the round of the run in which shards do the work, from 1.
 	Round int
 	// Whole gives the work to one shard, for a table that the others need.
 	Whole bool

@@ -63,7 +63,7 @@ type Grouping struct {
 	// Rows is the column of the state that counts the group's rows.
 	Rows *Column
 	// Merges fold the state of some later rows into the state, with the result that the rows would give. Not every
-	// column has one. Later gives the column that stands for each one's twin in that state.
+	// column has one. Later gives, for each, the column that holds it in that later state.
 	Merges []Update
 	Later  map[*Column]*Column
 	// Always gives one group even when there are no rows. It needs a grouping without keys.

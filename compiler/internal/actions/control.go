@@ -49,12 +49,8 @@ func check(a *action) plan.Invoke {
 	source := a.options.LongForm().Get("that")
 	a.Detail = strings.TrimSpace(source.Text())
 	message := cmp.Or(a.prose(a.options.Get("message")), "the check is not true: "+spec.Escape(a.Detail))
-	e := a.Compile(source, a, "", a.Diags)
+	e := a.ConditionIn(a, source, "")
 	if e == nil {
-		return plan.Invoke{}
-	}
-	e, err := expr.AsCondition(e)
-	if !a.Fine(source, diag.TypeMismatch, err) {
 		return plan.Invoke{}
 	}
 	return task("workflow", "Check", expr.IsTrue(e), message)

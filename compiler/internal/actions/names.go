@@ -3,7 +3,6 @@ package actions
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -27,11 +26,6 @@ type reading struct {
 	pos diag.Pos
 }
 
-var (
-	variableName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
-	builtIn      = regexp.MustCompile(`^(PROJECT_HOME$|(run|row|failure)\.)`)
-)
-
 var failureNames = []string{"failure.action", "failure.message", "failure.details"}
 
 func (w *workflow) param(name string) *spec.Param {
@@ -44,7 +38,7 @@ func (w *workflow) param(name string) *spec.Param {
 // define notes that the action sets a variable.
 func (a *action) define(name string, t spec.Type, pos diag.Pos) {
 	switch v := a.variables[name]; {
-	case !variableName.MatchString(name) || builtIn.MatchString(name):
+	case !lower.IsFreeName(name) || strings.HasPrefix(name, "failure."):
 		a.Diags.Errorf(pos, diag.BadValue, "a variable cannot be called %q", name).
 			Fixf("use letters, digits, _, - and . only; PROJECT_HOME and names that start with run., " +
 				"row. or failure. are built in")

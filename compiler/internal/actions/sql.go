@@ -14,7 +14,9 @@ import (
 
 func sql(a *action) plan.Invoke {
 	connection := a.Connect(a.options.Get("connection"))
-	options := spec.SQL{AutoCommit: !a.options.Get("transaction").Bool(), DefinitionsCommit: connection.Driver.DefinitionsCommit}
+	options := spec.SQL{
+		AutoCommit: !a.options.Get("transaction").Bool(), DefinitionsCommit: connection.Driver.DefinitionsCommit,
+	}
 	for _, statement := range a.options.Get("statements").Items() {
 		options.Statements = append(options.Statements, a.template(statement, use{shown: true}))
 		a.noteStatement(statement)
@@ -46,8 +48,10 @@ func (a *action) boundValues(statement *load.Node) (params []spec.Param) {
 			continue
 		}
 		if steps.InsideSQL(text[:piece.Offset]) {
-			a.Diags.Errorf(statement.PosAt(piece.Offset), diag.BadValue, "${%s} is sent as a bound value, so it cannot stand in quotes or in a comment", piece.Text).
-				Fixf("write it bare, as in \"WHERE day = ${%s}\"; join it to other text with SQL's own functions", piece.Text)
+			a.Diags.Errorf(statement.PosAt(piece.Offset), diag.BadValue,
+				"${%s} is sent as a bound value, so it cannot stand in quotes or in a comment", piece.Text).
+				Fixf("write it bare, as in \"WHERE day = ${%s}\"; join it to other text with SQL's own functions",
+					piece.Text)
 		}
 		t, isParam := a.ParamType(piece.Text)
 		if v := a.variables[piece.Text]; v != nil {
@@ -59,7 +63,8 @@ func (a *action) boundValues(statement *load.Node) (params []spec.Param) {
 	}
 	for at, c := range strings.TrimRight(text, "; \t\r\n") {
 		if c == ';' && params != nil && !steps.InsideSQL(text[:at]) {
-			a.Diags.Errorf(statement.PosAt(at), diag.BadValue, "a statement with bound values must stand alone").Fixf("make statements a list, with one in each item")
+			a.Diags.Errorf(statement.PosAt(at), diag.BadValue, "a statement with bound values must stand alone").
+				Fixf("make statements a list, with one in each item")
 			break
 		}
 	}

@@ -31,6 +31,8 @@ type Shape struct {
 	Role Role
 	// Branches returns the names of the steps that it sends some rows to, and Sides of those that it consults.
 	Branches, Sides func(options *load.Node) []*load.Node
+	// JoinsSide is set if the rows of its side go on through it, and are not only looked at.
+	JoinsSide bool
 	// Awaits returns the names of the steps that must have ended before it starts, though it takes no rows from them.
 	Awaits func(options *load.Node) []*load.Node
 	// SendsAll reports whether the branches take every row.

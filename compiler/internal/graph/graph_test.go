@@ -24,7 +24,7 @@ var shapes = map[string]graph.Shape{
 	"map":    {},
 	"switch": {Branches: option("to"), SendsAll: func(options *load.Node) bool { return options.Has("all") }},
 	"lookup": {Sides: option("side")},
-	"join":   {Role: graph.Stateful, Sides: option("side")},
+	"join":   {Role: graph.Stateful, Sides: option("side"), JoinsSide: true},
 	"log":    {Role: graph.Effect},
 	"write":  {Role: graph.Sink},
 	"load":   {Role: graph.Sink, TakesTurns: true},

@@ -175,7 +175,7 @@ func (g *Graph) wireFromAbove(step *Step, targetsKnown bool) {
 func (g *Graph) markRejectPaths() {
 	for _, step := range g.Order {
 		step.OnlyRejects = step.Role != Source && !slices.ContainsFunc(step.In, func(hop *Hop) bool {
-			brings := hop.Kind != spec.SideHop || step.Kind == "join" || step.Kind == "diff"
+			brings := hop.Kind != spec.SideHop || step.JoinsSide
 			return brings && hop.Kind != spec.RejectHop && !hop.From.OnlyRejects
 		})
 	}

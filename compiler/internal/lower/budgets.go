@@ -43,7 +43,7 @@ func (id identity) base(g *budget) *plan.Expr {
 	return g.number(id.bases[0])
 }
 
-// newIdentity makes a base of the stream's rows. Whole says that they are all the rows of the phase.
+// newIdentity makes the stream's rows a base of their own. Whole says that they are all the rows of the phase.
 func (s *Stream) newIdentity(name string, whole bool) identity {
 	b := &base{Base: spec.Base{Name: name}, phase: s.phase}
 	if whole {
@@ -93,11 +93,13 @@ func (s *Step) uniteIdentities(inputs []*Stream) (united identity) {
 			}
 		}
 	}
-	united.which, united.position = s.phi("source", inputs, numbers), s.phi("position", inputs, positions).Expr()
+	united.which = s.mergedColumn("source", inputs, numbers)
+	united.position =
+		s.mergedColumn("position", inputs, positions).Expr()
 	return united
 }
 
-// identify tells a guard which row of its budget it has before it.
+// identify gives a guard the base and the position of each row, by which its budget counts a row once.
 func (s *Stream) identify(op *plan.Guard) {
 	id, g := s.inStep, &s.step.budget
 	if s.step.SharesOnError {
@@ -137,7 +139,8 @@ func (p *Pipeline) declareBudget(steps []int, bases budget, onError *load.Node) 
 		b.Phase = slices.Index(p.Plan.Phases, b.phase)
 		budget.Bases = append(budget.Bases, b.Base)
 	}
-	budget.MaxErrors, budget.MinRows = p.PublicTemplate(onError.Get("max_errors")), p.PublicTemplate(onError.Get("min_rows"))
+	budget.MaxErrors = p.PublicTemplate(onError.Get("max_errors"))
+	budget.MinRows = p.PublicTemplate(onError.Get("min_rows"))
 	budget.MaxPercent = p.PublicTemplate(onError.Get("max_percent"))
 	p.Plan.Budgets = append(p.Plan.Budgets, budget)
 
@@ -145,10 +148,13 @@ func (p *Pipeline) declareBudget(steps []int, bases budget, onError *load.Node) 
 	case onError.Broken():
 	case IsFixed(percent) && !p.Fine(percent, diag.BadValue, p.checkPercent(percent.Text())):
 	case percent == nil && budget.MaxErrors == "":
-		p.Diags.Warnf(onError.Pos(), diag.WeakThreshold, "this on_error has no limit, so a run that rejects every row still succeeds").
-			Fixf("add \"max_percent: 2, min_rows: 5000\" or max_errors; \"max_percent: 100\" says that any number is meant")
+		p.Diags.Warnf(onError.Pos(), diag.WeakThreshold,
+			"this on_error has no limit, so a run that rejects every row still succeeds").
+			Fixf(`add "max_percent: 2, min_rows: 5000" or max_errors; "max_percent: 100" says that any number is meant`)
 	case percent != nil && budget.MinRows == "" && percent.Text() != "100":
-		p.Diags.Warnf(percent.Pos(), diag.WeakThreshold, "without min_rows, one bad row at the start is 100%% and fails the run").Fixf("add \"min_rows: 5000\"")
+		p.Diags.Warnf(percent.Pos(), diag.WeakThreshold,
+			"without min_rows, one bad row at the start is 100%% and fails the run").
+			Fixf("add \"min_rows: 5000\"")
 	}
 }
 

@@ -1,9 +1,10 @@
 package lower
 
 import (
-	"strings"
+	"slices"
 
 	"github.com/sluice-etl/sluice/compiler/internal/graph"
+	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/internal/redact"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -24,7 +25,8 @@ func (p *Pipeline) endpoints() (all []spec.Endpoint) {
 			endpoint.Table = o.Get("schema").Text() + "." + endpoint.Table
 		}
 		for _, field := range s.fieldsOutside() {
-			endpoint.Fields = append(endpoint.Fields, spec.EndpointField{Name: field.Name, Type: field.Column.Type.String()})
+			endpoint.Fields = append(endpoint.Fields,
+				spec.EndpointField{Name: field.Name, Type: field.Column.Type.String()})
 		}
 		all = append(all, endpoint)
 	}
@@ -47,13 +49,19 @@ func (s *Step) fieldsOutside() (fields []Field) {
 	return fields
 }
 
-// wording returns a step's [spec.Step.Wording].
-func wording(s *graph.Step) string {
-	if s.Kind == "abort" {
-		return s.Options.Get("message").Text()
+// asksForStorage looks for s3:// wherever a text is a path, or may become one.
+func (p *Pipeline) asksForStorage() bool {
+	asks := len(p.Definition.Get("storage").Items()) > 0
+	for _, param := range p.Plan.Params {
+		asks = asks || spec.IsRemote(param.Default)
 	}
-	if path := s.Options.Get("path").Text(); strings.Contains(path, "${row.") {
-		return path
+	look := func(n *load.Node) { n.Scalars("", func(_, text string) { asks = asks || spec.IsRemote(text) }) }
+	for _, node := range slices.Concat(p.Definition.Get("steps").Items(), p.Definition.Get("actions").Items()) {
+		look(node.Get("set"))
+		for _, entry := range node.Entries() {
+			look(entry.Value.Get("path"))
+			look(entry.Value.Get("params"))
+		}
 	}
-	return ""
+	return asks
 }

@@ -7,11 +7,11 @@ import (
 	"github.com/sluice-etl/sluice/compiler/plan"
 )
 
-// explosion is what a stream knows of an explode earlier in its phase. Behind one, a block can hold a long text
+// afterExplode is what a stream knows of an explode earlier in its phase. Behind one, a block can hold a long text
 // thousands of times, so no copy of it may be made for every row at once.
-type explosion struct {
+type afterExplode struct {
 	exploded bool
-	// texts holds the strings that have been computed since, and can as well be computed later.
+	// texts holds the strings that have been computed since. A drain computes them again, so that they need not wait.
 	texts []plan.Let
 }
 
@@ -31,7 +31,8 @@ func (s *Stream) noteText(let plan.Let) {
 	}
 }
 
-// needsLoop reports whether an operation reads the source's cursor, or has a convention to show the judge.
+// needsLoop reports whether an operation reads the source's cursor, or parses by a convention that the
+// engine checks across rows.
 func needsLoop(e *plan.Expr) bool {
 	return e.Kind == plan.Cell || e.Kind == plan.Call && e.Func.Convention != ""
 }

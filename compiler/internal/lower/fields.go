@@ -6,6 +6,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // Field is a column under the name that the definition knows it by.
@@ -18,8 +19,13 @@ type Field struct {
 	ChangedBy *Step
 }
 
-// Expr returns the field's value.
-func (f Field) Expr() *plan.Expr { return f.Column.Expr() }
+// Expr returns the field's value; nil if it has no column, after a mistake.
+func (f Field) Expr() *plan.Expr {
+	if f.Column == nil {
+		return nil
+	}
+	return f.Column.Expr()
+}
 
 // Columns returns the column of each field.
 func Columns(fields []Field) []*plan.Column {
@@ -39,6 +45,14 @@ func Names(fields []Field) []string {
 	return names
 }
 
+// Specs returns the name and the type of each field.
+func Specs(fields []Field) (specs []spec.Field) {
+	for _, field := range fields {
+		specs = append(specs, spec.Field{Name: field.Name, Type: field.Column.Type})
+	}
+	return specs
+}
+
 // IndexOf returns the place of a name among fields, or -1.
 func IndexOf(fields []Field, name string) int {
 	return slices.IndexFunc(fields, func(f Field) bool { return f.Name == name })
@@ -47,20 +61,20 @@ func IndexOf(fields []Field, name string) int {
 // Row is the fields of a stream.
 type Row struct {
 	Fields []Field
-	// Open says that a mistake may have hidden fields, and doubtful lists some that it has.
-	Open     bool
-	doubtful []string
+	// Open says that a mistake may have hidden fields, and hidden lists some that it has.
+	Open   bool
+	hidden []string
 }
 
 func (r Row) clone() Row {
-	return Row{Fields: slices.Clone(r.Fields), Open: r.Open, doubtful: slices.Clip(r.doubtful)}
+	return Row{Fields: slices.Clone(r.Fields), Open: r.Open, hidden: slices.Clip(r.hidden)}
 }
 
 // HasField reports whether the row has a field.
 func (r *Row) HasField(name string) bool { return IndexOf(r.Fields, name) >= 0 }
 
 // Incomplete reports whether a mistake has hidden any field.
-func (r *Row) Incomplete() bool { return r.Open || len(r.doubtful) > 0 }
+func (r *Row) Incomplete() bool { return r.Open || len(r.hidden) > 0 }
 
 // Set replaces a field in its place, or adds one. With a nil column, it notes that a mistake has hidden the field.
 func (r *Row) Set(name string, column *plan.Column) {
@@ -68,7 +82,7 @@ func (r *Row) Set(name string, column *plan.Column) {
 	switch {
 	case column == nil:
 		r.Remove(name)
-		r.doubtful = append(r.doubtful, name)
+		r.hidden = append(r.hidden, name)
 	case at >= 0:
 		r.Fields[at].Column = column
 	default:
@@ -86,17 +100,17 @@ func (r *Row) Find(name string, pos diag.Pos, diags *diag.List) (Field, *diag.Di
 	if at := IndexOf(r.Fields, name); at >= 0 {
 		return r.Fields[at], nil
 	}
-	if r.Open || slices.Contains(r.doubtful, name) {
+	if r.Open || slices.Contains(r.hidden, name) {
 		return Field{}, nil
 	}
 	return Field{}, diags.Errorf(pos, diag.UnknownField, "there is no field %q", name).Suggest(name, Names(r.Fields))
 }
 
-// Find is [Row.Find] for a field that the stream's step makes use of, unless it is a select, which only lists it.
+// Find is [Row.Find], and notes that the stream's step makes use of the field.
 func (s *Stream) Find(name string, pos diag.Pos, diags *diag.List) (Field, *diag.Diagnostic) {
 	field, unknown := s.Row.Find(name, pos, diags)
-	if s.step.Kind != "select" {
-		s.step.consulted[origination{field.ChangedBy, name}] = true
+	if !s.step.kinds[s.step.Kind].OnlyListsFields {
+		s.step.usedFields[madeField{field.ChangedBy, name}] = true
 	}
 	return field, unknown
 }
@@ -133,7 +147,7 @@ func (s *Stream) AllNamed(names *load.Node) (fields []Field, all bool) {
 
 // Add gives the stream a field that must not replace one.
 func (s *Stream) Add(name string, column *plan.Column, pos diag.Pos, fix string) {
-	if IndexOf(s.Fields, name) >= 0 {
+	if s.HasField(name) {
 		s.step.Diags.Errorf(pos, diag.DuplicateName, "the rows already have a field %q", name).Fixf("%s", fix)
 	}
 	s.Set(name, column)

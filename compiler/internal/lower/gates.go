@@ -38,7 +38,7 @@ func (s *Stream) Occurrences(keys ...*plan.Expr) *plan.Expr {
 	return earlier.Expr()
 }
 
-// CountOccurrences is Occurrences for a column that is already spoken of.
+// CountOccurrences is Occurrences with a given column for the answer, which expressions may already refer to.
 func (s *Stream) CountOccurrences(earlier *plan.Column, keys ...*plan.Expr) {
 	part := s.step.Part("keys", Constructor("op/join", "NewOccurrences"))
 	s.Gate(&plan.Gate{Kind: plan.Occurrences, Part: part, Answer: earlier}, plan.Keys{Hashed: true, Hash: keys})
@@ -46,7 +46,8 @@ func (s *Stream) CountOccurrences(earlier *plan.Column, keys ...*plan.Expr) {
 
 // OutOfOrder returns whether each row sorts before the one before it.
 func (s *Stream) OutOfOrder(keys []SortKey) *plan.Expr {
-	gate := &plan.Gate{Kind: plan.OrderCheck, Part: s.step.Part("order", Constructor("op/sorter", "NewOrderCheck")), Answer: s.step.Column("outOfOrder", expr.Bool, false)}
+	part := s.step.Part("order", Constructor("op/sorter", "NewOrderCheck"))
+	gate := &plan.Gate{Kind: plan.OrderCheck, Part: part, Answer: s.step.Column("outOfOrder", expr.Bool, false)}
 	s.Gate(gate, s.orderKeys(keys))
 	return gate.Answer.Expr()
 }
@@ -70,7 +71,9 @@ func (s *Stream) Probe(t Table, keys []*plan.Expr) *plan.Expr {
 	}
 	part, taken := s.step.Part("table", Constructor("op/join", "NewIndex", options)), offer(t.Offered)
 	part.Shipping = "the whole table goes to each process that looks rows up in it"
-	t.Rows.Store(&plan.Store{Target: plan.Target{Part: part}, Keys: plan.Keys{Hashed: true, Hash: t.Keys}, Carry: taken})
+	t.Rows.Store(&plan.Store{
+		Target: plan.Target{Part: part}, Keys: plan.Keys{Hashed: true, Hash: t.Keys}, Carry: taken,
+	})
 
 	// A table that is built from these very rows is complete only once they have all gone by.
 	if waitsFor(t.Rows.phase, s.phase) {
@@ -84,7 +87,9 @@ func (s *Stream) Probe(t Table, keys []*plan.Expr) *plan.Expr {
 
 // TakeFrom gives each row some columns of the one row of groups that has its key.
 func (s *Stream) TakeFrom(groups *Stream, keys []*plan.Expr, groupKeys, taken []*plan.Column) {
-	s.Probe(Table{Rows: groups, Keys: plan.Refs(groupKeys), KeyNames: make([]string, len(keys)), OnDuplicate: spec.FirstWins, Offered: taken}, keys)
+	table := Table{Rows: groups, Keys: plan.Refs(groupKeys), KeyNames: make([]string, len(keys))}
+	table.OnDuplicate, table.Offered = spec.FirstWins, taken
+	s.Probe(table, keys)
 }
 
 // Totals gives each row the final state of its group.

@@ -9,13 +9,14 @@ import (
 )
 
 // Join returns every pair of a full outer join, with the columns that say what each consists of. The pairs have no
-// fields yet, but the columns that are offered, which must be able to be null.
+// fields yet, only the offered columns, which must be nullable.
 func (s *Step) Join(left, right JoinSide) (*Stream, *plan.Pairs) {
 	pairs := &plan.Pairs{
 		Part:    s.Part("", Constructor("op/join", "NewJoin")),
 		HasLeft: s.Column("hasLeft", expr.Bool, false), HasRight: s.Column("hasRight", expr.Bool, false),
-		FirstOfLeft: s.Column("firstOfLeft", expr.Bool, false), FirstOfRight: s.Column("firstOfRight", expr.Bool, false),
-		Matches: s.Column("matches", expr.Int, false),
+		FirstOfLeft:  s.Column("firstOfLeft", expr.Bool, false),
+		FirstOfRight: s.Column("firstOfRight", expr.Bool, false),
+		Matches:      s.Column("matches", expr.Int, false),
 	}
 	pairs.Part.Shipping = shippedWhole
 	// A pair has the origin of its left row, if it has one.
@@ -29,8 +30,8 @@ func (s *Step) Join(left, right JoinSide) (*Stream, *plan.Pairs) {
 		}
 	}
 	pairs.Left, pairs.Right = left.store(pairs.Part, "Left"), right.store(pairs.Part, "Right")
-	out := s.NewPhase(pairs, left.Rows, right.Rows)
-	out.origin, out.departure = from, left.Rows.departure
+	out := s.newPhase(pairs, left.Rows, right.Rows)
+	out.origin, out.changes = from, left.Rows.changes
 	out.countPairs(pairs, left.Rows, right.Rows)
 	return out, pairs
 }
@@ -54,7 +55,7 @@ func (s *Stream) countPairs(pairs *plan.Pairs, left, right *Stream) {
 	}
 	s.balance("list of matches", []int{s.CountAs(firstOfLeft, pairs.Matches.Expr())}, s.CountIf(matched))
 
-	// A pair uses up each row that it is the first to hold: two rows are merged, and none makes one that is added.
+	// A pair that is the first for both its rows merges two into one. If it is the first for neither, it is added.
 	counts.Merged = append(counts.Merged, s.CountIf(expr.And(matched, firstOfLeft, firstOfRight)))
 	counts.Added = append(counts.Added, s.CountIf(expr.And(matched, expr.Not(firstOfLeft), expr.Not(firstOfRight))))
 }
@@ -70,7 +71,8 @@ type JoinSide struct {
 func (side JoinSide) store(part *plan.Part, inlet string) *plan.Carry {
 	carry := offer(side.Offered)
 	side.Rows.Store(&plan.Store{
-		Target: plan.Target{Part: part, Inlet: inlet}, Keys: plan.Keys{Hashed: true, Hash: side.Keys}, Carry: carry, CanMatch: side.CanMatch,
+		Target: plan.Target{Part: part, Inlet: inlet}, Keys: plan.Keys{Hashed: true, Hash: side.Keys}, Carry: carry,
+		CanMatch: side.CanMatch,
 	})
 	return carry
 }

@@ -29,7 +29,8 @@ func (s *Stream) orderKeys(keys []SortKey) (order plan.Keys) {
 		if key.IgnoreCase {
 			value = s.step.Lower(value)
 		}
-		order.Order = append(order.Order, plan.SortKey{Value: value, Descending: key.Descending, NullsLast: key.NullsLast})
+		order.Order = append(order.Order,
+			plan.SortKey{Value: value, Descending: key.Descending, NullsLast: key.NullsLast})
 	}
 	return order
 }
@@ -55,12 +56,13 @@ func (s *Stream) SortKeys(list *load.Node) (keys []SortKey, all bool) {
 		var key SortKey
 		name := s.cutSortWords(item.Text(), &key)
 		field, unknown := s.Find(name, item.Pos(), s.step.Diags)
-		if first, _, several := strings.Cut(name, " "); unknown != nil && several && IndexOf(s.Fields, first) >= 0 {
+		if first, _, several := strings.Cut(name, " "); unknown != nil && several && s.HasField(first) {
 			unknown.Code = diag.BadValue
 			unknown.Message = "the sort key is not understood"
 			unknown.Fixf("follow the field with any of: asc, desc, ignore_case, nulls first, nulls last")
 		}
-		if key.Column = field.Column; key.Column == nil {
+		key.Column = field.Column
+		if key.Column == nil {
 			all = false
 			continue
 		}
@@ -71,7 +73,7 @@ func (s *Stream) SortKeys(list *load.Node) (keys []SortKey, all bool) {
 
 // cutSortWords takes words from the end of a key until it is the name of a field, which may itself end in one.
 func (s *Stream) cutSortWords(text string, key *SortKey) string {
-	if IndexOf(s.Fields, text) >= 0 {
+	if s.HasField(text) {
 		return text
 	}
 	for _, word := range sortWords {

@@ -15,8 +15,8 @@ func (s *Stream) Raw() (raw []*plan.Expr, repeated bool) {
 	return []*plan.Expr{s.origin.header.Expr(), s.origin.record.Expr()}, s.repeated
 }
 
-// departure is what a stream knows of the ways in which its rows no longer are their records.
-type departure struct {
+// changes is what a stream knows of how its rows differ from the records that they were read from.
+type changes struct {
 	// droppedBy is a step that has taken away a field of the reader's, and dropped is that field.
 	droppedBy *Step
 	dropped   string
@@ -61,22 +61,22 @@ func (p *Pipeline) valueOf(column *plan.Column) *plan.Column {
 	return column
 }
 
-// Discarded says whose work would be lost if the rows were written as their records; "" if nobody's.
-// A field that has only been added to steer rows has done its work.
+// Discarded says which step's work would be lost if the rows were written as their records; "" if none.
+// An added field does not count if a later step has used it, as a filter does.
 func (s *Stream) Discarded() string {
 	if s.droppedBy != nil {
 		return fmt.Sprintf("%q changes or drops %q", s.droppedBy.Name, s.dropped)
 	}
 	for _, field := range s.Fields {
-		if field.ChangedBy != nil && !field.Diagnostic && !s.step.consulted[origination{field.ChangedBy, field.Name}] {
+		if field.ChangedBy != nil && !field.Diagnostic && !s.step.usedFields[madeField{field.ChangedBy, field.Name}] {
 			return fmt.Sprintf("%q adds %q", field.ChangedBy.Name, field.Name)
 		}
 	}
 	return ""
 }
 
-// origination names a field by the step that made it.
-type origination struct {
+// madeField names a field by the step that made it.
+type madeField struct {
 	step *Step
 	name string
 }

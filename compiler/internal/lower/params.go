@@ -12,7 +12,15 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-var paramName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
+var (
+	validName   = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
+	builtInName = regexp.MustCompile(`^(PROJECT_HOME$|run\.|row\.)`)
+)
+
+// IsFreeName reports whether a parameter or a variable may have a name.
+func IsFreeName(name string) bool {
+	return validName.MatchString(name) && !builtInName.MatchString(name)
+}
 
 func (p *Pipeline) declareParams() {
 	for _, name := range []string{"PROJECT_HOME", "run.time", "run.id"} {
@@ -20,9 +28,10 @@ func (p *Pipeline) declareParams() {
 	}
 	p.params["run.date"] = &spec.Param{Name: "run.date", Type: expr.Date}
 	for _, entry := range p.Definition.Get("params").Entries() {
-		if entry.Key == "PROJECT_HOME" || strings.HasPrefix(entry.Key, "run.") || strings.HasPrefix(entry.Key, "row.") || !paramName.MatchString(entry.Key) {
+		if !IsFreeName(entry.Key) {
 			p.Diags.Errorf(entry.Pos, diag.BadValue, "a parameter cannot be called %q", entry.Key).
-				Fixf("use letters, digits, _, - and . only; PROJECT_HOME and names that start with run. or row. are built in")
+				Fixf("use letters, digits, _, - and . only; " +
+					"PROJECT_HOME and names that start with run. or row. are built in")
 			continue
 		}
 		param := p.declareParam(entry.Key, entry.Value)
@@ -34,7 +43,8 @@ func (p *Pipeline) declareParams() {
 func (p *Pipeline) declareParam(name string, options *load.Node) spec.Param {
 	param := spec.Param{
 		Name: name, Type: expr.String,
-		Env: options.Get("env").Text(), Secret: options.Get("secret").Bool(), Description: options.Get("description").Text(),
+		Env: options.Get("env").Text(), Secret: options.Get("secret").Bool(),
+		Description: options.Get("description").Text(),
 	}
 	fallback := options
 	if options.IsMap() {
@@ -43,13 +53,15 @@ func (p *Pipeline) declareParam(name string, options *load.Node) spec.Param {
 			param.Type = t
 		}
 	}
-	if param.Required = !fallback.IsScalar(); param.Required {
+	param.Required = !fallback.IsScalar()
+	if param.Required {
 		return param
 	}
 	param.Default = p.PublicTemplate(fallback)
 	if IsFixed(fallback) {
 		if fault := engine.CheckText(param.Default, param.Type, p.Zone); fault != 0 {
-			p.Errorf(fallback, diag.TypeMismatch, "the default %q %s", param.Default, fault.Problem()).Fixf("write %s, or change the type", expr.Describe(param.Type))
+			p.Errorf(fallback, diag.TypeMismatch, "the default %q %s", param.Default, fault.Problem()).
+				Fixf("write %s, or change the type", expr.Describe(param.Type))
 		}
 	}
 	return param
@@ -68,7 +80,7 @@ func IsFixed(n *load.Node) bool {
 // Param returns a parameter. If there is none of that name, it says so and returns nil.
 func (p *Pipeline) Param(name string, pos diag.Pos) *spec.Param {
 	if param := p.params[name]; param != nil {
-		p.used[name] = true
+		p.usedParams[name] = true
 		return param
 	}
 	d := p.Diags.Errorf(pos, diag.UnknownParam, "there is no parameter %q", name)
@@ -111,7 +123,8 @@ func (p *Pipeline) ParamType(name string) (spec.Type, bool) {
 func (p *Pipeline) publicParam(name string, pos diag.Pos) *spec.Param {
 	param := p.Param(name, pos)
 	if param != nil && param.Secret {
-		p.Diags.Errorf(pos, diag.Secret, "%q is a secret, and would be shown here", name).Fixf("use it only in a connection or a path")
+		p.Diags.Errorf(pos, diag.Secret, "%q is a secret, and would be shown here", name).
+			Fixf("use it only in a connection or a path")
 		return nil
 	}
 	return param
@@ -140,10 +153,12 @@ func (p *Pipeline) ParamValue(name string, pos diag.Pos) *plan.Expr {
 	}
 	t := param.Type
 	if t.Kind == spec.Decimal {
-		return p.Fit(p.Share(name, expr.Decimal(spec.MaxDigits, t.Scale), 0, plan.Invoke{Name: "DecimalParam", Args: []any{name, t.Scale}}), t)
+		call := plan.Invoke{Name: "DecimalParam", Args: []any{name, t.Scale}}
+		return p.Fit(p.Share(name, expr.Decimal(spec.MaxDigits, t.Scale), 0, call), t)
 	}
 	method := map[spec.Kind]string{
-		spec.Int: "Int", spec.Float: "Float", spec.Bool: "Bool", spec.Date: "Date", spec.Timestamp: "Timestamp", spec.Bytes: "Bytes",
+		spec.Int: "Int", spec.Float: "Float", spec.Bool: "Bool", spec.Date: "Date", spec.Timestamp: "Timestamp",
+		spec.Bytes: "Bytes",
 	}[t.Kind]
 	return p.Share(name, t, 0, plan.Invoke{Name: method + "Param", Args: []any{name}})
 }
@@ -157,7 +172,8 @@ func (s *Step) Count(setting string, n *load.Node) *plan.Expr {
 	if n == nil || IsFixed(n) {
 		return expr.Number(int64(n.Int()))
 	}
-	return s.Share(setting, expr.Int, s.Index, plan.Invoke{Name: "Int", Args: []any{plan.TheStep, setting, s.PublicTemplate(n), 0}})
+	return s.Share(setting, expr.Int, s.Index,
+		plan.Invoke{Name: "Int", Args: []any{plan.TheStep, setting, s.PublicTemplate(n), 0}})
 }
 
 // Value reads a value that is written in the definition, or returns nil after a mistake. One that holds a ${name}
@@ -173,11 +189,24 @@ func (p *Pipeline) Value(n *load.Node, t spec.Type) *plan.Expr {
 		p.Fine(n, diag.TypeMismatch, err)
 		return e
 	}
-	if name, whole := strings.CutPrefix(strings.TrimSuffix(n.Text(), "}"), "${"); whole && p.params[name] != nil && p.params[name].Type == t {
+	name, whole := strings.CutPrefix(strings.TrimSuffix(n.Text(), "}"), "${")
+	if whole && p.params[name] != nil && p.params[name].Type == t {
 		return p.ParamValue(name, n.Pos())
 	}
 	text := p.Share("setting", expr.String, 0, plan.Invoke{Name: "Expand", Args: []any{p.PublicTemplate(n)}})
-	e, err := p.Convert(text, t, expr.Format{Marks: spec.Marks{Decimal: "."}})
+	e, err := p.Convert(text, t, expr.PointFormat)
 	p.Fine(n, diag.TypeMismatch, err)
 	return e
+}
+
+// exactInstant keeps the offset, since whoever reads a timestamp back may be in another zone.
+const exactInstant = "yyyy-MM-dd HH:mm:ss.SSSSSSXXX"
+
+// HandedOver formats a value as it passes between the definitions of a workflow.
+func (p *Pipeline) HandedOver(e *plan.Expr) *plan.Expr {
+	if e.Type != expr.Timestamp {
+		return p.Text(e)
+	}
+	text, _ := p.Convert(e, expr.String, expr.Format{Mask: exactInstant}) // the mask is sound
+	return text
 }

@@ -8,10 +8,12 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// NewPhase starts a phase that follows those of some streams, and returns its rows. They have no fields yet.
-func (s *Step) NewPhase(source plan.Source, after ...*Stream) *Stream {
+// newPhase starts a phase that follows those of some streams, and returns its rows. They have no fields yet.
+func (s *Step) newPhase(source plan.Source, after ...*Stream) *Stream {
 	loop := &plan.Loop{Step: s.Index, Body: &plan.Flow{Step: s.Index}}
-	phase := &plan.Phase{Step: s.Index, Source: source, Loops: []*plan.Loop{loop}, Row: s.Column("position", expr.Int, false)}
+	phase := &plan.Phase{
+		Step: s.Index, Source: source, Loops: []*plan.Loop{loop}, Row: s.Column("position", expr.Int, false),
+	}
 	phase.OnlyRejects = len(after) > 0 && s.OnlyRejects
 	for _, earlier := range after {
 		phase.Needs = append(phase.Needs, earlier.phase)
@@ -32,7 +34,7 @@ func (s *Step) Scan(part *plan.Part, fields []plan.ScanField, hasRecords, open b
 		File: s.Column("file", expr.String, false), Line: s.Column("line", expr.Int, false),
 		Header: s.Column("header", expr.String, false), Record: s.Column("record", expr.String, false),
 	}
-	out := s.NewPhase(scan)
+	out := s.newPhase(scan)
 	out.Open, out.origin = open, origin{file: scan.File, line: scan.Line}
 	if hasRecords {
 		out.origin.header, out.origin.record = scan.Header, scan.Record
@@ -47,7 +49,8 @@ func (s *Step) Scan(part *plan.Part, fields []plan.ScanField, hasRecords, open b
 	out.faulty = true
 	out.guard(func(rejects *Stream) {
 		for k, field := range rejects.Fields {
-			rejects.Fields[k].Column = rejects.Let(field.Name, &plan.Expr{Kind: plan.Cell, Type: expr.String, Nullable: true, Value: k})
+			cell := &plan.Expr{Kind: plan.Cell, Type: expr.String, Nullable: true, Value: k}
+			rejects.Fields[k].Column = rejects.Let(field.Name, cell)
 		}
 	})
 	return out
@@ -56,13 +59,13 @@ func (s *Step) Scan(part *plan.Part, fields []plan.ScanField, hasRecords, open b
 // Store keeps the rows in a target, for a later phase.
 func (s *Stream) Store(op *plan.Store) {
 	s.deliver(op)
-	s.Fills(op.Target)
+	s.fills(op.Target)
 }
 
 // moveTo goes on with the same rows in another phase or loop.
 func (s *Stream) moveTo(next *Stream) {
 	if s.phase != next.phase {
-		s.explosion = explosion{}
+		s.afterExplode = afterExplode{}
 	}
 	s.phase, s.loop, s.flow, s.counter = next.phase, next.loop, next.flow, noCounter
 }
@@ -85,7 +88,7 @@ func (s *Stream) carryTo(next *Stream, operator string) {
 func (s *Stream) Spool() {
 	part, carry := s.step.newMerge("spool", 1), &plan.Carry{}
 	s.Store(&plan.Store{Target: mergeInput(part, 0), Carry: carry})
-	s.carryTo(s.step.NewPhase(&plan.Replay{Part: part, Carry: carry}, s), "spool")
+	s.carryTo(s.step.newPhase(&plan.Replay{Part: part, Carry: carry}, s), "spool")
 }
 
 // shippedWhole is the [plan.Part.Shipping] of a target that does none of its work in the shards.
@@ -106,7 +109,7 @@ func (s *Stream) Sort(keys []SortKey) {
 	part, carry := s.step.Part("sorter", Constructor("op/sorter", "New")), &plan.Carry{}
 	part.Shipping = "each shard sorts its own rows, and they are merged in one"
 	s.Store(&plan.Store{Target: plan.Target{Part: part}, Keys: s.orderKeys(keys), Carry: carry})
-	sorted := s.step.NewPhase(&plan.Replay{Part: part, Carry: carry}, s)
+	sorted := s.step.newPhase(&plan.Replay{Part: part, Carry: carry}, s)
 	stored := s.Count()
 	s.moveTo(sorted)
 	s.balance("sort", []int{stored}, s.Count())
@@ -126,17 +129,18 @@ func (s *Stream) Slide(op *plan.Slide) {
 	s.phase.Serial = true
 }
 
-// Group folds the rows, and returns one for each key. It has no fields yet, but the grouping's keys and state.
+// Group folds the rows, and returns one for each key. It has no fields yet, only the keys and the state.
 func (s *Stream) Group(grouping *plan.Grouping) *Stream {
 	part := s.step.Part("", plan.Invoke{})
 	part.Grouping = grouping
 	part.Shipping = "rows are exchanged by key, since a float sum, stddev, list or first_row needs them in order"
 	s.deliver(&plan.Fold{Part: part})
-	s.Fills(plan.Target{Part: part})
-	groups := s.step.NewPhase(&plan.Groups{Part: part}, s)
+	s.fills(plan.Target{Part: part})
+	groups := s.step.newPhase(&plan.Groups{Part: part}, s)
 	groups.balance("table of groups", []int{s.Count()}, groups.CountAs(nil, grouping.Rows.Expr()))
-	if s.lane != nil && !slices.ContainsFunc(s.lane.key, func(c *plan.Column) bool { return !slices.Contains(grouping.Keys, c) }) {
-		groups.lane = s.lane
+	isLost := func(c *plan.Column) bool { return !slices.Contains(grouping.Keys, c) }
+	if s.routedBy != nil && !slices.ContainsFunc(s.routedBy.key, isLost) {
+		groups.routedBy = s.routedBy
 	}
 	return groups
 }

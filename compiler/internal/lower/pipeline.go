@@ -4,6 +4,7 @@ package lower
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
@@ -22,6 +23,8 @@ type Kind struct {
 	Format plan.Format
 	// KeepsInputsApart gives Lower the step's Inputs, in place of one merged stream.
 	KeepsInputsApart bool
+	// OnlyListsFields is set if to name a field is not yet to make use of it.
+	OnlyListsFields bool
 	// Lower checks the step's options and adds its operators. It gets nil for a source, and returns the rows that the
 	// step passes on. After a mistake it returns what it knows, since later steps are still checked.
 	Lower func(s *Step, in *Stream) *Stream
@@ -44,11 +47,12 @@ type Pipeline struct {
 	outputs map[string]*Step
 	// nulls holds the columns that are computed as a plain null.
 	nulls map[*plan.Column]bool
-	// copies gives the column that each copy for a join is of, and consulted holds the fields that steps have named.
-	copies    map[*plan.Column]*plan.Column
-	consulted map[origination]bool
-	// used holds the parameters that something has asked for.
-	used map[string]bool
+	// copies gives the original of each column that a join or a lookup has copied.
+	copies map[*plan.Column]*plan.Column
+	// usedFields holds the fields that steps have made use of.
+	usedFields map[madeField]bool
+	// usedParams holds the parameters that something has asked for.
+	usedParams map[string]bool
 	// shared holds the bases of the top-level on_error.
 	shared budget
 	// previewing is set when the pipeline only shows the rows of one step.
@@ -59,9 +63,10 @@ type Pipeline struct {
 func New(definition *load.Node, kindNames []string, kinds map[string]Kind, diags *diag.List) *Pipeline {
 	p := &Pipeline{
 		Builder: &expr.Builder{Plan: &plan.Pipeline{}}, Diags: diags, Definition: definition,
-		kinds: kinds, params: map[string]*spec.Param{}, schemas: map[string]*spec.Partition{}, outputs: map[string]*Step{},
-		nulls: map[*plan.Column]bool{}, used: map[string]bool{},
-		copies: map[*plan.Column]*plan.Column{}, consulted: map[origination]bool{},
+		kinds: kinds, params: map[string]*spec.Param{}, schemas: map[string]*spec.Partition{},
+		connections: map[string]*Connection{}, outputs: map[string]*Step{},
+		nulls: map[*plan.Column]bool{}, usedParams: map[string]bool{},
+		copies: map[*plan.Column]*plan.Column{}, usedFields: map[madeField]bool{},
 	}
 	p.Plan.Name, p.Plan.Description = definition.Get("pipeline").Text(), definition.Get("description").Text()
 	p.Plan.Zone, p.Zone = p.zoneOf(definition.Get("timezone"))
@@ -72,10 +77,14 @@ func New(definition *load.Node, kindNames []string, kinds map[string]Kind, diags
 	p.Graph = graph.Build(definition, kindNames, func(kind string) graph.Shape { return kinds[kind].Shape }, diags)
 	p.Plan.Steps = make([]spec.Step, len(p.Graph.Steps))
 	for i, node := range p.Graph.Steps {
-		p.Plan.Steps[i] = spec.Step{Name: node.Name, Kind: node.Kind, Wording: wording(node)}
+		p.Plan.Steps[i] = spec.Step{Name: node.Name, Kind: node.Kind}
+		if path := node.Options.Get("path").Text(); strings.Contains(path, "${row.") {
+			p.Plan.Steps[i].Wording = path
+		}
 		kinds[node.Kind].describeAccess(&p.Plan.Steps[i])
 		p.Plan.Lines = append(p.Plan.Lines, node.Node.Pos().Line)
-		p.steps = append(p.steps, &Step{Pipeline: p, Step: node, Spec: &p.Plan.Steps[i], sent: map[*graph.Step][]*Stream{}})
+		p.steps = append(p.steps,
+			&Step{Pipeline: p, Step: node, Spec: &p.Plan.Steps[i], sent: map[*graph.Step][]*Stream{}})
 	}
 	return p
 }
@@ -106,7 +115,8 @@ func (p *Pipeline) finish() *plan.Pipeline {
 func (p *Pipeline) zoneOf(name *load.Node) (string, *value.Zone) {
 	rules, err := zone.Load(name.Text())
 	if err != nil {
-		p.Diags.Errorf(name.Pos(), diag.BadValue, "there is no time zone %q", name.Text()).Fixf("write a name such as Europe/Paris, or an offset such as +05:30")
+		p.Diags.Errorf(name.Pos(), diag.BadValue, "there is no time zone %q", name.Text()).
+			Fixf("write a name such as Europe/Paris, or an offset such as +05:30")
 	}
 	if rules == nil {
 		return "", nil

@@ -18,36 +18,42 @@ func (s *Stream) KeepTogether(keys []Field, harm string) {
 	}
 	list := strings.Join(Names(keys), ", ")
 	if step.Spec.Partition == nil {
-		d := step.Diags.Errorf(step.Node.KeyPos("copies"), diag.Scattered, "copies deal rows in turn, but this %s must see all its rows in one place: %s", step.Kind, harm).
+		d := step.Diags.Errorf(step.Node.KeyPos("copies"), diag.Scattered,
+			"copies deal rows in turn, but this %s must see all its rows in one place: %s", step.Kind, harm).
 			Fixf("remove copies; the step uses every thread as it is")
 		if len(keys) > 0 {
-			d.Message = fmt.Sprintf("copies deal rows in turn, so rows with the same %s would reach different copies: %s", list, harm)
-			d.Fixf("remove copies, since the step uses every thread as it is; or route by key, with this in its place:\n"+
-				"  partition: {schema: by_key, by: [%s]}\nand this above the steps:\n  partition_schemas:\n    by_key: {partitions: %s}", list, step.Spec.Copies)
+			d.Message = fmt.Sprintf(
+				"copies deal rows in turn, so rows with the same %s would reach different copies: %s", list, harm)
+			d.Fixf("remove copies, since the step uses every thread as it is; "+
+				"or route by key, with this in its place:\n  partition: {schema: by_key, by: [%s]}\n"+
+				"and this above the steps:\n  partition_schemas:\n    by_key: {partitions: %s}", list, step.Spec.Copies)
 		}
 		return
 	}
-	if s.lane == nil {
+	if s.routedBy == nil {
 		return
 	}
-	for i, column := range s.lane.key {
+	for i, column := range s.routedBy.key {
 		if slices.Contains(Columns(keys), column) {
 			continue
 		}
 		name := step.Node.Get("partition").Get("by").Items()[i]
-		d := step.Errorf(name, diag.Scattered, "this %s must see all its rows in one place, but %q spreads them over partitions: %s", step.Kind, name.Text(), harm).
+		d := step.Errorf(name, diag.Scattered,
+			"this %s must see all its rows in one place, but %q spreads them over partitions: %s",
+			step.Kind, name.Text(), harm).
 			Fixf("remove partition; the step uses every thread as it is")
 		if len(keys) > 0 {
-			d.Message = fmt.Sprintf("%q is not among the step's keys, so rows with the same %s would reach different partitions: %s", name.Text(), list, harm)
-			d.Fixf("route by the keys, or some of them:\n  partition: {schema: %s, by: [%s]}", s.lane.schema, list)
+			d.Message = fmt.Sprintf("%q is not among the step's keys, "+
+				"so rows with the same %s would reach different partitions: %s", name.Text(), list, harm)
+			d.Fixf("route by the keys, or some of them:\n  partition: {schema: %s, by: [%s]}", s.routedBy.schema, list)
 		}
 	}
 }
 
 // KeepPaired proves that the two sides of a partitioned step are routed alike. The keys are given pair by pair.
 func (s *Stream) KeepPaired(right *Stream, leftKeys, rightKeys []Field) {
-	left := s.arrivedIn
-	if s.lane == nil || left == nil || right.lane == nil || !s.step.IsSpread() {
+	left := s.arrivedBy
+	if s.routedBy == nil || left == nil || right.routedBy == nil || !s.step.IsSpread() {
 		return
 	}
 	var matching []Field
@@ -56,17 +62,23 @@ func (s *Stream) KeepPaired(right *Stream, leftKeys, rightKeys []Field) {
 			matching = append(matching, rightKeys[at])
 		}
 	}
-	if len(matching) == len(left.key) && right.lane.same(&lane{schema: left.schema, key: Columns(matching)}) {
+	if len(matching) == len(left.key) &&
+		right.routedBy.same(&partitioning{schema: left.schema, key: Columns(matching)}) {
 		return
 	}
-	s.step.Diags.Errorf(right.pos(), diag.Scattered, "%q and %q are partitioned differently, so rows that match would sit in different partitions", s.From(), right.From()).
-		Fixf("give both the same schema, and route each by its side of the keys:\n  partition: {schema: %s, by: [%s]}   # %s\n  partition: {schema: %[1]s, by: [%[4]s]}   # %[5]s",
-			s.lane.schema, strings.Join(Names(leftKeys), ", "), s.From(), strings.Join(Names(rightKeys), ", "), right.From())
+	s.step.Diags.Errorf(right.pos(), diag.Scattered,
+		"%q and %q are partitioned differently, so rows that match would sit in different partitions",
+		s.From(), right.From()).
+		Fixf("give both the same schema, and route each by its side of the keys:\n"+
+			"  partition: {schema: %s, by: [%s]}   # %s\n  partition: {schema: %[1]s, by: [%[4]s]}   # %[5]s",
+			s.routedBy.schema, strings.Join(Names(leftKeys), ", "), s.From(),
+			strings.Join(Names(rightKeys), ", "), right.From())
 }
 
 // Scatter notes that each copy of the step has sorted only its own rows.
 func (s *Stream) Scatter() {
-	if s.scatteredBy = nil; s.step.IsSpread() {
+	s.scatteredBy = nil
+	if s.step.IsSpread() {
 		s.scatteredBy = s.step
 	}
 }
@@ -80,15 +92,15 @@ func (s *Stream) MergeCopies(keys []SortKey) (proved bool) {
 	return true
 }
 
-// checkScattered refuses the rows of a sort's copies, unless the step does not mind their order, or has a copy for each.
+// checkScattered refuses the rows of a sort's copies, unless the step ignores their order or has a copy for each.
 func (s *Stream) checkScattered() {
 	step := s.step
 	if s.scatteredBy == nil || step.Role == graph.RowByRow || step.Role == graph.Effect {
 		return
 	}
 	ours, theirs := step.Spec.Partition, s.scatteredBy.Spec.Partition
-	inLane := ours != nil && theirs != nil && ours.Schema == theirs.Schema && slices.Equal(ours.By, theirs.By)
-	if !inLane || step.Role == graph.Sink && !step.writesByPartition() {
+	samePartitions := ours != nil && theirs != nil && ours.Schema == theirs.Schema && slices.Equal(ours.By, theirs.By)
+	if !samePartitions || step.Role == graph.Sink && !step.writesByPartition() {
 		s.refuseScattered()
 	}
 	s.scatteredBy = nil
@@ -110,12 +122,15 @@ func (s *Stream) refuseScattered() {
 	if sort.Spec.Partition != nil {
 		setting = "partition"
 	}
-	sort.Diags.Errorf(sort.Node.KeyPos(setting), diag.Unsorted, "each copy of %q sorts only its own rows, and no sorted_merge on the same keys brings them together", sort.Name).
-		Fixf("remove %s, since a sort uses every thread as it is; or follow it with:\n  - name: merged\n    sorted_merge: {by: [%s]}",
+	sort.Diags.Errorf(sort.Node.KeyPos(setting), diag.Unsorted,
+		"each copy of %q sorts only its own rows, and no sorted_merge on the same keys brings them together",
+		sort.Name).
+		Fixf("remove %s, since a sort uses every thread as it is; or follow it with:\n"+
+			"  - name: merged\n    sorted_merge: {by: [%s]}",
 			setting, strings.Join(sort.Options.Get("by").Texts(), ", "))
 }
 
-// RoutedByAny reports whether the step's partition key has one of some columns.
-func (s *Stream) RoutedByAny(columns []*plan.Column) bool {
-	return s.lane != nil && s.step.IsSpread() && slices.ContainsFunc(s.lane.key, func(c *plan.Column) bool { return slices.Contains(columns, c) })
+// IsRoutedBy reports whether the step's partition key has a column.
+func (s *Stream) IsRoutedBy(column *plan.Column) bool {
+	return s.routedBy != nil && s.step.IsSpread() && slices.Contains(s.routedBy.key, column)
 }

@@ -15,8 +15,8 @@ func (s *Stream) Guard() { s.guard(nil) }
 // Keep says which fields the rejects of a stream have, where its rows are not those that entered the step.
 func (s *Stream) Keep(fields []Field) { s.entered = slices.Clone(fields) }
 
-// guard lets restate change the fields that a reject keeps.
-func (s *Stream) guard(restate func(rejects *Stream)) {
+// guard lets changeFields change the fields that a reject keeps.
+func (s *Stream) guard(changeFields func(rejects *Stream)) {
 	if !s.faulty {
 		return
 	}
@@ -32,8 +32,8 @@ func (s *Stream) guard(restate func(rejects *Stream)) {
 	rejects := s.branch()
 	rejects.Fields, rejects.onlyRejects, rejects.scatteredBy = slices.Clone(s.entered), true, nil
 	op.Rejects = rejects.flow
-	if restate != nil {
-		restate(rejects)
+	if changeFields != nil {
+		changeFields(rejects)
 	}
 	rejects.addDiagnostics(op)
 	if step.Spec.Report == spec.ReportAll {
@@ -47,7 +47,9 @@ func (s *Stream) guard(restate func(rejects *Stream)) {
 func (s *Stream) addDiagnostics(op *plan.Guard) {
 	step := s.step
 	op.Count, op.Fields = step.Column("errorCount", expr.Int, false), step.Column("errorFields", expr.String, false)
-	op.Codes, op.Descriptions = step.Column("errorCodes", expr.String, false), step.Column("errorDescriptions", expr.String, false)
+	op.Codes = step.Column("errorCodes", expr.String, false)
+	op.Descriptions =
+		step.Column("errorDescriptions", expr.String, false)
 	s.Fields = slices.DeleteFunc(s.Fields, func(f Field) bool { return f.Diagnostic })
 	renames := step.OnError.Get("columns")
 	for _, d := range []struct {
@@ -69,12 +71,13 @@ func (s *Stream) addDiagnostics(op *plan.Guard) {
 		} else if renames.Has(d.name) {
 			continue
 		}
-		s.Add(name, s.Let(name, d.value), pos, "give the diagnostic column another name, as \"columns: {"+d.name+": NAME}\" in the on_error")
+		s.Add(name, s.Let(name, d.value), pos,
+			"give the diagnostic column another name, as \"columns: {"+d.name+": NAME}\" in the on_error")
 		s.Fields[IndexOf(s.Fields, name)].Diagnostic = true
 	}
 }
 
-// orNull returns a column's value, or null where that is none.
+// orNull returns a column's value, with null in place of the value none. It is always null if there is no column.
 func (s *Stream) orNull(column *plan.Column, none *plan.Expr) *plan.Expr {
 	if column == nil {
 		return expr.Null(none.Type)
@@ -82,13 +85,14 @@ func (s *Stream) orNull(column *plan.Column, none *plan.Expr) *plan.Expr {
 	return s.step.NullWhen(column.Expr(), none)
 }
 
-// checkCanFail warns of an on_error that nothing can take. Its target still learns the fields.
+// checkCanFail warns of an on_error that no row can take. Its target still gets a stream, for the fields.
 func (s *Step) checkCanFail(in *Stream) {
 	if len(s.rejects) > 0 || s.OnError == nil || s.SharesOnError || s.Options == nil {
 		return
 	}
 	if !s.out.Incomplete() && !s.Diags.HasErrors() {
-		s.Diags.Warnf(s.Node.KeyPos("on_error"), diag.CannotFail, "no row can fail in %q", s.Name).Fixf("remove its on_error")
+		s.Diags.Warnf(s.Node.KeyPos("on_error"), diag.CannotFail, "no row can fail in %q", s.Name).
+			Fixf("remove its on_error")
 	}
 	none := s.out.Split()
 	if in != s.out {

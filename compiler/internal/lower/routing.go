@@ -15,24 +15,25 @@ import (
 
 // routing is what a stream knows about copies and partitions.
 type routing struct {
-	// lane is set while the rows are partitioned, and arrivedIn is the lane in which they came to the step.
-	lane, arrivedIn *lane
+	// routedBy is set while the rows are partitioned, and arrivedBy is how they were when they came to the step.
+	routedBy, arrivedBy *partitioning
 	// scatteredBy is a sort whose copies no sorted_merge has brought together yet.
 	scatteredBy *Step
-	sequence    *plan.Column
+	// sequence holds the result of [Stream.Sequence], once the step has asked for it.
+	sequence *plan.Column
 }
 
-// lane is a partition schema and a key. The key goes by identity, so it survives a rename and not an overwrite.
-type lane struct {
+// partitioning is a partition schema and a key. The key goes by identity, so it survives a rename and not an overwrite.
+type partitioning struct {
 	schema string
 	key    []*plan.Column
-	// number holds the partition within loop. Elsewhere it is cheaper to work out again than to carry.
+	// number holds each row's partition, but only in loop. In another, it is cheaper to work out again than to carry.
 	number *plan.Column
 	loop   *plan.Loop
 }
 
-func (l *lane) same(other *lane) bool {
-	return l != nil && other != nil && l.schema == other.schema && slices.Equal(l.key, other.key)
+func (p *partitioning) same(other *partitioning) bool {
+	return p != nil && other != nil && p.schema == other.schema && slices.Equal(p.key, other.key)
 }
 
 func (p *Pipeline) declareSchemas() {
@@ -45,9 +46,11 @@ func (p *Pipeline) declareSchemas() {
 		}
 		for _, name := range partitions.Items() {
 			if slices.Contains(schema.Names, name.Text()) {
-				p.Errorf(name, diag.DuplicateName, "there is already a partition %q", name.Text()).Fixf("rename one of them")
+				p.Errorf(name, diag.DuplicateName, "there is already a partition %q", name.Text()).
+					Fixf("rename one of them")
 			}
-			if schema.Names = append(schema.Names, name.Text()); len(schema.Names) > engine.MaxCopies {
+			schema.Names = append(schema.Names, name.Text())
+			if len(schema.Names) > engine.MaxCopies {
 				p.Errorf(name, diag.TooLarge, "a schema may have at most %d partitions", engine.MaxCopies)
 				break
 			}
@@ -63,20 +66,22 @@ func (s *Step) declareCopies() {
 		return
 	}
 	if s.Node.Has("copies") {
-		s.Diags.Errorf(s.Node.KeyPos("copies"), diag.Conflict, "a partition schema starts its own copies, one for each partition").Fixf("remove copies")
+		s.Diags.Errorf(s.Node.KeyPos("copies"), diag.Conflict,
+			"a partition schema starts its own copies, one for each partition").
+			Fixf("remove copies")
 		s.Spec.Copies = ""
 	}
 	schema := s.schemas[name.Text()]
 	if schema == nil {
-		var known []string
-		for _, entry := range s.Definition.Get("partition_schemas").Entries() {
-			known = append(known, entry.Key)
-		}
+		known := keysOf(s.Definition.Get("partition_schemas"))
 		s.Errorf(name, diag.UnknownSchema, "there is no partition schema %q", name.Text()).
-			Fixf("declare it above the steps:\n  partition_schemas:\n    %s: {partitions: 4}", name.Text()).Suggest(name.Text(), known)
+			Fixf("declare it above the steps:\n  partition_schemas:\n    %s: {partitions: 4}", name.Text()).
+			Suggest(name.Text(), known)
 		schema = &spec.Partition{Schema: name.Text()}
 	}
-	s.Spec.Partition = &spec.Partition{Schema: schema.Schema, Count: schema.Count, Names: schema.Names, By: options.Get("by").Texts()}
+	s.Spec.Partition = &spec.Partition{
+		Schema: schema.Schema, Count: schema.Count, Names: schema.Names, By: options.Get("by").Texts(),
+	}
 }
 
 // IsSpread reports whether the step may have more than one copy.
@@ -90,13 +95,14 @@ func (s *Step) IsSpread() bool {
 // route puts the rows into the partitions of the step, and notes for explain how they got there.
 func (s *Stream) route() {
 	step := s.step
-	s.arrivedIn, s.lane = s.lane, nil
+	s.arrivedBy, s.routedBy = s.routedBy, nil
 	if schema := step.Spec.Partition; schema != nil {
 		if key, ok := s.AllNamed(step.Node.Get("partition").Get("by")); ok && len(key) > 0 {
-			if s.lane = (&lane{schema: schema.Schema, key: Columns(key)}); s.lane.same(s.arrivedIn) && len(step.Inputs) == 1 {
-				s.lane = s.arrivedIn
+			s.routedBy = &partitioning{schema: schema.Schema, key: Columns(key)}
+			if s.routedBy.same(s.arrivedBy) && len(step.Inputs) == 1 {
+				s.routedBy = s.arrivedBy
 			}
-			s.add(&plan.CountLane{Partition: s.partitionNr()})
+			s.add(&plan.CountPartition{Partition: s.partitionNr()})
 		}
 	}
 	for _, hop := range step.Spec.From {
@@ -110,13 +116,13 @@ func (s *Stream) describeRoute(from *Step, kind spec.HopKind) plan.Route {
 	route := plan.Route{From: from.Index, To: s.step.Index}
 	before, after := from.Spec.Partition, s.step.Spec.Partition
 	switch {
-	case kind == spec.SideHop && s.step.Kind != "join" && s.step.Kind != "diff":
+	case kind == spec.SideHop && !s.step.JoinsSide:
 		route.Reason = "every copy sees the whole table, which is held once"
 	case !s.step.IsSpread():
 		route.Reason = "the rows are gathered in input order"
 	case after == nil:
 		route.Reason = "the rows are dealt in turn"
-	case kind != spec.SideHop && s.lane.same(s.arrivedIn):
+	case kind != spec.SideHop && s.routedBy.same(s.arrivedBy):
 		route.Swimlane, route.Reason = true, "same schema and key"
 	case before == nil || kind == spec.SideHop:
 		route.Reason = "the rows are routed by " + strings.Join(after.By, ", ")
@@ -136,13 +142,15 @@ func (s *Step) copyCount() *plan.Expr {
 
 // partitionNr returns the partition of each row, by the rules of package partition; null if the step has none.
 func (s *Stream) partitionNr() *plan.Expr {
-	if s.lane == nil {
+	if s.routedBy == nil {
 		return expr.Null(expr.Int)
 	}
-	if s.lane.loop != s.loop {
-		s.lane = &lane{schema: s.lane.schema, key: s.lane.key, loop: s.loop, number: s.Let("lane", s.step.partitionOf(s.lane.key))}
+	if s.routedBy.loop != s.loop {
+		here := *s.routedBy
+		here.loop, here.number = s.loop, s.Let("partition nr", s.step.partitionOf(here.key))
+		s.routedBy = &here
 	}
-	return s.lane.number.Expr()
+	return s.routedBy.number.Expr()
 }
 
 func (s *Step) partitionOf(key []*plan.Column) *plan.Expr {
@@ -156,14 +164,14 @@ func (s *Step) partitionOf(key []*plan.Column) *plan.Expr {
 		return expr.Coalesce(s.Call(partition.OfNumber, expr.Int, s.Text(x), count), ofNull)
 	}
 	for _, column := range key {
-		spelling := s.Text(column.Expr())
+		text := s.Text(column.Expr())
 		if column.Type == expr.Timestamp {
-			spelling = s.Call(partition.Instant, expr.String, column.Expr())
+			text = s.Call(partition.Instant, expr.String, column.Expr())
 		} else if expr.Numeric(column.Type) {
-			spelling = s.Call(partition.Shortest, expr.String, spelling)
+			text = s.Call(partition.Shortest, expr.String, text)
 		}
 		sum = s.Once(sum, func(sum *plan.Expr) *plan.Expr {
-			return expr.Coalesce(s.Call(partition.Add, expr.Int, sum, spelling), s.Call(partition.AddNull, expr.Int, sum))
+			return expr.Coalesce(s.Call(partition.Add, expr.Int, sum, text), s.Call(partition.AddNull, expr.Int, sum))
 		})
 	}
 	return s.Call(partition.Of, expr.Int, sum, count)
@@ -171,17 +179,17 @@ func (s *Step) partitionOf(key []*plan.Column) *plan.Expr {
 
 // PartitionID returns the name of each row's partition; null if the step has none.
 func (s *Stream) PartitionID() *plan.Expr {
-	if s.lane == nil {
+	if s.routedBy == nil {
 		return expr.Null(expr.String)
 	}
-	names := s.step.Share(s.step.Name+" partitions", spec.Type{}, s.step.Index, plan.Invoke{Name: "PartitionNames", Args: []any{plan.TheStep}})
-	return expr.Index(names, s.partitionNr())
+	names := plan.Invoke{Name: "PartitionNames", Args: []any{plan.TheStep}}
+	return expr.Index(s.step.Share(s.step.Name+" partitions", spec.Type{}, s.step.Index, names), s.partitionNr())
 }
 
 // CopyNr returns the copy or partition that handles each row.
 func (s *Stream) CopyNr() *plan.Expr {
 	switch {
-	case s.lane != nil:
+	case s.routedBy != nil:
 		return s.partitionNr()
 	case s.step.IsSpread():
 		return expr.Infix(s.Sequence(), "%", s.step.copyCount())

@@ -14,10 +14,7 @@ import (
 // Field implements [expr.Scope].
 func (s *Stream) Field(name string, pos diag.Pos) (*plan.Expr, *diag.Diagnostic) {
 	field, unknown := s.Find(name, pos, s.step.Diags)
-	if field.Column == nil {
-		return nil, unknown
-	}
-	return field.Expr(), nil
+	return field.Expr(), unknown
 }
 
 // Call implements [expr.Scope]. Since row_number and copy_nr start a new loop, a step compiles all its expressions
@@ -59,12 +56,17 @@ func (s *Stream) Meant(name string) string {
 
 // Condition compiles an expression that must be a bool, or returns nil after a mistake.
 func (s *Stream) Condition(source *load.Node, subject string) *plan.Expr {
-	e := s.step.Compile(source, s, subject, s.step.Diags)
+	return s.step.ConditionIn(s, source, subject)
+}
+
+// ConditionIn is [Stream.Condition] for any scope.
+func (p *Pipeline) ConditionIn(scope expr.Scope, source *load.Node, subject string) *plan.Expr {
+	e := p.Compile(source, scope, subject, p.Diags)
 	if e == nil {
 		return nil
 	}
 	e, err := expr.AsCondition(e)
-	s.step.Fine(source, diag.TypeMismatch, err)
+	p.Fine(source, diag.TypeMismatch, err)
 	return e
 }
 
@@ -112,8 +114,9 @@ func (s *Stream) Hole(name string, pos diag.Pos) (*plan.Expr, spec.HoleKind) {
 			return expr.Coalesce(s.step.Text(field.Expr()), expr.Text("")), spec.FieldHole
 		}
 		return nil, spec.FieldHole
-	case s.step.params[name] == nil && IndexOf(s.Fields, name) >= 0:
-		s.step.Diags.Errorf(pos, diag.UnknownParam, "%q is a field, and not a parameter", name).Fixf("write ${row.%s}", name)
+	case s.step.params[name] == nil && s.HasField(name):
+		s.step.Diags.Errorf(pos, diag.UnknownParam, "%q is a field, and not a parameter", name).
+			Fixf("write ${row.%s}", name)
 		return nil, spec.FieldHole
 	}
 	return nil, ""

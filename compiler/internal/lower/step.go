@@ -76,7 +76,8 @@ func (s *Step) lower() {
 }
 
 func (s *Step) checkExpectation(expect *load.Node) {
-	if least, most := expect.Get("min_rows"), expect.Get("max_rows"); IsFixed(least) && IsFixed(most) && least.Int() > most.Int() {
+	least, most := expect.Get("min_rows"), expect.Get("max_rows")
+	if IsFixed(least) && IsFixed(most) && least.Int() > most.Int() {
 		s.Errorf(least, diag.Conflict, "min_rows is above max_rows, so every run would fail").Fixf("swap them")
 	}
 }
@@ -85,9 +86,13 @@ func (s *Step) checkExpectation(expect *load.Node) {
 func (s *Step) gatherInputs() (inputs []*Stream) {
 	for _, hop := range s.In {
 		from := s.steps[hop.From.Index]
-		streams := map[spec.HopKind][]*Stream{
-			spec.MainHop: {from.out}, spec.SideHop: {from.out}, spec.BranchHop: from.sent[s.Step], spec.RejectHop: from.rejects,
-		}[hop.Kind]
+		streams := []*Stream{from.out}
+		switch hop.Kind {
+		case spec.BranchHop:
+			streams = from.sent[s.Step]
+		case spec.RejectHop:
+			streams = from.rejects
+		}
 		if len(streams) == 0 && (hop.Kind != spec.RejectHop || from.Options == nil) {
 			streams = []*Stream{s.Unknown()}
 		}
@@ -115,10 +120,10 @@ func (s *Step) enter(in *Stream) *Stream {
 	s.Reads(in)
 	in.checkScattered()
 	in.route()
-	for _, check := range in.unfit {
+	for _, check := range in.mergeChecks {
 		in.Check(check)
 	}
-	in.unfit = nil
+	in.mergeChecks = nil
 	return in
 }
 
@@ -154,7 +159,7 @@ func (s *Step) Send(rows *Stream, names ...*load.Node) {
 
 // Unknown returns a stream that stands in for one that a mistake has hidden. It may have any field.
 func (s *Step) Unknown() *Stream {
-	unknown := s.NewPhase(&plan.Replay{Carry: &plan.Carry{}})
+	unknown := s.newPhase(&plan.Replay{Carry: &plan.Carry{}})
 	unknown.Open = true
 	return unknown
 }
@@ -217,10 +222,18 @@ func (p *Pipeline) Entries(n *load.Node) (entries []load.Entry) {
 	seen := map[string]bool{}
 	for _, entry := range n.Entries() {
 		if seen[entry.Key] {
-			p.Diags.Errorf(entry.Pos, diag.DuplicateName, "%q is given twice", entry.Key).Fixf("rename or remove one of them")
+			p.Diags.Errorf(entry.Pos, diag.DuplicateName, "%q is given twice", entry.Key).
+				Fixf("rename or remove one of them")
 			continue
 		}
 		seen[entry.Key], entries = true, append(entries, entry)
 	}
 	return entries
+}
+
+func keysOf(n *load.Node) (keys []string) {
+	for _, entry := range n.Entries() {
+		keys = append(keys, entry.Key)
+	}
+	return keys
 }

@@ -27,21 +27,21 @@ type Stream struct {
 	origin origin
 	// inSource identifies a row among those of its source, and inStep among those that have entered the step.
 	inSource, inStep identity
-	// positions holds columns that rise from row to row: that of the source first, then one for each step that has
-	// made several rows of one. Streams are merged by the last that they share.
+	// positions holds columns that rise from row to row: first the source's, then one for each step that has turned
+	// a row into several. Streams are merged by the last one that they share.
 	positions []*plan.Column
 	// counter counts exactly these rows, unless it is noCounter.
 	counter int
 	// faulty is set while rows may have faults that no guard has seen, and entered is what a reject then keeps.
 	faulty  bool
 	entered []Field
-	// unfit holds the checks that a merge leaves for the step that its rows enter.
-	unfit []*plan.Check
-	// onlyRejects marks rows that have all taken an on_error, and repeated rejects that may come more than once.
+	// mergeChecks holds the checks that a merge leaves for the step that its rows enter.
+	mergeChecks []*plan.Check
+	// onlyRejects is set if all the rows have taken an on_error, and repeated if a reject may come once for each fault.
 	onlyRejects, repeated bool
 	routing
-	explosion
-	departure
+	afterExplode
+	changes
 }
 
 const noCounter = -1
@@ -54,8 +54,8 @@ func (o *origin) columns() []**plan.Column {
 	return []**plan.Column{&o.file, &o.line, &o.header, &o.record}
 }
 
-// Fork returns a stream of the same rows, which goes its own way.
-func (s *Stream) Fork() *Stream {
+// fork returns a stream of the same rows, which goes its own way.
+func (s *Stream) fork() *Stream {
 	s.Guard()
 	fork := s.branch()
 	s.flow.Next = append(s.flow.Next, fork.flow)
@@ -64,13 +64,13 @@ func (s *Stream) Fork() *Stream {
 
 // Split returns a fork, and makes the stream itself another.
 func (s *Stream) Split() *Stream {
-	fork := s.Fork()
-	*s = *s.Fork()
-	return fork
+	other := s.fork()
+	*s = *s.fork()
+	return other
 }
 
 func (s *Stream) forkFor(step *Step) *Stream {
-	fork := s.Fork()
+	fork := s.fork()
 	fork.step, fork.flow.Step, fork.sequence, fork.inStep = step, step.Index, nil, identity{}
 	return fork
 }
@@ -163,12 +163,14 @@ func (s *Stream) place() plan.Origin {
 // Write gives the rows to a sink.
 func (s *Stream) Write(op *plan.Write) {
 	s.deliver(op)
-	s.Fills(plan.Target{Part: op.Part})
+	s.fills(plan.Target{Part: op.Part})
 }
 
-// Fills makes the stream's phase open and finish a target.
-func (s *Stream) Fills(target plan.Target) {
-	s.phase.Outputs = append(s.phase.Outputs, plan.Output{Target: target, Step: s.step.Index, OnlyRejects: s.onlyRejects && s.step.OnlyRejects, Rows: s.Count()})
+// fills makes the stream's phase open and finish a target.
+func (s *Stream) fills(target plan.Target) {
+	s.phase.Outputs = append(s.phase.Outputs, plan.Output{
+		Target: target, Step: s.step.Index, OnlyRejects: s.onlyRejects && s.step.OnlyRejects, Rows: s.Count(),
+	})
 }
 
 // IsDirect reports whether the rows come straight from one source, within its phase.
@@ -189,4 +191,40 @@ func (s *Stream) From() string {
 		}
 	}
 	return cmp.Or(strings.Join(names, ", "), s.step.Name)
+}
+
+// Count returns a counter of the stream's rows. Rows that go straight on need no new one.
+func (s *Stream) Count() int {
+	if s.counter == noCounter {
+		s.counter = s.CountIf(nil)
+	}
+	return s.counter
+}
+
+// CountIf returns a counter of the rows for which a condition is true.
+func (s *Stream) CountIf(when *plan.Expr) int {
+	return s.CountAs(when, nil)
+}
+
+// CountAs is CountIf for rows that each stand for some number of rows.
+func (s *Stream) CountAs(when, rows *plan.Expr) int {
+	counter := s.step.Plan.Counters
+	s.step.Plan.Counters++
+	s.add(&plan.Count{Counter: counter, When: when, By: rows})
+	return counter
+}
+
+// balance has the run check, at the end of the stream's phase, that an operator has given back the rows that it took.
+func (s *Stream) balance(operator string, in []int, out ...int) {
+	s.phase.Balances = append(s.phase.Balances, spec.Balance{Step: s.step.Index, Operator: operator, In: in, Out: out})
+}
+
+// countEach returns a counter of the good rows of each stream.
+func countEach(streams ...*Stream) []int {
+	counters := make([]int, len(streams))
+	for i, s := range streams {
+		s.Guard()
+		counters[i] = s.Count()
+	}
+	return counters
 }

@@ -84,16 +84,18 @@ func (p *Pipeline) checkReads() {
 }
 
 func (r tableRead) check(c *Connection) {
-	s, after := r.step, r.step.Options.Get("after")
+	s, after, connection := r.step, r.step.Options.Get("after"), r.step.Options.Get("connection").Text()
 	for _, name := range after.Items() {
 		other := s.Graph.Step(name.Text())
 		switch {
 		case other == nil:
-		case other.Kind != "write_table" || other.Options.Get("connection").Text() != s.Options.Get("connection").Text():
-			s.Errorf(name, diag.Conflict, "%q writes no table through this step's connection, so no row of it could be seen", other.Name).
-				Fixf("name a write_table with \"connection: %s\"", s.Options.Get("connection").Text())
+		case !other.TakesTurns || other.Options.Get("connection").Text() != connection:
+			s.Errorf(name, diag.Conflict,
+				"%q writes no table through this step's connection, so no row of it could be seen", other.Name).
+				Fixf("name a write_table with \"connection: %s\"", connection)
 		case other.OnlyRejects && !other.Unwired:
-			s.Errorf(name, diag.Conflict, "%q is a reject table, which is written when the run is over", other.Name).Fixf("remove it from after")
+			s.Errorf(name, diag.Conflict, "%q is a reject table, which is written when the run is over", other.Name).
+				Fixf("remove it from after")
 		}
 	}
 
@@ -110,11 +112,16 @@ func (r tableRead) check(c *Connection) {
 	}
 	switch {
 	case unlisted != nil:
-		s.Errorf(after, diag.Conflict, "the step would also see the rows of %s, which writes its table before %s does", unlisted[0], c.writes[r.place-1].step.Name).
-			Fixf("write \"after: [%s]\", or move %s below %s", strings.Join(append(unlisted, after.Texts()...), ", "), unlisted[0], c.writes[r.place-1].step.Name)
+		s.Errorf(after, diag.Conflict, "the step would also see the rows of %s, which writes its table before %s does",
+			unlisted[0], c.writes[r.place-1].step.Name).
+			Fixf("write \"after: [%s]\", or move %s below %s",
+				strings.Join(append(unlisted, after.Texts()...), ", "), unlisted[0], c.writes[r.place-1].step.Name)
 	case unseen != nil && !s.Options.Has("after"):
-		s.Diags.Errorf(s.Pos(), diag.MissingKey, "%q writes the table that this step reads, and the step does not say whether it sees those rows", unseen[0]).
-			Fixf("add \"after: [%s]\" to see them, or \"after: []\" for the table as it was", strings.Join(unseen, ", "))
+		s.Diags.Errorf(s.Pos(), diag.MissingKey,
+			"%q writes the table that this step reads, and the step does not say whether it sees those rows",
+			unseen[0]).
+			Fixf("add \"after: [%s]\" to see them, or \"after: []\" for the table as it was",
+				strings.Join(unseen, ", "))
 	}
 }
 

@@ -31,17 +31,12 @@ func (p *Pipeline) Connect(name *load.Node) *Connection {
 	options := declared.Get(name.Text())
 	if options == nil {
 		if name.IsScalar() && !name.Broken() && (declared == nil || declared.IsMap()) {
-			var known []string
-			for _, entry := range declared.Entries() {
-				known = append(known, entry.Key)
-			}
 			p.Errorf(name, diag.UnknownConnection, "there is no connection %q", name.Text()).
-				Fixf("declare it at the top, or in sluice-project.yaml:\n  connections:\n    %s: {driver: sqlite, url: data.db}", name.Text()).Suggest(name.Text(), known)
+				Fixf("declare it at the top, or in sluice-project.yaml:\n"+
+					"  connections:\n    %s: {driver: sqlite, url: data.db}", name.Text()).
+				Suggest(name.Text(), keysOf(declared))
 		}
 		return &Connection{}
-	}
-	if p.connections == nil {
-		p.connections = map[string]*Connection{}
 	}
 	p.connections[name.Text()] = p.connect(name.Text(), options)
 	return p.connections[name.Text()]
@@ -50,16 +45,20 @@ func (p *Pipeline) Connect(name *load.Node) *Connection {
 func (p *Pipeline) connect(name string, options *load.Node) *Connection {
 	c := &Connection{Driver: drivers[options.Get("driver").Text()]}
 	settings := spec.Connection{
-		Name: name, URL: p.Template(options.Get("url")), User: p.Template(options.Get("user")), Password: p.Template(options.Get("password")),
-		ConnectTimeout: options.Get("connect_timeout").Int(), LockTimeout: options.Get("lock_timeout").Int(), Retries: options.Get("retries").Int(),
+		Name: name, URL: p.Template(options.Get("url")), User: p.Template(options.Get("user")),
+		Password: p.Template(options.Get("password")), ConnectTimeout: options.Get("connect_timeout").Int(),
+		LockTimeout: options.Get("lock_timeout").Int(), Retries: options.Get("retries").Int(),
 	}
 	p.checkCredentials(options, c.Driver)
 	zone := p.Plan.Zone
 	if own := options.Get("timezone"); own != nil {
 		zone, _ = p.zoneOf(own)
 	}
-	args := []any{plan.TheRun, settings, plan.Invoke{Package: expr.Runtime(c.Driver.Package), Name: "Driver"}, p.ZoneArg(zone)}
-	c.Part = &plan.Part{Name: name + " connection", Driver: c.Driver, Make: plan.Invoke{Package: expr.Runtime("database"), Name: "NewConnection", Args: args}}
+	driver := plan.Invoke{Package: expr.Runtime(c.Driver.Package), Name: "Driver"}
+	c.Part = &plan.Part{Name: name + " connection", Driver: c.Driver, Make: plan.Invoke{
+		Package: expr.Runtime("database"), Name: "NewConnection",
+		Args: []any{plan.TheRun, settings, driver, p.ZoneArg(zone)},
+	}}
 	p.Plan.Parts = append(p.Plan.Parts, c.Part)
 	return c
 }
@@ -70,7 +69,7 @@ func (s *Stream) Load(table *plan.Part, values []*plan.Expr, drop bool) {
 	refused := s.step.Column("refused", expr.Bool, false)
 	next := s.newLoop(1, &plan.Gate{Kind: plan.Load, Part: table, Answer: refused})
 	s.add(&plan.Enqueue{Loop: next.loop, Values: values})
-	s.Fills(plan.Target{Part: table})
+	s.fills(plan.Target{Part: table})
 	s.carryTo(next, "queue")
 	s.faulty = !drop
 	s.Drop(refused.Expr()) // those without a fault, as when a trigger drops a row

@@ -40,16 +40,14 @@ const (
 	Rejects
 )
 
-// FieldsAt returns the fields of a step's rows, and whether it has such rows. It follows Build, whose plan it spoils.
+// FieldsAt returns the fields of a step's rows, and whether it has such rows. Call it after Build, and
+// do not use that plan afterwards: it adds operators to it.
 func (p *Pipeline) FieldsAt(step int, place Place) (fields []spec.Field, exist bool) {
 	rows := p.steps[step].rowsAt(place)
 	if rows == nil {
 		return nil, false
 	}
-	for _, field := range rows.Fields {
-		fields = append(fields, spec.Field{Name: field.Name, Type: field.Column.Type})
-	}
-	return fields, true
+	return Specs(rows.Fields), true
 }
 
 // Step returns a step by its index.
@@ -65,7 +63,7 @@ func (p *Pipeline) BuildVariant(original *Pipeline, v Variant) *plan.Pipeline {
 		s, was, change := p.steps[node.Index], original.steps[node.Index], v.Changes[node.Index]
 		s.change(was, change)
 		if change.LeftOut || change.Bypassed || change.Given != "" {
-			s.starveBranches(was, v)
+			s.emptyBranches(was, v)
 		}
 	}
 	for i, s := range p.steps {
@@ -81,7 +79,7 @@ func (p *Pipeline) BuildVariant(original *Pipeline, v Variant) *plan.Pipeline {
 		}
 	}
 	for i, param := range p.Plan.Params[:declared] {
-		if param.Required && !p.used[param.Name] {
+		if param.Required && !p.usedParams[param.Name] {
 			p.Plan.Params[i] = spec.Param{Name: param.Name, Type: expr.String}
 		}
 	}
@@ -98,15 +96,18 @@ func (s *Step) change(was *Step, c Change) {
 	case c.Bypassed:
 		s.OnError, s.Role = nil, graph.Effect
 		s.In = slices.DeleteFunc(s.In, func(hop *graph.Hop) bool { return hop.Kind == spec.SideHop })
-		s.becomes(func(_ *Step, in *Stream) *Stream { return in })
+		s.replaceKind(func(_ *Step, in *Stream) *Stream { return in })
 	case c.Given != "":
-		if s.In = nil; s.Role != graph.Source {
+		s.In = nil
+		if s.Role != graph.Source {
 			s.OnError, s.Role, s.Node = nil, graph.Source, nil // its copies and its expect go with its work
 		}
-		s.becomes(func(*Step, *Stream) *Stream {
+		s.replaceKind(func(*Step, *Stream) *Stream {
 			out := s.given(c.Given, c.Fields, was.out)
-			if out.Order = out.sameOrder(was.out); out.Order != nil {
-				out.Drop(out.OutOfOrder(out.Order)).Abort(spec.AbortFail, expr.Text("the given rows are not in the order that the step gives"))
+			out.Order = out.sameOrder(was.out)
+			if out.Order != nil {
+				message := expr.Text("the given rows are not in the order that the step gives")
+				out.Drop(out.OutOfOrder(out.Order)).Abort(spec.AbortFail, message)
 			}
 			return out
 		})
@@ -114,8 +115,8 @@ func (s *Step) change(was *Step, c Change) {
 	s.lower()
 }
 
-// becomes gives a step a kind of its own.
-func (s *Step) becomes(lower func(*Step, *Stream) *Stream) {
+// replaceKind gives a step a kind of its own.
+func (s *Step) replaceKind(lower func(*Step, *Stream) *Stream) {
 	s.Kind, s.SendsAll = "stand-in for "+s.Name, nil
 	s.kinds[s.Kind] = Kind{Lower: lower}
 }
@@ -124,10 +125,12 @@ func (s *Step) becomes(lower func(*Step, *Stream) *Stream) {
 func (s *Step) given(file string, fields []spec.Field, replaced *Stream) *Stream {
 	scanned := make([]plan.ScanField, len(fields))
 	for i, field := range fields {
-		scanned[i] = plan.ScanField{Column: s.Column(field.Name, field.Type, !field.Required && field.Default == nil), Checked: true}
+		nullable := !field.Required && field.Default == nil
+		scanned[i] = plan.ScanField{Column: s.Column(field.Name, field.Type, nullable), Checked: true}
 	}
 	zone, _ := s.ZoneOption()
-	out := s.Scan(s.Part("given", Constructor("cli/harness", "NewReader", file, zone)), scanned, replaced.origin.record != nil, false)
+	out := s.Scan(s.Part("given", Constructor("cli/harness", "NewReader", file, zone)), scanned,
+		replaced.origin.record != nil, false)
 	for i, field := range out.Fields {
 		if at := IndexOf(replaced.Fields, field.Name); at >= 0 {
 			out.Fields[i].Diagnostic = replaced.Fields[at].Diagnostic
@@ -150,15 +153,11 @@ func (s *Stream) sameOrder(other *Stream) (order []SortKey) {
 	return order
 }
 
-// starveBranches gives the branches and the on_error of a step that does not do its work their fields, and no rows.
-func (s *Step) starveBranches(was *Step, v Variant) {
+// emptyBranches serves a step that does not do its work. Its branches and its on_error get their fields, but no rows.
+func (s *Step) emptyBranches(was *Step, v Variant) {
 	none := func(replaced []*Stream) (streams []*Stream) {
 		for _, stream := range replaced {
-			var fields []spec.Field
-			for _, field := range stream.Fields {
-				fields = append(fields, spec.Field{Name: field.Name, Type: field.Column.Type})
-			}
-			empty := s.bystander().given("", fields, stream)
+			empty := s.detached().given("", Specs(stream.Fields), stream)
 			empty.onlyRejects, empty.Order = stream.onlyRejects, empty.sameOrder(stream)
 			empty.Count()
 			streams = append(streams, empty)
@@ -176,8 +175,8 @@ func (s *Step) starveBranches(was *Step, v Variant) {
 	}
 }
 
-// bystander returns a double of the step, whose work leaves the step's counts and rejects alone.
-func (s *Step) bystander() *Step {
+// detached returns a copy of the step, whose work leaves the step's counts and rejects alone.
+func (s *Step) detached() *Step {
 	node := *s.Step
 	node.OnError = nil
 	return &Step{Pipeline: s.Pipeline, Step: &node, Spec: &spec.Step{}}
@@ -185,38 +184,61 @@ func (s *Step) bystander() *Step {
 
 // rowsAt returns a fork of a step's rows, or nil if it has none there.
 func (s *Step) rowsAt(place Place) *Stream {
-	double := s.bystander()
+	detached := s.detached()
 	var streams []*Stream
 	switch place {
 	case Output:
-		streams = []*Stream{s.out.forkFor(double)}
+		streams = []*Stream{s.out.forkFor(detached)}
 	case Input:
 		if s.Role != graph.Source {
-			double.Step = s.Step // branches are known by their target
-			streams = double.gatherInputs()
+			detached.Step = s.Step // branches are known by their target
+			streams = detached.gatherInputs()
 		}
 	case Rejects:
 		for _, rejects := range s.rejects {
-			streams = append(streams, rejects.forkFor(double))
+			streams = append(streams, rejects.forkFor(detached))
 		}
 	}
 	if len(streams) == 0 {
 		return nil
 	}
-	return double.Merge(streams...)
+	return detached.Merge(streams...)
 }
 
 func (s *Step) record(place Place, file string) {
-	rows := s.rowsAt(place)
-	if rows == nil {
-		return
+	if rows := s.rowsAt(place); rows != nil {
+		rows.show(s.Part("recorder", Constructor("cli/harness", "NewRecorder", file, len(rows.Fields))))
 	}
+}
+
+// show gives the fields of the rows, as text, to a part. Like rejects, they are kept even if the run fails or stops.
+func (s *Stream) show(part *plan.Part) {
 	var texts []*plan.Expr
-	for _, field := range rows.Fields {
-		texts = append(texts, s.Text(field.Expr()))
+	for _, field := range s.Fields {
+		texts = append(texts, s.step.Text(field.Expr()))
 	}
-	recorder := s.Part("recorder", Constructor("cli/harness", "NewRecorder", file, len(texts)))
-	rows.Do(&plan.Write{Part: recorder, Values: texts})
-	// Like rejects, the rows are kept even if the run fails.
-	rows.phase.Outputs = append(rows.phase.Outputs, plan.Output{Target: plan.Target{Part: recorder}, Step: s.Index, OnlyRejects: true, Rows: rows.Count()})
+	s.Do(&plan.Write{Part: part, Values: texts})
+	output := plan.Output{Target: plan.Target{Part: part}, Step: s.step.Index, OnlyRejects: true, Rows: s.Count()}
+	s.phase.Outputs = append(s.phase.Outputs, output)
+}
+
+// Preview returns a plan that prints the first rows of one step and writes nothing. It leaves out every step that
+// those rows do not come through.
+func (p *Pipeline) Preview(shown *graph.Step, rows int) *plan.Pipeline {
+	p.previewing = true
+	needed := graph.Reach(shown, true)
+	for _, node := range p.Graph.Order {
+		if needed[node] {
+			p.steps[node.Index].lower()
+		}
+	}
+
+	s := p.steps[shown.Index]
+	out := s.out.forkFor(s)
+	out.counter = noCounter // the step's own count of rows read must stay where it is
+	before, last := out.Sequence(), expr.Number(int64(rows-1))
+	out.Divert(p.Relate(before, ">", last))
+	out.show(s.Part("preview", Constructor("format/preview", "New", Specs(out.Fields))))
+	out.Divert(p.Relate(before, "==", last)).Abort(spec.AbortStop, expr.Text("the preview has its rows"))
+	return p.finish()
 }

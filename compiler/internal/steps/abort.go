@@ -13,13 +13,15 @@ func abort(s *lower.Step, in *lower.Stream) *lower.Stream {
 	o := s.Options
 	mode := spec.AbortMode(o.Get("mode").Text())
 	if mode == spec.AbortStopInput && !in.IsDirect() {
-		s.Errorf(o.Get("mode"), diag.StopInput, "stop_input ends a source at a row, but these rows come only after their source has been read to its end").
+		s.Errorf(o.Get("mode"), diag.StopInput,
+			"stop_input ends a source at a row, but these rows come only after their source has been read to its end").
 			Fixf("move the abort before any sort, group, join or merge of sources, or use \"mode: stop\"")
 	}
 	when := expr.Truth(true)
 	if condition := in.Condition(o.Get("when"), ""); condition != nil {
 		when = expr.IsTrue(condition)
 	}
+	s.Spec.Wording = o.Get("message").Text()
 	message, copyNr := in.Message(o.Get("message")), in.CopyNr()
 	if !o.Has("message") {
 		message = expr.Text("a row fired the abort")
@@ -30,7 +32,8 @@ func abort(s *lower.Step, in *lower.Stream) *lower.Stream {
 
 	counts := in.Let("counts", when).Expr()
 	fires := counts
-	if threshold := s.Count("threshold", o.Get("threshold")); threshold.Kind != plan.Const || threshold.Value != int64(0) {
+	threshold := s.Count("threshold", o.Get("threshold"))
+	if threshold.Kind != plan.Const || threshold.Value != int64(0) {
 		fires = expr.And(counts, s.Relate(in.Occurrences(counts), ">=", threshold))
 	}
 	level := logs.RowLevel

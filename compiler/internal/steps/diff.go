@@ -16,6 +16,7 @@ func diff(s *lower.Step, in *lower.Stream) *lower.Stream {
 	if !ok {
 		return s.Unknown()
 	}
+	keys.nullsMatch = true // an unchanged null is the same row
 	s.Reads(before)
 	in.KeepTogether(keys.ours, "rows that are in both would be called new and deleted")
 	in.KeepPaired(before, keys.ours, keys.theirs)
@@ -52,7 +53,8 @@ func diff(s *lower.Step, in *lower.Stream) *lower.Stream {
 			continue
 		}
 		both, _ := s.Unify(field.Expr(), old.Expr()) // they have a type in common
-		now, then := out.Let(field.Name, expr.Blame(both[0], field.Name)).Expr(), out.Let(old.Name, expr.Blame(both[1], field.Name)).Expr()
+		now := out.Let(field.Name, expr.Blame(both[0], field.Name)).Expr()
+		then := out.Let(old.Name, expr.Blame(both[1], field.Name)).Expr()
 		if lower.IndexOf(compared, field.Name) >= 0 {
 			same = append(same, s.Same(now, then))
 		}
@@ -77,7 +79,8 @@ func comparedFields(s *lower.Step, in, before *lower.Stream, keys matchedKeys) [
 	for _, name := range list.Items() {
 		namedIn(before, name)
 		if lower.IndexOf(keys.ours, name.Text()) >= 0 {
-			s.Errorf(name, diag.Conflict, "%q is a key, so it is equal in rows that are compared", name.Text()).Fixf("remove it from compare")
+			s.Errorf(name, diag.Conflict, "%q is a key, so it is equal in rows that are compared", name.Text()).
+				Fixf("remove it from compare")
 		}
 	}
 	compared, _ := in.AllNamed(list)
@@ -91,7 +94,8 @@ func refuseRenamed(s *lower.Step, ours, theirs []lower.Field) {
 	if len(onlyOurs) == 0 || len(onlyTheirs) == 0 {
 		return
 	}
-	s.Diags.Errorf(s.Pos(), diag.MissingKey, "only these rows have %q, and only the source has %q, so neither would be compared",
+	s.Diags.Errorf(s.Pos(), diag.MissingKey,
+		"only these rows have %q, and only the source has %q, so neither would be compared",
 		onlyOurs[0].Name, onlyTheirs[0].Name).
 		Fixf("if they are one field, rename it with a select; otherwise add \"compare: [%s]\"",
 			strings.Join(lower.Names(without(ours, onlyOurs)), ", "))
@@ -101,7 +105,8 @@ func refuseRenamed(s *lower.Step, ours, theirs []lower.Field) {
 func refuseRepeats(s *lower.Step, rows *lower.Stream, key []lower.Field, values []*plan.Expr) {
 	rows.Check(&plan.Check{
 		Bad: s.Relate(rows.Occurrences(values...), ">", expr.Number(0)), Code: "DUPLICATE",
-		Field: strings.Join(lower.Names(key), ", "), Text: spellKey(s, key), Problem: expr.Text("is the key of an earlier row of " + rows.From()),
+		Field: strings.Join(lower.Names(key), ", "), Text: keyText(s, key),
+		Problem: expr.Text("is the key of an earlier row of " + rows.From()),
 	})
 	rows.Guard()
 }

@@ -13,12 +13,14 @@ func explode(s *lower.Step, in *lower.Stream) *lower.Stream {
 	if field, ok := in.Named(o.Get("field")); ok && field.Column.Type == expr.String {
 		text = field.Expr()
 	} else if ok {
-		s.Errorf(o.Get("field"), diag.TypeMismatch, "only a string can be split, but %q is %s", field.Name, expr.Describe(field.Column.Type)).
+		s.Errorf(o.Get("field"), diag.TypeMismatch, "only a string can be split, but %q is %s",
+			field.Name, expr.Describe(field.Column.Type)).
 			Fixf("declare it as a string")
 	}
 	separator := o.Get("separator")
 	if separator != nil && separator.Text() == "" {
-		s.Errorf(separator, diag.BadValue, "the separator is empty").Fixf(`write what stands between the pieces, such as ","`)
+		s.Errorf(separator, diag.BadValue, "the separator is empty").
+			Fixf(`write what stands between the pieces, such as ","`)
 	}
 
 	cut, index := in.Explode(text, separator.Text())
@@ -33,7 +35,8 @@ func explode(s *lower.Step, in *lower.Stream) *lower.Stream {
 	}
 	in.Set(into, in.Let(into, s.NullWhen(piece, expr.Text(""))))
 	if number := o.Get("number"); number != nil {
-		in.Add(number.Text(), in.Let(number.Text(), expr.Infix(index.Expr(), "+", expr.Number(1))), number.Pos(), "choose another name")
+		in.Add(number.Text(), in.Let(number.Text(), expr.Infix(index.Expr(), "+", expr.Number(1))), number.Pos(),
+			"choose another name")
 	}
 	return in
 }

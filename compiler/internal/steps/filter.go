@@ -6,7 +6,7 @@ import (
 )
 
 func filter(s *lower.Step, in *lower.Stream) *lower.Stream {
-	where := in.Condition(shortFor("where", s.Options), "")
+	where := in.Condition(s.Options.LongForm().Get("where"), "")
 	if where == nil {
 		where = expr.Truth(true)
 	}

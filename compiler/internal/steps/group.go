@@ -1,6 +1,8 @@
 package steps
 
 import (
+	"slices"
+
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/aggregate"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
@@ -14,16 +16,21 @@ func group(s *lower.Step, in *lower.Stream) *lower.Stream {
 		in.KeepTogether(keys, "each copy would write its own, partial totals")
 	}
 	if !s.Options.Has("by") && !s.Options.Has("aggregate") && !s.Options.Broken() {
-		s.Diags.Errorf(s.Pos(), diag.MissingKey, "the group has neither keys nor results").Fixf("add by, aggregate or both")
+		s.Diags.Errorf(s.Pos(), diag.MissingKey, "the group has neither keys nor results").
+			Fixf("add by, aggregate or both")
 	}
 
-	scope := &groupScope{Set: aggregate.New(s, in, lower.Columns(keys)), in: in, row: &lower.Row{Fields: keys, Open: !known}, diags: s.Diags}
+	scope := &groupScope{
+		Set: aggregate.New(s, in, lower.Columns(keys)), in: in,
+		row: &lower.Row{Fields: keys, Open: !known}, diags: s.Diags,
+	}
 	for _, entry := range s.Options.Get("aggregate").Entries() {
 		if lower.IndexOf(keys, entry.Key) >= 0 {
-			s.Diags.Errorf(entry.Pos, diag.DuplicateName, "%q is already a key of the group", entry.Key).Fixf("give the result another name")
+			s.Diags.Errorf(entry.Pos, diag.DuplicateName, "%q is already a key of the group", entry.Key).
+				Fixf("give the result another name")
 		}
 	}
-	keyRow := without(keys, nil)
+	keyRow := slices.Clone(keys)
 	define := s.Compute(scope.row, s.Options.Get("aggregate"), scope)
 
 	out := scope.Group()
@@ -53,14 +60,12 @@ func (g *groupScope) Meant(name string) string { return g.in.Meant(name) }
 
 func (g *groupScope) Field(name string, pos diag.Pos) (*plan.Expr, *diag.Diagnostic) {
 	field, unknown := g.row.Find(name, pos, g.diags)
-	if unknown != nil && lower.IndexOf(g.in.Fields, name) >= 0 {
+	if unknown != nil && g.in.HasField(name) {
 		unknown.Code, unknown.Message = diag.BadExpression, "\""+name+"\" differs among the rows of a group"
-		unknown.Fixf("add it to by, or put it inside an aggregate, such as sum(%s) or first(%[1]s)", expr.Reference(name))
+		unknown.Fixf("add it to by, or put it inside an aggregate, such as sum(%s) or first(%[1]s)",
+			expr.Reference(name))
 	}
-	if field.Column == nil {
-		return nil, unknown
-	}
-	return field.Expr(), nil
+	return field.Expr(), unknown
 }
 
 func (g *groupScope) Call(call *expr.Call) (*plan.Expr, bool) {

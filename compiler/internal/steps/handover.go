@@ -31,16 +31,16 @@ func writeResult(s *lower.Step, in *lower.Stream) *lower.Stream {
 	return in
 }
 
-func handUp(s *lower.Step, in *lower.Stream, constructor string, fields []lower.Field) (handed []spec.Field) {
+func handUp(s *lower.Step, in *lower.Stream, constructor string, fields []lower.Field) []spec.Field {
 	if len(fields) == 0 && !in.Incomplete() && !s.Diags.HasErrors() {
 		s.Diags.Errorf(s.Pos(), diag.BadValue, "there is nothing to hand up")
 	}
 	write := &plan.Write{Part: s.Part("", lower.Constructor(resultFormat.Package, constructor, lower.Names(fields)))}
 	for _, field := range fields {
-		handed, write.Values = append(handed, spec.Field{Name: field.Name, Type: field.Column.Type}), append(write.Values, s.HandedOver(field.Expr()))
+		write.Values = append(write.Values, s.HandedOver(field.Expr()))
 	}
 	in.Write(write)
-	return handed
+	return lower.Specs(fields)
 }
 
 func readResult(s *lower.Step, _ *lower.Stream) *lower.Stream {

@@ -30,7 +30,8 @@ func declareFields(s *lower.Step, marks spec.Marks) (d declared) {
 	entries := s.Entries(list)
 	switch {
 	case len(entries) > maxFields:
-		s.Errorf(list, diag.TooLarge, "there are more than %d fields", maxFields).Fixf("declare only those that the pipeline uses; other columns are ignored")
+		s.Errorf(list, diag.TooLarge, "there are more than %d fields", maxFields).
+			Fixf("declare only those that the pipeline uses; other columns are ignored")
 		entries = nil
 	case len(entries) == 0 && list != nil && !list.Broken() && s.Format().Fieldless:
 		return d // rows without fields can be counted, or computed on
@@ -52,7 +53,8 @@ func declareFields(s *lower.Step, marks spec.Marks) (d declared) {
 
 // zoneOf returns the time zone in which a step reads or writes. Whoever passes it on reports a wrong name.
 func zoneOf(s *lower.Step) *value.Zone {
-	own := cmp.Or(s.Options.Get("timezone"), s.Definition.Get("connections").Get(s.Options.Get("connection").Text()).Get("timezone"))
+	connection := s.Definition.Get("connections").Get(s.Options.Get("connection").Text())
+	own := cmp.Or(s.Options.Get("timezone"), connection.Get("timezone"))
 	if own == nil {
 		return s.Zone
 	}
@@ -60,14 +62,14 @@ func zoneOf(s *lower.Step) *value.Zone {
 	return rules
 }
 
-// declareField takes the marks and the names of the step as shared.
+// declareField reads one field. Shared holds the marks and the locale of the step, for a field that sets none.
 func declareField(s *lower.Step, entry load.Entry, shared expr.Format, zone *value.Zone) (spec.Field, bool) {
 	options := entry.Value
-	t, ok := s.Type(shortFor("type", options))
+	t, ok := s.Type(options.LongForm().Get("type"))
 	field := spec.Field{
-		Name: entry.Key, Type: t,
-		Column: options.Get("column").Text(), Position: options.Get("position").Int(), Optional: options.Get("optional").Bool(),
-		Required: options.Get("required").Bool(), NullIf: options.Get("null_if").Texts(), Trim: spec.Trim(options.Get("trim").Text()),
+		Name: entry.Key, Type: t, Column: options.Get("column").Text(), Position: options.Get("position").Int(),
+		Optional: options.Get("optional").Bool(), Required: options.Get("required").Bool(),
+		NullIf: options.Get("null_if").Texts(), Trim: spec.Trim(options.Get("trim").Text()),
 	}
 	if !ok {
 		return field, false
@@ -82,11 +84,13 @@ func declareField(s *lower.Step, entry load.Entry, shared expr.Format, zone *val
 		s.Fine(fallback, diag.TypeMismatch, err)
 	}
 	if position := options.Get("position"); position != nil && !s.Format().Positions {
-		s.Errorf(position, diag.Conflict, "position applies only to the columns of CSV, xlsx and Parquet files").Fixf("name the column with column")
+		s.Errorf(position, diag.Conflict, "position applies only to the columns of CSV, xlsx and Parquet files").
+			Fixf("name the column with column")
 	}
 	field.AsJSON = options.Get("as_json").Bool()
 	if field.AsJSON && (!s.Format().AsJSON || t != expr.String) {
-		s.Errorf(options.Get("as_json"), diag.Conflict, "as_json applies only to a string in read_json").Fixf("remove as_json")
+		s.Errorf(options.Get("as_json"), diag.Conflict, "as_json applies only to a string in read_json").
+			Fixf("remove as_json")
 	}
 	if field.Optional {
 		checkOptional(s, options)
@@ -129,14 +133,15 @@ func (d declared) scan(s *lower.Step, reader *plan.Part) *lower.Stream {
 	return out
 }
 
-// checkOrder ends the run at a row out of order. It is no reject, since any of the rows before it may be the one at fault.
+// checkOrder ends the run at a row out of order. It is no reject, since an earlier row may be the wrong one.
 func checkOrder(out *lower.Stream, order *load.Node) {
 	keys, ok := out.SortKeys(order)
-	if out.Order = keys; !ok {
+	out.Order = keys
+	if !ok {
 		return
 	}
-	message := "the row sorts before the one above it, but the step declares sorted_by: " + strings.Join(order.Texts(), ", ") +
-		"; sort the file by bytes, or remove sorted_by and add a sort step"
+	message := "the row sorts before the one above it, but the step declares sorted_by: " +
+		strings.Join(order.Texts(), ", ") + "; sort the file by bytes, or remove sorted_by and add a sort step"
 	out.Drop(out.OutOfOrder(keys)).Abort(spec.AbortFail, expr.Text(message))
 }
 
@@ -145,15 +150,17 @@ func input(s *lower.Step) (spec.Input, declared) {
 	in := spec.Input{AllowEmpty: s.Options.Get("allow_empty").Bool(), Marks: marks(s, s.Options)}
 	for _, path := range s.Options.Get("path").Items() {
 		checkExtension(s, path)
-		if in.Paths = append(in.Paths, s.Template(path)); path.Text() == "-" {
+		in.Paths = append(in.Paths, s.Template(path))
+		if path.Text() == "-" {
 			s.Claim("standard input", path)
 		}
 	}
-	packing(s, &in)
+	readCompression(s, &in)
 	if others := s.Options.Get("other_columns"); others.Text() != "ignore" {
 		in.OtherColumns = spec.OtherColumns(others.Text())
 		if lacksHeader(s) {
-			s.Errorf(others, diag.Conflict, "without a header, the columns have no names to check").Fixf("remove other_columns")
+			s.Errorf(others, diag.Conflict, "without a header, the columns have no names to check").
+				Fixf("remove other_columns")
 		}
 	}
 	d := declareFields(s, in.Marks)
@@ -171,8 +178,28 @@ func heading(s *lower.Step) spec.Heading {
 	return spec.Heading{
 		NoHeader: lacksHeader(s), Skip: o.Get("skip").Int(), Footer: o.Get("footer").Int(),
 		NoFooter:        o.Has("footer") && o.Get("footer").Int() == 0,
-		SkipAfterHeader: o.Get("skip_after_header").Int(), RepeatedHeader: spec.Repeats(o.Get("repeated_header").Text()),
+		SkipAfterHeader: o.Get("skip_after_header").Int(),
+		RepeatedHeader:  spec.Repeats(o.Get("repeated_header").Text()),
 	}
 }
 
 func marks(s *lower.Step, options *load.Node) spec.Marks { return expr.ReadMarks(options, s.Diags) }
+
+// readCompression reads the options compression and member of an input whose paths are known.
+func readCompression(s *lower.Step, in *spec.Input) {
+	in.Compression = s.Options.Get("compression").Text()
+	member := s.Options.Get("member")
+	if member == nil {
+		return
+	}
+	in.Member = s.PublicTemplate(member)
+	if !in.MayNeed("zip") {
+		s.Errorf(member, diag.Conflict, "member applies only to a zip archive").
+			Fixf("add \"compression: zip\", or remove member")
+	}
+}
+
+// DeclaredFields returns the fields of a source that has no mistake, with all their options.
+func DeclaredFields(s *lower.Step) []spec.Field {
+	return declareFields(s, marks(s, s.Options)).fields
+}

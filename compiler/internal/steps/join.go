@@ -20,13 +20,8 @@ func join(s *lower.Step, in *lower.Stream) *lower.Stream {
 	taken := take(side, pairsOf(o.Get("take")))
 	if !o.Has("take") {
 		for _, field := range without(side.Fields, keys.theirs) {
-			taken = append(taken, takenField{lower.Field{Name: field.Name, Column: side.Offer(field.Name, field.Expr())}, o.Get("source").Pos()})
-		}
-	}
-	var offered []*plan.Column
-	for _, field := range taken {
-		if field.Column != nil {
-			offered = append(offered, field.Column)
+			copied := lower.Field{Name: field.Name, Column: side.Offer(field.Name, field.Expr())}
+			taken = append(taken, takenField{copied, o.Get("source").Pos()})
 		}
 	}
 	kind := o.Get("type").Text()
@@ -37,7 +32,7 @@ func join(s *lower.Step, in *lower.Stream) *lower.Stream {
 	if keepsRight && keepsLeft {
 		requireFit(s, in, keys.ours, keys.ourValues)
 	}
-	out, pairs := pairUp(s, in, side, keys, offered, keepsRight)
+	out, pairs := pairUp(s, in, side, keys, offered(taken), keepsRight)
 	if !keepsLeft {
 		out.Drop(expr.Not(pairs.HasRight.Expr()))
 	}
@@ -54,7 +49,9 @@ func join(s *lower.Step, in *lower.Stream) *lower.Stream {
 
 // pairUp returns the full outer join of two sides, with the fields of the left. Where fillKeys is set, a right row
 // without a partner gives them its key.
-func pairUp(s *lower.Step, left, right *lower.Stream, keys matchedKeys, offered []*plan.Column, fillKeys bool) (*lower.Stream, *plan.Pairs) {
+func pairUp(
+	s *lower.Step, left, right *lower.Stream, keys matchedKeys, offered []*plan.Column, fillKeys bool,
+) (*lower.Stream, *plan.Pairs) {
 	row := left.Row
 	row.Fields = nil
 	theirKeys := map[string]*plan.Column{}
@@ -67,9 +64,11 @@ func pairUp(s *lower.Step, left, right *lower.Stream, keys matchedKeys, offered 
 		field.Column = left.Offer(field.Name, value)
 		row.Fields = append(row.Fields, field)
 	}
+	leftMatches := keys.canMatch(s, keys.ours, keys.ourValues)
+	rightMatches := keys.canMatch(s, keys.theirs, keys.theirValues)
 	out, pairs := s.Join(
-		lower.JoinSide{Rows: left, Keys: keys.ourValues, CanMatch: canMatch(s, keys.ours, keys.ourValues), Offered: lower.Columns(row.Fields)},
-		lower.JoinSide{Rows: right, Keys: keys.theirValues, CanMatch: canMatch(s, keys.theirs, keys.theirValues), Offered: offered})
+		lower.JoinSide{Rows: left, Keys: keys.ourValues, CanMatch: leftMatches, Offered: lower.Columns(row.Fields)},
+		lower.JoinSide{Rows: right, Keys: keys.theirValues, CanMatch: rightMatches, Offered: offered})
 	out.Row = row
 	if fillKeys {
 		out.MayLackRecord()

@@ -23,7 +23,8 @@ func writeJSON(s *lower.Step, in *lower.Stream) *lower.Stream {
 	out, write := output(s, in)
 	options := spec.WriteJSON{Output: out, Array: s.Options.Get("layout").Text() == "array"}
 	if options.Array && options.Append {
-		s.Errorf(s.Options.Get("append"), diag.Conflict, "rows cannot be appended to an array").Fixf("use \"layout: lines\"")
+		s.Errorf(s.Options.Get("append"), diag.Conflict, "rows cannot be appended to an array").
+			Fixf("use \"layout: lines\"")
 	}
 	forWritten(s, in, "columns", out.Fields, func(field *spec.Field, path *load.Node) { field.Column = path.Text() })
 	checkNesting(s, out.Fields)
@@ -50,7 +51,9 @@ func checkNesting(s *lower.Step, fields []spec.Field) {
 			}
 			place := field.Column[:end]
 			if owner, taken := owners[place]; taken && (leaf || !isObject[place]) {
-				s.Errorf(s.Options.Get("columns").Get(field.Name), diag.Conflict, "%q and %q both go to %s", owner, field.Name, place).Fixf("give one of them another path")
+				s.Errorf(s.Options.Get("columns").Get(field.Name), diag.Conflict, "%q and %q both go to %s",
+					owner, field.Name, place).
+					Fixf("give one of them another path")
 			}
 			owners[place], isObject[place] = field.Name, !leaf
 		}

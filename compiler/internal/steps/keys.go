@@ -31,12 +31,15 @@ func pairsOf(list *load.Node) (pairs []pair) {
 type matchedKeys struct {
 	ours, theirs           []lower.Field
 	ourValues, theirValues []*plan.Expr
+	// nullsMatch says that a null key finds another.
+	nullsMatch bool
 }
 
 func matchKeys(s *lower.Step, in, side *lower.Stream) (keys matchedKeys, all bool) {
 	list := s.Options.Get("keys")
 	pairs := pairsOf(list)
-	if all = len(pairs) > 0; !all && list != nil && !list.Broken() {
+	all, keys.nullsMatch = len(pairs) > 0, s.Options.Get("nulls_match").Bool()
+	if !all && list != nil && !list.Broken() {
 		s.Errorf(list, diag.BadValue, "there is no key to match").Fixf("name at least one field")
 	}
 	for _, p := range pairs {
@@ -47,7 +50,8 @@ func matchKeys(s *lower.Step, in, side *lower.Stream) (keys matchedKeys, all boo
 			continue
 		}
 		ourValue, theirValue, ok := matchTypes(s, p.there, ours.Name, ours.Expr(), theirs)
-		if all = all && ok; ok {
+		all = all && ok
+		if ok {
 			keys.ours, keys.ourValues = append(keys.ours, ours), append(keys.ourValues, ourValue)
 			keys.theirs, keys.theirValues = append(keys.theirs, theirs), append(keys.theirValues, theirValue)
 		}
@@ -68,10 +72,13 @@ func namedIn(side *lower.Stream, name *load.Node) (lower.Field, bool) {
 }
 
 // matchTypes gives two keys one type. A value that does not fit it equals nothing on the other side, and is null.
-func matchTypes(s *lower.Step, at *load.Node, name string, ours *plan.Expr, theirs lower.Field) (x, y *plan.Expr, ok bool) {
+func matchTypes(
+	s *lower.Step, at *load.Node, name string, ours *plan.Expr, theirs lower.Field,
+) (x, y *plan.Expr, ok bool) {
 	t, ok := expr.Common(ours.Type, theirs.Column.Type)
 	if !ok {
-		s.Errorf(at, diag.TypeMismatch, "%q is %s, and can never equal %q, which is %s", name, expr.Describe(ours.Type), theirs.Name, expr.Describe(theirs.Column.Type)).
+		s.Errorf(at, diag.TypeMismatch, "%q is %s, and can never equal %q, which is %s",
+			name, expr.Describe(ours.Type), theirs.Name, expr.Describe(theirs.Column.Type)).
 			Fixf("declare both with one type, or convert one with a select")
 		return nil, nil, false
 	}
@@ -87,16 +94,14 @@ func requireFit(s *lower.Step, rows *lower.Stream, key []lower.Field, values []*
 	}
 }
 
-// nullsMatch reports whether a null key finds another. To a diff, an unchanged null is the same row.
-func nullsMatch(s *lower.Step) bool { return s.Options.Get("nulls_match").Bool() || s.Kind == "diff" }
-
-// canMatch tests that a key has no null, unless the step lets nulls match. One that has not fitted never does.
-func canMatch(s *lower.Step, key []lower.Field, values []*plan.Expr) *plan.Expr {
+// canMatch tests that one side's key has no null, unless nulls match. A value that does not fit the common type has
+// become null, but never matches.
+func (k matchedKeys) canMatch(s *lower.Step, key []lower.Field, values []*plan.Expr) *plan.Expr {
 	var tests []*plan.Expr
 	for i, value := range values {
 		present := expr.Not(expr.IsNull(value))
 		switch {
-		case !nullsMatch(s):
+		case !k.nullsMatch:
 			tests = append(tests, present)
 		case s.Lossless(key[i].Expr(), value.Type).Fallible():
 			tests = append(tests, expr.Or(present, expr.IsNull(key[i].Expr())))
@@ -105,14 +110,14 @@ func canMatch(s *lower.Step, key []lower.Field, values []*plan.Expr) *plan.Expr 
 	return expr.And(tests...)
 }
 
-// spellKey returns the values of a key as one text, for a fault.
-func spellKey(s *lower.Step, key []lower.Field) *plan.Expr {
-	var parts []*plan.Expr
+// keyText returns the values of a key as one text, for a fault.
+func keyText(s *lower.Step, key []lower.Field) *plan.Expr {
+	var pieces []*plan.Expr
 	for i, field := range key {
 		if i > 0 {
-			parts = append(parts, expr.Text(", "))
+			pieces = append(pieces, expr.Text(", "))
 		}
-		parts = append(parts, expr.Coalesce(s.Text(field.Expr()), expr.Text("")))
+		pieces = append(pieces, expr.Coalesce(s.Text(field.Expr()), expr.Text("")))
 	}
-	return expr.Join(parts...)
+	return expr.Join(pieces...)
 }

@@ -17,7 +17,7 @@ func limit(s *lower.Step, in *lower.Stream) *lower.Stream {
 	} else {
 		before = in.Occurrences(values(key)...)
 	}
-	rows := s.Count("rows", shortFor("rows", s.Options))
+	rows := s.Count("rows", s.Options.LongForm().Get("rows"))
 	if !s.Options.Has("skip") {
 		in.Drop(s.Relate(before, ">=", rows))
 		return in

@@ -14,33 +14,35 @@ func logRows(s *lower.Step, in *lower.Stream) *lower.Stream {
 	if o.Get("level") != nil {
 		s.Fine(o.Get("level"), diag.BadValue, err)
 	}
-	var parts []*plan.Expr
+	var pieces []*plan.Expr
 	if s.Spec.Partition != nil {
-		parts = append(parts, expr.Text("["), expr.Coalesce(in.PartitionID(), expr.Text("")), expr.Text("] "))
+		pieces = append(pieces, expr.Text("["), expr.Coalesce(in.PartitionID(), expr.Text("")), expr.Text("] "))
 	}
 	fields := in.Fields
 	if o.Has("message") || o.Has("fields") {
 		fields, _ = in.AllNamed(o.Get("fields"))
 	}
-	if parts = append(parts, in.Message(o.Get("message"))); o.Has("message") && len(fields) > 0 {
-		parts = append(parts, expr.Text(": "))
+	pieces = append(pieces, in.Message(o.Get("message")))
+	if o.Has("message") && len(fields) > 0 {
+		pieces = append(pieces, expr.Text(": "))
 	}
-	log(s, in, level, o.Get("limit").Int(), in.CopyNr(), expr.Join(append(parts, describeRow(s, fields))...))
+	log(s, in, level, o.Get("limit").Int(), in.CopyNr(), expr.Join(append(pieces, describeRow(s, fields))...))
 	return in
 }
 
 func log(s *lower.Step, in *lower.Stream, level logs.Level, limit int, copyNr, text *plan.Expr) {
-	part := s.Part("log", plan.Invoke{Package: expr.Runtime("engine"), Name: "NewRowLog", Args: []any{plan.TheStep, level, limit}})
+	part := s.Part("log",
+		plan.Invoke{Package: expr.Runtime("engine"), Name: "NewRowLog", Args: []any{plan.TheStep, level, limit}})
 	in.Do(&plan.Log{Part: part, Copy: copyNr, Text: text})
 }
 
 func describeRow(s *lower.Step, fields []lower.Field) *plan.Expr {
-	var parts []*plan.Expr
+	var pieces []*plan.Expr
 	for i, field := range fields {
 		if i > 0 {
-			parts = append(parts, expr.Text(", "))
+			pieces = append(pieces, expr.Text(", "))
 		}
-		parts = append(parts, expr.Text(field.Name+"="), expr.Coalesce(s.Text(field.Expr()), expr.Text("null")))
+		pieces = append(pieces, expr.Text(field.Name+"="), expr.Coalesce(s.Text(field.Expr()), expr.Text("null")))
 	}
-	return expr.Join(parts...)
+	return expr.Join(pieces...)
 }

@@ -10,7 +10,9 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-var onDuplicates = map[string]spec.OnDuplicate{"fail": spec.DuplicateFails, "first": spec.FirstWins, "last": spec.LastWins}
+var onDuplicates = map[string]spec.OnDuplicate{
+	"fail": spec.DuplicateFails, "first": spec.FirstWins, "last": spec.LastWins,
+}
 
 const renameTaken = "take it under another name, as \"take: [{NEW_NAME: ITS_NAME}]\""
 
@@ -18,37 +20,38 @@ func lookup(s *lower.Step, in *lower.Stream) *lower.Stream {
 	o := s.Options
 	side := s.Side(o.Get("source"))
 	keys, keyed := matchKeys(s, in, side)
-	if possible := canMatch(s, keys.theirs, keys.theirValues); !expr.IsConst(possible, true) {
+	if possible := keys.canMatch(s, keys.theirs, keys.theirValues); !expr.IsConst(possible, true) {
 		side.Divert(expr.Not(possible))
 	}
 	taken := take(side, pairsOf(o.Get("take")))
 
 	found := expr.Truth(true)
 	if keyed {
-		t := lower.Table{Rows: side, Keys: keys.theirValues, KeyNames: lower.Names(keys.theirs), OnDuplicate: onDuplicates[o.Get("on_duplicate").Text()]}
-		for _, field := range taken {
-			if field.Column != nil {
-				t.Offered = append(t.Offered, field.Column)
-			}
+		t := lower.Table{
+			Rows: side, Offered: offered(taken), Keys: keys.theirValues, KeyNames: lower.Names(keys.theirs),
+			OnDuplicate: onDuplicates[o.Get("on_duplicate").Text()],
 		}
 		if len(taken) == 0 && !o.Has("take") && o.Get("on_match").Text() != "keep" {
 			t.OnDuplicate = spec.FirstWins // keys that are already loaded need not be unique
 		}
 		sought := keys.ourValues
-		if fits := canMatch(s, keys.ours, sought); nullsMatch(s) && !expr.IsConst(fits, true) {
-			// A key that has not fitted is null, and must not find the null of the table.
+		if fits := keys.canMatch(s, keys.ours, sought); keys.nullsMatch && !expr.IsConst(fits, true) {
+			// A key that does not fit the common type has become null, and must not find the null of the table.
 			sought, t.Keys, t.KeyNames = append(sought, fits), append(t.Keys, expr.Truth(true)), append(t.KeyNames, "")
 		}
 		found = in.Probe(t, sought)
 	}
 
 	onMiss, onMatch := lookupPolicy(s)
-	source, keyNames, key := o.Get("source").Text(), strings.Join(lower.Names(keys.ours), ", "), spellKey(s, keys.ours)
+	source, keyNames, key := o.Get("source").Text(), strings.Join(lower.Names(keys.ours), ", "), keyText(s, keys.ours)
+	reject := func(bad *plan.Expr, code, problem string) {
+		in.Check(&plan.Check{Bad: bad, Field: keyNames, Code: code, Text: key, Problem: expr.Text(problem + source)})
+	}
 	if onMiss == "reject" {
-		in.Check(&plan.Check{Bad: expr.Not(found), Field: keyNames, Code: "NO_MATCH", Text: key, Problem: expr.Text("is not in " + source)})
+		reject(expr.Not(found), "NO_MATCH", "is not in ")
 	}
 	if onMatch == "reject" {
-		in.Check(&plan.Check{Bad: found, Field: keyNames, Code: "MATCH", Text: key, Problem: expr.Text("is already in " + source)})
+		reject(found, "MATCH", "is already in ")
 	}
 	applyDefaults(s, in, taken, found)
 	if onMiss == "drop" {
@@ -80,6 +83,15 @@ func take(side *lower.Stream, pairs []pair) []takenField {
 	return taken
 }
 
+func offered(taken []takenField) (columns []*plan.Column) {
+	for _, field := range taken {
+		if field.Column != nil {
+			columns = append(columns, field.Column)
+		}
+	}
+	return columns
+}
+
 func lookupPolicy(s *lower.Step) (onMiss, onMatch string) {
 	o := s.Options
 	onMiss, onMatch = o.Get("on_miss").Text(), o.Get("on_match").Text()
@@ -105,7 +117,8 @@ func applyDefaults(s *lower.Step, in *lower.Stream, taken []takenField, found *p
 	for _, entry := range s.Options.Get("defaults").Entries() {
 		switch field := places[entry.Key]; {
 		case field == nil:
-			s.Diags.Errorf(entry.Pos, diag.UnknownField, "%q is not among the fields that are taken", entry.Key).Fixf("add it to take").Suggest(entry.Key, names)
+			s.Diags.Errorf(entry.Pos, diag.UnknownField, "%q is not among the fields that are taken", entry.Key).
+				Fixf("add it to take").Suggest(entry.Key, names)
 		case field.Column != nil:
 			if fallback := s.Value(entry.Value, field.Column.Type); fallback != nil {
 				field.Column = in.Let(field.Name, expr.Blame(expr.If(found, field.Expr(), fallback), field.Name))

@@ -3,6 +3,7 @@ package steps
 import (
 	"cmp"
 	"path"
+	"strconv"
 	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
@@ -17,13 +18,10 @@ import (
 func output(s *lower.Step, in *lower.Stream) (spec.Output, *plan.Write) {
 	out, write := spec.Output{Append: s.Options.Get("append").Bool()}, &plan.Write{}
 	outputPath(s, in, &out, write)
-	checkWrittenPacking(s)
+	checkWrittenCompression(s)
 
 	fields := writtenFields(s, in)
-	write.Values = values(fields)
-	for _, field := range fields {
-		out.Fields = append(out.Fields, spec.Field{Name: field.Name, Type: field.Column.Type})
-	}
+	out.Fields, write.Values = lower.Specs(fields), values(fields)
 	names := expr.Locale(s.Options, s.Names, s.Diags)
 	forWritten(s, in, "formats", out.Fields, func(field *spec.Field, mask *load.Node) {
 		format := expr.Format{Mask: mask.Text()}.Localize(field.Type, names)
@@ -54,7 +52,8 @@ func forWritten(s *lower.Step, in *lower.Stream, key string, fields []spec.Field
 		switch _, exists := in.FieldAt(entry.Key, entry.Pos); {
 		case !exists || entry.Value.Broken():
 		case written[entry.Key] == nil:
-			s.Diags.Errorf(entry.Pos, diag.Conflict, "%q is not written", entry.Key).Fixf("add it to fields, or remove it from %s", key)
+			s.Diags.Errorf(entry.Pos, diag.Conflict, "%q is not written", entry.Key).
+				Fixf("add it to fields, or remove it from %s", key)
 		default:
 			visit(written[entry.Key], entry.Value)
 		}
@@ -74,4 +73,94 @@ func checkExtension(s *lower.Step, file *load.Node) {
 	} else {
 		d.Fixf("use %s, or rename the file", promised)
 	}
+}
+
+// checkWrittenCompression refuses a name that would promise readers a compression that no writer has.
+func checkWrittenCompression(s *lower.Step) {
+	path := s.Options.Get("path")
+	if named := (spec.Input{}).CompressionOf(path.Text()); named == "zip" || named == "bzip2" {
+		s.Errorf(path, diag.BadValue, "%s is read, but not written", named).
+			Fixf("write path: %q; text is compressed if its name ends in .gz or .zst",
+				spec.WithoutCompression(path.Text()))
+	}
+}
+
+// outputPath reads a writer's path, and what becomes of the files that earlier runs wrote under it.
+func outputPath(s *lower.Step, in *lower.Stream, out *spec.Output, write *plan.Write) {
+	n := s.Options.Get("path")
+	if n == nil {
+		return
+	}
+	if n.Text() == "" || strings.Contains(n.Text(), spec.Hole) {
+		s.Errorf(n, diag.BadValue, "this is not a path").Fixf("name a file, or write - for standard output")
+	}
+	checkExtension(s, n)
+	if spec.IsRemote(n.Text()) {
+		s.Claim(n.Text(), n)
+	} else {
+		s.Claim(path.Clean(n.Text()), n)
+	}
+
+	var varying string // the first hole whose values can differ between runs
+	var fresh bool     // whether each run has names of its own
+	for piece := range spec.Pieces(n.Text()) {
+		if !piece.IsName {
+			out.Path += spec.Escape(piece.Text)
+			continue
+		}
+		pos := n.PosAt(piece.Offset)
+		text, kind := in.Hole(piece.Text, pos)
+		if kind == "" {
+			if s.Param(piece.Text, pos) != nil {
+				out.Path += "${" + piece.Text + "}"
+			}
+			fresh = fresh || piece.Text == "run.id" || piece.Text == "run.time"
+			continue
+		}
+		if text != nil && kind == spec.FieldHole {
+			field, _ := in.FieldAt(strings.TrimPrefix(piece.Text, "row."), pos)
+			text = expr.Coalesce(s.Text(field.Expr()), expr.Text(spec.NullValue))
+			out.HoleTypes = append(out.HoleTypes, field.Column.Type)
+		}
+		if text != nil && varying == "" && (kind == spec.FieldHole || copiesVary(s.Spec)) {
+			varying = piece.Text
+		}
+		out.Path, out.Holes, write.Route = out.Path+spec.Hole, append(out.Holes, kind), append(write.Route, text)
+	}
+
+	// An append is there to keep what earlier runs wrote, so none of its files is stale.
+	if varying != "" && !fresh && !out.Append && !s.Options.Has("stale_files") {
+		s.Errorf(n, diag.StaleFiles,
+			"${%s} can give other files in the next run, and the old ones would pass for its results", varying).
+			Fixf("add one of these beside path:\n" +
+				"  stale_files: delete   # removes the files that the path could name, and the run did not write\n" +
+				"  stale_files: keep     # leaves them")
+	}
+	out.DeleteStale = deletesStale(s, out)
+}
+
+// copiesVary reports whether a step's number of copies or partitions is known only when it runs.
+func copiesVary(step *spec.Step) bool {
+	count := step.Copies
+	if step.Partition != nil {
+		count = step.Partition.Count
+	}
+	_, err := strconv.Atoi(count)
+	return count != "" && err != nil
+}
+
+func deletesStale(s *lower.Step, out *spec.Output) bool {
+	n := s.Options.Get("stale_files")
+	switch {
+	case n.Text() != "delete":
+		return false
+	case len(out.Holes) == 0:
+		s.Errorf(n, diag.Conflict, "the path names one file, so there is no other to delete").
+			Fixf("remove stale_files; it serves a path with ${row.FIELD}, ${run.copy} or ${run.partition}")
+	case out.Append:
+		s.Errorf(n, diag.Conflict,
+			"append keeps the rows of earlier runs, and delete would lose those of every file that gets no new row").
+			Fixf("remove one of the two")
+	}
+	return true
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// rows reads its cells at run time like those of a file, so that a bad one can be rejected like any other.
 var inlineFormat = plan.Format{Package: "format/inline", Constant: true, Fieldless: true}
 
+// rows reads its cells at run time like those of a file, so that a bad one can be rejected like any other.
 func rows(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	d := declareFields(s, spec.Marks{})
 	options := spec.Rows{Fields: d.fields, File: s.Plan.File, Repeat: s.PublicTemplate(s.Options.Get("repeat"))}
@@ -22,7 +22,8 @@ func rows(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	}
 	for _, row := range s.Options.Get("values").Items() {
 		if !row.Broken() && !d.open && d.refused == nil {
-			options.Cells, options.Lines = append(options.Cells, inlineRow(s, row, names)), append(options.Lines, row.Pos().Line)
+			options.Cells = append(options.Cells, inlineRow(s, row, names))
+			options.Lines = append(options.Lines, row.Pos().Line)
 		}
 	}
 	zone, _ := s.ZoneOption()
@@ -41,7 +42,8 @@ func inlineRow(s *lower.Step, row *load.Node, names []string) []*string {
 			if k := slices.Index(names, entry.Key); k >= 0 {
 				set(k, entry.Value)
 			} else {
-				s.Diags.Errorf(entry.Pos, diag.UnknownField, "there is no field %q", entry.Key).Suggest(entry.Key, names)
+				s.Diags.Errorf(entry.Pos, diag.UnknownField, "there is no field %q", entry.Key).
+					Suggest(entry.Key, names)
 			}
 		}
 		return cells

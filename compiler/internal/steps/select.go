@@ -8,10 +8,7 @@ import (
 )
 
 func selectFields(s *lower.Step, in *lower.Stream) *lower.Stream {
-	var options *load.Node
-	if s.Options.IsMap() {
-		options = s.Options
-	}
+	options := s.Options.LongForm()
 	for _, entry := range options.Get("convert").Entries() {
 		convertField(s, in, entry)
 	}
@@ -25,7 +22,7 @@ func selectFields(s *lower.Step, in *lower.Stream) *lower.Stream {
 	}
 	dropped, _ := in.AllNamed(options.Get("drop"))
 	kept := in.Fields
-	if keep := shortFor("keep", s.Options); keep != nil {
+	if keep := options.Get("keep"); keep != nil {
 		var all bool
 		kept, all = in.AllNamed(keep)
 		in.Row = lower.Row{Open: !all}
@@ -38,14 +35,16 @@ func selectFields(s *lower.Step, in *lower.Stream) *lower.Stream {
 			delete(renames, field.Name)
 			field.Name, renamedAt[to.Text()] = to.Text(), to
 		}
-		if lower.IndexOf(in.Fields, field.Name) >= 0 {
-			s.Errorf(renamedAt[field.Name], diag.DuplicateName, "the rows would have two fields %q", field.Name).Fixf("drop or rename the other one")
+		if in.HasField(field.Name) {
+			s.Errorf(renamedAt[field.Name], diag.DuplicateName, "the rows would have two fields %q", field.Name).
+				Fixf("drop or rename the other one")
 			continue
 		}
 		in.Fields = append(in.Fields, field)
 	}
 	for name, to := range renames {
-		s.Errorf(to, diag.Conflict, "%q is renamed, but not kept", name).Fixf("list it in keep by its old name, or remove it from rename")
+		s.Errorf(to, diag.Conflict, "%q is renamed, but not kept", name).
+			Fixf("list it in keep by its old name, or remove it from rename")
 		in.Open = true
 	}
 	return in
@@ -53,7 +52,7 @@ func selectFields(s *lower.Step, in *lower.Stream) *lower.Stream {
 
 func convertField(s *lower.Step, in *lower.Stream, entry load.Entry) {
 	field, exists := in.FieldAt(entry.Key, entry.Pos)
-	t, ok := s.Type(shortFor("type", entry.Value))
+	t, ok := s.Type(entry.Value.LongForm().Get("type"))
 	if !exists || !ok {
 		in.Set(entry.Key, nil)
 		return

@@ -30,7 +30,8 @@ func sortedMerge(s *lower.Step, _ *lower.Stream) *lower.Stream {
 		if in.MergeCopies(keys) && (len(in.Order) < len(keys) || !slices.Equal(in.Order[:len(keys)], keys)) {
 			list := strings.Join(by.Texts(), ", ")
 			s.Errorf(by, diag.Unsorted, "the rows of %q are not known to be sorted by %s", in.From(), list).
-				Fixf("put \"sort: {by: [%s]}\" before the merge; or, if the file is in that order, declare it on its reader with \"sorted_by: [%[1]s]\"", list)
+				Fixf("put \"sort: {by: [%s]}\" before the merge; or, if the file is in that order, "+
+					"declare it on its reader with \"sorted_by: [%[1]s]\"", list)
 		}
 	}
 	return s.MergeSorted(s.Inputs, keysOf)

@@ -17,18 +17,20 @@ import (
 func Kinds() map[string]lower.Kind {
 	source, sink := graph.Shape{Role: graph.Source}, graph.Shape{Role: graph.Sink}
 	stateful, effect := graph.Shape{Role: graph.Stateful}, graph.Shape{Role: graph.Effect}
-	twoSided := graph.Shape{Role: graph.Stateful, Sides: option("source")}
+	twoSided := graph.Shape{Role: graph.Stateful, Sides: option("source"), JoinsSide: true}
+	tableSource := graph.Shape{Role: graph.Source, Awaits: option("after")}
+	tableSink := graph.Shape{Role: graph.Sink, TakesTurns: true}
 	return map[string]lower.Kind{
 		"read_csv":     {Shape: source, Format: csvFormat, Lower: readCSV},
 		"read_json":    {Shape: source, Format: jsonFormat, Lower: readJSON},
 		"read_parquet": {Shape: source, Format: parquetFormat, Lower: readParquet},
-		"read_table":   {Shape: graph.Shape{Role: graph.Source, Awaits: option("after")}, Format: tableFormat, Lower: readTable},
+		"read_table":   {Shape: tableSource, Format: tableFormat, Lower: readTable},
 		"read_xlsx":    {Shape: source, Format: xlsxFormat, Lower: readXLSX},
 		"read_result":  {Shape: source, Format: resultFormat, Lower: readResult},
 		"rows":         {Shape: source, Format: inlineFormat, Lower: rows},
 
 		"compute":  {Lower: compute},
-		"select":   {Lower: selectFields},
+		"select":   {OnlyListsFields: true, Lower: selectFields},
 		"filter":   {Shape: graph.Shape{Branches: option("else")}, Lower: filter},
 		"switch":   {Shape: graph.Shape{Branches: switchTargets, SendsAll: hasElse}, Lower: switchCases},
 		"validate": {Shape: graph.Shape{Sides: validateSides}, Lower: validate},
@@ -54,7 +56,7 @@ func Kinds() map[string]lower.Kind {
 		"write_csv":     {Shape: sink, Format: csvFormat, Lower: writeCSV},
 		"write_json":    {Shape: sink, Format: jsonFormat, Lower: writeJSON},
 		"write_parquet": {Shape: sink, Format: parquetFormat, Lower: writeParquet},
-		"write_table":   {Shape: graph.Shape{Role: graph.Sink, TakesTurns: true}, Format: tableFormat, Lower: writeTable},
+		"write_table":   {Shape: tableSink, Format: tableFormat, Lower: writeTable},
 	}
 }
 
@@ -66,16 +68,10 @@ func option(key string) func(*load.Node) []*load.Node {
 	return func(options *load.Node) []*load.Node { return options.Get(key).Items() }
 }
 
-// shortFor returns an option that may also stand alone, as the whole value of the step's kind.
-func shortFor(key string, options *load.Node) *load.Node {
-	if options.IsMap() {
-		return options.Get(key)
-	}
-	return options
-}
-
 func values(fields []lower.Field) []*plan.Expr { return plan.Refs(lower.Columns(fields)) }
 
 func without(fields, unwanted []lower.Field) []lower.Field {
-	return slices.DeleteFunc(slices.Clone(fields), func(f lower.Field) bool { return lower.IndexOf(unwanted, f.Name) >= 0 })
+	return slices.DeleteFunc(slices.Clone(fields), func(f lower.Field) bool {
+		return lower.IndexOf(unwanted, f.Name) >= 0
+	})
 }

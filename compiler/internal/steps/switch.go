@@ -31,7 +31,8 @@ func switchCases(s *lower.Step, in *lower.Stream) *lower.Stream {
 	cases := s.Options.Get("cases").Items()
 	conditions := make([]*plan.Expr, len(cases))
 	for i, c := range cases {
-		if conditions[i] = caseCondition(s, in, c, subject); conditions[i] == nil {
+		conditions[i] = caseCondition(s, in, c, subject)
+		if conditions[i] == nil {
 			conditions[i] = expr.Truth(false)
 		}
 	}
@@ -51,7 +52,9 @@ func switchCases(s *lower.Step, in *lower.Stream) *lower.Stream {
 }
 
 // joinCases leaves one case for each list of targets. Otherwise each case would be an input of its own to them.
-func joinCases(s *lower.Step, in *lower.Stream, cases []*load.Node, conditions []*plan.Expr) ([]*load.Node, []*plan.Expr) {
+func joinCases(
+	s *lower.Step, in *lower.Stream, cases []*load.Node, conditions []*plan.Expr,
+) ([]*load.Node, []*plan.Expr) {
 	var joined []*load.Node
 	numbers := map[string]int64{}
 	targets := func(c *load.Node) string { return fmt.Sprintf("%q", c.Get("to").Texts()) }
@@ -88,11 +91,13 @@ func caseCondition(s *lower.Step, in *lower.Stream, c *load.Node, subject *plan.
 	switch {
 	case c.Broken():
 	case c.Has("when") == c.Has("is"):
-		s.Errorf(c, diag.Conflict, "a case needs exactly one of when and is").Fixf("write \"when: CONDITION\", or \"is: VALUE\" under a switch with a value")
+		s.Errorf(c, diag.Conflict, "a case needs exactly one of when and is").
+			Fixf("write \"when: CONDITION\", or \"is: VALUE\" under a switch with a value")
 	case c.Has("when"):
 		return in.Condition(c.Get("when"), "")
 	case !s.Options.Has("value"):
-		s.Diags.Errorf(c.KeyPos("is"), diag.MissingKey, "is needs something to be compared with").Fixf("add \"value: FIELD\" to the switch")
+		s.Diags.Errorf(c.KeyPos("is"), diag.MissingKey, "is needs something to be compared with").
+			Fixf("add \"value: FIELD\" to the switch")
 	case subject != nil:
 		listed := c.Get("is").Items()
 		if c.Get("is").IsNull() {

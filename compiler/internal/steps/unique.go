@@ -48,8 +48,9 @@ func ignoreCase(s *lower.Step, in *lower.Stream, key []*plan.Column) {
 		if column.Type != expr.String {
 			continue
 		}
-		if in.RoutedByAny(key[i : i+1]) {
-			s.Errorf(s.Options.Get("ignore_case"), diag.Scattered, "routing heeds letter case, so keys that this step calls equal would reach different partitions").
+		if in.IsRoutedBy(column) {
+			s.Errorf(s.Options.Get("ignore_case"), diag.Scattered,
+				"routing heeds letter case, so keys that this step calls equal would reach different partitions").
 				Fixf("compute lower(%s) first, and use that field in both by and partition", column.Name)
 		}
 		key[i] = in.Let(column.Name+" folded", s.Lower(column.Expr()))

@@ -35,7 +35,7 @@ func window(s *lower.Step, in *lower.Stream) *lower.Stream {
 	if sortsTotals || !w.behind.IsEmpty() || !w.ahead.IsEmpty() {
 		w.inOrder(key, order, sortsTotals)
 	}
-	in.StartSource() // whichever functions it has
+	in.StartSource() // so that later merges do not depend on which functions the window has
 	in.Row = w.row
 	define(in)
 	return in
@@ -88,10 +88,7 @@ func (w *windowScope) Meant(name string) string { return w.in.Meant(name) }
 
 func (w *windowScope) Field(name string, pos diag.Pos) (*plan.Expr, *diag.Diagnostic) {
 	field, unknown := w.row.Find(name, pos, w.diags)
-	if field.Column == nil {
-		return nil, unknown
-	}
-	return field.Expr(), nil
+	return field.Expr(), unknown
 }
 
 func (w *windowScope) Call(call *expr.Call) (*plan.Expr, bool) {
@@ -127,11 +124,15 @@ func (a windowArguments) Field(name string, pos diag.Pos) (*plan.Expr, *diag.Dia
 	switch {
 	case at < 0:
 	case unknown != nil:
-		unknown.Code, unknown.Message = diag.BadExpression, "a window function cannot use \""+name+"\", which this same step computes"
+		unknown.Code = diag.BadExpression
+		unknown.Message =
+			"a window function cannot use \"" + name + "\", which this same step computes"
 		unknown.Fixf("compute it in a step before this one")
 	case a.window.row.Fields[at].Column != a.Fields[at].Column:
-		a.window.diags.Errorf(pos, diag.BadExpression, "a window function would see %q as it was before this step replaced it", name).
-			Fixf("for the new value, replace it in a step before this one; for the old, move this entry above the one that replaces it")
+		a.window.diags.Errorf(pos, diag.BadExpression,
+			"a window function would see %q as it was before this step replaced it", name).
+			Fixf("for the new value, replace it in a step before this one; " +
+				"for the old, move this entry above the one that replaces it")
 	}
 	return e, unknown
 }

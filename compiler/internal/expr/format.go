@@ -14,7 +14,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// Format says how a value is spelled as text. Its zero value is the default spelling.
+// Format says how a value is written as text. Its zero value is the default.
 type Format struct {
 	Mask string
 	spec.Marks
@@ -98,7 +98,7 @@ func Locale(options *load.Node, inherited string, diags *diag.List) string {
 	return names
 }
 
-// ReadFormat reads the options by which a value of a type is spelled, and reports those that could have no effect.
+// ReadFormat reads the options that make up the format of a type, and reports those that could have no effect.
 func ReadFormat(options *load.Node, t spec.Type, names string, diags *diag.List) Format {
 	f := Format{Mask: options.Get("format").Text(), Marks: ReadMarks(options, diags), Spelling: spec.Spelling{
 		ExtraDigits:  spec.ExtraDigits(options.Get("extra_digits").Text()),

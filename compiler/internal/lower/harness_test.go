@@ -15,7 +15,8 @@ import (
 
 // Sources and a sink for the tests' pipelines.
 const (
-	sales = "sales, read_csv: {path: s.csv, fields: {id: {type: int, required: true}, shop: string, n: int, note: string}}\n"
+	sales = "sales, read_csv: {path: s.csv, " +
+		"fields: {id: {type: int, required: true}, shop: string, n: int, note: string}}\n"
 	shops = "shops, read_csv: {path: t.csv, fields: {shop: string, city: string, owner: string}}\n"
 	out   = "\nout, write_json: {path: out.json}"
 )
@@ -248,7 +249,7 @@ func (c *checker) flow(flow *plan.Flow, defined []*plan.Column) {
 		case *plan.Guard:
 			reads(op.File, op.Line, op.Base, op.Position)
 			if op.Rejects != nil {
-				c.flow(op.Rejects, slices.Concat(defined, []*plan.Column{op.Count, op.Fields, op.Codes, op.Descriptions}))
+				c.flow(op.Rejects, append(slices.Clip(defined), op.Count, op.Fields, op.Codes, op.Descriptions))
 			}
 		case *plan.Divert:
 			reads(op.When)

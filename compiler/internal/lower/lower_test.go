@@ -64,7 +64,8 @@ func TestPhasesLoopsAndBalances(t *testing.T) {
 		},
 		{
 			"two loads of a connection never share a phase",
-			sales + "a, write_table: {connection: db, table: a}\nb, from: sales, write_table: {connection: db, table: b}",
+			sales +
+				"a, write_table: {connection: db, table: a}\nb, from: sales, write_table: {connection: db, table: b}",
 			"Scan: sales a b <load> a | Replay: b <load> b", "a queue, b spool, b queue",
 		},
 	} {
@@ -100,17 +101,22 @@ func TestCounters(t *testing.T) {
 func TestOnlyNeededColumnsAreKept(t *testing.T) {
 	const keep = "\nout, write_json: {path: out.json, fields: [%s]}\n"
 	// For each pipeline: the fields that are fetched, the values that are computed, and what each store keeps.
-	for steps, want := range map[string]string{
-		"a, compute: {s: upper(shop), u: upper(note)}" + fmt.Sprintf(keep, "s"):         "shop; s",
-		"a, compute: {m: n * n}" + fmt.Sprintf(keep, "id"):                              "id n; m", // m can fail
-		"a, select: {rename: {shop: store}}" + fmt.Sprintf(keep, "store"):               "shop; ",
-		"a, sort: {by: [n]}" + fmt.Sprintf(keep, "note"):                                "n note; ; note",
-		"a, sort: {by: [n]}\nout, write_csv: {path: out.csv, fields: [id, note]}":       "id n note; ; line",
-		"a, join: {source: shops, keys: [shop]}" + fmt.Sprintf(keep, "n, city") + shops: "shop n shop city; n city; n; city",
-
-		"a, lookup: {source: shops, keys: [shop], take: [city, owner]}" + fmt.Sprintf(keep, "owner") + shops: "shop owner shop; owner; owner",
+	for _, c := range []struct{ steps, want string }{
+		{"a, compute: {s: upper(shop), u: upper(note)}" + fmt.Sprintf(keep, "s"), "shop; s"},
+		{"a, compute: {m: n * n}" + fmt.Sprintf(keep, "id"), "id n; m"}, // m can fail
+		{"a, select: {rename: {shop: store}}" + fmt.Sprintf(keep, "store"), "shop; "},
+		{"a, sort: {by: [n]}" + fmt.Sprintf(keep, "note"), "n note; ; note"},
+		{"a, sort: {by: [n]}\nout, write_csv: {path: out.csv, fields: [id, note]}", "id n note; ; line"},
+		{
+			"a, join: {source: shops, keys: [shop]}" + fmt.Sprintf(keep, "n, city") + shops,
+			"shop n shop city; n city; n; city",
+		},
+		{
+			"a, lookup: {source: shops, keys: [shop], take: [city, owner]}" + fmt.Sprintf(keep, "owner") + shops,
+			"shop owner shop; owner; owner",
+		},
 	} {
-		p := build(t, sales+steps)
+		p := build(t, sales+c.steps)
 		var fetched, computed []*plan.Column
 		for _, phase := range p.Phases {
 			if scan, ok := phase.Source.(*plan.Scan); ok {
@@ -128,41 +134,43 @@ func TestOnlyNeededColumnsAreKept(t *testing.T) {
 		for _, store := range opsOf[*plan.Store](p) {
 			got += "; " + columnNames(store.Carry.Columns)
 		}
-		if got != want {
-			t.Errorf("%s\nkeeps %q, want %q", steps, got, want)
+		if got != c.want {
+			t.Errorf("%s\nkeeps %q, want %q", c.steps, got, c.want)
 		}
 	}
 }
 
 func TestFieldsThatReachTheSink(t *testing.T) {
 	const (
-		two    = "a, rows: {fields: {x: {type: %s, required: true}}, values: []}\nb, rows: {fields: {x: %s}, values: []}\n"
+		two = "a, rows: {fields: {x: {type: %s, required: true}}, values: []}\n" +
+			"b, rows: {fields: {x: %s}, values: []}\n"
 		merged = "m, from: [a, b], pass: {}"
 		shop   = "\nk, select: [id, shop]\n"
 	)
-	for steps, want := range map[string]string{
-		fmt.Sprintf(two, "int", "{type: int, required: true}") + merged: "int",
-		fmt.Sprintf(two, "int", "int") + merged:                         "int?",
-		fmt.Sprintf(two, "int", "'decimal(5,2)'") + merged:              "decimal(21,2)?",
-		fmt.Sprintf(two, "int", "float") + merged:                       "float?",
-
-		fmt.Sprintf(two, "date", "int") + "c, from: b, compute: {x: null}\nm, from: [c, a], pass: {}": "date?",
-
-		sales + "g, group: {by: [id], aggregate: {c: count(), s: sum(n), m: avg(n)}}":      "int int int? float?",
-		sales + "w, window: {compute: {r: row_number(), id: lag(id)}}\nk, select: [r, id]": "int int?",
-
-		shops + sales + "l, from: sales, lookup: {source: shops, keys: [shop], take: [city], defaults: {city: x}}" +
-			"\nk, select: [id, city]": "int string?",
-
+	for _, c := range []struct{ steps, want string }{
+		{fmt.Sprintf(two, "int", "{type: int, required: true}") + merged, "int"},
+		{fmt.Sprintf(two, "int", "int") + merged, "int?"},
+		{fmt.Sprintf(two, "int", "'decimal(5,2)'") + merged, "decimal(21,2)?"},
+		{fmt.Sprintf(two, "int", "float") + merged, "float?"},
+		{fmt.Sprintf(two, "date", "int") + "c, from: b, compute: {x: null}\nm, from: [c, a], pass: {}", "date?"},
+		{sales + "g, group: {by: [id], aggregate: {c: count(), s: sum(n), m: avg(n)}}", "int int int? float?"},
+		{sales + "w, window: {compute: {r: row_number(), id: lag(id)}}\nk, select: [r, id]", "int int?"},
+		{
+			shops + sales + "l, from: sales, lookup: {source: shops, keys: [shop], take: [city], defaults: {city: x}}" +
+				"\nk, select: [id, city]", "int string?",
+		},
 		// A reject keeps the text of its cells, since they may be no ints.
-		strings.Replace(sales, "}}\n", "}}, on_error: {to: k, max_errors: 1}\nend, pass: {}", 1) + shop: "string? string?",
+		{
+			strings.Replace(sales, "}}\n", "}}, on_error: {to: k, max_errors: 1}\nend, pass: {}", 1) + shop,
+			"string? string?",
+		},
 	} {
 		var got []string
-		for _, value := range opsOf[*plan.Write](build(t, steps+out))[0].Values {
+		for _, value := range opsOf[*plan.Write](build(t, c.steps+out))[0].Values {
 			got = append(got, value.Type.String()+map[bool]string{true: "?"}[value.Nullable])
 		}
-		if strings.Join(got, " ") != want {
-			t.Errorf("%s\nwrites %s, want %s", steps, got, want)
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s\nwrites %s, want %s", c.steps, got, c.want)
 		}
 	}
 }
@@ -208,28 +216,34 @@ func TestRoutes(t *testing.T) {
 // Each mistake gets one diagnostic, and the steps behind it get none.
 func TestMistakes(t *testing.T) {
 	const table = "connection: db, table: t"
-	for steps, want := range map[string]diag.Code{
-		"a, compute: {m: nope + 1}\nb, filter: m > 1\nc, sort: {by: [m]}": diag.UnknownField,
-		"a, from: nope, compute: {m: x}\nb, select: [y]":                  diag.UnknownStep,
-		"a, limit: '${rows}'": diag.UnknownParam,
-		"params: {key: {secret: true}}\na, compute: {m: 'param(\"key\")'}":                                         diag.Secret,
-		"a, select: [id]\nb, from: sales, select: [id, n]\nc, from: [a, b], pass: {}":                              diag.FieldMismatch,
-		"a, compute: {n: shop}\nb, from: [a, sales], pass: {}":                                                     diag.FieldMismatch,
-		"a, copies: 2, group: {by: [shop]}":                                                                        diag.Scattered,
-		"a, partition: {schema: four, by: [id]}, unique: {by: [shop]}":                                             diag.Scattered,
-		"a, partition: {schema: five, by: [id]}, pass: {}":                                                         diag.UnknownSchema,
-		"a, copies: 2, sort: {by: [n]}":                                                                            diag.Unsorted,
-		"a, sort: {by: [n]}\nb, sorted_merge: {by: [n desc]}":                                                      diag.Unsorted,
-		"a, write_json: {path: ./out.json}\nb, from: sales, pass: {}":                                              diag.SameOutput,
-		"a, pass: {}, on_error: {to: b, max_errors: 1}\nb, pass: {}\nc, from: a, pass: {}":                         diag.CannotFail,
-		"a, compute: {m: n * n}, on_error: {to: b}\nb, pass: {}\nc, from: a, pass: {}":                             diag.WeakThreshold,
-		"a, write_table: {" + table + "}\nb, read_table: {" + table + ", fields: {id: int}}\nc, from: b, pass: {}": diag.MissingKey,
-		"a, compute: {n: '0'}\nb, write_csv: {path: b.csv, original: true}\nc, from: a, pass: {}":                  diag.Conflict,
+	for _, c := range []struct {
+		steps string
+		want  diag.Code
+	}{
+		{"a, compute: {m: nope + 1}\nb, filter: m > 1\nc, sort: {by: [m]}", diag.UnknownField},
+		{"a, from: nope, compute: {m: x}\nb, select: [y]", diag.UnknownStep},
+		{"a, limit: '${rows}'", diag.UnknownParam},
+		{"params: {key: {secret: true}}\na, compute: {m: 'param(\"key\")'}", diag.Secret},
+		{"a, select: [id]\nb, from: sales, select: [id, n]\nc, from: [a, b], pass: {}", diag.FieldMismatch},
+		{"a, compute: {n: shop}\nb, from: [a, sales], pass: {}", diag.FieldMismatch},
+		{"a, copies: 2, group: {by: [shop]}", diag.Scattered},
+		{"a, partition: {schema: four, by: [id]}, unique: {by: [shop]}", diag.Scattered},
+		{"a, partition: {schema: five, by: [id]}, pass: {}", diag.UnknownSchema},
+		{"a, copies: 2, sort: {by: [n]}", diag.Unsorted},
+		{"a, sort: {by: [n]}\nb, sorted_merge: {by: [n desc]}", diag.Unsorted},
+		{"a, write_json: {path: ./out.json}\nb, from: sales, pass: {}", diag.SameOutput},
+		{"a, pass: {}, on_error: {to: b, max_errors: 1}\nb, pass: {}\nc, from: a, pass: {}", diag.CannotFail},
+		{"a, compute: {m: n * n}, on_error: {to: b}\nb, pass: {}\nc, from: a, pass: {}", diag.WeakThreshold},
+		{
+			"a, write_table: {" + table + "}\nb, read_table: {" + table + ", fields: {id: int}}\nc, from: b, pass: {}",
+			diag.MissingKey,
+		},
+		{"a, compute: {n: '0'}\nb, write_csv: {path: b.csv, original: true}\nc, from: a, pass: {}", diag.Conflict},
 	} {
 		var diags diag.List
-		p := wire(t, sales+steps+out, &diags).Build()
-		if all := diags.All(); len(all) != 1 || all[0].Code != want || (p == nil) != diags.HasErrors() {
-			t.Errorf("%s\ngives %v, want one %s", steps, all, want)
+		p := wire(t, sales+c.steps+out, &diags).Build()
+		if all := diags.All(); len(all) != 1 || all[0].Code != c.want || (p == nil) != diags.HasErrors() {
+			t.Errorf("%s\ngives %v, want one %s", c.steps, all, c.want)
 		}
 	}
 }

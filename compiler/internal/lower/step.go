@@ -9,7 +9,6 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
-	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // Step is a step while it is being lowered.
@@ -176,13 +175,15 @@ func Constructor(pkg, name string, args ...any) plan.Invoke {
 	return plan.Invoke{Package: expr.Runtime(pkg), Name: name, Args: append([]any{plan.TheRun, plan.TheStep}, args...)}
 }
 
-// ZoneOption returns the argument and the rules of the step's time zone, which is the pipeline's unless it names one.
-func (s *Step) ZoneOption() (arg any, rules *value.Zone) {
-	name, rules := s.Plan.Zone, s.Zone
-	if own := s.Options.Get("timezone"); own != nil {
-		name, rules = s.zoneOf(own)
+// ZoneOption returns the argument for the step's time zone, which is the pipeline's unless it names one.
+func (s *Step) ZoneOption() any { return s.zoneIn(s.Options) }
+
+func (p *Pipeline) zoneIn(options *load.Node) any {
+	name := p.Plan.Zone
+	if own := options.Get("timezone"); own != nil {
+		name, _ = p.zoneOf(own)
 	}
-	return s.ZoneArg(name), rules
+	return p.ZoneArg(name)
 }
 
 // Claim reserves a destination for the step.

@@ -50,14 +50,10 @@ func (p *Pipeline) connect(name string, options *load.Node) *Connection {
 		LockTimeout: options.Get("lock_timeout").Int(), Retries: options.Get("retries").Int(),
 	}
 	p.checkCredentials(options, c.Driver)
-	zone := p.Plan.Zone
-	if own := options.Get("timezone"); own != nil {
-		zone, _ = p.zoneOf(own)
-	}
 	driver := plan.Invoke{Package: expr.Runtime(c.Driver.Package), Name: "Driver"}
 	c.Part = &plan.Part{Name: name + " connection", Driver: c.Driver, Make: plan.Invoke{
 		Package: expr.Runtime("database"), Name: "NewConnection",
-		Args: []any{plan.TheRun, settings, driver, p.ZoneArg(zone)},
+		Args: []any{plan.TheRun, settings, driver, p.zoneIn(options)},
 	}}
 	p.Plan.Parts = append(p.Plan.Parts, c.Part)
 	return c

@@ -128,8 +128,7 @@ func (s *Step) given(file string, fields []spec.Field, replaced *Stream) *Stream
 		nullable := !field.Required && field.Default == nil
 		scanned[i] = plan.ScanField{Column: s.Column(field.Name, field.Type, nullable), Checked: true}
 	}
-	zone, _ := s.ZoneOption()
-	out := s.Scan(s.Part("given", Constructor("cli/harness", "NewReader", file, zone)), scanned,
+	out := s.Scan(s.Part("given", Constructor("cli/harness", "NewReader", file, s.ZoneOption())), scanned,
 		replaced.origin.record != nil, false)
 	for i, field := range out.Fields {
 		if at := IndexOf(replaced.Fields, field.Name); at >= 0 {

@@ -41,8 +41,7 @@ func readCSV(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	}
 	var charsets any
 	options.Encoding, charsets = encoding(s)
-	zone, _ := s.ZoneOption()
-	return fields.scan(s, s.Reader(options, zone, charsets))
+	return fields.scan(s, s.Reader(options, s.ZoneOption(), charsets))
 }
 
 func writeCSV(s *lower.Step, in *lower.Stream) *lower.Stream {
@@ -71,8 +70,7 @@ func writeCSV(s *lower.Step, in *lower.Stream) *lower.Stream {
 	write.Verbatim = options.Fields != nil && spellsPlainly(options)
 	var charsets any
 	options.Encoding, charsets = encoding(s)
-	zone, _ := s.ZoneOption()
-	write.Part = s.Writer(options, zone, charsets)
+	write.Part = s.Writer(options, s.ZoneOption(), charsets)
 	in.Write(write)
 	return in
 }

@@ -51,6 +51,5 @@ func readResult(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	for _, field := range d.fields {
 		s.Plan.Handover.Reads = append(s.Plan.Handover.Reads, cmp.Or(field.Column, field.Name))
 	}
-	zone, _ := s.ZoneOption()
-	return d.scan(s, s.Reader(d.fields, zone))
+	return d.scan(s, s.Reader(d.fields, s.ZoneOption()))
 }

@@ -15,8 +15,7 @@ var jsonFormat = plan.Format{
 
 func readJSON(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	in, fields := input(s)
-	zone, _ := s.ZoneOption()
-	return fields.scan(s, s.Reader(spec.ReadJSON{Input: in}, zone))
+	return fields.scan(s, s.Reader(spec.ReadJSON{Input: in}, s.ZoneOption()))
 }
 
 func writeJSON(s *lower.Step, in *lower.Stream) *lower.Stream {
@@ -28,8 +27,7 @@ func writeJSON(s *lower.Step, in *lower.Stream) *lower.Stream {
 	}
 	forWritten(s, in, "columns", out.Fields, func(field *spec.Field, path *load.Node) { field.Column = path.Text() })
 	checkNesting(s, out.Fields)
-	zone, _ := s.ZoneOption()
-	write.Part = s.Writer(options, zone)
+	write.Part = s.Writer(options, s.ZoneOption())
 	in.Write(write)
 	return in
 }

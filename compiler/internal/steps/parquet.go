@@ -12,8 +12,7 @@ var parquetFormat = plan.Format{
 
 func readParquet(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	in, fields := input(s)
-	zone, _ := s.ZoneOption()
-	return fields.scan(s, s.Reader(spec.ReadParquet{Input: in}, zone))
+	return fields.scan(s, s.Reader(spec.ReadParquet{Input: in}, s.ZoneOption()))
 }
 
 func writeParquet(s *lower.Step, in *lower.Stream) *lower.Stream {

@@ -26,8 +26,7 @@ func rows(s *lower.Step, _ *lower.Stream) *lower.Stream {
 			options.Lines = append(options.Lines, row.Pos().Line)
 		}
 	}
-	zone, _ := s.ZoneOption()
-	return d.scan(s, s.Reader(options, zone))
+	return d.scan(s, s.Reader(options, s.ZoneOption()))
 }
 
 func inlineRow(s *lower.Step, row *load.Node, names []string) []*string {

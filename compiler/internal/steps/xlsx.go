@@ -13,7 +13,6 @@ var xlsxFormat = plan.Format{
 
 func readXLSX(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	in, fields := input(s)
-	zone, _ := s.ZoneOption()
 	options := spec.ReadXLSX{Input: in, Heading: heading(s), Sheet: s.PublicTemplate(s.Options.Get("sheet"))}
-	return fields.scan(s, s.Reader(options, zone))
+	return fields.scan(s, s.Reader(options, s.ZoneOption()))
 }

@@ -79,7 +79,7 @@ func (c *cueReader) fileAndNeighbours(path string) *Node {
 	}
 	if pkg := c.parts[0].PackageName(); pkg != "" {
 		for _, name := range c.filesOfFolder() {
-			if name != main && sharesDefinitions(name, pkg) {
+			if name != main && sharedPackage(name) == pkg {
 				c.add(name)
 			}
 		}
@@ -101,23 +101,46 @@ func (c *cueReader) filesOfFolder() []string {
 		reportUnreadable(c.dir, err, c.reporter)
 	}
 	var names []string
+	dir := absolute(c.dir)
 	for _, entry := range entries {
 		stem, isCUE := strings.CutSuffix(entry.Name(), ".cue")
 		ignored := strings.IndexAny(stem, "._") == 0 || strings.HasSuffix(stem, "_test") || strings.HasSuffix(stem, "_tool")
 		if isCUE && !ignored && !entry.IsDir() {
-			names = append(names, absolute(filepath.Join(c.dir, entry.Name())))
+			names = append(names, filepath.Join(dir, entry.Name()))
 		}
 	}
 	return names
 }
 
-// sharesDefinitions reports whether a file is in a package and yields no data
-// of its own. It judges a file with mistakes by the part that parses, so that
-// one broken pipeline does not fail those beside it.
-func sharesDefinitions(name, pkg string) bool {
+// fileState identifies the contents of a file without reading it.
+type fileState struct {
+	name           string
+	size, modified int64
+}
+
+// sharedPackages maps a fileState to the result of sharedPackage, or each of a folder's definitions would parse all
+// the others.
+var sharedPackages sync.Map
+
+// sharedPackage returns the package of a file that yields no data of its own, and else "". It goes by what parses of a
+// file with mistakes, so that one broken pipeline does not fail those beside it.
+func sharedPackage(name string) string {
+	info, err := os.Stat(name)
+	if err != nil {
+		return ""
+	}
+	state := fileState{name, info.Size(), info.ModTime().UnixNano()}
+	if pkg, ok := sharedPackages.Load(state); ok {
+		return pkg.(string)
+	}
+	var pkg string
 	text, _ := readFile(name, &reporter{diags: new(diag.List)})
 	syntax, _ := parser.ParseFile(name, string(text))
-	return syntax != nil && syntax.PackageName() == pkg && !slices.ContainsFunc(syntax.Decls, yieldsData)
+	if syntax != nil && !slices.ContainsFunc(syntax.Decls, yieldsData) {
+		pkg = syntax.PackageName()
+	}
+	sharedPackages.Store(state, pkg)
+	return pkg
 }
 
 func yieldsData(decl ast.Decl) bool {

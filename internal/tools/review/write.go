@@ -62,18 +62,20 @@ func (f FileChange) summary(quote func(string) string) string {
 	if topics != nil {
 		notes = append(notes, strings.Join(topics, ", "))
 	}
-	if len(f.Runs) > 0 {
+	if len(f.Runs) > mostNamed {
+		notes = append(notes, fmt.Sprintf("through %d definitions that it runs", len(f.Runs)))
+	} else if len(f.Runs) > 0 {
 		notes = append(notes, "through "+join(f.Runs, quote))
 	}
 	return strings.Join(notes, "; ")
 }
 
-// mostInHeading is how many files a section's heading names. More are listed below it.
-const mostInHeading = 3
+// mostNamed is how many files a summary or a heading names. More are counted, and listed below the heading.
+const mostNamed = 3
 
 func (s Section) heading(quote func(string) string) string {
 	switch {
-	case len(s.Paths) > mostInHeading:
+	case len(s.Paths) > mostNamed:
 		return fmt.Sprintf("%d files", len(s.Paths))
 	case s.Status != "":
 		return join(s.Paths, quote) + " (" + s.Status + ")"
@@ -82,7 +84,7 @@ func (s Section) heading(quote func(string) string) string {
 }
 
 func (s Section) files(quote func(string) string) string {
-	if len(s.Paths) <= mostInHeading {
+	if len(s.Paths) <= mostNamed {
 		return ""
 	}
 	return join(s.Paths, quote) + "\n"

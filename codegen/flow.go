@@ -148,7 +148,13 @@ func (w *worker) explode(op *plan.Explode, rest func()) {
 func (w *worker) store(op *plan.Store) {
 	out := w.attach(op.Target, "Writer", "out")
 	w.fileUnder(out, op.Keys)
-	w.encode(out.dot("Row"), plan.Refs(op.Carry.Columns))
+	for _, c := range op.Carry.Columns {
+		method := heldAs(c.Type)
+		if w.isAside && c.Type.Variable() {
+			method = "RareString"
+		}
+		w.put(out.dot("Row").dot(method), c.Expr())
+	}
 	var args []code
 	if op.CanMatch != nil {
 		args = append(args, w.holds(op.CanMatch, true))

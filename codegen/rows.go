@@ -6,13 +6,18 @@ import (
 	"github.com/sluice-etl/sluice/compiler/plan"
 )
 
+// put calls a method with a value, whether it is null, and any more arguments.
+func (f *function) put(method code, e *plan.Expr, more ...code) {
+	f.apart(func() {
+		o := f.eval(e, "")
+		f.do(method.call(append([]code{o.value, o.null}, more...)...))
+	})
+}
+
 // encode adds values to a record.
 func (f *function) encode(encoder code, values []*plan.Expr) {
 	for _, e := range values {
-		f.apart(func() {
-			o := f.eval(e, "")
-			f.do(encoder.dot(heldAs(e.Type)).call(o.value, o.null))
-		})
+		f.put(encoder.dot(heldAs(e.Type)), e)
 	}
 }
 
@@ -36,10 +41,7 @@ func soleKey(keys []*plan.Expr) string {
 // fileUnder gives a row's key to the handle on a store or a gate.
 func (f *function) fileUnder(handle code, keys plan.Keys) {
 	for _, key := range keys.Order {
-		f.apart(func() {
-			o := f.eval(key.Value, "")
-			f.do(handle.dot("Key").dot(heldAs(key.Value.Type)).call(o.value, o.null, f.order(key)))
-		})
+		f.put(handle.dot("Key").dot(heldAs(key.Value.Type)), key.Value, f.order(key))
 	}
 	if !keys.Hashed {
 		return

@@ -73,6 +73,11 @@ func (e *Encoder) String(v string, null bool) {
 	e.buf = append(e.buf, v...)
 }
 
+// RareString is String for code that seldom runs, where some 700 bytes of inlined code for each field are a waste.
+//
+//go:noinline
+func (e *Encoder) RareString(v string, null bool) { e.String(v, null) }
+
 func (e *Encoder) number(u uint64, null bool) {
 	at := len(e.buf)
 	if cap(e.buf)-at < numberBytes {

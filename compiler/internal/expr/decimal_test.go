@@ -152,7 +152,7 @@ func isRight(e *plan.Expr, got, want any, x, y *big.Rat) bool {
 	case exact == nil || !fits(exact, e.Type):
 		return got == nil && e.Fallible()
 	case got == nil:
-		return (e.Symbol == " + " || e.Symbol == " - ") && !(fits(x, e.Type) && fits(y, e.Type))
+		return (e.Symbol == " + " || e.Symbol == " - ") && (!fits(x, e.Type) || !fits(y, e.Type))
 	}
 	wide, isWide := got.(value.Int128)
 	if !isWide {

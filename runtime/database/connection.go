@@ -58,7 +58,7 @@ func NewConnection(run *engine.Run, options spec.Connection, d driver.Driver, zo
 			ConnectTimeout: time.Duration(options.ConnectTimeout) * time.Second,
 			LockTimeout:    time.Duration(options.LockTimeout) * time.Second,
 			Zone:           zone, Hide: run.Log.Hide,
-			Scratch: func() driver.Scratch { return spill.New(run, 0) },
+			Scratch: func() *spill.Space { return spill.New(run, 0) },
 		},
 	}
 	// Its parameter need not be a secret, and shards note the parameters before they connect.
@@ -102,7 +102,7 @@ func (c *Connection) begin(ctx context.Context, step int, writes bool) (driver.S
 func (c *Connection) beginWith(ctx context.Context, step int, settings driver.Settings) (driver.Session, error) {
 	if c.driver.Local {
 		if err := checkPath(c.settings.URL); err != nil {
-			return nil, report.Errorf("connection %s: %w", report.Safe(c.name), err)
+			return nil, c.failed(err)
 		}
 	}
 	session, err := c.driver.Connect(ctx, settings)
@@ -117,13 +117,17 @@ func (c *Connection) beginWith(ctx context.Context, step int, settings driver.Se
 		session, err = c.driver.Connect(ctx, settings)
 	}
 	if err != nil {
-		return nil, report.Errorf("connection %s: %w", report.Safe(c.name), err)
+		return nil, c.failed(err)
 	}
 	if err := session.Begin(ctx); err != nil {
 		session.Close()
-		return nil, report.Errorf("connection %s: %w", report.Safe(c.name), err)
+		return nil, c.failed(err)
 	}
 	return session, nil
+}
+
+func (c *Connection) failed(err error) error {
+	return report.Errorf("connection %s: %w", report.Safe(c.name), err)
 }
 
 // open returns the session of the run's transaction, without giving that its place among the commits.

@@ -12,15 +12,15 @@ import (
 	"github.com/sluice-etl/sluice/runtime/logs"
 )
 
-// patience is how long a block that was sent ahead may hold its locks while it waits for its turn.
-const patience = 2 * time.Second
+// longestWait is how long a block that was sent ahead may hold its locks while it waits for its turn.
+const longestWait = 2 * time.Second
 
 // copies is the sessions of a step that writes through several. Blocks are dealt to them in turn, sent at once,
 // and committed in order.
 //
 // A block that is sent ahead may take a key that an earlier block needs. The earlier one then waits for its lock,
-// while it waits for the earlier one's commit, and no server can see that circle. So it gives way when its patience
-// runs out, and is sent again in its turn.
+// while it waits for the earlier one's commit, and no server can see that deadlock. So after longestWait it rolls
+// back, and is sent again in its turn.
 type copies struct {
 	sessions []driver.Session
 	free     []engine.Turnstile
@@ -65,9 +65,11 @@ func (c *copies) close() {
 
 // sendAhead takes the block's session, and then the writer's turn. It reports whether the rows were sent in between.
 func (e *Encoder) sendAhead(prepared bool) (sent bool, err error) {
-	b := &e.batch
+	b := &e.rows
 	e.session = b.copies.take(e.block)
-	recursive := slices.ContainsFunc(b.groups, func(g group) bool { return prepared && g.load != nil && g.load.Table.Recursive })
+	recursive := slices.ContainsFunc(b.groups, func(g group) bool {
+		return prepared && g.load != nil && g.load.Table.Recursive
+	})
 	if !prepared || recursive || b.len() == 0 || b.copies.clashed.Load() {
 		e.block.Enter(&b.turn)
 		return false, nil
@@ -76,11 +78,11 @@ func (e *Encoder) sendAhead(prepared bool) (sent bool, err error) {
 	ctx, cancel := untilHalted(e.block)
 	defer cancel()
 	b.copies.ahead.RLock()
-	retire := sync.OnceFunc(b.copies.ahead.RUnlock)
-	defer retire()
-	misfits, undone := slices.Clone(b.faults), make(chan error, 1)
+	unlock := sync.OnceFunc(b.copies.ahead.RUnlock)
+	defer unlock()
+	ownFaults, undone := slices.Clone(b.faults), make(chan error, 1)
 	undo := func() {
-		defer retire()
+		defer unlock()
 		if !b.copies.clashed.Swap(true) {
 			b.run.Logf(logs.Detailed, b.step, "the copies hold each other up, so they take turns from here on")
 		}
@@ -90,13 +92,13 @@ func (e *Encoder) sendAhead(prepared bool) (sent bool, err error) {
 		}
 		undone <- err
 	}
-	if e.session.Soon(ctx, beforeBlock) != nil || b.send(ctx, e.session, 0, b.len()) != nil {
+	if e.session.ExecLater(ctx, beforeBlock) != nil || b.send(ctx, e.session, 0, b.len()) != nil {
 		undo() // a fault that is not a clash will come again
 		e.block.Enter(&b.turn)
-	} else if e.enterWithin(patience, undo) {
+	} else if e.enterWithin(longestWait, undo) {
 		return true, nil
 	}
-	copy(b.faults, misfits)
+	copy(b.faults, ownFaults)
 	return false, <-undone
 }
 
@@ -108,11 +110,12 @@ func (e *Encoder) enterWithin(limit time.Duration, late func()) (inTime bool) {
 		late()
 	})
 	defer func() { // also if the phase ends, and Enter does not return
-		if inTime = timer.Stop(); !inTime {
+		inTime = timer.Stop()
+		if !inTime {
 			<-done
 		}
 	}()
-	e.block.Enter(&e.batch.turn)
+	e.block.Enter(&e.rows.turn)
 	return
 }
 

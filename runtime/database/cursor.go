@@ -18,8 +18,8 @@ type cursor struct {
 	block  *engine.Block
 	fields []cells.Field
 
-	chunk record.Encoder
-	data  []byte
+	records record.Encoder
+	data    []byte
 	// first is the number of rows before the block.
 	first    int64
 	all, row []cells.Cell
@@ -41,16 +41,16 @@ func (c *cursor) next() bool {
 	if !c.reader.dispenser.Take(c.block, c.take) {
 		return false
 	}
-	var chunk record.Decoder
-	chunk.Reset(c.data)
+	var records record.Decoder
+	records.Reset(c.data)
 	c.all, c.strays = c.all[:0], c.strays[:0]
 	for range c.block.Rows {
 		for range c.fields {
-			text, null := chunk.String()
+			text, null := records.String()
 			c.all = append(c.all, cells.Cell{Text: text, Quoted: !null, KeepEmpty: !null})
 		}
 		if c.reader.strays != nil {
-			c.strays = append(c.strays, takeStray(&chunk))
+			c.strays = append(c.strays, takeStray(&records))
 		}
 	}
 	return true
@@ -61,8 +61,8 @@ func (c *cursor) take() (rows int, err error) {
 	if r.spool != nil {
 		rows, c.data, err = r.spool.Pop(c.data)
 	} else {
-		rows, err = r.fetch(&c.chunk)
-		c.data = c.chunk.Bytes()
+		rows, err = r.fetch(&c.records)
+		c.data = c.records.Bytes()
 	}
 	c.first, c.block.Bytes = r.taken, int64(rows)
 	r.taken += int64(rows)
@@ -87,7 +87,7 @@ func (c *cursor) Read(k int, into *format.Column, at int) {
 	}
 }
 
-// Text returns a cell as the database spells it.
+// Text returns a cell as the database gave it.
 func (c *cursor) Text(k int) (string, bool) { return c.row[k].Text, !c.row[k].KeepEmpty }
 
 // File returns "query", or "table" and its name.

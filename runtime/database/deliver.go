@@ -8,9 +8,9 @@ import (
 	"github.com/sluice-etl/sluice/runtime/report"
 )
 
-// A block's rows go to the database before the judge has seen them, since its verdict depends on which are
-// refused. So the block keeps the writer's turn until that verdict, with two savepoints to go back to: one before
-// its rows, in case the run ends among them, and one where commit_size falls due.
+// A block's rows go to the database before the engine has applied its error limits, since those depend on which rows
+// are refused. So the block keeps the writer's turn until it is committed, with two savepoints to go back to: one
+// before its rows, in case the run ends among them, and one where commit_size falls due.
 const (
 	beforeBlock = driver.BeforeBlock
 	atCommit    = "SAVEPOINT sluice_commit"
@@ -18,7 +18,7 @@ const (
 
 // deliver takes the writer's turn, and sends the block's rows.
 func (e *Encoder) deliver() error {
-	b := &e.batch
+	b := &e.rows
 	b.start()
 	prepared, err := b.prepare(nil)
 	if err != nil {
@@ -36,7 +36,7 @@ func (e *Encoder) deliver() error {
 	if b.due() == 0 {
 		err = e.session.Mark(b.run.Context)
 	} else {
-		err = e.session.Soon(b.run.Context, beforeBlock)
+		err = e.session.ExecLater(b.run.Context, beforeBlock)
 	}
 	if err != nil {
 		return err
@@ -50,7 +50,7 @@ func (e *Encoder) deliver() error {
 }
 
 func (e *Encoder) sendAll(send func(ctx context.Context, session driver.Session, from, to int) error) error {
-	b := &e.batch
+	b := &e.rows
 	if b.copies != nil {
 		b.copies.ahead.Lock()
 		defer b.copies.ahead.Unlock()
@@ -60,7 +60,7 @@ func (e *Encoder) sendAll(send func(ctx context.Context, session driver.Session,
 		if err := send(ctx, e.session, 0, due); err != nil {
 			return err
 		}
-		if err := e.session.Soon(ctx, atCommit); err != nil {
+		if err := e.session.ExecLater(ctx, atCommit); err != nil {
 			return err
 		}
 		return send(ctx, e.session, due, b.len())
@@ -68,8 +68,8 @@ func (e *Encoder) sendAll(send func(ctx context.Context, session driver.Session,
 	return send(ctx, e.session, 0, b.len())
 }
 
-// due returns the number of the batch's rows that commit_size wants committed.
-func (b *batch) due() int {
+// due returns the number of the block's rows that commit_size wants committed.
+func (b *blockRows) due() int {
 	if b.copies != nil {
 		return b.len()
 	}
@@ -79,9 +79,10 @@ func (b *batch) due() int {
 	return b.len() - int(min((b.arrived+int64(b.len()))%b.commitSize, int64(b.len())))
 }
 
-// settle follows the judge's verdict. A block that ends the run keeps the turn, so that no later one is sent.
-func (e *Encoder) settle() error {
-	b := &e.batch
+// commit keeps the rows that the engine has accepted. A block that ends the run keeps the turn, so that no later one
+// is sent.
+func (e *Encoder) commit() error {
+	b := &e.rows
 	if len(b.faults) > 0 {
 		if err := e.keepAccepted(); err != nil {
 			return err
@@ -99,7 +100,7 @@ func (e *Encoder) settle() error {
 }
 
 func (e *Encoder) keepAccepted() error {
-	b, ctx := &e.batch, e.batch.run.Context
+	b, ctx := &e.rows, e.rows.run.Context
 	if e.cut {
 		if err := e.takeBack(); err != nil {
 			return err
@@ -111,7 +112,7 @@ func (e *Encoder) keepAccepted() error {
 			return err
 		}
 	}
-	if err := b.settleFresh(e.session); err != nil {
+	if err := b.dropEmptyTables(e.session); err != nil {
 		return err
 	}
 	if due == 0 {
@@ -126,12 +127,12 @@ func (e *Encoder) keepAccepted() error {
 
 // takeBack leaves the database with only those of the block's rows that come before the end of the run.
 func (e *Encoder) takeBack() error {
-	b := &e.batch
+	b := &e.rows
 	if err := e.session.Exec(b.run.Context, "ROLLBACK TO "+beforeBlock); err != nil {
 		return err
 	}
 	for _, g := range b.groups {
-		if !g.fresh {
+		if !g.provisional {
 			continue
 		}
 		if err := b.drop(e.session, g.key); err != nil {

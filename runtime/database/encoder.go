@@ -14,7 +14,7 @@ import (
 // It has a column for each field, and then one for the field that chooses the table, if there is one.
 type Encoder struct {
 	*format.Output
-	batch batch
+	rows  blockRows
 	block *engine.Block
 	// session has the block's rows, and cut says that the run ends inside the block.
 	session driver.Session
@@ -23,17 +23,17 @@ type Encoder struct {
 
 // Attach returns a worker's handle.
 func (w *Writer) Attach(b *engine.Block) *Encoder {
-	e := &Encoder{batch: batch{Writer: w}, block: b}
+	e := &Encoder{rows: blockRows{Writer: w}, block: b}
 	columns := w.options.Fields
 	if split := w.options.Split; split.Field != "" {
 		columns = append(slices.Clip(columns), spec.Field{Type: split.Type})
 	}
 	e.Output = format.NewOutput(b, w.step, columns, 0, e)
-	b.OnReset(func() { e.batch.values = e.batch.values[:0] })
+	b.OnReset(func() { e.rows.values = e.rows.values[:0] })
 	if w.spool != nil {
 		b.OnCommit(w.step, e.setAside)
 	} else {
-		b.OnCommit(w.step, e.settle)
+		b.OnCommit(w.step, e.commit)
 	}
 	return e
 }
@@ -42,7 +42,7 @@ func (w *Writer) Attach(b *engine.Block) *Encoder {
 func (e *Encoder) Encode(rows *format.Batch) {
 	for at := range rows.Rows {
 		for k := range rows.Columns {
-			e.batch.values = append(e.batch.values, e.valueOf(k, &rows.Columns[k], at))
+			e.rows.values = append(e.rows.values, e.valueOf(k, &rows.Columns[k], at))
 		}
 	}
 }
@@ -53,7 +53,7 @@ func (e *Encoder) valueOf(k int, column *format.Column, at int) driver.Value {
 	}
 	switch column.Kind {
 	case format.String:
-		if e.batch.spool != nil {
+		if e.rows.spool != nil {
 			return driver.Value{Kind: driver.String, Text: escapeBytes(column.Texts[at])}
 		}
 		return driver.Value{Kind: driver.String, Text: column.Texts[at]}
@@ -76,14 +76,14 @@ func (e *Encoder) valueOf(k int, column *format.Column, at int) driver.Value {
 }
 
 func (e *Encoder) decimal(k int, v value.Int128) driver.Value {
-	return driver.Value{Kind: driver.Decimal, Number: v, Scale: uint8(e.batch.options.Fields[k].Type.Scale)}
+	return driver.Value{Kind: driver.Decimal, Number: v, Scale: uint8(e.rows.options.Fields[k].Type.Scale)}
 }
 
 // Resolve sends the block's rows, after those of the blocks before it.
 func (e *Encoder) Resolve() {
 	e.Flush()
 	var err error
-	switch b := &e.batch; {
+	switch b := &e.rows; {
 	case b.spool != nil:
 		b.start()
 		_, err = b.prepare(nil)
@@ -93,15 +93,15 @@ func (e *Encoder) Resolve() {
 		err = e.deliver()
 	}
 	if err != nil {
-		e.block.Abandon(e.batch.step, err)
+		e.block.Abandon(e.rows.step, err)
 	}
 }
 
 // Check reports whether the table has left out the block's ith row. Unless a trigger has dropped it, or the step
 // ignores such rows, it also notes the fault on the block.
 func (e *Encoder) Check(i int) (refused bool) {
-	f := e.batch.faults[i]
-	if f != nil && f != dropped && e.batch.options.Refused != spec.RefusedIgnored {
+	f := e.rows.faults[i]
+	if f != nil && f != dropped && e.rows.options.Refused != spec.RefusedIgnored {
 		f.noteOn(e.block)
 	}
 	return f != nil

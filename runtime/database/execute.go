@@ -1,6 +1,7 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -9,21 +10,17 @@ import (
 	"github.com/sluice-etl/sluice/runtime/database/driver"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // noStep stands for the run as a whole in the log.
 const noStep = -1
 
-// verb returns the first word of a statement, in upper case. Comments before it are passed over.
+// firstWord passes over the comments before it.
+var firstWord = regexp.MustCompile(`(?s)^(?:\s|--[^\n]*|/\*.*?\*/)*(\S*)`)
+
 func verb(statement string) string {
-	statement = strings.TrimSpace(statement)
-	for open, end := range map[string]string{"--": "\n", "/*": "*/"} {
-		if strings.HasPrefix(statement, open) {
-			_, rest, _ := strings.Cut(statement, end)
-			return verb(rest)
-		}
-	}
-	return strings.ToUpper(append(strings.Fields(statement), "")[0])
+	return strings.ToUpper(firstWord.FindStringSubmatch(statement)[1])
 }
 
 // rowVerbs start the statements that a rollback undoes in every database.
@@ -44,7 +41,7 @@ func mayCommit(options spec.SQL, statement string) bool {
 func (c *Connection) Execute(options spec.SQL, committed func()) error {
 	ctx := c.run.Context
 	c.settings.Create = verb(options.Statements[0]) == "CREATE"
-	c.settings.Lasting = slices.ContainsFunc(options.Statements, func(statement string) bool {
+	c.settings.PastCommit = slices.ContainsFunc(options.Statements, func(statement string) bool {
 		return mayCommit(options, statement)
 	})
 	session, err := c.begin(ctx, noStep, true)
@@ -59,13 +56,14 @@ func (c *Connection) Execute(options spec.SQL, committed func()) error {
 		err = session.Exec(ctx, "SET autocommit = 0")
 	}
 	if err != nil {
-		return report.Errorf("connection %s: %w", report.Safe(c.name), err)
+		return c.failed(err)
 	}
 	for i, statement := range options.Statements {
 		if mayCommit(options, statement) {
 			committed()
 		}
-		if err := c.execute(session, statement, options.Params); err != nil {
+		sql, args := c.bindParams(statement, options.Params, spec.Type{})
+		if err := session.ExecBound(ctx, sql, args); err != nil {
 			return report.Errorf("statement %d on connection %s: %w", i+1, report.Safe(c.name), err)
 		}
 	}
@@ -82,16 +80,42 @@ func (c *Connection) Execute(options spec.SQL, committed func()) error {
 	return nil
 }
 
-func (c *Connection) execute(session driver.Session, statement string, params []spec.Param) error {
-	binder := Reader{Connection: c, options: spec.ReadTable{Params: params}}
+// bindParams puts a placeholder for each ${name}, so that no value is ever read as SQL. A name that is not among the
+// params has the other type, or is null if that is empty.
+func (c *Connection) bindParams(template string, params []spec.Param, other spec.Type) (string, []driver.Value) {
 	var args []driver.Value
-	sql := spec.Expand(statement, func(name string) string {
-		arg := driver.Value{Kind: driver.Null}
-		if slices.ContainsFunc(params, func(p spec.Param) bool { return p.Name == name }) {
-			arg = binder.argument(name)
+	sql := spec.Expand(template, func(name string) string {
+		t := other
+		if i := slices.IndexFunc(params, func(p spec.Param) bool { return p.Name == name }); i >= 0 {
+			t = params[i].Type
+			t.Kind = cmp.Or(t.Kind, spec.String)
 		}
-		args = append(args, arg)
+		args = append(args, c.argument(name, t))
 		return c.driver.Placeholder(len(args))
 	})
-	return session.ExecBound(c.run.Context, sql, args)
+	return sql, args
+}
+
+// argument returns the value of a parameter, of its declared type.
+func (c *Connection) argument(name string, t spec.Type) driver.Value {
+	switch t.Kind {
+	case "":
+		return driver.Value{}
+	case spec.Int:
+		return driver.Whole(driver.Int, c.run.IntParam(name))
+	case spec.Float:
+		return driver.FloatValue(c.run.FloatParam(name))
+	case spec.Decimal:
+		return driver.Value{Kind: driver.Decimal, Number: c.run.DecimalParam(name, t.Scale), Scale: uint8(t.Scale)}
+	case spec.Bool:
+		return driver.Whole(driver.Bool, value.BoolToInt(c.run.BoolParam(name)))
+	case spec.Date:
+		return driver.Whole(driver.Date, c.run.DateParam(name))
+	case spec.Timestamp:
+		return driver.Whole(driver.Timestamp, c.run.TimestampParam(name))
+	case spec.Bytes:
+		return driver.Value{Kind: driver.Bytes, Text: c.run.BytesParam(name)}
+	default:
+		return driver.Value{Kind: driver.String, Text: c.run.Param(name)}
+	}
 }

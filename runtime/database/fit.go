@@ -14,28 +14,24 @@ import (
 )
 
 // A fit turns a value that is not null into the kind that its column holds, or says how the column would change it.
-type fit func(v *driver.Value, text *value.Arena) *misfit
+type fit func(v *driver.Value, text *value.Arena) *driver.Misfit
 
 type fitting struct {
 	field int
 	fit   fit
 }
 
-type misfit = driver.Misfit
-
 var (
-	tooLong, rounded, outOfRange = driver.TooLong, driver.Rounded, driver.OutOfRange
-
-	notMidnight = &misfit{Code: "TOO_PRECISE", Problem: "would lose its time of day in"}
-	overFloat   = &misfit{
+	notMidnight = &driver.Misfit{Code: "TOO_PRECISE", Problem: "would lose its time of day in"}
+	overFloat   = &driver.Misfit{
 		Code:    "TOO_PRECISE",
 		Problem: "has more digits than SQLite keeps of a number (as a string it would keep them all), in",
 	}
-	coerced = &misfit{Code: "NOT_TEXT", Problem: "would be turned into a number by"}
-	notHex  = &misfit{
+	coerced = &driver.Misfit{Code: "NOT_TEXT", Problem: "would be turned into a number by"}
+	notHex  = &driver.Misfit{
 		Code: value.NotHex.Code(), Problem: `starts with \x, but is not pairs of hexadecimal digits, for`,
 	}
-	ambiguousTime = &misfit{
+	ambiguousTime = &driver.Misfit{
 		Code:    "AMBIGUOUS",
 		Problem: "is not one single time on the clocks of the connection's timezone, and there is no zone in",
 	}
@@ -50,7 +46,7 @@ func fitFor(t spec.Type, c *driver.Column, zone, stored *value.Zone) (f fit, ok 
 	case spec.String:
 		return toString(t, c, zone), true
 	case spec.Bytes:
-		if !c.Loose || t.Kind == spec.String || t.Kind == spec.Bytes {
+		if !c.TakesAll || t.Kind == spec.String || t.Kind == spec.Bytes {
 			return toBytes(t, c, zone), true
 		}
 	case spec.Int:
@@ -79,14 +75,14 @@ func toString(t spec.Type, c *driver.Column, zone *value.Zone) fit {
 	if t.Kind == spec.String && c.Chars == 0 && c.Bytes == 0 && !c.Coerces && c.Check == nil {
 		return nil
 	}
-	return func(v *driver.Value, text *value.Arena) *misfit {
+	return func(v *driver.Value, text *value.Arena) *driver.Misfit {
 		if v.Kind != driver.String {
 			var room [64]byte
 			*v = driver.Value{Kind: driver.String, Text: text.Copy(v.AppendText(room[:0], zone))}
 		}
 		size := len(v.Text)
 		if c.Bytes > 0 && size > c.Bytes || c.Chars > 0 && size > c.Chars && utf8.RuneCountInString(v.Text) > c.Chars {
-			return tooLong
+			return driver.TooLong
 		}
 		if c.Coerces && changesAsNumber(v.Text) {
 			return coerced
@@ -113,12 +109,12 @@ func changesAsNumber(text string) bool {
 	return err != nil || f == math.Trunc(f) || string(value.AppendFloat(nil, f)) != text
 }
 
-// toBytes takes a string for the bytes that it spells as \x00ff, and any other value for those of its text.
+// toBytes decodes a string such as \x00ff. Any other value gives the bytes of its text.
 func toBytes(t spec.Type, c *driver.Column, zone *value.Zone) fit {
 	if t.Kind == spec.Bytes && c.Bytes == 0 {
 		return nil
 	}
-	return func(v *driver.Value, text *value.Arena) *misfit {
+	return func(v *driver.Value, text *value.Arena) *driver.Misfit {
 		switch {
 		case v.Kind == driver.String && strings.HasPrefix(v.Text, `\x`):
 			bytes, fault := value.ParseBytes(text, v.Text)
@@ -126,14 +122,14 @@ func toBytes(t spec.Type, c *driver.Column, zone *value.Zone) fit {
 				return notHex
 			}
 			v.Text = bytes
-		case c.Loose:
+		case c.TakesAll:
 			return nil
 		case v.Kind != driver.String && v.Kind != driver.Bytes:
 			v.Text = text.Copy(v.AppendText(nil, zone))
 		}
 		*v = driver.Value{Kind: driver.Bytes, Text: v.Text}
 		if c.Bytes > 0 && len(v.Text) > c.Bytes {
-			return tooLong
+			return driver.TooLong
 		}
 		if c.Check != nil {
 			return c.Check(v.Text)
@@ -142,18 +138,18 @@ func toBytes(t spec.Type, c *driver.Column, zone *value.Zone) fit {
 	}
 }
 
-// exact makes a decimal of any number. A float gives its shortest spelling.
-func exact(v *driver.Value) *misfit {
+// exact makes a decimal of any number. A float gives its shortest digits.
+func exact(v *driver.Value) *driver.Misfit {
 	if v.Kind == driver.Float {
 		var room [48]byte
-		spelled := strconv.AppendFloat(room[:0], v.Float(), 'f', -1, 64)
-		_, fraction, _ := bytes.Cut(spelled, []byte("."))
+		digits := strconv.AppendFloat(room[:0], v.Float(), 'f', -1, 64)
+		_, fraction, _ := bytes.Cut(digits, []byte("."))
 		if len(fraction) > spec.MaxDigits {
-			return rounded
+			return driver.Rounded
 		}
 		number, fault := value.FloatToWide(v.Float(), spec.MaxDigits, len(fraction))
 		if fault != value.OK {
-			return outOfRange
+			return driver.OutOfRange
 		}
 		v.Number, v.Scale = number, uint8(len(fraction))
 	}
@@ -167,8 +163,8 @@ func toInt(t spec.Type, c *driver.Column, kind driver.Kind) fit {
 		t.Kind == spec.Bool && kind == driver.Bool {
 		return nil
 	}
-	return func(v *driver.Value, _ *value.Arena) *misfit {
-		if c.Vast && pastInt(v) {
+	return func(v *driver.Value, _ *value.Arena) *driver.Misfit {
+		if c.Uint64 && pastInt(v) {
 			return nil
 		}
 		n, fault := v.Int(), value.OK
@@ -177,17 +173,19 @@ func toInt(t spec.Type, c *driver.Column, kind driver.Kind) fit {
 			n, fault = value.FloatToInt(v.Float())
 		case driver.Decimal:
 			var whole value.Int128
-			if whole, fault = value.ScaleDownExact(v.Number, int(v.Scale)); fault == value.OK {
+			whole, fault = value.ScaleDownExact(v.Number, int(v.Scale))
+			if fault == value.OK {
 				n, fault = value.WideToInt(whole)
 			}
 		}
 		switch {
 		case fault == value.OutOfRange || n < least || n > most:
-			return outOfRange
+			return driver.OutOfRange
 		case fault != value.OK:
-			return rounded
+			return driver.Rounded
 		}
-		if *v = driver.Whole(kind, n); c.Check != nil {
+		*v = driver.Whole(kind, n)
+		if c.Check != nil {
 			return c.Check(strconv.FormatInt(n, 10))
 		}
 		return nil
@@ -209,20 +207,20 @@ func pastInt(v *driver.Value) bool {
 }
 
 // checkDigits applies a column's precision and scale to a decimal.
-func checkDigits(v *driver.Value, c *driver.Column) *misfit {
+func checkDigits(v *driver.Value, c *driver.Column) *driver.Misfit {
 	if c.Precision == 0 || v.Number == (value.Int128{}) {
 		return nil
 	}
 	if extra := int(v.Scale) - c.Scale; extra > spec.MaxDigits {
-		return rounded
+		return driver.Rounded
 	} else if extra > 0 {
 		if _, fault := value.ScaleDownExact(v.Number, extra); fault != value.OK {
-			return rounded
+			return driver.Rounded
 		}
 	}
 	if room := c.Precision - c.Scale + int(v.Scale); room <= spec.MaxDigits {
 		if _, fault := value.FitDigits(v.Number, max(room, 0)); fault != value.OK {
-			return outOfRange
+			return driver.OutOfRange
 		}
 	}
 	return nil
@@ -236,7 +234,7 @@ func toDecimal(t spec.Type, c *driver.Column) fit {
 	if t.Kind == spec.Decimal && roomy && (c.FloatBits == 0 || t.Precision <= floatDigits) {
 		return nil
 	}
-	return func(v *driver.Value, _ *value.Arena) *misfit {
+	return func(v *driver.Value, _ *value.Arena) *driver.Misfit {
 		if m := exact(v); m != nil {
 			return m
 		}
@@ -256,10 +254,10 @@ func toDecimal(t spec.Type, c *driver.Column) fit {
 }
 
 // nearestFloat returns the float that reads back as a decimal, if there is one.
-func nearestFloat(v *driver.Value) (float64, *misfit) {
+func nearestFloat(v *driver.Value) (float64, *driver.Misfit) {
 	f := value.WideToFloat(v.Number, int(v.Scale))
 	if back, fault := value.FloatToWide(f, spec.MaxDigits, int(v.Scale)); fault != value.OK || back != v.Number {
-		return 0, rounded
+		return 0, driver.Rounded
 	}
 	return f, nil
 }
@@ -268,7 +266,7 @@ func toFloat(t spec.Type, c *driver.Column) fit {
 	if t.Kind == spec.Float && c.FloatBits != 32 && c.Precision == 0 {
 		return nil
 	}
-	return func(v *driver.Value, _ *value.Arena) *misfit {
+	return func(v *driver.Value, _ *value.Arena) *driver.Misfit {
 		if v.Kind != driver.Float {
 			f, m := nearestFloat(v)
 			if m != nil {
@@ -278,13 +276,13 @@ func toFloat(t spec.Type, c *driver.Column) fit {
 		}
 		if c.FloatBits == 32 {
 			if math.IsInf(float64(float32(v.Float())), 0) {
-				return outOfRange
+				return driver.OutOfRange
 			}
 			var room [32]byte
-			spelled := strconv.AppendFloat(room[:0], v.Float(), 'e', -1, 32)
-			back, _ := strconv.ParseFloat(value.View(spelled), 64)
+			digits := strconv.AppendFloat(room[:0], v.Float(), 'e', -1, 32)
+			back, _ := strconv.ParseFloat(value.View(digits), 64)
 			if back != v.Float() && float64(float32(v.Float())) != v.Float() {
-				return rounded
+				return driver.Rounded
 			}
 		}
 		if c.Precision == 0 {

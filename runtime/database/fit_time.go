@@ -6,13 +6,11 @@ import (
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-const microsPerSecond = 1_000_000
-
 func toDate(t spec.Type, zone *value.Zone) fit {
 	if t.Kind == spec.Date {
 		return nil
 	}
-	return func(v *driver.Value, _ *value.Arena) *misfit {
+	return func(v *driver.Value, _ *value.Arena) *driver.Misfit {
 		days := value.TimestampToDate(zone, v.Int())
 		if midnight, fault := value.DateToTimestamp(zone, days); fault != value.OK || midnight != v.Int() {
 			return notMidnight
@@ -26,7 +24,7 @@ func toDate(t spec.Type, zone *value.Zone) fit {
 // it were UTC.
 func toTimestamp(c *driver.Column, zone, stored *value.Zone) fit {
 	tick := value.Narrow(value.Pow10(6 - min(c.Scale, 6)))
-	return func(v *driver.Value, _ *value.Arena) *misfit {
+	return func(v *driver.Value, _ *value.Arena) *driver.Misfit {
 		t, fault := v.Int(), value.OK
 		if v.Kind == driver.Date {
 			t, fault = value.DateToTimestamp(zone, t)
@@ -36,13 +34,13 @@ func toTimestamp(c *driver.Column, zone, stored *value.Zone) fit {
 		}
 		switch {
 		case fault == value.OutOfCalendar:
-			return outOfRange
+			return driver.OutOfRange
 		case fault != value.OK:
 			return ambiguousTime
 		case t%tick != 0:
-			return rounded
+			return driver.Rounded
 		}
-		*v = driver.Whole(driver.Timestamp, t+int64(c.Offset)*microsPerSecond)
+		*v = driver.Whole(driver.Timestamp, t+int64(c.Offset)*driver.Second)
 		return nil
 	}
 }

@@ -41,7 +41,7 @@ func (c *Connection) Inspect(name spec.TableName) ([]Column, error) {
 			Name: column.Name, Declared: column.Declared,
 			Required: !column.Nullable, Key: slices.Index(table.Primary, i) + 1,
 		}
-		if column.Kind != "" && !column.Loose {
+		if column.Kind != "" && !column.TakesAll {
 			columns[i].Type, columns[i].Guessed = typeOf(column)
 			continue
 		}
@@ -69,9 +69,9 @@ func (c *Connection) sampleType(session driver.Session, table *driver.Table, col
 
 func typeOf(c driver.Column) (t spec.Type, guessed bool) {
 	switch precision, scale := max(c.Precision-min(c.Scale, 0), c.Scale), max(c.Scale, 0); {
-	case c.Vast:
+	case c.Uint64:
 		return spec.Type{Kind: spec.Int}, true
-	case c.Truth:
+	case c.DeclaredBool:
 		return spec.Type{Kind: spec.Bool}, false
 	case c.Kind != spec.Decimal:
 		return spec.Type{Kind: c.Kind}, false

@@ -179,8 +179,9 @@ func (c *Connection) createAhead(catalogue driver.Session) error {
 			continue
 		}
 		if w.router.known() == nil {
-			return report.Errorf("step %q creates tables as its rows name them, which MySQL cannot do in a transaction "+
-				"that keeps to what the run has read; list them under only, or create them beforehand and remove create",
+			return report.Errorf("step %q creates tables as its rows name them, "+
+				"which MySQL cannot do in a transaction that keeps to what the run has read; "+
+				"list them under only, or create them beforehand and remove create",
 				report.Safe(c.run.Step(w.step).Name))
 		}
 		for _, key := range w.router.known() {

@@ -40,13 +40,13 @@ type Reader struct {
 	dispenser engine.Dispenser
 	// result is nil once it has ended.
 	result driver.Result
-	places []int
-	// padded marks the fields whose columns are filled up with spaces.
-	padded []bool
+	// columns are those of the result, and places holds the index among them of each field.
+	columns []driver.Column
+	places  []int
 	// strays has an entry for each field if the step reads a table of SQLite's.
-	strays  []strays
-	spelled []byte
-	taken   int64
+	strays []strays
+	hex    []byte
+	taken  int64
 }
 
 // NewReader returns the source of a step. It touches nothing until Start.
@@ -112,7 +112,7 @@ func (r *Reader) Stop() {
 const fieldFix = "give its name as the field's column"
 
 func (r *Reader) ask(ctx context.Context, session driver.Session) (err error) {
-	sql, args := r.bindQuery()
+	sql, args := r.bindParams(r.options.Query, r.options.Params, spec.Type{Kind: spec.String})
 	if r.options.Query == "" {
 		if sql, err = r.selectFields(ctx, session); err != nil {
 			return err
@@ -121,15 +121,13 @@ func (r *Reader) ask(ctx context.Context, session driver.Session) (err error) {
 	if r.result, err = session.Query(ctx, sql, args); err != nil {
 		return err
 	}
-	columns := r.result.Columns()
-	if r.places, err = match(r.options.Fields, columns, fieldFix); err != nil {
+	r.columns = r.result.Columns()
+	if r.places, err = match(r.options.Fields, r.columns, fieldFix); err != nil {
 		return err
 	}
 	var problems []error
-	r.padded = make([]bool, len(r.places))
 	for k, field := range r.options.Fields {
-		column := columns[r.places[k]]
-		r.padded[k] = column.Padded
+		column := r.columns[r.places[k]]
 		if !textual(column.Kind) && field.Format == "" {
 			r.fields[k] = r.fields[k].Typed()
 		}
@@ -146,7 +144,7 @@ func (r *Reader) ask(ctx context.Context, session driver.Session) (err error) {
 	return errors.Join(problems...)
 }
 
-// textual reports whether a column may hold text that spells a value of any type.
+// textual reports whether a column may hold the text of a value of any type.
 func textual(column spec.Kind) bool {
 	return column == "" || column == spec.String || column == spec.Bytes
 }
@@ -183,7 +181,7 @@ func (r *Reader) selectFields(ctx context.Context, session driver.Session) (stri
 	var cells, keys []string
 	for _, place := range slices.Compact(places) {
 		name := r.driver.Quote(table.Columns[place].Name)
-		if table.Columns[place].Packed {
+		if table.Columns[place].Bits {
 			name += " + 0 AS " + name
 		}
 		cells = append(cells, name)
@@ -211,46 +209,10 @@ func describe(ctx context.Context, session driver.Session, name driver.Name) (*d
 	return table, err
 }
 
-// bindQuery puts a placeholder for each parameter, so that no value is ever read as SQL.
-func (r *Reader) bindQuery() (string, []driver.Value) {
-	var args []driver.Value
-	sql := spec.Expand(r.options.Query, func(name string) string {
-		args = append(args, r.argument(name))
-		return r.driver.Placeholder(len(args))
-	})
-	return sql, args
-}
-
-// argument gives a parameter its declared type.
-func (r *Reader) argument(name string) driver.Value {
-	var t spec.Type
-	if i := slices.IndexFunc(r.options.Params, func(p spec.Param) bool { return p.Name == name }); i >= 0 {
-		t = r.options.Params[i].Type
-	}
-	switch t.Kind {
-	case spec.Int:
-		return driver.Whole(driver.Int, r.run.IntParam(name))
-	case spec.Float:
-		return driver.FloatValue(r.run.FloatParam(name))
-	case spec.Decimal:
-		return driver.Value{Kind: driver.Decimal, Number: r.run.DecimalParam(name, t.Scale), Scale: uint8(t.Scale)}
-	case spec.Bool:
-		return driver.Whole(driver.Bool, value.BoolToInt(r.run.BoolParam(name)))
-	case spec.Date:
-		return driver.Whole(driver.Date, r.run.DateParam(name))
-	case spec.Timestamp:
-		return driver.Whole(driver.Timestamp, r.run.TimestampParam(name))
-	case spec.Bytes:
-		return driver.Value{Kind: driver.Bytes, Text: r.run.BytesParam(name)}
-	default:
-		return driver.Value{Kind: driver.String, Text: r.run.Param(name)}
-	}
-}
-
 // fetch takes a block's worth of rows from the result.
-func (r *Reader) fetch(chunk *record.Encoder) (rows int, err error) {
-	chunk.Reset()
-	for ; r.result != nil && rows < r.run.RowSetSize && len(chunk.Bytes()) < blockBytes*r.run.Stretch; rows++ {
+func (r *Reader) fetch(records *record.Encoder) (rows int, err error) {
+	records.Reset()
+	for ; r.result != nil && rows < r.run.RowSetSize && len(records.Bytes()) < blockBytes*r.run.Stretch; rows++ {
 		row, err := r.result.Next()
 		if err != nil {
 			r.result = nil
@@ -262,15 +224,15 @@ func (r *Reader) fetch(chunk *record.Encoder) (rows int, err error) {
 		for k, place := range r.places {
 			text := value.View(row[place])
 			if r.fields[k].Type.Kind == spec.Bytes && r.result.Stored(place) == spec.Bytes {
-				r.spelled = value.AppendBytes(r.spelled[:0], text)
-				text = value.View(r.spelled)
-			} else if r.padded[k] {
+				r.hex = value.AppendBytes(r.hex[:0], text)
+				text = value.View(r.hex)
+			} else if r.columns[place].Padded {
 				text = strings.TrimRight(text, " ")
 			}
-			chunk.String(text, row[place] == nil)
+			records.String(text, row[place] == nil)
 		}
 		if r.strays != nil {
-			r.putStray(chunk, row)
+			r.putStray(records, row)
 		}
 	}
 	return rows, nil
@@ -278,14 +240,14 @@ func (r *Reader) fetch(chunk *record.Encoder) (rows int, err error) {
 
 func (r *Reader) drain() error {
 	r.spool = runs.NewSpool(spill.New(r.run, 0))
-	var chunk record.Encoder
+	var records record.Encoder
 	var total int64
 	for r.result != nil {
-		rows, err := r.fetch(&chunk)
+		rows, err := r.fetch(&records)
 		if err != nil {
 			return err
 		}
-		if err := r.spool.Push(rows, chunk.Bytes()); err != nil {
+		if err := r.spool.Push(rows, records.Bytes()); err != nil {
 			return err
 		}
 		total += int64(rows)

@@ -24,10 +24,8 @@ func (w *Writer) checkAhead(session driver.Session) error {
 		if table == nil && w.options.Create {
 			continue
 		}
-		if t, err := w.find(session, key); err != nil {
+		if _, err := w.findKnown(session, key); err != nil {
 			return err
-		} else if t.load == nil {
-			return report.Errorf("%s", report.Safe(t.fault.problem))
 		}
 	}
 	return nil
@@ -35,8 +33,8 @@ func (w *Writer) checkAhead(session driver.Session) error {
 
 // setAside adds the block's rows to the spool.
 func (e *Encoder) setAside() error {
-	b := &e.batch
-	var chunk record.Encoder
+	b := &e.rows
+	var records record.Encoder
 	rows := 0
 	for i, f := range b.faults {
 		if f != nil {
@@ -44,24 +42,24 @@ func (e *Encoder) setAside() error {
 		}
 		rows++
 		for _, v := range b.values[i*b.width : (i+1)*b.width] {
-			chunk.Int(int64(v.Scale)<<8|int64(v.Kind), false)
-			chunk.Wide(v.Number, false)
-			chunk.String(v.Text, false)
+			records.Int(int64(v.Scale)<<8|int64(v.Kind), false)
+			records.Wide(v.Number, false)
+			records.String(v.Text, false)
 		}
 	}
 	e.block.Enter(&b.turn)
 	defer e.block.Leave(&b.turn)
-	return b.spool.Push(rows, chunk.Bytes())
+	return b.spool.Push(rows, records.Bytes())
 }
 
-func (b *batch) decode(rows int, data []byte) {
-	var chunk record.Decoder
-	chunk.Reset(data)
+func (b *blockRows) decode(rows int, data []byte) {
+	var records record.Decoder
+	records.Reset(data)
 	b.values = b.values[:0]
 	for range rows * b.width {
-		tag, _ := chunk.Int()
-		number, _ := chunk.Wide()
-		text, _ := chunk.String()
+		tag, _ := records.Int()
+		number, _ := records.Wide()
+		text, _ := records.String()
 		b.values = append(b.values, driver.Value{
 			Kind: driver.Kind(tag), Scale: uint8(tag >> 8), Number: number, Text: text,
 		})
@@ -69,13 +67,6 @@ func (b *batch) decode(rows int, data []byte) {
 }
 
 func (w *Writer) writeRejects() error {
-	if err := w.emptySpool(); err != nil {
-		return report.Errorf("%w; the run's other outputs are not affected", err)
-	}
-	return nil
-}
-
-func (w *Writer) emptySpool() error {
 	ctx := w.run.Context
 	for _, c := range w.peers() { // a failed run may have left one open, which would keep a file from being written
 		c.closeSnapshot()
@@ -90,7 +81,7 @@ func (w *Writer) emptySpool() error {
 		return err
 	}
 	var (
-		b     = batch{Writer: w}
+		b     = blockRows{Writer: w}
 		data  []byte
 		first *fault
 		lost  int64
@@ -110,7 +101,7 @@ func (w *Writer) emptySpool() error {
 		if err := b.send(ctx, session, 0, rows); err != nil {
 			return err
 		}
-		if err := b.settleFresh(session); err != nil {
+		if err := b.dropEmptyTables(session); err != nil {
 			return err
 		}
 		b.tally()
@@ -134,7 +125,7 @@ func (w *Writer) emptySpool() error {
 	return nil
 }
 
-// escapeBytes spells as \xNN what a text column cannot hold, which may be the very reason for a reject.
+// escapeBytes writes as \xNN what a text column cannot hold, which may be the very reason for a reject.
 func escapeBytes(text string) string {
 	if utf8.ValidString(text) && !strings.Contains(text, "\x00") {
 		return text

@@ -10,9 +10,9 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// doomedTables returns the tables that later steps replace in the same transaction, if this step replaces any. Its
-// deletions may reach into those.
-func (w *Writer) doomedTables(session driver.Session) (doomed []driver.Name, err error) {
+// tablesReplacedLater returns the tables that later steps replace in the same transaction. This step's deletions may
+// reach into those.
+func (w *Writer) tablesReplacedLater(session driver.Session) (allowed []driver.Name, err error) {
 	for _, later := range w.writers {
 		if w.options.Mode != spec.Replace || later.options.Mode != spec.Replace || later.opened || later.spool != nil {
 			continue
@@ -23,26 +23,27 @@ func (w *Writer) doomedTables(session driver.Session) (doomed []driver.Name, err
 				return nil, err
 			}
 			if table != nil {
-				doomed = append(doomed, table.Home)
+				allowed = append(allowed, table.Home)
 			}
 		}
 	}
-	return doomed, nil
+	return allowed, nil
 }
 
 // empty uses DELETE, so that others go on seeing the old rows until the commit.
-func (w *Writer) empty(session driver.Session, table *driver.Table, doomed []driver.Name) error {
+func (w *Writer) empty(session driver.Session, table *driver.Table, allowed []driver.Name) error {
 	if err := w.run.ClaimTable(w.step, w.settings.User+"@"+w.settings.URL, table.Home.String()); err != nil {
 		return err
 	}
-	err := session.Empty(w.run.Context, table, doomed)
+	err := session.Empty(w.run.Context, table, allowed)
 	reach, ok := errors.AsType[driver.Overreach](err)
 	if ok && table.Schema == "" && reach.Other.Schema == table.Home.Schema {
 		err = driver.Overreach{Other: driver.Name{Table: reach.Other.Table}}
 	}
 	if err == nil && table.Opaque() {
 		var left bool
-		if left, err = w.hasRows(session, table); left {
+		left, err = w.hasRows(session, table)
+		if left {
 			err = report.Errorf("a trigger, a rule or row security has kept some of its rows from being deleted")
 		}
 	}

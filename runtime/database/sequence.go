@@ -21,13 +21,13 @@ func (s *serial) note(v *driver.Value) {
 	if v.Kind != driver.Int || n < s.sequence.Min || n > s.sequence.Max {
 		return
 	}
-	if !s.due || n > s.furthest != s.sequence.Descending {
+	if !s.due || (n > s.furthest) != s.sequence.Descending {
 		s.furthest, s.due = n, true
 	}
 }
 
 // noteSerials takes in the rows before an index, if the tables have taken them.
-func (b *batch) noteSerials(end int) {
+func (b *blockRows) noteSerials(end int) {
 	for _, g := range b.groups {
 		for k := range g.serials {
 			serial := &g.serials[k]
@@ -55,7 +55,8 @@ func (w *Writer) advanceSequences(session driver.Session) error {
 			if err != nil {
 				return report.Errorf("cannot move sequence %s past the rows of table %s: %w", sequence, table, err)
 			}
-			if s.due, s.warned = false, !allowed; s.warned {
+			s.due, s.warned = false, !allowed
+			if s.warned {
 				w.run.Warnf(w.step, "the account may not move sequence %s past the values that table %s now has, "+
 					"so the next rows that it numbers may be refused; "+
 					"grant the account UPDATE on it, or move it with setval", sequence, table)

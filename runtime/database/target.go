@@ -23,18 +23,18 @@ type target struct {
 	// fits lists the fields whose values must be checked or converted.
 	fits    []fitting
 	serials []serial
-	// fresh is set from when the run makes the table until it has given it a row, or has named it in advance.
-	fresh bool
-	// rows counts those that the judge has accepted. Clashed is set if one was refused as a duplicate.
+	// provisional marks a table that the run has made for some rows, until one of them gets in.
+	provisional bool
+	// rows counts those that the engine has accepted. Clashed is set if one was refused as a duplicate.
 	rows    int64
 	clashed bool
 }
 
-// cached keeps a fresh table to the block that made it, which may yet drop it.
+// cached returns a table that find has seen. Only the block that has the turn gets a provisional one: it may drop it.
 func (w *Writer) cached(key string, inTurn bool) *target {
 	w.mu.RLock()
 	defer w.mu.RUnlock()
-	if t := w.targets[key]; t != nil && (inTurn || !t.fresh) {
+	if t := w.targets[key]; t != nil && (inTurn || !t.provisional) {
 		return t
 	}
 	return nil
@@ -43,7 +43,7 @@ func (w *Writer) cached(key string, inTurn bool) *target {
 func (w *Writer) confirm(t *target) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	t.fresh = false
+	t.provisional = false
 }
 
 // drop takes back a table that the run has made.
@@ -70,7 +70,7 @@ func (w *Writer) find(session driver.Session, key string) (*target, error) {
 		if err := w.create(session, name); err != nil {
 			return nil, report.Errorf("cannot create table %s: %w", w.publicName(name), err)
 		}
-		t.fresh = true
+		t.provisional = true
 		table, err = session.Describe(ctx, name)
 	}
 	if err == nil && table != nil {

@@ -17,8 +17,8 @@ import (
 // defaultBatchSize is the most rows in one statement, unless the step says otherwise.
 const defaultBatchSize = 10_000
 
-// Each block costs a round trip, and a statement that the server must set up. So blocks are stretched, as far as
-// each worker has stretchMemory for each time over.
+// Each block costs a round trip, and a statement that the server must set up. So blocks are made up to mostStretch
+// times as long: once for each stretchMemory bytes that a worker has.
 const mostStretch, stretchMemory = 8, 4 << 20
 
 // Writer is the [engine.Target] of a write_table step.
@@ -35,7 +35,7 @@ type Writer struct {
 	// targets holds the tables by the text that completes their name.
 	targets map[string]*target
 
-	// turn is held by a block from when its rows are sent until the judge has ruled on them. It guards the totals.
+	// turn is held by a block from when its rows are sent until it is committed. It guards the totals.
 	turn                                engine.Turnstile
 	arrived, accepted, ignored, dropped int64
 	copies                              *copies
@@ -97,33 +97,44 @@ func (w *Writer) Open() error {
 }
 
 func (w *Writer) openTables(session driver.Session) error {
-	doomed, err := w.doomedTables(session)
+	allowed, err := w.tablesReplacedLater(session)
 	if err != nil {
 		return err
 	}
 	for _, key := range w.router.known() {
-		t, err := w.find(session, key)
-		if err == nil {
-			w.confirm(t)
+		t, err := w.findKnown(session, key)
+		if err == nil && w.options.Mode == spec.Replace {
+			err = w.empty(session, t.load.Table, allowed)
 		}
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case t.load == nil:
-			return report.Errorf("%s", report.Safe(t.fault.problem))
-		case w.options.Mode == spec.Replace:
-			if err := w.empty(session, t.load.Table, doomed); err != nil {
-				return err
-			}
 		}
 	}
 	return nil
 }
 
+// findKnown is find for a table that is known before the first row. It must exist, and is kept without rows.
+func (w *Writer) findKnown(session driver.Session, key string) (*target, error) {
+	t, err := w.find(session, key)
+	if err != nil {
+		return nil, err
+	}
+	if t.load == nil {
+		return nil, report.Errorf("%s", report.Safe(t.fault.problem))
+	}
+	w.confirm(t)
+	return t, nil
+}
+
 // Finish refuses to replace a table with nothing, and commits what commit_size has left.
 func (w *Writer) Finish() error {
 	if w.spool != nil {
-		w.run.Afterwards(w.step, w.writeRejects)
+		w.run.Afterwards(w.step, func() error {
+			if err := w.writeRejects(); err != nil {
+				return report.Errorf("%w; the run's other outputs are not affected", err)
+			}
+			return nil
+		})
 		return nil
 	}
 	w.warnOfIgnored()

@@ -29,7 +29,8 @@ type tableRead struct {
 
 // Follow makes the step write after those that already write through a connection, and after the reads that must
 // not see it. In one phase, the rows of two writers would interleave block by block, and the size of a block would
-// decide whether a foreign key finds its row. A read may share the phase, since it takes its whole result first.
+// decide whether a foreign key finds its row. A read may share the phase, since it has a snapshot of its own or
+// takes its whole result first.
 func (s *Stream) Follow(c *Connection) {
 	var reads []*plan.Phase
 	for _, read := range c.reads {

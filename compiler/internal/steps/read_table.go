@@ -26,9 +26,10 @@ func readTable(s *lower.Step, _ *lower.Stream) *lower.Stream {
 		}
 		options.Query, options.Params = query.Text(), boundParams(s, query)
 	case o.Has("table"):
-		options.TableName = spec.TableName{Schema: s.PublicTemplate(o.Get("schema")), Table: s.PublicTemplate(o.Get("table"))}
+		options.Schema, options.Table = s.PublicTemplate(o.Get("schema")), s.PublicTemplate(o.Get("table"))
 	case !o.Broken():
-		s.Diags.Errorf(s.Pos(), diag.MissingKey, "the step does not say what to read").Fixf("add \"table: NAME\" or \"query: SELECT ...\"")
+		s.Diags.Errorf(s.Pos(), diag.MissingKey, "the step does not say what to read").
+			Fixf("add \"table: NAME\" or \"query: SELECT ...\"")
 	}
 	reader := s.Reader(connection.Part, options)
 	reader.Connection = connection.Part
@@ -48,11 +49,14 @@ func boundParams(s *lower.Step, query *load.Node) (typed []spec.Param) {
 			continue
 		}
 		if InsideSQL(query.Text()[:piece.Offset]) {
-			s.Diags.Errorf(query.PosAt(piece.Offset), diag.BadValue, "${%s} is sent as a bound value, so it cannot stand in quotes or in a comment", piece.Text).
-				Fixf("write it bare, as in \"WHERE day = ${%s}\"; join it to other text with SQL's own functions", piece.Text)
+			s.Diags.Errorf(query.PosAt(piece.Offset), diag.BadValue,
+				"${%s} is sent as a bound value, so it cannot stand in quotes or in a comment", piece.Text).
+				Fixf("write it bare, as in \"WHERE day = ${%s}\"; join it to other text with SQL's own functions",
+					piece.Text)
 		}
 		t, known := s.ParamType(piece.Text)
-		if param := (spec.Param{Name: piece.Text, Type: t}); known && t.Kind != spec.String && !slices.Contains(typed, param) {
+		param := spec.Param{Name: piece.Text, Type: t}
+		if known && t.Kind != spec.String && !slices.Contains(typed, param) {
 			typed = append(typed, param)
 		}
 	}

@@ -43,7 +43,8 @@ func FromTable(ctx context.Context, source, table string) (*Pipeline, error) {
 			"or the path of a SQLite file")
 	}
 	settings.Password = spec.Escape(os.Getenv(passwordVariable))
-	columns, err := database.NewConnection(run, settings, driver, nil).Inspect(spec.TableName{Table: spec.Escape(table)})
+	connection := database.NewConnection(run, settings, driver, nil)
+	columns, err := connection.Inspect(spec.TableName{Table: spec.Escape(table)})
 	if err != nil {
 		return nil, fmt.Errorf("table %s: %s", table, run.Log.Mask(err.Error()))
 	}

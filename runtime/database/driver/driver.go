@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/sluice-etl/sluice/runtime/internal/spill"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -17,7 +18,7 @@ type Driver struct {
 	Connect func(context.Context, Settings) (Session, error)
 	// Quote makes an identifier of any text.
 	Quote func(name string) string
-	// Placeholder spells the nth parameter of a statement, from 1.
+	// Placeholder returns the nth parameter of a statement, from 1.
 	Placeholder func(n int) string
 	// Encode appends a row in the form in which [Session.Load] sends it. It is nil if that needs no preparing.
 	Encode func(dst []byte, load *Load, row []Value) []byte
@@ -42,20 +43,12 @@ type Settings struct {
 	// Snapshot says that all the statements of the first transaction must see the same moment, which is that of the
 	// first query. Without Writes, that transaction is read-only.
 	Snapshot bool
-	// Lasting says that the session will go on outside its transaction, and needs its settings there too.
-	Lasting bool
-	// Scratch returns a temporary file, which is made by the first write.
-	Scratch func() Scratch
+	// PastCommit says that the session will go on outside its transaction, and needs its settings there too.
+	PastCommit bool
+	// Scratch returns a temporary file, which is made by the first write and lasts as long as the run.
+	Scratch func() *spill.Space
 	// Hide keeps a password that was found in the URL out of the log.
 	Hide func(secret string)
-}
-
-// Scratch is a temporary file. It lasts as long as the run.
-type Scratch interface {
-	Write(data []byte) (offset int64, err error)
-	Read(data []byte, offset int64) error
-	// Rewind makes the next write the first again.
-	Rewind()
 }
 
 // BeforeBlock is the savepoint of [Session.Mark].
@@ -72,8 +65,8 @@ type Session interface {
 	Exec(ctx context.Context, sql string) error
 	// ExecBound is Exec for a statement of the user's. If it has placeholders, it is a single one.
 	ExecBound(ctx context.Context, sql string, args []Value) error
-	// Soon is Exec for a statement that may wait, and travel with the next.
-	Soon(ctx context.Context, sql string) error
+	// ExecLater is Exec for a statement that may wait, and travel with the next.
+	ExecLater(ctx context.Context, sql string) error
 	// Mark sets the savepoint [BeforeBlock] where going back to it is rare, and may be slow. Unmark releases it.
 	Mark(ctx context.Context) error
 	Unmark(ctx context.Context) error
@@ -82,7 +75,7 @@ type Session interface {
 
 	// Describe returns nil if there is no such table.
 	Describe(ctx context.Context, name Name) (*Table, error)
-	// ColumnType spells the type of a new column.
+	// ColumnType returns the type of a new column.
 	ColumnType(t spec.Type, key bool) string
 	// Create runs a statement that makes a table, without ending the transaction.
 	Create(ctx context.Context, name Name, sql string) error
@@ -93,8 +86,8 @@ type Session interface {
 	// Lock makes other writers of a table wait. Where one gets by, Empty fails. It does not fix a snapshot's moment.
 	Lock(ctx context.Context, table *Table) error
 	// Empty deletes the rows of a table. It fails with an [Overreach] if that changes a table whose [Table.Home] is
-	// not among the doomed.
-	Empty(ctx context.Context, table *Table, doomed []Name) error
+	// not among the allowed.
+	Empty(ctx context.Context, table *Table, allowed []Name) error
 	// Load writes rows as if one by one. It leaves out those that the table does not take, and gives each to refuse.
 	// An error from refuse ends it.
 	Load(ctx context.Context, load *Load, rows []Row, refuse Refuse) error

@@ -20,7 +20,7 @@ type Load struct {
 	Ignoring bool
 }
 
-// ColumnList spells the columns as SQL, in brackets.
+// ColumnList formats the columns as SQL, in brackets.
 func (l *Load) ColumnList(quote func(string) string) string {
 	names := make([]string, len(l.Columns))
 	for i, column := range l.Columns {
@@ -29,7 +29,7 @@ func (l *Load) ColumnList(quote func(string) string) string {
 	return "(" + strings.Join(names, ", ") + ")"
 }
 
-// OnConflict returns the clause that makes an INSERT an upsert, as PostgreSQL and SQLite spell it.
+// OnConflict returns the clause that makes an INSERT an upsert, as PostgreSQL and SQLite write it.
 func (l *Load) OnConflict() string {
 	if l.Keys == nil {
 		return ""

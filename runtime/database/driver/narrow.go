@@ -18,25 +18,25 @@ const (
 type Narrower struct {
 	// Try writes all of some rows, or none.
 	Try    func(rows []Row) (*Failure, error)
-	Refuse func(*Row, *Refusal) error
-	pace   int
+	Refuse Refuse
+	size   int
 }
 
 // Write writes the rows in order, in batches of at most the given rows and, where a row allows, bytes.
 func (n *Narrower) Write(rows []Row, mostRows, mostBytes int) error {
-	if n.pace == 0 {
-		n.pace = mostRows
+	if n.size == 0 {
+		n.size = mostRows
 	}
 	for len(rows) > 0 {
-		size := within(rows[:min(n.pace, len(rows))], mostBytes)
-		done, refused, err := n.upToRefusal(rows[:size])
+		count := within(rows[:min(n.size, len(rows))], mostBytes)
+		done, refused, err := n.upToRefusal(rows[:count])
 		switch {
 		case err != nil:
 			return err
 		case refused:
-			n.pace = max(n.pace/2, 1)
+			n.size = max(n.size/2, 1)
 		default:
-			n.pace = min(n.pace+n.pace/4+1, mostRows)
+			n.size = min(n.size+n.size/4+1, mostRows)
 		}
 		rows = rows[done:]
 	}
@@ -51,7 +51,8 @@ func (n *Narrower) Alone(row []Row) error {
 
 func within(rows []Row, bytes int) int {
 	for i := range rows {
-		if bytes -= len(rows[i].Encoded); bytes < 0 {
+		bytes -= len(rows[i].Encoded)
+		if bytes < 0 {
 			return max(i, 1)
 		}
 	}
@@ -74,7 +75,8 @@ func (n *Narrower) upToRefusal(rows []Row) (done int, refused bool, err error) {
 	if at := failure.Row; at >= 0 && at < len(rows) {
 		middle, rows = max(at, 1), rows[:at+1]
 	}
-	if done, refused, err = n.upToRefusal(rows[:middle]); done < middle || refused || err != nil || done == len(rows) {
+	done, refused, err = n.upToRefusal(rows[:middle])
+	if done < middle || refused || err != nil || done == len(rows) {
 		return done, refused, err
 	}
 	done, refused, err = n.upToRefusal(rows[middle:])

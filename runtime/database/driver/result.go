@@ -15,7 +15,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// NewResult spells the rows of a library that follows package database/sql/driver. It closes them at their end.
+// NewResult gives as text the rows of a library that follows package database/sql/driver. It closes them at their end.
 // Typed says that the library gives a []byte for nothing but bytes.
 func NewResult(ctx context.Context, rows sqldriver.Rows, columns []Column, typed bool) Result {
 	return &result{

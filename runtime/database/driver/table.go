@@ -18,7 +18,7 @@ func (n Name) String() string {
 	return n.Schema + "." + n.Table
 }
 
-// Quoted spells the name as SQL.
+// Quoted formats the name as SQL.
 func (n Name) Quoted(quote func(string) string) string {
 	if n.Schema == "" {
 		return quote(n.Table)
@@ -57,16 +57,16 @@ func (t *Table) Opaque() bool { return t.Triggers || t.Indirect }
 
 // Sequence is a counter that gives a column its default, and does not follow the values that are written to it.
 type Sequence struct {
-	// Name is spelled as SQL.
+	// Name is formatted as SQL.
 	Name       string
 	Min, Max   int64
 	Descending bool
 }
 
-// Misfit is a way in which a column would change a value. The column's name follows the words of the problem.
+// Misfit is a way in which a column would change a value. Its problem is a phrase that the column's name completes.
 type Misfit struct{ Code, Problem string }
 
-// The misfits that drivers find too.
+// The misfits that both package database and the drivers find.
 var (
 	TooLong    = &Misfit{"TOO_LONG", "is too long for"}
 	Rounded    = &Misfit{"TOO_PRECISE", "would be rounded by"}
@@ -84,14 +84,13 @@ type Column struct {
 	// Required marks a column that has no default and takes no null. Generated marks one that cannot be written.
 	Required, Generated bool
 	Nullable            bool
-	// Serial marks a column that numbers the rows which give it no value. If it has no Sequence, it sees for itself
-	// that it stays ahead of the values that it is given.
+	// Serial marks an AUTO_INCREMENT column, which stays ahead of the values that it is given. A Sequence does not.
 	Serial   bool
 	Sequence *Sequence
 
-	// Min and Max bound an int. Vast marks one that goes on to the greatest uint64.
+	// Min and Max bound an int. Uint64 marks one that goes on to the greatest uint64.
 	Min, Max int64
-	Vast     bool
+	Uint64   bool
 	// Precision and Scale bound a decimal or a float, unless Precision is 0. Scale is also a timestamp's digits
 	// after the second.
 	Precision, Scale int
@@ -109,17 +108,17 @@ type Column struct {
 	Offset int
 	// InUTC marks a column that the database fills from a clock in UTC, although the connection has another zone.
 	InUTC bool
-	// Loose marks a column of bytes that also takes every other value as it is.
-	Loose bool
+	// TakesAll marks a column of bytes that also takes every other value as it is.
+	TakesAll bool
 	// Coerces marks a column that makes a number of any text that looks like one.
 	Coerces bool
-	// Truth marks an int that was declared as a bool, and Packed one that must be selected with "+ 0" to be a number.
-	Truth, Packed bool
+	// DeclaredBool marks a tinyint(1), and Bits an int that must be selected with "+ 0" to be a number.
+	DeclaredBool, Bits bool
 	// Wire is the driver's own number for the type, and Cast its name without a length.
 	Wire uint32
 	Cast string
-	// Trial, if not empty, is a condition that holds if the server keeps a value whole. It calls the value's text $0.
-	Trial string
+	// ReadBack, if not empty, is an SQL condition that holds if the server keeps a text, $0, whole.
+	ReadBack string
 }
 
 // UTCColumnError refuses to take a column that is [Column.InUTC] for a time of the connection's zone.

@@ -6,6 +6,9 @@ import (
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
+// Second is a second, as timestamps count.
+const Second = 1_000_000
+
 // Whole returns a value of a kind that is counted in an int64.
 func Whole(kind Kind, v int64) Value { return Value{Kind: kind, Number: value.Widen(v)} }
 
@@ -18,7 +21,7 @@ func (v *Value) Int() int64 { return int64(v.Number.Lo) }
 // Float returns a float.
 func (v *Value) Float() float64 { return math.Float64frombits(v.Number.Lo) }
 
-// AppendText appends the default spelling of a value. A null has none.
+// AppendText appends the default text of a value. A null has none.
 func (v *Value) AppendText(dst []byte, zone *value.Zone) []byte {
 	switch v.Kind {
 	case Int:
@@ -42,7 +45,6 @@ func (v *Value) AppendText(dst []byte, zone *value.Zone) []byte {
 
 // WallClock returns what the clocks of a zone show at an instant, counted as if it were UTC.
 func WallClock(z *value.Zone, t int64) int64 {
-	const microsPerSecond = 1_000_000
 	seconds := ((value.TimestampToDate(z, t)*24+value.Hour(z, t))*60+value.Minute(z, t))*60 + value.Second(z, t)
-	return (seconds-value.UnixSeconds(t))*microsPerSecond + t
+	return (seconds-value.UnixSeconds(t))*Second + t
 }

@@ -9,10 +9,10 @@ import (
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// A TIMESTAMP is an instant, which the server shows and takes as a time of the session's zone. A DATETIME is the
-// reading of a clock, and so is NOW(). The session should be in the connection's zone, then. But many servers have no
-// rules of zones, and under those rules two instants of a year look the same. So each statement gets a fixed offset
-// where one is right for all the times that it deals with, and the zone by its name otherwise.
+// A TIMESTAMP is an instant, which the server converts to and from the session's zone. A DATETIME and NOW() are clock
+// times. So the session should be in the connection's zone. But many servers lack the rules of zones, and a named zone
+// cannot tell apart the two passes of a repeated hour. So each statement gets a fixed offset where one is right for all
+// the times that it deals with, and the zone by its name otherwise.
 
 // clock is a time zone of the session: the connection's by its name, or an offset in seconds east of UTC.
 type clock struct {
@@ -20,10 +20,8 @@ type clock struct {
 	offset int
 }
 
-const microsPerSecond = 1_000_000
-
 func (s *session) offsetAt(instant int64) int {
-	return int((driver.WallClock(s.settings.Zone, instant) - instant) / microsPerSecond)
+	return int((driver.WallClock(s.settings.Zone, instant) - instant) / driver.Second)
 }
 
 func (s *session) offsetNow() int { return s.offsetAt(time.Now().UnixMicro()) }
@@ -49,7 +47,8 @@ func (s *session) learnZone(ctx context.Context) error {
 	const unknownZone = 1298
 	if !s.fixedZone() {
 		err := s.putClock(ctx, clock{named: true})
-		if s.knowsZone = err == nil; errorNumber(err) != unknownZone {
+		s.knowsZone = err == nil
+		if errorNumber(err) != unknownZone {
 			return err
 		}
 	}
@@ -80,8 +79,8 @@ func (s *session) putClock(ctx context.Context, c clock) error {
 	return s.Exec(ctx, "SET time_zone = '"+name+"'")
 }
 
-// setClockFor chooses the session's zone for a statement. It returns the arguments with each timestamp as the server
-// must be told it.
+// setClockFor chooses the session's zone for a statement. It returns the arguments with each timestamp as a clock
+// time of that zone.
 func (s *session) setClockFor(ctx context.Context, sql string, args []driver.Value) ([]driver.Value, error) {
 	c, instants := s.homeClock(), map[int]int64{}
 	if !s.fixedZone() {
@@ -96,7 +95,7 @@ func (s *session) setClockFor(ctx context.Context, sql string, args []driver.Val
 	args = slices.Clone(args)
 	for i := range args {
 		if instant, compared := instants[i]; compared {
-			args[i] = driver.Whole(driver.Timestamp, instant+int64(c.offset)*microsPerSecond)
+			args[i] = driver.Whole(driver.Timestamp, instant+int64(c.offset)*driver.Second)
 		} else if args[i].Kind == driver.Timestamp {
 			args[i] = driver.Whole(driver.Timestamp, driver.WallClock(s.settings.Zone, args[i].Int()))
 		}
@@ -104,7 +103,7 @@ func (s *session) setClockFor(ctx context.Context, sql string, args []driver.Val
 	return args, s.setClock(ctx, c)
 }
 
-// chooseClock also returns the arguments that must be told as times at its offset, by their place.
+// chooseClock also returns the arguments that must be sent as times at its offset, by their place.
 func (s *session) chooseClock(st *statement, args []driver.Value) (clock, map[int]int64, error) {
 	instants, others := st.times(args)
 	var offsets []int
@@ -137,6 +136,6 @@ func instantOf(v driver.Value, zone *value.Zone) (int64, bool) {
 	default:
 		return 0, false
 	}
-	const day = 24 * 60 * 60 * microsPerSecond
-	return t, fault == value.OK && t > day && t < 1<<32*microsPerSecond
+	const day = 24 * 60 * 60 * driver.Second
+	return t, fault == value.OK && t > day && t < 1<<32*driver.Second
 }

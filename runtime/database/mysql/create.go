@@ -18,7 +18,7 @@ func (s *session) Create(ctx context.Context, name driver.Name, sql string) erro
 	if err := other.Exec(ctx, sql); err != nil {
 		return err
 	}
-	s.fresh = append(s.fresh, name)
+	s.created = append(s.created, name)
 	return nil
 }
 
@@ -33,8 +33,8 @@ func (s *session) Drop(_ context.Context, name driver.Name) error {
 // dropUnused does what a rollback does in other databases. It leaves a table that has got rows since, or that another
 // session is using, or that the account may not drop.
 func (s *session) dropUnused() {
-	tables := slices.Concat(s.fresh, s.unwanted)
-	if s.fresh, s.unwanted = nil, nil; len(tables) == 0 {
+	tables := slices.Concat(s.created, s.unwanted)
+	if s.created, s.unwanted = nil, nil; len(tables) == 0 {
 		return
 	}
 	settings := s.settings

@@ -27,19 +27,20 @@ func newColumn(name, base, declared string) driver.Column {
 	case "tinyint", "smallint", "mediumint", "int", "bigint":
 		c.Kind, c.Min, c.Max = spec.Int, math.MinInt64>>(64-intBits[base]), math.MaxInt64>>(64-intBits[base])
 		if strings.Contains(declared, "unsigned") {
-			c.Min, c.Max, c.Vast = 0, math.MaxInt64>>max(63-intBits[base], 0), base == "bigint"
+			c.Min, c.Max, c.Uint64 = 0, math.MaxInt64>>max(63-intBits[base], 0), base == "bigint"
 		}
 		if declared == "tinyint(1)" {
-			c.Declared, c.Truth = "boolean", true
+			c.Declared, c.DeclaredBool = "boolean", true
 		}
 	case "bit":
-		c.Kind, c.Max, c.Packed, c.Vast = spec.Int, math.MaxInt64>>max(63-size, 0), true, size == 64
+		c.Kind, c.Max, c.Bits, c.Uint64 = spec.Int, math.MaxInt64>>max(63-size, 0), true, size == 64
 	case "year":
 		c.Kind, c.Max, c.Check = spec.Int, 2155, checkYear
 	case "decimal":
 		c.Kind, c.Precision, c.Scale = spec.Decimal, size, scale
 	case "float", "double":
-		if c.Kind, c.FloatBits = spec.Float, 64; base == "float" {
+		c.Kind, c.FloatBits = spec.Float, 64
+		if base == "float" {
 			c.FloatBits = 32
 		}
 		if sizes == 2 {
@@ -104,7 +105,8 @@ func (s *session) Describe(ctx context.Context, name driver.Name) (*driver.Table
 	if failure != nil {
 		return t, failure
 	}
-	if t.Unsafe, failure = s.whyUnsafe(ctx, t); failure != nil {
+	t.Unsafe, failure = s.whyUnsafe(ctx, t)
+	if failure != nil {
 		return t, failure
 	}
 	return t, s.fitClockToWrites(ctx, t)

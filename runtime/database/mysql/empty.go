@@ -30,15 +30,15 @@ func (s *session) lockRows(ctx context.Context, name driver.Name) (count int64, 
 	case errorNumber(err) != denied:
 		return 0, err
 	}
-	err = s.rehearse(ctx, "sluice_count", func() (err error) {
+	err = s.tryAndUndo(ctx, "sluice_count", func() (err error) {
 		count, err = s.exec(ctx, "DELETE FROM "+name.Quoted(quote))
 		return err
 	})
 	return count, err
 }
 
-// rehearse takes back some work that has succeeded. Its locks stay.
-func (s *session) rehearse(ctx context.Context, savepoint string, work func() error) error {
+// tryAndUndo does some work, and rolls it back if it succeeds. Its locks stay.
+func (s *session) tryAndUndo(ctx context.Context, savepoint string, work func() error) error {
 	if err := s.Exec(ctx, "SAVEPOINT "+savepoint); err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ func (s *session) excludeOtherRuns(ctx context.Context, t *driver.Table) error {
 	return err
 }
 
-func (s *session) Empty(ctx context.Context, t *driver.Table, doomed []driver.Name) error {
+func (s *session) Empty(ctx context.Context, t *driver.Table, allowed []driver.Name) error {
 	bases, err := s.basesOf(ctx, t.Home)
 	if err != nil {
 		return err
@@ -70,14 +70,14 @@ func (s *session) Empty(ctx context.Context, t *driver.Table, doomed []driver.Na
 		}
 	}
 	for _, other := range slices.Backward(c.others) {
-		if !slices.Contains(doomed, other) {
+		if !slices.Contains(allowed, other) {
 			return driver.Overreach{Other: other}
 		}
 	}
 	if err := s.excludeOtherRuns(ctx, t); err != nil {
 		return err
 	}
-	if err := s.checkSight(ctx, t, &c); err != nil {
+	if err := s.checkHiddenKeys(ctx, t, &c); err != nil {
 		return err
 	}
 	deleted, err := s.deleteAll(ctx, t.Home, &c)
@@ -93,8 +93,8 @@ type cascade struct {
 	// others has each table after those that refer to it.
 	others []driver.Name
 	seen   []driver.Name
-	// circles holds the tables that are reached from themselves.
-	circles []driver.Name
+	// selfReferring holds the tables that are reached from themselves.
+	selfReferring []driver.Name
 }
 
 func (s *session) followKeys(ctx context.Context, c *cascade, from driver.Name) error {
@@ -107,7 +107,7 @@ func (s *session) followKeys(ctx context.Context, c *cascade, from driver.Name) 
 	for _, row := range rows {
 		child := driver.Name{Schema: row[0], Table: row[1]}
 		if child == from {
-			c.circles = append(c.circles, child)
+			c.selfReferring = append(c.selfReferring, child)
 		} else if !slices.Contains(c.seen, child) {
 			if err := s.followKeys(ctx, c, child); err != nil {
 				return err
@@ -119,12 +119,12 @@ func (s *session) followKeys(ctx context.Context, c *cascade, from driver.Name) 
 }
 
 // deleteAll empties a table, and returns the number of its rows. To see whether that reaches further than the tables
-// that are doomed, it first tries it with those out of the way.
+// that are allowed, it first tries it with those out of the way.
 func (s *session) deleteAll(ctx context.Context, name driver.Name, c *cascade) (int64, error) {
 	if c.others == nil {
 		return s.deleteWatched(ctx, name, c)
 	}
-	err := s.rehearse(ctx, "sluice_trial", func() error {
+	err := s.tryAndUndo(ctx, "sluice_trial", func() error {
 		for _, table := range append(slices.Clone(c.others), name) {
 			if _, err := s.deleteWatched(ctx, table, c); err != nil {
 				return err
@@ -141,10 +141,10 @@ func (s *session) deleteAll(ctx context.Context, name driver.Name, c *cascade) (
 // deleteWatched goes by the session's counts of rows. They include the work of triggers and, from MySQL 9.6 on, that of
 // foreign keys.
 func (s *session) deleteWatched(ctx context.Context, name driver.Name, c *cascade) (deleted int64, err error) {
-	circle := slices.Contains(c.circles, name)
+	refersToItself := slices.Contains(c.selfReferring, name)
 	counters := []string{"Handler_delete", "Handler_update"}
 	var own int64
-	if circle { // its own key deletes or changes rows before the statement gets to them
+	if refersToItself { // its own key deletes or changes rows before the statement gets to them
 		counters = counters[:1]
 		if own, err = s.lockRows(ctx, name); err != nil {
 			return 0, err
@@ -161,8 +161,8 @@ func (s *session) deleteWatched(ctx context.Context, name driver.Name, c *cascad
 	return deleted, err
 }
 
-// checkSight looks for foreign keys of tables that the account cannot see, where the server does not count their work.
-func (s *session) checkSight(ctx context.Context, t *driver.Table, c *cascade) error {
+// checkHiddenKeys looks for foreign keys that the account cannot see, if the server does not count their work.
+func (s *session) checkHiddenKeys(ctx context.Context, t *driver.Table, c *cascade) error {
 	native, err := s.ask(ctx, "SHOW VARIABLES LIKE 'innodb_native_foreign_keys'")
 	if err != nil || native != nil && native[0][1] == "OFF" || s.seesAll(ctx) {
 		return err
@@ -198,7 +198,7 @@ func (s *session) provesUnreferenced(ctx context.Context, t *driver.Table) (bool
 		strings.Join(columns, ", "))
 	const referenced = 1451
 	updated, err := s.countDuring(ctx, func() error {
-		return s.rehearse(ctx, "sluice_trial", func() error { return s.Exec(ctx, sql) })
+		return s.tryAndUndo(ctx, "sluice_trial", func() error { return s.Exec(ctx, sql) })
 	}, "Handler_update")
 	if errorNumber(err) == denied || errorNumber(err) == referenced {
 		return false, nil
@@ -229,7 +229,7 @@ func (s *session) checkOpenedTables(ctx context.Context, t *driver.Table, c *cas
 	if err == nil && t.View {
 		own, err = opened("DO (SELECT 1 FROM " + name + " WHERE false)")
 	}
-	if err == nil && all > own+int64(len(c.others)+len(c.circles)) {
+	if err == nil && all > own+int64(len(c.others)+len(c.selfReferring)) {
 		return driver.Overreach{}
 	}
 	return err

@@ -10,7 +10,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/database/driver"
 )
 
-// quotedPair is a schema and a table, as the server spells them in a definition.
+// quotedPair is a schema and a table, as the server writes them in a definition.
 const quotedPair = "`((?:[^`]|``)+)`\\.`((?:[^`]|``)+)`"
 
 var namedTable = regexp.MustCompile(quotedPair)
@@ -59,9 +59,11 @@ const halfWritten = "cannot roll back, so a failed run would leave it half writt
 func (s *session) whyUnsafe(ctx context.Context, t *driver.Table) (string, error) {
 	bases, err := s.basesOf(ctx, t.Home)
 	for _, b := range bases {
-		if !b.rollsBack && t.View {
+		switch {
+		case b.rollsBack:
+		case t.View:
 			return fmt.Sprintf("it is a view of table %s, whose engine, %s, %s", b.Name, b.engine, halfWritten), nil
-		} else if !b.rollsBack {
+		default:
 			return fmt.Sprintf("its engine, %s, %s", b.engine, halfWritten), nil
 		}
 	}

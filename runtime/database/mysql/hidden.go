@@ -42,7 +42,8 @@ func (s *session) seesAround(ctx context.Context, home, body string) bool {
 // with a TIMESTAMP if the statement's tables have one, or if it uses other tables.
 func (s *session) findHiddenTriggers(ctx context.Context, st *statement) error {
 	tables, err := s.askAbout(ctx, st, `SELECT table_schema, table_name,
-			max(IF(privileges LIKE '%%insert%%', column_name, '')), max(IF(privileges LIKE '%%update%%', column_name, ''))
+			max(IF(privileges LIKE '%%insert%%', column_name, '')),
+			max(IF(privileges LIKE '%%update%%', column_name, ''))
 		FROM information_schema.columns WHERE `+namedTables+` GROUP BY table_schema, table_name`)
 	if err != nil {
 		return err

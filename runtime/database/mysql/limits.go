@@ -31,21 +31,13 @@ func (s *session) checkLimits(ctx context.Context) error {
 		return explain(err)
 	}
 	const number, message = 1, 2
-	warnings := driver.NewResult(ctx, rows, make([]driver.Column, 3), false)
-	for {
-		warning, err := warnings.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return explain(err)
-		}
-		if remedy, met := limitRemedies[string(warning[number])]; met {
-			cut := report.Errorf("the server has cut the result short: %s; %s",
-				string(warning[message]), report.Safe(remedy))
-			return errors.Join(cut, rows.Close())
+	warnings, err := driver.Collect(driver.NewResult(ctx, rows, make([]driver.Column, 3), false), nil)
+	for _, warning := range warnings {
+		if remedy, met := limitRemedies[warning[number]]; met {
+			return report.Errorf("the server has cut the result short: %s; %s", warning[message], report.Safe(remedy))
 		}
 	}
+	return explain(err)
 }
 
 // checkedRows ends with an error if the server has cut it short.

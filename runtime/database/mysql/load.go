@@ -31,7 +31,7 @@ func encode(dst []byte, load *driver.Load, row []driver.Value) []byte {
 			dst = append(dst, "NULL"...)
 		case driver.Float:
 			f := v.Float()
-			if load.Columns[k].FloatBits == 32 { // the shortest spelling of the greatest float is beyond it
+			if load.Columns[k].FloatBits == 32 { // the shortest digits of the greatest float are beyond it
 				f = float64(float32(f))
 			}
 			dst = strconv.AppendFloat(dst, f, 'e', -1, 64)
@@ -99,7 +99,7 @@ func (s *session) Load(ctx context.Context, load *driver.Load, rows []driver.Row
 	return l.checkSerial(ctx)
 }
 
-// clockOf returns the session's zone for the load: the offset at which its instants are spelled, if it has any.
+// clockOf returns the session's zone for the load: the offset at which its instants are written, if it has any.
 func (l *loader) clockOf() clock {
 	for _, column := range l.load.Columns {
 		if column.Zoned {
@@ -114,7 +114,7 @@ func (l *loader) clockOf() clock {
 func (l *loader) checkSerial(ctx context.Context) error {
 	for i := range l.load.Table.Columns {
 		column := &l.load.Table.Columns[i]
-		if !column.Serial || column.Vast || slices.Contains(l.load.Columns, column) {
+		if !column.Serial || column.Uint64 || slices.Contains(l.load.Columns, column) {
 			continue
 		}
 		rows, err := l.ask(ctx, "SELECT max("+quote(column.Name)+") FROM "+l.load.Table.Quoted(quote))
@@ -284,8 +284,7 @@ func (l *loader) failureOf(err error) *driver.Failure {
 		return nil
 	}
 	if found := atRow.FindStringSubmatch(e.Message); found != nil {
-		row, _ := strconv.Atoi(found[1])
-		f.Row = row - 1
+		f.Row = int(driver.Number(found[1])) - 1
 	}
 	if found := nullColumn.FindStringSubmatch(e.Message); found != nil {
 		f.Column = found[1]

@@ -66,8 +66,8 @@ type session struct {
 	knowsZone bool
 	// locked holds the most rows that each locked table can have, unless another session has added some.
 	locked map[driver.Name]int64
-	// fresh holds the tables that the transaction has made, and unwanted those that are to go again.
-	fresh, unwanted []driver.Name
+	// created holds the tables that the transaction has made, and unwanted those that are to go again.
+	created, unwanted []driver.Name
 }
 
 func (s *session) Begin(ctx context.Context) error {
@@ -86,7 +86,7 @@ func (s *session) Begin(ctx context.Context) error {
 
 func (s *session) Exec(ctx context.Context, sql string) error {
 	if sql == "COMMIT" {
-		s.fresh = nil
+		s.created = nil
 	}
 	_, err := s.exec(ctx, sql)
 	return err
@@ -121,7 +121,7 @@ func errorNumber(err error) uint16 {
 	return 0
 }
 
-func (s *session) Soon(ctx context.Context, sql string) error { return s.Exec(ctx, sql) }
+func (s *session) ExecLater(ctx context.Context, sql string) error { return s.Exec(ctx, sql) }
 
 func (s *session) Mark(ctx context.Context) error { return s.Exec(ctx, driver.BeforeBlock) }
 

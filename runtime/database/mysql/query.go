@@ -18,9 +18,9 @@ func (s *session) Query(ctx context.Context, sql string, args []driver.Value) (d
 		return nil, err
 	}
 	rows, columns, err := s.start(ctx, sql, args)
-	if err == nil && slices.ContainsFunc(columns, func(c driver.Column) bool { return c.Packed }) {
+	if err == nil && slices.ContainsFunc(columns, func(c driver.Column) bool { return c.Bits }) {
 		if err = rows.Close(); err == nil {
-			rows, err = s.startUnpacked(ctx, sql, args, columns)
+			rows, err = s.startWithCasts(ctx, sql, args, columns)
 		}
 	}
 	if err != nil {
@@ -29,15 +29,16 @@ func (s *session) Query(ctx context.Context, sql string, args []driver.Value) (d
 	return driver.NewResult(ctx, checkedRows{driver.CloseOnce(rows), ctx, s}, columns, false), nil
 }
 
-// startUnpacked runs a query again, with a number for each BIT. The server sends one as its bytes or as its digits, by
+// startWithCasts runs a query again, with a number for each BIT. The server sends one as its bytes or as its digits, by
 // the plan that it has chosen, and does not say which.
-func (s *session) startUnpacked(
+func (s *session) startWithCasts(
 	ctx context.Context, sql string, args []driver.Value, columns []driver.Column,
 ) (sqldriver.Rows, error) {
 	var names, cells []string
 	for i, column := range columns {
 		name := fmt.Sprint("c", i)
-		if names = append(names, name); column.Packed {
+		names = append(names, name)
+		if column.Bits {
 			name = "CAST(" + name + " AS UNSIGNED)"
 		}
 		cells = append(cells, name)

@@ -24,15 +24,15 @@ type statement struct {
 	// unseen, if not empty, names some that the account cannot see, and that may deal with a TIMESTAMP. hiddenTrigger
 	// names a trigger that it cannot see, whatever that deals with.
 	unseen, hiddenTrigger string
-	// fillsReading says that it inserts into a table with a DATE or a DATETIME, to which a TIMESTAMP may go.
-	fillsReading bool
+	// fillsWallClock says that it inserts into a table with a DATE or a DATETIME, to which a TIMESTAMP may go.
+	fillsWallClock bool
 }
 
 type timeKind int
 
 const (
 	instant timeKind = 1 << iota
-	reading
+	wallClock
 )
 
 type token struct {
@@ -90,23 +90,21 @@ func (st *statement) at(i int) token {
 	return st.tokens[i]
 }
 
-func (st *statement) is(i int, text string) bool {
-	return st.at(i).kind != literal && strings.EqualFold(st.at(i).text, text)
-}
-
-func (st *statement) isAny(i int, texts ...string) bool {
-	return slices.ContainsFunc(texts, func(text string) bool { return st.is(i, text) })
+// is reports whether there is a word or a symbol at an index, and it is one of some texts.
+func (st *statement) is(i int, texts ...string) bool {
+	t := st.at(i)
+	return t.kind != literal && slices.ContainsFunc(texts, func(s string) bool { return strings.EqualFold(t.text, s) })
 }
 
 // reads reports whether a statement stores no value.
-func (st *statement) reads() bool { return st.isAny(0, "select", "with", "(", "delete") }
+func (st *statement) reads() bool { return st.is(0, "select", "with", "(", "delete") }
 
 // touchesRows is false of a statement that only defines or removes something.
 func (st *statement) touchesRows() bool {
-	if st.isAny(0, "create", "alter") {
-		return st.is(1, "table") || st.is(2, "table") || st.is(3, "table") || st.is(1, "index") || st.is(2, "index")
+	if st.is(0, "create", "alter") {
+		return st.is(1, "table", "index") || st.is(2, "table", "index") || st.is(3, "table")
 	}
-	return !st.isAny(0, "drop", "truncate", "rename", "grant", "revoke", "analyze")
+	return !st.is(0, "drop", "truncate", "rename", "grant", "revoke", "analyze")
 }
 
 func (st *statement) calls(routine string) bool {
@@ -120,7 +118,7 @@ func (st *statement) calls(routine string) bool {
 
 func (st *statement) insertsInto(table string) bool {
 	for i := range st.tokens {
-		if st.is(i, table) && st.isAny(i-1, "into", "insert", "replace") {
+		if st.is(i, table) && st.is(i-1, "into", "insert", "replace") {
 			return true
 		}
 	}
@@ -153,7 +151,7 @@ func (st *statement) kindAt(i int) timeKind {
 // comparedWith returns the kind of the column with which a token is compared, or 0.
 func (st *statement) comparedWith(i int) timeKind {
 	switch {
-	case st.is(i-1, "+") || st.is(i-1, "-") || st.is(i+1, "+") || st.is(i+1, "-"):
+	case st.is(i-1, "+", "-") || st.is(i+1, "+", "-"):
 		return 0
 	case st.compares(i-1) || st.is(i-1, "between"):
 		return st.kindAt(i - 2)
@@ -165,10 +163,10 @@ func (st *statement) comparedWith(i int) timeKind {
 	return 0
 }
 
-// times finds the instants that a statement deals with. An argument that is compared with a TIMESTAMP can be told at
+// times finds the instants that a statement deals with. An argument that is compared with a TIMESTAMP can be sent at
 // any offset, and is given by its place. The others are right only at their own.
-func (st *statement) times(args []driver.Value) (told map[int]int64, others []int64) {
-	told = map[int]int64{}
+func (st *statement) times(args []driver.Value) (compared map[int]int64, others []int64) {
+	compared = map[int]int64{}
 	reads := st.reads()
 	if !reads { // it may set a default
 		others = append(others, time.Now().UnixMicro())
@@ -191,14 +189,14 @@ func (st *statement) times(args []driver.Value) (told map[int]int64, others []in
 			others = append(others, time.Now().UnixMicro())
 		}
 		switch when, ok := instantOf(v, st.zone); {
-		case !ok || !matters || st.comparedWith(i) == reading:
+		case !ok || !matters || st.comparedWith(i) == wallClock:
 		case t.kind == symbol && st.comparedWith(i) == instant:
-			told[place] = when
+			compared[place] = when
 		default:
 			others = append(others, when)
 		}
 	}
-	return told, others
+	return compared, others
 }
 
 // scope is what is known inside one bracket.
@@ -221,22 +219,22 @@ func (st *statement) needsRules() bool {
 		switch {
 		case st.is(i, "("):
 			inner := *here
-			if name := st.at(i - 1); name.kind == word && !st.isAny(i-2, "into", "on") { // else it is a table
+			if name := st.at(i - 1); name.kind == word && !st.is(i-2, "into", "on") { // else it is a table
 				stored := st.routines[strings.ToLower(name.text)] // it may do anything with its arguments
 				inner.calendar = inner.calendar || stored || calendarWord.MatchString(name.text)
 				inner.choice = inner.choice || choiceWord.MatchString(name.text)
 			}
-			inner.shown = inner.shown || st.isAny(i-1, "values", "value") && !st.compares(i-2)
+			inner.shown = inner.shown || st.is(i-1, "values", "value") && !st.compares(i-2)
 			scopes = append(scopes, inner)
 		case st.is(i, ")") && len(scopes) > 1:
 			scopes = scopes[:len(scopes)-1]
-		case st.isAny(i, "select", "from", ";"):
+		case st.is(i, "select", "from", ";"):
 			here.shown = st.is(i, "select")
 		case st.kindAt(i)&instant == 0 || st.is(i+1, "is"):
-		case here.calendar || st.comparedWith(i) == reading || st.is(i+1, "like"):
+		case here.calendar || st.comparedWith(i) == wallClock || st.is(i+1, "like"):
 			return true
 		case here.shown && !st.compares(i-1) && !st.compares(i+1):
-			if st.fillsReading || here.choice || st.isAny(i-1, "then", "else") || st.isAny(i+1, "+", "-") {
+			if st.fillsWallClock || here.choice || st.is(i-1, "then", "else") || st.is(i+1, "+", "-") {
 				return true
 			}
 		}

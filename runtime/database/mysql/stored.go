@@ -118,11 +118,11 @@ func (s *session) findTimeColumns(ctx context.Context, st *statement) error {
 		WHERE `+namedTables+` AND data_type IN ('timestamp', 'datetime', 'date')`)
 	st.columns = map[string]timeKind{}
 	for _, row := range rows {
-		kind := reading
+		kind := wallClock
 		if row[1] == "1" {
 			kind, st.anyInstant = instant, true
 		} else if st.insertsInto(row[2]) {
-			st.fillsReading = true
+			st.fillsWallClock = true
 		}
 		st.columns[strings.ToLower(row[0])] |= kind
 	}

@@ -91,7 +91,7 @@ func connect(ctx context.Context, settings driver.Settings) (driver.Session, err
 	byDefault := requireTLS(config, settings.URL)
 	conn, err := pgconn.ConnectConfig(ctx, config)
 	if err == nil {
-		return &session{conn: conn, settings: settings, loaders: map[*driver.Load]*loader{}, stretch: newStretch()}, nil
+		return &session{conn: conn, settings: settings, loaders: map[*driver.Load]*loader{}, journal: newJournal()}, nil
 	}
 	return nil, explainRefusal(err, config, byDefault)
 }

@@ -24,12 +24,12 @@ var (
 func (s *session) copyFrom(ctx context.Context, sql string, rows []driver.Row) (taken int64, err error) {
 	request := copyRequest(sql, rows)
 	// The server may have much to say before it has read everything.
-	verdict := make(chan error, 1)
-	go func() { verdict <- s.await(ctx, &taken) }()
+	answer := make(chan error, 1)
+	go func() { answer <- s.await(ctx, &taken) }()
 	stop := context.AfterFunc(ctx, func() { _ = s.conn.Conn().Close() })
 	defer stop()
 	_, err = request.WriteTo(s.conn.Conn())
-	err = cmp.Or(<-verdict, err)
+	err = cmp.Or(<-answer, err)
 	return taken, err
 }
 

@@ -27,7 +27,8 @@ const (
 	numericOID     = 1700
 )
 
-const jsonbOID = 3802
+// Some of the types that the server parses.
+const moneyOID, bitOID, varbitOID, jsonbOID = 790, 1560, 1562, 3802
 
 var types = map[uint32]driver.Column{
 	boolOID:        {Declared: "bool", Kind: spec.Bool},
@@ -51,7 +52,8 @@ var types = map[uint32]driver.Column{
 // parses; its Wire is 0.
 func newColumn(name string, oid uint32, modifier int) driver.Column {
 	c, known := types[oid]
-	if c.Name, c.Nullable = name, true; !known {
+	c.Name, c.Nullable = name, true
+	if !known {
 		c.Kind = spec.String
 		if oid == jsonbOID {
 			c.Check = driver.CheckJSONKeys
@@ -59,7 +61,8 @@ func newColumn(name string, oid uint32, modifier int) driver.Column {
 		return c
 	}
 	const header = 4 // the modifier of a type of varying length counts it
-	switch c.Wire = oid; {
+	c.Wire = oid
+	switch {
 	case modifier < 0:
 	case oid == numericOID:
 		// The scale is signed, in 11 bits.
@@ -149,9 +152,9 @@ func (s *session) columnsOf(ctx context.Context, table string) (columns []driver
 		c.Declared, c.Cast, c.Nullable = row[3], row[4], row[5] != yes
 		c.Required, c.Generated = !c.Nullable && row[6] != yes, row[7] == yes
 		if driver.Number(row[1]) == moneyOID {
-			c.Trial = moneyTrial
+			c.ReadBack = moneyReadBack
 		} else if c.Wire == 0 {
-			if c.Trial, err = s.trialFor(ctx, row[1], row[2], 0); err != nil {
+			if c.ReadBack, err = s.readBackOf(ctx, row[1], row[2], 0); err != nil {
 				return nil, err
 			}
 		}

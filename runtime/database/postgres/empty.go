@@ -40,7 +40,7 @@ UNION ALL
 SELECT 'the server does not count what a DELETE changes; turn track_counts on'
 	WHERE NOT current_setting('track_counts')::bool`
 
-func (s *session) Empty(ctx context.Context, t *driver.Table, doomed []driver.Name) error {
+func (s *session) Empty(ctx context.Context, t *driver.Table, allowed []driver.Name) error {
 	name := t.Quoted(driver.Quote)
 	hindrances, err := driver.Ask(ctx, s, hindranceQuery, name)
 	if err != nil {
@@ -54,19 +54,19 @@ func (s *session) Empty(ctx context.Context, t *driver.Table, doomed []driver.Na
 		return err
 	}
 	for _, row := range cascades {
-		if other := (driver.Name{Schema: row[0], Table: row[1]}); !slices.Contains(doomed, other) {
+		if other := (driver.Name{Schema: row[0], Table: row[1]}); !slices.Contains(allowed, other) {
 			return driver.Overreach{Other: other}
 		}
 	}
 	if err := s.Lock(ctx, t); err != nil {
 		return err
 	}
-	return s.deleteWatched(ctx, t, doomed)
+	return s.deleteWatched(ctx, t, allowed)
 }
 
 // deleteWatched goes by the server's own counts, so it finds a loss whatever leads to it: a foreign key, a trigger,
 // a rule or inheritance.
-func (s *session) deleteWatched(ctx context.Context, t *driver.Table, doomed []driver.Name) error {
+func (s *session) deleteWatched(ctx context.Context, t *driver.Table, allowed []driver.Name) error {
 	name := t.Quoted(driver.Quote)
 	losses, err := driver.Ask(ctx, s, lossQuery, name)
 	if err != nil {
@@ -85,12 +85,14 @@ func (s *session) deleteWatched(ctx context.Context, t *driver.Table, doomed []d
 	}
 	left := deleted.CommandTag.RowsAffected()
 	for _, row := range losses {
-		lost, own, table := driver.Number(row[1])-before[row[0]], row[2] == yes, driver.Name{Schema: row[3], Table: row[4]}
-		if lost == 0 || slices.Contains(doomed, table) {
+		lost, own := driver.Number(row[1])-before[row[0]], row[2] == yes
+		table := driver.Name{Schema: row[3], Table: row[4]}
+		if lost == 0 || slices.Contains(allowed, table) {
 			continue
 		}
 		// A view may show only some of the rows of its tables.
-		if left -= lost; !own || left < 0 && t.View && !t.Triggers {
+		left -= lost
+		if !own || left < 0 && t.View && !t.Triggers {
 			return driver.Overreach{Other: table}
 		}
 	}

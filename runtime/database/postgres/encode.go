@@ -12,7 +12,7 @@ import (
 // The server counts time from 2000-01-01.
 const (
 	epochDays   = 10_957
-	epochMicros = epochDays * 24 * 60 * 60 * 1_000_000
+	epochMicros = epochDays * 24 * 60 * 60 * driver.Second
 )
 
 const nullLength = math.MaxUint32

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -39,8 +38,7 @@ func failureFrom(e *pgconn.PgError) *driver.Failure {
 		f.Detail = e.Detail
 	}
 	if found := copyLine.FindStringSubmatch(e.Where); found != nil {
-		line, _ := strconv.Atoi(found[1])
-		f.Row = line - 1
+		f.Row = int(driver.Number(found[1])) - 1
 	}
 	return f
 }

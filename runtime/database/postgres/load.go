@@ -25,21 +25,22 @@ const (
 // loader writes to one table in one session. It uses COPY where it can, and else an INSERT from arrays.
 type loader struct {
 	*session
-	load     *driver.Load
-	sql      string
-	byCopy   bool
-	mostRows int
-	narrower driver.Narrower
-	screen   screen
-	census   census
-	trials   []trial
+	load       *driver.Load
+	sql        string
+	byCopy     bool
+	mostRows   int
+	narrower   driver.Narrower
+	screen     screen
+	writeCount writeCount
+	readBacks  []readBack
 }
 
 func (s *session) loaderOf(load *driver.Load) *loader {
 	if l := s.loaders[load]; l != nil {
 		return l
 	}
-	l := &loader{session: s, load: load, mostRows: load.BatchSize, screen: newScreen(load), trials: newTrials(load)}
+	l := &loader{session: s, load: load, mostRows: load.BatchSize}
+	l.screen, l.readBacks = newScreen(load), newReadBacks(load)
 	l.byCopy = load.Keys == nil && !load.Table.Indirect &&
 		!slices.ContainsFunc(load.Columns, func(c *driver.Column) bool { return c.Wire == 0 })
 	into := load.Table.Quoted(driver.Quote) + " " + load.ColumnList(driver.Quote)
@@ -64,7 +65,8 @@ func unnest(columns []*driver.Column) (values []string, from string) {
 	for i, column := range columns {
 		name, element := fmt.Sprint("c", i), types[cmp.Or(column.Wire, textOID)].Declared
 		arrays, names = append(arrays, fmt.Sprintf("$%d::pg_catalog.%s[]", i+1, element)), append(names, name)
-		if name = "given." + name; column.Wire == 0 {
+		name = "given." + name
+		if column.Wire == 0 {
 			name = fromText(name, column)
 		}
 		values = append(values, name)
@@ -95,7 +97,7 @@ var inBinary = []int16{1}
 
 func (s *session) Load(ctx context.Context, load *driver.Load, rows []driver.Row, refuse driver.Refuse) error {
 	l := s.loaderOf(load)
-	verified := len(s.stretch.batches) > 0 && s.stretch.batches[0].loader == l
+	verified := len(s.journal.batches) > 0 && s.journal.batches[0].loader == l
 	if load.Lenient && load.Table.Deferred && !verified {
 		if err := s.Verify(ctx); err != nil {
 			return err
@@ -133,7 +135,7 @@ func (l *loader) upsert(rows []driver.Row) error {
 }
 
 func (l *loader) try(ctx context.Context, rows []driver.Row) (*driver.Failure, error) {
-	shared := l.inStretch()
+	shared := l.inJournal()
 	if !shared {
 		l.later(beforeBatch)
 	}
@@ -149,7 +151,8 @@ func (l *loader) try(ctx context.Context, rows []driver.Row) (*driver.Failure, e
 	if failure == nil && !errors.Is(err, errRecount) && !mayBeSyntax(err) {
 		return nil, explain(err)
 	}
-	if l.stretch.trust = 0; !shared {
+	l.journal.passed = 0
+	if !shared {
 		l.later(undoBatch)
 	} else if err := l.rewind(ctx); err != nil {
 		return nil, err
@@ -168,7 +171,7 @@ func (l *loader) attempt(ctx context.Context, rows []driver.Row) (*driver.Failur
 	if failure, err := l.tryValues(ctx, rows); failure != nil || err != nil {
 		return failure, err
 	}
-	if err := l.census.start(ctx, l.session); err != nil {
+	if err := l.writeCount.start(ctx, l.session); err != nil {
 		return nil, err
 	}
 	wait := l.fileTail()
@@ -176,10 +179,10 @@ func (l *loader) attempt(ctx context.Context, rows []driver.Row) (*driver.Failur
 	wait()
 	var dropped *driver.Failure
 	if err == nil && l.load.Table.Triggers && taken < int64(len(rows)) {
-		dropped, err = l.census.explain(ctx, l.session, int64(len(rows)), taken)
+		dropped, err = l.writeCount.explain(ctx, l.session, int64(len(rows)), taken)
 	}
 	if err == nil {
-		l.stretch.keep(l, rows, taken)
+		l.journal.keep(l, rows, taken)
 	}
 	return dropped, err
 }
@@ -197,7 +200,7 @@ func (l *loader) send(ctx context.Context, rows []driver.Row) (int64, error) {
 	return result.CommandTag.RowsAffected(), result.Err
 }
 
-// withArrays runs a statement without ending the stretch. Its error is the server's own.
+// withArrays runs a statement without ending the journal. Its error is the server's own.
 func (s *session) withArrays(ctx context.Context, sql string, arrays [][]byte) *pgconn.Result {
 	if err := s.flush(ctx); err != nil {
 		return &pgconn.Result{Err: err}

@@ -42,10 +42,10 @@ type session struct {
 	// pending holds the statements that wait for the next, each with its semicolon.
 	pending string
 	loaders map[*driver.Load]*loader
-	stretch stretch
+	journal journal
 }
 
-// Begin fixes the settings on which the spelling of values depends. They are local where that will do, since a pooler
+// Begin fixes the settings on which the text of values depends. They are local where that will do, since a pooler
 // may share the session.
 func (s *session) Begin(ctx context.Context) error {
 	zone := "'" + s.settings.Zone.String() + "'"
@@ -63,7 +63,7 @@ func (s *session) Begin(ctx context.Context) error {
 	case s.settings.Replaces:
 		begin += " ISOLATION LEVEL READ COMMITTED"
 	}
-	if s.settings.Lasting {
+	if s.settings.PastCommit {
 		set = "; SET "
 	}
 	return s.Exec(ctx, strings.Join([]string{
@@ -76,9 +76,9 @@ func (s *session) Begin(ctx context.Context) error {
 func (s *session) Exec(ctx context.Context, sql string) error {
 	if sql == "ROLLBACK" {
 		s.pending = ""
-		s.stretch.forget()
+		s.journal.forget()
 	}
-	if err := s.endStretch(ctx); err != nil {
+	if err := s.endJournal(ctx); err != nil {
 		return err
 	}
 	return s.run(ctx, sql)
@@ -103,8 +103,8 @@ func (s *session) ExecBound(ctx context.Context, sql string, args []driver.Value
 	return explain(err)
 }
 
-func (s *session) Soon(ctx context.Context, sql string) error {
-	err := s.endStretch(ctx)
+func (s *session) ExecLater(ctx context.Context, sql string) error {
+	err := s.endJournal(ctx)
 	s.later(sql)
 	return err
 }
@@ -156,7 +156,7 @@ func explain(err error) error {
 
 // start sends one statement with parameters.
 func (s *session) start(ctx context.Context, sql string, args []driver.Value) (*pgconn.ResultReader, error) {
-	if err := s.endStretch(ctx); err != nil {
+	if err := s.endJournal(ctx); err != nil {
 		return nil, err
 	}
 	params, types := make([][]byte, len(args)), make([]uint32, len(args))

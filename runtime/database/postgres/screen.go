@@ -4,20 +4,19 @@ import (
 	"context"
 	"hash/maphash"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/database/driver"
 )
 
-// wariness is the number of batches without a duplicate after which screening stops.
-const wariness = 8
+// screenedBatches is the number of batches without a duplicate after which screening stops.
+const screenedBatches = 8
 
-// screen foretells which rows have a duplicate key. A failed COPY wastes the work on every row before the bad one,
+// screen predicts which rows have a duplicate key. A failed COPY wastes the work on every row before the bad one,
 // and leaves them as dead rows, whereas asking the index is cheap. It starts once a duplicate has been met.
 //
-// A row that it picks out is still sent, alone, so the verdict is the server's. Only a step that ignores refused
-// rows takes the screen's word.
+// A row that it picks out is still sent, alone, so that the server decides. Only a step that ignores refused
+// rows drops it unsent.
 type screen struct {
 	keys []uniqueKey
 	// left counts down the batches to be screened.
@@ -66,7 +65,7 @@ func (s *screen) on() bool { return s.left > 0 && s.keys != nil }
 
 func (s *screen) note(refusal *driver.Refusal) {
 	if refusal.Code == driver.DuplicateKey {
-		s.left = wariness
+		s.left = screenedBatches
 	}
 }
 
@@ -88,18 +87,17 @@ func (l *loader) suspect(ctx context.Context, rows []driver.Row) ([]suspicion, e
 		if result.Err != nil {
 			// A key is malformed, or the user may not read the table. If it is worse, the next statement will say so.
 			l.screen.left = 0
-			return suspicions, l.Soon(ctx, undoBatch)
+			return suspicions, l.ExecLater(ctx, undoBatch)
 		}
 		for _, found := range result.Rows {
-			place, _ := strconv.Atoi(string(found[0]))
-			suspicions[place-1].taken = key
+			suspicions[driver.Number(string(found[0]))-1].taken = key
 		}
 		seen := make(keySet, len(rows))
 		for i := range rows {
 			suspicions[i].repeated = !seen.add(rows[i].Encoded, key.places) || suspicions[i].repeated
 		}
 	}
-	return suspicions, l.Soon(ctx, keepBatch)
+	return suspicions, l.ExecLater(ctx, keepBatch)
 }
 
 func (l *loader) writeScreened(ctx context.Context, rows []driver.Row) error {
@@ -111,7 +109,7 @@ func (l *loader) writeScreened(ctx context.Context, rows []driver.Row) error {
 	table := l.load.Table
 	trusted := l.load.Ignoring && !table.Triggers
 	// A suspect need not break the batch in two if it cannot bear on the rows that follow it.
-	patient := table.OneKey && !table.Triggers && !table.Recursive
+	canWait := table.OneKey && !table.Triggers && !table.Recursive
 	batch := l.screen.batch[:0]
 	var later []driver.Row
 	for i, s := range suspicions {
@@ -120,7 +118,7 @@ func (l *loader) writeScreened(ctx context.Context, rows []driver.Row) error {
 			batch = append(batch, rows[i])
 		case s.taken != nil && trusted:
 			err = l.narrower.Refuse(&rows[i], &s.taken.refusal)
-		case patient:
+		case canWait:
 			later = append(later, rows[i])
 		default:
 			if err = l.write(batch); err == nil {

@@ -44,7 +44,7 @@ func (s *session) lastValue(ctx context.Context, sequence *driver.Sequence) (las
 
 func (s *session) Advance(ctx context.Context, sequence *driver.Sequence, past int64) (bool, error) {
 	last, known, err := s.lastValue(ctx, sequence)
-	if err != nil || known && (last == past || last > past != sequence.Descending) {
+	if err != nil || known && (last == past || (last > past) != sequence.Descending) {
 		return true, err
 	}
 	behind := "<"

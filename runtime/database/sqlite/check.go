@@ -157,7 +157,7 @@ func (s *session) check(ctx context.Context, st statement, args []driver.Value) 
 	return nil
 }
 
-// misused reports whether some statements name a column, or an alias of it, in a place that is not known to be harmless.
+// misused reports whether some statements name a column, or an alias of it, anywhere but in a harmless place.
 func misused(statements []statement, column string, harmless func(*statement, int) bool) bool {
 	for names, n := []string{column}, 0; n < len(names); n++ {
 		for _, st := range statements {

@@ -33,7 +33,7 @@ func newColumn(name, declared string, strict bool) driver.Column {
 	case has("CHAR", "CLOB", "TEXT"):
 		c.Kind, c.Chars = spec.String, size
 	case has("BLOB"):
-		c.Kind, c.Loose = spec.Bytes, true
+		c.Kind, c.TakesAll = spec.Bytes, true
 	case upper == "" || upper == "ANY" && strict:
 	case has("REAL", "FLOA", "DOUB"):
 		c.Kind, c.FloatBits = spec.Float, 64

@@ -17,13 +17,13 @@ SELECT DISTINCT t.name FROM sqlite_schema t, pragma_foreign_key_list(t.name) k
 WHERE t.type = 'table' AND t.name <> ?1 COLLATE NOCASE AND k."table" = ?1 COLLATE NOCASE
 	AND k.on_delete NOT IN ('NO ACTION', 'RESTRICT')`
 
-func (s *session) Empty(ctx context.Context, t *driver.Table, doomed []driver.Name) error {
+func (s *session) Empty(ctx context.Context, t *driver.Table, allowed []driver.Name) error {
 	cascades, err := s.ask(ctx, cascadeQuery, t.Table)
 	if err != nil {
 		return err
 	}
 	for _, row := range cascades {
-		if other := (driver.Name{Table: row[0]}); !slices.Contains(doomed, other) {
+		if other := (driver.Name{Table: row[0]}); !slices.Contains(allowed, other) {
 			return driver.Overreach{Other: other}
 		}
 	}
@@ -46,7 +46,7 @@ func (s *session) Empty(ctx context.Context, t *driver.Table, doomed []driver.Na
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(changed)) {
-		if other := (driver.Name{Table: name}); !own[strings.ToLower(name)] && !slices.Contains(doomed, other) {
+		if other := (driver.Name{Table: name}); !own[strings.ToLower(name)] && !slices.Contains(allowed, other) {
 			return driver.Overreach{Other: other}
 		}
 	}

@@ -98,7 +98,7 @@ func (s *session) Exec(ctx context.Context, sql string) error {
 	return err
 }
 
-func (s *session) Soon(ctx context.Context, sql string) error { return s.Exec(ctx, sql) }
+func (s *session) ExecLater(ctx context.Context, sql string) error { return s.Exec(ctx, sql) }
 
 func (s *session) Mark(ctx context.Context) error { return s.Exec(ctx, driver.BeforeBlock) }
 

@@ -17,7 +17,7 @@ import (
 // as a bare date. So a parameter that is a date or a timestamp is given a collation that compares by the time.
 const timeCollation = "sluice_time"
 
-// bindArguments returns a statement's SQL with that collation on its times, and its arguments as the library takes them.
+// bindArguments returns the SQL with that collation on its times, and the arguments as the library takes them.
 func (s *session) bindArguments(st statement, args []driver.Value) (string, []sqldriver.NamedValue) {
 	var bound []sqldriver.NamedValue
 	var collated []int // the tokens behind which the collation goes
@@ -78,7 +78,8 @@ func (s *session) checkTimesAreText(
 		if name.column == "" || !slices.Contains(compared, name.column) {
 			continue
 		}
-		numbers, err := s.ask(ctx, "SELECT 1 FROM "+driver.Quote(name.table)+" WHERE "+driver.Quote(name.column)+" < '' LIMIT 1")
+		table, column := driver.Quote(name.table), driver.Quote(name.column)
+		numbers, err := s.ask(ctx, "SELECT 1 FROM "+table+" WHERE "+column+" < '' LIMIT 1")
 		if err != nil {
 			return err
 		}

@@ -36,8 +36,8 @@ func (f *fault) String() string {
 	return strings.TrimSpace(f.field+" "+f.problem) + " [" + f.code + "]"
 }
 
-// batch is the rows of one block, on their way to the tables of a step.
-type batch struct {
+// blockRows is the rows of one block, on their way to the tables of a step.
+type blockRows struct {
 	*Writer
 	// values holds the rows one after another, and faults has an entry for each row.
 	values []driver.Value
@@ -48,7 +48,7 @@ type batch struct {
 	text    value.Arena
 	encoded []byte
 	key     []byte
-	sound   []driver.Row
+	wanted  []driver.Row
 }
 
 // group is the rows of a batch that go to one table.
@@ -58,27 +58,28 @@ type group struct {
 	rows []driver.Row
 }
 
-func (b *batch) len() int { return len(b.values) / b.width }
+func (b *blockRows) len() int { return len(b.values) / b.width }
 
-// start forgets the verdicts on an earlier batch.
-func (b *batch) start() {
+// start forgets the faults of an earlier block.
+func (b *blockRows) start() {
 	b.faults = slices.Grow(b.faults[:0], b.len())[:b.len()]
 	clear(b.faults)
 }
 
 // prepare sorts the rows by table, fits them to the columns and encodes them. Without a session it gives up at a
 // table that has not been looked up yet.
-func (b *batch) prepare(session driver.Session) (done bool, err error) {
+func (b *blockRows) prepare(session driver.Session) (done bool, err error) {
 	b.route()
 	for i := range b.groups {
 		g := &b.groups[i]
+		g.target = b.cached(g.key, session != nil)
 		if f := b.router.admit(g.key); f != nil {
 			g.target = &target{fault: f}
-		} else if g.target = b.cached(g.key, session != nil); g.target != nil {
-			continue
-		} else if session == nil {
-			return false, nil
-		} else if g.target, err = b.find(session, g.key); err != nil {
+		}
+		if g.target == nil && session != nil {
+			g.target, err = b.find(session, g.key)
+		}
+		if g.target == nil {
 			return false, err
 		}
 	}
@@ -94,7 +95,7 @@ func (b *batch) prepare(session driver.Session) (done bool, err error) {
 	return true, nil
 }
 
-func (b *batch) route() {
+func (b *blockRows) route() {
 	if b.byKey == nil {
 		b.byKey = map[string]int{}
 	}
@@ -113,7 +114,7 @@ func (b *batch) route() {
 	}
 }
 
-func (b *batch) groupOf(key []byte) *group {
+func (b *blockRows) groupOf(key []byte) *group {
 	at, found := b.byKey[string(key)]
 	if !found {
 		at = len(b.groups)
@@ -124,7 +125,7 @@ func (b *batch) groupOf(key []byte) *group {
 	return &b.groups[at]
 }
 
-func (b *batch) encode(t *target, row *driver.Row) *fault {
+func (b *blockRows) encode(t *target, row *driver.Row) *fault {
 	if t.load == nil {
 		return t.fault
 	}
@@ -161,9 +162,9 @@ func (b *batch) encode(t *target, row *driver.Row) *fault {
 // errEnough ends a load at a row that fails the run.
 var errEnough = errors.New("a row has failed the run")
 
-// send writes the sound rows from one index up to another, and notes which of them the tables refuse. If a refusal
+// send writes the rows without a fault from one index up to another, and notes which the tables refuse. If a refusal
 // fails the run, it gives the same fault to the rows that follow, and does not trouble the database with them.
-func (b *batch) send(ctx context.Context, session driver.Session, from, to int) error {
+func (b *blockRows) send(ctx context.Context, session driver.Session, from, to int) error {
 	strict := b.options.Refused == spec.RefusedFails && b.spool == nil
 	for _, g := range b.groups {
 		err := b.load(ctx, session, g, from, to, func(row *driver.Row, refusal *driver.Refusal) error {
@@ -183,8 +184,8 @@ func (b *batch) send(ctx context.Context, session driver.Session, from, to int) 
 	return nil
 }
 
-// resend writes rows that have been judged and then rolled back. It is too late to refuse one.
-func (b *batch) resend(ctx context.Context, session driver.Session, from, to int) error {
+// resend writes rows that were counted as taken, and then rolled back. It is too late to refuse one.
+func (b *blockRows) resend(ctx context.Context, session driver.Session, from, to int) error {
 	for _, g := range b.groups {
 		err := b.load(ctx, session, g, from, to, func(_ *driver.Row, refusal *driver.Refusal) error {
 			return report.Errorf("a row that it had taken was refused when it was sent again: %s", refusal.Message)
@@ -196,23 +197,23 @@ func (b *batch) resend(ctx context.Context, session driver.Session, from, to int
 	return nil
 }
 
-func (b *batch) load(ctx context.Context, session driver.Session, g group, from, to int, refuse driver.Refuse) error {
+func (b *blockRows) load(ctx context.Context, s driver.Session, g group, from, to int, refuse driver.Refuse) error {
 	rows := g.rows
 	unwanted := func(row driver.Row) bool { return row.Index < from || row.Index >= to || b.faults[row.Index] != nil }
 	if slices.ContainsFunc(rows, unwanted) {
-		b.sound = slices.DeleteFunc(append(b.sound[:0], rows...), unwanted)
-		rows = b.sound
+		b.wanted = slices.DeleteFunc(append(b.wanted[:0], rows...), unwanted)
+		rows = b.wanted
 	}
 	if len(rows) == 0 {
 		return nil
 	}
-	if err := session.Load(ctx, g.load, rows, refuse); err != nil {
+	if err := s.Load(ctx, g.load, rows, refuse); err != nil {
 		return report.Errorf("cannot write to table %s: %w", b.publicName(g.load.Table.Name), err)
 	}
 	return nil
 }
 
-func (b *batch) faultOf(load *driver.Load, refusal *driver.Refusal) *fault {
+func (b *blockRows) faultOf(load *driver.Load, refusal *driver.Refusal) *fault {
 	if refusal.Code == driver.Dropped {
 		return dropped
 	}
@@ -231,10 +232,10 @@ func (b *batch) faultOf(load *driver.Load, refusal *driver.Refusal) *fault {
 	return f
 }
 
-// settleFresh drops the tables that were made for rows of which none got in, and keeps the others.
-func (b *batch) settleFresh(session driver.Session) error {
+// dropEmptyTables drops the tables that were made for rows of which none got in, and keeps the others.
+func (b *blockRows) dropEmptyTables(session driver.Session) error {
 	for _, g := range b.groups {
-		if !g.fresh {
+		if !g.provisional {
 			continue
 		}
 		if slices.ContainsFunc(g.rows, func(row driver.Row) bool { return b.faults[row.Index] == nil }) {
@@ -247,7 +248,7 @@ func (b *batch) settleFresh(session driver.Session) error {
 }
 
 // taken counts the rows before an index that are in their tables.
-func (b *batch) taken(end int) (rows int64) {
+func (b *blockRows) taken(end int) (rows int64) {
 	for _, f := range b.faults[:end] {
 		if f == nil {
 			rows++
@@ -259,8 +260,8 @@ func (b *batch) taken(end int) (rows int64) {
 // mostWarnings is the number of ignored rows that are logged one by one.
 const mostWarnings = 20
 
-// tally adds the batch to the step's totals.
-func (b *batch) tally() {
+// tally adds the rows to the step's totals.
+func (b *blockRows) tally() {
 	b.noteSerials(b.len())
 	for _, g := range b.groups {
 		for _, row := range g.rows {
@@ -278,7 +279,8 @@ func (b *batch) tally() {
 		if f == nil || f == dropped || b.options.Refused != spec.RefusedIgnored {
 			continue
 		}
-		if b.ignored++; b.ignored <= mostWarnings {
+		b.ignored++
+		if b.ignored <= mostWarnings {
 			b.run.Warnf(b.step, "ignored row %d: %s", b.arrived+int64(i)+1, f)
 		}
 	}

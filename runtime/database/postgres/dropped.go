@@ -7,9 +7,9 @@ import (
 	"github.com/sluice-etl/sluice/runtime/database/driver"
 )
 
-// census tells the rows that a trigger has dropped from those that it has sent to another table. The server counts
+// writeCount tells the rows that a trigger has dropped from those that it has sent to another table. The server counts
 // neither as taken, but only the second kind adds to the rows that the transaction has written.
-type census struct {
+type writeCount struct {
 	// on is set once a row has gone uncounted, and before is the transaction's count at the start of a batch.
 	on     bool
 	before int64
@@ -35,7 +35,7 @@ func (s *session) countWrites(ctx context.Context) (int64, error) {
 	return driver.Number(string(result.Rows[0][0])), nil
 }
 
-func (c *census) start(ctx context.Context, s *session) (err error) {
+func (c *writeCount) start(ctx context.Context, s *session) (err error) {
 	if c.on {
 		c.before, err = s.countWrites(ctx)
 	}
@@ -44,7 +44,7 @@ func (c *census) start(ctx context.Context, s *session) (err error) {
 
 // explain is for a batch of which the table took fewer rows than were sent. It returns a failure if all were dropped,
 // and nothing if all were sent elsewhere.
-func (c *census) explain(ctx context.Context, s *session, sent, taken int64) (*driver.Failure, error) {
+func (c *writeCount) explain(ctx context.Context, s *session, sent, taken int64) (*driver.Failure, error) {
 	if taken > 0 {
 		return nil, errMixed
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // SQLite keeps a type with each value, so that one column can hold 1, '1' and x'31'. A field would make the same of all
-// three. So a value of another type than its field's is a stray, and a row error.
+// three. So a value of another type than its field's is a row error. This file calls it a stray.
 
 // strays says which types of value are strays in a column.
 type strays struct{ text, number, blob, longInt bool }
@@ -31,7 +31,7 @@ func (r *Reader) findStrays(ctx context.Context, session driver.Session, table *
 		case spec.Int, spec.Float, spec.Decimal:
 			own, others = "'integer', 'real'", strays{text: true, blob: true, longInt: kind == spec.Float}
 		}
-		if untyped := column.Loose || column.Kind == "" && !column.Coerces; !untyped && kind != spec.Bytes {
+		if untyped := column.TakesAll || column.Kind == "" && !column.Coerces; !untyped && kind != spec.Bytes {
 			// The column itself turns text and numbers into each other.
 			r.strays[k] = strays{blob: true, longInt: others.longInt && column.Kind == ""}
 			continue
@@ -74,30 +74,30 @@ func fitsFloat(digits []byte) bool {
 	return ok && -most <= n && n <= most
 }
 
-// stray is a cell that is one, and what to call it. Its name is empty in a row that has none.
+// stray is the first such cell of a row. Its name, such as "a blob", is empty if the row has none.
 type stray struct {
 	field int
 	name  string
 }
 
-// putStray ends a row in a chunk with its first stray.
-func (r *Reader) putStray(chunk *record.Encoder, row [][]byte) {
+// putStray ends a row with its first stray.
+func (r *Reader) putStray(records *record.Encoder, row [][]byte) {
 	for k, place := range r.places {
 		if name := r.strays[k].name(r.result.Stored(place), row[place]); name != "" {
-			chunk.Int(int64(k), false)
-			chunk.String(name, false)
+			records.Int(int64(k), false)
+			records.String(name, false)
 			return
 		}
 	}
-	chunk.Int(0, true)
+	records.Int(0, true)
 }
 
-func takeStray(chunk *record.Decoder) stray {
-	field, none := chunk.Int()
+func takeStray(records *record.Decoder) stray {
+	field, none := records.Int()
 	if none {
 		return stray{}
 	}
-	name, _ := chunk.String()
+	name, _ := records.String()
 	return stray{int(field), name}
 }
 

@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/database/driver"
@@ -12,8 +11,6 @@ import (
 // The server parses the text of a value whose type this package does not write, and some types round or cut it without
 // a word. So such values are first read back through their type, in a query that stores nothing.
 
-const moneyOID, bitOID, varbitOID = 790, 1560, 1562
-
 // Conditions on a text, which they call $0.
 const (
 	plainNumber = `$0 ~ '^\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*$'`
@@ -21,7 +18,7 @@ const (
 	wholeMicros = `$0 !~ '\.\d{6}\d*[1-9]|:\d+:60'`
 	// A timestamp that was read without a date is on the first day of 1970.
 	noDate = `$0 ~ '^1970-01-01 '`
-	// Money in the server's own spelling must come back with the same digits and marks, or with more of them.
+	// Money in the server's own format must come back with the same digits and marks, or with more of them.
 	sameMoney = `$0 !~ '[.,]' OR regexp_replace($0, '\D', '', 'g') = regexp_replace($0::money::text, '\D', '', 'g')
 		OR starts_with(regexp_replace($0::money::text, '[^\d.,]', '', 'g'), regexp_replace($0, '[^\d.,]', '', 'g'))`
 )
@@ -64,18 +61,18 @@ UNION ALL SELECT 'ranges', rngtypid, -1, 0 FROM pg_range r WHERE to_jsonb(r)->>'
 UNION ALL SELECT 'members', atttypid, atttypmod, row_number() OVER (ORDER BY attnum)
 	FROM pg_type t JOIN pg_attribute ON attrelid = typrelid WHERE t.oid = $1 AND attnum > 0 AND NOT attisdropped`
 
-// trialFor returns the condition of [driver.Column.Trial] for a type, which is empty if nothing can be lost.
-func (s *session) trialFor(ctx context.Context, oid, modifier string, depth int) (string, error) {
+// readBackOf returns the condition of [driver.Column.ReadBack] for a type, which is empty if nothing can be lost.
+func (s *session) readBackOf(ctx context.Context, oid, modifier string, depth int) (string, error) {
 	parts, err := driver.Ask(ctx, s, partQuery, oid, modifier)
 	if err != nil {
 		return "", err
 	}
 	if parts == nil {
-		return s.trialOfScalar(ctx, oid, modifier)
+		return s.readBackOfScalar(ctx, oid, modifier)
 	}
 	var conditions []string
 	for _, part := range parts {
-		condition, err := s.trialFor(ctx, part[1], part[2], depth+1)
+		condition, err := s.readBackOf(ctx, part[1], part[2], depth+1)
 		if err != nil || part[0] == "domain" {
 			return condition, err
 		}
@@ -92,10 +89,11 @@ func (s *session) trialFor(ctx context.Context, oid, modifier string, depth int)
 	return strings.Join(conditions, " AND "), nil
 }
 
-// trialOfScalar compares a value under the type's length or precision with that without.
-func (s *session) trialOfScalar(ctx context.Context, oid, modifier string) (string, error) {
-	parsing := parsings[driver.Number(oid)]
-	if driver.Number(modifier) < 0 || driver.Number(oid) == bitOID || driver.Number(oid) == varbitOID { // those two refuse a wrong length
+// readBackOfScalar compares a value under the type's length or precision with that without.
+func (s *session) readBackOfScalar(ctx context.Context, oid, modifier string) (string, error) {
+	id := driver.Number(oid)
+	parsing := parsings[id]
+	if driver.Number(modifier) < 0 || id == bitOID || id == varbitOID { // those two refuse a wrong length
 		return parsing, nil
 	}
 	names, err := driver.Ask(ctx, s, "SELECT format_type($1, $2), format_type($1, -1)", oid, modifier)
@@ -103,7 +101,7 @@ func (s *session) trialOfScalar(ctx context.Context, oid, modifier string) (stri
 		return "", err
 	}
 	compared := "text"
-	if driver.Number(oid) == numericOID { // it spells as many places as its scale has
+	if id == numericOID { // it shows as many places as its scale has
 		compared = "numeric"
 	}
 	kept := fmt.Sprintf("$0::%s::%s = $0::%s::%[2]s", names[0][0], compared, names[0][1])
@@ -113,43 +111,43 @@ func (s *session) trialOfScalar(ctx context.Context, oid, modifier string) (stri
 	return kept + " AND (" + parsing + ")", nil
 }
 
-// moneyTrial is for a whole column of money. There a number in Sluice's spelling goes by way of numeric, since the
+// moneyReadBack is for a whole column of money. There a number in Sluice's format goes by way of numeric, since the
 // server would read its point by its own locale.
-const moneyTrial = "CASE WHEN " + plainNumber + " THEN $0::numeric::money::numeric = $0::numeric ELSE " +
+const moneyReadBack = "CASE WHEN " + plainNumber + " THEN $0::numeric::money::numeric = $0::numeric ELSE " +
 	sameMoney + " END"
 
-// fromText spells the conversion of a text to a column's type.
+// fromText returns SQL for the conversion of a text to a column's type.
 func fromText(text string, column *driver.Column) string {
-	if column.Trial == moneyTrial {
+	if column.ReadBack == moneyReadBack {
 		return strings.ReplaceAll("CASE WHEN "+plainNumber+" THEN $0::numeric::money ELSE $0::money END", "$0", text)
 	}
 	return text + "::" + column.Cast
 }
 
-// trial is the query that finds the first value of a batch that one column would change, and what it would become.
-type trial struct {
+// readBack is the query that finds the first value of a batch that one column would change, and what it would become.
+type readBack struct {
 	column int
 	sql    string
 }
 
-func newTrials(load *driver.Load) (trials []trial) {
+func newReadBacks(load *driver.Load) (readBacks []readBack) {
 	for k, column := range load.Columns {
-		if column.Trial == "" {
+		if column.ReadBack == "" {
 			continue
 		}
 		values, from := unnest(load.Columns[k : k+1])
 		// The cast to the bare type comes first, so that a malformed value is refused in the server's words.
-		trials = append(trials, trial{k, fmt.Sprintf(
+		readBacks = append(readBacks, readBack{k, fmt.Sprintf(
 			"SELECT given.place, (%s)::%s::text FROM %s WHERE CASE WHEN (%[1]s)::text IS NOT NULL THEN NOT (%[4]s) "+
 				"END ORDER BY 1 LIMIT 1",
-			values[0], column.Declared, from, strings.ReplaceAll(column.Trial, "$0", "given.c0"))})
+			values[0], column.Declared, from, strings.ReplaceAll(column.ReadBack, "$0", "given.c0"))})
 	}
-	return trials
+	return readBacks
 }
 
 // tryValues returns the failure of a row whose column would not keep its value, if there is one.
 func (l *loader) tryValues(ctx context.Context, rows []driver.Row) (*driver.Failure, error) {
-	for _, t := range l.trials {
+	for _, t := range l.readBacks {
 		result := l.withArrays(ctx, t.sql, arrays(l.load, []int{t.column}, rows))
 		if result.Err != nil {
 			return nil, result.Err
@@ -158,7 +156,7 @@ func (l *loader) tryValues(ctx context.Context, rows []driver.Row) (*driver.Fail
 			continue
 		}
 		column := l.load.Columns[t.column]
-		place, _ := strconv.Atoi(string(result.Rows[0][0]))
+		place := int(driver.Number(string(result.Rows[0][0])))
 		misfit := driver.Rounded
 		if bare, _, _ := strings.Cut(column.Cast, "["); strings.Contains(bare, "char") || bare == "name" {
 			misfit = driver.TooLong

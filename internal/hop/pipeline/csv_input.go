@@ -112,15 +112,15 @@ func (t *transform) fieldNodes() []*tree.Node {
 }
 
 func (r delimited) dialect() *emit.Map {
-	options := emit.Block("separator", "\x1f", "quote", "none")
 	if r.fixedWidth {
 		r.Ignore("separator", "enclosure")
-	} else if r.Text("enclosure") == "" {
-		options.Set("separator", r.character("separator"))
-	} else {
-		options = emit.Block("separator", r.character("separator")).SetUnless(`"`, "quote", r.character("enclosure"))
+		return emit.Block("separator", "\x1f", "quote", "none").Option("encoding", r.encoding())
 	}
-	return options.Option("encoding", r.encoding())
+	options, quote := emit.Block("separator", r.character("separator")), "none"
+	if r.Text("enclosure") != "" {
+		quote = r.character("enclosure")
+	}
+	return options.SetUnless(`"`, "quote", quote).Option("encoding", r.encoding())
 }
 
 // character returns an option that is one character of a file's syntax.

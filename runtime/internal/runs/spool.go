@@ -15,10 +15,12 @@ type Spool struct {
 	// outbox, in a shard, takes the records in place of the writer.
 	outbox *exchange.Outbox
 
-	// What Pop reads from, and the number of records that it has taken from the batch.
+	// Pop reads a batch at a time, and has taken popped records of it. Once it has ended, it repeats its last answer.
 	reader *Merger
 	batch  Batch
 	popped int
+	ended  bool
+	err    error
 }
 
 // NewSpool returns an empty spool. Several may share a space.
@@ -56,16 +58,15 @@ func (s *Spool) Push(rows int, data []byte) error {
 // Pop copies the oldest rows that were pushed into a buffer, and gives none at the end. No Push may follow it.
 func (s *Spool) Pop(buffer []byte) (rows int, data []byte, err error) {
 	if s.reader == nil {
-		if err := s.Finish(); err != nil {
-			return 0, nil, err
-		}
-		s.reader = s.Read()
+		s.err = s.Finish()
+		s.reader, s.ended = s.Read(), s.err != nil
 	}
-	if s.popped == s.batch.Len() {
-		s.popped = 0
-		if more, err := s.reader.Next(&s.batch); !more {
-			return 0, buffer[:0], err
-		}
+	if !s.ended && s.popped == s.batch.Len() {
+		more, err := s.reader.Next(&s.batch)
+		s.popped, s.ended, s.err = 0, !more, err
+	}
+	if s.ended {
+		return 0, buffer[:0], s.err
 	}
 	key, value := s.batch.At(s.popped)
 	s.popped++

@@ -3,6 +3,7 @@ package runs_test
 import (
 	"bytes"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -21,7 +22,7 @@ func TestPopGivesWhatWasPushed(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			for i, want := range append(pushed, nil) {
+			for i, want := range slices.Concat(pushed, [][]byte{nil}) {
 				rows, data, err := spool.Pop(nil)
 				if err != nil || rows != len(pushed)-i || !bytes.Equal(data, want) {
 					t.Fatalf("%d: got %d rows in %d bytes, and %v; want %d bytes", i, rows, len(data), err, len(want))

@@ -191,7 +191,8 @@ func checkValue(param declaredParam, template string, pos diag.Pos, diags *diag.
 		isKnown := true
 		for piece := range spec.Pieces(template) {
 			if piece.IsName && !slices.Contains(engine.BuiltIns, piece.Text) {
-				diags.Errorf(pos, diag.UnknownParam, "the value of %s has ${%s}, which is not set above it", param.Name, piece.Text).
+				diags.Errorf(pos, diag.UnknownParam,
+					"the value of %s has ${%s}, which is not set above it", param.Name, piece.Text).
 					Fixf("set it on a line above, or use one of: %s", strings.Join(engine.BuiltIns, ", "))
 				return false
 			}

@@ -10,7 +10,7 @@ import (
 )
 
 // Outline returns the meaning of a definition, for comparing it with another, and its parameters. The outline has no
-// parts if it has added an error to diags.
+// elements if it has added an error to diags.
 func Outline(path string, diags *diag.List) (review.File, Params) {
 	trees := map[*plan.Pipeline]*load.Node{}
 	compiled := Compile(path, Options{trees: trees}, diags)
@@ -21,7 +21,8 @@ func Outline(path string, diags *diag.List) (review.File, Params) {
 	if compiled.Workflow != nil {
 		file.Kind = "workflow"
 	}
-	file.Parts = outline.Of(compiled, func(p *plan.Pipeline) *lower.Pipeline { return lowering(trees[p], &diag.List{}) })
+	relower := func(p *plan.Pipeline) *lower.Pipeline { return lowering(trees[p], &diag.List{}) }
+	file.Elements = outline.Of(compiled, relower)
 	return file, paramsOf(compiled)
 }
 
@@ -29,7 +30,7 @@ func Outline(path string, diags *diag.List) (review.File, Params) {
 func OutlineProject(path string, diags *diag.List) (review.File, Params) {
 	file, declared := review.File{Kind: "project"}, loadProjectFile(path, diags)
 	if !diags.HasErrors() {
-		file.Parts = outline.OfProject(declared)
+		file.Elements = outline.OfProject(declared)
 	}
 	return file, paramsOfProject(declared)
 }

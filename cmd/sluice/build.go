@@ -19,9 +19,10 @@ import (
 func buildCommand() *cobra.Command {
 	var options toolchain.Options
 	cmd := &cobra.Command{
-		Use:     "build PATH...",
-		Short:   "Compile definitions into static binaries",
-		Long:    "Compile definitions into static binaries. Given a folder or several files, it builds nothing unless all of them compile.",
+		Use:   "build PATH...",
+		Short: "Compile definitions into static binaries",
+		Long: "Compile definitions into static binaries. " +
+			"Given a folder or several files, it builds nothing unless all of them compile.",
 		Example: "  sluice build sales.yaml -o bin/sales --os linux --arch arm64\n  sluice build pipelines -o bin",
 		Args:    somePaths,
 		PreRunE: func(*cobra.Command, []string) error { return toolchain.CheckPlatform(options.OS, options.Arch) },
@@ -39,7 +40,8 @@ func buildCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVarP(&options.Output, "output", "o", "",
 		"the `PATH` of the binary (default the definition's name), or the folder for several (default bin)")
-	cmd.Flags().StringVar(&options.OS, "os", "", "the target `SYSTEM`: linux, darwin or windows (default this machine's)")
+	cmd.Flags().StringVar(&options.OS, "os", "",
+		"the target `SYSTEM`: linux, darwin or windows (default this machine's)")
 	cmd.Flags().StringVar(&options.Arch, "arch", "", "the target `ARCH`: amd64 or arm64 (default this machine's)")
 	return cmd
 }
@@ -47,7 +49,8 @@ func buildCommand() *cobra.Command {
 // namesOne reports whether the arguments name one definition, which may be the folder of a CUE package.
 func namesOne(args, found []string) bool {
 	arg := filepath.Clean(args[0])
-	return len(args) == 1 && len(found) == 1 && (found[0] == arg || filepath.Ext(found[0]) == ".cue" && filepath.Dir(found[0]) == arg)
+	isPackage := filepath.Ext(found[0]) == ".cue" && filepath.Dir(found[0]) == arg
+	return len(args) == 1 && len(found) == 1 && (found[0] == arg || isPackage)
 }
 
 func compileAll(cmd *cobra.Command, paths []string) (plans []*plan.Pipeline, err error) {
@@ -58,7 +61,8 @@ func compileAll(cmd *cobra.Command, paths []string) (plans []*plan.Pipeline, err
 		if compiled := compiler.Compile(path, compiler.Options{}, &own); compiled != nil {
 			name := strings.ToLower(compiled.Name) // some file systems ignore case
 			if owner, taken := owners[name]; taken {
-				own.Errorf(diag.Pos{Source: &diag.Source{Name: path}}, diag.DuplicateName, "%s is called %q too, so one binary would replace the other", owner, compiled.Name).
+				own.Errorf(diag.Pos{Source: &diag.Source{Name: path}}, diag.DuplicateName,
+					"%s is called %q too, so one binary would replace the other", owner, compiled.Name).
 					Fixf("rename one of them, or build them into different folders")
 			}
 			plans, owners[name] = append(plans, compiled), path
@@ -72,7 +76,8 @@ func buildAll(cmd *cobra.Command, plans []*plan.Pipeline, options toolchain.Opti
 	output := options.Output
 	for _, compiled := range plans {
 		name := toolchain.Executable(compiled.Name, options.OS)
-		if options.Output = cmp.Or(output, name); !single {
+		options.Output = cmp.Or(output, name)
+		if !single {
 			options.Output = filepath.Join(cmp.Or(output, "bin"), name)
 		}
 		files, err := codegen.Generate(compiled)

@@ -49,7 +49,7 @@ func checkCommand() *cobra.Command {
 func formatFlag(cmd *cobra.Command, format *string, choices ...string) {
 	list := strings.Join(choices[:len(choices)-1], ", ") + " or " + choices[len(choices)-1]
 	cmd.Flags().StringVar(format, "format", choices[0], "the `FORMAT` to write: "+list)
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	_ = cmd.RegisterFlagCompletionFunc("format", words(choices...)) // the flag exists
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if !slices.Contains(choices, *format) {
 			return fmt.Errorf("there is no format %q; use %s", *format, list)

@@ -29,11 +29,11 @@ func printDiagnostics(cmd *cobra.Command, diags *diag.List) error {
 }
 
 // generate compiles a definition to Go, and returns the pipeline's name and the files.
-func generate(cmd *cobra.Command, path string, options compiler.Options) (name string, files map[string][]byte, err error) {
+func generate(cmd *cobra.Command, path string, options compiler.Options) (string, map[string][]byte, error) {
 	pipeline, err := compile(cmd, path, options)
 	if err != nil {
 		return "", nil, err
 	}
-	files, err = codegen.Generate(pipeline)
+	files, err := codegen.Generate(pipeline)
 	return pipeline.Name, files, err
 }

@@ -14,9 +14,7 @@ import (
 
 // addCompletions tells the scripts of `sluice completion` what arguments and flags can be.
 func addCompletions(root *cobra.Command) {
-	words := func(choices ...string) cobra.CompletionFunc {
-		return cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
-	}
+	definitions := cobra.FixedCompletions([]string{"yaml", "yml", "cue"}, cobra.ShellCompDirectiveFilterFileExt)
 	folders := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	flags := map[string]cobra.CompletionFunc{
 		"os": words("linux", "darwin", "windows"), "arch": words("amd64", "arm64"), "log-format": words("text", "json"),
@@ -31,13 +29,18 @@ func addCompletions(root *cobra.Command) {
 		commands = append(commands, cmd.Commands()...)
 	}
 	for _, cmd := range commands {
-		if slices.Contains([]string{"check", "build", "run", "generate", "explain", "test", "diff", "image", "kubernetes"}, cmd.Name()) {
-			cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml", "cue"}, cobra.ShellCompDirectiveFilterFileExt)
+		switch cmd.Name() {
+		case "check", "build", "run", "generate", "explain", "test", "diff", "image", "kubernetes":
+			cmd.ValidArgsFunction = definitions
 		}
 		for name, complete := range flags {
 			_ = cmd.RegisterFlagCompletionFunc(name, complete) // it fails for a command without that flag
 		}
 	}
+}
+
+func words(choices ...string) cobra.CompletionFunc {
+	return cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
 }
 
 // fromDefinition offers words of the definition that is already on the command line, if that compiles.

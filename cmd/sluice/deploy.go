@@ -19,7 +19,10 @@ import (
 )
 
 // podFlags are the binary's flags that make sense in a pod.
-var podFlags = []string{"parameters", "environment", "startaction", "run-date", "level", "log-format", "report", "row-set-size", "memory", "threads"}
+var podFlags = []string{
+	"parameters", "environment", "startaction", "run-date", "level", "log-format", "report", "row-set-size", "memory",
+	"threads",
+}
 
 func deployCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -40,13 +43,16 @@ func deployKubernetesCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "kubernetes FILE --image REF",
 		Short: "Print the manifests that run a definition's image on Kubernetes",
-		Long:  "Print a Job, a CronJob, or with --shards an Indexed Job for each phase. It builds nothing, and speaks to no cluster.",
-		Example: "  sluice deploy kubernetes sales.yaml --image registry.example.com/sales:1.4 --schedule '30 4 * * *' | kubectl apply -f -\n" +
+		Long: "Print a Job, a CronJob, or with --shards an Indexed Job for each phase. " +
+			"It builds nothing, and speaks to no cluster.",
+		Example: "  sluice deploy kubernetes sales.yaml --image registry.example.com/sales:1.4 " +
+			"--schedule '30 4 * * *' | kubectl apply -f -\n" +
 			"  sluice deploy kubernetes sales.yaml --image registry.example.com/sales:1.4 --shards 8 > run.yaml\n" +
 			"  kubectl create -f run.yaml && sed -n 's/^#> //p' run.yaml | sh",
 		Args: oneFile,
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
-			return cmp.Or(checkCompanions(cmd.Flags(), &options), takeBinaryArgs(&options, binaryArgs()), options.Check())
+			useless := refuseUselessFlags(cmd.Flags(), &options)
+			return cmp.Or(useless, takeBinaryArgs(&options, binaryArgs()), options.Check())
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			compiled, err := compile(cmd, args[0], compiler.Options{})
@@ -68,18 +74,24 @@ func deployKubernetesCommand() *cobra.Command {
 	flags.StringVar(&options.Image, "image", "", "the definition's image, as `[REGISTRY/]NAME[:TAG][@DIGEST]`")
 	flags.StringVar(&options.Name, "name", "", "the `NAME` of the Job (default the definition's)")
 	flags.StringVarP(&options.Namespace, "namespace", "n", "", "the `NAMESPACE` (default kubectl's)")
-	flags.StringVar(&options.Claim, "claim", "", "mount the PersistentVolumeClaim `NAME` at /data, or none (default the Job's name, if files are used)")
-	flags.StringVar(&options.Secret, "secret", "", "take variables from the Secret `NAME` (default the Job's name, if a parameter needs one)")
+	flags.StringVar(&options.Claim, "claim", "",
+		"mount the PersistentVolumeClaim `NAME` at /data, or none (default the Job's name, if files are used)")
+	flags.StringVar(&options.Secret, "secret", "",
+		"take variables from the Secret `NAME` (default the Job's name, if a parameter needs one)")
 	flags.StringVar(&options.ServiceAccount, "service-account", "", "run as the ServiceAccount `NAME`")
-	flags.StringVar(&options.CPU, "cpu", "", "request and limit each pod to `CORES`, such as 500m (default a core for each thread, and no limit)")
-	flags.DurationVar(&options.Deadline, "deadline", 0, "fail a Job that has not ended after `DURATION`, such as 90m (default a day for a daily schedule)")
+	flags.StringVar(&options.CPU, "cpu", "",
+		"request and limit each pod to `CORES`, such as 500m (default a core for each thread, and no limit)")
+	flags.DurationVar(&options.Deadline, "deadline", 0,
+		"fail a Job that has not ended after `DURATION`, such as 90m (default a day for a daily schedule)")
 	flags.StringVar(&options.Schedule, "schedule", "", "print a CronJob that starts at `CRON`, such as '30 4 * * *'")
 	flags.StringVar(&options.Zone, "timezone", "", "the `ZONE` of the schedule (default the definition's)")
 	flags.IntVar(&options.Shards, "shards", 0, "print a Job of `N` shards for each phase")
 	flags.IntVar(&options.Parallelism, "parallelism", 0, "run `N` shards at a time (default all)")
 	flags.IntVar(&options.Retries, "retries", 3, "try a shard again up to `N` times")
-	flags.StringVar(&options.Work, "work", "", "where shards exchange rows: a `DIR` under /data, or s3://BUCKET/PREFIX (default /data/.sluice-work)")
-	flags.StringVar(&options.RunID, "run-id", "", "the `ID` of the run (default a new one each time the Jobs are created)")
+	flags.StringVar(&options.Work, "work", "",
+		"where shards exchange rows: a `DIR` under /data, or s3://BUCKET/PREFIX (default /data/.sluice-work)")
+	flags.StringVar(&options.RunID, "run-id", "",
+		"the `ID` of the run (default a new one each time the Jobs are created)")
 	for _, name := range podFlags {
 		flags.AddFlag(binaryFlags.Lookup(name))
 	}
@@ -88,8 +100,8 @@ func deployKubernetesCommand() *cobra.Command {
 	return cmd
 }
 
-// checkCompanions refuses a flag that would otherwise do nothing, such as one given an unset shell variable.
-func checkCompanions(flags *pflag.FlagSet, o *kubernetes.Options) error {
+// refuseUselessFlags refuses a flag that would otherwise do nothing, such as one given an unset shell variable.
+func refuseUselessFlags(flags *pflag.FlagSet, o *kubernetes.Options) error {
 	switch {
 	case flags.Changed("shards") && o.Shards == 0:
 		return fmt.Errorf("--shards is 0; give a number from 1 to %d", spec.MaxShards)

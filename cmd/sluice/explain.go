@@ -16,24 +16,26 @@ func explainCommand() *cobra.Command {
 	var format string
 	var shards int
 	cmd := &cobra.Command{
-		Use:     "explain FILE",
-		Short:   "Show how a definition will run: phases, fused steps, copies and exchanges",
-		Example: "  sluice explain sales.yaml\n  sluice explain sales.yaml --format dot | dot -Tsvg > sales.svg\n  sluice explain sales.yaml --shards 8",
-		Args:    oneFile,
+		Use:   "explain FILE",
+		Short: "Show how a definition will run: phases, fused steps, copies and exchanges",
+		Example: "  sluice explain sales.yaml\n  sluice explain sales.yaml --format dot | dot -Tsvg > sales.svg\n" +
+			"  sluice explain sales.yaml --shards 8",
+		Args: oneFile,
 		RunE: work(func(cmd *cobra.Command, args []string) error {
 			pipeline, err := compile(cmd, args[0], compiler.Options{})
+			out := cmd.OutOrStdout()
 			switch {
 			case err != nil:
 			case format == "mermaid":
-				_, err = io.WriteString(cmd.OutOrStdout(), drawing.Mermaid(pipeline))
+				_, err = io.WriteString(out, drawing.Mermaid(pipeline))
 			case format == "dot":
-				_, err = io.WriteString(cmd.OutOrStdout(), drawing.Dot(pipeline))
+				_, err = io.WriteString(out, drawing.Dot(pipeline))
 			case shards > 0 && pipeline.Workflow != nil:
 				err = errors.New("a workflow runs in one process; explain the pipeline that needs shards by itself")
 			case shards > 0:
-				err = errors.Join(compiler.Explain(cmd.OutOrStdout(), pipeline), compiler.ExplainShards(cmd.OutOrStdout(), pipeline, shards))
+				err = errors.Join(compiler.Explain(out, pipeline), compiler.ExplainShards(out, pipeline, shards))
 			default:
-				err = compiler.Explain(cmd.OutOrStdout(), pipeline)
+				err = compiler.Explain(out, pipeline)
 			}
 			return err
 		}),

@@ -35,11 +35,12 @@ func imageCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "image FILE",
 		Short: "Build a container image of a definition, without Docker",
-		Long:  "Build a container image of a definition, without Docker, and print its name and digest. With none of -o, --layout and --push, it writes NAME.tar.",
+		Long: "Build a container image of a definition, without Docker, and print its name and digest. " +
+			"With none of -o, --layout and --push, it writes NAME.tar.",
 		Example: "  sluice image sales.yaml -o sales.tar\n" +
 			"  sluice image sales.yaml --arch amd64,arm64 -t registry.example.com/etl/sales:1.4 --push",
 		Args:    oneFile,
-		PreRunE: func(*cobra.Command, []string) error { return options.settle() },
+		PreRunE: func(*cobra.Command, []string) error { return options.check() },
 		RunE: work(func(cmd *cobra.Command, args []string) error {
 			compiled, err := compile(cmd, args[0], compiler.Options{})
 			if err != nil {
@@ -57,15 +58,18 @@ func imageCommand() *cobra.Command {
 	cmd.Flags().StringVarP(&options.tarball, "output", "o", "", "write a tarball for docker load to `FILE.tar`")
 	cmd.Flags().StringVar(&options.layout, "layout", "", "write into the OCI layout in `DIR`")
 	cmd.Flags().BoolVar(&options.push, "push", false, "push to the registry that --tag names")
-	cmd.Flags().StringVarP(&options.tag, "tag", "t", "", "the image's name, as `[REGISTRY/]NAME[:TAG]` (default the definition's name)")
-	cmd.Flags().StringSliceVar(&options.arches, "arch", []string{runtime.GOARCH}, "the target `ARCH`: amd64, arm64, or both with a comma")
+	cmd.Flags().StringVarP(&options.tag, "tag", "t", "",
+		"the image's name, as `[REGISTRY/]NAME[:TAG]` (default the definition's name)")
+	cmd.Flags().StringSliceVar(&options.arches, "arch", []string{runtime.GOARCH},
+		"the target `ARCH`: amd64, arm64, or both with a comma")
 	return cmd
 }
 
-// settle refuses what cannot work, before anything is built.
-func (o *imageOptions) settle() error {
+// check refuses what cannot work, before anything is built.
+func (o *imageOptions) check() error {
 	slices.Sort(o.arches) // their order would change the digest
-	if o.arches = slices.Compact(o.arches); len(o.arches) == 0 || o.arches[0] == "" {
+	o.arches = slices.Compact(o.arches)
+	if len(o.arches) == 0 || o.arches[0] == "" {
 		return errors.New("--arch takes amd64, arm64, or both with a comma")
 	}
 	for _, arch := range o.arches {
@@ -105,7 +109,8 @@ func warnOfCommands(cmd *cobra.Command, compiled *plan.Pipeline) {
 		}
 		for _, action := range definition.Workflow.Actions {
 			if action.Kind == "command" {
-				fmt.Fprintf(cmd.ErrOrStderr(), "%s:%d: warning: action %q runs a program, and the image holds no other; mount it, or build on a base image with a Dockerfile\n",
+				fmt.Fprintf(cmd.ErrOrStderr(), "%s:%d: warning: action %q runs a program, "+
+					"and the image holds no other; mount it, or build on a base image with a Dockerfile\n",
 					definition.File, action.Line, action.Name)
 			}
 		}

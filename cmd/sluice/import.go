@@ -17,7 +17,9 @@ func importCommand() *cobra.Command {
 		Use:   "import",
 		Short: "Convert the definitions of another tool",
 		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return errors.New("name the tool, as in: sluice import hop DIR") },
+		RunE: func(*cobra.Command, []string) error {
+			return errors.New("name the tool, as in: sluice import hop DIR")
+		},
 	}
 	cmd.AddCommand(importHopCommand())
 	return cmd
@@ -29,8 +31,9 @@ func importHopCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "hop DIR",
 		Short: "Convert an Apache Hop project",
-		Long: "Convert the pipelines, workflows, unit tests and environments of an Apache Hop project, and list what behaves " +
-			"differently and what is unsupported. The exit code is 1 if a file is missing or malformed; the others are still converted.",
+		Long: "Convert the pipelines, workflows, unit tests and environments of an Apache Hop project, and list " +
+			"what behaves differently and what is unsupported. The exit code is 1 if a file is missing or " +
+			"malformed; the others are still converted.",
 		Example: "  sluice import hop etl\n  sluice check etl && sluice test etl",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {

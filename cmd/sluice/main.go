@@ -46,9 +46,11 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate(versionLine)
-	root.AddCommand(initCommand(), checkCommand(), buildCommand(), runCommand(), generateCommand(), explainCommand(), reportCommand(), versionCommand())
-	root.AddCommand(testCommand(), diffCommand(), importCommand())
-	root.AddCommand(imageCommand(), deployCommand(), schemaCommand())
+	root.AddCommand(
+		initCommand(), checkCommand(), testCommand(), diffCommand(), explainCommand(), buildCommand(), runCommand(),
+		generateCommand(), reportCommand(), imageCommand(), deployCommand(), importCommand(), schemaCommand(),
+		versionCommand(),
+	)
 	addCompletions(root)
 	return root
 }

@@ -28,11 +28,11 @@ func reportCommand() *cobra.Command {
 			return nil
 		},
 		RunE: work(func(cmd *cobra.Command, args []string) error {
-			account, err := htmlreport.Load(args[0])
+			run, err := htmlreport.Load(args[0])
 			if err != nil {
 				return err
 			}
-			page, err := htmlreport.Render(account)
+			page, err := htmlreport.Render(run)
 			if err != nil {
 				return err
 			}
@@ -40,12 +40,18 @@ func reportCommand() *cobra.Command {
 				_, err = cmd.OutOrStdout().Write(page)
 				return err
 			}
-			if err := os.MkdirAll(filepath.Dir(output), 0o777); err != nil {
-				return err
-			}
-			return os.WriteFile(output, page, 0o666)
+			return writeFile(output, page)
 		}),
 	}
-	cmd.Flags().StringVarP(&output, "output", "o", "", "the `FILE` to write, or - for standard output (default RUN.html)")
+	cmd.Flags().StringVarP(&output, "output", "o", "",
+		"the `FILE` to write, or - for standard output (default RUN.html)")
 	return cmd
+}
+
+// writeFile makes the folders that the file needs.
+func writeFile(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content, 0o666)
 }

@@ -20,10 +20,12 @@ func runCommand() *cobra.Command {
 	var definition string
 	binaryFlags, binaryArgs := cli.Flags()
 	cmd := &cobra.Command{
-		Use:     "run FILE",
-		Short:   "Build a definition and run it",
-		Long:    "Build a definition and run it. The flags are those of its binary, but --project defaults to the folder of the project's file, or else the definition's.",
-		Example: "  sluice run sales.yaml -p input=june.csv --report run.json\n  sluice run sales.yaml --preview totals --rows 5",
+		Use:   "run FILE",
+		Short: "Build a definition and run it",
+		Long: "Build a definition and run it. The flags are those of its binary, " +
+			"but --project defaults to the folder of the project's file, or else the definition's.",
+		Example: "  sluice run sales.yaml -p input=june.csv --report run.json\n" +
+			"  sluice run sales.yaml --preview totals --rows 5",
 		PreRunE: func(cmd *cobra.Command, args []string) (err error) {
 			switch {
 			case options.Preview == "" && (cmd.Flags().Changed("rows") || cmd.Flags().Changed("preview")):

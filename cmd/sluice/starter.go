@@ -51,7 +51,8 @@ func startProject(cmd *cobra.Command, dir string) error {
 	for _, path := range kept {
 		fmt.Fprintln(cmd.OutOrStdout(), "kept ", path)
 	}
-	fmt.Fprint(cmd.OutOrStdout(), "\nIn that folder, try:\n  sluice run pipelines/sales.yaml\n  sluice test .\n  sluice image pipelines/sales.yaml\n")
+	fmt.Fprint(cmd.OutOrStdout(), "\nIn that folder, try:\n  sluice run pipelines/sales.yaml\n  sluice test .\n"+
+		"  sluice image pipelines/sales.yaml\n")
 	return nil
 }
 

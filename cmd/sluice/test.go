@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -35,9 +34,10 @@ type testRun struct {
 func testCommand() *cobra.Command {
 	var t testRun
 	cmd := &cobra.Command{
-		Use:     "test [PATH...]",
-		Short:   "Run the *.test.yaml files in some files and folders",
-		Long:    "Run the *.test.yaml files in some files and folders, or else in this folder. No real output, database or mail server is touched.",
+		Use:   "test [PATH...]",
+		Short: "Run the *.test.yaml files in some files and folders",
+		Long: "Run the *.test.yaml files in some files and folders, or else in this folder. " +
+			"No real output, database or mail server is touched.",
 		Example: "  sluice test\n  sluice test sales.test.yaml --run rejects --update",
 		PreRunE: func(*cobra.Command, []string) error { return t.readFlags() },
 		RunE:    work(t.run),
@@ -47,8 +47,10 @@ func testCommand() *cobra.Command {
 	flags.BoolVar(&t.Update, "update", false, "write the golden files that differ or are missing")
 	flags.StringVar(&t.pattern, "run", "", "run only the cases whose name matches `REGEXP`")
 	flags.StringVar(&t.junit, "junit", "", "also write the results to `FILE`, as JUnit XML")
-	flags.StringArrayVarP(&t.params, "parameters", "p", nil, "set a parameter that the tests do not set, as `name=value`; may be repeated")
-	flags.StringVarP(&t.Environment, "environment", "e", "", "take parameters from environments/`NAME`.yaml in the project, or from a path")
+	flags.StringArrayVarP(&t.params, "parameters", "p", nil,
+		"set a parameter that the tests do not set, as `name=value`; may be repeated")
+	flags.StringVarP(&t.Environment, "environment", "e", "",
+		"take parameters from environments/`NAME`.yaml in the project, or from a path")
 	flags.StringVarP(&t.project, "project", "j", "", "the `DIR` that cases run in, and that ${PROJECT_HOME} stands for")
 	return cmd
 }
@@ -74,7 +76,8 @@ func (t *testRun) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	if t.Programs = suite.Programs(suites); len(t.Programs) > 0 {
+	t.Programs = suite.Programs(suites)
+	if len(t.Programs) > 0 {
 		if err := t.runCases(cmd, suites); err != nil {
 			return err
 		}
@@ -105,7 +108,8 @@ func (t *testRun) compile(cmd *cobra.Command, paths []string) (suites []*suite.S
 		suites = append(suites, s)
 	}
 	if len(unused) > 0 && len(suites) == len(files) {
-		fmt.Fprintf(cmd.ErrOrStderr(), "sluice: no definition under test has the parameter %q\n", slices.Min(slices.Collect(maps.Keys(unused))))
+		fmt.Fprintf(cmd.ErrOrStderr(), "sluice: no definition under test has the parameter %q\n",
+			slices.Min(slices.Collect(maps.Keys(unused))))
 		return nil, exitCode(cli.ExitUsage)
 	}
 	return suites, nil
@@ -118,9 +122,10 @@ func (t *testRun) runCases(cmd *cobra.Command, suites []*suite.Suite) error {
 	}
 	binary, release, err := toolchain.Cached(cmd.Context(), files)
 	defer release()
-	if t.Binary = binary; err != nil {
+	if err != nil {
 		return err
 	}
+	t.Binary = binary
 	for _, s := range suites {
 		for _, c := range s.Cases {
 			t.report(cmd, t.Run(cmd.Context(), s, c))
@@ -139,11 +144,11 @@ func (t *testRun) summarize(cmd *cobra.Command) error {
 	for _, result := range t.results {
 		failed += min(len(result.Failures), 1)
 	}
-	fmt.Fprintf(cmd.OutOrStdout(), "\n%s: %d passed, %d failed\n", report.Plural(int64(len(t.results)), "case"), len(t.results)-failed, failed)
+	fmt.Fprintf(cmd.OutOrStdout(), "\n%s: %d passed, %d failed\n", report.Plural(int64(len(t.results)), "case"),
+		len(t.results)-failed, failed)
 	if t.junit != "" {
 		var text bytes.Buffer
-		err := errors.Join(suite.WriteJUnit(&text, t.results), os.MkdirAll(filepath.Dir(t.junit), 0o777), os.WriteFile(t.junit, text.Bytes(), 0o666))
-		if err != nil {
+		if err := errors.Join(suite.WriteJUnit(&text, t.results), writeFile(t.junit, text.Bytes())); err != nil {
 			return err
 		}
 	}

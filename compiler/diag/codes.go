@@ -45,7 +45,7 @@ const (
 	QuotedField     Code = "quoted-field"
 )
 
-// Proving the routing, and judging the limits on rejects.
+// Proving the routing, and checking the limits on rejects.
 const (
 	UnknownSchema Code = "unknown-schema"
 	Scattered     Code = "scattered"
@@ -72,10 +72,11 @@ type Explanation struct {
 	Text string
 }
 
-// Codes lists every code, in the order of the compiler's phases.
+// Codes lists every code, in the order of the compiler's passes.
 func Codes() []Explanation {
 	return []Explanation{
-		{Unreadable, "The definition is missing, cannot be opened, is neither YAML nor CUE, or is another kind of file, such as a test."},
+		{Unreadable, "The definition is missing, cannot be opened, is neither YAML nor CUE, " +
+			"or is another kind of file, such as a test."},
 		{Syntax, "The text is not well formed."},
 		{TooLarge, "The definition is past one of the stated limits."},
 		{DuplicateKey, "A map has the same key twice."},
@@ -90,12 +91,14 @@ func Codes() []Explanation {
 		{NoInput, "A step needs rows and nothing gives it any, or a source is given some."},
 		{Cycle, "Rows would come back to a step that they have passed, or a workflow to an action."},
 		{DeadEnd, "Warning: rows go nowhere."},
-		{UnknownParam, "A ${name} or param() is not declared, or has no value in its place."},
+		{UnknownParam, "A ${name} or param() is not declared, or has no value in its place. " +
+			"A note if an environment file sets a name that is not declared."},
 		{Secret, "A password is written in a definition, or a secret would end up in the rows."},
 		{Conflict, "Two settings cannot hold together."},
 		{SameOutput, "Two steps, parallel branches or rows of a for_each write to one place, " +
 			"or an action would delete another's file as stale."},
-		{StaleFiles, "A step writes other files from one run to the next, and does not say what becomes of the old ones."},
+		{StaleFiles,
+			"A step writes other files from one run to the next, and does not say what becomes of the old ones."},
 		{OtherFormat, "Warning: a file is named like another format than the step reads or writes."},
 		{UnknownField, "A field is not among those that reach the step."},
 		{UnknownFunction, "A function does not exist, or does not belong in this step."},
@@ -104,7 +107,8 @@ func Codes() []Explanation {
 		{TypeMismatch, "A value has a type that its place does not take."},
 		{BadPattern, "A regular expression, date mask or number mask is not well formed."},
 		{FieldMismatch, "The inputs of a step do not have the same fields."},
-		{QuotedField, "A text in double quotes is spelled like a field, which SQL would take it for. A warning where a text makes sense."},
+		{QuotedField, "A text in double quotes is spelled like a field, which SQL would take it for. " +
+			"A warning where a text makes sense."},
 		{UnknownSchema, "A partition names a schema that is not declared."},
 		{Scattered, "Rows that belong together would reach different copies."},
 		{Unsorted, "Rows are not known to be in the order that a step needs."},
@@ -114,8 +118,10 @@ func Codes() []Explanation {
 		{UnknownAction, "A hop or an expression names an action that does not exist."},
 		{Unreachable, "No path leads to an action. A warning if an abort may come before an always hop."},
 		{MissingParam, "An action does not pass a parameter that its pipeline or workflow needs."},
-		{UnpassedParam, "Warning: a workflow and its callee have a parameter of the same name, which the action does not pass."},
-		{NoFailure, "Warning: ${failure.action}, ${failure.message} or ${failure.details} stands in an action that no failure leads to."},
+		{UnpassedParam,
+			"Warning: a workflow and its callee have a parameter of the same name, which the action does not pass."},
+		{NoFailure, "Warning: ${failure.action}, " +
+			"${failure.message} or ${failure.details} stands in an action that no failure leads to."},
 		{NoResult, "Result rows are asked of an action that hands up none. A warning if a caller could give them."},
 		{UnhandledStop, "Warning: a pipeline can end as stopped, and its action has no on_stopped."},
 	}

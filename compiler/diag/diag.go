@@ -1,5 +1,5 @@
 // Package diag holds what the compiler has to say about a definition. A
-// message is data: every phase adds to one List, and text, JSON and GitHub
+// message is data: every pass adds to one List, and text, JSON and GitHub
 // annotations are renderings of it.
 package diag
 
@@ -107,7 +107,8 @@ func (l *List) All() []Diagnostic {
 			all[indexOf[id]].redact(lines)
 		}
 		first := &all[indexOf[id]]
-		if source := d.Pos.Source; source != nil && source.UsedBy != "" && !slices.Contains(first.UsedBy, source.UsedBy) {
+		source := d.Pos.Source
+		if source != nil && source.UsedBy != "" && !slices.Contains(first.UsedBy, source.UsedBy) {
 			first.UsedBy = append(first.UsedBy, source.UsedBy)
 		}
 	}
@@ -118,6 +119,6 @@ func (l *List) All() []Diagnostic {
 			cmp.Compare(a.Pos.Column, b.Pos.Column),
 		)
 	})
-	pointOutDeceivers(all)
+	addLookAlikeHints(all)
 	return all
 }

@@ -36,8 +36,8 @@ var lookAlikes = map[string]string{
 // mixedScripts matches a Cyrillic or Greek letter that touches a Latin one.
 var mixedScripts = regexp.MustCompile(`[A-Za-z]([\p{Cyrillic}\p{Greek}])|([\p{Cyrillic}\p{Greek}])[A-Za-z]`)
 
-// deceiver says what to do about the first character of a line that is not what it seems, if there is one.
-func deceiver(line string) string {
+// lookAlikeHint says what to do about the first character of a line that is not what it seems, if there is one.
+func lookAlikeHint(line string) string {
 	column := 0
 	for _, c := range line {
 		column++
@@ -66,8 +66,9 @@ func deceiver(line string) string {
 		utf8.RuneCountInString(line[:at])+1, c, c)
 }
 
-// pointOutDeceivers adds to the fix of each error what its line hides, since no message makes sense without that.
-func pointOutDeceivers(all []Diagnostic) {
+// addLookAlikeHints adds to the fix of each error any character on its line that is not what it
+// seems, since the message would make no sense without that.
+func addLookAlikeHints(all []Diagnostic) {
 	const longestLine = 2000
 	lines := lineCache{}
 	for i, d := range all {
@@ -75,7 +76,7 @@ func pointOutDeceivers(all []Diagnostic) {
 			continue
 		}
 		line, _ := lines.at(d.Pos)
-		if hint := deceiver(line[:min(len(line), longestLine)]); hint != "" {
+		if hint := lookAlikeHint(line[:min(len(line), longestLine)]); hint != "" {
 			all[i].Fix = strings.TrimSpace(d.Fix + "\n" + hint)
 		}
 	}

@@ -24,7 +24,8 @@ func (p Pos) Conceal(text string) {
 	}
 }
 
-// readingCodes are those of a text that may not have been understood well enough for its passwords to be found.
+// readingCodes are those of mistakes that may keep the compiler from finding a password. On their lines, any value is
+// hidden whose key sounds like a password.
 var readingCodes = []Code{Syntax, DuplicateKey, Evaluation, UnknownKey, BadValue}
 
 // passwordsIn returns where the diagnostic's own line has passwords, and their texts.
@@ -47,7 +48,7 @@ func (d *Diagnostic) passwordsIn(line string) (spans []redact.Span, texts []stri
 	return spans, texts
 }
 
-// shortestPassword is the least that is looked for in a message. Anything shorter is in most words.
+// shortestPassword is the shortest that is looked for in a message. Anything shorter is in most words.
 const shortestPassword = 3
 
 // redact takes passwords out of the message and the fix, which may quote the line.
@@ -76,7 +77,8 @@ func (d *Diagnostic) redactLine(line string) (shown string, column int) {
 
 func offsetOf(line string, column int) int {
 	for offset := range line {
-		if column--; column <= 0 {
+		column--
+		if column <= 0 {
 			return offset
 		}
 	}

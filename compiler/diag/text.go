@@ -98,10 +98,10 @@ func excerpt(line string, column int) (shown string, caret int) {
 	if to < len(runes) {
 		after += "..."
 	}
-	return before + after, cells(before)
+	return before + after, Width(before)
 }
 
-// printable spells out the characters that a terminal would hide or obey.
+// printable escapes the characters that a terminal would hide or obey.
 func printable(s string) string {
 	var b strings.Builder
 	for _, r := range s {
@@ -117,8 +117,8 @@ func printable(s string) string {
 	return b.String()
 }
 
-// cells returns the width of printable text on a terminal.
-func cells(s string) int {
+// Width returns how many cells of a terminal, or of any monospaced font, printable text takes.
+func Width(s string) int {
 	n := 0
 	for _, r := range s {
 		switch kind := width.LookupRune(r).Kind(); {

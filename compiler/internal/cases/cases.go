@@ -22,9 +22,9 @@ type Lowering func(*plan.Pipeline, *diag.List) *lower.Pipeline
 
 // test is a test file while it is being compiled.
 type test struct {
-	diags *diag.List
-	again Lowering
-	top   *plan.Pipeline
+	diags   *diag.List
+	relower Lowering
+	top     *plan.Pipeline
 	// pipelines and actions hold all that the definition consists of.
 	pipelines []*pipeline
 	actions   map[string]plan.Action
@@ -32,8 +32,8 @@ type test struct {
 	programs map[string]*plan.Pipeline
 }
 
-// draft is a case while it is being compiled.
-type draft struct {
+// testCase is a case while it is being compiled.
+type testCase struct {
 	*test
 	*suite.Case
 	node *load.Node
@@ -42,59 +42,65 @@ type draft struct {
 	outcomes map[string]string
 }
 
-// Compile returns the cases of a test that has been checked against the schema. They are only of use if it has added
-// no error to diags.
-func Compile(file *load.Node, definition *plan.Pipeline, again Lowering, diags *diag.List) (cases []*suite.Case) {
-	t := &test{diags: diags, again: again, top: definition, actions: map[string]plan.Action{}, programs: map[string]*plan.Pipeline{}}
-	t.survey(definition, "")
-	var drafts []*draft
+// Compile returns the cases of a test that has been checked against the schema. It returns nil if it has added an
+// error to diags.
+func Compile(file *load.Node, definition *plan.Pipeline, relower Lowering, diags *diag.List) (cases []*suite.Case) {
+	t := &test{
+		diags: diags, relower: relower, top: definition,
+		actions: map[string]plan.Action{}, programs: map[string]*plan.Pipeline{},
+	}
+	t.collect(definition, "")
+	var compiled []*testCase
 	lines := map[string]int{}
 	for _, node := range file.Get("cases").Items() {
-		d := t.draft(node, file.Get("params"))
-		if line, taken := lines[d.Name]; taken {
-			diags.Errorf(d.Pos, diag.DuplicateName, "there is already a case %q, on line %d", d.Name, line).Fixf("rename one of them")
+		c := t.newCase(node, file.Get("params"))
+		if line, taken := lines[c.Name]; taken {
+			diags.Errorf(c.Pos, diag.DuplicateName, "there is already a case %q, on line %d", c.Name, line).
+				Fixf("rename one of them")
 		}
-		lines[d.Name], drafts = d.Pos.Line, append(drafts, d)
+		lines[c.Name], compiled = c.Pos.Line, append(compiled, c)
 	}
 	if diags.HasErrors() {
 		return nil
 	}
-	for _, d := range drafts {
-		d.Program, _ = d.program(definition, "")
-		cases = append(cases, d.Case)
+	for _, c := range compiled {
+		c.Program, _ = c.program(definition, "")
+		cases = append(cases, c.Case)
 	}
 	return cases
 }
 
-func (t *test) draft(node, shared *load.Node) *draft {
-	d := &draft{test: t, node: node, variants: map[*pipeline]*variant{}, outcomes: map[string]string{}, Case: &suite.Case{
+func (t *test) newCase(node, shared *load.Node) *testCase {
+	c := &testCase{test: t, node: node, variants: map[*pipeline]*variant{}, outcomes: map[string]string{}}
+	c.Case = &suite.Case{
 		Name: node.Get("name").Text(), Pos: node.Pos(), Params: map[string]string{},
 		Status: report.Status(node.Get("status").Text()), Message: node.Get("message").Text(),
-	}}
+	}
 	mistakes := t.diags.Errors()
-	if d.Message != "" && d.Status == report.Success {
-		t.diags.Errorf(node.KeyPos("message"), diag.Conflict, "a run that succeeds has no cause").Fixf("add \"status: failed\" or \"status: stopped\"")
+	if c.Message != "" && c.Status == report.Success {
+		t.diags.Errorf(node.KeyPos("message"), diag.Conflict, "a run that succeeds has no cause").
+			Fixf("add \"status: failed\" or \"status: stopped\"")
 	}
-	d.setParams(shared)
-	d.setParams(node.Get("params"))
-	d.setClock(node.Get("now"))
-	d.decideActions()
+	c.setParams(shared)
+	c.setParams(node.Get("params"))
+	c.setClock(node.Get("now"))
+	c.decideActions()
 	for _, p := range t.pipelines {
-		d.variants[p] = p.newVariant()
+		c.variants[p] = p.newVariant()
 	}
-	d.changeSteps()
-	if len(d.Expectations)+len(d.Outputs)+len(d.Actions) == 0 && !node.Has("status") && t.diags.Errors() == mistakes {
-		t.diags.Errorf(d.Pos, diag.MissingKey, "the case %q expects nothing", d.Name).
+	c.changeSteps()
+	if len(c.Expectations)+len(c.Outputs)+len(c.Actions) == 0 && !node.Has("status") && t.diags.Errors() == mistakes {
+		t.diags.Errorf(c.Pos, diag.MissingKey, "the case %q expects nothing", c.Name).
 			Fixf(`add expect; or, if the run need only succeed, "status: success"`)
 	}
-	return d
+	return c
 }
 
-func (d *draft) setParams(params *load.Node) {
-	declared := ParamNames(d.top)
+func (c *testCase) setParams(params *load.Node) {
+	declared := ParamNames(c.top)
 	for _, entry := range params.Entries() {
-		if d.known(entry.Key, declared, entry.Pos, diag.UnknownParam, "parameter") {
-			d.Params[entry.Key] = entry.Value.Text()
+		if c.known(entry.Key, declared, entry.Pos, diag.UnknownParam, "parameter") {
+			c.Params[entry.Key] = entry.Value.Text()
 		}
 	}
 }
@@ -107,19 +113,20 @@ func ParamNames(definition *plan.Pipeline) (names []string) {
 	return names
 }
 
-func (d *draft) setClock(now *load.Node) {
+func (c *testCase) setClock(now *load.Node) {
 	if now == nil {
 		return
 	}
-	rules, _ := zone.Load(d.top.Zone) // the definition has compiled
+	rules, _ := zone.Load(c.top.Zone) // the definition has compiled
 	micros, fault := value.ParseTimestamp(now.Text(), nil, rules)
 	if fault != value.OK {
-		d.diags.Errorf(now.Pos(), diag.BadValue, "%q %s", now.Text(), fault.Problem()).Fixf("write a timestamp, such as 2024-01-31 18:30:00")
+		c.diags.Errorf(now.Pos(), diag.BadValue, "%q %s", now.Text(), fault.Problem()).
+			Fixf("write a timestamp, such as 2024-01-31 18:30:00")
 	}
-	d.Now = time.UnixMicro(micros).UTC()
+	c.Now = time.UnixMicro(micros).UTC()
 }
 
-// known reports a name that is not among some.
+// known reports whether a name is among some, and adds an error if it is not.
 func (t *test) known(name string, names []string, pos diag.Pos, code diag.Code, what string) bool {
 	if slices.Contains(names, name) {
 		return true

@@ -37,15 +37,18 @@ type build struct {
 }
 
 func (t *test) newPipeline(compiled *plan.Pipeline, prefix string) *pipeline {
-	p := &pipeline{Pipeline: t.again(compiled, &diag.List{}), compiled: compiled, prefix: prefix, number: len(t.pipelines), builds: map[string]*build{}}
+	p := &pipeline{
+		Pipeline: t.relower(compiled, &diag.List{}), compiled: compiled,
+		prefix: prefix, number: len(t.pipelines), builds: map[string]*build{},
+	}
 	p.Build()
 	return p
 }
 
-// newVariant turns every sink away from its destination.
+// newVariant makes every sink write into the case's folder, or nowhere.
 func (p *pipeline) newVariant() *variant {
 	v := &variant{lower.Variant{Changes: make([]lower.Change, len(p.Graph.Steps))}}
-	v.takeFrom(harness.FolderParam, harness.FolderVariable)
+	v.addParam(harness.FolderParam, harness.FolderVariable)
 	for _, step := range p.Graph.Steps {
 		switch change := &v.Changes[step.Index]; {
 		case step.Role == graph.Source:
@@ -66,12 +69,13 @@ func hasPath(step *graph.Step) bool {
 	return (step.Role == graph.Source || step.Role == graph.Sink) && step.Options.Get("path") != nil
 }
 
-// outputSlot names a sink's file after the parts of its path that decide what is in it: the holes and the extension.
-// The run's id stands beside a hole, so that the sink need not say stale_files where its own path need not.
+// outputSlot names a sink's file in the case's folder. It keeps what decides the contents: each ${name} that splits the
+// output into files, and an extension that compresses. With ${run.id} in the path, the sink needs no stale_files.
 func (p *pipeline) outputSlot(step *graph.Step) string {
 	name, last := slot("output", p.number, step.Index), spec.Piece{}
 	for last = range spec.Pieces(step.Options.Get("path").Text()) {
-		if last.IsName && (last.Text == "run.copy" || last.Text == "run.partition" || strings.HasPrefix(last.Text, "row.")) {
+		splits := last.Text == "run.copy" || last.Text == "run.partition" || strings.HasPrefix(last.Text, "row.")
+		if last.IsName && splits {
 			name += "/${" + last.Text + "}/${run.id}"
 		}
 	}
@@ -81,12 +85,12 @@ func (p *pipeline) outputSlot(step *graph.Step) string {
 	return name
 }
 
-// takeFrom adds a parameter that the runner sets through the environment, which a workflow's callees see too.
-func (v *variant) takeFrom(param, variable string) {
+// addParam adds a parameter that the runner sets through the environment, which a workflow's callees see too.
+func (v *variant) addParam(param, variable string) {
 	v.Params = append(v.Params, spec.Param{Name: param, Type: expr.String, Env: variable, Required: true})
 }
 
-// key leaves out the recordings, since one more does not change what a run does.
+// key leaves out the recordings, since recording more rows does not change what a run does.
 func (v *variant) key() string {
 	changes := slices.Clone(v.Changes)
 	for i := range changes {
@@ -96,7 +100,8 @@ func (v *variant) key() string {
 	return string(text)
 }
 
-// leaveOut marks the steps that only served those which are now given their rows, and those that only such steps served.
+// leaveOut marks the steps that need not run: those that only fed a step whose rows the case gives, and those that take
+// all their rows from such steps.
 func (v *variant) leaveOut(g *graph.Graph) {
 	isGiven := func(step *graph.Step) bool { return v.Changes[step.Index].Given != "" }
 	consulted := func(hop *graph.Hop) bool { return hop.Kind == spec.SideHop && v.Changes[hop.To.Index].Bypassed }
@@ -145,22 +150,23 @@ func (p *pipeline) share(v *variant) {
 	}
 }
 
-func (d *draft) build(p *pipeline) *plan.Pipeline {
-	b := p.builds[d.variants[p].key()]
+func (c *testCase) build(p *pipeline) *plan.Pipeline {
+	b := p.builds[c.variants[p].key()]
 	if b.program == nil {
-		_, b.program = d.lower(p, b.Variant)
+		_, b.program = c.lower(p, b.Variant)
 	}
 	return b.program
 }
 
 // lower builds a variant. If a change breaks a later step, it says so at the case and the plan is nil.
-func (d *draft) lower(p *pipeline, v lower.Variant) (*lower.Pipeline, *plan.Pipeline) {
+func (c *testCase) lower(p *pipeline, v lower.Variant) (*lower.Pipeline, *plan.Pipeline) {
 	var found diag.List
-	changed := d.again(p.compiled, &found)
+	changed := c.relower(p.compiled, &found)
 	program := changed.BuildVariant(p.Pipeline, v)
 	for _, mistake := range found.All() {
 		if mistake.Severity == diag.Error {
-			d.diags.Errorf(d.Pos, mistake.Code, "with this case's given and bypass, %s: %s", mistake.Pos, mistake.Message).
+			c.diags.Errorf(c.Pos, mistake.Code,
+				"with this case's given and bypass, %s: %s", mistake.Pos, mistake.Message).
 				Fixf("give rows the fields and types that the later steps need")
 		}
 	}

@@ -11,29 +11,31 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// forms returns the keys by which a map states rows.
-func forms(n *load.Node) []string {
+// rowKeys returns the keys by which a map states rows.
+func rowKeys(n *load.Node) []string {
 	return slices.DeleteFunc([]string{"rows", "file", "text"}, func(key string) bool { return !n.Has(key) })
 }
 
 // statesRows reports whether a node states rows in exactly one way.
 func (t *test) statesRows(n *load.Node, pos diag.Pos) bool {
-	switch keys := forms(n); {
+	switch keys := rowKeys(n); {
 	case n.IsList() || len(keys) == 1:
 		return true
 	case len(keys) == 0:
 		t.diags.Errorf(pos, diag.MissingKey, "no rows are stated").Fixf("add rows, file or text; [] stands for no rows")
 	default:
-		t.diags.Errorf(n.KeyPos(keys[1]), diag.Conflict, "the rows are stated by both %s and %s", keys[0], keys[1]).Fixf("remove one of them")
+		t.diags.Errorf(n.KeyPos(keys[1]), diag.Conflict, "the rows are stated by both %s and %s", keys[0], keys[1]).
+			Fixf("remove one of them")
 	}
 	return false
 }
 
-// rows reads the rows of a step that has some fields. Only given rows may have others too.
+// rows reads the rows of a step that has some fields. Rows that a case gives may also have fields that the step lacks.
 func (t *test) rows(n *load.Node, step target, fields []spec.Field, given bool) suite.Rows {
 	rows := suite.Rows{
 		Pos: step.pos, Step: slices.Clone(fields), Zone: step.pipeline.Zone,
-		File: n.Get("file").Text(), NoHeader: n.Has("header") && !n.Get("header").Bool(), SortBy: n.Get("sort_by").Texts(),
+		File: n.Get("file").Text(), SortBy: n.Get("sort_by").Texts(),
+		NoHeader: n.Has("header") && !n.Get("header").Bool(),
 	}
 	if text := n.Get("text"); text != nil {
 		rows.Text = new(text.Text())
@@ -44,8 +46,9 @@ func (t *test) rows(n *load.Node, step target, fields []spec.Field, given bool) 
 			entries = []load.Entry{{Key: item.Text(), Pos: item.Pos()}}
 		}
 		for _, entry := range entries {
-			if indexOf(rows.Fields, entry.Key) >= 0 {
-				t.diags.Errorf(entry.Pos, diag.DuplicateName, "%q is listed twice", entry.Key).Fixf("remove one of them")
+			if suite.IndexOf(rows.Fields, entry.Key) >= 0 {
+				t.diags.Errorf(entry.Pos, diag.DuplicateName, "%q is listed twice", entry.Key).
+					Fixf("remove one of them")
 			}
 			rows.Fields = append(rows.Fields, t.field(entry, step, fields, given))
 		}
@@ -64,7 +67,7 @@ func (t *test) field(entry load.Entry, step target, fields []spec.Field, mayBeNe
 	if !options.IsScalar() {
 		typeName = options.Get("type")
 	}
-	switch at := indexOf(fields, entry.Key); {
+	switch at := suite.IndexOf(fields, entry.Key); {
 	case at >= 0 && typeName == nil:
 		field = fields[at]
 	case at < 0 && (typeName == nil || !mayBeNew):
@@ -92,18 +95,16 @@ func (t *test) field(entry load.Entry, step target, fields []spec.Field, mayBeNe
 }
 
 func (t *test) unknownField(entry load.Entry, fields []spec.Field) {
-	var names []string
-	for _, field := range fields {
-		names = append(names, field.Name)
-	}
-	t.diags.Errorf(entry.Pos, diag.UnknownField, "there is no field %q", entry.Key).Suggest(entry.Key, names)
+	t.diags.Errorf(entry.Pos, diag.UnknownField, "there is no field %q", entry.Key).
+		Suggest(entry.Key, suite.Names(fields))
 }
 
 // inline reads rows that stand in the test. Unless it lists their fields, they have those that their maps name.
 func (t *test) inline(rows *suite.Rows, items []*load.Node) {
 	if rows.Fields == nil {
 		rows.Fields = slices.DeleteFunc(slices.Clone(rows.Step), func(field spec.Field) bool {
-			return len(items) > 0 && !slices.ContainsFunc(items, func(row *load.Node) bool { return row.IsList() || row.Has(field.Name) })
+			hasField := func(row *load.Node) bool { return row.IsList() || row.Has(field.Name) }
+			return len(items) > 0 && !slices.ContainsFunc(items, hasField)
 		})
 	}
 	for _, item := range items {
@@ -117,11 +118,12 @@ func (t *test) inline(rows *suite.Rows, items []*load.Node) {
 		switch cells := item.Items(); {
 		case item.IsMap():
 			for _, entry := range item.Entries() {
-				switch at := indexOf(rows.Fields, entry.Key); {
+				switch at := suite.IndexOf(rows.Fields, entry.Key); {
 				case at >= 0:
 					set(at, entry.Value)
-				case indexOf(rows.Step, entry.Key) >= 0:
-					t.diags.Errorf(entry.Pos, diag.UnknownField, "%q is not listed in fields", entry.Key).Fixf("add it there, or remove it here")
+				case suite.IndexOf(rows.Step, entry.Key) >= 0:
+					t.diags.Errorf(entry.Pos, diag.UnknownField, "%q is not listed in fields", entry.Key).
+						Fixf("add it there, or remove it here")
 				default:
 					t.unknownField(entry, rows.Step)
 				}
@@ -131,12 +133,9 @@ func (t *test) inline(rows *suite.Rows, items []*load.Node) {
 				set(at, cell)
 			}
 		default:
-			t.diags.Errorf(item.Pos(), diag.BadValue, "the row has %d values for %d fields", len(cells), len(rows.Fields)).
+			t.diags.Errorf(item.Pos(), diag.BadValue,
+				"the row has %d values for %d fields", len(cells), len(rows.Fields)).
 				Fixf("write null for a value that is missing, or name the fields that the rows have, with fields")
 		}
 	}
-}
-
-func indexOf(fields []spec.Field, name string) int {
-	return slices.IndexFunc(fields, func(f spec.Field) bool { return f.Name == name })
 }

@@ -40,37 +40,37 @@ var places = []struct{ key, subject string }{
 	lower.Rejects: {"expect_rejects", "the rejects of "},
 }
 
-func (d *draft) changeSteps() {
-	mistakes := d.diags.Errors()
-	for _, name := range d.node.Get("bypass").Items() {
-		if step, ok := d.find(name.Text(), name.Pos()); ok {
-			d.bypass(step)
+func (c *testCase) changeSteps() {
+	mistakes := c.diags.Errors()
+	for _, name := range c.node.Get("bypass").Items() {
+		if step, ok := c.find(name.Text(), name.Pos()); ok {
+			c.bypass(step)
 		}
 	}
-	d.eachStep("given", d.give)
-	d.eachStep("expect_files", d.expectFile)
+	c.eachStep("given", c.give)
+	c.eachStep("expect_files", c.expectFile)
 	var watches []watch
 	for place, p := range places {
-		d.eachStep(p.key, func(step target, rows *load.Node) {
+		c.eachStep(p.key, func(step target, rows *load.Node) {
 			step.change.Recorded[place] = slot("rows", step.pipeline.number, step.Index, place)
 			watches = append(watches, watch{step, lower.Place(place), rows})
 		})
 	}
-	for _, p := range d.pipelines {
-		if d.decidedBy(p) != "" {
+	for _, p := range c.pipelines {
+		if c.decidedBy(p) != "" {
 			continue
 		}
-		v := d.variants[p]
+		v := c.variants[p]
 		v.leaveOut(p.Graph)
-		d.refuseDatabases(p)
-		if d.diags.Errors() > mistakes {
+		c.refuseDatabases(p)
+		if c.diags.Errors() > mistakes {
 			continue
 		}
 		// The fields of a step may depend on what the case gives further up.
-		if changed, program := d.lower(p, v.Variant); program != nil {
+		if changed, program := c.lower(p, v.Variant); program != nil {
 			for _, w := range watches {
 				if w.pipeline == p {
-					d.expect(w, changed)
+					c.expect(w, changed)
 				}
 			}
 		}
@@ -78,83 +78,90 @@ func (d *draft) changeSteps() {
 	}
 }
 
-func (d *draft) eachStep(key string, visit func(target, *load.Node)) {
-	for _, entry := range d.node.Get(key).Entries() {
-		if step, ok := d.find(entry.Key, entry.Pos); ok {
+func (c *testCase) eachStep(key string, visit func(target, *load.Node)) {
+	for _, entry := range c.node.Get(key).Entries() {
+		if step, ok := c.find(entry.Key, entry.Pos); ok {
 			visit(step, entry.Value)
 		}
 	}
 }
 
-func (d *draft) find(name string, pos diag.Pos) (target, bool) {
+func (c *testCase) find(name string, pos diag.Pos) (target, bool) {
 	var names []string
-	for _, p := range d.pipelines {
+	for _, p := range c.pipelines {
 		for _, step := range p.Graph.Steps {
-			if names = append(names, p.prefix+step.Name); p.prefix+step.Name != name {
+			names = append(names, p.prefix+step.Name)
+			if p.prefix+step.Name != name {
 				continue
 			}
-			if action := d.decidedBy(p); action != "" {
-				d.diags.Errorf(pos, diag.Conflict, "%q does not run, since the case states the outcome of %q", name, action).Fixf("remove one of them")
+			if action := c.decidedBy(p); action != "" {
+				c.diags.Errorf(pos, diag.Conflict,
+					"%q does not run, since the case states the outcome of %q", name, action).Fixf("remove one of them")
 				return target{}, false
 			}
-			return target{step, p, &d.variants[p].Changes[step.Index], name, pos}, true
+			return target{step, p, &c.variants[p].Changes[step.Index], name, pos}, true
 		}
 	}
-	return target{}, d.known(name, names, pos, diag.UnknownStep, "step")
+	return target{}, c.known(name, names, pos, diag.UnknownStep, "step")
 }
 
-func (d *draft) bypass(step target) {
+func (c *testCase) bypass(step target) {
 	if step.Role == graph.Source {
-		d.diags.Errorf(step.pos, diag.Conflict, "%q is a source, and has no input to pass on", step.name).Fixf("list it under given, with [] for no rows")
+		c.diags.Errorf(step.pos, diag.Conflict, "%q is a source, and has no input to pass on", step.name).
+			Fixf("list it under given, with [] for no rows")
 	}
 	*step.change = lower.Change{Bypassed: true}
 }
 
-func (d *draft) give(step target, n *load.Node) {
-	if slices.Contains(d.node.Get("bypass").Texts(), step.name) {
-		d.diags.Errorf(step.pos, diag.Conflict, "%q is both given and bypassed", step.name).Fixf("remove one of them")
+func (c *testCase) give(step target, n *load.Node) {
+	if slices.Contains(c.node.Get("bypass").Texts(), step.name) {
+		c.diags.Errorf(step.pos, diag.Conflict, "%q is both given and bypassed", step.name).Fixf("remove one of them")
 	}
-	if !d.statesRows(n, step.pos) {
+	if !c.statesRows(n, step.pos) {
 		return
 	}
 	if step.Role == graph.Source && hasPath(step.Step) && (n.Has("file") || n.Has("text")) && !n.Has("fields") {
-		d.giveFile(step, n)
+		c.giveFile(step, n)
 		return
 	}
 	fields, _ := step.pipeline.FieldsAt(step.Index, lower.Output)
 	if step.Role == graph.Source && step.Options.Has("fields") {
 		fields = steps.DeclaredFields(step.pipeline.Step(step.Index))
 	}
-	given := suite.Given{Rows: d.rows(n, step, fields, true), Slot: slot("given", step.pipeline.number, step.Index)}
+	given := suite.Given{Rows: c.rows(n, step, fields, true), Slot: slot("given", step.pipeline.number, step.Index)}
 	*step.change = lower.Change{Given: given.Slot}
 	for _, field := range given.Fields {
-		if at := indexOf(given.Step, field.Name); at >= 0 {
+		if at := suite.IndexOf(given.Step, field.Name); at >= 0 {
 			given.Step[at] = field
 		} else {
 			given.Step = append(given.Step, field)
 		}
 	}
 	for _, field := range given.Step {
-		step.change.Fields = append(step.change.Fields, spec.Field{Name: field.Name, Type: field.Type, Required: field.Required || field.Default != nil})
+		neverNull := field.Required || field.Default != nil
+		step.change.Fields = append(step.change.Fields,
+			spec.Field{Name: field.Name, Type: field.Type, Required: neverNull})
 	}
-	d.Given = append(d.Given, given)
+	c.Given = append(c.Given, given)
 }
 
 // giveFile points a reader at another file.
-func (d *draft) giveFile(step target, n *load.Node) {
+func (c *testCase) giveFile(step target, n *load.Node) {
 	for _, key := range []string{"header", "sort_by"} {
 		if n.Has(key) {
-			d.diags.Errorf(n.KeyPos(key), diag.Conflict, "%q reads this file itself, by its own options", step.name).Fixf("remove %s, or add fields to read it as plain CSV", key)
+			c.diags.Errorf(n.KeyPos(key), diag.Conflict, "%q reads this file itself, by its own options", step.name).
+				Fixf("remove %s, or add fields to read it as plain CSV", key)
 		}
 	}
 	name := slot("input", step.pipeline.number, step.Index)
 	input := suite.Input{
-		Variable: harness.FolderVariable + "_" + strings.ToUpper(name), File: n.Get("file").Text(), Text: n.Get("text").Text(),
+		Variable: harness.FolderVariable + "_" + strings.ToUpper(name),
+		File:     n.Get("file").Text(), Text: n.Get("text").Text(),
 		Slot: name + textExtension(step.Options.Get("path").Texts()[0]),
 	}
-	d.variants[step.pipeline].takeFrom(harness.FolderParam+"."+name, input.Variable)
+	c.variants[step.pipeline].addParam(harness.FolderParam+"."+name, input.Variable)
 	step.change.Path = "${" + harness.FolderParam + "." + name + "}"
-	d.Inputs = append(d.Inputs, input)
+	c.Inputs = append(c.Inputs, input)
 }
 
 // textExtension returns the extension of a reader's path, unless it is a pattern or would make plain text pass for
@@ -168,40 +175,44 @@ func textExtension(file string) string {
 	return extension
 }
 
-func (d *draft) refuseDatabases(p *pipeline) {
+func (c *testCase) refuseDatabases(p *pipeline) {
 	for _, step := range p.Graph.Steps {
-		change := d.variants[p].Changes[step.Index]
+		change := c.variants[p].Changes[step.Index]
 		if usesDatabase(step) && !change.LeftOut && !change.Bypassed && change.Given == "" {
-			d.diags.Errorf(d.Pos, diag.NoInput, "%q reads a database, which a test never does", p.prefix+step.Name).
+			c.diags.Errorf(c.Pos, diag.NoInput, "%q reads a database, which a test never does", p.prefix+step.Name).
 				Fixf("list its rows under given, as {%s: [...]}", p.prefix+step.Name)
 		}
 	}
 }
 
-func (d *draft) expectFile(step target, golden *load.Node) {
+func (c *testCase) expectFile(step target, golden *load.Node) {
 	name := step.pipeline.outputSlot(step.Step)
 	switch {
 	case step.Role != graph.Sink || step.change.Path == "":
-		d.diags.Errorf(step.pos, diag.Conflict, "%q writes no file in this case", step.name).Fixf("compare its rows, under expect")
+		c.diags.Errorf(step.pos, diag.Conflict, "%q writes no file in this case", step.name).
+			Fixf("compare its rows, under expect")
 	case strings.Contains(name, "${"):
-		d.diags.Errorf(step.pos, diag.Conflict, "%q writes several files", step.name).Fixf("compare its rows, under expect")
+		c.diags.Errorf(step.pos, diag.Conflict, "%q writes several files", step.name).
+			Fixf("compare its rows, under expect")
 	}
 	// A recording keeps the step from being left out.
 	step.change.Recorded[lower.Output] = slot("rows", step.pipeline.number, step.Index, int(lower.Output))
-	d.Outputs = append(d.Outputs, suite.Output{Pos: step.pos, Step: step.name, Slot: name, Golden: golden.Text()})
+	c.Outputs = append(c.Outputs, suite.Output{Pos: step.pos, Step: step.name, Slot: name, Golden: golden.Text()})
 }
 
-func (d *draft) expect(w watch, changed *lower.Pipeline) {
+func (c *testCase) expect(w watch, changed *lower.Pipeline) {
 	fields, exist := changed.FieldsAt(w.Index, w.place)
 	switch {
 	case !exist && w.place == lower.Input:
-		d.diags.Errorf(w.pos, diag.NoInput, "no rows arrive at %q, which is a source in this case", w.name).Fixf("compare the rows that it gives, under expect")
+		c.diags.Errorf(w.pos, diag.NoInput, "no rows arrive at %q, which is a source in this case", w.name).
+			Fixf("compare the rows that it gives, under expect")
 		return
 	case !exist:
-		d.diags.Errorf(w.pos, diag.Conflict, "%q has no rejects in this case", w.name).Fixf("without an on_error a bad row fails the run: expect that with status and message")
+		c.diags.Errorf(w.pos, diag.Conflict, "%q has no rejects in this case", w.name).
+			Fixf("without an on_error a bad row fails the run: expect that with status and message")
 		return
 	}
-	mistakes := d.diags.Errors()
+	mistakes := c.diags.Errors()
 	e := suite.Expectation{
 		Subject: places[w.place].subject + w.name, Slot: w.change.Recorded[w.place],
 		Action:    strings.TrimSuffix(w.pipeline.prefix, "/"),
@@ -209,26 +220,27 @@ func (d *draft) expect(w watch, changed *lower.Pipeline) {
 	}
 	e.Tolerance, _ = strconv.ParseFloat(w.rows.Get("tolerance").Text(), 64) // left out, it is 0
 	if count := w.rows.Get("count"); count != nil {
-		e.Count, e.OnlyCount = new(count.Int()), len(forms(w.rows)) == 0
+		e.Count, e.OnlyCount = new(count.Int()), len(rowKeys(w.rows)) == 0
 	}
-	if e.Pos = w.pos; !e.OnlyCount && d.statesRows(w.rows, w.pos) {
-		e.Rows = d.rows(w.rows, w.target, fields, false)
+	e.Pos = w.pos
+	if !e.OnlyCount && c.statesRows(w.rows, w.pos) {
+		e.Rows = c.rows(w.rows, w.target, fields, false)
 	}
-	if d.diags.Errors() == mistakes {
-		d.refuseIdle(e, w.rows)
+	if c.diags.Errors() == mistakes {
+		c.refuseVacuous(e, w.rows)
 	}
-	d.Expectations = append(d.Expectations, e)
+	c.Expectations = append(c.Expectations, e)
 }
 
-// refuseIdle reports an expectation that seems to compare values, and only counts rows.
-func (d *draft) refuseIdle(e suite.Expectation, n *load.Node) {
+// refuseVacuous reports an expectation that seems to compare values, and only counts rows.
+func (c *testCase) refuseVacuous(e suite.Expectation, n *load.Node) {
 	if len(e.Inline) > 0 && len(e.Fields) == 0 && len(e.Step) > 0 {
-		d.diags.Errorf(e.Pos, diag.MissingKey, "these rows name no field, so any values would do").
+		c.diags.Errorf(e.Pos, diag.MissingKey, "these rows name no field, so any values would do").
 			Fixf("name the fields to compare, or write {count: %d}", len(e.Inline))
 	}
 	for _, key := range []string{"fields", "sort_by", "tolerance"} {
 		if e.OnlyCount && n.Has(key) {
-			d.diags.Errorf(n.KeyPos(key), diag.Conflict, "%s does nothing, since no rows are stated", key).
+			c.diags.Errorf(n.KeyPos(key), diag.Conflict, "%s does nothing, since no rows are stated", key).
 				Fixf("add rows, file or text; or remove it")
 		}
 	}

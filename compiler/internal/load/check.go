@@ -11,8 +11,8 @@ import (
 	"github.com/sluice-etl/sluice/compiler/diag"
 )
 
-// A checker walks a tree and the schema side by side. Structure is judged
-// here, where every mistake can be found and placed; CUE judges the scalars.
+// A checker walks a tree and the schema side by side. It checks the structure
+// itself, so that every mistake is found and has a position, and leaves only the scalars to CUE.
 type checker struct{ *reporter }
 
 // A subject is how messages refer to a node.
@@ -54,7 +54,7 @@ func (c checker) check(n *Node, r *rule, s subject) {
 		c.mapping(n, f, s)
 	case f.kind == cue.TopKind:
 		c.refuseLoneKeys(n)
-	case n.style == block && strings.HasSuffix(n.text, "\n") && s.oneLine:
+	case n.style == blockScalar && strings.HasSuffix(n.text, "\n") && s.oneLine:
 		c.refuse(n, n.pos, "a value after | or > keeps its last line end, which would be part of %s", s).
 			Fixf("write |- or >-")
 	}
@@ -65,7 +65,7 @@ func (c checker) check(n *Node, r *rule, s subject) {
 func choose(n *Node, forms []*form) *form {
 	var best *form
 	for _, f := range forms {
-		if f.fits(n) && (best == nil || f.misfits(n) < best.misfits(n)) {
+		if f.fits(n) && (best == nil || f.countMistakes(n) < best.countMistakes(n)) {
 			best = f
 		}
 	}
@@ -84,13 +84,14 @@ func (f *form) fits(n *Node) bool {
 	case Map:
 		return f.kind == cue.StructKind
 	default:
-		return f.kind&cue.NullKind != 0 || f.kind == cue.StructKind && n.text == "" && !slices.ContainsFunc(f.keys, (*key).required)
+		isEmptyMap := f.kind == cue.StructKind && n.text == "" && !slices.ContainsFunc(f.keys, (*key).required)
+		return f.kind&cue.NullKind != 0 || isEmptyMap
 	}
 }
 
-// misfits counts the mistakes that a form would find in a node's children,
+// countMistakes counts the mistakes that a form would find in a node's children,
 // going by their names and shapes.
-func (f *form) misfits(n *Node) int {
+func (f *form) countMistakes(n *Node) int {
 	count := 0
 	wrong := func(child *Node, r *rule) bool { return r == nil || choose(child, r.alternatives()) == nil }
 	switch f.kind {
@@ -135,7 +136,9 @@ func (f *form) missing(n *Node) []string {
 
 var (
 	decimalNumber = regexp.MustCompile(`^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$`)
-	truthValues   = map[string]bool{"true": true, "True": true, "TRUE": true, "false": false, "False": false, "FALSE": false}
+	truthValues   = map[string]bool{
+		"true": true, "True": true, "TRUE": true, "false": false, "False": false, "FALSE": false,
+	}
 )
 
 // admitsScalar reports whether any reading of a scalar unifies with the form.
@@ -167,7 +170,8 @@ func (c checker) list(n *Node, f *form, s subject) {
 		if r := f.item(i); r != nil {
 			c.check(item, r, subject{s.key, item.pos, true, s.oneLine})
 		} else {
-			c.errorf(item.pos, diag.BadValue, "%s must have at most %s", s, countItems(len(f.first))).Fixf("remove this one")
+			c.errorf(item.pos, diag.BadValue, "%s must have at most %s", s, countItems(len(f.first))).
+				Fixf("remove this one")
 			item.refuse()
 		}
 		n.broken = n.broken || item.broken

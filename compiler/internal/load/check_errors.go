@@ -56,8 +56,9 @@ func (c checker) reportUnknown(n *Node, i int, f *form, missing []string, s subj
 
 // ownerOf returns the key of n whose own map takes a name, as when a line is indented too little.
 func (f *form) ownerOf(name string, n *Node) string {
+	takesName := func(f *form) bool { return f.key(name) != nil }
 	for _, k := range f.keys {
-		if n.Has(k.name) && slices.ContainsFunc(k.rule.alternatives(), func(f *form) bool { return f.key(name) != nil }) {
+		if n.Has(k.name) && slices.ContainsFunc(k.rule.alternatives(), takesName) {
 			return k.name
 		}
 	}
@@ -87,6 +88,9 @@ func (c checker) reportValue(n *Node, r *rule, s subject) {
 	}
 }
 
+// oldTruthValues are those of YAML 1.1.
+var oldTruthValues = map[string]string{"yes": "true", "on": "true", "no": "false", "off": "false"}
+
 // fixFor guesses what the author of a refused value meant.
 func fixFor(n *Node, r *rule) string {
 	forms := r.alternatives()
@@ -94,9 +98,10 @@ func fixFor(n *Node, r *rule) string {
 		return slices.ContainsFunc(forms, func(f *form) bool { return f.admitsScalar(text, quoted) })
 	}
 	written := string(leadingValue(n.source(), n.inFlow))
-	truth, isTruth := map[string]string{"yes": "true", "on": "true", "no": "false", "off": "false"}[strings.ToLower(n.text)]
+	truth, isTruth := oldTruthValues[strings.ToLower(n.text)]
 	// A slip seldom hits the first letter, and another word may mean something else: insert is not upsert.
-	if near, ok := diag.Nearest(n.Text(), r.choices()); ok && n.text != "" && strings.HasPrefix(strings.ToLower(near), strings.ToLower(n.text[:1])) {
+	near, ok := diag.Nearest(n.Text(), r.choices())
+	if ok && n.text != "" && strings.HasPrefix(strings.ToLower(near), strings.ToLower(n.text[:1])) {
 		return "did you mean " + quote(near) + "?"
 	}
 	switch {
@@ -119,14 +124,14 @@ func fixFor(n *Node, r *rule) string {
 			}
 			return "write a list: in YAML, start each item with a dash"
 		case f.kind == cue.StructKind && len(f.keys) > 0 && len(forms) == 1:
-			return "write it as " + f.sketch(n)
+			return "write it as " + f.example(n)
 		}
 	}
 	return "write " + r.words()
 }
 
-// sketch spells a map with its required keys, and puts a scalar that stood for the whole map where it belongs.
-func (f *form) sketch(n *Node) string {
+// example writes a map with its required keys, and puts a scalar that stood for the whole map where it belongs.
+func (f *form) example(n *Node) string {
 	keys := slices.DeleteFunc(slices.Clone(f.keys), func(k *key) bool { return !k.required() })
 	if len(keys) == 0 {
 		return "{" + f.keys[0].name + ": ...}"
@@ -134,8 +139,10 @@ func (f *form) sketch(n *Node) string {
 	var parts []string
 	for _, k := range keys {
 		value := "..."
-		if n.IsScalar() && (len(keys) == 1 || k.name == "path" || k.name == "table") && choose(n, k.rule.alternatives()) != nil {
-			if value = n.flow(); strings.ContainsAny(n.text, ",[]{}") {
+		isMain := len(keys) == 1 || k.name == "path" || k.name == "table"
+		if n.IsScalar() && isMain && choose(n, k.rule.alternatives()) != nil {
+			value = n.flow()
+			if strings.ContainsAny(n.text, ",[]{}") {
 				value = strconv.Quote(n.text)
 			}
 		}
@@ -150,4 +157,27 @@ func (n *Node) isYAMLFlow() bool {
 		return n.items[0].inFlow
 	}
 	return len(n.entries) > 0 && n.entries[0].Value.inFlow
+}
+
+// adviseWorkflow says what a workflow, an action or a call has in place of a key that belongs to pipelines or to
+// other tools. The fix is empty if it has nothing to say, and meant is the key of this map that was probably meant.
+func (f *form) adviseWorkflow(name string) (fix, meant string) {
+	isWorkflow, isAction, isCall := f.key("actions") != nil, f.key("wait_for") != nil, f.key("for_each") != nil
+	retries := slices.Contains([]string{"retry", "retries", "max_retries", "attempts"}, name)
+	switch {
+	case !isWorkflow && !isAction && !isCall:
+	case name == "steps" && isWorkflow:
+		return `write "actions"; steps belong in a pipeline, which an action runs as "pipeline: FILE"`, "actions"
+	case name == "steps":
+		return `put the steps in a pipeline of their own, and run it as "pipeline: FILE"`, ""
+	case name == "on_error" && isCall:
+		return `write "on_failure: ACTION" beside the action's name`, ""
+	case name == "on_error":
+		return `write "on_failure: ACTION"; on_error is for the bad rows of a pipeline`, "on_failure"
+	case retries && isAction:
+		return `write "retry: 3", or "retry: {times: 3, delay: 1m}"`, "retry"
+	case retries:
+		return `write "retry: 3" beside the name of each action that is to be tried again`, ""
+	}
+	return "", ""
 }

@@ -29,7 +29,7 @@ type cueReader struct {
 	definition string           // the path of the file or the folder, as the user named it
 	dir        string           // as the user named it; empty when no file may be opened
 	files      map[string]*file // by the name that CUE knows; nil for a file that was refused
-	parts      []*ast.File      // the definition's own files, the main one first
+	ownFiles   []*ast.File      // the main one first
 	home       *file            // where an error with no position of its own goes
 }
 
@@ -44,8 +44,8 @@ func (c *cueReader) alone(f *file) *Node {
 	if !c.add(f.source.Name) {
 		return nil
 	}
-	c.survey(c.parts[0], f)
-	return c.evaluate(func(ctx *cue.Context) (cue.Value, error) { return ctx.BuildFile(c.parts[0]), nil })
+	c.inspect(c.ownFiles[0], f)
+	return c.evaluate(func(ctx *cue.Context) (cue.Value, error) { return ctx.BuildFile(c.ownFiles[0]), nil })
 }
 
 // folder reads the package in a folder.
@@ -61,9 +61,10 @@ func (c *cueReader) folder() *Node {
 	if c.errors > 0 {
 		return nil
 	}
-	for _, part := range c.parts {
-		if name := part.PackageName(); name == "" || name != c.parts[0].PackageName() {
-			c.errorf(c.files[part.Filename].pos(0), diag.Syntax, "the .cue files of this folder are not all in one package").
+	for _, own := range c.ownFiles {
+		if name := own.PackageName(); name == "" || name != c.ownFiles[0].PackageName() {
+			c.errorf(c.files[own.Filename].pos(0), diag.Syntax,
+				"the .cue files of this folder are not all in one package").
 				Fixf("start each with the same `package NAME`, or name one file instead of the folder")
 			return nil
 		}
@@ -77,7 +78,7 @@ func (c *cueReader) fileAndNeighbours(path string) *Node {
 	if !c.add(main) {
 		return nil
 	}
-	if pkg := c.parts[0].PackageName(); pkg != "" {
+	if pkg := c.ownFiles[0].PackageName(); pkg != "" {
 		for _, name := range c.filesOfFolder() {
 			if name != main && sharedPackage(name) == pkg {
 				c.add(name)
@@ -88,8 +89,8 @@ func (c *cueReader) fileAndNeighbours(path string) *Node {
 		return nil
 	}
 	var args []string
-	for _, part := range c.parts {
-		args = append(args, "./"+filepath.Base(part.Filename))
+	for _, own := range c.ownFiles {
+		args = append(args, "./"+filepath.Base(own.Filename))
 	}
 	return c.load(args...)
 }
@@ -104,7 +105,8 @@ func (c *cueReader) filesOfFolder() []string {
 	dir := absolute(c.dir)
 	for _, entry := range entries {
 		stem, isCUE := strings.CutSuffix(entry.Name(), ".cue")
-		ignored := strings.IndexAny(stem, "._") == 0 || strings.HasSuffix(stem, "_test") || strings.HasSuffix(stem, "_tool")
+		ignored := strings.IndexAny(stem, "._") == 0 || strings.HasSuffix(stem, "_test") ||
+			strings.HasSuffix(stem, "_tool")
 		if isCUE && !ignored && !entry.IsDir() {
 			names = append(names, filepath.Join(dir, entry.Name()))
 		}
@@ -168,7 +170,7 @@ func (c *cueReader) add(name string) bool {
 		c.reportSyntax(err)
 		return false
 	}
-	c.parts = append(c.parts, syntax)
+	c.ownFiles = append(c.ownFiles, syntax)
 	return true
 }
 
@@ -183,7 +185,7 @@ func (c *cueReader) open(name string) *file {
 		shown = filepath.Join(c.dir, relative)
 	}
 	if text, ok := readFile(shown, c.reporter); ok {
-		f = admit(shown, text, c.reporter)
+		f = decode(shown, text, c.reporter)
 	}
 	if f != nil && c.isShared(name) {
 		f.source.UsedBy = c.definition
@@ -223,7 +225,7 @@ func (c *cueReader) load(args ...string) *Node {
 			}
 			syntax, err := parser.ParseFile(name, f.source.Text, config)
 			if err == nil {
-				c.survey(syntax, f)
+				c.inspect(syntax, f)
 			}
 			return syntax, err
 		},
@@ -237,8 +239,8 @@ func (c *cueReader) load(args ...string) *Node {
 	})
 }
 
-// survey reads in a file's syntax what its value will no longer show.
-func (c *cueReader) survey(syntax *ast.File, f *file) {
+// inspect reads in a file's syntax what its value will no longer show.
+func (c *cueReader) inspect(syntax *ast.File, f *file) {
 	c.index.add(syntax)
 	c.refuseDates(syntax, f)
 }
@@ -261,8 +263,8 @@ func (c *cueReader) evaluate(build func(*cue.Context) (cue.Value, error)) (root 
 	}
 	// The walk comes first because it stops at the limits, and validation does not.
 	var files []ast.Node
-	for _, part := range c.parts {
-		files = append(files, part)
+	for _, own := range c.ownFiles {
+		files = append(files, own)
 	}
 	root = c.node(value, files, &Node{pos: c.home.pos(0), file: c.home}, 0)
 	if !c.exceeded {

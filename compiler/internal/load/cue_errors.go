@@ -25,40 +25,52 @@ type translation struct {
 
 var syntaxTranslations = []translation{
 	{"not terminated", "this text is never closed", "add the closing quote"},
-	{"escape", "a backslash starts an escape, and this is not one", `double the backslash, or write the text as #"..."#`},
+	{"escape", "a backslash starts an escape, and this is not one",
+		`double the backslash, or write the text as #"..."#`},
 	{"illegal integer", "a number cannot start with 0 in CUE", "put it in double quotes, or remove the zeros"},
-	{"illegal character", "this character means nothing in CUE", `put text in double quotes, and start a comment with //`},
+	{"illegal character", "this character means nothing in CUE",
+		`put text in double quotes, and start a comment with //`},
 	{"'EOF'", "the file ends before every bracket is closed", "add the missing } or ]"},
-	{"missing ','", "a comma or a closing bracket is missing before this", "separate items with commas, and put text in double quotes"},
+	{"missing ','", "a comma or a closing bracket is missing before this",
+		"separate items with commas, and put text in double quotes"},
 	{"expected operand", "a value is missing here", "write one, and put text in double quotes"},
 	{"", "CUE cannot be read from here on", "write key: value, with text in double quotes and every bracket closed"},
 }
 
 var evaluationTranslations = []translation{
-	{"reference %q not found", "nothing is called {0}", "put it in double quotes if it is text; to share it, make it a #definition in a file of the same package that holds only definitions"},
+	{"reference %q not found", "nothing is called {0}", "put it in double quotes if it is text; " +
+		"to share it, make it a #definition in a file of the same package that holds only definitions"},
 	{"imported and not used", "this import is not used", "remove it"},
 	{"builtin package", "this package cannot be found", importFix},
 	{"package %q", "this package cannot be found", importFix},
-	{"empty disjunction", "{path} is none of the alternatives that its constraint allows", "change the value, or add it to the alternatives"},
-	{"conflicting values", "{path} cannot be both {0} and {1}", "make the two agree, or mark one as a default, as in *1 | int"},
-	{"incompatible list lengths", "{path} is given as lists of different lengths", "write the list once, or join lists with list.Concat"},
-	{"invalid value", "{path} is {0}, which its constraint {1} does not allow", "change the value, or loosen the constraint"},
-	{"field not allowed", "{path} is not a key of the definition that it is unified with", "correct the key, or add it to the definition"},
+	{"empty disjunction", "{path} is none of the alternatives that its constraint allows",
+		"change the value, or add it to the alternatives"},
+	{"conflicting values", "{path} cannot be both {0} and {1}",
+		"make the two agree, or mark one as a default, as in *1 | int"},
+	{"incompatible list lengths", "{path} is given as lists of different lengths",
+		"write the list once, or join lists with list.Concat"},
+	{"invalid value", "{path} is {0}, which its constraint {1} does not allow",
+		"change the value, or loosen the constraint"},
+	{"field not allowed", "{path} is not a key of the definition that it is unified with",
+		"correct the key, or add it to the definition"},
 	{"required", "{path} is required, but is not given", "give it a value"},
 	{"undefined field", "there is no field {0} here", "correct the name, or declare the field"},
-	{"cycle", "{path} depends on itself", "give it a value that does not refer back to it; if a word is meant as text, put it in double quotes"},
+	{"cycle", "{path} depends on itself",
+		"give it a value that does not refer back to it; if a word is meant as text, put it in double quotes"},
 	{"incomplete", "{path} has no single value", concreteFix},
 	{"non-concrete", "{path} depends on something that has no single value", concreteFix},
 	{"unresolved disjunction", "{path} has no single value", concreteFix},
 	{"invalid interpolation", `{path} has a \(...) that gives neither text nor a number`, concreteFix},
-	{"invalid operands", "the operator in {path} does not apply to {0} and {1}", "give it values of one type; an expression for the pipeline goes in double quotes"},
+	{"invalid operands", "the operator in {path} does not apply to {0} and {1}",
+		"give it values of one type; an expression for the pipeline goes in double quotes"},
 	{"division by zero", "{path} divides by zero", "change the divisor"},
 	{"out of range", "{path} uses an index that is out of range", "change the index"},
 	{"", "{path} cannot be evaluated", vetFix},
 }
 
 const (
-	importFix   = "check the path: an import comes from CUE's standard library, from this module (cue.mod/module.cue) or from cue.mod/pkg, and is never downloaded"
+	importFix = "check the path: an import comes from CUE's standard library, " +
+		"from this module (cue.mod/module.cue) or from cue.mod/pkg, and is never downloaded"
 	concreteFix = "give it a concrete value, or a default as in *1 | int; the type of a field is text, as in \"int\""
 )
 
@@ -72,7 +84,8 @@ func (c *cueReader) translate(pos diag.Pos, code diag.Code, err cueerrors.Error,
 	if format == "" {
 		format = err.Error()
 	}
-	t := translations[slices.IndexFunc(translations, func(t translation) bool { return strings.Contains(format, t.words) })]
+	applies := func(t translation) bool { return strings.Contains(format, t.words) }
+	t := translations[slices.IndexFunc(translations, applies)]
 	if t.words == "" && code == diag.Evaluation && c.errors > 0 {
 		return // it most likely follows from an error that has been explained
 	}
@@ -118,11 +131,12 @@ func (c *cueReader) reportLoad(err error) {
 		}
 	}
 	pos, text := c.placeOf(cueerrors.Positions(err)...), err.Error()
-	for _, part := range c.parts {
-		for spec := range part.ImportSpecs() {
+	for _, own := range c.ownFiles {
+		for spec := range own.ImportSpecs() {
 			path, _ := strconv.Unquote(spec.Path.Value)
 			if strings.Contains(path, ".") && strings.Contains(text, ast.ParseImportPath(path).Path) {
-				c.errorf(c.placeOf(spec.Path.Pos()), diag.Unreadable, "the package %q cannot be imported", path).Fixf(importFix)
+				c.errorf(c.placeOf(spec.Path.Pos()), diag.Unreadable, "the package %q cannot be imported", path).
+					Fixf(importFix)
 				return
 			}
 		}
@@ -147,16 +161,16 @@ func (c *cueReader) reportEvaluation(root cue.Value, err error) {
 				positions = append(positions, cueerrors.Positions(all[i+1])...)
 			}
 		}
-		c.translate(c.culprit(root, e.Path(), positions), diag.Evaluation, e, evaluationTranslations)
+		c.translate(c.bestPlace(root, e.Path(), positions), diag.Evaluation, e, evaluationTranslations)
 		if c.errors > maxErrors {
 			return
 		}
 	}
 }
 
-// culprit chooses among the places that contribute to an error. It prefers the
+// bestPlace chooses among the places that contribute to an error. It prefers the
 // last in the main file, since constraints are mostly declared before their use.
-func (c *cueReader) culprit(root cue.Value, path []string, positions []token.Pos) diag.Pos {
+func (c *cueReader) bestPlace(root cue.Value, path []string, positions []token.Pos) diag.Pos {
 	for _, p := range slices.Backward(positions) {
 		if pos, f := c.locate(p); f == c.home {
 			return pos

@@ -12,7 +12,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/diag"
 )
 
-// This file keeps what is written in CUE from meaning something else than it would in YAML.
+// This file keeps what is written in CUE from silently meaning something other than it would in YAML.
 
 var bareDate = regexp.MustCompile(`^(\d{4}-\d\d(-\d\d)?|\d\d?/\d\d?/\d{4}|\d\d?-\d\d?-\d{4}|\d{4}/\d\d/\d\d)$`)
 
@@ -40,9 +40,9 @@ func (c *cueReader) refuseHidden(name string, v cue.Value) {
 	}
 }
 
-// spellNumber gives a number an exponent only if it was written with one. CUE makes 1E-7 of 0.0000001, and an
+// formatNumber gives a number an exponent only if it was written with one. CUE makes 1E-7 of 0.0000001, and an
 // expression would take that for a float.
-func spellNumber(v cue.Value, written ast.Node) string {
+func formatNumber(v cue.Value, written ast.Node) string {
 	const mostPlaces = 76
 	spelled, _ := v.MarshalJSON() // a number always can
 	text, sign := string(spelled), ""

@@ -41,7 +41,7 @@ func (c *cueReader) node(v cue.Value, parts []ast.Node, parent *Node, depth int)
 	case cue.BytesKind:
 		c.errorf(n.pos, diag.BadValue, "in CUE, single quotes make bytes, not text").Fixf("use double quotes")
 	case cue.IntKind, cue.FloatKind:
-		n.Kind, n.text = Scalar, spellNumber(v, written)
+		n.Kind, n.text = Scalar, formatNumber(v, written)
 	case cue.BoolKind:
 		n.Kind, n.text = Scalar, fmt.Sprint(v)
 	}

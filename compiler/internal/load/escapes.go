@@ -6,8 +6,9 @@ import (
 	"strings"
 )
 
-// surprises are what \b, \N, \_, \L and \P stand for. People mean a pattern's, a database's or LIKE's by them.
-const surprises = "\b\u0085\u00A0\u2028\u2029"
+// rareEscapes holds what YAML makes of \b, \N, \_, \L and \P. People who write those mean the escapes of a regular
+// expression or of SQL.
+const rareEscapes = "\b\u0085\u00A0\u2028\u2029"
 
 // windowsPath matches what is left of "C:\new" or "in\teams.csv", and not the lines of "Q:\nwhy not" or
 // "Wrote:\nout.csv".
@@ -16,7 +17,7 @@ var windowsPath = regexp.MustCompile(`^[C-Zc-z]:[\x00-\x1F][a-z][^ ]*$|` +
 
 // refuseEscapes reports a backslash in double quotes that was meant as itself, and happens to start an escape.
 func (r *reporter) refuseEscapes(n *Node) {
-	at := strings.IndexAny(n.text, surprises)
+	at := strings.IndexAny(n.text, rareEscapes)
 	if at < 0 && windowsPath.MatchString(n.text) {
 		at = strings.IndexFunc(n.text, func(c rune) bool { return c < ' ' })
 	}

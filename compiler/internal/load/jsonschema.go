@@ -19,8 +19,11 @@ func (s *Schema) JSONSchema() ([]byte, error) {
 	document := func(name string) object {
 		return e.refer(name, s.rule(name).alternatives()[0])
 	}
-	root := object{"anyOf": []object{document("#Project"), document("#Pipeline"), document("#Workflow"), document("#Test")}}
-	for _, kind := range [][]string{{"#Test", "cases"}, {"#Workflow", "workflow", "actions"}, {"#Pipeline", "pipeline", "steps"}} {
+	root := object{"anyOf": []object{
+		document("#Project"), document("#Pipeline"), document("#Workflow"), document("#Test"),
+	}}
+	kinds := [][]string{{"#Test", "cases"}, {"#Workflow", "workflow", "actions"}, {"#Pipeline", "pipeline", "steps"}}
+	for _, kind := range kinds {
 		var signs []object
 		for _, key := range kind[1:] {
 			signs = append(signs, object{"required": []string{key}})
@@ -82,7 +85,8 @@ func (e exporter) mapping(f *form) object {
 		if k.defaultValue() != nil {
 			property["default"], _ = k.rule.value.Default()
 		}
-		if properties[k.name] = property; k.required() {
+		properties[k.name] = property
+		if k.required() {
 			required = append(required, k.name)
 		}
 	}

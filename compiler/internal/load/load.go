@@ -64,7 +64,7 @@ func Bytes(name string, text []byte, diags *diag.List) *Node {
 			Fixf("name a .yaml, .yml or .cue file, or a folder that holds a CUE package")
 		return nil
 	}
-	f := admit(name, text, r)
+	f := decode(name, text, r)
 	switch {
 	case f == nil:
 		return nil
@@ -115,9 +115,9 @@ func reportUnreadable(path string, err error, r *reporter) {
 	r.errorf(whole(path), diag.Unreadable, "this cannot be read: %v", err).Fixf("check the path and its permissions")
 }
 
-// admit returns the text as a file, less any byte-order mark, or nil if it is
+// decode returns the text as a file, less any byte-order mark, or nil if it is
 // too large or is not plain UTF-8.
-func admit(name string, text []byte, r *reporter) *file {
+func decode(name string, text []byte, r *reporter) *file {
 	if len(text) > maxBytes {
 		r.errorf(whole(name), diag.TooLarge, "the definition is larger than %d MiB", maxBytes>>20).Fixf(shrinkFix)
 		return nil

@@ -156,14 +156,14 @@ func (n *Node) Texts() []string {
 	return texts
 }
 
-// Quoted reports whether a scalar is text whatever it spells: a quoted or
+// Quoted reports whether a scalar is text whatever it looks like: a quoted or
 // block scalar of YAML, or a string of CUE.
 func (n *Node) Quoted() bool { return n != nil && n.style != plain }
 
-// Bool reports whether the node spells true.
+// Bool reports whether the node is the word true.
 func (n *Node) Bool() bool { return strings.EqualFold(n.Text(), "true") }
 
-// Int returns the decimal integer that the node spells, or 0.
+// Int returns the decimal integer that the node holds, or 0.
 func (n *Node) Int() int {
 	i, err := strconv.Atoi(n.Text())
 	if err != nil {

@@ -13,14 +13,14 @@ import (
 type file struct {
 	source *diag.Source
 	starts []int // of lines
-	before []int // how many characters precede each stretch, so that a huge line costs no more than a short one
+	before []int // how many characters precede each stride, so that a huge line costs no more than a short one
 }
 
-const stretch = 64 // bytes
+const stride = 64 // bytes
 
 func newFile(source *diag.Source) *file {
 	f := &file{source: source, starts: source.LineStarts(), before: []int{0}}
-	for chunk := range slices.Chunk(source.Text, stretch) {
+	for chunk := range slices.Chunk(source.Text, stride) {
 		f.before = append(f.before, f.before[len(f.before)-1]+countStarts(chunk))
 	}
 	return f
@@ -37,7 +37,7 @@ func countStarts(text []byte) (n int) {
 
 // characters returns how many characters precede an offset.
 func (f *file) characters(offset int) int {
-	return f.before[offset/stretch] + countStarts(f.source.Text[offset-offset%stretch:offset])
+	return f.before[offset/stride] + countStarts(f.source.Text[offset-offset%stride:offset])
 }
 
 func (f *file) pos(offset int) diag.Pos {
@@ -51,8 +51,9 @@ func (f *file) offset(pos diag.Pos) int {
 	nth := f.characters(f.starts[pos.Line-1]) + pos.Column
 	next, _ := slices.BinarySearch(f.before, nth)
 	nth -= f.before[next-1]
-	for i := (next - 1) * stretch; i < len(text); i++ {
-		if nth -= countStarts(text[i : i+1]); nth == 0 {
+	for i := (next - 1) * stride; i < len(text); i++ {
+		nth -= countStarts(text[i : i+1])
+		if nth == 0 {
 			return i
 		}
 	}
@@ -74,7 +75,7 @@ const (
 	plain        style = iota
 	singleQuoted       // YAML: '' is a quote
 	doubleQuoted       // YAML: backslash escapes
-	block              // YAML: | or >
+	blockScalar        // YAML: | or >
 	taggedText         // YAML: !!str
 	cueString          // "...", """...""" or #"..."#
 	computed           // text that is not spelled out anywhere
@@ -118,7 +119,7 @@ func (n *Node) content() (rest, escape []byte) {
 		return bytes.TrimPrefix(rest, []byte(`'`)), nil
 	case doubleQuoted:
 		return bytes.TrimPrefix(rest, []byte(`"`)), []byte(`\`)
-	case block:
+	case blockScalar:
 		return from(rest, "\r\n"), nil
 	case cueString:
 		quoted := bytes.TrimLeft(rest, "#")

@@ -22,7 +22,7 @@ type form struct {
 	name  string // of the innermost definition that it comes from, such as #Param
 	doc   string // of that definition
 
-	verdicts map[any]bool // a scalar: what CUE said of each value so far
+	admitted map[any]bool // a scalar: what CUE said of each value so far
 
 	keys   []*key  // a map: its named keys
 	others *rule   // a map: the rule for any other key, or nil; a list: for the items after first
@@ -81,12 +81,14 @@ func isMixed(kind cue.Kind) bool {
 func isDisjunction(v cue.Value) bool { return v.Kind() == cue.BottomKind && v.Len().Err() != nil }
 
 func newForm(v cue.Value, name, doc string) *form {
-	f := &form{value: v, kind: v.IncompleteKind(), name: name, doc: doc, verdicts: map[any]bool{}}
+	f := &form{value: v, kind: v.IncompleteKind(), name: name, doc: doc, admitted: map[any]bool{}}
 	switch f.kind {
 	case cue.StructKind:
 		for fields, err := v.Fields(cue.Optional(true)); err == nil && fields.Next(); {
 			selector := fields.Selector()
-			f.keys = append(f.keys, &key{name: selector.Unquoted(), rule: &rule{value: fields.Value()}, constraint: selector.ConstraintType()})
+			f.keys = append(f.keys, &key{
+				name: selector.Unquoted(), rule: &rule{value: fields.Value()}, constraint: selector.ConstraintType(),
+			})
 		}
 		// CUE interleaves embedded keys with the others; readers expect them as written.
 		slices.SortStableFunc(f.keys, func(a, b *key) int { return a.rule.value.Pos().Compare(b.rule.value.Pos()) })
@@ -101,8 +103,8 @@ func newForm(v cue.Value, name, doc string) *form {
 }
 
 func ruleAt(v cue.Value, selector cue.Selector) *rule {
-	if v = v.LookupPath(cue.MakePath(selector)); v.Exists() {
-		return &rule{value: v}
+	if found := v.LookupPath(cue.MakePath(selector)); found.Exists() {
+		return &rule{value: found}
 	}
 	return nil
 }
@@ -134,12 +136,12 @@ func (f *form) item(i int) *rule {
 
 // admits reports whether CUE unifies the form with a scalar.
 func (f *form) admits(scalar any) bool {
-	verdict, known := f.verdicts[scalar]
+	ok, known := f.admitted[scalar]
 	if !known {
-		verdict = f.value.FillPath(cue.Path{}, scalar).Validate(cue.Concrete(true)) == nil
-		f.verdicts[scalar] = verdict
+		ok = f.value.FillPath(cue.Path{}, scalar).Validate(cue.Concrete(true)) == nil
+		f.admitted[scalar] = ok
 	}
-	return verdict
+	return ok
 }
 
 // required reports whether the key must be written.

@@ -153,7 +153,9 @@ func describeKeys(r *rule, inside map[string]bool) []Key {
 		inside[f.name] = true
 		var found []Key
 		for _, k := range f.keys {
-			found = append(found, Key{k.name, k.doc(), k.rule.words(), k.defaultValue().flow(), k.required(), describeKeys(k.rule, inside)})
+			found = append(found, Key{
+				k.name, k.doc(), k.rule.words(), k.defaultValue().flow(), k.required(), describeKeys(k.rule, inside),
+			})
 		}
 		for _, k := range append(found, describeKeys(f.item(0), inside)...) {
 			if !listed[k.Name] {

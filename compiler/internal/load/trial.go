@@ -50,7 +50,7 @@ func init() {
 	}
 }
 
-// enforceLimits goes by the processor's time, which a busy machine does not stretch.
+// enforceLimits goes by the processor's time, which a busy machine does not stride.
 func enforceLimits() {
 	memory := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
 	for range time.Tick(10 * time.Millisecond) {
@@ -122,10 +122,11 @@ func passesTrial(path string, r *reporter) bool {
 	case exit.ExitCode() == tookTooLong:
 		r.errorf(whole(path), diag.TooLarge, "evaluating this takes more than %v of processor time", maxTime).Fixf(fix)
 	case exit.ExitCode() == tookTooMuch:
-		r.errorf(whole(path), diag.TooLarge, "evaluating this takes more than %d GiB of memory", maxMemory>>30).Fixf(fix)
-	default:
-		r.errorf(whole(path), diag.TooLarge, "CUE crashed on this, as it does on a value of over %d GiB", maxMemory>>30).
+		r.errorf(whole(path), diag.TooLarge, "evaluating this takes more than %d GiB of memory", maxMemory>>30).
 			Fixf(fix)
+	default:
+		r.errorf(whole(path), diag.TooLarge,
+			"CUE crashed on this, as it does on a value of over %d GiB", maxMemory>>30).Fixf(fix)
 	}
 	return false
 }

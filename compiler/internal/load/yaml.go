@@ -28,7 +28,7 @@ func readYAML(f *file, r *reporter) *Node {
 		return nil
 	}
 	n := y.node(root, 0, false)
-	// A sound tree after errors means that blotting joined what was meant to be apart.
+	// If masking a value has left a tree with nothing broken, it has joined what was meant to be apart.
 	if y.exceeded || y.errors > 0 && !n.broken {
 		return nil
 	}
@@ -36,20 +36,20 @@ func readYAML(f *file, r *reporter) *Node {
 }
 
 // parse returns the root of the file's one document. After a value that lacks
-// quotes it blots the value out and starts again, to find the other mistakes too.
+// quotes it overwrites the value with x and starts again, to find the other mistakes too.
 func (y *yamlReader) parse() *yaml.Node {
 	text := bytes.Clone(y.file.source.Text)
 	for parsed := len(text); ; parsed += len(text) {
-		documents, fault := parseDocuments(text)
-		if fault == nil {
+		documents, failure := parseDocuments(text)
+		if failure == nil {
 			return y.onlyDocument(documents)
 		}
-		if y.reportEarlierCause(fault) {
+		if y.reportEarlierCause(failure) {
 			return nil
 		}
-		start, end, ok := y.findUnquoted(text, fault)
+		start, end, ok := y.findUnquoted(text, failure)
 		if _, again := y.masked[y.file.pos(start)]; !ok || again {
-			y.reportFault(fault)
+			y.reportFailure(failure)
 			return nil
 		}
 		y.masked[y.file.pos(start)] = string(text[start:end])
@@ -66,14 +66,14 @@ func (y *yamlReader) parse() *yaml.Node {
 }
 
 // parseDocuments returns the first two documents that hold anything.
-func parseDocuments(text []byte) (documents []*yaml.Node, fault *yamlFault) {
+func parseDocuments(text []byte) (documents []*yaml.Node, failure *parseFailure) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for len(documents) < 2 {
 		document := new(yaml.Node)
 		if err := decoder.Decode(document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, faultOf(decoder, err)
+			return nil, failureOf(decoder, err)
 		}
 		if root := document.Content[0]; root.Tag != "!!null" || root.Value != "" {
 			documents = append(documents, document)
@@ -105,6 +105,8 @@ func (y *yamlReader) place(line, column int) diag.Pos {
 	return diag.Pos{Source: y.file.source, Line: line, Column: column}
 }
 
+var standardTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!map", "!!seq"}
+
 func (y *yamlReader) node(from *yaml.Node, depth int, inFlow bool) *Node {
 	n := &Node{pos: y.pos(from), file: y.file, inFlow: inFlow}
 	if !y.spend(n.pos, depth, len(from.Value), y.reporter) {
@@ -120,7 +122,7 @@ func (y *yamlReader) node(from *yaml.Node, depth int, inFlow bool) *Node {
 	default:
 		y.scalar(n, from)
 	}
-	if from.Style&yaml.TaggedStyle != 0 && !slices.Contains([]string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!map", "!!seq"}, from.Tag) {
+	if from.Style&yaml.TaggedStyle != 0 && !slices.Contains(standardTags, from.Tag) {
 		y.refuseUnquoted(n)
 	}
 	return n
@@ -134,7 +136,7 @@ func (y *yamlReader) scalar(n *Node, from *yaml.Node) {
 	case from.Style&yaml.DoubleQuotedStyle != 0:
 		n.style = doubleQuoted
 	case from.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
-		n.style = block
+		n.style = blockScalar
 	case from.Tag == "!!null":
 		n.Kind = Null
 	case from.Style&yaml.TaggedStyle != 0 && from.Tag == "!!str":
@@ -255,7 +257,7 @@ func (y *yamlReader) merge(n, value *Node, index map[string]int) {
 // isMisread reports whether YAML took the start of a scalar for punctuation
 // without complaint, as in `separator: |` and `where: ! paid`.
 func isMisread(n *Node, from *yaml.Node) bool {
-	if n.style == block {
+	if n.style == blockScalar {
 		return n.text == ""
 	}
 	return from.Style&yaml.TaggedStyle == 0 && (n.text != "" || n.Quoted()) &&

@@ -18,15 +18,16 @@ var (
 	missingComma = regexp.MustCompile(`^[^?]*\s\w+: `)
 )
 
-// findUnquoted returns the extent of the value that caused a fault, if quotes would cure it.
-func (y *yamlReader) findUnquoted(text []byte, fault *yamlFault) (start, end int, ok bool) {
-	pos := y.place(fault.at.line, fault.at.column)
+// findUnquoted returns the extent of the value that caused a failure, if quotes would cure it.
+func (y *yamlReader) findUnquoted(text []byte, failure *parseFailure) (start, end int, ok bool) {
+	pos := y.place(failure.at.line, failure.at.column)
 	at := y.file.offset(pos)
 	start = y.file.starts[pos.Line-1]
-	if at-start > maxLine || at == len(text) || text[at] == '\t' || strings.Contains(fault.problem, "unknown anchor") {
+	if at-start > maxLine || at == len(text) || text[at] == '\t' ||
+		strings.Contains(failure.problem, "unknown anchor") {
 		return 0, 0, false
 	}
-	inFlow := strings.Contains(fault.context, "flow") && fault.opened.line < pos.Line
+	inFlow := strings.Contains(failure.context, "flow") && failure.opened.line < pos.Line
 	prefix := linePrefix.Find(firstLine(text[start:]))
 	start += len(prefix)
 	dashed := bytes.Contains(prefix, []byte("-"))
@@ -34,7 +35,7 @@ func (y *yamlReader) findUnquoted(text []byte, fault *yamlFault) (start, end int
 		return 0, 0, false
 	}
 	isValue := inFlow || dashed
-	// Each turn takes off a key, or enters the item of a {...} or [...] that holds the fault.
+	// Each turn takes off a key, or enters the item of a {...} or [...] that holds the failure.
 	for range maxDepth {
 		if inFlow {
 			start = itemAt(text, start, at)

@@ -109,11 +109,11 @@ var (
 	hashInBrackets = regexp.MustCompile(`(?m)^[^#\n]*[\[{][^#"'\]}\n]* (#)[^\s#].*[\]}]`)
 )
 
-// reportEarlierCause reports such characters above a fault, and whether there are any.
-func (y *yamlReader) reportEarlierCause(fault *yamlFault) bool {
+// reportEarlierCause reports such characters above a failure, and whether there are any.
+func (y *yamlReader) reportEarlierCause(failure *parseFailure) bool {
 	text, before := y.file.source.Text, y.errors
-	if fault.at.line < len(y.file.starts) {
-		text = text[:y.file.starts[fault.at.line]]
+	if failure.at.line < len(y.file.starts) {
+		text = text[:y.file.starts[failure.at.line]]
 	}
 	each := func(pattern *regexp.Regexp, report func(diag.Pos, rune)) {
 		for _, match := range pattern.FindAllSubmatchIndex(text, maxErrors) {

@@ -33,10 +33,10 @@ func topicOf(n *load.Node, fallback review.Topic) review.Topic {
 	return fallback
 }
 
-// part is a part of an outline while it is being made.
-type part struct {
-	review.Part
-	// prefix names the calls that lead to the part's definition.
+// element gathers the facts of a step, an action or the settings of a definition.
+type element struct {
+	review.Element
+	// prefix names the calls that lead to the element's definition.
 	prefix string
 	params []spec.Param
 	// keys counts the facts of each key, so that a repeated one can be numbered.
@@ -45,9 +45,10 @@ type part struct {
 
 // place is where a node stands, and what it takes from the keys above it.
 type place struct {
-	// prefix is how the keys of the facts beneath the node start, and key is that of its own fact.
-	key, prefix  string
-	topic        review.Topic
+	// key is that of the node's own fact, and prefix is how the keys of the facts beneath it start.
+	key, prefix string
+	topic       review.Topic
+	// within is the key of the fact that owns this one, if any does.
 	within       string
 	isExpression bool
 }
@@ -59,35 +60,35 @@ func (pl place) under(name string) place {
 	return pl
 }
 
-func (p *part) add(fact review.Fact) {
-	p.keys[fact.Key]++
-	if count := p.keys[fact.Key]; count > 1 {
+func (e *element) add(fact review.Fact) {
+	e.keys[fact.Key]++
+	if count := e.keys[fact.Key]; count > 1 {
 		fact.Key += " #" + strconv.Itoa(count)
 	}
-	p.Facts = append(p.Facts, fact)
+	e.Facts = append(e.Facts, fact)
 }
 
 // addHops adds a fact that names other steps or actions.
-func (p *part) addHops(key string, names ...string) {
+func (e *element) addHops(key string, names ...string) {
 	if len(names) > 0 {
-		p.add(review.Fact{Key: key, Topic: review.Routing, Parts: p.qualify(names)})
+		e.add(review.Fact{Key: key, Topic: review.Routing, Names: e.qualify(names)})
 	}
 }
 
-func (p *part) addOrder(of string, items []string, topic review.Topic) {
-	p.add(review.Fact{Key: "order of " + of, Items: items, Sense: review.Order, Topic: topic})
+func (e *element) addOrder(of string, items []string, topic review.Topic) {
+	e.add(review.Fact{Key: "order of " + of, Items: items, Sense: review.Order, Topic: topic})
 }
 
-func (p *part) qualify(names []string) []string {
+func (e *element) qualify(names []string) []string {
 	qualified := make([]string, len(names))
 	for i, name := range names {
-		qualified[i] = p.prefix + name
+		qualified[i] = e.prefix + name
 	}
 	return qualified
 }
 
 // flatten adds a fact for each value under a node, in the long form of the language.
-func (p *part) flatten(n *load.Node, at place) {
+func (e *element) flatten(n *load.Node, at place) {
 	n = n.LongForm()
 	meaning := n.Attribute("diff")
 	at.isExpression = at.isExpression || meaning.Has("expression")
@@ -96,26 +97,26 @@ func (p *part) flatten(n *load.Node, at place) {
 	case n == nil || meaning.Has("ignore") || meaning.Has("columns"):
 	case meaning.Has("flag") && !n.Bool() && !n.IsDefault(): // it is off, as if it were left out
 	case meaning.Has("pairs"):
-		p.pairs(n, at)
+		e.pairs(n, at)
 	case meaning.Has("each"):
-		p.namedItems(n, at, meaning)
+		e.namedItems(n, at, meaning)
 	case !slices.ContainsFunc(n.Items(), isNested):
-		p.add(p.fact(n, at, meaning))
+		e.add(e.fact(n, at, meaning))
 	case meaning.Has("ordered"):
-		p.addOrder(at.key, p.entries(n, at), at.topic)
+		e.addOrder(at.key, e.entries(n, at), at.topic)
 	case n.IsMap() && !meaning.Has("list"):
-		p.entries(n, at)
+		e.entries(n, at)
 	case n.IsMap():
-		p.entries(n, at.under("1"))
+		e.entries(n, at.under("1"))
 	default:
 		for i, item := range n.Items() {
-			p.flatten(item, at.under(strconv.Itoa(i+1)))
+			e.flatten(item, at.under(strconv.Itoa(i+1)))
 		}
 	}
 }
 
 // entries flattens the entries of a map, and returns their keys.
-func (p *part) entries(n *load.Node, at place) (keys []string) {
+func (e *element) entries(n *load.Node, at place) (keys []string) {
 	var owner string
 	for _, entry := range n.Entries() {
 		if entry.Value.Attribute("diff").Has("owner") {
@@ -128,14 +129,14 @@ func (p *part) entries(n *load.Node, at place) (keys []string) {
 		if inner.key != owner {
 			inner.within = cmp.Or(owner, at.within)
 		}
-		p.flatten(entry.Value, inner)
+		e.flatten(entry.Value, inner)
 		keys = append(keys, entry.Key)
 	}
 	return keys
 }
 
 // namedItems flattens a list whose items go by one of their keys, so that moving or splitting one is no change.
-func (p *part) namedItems(n *load.Node, at place, meaning load.Attribute) {
+func (e *element) namedItems(n *load.Node, at place, meaning load.Attribute) {
 	var names []string
 	for _, item := range n.Items() {
 		var name string
@@ -146,12 +147,12 @@ func (p *part) namedItems(n *load.Node, at place, meaning load.Attribute) {
 		if !slices.Contains(names, name) {
 			names = append(names, name)
 		}
-		p.entries(item, place{prefix: meaning["each"] + " for " + name + ": ", topic: at.topic})
+		e.entries(item, place{prefix: meaning["each"] + " for " + name + ": ", topic: at.topic})
 	}
-	p.addOrder(at.key, names, at.topic)
+	e.addOrder(at.key, names, at.topic)
 }
 
-func (p *part) pairs(n *load.Node, at place) {
+func (e *element) pairs(n *load.Node, at place) {
 	var texts []string
 	for _, item := range n.Items() {
 		if item.IsScalar() {
@@ -165,14 +166,14 @@ func (p *part) pairs(n *load.Node, at place) {
 			texts = append(texts, text)
 		}
 	}
-	p.add(review.Fact{Key: at.key, Value: strings.Join(texts, ", "), Topic: at.topic})
+	e.add(review.Fact{Key: at.key, Value: strings.Join(texts, ", "), Topic: at.topic})
 }
 
 // defaultSortWords matches what a sort key means anyway.
 var defaultSortWords = regexp.MustCompile(`(?i) +(asc|nulls first)\b`)
 
 // fact returns the fact of a scalar, a null or a list of them.
-func (p *part) fact(n *load.Node, at place, meaning load.Attribute) review.Fact {
+func (e *element) fact(n *load.Node, at place, meaning load.Attribute) review.Fact {
 	var shown, meant []string
 	for _, item := range n.Items() {
 		text := item.Text()
@@ -201,9 +202,9 @@ func (p *part) fact(n *load.Node, at place, meaning load.Attribute) review.Fact 
 	case n.IsNull():
 		fact.Value = "null"
 	case meaning.Has("steps"):
-		fact.Topic, fact.Parts = review.Routing, p.qualify(n.Texts())
+		fact.Topic, fact.Names = review.Routing, e.qualify(n.Texts())
 	case meaning.Has("limit"):
-		p.setLimit(&fact, n.Text())
+		e.setLimit(&fact, n.Text())
 	case meaning.Has("flag"):
 		fact.Level = level("false < true", n.Text())
 	default:
@@ -223,11 +224,11 @@ func level(levels, word string) string {
 }
 
 // setLimit gives a fact a number or a date as its level. A limit that is a parameter goes by that one's default.
-func (p *part) setLimit(fact *review.Fact, text string) {
+func (e *element) setLimit(fact *review.Fact, text string) {
 	if !strings.Contains(text, "${") {
 		fact.Level = text
 	}
-	for _, param := range p.params {
+	for _, param := range e.params {
 		if text != "${"+param.Name+"}" {
 			continue
 		}

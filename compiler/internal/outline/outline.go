@@ -14,50 +14,50 @@ import (
 )
 
 // Of returns the outline of a definition and of all that it calls. Relower starts to lower one of them again.
-func Of(definition *plan.Pipeline, relower func(*plan.Pipeline) *lower.Pipeline) []review.Part {
+func Of(definition *plan.Pipeline, relower func(*plan.Pipeline) *lower.Pipeline) []review.Element {
 	return outline(definition, "", relower)
 }
 
 // OfProject returns the outline of a project's file.
-func OfProject(declared *load.Node) []review.Part {
-	p := part{Part: review.Part{Topic: review.Settings}, keys: map[string]int{}}
-	p.settings(declared)
-	return []review.Part{p.Part}
+func OfProject(declared *load.Node) []review.Element {
+	e := element{Element: review.Element{Topic: review.Settings}, keys: map[string]int{}}
+	e.settings(declared)
+	return []review.Element{e.Element}
 }
 
-func outline(definition *plan.Pipeline, prefix string, relower func(*plan.Pipeline) *lower.Pipeline) []review.Part {
+func outline(definition *plan.Pipeline, prefix string, relower func(*plan.Pipeline) *lower.Pipeline) []review.Element {
 	lowered := relower(definition)
 	source := lowered.Definition.Pos().Source.Name
-	newPart := func(name, kind string, topic review.Topic) *part {
-		return &part{
-			Part:   review.Part{Name: prefix + name, Kind: kind, Source: source, Topic: topic},
-			prefix: prefix, params: definition.Params, keys: map[string]int{},
+	newElement := func(name, kind string, topic review.Topic) *element {
+		return &element{
+			Element: review.Element{Name: prefix + name, Kind: kind, Source: source, Topic: topic},
+			prefix:  prefix, params: definition.Params, keys: map[string]int{},
 		}
 	}
-	settings := newPart("", "", review.Settings)
+	settings := newElement("", "", review.Settings)
 	settings.settings(lowered.Definition)
 	if definition.Workflow == nil {
-		parts := []review.Part{settings.Part}
+		elements := []review.Element{settings.Element}
 		lowered.Build()
 		for _, step := range lowered.Graph.Steps {
-			p := newPart(step.Name, step.Kind, topicOf(step.Options, topicOfRole(step.Role)))
-			p.step(lowered, step)
-			parts = append(parts, p.Part)
+			e := newElement(step.Name, step.Kind, topicOf(step.Options, topicOfRole(step.Role)))
+			e.step(lowered, step)
+			elements = append(elements, e.Element)
 		}
-		return parts
+		return elements
 	}
 	settings.addHops("first action", definition.Workflow.Actions[0].Name)
-	parts := []review.Part{settings.Part}
+	elements := []review.Element{settings.Element}
 	for i, action := range definition.Workflow.Actions {
 		node := lowered.Definition.Get("actions").Items()[i]
-		p := newPart(action.Name, action.Kind, topicOf(node.Get(action.Kind), review.Logic))
-		p.action(node, action)
-		parts = append(parts, p.Part)
+		e := newElement(action.Name, action.Kind, topicOf(node.Get(action.Kind), review.Logic))
+		e.action(node, action)
+		elements = append(elements, e.Element)
 		if callee := action.Callee(); callee != nil {
-			parts = append(parts, outline(callee, prefix+action.Name+"/", relower)...)
+			elements = append(elements, outline(callee, prefix+action.Name+"/", relower)...)
 		}
 	}
-	return parts
+	return elements
 }
 
 func topicOfRole(role graph.Role) review.Topic {
@@ -70,35 +70,35 @@ func topicOfRole(role graph.Role) review.Topic {
 	return review.Logic
 }
 
-func (p *part) settings(definition *load.Node) {
+func (e *element) settings(definition *load.Node) {
 	for _, entry := range definition.Entries() {
 		at := place{topic: topicOf(entry.Value, review.Settings)}.under(entry.Key)
 		if entry.Key != "params" {
-			p.flatten(entry.Value, at)
+			e.flatten(entry.Value, at)
 			continue
 		}
 		for _, param := range entry.Value.Entries() {
-			p.param(param.Value.LongForm(), at.under(param.Key))
+			e.param(param.Value.LongForm(), at.under(param.Key))
 		}
 	}
 }
 
 // param gives a parameter's default under the parameter's own name.
-func (p *part) param(options *load.Node, at place) {
+func (e *element) param(options *load.Node, at place) {
 	if !options.Has("default") {
-		p.add(review.Fact{Key: at.key, Value: "required", Topic: at.topic})
+		e.add(review.Fact{Key: at.key, Value: "required", Topic: at.topic})
 	}
 	for _, entry := range options.Entries() {
 		if entry.Key == "default" {
-			p.flatten(entry.Value, at)
+			e.flatten(entry.Value, at)
 		} else {
-			p.flatten(entry.Value, at.under(entry.Key))
+			e.flatten(entry.Value, at.under(entry.Key))
 		}
 	}
 }
 
-func (p *part) step(lowered *lower.Pipeline, step *graph.Step) {
-	p.add(review.Fact{Key: "step", Value: step.Kind, Topic: p.optionTopic()})
+func (e *element) step(lowered *lower.Pipeline, step *graph.Step) {
+	e.add(review.Fact{Key: "step", Value: step.Kind, Topic: e.optionTopic()})
 	// Only the main inputs are listed here: any other hop is an option of some step.
 	var inputs []string
 	for _, hop := range step.In {
@@ -106,16 +106,16 @@ func (p *part) step(lowered *lower.Pipeline, step *graph.Step) {
 			inputs = append(inputs, hop.From.Name)
 		}
 	}
-	p.addHops("from", inputs...)
-	p.options(step.Node)
+	e.addHops("from", inputs...)
+	e.options(step.Node)
 	if step.Role == graph.Sink {
 		fields, _ := lowered.FieldsAt(step.Index, lower.Output)
-		p.columns(fields, step.Options)
+		e.columns(fields, step.Options)
 	}
 }
 
 // columns adds the columns that a sink writes of the fields that reach it.
-func (p *part) columns(fields []spec.Field, options *load.Node) {
+func (e *element) columns(fields []spec.Field, options *load.Node) {
 	types := map[string]string{}
 	var written []string
 	for _, field := range fields {
@@ -130,13 +130,13 @@ func (p *part) columns(fields []spec.Field, options *load.Node) {
 		}
 	}
 	for _, name := range written {
-		p.add(review.Fact{Key: "column " + name, Value: types[name], Topic: review.Columns})
+		e.add(review.Fact{Key: "column " + name, Value: types[name], Topic: review.Columns})
 	}
-	p.addOrder("columns", written, review.Columns)
+	e.addOrder("columns", written, review.Columns)
 }
 
-func (p *part) action(node *load.Node, action plan.Action) {
-	p.add(review.Fact{Key: "action", Value: action.Kind, Topic: p.Topic})
+func (e *element) action(node *load.Node, action plan.Action) {
+	e.add(review.Fact{Key: "action", Value: action.Kind, Topic: e.Topic})
 	triggers := []spec.Trigger{spec.OnSuccess, spec.OnTrue, spec.OnFalse, spec.OnStopped, spec.OnFailure, spec.Always}
 	for _, on := range triggers {
 		var targets []string
@@ -145,11 +145,11 @@ func (p *part) action(node *load.Node, action plan.Action) {
 				targets = append(targets, hop.To)
 			}
 		}
-		p.addHops(string(on), targets...)
+		e.addHops(string(on), targets...)
 	}
-	p.addHops("followed before always", beforeAlways(action)...)
-	p.addHops("wait_for", slices.Sorted(slices.Values(action.WaitFor))...)
-	p.options(node)
+	e.addHops("followed before always", beforeAlways(action)...)
+	e.addHops("wait_for", slices.Sorted(slices.Values(action.WaitFor))...)
+	e.options(node)
 }
 
 // beforeAlways returns the targets of the hops that are written above always. The other hops exclude each other, so
@@ -166,24 +166,24 @@ func beforeAlways(action plan.Action) (targets []string) {
 }
 
 // optionTopic is that of a changed option, unless the change is known to loosen or tighten.
-func (p *part) optionTopic() review.Topic {
-	if p.Topic == review.Tightened {
+func (e *element) optionTopic() review.Topic {
+	if e.Topic == review.Tightened {
 		return review.Logic
 	}
-	return p.Topic
+	return e.Topic
 }
 
 // options adds the options of a step's or an action's kind, and then the keys that stand beside the kind.
-func (p *part) options(element *load.Node) {
-	options, at := element.Get(p.Kind), place{topic: p.optionTopic()}.under(p.Kind)
+func (e *element) options(node *load.Node) {
+	options, at := node.Get(e.Kind), place{topic: e.optionTopic()}.under(e.Kind)
 	// An option that two kinds share is the same fact in both. Names that the user chose stay behind their kind.
 	if !options.Attribute("diff").Has("ordered") {
 		at.prefix = ""
 	}
-	p.flatten(options, at)
-	for _, entry := range element.Entries() {
-		if entry.Key != p.Kind {
-			p.flatten(entry.Value, place{topic: topicOf(entry.Value, p.optionTopic())}.under(entry.Key))
+	e.flatten(options, at)
+	for _, entry := range node.Entries() {
+		if entry.Key != e.Kind {
+			e.flatten(entry.Value, place{topic: topicOf(entry.Value, e.optionTopic())}.under(entry.Key))
 		}
 	}
 }

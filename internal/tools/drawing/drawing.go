@@ -21,8 +21,8 @@ type node struct {
 type edge struct {
 	from, to int
 	label    string
-	// unhappy marks the way of rejects and failures.
-	unhappy bool
+	// dashed marks a hop that rejects or failures take.
+	dashed bool
 }
 
 var hopLabels = map[spec.HopKind]string{spec.BranchHop: "branch", spec.RejectHop: "rejects", spec.SideHop: "consulted"}
@@ -54,7 +54,8 @@ func workflowGraph(actions []plan.Action) (nodes []node, edges []edge) {
 		}
 		nodes = append(nodes, n)
 		for _, hop := range action.Hops {
-			e := edge{from: i, to: slices.IndexFunc(actions, func(a plan.Action) bool { return a.Name == hop.To }), unhappy: hop.On == spec.OnFailure}
+			to := slices.IndexFunc(actions, func(a plan.Action) bool { return a.Name == hop.To })
+			e := edge{from: i, to: to, dashed: hop.On == spec.OnFailure}
 			if hop.On != spec.OnSuccess {
 				e.label = strings.TrimPrefix(string(hop.On), "on_")
 			}
@@ -78,7 +79,7 @@ func Mermaid(p *plan.Pipeline) string {
 	}
 	for _, e := range edges {
 		arrow := "-->"
-		if e.unhappy {
+		if e.dashed {
 			arrow = "-.->"
 		}
 		if e.label != "" {
@@ -111,7 +112,7 @@ func Dot(p *plan.Pipeline) string {
 	for _, e := range edges {
 		fmt.Fprintf(&out, "  n%d -> n%d", e.from, e.to)
 		switch {
-		case e.unhappy:
+		case e.dashed:
 			fmt.Fprintf(&out, " [label=%q, style=dashed, color=red]", e.label)
 		case e.label != "":
 			fmt.Fprintf(&out, " [label=%q]", e.label)

@@ -36,7 +36,8 @@ func MergeBase(ctx context.Context, a, b string) (string, error) {
 type AbsentError struct{ revision, name string }
 
 func (e *AbsentError) Error() string {
-	return fmt.Sprintf("%s has no definition %s; the path starts at the top of the repository, or with ./ at this folder",
+	return fmt.Sprintf("%s has no definition %s; "+
+		"the path starts at the top of the repository, or with ./ at this folder",
 		e.revision, e.name)
 }
 
@@ -119,11 +120,11 @@ func write(root *os.Root, name, mode string, contents []byte) error {
 
 func git(ctx context.Context, input string, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, "git", args...)
-	var output, complaint bytes.Buffer
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &output, &complaint
+	var output, stderr bytes.Buffer
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &output, &stderr
 	err := interrupt.Run(cmd)
 	if _, ok := errors.AsType[*exec.ExitError](err); ok {
-		return nil, fmt.Errorf("git: %s", strings.TrimPrefix(strings.TrimSpace(complaint.String()), "fatal: "))
+		return nil, fmt.Errorf("git: %s", strings.TrimPrefix(strings.TrimSpace(stderr.String()), "fatal: "))
 	}
 	return output.Bytes(), err
 }

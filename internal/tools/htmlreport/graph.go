@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/width"
-
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/runtime/report"
 )
 
@@ -60,7 +59,9 @@ func drawGraph(run *report.Run) (*graph, error) {
 	}
 	for _, hop := range run.Hops {
 		note := fmt.Sprintf("%s (%s)", report.Plural(hop.Rows, "row"), hop.Kind)
-		edges = append(edges, edge{From: hop.From, To: hop.To, Kind: hop.Kind, Text: report.Count(hop.Rows), Note: note})
+		edges = append(edges, edge{
+			From: hop.From, To: hop.To, Kind: hop.Kind, Text: report.Count(hop.Rows), Note: note,
+		})
 	}
 	return draw(nodes, edges)
 }
@@ -102,7 +103,8 @@ func layersOf(steps []node, hops []edge) (map[string]int, error) {
 		if _, seen := layers[step.Name]; seen {
 			return nil, fmt.Errorf("two steps are named %q", step.Name)
 		}
-		if layers[step.Name] = 0; inputs[step.Name] == 0 {
+		layers[step.Name] = 0
+		if inputs[step.Name] == 0 {
 			ready = append(ready, step.Name)
 		}
 	}
@@ -110,7 +112,8 @@ func layersOf(steps []node, hops []edge) (map[string]int, error) {
 	for i := 0; i < len(ready); i++ {
 		for _, to := range outputs[ready[i]] {
 			layers[to] = max(layers[to], layers[ready[i]]+1)
-			if inputs[to]--; inputs[to] == 0 {
+			inputs[to]--
+			if inputs[to] == 0 {
 				ready = append(ready, to)
 			}
 		}
@@ -147,19 +150,12 @@ func newNode(name, detail string) node {
 	if runes := []rune(text); len(runes) > maxNameLength {
 		text = string(runes[:maxNameLength-1]) + "…"
 	}
-	n.box = &box{Text: text, Height: stepHeight, Width: max(minStepWidth, max(textWidth(text), textWidth(n.Detail))+2*padding)}
+	width := max(textWidth(text), textWidth(n.Detail)) + 2*padding
+	n.box = &box{Text: text, Height: stepHeight, Width: max(minStepWidth, width)}
 	return n
 }
 
-func textWidth(text string) (pixels int) {
-	for _, r := range text {
-		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-			pixels += cellWidth
-		}
-		pixels += cellWidth
-	}
-	return pixels
-}
+func textWidth(text string) (pixels int) { return cellWidth * diag.Width(text) }
 
 func (e *edge) lay(l *layout, from, to *box) {
 	e.Label, e.route = &box{Text: e.Text, Width: textWidth(e.Text) + 4, Height: labelHeight}, []*box{from}

@@ -40,7 +40,8 @@ func (b *box) Middle() int { return b.X + b.Width/2 }
 
 // port returns the x at which the link to a neighbour meets the box. Links fan out from the straightest one.
 func (b *box) port(neighbour *box, links []link) int {
-	links = slices.SortedFunc(slices.Values(links), func(l, m link) int { return cmp.Compare(l.to.centre, m.to.centre) })
+	leftToRight := func(l, m link) int { return cmp.Compare(l.to.centre, m.to.centre) }
+	links = slices.SortedFunc(slices.Values(links), leftToRight)
 	straight := slices.MinFunc(links, func(l, m link) int {
 		return cmp.Compare(math.Abs(l.to.centre-b.centre), math.Abs(m.to.centre-b.centre))
 	})
@@ -63,14 +64,14 @@ func (l *layout) arrange() (width, height int) {
 	above, below := func(b *box) []link { return b.above }, func(b *box) []link { return b.below }
 	for range sweeps {
 		for _, rank := range slices.Backward(l.ranks) {
-			settle(rank, below)
+			placeRank(rank, below)
 		}
 		for _, rank := range l.ranks {
-			settle(rank, above)
+			placeRank(rank, above)
 		}
 	}
 	for _, rank := range slices.Backward(l.ranks) { // a source has nothing above it to line up with
-		settle(rank, func(b *box) []link {
+		placeRank(rank, func(b *box) []link {
 			b.lean = 0
 			if len(b.above) > 0 {
 				return []link{{b, math.MaxInt32}}
@@ -98,8 +99,8 @@ func (l *layout) arrange() (width, height int) {
 	return width, y - rankGap + margin
 }
 
-// settle orders a rank by where its boxes want to be, and puts them as near there as they fit.
-func settle(rank []*box, links func(*box) []link) {
+// placeRank orders a rank by where its boxes want to be, and puts them as near there as they fit.
+func placeRank(rank []*box, links func(*box) []link) {
 	type wish struct {
 		*box
 		at, weight float64
@@ -128,13 +129,15 @@ func settle(rank []*box, links func(*box) []link) {
 	var clusters []cluster
 	offsets := make([]float64, len(rank))
 	for i, w := range wishes {
-		if rank[i] = w.box; i > 0 {
+		rank[i] = w.box
+		if i > 0 {
 			offsets[i] = offsets[i-1] + float64(wishes[i-1].Width+w.Width)/2 + boxGap
 		}
 		weight := w.weight * w.weight
 		c := cluster{i, (w.at - offsets[i]) * weight, weight}
 		for n := len(clusters) - 1; n >= 0 && clusters[n].sum/clusters[n].weight > c.sum/c.weight; n-- {
-			c, clusters = cluster{clusters[n].first, clusters[n].sum + c.sum, clusters[n].weight + c.weight}, clusters[:n]
+			c = cluster{clusters[n].first, clusters[n].sum + c.sum, clusters[n].weight + c.weight}
+			clusters = clusters[:n]
 		}
 		clusters = append(clusters, c)
 	}

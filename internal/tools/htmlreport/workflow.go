@@ -27,8 +27,9 @@ func drawActions(run *report.Run) (*graph, error) {
 		n.Cause, n.Skipped = action.Status == report.Failed && !action.Recovered, action.Status == report.Skipped
 		nodes = append(nodes, n)
 		for _, hop := range action.Hops {
-			e := edge{From: action.Name, To: hop.To, Kind: hop.Kind, Text: strings.TrimPrefix(hop.Kind, "on_"), Idle: !hop.Followed}
-			if e.Note = hop.Kind; e.Idle {
+			e := edge{From: action.Name, To: hop.To, Kind: hop.Kind, Note: hop.Kind, Idle: !hop.Followed}
+			e.Text = strings.TrimPrefix(hop.Kind, "on_")
+			if e.Idle {
 				e.Note += ", not followed"
 			}
 			edges = append(edges, e)

@@ -83,7 +83,8 @@ func (m module) write(out io.Writer, name string) error {
 		}
 		for _, entry := range entries {
 			file := entry.Name()
-			if entry.IsDir() || filepath.Ext(file) == ".go" || !isLicense.MatchString(file) && !isNotice.MatchString(file) {
+			isWanted := isLicense.MatchString(file) || isNotice.MatchString(file)
+			if !isWanted || entry.IsDir() || filepath.Ext(file) == ".go" {
 				continue
 			}
 			path := filepath.Join(folder, file)
@@ -91,7 +92,8 @@ func (m module) write(out io.Writer, name string) error {
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(out, "==== %s: %s\n\n%s\n\n", name, filepath.ToSlash(path[len(m.root)+1:]), bytes.Trim(text, "\r\n"))
+			relative := filepath.ToSlash(path[len(m.root)+1:])
+			fmt.Fprintf(out, "==== %s: %s\n\n%s\n\n", name, relative, bytes.Trim(text, "\r\n"))
 			licensed = licensed || folder == m.root && isLicense.MatchString(file)
 		}
 	}

@@ -80,7 +80,7 @@ func isOnlyPackage(folder string) bool {
 	return len(found) == 1 && (found[0] == folder || filepath.Dir(found[0]) == folder && hasPackageClause(found[0]))
 }
 
-var packageClause = regexp.MustCompile(`(?m)^\x{FEFF}?package `)
+var packageClause = regexp.MustCompile(lineStart + `package `)
 
 func hasPackageClause(path string) bool {
 	if filepath.Ext(path) != ".cue" {
@@ -173,17 +173,17 @@ func (v *version) outlines() (outlines []review.File) {
 	}
 	pathOf := map[string]string{}
 	for _, f := range v.files {
-		if len(f.Parts) > 0 && f.Parts[0].Source != "" {
-			pathOf[resolve(f.Parts[0].Source)] = f.Path
+		if len(f.Elements) > 0 && f.Elements[0].Source != "" {
+			pathOf[resolve(f.Elements[0].Source)] = f.Path
 		}
 	}
 	for _, f := range v.files {
 		outline := f.File
-		outline.Parts = nil
-		for _, part := range f.Parts {
-			switch callee := pathOf[resolve(part.Source)]; {
-			case part.Source == f.Parts[0].Source || callee == "":
-				outline.Parts = append(outline.Parts, part)
+		outline.Elements = nil
+		for _, element := range f.Elements {
+			switch callee := pathOf[resolve(element.Source)]; {
+			case element.Source == f.Elements[0].Source || callee == "":
+				outline.Elements = append(outline.Elements, element)
 			case !slices.Contains(outline.Calls, callee):
 				outline.Calls = append(outline.Calls, callee)
 			}

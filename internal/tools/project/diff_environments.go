@@ -53,8 +53,8 @@ func (v *version) environments() []*file {
 func (v *version) limits() map[string]review.Fact {
 	limits := map[string]review.Fact{}
 	for _, f := range v.files {
-		for _, part := range f.Parts {
-			for _, fact := range part.Facts {
+		for _, element := range f.Elements {
+			for _, fact := range element.Facts {
 				if earlier, ok := limits[fact.Param]; ok {
 					if earlier.Level != fact.Level {
 						fact.Level = ""
@@ -74,7 +74,7 @@ func (v *version) limits() map[string]review.Fact {
 func (o *environmentOutliner) outlineSide(v, other *version) {
 	limits := v.limits()
 	for _, f := range v.environments() {
-		part := review.Part{Topic: review.Settings}
+		element := review.Element{Topic: review.Settings}
 		var otherValues map[string]string
 		for _, counterpart := range other.environments() {
 			if counterpart.Name == f.Name {
@@ -100,18 +100,19 @@ func (o *environmentOutliner) outlineSide(v, other *version) {
 			if hasTwoLevels && limit.Param != "" && o.mayShow(name) && !strings.Contains(value, "${") {
 				fact.Sense, fact.Level = limit.Sense, value
 			}
-			part.Facts = append(part.Facts, fact)
+			element.Facts = append(element.Facts, fact)
 		}
 		for _, config := range f.environment.RunConfigs {
 			for _, setting := range [][2]string{
 				{"threads", config.Threads}, {"row_set_size", config.RowSetSize}, {"memory", config.Memory},
 			} {
 				if key := "run_configs." + config.Name + "." + setting[0]; setting[1] != "" {
-					part.Facts = append(part.Facts, review.Fact{Key: key, Value: setting[1], Topic: review.Settings})
+					element.Facts = append(element.Facts,
+						review.Fact{Key: key, Value: setting[1], Topic: review.Settings})
 				}
 			}
 		}
-		f.Parts = []review.Part{part}
+		f.Elements = []review.Element{element}
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	topLevelKey    = regexp.MustCompile(`(?m)^\x{FEFF}?(\w+):`)
+	topLevelKey    = regexp.MustCompile(lineStart + `(\w+):`)
 	setsValues     = regexp.MustCompile(`(?m)^(?:params|run_configs):`)
 	holdsVariables = regexp.MustCompile(`(?s)^\x{FEFF}?\s*\{.*"variables"\s*:\s*\[\s*\{\s*"(?:name|value|description)"`)
 )

@@ -99,12 +99,15 @@ func isHidden(entry fs.DirEntry) bool {
 		entry.IsDir() && (strings.HasPrefix(name, "_") || name == "cue.mod" || name == "node_modules")
 }
 
+// lineStart allows for a byte-order mark.
+const lineStart = `(?m)^\x{FEFF}?`
+
 // These go by the text, so that a definition with a syntax error is still found, and other tools' files are not.
 var (
-	namesDefinition  = regexp.MustCompile(`(?m)^\x{FEFF}?(?:pipeline|workflow):`)
-	startsYAMLBody   = regexp.MustCompile(`(?m)^\x{FEFF}?(?:(?:pipeline|workflow):[ \t]*["'\pL\pN_]|(?:steps|actions):)`)
-	startsCUEField   = regexp.MustCompile(`(?m)^(?:version|params|steps|actions|connections|on_error|partition_schemas):`)
-	hasVersion       = regexp.MustCompile(`(?m)^\x{FEFF}?version:[ \t]*1\s`)
+	namesDefinition  = regexp.MustCompile(lineStart + `(?:pipeline|workflow):`)
+	startsYAMLBody   = regexp.MustCompile(lineStart + `(?:(?:pipeline|workflow):[ \t]*["'\pL\pN_]|steps:|actions:)`)
+	startsCUEField   = regexp.MustCompile(`(?m)^(version|params|steps|actions|connections|on_error|partition_schemas):`)
+	hasVersion       = regexp.MustCompile(lineStart + `version:[ \t]*1\s`)
 	namesExpectation = regexp.MustCompile(`\b(?:given|outcomes|expect(?:_\w+)?):`)
 	namesBody        = regexp.MustCompile(`\b(?:steps|actions)"?:`)
 	namesCases       = regexp.MustCompile(`(?m)^cases:`)

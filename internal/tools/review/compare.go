@@ -9,29 +9,29 @@ import (
 
 // Change is one difference in meaning. Old or New is nil for what is added or removed.
 type Change struct {
-	Topic     Topic
-	Part, Key string
-	Old, New  *string
+	Topic        Topic
+	Element, Key string
+	Old, New     *string
 }
 
 // compare lists the changes from one outline to another, the weightiest topic first.
-func compare(old, current []Part) (changes []Change) {
+func compare(old, current []Element) (changes []Change) {
 	renamed := renames(old, current)
-	for _, part := range old {
-		if find(current, cmp.Or(renamed[part.Name], part.Name)) == nil {
-			changes = append(changes, part.comesOrGoes(false)...)
+	for _, element := range old {
+		if find(current, cmp.Or(renamed[element.Name], element.Name)) == nil {
+			changes = append(changes, element.addedOrRemoved(false)...)
 		}
 	}
-	for _, part := range current {
-		at := slices.IndexFunc(old, func(p Part) bool { return cmp.Or(renamed[p.Name], p.Name) == part.Name })
+	for _, element := range current {
+		at := slices.IndexFunc(old, func(e Element) bool { return cmp.Or(renamed[e.Name], e.Name) == element.Name })
 		if at < 0 {
-			changes = append(changes, part.comesOrGoes(true)...)
+			changes = append(changes, element.addedOrRemoved(true)...)
 			continue
 		}
-		if old[at].Name != part.Name {
-			changes = append(changes, Change{Settings, part.Name, "name", &old[at].Name, &part.Name})
+		if old[at].Name != element.Name {
+			changes = append(changes, Change{Settings, element.Name, "name", &old[at].Name, &element.Name})
 		}
-		changes = append(changes, compareFacts(old[at], part, renamed)...)
+		changes = append(changes, compareFacts(old[at], element, renamed)...)
 	}
 	sortByTopic(changes)
 	return changes
@@ -41,23 +41,24 @@ func sortByTopic(changes []Change) {
 	slices.SortStableFunc(changes, func(a, b Change) int { return cmp.Compare(a.Topic, b.Topic) })
 }
 
-func find(parts []Part, name string) *Part {
-	if at := slices.IndexFunc(parts, func(p Part) bool { return p.Name == name }); at >= 0 {
-		return &parts[at]
+func find(elements []Element, name string) *Element {
+	if at := slices.IndexFunc(elements, func(e Element) bool { return e.Name == name }); at >= 0 {
+		return &elements[at]
 	}
 	return nil
 }
 
-// renames pairs each part that is gone with a new one that differs from it only in its name and its neighbours.
-func renames(old, current []Part) map[string]string {
+// renames pairs each element that is gone with a new one that differs from it only in its name and its neighbours.
+func renames(old, current []Element) map[string]string {
 	renamed, taken := map[string]string{}, map[string]bool{}
 	for _, was := range old {
 		if find(current, was.Name) != nil {
 			continue
 		}
-		for _, part := range current {
-			if !taken[part.Name] && was.Kind == part.Kind && find(old, part.Name) == nil && compareFacts(was.unwired(), part.unwired(), nil) == nil {
-				renamed[was.Name], taken[part.Name] = part.Name, true
+		for _, element := range current {
+			isFree := !taken[element.Name] && was.Kind == element.Kind && find(old, element.Name) == nil
+			if isFree && compareFacts(was.withoutHops(), element.withoutHops(), nil) == nil {
+				renamed[was.Name], taken[element.Name] = element.Name, true
 				break
 			}
 		}
@@ -65,23 +66,25 @@ func renames(old, current []Part) map[string]string {
 	return renamed
 }
 
-func (p Part) unwired() Part {
-	p.Facts = slices.DeleteFunc(slices.Clone(p.Facts), func(f Fact) bool { return f.Parts != nil || f.Topic == Columns })
-	return p
+func (e Element) withoutHops() Element {
+	e.Facts = slices.DeleteFunc(slices.Clone(e.Facts), func(f Fact) bool {
+		return f.Names != nil || f.Topic == Columns
+	})
+	return e
 }
 
-// comesOrGoes tells of a whole part, under one topic.
-func (p Part) comesOrGoes(comes bool) (changes []Change) {
-	topic := p.Topic
-	if topic == Tightened && !comes {
+// addedOrRemoved lists all the facts of an element, under one topic.
+func (e Element) addedOrRemoved(added bool) (changes []Change) {
+	topic := e.Topic
+	if topic == Tightened && !added {
 		topic = Loosened
 	}
-	for _, fact := range p.Facts {
+	for _, fact := range e.Facts {
 		if fact.Usual || fact.Sense == Order {
 			continue
 		}
-		change := Change{Topic: topic, Part: p.Name, Key: fact.Key, New: new(fact.shown())}
-		if !comes {
+		change := Change{Topic: topic, Element: e.Name, Key: fact.Key, New: new(fact.shown())}
+		if !added {
 			change.Old, change.New = change.New, nil
 		}
 		changes = append(changes, change)
@@ -89,20 +92,21 @@ func (p Part) comesOrGoes(comes bool) (changes []Change) {
 	return changes
 }
 
-func (p Part) fact(key string) *Fact {
-	if at := slices.IndexFunc(p.Facts, func(f Fact) bool { return f.Key == key }); at >= 0 {
-		return &p.Facts[at]
+func (e Element) fact(key string) *Fact {
+	if at := slices.IndexFunc(e.Facts, func(f Fact) bool { return f.Key == key }); at >= 0 {
+		return &e.Facts[at]
 	}
 	return nil
 }
 
-func compareFacts(old, current Part, renamed map[string]string) (changes []Change) {
-	tell := func(was, is *Fact) {
+func compareFacts(old, current Element, renamed map[string]string) (changes []Change) {
+	report := func(was, is *Fact) {
 		some := cmp.Or(is, was)
-		change := Change{Topic: some.Topic, Part: current.Name, Key: some.Key}
+		change := Change{Topic: some.Topic, Element: current.Name, Key: some.Key}
 		switch owner := some.Within; {
 		case was != nil && is != nil && some.Sense == Order:
-			if was, is = was.among(is), is.among(was); slices.Equal(was.Items, is.Items) {
+			was, is = was.sharedWith(is), is.sharedWith(was)
+			if slices.Equal(was.Items, is.Items) {
 				return
 			}
 		case was != nil && is != nil && was.meaning(renamed) == is.meaning(nil):
@@ -110,9 +114,9 @@ func compareFacts(old, current Part, renamed map[string]string) (changes []Chang
 		case (was == nil || is == nil) && (some.Usual || some.Sense == Order):
 			return
 		case owner != "" && (old.fact(owner) == nil || current.fact(owner) == nil):
-			change.Topic = judge(old.fact(owner), current.fact(owner))
+			change.Topic = topicOf(old.fact(owner), current.fact(owner))
 		default:
-			change.Topic = judge(was, is)
+			change.Topic = topicOf(was, is)
 		}
 		if was != nil {
 			change.Old = new(was.shown())
@@ -124,32 +128,35 @@ func compareFacts(old, current Part, renamed map[string]string) (changes []Chang
 	}
 	for _, was := range old.Facts {
 		if current.fact(was.Key) == nil {
-			tell(&was, nil)
+			report(&was, nil)
 		}
 	}
 	for _, is := range current.Facts {
-		tell(old.fact(is.Key), &is)
+		report(old.fact(is.Key), &is)
 	}
 	return changes
 }
 
-func (f *Fact) among(other *Fact) *Fact {
-	shared := slices.DeleteFunc(slices.Clone(f.Items), func(item string) bool { return !slices.Contains(other.Items, item) })
+// sharedWith returns the fact with only those items that another has too.
+func (f *Fact) sharedWith(other *Fact) *Fact {
+	shared := slices.DeleteFunc(slices.Clone(f.Items), func(item string) bool {
+		return !slices.Contains(other.Items, item)
+	})
 	return &Fact{Items: shared, Value: strings.Join(shared, ", ")}
 }
 
 func (f *Fact) shown() string {
-	if f.Parts != nil {
-		return strings.Join(f.Parts, ", ")
+	if f.Names != nil {
+		return strings.Join(f.Names, ", ")
 	}
 	return f.Value
 }
 
 func (f *Fact) meaning(renamed map[string]string) string {
 	switch number, isNumber := f.number(); {
-	case f.Parts != nil:
-		names := make([]string, len(f.Parts))
-		for i, name := range f.Parts {
+	case f.Names != nil:
+		names := make([]string, len(f.Names))
+		for i, name := range f.Names {
 			names[i] = cmp.Or(renamed[name], name)
 		}
 		return strings.Join(names, "\x00")
@@ -168,27 +175,28 @@ func (f *Fact) number() (*big.Rat, bool) {
 	return new(big.Rat).SetString(f.Level)
 }
 
-// judge returns the topic of a change. Either fact may be nil.
-func judge(was, is *Fact) Topic {
+// topicOf returns the topic of a change. Either fact may be nil.
+func topicOf(was, is *Fact) Topic {
 	some, looser := cmp.Or(is, was), 0
 	switch {
 	case some.Sense == Neutral:
 	case (was == nil || is == nil) && some.Sense == Permit && some.Level == "0": // it permits nothing
 	case was == nil || is == nil:
-		if looser = -1; (is == nil) != (some.Sense == Permit) {
+		looser = -1
+		if (is == nil) != (some.Sense == Permit) {
 			looser = 1
 		}
 	case some.Sense == Set:
-		if len(was.among(is).Items) == len(was.Items) {
+		if len(was.sharedWith(is).Items) == len(was.Items) {
 			looser++
 		}
-		if len(is.among(was).Items) == len(is.Items) {
+		if len(is.sharedWith(was).Items) == len(is.Items) {
 			looser--
 		}
 	case some.Sense == Demand:
-		looser = -rise(was, is)
+		looser = -compareLevels(was, is)
 	default:
-		looser = rise(was, is)
+		looser = compareLevels(was, is)
 	}
 	switch {
 	case looser > 0:
@@ -199,8 +207,8 @@ func judge(was, is *Fact) Topic {
 	return some.Topic
 }
 
-// rise compares the levels of two facts, and is 0 if that cannot be done.
-func rise(was, is *Fact) int {
+// compareLevels is 1 if the level has risen, -1 if it has fallen, and 0 if it is the same or cannot be compared.
+func compareLevels(was, is *Fact) int {
 	before, wasNumber := was.number()
 	after, isNumber := is.number()
 	switch {

@@ -11,10 +11,10 @@ import (
 type File struct {
 	// Path starts at the project's folder. Kind and Name tell the file again if it has moved.
 	Path, Kind, Name string
-	Parts            []Part
+	Elements         []Element
 	// Calls holds the paths of the project's other definitions that it runs, directly or not.
 	Calls []string
-	// Broken says that it has a mistake, and so no parts.
+	// Broken says that it has a mistake, and so no elements.
 	Broken bool
 }
 
@@ -48,7 +48,7 @@ type Section struct {
 
 // CompareFiles lists the changes from one file to another.
 func CompareFiles(old, current File) (r Report) {
-	if changes := compare(old.Parts, current.Parts); len(changes) > 0 {
+	if changes := compare(old.Elements, current.Elements); len(changes) > 0 {
 		r.Sections = []Section{{Changes: changes}}
 	}
 	return r
@@ -69,9 +69,9 @@ func CompareProjects(old, current []File) (r Report) {
 			row.Status = "broken"
 		case was == nil:
 			row.Status = "added"
-			whole = append(whole, Section{[]string{file.Path}, row.Status, compare(nil, file.Parts)})
+			whole = append(whole, Section{[]string{file.Path}, row.Status, compare(nil, file.Elements)})
 		default:
-			for _, change := range compare(was.Parts, file.Parts) {
+			for _, change := range compare(was.Elements, file.Elements) {
 				shared.add(file.Path, change)
 				row.Status, row.Topics, changed[file.Path] = "changed", append(row.Topics, change.Topic), true
 			}
@@ -94,11 +94,12 @@ func CompareProjects(old, current []File) (r Report) {
 	for _, file := range removed {
 		r.Files = append(r.Files, FileChange{Status: "removed", Kind: file.Kind, Path: file.Path})
 		// Of a file that is gone, only what is no longer written matters.
-		gone := slices.DeleteFunc(compare(file.Parts, nil), func(c Change) bool { return c.Topic != Destinations })
+		gone := slices.DeleteFunc(compare(file.Elements, nil), func(c Change) bool { return c.Topic != Destinations })
 		whole = append(whole, Section{[]string{file.Path}, "removed", gone})
 	}
 	slices.SortFunc(r.Files, func(a, b FileChange) int { return cmp.Compare(a.Path, b.Path) })
-	r.Sections = append(shared.sections(), slices.DeleteFunc(whole, func(s Section) bool { return len(s.Changes) == 0 })...)
+	whole = slices.DeleteFunc(whole, func(s Section) bool { return len(s.Changes) == 0 })
+	r.Sections = append(shared.sections(), whole...)
 	return r
 }
 
@@ -136,7 +137,7 @@ type sharedChanges struct {
 }
 
 func (c Change) identity() string {
-	return fmt.Sprintf("%d %q %q %s %s", c.Topic, c.Part, c.Key, cell(c.Old), cell(c.New))
+	return fmt.Sprintf("%d %q %q %s %s", c.Topic, c.Element, c.Key, cell(c.Old), cell(c.New))
 }
 
 func (s *sharedChanges) add(path string, change Change) {

@@ -104,8 +104,8 @@ func writeText(out *strings.Builder, changes []Change) {
 			fmt.Fprintf(out, "\n%s\n", headings[c.Topic])
 		}
 		subject := oneLine(c.Key)
-		if c.Part != "" {
-			subject = oneLine(c.Part) + ": " + subject
+		if c.Element != "" {
+			subject = oneLine(c.Element) + ": " + subject
 		}
 		switch {
 		case c.Old == nil:
@@ -123,11 +123,11 @@ func writeMarkdown(out *strings.Builder, changes []Change) {
 		if i == 0 || c.Topic != changes[i-1].Topic {
 			fmt.Fprintf(out, "\n### %s\n\n| Where | What | Before | After |\n|---|---|---|---|\n", headings[c.Topic])
 		}
-		part := &c.Part
-		if c.Part == "" {
-			part = nil
+		element := &c.Element
+		if c.Element == "" {
+			element = nil
 		}
-		fmt.Fprintf(out, "| %s | %s | %s | %s |\n", cell(part), code(c.Key), cell(c.Old), cell(c.New))
+		fmt.Fprintf(out, "| %s | %s | %s | %s |\n", cell(element), code(c.Key), cell(c.Old), cell(c.New))
 	}
 }
 

@@ -41,7 +41,8 @@ func align(want, got []record, tolerance float64) (edits []edit) {
 		after := func(w, g int) *int32 { return &common[(w-start)*width+g-start] }
 		for w := wantEnd - 1; w >= start; w-- {
 			for g := gotEnd - 1; g >= start; g-- {
-				if *after(w, g) = max(*after(w+1, g), *after(w, g+1)); equal(w, g) {
+				*after(w, g) = max(*after(w+1, g), *after(w, g+1))
+				if equal(w, g) {
 					*after(w, g) = *after(w+1, g+1) + 1
 				}
 			}
@@ -62,8 +63,8 @@ func align(want, got []record, tolerance float64) (edits []edit) {
 	return edits
 }
 
-// pairOff lists the rows that have no counterpart on the other side, in any order.
-func pairOff(want, got []record, tolerance float64) []edit {
+// alignUnordered lists the rows that have no counterpart on the other side, in any order.
+func alignUnordered(want, got []record, tolerance float64) []edit {
 	if tolerance > 0 {
 		return unmatched(want, got, tolerance)
 	}
@@ -74,7 +75,8 @@ func pairOff(want, got []record, tolerance float64) []edit {
 			spare[row.key()]++
 		}
 		for i, row := range rows {
-			if spare[row.key()]--; spare[row.key()] < 0 {
+			spare[row.key()]--
+			if spare[row.key()] < 0 {
 				edits = append(edits, edit{sign, i + 1, row})
 			}
 		}
@@ -92,7 +94,8 @@ func (r record) key() string {
 	return string(key)
 }
 
-// unmatched finds a largest matching. Taking the first row that is near enough could rob a later one of its only partner.
+// unmatched pairs as many rows as can be paired, and lists the rest. If each took the first row that is near enough, a
+// later one could lose its only partner.
 func unmatched(want, got []record, tolerance float64) (edits []edit) {
 	partners := slices.Repeat([]int{-1}, len(got))
 	var place func(w int, tried []bool) bool
@@ -102,7 +105,8 @@ func unmatched(want, got []record, tolerance float64) (edits []edit) {
 				if tried[g] || partner >= 0 != displace || !want[w].matches(got[g], tolerance) {
 					continue
 				}
-				if tried[g] = true; !displace || place(partner, tried) {
+				tried[g] = true
+				if !displace || place(partner, tried) {
 					partners[g] = w
 					return true
 				}

@@ -52,7 +52,7 @@ func TestRowsPairOffInAnyOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		side := rapid.SliceOfN(rapid.IntRange(0, 5), 3, 4)
 		want, got, tolerance := side.Draw(t, "want"), side.Draw(t, "got"), rapid.IntRange(0, 2).Draw(t, "tolerance")
-		paired := len(pairOff(floats(want...), floats(got...), float64(tolerance))) == 0
+		paired := len(alignUnordered(floats(want...), floats(got...), float64(tolerance))) == 0
 		slices.Sort(want)
 		slices.Sort(got)
 		if possible := slices.EqualFunc(want, got, func(a, b int) bool { return max(a-b, b-a) <= tolerance }); paired != possible {

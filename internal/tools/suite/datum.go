@@ -76,7 +76,8 @@ func (c codec) read(cell *string) datum {
 	}
 	if fault != value.OK {
 		// A decimal with more digits than its field may still be within a tolerance.
-		if d.real, fault = value.ParseFloat(*cell, c.numbers); fault != value.OK {
+		d.real, fault = value.ParseFloat(*cell, c.numbers)
+		if fault != value.OK {
 			d.kind = ""
 		}
 		d.text, d.malformed = *cell, true
@@ -122,7 +123,7 @@ func (c codec) convert(d datum) datum {
 	return c.read(&d.text)
 }
 
-// asInCSV drops what a file of rows does not keep: whether nothing is null, and which line ends a text has.
+// asInCSV drops what a file of rows does not keep: null as against empty text, and CRLF as against LF.
 func (d datum) asInCSV() datum {
 	if d.text == "" {
 		return datum{null: true}
@@ -137,7 +138,8 @@ func (d datum) matches(other datum, tolerance float64) bool {
 	if d.null == other.null && d.malformed == other.malformed && d.text == other.text {
 		return true
 	}
-	if d.kind != other.kind || d.kind != spec.Float && d.kind != spec.Decimal || tolerance == 0 && d.kind == spec.Decimal {
+	isApproximate := d.kind == spec.Float || d.kind == spec.Decimal && tolerance != 0
+	if d.kind != other.kind || !isApproximate {
 		return false
 	}
 	// The slack is for the rounding of the subtraction itself: 1.1 is within 0.1 of 1.

@@ -36,7 +36,8 @@ func render(fields []string, edits []edit, tolerance float64) string {
 		cells, carets := make([]string, len(fields)), make([]string, len(fields))
 		replaces := e.sign == unexpected && i > 0 && edits[i-1].sign == missing
 		for k, d := range e.values {
-			if cells[k] = show(d); replaces && !edits[i-1].values[k].matches(d, tolerance) {
+			cells[k] = show(d)
+			if replaces && !edits[i-1].values[k].matches(d, tolerance) {
 				carets[k] = "^"
 			}
 		}
@@ -77,14 +78,16 @@ func interleave(edits []edit) (paired []edit) {
 	return paired
 }
 
-// show quotes a value wherever the eye could take it for another.
+// show quotes a value wherever it could be mistaken for another.
 func show(d datum) string {
-	switch odd := func(r rune) bool { return !unicode.IsPrint(r) }; {
+	isUnprintable := func(r rune) bool { return !unicode.IsPrint(r) }
+	switch {
 	case d.null:
 		return "null"
 	case d.malformed:
 		return strconv.Quote(d.text) + "?"
-	case d.text == "" || d.text == "null" || d.text != strings.TrimSpace(d.text) || strings.Contains(d.text, "  ") || strings.ContainsFunc(d.text, odd):
+	case d.text == "", d.text == "null", d.text != strings.TrimSpace(d.text), strings.Contains(d.text, "  "),
+		strings.ContainsFunc(d.text, isUnprintable):
 		return strconv.Quote(d.text)
 	}
 	return d.text

@@ -20,11 +20,11 @@ type Result struct {
 
 // String gives a line for the case, with its failures beneath.
 func (r Result) String() string {
-	verdict := "ok  "
+	status := "ok  "
 	if len(r.Failures) > 0 {
-		verdict = "FAIL"
+		status = "FAIL"
 	}
-	text := fmt.Sprintf("%s  %s: %s\n", verdict, r.File, r.Name)
+	text := fmt.Sprintf("%s  %s: %s\n", status, r.File, r.Name)
 	for _, path := range r.Updated {
 		text += "      wrote " + path + "\n"
 	}

@@ -30,7 +30,7 @@ type Runner struct {
 	// Environment and Params are the values of -e and -p.
 	Environment string
 	Params      map[string]string
-	// Update writes golden files in place of finding fault with them.
+	// Update writes golden files in place of comparing with them.
 	Update bool
 }
 
@@ -46,8 +46,8 @@ func Programs(suites []*Suite) (programs []*plan.Pipeline) {
 	return programs
 }
 
-// trial is one run of a case.
-type trial struct {
+// caseRun is one run of a case.
+type caseRun struct {
 	*Case
 	result *Result
 	// home is the project folder, tests that of the test file, and folder the case's temporary one.
@@ -58,19 +58,19 @@ type trial struct {
 // Run runs a case. Whatever goes wrong is a failure of that case.
 func (r *Runner) Run(ctx context.Context, s *Suite, c *Case) Result {
 	started := time.Now()
-	t := &trial{Case: c, result: &Result{File: s.File, Name: c.Name}, home: s.Home, tests: filepath.Dir(s.File)}
-	t.note(c.Pos, r.try(ctx, s, t))
+	t := &caseRun{Case: c, result: &Result{File: s.File, Name: c.Name}, home: s.Home, tests: filepath.Dir(s.File)}
+	t.note(c.Pos, r.runCase(ctx, s, t))
 	t.result.Seconds = time.Since(started).Seconds()
 	return *t.result
 }
 
-func (t *trial) note(pos diag.Pos, err error) {
+func (t *caseRun) note(pos diag.Pos, err error) {
 	if err != nil {
 		t.result.Failures = append(t.result.Failures, fmt.Sprintf("%s:%d: %v", t.result.File, pos.Line, err))
 	}
 }
 
-func (r *Runner) try(ctx context.Context, s *Suite, t *trial) error {
+func (r *Runner) runCase(ctx context.Context, s *Suite, t *caseRun) error {
 	folder, remove, err := interrupt.TempDir("", "sluice-test-")
 	if err != nil {
 		return err
@@ -85,33 +85,33 @@ func (r *Runner) try(ctx context.Context, s *Suite, t *trial) error {
 	if t.result.Failures != nil {
 		return nil
 	}
-	account, err := r.execute(ctx, s, t)
+	ran, err := r.execute(ctx, s, t)
 	if err != nil {
 		return err
 	}
 	for _, o := range t.Actions {
-		if got := outcomeOf(account.Actions, o.Action); got != o.Outcome {
+		if got := outcomeOf(ran.Actions, o.Action); got != o.Outcome {
 			t.note(o.Pos, fmt.Errorf("the outcome of %s is %s, but %s expected", o.Action, got, o.Outcome))
 		}
 	}
-	if err := t.judgeEnding(account); err != nil {
-		return err // the rows of such a run would only bury the cause, and must not become golden
+	if err := t.checkEnding(ran); err != nil {
+		return err // differing rows would only hide the cause, and must not be written to golden files
 	}
 	t.updating = r.Update
 	for _, e := range t.Expectations {
-		err := t.judgeReach(e, account)
+		err := t.checkReached(e, ran)
 		if err == nil {
-			err = t.judgeRows(e)
+			err = t.checkRows(e)
 		}
 		t.note(e.Pos, err)
 	}
 	for _, o := range t.Outputs {
-		t.note(o.Pos, t.judgeOutput(o))
+		t.note(o.Pos, t.checkOutput(o))
 	}
 	return nil
 }
 
-func (r *Runner) execute(ctx context.Context, s *Suite, t *trial) (*report.Run, error) {
+func (r *Runner) execute(ctx context.Context, s *Suite, t *caseRun) (*report.Run, error) {
 	params := map[string]string{}
 	for _, name := range s.Params {
 		if text, given := r.Params[name]; given {
@@ -119,7 +119,8 @@ func (r *Runner) execute(ctx context.Context, s *Suite, t *trial) (*report.Run, 
 		}
 	}
 	maps.Copy(params, t.Params)
-	if err := t.writeJSON(harness.CaseFile, harness.Case{Program: slices.Index(r.Programs, t.Program), Params: params, Now: t.Now}); err != nil {
+	request := harness.Case{Program: slices.Index(r.Programs, t.Program), Params: params, Now: t.Now}
+	if err := t.writeJSON(harness.CaseFile, request); err != nil {
 		return nil, err
 	}
 
@@ -145,14 +146,14 @@ func (r *Runner) execute(ctx context.Context, s *Suite, t *trial) (*report.Run, 
 	if err != nil || cmd.ProcessState.ExitCode() == raceExitCode {
 		return nil, fmt.Errorf("the run broke off: %w\n%s", cmp.Or(runErr, err), t.result.Log)
 	}
-	var account report.Run
-	return &account, json.Unmarshal(text, &account)
+	var ran report.Run
+	return &ran, json.Unmarshal(text, &ran)
 }
 
 // raceExitCode is that of a binary in which the race detector has found something.
 const raceExitCode = 66
 
-func (t *trial) resolve(name string) string { return Resolve(name, t.home, t.tests) }
+func (t *caseRun) resolve(name string) string { return Resolve(name, t.home, t.tests) }
 
 // Resolve returns the path of a file that a test in some folder names.
 func Resolve(name, home, folder string) string {
@@ -166,7 +167,7 @@ func Resolve(name, home, folder string) string {
 }
 
 // provide returns the path of a reader's file. It is relative where it can be, since error_file shows it.
-func (t *trial) provide(input Input) (string, error) {
+func (t *caseRun) provide(input Input) (string, error) {
 	if input.File == "" {
 		path := filepath.Join(t.folder, input.Slot)
 		return path, os.WriteFile(path, []byte(input.Text), 0o666)
@@ -183,7 +184,7 @@ func (t *trial) provide(input Input) (string, error) {
 }
 
 // give writes the rows of a step where the program looks for them. Fields that they lack are null.
-func (t *trial) give(g Given) error {
+func (t *caseRun) give(g Given) error {
 	given, err := g.load(t.resolve)
 	if err != nil {
 		return err
@@ -205,7 +206,7 @@ func (t *trial) give(g Given) error {
 		cells := make([]*string, len(g.Step))
 		for k, cell := range row.Cells {
 			if cell != nil {
-				cells[indexOf(g.Step, given.fields[k].Name)] = new(spec.Escape(*cell))
+				cells[IndexOf(g.Step, given.fields[k].Name)] = new(spec.Escape(*cell))
 			}
 		}
 		rows.Cells, rows.Lines = append(rows.Cells, cells), append(rows.Lines, row.Line)
@@ -213,7 +214,7 @@ func (t *trial) give(g Given) error {
 	return t.writeJSON(g.Slot, rows)
 }
 
-func (t *trial) writeJSON(name string, v any) error {
+func (t *caseRun) writeJSON(name string, v any) error {
 	text, err := json.Marshal(v)
 	if err != nil {
 		return err

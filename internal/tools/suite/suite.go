@@ -1,4 +1,4 @@
-// Package suite runs the cases of compiled tests, and judges their rows.
+// Package suite runs the cases of compiled tests, and checks their results.
 package suite
 
 import (
@@ -21,7 +21,7 @@ type Suite struct {
 	Cases  []*Case
 }
 
-// Case is one run, and what must come of it.
+// Case is one run, and its expected results.
 type Case struct {
 	Name string
 	Pos  diag.Pos

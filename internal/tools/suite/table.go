@@ -16,7 +16,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// table is rows of a test, once any file has been read.
+// table holds rows of a test, once any file has been read.
 type table struct {
 	// file is where the rows are written.
 	file   string
@@ -81,7 +81,8 @@ func (r Rows) readCSV(name string, text []byte, lazyQuotes bool) (*table, error)
 		}
 		line, _ := reader.FieldPos(0)
 		if len(record) < needed || len(record) > max(needed, len(t.header)) && t.isBoundByName() {
-			return nil, fmt.Errorf("%s:%d: the row has %d cells, not %d; a cell that holds a comma goes in quotes", name, line, len(record), max(needed, len(t.header)))
+			return nil, fmt.Errorf("%s:%d: the row has %d cells, not %d; a cell that holds a comma goes in quotes",
+				name, line, len(record), max(needed, len(t.header)))
 		}
 		row := Row{Line: line, Cells: make([]*string, len(t.fields))}
 		for i, column := range t.columns {
@@ -106,11 +107,11 @@ func (t *table) bind(r Rows) error {
 		t.fields = r.Step
 	default:
 		for _, name := range t.header {
-			at := indexOf(r.Step, name)
+			at := IndexOf(r.Step, name)
 			if at < 0 {
-				return fmt.Errorf("the step has no field %q; %s", name, advise(name, names(r.Step)))
+				return fmt.Errorf("the step has no field %q; %s", name, advise(name, Names(r.Step)))
 			}
-			if indexOf(t.fields, name) >= 0 {
+			if IndexOf(t.fields, name) >= 0 {
 				return fmt.Errorf("the header has %q twice", name)
 			}
 			t.fields = append(t.fields, r.Step[at])
@@ -124,7 +125,8 @@ func (t *table) bind(r Rows) error {
 		case r.NoHeader:
 			column++
 		default:
-			if column = slices.Index(t.header, name); column < 0 {
+			column = slices.Index(t.header, name)
+			if column < 0 {
 				return fmt.Errorf("the header has no column %q; %s", name, advise(name, t.header))
 			}
 		}
@@ -143,8 +145,8 @@ func advise(name string, known []string) string {
 	return "there are " + strings.Join(known, ", ")
 }
 
-// spell writes rows, which have the table's fields, as the table's file.
-func (t *table) spell(rows [][]string, withHeader bool) []byte {
+// format writes rows, which have the table's fields, as the table's file.
+func (t *table) format(rows [][]string, withHeader bool) []byte {
 	width := max(len(t.header), slices.Max(append([]int{0}, t.columns...))+1)
 	var out bytes.Buffer
 	w := csv.NewWriter(&out)
@@ -176,11 +178,13 @@ func (t *table) spell(rows [][]string, withHeader bool) []byte {
 	return out.Bytes()
 }
 
-func indexOf(fields []spec.Field, name string) int {
+// IndexOf returns the place of a field, or -1.
+func IndexOf(fields []spec.Field, name string) int {
 	return slices.IndexFunc(fields, func(f spec.Field) bool { return f.Name == name })
 }
 
-func names(fields []spec.Field) []string {
+// Names returns the names of some fields.
+func Names(fields []spec.Field) []string {
 	list := make([]string, len(fields))
 	for i, field := range fields {
 		list[i] = field.Name

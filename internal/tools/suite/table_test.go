@@ -46,7 +46,7 @@ func FuzzAnUpdatedGoldenFileMatches(f *testing.F) {
 	e.Step = e.Step[:1]
 	f.Fuzz(func(t *testing.T, name string) {
 		recorded := [][]*string{{new(strings.ToValidUTF8(name, "?"))}}
-		text, err := e.respell(nil, recorded)
+		text, err := e.newGolden(nil, recorded)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -16,8 +16,8 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// judgeRows returns how the recorded rows fall short of an expectation, or nil.
-func (t *trial) judgeRows(e Expectation) error {
+// checkRows returns how the recorded rows fall short of an expectation, or nil.
+func (t *caseRun) checkRows(e Expectation) error {
 	recorded, err := readRecording(filepath.Join(t.folder, e.Slot))
 	switch {
 	case err != nil:
@@ -36,7 +36,7 @@ func (t *trial) judgeRows(e Expectation) error {
 	if err == nil || e.File == "" || !t.updating {
 		return err
 	}
-	text, err := e.respell(golden, recorded)
+	text, err := e.newGolden(golden, recorded)
 	if err != nil {
 		return err
 	}
@@ -57,13 +57,13 @@ func readRecording(path string) (rows [][]*string, err error) {
 }
 
 func (e Expectation) compare(golden *table, recorded [][]*string) error {
-	want, got, err := e.sides(golden, recorded)
+	want, got, err := e.readBoth(golden, recorded)
 	if err != nil {
 		return err
 	}
 	find := align
 	if e.Unordered {
-		find = pairOff
+		find = alignUnordered
 	}
 	edits := find(want, got, e.Tolerance)
 	if !slices.ContainsFunc(edits, func(e edit) bool { return e.sign != same }) {
@@ -73,17 +73,17 @@ func (e Expectation) compare(golden *table, recorded [][]*string) error {
 	if e.File != "" {
 		summary += " in " + golden.file
 	}
-	if !e.Unordered && len(pairOff(want, got, 0)) == 0 {
+	if !e.Unordered && len(alignUnordered(want, got, 0)) == 0 {
 		summary += "; only their order differs"
 	}
-	return errors.New(summary + "\n" + render(names(golden.fields), edits, e.Tolerance))
+	return errors.New(summary + "\n" + render(Names(golden.fields), edits, e.Tolerance))
 }
 
-// sides returns the expected and the recorded rows, with the golden table's fields in the step's types.
-func (e Expectation) sides(golden *table, recorded [][]*string) (want, got []record, err error) {
+// readBoth returns the expected and the recorded rows, with the golden table's fields in the step's types.
+func (e Expectation) readBoth(golden *table, recorded [][]*string) (want, got []record, err error) {
 	want, got = make([]record, len(golden.rows)), make([]record, len(recorded))
 	for _, field := range golden.fields {
-		at := indexOf(e.Step, field.Name)
+		at := IndexOf(e.Step, field.Name)
 		written, actual := newCodec(field, e.Zone), newCodec(spec.Field{Type: e.Step[at].Type}, e.Zone)
 		for i, row := range golden.rows {
 			d := actual.convert(written.read(row.Cells[len(want[i].values)]))
@@ -107,8 +107,9 @@ func (e Expectation) sides(golden *table, recorded [][]*string) (want, got []rec
 func (t *table) sortBy(keys []string, lists ...[]record) error {
 	places := make([]int, len(keys))
 	for i, key := range keys {
-		if places[i] = indexOf(t.fields, key); places[i] < 0 {
-			return fmt.Errorf("sort_by names %q, which the rows do not have; %s", key, advise(key, names(t.fields)))
+		places[i] = IndexOf(t.fields, key)
+		if places[i] < 0 {
+			return fmt.Errorf("sort_by names %q, which the rows do not have; %s", key, advise(key, Names(t.fields)))
 		}
 	}
 	for _, rows := range lists {
@@ -117,8 +118,8 @@ func (t *table) sortBy(keys []string, lists ...[]record) error {
 	return nil
 }
 
-// respell returns the golden file of the recorded rows. It keeps the columns of the old one, if that could be read.
-func (e Expectation) respell(old *table, recorded [][]*string) ([]byte, error) {
+// newGolden returns the golden file of the recorded rows. It keeps the columns of the old one, if that could be read.
+func (e Expectation) newGolden(old *table, recorded [][]*string) ([]byte, error) {
 	golden := &table{fields: e.Fields, isCSV: true}
 	switch {
 	case old != nil:
@@ -129,19 +130,19 @@ func (e Expectation) respell(old *table, recorded [][]*string) ([]byte, error) {
 	if err := golden.bind(Rows{Fields: golden.fields, NoHeader: true}); err != nil {
 		return nil, err
 	}
-	_, got, err := e.sides(golden, recorded)
+	_, got, err := e.readBoth(golden, recorded)
 	rows := make([][]string, len(got))
 	for k, field := range golden.fields {
-		written := newCodec(field, e.Zone)
+		written, plain := newCodec(field, e.Zone), newCodec(spec.Field{Type: field.Type}, e.Zone)
 		for i, row := range got {
-			rows[i] = append(rows[i], written.write(newCodec(spec.Field{Type: field.Type}, e.Zone).convert(row.values[k])))
+			rows[i] = append(rows[i], written.write(plain.convert(row.values[k])))
 		}
 	}
-	return golden.spell(rows, !e.NoHeader), err
+	return golden.format(rows, !e.NoHeader), err
 }
 
-// judgeOutput returns how the file that a sink wrote differs from its golden file, or nil.
-func (t *trial) judgeOutput(o Output) error {
+// checkOutput returns how the file that a sink wrote differs from its golden file, or nil.
+func (t *caseRun) checkOutput(o Output) error {
 	got, err := os.ReadFile(filepath.Join(t.folder, o.Slot))
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s published no file", o.Step)
@@ -160,11 +161,13 @@ func (t *trial) judgeOutput(o Output) error {
 		return err
 	}
 	summary := fmt.Sprintf("the file of %s (+) differs from %s (-)", o.Step, t.resolve(o.Golden))
-	switch unixLines := func(text []byte) string { return strings.ReplaceAll(string(text), "\r\n", "\n") }; {
+	unixLines := func(text []byte) string { return strings.ReplaceAll(string(text), "\r\n", "\n") }
+	switch {
 	case bytes.IndexByte(got, 0) >= 0:
 		return fmt.Errorf("%s: %d bytes, %d expected", summary, len(got), len(want))
 	case unixLines(want) == unixLines(got):
-		return fmt.Errorf("%s, but only in its line ends; if git converts them, mark the file -text in .gitattributes", summary)
+		return fmt.Errorf("%s, but only in its line ends; if git converts them, mark the file -text in .gitattributes",
+			summary)
 	}
 	return errors.New(summary + "\n" + render([]string{"line"}, align(linesOf(want), linesOf(got), 0), 0))
 }
@@ -176,7 +179,7 @@ func linesOf(text []byte) (lines []record) {
 	return lines
 }
 
-func (t *trial) update(golden string, text []byte) error {
+func (t *caseRun) update(golden string, text []byte) error {
 	defer interrupt.Postpone()()
 	path := t.resolve(golden)
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
@@ -186,48 +189,51 @@ func (t *trial) update(golden string, text []byte) error {
 	return os.WriteFile(path, text, 0o666)
 }
 
-// judgeEnding returns how the run's ending differs from the expected one, or nil.
-func (c *Case) judgeEnding(account *report.Run) error {
+// checkEnding returns how the run's ending differs from the expected one, or nil.
+func (c *Case) checkEnding(ran *report.Run) error {
 	var cause string
-	if account.Cause != nil {
-		cause = account.Cause.Message
-		if account.Cause.Step != "" && !strings.Contains(cause, account.Cause.Step) {
-			cause = account.Cause.Step + ": " + cause
+	if ran.Cause != nil {
+		cause = ran.Cause.Message
+		if ran.Cause.Step != "" && !strings.Contains(cause, ran.Cause.Step) {
+			cause = ran.Cause.Step + ": " + cause
 		}
 	}
+	isBadUsage := ran.Cause != nil && ran.Cause.Kind == report.BadUsage
 	switch {
-	case account.Cause != nil && account.Cause.Kind == report.BadUsage && (c.Message == "" || !strings.Contains(cause, c.Message)):
+	case isBadUsage && (c.Message == "" || !strings.Contains(cause, c.Message)):
 		// A case that expects a failure must not pass because its run never began.
 		return fmt.Errorf("the run could not start: %s", cause)
-	case account.Status != c.Status:
-		return errors.New(strings.TrimSpace(fmt.Sprintf("the status is %s, but %s expected\n%s", account.Status, c.Status, cause)))
+	case ran.Status != c.Status:
+		message := fmt.Sprintf("the status is %s, but %s expected\n%s", ran.Status, c.Status, cause)
+		return errors.New(strings.TrimSpace(message))
 	case !strings.Contains(cause, c.Message):
 		return fmt.Errorf("the cause does not contain %q\n%s", c.Message, cause)
-	case c.Message == "" && c.isAccident(account.Cause):
+	case c.Message == "" && c.isOutsideFailure(ran.Cause):
 		return fmt.Errorf("the run failed, but not by a rule of the definition; if this is the cause to expect, "+
 			"put some of its words in message\n%s", cause)
 	}
 	return nil
 }
 
-// isAccident reports whether a run would have failed whatever the definition checks, as for want of a file.
-func (c *Case) isAccident(cause *report.Cause) bool {
+// isOutsideFailure reports whether a run would have failed whatever the definition checks, as for want of a file.
+func (c *Case) isOutsideFailure(cause *report.Cause) bool {
 	if cause == nil || !slices.Contains([]report.CauseKind{report.BadInput, report.System, report.Panic}, cause.Kind) {
 		return false
 	}
 	return cause.Kind != report.System || !c.FailsAction
 }
 
-// judgeReach refuses to find no rows in a pipeline that never ran, unless the case expects just that.
-func (c *Case) judgeReach(e Expectation, account *report.Run) error {
+// checkReached fails an expectation of a pipeline that never ran, unless the case expects it to be skipped.
+func (c *Case) checkReached(e Expectation, ran *report.Run) error {
 	skipped := string(report.Skipped)
 	foreseen := slices.ContainsFunc(c.Actions, func(o Outcome) bool {
 		return o.Outcome == skipped && strings.HasPrefix(e.Action+"/", o.Action+"/")
 	})
-	if e.Action == "" || foreseen || outcomeOf(account.Actions, e.Action) != skipped {
+	if e.Action == "" || foreseen || outcomeOf(ran.Actions, e.Action) != skipped {
 		return nil
 	}
-	return fmt.Errorf("%s: nothing to compare, since %s was skipped; if it should be, add expect_actions: {%[2]s: skipped}",
+	return fmt.Errorf("%s: nothing to compare, since %s was skipped; "+
+		"if it should be, add expect_actions: {%[2]s: skipped}",
 		e.Subject, e.Action)
 }
 

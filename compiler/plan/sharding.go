@@ -80,6 +80,11 @@ func (p *Pipeline) roundOf(phase *Phase, ready map[*Phase]int) (round int, porta
 		if writer := p.findWriter(overwrites); writer != nil {
 			return 0, phase.obstruct(writer.Step, "may overwrite what is read, and locks it first, in the last phase")
 		}
+		for _, other := range p.Phases {
+			if reader := other.Source.Provider(); reader.Connection == connection && reader != phase.Source.Provider() {
+				return 0, phase.obstruct(other.Step, "must see the same moment of the database, in one process")
+			}
+		}
 	}
 	for _, needed := range phase.Needs {
 		after, portable := ready[needed]

@@ -14,8 +14,9 @@ import (
 func writeTable(s *lower.Step, in *lower.Stream) *lower.Stream {
 	o, connection := s.Options, s.Connection()
 	options := spec.WriteTable{
-		Mode: spec.WriteMode(o.Get("mode").Text()), Create: o.Get("create").Bool(), AllowEmpty: o.Get("allow_empty").Bool(),
-		BatchSize: s.PublicTemplate(o.Get("batch_size")), CommitSize: s.PublicTemplate(o.Get("commit_size")), Refused: fateOfRefused(s),
+		Mode: spec.WriteMode(o.Get("mode").Text()), Refused: fateOfRefused(s),
+		Create: o.Get("create").Bool(), AllowEmpty: o.Get("allow_empty").Bool(),
+		BatchSize: s.PublicTemplate(o.Get("batch_size")), CommitSize: s.PublicTemplate(o.Get("commit_size")),
 	}
 	fields := tableColumns(s, in, &options)
 	row := values(fields)
@@ -41,7 +42,8 @@ func fateOfRefused(s *lower.Step) spec.Refused {
 	switch ignore := s.Options.Get("ignore_errors"); {
 	case ignore.Bool():
 		if s.Node.Has("on_error") {
-			s.Errorf(ignore, diag.Conflict, "ignore_errors would drop the rows that on_error is to take").Fixf("remove one of them")
+			s.Errorf(ignore, diag.Conflict, "ignore_errors would drop the rows that on_error is to take").
+				Fixf("remove one of them")
 		}
 		return spec.RefusedIgnored
 	case s.OnError != nil:
@@ -55,14 +57,19 @@ func tableColumns(s *lower.Step, in *lower.Stream, options *spec.WriteTable) []l
 	for _, field := range fields {
 		// Other pipelines may share a table of rejects, and leave any of its columns empty.
 		required := options.Create && !field.Column.Nullable && !s.Spec.RejectSink
-		options.Fields = append(options.Fields, spec.Field{Name: field.Name, Type: field.Column.Type, Required: required})
+		options.Fields = append(options.Fields,
+			spec.Field{Name: field.Name, Type: field.Column.Type, Required: required})
 	}
-	forWritten(s, in, "columns", options.Fields, func(field *spec.Field, column *load.Node) { field.Column = column.Text() })
+	forWritten(s, in, "columns", options.Fields, func(field *spec.Field, column *load.Node) {
+		field.Column = column.Text()
+	})
 	owners := map[string]string{}
 	for _, field := range options.Fields {
 		column := cmp.Or(field.Column, field.Name)
 		if owner, taken := owners[column]; taken {
-			s.Diags.Errorf(s.Options.KeyPos("columns"), diag.Conflict, "%q and %q both go to column %q", owner, field.Name, column).Fixf("give one of them another")
+			s.Diags.Errorf(s.Options.KeyPos("columns"), diag.Conflict,
+				"%q and %q both go to column %q", owner, field.Name, column).
+				Fixf("give one of them another")
 		}
 		owners[column] = field.Name
 	}
@@ -74,12 +81,15 @@ func nameTable(s *lower.Step, in *lower.Stream, options *spec.WriteTable) (choos
 	o, table := s.Options, s.Options.Get("table")
 	choose := func(name string, pos diag.Pos, per spec.Period) {
 		if options.Split.Field != "" {
-			s.Diags.Errorf(pos, diag.Conflict, "%q already chooses the table", options.Split.Field).Fixf("use one field; compute can join several")
+			s.Diags.Errorf(pos, diag.Conflict, "%q already chooses the table", options.Split.Field).
+				Fixf("use one field; compute can join several")
 		}
 		options.Split = spec.Split{Field: name, Per: per}
 		chooser, found = in.FieldAt(name, pos)
 		if found && per != "" && chooser.Column.Type != expr.Date && chooser.Column.Type != expr.Timestamp {
-			s.Diags.Errorf(pos, diag.TypeMismatch, "%q is %s, and has no %s", name, expr.Describe(chooser.Column.Type), per).Fixf("name a date or a timestamp")
+			s.Diags.Errorf(pos, diag.TypeMismatch,
+				"%q is %s, and has no %s", name, expr.Describe(chooser.Column.Type), per).
+				Fixf("name a date or a timestamp")
 		}
 	}
 	if table.IsScalar() && (table.Text() == "" || strings.Contains(table.Text(), spec.Hole)) {
@@ -130,16 +140,19 @@ func checkMode(s *lower.Step, in *lower.Stream, written []lower.Field, options *
 	switch upsert := options.Mode == spec.Upsert; {
 	case o.Broken() || !known:
 	case upsert && keys == nil:
-		s.Errorf(mode, diag.MissingKey, "upsert needs to know which fields identify a row").Fixf("add \"keys: [FIELD]\"")
+		s.Errorf(mode, diag.MissingKey, "upsert needs to know which fields identify a row").
+			Fixf("add \"keys: [FIELD]\"")
 	case upsert && chooser != "" && lower.IndexOf(keys, chooser) < 0:
-		s.Errorf(o.Get("keys"), diag.Conflict, "a row whose %s has changed would go to another table, and its old self would stay", chooser).
+		s.Errorf(o.Get("keys"), diag.Conflict,
+			"a row whose %s has changed would go to another table, and its old self would stay", chooser).
 			Fixf("add %s to keys", chooser)
 	case !upsert && keys != nil && !options.Create:
-		s.Diags.Errorf(o.KeyPos("keys"), diag.Conflict, "keys serve only upsert and create").Fixf("add \"mode: upsert\", or remove keys")
+		s.Diags.Errorf(o.KeyPos("keys"), diag.Conflict, "keys serve only upsert and create").
+			Fixf("add \"mode: upsert\", or remove keys")
 	case options.Mode == spec.Replace && chooser != "" && options.Only == nil:
-		example := map[spec.Period]string{spec.Monthly: "2026-01", spec.Daily: "2026-01-31", "": "VALUE"}[options.Split.Per]
+		examples := map[spec.Period]string{spec.Monthly: "2026-01", spec.Daily: "2026-01-31", "": "VALUE"}
 		s.Errorf(mode, diag.MissingKey, "one stray row would replace the whole table that its %s names", chooser).
-			Fixf("name the tables to replace, as \"only: [%s]\" or by a ${parameter}", example)
+			Fixf("name the tables to replace, as \"only: [%s]\" or by a ${parameter}", examples[options.Split.Per])
 	case options.Mode != spec.Replace && options.AllowEmpty:
 		s.Errorf(o.Get("allow_empty"), diag.Conflict, "allow_empty serves only replace").Fixf("remove it")
 	}
@@ -150,15 +163,19 @@ func checkCommits(s *lower.Step, c *lower.Connection, options spec.WriteTable) {
 	switch {
 	case s.Options.Broken():
 	case s.Spec.RejectSink && (commitSize != nil || copies):
-		s.Diags.Errorf(s.Pos(), diag.Conflict, "rejects are written in one transaction, when the run is over").Fixf("remove commit_size and copies")
+		s.Diags.Errorf(s.Pos(), diag.Conflict, "rejects are written in one transaction, when the run is over").
+			Fixf("remove commit_size and copies")
 	case s.Spec.RejectSink:
 	case copies && c.Driver.IsFile:
-		s.Diags.Errorf(s.Node.KeyPos("copies"), diag.Conflict, "%s takes one writer at a time", c.Driver.Title).Fixf("remove copies")
+		s.Diags.Errorf(s.Node.KeyPos("copies"), diag.Conflict, "%s takes one writer at a time", c.Driver.Title).
+			Fixf("remove copies")
 	case copies && (commitSize == nil || options.Mode != spec.Append):
-		s.Diags.Errorf(s.Node.KeyPos("copies"), diag.Conflict, "each copy has a connection of its own, and those cannot commit as one").
+		s.Diags.Errorf(s.Node.KeyPos("copies"), diag.Conflict,
+			"each copy has a connection of its own, and those cannot commit as one").
 			Fixf("remove copies; or give up all or nothing, with \"mode: append\" and \"commit_size: 10000\"")
 	case c.Writer != nil && c.Writer.Options.Has("commit_size") != (commitSize != nil):
-		s.Diags.Errorf(s.Pos(), diag.Conflict, "%q and %q share a transaction, which only one of them commits as it goes", c.Writer.Name, s.Name).
+		s.Diags.Errorf(s.Pos(), diag.Conflict,
+			"%q and %q share a transaction, which only one of them commits as it goes", c.Writer.Name, s.Name).
 			Fixf("give both a commit_size, or neither; or declare a second connection")
 	}
 }

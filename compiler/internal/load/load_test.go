@@ -95,7 +95,7 @@ func TestPath(t *testing.T) {
 		"jobs":              "jobs/typo.cue:3:7: error[syntax]",
 		"mixed":             "mixed/b.cue:1:1: error[syntax]",
 		"remote.cue":        `remote.cue:1:8: error[unreadable]: the package "example.com/elsewhere" cannot be imported`,
-		"imports-failure.cue": "faulty/faulty.cue:3:8: error[syntax]",
+		"imports-fault.cue": "faulty/faulty.cue:3:8: error[syntax]",
 		"empty":             "empty: error[unreadable]: this folder holds no .cue file",
 		"plian.yaml":        `did you mean "plain.yaml"?`,
 		"absent.cue":        "absent.cue: error[unreadable]: there is no such file",

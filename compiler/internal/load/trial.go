@@ -50,7 +50,7 @@ func init() {
 	}
 }
 
-// enforceLimits goes by the processor's time, which a busy machine does not stride.
+// enforceLimits goes by the processor's time, which a busy machine does not stretch.
 func enforceLimits() {
 	memory := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
 	for range time.Tick(10 * time.Millisecond) {

@@ -78,7 +78,7 @@ func execute(ctx context.Context, args ...string) (o outcome) {
 		},
 		Build: func(r *engine.Run) []engine.Phase {
 			o.run = r
-			return []engine.Phase{{Source: emptySource(r.Param("fail")), Worker: func(b *engine.Block) func() {
+			return []engine.Phase{{Source: emptySource(r.Params.Text("fail")), Worker: func(b *engine.Block) func() {
 				b.ReadFrom(func() bool { return false })
 				return func() {}
 			}}}
@@ -105,7 +105,7 @@ func TestFlagsReachTheRun(t *testing.T) {
 	if r.Threads != 3 || r.RowSetSize != 9 || r.Memory != 256<<20 || r.TempDir != "spill" {
 		t.Errorf("config: %+v", r.Config)
 	}
-	if got, want := r.Expand("${limit} ${password} ${run.date} ${PROJECT_HOME}"), "7 a=b,c 2024-02-29 "+dir; got != want {
+	if got, want := r.Params.Expand("${limit} ${password} ${run.date} ${PROJECT_HOME}"), "7 a=b,c 2024-02-29 "+dir; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	wantAll(t, o.stderr, "started on 3 threads, with up to 256.0 MiB", "step    read  written  rejected\n", "sales - success in ")
@@ -223,10 +223,10 @@ func TestBuiltInParametersNameTheReportAndTheLog(t *testing.T) {
 	t.Chdir(t.TempDir())
 	o := execute(t.Context(), "--report", "runs/${run.id}.json", "--logfile",
 		"${PROJECT_HOME}/${run.date}-${run.time}-$${x}.log")
-	if id := o.run.Param("run.id"); readReport(t, "runs/"+id+".json").ID != id {
+	if id := o.run.Params.Text("run.id"); readReport(t, "runs/"+id+".json").ID != id {
 		t.Errorf("the report is not that of the run %s", id)
 	}
-	wantAll(t, readFile(t, o.run.Expand("${run.date}-${run.time}-$${x}.log")), "success in")
+	wantAll(t, readFile(t, o.run.Params.Expand("${run.date}-${run.time}-$${x}.log")), "success in")
 
 	o = execute(t.Context(), "--report", "${limit}.json")
 	if o.code != ExitUsage ||

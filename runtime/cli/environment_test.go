@@ -38,13 +38,13 @@ run_configs:
 	must(t, os.WriteFile("typo.yaml", []byte("version: 1\nparams: {fail: '${nothing}'}"), 0o666))
 
 	o := execute(t.Context(), "-j", "project", "-e", "prod", "--runconfig=big", "--threads", "2")
-	if r := o.run; r.Expand("${limit} ${password}") != "8 s${ecret}" || r.Threads != 2 || r.RowSetSize != 7 || r.Memory != 1<<30 {
+	if r := o.run; r.Params.Expand("${limit} ${password}") != "8 s${ecret}" || r.Threads != 2 || r.RowSetSize != 7 || r.Memory != 1<<30 {
 		t.Errorf("%+v", r.Config)
 	}
 	if wantAll(t, o.stderr, `sets "fial", which is no parameter of sales; did you mean "fail"?`); strings.Contains(o.stderr, "other") {
 		t.Error(o.stderr)
 	}
-	if o := execute(t.Context(), "-p", "limit=9", "--environment=project/environments/prod.yaml", "-r", "local"); o.run.Param("limit") != "9" {
+	if o := execute(t.Context(), "-p", "limit=9", "--environment=project/environments/prod.yaml", "-r", "local"); o.run.Params.Text("limit") != "9" {
 		t.Errorf("%+v", o)
 	}
 

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -147,10 +146,10 @@ func pathTemplate(text string) (string, error) {
 }
 
 // fillInPaths fixes the run's identifier, and puts the built-in parameters into the paths of the report and the log.
-func (s *session) fillInPaths(ctx context.Context, zone *value.Zone) {
+func (s *session) fillInPaths(zone *value.Zone) {
 	config := engine.Config{Project: s.project, RunDate: s.runDate, RunID: s.runID, Now: s.now}
-	builtIns, _ := engine.Bind(ctx, nil, zone, config) // the flags have been checked
-	s.runID, s.reportTemplate = builtIns.Param("run.id"), s.report
+	builtIns, _ := engine.BindParams(nil, zone, config) // the flags have been checked
+	s.runID, s.reportTemplate = builtIns.Text("run.id"), s.report
 	s.report, s.logfile = builtIns.Expand(s.report), builtIns.Expand(s.logfile)
 }
 

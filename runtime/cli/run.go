@@ -40,7 +40,7 @@ func (p Program) run(ctx context.Context, opts *options, task *shard.Task, proc 
 	}
 	job, _ := s.getenv(scheduledJobVariable)
 	s.now = scheduledTime(job, time.Now())
-	s.fillInPaths(ctx, d.zone)
+	s.fillInPaths(d.zone)
 	closeLog, logErr := s.openLog()
 	defer closeLog()
 
@@ -102,7 +102,7 @@ func (s *session) logStart(config engine.Config) {
 
 func (s *session) config() engine.Config {
 	config := engine.Config{
-		Params: s.params, Environment: s.values, Getenv: s.getenv,
+		Given: s.params, Environment: s.values, Getenv: s.getenv,
 		Threads: cmp.Or(s.threads, runtime.GOMAXPROCS(0)), RowSetSize: s.rowSetSize, Memory: s.memory,
 		TempDir: s.tempDir, Project: s.project, RunDate: s.runDate, RunID: s.runID, Now: s.now,
 		Stdin: s.stdin, Stdout: s.console.share(s.stdout), Log: s.log, Reserve: s.reservePaths(),

@@ -91,7 +91,7 @@ func (s *session) runShard(ctx context.Context, p Program, task shard.Task) (acc
 		s.logStart(config)
 		return s.showProgress(run)
 	}
-	task.Agreed = func(run *engine.Run) { s.report = run.Expand(s.reportTemplate) }
+	task.Agreed = func(run *engine.Run) { s.report = run.Params.Expand(s.reportTemplate) }
 	result := shard.Run(ctx, p.Pipeline, config, task)
 	account = result.Report
 	switch {

@@ -27,7 +27,7 @@ func TestOnlyAPathBecomesAFile(t *testing.T) {
 		"./host=a/sales.db":                  "",
 	} {
 		t.Chdir(t.TempDir())
-		run, err := engine.Bind(t.Context(), nil, nil, engine.Config{})
+		run, err := engine.Idle(t.Context(), nil, nil, engine.Config{})
 		need(t, err)
 		connection := database.NewConnection(run, spec.Connection{Name: "db", URL: url}, drivers["sqlite"], nil)
 		err = connection.Execute(spec.SQL{Statements: []string{"CREATE TABLE t (id int)"}}, func() {})

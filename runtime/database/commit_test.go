@@ -74,7 +74,7 @@ func TestCommitSizeKeepsWholeStretches(t *testing.T) {
 			b.config.RowSetSize = size
 			for abortAt, want := range map[int]string{19: "0", 75: "60", 0: "105"} {
 				l.abortAt = abortAt
-				b.equal("committed", []string{strconv.FormatInt(b.load(b.Context(), l).engine.RowsCommitted(writer),
+				b.equal("committed", []string{strconv.FormatInt(b.load(b.Context(), l).engine.Ledger.RowsCommitted(writer),
 					10)}, want)
 				b.holds("SELECT count(*) FROM t", want)
 				b.exec("DELETE FROM t")

@@ -47,12 +47,12 @@ func TestAServerThatDoesNotAnswerIsTriedAgain(t *testing.T) {
 	for scheme, d := range map[string]driver.Driver{"postgres": postgres.Driver(), "mysql": mysql.Driver()} {
 		var log strings.Builder
 		params := []spec.Param{{Name: "password", Type: spec.Type{Kind: spec.String}, Required: true, Secret: true, Env: "PASSWORD"}}
-		run, err := engine.Bind(t.Context(), params, nil, engine.Config{
+		run, err := engine.Idle(t.Context(), params, nil, engine.Config{
 			Log:    logs.New(&log, logs.Basic, false),
 			Getenv: func(name string) (string, bool) { return file, name == "PASSWORD_FILE" },
 		})
-		if err != nil || run.Param("password") != dbtest.Password {
-			t.Fatalf("the password is %q: %v", run.Param("password"), err)
+		if err != nil || run.Params.Text("password") != dbtest.Password {
+			t.Fatalf("the password is %q: %v", run.Params.Text("password"), err)
 		}
 		address := fmt.Sprintf("%s://me:${password}@%s/sales", scheme, silent.Addr())
 		_, err = NewConnection(run, spec.Connection{Name: "db", URL: address, ConnectTimeout: 1, Retries: 1}, d, nil).begin(t.Context(), -1, false)

@@ -47,14 +47,14 @@ type Connection struct {
 // NewConnection returns a connection that has not touched the database yet. The zone is that of the columns that
 // hold a time without one; nil is UTC.
 func NewConnection(run *engine.Run, options spec.Connection, d driver.Driver, zone *value.Zone) *Connection {
-	address := run.Expand(options.URL)
+	address := run.Params.Expand(options.URL)
 	if !d.Local {
-		address = expandURL(options.URL, run.Param)
+		address = expandURL(options.URL, run.Params.Text)
 	}
 	c := &Connection{
 		run: run, name: options.Name, driver: d, retries: options.Retries,
 		settings: driver.Settings{
-			URL: address, User: run.Expand(options.User), Password: run.Expand(options.Password),
+			URL: address, User: run.Params.Expand(options.User), Password: run.Params.Expand(options.Password),
 			ConnectTimeout: time.Duration(options.ConnectTimeout) * time.Second,
 			LockTimeout:    time.Duration(options.LockTimeout) * time.Second,
 			Zone:           zone, Hide: run.Log.Hide,
@@ -153,7 +153,7 @@ func (c *Connection) share(step int) (driver.Session, error) {
 	session, err := c.open(step)
 	if err == nil && !c.enlisted {
 		c.enlisted = true
-		c.run.Enlist(step, transaction{c})
+		c.run.Publisher.Enlist(step, transaction{c})
 	}
 	return session, err
 }
@@ -165,7 +165,7 @@ func (c *Connection) written() bool {
 
 // tableName expands a name. Without a schema of its own, a dot in it divides the schema from the table.
 func (c *Connection) tableName(templates spec.TableName) driver.Name {
-	name := driver.Name{Schema: c.run.Expand(templates.Schema), Table: c.run.Expand(templates.Table)}
+	name := driver.Name{Schema: c.run.Params.Expand(templates.Schema), Table: c.run.Params.Expand(templates.Table)}
 	schema, table, found := strings.Cut(name.Table, ".")
 	if found && name.Schema == "" && !c.driver.Local && !strings.Contains(schema, spec.Hole) {
 		return driver.Name{Schema: schema, Table: table}
@@ -191,7 +191,7 @@ func (t transaction) Verify() error {
 // Commit ignores an interruption: once it has begun, it is better to learn how it went.
 func (t transaction) Commit() error {
 	for _, w := range t.writers {
-		t.run.NoteCommit(w.step)
+		t.run.Publisher.NoteCommit(w.step)
 	}
 	if err := t.shared.Exec(context.WithoutCancel(t.run.Context), "COMMIT"); err != nil {
 		return report.Errorf("connection %s failed to commit: %w; "+
@@ -200,7 +200,7 @@ func (t transaction) Commit() error {
 	}
 	for _, w := range t.writers {
 		if w.spool == nil {
-			t.run.CountCommitted(w.step, w.accepted)
+			t.run.Ledger.CountCommitted(w.step, w.accepted)
 			w.announce()
 		}
 	}

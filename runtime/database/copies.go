@@ -36,7 +36,7 @@ func (w *Writer) openCopies() error {
 	if err := w.shared.Exec(w.run.Context, "COMMIT"); err != nil {
 		return err
 	}
-	w.copies = &copies{free: make([]engine.Turnstile, min(w.run.Copies(w.step), w.run.Workers()))}
+	w.copies = &copies{free: make([]engine.Turnstile, min(int(w.run.Copies(w.step)), w.run.Threads))}
 	w.run.Cleanup(w.copies.close)
 	for range w.copies.free {
 		session, err := w.begin(w.run.Context, w.step, true)

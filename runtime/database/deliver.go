@@ -148,16 +148,16 @@ func (e *Encoder) takeBack() error {
 
 // commitSoFar ends a session's transaction, and begins the next. The rows are those in it that are not tallied yet.
 func (w *Writer) commitSoFar(session driver.Session, rows int64) error {
-	if err := w.run.MayCommit(); err != nil {
+	if err := w.run.Publisher.Exclude(); err != nil {
 		return err
 	}
 	if err := w.advanceSequences(session); err != nil {
 		return err
 	}
-	w.run.NoteCommit(w.step)
+	w.run.Publisher.NoteCommit(w.step)
 	if err := session.Exec(w.run.Context, "COMMIT"); err != nil {
 		return report.Errorf("connection %s failed to commit: %w", report.Safe(w.name), err)
 	}
-	w.run.CountCommitted(w.step, w.accepted+rows)
+	w.run.Ledger.CountCommitted(w.step, w.accepted+rows)
 	return session.Begin(w.run.Context)
 }

@@ -102,20 +102,20 @@ func (c *Connection) argument(name string, t spec.Type) driver.Value {
 	case "":
 		return driver.Value{}
 	case spec.Int:
-		return driver.Whole(driver.Int, c.run.IntParam(name))
+		return driver.Whole(driver.Int, c.run.Params.Int(name))
 	case spec.Float:
-		return driver.FloatValue(c.run.FloatParam(name))
+		return driver.FloatValue(c.run.Params.Float(name))
 	case spec.Decimal:
-		return driver.Value{Kind: driver.Decimal, Number: c.run.DecimalParam(name, t.Scale), Scale: uint8(t.Scale)}
+		return driver.Value{Kind: driver.Decimal, Number: c.run.Params.Decimal(name, t.Scale), Scale: uint8(t.Scale)}
 	case spec.Bool:
-		return driver.Whole(driver.Bool, value.BoolToInt(c.run.BoolParam(name)))
+		return driver.Whole(driver.Bool, value.BoolToInt(c.run.Params.Bool(name)))
 	case spec.Date:
-		return driver.Whole(driver.Date, c.run.DateParam(name))
+		return driver.Whole(driver.Date, c.run.Params.Date(name))
 	case spec.Timestamp:
-		return driver.Whole(driver.Timestamp, c.run.TimestampParam(name))
+		return driver.Whole(driver.Timestamp, c.run.Params.Timestamp(name))
 	case spec.Bytes:
-		return driver.Value{Kind: driver.Bytes, Text: c.run.BytesParam(name)}
+		return driver.Value{Kind: driver.Bytes, Text: c.run.Params.Bytes(name)}
 	default:
-		return driver.Value{Kind: driver.String, Text: c.run.Param(name)}
+		return driver.Value{Kind: driver.String, Text: c.run.Params.Text(name)}
 	}
 }

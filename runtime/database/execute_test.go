@@ -16,7 +16,7 @@ func TestExecute(t *testing.T) {
 			{Name: "day", Type: spec.Type{Kind: spec.Date}, Default: "2026-02-27"},
 		}
 		execute := func(autoCommit bool, statements ...string) (committed bool, err error) {
-			run, err := engine.Bind(b.Context(), params, nil, b.config)
+			run, err := engine.Idle(b.Context(), params, nil, b.config)
 			need(b.T, err)
 			options := spec.SQL{Statements: statements, Params: params, AutoCommit: autoCommit, DefinitionsCommit: b.Driver == "mysql"}
 			err = b.connect(run).Execute(options, func() { committed = true })

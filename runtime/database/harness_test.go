@@ -117,7 +117,7 @@ var accounts atomic.Int64
 
 // execute runs statements as a sql action does.
 func (b *fixture) execute(options spec.SQL) error {
-	run, err := engine.Bind(b.Context(), options.Params, b.zone, b.config)
+	run, err := engine.Idle(b.Context(), options.Params, b.zone, b.config)
 	need(b.T, err)
 	return b.connect(run).Execute(options, func() {})
 }

@@ -212,7 +212,7 @@ func describe(ctx context.Context, session driver.Session, name driver.Name) (*d
 // fetch takes a block's worth of rows from the result.
 func (r *Reader) fetch(records *record.Encoder) (rows int, err error) {
 	records.Reset()
-	for ; r.result != nil && rows < r.run.RowSetSize && len(records.Bytes()) < blockBytes*r.run.Stretch; rows++ {
+	for ; r.result != nil && rows < r.run.RowSetSize && len(records.Bytes()) < blockBytes*r.run.BlockScale; rows++ {
 		row, err := r.result.Next()
 		if err != nil {
 			r.result = nil

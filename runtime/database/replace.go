@@ -32,7 +32,7 @@ func (w *Writer) tablesReplacedLater(session driver.Session) (allowed []driver.N
 
 // empty uses DELETE, so that others go on seeing the old rows until the commit.
 func (w *Writer) empty(session driver.Session, table *driver.Table, allowed []driver.Name) error {
-	if err := w.run.ClaimTable(w.step, w.settings.User+"@"+w.settings.URL, table.Home.String()); err != nil {
+	if err := w.run.Publisher.ClaimTable(w.step, w.settings.User+"@"+w.settings.URL, table.Home.String()); err != nil {
 		return err
 	}
 	err := session.Empty(w.run.Context, table, allowed)

@@ -24,9 +24,9 @@ type router struct {
 }
 
 func newRouter(c *Connection, options spec.WriteTable) (router, error) {
-	r := router{Split: options.Split, name: c.tableName(options.TableName), zone: c.run.Zone()}
+	r := router{Split: options.Split, name: c.tableName(options.TableName), zone: c.run.Params.Zone}
 	for _, template := range options.Only {
-		for text := range strings.SplitSeq(c.run.Expand(template), ",") {
+		for text := range strings.SplitSeq(c.run.Params.Expand(template), ",") {
 			key, err := r.parseKey(strings.TrimSpace(text))
 			if err != nil {
 				return r, report.Errorf("only: %w", err)

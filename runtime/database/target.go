@@ -141,7 +141,7 @@ func (w *Writer) bind(t *target, table *driver.Table) error {
 			t.serials = append(t.serials, serial{field: k, sequence: column.Sequence})
 		}
 		itsColumn, itsField := report.Safe(column.Name), report.Safe(field.Name)
-		fit, ok := fitFor(field.Type, column, w.run.Zone(), w.settings.Zone)
+		fit, ok := fitFor(field.Type, column, w.run.Params.Zone, w.settings.Zone)
 		switch {
 		case slices.Index(places, places[k]) < k:
 			problems = append(problems, report.Errorf("two fields go to column %q", itsColumn))

@@ -292,7 +292,7 @@ func TestQueryBindsItsParameters(t *testing.T) {
 		b.write(created(into("t", list)), numbered(5, func(i int) string {
 			return fmt.Sprintf("%d|n%[1]d|2026-01-0%[1]d|%[1]d.50|2026-01-01 0%[1]d:00:00", i)
 		})...).succeeds()
-		b.config.Params = map[string]string{"name": "n2' OR ''='", "day": "4 Jan 2026", "price": "3.5", "most": "3", "at": "2026-01-01 05:00"}
+		b.config.Given = map[string]string{"name": "n2' OR ''='", "day": "4 Jan 2026", "price": "3.5", "most": "3", "at": "2026-01-01 05:00"}
 		options := spec.ReadTable{Fields: fields("id:int half:8,1"), Query: `SELECT price * 1 AS half, id FROM t
 			WHERE name = ${name} OR day = ${day} OR price + 0 = ${price} OR at = ${at} ORDER BY id DESC LIMIT ${most};`}
 		for _, field := range fields("name day:date price:8,2 most:int at:timestamp") {
@@ -300,7 +300,7 @@ func TestQueryBindsItsParameters(t *testing.T) {
 		}
 		b.equal("rows", b.read(options).succeeds().rows, "5|5.5", "4|4.5", "3|3.5")
 
-		b.config.Params = nil
+		b.config.Given = nil
 		b.read(spec.ReadTable{Fields: fields("price:int"), Query: "SELECT price FROM t WHERE id < 3"}).succeeds().rejected("1 NOT_INT", "2 NOT_INT")
 		b.read(spec.ReadTable{Fields: fields("id"), Query: "SELECT nonsense FROM t"}).fails("query: ", "nonsense")
 	})

@@ -51,7 +51,7 @@ func NewWriter(run *engine.Run, step int, c *Connection, options spec.WriteTable
 		Connection: c, step: step, options: options,
 		batchSize: defaultBatchSize, width: len(options.Fields), targets: map[string]*target{},
 	}
-	run.WillCommit()
+	run.Publisher.WillCommit()
 	var err error
 	if w.router, err = newRouter(c, options); err != nil {
 		run.Refuse(step, err)
@@ -60,15 +60,15 @@ func NewWriter(run *engine.Run, step int, c *Connection, options spec.WriteTable
 		w.width++
 	}
 	if options.BatchSize != "" {
-		w.batchSize = run.Int(step, "batch_size", options.BatchSize, 1)
+		w.batchSize = run.IntSetting(step, "batch_size", options.BatchSize, 1)
 	}
 	if options.CommitSize != "" {
-		w.commitSize = run.Int(step, "commit_size", options.CommitSize, 1)
+		w.commitSize = run.IntSetting(step, "commit_size", options.CommitSize, 1)
 	}
 	if run.Step(step).RejectSink {
 		w.spool = runs.NewSpool(spill.New(run, 0))
 	} else if !c.driver.Local {
-		run.Stretch = int(max(min(run.Memory/int64(run.Workers())/stretchMemory, mostStretch), 1))
+		run.BlockScale = int(max(min(run.Memory/int64(run.Threads)/stretchMemory, mostStretch), 1))
 	}
 	c.settings.Create = c.settings.Create || options.Create
 	c.settings.Replaces = c.settings.Replaces || options.Mode == spec.Replace
@@ -129,7 +129,7 @@ func (w *Writer) findKnown(session driver.Session, key string) (*target, error) 
 // Finish refuses to replace a table with nothing, and commits what commit_size has left.
 func (w *Writer) Finish() error {
 	if w.spool != nil {
-		w.run.Afterwards(w.step, func() error {
+		w.run.Publisher.Afterwards(w.step, func() error {
 			if err := w.writeRejects(); err != nil {
 				return report.Errorf("%w; the run's other outputs are not affected", err)
 			}

@@ -8,7 +8,7 @@ type base struct {
 	budget *budget
 
 	rejected, seen int64
-	// early and peak are those of an [exchange.BaseTally].
+	// early and peak are those of a [BaseTally].
 	early, peak int64
 	// failed holds the rejected rows, if they can be rejected again in a later phase.
 	failed rowSet
@@ -34,7 +34,7 @@ func (s *rowSet) add(position int64) {
 
 // seenIn returns how many rows a block adds to the base.
 func (s *base) seenIn(b *Block) int64 {
-	if s.Rows == nil && s.Phase == b.phase.number {
+	if s.Rows == nil && s.Phase == b.pass.Number {
 		return int64(b.Rows)
 	}
 	return sum(b.Counts, s.Rows)
@@ -42,7 +42,7 @@ func (s *base) seenIn(b *Block) int64 {
 
 // seenAt returns how many of the base's rows had come with one of them. In a later phase, all have.
 func (s *base) seenAt(b *Block, position int64) int64 {
-	if s.Phase != b.phase.number {
+	if s.Phase != b.pass.Number {
 		return s.seen
 	}
 	return s.seen + position&(1<<positionShift-1)
@@ -56,7 +56,7 @@ func (s *base) beginBlock() {
 // repeats notes a reject of the block that is being examined, and reports whether its row has been rejected before.
 func (s *base) repeats(b *Block, position int64) (repeated bool) {
 	switch {
-	case s.Phase == b.phase.number: // the rejects come in the order of their rows
+	case s.Phase == b.pass.Number: // the rejects come in the order of their rows
 		repeated, s.latest = position == s.latest, position
 	case s.Recurs:
 		repeated = s.failed.has(position) || s.failing.has(position)

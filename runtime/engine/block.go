@@ -1,9 +1,6 @@
 package engine
 
 import (
-	"time"
-
-	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
@@ -20,26 +17,26 @@ type Block struct {
 	// Text holds the strings that expressions compute. They last until the block is committed.
 	Text value.Arena
 
-	faults   []fault
-	sealed   bool
-	identity identity
-	rejects  []Reject
-	events   []event
-	codes    []string
-	scratch  []byte
-	lanes    [][]int64
+	faults     []fault
+	sealed     bool
+	identity   identity
+	rejects    []Reject
+	events     []event
+	codes      []string
+	scratch    []byte
+	partitions [][]int64
 	// cutoff, in the last replay, silences the rejects that follow the one that ended the run within its row.
 	cutoff    cutoff
 	silenced  int64
 	replaying bool
 	sourceErr error
-	testimony testimony
+	observed  observations
 
-	// firstPosition is that of the first row. Holding is set while a part of the block is committed, and more is to come.
+	// firstPosition is that of the first row. Holding is set while the block is committed in parts, and more follow.
 	firstPosition int64
 	holding       bool
 
-	phase      *phaseRun
+	pass       *pass
 	next       func() bool
 	locate     func(row int) Origin
 	loops      func()
@@ -58,7 +55,7 @@ type commit struct {
 }
 
 // Run returns the run that the block belongs to.
-func (b *Block) Run() *Run { return b.phase.run }
+func (b *Block) Run() *Run { return b.pass.run }
 
 // ReadFrom gives the block its source. Next sets Number, Rows and Bytes, or returns false at the end of the input.
 func (b *Block) ReadFrom(next func() bool) { b.next = next }
@@ -73,7 +70,7 @@ func (b *Block) OnReset(reset func()) { b.resets = append(b.resets, reset) }
 // OnCommit registers a function that hands a worker's buffers to a step's shared state. It is called exactly once
 // for every block up to the one that ends the run, but from many workers at once: it orders them with a [Turnstile].
 func (b *Block) OnCommit(step int, do func() error) {
-	stage := firstLoopStage + len(b.phase.Loops) + len(b.commits)
+	stage := firstLoopStage + len(b.pass.Loops) + len(b.commits)
 	b.commits = append(b.commits, commit{step, stage, do})
 }
 
@@ -96,20 +93,20 @@ func (b *Block) FailAfter(err error) { b.sourceErr = err }
 
 // Abandon fails the run at once, for a fault of the system that a step met. It does not return.
 func (b *Block) Abandon(step int, err error) {
-	b.phase.abandon(b.Run().causeUnlessInterrupted(step, err, report.System))
+	b.pass.abandon(b.Run().FatalBy(step, err))
 	panic(halted{})
 }
 
 // Halted is closed when the phase needs no more blocks. A source that may wait for long selects on it.
-func (b *Block) Halted() <-chan struct{} { return b.phase.halt }
+func (b *Block) Halted() <-chan struct{} { return b.pass.halt }
 
 // Position returns a number that orders the rows of a phase: the nth of this block.
 func (b *Block) Position(n int) int64 { return b.firstPosition + int64(n) }
 
 const positionShift = 32
 
-// Lanes returns the block's count of rows for each partition of a step.
-func (b *Block) Lanes(step int) []int64 { return b.lanes[step] }
+// Partitions returns the block's count of rows for each partition of a step.
+func (b *Block) Partitions(step int) []int64 { return b.partitions[step] }
 
 // NextLoop tells the clock that one generated loop has ended and the next begins.
 func (b *Block) NextLoop() { b.clock.enter(b.clock.stage + 1) }
@@ -118,8 +115,8 @@ func (b *Block) NextLoop() { b.clock.enter(b.clock.stage + 1) }
 func (b *Block) process(rows int) {
 	b.Rows = rows
 	clear(b.Counts)
-	for _, lanes := range b.lanes {
-		clear(lanes)
+	for _, partitions := range b.partitions {
+		clear(partitions)
 	}
 	b.Text.Reset()
 	b.rejects, b.events, b.codes, b.silenced = b.rejects[:0], b.events[:0], b.codes[:0], 0
@@ -152,26 +149,3 @@ func (b *Block) perform(c commit) {
 		b.Abandon(c.step, err)
 	}
 }
-
-// The stages of a phase are its source, its loops and its commits, in that order.
-const (
-	sourceStage    = 0
-	firstLoopStage = 1
-)
-
-// stopwatch splits a worker's time among the stages of its phase.
-type stopwatch struct {
-	stage int
-	since time.Time
-	spent []time.Duration
-	// busiest is the longest time that any one turnstile has been held.
-	busiest time.Duration
-}
-
-func (s *stopwatch) enter(stage int) {
-	now := time.Now()
-	s.spent[s.stage] += now.Sub(s.since)
-	s.stage, s.since = stage, now
-}
-
-func (s *stopwatch) discount(wait time.Duration) { s.spent[s.stage] -= wait }

@@ -17,9 +17,6 @@ const (
 	whole        = 1_000_000
 )
 
-// unset marks a limit that the definition does not give.
-const unset = -1
-
 // budget applies the thresholds of an on_error. Its totals cover the blocks that the judge has accepted.
 type budget struct {
 	spec.Budget
@@ -29,7 +26,7 @@ type budget struct {
 	bases []*base
 	// rejected counts the rows of all bases, each once.
 	rejected int64
-	// A partial budget is a shard's. In place of applying max_percent, it keeps the figures of an [exchange.BaseTally].
+	// A partial budget is a shard's. In place of applying max_percent, it keeps the figures of a [BaseTally].
 	partial bool
 	// lastPhase is the phase after which no more rows can count against the budget.
 	lastPhase int
@@ -50,9 +47,10 @@ func (r *Run) newBudget(limits spec.Budget) *budget {
 		b.bases = append(b.bases, &base{Base: described, budget: b})
 	}
 	if limits.MaxPercent != "" {
-		b.percent = r.Expand(limits.MaxPercent)
+		b.percent = r.Params.Expand(limits.MaxPercent)
 		share, fault := value.ParseDecimal(b.percent, &value.Notation{Decimal: "."}, 3+percentScale, percentScale)
-		if b.maxShare = value.Narrow(share); fault != 0 || b.maxShare < 0 || b.maxShare > whole {
+		b.maxShare = value.Narrow(share)
+		if fault != 0 || b.maxShare < 0 || b.maxShare > whole {
 			r.Refuse(step, fmt.Errorf("max_percent is %q; give a number from 0 to 100", b.percent))
 		}
 	}
@@ -69,8 +67,8 @@ func (g *budget) overShare(rejected, seen int64) bool {
 	return g.limitsShare() && rejected*whole > g.maxShare*seen
 }
 
-// tally spells the rejects of one base, or with nil those of all.
-func (g *budget) tally(r *Run, of *base) string {
+// describe words the rejects of one base, or with nil those of all.
+func (g *budget) describe(l *Ledger, of *base) string {
 	var rejected, seen int64
 	for _, s := range g.bases {
 		if of == nil || s == of {
@@ -85,25 +83,26 @@ func (g *budget) tally(r *Run, of *base) string {
 	share = strings.TrimSuffix(strings.TrimRight(share, "0"), ".")
 	text := fmt.Sprintf("%d of %d %s rejected (%s%%)", rejected, seen, rows, share)
 	if len(g.Steps) > 1 {
-		rejecting := slices.DeleteFunc(slices.Clone(g.Steps), func(step int) bool { return len(r.steps[step].errors) == 0 })
-		text += " by " + strings.Join(r.stepNames(rejecting), ", ")
+		clean := func(step int) bool { return len(l.steps[step].errors) == 0 }
+		rejecting := slices.DeleteFunc(slices.Clone(g.Steps), clean)
+		text += " by " + strings.Join(l.outcome.stepNames(rejecting), ", ")
 	}
 	return text
 }
 
 // breach describes the limit that a base's rejects have just passed.
-func (s *base) breach(r *Run) string {
+func (s *base) breach(l *Ledger) string {
 	g := s.budget
 	if g.overCount(g.rejected) {
-		return fmt.Sprintf("%s, over max_errors: %d%s", g.tally(r, nil), g.maxErrors, g.commonest(r))
+		return fmt.Sprintf("%s, over max_errors: %d%s", g.describe(l, nil), g.maxErrors, g.commonest(l))
 	}
-	return fmt.Sprintf("%s, over max_percent: %s%s", g.tally(r, s), g.percent, g.commonest(r))
+	return fmt.Sprintf("%s, over max_percent: %s%s", g.describe(l, s), g.percent, g.commonest(l))
 }
 
-func (g *budget) commonest(r *Run) string {
+func (g *budget) commonest(l *Ledger) string {
 	counts := map[string]int64{}
 	for _, step := range g.Steps {
-		for _, c := range r.steps[step].errors {
+		for _, c := range l.steps[step].errors {
 			counts[c.Code] += c.Count
 		}
 	}
@@ -114,24 +113,51 @@ func (g *budget) commonest(r *Run) string {
 	return "; commonest codes: " + describeCodes(codes, 3)
 }
 
-// settle judges an input that ended before min_rows.
-func (s *base) settle(r *Run) *report.Cause {
+// checkShortInput judges an input that ended before min_rows.
+func (s *base) checkShortInput(l *Ledger) *report.Cause {
 	g := s.budget
 	if s.seen >= g.minRows || !g.overShare(s.rejected, s.seen) {
 		return nil
 	}
 	step := g.Steps[0]
-	var verdict string
+	var reason string
 	switch {
 	case s.rejected >= s.seen:
-		verdict = "that is every row"
+		reason = "that is every row"
 	case g.overShare(s.rejected, g.minRows):
-		verdict = fmt.Sprintf("over max_percent: %s even of min_rows: %d", g.percent, g.minRows)
+		reason = fmt.Sprintf("over max_percent: %s even of min_rows: %d", g.percent, g.minRows)
 	default:
-		r.Warnf(step, "%s, over max_percent: %s, but the input ended before min_rows: %d",
-			report.Safe(g.tally(r, s)), report.Safe(g.percent), g.minRows)
+		l.outcome.Warnf(step, "%s, over max_percent: %s, but the input ended before min_rows: %d",
+			report.Safe(g.describe(l, s)), report.Safe(g.percent), g.minRows)
 		return nil
 	}
-	message := fmt.Sprintf("%s at the end of the input, %s%s", g.tally(r, s), verdict, g.commonest(r))
-	return r.cause(report.Threshold, step, Origin{}, message)
+	message := fmt.Sprintf("%s at the end of the input, %s%s", g.describe(l, s), reason, g.commonest(l))
+	return l.outcome.cause(report.Threshold, step, Origin{}, message)
+}
+
+// checkLimits follows a phase, and applies the limits that wait for the end of a step's input.
+func (l *Ledger) checkLimits(phase int) *Ending {
+	for s := range l.bases {
+		if s.budget.lastPhase != phase {
+			continue
+		}
+		if cause := s.checkShortInput(l); cause != nil {
+			return Failure(cause)
+		}
+	}
+	for i, s := range l.steps {
+		var limit string
+		switch written := sum(l.counts, s.Written); {
+		case s.lastPhase != phase:
+			continue
+		case written < s.minRows:
+			limit = fmt.Sprintf("wrote %d rows, under expect.min_rows: %d", written, s.minRows)
+		case s.maxRows != unset && written > s.maxRows:
+			limit = fmt.Sprintf("wrote %d rows, over expect.max_rows: %d", written, s.maxRows)
+		default:
+			continue
+		}
+		return Failure(l.outcome.cause(report.Expectation, i, Origin{}, limit))
+	}
+	return nil
 }

@@ -36,34 +36,16 @@ func (p *Pipeline) Check(ctx context.Context, config Config) error {
 	return r.refusal()
 }
 
-// Bind gives parameters and built-ins their values, in a run that has no steps.
-func Bind(ctx context.Context, params []spec.Param, zone *value.Zone, config Config) (*Run, error) {
+// Idle starts a run that has parameters and no steps, for using a reader or a connection outside a pipeline.
+func Idle(ctx context.Context, params []spec.Param, zone *value.Zone, config Config) (*Run, error) {
 	p := Pipeline{Pipeline: spec.Pipeline{Params: params}, Zone: zone, Build: func(*Run) []Phase { return nil }}
 	r := p.Start(ctx, config)
 	return r, r.refusal()
 }
 
-// CountCommitted records how many rows a step has by now committed to its tables.
-func (r *Run) CountCommitted(step int, rows int64) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.steps[step].committed = rows
-}
-
-// RowsCommitted returns that number, which a later failure does not undo.
-func (r *Run) RowsCommitted(step int) int64 { return r.steps[step].committed }
-
 func (r *Run) refusal() error {
 	if r.ending == nil {
 		return nil
 	}
-	return errors.New(r.ending.cause.Message)
-}
-
-// Err puts the faults of the current row into words, for an expression that is evaluated outside any phase.
-func (b *Block) Err() error {
-	if !b.Faulty() {
-		return nil
-	}
-	return errors.New(b.join(b.faults, "; ", (*fault).appendMessage))
+	return errors.New(r.ending.Cause.Message)
 }

@@ -1,12 +1,14 @@
 package engine
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/report"
-	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
@@ -34,67 +36,80 @@ func (o Origin) prefix(message string) string {
 	return fmt.Sprintf("%s, line %d: %s", o.File, o.Line, message)
 }
 
-// ending is how a run ends early.
-type ending struct {
-	cause  *report.Cause
-	status report.Status
-	// inputOnly ends one source, and lets the rest of the run go on as if the input had ended there.
-	inputOnly bool
-	// torn marks a run that did not end at a known row, so that not even its rejects are published.
-	torn bool
+// cause returns a cause whose public form, which an alert may carry off the machine, goes by its kind alone.
+func (o *Outcome) cause(kind report.CauseKind, step int, origin Origin, message string) *report.Cause {
+	public := kind.Words()
+	switch kind {
+	case report.Threshold, report.Expectation, report.Interrupted: // made of counts, codes and names
+		public = message
+	case report.Abort:
+		public = cmp.Or(o.wording(step), public)
+	}
+	return o.publicCause(kind, step, origin, message, public)
 }
 
-func failure(cause *report.Cause) *ending { return &ending{cause: cause, status: report.Failed} }
-
-func tornBy(cause *report.Cause) *ending {
-	return &ending{cause: cause, status: report.Failed, torn: true}
-}
-
-// noStep is the index of the pipeline as a whole.
-const noStep = -1
-
-func (r *Run) cause(kind report.CauseKind, step int, origin Origin, message string) *report.Cause {
+// publicCause returns a cause that has a public form of its own. If that is empty, the kind's words stand for it.
+func (o *Outcome) publicCause(kind report.CauseKind, step int, origin Origin, message, public string) *report.Cause {
 	// The texts may be views into a block.
 	cause := &report.Cause{
 		Kind:    kind,
-		File:    strings.Clone(r.Log.Mask(origin.File)),
+		File:    strings.Clone(o.log.Mask(origin.File)),
 		Line:    origin.Line,
-		Message: strings.Clone(r.Log.Mask(origin.prefix(message))),
-		Public:  strings.Clone(r.Log.Mask(origin.prefix(r.usualPublic(kind, step, message)))),
+		Message: strings.Clone(o.log.Mask(origin.prefix(message))),
+		Public:  strings.Clone(o.log.Mask(origin.prefix(cmp.Or(public, kind.Words())))),
 	}
 	if step != noStep {
-		cause.Step = r.steps[step].Name
+		cause.Step = o.Step(step).Name
 	}
 	return cause
+}
+
+// wording returns a step's [spec.Step.Wording] with its parameters filled in, and no field of a row.
+func (o *Outcome) wording(step int) string {
+	return o.log.Mask(o.params.expandKnown(o.Step(step).Wording))
 }
 
 // causeOf sorts an error: an InputError is bad input, and any other is of the given kind.
-func (r *Run) causeOf(step int, err error, kind report.CauseKind) *report.Cause {
-	if done := r.Context.Err(); done != nil && errors.Is(err, done) {
-		return r.interruption()
+func (o *Outcome) causeOf(step int, err error, kind report.CauseKind) *report.Cause {
+	if done := o.context.Err(); done != nil && errors.Is(err, done) {
+		return o.interruption()
 	}
 	if storage.IsFault(err) {
 		kind = report.System
-	} else if damage, ok := errors.AsType[*exchange.DamageError](err); ok {
-		return r.cause(report.BadInput, step, Origin{}, damage.Error())
 	} else if input, ok := errors.AsType[*InputError](err); ok {
-		return r.publicCause(report.BadInput, step, input.Origin, input.Message, input.public)
+		return o.publicCause(report.BadInput, step, input.Origin, input.Message, input.public)
 	}
-	cause := r.publicCause(kind, step, Origin{}, err.Error(), report.Public(err))
-	cause.Transient = storage.MayPass(err) || kind == report.System && step != noStep && r.steps[step].Transient
+	cause := o.publicCause(kind, step, Origin{}, err.Error(), report.Public(err))
+	cause.Transient = storage.MayPass(err) || kind == report.System && step != noStep && o.Step(step).Transient
 	return cause
 }
 
-// causeUnlessInterrupted is causeOf for an error that an interruption may have brought about.
-func (r *Run) causeUnlessInterrupted(step int, err error, kind report.CauseKind) *report.Cause {
-	if r.Context.Err() != nil {
-		return r.interruption()
+// EndingBy returns the ending for an error of a source or a target, which an interruption may have brought about.
+// Only bad input ends a run at a known row.
+func (o *Outcome) EndingBy(step int, err error, kind report.CauseKind) *Ending {
+	if o.context.Err() != nil {
+		return fatal(o.interruption())
 	}
-	return r.causeOf(step, err, kind)
+	cause := o.causeOf(step, err, kind)
+	if cause.Kind == report.BadInput {
+		return Failure(cause)
+	}
+	return fatal(cause)
 }
 
-// endingBy returns the ending for an error of a source or a target. Only bad input ends a run at a known row.
-func (r *Run) endingBy(step int, err error, kind report.CauseKind) *ending {
-	cause := r.causeUnlessInterrupted(step, err, kind)
-	return &ending{cause: cause, status: report.Failed, torn: cause.Kind != report.BadInput}
+// FatalBy is [Outcome.EndingBy] for an error that leaves no output whole, whatever its kind.
+func (o *Outcome) FatalBy(step int, err error) *Ending {
+	return fatal(o.EndingBy(step, err, report.System).Cause)
+}
+
+func (o *Outcome) interruption() *report.Cause {
+	reason := cmp.Or(context.Cause(o.context), context.Canceled)
+	cause := o.cause(report.Interrupted, noStep, Origin{}, fmt.Sprint("interrupted: ", reason))
+	cause.Transient = true
+	return cause
+}
+
+func (o *Outcome) panicked(thrown any) *report.Cause {
+	message := fmt.Sprintf("internal error, which is a fault in Sluice: %v\n%s", thrown, debug.Stack())
+	return o.cause(report.Panic, noStep, Origin{}, strings.TrimSpace(message))
 }

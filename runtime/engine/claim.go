@@ -19,25 +19,25 @@ type Destination struct {
 // StandardOutput is what a step claims for the path "-".
 const StandardOutput = "standard output"
 
-// ClaimTable is [Run.Claim] for a table that is to be replaced. The address tells its database from any other.
-func (r *Run) ClaimTable(step int, address, table string) error {
-	return r.Claim(step, Destination{Key: address + "\x00" + table, Name: "table " + table + " with mode replace"})
+// ClaimTable is [Publisher.Claim] for a table that is to be replaced. The address tells its database from any other.
+func (p *Publisher) ClaimTable(step int, address, table string) error {
+	return p.Claim(step, Destination{Key: address + "\x00" + table, Name: "table " + table + " with mode replace"})
 }
 
 // Claim reserves a destination for one step. The key of a file is its [ResolvedPath]. It fails if another step has
 // it, or the run's caller has other plans for it.
-func (r *Run) Claim(step int, destination Destination) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if other, taken := r.claims[destination.Key]; taken && other != step {
+func (p *Publisher) Claim(step int, destination Destination) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if other, taken := p.claims[destination.Key]; taken && other != step {
 		return report.Errorf("steps %q and %q both write %s; give each its own path, or merge their rows with from",
-			report.Safe(r.steps[other].Name), report.Safe(r.steps[step].Name), destination.Name)
+			report.Safe(p.outcome.Step(other).Name), report.Safe(p.outcome.Step(step).Name), destination.Name)
 	}
-	r.claims[destination.Key] = step
-	if r.Reserve == nil {
+	p.claims[destination.Key] = step
+	if p.reserve == nil {
 		return nil
 	}
-	return r.Reserve(r.steps[step].Name, destination)
+	return p.reserve(p.outcome.Step(step).Name, destination)
 }
 
 // ResolvedPath returns the one name of a local file whose folder exists: absolute, and through no symbolic link.

@@ -1,6 +1,6 @@
 // Package engine runs compiled pipelines.
 //
-// A run is a sequence of phases. In a phase, each worker owns one [Block], and repeats three moves:
+// A [Run] is a sequence of phases. In a phase, each worker owns one [Block], and repeats three moves:
 //
 //  1. It fills the block from the phase's source, which numbers blocks from 0 in input order.
 //  2. It calls the generated loops. They write only to memory that the worker owns, so they can be run again.
@@ -10,7 +10,15 @@
 //
 // So nothing after the row that ends a run reaches an output or a count, at any parallelism.
 //
-// The parts of a pipeline (readers, writers, tables) follow one pattern. A constructor takes the [Run] and the
-// step's index, and touches nothing. A method that takes the Block returns the worker's own handle on the part,
-// and hooks it in with [Block.ReadFrom], [Block.OnReset] and [Block.OnCommit].
+// A run is made of these:
+//
+//   - [Params] holds the values of the parameters.
+//   - [Ledger] holds the row counts, and the thresholds and balances that they must meet.
+//   - [Publisher] holds the staged outputs, and makes them visible at the end.
+//   - [Outcome] holds what has ended the run, and its warnings.
+//   - [Feeder] brings each phase its rows. Package shard has the only one but [Direct].
+//
+// The parts of a pipeline (readers, writers, tables) follow one pattern. A constructor takes the run and the step's
+// index, and touches nothing. A method that takes the block returns the worker's own handle on the part, and hooks
+// it in with [Block.ReadFrom], [Block.OnReset] and [Block.OnCommit].
 package engine

@@ -2,10 +2,12 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"strconv"
 	"unicode/utf8"
 
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // fault is one thing that is wrong with the current row. It is put into words only if somebody reads them.
@@ -62,6 +64,14 @@ func (b *Block) FaultIn(field, code, problem string) {
 // Describe replaces the words of the fault that was noted last.
 func (b *Block) Describe(description string) { b.faults[len(b.faults)-1].custom = description }
 
+// Advise replaces the problem of the fault that was noted last, for a source that knows its cause better.
+func (b *Block) Advise(problem string) { b.faults[len(b.faults)-1].problem = problem }
+
+// BadValue notes the fault of an expression, whose operands are spelled by a text.
+func (b *Block) BadValue(field string, fault value.Fault, text string) {
+	b.Fault(field, fault.Code(), text, fault.InExpression(text))
+}
+
 // Seal ignores further faults of the current row, which is so malformed that they would mislead.
 func (b *Block) Seal() { b.sealed = true }
 
@@ -71,6 +81,14 @@ func (b *Block) Faulty() bool { return len(b.faults) != 0 }
 // MostlyRejected reports whether most rows of the worker's last block were rejected. A reject takes several times the
 // memory of a row, so a source then makes its blocks smaller, to keep them in the processor's cache.
 func (b *Block) MostlyRejected() bool { return 2*len(b.events) > b.Rows }
+
+// Err puts the faults of the current row into words, for an expression that is evaluated outside any phase.
+func (b *Block) Err() error {
+	if !b.Faulty() {
+		return nil
+	}
+	return errors.New(b.join(b.faults, "; ", (*fault).appendMessage))
+}
 
 // Faults returns the number of faults of the current row.
 func (b *Block) Faults() int { return len(b.faults) }
@@ -102,7 +120,7 @@ func (b *Block) Reject(step, row int, origin Origin) []Reject {
 		}
 	}
 
-	info := &b.Run().steps[step]
+	info := &b.Run().Ledger.steps[step]
 	if info.Report == spec.ReportFirst {
 		faults = faults[:1]
 	}
@@ -172,6 +190,11 @@ func (f *fault) appendMessage(dst []byte) []byte {
 		dst = append(append(dst, ": "...), f.custom...)
 	}
 	return append(append(append(dst, " ["...), f.code...), ']')
+}
+
+// appendPublic names a fault by its field and its code.
+func (f *fault) appendPublic(dst []byte) []byte {
+	return append(dst, cmp.Or(f.field, "the row")+" is bad ["+f.code+"]"...)
 }
 
 func (f *fault) appendFacts(dst []byte) []byte {

@@ -21,11 +21,12 @@ type Amplifier interface {
 }
 
 // blockRows returns the most rows in a block of a phase: fewer where each takes much from a table.
-func (r *Run) blockRows(number int) int {
+func (p *Phase) blockRows() int {
+	r := p.run
 	var mean, longest int64
-	for _, table := range r.phases[number].Tables {
-		for _, output := range r.phases[table].outputs() {
-			if target, adds := output.Target.(Amplifier); adds && slices.Contains(output.Feeds, number) {
+	for _, table := range p.Tables {
+		for _, output := range r.Phases[table].Outputs() {
+			if target, adds := output.Target.(Amplifier); adds && slices.Contains(output.Feeds, p.Number) {
 				itsMean, itsLongest := target.RowBytes()
 				mean, longest = mean+itsMean, longest+itsLongest
 			}

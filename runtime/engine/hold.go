@@ -11,48 +11,45 @@ import (
 //
 // One of the two methods must be called, once. The run's context must last until then.
 type HeldRejects struct {
-	run       *Run
-	changes   []*change
-	epilogues []epilogue
-	cleanups  []func()
+	run *Run
+	staged
 }
 
 // addsRejects reports whether publishing would add rejects to those of earlier runs.
 func (r *Run) addsRejects() bool {
-	if r.Torn() || len(r.epilogues) == 0 && !r.unrepeatable {
+	p, l := r.Publisher, r.Ledger
+	if r.PublishesNothing() || len(p.lateWrites) == 0 && !p.unrepeatable {
 		return false
 	}
-	return slices.ContainsFunc(r.steps, func(s stepRun) bool { return s.RejectSink && sum(r.counts, s.Read) > 0 })
+	return slices.ContainsFunc(l.steps, func(s stepLedger) bool { return s.RejectSink && sum(l.counts, s.Read) > 0 })
 }
 
 // holdRejects comes once the transactions have ended, before any file is published.
 func (r *Run) holdRejects() {
-	h := r.Handover
+	h, p := r.Handover, r.Publisher
 	if h == nil || !r.addsRejects() {
 		return
 	}
-	if !h.MayRetry || r.committed || r.ending == nil || r.ending.status != report.Failed {
+	if !h.MayRetry || p.committed || r.ending == nil || r.ending.Status != report.Failed {
 		h.AddedRejects = true
 		return
 	}
-	h.Held = &HeldRejects{r, r.changes, r.epilogues, r.cleanups}
-	r.changes, r.epilogues, r.cleanups = nil, nil, nil
-	r.preparations = nil // what they have staged is among the changes
+	p.preparations = nil // what they have staged is among the changes
+	h.Held, p.staged = &HeldRejects{r, p.staged}, staged{}
 }
 
 // Publish returns the files and warnings that the run's report lacks.
 func (h *HeldRejects) Publish() *report.Run {
-	r := h.run
-	r.Handover = nil
-	r.changes, r.epilogues, r.cleanups = h.changes, h.epilogues, h.cleanups
+	r, p := h.run, h.run.Publisher
+	r.Handover, p.staged = nil, h.staged
 	r.warnings, r.publicWarnings = nil, nil
 	r.publish()
 	r.Leave()
-	return &report.Run{Files: r.published, Removed: r.removed, Warnings: r.warnings, PublicWarnings: r.publicWarnings}
+	return &report.Run{Files: p.published, Removed: p.removed, Warnings: r.warnings, PublicWarnings: r.publicWarnings}
 }
 
 // Discard drops the rejects, since another attempt will have its own.
 func (h *HeldRejects) Discard() {
-	h.run.cleanups = h.cleanups
+	h.run.Publisher.staged = h.staged
 	h.run.Leave()
 }

@@ -50,7 +50,7 @@ func TestAPartThatMeetsAnInterruptionIsNotBlamed(t *testing.T) {
 		pipeline := engine.Pipeline{
 			Pipeline: spec.Pipeline{Name: "p", Steps: []spec.Step{{Name: "rejects", RejectSink: true}}},
 			Build: func(run *engine.Run) []engine.Phase {
-				run.Stage(0, publishFunc(func() { t.Errorf("%s: an interrupted run published its rejects", meets) }))
+				run.Publisher.Stage(0, publishFunc(func() { t.Errorf("%s: an interrupted run published its rejects", meets) }))
 				return []engine.Phase{phase(ctx.Err, ctx.Err), phase(work("start"), work("commit"))}
 			},
 		}

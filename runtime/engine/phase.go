@@ -1,150 +1,107 @@
 package engine
 
 import (
-	"cmp"
-	"context"
-	"fmt"
-	"runtime"
-	"runtime/debug"
-	"strings"
-	"sync"
+	"slices"
 	"time"
 
+	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
 )
 
-// phaseRun is the shared state of a phase's workers.
-type phaseRun struct {
-	*Phase
-	pass
-	run    *Run
-	number int
-	// spin is set when every worker has a thread, so that polling delays nobody.
-	spin bool
-
-	// bench is the judge's turnstile, and guards the run's totals and ending.
-	bench  Turnstile
-	ending *ending
-
-	halt     chan struct{}
-	haltOnce sync.Once
-	mu       sync.Mutex
-	// abandoned is the first fault of the system. It outranks the ending, whose outputs it may have cut short.
-	abandoned *report.Cause
-}
-
-// work carries every block of the source through the loops, and returns what ended the run, if anything did.
-// It leaves the pass with the number of the block that would come next.
-func (r *Run) work(number int, over *pass) *ending {
-	p := &phaseRun{Phase: &r.phases[number], pass: *over, run: r, number: number, halt: make(chan struct{})}
-	p.bench.next.Store(p.first)
-	blocks := make([]*Block, r.Workers())
-	if p.Serial {
-		blocks = blocks[:1]
-	}
-	p.spin = len(blocks) <= min(runtime.GOMAXPROCS(0), runtime.NumCPU())
-	for i := range blocks {
-		blocks[i] = p.newBlock()
-	}
-
-	stop := context.AfterFunc(r.Context, func() { p.abandon(r.interruption()) })
-	defer stop()
-	var workers sync.WaitGroup
-	for _, b := range blocks {
-		workers.Go(b.work)
-	}
-	workers.Wait()
-	for _, b := range blocks {
-		for _, end := range b.ends {
-			end()
-		}
-	}
-	r.recordStages(number, blocks)
-	over.first = p.bench.next.Load()
-
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.abandoned != nil {
-		return tornBy(p.abandoned)
-	}
-	return p.ending
-}
-
-// cacheLineCounts pads each worker's counters, so that no two workers write to one cache line.
-const cacheLineCounts = 16
-
-func counters(n int) []int64 { return make([]int64, n, n+cacheLineCounts) }
-
-func (p *phaseRun) newBlock() *Block {
+// perform runs the phase. After a failure only a phase that reads nothing but rejects is fed, but every target of
+// rejects is still opened and finished.
+func (p *Phase) perform() {
 	r := p.run
-	b := &Block{phase: p, Counts: counters(len(r.counts)), wake: make(chan struct{}, 1)}
-	for step := range r.steps {
-		if lanes := r.steps[step].lanes; lanes != nil {
-			b.lanes = append(b.lanes, make([][]int64, step+1-len(b.lanes))...)
-			b.lanes[step] = counters(len(lanes))
-		}
+	tablesBuilt := !slices.ContainsFunc(p.Tables, func(table int) bool { return !r.Phases[table].completed })
+	active := r.healthy() || p.OnlyRejects && tablesBuilt
+	if active {
+		r.Logf(logs.Detailed, p.Step, "phase %d of %d starts", p.Number+1, len(r.Phases))
+		p.ShowProgress()
+		e := r.Feeder.Start(p)
+		r.End(e)
+		active = e == nil
 	}
-	b.loops = p.Worker(b)
-	b.clock.spent = make([]time.Duration, firstLoopStage+len(p.Loops)+len(b.commits))
-	return b
+	if active {
+		defer r.Feeder.Stop(p)
+	}
+	if !p.Open(p.RejectTargets) {
+		return
+	}
+	if active && p.Open(p.Targets) {
+		p.feed()
+		if r.healthy() {
+			r.End(r.Ledger.checkLimits(p.Number))
+		}
+		if r.healthy() {
+			p.Finish(p.Targets)
+		}
+		p.completed = r.healthy() || p.OnlyRejects
+	}
+	p.Finish(p.RejectTargets)
 }
 
-func (b *Block) work() {
-	p := b.phase
-	defer func() {
-		b.clock.enter(sourceStage)
-		if thrown := recover(); thrown != nil && thrown != (halted{}) {
-			p.abandon(p.run.panicked(thrown))
+// StartSource starts the source. First says that nothing of its input has been read, by this process or another.
+func (p *Phase) StartSource(first bool) *Ending {
+	p.run.RowSetSize = p.blockRows()
+	err := p.Source.Start()
+	if err == nil {
+		return nil
+	}
+	e := p.run.EndingBy(p.Step, err, report.BadInput)
+	// With no row read, the rejects of an earlier run are worth more than an empty file.
+	e.publishNothing = e.publishNothing || p.Number == 0 && first
+	return e
+}
+
+func (p *Phase) feed() {
+	r := p.run
+	e := r.Feeder.Feed(p)
+	if e == nil {
+		if err := checkPoints(r.Ledger.examples.of(p.Number)); err != nil {
+			e = r.EndingBy(p.Step, err, report.BadInput)
 		}
-	}()
-	b.clock.since = time.Now()
-	for !p.halted() {
-		b.clock.enter(sourceStage)
-		b.Bytes, b.sourceErr, b.replaying = 0, nil, false
-		if !b.next() {
-			return
-		}
-		if b.Number >= p.room {
-			b.Abandon(p.Step, p.overflow())
-		}
-		b.firstPosition = (p.base + b.Number) << positionShift
-		b.Number += p.first
-		b.process(b.Rows)
-		goOn := p.judge(b)
-		b.commit()
-		if !goOn {
-			p.stop()
-		}
+	}
+	if source, concludes := p.Source.(Concluder); concludes && e == nil {
+		source.Conclude()
+	}
+	r.End(e)
+	if e == nil || e.inputOnly {
+		r.End(r.Ledger.CheckBalances(p))
 	}
 }
 
-func (p *phaseRun) halted() bool {
-	select {
-	case <-p.halt:
-		return true
-	default:
+// Outputs returns all the targets, those of rejects last.
+func (p *Phase) Outputs() []Output { return slices.Concat(p.Targets, p.RejectTargets) }
+
+// Open opens some of the targets, and reports whether all did. If not, the run has ended.
+func (p *Phase) Open(outputs []Output) bool { return p.each(outputs, Target.Open) }
+
+// Finish is Open for finishing them. It also checks that each has all the rows that it was given.
+func (p *Phase) Finish(outputs []Output) bool {
+	if !p.each(outputs, Target.Finish) {
 		return false
 	}
+	e := p.run.Ledger.checkOutputs(outputs)
+	p.run.End(e)
+	return e == nil
 }
 
-func (p *phaseRun) stop() { p.haltOnce.Do(func() { close(p.halt) }) }
-
-func (p *phaseRun) abandon(cause *report.Cause) {
-	p.mu.Lock()
-	if p.abandoned == nil {
-		p.abandoned = cause
+func (p *Phase) each(outputs []Output, do func(Target) error) bool {
+	r := p.run
+	for _, output := range outputs {
+		if r.Context.Err() != nil {
+			r.End(fatal(r.interruption()))
+		}
+		if r.PublishesNothing() {
+			return false
+		}
+		began := time.Now()
+		err := do(output.Target)
+		r.Ledger.timeOutput(p, output.Step, time.Since(began))
+		if err != nil {
+			r.End(r.EndingBy(output.Step, err, report.System))
+			return false
+		}
 	}
-	p.mu.Unlock()
-	p.stop()
-}
-
-func (r *Run) interruption() *report.Cause {
-	cause := r.cause(report.Interrupted, noStep, Origin{}, fmt.Sprint("interrupted: ", cmp.Or(context.Cause(r.Context), context.Canceled)))
-	cause.Transient = true
-	return cause
-}
-
-func (r *Run) panicked(thrown any) *report.Cause {
-	message := fmt.Sprintf("internal error, which is a fault in Sluice: %v\n%s", thrown, debug.Stack())
-	return r.cause(report.Panic, noStep, Origin{}, strings.TrimSpace(message))
+	return true
 }

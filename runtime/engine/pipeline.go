@@ -1,10 +1,6 @@
 package engine
 
 import (
-	"io"
-	"time"
-
-	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/storage"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -48,6 +44,14 @@ type Phase struct {
 	Whole bool
 	// Worker attaches the phase's parts to a block, and returns the loops over it.
 	Worker func(*Block) (loops func())
+
+	// Number is the phase's place in its run, from 0. The engine sets it.
+	Number int
+	run    *Run
+	// blocks counts those of all passes so far, since the turnstiles of the targets count on from pass to pass.
+	blocks int64
+	// completed says that the targets have all their rows.
+	completed bool
 }
 
 // Output is a target, and the step that it serves.
@@ -68,44 +72,16 @@ type Source interface {
 	Stop()
 }
 
+// Concluder is a [Source] that warns of what it has missed in its whole input.
+type Concluder interface {
+	// Conclude follows the last row.
+	Conclude()
+}
+
 // Target is where a phase's rows go.
 type Target interface {
 	// Open comes before the phase's first block.
 	Open() error
 	// Finish comes after its last. A target that is not finished cleans up through [Run.Cleanup].
 	Finish() error
-}
-
-// DefaultRowSetSize is the most rows in a block, unless [Config] says otherwise.
-const DefaultRowSetSize = 10_000
-
-// Config holds everything that a run takes from outside. Its zero value is usable.
-type Config struct {
-	// Params holds the values given for parameters. Environment, whose values are templates over the built-ins,
-	// serves those that are not given, and then Getenv those that name a variable.
-	Params, Environment map[string]string
-	Getenv              func(name string) (string, bool)
-
-	Threads    int   // default: GOMAXPROCS
-	RowSetSize int   // default: DefaultRowSetSize
-	Memory     int64 // bytes; default: 1 GiB
-	TempDir    string
-	// AutoCopies is the number that auto stands for in copies and partitions; default: Threads.
-	AutoCopies int
-	// Project is the value of ${PROJECT_HOME}; default: the working directory.
-	Project string
-
-	// Now fixes ${run.date}, ${run.time} and now(); default: the clock. RunDate, as yyyy-MM-dd, overrides the date.
-	Now     time.Time
-	RunDate string
-	// RunID is the value of ${run.id}; default: a random one.
-	RunID string
-	// Handover is shared with the workflow that runs the pipeline; nil if there is none.
-	Handover *Handover
-	// Reserve, if set, is asked before a step writes to a destination, and may refuse it.
-	Reserve func(step string, destination Destination) error
-
-	Stdin  io.Reader
-	Stdout io.Writer
-	Log    *logs.Logger
 }

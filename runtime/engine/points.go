@@ -4,20 +4,19 @@ import (
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/report"
-	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // checkPoints takes the conventions that a whole input has shown, and refuses a column whose points may well group
 // thousands. It waits for the last row, since any number such as 12.50 would show that they do not.
-func checkPoints(shown []exchange.Witness) error {
+func checkPoints(shown []Example) error {
 	for _, w := range shown {
 		inColumn := func(c value.Convention) bool {
-			return slices.ContainsFunc(shown, func(x exchange.Witness) bool { return x.Convention == c && x.Slot == w.Slot })
+			return slices.ContainsFunc(shown, func(x Example) bool { return x.Convention == c && x.Slot == w.Slot })
 		}
 		// The columns of a source come from one file, so each speaks for the others.
 		inSource := func(c value.Convention) bool {
-			return slices.ContainsFunc(shown, func(x exchange.Witness) bool { return x.Convention == c && !isConversion(x) })
+			return slices.ContainsFunc(shown, func(x Example) bool { return x.Convention == c && !isConversion(x) })
 		}
 		var reason string
 		switch {
@@ -36,9 +35,9 @@ func checkPoints(shown []exchange.Witness) error {
 	return nil
 }
 
-func isConversion(w exchange.Witness) bool { return w.Slot%2 == 1 }
+func isConversion(w Example) bool { return w.Slot%2 == 1 }
 
-func remedyFor(w exchange.Witness) string {
+func remedyFor(w Example) string {
 	if isConversion(w) {
 		return w.Convention.Remedy() + ", in a select's convert"
 	}

@@ -34,10 +34,14 @@ func (r *Run) SetInputSize(total int64) {
 	r.progress.Total = total
 }
 
-func (p *progress) begin(phase, phases int, step string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.Progress = Progress{Phase: phase + 1, Phases: phases, Step: step, Started: time.Now()}
+// ShowProgress makes the phase the one that [Run.Progress] tells of.
+func (p *Phase) ShowProgress() {
+	r := p.run
+	r.progress.mu.Lock()
+	defer r.progress.mu.Unlock()
+	r.progress.Progress = Progress{
+		Phase: p.Number + 1, Phases: len(r.Phases), Step: r.Step(p.Step).Name, Started: time.Now(),
+	}
 }
 
 func (p *progress) add(b *Block) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/storage"
 )
@@ -15,28 +16,29 @@ import (
 const fileSuffix = "_FILE"
 
 // secretFromFile reads a secret without the line end that editors add.
-func (r *Run) secretFromFile(p spec.Param) (text string, given bool, err error) {
-	path, given := r.Getenv(p.Env + fileSuffix)
+func secretFromFile(p spec.Param, getenv func(string) (string, bool)) (text string, given bool, err error) {
+	variable := p.Env + fileSuffix
+	path, given := getenv(variable)
 	if !given {
 		return "", false, nil
 	}
 	content, err := os.ReadFile(path)
 	if err != nil {
-		return "", false, fmt.Errorf("parameter %q is to come from the file that %s%s names: %w", p.Name, p.Env, fileSuffix, err)
+		return "", false, fmt.Errorf("parameter %q is to come from the file that %s names: %w", p.Name, variable, err)
 	}
 	return strings.TrimRight(string(content), "\r\n"), true, nil
 }
 
 // hidePathSecrets finds the secrets in paths, and hides them as the name of a file will spell them too.
-func (r *Run) hidePathSecrets() {
-	for _, p := range r.pipeline.Params {
+func (ps *Params) hidePathSecrets(pipeline *Pipeline, log *logs.Logger) {
+	for _, p := range pipeline.Params {
 		inPath := func(template string) bool { return strings.Contains(template, "${"+p.Name+"}") }
-		if !p.Secret || !slices.ContainsFunc(r.pipeline.Paths, inPath) {
+		if !p.Secret || !slices.ContainsFunc(pipeline.Paths, inPath) {
 			continue
 		}
-		for _, form := range PathSpellings(r.Param(p.Name)) {
-			r.Log.Hide(form)
-			r.pathSecrets.Hide(form)
+		for _, form := range PathSpellings(ps.Text(p.Name)) {
+			log.Hide(form)
+			ps.pathSecrets.Hide(form)
 		}
 	}
 }
@@ -62,4 +64,4 @@ func PathSpellings(secret string) []string {
 
 // MaskPath returns the name of a file as rows may hold it. Only the secrets that are in paths are masked, since a
 // password that merely spells a folder's name must not change the rows.
-func (r *Run) MaskPath(name string) string { return r.pathSecrets.Mask(name) }
+func (ps *Params) MaskPath(name string) string { return ps.pathSecrets.Mask(name) }

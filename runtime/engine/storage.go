@@ -13,16 +13,17 @@ func (p *Pipeline) Store(config Config, path string) (storage.Store, error) {
 		return nil, err
 	}
 	if p.Storage == nil {
-		return nil, fmt.Errorf("%s is in object storage, which this binary was built without; add storage: [s3] to the definition", path)
+		return nil, fmt.Errorf("%s is in object storage, which this binary was built without; "+
+			"add storage: [s3] to the definition", path)
 	}
-	return p.Storage(config.withDefaults())
+	return p.Storage(config.WithDefaults())
 }
 
 // bindStorage opens the store if any path is remote, so that a run which cannot have one ends before it has begun.
 func (r *Run) bindStorage() {
 	var remote string
-	for _, template := range r.pipeline.Paths {
-		path := r.expandParams(template)
+	for _, template := range r.program.Paths {
+		path := r.Params.expandKnown(template)
 		if err := cmp.Or(storage.CheckPath(path), storage.RefuseCredentials(path)); err != nil {
 			r.Refuse(noStep, err)
 			return
@@ -34,7 +35,7 @@ func (r *Run) bindStorage() {
 	if remote == "" {
 		return
 	}
-	store, err := r.pipeline.Store(r.Config, remote)
+	store, err := r.program.Store(r.Config, remote)
 	if err != nil {
 		r.Refuse(noStep, err)
 	} else if bucket, ok := store.(storage.Bucket); ok {

@@ -4,87 +4,132 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/sluice-etl/sluice/runtime/shard/exchange"
+	"github.com/sluice-etl/sluice/runtime/report"
 )
 
-// resetTotals forgets what a shard has counted, so that its next tally is of one slice.
-func (r *Run) resetTotals() {
-	clear(r.counts)
-	for i := range r.steps {
-		s := &r.steps[i]
-		s.rejected, s.skipped, s.errors = 0, 0, nil
-		clear(s.lanes)
-	}
-	for _, g := range r.budgets {
-		g.rejected = 0
-	}
-	for s := range r.bases {
-		*s = base{Base: s.Base, budget: s.budget}
-	}
-	r.stages, r.spilled = nil, 0
+// Tally is a ledger's account of one slice of a phase's input, in a form that another process can add to its own.
+type Tally struct {
+	Counts   []int64        `json:"counts,omitempty"`
+	Steps    []StepTally    `json:"steps,omitempty"`
+	Bases    []BaseTally    `json:"bases,omitempty"`
+	Stages   []report.Stage `json:"stages,omitempty"`
+	Spilled  int64          `json:"spilled,omitempty"`
+	Examples []Example      `json:"examples,omitempty"`
 }
 
-// tally accounts for a slice that has been read to its end.
-func (r *Run) tally(number int) *exchange.Tally {
-	t := &exchange.Tally{Clean: true, Counts: slices.Clone(r.counts), Stages: r.stages, Spilled: r.spilled}
-	t.Witnesses = r.witnesses.of(number)
-	for _, s := range r.steps {
-		t.Steps = append(t.Steps, exchange.StepTally{Rejected: s.rejected, Skipped: s.skipped, Lanes: slices.Clone(s.lanes), Errors: s.errors})
+// StepTally holds the counts that the engine keeps for a step.
+type StepTally struct {
+	Rejected   int64         `json:"rejected,omitempty"`
+	Skipped    int64         `json:"skipped,omitempty"`
+	Partitions []int64       `json:"partitions,omitempty"`
+	Errors     []report.Code `json:"errors,omitempty"`
+}
+
+// BaseTally holds enough of a slice's rejects to tell whether a threshold might trip in it, whatever came before.
+type BaseTally struct {
+	Rejected int64 `json:"rejected"`
+	Seen     int64 `json:"seen"`
+	// Early counts the rejects that came before the slice's own row min_rows.
+	Early int64 `json:"early"`
+	// Peak is the most by which the slice, taken alone, was over max_percent at any later reject. It may be negative.
+	Peak int64 `json:"peak"`
+	// Failed holds the positions of the rejected rows, 64 to a word, if a later phase can reject them again.
+	Failed map[int64]uint64 `json:"failed,omitempty"`
+}
+
+// KeepPartial makes the ledger one that sees only some of the input. It then leaves max_percent to the one that adds
+// its tallies.
+func (l *Ledger) KeepPartial() {
+	for _, g := range l.budgets {
+		g.partial = true
 	}
-	for s := range r.bases {
-		t.Bases = append(t.Bases, exchange.BaseTally{Rejected: s.rejected, Seen: s.seen, Early: s.early, Peak: s.peak, Failed: s.failed})
+}
+
+// Tally has read work through one slice of a phase, and returns what that alone has counted. The counters of
+// generated code are then as they were before.
+func (l *Ledger) Tally(phase int, read func()) Tally {
+	before := slices.Clone(l.counts)
+	defer copy(l.counts, before)
+	l.reset()
+	read()
+
+	t := Tally{Counts: slices.Clone(l.counts), Stages: l.stages, Spilled: l.spilled, Examples: l.examples.of(phase)}
+	for _, s := range l.steps {
+		t.Steps = append(t.Steps, StepTally{s.rejected, s.skipped, slices.Clone(s.partitions), s.errors})
 	}
-	if surveyor, surveys := r.phases[number].Source.(Surveyor); surveys {
-		t.Findings = surveyor.Findings()
+	for s := range l.bases {
+		t.Bases = append(t.Bases, BaseTally{s.rejected, s.seen, s.early, s.peak, s.failed})
 	}
 	return t
 }
 
-// admit adds a shard's tally to the totals.
-func (r *Run) admit(number int, t *exchange.Tally) {
-	addTo(r.counts, t.Counts)
+func (l *Ledger) reset() {
+	clear(l.counts)
+	for i := range l.steps {
+		s := &l.steps[i]
+		s.rejected, s.skipped, s.errors = 0, 0, nil
+		clear(s.partitions)
+	}
+	for s := range l.bases {
+		s.budget.rejected = 0
+		*s = base{Base: s.Base, budget: s.budget}
+	}
+	l.stages, l.spilled = nil, 0
+}
+
+// Admissible returns how many of some tallies, taken in order, can be added next. One cannot if a threshold might trip
+// in its slice, or if it has read a column under the opposite of an earlier convention.
+func (l *Ledger) Admissible(phase int, tallies ...*Tally) int {
+	known := maps.Clone(l.examples)
+	for i, t := range tallies {
+		if l.mayTrip(t) || known.contradict(phase, t.Examples) {
+			return i
+		}
+		known.add(phase, t.Examples...)
+		l.addToBudgets(t, 1)
+		defer l.addToBudgets(t, -1)
+	}
+	return len(tallies)
+}
+
+// Add adds an admissible tally.
+func (l *Ledger) Add(phase int, t *Tally) {
+	l.AddCounts(t)
 	for i, step := range t.Steps {
-		s := &r.steps[i]
+		s := &l.steps[i]
 		s.rejected, s.skipped = s.rejected+step.Rejected, s.skipped+step.Skipped
-		addTo(s.lanes, step.Lanes)
+		addTo(s.partitions, step.Partitions)
 		for _, code := range step.Errors {
 			s.countCode(code.Code, code.Count)
 		}
 	}
-	r.addToBudgets(t, 1)
-	for i, s := range slices.Collect(r.bases) {
+	l.addToBudgets(t, 1)
+	for i, s := range slices.Collect(l.bases) {
 		if s.failed == nil {
 			s.failed = rowSet{}
 		}
 		maps.Copy(s.failed, t.Bases[i].Failed) // no two slices share a word
 	}
-	r.witnesses.add(number, t.Witnesses...)
+	l.examples.add(phase, t.Examples...)
 	for _, stage := range t.Stages {
-		own := r.stageOf(number, stage.Name, nil, stage.Fused)
-		own.Steps, own.Seconds = stage.Steps, own.Seconds+stage.Seconds
+		l.addTime(phase, stage)
 	}
-	r.CountSpilled(t.Spilled)
-	if surveyor, surveys := r.phases[number].Source.(Surveyor); surveys {
-		surveyor.Learn(t.Findings)
-	}
+	l.CountSpilled(t.Spilled)
 }
 
+// AddCounts adds only the counters of generated code, which is enough to check balances.
+func (l *Ledger) AddCounts(t *Tally) { addTo(l.counts, t.Counts) }
+
 // addToBudgets adds the rows and the rejects of a tally so many times.
-func (r *Run) addToBudgets(t *exchange.Tally, times int64) {
-	for i, s := range slices.Collect(r.bases) {
+func (l *Ledger) addToBudgets(t *Tally, times int64) {
+	for i, s := range slices.Collect(l.bases) {
 		s.seen += times * t.Bases[i].Seen
 		s.rejected += times * t.Bases[i].Rejected
 		s.budget.rejected += times * t.Bases[i].Rejected
 	}
 }
 
-func addTo(totals, counts []int64) {
-	for i, n := range counts {
-		totals[i] += n
-	}
-}
-
-// trace notes, in a shard, that the base's latest reject came with a row of the slice.
+// trace notes, in a partial ledger, that the base's latest reject came with a row of the slice.
 func (s *base) trace(row int64) {
 	over := s.rejected*whole - s.budget.maxShare*row
 	switch {
@@ -96,9 +141,9 @@ func (s *base) trace(row int64) {
 }
 
 // mayTrip reports whether a budget might trip in a slice that comes next. It errs only towards true.
-func (r *Run) mayTrip(t *exchange.Tally) bool {
+func (l *Ledger) mayTrip(t *Tally) bool {
 	added := map[*budget]int64{}
-	for i, s := range slices.Collect(r.bases) {
+	for i, s := range slices.Collect(l.bases) {
 		g, slice := s.budget, t.Bases[i]
 		added[g] += slice.Rejected
 		if g.overCount(g.rejected+added[g]) || s.mayTrip(slice) {
@@ -108,7 +153,7 @@ func (r *Run) mayTrip(t *exchange.Tally) bool {
 	return false
 }
 
-func (s *base) mayTrip(slice exchange.BaseTally) bool {
+func (s *base) mayTrip(slice BaseTally) bool {
 	g := s.budget
 	return g.overShare(s.rejected+slice.Early, max(g.minRows, s.seen)) ||
 		g.limitsShare() && slice.Rejected > slice.Early && s.rejected*whole-g.maxShare*s.seen+slice.Peak > 0

@@ -16,65 +16,67 @@ type enlisted struct {
 	step int
 }
 
-type epilogue struct {
+type lateWrite struct {
 	step int
 	do   func() error
 }
 
 // Enlist hands over a transaction, to be committed before any file is published if the run earns it.
-func (r *Run) Enlist(step int, t Transaction) {
-	r.Cleanup(t.Close)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.enlisted = append(r.enlisted, enlisted{t, step})
+func (p *Publisher) Enlist(step int, t Transaction) {
+	p.cleanup(t.Close)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.enlisted = append(p.enlisted, enlisted{t, step})
 }
 
 // Afterwards registers the writing of a reject sink that must wait until every transaction has ended and every
 // file is published.
-func (r *Run) Afterwards(step int, do func() error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.epilogues = append(r.epilogues, epilogue{step, do})
+func (p *Publisher) Afterwards(step int, do func() error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.lateWrites = append(p.lateWrites, lateWrite{step, do})
 }
 
-func (r *Run) commit() {
-	r.eachTransaction(Transaction.Verify)
-	r.excludeOtherAttempts()
-	r.eachTransaction(func(t Transaction) error {
+func (p *Publisher) commit() {
+	p.eachTransaction(Transaction.Verify)
+	p.excludeOtherAttempts()
+	p.eachTransaction(func(t Transaction) error {
 		err := t.Commit()
 		if err == nil {
-			r.loaded = len(r.loading)
+			p.loaded = len(p.loading)
 		}
 		return err
 	})
-	for _, t := range r.enlisted {
+	for _, t := range p.enlisted {
 		t.Close()
 	}
-	r.holdRejects()
+	if !p.outcome.healthy() && p.loaded > 0 {
+		p.tellVisible(p.outcome.ending.Cause)
+	}
 }
 
-func (r *Run) eachTransaction(do func(Transaction) error) {
-	for _, t := range r.enlisted {
-		if !r.healthy() {
+func (p *Publisher) eachTransaction(do func(Transaction) error) {
+	for _, t := range p.enlisted {
+		if !p.outcome.healthy() {
 			return
 		}
 		if err := do(t); err != nil {
-			r.end(failure(r.causeOf(t.step, err, report.System)))
+			p.outcome.End(Failure(p.outcome.causeOf(t.step, err, report.System)))
 		}
 	}
 }
 
-func (r *Run) conclude() {
-	if r.Torn() {
+func (p *Publisher) writeLate() {
+	if p.outcome.PublishesNothing() {
 		return
 	}
-	for _, e := range r.epilogues {
+	for _, e := range p.lateWrites {
 		if err := e.do(); err != nil {
-			cause := r.causeOf(e.step, err, report.System)
-			if r.healthy() {
-				r.tellVisible(cause)
+			cause := p.outcome.causeOf(e.step, err, report.System)
+			if p.outcome.healthy() {
+				p.tellVisible(cause)
 			}
-			r.end(failure(cause))
+			p.outcome.End(Failure(cause))
 		}
 	}
 }

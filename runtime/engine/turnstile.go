@@ -51,7 +51,7 @@ func (b *Block) EnterAs(t *Turnstile, number int64) {
 }
 
 func (b *Block) await(t *Turnstile, number int64, since time.Time) {
-	for b.phase.spin && time.Since(since) < spinTime {
+	for b.pass.spin && time.Since(since) < spinTime {
 		if t.next.Load() == number {
 			return
 		}
@@ -65,7 +65,7 @@ func (b *Block) await(t *Turnstile, number int64, since time.Time) {
 	t.mu.Unlock()
 	select {
 	case <-b.wake:
-	case <-b.phase.halt:
+	case <-b.pass.halt:
 		b.clock.discount(time.Since(since))
 		panic(halted{})
 	}
@@ -119,37 +119,3 @@ func (d *Dispenser) Take(b *Block, fill func() (rows int, err error)) bool {
 	d.next++
 	return true
 }
-
-// Sequence numbers the rows that reach one point of a phase, from 0 and in input order.
-type Sequence struct {
-	turnstile Turnstile
-	next      int64
-}
-
-// NewSequence returns a sequence that starts at 0.
-func NewSequence() *Sequence { return &Sequence{} }
-
-// Numbering is a worker's handle on a [Sequence].
-type Numbering struct {
-	sequence *Sequence
-	block    *Block
-	first    int64
-}
-
-// Attach returns the worker's handle.
-func (s *Sequence) Attach(b *Block) *Numbering { return &Numbering{sequence: s, block: b} }
-
-// Resolve reserves numbers for the block's rows.
-func (n *Numbering) Resolve(rows int) {
-	if n.block.Replaying() {
-		return
-	}
-	s := n.sequence
-	n.block.Enter(&s.turnstile)
-	n.first = s.next
-	s.next += int64(rows)
-	n.block.Leave(&s.turnstile)
-}
-
-// At returns the number of the block's ith row.
-func (n *Numbering) At(i int) int64 { return n.first + int64(i) }

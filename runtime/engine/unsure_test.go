@@ -29,7 +29,7 @@ func TestAnInterruptionNamesTheOutputInDoubt(t *testing.T) {
 	defer cancel()
 	pipeline := engine.Pipeline{
 		Pipeline: spec.Pipeline{Name: "p", Steps: []spec.Step{{Name: "log"}}},
-		Build:    func(run *engine.Run) []engine.Phase { run.Stage(0, cutOff(cancel)); return nil },
+		Build:    func(run *engine.Run) []engine.Phase { run.Publisher.Stage(0, cutOff(cancel)); return nil },
 	}
 	account := pipeline.Run(ctx, engine.Config{Threads: 1})
 	if cause := account.Cause; !account.Committed || cause.Kind != report.Interrupted || !strings.Contains(cause.Message, "log.csv") {

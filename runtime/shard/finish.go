@@ -43,7 +43,7 @@ func (a *attempt) finish(run *engine.Run) Result {
 		run.Leave()
 		return a.failed(err)
 	}
-	run.Join(work)
+	Join(run, work)
 	stop := a.Watch(run)
 	for run.Next() {
 	}
@@ -51,8 +51,8 @@ func (a *attempt) finish(run *engine.Run) Result {
 	account := run.Finish()
 	account.Shards = a.Shards
 
-	// A run that was torn has changed nothing, so it may be tried again once its cause is mended.
-	open := run.Torn() && !work.claimed
+	// A run that has published nothing has changed nothing, so it may be tried again once its cause is mended.
+	open := run.PublishesNothing() && !work.claimed
 	if !open {
 		err = a.create(context.WithoutCancel(a.ctx), outcomeFile, outcome{a.terms.Token, account})
 	}

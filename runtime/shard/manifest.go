@@ -22,8 +22,8 @@ type manifest struct {
 	Phase string `json:"phase"`
 	Shard int    `json:"shard"`
 
-	Marks   map[int]exchange.Mark   `json:"marks,omitempty"`
-	Tallies map[int]*exchange.Tally `json:"tallies,omitempty"`
+	Marks   map[int]exchange.Mark `json:"marks,omitempty"`
+	Scanned map[int]*Scanned      `json:"scanned,omitempty"`
 
 	// Data names the attempt's data file, which exists unless Size is 0.
 	Data      string              `json:"data"`
@@ -31,12 +31,12 @@ type manifest struct {
 	Shipments []exchange.Shipment `json:"shipments,omitempty"`
 }
 
-// keepLane forgets where the other lanes lie, which with many shards is most of the manifest.
-func (m *manifest) keepLane(lane int) {
+// keepOnly forgets where the records for other shards lie, which with many shards is most of the manifest.
+func (m *manifest) keepOnly(shard int) {
 	for _, s := range m.Shipments {
-		for i := range s.Lanes {
-			if i != lane {
-				s.Lanes[i] = nil
+		for i := range s.Extents {
+			if i != shard {
+				s.Extents[i] = nil
 			}
 		}
 	}

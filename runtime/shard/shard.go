@@ -142,9 +142,9 @@ func (a *attempt) contribute(run *engine.Run) error {
 		}
 		return err
 	}
-	for _, tally := range m.Tallies {
-		if tally.Failure != nil {
-			a.logf(logs.Minimal, "%s: %s; the phase %s will judge the run", tally.Failure.Step, tally.Failure.Message, spec.FinishPhase)
+	for _, scanned := range m.Scanned {
+		if cause := scanned.Failure; cause != nil {
+			a.logf(logs.Minimal, "%s: %s; the phase %s will judge the run", cause.Step, cause.Message, spec.FinishPhase)
 		}
 	}
 	a.logf(logs.Basic, "%s is done in %s, and has left %s", a.describe(a.Phase, a.Shard), report.Seconds(time.Since(began).Seconds()), report.Bytes(m.Size))
@@ -169,26 +169,26 @@ func (a *attempt) produce(run *engine.Run) (_ *manifest, err error) {
 	if err != nil {
 		return nil, errors.Join(err, leave(run))
 	}
-	run.Join(work)
+	process := Join(run, work)
 	m := &manifest{Run: a.terms.Token, Phase: a.Phase, Shard: a.Shard, Data: fmt.Sprintf("%s/%d-%s%s", a.Phase, a.Shard, a.name, dataSuffix)}
 	data := &dataFile{create: func() (storage.Upload, error) { return a.store.Create(a.ctx, a.root+m.Data) }}
 	defer data.abort()
-	dock := exchange.NewDock(data)
+	packer := exchange.NewPacker(data)
 
 	stop := a.Watch(run)
 	switch a.Phase {
 	case spec.SplitPhase:
-		m.Marks = run.Split(a.Shard)
+		m.Marks = process.Split(a.Shard)
 	case spec.MergePhase:
-		run.Merge(a.Shard, dock)
+		process.Merge(a.Shard, packer)
 	default:
-		m.Tallies = run.Scan(slices.Index(a.pipeline.Sharding.Phases(), a.Phase), a.Shard, dock)
+		m.Scanned = process.Scan(slices.Index(a.pipeline.Sharding.Phases(), a.Phase), a.Shard, packer)
 	}
 	stop()
 	if err := leave(run); err != nil {
 		return nil, err
 	}
-	if m.Shipments, m.Size, err = dock.Close(); err != nil {
+	if m.Shipments, m.Size, err = packer.Close(); err != nil {
 		return nil, err
 	}
 	return m, data.complete()

@@ -63,7 +63,7 @@ func (a *attempt) start() (*engine.Run, error) {
 
 	a.config.Now, a.config.AutoCopies, a.config.RunDate = t.Now, t.AutoCopies, cmp.Or(a.config.RunDate, t.RunDate)
 	run := a.pipeline.Start(a.ctx, a.config)
-	if run.Torn() {
+	if run.PublishesNothing() {
 		return nil, leave(run)
 	}
 	params := a.paramsOf(run)
@@ -79,7 +79,7 @@ func (a *attempt) start() (*engine.Run, error) {
 		return nil, err
 	}
 	_, reveal := a.secretsOf(run)
-	a.inputs = respell(t.Inputs, func(quoted string) string {
+	a.inputs = mapPaths(t.Inputs, func(quoted string) string {
 		path, _ := strconv.Unquote(quoted) // the file has passed its checksum
 		return reveal.Replace(path)
 	})
@@ -95,7 +95,7 @@ func (a *attempt) start() (*engine.Run, error) {
 // checkStore refuses a store on which two attempts could both make the claim, if the run needs one. It creates the
 // terms a second time, which must fail. The last phase relies on the answer; the first asks to spare the work between.
 func (a *attempt) checkStore(run *engine.Run) error {
-	if run.Repeatable() || a.Phase != spec.FinishPhase && (a.Phase != spec.SplitPhase || a.Shard != 0) {
+	if run.Publisher.Repeatable() || a.Phase != spec.FinishPhase && (a.Phase != spec.SplitPhase || a.Shard != 0) {
 		return nil
 	}
 	err := a.create(a.ctx, termsFile, a.terms)
@@ -114,7 +114,7 @@ func (a *attempt) checkStore(run *engine.Run) error {
 func (a *attempt) checkInputs(run *engine.Run) error {
 	_, err := a.store.Stat(a.ctx, a.root+outcomeFile)
 	ended := err == nil
-	for phase, files := range run.FixInputs() {
+	for phase, files := range FixInputs(run) {
 		present := map[storage.Object]bool{}
 		for _, file := range files {
 			present[file] = true
@@ -132,8 +132,8 @@ func (a *attempt) proposeTerms() error {
 	conceal, _ := a.secretsOf(run)
 	t := terms{
 		Token: a.name, Build: a.Build, RunID: a.RunID, Shards: a.Shards,
-		Now: run.Now, AutoCopies: run.AutoCopies, RunDate: run.Param(runDate), Params: a.paramsOf(run),
-		Inputs: respell(run.FixInputs(), func(path string) string { return strconv.Quote(conceal.Replace(path)) }),
+		Now: run.Now, AutoCopies: run.AutoCopies, RunDate: run.Params.Text(runDate), Params: a.paramsOf(run),
+		Inputs: mapPaths(FixInputs(run), func(path string) string { return strconv.Quote(conceal.Replace(path)) }),
 	}
 	if err := leave(run); err != nil {
 		return err
@@ -142,10 +142,10 @@ func (a *attempt) proposeTerms() error {
 }
 
 func (a *attempt) paramsOf(run *engine.Run) map[string]string {
-	params := map[string]string{runDate: strconv.Quote(run.Param(runDate))}
+	params := map[string]string{runDate: strconv.Quote(run.Params.Text(runDate))}
 	for _, p := range a.pipeline.Params {
 		if !p.Secret {
-			params[p.Name] = strconv.Quote(run.Log.Mask(run.Param(p.Name)))
+			params[p.Name] = strconv.Quote(run.Log.Mask(run.Params.Text(p.Name)))
 		}
 	}
 	return params
@@ -155,10 +155,10 @@ func (a *attempt) paramsOf(run *engine.Run) map[string]string {
 func (a *attempt) secretsOf(run *engine.Run) (conceal, reveal *strings.Replacer) {
 	var forth, back []string
 	for _, p := range a.pipeline.Params {
-		if !p.Secret || run.Param(p.Name) == "" {
+		if !p.Secret || run.Params.Text(p.Name) == "" {
 			continue
 		}
-		for i, secret := range engine.PathSpellings(run.Param(p.Name)) {
+		for i, secret := range engine.PathSpellings(run.Params.Text(p.Name)) {
 			name := fmt.Sprintf("\x00%s %d\x00", p.Name, i)
 			forth, back = append(forth, secret, name), append(back, name, secret)
 		}
@@ -166,7 +166,7 @@ func (a *attempt) secretsOf(run *engine.Run) (conceal, reveal *strings.Replacer)
 	return strings.NewReplacer(forth...), strings.NewReplacer(back...)
 }
 
-func respell(inputs map[int][]storage.Object, path func(string) string) map[int][]storage.Object {
+func mapPaths(inputs map[int][]storage.Object, path func(string) string) map[int][]storage.Object {
 	for _, files := range inputs {
 		for i := range files {
 			files[i].Path = path(files[i].Path)

@@ -16,7 +16,7 @@ import (
 // requestsAtOnce is how many small files are read or removed at a time.
 const requestsAtOnce = 16
 
-// work is the [exchange.Work] of an attempt.
+// work is the [Work] of an attempt.
 type work struct {
 	*attempt
 	// manifests holds those of each earlier phase, by shard.
@@ -38,7 +38,7 @@ func (a *attempt) loadWork() (*work, error) {
 				errs[shard] = a.damage(manifestName(phase, shard), "is missing; run %s to its end first", a.describe(phase, shard))
 			}
 			if errs[shard] == nil && a.Phase == spec.MergePhase {
-				manifests[shard].keepLane(a.Shard)
+				manifests[shard].keepOnly(a.Shard)
 			}
 		})
 		if err := cmp.Or(errs...); err != nil {
@@ -75,16 +75,16 @@ func (w *work) Mark(phase, slice int) exchange.Mark {
 // scanOf returns the manifest that accounts for a slice, or nil.
 func (w *work) scanOf(phase, slice int) *manifest {
 	for _, manifests := range w.manifests {
-		if m := manifests[slice]; m.Tallies[phase] != nil {
+		if m := manifests[slice]; m.Scanned[phase] != nil {
 			return m
 		}
 	}
 	return nil
 }
 
-func (w *work) Tally(phase, slice int) *exchange.Tally {
+func (w *work) Scanned(phase, slice int) *Scanned {
 	if m := w.scanOf(phase, slice); m != nil {
-		return m.Tallies[phase]
+		return m.Scanned[phase]
 	}
 	return nil
 }
@@ -117,5 +117,5 @@ func (w *work) inbox(m *manifest, phase, target int) (_ exchange.Inbox, shipped 
 		}
 		return err
 	}
-	return exchange.Inbox{Name: w.root + m.Data, Read: read, Lanes: m.Shipments[i].Lanes}, true
+	return exchange.Inbox{Name: w.root + m.Data, Read: read, Extents: m.Shipments[i].Extents}, true
 }

@@ -65,7 +65,7 @@ func (a *Attempt) Value(name string) string {
 	if text, set := a.run.variable(name); set {
 		return text
 	}
-	return a.run.params.Param(name)
+	return a.run.params.Text(name)
 }
 
 // Causes returns the failures on the path that led to the action, the earliest first, except those forgiven.
@@ -143,8 +143,8 @@ func (a *Attempt) set(name, text string) {
 
 // Scope is what the expressions of a workflow can see: its parameters, and what has happened so far.
 type Scope struct {
-	*engine.Run
-	state *run
+	Params *engine.Params
+	state  *run
 }
 
 // Variable returns a variable's text, which is empty if it is null or not set.
@@ -192,10 +192,10 @@ func (a *Attempt) Bind(wanted []spec.Param) (run *engine.Run, present []spec.Par
 			params = append(params, p)
 		}
 	}
-	config.Params, config.Log = map[string]string{}, a.run.log.Within(a.action.Name)
+	config.Given, config.Log = map[string]string{}, a.run.log.Within(a.action.Name)
 	for _, p := range params {
-		config.Params[p.Name] = a.Value(p.Name)
+		config.Given[p.Name] = a.Value(p.Name)
 	}
-	run, err = engine.Bind(a.Context, params, a.run.Zone, config)
+	run, err = engine.Idle(a.Context, params, a.run.Zone, config)
 	return run, present, err
 }

@@ -44,7 +44,7 @@ func (t callTask) validate(a *Attempt) error {
 	for _, param := range t.Params {
 		if a.known(param.Value) != param.Value {
 			pending[param.Name] = true
-			delete(config.Params, param.Name)
+			delete(config.Given, param.Name)
 		}
 	}
 	return t.callee.check(a, config, pending)
@@ -52,11 +52,11 @@ func (t callTask) validate(a *Attempt) error {
 
 func (t callTask) configure(a *Attempt) engine.Config {
 	config := a.run.config
-	config.Params, config.Handover = map[string]string{}, &engine.Handover{}
+	config.Given, config.Handover = map[string]string{}, &engine.Handover{}
 	config.Log = a.run.log.Within(a.action.Name)
 	config.Reserve = a.reserveFor
 	for _, param := range t.Params {
-		config.Params[param.Name] = a.Expand(param.Value)
+		config.Given[param.Name] = a.Expand(param.Value)
 	}
 	return config
 }

@@ -24,7 +24,7 @@ func TestRetryNeverRepeatsWhatCannotBeUndone(t *testing.T) {
 		starts int
 	}{
 		"nothing":         {func(*engine.Run) {}, 3},
-		"a commit":        {func(r *engine.Run) { r.NoteCommit(0) }, 1},
+		"a commit":        {func(r *engine.Run) { r.Publisher.NoteCommit(0) }, 1},
 		"standard input":  {func(r *engine.Run) { _, _ = io.ReadAll(r.Stdin) }, 1},
 		"standard output": {func(r *engine.Run) { _, _ = io.WriteString(r.Stdout, "row") }, 1},
 	} {
@@ -43,7 +43,7 @@ func TestRetryNeverRepeatsWhatCannotBeUndone(t *testing.T) {
 }
 
 func TestWorkflowIsNotRetriedAfterItsLoadCommitted(t *testing.T) {
-	load := onePhase(func(r *engine.Run) error { r.NoteCommit(0); return nil }, nil)
+	load := onePhase(func(r *engine.Run) error { r.Publisher.NoteCommit(0); return nil }, nil)
 	inner := &Workflow{Actions: []Action{act("load", RunPipeline(load, spec.Call{}), "on_success:archive"), act("archive", fail)}}
 	o := play(t, act("inner", RunWorkflow(inner, spec.Call{})).retried("2"))
 	o.wantCause(t, report.System, "inner/archive", "it broke")
@@ -66,10 +66,10 @@ func TestRetryResumesAtTheRowThatFailed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var seen []string
 		each := onePhase(func(r *engine.Run) error {
-			if seen = append(seen, r.Param("n")); len(seen) == 2 {
+			if seen = append(seen, r.Params.Text("n")); len(seen) == 2 {
 				return errors.New("busy")
 			}
-			r.NoteCommit(0)
+			r.Publisher.NoteCommit(0)
 			return nil
 		}, nil, intParam)
 		call := passing("${row.n}")
@@ -102,7 +102,7 @@ func TestBadParameterOfACalleeIsFoundBeforeTheFirstAction(t *testing.T) {
 			act("first", Set(Assignment{Name: "later", Template: "${n}"}), "on_success:inner"), act("inner", RunWorkflow(inner, passing(template))),
 		}}
 	}
-	config := engine.Config{Params: map[string]string{"n": "many"}}
+	config := engine.Config{Given: map[string]string{"n": "many"}}
 	o := playWith(t.Context(), outer("${n}"), config, "")
 	o.want(t, report.Failed, "")
 	o.wantCause(t, report.BadUsage, "", "action inner: action load: parameter n 'many'")
@@ -137,7 +137,7 @@ func TestTheLastRejectsOutlastATimeOutBetweenAttempts(t *testing.T) {
 		load := onePhase(func(r *engine.Run) error {
 			attempts++
 			attempt := attempts
-			r.Afterwards(0, func() error {
+			r.Publisher.Afterwards(0, func() error {
 				stored = append(stored, attempt)
 				return r.Context.Err()
 			})

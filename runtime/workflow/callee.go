@@ -30,7 +30,7 @@ func (p pipelineCallee) check(a *Attempt, config engine.Config, pending pendingP
 	if len(pending) == 0 {
 		return p.Check(a.Context, config)
 	}
-	_, err := engine.Bind(a.Context, pending.without(p.Params), p.Zone, config)
+	_, err := engine.BindParams(pending.without(p.Params), p.Zone, config)
 	return err
 }
 
@@ -79,7 +79,7 @@ func (p pipelineCallee) rowCounts(run *engine.Run, account *report.Run) rowCount
 			rows.Read += step.Read
 		case p.Steps[i].Access != spec.Writes || p.Steps[i].RejectSink:
 		case account.Status == report.Failed:
-			rows.Written += published[step.Name] + run.RowsCommitted(i)
+			rows.Written += published[step.Name] + run.Ledger.RowsCommitted(i)
 		case account.Status == report.Success || account.Committed:
 			rows.Written += step.Written
 		}

@@ -75,7 +75,7 @@ type run struct {
 	*sharedState
 	config engine.Config
 	log    *logs.Logger
-	params *engine.Run
+	params *engine.Params
 	// context ends on a signal, on the caller's time-out, and at an abort action.
 	context context.Context
 	abort   context.CancelCauseFunc
@@ -138,9 +138,9 @@ func (w *Workflow) newRun(ctx context.Context, shared *sharedState) *run {
 
 // prepare binds the parameters that are not pending, and validates the actions that start can lead to.
 func (r *run) prepare(config engine.Config, start string) (err error) {
-	r.params, err = engine.Bind(r.outer, r.pending.without(r.Params), r.Zone, config)
-	r.log, r.config = config.Log, r.params.Config
-	r.config.RunID = r.params.Param("run.id")
+	r.log, r.config = config.Log, config.WithDefaults()
+	r.params, err = engine.BindParams(r.pending.without(r.Params), r.Zone, r.config)
+	r.config.RunID = r.params.Text("run.id")
 
 	start = cmp.Or(start, r.Actions[0].Name)
 	if r.records[start] == nil {

@@ -67,9 +67,9 @@ func shift(dates, timestamps any) applier {
 }
 
 func today(c *Call, _ []*plan.Expr) (*plan.Expr, error) {
-	return c.Share("today", Date, 0, plan.Invoke{Name: "DateParam", Args: []any{"run.date"}}), nil
+	return c.Share("today", Date, 0, plan.Invoke{Name: "Params.Date", Args: []any{"run.date"}}), nil
 }
 
 func now(c *Call, _ []*plan.Expr) (*plan.Expr, error) {
-	return c.Share("now", Timestamp, 0, plan.Invoke{Name: "Instant"}), nil
+	return c.Share("now", Timestamp, 0, plan.Invoke{Name: "Params.Now"}), nil
 }

@@ -153,18 +153,18 @@ func (p *Pipeline) ParamValue(name string, pos diag.Pos) *plan.Expr {
 	}
 	t := param.Type
 	if t.Kind == spec.Decimal {
-		call := plan.Invoke{Name: "DecimalParam", Args: []any{name, t.Scale}}
+		call := plan.Invoke{Name: "Params.Decimal", Args: []any{name, t.Scale}}
 		return p.Fit(p.Share(name, expr.Decimal(spec.MaxDigits, t.Scale), 0, call), t)
 	}
 	method := map[spec.Kind]string{
 		spec.Int: "Int", spec.Float: "Float", spec.Bool: "Bool", spec.Date: "Date", spec.Timestamp: "Timestamp",
 		spec.Bytes: "Bytes",
 	}[t.Kind]
-	return p.Share(name, t, 0, plan.Invoke{Name: method + "Param", Args: []any{name}})
+	return p.Share(name, t, 0, plan.Invoke{Name: "Params." + method, Args: []any{name}})
 }
 
 func (p *Pipeline) paramText(name string) *plan.Expr {
-	return p.Share(name, expr.String, 0, plan.Invoke{Name: "Param", Args: []any{name}})
+	return p.Share(name, expr.String, 0, plan.Invoke{Name: "Params.Text", Args: []any{name}})
 }
 
 // Count returns a setting that is a number of rows, given outright or by a parameter. Left out, it is 0.
@@ -173,7 +173,7 @@ func (s *Step) Count(setting string, n *load.Node) *plan.Expr {
 		return expr.Number(int64(n.Int()))
 	}
 	return s.Share(setting, expr.Int, s.Index,
-		plan.Invoke{Name: "Int", Args: []any{plan.TheStep, setting, s.PublicTemplate(n), 0}})
+		plan.Invoke{Name: "IntSetting", Args: []any{plan.TheStep, setting, s.PublicTemplate(n), 0}})
 }
 
 // Value reads a value that is written in the definition, or returns nil after a mistake. One that holds a ${name}
@@ -193,7 +193,7 @@ func (p *Pipeline) Value(n *load.Node, t spec.Type) *plan.Expr {
 	if whole && p.params[name] != nil && p.params[name].Type == t {
 		return p.ParamValue(name, n.Pos())
 	}
-	text := p.Share("setting", expr.String, 0, plan.Invoke{Name: "Expand", Args: []any{p.PublicTemplate(n)}})
+	text := p.Share("setting", expr.String, 0, plan.Invoke{Name: "Params.Expand", Args: []any{p.PublicTemplate(n)}})
 	e, err := p.Convert(text, t, expr.PointFormat)
 	p.Fine(n, diag.TypeMismatch, err)
 	return e

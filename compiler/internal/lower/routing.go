@@ -137,7 +137,7 @@ func (s *Stream) describeRoute(from *Step, kind spec.HopKind) plan.Route {
 }
 
 func (s *Step) copyCount() *plan.Expr {
-	return s.Share(s.Name+" copies", expr.Int, s.Index, plan.Invoke{Name: "CopyCount", Args: []any{plan.TheStep}})
+	return s.Share(s.Name+" copies", expr.Int, s.Index, plan.Invoke{Name: "Copies", Args: []any{plan.TheStep}})
 }
 
 // partitionNr returns the partition of each row, by the rules of package partition; null if the step has none.

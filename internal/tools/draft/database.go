@@ -27,7 +27,7 @@ var serverURL = regexp.MustCompile(`^\w+://`)
 
 // FromTable drafts a pipeline that reads a table. The source is the URL of a server, or the path of a SQLite file.
 func FromTable(ctx context.Context, source, table string) (*Pipeline, error) {
-	run, err := engine.Bind(ctx, nil, nil, engine.Config{})
+	run, err := engine.Idle(ctx, nil, nil, engine.Config{})
 	if err != nil {
 		return nil, err
 	}

@@ -39,12 +39,12 @@ func Main(programs ...cli.Program) {
 		os.Exit(cli.ExitUsage)
 	}
 	program := programs[c.Program]
-	program.Adjust = func(config *engine.Config) { config.Params, config.Now = c.Params, c.Now }
+	program.Adjust = func(config *engine.Config) { config.Given, config.Now = c.Params, c.Now }
 	cli.Main(program)
 }
 
 func inFolder(run *engine.Run, name string) string {
-	return filepath.Join(run.Param(FolderParam), name)
+	return filepath.Join(run.Params.Text(FolderParam), name)
 }
 
 func readJSON(path string, into any) error {

@@ -15,6 +15,7 @@ import (
 
 // Reader is the [engine.Source] of a read_csv step.
 type Reader struct {
+	*inputs.Listing
 	*inputs.Others
 	run      *engine.Run
 	step     int
@@ -54,13 +55,14 @@ type frontier struct {
 
 // NewReader returns the source of a step. A nil zone is UTC. It touches nothing until Start.
 func NewReader(run *engine.Run, step int, options spec.ReadCSV, zone *value.Zone, charsets Charsets) *Reader {
-	options.Encoding = run.Expand(options.Encoding)
+	options.Encoding = run.Params.Expand(options.Encoding)
 	if options.Escape == '\\' {
 		options.Fields = withoutNullEscape(options.Fields)
 	}
 	return &Reader{
-		Others: inputs.NewOthers(run, step, options.Input),
-		run:    run, step: step, options: options, encoding: charsets.find(run, step, options.Encoding),
+		Others:  inputs.NewOthers(run, step, options.Input),
+		Listing: inputs.NewListing(run, options.Input),
+		run:     run, step: step, options: options, encoding: charsets.find(run, step, options.Encoding),
 		fields:          cells.Compile(options.Fields, options.Marks, zone, false),
 		semicolonFields: cells.Compile(options.Fields, options.Marks, zone, options.Marks == spec.Marks{}),
 	}
@@ -69,7 +71,7 @@ func NewReader(run *engine.Run, step int, options spec.ReadCSV, zone *value.Zone
 // Start lists the files, and reads the header of the first.
 func (r *Reader) Start() (err error) {
 	r.readState = readState{}
-	if r.unopened, err = inputs.Pieces(r.run, r.options.Input); err != nil {
+	if r.unopened, err = r.Pieces(); err != nil {
 		return err
 	}
 	return r.openNext(nil)
@@ -129,7 +131,7 @@ func (r *Reader) take(b *engine.Block, k *chunk) bool {
 		k.last = true
 	case s.regular != nil:
 		size := s.chunkSize
-		if b.MostlyRejected() && r.run.Stretch == 1 {
+		if b.MostlyRejected() && r.run.BlockScale == 1 {
 			size = (size + 5) / 6
 		}
 		k.offset, k.size = s.handedOut, int(min(int64(size), max(s.end-s.handedOut, 0)))
@@ -217,7 +219,7 @@ func (c *cursor) countSkipped() error {
 		lines = k.skippedBefore
 	}
 	if lines > 0 {
-		c.reader.run.CountSkipped(c.reader.step, lines)
+		c.reader.run.Ledger.CountSkipped(c.reader.step, lines)
 	}
 	return nil
 }

@@ -3,13 +3,11 @@ package csv
 import (
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/shard/exchange"
-	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
-// Files implements [engine.Slicer].
-func (r *Reader) Files() ([]storage.Object, error) { return inputs.List(r.run, r.options.Input) }
+var _ exchange.Slicer = (*Reader)(nil)
 
-// Measure implements [engine.Slicer]. It finds the records as reading does, since only that tells a line end in
+// Measure implements [exchange.Slicer]. It finds the records as reading does, since only that tells a line end in
 // quotes from one that ends a record.
 func (r *Reader) Measure(piece exchange.Piece, exact bool) (exchange.Mark, error) {
 	mark := exchange.Mark{Start: piece.From}

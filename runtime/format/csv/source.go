@@ -105,7 +105,7 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 		s.header = byteOrderMark + s.header
 	}
 	sample := p.ahead[:min(len(p.ahead), probeSize)]
-	s.sizeChunks(len(sample)/int(countLines(sample)+1)+1, r.run.RowSetSize, maxChunk*r.run.Stretch)
+	s.sizeChunks(len(sample)/int(countLines(sample)+1)+1, r.run.RowSetSize, maxChunk*r.run.BlockScale)
 	if r.chunkSize != 0 {
 		s.chunkSize, s.overlap = r.chunkSize, r.chunkSize
 	}

@@ -32,7 +32,7 @@ func NewWriter(run *engine.Run, step int, options spec.WriteCSV, zone *value.Zon
 	if !options.NoHeader {
 		layout.Header = w.style.header(options.Fields)
 	}
-	name := run.Expand(options.Encoding)
+	name := run.Params.Expand(options.Encoding)
 	if declared := charsets.find(run, step, name); declared != nil {
 		layout.NewEncoder = func() func(dst, src []byte) ([]byte, error) { return newEncoder(declared, name) }
 		// Plain UTF-16 leaves the byte order to the mark.

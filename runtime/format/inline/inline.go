@@ -27,7 +27,7 @@ type Reader struct {
 func NewReader(run *engine.Run, step int, rows spec.Rows, zone *value.Zone) *Reader {
 	r := &Reader{run: run, rows: rows, fields: cells.Compile(rows.Fields, spec.Marks{}, zone, false), total: int64(len(rows.Cells))}
 	if rows.Repeat != "" {
-		repeat := run.Int(step, "repeat", rows.Repeat, 0)
+		repeat := run.IntSetting(step, "repeat", rows.Repeat, 0)
 		if repeat > math.MaxInt64/max(r.total, 1) {
 			run.Refuse(step, fmt.Errorf("repeat is %d, which gives more rows than can be counted", repeat))
 		}
@@ -43,7 +43,7 @@ func (r *Reader) Start() error {
 		r.cells[i] = make([]cells.Cell, len(r.fields))
 		for k, template := range templates {
 			if template != nil {
-				r.cells[i][k] = cells.Exact(r.run.Expand(*template))
+				r.cells[i][k] = cells.Exact(r.run.Params.Expand(*template))
 			}
 		}
 	}

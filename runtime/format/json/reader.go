@@ -12,6 +12,7 @@ import (
 
 // Reader is the [engine.Source] of a read_json step.
 type Reader struct {
+	*inputs.Listing
 	run     *engine.Run
 	step    int
 	options spec.ReadJSON
@@ -51,7 +52,8 @@ func NewReader(run *engine.Run, step int, options spec.ReadJSON, zone *value.Zon
 	return &Reader{
 		run: run, step: step, options: options, paths: newPaths(options.Fields), met: map[string]bool{},
 		fields: cells.Compile(options.Fields, options.Marks, zone, false), typed: cells.Typed(options.Fields, zone),
-		others: inputs.NewOthers(run, step, options.Input),
+		others:  inputs.NewOthers(run, step, options.Input),
+		Listing: inputs.NewListing(run, options.Input),
 	}
 }
 
@@ -59,7 +61,7 @@ func NewReader(run *engine.Run, step int, options spec.ReadJSON, zone *value.Zon
 func (r *Reader) Start() (err error) {
 	r.noteFieldsMet()
 	r.readState = readState{}
-	if r.unopened, err = inputs.Pieces(r.run, r.options.Input); err != nil {
+	if r.unopened, err = r.Pieces(); err != nil {
 		return err
 	}
 	return r.openNext(nil)

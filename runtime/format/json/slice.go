@@ -5,13 +5,11 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/shard/exchange"
-	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
-// Files implements [engine.Slicer].
-func (r *Reader) Files() ([]storage.Object, error) { return inputs.List(r.run, r.options.Input) }
+var _ exchange.Slicer = (*Reader)(nil)
 
-// Measure implements [engine.Slicer]. Only JSON Lines can be cut, and there every line feed ends a record.
+// Measure implements [exchange.Slicer]. Only JSON Lines can be cut, and there every line feed ends a record.
 func (r *Reader) Measure(piece exchange.Piece, exact bool) (exchange.Mark, error) {
 	mark := exchange.Mark{Start: exchange.NoGuess}
 	if exact {

@@ -45,7 +45,7 @@ func (r *Reader) survey(s *source) error {
 			break
 		}
 	}
-	s.sizeChunks(size/max(count, 1), r.run.RowSetSize, maxChunk*r.run.Stretch)
+	s.sizeChunks(size/max(count, 1), r.run.RowSetSize, maxChunk*r.run.BlockScale)
 	if r.firstKeys == "" {
 		r.firstKeys = listKeys(first)
 	}
@@ -88,14 +88,14 @@ func (r *Reader) noteFieldsMet() {
 	}
 }
 
-// Findings implements [engine.Surveyor]. They are the first keys, the fields that were met, an empty text, and the
+// Findings implements [exchange.Surveyor]. They are the first keys, the fields that were met, an empty text, and the
 // findings of other_columns.
 func (r *Reader) Findings() []string {
 	r.noteFieldsMet()
 	return slices.Concat([]string{r.firstKeys}, slices.Sorted(maps.Keys(r.met)), []string{""}, r.others.Findings())
 }
 
-// Learn implements [engine.Surveyor].
+// Learn implements [exchange.Surveyor].
 func (r *Reader) Learn(findings []string) {
 	r.firstKeys = cmp.Or(r.firstKeys, findings[0])
 	end := 1 + slices.Index(findings[1:], "")
@@ -105,7 +105,7 @@ func (r *Reader) Learn(findings []string) {
 	r.others.Learn(findings[end+1:])
 }
 
-// Conclude implements [engine.Surveyor]. It warns of the fields that no record has had.
+// Conclude implements [exchange.Surveyor]. It warns of the fields that no record has had.
 func (r *Reader) Conclude() {
 	r.noteFieldsMet()
 	r.others.Conclude()

@@ -6,6 +6,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/internal/outputs"
+	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 
@@ -33,7 +34,7 @@ func (w *Writer) Attach(b *engine.Block) *format.Output {
 	out := format.NewOutput(b, w.step, w.output.Fields, len(w.output.Holes), e)
 	e.reset()
 	b.OnReset(e.reset)
-	b.OnCommit(w.step, e.commit)
+	w.OnCommit(b, w.step, e.commit, func() exchange.Records { return e.ship })
 	return out
 }
 
@@ -81,19 +82,38 @@ func (e *encoder) Encode(batch *format.Batch) {
 }
 
 func (e *encoder) commit() error {
-	w := e.writer
+	e.block.Enter(&e.writer.turnstile)
+	if err := e.eachStretch(e.writer.add); err != nil {
+		return err
+	}
+	e.block.Leave(&e.writer.turnstile)
+	return nil
+}
+
+func (e *encoder) ship(add func(key, value []byte) error) error {
+	return e.eachStretch(func(key, records []byte, start int, ends []int) error {
+		for _, end := range ends {
+			if err := add(key, records[start:end]); err != nil {
+				return err
+			}
+			start = end
+		}
+		return nil
+	})
+}
+
+// eachStretch visits those that have rows. The rows start at an offset of the records, and each has its end.
+func (e *encoder) eachStretch(visit func(key, records []byte, start int, ends []int) error) error {
 	e.stretches = append(e.stretches, stretch{firstRow: len(e.ends)})
-	e.block.Enter(&w.turnstile)
 	start := 0
 	for i, next := range e.stretches[1:] {
 		s := e.stretches[i]
 		if ends := e.ends[s.firstRow:next.firstRow]; len(ends) > 0 {
-			if err := w.add(s.key, e.records.Bytes(), start, ends); err != nil {
+			if err := visit(s.key, e.records.Bytes(), start, ends); err != nil {
 				return err
 			}
 			start = ends[len(ends)-1]
 		}
 	}
-	e.block.Leave(&w.turnstile)
 	return nil
 }

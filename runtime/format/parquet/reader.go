@@ -24,6 +24,7 @@ const (
 
 // Reader is the [engine.Source] of a read_parquet step.
 type Reader struct {
+	*inputs.Listing
 	run    *engine.Run
 	input  spec.Input
 	fields []cells.Field
@@ -54,7 +55,8 @@ type readState struct {
 func NewReader(run *engine.Run, step int, options spec.ReadParquet, zone *value.Zone) *Reader {
 	return &Reader{
 		run: run, input: options.Input, fields: cells.Compile(options.Fields, options.Marks, zone, false),
-		Others: inputs.NewOthers(run, step, options.Input),
+		Others:  inputs.NewOthers(run, step, options.Input),
+		Listing: inputs.NewListing(run, options.Input),
 	}
 }
 
@@ -65,7 +67,7 @@ func (r *Reader) longPage() int { return int(min(max(r.run.Pool.Limit()/16, 2<<2
 // Start lists the files, and reads the footer of the first.
 func (r *Reader) Start() (err error) {
 	r.readState = readState{spare: make([][]*page, len(r.fields))}
-	if r.unopened, err = inputs.Pieces(r.run, r.input); err != nil {
+	if r.unopened, err = r.Pieces(); err != nil {
 		return err
 	}
 	return r.openNext(nil)
@@ -157,7 +159,7 @@ func (c *cursor) await(p *page) error {
 func (r *Reader) claim(halted <-chan struct{}) *page {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	ahead := min(int64(r.run.Workers())*aheadPerWorker, r.run.Pool.Limit()/8)
+	ahead := min(int64(r.run.Threads)*aheadPerWorker, r.run.Pool.Limit()/8)
 	if len(r.undecoded) == 0 && (r.held >= ahead || !r.plan(halted)) {
 		return nil
 	}

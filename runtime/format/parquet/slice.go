@@ -1,15 +1,12 @@
 package parquet
 
 import (
-	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/shard/exchange"
-	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
-// Files implements [engine.Slicer].
-func (r *Reader) Files() ([]storage.Object, error) { return inputs.List(r.run, r.input) }
+var _ exchange.Slicer = (*Reader)(nil)
 
-// Measure implements [engine.Slicer]. Any offset is a good cut, since a piece takes whole row groups.
+// Measure implements [exchange.Slicer]. Any offset is a good cut, since a piece takes whole row groups.
 func (r *Reader) Measure(piece exchange.Piece, _ bool) (exchange.Mark, error) {
 	return exchange.Mark{Start: piece.From, Next: piece.To}, nil
 }

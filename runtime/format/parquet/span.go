@@ -150,7 +150,7 @@ func (r *Reader) addSpan(from *source) error {
 			at.page = nil
 		}
 	}
-	s.blockRows = max(blockBytes*r.run.Stretch/width, 1)
+	s.blockRows = max(blockBytes*r.run.BlockScale/width, 1)
 	from.nextRow += int64(s.rows)
 	r.spans = append(r.spans, s)
 	return nil

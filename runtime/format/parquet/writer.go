@@ -33,8 +33,7 @@ type Writer struct {
 	limits
 
 	turnstile engine.Turnstile
-	// outbox, in a shard, takes the rows in place of the files.
-	outbox    *exchange.Outbox
+	exchange.Port
 	byKey     map[string]*document
 	documents []*document
 	// waiting is the size of the rows that no row group has yet, and occupied the number of files with such rows.
@@ -94,32 +93,13 @@ func (w *Writer) open(key []byte) (*document, error) {
 	return d, file.Suspend()
 }
 
-// Ship implements [engine.Shipper]. A record is a row, under the key of its file.
-func (w *Writer) Ship(out *exchange.Outbox) (finish func() error) {
-	w.outbox = out
-	return func() error { return nil }
-}
-
-func (w *Writer) ship(key, records []byte, start int, ends []int) error {
-	for _, end := range ends {
-		if err := w.outbox.Add(key, records[start:end]); err != nil {
-			return err
-		}
-		start = end
-	}
-	return nil
-}
-
-// Receive implements [engine.Shipper].
+// Receive implements [exchange.Shipper]. A record is a row, under the key of its file.
 func (w *Writer) Receive(in exchange.Inbox) error {
 	return in.Each(func(key, row []byte) error { return w.add(key, row, 0, []int{len(row)}) })
 }
 
 // add takes rows for one file. They start at an offset of the records, and each has its end.
 func (w *Writer) add(key, records []byte, start int, ends []int) (err error) {
-	if w.outbox != nil {
-		return w.ship(key, records, start, ends)
-	}
 	d := w.byKey[string(key)]
 	if d == nil {
 		if d, err = w.open(key); err != nil {

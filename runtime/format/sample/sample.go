@@ -20,7 +20,7 @@ type File struct {
 
 // Files returns those of a path, which is a template.
 func Files(ctx context.Context, path string) (files []File, _ error) {
-	run := idle(ctx)
+	run, _ := engine.Idle(ctx, nil, nil, engine.Config{}) // it has no parameter to refuse
 	defer run.Finish()
 	found, err := inputs.List(run, spec.Input{Paths: []string{path}})
 	for _, f := range found {
@@ -31,11 +31,11 @@ func Files(ctx context.Context, path string) (files []File, _ error) {
 
 // Members returns the files of a zip archive that a glob matches. Both are templates.
 func Members(ctx context.Context, path, glob string) (files []File, _ error) {
-	run := idle(ctx)
+	run, _ := engine.Idle(ctx, nil, nil, engine.Config{}) // it has no parameter to refuse
 	defer run.Finish()
-	pieces, err := inputs.Pieces(run, spec.Input{Paths: []string{path}, Compression: "zip", Member: glob})
+	pieces, err := inputs.NewListing(run, spec.Input{Paths: []string{path}, Compression: "zip", Member: glob}).Pieces()
 	for _, piece := range pieces {
-		name, isMember := strings.CutPrefix(piece.Path, run.Expand(path)+"/")
+		name, isMember := strings.CutPrefix(piece.Path, run.Params.Expand(path)+"/")
 		if !isMember { // it stands for the archive's error
 			_, err := piece.Open(ctx, nil)
 			return nil, err
@@ -43,11 +43,6 @@ func Members(ctx context.Context, path, glob string) (files []File, _ error) {
 		files = append(files, File{name, piece.Size})
 	}
 	return files, err
-}
-
-func idle(ctx context.Context) *engine.Run {
-	pipeline := engine.Pipeline{Build: func(*engine.Run) []engine.Phase { return nil }}
-	return pipeline.Start(ctx, engine.Config{})
 }
 
 // Start returns the first bytes of an input's first file, unpacked. If they show that it needs a compression which

@@ -10,12 +10,12 @@ import (
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 	"github.com/sluice-etl/sluice/runtime/spec"
-	"github.com/sluice-etl/sluice/runtime/storage"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // Reader is the [engine.Source] of a read_xlsx step.
 type Reader struct {
+	*inputs.Listing
 	run     *engine.Run
 	step    int
 	options spec.ReadXLSX
@@ -34,17 +34,18 @@ type Reader struct {
 
 // NewReader returns the source of a step. A nil zone is UTC. It touches nothing until Start.
 func NewReader(run *engine.Run, step int, options spec.ReadXLSX, zone *value.Zone) *Reader {
-	options.Sheet = run.Expand(options.Sheet)
+	options.Sheet = run.Params.Expand(options.Sheet)
 	return &Reader{
 		run: run, step: step, options: options, Others: inputs.NewOthers(run, step, options.Input),
-		fields: cells.Compile(options.Fields, options.Marks, zone, false), typed: cells.Typed(options.Fields, zone),
+		Listing: inputs.NewListing(run, options.Input),
+		fields:  cells.Compile(options.Fields, options.Marks, zone, false), typed: cells.Typed(options.Fields, zone),
 	}
 }
 
 // Start lists the files, and reads the header of the first.
 func (r *Reader) Start() (err error) {
 	r.dispenser = engine.Dispenser{}
-	if r.unopened, err = inputs.Pieces(r.run, r.options.Input); err != nil {
+	if r.unopened, err = r.Pieces(); err != nil {
 		return err
 	}
 	if err = r.openNext(nil); err != nil {
@@ -53,10 +54,9 @@ func (r *Reader) Start() (err error) {
 	return err
 }
 
-// Files implements [engine.Slicer].
-func (r *Reader) Files() ([]storage.Object, error) { return inputs.List(r.run, r.options.Input) }
+var _ exchange.Slicer = (*Reader)(nil)
 
-// Measure implements [engine.Slicer]. A workbook cannot be cut.
+// Measure implements [exchange.Slicer]. A workbook cannot be cut.
 func (r *Reader) Measure(piece exchange.Piece, _ bool) (exchange.Mark, error) {
 	return inputs.Uncut(exchange.Mark{Start: piece.From}, nil)
 }
@@ -170,9 +170,9 @@ func (r *Reader) keepData(b *batch, ahead int) (err error) {
 
 // countSkipped counts the rows that are no data, up to the last that the run took.
 func (c *cursor) countSkipped() error {
-	c.reader.run.CountSkipped(c.reader.step, c.trailing)
+	c.reader.run.Ledger.CountSkipped(c.reader.step, c.trailing)
 	if rows := c.block.Rows; rows > 0 {
-		c.reader.run.CountSkipped(c.reader.step, c.batch.rows[rows-1].line-c.accounted-int64(rows))
+		c.reader.run.Ledger.CountSkipped(c.reader.step, c.batch.rows[rows-1].line-c.accounted-int64(rows))
 	}
 	return nil
 }

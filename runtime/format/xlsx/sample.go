@@ -41,8 +41,7 @@ func Sample(options spec.ReadXLSX, rows int) (sample SampleResult, _ error) {
 		return sample, err
 	}
 	// A run with no phases lends the table of strings its memory and its temporary file.
-	idle := engine.Pipeline{Build: func(*engine.Run) []engine.Phase { return nil }}
-	run := idle.Start(context.Background(), engine.Config{})
+	run, _ := engine.Idle(context.Background(), nil, nil, engine.Config{}) // it has no parameter to refuse
 	defer run.Finish()
 	s, err := openSheet(run, file, options.Sheet, nil)
 	if err != nil {

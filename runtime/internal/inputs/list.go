@@ -40,7 +40,7 @@ func List(run *engine.Run, input spec.Input) ([]storage.Object, error) {
 	seen := map[string]bool{}
 	here, _ := os.Getwd() // without it, a relative path is only told from an absolute one
 	for _, template := range input.Paths {
-		found, err := findSome(run.Context, run.Expand(template), input.AllowEmpty)
+		found, err := findSome(run.Context, run.Params.Expand(template), input.AllowEmpty)
 		if err != nil {
 			return nil, err
 		}

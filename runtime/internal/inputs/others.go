@@ -11,7 +11,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// Others applies other_columns. A reader that embeds it is an [engine.Surveyor], and so warns once, whatever the
+// Others applies other_columns. A reader that embeds it is an [exchange.Surveyor], and so warns once, whatever the
 // number of files and shards. Goroutines may share it.
 type Others struct {
 	run    *engine.Run
@@ -57,22 +57,22 @@ func (o *Others) add(name, file string) {
 	}
 }
 
-// Findings implements [engine.Surveyor]. They are pairs of a column and a file.
+// Findings implements [exchange.Surveyor]. They are pairs of a column and a file.
 func (o *Others) Findings() (findings []string) {
 	for _, name := range slices.Sorted(maps.Keys(o.files)) {
-		findings = append(findings, name, o.run.MaskPath(o.files[name]))
+		findings = append(findings, name, o.run.Params.MaskPath(o.files[name]))
 	}
 	return findings
 }
 
-// Learn implements [engine.Surveyor].
+// Learn implements [exchange.Surveyor].
 func (o *Others) Learn(findings []string) {
 	for pair := range slices.Chunk(findings, 2) {
 		o.add(pair[0], pair[1])
 	}
 }
 
-// Conclude implements [engine.Surveyor]. It gives the warning.
+// Conclude implements [exchange.Surveyor]. It gives the warning.
 func (o *Others) Conclude() {
 	var columns []string
 	var file string

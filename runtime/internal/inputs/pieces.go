@@ -26,11 +26,29 @@ func PieceOf(input spec.Input, p exchange.Piece) Piece {
 	return Piece{Object: p.Object, From: p.From, To: p.To, Line: p.Line, compression: compressionFor(input, p.Path)}
 }
 
+// Listing is the part of a reader that knows which files it has, and which pieces of them it is to read.
+type Listing struct {
+	run   *engine.Run
+	input spec.Input
+	// assigned is a shard's slice, if sliced is set.
+	assigned []exchange.Piece
+	sliced   bool
+}
+
+// NewListing returns a listing that has touched nothing.
+func NewListing(run *engine.Run, input spec.Input) *Listing { return &Listing{run: run, input: input} }
+
+// Files implements [exchange.Slicer].
+func (l *Listing) Files() ([]storage.Object, error) { return List(l.run, l.input) }
+
+// Assign implements [exchange.Slicer].
+func (l *Listing) Assign(pieces []exchange.Piece) { l.assigned, l.sliced = pieces, true }
+
 // Pieces returns what a reader that starts is to read: a shard's slice, or else all its files whole. Each member of
 // an archive is a file of its own.
-func Pieces(run *engine.Run, input spec.Input) ([]Piece, error) {
-	ranges, sliced := run.Pieces()
-	if !sliced {
+func (l *Listing) Pieces() ([]Piece, error) {
+	run, input, ranges := l.run, l.input, l.assigned
+	if !l.sliced {
 		files, err := List(run, input)
 		if err != nil {
 			return nil, err
@@ -48,7 +66,7 @@ func Pieces(run *engine.Run, input spec.Input) ([]Piece, error) {
 		case piece.From == 0: // an archive falls whole to the slice that it starts in
 			a := &archive{file: piece.Object, stdin: run.Stdin, space: spill.New(run, 0)}
 			run.Cleanup(a.close)
-			pieces = append(pieces, a.members(run.Context, run.Expand(input.Member), input.AllowEmpty)...)
+			pieces = append(pieces, a.members(run.Context, run.Params.Expand(input.Member), input.AllowEmpty)...)
 		}
 	}
 	var total int64

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 )
 
 // Buffer holds the rows that one worker has encoded for a [Sink] from its block.
@@ -32,12 +33,12 @@ type stretch struct {
 // Attach makes the buffer a worker's own. It must not move afterwards.
 func (w *Buffer) Attach(sink *Sink, b *engine.Block) {
 	w.sink, w.block = sink, b
-	if sink.format.NewEncoder != nil && !sink.shipping {
+	if sink.format.NewEncoder != nil {
 		w.encode = sink.format.NewEncoder()
 	}
 	w.reset()
 	b.OnReset(w.reset)
-	b.OnCommit(sink.step, w.commit)
+	sink.OnCommit(b, sink.step, w.commit, func() exchange.Records { return w.ship })
 }
 
 func (w *Buffer) reset() {
@@ -74,7 +75,7 @@ func (w *Buffer) Under(header string) {
 }
 
 func (w *Buffer) commit() error {
-	w.stretches = append(w.stretches, stretch{start: len(w.Bytes), firstRow: w.Rows})
+	w.endStretches()
 	text, err := w.transcode()
 
 	// The error waits its turn, so that it is the first in input order that is told.
@@ -82,14 +83,27 @@ func (w *Buffer) commit() error {
 	if err != nil {
 		return failure(w.sink.describe(), err)
 	}
+	if err := w.eachStretch(text, w.sink.add); err != nil {
+		return err
+	}
+	w.block.Leave(&w.sink.turnstile)
+	return nil
+}
+
+// endStretches adds an empty stretch, at which the last ends.
+func (w *Buffer) endStretches() {
+	w.stretches = append(w.stretches, stretch{start: len(w.Bytes), firstRow: w.Rows})
+}
+
+// eachStretch visits those that have rows, each with its part of the text.
+func (w *Buffer) eachStretch(text []byte, visit func(rows *stretch, text []byte, count int) error) error {
 	for i, end := range w.stretches[1:] {
 		if s := &w.stretches[i]; end.firstRow > s.firstRow {
-			if err := w.sink.deliver(s, text[s.start:end.start], end.firstRow-s.firstRow); err != nil {
+			if err := visit(s, text[s.start:end.start], end.firstRow-s.firstRow); err != nil {
 				return err
 			}
 		}
 	}
-	w.block.Leave(&w.sink.turnstile)
 	return nil
 }
 

@@ -101,7 +101,7 @@ func (f *File) Finish(rows int64) error {
 		return failure(f.name, err)
 	}
 	f.rows = rows
-	f.stager.run.Stage(f.stager.step, f)
+	f.stager.run.Publisher.Stage(f.stager.step, f)
 	return nil
 }
 

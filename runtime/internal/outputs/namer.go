@@ -28,7 +28,7 @@ type Namer struct {
 func NewNamer(run *engine.Run, step int, output spec.Output) *Namer {
 	around := strings.Split(output.Path, spec.Hole)
 	for i := range around {
-		around[i] = run.Expand(around[i])
+		around[i] = run.Params.Expand(around[i])
 	}
 	return &Namer{run, step, output.Path, output.Holes, output.HoleTypes, around}
 }

@@ -228,7 +228,7 @@ func (n *Namer) pattern(anyRun bool) *pattern {
 		}
 		around = append(around, spec.Expand(template, func(name string) string {
 			if !anyRun || clockFillings[name] == nil {
-				return n.run.Param(name)
+				return n.run.Params.Text(name)
 			}
 			holes = append(holes, clockFillings[name])
 			return spec.Hole

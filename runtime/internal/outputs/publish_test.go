@@ -16,7 +16,7 @@ func TestAFailedRenameLeavesEveryFileAsItWas(t *testing.T) {
 		must(t, err)
 		j.path, j.lines, j.alsoPath = "out/*.csv", []string{"a", "new"}, "last.csv"
 		run := j.stage(t.Context())
-		run.BeforePublishing(1, func() (func(), error) { return func() {}, os.Mkdir("last.csv", 0o777) })
+		run.Publisher.BeforePublishing(1, func() (func(), error) { return func() {}, os.Mkdir("last.csv", 0o777) })
 		account := run.Finish()
 		expect(t, account, "; every file is as it was")
 		before.check(t)
@@ -41,10 +41,10 @@ func TestAFailureListsWhatCannotBeTakenBack(t *testing.T) {
 	before := old("out/a.csv out/stale.csv")
 	before.enter(t)
 	run := job{path: "out/*.csv", deleteStale: true, lines: []string{"a"}}.stage(t.Context())
-	run.Stage(1, object{path: "s3://lake/new"})
-	run.BeforePublishing(1, func() (func(), error) {
-		run.StageRemoval(1, object{path: "s3://lake/gone"})
-		run.StageRemoval(1, object{"s3://lake/stuck", errors.New("denied")})
+	run.Publisher.Stage(1, object{path: "s3://lake/new"})
+	run.Publisher.BeforePublishing(1, func() (func(), error) {
+		run.Publisher.StageRemoval(1, object{path: "s3://lake/gone"})
+		run.Publisher.StageRemoval(1, object{"s3://lake/stuck", errors.New("denied")})
 		return func() {}, nil
 	})
 	account := run.Finish()
@@ -65,7 +65,7 @@ func (r rival) Apply(bool) error {
 func TestGoingBackSparesWhatAnotherRunHasWrittenSince(t *testing.T) {
 	old("out.csv").enter(t)
 	run := job{path: "out.csv"}.stage(t.Context())
-	run.Stage(1, rival{object{path: "out.csv"}})
+	run.Publisher.Stage(1, rival{object{path: "out.csv"}})
 	expect(t, run.Finish(), "already published: out.csv")
 	tree{"out.csv": "theirs"}.check(t)
 }

@@ -33,7 +33,7 @@ func (s *Stager) createRemote(f *File) error {
 	if err != nil {
 		return failure(f.name, err)
 	}
-	if err := s.run.Claim(s.step, s.destination(realPath(f.name))); err != nil {
+	if err := s.run.Publisher.Claim(s.step, s.destination(realPath(f.name))); err != nil {
 		return err
 	}
 	if s.objects[f.name] {

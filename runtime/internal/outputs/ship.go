@@ -5,21 +5,20 @@ import (
 	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 
-// Ship implements [engine.Shipper]. A record is a stretch of rows in UTF-8, and its key says where they belong.
-func (s *Sink) Ship(out *exchange.Outbox) (finish func() error) {
+// ship gives a record for each stretch of rows, in UTF-8. Its key says where they belong.
+func (w *Buffer) ship(add func(key, value []byte) error) error {
 	var label record.Encoder
-	s.shipping = true
-	s.deliver = func(rows *stretch, text []byte, count int) error {
+	w.endStretches()
+	return w.eachStretch(w.Bytes, func(rows *stretch, text []byte, count int) error {
 		label.Reset()
 		label.Int(int64(count), false)
 		label.String(string(rows.key), false)
-		label.String(rows.header, rows.header == s.format.Header)
-		return out.Add(label.Bytes(), text)
-	}
-	return func() error { return nil }
+		label.String(rows.header, rows.header == w.sink.format.Header)
+		return add(label.Bytes(), text)
+	})
 }
 
-// Receive implements [engine.Shipper].
+// Receive implements [exchange.Shipper].
 func (s *Sink) Receive(in exchange.Inbox) error {
 	var label record.Decoder
 	var rows stretch

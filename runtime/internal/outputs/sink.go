@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -47,9 +48,7 @@ type Sink struct {
 	maxFiles int
 
 	turnstile engine.Turnstile
-	// deliver takes the rows that pass the turnstile. It is add, unless the sink is shipping.
-	deliver  func(rows *stretch, text []byte, count int) error
-	shipping bool
+	exchange.Port
 
 	encode    func(dst, src []byte) ([]byte, error)
 	packers   map[inputs.Compression]*packer
@@ -80,7 +79,6 @@ func NewSink(run *engine.Run, step int, output spec.Output, format Format) *Sink
 		stager: NewStager(run, step, output), maxFiles: MaxFiles,
 		packers: map[inputs.Compression]*packer{}, byKey: map[string]*document{},
 	}
-	s.deliver = s.add
 	if format.NewEncoder != nil {
 		s.encode = format.NewEncoder()
 	}

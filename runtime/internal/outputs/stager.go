@@ -60,7 +60,7 @@ func NewStager(run *engine.Run, step int, output spec.Output) *Stager {
 	}
 	s.all.stagers = append(s.all.stagers, s)
 	if s.appends {
-		run.Unrepeatable()
+		run.Publisher.Unrepeatable()
 	}
 	if s.deletesStale {
 		s.checkReach()
@@ -73,7 +73,7 @@ func NewStager(run *engine.Run, step int, output spec.Output) *Stager {
 func (s *Stager) Namer() *Namer { return s.namer }
 
 // Finish follows that of the step's last file, even if it has none.
-func (s *Stager) Finish() { s.run.BeforePublishing(s.step, s.prepare) }
+func (s *Stager) Finish() { s.run.Publisher.BeforePublishing(s.step, s.prepare) }
 
 func (s *Stager) prepare() (release func(), err error) {
 	release = func() {}
@@ -138,7 +138,7 @@ func (s *Stager) Create(path string) (*File, error) {
 	s.files = append(s.files, f)
 	if path == Stdout {
 		f.name, f.direct = engine.StandardOutput, s.run.Stdout
-		return f, s.run.Claim(s.step, s.destination(f.name))
+		return f, s.run.Publisher.Claim(s.step, s.destination(f.name))
 	}
 	if storage.Remote(path) {
 		return f, s.createRemote(f)
@@ -160,7 +160,7 @@ func (s *Stager) Create(path string) (*File, error) {
 	if f.target, err = resolve(path); err != nil {
 		return nil, failure(path, err)
 	}
-	if err := s.run.Claim(s.step, s.destination(f.target)); err != nil {
+	if err := s.run.Publisher.Claim(s.step, s.destination(f.target)); err != nil {
 		return nil, err
 	}
 	return f, failure(path, s.stage(f, newSuffix))

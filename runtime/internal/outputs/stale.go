@@ -41,7 +41,7 @@ func (s *Stager) checkReach() {
 		refuse("stale_files: delete looks in one bucket, and %s names several; write keep", s.namer)
 	}
 	for name := range strings.SplitSeq(s.namer.template, "/") {
-		if name != "" && s.run.Expand(name) == "" {
+		if name != "" && s.run.Params.Expand(name) == "" {
 			refuse("%s is empty, so stale_files would delete in another folder than was meant; give it a value", name)
 		}
 	}
@@ -60,7 +60,7 @@ func (s *Stager) stageStale(own *pattern) error {
 	for _, f := range files {
 		removal := s.destination(f.entry)
 		removal.Stale = true
-		if err := s.run.Claim(s.step, removal); err != nil {
+		if err := s.run.Publisher.Claim(s.step, removal); err != nil {
 			return fmt.Errorf("cannot remove the stale file %s: %w", f.name, err)
 		}
 		if f.bucket == nil {
@@ -71,7 +71,7 @@ func (s *Stager) stageStale(own *pattern) error {
 			f.folder.pending++
 		}
 		s.stale, s.all.taken[f.entry] = append(s.stale, f), true
-		s.run.StageRemoval(s.step, f)
+		s.run.Publisher.StageRemoval(s.step, f)
 	}
 	return nil
 }
@@ -117,7 +117,7 @@ func (s *Stager) spareOthers(files []*staleFile) []*staleFile {
 		}
 		theirs := other.namer.pattern(true)
 		lead := theirs.fixedLength() - own.fixedLength()
-		if lead < 0 || lead == 0 && other.deletesStale && s.run.Publishes(other.step) {
+		if lead < 0 || lead == 0 && other.deletesStale && s.run.Publisher.Publishes(other.step) {
 			continue
 		}
 		var spared []string
@@ -136,7 +136,7 @@ func (s *Stager) spareInputs(files []*staleFile) ([]*staleFile, error) {
 	read := map[string]bool{}
 	var unlisted []string
 	for _, template := range s.run.InputPaths() {
-		path := s.run.Expand(template)
+		path := s.run.Params.Expand(template)
 		if len(files) == 0 || storage.Remote(path) != (files[0].bucket != nil) {
 			continue
 		}

@@ -28,7 +28,7 @@ type Merger struct {
 }
 
 func newMerger(run *engine.Run, runs []*sortedRun) *Merger {
-	m := &Merger{run: run, batchBytes: int(min(batchBytes, max(run.Memory/int64(16*run.Workers()), frameBytes)))}
+	m := &Merger{run: run, batchBytes: int(min(batchBytes, max(run.Memory/int64(16*run.Threads), frameBytes)))}
 	for _, r := range runs {
 		if r.records > 0 {
 			m.cursors = append(m.cursors, &cursor{run: r, rank: len(m.cursors)})

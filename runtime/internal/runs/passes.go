@@ -24,7 +24,7 @@ func merge(space *spill.Space, runs []*sortedRun) (*Merger, error) {
 		atOnce := int(max(budget*int64(len(runs))/need, 2))
 		width := min((len(runs)+atOnce-1)/atOnce, atOnce)
 		var err error
-		if runs, err = joinAll(space, slices.Collect(slices.Chunk(runs, max(width, 2))), min(run.Workers(), atOnce/width)); err != nil {
+		if runs, err = joinAll(space, slices.Collect(slices.Chunk(runs, max(width, 2))), min(run.Threads, atOnce/width)); err != nil {
 			return nil, err
 		}
 	}

@@ -32,12 +32,5 @@ func (s *Sorter) Adopt(in exchange.Inbox) error {
 	return err
 }
 
-// Ship is Open for a spool whose records are wanted in another process.
-func (s *Spool) Ship(out *exchange.Outbox) (finish func() error) {
-	s.Open()
-	s.outbox = out
-	return func() error { return nil }
-}
-
 // Receive adds shipped records, after those that the spool has.
 func (s *Spool) Receive(in exchange.Inbox) error { return in.Each(s.writer.addPair) }

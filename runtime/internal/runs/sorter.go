@@ -43,7 +43,7 @@ type stage struct {
 
 // NewSorter returns an empty sorter.
 func NewSorter(run *engine.Run) *Sorter {
-	share := int(min(run.Pool.Limit()/int64(16*(run.Workers()+1)), mostStageBytes))
+	share := int(min(run.Pool.Limit()/int64(16*(run.Threads+1)), mostStageBytes))
 	s := &Sorter{space: spill.New(run, run.Pool.Limit()), stageBytes: firstStageBytes, mostBytes: max(share, firstStageBytes)}
 	run.Cleanup(s.background.Wait)
 	return s

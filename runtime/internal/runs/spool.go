@@ -11,9 +11,8 @@ import (
 // Spool keeps records in the order in which they come: in memory while its space has room, and then on disk.
 type Spool struct {
 	writer    *writer
-	turnstile *engine.Turnstile
-	// outbox, in a shard, takes the records in place of the writer.
-	outbox *exchange.Outbox
+	turnstile engine.Turnstile
+	exchange.Port
 
 	// Pop reads a batch at a time, and has taken popped records of it. Once it has ended, it repeats its last answer.
 	reader *Merger
@@ -26,26 +25,21 @@ type Spool struct {
 // NewSpool returns an empty spool. Several may share a space.
 func NewSpool(space *spill.Space) *Spool { return &Spool{writer: newWriter(space, firstExtentBytes)} }
 
-// Open prepares for the blocks of a phase.
-func (s *Spool) Open() { s.turnstile = new(engine.Turnstile) }
-
-// Commit adds a block's records after those of the blocks before it. It is called in every block's commit.
-func (s *Spool) Commit(b *engine.Block, records *Records) error {
-	b.Enter(s.turnstile)
-	if err := s.Append(records); err != nil {
-		return err // the turnstile stays shut, and the error ends the phase
+// Attach has each commit of a block add a worker's records, after those of the blocks before it.
+func (s *Spool) Attach(b *engine.Block, step int, records *Records) {
+	keep := func() error {
+		b.Enter(&s.turnstile)
+		if err := s.Append(records); err != nil {
+			return err // the turnstile stays shut, and the error ends the phase
+		}
+		b.Leave(&s.turnstile)
+		return nil
 	}
-	b.Leave(s.turnstile)
-	return nil
+	s.OnCommit(b, step, keep, func() exchange.Records { return records.Each })
 }
 
 // Append adds records from a single goroutine.
-func (s *Spool) Append(records *Records) error {
-	if s.outbox != nil {
-		return records.Each(s.outbox.Add)
-	}
-	return s.writer.addAll(records)
-}
+func (s *Spool) Append(records *Records) error { return s.writer.addAll(records) }
 
 // Push adds some rows, already encoded, as one record. It is for a single goroutine.
 func (s *Spool) Push(rows int, data []byte) error {

@@ -85,7 +85,7 @@ func (s *Space) Write(data []byte) (offset int64, err error) {
 		return 0, fmt.Errorf("cannot spill rows to %s: %w; "+
 			"make room there, choose another --temp-dir or raise --memory", s.Run.TempDir, err)
 	}
-	s.Run.CountSpilled(int64(len(data)))
+	s.Run.Ledger.CountSpilled(int64(len(data)))
 	return offset, nil
 }
 

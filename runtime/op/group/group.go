@@ -51,9 +51,7 @@ type Group[A, S any] struct {
 
 	// disordered is set once the entries of the tables may be out of the order of their first rows.
 	disordered bool
-	// outbox, in a shard, takes the rows in place of the tables.
-	outbox   *exchange.Outbox
-	shipping engine.Turnstile
+	port       exchange.Port
 }
 
 type segment[S any] struct {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/sluice-etl/sluice/runtime/op/internal/hashed"
+	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 
@@ -40,7 +41,7 @@ func (x *addend[A, S]) addTo(s *S, def *Def[A, S], isState bool) (grownBytes int
 }
 
 // positionBytes is the size of the position that starts a key in byPosition. The group's own key follows.
-const positionBytes = 8
+const positionBytes = exchange.PositionBytes
 
 // foldOverflow completes the groups one at a time, and adds them all to byPosition.
 func (g *Group[A, S]) foldOverflow() error {

@@ -11,9 +11,9 @@ import (
 // receivedRecords is the number of shipped records that are folded at once.
 const receivedRecords = 4096
 
-// Receive implements [engine.Shipper].
+// Receive implements [exchange.Shipper].
 func (g *Group[A, S]) Receive(in exchange.Inbox) error {
-	g.disordered = g.disordered || len(in.Lanes) > 1
+	g.disordered = g.disordered || len(in.Extents) > 1
 	r := &receiver[A, S]{group: g, keys: g.scheme.NewKeys(), edges: []int{0}}
 	if err := in.Each(r.take); err != nil {
 		return err

@@ -9,27 +9,22 @@ import (
 )
 
 // A shipped record has a position and the group's key as its key. Its value is a state if states can be merged, and
-// otherwise the arguments of one row. Each lane is in order of position.
+// otherwise the arguments of one row. Those for each receiver are in order of position.
 
-// Ship implements [engine.Shipper].
+// Ship implements [exchange.Shipper].
 func (g *Group[A, S]) Ship(out *exchange.Outbox) (finish func() error) {
 	if g.def.Merge == nil {
-		g.outbox = out
-		return func() error { return nil }
+		return g.port.Ship(out)
 	}
 	return func() error { return g.ShipGroups(out) }
-}
-
-func ship(out *exchange.Outbox, key, value []byte) error {
-	return out.AddTo(exchange.LaneOf(key[positionBytes:], out.Lanes()), key, value)
 }
 
 func appendPlaced(dst []byte, position int64, key hashed.Key) []byte {
 	return key.Append(binary.BigEndian.AppendUint64(dst, uint64(position)))
 }
 
-// shipRows is the commit of a shard whose states cannot be merged.
-func (w *Writer[A, S]) shipRows() error {
+// encodeRows serves a shard whose states cannot be merged.
+func (w *Writer[A, S]) encodeRows() exchange.Records {
 	g, b := w.group, w.block
 	w.records.Reset()
 	for row := range w.args {
@@ -38,22 +33,17 @@ func (w *Writer[A, S]) shipRows() error {
 		g.def.EncodeArgs(&w.value, &w.args[row])
 		w.records.Add(w.key, w.value.Bytes())
 	}
-	b.Enter(&g.shipping)
-	if err := w.records.Each(func(key, value []byte) error { return ship(g.outbox, key, value) }); err != nil {
-		return err
-	}
-	b.Leave(&g.shipping)
-	return nil
+	return w.records.Each
 }
 
-// ShipGroups implements [engine.Merger].
+// ShipGroups implements [exchange.Merger].
 func (g *Group[A, S]) ShipGroups(out *exchange.Outbox) error {
 	defer g.Stop()
 	if err := g.Finish(); err != nil {
 		return err
 	}
 	if g.sorted != nil {
-		return g.sorted.Each(func(key, value []byte) error { return ship(out, key, value) })
+		return g.sorted.Each(out.Add)
 	}
 	r := g.newReader()
 	var key []byte
@@ -66,7 +56,7 @@ func (g *Group[A, S]) ShipGroups(out *exchange.Outbox) error {
 			key = appendPlaced(key[:0], st.first, table.Key(int(p.id)))
 			value.Reset()
 			g.def.EncodeState(&value, &st.value)
-			if err := ship(out, key, value.Bytes()); err != nil {
+			if err := out.Add(key, value.Bytes()); err != nil {
 				return err
 			}
 		}
@@ -74,5 +64,5 @@ func (g *Group[A, S]) ShipGroups(out *exchange.Outbox) error {
 	return nil
 }
 
-// Adopt implements [engine.Merger].
+// Adopt implements [exchange.Merger].
 func (g *Group[A, S]) Adopt(in exchange.Inbox) error { return g.byPosition.Adopt(in) }

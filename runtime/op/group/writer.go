@@ -30,7 +30,7 @@ func (g *Group[A, S]) Writer(b *engine.Block) *Writer[A, S] {
 		w.Keys.Reset()
 		w.args = w.args[:0]
 	})
-	b.OnCommit(g.step, w.commit)
+	g.port.OnCommit(b, g.step, w.commit, w.encodeRows)
 	return w
 }
 
@@ -39,9 +39,6 @@ func (w *Writer[A, S]) Next() *A { return engine.Extend(&w.args) }
 
 func (w *Writer[A, S]) commit() error {
 	g, b := w.group, w.block
-	if g.outbox != nil {
-		return w.shipRows()
-	}
 	w.overflowed = w.overflowed[:0]
 	for i, refs := range w.Keys.Route() {
 		s := &g.segments[i]

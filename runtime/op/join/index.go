@@ -26,9 +26,7 @@ type Index struct {
 	// repeats counts the rows of the overflow that gave way to another with their key.
 	repeats int64
 
-	// outbox, in a shard, takes the rows in place of the tables.
-	outbox   *exchange.Outbox
-	shipping engine.Turnstile
+	exchange.Port
 }
 
 // indexSegment holds each key's row in a cell, which is null if the row has overflowed.
@@ -87,7 +85,7 @@ func (x *Index) Writer(b *engine.Block) *IndexWriter {
 		w.Row.Reset()
 		w.edges = append(w.edges[:0], 0)
 	})
-	b.OnCommit(x.step, w.commit)
+	x.OnCommit(b, x.step, w.commit, func() exchange.Records { return w.ship })
 	return w
 }
 
@@ -98,9 +96,7 @@ func (w *IndexWriter) row(i int) []byte { return w.rows[w.edges[i]:w.edges[i+1]]
 
 func (w *IndexWriter) commit() error {
 	x, b := w.index, w.block
-	if w.rows, w.first = w.Row.Bytes(), b.Position(0); x.outbox != nil {
-		return w.ship()
-	}
+	w.rows, w.first = w.Row.Bytes(), b.Position(0)
 	w.overflowed = w.overflowed[:0]
 	for i, refs := range w.Keys.Route() {
 		s := &x.segments[i]

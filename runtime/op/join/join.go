@@ -51,10 +51,7 @@ func (j *Join) Left() *JoinSide { return &j.left }
 func (j *Join) Right() *JoinSide { return &j.right }
 
 // Open implements [engine.Target].
-func (s *JoinSide) Open() error {
-	s.spool.Open()
-	return nil
-}
+func (s *JoinSide) Open() error { return nil }
 
 // Finish implements [engine.Target].
 func (s *JoinSide) Finish() error {
@@ -89,7 +86,7 @@ type JoinWriter struct {
 func (s *JoinSide) Writer(b *engine.Block) *JoinWriter {
 	w := &JoinWriter{Keys: s.join.scheme.NewKeys()}
 	b.OnReset(w.records.Reset)
-	b.OnCommit(s.join.step, func() error { return s.spool.Commit(b, &w.records) })
+	s.spool.Attach(b, s.join.step, &w.records)
 	return w
 }
 

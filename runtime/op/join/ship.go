@@ -8,26 +8,18 @@ import (
 // receivedRows is the number of shipped rows that are inserted at once.
 const receivedRows = 4096
 
-// Ship implements [engine.Shipper].
-func (x *Index) Ship(out *exchange.Outbox) (finish func() error) {
-	x.outbox = out
-	return func() error { return nil }
-}
-
-func (w *IndexWriter) ship() error {
-	x := w.index
-	w.block.Enter(&x.shipping)
+func (w *IndexWriter) ship(add func(key, value []byte) error) error {
+	w.rows = w.Row.Bytes()
 	for row := range w.Keys.Len() {
 		w.key = w.Keys.At(row).Append(w.key[:0])
-		if err := x.outbox.Add(w.key, w.row(row)); err != nil {
+		if err := add(w.key, w.row(row)); err != nil {
 			return err
 		}
 	}
-	w.block.Leave(&x.shipping)
 	return nil
 }
 
-// Receive implements [engine.Shipper].
+// Receive implements [exchange.Shipper].
 func (x *Index) Receive(in exchange.Inbox) error {
 	w := &IndexWriter{Keys: x.scheme.NewKeys(), index: x, edges: []int{0}, first: in.First}
 	flush := func() error {
@@ -56,8 +48,8 @@ func (x *Index) Receive(in exchange.Inbox) error {
 	return flush()
 }
 
-// Ship implements [engine.Shipper].
+// Ship implements [exchange.Shipper].
 func (s *JoinSide) Ship(out *exchange.Outbox) (finish func() error) { return s.spool.Ship(out) }
 
-// Receive implements [engine.Shipper].
+// Receive implements [exchange.Shipper].
 func (s *JoinSide) Receive(in exchange.Inbox) error { return s.spool.Receive(in) }

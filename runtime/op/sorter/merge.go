@@ -40,21 +40,22 @@ func NewMerge(run *engine.Run, step, inputs int) *Merge {
 func (m *Merge) Input(i int) *Input { return &m.inputs[i] }
 
 // Open implements [engine.Target].
-func (in *Input) Open() error {
-	in.spool.Open()
-	return nil
-}
+func (in *Input) Open() error { return nil }
 
 // Writer returns a worker's handle for adding rows.
-func (in *Input) Writer(b *engine.Block) *Writer { return newWriter(b, in.step, in.spool.Commit) }
+func (in *Input) Writer(b *engine.Block) *Writer {
+	w := newWriter(b)
+	in.spool.Attach(b, in.step, &w.records)
+	return w
+}
 
 // Finish implements [engine.Target].
 func (in *Input) Finish() error { return in.spool.Finish() }
 
-// Ship implements [engine.Shipper].
+// Ship implements [exchange.Shipper].
 func (in *Input) Ship(out *exchange.Outbox) (finish func() error) { return in.spool.Ship(out) }
 
-// Receive implements [engine.Shipper].
+// Receive implements [exchange.Shipper].
 func (in *Input) Receive(shipped exchange.Inbox) error { return in.spool.Receive(shipped) }
 
 // Start implements [engine.Source].

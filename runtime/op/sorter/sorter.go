@@ -23,7 +23,11 @@ func New(run *engine.Run, step int) *Sorter { return &Sorter{step: step, rows: r
 func (s *Sorter) Open() error { return nil }
 
 // Writer returns a worker's handle for adding rows.
-func (s *Sorter) Writer(b *engine.Block) *Writer { return newWriter(b, s.step, s.rows.Commit) }
+func (s *Sorter) Writer(b *engine.Block) *Writer {
+	w := newWriter(b)
+	b.OnCommit(s.step, func() error { return s.rows.Commit(b, &w.records) })
+	return w
+}
 
 // Finish implements [engine.Target].
 func (s *Sorter) Finish() (err error) {
@@ -31,12 +35,12 @@ func (s *Sorter) Finish() (err error) {
 	return err
 }
 
-// Ship implements [engine.Shipper]. A shard sorts its own rows, which leaves only the merge.
+// Ship implements [exchange.Shipper]. A shard sorts its own rows, which leaves only the merge.
 func (s *Sorter) Ship(out *exchange.Outbox) (finish func() error) {
 	return func() error { return s.rows.Ship(out) }
 }
 
-// Receive implements [engine.Shipper].
+// Receive implements [exchange.Shipper].
 func (s *Sorter) Receive(in exchange.Inbox) error { return s.rows.Adopt(in) }
 
 // Start implements [engine.Source].
@@ -66,10 +70,9 @@ type Writer struct {
 	records runs.Records
 }
 
-func newWriter(b *engine.Block, step int, commit func(*engine.Block, *runs.Records) error) *Writer {
+func newWriter(b *engine.Block) *Writer {
 	w := new(Writer)
 	b.OnReset(w.records.Reset)
-	b.OnCommit(step, func() error { return commit(b, &w.records) })
 	return w
 }
 

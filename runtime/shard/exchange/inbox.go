@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"slices"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
 )
 
 // readAhead is the number of extents that are fetched at once, to hide the latency of a remote store.
@@ -13,16 +15,17 @@ const readAhead = 4
 // Inbox is the records that one target shipped to one data file.
 type Inbox struct {
 	// Name is the data file's, and Read fills data from an offset of it.
-	Name  string
-	Read  func(data []byte, offset int64) error
-	Lanes [][]Extent
+	Name string
+	Read func(data []byte, offset int64) error
+	// Extents holds those for each receiver.
+	Extents [][]Extent
 	// First is a position after every row of the earlier slices, and not after any of this one.
 	First int64
 }
 
-// Lane returns the part of the inbox that is meant for one receiver.
-func (in Inbox) Lane(lane int) Inbox {
-	in.Lanes = in.Lanes[lane : lane+1]
+// For returns the part of the inbox that is meant for one receiver.
+func (in Inbox) For(shard int) Inbox {
+	in.Extents = in.Extents[shard : shard+1]
 	return in
 }
 
@@ -31,14 +34,17 @@ type DamageError struct{ Path, Problem string }
 
 func (e *DamageError) Error() string { return fmt.Sprintf("%s %s", e.Path, e.Problem) }
 
+// Unwrap makes the damage bad input to the engine.
+func (e *DamageError) Unwrap() error { return &engine.InputError{Message: e.Error()} }
+
 type fetch struct {
 	data []byte
 	done chan error
 }
 
-// Each visits the records, lane after lane. The slices last only for the visit.
+// Each visits the records, receiver after receiver. The slices last only for the visit.
 func (in Inbox) Each(visit func(key, value []byte) error) error {
-	extents := slices.Concat(in.Lanes...)
+	extents := slices.Concat(in.Extents...)
 	ring := make([]fetch, min(readAhead, len(extents)))
 	for i := range ring {
 		in.start(&ring[i], extents[i])

@@ -1,6 +1,35 @@
 package exchange
 
-import "github.com/sluice-etl/sluice/runtime/storage"
+import (
+	"math"
+
+	"github.com/sluice-etl/sluice/runtime/storage"
+)
+
+// End is the offset of a piece that goes on to the end of its file.
+const End = math.MaxInt64
+
+// Piece is the records of a file that start from one offset up to another. The first is on Line.
+type Piece struct {
+	storage.Object
+	From, To, Line int64
+}
+
+// Whole returns the piece that is all of a file.
+func Whole(file storage.Object) Piece { return Piece{Object: file, To: End, Line: 1} }
+
+// Mark says where the records lie in a range of a file.
+type Mark struct {
+	// Start is the offset of the range's first record. It is a guess, unless the range starts at a known record.
+	Start int64 `json:"start"`
+	// Next is the offset of the first record after the range, or End if the file cannot be cut there.
+	Next int64 `json:"next"`
+	// Lines counts the line ends from Start to Next.
+	Lines int64 `json:"lines"`
+}
+
+// NoGuess is the Start of a range in which no record could be made out.
+const NoGuess = -1
 
 // Measure finds the records that start in a piece. Its From is a record's start if exact is set, and otherwise any
 // offset. An error is a fault of the system: bad data only makes a file that cannot be cut.

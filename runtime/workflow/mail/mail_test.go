@@ -28,7 +28,7 @@ func send(t *testing.T, options spec.Mail, data, timeout string) *report.Run {
 		Workflow: spec.Workflow{Params: []spec.Param{{Name: "password", Secret: true}, {Name: "data"}}},
 		Actions:  []workflow.Action{{Action: spec.Action{Name: "alert", Timeout: timeout}, Task: Send(options)}},
 	}
-	return w.Run(t.Context(), engine.Config{Params: map[string]string{"password": mailtest.Password, "data": data}}, "", nil)
+	return w.Run(t.Context(), engine.Config{Given: map[string]string{"password": mailtest.Password, "data": data}}, "", nil)
 }
 
 func delivered(t *testing.T, server *mailtest.Server, account *report.Run) mailtest.Mail {
@@ -143,8 +143,8 @@ func TestRejectsAreAttachedThoughTheirPathHoldsASecret(t *testing.T) {
 	load := &engine.Pipeline{
 		Pipeline: spec.Pipeline{Steps: []spec.Step{{Name: "rejects", RejectSink: true}}},
 		Build: func(r *engine.Run) []engine.Phase {
-			r.Stage(0, rejectFile("etl-rejects.csv"))
-			r.Stage(0, rejectFile("s3://lake/etl.csv"))
+			r.Publisher.Stage(0, rejectFile("etl-rejects.csv"))
+			r.Publisher.Stage(0, rejectFile("s3://lake/etl.csv"))
 			return nil
 		},
 	}
@@ -158,7 +158,7 @@ func TestRejectsAreAttachedThoughTheirPathHoldsASecret(t *testing.T) {
 			{Action: spec.Action{Name: "alert"}, Task: Send(options)},
 		},
 	}
-	m := delivered(t, server, w.Run(t.Context(), engine.Config{Params: map[string]string{"password": "etl"}}, "", nil))
+	m := delivered(t, server, w.Run(t.Context(), engine.Config{Given: map[string]string{"password": "etl"}}, "", nil))
 	if m.Attachments["***-rejects.csv"] != "bad row" || !strings.Contains(m.Text, "Not attached: s3://lake/***.csv (it is in object storage)") {
 		t.Errorf("%+v", m)
 	}

@@ -124,7 +124,7 @@ func TestAnEchoHoldsNoSecret(t *testing.T) {
 					}),
 				}},
 			}
-			message := w.Run(t.Context(), engine.Config{Params: secrets}, "", nil).Cause.Message
+			message := w.Run(t.Context(), engine.Config{Given: secrets}, "", nil).Cause.Message
 			if strings.Contains(message, "Zq") || strings.Contains(message, "ZXRs") ||
 				!strings.Contains(message, "***") {
 				t.Errorf("an echo of %s, to %s: %s", name, options.URL, message)

@@ -25,7 +25,7 @@ func call(t *testing.T, options spec.HTTP, timeout string) *report.Run {
 		Workflow: spec.Workflow{Name: "nightly", Params: []spec.Param{{Name: "token", Secret: true}, {Name: "data"}}},
 		Actions:  []workflow.Action{{Action: spec.Action{Name: "notify", Timeout: timeout}, Task: Send(options)}},
 	}
-	return w.Run(t.Context(), engine.Config{Params: map[string]string{"token": "hunter2", "data": awkward}}, "", nil)
+	return w.Run(t.Context(), engine.Config{Given: map[string]string{"token": "hunter2", "data": awkward}}, "", nil)
 }
 
 func TestTextStaysText(t *testing.T) {

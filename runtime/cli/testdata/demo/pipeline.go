@@ -30,10 +30,10 @@ func (source) Start() error { return nil }
 func (source) Stop()        {}
 
 func build(r *engine.Run) []engine.Phase {
-	rows, work := r.Int(0, "rows", "${rows}", 0), r.Int(0, "work", "${work}", 0)
+	rows, work := r.IntSetting(0, "rows", "${rows}", 0), r.IntSetting(0, "work", "${work}", 0)
 	r.Cleanup(func() {
 		fmt.Fprintln(os.Stderr, "cleaning up")
-		time.Sleep(time.Duration(r.Int(0, "cleanup", "${cleanup}", 0)) * time.Second)
+		time.Sleep(time.Duration(r.IntSetting(0, "cleanup", "${cleanup}", 0)) * time.Second)
 	})
 	return []engine.Phase{{Source: source{}, Loops: [][]int{{0, 1, 2}}, Serial: true, Worker: func(b *engine.Block) func() {
 		var next int64

@@ -69,7 +69,7 @@ const mostSegments = 32
 // NewScheme returns a scheme with enough segments to keep the run's workers apart.
 func NewScheme(run *engine.Run) *Scheme {
 	s := &Scheme{seeds: [3]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64() | 1}, long: maphash.MakeSeed(), Segments: 1}
-	for run.Workers() > 1 && s.Segments < 8*run.Workers() && 2*s.Segments <= min(mostSegments, run.RowSetSize) {
+	for run.Threads > 1 && s.Segments < 8*run.Threads && 2*s.Segments <= min(mostSegments, run.RowSetSize) {
 		s.Segments *= 2
 	}
 	return s

@@ -1,0 +1,180 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// Ledger holds the row counts of a run, and the limits on them. Blocks are added to it behind the judge's turnstile.
+type Ledger struct {
+	outcome *Outcome
+	// counts holds the counters of generated code. A step's figures are sums of them.
+	counts   []int64
+	steps    []stepLedger
+	budgets  []*budget
+	examples examples
+	// stages and serial say where the time went.
+	stages []report.Stage
+	serial time.Duration
+
+	// mu guards what parts count from any goroutine: spilled, and a step's skipped and committed.
+	mu      sync.Mutex
+	spilled int64
+}
+
+type stepLedger struct {
+	*spec.Step
+	budget           *budget
+	copies           int
+	minRows, maxRows int64
+	// lastPhase is the phase after which the step gets no more rows.
+	lastPhase int
+
+	// silenced counts the rejects that followed the one that ended the run, within its source row.
+	rejected, silenced, skipped, committed int64
+	// partitions counts the rows of each partition.
+	partitions []int64
+	errors     []report.Code
+}
+
+func newLedger(outcome *Outcome) *Ledger {
+	l := &Ledger{outcome: outcome, counts: make([]int64, outcome.pipeline.Counters), examples: examples{}}
+	for step := range outcome.pipeline.Steps {
+		l.steps = append(l.steps, stepLedger{Step: outcome.Step(step)})
+	}
+	return l
+}
+
+// bindLimits works out the settings that the ledger goes by.
+func (r *Run) bindLimits() {
+	l := r.Ledger
+	for i := range l.steps {
+		s := &l.steps[i]
+		s.minRows = r.optionalInt(i, "expect.min_rows", s.MinRows)
+		s.maxRows = r.optionalInt(i, "expect.max_rows", s.MaxRows)
+		s.copies = r.countCopies(i)
+		if s.Partition != nil {
+			s.partitions = make([]int64, s.copies)
+		}
+	}
+	for _, limits := range r.program.Budgets {
+		g := r.newBudget(limits)
+		l.budgets = append(l.budgets, g)
+		for _, step := range g.Steps {
+			l.steps[step].budget = g
+		}
+	}
+}
+
+// noteSteps is called for each phase in order, and so finds the last in which each step and budget has rows.
+func (l *Ledger) noteSteps(p *Phase) {
+	for _, step := range slices.Concat(p.Loops...) {
+		s := &l.steps[step]
+		s.lastPhase = p.Number
+		if s.budget != nil {
+			s.budget.lastPhase = p.Number
+		}
+	}
+}
+
+// bases yields those of all budgets.
+func (l *Ledger) bases(yield func(*base) bool) {
+	for _, g := range l.budgets {
+		for _, s := range g.bases {
+			if !yield(s) {
+				return
+			}
+		}
+	}
+}
+
+// accept adds a block.
+func (l *Ledger) accept(b *Block) {
+	addTo(l.counts, b.Counts)
+	for step, partitions := range b.partitions {
+		addTo(l.steps[step].partitions, partitions)
+	}
+	for i := range b.events {
+		if e := &b.events[i]; e.abort == "" {
+			l.countReject(b, e)
+		}
+	}
+	for s := range l.bases {
+		s.seen += s.seenIn(b)
+	}
+	l.steps[b.cutoff.step].silenced += b.silenced
+}
+
+func (l *Ledger) countReject(b *Block, e *event) {
+	s := &l.steps[e.step]
+	s.rejected++
+	if e.base != nil && !e.repeat {
+		e.base.count(b, e.position)
+	}
+	if e.base != nil && b.Run().logRejects {
+		l.outcome.Logf(logs.RowLevel, e.step, "rejected: %s", e.prefix(e.message))
+	}
+	for _, code := range b.codes[e.firstCode:e.endCode] {
+		s.countCode(code, 1)
+	}
+}
+
+func (s *stepLedger) countCode(code string, count int64) {
+	i := slices.IndexFunc(s.errors, func(c report.Code) bool { return c.Code == code })
+	if i < 0 {
+		i = len(s.errors)
+		s.errors = append(s.errors, report.Code{Code: strings.Clone(code)})
+	}
+	s.errors[i].Count += count
+}
+
+// CountSkipped adds to the lines that a reader passed over: titles, comments and blank rows.
+func (l *Ledger) CountSkipped(step int, lines int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.steps[step].skipped += lines
+}
+
+// CountSpilled adds to the bytes that were written to temporary files.
+func (l *Ledger) CountSpilled(bytes int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.spilled += bytes
+}
+
+// CountCommitted records how many rows a step has by now committed to its tables.
+func (l *Ledger) CountCommitted(step int, rows int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.steps[step].committed = rows
+}
+
+// RowsCommitted returns that number, which a later failure does not undo.
+func (l *Ledger) RowsCommitted(step int) int64 { return l.steps[step].committed }
+
+func (l *Ledger) countsOf(step int) report.Counts {
+	s := &l.steps[step]
+	return report.Counts{
+		Read: sum(l.counts, s.Read), Added: sum(l.counts, s.Added), Written: sum(l.counts, s.Written),
+		Rejected: s.rejected, Filtered: sum(l.counts, s.Filtered) + s.silenced, Merged: sum(l.counts, s.Merged),
+	}
+}
+
+func sum(counts []int64, counters []int) (total int64) {
+	for _, counter := range counters {
+		total += counts[counter]
+	}
+	return total
+}
+
+func addTo(totals, counts []int64) {
+	for i, n := range counts {
+		totals[i] += n
+	}
+}

@@ -1,0 +1,148 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"sync"
+	"time"
+)
+
+// mostBlocks is the room that a position has for the number of a block. The slices of a phase share it.
+const mostBlocks = 1 << 31
+
+// FirstPosition returns a position that is after every row of the earlier slices, and not after any of this one.
+func FirstPosition(slice, slices int) int64 {
+	return int64(slice) * int64(mostBlocks/slices) << positionShift
+}
+
+// pass is the state that the workers share while they read a source once.
+type pass struct {
+	*Phase
+	// firstPosition is that of the first row, and room the number of blocks that may follow it.
+	firstPosition, room int64
+	// spin is set when every worker has a thread, so that polling delays nobody.
+	spin bool
+
+	// commitOrder is the judge's turnstile. It guards the ledger and ending.
+	commitOrder Turnstile
+	ending      *Ending
+
+	halt     chan struct{}
+	haltOnce sync.Once
+	mu       sync.Mutex
+	// abandoned is the first fault of the system. It outranks the ending, whose outputs it may have cut short.
+	abandoned *Ending
+}
+
+// Work carries every block of the started source through the loops, and returns what ended the run, if anything did.
+// The source gives one of so many slices of the phase's input.
+func (p *Phase) Work(slice, slices int) *Ending {
+	shared := &pass{
+		Phase: p, halt: make(chan struct{}),
+		firstPosition: FirstPosition(slice, slices), room: int64(mostBlocks / slices),
+	}
+	return shared.work()
+}
+
+func (p *pass) work() *Ending {
+	r := p.run
+	p.commitOrder.next.Store(p.blocks)
+	blocks := make([]*Block, r.Threads)
+	if p.Serial {
+		blocks = blocks[:1]
+	}
+	p.spin = len(blocks) <= min(runtime.GOMAXPROCS(0), runtime.NumCPU())
+	for i := range blocks {
+		blocks[i] = p.newBlock()
+	}
+
+	stop := context.AfterFunc(r.Context, func() { p.abandon(fatal(r.interruption())) })
+	defer stop()
+	var workers sync.WaitGroup
+	for _, b := range blocks {
+		workers.Go(b.work)
+	}
+	workers.Wait()
+	for _, b := range blocks {
+		for _, end := range b.ends {
+			end()
+		}
+	}
+	r.Ledger.timeWorkers(p.Phase, blocks)
+	p.blocks = p.commitOrder.next.Load()
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return cmp.Or(p.abandoned, p.ending)
+}
+
+// cacheLineCounts pads each worker's counters, so that no two workers write to one cache line.
+const cacheLineCounts = 16
+
+func counters(n int) []int64 { return make([]int64, n, n+cacheLineCounts) }
+
+func (p *pass) newBlock() *Block {
+	l := p.run.Ledger
+	b := &Block{pass: p, Counts: counters(len(l.counts)), wake: make(chan struct{}, 1)}
+	for step := range l.steps {
+		if partitions := l.steps[step].partitions; partitions != nil {
+			b.partitions = append(b.partitions, make([][]int64, step+1-len(b.partitions))...)
+			b.partitions[step] = counters(len(partitions))
+		}
+	}
+	b.loops = p.Worker(b)
+	b.clock.spent = make([]time.Duration, firstLoopStage+len(p.Loops)+len(b.commits))
+	return b
+}
+
+func (b *Block) work() {
+	p := b.pass
+	defer func() {
+		b.clock.enter(sourceStage)
+		if thrown := recover(); thrown != nil && thrown != (halted{}) {
+			p.abandon(fatal(p.run.panicked(thrown)))
+		}
+	}()
+	b.clock.since = time.Now()
+	for !p.halted() {
+		b.clock.enter(sourceStage)
+		b.Bytes, b.sourceErr, b.replaying = 0, nil, false
+		if !b.next() {
+			return
+		}
+		if b.Number >= p.room {
+			b.Abandon(p.Step, fmt.Errorf("the input, or one shard's slice of it, takes more than %d blocks; "+
+				"raise --row-set-size", p.room))
+		}
+		b.firstPosition = p.firstPosition + b.Number<<positionShift
+		b.Number += p.blocks
+		b.process(b.Rows)
+		goOn := p.judge(b)
+		b.commit()
+		if !goOn {
+			p.stop()
+		}
+	}
+}
+
+func (p *pass) halted() bool {
+	select {
+	case <-p.halt:
+		return true
+	default:
+		return false
+	}
+}
+
+func (p *pass) stop() { p.haltOnce.Do(func() { close(p.halt) }) }
+
+func (p *pass) abandon(e *Ending) {
+	p.mu.Lock()
+	if p.abandoned == nil {
+		p.abandoned = e
+	}
+	p.mu.Unlock()
+	p.stop()
+}

@@ -1,0 +1,157 @@
+package engine
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+// Change is the new content of a file, or its removal, which nobody can see yet.
+type Change interface {
+	// Describe says which file it is. The engine fills in the step.
+	Describe() report.File
+	// Reversible reports whether Undo can be expected to work, as it cannot in a bucket.
+	Reversible() bool
+	// Apply makes the change in one move. The last change of a run is never undone, and need not prepare for that.
+	// An error that wraps [ErrNeedless] says that there was nothing to do.
+	Apply(last bool) error
+	// Undo puts back what was there before.
+	Undo() error
+}
+
+// ErrNeedless is how a [Change] withdraws.
+var ErrNeedless = errors.New("the change is not needed")
+
+// Publisher holds what a run is to make visible at its end, and how far it has got. Parts hand it their outputs from
+// any goroutine. At the end it commits the transactions, then applies the changes to files, and then writes the
+// rejects that go to tables.
+type Publisher struct {
+	// Exclude comes before any change that must not be made twice. It fails if another process may make the same
+	// change. It may be replaced before the first phase.
+	Exclude func() error
+
+	outcome *Outcome
+	reserve func(step string, destination Destination) error
+
+	mu     sync.Mutex
+	claims map[string]int
+	staged
+	enlisted []enlisted
+	// loading lists the steps that have begun to commit rows. The commits of the first loaded of them are known to
+	// have succeeded.
+	loading []int
+	loaded  int
+	// unrepeatable is set if the run has a file that must not be published twice, and commits if it has a table.
+	unrepeatable, commits bool
+
+	published, removed []report.File
+	// committed says that results have become visible, or may have.
+	committed bool
+}
+
+// staged is the work that waits for the end of the run, apart from transactions.
+type staged struct {
+	preparations []preparation
+	changes      []*change
+	lateWrites   []lateWrite
+	cleanups     []func()
+}
+
+func newPublisher(outcome *Outcome, reserve func(string, Destination) error) *Publisher {
+	return &Publisher{Exclude: func() error { return nil }, outcome: outcome, reserve: reserve, claims: map[string]int{}}
+}
+
+func (p *Publisher) isRejectSink(step int) bool { return p.outcome.Step(step).RejectSink }
+
+type preparation struct {
+	step int
+	do   func() (release func(), err error)
+}
+
+type change struct {
+	Change
+	step             int
+	removal, applied bool
+}
+
+// Stage hands over a step's finished output, to be published if the run earns it.
+func (p *Publisher) Stage(step int, output Change) { p.stage(&change{Change: output, step: step}) }
+
+// StageRemoval is Stage for a file that is to go, once all the outputs are published.
+func (p *Publisher) StageRemoval(step int, removal Change) {
+	p.stage(&change{Change: removal, step: step, removal: true})
+}
+
+func (p *Publisher) stage(c *change) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.changes = append(p.changes, c)
+}
+
+// BeforePublishing registers a step's last look at its destination. It comes before any table is committed, and
+// only if the step's outputs are to be published. It may stage more changes, and hold a lock until they are made.
+func (p *Publisher) BeforePublishing(step int, prepare func() (release func(), err error)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.preparations = append(p.preparations, preparation{step, prepare})
+}
+
+// prepare takes a step's last look, if its outputs are to be published.
+func (p *Publisher) prepare(prepared preparation) (release func()) {
+	if !p.Publishes(prepared.step) {
+		return func() {}
+	}
+	release, err := prepared.do()
+	if err != nil {
+		p.outcome.End(fatal(p.outcome.causeOf(prepared.step, err, report.System)))
+	}
+	return release
+}
+
+// Publishes reports whether a step's outputs will be published, if nothing more goes wrong.
+func (p *Publisher) Publishes(step int) bool {
+	return !p.outcome.PublishesNothing() && (p.outcome.healthy() || p.isRejectSink(step))
+}
+
+// NoteCommit records that rows of a step have become visible in a table, or may have. Unless they are rejects, a
+// workflow will then not run the pipeline again.
+func (p *Publisher) NoteCommit(step int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.isRejectSink(step) || slices.Contains(p.loading, step) {
+		return
+	}
+	p.loading, p.committed = append(p.loading, step), true
+}
+
+// Unrepeatable says that publishing an output twice would not be the same as once, as for an append.
+func (p *Publisher) Unrepeatable() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.unrepeatable = true
+}
+
+// WillCommit says, while the run is built, that it writes a table.
+func (p *Publisher) WillCommit() { p.commits = true }
+
+// Repeatable reports whether two attempts at a run that has been started may both publish.
+func (p *Publisher) Repeatable() bool { return !p.unrepeatable && !p.commits }
+
+// excludeOtherAttempts comes before anything is published. A run that has failed needs it too: its rejects may be
+// rows that another attempt has just committed.
+func (p *Publisher) excludeOtherAttempts() {
+	if p.outcome.PublishesNothing() || p.Repeatable() {
+		return
+	}
+	if err := p.Exclude(); err != nil {
+		p.outcome.End(fatal(p.outcome.causeOf(noStep, err, report.System)))
+	}
+}
+
+func (p *Publisher) cleanup(cleanup func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.cleanups = append(p.cleanups, cleanup)
+}

@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+// The stages of a phase are its source, its loops and its commits, in that order.
+const (
+	sourceStage    = 0
+	firstLoopStage = 1
+)
+
+// stopwatch splits a worker's time among the stages of its phase.
+type stopwatch struct {
+	stage int
+	since time.Time
+	spent []time.Duration
+	// busiest is the longest time that any one turnstile has been held.
+	busiest time.Duration
+}
+
+func (s *stopwatch) enter(stage int) {
+	now := time.Now()
+	s.spent[s.stage] += now.Sub(s.since)
+	s.stage, s.since = stage, now
+}
+
+func (s *stopwatch) discount(wait time.Duration) { s.spent[s.stage] -= wait }
+
+// timeWorkers adds what the stopwatches of a pass have measured.
+func (l *Ledger) timeWorkers(p *Phase, blocks []*Block) {
+	var busiest time.Duration
+	for _, b := range blocks {
+		spent := b.clock.spent
+		l.addTime(p.Number, l.stage("read "+l.steps[p.Step].Name, spent[sourceStage], p.Step))
+		for i, steps := range p.Loops {
+			loop := l.stage(strings.Join(l.outcome.stepNames(steps), " + "), spent[firstLoopStage+i], steps...)
+			loop.Fused = true
+			l.addTime(p.Number, loop)
+		}
+		for _, c := range b.commits {
+			l.addTime(p.Number, l.outputStage(c.step, spent[c.stage]))
+		}
+		busiest = max(busiest, b.clock.busiest)
+	}
+	l.serial += busiest
+}
+
+// timeOutput adds the time that a target has taken outside the workers. Before they have run, it is not worth a line.
+func (l *Ledger) timeOutput(p *Phase, step int, spent time.Duration) {
+	if len(l.stages) > 0 && l.stages[len(l.stages)-1].Phase == p.Number+1 {
+		l.addTime(p.Number, l.outputStage(step, spent))
+	}
+}
+
+func (l *Ledger) outputStage(step int, spent time.Duration) report.Stage {
+	s := l.steps[step]
+	return l.stage(cmp.Or(string(s.Access), "fill")+" "+s.Name, spent, step)
+}
+
+func (l *Ledger) stage(name string, spent time.Duration, steps ...int) report.Stage {
+	return report.Stage{Name: name, Steps: l.outcome.stepNames(steps), Seconds: spent.Seconds()}
+}
+
+// addTime adds a stage to the latest phase, or its time to the one of that name.
+func (l *Ledger) addTime(phase int, stage report.Stage) {
+	stage.Phase = phase + 1
+	for i := len(l.stages) - 1; i >= 0 && l.stages[i].Phase == stage.Phase; i-- {
+		if l.stages[i].Name == stage.Name {
+			l.stages[i].Seconds += stage.Seconds
+			return
+		}
+	}
+	l.stages = append(l.stages, stage)
+}

@@ -121,15 +121,18 @@ func (s *Step) replaceKind(lower func(*Step, *Stream) *Stream) {
 	s.kinds[s.Kind] = Kind{Lower: lower}
 }
 
-// given starts the rows of a file of the test, which stand in for some others.
+// given starts the rows of a file of the test, which stand in for some others. Without a file there are none.
 func (s *Step) given(file string, fields []spec.Field, replaced *Stream) *Stream {
 	scanned := make([]plan.ScanField, len(fields))
 	for i, field := range fields {
 		nullable := !field.Required && field.Default == nil
 		scanned[i] = plan.ScanField{Column: s.Column(field.Name, field.Type, nullable), Checked: true}
 	}
-	out := s.Scan(s.Part("given", Constructor("cli/harness", "NewReader", file, s.ZoneOption())), scanned,
-		replaced.origin.record != nil, false)
+	reader := Constructor("cli/harness", "NewReader", file, s.ZoneOption())
+	if file == "" {
+		reader = Constructor("format/inline", "NewReader", spec.Rows{Fields: fields}, s.ZoneOption())
+	}
+	out := s.Scan(s.Part("given", reader), scanned, replaced.origin.record != nil, false)
 	for i, field := range out.Fields {
 		if at := IndexOf(replaced.Fields, field.Name); at >= 0 {
 			out.Fields[i].Diagnostic = replaced.Fields[at].Diagnostic

@@ -13,13 +13,10 @@ import (
 )
 
 // NewReader returns a source of the rows that a file of the case's folder holds, as the JSON of a [spec.Rows].
-// Without a name it gives no rows.
 func NewReader(run *engine.Run, step int, name string, zone *value.Zone) *inline.Reader {
 	var rows spec.Rows
-	if name != "" {
-		if err := readJSON(inFolder(run, name), &rows); err != nil {
-			run.Refuse(step, err)
-		}
+	if err := readJSON(inFolder(run, name), &rows); err != nil {
+		run.Refuse(step, err)
 	}
 	return inline.NewReader(run, step, rows, zone)
 }

@@ -1,6 +1,6 @@
 package schema
 
-// Fields in order, as name: type. CUE does not keep the order of a map that it unifies, so a list of one-key maps also works.
+// Fields in order, as name: type. A list of one-key maps also works.
 #Fields: {[string]: string | #Field} | [...{[string]: string | #Field}] @diff(ordered)
 
 #Field: {
@@ -8,8 +8,8 @@ package schema
 	type!: string @short() @diff(type)
 	// The column's name in the file, if it is not the field's. In JSON, a path such as customer.address.city.
 	column?: string
-	// The column's number from 1. Without a header it is, if left out, the one after the field before. With one, it
-	// chooses among columns of the same name.
+	// The column's number, from 1. In a file without a header, a field that has none takes the column after that of the
+	// field above it. In a file with a header, it chooses among columns of the same name.
 	position?: int & >=1 & <=10000
 	// A date or number mask such as dd/MM/yyyy, which every value must then follow.
 	format?: string @one_line()
@@ -23,9 +23,9 @@ package schema
 	null_if?: string | [...string]
 	// The value that replaces a null.
 	default?: string
-	// The white space that a string loses. Left out, it is both sides, but nothing inside quotes.
+	// The sides of a string from which white space is removed. Left out, it is both, but quoted text is kept as it is.
 	trim?: "none" | "left" | "right" | "both"
-	// In read_json, makes a string the JSON text of its value: a JSON string then keeps its quotes.
+	// In read_json, gives a string field the value as JSON text, so that a JSON string keeps its quotes.
 	as_json: *false | bool
 }
 
@@ -50,9 +50,9 @@ package schema
 	member?: string
 	// The fields to read.
 	fields!: #Fields
-	// What a column that no field reads leads to: nothing, a warning, or the end of the run.
+	// What happens if the file has a column that no field reads: nothing, a warning, or a failed run.
 	other_columns: *"ignore" | "warn" | "fail" @diff(permit, levels="fail < warn < ignore")
-	// Permits a glob that matches nothing, and a file of no bytes.
+	// Permits a glob that matches nothing, and an empty file.
 	allow_empty: *false | bool @diff(permit, flag)
 	// The time zone of timestamps that name none, if it is not the pipeline's.
 	timezone?: string
@@ -79,7 +79,7 @@ package schema
 
 	// What becomes of the decimal places that a decimal or a timestamp cannot hold. Left out, they are an error.
 	extra_digits?: "truncate" | "round" @diff(permit)
-	// Which of the two is meant by a time that the clocks show twice. Left out, it is an error.
+	// Which moment is meant by a time that occurs twice because the clocks go back. Left out, such a time is an error.
 	repeated_hour?: "earlier" | "later"
 	// The earliest year that yy in the format stands for. Left out, it is 1969.
 	first_year?: int & >=1 & <=9900
@@ -88,20 +88,22 @@ package schema
 #Heading: {
 	// Whether the file names its columns. If not, fields go by position.
 	header: *true | bool
-	// Lines to pass over first. A title above the header is skipped without it.
+	// How many lines to skip at the start of each file. A title above the header is skipped even without this.
 	skip: *0 | (int & >=0)
 	// Lines to drop from the end of each file, such as a total. Blank ones do not count. Left out, a last row that looks like a total fails the run.
 	footer?: int & >=0 & <=1000
-	// Records to pass over below the header, such as a row of units.
+	// How many records to skip below the header, such as a row of units.
 	skip_after_header?: int & >=0 & <=20
-	// What a line is that reads like the header. Left out, it is skipped, but fails the run where a row could read the same.
+	// What to do with a later line that is the same as the header. Left out, it is skipped, unless it could also be a
+	// valid row, which fails the run.
 	repeated_header?: "skip" | "keep"
 }
 
 #Output: {
 	// The file, or - for standard output. ${run.partition}, ${run.copy} and ${row.FIELD} give one file each.
 	path!: string @one_line() @password(inside)
-	// Whether to remove the files that the path could name, and that this run did not write. It is required where the set of files can differ between runs.
+	// Whether to delete older files that fit the path, but that this run did not write. It is required if the set of
+	// files can differ from run to run.
 	stale_files?: "keep" | "delete"
 	// The fields to write, in order. Left out, all are written.
 	fields?: #Names @diff(columns)

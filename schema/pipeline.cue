@@ -14,9 +14,9 @@ package schema
 	locale?: string
 	// Values given at run time, as name: default. Nothing after the colon makes the parameter required.
 	params?: [string]: null | string | #Parameter
-	// Lets the binary take s3:// paths at run time. An s3:// path or default in the definition does so too.
+	// Lets the binary take s3:// paths at run time. It is not needed if the definition itself has such a path.
 	storage?: [..."s3"]
-	// Ways to spread rows over copies by key, by name.
+	// Named ways to spread rows over the copies of a step by their key.
 	partition_schemas?: [string]: #PartitionSchema
 	// Where the bad rows of every step without its own on_error go. Those steps share its limits.
 	on_error?: #OnError
@@ -55,7 +55,7 @@ package schema
 	max_errors?: (int & >=0) | #Param @diff(ceiling, limit)
 	// The run fails once rejects are more than this percentage of the rows seen.
 	max_percent?: (number & >=0 & <=100) | #Param @diff(ceiling, limit)
-	// The row from which max_percent applies.
+	// How many rows must have been seen before max_percent applies.
 	min_rows?: (int & >=0) | #Param @diff(permit, limit)
 	// New names for the diagnostic columns; null drops a column.
 	columns?: {

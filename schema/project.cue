@@ -10,7 +10,7 @@ package schema
 	params?: [string]: null | string | #Parameter
 	// Databases, by name.
 	connections?: [string]: #Connection
-	// Ways to spread rows over copies by key, by name.
+	// Named ways to spread rows over the copies of a step by their key.
 	partition_schemas?: [string]: #PartitionSchema
 	// Named settings, which -r chooses.
 	run_configs?: [string]: {

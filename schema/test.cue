@@ -1,6 +1,6 @@
 package schema
 
-// A test runs a definition on known rows, and says what must come of them. It stands in a file named *.test.yaml.
+// A test runs a definition on known rows, and states the results to expect. It stands in a file named *.test.yaml.
 #Test: {
 	// The version of the test format: 1.
 	version!: 1
@@ -23,7 +23,7 @@ package schema
 	params?: [string]: string
 	// The moment that now(), ${run.date} and ${run.time} stand for, such as 2024-01-31 18:30:00. Left out, it is the clock's.
 	now?: string
-	// The rows that steps give in place of their own, by step. A list is short for rows.
+	// Rows to use in place of what a step would pass on, by step. A list is short for rows.
 	given?: [string]: [...#CaseRow] | #Given
 	// Steps that pass their rows on untouched.
 	bypass?: #Names

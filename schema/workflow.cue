@@ -12,11 +12,11 @@ package schema
 	timezone: *"UTC" | string
 	// Values given at run time, as name: default. Nothing after the colon makes the parameter required.
 	params?: [string]: null | string | #Parameter
-	// Lets the binary take s3:// paths at run time. An s3:// path or default in the definition does so too.
+	// Lets the binary take s3:// paths at run time. It is not needed if the definition itself has such a path.
 	storage?: [..."s3"]
 	// The databases that sql actions use, by name.
 	connections?: [string]: #Connection
-	// The on_failure of every action that has none, but for the actions that this hop itself leads to.
+	// The on_failure of every action that has none. It does not apply to the actions that it leads to.
 	on_failure?: #Targets @diff(ignore)
 	// The actions. The run starts at the first.
 	actions!: [#Action, ...#Action] @diff(ignore)
@@ -34,7 +34,7 @@ package schema
 	name!: string @diff(ignore)
 	// A note for the reader.
 	description?: string @diff(ignore)
-	// What follows a success. Without it or always, that is the action below, unless a hop leads to that one.
+	// What follows a success. With neither this nor always, the action below follows, unless some hop leads to it.
 	on_success?: #Targets @diff(ignore)
 	// What follows a failure. The workflow still fails, unless the path reaches a success action.
 	on_failure?: #Targets @diff(ignore)
@@ -46,9 +46,9 @@ package schema
 	on_false?: #Targets @diff(ignore)
 	// What follows when an abort step stops the pipeline. Without it, stopped counts as a success.
 	on_stopped?: #Targets @diff(ignore)
-	// Starts the actions that follow together, and not in turn.
+	// Starts the following actions at the same time, and not one after another.
 	parallel: *false | bool @diff(topic=routing)
-	// Runs the action once, when all of these have led to it: by a hop of their own, or else by succeeding.
+	// Runs the action once, after all of these. Each must have followed a hop to it, or have succeeded if it has no such hop.
 	wait_for?: #Targets @diff(ignore)
 	// Fails an attempt that takes longer.
 	timeout?: #Duration | #Param @diff(topic=settings)
@@ -69,8 +69,9 @@ package schema
 	file!: string @short()
 	// Values for its parameters. Those left out come from the environment file, their env variable or their default.
 	params?: [string]: string @password(inside)
-	// Runs it once for each result row of this action, whose fields are ${row.FIELD}. The first failure ends that.
+	// Runs it once for each result row of the named action, until a run fails. The row's fields are ${row.FIELD}.
 	for_each?: string @diff(steps)
-	// The action whose result rows its read_result gets, or null for no rows. Left out, it is the nearest that has any.
+	// The action whose result rows its read_result gets, or null for no rows. Left out, it is the nearest
+	// earlier action that hands up rows.
 	rows_from?: string | null @diff(steps)
 }

@@ -1,7 +1,7 @@
 package schema
 
 #ActionKinds: {
-	// Asks a question, and takes on_true or on_false. An expression alone is short for that.
+	// Asks a question, and takes on_true or on_false. An expression alone is short for the key `that`.
 	check?: string | {
 		// A condition over parameters, variables and earlier actions. Null counts as false.
 		that!: string @short() @diff(expression)

@@ -7,7 +7,7 @@ package schema
 		path!: string @short() @one_line() @password(inside)
 		// How long to wait for it before the answer is false.
 		wait?: #Duration | #Param
-		// The pause between two looks. Left out, it is 1s.
+		// The pause between two checks. Left out, it is 1s.
 		poll?: #Duration | #Param
 		// Counts a file only once it has not changed for this long.
 		stable?: #Duration | #Param

@@ -19,7 +19,7 @@ package schema
 	to?: string
 	// Lets a copy or move replace a file.
 	overwrite: *false | bool
-	// Permits a path at which there is nothing.
+	// Succeeds even if the file does not exist, or the glob matches nothing.
 	allow_missing: *false | bool @diff(text)
 	// Lets delete remove a folder that is not empty.
 	recursive: *false | bool

@@ -3,7 +3,7 @@ package schema
 #ActionKinds: {
 	// Sends a request, and succeeds on a status from 200 to 299. An address alone is short for url.
 	http?: string | {
-		// The address. A ${name} is escaped for its place, unless it starts the address.
+		// The address. The value of a ${name} is URL-escaped, unless it starts the address.
 		url!: string @short()
 		// The method.
 		method: *"POST" | "PUT" | "PATCH" | "GET" | "HEAD" | "DELETE"
@@ -13,7 +13,8 @@ package schema
 		headers?: [string]: string
 		// A document to send as JSON. What a ${name} puts into it is escaped.
 		json?: _
-		// A text to send, in which a ${name} is escaped as the Content-Type asks. With neither this nor json, a POST, PUT or PATCH sends the run's report so far, with no value of a row.
+		// A text to send, in which a ${name} is escaped to suit the Content-Type. With neither this nor json, a POST,
+		// PUT or PATCH sends the run's report so far, without any data from rows.
 		body?: string
 		// A PEM file of the certificates to trust, in place of the system's.
 		ca_file?: string

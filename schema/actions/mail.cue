@@ -27,13 +27,14 @@ package schema
 		subject!: string
 		// The text.
 		body?: string
-		// Adds the cause of each failure, and the status and counts of each action so far, with no value of a row.
+		// Adds the cause of each failure, and the status and counts of each action so far, without any data from rows.
 		summary: *true | bool
 		// Attaches the reject files that this run has written rows to. Whole rows then leave the machine.
 		attach_rejects: *false | bool
 		// Further files or globs, which are attached. One that is missing is named in the text.
 		attach?: string | [...string] @password(inside)
-		// The most that is attached in all. A file that does not fit here, or in what the server takes, is named in the text.
+		// The limit for all attachments together. A file that would pass it, or the server's own limit, is only named
+		// in the text.
 		attach_limit: *"10MiB" | #Size
 	} @diff(topic=destinations)
 }

@@ -1,7 +1,7 @@
 package schema
 
 #ActionKinds: {
-	// Ends a path, and forgives the failures that were met on it.
+	// Ends a path as a success: earlier failures on that path no longer fail the workflow.
 	success?: {} @test(runs)
 }
 

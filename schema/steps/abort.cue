@@ -1,17 +1,17 @@
 package schema
 
 #Kinds: {
-	// Ends the run at a row, and passes on the rows that do not fire it.
+	// Ends the run once too many rows meet a condition. Until then, rows pass on.
 	abort?: {
-		// The condition that counts a row. Left out, every row counts.
+		// The condition. Left out, every row meets it.
 		when?: string @diff(expression)
-		// How many such rows are tolerated: 0 fires on the first, 5 on the sixth.
+		// How many such rows are tolerated: 0 ends the run at the first, 5 at the sixth.
 		threshold: *0 | (int & >=0) | #Param @diff(permit, limit)
 		// The cause to report. It may hold ${row.FIELD}.
 		message?: string
 		// fail exits 1. stop exits 0 and publishes only rejects. stop_input exits 0 and publishes the rows so far.
 		mode: *"fail" | "stop" | "stop_input" @diff(permit, levels="fail < stop stop_input")
-		// Logs the rows that count at MINIMAL instead of ROWLEVEL.
+		// Logs the rows that meet the condition at MINIMAL instead of ROWLEVEL.
 		always_log_rows: *false | bool
 	} @diff(topic=tightened)
 }

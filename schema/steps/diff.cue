@@ -5,9 +5,10 @@ package schema
 	diff?: {
 		// The step that gives the earlier state. The step's own input is the present one.
 		source!: string @diff(steps)
-		// The fields that identify a row. A key that stands twice on one side is a row error.
+		// The fields that identify a row. A key that occurs twice on one side is a row error.
 		keys!: #Pairs
-		// The fields to compare. Left out, all that both sides have; it is required if each has some of its own.
+		// The fields to compare. Left out, all that both sides have. It is required if each side has fields that the
+		// other lacks.
 		compare?: #Names
 		// The field that takes the mark.
 		flag: *"change" | string

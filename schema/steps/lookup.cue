@@ -9,13 +9,13 @@ package schema
 		keys!: #Pairs
 		// The fields to take from the match.
 		take?: #Pairs
-		// Values for the taken fields when there is no match, as field: value. They make a miss no error.
+		// Values for the taken fields when there is no match, as field: value. With them, a miss is no error.
 		defaults?: [string]: string | null
 		// What becomes of a row with no match. Left out, it is a row error, unless there are defaults or on_match.
 		on_miss?: "reject" | "keep" | "drop" @diff(permit, levels="reject < keep drop")
-		// What becomes of a row with a match. reject and drop skip keys that are already loaded.
+		// What becomes of a row with a match. Use reject or drop to leave out rows that are already loaded.
 		on_match: *"keep" | "reject" | "drop" @diff(text)
-		// What a key that stands twice in the table does.
+		// What happens if a key occurs twice in the table: the run fails, or its first or last row is used.
 		on_duplicate: *"fail" | "first" | "last" @diff(permit, levels="fail < first last")
 		// Lets a null key match a null key.
 		nulls_match: *false | bool

@@ -11,13 +11,14 @@ package schema
 		separator?: string
 		// The character around cells that hold separators or line ends; none if there is no such character. Left out, it is ", and quotes that may be stray fail the run.
 		quote?: string
-		// A character that makes the next one plain text. After a backslash, n is a line end and N a null, as psql and MySQL write them.
+		// A character that makes the next one plain text. After a backslash, n is a line end and N a null, as psql and
+		// MySQL write them.
 		escape?: string
 		// Lines that start with this character are skipped.
 		comment?: string
 		// The text encoding, such as windows-1252. Left out, it is UTF-8, or what a byte-order mark says.
 		encoding?: string
-		// Lets any row end in extra separators. Without it, they must be on all the first rows of a file.
+		// Lets any row end in extra separators. Without it, they are allowed only if all the first rows have them.
 		trailing_separator?: bool
 		// Reads "" as an empty string. A cell with nothing in it is null either way.
 		keep_empty: *false | bool

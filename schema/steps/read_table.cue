@@ -7,7 +7,7 @@ package schema
 
 		// The table or view.
 		table?: string @one_line()
-		// SQL, in place of table. Each ${name} in it is sent apart, as a bound parameter.
+		// SQL, in place of table. Each ${name} in it is sent as a bound parameter, and is never read as SQL.
 		query?: string
 		// The write_table steps whose rows it sees. With [] it sees the table as it was before the run.
 		after?: string | [...string] @diff(steps)

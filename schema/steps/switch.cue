@@ -3,7 +3,7 @@ package schema
 #Kinds: {
 	// Sends each row to the first case that it fits. The rest go to else, or on to the next step.
 	switch?: {
-		// The expression that is compared with the is of each case.
+		// The expression that is compared with the `is` of each case.
 		value?: string @diff(expression)
 		// The cases, in the order in which they are tried.
 		cases!: [#SwitchCase, ...#SwitchCase]

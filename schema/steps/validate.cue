@@ -21,7 +21,7 @@ package schema
 	only_null?: bool @diff(demand, flag)
 	// The value must convert to this type. min, max and one_of then compare in that type.
 	type?: string @diff(demand, type)
-	// The mask by which type reads text.
+	// The mask by which the text is converted to type.
 	format?: string @one_line()
 	#Spelling
 
@@ -58,7 +58,7 @@ package schema
 	assert?: string @diff(demand, expression)
 	// The code of every failure of the rule. Left out, it is the check's name in upper case.
 	code?: string
-	// The words for every failure of the rule. They may hold ${row.FIELD}.
+	// The description of every failure of the rule. It may hold ${row.FIELD}.
 	description?: string
 }
 

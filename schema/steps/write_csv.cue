@@ -27,7 +27,7 @@ package schema
 		formats?: [string]: string
 		// Keeps the rows that the file already has.
 		append: *false | bool
-		// Neutralises text that a spreadsheet would run as a formula. Left out, it is on where only rejects arrive.
+		// Neutralises text that a spreadsheet would run as a formula. Left out, it is on if the step gets only rejects.
 		escape_formulas?: bool
 		// Writes the source's header and raw records, so that rejects can be corrected and loaded again.
 		original: *false | bool @diff(no_columns)

@@ -43,23 +43,14 @@ func (a *action) boundValues(statement *load.Node) (params []spec.Param) {
 	if strings.TrimSpace(text) == "" && !statement.Broken() {
 		a.Errorf(statement, diag.BadValue, "the statement is empty").Fixf("remove it")
 	}
-	for piece := range spec.Pieces(text) {
-		if !piece.IsName {
-			continue
-		}
-		if steps.InsideSQL(text[:piece.Offset]) {
-			a.Diags.Errorf(statement.PosAt(piece.Offset), diag.BadValue,
-				"${%s} is sent as a bound value, so it cannot stand in quotes or in a comment", piece.Text).
-				Fixf("write it bare, as in \"WHERE day = ${%s}\"; join it to other text with SQL's own functions",
-					piece.Text)
-		}
-		t, isParam := a.ParamType(piece.Text)
-		if v := a.variables[piece.Text]; v != nil {
+	for _, name := range steps.BoundNames(statement, a.Diags) {
+		t, isParam := a.ParamType(name)
+		if v := a.variables[name]; v != nil {
 			t = v.Type
 		} else if !isParam {
 			t = expr.String
 		}
-		params = append(params, spec.Param{Name: piece.Text, Type: t})
+		params = append(params, spec.Param{Name: name, Type: t})
 	}
 	for at, c := range strings.TrimRight(text, "; \t\r\n") {
 		if c == ';' && params != nil && !steps.InsideSQL(text[:at]) {

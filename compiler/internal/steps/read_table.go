@@ -44,23 +44,31 @@ func boundParams(s *lower.Step, query *load.Node) (typed []spec.Param) {
 		s.Errorf(query, diag.BadValue, "the query is empty")
 	}
 	s.PublicTemplate(query)
-	for piece := range spec.Pieces(query.Text()) {
-		if !piece.IsName {
-			continue
-		}
-		if InsideSQL(query.Text()[:piece.Offset]) {
-			s.Diags.Errorf(query.PosAt(piece.Offset), diag.BadValue,
-				"${%s} is sent as a bound value, so it cannot stand in quotes or in a comment", piece.Text).
-				Fixf("write it bare, as in \"WHERE day = ${%s}\"; join it to other text with SQL's own functions",
-					piece.Text)
-		}
-		t, known := s.ParamType(piece.Text)
-		param := spec.Param{Name: piece.Text, Type: t}
+	for _, name := range BoundNames(query, s.Diags) {
+		t, known := s.ParamType(name)
+		param := spec.Param{Name: name, Type: t}
 		if known && t.Kind != spec.String && !slices.Contains(typed, param) {
 			typed = append(typed, param)
 		}
 	}
 	return typed
+}
+
+// BoundNames returns each ${name} of some SQL, and reports those that stand where no value can be bound.
+func BoundNames(query *load.Node, diags *diag.List) (names []string) {
+	for piece := range spec.Pieces(query.Text()) {
+		if !piece.IsName {
+			continue
+		}
+		if InsideSQL(query.Text()[:piece.Offset]) {
+			diags.Errorf(query.PosAt(piece.Offset), diag.BadValue,
+				"${%s} is sent as a bound value, so it cannot stand in quotes or in a comment", piece.Text).
+				Fixf("write it bare, as in \"WHERE day = ${%s}\"; join it to other text with SQL's own functions",
+					piece.Text)
+		}
+		names = append(names, piece.Text)
+	}
+	return names
 }
 
 var sqlBrackets = [][2]string{{"'", "'"}, {`"`, `"`}, {"`", "`"}, {"--", "\n"}, {"/*", "*/"}}
@@ -73,10 +81,11 @@ func InsideSQL(sql string) bool {
 			sql = sql[1:]
 			continue
 		}
-		var closed bool
-		if _, sql, closed = strings.Cut(sql[len(sqlBrackets[i][0]):], sqlBrackets[i][1]); !closed {
+		_, rest, closed := strings.Cut(sql[len(sqlBrackets[i][0]):], sqlBrackets[i][1])
+		if !closed {
 			return true
 		}
+		sql = rest
 	}
 	return false
 }

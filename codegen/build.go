@@ -3,6 +3,7 @@ package codegen
 import (
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/dave/jennifer/jen"
 
@@ -25,16 +26,20 @@ func (p *program) build() jen.Code {
 	}
 	phaseList := sliceOf(p.runtime("engine", "Phase"))
 	result := jen.Line().Return(composite(phaseList, phases...).write())
-	return documented("build makes the parts of one run, and returns its phases.").
-		Func().Id("build").Params(jen.Id("run").Add(pointerTo(p.runtime("engine", "Run")).write())).Add(phaseList.write()).
-		Block(slices.Concat(p.makeParts(), functions, []jen.Code{result})...)
+	run := jen.Id("run").Add(pointerTo(p.runtime("engine", "Run")).write())
+	return documented("build makes the parts of one run, and returns its phases.").Func().Id("build").Params(run).
+		Add(phaseList.write()).Block(slices.Concat(p.makeParts(), functions, []jen.Code{result})...)
 }
 
 func (p *program) nameParts() {
 	for _, part := range p.Parts {
-		p.parts[part] = &variable{name: "timezone"}
-		if !p.isTimezone(part) {
-			p.parts[part].name = p.globals.take(part.Name, part.Name+" part")
+		switch {
+		case p.isTimezone(part):
+			p.parts[part] = &variable{name: "timezone"}
+		case len(strings.Fields(part.Name)) > 1: // it already says what it is to its step
+			p.parts[part] = &variable{name: p.globals.take(part.Name)}
+		default:
+			p.parts[part] = &variable{name: p.globals.take(part.Name, part.Name+" part")}
 		}
 	}
 }
@@ -109,54 +114,38 @@ func (p *program) describePhase(phase *plan.Phase, worker string) jen.Code {
 	for _, loop := range phase.Loops {
 		loops = append(loops, loop.Steps())
 	}
-	fields := []jen.Code{
-		keyed("Step", p.step(phase.Step).write()),
-		keyed("Source", p.parts[phase.Source.Provider()].code().write()),
-		keyed("Worker", jen.Id(worker)),
-		keyed("Loops", p.indexes(loops, p.steps)),
-	}
-	fields = append(fields, p.outputs("Targets", phase, false), p.outputs("RejectTargets", phase, true))
-	if phase.OnlyRejects {
-		fields = append(fields, keyed("OnlyRejects", jen.True()))
-	}
 	var tables []int
 	for _, table := range phase.Tables {
 		tables = append(tables, slices.Index(p.Phases, table))
 	}
-	if tables != nil {
-		slices.Sort(tables)
-		fields = append(fields, keyed("Tables", p.indexes(slices.Compact(tables), p.phases)))
-	}
-	if spread := phase.Spread; spread.Round > 0 {
-		fields = append(fields, keyed("Round", jen.Lit(spread.Round)))
-		if spread.Whole {
-			fields = append(fields, keyed("Whole", jen.True()))
-		}
-	}
-	if phase.Balances != nil {
-		fields = append(fields, keyed("Balances", p.literal(phase.Balances)))
-	}
-	if phase.Serial {
-		fields = append(fields, keyed("Serial", jen.True()))
-	}
-	return jen.Custom(braces(true), fields...)
+	slices.Sort(tables)
+	return jen.Custom(braces(true),
+		keyed("Step", p.step(phase.Step).write()),
+		keyed("Source", p.parts[phase.Source.Provider()].code().write()),
+		keyed("Worker", jen.Id(worker)),
+		p.field("Loops", loops, p.steps...),
+		p.outputs("Targets", phase, false),
+		p.outputs("RejectTargets", phase, true),
+		p.field("OnlyRejects", phase.OnlyRejects),
+		p.field("Tables", slices.Compact(tables), p.phases...),
+		p.field("Round", phase.Spread.Round),
+		p.field("Whole", phase.Spread.Whole && phase.Spread.Round > 0),
+		p.field("Balances", phase.Balances),
+		p.field("Serial", phase.Serial),
+	)
 }
 
 func (p *program) outputs(field string, phase *plan.Phase, onlyRejects bool) jen.Code {
 	var outputs []jen.Code
 	for _, output := range phase.Outputs {
-		if output.OnlyRejects != onlyRejects {
-			continue
+		if output.OnlyRejects == onlyRejects {
+			outputs = append(outputs, jen.Values(
+				keyed("Step", p.step(output.Step).write()),
+				keyed("Target", p.target(output.Target).write()),
+				p.field("Rows", []int{output.Rows}, p.counters...),
+				p.field("Feeds", p.consumers[output.Part], p.phases...),
+			))
 		}
-		fields := []jen.Code{
-			keyed("Step", p.step(output.Step).write()),
-			keyed("Target", p.target(output.Target).write()),
-			keyed("Rows", p.indexes([]int{output.Rows}, p.counters)),
-		}
-		if feeds := p.consumers[output.Part]; feeds != nil {
-			fields = append(fields, keyed("Feeds", p.indexes(feeds, p.phases)))
-		}
-		outputs = append(outputs, jen.Values(fields...))
 	}
 	if outputs == nil {
 		return jen.Null()

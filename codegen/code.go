@@ -45,14 +45,6 @@ func fixed(c jen.Code) code {
 
 func id(name string) code { return fixed(jen.Id(name)) }
 
-func ids(names []string) []code {
-	codes := make([]code, len(names))
-	for i, name := range names {
-		codes[i] = id(name)
-	}
-	return codes
-}
-
 func number(n int) code {
 	c := fixed(jen.Lit(n))
 	c.untyped = true

@@ -86,15 +86,15 @@ func enumerate(comment string, names []string) jen.Code {
 	if len(names) == 0 {
 		return jen.Null()
 	}
-	constants := writeAll(ids(names))
-	constants[0] = jen.Id(names[0]).Op("=").Iota()
+	constants := []jen.Code{jen.Id(names[0]).Op("=").Iota()}
+	for _, name := range names[1:] {
+		constants = append(constants, jen.Id(name))
+	}
 	return documented(comment).Const().Defs(constants...)
 }
 
 // definition describes the pipeline as data, in the variable "pipeline".
 func (p *program) definition(storage bool) []jen.Code {
-	timezone, zoneField := p.timezone()
-	fields := []jen.Code{keyed("Pipeline", p.literal(p.Pipeline.Pipeline)), keyed("Build", jen.Id("build")), zoneField}
 	var paths, inputs []string
 	for _, endpoint := range p.Endpoints {
 		paths = append(paths, endpoint.Paths...)
@@ -102,11 +102,10 @@ func (p *program) definition(storage bool) []jen.Code {
 			inputs = append(inputs, endpoint.Paths...)
 		}
 	}
-	if inputs != nil {
-		fields = append(fields, keyed("InputPaths", p.literal(inputs)))
-	}
-	if paths != nil {
-		fields = append(fields, keyed("Paths", p.literal(paths)))
+	timezone, zoneField := p.timezone()
+	fields := []jen.Code{
+		p.field("Pipeline", p.Pipeline.Pipeline), keyed("Build", jen.Id("build")), zoneField,
+		p.field("InputPaths", inputs), p.field("Paths", paths),
 	}
 	if storage {
 		fields = append(fields, keyed("Storage", p.runtime("storage/s3", "Open").write()))

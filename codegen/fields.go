@@ -34,7 +34,8 @@ func (p *program) declareFields() (declarations []jen.Code) {
 		items := make([]jen.Code, len(fields))
 		for k, field := range fields {
 			list.indexes = append(list.indexes, p.globals.take(part.Name+" "+field.Name))
-			items[k] = keyed(list.indexes[k], p.reflected(reflect.ValueOf(field), false, nil))
+			item, _ := p.reflected(reflect.ValueOf(field), false, nil)
+			items[k] = keyed(list.indexes[k], item)
 		}
 		p.fields[part], p.module.allFields = list, append(p.module.allFields, list)
 		declarations = append(declarations, enumerate(p.stepComment(part.Step), list.indexes),
@@ -46,7 +47,8 @@ func (p *program) declareFields() (declarations []jen.Code) {
 // fieldsOf returns the fields that a part is made with, as an argument or as the Fields of its options.
 func fieldsOf(part *plan.Part) []spec.Field {
 	for _, arg := range part.Make.Args {
-		if options := reflect.ValueOf(arg); options.Kind() == reflect.Struct && options.FieldByName("Fields").IsValid() {
+		options := reflect.ValueOf(arg)
+		if options.Kind() == reflect.Struct && options.FieldByName("Fields").IsValid() {
 			arg = options.FieldByName("Fields").Interface()
 		}
 		if fields, ok := arg.([]spec.Field); ok {

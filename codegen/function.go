@@ -252,7 +252,7 @@ func heldIn(t spec.Type) string {
 	return heldAs(t) + "s"
 }
 
-// accessor is how the names of the runtime's functions spell a type.
+// accessor is what the names of the runtime's functions call a type.
 func accessor(t spec.Type) string {
 	if t.Wide() {
 		return "Wide"

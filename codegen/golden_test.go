@@ -7,7 +7,9 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -105,11 +107,29 @@ func TestGoldenCompilesAndPassesVet(t *testing.T) {
 	if err := toolchain.WriteModule(module, files); err != nil {
 		t.Fatal(err)
 	}
-	for _, verb := range []string{"build", "vet"} {
-		cmd := exec.CommandContext(t.Context(), "go", verb, "-trimpath", "./golden/...", "./callees/...")
+	runGo := func(args ...string) string {
+		args = append(args, "-trimpath", "./golden/...", "./callees/...")
+		cmd := exec.CommandContext(t.Context(), "go", args...)
 		cmd.Dir, cmd.Env = module, append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off")
-		if output, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("go %s: %v\n%s", verb, err, output)
+		output, err := cmd.CombinedOutput()
+		if err != nil {
+			t.Fatalf("go %s: %v\n%s", args[0], err, output)
+		}
+		return string(output)
+	}
+	runGo("vet")
+
+	// Only what a worker declares for itself may be on the heap. A variable of a loop would cost an allocation a row.
+	moved := movedToHeap.FindAllStringSubmatch(runGo("build", "-gcflags=-m"), -1)
+	if len(moved) == 0 {
+		t.Fatal("not even a queue is reported to be on the heap")
+	}
+	for _, match := range moved {
+		number, _ := strconv.Atoi(match[2])
+		if line := strings.Split(string(files[match[1]]), "\n")[number-1]; !strings.HasPrefix(line, "\t\tvar ") {
+			t.Errorf("%s\n%s", match[0], line)
 		}
 	}
 }
+
+var movedToHeap = regexp.MustCompile(`((?:golden|callees)/\S+/pipeline\.go):(\d+):\d+: moved to heap: \pL.*`)

@@ -70,7 +70,8 @@ func (p *program) groupDefinition(g *plan.Grouping, t *groupTypes) code {
 			if !c.Nullable {
 				to.null = id("_")
 			}
-			f.apart(func() { f.emit(jen.List(to.value.write(), to.null.write()).Op("=").Id("d").Dot(heldAs(c.Type)).Call()) })
+			decoded := id("d").dot(heldAs(c.Type)).call()
+			f.apart(func() { f.emit(jen.List(to.value.write(), to.null.write()).Op("=").Add(decoded.write())) })
 		}
 	})
 	method("EncodeState", jen.Params(encoder, stateParam), func(f *function) { f.encode(id("e"), plan.Refs(g.State)) })
@@ -80,10 +81,8 @@ func (p *program) groupDefinition(g *plan.Grouping, t *groupTypes) code {
 			f.apart(func() { f.setState(t.state.in(state, c), plan.Update{State: c, Value: c.Expr()}, false) })
 		}
 	})
-	if g.Always {
-		fields = append(fields, keyed("Always", jen.True()))
-	}
-	return composite(fixed(p.runtime("op/group", "Def").write().Types(jen.Id(t.args.name), jen.Id(t.state.name))), fields...)
+	def := p.runtime("op/group", "Def").write().Types(jen.Id(t.args.name), jen.Id(t.state.name))
+	return composite(fixed(def), append(fields, p.field("Always", g.Always))...)
 }
 
 func (w *worker) fold(op *plan.Fold) {

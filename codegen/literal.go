@@ -23,11 +23,18 @@ var constantNames = map[any]string{
 }
 
 // literal writes plain data as Go. Zero fields are left out.
-func (p *program) literal(v any) *jen.Statement { return p.reflected(reflect.ValueOf(v), true, nil) }
+func (p *program) literal(v any) *jen.Statement {
+	written, _ := p.reflected(reflect.ValueOf(v), true, nil)
+	return written
+}
 
-// indexes writes a list of numbers by the names of their constants.
-func (p *program) indexes(list any, names []string) *jen.Statement {
-	return p.reflected(reflect.ValueOf(list), true, names)
+// field writes plain data as a keyed field, unless it is zero. If there are names, its numbers are indexes into them.
+func (p *program) field(key string, v any, names ...string) jen.Code {
+	if reflect.ValueOf(v).IsZero() {
+		return jen.Null()
+	}
+	written, _ := p.reflected(reflect.ValueOf(v), true, names)
+	return keyed(key, written)
 }
 
 // namesFor returns the names of the numbers in a field of a struct of package spec, or nil if they are only numbers.
@@ -48,14 +55,50 @@ func (p *program) namesFor(owner reflect.Value, field string) []string {
 	return nil
 }
 
-// reflected writes a value. If there are names, its numbers are indexes into them.
-func (p *program) reflected(v reflect.Value, withType bool, names []string) *jen.Statement {
-	if v.Kind() == reflect.String || v.Kind() == reflect.Int {
-		if name, ok := constantNames[v.Interface()]; ok {
-			return p.runtime("spec", name).write()
+// reflected writes a value, and reports whether that takes several lines: a list of records gets one for each.
+func (p *program) reflected(v reflect.Value, withType bool, names []string) (written *jen.Statement, multiline bool) {
+	var items []jen.Code
+	switch v.Kind() {
+	case reflect.Pointer:
+		if v.IsNil() {
+			return jen.Nil(), false
 		}
+		written, multiline = p.reflected(v.Elem(), true, nil)
+		if v.Elem().Kind() == reflect.Struct {
+			return jen.Op("&").Add(written), multiline
+		}
+		return jen.New(written), multiline
+	case reflect.Slice:
+		if fields, declared := p.declaredFields(v.Interface()); declared {
+			return fields.write(), false
+		}
+		kind := v.Type().Elem().Kind()
+		multiline = v.Len() > 1 && (kind == reflect.Struct || kind == reflect.Slice)
+		for i := range v.Len() {
+			item, long := p.reflected(v.Index(i), false, names)
+			items, multiline = append(items, item), multiline || long
+		}
+	case reflect.Struct:
+		for field, value := range v.Fields() {
+			names := p.namesFor(v, field.Name)
+			if !value.IsZero() || names != nil && value.CanInt() {
+				item, long := p.reflected(value, true, names)
+				items, multiline = append(items, keyed(field.Name, item)), multiline || long
+			}
+		}
+	default:
+		return p.scalar(v, names), false
 	}
-	typeName := jen.Null()
+	if !withType {
+		return jen.Custom(braces(multiline), items...), multiline
+	}
+	return p.reflectedType(v.Type()).Custom(braces(multiline), items...), multiline
+}
+
+func (p *program) scalar(v reflect.Value, names []string) *jen.Statement {
+	if name, ok := constantNames[v.Interface()]; ok {
+		return p.runtime("spec", name).write()
+	}
 	switch v.Kind() {
 	case reflect.String:
 		return jen.Lit(v.String())
@@ -68,59 +111,8 @@ func (p *program) reflected(v reflect.Value, withType bool, names []string) *jen
 			return jen.Id(names[i])
 		}
 		return jen.Id(strconv.FormatInt(v.Int(), 10))
-	case reflect.Pointer:
-		switch {
-		case v.IsNil():
-			return jen.Nil()
-		case v.Elem().Kind() == reflect.Struct:
-			return jen.Op("&").Add(p.reflected(v.Elem(), true, nil))
-		}
-		return jen.New(p.reflected(v.Elem(), true, nil))
-	case reflect.Slice:
-		if fields, declared := p.declaredFields(v.Interface()); declared {
-			return fields.write()
-		}
-		if withType {
-			typeName = p.reflectedType(v.Type())
-		}
-		items := make([]jen.Code, v.Len())
-		for i := range items {
-			items[i] = p.reflected(v.Index(i), false, names)
-		}
-		return typeName.Custom(braces(p.isTable(v)), items...)
-	case reflect.Struct:
-		if withType {
-			typeName = p.reflectedType(v.Type())
-		}
-		var fields []jen.Code
-		for field, value := range v.Fields() {
-			names := p.namesFor(v, field.Name)
-			if !value.IsZero() || names != nil && value.CanInt() {
-				fields = append(fields, keyed(field.Name, p.reflected(value, true, names)))
-			}
-		}
-		return typeName.Custom(braces(p.isTable(v)), fields...)
 	}
 	panic(fmt.Sprint("codegen: no literal for ", v.Type()))
-}
-
-// isTable reports whether a value holds a list of records, which is best read one to a line.
-func (p *program) isTable(v reflect.Value) bool {
-	switch v.Kind() {
-	case reflect.Slice:
-		item := v.Type().Elem().Kind()
-		if _, declared := p.declaredFields(v.Interface()); declared || v.Len() == 0 {
-			return false
-		}
-		return v.Len() > 1 && (item == reflect.Struct || item == reflect.Slice) || p.isTable(v.Index(0))
-	case reflect.Struct:
-		for _, field := range v.Fields() {
-			if p.isTable(field) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func (p *program) reflectedType(t reflect.Type) *jen.Statement {

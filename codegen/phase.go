@@ -75,7 +75,7 @@ func (w *worker) handle(hint string, made code) code {
 
 // attach declares the worker's handle on a part.
 func (w *worker) attach(target plan.Target, method, role string) code {
-	return w.handle(target.Part.Name+" "+role, w.target(target).dot(method).call(block))
+	return w.handle(w.parts[target.Part].name+" "+role, w.target(target).dot(method).call(block))
 }
 
 // keep declares a variable that lasts from block to block.

@@ -28,7 +28,7 @@ func (p *program) workflow() []jen.Code {
 	timezone, zoneField := p.timezone()
 	workflow := composite(p.runtime("workflow", "Workflow"), keyed("Workflow", p.literal(described)), zoneField,
 		keyed("Actions", composite(sliceOf(p.runtime("workflow", "Action")), actions...).write()))
-	entry := documented("Workflow starts at its first action.").Var().Id("Workflow").Op("=").Add(address(workflow).write())
+	entry := documented("Workflow starts at its first action.").Var().Id("Workflow").Op("=&").Add(workflow.write())
 	return append([]jen.Code{timezone, entry}, w.functions...)
 }
 

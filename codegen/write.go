@@ -60,7 +60,8 @@ func (w *worker) copiableRun(op *plan.Write, from int) (first, length int) {
 		if length == 0 {
 			first = field
 		}
-		if !eager || field != first+length || e.Kind != plan.Ref || e.Type != e.Column.Type || !hasOneSpelling(e.Type) {
+		unchanged := e.Kind == plan.Ref && e.Type == e.Column.Type
+		if !eager || field != first+length || !unchanged || !hasOneSpelling(e.Type) {
 			break
 		}
 		length++
@@ -68,7 +69,7 @@ func (w *worker) copiableRun(op *plan.Write, from int) (first, length int) {
 	return first, length
 }
 
-// hasOneSpelling reports whether a reader can tell cheaply that a value is spelled as a writer would spell it.
+// hasOneSpelling reports whether a reader can tell cheaply that a value is spelled as a writer would format it.
 func hasOneSpelling(t spec.Type) bool {
 	return t.Kind == spec.String || t.Kind == spec.Int || t.Kind == spec.Date || t.Kind == spec.Decimal && t.Scale > 0
 }

@@ -4,6 +4,7 @@ package aggregate
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
@@ -55,11 +56,24 @@ func (a *Set) Grouping() *plan.Grouping {
 
 // column returns a column that will hold an expression's value for each row.
 func (a *Set) column(e *plan.Expr) *plan.Column {
-	column, isNew := a.step.ColumnFor("argument", e)
+	column, isNew := a.step.ColumnFor(nameFor(e), e)
 	if isNew {
 		a.arguments = append(a.arguments, plan.Let{Column: column, Value: e})
 	}
 	return column
+}
+
+// nameFor names an expression after the columns that it reads, for generated code.
+func nameFor(e *plan.Expr) (name string) {
+	if e.Kind == plan.Ref {
+		return e.Column.Name + " "
+	}
+	for _, arg := range e.Args {
+		if read := nameFor(arg); !strings.Contains(name, read) {
+			name += read
+		}
+	}
+	return name
 }
 
 // argument makes an expression's value available to the updates.

@@ -36,7 +36,8 @@ func (s *Step) Merge(inputs ...*Stream) *Stream {
 	}
 	next := s.mergePhase(inputs, func(in *Stream) plan.Keys {
 		siblings := bySource[in.positions[0]]
-		rank := expr.Number(int64(slices.Index(inputs, siblings[0])))
+		rank := expr.Labelled("source", slices.Index(inputs, siblings[0]))
+		rank.Type = expr.Int
 		return plan.Keys{Order: []plan.SortKey{{Value: rank}, {Value: last(sharedPositions(siblings)).Expr()}}}
 	})
 	merged.moveTo(next)

@@ -80,17 +80,6 @@ func TestAnUpsertMergesNoKeysThatOnlyTheDefaultCollationEquates(t *testing.T) {
 	})
 }
 
-// Unlike MySQL's, this collation is never a default: whoever made the table has said that the keys are the same.
-func TestAnUpsertFollowsACollationThatTheTableAsksFor(t *testing.T) {
-	on(t, sqliteKind, func(b *fixture) {
-		b.exec("CREATE TABLE t (k text COLLATE NOCASE PRIMARY KEY, n int)")
-		options := into("t", "k n:int")
-		options.Mode, options.Keys = spec.Upsert, []int{0}
-		b.write(options, "a|1", "A|2").succeeds()
-		b.holds("SELECT * FROM t", "a|2")
-	})
-}
-
 func TestATinyintThatIsNoBoolIsNeverTakenForOne(t *testing.T) {
 	on(t, mysqlKinds, func(b *fixture) {
 		b.exec("CREATE TABLE t (id int PRIMARY KEY, flag tinyint(1))", "INSERT INTO t VALUES (1, 1), (2, 2), (3, -1)")
@@ -114,7 +103,8 @@ func TestTriggersAndTablesThatTheAccountCannotSeeGetTheZonesRules(t *testing.T) 
 		caller := b.as("EXECUTE ON PROCEDURE copy_days",
 			map[string]string{"mariadb": "SELECT ON mysql.proc", "mysql": "SHOW_ROUTINE ON *.*"}[b.Kind])
 		inZone := func(name string) {
-			loader.zone, seer.zone, caller.zone = zone.Must(name), zone.Must(name), zone.Must(name)
+			b.zone = zone.Must(name)
+			loader.zone, seer.zone, caller.zone = b.zone, b.zone, b.zone
 		}
 
 		inZone("Europe/Paris")
@@ -146,7 +136,8 @@ func TestTriggersAndTablesThatTheAccountCannotSeeGetTheZonesRules(t *testing.T) 
 
 func TestAnIgnoredDuplicateRunsNoHiddenTrigger(t *testing.T) {
 	on(t, mysqlKinds, func(b *fixture) {
-		b.exec("CREATE TABLE t (id int PRIMARY KEY)", "CREATE TABLE audit (id int)", "INSERT INTO t VALUES (1), (2), (3)")
+		b.exec("CREATE TABLE t (id int PRIMARY KEY)", "CREATE TABLE audit (id int)",
+			"INSERT INTO t VALUES (1), (2), (3)")
 		b.trigger("notes", "BEFORE INSERT", "t", "INSERT INTO audit VALUES (new.id)")
 		options := into("t", "id:int")
 		options.Refused = spec.RefusedIgnored

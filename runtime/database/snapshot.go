@@ -29,10 +29,10 @@ func (r *Reader) takeSnapshot(ctx context.Context) (driver.Session, error) {
 		settings.Snapshot = true
 		return r.beginWith(ctx, r.step, settings)
 	}
-	for rest != nil && !r.driver.Local { // a server cannot be told to stop without ending the session
-		if _, err := rest.Next(); err != nil {
-			break // if the session has suffered, the next query says so
-		}
+	// A server cannot be told to stop without ending the session. If an error has harmed that, the next query says so.
+	for more := rest != nil && !r.driver.Local; more; {
+		_, err := rest.Next()
+		more = err == nil
 	}
 	return session, nil
 }

@@ -28,7 +28,8 @@ func (m moments) run(b *fixture) *outcome {
 	var failure error
 	start, wait := b.meanwhile(func() { _, failure = b.Exec("INSERT INTO u VALUES (2)") })
 	o := &outcome{fixture: b}
-	pipeline := engine.Pipeline{Pipeline: spec.Pipeline{Steps: []spec.Step{{Name: "in"}, {Name: "out"}, {Name: "after"}}}}
+	steps := []spec.Step{{Name: "in"}, {Name: "out"}, {Name: "after"}}
+	pipeline := engine.Pipeline{Pipeline: spec.Pipeline{Steps: steps}}
 	pipeline.Build = func(run *engine.Run) []engine.Phase {
 		connection := b.connect(run)
 		first := load{reads: from("t", "id:int"), reading: func() {}}

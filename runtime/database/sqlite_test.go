@@ -69,7 +69,8 @@ func TestSQLitesClockIsNotTakenForThatOfAZone(t *testing.T) {
 		b.zone = zone.Must("Asia/Tokyo")
 		need(b.T, b.script(`
 			CREATE TABLE t (id int, at timestamp, made timestamp DEFAULT CURRENT_TIMESTAMP, changed text,
-				seconds int DEFAULT (strftime('%s', 'now')), zoned text DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ', 'now')));
+				seconds int DEFAULT (strftime('%s', 'now')),
+				zoned text DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ', 'now')));
 			CREATE TABLE audit (id int, noted timestamp);
 			CREATE TRIGGER stamps AFTER INSERT ON t BEGIN
 				UPDATE t SET changed = datetime('now') WHERE id = new.id;
@@ -158,7 +159,19 @@ func TestDecimalsThatAreTextAreNeverComparedAsText(t *testing.T) {
 		} {
 			b.equal(sql, b.query("amount:18,2", sql).succeeds().rows, strings.Fields(want)...)
 		}
-		need(b.T, b.script("UPDATE t SET n = 1, amount = amount + 1; INSERT INTO t (amount) SELECT amount FROM t WHERE 0"))
+		need(b.T, b.script("UPDATE t SET n = 1, amount = amount + 1"))
+		need(b.T, b.script("INSERT INTO t (amount) SELECT amount FROM t WHERE 0"))
 		b.equal("table", b.read(from("t", "amount:18,2")).succeeds().rows, "10.00", "101.00", "2501.00")
+	})
+}
+
+// Unlike MySQL's, this collation is never a default: whoever made the table has said that the keys are the same.
+func TestAnUpsertFollowsACollationThatTheTableAsksFor(t *testing.T) {
+	on(t, sqliteKind, func(b *fixture) {
+		b.exec("CREATE TABLE t (k text COLLATE NOCASE PRIMARY KEY, n int)")
+		options := into("t", "k n:int")
+		options.Mode, options.Keys = spec.Upsert, []int{0}
+		b.write(options, "a|1", "A|2").succeeds()
+		b.holds("SELECT * FROM t", "a|2")
 	})
 }

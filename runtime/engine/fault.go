@@ -96,6 +96,9 @@ func (b *Block) Faults() int { return len(b.faults) }
 // KeepFaults forgets all but the first n faults of the current row.
 func (b *Block) KeepFaults(n int) { b.faults = b.faults[:min(n, len(b.faults))] }
 
+// addFault stays out of line, since it would add some 400 bytes to a generated loop for each rule.
+//
+//go:noinline
 func (b *Block) addFault(f fault) {
 	if !b.sealed {
 		b.faults = append(b.faults, f)

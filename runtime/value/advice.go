@@ -199,8 +199,8 @@ func numberAdvice(text string) advice {
 		return formatFor("is in parentheses", number, "N;(N)")
 	case before == "" && (Trim(after) == "CR" || Trim(after) == "DR"):
 		gap := strings.TrimSuffix(after, Trim(after))
-		return formatFor("is a credit or a debit, of which a format has the negative one last, and only the marks "+
-			"that the file has", number, "N"+gap+"'CR';N"+gap+"'DR'")
+		return formatFor("is marked CR or DR, of which a format names the negative one last", number,
+			"N"+gap+"'CR';N"+gap+"'DR'")
 	case before == "" && Trim(after) == "%":
 		return formatFor("is a percentage", number, "N"+after)
 	case strings.TrimFunc(before+after, isCurrency) == "":

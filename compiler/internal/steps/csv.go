@@ -59,7 +59,8 @@ func writeCSV(s *lower.Step, in *lower.Stream) *lower.Stream {
 	}
 	holdsSeparator := options.Separator != "" && strings.Contains(options.Null, options.Separator)
 	if holdsSeparator || strings.ContainsAny(options.Null, string([]byte{options.Quote, '\r', '\n'})) {
-		s.Errorf(o.Get("null_text"), diag.Conflict, "null_text holds the separator, the quote or a line end").Fixf(`write a plain word such as NULL or \N`)
+		s.Errorf(o.Get("null_text"), diag.Conflict, "null_text holds the separator, the quote or a line end").
+			Fixf(`write a plain word such as NULL or \N`)
 	}
 	var write *plan.Write
 	options.Output, write = output(s, in)
@@ -67,7 +68,7 @@ func writeCSV(s *lower.Step, in *lower.Stream) *lower.Stream {
 		options.Fields = nil
 		writeOriginal(s, in, write)
 	}
-	write.Verbatim = options.Fields != nil && spellsPlainly(options)
+	write.Verbatim = options.Fields != nil && formatsPlainly(options)
 	var charsets any
 	options.Encoding, charsets = encoding(s)
 	write.Part = s.Writer(options, s.ZoneOption(), charsets)
@@ -75,10 +76,10 @@ func writeCSV(s *lower.Step, in *lower.Stream) *lower.Stream {
 	return in
 }
 
-// spellsPlainly reports whether a writer gives every value its default spelling, which no separator is part of.
-func spellsPlainly(o spec.WriteCSV) bool {
-	return o.Quote == '"' && o.Quoting == spec.QuoteNeeded && o.Null == "" && !o.EscapeFormulas && o.Marks == spec.Marks{} &&
-		slices.Contains([]string{",", ";", "|", "\t"}, o.Separator) &&
+// formatsPlainly reports whether a writer gives every value its default spelling, which no separator is part of.
+func formatsPlainly(o spec.WriteCSV) bool {
+	return o.Quote == '"' && o.Quoting == spec.QuoteNeeded && o.Null == "" && !o.EscapeFormulas &&
+		o.Marks == spec.Marks{} && slices.Contains([]string{",", ";", "|", "\t"}, o.Separator) &&
 		!slices.ContainsFunc(o.Fields, func(f spec.Field) bool { return f.Format != "" })
 }
 
@@ -87,23 +88,30 @@ func writeOriginal(s *lower.Step, in *lower.Stream, write *plan.Write) {
 	raw, repeated := in.Raw()
 	switch {
 	case raw == nil && !in.Open:
-		s.Errorf(at, diag.Conflict, "these rows have no source record to write").Fixf("only rows of a text file have one, and a group ends it; remove original")
+		s.Errorf(at, diag.Conflict, "these rows have no source record to write").
+			Fixf("only rows of a text file have one, and a group ends it; remove original")
 	case raw != nil && in.LacksRecords() && !s.OnlyRejects:
-		s.Errorf(at, diag.Conflict, "some of these rows have no source record, and would be lost").Fixf("remove original, to write the fields")
+		s.Errorf(at, diag.Conflict, "some of these rows have no source record, and would be lost").
+			Fixf("remove original, to write the fields")
 	case in.Discarded() != "" && !s.OnlyRejects:
-		s.Errorf(at, diag.Conflict, "original writes records as they were read, but %s: that work would be discarded", in.Discarded()).
-			Fixf("remove original, to write the fields as they are now; or take the rows from before that step, with from")
+		s.Errorf(at, diag.Conflict, "original writes records as they were read, but %s: that work would be discarded",
+			in.Discarded()).
+			Fixf("remove original, to write the fields as they are now; " +
+				"or take the rows from before that step, with from")
 	case repeated:
-		s.Errorf(at, diag.Conflict, "under \"report: all\" a row is rejected once for each failure, and would be loaded again that many times").
+		s.Errorf(at, diag.Conflict,
+			"under \"report: all\" a row is rejected once for each failure, and would be loaded again that many times").
 			Fixf("use \"report: concatenate\" in the validate step")
 	}
 	for _, key := range []string{"fields", "formats"} {
 		if s.Options.Has(key) {
-			s.Diags.Errorf(s.Options.KeyPos(key), diag.Conflict, "original writes whole records as they were read").Fixf("remove %s", key)
+			s.Diags.Errorf(s.Options.KeyPos(key), diag.Conflict, "original writes whole records as they were read").
+				Fixf("remove %s", key)
 		}
 	}
 	if escape := s.Options.Get("escape_formulas"); escape.Bool() {
-		s.Errorf(escape, diag.Conflict, "original writes records as they were read, and escapes nothing").Fixf("remove one of the two")
+		s.Errorf(escape, diag.Conflict, "original writes records as they were read, and escapes nothing").
+			Fixf("remove one of the two")
 	}
 	write.Values = raw
 }
@@ -179,7 +187,8 @@ func encoding(s *lower.Step) (name string, charsets any) {
 		return "", plan.Nil("UTF-8")
 	}
 	if _, err := charset.Lookup(n.Text()); err != nil {
-		s.Errorf(n, diag.BadValue, "there is no encoding %q", n.Text()).Fixf("write a name such as windows-1252, iso-8859-15, shift_jis or utf-16")
+		s.Errorf(n, diag.BadValue, "there is no encoding %q", n.Text()).
+			Fixf("write a name such as windows-1252, iso-8859-15, shift_jis or utf-16")
 	}
 	return n.Text(), plan.Symbol{Package: expr.Runtime("format/charset"), Name: "Lookup"}
 }

@@ -66,7 +66,8 @@ func splitBy(top, separator string) (best split) {
 func firstLines(text string, lines int) string {
 	size := 0
 	for line := range strings.Lines(text) {
-		if lines--; lines < 0 {
+		lines--
+		if lines < 0 {
 			break
 		}
 		size += len(line)
@@ -81,7 +82,7 @@ func findSeparator(text string) (string, remark) {
 	slices.Sort(runs)
 	// In 12,50 the comma splits as evenly as any separator.
 	decimalCommas := len(numberComma.FindAllString(top, -1)) == strings.Count(top, ",") && !strings.Contains(top, ".0,")
-	best, rival, unused := split{}, "", ""
+	best, runnerUp, unused := split{}, "", ""
 	for _, separator := range append(slices.Clone(separators), slices.Compact(runs)...) {
 		s := splitBy(top, separator)
 		// Whatever ~|~ splits, | does too.
@@ -92,14 +93,14 @@ func findSeparator(text string) (string, remark) {
 			unused = cmp.Or(unused, separator)
 		case s.width <= 1, s.count < best.count:
 		case s.count > best.count, holdsBest:
-			best, rival = s, ""
+			best, runnerUp = s, ""
 		case strings.Contains(separator, best.separator):
 		case best.separator == "," && decimalCommas:
 			best = s
 		case s.width > best.width:
-			best, rival = s, best.separator
+			best, runnerUp = s, best.separator
 		default:
-			rival = separator
+			runnerUp = separator
 		}
 	}
 	first := firstLines(top, 1)
@@ -107,8 +108,8 @@ func findSeparator(text string) (string, remark) {
 	switch {
 	case best.width <= 1 || lonePrices:
 		return cmp.Or(unused, ","), remark{}
-	case rival != "":
-		return best.separator, doubt("the sample also fits %q; for that, draft again with --separator", rival)
+	case runnerUp != "":
+		return best.separator, doubt("the sample also fits %q; for that, draft again with --separator", runnerUp)
 	}
 	return best.separator, remark{}
 }
@@ -192,7 +193,8 @@ func (p *Pipeline) findDialect(texts []string, separator string) spec.ReadCSV {
 	isDump := separator == "\t" && best.Escape != 0
 	enclosed, loose := countQuotes(texts, spec.ReadCSV{Separator: separator})
 	bare := best
-	if bare.Quote = 0; enclosed+loose > 0 {
+	bare.Quote = 0
+	if enclosed+loose > 0 {
 		bare = try(0, best.Escape)
 	}
 	switch {

@@ -1,5 +1,5 @@
 // Package draft writes a first pipeline for some data. It is the one place where Sluice guesses, and it marks each
-// guess that the sample could not settle.
+// guess that the sample left in doubt.
 package draft
 
 import (
@@ -36,8 +36,8 @@ type Pipeline struct {
 	options []option
 	fields  []field
 	checks  []string
-	// verdict says how the draft did on its sample.
-	verdict string
+	// trialResult says how the draft did on its sample.
+	trialResult string
 }
 
 // remark is a comment on a line of the draft.

@@ -23,8 +23,8 @@ func (p *Pipeline) readJSON() error {
 				return p.unwrap(sample, array)
 			}
 			if isByColumn(sample) {
-				p.check("the file is one object that seems to hold a whole table, by column or by row number, but is read " +
-					`as one row; export an object for each row, as pandas does with orient="records"`)
+				p.check("the file is one object that seems to hold a whole table, by column or by row number, " +
+					`but is read as one row; export an object for each row, as pandas does with orient="records"`)
 			}
 		}
 		t := &table{rows: len(sample.Rows), partial: !sample.Whole}

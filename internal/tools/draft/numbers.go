@@ -52,7 +52,8 @@ func chooseMarks(columns []*values, semicolons bool) (value.Notation, []option) 
 	case best == second && slices.ContainsFunc(columns, func(v *values) bool { return v.hasMarks(likely) }):
 		mark.remark = doubt("the sample also fits %q, under which some numbers differ a thousandfold", other.Decimal)
 	}
-	if likely.Grouping = groupingOf(columns, likely); likely.Grouping == "" {
+	likely.Grouping = groupingOf(columns, likely)
+	if likely.Grouping == "" {
 		return likely, []option{mark}
 	}
 	if mark.doubt && likely.Grouping == other.Decimal {
@@ -135,7 +136,8 @@ func (v *values) asNumber(n value.Notation) *reading {
 	}
 	// Amounts vary more than that.
 	if !slices.ContainsFunc(v.texts, func(text string) bool { return !code.MatchString(text) }) && v.origin != native {
-		return &reading{field: textField(doubt("may be addresses or telephone numbers; if these are amounts, write int"))}
+		const words = "may be addresses or telephone numbers; if these are amounts, write int"
+		return &reading{field: textField(doubt(words))}
 	}
 	var seen digits
 	for text := range v.fitting(best) {
@@ -144,7 +146,8 @@ func (v *values) asNumber(n value.Notation) *reading {
 		}
 		seen.add(text, n)
 	}
-	if best.Type = seen.holder(); best.Type.Kind == spec.String {
+	best.Type = seen.holder()
+	if best.Type.Kind == spec.String {
 		best.remark, best.Format, best.misfits = note("has too many digits for a number"), "", nil
 	} else if n == (value.Notation{}) && v.origin == anyText && v.mayBeGrouped(best) {
 		best.Marks.Decimal = "."
@@ -171,7 +174,8 @@ func (v *values) spelledTwice() (short, long string) {
 	}
 	texts := slices.Sorted(slices.Values(v.texts))
 	for i := 1; i < len(texts); i++ {
-		if short, long = texts[i-1], texts[i]; strings.TrimSuffix(long, "0") == short && tenthVersion.MatchString(long) {
+		short, long = texts[i-1], texts[i]
+		if strings.TrimSuffix(long, "0") == short && tenthVersion.MatchString(long) {
 			return short, long
 		}
 	}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/format/sample"
 	"github.com/sluice-etl/sluice/runtime/spec"
-	_ "github.com/sluice-etl/sluice/runtime/storage/unpack/bzip2" // a sample may be packed in any way that a reader takes
+	_ "github.com/sluice-etl/sluice/runtime/storage/unpack/bzip2" // a sample may be packed like any input
 	_ "github.com/sluice-etl/sluice/runtime/storage/unpack/zip"
 	_ "github.com/sluice-etl/sluice/runtime/storage/unpack/zstd"
 )

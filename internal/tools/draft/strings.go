@@ -19,8 +19,8 @@ type spellings struct {
 
 var insideQuotes = regexp.MustCompile(`"[^"]*"`)
 
-// blot hides a stretch in quotes, unless it is empty.
-func blot(quoted string) string {
+// hideQuoted hides a stretch in quotes, unless it is empty.
+func hideQuoted(quoted string) string {
 	if quoted == `""` {
 		return quoted
 	}
@@ -32,7 +32,7 @@ func spellingsOf(grids []*grid, options spec.ReadCSV) (s spellings) {
 		for _, r := range g.records {
 			text, padded := r.text, false
 			if options.Quote != 0 {
-				text = insideQuotes.ReplaceAllStringFunc(text, blot)
+				text = insideQuotes.ReplaceAllStringFunc(text, hideQuoted)
 			}
 			for cell := range strings.SplitSeq(text, options.Separator) {
 				switch {

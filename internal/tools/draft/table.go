@@ -159,7 +159,8 @@ func (v *values) try(kind spec.Kind, format string, fits func(text string) bool)
 	r := &reading{field: field{Field: spec.Field{Type: spec.Type{Kind: kind}, Format: format}}}
 	for i, text := range v.texts {
 		if !fits(text) {
-			if r.misfits = append(r.misfits, i); len(r.misfits) > len(v.texts)/5 {
+			r.misfits = append(r.misfits, i)
+			if len(r.misfits) > len(v.texts)/5 {
 				return nil
 			}
 		}
@@ -205,15 +206,15 @@ func (t *table) guess() ([]field, []option) {
 			}
 		}
 	}
-	fields := t.settle(columns, readings)
+	fields := t.accept(columns, readings)
 	for i := range fields {
-		columns[i].settleNulls(&fields[i], fields)
+		columns[i].addNulls(&fields[i], fields)
 	}
 	return fields, marks
 }
 
-// settle accepts readings, the best first, for as long as the sample stays well within the draft's threshold.
-func (t *table) settle(columns []values, readings []*reading) []field {
+// accept takes readings, the best first, for as long as the sample stays well within the draft's threshold.
+func (t *table) accept(columns []values, readings []*reading) []field {
 	fields := make([]field, len(columns))
 	var order []int
 	for i, r := range readings {
@@ -238,7 +239,8 @@ func (t *table) settle(columns []values, readings []*reading) []field {
 			rejected[v.rows[at]] = true
 		}
 		room -= len(fresh)
-		if fields[i] = r.field; r.Type.Kind != spec.String {
+		fields[i] = r.field
+		if r.Type.Kind != spec.String {
 			fields[i].NullIf = v.nullIf
 		}
 		if len(r.misfits) > 0 {
@@ -248,8 +250,8 @@ func (t *table) settle(columns []values, readings []*reading) []field {
 	return fields
 }
 
-// settleNulls doubts the nulls that lose something, and gives a string those that a program wrote.
-func (v *values) settleNulls(f *field, all []field) {
+// addNulls doubts the nulls that lose something, and gives a string those that a program wrote.
+func (v *values) addNulls(f *field, all []field) {
 	for _, text := range v.nullIf {
 		isOwn := func(other field) bool { return other.Type.Kind != spec.String && slices.Contains(other.NullIf, text) }
 		switch {

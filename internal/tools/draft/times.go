@@ -99,7 +99,8 @@ func (v *values) bestFormat(dates []string) (best *reading) {
 	}
 	for _, date := range dates {
 		for _, ending := range endings {
-			if best = better(best, v.tryTime(kind, date+ending, "")); best != nil && best.misfits == nil {
+			best = better(best, v.tryTime(kind, date+ending, ""))
+			if best != nil && best.misfits == nil {
 				return best
 			}
 		}

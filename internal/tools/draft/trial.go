@@ -45,9 +45,9 @@ func (p *Pipeline) tryOut(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.verdict = fmt.Sprintf(" A trial run rejected %d of %d.", t.rejected, t.rows)
+	p.trialResult = fmt.Sprintf(" A trial run rejected %d of %d.", t.rejected, t.rows)
 	if t.failure != "" {
-		p.verdict = " A trial run failed."
+		p.trialResult = " A trial run failed."
 		p.check("a run on the sample fails: %s", p.source.reword(t.failure))
 	}
 	const mostTold = 5

@@ -10,7 +10,7 @@ import (
 // YAML returns the definition.
 func (p *Pipeline) YAML() []byte {
 	document := &emit.Map{Spaced: true}
-	document.Note("Drafted from "+p.basis+"."+p.verdict).Set("version", 1).Set("pipeline", emit.Word(p.name))
+	document.Note("Drafted from "+p.basis+"."+p.trialResult).Set("version", 1).Set("pipeline", emit.Word(p.name))
 	document.Set("params", mapOf(p.params).Set("out", "out"))
 	if p.connection != nil {
 		document.Set("connections", emit.Block("db", mapOf(p.connection)))

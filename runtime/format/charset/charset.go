@@ -32,7 +32,8 @@ func Lookup(name string) (encoding.Encoding, error) {
 	}
 	switch found {
 	case nil, encoding.Replacement:
-		return nil, fmt.Errorf("unknown encoding %q; use a name such as utf-8, utf-16, windows-1252, iso-8859-15 or shift_jis", name)
+		return nil, fmt.Errorf(
+			"unknown encoding %q; use a name such as utf-8, utf-16, windows-1252, iso-8859-15 or shift_jis", name)
 	case unicode.UTF8:
 		return encoding.Nop, nil
 	case unicode.UTF16(unicode.BigEndian, unicode.UseBOM):

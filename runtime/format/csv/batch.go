@@ -6,9 +6,9 @@ import (
 	"github.com/sluice-etl/sluice/runtime/format"
 )
 
-// filler is what a cursor keeps for reading a column at a time. A loop over one column makes no calls and can use
-// vectors, so it is several times as fast as Read.
-type filler struct {
+// batchState is what a cursor keeps for reading a column at a time. A loop over one column makes no calls and can
+// use vectors, so it is several times as fast as Read.
+type batchState struct {
 	// first is the row of the block at which the batch starts.
 	first   int
 	copiers []*Copier
@@ -24,7 +24,7 @@ type filler struct {
 func (c *cursor) Fill(batch *format.Batch, first int, fields []int) (pending uint64) {
 	c.first, c.doubledKnown = first, false
 	rows := c.rows[first:][:batch.Rows]
-	if flawed := slices.IndexFunc(rows, func(r row) bool { return r.flaw != sound }); flawed >= 0 {
+	if flawed := slices.IndexFunc(rows, func(r row) bool { return r.flaw != wellFormed }); flawed >= 0 {
 		rows, batch.Rows = rows[:flawed], max(flawed, 1)
 	}
 	if len(rows) == 0 {

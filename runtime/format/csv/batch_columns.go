@@ -11,7 +11,7 @@ import (
 
 // fillColumn reads one field of every row of the batch.
 func (c *cursor) fillColumn(rows []row, col *column, into *format.Column) {
-	into.Nulls, into.Pending, col.respelled = 0, 0, 0
+	into.Nulls, into.Pending, col.rewritten = 0, 0, 0
 	if col.absent {
 		fillAbsent(len(rows), col, into)
 		return
@@ -19,11 +19,11 @@ func (c *cursor) fillColumn(rows []row, col *column, into *format.Column) {
 	s := newStrip(c.chunk.text, c.chunk.index.Bounds[col.index:])
 	var odd uint64
 	if c.chunk.index.Regular && (c.opensQuote(s.textOf(rows[0])) || c.opensQuote(s.textOf(rows[len(rows)-1]))) {
-		col.respelled = c.peeled.peel(s, rows, byte(c.quote))
+		col.rewritten = c.peeled.peel(s, rows, byte(c.quote))
 		inner := newStrip(c.chunk.text, c.peeled.bounds[:])
 		odd = c.fillUsual(inner, peeledRows[:len(rows)], col, into, max(col.leastBare, col.leastQuoted))
 		if into.Kind == format.String {
-			odd |= col.respelled & c.nearDoubledQuotes(rows)
+			odd |= col.rewritten & c.nearDoubledQuotes(rows)
 		}
 	} else {
 		odd = c.fillUsual(s, rows, col, into, col.leastBare)
@@ -46,7 +46,7 @@ func (c *cursor) fillColumn(rows []row, col *column, into *format.Column) {
 			into.Pending |= 1 << at
 		}
 		if !plain {
-			col.respelled |= 1 << at
+			col.rewritten |= 1 << at
 		}
 	}
 }
@@ -56,7 +56,7 @@ func fillAbsent(rows int, col *column, into *format.Column) {
 	for at := range rows {
 		into.Clear(at)
 	}
-	col.respelled = math.MaxUint64
+	col.rewritten = math.MaxUint64
 	if col.readsEmpty {
 		into.Pending = math.MaxUint64
 	}
@@ -73,9 +73,9 @@ func (c *cursor) fillUsual(s strip, rows []row, col *column, into *format.Column
 	case kind == format.Date && col.direct && col.Mask == nil:
 		odd = c.months.readDates(s, rows, &into.Ints)
 	case kind == format.Float && col.direct && !col.Notation.DoubtPoint:
-		odd, col.respelled = readFloats(s, rows, col.point, &into.Floats), math.MaxUint64
+		odd, col.rewritten = readFloats(s, rows, col.point, &into.Floats), math.MaxUint64
 	case (kind == format.Timestamp || kind == format.Date) && col.direct:
-		odd, col.respelled = readTimes(s, rows, col, &into.Ints), math.MaxUint64
+		odd, col.rewritten = readTimes(s, rows, col, &into.Ints), math.MaxUint64
 	case col.short.longest > 0 && !c.chunk.index.Portable:
 		odd &^= readShortNumbers(s, rows, &col.short, &into.Ints)
 		if kind == format.Wide {
@@ -88,7 +88,7 @@ func (c *cursor) fillUsual(s strip, rows []row, col *column, into *format.Column
 		odd |= showUnseen(s, rows, col.unseen)
 	}
 	if col.point == ',' && col.Type.Scale > 0 {
-		col.respelled = math.MaxUint64
+		col.rewritten = math.MaxUint64
 	}
 	return odd
 }
@@ -103,7 +103,7 @@ func showUnseen(s strip, rows []row, unseen value.Convention) (odd uint64) {
 	return odd
 }
 
-// isPlainNumber reports whether an int or a decimal that a fast parser has read is spelled as a writer would spell it.
+// isPlainNumber reports whether an int or a decimal that a fast parser has read is just as a writer would format it.
 func isPlainNumber(text string, negative bool, t *spec.Type) bool {
 	if negative {
 		text = text[1:]
@@ -112,7 +112,8 @@ func isPlainNumber(text string, negative bool, t *spec.Type) bool {
 	if t.Scale > 0 {
 		whole -= t.Scale + 1
 	}
-	return (t.Kind == spec.Int || t.Scale > 0 && whole > 0 && text[whole] == '.') && text[0]-'0' <= 9 && (text[0] != '0' || whole == 1)
+	hasAllPlaces := t.Kind == spec.Int || t.Scale > 0 && whole > 0 && text[whole] == '.'
+	return hasAllPlaces && text[0]-'0' <= 9 && (text[0] != '0' || whole == 1)
 }
 
 func isNegative(column *format.Column, at int) bool {
@@ -122,9 +123,12 @@ func isNegative(column *format.Column, at int) bool {
 	return column.Ints[at] < 0
 }
 
-type ints = [format.BatchRows]int64
+type (
+	ints  = [format.BatchRows]int64
+	texts = [format.BatchRows]string
+)
 
-func readStrings(s strip, rows []row, needsCare *[256]uint8, least int, into *[format.BatchRows]string) (odd, nulls uint64) {
+func readStrings(s strip, rows []row, needsCare *[256]uint8, least int, into *texts) (odd, nulls uint64) {
 	for i, r := range rows {
 		text := s.textOf(r)
 		into[i&63] = text
@@ -179,7 +183,8 @@ func (months *monthCache) readDates(s strip, rows []row, into *ints) (odd uint64
 		spelling, tens, units := firstWord(text), uint32(byteOf(text, 8))-'0', uint32(byteOf(text, 9))-'0'
 		month, day := &months[monthSlot(spelling)], tens*10+units
 		into[i&63] = int64(month.before) + int64(day)
-		if month.spelling != spelling || len(text) != len("2024-01-05") || units > 9 || day-1 >= month.length || tens > 3 {
+		if month.spelling != spelling || len(text) != len("2024-01-05") ||
+			units > 9 || day-1 >= month.length || tens > 3 {
 			odd |= 1 << (i & 63)
 		}
 	}
@@ -189,7 +194,8 @@ func (months *monthCache) readDates(s strip, rows []row, into *ints) (odd uint64
 		if v, ok := value.FastDate(text); ok {
 			into[i], odd = v, odd&^(1<<i)
 			month, before := &months[monthSlot(firstWord(text))], value.StartOfMonth(v)-1
-			month.spelling, month.before, month.length = firstWord(text), int32(before), uint32(value.EndOfMonth(v)-before)
+			month.spelling, month.before = firstWord(text), int32(before)
+			month.length = uint32(value.EndOfMonth(v) - before)
 		}
 	}
 	return odd

@@ -1,8 +1,6 @@
 package csv
 
 import (
-	"errors"
-	"io"
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -11,9 +9,9 @@ import (
 	"github.com/sluice-etl/sluice/runtime/report"
 )
 
-// chunk is the part of a file that a worker holds: the records that start in one range of bytes.
+// chunk is the piece of a file that a worker holds: the records that start in one range of bytes.
 type chunk struct {
-	assignment
+	inputs.Chunk[*source]
 	table
 	// buffer holds the byte before the range, and then the file from the start of the range on.
 	buffer []byte
@@ -21,50 +19,63 @@ type chunk struct {
 	atEnd bool
 	// start is where in the buffer the table starts, or 0 if it has not been built.
 	start int
-
-	// What the turnstile tells the chunk: its first line, the number of its next block, and the lines passed over
-	// between the last row of any chunk and its start.
-	line, block, skippedBefore int64
+	// skippedBefore counts the lines passed over between the last row of any earlier chunk and the start of this one.
+	skippedBefore int64
+	reached       *frontier
 }
 
-type assignment struct {
-	number int64
-	source *source
-	// first and last are among the chunks of the file.
-	first, last bool
-	// seekable says that the worker is yet to read the range, which is size bytes from offset.
-	seekable bool
-	offset   int64
-	size     int
-	bytes    int64
+// frontier is how far the chunks that have been placed have come.
+type frontier struct {
+	// offset is where the next record starts.
+	offset int64
+	// skipped counts the lines passed over since the last row. They count with the next row, or at the end.
+	skipped int64
+}
+
+// Place checks the guess at where the chunk's first record starts, and shares out the skipped lines.
+func (k *chunk) Place() (rows int, lines int64) {
+	at, s := k.reached, k.Source
+	if k.First {
+		at.offset = s.start
+		at.skipped += s.skipped
+	}
+	if s != nil && s.Regular != nil {
+		at.offset = k.startAt(at.offset)
+	}
+	k.skippedBefore = at.skipped
+	at.skipped += int64(len(k.skipped)) - k.skippedUpTo(len(k.rows))
+	if k.Last {
+		at.skipped += s.footerLines
+	}
+	return len(k.rows), k.lines
 }
 
 // resize sets the length of the buffer, with room after it for a line end and the scanner's padding.
 func (k *chunk) resize(size int) {
 	// The cells of a malformed row are pointed at the start of the table, one byte for each column.
-	room := size + len(endOfFile) + scan.Padding + k.source.dialect.Bounds(max(k.source.width, k.source.headerWidth))
+	room := size + len(endOfFile) + scan.Padding + k.Source.dialect.Bounds(max(k.Source.width, k.Source.headerWidth))
 	k.buffer = slices.Grow(k.buffer, max(room-len(k.buffer), 0))[:size]
 }
 
 // grown returns a size to try after one that did not hold a whole record.
 func grown(size int) int { return size + max(size/4, maxChunk/8) }
 
-// speculate reads the range, and builds the table from a guess at its start. It never reads far on a guess.
-func (k *chunk) speculate() {
-	s := k.source
+// CutRange reads the range, and builds the table from a guess at its start. It never reads far on a guess.
+func (k *chunk) CutRange() {
+	s := k.Source
 	k.resize(1)
 	k.buffer[0], k.start = '\n', 0
-	if !k.first {
+	if !k.First {
 		k.buffer = k.buffer[:0]
 	}
-	if !k.readUpTo(1 + k.size + s.overlap) {
+	if !k.readUpTo(1 + k.Size + s.Overlap) {
 		return
 	}
 	start := 1
-	if !k.first {
+	if !k.First {
 		start = scan.GuessStart(k.buffer, s.dialect)
 	}
-	if start <= k.size && k.buildFrom(start, 2*maxChunk) {
+	if start <= k.Size && k.buildFrom(start, 2*maxChunk) {
 		k.start = start
 	}
 }
@@ -72,17 +83,17 @@ func (k *chunk) speculate() {
 // startAt makes sure that the table starts at the true offset of its first record, and returns that of the next
 // chunk's.
 func (k *chunk) startAt(offset int64) int64 {
-	start := int(offset-k.offset) + 1
+	start := int(offset-k.Offset) + 1
 	switch {
 	case k.problem.err != nil:
 		return offset
-	case start > k.size:
-		k.clear()
+	case start > k.Size:
+		k.Clear()
 	case start != k.start:
 		k.buildFrom(start, 2*inputs.MaxRecord)
 	}
-	if s := k.source; k.last && !k.problem.exists() && s.stream.Resized() {
-		k.problem.err = inputs.Changed(s.name)
+	if s := k.Source; k.Last && !k.problem.exists() && s.Stream.Resized() {
+		k.problem.err = inputs.Changed(s.Name)
 	}
 	k.refuseTotal()
 	return offset + int64(k.end)
@@ -90,7 +101,7 @@ func (k *chunk) startAt(offset int64) int64 {
 
 // buildFrom builds the table, and reads on until its last record is whole. It gives up at a size of the buffer.
 func (k *chunk) buildFrom(start, most int) bool {
-	for !k.build(k.source, k.buffer[start:], 1+k.size-start, k.atEnd) {
+	for !k.build(k.Source, k.buffer[start:], 1+k.Size-start, k.atEnd) {
 		if len(k.buffer) >= most || !k.readUpTo(grown(len(k.buffer))) {
 			return false
 		}
@@ -99,42 +110,38 @@ func (k *chunk) buildFrom(start, most int) bool {
 }
 
 func (k *chunk) readUpTo(size int) bool {
-	s, have := k.source, len(k.buffer)
-	left := max(s.size-k.offset, 0) + 1
+	s, have := k.Source, len(k.buffer)
+	left := max(s.size-k.Offset, 0) + 1
 	k.atEnd = int64(size) >= left
 	k.resize(int(min(int64(size), left)))
-	err := s.readAt(k.buffer[have:], k.offset-1+int64(have))
+	err := s.ReadRange(k.buffer[have:], k.Offset-1+int64(have))
 	if err != nil {
-		k.clear()
+		k.Clear()
 		k.problem.err = err
 	}
 	return err == nil
 }
 
-// readStream takes the next whole records of a file that can only be read in order. It does not wait for a slow
-// pipe to fill the chunk.
-func (k *chunk) readStream() {
-	s := k.source
+// CutStream takes the next whole records of a file that can only be read in order.
+func (k *chunk) CutStream() {
+	s := k.Source
+	if s.width == 0 {
+		k.Last = true
+		return
+	}
 	k.resize(1 + len(s.carried))
 	k.buffer[0] = '\n'
 	copy(k.buffer[1:], s.carried)
-	for size := len(k.buffer) + s.chunkSize; ; size = grown(len(k.buffer)) {
+	for size := len(k.buffer) + s.ChunkSize; ; size = grown(len(k.buffer)) {
 		have := len(k.buffer)
 		k.resize(size)
 		var err error
-		for have < size && err == nil {
-			var n int
-			n, err = s.text.Read(k.buffer[have:])
-			if have += n; have <= 2*maxChunk && s.stream.Idle() {
-				break
-			}
-		}
-		k.buffer, k.last = k.buffer[:have], errors.Is(err, io.EOF)
+		k.buffer, k.Last, err = s.ReadMore(s.text, k.buffer, have)
 		k.buildAboveFooter()
-		if err != nil && !k.last && !k.problem.exists() {
-			k.problem.err = inputs.Failure(s.name, err)
+		if !k.problem.exists() {
+			k.problem.err = err
 		}
-		if k.end > 0 || err != nil || k.problem.exists() {
+		if k.end > 0 || k.Last || k.problem.exists() {
 			s.carried = append(s.carried[:0], k.buffer[1+k.end:]...)
 			s.keepTail(k.buffer[1 : 1+k.end])
 			k.refuseTotal()
@@ -145,18 +152,18 @@ func (k *chunk) readStream() {
 
 // buildAboveFooter builds the table of a stream from the text that is sure to be above the footer.
 func (k *chunk) buildAboveFooter() {
-	s, text := k.source, k.buffer[1:]
-	size := s.aboveFooter(text, k.last)
+	s, text := k.Source, k.buffer[1:]
+	size := s.aboveFooter(text, k.Last)
 	// The scanner writes its padding over the start of what is held back.
 	var held [scan.Padding]byte
 	copy(held[:], text[size:])
-	k.build(s, text[:size], s.aboveTitles(text[:size], k.last), k.last)
-	if k.last {
+	k.build(s, text[:size], s.aboveTitles(text[:size], k.Last), k.Last)
+	if k.Last {
 		return
 	}
 	copy(text[size:], held[:])
 	if len(text)-size > inputs.MaxRecord && !k.problem.exists() {
-		k.problem.err = engine.InputErrorf(s.name, 0, footerTooLong)
+		k.problem.err = engine.InputErrorf(s.Name, 0, footerTooLong)
 	}
 }
 
@@ -169,10 +176,10 @@ func (k *chunk) skippedUpTo(rows int) int64 {
 	return k.skippedBefore + int64(n)
 }
 
-// failure returns the reason, if any, for which nothing can be read after the chunk's rows.
-func (k *chunk) failure() error {
+// Failure returns the reason, if any, for which nothing can be read after the chunk's rows.
+func (k *chunk) Failure() error {
 	if p := &k.problem; p.message != "" {
-		return engine.InputErrorf(k.source.name, k.line+p.line, "%s", report.Safe(p.message))
+		return engine.InputErrorf(k.Source.Name, k.Line+p.line, "%s", report.Safe(p.message))
 	}
 	return k.problem.err
 }

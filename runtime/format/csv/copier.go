@@ -41,7 +41,7 @@ func (r *Copier) Copy(row int) bool {
 		return false
 	}
 	bounds, at := c.chunk.index.Bounds[c.rows[row].first:], r.out.Rows&63
-	r.texts[at] = c.slice(int(bounds[r.from]), int(bounds[r.to+1])-1)
+	r.texts[at] = c.between(int(bounds[r.from]), int(bounds[r.to+1])-1)
 	r.start.copied |= 1 << at
 	return true
 }
@@ -53,7 +53,7 @@ func (r *Copier) examine() {
 	// Under another quote, or beside a stray one, a bare cell may hold what the writer must quote.
 	possible := c.chunk.index.Regular && c.quote == '"' && c.source.dialect.Separator == r.separator
 	for k := r.first; k <= r.last; k++ {
-		r.refused |= c.columns[k].respelled
+		r.refused |= c.columns[k].rewritten
 		possible = possible && c.columns[k].index == r.from+k-r.first
 	}
 	if !possible {

@@ -24,8 +24,6 @@ type cursor struct {
 	reader *Reader
 	block  *engine.Block
 	chunk  chunk
-	// firstRow is the index in the chunk of the block's first row.
-	firstRow int
 
 	// What the columns were last prepared for.
 	source  *source
@@ -34,7 +32,7 @@ type cursor struct {
 	emptyCells []uint32
 	scratch    []byte
 
-	filler
+	batchState
 }
 
 // column is a field, its place in the current file, and what its fast paths may take for granted.
@@ -52,22 +50,23 @@ type column struct {
 	// A bare or quoted string of at least this many bytes is its own value, and null if it is empty.
 	leastBare, leastQuoted int
 	short                  shortNumber
-	// respelled has a bit for each row of the batch in which a writer would not spell the value as the file does.
-	respelled uint64
+	// rewritten has a bit for each row of the batch in which a writer would not format the value as the file does.
+	rewritten uint64
 	*cells.Field
 }
 
-// bind prepares for a new chunk.
-func (c *cursor) bind() {
+// beginBlock moves to the rows of a new block, and prepares for its chunk if that is new too.
+func (c *cursor) beginBlock() {
 	k := &c.chunk
-	if len(k.rows) == 0 {
+	c.rows = k.rows[k.FirstRow:][:c.block.Rows]
+	if k.FirstRow > 0 || len(k.rows) == 0 {
 		return
 	}
 	c.setText(k.text)
-	if c.source == k.source && c.escapes == k.index.Escapes {
+	if c.source == k.Source && c.escapes == k.index.Escapes {
 		return
 	}
-	s := k.source
+	s := k.Source
 	c.source, c.escapes, c.columns = s, k.index.Escapes, c.columns[:0]
 	for i := range s.fields {
 		c.columns = append(c.columns, c.newColumn(&s.fields[i], s.columns[i]*s.dialect.Stride()))
@@ -124,7 +123,7 @@ func (c *cursor) newColumn(f *cells.Field, index int) column {
 func (c *cursor) MoveTo(row int) {
 	c.row = c.rows[row]
 	c.setBounds(&c.chunk.index.Bounds[c.row.first])
-	if c.row.flaw != sound {
+	if c.row.flaw != wellFormed {
 		c.refuse()
 	}
 }
@@ -135,7 +134,7 @@ func (c *cursor) cell(col *column) cells.Cell {
 		return cells.Cell{}
 	}
 	d, raw := c.source.dialect, c.chunk.rawCell(c.row, col.index)
-	if c.row.flaw != sound {
+	if c.row.flaw != wellFormed {
 		if _, found := slices.BinarySearch(c.chunk.index.Misquoted, c.row.first+uint32(col.index)); found {
 			return cells.Cell{Text: raw}
 		}
@@ -163,19 +162,13 @@ func (c *cursor) Text(k int) (string, bool) {
 	col := &c.columns[k]
 	start, end := c.span(col.index)
 	if start < end && c.needsCare[c.byteAt(start)]|c.needsCare[c.byteAt(end-1)] == 0 && !c.escapes && !col.absent {
-		return c.slice(start, end), false
+		return c.between(start, end), false
 	}
 	cell := c.cell(col)
 	return cell.Text, cell.Text == "" && !cell.KeepEmpty
 }
 
-// File returns the name of the block's file.
-func (c *cursor) File() string {
-	if c.chunk.source == nil {
-		return ""
-	}
-	return c.chunk.source.name
-}
+func (c *cursor) File() string { return c.chunk.File() }
 
 // Line returns the line on which a row of the block starts. The file's first is 1.
 func (c *cursor) Line(row int) int64 {
@@ -184,7 +177,7 @@ func (c *cursor) Line(row int) int64 {
 
 func (c *cursor) lineOf(r row) int64 {
 	x := &c.chunk.index
-	return c.chunk.line + x.LinesBefore(x.Bounds[r.first])
+	return c.chunk.Line + x.LinesBefore(x.Bounds[r.first])
 }
 
 // Record returns the raw text of a row of the block, without its line end.
@@ -193,8 +186,8 @@ func (c *cursor) Record(row int) string { return value.View(c.chunk.record(c.row
 // Header returns what must stand above the raw records of the block's file for them to be read again, which is
 // usually its header line. It starts with a byte-order mark if the file was not in UTF-8.
 func (c *cursor) Header() string {
-	if c.chunk.source == nil {
+	if c.chunk.Source == nil {
 		return ""
 	}
-	return c.chunk.source.header
+	return c.chunk.Source.header
 }

@@ -62,7 +62,8 @@ func newEncoder(declared encoding.Encoding, name string) func(dst, src []byte) (
 	encoder := declared.NewEncoder()
 	return func(dst, src []byte) ([]byte, error) {
 		if !utf8.Valid(src) {
-			return nil, fmt.Errorf("a row holds bytes that are not text, and so have no spelling in %s; remove the encoding to keep them as they are", name)
+			return nil, fmt.Errorf("a row holds bytes that are not text, and so have no spelling in %s; "+
+				"remove the encoding to keep them as they are", name)
 		}
 		dst, read, err := transform.Append(encoder, dst, src)
 		if err != nil {

@@ -17,9 +17,10 @@ func isNullEscape(text string, d scan.Dialect) bool {
 
 // withoutNullEscape keeps a null_if that lists [nullEscape] from also taking the text that is spelled \\N.
 func withoutNullEscape(fields []spec.Field) []spec.Field {
+	isEscape := func(text string) bool { return text == nullEscape }
 	fields = slices.Clone(fields)
 	for i, f := range fields {
-		fields[i].NullIf = slices.DeleteFunc(slices.Clone(f.NullIf), func(text string) bool { return text == nullEscape })
+		fields[i].NullIf = slices.DeleteFunc(slices.Clone(f.NullIf), isEscape)
 	}
 	return fields
 }
@@ -48,8 +49,7 @@ func (c *cursor) showNull(col *column, raw string) {
 		c.block.Show(c.reader.nullsColumn(), "a null", value.EscapedNull)
 	case raw == "" && col.Type.Kind == spec.String:
 		c.block.Show(c.reader.nullsColumn(), "a null", value.EmptyNull)
-		respelled := col.respelled
-		*col = c.newColumn(col.Field, col.index)
-		col.respelled = respelled
+		fresh := c.newColumn(col.Field, col.index)
+		col.readsEmpty, col.leastBare = fresh.readsEmpty, fresh.leastBare
 	}
 }

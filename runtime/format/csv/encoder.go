@@ -163,7 +163,7 @@ func (e *encoder) quoteLookalike() {
 	}
 	end := strings.Index(value.View(row), e.wholeSeparator)
 	row = row[:len(row)-len(e.wholeSeparator)]
-	if end > 0 && (e.lookalikes.classify(row) != inputs.IsRow || e.lookalikes.classifyBelowHeader(row) != inputs.IsRow) {
+	if x := e.lookalikes; end > 0 && (x.classify(row) != inputs.IsRow || x.classifyBelowHeader(row) != inputs.IsRow) {
 		e.out.Bytes = slices.Insert(slices.Insert(e.out.Bytes, e.rowStart+end, e.quote), e.rowStart, e.quote)
 	}
 }

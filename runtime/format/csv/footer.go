@@ -40,9 +40,9 @@ func (s *source) cutEnd(text []byte) int {
 // findEnd reads a regular file backwards, up to its last record.
 func (s *source) findEnd(top int64) error {
 	for reach := int64(tailSize + 512); ; reach *= 2 {
-		from := max(s.stream.Size-reach, top)
-		text := make([]byte, max(s.stream.Size-from, 0))
-		if err := s.readAt(text, from); err != nil {
+		from := max(s.Stream.Size-reach, top)
+		text := make([]byte, max(s.Stream.Size-from, 0))
+		if err := s.ReadRange(text, from); err != nil {
 			return err
 		}
 		size := s.cutEnd(text)
@@ -52,7 +52,7 @@ func (s *source) findEnd(top int64) error {
 			s.keepTail(text[:size])
 			return nil
 		case len(text)-size >= inputs.MaxRecord:
-			return engine.InputErrorf(s.name, 0, footerTooLong)
+			return engine.InputErrorf(s.Name, 0, footerTooLong)
 		}
 	}
 }

@@ -169,7 +169,8 @@ func (c *candidate) advice(fields []spec.Field) string {
 		return "; the line is not valid text, so set encoding to the file's, such as windows-1252"
 	case c.Found > 0:
 		return ""
-	case len(c.cells) == 1 && strings.ContainsAny(text, ",;\t|") && c.end-c.start > len(text) && mentionsAll(text, fields):
+	case len(c.cells) == 1 && strings.ContainsAny(text, ",;\t|") && c.end-c.start > len(text) &&
+		mentionsAll(text, fields):
 		return "; the whole line is one cell in quotes, as a spreadsheet saves a file that it has not split into " +
 			"columns; split them there, or read the file as it first came"
 	case len(c.cells) == 1 || mentionsAll(text, fields):

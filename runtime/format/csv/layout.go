@@ -50,7 +50,8 @@ func (p *probe) dialects(options *spec.ReadCSV) (dialects []scan.Dialect, preamb
 		p.pass(next)
 	}
 	for p.line <= int64(options.Skip) {
-		if _, next = p.lineAt(0); next == 0 {
+		_, next = p.lineAt(0)
+		if next == 0 {
 			break
 		}
 		preamble = append(preamble, " \n"...)
@@ -144,7 +145,7 @@ func (p *probe) countColumns(fields []spec.Field, dialects []scan.Dialect) (l la
 
 	var exact, wider []scan.Dialect
 	for _, d := range dialects {
-		switch width, _ := p.survey(d, needed); {
+		switch width, _ := p.commonestWidth(d, needed); {
 		case width == needed && width > 1:
 			exact = append(exact, d)
 		case width > needed:

@@ -83,6 +83,7 @@ func TestTotalsAreToldFromRows(t *testing.T) {
 		"a,n\nx,1\ny,2\nz,4\nTotal of 3 firms,7\n":                                   5,
 		"a,n\nx,1\nSum,1\na,n\ny,5\nSum,5\n":                                         6,
 		"a,n\nx,1\ny,2\nTotal,3\nExported by Ann,\n":                                 4,
+		"|a|n|\n|x|1,25|\n|y|2|\n|*|3,25|\n":                                         4,
 		many + "Total,5000.00\n":                                                     2002,
 		many + ",5000.00\n":                                                          2002,
 		signed + "Total,4999.00\n":                                                   2003,
@@ -92,6 +93,7 @@ func TestTotalsAreToldFromRows(t *testing.T) {
 		"a,n\nAlien,1\nHeat,2\nTotal Recall,3\n":                  0,
 		"a,n\nx,1\ny,2\n,3\n":                                     0,
 		"a,n\nMen,1\nWomen,2\nTotal,3\nMen,2\nWomen,2\nTotal,4\n": 0,
+		"a,n,m\nx,1,p\ny,2,q\n*,9,\n":                             0,
 		many + "Total,7.00\n":                                     0,
 		signed + "Total station,7.00\n":                           0,
 	} {

@@ -92,7 +92,8 @@ func (p *probe) dropEndMark() {
 }
 
 func (p *probe) cut(prefix string) (found bool) {
-	if p.ahead, found = bytes.CutPrefix(p.ahead, []byte(prefix)); found {
+	p.ahead, found = bytes.CutPrefix(p.ahead, []byte(prefix))
+	if found {
 		p.offset += int64(len(prefix))
 	}
 	return found
@@ -112,7 +113,8 @@ func (p *probe) more() bool {
 		}
 		n, err := p.from.Read(p.ahead[have:cap(p.ahead)])
 		p.ahead = p.ahead[:have+n]
-		if p.ended = errors.Is(err, io.EOF); err != nil && !p.ended {
+		p.ended = errors.Is(err, io.EOF)
+		if err != nil && !p.ended {
 			p.err = inputs.Failure(p.name, err)
 		}
 		p.dropEndMark()
@@ -156,7 +158,8 @@ func (p *probe) hasLF() bool {
 		if bytes.IndexByte(top[seen:], '\n') >= 0 {
 			return true
 		}
-		if seen = len(top); !p.more() {
+		seen = len(top)
+		if !p.more() {
 			break
 		}
 	}
@@ -256,9 +259,9 @@ func (p *probe) records(d scan.Dialect) iter.Seq[record] {
 	}
 }
 
-// survey returns the commonest number of cells among the next records, and how many have it.
-func (p *probe) survey(d scan.Dialect, wanted int) (width, count int) {
-	counts := tally{}
+// commonestWidth returns the commonest number of cells among the next records, and how many have it.
+func (p *probe) commonestWidth(d scan.Dialect, wanted int) (width, count int) {
+	counts := widthCounts{}
 	for r := range p.records(d) {
 		counts[len(r.cells)]++
 	}

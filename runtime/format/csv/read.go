@@ -17,11 +17,11 @@ func (c *cursor) Read(k int, into *format.Column, at int) {
 			into.SetNull(at, text == "")
 			return
 		}
-	} else if !col.absent && col.ReadUsual(c.bareText(c.slice(start, end)), col.point, col.unseen, into, at) {
+	} else if !col.absent && col.ReadUsual(c.bareText(c.between(start, end)), col.point, col.unseen, into, at) {
 		return
 	}
 
-	if c.row.flaw != sound || start == end && !col.readsEmpty {
+	if c.row.flaw != wellFormed || start == end && !col.readsEmpty {
 		into.Clear(at)
 		return
 	}
@@ -34,7 +34,7 @@ func (c *cursor) Read(k int, into *format.Column, at int) {
 		col.unseen = col.Unseen(c.block)
 	}
 	if c.reader.mayBeDump() && !col.absent {
-		c.showNull(col, c.slice(start, end))
+		c.showNull(col, c.between(start, end))
 	}
 }
 
@@ -43,14 +43,14 @@ func (c *cursor) usualString(col *column) (text string, ok bool) {
 	start, end := c.span(col.index)
 	first := c.byteAt(start)
 	if c.needsCare[first]|c.needsCare[c.byteAt(end-1)] == 0 && end-start >= col.leastBare {
-		return c.slice(start, end), true
+		return c.between(start, end), true
 	}
 	x := &c.chunk.index
 	quoted := int(first) == c.quote && end-start-2 >= col.leastQuoted
 	if quoted && x.Regular && !x.NearDoubledQuote(uint32(start), uint32(end)) {
-		return c.slice(start+1, end-1), true
+		return c.between(start+1, end-1), true
 	}
-	text = value.Trim(c.slice(start, end))
+	text = value.Trim(c.between(start, end))
 	plain := col.Trim == spec.TrimBare && len(text) >= max(col.leastBare, 1) && !strings.HasPrefix(text, byteOrderMark)
 	// A quote at the end may be that of a cell, or of ="01234".
 	return text, plain && int(text[len(text)-1]) != c.quote && !strings.HasSuffix(text, padding)

@@ -161,7 +161,7 @@ func (r reference) withoutFooter(body string) (string, int64) {
 
 // width returns 2, unless the first records agree on separators at their ends.
 func (r reference) width(body string) int {
-	counts, filled := tally{}, map[int]bool{}
+	counts, filled := widthCounts{}, map[int]bool{}
 	for seen := 0; body != "" && seen < 50; {
 		line := linePattern.FindStringSubmatch(body)
 		cells, rest, misquoted, fatal := r.record(body)

@@ -56,7 +56,7 @@ func (c *cursor) refuseWidth() {
 // adviseOnFirstRow rewords a field's fault, if the current row looks like a second line of the header.
 func (c *cursor) adviseOnFirstRow(col *column) {
 	s, k := c.source, &c.chunk
-	if k.line > s.firstRow || s.headerWidth == 1 || c.lineOf(c.row) != s.firstRow {
+	if k.Line > s.firstRow || s.headerWidth == 1 || c.lineOf(c.row) != s.firstRow {
 		return
 	}
 	if (col.IsNumber() || col.IsTime()) && !bytes.ContainsAny(k.record(c.row), "0123456789") {

@@ -22,7 +22,7 @@ type shape struct {
 func (p *probe) findShape(l *layout, header []string, anyEnd bool) shape {
 	s := shape{width: len(header), headerWidth: len(header), anyEnd: anyEnd}
 	s.named = max(len(inputs.WithoutEmptyEnd(header)), slices.Max(l.columns)+1)
-	counts, filled := tally{}, map[int]bool{}
+	counts, filled := widthCounts{}, map[int]bool{}
 	for r := range p.records(l.dialect) {
 		if l.repeats.classify(p.ahead[r.start:r.end]) != inputs.IsRow {
 			continue
@@ -46,11 +46,11 @@ func (p *probe) findShape(l *layout, header []string, anyEnd bool) shape {
 	return s
 }
 
-// tally counts records by their number of cells.
-type tally map[int]int
+// widthCounts counts records by their number of cells.
+type widthCounts map[int]int
 
 // commonest returns a width and its count. Of equally common ones it prefers the wanted, and then the widest.
-func (t tally) commonest(wanted int) (width, count int) {
+func (t widthCounts) commonest(wanted int) (width, count int) {
 	for cells, n := range t {
 		if n > count || n == count && width != wanted && (cells == wanted || cells > width) {
 			width, count = cells, n
@@ -66,13 +66,13 @@ func (t *table) checkEnds(s *source) {
 	// The usual row ends in so many bytes of separators.
 	tail := uint32(max(s.width-s.headerWidth, 0) * len(d.Separator))
 	for i, r := range t.rows {
-		if r.flaw == sound && (usual <= header || bounds[r.first+usual]-bounds[r.first+header] == tail) {
+		if r.flaw == wellFormed && (usual <= header || bounds[r.first+usual]-bounds[r.first+header] == tail) {
 			continue
 		}
-		fits := r.flaw == sound || s.anyEnd && d.Cells(int(r.bounds)) >= s.named
+		fits := r.flaw == wellFormed || s.anyEnd && d.Cells(int(r.bounds)) >= s.named
 		t.rows[i].flaw = wrongWidth
 		if fits && t.endsEmpty(s, r) {
-			t.rows[i].flaw = sound
+			t.rows[i].flaw = wellFormed
 		}
 	}
 }

@@ -3,7 +3,8 @@ package csv
 import "github.com/sluice-etl/sluice/runtime/spec"
 
 // shortNumber describes the ints or decimals of a field that fit eight bytes, and have no sign, no leading zero and
-// every decimal place. Each word stands for such a number moved to the end of eight bytes. The assembly knows its layout.
+// every decimal place. Each word stands for such a number moved to the end of eight bytes.
+// The assembly knows its layout.
 type shortNumber struct {
 	// XOR with template leaves the value of each digit, and 0 for the mark. No byte may then be above that of limit.
 	template, limit uint64

@@ -15,26 +15,29 @@ func (r *Reader) Measure(piece exchange.Piece, exact bool) (exchange.Mark, error
 	if err != nil {
 		return inputs.Uncut(mark, err)
 	}
-	defer s.stream.Close()
-	if s.regular == nil || s.width == 0 {
+	defer s.Stream.Close()
+	if s.Regular == nil {
 		return inputs.Uncut(mark, nil)
 	}
 
 	var k chunk
-	for mark.Next, mark.Lines = s.start, s.firstLine-piece.Line; mark.Next < s.end; exact = true {
+	for mark.Next, mark.Lines = s.start, s.FirstLine-piece.Line; mark.Next < s.End; exact = true {
 		if err := r.run.Context.Err(); err != nil {
 			return mark, err
 		}
-		k.assignment = assignment{source: s, first: exact, offset: mark.Next, size: int(min(int64(s.chunkSize), s.end-mark.Next))}
-		k.clear()
-		if k.speculate(); !exact {
+		size := int(min(int64(s.ChunkSize), s.End-mark.Next))
+		k.Chunk = inputs.Chunk[*source]{Source: s, First: exact, Offset: mark.Next, Size: size}
+		k.Clear()
+		k.CutRange()
+		if !exact {
 			if k.start == 0 {
 				return inputs.Uncut(exchange.Mark{Start: exchange.NoGuess}, k.problem.err)
 			}
 			mark.Start += int64(k.start - 1)
 			mark.Next = mark.Start
 		}
-		if mark.Next = k.startAt(mark.Next); k.problem.exists() {
+		mark.Next = k.startAt(mark.Next)
+		if k.problem.exists() {
 			return inputs.Uncut(mark, k.problem.err)
 		}
 		mark.Lines += k.lines

@@ -16,7 +16,7 @@ func (t *table) findStrayQuotes(s *source) {
 	x := &t.index
 	for i, r := range t.rows {
 		start, end := x.Bounds[r.first], x.Bounds[r.first+uint32(r.bounds)]-1
-		if r.flaw == sound && x.LinesBefore(end) > x.LinesBefore(start) && s.joinsRows(t.text[start:end]) {
+		if r.flaw == wellFormed && x.LinesBefore(end) > x.LinesBefore(start) && s.joinsRows(t.text[start:end]) {
 			t.failAtRow(i, strayQuotes)
 			return
 		}

@@ -35,7 +35,7 @@ type row struct {
 type flaw uint8
 
 const (
-	sound flaw = iota
+	wellFormed flaw = iota
 	wrongWidth
 	misquoted
 	badText
@@ -50,14 +50,15 @@ type problem struct {
 
 func (p *problem) exists() bool { return p.err != nil || p.message != "" }
 
-func (t *table) clear() {
+// Clear implements [inputs.Cutter].
+func (t *table) Clear() {
 	t.rows, t.skipped, t.headers = t.rows[:0], t.skipped[:0], t.headers[:0]
 	t.end, t.lines, t.problem = 0, 0, problem{}
 }
 
 // build finds the records of a text that start before a limit. It reports false if the last of them is unfinished.
 func (t *table) build(s *source, text []byte, limit int, atEnd bool) bool {
-	t.clear()
+	t.Clear()
 	size := len(text)
 	if atEnd {
 		text = append(text, endOfFile...)
@@ -75,7 +76,7 @@ func (t *table) build(s *source, text []byte, limit int, atEnd bool) bool {
 		t.examineUnfinished(s, first, atEnd)
 	}
 	if s.repeats.titles != nil && !t.findTitles(s, atEnd) {
-		t.clear()
+		t.Clear()
 		return false
 	}
 	// The last line of a file may have no line end, and so go uncounted.
@@ -237,7 +238,8 @@ func (t *table) examineUnfinished(s *source, first uint32, atEnd bool) {
 		t.fail(lastCell, "the quote that opens on this line runs over the end of the line, "+
 			"and other text follows where it closes"+advice)
 	case size > inputs.MaxRecord+1 && tail == scan.Open:
-		t.fail(lastCell, "the quote that opens on this line is not closed within the limit of 64 MiB for a record"+advice)
+		t.fail(lastCell, "the quote that opens on this line is not closed "+
+			"within the limit of 64 MiB for a record"+advice)
 	case size > inputs.MaxRecord+1:
 		t.fail(start, recordTooLong)
 	case atEnd && tail == scan.Open && s.footer > 0:

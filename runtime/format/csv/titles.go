@@ -28,6 +28,7 @@ func (t *table) findTitles(s *source, atEnd bool) bool {
 		at += size + 1
 	}
 
+	compareStart := func(r row, offset int) int { return int(t.index.Bounds[r.first]) - offset }
 	for _, header := range t.headers {
 		at := int(header)
 		for _, title := range slices.Backward(x.titles) {
@@ -35,7 +36,7 @@ func (t *table) findTitles(s *source, atEnd bool) bool {
 				break
 			}
 			at = footerStart(t.text[:at], 1, d)
-			i, found := slices.BinarySearchFunc(t.rows, at, func(r row, at int) int { return int(t.index.Bounds[r.first]) - at })
+			i, found := slices.BinarySearchFunc(t.rows, at, compareStart)
 			if !found {
 				continue
 			}

@@ -22,8 +22,8 @@ func (s *source) keepTail(text []byte) {
 
 // refuseTotal sets the problem of a file's last chunk, if the file seems to end in a total.
 func (k *chunk) refuseTotal() {
-	s := k.source
-	if !s.mayEndInTotal || !k.last || k.problem.exists() {
+	s := k.Source
+	if !s.mayEndInTotal || !k.Last || k.problem.exists() {
 		return
 	}
 	text, end := s.tail, inputs.TableEnd{Whole: len(s.tail) <= tailSize}

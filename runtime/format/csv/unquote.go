@@ -88,7 +88,8 @@ func plainText(raw string, d scan.Dialect) string {
 	if isNullEscape(text, d) {
 		return ""
 	}
-	if text = string(appendUnescaped(nil, text, quoted, d)); quoted {
+	text = string(appendUnescaped(nil, text, quoted, d))
+	if quoted {
 		return text
 	}
 	return value.Trim(strings.TrimRight(text, padding))

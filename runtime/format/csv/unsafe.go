@@ -32,7 +32,7 @@ func (v *view) span(column int) (start, end int) {
 
 func (v *view) byteAt(offset int) byte { return *(*byte)(unsafe.Add(v.text, offset)) }
 
-func (v *view) slice(start, end int) string {
+func (v *view) between(start, end int) string {
 	header := stringHeader{unsafe.Add(v.text, start), end - start}
 	return *(*string)(unsafe.Pointer(&header))
 }

@@ -25,7 +25,8 @@ type Reader struct {
 
 // NewReader returns the source of a step. A nil zone is UTC.
 func NewReader(run *engine.Run, step int, rows spec.Rows, zone *value.Zone) *Reader {
-	r := &Reader{run: run, rows: rows, fields: cells.Compile(rows.Fields, spec.Marks{}, zone, false), total: int64(len(rows.Cells))}
+	fields := cells.Compile(rows.Fields, spec.Marks{}, zone, false)
+	r := &Reader{run: run, rows: rows, fields: fields, total: int64(len(rows.Cells))}
 	if rows.Repeat != "" {
 		repeat := run.IntSetting(step, "repeat", rows.Repeat, 0)
 		if repeat > math.MaxInt64/max(r.total, 1) {

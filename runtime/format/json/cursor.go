@@ -25,8 +25,8 @@ type cursor struct {
 	chunk  chunk
 	// watched is the file whose keys the parser knows, under other_columns.
 	watched *source
-	// rows are those of the block, and waiting those of the chunk's later blocks.
-	rows, waiting []record
+	// rows are those of the block.
+	rows []record
 }
 
 // column is a field, and what Read may take for granted.
@@ -49,7 +49,10 @@ func (r *Reader) Attach(b *engine.Block) *format.Input {
 		c.columns = append(c.columns, column{&c.parser.values[slot], directKinds(f, b), slot, &r.typed[i], f})
 	}
 	r.cursors = append(r.cursors, c)
-	b.ReadFrom(c.nextBlock)
+	r.chunks.Attach(b, &c.chunk.Chunk, &c.chunk, func() {
+		c.rows = c.chunk.records[c.chunk.FirstRow:][:b.Rows]
+		c.watchOthers()
+	})
 	return format.NewInput(b, r.options.Fields, c)
 }
 
@@ -75,7 +78,8 @@ func directKinds(f *cells.Field, b *engine.Block) uint8 {
 
 func (c *cursor) MoveTo(row int) {
 	p := &c.parser
-	if c.flawed = !p.parse(c.chunk.text(c.rows[row])) || p.hasTwins && !p.checkCase(); c.flawed {
+	c.flawed = !p.parse(c.chunk.text(c.rows[row])) || p.hasTwins() && !p.checkCase()
+	if c.flawed {
 		c.refuse()
 	}
 	if len(p.others) > 0 {
@@ -179,17 +183,11 @@ func (c *cursor) Text(k int) (string, bool) {
 	return text, false
 }
 
-// File returns the name of the block's file.
-func (c *cursor) File() string {
-	if c.chunk.source == nil {
-		return ""
-	}
-	return c.chunk.source.name
-}
+func (c *cursor) File() string { return c.chunk.File() }
 
 // Line returns the line on which a row of the block starts. The file's first is 1.
 func (c *cursor) Line(row int) int64 {
-	return c.chunk.line + int64(c.rows[row].line)
+	return c.chunk.Line + int64(c.rows[row].line)
 }
 
 // Record returns the raw text of a row of the block.

@@ -6,7 +6,8 @@ import (
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 )
 
-const recordTooLong = `the record is longer than the limit of 64 MiB; the rows must be lines, or one array with no object around it`
+const recordTooLong = "the record is longer than the limit of 64 MiB; " +
+	"the rows must be lines, or one array with no object around it"
 
 // endMark is what programs for DOS put at the very end of a file.
 const endMark = "\x1A"
@@ -23,8 +24,6 @@ type frame struct {
 	problem     string
 	problemLine int
 }
-
-func (f *frame) reset() { *f = frame{records: f.records[:0]} }
 
 func (f *frame) fail(line int, problem string) { f.problem, f.problemLine = problem, line }
 
@@ -43,7 +42,8 @@ func (f *frame) cutLines(text string, stop int, final bool) {
 	for f.end < stop {
 		start, end := f.end, f.end+strings.IndexByte(text[f.end:], '\n')
 		if end < start {
-			if end = len(text); !final && end-start <= inputs.MaxRecord+len("\r") {
+			end = len(text)
+			if !final && end-start <= inputs.MaxRecord+len("\r") {
 				return
 			}
 		}
@@ -95,7 +95,8 @@ func (n *nesting) cut(f *frame, text string, final bool) {
 		case c == '[' && !n.inArray, c == ']' && n.inArray:
 			n.inArray = !n.inArray
 		case c == '}' || c != '{' && !n.inArray:
-			f.fail(f.lines, "expected a record here; if the text is meant as JSON Lines, its first record must be on one line")
+			f.fail(f.lines, "expected a record here; "+
+				"if the text is meant as JSON Lines, its first record must be on one line")
 			return
 		default:
 			end, lines := n.recordEnd(f, text)
@@ -121,7 +122,8 @@ func (n *nesting) cut(f *frame, text string, final bool) {
 
 // recordEnd returns the end of the record at the frame's end, or 0 if that is not in the text, and its line feeds.
 func (n *nesting) recordEnd(f *frame, text string) (end, lines int) {
-	const unbalanced = "the brackets of the record that starts here do not match, so the records after it cannot be told apart"
+	const unbalanced = "the brackets of the record that starts here do not match, " +
+		"so the records after it cannot be told apart"
 	open := n.open[:0]
 	var previous byte
 	for at := f.end; at < len(text); at++ {
@@ -135,7 +137,8 @@ func (n *nesting) recordEnd(f *frame, text string) (end, lines int) {
 		}
 		switch c {
 		case '"':
-			if at = stringEnd(text, at+1); at < len(text) && text[at] == '\n' {
+			at = stringEnd(text, at+1)
+			if at < len(text) && text[at] == '\n' {
 				f.fail(f.lines+lines, "a string is not closed on its line; a line break in one is written \\n")
 				return 0, 0
 			}
@@ -151,7 +154,8 @@ func (n *nesting) recordEnd(f *frame, text string) (end, lines int) {
 				f.fail(f.lines, unbalanced)
 				return 0, 0
 			}
-			if open = open[:len(open)-1]; len(open) == 0 {
+			open = open[:len(open)-1]
+			if len(open) == 0 {
 				return at + 1, lines
 			}
 		case '\n':
@@ -165,12 +169,15 @@ func (n *nesting) recordEnd(f *frame, text string) (end, lines int) {
 	return 0, 0
 }
 
-var structural = [256]bool{'"': true, '{': true, '}': true, '[': true, ']': true, ',': true, ' ': true, '\t': true, '\r': true, '\n': true}
+var structural = [256]bool{
+	'"': true, '{': true, '}': true, '[': true, ']': true, ',': true, ' ': true, '\t': true, '\r': true, '\n': true,
+}
 
 // stringEnd returns the offset of the quote or line feed that ends a string, or one that is not inside the text.
 func stringEnd(text string, at int) int {
 	for {
-		if at = plainEnd(text, at); at >= len(text) || text[at] == '"' || text[at] == '\n' {
+		at = plainEnd(text, at)
+		if at >= len(text) || text[at] == '"' || text[at] == '\n' {
 			return at
 		}
 		if text[at] == '\\' && !strings.HasPrefix(text[at+1:], "\n") {

@@ -41,7 +41,8 @@ func nest(fields []spec.Field) (*node, error) {
 			if at < 0 {
 				at, parent.children = len(parent.children), append(parent.children, &node{key: key, field: i})
 			} else if taken := parent.children[at]; taken.children == nil || depth == len(keys)-1 {
-				return nil, fmt.Errorf("the fields %q and %q both need the key %q; give one of them another path in columns",
+				return nil, fmt.Errorf(
+					"the fields %q and %q both need the key %q; give one of them another path in columns",
 					fields[taken.field].Name, field.Name, strings.Join(keys[:depth+1], "."))
 			}
 			parent = parent.children[at]
@@ -62,7 +63,8 @@ func newLayout(root *node, fields int, before, after string) layout {
 				text = append(text, ',')
 			}
 			text, _ = appendString(text, n.key)
-			if text = append(text, ':'); n.children != nil {
+			text = append(text, ':')
+			if n.children != nil {
 				walk(n)
 			} else {
 				l.leads[n.field], l.order, text = string(text), append(l.order, n.field), text[:0]
@@ -71,7 +73,8 @@ func newLayout(root *node, fields int, before, after string) layout {
 		text = append(text, '}')
 	}
 	walk(root)
-	if l.tail = string(text) + after; slices.IsSorted(l.order) {
+	l.tail = string(text) + after
+	if slices.IsSorted(l.order) {
 		l.order = nil
 	}
 	return l

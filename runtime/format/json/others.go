@@ -18,11 +18,11 @@ func (c *cursor) noteOthers(row int) {
 
 // watchOthers makes the parser forget its keys at each new file, since a warning names the files that have them.
 func (c *cursor) watchOthers() {
-	if c.reader.options.OtherColumns == spec.IgnoreOthers || c.watched == c.chunk.source {
+	if c.reader.options.OtherColumns == spec.IgnoreOthers || c.watched == c.chunk.Source {
 		return
 	}
 	p := &c.parser
-	c.watched, p.watchesOthers, p.root.first = c.chunk.source, true, nil
+	c.watched, p.watchesOthers, p.root.first = c.chunk.Source, true, nil
 	clear(p.members)
 }
 
@@ -33,7 +33,8 @@ func (p *paths) holds(path string) bool {
 		if end < 0 {
 			return false
 		}
-		if path = path[:end]; p.read[path] {
+		path = path[:end]
+		if p.read[path] {
 			return true
 		}
 	}

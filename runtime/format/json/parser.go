@@ -51,17 +51,16 @@ const failed = -1
 // Its methods take the offset at which something starts, and return the one after it.
 type parser struct {
 	text string
-	// values holds the record's value for each slot, and for its twin once hasTwins is set. It never moves.
-	values   []span
-	hasTwins bool
-	flaw     flaw
+	// values holds the record's value for each slot, and for its twin once the parser has met any. It never moves.
+	values []span
+	flaw   flaw
 	// notFiniteEnd is the offset after the last value so far that is not finite.
 	notFiniteEnd int
 
 	paths   *paths
 	members map[child]*member
-	// stranger stands for the keys that are not remembered.
-	root, stranger *member
+	// unlisted stands for the keys that are not remembered.
+	root, unlisted *member
 	// met says which slots any record has had.
 	met []bool
 	// others gathers the paths of new keys that no field needs, if watchesOthers is set.
@@ -74,7 +73,7 @@ func newParser(paths *paths) *parser {
 	withTwins := paths.twin(len(paths.names))
 	return &parser{
 		paths: paths, values: make([]span, len(paths.names), withTwins), met: make([]bool, withTwins),
-		members: map[child]*member{}, root: newMember("", unwanted, true), stranger: newMember("", unwanted, false),
+		members: map[child]*member{}, root: newMember("", unwanted, true), unlisted: newMember("", unwanted, false),
 	}
 }
 
@@ -88,12 +87,13 @@ func (p *parser) parse(record string) bool {
 	if isObject {
 		at = p.object(0, p.root, 1)
 	} else {
-		at = p.value(0, p.stranger, 0)
+		at = p.value(0, p.unlisted, 0)
 	}
 	if at == failed {
 		return false
 	}
-	if at = p.space(at); at < len(record) {
+	at = p.space(at)
+	if at < len(record) {
 		p.fail(at, "text follows the end of the record")
 		return false
 	}
@@ -134,22 +134,29 @@ func (p *parser) object(at int, parent *member, depth int) int {
 		return end + 1
 	}
 	for guess := &parent.first; ; {
-		if at, guess = p.glide(at, guess); p.text[at] == '}' {
+		at, guess = p.parseKnownKeys(at, guess)
+		if p.text[at] == '}' {
 			return at + 1
 		}
 		m := *guess
-		if at++; m != nil && m.startsAt(p.text, at) {
+		at++
+		if m != nil && m.startsAt(p.text, at) {
 			at += len(m.lead)
-		} else if m, at = p.key(at, parent); at == failed {
+		} else {
+			m, at = p.key(at, parent)
+		}
+		if at == failed {
 			return failed
 		}
-		if m != p.stranger { // which belongs to no one object
+		if m != p.unlisted { // which belongs to no one object
 			*guess, guess = m, &m.next
 		}
-		if at = p.value(at, m, depth); at == failed {
+		at = p.value(at, m, depth)
+		if at == failed {
 			return failed
 		}
-		switch at = p.space(at); p.peek(at) {
+		at = p.space(at)
+		switch p.peek(at) {
 		case ',':
 		case '}':
 			return at + 1
@@ -173,12 +180,12 @@ func (p *parser) key(lead int, parent *member) (*member, int) {
 	if p.peek(colon) != ':' {
 		return nil, p.fail(colon, "expected a colon after the key")
 	}
-	at, m := p.space(colon+1), p.stranger
+	at, m := p.space(colon+1), p.unlisted
 	if parent.branch {
 		m = p.member(child{parent: parent, key: p.text[start+1 : end-1]})
 	}
-	if m != p.stranger {
-		m.spell(p.text[lead:at])
+	if m != p.unlisted {
+		m.setLead(p.text[lead:at])
 	}
 	return m, at
 }
@@ -188,14 +195,16 @@ func (p *parser) array(at int, parent *member, depth int) int {
 		return end + 1
 	}
 	for index := 1; ; index++ {
-		m := p.stranger
+		m := p.unlisted
 		if parent.branch {
 			m = p.member(child{parent: parent, index: index})
 		}
-		if at = p.value(at+1, m, depth); at == failed {
+		at = p.value(at+1, m, depth)
+		if at == failed {
 			return failed
 		}
-		switch at = p.space(at); p.peek(at) {
+		at = p.space(at)
+		switch p.peek(at) {
 		case ',':
 		case ']':
 			return at + 1

@@ -55,7 +55,7 @@ func (p *paths) add(path string) int {
 	return p.slots[path]
 }
 
-// twin returns the slot that holds a value whose path differs from that of a slot only in letter case.
+// twin returns the second slot, which holds a value whose path differs from that of a slot only in letter case.
 func (p *paths) twin(slot int) int { return len(p.slots) + slot }
 
 // member is a key, or an index of an array, that one parser has met.
@@ -88,7 +88,7 @@ func (m *member) startsAt(text string, at int) bool {
 	return len(m.lead) > 0 && strings.HasPrefix(text[at:], value.View(m.lead))
 }
 
-func (m *member) spell(lead string) {
+func (m *member) setLead(lead string) {
 	if len(lead) > maxLead || lead == string(m.lead) {
 		return
 	}
@@ -133,10 +133,11 @@ func (p *parser) member(c child) *member {
 		slot = p.twinFor(value.View(path))
 	}
 	if slot == unwanted && (len(p.members) >= maxRemembered || len(c.key) > maxLead) {
-		return p.stranger
+		return p.unlisted
 	}
 	m := newMember(string(path), slot, p.paths.branches[string(path)])
-	if p.met[slot] = true; len(p.members) < maxRemembered+len(p.values) {
+	p.met[slot] = true
+	if len(p.members) < maxRemembered+len(p.values) {
 		c.key = strings.Clone(c.key)
 		p.members[c] = m
 	}
@@ -149,9 +150,11 @@ func (p *parser) twinFor(path string) int {
 	if slot == unwanted {
 		return unwanted
 	}
-	p.values, p.hasTwins = p.values[:cap(p.values)], true
+	p.values = p.values[:cap(p.values)]
 	return p.paths.twin(slot)
 }
+
+func (p *parser) hasTwins() bool { return len(p.values) > len(p.paths.names) }
 
 // checkCase reports whether the record is free of values that it has only under a path in another letter case. To read
 // one as null would lose it, and to take it could be wrong, since keys such as t and T may be two things.

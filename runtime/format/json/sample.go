@@ -60,16 +60,17 @@ func Sample(from spec.Input, rows int) (SampleResult, error) {
 		if p.parse(text) {
 			records = append(records, leavesOf(text))
 		}
-		if tried++; tried >= rows {
+		tried++
+		if tried >= rows {
 			break
 		}
 	}
 	if !sample.tabulate(records) {
-		return sample, engine.InputErrorf(s.name, 0, "the records have more than the limit of 10,000 different keys")
+		return sample, engine.InputErrorf(s.Name, 0, "the records have more than the limit of 10,000 different keys")
 	}
 	sample.Whole = tried < rows
 	if sample.Header == nil {
-		return sample, engine.InputErrorf(s.name, 0, "the file is empty, or does not start with JSON objects")
+		return sample, engine.InputErrorf(s.Name, 0, "the file is empty, or does not start with JSON objects")
 	}
 	for _, l := range records[0] {
 		if l.holdsRecords() {
@@ -119,7 +120,7 @@ func (s *SampleResult) tabulate(records [][]leaf) bool {
 type leaf struct {
 	path, text string
 	kind       kind
-	// filter is the path as jq spells it, in which the point of a key such as odata.items parts nothing.
+	// filter is the path as jq takes it, in which a key such as odata.items stays whole.
 	filter string
 }
 
@@ -140,14 +141,15 @@ func leavesOf(record string) (leaves []leaf) {
 				}
 				at = walk(at, string(path)+".", outer+"."+key)
 			} else {
-				at = p.value(at, p.stranger, 0)
+				at = p.value(at, p.unlisted, 0)
 				l := newLeaf(string(path), record, p.values[unwanted])
 				if l.holdsRecords() {
 					l.filter = outer + "." + key
 				}
 				leaves = append(leaves, l)
 			}
-			if at = p.space(at); p.peek(at) == ',' {
+			at = p.space(at)
+			if p.peek(at) == ',' {
 				at = p.space(at + 1)
 			}
 		}

@@ -48,7 +48,8 @@ func (p *parser) string(at int) (int, kind) {
 			for p.peek(at) >= utf8.RuneSelf {
 				_, size := utf8.DecodeRuneInString(p.text[at:])
 				if size == 1 {
-					p.flaw = flaw{badEncoding, "the record is not valid UTF-8; save the file in that encoding, as JSON requires", at}
+					const problem = "the record is not valid UTF-8; save the file in that encoding, as JSON requires"
+					p.flaw = flaw{badEncoding, problem, at}
 					return failed, absent
 				}
 				at += size
@@ -92,7 +93,8 @@ func appendUnescaped(dst []byte, text string) (_ []byte, whole bool) {
 		r, size := escapeAt(text)
 		if utf16.IsSurrogate(r) {
 			low, _ := escapeAt(text[size:])
-			if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
+			r = utf16.DecodeRune(r, low)
+			if r == utf8.RuneError {
 				dst, text, whole = append(dst, text[:size]...), text[size:], false
 				continue
 			}
@@ -126,7 +128,8 @@ func (p *parser) number(at int) int {
 		at, end = end+1, digitsEnd(p.text, end+1)
 	}
 	if end > at && p.peek(end)|0x20 == 'e' {
-		if at = end + 1; p.peek(at) == '+' || p.peek(at) == '-' {
+		at = end + 1
+		if p.peek(at) == '+' || p.peek(at) == '-' {
 			at++
 		}
 		end = digitsEnd(p.text, at)

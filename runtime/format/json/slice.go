@@ -19,25 +19,26 @@ func (r *Reader) Measure(piece exchange.Piece, exact bool) (exchange.Mark, error
 	if err != nil {
 		return inputs.Uncut(mark, err)
 	}
-	defer s.stream.Close()
+	defer s.Stream.Close()
 
 	at, buffer := piece.From, make([]byte, maxChunk)
 	if !exact {
 		at-- // a line may start with the piece
 	}
-	for s.regular != nil && at < s.stream.Size {
+	for s.Regular != nil && at < s.Stream.Size {
 		if err := r.run.Context.Err(); err != nil {
 			return mark, err
 		}
-		text := buffer[:min(maxChunk, s.stream.Size-at)]
-		if _, err := s.regular.ReadAt(text, at); err != nil {
+		text := buffer[:min(maxChunk, s.Stream.Size-at)]
+		if _, err := s.Regular.ReadAt(text, at); err != nil {
 			return inputs.Uncut(mark, err)
 		}
 		for len(text) > 0 {
 			// Lines are counted in bulk, but for the two that hold the ends of the piece.
 			size := int(min(int64(len(text)), piece.To-1-at))
 			if size <= 0 || mark.Start == exchange.NoGuess {
-				if size = bytes.IndexByte(text, '\n') + 1; size == 0 {
+				size = bytes.IndexByte(text, '\n') + 1
+				if size == 0 {
 					size = len(text)
 				}
 			}
@@ -48,7 +49,8 @@ func (r *Reader) Measure(piece exchange.Piece, exact bool) (exchange.Mark, error
 			} else if ended {
 				mark.Start = at
 			}
-			if text = text[size:]; ended && at >= piece.To {
+			text = text[size:]
+			if ended && at >= piece.To {
 				mark.Next = at
 				return mark, nil
 			}

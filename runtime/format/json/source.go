@@ -17,36 +17,24 @@ import (
 )
 
 // A chunk, with its output, should stay in a core's own cache.
-const (
-	minChunk = 1 << 10
-	maxChunk = 256 << 10
-)
+const maxChunk = 256 << 10
 
 const byteOrderMark = "\uFEFF"
 
 // source is one open file.
 type source struct {
-	name   string
-	stream *inputs.Stream
-	top    *rewinder
+	inputs.ChunkedFile
+	top *rewinder
 	// blank is set if the file has only white space, lines if it is JSON Lines, and isArray if it is an array.
 	blank, lines, isArray bool
-	// A chunk is chunkSize bytes, and overlap more are read with it to hold the end of its last record.
-	chunkSize, overlap int
-
-	// JSON Lines that workers can read at any offset are regular, and have been handed out up to an offset. Any other
-	// file is a sequence.
-	regular   io.ReaderAt
-	handedOut int64
-	// The records to read start on firstLine, and before the offset end.
-	firstLine, end int64
-	sequence       sequence
-	begun          bool
+	// Only JSON Lines can be regular. Any other file is a sequence.
+	sequence sequence
 }
 
 // newSource finds a file's encoding and layout.
 func newSource(name string, stream *inputs.Stream) (*source, error) {
-	s := &source{name: name, stream: stream, top: &rewinder{from: stream}, chunkSize: minChunk, regular: stream.Regular}
+	s := &source{top: &rewinder{from: stream}}
+	s.ChunkedFile = inputs.ChunkedFile{Name: name, Stream: stream, Regular: stream.Regular, ChunkSize: inputs.MinChunk}
 	for len(s.top.kept) < inputs.SignatureSize && bytes.IndexByte(s.top.kept, '\n') < 0 && s.top.more() {
 	}
 	if err := stream.Packed(name, s.top.kept); err != nil {
@@ -54,7 +42,7 @@ func newSource(name string, stream *inputs.Stream) (*source, error) {
 	}
 	switch t := s.top; {
 	case t.cut(byteOrderMark):
-		s.handedOut = int64(len(byteOrderMark))
+		s.Next = int64(len(byteOrderMark))
 	case t.cut("\xFF\xFE\x00\x00"), t.cut("\x00\x00\xFE\xFF"):
 		return nil, engine.InputErrorf(name, 0, "the file is in UTF-32, which cannot be read; save it as UTF-8")
 	case t.cut("\xFF\xFE"):
@@ -62,10 +50,12 @@ func newSource(name string, stream *inputs.Stream) (*source, error) {
 	case t.cut("\xFE\xFF"):
 		s.decode(binary.BigEndian)
 	case bytes.IndexByte(t.kept[:min(len(t.kept), 2)], 0) >= 0:
-		return nil, engine.InputErrorf(name, 0, "the file is not text, or is UTF-16 with no byte-order mark; save it as UTF-8")
+		return nil, engine.InputErrorf(name, 0,
+			"the file is not text, or is UTF-16 with no byte-order mark; save it as UTF-8")
 	}
-	if s.findLayout(); !s.lines {
-		s.regular = nil
+	s.findLayout()
+	if !s.lines {
+		s.Regular = nil
 	}
 	if s.blank && !errors.Is(s.top.err, io.EOF) {
 		return nil, inputs.Failure(name, s.top.err)
@@ -74,7 +64,8 @@ func newSource(name string, stream *inputs.Stream) (*source, error) {
 }
 
 func (s *source) decode(order binary.ByteOrder) {
-	s.top, s.regular = &rewinder{from: transform.NewReader(bufio.NewReaderSize(s.top.rest(), maxChunk), inputs.UTF16(order))}, nil
+	raw := bufio.NewReaderSize(s.top.rest(), maxChunk)
+	s.top, s.Regular = &rewinder{from: transform.NewReader(raw, inputs.UTF16(order))}, nil
 }
 
 // findLayout takes a file for JSON Lines unless it starts with an array, or with an object that does not have one line
@@ -110,9 +101,9 @@ func (s *source) findLayout() {
 func (s *source) records() iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
 		t, k := sequence{from: &replay{of: s.top}}, chunk{}
-		for line := int64(1); !k.last; line += int64(k.lines) {
-			k.empty()
-			k.source, k.line = s, line
+		for line := int64(1); !k.Last; line += int64(k.lines) {
+			k.Clear()
+			k.Source, k.Line = s, line
 			k.readOn(&t)
 			for _, r := range k.records {
 				if !yield(k.text(r), nil) {
@@ -120,18 +111,11 @@ func (s *source) records() iter.Seq2[string, error] {
 				}
 			}
 			if k.failed() {
-				yield("", k.failure())
+				yield("", k.Failure())
 				return
 			}
 		}
 	}
-}
-
-// sizeChunks aims a little under a block of rows, since a worker takes the blocks of one chunk one after another.
-func (s *source) sizeChunks(rowSize, rowSetSize, most int) {
-	rowSize = min(rowSize, maxChunk)
-	s.chunkSize = max(min(rowSize*min(rowSetSize, most)/8*7, most), minChunk)
-	s.overlap = max(4*rowSize, minChunk)
 }
 
 // rewinder keeps the top of a stream, so that it can be read several times.
@@ -149,7 +133,8 @@ func (r *rewinder) more() bool {
 		have := len(r.kept)
 		r.kept = slices.Grow(r.kept, step)
 		n, r.err = r.from.Read(r.kept[have : have+step])
-		if r.kept = r.kept[:have+n]; n > 0 {
+		r.kept = r.kept[:have+n]
+		if n > 0 {
 			return true
 		}
 	}

@@ -2,10 +2,8 @@ package json
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
@@ -21,7 +19,7 @@ const (
 // survey reads a file up to the first record that has one of the fields and is no wrapper, and sizes its chunks.
 func (r *Reader) survey(s *source) error {
 	if s.blank {
-		return inputs.Empty(s.name, r.options.Input)
+		return inputs.Empty(s.Name, r.options.Input)
 	}
 	p := newParser(r.paths)
 	var first []leaf
@@ -45,18 +43,19 @@ func (r *Reader) survey(s *source) error {
 			break
 		}
 	}
-	s.sizeChunks(size/max(count, 1), r.run.RowSetSize, maxChunk*r.run.BlockScale)
+	s.SizeChunks(min(size/max(count, 1), maxChunk), r.run.RowSetSize, maxChunk*r.run.BlockScale)
 	if r.firstKeys == "" {
 		r.firstKeys = listKeys(first)
 	}
 	switch {
 	case found && wrappers.mayAllBe():
-		return engine.InputErrorf(s.name, 0, "the objects in an array have the fields as well as the record around it; %s; "+
-			"if the outer record is the row, declare a string field for that array", s.adviseUnwrapping(*wrappers.list))
+		return engine.InputErrorf(s.Name, 0, "the record may be a wrapper, since the objects in its array have the "+
+			"fields too; %s; if the outer record is the row, declare a string field for that array",
+			s.adviseUnwrapping(*wrappers.list))
 	case found || !sound:
 		return nil
 	case first == nil:
-		return engine.InputErrorf(s.name, 0, "none of the fields is in the first records, which hold no values")
+		return engine.InputErrorf(s.Name, 0, "none of the fields is in the first records, which hold no values")
 	}
 	advice := "set each field's column to its key"
 	if wrappers.list != nil {
@@ -64,20 +63,16 @@ func (r *Reader) survey(s *source) error {
 	} else if at := slices.IndexFunc(first, leaf.holdsRecords); at >= 0 && count == 1 {
 		advice = s.adviseUnwrapping(first[at])
 	}
-	return engine.InputErrorf(s.name, 0,
+	return engine.InputErrorf(s.Name, 0,
 		"none of the fields is in the first records, whose keys include %s; %s", listKeys(first), advice)
 }
 
 func listKeys(leaves []leaf) string {
-	const most = 40
 	var keys []string
-	for _, l := range leaves[:min(len(leaves), most)] {
-		keys = append(keys, fmt.Sprintf("%.60q", l.path))
+	for _, l := range leaves {
+		keys = append(keys, l.path)
 	}
-	if len(leaves) > most {
-		keys = append(keys, fmt.Sprintf("and %d more", len(leaves)-most))
-	}
-	return strings.Join(keys, ", ")
+	return inputs.ListNames(keys)
 }
 
 func (r *Reader) noteFieldsMet() {

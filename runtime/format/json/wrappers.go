@@ -79,7 +79,8 @@ func isEnvelope(list leaf, record []leaf) bool {
 	tellsOfPages := func(l leaf) bool {
 		return slices.ContainsFunc(strings.Split(l.path, "."), func(key string) bool { return named(pageKeys, key) })
 	}
-	return named(rowKeys, list.path[strings.LastIndexByte(list.path, '.')+1:]) || slices.ContainsFunc(record, tellsOfPages)
+	lastKey := list.path[strings.LastIndexByte(list.path, '.')+1:]
+	return named(rowKeys, lastKey) || slices.ContainsFunc(record, tellsOfPages)
 }
 
 func (l leaf) holdsRecords() bool {

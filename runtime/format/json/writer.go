@@ -44,7 +44,8 @@ func NewWriter(run *engine.Run, step int, options spec.WriteJSON, zone *value.Zo
 
 // checkLines keeps an append from spoiling an array, or a file of another kind.
 func checkLines(start []byte) error {
-	if start = bytes.TrimSpace(start); len(start) > 0 && start[0] != '{' {
+	start = bytes.TrimSpace(start)
+	if len(start) > 0 && start[0] != '{' {
 		return errors.New("it is not JSON Lines in UTF-8; move the file away, or write to another")
 	}
 	return nil
@@ -57,7 +58,8 @@ func (w *Writer) Attach(b *engine.Block) *format.Output {
 	b.OnReset(func() { e.unwritable = nil })
 	b.OnCommit(w.step, func() error {
 		if e.unwritable != nil {
-			return fmt.Errorf("the field %q holds bytes that are not UTF-8 text, which JSON cannot hold", e.unwritable.Name)
+			return fmt.Errorf("the field %q holds bytes that are not UTF-8 text, which JSON cannot hold",
+				e.unwritable.Name)
 		}
 		return nil
 	})

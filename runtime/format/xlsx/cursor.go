@@ -17,9 +17,9 @@ type cursor struct {
 	format.RowByRow
 	reader *Reader
 	block  *engine.Block
-	batch  batch
+	buffer rowBuffer
 	table  *table
-	// accounted is the reader's from before the batch. Trailing counts the lines skipped at the end of a sheet, for
+	// accounted is the reader's from before the buffer. Trailing counts the lines skipped at the end of a sheet, for
 	// which there is a block of no rows.
 	accounted, trailing int64
 	// row holds the cells of the current row by column, and line is its number.
@@ -40,7 +40,7 @@ func (c *cursor) MoveTo(row int) {
 	c.line = c.Line(row)
 	c.row = slices.Grow(c.row[:0], c.table.width)[:c.table.width]
 	clear(c.row)
-	for _, x := range c.batch.cellsOf(row) {
+	for _, x := range c.buffer.cellsOf(row) {
 		if int(x.column) < len(c.row) {
 			c.row[x.column] = x
 		}
@@ -59,9 +59,9 @@ func (c *cursor) cell(k int) cell {
 func (c *cursor) Read(k int, into *format.Column, at int) {
 	into.Clear(at)
 	x, f, b := c.cell(k), &c.reader.fields[k], c.block
-	content := c.batch.saved(x)
+	content := c.buffer.saved(x)
 	if x.kind != number || x.shows != asNumber || f.Type.Kind != spec.Float { // a float keeps every digit
-		content = c.batch.spell(&b.Text, x)
+		content = c.buffer.textOf(&b.Text, x)
 	}
 	switch {
 	case x.kind == blank, x.kind == text, slices.Contains(f.NullIf, content) && x.kind != uncomputed:
@@ -69,7 +69,8 @@ func (c *cursor) Read(k int, into *format.Column, at int) {
 		b.Fault(f.Name, "CELL_ERROR", content, "is the error of a formula; to read it as a null, list it in null_if")
 		return
 	case x.kind == uncomputed:
-		b.FaultIn(f.Name, "NOT_COMPUTED", "is a formula that was saved without its result; open the workbook and save it again")
+		b.FaultIn(f.Name, "NOT_COMPUTED",
+			"is a formula that was saved without its result; open the workbook and save it again")
 		return
 	case x.kind == garbled:
 		b.Fault(f.Name, "BAD_ENCODING", content, "is not valid UTF-8")
@@ -77,7 +78,7 @@ func (c *cursor) Read(k int, into *format.Column, at int) {
 	case x.kind == number && x.shows == asNumber && mayCountDays(f, content):
 		b.Fault(f.Name, notOfType(f), content, "is a plain number; if it counts days, give its cell a date format")
 		return
-	case f.IsNumber(), (x.kind == spelled || x.shows != asNumber) && isDated(content):
+	case f.IsNumber(), (x.kind == literal || x.shows != asNumber) && isDated(content):
 		f = &c.reader.typed[k]
 	}
 	faults := b.Faults()
@@ -89,7 +90,7 @@ func (c *cursor) Read(k int, into *format.Column, at int) {
 
 // mayBeHeader reports whether the current row is right under the header, and has only words.
 func (c *cursor) mayBeHeader() bool {
-	isValue := func(x cell) bool { return x.kind > text || strings.ContainsAny(c.batch.saved(x), "0123456789") }
+	isValue := func(x cell) bool { return x.kind > text || strings.ContainsAny(c.buffer.saved(x), "0123456789") }
 	return c.table.line > 0 && c.line == c.table.last+1 && !slices.ContainsFunc(c.row, isValue)
 }
 
@@ -114,7 +115,7 @@ func isDated(content string) bool { return len(content) > 4 && content[4] == '-'
 
 // Text returns a cell in its default spelling.
 func (c *cursor) Text(k int) (string, bool) {
-	content := c.batch.spell(&c.block.Text, c.cell(k))
+	content := c.buffer.textOf(&c.block.Text, c.cell(k))
 	return content, content == ""
 }
 
@@ -123,14 +124,14 @@ func (c *cursor) File() string { return c.table.file }
 
 // Line returns the number that a row of the block has in its sheet.
 func (c *cursor) Line(row int) int64 {
-	return c.batch.rows[row].line
+	return c.buffer.rows[row].line
 }
 
 // Record returns all the cells of a row of the block, as a CSV record.
 func (c *cursor) Record(row int) string {
 	record, column := c.scratch[:0], 0
-	for _, x := range c.batch.cellsOf(row) {
-		record, column = appendCSV(record, c.batch.spell(&c.block.Text, x), int(x.column)-column), int(x.column)
+	for _, x := range c.buffer.cellsOf(row) {
+		record, column = appendCSV(record, c.buffer.textOf(&c.block.Text, x), int(x.column)-column), int(x.column)
 	}
 	c.scratch = appendCSV(record, "", c.table.width-1-column)
 	return c.block.Text.Copy(c.scratch)

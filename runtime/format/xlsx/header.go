@@ -22,11 +22,11 @@ type table struct {
 	// totals holds the lines that the workbook marks as totals.
 	totals map[int64]bool
 	// end holds the last rows so far, if the options leave open whether the last is a total. Spare is its next buffer.
-	end, spare batch
+	end, spare rowBuffer
 }
 
-// nextRow reads one row below a line into the batch, and reports whether there was one.
-func (s *sheet) nextRow(b *batch, below int64) (bool, error) {
+// nextRow reads one row below a line into the buffer, and reports whether there was one.
+func (s *sheet) nextRow(b *rowBuffer, below int64) (bool, error) {
 	for {
 		if _, err := s.fill(b, 1); err != nil || len(b.rows) == 0 || b.rows[0].line > below {
 			return len(b.rows) > 0, err
@@ -37,7 +37,7 @@ func (s *sheet) nextRow(b *batch, below int64) (bool, error) {
 // findTable reads up to the header, and returns nil if the sheet is empty.
 func (s *sheet) findTable(options *spec.ReadXLSX) (*table, error) {
 	var (
-		b     batch
+		b     rowBuffer
 		best  inputs.Binding
 		names []string
 		line  int64
@@ -69,7 +69,8 @@ func (s *sheet) findTable(options *spec.ReadXLSX) (*table, error) {
 	case problem != "" && split.Problem != "":
 		return nil, s.errorf(line, "%s", split.Problem)
 	case problem != "" && best.Found == 0:
-		return nil, s.errorf(line, "%v; if the sheet has no header, set header: false%s", best.Err(), s.suggestOthers(options))
+		return nil, s.errorf(line, "%v; if the sheet has no header, set header: false%s",
+			best.Err(), s.suggestOthers(options))
 	case problem != "":
 		return nil, s.errorf(line, "%v%s", best.Err(), s.suggestOthers(options))
 	}
@@ -87,7 +88,7 @@ func (s *sheet) findTable(options *spec.ReadXLSX) (*table, error) {
 // passBelowHeader passes over the rows of skip_after_header. Top holds the rows so far, and ends in the header.
 func (s *sheet) passBelowHeader(t *table, top []topRow, options *spec.ReadXLSX) error {
 	header, others := top[len(top)-1], slices.Clone(top[:len(top)-1])
-	var b batch
+	var b rowBuffer
 	// Blank rows count, or a row of data would be passed over in place of units that were left out.
 	t.last = t.line + int64(options.SkipAfterHeader)
 	for s.filled < t.last {

@@ -74,7 +74,8 @@ func (r *Reader) openNext(halted <-chan struct{}) (err error) {
 	for r.sheet == nil && len(r.unopened) > 0 {
 		file := r.unopened[0]
 		r.unopened = r.unopened[1:]
-		if r.sheet, err = openSheet(r.run, file, r.options.Sheet, halted); err == nil && r.sheet == nil {
+		r.sheet, err = openSheet(r.run, file, r.options.Sheet, halted)
+		if err == nil && r.sheet == nil {
 			err = inputs.Empty(file.Name(), r.options.Input)
 		}
 		if err != nil {
@@ -86,10 +87,12 @@ func (r *Reader) openNext(halted <-chan struct{}) (err error) {
 	}
 	if r.options.NoHeader {
 		columns := inputs.Positions(r.options.Fields)
-		r.table = &table{file: r.sheet.file.Name(), columns: columns, width: slices.Max(append([]int{0}, columns...)) + 1}
+		width := slices.Max(append([]int{0}, columns...)) + 1
+		r.table = &table{file: r.sheet.file.Name(), columns: columns, width: width}
 		r.accounted = 0
 	} else {
-		if r.table, err = r.sheet.findTable(&r.options); r.table == nil || err != nil {
+		r.table, err = r.sheet.findTable(&r.options)
+		if r.table == nil || err != nil {
 			r.accounted = r.sheet.filled
 			return err
 		}
@@ -102,13 +105,13 @@ func (r *Reader) openNext(halted <-chan struct{}) (err error) {
 
 func (c *cursor) nextBlock() bool {
 	taken := c.reader.dispenser.Take(c.block, c.take)
-	c.block.Rows = len(c.batch.rows)
+	c.block.Rows = len(c.buffer.rows)
 	return taken
 }
 
-// take fills the cursor's batch, from the next sheet that has rows left.
+// take fills the cursor's buffer, from the next sheet that has rows left.
 func (c *cursor) take() (int, error) {
-	r, b := c.reader, &c.batch
+	r, b := c.reader, &c.buffer
 	b.rows, c.trailing = b.rows[:0], 0
 	for r.sheet != nil {
 		ahead, err := r.sheet.fill(b, r.run.RowSetSize)
@@ -130,7 +133,8 @@ func (c *cursor) take() (int, error) {
 		}
 		switch {
 		case r.sheet.filled <= int64(r.options.Skip) && !r.options.AllowEmpty:
-			return 0, r.sheet.errorf(0, "there is nothing in it; if that is normal, set allow_empty: true%s", r.sheet.suggestOthers(&r.options))
+			return 0, r.sheet.errorf(0, "there is nothing in it; if that is normal, set allow_empty: true%s",
+				r.sheet.suggestOthers(&r.options))
 		case r.sheet.filled > r.accounted:
 			c.trailing, r.accounted = r.sheet.filled-r.accounted, r.sheet.filled
 			return 1, nil // a block, though it has no rows
@@ -143,9 +147,9 @@ func (c *cursor) take() (int, error) {
 	return 0, nil
 }
 
-// keepData drops the rows of a batch that are no data, and those ahead. Its error ends the input after those that it
+// keepData drops the rows of a buffer that are no data, and those ahead. Its error ends the input after those that it
 // kept.
-func (r *Reader) keepData(b *batch, ahead int) (err error) {
+func (r *Reader) keepData(b *rowBuffer, ahead int) (err error) {
 	kept, given := 0, len(b.rows)-ahead
 	if r.options.Footer == 0 && !r.options.NoFooter && given > 0 {
 		r.table.keepEnd(b, given)
@@ -172,7 +176,7 @@ func (r *Reader) keepData(b *batch, ahead int) (err error) {
 func (c *cursor) countSkipped() error {
 	c.reader.run.Ledger.CountSkipped(c.reader.step, c.trailing)
 	if rows := c.block.Rows; rows > 0 {
-		c.reader.run.Ledger.CountSkipped(c.reader.step, c.batch.rows[rows-1].line-c.accounted-int64(rows))
+		c.reader.run.Ledger.CountSkipped(c.reader.step, c.buffer.rows[rows-1].line-c.accounted-int64(rows))
 	}
 	return nil
 }

@@ -14,8 +14,8 @@ type topRow struct {
 	keys []string
 }
 
-// topRowOf takes the first row of a batch.
-func topRowOf(b *batch) topRow {
+// topRowOf takes the first row of a buffer.
+func topRowOf(b *rowBuffer) topRow {
 	top := topRow{texts: b.texts(0)}
 	for _, c := range b.cellsOf(0) {
 		if b.isVisible(c) {
@@ -26,7 +26,7 @@ func topRowOf(b *batch) topRow {
 }
 
 // keyOf returns what a cell has in common with any other spelling of its name.
-func keyOf(b *batch, c cell) string { return inputs.Fold(b.saved(c)) }
+func keyOf(b *rowBuffer, c cell) string { return inputs.Fold(b.saved(c)) }
 
 // repeats knows the top of a sheet when it comes again.
 type repeats struct {
@@ -68,7 +68,7 @@ func (x *repeats) lookahead() int {
 }
 
 // classify returns the kind of a row. It looks at those below, where a header shows that the row may be a title.
-func (t *table) classify(b *batch, row int) inputs.RecordKind {
+func (t *table) classify(b *rowBuffer, row int) inputs.RecordKind {
 	x := t.repeats
 	if x == nil {
 		return inputs.IsRow
@@ -90,7 +90,7 @@ func (t *table) classify(b *batch, row int) inputs.RecordKind {
 	return inputs.IsRow
 }
 
-func (x *repeats) classify(b *batch, row int) inputs.RecordKind {
+func (x *repeats) classify(b *rowBuffer, row int) inputs.RecordKind {
 	cells := b.cellsOf(row)
 	if !x.starts[keyOf(b, cells[slices.IndexFunc(cells, b.isVisible)])] {
 		return inputs.IsRow

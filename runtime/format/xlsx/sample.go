@@ -53,7 +53,7 @@ func Sample(options spec.ReadXLSX, rows int) (sample SampleResult, _ error) {
 	defer s.close()
 
 	sample = SampleResult{Sheet: s.name, Others: s.others, Whole: true}
-	for b, width := new(batch), 0; ; {
+	for b, width := new(rowBuffer), 0; ; {
 		found, err := s.nextRow(b, 0)
 		if err != nil || !found {
 			return sample, err
@@ -68,7 +68,7 @@ func Sample(options spec.ReadXLSX, rows int) (sample SampleResult, _ error) {
 	}
 }
 
-func (s *sheet) sampleRow(b *batch) SampleRow {
+func (s *sheet) sampleRow(b *rowBuffer) SampleRow {
 	r := SampleRow{Line: b.rows[0].line, Cells: b.texts(0)}
 	r.IsText = make([]bool, len(r.Cells))
 	var columns []int

@@ -78,7 +78,8 @@ func (s *scanner) fill() {
 	for len(s.buffer) < cap(s.buffer) && !s.ended {
 		n, err := s.from.Read(s.buffer[len(s.buffer):cap(s.buffer)])
 		s.read += int64(n)
-		if s.buffer, s.ended = s.buffer[:len(s.buffer)+n], err != nil; !errors.Is(err, io.EOF) {
+		s.buffer, s.ended = s.buffer[:len(s.buffer)+n], err != nil
+		if !errors.Is(err, io.EOF) {
 			s.fail(err)
 		}
 	}
@@ -143,7 +144,8 @@ func (s *scanner) parse(text string) int {
 			at = end
 		case '=', ' ', '\t', '\r', '\n':
 		default:
-			if letter = c; text[at-1] > ' ' {
+			letter = c
+			if text[at-1] > ' ' {
 				letter = 0
 			}
 		}

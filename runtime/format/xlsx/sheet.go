@@ -22,13 +22,13 @@ type sheet struct {
 	others []string
 
 	strings  stringTable
-	styles   []look
+	styles   []numberFormat
 	calendar calendar
 	totals   []totals
 
 	// The last rows that were read, up to footer and lookahead of them, are held until more follow.
 	footer, lookahead int
-	held              batch
+	held              rowBuffer
 
 	xml scanner
 	// size is the length of the XML, and counted the share of the file that has been reported as progress.
@@ -68,8 +68,8 @@ func (s *sheet) errorf(line int64, format string, args ...any) error {
 }
 
 // fill reads up to a number of rows that are not blank. It gives none only at the end of the sheet. After those, the
-// batch has some rows ahead, which the next call gives again.
-func (s *sheet) fill(b *batch, rows int) (ahead int, _ error) {
+// buffer has some rows ahead, which the next call gives again.
+func (s *sheet) fill(b *rowBuffer, rows int) (ahead int, _ error) {
 	b.reset(s.calendar)
 	b.adopt(&s.held, 0, len(s.held.rows))
 	x, held := &s.xml, s.footer+s.lookahead
@@ -95,7 +95,7 @@ func (s *sheet) fill(b *batch, rows int) (ahead int, _ error) {
 	return ahead, nil
 }
 
-func (s *sheet) readRow(b *batch) {
+func (s *sheet) readRow(b *rowBuffer) {
 	x := &s.xml
 	line, valid := s.line+1, true
 	if x.r != "" {
@@ -167,8 +167,8 @@ func typeOf(t string) string {
 	return ""
 }
 
-// readCell adds the text of the cell that has just opened to the batch.
-func (s *sheet) readCell(b *batch) cell {
+// readCell adds the text of the cell that has just opened to the buffer.
+func (s *sheet) readCell(b *rowBuffer) cell {
 	x := &s.xml
 	if x.closes {
 		return cell{}
@@ -179,7 +179,7 @@ func (s *sheet) readCell(b *batch) cell {
 		t = typeOf(x.t)
 	}
 	if style, valid := value.FastInt(cmp.Or(x.s, "0")); valid && uint64(style) < uint64(len(s.styles)) {
-		c.look = s.styles[style]
+		c.numberFormat = s.styles[style]
 	}
 	var formula, result bool
 	for x.within("c") {
@@ -212,16 +212,17 @@ func (s *sheet) readCell(b *batch) cell {
 		b.text = unescapeFrom(start, b.text)
 	case t == boolType:
 		if v, fault := value.ParseBool(saved); fault == value.OK {
-			b.text, c.kind = value.AppendBool(b.text[:start], v), spelled
+			b.text, c.kind = value.AppendBool(b.text[:start], v), literal
 		}
 	case t == dateType:
-		c.kind = spelled
+		c.kind = literal
 	case t == errorType:
 		c.kind = failure
 	default:
 		x.fail(errDamaged)
 	}
-	if c.end = int32(len(b.text)); c.kind == text && c.end == c.start {
+	c.end = int32(len(b.text))
+	if c.kind == text && c.end == c.start {
 		c.kind = blank
 	} else if c.kind == text && !utf8.Valid(b.text[start:]) {
 		c.kind = garbled

@@ -39,7 +39,8 @@ func (t *stringTable) load(s *scanner) error {
 			return errors.New("it has more than the limit of 50,000,000 different texts")
 		}
 		start := len(text)
-		if text = s.appendRichText(text, "si"); len(text)-start > inputs.MaxRecord {
+		text = s.appendRichText(text, "si")
+		if len(text)-start > inputs.MaxRecord {
 			return errTooLong
 		}
 		t.places = append(t.places, place{uint32(len(t.pages)), uint32(len(text))})

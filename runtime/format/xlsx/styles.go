@@ -2,8 +2,8 @@ package xlsx
 
 import "strings"
 
-// look is what a number format says about the meaning of a number.
-type look struct {
+// numberFormat is what a number format says about the meaning of a number.
+type numberFormat struct {
 	shows shows
 	// digits is the width to which a format such as 00000 pads a code.
 	digits uint8
@@ -30,20 +30,21 @@ type stylesPart struct {
 	} `xml:"cellXfs>xf"`
 }
 
-// looks returns the look of each style.
-func (p *stylesPart) looks() []look {
-	declared := map[int]look{}
+// formats returns the number format of each style.
+func (p *stylesPart) formats() []numberFormat {
+	declared := map[int]numberFormat{}
 	for _, format := range p.Formats {
-		declared[format.ID] = lookOf(format.Code)
+		declared[format.ID] = parseNumberFormat(format.Code)
 	}
-	looks := make([]look, len(p.Styles))
+	formats := make([]numberFormat, len(p.Styles))
 	for i, style := range p.Styles {
 		var found bool
-		if looks[i], found = declared[style.Format]; !found {
-			looks[i].shows = builtIn(style.Format)
+		formats[i], found = declared[style.Format]
+		if !found {
+			formats[i].shows = builtIn(style.Format)
 		}
 	}
-	return looks
+	return formats
 }
 
 // builtIn knows the formats that a workbook need not spell out, with those of East Asian and Thai editions.
@@ -62,23 +63,25 @@ func builtIn(id int) shows {
 // codeMarks drops what parts the digits of a code, as in 000\-00\-0000. A bare point would be a decimal mark.
 var codeMarks = strings.NewReplacer(`\-`, "", `\ `, "", `\.`, "", `\/`, "", `"-"`, "", `"."`, "", "-", "", " ", "")
 
-func lookOf(code string) look {
+func parseNumberFormat(code string) numberFormat {
 	if zeros := codeMarks.Replace(code); len(zeros) > 1 && len(zeros) <= 30 && strings.Trim(zeros, "0") == "" {
-		return look{digits: uint8(len(zeros))}
+		return numberFormat{digits: uint8(len(zeros))}
 	}
 	// Keep the symbols of the first section, without its literals, colours and locale.
 	var symbols []byte
 	for rest := strings.ToLower(code); rest != "" && rest[0] != ';'; {
 		c := rest[0]
-		switch rest = rest[1:]; c {
+		rest = rest[1:]
+		switch c {
 		case '"':
 			_, rest, _ = strings.Cut(rest, `"`)
 		case '\\', '_', '*':
 			rest = rest[min(1, len(rest)):]
 		case '[':
 			var inside string
-			if inside, rest, _ = strings.Cut(rest, "]"); inside != "" && strings.Trim(inside, "hms") == "" {
-				return look{shows: asDuration}
+			inside, rest, _ = strings.Cut(rest, "]")
+			if inside != "" && strings.Trim(inside, "hms") == "" {
+				return numberFormat{shows: asDuration}
 			}
 		default:
 			symbols = append(symbols, c)
@@ -88,11 +91,11 @@ func lookOf(code string) look {
 	text, _, _ := strings.Cut(string(symbols), "s.0")
 	switch clock := strings.ContainsAny(string(symbols), "hs"); {
 	case strings.ContainsAny(text, "0#?"), strings.Contains(text, "general"):
-		return look{}
+		return numberFormat{}
 	case strings.ContainsAny(text, "dy"), !clock && strings.Contains(text, "m"):
-		return look{shows: asDate}
+		return numberFormat{shows: asDate}
 	case clock:
-		return look{shows: asClock}
+		return numberFormat{shows: asClock}
 	}
-	return look{}
+	return numberFormat{}
 }

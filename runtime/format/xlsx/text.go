@@ -19,7 +19,8 @@ func (s *scanner) appendContent(dst []byte) []byte {
 			s.fail(errDamaged)
 			break
 		}
-		if dst = append(s.appendDecoded(dst, s.before), s.cdata...); len(dst) > maxBatch+inputs.MaxRecord {
+		dst = append(s.appendDecoded(dst, s.before), s.cdata...)
+		if len(dst) > maxBuffered+inputs.MaxRecord {
 			s.fail(errTooLong)
 		}
 	}
@@ -32,7 +33,8 @@ func (s *scanner) appendDecoded(dst, text []byte) []byte {
 		for at < len(text) && text[at] != '&' && text[at] != '\r' {
 			at++
 		}
-		if dst = append(dst, text[:at]...); at == len(text) {
+		dst = append(dst, text[:at]...)
+		if at == len(text) {
 			return dst
 		}
 		if text[at] == '\r' { // XML reads every line end as a line feed
@@ -85,7 +87,8 @@ func unescapeFrom(start int, text []byte) []byte {
 	for len(rest) > 0 {
 		r, taken := codeAt(rest), size
 		if utf16.IsSurrogate(r) {
-			if r, taken = utf16.DecodeRune(r, codeAt(rest[size:])), 2*size; r == utf8.RuneError {
+			r, taken = utf16.DecodeRune(r, codeAt(rest[size:])), 2*size
+			if r == utf8.RuneError {
 				r = -1
 			}
 		}

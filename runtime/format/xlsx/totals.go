@@ -68,8 +68,9 @@ func (s *sheet) totalsLines(columns []int) map[int64]bool {
 // endRows is how many rows are looked at, to tell whether the last is a total that the workbook does not mark.
 const endRows = 100
 
-// keepEnd takes the first rows of each batch in turn. It keeps one more than is looked at, to know that there were more.
-func (t *table) keepEnd(b *batch, rows int) {
+// keepEnd takes the first rows of each buffer in turn. It keeps one more than is looked at, to know that
+// there were more.
+func (t *table) keepEnd(b *rowBuffer, rows int) {
 	fresh, old := min(rows, endRows+1), len(t.end.rows)
 	t.spare.reset(b.calendar)
 	t.spare.adopt(&t.end, max(old+fresh-endRows-1, 0), old)

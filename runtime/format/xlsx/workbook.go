@@ -94,7 +94,7 @@ func (s *sheet) load(run *engine.Run, parts archive, name string) error {
 		if err != nil {
 			return err
 		}
-		s.styles = styles.looks()
+		s.styles = styles.formats()
 	}
 	if part := ls.target("sharedStrings"); part != "" {
 		texts, err := parts.open(part)
@@ -136,7 +136,8 @@ func (s *sheet) choose(tabs []tab, ls links, name string) (string, error) {
 		}
 	}
 	if chosen < 0 {
-		return "", engine.InputErrorf(s.file.Name(), 0, "there is no sheet %q; set sheet to one of %s", name, s.listOthers())
+		return "", engine.InputErrorf(s.file.Name(), 0, "there is no sheet %q; set sheet to one of %s",
+			name, s.listOthers())
 	}
 	s.name = tabs[chosen].Name
 	return targets[tabs[chosen].Link], nil

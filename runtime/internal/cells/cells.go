@@ -46,7 +46,8 @@ func Compile(fields []spec.Field, marks spec.Marks, zone *value.Zone, doubtPoint
 	for i, field := range fields {
 		f := Field{Field: field, Zone: zone, index: i}
 		own := cmp.Or(field.Marks, marks)
-		f.Notation = value.Notation{Decimal: own.Decimal, Grouping: own.Grouping, ExtraDigits: field.Spelling.ExtraDigits}
+		f.Notation = value.Notation{Decimal: own.Decimal, Grouping: own.Grouping}
+		f.Notation.ExtraDigits = field.Spelling.ExtraDigits
 		f.Notation.DoubtPoint = doubtPoint && own == spec.Marks{}
 		switch {
 		case f.IsTime():

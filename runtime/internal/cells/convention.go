@@ -22,7 +22,7 @@ func (f *Field) Point() byte {
 }
 
 // Unseen returns the conventions that the field's numbers have yet to show a block's worker. A number that shows one
-// must go through [Field.Read]. There are none if the marks are declared, or once a point is sure to be the decimal one.
+// must go through [Field.Read]. There are none if the marks are declared, or once the decimal point is sure.
 func (f *Field) Unseen(b *engine.Block) value.Convention {
 	if !f.holdsPlaces() || f.Notation.Declared() || b.Shown(f.index)&value.SurePoint != 0 {
 		return 0

@@ -137,7 +137,8 @@ func (a *archive) choose(all []Member, glob string, allowNone bool) ([]Member, e
 	case err != nil:
 		return nil, err
 	case glob == "" && len(found) > 1:
-		return nil, engine.InputErrorf(name, 0, "the archive holds %d files: %s; set member to one of them, or to a glob",
+		return nil, engine.InputErrorf(name, 0,
+			"the archive holds %d files: %s; set member to one of them, or to a glob",
 			len(found), listPaths(found))
 	case len(found) > 0 || allowNone:
 	case glob == "" || len(all) == 0:

@@ -37,9 +37,9 @@ func compressionFor(input spec.Input, path string) Compression {
 	return Compression(spec.CompressionExtensions[input.CompressionOf(path)])
 }
 
-// Linked holds the libraries that a binary has only if its pipeline can use them. The packages of runtime/storage/unpack each
-// set theirs when they are imported. Gzip is always there: it is small, and a folder that Spark has named orders.csv
-// often holds it.
+// Linked holds the libraries that a binary has only if its pipeline can use them. The packages of
+// runtime/storage/unpack each set theirs when they are imported. Gzip is always there: it is small, and a folder that
+// Spark has named orders.csv often holds it.
 var Linked struct {
 	Zstd        func(io.Reader) (io.ReadCloser, error)
 	ZstdEncoder func(window int) (FrameEncoder, error)

@@ -30,7 +30,8 @@ func isLeftByJob(path string, named []string) bool {
 			spelled += "/"
 		}
 		isHistory := name == "_logs" && strings.HasPrefix(below, "history/")
-		if strings.Contains(name, "_") && !slices.Contains(named, name) && (isHistory || marker().MatchString(spelled)) {
+		if strings.Contains(name, "_") && !slices.Contains(named, name) &&
+			(isHistory || marker().MatchString(spelled)) {
 			return true
 		}
 		rest = below
@@ -50,7 +51,9 @@ type search struct {
 // data returns the files that hold rows. What the pattern names outright is never left out.
 func (s search) data() ([]storage.Object, error) {
 	named := strings.Split(filepath.ToSlash(s.pattern), "/")
-	files := slices.DeleteFunc(s.files, func(f storage.Object) bool { return isLeftByJob(filepath.ToSlash(f.Path), named) })
+	files := slices.DeleteFunc(s.files, func(f storage.Object) bool {
+		return isLeftByJob(filepath.ToSlash(f.Path), named)
+	})
 
 	seen := map[string]bool{}
 	for _, file := range files {

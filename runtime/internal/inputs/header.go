@@ -162,7 +162,8 @@ func (b Binding) Problem() string {
 		case len(problems) >= mostProblems:
 			problems = append(problems, "")
 		case column == repeated:
-			problems = append(problems, fmt.Sprintf("column %q is in the header more than once%s", name, b.choice(name)))
+			problems = append(problems,
+				fmt.Sprintf("column %q is in the header more than once%s", name, b.choice(name)))
 		case b.positionsOf(name) != nil && b.fields[i].Position != 0:
 			problems = append(problems, fmt.Sprintf("column %q is not at its position%s", name, b.choice(name)))
 		default:
@@ -172,7 +173,7 @@ func (b Binding) Problem() string {
 	if problems == nil {
 		return ""
 	}
-	problem := listSome(problems, mostProblems, "; ") + "; the columns found are " + listSome(quoteAll(b.names), mostNames, ", ")
+	problem := listSome(problems, mostProblems, "; ") + "; the columns found are " + ListNames(b.names)
 	if lacking && b.Found > 0 {
 		problem += "; if a file may lack a column, set optional: true on its field"
 	}
@@ -194,6 +195,9 @@ func (b Binding) Err() error {
 func (b Binding) choice(name string) string {
 	return " (set the field's position to " + listSome(b.positionsOf(name), mostProblems, " or ") + ")"
 }
+
+// ListNames puts the first few of some names in quotes, for a message.
+func ListNames(names []string) string { return listSome(quoteAll(names), mostNames, ", ") }
 
 func quoteAll(names []string) []string {
 	quoted := make([]string, len(names))

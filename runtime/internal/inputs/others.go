@@ -43,7 +43,8 @@ func (o *Others) Note(file string, line int64, names ...string) error {
 }
 
 func unread(columns []string) string {
-	return "no field reads " + listSome(columns, mostNames, ", ") + "; declare a field for each, or set other_columns: ignore"
+	return "no field reads " + listSome(columns, mostNames, ", ") +
+		"; declare a field for each, or set other_columns: ignore"
 }
 
 func (o *Others) add(name, file string) {

@@ -97,7 +97,8 @@ func FirstOf(input spec.Input) (Piece, error) {
 // Uncut ends the measuring of a file that must be read in one piece, perhaps because of an error. Whoever reads it
 // meets that error again, in its place among the rows, unless it is a fault of the store.
 func Uncut(mark exchange.Mark, err error) (exchange.Mark, error) {
-	if mark.Next = exchange.End; storage.IsFault(err) {
+	mark.Next = exchange.End
+	if storage.IsFault(err) {
 		return mark, err
 	}
 	return mark, nil

@@ -128,7 +128,8 @@ func (h *Header) MayHideAmongRows(title []string) bool { return len(h.Names) > 1
 // that title if it fills the same cells, and either leaves some empty or has one of the title's words.
 func (h *Header) ClassifyAboveHeader(cells, title []string) RecordKind {
 	cells, title = WithoutEmptyEnd(cells), WithoutEmptyEnd(title)
-	if !slices.EqualFunc(cells, title, func(a, b string) bool { return (a == "") == (b == "") }) || !h.mightRead(cells) {
+	filledAlike := func(a, b string) bool { return (a == "") == (b == "") }
+	if !slices.EqualFunc(cells, title, filledAlike) || !h.mightRead(cells) {
 		return IsRow
 	}
 	words := wordsOf(strings.Join(title, " "))

@@ -35,6 +35,7 @@ func (s *SplitHeader) Try(row Binding, line int64) {
 		}
 		positions = append(positions, fmt.Sprint(field.Name, " ", column+1))
 	}
-	s.Problem = fmt.Sprintf("the header has two rows; set header: false and skip: %d, and give each field its position: %s",
+	s.Problem = fmt.Sprintf(
+		"the header has two rows; set header: false and skip: %d, and give each field its position: %s",
 		line, strings.Join(positions, ", "))
 }

@@ -67,7 +67,7 @@ func (t total) isLikely() bool {
 	case !hasAmount:
 		return false
 	case t.label < 0:
-		return bare && t.othersFill(0) && t.hasSum(sum.isSure)
+		return bare && sparse && t.hasSum(sum.isSure)
 	case !sparse && t.labelIsValue():
 		return false
 	case bare && onlySaysTotal(t.cells[t.label]):
@@ -187,11 +187,15 @@ func wordsOf(text string) []string {
 
 func isTotalWord(word string) bool { return slices.Contains(totalWords, word) }
 
-func mentionsTotal(cell string) bool { return slices.ContainsFunc(wordsOf(cell), isTotalWord) }
+// mentionsTotal also knows the stars with which SAP marks one.
+func mentionsTotal(cell string) bool {
+	return cell != "" && strings.Trim(cell, "*") == "" || slices.ContainsFunc(wordsOf(cell), isTotalWord)
+}
 
 func onlySaysTotal(cell string) bool {
 	isOther := func(word string) bool { return !isTotalWord(word) && !slices.Contains(qualifiers, word) }
-	return !slices.ContainsFunc(wordsOf(cell), isOther)
+	words := wordsOf(cell)
+	return len(words) > 0 && !slices.ContainsFunc(words, isOther)
 }
 
 // cellAt returns "" for a column that a record lacks.

@@ -30,7 +30,8 @@ func (d utf16Decoder) Transform(dst, src []byte, atEOF bool) (written, read int,
 			r, size, short = rune(d.order.Uint16(rest)), 2, false
 		}
 		if utf16.IsSurrogate(r) {
-			if short = len(rest) < 4; !short {
+			short = len(rest) < 4
+			if !short {
 				if pair := utf16.DecodeRune(r, rune(d.order.Uint16(rest[2:]))); pair != utf8.RuneError {
 					r, size = pair, 4
 				}

@@ -8,13 +8,13 @@ import (
 )
 
 const (
-	pieceSize    = 2 << 20
-	windowPieces = 16
-	// mostAhead leaves room for the pieces that slower workers are still in.
-	mostAhead = windowPieces - 4
+	pageSize    = 2 << 20
+	windowPages = 16
+	// mostAhead leaves room for the pages that slower workers are still in.
+	mostAhead = windowPages - 4
 )
 
-// window turns the small reads of many workers into few large requests. It holds a fixed number of pieces of an
+// window turns the small reads of many workers into few large requests. It holds a fixed number of pages of an
 // object, and fetches further ahead the longer the reads have been going forward.
 type window struct {
 	ctx    context.Context
@@ -22,27 +22,27 @@ type window struct {
 	size   int64
 	fetch  func(ctx context.Context, data []byte, offset int64) error
 
-	mu     sync.Mutex
-	pieces map[int64]*piece
+	mu    sync.Mutex
+	pages map[int64]*page
 	// clock counts the bytes that have been asked for.
 	clock  int64
 	failed error
 }
 
-type piece struct {
+type page struct {
 	data  []byte
 	err   error
 	ready chan struct{}
 
 	// users counts the fetch and the reads that need data now. Streak is 0 until the first read, and then the
-	// number of pieces in a row that have been read, up to this one.
+	// number of pages in a row that have been read, up to this one.
 	users, streak int
 	served        int
 	lastUse       int64
 }
 
 func newWindow(ctx context.Context, size int64, fetch func(context.Context, []byte, int64) error) *window {
-	w := &window{size: size, fetch: fetch, pieces: map[int64]*piece{}}
+	w := &window{size: size, fetch: fetch, pages: map[int64]*page{}}
 	w.ctx, w.cancel = context.WithCancel(ctx)
 	return w
 }
@@ -51,14 +51,15 @@ func (w *window) ReadAt(dst []byte, offset int64) (n int, err error) {
 	wanted := int(max(min(int64(len(dst)), w.size-offset), 0))
 	for n < wanted {
 		at := offset + int64(n)
-		within := int(at % pieceSize)
-		part := dst[n:min(wanted, n+pieceSize-within)]
-		if p := w.use(at/pieceSize, len(part)); p == nil {
-			err = w.fetch(w.ctx, part, at)
+		within := int(at % pageSize)
+		dstPage := dst[n:min(wanted, n+pageSize-within)]
+		if p := w.use(at/pageSize, len(dstPage)); p == nil {
+			err = w.fetch(w.ctx, dstPage, at)
 		} else {
 			<-p.ready
-			if err = p.err; err == nil {
-				copy(part, p.data[within:])
+			err = p.err
+			if err == nil {
+				copy(dstPage, p.data[within:])
 			}
 			w.release(p)
 		}
@@ -68,7 +69,7 @@ func (w *window) ReadAt(dst []byte, offset int64) (n int, err error) {
 			w.failed = cmp.Or(w.failed, err)
 			return n, err
 		}
-		n += len(part)
+		n += len(dstPage)
 	}
 	if n < len(dst) {
 		return n, io.EOF
@@ -76,8 +77,8 @@ func (w *window) ReadAt(dst []byte, offset int64) (n int, err error) {
 	return n, nil
 }
 
-// use returns the piece from which some bytes will be read, or nil if there is no room for it.
-func (w *window) use(number int64, bytes int) *piece {
+// use returns the page from which some bytes will be read, or nil if there is no room for it.
+func (w *window) use(number int64, bytes int) *page {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.clock += int64(bytes)
@@ -87,8 +88,9 @@ func (w *window) use(number int64, bytes int) *piece {
 	}
 	p.users, p.served, p.lastUse = p.users+1, p.served+bytes, w.clock
 	if p.streak == 0 {
-		if p.streak = 1; w.pieces[number-1] != nil {
-			p.streak += w.pieces[number-1].streak
+		p.streak = 1
+		if w.pages[number-1] != nil {
+			p.streak += w.pages[number-1].streak
 		}
 		for ahead := range int64(min(2*(p.streak-1), mostAhead)) {
 			w.start(number + 1 + ahead)
@@ -97,44 +99,45 @@ func (w *window) use(number int64, bytes int) *piece {
 	return p
 }
 
-func (w *window) release(p *piece) {
+func (w *window) release(p *page) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	p.users--
 }
 
-// start returns a piece, which it begins to fetch if need be and if there is room.
-func (w *window) start(number int64) *piece {
-	size := min(w.size-number*pieceSize, pieceSize)
-	if p := w.pieces[number]; p != nil || size <= 0 || w.pieces == nil {
+// start returns a page, which it begins to fetch if need be and if there is room.
+func (w *window) start(number int64) *page {
+	size := min(w.size-number*pageSize, pageSize)
+	if p := w.pages[number]; p != nil || size <= 0 || w.pages == nil {
 		return p
 	}
 	var buffer []byte
-	if len(w.pieces) == windowPieces {
-		if buffer = w.evict(); buffer == nil {
+	if len(w.pages) == windowPages {
+		buffer = w.evict()
+		if buffer == nil {
 			return nil
 		}
 	}
 	if int64(cap(buffer)) < size {
 		buffer = make([]byte, size)
 	}
-	p := &piece{data: buffer[:size], ready: make(chan struct{}), users: 1, lastUse: w.clock}
-	w.pieces[number] = p
+	p := &page{data: buffer[:size], ready: make(chan struct{}), users: 1, lastUse: w.clock}
+	w.pages[number] = p
 	go func() {
-		p.err = w.fetch(w.ctx, p.data, number*pieceSize)
+		p.err = w.fetch(w.ctx, p.data, number*pageSize)
 		w.release(p)
 		close(p.ready)
 	}()
 	return p
 }
 
-// evict frees the oldest piece that has been read through, or has long lain idle. Sparing the others keeps a reader
-// of many columns, which goes round more places than there are pieces, from fetching each again and again.
+// evict frees the oldest page that has been read through, or has long lain idle. Sparing the others keeps a reader
+// of many columns, which goes round more places than there are pages, from fetching each again and again.
 func (w *window) evict() []byte {
-	var oldest *piece
+	var oldest *page
 	var oldestNumber int64
-	for number, p := range w.pieces {
-		spent := p.served >= len(p.data) || w.clock-p.lastUse > windowPieces*pieceSize
+	for number, p := range w.pages {
+		spent := p.served >= len(p.data) || w.clock-p.lastUse > windowPages*pageSize
 		if p.users == 0 && spent && (oldest == nil || p.lastUse < oldest.lastUse) {
 			oldest, oldestNumber = p, number
 		}
@@ -142,7 +145,7 @@ func (w *window) evict() []byte {
 	if oldest == nil {
 		return nil
 	}
-	delete(w.pieces, oldestNumber)
+	delete(w.pages, oldestNumber)
 	return oldest.data
 }
 
@@ -157,5 +160,5 @@ func (w *window) close() {
 	w.cancel()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.pieces = nil
+	w.pages = nil
 }

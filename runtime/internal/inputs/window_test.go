@@ -54,20 +54,20 @@ func (o *slowObject) check(t *testing.T, w *window, offset, size int) {
 
 func TestReadsThatGoForwardAreFetchedAhead(t *testing.T) {
 	const pieces, chunk = 50, 128 << 10
-	o := newSlowObject(pieces*pieceSize - 7)
+	o := newSlowObject(pieces*pageSize - 7)
 	synctest.Test(t, func(t *testing.T) {
 		w, start := o.window(t), time.Now()
 		for at := 0; at < len(o.content); at += chunk {
 			o.check(t, w, at, chunk+1000)
 		}
-		if took := time.Since(start); o.requests.Load() != pieces || took > pieces*latency/5 || len(w.pieces) > windowPieces {
-			t.Errorf("%d requests took %s, and %d pieces are held", o.requests.Load(), took, len(w.pieces))
+		if took := time.Since(start); o.requests.Load() != pieces || took > pieces*latency/5 || len(w.pages) > windowPages {
+			t.Errorf("%d requests took %s, and %d pieces are held", o.requests.Load(), took, len(w.pages))
 		}
 	})
 }
 
 func TestWorkersReadAnywhereAtOnce(t *testing.T) {
-	o := newSlowObject(2 * windowPieces * pieceSize)
+	o := newSlowObject(2 * windowPages * pageSize)
 	synctest.Test(t, func(t *testing.T) {
 		w := o.window(t)
 		var workers sync.WaitGroup
@@ -75,7 +75,7 @@ func TestWorkersReadAnywhereAtOnce(t *testing.T) {
 			workers.Go(func() {
 				random := rand.New(rand.NewPCG(seed, 0))
 				for range 20 {
-					o.check(t, w, random.IntN(len(o.content)), random.IntN(2*pieceSize))
+					o.check(t, w, random.IntN(len(o.content)), random.IntN(2*pageSize))
 				}
 			})
 		}
@@ -100,9 +100,9 @@ func TestManyColumnsDoNotThrash(t *testing.T) {
 }
 
 func TestAGlimpseFetchesOnePiece(t *testing.T) {
-	o := newSlowObject(10 * pieceSize)
+	o := newSlowObject(10 * pageSize)
 	synctest.Test(t, func(t *testing.T) {
-		o.check(t, o.window(t), 5*pieceSize, 100)
+		o.check(t, o.window(t), 5*pageSize, 100)
 		if synctest.Wait(); o.requests.Load() != 1 {
 			t.Errorf("%d requests", o.requests.Load())
 		}

@@ -109,13 +109,16 @@ func (x *Index) BuildExact(text []byte, d Dialect, records int) {
 // cellEnd returns the offset of the byte that ends a cell, or one past the text.
 func (x *Index) cellEnd(text []byte, at int, a *alphabet) int {
 	classes := &a.classes
-	if at = a.skipBlanks(text, at); at < len(text) && classes[text[at]] == quote {
+	at = a.skipBlanks(text, at)
+	if at < len(text) && classes[text[at]] == quote {
 		opened := at
-		if at = closingQuote(text, at+1, classes); at >= len(text) {
+		at = closingQuote(text, at+1, classes)
+		if at >= len(text) {
 			x.Tail = Open
 			return at
 		}
-		if at = a.skipBlanks(text, at+1); at < len(text) && a.classAt(text, at) < separator {
+		at = a.skipBlanks(text, at+1)
+		if at < len(text) && a.classAt(text, at) < separator {
 			if bytes.ContainsAny(text[opened:at], "\r\n") {
 				x.Tail = Broken
 				return len(text)
@@ -128,7 +131,8 @@ func (x *Index) cellEnd(text []byte, at int, a *alphabet) int {
 			if class != escape {
 				break
 			}
-			if at++; at+1 < len(text) && text[at] == '\r' && text[at+1] == '\n' {
+			at++
+			if at+1 < len(text) && text[at] == '\r' && text[at+1] == '\n' {
 				at++
 			}
 		}

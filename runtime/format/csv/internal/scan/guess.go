@@ -23,12 +23,13 @@ func GuessStart(text []byte, d Dialect) int {
 
 // startsInQuotes finds a quote whose neighbours show whether it opens or closes, and counts back from it.
 func startsInQuotes(text []byte, d Dialect) bool {
-	const patience = 64
+	const mostQuotes = 64
 	isEdge := func(c byte) bool { return strings.IndexByte(d.Separator, c) >= 0 || c == '\n' || c == '\r' }
 	at := -1
-	for before := range patience {
+	for before := range mostQuotes {
 		next := bytes.IndexByte(text[at+1:], d.Quote)
-		if at += next + 1; next < 0 || at == len(text)-1 {
+		at += next + 1
+		if next < 0 || at == len(text)-1 {
 			break
 		}
 		if at == 0 {

@@ -137,7 +137,8 @@ func (x *Index) buildWith(index kernel, text []byte, d Dialect) {
 	}
 
 	x.Escapes = d.Escape != 0 && bytes.IndexByte(text, d.Escape) >= 0
-	if x.Regular = s.irregular == 0 && !x.Escapes && !x.hasComment(text, d.Comment) && !d.hasPlainCR(text); !x.Regular {
+	x.Regular = s.irregular == 0 && !x.Escapes && !x.hasComment(text, d.Comment) && !d.hasPlainCR(text)
+	if !x.Regular {
 		x.BuildExact(text, d, len(text))
 	}
 }

@@ -4,18 +4,20 @@ import "github.com/sluice-etl/sluice/runtime/value"
 
 const nullWord = 'n' | 'u'<<8 | 'l'<<16 | 'l'<<24
 
-// glide is the fast path of object. From the brace or comma at an offset, it takes members for as long as the key is
-// the one guessed and the value is a plain string, a plain number or null. It returns the offset of the next comma or
-// brace, and the next guess. It calls nothing, so that its state stays in registers.
-func (p *parser) glide(at int, guess **member) (int, **member) {
+// parseKnownKeys is the fast path of object. From the brace or comma at an offset, it takes members for as long as
+// the key is the one guessed and the value is a plain string, a plain number or null. It returns the offset of the next
+// comma or brace, and the next guess. It calls nothing, so that its state stays in registers.
+func (p *parser) parseKnownKeys(at int, guess **member) (int, **member) {
 	text := p.text
 	for m := *guess; m != nil; m = m.next {
 		start := at + 1 + len(m.lead)
-		if start >= len(text) || wordAt(text, at+1)&m.masks[0] != m.words[0] || wordAt(text, at+9)&m.masks[1] != m.words[1] {
+		if start >= len(text) ||
+			wordAt(text, at+1)&m.masks[0] != m.words[0] || wordAt(text, at+9)&m.masks[1] != m.words[1] {
 			break
 		}
 		for i := 16; i < len(m.lead); i += 8 {
-			if i = min(i, len(m.lead)-8); wordAt(text, at+1+i) != wordAt(value.View(m.lead), i) {
+			i = min(i, len(m.lead)-8)
+			if wordAt(text, at+1+i) != wordAt(value.View(m.lead), i) {
 				return at, guess
 			}
 		}
@@ -24,7 +26,8 @@ func (p *parser) glide(at int, guess **member) (int, **member) {
 		var v span
 		switch first := byteAt(text, start); {
 		case first == '"':
-			if end = plainEnd(text, start+1); byteAt(text, end) != '"' {
+			end = plainEnd(text, start+1)
+			if byteAt(text, end) != '"' {
 				return at, guess
 			}
 			v, end = span{int32(start + 1), int32(end), plainString}, end+1
@@ -35,7 +38,8 @@ func (p *parser) glide(at int, guess **member) (int, **member) {
 				end++
 			}
 			digits := end
-			if end = digitsEnd(text, digits); end == digits || byteAt(text, digits) == '0' && end > digits+1 {
+			end = digitsEnd(text, digits)
+			if end == digits || byteAt(text, digits) == '0' && end > digits+1 {
 				return at, guess
 			}
 			if byteAt(text, end) == '.' && byteAt(text, end+1)-'0' <= 9 {

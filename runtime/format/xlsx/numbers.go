@@ -28,7 +28,7 @@ const (
 	falseLeapDay             = 60
 )
 
-// appendTime spells a number of days as its format shows it: a date, with its time unless that is midnight, or else
+// appendTime writes a number of days as its format shows it: a date, with its time unless that is midnight, or else
 // a time alone. It reports false if the number is too large.
 func (c calendar) appendTime(dst []byte, serial float64, as shows) (_ []byte, ok bool) {
 	if !(math.Abs(serial) < 2*lastDay) {
@@ -49,10 +49,12 @@ func (c calendar) appendTime(dst []byte, serial float64, as shows) (_ []byte, ok
 	case c == from1900 && 0 < day && day < falseLeapDay:
 		start++
 	}
-	if day += start; day < firstDay || day > lastDay {
+	day += start
+	if day < firstDay || day > lastDay {
 		return dst, false
 	}
-	if dst = value.AppendDate(dst, day); clock != 0 {
+	dst = value.AppendDate(dst, day)
+	if clock != 0 {
 		dst = appendClock(append(dst, ' '), clock)
 	}
 	return dst, true
@@ -99,7 +101,7 @@ func isShown(text string) bool {
 	return value.IsDigits(strings.TrimPrefix(text, "-"))
 }
 
-// appendShown spells a number with no exponent, and with no decimal places beyond a spreadsheet's precision.
+// appendShown writes a number with no exponent, and with no decimal places beyond a spreadsheet's precision.
 func appendShown(dst []byte, n float64) []byte {
 	if math.Abs(n) < 1e15 {
 		rounded := strconv.AppendFloat(dst, n, 'e', shownDigits-1, 64)

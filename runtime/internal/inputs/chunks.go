@@ -1,0 +1,243 @@
+package inputs
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+)
+
+// MinChunk is the size in bytes of the smallest chunk.
+const MinChunk = 1 << 10
+
+// ChunkedFile is an open text file. A format embeds it in its own [Source].
+type ChunkedFile struct {
+	Name   string
+	Stream *Stream
+	// Regular is set if workers can each read a range of the file. The ranges from Next up to End are yet to be
+	// handed out, and Around more bytes count as read with the first. Any other file is read in order.
+	Regular           io.ReaderAt
+	Next, End, Around int64
+	FirstLine         int64
+	// A chunk is ChunkSize bytes, and Overlap more are read with it to hold the end of its last record.
+	ChunkSize, Overlap int
+	begun              bool
+}
+
+// Source is a pointer to a struct that embeds [ChunkedFile].
+type Source interface {
+	comparable
+	file() *ChunkedFile
+}
+
+func (f *ChunkedFile) file() *ChunkedFile { return f }
+
+// SizeChunks aims a little under a block of rows, since a worker takes the blocks of one chunk one after another.
+func (f *ChunkedFile) SizeChunks(rowSize, rowSetSize, most int) {
+	f.ChunkSize = max(min(rowSize*min(rowSetSize, most)/8*7, most), MinChunk)
+	f.Overlap = max(4*rowSize, MinChunk)
+}
+
+// ReadRange fills a buffer from a regular file.
+func (f *ChunkedFile) ReadRange(buffer []byte, offset int64) error {
+	_, err := f.Regular.ReadAt(buffer, offset)
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, io.EOF):
+		return Changed(f.Name)
+	}
+	return Failure(f.Name, err)
+}
+
+// ReadMore fills the rest of a buffer, which has some bytes, from the file's text. It does not wait for a slow pipe,
+// unless the buffer holds so long a record that scanning it again after each read would cost more.
+func (f *ChunkedFile) ReadMore(text io.Reader, buffer []byte, have int) (filled []byte, ended bool, err error) {
+	const longRecord = 512 << 10
+	for have < len(buffer) && err == nil {
+		var n int
+		n, err = text.Read(buffer[have:])
+		have += n
+		if have <= longRecord && f.Stream.Idle() {
+			break
+		}
+	}
+	if err == nil || errors.Is(err, io.EOF) {
+		return buffer[:have], err != nil, nil
+	}
+	return buffer[:have], false, Failure(f.Name, err)
+}
+
+// Chunk is the piece of a file that a worker holds.
+type Chunk[S Source] struct {
+	// Source is nil in the chunk that ends the input.
+	Source S
+	// First and Last are among the chunks of the file.
+	First, Last bool
+	// A chunk of a regular file has the records that start in Size bytes from Offset.
+	Offset int64
+	Size   int
+	// Line is the chunk's first, and FirstRow the index among its rows of the first in the worker's block.
+	Line     int64
+	FirstRow int
+	// OpenErr is the reason, if any, for which there is no Source.
+	OpenErr error
+
+	number, bytes, nextBlock int64
+	rows, nextRow            int
+}
+
+// File returns the name of the chunk's file.
+func (k *Chunk[S]) File() string {
+	if isNil(k.Source) {
+		return ""
+	}
+	return k.Source.file().Name
+}
+
+func isNil[S Source](s S) bool { return s == *new(S) }
+
+// A Cutter finds the records of a worker's chunk.
+type Cutter interface {
+	// Clear forgets those of the last chunk.
+	Clear()
+	// CutStream reads on in a file that is not regular, while no other worker does. It sets the chunk's Last.
+	CutStream()
+	// CutRange reads the chunk of a regular file, at the same time as other workers read theirs.
+	CutRange()
+	// Place is called for each chunk in turn, and returns its size.
+	Place() (rows int, lines int64)
+	// Failure returns the reason, if any, for which nothing can be read after the chunk's rows.
+	Failure() error
+}
+
+// Chunks hands out the files of a reader in chunks, and numbers their lines and blocks.
+type Chunks[S Source] struct {
+	run  *engine.Run
+	open func(piece Piece, halted <-chan struct{}) (S, error)
+	held []*Chunk[S]
+
+	// mu guards the handing out.
+	mu        sync.Mutex
+	unopened  []Piece
+	current   S
+	handedOut int64
+	exhausted bool
+
+	// How far the chunks that have passed the turnstile have come.
+	turnstile    engine.Turnstile
+	line, blocks int64
+	failed       bool
+}
+
+// Start lists the files of an input, and opens the first.
+func (c *Chunks[S]) Start(listing *Listing, open func(Piece, <-chan struct{}) (S, error)) error {
+	pieces, err := listing.Pieces()
+	*c = Chunks[S]{run: listing.run, open: open, unopened: pieces}
+	if err != nil {
+		return err
+	}
+	return c.openNext(nil)
+}
+
+func (c *Chunks[S]) openNext(halted <-chan struct{}) (err error) {
+	if len(c.unopened) > 0 {
+		c.current, err = c.open(c.unopened[0], halted)
+		c.unopened = c.unopened[1:]
+	}
+	return err
+}
+
+// Stop closes the files that are still open.
+func (c *Chunks[S]) Stop() {
+	for _, k := range append(c.held, &Chunk[S]{Source: c.current}) {
+		if !isNil(k.Source) {
+			k.Source.file().Stream.Close()
+		}
+	}
+}
+
+// Attach makes the chunks the source of a worker's block. Begin is called whenever the block has new rows.
+func (c *Chunks[S]) Attach(b *engine.Block, k *Chunk[S], cutter Cutter, begin func()) {
+	c.held = append(c.held, k)
+	b.ReadFrom(func() bool {
+		if k.nextRow == k.rows && !c.next(b, k, cutter) {
+			return false
+		}
+		b.Number, b.Rows = k.nextBlock, min(k.rows-k.nextRow, c.run.RowSetSize)
+		k.nextBlock, k.FirstRow, k.nextRow = k.nextBlock+1, k.nextRow, k.nextRow+b.Rows
+		begin()
+		if k.nextRow == k.rows {
+			b.FailAfter(cmp.Or(k.OpenErr, cutter.Failure()))
+		}
+		return true
+	})
+}
+
+// next moves a worker to a new chunk, and reports whether the input goes on that far.
+func (c *Chunks[S]) next(b *engine.Block, k *Chunk[S], cutter Cutter) bool {
+	if !c.take(b, k, cutter) {
+		return false
+	}
+	if !isNil(k.Source) && k.Source.file().Regular != nil {
+		cutter.CutRange()
+	}
+
+	b.EnterAs(&c.turnstile, k.number)
+	defer b.Leave(&c.turnstile)
+	if k.Last {
+		defer k.Source.file().Stream.Close()
+	}
+	if c.failed {
+		return false
+	}
+	if k.First {
+		c.line = k.Source.file().FirstLine
+	}
+	rows, lines := cutter.Place()
+	k.rows, k.Line, k.nextBlock, b.Bytes = rows, c.line, c.blocks, k.bytes
+	c.line += lines
+	c.blocks += int64(max(rows-1, 0)/c.run.RowSetSize + 1)
+	c.failed = k.OpenErr != nil || cutter.Failure() != nil
+	return true
+}
+
+func (c *Chunks[S]) take(b *engine.Block, k *Chunk[S], cutter Cutter) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.exhausted {
+		return false
+	}
+	*k = Chunk[S]{number: c.handedOut}
+	cutter.Clear()
+	c.handedOut++
+	if isNil(c.current) {
+		k.OpenErr = c.openNext(b.Halted())
+	}
+	if isNil(c.current) {
+		c.exhausted = true
+		return true
+	}
+
+	f := c.current.file()
+	k.Source, k.First, f.begun = c.current, !f.begun, true
+	if f.Regular == nil {
+		f.Stream.StopOn(b.Halted())
+		cutter.CutStream()
+		k.bytes, c.exhausted = f.Stream.Progress(), cutter.Failure() != nil
+	} else {
+		size := f.ChunkSize
+		if b.MostlyRejected() && c.run.BlockScale == 1 { // a reject is several times as long as its row
+			size = (size + 5) / 6
+		}
+		k.Offset, k.Size = f.Next, int(min(int64(size), max(f.End-f.Next, 0)))
+		f.Next += int64(k.Size)
+		k.Last, k.bytes, f.Around = f.Next >= f.End, int64(k.Size)+f.Around, 0
+	}
+	if k.Last {
+		c.current = *new(S)
+	}
+	return true
+}

@@ -55,6 +55,17 @@ func rootCommand() *cobra.Command {
 	return root
 }
 
+const versionLine = "sluice " + compiler.Version + "\n"
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Show the compiler's version",
+		Args:  cobra.NoArgs,
+		Run:   func(cmd *cobra.Command, _ []string) { fmt.Fprint(cmd.OutOrStdout(), versionLine) },
+	}
+}
+
 // exitCode ends a command that has already said what there is to say.
 type exitCode int
 

@@ -95,7 +95,7 @@ func runShards(ctx context.Context, args []string, shards int, work string) (r s
 	err = sharded.UpToFinish([]byte(description), func(round string, flags []string) error {
 		m, err := timeProcess(ctx, slices.Concat(args, flags))
 		r.cpu += m.cpu
-		if round == spec.SplitPhase {
+		if round == spec.SplitRound {
 			r.split += m.cpu
 		}
 		return err

@@ -12,18 +12,18 @@ import (
 // ExplainShards describes which of a pipeline's work is shared out in a run with shards, and why the rest is not.
 func ExplainShards(w io.Writer, p *plan.Pipeline, shards int) error {
 	e := &explanation{Pipeline: p}
-	e.printf("\nIn %s, the run goes through %s\n", plural(shards, "shard"), strings.Join(p.Sharding.Phases(), ", "))
+	e.printf("\nIn %s, the run goes through %s\n", plural(shards, "shard"), strings.Join(p.Sharding.Rounds(), ", "))
 	for _, phase := range p.Phases {
 		e.printf("\nThe rows of %s: ", e.Steps[phase.Step].Name)
 		switch spread := phase.Spread; {
 		case spread.Repeated:
-			e.printf("all of them in each shard that needs their table, and in %s\n", spec.FinishPhase)
+			e.printf("all of them in each shard that needs their table, and in %s\n", spec.FinishRound)
 		case spread.Round == 0:
-			e.printf("in one shard, in %s%s\n", spec.FinishPhase, e.obstacle(phase))
+			e.printf("in one shard, in %s%s\n", spec.FinishRound, e.obstacle(phase))
 		case spread.Whole:
-			e.printf("in one shard, in %s%s\n", spec.ScanPhase(spread.Round), e.obstacle(phase))
+			e.printf("in one shard, in %s%s\n", spec.ScanRound(spread.Round), e.obstacle(phase))
 		default:
-			e.printf("in %s, in %s\n", plural(shards, "shard"), spec.ScanPhase(spread.Round))
+			e.printf("in %s, in %s\n", plural(shards, "shard"), spec.ScanRound(spread.Round))
 			e.shared(phase)
 		}
 	}

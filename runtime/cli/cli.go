@@ -59,7 +59,7 @@ func (p Program) definition() definition {
 		return definition{"workflow", w.Name, w.Description, w.Params, w.RunConfigs, nil, p.Workflow.TimeZone()}
 	}
 	d := p.Pipeline
-	return definition{"pipeline", d.Name, d.Description, d.Params, d.RunConfigs, d.Sharding.Phases(), d.Zone}
+	return definition{"pipeline", d.Name, d.Description, d.Params, d.RunConfigs, d.Sharding.Rounds(), d.Zone}
 }
 
 // process is what a run takes from the operating system. Tests supply their own.

@@ -35,7 +35,7 @@ type session struct {
 func (p Program) run(ctx context.Context, opts *options, task *shard.Task, proc process) int {
 	d := p.definition()
 	s := &session{options: opts, process: proc, subject: d.name, adjust: p.Adjust, console: newConsole(proc)}
-	if task != nil && task.Phase != spec.FinishPhase {
+	if task != nil && task.Round != spec.FinishRound {
 		s.report = "" // all the rounds may then have one command line
 	}
 	job, _ := s.getenv(scheduledJobVariable)

@@ -45,15 +45,15 @@ func (p Program) task(o *options, getenv func(string) (string, bool)) (*shard.Ta
 	case missing != nil:
 		return nil, fmt.Errorf("a sharded run also needs %s; its phases are %s",
 			strings.Join(missing, ", "), p.roundList())
-	case !slices.Contains(p.Pipeline.Sharding.Phases(), o.phase) && o.phase != spec.ScanPhase(1) &&
-		o.phase != spec.MergePhase:
+	case !slices.Contains(p.Pipeline.Sharding.Rounds(), o.phase) && o.phase != spec.ScanRound(1) &&
+		o.phase != spec.MergeRound:
 		return nil, fmt.Errorf("there is no phase %q; the phases are %s", o.phase, p.roundList())
 	}
 	task := &shard.Task{
-		Shards: o.shards, Phase: o.phase, Work: o.work, RunID: o.runID,
+		Shards: o.shards, Round: o.phase, Work: o.work, RunID: o.runID,
 		Build: fmt.Sprintf("%s (sluice %s, definition %.16s)", p.Pipeline.Name, p.Compiler, p.Hash),
 	}
-	if o.phase == spec.FinishPhase {
+	if o.phase == spec.FinishRound {
 		return task, nil
 	}
 	source, text := "--shard", o.shard
@@ -74,7 +74,7 @@ func (p Program) task(o *options, getenv func(string) (string, bool)) (*shard.Ta
 	return task, nil
 }
 
-func (p Program) roundList() string { return strings.Join(p.Pipeline.Sharding.Phases(), ", ") }
+func (p Program) roundList() string { return strings.Join(p.Pipeline.Sharding.Rounds(), ", ") }
 
 func runID(text string) (string, error) {
 	if !spec.IsRunID(text) {

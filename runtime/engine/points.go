@@ -29,7 +29,8 @@ func checkPoints(shown []Example) error {
 		default:
 			continue
 		}
-		return InputErrorf(w.File, w.Line, "the point in %s may group thousands, since three digits always follow it and %s; %s",
+		return InputErrorf(w.File, w.Line,
+			"the point in %s may group thousands, since three digits always follow it and %s; %s",
 			report.Safe(w.Field), report.Safe(reason), report.Safe(remedyFor(w)))
 	}
 	return nil

@@ -60,7 +60,9 @@ type staged struct {
 }
 
 func newPublisher(outcome *Outcome, reserve func(string, Destination) error) *Publisher {
-	return &Publisher{Exclude: func() error { return nil }, outcome: outcome, reserve: reserve, claims: map[string]int{}}
+	return &Publisher{
+		Exclude: func() error { return nil }, outcome: outcome, reserve: reserve, claims: map[string]int{},
+	}
 }
 
 func (p *Publisher) isRejectSink(step int) bool { return p.outcome.Step(step).RejectSink }

@@ -34,11 +34,13 @@ func (r *Run) report() *report.Run {
 		account.Steps = append(account.Steps, step)
 		for _, hop := range s.From {
 			account.Hops = append(account.Hops, report.Hop{
-				From: r.Step(hop.Step).Name, To: s.Name, Kind: cmp.Or(string(hop.Kind), "main"), Rows: sum(l.counts, hop.Rows),
+				From: r.Step(hop.Step).Name, To: s.Name, Kind: cmp.Or(string(hop.Kind), "main"),
+				Rows: sum(l.counts, hop.Rows),
 			})
 		}
 		if step.Rejected > 0 && s.budget != nil {
-			r.Logf(logs.Basic, i, "rejected %d of %d rows: %s", step.Rejected, step.Read, describeCodes(step.Errors, 10))
+			r.Logf(logs.Basic, i, "rejected %d of %d rows: %s", step.Rejected, step.Read,
+				describeCodes(step.Errors, 10))
 		}
 		r.warnOfSkew(i, step)
 	}

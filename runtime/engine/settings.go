@@ -18,7 +18,8 @@ func (r *Run) IntSetting(step int, setting, template string, min int64) int64 {
 	text := r.Params.Expand(template)
 	n, err := strconv.ParseInt(text, 10, 64)
 	if err != nil || n < min {
-		r.Refuse(step, fmt.Errorf("%s is %q, from %s; give a whole number of at least %d", setting, text, template, min))
+		r.Refuse(step, fmt.Errorf("%s is %q, from %s; give a whole number of at least %d",
+			setting, text, template, min))
 		return min
 	}
 	return n

@@ -23,13 +23,13 @@ type claim struct {
 	Attempt string `json:"attempt"`
 }
 
-// outcome is how the run ended. Every later attempt at the last phase repeats it.
+// outcome is how the run ended. Every later attempt at the last round repeats it.
 type outcome struct {
 	Run    string      `json:"run"`
 	Report *report.Run `json:"report"`
 }
 
-// finish is the last phase.
+// finish is the last round.
 func (a *attempt) finish(run *engine.Run) Result {
 	if result, ended := a.earlierOutcome(); ended {
 		run.Leave()
@@ -51,7 +51,7 @@ func (a *attempt) finish(run *engine.Run) Result {
 	account := run.Finish()
 	account.Shards = a.Shards
 
-	// A run that has published nothing has changed nothing, so it may be tried again once its cause is mended.
+	// A run that has published nothing may be tried again once its cause is mended.
 	open := run.PublishesNothing() && !work.claimed
 	if !open {
 		err = a.create(context.WithoutCancel(a.ctx), outcomeFile, outcome{a.terms.Token, account})
@@ -87,7 +87,8 @@ func (a *attempt) earlierOutcome() (_ Result, ended bool) {
 	if cause := o.Report.Cause; o.Report.Status == report.Failed {
 		level, how = logs.Error, "\n"+strings.TrimPrefix(cause.Step+": "+cause.Message, ": ")
 	}
-	a.logf(level, "the run %s has already ended, so this attempt only repeats its report; for a new run, use a new --run-id%s", a.RunID, how)
+	a.logf(level, "the run %s has already ended, so this attempt only repeats its report; "+
+		"for a new run, use a new --run-id%s", a.RunID, how)
 	a.sweep()
 	return Result{Report: o.Report, Repeated: true}, true
 }
@@ -102,8 +103,9 @@ func (a *attempt) checkClaim() error {
 	if err != nil {
 		return err
 	}
-	return storage.Transient(fmt.Errorf("another attempt has begun to commit the run %s, and has not said how that ended, so this one loads nothing; "+
-		"if that attempt is dead, look whether its rows have arrived, and only if they have not, remove %s and run this phase again", a.RunID, a.root+claimFile))
+	return storage.Transient(fmt.Errorf("another attempt has begun to commit the run %s, "+
+		"and has not said how that ended, so this one loads nothing; if that attempt is dead, look whether its rows "+
+		"have arrived, and only if they have not, remove %s and run this phase again", a.RunID, a.root+claimFile))
 }
 
 func (w *work) Claim() error {

@@ -16,10 +16,10 @@ import (
 // dataSuffix ends the names of the files that hold rows.
 const dataSuffix = ".rows"
 
-// manifest is the result of one shard of one phase. Its maps go by the engine's phases.
+// manifest is the result of one shard of one round. Its maps go by phase.
 type manifest struct {
 	Run   string `json:"run"`
-	Phase string `json:"phase"`
+	Round string `json:"round"`
 	Shard int    `json:"shard"`
 
 	Marks   map[int]exchange.Mark `json:"marks,omitempty"`
@@ -42,14 +42,14 @@ func (m *manifest) keepOnly(shard int) {
 	}
 }
 
-func manifestName(phase string, shard int) string { return fmt.Sprintf("%s/%d.json", phase, shard) }
+func manifestName(round string, shard int) string { return fmt.Sprintf("%s/%d.json", round, shard) }
 
-func (a *attempt) manifest(phase string, shard int) (*manifest, error) {
-	name, m := manifestName(phase, shard), new(manifest)
+func (a *attempt) manifest(round string, shard int) (*manifest, error) {
+	name, m := manifestName(round, shard), new(manifest)
 	if err := a.read(name, m); err != nil {
 		return nil, err
 	}
-	if m.Run != a.terms.Token || m.Phase != phase || m.Shard != shard {
+	if m.Run != a.terms.Token || m.Round != round || m.Shard != shard {
 		return nil, a.foreign(name)
 	}
 	return m, nil
@@ -61,12 +61,12 @@ func (a *attempt) foreign(name string) error {
 
 // publish makes the attempt's work count, unless another's does already.
 func (a *attempt) publish(own *manifest) error {
-	err := a.create(a.ctx, manifestName(a.Phase, a.Shard), own)
+	err := a.create(a.ctx, manifestName(a.Round, a.Shard), own)
 	if !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	// A request that was sent again may have found the attempt's own manifest.
-	winner, readErr := a.manifest(a.Phase, a.Shard)
+	winner, readErr := a.manifest(a.Round, a.Shard)
 	if readErr != nil || winner.Data == own.Data {
 		return readErr
 	}
@@ -117,7 +117,8 @@ func (a *attempt) read(name string, into any) error {
 		return err
 	}
 	var file sealed
-	if json.Unmarshal(text, &file) != nil || file.SHA256 != digest(file.Content) || json.Unmarshal(file.Content, into) != nil {
+	whole := json.Unmarshal(text, &file) == nil && file.SHA256 == digest(file.Content)
+	if !whole || json.Unmarshal(file.Content, into) != nil {
 		return a.damage(name, "does not match its checksum; run all the phases again, with a new --run-id")
 	}
 	return nil

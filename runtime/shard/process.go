@@ -69,7 +69,8 @@ func FixInputs(run *engine.Run) map[int][]storage.Object {
 		} else if e := run.EndingBy(phase.Step, err, report.BadInput); e.Cause.Kind != report.BadInput {
 			run.End(e)
 		} else {
-			run.Logf(logs.Minimal, phase.Step, "WARNING: %s; that input is left to the last phase alone", e.Cause.Message)
+			run.Logf(logs.Minimal, phase.Step, "WARNING: %s; that input is left to the last phase alone",
+				e.Cause.Message)
 		}
 	}
 	return fixed

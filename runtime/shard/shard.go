@@ -1,4 +1,4 @@
-// Package shard runs one process of a sharded run. The processes never meet: each reads what earlier phases left in
+// Package shard runs one process of a sharded run. The processes never meet: each reads what earlier rounds left in
 // the work folder, writes files of its own, and makes them count by creating a manifest that only one attempt can.
 package shard
 
@@ -19,10 +19,10 @@ import (
 	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
-// Task is one shard of one phase.
+// Task is one shard of one round.
 type Task struct {
 	Shards, Shard      int
-	Phase, Work, RunID string
+	Round, Work, RunID string
 	// Build tells the binary from any that another definition or compiler would give.
 	Build string
 	// Watch is shown the run before its work begins. The function that it returns is called when that is done.
@@ -33,7 +33,7 @@ type Task struct {
 
 // Result is how a task ended.
 type Result struct {
-	// Report is that of the whole run, if the last phase has one to give. If not, Cause says why the task failed.
+	// Report is that of the whole run, if the last round has one to give. If not, Cause says why the task failed.
 	Report *report.Run
 	Cause  *report.Cause
 	// Retry says that another attempt may succeed.
@@ -53,7 +53,7 @@ type attempt struct {
 	store storage.Store
 	root  string
 	terms terms
-	// inputs holds the fixed files of each of the engine's phases.
+	// inputs holds the fixed files of each phase.
 	inputs map[int][]storage.Object
 }
 
@@ -64,8 +64,8 @@ func Run(ctx context.Context, pipeline *engine.Pipeline, config engine.Config, t
 		store: folder{}, root: strings.TrimRight(task.Work, "/") + "/" + task.RunID + "/",
 	}
 	a.config.RunID = task.RunID
-	if !slices.Contains(pipeline.Sharding.Phases(), task.Phase) {
-		a.logf(logs.Basic, "this pipeline has nothing to do in the phase %s", task.Phase)
+	if !slices.Contains(pipeline.Sharding.Rounds(), task.Round) {
+		a.logf(logs.Basic, "this pipeline has nothing to do in the phase %s", task.Round)
 		return Result{}
 	}
 	if storage.Remote(task.Work) {
@@ -81,7 +81,7 @@ func Run(ctx context.Context, pipeline *engine.Pipeline, config engine.Config, t
 	if task.Agreed != nil {
 		task.Agreed(run)
 	}
-	if task.Phase == spec.FinishPhase {
+	if task.Round == spec.FinishRound {
 		return a.finish(run)
 	}
 	return a.failed(a.contribute(run))
@@ -112,7 +112,8 @@ func (a *attempt) failed(err error) Result {
 	if err == nil {
 		return Result{}
 	}
-	cause := &report.Cause{Kind: report.System, Message: a.config.Log.Mask(err.Error()), Transient: storage.MayPass(err)}
+	message := a.config.Log.Mask(err.Error())
+	cause := &report.Cause{Kind: report.System, Message: message, Transient: storage.MayPass(err)}
 	if known, ok := errors.AsType[causeError](err); ok {
 		cause = known.Cause
 	} else if _, ok := errors.AsType[usageError](err); ok {
@@ -120,12 +121,13 @@ func (a *attempt) failed(err error) Result {
 	} else if _, ok := errors.AsType[*exchange.DamageError](err); ok {
 		cause.Kind = report.BadInput
 	} else if a.ctx.Err() != nil {
-		cause = &report.Cause{Kind: report.Interrupted, Message: fmt.Sprint("interrupted: ", context.Cause(a.ctx)), Transient: true}
+		cause.Kind, cause.Transient = report.Interrupted, true
+		cause.Message = fmt.Sprint("interrupted: ", context.Cause(a.ctx))
 	}
 	return Result{Cause: cause, Retry: cause.Transient}
 }
 
-// contribute does a shard's part of any phase but the last.
+// contribute does a shard's part of any round but the last.
 func (a *attempt) contribute(run *engine.Run) error {
 	began := time.Now()
 	if a.done() {
@@ -144,21 +146,22 @@ func (a *attempt) contribute(run *engine.Run) error {
 	}
 	for _, scanned := range m.Scanned {
 		if cause := scanned.Failure; cause != nil {
-			a.logf(logs.Minimal, "%s: %s; the phase %s will judge the run", cause.Step, cause.Message, spec.FinishPhase)
+			a.logf(logs.Minimal, "%s: %s; the phase %s will judge the run", cause.Step, cause.Message, spec.FinishRound)
 		}
 	}
-	a.logf(logs.Basic, "%s is done in %s, and has left %s", a.describe(a.Phase, a.Shard), report.Seconds(time.Since(began).Seconds()), report.Bytes(m.Size))
+	a.logf(logs.Basic, "%s is done in %s, and has left %s", a.describe(a.Round, a.Shard),
+		report.Seconds(time.Since(began).Seconds()), report.Bytes(m.Size))
 	return nil
 }
 
-func (a *attempt) describe(phase string, shard int) string {
-	return fmt.Sprintf("shard %d of %d of the phase %s", shard, a.Shards, phase)
+func (a *attempt) describe(round string, shard int) string {
+	return fmt.Sprintf("shard %d of %d of the phase %s", shard, a.Shards, round)
 }
 
 func (a *attempt) done() bool {
-	_, err := a.manifest(a.Phase, a.Shard)
+	_, err := a.manifest(a.Round, a.Shard)
 	if err == nil {
-		a.logf(logs.Basic, "%s has been done by another attempt", a.describe(a.Phase, a.Shard))
+		a.logf(logs.Basic, "%s has been done by another attempt", a.describe(a.Round, a.Shard))
 	}
 	return err == nil
 }
@@ -170,19 +173,20 @@ func (a *attempt) produce(run *engine.Run) (_ *manifest, err error) {
 		return nil, errors.Join(err, leave(run))
 	}
 	process := Join(run, work)
-	m := &manifest{Run: a.terms.Token, Phase: a.Phase, Shard: a.Shard, Data: fmt.Sprintf("%s/%d-%s%s", a.Phase, a.Shard, a.name, dataSuffix)}
+	m := &manifest{Run: a.terms.Token, Round: a.Round, Shard: a.Shard}
+	m.Data = fmt.Sprintf("%s/%d-%s%s", a.Round, a.Shard, a.name, dataSuffix)
 	data := &dataFile{create: func() (storage.Upload, error) { return a.store.Create(a.ctx, a.root+m.Data) }}
 	defer data.abort()
 	packer := exchange.NewPacker(data)
 
 	stop := a.Watch(run)
-	switch a.Phase {
-	case spec.SplitPhase:
+	switch a.Round {
+	case spec.SplitRound:
 		m.Marks = process.Split(a.Shard)
-	case spec.MergePhase:
+	case spec.MergeRound:
 		process.Merge(a.Shard, packer)
 	default:
-		m.Scanned = process.Scan(slices.Index(a.pipeline.Sharding.Phases(), a.Phase), a.Shard, packer)
+		m.Scanned = process.Scan(slices.Index(a.pipeline.Sharding.Rounds(), a.Round), a.Shard, packer)
 	}
 	stop()
 	if err := leave(run); err != nil {

@@ -41,7 +41,7 @@ type terms struct {
 // start returns a run on the terms of the work folder.
 func (a *attempt) start() (*engine.Run, error) {
 	err := a.read(termsFile, &a.terms)
-	proposing := errors.Is(err, fs.ErrNotExist) && a.Phase == spec.SplitPhase
+	proposing := errors.Is(err, fs.ErrNotExist) && a.Round == spec.SplitRound
 	if proposing {
 		if err = a.proposeTerms(); err == nil || errors.Is(err, fs.ErrExist) {
 			err = a.read(termsFile, &a.terms)
@@ -50,15 +50,19 @@ func (a *attempt) start() (*engine.Run, error) {
 	t := &a.terms
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, a.damage(termsFile, "is missing; run the phase %s first, with the same --work and --run-id", spec.SplitPhase)
+		return nil, a.damage(termsFile, "is missing; run the phase %s first, with the same --work and --run-id",
+			spec.SplitRound)
 	case err != nil:
 		return nil, err
 	case t.Build != a.Build:
-		return nil, a.damage(termsFile, "belongs to %s, and this binary is %s; for a changed definition, use a new --run-id", t.Build, a.Build)
+		return nil, a.damage(termsFile, "belongs to %s, and this binary is %s; "+
+			"for a changed definition, use a new --run-id", t.Build, a.Build)
 	case t.RunID != a.RunID:
-		return nil, a.damage(termsFile, "belongs to the run %s; give each run its own --run-id, and copy no files between them", t.RunID)
+		return nil, a.damage(termsFile, "belongs to the run %s; give each run its own --run-id, "+
+			"and copy no files between them", t.RunID)
 	case t.Shards != a.Shards:
-		return nil, usageError{fmt.Errorf("the run %s has %d shards, not %d; for another number, use a new --run-id", a.RunID, t.Shards, a.Shards)}
+		return nil, usageError{fmt.Errorf("the run %s has %d shards, not %d; "+
+			"for another number, use a new --run-id", a.RunID, t.Shards, a.Shards)}
 	}
 
 	a.config.Now, a.config.AutoCopies, a.config.RunDate = t.Now, t.AutoCopies, cmp.Or(a.config.RunDate, t.RunDate)
@@ -70,8 +74,8 @@ func (a *attempt) start() (*engine.Run, error) {
 	for _, name := range slices.Sorted(maps.Keys(params)) {
 		if params[name] != t.Params[name] {
 			run.Leave()
-			return nil, usageError{fmt.Errorf("%s is %s here, but %s in the run %s; give every phase the same parameters, or use a new --run-id",
-				name, params[name], t.Params[name], a.RunID)}
+			return nil, usageError{fmt.Errorf("%s is %s here, but %s in the run %s; "+
+				"give every phase the same parameters, or use a new --run-id", name, params[name], t.Params[name], a.RunID)}
 		}
 	}
 	if err := a.checkStore(run); err != nil {
@@ -83,7 +87,7 @@ func (a *attempt) start() (*engine.Run, error) {
 		path, _ := strconv.Unquote(quoted) // the file has passed its checksum
 		return reveal.Replace(path)
 	})
-	if a.Phase == spec.SplitPhase && !proposing {
+	if a.Round == spec.SplitRound && !proposing {
 		if err := a.checkInputs(run); err != nil {
 			run.Leave()
 			return nil, err
@@ -93,15 +97,16 @@ func (a *attempt) start() (*engine.Run, error) {
 }
 
 // checkStore refuses a store on which two attempts could both make the claim, if the run needs one. It creates the
-// terms a second time, which must fail. The last phase relies on the answer; the first asks to spare the work between.
+// terms a second time, which must fail. The last round relies on the answer; the first asks to spare the work between.
 func (a *attempt) checkStore(run *engine.Run) error {
-	if run.Publisher.Repeatable() || a.Phase != spec.FinishPhase && (a.Phase != spec.SplitPhase || a.Shard != 0) {
+	if run.Publisher.Repeatable() || a.Round != spec.FinishRound && (a.Round != spec.SplitRound || a.Shard != 0) {
 		return nil
 	}
 	err := a.create(a.ctx, termsFile, a.terms)
 	if err == nil {
-		return usageError{fmt.Errorf("the server of %s ignores If-None-Match, so two attempts at the phase %s could both load the rows; "+
-			"give --work a shared volume, or a bucket on another server", a.Work, spec.FinishPhase)}
+		return usageError{fmt.Errorf("the server of %s ignores If-None-Match, "+
+			"so two attempts at the phase %s could both load the rows; "+
+			"give --work a shared volume, or a bucket on another server", a.Work, spec.FinishRound)}
 	}
 	if errors.Is(err, fs.ErrExist) {
 		return nil
@@ -120,7 +125,8 @@ func (a *attempt) checkInputs(run *engine.Run) error {
 			present[file] = true
 		}
 		fixed := a.inputs[phase]
-		if ended && len(files) != len(fixed) || slices.ContainsFunc(fixed, func(file storage.Object) bool { return !present[file] }) {
+		changed := func(file storage.Object) bool { return !present[file] }
+		if ended && len(files) != len(fixed) || slices.ContainsFunc(fixed, changed) {
 			return usageError{fmt.Errorf("the input has changed since the run %s began; use a new --run-id", a.RunID)}
 		}
 	}

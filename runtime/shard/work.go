@@ -19,7 +19,7 @@ const requestsAtOnce = 16
 // work is the [Work] of an attempt.
 type work struct {
 	*attempt
-	// manifests holds those of each earlier phase, by shard.
+	// manifests holds those of each earlier round, by shard.
 	manifests map[string][]*manifest
 
 	claiming sync.Once
@@ -27,24 +27,26 @@ type work struct {
 	claimErr error
 }
 
-// loadWork reads the manifests of the earlier phases. It waits for none.
+// loadWork reads the manifests of the earlier rounds. It waits for none.
 func (a *attempt) loadWork() (*work, error) {
 	w := &work{attempt: a, manifests: map[string][]*manifest{}}
-	phases := a.pipeline.Sharding.Phases()
-	for _, phase := range phases[:slices.Index(phases, a.Phase)] {
+	rounds := a.pipeline.Sharding.Rounds()
+	for _, round := range rounds[:slices.Index(rounds, a.Round)] {
 		manifests, errs := make([]*manifest, a.Shards), make([]error, a.Shards)
 		inParallel(len(manifests), func(shard int) {
-			if manifests[shard], errs[shard] = a.manifest(phase, shard); errors.Is(errs[shard], fs.ErrNotExist) {
-				errs[shard] = a.damage(manifestName(phase, shard), "is missing; run %s to its end first", a.describe(phase, shard))
+			m, err := a.manifest(round, shard)
+			if errors.Is(err, fs.ErrNotExist) {
+				const problem = "is missing; run %s to its end first"
+				err = a.damage(manifestName(round, shard), problem, a.describe(round, shard))
+			} else if err == nil && a.Round == spec.MergeRound {
+				m.keepOnly(a.Shard)
 			}
-			if errs[shard] == nil && a.Phase == spec.MergePhase {
-				manifests[shard].keepOnly(a.Shard)
-			}
+			manifests[shard], errs[shard] = m, err
 		})
 		if err := cmp.Or(errs...); err != nil {
 			return nil, err
 		}
-		w.manifests[phase] = manifests
+		w.manifests[round] = manifests
 	}
 	return w, nil
 }
@@ -69,7 +71,7 @@ func (w *work) Files(phase int) ([]storage.Object, bool) {
 }
 
 func (w *work) Mark(phase, slice int) exchange.Mark {
-	return w.manifests[spec.SplitPhase][slice].Marks[phase]
+	return w.manifests[spec.SplitRound][slice].Marks[phase]
 }
 
 // scanOf returns the manifest that accounts for a slice, or nil.
@@ -95,7 +97,7 @@ func (w *work) Inbox(phase, target, slice int) exchange.Inbox {
 }
 
 func (w *work) Merged(phase, target int) (merged []exchange.Inbox) {
-	for _, m := range w.manifests[spec.MergePhase] {
+	for _, m := range w.manifests[spec.MergeRound] {
 		in, shipped := w.inbox(m, phase, target)
 		if !shipped {
 			return nil
@@ -112,7 +114,8 @@ func (w *work) inbox(m *manifest, phase, target int) (_ exchange.Inbox, shipped 
 	}
 	read := func(data []byte, offset int64) error {
 		err := w.store.Read(w.ctx, w.root+m.Data, data, offset)
-		if !storage.IsTransient(err) && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)) {
+		cutShort := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+		if !storage.IsTransient(err) && (errors.Is(err, fs.ErrNotExist) || cutShort) {
 			return w.damage(m.Data, "is missing or cut short; run all the phases again, with a new --run-id")
 		}
 		return err

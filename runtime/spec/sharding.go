@@ -15,7 +15,7 @@ func IsRunID(text string) bool {
 	return text != "" && len(text) <= 64 && strings.Trim(text, allowed) == "" && text[0] != '.'
 }
 
-// Sharding says which phases a sharded run of a pipeline has.
+// Sharding says which rounds a sharded run of a pipeline has. Users know a round as a value of --phase.
 type Sharding struct {
 	// Scans is the number of rounds in which shards read inputs. A round may look rows up in what earlier ones read.
 	Scans int
@@ -23,29 +23,29 @@ type Sharding struct {
 	Merge bool
 }
 
-// The phases of a sharded run, apart from its scans.
+// The rounds of a sharded run, apart from its scans.
 const (
-	SplitPhase  = "split"
-	MergePhase  = "merge"
-	FinishPhase = "finish"
+	SplitRound  = "split"
+	MergeRound  = "merge"
+	FinishRound = "finish"
 )
 
-// ScanPhase names a round of reading. The first is 1.
-func ScanPhase(round int) string {
+// ScanRound names a round of reading. The first is 1.
+func ScanRound(round int) string {
 	if round == 1 {
 		return "scan"
 	}
 	return "scan-" + strconv.Itoa(round)
 }
 
-// Phases names the phases in the order in which they run. Every shard runs each, but the last runs once.
-func (s Sharding) Phases() []string {
-	phases := []string{SplitPhase}
-	for round := range s.Scans {
-		phases = append(phases, ScanPhase(round+1))
+// Rounds names the rounds in the order in which they run. Every shard runs each, but the last runs once.
+func (s Sharding) Rounds() []string {
+	rounds := []string{SplitRound}
+	for scan := range s.Scans {
+		rounds = append(rounds, ScanRound(scan+1))
 	}
 	if s.Merge {
-		phases = append(phases, MergePhase)
+		rounds = append(rounds, MergeRound)
 	}
-	return append(phases, FinishPhase)
+	return append(rounds, FinishRound)
 }

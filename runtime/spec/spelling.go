@@ -1,6 +1,6 @@
 package spec
 
-// Spelling settles what the text of a value leaves open, beyond its format and its marks.
+// Spelling decides what the text of a value leaves open, beyond its format and its marks.
 type Spelling struct {
 	ExtraDigits  ExtraDigits
 	RepeatedHour RepeatedHour

@@ -35,7 +35,7 @@ func (t Type) Wide() bool { return t.Kind == Decimal && t.Precision > MaxNarrowD
 // Variable reports whether values of the type vary in length, and so are held in a Go string.
 func (t Type) Variable() bool { return t.Kind == String || t.Kind == Bytes }
 
-// String spells the type as a definition does.
+// String writes the type as a definition does.
 func (t Type) String() string {
 	if t.Kind == Decimal {
 		return "decimal(" + strconv.Itoa(t.Precision) + "," + strconv.Itoa(t.Scale) + ")"

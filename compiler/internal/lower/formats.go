@@ -23,7 +23,7 @@ func (s *Step) Writer(args ...any) *plan.Part {
 	part := s.Part("", Constructor(s.Format().Package, "NewWriter", args...))
 	part.Format = s.Format()
 	if part.Format.Shipped {
-		part.Shipping = "each shard encodes its own rows, and " + spec.FinishPhase + " puts them together"
+		part.Shipping = "each shard encodes its own rows, and " + spec.FinishRound + " puts them together"
 	}
 	return part
 }

@@ -90,7 +90,7 @@ func New(p *plan.Pipeline, o Options) (d *Deployment, err error) {
 
 	phases := []string{""}
 	if d.Shards > 0 {
-		phases = p.Sharding.Phases()
+		phases = p.Sharding.Rounds()
 	}
 	for _, phase := range phases {
 		d.Jobs = append(d.Jobs, Job{d, phase})
@@ -126,7 +126,7 @@ func (j Job) JobName() string { return strings.TrimSuffix(j.Name+"-"+j.Phase, "-
 
 // Pods is the number of shards of the round.
 func (j Job) Pods() int {
-	if j.Phase == spec.FinishPhase {
+	if j.Phase == spec.FinishRound {
 		return 1
 	}
 	return j.Shards

@@ -25,7 +25,7 @@ func (r Run) UpToFinish(description []byte, run func(round string, flags []strin
 		return fmt.Errorf("--describe: %w", err)
 	}
 	for _, round := range described.Phases {
-		if round == spec.FinishPhase {
+		if round == spec.FinishRound {
 			return nil
 		}
 		var order []int
@@ -41,11 +41,11 @@ func (r Run) UpToFinish(description []byte, run func(round string, flags []strin
 			}
 		}
 	}
-	return fmt.Errorf("the rounds %q do not end with %s", described.Phases, spec.FinishPhase)
+	return fmt.Errorf("the rounds %q do not end with %s", described.Phases, spec.FinishRound)
 }
 
 // Finish returns the flags of the last round, which has one process.
-func (r Run) Finish() []string { return r.flags(spec.FinishPhase) }
+func (r Run) Finish() []string { return r.flags(spec.FinishRound) }
 
 func (r Run) flags(round string) []string {
 	return []string{"--shards", strconv.Itoa(r.Shards), "--work", r.Work, "--run-id", r.ID, "--phase", round}

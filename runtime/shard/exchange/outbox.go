@@ -46,7 +46,8 @@ func NewPacker(file io.Writer) *Packer { return &Packer{file: file} }
 func (p *Packer) Outbox(phase, target, receivers int) *Outbox {
 	o := &Outbox{
 		packer: p, shipment: Shipment{phase, target, make([][]Extent, receivers)},
-		buffers: make([][]byte, receivers), extentSize: min(max(outboxMemory/receivers, leastExtentSize), mostExtentSize),
+		buffers:    make([][]byte, receivers),
+		extentSize: min(max(outboxMemory/receivers, leastExtentSize), mostExtentSize),
 	}
 	p.outboxes = append(p.outboxes, o)
 	return o

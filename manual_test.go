@@ -21,9 +21,6 @@ var (
 	notInSlug  = regexp.MustCompile(`[^\pL\pN_ -]`)
 )
 
-// notYetWritten are pages that others may already link to.
-var notYetWritten = []string{"CONTRIBUTING.md", "docs/glossary.md"}
-
 func read(t *testing.T, name string) string {
 	t.Helper()
 	text, err := fs.ReadFile(repository, name)
@@ -81,9 +78,7 @@ func TestLinksResolve(t *testing.T) {
 				target = path.Join(path.Dir(name), file)
 			}
 			if _, err := fs.Stat(repository, target); err != nil {
-				if !slices.Contains(notYetWritten, target) {
-					t.Errorf("%s links to %s, which does not exist", name, match[1])
-				}
+				t.Errorf("%s links to %s, which does not exist", name, match[1])
 			} else if hasAnchor && !slices.Contains(anchors(all[target]), anchor) {
 				t.Errorf("%s links to %s, but %s has no such heading", name, match[1], target)
 			}

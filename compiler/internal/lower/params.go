@@ -158,7 +158,7 @@ func (p *Pipeline) ParamValue(name string, pos diag.Pos) *plan.Expr {
 	}
 	method := map[spec.Kind]string{
 		spec.Int: "Int", spec.Float: "Float", spec.Bool: "Bool", spec.Date: "Date", spec.Timestamp: "Timestamp",
-		spec.Bytes: "Bytes",
+		spec.Bytes: "Bytes", spec.String: "Text",
 	}[t.Kind]
 	return p.Share(name, t, 0, plan.Invoke{Name: "Params." + method, Args: []any{name}})
 }

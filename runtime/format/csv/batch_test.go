@@ -104,6 +104,9 @@ func (rowByRow) Fill(batch *format.Batch, first int, fields []int) uint64 {
 }
 
 func TestBatchAgreesWithTheGetters(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it draws thousands of cases")
+	}
 	random, copied := rand.New(rand.NewPCG(4, 4)), 0
 	for range 300 {
 		options := reading("a:int b:decimal c:date d e:float f:wide g:bool h:timestamp i:bytes")

@@ -78,6 +78,9 @@ func TestRegularTextCutAnywhere(t *testing.T) {
 }
 
 func TestStrayByteAnywhere(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it draws thousands of cases")
+	}
 	random := rand.New(rand.NewPCG(2, 2))
 	d := Dialect{Separator: ",", Quote: '"', Escape: '\\', Comment: '#'}
 	for range 60 {
@@ -91,6 +94,9 @@ func TestStrayByteAnywhere(t *testing.T) {
 var longSeparators = []string{"::", "~|~", "§", " | ", "aab", "→→→→→|", strings.Repeat("|", MaxSeparator)}
 
 func TestLongSeparatorCutAnywhere(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it draws thousands of cases")
+	}
 	random := rand.New(rand.NewPCG(4, 4))
 	for _, separator := range longSeparators {
 		d := Dialect{Separator: separator, Quote: '"'}

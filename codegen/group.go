@@ -103,6 +103,6 @@ func (w *worker) readGroup(part *plan.Part, seek code) {
 		return
 	}
 	parts := w.variable("key")
-	w.emit(w.declareIfUsed(parts, w.cursor.dot("Parts").call()))
+	w.emit(w.declareIfUsed(parts, w.cursor.dot("Fields").call()))
 	w.decode(parts.code(), keys)
 }

@@ -50,7 +50,7 @@ func (f *function) fileUnder(handle code, keys plan.Keys) {
 	if soleKey(keys.Hash) != "" {
 		f.encode(list, keys.Hash)
 	} else {
-		f.encode(list.dot("Parts"), keys.Hash)
+		f.encode(list.dot("Fields"), keys.Hash)
 		f.do(list.dot("End").call())
 	}
 }

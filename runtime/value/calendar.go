@@ -7,15 +7,18 @@ const (
 	microsPerHour   = 60 * microsPerMinute
 	microsPerDay    = 24 * microsPerHour
 
-	firstDay   = -719162 // 0001-01-01
-	lastDay    = 2932896 // 9999-12-31
-	firstMicro = firstDay * microsPerDay
-	lastMicro  = (lastDay+1)*microsPerDay - 1
-
 	// Counting starts on 1 March of the year -400: then a leap day ends its year, and nothing is
 	// negative, not even on a wall clock that is some hours before the year 1.
 	yearsBefore = 400
 	daysBefore  = 719468 + 146097
+)
+
+// The range of dates, and of timestamps.
+const (
+	FirstDay   = -719162 // 0001-01-01
+	LastDay    = 2932896 // 9999-12-31
+	FirstMicro = FirstDay * microsPerDay
+	LastMicro  = (LastDay+1)*microsPerDay - 1
 )
 
 // The tables of months have 16 entries, so that four bits index them without a bounds check.
@@ -72,14 +75,14 @@ func splitTime(sinceMidnight int64) (hour, minute, second, micro int) {
 }
 
 func checkDate(days int64) (int64, Fault) {
-	if days < firstDay || days > lastDay {
+	if days < FirstDay || days > LastDay {
 		return 0, OutOfCalendar
 	}
 	return days, OK
 }
 
 func checkTimestamp(micros int64) (int64, Fault) {
-	if micros < firstMicro || micros > lastMicro {
+	if micros < FirstMicro || micros > LastMicro {
 		return 0, OutOfCalendar
 	}
 	return micros, OK

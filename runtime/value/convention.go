@@ -26,7 +26,8 @@ const (
 	SurePoint
 	// PaddedPoint is one that can, in a number that ends in a zero, such as 1.500.
 	PaddedPoint
-	// FewPlaces speaks against three decimal places in every number: a whole number such as 250, or a type that has fewer.
+	// FewPlaces speaks against three decimal places in every number: a whole number such as 250, or a type with
+	// fewer places.
 	FewPlaces
 )
 
@@ -45,7 +46,8 @@ var conventions = map[Convention]struct {
 const (
 	declareDecimal = `declare decimal, as "." or ","`
 	declareOrder   = "declare format, such as d/M/yyyy or M/d/yyyy"
-	declareQuote   = `set quote: none if empty cells are empty strings, as in a database's dump, or quote: '"' if they are null`
+	declareQuote   = `set quote: none if empty cells are empty strings, as in a database's dump, ` +
+		`or quote: '"' if they are null`
 )
 
 // Opposite returns the convention that contradicts c.

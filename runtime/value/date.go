@@ -42,10 +42,10 @@ func DayOfYear(days int64) int64 { return days - StartOfYear(days) + 1 }
 func Week(days int64) int64 { return (DayOfYear(StartOfWeek(days)+3) + 6) / 7 }
 
 // AddDays returns the date n days later.
-func AddDays(days, n int64) (int64, Fault) { return checkDate(days + clampStep(n, lastDay-firstDay)) }
+func AddDays(days, n int64) (int64, Fault) { return checkDate(days + clampStep(n, LastDay-FirstDay)) }
 
 // SubDays returns the date n days earlier.
-func SubDays(days, n int64) (int64, Fault) { return checkDate(days - clampStep(n, lastDay-firstDay)) }
+func SubDays(days, n int64) (int64, Fault) { return checkDate(days - clampStep(n, LastDay-FirstDay)) }
 
 // AddMonths returns the date n months later, or the end of that month if it is too short.
 func AddMonths(days, n int64) (int64, Fault) {

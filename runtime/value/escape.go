@@ -30,11 +30,11 @@ func FromHex(s string) (int64, Fault) {
 	return n, OK
 }
 
-// escape spells each byte of s, in at most widest bytes.
-func escape(a *Arena, s, quote string, widest int, spell func(b []byte, c byte) []byte) string {
+// escape appends each byte of s, in at most widest bytes.
+func escape(a *Arena, s, quote string, widest int, add func(b []byte, c byte) []byte) string {
 	b := append(a.reserve(widest*len(s)+2*len(quote)), quote...)
 	for i := range len(s) {
-		b = spell(b, s[i])
+		b = add(b, s[i])
 	}
 	return a.keep(append(b, quote...))
 }

@@ -108,7 +108,8 @@ func longNumber(s string, point byte) (v uint64, places int, points uint64, ok b
 	w, minus := unsignedWord(loadWord(s), end)
 	for {
 		mark := nonDigits(w)
-		if w, ok = dropPoint(w, mark, point); !ok {
+		w, ok = dropPoint(w, mark, point)
+		if !ok {
 			return 0, 0, 0, false
 		}
 		marked := bit(mark != 0)

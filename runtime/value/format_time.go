@@ -17,7 +17,7 @@ func AppendDate(dst []byte, days int64) []byte {
 // are not zero, and an offset such as +01:00 if z is not UTC.
 func AppendTimestamp(dst []byte, micros int64, z *Zone) []byte {
 	wall := z.wallClock(micros)
-	if wall < firstMicro || wall > lastMicro {
+	if wall < FirstMicro || wall > LastMicro {
 		wall = micros // in UTC it has a year that reads back
 	}
 	days, clock := splitDay(wall)
@@ -71,7 +71,7 @@ func appendTwoDigits(dst []byte, v int) []byte { return append(dst, '0'+byte(v)/
 func AppendRFC3339(dst []byte, micros int64, z *Zone) []byte {
 	offset := z.wallClock(micros) - micros
 	offset += (microsPerMinute - offset%microsPerMinute) % microsPerMinute
-	if wall := micros + offset; wall < firstMicro || wall > lastMicro {
+	if wall := micros + offset; wall < FirstMicro || wall > LastMicro {
 		offset = 0 // in UTC it has a year that reads back
 	}
 	start := len(dst)

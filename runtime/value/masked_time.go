@@ -118,7 +118,7 @@ func (m *DateMask) AppendTimestamp(dst []byte, micros int64, z *Zone) []byte {
 		return AppendTimestamp(dst, micros, z)
 	}
 	wall := z.wallClock(micros)
-	if m.fixed != nil && wall <= lastMicro {
+	if m.fixed != nil && wall <= LastMicro {
 		return m.fixed.append(dst, wall)
 	}
 	days, clock := splitDay(wall)

@@ -20,7 +20,7 @@ func paris(t testing.TB) *Zone { return NewZone(location(t, "Europe/Paris")) }
 
 func TestCalendarAgainstTime(t *testing.T) {
 	var text []byte
-	for days := int64(firstDay); days <= lastDay; days++ {
+	for days := int64(FirstDay); days <= LastDay; days++ {
 		want := time.Unix(days*86400, 0).UTC()
 		if year := want.Year(); year > 5 && year < 1890 || year > 2410 && year < 9995 {
 			days += 52
@@ -67,10 +67,10 @@ func TestZonesAgainstTime(t *testing.T) {
 				t.Fatalf("%s in %s is %d, which %s", local, name, back, fault.Problem())
 			}
 		}
-		check(time.UnixMicro(firstMicro).In(l))
-		check(time.UnixMicro(lastMicro).In(l))
+		check(time.UnixMicro(FirstMicro).In(l))
+		check(time.UnixMicro(LastMicro).In(l))
 		for range 3000 {
-			check(time.UnixMicro(firstMicro + random.Int64N(lastMicro-firstMicro)).In(l))
+			check(time.UnixMicro(FirstMicro + random.Int64N(LastMicro-FirstMicro)).In(l))
 			recent := time.Unix(random.Int64N(8e9)-3e9, 0).In(l)
 			check(recent)
 			if change, _ := recent.ZoneBounds(); !change.IsZero() {
@@ -114,7 +114,7 @@ func TestDateFunctions(t *testing.T) {
 		{stamp(DateToTimestamp(z, day("2024-01-05"))), "2024-01-05 00:00:00+01:00"},
 		{DateText(a, TimestampToDate(z, at("2024-01-05 23:30Z"))), "2024-01-06"},
 		{DateText(a, TimestampToDate(nil, -1)), "1969-12-31"},
-		{DateText(a, TimestampToDate(z, lastMicro)), "10000-01-01"},
+		{DateText(a, TimestampToDate(z, LastMicro)), "10000-01-01"},
 		{TimestampText(a, nil, StartOfHour(NewZone(location(t, "Asia/Kolkata")), 0)), "1969-12-31 23:30:00"},
 		{UnixSeconds(-1), -1},
 		{HoursBetween(at("2026-03-29 00:00"), at("2026-03-29 05:59")), 4},

@@ -30,7 +30,7 @@ func Second(z *Zone, t int64) int64 { return sinceMidnight(z, t) / microsPerSeco
 func StartOfHour(z *Zone, t int64) int64 { return t - sinceMidnight(z, t)%microsPerHour }
 
 func addElapsed(t, n, unit int64) (int64, Fault) {
-	return checkTimestamp(t + clampStep(n, (lastMicro-firstMicro)/unit)*unit)
+	return checkTimestamp(t + clampStep(n, (LastMicro-FirstMicro)/unit)*unit)
 }
 
 // AddSeconds returns the instant n seconds later.

@@ -34,7 +34,7 @@ func (e *recordEncoder) Encode(batch *format.Batch) {
 		e.out.Route(holes, at)
 		e.lacksRecord = e.lacksRecord || record == ""
 		if !e.noHeader {
-			e.out.Under(headers.Texts[at])
+			e.out.SetHeader(headers.Texts[at])
 		}
 		e.out.Bytes = append(append(e.out.Bytes, record...), e.lineEnd...)
 		e.out.Rows++

@@ -5,15 +5,15 @@ import (
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
 )
 
-// leastBacklog is the memory that a writer's waiting rows may always have, so that they are not spilled in crumbs.
+// leastBacklog is the memory that a writer's waiting rows may always have, so that no spill is tiny.
 const leastBacklog = 1 << 20
 
 // backlog keeps the rows of a writer's open row groups: in memory while the pool has room, and otherwise on disk.
 // So where a row group ends need not depend on the memory.
 type backlog struct {
 	space *spill.Space
-	// held is the memory of the groups, and booked the part that the pool has granted.
-	held, booked int
+	// held is the memory of the groups, and reserved how much of it the pool has granted.
+	held, reserved int
 	// holding has each group with memory, and some that had.
 	holding []*openGroup
 }
@@ -40,7 +40,7 @@ func (b *backlog) add(g *openGroup, records []byte, rows int) error {
 	}
 	if needed := len(g.tail) + len(records); needed > cap(g.tail) {
 		size := needed + needed/2
-		if b.book(size - cap(g.tail)) {
+		if b.reserve(size - cap(g.tail)) {
 			b.setTail(g, append(make([]byte, 0, size), g.tail...))
 		} else if err := b.spill(g); err != nil {
 			return err
@@ -51,13 +51,13 @@ func (b *backlog) add(g *openGroup, records []byte, rows int) error {
 	return nil
 }
 
-// book reports whether the groups may hold more bytes.
-func (b *backlog) book(more int) bool {
-	lacking := max(b.held+more-b.booked-leastBacklog, 0)
+// reserve reports whether the groups may hold more bytes.
+func (b *backlog) reserve(more int) bool {
+	lacking := max(b.held+more-b.reserved-leastBacklog, 0)
 	if lacking > 0 && !b.space.Reserve(int64(lacking)) {
 		return false
 	}
-	b.booked += lacking
+	b.reserved += lacking
 	return true
 }
 
@@ -82,9 +82,9 @@ func (b *backlog) spill(filling *openGroup) error {
 	}
 	filling.tail = filling.tail[:0]
 	b.holding, b.held = append(b.holding[:0], filling), cap(filling.tail)
-	freed := max(b.booked-b.held, 0)
+	freed := max(b.reserved-b.held, 0)
 	b.space.Force(-int64(freed))
-	b.booked -= freed
+	b.reserved -= freed
 	return nil
 }
 
@@ -93,7 +93,8 @@ func (b *backlog) spill(filling *openGroup) error {
 func (b *backlog) take(g *openGroup, spare []byte, keep bool) (records []byte, err error) {
 	records, unused := g.tail, spare
 	if g.spilled != nil {
-		if records, err = b.gather(g, spare); err != nil {
+		records, err = b.gather(g, spare)
+		if err != nil {
 			return nil, err
 		}
 		unused = g.tail
@@ -123,5 +124,5 @@ func (b *backlog) gather(g *openGroup, into []byte) ([]byte, error) {
 
 func (b *backlog) close() {
 	b.space.Close()
-	b.holding, b.held, b.booked = nil, 0, 0
+	b.holding, b.held, b.reserved = nil, 0, 0
 }

@@ -26,14 +26,14 @@ type cursor struct {
 	first, rows int
 }
 
-// column is a field's part of a block.
+// column holds a field's values in a block.
 type column struct {
 	*binding
 	// The slot of each row is an index into the values of holder, or [pages.Null].
 	slots  []int32
 	holder *page
-	// careful says that the values are left to Read.
-	careful bool
+	// slow is set if the values must be converted or checked one by one, which Read does.
+	slow bool
 }
 
 // bind prepares for a new block.
@@ -44,7 +44,8 @@ func (c *cursor) bind() error {
 			err = c.await(at.dictionary)
 		}
 		if err == nil && at.page.Reach > 0 {
-			if holder = at.dictionary; holder == nil || holder.Count < at.page.Reach {
+			holder = at.dictionary
+			if holder == nil || holder.Count < at.page.Reach {
 				err = errBadSlot
 			}
 		}
@@ -54,7 +55,7 @@ func (c *cursor) bind() error {
 		col := &c.columns[k]
 		col.binding, col.holder, col.slots = holder.binding, holder, at.page.Slots[at.row+c.first:][:c.rows]
 		nullsMatter := col.field.Required || col.field.Default != nil
-		col.careful = holder.direct.len() < holder.Len() || nullsMatter && slices.Contains(col.slots, pages.Null)
+		col.slow = holder.direct.len() < holder.Len() || nullsMatter && slices.Contains(col.slots, pages.Null)
 	}
 	return nil
 }
@@ -63,7 +64,7 @@ func (c *cursor) Fill(batch *format.Batch, first int, fields []int) (pending uin
 	for _, k := range fields {
 		col, into := &c.columns[k], &batch.Columns[k]
 		switch {
-		case col.careful:
+		case col.slow:
 			into.Pending, pending = math.MaxUint64, math.MaxUint64
 		case into.Unused:
 			into.Pending = 0
@@ -95,17 +96,17 @@ func (c *cursor) Read(k int, into *format.Column, at int) {
 	case slices.Contains(col.field.NullIf, text):
 		col.field.Read(c.block, cells.Cell{}, into, at)
 	default:
-		col.spelled.Read(c.block, cells.Exact(text), into, at)
+		col.formatted.Read(c.block, cells.Exact(text), into, at)
 	}
 }
 
-// text spells the stored value of the current row, which is not null.
+// text formats the stored value of the current row, which is not null.
 func (c *cursor) text(col *column) string {
 	slot := uint(col.slots[c.row])
 	if col.Meaning == pages.Text && !col.holdsBytes() {
 		return col.holder.Texts[slot]
 	}
-	c.scratch = col.spell(c.scratch[:0], &col.holder.Values, slot)
+	c.scratch = col.appendText(c.scratch[:0], &col.holder.Values, slot)
 	return c.block.Text.Copy(c.scratch)
 }
 
@@ -132,6 +133,4 @@ func (c *cursor) File() string {
 }
 
 // Line returns the number in its file of a row of the block. The first is 1.
-func (c *cursor) Line(row int) int64 {
-	return c.span.firstRow + int64(c.first+row) + 1
-}
+func (c *cursor) Line(row int) int64 { return c.span.firstRow + int64(c.first+row) + 1 }

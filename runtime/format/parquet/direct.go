@@ -14,7 +14,7 @@ import (
 )
 
 // direct holds all the values of a page as their field's type, in one of its slices. It is empty if any of them
-// needs care, and each then goes through its spelling.
+// may be at fault or needs converting, and each is then formatted and parsed as text.
 type direct struct {
 	ints   []int64
 	texts  []string
@@ -56,12 +56,7 @@ func gather[T any](into, values []T, slots []int32) (nulls uint64) {
 	return nulls
 }
 
-// The years 1 to 9999.
-const (
-	firstDay, lastDay     = -719162, 2932896
-	secondsPerDay         = 24 * 60 * 60
-	firstMicro, lastMicro = firstDay * secondsPerDay * 1e6, (lastDay+1)*secondsPerDay*1e6 - 1
-)
+const secondsPerDay = 24 * 60 * 60
 
 func within(values []int64, least, most int64) direct {
 	for _, v := range values {
@@ -98,14 +93,14 @@ func (p *page) convert() direct {
 	case kind == spec.Decimal && (b.Meaning == pages.Decimal || b.Meaning == pages.Int):
 		return p.decimals(field.Type)
 	case kind == spec.Date && b.Meaning == pages.Date:
-		return within(p.Ints, firstDay, lastDay)
+		return within(p.Ints, value.FirstDay, value.LastDay)
 	case kind == spec.Timestamp && b.Meaning == pages.Timestamp && (!b.Local || field.Zone == nil):
 		return p.timestamps()
 	}
 	return direct{}
 }
 
-// holdsBytes reports whether the stored values are the very bytes that the field wants. Text would spell them.
+// holdsBytes reports whether the stored values are the very bytes that the field wants.
 func (b *binding) holdsBytes() bool { return b.Bare && b.field.Type.Kind == spec.Bytes }
 
 func notUTF8(text string) bool { return !utf8.ValidString(text) }
@@ -164,17 +159,17 @@ func (b *binding) unscaled(stored *pages.Values, i uint) (value.Int128, value.Fa
 func (p *page) timestamps() direct {
 	b, out := p.binding, &p.converted
 	if b.Unit == time.Microsecond {
-		return within(p.Ints, firstMicro, lastMicro)
+		return within(p.Ints, value.FirstMicro, value.LastMicro)
 	}
 	out.ints = out.ints[:0]
 	for i := range uint(p.Len()) {
 		seconds, nanos := b.instant(&p.Values, i)
-		if nanos%1e3 != 0 || seconds < firstMicro/1e6 || seconds > (lastMicro+1)/1e6 {
+		if nanos%1e3 != 0 || seconds < value.FirstMicro/1e6 || seconds > (value.LastMicro+1)/1e6 {
 			return direct{}
 		}
 		out.ints = append(out.ints, seconds*1e6+nanos/1e3)
 	}
-	return within(out.ints, firstMicro, lastMicro)
+	return within(out.ints, value.FirstMicro, value.LastMicro)
 }
 
 // instant returns a stored timestamp as [time.Unix] takes it.

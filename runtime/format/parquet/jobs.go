@@ -9,12 +9,12 @@ import (
 
 const (
 	maxJobs = 8
-	// A writer's share of the pool earns it a job for each jobMemory, which is a few times what a job takes, and one
-	// for half of that.
+	// A writer gets a job for each jobMemory of its share of the pool, and its first for half of that. It is a few
+	// times what a job takes.
 	jobMemory = 128 << 20
 	// These bound the columns that a job holds at once.
 	backgroundVectors = 32 << 20
-	frugalVectors     = 4 << 20
+	sharedVectors     = 4 << 20
 )
 
 // jobs encodes a writer's row groups, and writes them in the order in which they were cut. Given the memory, it
@@ -31,7 +31,7 @@ type common struct {
 	writers int64
 	// Those that have no memory for jobs of their own take turns at one.
 	turn   sync.Mutex
-	frugal job
+	shared job
 }
 
 type job struct {
@@ -49,7 +49,7 @@ func newJobs(run *engine.Run) *jobs {
 	return s
 }
 
-// open comes once every writer of the run is known.
+// open must be called once every writer of the run is known.
 func (s *jobs) open() {
 	share := s.run.Pool.Limit() / s.common.writers
 	if share < jobMemory/2 {
@@ -61,13 +61,13 @@ func (s *jobs) open() {
 	}
 }
 
-// vacant returns the oldest job, once its row group is written. Unless it fails, started must follow.
-func (s *jobs) vacant() (*job, error) {
+// acquire returns the oldest job, once its row group is written. Unless it fails, release must follow.
+func (s *jobs) acquire() (*job, error) {
 	if s.ring == nil {
 		s.common.turn.Lock()
-		j := &s.common.frugal
+		j := &s.common.shared
 		if j.encoder == nil {
-			j.encoder = pages.NewEncoder(frugalVectors)
+			j.encoder = pages.NewEncoder(sharedVectors)
 		}
 		return j, nil
 	}
@@ -77,7 +77,8 @@ func (s *jobs) vacant() (*job, error) {
 		return j, nil
 	}
 	err := <-j.done
-	if j.done = nil; err == nil {
+	j.done = nil
+	if err == nil {
 		err = j.document.pages.Write(j.encoder)
 	}
 	if err == nil {
@@ -98,7 +99,7 @@ func (j *job) start(schema *pages.Schema, d *document, rows int) error {
 	return d.file.Suspend()
 }
 
-func (s *jobs) started(j *job) {
+func (s *jobs) release(j *job) {
 	if !j.background {
 		s.common.turn.Unlock()
 	}
@@ -107,12 +108,12 @@ func (s *jobs) started(j *job) {
 // drain writes every row group, and lets go of the memory.
 func (s *jobs) drain() error {
 	for range max(len(s.ring), 1) {
-		j, err := s.vacant()
+		j, err := s.acquire()
 		if err != nil {
 			return err
 		}
 		*j = job{background: j.background}
-		s.started(j)
+		s.release(j)
 	}
 	return nil
 }

@@ -67,7 +67,8 @@ func (r *Reader) longPage() int { return int(min(max(r.run.Pool.Limit()/16, 2<<2
 // Start lists the files, and reads the footer of the first.
 func (r *Reader) Start() (err error) {
 	r.readState = readState{spare: make([][]*page, len(r.fields))}
-	if r.unopened, err = r.Pieces(); err != nil {
+	r.unopened, err = r.Pieces()
+	if err != nil {
 		return err
 	}
 	return r.openNext(nil)
@@ -135,10 +136,11 @@ func (c *cursor) take() (int, error) {
 	s := r.spans[0]
 	c.span, c.first = s, s.taken
 	c.rows = min(s.rows-s.taken, s.blockRows, s.safeRows(), r.run.RowSetSize)
-	if s.taken += c.rows; s.taken == s.rows {
+	s.taken += c.rows
+	if s.taken == s.rows {
 		r.spans[0], r.spans = nil, r.spans[1:]
 	}
-	c.block.Bytes = s.source.share(s.firstRow+int64(s.taken)) - s.source.share(s.firstRow+int64(c.first))
+	c.block.Bytes = s.source.offsetOf(s.firstRow+int64(s.taken)) - s.source.offsetOf(s.firstRow+int64(c.first))
 	return c.rows, nil
 }
 

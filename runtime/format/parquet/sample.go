@@ -90,5 +90,6 @@ func startsWithText(file *pages.File, column int) bool {
 	}
 	var first pages.Page
 	chunk, err := file.Chunk(group, column)
-	return err != nil || chunk.Next(&first) != nil || new(pages.Decoder).Decode(&first) != nil || !slices.ContainsFunc(first.Texts, notUTF8)
+	return err != nil || chunk.Next(&first) != nil || new(pages.Decoder).Decode(&first) != nil ||
+		!slices.ContainsFunc(first.Texts, notUTF8)
 }

@@ -13,7 +13,7 @@ func (r *Reader) Measure(piece exchange.Piece, _ bool) (exchange.Mark, error) {
 
 // ownsNextGroup reports whether the share of the file that the next row group stands for starts in the piece.
 func (s *source) ownsNextGroup() bool {
-	start := s.share(s.groupEnd)
+	start := s.offsetOf(s.groupEnd)
 	return s.piece.From <= start && start < s.piece.To
 }
 

@@ -22,7 +22,7 @@ type source struct {
 	stream   *inputs.Stream
 	close    func()
 	bindings []binding
-	// bytesPerRow shares the file's size on disk among its rows.
+	// bytesPerRow is the file's size on disk over its rows.
 	bytesPerRow float64
 
 	// Spans are planned up to nextRow, in a row group that ends at groupEnd. Each field has its chunk and its place.
@@ -38,8 +38,8 @@ type binding struct {
 	// index is the column's place in the file, or [inputs.Absent].
 	index int
 	field *cells.Field
-	// spelled reads what spell makes of a value. It lacks the marks and formats that are meant for text.
-	spelled cells.Field
+	// formatted reads what appendText makes of a value. It lacks the marks and formats that are meant for text.
+	formatted cells.Field
 }
 
 // open returns nil for an empty file that is allowed.
@@ -64,7 +64,8 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 		s.close()
 		return nil, inputs.Empty(s.name, r.input)
 	default:
-		if s.file, err = pages.Open(content, size); err == nil {
+		s.file, err = pages.Open(content, size)
+		if err == nil {
 			err = s.bind(r)
 		} else {
 			err = cmp.Or(stream.PackedAt(s.name, content, size), err)
@@ -90,15 +91,16 @@ func (s *source) bind(r *Reader) error {
 		return engine.InputErrorf(s.name, 0, "%v%s", found.Err(), nestingHint(declared, names))
 	}
 	for k, at := range found.Columns {
-		b := binding{Column: &pages.Column{}, index: inputs.Absent, field: &fields[k], spelled: fields[k]}
+		b := binding{Column: &pages.Column{}, index: inputs.Absent, field: &fields[k], formatted: fields[k]}
 		if at != inputs.Absent {
 			b.Column, b.index = &s.file.Columns[columns[at]], columns[at]
 		}
 		if b.Unreadable != "" {
-			return engine.InputErrorf(s.name, 0, "column %q is %s, which no field can hold; leave it out of fields", b.Name, b.Unreadable)
+			return engine.InputErrorf(s.name, 0, "column %q is %s, which no field can hold; leave it out of fields",
+				b.Name, b.Unreadable)
 		}
 		if b.Meaning != pages.Text && b.field.IsNumber() || b.Meaning == pages.Date || b.Meaning == pages.Timestamp {
-			b.spelled = b.field.Typed()
+			b.formatted = b.field.Typed()
 		}
 		s.bindings = append(s.bindings, b)
 	}
@@ -137,18 +139,20 @@ func (s *source) startGroup() (err error) {
 		if s.bindings[k].index == inputs.Absent {
 			continue
 		}
-		if s.chunks[k], err = s.file.Chunk(group, s.bindings[k].index); err != nil {
+		s.chunks[k], err = s.file.Chunk(group, s.bindings[k].index)
+		if err != nil {
 			return s.failure(k, err)
 		}
 	}
 	return nil
 }
 
-// share returns the bytes that the rows before one stand for.
-func (s *source) share(row int64) int64 { return int64(float64(row) * s.bytesPerRow) }
+// offsetOf estimates at what offset of the file a row lies.
+func (s *source) offsetOf(row int64) int64 { return int64(float64(row) * s.bytesPerRow) }
 
 func (s *source) failure(k int, err error) error {
-	return s.stream.Blame(s.name, engine.InputErrorf(s.name, 0, "column %q cannot be read: %v", s.bindings[k].Name, err))
+	err = engine.InputErrorf(s.name, 0, "column %q cannot be read: %v", s.bindings[k].Name, err)
+	return s.stream.Blame(s.name, err)
 }
 
 var errBadSlot = errors.New("the file is damaged: a page refers to more than its dictionary holds")

@@ -14,7 +14,7 @@ type span struct {
 	firstRow int64
 	rows     int
 	places   []place
-	// Blocks take up to blockRows at a time, and have taken some.
+	// A block takes up to blockRows, and taken counts the rows that are handed out.
 	blockRows, taken int
 }
 
@@ -104,7 +104,8 @@ func (r *Reader) plan(halted <-chan struct{}) bool {
 		case s == nil || r.err != nil:
 			r.ended = true
 		case s.nextRow < s.groupEnd:
-			if r.err = r.addSpan(s); r.err == nil {
+			r.err = r.addSpan(s)
+			if r.err == nil {
 				return true
 			}
 		case s.nextGroup < len(s.file.Rows) && !s.ownsNextGroup():
@@ -122,20 +123,21 @@ func (r *Reader) plan(halted <-chan struct{}) bool {
 const nullPageRows = 1 << 16
 
 func (r *Reader) addSpan(from *source) error {
-	s := &span{source: from, firstRow: from.nextRow, rows: int(from.groupEnd - from.nextRow), places: make([]place, len(from.places))}
+	left := from.groupEnd - from.nextRow
+	s := &span{source: from, firstRow: from.nextRow, rows: int(left), places: make([]place, len(from.places))}
 	width := 1
 	for k := range from.places {
 		at := &from.places[k]
 		for at.page == nil {
 			p := r.blankPage(k)
 			if from.bindings[k].index == inputs.Absent {
-				p.SetNulls(int(min(from.groupEnd-from.nextRow, nullPageRows)))
+				p.SetNulls(int(min(left, nullPageRows)))
 			} else if err := from.chunks[k].Next(&p.Page); err != nil {
 				return from.failure(k, err)
 			}
 			p.binding, p.done = &from.bindings[k], make(chan struct{})
 			if p.Dictionary {
-				at.dictionary, p.unread = p, from.groupEnd-from.nextRow
+				at.dictionary, p.unread = p, left
 			} else {
 				at.page, at.row, p.unread = p, 0, int64(p.Count)
 			}
@@ -146,7 +148,8 @@ func (r *Reader) addSpan(from *source) error {
 	}
 	for k := range from.places {
 		at := &from.places[k]
-		if at.row += s.rows; at.row == at.page.Count {
+		at.row += s.rows
+		if at.row == at.page.Count {
 			at.page = nil
 		}
 	}
@@ -173,7 +176,8 @@ func (r *Reader) release(s *span, rows int) {
 			if p == nil {
 				continue
 			}
-			if p.unread -= int64(rows); p.unread > 0 {
+			p.unread -= int64(rows)
+			if p.unread > 0 {
 				continue
 			}
 			r.held -= p.cost()

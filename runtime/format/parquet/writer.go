@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -53,22 +52,17 @@ type document struct {
 // NewWriter returns the target of a step. It touches nothing until Open. Timestamps are stored as instants, which
 // have no zone.
 func NewWriter(run *engine.Run, step int, options spec.WriteParquet, _ *value.Zone) *Writer {
-	names := make([]string, len(options.Fields))
-	for i, field := range options.Fields {
-		names[i] = cmp.Or(field.Column, field.Name)
+	return &Writer{
+		run: run, step: step, output: options.Output, limits: defaultLimits, byKey: map[string]*document{},
+		schema: pages.NewSchema(options.Fields, options.Compression),
+		stager: outputs.NewStager(run, step, options.Output), backlog: newBacklog(run), jobs: newJobs(run),
 	}
-	w := &Writer{
-		run: run, step: step, output: options.Output, schema: pages.NewSchema(options.Fields, names, options.Compression),
-		stager: outputs.NewStager(run, step, options.Output), limits: defaultLimits, byKey: map[string]*document{},
-	}
-	w.backlog, w.jobs = newBacklog(run), newJobs(run)
-	return w
 }
 
 // Open starts the files that do not depend on the rows.
 func (w *Writer) Open() error {
 	w.jobs.open()
-	for _, key := range w.stager.Namer().Certain() {
+	for _, key := range w.stager.Namer().FixedKeys() {
 		if _, err := w.open(key); err != nil {
 			return err
 		}
@@ -80,9 +74,11 @@ func (w *Writer) open(key []byte) (*document, error) {
 	path := w.stager.Namer().Path(key)
 	switch packed := inputs.CompressionOf(path); {
 	case packed != inputs.Plain:
-		return nil, fmt.Errorf("cannot write %s: Parquet compresses its own pages; drop %s from the path, and set compression", path, packed)
+		return nil, fmt.Errorf("cannot write %s: Parquet compresses its own pages; "+
+			"drop %s from the path, and set compression", path, packed)
 	case len(w.documents) == outputs.MaxFiles:
-		return nil, fmt.Errorf("%s would make more than %d files; choose a field with fewer values", path, outputs.MaxFiles)
+		return nil, fmt.Errorf("%s would make more than %d files; choose a field with fewer values",
+			path, outputs.MaxFiles)
 	}
 	file, err := w.stager.Create(path)
 	if err != nil {
@@ -102,7 +98,8 @@ func (w *Writer) Receive(in exchange.Inbox) error {
 func (w *Writer) add(key, records []byte, start int, ends []int) (err error) {
 	d := w.byKey[string(key)]
 	if d == nil {
-		if d, err = w.open(key); err != nil {
+		d, err = w.open(key)
+		if err != nil {
 			return err
 		}
 	}
@@ -124,7 +121,7 @@ func (w *Writer) add(key, records []byte, start int, ends []int) (err error) {
 			err = w.cut(d)
 		}
 		if err == nil && w.waiting >= w.waitingBytes {
-			err = w.relieve()
+			err = w.cutLarger()
 		}
 		if err != nil {
 			return err
@@ -133,8 +130,8 @@ func (w *Writer) add(key, records []byte, start int, ends []int) (err error) {
 	return nil
 }
 
-// relieve ends the larger row groups, which hold at least half of what is waiting.
-func (w *Writer) relieve() error {
+// cutLarger ends the larger row groups, which hold at least half of what is waiting.
+func (w *Writer) cutLarger() error {
 	least := max(w.waiting/w.occupied/2, 1)
 	for _, d := range w.documents {
 		if d.size >= least {
@@ -148,15 +145,16 @@ func (w *Writer) relieve() error {
 
 // cut ends the open row group of a file.
 func (w *Writer) cut(d *document) error {
-	j, err := w.jobs.vacant()
+	j, err := w.jobs.acquire()
 	if err != nil {
 		return err
 	}
-	defer w.jobs.started(j)
+	defer w.jobs.release(j)
 	rows := d.rows
 	w.waiting, w.occupied, d.total = w.waiting-d.size, w.occupied-1, d.total+int64(rows)
 	// A file among many may never get another row, so it keeps no buffer.
-	if j.records, err = w.backlog.take(&d.openGroup, j.records, len(w.output.Holes) == 0); err != nil {
+	j.records, err = w.backlog.take(&d.openGroup, j.records, len(w.output.Holes) == 0)
+	if err != nil {
 		return err
 	}
 	return j.start(w.schema, d, rows)

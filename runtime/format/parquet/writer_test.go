@@ -38,8 +38,8 @@ var cellsOf = map[string]*rapid.Generator[string]{
 	"int":    spelled(rapid.Int64(), value.AppendInt),
 	"float":  spelled(rapid.OneOf(rapid.Float64Range(-math.MaxFloat64, math.MaxFloat64), rapid.Just(0.0)), value.AppendFloat),
 	"bool":   spelled(rapid.Bool(), value.AppendBool),
-	"date":   spelled(rapid.Int64Range(firstDay, lastDay), value.AppendDate),
-	"timestamp": spelled(rapid.Int64Range(firstMicro, lastMicro), func(dst []byte, v int64) []byte {
+	"date":   spelled(rapid.Int64Range(value.FirstDay, value.LastDay), value.AppendDate),
+	"timestamp": spelled(rapid.Int64Range(value.FirstMicro, value.LastMicro), func(dst []byte, v int64) []byte {
 		return value.AppendTimestamp(dst, v, nil)
 	}),
 	"decimal(9,2)": decimals(9, 2), "decimal(10,0)": decimals(10, 0), "decimal(18,18)": decimals(18, 18),

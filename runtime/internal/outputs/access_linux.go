@@ -17,7 +17,7 @@ func inheritAccessList(file *os.File, path string) {
 		return
 	}
 	list := make([]byte, size)
-	if size, err = unix.Getxattr(path, accessList, list); err == nil {
+	if size, err := unix.Getxattr(path, accessList, list); err == nil {
 		_ = unix.Fsetxattr(int(file.Fd()), accessList, list[:size], 0) // the file is the process's own, or it is root
 	}
 }

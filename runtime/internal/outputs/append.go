@@ -34,7 +34,8 @@ func (s *Sink) keepOld(d *document, header string) (bool, error) {
 		return false, inputs.Failure(d.file.name, err)
 	}
 	mark, _ := s.encoded(byteOrderMark) // most encodings have none
-	if start = bytes.TrimPrefix(start, mark); len(start) == 0 {
+	start = bytes.TrimPrefix(start, mark)
+	if len(start) == 0 {
 		return false, nil
 	}
 	if s.format.CheckOld != nil {
@@ -45,7 +46,8 @@ func (s *Sink) keepOld(d *document, header string) (bool, error) {
 	lf, _ := s.encoded("\n")
 	cr, _ := s.encoded("\r")
 	if header != "" && !s.startsWith(start, header, lf, cr) {
-		return false, fmt.Errorf("cannot append to %s: its first line is not the header %.300q; move the file away, or write the same columns", d.file.name, header)
+		return false, fmt.Errorf("cannot append to %s: its first line is not the header %.300q; "+
+			"move the file away, or write the same columns", d.file.name, header)
 	}
 
 	var tail []byte
@@ -53,7 +55,8 @@ func (s *Sink) keepOld(d *document, header string) (bool, error) {
 		if err := s.run.Context.Err(); err != nil {
 			return false, err
 		}
-		if start, err = old.Peek(old.Size()); err != nil && !errors.Is(err, io.EOF) {
+		start, err = old.Peek(old.Size())
+		if err != nil && !errors.Is(err, io.EOF) {
 			return false, inputs.Failure(d.file.name, err)
 		}
 		if err := s.write(d, start); err != nil {
@@ -74,10 +77,10 @@ func (s *Sink) startsWith(old []byte, header string, lineEnds ...[]byte) bool {
 	if err != nil {
 		return false
 	}
-	if rest, ok := bytes.CutPrefix(old, wanted); ok {
-		if len(rest) == 0 || slices.ContainsFunc(lineEnds, func(end []byte) bool { return bytes.HasPrefix(rest, end) }) {
-			return true
-		}
+	rest, ok := bytes.CutPrefix(old, wanted)
+	startsRest := func(end []byte) bool { return bytes.HasPrefix(rest, end) }
+	if ok && (len(rest) == 0 || slices.ContainsFunc(lineEnds, startsRest)) {
+		return true
 	}
 	for _, end := range lineEnds {
 		old, _, _ = bytes.Cut(old, end)

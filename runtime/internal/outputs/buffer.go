@@ -65,10 +65,10 @@ func (w *Buffer) route(holes []format.Column, place int) {
 	}
 }
 
-// Under puts the rows that follow under a header line of their own, in place of the format's. A file gets it before
-// the first of them, and again only when it changes. A byte-order mark at its start asks for one at the start of a
-// file in UTF-8.
-func (w *Buffer) Under(header string) {
+// SetHeader puts the rows that follow under a header line of their own, in place of the format's. A file gets it
+// before the first of them, and again only when it changes. A byte-order mark at its start asks for one at the start
+// of a file in UTF-8.
+func (w *Buffer) SetHeader(header string) {
 	if last := &w.stretches[len(w.stretches)-1]; last.header != header {
 		w.stretches = append(w.stretches, stretch{len(w.Bytes), w.Rows, last.key, header})
 	}
@@ -78,7 +78,7 @@ func (w *Buffer) commit() error {
 	w.endStretches()
 	text, err := w.transcode()
 
-	// The error waits its turn, so that it is the first in input order that is told.
+	// The error waits its turn, so that the first in input order is the one reported.
 	w.block.Enter(&w.sink.turnstile)
 	if err != nil {
 		return failure(w.sink.describe(), err)
@@ -116,7 +116,8 @@ func (w *Buffer) transcode() (_ []byte, err error) {
 	from := 0
 	for i := range w.stretches {
 		s := &w.stretches[i]
-		if w.encoded, err = w.encode(w.encoded, w.Bytes[from:s.start]); err != nil {
+		w.encoded, err = w.encode(w.encoded, w.Bytes[from:s.start])
+		if err != nil {
 			return nil, err
 		}
 		from, s.start = s.start, len(w.encoded)

@@ -14,9 +14,9 @@ const (
 	maxFrames = 8
 )
 
-// packer compresses a stream as frames of a fixed size, several at a time. So its output depends neither on how
+// compressor compresses a stream as frames of a fixed size, several at a time. So its output depends neither on how
 // the writes were cut nor on the number of threads.
-type packer struct {
+type compressor struct {
 	compression inputs.Compression
 	to          io.Writer
 	// frames is a ring, in which the one after the frame being filled is the oldest.
@@ -34,14 +34,14 @@ type frame struct {
 	zstd inputs.FrameEncoder
 }
 
-func newPacker(compression inputs.Compression, threads int) *packer {
-	return &packer{compression: compression, frames: make([]frame, min(threads+1, maxFrames))}
+func newCompressor(compression inputs.Compression, threads int) *compressor {
+	return &compressor{compression: compression, frames: make([]frame, min(threads+1, maxFrames))}
 }
 
 // start begins a new stream, after the last has been closed.
-func (p *packer) start(to io.Writer) { p.to, p.started, p.filling = to, false, 0 }
+func (p *compressor) start(to io.Writer) { p.to, p.started, p.filling = to, false, 0 }
 
-func (p *packer) Write(data []byte) (int, error) {
+func (p *compressor) Write(data []byte) (int, error) {
 	for rest := data; len(rest) > 0; {
 		f := &p.frames[p.filling]
 		n := min(len(rest), frameSize-len(f.plain))
@@ -56,7 +56,7 @@ func (p *packer) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (p *packer) launch(f *frame) {
+func (p *compressor) launch(f *frame) {
 	p.started = true
 	done := make(chan error, 1)
 	f.done = done
@@ -64,7 +64,7 @@ func (p *packer) launch(f *frame) {
 }
 
 // advance moves on to the oldest frame, and writes it out.
-func (p *packer) advance() error {
+func (p *compressor) advance() error {
 	p.filling = (p.filling + 1) % len(p.frames)
 	f := &p.frames[p.filling]
 	if f.done == nil {
@@ -78,7 +78,7 @@ func (p *packer) advance() error {
 	return err
 }
 
-func (p *packer) close() error {
+func (p *compressor) close() error {
 	if f := &p.frames[p.filling]; len(f.plain) > 0 || !p.started {
 		p.launch(f)
 	}

@@ -26,7 +26,7 @@ func FuzzNames(f *testing.F) {
 			if err != nil || name == at.escape(spec.NullValue) || value != "" && (back != value || name == at.escape("")) {
 				t.Fatalf("%q is named %q, which does not give it back", value, name)
 			}
-			if !at.spells(func(read string) bool { return read == value })(name) {
+			if !at.matcherFor(func(read string) bool { return read == value })(name) {
 				t.Fatalf("%q is named %q, which would never be stale", value, name)
 			}
 		}

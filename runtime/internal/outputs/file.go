@@ -1,10 +1,12 @@
 // Package outputs stages the files that writers write, and publishes them by rename, or by completing an upload.
 //
-// [Sink] serves a format whose rows are encoded one by one. A format that lays out a whole file itself uses
-// a [Stager] directly.
+// A [Stager] creates each [File] of a step under a hidden name beside its target. Once the run has succeeded the files
+// are renamed into place, with backups so that a failure halfway can be undone, and stale files are removed.
+// [Sink] serves a format whose rows are encoded one by one. One that lays out a whole file uses a Stager directly.
 package outputs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -35,25 +37,30 @@ type File struct {
 	backup    string
 	backupErr error
 
-	handle            *os.File
-	rows, size, eased int64
+	handle *os.File
+	// flushed is how much of size the disk has been told to write.
+	rows, size, flushed int64
 }
 
 // writebackBytes is how much is written before the disk is told to start on it, which shortens the final sync.
 const writebackBytes = 8 << 20
 
 func (f *File) Write(p []byte) (n int, err error) {
-	if f.direct != nil {
+	switch {
+	case f.direct != nil:
 		n, err = f.direct.Write(p)
-	} else if f.remote != nil && f.remote.upload != nil {
+	case f.remote != nil && f.remote.upload != nil:
 		n, err = f.remote.upload.Write(p)
-	} else if err = f.resume(); err == nil {
+	default:
+		if err := f.resume(); err != nil {
+			return 0, failure(f.name, err)
+		}
 		n, err = f.handle.Write(p)
 	}
 	f.size += int64(n)
-	if err == nil && f.direct == nil && f.remote == nil && f.size-f.eased >= writebackBytes {
-		startWriteback(f.handle, f.eased, f.size-f.eased)
-		f.eased = f.size
+	if err == nil && f.direct == nil && f.remote == nil && f.size-f.flushed >= writebackBytes {
+		startWriteback(f.handle, f.flushed, f.size-f.flushed)
+		f.flushed = f.size
 	}
 	return n, failure(f.name, err)
 }
@@ -75,27 +82,23 @@ func (f *File) Suspend() error {
 
 func (f *File) release() error {
 	handle := f.handle
-	if f.handle = nil; handle == nil {
+	if handle == nil {
 		return nil
 	}
+	f.handle = nil
 	return handle.Close()
 }
 
-// Finish makes the file durable and hands it to the run, which publishes it if it has earned that.
+// Finish makes the file durable and hands it to the run, which decides whether to publish it.
 func (f *File) Finish(rows int64) error {
-	if f.direct == nil && f.remote == nil {
-		if err := f.sync(); err != nil {
-			return failure(f.name, err)
-		}
-	}
-	if err := f.release(); err != nil {
-		return failure(f.name, err)
-	}
 	var err error
-	if f.remote != nil {
+	switch {
+	case f.direct != nil:
+		err = f.release()
+	case f.remote != nil:
 		err = f.seal()
-	} else if f.direct == nil {
-		f.written, err = os.Stat(f.temp)
+	default:
+		err = f.sync()
 	}
 	if err != nil {
 		return failure(f.name, err)
@@ -105,14 +108,18 @@ func (f *File) Finish(rows int64) error {
 	return nil
 }
 
-func (f *File) sync() error {
+func (f *File) sync() (err error) {
 	if err := f.resume(); err != nil {
 		return err
 	}
 	if f.replaced != nil {
 		inherit(f.handle, f.target, f.replaced)
 	}
-	return f.handle.Sync()
+	if err := cmp.Or(f.handle.Sync(), f.release()); err != nil {
+		return err
+	}
+	f.written, err = os.Stat(f.temp)
+	return err
 }
 
 func (f *File) discard() {
@@ -133,7 +140,7 @@ func (f *File) removeTemp() {
 	}
 }
 
-// failure words an error with the name that the user gave, never that of a staging file beside it.
+// failure wraps an error with the name that the user gave, never that of a staging file beside it.
 func failure(name string, err error) error {
 	if err == nil {
 		return nil

@@ -1,6 +1,7 @@
 package outputs
 
 import (
+	"cmp"
 	"io/fs"
 	"net/url"
 	"os"
@@ -24,14 +25,14 @@ type pattern struct {
 type namePattern struct {
 	// around holds the texts around the holes.
 	around []string
-	holes  []filling
+	holes  []matcher
 }
 
-// filling reports whether a text could stand in a hole.
-type filling func(text string) bool
+// matcher reports whether a text could stand in a hole.
+type matcher func(text string) bool
 
-// newPattern takes a path that has a [spec.Hole] for each filling.
-func newPattern(path string, holes []filling) *pattern {
+// newPattern takes a path that has a [spec.Hole] for each matcher.
+func newPattern(path string, holes []matcher) *pattern {
 	remote := storage.Remote(path)
 	separator := func(r rune) bool { return r == '/' || !remote && r == filepath.Separator }
 	path = storage.Clean(path)
@@ -50,14 +51,12 @@ func newPattern(path string, holes []filling) *pattern {
 	return p
 }
 
-// realPath returns the one spelling that a file has, whichever links lead to it.
+// realPath returns the one path that a file has, whichever links lead to it.
 func realPath(path string) string {
 	if storage.Remote(path) {
 		return "s3" + path[len("s3"):]
 	}
-	if path == "" {
-		path = "."
-	}
+	path = cmp.Or(path, ".")
 	if real, err := realFolder(path); err == nil {
 		return real
 	}
@@ -73,7 +72,7 @@ func (p *pattern) fixedLength() int {
 	return length
 }
 
-// matches takes a path that starts with a real one.
+// matches reports whether the pattern could have named a file, whose path starts with a real root.
 func (p *pattern) matches(path string) bool {
 	rest, below := strings.CutPrefix(path, p.realRoot)
 	if !storage.Remote(path) {
@@ -137,8 +136,8 @@ func (p *pattern) walk(below string, names []namePattern, visit func(path string
 	return nil
 }
 
-// spells returns the filling that takes exactly what escape gives for some values.
-func (p place) spells(isValue func(string) bool) filling {
+// matcherFor returns the matcher that accepts exactly the escaped forms of some values.
+func (p place) matcherFor(isValue func(string) bool) matcher {
 	return func(text string) bool {
 		value, err := url.PathUnescape(text)
 		switch {
@@ -151,22 +150,22 @@ func (p place) spells(isValue func(string) bool) filling {
 	}
 }
 
-// fillings returns one for each hole of the path.
-func (n *Namer) fillings() (holes []filling) {
-	types := n.types
-	for i, kind := range n.holes {
+// matchers returns one for each hole of the path.
+func (n *Namer) matchers() (holes []matcher) {
+	types := n.output.HoleTypes
+	for i, kind := range n.output.Holes {
 		at := placeOf(n.around, i)
 		switch kind {
 		case spec.CopyHole:
 			holes = append(holes, isWhole)
 		case spec.PartitionHole:
 			names := n.run.PartitionNames(n.step)
-			holes = append(holes, at.spells(func(name string) bool {
+			holes = append(holes, at.matcherFor(func(name string) bool {
 				number, numbered := strings.CutPrefix(name, "Partition-")
 				return numbered && isWhole(number) || slices.Contains(names, name)
 			}))
 		case spec.FieldHole:
-			isValue := at.spells(spellingOf(types[0].Kind))
+			isValue := at.matcherFor(textOfKind(types[0].Kind))
 			types = types[1:]
 			holes = append(holes, func(text string) bool {
 				return text == at.escape(spec.NullValue) || text == "_null" || isValue(text) // as 0.1.0 named a null
@@ -176,8 +175,8 @@ func (n *Namer) fillings() (holes []filling) {
 	return holes
 }
 
-// spellingOf returns the test for the default spelling of a kind of value.
-func spellingOf(kind spec.Kind) func(string) bool {
+// textOfKind returns the test for the default text of a kind of value.
+func textOfKind(kind spec.Kind) func(string) bool {
 	switch kind {
 	case spec.Bool:
 		return func(text string) bool { return text == "true" || text == "false" }
@@ -209,8 +208,8 @@ func shaped(text, start, characters string) bool {
 	return found && strings.Trim(rest, characters) == ""
 }
 
-// clockFillings has the built-in parameters that give a path other names in other runs.
-var clockFillings = map[string]filling{
+// clockMatchers has the built-in parameters that give a path other names in other runs.
+var clockMatchers = map[string]matcher{
 	"run.date": isDate,
 	"run.time": func(text string) bool { return shaped(text, "000000", "") },
 	"run.id":   func(text string) bool { return text != "" },
@@ -219,18 +218,18 @@ var clockFillings = map[string]filling{
 // pattern returns what the path could have named with this run's parameters. With anyRun, it could have had another
 // clock and id.
 func (n *Namer) pattern(anyRun bool) *pattern {
-	var holes []filling
+	var holes []matcher
 	var around []string
-	own := n.fillings()
-	for i, template := range strings.Split(n.template, spec.Hole) {
+	own := n.matchers()
+	for i, template := range strings.Split(n.output.Path, spec.Hole) {
 		if i > 0 {
 			holes = append(holes, own[i-1])
 		}
 		around = append(around, spec.Expand(template, func(name string) string {
-			if !anyRun || clockFillings[name] == nil {
+			if !anyRun || clockMatchers[name] == nil {
 				return n.run.Params.Text(name)
 			}
-			holes = append(holes, clockFillings[name])
+			holes = append(holes, clockMatchers[name])
 			return spec.Hole
 		}))
 	}

@@ -53,7 +53,7 @@ func (f *File) Apply(last bool) error {
 	return nil
 }
 
-// stamp tells most files apart, and unlike their identity it can be the key of a map.
+// stamp tells most files apart. Unlike [os.SameFile], it gives a key for a map.
 type stamp struct{ size, modified int64 }
 
 func stampOf(info fs.FileInfo) stamp { return stamp{info.Size(), info.ModTime().UnixNano()} }
@@ -73,7 +73,7 @@ func (w *writers) writerOf(path string) *File {
 	return nil
 }
 
-// backUp gives the file that is about to be replaced a second name, so that its own never stands empty.
+// backUp gives the file that is about to be replaced a second name, so that there is always a file at its path.
 func (f *File) backUp() error {
 	f.backup = f.folder.stagingPath(filepath.Base(f.target), backupSuffix)
 	err := os.Link(f.target, f.backup)
@@ -141,10 +141,10 @@ func (f *File) checkUnchanged() error {
 	} else if unchanged(f.target, f.replaced) {
 		return nil
 	}
-	return f.overtaken()
+	return f.changedError()
 }
 
-func (f *File) overtaken() error {
+func (f *File) changedError() error {
 	return fmt.Errorf("cannot append to %s: something else wrote it during this run; run again", f.name)
 }
 

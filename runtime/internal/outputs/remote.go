@@ -14,7 +14,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
-// object is what a [File] in a bucket has. It is staged as an upload that is not completed yet.
+// object is the state of a [File] in a bucket. It is staged as an upload that is not completed yet.
 type object struct {
 	bucket storage.Bucket
 	// upload is nil while the content is gathered in a scratch file.
@@ -39,7 +39,7 @@ func (s *Stager) createRemote(f *File) error {
 	if s.objects[f.name] {
 		return failure(f.name, errSameFile)
 	}
-	if s.appends {
+	if s.namer.output.Append {
 		if err := s.checkConditions(bucket, f.name); err != nil {
 			return err
 		}
@@ -73,7 +73,11 @@ func (s *Stager) scratch(f *File) error {
 // seal leaves all the content with the server, so that publishing is one short request.
 func (f *File) seal() (err error) {
 	if f.remote.upload == nil {
-		if f.remote.upload, err = f.remote.bucket.Stage(f.stager.run.Context, f.name); err != nil {
+		if err := f.release(); err != nil {
+			return err
+		}
+		f.remote.upload, err = f.remote.bucket.Stage(f.stager.run.Context, f.name)
+		if err != nil {
 			return err
 		}
 		gathered, err := os.Open(f.temp)
@@ -95,14 +99,15 @@ func (f *File) complete() error {
 	}
 	err := f.remote.upload.CompleteOver(f.remote.version)
 	if errors.Is(err, storage.ErrChanged) && !errors.Is(err, storage.ErrUnsure) {
-		return f.overtaken()
+		return f.changedError()
 	}
 	return failure(f.name, err)
 }
 
 // extend notes that the file must replace only what is there now, and returns that, if anything.
 func (f *File) extend() (old storage.Object, exists bool, err error) {
-	if f.extends = true; f.remote == nil {
+	f.extends = true
+	if f.remote == nil {
 		return storage.Object{Path: f.name}, f.replaced != nil, nil
 	}
 	found, err := f.remote.bucket.Stat(f.stager.run.Context, f.name)

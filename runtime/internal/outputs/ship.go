@@ -28,11 +28,13 @@ func (s *Sink) Receive(in exchange.Inbox) error {
 		count, _ := label.Int()
 		file, _ := label.String()
 		header, usual := label.String()
-		if rows.key, rows.header = append(rows.key[:0], file...), header; usual {
+		rows.key, rows.header = append(rows.key[:0], file...), header
+		if usual {
 			rows.header = s.format.Header
 		}
 		if s.encode != nil {
-			if encoded, err = s.encode(encoded[:0], text); err != nil {
+			encoded, err = s.encode(encoded[:0], text)
+			if err != nil {
 				return failure(s.describe(), err)
 			}
 			text = encoded

@@ -44,23 +44,23 @@ type Sink struct {
 	output spec.Output
 	format Format
 	stager *Stager
-	// maxFiles is MaxFiles, but for tests.
+	// maxFiles is MaxFiles, except in tests.
 	maxFiles int
 
 	turnstile engine.Turnstile
 	exchange.Port
 
-	encode    func(dst, src []byte) ([]byte, error)
-	packers   map[inputs.Compression]*packer
-	byKey     map[string]*document
-	documents []*document
-	waiting   int
+	encode      func(dst, src []byte) ([]byte, error)
+	compressors map[inputs.Compression]*compressor
+	byKey       map[string]*document
+	documents   []*document
+	waiting     int
 }
 
 // document is the content of one file.
 type document struct {
 	file *File
-	// to takes the content: the file, a packer, or a spool that is compressed at the end.
+	// to takes the content: the file, a compressor, or a spool that is compressed at the end.
 	to          io.Writer
 	spool       *File
 	compression inputs.Compression
@@ -77,7 +77,7 @@ func NewSink(run *engine.Run, step int, output spec.Output, format Format) *Sink
 	s := &Sink{
 		run: run, step: step, output: output, format: format,
 		stager: NewStager(run, step, output), maxFiles: MaxFiles,
-		packers: map[inputs.Compression]*packer{}, byKey: map[string]*document{},
+		compressors: map[inputs.Compression]*compressor{}, byKey: map[string]*document{},
 	}
 	if format.NewEncoder != nil {
 		s.encode = format.NewEncoder()
@@ -91,7 +91,7 @@ func (s *Sink) describe() string { return s.stager.namer.String() }
 
 // Open starts the files that do not depend on the rows.
 func (s *Sink) Open() error {
-	for _, key := range s.stager.namer.Certain() {
+	for _, key := range s.stager.namer.FixedKeys() {
 		if _, err := s.open(key); err != nil {
 			return err
 		}
@@ -101,7 +101,8 @@ func (s *Sink) Open() error {
 
 func (s *Sink) open(key []byte) (*document, error) {
 	if len(s.documents) == s.maxFiles {
-		return nil, fmt.Errorf("%s would be more than %d files; choose a field with fewer values", s.describe(), s.maxFiles)
+		return nil, fmt.Errorf("%s would be more than %d files; choose a field with fewer values",
+			s.describe(), s.maxFiles)
 	}
 	path := s.stager.namer.Path(key)
 	file, err := s.stager.Create(path)
@@ -113,11 +114,12 @@ func (s *Sink) open(key []byte) (*document, error) {
 	switch {
 	case d.compression == inputs.Plain:
 	case !s.routed():
-		d.to = s.pack(d)
+		d.to = s.compress(d)
 	case file.direct != nil:
 		return nil, fmt.Errorf("cannot write %s: it is not a regular file", path)
 	default: // a compressor for each of many files would take too much memory
-		if d.spool, err = s.stager.spool(file); err != nil {
+		d.spool, err = s.stager.spool(file)
+		if err != nil {
 			return nil, err
 		}
 		d.to = d.spool
@@ -125,11 +127,11 @@ func (s *Sink) open(key []byte) (*document, error) {
 	return d, d.suspend()
 }
 
-func (s *Sink) pack(d *document) *packer {
-	if s.packers[d.compression] == nil {
-		s.packers[d.compression] = newPacker(d.compression, s.run.Threads)
+func (s *Sink) compress(d *document) *compressor {
+	if s.compressors[d.compression] == nil {
+		s.compressors[d.compression] = newCompressor(d.compression, s.run.Threads)
 	}
-	p := s.packers[d.compression]
+	p := s.compressors[d.compression]
 	p.start(d.file)
 	return p
 }
@@ -137,11 +139,12 @@ func (s *Sink) pack(d *document) *packer {
 func (s *Sink) add(rows *stretch, text []byte, count int) (err error) {
 	d := s.byKey[string(rows.key)]
 	if d == nil {
-		if d, err = s.open(rows.key); err != nil {
+		d, err = s.open(rows.key)
+		if err != nil {
 			return err
 		}
 	}
-	if err := s.head(d, rows.header); err != nil {
+	if err := s.writeHeader(d, rows.header); err != nil {
 		return err
 	}
 	if d.rows == 0 {
@@ -151,8 +154,8 @@ func (s *Sink) add(rows *stretch, text []byte, count int) (err error) {
 	return s.write(d, text)
 }
 
-// head writes whatever must come before rows that belong under a header.
-func (s *Sink) head(d *document, header string) (err error) {
+// writeHeader writes whatever must come before rows that belong under a header.
+func (s *Sink) writeHeader(d *document, header string) (err error) {
 	if d.begun && header == d.header {
 		return nil
 	}
@@ -160,9 +163,11 @@ func (s *Sink) head(d *document, header string) (err error) {
 	var present bool
 	switch {
 	case d.begun:
-		if present = line == "" || s.sameHeader(strings.TrimPrefix(d.header, byteOrderMark), line); !present && !d.mixed {
+		present = line == "" || s.sameHeader(strings.TrimPrefix(d.header, byteOrderMark), line)
+		if !present && !d.mixed {
 			d.mixed = true
-			s.run.Warnf(s.step, "%s holds records from under different headers; split it at each header before loading it", d.file.name)
+			s.run.Warnf(s.step, "%s holds records from under different headers; "+
+				"split it at each header before loading it", d.file.name)
 		}
 	case s.output.Append && d.file.direct == nil:
 		present, err = s.keepOld(d, line)
@@ -173,7 +178,8 @@ func (s *Sink) head(d *document, header string) (err error) {
 	if !d.begun && (s.format.BOM || marked && s.encode == nil) {
 		line = byteOrderMark + line
 	}
-	if d.begun, d.header = true, strings.Clone(header); present || err != nil {
+	d.begun, d.header = true, strings.Clone(header)
+	if present || err != nil {
 		return err
 	}
 	return s.writeText(d, line)
@@ -258,7 +264,7 @@ func (s *Sink) Finish() error {
 }
 
 func (s *Sink) complete(d *document) error {
-	if err := s.head(d, d.header); err != nil {
+	if err := s.writeHeader(d, d.header); err != nil {
 		return err
 	}
 	if err := s.writeText(d, s.format.Footer); err != nil {
@@ -273,13 +279,13 @@ func (s *Sink) complete(d *document) error {
 		if err != nil {
 			return failure(d.file.name, err)
 		}
-		defer func() { _ = spooled.Close() }()
-		d.to = s.pack(d)
+		defer spooled.Close()
+		d.to = s.compress(d)
 		if _, err := io.Copy(d.to, spooled); err != nil {
 			return err
 		}
 	}
-	if p, packed := d.to.(*packer); packed {
+	if p, packed := d.to.(*compressor); packed {
 		return p.close()
 	}
 	return nil

@@ -27,8 +27,6 @@ type Stager struct {
 	step  int
 	all   *writers
 	namer *Namer
-	// appends and deletesStale are the step's options.
-	appends, deletesStale bool
 
 	files   []*File
 	stale   []*staleFile
@@ -53,17 +51,17 @@ type writers struct {
 func NewStager(run *engine.Run, step int, output spec.Output) *Stager {
 	s := &Stager{
 		run: run, step: step, all: engine.Shared[writers](run), namer: NewNamer(run, step, output),
-		appends: output.Append, deletesStale: output.DeleteStale, folders: map[string]*folder{}, objects: map[string]bool{},
+		folders: map[string]*folder{}, objects: map[string]bool{},
 	}
 	if s.all.stagers == nil {
 		s.all.locked, s.all.published = map[string]bool{}, map[stamp][]*File{}
 	}
 	s.all.stagers = append(s.all.stagers, s)
-	if s.appends {
+	if output.Append {
 		run.Publisher.Unrepeatable()
 	}
-	if s.deletesStale {
-		s.checkReach()
+	if output.DeleteStale {
+		s.checkStalePath()
 	}
 	run.Cleanup(s.cleanUp)
 	return s
@@ -72,7 +70,7 @@ func NewStager(run *engine.Run, step int, output spec.Output) *Stager {
 // Namer returns what names the step's files.
 func (s *Stager) Namer() *Namer { return s.namer }
 
-// Finish follows that of the step's last file, even if it has none.
+// Finish must be called once the step's files are finished, even if it has none.
 func (s *Stager) Finish() { s.run.Publisher.BeforePublishing(s.step, s.prepare) }
 
 func (s *Stager) prepare() (release func(), err error) {
@@ -86,13 +84,14 @@ func (s *Stager) prepare() (release func(), err error) {
 			return release, err
 		}
 	}
-	if !s.deletesStale {
+	if !s.namer.output.DeleteStale {
 		return release, nil
 	}
 	own := s.namer.pattern(false)
 	if !storage.Remote(own.root) {
 		// Two runs that publish at once must not each remove what the other has written.
-		if release, err = s.lockFolder(own.realRoot); err != nil {
+		release, err = s.lockFolder(own.realRoot)
+		if err != nil {
 			return release, err
 		}
 	}
@@ -157,7 +156,8 @@ func (s *Stager) Create(path string) (*File, error) {
 		return nil, failure(path, err)
 	}
 	f.replaced = info
-	if f.target, err = resolve(path); err != nil {
+	f.target, err = resolve(path)
+	if err != nil {
 		return nil, failure(path, err)
 	}
 	if err := s.run.Publisher.Claim(s.step, s.destination(f.target)); err != nil {
@@ -187,13 +187,14 @@ func (s *Stager) spool(beside *File) (*File, error) {
 
 func (s *Stager) stage(f *File, suffix string) (err error) {
 	path, name := filepath.Split(f.target)
-	if f.folder, err = s.enter(path); err != nil {
+	f.folder, err = s.useFolder(path)
+	if err != nil {
 		return err
 	}
 
 	mode := fs.FileMode(0o666)
 	if f.replaced != nil || f.private {
-		mode = 0o600 // a replacement inherits the old file's later
+		mode = 0o600 // a replacement gets the old file's mode when it is finished
 	}
 	temp := f.folder.stagingPath(name, suffix)
 	f.handle, err = os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
@@ -246,7 +247,8 @@ func resolve(path string) (string, error) {
 		if err != nil {
 			return path, nil //nolint:nilerr // it is not a link
 		}
-		if path = link; !filepath.IsAbs(link) {
+		path = link
+		if !filepath.IsAbs(link) {
 			path = folder + string(filepath.Separator) + link
 		}
 	}

@@ -18,7 +18,8 @@ import (
 	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
-// staleFile is one that the step's path could have named, and that an earlier run has left. It is an [engine.Change].
+// staleFile is a file that the step's path could have named, but that this run does not write.
+// Its removal is an [engine.Change].
 type staleFile struct {
 	stager *Stager
 	// name is for messages. Path starts with the real path of the pattern's root, and entry with that of the
@@ -34,26 +35,26 @@ type staleFile struct {
 	backup string
 }
 
-// checkReach refuses a path under which stale files would be looked for in the wrong place.
-func (s *Stager) checkReach() {
+// checkStalePath refuses a path under which stale files would be looked for in the wrong place.
+func (s *Stager) checkStalePath() {
 	refuse := func(format string, what any) { s.run.Refuse(s.step, fmt.Errorf(format, what)) }
 	if start := s.namer.around[0]; storage.Remote(start) && strings.Count(start, "/") < len("///") {
 		refuse("stale_files: delete looks in one bucket, and %s names several; write keep", s.namer)
 	}
-	for name := range strings.SplitSeq(s.namer.template, "/") {
+	for name := range strings.SplitSeq(s.namer.output.Path, "/") {
 		if name != "" && s.run.Params.Expand(name) == "" {
 			refuse("%s is empty, so stale_files would delete in another folder than was meant; give it a value", name)
 		}
 	}
 }
 
-// stageStale hands the run the removal of each stale file that nothing else has a right to.
+// stageStale hands the run the removal of each stale file that no other step writes or reads.
 func (s *Stager) stageStale(own *pattern) error {
 	files, err := s.findStale(own)
 	if err != nil {
 		return fmt.Errorf("cannot look for stale files of %s: %w", s.namer, err)
 	}
-	files, err = s.spareInputs(s.spareOthers(files))
+	files, err = s.excludeInputs(s.excludeOthers(files))
 	if err != nil {
 		return fmt.Errorf("cannot tell the stale files of %s from the inputs: %w", s.namer, err)
 	}
@@ -61,11 +62,12 @@ func (s *Stager) stageStale(own *pattern) error {
 		removal := s.destination(f.entry)
 		removal.Stale = true
 		if err := s.run.Publisher.Claim(s.step, removal); err != nil {
-			return fmt.Errorf("cannot remove the stale file %s: %w", f.name, err)
+			return f.failure(err)
 		}
 		if f.bucket == nil {
 			folder, _ := filepath.Split(f.entry)
-			if f.folder, err = s.enter(folder); err != nil {
+			f.folder, err = s.useFolder(folder)
+			if err != nil {
 				return f.failure(err)
 			}
 			f.folder.pending++
@@ -76,7 +78,7 @@ func (s *Stager) stageStale(own *pattern) error {
 	return nil
 }
 
-// findStale returns the files that a pattern matches, but for those that the run writes or removes already.
+// findStale returns the files that a pattern matches, except those that the run writes or removes already.
 func (s *Stager) findStale(p *pattern) (files []*staleFile, err error) {
 	add := func(f *staleFile) {
 		if !s.all.taken[f.entry] {
@@ -107,9 +109,9 @@ func (s *Stager) findStale(p *pattern) (files []*staleFile, err error) {
 	return files, err
 }
 
-// spareOthers leaves out the files of the run's other writers. A file that two paths could have named is that of the
-// narrower one. The clock is no fixed text in either.
-func (s *Stager) spareOthers(files []*staleFile) []*staleFile {
+// excludeOthers leaves out the files of the run's other writers. A file that two paths could have named belongs to the
+// one with more fixed text, in which run.date, run.time and run.id do not count.
+func (s *Stager) excludeOthers(files []*staleFile) []*staleFile {
 	own := s.namer.pattern(true)
 	for _, other := range s.all.stagers {
 		if other == s || len(files) == 0 {
@@ -117,22 +119,22 @@ func (s *Stager) spareOthers(files []*staleFile) []*staleFile {
 		}
 		theirs := other.namer.pattern(true)
 		lead := theirs.fixedLength() - own.fixedLength()
-		if lead < 0 || lead == 0 && other.deletesStale && s.run.Publisher.Publishes(other.step) {
+		if lead < 0 || lead == 0 && other.namer.output.DeleteStale && s.run.Publisher.Publishes(other.step) {
 			continue
 		}
-		var spared []string
-		files, spared = split(files, func(f *staleFile) bool { return theirs.matches(f.path) })
-		if lead == 0 && spared != nil {
+		var kept []string
+		files, kept = split(files, func(f *staleFile) bool { return theirs.matches(f.path) })
+		if lead == 0 && kept != nil {
 			s.run.Warnf(s.step, "keeps what %q could have written too: %s; give each step a folder of its own",
-				s.run.Step(other.step).Name, report.Some(spared))
+				s.run.Step(other.step).Name, report.Some(kept))
 		}
 	}
 	return files
 }
 
-// spareInputs leaves out what the run reads. It lists the inputs anew, since a run that failed has not reached them
+// excludeInputs leaves out what the run reads. It lists the inputs anew, since a run that failed has not reached them
 // all, and the last phase of a sharded run has listed none.
-func (s *Stager) spareInputs(files []*staleFile) ([]*staleFile, error) {
+func (s *Stager) excludeInputs(files []*staleFile) ([]*staleFile, error) {
 	read := map[string]bool{}
 	var unlisted []string
 	for _, template := range s.run.InputPaths() {
@@ -155,28 +157,28 @@ func (s *Stager) spareInputs(files []*staleFile) ([]*staleFile, error) {
 			read[realPath(file.Path)] = true
 		}
 	}
-	files, spared := split(files, func(f *staleFile) bool {
+	files, kept := split(files, func(f *staleFile) bool {
 		path := realPath(f.path)
 		return read[path] || slices.ContainsFunc(unlisted, func(folder string) bool {
 			return strings.HasPrefix(filepath.ToSlash(path), folder)
 		})
 	})
-	if spared != nil {
+	if kept != nil {
 		s.run.Warnf(s.step, "keeps what this run reads: %s; write to another folder than that of the input",
-			report.Some(spared))
+			report.Some(kept))
 	}
 	return files, nil
 }
 
-func split(files []*staleFile, spare func(*staleFile) bool) (rest []*staleFile, spared []string) {
+func split(files []*staleFile, keep func(*staleFile) bool) (rest []*staleFile, kept []string) {
 	for _, f := range files {
-		if spare(f) {
-			spared = append(spared, f.name)
+		if keep(f) {
+			kept = append(kept, f.name)
 		} else {
 			rest = append(rest, f)
 		}
 	}
-	return rest, spared
+	return rest, kept
 }
 
 func (f *staleFile) Describe() report.File { return report.File{Path: f.name, Bytes: f.size} }

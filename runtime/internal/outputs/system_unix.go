@@ -24,19 +24,13 @@ func lock(file *os.File, wait bool) error {
 // inherit gives a file the permissions of the one at a path, and its owners if the process may. Nobody gains access.
 func inherit(file *os.File, path string, old fs.FileInfo) {
 	mode := old.Mode().Perm()
-	if stat, ok := old.Sys().(*syscall.Stat_t); ok && file.Chown(int(stat.Uid), int(stat.Gid)) != nil {
-		_ = file.Chown(-1, int(stat.Gid))
+	owner := old.Sys().(*syscall.Stat_t)
+	if file.Chown(int(owner.Uid), int(owner.Gid)) != nil {
+		_ = file.Chown(-1, int(owner.Gid))
 	}
-	if now, err := file.Stat(); err == nil && groupOf(now) != groupOf(old) {
+	if now, err := file.Stat(); err == nil && now.Sys().(*syscall.Stat_t).Gid != owner.Gid {
 		mode &^= 0o070 &^ (mode << 3) // the new group's members were among the others
 	}
 	inheritAccessList(file, path)
 	_ = file.Chmod(mode) // some file systems have no permissions
-}
-
-func groupOf(info fs.FileInfo) uint32 {
-	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
-		return stat.Gid
-	}
-	return 0
 }

@@ -16,7 +16,6 @@ type Dictionary struct {
 	writer    *writer
 	directory []page
 	filter    []uint64
-	one       Records
 }
 
 // page is the directory's entry for one frame.
@@ -52,14 +51,11 @@ func (d *Dictionary) Add(key, value []byte) error {
 		word, marks := d.marks(hashOf(key))
 		*word |= marks
 	}
-	d.one.Reset()
-	d.one.Add(key, value)
-	return d.writer.addAll(&d.one)
+	return d.writer.addAll(d.writer.pair.set(key, value))
 }
 
 // Finish ends the adding. From then on, any number of goroutines may search.
 func (d *Dictionary) Finish() error {
-	d.one = Records{}
 	run, err := d.writer.finish()
 	run.space.Force(spill.SizeOf[page](cap(d.directory)))
 	return err
@@ -119,14 +115,14 @@ func (d *Dictionary) Find(key []byte, buffer *[]byte) (value []byte, found bool,
 func (d *Dictionary) Len() int64 { return d.writer.run.records }
 
 // Combine makes one dictionary of several, which it frees. Of records with the same key, the last one stays.
-func Combine(parts []*Dictionary, memory int64) (*Dictionary, error) {
-	space := parts[0].writer.run.space
-	runs := make([]*sortedRun, len(parts))
-	for i, part := range parts {
-		runs[i] = &part.writer.run
-		spill.Free(space, part.filter)
-		space.Force(-spill.SizeOf[page](cap(part.directory)))
-		part.filter, part.directory = nil, nil
+func Combine(all []*Dictionary, memory int64) (*Dictionary, error) {
+	space := all[0].writer.run.space
+	runs := make([]*sortedRun, len(all))
+	for i, old := range all {
+		runs[i] = &old.writer.run
+		spill.Free(space, old.filter)
+		space.Force(-spill.SizeOf[page](cap(old.directory)))
+		old.filter, old.directory = nil, nil
 	}
 	m := newMerger(space.Run, runs)
 	d := NewDictionary(space, m.Records, m.Bytes, memory)

@@ -6,7 +6,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/engine"
 )
 
-// Feed deals the records of a merger to the workers of a phase, as blocks.
+// Feed hands the records of a merger to the workers of a phase, as blocks.
 type Feed struct {
 	mu     sync.Mutex
 	merger *Merger
@@ -20,12 +20,12 @@ func (f *Feed) Start(merger *Merger) {
 	merger.run.SetInputSize(merger.Records)
 }
 
-// Share is a worker's batch. It makes one block, or several in a row if it has too many records.
+// Share is a worker's handle on a [Feed]. Each range makes one block, or several if it has too many records.
 type Share struct {
-	feed  *Feed
-	block *engine.Block
-	step  int
-	batch Batch
+	feed     *Feed
+	block    *engine.Block
+	step     int
+	keyRange Range
 	// The block is the records from first to end.
 	first, end int
 }
@@ -38,39 +38,40 @@ func (f *Feed) Attach(b *engine.Block, step int) *Share {
 }
 
 // At returns the record of one of the block's rows.
-func (s *Share) At(row int) (key, value []byte) { return s.batch.At(s.first + row) }
+func (s *Share) At(row int) (key, value []byte) { return s.keyRange.At(s.first + row) }
 
 func (s *Share) next() bool {
 	b, most := s.block, s.block.Run().RowSetSize
-	if s.end < s.batch.count {
+	if s.end < s.keyRange.count {
 		b.Number++
 	} else {
-		var err error
-		if b.Number, err = s.feed.take(&s.batch, most); err != nil {
+		number, err := s.feed.take(&s.keyRange, most)
+		b.Number, s.end = number, 0
+		if err != nil {
 			b.Abandon(s.step, err)
 		}
-		if s.end = 0; s.batch.count == 0 {
+		if s.keyRange.count == 0 {
 			return false
 		}
-		s.batch.arrange()
+		s.keyRange.arrange()
 	}
-	s.first, s.end = s.end, s.end+min(most, s.batch.count-s.end)
+	s.first, s.end = s.end, s.end+min(most, s.keyRange.count-s.end)
 	b.Rows = s.end - s.first
 	b.Bytes = int64(b.Rows)
 	return true
 }
 
-// take fills a batch, and returns the first of the numbers that it sets aside for the batch's blocks.
-func (f *Feed) take(batch *Batch, blockRows int) (number int64, err error) {
+// take fills a range, and returns the first of the numbers that it sets aside for the range's blocks.
+func (f *Feed) take(keyRange *Range, blockRows int) (number int64, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.err == nil {
-		// A batch can overshoot, and had better still fit one block.
-		f.err = f.merger.fill(batch, min(blockRows-blockRows/4, batchRecords))
+		// A range can overshoot, so this asks for less than a block.
+		f.err = f.merger.fill(keyRange, min(blockRows-blockRows/4, rangeRecords))
 	}
 	number = f.number
-	if batch.count > 0 {
-		f.number += int64((batch.count-1)/blockRows + 1)
+	if keyRange.count > 0 {
+		f.number += int64((keyRange.count-1)/blockRows + 1)
 	}
 	return number, f.err
 }

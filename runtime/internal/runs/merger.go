@@ -2,33 +2,37 @@ package runs
 
 import (
 	"bytes"
+	"cmp"
+	"slices"
+	"sync"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/spill"
 )
 
-// The usual size of a batch, which should stay in a core's cache.
+// The usual size of a range, which should stay in a core's cache.
 const (
-	batchRecords = 7500
-	batchBytes   = 384 << 10
+	rangeRecords = 7500
+	rangeBytes   = 384 << 10
 )
 
 // Merger reads runs in key order, ties going to the earlier run.
 //
 // It does not merge record by record. It only cuts all the runs at one key, and leaves it to whoever takes the
-// batch to sort it. So many goroutines can share the work of one merge.
+// range to sort it. So many goroutines can share the work of one merge.
 type Merger struct {
 	run *engine.Run
 	// cursors holds the runs that have records left, by rank. The heap orders them by the end of their frames.
 	cursors, heap []*cursor
 	// Records and Bytes measure all the runs.
 	Records, Bytes int64
-	batchBytes     int
+	rangeBytes     int
 	started        bool
 	cut            []byte
 }
 
 func newMerger(run *engine.Run, runs []*sortedRun) *Merger {
-	m := &Merger{run: run, batchBytes: int(min(batchBytes, max(run.Memory/int64(16*run.Threads), frameBytes)))}
+	m := &Merger{run: run, rangeBytes: int(min(rangeBytes, max(run.Memory/int64(16*run.Threads), frameBytes)))}
 	for _, r := range runs {
 		if r.records > 0 {
 			m.cursors = append(m.cursors, &cursor{run: r, rank: len(m.cursors)})
@@ -38,9 +42,9 @@ func newMerger(run *engine.Run, runs []*sortedRun) *Merger {
 	return m
 }
 
-// Next fills a batch with the next records, and reports whether there were any.
-func (m *Merger) Next(b *Batch) (bool, error) {
-	if err := m.fill(b, batchRecords); err != nil || b.count == 0 {
+// Next fills a range with the next records, and reports whether there were any.
+func (m *Merger) Next(b *Range) (bool, error) {
+	if err := m.fill(b, rangeRecords); err != nil || b.count == 0 {
 		return false, err
 	}
 	b.arrange()
@@ -56,7 +60,7 @@ func (m *Merger) Each(visit func(key, value []byte) error) error {
 }
 
 func (m *Merger) eachRecord(visit func(record []byte) error) error {
-	b := new(Batch)
+	b := new(Range)
 	for {
 		if more, err := m.Next(b); !more {
 			return err
@@ -69,14 +73,14 @@ func (m *Merger) eachRecord(visit func(record []byte) error) error {
 	}
 }
 
-// fill gives a batch about that many records, not yet arranged. At the end it gives none.
-func (m *Merger) fill(b *Batch, records int) error {
+// fill gives a range about that many records, not yet arranged. At the end it gives none.
+func (m *Merger) fill(b *Range, records int) error {
 	b.pieces, b.copies, b.count = b.pieces[:0], b.copies[:0], 0
 	if err := m.start(); err != nil || len(m.heap) == 0 {
 		return err
 	}
 	var cutRank int
-	for size := 0; records > 0 && size < m.batchBytes && len(m.heap) > 0; {
+	for size := 0; records > 0 && size < m.rangeBytes && len(m.heap) > 0; {
 		c := m.heap[0]
 		records, size = records-c.count, size+c.size
 		m.cut, cutRank = append(m.cut[:0], c.lastKey...), c.rank
@@ -138,9 +142,9 @@ func (m *Merger) siftDown(i int) {
 	}
 }
 
-// takeUpTo takes the records of the frame that come before a key. The last never does, or the heap would have
-// given the frame.
-func (c *cursor) takeUpTo(b *Batch, cut []byte, orEqual bool) {
+// takeUpTo takes the records of the frame that come before a key. Its last record never does, or fill would
+// have taken the whole frame.
+func (c *cursor) takeUpTo(b *Range, cut []byte, orEqual bool) {
 	limit := 0
 	if orEqual {
 		limit = 1
@@ -159,7 +163,7 @@ func (c *cursor) takeUpTo(b *Batch, cut []byte, orEqual bool) {
 	}
 }
 
-func (c *cursor) take(b *Batch, size, count int) {
+func (c *cursor) take(b *Range, size, count int) {
 	piece := c.rest[:size]
 	if c.borrowed {
 		b.copies = append(b.copies, piece...)
@@ -167,4 +171,61 @@ func (c *cursor) take(b *Batch, size, count int) {
 	}
 	c.taken, c.rest, c.left = append(c.taken, piece), c.rest[size:], c.left-count
 	b.count += count
+}
+
+// merge returns a merger of the runs. While they are too many to read at once, it first merges neighbours.
+func merge(space *spill.Space, runs []*sortedRun) (*Merger, error) {
+	run := space.Run
+	budget := max(run.Pool.Limit()/4, 8*readBytes)
+	for len(runs) > 2 {
+		var need int64
+		for _, r := range runs {
+			need += int64(max(readBytes, r.largestFrame))
+		}
+		if need <= budget {
+			break
+		}
+		// Width is the fewest neighbours to merge so that one pass is enough, if the buffers for so many fit.
+		atOnce := int(max(budget*int64(len(runs))/need, 2))
+		width := min((len(runs)+atOnce-1)/atOnce, atOnce)
+		groups := slices.Collect(slices.Chunk(runs, max(width, 2)))
+		merged, err := mergeGroups(space, groups, min(run.Threads, atOnce/width))
+		if err != nil {
+			return nil, err
+		}
+		runs = merged
+	}
+	return newMerger(run, runs), nil
+}
+
+func mergeGroups(space *spill.Space, groups [][]*sortedRun, workers int) ([]*sortedRun, error) {
+	merged, errs := make([]*sortedRun, len(groups)), make([]error, workers)
+	var wg sync.WaitGroup
+	for worker := range workers {
+		wg.Go(func() {
+			for i := worker; i < len(groups) && errs[worker] == nil; i += workers {
+				merged[i], errs[worker] = mergeGroup(space, groups[i])
+			}
+		})
+	}
+	wg.Wait()
+	return merged, cmp.Or(errs...)
+}
+
+func mergeGroup(space *spill.Space, runs []*sortedRun) (*sortedRun, error) {
+	if len(runs) == 1 {
+		return runs[0], nil
+	}
+	extentBytes := mostExtentBytes
+	if slices.ContainsFunc(runs, (*sortedRun).spilled) {
+		extentBytes = 0
+	}
+	w := newWriter(space, extentBytes)
+	if err := newMerger(space.Run, runs).eachRecord(w.add); err != nil {
+		return nil, err
+	}
+	for _, r := range runs {
+		r.free()
+	}
+	return w.finish()
 }

@@ -31,15 +31,15 @@ const (
 	passes       = 2
 )
 
-// radix is a stable sort of a batch's records.
+// radix is a stable sort of a range's records.
 //
-// Keys waste most of their bits: identifiers share a head, and a digit uses half its byte. So each round finds
-// the leading bits in which the prefixes differ, packs them into one number, and sorts by that in two counting
-// passes. Records that tie go to another round, with the next bits.
+// Keys waste most of their bits: identifiers share a head, and a digit uses half its byte. So each call of
+// refine finds the leading bits in which the prefixes differ, packs them into one number, and sorts by that in two
+// counting passes. Records that tie are sorted again, by the next bits.
 type radix struct {
-	batch    *Batch
+	keyRange *Range
 	prefixes []prefix
-	// order holds the index of each record, below the bits that it is being sorted by.
+	// Each entry of order has the bits that are being sorted by in its upper half, and a record's index in the lower.
 	order, spare []uint64
 	counts       [passes][1 << mostPassBits]uint32
 }
@@ -50,27 +50,28 @@ type field struct {
 	mask               uint64
 }
 
-func (r *radix) sort(b *Batch) {
-	r.batch, r.order, r.spare = b, resized(r.order, b.count), resized(r.spare, b.count)
+func (r *radix) sort(b *Range) {
+	r.keyRange, r.order, r.spare = b, resized(r.order, b.count), resized(r.spare, b.count)
 	for i := range r.order {
 		r.order[i] = uint64(i)
 	}
-	r.round(r.order, 0)
+	r.refine(r.order, 0)
 	for i, entry := range r.order {
 		r.order[i] = b.places[uint32(entry)]
 	}
 	b.places, r.order = r.order, b.places
 }
 
-// round sorts records whose keys agree in their first depth bytes, and whose prefixes start there.
-func (r *radix) round(order []uint64, depth int) {
+// refine sorts records whose keys agree in their first depth bytes, and whose prefixes start there.
+func (r *radix) refine(order []uint64, depth int) {
 	if len(order) <= mostInserted {
 		r.insert(order, depth)
 		return
 	}
 	varying := r.varying(order)
 	for varying == (prefix{}) {
-		if depth += prefixBytes; !r.deepen(order, depth) {
+		depth += prefixBytes
+		if !r.deepen(order, depth) {
 			return
 		}
 		varying = r.varying(order)
@@ -85,7 +86,7 @@ func (r *radix) round(order []uint64, depth int) {
 			end++
 		}
 		if end-start > 1 {
-			r.round(order[start:end], depth)
+			r.refine(order[start:end], depth)
 		}
 		start = end
 	}
@@ -113,7 +114,9 @@ func (r *radix) deepen(order []uint64, depth int) bool {
 	return true
 }
 
-func (r *radix) key(entry uint64) []byte { return keyOf(r.batch.from(r.batch.places[uint32(entry)])) }
+func (r *radix) key(entry uint64) []byte {
+	return keyOf(r.keyRange.from(r.keyRange.places[uint32(entry)]))
+}
 
 // leadingFields covers the first varying bits, up to a budget, with one field for each byte or run of full bytes.
 func leadingFields(fields []field, varying prefix, budget int) []field {

@@ -1,5 +1,8 @@
 // Package runs keeps records in key order, in memory or on disk: it sorts them, merges them and looks them up.
 //
+// A [Sorter] sorts a buffer of records at a time into a run, a [Merger] reads runs as one, and a [Feed] makes blocks
+// of that. A [Spool] is one run in order of arrival, and a [Dictionary] one that can be searched.
+//
 // A record is a key and a value. Keys compare bytewise, and none may be a proper prefix of another. Records with
 // equal keys always keep the order in which they came.
 package runs
@@ -14,7 +17,8 @@ import (
 // mostBytes bounds what is addressed with 32 bits.
 const mostBytes = math.MaxInt32
 
-var errTooLarge = errors.New("a row, or a block of rows, takes more than 2 GiB; shorten the rows or lower --row-set-size")
+var errTooLarge = errors.New("a row, or a block of rows, takes more than 2 GiB; " +
+	"shorten the rows or lower --row-set-size")
 
 // A record starts with the sizes of its key and its value: a byte each, or longHeader and four bytes each.
 const (
@@ -45,6 +49,16 @@ func (r *Records) Add(key, value []byte) {
 	r.count++
 }
 
+// set makes a record the only one.
+func (r *Records) set(key, value []byte) *Records {
+	r.Reset()
+	r.Add(key, value)
+	return r
+}
+
+// Size returns the bytes that the records take.
+func (r *Records) Size() int { return len(r.data) }
+
 // Each visits the records in order.
 func (r *Records) Each(visit func(key, value []byte) error) error {
 	for data := r.data; len(data) > 0; {
@@ -64,7 +78,8 @@ func (r *Records) Reset() { r.data, r.count = r.data[:0], 0 }
 func bounds(data []byte) (key, value, end int) {
 	key, keySize, valueSize := shortHeaderSize, int(data[0]), int(data[1])
 	if keySize == longHeader {
-		key, keySize, valueSize = longHeaderSize, int(binary.LittleEndian.Uint32(data[1:])), int(binary.LittleEndian.Uint32(data[5:]))
+		key = longHeaderSize
+		keySize, valueSize = int(binary.LittleEndian.Uint32(data[1:])), int(binary.LittleEndian.Uint32(data[5:]))
 	}
 	return key, key + keySize, key + keySize + valueSize
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // sortedRun is a sequence of records in key order. It is cut into frames of a few records, whose headers let a
-// merge stride over it, and stored in extents of whole frames.
+// merge skip ahead, and stored in extents of whole frames.
 type sortedRun struct {
 	space          *spill.Space
 	extents        []extent
@@ -61,14 +61,15 @@ func (r *sortedRun) resident() (size int64) {
 func (r *sortedRun) spilled() bool { return r.resident() < r.bytes }
 
 // evict moves the run to the file.
-func (r *sortedRun) evict() (err error) {
+func (r *sortedRun) evict() error {
 	for i := range r.extents {
 		if e := &r.extents[i]; e.data != nil {
-			if e.offset, err = r.space.Write(e.data); err != nil {
+			offset, err := r.space.Write(e.data)
+			if err != nil {
 				return err
 			}
 			spill.Free(r.space, e.data)
-			e.data = nil
+			e.data, e.offset = nil, offset
 		}
 	}
 	return nil
@@ -94,7 +95,7 @@ type cursor struct {
 	rest        []byte
 	left        int
 
-	// rank breaks ties between runs, and taken collects the run's share of a batch.
+	// rank breaks ties between runs, and taken collects the run's share of a range.
 	rank  int
 	taken [][]byte
 }
@@ -117,7 +118,8 @@ func (c *cursor) advance() (bool, error) {
 
 func (c *cursor) load() (err error) {
 	e := &c.run.extents[c.extent]
-	if c.window, c.borrowed = e.data, e.data == nil; c.borrowed {
+	c.window, c.borrowed = e.data, e.data == nil
+	if c.borrowed {
 		if c.buffer == nil {
 			c.buffer = spill.Make[byte](c.run.space, c.run.bufferBytes())
 		}
@@ -125,7 +127,8 @@ func (c *cursor) load() (err error) {
 		err = c.run.space.Read(data, e.offset+c.done)
 		c.window = wholeFrames(data)
 	}
-	if c.done += int64(len(c.window)); c.done == e.size {
+	c.done += int64(len(c.window))
+	if c.done == e.size {
 		c.extent, c.done = c.extent+1, 0
 	}
 	return err

@@ -9,42 +9,43 @@ import (
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
 )
 
-// The sizes of a stage. The first are small, so that a small sort stays small.
+// The sizes of a buffer. The first are small, so that a small sort stays small.
 const (
-	firstStageBytes = 32 << 10
-	mostStageBytes  = 8 << 20
+	firstBufferBytes = 32 << 10
+	mostBufferBytes  = 8 << 20
 	// sortingBytes is what a record needs beside itself while it is sorted.
 	sortingBytes = 40
 )
 
-// Sorter sorts any number of records. It gathers them in stages, sorts each into a run, and merges the runs.
+// Sorter sorts any number of records. It gathers them in buffers, sorts each into a run, and merges the runs.
 // It is filled by Commit, Add and Adopt, but by only one of them at a time.
 type Sorter struct {
 	space     *spill.Space
 	turnstile engine.Turnstile
-	// stageBytes is the size of the next stage, and grows to mostBytes.
-	stageBytes, mostBytes int
-	filling               *stage
-	one                   Records
-	background            sync.WaitGroup
+	// nextBytes is the size of the next buffer, and grows to mostBytes.
+	nextBytes, mostBytes int
+	filling              *buffer
+	one                  Records
+	background           sync.WaitGroup
 
 	mu   sync.Mutex
-	idle []*stage
+	idle []*buffer
 	runs []*sortedRun
 	err  error
 }
 
-type stage struct {
+type buffer struct {
 	Records
-	batch Batch
-	// sorting is the memory that is booked for the batch.
+	keyRange Range
+	// sorting is the memory that is reserved for the range.
 	sorting int64
 }
 
 // NewSorter returns an empty sorter.
 func NewSorter(run *engine.Run) *Sorter {
-	share := int(min(run.Pool.Limit()/int64(16*(run.Threads+1)), mostStageBytes))
-	s := &Sorter{space: spill.New(run, run.Pool.Limit()), stageBytes: firstStageBytes, mostBytes: max(share, firstStageBytes)}
+	share := int(min(run.Pool.Limit()/int64(16*(run.Threads+1)), mostBufferBytes))
+	s := &Sorter{space: spill.New(run, run.Pool.Limit())}
+	s.nextBytes, s.mostBytes = firstBufferBytes, max(share, firstBufferBytes)
 	run.Cleanup(s.background.Wait)
 	return s
 }
@@ -62,63 +63,63 @@ func (s *Sorter) Commit(b *engine.Block, records *Records) error {
 	return nil
 }
 
-// Add adds a copy of one record. Full stages are sorted in the background.
+// Add adds a copy of one record. Full buffers are sorted in the background.
 func (s *Sorter) Add(key, value []byte) error {
 	if len(key)+len(value) > mostBytes-longHeaderSize {
 		return errTooLarge
 	}
-	s.one.Reset()
-	s.one.Add(key, value)
-	sort := s.gather(&s.one)
+	sort := s.gather(s.one.set(key, value))
 	if sort == nil {
 		return nil
 	}
-	if s.background.Wait(); s.err != nil {
+	s.background.Wait()
+	if s.err != nil {
 		return s.err
 	}
 	s.background.Go(func() { s.err = sort() })
 	return s.space.Run.Context.Err()
 }
 
-// gather copies records to the stage. If they need a new one, it returns the work of sorting the old.
+// gather copies records to the buffer. If they need a new one, it returns the work of sorting the old.
 func (s *Sorter) gather(records *Records) (sort func() error) {
 	if records.count == 0 {
 		return nil
 	}
-	st := s.filling
-	if st == nil || len(st.data)+len(records.data) > cap(st.data) || (st.count+records.count)*sortingBytes > s.mostBytes {
+	buf := s.filling
+	if buf == nil || len(buf.data)+len(records.data) > cap(buf.data) ||
+		(buf.count+records.count)*sortingBytes > s.mostBytes {
 		sort = s.seal()
-		st = s.newStage(len(records.data))
-		s.filling = st
+		buf = s.newBuffer(len(records.data))
+		s.filling = buf
 	}
-	st.data = append(st.data, records.data...)
-	st.count += records.count
+	buf.data = append(buf.data, records.data...)
+	buf.count += records.count
 	return sort
 }
 
-func (s *Sorter) newStage(need int) *stage {
-	var st *stage
+func (s *Sorter) newBuffer(need int) *buffer {
+	var buf *buffer
 	s.mu.Lock()
 	if last := len(s.idle) - 1; last >= 0 {
-		st, s.idle = s.idle[last], s.idle[:last]
+		buf, s.idle = s.idle[last], s.idle[:last]
 	}
 	s.mu.Unlock()
-	if st == nil {
-		st = new(stage)
+	if buf == nil {
+		buf = new(buffer)
 	}
-	if size := max(s.stageBytes, need); cap(st.data) < size {
-		spill.Free(s.space, st.data)
-		st.data = spill.Make[byte](s.space, size)
+	if size := max(s.nextBytes, need); cap(buf.data) < size {
+		spill.Free(s.space, buf.data)
+		buf.data = spill.Make[byte](s.space, size)
 	}
-	s.stageBytes = min(8*s.stageBytes, s.mostBytes)
-	st.Reset()
-	return st
+	s.nextBytes = min(8*s.nextBytes, s.mostBytes)
+	buf.Reset()
+	return buf
 }
 
-// seal gives the current stage, if any, its place among the runs, and returns the work of sorting it.
+// seal gives the current buffer, if any, its place among the runs, and returns the work of sorting it.
 func (s *Sorter) seal() (sort func() error) {
-	st := s.filling
-	if st == nil {
+	buf := s.filling
+	if buf == nil {
 		return nil
 	}
 	s.filling = nil
@@ -127,26 +128,26 @@ func (s *Sorter) seal() (sort func() error) {
 	rank := len(s.runs)
 	s.runs = append(s.runs, nil)
 	return func() error {
-		run, err := st.sort(s.space)
+		run, err := buf.sort(s.space)
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.runs[rank], s.idle = run, append(s.idle, st)
+		s.runs[rank], s.idle = run, append(s.idle, buf)
 		return err
 	}
 }
 
-func (st *stage) sort(space *spill.Space) (*sortedRun, error) {
-	if need := int64(st.count) * sortingBytes; need > st.sorting {
-		space.Force(need - st.sorting)
-		st.sorting = need
+func (buf *buffer) sort(space *spill.Space) (*sortedRun, error) {
+	if need := int64(buf.count) * sortingBytes; need > buf.sorting {
+		space.Force(need - buf.sorting)
+		buf.sorting = need
 	}
-	b := &st.batch
-	b.pieces, b.count = append(b.pieces[:0], st.data), st.count
+	b := &buf.keyRange
+	b.pieces, b.count = append(b.pieces[:0], buf.data), buf.count
 	b.arrange()
-	w := newWriter(space, framedSize(len(st.data), st.count))
+	w := newWriter(space, framedSize(len(buf.data), buf.count))
 	for i := range b.count {
-		if i%warmRecords == 0 {
-			b.warm(i)
+		if i%prefetchRecords == 0 {
+			b.prefetch(i)
 		}
 		if err := w.add(b.record(i)); err != nil {
 			return nil, err
@@ -165,28 +166,29 @@ func (s *Sorter) Finish() (*Merger, error) {
 		err = sort()
 	}
 	s.background.Wait()
-	if err = cmp.Or(err, s.err); err != nil {
+	if err := cmp.Or(err, s.err); err != nil {
 		return nil, err
 	}
-	for _, st := range s.idle {
-		spill.Free(s.space, st.data)
-		s.space.Force(-st.sorting)
+	for _, buf := range s.idle {
+		spill.Free(s.space, buf.data)
+		s.space.Force(-buf.sorting)
 	}
 	s.idle = nil
-	if err := s.makeWay(); err != nil {
+	if err := s.evict(); err != nil {
 		return nil, err
 	}
 	return merge(s.space, s.runs)
 }
 
-// makeWay frees most of the pool if the sort has not fitted in it: the merge and the next steps have more use for it.
-func (s *Sorter) makeWay() error {
+// evict frees most of the pool if the sort has not fitted in it: the merge and the next steps have more use for it.
+func (s *Sorter) evict() error {
 	if !slices.ContainsFunc(s.runs, (*sortedRun).spilled) {
 		return nil
 	}
 	room := s.space.Run.Pool.Limit() / 4
 	for _, r := range s.runs {
-		if room -= r.resident(); room < 0 {
+		room -= r.resident()
+		if room < 0 {
 			if err := r.evict(); err != nil {
 				return err
 			}

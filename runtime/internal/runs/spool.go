@@ -14,16 +14,19 @@ type Spool struct {
 	turnstile engine.Turnstile
 	exchange.Port
 
-	// Pop reads a batch at a time, and has taken popped records of it. Once it has ended, it repeats its last answer.
-	reader *Merger
-	batch  Batch
-	popped int
-	ended  bool
-	err    error
+	// Pop reads a range at a time, and has taken popped records of it. Once it has ended, it repeats its last answer.
+	reader   *Merger
+	keyRange Range
+	popped   int
+	ended    bool
+	err      error
 }
 
 // NewSpool returns an empty spool. Several may share a space.
 func NewSpool(space *spill.Space) *Spool { return &Spool{writer: newWriter(space, firstExtentBytes)} }
+
+// Open implements [engine.Target].
+func (s *Spool) Open() error { return nil }
 
 // Attach has each commit of a block add a worker's records, after those of the blocks before it.
 func (s *Spool) Attach(b *engine.Block, step int, records *Records) {
@@ -55,14 +58,14 @@ func (s *Spool) Pop(buffer []byte) (rows int, data []byte, err error) {
 		s.err = s.Finish()
 		s.reader, s.ended = s.Read(), s.err != nil
 	}
-	if !s.ended && s.popped == s.batch.Len() {
-		more, err := s.reader.Next(&s.batch)
+	if !s.ended && s.popped == s.keyRange.Len() {
+		more, err := s.reader.Next(&s.keyRange)
 		s.popped, s.ended, s.err = 0, !more, err
 	}
 	if s.ended {
 		return 0, buffer[:0], s.err
 	}
-	key, value := s.batch.At(s.popped)
+	key, value := s.keyRange.At(s.popped)
 	s.popped++
 	count, _ := binary.Uvarint(key)
 	return int(count), append(buffer[:0], value...), nil

@@ -52,11 +52,7 @@ func (w *writer) addAll(records *Records) error {
 	return nil
 }
 
-func (w *writer) addPair(key, value []byte) error {
-	w.pair.Reset()
-	w.pair.Add(key, value)
-	return w.add(w.pair.data)
-}
+func (w *writer) addPair(key, value []byte) error { return w.add(w.pair.set(key, value).data) }
 
 func (w *writer) add(record []byte) error {
 	if need := frameHeaderSize + len(record); cap(w.buf)-len(w.buf) < need {
@@ -71,7 +67,8 @@ func (w *writer) add(record []byte) error {
 	w.last = len(w.buf)
 	w.buf = append(w.buf, record...)
 	w.count++
-	if w.weight += max(len(record), leastRecordBytes); w.weight >= w.frameBytes {
+	w.weight += max(len(record), leastRecordBytes)
+	if w.weight >= w.frameBytes {
 		w.closeFrame()
 	}
 	return nil
@@ -129,7 +126,8 @@ func (w *writer) flush() error {
 	if w.spilled != nil {
 		w.spilled(w.buf, offset)
 	}
-	if last := len(r.extents) - 1; last >= 0 && r.extents[last].data == nil && r.extents[last].offset+r.extents[last].size == offset {
+	if last := len(r.extents) - 1; last >= 0 && r.extents[last].data == nil &&
+		r.extents[last].offset+r.extents[last].size == offset {
 		r.extents[last].size += size
 	} else {
 		r.extents = append(r.extents, extent{offset: offset, size: size})

@@ -1,7 +1,8 @@
 // Package group folds the rows of each key into a state, and gives the groups in order of first appearance.
 //
-// A group's rows are folded one by one in input order, so even a sum of floats does not depend on the number of
-// threads. Only a sharded run merges states, and only those for which that gives the same result.
+// Keys are divided among segments, each a hash table behind a turnstile. So a group's rows are folded one by one in
+// input order, and even a sum of floats does not depend on the number of threads. Rows that no table has room for
+// overflow to a sort, and are folded at the end. Only a sharded run merges states, where that gives the same result.
 package group
 
 import (
@@ -22,7 +23,7 @@ type Def[A, S any] struct {
 	// Merge is Fold for the state of some later rows. It is nil if their arguments are needed one by one.
 	Merge func(s, later *S) (grownBytes int)
 
-	// The codecs serve for spilling and shipping. DecodeState is given a zero state, and clones the strings that it keeps.
+	// The codecs are for spilling and shipping. DecodeState is given a zero state, and clones its strings.
 	EncodeArgs  func(*record.Encoder, *A)
 	DecodeArgs  func(*record.Decoder, *A)
 	EncodeState func(*record.Encoder, *S)
@@ -57,11 +58,11 @@ type Group[A, S any] struct {
 type segment[S any] struct {
 	turnstile engine.Turnstile
 	table     hashed.Table[state[S]]
-	// held is the memory that the states refer to, and overdrawn the part for which the pool had no room.
+	// held is the memory that the states refer to, and overdrawn how much of it the pool had no room for.
 	held, overdrawn int64
 	// frozen is set when the states may grow no more. All later rows overflow.
 	frozen bool
-	// read counts the entries that have been dealt to readers.
+	// read counts the entries that have been handed to readers.
 	read int
 	_    [64]byte // keeps segments out of each other's cache lines
 }

@@ -80,13 +80,13 @@ var keyings = map[string]keying{
 	},
 	"parts": {
 		func(w *writer, n int) {
-			w.Keys.Parts.Int(int64(n%3), false)
-			w.Keys.Parts.String(statetest.TextOf(n/3).Value, n < 3)
+			w.Keys.Fields.Int(int64(n%3), false)
+			w.Keys.Fields.String(statetest.TextOf(n/3).Value, n < 3)
 			w.Keys.End()
 		},
 		func(r *reader) string {
-			v, _ := r.Parts().Int()
-			return fmt.Sprint(v, statetest.NewText(r.Parts().String()))
+			v, _ := r.Fields().Int()
+			return fmt.Sprint(v, statetest.NewText(r.Fields().String()))
 		},
 		func(n int) string { return fmt.Sprint(n%3, statetest.TextOf(n/3)) },
 	},
@@ -203,10 +203,10 @@ func TestNoKeys(t *testing.T) {
 func TestTheTwoZerosAreOneKey(t *testing.T) {
 	zeros := keying{
 		write: func(w *writer, n int) {
-			w.Keys.Parts.Float(math.Copysign(0, float64(n)), false)
+			w.Keys.Fields.Float(math.Copysign(0, float64(n)), false)
 			w.Keys.End()
 		},
-		read: func(r *reader) string { return fmt.Sprint(r.Parts().Float()) },
+		read: func(r *reader) string { return fmt.Sprint(r.Fields().Float()) },
 	}
 	got, _ := groupRows(t, engine.Config{}, def, zeros, []row{{key: -1}, {key: 1}}, -1)
 	statetest.Equal(t, got, []result{{"0 false", state{rows: 2}}})

@@ -22,7 +22,7 @@ func startOverflowed(value *record.Encoder, position int64, isState bool) {
 	value.Bool(isState, false)
 }
 
-// addend is something encoded that is to be added to a state.
+// addend decodes a row's arguments or a partial state, and adds it to a state.
 type addend[A, S any] struct {
 	decoder record.Decoder
 	args    A
@@ -45,7 +45,7 @@ const positionBytes = exchange.PositionBytes
 
 // foldOverflow completes the groups one at a time, and adds them all to byPosition.
 func (g *Group[A, S]) foldOverflow() error {
-	f := &folder[A, S]{group: g}
+	f := &finisher[A, S]{group: g}
 	for i := range g.segments {
 		if err := f.drain(&g.segments[i]); err != nil {
 			return err
@@ -62,8 +62,8 @@ func (g *Group[A, S]) foldOverflow() error {
 	return f.close()
 }
 
-// folder holds the group that is being completed.
-type folder[A, S any] struct {
+// finisher holds the group that is being completed.
+type finisher[A, S any] struct {
 	group *Group[A, S]
 	// stored is the group's key; nil before the first.
 	stored []byte
@@ -75,7 +75,7 @@ type folder[A, S any] struct {
 }
 
 // drain empties a segment. Its groups are complete unless it is frozen.
-func (f *folder[A, S]) drain(s *segment[S]) (err error) {
+func (f *finisher[A, S]) drain(s *segment[S]) (err error) {
 	g := f.group
 	for id := 0; id < len(s.table.Entries) && err == nil; id++ {
 		st := &s.table.Entries[id].Value
@@ -93,7 +93,7 @@ func (f *folder[A, S]) drain(s *segment[S]) (err error) {
 	return err
 }
 
-func (f *folder[A, S]) take(key, value []byte) error {
+func (f *finisher[A, S]) take(key, value []byte) error {
 	stored, kind := key[:len(key)-1], key[len(key)-1]
 	decoder := &f.addend.decoder
 	decoder.Reset(value)
@@ -114,7 +114,7 @@ func (f *folder[A, S]) take(key, value []byte) error {
 	return nil
 }
 
-func (f *folder[A, S]) close() error {
+func (f *finisher[A, S]) close() error {
 	if f.stored == nil {
 		return nil
 	}
@@ -122,7 +122,7 @@ func (f *folder[A, S]) close() error {
 	return f.emit(key, &f.state)
 }
 
-func (f *folder[A, S]) emit(key hashed.Key, st *state[S]) error {
+func (f *finisher[A, S]) emit(key hashed.Key, st *state[S]) error {
 	f.key = appendPlaced(f.key[:0], st.first, key)
 	f.encoder.Reset()
 	f.group.def.EncodeState(&f.encoder, &st.value)

@@ -19,7 +19,7 @@ type Reader[A, S any] struct {
 	key     hashed.Key
 	decoder record.Decoder
 
-	// For groups in memory: the block's stretch of each segment, and its groups in order.
+	// For groups in memory: the block's entries in each segment, the next position in each, and all of them in order.
 	spans  []span
 	heads  []int64
 	places []place
@@ -113,8 +113,7 @@ func (r *Reader[A, S]) Seek(row int) *S {
 	}
 	key, value := r.share.At(row)
 	r.key, _ = hashed.CutKey(key[positionBytes:])
-	var zero S
-	r.state = zero
+	r.state = *new(S)
 	r.decoder.Reset(value)
 	r.group.def.DecodeState(&r.decoder, &r.state)
 	r.decoder.Reset(r.key.Bytes)
@@ -127,5 +126,5 @@ func (r *Reader[A, S]) StringKey() (v string, null bool) { return r.key.Text() }
 // IntKey returns the group's key, if it was given as an int64.
 func (r *Reader[A, S]) IntKey() (v int64, null bool) { return r.key.Int() }
 
-// Parts returns the decoder of the group's key, if it was given in parts.
-func (r *Reader[A, S]) Parts() *record.Decoder { return &r.decoder }
+// Fields returns the decoder of the group's key, if it was given as several fields.
+func (r *Reader[A, S]) Fields() *record.Decoder { return &r.decoder }

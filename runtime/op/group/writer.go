@@ -80,12 +80,12 @@ func (w *Writer[A, S]) fold(s *segment[S], refs []hashed.Ref) {
 		grown += fold(&st.value, &args[row])
 	}
 	if grown != 0 {
-		w.group.book(s, int64(grown))
+		w.group.reserve(s, int64(grown))
 	}
 }
 
-// book accounts for states that have grown. Without room, the segment takes no new keys, and soon no rows at all.
-func (g *Group[A, S]) book(s *segment[S], grown int64) {
+// reserve accounts for states that have grown. Without room, the segment takes no new keys, and soon no rows at all.
+func (g *Group[A, S]) reserve(s *segment[S], grown int64) {
 	s.held += grown
 	if grown > 0 && g.space.Reserve(grown) {
 		return

@@ -27,59 +27,58 @@ func (d *duplicate) note(key hashed.Key, position int64) {
 }
 
 func (d *duplicate) error(fields []spec.Field) error {
-	var parts record.Decoder
-	parts.Reset(asParts(d.key, fields))
+	var encoded record.Decoder
+	encoded.Reset(asFields(d.key, fields))
 	var described []string
 	for _, field := range fields {
-		text, null := describe(&parts, field.Type)
+		text, null := describe(&encoded, field.Type)
 		if null {
 			text = "null"
 		}
-		if field.Name != "" { // a part that the compiler has added
+		if field.Name != "" { // the compiler adds fields without names
 			described = append(described, field.Name+" = "+text)
 		}
 	}
-	return engine.InputErrorf("", 0,
-		"the source of the lookup has more than one row with %s; remove the duplicate, or set on_duplicate to first or last",
-		strings.Join(described, ", "))
+	return engine.InputErrorf("", 0, "the source of the lookup has more than one row with %s; "+
+		"remove the duplicate, or set on_duplicate to first or last", strings.Join(described, ", "))
 }
 
-// asParts returns a key as it would be had it been given in parts.
-func asParts(key hashed.Key, fields []spec.Field) []byte {
+// asFields returns a key as it would be had it been given as several fields.
+func asFields(key hashed.Key, fields []spec.Field) []byte {
 	if len(fields) != 1 {
 		return key.Bytes
 	}
-	var parts record.Encoder
+	var encoded record.Encoder
 	switch t := fields[0].Type; {
 	case t.Kind == spec.Float || t.Kind == spec.Bool || t.Wide():
 		return key.Bytes
 	case t.Variable():
-		parts.String(key.Text())
+		encoded.String(key.Text())
 	default:
-		parts.Int(key.Int())
+		encoded.Int(key.Int())
 	}
-	return parts.Bytes()
+	return encoded.Bytes()
 }
 
-func describe(parts *record.Decoder, t spec.Type) (text string, null bool) {
+func describe(encoded *record.Decoder, t spec.Type) (text string, null bool) {
 	switch {
 	case t.Kind == spec.String:
-		v, null := parts.String()
+		v, null := encoded.String()
 		return fmt.Sprintf("%.120q", v), null
 	case t.Kind == spec.Bytes:
-		v, null := parts.String()
+		v, null := encoded.String()
 		return fmt.Sprintf("%.120s", value.AppendBytes(nil, v)), null
 	case t.Kind == spec.Float:
-		v, null := parts.Float()
+		v, null := encoded.Float()
 		return string(value.AppendFloat(nil, v)), null
 	case t.Kind == spec.Bool:
-		v, null := parts.Bool()
+		v, null := encoded.Bool()
 		return string(value.AppendBool(nil, v)), null
 	case t.Wide():
-		v, null := parts.Wide()
+		v, null := encoded.Wide()
 		return string(value.AppendWide(nil, v, t.Scale)), null
 	}
-	v, null := parts.Int()
+	v, null := encoded.Int()
 	switch t.Kind {
 	case spec.Date:
 		return string(value.AppendDate(nil, v)), null

@@ -161,10 +161,10 @@ func TestADuplicateIsShownInItsTypes(t *testing.T) {
 		`a = 1.5, b = true, c = -0.7, d = 1970-01-01 00:00:01 UTC`: {
 			[]spec.Field{field("a", spec.Float, 0, 0), field("b", spec.Bool, 0, 0), field("c", spec.Decimal, 30, 1), field("d", spec.Timestamp, 0, 0)},
 			func(k *join.Keys, _ int) {
-				k.Parts.Float(1.5, false)
-				k.Parts.Bool(true, false)
-				k.Parts.Wide(value.Widen(-7), false)
-				k.Parts.Int(1e6, false)
+				k.Fields.Float(1.5, false)
+				k.Fields.Bool(true, false)
+				k.Fields.Wide(value.Widen(-7), false)
+				k.Fields.Int(1e6, false)
 				k.End()
 			},
 		},

@@ -1,3 +1,6 @@
+// Package join matches rows by key: with the rows of a lookup's source ([Index]), with earlier rows of the same
+// stream ([Occurrences]), or with the other side of a [Join]. Each table is in memory while the run has room, and
+// on disk past that.
 package join
 
 import (
@@ -8,6 +11,9 @@ import (
 	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 
+// Keys collects one key for each row of a block.
+type Keys = hashed.Keys
+
 // Join is an [engine.Source] of the full outer join of two sides: each left row in order, with its matches in
 // their order or else alone, and then the right rows that matched nothing.
 //
@@ -17,7 +23,7 @@ type Join struct {
 	step        int
 	scheme      *hashed.Scheme
 	spools      *spill.Space
-	left, right JoinSide
+	left, right Side
 
 	// One of hashed and sorted is set once the join is prepared.
 	hashed    *hashJoin
@@ -27,35 +33,35 @@ type Join struct {
 	feed      runs.Feed
 }
 
-// JoinSide is the [engine.Target] for one side of a [Join].
-type JoinSide struct {
+// Side is the [engine.Target] for one side of a [Join].
+type Side struct {
 	join *Join
 	// A record of the spool has the row's key, or no key at all if the row cannot match.
-	spool    *runs.Spool
+	*runs.Spool
 	finished bool
 }
 
 // NewJoin returns the join of a step.
 func NewJoin(run *engine.Run, step int) *Join {
-	j := &Join{run: run, step: step, scheme: hashed.NewScheme(run), spools: spill.New(run, run.Pool.Limit()/4), pairs: runs.NewSorter(run)}
+	j := &Join{
+		run: run, step: step, scheme: hashed.NewScheme(run),
+		spools: spill.New(run, run.Pool.Limit()/4), pairs: runs.NewSorter(run),
+	}
 	j.scheme.Segments = 1 // one worker at a time uses the table
-	j.left = JoinSide{join: j, spool: runs.NewSpool(j.spools)}
-	j.right = JoinSide{join: j, spool: runs.NewSpool(j.spools)}
+	j.left = Side{join: j, Spool: runs.NewSpool(j.spools)}
+	j.right = Side{join: j, Spool: runs.NewSpool(j.spools)}
 	return j
 }
 
 // Left returns the side whose order the result keeps.
-func (j *Join) Left() *JoinSide { return &j.left }
+func (j *Join) Left() *Side { return &j.left }
 
 // Right returns the other side.
-func (j *Join) Right() *JoinSide { return &j.right }
-
-// Open implements [engine.Target].
-func (s *JoinSide) Open() error { return nil }
+func (j *Join) Right() *Side { return &j.right }
 
 // Finish implements [engine.Target].
-func (s *JoinSide) Finish() error {
-	if err := s.spool.Finish(); err != nil {
+func (s *Side) Finish() error {
+	if err := s.Spool.Finish(); err != nil {
 		return err
 	}
 	s.finished = true
@@ -66,15 +72,16 @@ func (s *JoinSide) Finish() error {
 }
 
 func (j *Join) prepare() (err error) {
-	if j.hashed, err = newHashJoin(j); j.hashed != nil || err != nil {
+	j.hashed, err = newHashJoin(j)
+	if j.hashed != nil || err != nil {
 		return err
 	}
 	j.sorted, err = sortJoin(j)
 	return err
 }
 
-// JoinWriter takes a worker's rows. For each, the loop adds a key to Keys, fills Row and calls End.
-type JoinWriter struct {
+// Writer takes a worker's rows. For each, the loop adds a key to Keys, fills Row and calls End.
+type Writer struct {
 	Keys Keys
 	Row  record.Encoder
 
@@ -83,15 +90,15 @@ type JoinWriter struct {
 }
 
 // Writer returns a worker's handle for adding rows.
-func (s *JoinSide) Writer(b *engine.Block) *JoinWriter {
-	w := &JoinWriter{Keys: s.join.scheme.NewKeys()}
+func (s *Side) Writer(b *engine.Block) *Writer {
+	w := &Writer{Keys: s.join.scheme.NewKeys()}
 	b.OnReset(w.records.Reset)
-	s.spool.Attach(b, s.join.step, &w.records)
+	s.Attach(b, s.join.step, &w.records)
 	return w
 }
 
 // End adds the row. One that cannot match, as when its key has a null, comes out alone.
-func (w *JoinWriter) End(canMatch bool) {
+func (w *Writer) End(canMatch bool) {
 	w.key = w.key[:0]
 	if canMatch {
 		w.key = w.Keys.At(0).Append(w.key)
@@ -127,8 +134,8 @@ func (j *Join) Stop() {
 }
 
 func (j *Join) freeSpools() {
-	j.left.spool.Free()
-	j.right.spool.Free()
+	j.left.Free()
+	j.right.Free()
 	j.spools.Close()
 }
 
@@ -150,8 +157,8 @@ const (
 	rightAlone = hasRight | firstOfRight
 )
 
-// JoinReader gives a worker the rows of its block.
-type JoinReader struct {
+// Reader gives a worker the rows of its block.
+type Reader struct {
 	// Left and Right hold the two sides of the row. Every field of an absent side is null.
 	Left, Right       record.Decoder
 	HasLeft, HasRight bool
@@ -165,8 +172,8 @@ type JoinReader struct {
 }
 
 // Attach returns a worker's handle for reading the result.
-func (j *Join) Attach(b *engine.Block) *JoinReader {
-	r := new(JoinReader)
+func (j *Join) Attach(b *engine.Block) *Reader {
+	r := new(Reader)
 	if j.sorted != nil {
 		r.share = j.feed.Attach(b, j.step)
 		return r
@@ -183,7 +190,7 @@ func (j *Join) Attach(b *engine.Block) *JoinReader {
 }
 
 // Seek moves to one of the block's rows. Its strings last until the block is committed.
-func (r *JoinReader) Seek(row int) {
+func (r *Reader) Seek(row int) {
 	var p pair
 	if r.share == nil {
 		p = r.block.pairs[row]

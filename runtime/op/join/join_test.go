@@ -49,16 +49,16 @@ func modelJoin(left, right []int) (pairs []pair) {
 }
 
 // fillSides fills some sides of a join in one phase.
-func fillSides(sides map[*join.JoinSide][]int) engine.Phase {
+func fillSides(sides map[*join.Side][]int) engine.Phase {
 	var rows int
 	var targets []engine.Target
 	for side, keys := range sides {
 		rows, targets = max(rows, len(keys)), append(targets, side)
 	}
 	return statetest.Feed(rows, func(b *engine.Block) statetest.Loops {
-		writers := map[*join.JoinWriter][]int{}
+		writers := map[*join.Writer][]int{}
 		for _, target := range targets {
-			side := target.(*join.JoinSide)
+			side := target.(*join.Side)
 			writers[side.Writer(b)] = sides[side]
 		}
 		return func(first int) {
@@ -89,7 +89,7 @@ func TestJoinInOneMiB(t *testing.T) {
 	var got []pair
 	statetest.RunInOneMiB(t, func(run *engine.Run) []engine.Phase {
 		j := join.NewJoin(run, 0)
-		return []engine.Phase{fillSides(map[*join.JoinSide][]int{j.Left(): left, j.Right(): right}), drainJoin(&got, j)}
+		return []engine.Phase{fillSides(map[*join.Side][]int{j.Left(): left, j.Right(): right}), drainJoin(&got, j)}
 	})
 	statetest.Equal(t, got, modelJoin(left, right))
 }
@@ -107,8 +107,8 @@ func TestJoinIsTheFullOuterJoinInOrder(t *testing.T) {
 			var got []pair
 			statetest.Run(t, config, func(run *engine.Run) []engine.Phase {
 				j := join.NewJoin(run, 0)
-				left, right := fillSides(map[*join.JoinSide][]int{j.Left(): c.left}), fillSides(map[*join.JoinSide][]int{j.Right(): c.right})
-				both := fillSides(map[*join.JoinSide][]int{j.Left(): c.left, j.Right(): c.right})
+				left, right := fillSides(map[*join.Side][]int{j.Left(): c.left}), fillSides(map[*join.Side][]int{j.Right(): c.right})
+				both := fillSides(map[*join.Side][]int{j.Left(): c.left, j.Right(): c.right})
 				phases := [][]engine.Phase{{left, right}, {right, left}, {both}}[random.IntN(3)]
 				return append(phases, drainJoin(&got, j))
 			})
@@ -121,7 +121,7 @@ func BenchmarkJoin(b *testing.B) {
 	const keys, rows = 1_000_000, 5_000_000
 	left := statetest.Identifiers(rows, func(int) int { return rand.IntN(keys) })
 	right := statetest.Identifiers(keys, func(i int) int { return i })
-	fill := func(side *join.JoinSide, rows int, key func(int) string) engine.Phase {
+	fill := func(side *join.Side, rows int, key func(int) string) engine.Phase {
 		return statetest.Feed(rows, func(block *engine.Block) statetest.Loops {
 			w := side.Writer(block)
 			return func(first int) {

@@ -14,7 +14,7 @@ import (
 type Occurrences struct {
 	step   int
 	scheme *hashed.Scheme
-	// The tables leave room for what the levels keep in memory.
+	// The space of the tables leaves room for the directories and filters of what is on disk.
 	tables, disk *spill.Space
 	segments     []countSegment
 }
@@ -25,14 +25,15 @@ type countSegment struct {
 	turnstile engine.Turnstile
 	table     hashed.Table[int64]
 	levels    []*runs.Dictionary
-	// asked counts the keys that have come. Those that the table does not account for are in flushed.
+	// asked counts the rows that have come, and flushed those of them whose count is on disk and not in the table.
 	asked, flushed int64
 }
 
 // NewOccurrences returns the counts of a step.
 func NewOccurrences(run *engine.Run, step int) *Occurrences {
 	limit := run.Pool.Limit()
-	o := &Occurrences{step: step, scheme: hashed.NewScheme(run), tables: spill.New(run, limit/8*5), disk: spill.New(run, limit)}
+	o := &Occurrences{step: step, scheme: hashed.NewScheme(run)}
+	o.tables, o.disk = spill.New(run, limit/8*5), spill.New(run, limit)
 	o.segments = make([]countSegment, o.scheme.Segments)
 	for i := range o.segments {
 		o.segments[i].table = hashed.NewTable[int64](o.scheme, o.tables)
@@ -116,7 +117,7 @@ func (c *Counter) count(s *countSegment, refs []hashed.Ref) (left []hashed.Ref) 
 		}
 		row, count := refs[i].Row(), &s.table.Entries[id].Value
 		if s.levels != nil && *count == 0 {
-			*count = c.recall(s, row)
+			*count = c.countOnDisk(s, row)
 			s.flushed -= *count
 		}
 		c.earlier[row] = *count
@@ -125,7 +126,7 @@ func (c *Counter) count(s *countSegment, refs []hashed.Ref) (left []hashed.Ref) 
 	return left
 }
 
-func (c *Counter) recall(s *countSegment, row int) int64 {
+func (c *Counter) countOnDisk(s *countSegment, row int) int64 {
 	hash := c.Keys.Hash(row)
 	for _, level := range slices.Backward(s.levels) {
 		if !level.MayHave(hash) {

@@ -59,8 +59,8 @@ func TestKeysThatLookAlikeAreDistinct(t *testing.T) {
 	keys := [][2]string{{"Aa", ""}, {"BB", ""}, {"ab", "c"}, {"a", "bc"}, {"ab", "c"}}
 	var got []int64
 	statetest.Run(t, engine.Config{}, countInto(&got, len(keys), -1, func(k *join.Keys, i int) {
-		k.Parts.String(keys[i][0], false)
-		k.Parts.String(keys[i][1], false)
+		k.Fields.String(keys[i][0], false)
+		k.Fields.String(keys[i][1], false)
 		k.End()
 	}))
 	statetest.Equal(t, got, []int64{0, 0, 0, 0, 1})

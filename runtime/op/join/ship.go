@@ -37,7 +37,8 @@ func (x *Index) Receive(in exchange.Inbox) error {
 		key, _ := hashed.CutKey(stored)
 		w.Keys.Add(key)
 		w.rows = append(w.rows, row...)
-		if w.edges = append(w.edges, len(w.rows)); w.Keys.Len() < receivedRows {
+		w.edges = append(w.edges, len(w.rows))
+		if w.Keys.Len() < receivedRows {
 			return nil
 		}
 		return flush()
@@ -47,9 +48,3 @@ func (x *Index) Receive(in exchange.Inbox) error {
 	}
 	return flush()
 }
-
-// Ship implements [exchange.Shipper].
-func (s *JoinSide) Ship(out *exchange.Outbox) (finish func() error) { return s.spool.Ship(out) }
-
-// Receive implements [exchange.Shipper].
-func (s *JoinSide) Receive(in exchange.Inbox) error { return s.spool.Receive(in) }

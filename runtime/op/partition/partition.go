@@ -1,8 +1,8 @@
 // Package partition routes keys to partitions, by rules that are the same on every machine and in every release.
 //
 // A key of one whole number goes to abs(v) mod N. Any other key goes to its checksum mod N. The checksum is 32-bit
-// FNV-1a over the default spelling of each value followed by a 0 byte (a null is the byte 0xFF), with its upper half
-// folded onto the lower by XOR. Numbers are spelled without trailing zeros, and timestamps in UTC.
+// FNV-1a over the default text of each value followed by a 0 byte (a null is the byte 0xFF), with its upper half
+// folded onto the lower by XOR. Numbers are written without trailing zeros, and timestamps in UTC.
 package partition
 
 import (
@@ -17,7 +17,7 @@ const (
 	Seed = 2166136261
 )
 
-// Add continues a checksum with a value's spelling.
+// Add continues a checksum with a value's text.
 func Add(sum int64, text string) int64 {
 	h := uint32(sum)
 	for i := range len(text) {
@@ -44,7 +44,7 @@ func OfInt(v, partitions int64) int64 {
 	return max(r, -r)
 }
 
-// OfNumber returns the partition of a decimal or a float by its default spelling. A whole one goes with the int.
+// OfNumber returns the partition of a decimal or a float by its text. A whole one goes where that int would.
 func OfNumber(text string, partitions int64) int64 {
 	text = Shortest(text)
 	if strings.ContainsAny(text, ".e") {
@@ -68,5 +68,5 @@ func Shortest(number string) string {
 	return number
 }
 
-// Instant spells a timestamp in UTC.
+// Instant formats a timestamp in UTC.
 func Instant(a *value.Arena, micros int64) string { return value.TimestampText(a, nil, micros) }

@@ -15,7 +15,7 @@ type OrderCheck struct {
 }
 
 // NewOrderCheck returns the check of a step.
-func NewOrderCheck(_ *engine.Run, _ int) *OrderCheck { return new(OrderCheck) }
+func NewOrderCheck(*engine.Run, int) *OrderCheck { return new(OrderCheck) }
 
 // Checker is a worker's handle on an [OrderCheck]. One loop fills Key and calls End for each row, and after
 // Resolve the next loop asks At.

@@ -38,14 +38,14 @@ func (s *ExactSum) add(v value.Int128) {
 	s.sum = value.Add128(s.sum, v)
 }
 
-// FloatSum adds up the floats of the last rows. It holds their exact sum, so a row that leaves takes all of itself
-// along, and only the result is rounded.
+// FloatSum adds up the floats of the last rows. It holds their exact sum, so a row that leaves the window leaves
+// no rounding error behind.
 type FloatSum struct {
 	rows  Lag[float64]
 	count int64
-	// parts add up to the sum, by Shewchuk's method: they rise in size, and no two have a bit in the same place.
-	parts []float64
-	// huge is the sum of the values that could make a part overflow.
+	// terms add up to the sum, by Shewchuk's method: they rise in size, and no two have a bit in the same place.
+	terms []float64
+	// huge is the sum of the values that could make a term overflow.
 	huge big.Float
 }
 
@@ -58,7 +58,7 @@ const (
 // Reset forgets every row.
 func (s *FloatSum) Reset() {
 	s.rows.Reset()
-	s.count, s.parts, s.huge = 0, s.parts[:0], big.Float{}
+	s.count, s.terms, s.huge = 0, s.terms[:0], big.Float{}
 }
 
 // Push adds a row's value, and returns the sum and the number of the values among so many last rows.
@@ -79,16 +79,17 @@ func (s *FloatSum) add(v float64) {
 		s.huge.SetPrec(exactBits).Add(&s.huge, big.NewFloat(v))
 		return
 	}
-	kept := s.parts[:0]
-	for _, part := range s.parts {
-		var lost float64
-		if v, lost = twoSum(v, part); lost != 0 {
+	kept := s.terms[:0]
+	for _, term := range s.terms {
+		sum, lost := twoSum(v, term)
+		if lost != 0 {
 			kept = append(kept, lost)
 		}
+		v = sum
 	}
-	s.parts = kept
+	s.terms = kept
 	if v != 0 {
-		s.parts = append(s.parts, v)
+		s.terms = append(s.terms, v)
 	}
 }
 
@@ -103,17 +104,17 @@ func twoSum(a, b float64) (sum, lost float64) {
 func (s *FloatSum) rounded() (sum float64) {
 	if s.huge.Sign() != 0 {
 		exact := new(big.Float).Copy(&s.huge)
-		for _, part := range s.parts {
-			exact.Add(exact, big.NewFloat(part))
+		for _, term := range s.terms {
+			exact.Add(exact, big.NewFloat(term))
 		}
 		sum, _ = exact.Float64()
 		return sum
 	}
-	rest, lost := s.parts, 0.0
+	rest, lost := s.terms, 0.0
 	for ; len(rest) > 0 && lost == 0; rest = rest[:len(rest)-1] {
 		sum, lost = twoSum(sum, rest[len(rest)-1])
 	}
-	// What looked like a tie is none if the smaller parts lean the same way.
+	// What looked like a tie is none if the smaller terms lean the same way.
 	if len(rest) > 0 && (lost < 0) == (rest[len(rest)-1] < 0) {
 		if next, miss := twoSum(sum, 2*lost); miss == 0 {
 			return next

@@ -5,25 +5,14 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/sluice-etl/sluice/runtime/value/record"
+	"github.com/sluice-etl/sluice/runtime/op/internal/hashed"
 )
 
 // Boundary notices where the key of sorted rows changes.
 type Boundary struct {
-	// Key takes the parts of the current row's key.
-	Key      Key
+	// Key takes the fields of the current row's key.
+	Key      hashed.Fields
 	previous []byte
-}
-
-// Key encodes equal values alike.
-type Key struct{ record.Encoder }
-
-// Float adds a float. The two zeros are equal.
-func (k *Key) Float(v float64, null bool) {
-	if v == 0 {
-		v = 0
-	}
-	k.Encoder.Float(v, null)
 }
 
 // Crossed reports whether the current key differs from the one before it, and gets ready for the next.

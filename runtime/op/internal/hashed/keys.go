@@ -56,7 +56,7 @@ func (c *Cell) bytes(long []byte) []byte {
 	}
 }
 
-// Scheme is how one step hashes its keys and divides them among segments. Its seeds are random, so no input is slow in every run.
+// Scheme is how one step hashes its keys and divides them. Its seeds are random, so no input is slow in every run.
 type Scheme struct {
 	seeds [3]uint64
 	long  maphash.Seed
@@ -68,7 +68,8 @@ const mostSegments = 32
 
 // NewScheme returns a scheme with enough segments to keep the run's workers apart.
 func NewScheme(run *engine.Run) *Scheme {
-	s := &Scheme{seeds: [3]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64() | 1}, long: maphash.MakeSeed(), Segments: 1}
+	seeds := [3]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64() | 1}
+	s := &Scheme{seeds: seeds, long: maphash.MakeSeed(), Segments: 1}
 	for run.Threads > 1 && s.Segments < 8*run.Threads && 2*s.Segments <= min(mostSegments, run.RowSetSize) {
 		s.Segments *= 2
 	}
@@ -86,21 +87,26 @@ func (s *Scheme) Hash(key *Cell) uint64 {
 	return high ^ low
 }
 
-// Parts builds a key of several fields. Unlike a row, it does not tell the two zeros of a float apart.
-type Parts struct{ record.Encoder }
+// Fields builds a key of several fields. Unlike a row, it does not tell the two zeros of a float apart.
+type Fields struct{ record.Encoder }
 
 // Float adds a float.
-func (p *Parts) Float(v float64, null bool) {
+func (p *Fields) Float(v float64, null bool) {
 	if v == 0 {
 		v = 0
 	}
 	p.Encoder.Float(v, null)
 }
 
-// Keys collects one key for each row of a block. A step gives all its keys in the same one of three ways: by
-// String, by Int, or by filling Parts and calling End. Null equals null, and nothing else.
+// Keys collects one key for each row of a block. A step gives all its keys in the same one of three ways:
+//
+//	keys.String(v, null)                 // a single string
+//	keys.Int(v, null)                    // a single int64
+//	keys.Fields.Int(v, null); keys.End() // any number of fields
+//
+// Null equals null, and nothing else.
 type Keys struct {
-	Parts Parts
+	Fields Fields
 
 	scheme   *Scheme
 	cells    []Cell
@@ -108,7 +114,7 @@ type Keys struct {
 	segments [][]Ref
 }
 
-// Ref is the upper half of a key's hash, above the index of its row.
+// Ref refers to a row's key. Its upper half is that of the key's hash, and its lower half the index of the row.
 type Ref uint64
 
 // Row returns the index of the key's row.
@@ -129,7 +135,8 @@ func (k *Keys) String(v string, null bool) {
 		}
 		high = uint64(n) << 56
 	case n <= 8:
-		low = uint64(binary.LittleEndian.Uint32([]byte(v[:4]))) | uint64(binary.LittleEndian.Uint32([]byte(v[n-4:])))<<((n-4)*8&63)
+		low = uint64(binary.LittleEndian.Uint32([]byte(v[:4]))) |
+			uint64(binary.LittleEndian.Uint32([]byte(v[n-4:])))<<((n-4)*8&63)
 		high = uint64(n) << 56
 	case n <= uint(mostInline):
 		low = binary.LittleEndian.Uint64([]byte(v[:8]))
@@ -150,10 +157,10 @@ func (k *Keys) Int(v int64, null bool) {
 	k.add(low, high)
 }
 
-// End adds the key in Parts, which may have no fields.
+// End adds the key in Fields, which may have no fields.
 func (k *Keys) End() {
-	k.String(value.View(k.Parts.Bytes()), false)
-	k.Parts.Reset()
+	k.String(value.View(k.Fields.Bytes()), false)
+	k.Fields.Reset()
 }
 
 func (k *Keys) add(low, high uint64) {
@@ -189,4 +196,55 @@ func (k *Keys) Route() [][]Ref {
 		*segment = append(*segment, Ref(hash>>32<<32|uint64(row)))
 	}
 	return segments
+}
+
+// Key is a view of one key.
+type Key struct {
+	Bytes []byte
+	Null  bool
+}
+
+// Text returns a key that was given as a string.
+func (k Key) Text() (v string, null bool) { return value.View(k.Bytes), k.Null }
+
+// Int returns a key that was given as an int64.
+func (k Key) Int() (v int64, null bool) {
+	if k.Null {
+		return 0, true
+	}
+	return int64(binary.LittleEndian.Uint64(k.Bytes)), false
+}
+
+// Append appends the key in a form that gives its own length.
+func (k Key) Append(dst []byte) []byte {
+	if k.Null {
+		return append(dst, 0)
+	}
+	return append(binary.AppendUvarint(dst, uint64(len(k.Bytes))+1), k.Bytes...)
+}
+
+// CutKey reads what [Key.Append] wrote.
+func CutKey(data []byte) (key Key, rest []byte) {
+	size, at := binary.Uvarint(data)
+	if size == 0 {
+		return Key{Null: true}, data[at:]
+	}
+	end := at + int(size) - 1
+	return Key{Bytes: data[at:end]}, data[end:]
+}
+
+// HashBytes is the size of the hash that starts a stored key.
+const HashBytes = 8
+
+// AppendStored appends the form in which keys are spilled and sorted: the hash, and then the key.
+func (k Key) AppendStored(dst []byte, hash uint64) []byte {
+	return k.Append(binary.BigEndian.AppendUint64(dst, hash))
+}
+
+// Add adds a key that was read back.
+func (k *Keys) Add(key Key) { k.String(key.Text()) }
+
+// AppendStored appends the stored form of a row's key.
+func (k *Keys) AppendStored(dst []byte, row int) []byte {
+	return k.At(row).AppendStored(dst, k.Hash(row))
 }

@@ -31,7 +31,7 @@ type Table[V any] struct {
 
 	scheme *Scheme
 	space  *spill.Space
-	// A slot is 0, or the upper half of a hash above the index of its entry plus one. A key's search starts at
+	// A slot is 0, or has the upper half of a hash and, below it, its entry's index plus one. A key's search starts at
 	// the slot that the top bits of its hash give, so the slots can be doubled without looking at any key.
 	slots []uint64
 	shift uint
@@ -75,7 +75,7 @@ func (t *Table[V]) Find(ids []int32, keys *Keys, refs []Ref) []int32 {
 func (t *Table[V]) search(ids []int32, keys *Keys, refs []Ref, insert bool) []int32 {
 	for i, ref := range refs {
 		if i%burst == 0 && len(t.slots) > cachedSlots {
-			t.warm(refs[i:min(i+burst, len(refs))])
+			t.prefetch(refs[i:min(i+burst, len(refs))])
 		}
 		key, id := &keys.cells[uint32(ref)], int32(Absent)
 		for at := uint64(ref) >> (t.shift & 63); ; at = (at + 1) & uint64(len(t.slots)-1) {
@@ -107,9 +107,9 @@ func sameLong(x *Cell, xLong []byte, y *Cell, yLong []byte) bool {
 	return x[mostInline] == longMark && bytes.Equal(x.bytes(xLong), y.bytes(yLong))
 }
 
-// warm loads the slots of some keys, and then their likely entries. No load waits for another and no branch for a
+// prefetch loads the slots of some keys, and then their likely entries. No load waits for another and no branch for a
 // load, so the processor overlaps the cache misses.
-func (t *Table[V]) warm(refs []Ref) {
+func (t *Table[V]) prefetch(refs []Ref) {
 	slots, entries, shift := t.slots, t.Entries, t.shift&63
 	var sum uint64
 	for _, ref := range refs {
@@ -137,14 +137,16 @@ func (t *Table[V]) warm(refs []Ref) {
 func (t *Table[V]) add(keys *Keys, ref Ref, free uint64) int32 {
 	id, key := len(t.Entries), keys.cells[ref.Row()]
 	if id == cap(t.Entries) {
-		if t.Full = !t.grow(); t.Full {
+		if !t.grow() {
+			t.Full = true
 			return Absent
 		}
 		free = t.freeSlot(uint64(ref))
 	}
 	if key[mostInline] == longMark {
 		hash, _ := key.words()
-		if t.Full = !t.storeLong(&key, hash, key.bytes(keys.long), id == 0); t.Full {
+		if !t.storeLong(&key, hash, key.bytes(keys.long), id == 0) {
+			t.Full = true
 			return Absent
 		}
 	}
@@ -167,7 +169,7 @@ func (t *Table[V]) grow() bool {
 	if capacity > mostEntries {
 		return false
 	}
-	entries, ok := obtain[Entry[V]](t, capacity, t.slots == nil)
+	entries, ok := allocate[Entry[V]](t, capacity, t.slots == nil)
 	if !ok {
 		return false
 	}
@@ -187,8 +189,8 @@ func (t *Table[V]) grow() bool {
 	return true
 }
 
-// obtain returns memory for a table. Each segment is sure of its share of the minimum, whatever the others hold.
-func obtain[T, V any](t *Table[V], n int, force bool) ([]T, bool) {
+// allocate returns memory for a table. A segment can always have its share of the space's minimum.
+func allocate[T, V any](t *Table[V], n int, force bool) ([]T, bool) {
 	if force || spill.SizeOf[T](n) <= t.space.Minimum()/int64(2*t.scheme.Segments) {
 		return spill.Make[T](t.space, n), true
 	}
@@ -207,7 +209,7 @@ func (t *Table[V]) Store(cell *Cell, data []byte) bool {
 
 func (t *Table[V]) storeLong(cell *Cell, hash uint64, data []byte, force bool) bool {
 	if need := len(t.long) + 8 + len(data); need > cap(t.long) {
-		long, ok := obtain[byte](t, max(2*cap(t.long), need), force)
+		long, ok := allocate[byte](t, max(2*cap(t.long), need), force)
 		if !ok {
 			return false
 		}

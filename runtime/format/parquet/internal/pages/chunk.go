@@ -23,8 +23,8 @@ type Page struct {
 	// Size is the page's length, not compressed.
 	Size int
 
-	// The rest is set by Decode. Slots holds the index of each row's value, or Null. It is an index into the
-	// dictionary if Reach, the number of entries that the dictionary needs for that, is not 0.
+	// The rest is set by Decode. Slots holds the index of each row's value, or Null. If Reach is not 0, the slots
+	// index the dictionary instead of Values, and it must have at least Reach entries.
 	Slots []int32
 	Reach int
 	Values
@@ -99,7 +99,8 @@ func (c *Chunk) Next(p *Page) error {
 			return err
 		}
 		h := &p.header
-		p.column, p.codec, p.Size, p.Dictionary = c.column, c.codec, int(h.UncompressedPageSize), h.Type == format.DictionaryPage
+		p.column, p.codec = c.column, c.codec
+		p.Size, p.Dictionary = int(h.UncompressedPageSize), h.Type == format.DictionaryPage
 		switch {
 		case h.Type == format.DataPage && h.DataPageHeader.Valid:
 			p.Count = int(h.DataPageHeader.V.NumValues)
@@ -113,10 +114,12 @@ func (c *Chunk) Next(p *Page) error {
 		start, size := c.offset, int(h.CompressedPageSize)
 		c.offset, c.begun = start+int64(size), true
 		switch {
-		case size < 0 || p.Size < 0 || p.Count < 0 || c.offset > c.file.size || !p.Dictionary && int64(p.Count) > c.rows:
+		case size < 0 || p.Size < 0 || p.Count < 0 || c.offset > c.file.size,
+			!p.Dictionary && int64(p.Count) > c.rows:
 			return damaged("a page does not fit its column")
 		case max(size, p.Size) > maxPageBytes || p.Count > maxPageValues:
-			return fmt.Errorf("a page holds over %d MiB or %d values; write the file with smaller row groups", maxPageBytes>>20, maxPageValues)
+			return fmt.Errorf("a page holds over %d MiB or %d values; write the file with smaller row groups",
+				maxPageBytes>>20, maxPageValues)
 		case p.Dictionary:
 		case p.Count == 0:
 			continue
@@ -148,7 +151,8 @@ func (c *Chunk) readHeader(p *Page) error {
 			c.offset += int64(used)
 			return nil
 		}
-		if ended := errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF); !ended || size >= min(left, maxPageBytes/16) {
+		ended := errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
+		if !ended || size >= min(left, maxPageBytes/16) {
 			return damaged("the header of a page: %v", err)
 		}
 	}

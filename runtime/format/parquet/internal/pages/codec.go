@@ -34,22 +34,25 @@ func (d *Decoder) decompress(codec format.CompressionCodec, dst, src []byte) (er
 	var size int
 	switch codec {
 	case format.Snappy:
-		if size, err = s2.DecodedLen(src); err == nil && size == len(dst) {
+		size, err = s2.DecodedLen(src)
+		if err == nil && size == len(dst) {
 			_, err = s2.Decode(dst, src)
 		}
 	case format.Lz4Raw:
 		size, err = lz4.UncompressBlock(src, dst)
 	case format.Gzip:
-		if err = d.gzip.Reset(bytes.NewReader(src)); err != nil {
+		if err := d.gzip.Reset(bytes.NewReader(src)); err != nil {
 			return err
 		}
 		// Asking for more than there should be makes the reader verify its checksum.
-		if size, err = io.ReadFull(&d.gzip, dst[:len(dst)+1]); errors.Is(err, io.ErrUnexpectedEOF) {
+		size, err = io.ReadFull(&d.gzip, dst[:len(dst)+1])
+		if errors.Is(err, io.ErrUnexpectedEOF) {
 			err = nil
 		}
 	case format.Zstd:
 		if d.zstd == nil {
-			if d.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true)); err != nil {
+			d.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true))
+			if err != nil {
 				return err
 			}
 		}
@@ -83,7 +86,9 @@ func (c *compressor) compress(src []byte) (_ []byte, err error) {
 		c.packed = s2.EncodeSnappy(resize(c.packed, s2.MaxEncodedLen(len(src))), src)
 	case format.Zstd:
 		if c.zstd == nil {
-			if c.zstd, err = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(pageBytes), zstd.WithEncoderCRC(false)); err != nil {
+			c.zstd, err = zstd.NewWriter(nil,
+				zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(pageBytes), zstd.WithEncoderCRC(false))
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -57,7 +57,8 @@ func (d *Decoder) decode(p *Page) (err error) {
 	slots := p.Slots[:present]
 	switch {
 	case present == 0:
-	case encoding == format.RLEDictionary || encoding == format.PlainDictionary: //nolint:staticcheck // DuckDB still writes it
+	case encoding == format.RLEDictionary,
+		encoding == format.PlainDictionary: //nolint:staticcheck // DuckDB still writes it
 		if len(data) == 0 || data[0] >= 32 {
 			return errShort
 		}
@@ -73,7 +74,7 @@ func (d *Decoder) decode(p *Page) (err error) {
 	return err
 }
 
-// unpack decompresses a page, and parts its definition levels from its values.
+// unpack decompresses a page, and separates its definition levels from its values.
 func (d *Decoder) unpack(p *Page) (levels, data []byte, encoding format.Encoding, err error) {
 	data, size, compressed := p.packed, p.Size, p.codec != format.Uncompressed
 	if p.header.Type == format.DataPageV2 {
@@ -87,7 +88,8 @@ func (d *Decoder) unpack(p *Page) (levels, data []byte, encoding format.Encoding
 		compressed = compressed && (h.IsCompressed.V || !h.IsCompressed.Valid)
 	}
 	if compressed {
-		if p.unpacked = padded(p.unpacked, size); size > 0 {
+		p.unpacked = padded(p.unpacked, size)
+		if size > 0 {
 			err = d.decompress(p.codec, p.unpacked, data)
 		}
 		data = p.unpacked
@@ -122,7 +124,8 @@ func (p *Page) countPresent(levels []byte) (present int, err error) {
 		return p.Count, nil
 	}
 	// Most pages have no null, and say so with one run.
-	if run, n := binary.Uvarint(levels); n > 0 && n < len(levels) && run == uint64(p.Count)<<1 && int(levels[n]) == depth {
+	run, n := binary.Uvarint(levels)
+	if n > 0 && n < len(levels) && run == uint64(p.Count)<<1 && int(levels[n]) == depth {
 		return p.Count, nil
 	}
 	p.levels = resize(p.levels, p.Count)
@@ -148,8 +151,8 @@ func (p *Page) spreadNulls(present int) {
 	}
 }
 
-// decodeRuns fills dst from the hybrid of repeated and bit-packed runs. Unlike parquet-go's decoder, it takes no
-// memory on the word of a run's length. Src must be followed by padding.
+// decodeRuns fills dst from the hybrid of repeated and bit-packed runs. Unlike parquet-go's decoder, it does not
+// allocate what a run claims to need. Src must be followed by padding.
 func decodeRuns(dst []int32, src []byte, width uint) error {
 	for len(dst) > 0 {
 		header, n := binary.Uvarint(src)
@@ -162,7 +165,8 @@ func decodeRuns(dst []int32, src []byte, width uint) error {
 			count = min(8*count, len(dst))
 			size = bitpack.ByteCount(uint(count) * width)
 		}
-		if src = src[n:]; size > len(src) {
+		src = src[n:]
+		if size > len(src) {
 			return errShort
 		}
 		run := dst[:count]

@@ -73,18 +73,25 @@ func (e *Encoder) forgetTexts() {
 	clear(e.texts.entries[:cap(e.texts.entries)])
 }
 
-func encodeChunk[T comparable](e *Encoder, element *format.SchemaElement, present []uint8, values []T, d *dictionary[T], l layout[T]) error {
+func encodeChunk[T comparable](e *Encoder, element *format.SchemaElement, present []uint8, values []T,
+	d *dictionary[T], l layout[T],
+) error {
 	meta := format.ColumnMetaData{
 		Type: element.Type.V, PathInSchema: []string{element.Name}, Codec: e.codec, NumValues: int64(len(present)),
-		Encoding: []format.Encoding{format.Plain, format.RLE}, Statistics: format.Statistics{NullCount: int64(len(present) - len(values))},
+		Encoding:   []format.Encoding{format.Plain, format.RLE},
+		Statistics: format.Statistics{NullCount: int64(len(present) - len(values))},
 	}
 	encoding, distinct := format.Plain, values
-	if e.slots = resize(e.slots, len(values)); l.hash != nil && d.build(values, e.slots, l) {
+	e.slots = resize(e.slots, len(values))
+	if l.hash != nil && d.build(values, e.slots, l) {
 		encoding, distinct = format.RLEDictionary, d.entries
 		meta.Encoding = append(meta.Encoding, encoding)
 		e.page = l.appendPlain(e.page[:0], distinct)
-		header := format.DictionaryPageHeader{NumValues: int32(len(distinct)), Encoding: format.Plain}
-		if err := e.addPage(&meta, format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}); err != nil {
+		header := format.PageHeader{Type: format.DictionaryPage}
+		header.DictionaryPageHeader = thrift.New(format.DictionaryPageHeader{
+			NumValues: int32(len(distinct)), Encoding: format.Plain,
+		})
+		if err := e.addPage(&meta, header); err != nil {
 			return err
 		}
 		meta.DataPageOffset = meta.TotalCompressedSize
@@ -104,11 +111,11 @@ func encodeChunk[T comparable](e *Encoder, element *format.SchemaElement, presen
 		if err != nil {
 			return err
 		}
-		header := format.DataPageHeader{
-			NumValues: int32(rows), Encoding: encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
-			Statistics: format.Statistics{NullCount: int64(rows - count)},
-		}
-		if err := e.addPage(&meta, format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(header)}); err != nil {
+		header := thrift.New(format.DataPageHeader{
+			NumValues: int32(rows), Encoding: encoding, Statistics: format.Statistics{NullCount: int64(rows - count)},
+			DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
+		})
+		if err := e.addPage(&meta, format.PageHeader{Type: format.DataPage, DataPageHeader: header}); err != nil {
 			return err
 		}
 		present, first = present[rows:], first+count

@@ -26,7 +26,7 @@ const (
 
 var errEncrypted = errors.New("the file is encrypted, which is not supported")
 
-// damaged words a breach of the format.
+// damaged returns the error for a file that breaks the format.
 func damaged(problem string, args ...any) error {
 	return fmt.Errorf("the file is damaged: "+problem, args...)
 }
@@ -84,7 +84,8 @@ func Open(content io.ReaderAt, size int64) (*File, error) {
 		return nil, damaged("its footer: %v", err)
 	}
 	f := &File{content: content, size: size, groups: meta.RowGroups}
-	if f.Columns, err = flatten(meta.Schema); err != nil {
+	f.Columns, err = flatten(meta.Schema)
+	if err != nil {
 		return nil, err
 	}
 	var total int64

@@ -93,7 +93,8 @@ func floatBounds(values []int64) (least, most []byte) {
 	if high == 0 {
 		high = 0
 	}
-	return binary.LittleEndian.AppendUint64(nil, math.Float64bits(low)), binary.LittleEndian.AppendUint64(nil, math.Float64bits(high))
+	return binary.LittleEndian.AppendUint64(nil, math.Float64bits(low)),
+		binary.LittleEndian.AppendUint64(nil, math.Float64bits(high))
 }
 
 // maxBound is the longest text that goes into the footer as a bound.

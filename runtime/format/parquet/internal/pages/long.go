@@ -23,10 +23,8 @@ type Scratch interface {
 }
 
 func (c *Chunk) isLong(p *Page) bool {
-	if c.file.NewScratch == nil || p.Size <= c.file.LongPage {
-		return false
-	}
-	return c.codec != format.Lz4Raw // its library unpacks only whole blocks
+	// The library for LZ4 cannot unpack a stream.
+	return c.file.NewScratch != nil && p.Size > c.file.LongPage && c.codec != format.Lz4Raw
 }
 
 func (c *Chunk) readLong(p *Page, packed *io.SectionReader) (err error) {
@@ -49,7 +47,8 @@ func (c *Chunk) readLong(p *Page, packed *io.SectionReader) (err error) {
 		_, err := scratch.ReadAt(p.packed, 0)
 		return err
 	}
-	if c.cutter, err = newCutter(scratch, p); err != nil {
+	c.cutter, err = newCutter(scratch, p)
+	if err != nil {
 		return err
 	}
 	return c.nextPiece(p)
@@ -189,10 +188,11 @@ func (c *Chunk) nextPiece(p *Page) error {
 		if level != depth {
 			continue
 		}
-		var err error
-		if p.unpacked, err = cut.appendText(p.unpacked); err != nil {
+		texts, err := cut.appendText(p.unpacked)
+		if err != nil {
 			return err
 		}
+		p.unpacked = texts
 	}
 	header := format.DataPageHeaderV2{Encoding: format.Plain, DefinitionLevelsByteLength: int32(len(p.packed))}
 	p.header = format.PageHeader{Type: format.DataPageV2}

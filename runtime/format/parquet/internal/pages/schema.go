@@ -148,7 +148,8 @@ func (c *Column) interpret(e *format.SchemaElement) {
 	case *format.UUIDType:
 		c.Meaning, fits = UUID, c.Storage == format.FixedLenByteArray && c.width == uuidSize
 	case *format.IntType:
-		if fits = whole; !t.IsSigned {
+		fits = whole
+		if !t.IsSigned {
 			c.Meaning = Unsigned
 		}
 	case *format.DecimalType:

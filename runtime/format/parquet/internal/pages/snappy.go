@@ -35,7 +35,8 @@ func decodeSnappy(out *limitedScratch, in *bufio.Reader) error {
 				window, flushed = append(window[:0], window[len(window)-snappyWindow:]...), snappyWindow
 			}
 			at, n := len(window), int(min(length, snappyWindow))
-			switch window = window[:at+n]; {
+			window = window[:at+n]
+			switch {
 			case offset == 0:
 				_, err = io.ReadFull(in, window[at:])
 			case offset > int64(at): // a copy is of at most 64 bytes, so all of them are in the file
@@ -75,11 +76,8 @@ func readSnappyTag(in *bufio.Reader) (length, offset int64, err error) {
 	case 1:
 		offset, err = readLittleEndian(in, 1)
 		length, offset = length&7+4, offset|int64(tag>>5)<<8
-	case 2:
-		offset, err = readLittleEndian(in, 2)
-		length++
-	default:
-		offset, err = readLittleEndian(in, 4)
+	default: // an offset of two or four bytes
+		offset, err = readLittleEndian(in, 2<<(tag&1))
 		length++
 	}
 	if offset == 0 {

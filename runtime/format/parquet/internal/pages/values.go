@@ -143,7 +143,8 @@ func (p *Page) plainTexts(data []byte, n int) error {
 			return errShort
 		}
 		size := uint(binary.LittleEndian.Uint32(data[at:]))
-		if at += 4; size > uint(len(data)-at) {
+		at += 4
+		if size > uint(len(data)-at) {
 			return errShort
 		}
 		texts[i] = value.View(data[at : at+int(size)])
@@ -159,7 +160,7 @@ func (p *Page) deltas(encoding format.Encoding, data []byte, n int) (err error) 
 			err = fmt.Errorf("%v", thrown)
 		}
 	}()
-	// The header is the size of a block, the number of its parts, and the number of values.
+	// The header is the size of a block, the number of its miniblocks, and the number of values.
 	count, header := uint64(0), data
 	for range 3 {
 		var size int

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"encoding/binary"
 	"io"
 
@@ -14,7 +15,7 @@ import (
 // maxInt32Digits is the precision up to which a decimal is stored in four bytes.
 const maxInt32Digits = 9
 
-// element describes a field, with the converted type too that older readers go by.
+// element describes a field. It also gives the converted type, which older readers go by.
 func element(name string, t spec.Type) format.SchemaElement {
 	e := format.SchemaElement{Name: name, RepetitionType: thrift.New(format.Optional), Type: thrift.New(format.Int64)}
 	annotate := func(storage format.Type, logical format.LogicalTypeValue, converted deprecated.ConvertedType) {
@@ -49,20 +50,18 @@ func element(name string, t spec.Type) format.SchemaElement {
 
 // Schema is what the files of one writer have in common.
 type Schema struct {
-	fields []spec.Field
 	// elements holds the root, and then one for each field.
 	elements []format.SchemaElement
 	codec    format.CompressionCodec
 }
 
-// NewSchema describes files whose columns are the fields, under the names given.
-func NewSchema(fields []spec.Field, names []string, compression string) *Schema {
-	root := format.SchemaElement{Name: "schema", NumChildren: thrift.New(int32(len(fields)))}
-	s := &Schema{fields: fields, elements: []format.SchemaElement{root}, codec: codecs[compression]}
-	for i, field := range fields {
-		s.elements = append(s.elements, element(names[i], field.Type))
+// NewSchema describes files whose columns are the fields.
+func NewSchema(fields []spec.Field, compression string) *Schema {
+	elements := []format.SchemaElement{{Name: "schema", NumChildren: thrift.New(int32(len(fields)))}}
+	for _, field := range fields {
+		elements = append(elements, element(cmp.Or(field.Column, field.Name), field.Type))
 	}
-	return s
+	return &Schema{elements, codecs[compression]}
 }
 
 // Writer writes one file. Nothing is written before the first call.
@@ -129,14 +128,15 @@ func (w *Writer) Write(e *Encoder) error {
 
 // Close writes the footer.
 func (w *Writer) Close() error {
-	meta := format.FileMetaData{Version: 1, Schema: w.schema.elements, CreatedBy: "sluice", RowGroups: make([]format.RowGroup, len(w.groups))}
+	meta := format.FileMetaData{Version: 1, Schema: w.schema.elements, CreatedBy: "sluice"}
+	meta.RowGroups = make([]format.RowGroup, len(w.groups))
 	for i, encoded := range w.groups {
 		if _, err := unmarshal(encoded, &meta.RowGroups[i]); err != nil {
 			return err
 		}
 		meta.NumRows += meta.RowGroups[i].NumRows
 	}
-	for range w.schema.fields {
+	for range w.schema.elements[1:] {
 		meta.ColumnOrders = append(meta.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
 	}
 	footer, err := marshal(&meta)

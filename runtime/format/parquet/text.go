@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"encoding/hex"
+	"fmt"
 	"math"
 	"math/big"
 	"strconv"
@@ -17,8 +18,8 @@ import (
 
 const clockLayout = "15:04:05.999999999"
 
-// spell appends a stored value in full. A conversion then follows the rules for text, and loses nothing in silence.
-func (b *binding) spell(dst []byte, stored *pages.Values, i uint) []byte {
+// appendText appends a stored value in full. Parsing that follows the rules for text, so nothing is silently lost.
+func (b *binding) appendText(dst []byte, stored *pages.Values, i uint) []byte {
 	switch b.Meaning {
 	case pages.Bool:
 		return value.AppendBool(dst, stored.Ints[i] != 0)
@@ -27,9 +28,9 @@ func (b *binding) spell(dst []byte, stored *pages.Values, i uint) []byte {
 	case pages.Unsigned:
 		return strconv.AppendUint(dst, uint64(stored.Ints[i]), 10)
 	case pages.Float:
-		return b.spellFloat(dst, stored.Floats[i])
+		return b.appendFloat(dst, stored.Floats[i])
 	case pages.Decimal:
-		return b.spellDecimal(dst, stored, i)
+		return b.appendDecimal(dst, stored, i)
 	case pages.UUID:
 		id := []byte(stored.Texts[i])
 		for _, part := range [...][]byte{id[:4], id[4:6], id[6:8], id[8:10]} {
@@ -48,9 +49,9 @@ func (b *binding) spell(dst []byte, stored *pages.Values, i uint) []byte {
 		}
 		return time.Unix(seconds, nanos).UTC().AppendFormat(dst, clockLayout)
 	case pages.Timestamp:
-		return b.spellTimestamp(dst, stored, i)
+		return b.appendTimestamp(dst, stored, i)
 	default:
-		return value.AppendBytes(dst, stored.Texts[i]) // text is its own spelling, and does not get here
+		return value.AppendBytes(dst, stored.Texts[i]) // text needs no formatting, and does not get here
 	}
 }
 
@@ -65,7 +66,7 @@ func infinity(v, largest int64) string {
 	return ""
 }
 
-func (b *binding) spellFloat(dst []byte, v float64) []byte {
+func (b *binding) appendFloat(dst []byte, v float64) []byte {
 	switch {
 	case math.IsNaN(v):
 		return append(dst, "NaN"...)
@@ -80,7 +81,7 @@ func (b *binding) spellFloat(dst []byte, v float64) []byte {
 	return value.AppendFloat(dst, v)
 }
 
-func (b *binding) spellDecimal(dst []byte, stored *pages.Values, i uint) []byte {
+func (b *binding) appendDecimal(dst []byte, stored *pages.Values, i uint) []byte {
 	if v, fault := b.unscaled(stored, i); fault == value.OK && b.Scale <= spec.MaxDigits {
 		return value.AppendWide(dst, v, b.Scale)
 	}
@@ -94,7 +95,7 @@ func (b *binding) spellDecimal(dst []byte, stored *pages.Values, i uint) []byte 
 	return append(dst, new(big.Rat).SetFrac(v, unit).FloatString(b.Scale)...)
 }
 
-func (b *binding) spellTimestamp(dst []byte, stored *pages.Values, i uint) []byte {
+func (b *binding) appendTimestamp(dst []byte, stored *pages.Values, i uint) []byte {
 	if !b.Binary() {
 		if endless := infinity(stored.Ints[i], math.MaxInt64); endless != "" {
 			return append(dst, endless...)
@@ -109,11 +110,10 @@ func (b *binding) spellTimestamp(dst []byte, stored *pages.Values, i uint) []byt
 
 // appendEscaped appends text with each byte that is not UTF-8 as \xE9.
 func appendEscaped(dst []byte, text string) []byte {
-	const digits = "0123456789ABCDEF"
 	for text != "" {
 		r, size := utf8.DecodeRuneInString(text)
 		if r == utf8.RuneError && size == 1 {
-			dst = append(dst, '\\', 'x', digits[text[0]>>4], digits[text[0]&15])
+			dst = fmt.Appendf(dst, `\x%02X`, text[0])
 		} else {
 			dst = append(dst, text[:size]...)
 		}

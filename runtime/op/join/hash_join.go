@@ -23,13 +23,13 @@ type hashJoin struct {
 	keys hashed.Keys
 	ids  []int32
 
-	left  *runs.Merger
-	batch runs.Batch
-	// chains holds the matches of each row of the batch. The join has come to row at, and to its match next.
+	left    *runs.Merger
+	current runs.Range
+	// chains holds the matches of each row of the range. At is the current row, and next its next match.
 	chains   []chain
 	at, next int
-	// swept counts the right rows that have been checked for having no match.
-	swept int
+	// checked counts the right rows that have been checked for having no match.
+	checked int
 }
 
 // chain gives the first and the last right row of a key, and how many it has.
@@ -52,33 +52,36 @@ type pairBlock struct {
 func newHashJoin(j *Join) (*hashJoin, error) {
 	h := &hashJoin{space: spill.New(j.run, j.run.Pool.Limit()), keys: j.scheme.NewKeys()}
 	h.table = hashed.NewTable[chain](j.scheme, h.space)
-	if fits, err := h.build(j.right.spool.Read()); !fits {
+	if fits, err := h.build(j.right.Read()); !fits {
 		h.space.Close()
 		return nil, err
 	}
-	j.right.spool.Free()
-	h.left = j.left.spool.Read()
+	j.right.Free()
+	h.left = j.left.Read()
 	return h, nil
 }
 
 func (h *hashJoin) build(right *runs.Merger) (fits bool, err error) {
-	if h.rows, fits = spill.TryMake[rightRow](h.space, int(right.Records)+1); !fits {
+	rows, fits := spill.TryMake[rightRow](h.space, int(right.Records)+1)
+	if !fits {
 		return false, nil
 	}
-	if h.data, fits = spill.TryMake[byte](h.space, int(right.Bytes)); !fits {
+	data, fits := spill.TryMake[byte](h.space, int(right.Bytes))
+	if !fits {
 		return false, nil
 	}
-	h.rows, h.data = h.rows[:1], h.data[:0]
+	h.rows, h.data = rows[:1], data[:0]
 	for {
-		if more, err := right.Next(&h.batch); !more {
+		if more, err := right.Next(&h.current); !more {
 			return err == nil, err
 		}
-		if h.ids = h.table.Insert(h.ids[:0], &h.keys, h.batchKeys()); h.table.Full {
+		h.ids = h.table.Insert(h.ids[:0], &h.keys, h.currentKeys())
+		if h.table.Full {
 			return false, nil
 		}
 		ids := h.ids
-		for i := range h.batch.Len() {
-			key, row := h.batch.At(i)
+		for i := range h.current.Len() {
+			key, row := h.current.At(i)
 			h.data = append(h.data, row...)
 			h.rows = append(h.rows, rightRow{end: len(h.data)})
 			if len(key) > 0 {
@@ -99,11 +102,11 @@ func (h *hashJoin) link(c *chain, row int) {
 	c.length++
 }
 
-// batchKeys returns the keys of the batch's rows that can match.
-func (h *hashJoin) batchKeys() []hashed.Ref {
+// currentKeys returns the keys of the range's rows that can match.
+func (h *hashJoin) currentKeys() []hashed.Ref {
 	h.keys.Reset()
-	for i := range h.batch.Len() {
-		if stored, _ := h.batch.At(i); len(stored) > 0 {
+	for i := range h.current.Len() {
+		if stored, _ := h.current.At(i); len(stored) > 0 {
 			key, _ := hashed.CutKey(stored)
 			h.keys.Add(key)
 		}
@@ -111,17 +114,17 @@ func (h *hashJoin) batchKeys() []hashed.Ref {
 	return h.keys.Route()[0]
 }
 
-// probe reads the next batch of left rows, and finds their matches.
+// probe reads the next range of left rows, and finds their matches.
 func (h *hashJoin) probe() (more bool, err error) {
 	h.chains, h.at = h.chains[:0], 0
-	if more, err = h.left.Next(&h.batch); !more {
+	if more, err := h.left.Next(&h.current); !more {
 		return false, err
 	}
-	h.ids = h.table.Find(h.ids[:0], &h.keys, h.batchKeys())
+	h.ids = h.table.Find(h.ids[:0], &h.keys, h.currentKeys())
 	ids := h.ids
-	for i := range h.batch.Len() {
+	for i := range h.current.Len() {
 		var matches chain
-		if key, _ := h.batch.At(i); len(key) > 0 {
+		if key, _ := h.current.At(i); len(key) > 0 {
 			if ids[0] != hashed.Absent {
 				matches = h.table.Entries[ids[0]].Value
 			}
@@ -137,7 +140,7 @@ func (h *hashJoin) fill(b *pairBlock, most int) error {
 	b.pairs, b.lefts, b.leftRows = b.pairs[:0], b.lefts[:0], 0
 	if h.at == len(h.chains) {
 		if more, err := h.probe(); !more {
-			h.sweep(b, most)
+			h.fillUnmatched(b, most)
 			return err
 		}
 	}
@@ -145,17 +148,19 @@ func (h *hashJoin) fill(b *pairBlock, most int) error {
 	for size := 0; h.at < len(h.chains) && len(b.pairs) < most && size < mostBlockBytes; {
 		p := pair{flags: hasLeft}
 		if h.next == 0 || len(b.pairs) == 0 {
-			_, row := h.batch.At(h.at)
+			_, row := h.current.At(h.at)
 			b.lefts = append(b.lefts, row...)
 			left = b.lefts[len(b.lefts)-len(row):]
 		}
-		if p.left = left; h.next == 0 {
+		p.left = left
+		if h.next == 0 {
 			p.flags |= firstOfLeft
 			h.next, p.matches = h.chains[h.at].first, int64(h.chains[h.at].length)
 		}
 		if h.next != 0 {
 			match := &h.rows[h.next]
-			if p.flags |= hasRight; !match.matched {
+			p.flags |= hasRight
+			if !match.matched {
 				p.flags |= firstOfRight
 			}
 			p.right, match.matched, h.next = h.right(h.next), true, match.next
@@ -169,11 +174,12 @@ func (h *hashJoin) fill(b *pairBlock, most int) error {
 	return nil
 }
 
-// sweep gives a block the next right rows that have no match.
-func (h *hashJoin) sweep(b *pairBlock, most int) {
-	for size := 0; h.swept+1 < len(h.rows) && len(b.pairs) < most && size < mostBlockBytes; {
-		if h.swept++; !h.rows[h.swept].matched {
-			right := h.right(h.swept)
+// fillUnmatched gives a block the next right rows that have no match.
+func (h *hashJoin) fillUnmatched(b *pairBlock, most int) {
+	for size := 0; h.checked+1 < len(h.rows) && len(b.pairs) < most && size < mostBlockBytes; {
+		h.checked++
+		if !h.rows[h.checked].matched {
+			right := h.right(h.checked)
 			b.pairs, size = append(b.pairs, pair{flags: rightAlone, right: right}), size+len(right)
 		}
 	}

@@ -14,12 +14,11 @@ const firstRightPlace = 1 << 62
 // the pairs by place.
 type sortedJoin struct {
 	join *Join
-	// The current key, its right rows, and whether a left row has met them. The rows are each after their place:
-	// the earlier ones in spilled if they are too many, and the rest in held, between edges.
+	// The current key, its right rows, and whether a left row has met them. Each row starts with its place.
+	// They are in held, and the earlier ones in spilled if they are too many.
 	key     []byte
 	spilled *runs.Spool
-	held    []byte
-	edges   []int
+	held    runs.Records
 	matched bool
 	// rights counts those rows.
 	rights int64
@@ -28,14 +27,14 @@ type sortedJoin struct {
 }
 
 func sortJoin(j *Join) (*runs.Merger, error) {
-	s := &sortedJoin{join: j, edges: []int{0}}
+	s := &sortedJoin{join: j}
 	byKey := runs.NewSorter(j.run)
 	defer byKey.Close()
 	// The sort is stable, so the right rows of a key come before its left rows.
-	if err := s.gather(byKey, j.right.spool, firstRightPlace); err != nil {
+	if err := s.gather(byKey, j.right.Spool, firstRightPlace); err != nil {
 		return nil, err
 	}
-	if err := s.gather(byKey, j.left.spool, 0); err != nil {
+	if err := s.gather(byKey, j.left.Spool, 0); err != nil {
 		return nil, err
 	}
 	rows, err := byKey.Finish()
@@ -83,7 +82,7 @@ func (s *sortedJoin) take(key, value []byte) error {
 	switch {
 	case place >= firstRightPlace:
 		return s.hold(value)
-	case len(s.held) == 0:
+	case s.rights == 0:
 		return s.emitAlone(place, row)
 	}
 	p := pair{flags: hasLeft | hasRight | firstOfLeft, matches: s.rights, left: row}
@@ -100,40 +99,31 @@ func (s *sortedJoin) take(key, value []byte) error {
 }
 
 func (s *sortedJoin) hold(value []byte) error {
-	if space := s.join.spools; int64(len(s.held)+8*len(s.edges)) > space.Minimum() {
+	if space := s.join.spools; int64(s.held.Size()) > space.Minimum() {
 		if s.spilled == nil {
 			s.spilled = runs.NewSpool(space)
 		}
-		var records runs.Records
-		for i, end := range s.edges[1:] {
-			records.Add(nil, s.held[s.edges[i]:end])
-		}
-		if err := s.spilled.Append(&records); err != nil {
+		if err := s.spilled.Append(&s.held); err != nil {
 			return err
 		}
 		if err := s.spilled.Finish(); err != nil {
 			return err
 		}
-		s.held, s.edges = s.held[:0], s.edges[:1]
+		s.held.Reset()
 	}
 	s.rights++
-	s.held = append(s.held, value...)
-	s.edges = append(s.edges, len(s.held))
+	s.held.Add(nil, value)
 	return nil
 }
 
 func (s *sortedJoin) eachRight(visit func(place uint64, row []byte) error) error {
+	each := func(_, value []byte) error { return visit(cutNumber(value)) }
 	if s.spilled != nil {
-		if err := s.spilled.Read().Each(func(_, value []byte) error { return visit(cutNumber(value)) }); err != nil {
+		if err := s.spilled.Read().Each(each); err != nil {
 			return err
 		}
 	}
-	for i, end := range s.edges[1:] {
-		if err := visit(cutNumber(s.held[s.edges[i]:end])); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.held.Each(each)
 }
 
 func (s *sortedJoin) endKey() (err error) {
@@ -143,7 +133,8 @@ func (s *sortedJoin) endKey() (err error) {
 	if s.spilled != nil {
 		s.spilled.Free()
 	}
-	s.spilled, s.held, s.edges, s.matched, s.rights = nil, s.held[:0], s.edges[:1], false, 0
+	s.held.Reset()
+	s.spilled, s.matched, s.rights = nil, false, 0
 	return err
 }
 

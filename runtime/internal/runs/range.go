@@ -5,41 +5,41 @@ import (
 	"slices"
 )
 
-// Batch is a stretch of records that one goroutine puts in order and reads.
-type Batch struct {
+// Range holds the records of one range of keys, as pieces of several runs. One goroutine sorts and reads it.
+type Range struct {
 	pieces [][]byte
 	// copies holds the pieces that were read from disk.
 	copies []byte
 	count  int
 	// inOrder is set when the pieces all come from one run.
 	inOrder bool
-	// places holds, for each record, the index of its piece above its offset there.
+	// places holds, for each record, the index of its piece in the upper half, and its offset there in the lower.
 	places []uint64
 	radix  radix
 }
 
 // Len returns the number of records.
-func (b *Batch) Len() int { return b.count }
+func (b *Range) Len() int { return b.count }
 
-// At returns the ith record, which lasts until the batch is filled again.
-func (b *Batch) At(i int) (key, value []byte) {
+// At returns the ith record, which lasts until the range is filled again.
+func (b *Range) At(i int) (key, value []byte) {
 	data := b.from(b.places[i])
 	keyAt, valueAt, end := bounds(data)
 	return data[keyAt:valueAt], data[valueAt:end]
 }
 
-func (b *Batch) record(i int) []byte {
+func (b *Range) record(i int) []byte {
 	data := b.from(b.places[i])
 	_, _, end := bounds(data)
 	return data[:end]
 }
 
-const warmRecords = 64
+const prefetchRecords = 64
 
-// warm loads the first cache lines of the next records. No load waits for another, so the processor overlaps the cache misses.
-func (b *Batch) warm(first int) {
+// prefetch loads the start of the next records. No load waits for another, so the processor overlaps the misses.
+func (b *Range) prefetch(first int) {
 	var sum byte
-	for _, place := range b.places[first:min(first+warmRecords, b.count)] {
+	for _, place := range b.places[first:min(first+prefetchRecords, b.count)] {
 		data := b.from(place)
 		sum += data[0] + data[min(len(data)-1, 64)] + data[min(len(data)-1, 127)]
 	}
@@ -47,10 +47,10 @@ func (b *Batch) warm(first int) {
 }
 
 // from returns the bytes that start at a place.
-func (b *Batch) from(place uint64) []byte { return b.pieces[place>>32][uint32(place):] }
+func (b *Range) from(place uint64) []byte { return b.pieces[place>>32][uint32(place):] }
 
 // arrange finds the records of the pieces, and sorts them.
-func (b *Batch) arrange() {
+func (b *Range) arrange() {
 	places := resized(b.places, b.count)
 	var prefixes []prefix
 	if !b.inOrder {
@@ -69,7 +69,8 @@ func (b *Batch) arrange() {
 			at += end
 		}
 	}
-	if b.places = places; !b.inOrder {
+	b.places = places
+	if !b.inOrder {
 		b.radix.sort(b)
 	}
 }

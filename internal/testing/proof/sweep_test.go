@@ -148,7 +148,7 @@ var functionRow = regexp.MustCompile("(?m)^\\| `(\\w+)\\(")
 // documentedFunctions leaves out those of workflows, which no pipeline can call.
 func documentedFunctions(t *testing.T) (names []string) {
 	t.Helper()
-	page, err := os.ReadFile(filepath.Join("..", "..", "docs", "reference", "functions.md"))
+	page, err := os.ReadFile(filepath.Join("..", "..", "..", "docs", "reference", "functions.md"))
 	must(t, err)
 	for section := range strings.SplitSeq(string(page), "\n## ") {
 		for _, m := range functionRow.FindAllStringSubmatch(section, -1) {

@@ -123,6 +123,6 @@ func (w *worker) drain(op *plan.Drain) {
 	})
 	signature := func() *jen.Statement { return jen.Func().Params(jen.Id("queued").Op("*").Id(t.name)).Int() }
 	attach := jen.Func().Params().Add(signature()).Block(append(w.setup, jen.Return(signature().Block(body...)))...)
-	w.columns, w.onDemand, w.eager = columns, onDemand, eager
-	w.setup = append(setup, w.runtime("engine", "Drain").call(block, address(queue), fixed(attach)).write())
+	w.columns, w.onDemand, w.eager, w.setup = columns, onDemand, eager, setup
+	w.setup = append(w.setup, w.runtime("engine", "Drain").call(block, address(queue), fixed(attach)).write())
 }

@@ -55,8 +55,8 @@ func splitDate(days int64) (year, month, day int) {
 	months := 2141*(uint32(years)/(2939745*4)) + 197913
 	month = int(months >> 16) // from 3 to 14
 	nextYear := (month + 3) >> 4
-	year = int(quarters/146097*100) + int(years>>32) + nextYear - yearsBefore
-	return year, month - 12*nextYear, int(months&0xFFFF/2141) + 1
+	return int(quarters/146097*100) + int(years>>32) + nextYear - yearsBefore,
+		month - 12*nextYear, int(months&0xFFFF/2141) + 1
 }
 
 // splitDay returns the day of a wall clock time, and the microseconds since its midnight.

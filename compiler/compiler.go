@@ -85,7 +85,8 @@ func compilePipeline(definition *load.Node, p project, options Options, diags *d
 	again := lowering(definition, &diag.List{})
 	shown := again.Graph.Step(options.Preview)
 	if shown == nil {
-		diags.Errorf(diag.Pos{Source: definition.Pos().Source}, diag.UnknownStep, "there is no step %q to preview", options.Preview).
+		diags.Errorf(diag.Pos{Source: definition.Pos().Source}, diag.UnknownStep,
+			"there is no step %q to preview", options.Preview).
 			Suggest(options.Preview, again.Graph.Names())
 		return nil
 	}

@@ -42,7 +42,8 @@ func plural(n int, noun string) string {
 }
 
 var gateQuestions = map[plan.GateKind]string{
-	plan.Sequence: "numbers its rows", plan.Occurrences: "counts its keys", plan.Probe: "looks its keys up", plan.OrderCheck: "checks the order",
+	plan.Sequence: "numbers its rows", plan.Occurrences: "counts its keys",
+	plan.Probe: "looks its keys up", plan.OrderCheck: "checks the order",
 	plan.Load: "sends its rows",
 }
 
@@ -51,7 +52,8 @@ func (e *explanation) phase(number int, phase *plan.Phase) {
 	if phase.Serial {
 		threads = "on one thread"
 	}
-	e.printf("\nPhase %d takes the rows of %s (%s), %s\n", number, e.Steps[phase.Step].Name, e.Steps[phase.Step].Kind, threads)
+	e.printf("\nPhase %d takes the rows of %s (%s), %s\n",
+		number, e.Steps[phase.Step].Name, e.Steps[phase.Step].Kind, threads)
 	if phase.Sees != nil {
 		e.printf("  sees    %s\n", e.sees(phase.Sees))
 	}
@@ -116,7 +118,8 @@ func (e *explanation) copies() {
 	for _, step := range e.Steps {
 		switch count, noun := width(step); {
 		case step.Partition != nil:
-			e.printf("%s  %s: %s %s of %s, by %s\n", heading, step.Name, count, noun, step.Partition.Schema, strings.Join(step.Partition.By, ", "))
+			e.printf("%s  %s: %s %s of %s, by %s\n",
+				heading, step.Name, count, noun, step.Partition.Schema, strings.Join(step.Partition.By, ", "))
 		case noun == "copies":
 			e.printf("%s  %s: %s %s, dealt in turn\n", heading, step.Name, count, noun)
 		default:

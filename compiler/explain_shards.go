@@ -44,7 +44,8 @@ func (e *explanation) shared(phase *plan.Phase) {
 		}
 	}
 	for _, output := range phase.Outputs {
-		if line := "  " + e.Steps[output.Step].Name + ": " + shipping(output.Part) + "\n"; !slices.Contains(lines, line) {
+		line := "  " + e.Steps[output.Step].Name + ": " + shipping(output.Part) + "\n"
+		if !slices.Contains(lines, line) {
 			lines = append(lines, line)
 		}
 	}

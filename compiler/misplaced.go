@@ -31,7 +31,8 @@ func loadDefinition(path string, diags *diag.List) *load.Node {
 	case file.Has("cases") && IsTest(path):
 		refuse("a test, and not a pipeline or a workflow").Fixf("run it with: sluice test %s", path)
 	case file.Has("cases"):
-		refuse("a test, but is not named like one").Fixf("end its name in .test%s, and run it with sluice test", filepath.Ext(path))
+		refuse("a test, but is not named like one").
+			Fixf("end its name in .test%s, and run it with sluice test", filepath.Ext(path))
 	case inEnvironments || file.Has("run_configs"):
 		refuse("an environment file, which is read when a run starts").
 			Fixf("use it with: sluice run FILE -e %s\ncheck it with: sluice check %[1]s", path)

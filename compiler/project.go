@@ -98,7 +98,8 @@ func (p project) lend(definition *load.Node, alsoUsed []string) (params []string
 		named := map[string]bool{}
 		definition.Scalars("", func(key, text string) { named[text] = named[text] || key == section[1] })
 		own := definition.Get(section[0])
-		lent := slices.DeleteFunc(slices.Clone(p.declared.Get(section[0]).Entries()), func(e load.Entry) bool { return !named[e.Key] || own.Has(e.Key) })
+		unwanted := func(e load.Entry) bool { return !named[e.Key] || own.Has(e.Key) }
+		lent := slices.DeleteFunc(slices.Clone(p.declared.Get(section[0]).Entries()), unwanted)
 		definition.SetEntries(section[0], append(lent, own.Entries()...))
 	}
 
@@ -143,7 +144,8 @@ func paramsUsedBy(n *load.Node) (names []string) {
 func (p project) runConfigs() (configs []spec.RunConfig) {
 	for _, e := range p.declared.Get("run_configs").Entries() {
 		configs = append(configs, spec.RunConfig{
-			Name: e.Key, Threads: e.Value.Get("threads").Text(), RowSetSize: e.Value.Get("row_set_size").Text(), Memory: e.Value.Get("memory").Text(),
+			Name: e.Key, Threads: e.Value.Get("threads").Text(), RowSetSize: e.Value.Get("row_set_size").Text(),
+			Memory: e.Value.Get("memory").Text(),
 		})
 	}
 	return configs

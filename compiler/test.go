@@ -57,7 +57,8 @@ func definitionOf(s *suite.Suite, file *load.Node, diags *diag.List) string {
 	if named := file.Get("definition"); named != nil {
 		path := suite.Resolve(named.Text(), s.Home, filepath.Dir(s.File))
 		if !exists(path) {
-			diags.Errorf(named.Pos(), diag.Unreadable, "there is no %s", path).Fixf("the path starts at this test's folder, or at ${PROJECT_HOME}/")
+			diags.Errorf(named.Pos(), diag.Unreadable, "there is no %s", path).
+				Fixf("the path starts at this test's folder, or at ${PROJECT_HOME}/")
 			return ""
 		}
 		return path
@@ -73,6 +74,7 @@ func definitionOf(s *suite.Suite, file *load.Node, diags *diag.List) string {
 			return stem + extension
 		}
 	}
-	diags.Errorf(file.Pos(), diag.MissingKey, "there is no %s.yaml beside this test", filepath.Base(stem)).Fixf("name the pipeline or workflow, as \"definition: FILE\"")
+	diags.Errorf(file.Pos(), diag.MissingKey, "there is no %s.yaml beside this test", filepath.Base(stem)).
+		Fixf("name the pipeline or workflow, as \"definition: FILE\"")
 	return ""
 }

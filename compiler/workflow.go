@@ -51,7 +51,8 @@ func compileWorkflow(path string, definition *load.Node, p project, options Opti
 		diags.Errorf(whole, diag.UnknownStep, "a workflow has no steps to preview").Fixf("name one of its pipelines")
 		return nil
 	case top.Plan.Handover.Reads != nil:
-		diags.Warnf(whole, diag.NoResult, "an action reads result rows that no action before it hands up, so it gets none unless a calling workflow has some").
+		diags.Warnf(whole, diag.NoResult, "an action reads result rows that no action before it hands up, "+
+			"so it gets none unless a calling workflow has some").
 			Fixf("run a pipeline with write_result before it, or write \"rows_from: null\"")
 	}
 	return top.Plan
@@ -97,7 +98,8 @@ func (t *callTree) workflow(path string, definition *load.Node, diags *diag.List
 		return nil
 	}
 	hashes.Write([]byte(p.Plan.Hash))
-	p.Plan.File, p.Plan.Hash = filepath.Base(definition.Get("actions").Pos().Source.Name), hex.EncodeToString(hashes.Sum(nil))
+	p.Plan.File = filepath.Base(definition.Get("actions").Pos().Source.Name)
+	p.Plan.Hash = hex.EncodeToString(hashes.Sum(nil))
 	return &actions.Callee{Plan: p.Plan, Lent: lent, Access: access, Passwords: passwords}
 }
 
@@ -110,10 +112,12 @@ func (t *callTree) callee(folder string, file *load.Node, diags *diag.List) *act
 	key := realPath(path)
 	switch callee, done := t.compiled[key]; {
 	case slices.Contains(t.open, key):
-		diags.Errorf(file.Pos(), diag.Cycle, "%s would call itself, by way of this action", filepath.Base(path)).Fixf("to repeat it for each row of a result, use for_each")
+		diags.Errorf(file.Pos(), diag.Cycle, "%s would call itself, by way of this action", filepath.Base(path)).
+			Fixf("to repeat it for each row of a result, use for_each")
 		return nil
 	case len(t.open) > maxCallDepth:
-		diags.Errorf(file.Pos(), diag.TooLarge, "workflows are more than %d deep inside each other", maxCallDepth).Fixf("call this one from a workflow further out")
+		diags.Errorf(file.Pos(), diag.TooLarge, "workflows are more than %d deep inside each other", maxCallDepth).
+			Fixf("call this one from a workflow further out")
 		return nil
 	case done:
 		return callee
@@ -142,7 +146,9 @@ func (t *callTree) compile(path string, diags *diag.List) *actions.Callee {
 	canStop := slices.ContainsFunc(definition.Get("steps").Items(), func(step *load.Node) bool {
 		return step.Has("abort") && step.Get("abort").Get("mode").Text() != string(spec.AbortFail)
 	})
-	return &actions.Callee{Plan: pipeline, Lent: lent, CanStop: canStop, Access: actions.AccessOf(p), Passwords: passwords}
+	return &actions.Callee{
+		Plan: pipeline, Lent: lent, CanStop: canStop, Access: actions.AccessOf(p), Passwords: passwords,
+	}
 }
 
 func (t *callTree) locate(folder string, file *load.Node, diags *diag.List) (path string, ok bool) {
@@ -151,7 +157,8 @@ func (t *callTree) locate(folder string, file *load.Node, diags *diag.List) (pat
 		folder = t.home
 	}
 	if strings.Contains(path, "${") {
-		diags.Errorf(file.Pos(), diag.BadValue, "the definition is compiled into the binary, so a parameter cannot choose it").
+		diags.Errorf(file.Pos(), diag.BadValue,
+			"the definition is compiled into the binary, so a parameter cannot choose it").
 			Fixf("write one action for each, and choose between them with check")
 		return "", false
 	}
@@ -161,7 +168,8 @@ func (t *callTree) locate(folder string, file *load.Node, diags *diag.List) (pat
 	if exists(path) {
 		return path, true
 	}
-	d := diags.Errorf(file.Pos(), diag.Unreadable, "there is no file %s", path).Fixf("the path starts at this workflow's folder, or at ${PROJECT_HOME}/")
+	d := diags.Errorf(file.Pos(), diag.Unreadable, "there is no file %s", path).
+		Fixf("the path starts at this workflow's folder, or at ${PROJECT_HOME}/")
 	var beside []string
 	entries, _ := os.ReadDir(filepath.Dir(path)) // without the folder there is nothing to suggest
 	for _, entry := range entries {

@@ -68,8 +68,11 @@ func (c *cursor) opensQuote(text string) bool { return int(byteOf(text, 0)) == c
 func (c *cursor) fillUsual(s strip, rows []row, col *column, into *format.Column, leastString int) (odd uint64) {
 	odd = 1<<len(rows) - 1
 	switch kind := into.Kind; {
-	case kind == format.String:
-		odd, into.Nulls = readStrings(s, rows, &c.needsCare, leastString, &into.Texts)
+	case kind == format.String && leastString <= 1:
+		odd, into.Nulls = readStrings(s, rows, &c.needsCare, &into.Texts)
+		if leastString == 1 {
+			odd |= into.Nulls
+		}
 	case kind == format.Date && col.direct && col.Mask == nil:
 		odd = c.months.readDates(s, rows, &into.Ints)
 	case kind == format.Float && col.direct && !col.Notation.DoubtPoint:
@@ -128,13 +131,13 @@ type (
 	texts = [format.BatchRows]string
 )
 
-func readStrings(s strip, rows []row, needsCare *[256]uint8, least int, into *texts) (odd, nulls uint64) {
-	for i, r := range rows {
-		text := s.textOf(r)
+// readStrings goes backward, so that each row's bits are shifted into the masks.
+func readStrings(s strip, rows []row, needsCare *[256]uint8, into *texts) (odd, nulls uint64) {
+	for i := len(rows) - 1; i >= 0; i-- {
+		text := s.textOf(rows[i])
 		into[i&63] = text
-		short := uint8(uint(len(text)-least) >> 63)
-		odd |= uint64(needsCare[byteOf(text, 0)]|needsCare[byteOf(text, len(text)-1)]|short) << (i & 63)
-		nulls |= uint64(len(text)-1) >> 63 << (i & 63)
+		odd += odd + uint64(needsCare[byteOf(text, 0)]|needsCare[byteOf(text, len(text)-1)])
+		nulls += nulls + uint64(len(text)-1)>>63
 	}
 	return odd, nulls
 }

@@ -26,6 +26,14 @@ func (s strip) textOf(r row) string {
 	return *(*string)(unsafe.Pointer(&header))
 }
 
+// textThrough returns a row's text from this column to the end of a later one.
+func (s strip) textThrough(last strip, r row) string {
+	start := *(*uint32)(unsafe.Add(s.bounds, 4*uintptr(r.first)))
+	next := *(*uint32)(unsafe.Add(last.bounds, 4*uintptr(r.first)+4))
+	header := stringHeader{unsafe.Add(s.text, start), int(next-start) - 1}
+	return *(*string)(unsafe.Pointer(&header))
+}
+
 // These take the text of a strip, and may look at the bytes around it.
 
 func byteOf(text string, at int) byte {

@@ -13,9 +13,10 @@ type Copier struct {
 	// start is the writer's first column of the run, and texts takes the cells of each row in its place.
 	start *outputColumn
 	texts *[format.BatchRows]string
-	// The run is of these fields of the reader, which the current file has in the columns from and to.
-	first, last, from, to int
-	separator             string
+	// The run is of these fields of the reader, whose cells are in the strips from and to.
+	first, last int
+	from, to    strip
+	separator   string
 	// refused has a bit for each row of the reader's batch in which the run cannot be copied.
 	refused uint64
 }
@@ -40,8 +41,8 @@ func (r *Copier) Copy(row int) bool {
 	if r.refused>>((row-c.first)&63)&1 != 0 {
 		return false
 	}
-	bounds, at := c.chunk.index.Bounds[c.rows[row].first:], r.out.Rows&63
-	r.texts[at] = c.between(int(bounds[r.from]), int(bounds[r.to+1])-1)
+	at := r.out.Rows & 63
+	r.texts[at] = r.from.textThrough(r.to, c.rows[row])
 	r.start.copied |= 1 << at
 	return true
 }
@@ -49,12 +50,14 @@ func (r *Copier) Copy(row int) bool {
 // examine decides for all the rows that the cursor has just read.
 func (r *Copier) examine() {
 	c := r.cursor
-	r.from, r.to, r.refused = c.columns[r.first].index, c.columns[r.last].index, 0
+	from, to := c.columns[r.first].index, c.columns[r.last].index
+	r.from, r.to = newStrip(c.chunk.text, c.chunk.index.Bounds[from:]), newStrip(c.chunk.text, c.chunk.index.Bounds[to:])
+	r.refused = 0
 	// Under another quote, or beside a stray one, a bare cell may hold what the writer must quote.
 	possible := c.chunk.index.Regular && c.quote == '"' && c.source.dialect.Separator == r.separator
 	for k := r.first; k <= r.last; k++ {
 		r.refused |= c.columns[k].rewritten
-		possible = possible && c.columns[k].index == r.from+k-r.first
+		possible = possible && c.columns[k].index == from+k-r.first
 	}
 	if !possible {
 		r.refused = math.MaxUint64

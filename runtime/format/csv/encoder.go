@@ -16,11 +16,11 @@ import (
 // encoder is the [format.Encoder] of a [Writer].
 type encoder struct {
 	out outputs.Buffer
-	// rowStart is where the current row starts in the buffer. Every cell is followed by a separator until endRow.
-	rowStart int
 	style
-	columns []outputColumn
-	scratch []byte
+	// formatsOnly marks that of a [Formatter], which has taken each row by the time that the batch is full.
+	formatsOnly bool
+	columns     []outputColumn
+	scratch     []byte
 }
 
 // outputColumn is a field, and the way in which it is written.
@@ -38,41 +38,54 @@ func (w *Writer) newEncoder(b *engine.Block) *encoder {
 	for k := range e.fields {
 		e.columns = append(e.columns, outputColumn{Field: &e.fields[k], plain: e.plain[k]})
 	}
-	b.OnReset(func() {
-		e.rowStart = 0
-		e.forgetCopies()
-	})
+	b.OnReset(e.forgetCopies)
 	return e
 }
 
 func (e *encoder) Encode(batch *format.Batch) {
-	columns := e.columns
-	fields, holes := batch.Columns[:len(columns)], batch.Columns[len(columns):]
-	for at := range batch.Rows {
-		at &= 63
+	holes := batch.Columns[len(e.columns):]
+	for at := 0; at < batch.Rows && !e.formatsOnly; at++ {
 		e.out.Route(holes, at)
-		for k := 0; k < len(columns); k++ {
-			switch col, values := &columns[k], &fields[k]; {
-			case col.copied>>at&1 != 0:
-				e.out.Bytes = append(append(e.out.Bytes, values.Texts[at]...), e.separator)
-				k = col.runEnd
-			case values.Null(at):
-				e.writeNull()
-			case values.Kind == format.String:
-				e.copyString(values.Texts[at])
-			case !col.plain:
-				e.writeFormatted(col.Append(e.scratch, values, at))
-			case values.Kind == format.Int:
-				e.out.Bytes = append(value.AppendInt(e.out.Bytes, values.Ints[at]), e.separator)
-			case values.Kind == format.Decimal:
-				e.out.Bytes = append(value.AppendDecimal(e.out.Bytes, values.Ints[at], col.Type.Scale), e.separator)
-			default:
-				e.out.Bytes = append(col.AppendPlain(e.out.Bytes, values, at), e.separator)
-			}
-		}
-		e.endRow()
+		e.out.Bytes = e.appendRow(e.out.Bytes, batch.Columns, at)
+		e.out.Rows++
 	}
 	e.forgetCopies()
+}
+
+// appendRow appends each cell with a separator after it, and then turns the last of those into the line's end.
+func (e *encoder) appendRow(dst []byte, fields []format.Column, at int) []byte {
+	start, columns := len(dst), e.columns
+	fields, at = fields[:len(columns)], at&63
+	for k := 0; uint(k) < uint(len(columns)); k++ {
+		col, values := &columns[k], &fields[k]
+		switch {
+		case col.copied>>at&1 != 0:
+			dst, k = append(append(dst, values.Texts[at]...), e.separator), col.runEnd
+		case values.Null(at):
+			dst = e.appendNull(dst)
+		case values.Kind == format.String:
+			dst = e.copyString(dst, values.Texts[at])
+		case !col.plain:
+			e.scratch = col.Append(e.scratch[:0], values, at)
+			dst = e.appendText(dst, value.View(e.scratch), e.quoting == spec.QuoteAll)
+		case values.Kind == format.Int:
+			dst = append(value.AppendInt(dst, values.Ints[at]), e.separator)
+		case values.Kind == format.Decimal:
+			dst = append(value.AppendDecimal(dst, values.Ints[at], col.Type.Scale), e.separator)
+		case values.Kind == format.Wide:
+			dst = append(value.AppendWide(dst, values.Wides[at], col.Type.Scale), e.separator)
+		default:
+			dst = append(col.AppendPlain(dst, values, at), e.separator)
+		}
+	}
+	if len(dst)-start <= e.reviewUpTo {
+		dst = e.review(dst, start)
+	}
+	dst[len(dst)-1] = e.lineEnd[0]
+	if len(e.lineEnd) > 1 {
+		dst = append(dst, '\n')
+	}
+	return dst
 }
 
 func (e *encoder) forgetCopies() {
@@ -91,79 +104,59 @@ func (s *style) suspects(w uint64) uint64 {
 	return ((w ^ s.separators - ones) | (w ^ s.quotes - ones) | (w - ('\r'+1)*ones)) &^ w
 }
 
-// writeString writes a string that copyString could not simply copy.
-func (e *encoder) writeString(v string) {
+// appendString appends the cell of a string that copyString could not simply copy.
+func (e *encoder) appendString(dst []byte, v string) []byte {
 	if e.escapeFormulas && isFormula(v) {
-		text := append(append(e.scratch, '\''), v...)
-		v, e.scratch = value.View(text), text[:0]
+		e.scratch = append(append(e.scratch[:0], '\''), v...)
+		v = value.View(e.scratch)
 	}
-	e.writeText(v, e.quoting != spec.QuoteNeeded)
+	return e.appendText(dst, v, e.quoting != spec.QuoteNeeded)
 }
 
-func (e *encoder) writeNull() {
-	if e.nullCell != "" {
-		e.out.Bytes = append(e.out.Bytes, e.nullCell...)
-	}
-	e.endCell()
-}
-
-func (e *encoder) endCell() {
-	if len(e.wholeSeparator) > 1 {
-		e.out.Bytes = append(e.out.Bytes, e.wholeSeparator...)
-	} else {
-		e.out.Bytes = append(e.out.Bytes, e.separator)
-	}
-}
-
-// writeFormatted writes a value that was formatted in the scratch buffer.
-func (e *encoder) writeFormatted(text []byte) {
-	e.scratch = text[:0]
-	e.writeText(value.View(text), e.quoting == spec.QuoteAll)
-}
-
-func (e *encoder) writeText(text string, quoted bool) {
+func (e *encoder) appendText(dst []byte, text string, quoted bool) []byte {
 	if quoted || e.needsQuotes(text) {
-		e.out.Bytes = e.appendQuoted(e.out.Bytes, text)
-	} else {
-		e.out.Bytes = append(e.out.Bytes, text...)
+		return e.endCell(e.appendQuoted(dst, text))
 	}
-	e.endCell()
+	return e.endCell(append(dst, text...))
 }
 
-func (e *encoder) endRow() {
-	if len(e.out.Bytes)-e.rowStart <= e.reviewUpTo {
-		e.review()
+func (e *encoder) appendNull(dst []byte) []byte {
+	if e.nullCell != "" {
+		dst = append(dst, e.nullCell...)
 	}
-	e.out.Bytes[len(e.out.Bytes)-1] = e.lineEnd[0]
-	if len(e.lineEnd) > 1 {
-		e.out.Bytes = append(e.out.Bytes, '\n')
-	}
-	e.rowStart = len(e.out.Bytes)
-	e.out.Rows++
+	return e.endCell(dst)
 }
 
-// review keeps a row from being read as anything else, and leaves one byte of its last separator.
-func (e *encoder) review() {
-	if len(e.out.Bytes)-e.rowStart <= len(e.plain)*len(e.wholeSeparator) {
+func (e *encoder) endCell(dst []byte) []byte {
+	if len(e.wholeSeparator) > 1 {
+		return append(dst, e.wholeSeparator...)
+	}
+	return append(dst, e.separator)
+}
+
+// review keeps the row that starts at an offset from being read as anything else, and leaves one byte of its last
+// separator.
+func (e *encoder) review(dst []byte, start int) []byte {
+	if len(dst)-start <= len(e.plain)*len(e.wholeSeparator) {
 		// Separators alone would be a blank line, which is not a row.
-		e.out.Bytes = slices.Insert(e.out.Bytes, e.rowStart+e.nullRowAt, e.quote, e.quote)
+		dst = slices.Insert(dst, start+e.nullRowAt, e.quote, e.quote)
 	}
-	if e.lookalikes != nil {
-		e.quoteLookalike()
+	if end := e.lookalikeCell(dst[start:]); end > 0 {
+		dst = slices.Insert(slices.Insert(dst, start+end, e.quote), start, e.quote)
 	}
-	e.out.Bytes = e.out.Bytes[:len(e.out.Bytes)-len(e.wholeSeparator)+1]
+	return dst[:len(dst)-len(e.wholeSeparator)+1]
 }
 
-// quoteLookalike puts the first cell in quotes if the row reads like the header or its rule, which tells a reader
-// that it is neither.
-func (e *encoder) quoteLookalike() {
-	row := e.out.Bytes[e.rowStart:]
-	if !e.lookalikes.starts.has(row) || row[0] == e.quote {
-		return
+// lookalikeCell returns the length of a row's first cell if the row reads like the header or its rule, and else 0.
+// Quotes around that cell tell a reader that the row is neither.
+func (e *encoder) lookalikeCell(row []byte) int {
+	x := e.lookalikes
+	if x == nil || !x.starts.has(row) || row[0] == e.quote {
+		return 0
 	}
-	end := strings.Index(value.View(row), e.wholeSeparator)
-	row = row[:len(row)-len(e.wholeSeparator)]
-	if x := e.lookalikes; end > 0 && (x.classify(row) != inputs.IsRow || x.classifyBelowHeader(row) != inputs.IsRow) {
-		e.out.Bytes = slices.Insert(slices.Insert(e.out.Bytes, e.rowStart+end, e.quote), e.rowStart, e.quote)
+	line := row[:len(row)-len(e.wholeSeparator)]
+	if x.classify(line) == inputs.IsRow && x.classifyBelowHeader(line) == inputs.IsRow {
+		return 0
 	}
+	return strings.Index(value.View(row), e.wholeSeparator)
 }

@@ -53,20 +53,24 @@ func (e *recordEncoder) checkRecords() error {
 type Formatter struct {
 	*format.Output
 	encoder *encoder
+	line    []byte
 }
 
 // Formatter returns a worker's formatter.
-func (w *Writer) Formatter(b *engine.Block) Formatter {
+func (w *Writer) Formatter(b *engine.Block) *Formatter {
 	e := w.newEncoder(b)
-	return Formatter{&format.Output{Batch: format.NewBatch(w.output.Fields, 0), Encoder: e}, e}
+	e.formatsOnly = true
+	return &Formatter{Output: &format.Output{Batch: format.NewBatch(w.output.Fields, 0), Encoder: e}, encoder: e}
 }
 
-// Take returns the line of the row that has just been ended. It lasts until the next Take.
-func (f Formatter) Take() string {
-	f.encoder.out.Bytes, f.encoder.rowStart = f.encoder.out.Bytes[:0], 0
-	f.Flush()
-	return value.View(f.encoder.out.Bytes)
+// End finishes a row.
+func (f *Formatter) End() {
+	f.line = f.encoder.appendRow(f.line[:0], f.Columns, f.Rows)
+	f.Output.End()
 }
+
+// Take returns the line of the row that has just been ended. It lasts until the next has been.
+func (f *Formatter) Take() string { return value.View(f.line) }
 
 // lineEncoder takes one string: a line from a [Formatter].
 type lineEncoder struct{ outputs.Buffer }

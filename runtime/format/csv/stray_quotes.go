@@ -13,14 +13,26 @@ const strayQuotes = "the quote that opens on this line takes in lines that could
 // findStrayQuotes ends a table above the first record that seems to be several rows, which two stray quotes have
 // joined. A program that puts no cell in quotes writes such text: "Big on one line, and 12" on a later one.
 func (t *table) findStrayQuotes(s *source) {
-	x := &t.index
-	for i, r := range t.rows {
-		start, end := x.Bounds[r.first], x.Bounds[r.first+uint32(r.bounds)]-1
-		if r.flaw == wellFormed && x.LinesBefore(end) > x.LinesBefore(start) && s.joinsRows(t.text[start:end]) {
-			t.failAtRow(i, strayQuotes)
-			return
+	// Few records have several lines, so the lines of a group of them are counted first.
+	const group = 16
+	for first := 0; first < len(t.rows); first += group {
+		rows := t.rows[first:min(first+group, len(t.rows))]
+		if t.lineEndsIn(rows) < len(rows) {
+			continue
+		}
+		for i, r := range rows {
+			if r.flaw == wellFormed && t.lineEndsIn(rows[i:i+1]) > 0 && s.joinsRows(t.record(r)) {
+				t.failAtRow(first+i, strayQuotes)
+				return
+			}
 		}
 	}
+}
+
+// lineEndsIn counts those from the start of the first of some records to the last cell of the last.
+func (t *table) lineEndsIn(rows []row) int {
+	x, last := &t.index, rows[len(rows)-1]
+	return int(x.LinesBefore(x.Bounds[last.first+uint32(last.bounds)]-1) - x.LinesBefore(x.Bounds[rows[0].first]))
 }
 
 // joinsRows reports whether a record has only two quotes, and without them is lines that the fields might each read.

@@ -42,16 +42,15 @@ func prefixAt(text []byte, offset uint32) *[prefixSize]byte {
 	return (*[prefixSize]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(text)), offset))
 }
 
-// copyString writes a string. It copies the text while it looks for separators, quotes and line ends, and keeps the
+// copyString appends the cell of a string. It copies the text while it looks for separators, quotes and line ends, and keeps the
 // copy if there are none. The text is then not empty and the buffer has room for one byte more, so every load and
 // store is inside them.
-func (e *encoder) copyString(v string) {
-	at, size := len(e.out.Bytes), len(v)
-	if size == 0 || size >= cap(e.out.Bytes)-at || e.needsCare[v[0]]|e.needsCare[v[size-1]] != 0 {
-		e.writeString(v)
-		return
+func (e *encoder) copyString(dst []byte, v string) []byte {
+	at, size := len(dst), len(v)
+	if size == 0 || size >= cap(dst)-at || e.needsCare[v[0]]|e.needsCare[v[size-1]] != 0 {
+		return e.appendString(dst, v)
 	}
-	from, to := unsafe.Pointer(unsafe.StringData(v)), unsafe.Add(unsafe.Pointer(unsafe.SliceData(e.out.Bytes)), at)
+	from, to := unsafe.Pointer(unsafe.StringData(v)), unsafe.Add(unsafe.Pointer(unsafe.SliceData(dst)), at)
 	var found uint64
 	switch {
 	case size >= 8:
@@ -65,11 +64,10 @@ func (e *encoder) copyString(v string) {
 		found = e.suspects(move1(to, from, 0)|move1(to, from, size/2)<<8|move1(to, from, size-1)<<16) << 40
 	}
 	if found&highBits != 0 {
-		e.writeString(v)
-		return
+		return e.appendString(dst, v)
 	}
 	*(*byte)(unsafe.Add(to, size)) = e.separator
-	e.out.Bytes = e.out.Bytes[:at+size+1]
+	return dst[:at+size+1]
 }
 
 func move8(to, from unsafe.Pointer, at int) uint64 {

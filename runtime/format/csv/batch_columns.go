@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -87,7 +88,7 @@ func (c *cursor) fillUsual(s strip, rows []row, col *column, into *format.Column
 			}
 		}
 	}
-	if col.unseen != 0 {
+	if col.unseen != 0 && odd != 1<<len(rows)-1 {
 		odd |= showUnseen(s, rows, col.unseen)
 	}
 	if col.point == ',' && col.Type.Scale > 0 {
@@ -99,7 +100,7 @@ func (c *cursor) fillUsual(s strip, rows []row, col *column, into *format.Column
 // showUnseen returns a bit for each row whose number shows one of some conventions.
 func showUnseen(s strip, rows []row, unseen value.Convention) (odd uint64) {
 	for i, r := range rows {
-		if value.NumberConventions(s.textOf(r))&unseen != 0 {
+		if cells.ShowsAny(s.textOf(r), unseen) {
 			odd |= 1 << (i & 63)
 		}
 	}

@@ -1,6 +1,8 @@
 package cells
 
 import (
+	"strings"
+
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -28,6 +30,18 @@ func (f *Field) Unseen(b *engine.Block) value.Convention {
 		return 0
 	}
 	return (value.DecimalPoint | value.SurePoint | value.PaddedPoint | value.FewPlaces) &^ b.Shown(f.index)
+}
+
+// ShowsAny reports whether a number that a fast parser accepts may show one of some conventions. It is quick for
+// those that can keep a column in doubt to its end: whole ones, and those such as 12.345.
+func ShowsAny(number string, unseen value.Convention) bool {
+	switch n := len(number); {
+	case n >= len("1.500") && n <= len("123.500") && number[n-4] == '.' && number[0] > '0':
+		return unseen&value.DecimalPoint != 0 || unseen&value.PaddedPoint != 0 && number[n-1] == '0'
+	case strings.IndexByte(number, '.') < 0:
+		return unseen&value.FewPlaces != 0 && number != "0"
+	}
+	return value.NumberConventions(number)&unseen != 0
 }
 
 func (f *Field) holdsPlaces() bool { return f.Type.Kind == spec.Float || f.Type.Scale > 0 }

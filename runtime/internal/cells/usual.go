@@ -36,8 +36,7 @@ func (f *Field) ReadUsual(text string, point byte, unseen value.Convention, into
 }
 
 func (f *Field) doubts(text string, unseen value.Convention) bool {
-	return f.Notation.DoubtPoint && f.Notation.Doubtful(text) ||
-		unseen != 0 && value.NumberConventions(text)&unseen != 0
+	return f.Notation.DoubtPoint && f.Notation.Doubtful(text) || unseen != 0 && ShowsAny(text, unseen)
 }
 
 // UsualDate reads a date in the field's format, or else as ISO 8601.

@@ -32,9 +32,9 @@ type page struct {
 	unread int64
 
 	// done is closed once the rest is set.
-	done chan struct{}
-	err  error
-	direct
+	done   chan struct{}
+	err    error
+	direct direct
 	// converted is the memory behind direct, where the stored values do not serve as they are.
 	converted direct
 	// longest is the length of a dictionary's longest text.

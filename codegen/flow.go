@@ -118,7 +118,8 @@ func (w *worker) count(op *plan.Count) {
 }
 
 func (w *worker) countPartition(step int, op *plan.CountPartition) {
-	counts := w.perPass(w.Steps[step].Name+" by partition", sliceOf(id("int64")), block.dot("Partitions").call(w.step(step)))
+	ofBlock := block.dot("Partitions").call(w.step(step))
+	counts := w.perPass(w.Steps[step].Name+" by partition", sliceOf(id("int64")), ofBlock)
 	w.increase(counts.at(w.eval(op.Partition, "").value), nil)
 }
 

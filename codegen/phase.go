@@ -61,7 +61,8 @@ func (w *worker) nameFile() {
 	_, scans := w.phase.Source.(*plan.Scan)
 	if scans && slices.ContainsFunc(w.Params, func(p spec.Param) bool { return p.Secret }) {
 		masked := w.local(w.variable("file name"), id("string"))
-		w.prelude = append(w.prelude, w.declareIfUsed(masked, block.dot("Run").call().dot("Params").dot("MaskPath").call(w.file)))
+		params := block.dot("Run").call().dot("Params")
+		w.prelude = append(w.prelude, w.declareIfUsed(masked, params.dot("MaskPath").call(w.file)))
 		w.file = masked.code()
 	}
 }

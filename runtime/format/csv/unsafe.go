@@ -42,9 +42,9 @@ func prefixAt(text []byte, offset uint32) *[prefixSize]byte {
 	return (*[prefixSize]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(text)), offset))
 }
 
-// copyString appends the cell of a string. It copies the text while it looks for separators, quotes and line ends, and keeps the
-// copy if there are none. The text is then not empty and the buffer has room for one byte more, so every load and
-// store is inside them.
+// copyString appends the cell of a string. It copies the text while it looks for separators, quotes and line ends,
+// and keeps the copy if there are none. The text is then not empty and the buffer has room for one byte more, so every
+// load and store is inside them.
 func (e *encoder) copyString(dst []byte, v string) []byte {
 	at, size := len(dst), len(v)
 	if size == 0 || size >= cap(dst)-at || e.needsCare[v[0]]|e.needsCare[v[size-1]] != 0 {

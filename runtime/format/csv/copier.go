@@ -29,7 +29,7 @@ func NewCopier(in *format.Input, first, last int, out *format.Output, column int
 		cursor: c, out: out, start: &e.columns[column], texts: &out.Columns[column].Texts,
 		first: first, last: last, separator: e.wholeSeparator,
 	}
-	r.start.runEnd = column + last - first
+	r.start.runEnd = &e.columns[column+last-first]
 	c.copiers = append(c.copiers, r)
 	return r
 }

@@ -30,50 +30,57 @@ type outputColumn struct {
 	plain bool
 	// copied has a bit for each row of the batch in which a [Copier] has left the text of the columns up to runEnd.
 	copied uint64
-	runEnd int
+	runEnd *outputColumn
+
+	values *format.Column
+	next   *outputColumn
 }
 
-func (w *Writer) newEncoder(b *engine.Block) *encoder {
-	e := &encoder{style: w.style}
-	for k := range e.fields {
-		e.columns = append(e.columns, outputColumn{Field: &e.fields[k], plain: e.plain[k]})
+// bind prepares the encoder for the batch that it will be given.
+func (e *encoder) bind(b *engine.Block, batch *format.Batch) {
+	e.columns = make([]outputColumn, len(e.fields))
+	var next *outputColumn
+	for k := range slices.Backward(e.columns) {
+		e.columns[k] = outputColumn{Field: &e.fields[k], plain: e.plain[k], values: &batch.Columns[k], next: next}
+		next = &e.columns[k]
 	}
 	b.OnReset(e.forgetCopies)
-	return e
 }
 
 func (e *encoder) Encode(batch *format.Batch) {
 	holes := batch.Columns[len(e.columns):]
 	for at := 0; at < batch.Rows && !e.formatsOnly; at++ {
 		e.out.Route(holes, at)
-		e.out.Bytes = e.appendRow(e.out.Bytes, batch.Columns, at)
+		e.out.Bytes = e.appendRow(e.out.Bytes, at)
 		e.out.Rows++
 	}
 	e.forgetCopies()
 }
 
 // appendRow appends each cell with a separator after it, and then turns the last of those into the line's end.
-func (e *encoder) appendRow(dst []byte, fields []format.Column, at int) []byte {
-	start, columns := len(dst), e.columns
-	fields, at = fields[:len(columns)], at&63
-	for k := 0; uint(k) < uint(len(columns)); k++ {
-		col, values := &columns[k], &fields[k]
-		switch {
-		case col.copied>>at&1 != 0:
-			dst, k = append(append(dst, values.Texts[at]...), e.separator), col.runEnd
-		case values.Null(at):
-			dst = e.appendNull(dst)
+//
+// It follows pointers, since Go saves and reloads every live variable around each call, and an index takes three.
+func (e *encoder) appendRow(dst []byte, at int) []byte {
+	start, bit := len(dst), uint64(1)<<(at&63)
+	for col := &e.columns[0]; col != nil; col = col.next {
+		switch values := col.values; {
+		case (col.copied|values.Nulls)&bit != 0:
+			if values.Nulls&bit != 0 {
+				dst = e.appendNull(dst)
+			} else {
+				dst, col = append(append(dst, values.Texts[at&63]...), e.separator), col.runEnd
+			}
 		case values.Kind == format.String:
-			dst = e.copyString(dst, values.Texts[at])
+			dst = e.copyString(dst, values.Texts[at&63])
 		case !col.plain:
 			e.scratch = col.Append(e.scratch[:0], values, at)
 			dst = e.appendText(dst, value.View(e.scratch), e.quoting == spec.QuoteAll)
 		case values.Kind == format.Int:
-			dst = append(value.AppendInt(dst, values.Ints[at]), e.separator)
+			dst = append(value.AppendInt(dst, values.Ints[at&63]), e.separator)
 		case values.Kind == format.Decimal:
-			dst = append(value.AppendDecimal(dst, values.Ints[at], col.Type.Scale), e.separator)
+			dst = append(value.AppendDecimal(dst, values.Ints[at&63], col.Type.Scale), e.separator)
 		case values.Kind == format.Wide:
-			dst = append(value.AppendWide(dst, values.Wides[at], col.Type.Scale), e.separator)
+			dst = append(value.AppendWide(dst, values.Wides[at&63], col.Type.Scale), e.separator)
 		default:
 			dst = append(col.AppendPlain(dst, values, at), e.separator)
 		}

@@ -14,13 +14,14 @@ import (
 // recordEncoder takes two strings: a raw record, after the raw header of its source. The header is written before the
 // first record, and again whenever it changes.
 type recordEncoder struct {
-	*encoder
+	out outputs.Buffer
+	*style
 	// lacksRecord says that a row of the block had no raw record to write.
 	lacksRecord bool
 }
 
 func (w *Writer) attachRecords(b *engine.Block) *format.Output {
-	e := &recordEncoder{encoder: w.newEncoder(b)}
+	e := &recordEncoder{style: &w.style}
 	out := format.NewOutput(b, w.step, nil, 2+len(w.output.Holes), e)
 	e.out.Attach(w.Sink, b)
 	b.OnReset(func() { e.lacksRecord = false })
@@ -58,14 +59,15 @@ type Formatter struct {
 
 // Formatter returns a worker's formatter.
 func (w *Writer) Formatter(b *engine.Block) *Formatter {
-	e := w.newEncoder(b)
-	e.formatsOnly = true
-	return &Formatter{Output: &format.Output{Batch: format.NewBatch(w.output.Fields, 0), Encoder: e}, encoder: e}
+	e := &encoder{style: w.style, formatsOnly: true}
+	out := &format.Output{Batch: format.NewBatch(w.output.Fields, 0), Encoder: e}
+	e.bind(b, &out.Batch)
+	return &Formatter{Output: out, encoder: e}
 }
 
 // End finishes a row.
 func (f *Formatter) End() {
-	f.line = f.encoder.appendRow(f.line[:0], f.Columns, f.Rows)
+	f.line = f.encoder.appendRow(f.line[:0], f.Rows)
 	f.Output.End()
 }
 

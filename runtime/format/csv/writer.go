@@ -50,8 +50,9 @@ func (w *Writer) Attach(b *engine.Block) *format.Output {
 	if w.output.Fields == nil {
 		return w.attachRecords(b)
 	}
-	e := w.newEncoder(b)
+	e := &encoder{style: w.style}
 	out := format.NewOutput(b, w.step, w.output.Fields, len(w.output.Holes), e)
+	e.bind(b, &out.Batch)
 	e.out.Attach(w.Sink, b)
 	return out
 }

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"sort"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
@@ -13,38 +14,43 @@ const strayQuotes = "the quote that opens on this line takes in lines that could
 // findStrayQuotes ends a table above the first record that seems to be several rows, which two stray quotes have
 // joined. A program that puts no cell in quotes writes such text: "Big on one line, and 12" on a later one.
 func (t *table) findStrayQuotes(s *source) {
-	// Few records have several lines, so the lines of a group of them are counted first.
-	const group = 16
-	for first := 0; first < len(t.rows); first += group {
-		rows := t.rows[first:min(first+group, len(t.rows))]
-		if t.lineEndsIn(rows) < len(rows) {
-			continue
-		}
-		for i, r := range rows {
-			if r.flaw == wellFormed && t.lineEndsIn(rows[i:i+1]) > 0 && s.joinsRows(t.record(r)) {
-				t.failAtRow(first+i, strayQuotes)
-				return
-			}
+	for i := t.nextOfSeveralLines(0); i < len(t.rows); i = t.nextOfSeveralLines(i + 1) {
+		if r := t.rows[i]; r.flaw == wellFormed && s.joinsRows(t.record(r)) {
+			t.failAtRow(i, strayQuotes)
+			return
 		}
 	}
 }
 
-// lineEndsIn counts those from the start of the first of some records to the last cell of the last.
-func (t *table) lineEndsIn(rows []row) int {
-	x, last := &t.index, rows[len(rows)-1]
-	return int(x.LinesBefore(x.Bounds[last.first+uint32(last.bounds)]-1) - x.LinesBefore(x.Bounds[rows[0].first]))
+// nextOfSeveralLines returns the next row, from one on, that is not on the line right above the following row. The
+// last row always counts as one. Few rows do, so it searches by halves.
+func (t *table) nextOfSeveralLines(from int) int {
+	if from >= len(t.rows)-1 {
+		return from
+	}
+	x := &t.index
+	extraLines := func(i int) int { return int(x.LinesBefore(x.Bounds[t.rows[i].first])) - i }
+	before := extraLines(from)
+	if extraLines(from+1) > before {
+		return from
+	}
+	return from + sort.Search(len(t.rows)-1-from, func(i int) bool { return extraLines(from+i+1) > before })
 }
 
 // joinsRows reports whether a record has only two quotes, and without them is lines that the fields might each read.
 func (s *source) joinsRows(record []byte) bool {
 	text, separator := value.View(record), s.dialect.Separator
-	quote := string(rune(s.dialect.Quote))
-	_, enclosed, _ := strings.Cut(text, quote)
-	enclosed, after, _ := strings.Cut(enclosed, quote)
-	separators := strings.Count(enclosed, separator)
-	isProse := (separator == "," || separator == ";") && strings.Contains(enclosed, separator+" ")
-	if separators < max(s.width-1, 1) || isProse || strings.Contains(after, quote) {
+	opens, closes := strings.IndexByte(text, s.dialect.Quote), strings.LastIndexByte(text, s.dialect.Quote)
+	if opens == closes {
 		return false
+	}
+	enclosed := text[opens+1 : closes]
+	separators := strings.Count(enclosed, separator)
+	if separators < max(s.width-1, 1) || strings.IndexByte(enclosed, s.dialect.Quote) >= 0 {
+		return false
+	}
+	if separator == "," && strings.Contains(enclosed, ", ") || separator == ";" && strings.Contains(enclosed, "; ") {
+		return false // it is prose
 	}
 	lines, typed := 0, true
 	for line := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == '\r' || c == '\n' }) {

@@ -1,25 +1,41 @@
 package inputs
 
 import (
+	"bytes"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
-// marker matches the names of what Spark, Hive and Hadoop leave beside their data, and of the folders that they work
-// in. It is narrow, since a file that it takes in error is passed over in silence.
-var marker = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(_SUCCESS|_temporary/|__magic(_job-.*)?/|.*_\$folder\$|.*\._COPYING_` +
-		`|_(common_)?metadata|_spark_metadata/|_(started_|committed_|committed_vacuum)\d+` +
-		`|_tmp\.-ext-\d+/|_tmp\.\d+_\d+.*|_task_tmp\..*|_impala_insert_staging/)$`)
-})
+// markers are globs for what Spark, Hive and Hadoop leave beside their data, and for the folders that they work in.
+// A 0 stands for any number. They are narrow, since a file that they take in error is passed over in silence. A
+// regular expression would add 3% to every binary.
+var markers = []string{
+	"_SUCCESS", "_temporary/", "__magic/", "__magic_job-*/", "*_$folder$", "*._COPYING_",
+	"_metadata", "_common_metadata", "_spark_metadata/", "_started_0", "_committed_0", "_committed_vacuum0",
+	"_tmp.-ext-0/", "_tmp.0_0*", "_tmp.0_0*/", "_task_tmp.*", "_task_tmp.*/", "_impala_insert_staging/",
+}
+
+// isMarker takes the name of a file, or that of a folder with a slash after it.
+func isMarker(name string) bool {
+	var shape []byte
+	for _, c := range []byte(name) {
+		if c < '0' || c > '9' {
+			shape = append(shape, c)
+		} else if !bytes.HasSuffix(shape, []byte("0")) {
+			shape = append(shape, '0')
+		}
+	}
+	return slices.ContainsFunc(markers, func(glob string) bool {
+		matches, _ := path.Match(glob, string(shape)) // the globs are well formed
+		return matches
+	})
+}
 
 // isLeftByJob reports whether a path has a marker among its names, other than those that were asked for.
 func isLeftByJob(path string, named []string) bool {
@@ -31,7 +47,7 @@ func isLeftByJob(path string, named []string) bool {
 		}
 		isHistory := name == "_logs" && strings.HasPrefix(below, "history/")
 		if strings.Contains(name, "_") && !slices.Contains(named, name) &&
-			(isHistory || marker().MatchString(spelled)) {
+			(isHistory || isMarker(spelled)) {
 			return true
 		}
 		rest = below

@@ -40,8 +40,8 @@ var sabotageSites = map[string]struct {
 	"index":       {"op/join/index.go", "w.insert(s, refs)", false},
 	"occurrences": {"op/join/occurrences.go", "*count++", false},
 	"queue":       {"engine/queue.go", "q.merged = append(q.merged, &first.row)", false},
-	"drain":       {"engine/growth.go", "size += write(&rest[rows])", false},
-	"exchange":    {"shard/exchange/inbox.go", "visit(data[:keySize], data[keySize:keySize+valueSize])", true},
+	"drain":       {"engine/memory.go", "size += write(&rest[rows])", false},
+	"exchange":    {"shard/exchange/shipment.go", "visit(data[:keySize], data[keySize:keySize+valueSize])", true},
 }
 
 const saboteur = `package saboteur

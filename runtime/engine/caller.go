@@ -3,7 +3,9 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -48,4 +50,52 @@ func (r *Run) refusal() error {
 		return nil
 	}
 	return errors.New(r.ending.Cause.Message)
+}
+
+// HeldRejects are the rejects of a failed run, which wait until it is known whether the run is tried again. They are
+// held only where a second attempt would add its own to them: in a table, or in a file with append.
+//
+// One of the two methods must be called, once. The run's context must last until then.
+type HeldRejects struct {
+	run *Run
+	staged
+}
+
+// addsRejects reports whether publishing would add rejects to those of earlier runs.
+func (r *Run) addsRejects() bool {
+	p, l := r.Publisher, r.Ledger
+	if r.PublishesNothing() || len(p.lateWrites) == 0 && !p.unrepeatable {
+		return false
+	}
+	return slices.ContainsFunc(l.steps, func(s stepLedger) bool { return s.RejectSink && sum(l.counts, s.Read) > 0 })
+}
+
+// holdRejects comes once the transactions have ended, before any file is published.
+func (r *Run) holdRejects() {
+	h, p := r.Handover, r.Publisher
+	if h == nil || !r.addsRejects() {
+		return
+	}
+	if !h.MayRetry || p.committed || r.ending == nil || r.ending.Status != report.Failed {
+		h.AddedRejects = true
+		return
+	}
+	p.preparations = nil // what they have staged is among the changes
+	h.Held, p.staged = &HeldRejects{r, p.staged}, staged{}
+}
+
+// Publish returns the files and warnings that the run's report lacks.
+func (h *HeldRejects) Publish() *report.Run {
+	r, p := h.run, h.run.Publisher
+	r.Handover, p.staged = nil, h.staged
+	r.warnings, r.publicWarnings = nil, nil
+	r.publish()
+	r.Leave()
+	return &report.Run{Files: p.published, Removed: p.removed, Warnings: r.warnings, PublicWarnings: r.publicWarnings}
+}
+
+// Discard drops the rejects, since another attempt will have its own.
+func (h *HeldRejects) Discard() {
+	h.run.Publisher.staged = h.staged
+	h.run.Leave()
 }

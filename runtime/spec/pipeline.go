@@ -4,6 +4,10 @@
 // A field described as a template may hold ${name}, which the run replaces with a parameter's value.
 package spec
 
+import (
+	"strings"
+)
+
 // Pipeline describes a compiled pipeline, apart from its code.
 type Pipeline struct {
 	Name        string
@@ -156,3 +160,53 @@ const (
 	AbortStop      AbortMode = "stop"
 	AbortStopInput AbortMode = "stop_input"
 )
+
+// OnDuplicate says what becomes of the rows of a lookup's source that have the same key.
+type OnDuplicate int
+
+// The run fails, or the first or the last of the rows is kept.
+const (
+	DuplicateFails OnDuplicate = iota
+	FirstWins
+	LastWins
+)
+
+// Index describes the table that a lookup searches.
+type Index struct {
+	OnDuplicate OnDuplicate
+	// Keys names the fields of the key, for messages.
+	Keys []Field
+}
+
+// IsRemote reports whether a path, or a template for one, names an object in a bucket.
+func IsRemote(path string) bool { return strings.HasPrefix(strings.ToLower(path), "s3://") }
+
+// Endpoint is a step that reads or writes files or a table, as --describe tells it.
+type Endpoint struct {
+	// Step is the step's name. Under a workflow it is ACTION/STEP.
+	Step   string `json:"step"`
+	Kind   string `json:"kind"`
+	Output bool   `json:"-"`
+	// Paths, Table and Query are templates.
+	Paths      []string `json:"paths,omitempty"`
+	Connection string   `json:"connection,omitempty"`
+	Table      string   `json:"table,omitempty"`
+	Query      string   `json:"query,omitempty"`
+	// Fields is empty for a writer of raw records.
+	Fields []EndpointField `json:"fields,omitempty"`
+}
+
+// EndpointField is a field, with its type as a definition spells it.
+type EndpointField struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}
+
+// EndpointFields returns the names and types of some fields.
+func EndpointFields(fields []Field) []EndpointField {
+	described := make([]EndpointField, len(fields))
+	for i, field := range fields {
+		described[i] = EndpointField{Name: field.Name, Type: field.Type.String()}
+	}
+	return described
+}

@@ -1,9 +1,14 @@
 package csv
 
 import (
+	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/internal/cells"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // batchState is what a cursor keeps for reading a column at a time. A loop over one column makes no calls and can
@@ -38,4 +43,257 @@ func (c *cursor) Fill(batch *format.Batch, first int, fields []int) (pending uin
 		copier.examine()
 	}
 	return pending
+}
+
+// fillColumn reads one field of every row of the batch.
+func (c *cursor) fillColumn(rows []row, col *column, into *format.Column) {
+	into.Nulls, into.Pending, col.rewritten = 0, 0, 0
+	if col.absent {
+		fillAbsent(len(rows), col, into)
+		return
+	}
+	s := newStrip(c.chunk.text, c.chunk.index.Bounds[col.index:])
+	var odd uint64
+	if c.chunk.index.Regular && (c.opensQuote(s.textOf(rows[0])) || c.opensQuote(s.textOf(rows[len(rows)-1]))) {
+		col.rewritten = c.peeled.peel(s, rows, byte(c.quote))
+		inner := newStrip(c.chunk.text, c.peeled.bounds[:])
+		odd = c.fillUsual(inner, peeledRows[:len(rows)], col, into, max(col.leastBare, col.leastQuoted))
+		if into.Kind == format.String {
+			odd |= col.rewritten & c.nearDoubledQuotes(rows)
+		}
+	} else {
+		odd = c.fillUsual(s, rows, col, into, col.leastBare)
+	}
+	for ; odd != 0; odd &= odd - 1 {
+		at := bits.TrailingZeros64(odd)
+		text := s.textOf(rows[at])
+		var ok, plain bool
+		switch {
+		case text == "" && !col.readsEmpty:
+			into.Clear(at)
+			ok, plain = true, true
+		case into.Kind == format.String:
+			ok = c.readQuoted(s, rows[at], col, into, at)
+		default:
+			ok = col.ReadUsual(c.bareText(text), col.point, col.unseen, into, at)
+			plain = ok && isPlainNumber(text, isNegative(into, at), &col.Type)
+		}
+		if !ok {
+			into.Pending |= 1 << at
+		}
+		if !plain {
+			col.rewritten |= 1 << at
+		}
+	}
+}
+
+// fillAbsent reads an optional field that the file lacks.
+func fillAbsent(rows int, col *column, into *format.Column) {
+	for at := range rows {
+		into.Clear(at)
+	}
+	col.rewritten = math.MaxUint64
+	if col.readsEmpty {
+		into.Pending = math.MaxUint64
+	}
+}
+
+func (c *cursor) opensQuote(text string) bool { return int(byteOf(text, 0)) == c.quote }
+
+// fillUsual runs the loop for a type. It takes only the usual spelling, and returns a bit for each other row.
+func (c *cursor) fillUsual(s strip, rows []row, col *column, into *format.Column, leastString int) (odd uint64) {
+	odd = 1<<len(rows) - 1
+	switch kind := into.Kind; {
+	case kind == format.String && leastString <= 1:
+		odd, into.Nulls = readStrings(s, rows, &c.needsCare, &into.Texts)
+		if leastString == 1 {
+			odd |= into.Nulls
+		}
+	case kind == format.Date && col.direct && col.Mask == nil:
+		odd = c.months.readDates(s, rows, &into.Ints)
+	case kind == format.Float && col.direct && !col.Notation.DoubtPoint:
+		odd, col.rewritten = readFloats(s, rows, col.point, &into.Floats), math.MaxUint64
+	case (kind == format.Timestamp || kind == format.Date) && col.direct:
+		odd, col.rewritten = readTimes(s, rows, col, &into.Ints), math.MaxUint64
+	case col.short.longest > 0 && !c.chunk.index.Portable:
+		odd &^= readShortNumbers(s, rows, &col.short, &into.Ints)
+		if kind == format.Wide {
+			for at := range rows {
+				into.Wides[at] = value.Widen(into.Ints[at])
+			}
+		}
+	}
+	if col.unseen != 0 && odd != 1<<len(rows)-1 {
+		odd |= showUnseen(s, rows, col.unseen)
+	}
+	if col.point == ',' && col.Type.Scale > 0 {
+		col.rewritten = math.MaxUint64
+	}
+	return odd
+}
+
+// showUnseen returns a bit for each row whose number shows one of some conventions.
+func showUnseen(s strip, rows []row, unseen value.Convention) (odd uint64) {
+	for i, r := range rows {
+		if cells.ShowsAny(s.textOf(r), unseen) {
+			odd |= 1 << (i & 63)
+		}
+	}
+	return odd
+}
+
+// isPlainNumber reports whether an int or a decimal that a fast parser has read is just as a writer would format it.
+func isPlainNumber(text string, negative bool, t *spec.Type) bool {
+	if negative {
+		text = text[1:]
+	}
+	whole := len(text)
+	if t.Scale > 0 {
+		whole -= t.Scale + 1
+	}
+	hasAllPlaces := t.Kind == spec.Int || t.Scale > 0 && whole > 0 && text[whole] == '.'
+	return hasAllPlaces && text[0]-'0' <= 9 && (text[0] != '0' || whole == 1)
+}
+
+func isNegative(column *format.Column, at int) bool {
+	if column.Kind == format.Wide {
+		return column.Wides[at].Hi < 0
+	}
+	return column.Ints[at] < 0
+}
+
+type (
+	ints  = [format.BatchRows]int64
+	texts = [format.BatchRows]string
+)
+
+// readStrings goes backward, so that each row's bits are shifted into the masks.
+func readStrings(s strip, rows []row, needsCare *[256]uint8, into *texts) (odd, nulls uint64) {
+	for i := len(rows) - 1; i >= 0; i-- {
+		text := s.textOf(rows[i])
+		into[i&63] = text
+		odd += odd + uint64(needsCare[byteOf(text, 0)]|needsCare[byteOf(text, len(text)-1)])
+		nulls += nulls + uint64(len(text)-1)>>63
+	}
+	return odd, nulls
+}
+
+func readFloats(s strip, rows []row, point byte, into *[format.BatchRows]float64) (odd uint64) {
+	for i, r := range rows {
+		v, ok := value.FastFloat(s.textOf(r), point)
+		into[i&63] = v
+		if !ok {
+			odd |= 1 << (i & 63)
+		}
+	}
+	return odd
+}
+
+func readTimes(s strip, rows []row, col *column, into *ints) (odd uint64) {
+	parse := col.UsualTimestamp
+	switch {
+	case col.Type.Kind == spec.Date:
+		parse = col.UsualDate
+	case col.Mask == nil && col.Zone == nil:
+		parse = value.FastTimestamp
+	}
+	for i, r := range rows {
+		v, ok := parse(s.textOf(r))
+		into[i&63] = v
+		if !ok {
+			odd |= 1 << (i & 63)
+		}
+	}
+	return odd
+}
+
+// monthCache knows the months that dates have been in, by their spelling. Most files have few.
+type monthCache [512]struct {
+	spelling uint64
+	before   int32 // the day before the first
+	length   uint32
+}
+
+func monthSlot(spelling uint64) uint64 { return spelling * 0x9E3779B97F4A7C15 >> 55 }
+
+func (months *monthCache) readDates(s strip, rows []row, into *ints) (odd uint64) {
+	for i, r := range rows {
+		text := s.textOf(r)
+		spelling, tens, units := firstWord(text), uint32(byteOf(text, 8))-'0', uint32(byteOf(text, 9))-'0'
+		month, day := &months[monthSlot(spelling)], tens*10+units
+		into[i&63] = int64(month.before) + int64(day)
+		if month.spelling != spelling || len(text) != len("2024-01-05") ||
+			units > 9 || day-1 >= month.length || tens > 3 {
+			odd |= 1 << (i & 63)
+		}
+	}
+	for unknown := odd; unknown != 0; unknown &= unknown - 1 {
+		i := bits.TrailingZeros64(unknown)
+		text := s.textOf(rows[i])
+		if v, ok := value.FastDate(text); ok {
+			into[i], odd = v, odd&^(1<<i)
+			month, before := &months[monthSlot(firstWord(text))], value.StartOfMonth(v)-1
+			month.spelling, month.before = firstWord(text), int32(before)
+			month.length = uint32(value.EndOfMonth(v) - before)
+		}
+	}
+	return odd
+}
+
+// readQuoted reads a string that is all that stands between two quotes.
+func (c *cursor) readQuoted(s strip, r row, col *column, into *format.Column, at int) bool {
+	text, x := s.textOf(r), &c.chunk.index
+	if !c.opensQuote(text) || len(text)-2 < col.leastQuoted || !x.Regular || x.NearDoubledQuote(s.span(r)) {
+		return false
+	}
+	into.Texts[at] = text[1 : len(text)-1]
+	into.SetNull(at, len(text) == 2)
+	return true
+}
+
+// bareText returns a cell less its first and last byte if the first is a quote. That is its content whenever a fast
+// parser accepts it, since none accepts a quote or an escape.
+func (c *cursor) bareText(text string) string {
+	if len(text) > 1 && int(text[0]) == c.quote {
+		return text[1 : len(text)-1]
+	}
+	return text
+}
+
+// peeled holds the bounds of one column of a batch without its quotes, so that a file in which every cell is quoted
+// can take the same loops as any other.
+type peeled struct{ bounds [2 * format.BatchRows]uint32 }
+
+// peeledRows lead to those bounds.
+var peeledRows = func() (rows [format.BatchRows]row) {
+	for i := range rows {
+		rows[i].first = uint32(2 * i)
+	}
+	return rows
+}()
+
+// peel takes a strip of regular text, and returns a bit for each row whose cell was quoted.
+func (p *peeled) peel(s strip, rows []row, quote byte) (quoted uint64) {
+	for i, r := range rows {
+		start, end := s.span(r)
+		q := (uint32(byteOf(s.textOf(r), 0)^quote) - 1) >> 31
+		pair := p.bounds[2*(i&63):]
+		pair[0], pair[1] = start+q, end+1-q
+		quoted |= uint64(q) << (i & 63)
+	}
+	return quoted
+}
+
+// nearDoubledQuotes returns a bit for each row of the batch that may hold a doubled quote.
+func (c *cursor) nearDoubledQuotes(rows []row) uint64 {
+	if !c.doubledKnown {
+		x := &c.chunk.index
+		c.doubled, c.doubledKnown = 0, true
+		for i, r := range rows {
+			if x.NearDoubledQuote(x.Bounds[r.first], x.Bounds[r.first+uint32(r.bounds)]-1) {
+				c.doubled |= 1 << i
+			}
+		}
+	}
+	return c.doubled
 }

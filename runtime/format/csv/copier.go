@@ -51,8 +51,8 @@ func (r *Copier) Copy(row int) bool {
 func (r *Copier) examine() {
 	c := r.cursor
 	from, to := c.columns[r.first].index, c.columns[r.last].index
-	r.from, r.to = newStrip(c.chunk.text, c.chunk.index.Bounds[from:]), newStrip(c.chunk.text, c.chunk.index.Bounds[to:])
-	r.refused = 0
+	text, bounds := c.chunk.text, c.chunk.index.Bounds
+	r.from, r.to, r.refused = newStrip(text, bounds[from:]), newStrip(text, bounds[to:]), 0
 	// Under another quote, or beside a stray one, a bare cell may hold what the writer must quote.
 	possible := c.chunk.index.Regular && c.quote == '"' && c.source.dialect.Separator == r.separator
 	for k := r.first; k <= r.last; k++ {

@@ -1,9 +1,20 @@
+// Package json reads and writes JSON Lines and arrays of objects.
+//
+// A [Reader] first finds where records start and end, and parses each only when its [cursor] reaches it, so no tree
+// is ever built. A line feed always ends a record of JSON Lines, so the workers read and cut a regular file at the same
+// time. Arrays, pipes and compressed files are cut by one worker at a time, and still parsed by all.
+//
+// The parser guesses that each key is followed by the one that followed it last time, with the same spacing. When
+// that is right, a key costs two comparisons of words.
 package json
 
 import (
+	"bytes"
+
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -71,3 +82,55 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (*source, erro
 
 // Stop closes the files that are still open.
 func (r *Reader) Stop() { r.chunks.Stop() }
+
+var _ exchange.Slicer = (*Reader)(nil)
+
+// Measure implements [exchange.Slicer]. Only JSON Lines can be cut, and there every line feed ends a record.
+func (r *Reader) Measure(piece exchange.Piece, exact bool) (exchange.Mark, error) {
+	mark := exchange.Mark{Start: exchange.NoGuess}
+	if exact {
+		mark.Start = piece.From
+	}
+	s, err := r.open(inputs.PieceOf(r.options.Input, piece), nil)
+	if err != nil {
+		return inputs.Uncut(mark, err)
+	}
+	defer s.Stream.Close()
+
+	at, buffer := piece.From, make([]byte, maxChunk)
+	if !exact {
+		at-- // a line may start with the piece
+	}
+	for s.Regular != nil && at < s.Stream.Size {
+		if err := r.run.Context.Err(); err != nil {
+			return mark, err
+		}
+		text := buffer[:min(maxChunk, s.Stream.Size-at)]
+		if _, err := s.Regular.ReadAt(text, at); err != nil {
+			return inputs.Uncut(mark, err)
+		}
+		for len(text) > 0 {
+			// Lines are counted in bulk, but for the two that hold the ends of the piece.
+			size := int(min(int64(len(text)), piece.To-1-at))
+			if size <= 0 || mark.Start == exchange.NoGuess {
+				size = bytes.IndexByte(text, '\n') + 1
+				if size == 0 {
+					size = len(text)
+				}
+			}
+			at += int64(size)
+			ended := text[size-1] == '\n'
+			if mark.Start != exchange.NoGuess {
+				mark.Lines += int64(bytes.Count(text[:size], []byte("\n")))
+			} else if ended {
+				mark.Start = at
+			}
+			text = text[size:]
+			if ended && at >= piece.To {
+				mark.Next = at
+				return mark, nil
+			}
+		}
+	}
+	return inputs.Uncut(mark, nil)
+}

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // A missing key is a null, so the wrong file or a misspelled name would load nulls and tell nobody. A file is refused
@@ -114,5 +116,39 @@ func (r *Reader) Conclude() {
 		r.run.Warnf(r.step, "no record has %s, so only nulls were read; the first has %s; "+
 			"to read one of those, set the field's column, or else set optional: true",
 			listKeys(absent), r.firstKeys)
+	}
+}
+
+// For other_columns, a parser notes each key that no field needs when it first meets it, so later records pay nothing.
+
+// noteOthers hands over the keys that the current row was the first to have.
+func (c *cursor) noteOthers(row int) {
+	if err := c.reader.others.Note(c.File(), c.Line(row), c.parser.others...); err != nil {
+		c.block.Refuse(err)
+	}
+	c.parser.others = c.parser.others[:0]
+}
+
+// watchOthers makes the parser forget its keys at each new file, since a warning names the files that have them.
+func (c *cursor) watchOthers() {
+	if c.reader.options.OtherColumns == spec.IgnoreOthers || c.watched == c.chunk.Source {
+		return
+	}
+	p := &c.parser
+	c.watched, p.watchesOthers, p.root.first = c.chunk.Source, true, nil
+	clear(p.members)
+}
+
+// holds reports whether a path lies within a value that a field reads whole.
+func (p *paths) holds(path string) bool {
+	for {
+		end := strings.LastIndexAny(path, ".[")
+		if end < 0 {
+			return false
+		}
+		path = path[:end]
+		if p.read[path] {
+			return true
+		}
 	}
 }

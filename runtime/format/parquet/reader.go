@@ -1,3 +1,11 @@
+// Package parquet reads and writes Parquet files.
+//
+// Blocks must pass a phase in order, so the reader does not give each worker a row group. It lays the pages of the
+// declared columns out as spans, hands those out block by block, and lets any worker decode any page: first those
+// that its own block needs, and then, rather than wait for another worker, those of the row groups ahead.
+//
+// The writer cuts row groups by the rows alone, and encodes several at once, so that the bytes of a file depend
+// neither on the threads nor on the size of blocks.
 package parquet
 
 import (
@@ -9,6 +17,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
+	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -168,4 +177,22 @@ func (r *Reader) claim(halted <-chan struct{}) *page {
 	p := r.undecoded[0]
 	r.undecoded[0], r.undecoded = nil, r.undecoded[1:]
 	return p
+}
+
+var _ exchange.Slicer = (*Reader)(nil)
+
+// Measure implements [exchange.Slicer]. Any offset is a good cut, since a piece takes whole row groups.
+func (r *Reader) Measure(piece exchange.Piece, _ bool) (exchange.Mark, error) {
+	return exchange.Mark{Start: piece.From, Next: piece.To}, nil
+}
+
+// ownsNextGroup reports whether the share of the file that the next row group stands for starts in the piece.
+func (s *source) ownsNextGroup() bool {
+	start := s.offsetOf(s.groupEnd)
+	return s.piece.From <= start && start < s.piece.To
+}
+
+func (s *source) skipGroup() {
+	s.groupEnd += s.file.Rows[s.nextGroup]
+	s.nextGroup, s.nextRow = s.nextGroup+1, s.groupEnd
 }

@@ -1,11 +1,14 @@
 package database
 
 import (
+	"context"
+	"runtime"
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/database/driver"
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -105,4 +108,156 @@ func (e *Encoder) Check(i int) (refused bool) {
 		f.noteOn(e.block)
 	}
 	return f != nil
+}
+
+// A block's rows go to the database before the engine has applied its error limits, since those depend on which rows
+// are refused. So the block keeps the writer's turn until it is committed, with two savepoints to go back to: one
+// before its rows, in case the run ends among them, and one where commit_size falls due.
+const (
+	beforeBlock = driver.BeforeBlock
+	atCommit    = "SAVEPOINT sluice_commit"
+)
+
+// deliver takes the writer's turn, and sends the block's rows.
+func (e *Encoder) deliver() error {
+	b := &e.rows
+	b.start()
+	prepared, err := b.prepare(nil)
+	if err != nil {
+		return err
+	}
+	if b.copies == nil {
+		e.session = b.shared
+		e.block.Enter(&b.turn)
+	} else if sent, err := e.sendAhead(prepared); sent || err != nil {
+		return err
+	}
+	if b.len() == 0 {
+		return nil
+	}
+	if b.due() == 0 {
+		err = e.session.Mark(b.run.Context)
+	} else {
+		err = e.session.ExecLater(b.run.Context, beforeBlock)
+	}
+	if err == nil && !prepared {
+		_, err = b.prepare(e.session)
+	}
+	if err != nil {
+		return err
+	}
+	return e.sendAll(b.send)
+}
+
+func (e *Encoder) sendAll(send func(ctx context.Context, session driver.Session, from, to int) error) error {
+	b := &e.rows
+	if b.copies != nil {
+		b.copies.ahead.Lock()
+		defer b.copies.ahead.Unlock()
+	}
+	ctx, due := b.run.Context, b.due()
+	if due > 0 && due < b.len() {
+		if err := send(ctx, e.session, 0, due); err != nil {
+			return err
+		}
+		if err := e.session.ExecLater(ctx, atCommit); err != nil {
+			return err
+		}
+		return send(ctx, e.session, due, b.len())
+	}
+	return send(ctx, e.session, 0, b.len())
+}
+
+// due returns the number of the block's rows that commit_size wants committed.
+func (b *blockRows) due() int {
+	if b.copies != nil {
+		return b.len()
+	}
+	if b.commitSize == 0 {
+		return 0
+	}
+	return b.len() - int(min((b.arrived+int64(b.len()))%b.commitSize, int64(b.len())))
+}
+
+// commit keeps the rows that the engine has accepted. A block that ends the run keeps the turn, so that no later one
+// is sent.
+func (e *Encoder) commit() error {
+	b := &e.rows
+	if len(b.faults) > 0 {
+		if err := e.keepAccepted(); err != nil {
+			return err
+		}
+	}
+	b.tally()
+	if !e.cut {
+		if b.copies != nil {
+			b.copies.release(e.block)
+		}
+		e.block.Leave(&b.turn)
+		runtime.Gosched() // the database is idle until the next block runs, and this thread is awake already
+	}
+	return nil
+}
+
+func (e *Encoder) keepAccepted() error {
+	b, ctx := &e.rows, e.rows.run.Context
+	if e.cut {
+		if err := e.takeBack(); err != nil {
+			return err
+		}
+	}
+	due := b.due()
+	if due > 0 && due < b.len() {
+		if err := e.session.Exec(ctx, "ROLLBACK TO "+atCommit); err != nil {
+			return err
+		}
+	}
+	if err := b.dropEmptyTables(e.session); err != nil {
+		return err
+	}
+	if due == 0 {
+		return e.session.Unmark(ctx)
+	}
+	b.noteSerials(due)
+	if err := b.commitSoFar(e.session, b.taken(due)); err != nil {
+		return err
+	}
+	return b.resend(ctx, e.session, due, b.len())
+}
+
+// takeBack leaves the database with only those of the block's rows that come before the end of the run.
+func (e *Encoder) takeBack() error {
+	b := &e.rows
+	if err := e.session.Exec(b.run.Context, "ROLLBACK TO "+beforeBlock); err != nil {
+		return err
+	}
+	for _, g := range b.groups {
+		if !g.provisional {
+			continue
+		}
+		if err := b.drop(e.session, g.key); err != nil {
+			return err
+		}
+	}
+	b.faults = b.faults[:b.len()]
+	if _, err := b.prepare(e.session); err != nil {
+		return err
+	}
+	return e.sendAll(b.resend)
+}
+
+// commitSoFar ends a session's transaction, and begins the next. The rows are those in it that are not tallied yet.
+func (w *Writer) commitSoFar(session driver.Session, rows int64) error {
+	if err := w.run.Publisher.Exclude(); err != nil {
+		return err
+	}
+	if err := w.advanceSequences(session); err != nil {
+		return err
+	}
+	w.run.Publisher.NoteCommit(w.step)
+	if err := session.Exec(w.run.Context, "COMMIT"); err != nil {
+		return report.Errorf("connection %s failed to commit: %w", report.Safe(w.name), err)
+	}
+	w.run.Ledger.CountCommitted(w.step, w.accepted+rows)
+	return session.Begin(w.run.Context)
 }

@@ -169,13 +169,11 @@ func (r *Reader) selectFields(ctx context.Context, session driver.Session) (stri
 		return "", err
 	}
 	places, err := match(r.options.Fields, table.Columns, fieldFix)
+	if err == nil && r.driver.Local {
+		err = r.findStrays(ctx, session, table, places)
+	}
 	if err != nil {
 		return "", err
-	}
-	if r.driver.Local {
-		if err := r.findStrays(ctx, session, table, places); err != nil {
-			return "", err
-		}
 	}
 	slices.Sort(places)
 	var cells, keys []string

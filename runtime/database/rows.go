@@ -186,11 +186,11 @@ func (b *blockRows) send(ctx context.Context, session driver.Session, from, to i
 
 // resend writes rows that were counted as taken, and then rolled back. It is too late to refuse one.
 func (b *blockRows) resend(ctx context.Context, session driver.Session, from, to int) error {
+	refuse := func(_ *driver.Row, refusal *driver.Refusal) error {
+		return report.Errorf("a row that it had taken was refused when it was sent again: %s", refusal.Message)
+	}
 	for _, g := range b.groups {
-		err := b.load(ctx, session, g, from, to, func(_ *driver.Row, refusal *driver.Refusal) error {
-			return report.Errorf("a row that it had taken was refused when it was sent again: %s", refusal.Message)
-		})
-		if err != nil {
+		if err := b.load(ctx, session, g, from, to, refuse); err != nil {
 			return err
 		}
 	}

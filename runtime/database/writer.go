@@ -1,8 +1,10 @@
 package database
 
 import (
+	"errors"
 	"maps"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/sluice-etl/sluice/runtime/database/driver"
@@ -168,4 +170,90 @@ func (w *Writer) announce() {
 			w.run.Logf(logs.Basic, w.step, "committed %s to table %s", report.Plural(t.rows, "row"), t.load.Table.Name)
 		}
 	}
+}
+
+// tablesReplacedLater returns the tables that later steps replace in the same transaction. This step's deletions may
+// reach into those.
+func (w *Writer) tablesReplacedLater(session driver.Session) (allowed []driver.Name, err error) {
+	for _, later := range w.writers {
+		if w.options.Mode != spec.Replace || later.options.Mode != spec.Replace || later.opened || later.spool != nil {
+			continue
+		}
+		for _, key := range later.router.known() {
+			table, err := session.Describe(w.run.Context, later.router.nameOf(key))
+			if err != nil {
+				return nil, err
+			}
+			if table != nil {
+				allowed = append(allowed, table.Home)
+			}
+		}
+	}
+	return allowed, nil
+}
+
+// empty uses DELETE, so that others go on seeing the old rows until the commit.
+func (w *Writer) empty(session driver.Session, table *driver.Table, allowed []driver.Name) error {
+	if err := w.run.Publisher.ClaimTable(w.step, w.settings.User+"@"+w.settings.URL, table.Home.String()); err != nil {
+		return err
+	}
+	err := session.Empty(w.run.Context, table, allowed)
+	reach, ok := errors.AsType[driver.Overreach](err)
+	if ok && table.Schema == "" && reach.Other.Schema == table.Home.Schema {
+		err = driver.Overreach{Other: driver.Name{Table: reach.Other.Table}}
+	}
+	if err == nil && table.Opaque() {
+		var left bool
+		left, err = w.hasRows(session, table)
+		if left {
+			err = report.Errorf("a trigger, a rule or row security has kept some of its rows from being deleted")
+		}
+	}
+	if err != nil {
+		return report.Errorf("cannot empty table %s: %w", report.Safe(table.String()), err)
+	}
+	return nil
+}
+
+func (c *Connection) hasRows(session driver.Session, table *driver.Table) (bool, error) {
+	rows, err := driver.Ask(c.run.Context, session, "SELECT 1 FROM "+table.Quoted(c.driver.Quote)+" LIMIT 1")
+	return rows != nil, err
+}
+
+// checkReplaced looks at what the step's tables hold now that it has written them.
+func (w *Writer) checkReplaced(session driver.Session) (err error) {
+	for _, key := range w.router.known() {
+		t := w.targets[key]
+		table, filled := t.load.Table, t.rows > 0
+		name := report.Safe(table.String())
+		// Others could write between the commits. Where they can write at any time, their keys may keep rows out.
+		shared := w.commitSize > 0 || w.driver.RowLocks && t.clashed
+		switch {
+		case table.Opaque() && !w.options.AllowEmpty:
+			filled, err = w.hasRows(session, table)
+		case !table.Opaque() && shared:
+			err = w.checkAlone(session, t)
+		}
+		switch {
+		case err != nil:
+			return report.Errorf("table %s: %w", name, err)
+		case filled || w.options.AllowEmpty:
+		case t.rows > 0:
+			return engine.InputErrorf("", 0, "table %s has kept none of the rows that were to replace its own; "+
+				"to let it be emptied, set allow_empty", name)
+		default:
+			return engine.InputErrorf("", 0,
+				"there is no row to replace those of table %s; to let it be emptied, set allow_empty", name)
+		}
+	}
+	return nil
+}
+
+func (w *Writer) checkAlone(session driver.Session, t *target) error {
+	rows, err := driver.Ask(w.run.Context, session, "SELECT count(*) FROM "+t.load.Table.Quoted(w.driver.Quote))
+	if err == nil && rows[0][0] != strconv.FormatInt(t.rows, 10) {
+		return report.Errorf("another session has written it during the run: it has %s rows, "+
+			"and the step gave it %d; run again", report.Safe(rows[0][0]), t.rows)
+	}
+	return err
 }

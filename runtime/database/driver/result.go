@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strconv"
 	"sync"
 	"time"
@@ -148,4 +149,47 @@ func Collect(result Result, err error) ([][]string, error) {
 func Number(cell string) int64 {
 	n, _ := strconv.ParseInt(cell, 10, 64)
 	return n
+}
+
+// Second is a second, as timestamps count.
+const Second = 1_000_000
+
+// Whole returns a value of a kind that is counted in an int64.
+func Whole(kind Kind, v int64) Value { return Value{Kind: kind, Number: value.Widen(v)} }
+
+// FloatValue returns a float.
+func FloatValue(v float64) Value { return Whole(Float, int64(math.Float64bits(v))) }
+
+// Int returns an int, a bool, a date or a timestamp.
+func (v *Value) Int() int64 { return int64(v.Number.Lo) }
+
+// Float returns a float.
+func (v *Value) Float() float64 { return math.Float64frombits(v.Number.Lo) }
+
+// AppendText appends the default text of a value. A null has none.
+func (v *Value) AppendText(dst []byte, zone *value.Zone) []byte {
+	switch v.Kind {
+	case Int:
+		return value.AppendInt(dst, v.Int())
+	case Float:
+		return value.AppendFloat(dst, v.Float())
+	case Decimal:
+		return value.AppendWide(dst, v.Number, int(v.Scale))
+	case Bool:
+		return value.AppendBool(dst, v.Int() != 0)
+	case Date:
+		return value.AppendDate(dst, v.Int())
+	case Timestamp:
+		return value.AppendTimestamp(dst, v.Int(), zone)
+	case Bytes:
+		return value.AppendBytes(dst, v.Text)
+	default:
+		return append(dst, v.Text...)
+	}
+}
+
+// WallClock returns what the clocks of a zone show at an instant, counted as if it were UTC.
+func WallClock(z *value.Zone, t int64) int64 {
+	seconds := ((value.TimestampToDate(z, t)*24+value.Hour(z, t))*60+value.Minute(z, t))*60 + value.Second(z, t)
+	return (seconds-value.UnixSeconds(t))*Second + t
 }

@@ -35,7 +35,7 @@ type journal struct {
 	// passed counts the bytes that have passed since the latest failure.
 	passed int64
 
-	// The rows lie in the file, and then in tail. Without room for a file, journales stay short.
+	// The rows lie in the file, and then in tail. Without room for a file, journals stay short.
 	file   *spill.Space
 	filed  int64
 	tail   []byte

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,19 +31,14 @@ func (p Program) task(o *options, getenv func(string) (string, bool)) (*shard.Ta
 	if o.sharding == (sharding{}) {
 		return nil, nil
 	}
-	var missing []string
-	for flag, given := range map[string]bool{
+	given := map[string]bool{
 		"--shards": o.shards > 0, "--phase": o.phase != "", "--work": o.work != "", "--run-id": o.runID != "",
-	} {
-		if !given {
-			missing = append(missing, flag)
-		}
 	}
-	slices.Sort(missing)
+	missing := slices.DeleteFunc(slices.Sorted(maps.Keys(given)), func(flag string) bool { return given[flag] })
 	switch {
 	case p.Workflow != nil:
 		return nil, errors.New("a workflow runs in one process; build the pipeline that needs shards by itself")
-	case missing != nil:
+	case len(missing) > 0:
 		return nil, fmt.Errorf("a sharded run also needs %s; its phases are %s",
 			strings.Join(missing, ", "), p.roundList())
 	case !slices.Contains(p.Pipeline.Sharding.Rounds(), o.phase) && o.phase != spec.ScanRound(1) &&
@@ -58,9 +54,9 @@ func (p Program) task(o *options, getenv func(string) (string, bool)) (*shard.Ta
 	}
 	source, text := "--shard", o.shard
 	if text == "" {
-		var given bool
-		text, given = getenv(indexVariable)
-		if !given {
+		var set bool
+		text, set = getenv(indexVariable)
+		if !set {
 			return nil, fmt.Errorf("give --shard, from 0 to %d, or set %s", o.shards-1, indexVariable)
 		}
 		source = indexVariable
@@ -85,8 +81,7 @@ func runID(text string) (string, error) {
 
 // runShard returns no report for a shard that has done its part.
 func (s *session) runShard(ctx context.Context, p Program, task shard.Task) (account *report.Run, retry bool) {
-	config := s.config()
-	s.limit(config.Threads, config.Memory)
+	config := s.configure()
 	task.Watch = func(run *engine.Run) (stop func()) {
 		s.logStart(config)
 		return s.showProgress(run)

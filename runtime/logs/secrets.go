@@ -3,8 +3,11 @@ package logs
 import (
 	"encoding/base64"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf16"
 )
 
 // Hidden stands for a secret.
@@ -79,7 +82,7 @@ func (s *Secrets) Mask(text string) string {
 	if len(s.forms) == 0 {
 		return text
 	}
-	var covered []bool
+	covered := make([]bool, len(text))
 	for _, r := range decodings(text) {
 		folded := foldSpaces(r.text)
 		for form := range s.forms {
@@ -88,18 +91,12 @@ func (s *Secrets) Mask(text string) string {
 				if next < 0 {
 					break
 				}
-				if covered == nil {
-					covered = make([]bool, len(text))
-				}
 				at += next
 				for i := r.source(at); i < r.source(at+len(form)); i++ {
 					covered[i] = true
 				}
 			}
 		}
-	}
-	if covered == nil {
-		return text
 	}
 	var masked strings.Builder
 	for i := range len(text) {
@@ -111,4 +108,135 @@ func (s *Secrets) Mask(text string) string {
 		}
 	}
 	return masked.String()
+}
+
+// A secret has too many escaped forms to list, since each encoder escapes different characters. So the escapes in a
+// message are undone, and the secret is looked for in the result.
+
+// deepestEscape is how many layers of escapes are undone: those of a query, in JSON, in JSON.
+const deepestEscape = 3
+
+// decoded is a text with some of its escapes undone.
+type decoded struct {
+	text string
+	// sources holds the offset in the original of each byte, and of the end. It is nil for the original.
+	sources []int
+}
+
+func (r decoded) source(at int) int {
+	if r.sources == nil {
+		return at
+	}
+	return r.sources[at]
+}
+
+// escapeScheme is a way to escape. Decode gets text that starts with the mark, and returns 0 if no escape starts it.
+type escapeScheme struct {
+	mark   byte
+	decode func(text string) (plain string, size int)
+}
+
+var escapeSchemes = []escapeScheme{{'%', decodePercent}, {'\\', decodeBackslash}, {'&', decodeEntity}}
+
+// decodings returns the text, and all that undoing up to deepestEscape layers of escapes turns it into.
+func decodings(text string) []decoded {
+	all, done := []decoded{{text: text}}, 0
+	for range deepestEscape {
+		layer := all[done:]
+		done = len(all)
+		for _, r := range layer {
+			for _, scheme := range escapeSchemes {
+				next := r.undo(scheme)
+				if !slices.ContainsFunc(all, func(known decoded) bool { return known.text == next.text }) {
+					all = append(all, next)
+				}
+			}
+		}
+	}
+	return all
+}
+
+func (r decoded) undo(scheme escapeScheme) decoded {
+	if strings.IndexByte(r.text, scheme.mark) < 0 {
+		return r
+	}
+	var text strings.Builder
+	sources := make([]int, 0, len(r.text)+1)
+	for at := 0; at < len(r.text); {
+		plain, size := "", 0
+		if r.text[at] == scheme.mark {
+			plain, size = scheme.decode(r.text[at:])
+		}
+		if size == 0 {
+			plain, size = r.text[at:at+1], 1
+		}
+		text.WriteString(plain)
+		for range len(plain) {
+			sources = append(sources, r.source(at))
+		}
+		at += size
+	}
+	return decoded{text.String(), append(sources, r.source(len(r.text)))}
+}
+
+// hexAfter reads the given number of hexadecimal digits behind a prefix.
+func hexAfter(text, prefix string, digits int) (rune, bool) {
+	rest, found := strings.CutPrefix(text, prefix)
+	if !found || len(rest) < digits {
+		return 0, false
+	}
+	n, err := strconv.ParseUint(rest[:digits], 16, 16)
+	return rune(n), err == nil
+}
+
+func decodePercent(text string) (string, int) {
+	if c, ok := hexAfter(text, "%", 2); ok {
+		return string([]byte{byte(c)}), len("%00")
+	}
+	return "", 0
+}
+
+// decodeBackslash reads the escapes of JSON and of Go.
+func decodeBackslash(text string) (string, int) {
+	const unit = len(`\u0000`)
+	if high, ok := hexAfter(text, `\u`, 4); ok {
+		low, _ := hexAfter(text[unit:], `\u`, 4)
+		if pair := utf16.DecodeRune(high, low); pair != unicode.ReplacementChar {
+			return string(pair), 2 * unit
+		}
+	}
+	if strings.HasPrefix(text, `\/`) || strings.HasPrefix(text, `\'`) {
+		return text[1:2], 2
+	}
+	c, multibyte, rest, err := strconv.UnquoteChar(text, '"')
+	switch {
+	case err != nil:
+		return "", 0
+	case multibyte:
+		return string(c), len(text) - len(rest)
+	}
+	return string([]byte{byte(c)}), len(text) - len(rest)
+}
+
+// namedEntities are those that encoders of HTML and XML write. Package html would add two thousand to every binary.
+var namedEntities = map[string]string{"&amp": "&", "&lt": "<", "&gt": ">", "&quot": `"`, "&apos": "'"}
+
+func decodeEntity(text string) (string, int) {
+	name, _, closed := strings.Cut(text[:min(len(text), len("&#x10FFFF;"))], ";")
+	if !closed {
+		return "", 0
+	}
+	if plain, ok := namedEntities[name]; ok {
+		return plain, len(name) + 1
+	}
+	digits, numeric := strings.CutPrefix(strings.ToLower(name), "&#")
+	base := 10
+	if rest, isHex := strings.CutPrefix(digits, "x"); isHex {
+		digits, base = rest, 16
+	}
+	n, err := strconv.ParseUint(digits, base, 21)
+	if !numeric || err != nil {
+		return "", 0
+	}
+	return string(rune(n)), len(name) + 1
 }

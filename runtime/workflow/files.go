@@ -157,15 +157,15 @@ func (a *Attempt) operate(op spec.FileOperation) error {
 		return a.remove(op, sources)
 	}
 	targets, err := targetsOf(op, sources)
+	if err == nil {
+		err = a.reserveFiles(targets)
+	}
 	if err != nil {
 		return err
 	}
 	transfer := copyFile
 	if op.Verb == "move" {
 		transfer = moveFile
-	}
-	if err := a.reserveFiles(targets); err != nil {
-		return err
 	}
 	for i, source := range sources {
 		if err := a.Context.Err(); err != nil {

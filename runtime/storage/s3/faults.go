@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/smithy-go"
@@ -170,11 +171,37 @@ func reword(bucket string, err error) error {
 
 // failure names the path of an error in the way that a local file's would.
 func failure(operation, path string, err error) error {
-	if err == nil {
-		return nil
-	}
-	if storage.RefuseCredentials(path) != nil {
+	if err == nil || storage.RefuseCredentials(path) != nil {
 		return err
 	}
 	return &fs.PathError{Op: operation, Path: path, Err: err}
+}
+
+type actedKey struct{}
+
+// watchPosts returns a context, and a flag that is set once the server may have acted on a POST made under it.
+func watchPosts(parent context.Context) (context.Context, *atomic.Bool) {
+	acted := new(atomic.Bool)
+	return context.WithValue(parent, actedKey{}, acted), acted
+}
+
+// postWatcher sets the flag of [watchPosts]. It works below the SDK, whose errors do not tell what was sent.
+type postWatcher struct{ http.RoundTripper }
+
+func (w postWatcher) RoundTrip(r *http.Request) (*http.Response, error) {
+	answer, err := w.RoundTripper.RoundTrip(r)
+	acted, ok := r.Context().Value(actedKey{}).(*atomic.Bool)
+	if ok && r.Method == http.MethodPost && !withoutEffect(answer, err) {
+		acted.Store(true)
+	}
+	return answer, err
+}
+
+// withoutEffect does not count a 5xx, which a gateway also gives when it loses the server's answer.
+func withoutEffect(answer *http.Response, err error) bool {
+	if err != nil {
+		network, ok := errors.AsType[*net.OpError](err)
+		return ok && network.Op == "dial"
+	}
+	return answer.StatusCode >= 300 && answer.StatusCode < 500
 }

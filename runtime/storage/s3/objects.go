@@ -11,11 +11,15 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
+	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
@@ -177,4 +181,95 @@ func (s *store) publish(ctx context.Context, path string, m mark, request func(p
 func digest(data []byte) *string {
 	sum := md5.Sum(data)
 	return new(base64.StdEncoding.EncodeToString(sum[:]))
+}
+
+// errNotS3 is for an answer that lacks what it must have. The client takes any page for an empty one.
+var errNotS3 = errors.New("the answer is not that of an S3 server; check AWS_ENDPOINT_URL")
+
+func (s *store) List(ctx context.Context, prefix string) ([]storage.Object, error) {
+	at, err := parsePrefix(prefix)
+	if err != nil {
+		return nil, failure("list", prefix, err)
+	}
+	var objects []storage.Object
+	root := prefix[:len("s3://")] + *at.bucket + "/"
+	// XML cannot hold every key as it is.
+	input := &sdk.ListObjectsV2Input{Bucket: at.bucket, Prefix: at.key, EncodingType: types.EncodingTypeUrl}
+	for more := true; more; {
+		page, err := s.page(ctx, at, input)
+		if err != nil {
+			return nil, failure("list", prefix, err)
+		}
+		for _, info := range page.Contents {
+			key := aws.ToString(info.Key)
+			if page.EncodingType == types.EncodingTypeUrl {
+				if key, err = url.QueryUnescape(key); err != nil {
+					return nil, failure("list", prefix, err)
+				}
+			}
+			if !strings.HasSuffix(key, "/") { // consoles make such keys, to show an empty folder
+				objects = append(objects,
+					storage.Object{Path: root + key, Size: aws.ToInt64(info.Size), Version: versionOf(info.ETag)})
+			}
+		}
+		input.ContinuationToken, more = page.NextContinuationToken, *page.IsTruncated
+	}
+	slices.SortFunc(objects, func(a, b storage.Object) int { return strings.Compare(a.Path, b.Path) })
+	return objects, nil
+}
+
+func (s *store) page(ctx context.Context, at place, input *sdk.ListObjectsV2Input) (*sdk.ListObjectsV2Output, error) {
+	var page *sdk.ListObjectsV2Output
+	err := s.try(ctx, at, func(at place) (err error) {
+		page, err = s.client.ListObjectsV2(ctx, input, at.inRegion)
+		return err
+	})
+	if err == nil && (page.IsTruncated == nil || *page.IsTruncated && aws.ToString(page.NextContinuationToken) == "") {
+		return nil, errNotS3
+	}
+	return page, err
+}
+
+// probePrefix starts the name of an empty object that lives for a moment. No glob matches it.
+const probePrefix = ".sluice-probe-"
+
+// CheckConditions tries to replace an object of its own under conditions that do not hold.
+func (s *store) CheckConditions(ctx context.Context, beside string) error {
+	at, err := parse(beside)
+	if err != nil {
+		return err
+	}
+	if _, known := s.guarded.Load(*at.bucket); known || s.amazon {
+		return nil
+	}
+	path := beside[:strings.LastIndexByte(beside, '/')+1] + probePrefix + rand.Text()
+	if err := s.put(ctx, path, nil, newMark(), condition{}); err != nil {
+		return err
+	}
+	defer s.removeProbe(ctx, path)
+
+	const otherVersion = "00000000000000000000000000000000"
+	for _, c := range []struct{ header, version string }{{"If-Match", otherVersion}, {"If-None-Match", ""}} {
+		// Some servers honour a condition on a single request, and not on the completion of an upload.
+		upload, err := s.Stage(ctx, path)
+		if err != nil {
+			return err
+		}
+		switch err := upload.CompleteOver(c.version); {
+		case err == nil:
+			return fmt.Errorf("%w %s", storage.ErrUnguarded, c.header)
+		case !errors.Is(err, storage.ErrChanged):
+			return err
+		}
+	}
+	s.guarded.Store(*at.bucket, true)
+	return nil
+}
+
+func (s *store) removeProbe(ctx context.Context, path string) {
+	ctx, cancel := outliving(ctx)
+	defer cancel()
+	if err := s.Remove(ctx, path); err != nil {
+		s.log.Printf(logs.Minimal, "s3", "WARNING: cannot %v; it is empty, and has only served to test the server", err)
+	}
 }

@@ -92,10 +92,8 @@ func (l *letter) dropLargest(why error) bool {
 
 // dropAll drops every attachment, and reports whether there was any.
 func (l *letter) dropAll(refusal error) (had bool) {
-	for _, f := range l.files {
-		if f.omitted == nil {
-			f.omitted, had = fmt.Errorf("the server refused the mail with it: %w", refusal), true
-		}
+	for l.dropLargest(fmt.Errorf("the server refused the mail with it: %w", refusal)) {
+		had = true
 	}
 	return had
 }

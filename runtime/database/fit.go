@@ -226,12 +226,9 @@ func checkDigits(v *driver.Value, c *driver.Column) *driver.Misfit {
 	return nil
 }
 
-// floatDigits is the number of decimal digits that always survive in a float64.
-const floatDigits = 15
-
 func toDecimal(t spec.Type, c *driver.Column) fit {
 	roomy := c.Precision == 0 || t.Scale <= c.Scale && t.Precision-t.Scale <= c.Precision-c.Scale
-	if t.Kind == spec.Decimal && roomy && (c.FloatBits == 0 || t.Precision <= floatDigits) {
+	if t.Kind == spec.Decimal && roomy && (c.FloatBits == 0 || t.Precision <= value.FloatDigits) {
 		return nil
 	}
 	return func(v *driver.Value, _ *value.Arena) *driver.Misfit {
@@ -340,5 +337,5 @@ func wallClock(z *value.Zone, t int64) (int64, value.Fault) {
 	days := value.TimestampToDate(z, t)
 	_, fault := value.MakeTimestamp(z, value.Year(days), value.Month(days), value.Day(days), value.Hour(z, t),
 		value.Minute(z, t), value.Second(z, t))
-	return driver.WallClock(z, t), fault
+	return z.WallClock(t), fault
 }

@@ -1,6 +1,9 @@
 package value
 
-import "strings"
+import (
+	"encoding/binary"
+	"strings"
+)
 
 // FastDate reads a date spelled 2024-01-05. When it reports false, [ParseDate] decides.
 func FastDate(s string) (int64, bool) {
@@ -64,3 +67,118 @@ func isoWallClock(s string) (int64, bool) {
 	fraction := (loadWord(s[len(s)-8:]) ^ zeros) >> (-places * 8 & 63) << 16
 	return wall + int64(wordValue(fraction)), nonDigits(fraction) == 0
 }
+
+// A fixedLayout reads and writes a mask that has only numbers of fixed width, such as dd/MM/yyyy HH:mm.
+type fixedLayout struct {
+	template   string  // the text, with a zero for each digit
+	head, tail shape   // the first and last eight characters
+	middle     []shape // those between, eight at a time
+	// Where each number starts; -1 if the mask lacks it.
+	year, month, day, hour, minute, second, fraction int
+	places                                           int
+}
+
+// newFixedLayout returns nil if the mask is not of that kind.
+func newFixedLayout(tokens []token) *fixedLayout {
+	l := &fixedLayout{year: -1, month: -1, day: -1, hour: -1, minute: -1, second: -1, fraction: -1}
+	starts := map[byte]*int{
+		'y': &l.year, 'M': &l.month, 'd': &l.day, 'H': &l.hour, 'm': &l.minute, 's': &l.second, 'S': &l.fraction,
+	}
+	var template, slack string
+	for _, t := range tokens {
+		if t.letter == 0 {
+			template, slack = template+t.literal, slack+strings.Repeat("\x7f", len(t.literal))
+			continue
+		}
+		fixed := t.width == 2
+		switch t.letter {
+		case 'y':
+			fixed = t.width == 4
+		case 'S':
+			fixed, l.places = t.width <= 6, t.width
+		}
+		start := starts[t.letter]
+		if !fixed || start == nil || *start >= 0 {
+			return nil
+		}
+		*start = len(template)
+		template, slack = template+strings.Repeat("0", t.width), slack+strings.Repeat("\x76", t.width)
+	}
+	if l.year < 0 || l.month < 0 || l.day < 0 {
+		return nil
+	}
+	shapeAt := func(at int) shape { return shape{loadWord(template[at:]), loadWord(slack[at:])} }
+	l.template, l.head, l.tail = template, shapeAt(0), shapeAt(len(template)-8)
+	for at := 8; at+8 < len(template); at += 8 {
+		l.middle = append(l.middle, shapeAt(at))
+	}
+	return l
+}
+
+// date checks the shape of all of s, and reads its date.
+func (l *fixedLayout) date(s string) (int64, bool) {
+	if len(s) != len(l.template) {
+		return 0, false
+	}
+	_, headOK := l.head.match(loadWord(s))
+	_, tailOK := l.tail.match(loadWord(s[len(s)-8:]))
+	for i, middle := range l.middle {
+		if _, ok := middle.match(loadWord(s[8+8*i:])); !ok {
+			return 0, false
+		}
+	}
+	year, month, day := twoDigits(s, l.year)*100+twoDigits(s, l.year+2), twoDigits(s, l.month), twoDigits(s, l.day)
+	if !headOK || !tailOK || !isOrdinaryDate(year, month, day) {
+		return 0, false
+	}
+	return joinDate(year, month, day), true
+}
+
+func (l *fixedLayout) wallClock(s string) (int64, bool) {
+	days, ok := l.date(s)
+	if !ok {
+		return 0, false
+	}
+	optional := func(at int) int {
+		if at < 0 {
+			return 0
+		}
+		return twoDigits(s, at)
+	}
+	hour, minute, second := optional(l.hour), optional(l.minute), optional(l.second)
+	wall := days*microsPerDay + joinTime(hour, minute, second)
+	if l.fraction >= 0 {
+		wall += int64(smallNumber(s[l.fraction:][:l.places]) * int(pow10[6-l.places]))
+	}
+	return wall, hour <= 23 && minute <= 59 && second <= 59
+}
+
+func (l *fixedLayout) append(dst []byte, wall int64) []byte {
+	dst = append(dst, l.template...)
+	text := dst[len(dst)-len(l.template):]
+	put := func(at int, pair uint64) {
+		if at >= 0 {
+			binary.LittleEndian.PutUint16(text[at:], uint16(pair))
+		}
+	}
+	days, clock := splitDay(wall)
+	w := dateWord(splitDate(days)) | zeros
+	put(l.year, w)
+	put(l.year+2, w>>16)
+	put(l.month, w>>32)
+	put(l.day, w>>48)
+	if clock == 0 {
+		return dst
+	}
+	hour, minute, second, micro := splitTime(clock)
+	w = clockWord(hour, minute, second) | zeros
+	put(l.hour, w)
+	put(l.minute, w>>16)
+	put(l.second, w>>32)
+	for i, w := 0, digitWord(uint64(micro))>>16; i < l.places; i, w = i+1, w>>8 {
+		text[l.fraction+i] += byte(w)
+	}
+	return dst
+}
+
+func twoDigits(s string, at int) int { return int(s[at])*10 + int(s[at+1]) - 11*'0' }

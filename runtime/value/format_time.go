@@ -16,7 +16,7 @@ func AppendDate(dst []byte, days int64) []byte {
 // AppendTimestamp appends the time in z as 2024-01-05 10:00:00. Decimal places follow if they
 // are not zero, and an offset such as +01:00 if z is not UTC.
 func AppendTimestamp(dst []byte, micros int64, z *Zone) []byte {
-	wall := z.wallClock(micros)
+	wall := z.WallClock(micros)
 	if wall < FirstMicro || wall > LastMicro {
 		wall = micros // in UTC it has a year that reads back
 	}
@@ -69,7 +69,7 @@ func appendTwoDigits(dst []byte, v int) []byte { return append(dst, '0'+byte(v)/
 // The standard has no offsets with seconds, which zones had before standard time. As it advises, such an offset is
 // moved to a whole minute, and the time with it. Both go forward, so that a midnight keeps its date.
 func AppendRFC3339(dst []byte, micros int64, z *Zone) []byte {
-	offset := z.wallClock(micros) - micros
+	offset := z.WallClock(micros) - micros
 	offset += (microsPerMinute - offset%microsPerMinute) % microsPerMinute
 	if wall := micros + offset; wall < FirstMicro || wall > LastMicro {
 		offset = 0 // in UTC it has a year that reads back

@@ -187,9 +187,3 @@ func (v *Value) AppendText(dst []byte, zone *value.Zone) []byte {
 		return append(dst, v.Text...)
 	}
 }
-
-// WallClock returns what the clocks of a zone show at an instant, counted as if it were UTC.
-func WallClock(z *value.Zone, t int64) int64 {
-	seconds := ((value.TimestampToDate(z, t)*24+value.Hour(z, t))*60+value.Minute(z, t))*60 + value.Second(z, t)
-	return (seconds-value.UnixSeconds(t))*Second + t
-}

@@ -24,7 +24,7 @@ type clock struct {
 }
 
 func (s *session) offsetAt(instant int64) int {
-	return int((driver.WallClock(s.settings.Zone, instant) - instant) / driver.Second)
+	return int((s.settings.Zone.WallClock(instant) - instant) / driver.Second)
 }
 
 func (s *session) offsetNow() int { return s.offsetAt(time.Now().UnixMicro()) }
@@ -100,7 +100,7 @@ func (s *session) setClockFor(ctx context.Context, sql string, args []driver.Val
 		if instant, compared := instants[i]; compared {
 			args[i] = driver.Whole(driver.Timestamp, instant+int64(c.offset)*driver.Second)
 		} else if args[i].Kind == driver.Timestamp {
-			args[i] = driver.Whole(driver.Timestamp, driver.WallClock(s.settings.Zone, args[i].Int()))
+			args[i] = driver.Whole(driver.Timestamp, s.settings.Zone.WallClock(args[i].Int()))
 		}
 	}
 	return args, s.setClock(ctx, c)

@@ -29,7 +29,7 @@ func (s *session) bindArguments(st statement, args []driver.Value) (string, []sq
 		arg := args[len(bound)]
 		if arg.Kind == driver.Timestamp {
 			instant := arg.Int()
-			arg = driver.Whole(driver.Timestamp, driver.WallClock(s.settings.Zone, instant))
+			arg = driver.Whole(driver.Timestamp, s.settings.Zone.WallClock(instant))
 			s.instants[string(arg.AppendText(nil, nil))] = instant
 		}
 		if arg.Kind == driver.Timestamp || arg.Kind == driver.Date {

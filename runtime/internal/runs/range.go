@@ -1,6 +1,9 @@
 package runs
 
 import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"runtime"
 	"slices"
 )
@@ -77,3 +80,189 @@ func (b *Range) arrange() {
 
 // resized returns a slice of n elements with arbitrary values.
 func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+// prefix is sixteen bytes of a key as two big-endian words, padded with zeros.
+type prefix [2]uint64
+
+const prefixBytes = 16
+
+func prefixOf(key []byte) prefix {
+	if cap(key) < prefixBytes {
+		var padded [prefixBytes]byte
+		copy(padded[:], key)
+		key = padded[:len(key)]
+	}
+	n, whole := uint(len(key)), key[:prefixBytes]
+	const ones = ^uint64(0)
+	return prefix{
+		binary.BigEndian.Uint64(whole) &^ (ones >> (8 * n)),
+		binary.BigEndian.Uint64(whole[8:]) &^ (ones >> (8 * (max(n, 8) - 8))),
+	}
+}
+
+const (
+	mostInserted = 24
+	mostPassBits = 12
+	passes       = 2
+)
+
+// radix is a stable sort of a range's records.
+//
+// Keys waste most of their bits: identifiers share a head, and a digit uses half its byte. So each call of
+// refine finds the leading bits in which the prefixes differ, packs them into one number, and sorts by that in two
+// counting passes. Records that tie are sorted again, by the next bits.
+type radix struct {
+	keyRange *Range
+	prefixes []prefix
+	// Each entry of order has the bits that are being sorted by in its upper half, and a record's index in the lower.
+	order, spare []uint64
+	counts       [passes][1 << mostPassBits]uint32
+}
+
+// field is a stretch of bits within a prefix.
+type field struct {
+	word, shift, width uint8
+	mask               uint64
+}
+
+func (r *radix) sort(b *Range) {
+	r.keyRange, r.order, r.spare = b, resized(r.order, b.count), resized(r.spare, b.count)
+	for i := range r.order {
+		r.order[i] = uint64(i)
+	}
+	r.refine(r.order, 0)
+	for i, entry := range r.order {
+		r.order[i] = b.places[uint32(entry)]
+	}
+	b.places, r.order = r.order, b.places
+}
+
+// refine sorts records whose keys agree in their first depth bytes, and whose prefixes start there.
+func (r *radix) refine(order []uint64, depth int) {
+	if len(order) <= mostInserted {
+		r.insert(order, depth)
+		return
+	}
+	varying := r.varying(order)
+	for varying == (prefix{}) {
+		depth += prefixBytes
+		if !r.deepen(order, depth) {
+			return
+		}
+		varying = r.varying(order)
+	}
+	passBits := min(max(bits.Len(uint(len(order)))-1, 8), mostPassBits)
+	var room [prefixBytes]field
+	r.count(order, leadingFields(room[:0], varying, passes*passBits), passBits)
+
+	for start := 0; start < len(order); {
+		end := start + 1
+		for end < len(order) && order[end]>>32 == order[start]>>32 {
+			end++
+		}
+		if end-start > 1 {
+			r.refine(order[start:end], depth)
+		}
+		start = end
+	}
+}
+
+func (r *radix) varying(order []uint64) prefix {
+	first := r.prefixes[uint32(order[0])]
+	var high, low uint64
+	for _, entry := range order {
+		p := &r.prefixes[uint32(entry)]
+		high |= p[0] ^ first[0]
+		low |= p[1] ^ first[1]
+	}
+	return prefix{high, low}
+}
+
+// deepen moves equal prefixes on to a depth. It reports false if the keys end before it, and so are equal.
+func (r *radix) deepen(order []uint64, depth int) bool {
+	if len(r.key(order[0])) <= depth {
+		return false
+	}
+	for _, entry := range order {
+		r.prefixes[uint32(entry)] = prefixOf(r.key(entry)[depth:])
+	}
+	return true
+}
+
+func (r *radix) key(entry uint64) []byte {
+	return keyOf(r.keyRange.from(r.keyRange.places[uint32(entry)]))
+}
+
+// leadingFields covers the first varying bits, up to a budget, with one field for each byte or run of full bytes.
+func leadingFields(fields []field, varying prefix, budget int) []field {
+	for i := 0; i < prefixBytes && budget > 0; i++ {
+		word, base := uint8(i/8), 56-8*(i%8)
+		b := uint8(varying[word] >> base)
+		if b == 0 {
+			continue
+		}
+		top := base + bits.Len8(b)
+		width := min(bits.Len8(b)-bits.TrailingZeros8(b), budget)
+		budget -= width
+		if last := len(fields) - 1; last >= 0 && fields[last].word == word && int(fields[last].shift) == top {
+			top, width, fields = top+int(fields[last].width), width+int(fields[last].width), fields[:last]
+		}
+		fields = append(fields, field{word, uint8(top - width), uint8(width), 1<<width - 1})
+	}
+	return fields
+}
+
+// count sorts by the bits of some fields, and leaves those bits in the upper half of each entry.
+func (r *radix) count(order []uint64, fields []field, passBits int) {
+	const most = 1<<mostPassBits - 1
+	low, high := &r.counts[0], &r.counts[1]
+	size := 1 << passBits
+	mask, shift := uint64(size-1)&most, uint(passBits)&31
+	clear(low[:size])
+	clear(high[:size])
+	for i, entry := range order {
+		p := &r.prefixes[uint32(entry)]
+		var packed uint64
+		for _, f := range fields {
+			packed = packed<<(f.width&63) | p[f.word&1]>>(f.shift&63)&f.mask
+		}
+		order[i] = packed<<32 | uint64(uint32(entry))
+		low[packed&mask]++
+		high[packed>>shift&most]++
+	}
+	var lowSum, highSum uint32
+	for i := range size {
+		low[i], lowSum = lowSum, lowSum+low[i]
+		high[i], highSum = highSum, highSum+high[i]
+	}
+	spare := r.spare[:len(order)]
+	for _, entry := range order {
+		next := &low[entry>>32&mask]
+		spare[*next] = entry
+		*next++
+	}
+	for _, entry := range spare {
+		next := &high[entry>>32>>shift&most]
+		order[*next] = entry
+		*next++
+	}
+}
+
+func (r *radix) insert(order []uint64, depth int) {
+	for i := 1; i < len(order); i++ {
+		entry, at := order[i], i
+		p := r.prefixes[uint32(entry)]
+		for ; at > 0; at-- {
+			q := &r.prefixes[uint32(order[at-1])]
+			if q[0] < p[0] || q[0] == p[0] && (q[1] < p[1] || q[1] == p[1] && !r.less(entry, order[at-1], depth)) {
+				break
+			}
+			order[at] = order[at-1]
+		}
+		order[at] = entry
+	}
+}
+
+func (r *radix) less(x, y uint64, depth int) bool {
+	return bytes.Compare(r.key(x)[depth:], r.key(y)[depth:]) < 0
+}

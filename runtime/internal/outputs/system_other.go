@@ -1,4 +1,4 @@
-//go:build unix && !linux
+//go:build !linux
 
 package outputs
 
@@ -6,3 +6,5 @@ import "os"
 
 // inheritAccessList does nothing, since only Linux lets a list change what the mode means.
 func inheritAccessList(*os.File, string) {}
+
+func startWriteback(*os.File, int64, int64) {}

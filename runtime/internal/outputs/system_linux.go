@@ -21,3 +21,8 @@ func inheritAccessList(file *os.File, path string) {
 		_ = unix.Fsetxattr(int(file.Fd()), accessList, list[:size], 0) // the file is the process's own, or it is root
 	}
 }
+
+// startWriteback is only a hint: the final sync reports any error.
+func startWriteback(file *os.File, offset, size int64) {
+	_ = unix.SyncFileRange(int(file.Fd()), offset, size, unix.SYNC_FILE_RANGE_WRITE)
+}

@@ -190,7 +190,7 @@ func (p *Pipeline) findDialect(texts []string, separator string) spec.ReadCSV {
 		}
 	}
 
-	isDump := separator == "\t" && best.Escape != 0
+	isDump, lines := separator == "\t" && best.Escape != 0, strings.Count(strings.Join(texts, ""), "\n")
 	enclosed, loose := countQuotes(texts, spec.ReadCSV{Separator: separator})
 	bare := best
 	bare.Quote = 0
@@ -202,7 +202,7 @@ func (p *Pipeline) findDialect(texts []string, separator string) spec.ReadCSV {
 		p.set("quote", "none", remark{})
 	case bare.misfits > best.misfits, bare.width != best.width && bare.misfits == best.misfits:
 		return best.ReadCSV
-	case loose >= enclosed && (enclosed > 0 || bare.misfits < best.misfits), isDump && 2*enclosed < countLines(texts):
+	case loose >= enclosed && (enclosed > 0 || bare.misfits < best.misfits), isDump && 2*enclosed < lines:
 		p.set("quote", "none", doubt("quotes are read as part of the text; if they enclose cells, remove this"))
 	case bare.rows > best.rows && bare.width > 1:
 		p.set("quote", `'"'`,
@@ -212,13 +212,6 @@ func (p *Pipeline) findDialect(texts []string, separator string) spec.ReadCSV {
 		return best.ReadCSV
 	}
 	return bare.ReadCSV
-}
-
-func countLines(texts []string) (lines int) {
-	for _, text := range texts {
-		lines += strings.Count(text, "\n")
-	}
-	return lines
 }
 
 var enclosedCell = regexp.MustCompile(`^=?"([^"\\]|""|\\.)*"$`)

@@ -1,10 +1,16 @@
 package xlsx
 
 import (
+	"archive/zip"
+	"encoding/xml"
 	"errors"
 	"fmt"
+	"io"
+	"path"
 	"slices"
 	"strings"
+
+	"github.com/klauspost/compress/flate"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
@@ -153,4 +159,135 @@ func (s *sheet) listOthers() string {
 		names = append(names, "...")
 	}
 	return strings.Join(names, ", ")
+}
+
+// maxPart is the size of the longest part that is parsed whole, such as the styles.
+const maxPart = 64 << 20
+
+// archive holds the parts of a workbook by their names, whose case does not count.
+type archive map[string]*zip.File
+
+// openArchive reads the list of parts. That is at the end, so a stream that cannot seek is copied to disk first.
+func openArchive(name string, stream *inputs.Stream, space *spill.Space) (_ archive, err error) {
+	content, size := stream.Regular, stream.Size
+	if content == nil {
+		content, size, err = stream.Spool(space)
+	}
+	if size == 0 || err != nil {
+		return nil, err
+	}
+	zipped, err := zip.NewReader(content, size)
+	if err != nil {
+		return nil, notAWorkbook(io.NewSectionReader(content, 0, size), stream.PackedAt(name, content, size))
+	}
+	zipped.RegisterDecompressor(zip.Deflate, flate.NewReader)
+	parts := archive{}
+	var unpacked float64
+	for _, part := range zipped.File {
+		parts[partKey(part.Name)] = part
+		unpacked += float64(part.UncompressedSize64)
+	}
+	if inputs.ExpandsTooFar(size, unpacked) {
+		return nil, errors.New("it expands past the limit of 256 MiB and 200 times its size; save it as CSV")
+	}
+	return parts, nil
+}
+
+func partKey(name string) string {
+	return strings.ToLower(path.Join("/", strings.ReplaceAll(name, `\`, "/")))
+}
+
+func notAWorkbook(content io.Reader, packed error) error {
+	start, err := io.ReadAll(io.LimitReader(content, 64))
+	switch text := strings.TrimLeft(string(start), "\uFEFF \t\r\n"); {
+	case err != nil:
+		return err
+	case strings.HasPrefix(text, "\xD0\xCF\x11\xE0"):
+		return errors.New("it is an old .xls workbook, or has a password; save it as .xlsx, with none")
+	case strings.HasPrefix(text, "PK"):
+		return errors.New("it is damaged or cut short")
+	case packed != nil:
+		return packed
+	case strings.HasPrefix(text, "<"):
+		return errors.New("it is HTML or XML, whatever its name; open it and save it as .xlsx")
+	}
+	return errors.New("it is not an .xlsx workbook; if it is delimited text, use read_csv")
+}
+
+// open returns a part's content, which holds nothing that must be closed.
+func (a archive) open(name string) (io.Reader, error) {
+	part := a[partKey(name)]
+	if part == nil {
+		return nil, fmt.Errorf("it is damaged: its part %.100q is missing", name)
+	}
+	content, err := part.Open()
+	if err != nil {
+		return nil, damaged(err)
+	}
+	return unpacked{content}, nil
+}
+
+func damaged(err error) error { return fmt.Errorf("it is damaged: %w", err) }
+
+// unpacked puts the errors of a part in words.
+type unpacked struct{ from io.Reader }
+
+func (u unpacked) Read(p []byte) (int, error) {
+	n, err := u.from.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = damaged(err)
+	}
+	return n, err
+}
+
+func decodePart[T any](a archive, name string) (parsed T, err error) {
+	content, err := a.open(name)
+	if err != nil {
+		return parsed, err
+	}
+	// The zip reader holds a part to its declared size.
+	if a[partKey(name)].UncompressedSize64 > maxPart {
+		return parsed, fmt.Errorf("its part %.100q is larger than the limit of 64 MiB", name)
+	}
+	text, err := io.ReadAll(content)
+	if err != nil {
+		return parsed, err
+	}
+	if err := xml.Unmarshal(text, &parsed); err != nil {
+		return parsed, damaged(err)
+	}
+	return parsed, nil
+}
+
+// link leads from one part to another.
+type link struct {
+	ID     string `xml:"Id,attr"`
+	Type   string `xml:",attr"`
+	Target string `xml:",attr"`
+}
+
+type links []link
+
+// linksOf returns the links of a part, or with no name those of the archive, with their targets as full names.
+func (a archive) linksOf(name string) (links, error) {
+	parsed, err := decodePart[struct{ Relationship links }](a, linksPart(name))
+	for i, l := range parsed.Relationship {
+		if !path.IsAbs(l.Target) {
+			parsed.Relationship[i].Target = path.Join(path.Dir(name), l.Target)
+		}
+	}
+	return parsed.Relationship, err
+}
+
+// is goes by the end of a link's type, since strict workbooks have another start.
+func (l link) is(kind string) bool { return path.Base(l.Type) == kind }
+
+// target returns the part that the first link of a kind leads to, or "".
+func (ls links) target(kind string) string {
+	for _, l := range ls {
+		if l.is(kind) {
+			return l.Target
+		}
+	}
+	return ""
 }

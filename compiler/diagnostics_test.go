@@ -3,8 +3,10 @@ package compiler_test
 import (
 	"bytes"
 	"flag"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +15,7 @@ import (
 
 	"github.com/sluice-etl/sluice/compiler"
 	"github.com/sluice-etl/sluice/compiler/diag"
+	"github.com/sluice-etl/sluice/compiler/internal/steps"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected diagnostics and generated code")
@@ -39,6 +42,7 @@ func readArchive(t testing.TB, path string) *txtar.Archive {
 }
 
 func TestDiagnostics(t *testing.T) {
+	everyKind := strings.Join(slices.Sorted(maps.Keys(steps.Kinds())), ", ")
 	for _, path := range diagnosticArchives(t) {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
 			t.Parallel()
@@ -57,6 +61,7 @@ func TestDiagnostics(t *testing.T) {
 				}
 			}
 			text := strings.ReplaceAll(got.String(), dir+string(filepath.Separator), "")
+			text = strings.ReplaceAll(text, everyKind, "EVERY KIND OF STEP")
 			if *update {
 				want.Data = []byte(text)
 				if err := os.WriteFile(path, txtar.Format(archive), 0o666); err != nil {

@@ -22,9 +22,9 @@ type Format struct {
 	// is never read.
 	SoundStrings bool
 
-	// Sliced says that the reader can read a slice of its input: it is an engine.Slicer.
+	// Sliced says that the reader can read a slice of its input: it is an exchange.Slicer.
 	Sliced bool
-	// Shipped says that the writer's rows can be encoded in a shard: it is an engine.Shipper.
+	// Shipped says that the writer's rows can be encoded in a shard: it is an exchange.Shipper.
 	Shipped bool
 	// Transient says that any fault of the system may pass, so a run that has met one is worth trying again.
 	Transient bool

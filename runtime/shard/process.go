@@ -103,6 +103,8 @@ func (p *Process) slicesOf(phase *engine.Phase) int {
 		return 0
 	case phase.Whole:
 		return 1
+	case !reads: // whatever its description says, each shard would read all of it
+		return 0
 	}
 	return p.work.Shards()
 }

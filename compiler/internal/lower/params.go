@@ -167,13 +167,14 @@ func (p *Pipeline) paramText(name string) *plan.Expr {
 	return p.Share(name, expr.String, 0, plan.Invoke{Name: "Params.Text", Args: []any{name}})
 }
 
-// Count returns a setting that is a number of rows, given outright or by a parameter. Left out, it is 0.
-func (s *Step) Count(setting string, n *load.Node) *plan.Expr {
+// Count returns a setting that is a number of rows, given outright or by a parameter. Left out, it is 0. The
+// schema must demand the least value too, since this checks only a parameter's.
+func (s *Step) Count(setting string, n *load.Node, least int) *plan.Expr {
 	if n == nil || IsFixed(n) {
 		return expr.Number(int64(n.Int()))
 	}
 	return s.Share(setting, expr.Int, s.Index,
-		plan.Invoke{Name: "IntSetting", Args: []any{plan.TheStep, setting, s.PublicTemplate(n), 0}})
+		plan.Invoke{Name: "IntSetting", Args: []any{plan.TheStep, setting, s.PublicTemplate(n), least}})
 }
 
 // Value reads a value that is written in the definition, or returns nil after a mistake. One that holds a ${name}

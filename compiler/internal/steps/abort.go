@@ -32,7 +32,7 @@ func abort(s *lower.Step, in *lower.Stream) *lower.Stream {
 
 	counts := in.Let("counts", when).Expr()
 	fires := counts
-	threshold := s.Count("threshold", o.Get("threshold"))
+	threshold := s.Count("threshold", o.Get("threshold"), 0)
 	if threshold.Kind != plan.Const || threshold.Value != int64(0) {
 		fires = expr.And(counts, s.Relate(in.Occurrences(counts), ">=", threshold))
 	}

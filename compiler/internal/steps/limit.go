@@ -17,12 +17,12 @@ func limit(s *lower.Step, in *lower.Stream) *lower.Stream {
 	} else {
 		before = in.Occurrences(values(key)...)
 	}
-	rows := s.Count("rows", s.Options.LongForm().Get("rows"))
+	rows := s.Count("rows", s.Options.LongForm().Get("rows"), 0)
 	if !s.Options.Has("skip") {
 		in.Drop(s.Relate(before, ">=", rows))
 		return in
 	}
-	skip := s.Count("skip", s.Options.Get("skip"))
+	skip := s.Count("skip", s.Options.Get("skip"), 0)
 	in.Drop(expr.Or(s.Relate(before, "<", skip), s.Relate(expr.Infix(before, "-", skip), ">=", rows)))
 	return in
 }

@@ -81,8 +81,6 @@ func (c *cursor) countSkipped() error {
 	return nil
 }
 
-var _ exchange.Slicer = (*Reader)(nil)
-
 // Measure implements [exchange.Slicer]. It finds the records as reading does, since only that tells a line end in
 // quotes from one that ends a record.
 func (r *Reader) Measure(piece exchange.Piece, exact bool) (exchange.Mark, error) {

@@ -83,8 +83,6 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (*source, erro
 // Stop closes the files that are still open.
 func (r *Reader) Stop() { r.chunks.Stop() }
 
-var _ exchange.Slicer = (*Reader)(nil)
-
 // Measure implements [exchange.Slicer]. Only JSON Lines can be cut, and there every line feed ends a record.
 func (r *Reader) Measure(piece exchange.Piece, exact bool) (exchange.Mark, error) {
 	mark := exchange.Mark{Start: exchange.NoGuess}

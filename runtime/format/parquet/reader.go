@@ -179,8 +179,6 @@ func (r *Reader) claim(halted <-chan struct{}) *page {
 	return p
 }
 
-var _ exchange.Slicer = (*Reader)(nil)
-
 // Measure implements [exchange.Slicer]. Any offset is a good cut, since a piece takes whole row groups.
 func (r *Reader) Measure(piece exchange.Piece, _ bool) (exchange.Mark, error) {
 	return exchange.Mark{Start: piece.From, Next: piece.To}, nil

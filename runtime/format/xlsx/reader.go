@@ -12,7 +12,6 @@ import (
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/report"
-	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -56,13 +55,6 @@ func (r *Reader) Start() (err error) {
 		r.Stop()
 	}
 	return err
-}
-
-var _ exchange.Slicer = (*Reader)(nil)
-
-// Measure implements [exchange.Slicer]. A workbook cannot be cut.
-func (r *Reader) Measure(piece exchange.Piece, _ bool) (exchange.Mark, error) {
-	return inputs.Uncut(exchange.Mark{Start: piece.From}, nil)
 }
 
 // Stop closes the workbook that is open, if any.

@@ -40,7 +40,8 @@ type Field struct {
 	direct bool
 }
 
-// Compile prepares fields, whose formats the compiler has checked. DoubtPoint is that of [value.Notation].
+// Compile prepares fields, whose formats the compiler has checked. With doubtPoint, a number such as 1.500 is
+// refused where no marks are declared, since its point may group thousands.
 func Compile(fields []spec.Field, marks spec.Marks, zone *value.Zone, doubtPoint bool) []Field {
 	compiled := make([]Field, len(fields))
 	for i, field := range fields {

@@ -35,11 +35,18 @@ type Listing struct {
 	sliced   bool
 }
 
+var _ exchange.Slicer = (*Listing)(nil)
+
 // NewListing returns a listing that has touched nothing.
 func NewListing(run *engine.Run, input spec.Input) *Listing { return &Listing{run: run, input: input} }
 
 // Files implements [exchange.Slicer].
 func (l *Listing) Files() ([]storage.Object, error) { return List(l.run, l.input) }
+
+// Measure implements [exchange.Slicer] for a format whose files cannot be cut, so that each falls whole to one shard.
+func (*Listing) Measure(piece exchange.Piece, _ bool) (exchange.Mark, error) {
+	return Uncut(exchange.Mark{Start: piece.From}, nil)
+}
 
 // Assign implements [exchange.Slicer].
 func (l *Listing) Assign(pieces []exchange.Piece) { l.assigned, l.sliced = pieces, true }

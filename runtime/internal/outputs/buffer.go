@@ -46,7 +46,8 @@ func (w *Buffer) reset() {
 	w.stretches = append(w.stretches[:0], stretch{header: w.sink.format.Header})
 }
 
-// Route comes before each row, and sends it to the file that the texts in its place of some columns choose.
+// Route comes before each row of a batch, and chooses its file. Holes is the batch's columns after the fields: they
+// have the texts that fill the holes of the path.
 func (w *Buffer) Route(holes []format.Column, place int) {
 	if len(holes) > 0 {
 		w.route(holes, place)

@@ -6,13 +6,16 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"path/filepath"
+	"slices"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/credentials"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/compiler/internal/outline"
 	"github.com/sluice-etl/sluice/compiler/internal/steps"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/tools/review"
 )
 
 // Version is the compiler's version.
@@ -102,3 +105,66 @@ func lowering(definition *load.Node, diags *diag.List) *lower.Pipeline {
 	p.Plan.Compiler, p.Plan.Hash = Version, hex.EncodeToString(hash[:])
 	return p
 }
+
+// loadDefinition reads a pipeline or a workflow. Given another of a project's files, it says what that is for, where
+// the schema would only list the keys that it lacks, and returns nil.
+func loadDefinition(path string, diags *diag.List) *load.Node {
+	refuse := func(what string) *diag.Diagnostic {
+		return diags.Errorf(diag.Pos{Source: &diag.Source{Name: path}}, diag.Unreadable, "this is %s", what)
+	}
+	if IsProjectFile(path) {
+		refuse("the project's file, which has nothing to run").Fixf("name a pipeline or a workflow")
+		return nil
+	}
+	inEnvironments := filepath.Base(filepath.Dir(realPath(path))) == "environments" && exists(path) &&
+		filepath.Ext(path) != ".cue"
+	var file *load.Node
+	if !inEnvironments || filepath.Ext(path) != ".json" {
+		file = load.Path(path, diags)
+		if file == nil || slices.ContainsFunc([]string{"pipeline", "steps", "workflow", "actions"}, file.Has) {
+			return file
+		}
+	}
+	switch {
+	case file.Has("cases") && IsTest(path):
+		refuse("a test, and not a pipeline or a workflow").Fixf("run it with: sluice test %s", path)
+	case file.Has("cases"):
+		refuse("a test, but is not named like one").
+			Fixf("end its name in .test%s, and run it with sluice test", filepath.Ext(path))
+	case inEnvironments || file.Has("run_configs"):
+		refuse("an environment file, which is read when a run starts").
+			Fixf("use it with: sluice run FILE -e %s\ncheck it with: sluice check %[1]s", path)
+	default:
+		return file
+	}
+	return nil
+}
+
+// Outline returns the meaning of a definition, for comparing it with another, and its parameters. The outline has no
+// elements if it has added an error to diags.
+func Outline(path string, diags *diag.List) (review.File, Params) {
+	trees := map[*plan.Pipeline]*load.Node{}
+	compiled := Compile(path, Options{trees: trees}, diags)
+	if compiled == nil {
+		return review.File{Kind: "definition"}, paramsOf(nil)
+	}
+	file := review.File{Kind: "pipeline", Name: compiled.Name}
+	if compiled.Workflow != nil {
+		file.Kind = "workflow"
+	}
+	relower := func(p *plan.Pipeline) *lower.Pipeline { return lowering(trees[p], &diag.List{}) }
+	file.Elements = outline.Of(compiled, relower)
+	return file, paramsOf(compiled)
+}
+
+// OutlineProject is [Outline] for a project's file.
+func OutlineProject(path string, diags *diag.List) (review.File, Params) {
+	file, declared := review.File{Kind: "project"}, loadProjectFile(path, diags)
+	if !diags.HasErrors() {
+		file.Elements = outline.OfProject(declared)
+	}
+	return file, paramsOfProject(declared)
+}
+
+// JSONSchema returns one JSON Schema for pipelines, workflows, tests and project files.
+func JSONSchema() ([]byte, error) { return load.NewSchema().JSONSchema() }

@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/internal/redact"
 	"github.com/sluice-etl/sluice/runtime/cli"
 	"github.com/sluice-etl/sluice/runtime/cli/environment"
@@ -61,20 +62,14 @@ func (p Params) IsSecret(name string) bool {
 
 // paramsOf returns the parameters of a definition and of all that it calls. The definition is nil after a mistake.
 func paramsOf(definition *plan.Pipeline) Params {
-	params, seen := Params{Incomplete: definition == nil}, map[*plan.Pipeline]bool{nil: true}
-	for todo := []*plan.Pipeline{definition}; len(todo) > 0; todo = todo[1:] {
-		next := todo[0]
-		if seen[next] {
-			continue
-		}
-		seen[next] = true
-		for _, param := range next.Params {
-			params.add(declaredParam{param, next})
-		}
-		if next.Workflow != nil {
-			for _, action := range next.Workflow.Actions {
-				todo = append(todo, action.Callee())
-			}
+	params := Params{Incomplete: definition == nil}
+	if definition == nil {
+		return params
+	}
+	all, _ := lists.Reach([]*plan.Pipeline{definition}, (*plan.Pipeline).Callees)
+	for _, p := range all {
+		for _, param := range p.Params {
+			params.add(declaredParam{param, p})
 		}
 	}
 	return params

@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
+	"github.com/sluice-etl/sluice/internal/redact"
+	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -58,11 +61,7 @@ func (e *explanation) phase(number int, phase *plan.Phase) {
 		e.printf("  sees    %s\n", e.sees(phase.Sees))
 	}
 	for _, loop := range phase.Loops {
-		var names []string
-		for _, step := range loop.Steps() {
-			names = append(names, e.Steps[step].Name)
-		}
-		e.printf("  fused   %s", strings.Join(names, " + "))
+		e.printf("  fused   %s", strings.Join(e.names(loop.Steps()), " + "))
 		switch name := e.Steps[loop.Step].Name; {
 		case loop.Gate != nil:
 			e.printf("  (after %s %s)", name, gateQuestions[loop.Gate.Kind])
@@ -93,11 +92,11 @@ func (e *explanation) sees(writers []int) string {
 	if len(writers) == 0 {
 		return "the database as it was"
 	}
-	var names []string
-	for _, step := range writers {
-		names = append(names, e.Steps[step].Name)
-	}
-	return "the writes of " + strings.Join(names, ", ")
+	return "the writes of " + strings.Join(e.names(writers), ", ")
+}
+
+func (e *explanation) names(steps []int) []string {
+	return lists.Map(steps, func(step int) string { return e.Steps[step].Name })
 }
 
 // width returns how many copies a step has, as a number if that is known, and what they are called.
@@ -155,4 +154,110 @@ func exchangeCost(from, to spec.Step) string {
 		routes = plural(m*n, "route")
 	}
 	return fmt.Sprintf("%s %s into %s %s, %s", senders, sendersNoun, receivers, receiversNoun, routes)
+}
+
+// HopColour returns the colour in which Apache Hop draws a hop of the kind: green, orange or black.
+func HopColour(on spec.Trigger) string {
+	switch on {
+	case spec.OnSuccess, spec.OnTrue:
+		return "green"
+	case spec.Always:
+		return "black"
+	}
+	return "orange"
+}
+
+// explainWorkflow lists the actions with all their hops, implied ones too, and then explains what they call.
+func explainWorkflow(w io.Writer, top *plan.Pipeline) error {
+	e := &explanation{}
+	all := top.WithCallees()
+	for _, p := range append([]*plan.Pipeline{top}, all[:len(all)-1]...) {
+		if p != top {
+			e.printf("\n")
+		}
+		if p.Workflow == nil {
+			if err := Explain(&e.text, p); err != nil {
+				return err
+			}
+			continue
+		}
+		e.printf("Workflow %s: %s\n", p.Name, plural(len(p.Workflow.Actions), "action"))
+		for _, action := range p.Workflow.Actions {
+			e.action(action)
+		}
+	}
+	_, err := io.WriteString(w, e.text.String())
+	return err
+}
+
+func (e *explanation) action(a plan.Action) {
+	e.printf("\n%s\n", logs.Printable(strings.TrimSpace(a.Name+": "+a.Kind+" "+redact.Text(a.Detail))))
+	if a.WaitFor != nil {
+		e.printf("  waits for %s\n", strings.Join(a.WaitFor, ", "))
+	}
+	if a.Timeout != "" {
+		e.printf("  times out after %s\n", a.Timeout)
+	}
+	if a.Retry.Times != "" {
+		e.printf("  retries: %s, after %s\n", a.Retry.Times, a.Retry.Delay)
+	}
+	if a.Parallel {
+		e.printf("  starts what follows in parallel\n")
+	}
+	for _, hop := range a.Hops {
+		e.printf("  %-6s  %-10s -> %s\n", HopColour(hop.On), hop.On, hop.To)
+	}
+}
+
+// ExplainShards describes which of a pipeline's work is shared out in a run with shards, and why the rest is not.
+func ExplainShards(w io.Writer, p *plan.Pipeline, shards int) error {
+	e := &explanation{Pipeline: p}
+	e.printf("\nIn %s, the run goes through %s\n", plural(shards, "shard"), strings.Join(p.Sharding.Rounds(), ", "))
+	for _, phase := range p.Phases {
+		e.printf("\nThe rows of %s: ", e.Steps[phase.Step].Name)
+		switch spread := phase.Spread; {
+		case spread.Repeated:
+			e.printf("all of them in each shard that needs their table, and in %s\n", spec.FinishRound)
+		case spread.Round == 0:
+			e.printf("in one shard, in %s%s\n", spec.FinishRound, e.obstacle(phase))
+		case spread.Whole:
+			e.printf("in one shard, in %s%s\n", spec.ScanRound(spread.Round), e.obstacle(phase))
+		default:
+			e.printf("in %s, in %s\n", plural(shards, "shard"), spec.ScanRound(spread.Round))
+			e.shared(phase)
+		}
+	}
+	if p.Sharding.Scans == 0 {
+		e.printf("\nNothing is shared out, so shards would not make this pipeline faster\n")
+	}
+	_, err := io.WriteString(w, e.text.String())
+	return err
+}
+
+func (e *explanation) shared(phase *plan.Phase) {
+	var names, lines []string
+	for _, loop := range phase.Loops {
+		names = lists.AppendNew(names, e.names(loop.Steps())...)
+	}
+	for _, output := range phase.Outputs {
+		lines = lists.AppendNew(lines, "  "+e.Steps[output.Step].Name+": "+shipping(output.Part)+"\n")
+	}
+	e.printf("  through %s\n%s", strings.Join(names, ", "), strings.Join(lines, ""))
+}
+
+func (e *explanation) obstacle(phase *plan.Phase) string {
+	if spread := phase.Spread; spread.Reason != "" {
+		return ": " + e.Steps[spread.Obstacle].Name + " " + spread.Reason
+	}
+	if _, reads := phase.Source.(*plan.Scan); reads {
+		return ": its rows are in the definition"
+	}
+	return ": that step gives its rows in order, once it has them all"
+}
+
+func shipping(part *plan.Part) string {
+	if part.Grouping != nil && part.Grouping.Mergeable() { // known only once the plan is pruned
+		return "each shard groups its own rows, and the partial groups are exchanged by key"
+	}
+	return part.Shipping
 }

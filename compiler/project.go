@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -98,8 +99,8 @@ func (p project) lend(definition *load.Node, alsoUsed []string) (params []string
 		named := map[string]bool{}
 		definition.Scalars("", func(key, text string) { named[text] = named[text] || key == section[1] })
 		own := definition.Get(section[0])
-		unwanted := func(e load.Entry) bool { return !named[e.Key] || own.Has(e.Key) }
-		lent := slices.DeleteFunc(slices.Clone(p.declared.Get(section[0]).Entries()), unwanted)
+		wanted := func(e load.Entry) bool { return named[e.Key] && !own.Has(e.Key) }
+		lent := lists.Filter(p.declared.Get(section[0]).Entries(), wanted)
 		definition.SetEntries(section[0], append(lent, own.Entries()...))
 	}
 

@@ -45,7 +45,7 @@ func CompileTest(path, project string, diags *diag.List) *suite.Suite {
 		return nil
 	}
 	again := func(p *plan.Pipeline, diags *diag.List) *lower.Pipeline { return lowering(trees[p], diags) }
-	s.Home, s.Params = cmp.Or(project, ProjectOf(definition)), cases.ParamNames(compiled)
+	s.Home, s.Params = cmp.Or(project, ProjectOf(definition)), compiled.ParamNames()
 	if s.Cases = cases.Compile(file, compiled, again, &own); own.HasErrors() {
 		return nil
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/credentials"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -170,12 +171,8 @@ func (t *callTree) locate(folder string, file *load.Node, diags *diag.List) (pat
 	}
 	d := diags.Errorf(file.Pos(), diag.Unreadable, "there is no file %s", path).
 		Fixf("the path starts at this workflow's folder, or at ${PROJECT_HOME}/")
-	var beside []string
 	entries, _ := os.ReadDir(filepath.Dir(path)) // without the folder there is nothing to suggest
-	for _, entry := range entries {
-		beside = append(beside, entry.Name())
-	}
-	if near, ok := diag.Nearest(filepath.Base(path), beside); ok {
+	if near, ok := diag.Nearest(filepath.Base(path), lists.Map(entries, os.DirEntry.Name)); ok {
 		d.Fixf("did you mean %q?", near)
 	}
 	return "", false

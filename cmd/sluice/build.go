@@ -2,7 +2,9 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -14,6 +16,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/internal/toolchain"
 	"github.com/sluice-etl/sluice/internal/tools/project"
+	"github.com/sluice-etl/sluice/runtime/cli"
 )
 
 func buildCommand() *cobra.Command {
@@ -92,4 +95,122 @@ func buildAll(cmd *cobra.Command, plans []*plan.Pipeline, options toolchain.Opti
 		}
 	}
 	return nil
+}
+
+func generateCommand() *cobra.Command {
+	var dir string
+	cmd := &cobra.Command{
+		Use:   "generate FILE -o DIR",
+		Short: "Write a definition's Go code, as a module that go build accepts",
+		Args:  oneFile,
+		PreRunE: func(*cobra.Command, []string) error {
+			if dir == "" {
+				return errors.New("name the folder to write, as -o DIR")
+			}
+			return nil
+		},
+		RunE: work(func(cmd *cobra.Command, args []string) error {
+			_, files, err := generate(cmd, args[0], compiler.Options{})
+			if err != nil {
+				return err
+			}
+			return toolchain.WriteModule(dir, files)
+		}),
+	}
+	cmd.Flags().StringVarP(&dir, "output", "o", "", "the `DIR` to write: new, empty, or an earlier output")
+	return cmd
+}
+
+func runCommand() *cobra.Command {
+	var options compiler.Options
+	var files []string
+	var definition string
+	binaryFlags, binaryArgs := cli.Flags()
+	cmd := &cobra.Command{
+		Use:   "run FILE",
+		Short: "Build a definition and run it",
+		Long: "Build a definition and run it. The flags are those of its binary, " +
+			"but --project defaults to the folder of the project's file, or else the definition's.",
+		Example: "  sluice run sales.yaml -p input=june.csv --report run.json\n" +
+			"  sluice run sales.yaml --preview totals --rows 5",
+		PreRunE: func(cmd *cobra.Command, args []string) (err error) {
+			switch {
+			case options.Preview == "" && (cmd.Flags().Changed("rows") || cmd.Flags().Changed("preview")):
+				return errors.New("name the step to preview, as --preview STEP")
+			case options.PreviewRows < 1:
+				return errors.New("--rows must be at least 1")
+			}
+			options.Project = cli.Project(binaryFlags)
+			definition, err = definitionToRun(append(files, args...), options.Project)
+			return err
+		},
+		RunE: work(func(cmd *cobra.Command, _ []string) error {
+			name, source, err := generate(cmd, definition, options)
+			if err != nil {
+				return err
+			}
+			// As make sets $MAKE, so that a command action can call this same compiler.
+			if self, err := os.Executable(); err == nil {
+				_ = os.Setenv("SLUICE", self) // only a malformed name fails
+			}
+			// Of two --project flags, the later one counts.
+			args := append([]string{"--project=" + compiler.ProjectOf(definition)}, binaryArgs()...)
+			code, err := toolchain.Run(cmd.Context(), source, name, args)
+			if err != nil {
+				return err
+			}
+			return exitCode(code)
+		}),
+	}
+	cmd.Flags().SortFlags = false
+	cmd.Flags().StringArrayVarP(&files, "file", "f", nil, "the definition, in place of `FILE`")
+	cmd.Flags().AddFlagSet(binaryFlags)
+	cmd.Flags().StringVar(&options.Preview, "preview", "", "print the first rows of `STEP`, and write no output")
+	cmd.Flags().IntVar(&options.PreviewRows, "rows", 10, "preview `N` rows")
+	return cmd
+}
+
+// definitionToRun returns the one file that is named. Like hop-run, it also looks for that in the project.
+func definitionToRun(named []string, project string) (string, error) {
+	if len(named) != 1 {
+		return "", fmt.Errorf("run takes one file, as FILE or as -f FILE, and was given %d", len(named))
+	}
+	path := named[0]
+	if rest, ok := strings.CutPrefix(path, "${PROJECT_HOME}/"); ok {
+		return filepath.Join(project, rest), nil
+	}
+	if _, err := os.Stat(path); err != nil {
+		if _, err := os.Stat(filepath.Join(project, path)); err == nil {
+			return filepath.Join(project, path), nil
+		}
+	}
+	return path, nil
+}
+
+// compile compiles a definition and prints its diagnostics.
+func compile(cmd *cobra.Command, path string, options compiler.Options) (*plan.Pipeline, error) {
+	var diags diag.List
+	pipeline := compiler.Compile(path, options, &diags)
+	return pipeline, printDiagnostics(cmd, &diags)
+}
+
+// printDiagnostics fails if any of them is an error.
+func printDiagnostics(cmd *cobra.Command, diags *diag.List) error {
+	if err := diags.WriteText(cmd.ErrOrStderr()); err != nil {
+		return err
+	}
+	if diags.HasErrors() {
+		return exitCode(cli.ExitFailure)
+	}
+	return nil
+}
+
+// generate compiles a definition to Go, and returns the pipeline's name and the files.
+func generate(cmd *cobra.Command, path string, options compiler.Options) (string, map[string][]byte, error) {
+	pipeline, err := compile(cmd, path, options)
+	if err != nil {
+		return "", nil, err
+	}
+	files, err := codegen.Generate(pipeline)
+	return pipeline.Name, files, err
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -13,16 +12,8 @@ import (
 )
 
 func importCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "import",
-		Short: "Convert the definitions of another tool",
-		Args:  cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return errors.New("name the tool, as in: sluice import hop DIR")
-		},
-	}
-	cmd.AddCommand(importHopCommand())
-	return cmd
+	return parentCommand("import", "Convert the definitions of another tool",
+		"name the tool, as in: sluice import hop DIR", importHopCommand())
 }
 
 func importHopCommand() *cobra.Command {

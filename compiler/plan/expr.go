@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -87,10 +88,158 @@ func (e *Expr) Has(test func(*Expr) bool) bool {
 func (c *Column) Expr() *Expr { return &Expr{Kind: Ref, Type: c.Type, Nullable: c.Nullable, Column: c} }
 
 // Refs returns a reference to each column.
-func Refs(columns []*Column) []*Expr {
-	refs := make([]*Expr, len(columns))
-	for i, column := range columns {
-		refs[i] = column.Expr()
-	}
-	return refs
+func Refs(columns []*Column) []*Expr { return lists.Map(columns, (*Column).Expr) }
+
+// Op is one operator of a flow.
+type Op interface {
+	// reach turns the columns that are needed after the operator into those needed before it.
+	// It returns false if the operator can be dropped.
+	reach(needed columnSet) bool
+}
+
+// Let defines a column. The inputs of a merge each define the same columns.
+type Let struct {
+	Column *Column
+	Value  *Expr
+}
+
+// Count adds the row to a counter.
+type Count struct {
+	Counter int
+	// When is nil if every row counts.
+	When *Expr
+	// By is the number of rows that the row stands for; nil for one.
+	By *Expr
+}
+
+// CountPartition adds the row to the count of its partition.
+type CountPartition struct{ Partition *Expr }
+
+// Number defines a column that orders the rows that pass here.
+type Number struct{ Column *Column }
+
+// Check notes a fault if a condition is true.
+type Check struct {
+	Bad                  *Expr
+	Field, Code          string
+	Problem, Description *Expr // Description may be nil
+	// Text is the value at fault; nil if there is none to show.
+	Text *Expr
+}
+
+// Origin holds the place that a row came from; each is nil if it has none.
+type Origin struct{ File, Line *Expr }
+
+// Guard takes a row with faults out of the flow, and gives each of its reject records to Rejects.
+type Guard struct {
+	Origin
+	// Base and Position tell the row from the others of its budget. They are nil for a row of the phase's source that
+	// belongs to the first base.
+	Base, Position *Expr
+	// Rejects is nil where a fault ends the run.
+	Rejects                            *Flow
+	Count, Fields, Codes, Descriptions *Column
+}
+
+// Divert sends the row to another flow if a condition is true.
+type Divert struct {
+	When *Expr
+	To   *Flow
+}
+
+// Explode repeats the rest of the flow for each piece of a text. A null text has one piece, which is empty.
+type Explode struct {
+	Text      *Expr
+	Separator string
+	// Index counts from 0.
+	Piece, Index *Column
+}
+
+// Abort ends the run at this row.
+type Abort struct {
+	Origin
+	Mode    spec.AbortMode
+	Message *Expr
+}
+
+// Log writes a line about the row, and costs nothing when its level is off.
+type Log struct {
+	Part       *Part
+	Copy, Text *Expr
+}
+
+// Write gives the row to a sink.
+type Write struct {
+	Part *Part
+	// Route holds the texts that choose the row's file.
+	Route  []*Expr
+	Values []*Expr
+	// Lines says that Values is one text, from a [FormatLine].
+	Lines bool
+	// Verbatim says that the writer can copy cells as a reader of its own format has read them.
+	Verbatim bool
+}
+
+// FormatLine defines a column as the line that a writer makes of the row.
+type FormatLine struct {
+	Write
+	Into *Column
+}
+
+// SortKey is one key of an order.
+type SortKey struct {
+	Value                 *Expr
+	Descending, NullsLast bool
+}
+
+// Keys is what a store or a gate files a row under: an order, a hash key, or neither.
+type Keys struct {
+	Order  []SortKey
+	Hashed bool
+	Hash   []*Expr
+}
+
+// Store keeps the row for a later phase.
+type Store struct {
+	Target Target
+	Keys
+	Carry *Carry
+	// CanMatch is set for the sides of a join.
+	CanMatch *Expr
+}
+
+// Fold adds the row to its group.
+type Fold struct{ Part *Part }
+
+// Enqueue keeps the row for a later loop of the phase.
+type Enqueue struct {
+	Loop  *Loop
+	Input int
+	// Position orders the rows of a loop with several inputs.
+	Position *Expr
+	Keys
+	// Values is the row for a Load.
+	Values []*Expr
+}
+
+// Drain puts the rest of a row's way to a target off until the block is committed. The row waits as a few views,
+// where the target would have copied them.
+type Drain struct {
+	Body  *Flow
+	Carry Carry
+}
+
+// Slide carries state from row to row, and starts afresh when the key changes. It needs a serial phase.
+type Slide struct {
+	Keys []*Expr
+	Folding
+	Frames []Frame
+}
+
+// Frame remembers the last rows of one value. A lag gives the oldest of them; else it gives their sum and count.
+type Frame struct {
+	Value *Expr
+	Rows  int
+	// Count is nil for a lag, and Carries for all but a sum of ints or decimals.
+	Result, Count, Carries *Column
 }

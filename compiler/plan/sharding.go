@@ -1,6 +1,10 @@
 package plan
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/sluice-etl/sluice/internal/lists"
+)
 
 // Spread says how a phase runs when the run has shards. In its zero value, the last phase of the run does the work.
 type Spread struct {
@@ -141,8 +145,8 @@ func (p *Pipeline) Consumers() map[*Part][]int {
 	for i, phase := range p.Phases {
 		consumers[phase.Source.Provider()] = append(consumers[phase.Source.Provider()], i)
 		for _, loop := range phase.Loops {
-			if gate := loop.Gate; gate != nil && gate.Kind == Probe && !slices.Contains(consumers[gate.Part], i) {
-				consumers[gate.Part] = append(consumers[gate.Part], i)
+			if gate := loop.Gate; gate != nil && gate.Kind == Probe {
+				consumers[gate.Part] = lists.AppendNew(consumers[gate.Part], i)
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -49,19 +50,35 @@ func (a Action) Callee() *Pipeline {
 	return nil
 }
 
+// ParamNames returns the names of the definition's parameters.
+func (p *Pipeline) ParamNames() []string {
+	return lists.Map(p.Params, func(param spec.Param) string { return param.Name })
+}
+
+// Actions returns those of a workflow. A pipeline has none.
+func (p *Pipeline) Actions() []Action {
+	if p.Workflow == nil {
+		return nil
+	}
+	return p.Workflow.Actions
+}
+
+// Callees returns what the definition's own actions run.
+func (p *Pipeline) Callees() []*Pipeline {
+	return lists.Filter(lists.Map(p.Actions(), Action.Callee), func(callee *Pipeline) bool { return callee != nil })
+}
+
 // WithCallees returns the definition and all that it calls, each once and after those that it calls itself.
 func (p *Pipeline) WithCallees() (all []*Pipeline) {
-	seen := map[*Pipeline]bool{nil: true}
+	seen := map[*Pipeline]bool{}
 	var visit func(*Pipeline)
 	visit = func(p *Pipeline) {
 		if seen[p] {
 			return
 		}
 		seen[p] = true
-		if p.Workflow != nil {
-			for _, action := range p.Workflow.Actions {
-				visit(action.Callee())
-			}
+		for _, callee := range p.Callees() {
+			visit(callee)
 		}
 		all = append(all, p)
 	}
@@ -89,10 +106,8 @@ func (p *Pipeline) AllEndpoints() (all []spec.Endpoint) {
 			endpoint.Step = prefix + endpoint.Step
 			all = append(all, endpoint)
 		}
-		if p.Workflow != nil {
-			for _, action := range p.Workflow.Actions {
-				visit(action.Callee(), prefix+action.Name+"/")
-			}
+		for _, action := range p.Actions() {
+			visit(action.Callee(), prefix+action.Name+"/")
 		}
 	}
 	visit(p, "")

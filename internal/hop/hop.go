@@ -20,6 +20,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/internal/hop/project"
 	"github.com/sluice-etl/sluice/internal/hop/tree"
+	"github.com/sluice-etl/sluice/internal/lists"
 )
 
 // File is a file of the result.
@@ -183,7 +184,7 @@ func (r *Result) WriteReport(out io.Writer) error {
 }
 
 func (r *Result) findings(severity project.Severity) project.Findings {
-	found := slices.DeleteFunc(slices.Clone(r.Findings), func(f project.Finding) bool { return f.Severity != severity })
+	found := lists.Filter(r.Findings, func(f project.Finding) bool { return f.Severity == severity })
 	slices.SortStableFunc(found, func(a, b project.Finding) int {
 		return cmp.Or(cmp.Compare(a.Place.File, b.Place.File), cmp.Compare(a.Place.Line, b.Place.Line))
 	})

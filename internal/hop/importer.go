@@ -3,7 +3,6 @@ package hop
 import (
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/sluice-etl/sluice/internal/emit"
@@ -11,6 +10,7 @@ import (
 	"github.com/sluice-etl/sluice/internal/hop/project"
 	"github.com/sluice-etl/sluice/internal/hop/tree"
 	"github.com/sluice-etl/sluice/internal/hop/workflow"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -133,14 +133,14 @@ func (im *importer) Definition(path string) (*pipeline.Definition, string, error
 
 // Test implements [workflow.Library].
 func (im *importer) Test(name string) (string, error) {
-	at := slices.IndexFunc(im.tests, func(test *unitTest) bool { return test.name == name })
-	if at < 0 {
+	test := lists.Find(im.tests, func(test *unitTest) bool { return test.name == name })
+	if test == nil {
 		return "", fmt.Errorf("the unit test %q is missing or cannot be converted: see %s",
 			name, filepath.Join(im.project.MetadataFolder("unit-test"), name+".json"))
 	}
-	if im.tests[at].Word("test_type") == "development" {
+	if test.Word("test_type") == "development" {
 		return "", nil
 	}
 	// The project's folder is that of the new files, wherever those are written.
-	return "${PROJECT_HOME}/" + spec.Escape(filepath.ToSlash(moved(im.tests[at].target, im.out, ""))), nil
+	return "${PROJECT_HOME}/" + spec.Escape(filepath.ToSlash(moved(test.target, im.out, ""))), nil
 }

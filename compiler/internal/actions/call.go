@@ -8,6 +8,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -49,10 +50,7 @@ func call(a *action) plan.Invoke {
 // pass returns the parameters that the callee gets.
 func (a *action) pass(callee *Callee) (passed []spec.Setting) {
 	given, declared := a.options.Get("params"), callee.Plan.Params
-	var names []string
-	for _, param := range declared {
-		names = append(names, param.Name)
-	}
+	names := callee.Plan.ParamNames()
 	misspelt := given.Broken()
 	for _, entry := range given.Entries() {
 		i := slices.Index(names, entry.Key)
@@ -134,17 +132,13 @@ func (a *action) giveRows(callee *plan.Pipeline, options *spec.Call) {
 
 // nearestResult looks back along every path. It returns nil if no action on them hands up rows.
 func (a *action) nearestResult() *action {
-	var nearest []*action
-	seen := map[*action]bool{}
-	for pending := slices.Clone(a.in); len(pending) > 0; pending = pending[1:] {
-		switch from := pending[0].from; {
-		case seen[from]:
-		case from.result != nil:
-			seen[from], nearest = true, append(nearest, from)
-		default:
-			seen[from], pending = true, append(pending, from.in...)
+	before, _ := lists.Reach(a.sources(), func(from *action) []*action {
+		if from.result != nil {
+			return nil
 		}
-	}
+		return from.sources()
+	})
+	nearest := lists.Filter(before, func(from *action) bool { return from.result != nil })
 	if len(nearest) == 0 {
 		return nil
 	}

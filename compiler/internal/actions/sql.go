@@ -1,7 +1,6 @@
 package actions
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
@@ -9,6 +8,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/steps"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -20,11 +20,7 @@ func sql(a *action) plan.Invoke {
 	for _, statement := range a.options.Get("statements").Items() {
 		options.Statements = append(options.Statements, a.template(statement, use{shown: true}))
 		a.noteStatement(statement)
-		for _, param := range a.boundValues(statement) {
-			if !slices.Contains(options.Params, param) {
-				options.Params = append(options.Params, param)
-			}
-		}
+		options.Params = lists.AppendNew(options.Params, a.boundValues(statement)...)
 	}
 	if connection.Part == nil {
 		return plan.Invoke{}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -77,6 +78,8 @@ func (w *workflow) wire() []*action {
 	return order
 }
 
+func (a *action) sources() []*action { return lists.Map(a.in, func(h hop) *action { return h.from }) }
+
 func (a *action) plainTrigger() spec.Trigger {
 	if a.asks {
 		return spec.OnTrue
@@ -143,7 +146,7 @@ func (a *action) wireAwaited() {
 		case from.ends:
 			a.Errorf(names, diag.Conflict, "nothing can follow %q, which is %s", from.Name, from.Kind).
 				Fixf("wait for the action before it")
-		case !slices.ContainsFunc(a.in, func(h hop) bool { return h.from == from }):
+		case !slices.Contains(a.sources(), from):
 			from.connect(a, from.plainTrigger(), names.Pos())
 		}
 	}
@@ -192,17 +195,14 @@ func reach(from ...*action) map[*action]bool { return reachExcept("", from...) }
 
 // reachExcept is reach without the hops of one trigger.
 func reachExcept(skipped spec.Trigger, from ...*action) map[*action]bool {
-	reached := map[*action]bool{}
-	for pending := slices.Clone(from); len(pending) > 0; pending = pending[1:] {
-		if a := pending[0]; !reached[a] {
-			reached[a] = true
-			for _, h := range a.out {
-				if h.on != skipped {
-					pending = append(pending, h.to)
-				}
+	_, reached := lists.Reach(from, func(a *action) (next []*action) {
+		for _, h := range a.out {
+			if h.on != skipped {
+				next = append(next, h.to)
 			}
 		}
-	}
+		return next
+	})
 	return reached
 }
 
@@ -249,10 +249,7 @@ func (w *workflow) sort() (order []*action) {
 }
 
 func (w *workflow) reportCycle(h hop, cycle []*action) {
-	var names []string
-	for _, a := range cycle {
-		names = append(names, a.Name)
-	}
+	names := lists.Map(cycle, func(a *action) string { return a.Name })
 	w.miswired = true
 	w.Diags.Errorf(h.pos, diag.Cycle, "the hops form a cycle: %s -> %s", strings.Join(names, " -> "), h.to.Name).
 		Fixf("to try again, use retry; to wait for a file, file_exists with wait; to repeat for each row, for_each")

@@ -3,12 +3,12 @@
 package aggregate
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -79,9 +79,7 @@ func nameFor(e *plan.Expr) (name string) {
 // argument makes an expression's value available to the updates.
 func (a *Set) argument(e *plan.Expr) *plan.Expr {
 	column := a.column(e)
-	if !slices.Contains(a.grouping.Args, column) {
-		a.grouping.Args = append(a.grouping.Args, column)
-	}
+	a.grouping.Args = lists.AppendNew(a.grouping.Args, column)
 	return column.Expr()
 }
 

@@ -7,13 +7,14 @@ import (
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/internal/tools/suite"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // rowKeys returns the keys by which a map states rows.
 func rowKeys(n *load.Node) []string {
-	return slices.DeleteFunc([]string{"rows", "file", "text"}, func(key string) bool { return !n.Has(key) })
+	return lists.Filter([]string{"rows", "file", "text"}, n.Has)
 }
 
 // statesRows reports whether a node states rows in exactly one way.

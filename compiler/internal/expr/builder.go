@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -219,10 +220,7 @@ func Try(e *plan.Expr) *plan.Expr {
 		return e
 	}
 	tried := *e
-	tried.Args = make([]*plan.Expr, len(e.Args))
-	for i, arg := range e.Args {
-		tried.Args[i] = Try(arg)
-	}
+	tried.Args = lists.Map(e.Args, Try)
 	tried.Lenient = e.Kind == plan.Call && e.Func.Fallible
 	tried.Nullable = true
 	return &tried

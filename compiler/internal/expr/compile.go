@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
@@ -11,6 +12,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -289,12 +291,8 @@ func (t *typer) membership(n *ast.BinaryNode) *plan.Expr {
 }
 
 func (t *typer) compileAll(nodes []ast.Node) (all []*plan.Expr, ok bool) {
-	ok = true
-	for _, n := range nodes {
-		x := t.compile(n)
-		all, ok = append(all, x), ok && x != nil
-	}
-	return all, ok
+	all = lists.Map(nodes, t.compile)
+	return all, !slices.Contains(all, nil)
 }
 
 func (t *typer) choice(at, when, then, otherwise ast.Node) *plan.Expr {

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -114,10 +115,9 @@ func concatWith(c *Call, args []*plan.Expr) (*plan.Expr, error) {
 		return nil, err
 	}
 	return c.Once(args[0], func(separator *plan.Expr) *plan.Expr {
-		var pieces []*plan.Expr
-		for _, x := range args[1:] {
-			pieces = append(pieces, Coalesce(Join(separator, c.Text(x)), Text("")))
-		}
+		pieces := lists.Map(args[1:], func(x *plan.Expr) *plan.Expr {
+			return Coalesce(Join(separator, c.Text(x)), Text(""))
+		})
 		start := Infix(c.Call(value.Length, Int, separator), "+", Number(1))
 		return c.Call(value.SubstringFrom, String, Join(pieces...), start)
 	}), nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -133,8 +134,7 @@ func (g *Graph) Names() (names []string) {
 
 // KindOf returns the one key of a step or an action that is among the kinds; "" if it has none, or several.
 func KindOf(node *load.Node, noun string, kinds []string, diags *diag.List) string {
-	isOther := func(e load.Entry) bool { return !slices.Contains(kinds, e.Key) }
-	switch found := slices.DeleteFunc(slices.Clone(node.Entries()), isOther); {
+	switch found := lists.Filter(node.Entries(), func(e load.Entry) bool { return slices.Contains(kinds, e.Key) }); {
 	case len(found) == 1:
 		return found[0].Key
 	case len(found) > 1:
@@ -165,19 +165,87 @@ func (g *Graph) register(step *Step) {
 
 // Reach returns the steps that rows can get to from one, or with upstream set come from. It includes that step.
 func Reach(from *Step, upstream bool) map[*Step]bool {
-	reached := map[*Step]bool{from: true}
-	for pending := []*Step{from}; len(pending) > 0; pending = pending[1:] {
-		hops := pending[0].Out
-		if upstream {
-			hops = pending[0].In
+	next := (*Step).outputs
+	if upstream {
+		next = (*Step).inputs
+	}
+	_, reached := lists.Reach([]*Step{from}, next)
+	return reached
+}
+
+func (s *Step) inputs() []*Step { return lists.Map(s.In, func(hop *Hop) *Step { return hop.From }) }
+
+func (s *Step) outputs() []*Step { return lists.Map(s.Out, func(hop *Hop) *Step { return hop.To }) }
+
+// sort orders the steps, and cuts each cycle at the hop that closes it.
+func (g *Graph) sort() {
+	g.Order = nil
+	done := map[*Step]bool{}
+	var path []*Step
+	var visit func(step *Step)
+	visit = func(step *Step) {
+		if done[step] {
+			return
 		}
-		for _, hop := range hops {
-			for _, step := range []*Step{hop.From, hop.To} {
-				if !reached[step] {
-					reached[step], pending = true, append(pending, step)
-				}
+		path = append(path, step)
+		for _, earlier := range step.After {
+			visit(earlier)
+		}
+		step.In = slices.DeleteFunc(step.In, func(hop *Hop) bool {
+			at := slices.Index(path, hop.From)
+			if at < 0 {
+				visit(hop.From)
+				return false
 			}
+			g.refuseCycle(hop, path[at:])
+			return true
+		})
+		if step.previous != nil {
+			visit(step.previous)
+		}
+		path, done[step] = path[:len(path)-1], true
+		g.Order = append(g.Order, step)
+	}
+	for _, step := range g.Steps {
+		visit(step)
+	}
+}
+
+// refuseCycle reports a cycle, whose steps are listed against the flow of their rows.
+func (g *Graph) refuseCycle(hop *Hop, cycle []*Step) {
+	hop.To.Unwired = true
+	names := []string{hop.From.Name}
+	for _, step := range slices.Backward(cycle) {
+		names = append(names, step.Name)
+	}
+	g.diags.Errorf(hop.Pos, diag.Cycle, "rows would go round in a circle: %s", strings.Join(names, " -> ")).
+		Fixf("to try rows again, send them to a second step that does the same, and merge the two with from")
+}
+
+// lineUp chains the steps that take turns in written order, each after those of them that it needs, and sorts again.
+// Without the chain, a step above them that names a later one would pull that one ahead. Reject sinks are left out,
+// since they write when the run is over.
+func (g *Graph) lineUp() {
+	placed := map[*Step]bool{}
+	var last *Step
+	var place func(among []*Step)
+	place = func(among []*Step) {
+		for _, step := range among {
+			if placed[step] {
+				continue
+			}
+			placed[step] = true
+			needed := step.needs()
+			place(lists.Filter(among, func(other *Step) bool { return needed[other] }))
+			step.previous, last = last, step
 		}
 	}
-	return reached
+	place(lists.Filter(g.Steps, func(s *Step) bool { return s.TakesTurns && !s.OnlyRejects }))
+	g.sort()
+}
+
+// needs returns the step, and all that it takes rows from or awaits, however indirectly.
+func (s *Step) needs() map[*Step]bool {
+	_, needed := lists.Reach([]*Step{s}, func(step *Step) []*Step { return append(step.inputs(), step.After...) })
+	return needed
 }

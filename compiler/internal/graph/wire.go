@@ -99,25 +99,27 @@ func (g *Graph) feed(input, step *Step, pos diag.Pos) {
 func (s *Step) sendsAll() bool { return s.SendsAll != nil && s.SendsAll(s.Options) }
 
 func (g *Graph) wireTargets(step *Step) {
-	if step.Branches != nil {
-		for _, name := range step.Branches(step.Options) {
-			if to := g.target(name); to != nil {
-				connect(step, to, spec.BranchHop, name.Pos())
-			}
+	for _, name := range step.named(step.Branches) {
+		if to := g.target(name); to != nil {
+			connect(step, to, spec.BranchHop, name.Pos())
 		}
 	}
-	if name := step.OnError.Get("to"); name != nil {
-		if to := g.target(name); to != nil {
-			connect(step, to, spec.RejectHop, name.Pos())
-		}
+	name := step.OnError.Get("to")
+	if to := g.target(name); to != nil {
+		connect(step, to, spec.RejectHop, name.Pos())
 	}
 }
 
-func (g *Graph) wireSides(step *Step) {
-	if step.Sides == nil {
-		return
+// named returns the names that one of the functions of the step's [Shape] finds, if it has that function.
+func (s *Step) named(find func(options *load.Node) []*load.Node) []*load.Node {
+	if find == nil {
+		return nil
 	}
-	for _, name := range step.Sides(step.Options) {
+	return find(s.Options)
+}
+
+func (g *Graph) wireSides(step *Step) {
+	for _, name := range step.named(step.Sides) {
 		if side := g.resolve(name); side != nil {
 			connect(side, step, spec.SideHop, name.Pos())
 		}
@@ -125,10 +127,7 @@ func (g *Graph) wireSides(step *Step) {
 }
 
 func (g *Graph) wireAwaited(step *Step) {
-	if step.Awaits == nil {
-		return
-	}
-	for _, name := range step.Awaits(step.Options) {
+	for _, name := range step.named(step.Awaits) {
 		switch earlier := g.resolve(name); {
 		case earlier == nil:
 		case earlier.needs()[step]:

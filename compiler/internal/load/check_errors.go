@@ -8,6 +8,7 @@ import (
 	"cuelang.org/go/cue"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
+	"github.com/sluice-etl/sluice/internal/lists"
 )
 
 // reportUnknown reports the i-th key of a map, and returns the key that was probably meant.
@@ -132,7 +133,7 @@ func fixFor(n *Node, r *rule) string {
 
 // example writes a map with its required keys, and puts a scalar that stood for the whole map where it belongs.
 func (f *form) example(n *Node) string {
-	keys := slices.DeleteFunc(slices.Clone(f.keys), func(k *key) bool { return !k.required() })
+	keys := lists.Filter(f.keys, (*key).required)
 	if len(keys) == 0 {
 		return "{" + f.keys[0].name + ": ...}"
 	}

@@ -19,6 +19,7 @@ import (
 	"cuelang.org/go/mod/module"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
+	"github.com/sluice-etl/sluice/internal/lists"
 )
 
 // A cueReader evaluates the files of one CUE definition.
@@ -88,10 +89,7 @@ func (c *cueReader) fileAndNeighbours(path string) *Node {
 	if c.errors > 0 {
 		return nil
 	}
-	var args []string
-	for _, own := range c.ownFiles {
-		args = append(args, "./"+filepath.Base(own.Filename))
-	}
+	args := lists.Map(c.ownFiles, func(own *ast.File) string { return "./" + filepath.Base(own.Filename) })
 	return c.load(args...)
 }
 
@@ -262,10 +260,7 @@ func (c *cueReader) evaluate(build func(*cue.Context) (cue.Value, error)) (root 
 		return nil
 	}
 	// The walk comes first because it stops at the limits, and validation does not.
-	var files []ast.Node
-	for _, own := range c.ownFiles {
-		files = append(files, own)
-	}
+	files := lists.Map(c.ownFiles, func(own *ast.File) ast.Node { return own })
 	root = c.node(value, files, &Node{pos: c.home.pos(0), file: c.home}, 0)
 	if !c.exceeded {
 		c.reportEvaluation(value, value.Validate(cue.Concrete(true)))

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"cuelang.org/go/cue"
+
+	"github.com/sluice-etl/sluice/internal/lists"
 )
 
 // object is a JSON Schema, or one of its maps.
@@ -24,10 +26,7 @@ func (s *Schema) JSONSchema() ([]byte, error) {
 	}}
 	kinds := [][]string{{"#Test", "cases"}, {"#Workflow", "workflow", "actions"}, {"#Pipeline", "pipeline", "steps"}}
 	for _, kind := range kinds {
-		var signs []object
-		for _, key := range kind[1:] {
-			signs = append(signs, object{"required": []string{key}})
-		}
+		signs := lists.Map(kind[1:], func(key string) object { return object{"required": []string{key}} })
 		root = object{"if": object{"anyOf": signs}, "then": document(kind[0]), "else": root}
 	}
 	root["$schema"], root["definitions"] = "http://json-schema.org/draft-07/schema#", e.definitions

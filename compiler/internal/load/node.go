@@ -4,10 +4,12 @@
 package load
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
+	"github.com/sluice-etl/sluice/internal/lists"
 )
 
 // Kind is the shape of a node.
@@ -148,13 +150,10 @@ func (n *Node) Text() string {
 }
 
 // Texts returns the Text of each of the Items.
-func (n *Node) Texts() []string {
-	var texts []string
-	for _, item := range n.Items() {
-		texts = append(texts, item.Text())
-	}
-	return texts
-}
+func (n *Node) Texts() []string { return lists.Map(n.Items(), (*Node).Text) }
+
+// Keys returns the key of each of the Entries.
+func (n *Node) Keys() []string { return lists.Map(n.Entries(), func(e Entry) string { return e.Key }) }
 
 // Quoted reports whether a scalar is text whatever it looks like: a quoted or
 // block scalar of YAML, or a string of CUE.
@@ -207,4 +206,46 @@ func (n *Node) appendCanonical(b []byte) []byte {
 	default:
 		return append(b, "null"...)
 	}
+}
+
+// SetEntries gives a key of a map these entries in place of its own, which is how a definition takes in what its
+// project declares. It does nothing if there are none.
+func (n *Node) SetEntries(key string, entries []Entry) {
+	if len(entries) == 0 || !n.IsMap() {
+		return
+	}
+	pos := n.KeyPos(key)
+	value := &Node{Kind: Map, pos: pos, entries: entries, broken: n.entry(key).Value.Broken()}
+	n.entries = lists.Filter(n.entries, func(e Entry) bool { return e.Key != key })
+	n.entries = append(n.entries, Entry{key, pos, value})
+}
+
+// Scalars calls visit with every scalar at or beneath the node, and the key that it stands under.
+func (n *Node) Scalars(key string, visit func(key, text string)) {
+	switch {
+	case n.IsScalar():
+		visit(key, n.text)
+	case n != nil:
+		for _, item := range n.items {
+			item.Scalars(key, visit)
+		}
+		for _, e := range n.entries {
+			e.Value.Scalars(e.Key, visit)
+		}
+	}
+}
+
+// With returns a copy of a map in which a key that it has holds other text.
+func (n *Node) With(key, text string) *Node {
+	if n == nil {
+		return nil
+	}
+	changed := *n
+	changed.entries = slices.Clone(n.entries)
+	for i, e := range changed.entries {
+		if e.Key == key {
+			changed.entries[i].Value = &Node{Kind: Scalar, pos: e.Value.pos, text: text}
+		}
+	}
+	return &changed
 }

@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"cuelang.org/go/cue"
+
+	"github.com/sluice-etl/sluice/internal/lists"
 )
 
 // paramPattern is how the schema says that text holds a ${parameter}.
@@ -17,12 +19,7 @@ const paramPattern = `\$\{`
 
 // words says what a rule allows, such as `a whole number of at least 1 or "auto"`.
 func (r *rule) words() string {
-	var phrases []string
-	for _, f := range r.alternatives() {
-		if phrase := f.words(); !slices.Contains(phrases, phrase) {
-			phrases = append(phrases, phrase)
-		}
-	}
+	phrases := lists.AppendNew(nil, lists.Map(r.alternatives(), (*form).words)...)
 	if slices.Contains(phrases, "true or false") {
 		phrases = slices.DeleteFunc(phrases, func(p string) bool { return p == "true" || p == "false" })
 	}
@@ -158,19 +155,13 @@ func (n *Node) describe() string {
 
 // flow writes a node on one line, in a way that both YAML and CUE read.
 func (n *Node) flow() string {
-	var parts []string
 	switch {
 	case n == nil:
 		return ""
 	case n.IsList():
-		for _, item := range n.items {
-			parts = append(parts, item.flow())
-		}
-		return "[" + strings.Join(parts, ", ") + "]"
+		return "[" + strings.Join(lists.Map(n.items, (*Node).flow), ", ") + "]"
 	case n.IsMap():
-		for _, e := range n.entries {
-			parts = append(parts, e.Key+": "+e.Value.flow())
-		}
+		parts := lists.Map(n.entries, func(e Entry) string { return e.Key + ": " + e.Value.flow() })
 		return "{" + strings.Join(parts, ", ") + "}"
 	case n.IsNull():
 		return "null"

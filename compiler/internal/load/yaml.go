@@ -116,7 +116,7 @@ func (y *yamlReader) node(from *yaml.Node, depth int, inFlow bool) *Node {
 	case yaml.AliasNode:
 		return y.node(from.Alias, depth, inFlow)
 	case yaml.SequenceNode:
-		y.list(n, from, depth)
+		n.Kind, n.items = List, y.children(n, from, 1, depth)
 	case yaml.MappingNode:
 		y.mapping(n, from, depth)
 	default:
@@ -179,10 +179,6 @@ func (y *yamlReader) children(parent *Node, from *yaml.Node, stride, depth int) 
 		parent.broken = parent.broken || value.broken
 	}
 	return children
-}
-
-func (y *yamlReader) list(n *Node, from *yaml.Node, depth int) {
-	n.Kind, n.items = List, y.children(n, from, 1, depth)
 }
 
 func (y *yamlReader) mapping(n *Node, from *yaml.Node, depth int) {

@@ -3,7 +3,6 @@
 package lower
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
@@ -11,6 +10,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/graph"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 	"github.com/sluice-etl/sluice/runtime/value/zone"
@@ -146,14 +146,6 @@ func (p *Pipeline) orderPhases() {
 
 // waitsFor reports whether a phase is another, or must follow it.
 func waitsFor(phase, other *plan.Phase) bool {
-	seen := map[*plan.Phase]bool{}
-	var search func(*plan.Phase) bool
-	search = func(at *plan.Phase) bool {
-		if seen[at] {
-			return false
-		}
-		seen[at] = true
-		return at == other || slices.ContainsFunc(at.Needs, search)
-	}
-	return search(phase)
+	_, needed := lists.Reach([]*plan.Phase{phase}, func(at *plan.Phase) []*plan.Phase { return at.Needs })
+	return needed[other]
 }

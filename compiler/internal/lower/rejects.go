@@ -48,8 +48,7 @@ func (s *Stream) addDiagnostics(op *plan.Guard) {
 	step := s.step
 	op.Count, op.Fields = step.Column("errorCount", expr.Int, false), step.Column("errorFields", expr.String, false)
 	op.Codes = step.Column("errorCodes", expr.String, false)
-	op.Descriptions =
-		step.Column("errorDescriptions", expr.String, false)
+	op.Descriptions = step.Column("errorDescriptions", expr.String, false)
 	s.Fields = slices.DeleteFunc(s.Fields, func(f Field) bool { return f.Diagnostic })
 	renames := step.OnError.Get("columns")
 	for _, d := range []struct {

@@ -73,10 +73,9 @@ func (s *Step) declareCopies() {
 	}
 	schema := s.schemas[name.Text()]
 	if schema == nil {
-		known := keysOf(s.Definition.Get("partition_schemas"))
 		s.Errorf(name, diag.UnknownSchema, "there is no partition schema %q", name.Text()).
 			Fixf("declare it above the steps:\n  partition_schemas:\n    %s: {partitions: 4}", name.Text()).
-			Suggest(name.Text(), known)
+			Suggest(name.Text(), s.Definition.Get("partition_schemas").Keys())
 		schema = &spec.Partition{Schema: name.Text()}
 	}
 	s.Spec.Partition = &spec.Partition{

@@ -231,10 +231,3 @@ func (p *Pipeline) Entries(n *load.Node) (entries []load.Entry) {
 	}
 	return entries
 }
-
-func keysOf(n *load.Node) (keys []string) {
-	for _, entry := range n.Entries() {
-		keys = append(keys, entry.Key)
-	}
-	return keys
-}

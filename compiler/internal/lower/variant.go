@@ -6,6 +6,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/graph"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -197,9 +198,7 @@ func (s *Step) rowsAt(place Place) *Stream {
 			streams = detached.gatherInputs()
 		}
 	case Rejects:
-		for _, rejects := range s.rejects {
-			streams = append(streams, rejects.forkFor(detached))
-		}
+		streams = lists.Map(s.rejects, func(rejects *Stream) *Stream { return rejects.forkFor(detached) })
 	}
 	if len(streams) == 0 {
 		return nil
@@ -215,10 +214,7 @@ func (s *Step) record(place Place, file string) {
 
 // show gives the fields of the rows, as text, to a part. Like rejects, they are kept even if the run fails or stops.
 func (s *Stream) show(part *plan.Part) {
-	var texts []*plan.Expr
-	for _, field := range s.Fields {
-		texts = append(texts, s.step.Text(field.Expr()))
-	}
+	texts := lists.Map(plan.Refs(Columns(s.Fields)), s.step.Text)
 	s.Do(&plan.Write{Part: part, Values: texts})
 	output := plan.Output{Target: plan.Target{Part: part}, Step: s.step.Index, OnlyRejects: true, Rows: s.Count()}
 	s.phase.Outputs = append(s.phase.Outputs, output)

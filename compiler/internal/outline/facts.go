@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/internal/redact"
 	"github.com/sluice-etl/sluice/internal/tools/review"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -103,7 +104,8 @@ func (e *element) flatten(n *load.Node, at place) {
 	case !slices.ContainsFunc(n.Items(), isNested):
 		e.add(e.fact(n, at, meaning))
 	case meaning.Has("ordered"):
-		e.addOrder(at.key, e.entries(n, at), at.topic)
+		e.entries(n, at)
+		e.addOrder(at.key, n.Keys(), at.topic)
 	case n.IsMap() && !meaning.Has("list"):
 		e.entries(n, at)
 	case n.IsMap():
@@ -115,8 +117,8 @@ func (e *element) flatten(n *load.Node, at place) {
 	}
 }
 
-// entries flattens the entries of a map, and returns their keys.
-func (e *element) entries(n *load.Node, at place) (keys []string) {
+// entries flattens the entries of a map.
+func (e *element) entries(n *load.Node, at place) {
 	var owner string
 	for _, entry := range n.Entries() {
 		if entry.Value.Attribute("diff").Has("owner") {
@@ -130,9 +132,7 @@ func (e *element) entries(n *load.Node, at place) (keys []string) {
 			inner.within = cmp.Or(owner, at.within)
 		}
 		e.flatten(entry.Value, inner)
-		keys = append(keys, entry.Key)
 	}
-	return keys
 }
 
 // namedItems flattens a list whose items go by one of their keys, so that moving or splitting one is no change.
@@ -144,9 +144,7 @@ func (e *element) namedItems(n *load.Node, at place, meaning load.Attribute) {
 			name = cmp.Or(name, item.Get(key).Text())
 		}
 		name = cmp.Or(name, "row")
-		if !slices.Contains(names, name) {
-			names = append(names, name)
-		}
+		names = lists.AppendNew(names, name)
 		e.entries(item, place{prefix: meaning["each"] + " for " + name + ": ", topic: at.topic})
 	}
 	e.addOrder(at.key, names, at.topic)

@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/internal/tools/review"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -154,14 +155,12 @@ func (e *element) action(node *load.Node, action plan.Action) {
 
 // beforeAlways returns the targets of the hops that are written above always. The other hops exclude each other, so
 // their own order means nothing.
-func beforeAlways(action plan.Action) (targets []string) {
+func beforeAlways(action plan.Action) []string {
 	at := slices.IndexFunc(action.Hops, func(hop spec.ActionHop) bool { return hop.On == spec.Always })
 	if at < 0 || action.Parallel {
 		return nil
 	}
-	for _, hop := range action.Hops[:at] {
-		targets = append(targets, hop.To)
-	}
+	targets := lists.Map(action.Hops[:at], func(hop spec.ActionHop) string { return hop.To })
 	return slices.Sorted(slices.Values(targets))
 }
 

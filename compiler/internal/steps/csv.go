@@ -47,7 +47,7 @@ func readCSV(s *lower.Step, _ *lower.Stream) *lower.Stream {
 func writeCSV(s *lower.Step, in *lower.Stream) *lower.Stream {
 	o, syntax := s.Options, csvSyntax{s, map[byte]string{}}
 	options := spec.WriteCSV{
-		Marks: marks(s, o), Separator: syntax.separator(), Quote: syntax.mark("quote"),
+		Marks: expr.ReadMarks(o, s.Diags), Separator: syntax.separator(), Quote: syntax.mark("quote"),
 		CRLF: o.Get("line_end").Text() == "crlf", BOM: o.Get("bom").Bool(), NoHeader: !o.Get("header").Bool(),
 		Null: o.Get("null_text").Text(), EscapeFormulas: s.OnlyRejects,
 	}

@@ -11,10 +11,7 @@ import (
 )
 
 func group(s *lower.Step, in *lower.Stream) *lower.Stream {
-	keys, known := in.AllNamed(s.Options.Get("by"))
-	if known {
-		in.KeepTogether(keys, "each copy would write its own, partial totals")
-	}
+	keys, known := keysBy(s, in, "each copy would write its own, partial totals")
 	if !s.Options.Has("by") && !s.Options.Has("aggregate") && !s.Options.Broken() {
 		s.Diags.Errorf(s.Pos(), diag.MissingKey, "the group has neither keys nor results").
 			Fixf("add by, aggregate or both")

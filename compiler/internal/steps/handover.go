@@ -6,6 +6,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -36,9 +37,7 @@ func handUp(s *lower.Step, in *lower.Stream, constructor string, fields []lower.
 		s.Diags.Errorf(s.Pos(), diag.BadValue, "there is nothing to hand up")
 	}
 	write := &plan.Write{Part: s.Part("", lower.Constructor(resultFormat.Package, constructor, lower.Names(fields)))}
-	for _, field := range fields {
-		write.Values = append(write.Values, s.HandedOver(field.Expr()))
-	}
+	write.Values = lists.Map(values(fields), s.HandedOver)
 	in.Write(write)
 	return lower.Specs(fields)
 }

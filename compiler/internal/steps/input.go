@@ -147,7 +147,7 @@ func checkOrder(out *lower.Stream, order *load.Node) {
 
 // input reads the options that all file readers have.
 func input(s *lower.Step) (spec.Input, declared) {
-	in := spec.Input{AllowEmpty: s.Options.Get("allow_empty").Bool(), Marks: marks(s, s.Options)}
+	in := spec.Input{AllowEmpty: s.Options.Get("allow_empty").Bool(), Marks: expr.ReadMarks(s.Options, s.Diags)}
 	for _, path := range s.Options.Get("path").Items() {
 		checkExtension(s, path)
 		in.Paths = append(in.Paths, s.Template(path))
@@ -183,8 +183,6 @@ func heading(s *lower.Step) spec.Heading {
 	}
 }
 
-func marks(s *lower.Step, options *load.Node) spec.Marks { return expr.ReadMarks(options, s.Diags) }
-
 // readCompression reads the options compression and member of an input whose paths are known.
 func readCompression(s *lower.Step, in *spec.Input) {
 	in.Compression = s.Options.Get("compression").Text()
@@ -201,5 +199,5 @@ func readCompression(s *lower.Step, in *spec.Input) {
 
 // DeclaredFields returns the fields of a source that has no mistake, with all their options.
 func DeclaredFields(s *lower.Step) []spec.Field {
-	return declareFields(s, marks(s, s.Options)).fields
+	return declareFields(s, expr.ReadMarks(s.Options, s.Diags)).fields
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -46,9 +47,8 @@ func boundParams(s *lower.Step, query *load.Node) (typed []spec.Param) {
 	s.PublicTemplate(query)
 	for _, name := range BoundNames(query, s.Diags) {
 		t, known := s.ParamType(name)
-		param := spec.Param{Name: name, Type: t}
-		if known && t.Kind != spec.String && !slices.Contains(typed, param) {
-			typed = append(typed, param)
+		if known && t.Kind != spec.String {
+			typed = lists.AppendNew(typed, spec.Param{Name: name, Type: t})
 		}
 	}
 	return typed

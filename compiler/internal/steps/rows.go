@@ -7,6 +7,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -16,10 +17,7 @@ var inlineFormat = plan.Format{Package: "format/inline", Constant: true, Fieldle
 func rows(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	d := declareFields(s, spec.Marks{})
 	options := spec.Rows{Fields: d.fields, File: s.Plan.File, Repeat: s.PublicTemplate(s.Options.Get("repeat"))}
-	var names []string
-	for _, field := range d.fields {
-		names = append(names, field.Name)
-	}
+	names := lists.Map(d.fields, func(f spec.Field) string { return f.Name })
 	for _, row := range s.Options.Get("values").Items() {
 		if !row.Broken() && !d.open && d.refused == nil {
 			options.Cells = append(options.Cells, inlineRow(s, row, names))

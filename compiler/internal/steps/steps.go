@@ -5,12 +5,11 @@
 package steps
 
 import (
-	"slices"
-
 	"github.com/sluice-etl/sluice/compiler/internal/graph"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 )
 
 // Kinds returns every kind of step, by its key in the schema.
@@ -71,7 +70,14 @@ func option(key string) func(*load.Node) []*load.Node {
 func values(fields []lower.Field) []*plan.Expr { return plan.Refs(lower.Columns(fields)) }
 
 func without(fields, unwanted []lower.Field) []lower.Field {
-	return slices.DeleteFunc(slices.Clone(fields), func(f lower.Field) bool {
-		return lower.IndexOf(unwanted, f.Name) >= 0
-	})
+	return lists.Filter(fields, func(f lower.Field) bool { return lower.IndexOf(unwanted, f.Name) < 0 })
+}
+
+// keysBy returns the fields of the option by, and whether all exist. It proves that equal keys meet in one copy.
+func keysBy(s *lower.Step, in *lower.Stream, harm string) (keys []lower.Field, all bool) {
+	keys, all = in.AllNamed(s.Options.Get("by"))
+	if all {
+		in.KeepTogether(keys, harm)
+	}
+	return keys, all
 }

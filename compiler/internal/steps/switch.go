@@ -1,13 +1,16 @@
 package steps
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 )
 
 func switchTargets(options *load.Node) (names []*load.Node) {
@@ -29,13 +32,9 @@ func switchCases(s *lower.Step, in *lower.Stream) *lower.Stream {
 		subject = column.Expr()
 	}
 	cases := s.Options.Get("cases").Items()
-	conditions := make([]*plan.Expr, len(cases))
-	for i, c := range cases {
-		conditions[i] = caseCondition(s, in, c, subject)
-		if conditions[i] == nil {
-			conditions[i] = expr.Truth(false)
-		}
-	}
+	conditions := lists.Map(cases, func(c *load.Node) *plan.Expr {
+		return cmp.Or(caseCondition(s, in, c, subject), expr.Truth(false))
+	})
 
 	if isNew {
 		in.Define(column, value)
@@ -110,13 +109,8 @@ func caseCondition(s *lower.Step, in *lower.Stream, c *load.Node, subject *plan.
 
 // isAmong tests whether a value is one of those written in the definition. It returns nil after a mistake.
 func isAmong(s *lower.Step, x *plan.Expr, listed []*load.Node) *plan.Expr {
-	var allowed []*plan.Expr
-	for _, item := range listed {
-		if e := s.Value(item, x.Type); e != nil {
-			allowed = append(allowed, e)
-		}
-	}
-	if len(allowed) < len(listed) {
+	allowed := lists.Map(listed, func(item *load.Node) *plan.Expr { return s.Value(item, x.Type) })
+	if slices.Contains(allowed, nil) {
 		return nil
 	}
 	among, _ := s.Builder.In(x, allowed) // they all have one type

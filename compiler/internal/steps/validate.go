@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -72,15 +73,15 @@ func (r *rule) compile() {
 		}
 	}
 
-	asked := slices.DeleteFunc(slices.Clone(o.Entries()), func(e load.Entry) bool {
-		return slices.Contains([]string{"field", "code", "description", "format"}, e.Key)
+	asked := lists.Filter(o.Keys(), func(key string) bool {
+		return !slices.Contains([]string{"field", "code", "description", "format"}, key)
 	})
 	switch {
 	case o.Broken():
 	case len(asked) == 0:
 		r.Errorf(o, diag.MissingKey, "the rule checks nothing").
 			Fixf("add a check such as required, min, one_of, matches or assert")
-	case !o.Has("field") && (len(asked) > 1 || asked[0].Key != "assert"):
+	case !o.Has("field") && (len(asked) > 1 || asked[0] != "assert"):
 		r.Errorf(o, diag.MissingKey, "the rule does not say which field it checks").Fixf("add \"field: NAME\"")
 	case o.Has("format") && !o.Has("type"):
 		r.Errorf(o.Get("format"), diag.MissingKey, "a format needs a type to read").

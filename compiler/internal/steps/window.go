@@ -12,10 +12,7 @@ import (
 )
 
 func window(s *lower.Step, in *lower.Stream) *lower.Stream {
-	keys, known := in.AllNamed(s.Options.Get("by"))
-	if known {
-		in.KeepTogether(keys, "each copy would see only part of a group")
-	}
+	keys, _ := keysBy(s, in, "each copy would see only part of a group")
 	order, _ := in.SortKeys(s.Options.Get("order_by"))
 
 	key := lower.Columns(keys)
@@ -125,8 +122,7 @@ func (a windowArguments) Field(name string, pos diag.Pos) (*plan.Expr, *diag.Dia
 	case at < 0:
 	case unknown != nil:
 		unknown.Code = diag.BadExpression
-		unknown.Message =
-			"a window function cannot use \"" + name + "\", which this same step computes"
+		unknown.Message = "a window function cannot use \"" + name + "\", which this same step computes"
 		unknown.Fixf("compute it in a step before this one")
 	case a.window.row.Fields[at].Column != a.Fields[at].Column:
 		a.window.diags.Errorf(pos, diag.BadExpression,

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/internal/deploy/container"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/templates"
 )
@@ -66,7 +67,7 @@ func New(p *plan.Pipeline, o Options) (d *Deployment, err error) {
 		return nil, err
 	}
 	d = &Deployment{Options: o, SecretKeys: o.secretKeys(p), Unshared: o.Shards > 0 && p.Sharding.Scans == 0}
-	d.Objects = len(slices.DeleteFunc(o.paths(p), func(path string) bool { return !spec.IsRemote(path) }))
+	d.Objects = len(lists.Filter(o.paths(p), spec.IsRemote))
 	if d.Name == "" {
 		if d.Name, err = objectName(p.Name); err != nil {
 			return nil, err

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/internal/redact"
 	"github.com/sluice-etl/sluice/runtime/cli"
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -17,10 +18,7 @@ import (
 
 // checkParams finds now what the binary would refuse when it runs. It never quotes a secret.
 func (o *Options) checkParams(p *plan.Pipeline) error {
-	var declared []string
-	for _, param := range p.Params {
-		declared = append(declared, param.Name)
-	}
+	declared := p.ParamNames()
 	for _, name := range slices.Sorted(maps.Keys(o.Params)) {
 		if len(declared) == 0 {
 			return fmt.Errorf("%s has no parameters; drop -p", p.File)
@@ -62,10 +60,7 @@ func (o *Options) checkParams(p *plan.Pipeline) error {
 
 // feedsSecret reports whether a workflow passes a parameter to a secret one of what it calls.
 func feedsSecret(p *plan.Pipeline, name string) bool {
-	if p.Workflow == nil {
-		return false
-	}
-	for _, action := range p.Workflow.Actions {
+	for _, action := range p.Actions() {
 		for _, setting := range passed(action) {
 			callee := action.Callee()
 			secret := slices.ContainsFunc(callee.Params,
@@ -103,10 +98,7 @@ func (o *Options) secretKeys(top *plan.Pipeline) (keys []string) {
 	}
 	note(top, func(name string) bool { _, given := o.Params[name]; return given })
 	for _, caller := range top.WithCallees() {
-		if caller.Workflow == nil {
-			continue
-		}
-		for _, action := range caller.Workflow.Actions {
+		for _, action := range caller.Actions() {
 			if callee := action.Callee(); callee != nil {
 				note(callee, func(name string) bool {
 					return slices.ContainsFunc(passed(action), func(s spec.Setting) bool { return s.Name == name })
@@ -139,7 +131,7 @@ func (o *Options) paths(p *plan.Pipeline) (paths []string) {
 	return paths
 }
 
-func (o *Options) pathsOf(p *plan.Pipeline, endpoint spec.Endpoint) (paths []string) {
+func (o *Options) pathsOf(p *plan.Pipeline, endpoint spec.Endpoint) []string {
 	values := map[string]string{"PROJECT_HOME": dataDir}
 	expand := func(template string) string {
 		return spec.Expand(template, func(name string) string { return values[name] })
@@ -151,10 +143,7 @@ func (o *Options) pathsOf(p *plan.Pipeline, endpoint spec.Endpoint) (paths []str
 		}
 		values[param.Name] = value
 	}
-	for _, template := range endpoint.Paths {
-		paths = append(paths, expand(template))
-	}
-	return paths
+	return lists.Map(endpoint.Paths, expand)
 }
 
 // checkOutputs refuses what a pod could write, and would take with it.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -71,10 +72,7 @@ func join(operator string, operands []string, weaker ...string) string {
 	if len(operands) == 1 {
 		return operands[0]
 	}
-	parts := make([]string, len(operands))
-	for i, operand := range operands {
-		parts[i] = bracket(operand, weaker...)
-	}
+	parts := lists.Map(operands, func(operand string) string { return bracket(operand, weaker...) })
 	return strings.Join(parts, " "+operator+" ")
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-etl/sluice/internal/hop/formula"
 	"github.com/sluice-etl/sluice/internal/hop/tree"
+	"github.com/sluice-etl/sluice/internal/lists"
 )
 
 // test is a condition. Hop's logic has two values, so a null counts as false, also under a negation.
@@ -171,10 +172,9 @@ func (t *transform) textTest(left field, function string, n *tree.Node) string {
 		if !isFixed {
 			return formula.Call("contains", formula.Infix("+", `";"`, y, `";"`), formula.Infix("+", `";"`, x, `";"`))
 		}
-		var items []string
-		for _, item := range listItem.FindAllString(fixed, -1) {
-			items = append(items, formula.Text(strings.ReplaceAll(item, `\`, "")))
-		}
+		items := lists.Map(listItem.FindAllString(fixed, -1), func(item string) string {
+			return formula.Text(strings.ReplaceAll(item, `\`, ""))
+		})
 		return formula.Infix("in", x, formula.List(items))
 	case "REGEXP", "LIKE":
 		if n.Text("rightvalue") != "" {

@@ -1,10 +1,14 @@
 package pipeline
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/sluice-etl/sluice/internal/emit"
 	"github.com/sluice-etl/sluice/internal/hop/formula"
+	"github.com/sluice-etl/sluice/internal/hop/tree"
+	"github.com/sluice-etl/sluice/internal/lists"
 )
 
 // column is a field of a new layout, and how it comes from the present one.
@@ -19,13 +23,11 @@ func named(name string) func(column) bool { return func(c column) bool { return 
 
 // columns returns the layout that changes nothing.
 func (s *stream) columns() []column {
-	var columns []column
-	for _, f := range s.fields {
-		if !f.isHelper {
-			columns = append(columns, f.unchanged())
-		}
-	}
-	return columns
+	return lists.Map(lists.Filter(s.fields, func(f field) bool { return !f.isHelper }), field.unchanged)
+}
+
+func fieldsOf(columns []column) []field {
+	return lists.Map(columns, func(c column) field { return c.field })
 }
 
 // reshape gives the rows a new layout, with a compute for the values and a select for the names and their order.
@@ -48,11 +50,7 @@ func (t *transform) reshape(purpose string, columns []column) {
 	}
 	options := t.rows.selection(holders, columns)
 
-	t.rows.fields = nil
-	t.rows.order = slices.Clone(before.order)
-	for _, c := range columns {
-		t.rows.fields = append(t.rows.fields, c.field)
-	}
+	t.rows.fields, t.rows.order = fieldsOf(columns), slices.Clone(before.order)
 	for i, key := range before.order {
 		at := slices.IndexFunc(columns, func(c column) bool { return c.expression == formula.Name(key.name) })
 		if at < 0 {
@@ -119,10 +117,112 @@ func (s *stream) selection(holders []string, columns []column) *emit.Map {
 
 // addColumn appends a column, whose name gets Hop's suffix if it is taken.
 func addColumn(columns []column, added column) []column {
-	var layout stream
-	for _, c := range columns {
-		layout.fields = append(layout.fields, c.field)
-	}
+	layout := stream{fields: fieldsOf(columns)}
 	added.name = layout.add(added.field)
 	return append(columns, added)
+}
+
+func selectValues(t *transform) {
+	t.read()
+	columns := t.selected()
+	find := func(name string) int {
+		at := slices.IndexFunc(columns, func(c column) bool { return strings.EqualFold(c.name, name) })
+		if at < 0 {
+			f := t.field(name)
+			at, columns = len(columns), append(columns, f.unchanged())
+		}
+		return at
+	}
+	for _, name := range t.Texts("fields/remove/name") {
+		at := find(name)
+		columns = slices.Delete(columns, at, at+1)
+	}
+	for _, n := range t.All("fields/meta") {
+		at := find(n.Text("name"))
+		columns[at] = t.changeMetadata(columns[at], n)
+	}
+	var distinct []column
+	for _, c := range columns {
+		distinct = addColumn(distinct, c)
+	}
+	t.reshape("", distinct)
+	if len(t.All("fields/field")) > 0 && !t.Flag("fields/select_unspecified") {
+		t.rows.discover = nil
+	}
+}
+
+func (t *transform) selected() []column {
+	nodes := t.All("fields/field")
+	withOthers := t.Flag("fields/select_unspecified")
+	if len(nodes) == 0 {
+		return t.rows.columns()
+	}
+	var columns []column
+	var used []string
+	for _, n := range nodes {
+		f := t.field(n.Text("name"))
+		c := f.unchanged()
+		c.name = cmp.Or(n.Text("rename"), f.name)
+		c.Length, c.Precision = newSize(n, "length", f.Length), newSize(n, "precision", f.Precision)
+		columns, used = append(columns, c), append(used, f.name)
+	}
+	if withOthers {
+		others := slices.DeleteFunc(t.rows.columns(), func(c column) bool { return slices.Contains(used, c.name) })
+		slices.SortFunc(others, func(a, b column) int { return strings.Compare(a.name, b.name) })
+		columns = append(columns, others...)
+	}
+	return columns
+}
+
+func newSize(n *tree.Node, option string, old int) int {
+	const unchanged = -2
+	if size := n.Int(unchanged, option); size != unchanged {
+		return size
+	}
+	return old
+}
+
+// changeMetadata gives a column a new name, type or mask. The mask serves to read a text, or to write one.
+func (t *transform) changeMetadata(c column, n *tree.Node) column {
+	declared := t.declaredType(n)
+	changesType := namesType(n.Word("type"))
+	if changesType {
+		c.field = c.usedAs(declared)
+	}
+	from := c.Type
+	from.Mask = cmp.Or(t.Setting(n.Text("conversion_mask")), from.Mask)
+	from.Decimal, from.Grouping = cmp.Or(declared.Decimal, from.Decimal), cmp.Or(declared.Grouping, from.Grouping)
+	from.Rounding = cmp.Or(declared.Rounding, from.Rounding)
+	to := from
+	to.Length, to.Precision = newSize(n, "length", from.Length), newSize(n, "precision", from.Precision)
+	if changesType && (!declared.Kind.IsTime() || !from.Kind.IsTime()) {
+		to.Kind = declared.Kind
+		if to.Kind.IsTime() || from.Kind != formula.String && to.Kind != formula.String {
+			to.Mask = declared.Mask
+		}
+	}
+	if to.Kind != from.Kind {
+		if c.blank {
+			c.expression = formula.BlankAsNull(c.expression)
+		}
+		c.expression, c.blank, c.cells = formula.Convert(c.expression, from, to), false, nil
+		if zone := n.Text("date_format_timezone"); zone != "" && zone != "UTC" {
+			t.Differsf("%s is converted in the pipeline's time zone, and not in %s", c.name, zone)
+		}
+		t.checkLocale(n.Text("date_format_locale"), to.Mask)
+		if n.Flag("date_format_lenient") || n.Flag("lenient_string_to_number") {
+			t.Differsf("%s is converted strictly: a value that does not fit is an error", c.name)
+		}
+	}
+	n.Ignore("date_format_timezone", "date_format_locale", "date_format_lenient", "lenient_string_to_number",
+		"encoding", "storage_type")
+	c.name, c.Type = cmp.Or(n.Text("rename"), c.name), to
+	return c
+}
+
+func (t *transform) checkLocale(locale, mask string) {
+	if locale != "" && !strings.HasPrefix(locale, "en") &&
+		(strings.Contains(mask, "MMM") || strings.Contains(mask, "EEE")) {
+		t.Refusef("the names of months and days are English, and not those of %s", locale)
+	}
 }

@@ -3,11 +3,13 @@ package pipeline
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/sluice-etl/sluice/internal/emit"
 	"github.com/sluice-etl/sluice/internal/hop/formula"
+	"github.com/sluice-etl/sluice/internal/lists"
 )
 
 func dataGrid(t *transform) {
@@ -28,10 +30,7 @@ func dataGrid(t *transform) {
 		}
 		fields.Set(t.rows.add(f), f.Name())
 	}
-	rows := make([]any, len(values))
-	for i, row := range values {
-		rows[i] = row
-	}
+	rows := lists.Map(values, func(row []any) any { return row })
 	t.rows.filled = len(rows) > 0
 	t.step("rows", emit.Block("fields", fields, "values", rows).Option("repeat", t.repeats(1)))
 }
@@ -104,4 +103,95 @@ func rowsFromResult(t *transform) {
 	t.rows.discover = declareAsText(fields)
 	t.copiesDone, t.c.ReadsResult = true, true
 	t.step("read_result", emit.Line("fields", fields))
+}
+
+func addConstants(t *transform) {
+	t.read()
+	constants := emit.Block()
+	for _, n := range t.All("fields/field") {
+		f := field{name: n.Text("name"), Type: t.declaredType(n), blank: n.Flag("set_empty_string")}
+		value := t.constant(n.Text("nullif"), f.Type)
+		if f.blank && f.Kind == formula.String {
+			value = `""`
+		}
+		f.constant = value
+		constants.Set(t.rows.add(f), value)
+	}
+	t.compute(constants)
+}
+
+func addSequence(t *transform) {
+	t.read()
+	t.RefuseIf("use_database", "a sequence of a database")
+	t.Ignore("use_counter", "connection", "schema", "seqname")
+	if name := t.Text("counter_name"); name != "" {
+		t.Differsf("the counter %q is its own, and is not shared with other transforms", name)
+	}
+	start := t.constant(cmp.Or(t.Text("start_at"), "1"), intType)
+	increment := t.constant(cmp.Or(t.Text("increment_by"), "1"), intType)
+	steps := "row_number() - 1"
+	headsForLimit := (t.Int(1, "increment_by") > 0) == (t.Int(math.MaxInt, "max_value") >= t.Int(0, "start_at"))
+	// Hop's default maximum is meant as no limit.
+	if limit := t.Text("max_value"); limit != "" && limit != "999999999" && headsForLimit {
+		span := formula.Call("div", formula.Infix("-", t.constant(limit, intType), start), increment)
+		steps = formula.Infix("%", steps, formula.Infix("+", span, "1"))
+	}
+	if increment != "1" {
+		steps = formula.Infix("*", steps, increment)
+	}
+	value := formula.Infix("+", start, steps)
+	if value == "1 + (row_number() - 1)" {
+		value = "row_number()"
+	}
+	t.step("compute", emit.Block(t.rows.add(intField(t.Text("valuename"))), value))
+}
+
+func getVariables(t *transform) {
+	if len(t.feeds) == 0 {
+		t.rows.filled = true
+		t.helper("one row", "rows", emit.Line("fields", emit.Line(), "values", []any{[]any{}}))
+	} else {
+		t.read()
+	}
+	values := emit.Block()
+	for _, n := range t.All("fields/field") {
+		typ := t.declaredType(n)
+		text := `format(partition_nr(), "000")`
+		if variable := n.Text("variable"); variable != "${Internal.Transform.Partition.Number}" {
+			text = formula.Template(t.Template(variable))
+		}
+		text = formula.Trim(text, n.Word("trim_type"))
+		if typ.Kind != formula.String {
+			text = formula.Parse(formula.BlankAsNull(text), typ)
+		}
+		values.Set(t.rows.add(computed(n.Text("name"), typ)), text)
+	}
+	t.compute(values)
+}
+
+func setVariables(t *transform) {
+	t.read()
+	t.keepTogether(nil)
+	values := emit.Block()
+	formats := t.Flag("use_formatting")
+	for _, n := range t.All("fields/field") {
+		f, name := t.field(n.Text("field_name")), n.Text("variable_name")
+		value := f.text()
+		if !formats && f.Kind == formula.Int {
+			value = formula.Call("string", f.ref())
+		}
+		fallback := t.Template(n.Text("default_value"))
+		if f.blank && fallback != "" {
+			value = f.value()
+		}
+		values.Set(t.Scope.Project.AssignedName(name), formula.Infix("??", value, formula.Template(fallback)))
+		t.c.Variables = append(t.c.Variables, name)
+		if scope := n.Word("variable_type"); scope != "parent_workflow" && scope != "parent_job" {
+			t.c.Lasting = append(t.c.Lasting, name)
+		}
+	}
+	if !t.rows.filled {
+		t.helper("no rows", "if_empty", emit.Line())
+	}
+	t.step("set_variables", values)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/internal/hop/formula"
+	"github.com/sluice-etl/sluice/internal/lists"
 )
 
 var (
@@ -89,11 +90,7 @@ func (f field) as(t formula.Type) string {
 }
 
 func namesOf(fields []field) []string {
-	names := make([]string, len(fields))
-	for i, f := range fields {
-		names[i] = f.name
-	}
-	return names
+	return lists.Map(fields, func(f field) string { return f.name })
 }
 
 // stream is what is known about the rows at some place.
@@ -118,11 +115,7 @@ func (s *stream) clone() stream {
 func (s *stream) names() []string { return namesOf(s.fields) }
 
 func (s *stream) exported() []Field {
-	var fields []Field
-	for _, f := range s.fields {
-		fields = append(fields, Field{f.name, f.current().Type})
-	}
-	return fields
+	return lists.Map(s.fields, func(f field) Field { return Field{f.name, f.current().Type} })
 }
 
 // index finds a field. As in Hop, names ignore case.
@@ -146,13 +139,8 @@ func (s *stream) addHelper(name string, t formula.Type) string {
 	return s.add(field{name: name, Type: t, isHelper: true})
 }
 
-func (s *stream) helpers() (names []string) {
-	for _, f := range s.fields {
-		if f.isHelper {
-			names = append(names, f.name)
-		}
-	}
-	return names
+func (s *stream) helpers() []string {
+	return namesOf(lists.Filter(s.fields, func(f field) bool { return f.isHelper }))
 }
 
 // replace puts new values in a field, or adds it.

@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-etl/sluice/internal/hop/formula"
 	"github.com/sluice-etl/sluice/internal/hop/project"
 	"github.com/sluice-etl/sluice/internal/hop/tree"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -51,14 +52,11 @@ func (t *transform) convert() {
 		!slices.Contains([]string{"pass", "abort", "log"}, t.main.kind) {
 		t.helper("end", "pass", emit.Line())
 	}
-	result := Transform{
+	t.c.Transforms[t.Name] = Transform{
 		Entry: cmp.Or(t.entry, t.Name), Exit: t.last, In: t.arriving.exported(), Out: t.rows.exported(),
-		Acts: t.main.kind == "abort" || t.main.kind != "pass" && len(t.out) > 0,
+		Steps: lists.Map(t.steps, func(s *step) string { return s.name }),
+		Acts:  t.main.kind == "abort" || t.main.kind != "pass" && len(t.out) > 0,
 	}
-	for _, s := range t.steps {
-		result.Steps = append(result.Steps, s.name)
-	}
-	t.c.Transforms[t.Name] = result
 	t.main.settings = emit.Block().Merge(t.main.settings)
 	t.route()
 	t.feedTargets()
@@ -143,13 +141,7 @@ func (t *transform) fieldOf(rows *stream, name string) field {
 }
 
 // fields returns the fields that the nodes at a path name.
-func (t *transform) fields(path string) []field {
-	var fields []field
-	for _, name := range t.Texts(path) {
-		fields = append(fields, t.field(name))
-	}
-	return fields
-}
+func (t *transform) fields(path string) []field { return lists.Map(t.Texts(path), t.field) }
 
 // compute adds the main step as a compute, or as a pass if there is nothing to compute.
 func (t *transform) compute(expressions *emit.Map) {

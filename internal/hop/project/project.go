@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/internal/hop/tree"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/internal/redact"
 )
 
@@ -119,11 +120,7 @@ func (p *Project) isSecret(name string) bool {
 		redact.IsCredentialName(name)
 }
 
-func (p *Project) addSecret(name string) {
-	if !slices.Contains(p.Secrets, name) {
-		p.Secrets = append(p.Secrets, name)
-	}
-}
+func (p *Project) addSecret(name string) { p.Secrets = lists.AppendNew(p.Secrets, name) }
 
 // HoldsSecret reports whether a variable that is given some value is a secret. One value that Hop has encrypted, or
 // that has a password in it, makes it so everywhere.

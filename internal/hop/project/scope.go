@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice-etl/sluice/internal/emit"
 	"github.com/sluice-etl/sluice/internal/hop/tree"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -74,10 +75,7 @@ func (s *Scope) declare(name, value, description string, at tree.Place) {
 
 // Param returns the parameter of a name, or nil.
 func (s *Scope) Param(name string) *Param {
-	if at := slices.IndexFunc(s.params, func(p *Param) bool { return p.Name == name }); at >= 0 {
-		return s.params[at]
-	}
-	return nil
+	return lists.Find(s.params, func(p *Param) bool { return p.Name == name })
 }
 
 // All returns the parameters so far.

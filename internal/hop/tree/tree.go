@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sluice-etl/sluice/internal/lists"
 )
 
 // The limits of one file.
@@ -114,13 +116,7 @@ func (n *Node) Text(paths ...string) string {
 }
 
 // Texts returns the texts of all the nodes at a path.
-func (n *Node) Texts(path string) []string {
-	var texts []string
-	for _, found := range n.All(path) {
-		texts = append(texts, found.Value())
-	}
-	return texts
-}
+func (n *Node) Texts(path string) []string { return lists.Map(n.All(path), (*Node).Value) }
 
 // Word returns a choice among fixed words, in lower case.
 func (n *Node) Word(paths ...string) string {

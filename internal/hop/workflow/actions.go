@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-etl/sluice/internal/emit"
 	"github.com/sluice-etl/sluice/internal/hop/project"
 	"github.com/sluice-etl/sluice/internal/hop/tree"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -76,10 +77,7 @@ func sql(a *action) {
 	if !isOn("sendOneStatement") {
 		statements = slices.DeleteFunc(statement.FindAllString(script, -1), onlyComments.MatchString)
 	}
-	var texts []any
-	for _, text := range statements {
-		texts = append(texts, strings.TrimSpace(text))
-	}
+	texts := lists.Map(statements, strings.TrimSpace)
 	a.becomes("sql", emit.Block("connection", connection, "statements", emit.OneOrList(texts), "transaction", false))
 }
 
@@ -106,4 +104,121 @@ func runTests(a *action) {
 	a.Differsf("it runs sluice test, so the compiler and the definitions must be where the workflow runs; " +
 		"CI is the better place for that")
 	a.becomes("command", args)
+}
+
+// property matches a line of a properties file that is not a comment.
+var property = regexp.MustCompile(`(?m)^[ \t]*([^#!=:\s][^=:\s]*)[ \t]*[=:]?[ \t]*(.*?)\r?$`)
+
+func setVariables(a *action) {
+	values, replaces := emit.Block(), a.FlagOr(true, "replacevars")
+	assign := func(name, value, scope string) {
+		if a.Scope.Project.HoldsSecret(name, value) {
+			a.Differsf("%s is a secret, so it is not set here; it is a secret parameter wherever it is used", name)
+			return
+		}
+		if replaces {
+			value = a.Template(value)
+		} else {
+			value = spec.Escape(value)
+		}
+		if scope != "current_workflow" && scope != "current_job" {
+			a.c.Lasting = append(a.c.Lasting, name)
+		}
+		values.Set(a.Scope.Project.AssignedName(name), value)
+		a.assigns, a.Scope.Assigned = append(a.assigns, name), append(a.Scope.Assigned, name)
+	}
+	if file, scope := a.Text("filename"), a.Word("file_variable_type"); file != "" {
+		path, _ := a.Scope.Path(file)
+		text, err := tree.Load(path)
+		if err != nil {
+			a.Fail(tree.Errorf(a.Get("filename").Place(), "%v", err))
+		} else {
+			a.Differsf("the values of %s are copied in; to change them for a run, make them parameters", file)
+		}
+		joined := strings.NewReplacer("\\\r\n", "", "\\\n", "").Replace(string(text))
+		unescape := strings.NewReplacer(`\\`, `\`, `\:`, ":", `\=`, "=", `\t`, "\t", `\n`, "\n")
+		for _, match := range property.FindAllStringSubmatch(joined, -1) {
+			assign(match[1], unescape.Replace(match[2]), scope)
+		}
+	}
+	for _, n := range a.All("fields/field") {
+		assign(n.Text("variable_name"), n.Text("variable_value"), n.Word("variable_type"))
+	}
+	if values.Len() == 0 {
+		dummy(a)
+	} else {
+		a.becomes("set", values)
+	}
+}
+
+func mail(a *action) {
+	a.RefuseIf("usexoauth2", "logging in with OAuth")
+	options := a.mailServer()
+	sender := a.Template(a.Text("replyto"))
+	if name := a.Text("replytoname"); name != "" {
+		sender = `"` + strings.ReplaceAll(a.Template(name), `"`, "") + `" <` + sender + ">"
+	}
+	options.Set("from", sender)
+	for _, list := range [][2]string{{"destination", "to"}, {"destinationCc", "cc"}, {"destinationBCc", "bcc"}} {
+		if addresses := strings.Fields(a.Template(a.Text(list[0]))); len(addresses) > 0 {
+			options.Set(list[1], emit.OneOrList(addresses))
+		}
+	}
+	options.Option("reply_to", strings.Join(strings.Fields(a.Template(a.Text("replyToAddresses"))), ", "))
+	body := strings.TrimSpace(a.Text("comment"))
+	if contact := strings.TrimSpace(a.Text("contact_person") + " " + a.Text("contact_phone")); contact != "" {
+		body += "\n\nContact: " + contact
+	}
+	options.Set("subject", a.Template(a.Text("subject"))).Option("body", a.Template(body))
+	if a.Flag("only_comment") {
+		options.Set("summary", false)
+	}
+	if a.Flag("include_files") {
+		a.Differsf("it attaches the run's reject files, not zipped, and not Hop's result files; " +
+			"name any others under attach")
+		options.Set("attach_rejects", true)
+	}
+	if a.Flag("use_HTML") || len(a.Get("embeddedimages").Children()) > 0 {
+		a.Differsf("the mail is plain text, without images")
+	}
+	if a.Flag("use_Priority") {
+		a.Differsf("the mail has no priority")
+	}
+	a.Ignore("encoding", "include_date", "priority", "importance", "sensitivity", "fileTypes",
+		"zip_files", "zip_name", "embeddedimages", "check_server_identity", "trusted_hosts")
+	a.becomes("mail", options)
+}
+
+// mailServer returns the settings of the action's own server, or of the connection that it names.
+func (a *action) mailServer() *emit.Map {
+	settings, owner := a.Node, "smtp"
+	if option := a.Get("connectionName", "connection_name", "connection"); option.Value() != "" {
+		var err error
+		owner = a.Setting(option.Value())
+		settings, err = a.Scope.Project.Metadata("mail server", owner, option.Place(), "mail-server-connection",
+			"MailServerConnection")
+		if err != nil {
+			a.Fail(err)
+		}
+	}
+	defer a.Ignore("server", "port", "use_auth", "auth_user", "auth_password", "use_secure_auth",
+		"secureconnectiontype")
+
+	logsIn, tls := settings.Flag("use_auth", "useAuthentication"), "none"
+	if settings.Flag("use_secure_auth", "useSecureAuthentication") {
+		tls = "starttls"
+		if settings.Word("secureConnectionType") == "ssl" {
+			tls = "tls"
+		}
+	}
+	server := strings.TrimSuffix(settings.Text("server", "serverHost")+":"+settings.Text("port", "serverPort"), ":")
+	options := emit.Block("server", a.Template(server)).SetUnless("starttls", "tls", tls)
+	if logsIn && tls == "none" {
+		a.Differsf("without TLS, the password is sent only to localhost")
+	}
+	if logsIn {
+		options.Option("user", a.Template(settings.Text("auth_user", "username"))).
+			Option("password", a.Secret(settings.Text("auth_password", "password"), owner))
+	}
+	return options
 }

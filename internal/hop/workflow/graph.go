@@ -6,6 +6,7 @@ import (
 	"github.com/sluice-etl/sluice/internal/emit"
 	"github.com/sluice-etl/sluice/internal/hop/project"
 	"github.com/sluice-etl/sluice/internal/hop/tree"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -53,11 +54,11 @@ func (c *converter) readGraph(root *tree.Node) error {
 		}
 		h.from.out = append(h.from.out, h)
 	}
-	first := slices.IndexFunc(all, func(a *action) bool { return a.kind == "special" })
-	if first < 0 {
+	first := lists.Find(all, func(a *action) bool { return a.kind == "special" })
+	if first == nil {
 		return tree.Errorf(root.Place(), "the workflow has no Start action")
 	}
-	c.order(all[first], map[*action]bool{})
+	c.order(first, map[*action]bool{})
 	slices.Reverse(c.actions)
 	for _, a := range all {
 		if !slices.Contains(c.actions, a) {
@@ -90,18 +91,6 @@ func (c *converter) order(a *action, path map[*action]bool) {
 	c.actions, path[a] = append(c.actions, a), false
 }
 
-// walk returns the actions that can be reached from some, those included, and the nearest first.
-func walk(from []*action, next func(*action) []*action) []*action {
-	for i := 0; i < len(from); i++ {
-		for _, a := range next(from[i]) {
-			if !slices.Contains(from, a) {
-				from = append(from, a)
-			}
-		}
-	}
-	return from
-}
-
 func (a *action) targets(when ...outcome) (targets []*action) {
 	for _, h := range a.out {
 		if len(when) == 0 || slices.Contains(when, h.when) {
@@ -111,18 +100,18 @@ func (a *action) targets(when ...outcome) (targets []*action) {
 	return targets
 }
 
+// following returns some actions, and all that they lead to.
 func following(from []*action) []*action {
-	return walk(from, func(a *action) []*action { return a.targets() })
+	all, _ := lists.Reach(from, func(a *action) []*action { return a.targets() })
+	return all
 }
 
 // before returns the actions on the paths to this one, the nearest first.
 func (a *action) before() []*action {
-	return walk([]*action{a}, func(a *action) (sources []*action) {
-		for _, h := range a.in {
-			sources = append(sources, h.from)
-		}
-		return sources
-	})[1:]
+	all, _ := lists.Reach([]*action{a}, func(a *action) []*action {
+		return lists.Map(a.in, func(h *hop) *action { return h.from })
+	})
+	return all[1:]
 }
 
 // earlier returns the actions that can have run before this one: those on its paths, and on branches taken first.
@@ -142,11 +131,7 @@ func (a *action) earlier() []*action {
 
 // nearestResult returns the action whose result rows this one gets, or nil.
 func (a *action) nearestResult() *action {
-	before := a.before()
-	if at := slices.IndexFunc(before, func(b *action) bool { return b.result != nil }); at >= 0 {
-		return before[at]
-	}
-	return nil
+	return lists.Find(a.before(), func(b *action) bool { return b.result != nil })
 }
 
 func (c *converter) emitActions() []any {

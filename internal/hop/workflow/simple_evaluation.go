@@ -8,6 +8,7 @@ import (
 	"github.com/sluice-etl/sluice/internal/hop/formula"
 	"github.com/sluice-etl/sluice/internal/hop/pipeline"
 	"github.com/sluice-etl/sluice/internal/hop/project"
+	"github.com/sluice-etl/sluice/internal/lists"
 )
 
 func simpleEvaluation(a *action) {
@@ -93,10 +94,7 @@ func (a *action) isListed(subject string, typ formula.Type) string {
 		return formula.Call("contains", formula.Infix("+", `","`, a.value(list, typ), `","`),
 			formula.Infix("+", `","`, subject, `","`))
 	}
-	var items []string
-	for item := range strings.SplitSeq(list, ",") {
-		items = append(items, a.value(item, typ))
-	}
+	items := lists.Map(strings.Split(list, ","), func(item string) string { return a.value(item, typ) })
 	return formula.Infix("in", subject, formula.List(items))
 }
 

@@ -4,11 +4,14 @@ package workflow
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/sluice-etl/sluice/internal/emit"
+	"github.com/sluice-etl/sluice/internal/hop/formula"
 	"github.com/sluice-etl/sluice/internal/hop/pipeline"
 	"github.com/sluice-etl/sluice/internal/hop/project"
 	"github.com/sluice-etl/sluice/internal/hop/tree"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -115,9 +118,7 @@ func (c *converter) startReassigned() {
 		if c.Scope.Param(name) == nil && !isGiven {
 			continue
 		}
-		if !slices.Contains(p.Reassigned, name) {
-			p.Reassigned = append(p.Reassigned, name)
-		}
+		p.Reassigned = lists.AppendNew(p.Reassigned, name)
 		values.Set(p.AssignedName(name), c.Scope.Use(project.Param{Name: name}, first.Place()))
 		first.Differsf("a parameter never changes, so %s goes by the name %s once it has been set",
 			name, p.AssignedName(name))
@@ -142,4 +143,107 @@ func (c *converter) relative(path string) string {
 		path = relative
 	}
 	return spec.Escape(filepath.ToSlash(path))
+}
+
+// call converts the Pipeline and Workflow actions.
+func call(a *action) {
+	a.Ignore("run_configuration", "loglevel", "logfile", "logext", "add_date", "add_time",
+		"set_append_logfile", "create_parent_folder", "follow_abort_remote", "clear_files", "params_from_previous")
+	if a.Flag("set_logfile") {
+		a.Differsf("it logs with the workflow, and not to a file of its own")
+	}
+	if !a.FlagOr(true, "wait_until_finished") {
+		a.Differsf("the workflow waits for it, and heeds its outcome")
+	}
+	callee, file := a.callee()
+	options := emit.Block("file", file)
+	if callee == nil {
+		a.IgnoreAll()
+		a.becomes(a.kind, file)
+		return
+	}
+
+	source, clears := a.nearestResult(), a.Flag("clear_rows")
+	switch {
+	case a.Flag("exec_per_row") && source == nil:
+		a.Refusef("it runs for each result row, but no earlier action of this workflow hands any up")
+	case a.Flag("exec_per_row"):
+		options.Set("for_each", source.Name)
+	case clears && callee.ReadsResult:
+		options.Set("rows_from", nil)
+	case callee.ReadsResult && source == nil:
+		a.c.ReadsResult = true
+	}
+	if !options.Has("for_each") {
+		source = nil
+	}
+	a.becomes(a.kind, options.Option("params", a.params(callee, source)).Short("file"))
+
+	a.assigns, a.result = callee.Variables, callee.Result
+	a.c.Lasting = append(a.c.Lasting, callee.Lasting...)
+	for _, name := range callee.Variables {
+		if a.kind == "workflow" && !slices.Contains(callee.Lasting, name) && a.knows(name) {
+			a.Differsf("the value that it gives %s now lasts after it has ended", name)
+		}
+	}
+}
+
+// callee returns the definition that the action runs, or nil, and the path to write for it.
+func (a *action) callee() (*pipeline.Definition, string) {
+	name := a.Text("filename")
+	path, known := a.Scope.Path(name)
+	if !known {
+		a.Refusef("what it runs is compiled in, so the path %s must be known beforehand", name)
+		return nil, name
+	}
+	callee, file, err := a.c.library.Definition(path)
+	if err != nil {
+		a.Fail(tree.Errorf(a.Get("filename").Place(), "%v", err))
+		return nil, name
+	}
+	return callee, a.c.relative(file)
+}
+
+// knows reports whether the workflow has a value for a name at this action.
+func (a *action) knows(name string) bool {
+	return a.Scope.Param(name) != nil || slices.Contains(a.Scope.Assigned, name)
+}
+
+// params returns the values for a callee. In Hop it sees all its caller's variables; a parameter that it declares
+// takes the caller's value only if all parameters are passed. Rows, if set, gives the fields that values may name.
+func (a *action) params(callee *pipeline.Definition, rows *action) *emit.Map {
+	listed := map[string]string{}
+	for _, n := range a.All("parameters/parameter") {
+		name, value, field := n.Text("name"), n.Text("value"), strings.TrimSpace(n.Text("stream_name"))
+		switch {
+		case callee.Scope.Param(name) == nil:
+		case field != "" && rows != nil:
+			listed[name] = "${row." + a.fieldOf(rows, field).Name + "}"
+		case field != "":
+			a.Differsf("%s is to come from a field, which takes running for each row; it is left at its default", name)
+		case callee.Scope.IsSecret(name):
+			listed[name] = a.Secret(value, name)
+		default:
+			listed[name] = a.Template(value)
+		}
+	}
+	params, passesAll := emit.Block(), a.FlagOr(true, "parameters/pass_all_parameters")
+	for _, param := range callee.Scope.All() {
+		own := a.Scope.Param(param.Name)
+		switch {
+		case listed[param.Name] != "":
+			params.Set(param.Name, listed[param.Name])
+		case !param.Declared:
+			params.Set(param.Name, a.Scope.Use(*param, a.Place()))
+		case passesAll && a.knows(param.Name):
+			fixed, isFixed := formula.Fixed(param.Default)
+			if own != nil && own.HasDefault && own.Default == "" && isFixed && fixed != "" {
+				a.Differsf("an empty %s no longer stands for the callee's default, "+
+					"so that is now the workflow's default too", param.Name)
+				own.Default = param.Default
+			}
+			params.Set(param.Name, a.Scope.Use(*param, a.Place()))
+		}
+	}
+	return params
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/report"
 )
 
@@ -50,13 +51,8 @@ func drawGraph(run *report.Run) (*graph, error) {
 	if run.Workflow != "" {
 		return drawActions(run)
 	}
-	var (
-		nodes []node
-		edges []edge
-	)
-	for _, step := range run.Steps {
-		nodes = append(nodes, stepNode(run, step))
-	}
+	nodes := lists.Map(run.Steps, func(step report.Step) node { return stepNode(run, step) })
+	var edges []edge
 	for _, hop := range run.Hops {
 		note := fmt.Sprintf("%s (%s)", report.Plural(hop.Rows, "row"), hop.Kind)
 		edges = append(edges, edge{

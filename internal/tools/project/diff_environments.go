@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/compiler"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/internal/redact"
 	"github.com/sluice-etl/sluice/internal/tools/review"
 	"github.com/sluice-etl/sluice/runtime/logs"
@@ -46,7 +47,7 @@ func outlineEnvironments(before, after *version) {
 }
 
 func (v *version) environments() []*file {
-	return slices.DeleteFunc(slices.Clone(v.files), func(f *file) bool { return f.environment == nil })
+	return lists.Filter(v.files, func(f *file) bool { return f.environment != nil })
 }
 
 // limits returns, by name, the parameters that the definitions use as limits. One whose uses disagree has no sense.

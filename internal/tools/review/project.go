@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/sluice-etl/sluice/internal/lists"
 )
 
 // File is the outline of a definition, a project's file or an environment file.
@@ -83,7 +85,7 @@ func CompareProjects(old, current []File) (r Report) {
 		rows[i] = row
 	}
 	for i, row := range rows {
-		row.Runs = slices.DeleteFunc(slices.Clone(current[i].Calls), func(path string) bool { return !changed[path] })
+		row.Runs = lists.Filter(current[i].Calls, func(path string) bool { return changed[path] })
 		if len(row.Runs) > 0 {
 			row.Status = cmp.Or(row.Status, "changed")
 		}

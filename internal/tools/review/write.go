@@ -7,6 +7,8 @@ import (
 	"strings"
 	"text/tabwriter"
 	"unicode"
+
+	"github.com/sluice-etl/sluice/internal/lists"
 )
 
 var trailingSpaces = regexp.MustCompile(`(?m) +$`)
@@ -49,17 +51,14 @@ func (r Report) Markdown() string {
 }
 
 func (f FileChange) summary(quote func(string) string) string {
-	var notes, topics []string
+	var notes []string
 	if f.Status == "broken" {
 		notes = append(notes, "not compared, since one side has a mistake")
 	}
 	if f.MovedFrom != "" {
 		notes = append(notes, "from "+quote(f.MovedFrom))
 	}
-	for _, topic := range f.Topics {
-		topics = append(topics, headings[topic])
-	}
-	if topics != nil {
+	if topics := lists.Map(f.Topics, func(topic Topic) string { return headings[topic] }); topics != nil {
 		notes = append(notes, strings.Join(topics, ", "))
 	}
 	if len(f.Runs) > mostNamed {
@@ -91,11 +90,7 @@ func (s Section) files(quote func(string) string) string {
 }
 
 func join(paths []string, quote func(string) string) string {
-	quoted := make([]string, len(paths))
-	for i, path := range paths {
-		quoted[i] = quote(path)
-	}
-	return strings.Join(quoted, ", ")
+	return strings.Join(lists.Map(paths, quote), ", ")
 }
 
 func writeText(out *strings.Builder, changes []Change) {

@@ -85,19 +85,17 @@ func (e Expectation) readBoth(golden *table, recorded [][]*string) (want, got []
 	for _, field := range golden.fields {
 		at := IndexOf(e.Step, field.Name)
 		written, actual := newCodec(field, e.Zone), newCodec(spec.Field{Type: e.Step[at].Type}, e.Zone)
-		for i, row := range golden.rows {
-			d := actual.convert(written.read(row.Cells[len(want[i].values)]))
+		add := func(r *record, d datum) {
 			if golden.isCSV {
 				d = d.asInCSV()
 			}
-			want[i].values = append(want[i].values, d)
+			r.values = append(r.values, d)
+		}
+		for i, row := range golden.rows {
+			add(&want[i], actual.convert(written.read(row.Cells[len(want[i].values)])))
 		}
 		for i, cells := range recorded {
-			d := actual.read(cells[at])
-			if golden.isCSV {
-				d = d.asInCSV()
-			}
-			got[i].values = append(got[i].values, d)
+			add(&got[i], actual.read(cells[at]))
 		}
 	}
 	return want, got, golden.sortBy(e.SortBy, want, got)

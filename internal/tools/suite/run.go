@@ -17,6 +17,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/internal/interrupt"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/cli/harness"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -38,9 +39,7 @@ type Runner struct {
 func Programs(suites []*Suite) (programs []*plan.Pipeline) {
 	for _, s := range suites {
 		for _, c := range s.Cases {
-			if !slices.Contains(programs, c.Program) {
-				programs = append(programs, c.Program)
-			}
+			programs = lists.AppendNew(programs, c.Program)
 		}
 	}
 	return programs

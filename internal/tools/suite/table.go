@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -150,7 +151,11 @@ func (t *table) format(rows [][]string, withHeader bool) []byte {
 	width := max(len(t.header), slices.Max(append([]int{0}, t.columns...))+1)
 	var out bytes.Buffer
 	w := csv.NewWriter(&out)
-	write := func(record []string) {
+	write := func(cells []string) {
+		record := make([]string, width)
+		for i, column := range t.columns {
+			record[column] = cells[i]
+		}
 		if len(record) == 1 && record[0] == "" {
 			w.Flush()
 			out.WriteString("\"\"\n") // a blank line would be no row
@@ -158,21 +163,11 @@ func (t *table) format(rows [][]string, withHeader bool) []byte {
 		}
 		_ = w.Write(record) // a buffer takes anything
 	}
-	place := func(cells, into []string) []string {
-		for i, column := range t.columns {
-			into[column] = cells[i]
-		}
-		return into
-	}
 	if withHeader {
-		titles := make([]string, len(t.fields))
-		for i, field := range t.fields {
-			titles[i] = cmp.Or(field.Column, field.Name)
-		}
-		write(place(titles, make([]string, width)))
+		write(lists.Map(t.fields, func(f spec.Field) string { return cmp.Or(f.Column, f.Name) }))
 	}
 	for _, row := range rows {
-		write(place(row, make([]string, width)))
+		write(row)
 	}
 	w.Flush()
 	return out.Bytes()
@@ -185,9 +180,5 @@ func IndexOf(fields []spec.Field, name string) int {
 
 // Names returns the names of some fields.
 func Names(fields []spec.Field) []string {
-	list := make([]string, len(fields))
-	for i, field := range fields {
-		list[i] = field.Name
-	}
-	return list
+	return lists.Map(fields, func(f spec.Field) string { return f.Name })
 }

@@ -1,0 +1,286 @@
+package project
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/sluice-etl/sluice/internal/emit"
+	"github.com/sluice-etl/sluice/internal/hop/tree"
+	"github.com/sluice-etl/sluice/internal/lists"
+	"github.com/sluice-etl/sluice/internal/redact"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// Severity says how much a finding matters.
+type Severity int
+
+// The severities, in the order in which they are reported.
+const (
+	// Differs is a behaviour that is not Hop's.
+	Differs Severity = iota
+	// Mistake is a bug in the Hop definition.
+	Mistake
+	// Unsupported leaves a definition that does not compile.
+	Unsupported
+	// Failed is a file that is missing or malformed.
+	Failed
+)
+
+// Finding is something that the user must know about the conversion.
+type Finding struct {
+	Severity Severity
+	Place    tree.Place
+	// Subject is the transform or action, if there is one.
+	Subject string
+	Text    string
+}
+
+// Findings collects findings, each once.
+type Findings []Finding
+
+// Addf adds a finding.
+func (f *Findings) Addf(severity Severity, place tree.Place, subject, format string, args ...any) {
+	*f = lists.AppendNew(*f, Finding{severity, place, subject, redact.Text(fmt.Sprintf(format, args...))})
+}
+
+// Fail adds an error, at its own place if it has one.
+func (f *Findings) Fail(err error) {
+	if placed, ok := errors.AsType[*tree.Error](err); ok {
+		f.Addf(Failed, placed.Place, "", "%s", placed.Message)
+	} else {
+		f.Addf(Failed, tree.Place{}, "", "%v", err)
+	}
+}
+
+// Element is a transform or an action that is being converted.
+type Element struct {
+	*tree.Node
+	Name string
+	// Scope is that of its pipeline or workflow.
+	Scope *Scope
+
+	remarks, refusals []string
+}
+
+// NewElement returns the element that a node describes.
+func NewElement(node *tree.Node, scope *Scope) Element {
+	return Element{Node: node, Name: node.Text("name"), Scope: scope}
+}
+
+func (e *Element) find(severity Severity, list *[]string, prefix, text string) {
+	e.Scope.Project.Findings.Addf(severity, e.Place(), e.Name, "%s", text)
+	*list = lists.AppendNew(*list, prefix+text)
+}
+
+// Differsf says that the element does not behave as in Hop, and why.
+func (e *Element) Differsf(format string, args ...any) {
+	e.find(Differs, &e.remarks, "Note: ", fmt.Sprintf(format, args...))
+}
+
+// Bugf says what the element got wrong in Hop, and what was done about it.
+func (e *Element) Bugf(format string, args ...any) {
+	e.find(Mistake, &e.remarks, "Bug found: ", fmt.Sprintf(format, args...))
+}
+
+// Refusef says what cannot be converted. The element will not compile until someone has dealt with it.
+func (e *Element) Refusef(format string, args ...any) {
+	e.find(Unsupported, &e.refusals, "", fmt.Sprintf(format, args...))
+}
+
+// RefuseIf refuses an option that is switched on.
+func (e *Element) RefuseIf(path, what string) {
+	if e.Flag(path) {
+		e.Refusef("%s is not supported", what)
+	}
+}
+
+// Fail reports a file that the element needs, and refuses the element.
+func (e *Element) Fail(err error) {
+	e.Scope.Project.Findings.Fail(err)
+	e.refusals = append(e.refusals, err.Error())
+}
+
+// Template returns a text of Hop's with its variables as ${names}.
+func (e *Element) Template(text string) string { return e.Scope.template(text, e) }
+
+// Setting returns a text of Hop's that Sluice must know at compile time, with its variables at their defaults.
+func (e *Element) Setting(text string) string { return e.Scope.setting(text, e) }
+
+// CheckUnread reports the options that the conversion has not looked at. A switch that is on surely changes something.
+func (e *Element) CheckUnread() {
+	e.Ignore("type", "description", "attributes", "attributes_hac", "GUI", "xloc", "yloc", "nr", "draw")
+	for _, option := range e.Unread() {
+		if option.IsSwitch {
+			e.Refusef("the option %s is not supported", option.Path)
+		} else {
+			e.Differsf("the option %s is not known to the importer, and is left out", option.Path)
+		}
+	}
+}
+
+// HasFindings reports whether there is anything for [Element.Annotate] to say.
+func (e *Element) HasFindings() bool { return len(e.remarks)+len(e.refusals) > 0 }
+
+// Annotate puts the element's findings on its step or action. No schema has the key of a refusal.
+func (e *Element) Annotate(m *emit.Map) {
+	m.Comment = strings.Join(e.remarks, "\n")
+	m.Option("unsupported", strings.Join(e.refusals, "; "))
+}
+
+// LogLevel returns Sluice's name for one of Hop's levels, or "" if that is the usual one.
+func LogLevel(level, usual string) string {
+	level = strings.TrimPrefix(strings.ToUpper(level), "LOG_LEVEL_")
+	switch level {
+	case usual:
+		return ""
+	case "NOTHING":
+		return "ROWLEVEL"
+	case "ERROR", "MINIMAL", "BASIC", "DETAILED", "DEBUG", "ROWLEVEL":
+		return level
+	}
+	return ""
+}
+
+var drivers = map[string]string{"POSTGRESQL": "postgres", "MYSQL": "mysql", "MARIADB": "mysql", "SQLITE": "sqlite"}
+
+// jdbcURL splits a manual URL into its scheme, what follows any credentials, and its options.
+var jdbcURL = regexp.MustCompile(`^jdbc:(postgresql|mysql|mariadb|sqlite):(?://(?:[^/]*@)?)?([^?]*)(\?.*)?$`)
+
+// Connection adds the connection that an option names to the definition, and returns its name and driver.
+func (e *Element) Connection(option string) (name, driver string) {
+	name = e.Setting(e.Text(option))
+	file, err := e.Scope.Project.Metadata("connection", name, e.Get(option).Place(), "rdbms")
+	if err != nil {
+		e.Fail(err)
+		return name, ""
+	}
+	var settings *tree.Node
+	var product string
+	for _, settings = range file.Get("rdbms").Children() {
+		product = settings.Name
+	}
+	driver, address := drivers[strings.ToUpper(product)], ""
+	switch manual := settings.Text("manualUrl"); {
+	case jdbcURL.MatchString(manual):
+		parts := jdbcURL.FindStringSubmatch(manual)
+		driver, address = drivers[strings.ToUpper(parts[1])], parts[2]
+		if parts[3] != "" {
+			e.Differsf("the JDBC options in the URL of the connection %q are left out", name)
+		}
+	case driver == "":
+		e.Refusef("the connection %q is to %s; Sluice has PostgreSQL, MySQL, MariaDB and SQLite",
+			name, cmp.Or(settings.Text("pluginName"), product))
+		return name, ""
+	case manual != "":
+		e.Refusef("the connection %q has a manual URL that is not understood; write it as %s://host:port/database",
+			name, driver)
+	case driver == "sqlite":
+		address = settings.Text("databaseName")
+	default:
+		port := strings.TrimPrefix(settings.Text("port"), "-1")
+		address = strings.TrimSuffix(settings.Text("hostname")+":"+port, ":") + "/" + settings.Text("databaseName")
+	}
+	connection := emit.Block("driver", driver, "url", e.Template(address))
+	if driver != "sqlite" {
+		connection.Set("url", driver+"://"+e.Template(address)).Option("user", e.Template(settings.Text("username"))).
+			Option("password", e.Secret(settings.Text("password"), name))
+	}
+	for _, attribute := range settings.Get("attributes").Children() {
+		if attribute.Value() != "" &&
+			(attribute.Name == "SQL_CONNECT" || strings.HasPrefix(attribute.Name, "EXTRA_OPTION_")) {
+			e.Differsf("the setting %s of the connection %q is left out", attribute.Name, name)
+		}
+	}
+	e.Scope.connections.Set(name, connection)
+	return name, driver
+}
+
+// Secret returns the ${name} of a secret parameter that stands for a password, or "" if there is no password.
+func (e *Element) Secret(password, owner string) string {
+	if password == "" || strings.TrimSpace(password) == "Encrypted" {
+		return ""
+	}
+	name := strings.ToLower(envName(owner)) + "_password"
+	match := variable.FindStringSubmatch(password)
+	if match != nil && match[0] == password && isName(match[1]+match[2]) {
+		name = match[1] + match[2]
+	}
+	e.Scope.Project.addSecret(name)
+	return e.Template("${" + name + "}")
+}
+
+// sqlVariable matches a variable with what stands around it: a whole text constant, or a comparison before it.
+var sqlVariable = regexp.MustCompile(`(?i)'[^']*'|((?:[=<>]|\b(?:limit|offset|between|and))\s*)?\$\{[^}]+\}[\w.]?`)
+
+// Query returns SQL that stands in the element or in a file. Hop pastes variables into it, and Sluice sends them apart.
+// So one that is a value becomes a bound parameter, and any other is fixed at its default.
+func (e *Element) Query(sql, file string, hasVariables bool) string {
+	if file != "" {
+		path, _ := e.Scope.Path(file)
+		text, err := tree.Load(path)
+		if err != nil {
+			e.Fail(tree.Errorf(e.Place(), "%v", err))
+		}
+		e.Differsf("the SQL of %s is copied in", file)
+		sql = string(text)
+	}
+	lines := strings.Split(strings.TrimSpace(sql), "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " \t\r")
+	}
+	sql = strings.Join(lines, "\n")
+	if !hasVariables {
+		return spec.Escape(sql)
+	}
+	return sqlVariable.ReplaceAllStringFunc(sql, func(part string) string {
+		inner := strings.Trim(part, "'")
+		switch isConstant := inner != part; {
+		case isConstant && variable.FindString(inner) == inner && inner != "":
+			return e.Template(inner)
+		case isConstant || strings.HasPrefix(part, "${") || !strings.HasSuffix(part, "}") || e.standsForSQL(part):
+			return e.Setting(part)
+		}
+		return e.Template(part)
+	})
+}
+
+// sqlNumber matches the only text that means the same whether it is pasted in without quotes or bound.
+var sqlNumber = regexp.MustCompile(`^[-+0-9.\s]*$`)
+
+// standsForSQL reports whether the default of a variable without quotes is a piece of SQL, such as a condition.
+func (e *Element) standsForSQL(part string) bool {
+	value, known := expand(variable.FindString(part), e.Scope.Default)
+	return known && !sqlNumber.MatchString(value)
+}
+
+// posixClasses are Java's names for the classes that RE2 names otherwise.
+var posixClasses = regexp.MustCompile(`\\\\|\\\[|\\\]|\[|\]|` +
+	`\\p\{(Alpha|Alnum|Digit|Lower|Upper|Punct|Space|Blank|Cntrl|Graph|Print|XDigit|ASCII)\}|\\u[0-9A-Fa-f]{4}`)
+
+// Pattern returns one of Java's regular expressions in RE2's syntax, and refuses one that RE2 cannot express.
+func (e *Element) Pattern(java string) string {
+	inClass := false
+	pattern := posixClasses.ReplaceAllStringFunc(java, func(part string) string {
+		name, isPOSIX := strings.CutPrefix(strings.TrimSuffix(part, "}"), `\p{`)
+		switch {
+		case part == "[" && inClass:
+			e.Refusef("the pattern %s nests character classes, which RE2 does not", java)
+		case part == "[" || part == "]":
+			inClass = part == "["
+		case isPOSIX && inClass:
+			return "[:" + strings.ToLower(name) + ":]"
+		case isPOSIX:
+			return "[[:" + strings.ToLower(name) + ":]]"
+		case strings.HasPrefix(part, `\u`):
+			return `\x{` + part[2:] + "}"
+		}
+		return part
+	})
+	if _, err := regexp.Compile(pattern); err != nil {
+		e.Refusef("the pattern %s is beyond RE2, which has no look-around or back-references: %v", java, err)
+	}
+	return pattern
+}

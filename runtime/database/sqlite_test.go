@@ -129,6 +129,11 @@ func TestSQLiteComparesATimeParameterAsATime(t *testing.T) {
 		need(b.T, b.script("DELETE FROM t WHERE at >= ${ten}", params...))
 		b.holds("SELECT id FROM t", "1", "2", "5")
 
+		b.exec("CREATE TABLE odd (at text)", "INSERT INTO odd VALUES ('2026-03-29T02:30:00'), ('2026-10-25T02:30:00')")
+		noons := timestamps("spring", "2026-03-29 12:00", "autumn", "2026-10-25 12:00")
+		o := b.query("n:int", "SELECT (at < ${spring}) + (at < ${autumn}) AS n FROM odd", noons...)
+		b.equal("skipped and repeated", o.succeeds().rows, "2", "1")
+
 		b.exec("CREATE TABLE unix (at timestamp)", "INSERT INTO unix VALUES (1800000000)")
 		b.query("at", "SELECT at FROM unix WHERE at >= ${ten}", params...).fails("holds numbers")
 	})

@@ -120,8 +120,13 @@ func (s *session) instantOf(text string) (instant int64, ok bool) {
 	if len(text) < len("2026-01-31") || text[4] != '-' {
 		return 0, false
 	}
-	instant, fault := value.ParseTimestamp(text, nil, s.settings.Zone)
-	return instant, fault == value.OK
+	if instant, fault := value.ParseTimestamp(text, nil, s.settings.Zone); fault == value.OK {
+		return instant, true
+	}
+	// A time that the clocks skip or repeat still has its place among the others, at either offset.
+	wall, fault := value.ParseTimestamp(text, nil, nil)
+	offset := s.settings.Zone.WallClock(wall) - wall
+	return wall - offset, fault == value.OK
 }
 
 var (

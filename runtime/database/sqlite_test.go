@@ -121,11 +121,19 @@ func TestSQLiteComparesATimeParameterAsATime(t *testing.T) {
 		for where, ids := range map[string]string{
 			"at >= ${ten}": "3 4 6 7", "${ten} = at": "3", "at BETWEEN ${midnight} AND ${ten}": "1 2 3 5",
 			"'?' <> '' AND at > ${twice}": "7", "at <= ${day}": "1", "date(at) = date(${ten})": "1 2 3 4 5",
-			"at IN (${midnight}, ${ten})": "1 3",
+			"at IN (${midnight}, ${ten})": "1 3", "at >= (SELECT ${ten})": "3 4 6 7",
 		} {
 			o := b.query("id:int", "SELECT id FROM t WHERE "+where+" ORDER BY id", params...)
 			b.equal(where, o.succeeds().rows, strings.Fields(ids)...)
 		}
+		for rest, ids := range map[string]string{
+			", p WHERE at >= p.stop": "3 4 6 7", ", p WHERE at BETWEEN start AND stop": "1 2 3 5",
+			" WHERE at >= (SELECT stop FROM p)": "3 4 6 7",
+		} {
+			sql := "WITH p AS (SELECT ${day} AS start, datetime(${ten}) AS stop) SELECT id FROM t" + rest
+			b.equal(sql, b.query("id:int", sql, params...).succeeds().rows, strings.Fields(ids)...)
+		}
+		need(b.T, b.script("UPDATE t SET at = p.at FROM (SELECT ${ten} AS at) p WHERE t.at = p.at", params...))
 		need(b.T, b.script("DELETE FROM t WHERE at >= ${ten}", params...))
 		b.holds("SELECT id FROM t", "1", "2", "5")
 

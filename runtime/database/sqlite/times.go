@@ -34,6 +34,7 @@ func (s *session) bindArguments(st statement, args []driver.Value) (string, []sq
 		}
 		if arg.Kind == driver.Timestamp || arg.Kind == driver.Date {
 			collated = append(collated, st.collationSource(i))
+			collated = append(collated, st.comparedOutside(i, i, map[int]bool{})...)
 		}
 		bound = append(bound, sqldriver.NamedValue{Ordinal: len(bound) + 1, Value: bind(&arg, true)})
 	}
@@ -58,6 +59,40 @@ func (st *statement) collationSource(placeholder int) int {
 		return i - 3
 	}
 	return i - 2
+}
+
+// comparedOutside follows a value that a subquery selects, since its collation stays behind. It returns the tokens with
+// which the value ends where it is compared: the subquery's bracket, or a use of its alias.
+func (st *statement) comparedOutside(first, last int, seen map[int]bool) (ends []int) {
+	if clause, nested := st.clause(first); clause != "select" || !nested || seen[first] {
+		return nil
+	}
+	seen[first] = true
+	opening, closing := st.brackets(first, last)
+	switch {
+	case !st.is(opening+1, "select", "with"): // as those of a function
+		return st.comparedOutside(opening, closing, seen)
+	case st.isCompared(opening, closing):
+		return []int{closing}
+	case !st.is(last+1, "as") || last+2 == len(st.tokens):
+		return nil
+	}
+	for use := range st.tokens {
+		if !st.is(use, st.tokens[last+2]) || st.is(use-1, "as") || st.is(use+1, "(") {
+			continue
+		}
+		if st.isCompared(use, use) {
+			ends = append(ends, use)
+		}
+		ends = append(ends, st.comparedOutside(use, use, seen)...)
+	}
+	return ends
+}
+
+// isCompared reports whether the tokens from one to another are a side of a comparison.
+func (st *statement) isCompared(first, last int) bool {
+	return st.operand(first, -1) != "" || st.operand(last, +1) != "" ||
+		st.is(first-1, "and") && st.is(first-3, "between")
 }
 
 // checkTimesAreText refuses to compare a time with a column that holds numbers, which are less than any text.

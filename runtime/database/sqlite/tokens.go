@@ -75,6 +75,27 @@ func (st *statement) clause(i int) (word string, nested bool) {
 	return word, nested
 }
 
+// brackets returns the innermost pair around some tokens. Without one, both are outside the statement.
+func (st *statement) brackets(first, last int) (opening, closing int) {
+	return st.unmatched(first, -1, ")", "("), st.unmatched(last, +1, "(", ")")
+}
+
+// unmatched walks from a token in steps of 1 or -1, to the first exit for which it has passed no entry.
+func (st *statement) unmatched(i, step int, entry, exit string) int {
+	depth := 0
+	for i += step; i >= 0 && i < len(st.tokens); i += step {
+		switch {
+		case st.is(i, entry):
+			depth++
+		case st.is(i, exit) && depth == 0:
+			return i
+		case st.is(i, exit):
+			depth--
+		}
+	}
+	return i
+}
+
 var clauseWords = []string{"select", "from", "where", "by", "having", "limit", "into", "values", "set", "returning"}
 
 // standsAlone reports whether a token is a whole item of a list, as in SELECT or ORDER BY.

@@ -83,8 +83,12 @@ func TestSQLitesClockIsNotTakenForThatOfAZone(t *testing.T) {
 		b.read(from("t", "made seconds:int zoned:timestamp")).succeeds()
 		b.query("id:int", "SELECT * FROM t WHERE seconds <= unixepoch('now')").succeeds()
 
-		const remedy = "timezone: UTC"
 		since := timestamps("since", "2026-01-01 09:00")
+		b.exec("CREATE TABLE other (id int, made timestamp)", "INSERT INTO other VALUES (1, '2026-01-01 09:00:00')")
+		namesake := b.query("id:int", "SELECT id FROM t JOIN other USING (id) WHERE other.made = ${since}", since...)
+		b.equal("namesake", namesake.succeeds().rows, "1")
+
+		const remedy = "timezone: UTC"
 		reads := []func() *outcome{
 			func() *outcome { return b.read(from("t", "made:timestamp")) },
 			func() *outcome { return b.read(from("t", "changed:timestamp")) },
@@ -102,6 +106,8 @@ func TestSQLitesClockIsNotTakenForThatOfAZone(t *testing.T) {
 		}
 		b.refuses("CREATE TABLE u (id int); UPDATE t SET at = CURRENT_TIMESTAMP", remedy)
 		b.refuses("DELETE FROM t WHERE at < date()", remedy)
+		b.refuses("UPDATE t SET made = '2026-01-01 09:00:00'", remedy)
+		b.refuses("INSERT INTO t (made) VALUES ('2026-01-01 09:00:00')", remedy)
 		b.holds("SELECT count(*) FROM t WHERE at = '2026-01-01 09:00:00'", "1")
 		b.zone = nil
 		for _, read := range reads {

@@ -22,6 +22,9 @@ import (
 // columnName is in lower case. Its column is empty if it stands for a table as a whole.
 type columnName struct{ table, column string }
 
+// inserted stands for the columns of an INSERT, which SQLite does not name.
+const inserted = "*"
+
 func nameOf(table, column string) columnName {
 	return columnName{strings.ToLower(table), strings.ToLower(column)}
 }
@@ -87,17 +90,17 @@ func (st *statement) stamps(name columnName, kind spec.Kind) bool {
 }
 
 // prepare compiles a statement without running it. It returns the columns of its result, and what it uses: the columns
-// that it reads, and the tables and views that it reads or writes.
+// that it reads or writes, and the views.
 func (s *session) prepare(sql string) (result []sqlite.ColumnInfo, used map[columnName]bool, err error) {
 	used = map[columnName]bool{}
 	err = s.conn.RegisterAuthorizer(func(
 		action sqlite.AuthorizerActionCode, table, column, _, view string,
 	) sqlite.AuthorizerReturnCode {
 		switch action {
-		case sqlite.AuthRead:
+		case sqlite.AuthRead, sqlite.AuthUpdate:
 			used[nameOf(table, column)], used[nameOf(table, "")] = true, true
-		case sqlite.AuthInsert, sqlite.AuthUpdate:
-			used[nameOf(table, "")] = true
+		case sqlite.AuthInsert:
+			used[nameOf(table, inserted)], used[nameOf(table, "")] = true, true
 		case sqlite.AuthSelect:
 			used[nameOf(view, "")] = true
 		}
@@ -140,7 +143,7 @@ func (s *session) check(ctx context.Context, st statement, args []driver.Value) 
 		return len(result) > 0 && st.standsAlone(i) && !nested
 	}
 	for name := range s.schema.utcTimes {
-		if used[columnName{table: name.table}] && misused(statements, name.column, shown) {
+		if (used[name] || used[columnName{name.table, inserted}]) && misused(statements, name.column, shown) {
 			return driver.UTCColumnError(name.column, s.settings.Zone)
 		}
 	}

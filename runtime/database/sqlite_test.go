@@ -166,7 +166,12 @@ func TestDecimalsThatAreTextAreNeverComparedAsText(t *testing.T) {
 			"SELECT * FROM t ORDER BY 1", `SELECT max("Amount") AS amount FROM t`, "SELECT * FROM large",
 			"SELECT amount FROM t WHERE coalesce(amount, 0) > 50", "SELECT 1 AS amount FROM renamed WHERE price > 50",
 			"SELECT a AS amount FROM (SELECT amount a FROM t) WHERE a > 50",
-			"SELECT 1 AS amount WHERE (SELECT amount FROM t) > 50",
+			"SELECT 1 AS amount WHERE (SELECT amount FROM t) > 50", "SELECT sum(amount > 50) AS amount FROM t",
+			"WITH x AS (SELECT amount AS a FROM t) SELECT a AS amount FROM x WHERE a > 50",
+			"WITH x (a) AS (SELECT amount FROM t) SELECT a AS amount FROM x WHERE a > 50",
+			"SELECT amount FROM (SELECT amount FROM t ORDER BY 1 LIMIT 1)",
+			"SELECT amount FROM (SELECT n, amount FROM t) ORDER BY 1",
+			"SELECT 1 AS amount FROM t WHERE CASE WHEN 1 THEN amount END > 50",
 		} {
 			b.query("amount:18,2", sql).fails(remedy)
 		}
@@ -175,11 +180,16 @@ func TestDecimalsThatAreTextAreNeverComparedAsText(t *testing.T) {
 			"SELECT amount FROM t WHERE CAST(amount AS NUMERIC) >= 50 ORDER BY t.amount + 0": "100.00 2500.00",
 			"SELECT sum(amount) AS amount FROM t WHERE amount IS NOT NULL":                   "2609.00",
 			"SELECT price AS amount FROM renamed WHERE price - 9 = 0":                        "9.00",
+			"SELECT sum(CASE WHEN n IS NULL THEN coalesce(amount, 0) END) AS amount FROM t":  "2609.00",
+			"WITH x AS (SELECT n, amount FROM t) SELECT amount FROM x WHERE amount * .5 < 5": "9.00",
 		} {
 			b.equal(sql, b.query("amount:18,2", sql).succeeds().rows, strings.Fields(want)...)
 		}
 		need(b.T, b.script("UPDATE t SET n = 1, amount = amount + 1"))
 		need(b.T, b.script("INSERT INTO t (amount) SELECT amount FROM t WHERE 0"))
+		need(b.T, b.script(`INSERT INTO t SELECT * FROM t WHERE true ON CONFLICT DO UPDATE SET amount = excluded.amount;
+			UPDATE t SET amount = (SELECT amount FROM t AS old WHERE old.rowid = t.rowid), n = 2`))
+		b.refuses("UPDATE t SET n = amount > 50", remedy)
 		b.equal("table", b.read(from("t", "amount:18,2")).succeeds().rows, "10.00", "101.00", "2501.00")
 	})
 }

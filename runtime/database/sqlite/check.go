@@ -186,17 +186,53 @@ func (st *statement) ignoresValue(i int) bool {
 
 // keepsDecimal reports whether a text is made a number, or is only shown or stored.
 func (st *statement) keepsDecimal(i int) bool {
-	operators := []string{"+", "-", "*", "/"}
 	switch clause, nested := st.clause(i); {
-	case st.is(i-1, operators...) || st.is(i+1, operators...):
-		return true
-	case st.is(i-1, "(") && st.is(i-2, "cast", "sum", "total", "avg", "round", "abs"):
+	case st.isConvertedOrStored(i, i) || clause == "into":
 		return true
 	case clause == "set":
 		return !nested && st.is(i-1, "set", ",")
 	default:
-		return clause == "into" || (clause == "select" || clause == "returning") && !nested && st.standsAlone(i)
+		return (clause == "select" || clause == "returning") && st.standsAlone(i) && (!nested || st.isInNamedRows(i))
 	}
+}
+
+// isConvertedOrStored reports whether the value of the tokens from one to another is made a number, or is assigned to a
+// column. It follows the value through whatever only passes it on.
+func (st *statement) isConvertedOrStored(first, last int) bool {
+	operators := []string{"+", "-", "*", "/"}
+	clause, nested := st.clause(first)
+	opening, closing := st.brackets(first, last)
+	switch {
+	case st.is(first-1, operators...) || st.is(last+1, operators...):
+		return true
+	case st.is(first-1, "(") && st.is(first-2, "cast", "sum", "total", "avg", "round", "abs"):
+		return st.is(last+1, ")", ",", "as")
+	case st.is(first-1, "(", ",") && st.is(last+1, ")", ",") && st.is(opening-1, "coalesce", "ifnull"):
+		return st.isConvertedOrStored(opening-1, closing)
+	case st.is(first-1, "then", "else") && st.is(last+1, "when", "else", "end"):
+		return st.isConvertedOrStored(st.unmatched(first, -1, "end", "case"), st.unmatched(last, +1, "case", "end"))
+	case st.is(first-1, "select") && st.is(last+1, "from") && opening == first-2 && nested:
+		return st.isConvertedOrStored(opening, closing) && !st.sortsByNumberIn(opening, closing)
+	}
+	return clause == "set" && !nested && st.is(first-1, "=") && st.is(first-3, "set", ",") &&
+		(last+1 == len(st.tokens) || st.is(last+1, ",", "from", "where", "returning"))
+}
+
+// isInNamedRows reports whether a token is in a subquery whose columns keep their names outside it, as in FROM or WITH.
+func (st *statement) isInNamedRows(i int) bool {
+	opening, closing := st.brackets(i, i)
+	named := st.is(opening-1, "from", "join") || st.is(opening-1, "as") && !st.is(opening-2, ")")
+	return named && !st.sortsByNumberIn(opening, closing)
+}
+
+// sortsByNumberIn reports whether a subquery sorts by the number of any of its columns.
+func (st *statement) sortsByNumberIn(opening, closing int) bool {
+	for i := opening + 1; i < closing; i++ {
+		if clause, _ := st.clause(i); clause == "by" && st.isNumber(i) {
+			return true
+		}
+	}
+	return false
 }
 
 // sortsBy reports whether a statement sorts by the number of a column of its result.

@@ -9,7 +9,7 @@ import (
 // quotedOrComment finds the pieces of SQL in which any character may stand.
 const quotedOrComment = `(?s)"(?:[^"]|"")*"|'(?:[^']|'')*'|--[^\n]*|/\*.*?\*/|\[[^\]]*\]|` + "`(?:[^`]|``)*`"
 
-var tokenPattern = regexp.MustCompile(quotedOrComment + `|[\pL\pN_$]+|\S`)
+var tokenPattern = regexp.MustCompile(quotedOrComment + `|\d+\.\d*|\.\d+|[\pL\pN_$]+|\S`)
 
 // statement is some SQL, and its tokens.
 type statement struct {
@@ -31,7 +31,7 @@ func split(script string) (statements []statement) {
 		case token == ";" && !st.insideTrigger():
 			st.sql = script[start:span[0]]
 			statements, st, start = append(statements, st), statement{}, span[1]
-		case token == "." && last >= 0 && !st.isNumber(last):
+		case token == "." && last >= 0:
 			st.tokens, st.ends = st.tokens[:last], st.ends[:last]
 		default:
 			st.tokens, st.ends = append(st.tokens, strings.Trim(token, "\"`[]")), append(st.ends, span[1]-start)

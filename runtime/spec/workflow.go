@@ -21,6 +21,9 @@ type Action struct {
 	WaitFor []string
 	// Needs lists the variables without which the action fails.
 	Needs []string
+	// Wants lists more variables, and WantsRows the actions whose result rows its expressions ask about. The action
+	// can do without those only on a path that has failed, so that an alert still goes out.
+	Wants, WantsRows []string
 	// Timeout is a template for the duration of one attempt; empty for no limit.
 	Timeout string
 	Retry   Retry

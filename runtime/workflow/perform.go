@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
@@ -58,9 +59,9 @@ func (r *run) perform(at *record, behind path, here place) (spec.Trigger, *failu
 // retry makes attempts until one does not fail or none is left, and returns the cause of the last one's failure.
 func (a *Attempt) retry() *report.Cause {
 	limits, err := a.limits()
-	if unset := a.unsetVariable(); unset != nil || err != nil {
+	if missing := a.missingValue(); missing != nil || err != nil {
 		a.number++
-		return a.explain(failf(report.BadInput, "%v", errors.Join(unset, err)))
+		return a.explain(failf(report.BadInput, "%v", errors.Join(missing, err)))
 	}
 	a.retries = limits.retries
 	for {
@@ -137,8 +138,22 @@ func (a *Attempt) explain(err error) *report.Cause {
 	return &cause
 }
 
-func (a *Attempt) unsetVariable() error {
-	for _, name := range a.action.Needs {
+// missingValue names a variable or result rows that the action cannot do without, and that no action has given.
+func (a *Attempt) missingValue() error {
+	var variables, rowsOf []string
+	if len(a.Causes()) == 0 {
+		variables, rowsOf = a.action.Wants, a.action.WantsRows
+	}
+	if call, _ := a.action.Task.(callTask); call.Rows != "" {
+		rowsOf = append(slices.Clip(rowsOf), call.Rows)
+	}
+	for _, name := range rowsOf {
+		if status := a.run.latest(name).status; status == report.Skipped || status == report.Failed {
+			return report.Errorf("the result rows of %s are missing, because it has not succeeded in this run",
+				report.Safe(name))
+		}
+	}
+	for _, name := range slices.Concat(a.action.Needs, variables) {
 		if _, set := a.run.variable(name); !set {
 			return report.Errorf("the variable %s has no value, because no action that sets it has succeeded",
 				report.Safe(name))

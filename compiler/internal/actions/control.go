@@ -21,7 +21,7 @@ func (a *action) message(shortFormLevel string) spec.Message {
 	level := a.options.Get("level")
 	parsed, err := logs.ParseLevel(cmp.Or(level.Text(), shortFormLevel))
 	a.Fine(level, diag.BadValue, err)
-	a.Detail = a.prose(a.options.LongForm().Get("message"))
+	a.Detail = a.logged(a.options.LongForm().Get("message"))
 	return spec.Message{Text: a.Detail, Level: parsed.String()}
 }
 
@@ -48,7 +48,7 @@ func set(a *action) plan.Invoke {
 func check(a *action) plan.Invoke {
 	source := a.options.LongForm().Get("that")
 	a.Detail = strings.TrimSpace(source.Text())
-	message := cmp.Or(a.prose(a.options.Get("message")), "the check is not true: "+spec.Escape(a.Detail))
+	message := cmp.Or(a.logged(a.options.Get("message")), "the check is not true: "+spec.Escape(a.Detail))
 	e := a.ConditionIn(a, source, "")
 	if e == nil {
 		return plan.Invoke{}

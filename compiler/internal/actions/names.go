@@ -124,15 +124,30 @@ func (a *action) reportUnknown(name string, pos diag.Pos) *diag.Diagnostic {
 
 // use says what a template is for.
 type use struct {
-	// shown refuses secrets. lenient lets a variable that was never set be empty, so that an alert still goes out.
-	shown, lenient bool
+	// shown refuses secrets.
+	shown bool
+	unset unsetRule
 }
+
+// unsetRule says what becomes of an action that uses a variable which was never set.
+type unsetRule int
+
+const (
+	fails             unsetRule = iota
+	emptyAfterFailure           // so that an alert still goes out; on any other path the action fails
+	empty                       // for a text that only goes to the log
+)
 
 // setting checks a template that steers the action, and returns it.
 func (a *action) setting(n *load.Node) string { return a.template(n, use{}) }
 
-// prose checks a template that a person will read, and returns it.
-func (a *action) prose(n *load.Node) string { return a.template(n, use{shown: true, lenient: true}) }
+// prose checks a template for a mail, and returns it.
+func (a *action) prose(n *load.Node) string {
+	return a.template(n, use{shown: true, unset: emptyAfterFailure})
+}
+
+// logged checks a template for the log, and returns it.
+func (a *action) logged(n *load.Node) string { return a.template(n, use{shown: true, unset: empty}) }
 
 func (a *action) template(n *load.Node, u use) string {
 	for piece := range spec.Pieces(n.Text()) {
@@ -166,8 +181,19 @@ func (a *action) checkName(name string, pos diag.Pos, u use) {
 	case isField:
 	case a.variable(name, pos) == nil:
 		a.reportUnknown(name, pos)
-	case !u.lenient && !slices.Contains(a.variables[name].setters, a) && !slices.Contains(a.Needs, name):
+	default:
+		a.require(name, u.unset)
+	}
+}
+
+// require has the run check that a variable is set before the action starts.
+func (a *action) require(name string, rule unsetRule) {
+	switch {
+	case slices.Contains(a.variables[name].setters, a):
+	case rule == fails && !slices.Contains(a.Needs, name):
 		a.Needs = append(a.Needs, name)
+	case rule == emptyAfterFailure && !slices.Contains(a.Wants, name):
+		a.Wants = append(a.Wants, name)
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 )
 
 func mail(a *action) plan.Invoke {
-	o, text := a.options, use{shown: true, lenient: true}
+	o, text := a.options, use{shown: true, unset: emptyAfterFailure}
 	for _, key := range []string{"from", "reply_to", "to", "cc", "bcc"} {
 		for _, n := range o.Get(key).Items() {
 			if _, err := netmail.ParseAddressList(n.Text()); err != nil && lower.IsFixed(n) {
@@ -56,8 +56,8 @@ func webhook(a *action) plan.Invoke {
 	o, address := a.options, a.options.LongForm().Get("url")
 	options := spec.HTTP{
 		Method: cmp.Or(o.Get("method").Text(), "POST"), URL: a.address(address), CAFile: a.setting(o.Get("ca_file")),
-		Query:   a.settings(o.Get("query"), use{lenient: true}),
-		Headers: a.settings(o.Get("headers"), use{lenient: true}),
+		Query:   a.settings(o.Get("query"), use{unset: emptyAfterFailure}),
+		Headers: a.settings(o.Get("headers"), use{unset: emptyAfterFailure}),
 	}
 	u, err := url.Parse(options.URL)
 	if lower.IsFixed(address) && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
@@ -76,18 +76,21 @@ func webhook(a *action) plan.Invoke {
 	case o.Has("json"):
 		options.Body, options.IsJSON = new(a.document(o.Get("json"))), true
 	case o.Has("body"):
-		options.Body = new(a.template(o.Get("body"), use{lenient: true}))
+		options.Body = new(a.template(o.Get("body"), use{unset: emptyAfterFailure}))
 	}
 	a.Detail = options.Method + " " + options.URL
 	return task("workflow/webhook", "Send", options)
 }
 
-// address checks a URL. A variable that was never set is empty in its query, so that an alert still goes out.
+// address checks a URL. An alert can do without a variable only in the query.
 func (a *action) address(n *load.Node) string {
 	for piece := range spec.Pieces(n.Text()) {
 		if piece.IsName {
-			inQuery := strings.Contains(n.Text()[:piece.Offset], "?")
-			a.checkName(piece.Text, n.PosAt(piece.Offset), use{lenient: inQuery})
+			var u use
+			if strings.Contains(n.Text()[:piece.Offset], "?") {
+				u.unset = emptyAfterFailure
+			}
+			a.checkName(piece.Text, n.PosAt(piece.Offset), u)
 		}
 	}
 	return n.Text()
@@ -113,7 +116,7 @@ func (a *action) document(n *load.Node) string {
 		return n.Text()
 	}
 	// Written piece by piece, so that a ${ which is never closed cannot reach the } of the document.
-	for piece := range spec.Pieces(a.template(n, use{lenient: true})) {
+	for piece := range spec.Pieces(a.template(n, use{unset: emptyAfterFailure})) {
 		if text := jsonString(piece.Text); piece.IsName {
 			items = append(items, "${"+piece.Text+"}")
 		} else {

@@ -17,6 +17,7 @@ func (a *action) Field(name string, pos diag.Pos) (*plan.Expr, *diag.Diagnostic)
 		return a.ParamValue(name, pos), nil
 	}
 	if v := a.variable(name, pos); v != nil {
+		a.require(name, emptyAfterFailure)
 		return a.typed(a.ask(name+" text", expr.String, "Variable", name), v.Type), nil
 	}
 	return nil, a.reportUnknown(name, pos)
@@ -75,6 +76,7 @@ func (a *action) Call(call *expr.Call) (*plan.Expr, bool) {
 	if !a.handsUp(other, call.Pos()) {
 		return nil, true
 	}
+	a.WantsRows = append(a.WantsRows, other.Name)
 	if call.Name == "result_rows" {
 		return a.ask(other.Name+" rows", expr.Int, "ResultRows", other.Name), true
 	}

@@ -97,8 +97,8 @@ func Codes() []Explanation {
 		{Conflict, "Two settings cannot hold together."},
 		{SameOutput, "Two steps, parallel branches or rows of a for_each write to one place, " +
 			"or an action would delete another's file as stale."},
-		{StaleFiles,
-			"A step writes other files from one run to the next, and does not say what becomes of the old ones."},
+		{StaleFiles, "A step writes other files from one run to the next, " +
+			"and does not say what becomes of the old ones, or cannot tell which they are."},
 		{OtherFormat, "Warning: a file is named like another format than the step reads or writes."},
 		{UnknownField, "A field is not among those that reach the step."},
 		{UnknownFunction, "A function does not exist, or does not belong in this step."},

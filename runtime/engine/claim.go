@@ -40,6 +40,9 @@ func (p *Publisher) Claim(step int, destination Destination) error {
 	return p.reserve(p.outcome.Step(step).Name, destination)
 }
 
+// Written reports whether the workflow that runs the pipeline has written the destination that has a key.
+func (p *Publisher) Written(key string) bool { return p.written != nil && p.written(key) }
+
 // ResolvedPath returns the one name of a local file whose folder exists: absolute, and through no symbolic link.
 func ResolvedPath(path string) string {
 	folder, name := filepath.Split(path)

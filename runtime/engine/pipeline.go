@@ -123,6 +123,8 @@ type Config struct {
 	Handover *Handover
 	// Reserve, if set, is asked before a step writes to a destination, and may refuse it.
 	Reserve func(step string, destination Destination) error
+	// Written, if set, reports whether an action of the workflow has reserved the destination that has a key.
+	Written func(key string) bool
 
 	Stdin  io.Reader
 	Stdout io.Writer

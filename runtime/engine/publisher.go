@@ -34,6 +34,7 @@ type Publisher struct {
 
 	outcome *Outcome
 	reserve func(step string, destination Destination) error
+	written func(key string) bool
 
 	mu     sync.Mutex
 	claims map[string]int
@@ -59,9 +60,10 @@ type staged struct {
 	cleanups     []func()
 }
 
-func newPublisher(outcome *Outcome, reserve func(string, Destination) error) *Publisher {
+func newPublisher(outcome *Outcome, config Config) *Publisher {
 	return &Publisher{
-		Exclude: func() error { return nil }, outcome: outcome, reserve: reserve, claims: map[string]int{},
+		Exclude: func() error { return nil }, outcome: outcome, claims: map[string]int{},
+		reserve: config.Reserve, written: config.Written,
 	}
 }
 

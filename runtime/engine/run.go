@@ -80,7 +80,7 @@ func (p *Pipeline) Start(ctx context.Context, config Config) (r *Run) {
 	outcome := &Outcome{context: ctx, log: config.Log, pipeline: &p.Pipeline, params: params}
 	r = &Run{
 		Config: config, Outcome: outcome, Context: ctx, Params: params, Feeder: Direct{}, BlockScale: 1,
-		Ledger: newLedger(outcome), Publisher: newPublisher(outcome, config.Reserve),
+		Ledger: newLedger(outcome), Publisher: newPublisher(outcome, config),
 		program: p, started: time.Now(), mostRows: config.RowSetSize, logRejects: config.Log.Enabled(logs.RowLevel),
 	}
 	r.Pool.limit = r.Memory / 4 * 3 // the rest is for blocks in flight and the garbage collector

@@ -12,7 +12,8 @@ type Output struct {
 	// Append keeps the rows that the file already has.
 	Append bool
 	// DeleteStale removes the files that the path could name, and that the run has not written.
-	DeleteStale bool
+	// RefuseStale fails the run if there are any, since the path was meant to give each run files of its own.
+	DeleteStale, RefuseStale bool
 }
 
 // Hole marks a part of an output path that differs from row to row. No real path can hold it.

@@ -55,7 +55,7 @@ func (t callTask) configure(a *Attempt) engine.Config {
 	config := a.run.config
 	config.Given, config.Handover = map[string]string{}, &engine.Handover{}
 	config.Log = a.run.log.Within(a.action.Name)
-	config.Reserve = a.reserveFor
+	config.Reserve, config.Written = a.reserveFor, a.run.written
 	for _, param := range t.Params {
 		config.Given[param.Name] = a.Expand(param.Value)
 	}

@@ -234,6 +234,14 @@ func (a *Attempt) reserve(destination engine.Destination) error {
 	return nil
 }
 
+// written reports whether any action has reserved the destination that has a key.
+func (s *sharedState) written(key string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, taken := s.claims[key]
+	return taken
+}
+
 // reserveForRow keeps one row of a for_each from replacing the result of another, in the action and in those that
 // have called its workflow. The writer is the step's name after those of the actions that lead to it, as in a/b/step.
 func (a *Attempt) reserveForRow(writer string, destination engine.Destination) error {

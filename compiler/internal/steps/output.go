@@ -3,8 +3,10 @@ package steps
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
@@ -102,26 +104,32 @@ func outputPath(s *lower.Step, in *lower.Stream, out *spec.Output, write *plan.W
 	}
 
 	var varying string // the first hole whose values can differ between runs
-	var fresh bool     // whether each run has names of its own
+	var fresh bool     // whether each run is meant to have names of its own
+	var shape string   // the path in the letters of ambiguousShape
 	for piece := range spec.Pieces(n.Text()) {
 		if !piece.IsName {
 			out.Path += spec.Escape(piece.Text)
+			shape += strings.Map(shapeOfCharacter, piece.Text)
 			continue
 		}
 		pos := n.PosAt(piece.Offset)
 		text, kind := in.Hole(piece.Text, pos)
 		if kind == "" {
-			if s.Param(piece.Text, pos) != nil {
+			if param := s.Param(piece.Text, pos); param != nil {
 				out.Path += "${" + piece.Text + "}"
+				shape += shapeOfParam(param)
 			}
 			fresh = fresh || piece.Text == "run.id" || piece.Text == "run.time"
 			continue
 		}
+		values := spec.Int // of a copy or a partition
 		if text != nil && kind == spec.FieldHole {
 			field, _ := in.FieldAt(strings.TrimPrefix(piece.Text, "row."), pos)
 			text = expr.Coalesce(s.Text(field.Expr()), expr.Text(spec.NullValue))
 			out.HoleTypes = append(out.HoleTypes, field.Column.Type)
+			values = field.Column.Type.Kind
 		}
+		shape += shapeOfKind(values)
 		if text != nil && varying == "" && (kind == spec.FieldHole || copiesVary(s.Spec)) {
 			varying = piece.Text
 		}
@@ -129,14 +137,52 @@ func outputPath(s *lower.Step, in *lower.Stream, out *spec.Output, write *plan.W
 	}
 
 	// An append is there to keep what earlier runs wrote, so none of its files is stale.
-	if varying != "" && !fresh && !out.Append && !s.Options.Has("stale_files") {
+	undecided := varying != "" && !out.Append && !s.Options.Has("stale_files")
+	if undecided && !fresh {
 		s.Errorf(n, diag.StaleFiles,
 			"${%s} can give other files in the next run, and the old ones would pass for its results", varying).
 			Fixf("add one of these beside path:\n" +
 				"  stale_files: delete   # removes the files that the path could name, and the run did not write\n" +
 				"  stale_files: keep     # leaves them")
 	}
-	out.DeleteStale = deletesStale(s, out)
+	out.DeleteStale, out.RefuseStale = deletesStale(s, out), undecided
+	if out.DeleteStale && ambiguousShape.MatchString(shape) {
+		s.Errorf(n, diag.StaleFiles, "a name does not show where the parameter ends, "+
+			"so delete could remove the files of a run with another value").
+			Fixf("give the parameter a folder of its own, as in ${region}/${row.state}.csv, or write stale_files: keep")
+	}
+}
+
+// ambiguousShape matches a path in which one name can come from two values of a parameter, as eu-west-NY.csv can from
+// ${region}-${row.state}.csv. T is a hole for any text and N one for a whole number; t and n are such parameters.
+var ambiguousShape = regexp.MustCompile(`t[^/]*T|T[^/]*t|[tn][TN]|[TN][tn]`)
+
+// shapeOfCharacter drops a digit, which cannot show where a number ends.
+func shapeOfCharacter(r rune) rune {
+	switch {
+	case r == '/':
+		return r
+	case unicode.IsDigit(r):
+		return -1
+	}
+	return '-'
+}
+
+func shapeOfParam(param *spec.Param) string {
+	if param.Name == "run.date" || param.Name == "run.time" {
+		return shapeOfKind(spec.Date)
+	}
+	return strings.ToLower(shapeOfKind(param.Type.Kind))
+}
+
+func shapeOfKind(kind spec.Kind) string {
+	switch kind {
+	case spec.Date, spec.Bool: // their own form shows where they end
+		return "-"
+	case spec.Int:
+		return "N"
+	}
+	return "T"
 }
 
 // copiesVary reports whether a step's number of copies or partitions is known only when it runs.

@@ -84,7 +84,7 @@ func (s *Stager) prepare() (release func(), err error) {
 			return release, err
 		}
 	}
-	if !s.namer.output.DeleteStale {
+	if output := s.namer.output; !output.DeleteStale && !output.RefuseStale || s.namer.spansBuckets() {
 		return release, nil
 	}
 	own := s.namer.pattern(false)

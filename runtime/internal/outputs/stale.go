@@ -38,7 +38,7 @@ type staleFile struct {
 // checkStalePath refuses a path under which stale files would be looked for in the wrong place.
 func (s *Stager) checkStalePath() {
 	refuse := func(format string, what any) { s.run.Refuse(s.step, fmt.Errorf(format, what)) }
-	if start := s.namer.around[0]; storage.Remote(start) && strings.Count(start, "/") < len("///") {
+	if s.namer.spansBuckets() {
 		refuse("stale_files: delete looks in one bucket, and %s names several; write keep", s.namer)
 	}
 	for name := range strings.SplitSeq(s.namer.output.Path, "/") {
@@ -48,15 +48,23 @@ func (s *Stager) checkStalePath() {
 	}
 }
 
-// stageStale hands the run the removal of each stale file that no other step writes or reads.
+// spansBuckets reports whether a hole is in the name of the bucket.
+func (n *Namer) spansBuckets() bool {
+	return len(n.around) > 1 && storage.Remote(n.around[0]) && strings.Count(n.around[0], "/") < len("///")
+}
+
+// stageStale hands the run the removal of each stale file that no other step writes or reads, or refuses them.
 func (s *Stager) stageStale(own *pattern) error {
 	files, err := s.findStale(own)
 	if err != nil {
-		return fmt.Errorf("cannot look for stale files of %s: %w", s.namer, err)
+		return fmt.Errorf("cannot look for stale files of %s: %w; allow that, or write stale_files: keep", s.namer, err)
 	}
 	files, err = s.excludeInputs(s.excludeOthers(files))
 	if err != nil {
 		return fmt.Errorf("cannot tell the stale files of %s from the inputs: %w", s.namer, err)
+	}
+	if s.namer.output.RefuseStale {
+		return s.refuseStale(files)
 	}
 	for _, f := range files {
 		removal := s.destination(f.entry)
@@ -76,6 +84,16 @@ func (s *Stager) stageStale(own *pattern) error {
 		s.run.Publisher.StageRemoval(s.step, f)
 	}
 	return nil
+}
+
+// refuseStale fails if another run has left any of the files. All the actions of a workflow are one run.
+func (s *Stager) refuseStale(files []*staleFile) error {
+	_, others := split(files, func(f *staleFile) bool { return !s.run.Publisher.Written(f.entry) })
+	if others == nil {
+		return nil
+	}
+	return report.Errorf("the files of another run would pass for results of this one: %s; put ${run.date} beside "+
+		"${run.time} in the path, use a new --run-id, or add stale_files: delete or keep", report.Some(others))
 }
 
 // findStale returns the files that a pattern matches, except those that the run writes or removes already.

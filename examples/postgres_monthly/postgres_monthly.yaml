@@ -15,7 +15,7 @@ connections:
     url: ${url}
     password: ${password}
 
-on_error: {to: rejects, max_percent: 2, min_rows: 5000}
+on_error: {to: rejects, max_percent: 2, min_rows: 100}
 
 steps:
   - name: orders

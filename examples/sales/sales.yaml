@@ -19,14 +19,14 @@ steps:
         postal_code: string
         quantity: int
         unit_price: decimal(8,2)
-    on_error: {to: rejects, max_percent: 2, min_rows: 5000}
+    on_error: {to: rejects, max_percent: 2, min_rows: 100}
 
   - name: check
     validate:
       rules:
         - {field: postal_code, matches: "[0-9]{5}"}
         - {field: quantity, min: 1, max: 1000}
-    on_error: {to: rejects, max_percent: 2, min_rows: 5000}
+    on_error: {to: rejects, max_percent: 2, min_rows: 100}
 
   - name: totals
     group:

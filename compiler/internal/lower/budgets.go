@@ -1,7 +1,9 @@
 package lower
 
 import (
+	"math"
 	"slices"
+	"strconv"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
@@ -150,12 +152,21 @@ func (p *Pipeline) declareBudget(steps []int, bases budget, onError *load.Node) 
 	case percent == nil && budget.MaxErrors == "":
 		p.Diags.Warnf(onError.Pos(), diag.WeakThreshold,
 			"this on_error has no limit, so a run that rejects every row still succeeds").
-			Fixf(`add "max_percent: 2, min_rows: 5000" or max_errors; "max_percent: 100" says that any number is meant`)
+			Fixf(`add "max_percent: 2, min_rows: 100" or max_errors; "max_percent: 100" says that any number is meant`)
 	case percent != nil && budget.MinRows == "" && percent.Text() != "100":
 		p.Diags.Warnf(percent.Pos(), diag.WeakThreshold,
 			"without min_rows, one bad row at the start is 100%% and fails the run").
-			Fixf("add \"min_rows: 5000\"")
+			Fixf(`add "min_rows: %d"`, safeMinRows(percent.Text()))
 	}
+}
+
+// safeMinRows returns a min_rows under which a short input may have two rejects, and no more.
+func safeMinRows(maxPercent string) int {
+	percent, err := strconv.ParseFloat(maxPercent, 64)
+	if err != nil || percent == 0 { // a parameter, or no reject at all
+		return 100
+	}
+	return int(math.Ceil(200 / percent))
 }
 
 func (p *Pipeline) checkPercent(text string) error {

@@ -12,10 +12,11 @@ import (
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// The thresholds of a draft.
+// The thresholds of a draft. A file that is shorter than minRows may have maxPercent of minRows rejected, so that must
+// be only a few rows.
 const (
 	maxPercent = 2
-	minRows    = 5000
+	minRows    = 100
 )
 
 // table is a sample in which every value is text.
@@ -213,6 +214,20 @@ func (t *table) guess() ([]field, []option) {
 	return fields, marks
 }
 
+// tripsThreshold reports whether a run would fail on the way through rows of which these are rejected.
+func tripsThreshold(rejected []bool) bool {
+	count := 0
+	for i, is := range rejected {
+		if is {
+			count++
+		}
+		if count*100 > maxPercent*max(i+1, minRows) {
+			return true
+		}
+	}
+	return false
+}
+
 // accept takes readings, the best first, for as long as the sample stays well within the draft's threshold.
 func (t *table) accept(columns []values, readings []*reading) []field {
 	fields := make([]field, len(columns))
@@ -231,14 +246,15 @@ func (t *table) accept(columns []values, readings []*reading) []field {
 	for _, i := range order {
 		v, r := &columns[i], readings[i]
 		fresh := slices.DeleteFunc(slices.Clone(r.misfits), func(at int) bool { return rejected[v.rows[at]] })
-		if !v.tolerates(r) || len(fresh) > room {
+		with := slices.Clone(rejected)
+		for _, at := range fresh {
+			with[v.rows[at]] = true
+		}
+		if !v.tolerates(r) || len(fresh) > room || tripsThreshold(with) {
 			fields[i].remark = doubt("would be %s but for %s", r.Type.Kind, v.describeMisfits(r))
 			continue
 		}
-		for _, at := range fresh {
-			rejected[v.rows[at]] = true
-		}
-		room -= len(fresh)
+		rejected, room = with, room-len(fresh)
 		fields[i] = r.field
 		if r.Type.Kind != spec.String {
 			fields[i].NullIf = v.nullIf

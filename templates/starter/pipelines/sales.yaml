@@ -4,7 +4,7 @@ pipeline: sales
 description: Totals the valid orders of each state, and sets the others aside.
 
 # Bad rows go to the step "rejects". Too many of them fail the run, and the old totals stay.
-on_error: {to: rejects, max_percent: 2, min_rows: 1000}
+on_error: {to: rejects, max_percent: 2, min_rows: 100}
 
 steps:
   - name: orders

@@ -49,7 +49,7 @@ type remark struct {
 	doubt bool
 }
 
-func note(format string, args ...any) remark { return remark{text: fmt.Sprintf(format, args...)} }
+func note(text string) remark { return remark{text: text} }
 
 func doubt(format string, args ...any) remark {
 	return remark{oneLine(fmt.Sprintf(format, args...)), true}

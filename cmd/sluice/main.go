@@ -16,7 +16,9 @@ import (
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/internal/interrupt"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/cli"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 func main() { os.Exit(execute()) }
@@ -172,18 +174,12 @@ func fromDefinition(words func(*plan.Pipeline) []string, directive cobra.ShellCo
 	}
 }
 
-func parameterNames(p *plan.Pipeline) (names []string) {
-	for _, param := range p.Params {
-		names = append(names, cobra.CompletionWithDesc(param.Name+"=", param.Description))
-	}
-	return names
+func parameterNames(p *plan.Pipeline) []string {
+	return lists.Map(p.Params, func(p spec.Param) string { return cobra.CompletionWithDesc(p.Name+"=", p.Description) })
 }
 
-func stepNames(p *plan.Pipeline) (names []string) {
-	for _, step := range p.Steps {
-		names = append(names, cobra.CompletionWithDesc(step.Name, step.Kind))
-	}
-	return names
+func stepNames(p *plan.Pipeline) []string {
+	return lists.Map(p.Steps, func(step spec.Step) string { return cobra.CompletionWithDesc(step.Name, step.Kind) })
 }
 
 func completeEnvironment(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {

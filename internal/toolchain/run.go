@@ -23,21 +23,13 @@ const keepUnused = 3 * 24 * time.Hour
 // Run builds the generated files, unless the user's cache has their binary, and runs it under the given name with
 // this process's standard streams and signals. Where it can, the binary replaces this process and Run never returns.
 func Run(ctx context.Context, files map[string][]byte, name string, args []string) (exitCode int, err error) {
-	dir, err := cacheDir()
-	cached := err == nil
-	if !cached {
-		var remove func()
-		if dir, remove, err = interrupt.TempDir("", "sluice-run-"); err != nil {
-			return 0, err
-		}
-		defer remove()
-	}
-	binary, err := buildOnce(ctx, files, dir)
+	binary, release, err := Cached(ctx, files)
+	defer release()
 	if err != nil {
 		return 0, err
 	}
 	argv := append([]string{name}, args...)
-	if cached {
+	if _, err := cacheDir(); err == nil { // else the binary must be removed once it has run
 		interrupt.Release()
 		_ = syscall.Exec(binary, argv, os.Environ()) // Windows cannot; any other failure recurs below
 	}

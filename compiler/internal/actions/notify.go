@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -106,10 +107,7 @@ func (a *action) document(n *load.Node) string {
 		}
 		return "{" + strings.Join(items, ",") + "}"
 	case n.IsList():
-		for _, item := range n.Items() {
-			items = append(items, a.document(item))
-		}
-		return "[" + strings.Join(items, ",") + "]"
+		return "[" + strings.Join(lists.Map(n.Items(), a.document), ",") + "]"
 	case !n.IsScalar():
 		return "null"
 	case !n.Quoted() && json.Valid([]byte(n.Text())): // a number or a truth value

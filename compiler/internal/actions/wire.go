@@ -61,9 +61,7 @@ func (w *workflow) wire() []*action {
 	}
 
 	for _, a := range w.actions {
-		for _, h := range a.out {
-			a.Hops = append(a.Hops, spec.ActionHop{On: h.on, To: h.to.Name})
-		}
+		a.Hops = lists.Map(a.out, func(h hop) spec.ActionHop { return spec.ActionHop{On: h.on, To: h.to.Name} })
 		a.reach = reach(a)
 		a.checkArrivals()
 	}
@@ -168,10 +166,10 @@ func (a *action) checkAlways() {
 		return
 	}
 	for _, h := range a.out[:at] {
-		i := slices.IndexFunc(a.actions, func(b *action) bool { return b.aborts && h.to.reach[b] })
-		if i >= 0 && !a.out[at].to.reach[a.actions[i]] {
+		abort := lists.Find(a.actions, func(b *action) bool { return b.aborts && h.to.reach[b] })
+		if abort != nil && !a.out[at].to.reach[abort] {
 			a.Diags.Warnf(a.node.KeyPos("always"), diag.Unreachable,
-				"%s is followed first, and can end the workflow at %q before always is", h.on, a.actions[i].Name).
+				"%s is followed first, and can end the workflow at %q before always is", h.on, abort.Name).
 				Fixf("write always above %s", h.on)
 			return
 		}

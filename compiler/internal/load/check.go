@@ -9,6 +9,7 @@ import (
 	"cuelang.org/go/cue"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
+	"github.com/sluice-etl/sluice/internal/lists"
 )
 
 // A checker walks a tree and the schema side by side. It checks the structure
@@ -213,11 +214,7 @@ func (c checker) mapping(n *Node, f *form, s subject) {
 // placedAt returns a copy of a default, positioned at the map that it completes.
 func (n *Node) placedAt(pos diag.Pos) *Node {
 	placed := &Node{Kind: n.Kind, pos: pos, text: n.text, style: n.style, defaulted: true}
-	for _, item := range n.items {
-		placed.items = append(placed.items, item.placedAt(pos))
-	}
-	for _, e := range n.entries {
-		placed.entries = append(placed.entries, Entry{e.Key, pos, e.Value.placedAt(pos)})
-	}
+	placed.items = lists.Map(n.items, func(item *Node) *Node { return item.placedAt(pos) })
+	placed.entries = lists.Map(n.entries, func(e Entry) Entry { return Entry{e.Key, pos, e.Value.placedAt(pos)} })
 	return placed
 }

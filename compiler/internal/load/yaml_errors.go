@@ -90,8 +90,8 @@ func (y *yamlReader) reportMisplaced(at diag.Pos) {
 			"close every quote, and put a space after each colon")
 }
 
-// What follows finds what the author meant as one value where YAML saw
-// punctuation. It looks at one line at a time, and at no more of it than this.
+// What follows finds what the author meant as one value where YAML saw punctuation. It looks at one line at a time,
+// and at no more of it than this.
 const maxLine = 2000
 
 var (

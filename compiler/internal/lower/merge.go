@@ -7,6 +7,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -248,16 +249,14 @@ func (s *Stream) pos() diag.Pos {
 }
 
 func (s *Step) uniteOrigin(inputs []*Stream, which int) *plan.Column {
-	var model *plan.Column
-	for _, in := range inputs {
-		model = cmp.Or(model, *in.origin.columns()[which])
-	}
+	columns := lists.Map(inputs, func(in *Stream) *plan.Column { return *in.origin.columns()[which] })
+	model := cmp.Or(columns...)
 	if model == nil {
 		return nil
 	}
 	values := make([]*plan.Expr, len(inputs))
-	for i, in := range inputs {
-		switch column := *in.origin.columns()[which]; {
+	for i, column := range columns {
+		switch {
 		case column != nil:
 			values[i] = column.Expr()
 		case model.Type == expr.Int:

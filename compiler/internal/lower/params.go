@@ -95,11 +95,7 @@ func (p *Pipeline) Param(name string, pos diag.Pos) *spec.Param {
 
 // ParamNames lists the parameters declared so far, after the built-in ones, which a long list would otherwise hide.
 func (p *Pipeline) ParamNames() []string {
-	names := []string{"run.date", "run.time", "run.id", "PROJECT_HOME"}
-	for _, param := range p.Plan.Params {
-		names = append(names, param.Name)
-	}
-	return names
+	return append([]string{"run.date", "run.time", "run.id", "PROJECT_HOME"}, p.Plan.ParamNames()...)
 }
 
 // SuggestName sets the fix for an unknown ${name}: the one that it is a slip for, or else all, and how to add another.

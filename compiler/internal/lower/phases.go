@@ -43,9 +43,7 @@ func (s *Step) Scan(part *plan.Part, fields []plan.ScanField, hasRecords, open b
 	if hasRecords {
 		out.origin.header, out.origin.record = scan.Header, scan.Record
 	}
-	for _, field := range fields {
-		out.Fields = append(out.Fields, Field{Name: field.Name, Column: field.Column})
-	}
+	out.Fields = lists.Map(fields, func(f plan.ScanField) Field { return Field{Name: f.Name, Column: f.Column} })
 	s.Reads(out)
 	out.startRows(s.Name, true)
 	s.Spec.Report, s.Spec.Separator = spec.ReportConcatenate, "; " // a row is corrected once, for all its bad cells

@@ -220,12 +220,10 @@ func (s *Stream) balance(operator string, in []int, out ...int) {
 
 // countEach returns a counter of the good rows of each stream.
 func countEach(streams ...*Stream) []int {
-	counters := make([]int, len(streams))
-	for i, s := range streams {
+	return lists.Map(streams, func(s *Stream) int {
 		s.Guard()
-		counters[i] = s.Count()
-	}
-	return counters
+		return s.Count()
+	})
 }
 
 // afterExplode is what a stream knows of an explode earlier in its phase. Behind one, a block can hold a long text

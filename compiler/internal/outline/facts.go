@@ -81,11 +81,7 @@ func (e *element) addOrder(of string, items []string, topic review.Topic) {
 }
 
 func (e *element) qualify(names []string) []string {
-	qualified := make([]string, len(names))
-	for i, name := range names {
-		qualified[i] = e.prefix + name
-	}
-	return qualified
+	return lists.Map(names, func(name string) string { return e.prefix + name })
 }
 
 // flatten adds a fact for each value under a node, in the long form of the language.

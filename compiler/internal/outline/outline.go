@@ -140,13 +140,8 @@ func (e *element) action(node *load.Node, action plan.Action) {
 	e.add(review.Fact{Key: "action", Value: action.Kind, Topic: e.Topic})
 	triggers := []spec.Trigger{spec.OnSuccess, spec.OnTrue, spec.OnFalse, spec.OnStopped, spec.OnFailure, spec.Always}
 	for _, on := range triggers {
-		var targets []string
-		for _, hop := range action.Hops {
-			if hop.On == on {
-				targets = append(targets, hop.To)
-			}
-		}
-		e.addHops(string(on), targets...)
+		hops := lists.Filter(action.Hops, func(hop spec.ActionHop) bool { return hop.On == on })
+		e.addHops(string(on), targetsOf(hops)...)
 	}
 	e.addHops("followed before always", beforeAlways(action)...)
 	e.addHops("wait_for", slices.Sorted(slices.Values(action.WaitFor))...)
@@ -160,8 +155,11 @@ func beforeAlways(action plan.Action) []string {
 	if at < 0 || action.Parallel {
 		return nil
 	}
-	targets := lists.Map(action.Hops[:at], func(hop spec.ActionHop) string { return hop.To })
-	return slices.Sorted(slices.Values(targets))
+	return slices.Sorted(slices.Values(targetsOf(action.Hops[:at])))
+}
+
+func targetsOf(hops []spec.ActionHop) []string {
+	return lists.Map(hops, func(hop spec.ActionHop) string { return hop.To })
 }
 
 // optionTopic is that of a changed option, unless the change is known to loosen or tighten.

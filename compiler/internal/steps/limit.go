@@ -7,10 +7,7 @@ import (
 )
 
 func limit(s *lower.Step, in *lower.Stream) *lower.Stream {
-	key, known := in.AllNamed(s.Options.Get("by"))
-	if known {
-		in.KeepTogether(key, "each copy would pass that many rows")
-	}
+	key, _ := keysBy(s, in, "each copy would pass that many rows")
 	var before *plan.Expr
 	if len(key) == 0 {
 		before = in.Sequence()

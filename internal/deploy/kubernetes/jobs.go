@@ -93,9 +93,7 @@ func New(p *plan.Pipeline, o Options) (d *Deployment, err error) {
 	if d.Shards > 0 {
 		phases = p.Sharding.Rounds()
 	}
-	for _, phase := range phases {
-		d.Jobs = append(d.Jobs, Job{d, phase})
-	}
+	d.Jobs = lists.Map(phases, func(phase string) Job { return Job{d, phase} })
 	return d, nil
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice-etl/sluice/internal/emit"
 	"github.com/sluice-etl/sluice/internal/hop/formula"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -127,10 +128,7 @@ func mergeJoin(t *transform) {
 		keys, ourKeys = append(keys, pair(ours.name, theirs.name)), append(ourKeys, ours.name)
 	}
 	t.computeAhead("keys", copies)
-	var take []any
-	for _, f := range right.rows.fields {
-		take = append(take, pair(t.rows.add(f), f.name))
-	}
+	take := lists.Map(right.rows.fields, func(f field) any { return pair(t.rows.add(f), f.name) })
 	if !t.arriving.isSortedBy(ascending(namesOf(t.fields("keys_1/key")))) {
 		t.Differsf("it matches equal keys, in which letter case counts, whether or not its inputs are sorted; " +
 			"Hop went by their order")

@@ -142,13 +142,8 @@ func (t *transform) dropDuplicates(keys []sortKey, options *emit.Map) {
 	if rejects := t.Flag("reject_duplicate_row"); t.onError != nil && !rejects {
 		options.Set("on_duplicate", "drop")
 	}
-	together := []string{}
-	for _, key := range keys {
-		if !key.ignoreCase {
-			together = append(together, key.name)
-		}
-	}
-	t.keepTogether(together)
+	exact := lists.Filter(keys, func(key sortKey) bool { return !key.ignoreCase })
+	t.keepTogether(lists.Map(exact, func(key sortKey) string { return key.name }))
 	t.step("unique", options)
 }
 

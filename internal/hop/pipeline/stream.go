@@ -144,15 +144,15 @@ func (s *stream) helpers() []string {
 }
 
 // replace puts new values in a field, or adds it.
-func (s *stream) replace(f field) string {
+func (s *stream) replace(f field) {
 	at := s.index(f.name)
 	if at < 0 {
-		return s.add(f)
+		s.add(f)
+		return
 	}
 	f.name = s.fields[at].name
 	s.fields[at] = f
 	s.forgetOrder(f.name)
-	return f.name
 }
 
 func (s *stream) remove(names ...string) {

@@ -21,7 +21,7 @@ reference:
 lint:
     .ci/run lint
 
-# Time jobs against DuckDB and Polars; bench/README.md lists the flags.
+# Time jobs or groups of them against their peers; bench/README.md lists the names and the flags.
 bench *args:
     go run ./bench "$@"
 

@@ -4,50 +4,134 @@ package main
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/sluice-etl/sluice/compiler"
+	"github.com/sluice-etl/sluice/compiler/diag"
 )
 
-func TestDigest(t *testing.T) {
-	of := func(text string, unordered bool) fingerprint {
-		path := filepath.Join(t.TempDir(), "out.csv")
-		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
-			t.Fatal(err)
-		}
-		f, err := digest(path, unordered)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return f
+func choose(t *testing.T, names ...string) []job {
+	t.Helper()
+	jobs, err := chooseJobs("jobs", names)
+	if err != nil {
+		t.Fatal(err)
 	}
-	for _, test := range []struct {
-		a, b            string
-		unordered, same bool
-	}{
-		{"h\n1\n2\n", "h\n1\n2\n", false, true},
-		{"h\n1\n2\n", "h\n2\n1\n", false, false},
-		{"h\n1\n2\n", "h\n2\n1\n", true, true},
-		{"h\n1\n2\n", "1\nh\n2\n", true, false},
-		{"h\n1\n1\n", "h\n2\n2\n", true, false},
-		{"h\n1\n2", "h\n1\n3", true, false},
-	} {
-		if same := of(test.a, test.unordered) == of(test.b, test.unordered); same != test.same {
-			t.Errorf("%+v: same is %t", test, same)
+	return jobs
+}
+
+func TestEveryJobCompilesAndHasAPeer(t *testing.T) {
+	for _, j := range append(choose(t), choose(t, unseen)...) {
+		var diags diag.List
+		if compiler.Compile(j.stem+".yaml", compiler.Options{}, &diags) == nil {
+			t.Errorf("%s: %v", j.name, diags)
+		}
+		if j.has(".sql") == j.has(".expected.sql") {
+			t.Errorf("%s needs one query for DuckDB", j.name)
+		}
+		if !slices.ContainsFunc(peers(j, command{}, nil), func(c *contender) bool { return isPeer(c.tool) }) {
+			t.Errorf("%s has no peer", j.name)
 		}
 	}
 }
 
-func TestRatioIsOfMediansAndTheFasterPeer(t *testing.T) {
+func TestChoosingJobs(t *testing.T) {
+	if slices.ContainsFunc(choose(t), func(j job) bool { return j.group == unseen }) {
+		t.Error("an unseen job runs by default")
+	}
+	var names []string
+	for _, j := range choose(t, "q1", "controls", "startup") {
+		names = append(names, j.name)
+	}
+	if want := []string{"q1", "csv_group", "startup"}; !slices.Equal(names, want) {
+		t.Errorf("got %v, want %v", names, want)
+	}
+	if _, err := chooseJobs("jobs", []string{"q2"}); err == nil {
+		t.Error("an unknown name is accepted")
+	}
+}
+
+func TestDigest(t *testing.T) {
+	if _, err := exec.LookPath("duckdb"); err != nil && os.Getenv("CI") == "" {
+		t.Skip("duckdb is not installed")
+	}
+	// of takes the names and texts of files.
+	of := func(j job, files ...string) string {
+		j.name = "o"
+		out := t.TempDir()
+		for file := range slices.Chunk(files, 2) {
+			path := filepath.Join(out, file[0])
+			if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+				t.Fatal(err)
+			}
+			if err := os.WriteFile(path, []byte(file[1]), 0o666); err != nil {
+				t.Fatal(err)
+			}
+		}
+		sum, _, err := takeOutput(t.Context(), j, out)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return sum
+	}
+	anyOrder, floats := job{AnyOrder: true}, job{CompareAs: map[string]string{"h": "DOUBLE"}}
+	for _, test := range []struct {
+		a, b string
+		job  job
+		same bool
+	}{
+		{"h\n1\n2\n", "h\n1\n2\n", job{}, true},
+		{"h\n1\n2\n", "h\n2\n1\n", job{}, false},
+		{"h\n1\n2\n", "h\n2\n1\n", anyOrder, true},
+		{"h\n1\n2\n", "1\nh\n2\n", anyOrder, false},
+		{"h\n1\n1\n", "h\n2\n2\n", anyOrder, false},
+		{"h\n1\n2", "h\n1\n3", anyOrder, false},
+		{"g,h\n1,a\n2,b\n", "g,h\n1,b\n2,a\n", anyOrder, false},
+		{"g,h\n1,\n", "g,h\n,1\n", anyOrder, false},
+		{"h\n1.50\n", "h\n1.5\n", job{}, false},
+		{"h\n1.50\n", "h\n15e-1\n", floats, true},
+		{"h\n1.5\n", "h\n1.5000000000001\n", floats, false},
+		{"hh\n1.50\n", "hh\n1.5\n", floats, false},
+	} {
+		if same := of(test.job, "o.csv", test.a) == of(test.job, "o.csv", test.b); same != test.same {
+			t.Errorf("%+v: same is %t", test, same)
+		}
+	}
+	want := of(anyOrder, "o/1.csv", "h\na\n", "o/2.csv", "h\nb\n")
+	if of(anyOrder, "o/k=1/data.csv", "h\na\n", "o/k=2/data.csv", "h\nb\n") != want {
+		t.Error("the layout of a folder matters")
+	}
+	if of(anyOrder, "o/2.csv", "h\na\n", "o/1.csv", "h\nb\n") == want {
+		t.Error("a row in the wrong file goes unnoticed")
+	}
+}
+
+func TestRatioIsOfMediansAndTheFastestPeer(t *testing.T) {
 	const s = time.Second
-	got := markdown([]result{{
-		job:    "totals",
-		sluice: []measure{{time: 9 * s, peak: 1 << 20}, {time: 1 * s, peak: 3 << 20}, {time: 2 * s, peak: 2 << 20}},
-		duckdb: []measure{{time: 8 * s}},
-		polars: []measure{{time: 6 * s}, {time: 8 * s}},
-	}})
-	if want := "| `totals` | 2.00 s, 3 MiB | 8.00 s, 0 MiB | 7.00 s, 0 MiB | 3.5 |\n"; !strings.HasSuffix(got, want) {
+	got := markdown([]result{
+		{job: job{name: "a", group: "g"}, contenders: []*contender{
+			{tool: sluice, runs: []measure{{time: 9 * s, peak: 1 << 20}, {time: s, peak: 3 << 20}, {time: 2 * s}}},
+			{tool: duckdb, runs: []measure{{time: 8 * s, size: 500}}},
+			{tool: "Polars streaming", runs: []measure{{time: 9 * s}}},
+			{tool: "Polars in-memory", runs: []measure{{time: 6 * s}, {time: 8 * s}}},
+			{tool: floor, runs: []measure{{time: s}}},
+		}},
+		{job: job{name: "b", group: "g"}, contenders: []*contender{
+			{tool: sluice, runs: []measure{{time: s}}},
+			{tool: "psql", runs: []measure{{time: 14 * s}}},
+		}},
+		{job: job{name: "c", group: "h"}, failed: true},
+	})
+	want := "| `a` | 2.000 s, 3 MiB, 0 B | 8.000 s, 0 MiB, 500 B | 7.000 s, 0 MiB, 0 B (in-memory) | 1.000 s | 3.50 |\n" +
+		"| `b` | 1.000 s, 0 MiB, 0 B | - | 14.000 s, 0 MiB, 0 B (psql) | - | 14.00 |\n" +
+		"| **geometric mean of 2 in `g`** | | | | | **7.00** |\n" +
+		"| `c` | failed | | | | |\n" +
+		"| **geometric mean of 1 in `h`** | | | | | **-** |\n"
+	if !strings.HasSuffix(got, want) {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }

@@ -32,7 +32,7 @@ median() {
 
 printf '| Input | Sluice | DuckDB | Polars |\n|---|--:|--:|--:|\n'
 for format in json parquet; do
-	sed "s/read_csv/read_$format/; s/sales.csv/sales.$format/" bench/jobs/totals.yaml >"$work/totals.yaml"
+	sed "s/read_csv/read_$format/; s/sales.csv/sales.$format/" bench/jobs/tuned/totals.yaml >"$work/totals.yaml"
 	"$work/sluice" build "$work/totals.yaml" -o "$work/totals" 2>/dev/null
 	from="read_parquet('$work/sales.parquet')"
 	[[ $format == parquet ]] || from="read_json('$work/sales.json', format='newline_delimited', columns=$columns)"

@@ -37,28 +37,37 @@ type load struct {
 	digest string
 }
 
-// racePostgres loads the rows of the clean job into a new server with default settings.
-func racePostgres(ctx context.Context, s settings, dir string) error {
+// startPostgres starts a server with an empty database. It puts the password in the environment, and psql on PATH.
+func startPostgres() (db *dbtest.Database, stop func(), err error) {
 	psql, err := dbtest.Program("psql")
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	if err := prepareLoads(ctx, s, dir); err != nil {
-		return err
+	path := os.Getenv("PATH") + ":" + filepath.Dir(psql)
+	if err := errors.Join(os.Setenv("PATH", path), os.Setenv("PGPASSWORD", dbtest.Password)); err != nil {
+		return nil, nil, err
 	}
 	server, err := dbtest.Start("postgres")
 	if err != nil {
+		return nil, nil, err
+	}
+	if db, err = server.NewDatabase(); err != nil {
+		server.Stop()
+		return nil, nil, err
+	}
+	return db, func() { db.Close(); server.Stop() }, nil
+}
+
+// racePostgres loads the rows of the clean job into a new server with default settings.
+func racePostgres(ctx context.Context, s settings, dir string) error {
+	if err := prepareLoads(ctx, s, dir); err != nil {
 		return err
 	}
-	defer server.Stop()
-	db, err := server.NewDatabase()
+	db, stop, err := startPostgres()
 	if err != nil {
 		return err
 	}
-	defer db.Close()
-	if err := os.Setenv("PGPASSWORD", dbtest.Password); err != nil {
-		return err
-	}
+	defer stop()
 
 	sluice := func(data string) []string {
 		params := []string{"-p", "data=" + data, "-p", "out=" + dir, "-p", "url=" + db.URL}
@@ -66,7 +75,7 @@ func racePostgres(ctx context.Context, s settings, dir string) error {
 	}
 	copyClean := `\copy sales FROM '` + filepath.Join(dir, "clean.csv") + `' (FORMAT csv, HEADER)`
 	loads := []*load{
-		{name: "`psql`'s `\\copy` of the cleaned file", command: []string{psql, "-X", db.URL, "-c", copyClean}},
+		{name: "`psql`'s `\\copy` of the cleaned file", command: []string{"psql", "-X", db.URL, "-c", copyClean}},
 		{name: "Sluice, with validation", command: sluice(s.data)},
 		{name: "with a primary key", key: "PRIMARY KEY", command: sluice(s.data)},
 		{name: "and all duplicates, until the threshold trips", again: true, command: sluice(s.data)},
@@ -93,11 +102,7 @@ func racePostgres(ctx context.Context, s settings, dir string) error {
 }
 
 func prepareLoads(ctx context.Context, s settings, dir string) error {
-	if err := buildJobs(ctx, []string{"clean"}, dir); err != nil {
-		return err
-	}
-	compiler := filepath.Join(dir, "compiler", "sluice")
-	if _, err := run(ctx, compiler, "build", "bench/postgres/load.yaml", "-o", filepath.Join(dir, "load")); err != nil {
+	if err := build(ctx, "bench/postgres/load.yaml", dir); err != nil {
 		return err
 	}
 	if _, err := run(ctx, filepath.Join(dir, "clean"), "-p", "data="+s.data, "-p", "out="+dir); err != nil {

@@ -4,7 +4,10 @@ package main
 
 import (
 	"context"
+	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"path/filepath"
@@ -23,10 +26,7 @@ type shardedRun struct {
 }
 
 // raceShards compares the CPU time of a run in shards with that of a single run, whose output it must give.
-func raceShards(ctx context.Context, s settings, binaries string) error {
-	if err := buildJobs(ctx, s.jobs, binaries); err != nil {
-		return err
-	}
+func raceShards(ctx context.Context, s settings, jobs []job, binaries string) error {
 	out, err := os.MkdirTemp(s.out, "sluice-bench-")
 	if err != nil {
 		return err
@@ -35,15 +35,15 @@ func raceShards(ctx context.Context, s settings, binaries string) error {
 
 	table := fmt.Sprintf("| Job | Single run | %d shards | Ratio | Of which `split` | `finish` | Exchanged |\n"+
 		"|---|--:|--:|--:|--:|--:|--:|\n", s.shards)
-	for _, job := range s.jobs {
-		args := append([]string{filepath.Join(binaries, job), "-p", "data=" + s.data, "-p", "out=" + out}, s.flags...)
+	for _, j := range jobs {
+		args := j.arguments(s, binaries, out)
 		var singles []time.Duration
 		var sharded []shardedRun
 		for i := range s.runs {
-			log.Printf("%s: run %d of %d", job, i+1, s.runs)
-			single, run, err := compareShards(ctx, args, s.shards, filepath.Join(out, job+".csv"))
+			log.Printf("%s: run %d of %d", j.name, i+1, s.runs)
+			single, run, err := compareShards(ctx, args, s.shards, filepath.Join(out, j.name+".csv"))
 			if err != nil {
-				return fmt.Errorf("%s: %w", job, err)
+				return fmt.Errorf("%s: %w", j.name, err)
 			}
 			singles, sharded = append(singles, single), append(sharded, run)
 		}
@@ -51,7 +51,7 @@ func raceShards(ctx context.Context, s settings, binaries string) error {
 		slices.SortFunc(sharded, func(a, b shardedRun) int { return int(a.cpu - b.cpu) })
 		single, run := singles[s.runs/2].Seconds(), sharded[s.runs/2]
 		table += fmt.Sprintf("| `%s` | %.2f s | %.2f s | %.2f | %.2f s | %.2f s | %s |\n",
-			job, single, run.cpu.Seconds(), run.cpu.Seconds()/single, run.split.Seconds(),
+			j.name, single, run.cpu.Seconds(), run.cpu.Seconds()/single, run.split.Seconds(),
 			run.finish.Seconds(), report.Bytes(run.exchanged))
 	}
 	fmt.Printf("%s\nCPU time. %s\n", table, conditions(ctx, s))
@@ -64,24 +64,30 @@ func compareShards(ctx context.Context, args []string, shards int, file string) 
 	if err != nil {
 		return 0, sharded, err
 	}
-	want, err := takeDigest(file)
+	want, err := takeHash(file)
 	if err != nil {
 		return 0, sharded, err
 	}
 	if sharded, err = runShards(ctx, args, shards, filepath.Join(filepath.Dir(file), "work")); err != nil {
 		return 0, sharded, err
 	}
-	got, err := takeDigest(file)
+	got, err := takeHash(file)
 	if err == nil && got != want {
-		err = fmt.Errorf("the output (%d bytes) differs from that of a single run (%d bytes)", got.size, want.size)
+		err = errors.New("the output differs from that of a single run")
 	}
 	return m.cpu, sharded, err
 }
 
-// takeDigest removes the file, so that no run can pass on another's.
-func takeDigest(file string) (fingerprint, error) {
-	defer os.Remove(file)
-	return digest(file, false)
+// takeHash hashes a file's bytes and removes it, so that no run can pass on another's.
+func takeHash(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return string(hash.Sum(nil)), errors.Join(err, os.Remove(path))
 }
 
 // runShards runs the processes one after another.
@@ -103,13 +109,13 @@ func runShards(ctx context.Context, args []string, shards int, work string) (r s
 	if err != nil {
 		return r, err
 	}
-	r.exchanged = sizeOf(filepath.Join(work, "*", "*", "*"))
+	r.exchanged = sizeOfMatches(filepath.Join(work, "*", "*", "*"))
 	m, err := timeProcess(ctx, slices.Concat(args, sharded.Finish()))
 	r.cpu, r.finish = r.cpu+m.cpu, m.cpu
 	return r, err
 }
 
-func sizeOf(pattern string) (size int64) {
+func sizeOfMatches(pattern string) (size int64) {
 	paths, _ := filepath.Glob(pattern) // the pattern is well formed
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil {

@@ -9,7 +9,7 @@ go build -o "$work/sluice" ./cmd/sluice
 
 # build NAME JOB SED_SCRIPT
 build() {
-	sed -e "$3" "bench/jobs/$2.yaml" >"$work/$1.yaml"
+	sed -e "$3" "bench/jobs/tuned/$2.yaml" >"$work/$1.yaml"
 	"$work/sluice" build "$work/$1.yaml" -o "$work/$1" 2>/dev/null
 }
 

@@ -32,7 +32,7 @@ func TestCluster(t *testing.T) {
 
 func benchmarkJob(t *testing.T, name string) string {
 	t.Helper()
-	path, err := filepath.Abs("../../../../bench/jobs/" + name + ".yaml")
+	path, err := filepath.Abs("../../../../bench/jobs/tuned/" + name + ".yaml")
 	check(t, err)
 	return path
 }

@@ -1,0 +1,52 @@
+// Command codec decompresses a .gz or .zst file with the library that Sluice uses, and does nothing else. Its time is
+// the floor of a job that reads the file.
+//
+//	codec [-recompress] FILE
+package main
+
+import (
+	"errors"
+	"flag"
+	"io"
+	"log"
+	"os"
+	"path/filepath"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+func main() {
+	recompress := flag.Bool("recompress", false, "also compress the text with zstd, on every core")
+	flag.Parse()
+	if err := convert(flag.Arg(0), *recompress); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func convert(path string, recompress bool) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var text io.Reader
+	if filepath.Ext(path) == ".gz" {
+		text, err = gzip.NewReader(file)
+	} else {
+		text, err = zstd.NewReader(file)
+	}
+	if err != nil {
+		return err
+	}
+	if !recompress {
+		_, err = io.Copy(io.Discard, text)
+		return err
+	}
+	packer, err := zstd.NewWriter(io.Discard, zstd.WithConcurrentBlocks(true))
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(packer, text)
+	return errors.Join(err, packer.Close())
+}

@@ -1,0 +1,41 @@
+-- A survey of 60 columns, of which 56 are null in 10% to 97% of the rows.
+CREATE MACRO answer(i, salt) AS ['often', 'sometimes', 'never', 'always', 'prefer not to say'][1 + skewed(i, salt, 5)];
+CREATE TABLE survey AS SELECT
+  i + 1 AS respondent, 'C' || skewed(i, 401, 120) AS country,
+  DATE '2025-01-01' + n(i, 402, 365)::INTEGER AS submitted, exp(0.4 * normal(i, 403)) AS weight,
+  maybe(i, 410, 10, 1 + n(i, 410, 10)) AS rating_1, maybe(i, 411, 25, answer(i, 411)) AS choice_1,
+  maybe(i, 412, 40, round(50 + 15 * normal(i, 412), 3)) AS score_1, maybe(i, 413, 55, n(i, 413, 3) = 0) AS agreed_1,
+  maybe(i, 414, 70, cents(skewed(i, 414, 2000000))) AS spent_1,
+  maybe(i, 415, 85, DATE '2000-01-01' + n(i, 415, 9000)::INTEGER) AS since_1,
+  maybe(i, 416, 90, remark(i * 416)) AS note_1, maybe(i, 417, 25, 1 + n(i, 417, 10)) AS rating_2,
+  maybe(i, 418, 40, answer(i, 418)) AS choice_2, maybe(i, 419, 55, round(50 + 15 * normal(i, 419), 3)) AS score_2,
+  maybe(i, 420, 70, n(i, 420, 3) = 0) AS agreed_2, maybe(i, 421, 85, cents(skewed(i, 421, 2000000))) AS spent_2,
+  maybe(i, 422, 95, DATE '2000-01-01' + n(i, 422, 9000)::INTEGER) AS since_2,
+  maybe(i, 423, 91, remark(i * 423)) AS note_2, maybe(i, 424, 40, 1 + n(i, 424, 10)) AS rating_3,
+  maybe(i, 425, 55, answer(i, 425)) AS choice_3, maybe(i, 426, 70, round(50 + 15 * normal(i, 426), 3)) AS score_3,
+  maybe(i, 427, 85, n(i, 427, 3) = 0) AS agreed_3, maybe(i, 428, 95, cents(skewed(i, 428, 2000000))) AS spent_3,
+  maybe(i, 429, 60, DATE '2000-01-01' + n(i, 429, 9000)::INTEGER) AS since_3,
+  maybe(i, 430, 92, remark(i * 430)) AS note_3, maybe(i, 431, 55, 1 + n(i, 431, 10)) AS rating_4,
+  maybe(i, 432, 70, answer(i, 432)) AS choice_4, maybe(i, 433, 85, round(50 + 15 * normal(i, 433), 3)) AS score_4,
+  maybe(i, 434, 95, n(i, 434, 3) = 0) AS agreed_4, maybe(i, 435, 60, cents(skewed(i, 435, 2000000))) AS spent_4,
+  maybe(i, 436, 10, DATE '2000-01-01' + n(i, 436, 9000)::INTEGER) AS since_4,
+  maybe(i, 437, 93, remark(i * 437)) AS note_4, maybe(i, 438, 70, 1 + n(i, 438, 10)) AS rating_5,
+  maybe(i, 439, 85, answer(i, 439)) AS choice_5, maybe(i, 440, 95, round(50 + 15 * normal(i, 440), 3)) AS score_5,
+  maybe(i, 441, 60, n(i, 441, 3) = 0) AS agreed_5, maybe(i, 442, 10, cents(skewed(i, 442, 2000000))) AS spent_5,
+  maybe(i, 443, 25, DATE '2000-01-01' + n(i, 443, 9000)::INTEGER) AS since_5,
+  maybe(i, 444, 94, remark(i * 444)) AS note_5, maybe(i, 445, 85, 1 + n(i, 445, 10)) AS rating_6,
+  maybe(i, 446, 95, answer(i, 446)) AS choice_6, maybe(i, 447, 60, round(50 + 15 * normal(i, 447), 3)) AS score_6,
+  maybe(i, 448, 10, n(i, 448, 3) = 0) AS agreed_6, maybe(i, 449, 25, cents(skewed(i, 449, 2000000))) AS spent_6,
+  maybe(i, 450, 40, DATE '2000-01-01' + n(i, 450, 9000)::INTEGER) AS since_6,
+  maybe(i, 451, 95, remark(i * 451)) AS note_6, maybe(i, 452, 95, 1 + n(i, 452, 10)) AS rating_7,
+  maybe(i, 453, 60, answer(i, 453)) AS choice_7, maybe(i, 454, 10, round(50 + 15 * normal(i, 454), 3)) AS score_7,
+  maybe(i, 455, 25, n(i, 455, 3) = 0) AS agreed_7, maybe(i, 456, 40, cents(skewed(i, 456, 2000000))) AS spent_7,
+  maybe(i, 457, 55, DATE '2000-01-01' + n(i, 457, 9000)::INTEGER) AS since_7,
+  maybe(i, 458, 96, remark(i * 458)) AS note_7, maybe(i, 459, 60, 1 + n(i, 459, 10)) AS rating_8,
+  maybe(i, 460, 10, answer(i, 460)) AS choice_8, maybe(i, 461, 25, round(50 + 15 * normal(i, 461), 3)) AS score_8,
+  maybe(i, 462, 40, n(i, 462, 3) = 0) AS agreed_8, maybe(i, 463, 55, cents(skewed(i, 463, 2000000))) AS spent_8,
+  maybe(i, 464, 70, DATE '2000-01-01' + n(i, 464, 9000)::INTEGER) AS since_8,
+  maybe(i, 465, 97, remark(i * 465)) AS note_8
+FROM range(scaled(600000)) t(i);
+COPY survey TO 'survey.csv';
+COPY survey TO 'survey.parquet';

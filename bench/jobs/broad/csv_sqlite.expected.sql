@@ -1,0 +1,3 @@
+COPY (
+  FROM orders('${data}/orders.csv')
+) TO '${out}/csv_sqlite.csv';

@@ -1,0 +1,3 @@
+from peer import parquet, write
+
+write("parquet_csv.csv", parquet("lineitem.parquet"))

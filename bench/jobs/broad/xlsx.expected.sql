@@ -1,0 +1,3 @@
+COPY (
+  FROM orders('${data}/orders.csv') LIMIT (SELECT count(*) // 5 FROM orders('${data}/orders.csv'))
+) TO '${out}/xlsx.csv';

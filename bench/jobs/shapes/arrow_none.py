@@ -1,0 +1,5 @@
+from polars import col
+
+from peer import parquet, write
+
+write("arrow_none.jsonl", parquet("trips_arrow_none.parquet").filter(col("payment") == "card"))

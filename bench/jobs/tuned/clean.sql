@@ -1,0 +1,3 @@
+COPY (
+  FROM valid_sales('${data}/sales.csv')
+) TO '${out}/clean.csv';

@@ -1,0 +1,61 @@
+# bench: {data: [sales]}
+version: 1
+pipeline: totals
+
+params:
+  data: data
+  out: out
+
+partition_schemas:
+  by_state: {partitions: 4}
+
+steps:
+  - name: orders
+    read_csv:
+      path: ${data}/sales.csv
+      fields:
+        order_id: int
+        order_date: date
+        customer_id: string
+        state: string
+        postal_code: string
+        status: string
+        product: string
+        quantity: int
+        unit_price: decimal(8,2)
+        comment: string
+    on_error: {to: rejects, max_percent: 2, min_rows: 5000}
+
+  - name: check
+    validate:
+      rules:
+        - {field: postal_code, matches: "[0-9]{5}", code: POSTAL_CODE}
+        - {field: status, one_of: [paid, shipped, pending, refunded], code: STATUS}
+        - {field: quantity, min: 1, max: 1000, code: QUANTITY}
+    on_error: {to: rejects, max_percent: 2, min_rows: 5000}
+
+  - name: price
+    compute:
+      amount: quantity * unit_price
+    copies: 4
+
+  - name: totals
+    group:
+      by: [state]
+      aggregate:
+        orders: count()
+        units: sum(quantity)
+        revenue: sum(amount)
+        last_order: max(order_date)
+    partition: {schema: by_state, by: [state]}
+
+  - name: ordered
+    sort: {by: [state]}
+
+  - name: result
+    write_csv:
+      path: ${out}/totals.csv
+
+  - name: rejects
+    write_csv:
+      path: ${out}/rejects.csv

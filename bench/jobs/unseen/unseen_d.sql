@@ -1,0 +1,3 @@
+COPY (
+  FROM '${data}/unseen/d.parquet' WHERE year(filed) = 2024
+) TO '${out}/unseen_d.csv';

@@ -13,7 +13,7 @@
 // [DateMask] allows. Append functions write values. The rest are what the functions of expressions compile to.
 //
 // Nulls are the caller's business. Whatever can fail returns a [Fault], and neither success nor
-// failure allocates, except for a match of a regular expression, and advice that quotes a format.
+// failure allocates, except for advice that quotes a format.
 //
 // The compiler reads the signatures of the functions that expressions call, so they follow one
 // pattern: an optional *Arena, an optional *Zone, the operands, then compile-time constants as

@@ -3,7 +3,6 @@ package value
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -102,7 +101,6 @@ func TestLogarithmsAndPowers(t *testing.T) {
 
 func TestTextFunctions(t *testing.T) {
 	a := new(Arena)
-	digits := regexp.MustCompile(`(\d+)-(\d+)?`)
 	checkPairs(t, [][2]any{
 		{Concat(a, "é", "té"), "été"},
 		{Upper(a, "`az{ 1"), "`AZ{ 1"},
@@ -144,9 +142,19 @@ func TestTextFunctions(t *testing.T) {
 		{SHA256(a, "abc")[:16] + SHA512(a, "abc")[:16], "ba7816bf8f01cfeaddaf35a193617aba"},
 		{CRC32("abc"), 891568578},
 		{Adler32("abc"), 38600999},
-		{RegexReplace(a, "a1-2b3-c", digits, "${2}_$1"), "a2_1b_3c"},
-		{RegexExtract("a1-2", digits, 0) + RegexExtract("a1-2", digits, 2), "1-22"},
-		{RegexExtract("1-", digits, 2) + RegexExtract("1-", digits, 3) + RegexExtract("x", digits, 1), ""},
+	})
+}
+
+func TestCaseAgreesWithStrings(t *testing.T) {
+	letters := rapid.OneOf(rapid.RuneFrom([]rune("@AMZ[`amz{\x00\x7féÉßɐİıЖж\u212a😀")), rapid.Rune())
+	rapid.Check(t, func(t *rapid.T) {
+		a, text := new(Arena), rapid.StringOfN(letters, 0, 30, -1).Draw(t, "text")
+		for at := range text {
+			s := text[at:]
+			if lower, upper := Lower(a, s), Upper(a, s); lower != strings.ToLower(s) || upper != strings.ToUpper(s) {
+				t.Fatalf("%q became %q and %q", s, lower, upper)
+			}
+		}
 	})
 }
 

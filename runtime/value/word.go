@@ -9,6 +9,7 @@ import (
 // is such a word XOR zeros: each byte holds 0 to 9, and the lowest is the most significant.
 const (
 	zeros      = 0x3030303030303030
+	lowBits    = 0x0101010101010101
 	highBits   = 0x8080808080808080
 	digitSlack = 0x7676767676767676 // added to a byte, sets its high bit if it is over 9
 )

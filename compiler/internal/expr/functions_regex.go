@@ -11,7 +11,6 @@ import (
 
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/plan"
-	"github.com/sluice-etl/sluice/runtime/value"
 	"github.com/sluice-etl/sluice/runtime/value/pattern"
 )
 
@@ -53,8 +52,7 @@ func regexReplace(c *Call, _ []*plan.Expr) (*plan.Expr, error) {
 	if replacement == nil {
 		return nil, err
 	}
-	unchanged := func(text *plan.Expr) *plan.Expr { return text }
-	return c.onMatch(args[0], re, value.RegexReplace, replacement, unchanged), nil
+	return c.Call(pattern.Replace, String, args[0], c.finder(re), replacement), nil
 }
 
 // sedGroup is the way in which sed, Python and SQL name a group in a replacement.
@@ -77,12 +75,11 @@ func (c *Call) replacement(re *regexp.Regexp, args []*plan.Expr) (*plan.Expr, er
 	}
 	x = typed[2]
 	if x.Kind != plan.Const {
-		return c.Call(value.RegexTemplate, String, c.regexp(re), x), nil
+		return c.Call(pattern.CheckReplacement, String, c.finder(re), x), nil
 	}
 
 	text := x.Value.(string)
-	template, unknown := value.AppendRegexTemplate(nil, re, text)
-	if unknown != "" {
+	if unknown := pattern.UnknownGroup(text, re.SubexpNames()); unknown != "" {
 		d := c.argErrorf(2, diag.BadPattern, "the pattern has no group %s", unknown).
 			Fixf("write $$ for a dollar sign, and braces where text follows a group, as in ${1}0 or ${name}_")
 		if meant := c.scope.Meant(unknown); meant != "" {
@@ -95,7 +92,7 @@ func (c *Call) replacement(re *regexp.Regexp, args []*plan.Expr) (*plan.Expr, er
 			Fixf("write $%s; if that very text is meant, write the pattern's groups as (?:...)", found[1])
 		return nil, nil
 	}
-	return Text(string(template)), nil
+	return x, nil
 }
 
 func regexExtract(c *Call, args []*plan.Expr) (*plan.Expr, error) {
@@ -113,8 +110,7 @@ func regexExtract(c *Call, args []*plan.Expr) (*plan.Expr, error) {
 			Fixf("groups are in parentheses and count from 1; 0 is the whole match")
 		return nil, nil
 	}
-	empty := func(text *plan.Expr) *plan.Expr { return c.Call(value.Left, String, text, Number(0)) }
-	return c.onMatch(args[0], re, value.RegexExtract, group, empty), nil
+	return c.Call(pattern.Extract, String, args[0], c.finder(re), group), nil
 }
 
 // regexArg returns the pattern of a call such as withPattern takes, or nil after a mistake.
@@ -127,19 +123,6 @@ func (c *Call) regexArg(args []*plan.Expr) (re *regexp.Regexp, err error) {
 		return nil, err
 	})
 	return re, err
-}
-
-// onMatch calls a function of package regexp only for the texts in which package pattern, which is much faster, finds
-// a match. Last is the function's last argument.
-func (c *Call) onMatch(
-	text *plan.Expr, re *regexp.Regexp, function any, last *plan.Expr, otherwise func(text *plan.Expr) *plan.Expr,
-) *plan.Expr {
-	return c.Once(text, func(text *plan.Expr) *plan.Expr {
-		return c.Once(last, func(last *plan.Expr) *plan.Expr {
-			found, _ := c.containsMatch(text, re.String()) // the pattern has been checked
-			return If(Or(found, IsNull(last)), c.Call(function, String, text, c.regexp(re), last), otherwise(text))
-		})
-	})
 }
 
 // maxShapeBytes is the longest text that is tested byte by byte in generated code.
@@ -161,15 +144,15 @@ func (b *Builder) Matches(x *plan.Expr, source string) (*plan.Expr, error) {
 
 // containsMatch tests whether some part of a string matches a regular expression.
 func (b *Builder) containsMatch(x *plan.Expr, source string) (*plan.Expr, error) {
-	tree, err := parsePattern(source)
-	if err != nil {
+	if _, err := parsePattern(source); err != nil {
 		return nil, err
 	}
-	return b.Matches(x, "(?s:.*)(?:"+tree.String()+")(?s:.*)")
+	matcher := b.Share("matcher", untyped, 0, Invoke(pattern.MustCompileAnywhere, source))
+	return b.Call(pattern.Matches, Bool, x, matcher), nil
 }
 
-func (b *Builder) regexp(re *regexp.Regexp) *plan.Expr {
-	return b.Share("regex", untyped, 0, Invoke(regexp.MustCompile, re.String()))
+func (b *Builder) finder(re *regexp.Regexp) *plan.Expr {
+	return b.Share("regex", untyped, 0, Invoke(pattern.MustCompileFinder, re.String()))
 }
 
 func parsePattern(source string) (*syntax.Regexp, error) {

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"encoding/binary"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -20,19 +21,54 @@ func Upper(a *Arena, s string) string { return changeCase(a, s, 'a', unicode.ToU
 // Lower returns s in lower case, character by character and in no particular language.
 func Lower(a *Arena, s string) string { return changeCase(a, s, 'A', unicode.ToLower) }
 
-// changeCase flips the 26 ASCII letters that start at first, and converts what is not ASCII.
+// changeCase flips the 26 ASCII letters that start at first, eight at a time, and then converts what is not ASCII.
 func changeCase(a *Arena, s string, first byte, convert func(rune) rune) string {
-	b := a.reserve(len(s))[:len(s)]
-	var seen byte
-	for i := range len(s) {
-		c := s[i]
-		b[i] = c ^ byte(bit(c-first < 26)<<5)
-		seen |= c
+	if s == "" {
+		return ""
 	}
-	if seen < utf8.RuneSelf {
+	// Added to an ASCII byte, these set its high bit if it is not before the letters, and if it is after them.
+	from, past := uint64(0x80-first)*lowBits, uint64(0x80-first-26)*lowBits
+	flip := func(w uint64) uint64 { return w ^ (w&^highBits+from)&^(w&^highBits+past)&^w&highBits>>2 }
+
+	b := a.reserve(len(s) + 8)
+	var w, seen uint64
+	if len(s) < 8 {
+		seen = loadShort(s) & (1<<(8*len(s)) - 1)
+		binary.LittleEndian.PutUint64(b[:8], flip(seen))
+	} else {
+		last := len(s) - 8
+		for at := 0; at < last; at += 8 {
+			w = loadWord(s[at:])
+			binary.LittleEndian.PutUint64(b[at:at+8], flip(w))
+			seen |= w
+		}
+		w = loadWord(s[last:])
+		binary.LittleEndian.PutUint64(b[last:last+8], flip(w))
+		seen |= w
+	}
+	b = b[:len(s)]
+	if seen&highBits == 0 || convertWide(b, s, convert) {
 		return a.keep(b)
 	}
 	return mapRunes(a, s, convert)
+}
+
+// convertWide converts in b the characters of s that are not ASCII. It reports false if one changes its size.
+func convertWide(b []byte, s string, convert func(rune) rune) bool {
+	for at := 0; at < len(s); at++ {
+		if s[at] < utf8.RuneSelf {
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(s[at:])
+		if converted := convert(r); converted != r {
+			if utf8.RuneLen(converted) != size {
+				return false
+			}
+			utf8.EncodeRune(b[at:], converted)
+		}
+		at += size - 1
+	}
+	return true
 }
 
 // mapRunes converts the case of each character. Bytes that are not UTF-8 stay as they are.

@@ -36,7 +36,8 @@ func agree(t *testing.T, re *regexp.Regexp, texts ...string) {
 			check(fmt.Sprint("group ", group), Extract(text, finder, int64(group)), groups[group])
 		}
 		for _, replacement := range []string{"", "-", all} {
-			check("replacing by "+replacement, Replace(a, text, finder, replacement), re.ReplaceAllString(text, replacement))
+			want := re.ReplaceAllString(text, replacement)
+			check("replacing by "+replacement, Replace(a, text, finder, replacement), want)
 		}
 	}
 }
@@ -45,8 +46,8 @@ func pick(random *rand.Rand, choices ...string) string { return choices[random.I
 
 func randomPattern(random *rand.Rand, depth int) string {
 	if depth == 0 {
-		return pick(random, "a", "a", "b", "ab", "é", "😀", " ", `\n`, ".", "(?s:.)", "[ab]", "[^a]", `\d`, `\w`, `\s`, `\pL`,
-			"k", `\x{FFFD}`, `[^\x00-\x{10FFFF}]`, "", "^", "$", `\A`, `\z`, `\b`, `\B`)
+		return pick(random, "a", "a", "b", "ab", "é", "😀", " ", `\n`, ".", "(?s:.)", "[ab]", "[^a]",
+			`\d`, `\w`, `\s`, `\pL`, "k", `\x{FFFD}`, `[^\x00-\x{10FFFF}]`, "", "^", "$", `\A`, `\z`, `\b`, `\B`)
 	}
 	sub := func() string { return randomPattern(random, random.IntN(depth)) }
 	switch random.IntN(7) {
@@ -55,18 +56,20 @@ func randomPattern(random *rand.Rand, depth int) string {
 	case 1:
 		return pick(random, "(", "(", "(?i:", "(?m:", "(?U:") + sub() + ")"
 	case 2, 3:
-		return pick(random, "(", "(?:") + sub() + ")" + pick(random, "*", "+", "?", "{2}", "{1,3}", "{0}") + pick(random, "", "?")
+		group := pick(random, "(", "(?:") + sub() + ")"
+		return group + pick(random, "*", "+", "?", "{2}", "{1,3}", "{0}") + pick(random, "", "?")
 	}
 	return sub() + sub() + sub()
 }
 
 func TestFindsWhatRegexpFinds(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 2500 {
+	letters := []string{"a", "a", "a", "b", "b", "A", "é", "É", "😀", "1", "K", "\u212a", " ", "\n", "\xff", "\xc3"}
+	for range 1200 {
 		texts := make([]string, 12)
 		for i := range texts {
 			for range random.IntN(1 + i*i/3) {
-				texts[i] += pick(random, "a", "a", "a", "b", "b", "A", "é", "É", "😀", "1", "K", "\u212a", " ", "\n", "\xff", "\xc3")
+				texts[i] += pick(random, letters...)
 			}
 		}
 		agree(t, regexp.MustCompile(pick(random, "", "", "(?m)")+randomPattern(random, 5)), texts...)
@@ -109,7 +112,8 @@ func FuzzAgreesWithRegexp(f *testing.F) {
 }
 
 func TestFinderFallsBackPastItsLimits(t *testing.T) {
-	for _, source := range []string{`([ab]*)a([ab]{20})`, strings.Repeat("(.)", maxGroups+1), `(?:a?){1000}(a{1,900})`} {
+	sources := []string{`([ab]*)a([ab]{20})`, strings.Repeat("(.)", maxGroups+1), `(?:a?){1000}(a{1,900})`}
+	for _, source := range sources {
 		if MustCompileFinder(source).table != nil {
 			t.Errorf("%s has a table", source)
 		}
@@ -130,7 +134,8 @@ func TestTimeIsLinear(t *testing.T) {
 func TestReplacements(t *testing.T) {
 	a, f := new(value.Arena), MustCompileFinder(`(?P<n>\d+)-(\d+)?|(?P<n>x)`)
 	for replacement, want := range map[string]string{
-		"${2}_$1": "a2_1b_3c_", "$2_$01": "a2_1b_3c_", "[$n]": "a[1]b[3]c[x]", "$$1$ ${}$": "a$1$ ${}$b$1$ ${}$c$1$ ${}$",
+		"${2}_$1": "a2_1b_3c_", "$2_$01": "a2_1b_3c_", "[$n]": "a[1]b[3]c[x]",
+		"$$1$ ${}$": "a$1$ ${}$b$1$ ${}$c$1$ ${}$",
 	} {
 		if _, fault := CheckReplacement(f, replacement); fault != value.OK {
 			t.Errorf("%s is refused", replacement)

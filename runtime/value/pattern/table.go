@@ -12,7 +12,7 @@ import (
 // Each cell also says which thread came from which, so that the winner can be traced back to its start and its groups.
 type table struct {
 	alphabet
-	// cells holds a row for each state, with the next state and flags for each column. A state is the offset of its row.
+	// cells holds a row for each state: the next state and flags, by column. A state is the offset of its row.
 	cells []uint32
 	// start is the state at the start of a text, and idle the state with no threads that follows each byte.
 	start uint16

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/pages"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
 )
 
@@ -18,10 +19,12 @@ type backlog struct {
 	holding []*openGroup
 }
 
-// openGroup is the rows of a row group that has not ended, as records end to end.
+// openGroup is the rows of a row group that has not ended, as [pages.AppendPart] gives them.
 type openGroup struct {
 	rows, size int
-	// The records are those that are spilled, and then those of the tail.
+	// weight is that of the rows, by which the row group is ended.
+	weight int
+	// The parts are those that are spilled, and then those of the tail.
 	spilled []extent
 	tail    []byte
 	listed  bool
@@ -34,11 +37,12 @@ type extent struct {
 
 func newBacklog(run *engine.Run) *backlog { return &backlog{space: spill.New(run, run.Pool.Limit()/2)} }
 
-func (b *backlog) add(g *openGroup, records []byte, rows int) error {
+// add gives a group some rows of a strip.
+func (b *backlog) add(g *openGroup, s pages.Strip, from, to int) error {
 	if !g.listed {
 		g.listed, b.holding = true, append(b.holding, g)
 	}
-	if needed := len(g.tail) + len(records); needed > cap(g.tail) {
+	if needed := len(g.tail) + pages.PartHeader + len(s); needed > cap(g.tail) {
 		size := needed + needed/2
 		if b.reserve(size - cap(g.tail)) {
 			b.setTail(g, append(make([]byte, 0, size), g.tail...))
@@ -46,8 +50,9 @@ func (b *backlog) add(g *openGroup, records []byte, rows int) error {
 			return err
 		}
 	}
-	b.setTail(g, append(g.tail, records...))
-	g.rows, g.size = g.rows+rows, g.size+len(records)
+	b.setTail(g, pages.AppendPart(g.tail, s, from, to))
+	g.rows, g.size = g.rows+to-from, g.size+pages.PartHeader+len(s)
+	g.weight += s.Weight(to) - s.Weight(from)
 	return nil
 }
 
@@ -88,12 +93,12 @@ func (b *backlog) spill(filling *openGroup) error {
 	return nil
 }
 
-// take empties a group, and returns its records. They may be put into a spare buffer. With keep, the group is left
+// take empties a group, and returns its parts. They may be put into a spare buffer. With keep, the group is left
 // a buffer for its next rows.
-func (b *backlog) take(g *openGroup, spare []byte, keep bool) (records []byte, err error) {
-	records, unused := g.tail, spare
+func (b *backlog) take(g *openGroup, spare []byte, keep bool) (parts []byte, err error) {
+	parts, unused := g.tail, spare
 	if g.spilled != nil {
-		records, err = b.gather(g, spare)
+		parts, err = b.gather(g, spare)
 		if err != nil {
 			return nil, err
 		}
@@ -103,8 +108,8 @@ func (b *backlog) take(g *openGroup, spare []byte, keep bool) (records []byte, e
 		unused = nil
 	}
 	b.setTail(g, unused[:0])
-	g.rows, g.size, g.spilled = 0, 0, nil
-	return records, nil
+	g.rows, g.size, g.weight, g.spilled = 0, 0, 0, nil
+	return parts, nil
 }
 
 func (b *backlog) gather(g *openGroup, into []byte) ([]byte, error) {

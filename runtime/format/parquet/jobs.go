@@ -12,9 +12,6 @@ const (
 	// A writer gets a job for each jobMemory of its share of the pool, and its first for half of that. It is a few
 	// times what a job takes.
 	jobMemory = 128 << 20
-	// These bound the columns that a job holds at once.
-	backgroundVectors = 32 << 20
-	sharedVectors     = 4 << 20
 )
 
 // jobs encodes a writer's row groups, and writes them in the order in which they were cut. Given the memory, it
@@ -38,7 +35,7 @@ type job struct {
 	background bool
 	encoder    *pages.Encoder
 	document   *document
-	records    []byte
+	parts      []byte
 	// done is nil unless the row group is being encoded, or waits to be written.
 	done chan error
 }
@@ -57,7 +54,7 @@ func (s *jobs) open() {
 	}
 	s.ring = make([]job, max(1, min(int64(s.run.Threads), share/jobMemory, maxJobs)))
 	for i := range s.ring {
-		s.ring[i] = job{background: true, encoder: pages.NewEncoder(backgroundVectors)}
+		s.ring[i] = job{background: true, encoder: new(pages.Encoder)}
 	}
 }
 
@@ -67,7 +64,7 @@ func (s *jobs) acquire() (*job, error) {
 		s.common.turn.Lock()
 		j := &s.common.shared
 		if j.encoder == nil {
-			j.encoder = pages.NewEncoder(sharedVectors)
+			j.encoder = new(pages.Encoder)
 		}
 		return j, nil
 	}
@@ -90,10 +87,10 @@ func (s *jobs) acquire() (*job, error) {
 func (j *job) start(schema *pages.Schema, d *document, rows int) error {
 	if j.background {
 		j.document, j.done = d, make(chan error, 1)
-		go func() { j.done <- j.encoder.Encode(schema, j.records, rows) }()
+		go func() { j.done <- j.encoder.Encode(schema, j.parts, rows) }()
 		return nil
 	}
-	if err := d.pages.Stream(j.encoder, j.records, rows); err != nil {
+	if err := d.pages.Stream(j.encoder, j.parts, rows); err != nil {
 		return err
 	}
 	return d.file.Suspend()

@@ -35,7 +35,7 @@ type Writer struct {
 	exchange.Port
 	byKey     map[string]*document
 	documents []*document
-	// waiting is the size of the rows that no row group has yet, and occupied the number of files with such rows.
+	// waiting is the weight of the rows that no row group has yet, and occupied the number of files with such rows.
 	waiting, occupied int
 	backlog           *backlog
 	jobs              *jobs
@@ -89,13 +89,11 @@ func (w *Writer) open(key []byte) (*document, error) {
 	return d, file.Suspend()
 }
 
-// Receive implements [exchange.Shipper]. A record is a row, under the key of its file.
-func (w *Writer) Receive(in exchange.Inbox) error {
-	return in.Each(func(key, row []byte) error { return w.add(key, row, 0, []int{len(row)}) })
-}
+// Receive implements [exchange.Shipper]. A record is a strip, under the key of its file.
+func (w *Writer) Receive(in exchange.Inbox) error { return in.Each(w.add) }
 
-// add takes rows for one file. They start at an offset of the records, and each has its end.
-func (w *Writer) add(key, records []byte, start int, ends []int) (err error) {
+// add takes a [pages.Strip] for one file.
+func (w *Writer) add(key, strip []byte) (err error) {
 	d := w.byKey[string(key)]
 	if d == nil {
 		d, err = w.open(key)
@@ -103,21 +101,20 @@ func (w *Writer) add(key, records []byte, start int, ends []int) (err error) {
 			return err
 		}
 	}
-	for len(ends) > 0 {
-		room := min(w.groupBytes-d.size, w.waitingBytes-w.waiting)
-		rows := 1
-		for rows < min(len(ends), w.groupRows-d.rows) && ends[rows-1]-start < room {
-			rows++
+	for s, from := pages.Strip(strip), 0; from < s.Rows(); {
+		room := min(w.groupBytes-d.weight, w.waitingBytes-w.waiting)
+		to := min(s.Rows(), from+w.groupRows-d.rows)
+		for to > from+1 && s.Weight(to-1)-s.Weight(from) >= room {
+			to--
 		}
-		taken := records[start:ends[rows-1]]
 		if d.rows == 0 {
 			w.occupied++
 		}
-		err = w.backlog.add(&d.openGroup, taken, rows)
-		w.waiting += len(taken)
-		start, ends = ends[rows-1], ends[rows:]
+		err = w.backlog.add(&d.openGroup, s, from, to)
+		w.waiting += s.Weight(to) - s.Weight(from)
+		from = to
 
-		if err == nil && (d.rows == w.groupRows || d.size >= w.groupBytes) {
+		if err == nil && (d.rows == w.groupRows || d.weight >= w.groupBytes) {
 			err = w.cut(d)
 		}
 		if err == nil && w.waiting >= w.waitingBytes {
@@ -134,7 +131,7 @@ func (w *Writer) add(key, records []byte, start int, ends []int) (err error) {
 func (w *Writer) cutLarger() error {
 	least := max(w.waiting/w.occupied/2, 1)
 	for _, d := range w.documents {
-		if d.size >= least {
+		if d.weight >= least {
 			if err := w.cut(d); err != nil {
 				return err
 			}
@@ -151,9 +148,9 @@ func (w *Writer) cut(d *document) error {
 	}
 	defer w.jobs.release(j)
 	rows := d.rows
-	w.waiting, w.occupied, d.total = w.waiting-d.size, w.occupied-1, d.total+int64(rows)
+	w.waiting, w.occupied, d.total = w.waiting-d.weight, w.occupied-1, d.total+int64(rows)
 	// A file among many may never get another row, so it keeps no buffer.
-	j.records, err = w.backlog.take(&d.openGroup, j.records, len(w.output.Holes) == 0)
+	j.parts, err = w.backlog.take(&d.openGroup, j.parts, len(w.output.Holes) == 0)
 	if err != nil {
 		return err
 	}

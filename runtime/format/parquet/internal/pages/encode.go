@@ -1,15 +1,13 @@
 package pages
 
 import (
+	"bytes"
 	"encoding/binary"
 	"hash/crc32"
-	"slices"
 
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
-
-	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // A page ends at either limit, and a dictionary that would pass pageBytes is given up.
@@ -18,7 +16,7 @@ const (
 	pageBytes = 1 << 20
 )
 
-// Encoder encodes one row group at a time, for any [Writer]. One goroutine uses it at a time.
+// Encoder encodes one row group at a time, for any [Writer]. Its zero value is ready for one goroutine.
 type Encoder struct {
 	vectors
 	rows int
@@ -30,61 +28,46 @@ type Encoder struct {
 	chunks []format.ColumnChunk
 
 	compressor
-	// slots holds the place in the dictionary of each value.
-	slots        []int32
-	ints         dictionary[int64]
-	texts        dictionary[string]
-	wides        dictionary[value.Int128]
+	dictionary   dictionary
 	page, levels []byte
 }
 
-// NewEncoder returns an encoder that turns about so many bytes of values into columns at once. The number does not
-// change what is written.
-func NewEncoder(vectorBytes int) *Encoder { return &Encoder{vectors: vectors{budget: vectorBytes}} }
-
-// Encode encodes rows, which are records end to end, for [Writer.Write].
-func (e *Encoder) Encode(schema *Schema, records []byte, rows int) error {
+// Encode encodes a row group, which is parts end to end, for [Writer.Write].
+func (e *Encoder) Encode(schema *Schema, group []byte, rows int) (err error) {
 	e.codec, e.rows, e.out, e.chunks = schema.codec, rows, e.out[:0], e.chunks[:0]
 	defer e.forgetTexts()
-	elements := schema.elements[1:]
-	for done := 0; done < len(elements); {
-		for _, v := range e.transpose(elements[done:], records, rows, done == 0) {
-			var err error
-			switch element := &elements[done]; v.storage {
-			case format.ByteArray:
-				err = encodeChunk(e, element, v.present, v.texts, &e.texts, textLayout)
-			case format.FixedLenByteArray:
-				err = encodeChunk(e, element, v.present, v.wides, &e.wides, wideLayout)
-			default:
-				err = encodeChunk(e, element, v.present, v.ints, &e.ints, numberLayouts[v.storage])
-			}
-			if err != nil {
-				return err
-			}
-			done++
+	e.start(group)
+	for i := 1; i < len(schema.elements) && err == nil; i++ {
+		switch element := &schema.elements[i]; element.Type.V {
+		case format.ByteArray:
+			err = encodeChunk(e, element, e.nextTexts(group), textLayout)
+		case format.FixedLenByteArray:
+			e.wides = nextNumbers(&e.vectors, group, e.wides)
+			err = encodeChunk(e, element, e.wides, wideLayout)
+		default:
+			e.ints = nextNumbers(&e.vectors, group, e.ints)
+			err = encodeChunk(e, element, e.ints, numberLayouts[element.Type.V])
 		}
 	}
-	return nil
+	return err
 }
 
-// forgetTexts drops the views into the records, which would keep them from being freed.
+// forgetTexts drops the views into the row group, which would keep it from being freed.
 func (e *Encoder) forgetTexts() {
-	clear(e.allTexts[:cap(e.allTexts)])
-	clear(e.texts.entries[:cap(e.texts.entries)])
+	clear(e.texts[:cap(e.texts)])
+	clear(e.dictionary.texts[:cap(e.dictionary.texts)])
 }
 
-func encodeChunk[T comparable](e *Encoder, element *format.SchemaElement, present []uint8, values []T,
-	d *dictionary[T], l layout[T],
-) error {
+func encodeChunk[T any](e *Encoder, element *format.SchemaElement, values []T, l layout[T]) error {
+	present := e.present
 	meta := format.ColumnMetaData{
 		Type: element.Type.V, PathInSchema: []string{element.Name}, Codec: e.codec, NumValues: int64(len(present)),
 		Encoding:   []format.Encoding{format.Plain, format.RLE},
 		Statistics: format.Statistics{NullCount: int64(len(present) - len(values))},
 	}
 	encoding, distinct := format.Plain, values
-	e.slots = resize(e.slots, len(values))
-	if l.hash != nil && d.build(values, e.slots, l) {
-		encoding, distinct = format.RLEDictionary, d.entries
+	if entries, pays := l.distinct(&e.dictionary, values); pays {
+		encoding, distinct = format.RLEDictionary, entries
 		meta.Encoding = append(meta.Encoding, encoding)
 		e.page = l.appendPlain(e.page[:0], distinct)
 		header := format.PageHeader{Type: format.DictionaryPage}
@@ -106,7 +89,7 @@ func encodeChunk[T comparable](e *Encoder, element *format.SchemaElement, presen
 		if encoding == format.Plain {
 			e.page = l.appendPlain(e.page, values[first:first+count])
 		} else if err == nil {
-			err = e.addSlots(e.slots[first : first+count])
+			err = e.addSlots(e.dictionary.slots[first : first+count])
 		}
 		if err != nil {
 			return err
@@ -126,7 +109,7 @@ func encodeChunk[T comparable](e *Encoder, element *format.SchemaElement, presen
 
 // startPage puts the definition levels at the start of the page.
 func (e *Encoder) startPage(present []uint8) (err error) {
-	if slices.Contains(present, 0) {
+	if bytes.IndexByte(present, 0) >= 0 {
 		e.levels, err = (&rle.Encoding{BitWidth: 1}).EncodeLevels(e.levels, present)
 	} else {
 		e.levels = append(binary.AppendUvarint(e.levels[:0], uint64(len(present))<<1), 1)

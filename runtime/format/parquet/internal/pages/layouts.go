@@ -3,10 +3,10 @@ package pages
 import (
 	"bytes"
 	"encoding/binary"
-	"hash/maphash"
 	"math"
-	"math/bits"
 	"slices"
+
+	"golang.org/x/sys/cpu"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -18,9 +18,16 @@ type layout[T any] struct {
 	appendPlain func(dst []byte, values []T) []byte
 	// bounds returns the statistics by which readers skip row groups; nil for none.
 	bounds func(values []T) (least, most []byte)
-	// hash is nil for values that gain nothing from a dictionary, and size is nil for those of a fixed size.
-	hash func(T) uint64
-	size func(T) int
+	// build is nil for values that gain nothing from a dictionary, and size is nil for those of a fixed size.
+	build func(*dictionary, []T) (entries []T, pays bool)
+	size  func(T) int
+}
+
+func (l layout[T]) distinct(d *dictionary, values []T) (entries []T, pays bool) {
+	if l.build == nil || mostEntries(len(values)) == 0 {
+		return nil, false
+	}
+	return l.build(d, values)
 }
 
 // fit returns how many rows the next page takes, and how many values they have.
@@ -38,16 +45,11 @@ func (l layout[T]) fit(present []uint8, values []T, encoding format.Encoding) (r
 	return rows, count
 }
 
-// The seed decides where entries sit in a table, never their order in a file.
-var seed = maphash.MakeSeed()
-
-func hashInt(v int64) uint64 { return uint64(v) * 0x9E3779B97F4A7C15 }
-
 var numberLayouts = map[format.Type]layout[int64]{
 	format.Boolean: {appendPlain: appendBools, bounds: intBounds(appendBools)},
-	format.Int32:   {appendPlain: appendInt32s, bounds: intBounds(appendInt32s), hash: hashInt},
-	format.Int64:   {appendPlain: appendInt64s, bounds: intBounds(appendInt64s), hash: hashInt},
-	format.Double:  {appendPlain: appendInt64s, bounds: floatBounds, hash: hashInt},
+	format.Int32:   {appendPlain: appendInt32s, bounds: intBounds(appendInt32s), build: (*dictionary).buildInts},
+	format.Int64:   {appendPlain: appendInt64s, bounds: intBounds(appendInt64s), build: (*dictionary).buildInts},
+	format.Double:  {appendPlain: appendInt64s, bounds: floatBounds, build: (*dictionary).buildInts},
 }
 
 func appendBools(dst []byte, values []int64) []byte {
@@ -68,6 +70,9 @@ func appendInt32s(dst []byte, values []int64) []byte {
 }
 
 func appendInt64s(dst []byte, values []int64) []byte {
+	if !cpu.IsBigEndian {
+		return append(dst, memoryOf(values)...)
+	}
 	for _, v := range values {
 		dst = binary.LittleEndian.AppendUint64(dst, uint64(v))
 	}
@@ -76,7 +81,8 @@ func appendInt64s(dst []byte, values []int64) []byte {
 
 func intBounds(appendPlain func([]byte, []int64) []byte) func([]int64) (least, most []byte) {
 	return func(values []int64) (least, most []byte) {
-		return appendPlain(nil, []int64{slices.Min(values)}), appendPlain(nil, []int64{slices.Max(values)})
+		low, high := extremes(values)
+		return appendPlain(nil, []int64{low}), appendPlain(nil, []int64{high})
 	}
 }
 
@@ -108,14 +114,23 @@ var textLayout = layout[string]{
 		return dst
 	},
 	bounds: func(values []string) (least, most []byte) {
-		if low, high := slices.Min(values), slices.Max(values); max(len(low), len(high)) <= maxBound {
+		low, high := values[0], values[0]
+		for _, v := range values {
+			// Most texts lie between the bounds by their first byte alone.
+			if v == "" || low == "" || v[0] <= low[0] || v[0] >= high[0] {
+				low, high = min(low, v), max(high, v)
+			}
+		}
+		if max(len(low), len(high)) <= maxBound {
 			return []byte(low), []byte(high)
 		}
 		return nil, nil
 	},
-	hash: func(v string) uint64 { return maphash.String(seed, v) },
-	size: func(v string) int { return 4 + len(v) },
+	build: (*dictionary).buildTexts,
+	size:  textSize,
 }
+
+func textSize(v string) int { return 4 + len(v) }
 
 const wideSize = 16
 
@@ -133,39 +148,5 @@ var wideLayout = layout[value.Int128]{
 		both := appendWides(nil, []value.Int128{slices.MinFunc(values, compare), slices.MaxFunc(values, compare)})
 		return both[:wideSize], both[wideSize:]
 	},
-	hash: func(v value.Int128) uint64 { return maphash.Comparable(seed, v) },
-}
-
-// dictionary finds the distinct values of a chunk.
-type dictionary[T comparable] struct {
-	// entries are in order of first appearance. The table is open-addressed, and holds their indexes plus one.
-	entries []T
-	table   []int32
-}
-
-// build gives each value its slot, or reports that too few repeat for a dictionary to pay.
-func (d *dictionary[T]) build(values []T, slots []int32, l layout[T]) bool {
-	most, size := len(values)/4, 0
-	tableBits := bits.Len(uint(2 * most))
-	d.entries, d.table = d.entries[:0], resize(d.table, 1<<tableBits)
-	clear(d.table)
-	table := d.table
-	for i, v := range values {
-		at := int(l.hash(v) >> (64 - tableBits))
-		for table[at] != 0 && d.entries[table[at]-1] != v {
-			at = (at + 1) & (len(table) - 1)
-		}
-		if table[at] == 0 {
-			if l.size != nil {
-				size += l.size(v)
-			}
-			if len(d.entries) == most || size > pageBytes {
-				return false
-			}
-			d.entries = append(d.entries, v)
-			table[at] = int32(len(d.entries))
-		}
-		slots[i] = table[at] - 1
-	}
-	return len(values) > 0
+	build: (*dictionary).buildWides,
 }

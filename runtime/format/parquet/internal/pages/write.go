@@ -89,10 +89,10 @@ func (w *Writer) write(data []byte) error {
 }
 
 // Stream is [Encoder.Encode] and Write in one. It writes each page at once, and so needs no room for the row group.
-func (w *Writer) Stream(e *Encoder, records []byte, rows int) error {
+func (w *Writer) Stream(e *Encoder, group []byte, rows int) error {
 	e.drain = w.write
 	defer func() { e.drain = nil }()
-	if err := e.Encode(w.schema, records, rows); err != nil {
+	if err := e.Encode(w.schema, group, rows); err != nil {
 		return err
 	}
 	return w.Write(e)

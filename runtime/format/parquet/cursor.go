@@ -32,6 +32,7 @@ type column struct {
 	// The slot of each row is an index into the values of holder, or [pages.Null].
 	slots  []int32
 	holder *page
+	layout layout
 	// slow is set if the values must be converted or checked one by one, which Read does.
 	slow bool
 }
@@ -54,6 +55,14 @@ func (c *cursor) bind() error {
 		}
 		col := &c.columns[k]
 		col.binding, col.holder, col.slots = holder.binding, holder, at.page.Slots[at.row+c.first:][:c.rows]
+		switch {
+		case at.page.Full && holder == at.page:
+			col.layout = inOrder
+		case at.page.Full:
+			col.layout = full
+		default:
+			col.layout = sparse
+		}
 		nullsMatter := col.field.Required || col.field.Default != nil
 		col.slow = holder.direct.len() < holder.Len() || nullsMatter && slices.Contains(col.slots, pages.Null)
 	}
@@ -69,7 +78,8 @@ func (c *cursor) Fill(batch *format.Batch, first int, fields []int) (pending uin
 		case into.Unused:
 			into.Pending = 0
 		default:
-			into.Nulls, into.Pending = col.holder.direct.gather(into, 0, col.slots[first:][:batch.Rows]), 0
+			slots := col.slots[first:][:batch.Rows]
+			into.Nulls, into.Pending = col.holder.direct.gather(into, 0, slots, col.layout), 0
 		}
 	}
 	return pending
@@ -85,7 +95,7 @@ func (c *cursor) Read(k int, into *format.Column, at int) {
 		col.field.Read(c.block, cells.Cell{}, into, at)
 		return
 	case int(slot) < col.holder.direct.len():
-		col.holder.direct.gather(into, at, col.slots[c.row:][:1])
+		col.holder.direct.gather(into, at, col.slots[c.row:][:1], sparse)
 		into.SetNull(at, false)
 		return
 	}

@@ -3,6 +3,7 @@ package parquet
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 	"time"
 	"unicode/utf8"
@@ -24,17 +25,29 @@ type direct struct {
 
 func (d *direct) len() int { return len(d.ints) + len(d.texts) + len(d.floats) + len(d.wides) }
 
+// layout says how the slots of a page lead to its values.
+type layout uint8
+
+const (
+	// Some slots may be null.
+	sparse layout = iota
+	// None is.
+	full
+	// None is, and they are consecutive.
+	inOrder
+)
+
 // gather puts the values of some slots in a column, from a place on, and returns a bit for each that is null.
-func (d *direct) gather(into *format.Column, at int, slots []int32) (nulls uint64) {
+func (d *direct) gather(into *format.Column, at int, slots []int32, how layout) (nulls uint64) {
 	switch into.Kind {
 	case format.String, format.Bytes:
-		return gather(into.Texts[at:], d.texts, slots)
+		return gather(into.Texts[at:], d.texts, slots, how)
 	case format.Float:
-		return gather(into.Floats[at:], d.floats, slots)
+		return gather(into.Floats[at:], d.floats, slots, how)
 	case format.Wide:
-		return gather(into.Wides[at:], d.wides, slots)
+		return gather(into.Wides[at:], d.wides, slots, how)
 	}
-	nulls = gather(into.Ints[at:], d.ints, slots)
+	nulls = gather(into.Ints[at:], d.ints, slots, how)
 	if into.Kind == format.Bool {
 		for i := at; i < at+len(slots); i++ {
 			into.Bools[i] = into.Ints[i] != 0
@@ -43,15 +56,29 @@ func (d *direct) gather(into *format.Column, at int, slots []int32) (nulls uint6
 	return nulls
 }
 
-func gather[T any](into, values []T, slots []int32) (nulls uint64) {
+func gather[T any](into, values []T, slots []int32, how layout) (nulls uint64) {
 	into = into[:len(slots)]
-	for i, slot := range slots {
-		if uint(slot) < uint(len(values)) {
-			into[i] = values[slot]
-		} else {
-			into[i] = *new(T)
-			nulls |= 1 << (i & 63)
+	switch how {
+	case inOrder:
+		copy(into, values[slots[0]:])
+		return 0
+	case full:
+		for ; len(slots) >= 8 && len(into) >= 8; into, slots = into[8:], slots[8:] {
+			into[0], into[1], into[2], into[3] = values[slots[0]], values[slots[1]], values[slots[2]], values[slots[3]]
+			into[4], into[5], into[6], into[7] = values[slots[4]], values[slots[5]], values[slots[6]], values[slots[7]]
 		}
+	}
+	if len(values) == 0 {
+		clear(into)
+		return 1<<len(slots) - 1
+	}
+	// Nulls come at random, so there is no branch on them here: each takes the first value, until it is cleared below.
+	for i, slot := range slots {
+		into[i] = values[max(slot, 0)]
+		nulls |= uint64(uint32(slot)>>31) << (i & 63)
+	}
+	for rest := nulls; rest != 0; rest &= rest - 1 {
+		into[bits.TrailingZeros64(rest)] = *new(T)
 	}
 	return nulls
 }

@@ -27,6 +27,8 @@ type Page struct {
 	// index the dictionary instead of Values, and it must have at least Reach entries.
 	Slots []int32
 	Reach int
+	// Full says that no row is null.
+	Full bool
 	Values
 
 	column           *Column
@@ -35,6 +37,8 @@ type Page struct {
 	packed, unpacked []byte
 	// backing holds the bytes of all the Texts.
 	backing []byte
+	// counted is how many of the slots are their own index, which spares the next page from setting them.
+	counted int
 	// These are scratch memory.
 	levels, narrow []int32
 	expanded       []byte

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math/bits"
-	"slices"
 
 	"github.com/parquet-go/bitpack"
 	"github.com/parquet-go/parquet-go/format"
@@ -53,7 +52,11 @@ func (d *Decoder) decode(p *Page) (err error) {
 		return err
 	}
 
-	p.Slots = resize(p.Slots, p.Count)
+	counted := p.counted
+	if cap(p.Slots) < p.Count {
+		counted = 0
+	}
+	p.Slots, p.Full, p.counted = resize(p.Slots, p.Count), present == p.Count, 0
 	slots := p.Slots[:present]
 	switch {
 	case present == 0:
@@ -63,15 +66,29 @@ func (d *Decoder) decode(p *Page) (err error) {
 			return errShort
 		}
 		err = decodeRuns(slots, data[1:], uint(data[0]))
-		p.Reach = int(slices.Max(slots)) + 1
+		p.Reach = int(highest(slots)) + 1
 	default:
 		err = p.decodeValues(encoding, data, present)
-		for i := range slots {
+		for i := counted; i < len(slots); i++ {
 			slots[i] = int32(i)
+		}
+		if p.Full {
+			p.counted = max(counted, present)
 		}
 	}
 	p.spreadNulls(present)
 	return err
+}
+
+// highest is [slices.Max] for slots, which are not negative. It is unrolled.
+func highest(slots []int32) (high int32) {
+	for ; len(slots) >= 8; slots = slots[8:] {
+		high = max(high, max(slots[0], slots[1], slots[2], slots[3]), max(slots[4], slots[5], slots[6], slots[7]))
+	}
+	for _, slot := range slots {
+		high = max(high, slot)
+	}
+	return high
 }
 
 // unpack decompresses a page, and separates its definition levels from its values.

@@ -4,6 +4,9 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
+
+	"golang.org/x/sys/cpu"
 
 	"github.com/parquet-go/parquet-go/encoding/delta"
 	"github.com/parquet-go/parquet-go/format"
@@ -63,14 +66,10 @@ func (p *Page) fixedWidth(data []byte, n int) error {
 	switch p.column.Storage {
 	case format.Int32:
 		p.Ints = resize(p.Ints, n)
-		for i := range p.Ints {
-			p.Ints[i] = int64(int32(binary.LittleEndian.Uint32(data[4*i:])))
-		}
+		widenInt32s(p.Ints, data)
 	case format.Int64:
 		p.Ints = resize(p.Ints, n)
-		for i := range p.Ints {
-			p.Ints[i] = int64(binary.LittleEndian.Uint64(data[8*i:]))
-		}
+		copyWords(p.Ints, data)
 	case format.Float:
 		p.Floats = resize(p.Floats, n)
 		for i := range p.Floats {
@@ -78,9 +77,7 @@ func (p *Page) fixedWidth(data []byte, n int) error {
 		}
 	case format.Double:
 		p.Floats = resize(p.Floats, n)
-		for i := range p.Floats {
-			p.Floats[i] = math.Float64frombits(binary.LittleEndian.Uint64(data[8*i:]))
-		}
+		copyWords(p.Floats, data)
 	default:
 		p.Texts = resize(p.Texts, n)
 		for i := range p.Texts {
@@ -88,6 +85,25 @@ func (p *Page) fixedWidth(data []byte, n int) error {
 		}
 	}
 	return nil
+}
+
+// copyWords fills a slice from little-endian bytes.
+func copyWords[T int64 | float64](into []T, data []byte) {
+	memory := memoryOf(into)
+	copy(memory, data)
+	for i := 0; cpu.IsBigEndian && i < len(memory); i += 8 {
+		slices.Reverse(memory[i : i+8])
+	}
+}
+
+func widenInt32s(into []int64, data []byte) {
+	word := func(b []byte) int64 { return int64(int32(binary.LittleEndian.Uint32(b))) }
+	for ; len(into) >= 4 && len(data) >= 16; into, data = into[4:], data[16:] {
+		into[0], into[1], into[2], into[3] = word(data[:4]), word(data[4:8]), word(data[8:12]), word(data[12:16])
+	}
+	for i := range into {
+		into[i] = word(data[4*i:])
+	}
 }
 
 // joinStreams undoes BYTE_STREAM_SPLIT, which stores the first bytes of all values, then the second, and so on.

@@ -57,19 +57,44 @@ func (p *program) makeParts() (declarations []jen.Code) {
 			made := p.runtime("op/group", "New").call(id("run"), p.step(part.Step), id(p.groups[part].definition))
 			declarations = append(declarations, declare(v.name, made))
 		default:
-			declarations = append(declarations, declare(v.name, p.invoke(part.Make, part.Step)))
+			declarations = append(declarations, declare(v.name, p.invoke(part.Make, part.Step, p.bounds(part)...)))
 		}
 	}
 	slices.Reverse(declarations)
 	return declarations
 }
 
-func (p *program) invoke(call plan.Invoke, step int) code {
+// bounds returns those of a reader, if the part is one.
+func (p *program) bounds(part *plan.Part) (bounds []code) {
+	for _, phase := range p.Phases {
+		scan, reads := phase.Source.(*plan.Scan)
+		if !reads || scan.Part != part {
+			continue
+		}
+		for _, bound := range scan.Bounds {
+			constructor, limit := "IntBound", bound.Value
+			if limit.Type.Variable() {
+				constructor = "TextBound"
+			}
+			var v code
+			if limit.Kind == plan.Shared { // its own variable may be declared after the reader
+				v = p.invoke(limit.Part.Make, limit.Part.Step)
+			} else {
+				v = explained(p.constant(limit.Value), limit)
+			}
+			bounds = append(bounds,
+				p.runtime("format", constructor).call(p.fieldIndex(part, bound.Field), text(bound.Symbol), v))
+		}
+	}
+	return bounds
+}
+
+func (p *program) invoke(call plan.Invoke, step int, more ...code) code {
 	function := id("run").dot(call.Name)
 	if call.Package != "" {
 		function = p.qualified(call.Package, call.Name)
 	}
-	return function.call(p.arguments(call.Args, step)...)
+	return function.call(append(p.arguments(call.Args, step), more...)...)
 }
 
 func (p *program) arguments(args []any, step int) []code {
@@ -131,6 +156,7 @@ func (p *program) describePhase(phase *plan.Phase, worker string) jen.Code {
 		p.field("Round", phase.Spread.Round),
 		p.field("Whole", phase.Spread.Whole && phase.Spread.Round > 0),
 		p.field("Balances", phase.Balances),
+		p.field("PassedOver", phase.PassedOver, p.counters...),
 		p.field("Serial", phase.Serial),
 	)
 }

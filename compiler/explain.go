@@ -3,6 +3,7 @@ package compiler
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -59,6 +60,15 @@ func (e *explanation) phase(number int, phase *plan.Phase) {
 		number, e.Steps[phase.Step].Name, e.Steps[phase.Step].Kind, threads)
 	if phase.Sees != nil {
 		e.printf("  sees    %s\n", e.sees(phase.Sees))
+	}
+	if scan, reads := phase.Source.(*plan.Scan); reads && scan.Bounds != nil {
+		var fields []string
+		for _, bound := range scan.Bounds {
+			if name := scan.Fields[bound.Field].Name; !slices.Contains(fields, name) {
+				fields = append(fields, name)
+			}
+		}
+		e.printf("  skips   what the file's statistics rule out, by %s\n", strings.Join(fields, ", "))
 	}
 	for _, loop := range phase.Loops {
 		e.printf("  fused   %s", strings.Join(e.names(loop.Steps()), " + "))

@@ -117,6 +117,8 @@ type Phase struct {
 	Spread        Spread
 	// Sees is set for a read through a connection that the run writes to. It lists the steps that have written by then.
 	Sees []int
+	// PassedOver lists the counters of a row that fails one of the bounds of the scan.
+	PassedOver []int
 	// Balances must hold once the source has given its last row.
 	Balances []spec.Balance
 }

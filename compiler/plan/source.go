@@ -10,6 +10,8 @@ type Source interface {
 type Scan struct {
 	Part   *Part
 	Fields []ScanField
+	// Bounds holds comparisons that a row must pass to get past the first filter.
+	Bounds []Bound
 	// The origin of a row can be worked out from its index at any point of the phase, so it is never queued.
 	File, Line, Record, Header *Column
 }
@@ -110,6 +112,8 @@ type Format struct {
 	// SoundStrings says that a string can have no fault of its own but that it is required, so one that nothing needs
 	// is never read.
 	SoundStrings bool
+	// Bounded says that the reader can pass over rows. It takes a format.Bound for each, after its other arguments.
+	Bounded bool
 
 	// Sliced says that the reader can read a slice of its input: it is an exchange.Slicer.
 	Sliced bool

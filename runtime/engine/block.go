@@ -29,8 +29,10 @@ type Block struct {
 	cutoff    cutoff
 	silenced  int64
 	replaying bool
-	sourceErr error
-	observed  observations
+	// passedOver says that the rows are only counted.
+	passedOver bool
+	sourceErr  error
+	observed   observations
 
 	// firstPosition is that of the first row. Holding is set while the block is committed in parts, and more follow.
 	firstPosition int64
@@ -87,6 +89,10 @@ func (b *Block) Later(work func() error) {
 // changes shared state between loops must then repeat its earlier answers and enter no turnstile.
 func (b *Block) Replaying() bool { return b.replaying }
 
+// PassOver lets a source say that it has not read the block's rows, because none has a fault and the phase's first
+// filter would drop them all. They are counted as if it had.
+func (b *Block) PassOver() { b.passedOver = true }
+
 // FailAfter lets a source say that the input is unreadable after this block's rows. The run fails there,
 // unless it has ended earlier.
 func (b *Block) FailAfter(err error) { b.sourceErr = err }
@@ -124,7 +130,14 @@ func (b *Block) process(rows int) {
 		reset()
 	}
 	b.clock.enter(firstLoopStage)
+	if b.passedOver {
+		for _, counter := range b.pass.PassedOver {
+			b.Counts[counter] = int64(rows)
+		}
+		b.Rows = 0 // the loops still run, since every block must pass each gate
+	}
 	b.loops()
+	b.Rows = rows
 	b.replaying = true
 }
 

@@ -108,7 +108,7 @@ func (b *Block) work() {
 	b.clock.since = time.Now()
 	for !p.halted() {
 		b.clock.enter(sourceStage)
-		b.Bytes, b.sourceErr, b.replaying = 0, nil, false
+		b.Bytes, b.sourceErr, b.replaying, b.passedOver = 0, nil, false, false
 		if !b.next() {
 			return
 		}

@@ -45,6 +45,8 @@ type Phase struct {
 	OnlyRejects bool
 	// Balances must hold once the source has given its last row.
 	Balances []spec.Balance
+	// PassedOver lists the counters of a row that the source passes over.
+	PassedOver []int
 	// Serial marks a phase whose loops carry state from row to row. It has one worker, and no row can fail in it.
 	Serial bool
 	// Round is the scan of a sharded run in which shards do the work, from 1, or 0 if they do not. Whole gives all

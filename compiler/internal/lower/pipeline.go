@@ -107,6 +107,7 @@ func (p *Pipeline) finish() *plan.Pipeline {
 	p.Plan.Endpoints = p.endpoints()
 	p.formatEarly()
 	p.Plan.Prune()
+	p.Plan.FindBounds()
 	p.Plan.Shard()
 	return p.Plan
 }

@@ -7,7 +7,8 @@ import (
 )
 
 var parquetFormat = plan.Format{
-	Package: "format/parquet", Extensions: []string{".parquet"}, Positions: true, Sliced: true, Shipped: true,
+	Package: "format/parquet", Extensions: []string{".parquet"},
+	Positions: true, Bounded: true, Sliced: true, Shipped: true,
 }
 
 func readParquet(s *lower.Step, _ *lower.Stream) *lower.Stream {

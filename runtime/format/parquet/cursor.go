@@ -40,6 +40,10 @@ type column struct {
 // bind prepares for a new block.
 func (c *cursor) bind() error {
 	for k, at := range c.span.places {
+		if at.page == nil { // nothing reads it, and it has no fault
+			c.columns[k] = column{}
+			continue
+		}
 		holder, err := at.page, c.await(at.page)
 		if err == nil && at.dictionary != nil {
 			err = c.await(at.dictionary)

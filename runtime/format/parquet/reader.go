@@ -29,6 +29,8 @@ const (
 	mostBlockBytes = 2 << 20
 	// aheadPerWorker bounds the pages that are read before a block needs them.
 	aheadPerWorker = 8 << 20
+	// mostSpans bounds those that are planned ahead, since one that is passed over has no pages.
+	mostSpans = 1 << 12
 )
 
 // Reader is the [engine.Source] of a read_parquet step.
@@ -37,6 +39,7 @@ type Reader struct {
 	run    *engine.Run
 	input  spec.Input
 	fields []cells.Field
+	bounds []format.Bound
 	*inputs.Others
 	readState
 }
@@ -55,17 +58,20 @@ type readState struct {
 	err   error
 	// undecoded holds the pages that no worker has claimed, in the order in which they are needed.
 	undecoded []*page
+	// columns are those of any one worker, and say which fields are unused.
+	columns []format.Column
 	// held is the cost of the pages in use. Those that are done with wait in spare, by field.
 	held  int64
 	spare [][]*page
 }
 
 // NewReader returns the source of a step. A nil zone is UTC. It touches nothing until Start.
-func NewReader(run *engine.Run, step int, options spec.ReadParquet, zone *value.Zone) *Reader {
+func NewReader(run *engine.Run, step int, o spec.ReadParquet, zone *value.Zone, bounds ...format.Bound) *Reader {
 	return &Reader{
-		run: run, input: options.Input, fields: cells.Compile(options.Fields, options.Marks, zone, false),
-		Others:  inputs.NewOthers(run, step, options.Input),
-		Listing: inputs.NewListing(run, options.Input),
+		run: run, input: o.Input, fields: cells.Compile(o.Fields, o.Marks, zone, false),
+		bounds:  bounds,
+		Others:  inputs.NewOthers(run, step, o.Input),
+		Listing: inputs.NewListing(run, o.Input),
 	}
 }
 
@@ -114,14 +120,18 @@ func (r *Reader) Stop() {
 func (r *Reader) Attach(b *engine.Block) *format.Input {
 	c := &cursor{reader: r, block: b, columns: make([]column, len(r.fields))}
 	b.ReadFrom(c.nextBlock)
-	return format.NewInput(b, r.input.Fields, c)
+	in := format.NewInput(b, r.input.Fields, c)
+	r.columns = in.Columns
+	return in
 }
 
 func (c *cursor) nextBlock() bool {
 	if !c.reader.dispenser.Take(c.block, c.take) {
 		return false
 	}
-	if c.rows > 0 {
+	if c.span != nil && c.span.passedOver {
+		c.block.PassOver()
+	} else if c.rows > 0 {
 		if err := c.bind(); err != nil {
 			c.block.Rows = 0
 			c.block.FailAfter(err)
@@ -144,7 +154,10 @@ func (c *cursor) take() (int, error) {
 	}
 	s := r.spans[0]
 	c.span, c.first = s, s.taken
-	c.rows = min(s.rows-s.taken, s.blockRows, s.safeRows(), r.run.RowSetSize)
+	c.rows = s.rows - s.taken
+	if !s.passedOver {
+		c.rows = min(c.rows, s.blockRows, s.safeRows(), r.run.RowSetSize)
+	}
 	s.taken += c.rows
 	if s.taken == s.rows {
 		r.spans[0], r.spans = nil, r.spans[1:]
@@ -171,8 +184,10 @@ func (r *Reader) claim(halted <-chan struct{}) *page {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	ahead := min(int64(r.run.Threads)*aheadPerWorker, r.run.Pool.Limit()/8)
-	if len(r.undecoded) == 0 && (r.held >= ahead || !r.plan(halted)) {
-		return nil
+	for len(r.undecoded) == 0 {
+		if r.held >= ahead || len(r.spans) >= mostSpans || !r.plan(halted) {
+			return nil
+		}
 	}
 	p := r.undecoded[0]
 	r.undecoded[0], r.undecoded = nil, r.undecoded[1:]

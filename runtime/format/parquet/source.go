@@ -30,6 +30,8 @@ type source struct {
 	nextRow, groupEnd int64
 	chunks            []pages.Chunk
 	places            []place
+	// unread marks the fields that have neither.
+	unread []bool
 }
 
 // binding is a field and its column in one file.
@@ -105,6 +107,7 @@ func (s *source) bind(r *Reader) error {
 		s.bindings = append(s.bindings, b)
 	}
 	s.chunks, s.places = make([]pages.Chunk, len(fields)), make([]place, len(fields))
+	s.unread = make([]bool, len(fields))
 	return r.Note(s.name, 0, found.Others()...)
 }
 
@@ -130,13 +133,15 @@ func nestingHint(fields []spec.Field, names []string) string {
 	return ""
 }
 
-func (s *source) startGroup() (err error) {
+// startGroup leaves the fields that pass a test unread.
+func (s *source) startGroup(leave func(k int) bool) (err error) {
 	group := s.nextGroup
 	s.nextGroup++
 	s.groupEnd += s.file.Rows[group]
 	clear(s.places)
 	for k := 0; k < len(s.bindings) && s.file.Rows[group] > 0; k++ {
-		if s.bindings[k].index == inputs.Absent {
+		s.unread[k] = leave(k)
+		if s.unread[k] || s.bindings[k].index == inputs.Absent {
 			continue
 		}
 		s.chunks[k], err = s.file.Chunk(group, s.bindings[k].index)

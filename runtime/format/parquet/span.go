@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"errors"
+	"math"
 
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/pages"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
@@ -16,6 +17,8 @@ type span struct {
 	places   []place
 	// A block takes up to blockRows, and taken counts the rows that are handed out.
 	blockRows, taken int
+	// passedOver marks rows that are not read at all. It has no places.
+	passedOver bool
 }
 
 // place is a row of a page.
@@ -97,7 +100,7 @@ func (s *span) safeRows() int {
 	return max(mostBlockBytes/width, 1)
 }
 
-// plan adds a span, with at least one new page, and reports whether there was one.
+// plan adds a span, and reports whether there was one.
 func (r *Reader) plan(halted <-chan struct{}) bool {
 	for !r.ended {
 		switch s := r.current; {
@@ -111,12 +114,27 @@ func (r *Reader) plan(halted <-chan struct{}) bool {
 		case s.nextGroup < len(s.file.Rows) && !s.ownsNextGroup():
 			s.skipGroup()
 		case s.nextGroup < len(s.file.Rows):
-			r.err = s.startGroup()
+			sound := s.isSound(s.nextGroup)
+			if sound && r.passOver(s) {
+				return true
+			}
+			r.err = s.startGroup(func(k int) bool { return sound && r.columns[k].Unused })
 		default:
 			r.err = r.openNext(halted)
 		}
 	}
 	return false
+}
+
+// passOver adds a span for the whole of the next row group, which is sound, if none of its rows is wanted.
+func (r *Reader) passOver(from *source) bool {
+	rows := from.file.Rows[from.nextGroup]
+	if rows == 0 || rows > math.MaxInt32 || !from.isExcluded(from.nextGroup, r.bounds) {
+		return false
+	}
+	r.spans = append(r.spans, &span{source: from, firstRow: from.nextRow, rows: int(rows), passedOver: true})
+	from.skipGroup()
+	return true
 }
 
 // nullPageRows is the length of the pages that stand in for a column that a file lacks.
@@ -128,6 +146,9 @@ func (r *Reader) addSpan(from *source) error {
 	width := 1
 	for k := range from.places {
 		at := &from.places[k]
+		if from.unread[k] {
+			continue
+		}
 		for at.page == nil {
 			p := r.blankPage(k)
 			if from.bindings[k].index == inputs.Absent {
@@ -149,7 +170,7 @@ func (r *Reader) addSpan(from *source) error {
 	for k := range from.places {
 		at := &from.places[k]
 		at.row += s.rows
-		if at.row == at.page.Count {
+		if at.page != nil && at.row == at.page.Count {
 			at.page = nil
 		}
 	}

@@ -71,6 +71,7 @@ type columnMetaData struct {
 	TotalCompressedSize  int64                   `thrift:"7,required"`
 	DataPageOffset       int64                   `thrift:"9,required"`
 	DictionaryPageOffset int64                   `thrift:"11,optional"`
+	Statistics           storedStatistics        `thrift:"12,optional"`
 }
 
 // Open reads the footer of a file.

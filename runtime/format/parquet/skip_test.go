@@ -1,0 +1,137 @@
+package parquet
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/internal/readtest"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// filtered is what a reader and the filter behind it give.
+type filtered struct {
+	// Rows has the rows that pass, without their last field, and the rejects.
+	Rows []string
+	Read int64
+}
+
+// filter reads a file through a bound, which the reader is told of or not. It also returns the rows that the loop saw.
+func filter(t *testing.T, input spec.Input, bound format.Bound, told bool, config engine.Config) (got filtered, seen int) {
+	t.Helper()
+	passes := func(column *format.Column, at int) bool {
+		if column.Kind == format.String {
+			return !column.Null(at) && !format.Excludes(column.Texts[at], column.Texts[at], bound.Symbol, bound.Text)
+		}
+		return !column.Null(at) && !format.Excludes(column.Ints[at], column.Ints[at], bound.Symbol, bound.Int)
+	}
+	var bounds []format.Bound
+	if told {
+		bounds = append(bounds, bound)
+	}
+	used := input.Fields[:len(input.Fields)-1]
+	pipeline := engine.Pipeline{Pipeline: spec.Pipeline{
+		Steps:    []spec.Step{{Name: "in", Read: []int{0}, Written: []int{1}}},
+		Budgets:  []spec.Budget{{Steps: []int{0}, Bases: []spec.Base{{}}, MaxPercent: "30", MinRows: "70"}},
+		Counters: 2,
+	}}
+	pipeline.Build = func(run *engine.Run) []engine.Phase {
+		reader := NewReader(run, 0, spec.ReadParquet{Input: input}, nil, bounds...)
+		var turnstile engine.Turnstile
+		worker := func(b *engine.Block) func() {
+			in := reader.Attach(b)
+			if told {
+				in.OnlyCheck(len(used))
+			}
+			var rows []string
+			var inBlock int
+			b.OnCommit(0, func() error {
+				b.Enter(&turnstile)
+				defer b.Leave(&turnstile)
+				got.Rows, seen = append(got.Rows, rows...), seen+inBlock
+				return nil
+			})
+			return func() {
+				rows, inBlock = nil, b.Rows
+				for row := range b.Rows {
+					at := in.Seek(row)
+					b.Counts[0]++
+					if b.Faulty() {
+						last, _ := in.Text(len(used))
+						rows = append(rows, fmt.Sprint(in.Line(row), b.Reject(0, row, in.Origin(row))[0].Codes, last))
+						continue
+					}
+					b.Counts[1]++
+					if passes(&in.Columns[bound.Field], at) {
+						rows = append(rows, fmt.Sprint(in.Line(row), readtest.Texts(in, at, used)))
+					}
+				}
+			}
+		}
+		return []engine.Phase{{Source: reader, Worker: worker, Loops: [][]int{{0}}, PassedOver: []int{0, 1}}}
+	}
+	account := pipeline.Run(t.Context(), config)
+	if account.Cause != nil {
+		got.Rows = append(got.Rows, account.Cause.Message)
+	}
+	got.Read = account.Steps[0].Read
+	return got, seen
+}
+
+func TestPassingOverRowGroupsChangesNoRowOrReject(t *testing.T) {
+	t.Chdir(t.TempDir())
+	random := rand.New(rand.NewPCG(18, 18))
+	var read, seen, failed int
+	for range 400 {
+		// The values rise through the file. Now and then one is null, or too large for its field.
+		var rows []string
+		nullEvery, badUpTo := 1+random.IntN(60), random.IntN(4)*random.IntN(20)
+		for i := range 120 {
+			n := i/3 + random.IntN(3)
+			cells := []string{fmt.Sprint(n - 9), fmt.Sprintf("k%02d", n), fmt.Sprintf("%d.50", n), fmt.Sprint("note", i)}
+			if i < badUpTo || random.IntN(100) == 0 {
+				cells[2] = "1000.50"
+			}
+			if random.IntN(nullEvery) == 0 {
+				cells[random.IntN(3)] = null
+			}
+			rows = append(rows, strings.Join(cells, "|"))
+		}
+		w := to("n:int key price:decimal(8,2) note", "a.parquet")
+		w.groupRows = 1 + random.IntN(30)
+		w.write(t, rows...)
+
+		input := from("n:int key price:decimal(5,3) note", "a.parquet").Input
+		switch field := &input.Fields[random.IntN(3)]; random.IntN(6) {
+		case 0:
+			field.Required = true
+		case 1:
+			field.Default = new("20")
+		case 2:
+			field.NullIf, field.Default = []string{"3", "k03", "3.50"}, new("30")
+		}
+		symbol, n := []string{"==", "<", "<=", ">", ">="}[random.IntN(5)], random.IntN(45)
+		bound := []format.Bound{
+			format.IntBound(0, symbol, int64(n-9)), format.TextBound(1, symbol, fmt.Sprintf("k%02d", n)),
+			format.IntBound(2, symbol, int64(n*1000+500)),
+		}[random.IntN(3)]
+
+		config := engine.Config{Threads: 1 + random.IntN(3), RowSetSize: 1 + random.IntN(20)}
+		want, _ := filter(t, input, bound, false, config)
+		got, inLoop := filter(t, input, bound, true, config)
+		if got.Read != want.Read || !slices.Equal(got.Rows, want.Rows) {
+			t.Fatalf("%+v on %+v: got %v, want %v", bound, input.Fields, got, want)
+		}
+		read, seen = read+int(got.Read), seen+inLoop
+		if got.Read < 120 {
+			failed++
+		}
+	}
+	if seen > read*4/5 || failed == 0 {
+		t.Errorf("the loop saw %d of %d rows, and %d runs failed; the test proves too little", seen, read, failed)
+	}
+}

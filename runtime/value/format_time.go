@@ -8,9 +8,14 @@ func AppendDate(dst []byte, days int64) []byte {
 	if year > 9999 { // the last hours of 9999 are in the next year east of Greenwich
 		dst, year = append(dst, '1'), year%10000
 	}
+	low, high := dateText(year, month, day)
+	return binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint64(dst, low), high)
+}
+
+// dateText returns the first eight characters of a date, and the last two.
+func dateText(year, month, day int) (low uint64, high uint16) {
 	w := dateWord(year, month, day)
-	dst = binary.LittleEndian.AppendUint64(dst, w&0xFFFFFFFF|w>>32&0xFFFF<<40|0x2D30302D30303030) // 0000-00-
-	return binary.LittleEndian.AppendUint16(dst, uint16(w>>48)|0x3030)
+	return w&0xFFFFFFFF | w>>32&0xFFFF<<40 | 0x2D30302D30303030, uint16(w>>48) | 0x3030 // 0000-00-00
 }
 
 // AppendTimestamp appends the time in z as 2024-01-05 10:00:00. Decimal places follow if they

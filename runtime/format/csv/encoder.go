@@ -26,11 +26,16 @@ type encoder struct {
 // outputColumn is a field, and the way in which it is written.
 type outputColumn struct {
 	*cells.Field
+	index int
 	// plain says that the values, unless they are strings, go out bare and in their default spelling.
 	plain bool
 	// copied has a bit for each row of the batch in which a [Copier] has left the text of the columns up to runEnd.
 	copied uint64
 	runEnd *outputColumn
+
+	// ready has a bit for each row of the batch whose cell is in shorts.
+	ready  uint64
+	shorts *[format.BatchRows]value.Short
 
 	values *format.Column
 	next   *outputColumn
@@ -41,20 +46,26 @@ func (e *encoder) bind(b *engine.Block, batch *format.Batch) {
 	e.columns = make([]outputColumn, len(e.fields))
 	var next *outputColumn
 	for k := range slices.Backward(e.columns) {
-		e.columns[k] = outputColumn{Field: &e.fields[k], plain: e.plain[k], values: &batch.Columns[k], next: next}
+		e.columns[k] = outputColumn{
+			Field: &e.fields[k], index: k, plain: e.plain[k], values: &batch.Columns[k], next: next,
+		}
 		next = &e.columns[k]
 	}
 	b.OnReset(e.forgetCopies)
 }
 
 func (e *encoder) Encode(batch *format.Batch) {
+	defer e.forgetCopies()
+	if e.formatsOnly {
+		return
+	}
+	e.formatColumns(batch.Rows)
 	holes := batch.Columns[len(e.columns):]
-	for at := 0; at < batch.Rows && !e.formatsOnly; at++ {
+	for at := range batch.Rows {
 		e.out.Route(holes, at)
 		e.out.Bytes = e.appendRow(e.out.Bytes, at)
 		e.out.Rows++
 	}
-	e.forgetCopies()
 }
 
 // appendRow appends each cell with a separator after it, and then turns the last of those into the line's end.
@@ -63,6 +74,12 @@ func (e *encoder) Encode(batch *format.Batch) {
 func (e *encoder) appendRow(dst []byte, at int) []byte {
 	start, bit := len(dst), uint64(1)<<(at&63)
 	for col := &e.columns[0]; col != nil; col = col.next {
+		if col.ready&bit != 0 {
+			dst, col = e.appendShorts(dst, col, at)
+			if col == nil {
+				break
+			}
+		}
 		switch values := col.values; {
 		case (col.copied|values.Nulls)&bit != 0:
 			if values.Nulls&bit != 0 {

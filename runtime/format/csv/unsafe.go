@@ -2,7 +2,10 @@ package csv
 
 import (
 	"encoding/binary"
+	"slices"
 	"unsafe"
+
+	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // view is the cells of one row. It checks no bounds, and relies on this invariant: bounds points at rising offsets
@@ -125,4 +128,18 @@ func byteOf(text string, at int) byte {
 
 func firstWord(text string) uint64 {
 	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Pointer(unsafe.StringData(text)))[:])
+}
+
+// appendShorts appends a row's cells from one column on, for as long as they are ready, and returns the next column.
+// The buffer is given room for a whole [value.Short] in each column, and none has a length that is not less than that.
+func (e *encoder) appendShorts(dst []byte, col *outputColumn, at int) ([]byte, *outputColumn) {
+	dst = slices.Grow(dst, len(value.Short{})*len(e.columns))
+	start, end := unsafe.Pointer(unsafe.SliceData(dst)), len(dst)
+	for separator := e.separator; col != nil && col.ready>>(at&63)&1 != 0; col = col.next {
+		short := (*value.Short)(unsafe.Add(unsafe.Pointer(col.shorts), (at&63)*len(value.Short{})))
+		*(*[2]uint64)(unsafe.Add(start, end)) = *(*[2]uint64)(unsafe.Pointer(short))
+		end += short.Len() + 1
+		*(*byte)(unsafe.Add(start, end-1)) = separator
+	}
+	return dst[:end], col
 }

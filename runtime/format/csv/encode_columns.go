@@ -1,0 +1,78 @@
+package csv
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+
+	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// formatColumns prepares the short cells of a batch a column at a time, which takes half as long as row by row.
+func (e *encoder) formatColumns(rows int) {
+	all := uint64(1)<<rows - 1
+	var copied uint64
+	for k, runEnd := 0, -1; k < len(e.columns); k++ {
+		col := &e.columns[k]
+		if col.runEnd != nil {
+			copied, runEnd = col.copied, col.runEnd.index
+		} else if k > runEnd {
+			copied = 0
+		}
+		col.ready = 0
+		if wanted := all &^ copied &^ col.values.Nulls; bits.OnesCount64(wanted) > rows/2 {
+			col.ready = wanted &^ e.formatColumn(col, rows)
+		}
+	}
+}
+
+// formatColumn returns a bit for each row whose cell it has not put in shorts.
+func (e *encoder) formatColumn(col *outputColumn, rows int) (left uint64) {
+	if col.shorts == nil {
+		col.shorts = new([format.BatchRows]value.Short)
+	}
+	switch values := col.values; {
+	case values.Kind == format.String:
+		return e.shortStrings(col.shorts, values.Texts[:rows])
+	case !col.plain:
+	case values.Kind == format.Int, values.Kind == format.Decimal:
+		return value.ShortDecimals(col.shorts, values.Ints[:rows], col.Type.Scale)
+	case values.Kind == format.Date:
+		return value.ShortDates(col.shorts, values.Ints[:rows])
+	case values.Kind == format.Wide:
+		for at, v := range values.Wides[:rows] {
+			values.Ints[at] = value.Narrow(v)
+			if value.Widen(values.Ints[at]) != v {
+				left |= 1 << at
+			}
+		}
+		return left | value.ShortDecimals(col.shorts, values.Ints[:rows], col.Type.Scale)
+	}
+	return math.MaxUint64
+}
+
+// shortStrings takes those that need no quotes.
+func (e *encoder) shortStrings(into *[format.BatchRows]value.Short, texts []string) (left uint64) {
+	for i, v := range texts {
+		var low, high, suspects uint64
+		switch n := uint(len(v)); {
+		case n-1 >= 15 || e.needsCare[v[0]]|e.needsCare[v[n-1]] != 0:
+			suspects = highBits
+		case n > 8:
+			low, high = binary.LittleEndian.Uint64([]byte(v[:8])), binary.LittleEndian.Uint64([]byte(v[n-8:]))
+			suspects, high = e.suspects(low)|e.suspects(high), high>>((16-n)*8&63)
+		case n >= 4:
+			first, last := binary.LittleEndian.Uint32([]byte(v[:4])), binary.LittleEndian.Uint32([]byte(v[n-4:]))
+			suspects, low = e.suspects(uint64(first)|uint64(last)<<32), uint64(first)|uint64(last)<<((n-4)*8&63)
+		default:
+			low = uint64(v[0]) | uint64(v[n/2])<<8 | uint64(v[n-1])<<16
+			suspects = e.suspects(low) << 40
+		}
+		into[i&63].Set(low, high, len(v))
+		if suspects&highBits != 0 {
+			left |= 1 << (i & 63)
+		}
+	}
+	return left
+}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
 	"github.com/sluice-etl/sluice/runtime/value/zone"
 )
 
@@ -112,6 +113,20 @@ func TestSQLitesClockIsNotTakenForThatOfAZone(t *testing.T) {
 		b.zone = nil
 		for _, read := range reads {
 			read().succeeds()
+		}
+	})
+}
+
+func TestSQLiteDoesNotGoByTheZoneOfTheMachine(t *testing.T) {
+	on(t, sqliteKind, func(b *fixture) {
+		b.exec(`CREATE TABLE t (id int, "current_date" text)`, "INSERT INTO t VALUES (1, 'utc')",
+			"CREATE VIEW v AS SELECT date('now', 'localtime') AS day")
+		for _, b.zone = range []*value.Zone{nil, zone.Must("Europe/Berlin")} {
+			b.query("at", "SELECT datetime(1767607200, 'unixepoch', 'LocalTime') AS at").fails("zone of the machine")
+			b.refuses("UPDATE t SET id = unixepoch(trim(id), 'utc')", "zone of the machine")
+			b.read(from("v", "day")).fails("zone of the machine")
+			const honest = `SELECT id FROM t WHERE "current_date" IN ('cet', 'utc') AND t.current_date <> ''`
+			b.equal("id", b.query("id:int", honest).succeeds().rows, "1")
 		}
 	})
 }

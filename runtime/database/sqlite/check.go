@@ -56,7 +56,7 @@ func (s *session) loadSchema(ctx context.Context) error {
 			continue
 		}
 		for _, st := range split(strings.TrimPrefix(row[2], "CREATE")) {
-			if usesUTCClock(st.tokens) {
+			if usesUTCClock(st) {
 				stamping = append(stamping, st)
 			}
 		}
@@ -67,7 +67,7 @@ func (s *session) loadSchema(ctx context.Context) error {
 			s.schema.textDecimals[name] = true
 		}
 		stamped := slices.ContainsFunc(stamping, func(st statement) bool { return st.stamps(name, column.Kind) })
-		if !s.settings.Zone.IsUTC() && (stamped || usesUTCClock(split(row[3])[0].tokens)) {
+		if !s.settings.Zone.IsUTC() && (stamped || usesUTCClock(split(row[3])[0])) {
 			s.schema.utcTimes[name] = true
 		}
 	}
@@ -131,10 +131,12 @@ func (s *session) check(ctx context.Context, st statement, args []driver.Value) 
 			statements = append(statements, split(s.schema.views[view])[0])
 		}
 	}
+	if slices.ContainsFunc(statements, usesMachineZone) {
+		return report.Errorf("SQLite's 'localtime' and 'utc' go by the zone of the machine, and not by the " +
+			"connection's; remove the modifier and give the connection timezone: UTC, or pass the time as a parameter")
+	}
 	zone := report.Safe(s.settings.Zone.String())
-	if !s.settings.Zone.IsUTC() && slices.ContainsFunc(statements, func(st statement) bool {
-		return usesUTCClock(st.tokens)
-	}) {
+	if !s.settings.Zone.IsUTC() && slices.ContainsFunc(statements, usesUTCClock) {
 		return report.Errorf("SQLite's own clock and its Unix times are in UTC, but the connection's times are in %s; "+
 			"give the connection timezone: UTC, or pass the time as a parameter", zone)
 	}

@@ -173,6 +173,35 @@ var (
 		`('%s'|'[^']*z') , (current_\w+|'now')|(current_\w+|'now'|'unixepoch')[^()]*'localtime'`)
 )
 
-func usesUTCClock(tokens []string) bool {
+func usesUTCClock(st statement) bool {
+	tokens := slices.Clone(st.tokens)
+	for i, token := range tokens {
+		if !strings.HasPrefix(token, "current_") {
+			continue
+		}
+		// In quotes or after a qualifier, current_date is a column.
+		before, bare := strings.CutSuffix(strings.ToLower(st.sql[:st.ends[i]]), token)
+		if !bare || strings.HasSuffix(before, ".") {
+			tokens[i] = "x"
+		}
+	}
 	return utcClock.MatchString(statedZone.ReplaceAllString(strings.Join(tokens, " "), "x"))
+}
+
+// usesMachineZone reports whether a function of time has a modifier that converts by the zone of the machine.
+func usesMachineZone(st statement) bool {
+	var open []int // the brackets around the current token
+	for i := range st.tokens {
+		switch last := len(open) - 1; {
+		case st.is(i, "("):
+			open = append(open, i)
+		case last < 0:
+		case st.is(i, ")"):
+			open = open[:last]
+		case st.is(i, "'localtime'", "'utc'") && st.is(i-1, ",") &&
+			st.is(open[last]-1, "date", "time", "datetime", "julianday", "unixepoch", "strftime"):
+			return true
+		}
+	}
+	return false
 }

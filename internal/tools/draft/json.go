@@ -44,13 +44,15 @@ func (p *Pipeline) readJSON() error {
 	return nil
 }
 
-// wrappedRows returns the longest array of objects, if the sample is one record or the pages of an API.
+// wrappedRows returns the longest array of objects, if the sample is one object or the pages of an API. The only
+// element of an array is a row, if it has more than that in it.
 func wrappedRows(sample json.SampleResult) (longest json.SampleArray, found bool) {
 	first := sample.Rows[0]
+	isAlone := len(sample.Rows) == 1 && (!sample.InArray || len(first) == 1)
 	for _, array := range sample.Arrays {
 		isNoArray := func(row []string) bool { return !strings.HasPrefix(row[array.Column], "[") }
 		arePages := array.InEnvelope && !slices.ContainsFunc(sample.Rows, isNoArray)
-		if (len(sample.Rows) == 1 || arePages) && (!found || len(first[array.Column]) > len(first[longest.Column])) {
+		if (isAlone || arePages) && (!found || len(first[array.Column]) > len(first[longest.Column])) {
 			longest, found = array, true
 		}
 	}

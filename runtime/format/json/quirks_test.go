@@ -33,6 +33,7 @@ func TestWhatRealFilesHold(t *testing.T) {
 		{"several wrappers", "n:int t", nil, `[{"n": 7, "l": [{"n": 1, "t": "a"}]}, {"n": 8, "l": []}]`, "", `jq '.[]."l"'`},
 		{"pages", "n:int", nil, strings.Repeat(`{"n": 7, "has_more": true, "items": [{"n": 1}]}`+"\n", 2), "", `jq '."items"'`},
 		{"an order with items", "n:int", nil, `{"n": 7, "items": [{"n": 1}]}`, "1: 7", ""},
+		{"one order in an array", "n:int t", nil, `[{"n": 7, "t": "x", "items": [{"n": 1, "t": "a"}]}]`, "1: 7|x", ""},
 		{"orders with items", "n:int t", nil, strings.Repeat(`{"n": 7, "t": "x", "items": [{"n": 1, "t": "a"}]}`+"\n", 2), "1: 7|x\n2: 7|x", ""},
 		{"points that may group", "n:float", nil, `[{"n":"250"},{"n":"1.500"}]`, "1: 250.0\n1: 1.5", "the point in n may group"},
 		{"rows with parts", "n:int t", nil, `{"n": 7, "parts": [{"n": 1, "t": "a"}]}` + "\n{\"n\":8}", "1: 7|∅\n2: 8|∅", ""},

@@ -21,6 +21,8 @@ type SampleResult struct {
 	Strings []bool
 	// Whole says that no record was left unread.
 	Whole bool
+	// InArray says that the records are the elements of an array.
+	InArray bool
 	// Arrays lists the arrays of objects in the first record.
 	Arrays []SampleArray
 }
@@ -68,7 +70,7 @@ func Sample(from spec.Input, rows int) (SampleResult, error) {
 	if !sample.tabulate(records) {
 		return sample, engine.InputErrorf(s.Name, 0, "the records have more than the limit of 10,000 different keys")
 	}
-	sample.Whole = tried < rows
+	sample.Whole, sample.InArray = tried < rows, s.isArray
 	if sample.Header == nil {
 		return sample, engine.InputErrorf(s.Name, 0, "the file is empty, or does not start with JSON objects")
 	}

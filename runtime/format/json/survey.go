@@ -38,7 +38,7 @@ func (r *Reader) survey(s *source) error {
 			if first == nil {
 				first, sound = leavesOf(text), true
 			}
-			wrappers.add(r, p)
+			wrappers.add(r, p, s.isArray)
 		}
 		found = slices.ContainsFunc(r.paths.ofField, func(slot int) bool { return p.met[slot] })
 		if found && !wrappers.mayAllBe() || count == surveyedRecords || size >= surveyedBytes {

@@ -21,9 +21,10 @@ type wrappers struct {
 // mayAllBe reports whether every record so far seems to be a wrapper.
 func (w *wrappers) mayAllBe() bool { return w.list != nil && (w.sure || w.count == 1) }
 
-// add takes the record that a parser has just read.
-func (w *wrappers) add(r *Reader, p *parser) {
-	if w.refuted {
+// add takes the record that a parser has just read. An element of an array that has every field is a row.
+func (w *wrappers) add(r *Reader, p *parser, inArray bool) {
+	if w.refuted || inArray && r.hasEveryField(p) {
+		w.list, w.refuted = nil, true
 		return
 	}
 	leaves := leavesOf(p.text)
@@ -43,6 +44,18 @@ func (w *wrappers) add(r *Reader, p *parser) {
 		}
 	}
 	w.list, w.refuted = nil, true
+}
+
+// hasEveryField reports whether the records so far have some of the fields, and lack only those that a row may lack.
+func (r *Reader) hasEveryField(p *parser) (hasAny bool) {
+	for i, field := range r.options.Fields {
+		met := p.met[r.paths.ofField[i]]
+		if !met && field.Default == nil && !field.Optional {
+			return false
+		}
+		hasAny = hasAny || met
+	}
+	return hasAny
 }
 
 // compareFields counts the fields that both the records so far and the first object of an array have. Lead is how many

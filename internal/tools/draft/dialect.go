@@ -149,8 +149,11 @@ func (b *backslashes) add(text, separator string) {
 			continue
 		}
 		at++
+		isEdge := func(i int) bool {
+			return i < 0 || i == len(text) || strings.IndexByte("\r\n"+separator, text[i]) >= 0
+		}
 		switch next := text[at]; {
-		case next == 'N' && (at+1 == len(text) || strings.IndexByte("\r\n"+separator, text[at+1]) >= 0):
+		case next == 'N' && isEdge(at-2) && isEdge(at+1):
 			b.nulls++
 		case strings.IndexByte("\\\"'nrtbfv0Z\r\n"+separator, next) >= 0:
 			b.escapes++
@@ -178,7 +181,7 @@ func (p *Pipeline) findDialect(texts []string, separator string) spec.ReadCSV {
 		case seen.stray != "" && escaped.misfits < best.misfits:
 			p.check(`some backslashes escape, but escape: \ would drop others, as in %q; set it if that does no harm, `+
 				"or have the file written with doubled quotes", seen.stray)
-		case seen.stray != "":
+		case seen.stray != "", escaped.misfits > best.misfits:
 		case mends:
 			best = escaped
 			p.set("escape", `\`, remark{})
@@ -214,7 +217,7 @@ func (p *Pipeline) findDialect(texts []string, separator string) spec.ReadCSV {
 	return bare.ReadCSV
 }
 
-var enclosedCell = regexp.MustCompile(`^=?"([^"\\]|""|\\.)*"$`)
+var enclosedCell = regexp.MustCompile(`^=?"(([^"]|"")*|([^"\\]|""|\\.)*)"$`)
 
 // countQuotes counts the cells that quotes enclose, and the others that have one.
 func countQuotes(texts []string, bare spec.ReadCSV) (enclosed, loose int) {

@@ -39,6 +39,9 @@ type fault struct {
 // tryOut compiles the draft and runs its reader on the sample. It mends what only that can show, and tells the rest.
 func (p *Pipeline) tryOut(ctx context.Context) error {
 	t, err := p.try(ctx)
+	for err == nil && p.answer(t.failure) {
+		t, err = p.try(ctx)
+	}
 	if err == nil && p.mend(t.faults) {
 		t, err = p.try(ctx)
 	}
@@ -62,6 +65,19 @@ func (p *Pipeline) tryOut(ctx context.Context) error {
 		p.check("a run on the sample warns: %s", p.source.reword(warning))
 	}
 	return ctx.Err()
+}
+
+// answer sets the option that a reader's doubt asks for, so that every line is read as it stands. It reports whether
+// there was one.
+func (p *Pipeline) answer(failure string) bool {
+	for key, value := range map[string]string{"footer": "0", "quote": `'"'`} {
+		isSet := slices.ContainsFunc(p.options, func(o option) bool { return o.key == key })
+		if !isSet && strings.Contains(failure, key+": "+value) {
+			p.set(key, value, doubt("without this, a run fails: %s", p.source.reword(failure)))
+			return true
+		}
+	}
+	return false
 }
 
 // mend reports whether it has changed a field.

@@ -2,10 +2,13 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/format/csv/internal/scan"
+	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 )
 
@@ -34,7 +37,24 @@ func (s *source) cutEnd(text []byte) int {
 	text = bytes.TrimRight(text, endMark+padding)
 	size := footerStart(text, s.footer, s.dialect)
 	s.footerLines = countRecordLines(text[size:])
+	first := s.cellsOfLine(text[size:])
+	s.dropsRow = first != nil && len(inputs.WithoutEmptyEnd(first)) <= s.headerWidth &&
+		!slices.Contains(first[:s.named], "") && !inputs.ShowsTotal(first) && cells.CanRead(s.fields, s.columns, first)
 	return size
+}
+
+// cellsOfLine returns the cells of the first line of a text, if it has the width of a row.
+func (s *source) cellsOfLine(text []byte) []string {
+	if end := bytes.IndexAny(text, "\r\n"); end >= 0 {
+		text = text[:end]
+	}
+	if len(text) == 0 {
+		return nil
+	}
+	if row := split(string(text), s.dialect); len(row) >= s.named {
+		return row
+	}
+	return nil
 }
 
 // findEnd reads a regular file backwards, up to its last record.
@@ -118,37 +138,50 @@ func (k *chunk) refuseTotal() {
 	if !end.Whole {
 		text = text[bytes.IndexAny(text, "\r\n")+1:]
 	}
-	// previous moves up to the next line with something in it, and returns its cells if it has the width of a row.
 	at := len(text)
-	previous := func() []string {
-		above := text[:at]
-		at = footerStart(above, 1, s.dialect)
-		line := above[at:]
-		if lineEnd := bytes.IndexAny(line, "\r\n"); lineEnd >= 0 {
-			line = line[:lineEnd]
-		}
-		if cells := split(string(line), s.dialect); len(cells) >= s.named {
-			return cells
-		}
-		return nil
-	}
-	const mostNotes = 25
-	for end.Below = -1; end.Last == nil; end.Below++ {
-		if at == 0 || end.Below == mostNotes {
-			return
-		}
-		// A note under the table has one cell, even if a spreadsheet has padded it.
-		if cells := previous(); len(inputs.WithoutEmptyEnd(cells)) > 1 {
-			end.Last = cells
-		}
-	}
-	line := k.lines - countLines(text[at:])
-	end.Above = func(yield func([]string) bool) {
+	end.Last = func(yield func([]string) bool) {
 		for at > 0 {
-			if cells := previous(); cells != nil && !yield(cells) {
+			at = footerStart(text[:at], 1, s.dialect)
+			if !yield(s.cellsOfLine(text[at:])) {
 				return
 			}
 		}
 	}
-	k.problem = problem{message: end.Problem(s.declared, s.columns), line: line}
+	end.Tail = s.rowsOf(&probe{ahead: text, ended: true}, 0)
+	if !s.Stream.IsPipe() {
+		end.All = func(yield func([]string) bool) { k.problem.err = cmp.Or(k.problem.err, s.readAgain(yield)) }
+	}
+	if message, _ := end.Problem(s.declared, s.columns); message != "" {
+		k.problem = problem{message: message, line: k.lines - countLines(text[at:])}
+	}
+}
+
+// rowsOf yields the cells of the records that have the width of a row, from a line on.
+func (s *source) rowsOf(p *probe, line int64) iter.Seq[[]string] {
+	return func(yield func([]string) bool) {
+		for p.line < line {
+			_, next := p.lineAt(0)
+			if next == 0 {
+				return
+			}
+			p.pass(next)
+		}
+		for r := range p.passRecords(s.dialect) {
+			if len(r.Cells) >= s.named && !yield(r.Cells) {
+				return
+			}
+		}
+	}
+}
+
+// readAgain gives the cells of each of a file's rows to a function. It is slow, and rarely needed.
+func (r *Reader) readAgain(s *source, piece inputs.Piece, firstLine int64, yield func([]string) bool) error {
+	stream, err := piece.Open(r.run.Context, nil)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	p := newProbe(s.Name, stream, r.encoding, r.options.Encoding)
+	s.rowsOf(p, firstLine)(func(row []string) bool { return r.run.Context.Err() == nil && yield(row) })
+	return cmp.Or(p.err, r.run.Context.Err())
 }

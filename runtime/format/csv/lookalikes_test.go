@@ -37,6 +37,8 @@ var lookalikeCases = []readCase{
 		name: "stray quotes", text: "a,b,c\n0,x,1\n1,\"Big,2\n2,pipe 12\",3", fields: "a b",
 		rows: []string{"2: 0|x"}, failure: []string{"line 3", "could each be a row"},
 	},
+	{name: "an address with commas", text: "a,n\n\"Ann,\n12 High St,\nLeeds\",5\n", fields: "a n:int", rows: []string{"2: Ann,\n12 High St,\nLeeds|5"}},
+	{name: "an address with no amount", text: "a,b,n\nx,\"Flat 2,12 High St\nLeeds,UK\",1\n", fields: "a n:int", rows: []string{"2: x|1"}},
 	{name: "an address", text: "a,b\n1,\"Main St\n7, Leeds\"\n", fields: "a:int b", rows: []string{"2: 1|Main St\n7, Leeds"}},
 	{name: "a comment with a number", text: "a,b\n1,\"paid\n1,000\"\n", fields: "a:int b", rows: []string{"2: 1|paid\n1,000"}},
 	{name: "lines that no field reads", text: "a,b,c\n1,\"x,y\np,q\",2\n", fields: "a:int", rows: []string{"2: 1"}},
@@ -86,6 +88,11 @@ func TestTotalsAreToldFromRows(t *testing.T) {
 		"|a|n|\n|x|1,25|\n|y|2|\n|*|3,25|\n":                                         4,
 		many + "Total,5000.00\n":                                                     2002,
 		many + ",5000.00\n":                                                          2002,
+		"a,n\nx,10\ny,20\nTotal,30\nCount,2\nAverage,15\n":                           4,
+		"a,n\nw,10\nx,20\nTotal,30\ny,5\nz,6\nTotal,11\nTotal,41\n":                  8,
+		"a,n\nw,10\nx,20\nTotal,30\ny,5\nz,6\nTotal,11\n":                            7,
+		"a,n\nNew Balance,7\n\"x\ny\",1\nz,2\nTotal,10\n":                            6,
+		many + "Total,5000.00\nCount,2000\n":                                         2002,
 		signed + "Total,4999.00\n":                                                   2003,
 
 		"a,n\nShell,10\nTotal,5\n":                                0,
@@ -104,6 +111,53 @@ func TestTotalsAreToldFromRows(t *testing.T) {
 		checkEveryWay(t, "a n", text, failure)
 	}
 	checkEveryWay(t, "a:int n", "a,n\n1,2\nTotal,2\n", "") // it is a reject
+}
+
+func TestLongFilesAreTestedByTheirTrueSum(t *testing.T) {
+	many := "Sales,2026\na,n\n" + strings.Repeat("a long name of a firm,2.50\n", 2000)
+	for last, isTotal := range map[string]bool{
+		"New Balance,250000.00": false, ",250000.00": false, "Total,5010.00": false, "x,-1\nTotal of all,4999": true,
+	} {
+		text := many + last + "\n"
+		for name, content := range map[string]string{"in.csv": text, "in.csv.gz": gzipped(text)} {
+			options := reading("a n:decimal", writeFile(t, filepath.Join(t.TempDir(), name), content))
+			for _, failure := range []string{
+				read(options, setting{Config: engine.Config{Threads: 3}, chunkSize: 5000}).Failure,
+				readtest.ReadSlices(engine.Config{}, 3, options.Fields, opener(options, 0)).Failure,
+			} {
+				if (failure != "") != isTotal {
+					t.Errorf("%s, which ends in %q, gives %q", name, last, failure)
+				}
+			}
+		}
+	}
+}
+
+func TestStrayQuotesAroundImperfectRows(t *testing.T) {
+	for _, between := range []string{"nut, Rome,4\n", "nut,4\n", "a, b,Rome,4\nnut,Rome,none\nnut,Rome,4\n"} {
+		checkEveryWay(t, "a n:int", "a,b,n\n\"Big,Rome,5\n"+between+"pipe 12\",Rome,6\n", "line 2: the quote")
+	}
+	checkEveryWay(t, "a n:int", "a, b, n\n\"Big, Rome, 5\npipe 12\", Rome, 6\n", "line 2: the quote")
+}
+
+func TestFooterWarnsWhenItDropsARow(t *testing.T) {
+	for last, warns := range map[string]bool{"y,2": true, "Total,2": false, ",2": false, "y,2 rows": false, "end": false} {
+		text := "a,n\n" + strings.Repeat("x,1\n", 500) + "\n" + last + "\n\n"
+		for name, content := range map[string]string{"in.csv": text, "in.csv.gz": gzipped(text)} {
+			options := reading("a n:int", writeFile(t, filepath.Join(t.TempDir(), name), content))
+			options.Footer = 1
+			for _, got := range []readtest.Outcome{
+				readtest.Read(engine.Config{}, options.Fields, opener(options, 0)),
+				readtest.Read(engine.Config{Threads: 3, RowSetSize: 7}, options.Fields, opener(options, 3)),
+				readtest.ReadSlices(engine.Config{}, 3, options.Fields, opener(options, 0)),
+			} {
+				warned := len(got.Warnings) == 1 && strings.Contains(got.Warnings[0], "at line 503 of")
+				if len(got.Rows) != 500 || warned != warns || !warns && got.Warnings != nil {
+					t.Errorf("%s, which ends in %q, gives %d rows and %q", name, last, len(got.Rows), got.Warnings)
+				}
+			}
+		}
+	}
 }
 
 func TestPointsThatMayGroupThousands(t *testing.T) {

@@ -68,7 +68,7 @@ func (r *Reader) Attach(b *engine.Block) *format.Input {
 }
 
 // countSkipped counts the lines passed over before each row that the run took, so that the count is the same
-// wherever the chunks were cut.
+// wherever the chunks were cut. Below the last row of a file, it notes a row that the footer has dropped.
 func (c *cursor) countSkipped() error {
 	k := &c.chunk
 	lines := k.skippedUpTo(k.FirstRow+c.block.Rows) - k.skippedUpTo(k.FirstRow)
@@ -77,6 +77,9 @@ func (c *cursor) countSkipped() error {
 	}
 	if lines > 0 {
 		c.reader.run.Ledger.CountSkipped(c.reader.step, lines)
+	}
+	if k.Last && k.Source.dropsRow && k.FirstRow+c.block.Rows == len(k.rows) {
+		c.reader.NoteDroppedRow(k.File(), k.Line+k.lines)
 	}
 	return nil
 }

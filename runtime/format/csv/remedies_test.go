@@ -67,6 +67,12 @@ var remedies = []remedy{
 	{says: "a footer, set repeated_header: skip", text: clean + clean + "end\n", before: footer(1), apply: repeated(spec.SkipRepeats), rows: "1|2 1|2"},
 	{says: "or to skip", text: "a\n1\na\n", fields: "a", apply: repeated(spec.SkipRepeats), rows: "1"},
 	{says: "set footer: 2 to drop it", text: clean + "Total,2\nend\n", apply: footer(2), rows: "1|2"},
+	{says: "set footer: 2 to drop it and the lines below it, or footer: 0 to read them as rows", text: clean + "3,4\nTotal,6\nCount,2\n", apply: footer(2), rows: "1|2 3|4"},
+	{says: "set footer: 0 and drop such lines with a filter step", text: clean, before: footer(1), apply: func(o *spec.ReadCSV) { o.Footer, o.NoFooter = 0, true }, rows: "1|2"},
+	{
+		says: "in a pipe; set footer: 0 to read it as a row", text: "a,b\n" + strings.Repeat("1,2\n", 9000) + "Sum Ltd,99999\n", fields: "a",
+		before: at("-"), apply: lastLineIsRow, rows: strings.Repeat("1 ", 9000) + "Sum Ltd",
+	},
 	{says: "or footer: 0 to read it as a row", text: clean + "Total,2\n", apply: lastLineIsRow, rows: "1|2 Total|2"},
 	{says: "set skip_after_header: 1 to drop it", text: "a,b\n-,-\n1,2\n", apply: func(o *spec.ReadCSV) { o.SkipAfterHeader = 1 }, rows: "1|2"},
 	{says: "or repeated_header: keep to read it", text: "a,b\n-,-\n", apply: repeated(spec.KeepRepeats), rows: "-|-"},
@@ -133,14 +139,14 @@ func (r remedy) try(t *testing.T) (message string) {
 	if r.before != nil {
 		r.before(&options)
 	}
-	got := readtest.Read(engine.Config{}, options.Fields, opener(options, 0))
-	message = strings.Join(append(got.Descriptions, got.Failure), "\n")
+	got := readtest.Read(engine.Config{Stdin: strings.NewReader(r.text)}, options.Fields, opener(options, 0))
+	message = strings.Join(slices.Concat(got.Descriptions, got.Warnings, []string{got.Failure}), "\n")
 	if !strings.Contains(message, r.says) {
 		t.Errorf("the message is %q", message)
 	}
 
 	r.apply(&options)
-	got = readtest.Read(engine.Config{}, options.Fields, opener(options, 0))
+	got = readtest.Read(engine.Config{Stdin: strings.NewReader(r.text)}, options.Fields, opener(options, 0))
 	rows := strings.ReplaceAll(strings.Join(withoutLines(got.Rows), " "), ": ", "")
 	if rows != r.rows || got.Failure != "" {
 		t.Errorf("the remedy gives %q and %q, want %q", rows, got.Failure, r.rows)

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/encoding"
 
+	"github.com/sluice-etl/sluice/runtime/format/csv/internal/scan"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -89,19 +90,27 @@ type Record struct {
 func Records(text string, options spec.ReadCSV) iter.Seq[Record] {
 	return func(yield func(Record) bool) {
 		p := &probe{ahead: []byte(text), ended: true, line: 1}
-		d := p.dialect(&options, options.Separator)
-		for len(p.ahead) > 0 {
-			line, next := p.lineAt(0)
-			if !isFiller(line, d) && (p.line > 1 || hintedSeparator(line) == "") {
+		if first, next := p.lineAt(0); hintedSeparator(first) != "" {
+			p.pass(next)
+		}
+		p.passRecords(p.dialect(&options, options.Separator))(yield)
+	}
+}
+
+// passRecords yields the records from the current line on.
+func (p *probe) passRecords(d scan.Dialect) iter.Seq[Record] {
+	return func(yield func(Record) bool) {
+		for line, next := p.lineAt(0); next > 0; line, next = p.lineAt(0) {
+			if !isFiller(line, d) {
 				r, wellFormed := p.recordAt(0, d, maxProbed)
 				if wellFormed {
 					line, next = p.ahead[:r.end], r.next
 				}
-				if !yield(Record{p.line, text[p.offset:][:len(line)], r.cells}) {
+				if !yield(Record{p.line, string(line), r.cells}) {
 					return
 				}
 			}
-			p.pass(next)
+			p.pass(min(next, len(p.ahead)))
 		}
 	}
 }

@@ -30,9 +30,12 @@ type source struct {
 
 	// footerLines counts the lines below the last record, if they are this piece's.
 	footerLines int64
+	// dropsRow says that the first of them seems to be a row.
+	dropsRow bool
 	// These are set where the options leave it open. Tail is then the last bytes of the rows.
 	mayHaveStrayQuotes, mayEndInTotal bool
 	tail                              []byte
+	readAgain                         func(yield func([]string) bool) error
 }
 
 func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, err error) {
@@ -62,6 +65,8 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 	}
 	s.mayHaveStrayQuotes = r.options.Quote != 0 && !r.options.QuoteDeclared
 	s.mayEndInTotal = r.options.Footer == 0 && !r.options.NoFooter && piece.To == exchange.End
+	firstLine := p.line
+	s.readAgain = func(yield func([]string) bool) error { return r.readAgain(s, piece, firstLine, yield) }
 	if piece.From > 0 {
 		s.FirstLine, s.start, s.Around, s.skipped = piece.Line, piece.From, 0, 0
 	}
@@ -83,7 +88,7 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 		if piece.To == exchange.End {
 			s.Around += stream.Size - s.size
 		} else {
-			s.footerLines = 0
+			s.footerLines, s.dropsRow = 0, false
 		}
 	}
 	if p.decoded != "" {

@@ -4,6 +4,7 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -37,7 +38,7 @@ func (t *table) nextOfSeveralLines(from int) int {
 	return from + sort.Search(len(t.rows)-1-from, func(i int) bool { return extraLines(from+i+1) > before })
 }
 
-// joinsRows reports whether a record has only two quotes, and without them is lines that the fields might each read.
+// joinsRows reports whether a record has only two quotes, and without them is lines of which the fields read most.
 func (s *source) joinsRows(record []byte) bool {
 	text, separator := value.View(record), s.dialect.Separator
 	opens, closes := strings.IndexByte(text, s.dialect.Quote), strings.LastIndexByte(text, s.dialect.Quote)
@@ -49,28 +50,44 @@ func (s *source) joinsRows(record []byte) bool {
 	if separators < max(s.width-1, 1) || strings.IndexByte(enclosed, s.dialect.Quote) >= 0 {
 		return false
 	}
-	if separator == "," && strings.Contains(enclosed, ", ") || separator == ";" && strings.Contains(enclosed, "; ") {
-		return false // it is prose
-	}
-	lines, typed := 0, true
-	for line := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == '\r' || c == '\n' }) {
-		lines++
-		cells := strings.Split(line, separator)
-		if len(cells) != s.width || !inputs.MightRead(s.declared, s.columns, cells) {
-			return false
-		}
-		typed = typed && s.hasTypedValue(cells)
+	// Prose has a space or a line end after each comma, unlike the record around it.
+	if (separator == "," || separator == ";") && !hasTight(enclosed, separator) &&
+		hasTight(text[:opens+1]+text[closes:], separator) {
+		return false
 	}
 	// One separator may well be there by chance, above all in a number such as 1,000.
-	at := strings.Index(enclosed, separator)
-	inNumber := endsInDigit(enclosed[:at]) && startsWithDigit(enclosed[at+len(separator):])
-	return lines > 1 && (separators > 1 || typed && !inNumber)
+	before, after, _ := strings.Cut(enclosed, separator)
+	if separators == 1 && endsInDigit(before) && startsWithDigit(after) {
+		return false
+	}
+	lines, rows := 0, 0
+	for line := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == '\r' || c == '\n' }) {
+		lines++
+		row := strings.Split(line, separator)
+		if len(row) != s.width && lines > 1 && line[0] == s.dialect.Quote {
+			return false // it is a text that ends in a line end
+		}
+		if len(row) == s.width && (separators > 1 || s.hasTypedValue(row)) && cells.CanRead(s.fields, s.columns, row) {
+			rows++
+		}
+	}
+	return lines > 1 && 2*rows > lines
+}
+
+// hasTight reports whether a text has a separator that something other than white space follows.
+func hasTight(text, separator string) bool {
+	for {
+		_, text, _ = strings.Cut(text, separator)
+		if text == "" || text[0] > ' ' {
+			return text != ""
+		}
+	}
 }
 
 // hasTypedValue reports whether a record has something for a field that not every text fits.
-func (s *source) hasTypedValue(cells []string) bool {
+func (s *source) hasTypedValue(row []string) bool {
 	for i, column := range s.columns {
-		if f := &s.fields[i]; (f.IsNumber() || f.IsTime()) && column != inputs.Absent && cells[column] != "" {
+		if f := &s.fields[i]; (f.IsNumber() || f.IsTime()) && column != inputs.Absent && row[column] != "" {
 			return true
 		}
 	}

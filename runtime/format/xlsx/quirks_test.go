@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,7 +58,7 @@ func TestWhatRealSheetsHold(t *testing.T) {
 		{"that of a table beside", "item sum:int", nil, totalled().withTable("C1:C3", 1), "2: a|1, 3: b|2, 4: Total|3", 0, ""},
 		{"a footer that is the totals row", "item", footer(1), totalled().withTable("A1:B4", 1), "2: a, 3: b", 1, ""},
 		{"a footer among blank rows", "n:int", footer(2), sheet("n", "1", "2", "", "Total", "", "end", " "), "2: 1, 3: 2", 4, ""},
-		{"a footer of all the rows", "n:int", footer(5), sheet("n", "1", "2"), "", 2, ""},
+		{"a footer of all the rows", "n:int", footer(5), sheet("n", "Total", "2"), "", 2, ""},
 		{"a footer with no header", "n:int", func(o *spec.ReadXLSX) { o.NoHeader, o.Footer = true, 1 }, sheet("1", "2", "end"), "1: 1, 2: 2", 1, ""},
 
 		{"the header again", "a b", nil, sheet("a|b", "1|2", "A|b", "a|x", "a|b"), "2: 1|2, 4: a|x", 2, ""},
@@ -121,6 +122,27 @@ func TestRowOfUnitsIsExplained(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got.Descriptions); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestTheEndOfALongSheet(t *testing.T) {
+	for _, c := range []struct {
+		last   string
+		footer int
+		says   string
+	}{
+		{"New Balance|250000", 0, ""},
+		{"Total of all|600", 0, "line 302: "},
+		{"Total of all|600", 1, ""},
+		{"y|3", 1, "looks like a row, at line 302"},
+	} {
+		lines := slices.Concat([]string{"a|n"}, slices.Repeat([]string{"x|2"}, 300), []string{c.last})
+		options := reading("a n:int", readtest.File(t, "a.xlsx", workbook(grid(lines...)).zip(t, zip.Store)))
+		options.Footer = c.footer
+		got := read(options, engine.Config{})
+		if said := got.Failure + strings.Join(got.Warnings, ""); !strings.Contains(said, c.says) || c.says == "" && said != "" {
+			t.Errorf("%+v gives %q", c, said)
+		}
 	}
 }
 

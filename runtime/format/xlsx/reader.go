@@ -29,6 +29,7 @@ type Reader struct {
 	// The dispenser guards the rest.
 	dispenser engine.Dispenser
 	unopened  []inputs.Piece
+	piece     inputs.Piece
 	sheet     *sheet
 	table     *table
 	// accounted is the number of the sheet's lines that have been read or counted as skipped, the header included.
@@ -68,11 +69,10 @@ func (r *Reader) Stop() {
 // openNext opens the next file that has any bytes, if there is one.
 func (r *Reader) openNext(halted <-chan struct{}) (err error) {
 	for r.sheet == nil && len(r.unopened) > 0 {
-		file := r.unopened[0]
-		r.unopened = r.unopened[1:]
-		r.sheet, err = openSheet(r.run, file, r.options.Sheet, halted)
+		r.piece, r.unopened = r.unopened[0], r.unopened[1:]
+		r.sheet, err = openSheet(r.run, r.piece, r.options.Sheet, halted)
 		if err == nil && r.sheet == nil {
-			err = inputs.Empty(file.Name(), r.options.Input)
+			err = inputs.Empty(r.piece.Name(), r.options.Input)
 		}
 		if err != nil {
 			return err
@@ -135,6 +135,7 @@ func (c *cursor) take() (int, error) {
 			c.trailing, r.accounted = r.sheet.filled-r.accounted, r.sheet.filled
 			return 1, nil // a block, though it has no rows
 		}
+		r.noteDroppedRow()
 		r.Stop()
 		if err := r.openNext(c.block.Halted()); err != nil {
 			return 0, err

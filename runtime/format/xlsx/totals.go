@@ -1,10 +1,12 @@
 package xlsx
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -78,33 +80,63 @@ func (t *table) keepEnd(b *rowBuffer, rows int) {
 	t.end, t.spare = t.spare, t.end
 }
 
+// noteDroppedRow looks at the footer of the sheet, which has been read.
+func (r *Reader) noteDroppedRow() {
+	footer, t := &r.sheet.held, r.table
+	if t == nil || len(footer.rows) == 0 || t.totals[footer.rows[0].line] {
+		return
+	}
+	first := t.record(footer, 0)
+	if !slices.Contains(first[:t.width], "") && !inputs.ShowsTotal(first) &&
+		(cells.CanRead(r.typed, t.columns, first) || cells.CanRead(r.fields, t.columns, first)) {
+		r.NoteDroppedRow(t.file, footer.rows[0].line)
+	}
+}
+
+// record returns the texts of a row, and is at least as wide as the table.
+func (t *table) record(b *rowBuffer, row int) []string {
+	texts := b.texts(row)
+	return append(texts, make([]string, max(t.width-len(texts), 0))...)
+}
+
 // refuseTotal returns an error if the sheet, which has been read, seems to end in such a total.
-func (r *Reader) refuseTotal() error {
-	if r.table == nil {
+func (r *Reader) refuseTotal() (err error) {
+	t := r.table
+	if t == nil || len(t.end.rows) == 0 || t.totals[t.end.rows[len(t.end.rows)-1].line] {
 		return nil
 	}
 	var records [][]string
-	var lines []int64
-	for i, x := range slices.Backward(r.table.end.rows) {
-		if r.table.totals[x.line] && records == nil {
-			return nil
-		}
+	rows := t.end.rows
+	for i, x := range rows {
 		if x.line > int64(r.options.Skip) {
-			texts := r.table.end.texts(i)
-			records = append(records, append(texts, make([]string, max(r.table.width-len(texts), 0))...))
-			lines = append(lines, x.line)
+			records = append(records, t.record(&t.end, i))
 		}
 	}
-	// A note under the table has one cell.
-	last := slices.IndexFunc(records, func(cells []string) bool { return len(inputs.WithoutEmptyEnd(cells)) > 1 })
-	if last < 0 {
-		return nil
+	t.end.rows = nil // once is enough
+	upwards := slices.Clone(records)
+	slices.Reverse(upwards)
+	end := inputs.TableEnd{Last: slices.Values(upwards), Tail: slices.Values(records), Whole: len(records) <= endRows}
+	if !r.sheet.stream.IsPipe() {
+		end.All = func(yield func([]string) bool) { err = cmp.Or(err, r.readAgain(yield)) }
 	}
-	end := inputs.TableEnd{
-		Last: records[last], Below: last, Above: slices.Values(records[last+1:]), Whole: len(records) <= endRows,
+	if problem, below := end.Problem(r.options.Fields, t.columns); problem != "" {
+		return r.sheet.errorf(rows[len(rows)-1-below].line, "%s", report.Safe(problem))
 	}
-	if problem := end.Problem(r.options.Fields, r.table.columns); problem != "" {
-		return r.sheet.errorf(lines[last], "%s", report.Safe(problem))
+	return err
+}
+
+// readAgain gives the texts of each of the table's rows to a function.
+func (r *Reader) readAgain(yield func([]string) bool) error {
+	s, err := openSheet(r.run, r.piece, r.options.Sheet, nil)
+	if s == nil {
+		return err
 	}
-	return nil
+	defer s.close()
+	for b := new(rowBuffer); r.run.Context.Err() == nil; {
+		found, err := s.nextRow(b, max(r.table.last, int64(r.options.Skip)))
+		if !found || err != nil || !yield(r.table.record(b, 0)) {
+			return err
+		}
+	}
+	return r.run.Context.Err()
 }

@@ -123,15 +123,15 @@ func (f *Field) Read(b *engine.Block, c Cell, into *format.Column, at int) {
 	text := c.Text
 	switch trimmed := value.Trim(text); {
 	case trimmed != "" && !f.isNullText(trimmed):
-		fault = f.parse(b, text, true, into, at)
+		fault = f.parse(&b.Text, text, true, into, at)
 		if fault.ShowsConvention() {
 			b.Show(f.index, f.Name, f.conventions(trimmed))
 		}
 	case f.Default != nil:
 		// A default may be spelled as the file would, or as the language does.
 		text = *f.Default
-		if f.parse(b, text, true, into, at) != value.OK {
-			fault = f.parse(b, text, false, into, at)
+		if f.parse(&b.Text, text, true, into, at) != value.OK {
+			fault = f.parse(&b.Text, text, false, into, at)
 		}
 	default:
 		f.Missing(b)
@@ -146,8 +146,27 @@ func (f *Field) Read(b *engine.Block, c Cell, into *format.Column, at int) {
 	into.SetNull(at, false)
 }
 
+// CanRead reports whether some fields would read their columns of a record without a fault.
+func CanRead(fields []Field, columns []int, record []string) bool {
+	var arena value.Arena
+	var into format.Column
+	for i, column := range columns {
+		if column < 0 || column >= len(record) {
+			continue
+		}
+		f, text := &fields[i], value.Trim(record[column])
+		into.Kind = format.KindOf(f.Type)
+		if text != "" && !f.isNullText(text) && f.parse(&arena, text, true, &into, 0) != value.OK {
+			return false
+		}
+	}
+	return true
+}
+
 // parse reads any type but a string. It uses the declared marks and format only if asked to.
-func (f *Field) parse(b *engine.Block, text string, declared bool, into *format.Column, at int) (fault value.Fault) {
+func (f *Field) parse(
+	arena *value.Arena, text string, declared bool, into *format.Column, at int,
+) (fault value.Fault) {
 	var notation *value.Notation
 	var dates *value.DateMask
 	if declared {
@@ -178,7 +197,7 @@ func (f *Field) parse(b *engine.Block, text string, declared bool, into *format.
 	case format.Timestamp:
 		into.Ints[at], fault = value.ParseTimestamp(text, dates, f.Zone)
 	case format.Bytes:
-		into.Texts[at], fault = value.ParseBytes(&b.Text, text)
+		into.Texts[at], fault = value.ParseBytes(arena, text)
 	}
 	return fault
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// Others applies other_columns. A reader that embeds it is an [exchange.Surveyor], and so warns once, whatever the
-// number of files and shards. Goroutines may share it.
+// Others tells of what a reader leaves out: other columns, and rows that a footer drops. A reader that embeds it is an
+// [exchange.Surveyor], and so warns once, whatever the number of files and shards. Goroutines may share it.
 type Others struct {
 	run    *engine.Run
 	step   int
@@ -22,6 +22,8 @@ type Others struct {
 	// files holds the first file, by name, that has each column. Of many columns it keeps the first, by name, since
 	// the keys of JSON may be data, and all different.
 	files map[string]string
+	// dropped holds the place of each footer that seems to start with a row.
+	dropped []string
 }
 
 // NewOthers returns the watch over the columns that no field of a reader reads.
@@ -42,6 +44,13 @@ func (o *Others) Note(file string, line int64, names ...string) error {
 	return nil
 }
 
+// NoteDroppedRow takes the first line of a footer, if that seems to be a row.
+func (o *Others) NoteDroppedRow(file string, line int64) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.dropped = append(o.dropped, fmt.Sprintf("line %d of %s", line, o.run.Params.MaskPath(file)))
+}
+
 func unread(columns []string) string {
 	return "no field reads " + listSome(columns, mostNames, ", ") +
 		"; declare a field for each, or set other_columns: ignore"
@@ -58,8 +67,10 @@ func (o *Others) add(name, file string) {
 	}
 }
 
-// Findings implements [exchange.Surveyor]. They are pairs of a column and a file.
-func (o *Others) Findings() (findings []string) {
+// Findings implements [exchange.Surveyor]. They are the places of dropped rows, an empty text, and pairs of a column
+// and a file.
+func (o *Others) Findings() []string {
+	findings := append(slices.Clone(o.dropped), "")
 	for _, name := range slices.Sorted(maps.Keys(o.files)) {
 		findings = append(findings, name, o.run.Params.MaskPath(o.files[name]))
 	}
@@ -68,13 +79,20 @@ func (o *Others) Findings() (findings []string) {
 
 // Learn implements [exchange.Surveyor].
 func (o *Others) Learn(findings []string) {
-	for pair := range slices.Chunk(findings, 2) {
+	end := slices.Index(findings, "")
+	o.dropped = append(o.dropped, findings[:end]...)
+	for pair := range slices.Chunk(findings[end+1:], 2) {
 		o.add(pair[0], pair[1])
 	}
 }
 
-// Conclude implements [exchange.Surveyor]. It gives the warning.
+// Conclude implements [exchange.Surveyor]. It gives the warnings.
 func (o *Others) Conclude() {
+	if o.dropped != nil {
+		slices.Sort(o.dropped)
+		o.run.Warnf(o.step, "footer has dropped what looks like a row, at %s; if a file may lack its footer, "+
+			"set footer: 0 and drop such lines with a filter step", listSome(slices.Compact(o.dropped), mostNames, ", "))
+	}
 	var columns []string
 	var file string
 	for i, name := range slices.Sorted(maps.Keys(o.files)) {

@@ -118,6 +118,9 @@ func (s *Stream) Resized() bool {
 	return err == nil && info.Size() != s.Size
 }
 
+// IsPipe reports whether the stream's file cannot be opened and read a second time.
+func (s *Stream) IsPipe() bool { return s.pipe != nil }
+
 // Idle reports whether the stream is a pipe that has nothing more for now.
 func (s *Stream) Idle() bool {
 	return s.pipe != nil && s.pipe.taken == len(s.pipe.current.data) && len(s.pipe.full) == 0

@@ -12,42 +12,85 @@ import (
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// TableEnd is the last records of a table that has no declared footer.
+// A total is looked for among the last endLines lines of a table, of which up to endRows may be like rows.
+const endLines, endRows = 26, 5
+
+// TableEnd is the end of a table that has no declared footer.
 type TableEnd struct {
-	// Last is the last record that has the width of a row, and Below counts the lines under it that are not blank.
-	Last  []string
-	Below int
-	// Above yields the records above Last, from the bottom up. Whole says that they reach the top of the table.
-	Above iter.Seq[[]string]
+	// Last yields the last lines that are not blank, from the bottom up. One that lacks the width of a row is nil.
+	Last iter.Seq[[]string]
+	// Tail yields the last records that have that width, from the top down. Whole says that there are no others.
+	Tail  iter.Seq[[]string]
 	Whole bool
+	// All yields every such record, by reading the file again. It is nil for a pipe.
+	All iter.Seq[[]string]
 }
 
-// Problem says why the table cannot be read, if its last record looks like a total that the fields would take for a
-// row. A firm may be called Total too, so a label alone is not enough.
-func (e TableEnd) Problem(fields []spec.Field, columns []int) string {
-	label := slices.IndexFunc(e.Last, mentionsTotal)
-	if label < 0 && cellAt(e.Last, 0) != "" || !MightRead(fields, columns, e.Last) {
-		return ""
+// Problem says why the table cannot be read, if one of its last lines looks like a total that the fields would take
+// for a row, and how many lines are below it. A firm may be called Total too, so a label alone is not enough.
+func (e TableEnd) Problem(fields []spec.Field, columns []int) (problem string, below int) {
+	var tail [][]string
+	rows, below := 0, -1
+	for cells := range e.Last {
+		below++
+		if rows == endRows || below == endLines {
+			break
+		}
+		// A note under the table has one cell, even if a spreadsheet has padded it.
+		if len(WithoutEmptyEnd(cells)) <= 1 {
+			continue
+		}
+		rows++
+		t := total{end: e, cells: cells, label: slices.IndexFunc(cells, mentionsTotal), isLast: rows == 1}
+		if t.label < 0 && cells[0] != "" || !MightRead(fields, columns, cells) {
+			continue
+		}
+		if tail == nil {
+			tail = slices.Collect(e.Tail)
+		}
+		for at, record := range tail {
+			if slices.Equal(record, cells) {
+				t.above, t.tail = tail[:at], tail
+			}
+		}
+		if len(t.above) > 0 && t.isLikely() {
+			return t.problem(below + 1), below
+		}
 	}
-	t := total{cells: e.Last, label: label, above: slices.Collect(e.Above), whole: e.Whole}
-	if len(t.above) == 0 || !t.isLikely() {
-		return ""
-	}
-	problem := fmt.Sprintf("this line looks like a total of the rows above it; "+
-		"set footer: %d to drop it, or footer: 0 to read it as a row", e.Below+1)
-	if slices.ContainsFunc(t.above, t.isSubtotal) {
-		problem += "; there are totals among those rows too, which a filter step can drop"
-	}
-	return problem
+	return "", 0
+}
+
+// ShowsTotal reports whether a record has a label that marks a total, or a line that goes with one.
+func ShowsTotal(cells []string) bool {
+	return slices.ContainsFunc(cells, func(cell string) bool {
+		return mentionsTotal(cell) || slices.Contains([]string{"count", "average"}, strings.Join(wordsOf(cell), ""))
+	})
 }
 
 // total is a record that may be one.
 type total struct {
+	end   TableEnd
 	cells []string
 	// label is the column of the cell that says so, or -1.
 	label int
-	above [][]string
-	whole bool
+	// isLast says that nothing like a row follows, such as a count or an average.
+	isLast bool
+	// above is the start of tail, down to the record.
+	tail, above [][]string
+}
+
+func (t total) problem(lines int) string {
+	remedy := "; set footer: %d to drop it, or footer: 0 to read it as a row"
+	switch {
+	case !t.isLast:
+		remedy = "; set footer: %d to drop it and the lines below it, or footer: 0 to read them as rows"
+	case t.end.All == nil && !t.end.Whole:
+		remedy = ", whose sum cannot be tested in a pipe; set footer: 0 to read it as a row, or footer: %d to drop it"
+	}
+	if t.label >= 0 && slices.ContainsFunc(t.above, t.isLabelled) {
+		remedy += "; there are totals among those rows too, which a filter step can drop"
+	}
+	return "this line looks like a total of the rows above it" + fmt.Sprintf(remedy, lines)
 }
 
 func (t total) isLikely() bool {
@@ -59,7 +102,7 @@ func (t total) isLikely() bool {
 			sparse = sparse || t.othersFill(column)
 		case isAmount(cell):
 			hasAmount = true
-		case column != t.label && cell != cellAt(t.above[0], column):
+		case column != t.label && cell != cellAt(t.above[len(t.above)-1], column):
 			bare = false
 		}
 	}
@@ -70,59 +113,99 @@ func (t total) isLikely() bool {
 		return bare && sparse && t.hasSum(sum.isSure)
 	case !sparse && t.labelIsValue():
 		return false
-	case bare && onlySaysTotal(t.cells[t.label]):
+	case bare && t.isLast && onlySaysTotal(t.cells[t.label]):
 		return sparse || t.hasSum(sum.isPossible)
+	case bare && onlySaysTotal(t.cells[t.label]):
+		return t.hasSum(func(s sum) bool { return s.isSure() || !s.partial && s.terms > 1 && s.isPossible() })
 	}
 	return t.hasSum(sum.isSure)
 }
 
-func (t total) isSubtotal(record []string) bool { return mentionsTotal(cellAt(record, t.label)) }
+// isLabelled reports whether a record is marked as the total is, by a word or by an empty first cell.
+func (t total) isLabelled(record []string) bool {
+	return mentionsTotal(cellAt(record, t.label)) || t.label < 0 && cellAt(record, 0) == ""
+}
 
 // othersFill reports whether the rows above all have something in a column.
 func (t total) othersFill(column int) bool {
-	lacks := func(record []string) bool { return cellAt(record, column) == "" && !t.isSubtotal(record) }
+	lacks := func(record []string) bool {
+		return cellAt(record, column) == "" && !mentionsTotal(cellAt(record, t.label))
+	}
 	return len(t.above) > 1 && !slices.ContainsFunc(t.above, lacks)
 }
 
-// labelIsValue reports whether the label also stands between rows, as Total does beside Men and Women in statistics.
+// labelIsValue reports whether the label comes again under the same label, as Total does under Women in statistics.
 func (t total) labelIsValue() bool {
-	for i, record := range t.above[1:] {
-		if cellAt(record, t.label) == t.cells[t.label] && slices.ContainsFunc(t.above[i], isAmount) {
+	labels := func(at int) [2]string { return [2]string{cellAt(t.tail[at-1], t.label), cellAt(t.tail[at], t.label)} }
+	for at := 1; at < len(t.tail); at++ {
+		if at != len(t.above) && labels(at) == labels(len(t.above)) {
 			return true
 		}
 	}
 	return false
 }
 
-// hasSum reports whether any amount to the right of the label passes for the sum of its column.
+// hasSum reports whether any amount to the right of the label passes for the sum of its column. It reads the file
+// again only if the tail leaves that open.
 func (t total) hasSum(passes func(sum) bool) bool {
-	for column := t.label + 1; column < len(t.cells); column++ {
-		for _, mark := range []string{".", ","} {
-			stated, ok := parseAmount(t.cells[column], mark)
-			if ok && t.addUp(column, mark, sum{stated: stated}, passes) {
-				return true
-			}
-		}
+	tail := slices.Values(t.tail)
+	if t.end.Whole || t.end.All == nil {
+		return t.addUp(tail, !t.end.Whole, passes)
 	}
-	return false
+	return t.addUp(tail, true, sum.isPossible) && t.addUp(t.end.All, false, passes)
 }
 
-// addUp goes up a column. The rows of a total may begin at the top, below a subtotal, or below a later header.
-func (t total) addUp(column int, mark string, s sum, passes func(sum) bool) bool {
-	for _, record := range t.above {
-		cell := cellAt(record, column)
-		v, ok := parseAmount(cell, mark)
-		switch {
-		case t.isSubtotal(record), !ok && cell != "":
-			if passes(s) {
-				return true
+// addUp goes down some records, and tests the sums where it last meets the total.
+func (t total) addUp(records iter.Seq[[]string], partial bool, passes func(sum) bool) (passed bool) {
+	var columns []columnSums
+	for column := t.label + 1; column < len(t.cells); column++ {
+		for _, mark := range []string{".", ","} {
+			if stated, ok := parseAmount(t.cells[column], mark); ok {
+				s := sum{stated: stated, partial: partial}
+				columns = append(columns, columnSums{column, mark, s, s, s})
 			}
-		case v != 0:
-			s.found, s.size, s.terms = s.found+v, s.size+math.Abs(v), s.terms+1
 		}
 	}
-	s.partial = !t.whole
-	return passes(s)
+	for record := range records {
+		if slices.Equal(record, t.cells) {
+			passed = slices.ContainsFunc(columns, func(c columnSums) bool {
+				return passes(c.unlabelled) || passes(c.export) || passes(c.group)
+			})
+		}
+		labelled := t.isLabelled(record)
+		for i := range columns {
+			columns[i].add(record, labelled, labelled && onlySaysTotal(cellAt(record, t.label)))
+		}
+	}
+	return passed
+}
+
+// columnSums holds the sums that an amount may state, under one decimal mark.
+type columnSums struct {
+	column int
+	mark   string
+	// unlabelled has every row that lacks a total's label. The others also have firms such as Total Wine, but begin
+	// below the last header, and group below the last subtotal too.
+	unlabelled, export, group sum
+}
+
+func (c *columnSums) add(record []string, labelled, saysTotal bool) {
+	cell := cellAt(record, c.column)
+	v, ok := parseAmount(cell, c.mark)
+	empty, subtotal := sum{stated: c.group.stated}, c.group
+	subtotal.stated = v
+	switch {
+	case !ok && cell != "":
+		c.export, c.group = empty, empty
+	case saysTotal, labelled && !subtotal.partial && subtotal.isPossible():
+		c.group = empty
+	case v != 0:
+		c.export.add(v)
+		c.group.add(v)
+		if !labelled {
+			c.unlabelled.add(v)
+		}
+	}
 }
 
 // sum compares an amount with the terms above it.
@@ -134,14 +217,17 @@ type sum struct {
 	partial bool
 }
 
+func (s *sum) add(v float64) { s.found, s.size, s.terms = s.found+v, s.size+math.Abs(v), s.terms+1 }
+
 // isPossible reports whether nothing speaks against the sum.
 func (s sum) isPossible() bool {
 	if s.partial {
 		mixedSigns := math.Abs(s.found) < s.size
 		return s.terms > 0 && (mixedSigns || math.Abs(s.stated) >= s.size)
 	}
-	// A report may round its terms to cents, and not their sum.
-	return s.terms > 0 && math.Abs(s.stated-s.found) <= min(float64(s.terms), s.size)/200
+	// A report may round its terms to cents, and not their sum. Among many terms, those errors mostly cancel out.
+	terms := float64(s.terms)
+	return s.terms > 0 && math.Abs(s.stated-s.found) <= min(terms, 4*math.Sqrt(terms), s.size)/200
 }
 
 // isSure reports whether the sum is beyond chance. That 1 and 2 come before 3 is not.

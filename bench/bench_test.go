@@ -27,7 +27,7 @@ func choose(t *testing.T, names ...string) []job {
 func TestEveryJobCompilesAndHasAPeer(t *testing.T) {
 	for _, j := range append(choose(t), choose(t, unseen)...) {
 		var diags diag.List
-		if compiler.Compile(j.stem+".yaml", compiler.Options{}, &diags) == nil {
+		if compiler.Compile(j.definition, compiler.Options{}, &diags) == nil {
 			t.Errorf("%s: %v", j.name, diags)
 		}
 		if j.has(".sql") == j.has(".expected.sql") {

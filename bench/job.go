@@ -20,11 +20,13 @@ const unseen = "unseen"
 // job is the files jobs/GROUP/NAME.*. Its exported fields come from the "# bench:" line of its definition.
 type job struct {
 	name, group string
-	// stem is the path of its files, without their endings.
-	stem string
+	// definition is the path of its pipeline, and stem that of its other files, without their endings.
+	definition, stem string
 
 	// Data lists its data sets, each after those that it is made from.
 	Data []string `yaml:"data"`
+	// Format is that of its inputs, if it is one of several jobs NAME_FORMAT.yaml that share their other files.
+	Format string `yaml:"format"`
 	// AnyOrder says that the order of the rows is no part of the result.
 	AnyOrder bool `yaml:"any_order"`
 	// CompareAs gives a type of DuckDB's to the columns that match a pattern, whose text differs from tool to tool.
@@ -39,7 +41,7 @@ var optionsLine = regexp.MustCompile(`(?m)^# bench: (.*)`)
 
 func readJob(definition string) (job, error) {
 	stem := strings.TrimSuffix(definition, ".yaml")
-	j := job{name: filepath.Base(stem), group: filepath.Base(filepath.Dir(stem)), stem: stem}
+	j := job{name: filepath.Base(stem), group: filepath.Base(filepath.Dir(stem)), definition: definition}
 	text, err := os.ReadFile(definition)
 	if err != nil {
 		return j, err
@@ -51,6 +53,7 @@ func readJob(definition string) (job, error) {
 	options := yaml.NewDecoder(strings.NewReader(line[1]))
 	options.KnownFields(true)
 	err = options.Decode(&j)
+	j.stem = strings.TrimSuffix(stem, "_"+j.Format)
 	return j, err
 }
 

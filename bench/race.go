@@ -41,7 +41,7 @@ func race(ctx context.Context, s settings, j job, binaries string) (result, erro
 		return r, err
 	}
 	defer os.RemoveAll(out)
-	env := []string{"data=" + s.data, "out=" + out, "PYTHONPATH=bench/peers", "TZ=UTC"}
+	env := []string{"data=" + s.data, "out=" + out, "format=" + j.Format, "PYTHONPATH=bench/peers", "TZ=UTC"}
 	if j.Postgres {
 		db, stop, err := startPostgres()
 		if err != nil {
@@ -117,9 +117,15 @@ func query(s settings, j job, out, scratch string, env []string) (command, error
 		path = j.stem + ".expected.sql"
 	}
 	text, err := os.ReadFile(path)
-	sql := strings.NewReplacer("${data}", escape(s.data), "${out}", escape(out)).Replace(string(text))
-	sql = "SET temp_directory = '" + escape(scratch) + "/spill';\n" + sql
-	return command{args: []string{"duckdb", "-bail", "-f", "bench/peers/macros.sql", "-c", sql}, env: env}, err
+	names := strings.NewReplacer("${data}", escape(s.data), "${out}", escape(out), "${format}", j.Format)
+	sql := "SET temp_directory = '" + escape(scratch) + "/spill';\n" + names.Replace(string(text))
+	args := []string{"duckdb", "-bail", "-f", "bench/peers/macros.sql"}
+	for _, set := range j.Data {
+		if macros := "bench/peers/" + set + ".sql"; exists(macros) {
+			args = append(args, "-f", macros)
+		}
+	}
+	return command{args: append(args, "-c", sql), env: env}, err
 }
 
 func script(j job, name string, env []string) command {

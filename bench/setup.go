@@ -58,7 +58,7 @@ func buildJobs(ctx context.Context, jobs []job, binaries string) error {
 		return err
 	}
 	for _, j := range jobs {
-		if err := build(ctx, j.stem+".yaml", binaries); err != nil {
+		if err := build(ctx, j.definition, binaries); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"encoding/xml"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -130,8 +131,53 @@ func TestRatioIsOfMediansAndTheFastestPeer(t *testing.T) {
 		"| `b` | 1.000 s, 0 MiB, 0 B | - | 14.000 s, 0 MiB, 0 B (psql) | - | 14.00 |\n" +
 		"| **geometric mean of 2 in `g`** | | | | | **7.00** |\n" +
 		"| `c` | failed | | | | |\n" +
-		"| **geometric mean of 1 in `h`** | | | | | **-** |\n"
+		"| **geometric mean of 1 in `h`** | | | | | **-** |\n" +
+		"| **geometric mean of all 3, without controls** | | | | | **-** |\n" +
+		"| **the worst of them, `c`** | | | | | **-** |\n"
 	if !strings.HasSuffix(got, want) {
 		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
+func withRatio(group, name string, ratio float64) result {
+	return result{job: job{name: name, group: group}, contenders: []*contender{
+		{tool: sluice, runs: []measure{{time: time.Second}}},
+		{tool: duckdb, runs: []measure{{time: time.Duration(ratio * float64(time.Second))}}},
+	}}
+}
+
+func TestOverallFiguresLeaveOutTheControls(t *testing.T) {
+	got := markdown([]result{withRatio("g", "a", 8), withRatio(controls, "b", 0.1), withRatio("h", "c", 2)})
+	want := "| **geometric mean of all 2, without controls** | | | | | **4.00** |\n" +
+		"| **the worst of them, `c`** | | | | | **2.00** |\n"
+	if !strings.HasSuffix(got, want) {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
+func TestChartSortsEachGroupOnALogScale(t *testing.T) {
+	var svg struct {
+		Texts []string `xml:"text"`
+		Rects []struct {
+			Width string `xml:"width,attr"`
+		} `xml:"rect"`
+	}
+	text := chart([]result{
+		{job: job{name: "a", group: "g"}, failed: true},
+		withRatio("g", "b", 0.5), withRatio("g", "c", 2), withRatio("h", "d", 8),
+	})
+	if err := xml.Unmarshal([]byte(text), &svg); err != nil {
+		t.Fatal(err)
+	}
+	want := "0.5×|1×|2×|4×|8×|g: geometric mean -|c|2.00|b|0.50|a|failed|h: geometric mean 8.00|d|8.00"
+	if got := strings.Join(svg.Texts[1:], "|"); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	var widths []string
+	for _, bar := range svg.Rects[1:] {
+		widths = append(widths, bar.Width)
+	}
+	if want := []string{"140.0", "140.0", "420.0"}; !slices.Equal(widths, want) {
+		t.Errorf("got bars of %v, want %v", widths, want)
 	}
 }

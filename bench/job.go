@@ -14,8 +14,12 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// unseen is the group that runs only when it is named, so that nothing is tuned to it.
-const unseen = "unseen"
+const (
+	// unseen is the group that runs only when it is named, so that nothing is tuned to it.
+	unseen = "unseen"
+	// controls is the group that explains the others' times, and so is left out of the overall figures.
+	controls = "controls"
+)
 
 // job is the files jobs/GROUP/NAME.*. Its exported fields come from the "# bench:" line of its definition.
 type job struct {

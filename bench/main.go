@@ -58,7 +58,7 @@ func parseFlags() (s settings) {
 	pflag.BoolVar(&s.postgres, "postgres", false, "time loads into PostgreSQL against psql, in place of the jobs")
 	pflag.IntVar(&s.shards, "shards", 0,
 		"compare the CPU time of a run in so many shards with a single run's, in place of the peers")
-	pflag.StringVar(&s.chart, "chart", "", "also draw the times in this SVG file")
+	pflag.StringVar(&s.chart, "chart", "", "also draw the ratios in this SVG file")
 	pflag.Parse()
 	s.names = pflag.Args()
 	if dash := pflag.CommandLine.ArgsLenAtDash(); dash >= 0 {
@@ -140,8 +140,8 @@ func raceAll(ctx context.Context, s settings, jobs []job, binaries string) error
 		results = append(results, r)
 	}
 	fmt.Printf("%s\n%s\n", markdown(results), conditions(ctx, s))
-	if failures != nil || s.chart == "" {
+	if s.chart == "" {
 		return failures
 	}
-	return os.WriteFile(s.chart, []byte(chart(results)), 0o666)
+	return errors.Join(failures, os.WriteFile(s.chart, []byte(chart(results)), 0o666))
 }

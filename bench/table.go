@@ -62,55 +62,56 @@ func formatRatio(ratio float64) string {
 	return fmt.Sprintf("%.2f", ratio)
 }
 
-// markdown returns the table. The jobs of a group are next to each other, and are followed by their geometric mean.
+// groups cuts the results where the group changes.
+func groups(results []result) (cut [][]result) {
+	for i, r := range results {
+		if i == 0 || results[i-1].group != r.group {
+			cut = append(cut, nil)
+		}
+		cut[len(cut)-1] = append(cut[len(cut)-1], r)
+	}
+	return cut
+}
+
+func geometricMean(results []result) float64 {
+	var logs float64
+	for _, r := range results {
+		logs += math.Log(r.ratio())
+	}
+	return math.Exp(logs / float64(len(results)))
+}
+
+// byRatio puts the worst result first. One that has no ratio comes before all others.
+func byRatio(a, b result) int { return cmp.Compare(a.ratio(), b.ratio()) }
+
+// markdown returns the table. Each group ends with its geometric mean, and the table with the mean and the worst of all
+// jobs but the controls.
 func markdown(results []result) string {
 	var table strings.Builder
 	table.WriteString("| Job | Sluice | DuckDB | Polars or client | Codec or server alone | Ratio |\n")
 	table.WriteString("|---|--:|--:|--:|--:|--:|\n")
-	var logs, count float64
-	for i, r := range results {
-		if r.failed {
-			fmt.Fprintf(&table, "| `%s` | failed | | | | |\n", r.name)
-		} else {
+	summary := func(label string, ratio float64) {
+		fmt.Fprintf(&table, "| **%s** | | | | | **%s** |\n", label, formatRatio(ratio))
+	}
+	var counted []result
+	for _, group := range groups(results) {
+		for _, r := range group {
+			if r.failed {
+				fmt.Fprintf(&table, "| `%s` | failed | | | | |\n", r.name)
+				continue
+			}
 			fmt.Fprintf(&table, "| `%s` | %s | %s | %s | %s | %s |\n",
 				r.name, r.of(sluice), r.of(duckdb), r.fastest(isOtherPeer), r.of(floor), formatRatio(r.ratio()))
 		}
-		logs, count = logs+math.Log(r.ratio()), count+1
-		if i+1 == len(results) || results[i+1].group != r.group {
-			fmt.Fprintf(&table, "| **geometric mean of %.0f in `%s`** | | | | | **%s** |\n",
-				count, r.group, formatRatio(math.Exp(logs/count)))
-			logs, count = 0, 0
+		summary(fmt.Sprintf("geometric mean of %d in `%s`", len(group), group[0].group), geometricMean(group))
+		if group[0].group != controls {
+			counted = append(counted, group...)
 		}
+	}
+	if len(counted) > 0 {
+		summary(fmt.Sprintf("geometric mean of all %d, without controls", len(counted)), geometricMean(counted))
+		worst := slices.MinFunc(counted, byRatio)
+		summary("the worst of them, `"+worst.name+"`", worst.ratio())
 	}
 	return table.String()
-}
-
-// chart draws the median times as an SVG bar chart, which reads on a light page and on a dark one.
-func chart(results []result) string {
-	const left, barsWidth, barHeight, jobHeight = 135, 480, 14, 58
-	colours := []string{"#1f77d0", "#999", "#bbb"}
-	var bars [][]figures
-	for _, r := range results {
-		bars = append(bars, []figures{r.of(sluice), r.of(duckdb), r.fastest(isOtherPeer)})
-	}
-	longest := slices.MaxFunc(slices.Concat(bars...), func(a, b figures) int { return cmp.Compare(a.time, b.time) })
-	var svg strings.Builder
-	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" `+
-		`font-family="sans-serif" font-size="12" fill="#777">`+"\n", left+barsWidth+110, jobHeight*len(results))
-	svg.WriteString("<title>Seconds for each job; shorter is faster</title>\n")
-	for i, r := range results {
-		fmt.Fprintf(&svg, `<text x="%d" y="%d" text-anchor="end" font-size="14" font-weight="bold">%s</text>`+"\n",
-			left-10, i*jobHeight+2*barHeight, r.name)
-		for j, bar := range bars[i] {
-			if bar.tool == "" {
-				continue
-			}
-			name, _, _ := strings.Cut(bar.tool, " ")
-			y, width := i*jobHeight+j*(barHeight+2), barsWidth*bar.time.Seconds()/longest.time.Seconds()
-			fmt.Fprintf(&svg, `<rect x="%d" y="%d" width="%.0f" height="%d" fill="%s"/>`+
-				`<text x="%.0f" y="%d">%s %.2f s</text>`+"\n",
-				left, y, width, barHeight, colours[j], left+width+6, y+barHeight-3, name, bar.time.Seconds())
-		}
-	}
-	return svg.String() + "</svg>\n"
 }

@@ -2,7 +2,7 @@ package database
 
 import (
 	"context"
-	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/sluice-etl/sluice/runtime/database/driver"
@@ -11,24 +11,21 @@ import (
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
-	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 
-// cursor is the [format.Cursor] of a [Reader].
+// cursor is the [format.Cursor] of a [Reader]. What a cell means is what its text would: Fill only takes short cuts.
 type cursor struct {
-	format.RowByRow
 	format.NoRecords
 	reader *Reader
 	block  *engine.Block
-	fields []cells.Field
+	fields []binding
 
-	records record.Encoder
-	data    []byte
+	cells driver.Cells
 	// first is the number of rows before the block.
-	first    int64
-	all, row []cells.Cell
-	// strays has an entry for each row, if the reader looks for any.
-	strays []stray
+	first int64
+	row   []driver.Cell
+	// spelled is room for the text of a cell.
+	spelled []byte
 }
 
 // Attach implements [format.Reader].
@@ -45,17 +42,8 @@ func (c *cursor) next() bool {
 	if !c.reader.dispenser.Take(c.block, c.take) {
 		return false
 	}
-	var records record.Decoder
-	records.Reset(c.data)
-	c.all, c.strays = c.all[:0], c.strays[:0]
-	for range c.block.Rows {
-		for range c.fields {
-			text, null := records.String()
-			c.all = append(c.all, cells.Cell{Text: text, Quoted: !null, KeepEmpty: !null})
-		}
-		if c.reader.strays != nil {
-			c.strays = append(c.strays, takeStray(&records))
-		}
+	if c.reader.spool != nil {
+		c.reader.unpack(&c.cells, c.block.Rows)
 	}
 	return true
 }
@@ -63,36 +51,93 @@ func (c *cursor) next() bool {
 func (c *cursor) take() (rows int, err error) {
 	r := c.reader
 	if r.spool != nil {
-		rows, c.data, err = r.spool.Pop(c.data)
+		rows, c.cells.Text, err = r.spool.Pop(c.cells.Text)
 	} else {
-		rows, err = r.fetch(&c.records)
-		c.data = c.records.Bytes()
+		rows, err = r.fetch(&c.cells)
 	}
 	c.first, c.block.Bytes = r.taken, int64(rows)
 	r.taken += int64(rows)
 	return rows, err
 }
 
-func (c *cursor) MoveTo(row int) {
-	c.row = c.all[row*len(c.fields):][:len(c.fields)]
-	if row < len(c.strays) && c.strays[row].name != "" {
-		c.refuseStray(c.strays[row])
+func (c *cursor) Fill(batch *format.Batch, first int, fields []int) (pending uint64) {
+	for _, k := range fields {
+		c.fill(&c.fields[k], &batch.Columns[k], first, batch.Rows)
+		pending |= batch.Columns[k].Pending
 	}
+	return pending | c.findStrays(first, batch.Rows)
+}
+
+func (c *cursor) fill(f *binding, into *format.Column, first, rows int) {
+	into.Nulls, into.Pending = 0, 0
+	width := c.reader.width
+	column := c.cells.All[first*width+f.place:]
+	point, unseen := f.Point(), f.Unseen(c.block)
+	for at := range min(rows, format.BatchRows) {
+		cell, done := column[at*width], true
+		switch {
+		case cell.Kind == driver.Null:
+			into.Clear(at)
+			done = !f.Required && f.Default == nil
+		case cell.Kind == f.same && cell.HasText():
+			text := c.cells.TextOf(cell)
+			into.Texts[at], done = text, cell.Kind == driver.Bytes || utf8.ValidString(text)
+		case cell.Kind == f.same:
+			into.Ints[at] = cell.Number
+		case f.typed && f.convert(cell, into, at):
+		case into.Kind == format.String || into.Kind == format.Bytes:
+			done = false
+		default:
+			done = f.ReadUsual(c.textOf(f, cell), point, unseen, into, at)
+		}
+		if !done {
+			into.Pending |= 1 << at
+		}
+	}
+}
+
+// textOf returns the text of a cell that is not null. It lasts as long as the block's other strings.
+func (c *cursor) textOf(f *binding, cell driver.Cell) string {
+	switch {
+	case !cell.HasText():
+		c.spelled = cell.AppendText(c.spelled[:0], f.Zone)
+	case cell.Kind == driver.Bytes && f.Type.Kind == spec.Bytes:
+		c.spelled = value.AppendBytes(c.spelled[:0], c.cells.TextOf(cell))
+	case f.padded:
+		return strings.TrimRight(c.cells.TextOf(cell), " ")
+	default:
+		return c.cells.TextOf(cell)
+	}
+	return c.block.Text.Copy(c.spelled)
+}
+
+func (c *cursor) MoveTo(row int) {
+	c.row = c.cells.All[row*c.reader.width:][:c.reader.width]
+	c.refuseStray()
 }
 
 func (c *cursor) Read(k int, into *format.Column, at int) {
-	f, text := &c.fields[k], c.row[k].Text
-	if into.Kind == format.String && !utf8.ValidString(text) {
+	f := &c.fields[k]
+	switch text, null := c.Text(k); {
+	case null:
+		f.Read(c.block, cells.Cell{}, into, at)
+	case into.Kind == format.String && !utf8.ValidString(text):
 		c.block.Fault(f.Name, "BAD_ENCODING", text,
 			"is not UTF-8 text; if it is not meant to be, declare the field as bytes")
 		into.Clear(at)
-	} else if !f.ReadUsual(text, f.Point(), f.Unseen(c.block), into, at) {
-		f.Read(c.block, c.row[k], into, at)
+	default:
+		f.Read(c.block, cells.Exact(text), into, at)
 	}
 }
 
-// Text returns a cell as the database gave it.
-func (c *cursor) Text(k int) (string, bool) { return c.row[k].Text, !c.row[k].KeepEmpty }
+// Text returns a cell as the database gave it, or in its default spelling if it came as a value.
+func (c *cursor) Text(k int) (text string, null bool) {
+	f := &c.fields[k]
+	if cell := c.row[f.place]; cell.Kind != driver.Null {
+		return c.textOf(f, cell), false
+	}
+	return "", true
+}
 
 // File returns "query", or "table" and its name.
 func (c *cursor) File() string { return c.reader.source }
@@ -100,101 +145,4 @@ func (c *cursor) File() string { return c.reader.source }
 // Line returns the place of a row of the block in the result. The first is 1.
 func (c *cursor) Line(row int) int64 {
 	return c.first + int64(row) + 1
-}
-
-// SQLite keeps a type with each value, so that one column can hold 1, '1' and x'31'. A field would make the same of all
-// three. So a value of another type than its field's is a row error. It is called a stray.
-
-// strays says which types of value are strays in a column.
-type strays struct{ text, number, blob, longInt bool }
-
-// findStrays lets a field convert a column that has no value of its own type, since no two values then become one.
-func (r *Reader) findStrays(ctx context.Context, session driver.Session, table *driver.Table, places []int) error {
-	r.strays = make([]strays, len(places))
-	for k, place := range places {
-		column, kind := &table.Columns[place], r.fields[k].Type.Kind
-		var own string
-		var others strays
-		switch kind {
-		case spec.String:
-			own, others = "'text'", strays{number: true, blob: true}
-		case spec.Bytes:
-			own, others = "'blob'", strays{text: true, number: true}
-		case spec.Int, spec.Float, spec.Decimal:
-			own, others = "'integer', 'real'", strays{text: true, blob: true, longInt: kind == spec.Float}
-		}
-		if untyped := column.TakesAll || column.Kind == "" && !column.Coerces; !untyped && kind != spec.Bytes {
-			// The column itself turns text and numbers into each other.
-			r.strays[k] = strays{blob: true, longInt: others.longInt && column.Kind == ""}
-			continue
-		}
-		if own == "" {
-			continue
-		}
-		found, err := driver.Ask(ctx, session, fmt.Sprintf("SELECT 1 FROM %s WHERE typeof(%s) IN (%s) LIMIT 1",
-			table.Quoted(r.driver.Quote), r.driver.Quote(column.Name), own))
-		if err != nil {
-			return err
-		}
-		if found != nil {
-			r.strays[k] = others
-		}
-	}
-	return nil
-}
-
-// name returns what to call a cell if it is a stray, and else "".
-func (s strays) name(stored spec.Kind, cell []byte) string {
-	switch {
-	case cell == nil:
-		return ""
-	case stored == spec.String && s.text:
-		return "text"
-	case stored == spec.Bytes && s.blob:
-		return "a blob"
-	case (stored == spec.Int || stored == spec.Float) && s.number:
-		return "a number"
-	case stored == spec.Int && s.longInt && !fitsFloat(cell):
-		return "an integer that a float would round"
-	}
-	return ""
-}
-
-func fitsFloat(digits []byte) bool {
-	const most = 1 << 53
-	n, ok := value.FastInt(value.View(digits))
-	return ok && -most <= n && n <= most
-}
-
-// stray is the first such cell of a row. Its name, such as "a blob", is empty if the row has none.
-type stray struct {
-	field int
-	name  string
-}
-
-// putStray ends a row with its first stray.
-func (r *Reader) putStray(records *record.Encoder, row [][]byte) {
-	for k, place := range r.places {
-		if name := r.strays[k].name(r.result.Stored(place), row[place]); name != "" {
-			records.Int(int64(k), false)
-			records.String(name, false)
-			return
-		}
-	}
-	records.Int(0, true)
-}
-
-func takeStray(records *record.Decoder) stray {
-	field, none := records.Int()
-	if none {
-		return stray{}
-	}
-	name, _ := records.String()
-	return stray{int(field), name}
-}
-
-func (c *cursor) refuseStray(s stray) {
-	c.block.Fault(c.fields[s.field].Name, "MIXED_TYPES", c.row[s.field].Text, "is stored as "+s.name+
-		", and the field has another type; to convert it, read a query with a CAST of the column")
-	c.block.Seal()
 }

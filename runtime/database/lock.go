@@ -220,9 +220,9 @@ func (r *Reader) takeSnapshot(ctx context.Context) (driver.Session, error) {
 		return r.beginWith(ctx, r.step, settings)
 	}
 	// A server cannot be told to stop without ending the session. If an error has harmed that, the next query says so.
-	for more := rest != nil && !r.driver.Local; more; {
-		_, err := rest.Next()
-		more = err == nil
+	var unwanted driver.Cells
+	for rest != nil && !r.driver.Local && rest.Next(&unwanted) == nil {
+		unwanted.Reset()
 	}
 	return session, nil
 }

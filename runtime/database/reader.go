@@ -14,7 +14,6 @@ import (
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
-	"github.com/sluice-etl/sluice/runtime/value"
 	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 
@@ -29,7 +28,7 @@ type Reader struct {
 	*Connection
 	step    int
 	options spec.ReadTable
-	fields  []cells.Field
+	fields  []binding
 	// source is what the rows are said to come from.
 	source string
 
@@ -40,19 +39,17 @@ type Reader struct {
 	dispenser engine.Dispenser
 	// result is nil once it has ended.
 	result driver.Result
-	// columns are those of the result, and places holds the index among them of each field.
-	columns []driver.Column
-	places  []int
-	// strays has an entry for each field if the step reads a table of SQLite's.
-	strays []strays
-	hex    []byte
-	taken  int64
+	// width is the number of its columns.
+	width int
+	taken int64
 }
 
 // NewReader returns the source of a step. It touches nothing until Start.
 func NewReader(_ *engine.Run, step int, c *Connection, options spec.ReadTable) *Reader {
 	r := &Reader{Connection: c, step: step, options: options, source: "query"}
-	r.fields = cells.Compile(options.Fields, spec.Marks{}, c.settings.Zone, false)
+	for _, field := range cells.Compile(options.Fields, spec.Marks{}, c.settings.Zone, false) {
+		r.fields = append(r.fields, binding{Field: field})
+	}
 	if options.Query == "" {
 		r.source = "table " + c.tableName(options.TableName).String()
 	}
@@ -118,19 +115,19 @@ func (r *Reader) ask(ctx context.Context, session driver.Session) (err error) {
 			return err
 		}
 	}
-	if r.result, err = session.Query(ctx, sql, args); err != nil {
+	if r.result, err = session.Query(ctx, driver.Query{SQL: sql, Args: args, Typed: r.chooseTyped}); err != nil {
 		return err
 	}
-	r.columns = r.result.Columns()
-	if r.places, err = match(r.options.Fields, r.columns, fieldFix); err != nil {
+	columns := r.result.Columns()
+	r.width = len(columns)
+	places, err := match(r.options.Fields, columns, fieldFix)
+	if err != nil {
 		return err
 	}
 	var problems []error
 	for k, field := range r.options.Fields {
-		column := r.columns[r.places[k]]
-		if !textual(column.Kind) && field.Format == "" {
-			r.fields[k] = r.fields[k].Typed()
-		}
+		column := &columns[places[k]]
+		r.fields[k].bind(places[k], column)
 		if column.InUTC && field.Type.Kind == spec.Timestamp {
 			problems = append(problems, driver.UTCColumnError(column.Name, r.settings.Zone))
 		}
@@ -142,6 +139,21 @@ func (r *Reader) ask(ctx context.Context, session driver.Session) (err error) {
 		}
 	}
 	return errors.Join(problems...)
+}
+
+// chooseTyped chooses the columns whose values are just what their fields want. Other fields get the server's text.
+func (r *Reader) chooseTyped(columns []driver.Column) []bool {
+	places, _ := match(r.options.Fields, columns, fieldFix) // ask reports a mismatch
+	typed := make([]bool, len(columns))
+	for _, place := range places {
+		column := &columns[place]
+		typed[place] = column.Kind != spec.Timestamp || column.Zoned || r.settings.Zone.IsUTC()
+	}
+	for k, place := range places {
+		f := &r.fields[k]
+		typed[place] = typed[place] && f.Type.Kind == columns[place].Kind && f.Format == "" && len(f.NullIf) == 0
+	}
+	return typed
 }
 
 // textual reports whether a column may hold the text of a value of any type.
@@ -208,29 +220,15 @@ func describe(ctx context.Context, session driver.Session, name driver.Name) (*d
 }
 
 // fetch takes a block's worth of rows from the result.
-func (r *Reader) fetch(records *record.Encoder) (rows int, err error) {
-	records.Reset()
-	for ; r.result != nil && rows < r.run.RowSetSize && len(records.Bytes()) < blockBytes*r.run.BlockScale; rows++ {
-		row, err := r.result.Next()
-		if err != nil {
+func (r *Reader) fetch(into *driver.Cells) (rows int, err error) {
+	into.Reset()
+	for most := blockBytes * r.run.BlockScale; r.result != nil && rows < r.run.RowSetSize && into.Bytes() < most; rows++ {
+		if err := r.result.Next(into); err != nil {
 			r.result = nil
 			if errors.Is(err, io.EOF) {
 				break
 			}
 			return rows, r.queryError(err)
-		}
-		for k, place := range r.places {
-			text := value.View(row[place])
-			if r.fields[k].Type.Kind == spec.Bytes && r.result.Stored(place) == spec.Bytes {
-				r.hex = value.AppendBytes(r.hex[:0], text)
-				text = value.View(r.hex)
-			} else if r.columns[place].Padded {
-				text = strings.TrimRight(text, " ")
-			}
-			records.String(text, row[place] == nil)
-		}
-		if r.strays != nil {
-			r.putStray(records, row)
 		}
 	}
 	return rows, nil
@@ -238,13 +236,17 @@ func (r *Reader) fetch(records *record.Encoder) (rows int, err error) {
 
 func (r *Reader) drain() error {
 	r.spool = runs.NewSpool(spill.New(r.run, 0))
-	var records record.Encoder
-	var total int64
+	var (
+		block   driver.Cells
+		records record.Encoder
+		total   int64
+	)
 	for r.result != nil {
-		rows, err := r.fetch(&records)
+		rows, err := r.fetch(&block)
 		if err != nil {
 			return err
 		}
+		r.pack(&records, &block)
 		if err := r.spool.Push(rows, records.Bytes()); err != nil {
 			return err
 		}
@@ -252,4 +254,40 @@ func (r *Reader) drain() error {
 	}
 	r.run.SetInputSize(total)
 	return nil
+}
+
+// pack encodes the cells that the fields read, for the spool.
+func (r *Reader) pack(records *record.Encoder, block *driver.Cells) {
+	records.Reset()
+	for row := range slices.Chunk(block.All, r.width) {
+		for k := range r.fields {
+			cell := row[r.fields[k].place]
+			records.Int(int64(cell.Scale)<<8|int64(cell.Kind), false)
+			if cell.HasText() {
+				records.String(block.TextOf(cell), false)
+			} else {
+				records.Int(cell.Number, false)
+			}
+		}
+	}
+}
+
+// unpack undoes pack. The cells' text is the data itself.
+func (r *Reader) unpack(into *driver.Cells, rows int) {
+	var records record.Decoder
+	records.Reset(into.Text)
+	into.All = slices.Grow(into.All[:0], rows*r.width)[:rows*r.width]
+	for row := range slices.Chunk(into.All, r.width) {
+		for k := range r.fields {
+			tag, _ := records.Int()
+			cell := driver.Cell{Kind: driver.Kind(tag), Scale: uint8(tag >> 8)}
+			if cell.HasText() {
+				text, _ := records.String()
+				cell.Number, cell.Size = int64(records.Offset()-len(text)), uint32(len(text))
+			} else {
+				cell.Number, _ = records.Int()
+			}
+			row[r.fields[k].place] = cell
+		}
+	}
 }

@@ -63,7 +63,7 @@ const BeforeBlock = "SAVEPOINT sluice_block"
 type Session interface {
 	// Query starts a query. The session has no other use until the result has been read to its end, unless the
 	// database is local.
-	Query(ctx context.Context, sql string, args []Value) (Result, error)
+	Query(ctx context.Context, query Query) (Result, error)
 	// Begin starts a transaction.
 	Begin(ctx context.Context) error
 	// Exec runs a statement that gives no rows.
@@ -106,16 +106,6 @@ type Session interface {
 // Refuse is told of a row that a table does not take.
 type Refuse func(*Row, *Refusal) error
 
-// Result is the rows of a query.
-type Result interface {
-	Columns() []Column
-	// Next returns the text of each cell of a row, nil being null, or io.EOF. The row lasts until the next call.
-	Next() ([][]byte, error)
-	// Stored returns the kind in which a cell of that row came: bytes if it is bytes as they are, an int or a float if
-	// it was a number, and else a string.
-	Stored(column int) spec.Kind
-}
-
 // Overreach is the error of a DELETE that changes more than its table.
 type Overreach struct {
 	// Other is empty if the database does not say which table that is.
@@ -134,32 +124,6 @@ func (o Overreach) Error() string {
 	return "that would also change table " + o.Other.String() +
 		"; use mode: upsert, or replace that table too, in a later step"
 }
-
-// Value is one cell. Its kind says which fields count.
-type Value struct {
-	// Text is a string, or bytes.
-	Text string
-	// Number is a decimal, or holds any other value in Lo: a float by its bits, a bool as 0 or 1.
-	Number value.Int128
-	Kind   Kind
-	Scale  uint8
-}
-
-// Kind is [spec.Kind] in one byte, with a kind for null.
-type Kind uint8
-
-// The kinds of value.
-const (
-	Null Kind = iota
-	String
-	Int
-	Float
-	Decimal
-	Bool
-	Date
-	Timestamp
-	Bytes
-)
 
 // Row is a row on its way to a table.
 type Row struct {

@@ -1,118 +1,91 @@
 package driver
 
 import (
-	"cmp"
 	"context"
-	sqldriver "database/sql/driver"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"strconv"
-	"sync"
-	"time"
 
-	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// NewResult gives as text the rows of a library that follows package database/sql/driver. It closes them at their end.
-// Typed says that the library gives a []byte for nothing but bytes.
-func NewResult(ctx context.Context, rows sqldriver.Rows, columns []Column, typed bool) Result {
-	return &result{
-		ctx: ctx, rows: rows, columns: columns, typed: typed,
-		values: make([]sqldriver.Value, len(columns)), cells: make([][]byte, len(columns)), text: []byte{},
-	}
+// Query asks for rows.
+type Query struct {
+	SQL  string
+	Args []Value
+	// Typed, if not nil, is for a server that can send a column as values of its kind, or as its own text. It chooses
+	// the columns that are to be values.
+	Typed func(columns []Column) []bool
 }
 
-type result struct {
-	ctx     context.Context
-	rows    sqldriver.Rows
-	columns []Column
-	typed   bool
-	values  []sqldriver.Value
-	cells   [][]byte
-	text    []byte
+// Result is the rows of a query.
+type Result interface {
+	Columns() []Column
+	// Next adds a cell for each column, or returns io.EOF. After any other error, it may have added some.
+	Next(*Cells) error
 }
 
-func (r *result) Columns() []Column { return r.columns }
-
-func (r *result) Next() ([][]byte, error) {
-	if err := r.ctx.Err(); err != nil {
-		return nil, err
-	}
-	if err := r.rows.Next(r.values); err != nil {
-		return nil, cmp.Or(r.rows.Close(), err)
-	}
-	r.text = r.text[:0]
-	for i, cell := range r.values {
-		start := len(r.text)
-		switch v := cell.(type) {
-		case nil:
-			r.cells[i] = nil
-			continue
-		case string:
-			r.text = append(r.text, v...)
-		case []byte:
-			r.text = append(r.text, v...)
-		case int64:
-			r.text = value.AppendInt(r.text, v)
-		case float32:
-			r.text = strconv.AppendFloat(r.text, float64(v), 'g', -1, 32)
-		case float64:
-			r.text = value.AppendFloat(r.text, v)
-		default:
-			r.text = fmt.Append(r.text, v)
-		}
-		if column := &r.columns[i]; column.Zoned {
-			moveToUTC(r.text[start:], column.Offset)
-			r.text = append(r.text, 'Z')
-		}
-		r.cells[i] = r.text[start:]
-	}
-	return r.cells, nil
+// Cell is a value that a database has given, in the kind in which it came. Any value may come as its text, and only
+// bytes as they are have the kind Bytes. A decimal has at most 18 digits, and a timestamp is an instant. Both that and a
+// date are inside the calendar.
+type Cell struct {
+	// Number is as in a [Value]. For a string or bytes, it is where they start in [Cells.Text].
+	Number int64
+	Size   uint32
+	Kind   Kind
+	Scale  uint8
 }
 
-func (r *result) Stored(column int) spec.Kind {
-	switch r.values[column].(type) {
-	case int64:
-		return spec.Int
-	case float32, float64:
-		return spec.Float
-	case []byte:
-		if r.typed || r.columns[column].Kind == spec.Bytes {
-			return spec.Bytes
-		}
-	}
-	return spec.String
+// Cells holds the cells of some rows, one row after another. It has no pointer for each, and so costs the garbage
+// collector nothing.
+type Cells struct {
+	All  []Cell
+	Text []byte
 }
 
-// CloseOnce makes it safe to close rows again. SQLite's library would free them twice, and MySQL's would wait for ever
-// if the first time had failed.
-func CloseOnce(rows sqldriver.Rows) sqldriver.Rows {
-	return closedOnce{rows, sync.OnceValue(rows.Close)}
+// Reset forgets the cells, and keeps their memory.
+func (c *Cells) Reset() { c.All, c.Text = c.All[:0], c.Text[:0] }
+
+// Bytes returns the memory that the cells take.
+func (c *Cells) Bytes() int {
+	const cellBytes = 16
+	return cellBytes*len(c.All) + len(c.Text)
 }
 
-type closedOnce struct {
-	sqldriver.Rows
-	close func() error
+// Add adds a null, or a value of a kind that is counted in an int64.
+func (c *Cells) Add(kind Kind, v int64) { c.All = append(c.All, Cell{Kind: kind, Number: v}) }
+
+// AddFloat adds a float.
+func (c *Cells) AddFloat(v float64) { c.Add(Float, int64(math.Float64bits(v))) }
+
+// AddText adds a copy of a string or of bytes.
+func (c *Cells) AddText(kind Kind, text []byte) { c.AddAppended(kind, append(c.Text, text...)) }
+
+// AddAppended takes Text with something appended, and adds that.
+func (c *Cells) AddAppended(kind Kind, longer []byte) {
+	c.All = append(c.All, Cell{Kind: kind, Number: int64(len(c.Text)), Size: uint32(len(longer) - len(c.Text))})
+	c.Text = longer
 }
 
-func (r closedOnce) Close() error { return r.close() }
+// TextOf returns a cell that is a string or bytes. It lasts until Reset.
+func (c *Cells) TextOf(cell Cell) string { return value.View(c.Text[cell.Number:][:cell.Size]) }
 
-// moveToUTC rewrites a time at an offset in place. What is no time, such as a date of zeros, stays as it is.
-func moveToUTC(text []byte, offset int) {
-	if offset == 0 || len(text) < len(time.DateTime) {
-		return
-	}
-	if t, err := time.Parse(time.DateTime, string(text[:len(time.DateTime)])); err == nil {
-		t.Add(-time.Duration(offset)*time.Second).AppendFormat(text[:0], time.DateTime)
-	}
+// HasText reports whether a cell is a string or bytes.
+func (c Cell) HasText() bool { return c.Kind == String || c.Kind == Bytes }
+
+// Float returns a cell that is a float.
+func (c Cell) Float() float64 { return math.Float64frombits(uint64(c.Number)) }
+
+// AppendText appends the default text of a cell that is no string and no bytes.
+func (c Cell) AppendText(dst []byte, zone *value.Zone) []byte {
+	v := Value{Kind: c.Kind, Number: value.Widen(c.Number), Scale: c.Scale}
+	return v.AppendText(dst, zone)
 }
 
-// Ask returns all the rows of a small query, in which a null is empty.
+// Ask returns all the rows of a small query as text, in which a null is empty.
 func Ask(ctx context.Context, s Session, sql string, args ...string) ([][]string, error) {
-	return Collect(s.Query(ctx, sql, Strings(args)))
+	return Collect(s.Query(ctx, Query{SQL: sql, Args: Strings(args)}))
 }
 
 // Strings makes a value of each text.
@@ -130,16 +103,19 @@ func Collect(result Result, err error) ([][]string, error) {
 	}
 	var rows [][]string
 	for {
-		cells, err := result.Next()
-		if errors.Is(err, io.EOF) {
+		var cells Cells
+		if err := result.Next(&cells); errors.Is(err, io.EOF) {
 			return rows, nil
-		}
-		if err != nil {
+		} else if err != nil {
 			return nil, err
 		}
-		row := make([]string, len(cells))
-		for i, cell := range cells {
-			row[i] = string(cell)
+		row := make([]string, len(cells.All))
+		for i, cell := range cells.All {
+			if cell.HasText() {
+				row[i] = cells.TextOf(cell)
+			} else {
+				row[i] = string(cell.AppendText(nil, nil))
+			}
 		}
 		rows = append(rows, row)
 	}
@@ -149,41 +125,4 @@ func Collect(result Result, err error) ([][]string, error) {
 func Number(cell string) int64 {
 	n, _ := strconv.ParseInt(cell, 10, 64)
 	return n
-}
-
-// Second is a second, as timestamps count.
-const Second = 1_000_000
-
-// Whole returns a value of a kind that is counted in an int64.
-func Whole(kind Kind, v int64) Value { return Value{Kind: kind, Number: value.Widen(v)} }
-
-// FloatValue returns a float.
-func FloatValue(v float64) Value { return Whole(Float, int64(math.Float64bits(v))) }
-
-// Int returns an int, a bool, a date or a timestamp.
-func (v *Value) Int() int64 { return int64(v.Number.Lo) }
-
-// Float returns a float.
-func (v *Value) Float() float64 { return math.Float64frombits(v.Number.Lo) }
-
-// AppendText appends the default text of a value. A null has none.
-func (v *Value) AppendText(dst []byte, zone *value.Zone) []byte {
-	switch v.Kind {
-	case Int:
-		return value.AppendInt(dst, v.Int())
-	case Float:
-		return value.AppendFloat(dst, v.Float())
-	case Decimal:
-		return value.AppendWide(dst, v.Number, int(v.Scale))
-	case Bool:
-		return value.AppendBool(dst, v.Int() != 0)
-	case Date:
-		return value.AppendDate(dst, v.Int())
-	case Timestamp:
-		return value.AppendTimestamp(dst, v.Int(), zone)
-	case Bytes:
-		return value.AppendBytes(dst, v.Text)
-	default:
-		return append(dst, v.Text...)
-	}
 }

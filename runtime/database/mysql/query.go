@@ -1,12 +1,9 @@
 package mysql
 
 import (
-	"cmp"
 	"context"
 	sqldriver "database/sql/driver"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -15,8 +12,9 @@ import (
 )
 
 // Query is for SQL of the user's, which must see times as the connection's zone has them.
-func (s *session) Query(ctx context.Context, sql string, args []driver.Value) (driver.Result, error) {
-	args, err := s.setClockFor(ctx, sql, args)
+func (s *session) Query(ctx context.Context, query driver.Query) (driver.Result, error) {
+	sql := query.SQL
+	args, err := s.setClockFor(ctx, sql, query.Args)
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +27,9 @@ func (s *session) Query(ctx context.Context, sql string, args []driver.Value) (d
 	if err != nil {
 		return nil, explain(err)
 	}
-	return driver.NewResult(ctx, checkedRows{driver.CloseOnce(rows), ctx, s}, columns, false), nil
+	r := newResult(ctx, rows, columns)
+	r.checked = s
+	return r, nil
 }
 
 // startWithCasts runs a query again, with a number for each BIT. The server sends one as its bytes or as its digits, by
@@ -133,7 +133,7 @@ func (s *session) ask(ctx context.Context, sql string, args ...string) ([][]stri
 	if err != nil {
 		return nil, explain(err)
 	}
-	return driver.Collect(driver.NewResult(ctx, rows, columns, false), nil)
+	return driver.Collect(newResult(ctx, rows, columns), nil)
 }
 
 // At some of its limits, the server cuts a result short and only warns. A session lifts those that guard nothing, and
@@ -156,29 +156,11 @@ func (s *session) checkLimits(ctx context.Context) error {
 		return explain(err)
 	}
 	const number, message = 1, 2
-	warnings, err := driver.Collect(driver.NewResult(ctx, rows, make([]driver.Column, 3), false), nil)
+	warnings, err := driver.Collect(newResult(ctx, rows, make([]driver.Column, 3)), nil)
 	for _, warning := range warnings {
 		if remedy, met := limitRemedies[warning[number]]; met {
 			return report.Errorf("the server has cut the result short: %s; %s", warning[message], report.Safe(remedy))
 		}
 	}
 	return explain(err)
-}
-
-// checkedRows ends with an error if the server has cut it short.
-type checkedRows struct {
-	sqldriver.Rows
-	ctx     context.Context
-	session *session
-}
-
-func (r checkedRows) Next(values []sqldriver.Value) error {
-	err := r.Rows.Next(values)
-	if !errors.Is(err, io.EOF) {
-		return err
-	}
-	if err := r.Close(); err != nil {
-		return explain(err)
-	}
-	return cmp.Or(r.session.checkLimits(r.ctx), io.EOF)
 }

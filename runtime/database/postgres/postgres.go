@@ -2,11 +2,9 @@
 package postgres
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 	"time"
@@ -96,7 +94,7 @@ func (s *session) ExecBound(ctx context.Context, sql string, args []driver.Value
 	if args == nil {
 		return s.Exec(ctx, sql)
 	}
-	reader, err := s.start(ctx, sql, args)
+	reader, err := s.start(ctx, driver.Query{SQL: sql, Args: args})
 	if err == nil {
 		_, err = reader.Close()
 	}
@@ -152,62 +150,4 @@ func explain(err error) error {
 		return report.Errorf("%s (SQLSTATE %s)%s", e.Message, report.Safe(e.Code), strings.TrimRight(" "+e.Detail, " "))
 	}
 	return err
-}
-
-// start sends one statement with parameters.
-func (s *session) start(ctx context.Context, sql string, args []driver.Value) (*pgconn.ResultReader, error) {
-	if err := s.endJournal(ctx); err != nil {
-		return nil, err
-	}
-	params, types := make([][]byte, len(args)), make([]uint32, len(args))
-	for i, arg := range args {
-		if arg.Kind != driver.Null {
-			params[i], types[i] = arg.AppendText([]byte{}, s.settings.Zone), parameterTypes[arg.Kind]
-		}
-	}
-	if err := s.flush(ctx); err != nil {
-		return nil, err
-	}
-	return s.conn.ExecParams(ctx, sql, params, types, nil, nil), nil
-}
-
-func (s *session) Query(ctx context.Context, sql string, args []driver.Value) (driver.Result, error) {
-	reader, err := s.start(ctx, sql, args)
-	if err != nil {
-		return nil, err
-	}
-	r := &result{reader: reader}
-	for _, field := range reader.FieldDescriptions() {
-		r.columns = append(r.columns, newColumn(field.Name, field.DataTypeOID, int(field.TypeModifier)))
-	}
-	if r.columns == nil {
-		if _, err := reader.Close(); err != nil {
-			return nil, explain(err)
-		}
-		return nil, report.Errorf("the statement gives no columns")
-	}
-	return r, nil
-}
-
-// parameterTypes leaves the type of a string to the server, which infers it from the query.
-var parameterTypes = [...]uint32{
-	driver.Int: int8OID, driver.Float: float8OID, driver.Decimal: numericOID,
-	driver.Bool: boolOID, driver.Date: dateOID, driver.Timestamp: timestamptzOID, driver.Bytes: byteaOID,
-}
-
-type result struct {
-	reader  *pgconn.ResultReader
-	columns []driver.Column
-}
-
-func (r *result) Columns() []driver.Column { return r.columns }
-
-func (*result) Stored(int) spec.Kind { return spec.String }
-
-func (r *result) Next() ([][]byte, error) {
-	if r.reader.NextRow() {
-		return r.reader.Values(), nil
-	}
-	_, err := r.reader.Close()
-	return nil, cmp.Or(explain(err), io.EOF)
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"modernc.org/sqlite"
-	codes "modernc.org/sqlite/lib"
+	lib "modernc.org/sqlite/lib"
 
 	"github.com/sluice-etl/sluice/runtime/database/driver"
 	"github.com/sluice-etl/sluice/runtime/report"
@@ -117,7 +117,7 @@ func (s *session) Empty(ctx context.Context, t *driver.Table, allowed []driver.N
 	}
 	changed := map[string]bool{}
 	s.conn.RegisterPreUpdateHook(func(change sqlite.SQLitePreUpdateData) {
-		if change.Op != codes.SQLITE_INSERT {
+		if change.Op != lib.SQLITE_INSERT {
 			changed[change.TableName] = true
 		}
 	})

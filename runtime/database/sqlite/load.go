@@ -1,65 +1,106 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
-	sqldriver "database/sql/driver"
 	"errors"
 	"regexp"
 	"strings"
 
 	"modernc.org/sqlite"
-	codes "modernc.org/sqlite/lib"
+	lib "modernc.org/sqlite/lib"
 
 	"github.com/sluice-etl/sluice/runtime/database/driver"
 	"github.com/sluice-etl/sluice/runtime/report"
-	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // loader writes to one table in one session.
 type loader struct {
 	*session
 	load *driver.Load
-	// inserts holds the statement, and after it the one for a second try, if there is any.
-	inserts []sqldriver.Stmt
-	args    []sqldriver.NamedValue
+	// inserts holds the statement for one row, and after it the one for a second try, if there is any.
+	inserts []prepared
+	// bulk is the statement for bulkRows rows. That is 0 if the table must get them one by one.
+	bulk     prepared
+	bulkRows int
+	// passed counts the rows since the latest that was refused, and so says how many to risk at once.
+	passed int
 	// changes counts the rows of any table that the latest statement has written, if the table has triggers. Ousted
 	// says that it has made room in the table by deleting a row.
 	changes int
 	ousted  bool
 }
 
-// Load inserts row by row, since there is no round trip to save.
+// bulkValues is about the number of values in a statement of many rows. More save no time.
+const bulkValues = 512
+
+// leastRisked is the number of rows that must pass before any go in bulk, which is slow to take back.
+const leastRisked = 1024
+
 func (s *session) Load(ctx context.Context, load *driver.Load, rows []driver.Row, refuse driver.Refuse) error {
 	l, err := s.loaderOf(ctx, load)
 	if err != nil {
 		return err
 	}
-	watchOrphans := load.Lenient && load.Table.Deferred
+	for len(rows) > 0 && err == nil {
+		var done int
+		switch {
+		case l.bulkRows == 0 || len(rows) < l.bulkRows:
+			done, err = len(rows), l.writeEach(ctx, rows, refuse)
+		case l.passed < leastRisked:
+			done = min(len(rows), leastRisked-l.passed)
+			err = l.writeEach(ctx, rows[:done], refuse)
+		default:
+			done, err = l.writeInBulk(ctx, rows[:min(len(rows), l.passed)], refuse)
+		}
+		rows = rows[done:]
+	}
+	return err
+}
+
+// writeInBulk deals with some rows from the start. If a statement fails, it takes them all back, and writes them one by
+// one. It does not count on a statement to undo itself, which SQLite does not after every kind of error.
+func (l *loader) writeInBulk(ctx context.Context, rows []driver.Row, refuse driver.Refuse) (done int, err error) {
+	if err := l.Exec(ctx, "SAVEPOINT sluice_rows"); err != nil {
+		return 0, err
+	}
+	for ; err == nil && done+l.bulkRows <= len(rows); done += l.bulkRows {
+		err = l.bulk.run(rows[done : done+l.bulkRows])
+	}
+	if err == nil {
+		l.passed += done
+		return done, l.Exec(ctx, "RELEASE sluice_rows")
+	}
+	if l.Exec(ctx, "ROLLBACK TO sluice_rows; RELEASE sluice_rows") != nil {
+		return 0, cmp.Or(ctx.Err(), err)
+	}
+	return done, l.writeEach(ctx, rows[:done], refuse)
+}
+
+func (l *loader) writeEach(ctx context.Context, rows []driver.Row, refuse driver.Refuse) error {
+	table := l.load.Table
+	watchOrphans := l.load.Lenient && table.Deferred
 	if watchOrphans {
-		if err := s.Verify(ctx); err != nil {
+		if err := l.Verify(ctx); err != nil {
 			return err
 		}
 	}
-	if load.Table.Triggers {
-		s.conn.RegisterPreUpdateHook(l.note)
-		defer s.conn.RegisterPreUpdateHook(nil)
+	if table.Triggers {
+		l.conn.RegisterPreUpdateHook(l.note)
+		defer l.conn.RegisterPreUpdateHook(nil)
 	}
 	// A context that can end would cost a goroutine for each row.
 	endless := context.WithoutCancel(ctx)
 	for i := range rows {
-		if err := ctx.Err(); err != nil {
-			return err
+		err := ctx.Err()
+		if err == nil && (watchOrphans || table.Triggers) {
+			err = l.writeGuarded(endless, rows[i:i+1], watchOrphans)
+		} else if err == nil {
+			err = l.inserts[0].run(rows[i : i+1])
 		}
-		for k, column := range load.Columns {
-			l.args[k] = sqldriver.NamedValue{Ordinal: k + 1, Value: bind(&rows[i].Values[k], column.Coerces)}
-		}
-		if watchOrphans || load.Table.Triggers {
-			err = l.writeGuarded(endless, watchOrphans)
-		} else {
-			_, err = l.inserts[0].(sqldriver.StmtExecContext).ExecContext(endless, l.args)
-		}
-		if refusal := refusalOf(err, load); refusal != nil {
-			err = refuse(&rows[i], refusal)
+		l.passed++
+		if refusal := refusalOf(err, l.load); refusal != nil {
+			l.passed, err = 0, refuse(&rows[i], refusal)
 		}
 		if err != nil {
 			return err
@@ -88,23 +129,56 @@ func (s *session) loaderOf(ctx context.Context, load *driver.Load) (*loader, err
 	} else if load.Table.Triggers {
 		verbs = []string{"INSERT"}
 	}
-	l := &loader{session: s, load: load, args: make([]sqldriver.NamedValue, len(load.Columns))}
+	l := &loader{session: s, load: load, passed: leastRisked}
 	s.loaders[load] = l
 	for _, verb := range verbs {
-		insert, err := s.conn.Prepare(verb + " INTO " + load.Table.Quoted(driver.Quote) + " " +
-			load.ColumnList(driver.Quote) + " VALUES (?" + strings.Repeat(", ?", len(load.Columns)-1) + ")" +
-			load.OnConflict())
+		insert, err := l.compile(verb, 1)
 		if err != nil {
 			return nil, err
 		}
 		l.inserts = append(l.inserts, insert)
 	}
-	return l, nil
+	return l, l.prepareBulk(ctx)
+}
+
+// plainQuery finds a table that is no view and not virtual, and has no foreign key. One of those is checked only at the
+// end of a statement, when a later row may have met it.
+const plainQuery = `SELECT 1 FROM pragma_table_list(?1)
+	WHERE type = 'table' AND NOT EXISTS (SELECT 1 FROM pragma_foreign_key_list(?1))`
+
+// prepareBulk leaves out the loads in which rows that pass together might not pass one by one.
+func (l *loader) prepareBulk(ctx context.Context) error {
+	table, rows := l.load.Table, min(bulkValues/len(l.load.Columns), l.load.BatchSize)
+	if rows < 2 || l.load.Keys != nil || table.Triggers || table.Deferred {
+		return nil
+	}
+	plain, err := l.ask(ctx, plainQuery, table.Home.Table)
+	if plain == nil {
+		return err
+	}
+	// Under OR ABORT, SQLite would keep a copy of each page that a statement changes.
+	if l.bulk, err = l.compile("INSERT OR FAIL", rows); err == nil {
+		l.bulkRows = rows
+	}
+	return err
+}
+
+func (l *loader) compile(verb string, rows int) (prepared, error) {
+	row := "(?" + strings.Repeat(", ?", len(l.load.Columns)-1) + ")"
+	return l.direct.compile(verb + " INTO " + l.load.Table.Quoted(driver.Quote) + " " + l.load.ColumnList(driver.Quote) +
+		" VALUES " + row + strings.Repeat(", "+row, rows-1) + l.load.OnConflict())
+}
+
+func (l *loader) close() {
+	l.bulk.finalize()
+	for i := range l.inserts {
+		l.inserts[i].finalize()
+	}
 }
 
 func (l *loader) note(change sqlite.SQLitePreUpdateData) {
 	l.changes++
-	l.ousted = l.ousted || change.Op == codes.SQLITE_DELETE && change.Depth() == 0
+	l.ousted = l.ousted || change.Op == lib.SQLITE_DELETE && change.Depth() == 0
 }
 
 var (
@@ -113,14 +187,12 @@ var (
 	errDropped = errors.New("a trigger has dropped the row")
 )
 
-func (l *loader) writeGuarded(ctx context.Context, watchOrphans bool) error {
-	var taken int64
-	write := func(insert sqldriver.Stmt) error {
+func (l *loader) writeGuarded(ctx context.Context, row []driver.Row, watchOrphans bool) error {
+	var taken int32
+	write := func(insert prepared) error {
 		l.changes, l.ousted = 0, false
-		result, err := insert.(sqldriver.StmtExecContext).ExecContext(ctx, l.args)
-		if err == nil {
-			taken, err = result.RowsAffected()
-		}
+		err := insert.run(row)
+		taken = insert.changes()
 		return err
 	}
 	err := l.guard(ctx, func() error { return write(l.inserts[0]) }, watchOrphans)
@@ -163,47 +235,19 @@ func (s *session) guard(ctx context.Context, write func() error, watchOrphans bo
 	return failure
 }
 
-// bind returns a value as the library takes it. A decimal is text, unless it is wanted as a number.
-func bind(v *driver.Value, asNumber bool) sqldriver.Value {
-	switch v.Kind {
-	case driver.Null:
-		return nil
-	case driver.String:
-		return v.Text
-	case driver.Bytes:
-		return append([]byte{}, v.Text...) // nil would be a null
-	case driver.Int, driver.Bool:
-		return v.Int()
-	case driver.Float:
-		return v.Float()
-	case driver.Decimal:
-		if !asNumber {
-			break
-		}
-		if whole, fault := value.ScaleDownExact(v.Number, int(v.Scale)); fault == value.OK {
-			if n, fault := value.WideToInt(whole); fault == value.OK {
-				return n
-			}
-		}
-		return value.WideToFloat(v.Number, int(v.Scale))
-	}
-	var room [48]byte
-	return string(v.AppendText(room[:0], nil))
-}
-
 var ownStates = map[error]string{errOrphan: driver.NoParent, errClash: driver.DuplicateKey, errDropped: driver.Dropped}
 
-var states = map[int]string{
-	codes.SQLITE_CONSTRAINT_PRIMARYKEY: driver.DuplicateKey,
-	codes.SQLITE_CONSTRAINT_UNIQUE:     driver.DuplicateKey,
-	codes.SQLITE_CONSTRAINT_ROWID:      driver.DuplicateKey,
-	codes.SQLITE_CONSTRAINT_FOREIGNKEY: driver.NoParent,
-	codes.SQLITE_CONSTRAINT_NOTNULL:    driver.NullValue,
-	codes.SQLITE_CONSTRAINT_CHECK:      driver.FailedCheck,
-	codes.SQLITE_CONSTRAINT_TRIGGER:    driver.BrokenConstraint,
-	codes.SQLITE_CONSTRAINT_DATATYPE:   driver.BadData,
-	codes.SQLITE_MISMATCH:              driver.BadData,
-	codes.SQLITE_TOOBIG:                driver.BadData,
+var states = map[int32]string{
+	lib.SQLITE_CONSTRAINT_PRIMARYKEY: driver.DuplicateKey,
+	lib.SQLITE_CONSTRAINT_UNIQUE:     driver.DuplicateKey,
+	lib.SQLITE_CONSTRAINT_ROWID:      driver.DuplicateKey,
+	lib.SQLITE_CONSTRAINT_FOREIGNKEY: driver.NoParent,
+	lib.SQLITE_CONSTRAINT_NOTNULL:    driver.NullValue,
+	lib.SQLITE_CONSTRAINT_CHECK:      driver.FailedCheck,
+	lib.SQLITE_CONSTRAINT_TRIGGER:    driver.BrokenConstraint,
+	lib.SQLITE_CONSTRAINT_DATATYPE:   driver.BadData,
+	lib.SQLITE_MISMATCH:              driver.BadData,
+	lib.SQLITE_TOOBIG:                driver.BadData,
 }
 
 // refusalOf returns nil unless the error is the fault of a row.
@@ -214,11 +258,11 @@ func refusalOf(err error, load *driver.Load) *driver.Refusal {
 	if code := ownStates[err]; code != "" {
 		return &driver.Refusal{Code: code, Message: err.Error()}
 	}
-	e, ok := errors.AsType[*sqlite.Error](err)
-	if !ok || states[e.Code()] == "" {
+	e, ok := errors.AsType[failure](err)
+	if !ok || states[e.code] == "" {
 		return nil
 	}
-	refusal := &driver.Refusal{Code: states[e.Code()], Message: strings.TrimPrefix(e.Error(), "constraint failed: ")}
+	refusal := &driver.Refusal{Code: states[e.code], Message: strings.TrimPrefix(e.Error(), "constraint failed: ")}
 	for _, column := range load.Columns {
 		if refusal.Code == driver.NullValue && strings.Contains(refusal.Message, "."+column.Name+" (") {
 			refusal.Column = column.Name

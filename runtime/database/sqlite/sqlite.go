@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"modernc.org/sqlite"
 
@@ -21,7 +20,7 @@ import (
 // Driver returns the driver, for package database.
 func Driver() driver.Driver {
 	return driver.Driver{
-		Name: "sqlite", Connect: connect, Quote: driver.Quote, Local: true,
+		Name: "sqlite", Connect: connect, Quote: driver.Quote, Encode: encode, Local: true,
 		Placeholder: func(int) string { return "?" },
 	}
 }
@@ -41,7 +40,6 @@ func (*session) ColumnType(t spec.Type, _ bool) string {
 type conn interface {
 	sqldriver.Conn
 	sqldriver.ExecerContext
-	sqldriver.QueryerContext
 	sqlite.DBStatus
 	sqlite.AuthorizerRegisterer
 	RegisterPreUpdateHook(sqlite.PreUpdateHookFn)
@@ -50,10 +48,11 @@ type conn interface {
 
 type session struct {
 	conn     conn
+	direct   *direct
 	settings driver.Settings
 	loaders  map[*driver.Load]*loader
-	// rows is the result of the latest query.
-	rows sqldriver.Rows
+	// result is that of the latest query.
+	result *result
 	// instants holds the timestamps among its arguments by their text, which in a repeated hour could mean two.
 	instants map[string]int64
 	// schema is nil until it is needed, and after it may have changed.
@@ -84,6 +83,7 @@ func connect(_ context.Context, settings driver.Settings) (driver.Session, error
 		return nil, report.Errorf("cannot open %s: %w", path, err)
 	}
 	s.conn = opened.(conn)
+	s.direct = newDirect(s.conn)
 	return s, nil
 }
 
@@ -140,12 +140,11 @@ func (s *session) hasOrphans() (bool, error) {
 
 // Close has nobody to tell of an error. The next to open the file undoes whatever is left.
 func (s *session) Close() {
-	s.closeRows()
+	s.closeResult()
 	for _, l := range s.loaders {
-		for _, insert := range l.inserts {
-			_ = insert.Close()
-		}
+		l.close()
 	}
+	s.direct.close()
 	_ = s.conn.Close()
 }
 
@@ -162,64 +161,9 @@ func (s *session) ExecBound(ctx context.Context, script string, args []driver.Va
 		}
 		sql, bound := s.bindArguments(st, args)
 		args = args[len(bound):]
-		if _, err := s.conn.ExecContext(ctx, sql, bound); err != nil {
+		if _, err := s.conn.ExecContext(ctx, sql, forLibrary(bound)); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// Query runs the SQL with its own quotes, since others could rename the columns of the result.
-func (s *session) Query(ctx context.Context, sql string, args []driver.Value) (driver.Result, error) {
-	s.closeRows()
-	statements := slices.DeleteFunc(split(sql), func(st statement) bool { return st.tokens == nil })
-	if len(statements) != 1 {
-		return nil, report.Errorf("a query must be one statement")
-	}
-	if err := s.check(ctx, statements[0], args); err != nil {
-		return nil, err
-	}
-	return s.start(ctx, statements[0], args)
-}
-
-func (s *session) start(ctx context.Context, st statement, args []driver.Value) (driver.Result, error) {
-	described, err := s.conn.ColumnInfo(st.sql)
-	if err != nil {
-		return nil, err
-	}
-	if len(described) == 0 {
-		return nil, report.Errorf("the statement gives no columns")
-	}
-	// The library guesses at the text of a column that is declared as a date. A unary plus hides the declaration.
-	var columns []driver.Column
-	var names, cells []string
-	for i, info := range described {
-		column := newColumn(info.Name, info.DeclType, false)
-		column.InUTC = s.schema != nil && s.schema.utcTimes[nameOf(info.TableName, info.OriginName)]
-		columns = append(columns, column)
-		names, cells = append(names, fmt.Sprint("c", i)), append(cells, fmt.Sprint("+c", i))
-	}
-	sql, bound := s.bindArguments(st, args)
-	sql = fmt.Sprintf("WITH sluice_query(%s) AS (\n%s\n) SELECT %s FROM sluice_query",
-		strings.Join(names, ", "), sql, strings.Join(cells, ", "))
-
-	rows, err := s.conn.QueryContext(ctx, sql, bound)
-	if err != nil {
-		return nil, err
-	}
-	s.rows = driver.CloseOnce(rows)
-	return driver.NewResult(ctx, s.rows, columns, true), nil
-}
-
-// closeRows ends a query that has been left before its end.
-func (s *session) closeRows() {
-	if s.rows != nil {
-		_ = s.rows.Close() // nobody wants the rest
-	}
-}
-
-// ask runs one of this package's own queries, which need no check.
-func (s *session) ask(ctx context.Context, sql string, args ...string) ([][]string, error) {
-	s.closeRows()
-	return driver.Collect(s.start(ctx, split(sql)[0], driver.Strings(args)))
 }

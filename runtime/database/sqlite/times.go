@@ -3,7 +3,6 @@ package sqlite
 import (
 	"cmp"
 	"context"
-	sqldriver "database/sql/driver"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,9 +16,9 @@ import (
 // as a bare date. So a parameter that is a date or a timestamp is given a collation that compares by the time.
 const timeCollation = "sluice_time"
 
-// bindArguments returns the SQL with that collation on its times, and the arguments as the library takes them.
-func (s *session) bindArguments(st statement, args []driver.Value) (string, []sqldriver.NamedValue) {
-	var bound []sqldriver.NamedValue
+// bindArguments returns the SQL with that collation on its times, and each argument encoded as a row.
+func (s *session) bindArguments(st statement, args []driver.Value) (string, []driver.Row) {
+	var bound []driver.Row
 	var collated []int // the tokens behind which the collation goes
 	s.instants = map[string]int64{}
 	for i := 0; i < len(st.tokens) && len(bound) < len(args); i++ {
@@ -36,7 +35,7 @@ func (s *session) bindArguments(st statement, args []driver.Value) (string, []sq
 			collated = append(collated, st.collationSource(i))
 			collated = append(collated, st.comparedOutside(i, i, map[int]bool{})...)
 		}
-		bound = append(bound, sqldriver.NamedValue{Ordinal: len(bound) + 1, Value: bind(&arg, true)})
+		bound = append(bound, driver.Row{Encoded: appendValue(nil, &arg, true)})
 	}
 	sql := st.sql
 	slices.Sort(collated)

@@ -1,0 +1,182 @@
+package sqlite
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"modernc.org/libc"
+	lib "modernc.org/sqlite/lib"
+
+	"github.com/sluice-etl/sluice/runtime/database/driver"
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+// Query runs the SQL with its own quotes, since others could rename the columns of the result.
+func (s *session) Query(ctx context.Context, query driver.Query) (driver.Result, error) {
+	s.closeResult()
+	statements := slices.DeleteFunc(split(query.SQL), func(st statement) bool { return st.tokens == nil })
+	if len(statements) != 1 {
+		return nil, report.Errorf("a query must be one statement")
+	}
+	if err := s.check(ctx, statements[0], query.Args); err != nil {
+		return nil, err
+	}
+	return s.start(ctx, statements[0], query.Args)
+}
+
+// ask runs one of this package's own queries, which need no check.
+func (s *session) ask(ctx context.Context, sql string, args ...string) ([][]string, error) {
+	s.closeResult()
+	return driver.Collect(s.start(ctx, split(sql)[0], driver.Strings(args)))
+}
+
+func (s *session) start(ctx context.Context, st statement, args []driver.Value) (driver.Result, error) {
+	described, err := s.conn.ColumnInfo(st.sql)
+	if err != nil {
+		return nil, err
+	}
+	if len(described) == 0 {
+		return nil, report.Errorf("the statement gives no columns")
+	}
+	r := &result{ctx: ctx}
+	var names []string
+	for i, info := range described {
+		column := newColumn(info.Name, info.DeclType, false)
+		column.InUTC = s.schema != nil && s.schema.utcTimes[nameOf(info.TableName, info.OriginName)]
+		r.columns, names = append(r.columns, column), append(names, fmt.Sprint("c", i))
+	}
+	sql, bound := s.bindArguments(st, args)
+	// As a subquery, it can only read.
+	sql = fmt.Sprintf("WITH sluice_query(%s) AS (\n%s\n) SELECT * FROM sluice_query", strings.Join(names, ", "), sql)
+	if r.prepared, err = s.direct.compile(sql); err != nil {
+		return nil, err
+	}
+	s.result, r.unwatch = r, s.direct.interruptOn(ctx)
+	if err := r.begin(bound); err != nil {
+		r.close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// closeResult ends a query that has been left before its end.
+func (s *session) closeResult() {
+	if s.result != nil {
+		s.result.close()
+		s.result = nil
+	}
+}
+
+// interruptOn has the end of a context stop the running statement, until stop is called.
+func (d *direct) interruptOn(ctx context.Context) (stop func()) {
+	stopping := make(chan struct{})
+	forget := context.AfterFunc(ctx, func() {
+		tls := libc.NewTLS()
+		defer tls.Close()
+		for { // SQLite forgets an interrupt that comes before the statement has begun
+			lib.Xsqlite3_interrupt(tls, d.db)
+			select {
+			case <-stopping:
+				return
+			case <-time.After(10 * time.Millisecond):
+			}
+		}
+	})
+	return func() {
+		if !forget() {
+			stopping <- struct{}{}
+		}
+	}
+}
+
+// result steps through a statement, and closes it at its end.
+type result struct {
+	prepared
+	ctx     context.Context
+	columns []driver.Column
+	args    buffer
+	unwatch func()
+	// waiting says that the statement is at a row that has not been taken.
+	waiting bool
+}
+
+func (r *result) Columns() []driver.Column { return r.columns }
+
+// begin takes the first step, which fixes the moment that the query sees.
+func (r *result) begin(args []driver.Row) error {
+	wanted := int(lib.Xsqlite3_bind_parameter_count(r.tls, r.handle))
+	if wanted > len(args) {
+		return report.Errorf("the statement has a placeholder without a value; write a parameter as ${name}")
+	}
+	if err := r.bind(&r.args, args[:wanted]); err != nil {
+		return err
+	}
+	return r.advance()
+}
+
+func (r *result) advance() (err error) {
+	if err = r.ctx.Err(); err == nil && r.handle != 0 {
+		r.waiting, err = r.step()
+	}
+	if !r.waiting {
+		r.close()
+	}
+	if err != nil {
+		return cmp.Or(r.ctx.Err(), err)
+	}
+	return nil
+}
+
+func (r *result) close() {
+	if r.handle != 0 {
+		r.unwatch()
+		r.finalize()
+		r.args.free(r.tls)
+		r.waiting = false
+	}
+}
+
+func (r *result) Next(cells *driver.Cells) error {
+	if !r.waiting {
+		if err := r.advance(); !r.waiting {
+			return cmp.Or(err, io.EOF)
+		}
+	}
+	r.waiting = false
+	for i := range int32(len(r.columns)) {
+		switch v := lib.Xsqlite3_column_value(r.tls, r.handle, i); lib.Xsqlite3_value_type(r.tls, v) {
+		case lib.SQLITE_INTEGER:
+			cells.Add(driver.Int, lib.Xsqlite3_value_int64(r.tls, v))
+		case lib.SQLITE_FLOAT:
+			cells.AddFloat(lib.Xsqlite3_value_double(r.tls, v))
+		case lib.SQLITE_TEXT:
+			if !r.addText(cells, driver.String, v, lib.Xsqlite3_value_text(r.tls, v)) {
+				return errNoMemory
+			}
+		case lib.SQLITE_BLOB:
+			if !r.addText(cells, driver.Bytes, v, lib.Xsqlite3_value_blob(r.tls, v)) {
+				return errNoMemory
+			}
+		default:
+			cells.Add(driver.Null, 0)
+		}
+	}
+	return nil
+}
+
+var errNoMemory = report.Errorf("SQLite is out of memory")
+
+// addText adds a value whose bytes start at an address, and reports whether SQLite had room for those.
+func (r *result) addText(cells *driver.Cells, kind driver.Kind, v, start uintptr) bool {
+	if start == 0 { // which is also the address of an empty blob
+		cells.AddText(kind, nil)
+		return kind == driver.Bytes && lib.Xsqlite3_value_bytes(r.tls, v) == 0
+	}
+	cells.AddText(kind, libc.GoBytes(start, int(lib.Xsqlite3_value_bytes(r.tls, v))))
+	return true
+}

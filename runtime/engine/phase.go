@@ -43,7 +43,9 @@ func (p *Phase) perform() {
 // StartSource starts the source. First says that nothing of its input has been read, by this process or another.
 func (p *Phase) StartSource(first bool) *Ending {
 	p.run.RowSetSize = p.blockRows()
+	began := time.Now()
 	err := p.Source.Start()
+	p.run.Ledger.serial += time.Since(began)
 	if err == nil {
 		return nil
 	}

@@ -20,7 +20,7 @@ type stopwatch struct {
 	stage int
 	since time.Time
 	spent []time.Duration
-	// busiest is the longest time that any one turnstile has been held.
+	// busiest is the longest time that any one turnstile or lock has been held.
 	busiest time.Duration
 }
 
@@ -31,6 +31,16 @@ func (s *stopwatch) enter(stage int) {
 }
 
 func (s *stopwatch) discount(wait time.Duration) { s.spent[s.stage] -= wait }
+
+// Idle calls a function that only waits for other workers, and leaves its time out of the stages.
+func (b *Block) Idle(wait func()) {
+	began := time.Now()
+	wait()
+	b.clock.discount(time.Since(began))
+}
+
+// NoteSerial takes the time so far of some work of the phase that only one thread can do at a time.
+func (b *Block) NoteSerial(total time.Duration) { b.clock.busiest = max(b.clock.busiest, total) }
 
 // timeWorkers adds what the stopwatches of a pass have measured.
 func (l *Ledger) timeWorkers(p *Phase, blocks []*Block) {

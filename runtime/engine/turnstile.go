@@ -74,7 +74,7 @@ func (b *Block) await(t *Turnstile, number int64, since time.Time) {
 // Leave lets the next block in, unless more of this one is to come.
 func (b *Block) Leave(t *Turnstile) {
 	t.held += time.Since(t.entered)
-	b.clock.busiest = max(b.clock.busiest, t.held)
+	b.NoteSerial(t.held)
 	if b.holding && t.byBlock {
 		return
 	}
@@ -91,9 +91,31 @@ func (b *Block) Leave(t *Turnstile) {
 	}
 }
 
+// Lock lets workers in one at a time, in any order. The time inside counts as serial.
+type Lock struct {
+	mu      sync.Mutex
+	entered time.Time
+	held    time.Duration
+}
+
+// Lock waits until no other worker has the lock.
+func (b *Block) Lock(l *Lock) {
+	if !l.mu.TryLock() {
+		b.Idle(l.mu.Lock)
+	}
+	l.entered = time.Now()
+}
+
+// Unlock lets another worker in.
+func (b *Block) Unlock(l *Lock) {
+	l.held += time.Since(l.entered)
+	b.NoteSerial(l.held)
+	l.mu.Unlock()
+}
+
 // Dispenser numbers the blocks of a source that can only be read by one worker at a time.
 type Dispenser struct {
-	mu    sync.Mutex
+	lock  Lock
 	next  int64
 	ended bool
 }
@@ -101,10 +123,8 @@ type Dispenser struct {
 // Take calls fill while no other worker does, and numbers the block. Fill returns the rows that it took; none
 // ends the input. So does an error, which fails the run after those rows.
 func (d *Dispenser) Take(b *Block, fill func() (rows int, err error)) bool {
-	asked := time.Now()
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	b.clock.discount(time.Since(asked))
+	b.Lock(&d.lock)
+	defer b.Unlock(&d.lock)
 	if d.ended {
 		return false
 	}

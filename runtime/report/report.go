@@ -40,7 +40,7 @@ type Run struct {
 	Stages  []Stage  `json:"stages,omitzero"`
 	// Bottleneck is the name of the stage that took longest.
 	Bottleneck string `json:"bottleneck,omitempty"`
-	// SerialSeconds adds up, for each phase, the time spent in its busiest one-at-a-time section.
+	// SerialSeconds adds up, for each phase, the start of its source and its busiest one-at-a-time section.
 	SerialSeconds float64 `json:"serial_seconds"`
 	SpilledBytes  int64   `json:"spilled_bytes"`
 	Files         []File  `json:"files"`

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -22,6 +23,7 @@ type chunk struct {
 	// skippedBefore counts the lines passed over between the last row of any earlier chunk and the start of this one.
 	skippedBefore int64
 	reached       *frontier
+	streamState
 }
 
 // frontier is how far the chunks that have been placed have come.
@@ -39,8 +41,12 @@ func (k *chunk) Place() (rows int, lines int64) {
 		at.offset = s.start
 		at.skipped += s.skipped
 	}
-	if s != nil && s.Regular != nil {
+	switch {
+	case s == nil || s.width == 0:
+	case s.Regular != nil:
 		at.offset = k.startAt(at.offset)
+	default:
+		k.joinStream()
 	}
 	k.skippedBefore = at.skipped
 	at.skipped += int64(len(k.skipped)) - k.skippedUpTo(len(k.rows))
@@ -122,51 +128,6 @@ func (k *chunk) readUpTo(size int) bool {
 	return err == nil
 }
 
-// CutStream takes the next whole records of a file that can only be read in order.
-func (k *chunk) CutStream() {
-	s := k.Source
-	if s.width == 0 {
-		k.Last = true
-		return
-	}
-	k.resize(1 + len(s.carried))
-	k.buffer[0] = '\n'
-	copy(k.buffer[1:], s.carried)
-	for size := len(k.buffer) + s.ChunkSize; ; size = grown(len(k.buffer)) {
-		have := len(k.buffer)
-		k.resize(size)
-		var err error
-		k.buffer, k.Last, err = s.ReadMore(s.text, k.buffer, have)
-		k.buildAboveFooter()
-		if !k.problem.exists() {
-			k.problem.err = err
-		}
-		if k.end > 0 || k.Last || k.problem.exists() {
-			s.carried = append(s.carried[:0], k.buffer[1+k.end:]...)
-			s.keepTail(k.buffer[1 : 1+k.end])
-			k.refuseTotal()
-			return
-		}
-	}
-}
-
-// buildAboveFooter builds the table of a stream from the text that is sure to be above the footer.
-func (k *chunk) buildAboveFooter() {
-	s, text := k.Source, k.buffer[1:]
-	size := s.aboveFooter(text, k.Last)
-	// The scanner writes its padding over the start of what is held back.
-	var held [scan.Padding]byte
-	copy(held[:], text[size:])
-	k.build(s, text[:size], s.aboveTitles(text[:size], k.Last), k.Last)
-	if k.Last {
-		return
-	}
-	copy(text[size:], held[:])
-	if len(text)-size > inputs.MaxRecord && !k.problem.exists() {
-		k.problem.err = engine.InputErrorf(s.Name, 0, footerTooLong)
-	}
-}
-
 // skippedUpTo returns the lines passed over before the chunk's first few rows, since the last row of another chunk.
 func (k *chunk) skippedUpTo(rows int) int64 {
 	if rows == 0 {
@@ -181,5 +142,5 @@ func (k *chunk) Failure() error {
 	if p := &k.problem; p.message != "" {
 		return engine.InputErrorf(k.Source.Name, k.Line+p.line, "%s", report.Safe(p.message))
 	}
-	return k.problem.err
+	return cmp.Or(k.problem.err, k.readErr)
 }

@@ -3,45 +3,118 @@ package csv
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
+	"io"
+	"math/bits"
+	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/transform"
 
-	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 )
 
-// Charsets finds an encoding by name. It is charset.Lookup, or nil where no encoding is declared.
-type Charsets func(name string) (encoding.Encoding, error)
+type transformer = transform.Transformer
 
-// find returns nil for UTF-8, and refuses the run if the name is unknown.
-func (lookup Charsets) find(run *engine.Run, step int, name string) encoding.Encoding {
-	if name == "" {
-		return nil
-	}
-	found, err := lookup(name)
-	if err != nil {
-		run.Refuse(step, err)
-	}
-	if found == encoding.Nop {
-		return nil
-	}
-	return found
+// decoder turns the bytes of one file into UTF-8. The probe reads the top through it, and the workers then take the
+// rest as it is, to decode whole lines each with a transformer of its own.
+type decoder struct {
+	newTransformer func() transformer
+	// lineEnd is a line feed in the encoding. HasModes says that a line's meaning depends on the lines before it.
+	lineEnd  []byte
+	hasModes bool
+
+	// inOrder is for bytes that may end inside a character or a mode.
+	inOrder transformer
+	from    io.Reader
+	// raw has been read and not decoded, and err came after it.
+	raw []byte
+	err error
 }
 
-const byteOrderMark = "\uFEFF"
-
-func newDecoder(declared encoding.Encoding) transform.Transformer {
+func newDecoder(declared encoding.Encoding) *decoder {
 	switch mark, _ := declared.NewEncoder().String(byteOrderMark); mark {
 	case "\xFF\xFE":
-		return inputs.UTF16(binary.LittleEndian)
+		return newUTF16(binary.LittleEndian)
 	case "\xFE\xFF":
-		return inputs.UTF16(binary.BigEndian)
+		return newUTF16(binary.BigEndian)
 	}
-	return strictDecoder{declared.NewDecoder()}
+	name := fmt.Sprint(declared)
+	d := &decoder{
+		newTransformer: func() transformer { return strictDecoder{declared.NewDecoder()} },
+		hasModes:       name == "ISO-2022-JP" || name == "HZ-GB2312",
+	}
+	d.lineEnd, _ = declared.NewEncoder().Bytes([]byte("\n"))
+	if single, is := declared.(interface{ DecodeByte(byte) rune }); is {
+		table := newByteTable(single.DecodeByte)
+		d.newTransformer = func() transformer { return table }
+	}
+	return d
 }
+
+func newUTF16(order binary.ByteOrder) *decoder {
+	d := &decoder{newTransformer: func() transformer { return inputs.UTF16(order) }, lineEnd: make([]byte, 2)}
+	order.PutUint16(d.lineEnd, '\n')
+	return d
+}
+
+// Read needs room for a character at least.
+func (d *decoder) Read(p []byte) (int, error) {
+	for {
+		written, read, err := d.inOrder.Transform(p, d.raw, errors.Is(d.err, io.EOF))
+		d.raw = d.raw[read:]
+		switch {
+		case written > 0:
+			return written, nil
+		case errors.Is(err, transform.ErrShortDst):
+			return 0, io.ErrShortBuffer
+		case d.err != nil:
+			return 0, d.err
+		}
+		raw := slices.Grow(d.raw, probeSize)
+		read, d.err = d.from.Read(raw[len(raw):cap(raw)])
+		d.raw = raw[:len(raw)+read]
+	}
+}
+
+// rest returns the bytes that Read has not decoded.
+func (d *decoder) rest() io.Reader {
+	if d.err != nil {
+		return io.MultiReader(bytes.NewReader(d.raw), failedReader{d.err})
+	}
+	return io.MultiReader(bytes.NewReader(d.raw), d.from)
+}
+
+// wholeLines takes bytes that start with a character, and returns where their last line end is over, or 0.
+func (d *decoder) wholeLines(raw []byte) int {
+	for unit := len(d.lineEnd); ; {
+		at := bytes.LastIndex(raw, d.lineEnd)
+		if at < 0 {
+			return 0
+		}
+		if at%unit == 0 {
+			return at + unit
+		}
+		raw = raw[:at+unit-1]
+	}
+}
+
+// appendDecoded also returns how many bytes it took. Unless they are whole, it leaves a character that is cut short.
+func appendDecoded(dst, raw []byte, t transformer, whole bool) (_ []byte, read int) {
+	for {
+		dst = slices.Grow(dst, (len(raw)-read)*9/8+utf8.UTFMax*4)
+		written, more, err := t.Transform(dst[len(dst):cap(dst)], raw[read:], whole)
+		dst, read = dst[:len(dst)+written], read+more
+		if !errors.Is(err, transform.ErrShortDst) {
+			return dst, read
+		}
+	}
+}
+
+// undecodable has the length of the U+FFFD that it replaces.
+var undecodable = []byte{inputs.Undecodable, inputs.Undecodable, inputs.Undecodable}
 
 // strictDecoder undoes the U+FFFD that a decoder puts in the place of bad bytes.
 type strictDecoder struct{ transform.Transformer }
@@ -53,23 +126,62 @@ func (d strictDecoder) Transform(dst, src []byte, atEOF bool) (written, read int
 		if at < 0 {
 			return written, read, err
 		}
-		rest = rest[at+copy(rest[at:], []byte{inputs.Undecodable, inputs.Undecodable, inputs.Undecodable}):]
+		rest = rest[at+copy(rest[at:], undecodable):]
 	}
 }
 
-// newEncoder returns a function that appends UTF-8 text in an encoding, and never substitutes a character.
-func newEncoder(declared encoding.Encoding, name string) func(dst, src []byte) ([]byte, error) {
-	encoder := declared.NewEncoder()
-	return func(dst, src []byte) ([]byte, error) {
-		if !utf8.Valid(src) {
-			return nil, fmt.Errorf("a row holds bytes that are not text, and so have no spelling in %s; "+
-				"remove the encoding to keep them as they are", name)
+// byteTable decodes an encoding that has one byte for each character. Workers share it.
+type byteTable struct {
+	transform.NopResetter
+	// texts holds up to three bytes of UTF-8, and then their number.
+	texts [256][4]byte
+	// keepsASCII is not so for EBCDIC.
+	keepsASCII bool
+}
+
+func newByteTable(decode func(byte) rune) *byteTable {
+	t := &byteTable{keepsASCII: true}
+	for c := range t.texts {
+		r, text := decode(byte(c)), &t.texts[c]
+		text[3] = byte(utf8.EncodeRune(text[:], r))
+		if r == utf8.RuneError {
+			copy(text[:], undecodable)
 		}
-		dst, read, err := transform.Append(encoder, dst, src)
-		if err != nil {
-			r, _ := utf8.DecodeRune(src[read:])
-			return nil, fmt.Errorf("the encoding %s has no %#U; write utf-8, or replace that character first", name, r)
-		}
-		return dst, nil
+		t.keepsASCII = t.keepsASCII && (c >= utf8.RuneSelf || r == rune(c))
 	}
+	return t
+}
+
+func (t *byteTable) Transform(dst, src []byte, _ bool) (written, read int, _ error) {
+	for read < len(src) {
+		if t.keepsASCII {
+			n := copyASCII(dst[written:], src[read:])
+			written, read = written+n, read+n
+		}
+		if len(dst)-written < utf8.UTFMax {
+			return written, read, transform.ErrShortDst
+		}
+		if read < len(src) {
+			text := &t.texts[src[read]]
+			*(*[4]byte)(dst[written:]) = *text
+			written, read = written+int(text[3]), read+1
+		}
+	}
+	return written, read, nil
+}
+
+// copyASCII copies some or all of the ASCII that starts a text, and returns how much. It may spoil the rest of dst.
+func copyASCII(dst, src []byte) (n int) {
+	const step = 16
+	for last := min(len(dst), len(src)) - step; n <= last; n += step {
+		from := (*[step]byte)(src[n:])
+		*(*[step]byte)(dst[n:]) = *from
+		low, high := binary.LittleEndian.Uint64(from[:])&highBits, binary.LittleEndian.Uint64(from[8:])&highBits
+		if low|high != 0 {
+			// The marks of both words are gathered, so that no branch has to choose.
+			const gather = 0x0002040810204081
+			return n + bits.TrailingZeros64(low*gather>>56|high*gather>>56<<8)
+		}
+	}
+	return n
 }

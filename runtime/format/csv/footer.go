@@ -58,10 +58,11 @@ func (s *source) cellsOfLine(text []byte) []string {
 }
 
 // findEnd reads a regular file backwards, up to its last record.
-func (s *source) findEnd(top int64) error {
-	for reach := int64(tailSize + 512); ; reach *= 2 {
+func (s *source) findEnd(top int64, text []byte) error {
+	for reach := int64(firstReach); ; reach *= 2 {
 		from := max(s.Stream.Size-reach, top)
-		text := make([]byte, max(s.Stream.Size-from, 0))
+		length := int(max(s.Stream.Size-from, 0))
+		text = slices.Grow(text[:0], length)[:length]
 		if err := s.ReadRange(text, from); err != nil {
 			return err
 		}
@@ -69,7 +70,7 @@ func (s *source) findEnd(top int64) error {
 		switch {
 		case size > tailSize || from == top:
 			s.size = from + int64(size)
-			s.keepTail(text[:size])
+			s.findTotal(text[:size])
 			return nil
 		case len(text)-size >= inputs.MaxRecord:
 			return engine.InputErrorf(s.Name, 0, footerTooLong)
@@ -118,6 +119,9 @@ func (p *probe) inFooter(next int, d scan.Dialect) bool {
 // tailSize is how much of the end of a file is looked at, to tell whether its last line is a total.
 const tailSize = 32 << 10
 
+// firstReach leaves room below that for a usual footer.
+const firstReach = tailSize + 512
+
 // keepTail takes each stretch of a file's rows in turn. It keeps one byte more than is looked at, to know that there
 // was more.
 func (s *source) keepTail(text []byte) {
@@ -131,10 +135,23 @@ func (s *source) keepTail(text []byte) {
 // refuseTotal sets the problem of a file's last chunk, if the file seems to end in a total.
 func (k *chunk) refuseTotal() {
 	s := k.Source
-	if !s.mayEndInTotal || !k.Last || k.problem.exists() {
+	if !k.Last || k.problem.exists() {
 		return
 	}
-	text, end := s.tail, inputs.TableEnd{Whole: len(s.tail) <= tailSize}
+	if s.Regular == nil {
+		s.findTotal(s.tail)
+	}
+	k.problem = s.total
+	k.problem.line += k.lines
+}
+
+// findTotal takes the end of a file's rows: all of them, or more than tailSize bytes.
+func (s *source) findTotal(text []byte) {
+	if !s.mayEndInTotal {
+		return
+	}
+	end := inputs.TableEnd{Whole: len(text) <= tailSize}
+	text = text[max(len(text)-tailSize-1, 0):]
 	if !end.Whole {
 		text = text[bytes.IndexAny(text, "\r\n")+1:]
 	}
@@ -149,10 +166,10 @@ func (k *chunk) refuseTotal() {
 	}
 	end.Tail = s.rowsOf(&probe{ahead: text, ended: true}, 0)
 	if !s.Stream.IsPipe() {
-		end.All = func(yield func([]string) bool) { k.problem.err = cmp.Or(k.problem.err, s.readAgain(yield)) }
+		end.All = func(yield func([]string) bool) { s.total.err = cmp.Or(s.total.err, s.readAgain(yield)) }
 	}
 	if message, _ := end.Problem(s.declared, s.columns); message != "" {
-		k.problem = problem{message: message, line: k.lines - countLines(text[at:])}
+		s.total = problem{message: message, line: -countLines(text[at:])}
 	}
 }
 
@@ -181,7 +198,7 @@ func (r *Reader) readAgain(s *source, piece inputs.Piece, firstLine int64, yield
 		return err
 	}
 	defer stream.Close()
-	p := newProbe(s.Name, stream, r.encoding, r.options.Encoding)
+	p := newProbe(s.Name, stream, r.encoding, r.options.Encoding, nil)
 	s.rowsOf(p, firstLine)(func(row []string) bool { return r.run.Context.Err() == nil && yield(row) })
 	return cmp.Or(p.err, r.run.Context.Err())
 }

@@ -20,6 +20,16 @@ type candidate struct {
 	inputs.Binding
 	dialect scan.Dialect
 	line    int64
+	// repeats is set once the line is known to be the header.
+	repeats *repeats
+}
+
+func (c *candidate) newRepeats(options *spec.ReadCSV, text string, footed bool) *repeats {
+	x := newRepeats(c.dialect)
+	if options.RepeatedHeader != spec.KeepRepeats {
+		x.expect(inputs.NewHeader(c.Binding, options.RepeatedHeader, footed), c.cells, text)
+	}
+	return x
 }
 
 func (c *candidate) isHeader() bool { return c.cells != nil && c.IsHeader() }
@@ -49,7 +59,7 @@ func (p *probe) findHeader(options *spec.ReadCSV, dialects []scan.Dialect) (l la
 			if firstLine == 0 {
 				firstLine = p.line
 			}
-			tried, err := p.tryHeader(options.Fields, dialects)
+			tried, err := p.recallHeader(options.Fields, dialects, next)
 			if err != nil {
 				return l, err
 			}
@@ -77,21 +87,26 @@ func (p *probe) findHeader(options *spec.ReadCSV, dialects []scan.Dialect) (l la
 	}
 
 	l.dialect, l.columns, l.others, l.headerLine = best.dialect, best.Columns, best.Others(), best.line
-	header := string(p.ahead[:best.end])
+	top := string(p.ahead[:best.next])
+	header := top[:best.end]
 	p.pass(best.next)
-	l.repeats = newRepeats(l.dialect)
-	if options.RepeatedHeader != spec.KeepRepeats {
-		l.repeats.expect(inputs.NewHeader(best.Binding, options.RepeatedHeader, p.footer > 0), best.cells, header)
+	if best.repeats == nil {
+		best.repeats = best.newRepeats(options, header, p.footer > 0)
+		p.remember(best, dialects, top)
 	}
+	l.repeats = best.repeats
 	below, err := p.passBelowHeader(&l, options.SkipAfterHeader)
 	if err != nil {
 		return l, err
 	}
-	if slices.ContainsFunc(titles, func(title string) bool { return strings.HasPrefix(title, fence) }) {
-		l.repeats.expectFence()
+	if len(titles)+len(below) > 0 {
+		l.repeats = best.newRepeats(options, header, p.footer > 0) // other files may share the first
+		if slices.ContainsFunc(titles, func(title string) bool { return strings.HasPrefix(title, fence) }) {
+			l.repeats.expectFence()
+		}
+		l.repeats.expectTitles(titles)
+		l.repeats.expectLines(slices.Concat(titles, below))
 	}
-	l.repeats.expectTitles(titles)
-	l.repeats.expectLines(slices.Concat(titles, below))
 	l.shape = p.findShape(&l, best.cells, options.TrailingSeparator)
 
 	// A header as wide as the records makes even one of them readable by itself.
@@ -115,7 +130,7 @@ func (p *probe) tryHeader(fields []spec.Field, dialects []scan.Dialect) (best ca
 		if len(r.cells) > inputs.MaxColumns {
 			return best, engine.InputErrorf(p.name, p.line, tooManyColumns)
 		}
-		if c := (candidate{r, inputs.Bind(fields, r.cells), d, p.line}); c.beats(&best) {
+		if c := (candidate{r, inputs.Bind(fields, r.cells), d, p.line, nil}); c.beats(&best) {
 			best = c
 		}
 	}

@@ -1,7 +1,6 @@
 package csv
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/binary"
 	"errors"
@@ -10,12 +9,10 @@ import (
 	"slices"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/transform"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/format/internal/scan"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
-	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 const (
@@ -30,6 +27,7 @@ type probe struct {
 	from io.Reader
 	// decoded names the encoding that the bytes are turned from; it is empty for UTF-8.
 	decoded string
+	decoder *decoder
 	// ahead holds what has been read and not passed. It starts on a line, at an offset of the decoded text.
 	ahead        []byte
 	line, offset int64
@@ -40,11 +38,14 @@ type probe struct {
 	// footer is the number of lines at the end of the file that are no records.
 	footer int
 	index  scan.Index
+	// known is the header of an earlier file, if any, and then that of this one.
+	known *knownHeader
 }
 
 // newProbe refuses what is not text, and passes over a byte-order mark, which outranks the declared encoding.
-func newProbe(name string, from *inputs.Stream, declared encoding.Encoding, declaredName string) *probe {
-	p := &probe{name: name, from: from, line: 1}
+// It starts to read into a buffer, which may be nil.
+func newProbe(name string, from *inputs.Stream, declared encoding.Encoding, declaredName string, buffer []byte) *probe {
+	p := &probe{name: name, from: from, line: 1, ahead: buffer[:0]}
 	for len(p.ahead) < inputs.SignatureSize && bytes.IndexByte(p.ahead, '\n') < 0 && p.more() {
 	}
 	switch packed := from.Packed(name, p.ahead); {
@@ -58,9 +59,9 @@ func newProbe(name string, from *inputs.Stream, declared encoding.Encoding, decl
 	case p.isUTF32(binary.LittleEndian), p.isUTF32(binary.BigEndian):
 		p.err = engine.InputErrorf(name, 0, "the file is in UTF-32, which cannot be read; save it as UTF-8")
 	case p.cut("\xFF\xFE"):
-		p.decode(inputs.UTF16(binary.LittleEndian), "UTF-16")
+		p.decode(newUTF16(binary.LittleEndian), "UTF-16")
 	case p.cut("\xFE\xFF"):
-		p.decode(inputs.UTF16(binary.BigEndian), "UTF-16")
+		p.decode(newUTF16(binary.BigEndian), "UTF-16")
 	case declared != nil:
 		p.decode(newDecoder(declared), declaredName)
 	}
@@ -99,9 +100,9 @@ func (p *probe) cut(prefix string) (found bool) {
 	return found
 }
 
-func (p *probe) decode(decoder transform.Transformer, name string) {
-	raw := io.MultiReader(bytes.NewReader(p.ahead), bufio.NewReaderSize(p.from, maxChunk))
-	p.from, p.decoded, p.ahead, p.ended = transform.NewReader(raw, decoder), name, nil, false
+func (p *probe) decode(d *decoder, name string) {
+	d.from, d.raw, d.inOrder = p.from, p.ahead, d.newTransformer()
+	p.from, p.decoder, p.decoded, p.ahead, p.ended = d, d, name, nil, false
 }
 
 // more reads on, and reports whether it got anything.
@@ -210,9 +211,11 @@ func (p *probe) recordAt(at int, d scan.Dialect, limit int) (r record, ok bool) 
 		x.BuildExact(text, d, 1)
 		last := len(x.Bounds) - 1
 		if cells := d.Cells(last); len(x.Misquoted) == 0 && (len(x.Breaks) > 0 || cells > inputs.MaxColumns) {
-			for i := range min(cells, inputs.MaxColumns+1) {
+			raw := string(text[:x.Bounds[last]])
+			r.cells = make([]string, min(cells, inputs.MaxColumns+1))
+			for i := range r.cells {
 				bounds := x.Bounds[i*d.Stride():]
-				r.cells = append(r.cells, plainText(value.View(text[bounds[0]:bounds[1]-1]), d))
+				r.cells[i] = plainText(raw[bounds[0]:bounds[1]-1], d)
 			}
 			r.start, r.end = at, at+int(x.Bounds[last])-1
 			r.next = p.afterLineEnd(r.end)

@@ -2,11 +2,13 @@
 //
 // A [Reader] cuts its files into chunks. The workers read and index the chunks of a regular file at the same time,
 // each from a guess at where its first record starts. They then pass a turnstile, where the guess is checked against
-// the end of the chunk before, and lines and blocks get their numbers. Pipes, compressed files and other encodings
-// than UTF-8 are read by one worker at a time.
+// the end of the chunk before, and lines and blocks get their numbers. Of a pipe, a compressed file or one that is
+// not in UTF-8, one worker at a time takes some whole lines, and the rest is the same.
 package csv
 
 import (
+	"sync/atomic"
+
 	"golang.org/x/text/encoding"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -33,6 +35,7 @@ type Reader struct {
 
 	chunks  inputs.Chunks[*source]
 	reached frontier
+	known   atomic.Pointer[knownHeader]
 }
 
 // NewReader returns the source of a step. A nil zone is UTC. It touches nothing until Start.

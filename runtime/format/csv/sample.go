@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -42,7 +43,7 @@ func Sample(input spec.Input, declared encoding.Encoding, lines int) (sample Sam
 		return sample, err
 	}
 	defer stream.Close()
-	p := newProbe(file.Name(), stream, declared, "its encoding")
+	p := newProbe(file.Name(), stream, declared, "its encoding", nil)
 	first, at := p.lineAt(0)
 	sample.Separator = hintedSeparator(first)
 	for ; !sample.Whole && at < maxSample && (lines > 1 || at < 2*sampleEnd); lines-- {
@@ -54,7 +55,7 @@ func Sample(input spec.Input, declared encoding.Encoding, lines int) (sample Sam
 		return sample, p.err
 	}
 
-	rest := p.rest()
+	var rest io.Reader = bufio.NewReader(p.rest()) // a decoder needs room for a whole character
 	if stream.Regular != nil && p.decoded == "" {
 		rest = io.NewSectionReader(stream.Regular, stream.Size-sampleEnd, sampleEnd)
 	}

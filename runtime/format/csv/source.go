@@ -1,7 +1,9 @@
 package csv
 
 import (
+	"bytes"
 	"io"
+	"sync"
 
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
@@ -24,19 +26,28 @@ type source struct {
 
 	// The first row is at the offset start. The records of a regular file end at size.
 	start, size int64
-	// Any other file is read from text. Carried holds the record that the last chunk left unfinished.
-	text    io.Reader
-	carried []byte
+	// Any other file is read in order.
+	sequence
 
 	// footerLines counts the lines below the last record, if they are this piece's.
 	footerLines int64
 	// dropsRow says that the first of them seems to be a row.
 	dropsRow bool
-	// These are set where the options leave it open. Tail is then the last bytes of the rows.
+	// These are set where the options leave it open. Tail is then the last bytes of a stream's rows, and total the
+	// problem of the last lines, counted back from their end.
 	mayHaveStrayQuotes, mayEndInTotal bool
 	tail                              []byte
+	total                             problem
 	readAgain                         func(yield func([]string) bool) error
 }
+
+// buffers hold the two ends of a file while it is opened. With many small files, new ones would keep the collector busy.
+type buffers struct {
+	top [probeSize]byte
+	end [firstReach]byte
+}
+
+var openingBuffers = sync.Pool{New: func() any { return new(buffers) }}
 
 func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, err error) {
 	stream, err := piece.Open(r.run.Context, r.run.Stdin)
@@ -49,8 +60,11 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 		}
 	}()
 	stream.StopOn(halted)
-	p := newProbe(piece.Name(), stream, r.encoding, r.options.Encoding)
+	buffers := openingBuffers.Get().(*buffers)
+	p := newProbe(piece.Name(), stream, r.encoding, r.options.Encoding, buffers.top[:])
+	p.known = r.known.Load()
 	l, err := p.findLayout(&r.options)
+	r.known.Store(p.known)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +74,7 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 
 	s := &source{
 		ChunkedFile: inputs.ChunkedFile{Name: piece.Name(), Stream: stream, FirstLine: p.line, Around: p.offset},
-		layout:      l, declared: r.options.Fields, fields: r.fields, start: p.offset, text: p.rest(),
+		layout:      l, declared: r.options.Fields, fields: r.fields, start: p.offset,
 		badText: "the record is not valid UTF-8; set encoding to the file's, such as windows-1252",
 	}
 	s.mayHaveStrayQuotes = r.options.Quote != 0 && !r.options.QuoteDeclared
@@ -74,14 +88,17 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 	if l.dialect.Separator == ";" {
 		s.fields = r.semicolonFields
 	}
-	switch {
+	switch s.text = p.rest(); {
 	case p.err != nil:
-		s.text = io.MultiReader(s.text, failedReader{p.err})
+		s.text = io.MultiReader(bytes.NewReader(p.ahead), failedReader{p.err})
+	case p.decoder != nil && !p.ended:
+		s.text, s.decoder, s.top = p.decoder.rest(), p.decoder, p.ahead
 	case p.decoded == "" && s.width > 0:
 		s.Regular = stream.Regular
 	}
 	if s.Regular != nil {
-		if err := s.findEnd(p.offset); err != nil {
+		defer openingBuffers.Put(buffers) // any other file goes on to read what the probe holds
+		if err := s.findEnd(p.offset, buffers.end[:]); err != nil {
 			return nil, err
 		}
 		s.End = min(piece.To, s.size)

@@ -25,7 +25,10 @@ func cutQuotes(raw string, quote byte) (text string, quoted bool) {
 
 // cutFormula reads a bare cell. In ="01234", the formula only keeps a spreadsheet from taking the text for a number.
 func cutFormula(raw string, quote byte) (text string, quoted bool) {
-	if formula, ok := strings.CutPrefix(strings.Trim(raw, " \t"), "="); ok && quote == '"' {
+	if quote != '"' || raw == "" || raw[0] != '=' && !isBlank(raw[0]) {
+		return raw, false
+	}
+	if formula, ok := strings.CutPrefix(strings.Trim(raw, " \t"), "="); ok {
 		if text, ok := enclosed(formula, quote); ok {
 			return text, true
 		}
@@ -90,7 +93,9 @@ func plainText(raw string, d scan.Dialect) string {
 	if isNullEscape(text, d) {
 		return ""
 	}
-	text = string(appendUnescaped(nil, text, quoted, d))
+	if needsUnescaping(text, quoted, d) {
+		text = string(appendUnescaped(nil, text, quoted, d))
+	}
 	if quoted {
 		return text
 	}

@@ -46,9 +46,8 @@ func (r *Reader) survey(s *source) error {
 		}
 	}
 	s.SizeChunks(min(size/max(count, 1), maxChunk), r.run.RowSetSize, maxChunk*r.run.BlockScale)
-	if r.firstKeys == "" {
-		r.firstKeys = listKeys(first)
-	}
+	keys := listKeys(first)
+	s.OnBegin = func() { r.firstKeys = cmp.Or(r.firstKeys, keys) }
 	switch {
 	case found && wrappers.mayAllBe():
 		return engine.InputErrorf(s.Name, 0, "the record may be a wrapper, since the objects in its array have the "+

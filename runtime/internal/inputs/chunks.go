@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"sync"
+	"time"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 )
@@ -23,7 +23,9 @@ type ChunkedFile struct {
 	FirstLine         int64
 	// A chunk is ChunkSize bytes, and Overlap more are read with it to hold the end of its last record.
 	ChunkSize, Overlap int
-	begun              bool
+	// OnBegin, if set, is called as the first chunk is handed out, and so for one file after another.
+	OnBegin func()
+	begun   bool
 }
 
 // Source is a pointer to a struct that embeds [ChunkedFile].
@@ -113,18 +115,28 @@ type Cutter interface {
 	Failure() error
 }
 
+// An Indexer is a [Cutter] that leaves some of the work on a stream until other workers can read on.
+type Indexer interface {
+	// IndexStream comes between CutStream and Place.
+	IndexStream()
+}
+
 // Chunks hands out the files of a reader in chunks, and numbers their lines and blocks.
 type Chunks[S Source] struct {
-	run  *engine.Run
+	run *engine.Run
+	// open may be called by several workers at once, but not until the first file is open.
 	open func(piece Piece, halted <-chan struct{}) (S, error)
 	held []*Chunk[S]
 
-	// mu guards the handing out.
-	mu        sync.Mutex
-	unopened  []Piece
+	// The lock guards the handing out. The current file is followed by those in opening, and then by the unopened.
+	lock      engine.Lock
 	current   S
+	opening   []*opening[S]
+	unopened  []Piece
 	handedOut int64
 	exhausted bool
+	// unpacking is the time that files have taken to decompress beside the workers.
+	unpacking time.Duration
 
 	// How far the chunks that have passed the turnstile have come.
 	turnstile    engine.Turnstile
@@ -136,25 +148,25 @@ type Chunks[S Source] struct {
 func (c *Chunks[S]) Start(listing *Listing, open func(Piece, <-chan struct{}) (S, error)) error {
 	pieces, err := listing.Pieces()
 	*c = Chunks[S]{run: listing.run, open: open, unopened: pieces}
-	if err != nil {
-		return err
-	}
-	return c.openNext(nil)
-}
-
-func (c *Chunks[S]) openNext(halted <-chan struct{}) (err error) {
-	if len(c.unopened) > 0 {
-		c.current, err = c.open(c.unopened[0], halted)
-		c.unopened = c.unopened[1:]
+	if len(pieces) > 0 {
+		c.unopened = pieces[1:]
+		c.current, err = open(pieces[0], nil)
 	}
 	return err
 }
 
 // Stop closes the files that are still open.
 func (c *Chunks[S]) Stop() {
-	for _, k := range append(c.held, &Chunk[S]{Source: c.current}) {
-		if !isNil(k.Source) {
-			k.Source.file().Stream.Close()
+	sources := []S{c.current}
+	for _, k := range c.held {
+		sources = append(sources, k.Source)
+	}
+	for _, o := range c.opening {
+		sources = append(sources, o.source)
+	}
+	for _, s := range sources {
+		if !isNil(s) {
+			s.file().Stream.Close()
 		}
 	}
 }
@@ -181,15 +193,19 @@ func (c *Chunks[S]) next(b *engine.Block, k *Chunk[S], cutter Cutter) bool {
 	if !c.take(b, k, cutter) {
 		return false
 	}
-	if !isNil(k.Source) && k.Source.file().Regular != nil {
+	switch indexer, indexes := cutter.(Indexer); {
+	case isNil(k.Source):
+	case k.Source.file().Regular != nil:
 		cutter.CutRange()
+	case indexes:
+		indexer.IndexStream()
 	}
 
 	b.EnterAs(&c.turnstile, k.number)
-	defer b.Leave(&c.turnstile)
 	if k.Last {
 		defer k.Source.file().Stream.Close()
 	}
+	defer b.Leave(&c.turnstile)
 	if c.failed {
 		return false
 	}
@@ -205,17 +221,15 @@ func (c *Chunks[S]) next(b *engine.Block, k *Chunk[S], cutter Cutter) bool {
 }
 
 func (c *Chunks[S]) take(b *engine.Block, k *Chunk[S], cutter Cutter) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	b.Lock(&c.lock)
+	defer b.Unlock(&c.lock)
+	err := c.findCurrent(b)
 	if c.exhausted {
 		return false
 	}
-	*k = Chunk[S]{number: c.handedOut}
+	*k = Chunk[S]{number: c.handedOut, OpenErr: err}
 	cutter.Clear()
 	c.handedOut++
-	if isNil(c.current) {
-		k.OpenErr = c.openNext(b.Halted())
-	}
 	if isNil(c.current) {
 		c.exhausted = true
 		return true
@@ -223,10 +237,18 @@ func (c *Chunks[S]) take(b *engine.Block, k *Chunk[S], cutter Cutter) bool {
 
 	f := c.current.file()
 	k.Source, k.First, f.begun = c.current, !f.begun, true
+	if k.First && f.OnBegin != nil {
+		f.OnBegin()
+	}
 	if f.Regular == nil {
 		f.Stream.StopOn(b.Halted())
+		if !k.First && c.run.Threads > 1 {
+			f.Stream.UnpackAhead()
+		}
 		cutter.CutStream()
 		k.bytes, c.exhausted = f.Stream.Progress(), cutter.Failure() != nil
+		c.unpacking += f.Stream.ahead.Spent()
+		b.NoteSerial(c.unpacking)
 	} else {
 		size := f.ChunkSize
 		if b.MostlyRejected() && c.run.BlockScale == 1 { // a reject is several times as long as its row

@@ -23,6 +23,8 @@ type pipe struct {
 	spent   chan []byte
 	current delivery
 	taken   int
+	// stopped is closed when the goroutine has ended.
+	stopped chan struct{}
 }
 
 type delivery struct {
@@ -33,6 +35,7 @@ type delivery struct {
 func newPipe(ctx context.Context, open func() (io.ReadCloser, error)) *pipe {
 	// Both channels have room for every buffer, so no send waits.
 	p := &pipe{full: make(chan delivery, pipeBuffers), spent: make(chan []byte, pipeBuffers)}
+	p.stopped = make(chan struct{})
 	p.ctx, p.cancel = context.WithCancel(ctx)
 	for range pipeBuffers {
 		p.spent <- make([]byte, pipeBuffer)
@@ -42,6 +45,7 @@ func newPipe(ctx context.Context, open func() (io.ReadCloser, error)) *pipe {
 }
 
 func (p *pipe) pump(open func() (io.ReadCloser, error)) {
+	defer close(p.stopped)
 	from, err := open()
 	if err != nil {
 		p.full <- delivery{err: err}

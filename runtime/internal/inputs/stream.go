@@ -7,6 +7,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"sync/atomic"
+	"syscall"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -24,6 +26,7 @@ type Stream struct {
 	compression Compression
 	raw         counter
 	pipe        *pipe
+	ahead       *Ahead
 	window      *window
 	closers     []func()
 }
@@ -59,21 +62,22 @@ func (p Piece) Open(ctx context.Context, stdin io.Reader) (*Stream, error) {
 		}
 		return s, nil
 	}
-	info, err := os.Stat(file.Path)
-	if err != nil {
-		return nil, Failure(file.Path, err)
+	if file.Version == "" {
+		if info, err := os.Stat(file.Path); err == nil && !info.Mode().IsRegular() {
+			s.readPipe(ctx, func() (io.ReadCloser, error) { return os.Open(file.Path) })
+			return s, nil
+		}
 	}
-	if !info.Mode().IsRegular() {
-		s.readPipe(ctx, func() (io.ReadCloser, error) { return os.Open(file.Path) })
-		return s, nil
-	}
-	f, err := os.Open(file.Path)
+	// The flag keeps a pipe that has taken the file's place from holding up the run.
+	f, err := os.OpenFile(file.Path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, Failure(file.Path, err)
 	}
 	s.raw.from, s.closers = f, []func(){func() { _ = f.Close() }}
-	if opened, err := f.Stat(); err == nil {
-		info = opened
+	info, err := f.Stat()
+	if err != nil {
+		s.Close()
+		return nil, Failure(file.Path, err)
 	}
 	if differs(file, fileOf(file.Path, info)) {
 		s.Close()
@@ -127,14 +131,14 @@ func (s *Stream) Idle() bool {
 }
 
 // Progress returns the bytes that Read has taken from the file since the last call, for a block's Bytes.
-func (s *Stream) Progress() int64 {
-	n := s.raw.bytes
-	s.raw.bytes = 0
-	return n
-}
+func (s *Stream) Progress() int64 { return s.raw.bytes.Swap(0) }
 
 // Close frees the stream. It may be called twice.
 func (s *Stream) Close() {
+	if s.window != nil {
+		s.window.cancel() // a read may be waiting for the store
+	}
+	s.ahead.Close()
 	for _, release := range s.closers {
 		release()
 	}
@@ -144,13 +148,15 @@ func (s *Stream) Close() {
 type counter struct {
 	from io.Reader
 	// bytes counts those since the last call of Progress.
-	bytes, total int64
-	failed       bool
+	bytes  atomic.Int64
+	total  int64
+	failed bool
 }
 
 func (c *counter) Read(p []byte) (int, error) {
 	n, err := c.from.Read(p)
-	c.bytes, c.total = c.bytes+int64(n), c.total+int64(n)
+	c.bytes.Add(int64(n))
+	c.total += int64(n)
 	c.failed = err != nil && !errors.Is(err, io.EOF)
 	return n, err
 }

@@ -267,15 +267,24 @@ var (
 	qualifiers = []string{"grand", "sub", "general", "général", "generale", "geral", "closing", "ending", "final"}
 )
 
-func wordsOf(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(text), func(c rune) bool { return !unicode.IsLetter(c) })
-}
+func endsWord(c rune) bool { return !unicode.IsLetter(c) }
+
+func wordsOf(text string) []string { return strings.FieldsFunc(strings.ToLower(text), endsWord) }
 
 func isTotalWord(word string) bool { return slices.Contains(totalWords, word) }
 
 // mentionsTotal also knows the stars with which SAP marks one.
 func mentionsTotal(cell string) bool {
-	return cell != "" && strings.Trim(cell, "*") == "" || slices.ContainsFunc(wordsOf(cell), isTotalWord)
+	start := 0
+	for start < len(cell) && cell[start] < 'A' { // numbers and dates have no words
+		start++
+	}
+	for word := range strings.FieldsFuncSeq(cell[start:], endsWord) {
+		if isTotalWord(strings.ToLower(word)) {
+			return true
+		}
+	}
+	return strings.HasPrefix(cell, "*") && strings.Trim(cell, "*") == ""
 }
 
 func onlySaysTotal(cell string) bool {

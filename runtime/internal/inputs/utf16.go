@@ -2,6 +2,7 @@ package inputs
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -12,16 +13,37 @@ import (
 const Undecodable = 0xFF
 
 // UTF16 returns a decoder that, unlike that of x/text, tells a U+FFFD in the file from a broken character.
-func UTF16(order binary.ByteOrder) transform.Transformer { return utf16Decoder{order: order} }
+func UTF16(order binary.ByteOrder) transform.Transformer {
+	return utf16Decoder{order: order, turn: -8 * int(order.Uint16([]byte{0, 1})&1)}
+}
 
 type utf16Decoder struct {
 	transform.NopResetter
 	order binary.ByteOrder
+	// turn is the rotation that puts the low half of each unit first, in a word of ASCII.
+	turn int
+}
+
+// narrow takes four ASCII characters at a time, and returns how many it took.
+func (d utf16Decoder) narrow(dst, src []byte) (n int) {
+	for ; n+4 <= len(dst) && 2*n+8 <= len(src); n += 4 {
+		w := bits.RotateLeft64(binary.LittleEndian.Uint64(src[2*n:]), d.turn)
+		if w&0xFF80FF80FF80FF80 != 0 {
+			break
+		}
+		w = (w | w>>8) & 0x0000FFFF0000FFFF
+		binary.LittleEndian.PutUint32(dst[n:], uint32(w|w>>16))
+	}
+	return n
 }
 
 func (d utf16Decoder) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
 	for read < len(src) {
 		rest := src[read:]
+		if n := d.narrow(dst[written:], rest); n > 0 {
+			written, read = written+n, read+2*n
+			continue
+		}
 		if len(dst)-written < utf8.UTFMax {
 			return written, read, transform.ErrShortDst
 		}

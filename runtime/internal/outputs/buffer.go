@@ -28,6 +28,8 @@ type stretch struct {
 	start, firstRow int
 	key             []byte
 	header          string
+	// document is nil if the file has not been looked up, or was not open then.
+	document *document
 }
 
 // Attach makes the buffer a worker's own. It must not move afterwards.
@@ -62,7 +64,7 @@ func (w *Buffer) route(holes []format.Column, place int) {
 	if last := &w.stretches[len(w.stretches)-1]; bytes.Equal(last.key, w.keys[at:]) {
 		w.keys = w.keys[:at]
 	} else {
-		w.stretches = append(w.stretches, stretch{len(w.Bytes), w.Rows, w.keys[at:], last.header})
+		w.stretches = append(w.stretches, stretch{len(w.Bytes), w.Rows, w.keys[at:], last.header, nil})
 	}
 }
 
@@ -71,20 +73,24 @@ func (w *Buffer) route(holes []format.Column, place int) {
 // of a file in UTF-8.
 func (w *Buffer) SetHeader(header string) {
 	if last := &w.stretches[len(w.stretches)-1]; last.header != header {
-		w.stretches = append(w.stretches, stretch{len(w.Bytes), w.Rows, last.key, header})
+		w.stretches = append(w.stretches, stretch{len(w.Bytes), w.Rows, last.key, header, nil})
 	}
 }
 
 func (w *Buffer) commit() error {
 	w.endStretches()
 	text, err := w.transcode()
+	w.sink.findDocuments(w.stretches)
 
 	// The error waits its turn, so that the first in input order is the one reported.
 	w.block.Enter(&w.sink.turnstile)
 	if err != nil {
 		return failure(w.sink.describe(), err)
 	}
-	if err := w.eachStretch(text, w.sink.add); err != nil {
+	w.sink.block, w.sink.putOff = w.block, 0
+	err = w.eachStretch(text, w.sink.add)
+	w.sink.block = nil
+	if err != nil {
 		return err
 	}
 	w.block.Leave(&w.sink.turnstile)

@@ -3,22 +3,22 @@ package outputs
 import (
 	"bytes"
 	"io"
+	"sync"
 
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 )
 
-const (
-	frameSize = 1 << 20
-	maxFrames = 8
-)
+const frameSize = 1 << 20
 
 // compressor compresses a stream as frames of a fixed size, several at a time. So its output depends neither on how
 // the writes were cut nor on the number of threads.
 type compressor struct {
 	compression inputs.Compression
 	to          io.Writer
+	// aside has some work done while the stream goes on.
+	aside func(work func() error)
 	// frames is a ring, in which the one after the frame being filled is the oldest.
 	frames  []frame
 	filling int
@@ -26,17 +26,20 @@ type compressor struct {
 }
 
 type frame struct {
-	plain  []byte
-	packed bytes.Buffer
-	// done is nil unless the frame is being compressed, or waits to be written.
-	done chan error
-	gzip *gzip.Writer
-	zstd inputs.FrameEncoder
+	plain, packed []byte
+	// finish is nil unless the frame is full. It compresses the frame, or waits for whoever has begun to.
+	finish func() error
 }
 
-func newCompressor(compression inputs.Compression, threads int) *compressor {
-	return &compressor{compression: compression, frames: make([]frame, min(threads+1, maxFrames))}
+// newCompressor returns one that keeps some threads busy, as far as a share of the run's memory goes.
+func newCompressor(compression inputs.Compression, threads int, memory int64) *compressor {
+	const leastRoom, frameMemory = 8, 16 * frameSize
+	frames := min(threads+1, max(int(memory/frameMemory), leastRoom))
+	return &compressor{compression: compression, frames: make([]frame, frames), aside: onGoroutine}
 }
+
+// onGoroutine drops the error, which the frame's writer meets too.
+func onGoroutine(work func() error) { go func() { _ = work() }() }
 
 // start begins a new stream, after the last has been closed.
 func (p *compressor) start(to io.Writer) { p.to, p.started, p.filling = to, false, 0 }
@@ -58,22 +61,21 @@ func (p *compressor) Write(data []byte) (int, error) {
 
 func (p *compressor) launch(f *frame) {
 	p.started = true
-	done := make(chan error, 1)
-	f.done = done
-	go func() { done <- f.compress(p.compression) }()
+	f.finish = sync.OnceValue(func() error { return f.compress(p.compression) })
+	p.aside(f.finish)
 }
 
 // advance moves on to the oldest frame, and writes it out.
 func (p *compressor) advance() error {
 	p.filling = (p.filling + 1) % len(p.frames)
 	f := &p.frames[p.filling]
-	if f.done == nil {
+	if f.finish == nil {
 		return nil
 	}
-	err := <-f.done
-	f.done, f.plain = nil, f.plain[:0]
+	err := f.finish()
+	f.finish, f.plain = nil, f.plain[:0]
 	if err == nil {
-		_, err = f.packed.WriteTo(p.to)
+		_, err = p.to.Write(f.packed)
 	}
 	return err
 }
@@ -90,23 +92,32 @@ func (p *compressor) close() error {
 	return nil
 }
 
+// encoders holds those that are not in use. A thread mostly gets its last one again, whose tables are in its cache.
+var encoders = map[inputs.Compression]*sync.Pool{inputs.Gzip: {}, inputs.Zstd: {}}
+
 func (f *frame) compress(compression inputs.Compression) (err error) {
-	if compression == inputs.Zstd {
-		if f.zstd == nil {
-			f.zstd, err = inputs.Linked.ZstdEncoder(frameSize)
-			if err != nil {
-				return err
-			}
+	encoder, _ := encoders[compression].Get().(inputs.FrameEncoder)
+	switch {
+	case encoder != nil:
+	case compression == inputs.Gzip:
+		encoder = gzipEncoder{gzip.NewWriter(nil)}
+	default:
+		if encoder, err = inputs.Linked.ZstdEncoder(frameSize); err != nil {
+			return err
 		}
-		f.packed.Write(f.zstd.EncodeAll(f.plain, f.packed.AvailableBuffer()))
-		return nil
 	}
-	if f.gzip == nil {
-		f.gzip = gzip.NewWriter(nil)
-	}
-	f.gzip.Reset(&f.packed)
-	if _, err := f.gzip.Write(f.plain); err != nil {
-		return err
-	}
-	return f.gzip.Close()
+	f.packed = encoder.EncodeAll(f.plain, f.packed[:0])
+	encoders[compression].Put(encoder)
+	return nil
+}
+
+type gzipEncoder struct{ *gzip.Writer }
+
+// EncodeAll writes only to memory, which cannot fail.
+func (e gzipEncoder) EncodeAll(src, dst []byte) []byte {
+	packed := bytes.NewBuffer(dst)
+	e.Reset(packed)
+	_, _ = e.Write(src)
+	_ = e.Close()
+	return packed.Bytes()
 }

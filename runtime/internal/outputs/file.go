@@ -65,6 +65,32 @@ func (f *File) Write(p []byte) (n int, err error) {
 	return n, failure(f.name, err)
 }
 
+// onDisk reports whether the content goes to a file of the run's own, which can be written at any offset.
+func (f *File) onDisk() bool { return f.direct == nil && (f.remote == nil || f.remote.upload == nil) }
+
+// writeLater takes the next bytes of a file that is on disk and suspended. Any goroutine may do the write that it
+// returns, in any order with others, as long as that is before the file is finished.
+func (f *File) writeLater(p []byte) (write func() error) {
+	offset, from := f.size, f.flushed
+	f.size += int64(len(p))
+	hints := f.remote == nil && f.size-from >= writebackBytes
+	if hints {
+		f.flushed = f.size
+	}
+	return func() error {
+		// The flag means nothing to a regular file, but spares the calls with which package os would set it.
+		handle, err := os.OpenFile(f.temp, os.O_WRONLY|syscall.O_NONBLOCK, 0)
+		if err != nil {
+			return failure(f.name, err)
+		}
+		_, err = handle.WriteAt(p, offset)
+		if hints {
+			startWriteback(handle, from, offset+int64(len(p))-from)
+		}
+		return failure(f.name, cmp.Or(err, handle.Close()))
+	}
+}
+
 func (f *File) resume() (err error) {
 	if f.handle == nil {
 		f.handle, err = os.OpenFile(f.temp, os.O_WRONLY|os.O_APPEND, 0)
@@ -91,21 +117,26 @@ func (f *File) release() error {
 
 // Finish makes the file durable and hands it to the run, which decides whether to publish it.
 func (f *File) Finish(rows int64) error {
-	var err error
+	err := f.makeDurable()
+	if err == nil {
+		f.handOver(rows)
+	}
+	return err
+}
+
+func (f *File) makeDurable() error {
 	switch {
 	case f.direct != nil:
-		err = f.release()
+		return failure(f.name, f.release())
 	case f.remote != nil:
-		err = f.seal()
-	default:
-		err = f.sync()
+		return failure(f.name, f.seal())
 	}
-	if err != nil {
-		return failure(f.name, err)
-	}
+	return failure(f.name, f.sync())
+}
+
+func (f *File) handOver(rows int64) {
 	f.rows = rows
 	f.stager.run.Publisher.Stage(f.stager.step, f)
-	return nil
 }
 
 func (f *File) sync() (err error) {

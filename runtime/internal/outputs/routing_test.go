@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -69,7 +70,7 @@ func TestTooManyFilesFail(t *testing.T) {
 func TestMoreRowsThanMayWaitInMemory(t *testing.T) {
 	for _, path := range []string{"*.csv", "*.csv.zst"} {
 		tree{}.enter(t)
-		j, lines := job{path: path}, map[string][]string{}
+		j, lines := job{path: path, Config: engine.Config{Threads: 4, Memory: 1 << 20}}, map[string][]string{}
 		for i := range 12_000 {
 			key := fmt.Sprint(min(i%100, 90)) // one file is much larger than the others
 			line := fmt.Sprintf("%s,%01000d\n", key, i)

@@ -1,10 +1,10 @@
 package outputs
 
 import (
+	"cmp"
 	"fmt"
-	"io"
-	"os"
 	"strings"
+	"sync"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
@@ -31,12 +31,6 @@ type Format struct {
 	NewEncoder func() func(dst, src []byte) ([]byte, error)
 }
 
-// With many files, rows wait in memory and no descriptor stays open.
-const (
-	maxWaitingPerFile = 256 << 10
-	maxWaiting        = 8 << 20
-)
-
 // Sink is an [engine.Target] that writes encoded rows, in order, to the files of one step.
 type Sink struct {
 	run    *engine.Run
@@ -50,19 +44,24 @@ type Sink struct {
 	turnstile engine.Turnstile
 	exchange.Port
 
-	encode      func(dst, src []byte) ([]byte, error)
-	compressors map[inputs.Compression]*compressor
-	byKey       map[string]*document
-	documents   []*document
-	waiting     int
+	// The turnstile guards the rest. Block is the one inside, if any.
+	block     *engine.Block
+	encode    func(dst, src []byte) ([]byte, error)
+	documents []*document
+	backlog
+
+	// byKey is changed only behind the turnstile, and under this lock too, so that workers can look up files outside.
+	byKeyLock sync.RWMutex
+	byKey     map[string]*document
 }
 
 // document is the content of one file.
 type document struct {
 	file *File
-	// to takes the content: the file, a compressor, or a spool that is compressed at the end.
-	to          io.Writer
-	spool       *File
+	// The content goes to the compressor if there is one, and else to plain: the file, or a spool that is compressed
+	// at the end.
+	compressor  *compressor
+	plain       *File
 	compression inputs.Compression
 	waiting     []byte
 
@@ -77,7 +76,7 @@ func NewSink(run *engine.Run, step int, output spec.Output, format Format) *Sink
 	s := &Sink{
 		run: run, step: step, output: output, format: format,
 		stager: NewStager(run, step, output), maxFiles: MaxFiles,
-		compressors: map[inputs.Compression]*compressor{}, byKey: map[string]*document{},
+		byKey: map[string]*document{}, backlog: newBacklog(run.Memory),
 	}
 	if format.NewEncoder != nil {
 		s.encode = format.NewEncoder()
@@ -109,35 +108,51 @@ func (s *Sink) open(key []byte) (*document, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &document{file: file, to: file, compression: inputs.CompressionOf(path), header: s.format.Header}
+	d := &document{file: file, plain: file, compression: inputs.CompressionOf(path), header: s.format.Header}
+	s.byKeyLock.Lock()
 	s.byKey[string(key)], s.documents = d, append(s.documents, d)
+	s.byKeyLock.Unlock()
+	s.divide(len(s.documents))
 	switch {
 	case d.compression == inputs.Plain:
 	case !s.routed():
-		d.to = s.compress(d)
+		d.compressor = newCompressor(d.compression, s.run.Threads, s.run.Memory)
+		d.compressor.start(file)
+		d.compressor.aside = s.compressAside
 	case file.direct != nil:
 		return nil, fmt.Errorf("cannot write %s: it is not a regular file", path)
 	default: // a compressor for each of many files would take too much memory
-		d.spool, err = s.stager.spool(file)
+		d.plain, err = s.stager.spool(file)
 		if err != nil {
 			return nil, err
 		}
-		d.to = d.spool
 	}
-	return d, d.suspend()
+	return d, cmp.Or(d.plain.Suspend(), file.Suspend())
 }
 
-func (s *Sink) compress(d *document) *compressor {
-	if s.compressors[d.compression] == nil {
-		s.compressors[d.compression] = newCompressor(d.compression, s.run.Threads)
+// compressAside leaves a frame to the worker that has filled it, which has it in its cache.
+func (s *Sink) compressAside(work func() error) {
+	if s.block == nil {
+		onGoroutine(work)
+	} else {
+		s.block.Later(work)
 	}
-	p := s.compressors[d.compression]
-	p.start(d.file)
-	return p
+}
+
+// findDocuments notes the files of the stretches, as far as they have been opened. It needs no turnstile.
+func (s *Sink) findDocuments(stretches []stretch) {
+	s.byKeyLock.RLock()
+	defer s.byKeyLock.RUnlock()
+	for i := range stretches {
+		stretches[i].document = s.byKey[string(stretches[i].key)]
+	}
 }
 
 func (s *Sink) add(rows *stretch, text []byte, count int) (err error) {
-	d := s.byKey[string(rows.key)]
+	d := rows.document
+	if d == nil {
+		d = s.byKey[string(rows.key)]
+	}
 	if d == nil {
 		d, err = s.open(rows.key)
 		if err != nil {
@@ -178,7 +193,11 @@ func (s *Sink) writeHeader(d *document, header string) (err error) {
 	if !d.begun && (s.format.BOM || marked && s.encode == nil) {
 		line = byteOrderMark + line
 	}
-	d.begun, d.header = true, strings.Clone(header)
+	// The format's own text is kept if it will do, since a string is soon found equal to itself.
+	d.begun, d.header = true, s.format.Header
+	if header != d.header {
+		d.header = strings.Clone(header)
+	}
 	if present || err != nil {
 		return err
 	}
@@ -204,91 +223,16 @@ func (s *Sink) writeText(d *document, text string) error {
 	return s.write(d, data)
 }
 
-func (s *Sink) write(d *document, data []byte) error {
-	if !s.routed() {
-		_, err := d.to.Write(data)
-		return err
+func (s *Sink) write(d *document, data []byte) (err error) {
+	switch {
+	case s.routed():
+		return s.hold(d, data)
+	case d.compressor != nil:
+		_, err = d.compressor.Write(data)
+	default:
+		_, err = d.plain.Write(data)
 	}
-	s.waiting -= cap(d.waiting)
-	d.waiting = append(d.waiting, data...)
-	s.waiting += cap(d.waiting)
-	if s.waiting > maxWaiting {
-		s.waiting = 0
-		for _, d := range s.documents {
-			if err := d.flush(); err != nil {
-				return err
-			}
-			d.waiting = nil
-		}
-	} else if len(d.waiting) >= maxWaitingPerFile {
-		return d.flush()
-	}
-	return nil
-}
-
-func (d *document) flush() error {
-	if len(d.waiting) == 0 {
-		return nil
-	}
-	if _, err := d.to.Write(d.waiting); err != nil {
-		return err
-	}
-	d.waiting = d.waiting[:0]
-	return d.suspend()
-}
-
-func (d *document) suspend() error {
-	if d.spool != nil {
-		if err := d.spool.Suspend(); err != nil {
-			return err
-		}
-	}
-	return d.file.Suspend()
-}
-
-// Finish completes every file, and hands it to the run.
-func (s *Sink) Finish() error {
-	for _, d := range s.documents {
-		if err := s.run.Context.Err(); err != nil {
-			return err
-		}
-		if err := s.complete(d); err != nil {
-			return err
-		}
-		if err := d.file.Finish(d.rows); err != nil {
-			return err
-		}
-	}
-	s.stager.Finish()
-	return nil
-}
-
-func (s *Sink) complete(d *document) error {
-	if err := s.writeHeader(d, d.header); err != nil {
-		return err
-	}
-	if err := s.writeText(d, s.format.Footer); err != nil {
-		return err
-	}
-	if err := d.flush(); err != nil {
-		return err
-	}
-	if d.spool != nil {
-		defer d.spool.discard()
-		spooled, err := os.Open(d.spool.temp)
-		if err != nil {
-			return failure(d.file.name, err)
-		}
-		defer spooled.Close()
-		d.to = s.compress(d)
-		if _, err := io.Copy(d.to, spooled); err != nil {
-			return err
-		}
-	}
-	if p, packed := d.to.(*compressor); packed {
-		return p.close()
-	}
-	return nil
+	return err
 }
 
 // Rows returns the number of rows that have reached the files, without those that an append has kept.

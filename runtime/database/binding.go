@@ -81,15 +81,15 @@ func fitsFloat(n int64) bool {
 
 // unscaled returns a number at the scale of the field, if that is exact and has few digits.
 func (f *binding) unscaled(cell driver.Cell) (int64, bool) {
-	digits, shift := min(f.Type.Precision, len(powers)-1), f.Type.Scale-int(cell.Scale)
+	digits, scale := min(f.Type.Precision, len(powers)-1), f.Type.Scale
 	switch {
-	case shift < 0 || shift > digits:
-	case cell.Kind == driver.Int || cell.Kind == driver.Decimal:
-		limit := powers[digits-shift]
-		return cell.Number * powers[shift], -limit < cell.Number && cell.Number < limit
+	case scale > digits:
+	case cell.Kind == driver.Int:
+		limit := powers[digits-scale]
+		return cell.Number * powers[scale], -limit < cell.Number && cell.Number < limit
 	case cell.Kind == driver.Float:
 		// Two numbers of so few digits never share a float, so one that reads back as it is its shortest text.
-		unit := float64(powers[shift])
+		unit := float64(powers[scale])
 		n := math.RoundToEven(cell.Float() * unit)
 		return int64(n), math.Abs(n) < float64(powers[min(digits, value.FloatDigits)]) && n/unit == cell.Float()
 	}

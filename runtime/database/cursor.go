@@ -2,6 +2,7 @@ package database
 
 import (
 	"context"
+	"math/bits"
 	"strings"
 	"unicode/utf8"
 
@@ -21,6 +22,8 @@ type cursor struct {
 	fields []binding
 
 	cells driver.Cells
+	// suspects lists the fields that may have a stray in the block.
+	suspects []*binding
 	// first is the number of rows before the block.
 	first int64
 	row   []driver.Cell
@@ -45,6 +48,9 @@ func (c *cursor) next() bool {
 	if c.reader.spool != nil {
 		c.reader.unpack(&c.cells, c.block.Rows)
 	}
+	if c.reader.driver.Local {
+		c.findSuspects()
+	}
 	return true
 }
 
@@ -65,28 +71,28 @@ func (c *cursor) Fill(batch *format.Batch, first int, fields []int) (pending uin
 		c.fill(&c.fields[k], &batch.Columns[k], first, batch.Rows)
 		pending |= batch.Columns[k].Pending
 	}
-	return pending | c.findStrays(first, batch.Rows)
+	return pending | c.rowsWithStrays(first, batch.Rows)
 }
 
 func (c *cursor) fill(f *binding, into *format.Column, first, rows int) {
 	into.Nulls, into.Pending = 0, 0
 	width := c.reader.width
 	column := c.cells.All[first*width+f.place:]
+	others := c.takeSame(f.same, column, into, rows)
+	if others == 0 {
+		return
+	}
 	point, unseen := f.Point(), f.Unseen(c.block)
-	for at := range min(rows, format.BatchRows) {
-		cell, done := column[at*width], true
-		switch {
+	for ; others != 0; others &= others - 1 {
+		at := bits.TrailingZeros64(others)
+		var done bool
+		switch cell := column[at*width]; {
 		case cell.Kind == driver.Null:
 			into.Clear(at)
 			done = !f.Required && f.Default == nil
-		case cell.Kind == f.same && cell.HasText():
-			text := c.cells.TextOf(cell)
-			into.Texts[at], done = text, cell.Kind == driver.Bytes || utf8.ValidString(text)
-		case cell.Kind == f.same:
-			into.Ints[at] = cell.Number
-		case f.typed && f.convert(cell, into, at):
 		case into.Kind == format.String || into.Kind == format.Bytes:
-			done = false
+		case cell.Kind != driver.String && f.typed && f.convert(cell, into, at):
+			done = true
 		default:
 			done = f.ReadUsual(c.textOf(f, cell), point, unseen, into, at)
 		}
@@ -94,6 +100,34 @@ func (c *cursor) fill(f *binding, into *format.Column, first, rows int) {
 			into.Pending |= 1 << at
 		}
 	}
+}
+
+// takeSame takes the cells of a kind that are values as they stand, and returns a bit for each of the others.
+func (c *cursor) takeSame(same driver.Kind, column []driver.Cell, into *format.Column, rows int) (others uint64) {
+	width := c.reader.width
+	switch same {
+	case driver.Null:
+		return 1<<rows - 1
+	case driver.String, driver.Bytes:
+		for at := range into.Texts[:rows] {
+			cell := column[at*width]
+			if cell.Kind == same {
+				into.Texts[at] = c.cells.TextOf(cell)
+			}
+			if cell.Kind != same || same == driver.String && !utf8.ValidString(into.Texts[at]) {
+				others |= 1 << at
+			}
+		}
+	default:
+		for at := range into.Ints[:rows] {
+			cell := column[at*width]
+			into.Ints[at] = cell.Number
+			if cell.Kind != same {
+				others |= 1 << at
+			}
+		}
+	}
+	return others
 }
 
 // textOf returns the text of a cell that is not null. It lasts as long as the block's other strings.

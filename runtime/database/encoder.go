@@ -17,8 +17,9 @@ import (
 // It has a column for each field, and then one for the field that chooses the table, if there is one.
 type Encoder struct {
 	*format.Output
-	rows  blockRows
-	block *engine.Block
+	columns []spec.Field
+	rows    blockRows
+	block   *engine.Block
 	// session has the block's rows, and cut says that the run ends inside the block.
 	session driver.Session
 	cut     bool
@@ -26,12 +27,11 @@ type Encoder struct {
 
 // Attach returns a worker's handle.
 func (w *Writer) Attach(b *engine.Block) *Encoder {
-	e := &Encoder{rows: blockRows{Writer: w}, block: b}
-	columns := w.options.Fields
+	e := &Encoder{rows: blockRows{Writer: w}, block: b, columns: w.options.Fields}
 	if split := w.options.Split; split.Field != "" {
-		columns = append(slices.Clip(columns), spec.Field{Type: split.Type})
+		e.columns = append(slices.Clip(e.columns), spec.Field{Type: split.Type})
 	}
-	e.Output = format.NewOutput(b, w.step, columns, 0, e)
+	e.Output = format.NewOutput(b, w.step, e.columns, 0, e)
 	b.OnReset(func() { e.rows.values = e.rows.values[:0] })
 	if w.spool != nil {
 		b.OnCommit(w.step, e.setAside)
@@ -43,43 +43,45 @@ func (w *Writer) Attach(b *engine.Block) *Encoder {
 
 // Encode implements [format.Encoder].
 func (e *Encoder) Encode(rows *format.Batch) {
-	for at := range rows.Rows {
-		for k := range rows.Columns {
-			e.rows.values = append(e.rows.values, e.valueOf(k, &rows.Columns[k], at))
-		}
+	start, count := len(e.rows.values), rows.Rows*len(rows.Columns)
+	e.rows.values = slices.Grow(e.rows.values, count)[:start+count]
+	for k := range rows.Columns {
+		e.encodeColumn(e.columns[k].Type, &rows.Columns[k], e.rows.values[start+k:], rows.Rows)
 	}
 }
 
-func (e *Encoder) valueOf(k int, column *format.Column, at int) driver.Value {
-	if column.Null(at) {
-		return driver.Value{}
-	}
-	switch column.Kind {
-	case format.String:
-		if e.rows.spool != nil {
-			return driver.Value{Kind: driver.String, Text: escapeBytes(column.Texts[at])}
-		}
-		return driver.Value{Kind: driver.String, Text: column.Texts[at]}
-	case format.Bytes:
-		return driver.Value{Kind: driver.Bytes, Text: column.Texts[at]}
-	case format.Float:
-		return driver.FloatValue(column.Floats[at])
-	case format.Decimal:
-		return e.decimal(k, value.Widen(column.Ints[at]))
-	case format.Wide:
-		return e.decimal(k, column.Wides[at])
-	case format.Bool:
-		return driver.Whole(driver.Bool, value.BoolToInt(column.Bools[at]))
-	case format.Date:
-		return driver.Whole(driver.Date, column.Ints[at])
-	case format.Timestamp:
-		return driver.Whole(driver.Timestamp, column.Ints[at])
-	}
-	return driver.Whole(driver.Int, column.Ints[at])
+var valueKinds = [...]driver.Kind{
+	format.String: driver.String, format.Bytes: driver.Bytes, format.Int: driver.Int, format.Float: driver.Float,
+	format.Decimal: driver.Decimal, format.Wide: driver.Decimal, format.Bool: driver.Bool, format.Date: driver.Date,
+	format.Timestamp: driver.Timestamp,
 }
 
-func (e *Encoder) decimal(k int, v value.Int128) driver.Value {
-	return driver.Value{Kind: driver.Decimal, Number: v, Scale: uint8(e.rows.options.Fields[k].Type.Scale)}
+// encodeColumn sets the first value of each row. It sets them in place, which is several times as fast as copying.
+func (e *Encoder) encodeColumn(t spec.Type, column *format.Column, values []driver.Value, rows int) {
+	kind, width := valueKinds[column.Kind], e.rows.width
+	for at := range rows {
+		v := &values[at*width]
+		*v = driver.Value{}
+		if column.Null(at) {
+			continue
+		}
+		v.Kind, v.Scale = kind, uint8(t.Scale)
+		switch column.Kind {
+		case format.String, format.Bytes:
+			v.Text = column.Texts[at]
+			if e.rows.spool != nil && kind == driver.String {
+				v.Text = escapeBytes(v.Text)
+			}
+		case format.Float:
+			v.Number = driver.FloatValue(column.Floats[at]).Number
+		case format.Wide:
+			v.Number = column.Wides[at]
+		case format.Bool:
+			v.Number = value.Widen(value.BoolToInt(column.Bools[at]))
+		default:
+			v.Number = value.Widen(column.Ints[at])
+		}
+	}
 }
 
 // Resolve sends the block's rows, after those of the blocks before it.

@@ -262,7 +262,7 @@ func (r *Reader) pack(records *record.Encoder, block *driver.Cells) {
 	for row := range slices.Chunk(block.All, r.width) {
 		for k := range r.fields {
 			cell := row[r.fields[k].place]
-			records.Int(int64(cell.Scale)<<8|int64(cell.Kind), false)
+			records.Int(int64(cell.Kind), false)
 			if cell.HasText() {
 				records.String(block.TextOf(cell), false)
 			} else {
@@ -279,8 +279,8 @@ func (r *Reader) unpack(into *driver.Cells, rows int) {
 	into.All = slices.Grow(into.All[:0], rows*r.width)[:rows*r.width]
 	for row := range slices.Chunk(into.All, r.width) {
 		for k := range r.fields {
-			tag, _ := records.Int()
-			cell := driver.Cell{Kind: driver.Kind(tag), Scale: uint8(tag >> 8)}
+			kind, _ := records.Int()
+			cell := driver.Cell{Kind: driver.Kind(kind)}
 			if cell.HasText() {
 				text, _ := records.String()
 				cell.Number, cell.Size = int64(records.Offset()-len(text)), uint32(len(text))

@@ -3,6 +3,8 @@ package database
 import (
 	"context"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/database/driver"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -63,15 +65,30 @@ func (s strays) name(cell driver.Cell) string {
 	return ""
 }
 
-// findStrays returns a bit for each of some rows that has a stray.
-func (c *cursor) findStrays(first, rows int) (found uint64) {
+// findSuspects goes by the kinds of cell that the block has in any column.
+func (c *cursor) findSuspects() {
+	var kinds uint32
+	for i := range c.cells.All {
+		kinds |= 1 << (c.cells.All[i].Kind & 31)
+	}
+	c.suspects = c.suspects[:0]
 	for k := range c.fields {
 		f := &c.fields[k]
-		if f.strays == (strays{}) {
-			continue
+		if slices.ContainsFunc(storedKinds, func(kind driver.Kind) bool {
+			return kinds>>kind&1 != 0 && f.strays.name(driver.Cell{Kind: kind, Number: math.MaxInt64}) != ""
+		}) {
+			c.suspects = append(c.suspects, f)
 		}
-		for at, i := 0, first*c.reader.width+f.place; at < rows; at, i = at+1, i+c.reader.width {
-			if f.strays.name(c.cells.All[i]) != "" {
+	}
+}
+
+var storedKinds = []driver.Kind{driver.String, driver.Bytes, driver.Int, driver.Float}
+
+// rowsWithStrays returns a bit for each of some rows that has a stray.
+func (c *cursor) rowsWithStrays(first, rows int) (found uint64) {
+	for _, f := range c.suspects {
+		for at := range rows {
+			if f.strays.name(c.cells.All[(first+at)*c.reader.width+f.place]) != "" {
 				found |= 1 << at
 			}
 		}
@@ -81,8 +98,7 @@ func (c *cursor) findStrays(first, rows int) (found uint64) {
 
 // refuseStray notes the first stray of the current row, if it has any.
 func (c *cursor) refuseStray() {
-	for k := range c.fields {
-		f := &c.fields[k]
+	for _, f := range c.suspects {
 		if name := f.strays.name(c.row[f.place]); name != "" {
 			c.block.Fault(f.Name, "MIXED_TYPES", c.textOf(f, c.row[f.place]), "is stored as "+name+
 				", and the field has another type; to convert it, read a query with a CAST of the column")

@@ -27,14 +27,13 @@ type Result interface {
 }
 
 // Cell is a value that a database has given, in the kind in which it came. Any value may come as its text, and only
-// bytes as they are have the kind Bytes. A decimal has at most 18 digits, and a timestamp is an instant. Both that and a
-// date are inside the calendar.
+// bytes as they are have the kind Bytes. A decimal is always text. A timestamp is an instant; both that and a date are
+// inside the calendar.
 type Cell struct {
 	// Number is as in a [Value]. For a string or bytes, it is where they start in [Cells.Text].
 	Number int64
 	Size   uint32
 	Kind   Kind
-	Scale  uint8
 }
 
 // Cells holds the cells of some rows, one row after another. It has no pointer for each, and so costs the garbage
@@ -79,7 +78,7 @@ func (c Cell) Float() float64 { return math.Float64frombits(uint64(c.Number)) }
 
 // AppendText appends the default text of a cell that is no string and no bytes.
 func (c Cell) AppendText(dst []byte, zone *value.Zone) []byte {
-	v := Value{Kind: c.Kind, Number: value.Widen(c.Number), Scale: c.Scale}
+	v := Whole(c.Kind, c.Number)
 	return v.AppendText(dst, zone)
 }
 

@@ -110,6 +110,7 @@ func open(ctx context.Context, settings driver.Settings) (*session, error) {
 		return nil, err
 	}
 	config.ParseTime, config.ClientFoundRows, config.Logger = false, false, &mysql.NopLogger{}
+	config.DialFunc = driver.Gathering(new(net.Dialer).DialContext)
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
 		return nil, err

@@ -88,6 +88,7 @@ func connect(ctx context.Context, settings driver.Settings) (driver.Session, err
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "sluice")
 	config.ConnectTimeout = settings.ConnectTimeout
+	config.DialFunc = driver.Gathering(config.DialFunc)
 	byDefault := requireTLS(config, settings.URL)
 	conn, err := pgconn.ConnectConfig(ctx, config)
 	if err == nil {

@@ -23,9 +23,6 @@ const (
 
 const nullLength = math.MaxUint32
 
-// The base of the digits of a numeric, and the sign of a negative one.
-const numericBase, negativeNumeric = 10_000, 0x4000
-
 var wire = binary.BigEndian
 
 // encode appends a row of binary COPY: the number of cells, and then the length and the bytes of each.
@@ -67,9 +64,10 @@ func append64(dst []byte, v uint64) []byte { return wire.AppendUint64(wire.Appen
 
 // appendNumeric appends a decimal as digits of base 10,000, one of which starts at the point.
 func appendNumeric(dst []byte, v value.Int128, scale int) []byte {
+	const base, negative = 10_000, 0x4000
 	var sign uint16
 	if v.Hi < 0 {
-		sign, v = negativeNumeric, value.Neg128(v)
+		sign, v = negative, value.Neg128(v)
 	}
 	hi, lo := uint64(v.Hi), v.Lo
 	var digits [11]uint16 // the lowest first
@@ -78,15 +76,15 @@ func appendNumeric(dst []byte, v value.Int128, scale int) []byte {
 		unit := [...]uint64{1, 10, 100, 1000}[part]
 		var rest uint64
 		hi, lo, rest = divide(hi, lo, unit)
-		digits[0], n = uint16(rest*(numericBase/unit)), 1
+		digits[0], n = uint16(rest*(base/unit)), 1
 	}
 	for ; hi != 0; n++ {
 		var rest uint64
-		hi, lo, rest = divide(hi, lo, numericBase)
+		hi, lo, rest = divide(hi, lo, base)
 		digits[n] = uint16(rest)
 	}
 	for ; lo != 0; n++ {
-		lo, digits[n] = lo/numericBase, uint16(lo%numericBase)
+		lo, digits[n] = lo/base, uint16(lo%base)
 	}
 	weight := n - 1 - (scale+3)/4
 	dst = wire.AppendUint32(dst, uint32(8+2*n))

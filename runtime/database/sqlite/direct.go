@@ -1,9 +1,7 @@
 package sqlite
 
 import (
-	"encoding/binary"
 	"fmt"
-	"math"
 	"reflect"
 	"strconv"
 
@@ -83,6 +81,8 @@ func (d *direct) failed(code int32) error {
 type prepared struct {
 	*direct
 	handle uintptr
+	// inPlace lets bind store values without a call for each.
+	inPlace bool
 }
 
 func (d *direct) compile(sql string) (prepared, error) {
@@ -97,7 +97,7 @@ func (d *direct) compile(sql string) (prepared, error) {
 	if code != lib.SQLITE_OK {
 		return prepared{}, d.failed(code)
 	}
-	return prepared{d, libc.AtomicLoadPUintptr(room.start)}, nil
+	return prepared{direct: d, handle: libc.AtomicLoadPUintptr(room.start)}, nil
 }
 
 // finalize may be called again, and on the zero value. Any error has been reported by the step that met it.
@@ -106,46 +106,6 @@ func (p *prepared) finalize() {
 		lib.Xsqlite3_finalize(p.tls, p.handle)
 		p.handle = 0
 	}
-}
-
-// bind gives the parameters, from the first on, the values that [appendValue] has encoded. Those stay in a buffer,
-// which must not change while the statement runs.
-func (p prepared) bind(in *buffer, rows []driver.Row) error {
-	size := 0
-	for i := range rows {
-		size += len(rows[i].Encoded)
-	}
-	if err := in.reserve(p.tls, size); err != nil {
-		return err
-	}
-	data := in.bytes[:0]
-	for i := range rows {
-		data = append(data, rows[i].Encoded...)
-	}
-	const unowned = 0 // SQLITE_STATIC
-	for at, n := 0, int32(1); at < size; n++ {
-		kind, number := driver.Kind(data[at]), binary.LittleEndian.Uint64(data[at+1:])
-		at += valueHeader
-		var code int32
-		switch kind {
-		case driver.Int:
-			code = lib.Xsqlite3_bind_int64(p.tls, p.handle, n, int64(number))
-		case driver.Float:
-			code = lib.Xsqlite3_bind_double(p.tls, p.handle, n, math.Float64frombits(number))
-		case driver.String:
-			code = lib.Xsqlite3_bind_text64(p.tls, p.handle, n, in.start+uintptr(at), number, unowned, lib.SQLITE_UTF8)
-			at += int(number)
-		case driver.Bytes:
-			code = lib.Xsqlite3_bind_blob64(p.tls, p.handle, n, in.start+uintptr(at), number, unowned)
-			at += int(number)
-		default:
-			code = lib.Xsqlite3_bind_null(p.tls, p.handle, n)
-		}
-		if code != lib.SQLITE_OK {
-			return p.failed(code)
-		}
-	}
-	return nil
 }
 
 // run runs a statement that gives no rows, with the values of some.

@@ -3,6 +3,7 @@ package sqlite
 import (
 	sqldriver "database/sql/driver"
 	"encoding/binary"
+	"math"
 
 	"github.com/sluice-etl/sluice/runtime/database/driver"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -58,13 +59,13 @@ func numberOf(v *driver.Value) driver.Value {
 // forLibrary returns encoded values as the library's connection takes them.
 func forLibrary(args []driver.Row) (named []sqldriver.NamedValue) {
 	for i, arg := range args {
-		number := driver.Whole(driver.Int, int64(binary.LittleEndian.Uint64(arg.Encoded[1:])))
+		kind, number, _ := valueAt(arg.Encoded, 0)
 		var v sqldriver.Value
-		switch driver.Kind(arg.Encoded[0]) {
+		switch kind {
 		case driver.Int:
-			v = number.Int()
+			v = int64(number)
 		case driver.Float:
-			v = number.Float()
+			v = math.Float64frombits(number)
 		case driver.String:
 			v = string(arg.Encoded[valueHeader:])
 		case driver.Bytes:

@@ -17,7 +17,8 @@ import (
 // loader writes to one table in one session.
 type loader struct {
 	*session
-	load *driver.Load
+	load   *driver.Load
+	inUTF8 bool
 	// inserts holds the statement for one row, and after it the one for a second try, if there is any.
 	inserts []prepared
 	// bulk is the statement for bulkRows rows. That is 0 if the table must get them one by one.
@@ -129,7 +130,11 @@ func (s *session) loaderOf(ctx context.Context, load *driver.Load) (*loader, err
 	} else if load.Table.Triggers {
 		verbs = []string{"INSERT"}
 	}
-	l := &loader{session: s, load: load, passed: leastRisked}
+	encoding, err := s.ask(ctx, "SELECT * FROM pragma_encoding")
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{session: s, load: load, inUTF8: encoding[0][0] == "UTF-8", passed: leastRisked}
 	s.loaders[load] = l
 	for _, verb := range verbs {
 		insert, err := l.compile(verb, 1)
@@ -165,8 +170,10 @@ func (l *loader) prepareBulk(ctx context.Context) error {
 
 func (l *loader) compile(verb string, rows int) (prepared, error) {
 	row := "(?" + strings.Repeat(", ?", len(l.load.Columns)-1) + ")"
-	return l.direct.compile(verb + " INTO " + l.load.Table.Quoted(driver.Quote) + " " + l.load.ColumnList(driver.Quote) +
-		" VALUES " + row + strings.Repeat(", "+row, rows-1) + l.load.OnConflict())
+	insert, err := l.direct.compile(verb + " INTO " + l.load.Table.Quoted(driver.Quote) + " " +
+		l.load.ColumnList(driver.Quote) + " VALUES " + row + strings.Repeat(", "+row, rows-1) + l.load.OnConflict())
+	insert.inPlace = l.inUTF8
+	return insert, err
 }
 
 func (l *loader) close() {

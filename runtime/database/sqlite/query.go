@@ -26,7 +26,11 @@ func (s *session) Query(ctx context.Context, query driver.Query) (driver.Result,
 	if err := s.check(ctx, statements[0], query.Args); err != nil {
 		return nil, err
 	}
-	return s.start(ctx, statements[0], query.Args)
+	r, err := s.start(ctx, statements[0], query.Args)
+	if err != nil {
+		return nil, err
+	}
+	return r.fromPages(), nil
 }
 
 // ask runs one of this package's own queries, which need no check.
@@ -35,7 +39,7 @@ func (s *session) ask(ctx context.Context, sql string, args ...string) ([][]stri
 	return driver.Collect(s.start(ctx, split(sql)[0], driver.Strings(args)))
 }
 
-func (s *session) start(ctx context.Context, st statement, args []driver.Value) (driver.Result, error) {
+func (s *session) start(ctx context.Context, st statement, args []driver.Value) (*result, error) {
 	described, err := s.conn.ColumnInfo(st.sql)
 	if err != nil {
 		return nil, err
@@ -43,21 +47,36 @@ func (s *session) start(ctx context.Context, st statement, args []driver.Value) 
 	if len(described) == 0 {
 		return nil, report.Errorf("the statement gives no columns")
 	}
-	r := &result{ctx: ctx}
+	var columns []driver.Column
 	var names []string
 	for i, info := range described {
 		column := newColumn(info.Name, info.DeclType, false)
 		column.InUTC = s.schema != nil && s.schema.utcTimes[nameOf(info.TableName, info.OriginName)]
-		r.columns, names = append(r.columns, column), append(names, fmt.Sprint("c", i))
+		columns, names = append(columns, column), append(names, fmt.Sprint("c", i))
 	}
 	sql, bound := s.bindArguments(st, args)
 	// As a subquery, it can only read.
 	sql = fmt.Sprintf("WITH sluice_query(%s) AS (\n%s\n) SELECT * FROM sluice_query", strings.Join(names, ", "), sql)
-	if r.prepared, err = s.direct.compile(sql); err != nil {
+	s.result, err = s.direct.query(ctx, sql, bound)
+	if err == nil {
+		s.result.columns = columns
+	}
+	return s.result, err
+}
+
+// query takes the first step of a statement, which fixes the moment that it sees.
+func (d *direct) query(ctx context.Context, sql string, args []driver.Row) (r *result, err error) {
+	r = &result{ctx: ctx, sql: sql}
+	if r.prepared, err = d.compile(sql); err != nil {
 		return nil, err
 	}
-	s.result, r.unwatch = r, s.direct.interruptOn(ctx)
-	if err := r.begin(bound); err != nil {
+	r.unwatch = d.interruptOn(ctx)
+	if wanted := int(lib.Xsqlite3_bind_parameter_count(r.tls, r.handle)); wanted > len(args) {
+		err = report.Errorf("the statement has a placeholder without a value; write a parameter as ${name}")
+	} else if err = r.bind(&r.args, args[:wanted]); err == nil {
+		err = r.advance()
+	}
+	if err != nil {
 		r.close()
 		return nil, err
 	}
@@ -98,26 +117,17 @@ func (d *direct) interruptOn(ctx context.Context) (stop func()) {
 type result struct {
 	prepared
 	ctx     context.Context
+	sql     string
 	columns []driver.Column
 	args    buffer
 	unwatch func()
 	// waiting says that the statement is at a row that has not been taken.
 	waiting bool
+	// pager, if it is compiled, fetches pages of the file.
+	pager prepared
 }
 
 func (r *result) Columns() []driver.Column { return r.columns }
-
-// begin takes the first step, which fixes the moment that the query sees.
-func (r *result) begin(args []driver.Row) error {
-	wanted := int(lib.Xsqlite3_bind_parameter_count(r.tls, r.handle))
-	if wanted > len(args) {
-		return report.Errorf("the statement has a placeholder without a value; write a parameter as ${name}")
-	}
-	if err := r.bind(&r.args, args[:wanted]); err != nil {
-		return err
-	}
-	return r.advance()
-}
 
 func (r *result) advance() (err error) {
 	if err = r.ctx.Err(); err == nil && r.handle != 0 {
@@ -135,20 +145,29 @@ func (r *result) advance() (err error) {
 func (r *result) close() {
 	if r.handle != 0 {
 		r.unwatch()
+		r.pager.finalize()
 		r.finalize()
 		r.args.free(r.tls)
 		r.waiting = false
 	}
 }
 
-func (r *result) Next(cells *driver.Cells) error {
+// take moves to the next row, or returns io.EOF.
+func (r *result) take() error {
 	if !r.waiting {
 		if err := r.advance(); !r.waiting {
 			return cmp.Or(err, io.EOF)
 		}
 	}
 	r.waiting = false
-	for i := range int32(len(r.columns)) {
+	return nil
+}
+
+func (r *result) Next(cells *driver.Cells) error {
+	if err := r.take(); err != nil {
+		return err
+	}
+	for i := range lib.Xsqlite3_column_count(r.tls, r.handle) {
 		switch v := lib.Xsqlite3_column_value(r.tls, r.handle, i); lib.Xsqlite3_value_type(r.tls, v) {
 		case lib.SQLITE_INTEGER:
 			cells.Add(driver.Int, lib.Xsqlite3_value_int64(r.tls, v))

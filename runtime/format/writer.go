@@ -64,9 +64,11 @@ func (out *Output) Bool(k int, v, null bool) { out.column(k, null).Bools[out.Row
 
 func (out *Output) column(k int, null bool) *Column {
 	column := &out.Columns[k]
-	if null {
-		column.Nulls |= 1 << (out.Rows & lastPlace)
+	var bit uint64
+	if null { // this much compiles to no branch, which nulls would often mislead
+		bit = 1
 	}
+	column.Nulls |= bit << (out.Rows & lastPlace)
 	return column
 }
 

@@ -53,17 +53,22 @@ func (c *cursor) fillColumn(rows []row, col *column, into *format.Column) {
 		return
 	}
 	s := newStrip(c.chunk.text, c.chunk.index.Bounds[col.index:])
-	var odd uint64
+	var odd, empty uint64
+	if col.sparse {
+		empty = emptyCells(s, rows)
+	}
+	wanted := (1<<len(rows) - 1) &^ empty
 	if c.chunk.index.Regular && (c.opensQuote(s.textOf(rows[0])) || c.opensQuote(s.textOf(rows[len(rows)-1]))) {
 		col.rewritten = c.peeled.peel(s, rows, byte(c.quote))
 		inner := newStrip(c.chunk.text, c.peeled.bounds[:])
-		odd = c.fillUsual(inner, peeledRows[:len(rows)], col, into, max(col.leastBare, col.leastQuoted))
+		odd = c.fillUsual(inner, peeledRows[:len(rows)], wanted, col, into, max(col.leastBare, col.leastQuoted))
 		if into.Kind == format.String {
 			odd |= col.rewritten & c.nearDoubledQuotes(rows)
 		}
 	} else {
-		odd = c.fillUsual(s, rows, col, into, col.leastBare)
+		odd = c.fillUsual(s, rows, wanted, col, into, col.leastBare)
 	}
+	clearPlaces(into, empty)
 	for ; odd != 0; odd &= odd - 1 {
 		at := bits.TrailingZeros64(odd)
 		text := s.textOf(rows[at])
@@ -85,6 +90,8 @@ func (c *cursor) fillColumn(rows []row, col *column, into *format.Column) {
 			col.rewritten |= 1 << at
 		}
 	}
+	const fewNulls = 2
+	col.sparse = into.Kind > format.Bytes && !col.readsEmpty && bits.OnesCount64(into.Nulls) > fewNulls
 }
 
 // fillAbsent reads an optional field that the file lacks.
@@ -100,9 +107,12 @@ func fillAbsent(rows int, col *column, into *format.Column) {
 
 func (c *cursor) opensQuote(text string) bool { return int(byteOf(text, 0)) == c.quote }
 
-// fillUsual runs the loop for a type. It takes only the usual spelling, and returns a bit for each other row.
-func (c *cursor) fillUsual(s strip, rows []row, col *column, into *format.Column, leastString int) (odd uint64) {
-	odd = 1<<len(rows) - 1
+// fillUsual runs the loop for a type. It takes only the usual spelling, and returns a bit for each other row that is
+// wanted. It may spoil the places of the rest.
+func (c *cursor) fillUsual(
+	s strip, rows []row, wanted uint64, col *column, into *format.Column, leastString int,
+) (odd uint64) {
+	odd = wanted
 	switch kind := into.Kind; {
 	case kind == format.String && leastString <= 1:
 		odd, into.Nulls = readStrings(s, rows, &c.needsCare, &into.Texts)
@@ -110,11 +120,13 @@ func (c *cursor) fillUsual(s strip, rows []row, col *column, into *format.Column
 			odd |= into.Nulls
 		}
 	case kind == format.Date && col.direct && col.Mask == nil:
-		odd = c.months.readDates(s, rows, &into.Ints)
+		odd = c.months.readDates(s, rows, wanted, &into.Ints)
 	case kind == format.Float && col.direct && !col.Notation.DoubtPoint:
-		odd, col.rewritten = readFloats(s, rows, col.point, &into.Floats), math.MaxUint64
+		odd, col.rewritten = readFloats(s, rows, wanted, col.point, &into.Floats), math.MaxUint64
 	case (kind == format.Timestamp || kind == format.Date) && col.direct:
-		odd, col.rewritten = readTimes(s, rows, col, &into.Ints), math.MaxUint64
+		odd, col.rewritten = readTimes(s, rows, wanted, col, &into.Ints), math.MaxUint64
+	case kind == format.Bool && col.direct && col.Plain() && len(col.NullIf) == 0:
+		odd, col.rewritten = readBools(s, rows, wanted, &into.Bools), math.MaxUint64
 	case col.short.longest > 0 && !c.chunk.index.Portable:
 		odd &^= readShortNumbers(s, rows, &col.short, &into.Ints)
 		if kind == format.Wide {
@@ -123,8 +135,8 @@ func (c *cursor) fillUsual(s strip, rows []row, col *column, into *format.Column
 			}
 		}
 	}
-	if col.unseen != 0 && odd != 1<<len(rows)-1 {
-		odd |= showUnseen(s, rows, col.unseen)
+	if col.unseen != 0 && odd != wanted {
+		odd |= wanted & showUnseen(s, rows, col.unseen)
 	}
 	if col.point == ',' && col.Type.Scale > 0 {
 		col.rewritten = math.MaxUint64
@@ -160,84 +172,6 @@ func isNegative(column *format.Column, at int) bool {
 		return column.Wides[at].Hi < 0
 	}
 	return column.Ints[at] < 0
-}
-
-type (
-	ints  = [format.BatchRows]int64
-	texts = [format.BatchRows]string
-)
-
-// readStrings goes backward, so that each row's bits are shifted into the masks.
-func readStrings(s strip, rows []row, needsCare *[256]uint8, into *texts) (odd, nulls uint64) {
-	for i := len(rows) - 1; i >= 0; i-- {
-		text := s.textOf(rows[i])
-		into[i&63] = text
-		odd += odd + uint64(needsCare[byteOf(text, 0)]|needsCare[byteOf(text, len(text)-1)])
-		nulls += nulls + uint64(len(text)-1)>>63
-	}
-	return odd, nulls
-}
-
-func readFloats(s strip, rows []row, point byte, into *[format.BatchRows]float64) (odd uint64) {
-	for i, r := range rows {
-		v, ok := value.FastFloat(s.textOf(r), point)
-		into[i&63] = v
-		if !ok {
-			odd |= 1 << (i & 63)
-		}
-	}
-	return odd
-}
-
-func readTimes(s strip, rows []row, col *column, into *ints) (odd uint64) {
-	parse := col.UsualTimestamp
-	switch {
-	case col.Type.Kind == spec.Date:
-		parse = col.UsualDate
-	case col.Mask == nil && col.Zone == nil:
-		parse = value.FastTimestamp
-	}
-	for i, r := range rows {
-		v, ok := parse(s.textOf(r))
-		into[i&63] = v
-		if !ok {
-			odd |= 1 << (i & 63)
-		}
-	}
-	return odd
-}
-
-// monthCache knows the months that dates have been in, by their spelling. Most files have few.
-type monthCache [512]struct {
-	spelling uint64
-	before   int32 // the day before the first
-	length   uint32
-}
-
-func monthSlot(spelling uint64) uint64 { return spelling * 0x9E3779B97F4A7C15 >> 55 }
-
-func (months *monthCache) readDates(s strip, rows []row, into *ints) (odd uint64) {
-	for i, r := range rows {
-		text := s.textOf(r)
-		spelling, tens, units := firstWord(text), uint32(byteOf(text, 8))-'0', uint32(byteOf(text, 9))-'0'
-		month, day := &months[monthSlot(spelling)], tens*10+units
-		into[i&63] = int64(month.before) + int64(day)
-		if month.spelling != spelling || len(text) != len("2024-01-05") ||
-			units > 9 || day-1 >= month.length || tens > 3 {
-			odd |= 1 << (i & 63)
-		}
-	}
-	for unknown := odd; unknown != 0; unknown &= unknown - 1 {
-		i := bits.TrailingZeros64(unknown)
-		text := s.textOf(rows[i])
-		if v, ok := value.FastDate(text); ok {
-			into[i], odd = v, odd&^(1<<i)
-			month, before := &months[monthSlot(firstWord(text))], value.StartOfMonth(v)-1
-			month.spelling, month.before = firstWord(text), int32(before)
-			month.length = uint32(value.EndOfMonth(v) - before)
-		}
-	}
-	return odd
 }
 
 // readQuoted reads a string that is all that stands between two quotes.

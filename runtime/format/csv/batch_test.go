@@ -29,7 +29,7 @@ func oddCell(random *rand.Rand, t spec.Type) string {
 	case spec.Bytes:
 		text = `\x` + digits(2*random.IntN(3))
 	case spec.Bool:
-		text = []string{"true", "N", "1"}[random.IntN(3)]
+		text = []string{"true", "N", "1", "FALSE", "false", "falsely"}[random.IntN(6)]
 	case spec.String:
 		text = []string{"a", "two words", "été", "", "N/A"}[random.IntN(5)]
 	default:
@@ -138,12 +138,17 @@ func TestBatchAgreesWithTheGetters(t *testing.T) {
 			changed.Column, changed.Optional, changed.Default = "gone", true, []*string{nil, new("1")}[random.IntN(2)]
 		}
 		quotedShare := []float64{0, 0, 0.5, 1}[random.IntN(4)]
+		emptyShare := []float64{0, 0.05, 0.6}[random.IntN(3)]
 		opening := []string{`"`, `"`, `"`, `="`}[random.IntN(4)]
 		text := strings.Join(strings.Fields("a b c d e f g h i"), separator) + "\n"
 		for range 300 {
 			var cells []string
 			for _, field := range options.Fields {
-				cells = append(cells, oddCell(random, field.Type))
+				cell := oddCell(random, field.Type)
+				if random.Float64() < emptyShare {
+					cell = ""
+				}
+				cells = append(cells, cell)
 			}
 			if options.Marks.Decimal == "," {
 				cells[1] = strings.Replace(cells[1], ".", ",", 1)

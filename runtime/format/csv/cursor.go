@@ -48,6 +48,8 @@ type column struct {
 	unseen value.Convention
 	// readsEmpty says that an empty cell is not simply a null.
 	readsEmpty bool
+	// sparse says that the last batch had enough nulls to be worth finding those of the next at once.
+	sparse bool
 	// A bare or quoted string of at least this many bytes is its own value, and null if it is empty.
 	leastBare, leastQuoted int
 	short                  shortNumber

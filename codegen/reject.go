@@ -66,7 +66,7 @@ func (w *worker) routeRejects(step int, op *plan.Guard) {
 	w.define(w.origin(op.Origin), origin)
 	records := block.dot("Reject").call(w.step(step), w.row.code(), origin.code())
 
-	reject := w.local(w.variable("reject"), w.runtime("engine", "Reject"))
+	reject := w.local(w.variable("reject"), pointerTo(w.runtime("engine", "Reject")))
 	w.columns[op.Count] = present(reject.code().dot("Count"))
 	w.columns[op.Fields] = present(reject.code().dot("Fields"))
 	w.columns[op.Codes] = present(reject.code().dot("Codes"))

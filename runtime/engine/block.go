@@ -20,7 +20,7 @@ type Block struct {
 	faults     []fault
 	sealed     bool
 	identity   identity
-	rejects    []Reject
+	rejects    []*Reject
 	events     []event
 	codes      []string
 	scratch    []byte

@@ -53,12 +53,12 @@ type cutoff struct {
 
 // Fault notes that a field's text is wrong. The problem is a predicate: "is not a date".
 func (b *Block) Fault(field, code, text, problem string) {
-	b.addFault(fault{field: field, code: code, text: text, hasText: true, problem: problem})
+	b.addFault(field, code, text, problem, true)
 }
 
 // FaultIn notes a fault that has no text to show. The field may be empty, and the problem is then a whole clause.
 func (b *Block) FaultIn(field, code, problem string) {
-	b.addFault(fault{field: field, code: code, problem: problem})
+	b.addFault(field, code, "", problem, false)
 }
 
 // Describe replaces the words of the fault that was noted last.
@@ -98,10 +98,14 @@ func (b *Block) KeepFaults(n int) { b.faults = b.faults[:min(n, len(b.faults))] 
 
 // addFault stays out of line, since it would add some 400 bytes to a generated loop for each rule.
 //
+// Faults, events and records are all set field by field where they are to stay. To copy a struct that has just been
+// written stalls the processor.
+//
 //go:noinline
-func (b *Block) addFault(f fault) {
+func (b *Block) addFault(field, code, text, problem string, hasText bool) {
 	if !b.sealed {
-		b.faults = append(b.faults, f)
+		f := Extend(&b.faults)
+		f.field, f.code, f.text, f.problem, f.hasText, f.custom = field, code, text, problem, hasText, ""
 	}
 }
 
@@ -113,7 +117,7 @@ func (b *Block) Identify(base, position int64) { b.identity = identity{base, pos
 
 // Reject counts the current row against a step, and returns its reject records.
 // The row is the index in the block of the source row that it stems from.
-func (b *Block) Reject(step, row int, origin Origin) []Reject {
+func (b *Block) Reject(step, row int, origin Origin) []*Reject {
 	faults, id := b.faults, b.identity
 	b.faults, b.sealed, b.identity = b.faults[:0], false, identity{}
 	if c := &b.cutoff; c.set && c.step == step && c.row == row {
@@ -127,7 +131,9 @@ func (b *Block) Reject(step, row int, origin Origin) []Reject {
 	if info.Report == spec.ReportFirst {
 		faults = faults[:1]
 	}
-	e := event{Origin: origin, step: step, row: row, firstCode: len(b.codes)}
+	e := Extend(&b.events)
+	*e = event{}
+	e.File, e.Line, e.step, e.row, e.firstCode = origin.File, origin.Line, step, row, len(b.codes)
 	for i := range faults {
 		b.codes = append(b.codes, faults[i].code)
 	}
@@ -139,15 +145,14 @@ func (b *Block) Reject(step, row int, origin Origin) []Reject {
 		e.message = b.join(faults, "; ", (*fault).appendMessage)
 		e.public = b.join(faults, "; ", (*fault).appendPublic)
 	}
-	b.events = append(b.events, e)
 
 	first := len(b.rejects)
 	if info.Report == spec.ReportAll {
 		for i := range faults {
-			b.rejects = append(b.rejects, b.record(faults[i:i+1], ""))
+			b.addRecord(faults[i:i+1], "")
 		}
 	} else {
-		b.rejects = append(b.rejects, b.record(faults, info.Separator))
+		b.addRecord(faults, info.Separator)
 	}
 	return b.rejects[first:]
 }
@@ -157,14 +162,18 @@ func (b *Block) Abort(step, row int, origin Origin, mode spec.AbortMode, message
 	b.events = append(b.events, event{Origin: origin, step: step, row: row, abort: mode, message: message})
 }
 
-func (b *Block) record(faults []fault, separator string) Reject {
-	r := Reject{Count: int64(len(faults)), Fields: faults[0].field, Codes: faults[0].code}
+func (b *Block) addRecord(faults []fault, separator string) {
+	slot := Extend(&b.rejects)
+	if *slot == nil {
+		*slot = new(Reject)
+	}
+	r := *slot
+	r.Count, r.Fields, r.Codes = int64(len(faults)), faults[0].field, faults[0].code
 	if len(faults) > 1 {
 		r.Fields = b.join(faults, separator, func(f *fault, dst []byte) []byte { return append(dst, f.field...) })
 		r.Codes = b.join(faults, separator, func(f *fault, dst []byte) []byte { return append(dst, f.code...) })
 	}
 	r.Descriptions = b.join(faults, separator, (*fault).appendDescription)
-	return r
 }
 
 func (b *Block) join(faults []fault, separator string, part func(*fault, []byte) []byte) string {

@@ -75,6 +75,10 @@ type Input struct {
 	pending      uint64
 	// row is where the loop is, and moved where the cursor is.
 	row, moved int
+	// A reject asks several times for the line and the record of its row.
+	lineRow, recordRow int
+	line               int64
+	record             string
 }
 
 // NewInput returns the handle for a cursor.
@@ -83,7 +87,10 @@ func NewInput(b *engine.Block, fields []spec.Field, cursor Cursor) *Input {
 	for k := range fields {
 		in.eager = append(in.eager, k)
 	}
-	b.OnReset(func() { in.Rows, in.first, in.ready, in.moved = 0, 0, 0, -1 })
+	b.OnReset(func() {
+		in.Rows, in.first, in.ready = 0, 0, 0
+		in.moved, in.lineRow, in.recordRow = -1, -1, -1
+	})
 	b.LocateWith(in.Origin)
 	return in
 }
@@ -148,6 +155,22 @@ func (in *Input) Fetch(field int) {
 func (in *Input) Text(field int) (text string, null bool) {
 	in.moveCursor()
 	return in.Cursor.Text(field)
+}
+
+// Line is [Cursor.Line].
+func (in *Input) Line(row int) int64 {
+	if row != in.lineRow {
+		in.lineRow, in.line = row, in.Cursor.Line(row)
+	}
+	return in.line
+}
+
+// Record is [Cursor.Record].
+func (in *Input) Record(row int) string {
+	if row != in.recordRow {
+		in.recordRow, in.record = row, in.Cursor.Record(row)
+	}
+	return in.record
 }
 
 // Origin returns where a row of the block comes from. A negative row stands for its file.

@@ -52,22 +52,22 @@ func (e *encoder) formatColumn(col *outputColumn, rows int) (left uint64) {
 	return math.MaxUint64
 }
 
-// shortStrings takes those that need no quotes.
-func (e *encoder) shortStrings(into *[format.BatchRows]value.Short, texts []string) (left uint64) {
+// portableShortStrings takes those that need no quotes.
+func (s *style) portableShortStrings(into *[format.BatchRows]value.Short, texts []string) (left uint64) {
 	for i, v := range texts {
 		var low, high, suspects uint64
 		switch n := uint(len(v)); {
-		case n-1 >= 15 || e.needsCare[v[0]]|e.needsCare[v[n-1]] != 0:
+		case n-1 >= 15 || s.needsCare[v[0]]|s.needsCare[v[n-1]] != 0:
 			suspects = highBits
 		case n > 8:
 			low, high = binary.LittleEndian.Uint64([]byte(v[:8])), binary.LittleEndian.Uint64([]byte(v[n-8:]))
-			suspects, high = e.suspects(low)|e.suspects(high), high>>((16-n)*8&63)
+			suspects, high = s.suspects(low)|s.suspects(high), high>>((16-n)*8&63)
 		case n >= 4:
 			first, last := binary.LittleEndian.Uint32([]byte(v[:4])), binary.LittleEndian.Uint32([]byte(v[n-4:]))
-			suspects, low = e.suspects(uint64(first)|uint64(last)<<32), uint64(first)|uint64(last)<<((n-4)*8&63)
+			suspects, low = s.suspects(uint64(first)|uint64(last)<<32), uint64(first)|uint64(last)<<((n-4)*8&63)
 		default:
 			low = uint64(v[0]) | uint64(v[n/2])<<8 | uint64(v[n-1])<<16
-			suspects = e.suspects(low) << 40
+			suspects = s.suspects(low) << 40
 		}
 		into[i&63].Set(low, high, len(v))
 		if suspects&highBits != 0 {

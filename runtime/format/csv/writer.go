@@ -3,6 +3,7 @@ package csv
 import (
 	"cmp"
 	"fmt"
+	"encoding/binary"
 	"math"
 	"slices"
 	"strings"
@@ -179,7 +180,11 @@ func (s *style) sameHeader(a, b string) bool {
 
 // hasSpecial reports whether a text would end its cell early, or open a quote.
 func (s *style) hasSpecial(text string) bool {
-	for i := range len(text) {
+	start := 0
+	for start+8 <= len(text) && s.suspects(binary.LittleEndian.Uint64([]byte(text[start:start+8])))&highBits == 0 {
+		start += 8
+	}
+	for i := start; i < len(text); i++ {
 		c := text[i]
 		if c == s.quote || c == '\n' || c == '\r' || c == s.separator && s.startsSeparator(text[i:]) {
 			return true

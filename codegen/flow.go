@@ -92,6 +92,8 @@ func (w *worker) op(step int, op plan.Op) {
 		w.store(op)
 	case *plan.Fold:
 		w.fold(op)
+	case *plan.Collect:
+		w.collect(op)
 	case *plan.Enqueue:
 		w.enqueue(op)
 	case *plan.Drain:

@@ -96,8 +96,11 @@ func (w *worker) readGroup(part *plan.Part, seek code) {
 	state := w.local(w.variable("folded"), pointerTo(id(t.name)))
 	w.define(seek, state)
 	w.unpack(t, state.code())
+	w.readKey(part.Grouping.Keys)
+}
 
-	keys := part.Grouping.Keys
+// readKey defines the columns of the key of the source's group.
+func (w *worker) readKey(keys []*plan.Column) {
 	if form := soleKey(plan.Refs(keys)); form != "" {
 		w.columns[keys[0]] = w.receive(w.cursor.dot(form+"Key").call(), keys[0])
 		return

@@ -19,6 +19,7 @@ var constantNames = map[any]string{
 	spec.OnSuccess: "OnSuccess", spec.OnFailure: "OnFailure", spec.Always: "Always",
 	spec.OnTrue: "OnTrue", spec.OnFalse: "OnFalse", spec.OnStopped: "OnStopped",
 	spec.FirstWins: "FirstWins", spec.LastWins: "LastWins",
+	spec.Inclusive: "Inclusive", spec.Exclusive: "Exclusive", spec.Discrete: "Discrete",
 	spec.AbortFail: "AbortFail", spec.AbortStop: "AbortStop", spec.AbortStopInput: "AbortStopInput",
 }
 

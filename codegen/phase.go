@@ -141,5 +141,7 @@ func (w *worker) readSource() {
 		w.columns[source.Matches] = present(w.cursor.dot("Matches"))
 	case *plan.Groups:
 		w.readGroup(source.Part, seek)
+	case *plan.Summaries:
+		w.readSummary(source.Part.Summary, seek)
 	}
 }

@@ -43,6 +43,8 @@ func sizeOf(phase *plan.Phase) (size int) {
 		size = len(source.Fields)
 	case *plan.Replay:
 		size = len(source.Carry.Columns)
+	case *plan.Summaries:
+		size = len(source.Part.Summary.Results)
 	case *plan.Pairs:
 		size = len(source.Left.Columns) + len(source.Right.Columns)
 	}
@@ -60,6 +62,8 @@ func sizeOf(phase *plan.Phase) (size int) {
 					size += len(op.Carry.Columns) + len(op.Hash) + len(op.Order)
 				case *plan.Fold:
 					size += len(op.Part.Grouping.Keys) + len(op.Part.Grouping.Args)
+				case *plan.Collect:
+					size += len(op.Part.Summary.Keys) + len(op.Part.Summary.Ranked) + len(op.Part.Summary.Distinct)
 				case *plan.Enqueue:
 					size += len(op.Values) + len(op.Hash)
 				}

@@ -61,7 +61,9 @@ type Part struct {
 	Make Invoke
 	// Grouping is set, in place of Make, for the table of a group.
 	Grouping *Grouping
-	Step     int
+	// Summary is set for the percentiles and distinct counts of a group.
+	Summary *Summary
+	Step    int
 
 	// Format is that of a reader or a writer, and Driver that of a connection. Other parts have the zero values.
 	Format Format

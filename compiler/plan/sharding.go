@@ -64,7 +64,8 @@ func (p *Pipeline) Shard() {
 
 // Merges reports whether shards complete groups that the phase fills.
 func (p *Phase) Merges() bool {
-	return p.Spread.Round > 0 && slices.ContainsFunc(p.Outputs, func(o Output) bool { return o.Part.Grouping != nil })
+	byKey := func(o Output) bool { return o.Part.Grouping != nil || o.Part.Summary != nil }
+	return p.Spread.Round > 0 && slices.ContainsFunc(p.Outputs, byKey)
 }
 
 // roundOf returns the round after which a shard could run a phase, if it ever could.

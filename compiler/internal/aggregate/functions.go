@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/compiler/plan"
 )
 
@@ -91,8 +92,6 @@ func (a *Set) countIf(when *plan.Expr) *plan.Expr {
 
 func (a *Set) countValues(x *plan.Expr) *plan.Expr { return a.countIf(whenPresent(a.argument(x))) }
 
-func (a *Set) countDistinct(x *plan.Expr) *plan.Expr { return a.countIf(a.isNew(x)) }
-
 func (a *Set) countTrue(x *plan.Expr, call *expr.Call) *plan.Expr {
 	condition, err := expr.AsCondition(x)
 	if err != nil {
@@ -164,7 +163,7 @@ func (a *Set) list(x *plan.Expr, call *expr.Call) *plan.Expr {
 	}
 	list := a.step.Column("list", expr.String, true)
 	if call.Name == "list_sorted" {
-		a.rankings = append(a.rankings, &sortedList{a.column(x), list, separator})
+		a.sortedLists = append(a.sortedLists, sortedList{a.column(x), list, separator})
 	} else {
 		a.join(list.Expr(), a.column(x).Expr(), separator, call.Name == "list_distinct")
 	}
@@ -182,4 +181,17 @@ func (a *Set) join(list, x *plan.Expr, separator string, distinct bool) {
 	a.grouping.Updates = append(a.grouping.Updates,
 		plan.Update{State: list.Column, When: both(when, whenPresent(list)), Value: expr.Text(separator), Append: true},
 		plan.Update{State: list.Column, When: when, Value: expr.Present(text), Append: true})
+}
+
+// sortedList joins the different values of a group in ascending order, which takes a pass of its own.
+type sortedList struct {
+	value, list *plan.Column
+	separator   string
+}
+
+func (l sortedList) gather(step *lower.Step, rows *lower.Stream, key []*plan.Column) table {
+	rows.Sort(lower.Ascending(l.value))
+	joining := New(step, rows, key)
+	joining.join(l.list.Expr(), l.value.Expr(), l.separator, true)
+	return table{joining.Group(), []*plan.Column{l.list}}
 }

@@ -22,16 +22,16 @@ type Set struct {
 	ordered bool
 
 	// The operators that the functions need wait until all are compiled, so that one guard sees all their faults.
-	arguments []plan.Let
-	distinct  []distinct
-	rankings  []ranking
+	arguments   []plan.Let
+	distinct    []distinct
+	sortedLists []sortedList
+	stats       stats
 }
 
-// ranking is a function that needs the values of each group in order, and so a pass of its own.
-type ranking interface {
-	// rank returns a group for each key that has values, with the results.
-	rank(step *lower.Step, rows *lower.Stream, key []*plan.Column) *lower.Stream
-	results() []*plan.Column
+// table is a row for each group, and the columns that hold its results.
+type table struct {
+	groups  *lower.Stream
+	results []*plan.Column
 }
 
 // distinct counts the earlier rows of a group with the same value.
@@ -43,7 +43,9 @@ func New(step *lower.Step, rows *lower.Stream, key []*plan.Column) *Set {
 }
 
 // IsEmpty reports whether the set has no function.
-func (a *Set) IsEmpty() bool { return len(a.grouping.State)+len(a.frames)+len(a.rankings) == 0 }
+func (a *Set) IsEmpty() bool {
+	return len(a.grouping.State)+len(a.frames)+len(a.sortedLists) == 0 && a.stats.isEmpty()
+}
 
 // IsOrdered reports whether the order of a group's rows can change a result.
 func (a *Set) IsOrdered() bool { return a.ordered }
@@ -141,39 +143,54 @@ func (a *Set) DefineArguments() {
 	a.arguments = nil
 }
 
-// prepare gets the rows ready to be folded, and returns the groups of each ranking.
-func (a *Set) prepare() (ranked []*lower.Stream) {
+// prepare gets some rows ready to be folded, and returns the tables of the lists that are sorted.
+func (a *Set) prepare(rows *lower.Stream) (tables []table) {
 	a.DefineArguments()
 	for _, d := range a.distinct {
-		a.rows.CountOccurrences(d.earlier, append(plan.Refs(a.grouping.Keys), d.value.Expr())...)
+		rows.CountOccurrences(d.earlier, append(plan.Refs(a.grouping.Keys), d.value.Expr())...)
 	}
-	for _, p := range a.rankings {
-		ranked = append(ranked, p.rank(a.step, a.rows.Split(), a.grouping.Keys))
+	for _, l := range a.sortedLists {
+		tables = append(tables, l.gather(a.step, rows.Split(), a.grouping.Keys))
 	}
-	return ranked
+	return tables
 }
 
-func (a *Set) takeRankings(rows *lower.Stream, ranked []*lower.Stream) {
-	for i, p := range a.rankings {
-		rows.TakeFrom(ranked[i], plan.Refs(a.grouping.Keys), a.grouping.Keys, p.results())
+// summarise returns the table of the percentiles and distinct counts, if there are any.
+func (a *Set) summarise(rows *lower.Stream) []table {
+	if a.stats.isEmpty() {
+		return nil
+	}
+	return []table{a.stats.summarise(rows.Split(), a.grouping.Keys, a.step.Column("rows", expr.Int, false))}
+}
+
+func (a *Set) take(rows *lower.Stream, tables []table) {
+	for _, t := range tables {
+		rows.TakeFrom(t.groups, plan.Refs(a.grouping.Keys), a.grouping.Keys, t.results)
 	}
 }
 
 // Group folds the rows, and returns one for each key, in which the functions have their results.
-func (a *Set) Group() *lower.Stream {
-	ranked := a.prepare()
-	groups := a.rows.Group(a.Grouping())
-	a.takeRankings(groups, ranked)
+func (a *Set) Group() (groups *lower.Stream) {
+	tables, grouping := a.prepare(a.rows), a.Grouping()
+	if len(grouping.State) == 1 && !a.stats.isEmpty() { // a summary counts the rows too
+		groups = a.stats.summarise(a.rows, grouping.Keys, grouping.Rows).groups
+	} else {
+		tables = append(tables, a.summarise(a.rows)...)
+		groups = a.rows.Group(grouping)
+	}
+	a.take(groups, tables)
 	return groups
 }
 
-// Totals gives the functions, in every row, their results for its whole group.
-func (a *Set) Totals() {
-	ranked := a.prepare()
+// Totals folds some rows: the set's own, or the same in another order. It returns a function that gives the functions,
+// in each of the set's rows, their results for its whole group.
+func (a *Set) Totals(rows *lower.Stream) (take func()) {
+	tables := append(a.prepare(rows), a.summarise(rows)...)
 	if len(a.grouping.State) > 0 {
-		a.rows.Totals(a.Grouping())
+		grouping := a.Grouping()
+		tables = append(tables, table{rows.Split().Group(grouping), grouping.State})
 	}
-	a.takeRankings(a.rows, ranked)
+	return func() { a.take(a.rows, tables) }
 }
 
 // Slide gives the functions, in every row, their results for the group so far. The rows must be sorted by key.

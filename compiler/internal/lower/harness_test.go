@@ -170,6 +170,9 @@ func (c *checker) phase(phase *plan.Phase) {
 		first = source.Carry.Columns
 	case *plan.Groups:
 		first = slices.Concat(source.Part.Grouping.Keys, source.Part.Grouping.State)
+	case *plan.Summaries:
+		summary := source.Part.Summary
+		first = append(slices.Concat(summary.Keys, summary.Results), summary.Rows)
 	case *plan.Pairs:
 		first = slices.Concat(source.Left.Columns, source.Right.Columns,
 			[]*plan.Column{source.HasLeft, source.HasRight, source.FirstOfLeft, source.FirstOfRight, source.Matches})
@@ -264,6 +267,10 @@ func (c *checker) flow(flow *plan.Flow, defined []*plan.Column) {
 			defined = append(defined, op.Into)
 		case *plan.Fold:
 			reads(plan.Refs(slices.Concat(op.Part.Grouping.Keys, op.Part.Grouping.Args))...)
+			c.filledIn[op.Part] = c.at
+		case *plan.Collect:
+			summary := op.Part.Summary
+			reads(plan.Refs(slices.Concat(summary.Keys, summary.Ranked, summary.Distinct))...)
 			c.filledIn[op.Part] = c.at
 		case *plan.Store:
 			reads(op.CanMatch)

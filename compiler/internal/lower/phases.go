@@ -136,11 +136,24 @@ func (s *Stream) Group(grouping *plan.Grouping) *Stream {
 	part := s.step.Part("", plan.Invoke{})
 	part.Grouping = grouping
 	part.Shipping = "rows are exchanged by key, since a float sum, stddev, list or first_row needs them in order"
-	s.deliver(&plan.Fold{Part: part})
-	s.fills(plan.Target{Part: part})
-	groups := s.step.newPhase(&plan.Groups{Part: part}, s)
-	groups.balance("table of groups", []int{s.Count()}, groups.CountAs(nil, grouping.Rows.Expr()))
-	isLost := func(c *plan.Column) bool { return !slices.Contains(grouping.Keys, c) }
+	return s.gather(&plan.Fold{Part: part}, &plan.Groups{Part: part}, grouping.Keys, grouping.Rows)
+}
+
+// Summarise is Group for percentiles and distinct counts.
+func (s *Stream) Summarise(summary *plan.Summary, options spec.Stats) *Stream {
+	part := s.step.Part("stats", Constructor("op/stats", "New", options))
+	part.Summary = summary
+	part.Shipping = "the values of percentiles and distinct counts are exchanged by key"
+	return s.gather(&plan.Collect{Part: part}, &plan.Summaries{Part: part}, summary.Keys, summary.Rows)
+}
+
+// gather gives the rows to a part, and returns its groups. A column of theirs counts the rows.
+func (s *Stream) gather(op plan.Op, source plan.Source, keys []*plan.Column, rows *plan.Column) *Stream {
+	s.deliver(op)
+	s.fills(plan.Target{Part: source.Provider()})
+	groups := s.step.newPhase(source, s)
+	groups.balance("table of groups", []int{s.Count()}, groups.CountAs(nil, rows.Expr()))
+	isLost := func(c *plan.Column) bool { return !slices.Contains(keys, c) }
 	if s.routedBy != nil && !slices.ContainsFunc(s.routedBy.key, isLost) {
 		groups.routedBy = s.routedBy
 	}

@@ -27,7 +27,7 @@ func window(s *lower.Step, in *lower.Stream) *lower.Stream {
 	}
 	sortsTotals := len(order) > 0 && w.totals.IsOrdered()
 	if !sortsTotals {
-		w.totals.Totals()
+		w.totals.Totals(in)()
 	}
 	if sortsTotals || !w.behind.IsEmpty() || !w.ahead.IsEmpty() {
 		w.inOrder(key, order, sortsTotals)
@@ -53,7 +53,7 @@ func (w *windowScope) inOrder(key []*plan.Column, order []lower.SortKey, withTot
 		in.Sort(append(lower.Ascending(key...), order...))
 	}
 	if withTotals {
-		w.totals.Totals()
+		w.totals.Totals(in)()
 	}
 	if !w.behind.IsEmpty() {
 		w.behind.Slide()

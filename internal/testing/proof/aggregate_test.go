@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/big"
@@ -239,7 +240,8 @@ func mean(values []value, result typ) value {
 }
 
 func percentile(name string, values []value, percent *big.Rat, result typ) value {
-	slices.SortStableFunc(values, compare)
+	sign := func(v value) float64 { return math.Copysign(1, toFloat(v)) } // minus zero ranks below zero
+	slices.SortFunc(values, func(x, y value) int { return cmp.Or(compare(x, y), cmp.Compare(sign(x), sign(y))) })
 	n, one := int64(len(values)), big.NewRat(1, 1)
 	share := func(of int64) *big.Rat { return exactArithmetic(percent, "*", big.NewRat(of, 100)) }
 	var rank *big.Rat

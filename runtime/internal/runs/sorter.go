@@ -68,7 +68,15 @@ func (s *Sorter) Add(key, value []byte) error {
 	if len(key)+len(value) > mostBytes-longHeaderSize {
 		return errTooLarge
 	}
-	sort := s.gather(s.one.set(key, value))
+	return s.AddAll(s.one.set(key, value))
+}
+
+// AddAll is Add for several records.
+func (s *Sorter) AddAll(records *Records) error {
+	if len(records.data) > mostBytes {
+		return errTooLarge
+	}
+	sort := s.gather(records)
 	if sort == nil {
 		return nil
 	}

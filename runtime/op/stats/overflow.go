@@ -191,7 +191,8 @@ func (m *merger) take(key, data []byte) error {
 	case it.list == 0:
 		m.tally.add(it.tally)
 	case it.list < m.stats.distinctList(0):
-		if m.words, m.count = append(m.words, it.ranked), m.count+1; len(m.words) == mostWaiting {
+		m.words, m.count = append(m.words, it.ranked), m.count+1
+		if len(m.words) == mostWaiting {
 			return m.push()
 		}
 	case !bytes.Equal(key, m.last):

@@ -58,12 +58,10 @@ func (k *stock) add(argument int, groups []number, words []int64, missed []int) 
 				continue
 			}
 		}
-		at := len(p.words)
-		p.words = p.words[:at+1]
-		p.words[at] = words[i]
 		if p.tags != nil {
-			p.tags[at] = tag
+			p.tags[len(p.words)] = tag
 		}
+		p.words = append(p.words, words[i])
 	}
 	return missed
 }

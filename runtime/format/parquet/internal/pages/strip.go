@@ -49,9 +49,7 @@ func Weigh(weights *[format.BatchRows]int, columns []format.Column, rows int) {
 		case format.String, format.Bytes:
 			size = 4
 			for at, text := range column.Texts[:rows] {
-				if !column.Null(at) {
-					weights[at] += len(text)
-				}
+				weights[at] += len(text) * int(^column.Nulls>>(at&63)&1)
 			}
 		}
 		fixed += size
@@ -103,9 +101,9 @@ func appendPresent[T number](dst []byte, values []T, nulls uint64) []byte {
 	if nulls != 0 {
 		var present [format.BatchRows]T
 		count := 0
-		for i, v := range values {
-			present[count&63] = v
-			count += int(^nulls >> (i & 63) & 1)
+		for left := ^nulls & (1<<len(values) - 1); left != 0; left &= left - 1 {
+			present[count&63] = values[bits.TrailingZeros64(left)]
+			count++
 		}
 		values = present[:count]
 	}
@@ -113,11 +111,9 @@ func appendPresent[T number](dst []byte, values []T, nulls uint64) []byte {
 }
 
 func appendPresentTexts(dst []byte, texts []string, nulls uint64) []byte {
-	for _, text := range texts {
-		if nulls&1 == 0 {
-			dst = append(binary.LittleEndian.AppendUint32(dst, uint32(len(text))), text...)
-		}
-		nulls >>= 1
+	for left := ^nulls & (1<<len(texts) - 1); left != 0; left &= left - 1 {
+		text := texts[bits.TrailingZeros64(left)]
+		dst = append(binary.LittleEndian.AppendUint32(dst, uint32(len(text))), text...)
 	}
 	return dst
 }
@@ -168,9 +164,14 @@ func (v *vectors) nextNulls(group []byte, p *part) (count, from, to int) {
 		v.present = append(v.present, allPresent[p.from:p.to]...)
 		return int(p.rows), int(p.from), int(p.to)
 	}
-	for row := p.from; row < p.to; row++ {
-		v.present = append(v.present, uint8(^nulls>>row&1))
+	end := len(v.present) + int(p.to-p.from)
+	for left := ^nulls >> p.from; len(v.present) < end; left >>= 8 {
+		// Eight bits are spread over eight bytes at once.
+		const ones = 0x0101010101010101
+		spread := (left&0xFF*ones&0x8040201008040201 + 0x7F*ones) >> 7 & ones
+		v.present = binary.LittleEndian.AppendUint64(v.present, spread)
 	}
+	v.present = v.present[:end]
 	presentBefore := func(row uint8) int { return bits.OnesCount64(^nulls & (1<<row - 1)) }
 	return presentBefore(p.rows), presentBefore(p.from), presentBefore(p.to)
 }

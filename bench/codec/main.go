@@ -1,4 +1,4 @@
-// Command codec decompresses a .gz or .zst file with the library that Sluice uses, and does nothing else. Its time is
+// Command codec decompresses a .zst file with the library that Sluice uses, and does nothing else. Its time is
 // the floor of a job that reads the file.
 //
 //	codec [-recompress] FILE
@@ -10,9 +10,7 @@ import (
 	"io"
 	"log"
 	"os"
-	"path/filepath"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 )
 
@@ -30,12 +28,7 @@ func convert(path string, recompress bool) error {
 		return err
 	}
 	defer file.Close()
-	var text io.Reader
-	if filepath.Ext(path) == ".gz" {
-		text, err = gzip.NewReader(file)
-	} else {
-		text, err = zstd.NewReader(file)
-	}
+	text, err := zstd.NewReader(file)
 	if err != nil {
 		return err
 	}
@@ -43,7 +36,7 @@ func convert(path string, recompress bool) error {
 		_, err = io.Copy(io.Discard, text)
 		return err
 	}
-	packer, err := zstd.NewWriter(io.Discard, zstd.WithConcurrentBlocks(true))
+	packer, err := zstd.NewWriter(io.Discard, zstd.WithConcurrentBlocks(true), zstd.WithEncoderLevel(zstd.SpeedFastest))
 	if err != nil {
 		return err
 	}

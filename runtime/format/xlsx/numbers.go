@@ -86,16 +86,25 @@ const shownDigits = 15
 
 // withoutIdleZeros drops the zeros that end a fraction. Java's libraries save 31001 as 31001.0.
 func withoutIdleZeros(saved string) string {
-	if !strings.HasSuffix(saved, "0") || !strings.Contains(saved, ".") || strings.ContainsAny(saved, "eE") {
+	if !strings.HasSuffix(saved, "0") || !strings.Contains(saved, ".") || hasExponent(saved) {
 		return saved
 	}
 	return cmp.Or(strings.TrimSuffix(strings.TrimRight(saved, "0"), "."), "0")
 }
 
+func hasExponent(number string) bool {
+	for i := range len(number) {
+		if number[i]|0x20 == 'e' {
+			return true
+		}
+	}
+	return false
+}
+
 // isShown reports whether a saved number is already as a spreadsheet would show it, or is a whole number.
 func isShown(text string) bool {
 	if len(text) <= shownDigits {
-		return !strings.ContainsAny(text, "eE")
+		return !hasExponent(text)
 	}
 	return value.IsDigits(strings.TrimPrefix(text, "-"))
 }

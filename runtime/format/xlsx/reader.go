@@ -1,12 +1,14 @@
 // Package xlsx reads one sheet of an Excel workbook.
 //
-// A sheet is one compressed stream of XML, so one worker at a time takes a buffer of its cells, and all of them turn
-// cells into values. The sheet is never held whole. The workbook's table of strings is, in memory or on disk.
+// A sheet is one compressed stream of XML, so a goroutine decompresses it, one worker at a time takes a buffer of its
+// cells, and all of them turn cells into values. The sheet is never held whole. The workbook's table of strings is, in
+// memory or on disk.
 package xlsx
 
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
@@ -34,6 +36,8 @@ type Reader struct {
 	table     *table
 	// accounted is the number of the sheet's lines that have been read or counted as skipped, the header included.
 	accounted int64
+	// unpacking is the time that sheets have taken to decompress beside the workers.
+	unpacking time.Duration
 }
 
 // NewReader returns the source of a step. A nil zone is UTC. It touches nothing until Start.
@@ -48,7 +52,7 @@ func NewReader(run *engine.Run, step int, options spec.ReadXLSX, zone *value.Zon
 
 // Start lists the files, and reads the header of the first.
 func (r *Reader) Start() (err error) {
-	r.dispenser = engine.Dispenser{}
+	r.dispenser, r.unpacking = engine.Dispenser{}, 0
 	if r.unopened, err = r.Pieces(); err != nil {
 		return err
 	}
@@ -112,6 +116,8 @@ func (c *cursor) take() (int, error) {
 	for r.sheet != nil {
 		ahead, err := r.sheet.fill(b, r.run.RowSetSize)
 		c.block.Bytes += r.sheet.progress()
+		r.unpacking += r.sheet.ahead.Spent()
+		c.block.NoteSerial(r.unpacking)
 		read := len(b.rows)
 		err = cmp.Or(r.keepData(b, ahead), err)
 		switch {

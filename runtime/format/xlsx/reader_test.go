@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -298,4 +299,35 @@ func FuzzSheet(f *testing.F) {
 			t.Fatal(got.Failure, diff)
 		}
 	})
+}
+
+// A space in each cell's tag keeps it from the short cut, and means nothing.
+func TestUsualCellsAreReadAsAnyOther(t *testing.T) {
+	random := rand.New(rand.NewPCG(6, 6))
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	var rows strings.Builder
+	for line := 1; line <= 12_000; line++ {
+		rows.WriteString("<row>")
+		for _, column := range "ABC" {
+			content := pick("", "0", "1", "45000.5", "1E3", " a ", "a_b", "_x0041_", "a&amp;b", "a\r\nb", "é>", "\xFF")
+			kind, body := pick("", ` t="n"`, ` t="str"`, ` t="b"`, ` t="e"`, ` t="inlineStr"`), "<v>"+content+"</v>"
+			switch random.IntN(5) {
+			case 0:
+				kind, body = pick(` t="inlineStr"`, ""), "<is><t>"+content+"</t></is>"
+			case 1:
+				kind, body = ` t="s"`, "<v>0</v>"
+			}
+			fmt.Fprintf(&rows, `<c r="%c%d"%s%s>%s</c>`, column, line, pick("", ` s="0"`, ` s="1"`), kind, body)
+		}
+		rows.WriteString("</row>")
+	}
+	readRows := func(rows string, threads int) readtest.Outcome {
+		options := reading("a b c", readtest.File(t, "in.xlsx", workbook(rows, "<t>shared</t>").zip(t, zip.Deflate)))
+		options.NoHeader = true
+		return read(options, engine.Config{Threads: threads})
+	}
+	want := readRows(strings.ReplaceAll(rows.String(), "<c ", "<c  "), 1)
+	if diff := cmp.Diff(want, readRows(rows.String(), 3)); diff != "" || len(want.Rows) < 11_000 {
+		t.Fatal(want.Failure, diff)
+	}
 }

@@ -90,9 +90,12 @@ func (b *rowBuffer) textOf(arena *value.Arena, c cell) string {
 	if c.shows == asNumber && int(c.digits) <= len(saved) && isShown(saved) {
 		return saved
 	}
-	n, err := strconv.ParseFloat(saved, 64)
-	if err != nil {
-		return saved
+	n, fast := value.FastFloat(saved, '.')
+	if !fast {
+		var err error
+		if n, err = strconv.ParseFloat(saved, 64); err != nil {
+			return saved
+		}
 	}
 	var done bool
 	if c.shows != asNumber {

@@ -1,7 +1,6 @@
 package xlsx
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"unicode/utf8"
@@ -31,6 +30,8 @@ type sheet struct {
 	held              rowBuffer
 
 	xml scanner
+	// ahead is set if the XML is decompressed while it is scanned.
+	ahead *inputs.Ahead
 	// size is the length of the XML, and counted the share of the file that has been reported as progress.
 	size, counted int64
 	// line is the number of the last row met, and filled that of the last one that was not blank.
@@ -39,6 +40,7 @@ type sheet struct {
 }
 
 func (s *sheet) close() {
+	s.ahead.Close()
 	s.stream.Close()
 	s.strings.space.Close()
 }
@@ -107,9 +109,12 @@ func (s *sheet) readRow(b *rowBuffer) {
 	}
 	s.line = line
 	first, start := len(b.cells), len(b.text)
-	for open, next := !x.closes, 0; open && x.within("row"); {
-		if x.name != "c" || !x.opens {
-			continue
+	for open, next := !x.closes, 0; open && x.err == nil; {
+		content, usual := x.takeUsualCell()
+		if !usual {
+			if open = x.within("row"); !open || x.name != "c" || !x.opens {
+				continue
+			}
 		}
 		column := next
 		if x.r != "" {
@@ -119,15 +124,17 @@ func (s *sheet) readRow(b *rowBuffer) {
 			x.fail(errDamaged)
 		}
 		next = column + 1
-		switch c := s.readCell(b); {
+		c := engine.Extend(&b.cells)
+		s.readCell(b, c, content, usual)
+		switch {
 		case c.kind == blank:
+			b.cells = b.cells[:len(b.cells)-1]
 		case column >= inputs.MaxColumns:
 			x.fail(errors.New("the row has more than the limit of 10,000 columns"))
 		case len(b.text)-start > inputs.MaxRecord:
 			x.fail(errTooLong)
 		default:
 			c.column = uint16(column)
-			b.cells = append(b.cells, c)
 		}
 	}
 	if x.err == nil && slices.ContainsFunc(b.cells[first:], b.isVisible) {
@@ -159,30 +166,40 @@ const (
 
 // typeOf returns a type that outlasts the scanner's text, or "" if there is no such type.
 func typeOf(t string) string {
-	for _, known := range [...]string{sharedType, numberType, inlineType, formulaType, boolType, dateType, errorType} {
-		if t == known {
-			return known
-		}
+	switch t {
+	case "", numberType:
+		return numberType
+	case sharedType:
+		return sharedType
+	case inlineType:
+		return inlineType
+	}
+	known := []string{formulaType, boolType, dateType, errorType}
+	if i := slices.Index(known, t); i >= 0 {
+		return known[i]
 	}
 	return ""
 }
 
-// readCell adds the text of the cell that has just opened to the buffer.
-func (s *sheet) readCell(b *rowBuffer) cell {
+// readCell reads the cell that has just opened, or else a usual one with some content, and adds its text to the buffer.
+func (s *sheet) readCell(b *rowBuffer, c *cell, content string, usual bool) {
 	x := &s.xml
-	if x.closes {
-		return cell{}
+	if !usual && x.closes {
+		c.kind = blank
+		return
 	}
-	start, t := len(b.text), numberType
-	c := cell{start: int32(start), kind: text}
-	if x.t != "" {
-		t = typeOf(x.t)
+	start, t := len(b.text), typeOf(x.t)
+	c.start, c.kind, c.numberFormat = int32(start), text, numberFormat{}
+	style, valid := int64(0), true
+	if x.s != "" {
+		style, valid = value.FastInt(x.s)
 	}
-	if style, valid := value.FastInt(cmp.Or(x.s, "0")); valid && uint64(style) < uint64(len(s.styles)) {
+	if valid && uint64(style) < uint64(len(s.styles)) {
 		c.numberFormat = s.styles[style]
 	}
 	var formula, result bool
-	for x.within("c") {
+	b.text = append(b.text, content...)
+	for !usual && x.within("c") {
 		switch {
 		case !x.opens:
 		case x.name == "v":
@@ -227,5 +244,4 @@ func (s *sheet) readCell(b *rowBuffer) cell {
 	} else if c.kind == text && !utf8.Valid(b.text[start:]) {
 		c.kind = garbled
 	}
-	return c
 }

@@ -10,9 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/klauspost/compress/flate"
-
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/inflate"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
 )
@@ -115,6 +114,11 @@ func (s *sheet) load(run *engine.Run, parts archive, name string) error {
 		return err
 	}
 	s.xml.ctx, s.size = run.Context, int64(parts[partKey(content)].UncompressedSize64)
+	const worthAThread = 1 << 20
+	if run.Threads > 1 && s.size > worthAThread {
+		s.ahead = inputs.ReadAhead(s.xml.from)
+		s.xml.from = s.ahead
+	}
 	return s.begin()
 }
 
@@ -180,7 +184,7 @@ func openArchive(name string, stream *inputs.Stream, space *spill.Space) (_ arch
 	if err != nil {
 		return nil, notAWorkbook(io.NewSectionReader(content, 0, size), stream.PackedAt(name, content, size))
 	}
-	zipped.RegisterDecompressor(zip.Deflate, flate.NewReader)
+	zipped.RegisterDecompressor(zip.Deflate, inflate.NewReader)
 	parts := archive{}
 	var unpacked float64
 	for _, part := range zipped.File {

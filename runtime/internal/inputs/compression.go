@@ -9,9 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
-
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/inflate"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -90,11 +89,7 @@ func (s *Stream) decompress() (io.Reader, error) {
 	d := &decoder{stream: s, packed: packed}
 	switch s.compression {
 	case Gzip:
-		r, err := gzip.NewReader(packed)
-		if err != nil {
-			return nil, d.explain(err)
-		}
-		d.from = r
+		d.from = inflate.NewGzipReader(packed)
 	case Zstd:
 		if Linked.Zstd == nil {
 			return nil, notLinked("zstd")

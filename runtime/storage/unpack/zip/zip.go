@@ -10,8 +10,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/klauspost/compress/flate"
-
+	"github.com/sluice-etl/sluice/runtime/internal/inflate"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 )
 
@@ -22,7 +21,7 @@ func list(content io.ReaderAt, size int64) (members []inputs.Member, _ error) {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // no member is ever written under its name
 		return nil, fmt.Errorf("it is cut short, damaged or not a .zip file: %w", err)
 	}
-	archive.RegisterDecompressor(zip.Deflate, flate.NewReader)
+	archive.RegisterDecompressor(zip.Deflate, inflate.NewReader)
 	for _, file := range archive.File {
 		name := strings.ToValidUTF8(strings.ReplaceAll(file.Name, `\`, "/"), "_")
 		if file.Mode()&(fs.ModeDir|fs.ModeSymlink) == 0 && !strings.HasSuffix(name, "/") {
@@ -60,7 +59,7 @@ func (e explained) Read(p []byte) (int, error) {
 
 // explain leaves alone the errors of the disk or the store.
 func explain(err error) error {
-	_, corrupt := errors.AsType[flate.CorruptInputError](err)
+	corrupt := errors.Is(err, inflate.ErrCorrupt)
 	refused := errors.Is(err, zip.ErrChecksum) || errors.Is(err, zip.ErrFormat)
 	if corrupt || refused || errors.Is(err, io.ErrUnexpectedEOF) {
 		return fmt.Errorf("the archive is cut short or damaged: %w", err)

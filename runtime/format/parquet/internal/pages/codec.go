@@ -11,6 +11,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/sluice-etl/sluice/runtime/internal/inflate"
 )
 
 func checkCodec(codec format.CompressionCodec) error {
@@ -23,7 +25,6 @@ func checkCodec(codec format.CompressionCodec) error {
 
 // Decoder decodes pages. Its zero value is ready for one goroutine.
 type Decoder struct {
-	gzip gzip.Reader
 	zstd *zstd.Decoder
 }
 
@@ -41,11 +42,8 @@ func (d *Decoder) decompress(codec format.CompressionCodec, dst, src []byte) (er
 	case format.Lz4Raw:
 		size, err = lz4.UncompressBlock(src, dst)
 	case format.Gzip:
-		if err := d.gzip.Reset(bytes.NewReader(src)); err != nil {
-			return err
-		}
 		// Asking for more than there should be makes the reader verify its checksum.
-		size, err = io.ReadFull(&d.gzip, dst[:len(dst)+1])
+		size, err = io.ReadFull(inflate.NewGzipReader(bytes.NewReader(src)), dst[:len(dst)+1])
 		if errors.Is(err, io.ErrUnexpectedEOF) {
 			err = nil
 		}

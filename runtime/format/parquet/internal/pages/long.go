@@ -7,9 +7,10 @@ import (
 	"hash/crc32"
 	"io"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/sluice-etl/sluice/runtime/internal/inflate"
 )
 
 // A long page is unpacked into a scratch file. If it holds plain texts, as long pages mostly do, it is then handed
@@ -92,11 +93,7 @@ func decompressStream(codec format.CompressionCodec, out *limitedScratch, in *bu
 	case format.Snappy:
 		return decodeSnappy(out, in)
 	case format.Gzip:
-		stream, err := gzip.NewReader(in)
-		if err != nil {
-			return err
-		}
-		plain = stream
+		plain = inflate.NewGzipReader(in)
 	case format.Zstd:
 		stream, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxPageBytes))
 		if err != nil {

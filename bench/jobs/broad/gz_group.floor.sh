@@ -1,1 +1,0 @@
-exec codec "$data/lineitem.csv.gz"

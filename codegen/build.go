@@ -157,7 +157,6 @@ func (p *program) describePhase(phase *plan.Phase, worker string) jen.Code {
 		p.field("Whole", phase.Spread.Whole && phase.Spread.Round > 0),
 		p.field("Balances", phase.Balances),
 		p.field("PassedOver", phase.PassedOver, p.counters...),
-		p.field("Serial", phase.Serial),
 	)
 }
 

@@ -67,9 +67,6 @@ func (f *function) increase(count code, addend *plan.Expr) {
 // slide carries the state and the frames of a window from row to row.
 func (w *worker) slide(step int, op *plan.Slide) {
 	name := w.Steps[step].Name
-	boundary := w.keep(name+" boundary", w.runtime("op/window", "Boundary"))
-	w.encode(boundary.dot("Key"), op.Keys)
-
 	var restart []jen.Code
 	var state code
 	var t *rowType
@@ -84,7 +81,9 @@ func (w *worker) slide(step int, op *plan.Slide) {
 		frames[i] = w.keep(frame.Result.Name+" frame", w.frameType(frame))
 		restart = append(restart, frames[i].dot("Reset").call().write())
 	}
-	w.emit(jen.If(boundary.dot("Crossed").call().write()).Block(restart...))
+	if restart != nil {
+		w.emit(jen.If(w.cursor.dot("First").write()).Block(restart...))
+	}
 
 	w.update(t, state, op.Updates, false)
 	for i, frame := range op.Frames {

@@ -130,6 +130,9 @@ func (w *worker) readSource() {
 	case *plan.Replay:
 		w.do(seek)
 		w.decode(w.cursor.dot("Row"), source.Carry.Columns)
+	case *plan.Rejoined:
+		w.do(seek)
+		w.decode(w.cursor.dot("Row"), source.Columns())
 	case *plan.Pairs:
 		w.do(seek)
 		w.decode(w.cursor.dot("Left"), source.Left.Columns)

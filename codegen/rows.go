@@ -40,9 +40,16 @@ func soleKey(keys []*plan.Expr) string {
 
 // fileUnder gives a row's key to the handle on a store or a gate.
 func (f *function) fileUnder(handle code, keys plan.Keys) {
-	for _, key := range keys.Order {
-		f.put(handle.dot("Key").dot(heldAs(key.Value.Type)), key.Value, f.order(key))
+	encode := func(order []plan.SortKey) {
+		for _, key := range order {
+			f.put(handle.dot("Key").dot(heldAs(key.Value.Type)), key.Value, f.order(key))
+		}
 	}
+	if keys.Grouped {
+		encode(keys.Order[:keys.Leading])
+		f.do(handle.dot("EndGroup").call())
+	}
+	encode(keys.Order[keys.Leading:])
 	if !keys.Hashed {
 		return
 	}

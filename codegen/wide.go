@@ -45,6 +45,8 @@ func sizeOf(phase *plan.Phase) (size int) {
 		size = len(source.Carry.Columns)
 	case *plan.Summaries:
 		size = len(source.Part.Summary.Results)
+	case *plan.Rejoined:
+		size = len(source.Columns())
 	case *plan.Pairs:
 		size = len(source.Left.Columns) + len(source.Right.Columns)
 	}

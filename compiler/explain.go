@@ -52,12 +52,8 @@ var gateQuestions = map[plan.GateKind]string{
 }
 
 func (e *explanation) phase(number int, phase *plan.Phase) {
-	threads := "on all threads"
-	if phase.Serial {
-		threads = "on one thread"
-	}
-	e.printf("\nPhase %d takes the rows of %s (%s), %s\n",
-		number, e.Steps[phase.Step].Name, e.Steps[phase.Step].Kind, threads)
+	e.printf("\nPhase %d takes the rows of %s (%s), on all threads\n",
+		number, e.Steps[phase.Step].Name, e.Steps[phase.Step].Kind)
 	if phase.Sees != nil {
 		e.printf("  sees    %s\n", e.sees(phase.Sees))
 	}

@@ -197,6 +197,9 @@ type Keys struct {
 	Order  []SortKey
 	Hashed bool
 	Hash   []*Expr
+	// Grouped says that so many Leading keys of the order make the groups of a window.
+	Grouped bool
+	Leading int
 }
 
 // Store keeps the row for a later phase.
@@ -229,9 +232,8 @@ type Drain struct {
 	Carry Carry
 }
 
-// Slide carries state from row to row, and starts afresh when the key changes. It needs a serial phase.
+// Slide carries state from row to row, and starts afresh with each group. Its phase must read a pass of a window.
 type Slide struct {
-	Keys []*Expr
 	Folding
 	Frames []Frame
 }

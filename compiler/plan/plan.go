@@ -114,7 +114,6 @@ type Phase struct {
 	// Needs lists the phases that must have ended first; Tables those among them that build tables to consult.
 	Needs, Tables []*Phase
 	OnlyRejects   bool
-	Serial        bool
 	Outputs       []Output
 	Spread        Spread
 	// Sees is set for a read through a connection that the run writes to. It lists the steps that have written by then.

@@ -43,6 +43,11 @@ func (p *Phase) prune() {
 		}
 	case *Replay:
 		source.Carry.take(needed)
+	case *Rejoined:
+		for _, results := range source.Results {
+			results.take(needed)
+		}
+		source.Carry.take(needed)
 	case *Pairs:
 		source.Left.take(needed)
 		source.Right.take(needed)
@@ -246,6 +251,5 @@ func (op *Slide) reach(needed columnSet) bool {
 		needed.read(update.When, update.Value)
 	}
 	needed.drop(op.State...)
-	needed.read(op.Keys...)
 	return true
 }

@@ -1,5 +1,7 @@
 package plan
 
+import "slices"
+
 // Source is where the rows of a phase come from, and the columns that it defines.
 type Source interface {
 	// Provider returns the part that gives the blocks.
@@ -31,6 +33,22 @@ type Replay struct {
 	Carry *Carry
 }
 
+// Rejoined gives back the rows of a window, each with its results from every pass.
+type Rejoined struct {
+	Part    *Part
+	Carry   *Carry
+	Results []*Carry
+}
+
+// Columns returns all that a row comes with, in the order in which the part gives them.
+func (s *Rejoined) Columns() []*Column {
+	columns := slices.Clone(s.Carry.Columns)
+	for _, results := range s.Results {
+		columns = append(columns, results.Columns...)
+	}
+	return columns
+}
+
 // Groups gives the keys and final states of a grouping.
 type Groups struct{ Part *Part }
 
@@ -49,6 +67,9 @@ func (s *Scan) Provider() *Part { return s.Part }
 
 // Provider implements [Source].
 func (s *Replay) Provider() *Part { return s.Part }
+
+// Provider implements [Source].
+func (s *Rejoined) Provider() *Part { return s.Part }
 
 // Provider implements [Source].
 func (s *Groups) Provider() *Part { return s.Part }

@@ -108,9 +108,7 @@ func (p *pass) checkConventions(b *Block) {
 		p.run.Ledger.examples.add(p.Number, own)
 	}
 	if t.refusal != nil {
-		if !p.Serial { // its loops cannot run twice, and it has no rejects to publish
-			b.process(t.refusedAt)
-		}
+		b.process(t.refusedAt)
 		b.FailAfter(t.refusal)
 	}
 	t.sightings, t.refusal = t.sightings[:0], nil

@@ -50,9 +50,6 @@ func (p *pass) work() *Ending {
 	r := p.run
 	p.commitOrder.next.Store(p.blocks)
 	blocks := make([]*Block, r.Threads)
-	if p.Serial {
-		blocks = blocks[:1]
-	}
 	p.spin = len(blocks) <= min(runtime.GOMAXPROCS(0), runtime.NumCPU())
 	for i := range blocks {
 		blocks[i] = p.newBlock()

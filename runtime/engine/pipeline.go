@@ -47,8 +47,6 @@ type Phase struct {
 	Balances []spec.Balance
 	// PassedOver lists the counters of a row that the source passes over.
 	PassedOver []int
-	// Serial marks a phase whose loops carry state from row to row. It has one worker, and no row can fail in it.
-	Serial bool
 	// Round is the scan of a sharded run in which shards do the work, from 1, or 0 if they do not. Whole gives all
 	// of it to the first shard.
 	Round int

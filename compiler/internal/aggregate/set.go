@@ -193,7 +193,7 @@ func (a *Set) Totals(rows *lower.Stream) (take func()) {
 	return func() { a.take(a.rows, tables) }
 }
 
-// Slide gives the functions, in every row, their results for the group so far. The rows must be sorted by key.
-func (a *Set) Slide() {
-	a.rows.Slide(&plan.Slide{Keys: plan.Refs(a.grouping.Keys), Folding: a.grouping.Folding, Frames: a.frames})
+// Slide gives the functions, in every row, their results for the rows of its group that a pass has taken so far.
+func (a *Set) Slide(pass lower.Pass) {
+	pass.Slide(&plan.Slide{Folding: a.grouping.Folding, Frames: a.frames})
 }

@@ -173,6 +173,8 @@ func (c *checker) phase(phase *plan.Phase) {
 	case *plan.Summaries:
 		summary := source.Part.Summary
 		first = append(slices.Concat(summary.Keys, summary.Results), summary.Rows)
+	case *plan.Rejoined:
+		first = source.Columns()
 	case *plan.Pairs:
 		first = slices.Concat(source.Left.Columns, source.Right.Columns,
 			[]*plan.Column{source.HasLeft, source.HasRight, source.FirstOfLeft, source.FirstOfRight, source.Matches})
@@ -235,7 +237,6 @@ func (c *checker) flow(flow *plan.Flow, defined []*plan.Column) {
 			reads(op.Text)
 			defined = append(defined, op.Piece, op.Index)
 		case *plan.Slide:
-			reads(op.Keys...)
 			defined = append(defined, op.State...)
 			for _, frame := range op.Frames {
 				reads(frame.Value)

@@ -125,12 +125,6 @@ func (s *Stream) StartSource() {
 	}
 }
 
-// Slide carries state from row to row. It must follow a Sort or a Spool, and be followed by one.
-func (s *Stream) Slide(op *plan.Slide) {
-	s.Do(op)
-	s.phase.Serial = true
-}
-
 // Group folds the rows, and returns one for each key. It has no fields yet, only the keys and the state.
 func (s *Stream) Group(grouping *plan.Grouping) *Stream {
 	part := s.step.Part("", plan.Invoke{})

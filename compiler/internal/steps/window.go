@@ -25,49 +25,36 @@ func window(s *lower.Step, in *lower.Stream) *lower.Stream {
 	for _, set := range []*aggregate.Set{w.totals, w.behind, w.ahead} {
 		set.DefineArguments()
 	}
-	sortsTotals := len(order) > 0 && w.totals.IsOrdered()
-	if !sortsTotals {
-		w.totals.Totals(in)()
-	}
-	if sortsTotals || !w.behind.IsEmpty() || !w.ahead.IsEmpty() {
-		w.inOrder(key, order, sortsTotals)
-	}
+	w.run(key, order)
 	in.StartSource() // so that later merges do not depend on which functions the window has
 	in.Row = w.row
 	define(in)
 	return in
 }
 
-// inOrder takes the rows through their groups in order, backward for a lead, and then puts them back as they came.
-func (w *windowScope) inOrder(key []*plan.Column, order []lower.SortKey, withTotals bool) {
-	in, was := w.in, w.in.Order
-	if len(key) == 0 && len(order) == 0 && w.ahead.IsEmpty() {
-		in.Spool()
-		w.behind.Slide()
-		in.Spool()
-		return
+// run takes the rows through their groups: forward, and backward for a lead. It ends with the rows as they came.
+func (w *windowScope) run(key []*plan.Column, order []lower.SortKey) {
+	sortsTotals := len(order) > 0 && w.totals.IsOrdered()
+	forward, backward := sortsTotals || !w.behind.IsEmpty(), !w.ahead.IsEmpty()
+	var takeTotals func()
+	if !sortsTotals {
+		takeTotals = w.totals.Totals(w.in)
 	}
-	in.Guard()
-	arrival := lower.Ascending(in.Number())
-	if withTotals || !w.behind.IsEmpty() {
-		in.Sort(append(lower.Ascending(key...), order...))
-	}
-	if withTotals {
-		w.totals.Totals(in)()
-	}
-	if !w.behind.IsEmpty() {
-		w.behind.Slide()
-	}
-	if !w.ahead.IsEmpty() {
-		backward := slices.Concat(order, arrival)
-		for i, k := range backward {
-			backward[i].Descending, backward[i].NullsLast = !k.Descending, !k.NullsLast
+	if forward || backward {
+		window := w.in.Window()
+		if forward {
+			pass := window.Pass(key, order, false)
+			if sortsTotals {
+				takeTotals = w.totals.Totals(pass.Stream)
+			}
+			w.behind.Slide(pass)
 		}
-		in.Sort(append(lower.Ascending(key...), backward...))
-		w.ahead.Slide()
+		if backward {
+			w.ahead.Slide(window.Pass(key, order, true))
+		}
+		window.Rejoin()
 	}
-	in.Sort(arrival)
-	in.Order = was
+	takeTotals()
 }
 
 // windowScope lets an entry see those before it, and the argument of a window function see the rows as they came.

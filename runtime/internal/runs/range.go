@@ -54,6 +54,18 @@ func (b *Range) from(place uint64) []byte { return b.pieces[place>>32][uint32(pl
 
 // arrange finds the records of the pieces, and sorts them.
 func (b *Range) arrange() {
+	b.locate()
+	if b.inOrder {
+		return
+	}
+	order := b.radix.sort(b)
+	for i, entry := range order {
+		order[i] = b.places[uint32(entry)]
+	}
+	b.places, b.radix.order = order, b.places
+}
+
+func (b *Range) locate() {
 	places := resized(b.places, b.count)
 	var prefixes []prefix
 	if !b.inOrder {
@@ -73,9 +85,6 @@ func (b *Range) arrange() {
 		}
 	}
 	b.places = places
-	if !b.inOrder {
-		b.radix.sort(b)
-	}
 }
 
 // resized returns a slice of n elements with arbitrary values.
@@ -125,16 +134,13 @@ type field struct {
 	mask               uint64
 }
 
-func (r *radix) sort(b *Range) {
+func (r *radix) sort(b *Range) (order []uint64) {
 	r.keyRange, r.order, r.spare = b, resized(r.order, b.count), resized(r.spare, b.count)
 	for i := range r.order {
 		r.order[i] = uint64(i)
 	}
 	r.refine(r.order, 0)
-	for i, entry := range r.order {
-		r.order[i] = b.places[uint32(entry)]
-	}
-	b.places, r.order = r.order, b.places
+	return r.order
 }
 
 // refine sorts records whose keys agree in their first depth bytes, and whose prefixes start there.

@@ -7,8 +7,8 @@ type stock struct {
 	// piles has those of each argument.
 	piles    [][]pile
 	pileBits int
-	words    slab[int64]
-	tags     slab[uint32]
+	words    spill.Slab[int64]
+	tags     spill.Slab[uint32]
 	// mostWords bounds a chunk.
 	mostWords int
 }
@@ -29,7 +29,6 @@ type chunk struct {
 const (
 	firstChunkWords = 32
 	mostChunkWords  = 2048
-	firstSlabItems  = 4 << 10
 	mostSlabItems   = 512 << 10
 )
 
@@ -39,7 +38,7 @@ func (s *Stats) newStock() *stock {
 	k := &stock{pileBits: s.pileBits, piles: make([][]pile, len(s.options.Ranked))}
 	k.mostWords = min(max(share>>s.pileBits/max(len(k.piles), 1), firstChunkWords), mostChunkWords)
 	slabItems := min(max(share, k.mostWords), mostSlabItems)
-	k.words, k.tags = slab[int64]{space: s.space, most: slabItems}, slab[uint32]{space: s.space, most: slabItems}
+	k.words, k.tags = spill.NewSlab[int64](s.space, slabItems), spill.NewSlab[uint32](s.space, slabItems)
 	for i := range k.piles {
 		k.piles[i] = make([]pile, 1<<s.pileBits)
 	}
@@ -69,7 +68,7 @@ func (k *stock) add(argument int, groups []number, words []int64, missed []int) 
 func (k *stock) makeRoom(p *pile, tag uint32) bool {
 	tagged := tag != 0 || p.tags != nil
 	if len(p.words) == cap(p.words) {
-		words := k.words.take(min(max(2*cap(p.words), firstChunkWords), k.mostWords))
+		words := k.words.Take(min(max(2*cap(p.words), firstChunkWords), k.mostWords))
 		if words == nil {
 			return false
 		}
@@ -79,7 +78,7 @@ func (k *stock) makeRoom(p *pile, tag uint32) bool {
 		p.chunk = chunk{words: words[:0]}
 	}
 	if tagged && p.tags == nil {
-		p.tags = k.tags.take(cap(p.words))
+		p.tags = k.tags.Take(cap(p.words))
 	}
 	return tag == 0 || p.tags != nil
 }
@@ -104,30 +103,4 @@ func (c *chunk) tag(i int) uint32 {
 		return 0
 	}
 	return c.tags[i]
-}
-
-// slab hands out small slices of large ones, which last as long as their space.
-type slab[T any] struct {
-	space      *spill.Space
-	rest       []T
-	size, most int
-	full       bool
-}
-
-// take returns n zeros, or nil if there is no room.
-func (s *slab[T]) take(n int) []T {
-	if len(s.rest) < n {
-		if s.full {
-			return nil
-		}
-		s.size = min(max(4*s.size, firstSlabItems), s.most)
-		fresh, ok := spill.TryMake[T](s.space, s.size)
-		if s.full = !ok; s.full {
-			return nil
-		}
-		s.rest = fresh
-	}
-	taken := s.rest[:n:n]
-	s.rest = s.rest[n:]
-	return taken
 }

@@ -35,8 +35,12 @@ func build(r *engine.Run) []engine.Phase {
 		fmt.Fprintln(os.Stderr, "cleaning up")
 		time.Sleep(time.Duration(r.IntSetting(0, "cleanup", "${cleanup}", 0)) * time.Second)
 	})
-	return []engine.Phase{{Source: source{}, Loops: [][]int{{0, 1, 2}}, Serial: true, Worker: func(b *engine.Block) func() {
+	workers := 0
+	return []engine.Phase{{Source: source{}, Loops: [][]int{{0, 1, 2}}, Worker: func(b *engine.Block) func() {
 		var next int64
+		if workers++; workers > 1 { // the first reads all the rows
+			next = rows
+		}
 		r.SetInputSize(rows)
 		b.ReadFrom(func() bool {
 			b.Number, b.Rows, b.Bytes = next, 1, 1

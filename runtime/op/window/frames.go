@@ -1,32 +1,14 @@
-// Package window holds what a window step remembers from row to row. The zero value of each type is empty.
 package window
 
 import (
-	"bytes"
 	"math"
 	"math/big"
 	"strings"
 
-	"github.com/sluice-etl/sluice/runtime/op/internal/hashed"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// Boundary notices where the key of sorted rows changes.
-type Boundary struct {
-	// Key takes the fields of the current row's key.
-	Key      hashed.Fields
-	previous []byte
-}
-
-// Crossed reports whether the current key differs from the one before it, and gets ready for the next.
-func (b *Boundary) Crossed() bool {
-	crossed := !bytes.Equal(b.Key.Bytes(), b.previous)
-	if crossed {
-		b.previous = append(b.previous[:0], b.Key.Bytes()...)
-	}
-	b.Key.Reset()
-	return crossed
-}
+// The types here are what a window remembers from row to row. The zero value of each is empty.
 
 type cell[T any] struct {
 	value T
@@ -50,7 +32,9 @@ func (l *Lag[T]) Push(rows int, v T, null bool) (earlier T, earlierNull bool) {
 	}
 	gone := l.cells[l.oldest]
 	l.cells[l.oldest] = cell[T]{v, !null}
-	l.oldest = (l.oldest + 1) % rows
+	if l.oldest++; l.oldest == rows {
+		l.oldest = 0
+	}
 	return gone.value, !gone.known
 }
 

@@ -1,0 +1,191 @@
+package window
+
+import (
+	"bytes"
+	"cmp"
+	"hash/maphash"
+	"math/bits"
+	"slices"
+	"sync/atomic"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/runs"
+	"github.com/sluice-etl/sluice/runtime/internal/spill"
+	"github.com/sluice-etl/sluice/runtime/shard/exchange"
+	"github.com/sluice-etl/sluice/runtime/value/record"
+)
+
+// Pass is a way through the groups of a window: the [engine.Target] of one phase, and the [engine.Source] of a later
+// one. It gives all the rows of a group to one worker, one after another. The groups come in no certain order.
+type Pass struct {
+	exchange.Port
+
+	rows     *Rows
+	backward bool
+	seed     maphash.Seed
+
+	turnstile engine.Turnstile
+	buckets   []bucket
+	// route has a byte for each row, which is the index of its bucket.
+	route tape
+
+	// queue has the buckets, the largest first. The counters say how many have been taken, and how many blocks.
+	queue         []*bucket
+	taken, blocks atomic.Int64
+	readers       map[*engine.Block]*Reader
+	// space is for the work of the readers, and sorting holds a token for each that uses a sorter.
+	space   *spill.Space
+	sorting chan struct{}
+	count   int
+}
+
+type bucket struct {
+	// The value of a record is the length of its group's part of the key, and then the arguments.
+	records tape
+	count   int
+	// unsorted is set once a record has had a lower key than the last.
+	unsorted bool
+	last     []byte
+	results  tape
+}
+
+func (b *bucket) add(record []byte) {
+	b.records.write(record)
+	b.count++
+}
+
+const (
+	mostBuckets = 256
+	// sorterRoom is the memory that justifies one more sorter at a time.
+	sorterRoom = 64 << 20
+)
+
+// Forward returns a pass that takes the rows of each group in order. Ties keep theirs.
+func Forward(rows *Rows) *Pass {
+	limit := rows.run.Pool.Limit()
+	p := &Pass{
+		rows: rows, seed: maphash.MakeSeed(), route: tape{shelf: &rows.shelf}, readers: map[*engine.Block]*Reader{},
+		space: spill.New(rows.run, limit/2), sorting: make(chan struct{}, max(limit/sorterRoom, 1)),
+	}
+	buckets := min(max(limit/int64(chunkShare*rows.shelf.chunkBytes), 2), mostBuckets)
+	p.buckets = make([]bucket, 1<<(bits.Len64(uint64(buckets))-1))
+	for i := range p.buckets {
+		p.buckets[i].records.shelf, p.buckets[i].results.shelf = &rows.shelf, &rows.shelf
+	}
+	rows.passes = append(rows.passes, p)
+	return p
+}
+
+// Backward returns a pass that takes them in just the opposite order.
+func Backward(rows *Rows) *Pass {
+	p := Forward(rows)
+	p.backward = true
+	return p
+}
+
+// Open implements [engine.Target].
+func (p *Pass) Open() error { return nil }
+
+// Finish implements [engine.Target].
+func (p *Pass) Finish() error { return nil }
+
+// Writer takes a worker's rows. For each, the loop adds the fields of the group to Key and calls EndGroup. It then adds
+// those of the order to Key and the arguments to Row, and calls End.
+type Writer struct {
+	Key record.KeyEncoder
+	Row record.Encoder
+
+	pass    *Pass
+	records runs.Records
+	route   []byte
+}
+
+// Writer returns a worker's handle for adding rows.
+func (p *Pass) Writer(b *engine.Block) *Writer {
+	w := &Writer{pass: p}
+	b.OnReset(w.reset)
+	keep := func() error {
+		b.Enter(&p.turnstile)
+		defer b.Leave(&p.turnstile)
+		return w.deal()
+	}
+	p.OnCommit(b, p.rows.step, keep, func() exchange.Records { return w.records.Each })
+	return w
+}
+
+func (w *Writer) reset() {
+	w.records.Reset()
+	w.route = w.route[:0]
+}
+
+// EndGroup says that the key so far tells the row's group.
+func (w *Writer) EndGroup() {
+	w.choose(w.Key.Bytes())
+	w.Row.Int(int64(len(w.Key.Bytes())), false)
+}
+
+func (w *Writer) choose(group []byte) {
+	w.route = append(w.route, byte(maphash.Bytes(w.pass.seed, group))&byte(len(w.pass.buckets)-1))
+}
+
+// End adds the row.
+func (w *Writer) End() {
+	w.records.Add(w.Key.Bytes(), w.Row.Bytes())
+	w.Key.Reset()
+	w.Row.Reset()
+}
+
+// deal adds the records to their buckets.
+func (w *Writer) deal() error {
+	p, rest := w.pass, w.records.Bytes()
+	for _, to := range w.route {
+		b := &p.buckets[to]
+		key, size := runs.Peek(rest)
+		if !b.unsorted {
+			b.unsorted, b.last = bytes.Compare(key, b.last) < 0, append(b.last[:0], key...)
+		}
+		b.add(rest[:size])
+		rest = rest[size:]
+	}
+	p.route.write(w.route)
+	p.count += len(w.route)
+	return p.rows.shelf.check(nil)
+}
+
+// Receive implements [exchange.Shipper].
+func (p *Pass) Receive(in exchange.Inbox) error {
+	w := &Writer{pass: p}
+	var row record.Decoder
+	err := in.Each(func(key, value []byte) error {
+		row.Reset(value[:len(value):len(value)])
+		group, _ := row.Int()
+		w.choose(key[:group])
+		if w.records.Add(key, value); w.records.Size() < blockBytes {
+			return nil
+		}
+		defer w.reset()
+		return w.deal()
+	})
+	return cmp.Or(err, w.deal())
+}
+
+// Start implements [engine.Source].
+func (p *Pass) Start() error {
+	for i := range p.buckets {
+		if b := &p.buckets[i]; b.count > 0 {
+			p.queue = append(p.queue, b)
+		}
+	}
+	slices.SortFunc(p.queue, func(x, y *bucket) int { return y.count - x.count })
+	p.rows.run.SetInputSize(int64(p.count))
+	return nil
+}
+
+// Stop implements [engine.Source].
+func (p *Pass) Stop() {
+	for _, r := range p.readers {
+		r.closeSorters()
+	}
+	p.queue, p.readers = nil, nil
+	p.space.Close()
+}

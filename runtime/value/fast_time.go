@@ -37,11 +37,28 @@ func FastTimestampIn(s string, z *Zone) (int64, bool) {
 			return v, true
 		}
 	}
+	if v, ok := offsetTimestamp(s); ok {
+		return v, true
+	}
 	if len(s) < len("2024-01-05") || !allDigits(s[:4]) || !isDigit(s[5]) {
 		return 0, false
 	}
 	v, fault := ParseTimestamp(s, nil, z)
 	return v, fault == OK
+}
+
+// offsetTimestamp reads a time that ends in an offset such as +01:00.
+func offsetTimestamp(s string) (int64, bool) {
+	at := len(s) - len("+01:00")
+	if at < len("2024-01-05 10:00:00") || s[at] != '+' && s[at] != '-' {
+		return 0, false
+	}
+	wall, wallOK := isoWallClock(s[:at])
+	offset, offsetOK := shape{0x30303A3030, 0x76767F7676}.match(loadWord(s[len(s)-8:]) >> 24) // 00:00
+	offset = digitPairs(offset)
+	hours, minutes := int(byte(offset)), int(byte(offset>>24))
+	v := wall - withSign(uint64(joinTime(hours, minutes, 0)), bit(s[at] == '-'))
+	return v, wallOK && offsetOK && hours <= 23 && minutes <= 59 && v >= FirstMicro && v <= LastMicro
 }
 
 func isoWallClock(s string) (int64, bool) {

@@ -3,7 +3,6 @@ package value
 import (
 	"bytes"
 	"encoding/binary"
-	"math"
 	"math/bits"
 	"strconv"
 )
@@ -67,24 +66,6 @@ func AppendWide(dst []byte, v Int128, scale int) []byte {
 	return dst
 }
 
-// AppendFloat appends the shortest text that reads back as v: 1.0, 0.1, 1e+20, 1.5e-07.
-func AppendFloat(dst []byte, v float64) []byte {
-	size := math.Abs(v)
-	if v != 0 && (size < 1e-4 || size >= 1e16) {
-		return strconv.AppendFloat(dst, v, 'e', -1, 64)
-	}
-	// Two numbers of 15 digits never share a float, so one that reads back as v is the shortest.
-	if millionths := int64(float64(size*1e6) + 0.5); size < 1e9 && float64(millionths)/1e6 == size {
-		dst = appendUint(appendSign(dst, int64(math.Float64bits(v))), uint64(millionths/1e6))
-		return appendMillionths(dst, uint64(millionths%1e6))
-	}
-	dst = strconv.AppendFloat(dst, v, 'f', -1, 64)
-	if v == math.Trunc(v) {
-		dst = append(dst, ".0"...)
-	}
-	return dst
-}
-
 // appendMillionths appends a point and one to six decimal places, as few as will do.
 func appendMillionths(dst []byte, millionths uint64) []byte {
 	w := digitWord(millionths) >> 8
@@ -133,7 +114,7 @@ func (n *Notation) AppendFloat(dst []byte, v float64) []byte {
 	return n.reformat(dst, AppendFloat(buf[:0], v))
 }
 
-// numberRoom holds any number in its default form, and the word that may be stored past it.
+// numberRoom holds any number in its default form, and what may be stored past it.
 const numberRoom = 56
 
 // reformat appends a number that is given in its default form.

@@ -50,3 +50,33 @@ func TestWriteWithMarks(t *testing.T) {
 		{FormatInt(a, 1234, nil), "1234"},
 	})
 }
+
+func TestFloatsAreShortestAtEverySize(t *testing.T) {
+	check := func(f float64) {
+		want := strconv.FormatFloat(f, 'f', -1, 64)
+		if size := math.Abs(f); size < 1e-4 || size >= 1e16 {
+			want = strconv.FormatFloat(f, 'e', -1, 64)
+		} else if f == math.Trunc(f) {
+			want += ".0"
+		}
+		if got := string(AppendFloat([]byte("x"), f)); got != "x"+want {
+			t.Fatalf("got %s, want %s", got, want)
+		}
+	}
+	withNeighbours := func(f float64) {
+		check(f)
+		check(-math.Nextafter(f, 0))
+		check(math.Nextafter(f, math.Inf(1)))
+	}
+	random := newRandom()
+	for exponent := -16; exponent < 56; exponent++ {
+		withNeighbours(math.Ldexp(1, exponent))
+		for range 2000 {
+			// Few bits make ties, and few digits make zeros.
+			f := math.Ldexp(float64((1<<52|random.Uint64()>>12)&^(1<<random.IntN(53)-1)), exponent-52)
+			withNeighbours(f)
+			rounded, _ := strconv.ParseFloat(strconv.FormatFloat(f, 'e', random.IntN(17), 64), 64)
+			withNeighbours(rounded)
+		}
+	}
+}

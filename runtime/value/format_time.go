@@ -25,16 +25,21 @@ func AppendTimestamp(dst []byte, micros int64, z *Zone) []byte {
 	if wall < FirstMicro || wall > LastMicro {
 		wall = micros // in UTC it has a year that reads back
 	}
+	dst = appendWallClock(dst, wall, ' ')
+	if z != nil {
+		dst = appendOffset(dst, wall-micros, ":", true)
+	}
+	return dst
+}
+
+func appendWallClock(dst []byte, wall int64, beforeTime byte) []byte {
 	days, clock := splitDay(wall)
 	hour, minute, second, micro := splitTime(clock)
 	w := clockWord(hour, minute, second)
-	dst = append(AppendDate(dst, days), ' ')
+	dst = append(AppendDate(dst, days), beforeTime)
 	dst = binary.LittleEndian.AppendUint64(dst, w&0xFFFF|w>>16&0xFFFF<<24|w>>32<<48|0x30303A30303A3030) // 00:00:00
 	if micro != 0 {
 		dst = appendMillionths(dst, uint64(micro))
-	}
-	if z != nil {
-		dst = appendOffset(dst, wall-micros, ":", true)
 	}
 	return dst
 }
@@ -74,16 +79,13 @@ func appendTwoDigits(dst []byte, v int) []byte { return append(dst, '0'+byte(v)/
 // The standard has no offsets with seconds, which zones had before standard time. As it advises, such an offset is
 // moved to a whole minute, and the time with it. Both go forward, so that a midnight keeps its date.
 func AppendRFC3339(dst []byte, micros int64, z *Zone) []byte {
+	if z == nil {
+		return append(appendWallClock(dst, micros, 'T'), 'Z')
+	}
 	offset := z.WallClock(micros) - micros
 	offset += (microsPerMinute - offset%microsPerMinute) % microsPerMinute
 	if wall := micros + offset; wall < FirstMicro || wall > LastMicro {
 		offset = 0 // in UTC it has a year that reads back
 	}
-	start := len(dst)
-	dst = AppendTimestamp(dst, micros+offset, nil)
-	dst[start+len("2024-01-05")] = 'T'
-	if z == nil {
-		return append(dst, 'Z')
-	}
-	return appendOffset(dst, offset, ":", true)
+	return appendOffset(appendWallClock(dst, micros+offset, 'T'), offset, ":", true)
 }

@@ -182,3 +182,19 @@ func FuzzDateMask(f *testing.F) {
 		}
 	})
 }
+
+func TestOffsetTimestampAgreesWithTheScanner(t *testing.T) {
+	random := newRandom()
+	for range 20_000 {
+		text := []byte([]string{
+			"2024-01-05T10:00:00+01:30", "2024-02-29 23:59:59.123-23:59", "0001-01-01T00:00:00.5+00:00",
+			"9999-12-31T23:59:59-00:00",
+		}[random.IntN(4)])
+		_, sound := offsetTimestamp(string(text))
+		text[len(text)-1-random.IntN(12)] = "0123456789+-:. Z"[random.IntN(16)]
+		want, fault := ParseTimestamp(string(text), nil, nil)
+		if got, ok := offsetTimestamp(string(text)); !sound || ok && (got != want || fault != OK) {
+			t.Fatalf("%s: got %d, want %d, %v", text, got, want, fault)
+		}
+	}
+}

@@ -53,7 +53,7 @@ func readSales(t testing.TB, path string, copied bool) {
 func TestRowsAllocateNothing(t *testing.T) {
 	const rows = 20_000
 	records := sales(rows)
-	for i := 0; i < rows; i += 3 { // keys that come and go defeat the parser's guesses
+	for i := 0; i < rows; i += 3 {
 		records[i] = strings.Replace(records[i], `"state":"GA",`, `"extra": {"a":[1]}, `, 1)
 	}
 	path := readtest.File(t, "in.json", strings.Join(records, "\n"))

@@ -12,9 +12,16 @@ import (
 
 // cursor is the [format.Cursor] of a [Reader].
 type cursor struct {
-	format.RowByRow
 	parser  parser
+	walker  walker
 	columns []column
+	// The batch starts at the row first of the block, and unsure has a bit for each of its rows that is the parser's.
+	first  int
+	unsure uint64
+
+	// at is the place of the current row in the batch, and text is what its spans are in.
+	at   int
+	text string
 	// salvaged holds the values that a malformed record had before its flaw.
 	salvaged []span
 	flawed   bool
@@ -31,7 +38,6 @@ type cursor struct {
 
 // column is a field, and what Read may take for granted.
 type column struct {
-	value *span
 	// direct is the set of kinds of value for which what the fast path reads is the field's value.
 	direct uint8
 	slot   int
@@ -39,14 +45,15 @@ type column struct {
 	*cells.Field
 }
 
-func (col *column) isDirect() bool { return col.direct>>(col.value.kind&7)&1 != 0 }
+func (col *column) isDirect(is kind) bool { return col.direct>>(is&7)&1 != 0 }
 
 // Attach implements [format.Reader].
 func (r *Reader) Attach(b *engine.Block) *format.Input {
 	c := &cursor{reader: r, block: b, parser: *newParser(r.paths)}
+	c.walker = newWalker(&c.parser)
 	for i, slot := range r.paths.ofField {
 		f := &r.fields[i]
-		c.columns = append(c.columns, column{&c.parser.values[slot], directKinds(f, b), slot, &r.typed[i], f})
+		c.columns = append(c.columns, column{directKinds(f, b), slot, &r.typed[i], f})
 	}
 	r.cursors = append(r.cursors, c)
 	r.chunks.Attach(b, &c.chunk.Chunk, &c.chunk, func() {
@@ -65,7 +72,10 @@ func directKinds(f *cells.Field, b *engine.Block) uint8 {
 		if f.AsJSON {
 			return 1<<number | 1<<other
 		}
-		return 1<<plainString | 1<<number | 1<<other
+		if kind == spec.Bool {
+			return 1<<plainString | 1<<number | 1<<other
+		}
+		return 1<<plainString | 1<<escapedString | 1<<number | 1<<other
 	case !f.Direct():
 		return 0
 	case f.IsTime():
@@ -77,14 +87,29 @@ func directKinds(f *cells.Field, b *engine.Block) uint8 {
 }
 
 func (c *cursor) MoveTo(row int) {
+	c.at, c.text, c.flawed = row-c.first, c.walker.text, false
+	if !c.isParsed() {
+		return
+	}
 	p := &c.parser
-	c.flawed = !p.parse(c.chunk.text(c.rows[row])) || p.hasTwins() && !p.checkCase()
+	c.text = c.chunk.text(c.rows[row])
+	c.flawed = !p.parse(c.text) || p.hasTwins() && !p.checkCase()
 	if c.flawed {
 		c.refuse()
 	}
 	if len(p.others) > 0 {
 		c.noteOthers(row)
 	}
+}
+
+func (c *cursor) isParsed() bool { return c.unsure>>c.at&1 != 0 }
+
+// valueOf returns a field of the current row.
+func (c *cursor) valueOf(col *column) span {
+	if c.isParsed() {
+		return c.parser.values[col.slot]
+	}
+	return c.walker.valueAt(&c.walker.strips[col.slot], c.at)
 }
 
 func (c *cursor) refuse() {
@@ -107,8 +132,8 @@ func (c *cursor) refuse() {
 }
 
 // content returns the text of a value, and reports false if it is a string that holds half a character.
-func (c *cursor) content(v span) (text string, whole bool) {
-	text = c.parser.text[v.start:v.end]
+func (c *cursor) content(text string, v span) (_ string, whole bool) {
+	text = text[v.start:v.end]
 	if v.kind != escapedString {
 		return text, true
 	}
@@ -119,40 +144,46 @@ func (c *cursor) content(v span) (text string, whole bool) {
 // Read gives a string field any other value as its JSON text.
 func (c *cursor) Read(k int, into *format.Column, at int) {
 	col := &c.columns[k]
-	if col.isDirect() {
-		text := c.parser.text[col.value.start:col.value.end]
-		if into.Kind == format.String {
-			into.Texts[at] = text
-			into.SetNull(at, false)
-			return
-		}
-		if col.ReadUsual(text, '.', 0, into, at) {
-			return
-		}
+	v := c.valueOf(col)
+	if c.readUsual(col, c.text, v, into, at) {
+		return
 	}
 	into.Clear(at)
 	switch {
 	case c.flawed:
-	case col.value.kind > null:
-		c.readUnusual(col, into, at)
+	case v.kind > null:
+		c.readUnusual(col, v, into, at)
 	case col.Required || col.Default != nil:
 		col.Read(c.block, cells.Cell{}, into, at)
 	}
 }
 
-func (c *cursor) readUnusual(col *column, into *format.Column, at int) {
-	text, whole := c.content(*col.value)
+// readUsual notes no fault. It reports whether it has read the value, and may spoil the place if not.
+func (c *cursor) readUsual(col *column, text string, v span, into *format.Column, at int) (ok bool) {
+	switch {
+	case !col.isDirect(v.kind):
+		return false
+	case into.Kind != format.String:
+		return col.ReadUsual(text[v.start:v.end], '.', 0, into, at)
+	}
+	into.Texts[at], ok = c.content(text, v)
+	into.SetNull(at, false)
+	return ok
+}
+
+func (c *cursor) readUnusual(col *column, v span, into *format.Column, at int) {
+	text, whole := c.content(c.text, v)
 	switch {
 	case !whole:
 		c.block.Fault(col.Name, badEncoding, text, "has an escape that is half of a character")
 		return
 	case slices.Contains(col.NullIf, text):
-	case col.value.kind == notFinite:
+	case v.kind == notFinite:
 		c.block.Fault(col.Name, badJSON, text, notFiniteProblem(text))
 		return
-	case col.AsJSON && col.value.kind <= escapedString:
-		text = c.parser.text[col.value.start-1 : col.value.end+1]
-	case col.value.kind == number && col.IsNumber():
+	case col.AsJSON && v.kind <= escapedString:
+		text = c.text[v.start-1 : v.end+1]
+	case v.kind == number && col.IsNumber():
 		col.typed.Read(c.block, cells.Exact(text), into, at)
 		return
 	case col.IsNumber() && col.ReadUsual(text, col.Point(), col.Unseen(c.block), into, at):
@@ -172,14 +203,14 @@ func notFiniteProblem(text string) string {
 
 // Text returns a value as it was, without its quotes. Of a malformed record it gives the values before the flaw.
 func (c *cursor) Text(k int) (string, bool) {
-	v := *c.columns[k].value
+	v := c.valueOf(&c.columns[k])
 	if c.flawed {
 		v = c.salvaged[c.columns[k].slot]
 	}
 	if v.kind <= null {
 		return "", true
 	}
-	text, _ := c.content(v)
+	text, _ := c.content(c.text, v)
 	return text, false
 }
 

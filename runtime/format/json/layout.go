@@ -10,11 +10,11 @@ import (
 
 // layout is the text around the values of a row that is written.
 type layout struct {
-	// leads holds what comes before the value of each field, and tail what comes after the last.
+	// order lists the fields as the object has them.
+	order []int
+	// leads holds what comes before each of those values, and tail what comes after the last.
 	leads []string
 	tail  string
-	// order lists the fields as the object has them, if nesting takes them out of their own order.
-	order []int
 }
 
 // node is a key of the object: a field, or else an object of other nodes.
@@ -52,8 +52,8 @@ func nest(fields []spec.Field) (*node, error) {
 }
 
 // newLayout puts a text before and after each object.
-func newLayout(root *node, fields int, before, after string) layout {
-	l := layout{leads: make([]string, fields)}
+func newLayout(root *node, before, after string) layout {
+	var l layout
 	text := []byte(before)
 	var walk func(*node)
 	walk = func(parent *node) {
@@ -62,20 +62,16 @@ func newLayout(root *node, fields int, before, after string) layout {
 			if i > 0 {
 				text = append(text, ',')
 			}
-			text, _ = appendString(text, n.key)
-			text = append(text, ':')
+			text = append(appendEscaped(append(text, '"'), n.key), `":`...)
 			if n.children != nil {
 				walk(n)
 			} else {
-				l.leads[n.field], l.order, text = string(text), append(l.order, n.field), text[:0]
+				l.leads, l.order, text = append(l.leads, string(text)), append(l.order, n.field), text[:0]
 			}
 		}
 		text = append(text, '}')
 	}
 	walk(root)
 	l.tail = string(text) + after
-	if slices.IsSorted(l.order) {
-		l.order = nil
-	}
 	return l
 }

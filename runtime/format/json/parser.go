@@ -1,10 +1,6 @@
 package json
 
-import (
-	"strings"
-
-	"github.com/sluice-etl/sluice/runtime/value"
-)
+import "strings"
 
 // maxDepth is how deep objects and arrays may nest. The record itself counts as one.
 const maxDepth = 1000
@@ -50,7 +46,8 @@ const (
 // failed is the offset that a parser's methods return once they have set its flaw.
 const failed = -1
 
-// parser checks records and finds the wanted values in them. It serves one goroutine.
+// parser checks one record at a time, a byte at a time, and finds its wanted values or says what its flaw is. It reads
+// what a [walker] is unsure of, and learns the keys for it. It serves one goroutine.
 //
 // Its methods take the offset at which something starts, and return the one after it.
 type parser struct {
@@ -61,8 +58,9 @@ type parser struct {
 	// notFiniteEnd is the offset after the last value so far that is not finite.
 	notFiniteEnd int
 
-	paths   *paths
-	members map[child]*member
+	paths     *paths
+	members   map[child]*member
+	spellings spellings
 	// unlisted stands for the keys that are not remembered.
 	root, unlisted *member
 	// met says which slots any record has had.
@@ -77,7 +75,7 @@ func newParser(paths *paths) *parser {
 	withTwins := paths.twin(len(paths.names))
 	return &parser{
 		paths: paths, values: make([]span, len(paths.names), withTwins), met: make([]bool, withTwins),
-		members: map[child]*member{}, root: newMember("", unwanted, true), unlisted: newMember("", unwanted, false),
+		members: map[child]*member{}, spellings: newSpellings(), root: &member{branch: true}, unlisted: &member{},
 	}
 }
 
@@ -137,23 +135,11 @@ func (p *parser) object(at int, parent *member, depth int) int {
 	if end := p.space(at + 1); p.peek(end) == '}' {
 		return end + 1
 	}
-	for guess := &parent.first; ; {
-		at, guess = p.parseKnownKeys(at, guess)
-		if p.text[at] == '}' {
-			return at + 1
-		}
-		m := *guess
-		at++
-		if m != nil && m.startsAt(p.text, at) {
-			at += len(m.lead)
-		} else {
-			m, at = p.key(at, parent)
-		}
+	for {
+		var m *member
+		m, at = p.key(at+1, parent)
 		if at == failed {
 			return failed
-		}
-		if m != p.unlisted { // which belongs to no one object
-			*guess, guess = m, &m.next
 		}
 		at = p.value(at, m, depth)
 		if at == failed {
@@ -170,7 +156,7 @@ func (p *parser) object(at int, parent *member, depth int) int {
 	}
 }
 
-// key reads a key and its colon, and returns the offset of the value.
+// key reads a key and its colon, and returns the offset after that.
 func (p *parser) key(lead int, parent *member) (*member, int) {
 	start := p.space(lead)
 	if p.peek(start) != '"' {
@@ -184,14 +170,17 @@ func (p *parser) key(lead int, parent *member) (*member, int) {
 	if p.peek(colon) != ':' {
 		return nil, p.fail(colon, "expected a colon after the key")
 	}
-	at, m := p.space(colon+1), p.unlisted
-	if parent.branch {
-		m = p.member(child{parent: parent, key: p.text[start+1 : end-1]})
+	if !parent.branch {
+		return p.unlisted, colon + 1
 	}
+	if known := p.spellings.find(parent, p.text[lead:colon]); known != nil {
+		return known.member, colon + 1
+	}
+	m := p.member(child{parent: parent, key: p.text[start+1 : end-1]})
 	if m != p.unlisted {
-		m.setLead(p.text[lead:at])
+		p.spellings.add(parent, p.text[lead:colon], m)
 	}
-	return m, at
+	return m, colon + 1
 }
 
 func (p *parser) array(at int, parent *member, depth int) int {
@@ -285,62 +274,4 @@ func (p *parser) unexpected(at int, problem string) int {
 		problem = "JSON has no comma before a closing bracket"
 	}
 	return p.fail(at, problem)
-}
-
-const nullWord = 'n' | 'u'<<8 | 'l'<<16 | 'l'<<24
-
-// parseKnownKeys is the fast path of object. From the brace or comma at an offset, it takes members for as long as
-// the key is the one guessed and the value is a plain string, a plain number or null. It returns the offset of the next
-// comma or brace, and the next guess. It calls nothing, so that its state stays in registers.
-func (p *parser) parseKnownKeys(at int, guess **member) (int, **member) {
-	text := p.text
-	for m := *guess; m != nil; m = m.next {
-		start := at + 1 + len(m.lead)
-		if start >= len(text) ||
-			wordAt(text, at+1)&m.masks[0] != m.words[0] || wordAt(text, at+9)&m.masks[1] != m.words[1] {
-			break
-		}
-		for i := 16; i < len(m.lead); i += 8 {
-			i = min(i, len(m.lead)-8)
-			if wordAt(text, at+1+i) != wordAt(value.View(m.lead), i) {
-				return at, guess
-			}
-		}
-
-		end := start
-		var v span
-		switch first := byteAt(text, start); {
-		case first == '"':
-			end = plainEnd(text, start+1)
-			if byteAt(text, end) != '"' {
-				return at, guess
-			}
-			v, end = span{int32(start + 1), int32(end), plainString}, end+1
-		case uint32(wordAt(text, start)) == nullWord:
-			v, end = span{int32(start), int32(start + len("null")), null}, start+len("null")
-		default:
-			if first == '-' {
-				end++
-			}
-			digits := end
-			end = digitsEnd(text, digits)
-			if end == digits || byteAt(text, digits) == '0' && end > digits+1 {
-				return at, guess
-			}
-			if byteAt(text, end) == '.' && byteAt(text, end+1)-'0' <= 9 {
-				end = digitsEnd(text, end+1)
-			}
-			v = span{int32(start), int32(end), number}
-		}
-
-		after := byteAt(text, end)
-		if end >= len(text) || after != ',' && after != '}' || p.values[m.slot].kind != absent && m.slot != unwanted {
-			break
-		}
-		p.values[m.slot], at, guess = v, end, &m.next
-		if after == '}' {
-			break
-		}
-	}
-	return at, guess
 }

@@ -28,7 +28,7 @@ func lookUp(record, outer, inner string) reference.RawMessage {
 	return below[inner]
 }
 
-// FuzzParser holds the parser to encoding/json, after one record has set up its guesses about the next.
+// FuzzParser holds the parser to encoding/json, after one record has taught it some keys.
 func FuzzParser(f *testing.F) {
 	f.Add(`{"a":1,"b":{"c":"x"}}`, `{"a":-1.5e+3,"b":{"c":"\ud83d\ude00\n"},"d":[true,null,{}]}`)
 	f.Add(`{"a_key_of_more_than_two_words": 1, "a": 2}`, `{"a_key_of_more_than_two_wordz":  1, "a": "é"}`)
@@ -102,9 +102,9 @@ func TestKeysThatAreDataAreNotAllRemembered(t *testing.T) {
 	}
 }
 
-func TestGuessesStayInTheirObject(t *testing.T) {
+func TestKeysStayInTheirObject(t *testing.T) {
 	p := newParser(newPaths(readtest.Fields("id")))
-	p.parse(padded(`{"`+strings.Repeat("k", maxLead+1)+`":1,"id":2}`, " "))
+	p.parse(padded(`{"`+strings.Repeat("k", maxKey+1)+`":1,"id":2}`, " "))
 	if !p.parse(padded(`{"x":{"y":1,"id":2}}`, " ")) || p.values[p.paths.ofField[0]].kind != absent {
 		t.Errorf("x.id was taken for id: %v", p.values)
 	}

@@ -2,7 +2,6 @@ package json
 
 import (
 	"cmp"
-	"encoding/binary"
 	"strconv"
 	"strings"
 
@@ -60,14 +59,7 @@ func (p *paths) twin(slot int) int { return len(p.slots) + slot }
 
 // member is a key, or an index of an array, that one parser has met.
 type member struct {
-	// lead is how the key was last spelled, from after the comma or brace to the value. Words holds its first bytes,
-	// under masks.
-	words, masks [2]uint64
-	lead         []byte
-	slot         int
-	// next is the key that followed this one last time. If the value is an object, first is the key that began it.
-	next, first *member
-
+	slot   int
 	path   string
 	branch bool
 }
@@ -75,32 +67,8 @@ type member struct {
 // A parser remembers only so much of the keys that it does not need, since they may be data, and all different.
 const (
 	maxRemembered = 4096
-	maxLead       = 256
+	maxKey        = 256
 )
-
-// newMember returns a member that no text matches yet.
-func newMember(path string, slot int, branch bool) *member {
-	return &member{path: path, slot: slot, branch: branch, words: [2]uint64{1}}
-}
-
-// startsAt reports whether a text has the member's lead at an offset.
-func (m *member) startsAt(text string, at int) bool {
-	return len(m.lead) > 0 && strings.HasPrefix(text[at:], value.View(m.lead))
-}
-
-func (m *member) setLead(lead string) {
-	if len(lead) > maxLead || lead == string(m.lead) {
-		return
-	}
-	m.lead = append(m.lead[:0], lead...)
-	var words, masks [16]byte
-	for i := range copy(words[:], lead) {
-		masks[i] = 0xFF
-	}
-	for i := range m.words {
-		m.words[i], m.masks[i] = binary.LittleEndian.Uint64(words[8*i:]), binary.LittleEndian.Uint64(masks[8*i:])
-	}
-}
 
 // child names a member by its parent, and its key as the file spells it or else its index.
 type child struct {
@@ -132,10 +100,10 @@ func (p *parser) member(c child) *member {
 	if slot == unwanted {
 		slot = p.twinFor(value.View(path))
 	}
-	if slot == unwanted && (len(p.members) >= maxRemembered || len(c.key) > maxLead) {
+	if slot == unwanted && (len(p.members) >= maxRemembered || len(c.key) > maxKey) {
 		return p.unlisted
 	}
-	m := newMember(string(path), slot, p.paths.branches[string(path)])
+	m := &member{path: string(path), slot: slot, branch: p.paths.branches[string(path)]}
 	p.met[slot] = true
 	if len(p.members) < maxRemembered+len(p.values) {
 		c.key = strings.Clone(c.key)

@@ -1,11 +1,12 @@
 // Package json reads and writes JSON Lines and arrays of objects.
 //
-// A [Reader] first finds where records start and end, and parses each only when its [cursor] reaches it, so no tree
-// is ever built. A line feed always ends a record of JSON Lines, so the workers read and cut a regular file at the same
-// time. Arrays, pipes and compressed files are cut by one worker at a time, and still parsed by all.
+// A [Reader] first finds where records start and end, and parses a batch of them only when its [cursor] reaches it, so
+// no tree is ever built. A line feed always ends a record of JSON Lines, so the workers read and cut a regular file at
+// the same time. Arrays, pipes and compressed files are cut by one worker at a time, and still parsed by all.
 //
-// The parser guesses that each key is followed by the one that followed it last time, with the same spacing. When
-// that is right, a key costs two comparisons of words.
+// A vector kernel marks the structure of a batch. The [walker] goes from mark to mark, finds each key by a hash of its
+// text, and notes where its value is. The values are then converted a column at a time. A record with a flaw or a new
+// key goes to the [parser], which alone decides what is wrong with it.
 package json
 
 import (

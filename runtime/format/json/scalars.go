@@ -2,7 +2,6 @@ package json
 
 import (
 	"math/bits"
-	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -58,11 +57,16 @@ func (p *parser) string(at int) (int, kind) {
 	}
 }
 
-// The letters that may follow a backslash, apart from u, and what each stands for.
-const (
-	escapeLetters = `"\/bfnrt`
-	escapedBytes  = "\"\\/\b\f\n\r\t"
-)
+// unescaped holds what each letter that may follow a backslash stands for, apart from u.
+var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
+// hexDigits holds -1 for a byte that is none.
+var hexDigits = func() (values [256]int8) {
+	for c := range values {
+		values[c] = int8(max(strings.IndexByte("0123456789abcdef", byte(c)), strings.IndexByte("0123456789ABCDEF", byte(c))))
+	}
+	return values
+}()
 
 // escapeAt returns the character, or half of one, that the escape at the start of a text stands for. Its size is 0
 // if there is no valid escape.
@@ -70,26 +74,30 @@ func escapeAt(text string) (r rune, size int) {
 	if len(text) < 2 || text[0] != '\\' {
 		return 0, 0
 	}
-	if text[1] == 'u' && len(text) >= len(`\u0000`) {
-		if code, err := strconv.ParseUint(text[2:6], 16, 16); err == nil {
-			return rune(code), len(`\u0000`)
-		}
+	if c := unescaped[text[1]]; c != 0 {
+		return rune(c), 2
 	}
-	if i := strings.IndexByte(escapeLetters, text[1]); i >= 0 {
-		return rune(escapedBytes[i]), 2
+	if text[1] != 'u' || len(text) < len(`\u0000`) {
+		return 0, 0
 	}
-	return 0, 0
+	r = rune(hexDigits[text[2]])<<12 | rune(hexDigits[text[3]])<<8 | rune(hexDigits[text[4]])<<4 | rune(hexDigits[text[5]])
+	if r < 0 {
+		return 0, 0
+	}
+	return r, len(`\u0000`)
 }
 
 // appendUnescaped appends the content of a string that the parser has checked. It reports false, and leaves the escape
 // as it is, if one stands for half a character.
 func appendUnescaped(dst []byte, text string) (_ []byte, whole bool) {
 	for whole = true; ; {
-		at := strings.IndexByte(text, '\\')
-		if at < 0 {
-			return append(dst, text...), whole
+		if text == "" || text[0] != '\\' {
+			at := strings.IndexByte(text, '\\')
+			if at < 0 {
+				return append(dst, text...), whole
+			}
+			dst, text = append(dst, text[:at]...), text[at:]
 		}
-		dst, text = append(dst, text[:at]...), text[at:]
 		r, size := escapeAt(text)
 		if utf16.IsSurrogate(r) {
 			low, _ := escapeAt(text[size:])
@@ -138,4 +146,20 @@ func (p *parser) number(at int) int {
 		return p.fail(at, "expected a digit")
 	}
 	return end
+}
+
+// atom returns the kind of a padded text that is a number, true, false or null, with any white space after it. For
+// any other it returns absent.
+func (p *parser) atom(text string) kind {
+	p.text = text
+	end, is := 0, number
+	if first := p.peek(0); first-'0' <= 9 || first == '-' {
+		end = p.number(0)
+	} else {
+		end, is = p.word(0)
+	}
+	if end == failed || is == notFinite || p.space(end) < len(text) {
+		return absent
+	}
+	return is
 }

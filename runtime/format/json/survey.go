@@ -134,7 +134,7 @@ func (c *cursor) watchOthers() {
 		return
 	}
 	p := &c.parser
-	c.watched, p.watchesOthers, p.root.first = c.chunk.Source, true, nil
+	c.watched, p.watchesOthers, p.spellings = c.chunk.Source, true, newSpellings()
 	clear(p.members)
 }
 

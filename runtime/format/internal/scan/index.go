@@ -1,7 +1,8 @@
-// Package scan finds the cells and records of delimited text.
+// Package scan has the vector kernels of the text formats, each with a portable twin. It finds the cells and records
+// of delimited text, and the structure of JSON.
 //
-// Most text is regular: every quote is at the edge of a cell, or doubled inside one. Such text is indexed 64 bytes
-// at a time, from bit masks. The rest goes to an exact state machine.
+// Most delimited text is regular: every quote is at the edge of a cell, or doubled inside one. Such text is indexed
+// 64 bytes at a time, from bit masks. The rest goes to an exact state machine.
 package scan
 
 import (

@@ -2,18 +2,10 @@
 
 #include "go_asm.h"
 #include "textflag.h"
+#include "masks_amd64.h"
 
 // Invariant: the loop reads text[from:to] only. It writes one word for every 64 bytes, and at most 16 entries
 // past the last real one of bounds and 2 past that of breaks, which is within their spill.
-
-// MATCH sets a bit of mask for each byte of Y0:Y1 that equals the pattern.
-#define MATCH(pattern, mask) \
-	VPCMPEQB  pattern, Y0, Y2; \
-	VPCMPEQB  pattern, Y1, Y3; \
-	VPMOVMSKB Y2, mask;        \
-	VPMOVMSKB Y3, AX;          \
-	SHLQ      $32, AX;         \
-	ORQ       AX, mask
 
 // AFTER shifts a mask by one byte into dst, through the carry of the state.
 #define AFTER(mask, carry, dst) \
@@ -22,13 +14,6 @@
 	RORXQ $63, mask, AX;       \
 	ANDL  $1, AX;              \
 	MOVQ  AX, carry(R11)
-
-// BOUND stores the offset after the lowest cell end of BX, and clears that bit.
-#define BOUND(slot) \
-	TZCNTQ BX, AX;          \
-	BLSRQ  BX, BX;          \
-	ADDL   DX, AX;          \
-	MOVL   AX, (slot*4)(R13)
 
 // BREAK stores the index in bounds of the lowest record end of R12, and clears that bit.
 #define BREAK(slot) \
@@ -170,22 +155,7 @@ word:
 	JZ    next
 	BREAKS
 
-bounds:
-	BOUND(0)
-	BOUND(1)
-	BOUND(2)
-	BOUND(3)
-	BOUND(4)
-	BOUND(5)
-	BOUND(6)
-	BOUND(7)
-	BOUND(8)
-	BOUND(9)
-	BOUND(10)
-	BOUND(11)
-	ADDQ  $48, R13
-	TESTQ BX, BX
-	JNZ   bounds
+	BOUNDS
 
 next:
 	ADDQ $word__size, R10

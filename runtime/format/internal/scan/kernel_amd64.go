@@ -8,10 +8,12 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
+var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPCLMULQDQ && cpu.X86.HasPOPCNT
+
 // kernels lists those that this processor can run, from the slowest.
 var kernels = func() []kernel {
 	switch x := &cpu.X86; {
-	case !x.HasAVX2 || !x.HasBMI1 || !x.HasBMI2 || !x.HasPCLMULQDQ || !x.HasPOPCNT:
+	case !hasAVX2:
 		return []kernel{indexPortable}
 	case x.HasAVX512BW && x.HasAVX512VBMI2:
 		return []kernel{indexPortable, indexAVX2, indexAVX512}
@@ -61,3 +63,39 @@ func ValidUTF8(text []byte) bool {
 //
 //go:noescape
 func validAVX2(text []byte) bool
+
+func markJSON(marks []uint32, text []byte, from int) int {
+	if hasAVX2 {
+		return markJSONAVX2(marks, text, from)
+	}
+	return markJSONPortable(marks, text, from)
+}
+
+// markJSONAVX2 is markJSONPortable in assembly. It checks no bounds, and relies on what [jsonKernel] promises.
+//
+//go:noescape
+func markJSONAVX2(marks []uint32, text []byte, from int) int
+
+func appendRows(dst []byte, columns []Cells, tail string, from, to int) []byte {
+	if hasAVX2 {
+		return dst[:joinAVX2(dst, columns, tail, from, to)]
+	}
+	return appendRowsPortable(dst, columns, tail, from, to)
+}
+
+// joinAVX2 is appendRowsPortable in assembly, for at least one row. It needs room for them and for 64 bytes more.
+//
+//go:noescape
+func joinAVX2(dst []byte, columns []Cells, tail string, from, to int) (size int)
+
+func findEscape(texts []string) (index, offset int) {
+	if hasAVX2 {
+		return findEscapeAVX2(texts)
+	}
+	return findEscapePortable(texts)
+}
+
+// findEscapeAVX2 is findEscapePortable in assembly.
+//
+//go:noescape
+func findEscapeAVX2(texts []string) (index, offset int)

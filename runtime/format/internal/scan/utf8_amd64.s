@@ -1,6 +1,7 @@
 //go:build !purego
 
 #include "textflag.h"
+#include "masks_amd64.h"
 
 // Invariant: the loop reads the text only, whose length is a positive multiple of 32.
 //
@@ -21,11 +22,6 @@ GLOBL firstLow<>(SB), RODATA|NOPTR, $16
 DATA secondHigh<>+0(SB)/8, $0x0101010101010101
 DATA secondHigh<>+8(SB)/8, $0x01010101BABAAEE6
 GLOBL secondHigh<>(SB), RODATA|NOPTR, $16
-
-#define SPLAT(value, x, y) \
-	MOVL         $value, AX; \
-	VMOVD        AX, x;      \
-	VPBROADCASTB x, y
 
 // func validAVX2(text []byte) bool
 TEXT ·validAVX2(SB), NOSPLIT, $0-25

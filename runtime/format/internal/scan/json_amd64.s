@@ -1,0 +1,92 @@
+//go:build !purego
+
+#include "textflag.h"
+#include "masks_amd64.h"
+
+// Invariant: the loop reads less than 64 bytes past the text, and writes at most 12 entries past the last mark.
+
+// operators holds each of : { , } at the place of its low nibble.
+DATA operators<>+0(SB)/8, $0
+DATA operators<>+8(SB)/8, $0x00007D2C7B3A0000
+GLOBL operators<>(SB), RODATA|NOPTR, $16
+
+// func markJSONAVX2(marks []uint32, text []byte, from int) int
+TEXT ·markJSONAVX2(SB), NOSPLIT, $0-64
+	MOVQ marks_base+0(FP), DI
+	MOVQ text_base+24(FP), SI
+	MOVQ from+48(FP), DX
+	XORL R8, R8   // all ones within a string
+	XORL R9, R9   // 1 if the last byte started an escape
+	XORL R10, R10 // 1 if it closed a string
+	MOVQ $0xAAAAAAAAAAAAAAAA, R11
+
+	SPLAT(0x22, X7, Y7)
+	SPLAT(0x5C, X8, Y8)
+	SPLAT(0x60, X9, Y9) // added with saturation, leaves the high bit clear only in a control character
+	SPLAT(0x20, X10, Y10)
+	VBROADCASTI128 operators<>(SB), Y11
+	VPCMPEQB       X12, X12, X12
+
+	PCALIGN $32
+word:
+	VMOVDQU  (SI)(DX*1), Y0
+	VMOVDQU  32(SI)(DX*1), Y1
+	MATCH(Y7, CX)
+	MATCH(Y8, R12)
+	VPADDUSB Y9, Y0, Y2
+	VPADDUSB Y9, Y1, Y3
+	MASK(R14)
+	VPSHUFB  Y0, Y11, Y2
+	VPSHUFB  Y1, Y11, Y3
+	VPOR     Y10, Y0, Y0
+	VPOR     Y10, Y1, Y1
+	VPCMPEQB Y0, Y2, Y2
+	VPCMPEQB Y1, Y3, Y3
+	MASK(BX)
+
+	// R12 becomes the backslashes that start escapes, and CX the quotes that are not escaped.
+	ANDNQ R12, R9, AX
+	LEAQ  (AX)(AX*1), R13
+	ORQ   R11, R13
+	SUBQ  AX, R13
+	XORQ  R11, R13
+	ANDQ  R13, R12
+	LEAQ  (R9)(R12*2), AX
+	ANDNQ CX, AX, CX
+	MOVQ  R12, R9
+	SHRQ  $63, R9
+
+	// R13 is what lies inside strings, and CX becomes the closing quotes.
+	VMOVQ      CX, X4
+	VPCLMULQDQ $0, X12, X4, X4
+	VMOVQ      X4, R13
+	XORQ       R8, R13
+	MOVQ       R13, R8
+	SARQ       $63, R8
+	ANDNQ      CX, R13, CX
+
+	ANDNQ BX, R13, BX
+	ANDNQ R13, R14, R14
+	LEAQ  (R10)(CX*2), AX
+	MOVQ  CX, R10
+	SHRQ  $63, R10
+	ORQ   R14, R12
+	ORQ   AX, BX
+	ORQ   R12, BX
+	JZ    next
+
+	POPCNTQ BX, CX
+	MOVQ    DI, R13
+	LEAQ    (DI)(CX*4), DI
+	BOUNDS
+
+next:
+	ADDQ $64, DX
+	CMPQ DX, text_len+32(FP)
+	JLT  word
+
+	SUBQ marks_base+0(FP), DI
+	SHRQ $2, DI
+	MOVQ DI, ret+56(FP)
+	VZEROUPPER
+	RET

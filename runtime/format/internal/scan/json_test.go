@@ -1,0 +1,55 @@
+package scan
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func marksOneByOne(text string, from int) (marks []uint32) {
+	var inside, escaped, closed bool
+	for at := from; at < len(text); at++ {
+		c := text[at]
+		escapes := c == '\\' && !escaped
+		if closed || escapes || inside && c < ' ' || !inside && strings.IndexByte("{}[],:\x0C\x1A", c) >= 0 {
+			marks = append(marks, uint32(at))
+		}
+		closed = false
+		if c == '"' && !escaped {
+			closed, inside = inside, !inside
+		}
+		escaped = escapes
+	}
+	return marks
+}
+
+func checkMarks(t *testing.T, text string, from int) {
+	t.Helper()
+	want, buffer := marksOneByOne(text, from), []byte(text+strings.Repeat(`",`, Padding))
+	for _, kernel := range []jsonKernel{markJSONPortable, markJSON} {
+		if got := jsonMarksWith(kernel, nil, buffer[:len(text)], from); !slices.Equal(got, want) {
+			t.Fatalf("%q from %d:\n got %v\nwant %v", text, from, got, want)
+		}
+	}
+}
+
+func TestJSONMarks(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		alphabet := []string{`"\`, `\\\\\\\"a`, `{}[],:"a \`, ",", ""}[random.IntN(5)]
+		text := make([]byte, random.IntN(300))
+		for i := range text {
+			text[i] = byte(random.Uint32())
+			if alphabet != "" {
+				text[i] = alphabet[random.IntN(len(alphabet))]
+			}
+		}
+		checkMarks(t, string(text), random.IntN(5))
+	}
+}
+
+func FuzzJSONMarks(f *testing.F) {
+	f.Add(`{"a":"\\\"","b":[1, {}]}`)
+	f.Fuzz(func(t *testing.T, text string) { checkMarks(t, text, 0) })
+}

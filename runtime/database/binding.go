@@ -23,7 +23,9 @@ type binding struct {
 	typed bool
 }
 
-var sameKinds = map[spec.Kind]driver.Kind{spec.Int: driver.Int, spec.Date: driver.Date, spec.Timestamp: driver.Timestamp}
+var sameKinds = map[spec.Kind]driver.Kind{
+	spec.Int: driver.Int, spec.Date: driver.Date, spec.Timestamp: driver.Timestamp,
+}
 
 func (f *binding) bind(place int, column *driver.Column) {
 	f.place, f.padded = place, column.Padded

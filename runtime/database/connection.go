@@ -182,6 +182,10 @@ func (t transaction) Verify() error {
 		return report.Errorf("connection %s cannot commit: %w", report.Safe(t.name), err)
 	}
 	for _, w := range t.writers {
+		if w.overrun {
+			return report.Errorf("connection %s cannot commit: it has rows from past the end of the run",
+				report.Safe(t.name))
+		}
 		if err := w.advanceSequences(t.shared); err != nil {
 			return err
 		}

@@ -137,9 +137,11 @@ func (e *Encoder) deliver() error {
 	if b.len() == 0 {
 		return nil
 	}
-	if b.due() == 0 {
+	switch {
+	case b.unmarked:
+	case b.due() == 0:
 		err = e.session.Mark(b.run.Context)
-	} else {
+	default:
 		err = e.session.ExecLater(b.run.Context, beforeBlock)
 	}
 	if err == nil && !prepared {
@@ -217,6 +219,9 @@ func (e *Encoder) keepAccepted() error {
 	if err := b.dropEmptyTables(e.session); err != nil {
 		return err
 	}
+	if b.unmarked {
+		return nil
+	}
 	if due == 0 {
 		return e.session.Unmark(ctx)
 	}
@@ -230,6 +235,14 @@ func (e *Encoder) keepAccepted() error {
 // takeBack leaves the database with only those of the block's rows that come before the end of the run.
 func (e *Encoder) takeBack() error {
 	b := &e.rows
+	if b.unmarked { // the run has failed, and the rows only need counting
+		b.overrun, b.faults = true, b.faults[:b.len()]
+		for i := range b.groups {
+			g := &b.groups[i]
+			g.rows = slices.DeleteFunc(g.rows, func(row driver.Row) bool { return row.Index >= b.len() })
+		}
+		return nil
+	}
 	if err := e.session.Exec(b.run.Context, "ROLLBACK TO "+beforeBlock); err != nil {
 		return err
 	}

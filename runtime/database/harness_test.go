@@ -241,6 +241,9 @@ func (b *fixture) load(ctx context.Context, l load) *outcome {
 	pipeline := engine.Pipeline{Zone: b.zone, Pipeline: spec.Pipeline{Steps: []spec.Step{
 		{Name: "in"}, {Name: "out", Copies: l.copies}, {Name: "after"}, {Name: "rejects", RejectSink: true},
 	}}}
+	if l.abort != "" && l.abortAt != 0 {
+		pipeline.Steps[after].Kind = "abort"
+	}
 	if l.Refused == spec.RefusedRejects {
 		pipeline.Budgets = []spec.Budget{{Steps: []int{writer}, Bases: []spec.Base{{}}, MaxErrors: l.maxErrors}}
 	}

@@ -222,7 +222,8 @@ func describe(ctx context.Context, session driver.Session, name driver.Name) (*d
 // fetch takes a block's worth of rows from the result.
 func (r *Reader) fetch(into *driver.Cells) (rows int, err error) {
 	into.Reset()
-	for most := blockBytes * r.run.BlockScale; r.result != nil && rows < r.run.RowSetSize && into.Bytes() < most; rows++ {
+	most := blockBytes * r.run.BlockScale
+	for ; r.result != nil && rows < r.run.RowSetSize && into.Bytes() < most; rows++ {
 		if err := r.result.Next(into); err != nil {
 			r.result = nil
 			if errors.Is(err, io.EOF) {

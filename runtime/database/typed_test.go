@@ -117,6 +117,7 @@ func TestSQLiteTakesRowsInBulkAsItWouldOneByOne(t *testing.T) {
 		"(id int PRIMARY KEY ON CONFLICT REPLACE, n int NOT NULL ON CONFLICT IGNORE, note text) WITHOUT ROWID",
 		"(serial integer PRIMARY KEY AUTOINCREMENT, id int UNIQUE, n int CHECK (abs(n) < 9000), note text)",
 		"(id int, n int, note text, whole int AS (n / 2.0) STORED) STRICT",
+		"(id int, n int CHECK (abs(n) < 9000), note text, next int AS (n + 1) NOT NULL, UNIQUE (id, n))",
 		"(id int PRIMARY KEY, n int REFERENCES NAME, note text)",
 	}
 	on(t, sqliteKind, func(b *fixture) {

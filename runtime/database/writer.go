@@ -41,6 +41,9 @@ type Writer struct {
 	turn                                engine.Turnstile
 	arrived, accepted, ignored, dropped int64
 	copies                              *copies
+	// unmarked says that blocks get no savepoint. overrun is set if the table then has rows from past the
+	// end of the run.
+	unmarked, overrun bool
 	// opened is set once the step has begun.
 	opened bool
 	// spool keeps the rows of a reject sink until the run is over.
@@ -67,6 +70,9 @@ func NewWriter(run *engine.Run, step int, c *Connection, options spec.WriteTable
 	if options.CommitSize != "" {
 		w.commitSize = run.IntSetting(step, "commit_size", options.CommitSize, 1)
 	}
+	// SQLite copies each page that changes after a savepoint, which doubles the time for a table with an index. Only an
+	// abort step can end a run inside a block without failing it.
+	w.unmarked = c.driver.Local && w.commitSize == 0 && !run.HasStep("abort")
 	if run.Step(step).RejectSink {
 		w.spool = runs.NewSpool(spill.New(run, 0))
 	} else if !c.driver.Local {

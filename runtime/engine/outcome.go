@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 
@@ -54,6 +55,11 @@ type Outcome struct {
 
 // Step describes a step of the pipeline.
 func (o *Outcome) Step(step int) *spec.Step { return &o.pipeline.Steps[step] }
+
+// HasStep reports whether the pipeline has a step of a kind.
+func (o *Outcome) HasStep(kind string) bool {
+	return slices.ContainsFunc(o.pipeline.Steps, func(s spec.Step) bool { return s.Kind == kind })
+}
 
 func (o *Outcome) stepNames(steps []int) []string {
 	names := make([]string, len(steps))

@@ -14,10 +14,7 @@ import (
 // bind gives the parameters, from the first on, the values that [appendValue] has encoded. Those stay in a buffer,
 // which must not change while the statement runs.
 func (p prepared) bind(in *buffer, rows []driver.Row) error {
-	size := 0
-	for i := range rows {
-		size += len(rows[i].Encoded)
-	}
+	size := encodedSize(rows)
 	if err := in.reserve(p.tls, size); err != nil {
 		return err
 	}
@@ -37,6 +34,13 @@ func (p prepared) bind(in *buffer, rows []driver.Row) error {
 		at = next
 	}
 	return nil
+}
+
+func encodedSize(rows []driver.Row) (size int) {
+	for i := range rows {
+		size += len(rows[i].Encoded)
+	}
+	return size
 }
 
 // valueAt reads the header of an encoded value, and returns where the next one starts.

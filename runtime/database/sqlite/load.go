@@ -24,8 +24,6 @@ type loader struct {
 	// bulk is the statement for bulkRows rows. That is 0 if the table must get them one by one.
 	bulk     prepared
 	bulkRows int
-	// passed counts the rows since the latest that was refused, and so says how many to risk at once.
-	passed int
 	// changes counts the rows of any table that the latest statement has written, if the table has triggers. Ousted
 	// says that it has made room in the table by deleting a row.
 	changes int
@@ -35,47 +33,38 @@ type loader struct {
 // bulkValues is about the number of values in a statement of many rows. More save no time.
 const bulkValues = 512
 
-// leastRisked is the number of rows that must pass before any go in bulk, which is slow to take back.
-const leastRisked = 1024
+// bulkBytes is the most in such a statement, far below the size at which SQLite refuses a row.
+const bulkBytes = 1 << 20
 
 func (s *session) Load(ctx context.Context, load *driver.Load, rows []driver.Row, refuse driver.Refuse) error {
 	l, err := s.loaderOf(ctx, load)
 	if err != nil {
 		return err
 	}
-	for len(rows) > 0 && err == nil {
-		var done int
-		switch {
-		case l.bulkRows == 0 || len(rows) < l.bulkRows:
-			done, err = len(rows), l.writeEach(ctx, rows, refuse)
-		case l.passed < leastRisked:
-			done = min(len(rows), leastRisked-l.passed)
-			err = l.writeEach(ctx, rows[:done], refuse)
-		default:
-			done, err = l.writeInBulk(ctx, rows[:min(len(rows), l.passed)], refuse)
+	for ; l.bulkRows > 0 && len(rows) >= l.bulkRows; rows = rows[l.bulkRows:] {
+		taken, err := l.writeInBulk(rows[:l.bulkRows])
+		if err == nil && taken < l.bulkRows {
+			err = l.writeEach(ctx, rows[taken:l.bulkRows], refuse)
 		}
-		rows = rows[done:]
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
 	}
-	return err
+	return l.writeEach(ctx, rows, refuse)
 }
 
-// writeInBulk deals with some rows from the start. If a statement fails, it takes them all back, and writes them one by
-// one. It does not count on a statement to undo itself, which SQLite does not after every kind of error.
-func (l *loader) writeInBulk(ctx context.Context, rows []driver.Row, refuse driver.Refuse) (done int, err error) {
-	if err := l.Exec(ctx, "SAVEPOINT sluice_rows"); err != nil {
-		return 0, err
+// writeInBulk writes the rows before the first that breaks a constraint, and returns their number.
+func (l *loader) writeInBulk(rows []driver.Row) (taken int, err error) {
+	if encodedSize(rows) > bulkBytes {
+		return 0, nil
 	}
-	for ; err == nil && done+l.bulkRows <= len(rows); done += l.bulkRows {
-		err = l.bulk.run(rows[done : done+l.bulkRows])
+	err = l.bulk.run(rows)
+	switch e, _ := errors.AsType[failure](err); e.code {
+	case lib.SQLITE_CONSTRAINT_PRIMARYKEY, lib.SQLITE_CONSTRAINT_UNIQUE, lib.SQLITE_CONSTRAINT_ROWID,
+		lib.SQLITE_CONSTRAINT_NOTNULL, lib.SQLITE_CONSTRAINT_CHECK:
+		return int(l.bulk.changes()), nil
 	}
-	if err == nil {
-		l.passed += done
-		return done, l.Exec(ctx, "RELEASE sluice_rows")
-	}
-	if l.Exec(ctx, "ROLLBACK TO sluice_rows; RELEASE sluice_rows") != nil {
-		return 0, cmp.Or(ctx.Err(), err)
-	}
-	return done, l.writeEach(ctx, rows[:done], refuse)
+	return len(rows), err // after any other error, SQLite does not say which rows it has kept
 }
 
 func (l *loader) writeEach(ctx context.Context, rows []driver.Row, refuse driver.Refuse) error {
@@ -99,9 +88,8 @@ func (l *loader) writeEach(ctx context.Context, rows []driver.Row, refuse driver
 		} else if err == nil {
 			err = l.inserts[0].run(rows[i : i+1])
 		}
-		l.passed++
 		if refusal := refusalOf(err, l.load); refusal != nil {
-			l.passed, err = 0, refuse(&rows[i], refusal)
+			err = refuse(&rows[i], refusal)
 		}
 		if err != nil {
 			return err
@@ -134,7 +122,7 @@ func (s *session) loaderOf(ctx context.Context, load *driver.Load) (*loader, err
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{session: s, load: load, inUTF8: encoding[0][0] == "UTF-8", passed: leastRisked}
+	l := &loader{session: s, load: load, inUTF8: encoding[0][0] == "UTF-8"}
 	s.loaders[load] = l
 	for _, verb := range verbs {
 		insert, err := l.compile(verb, 1)
@@ -146,12 +134,15 @@ func (s *session) loaderOf(ctx context.Context, load *driver.Load) (*loader, err
 	return l, l.prepareBulk(ctx)
 }
 
-// plainQuery finds a table that is no view and not virtual, and has no foreign key. One of those is checked only at the
-// end of a statement, when a later row may have met it.
-const plainQuery = `SELECT 1 FROM pragma_table_list(?1)
-	WHERE type = 'table' AND NOT EXISTS (SELECT 1 FROM pragma_foreign_key_list(?1))`
+// plainQuery finds a table that is no view and not virtual, and has none of these:
+//   - a foreign key, which is checked at the end of a statement, when a later row may have met it;
+//   - AUTOINCREMENT, whose counter is only stored by a statement that ends well;
+//   - STRICT, whose refusals pay no heed to OR FAIL.
+const plainQuery = `SELECT 1 FROM pragma_table_list(?1) t JOIN sqlite_schema s USING (name, type)
+	WHERE type = 'table' AND NOT t.strict AND s.sql NOT LIKE '%AUTOINCREMENT%'
+		AND NOT EXISTS (SELECT 1 FROM pragma_foreign_key_list(?1))`
 
-// prepareBulk leaves out the loads in which rows that pass together might not pass one by one.
+// prepareBulk leaves out the loads in which many rows in a statement might not fare as they would one by one.
 func (l *loader) prepareBulk(ctx context.Context) error {
 	table, rows := l.load.Table, min(bulkValues/len(l.load.Columns), l.load.BatchSize)
 	if rows < 2 || l.load.Keys != nil || table.Triggers || table.Deferred {
@@ -161,7 +152,7 @@ func (l *loader) prepareBulk(ctx context.Context) error {
 	if plain == nil {
 		return err
 	}
-	// Under OR ABORT, SQLite would keep a copy of each page that a statement changes.
+	// OR FAIL stops at a refused row, and keeps those before it.
 	if l.bulk, err = l.compile("INSERT OR FAIL", rows); err == nil {
 		l.bulkRows = rows
 	}

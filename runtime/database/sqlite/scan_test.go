@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -130,6 +131,35 @@ func TestPagesGiveWhatTheStatementDoes(t *testing.T) {
 			"SELECT a FROM t LIMIT 7", "SELECT +b, CAST(a AS real) FROM t", "SELECT * FROM sqlite_schema",
 		} {
 			compare(t, s, sql)
+		}
+	}
+}
+
+func TestPagesHideNoDamageThatTheStatementFinds(t *testing.T) {
+	const pageSize, sql = 512, "SELECT * FROM t"
+	random, path := rand.New(rand.NewPCG(21, 0)), filepath.Join(t.TempDir(), "test.db")
+	open(t, path, "PRAGMA page_size = 512; CREATE TABLE t (a, b real, c, d)", fill(random, 40))
+	sound, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for range 4000 {
+		file := slices.Clone(sound)
+		at := (1+random.IntN(len(file)/pageSize-1))*pageSize + random.IntN([]int{24, pageSize}[random.IntN(2)])
+		file[at] ^= 1 << random.IntN(8)
+		if err := os.WriteFile(path, file, 0o666); err != nil {
+			t.Fatal(err)
+		}
+		opened, err := connect(t.Context(), driver.Settings{URL: path})
+		if err != nil {
+			t.Fatal(err)
+		}
+		want, wantErr := list(opened.(*session).start(t.Context(), split(sql)[0], nil))
+		got, err := list(opened.Query(t.Context(), driver.Query{SQL: sql}))
+		opened.Close()
+		if ended := errors.Is(err, io.EOF); ended != errors.Is(wantErr, io.EOF) || ended && !slices.Equal(got, want) {
+			t.Errorf("with byte %d changed from %d to %d, pages gave %d rows and %v; the statement %d and %v",
+				at, sound[at], file[at], len(got), err, len(want), wantErr)
 		}
 	}
 }

@@ -62,7 +62,9 @@ func newTree(read func([]byte, uint32) []byte, root uint32, sources []source) *t
 		needed = max(needed, s.field+1)
 	}
 	const mostDepth = 20
-	return &tree{read: read, root: root, sources: sources, fields: make([]field, needed), path: make([]page, 0, mostDepth)}
+	return &tree{
+		read: read, root: root, sources: sources, fields: make([]field, needed), path: make([]page, 0, mostDepth),
+	}
 }
 
 var stored = binary.BigEndian

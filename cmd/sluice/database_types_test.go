@@ -119,6 +119,7 @@ func (c *tableCopy) test() {
 
 	draft := c.run("sluice", "init", "--from", c.db.URL, "--table", "t")
 	draft = strings.Replace(fileSink.ReplaceAllString(draft, "$1"), "\nparams:", "\ntimezone: Europe/Paris\nparams:", 1)
+	draft = strings.Replace(draft, "max_percent: 2", "max_percent: 50", 1) // many of the values are meant to be rejected
 	if err := os.WriteFile(filepath.Join(c.dir, "copy.yaml"), []byte(draft), 0o600); err != nil {
 		c.Fatal(err)
 	}

@@ -133,16 +133,33 @@ func FuzzAgreesWithTheStandardLibrary(f *testing.F) {
 		_ = w.Close()
 		f.Add(packed.Bytes())
 	}
-	f.Fuzz(func(t *testing.T, packed []byte) {
-		want, wantErr := io.ReadAll(flate.NewReader(bytes.NewReader(packed)))
-		for _, portable := range []bool{false, true} {
-			r := newReader(bytes.NewReader(packed))
-			r.d.portable = portable
-			// The library holds back the last symbols of data that is cut short.
-			got, err := io.ReadAll(r)
-			if (err == nil) != (wantErr == nil) || !bytes.HasPrefix(got, want) || err == nil && len(got) > len(want) {
-				t.Fatalf("got %d bytes and %v, want %d and %v", len(got), err, len(want), wantErr)
-			}
+	f.Fuzz(compareWithLibrary)
+}
+
+func TestDamageMeansWhatItDoesToTheStandardLibrary(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	for range 60 {
+		var packed bytes.Buffer
+		w, _ := flate.NewWriter(&packed, 1+random.IntN(9))
+		_, _ = w.Write(textOf(random, 1<<random.IntN(16)))
+		_ = w.Close()
+		for range 100 {
+			changed := bytes.Clone(packed.Bytes())
+			changed[random.IntN(1+random.IntN(len(changed)))] ^= 1 << random.IntN(8)
+			compareWithLibrary(t, changed)
 		}
-	})
+	}
+}
+
+func compareWithLibrary(t *testing.T, packed []byte) {
+	want, wantErr := io.ReadAll(flate.NewReader(bytes.NewReader(packed)))
+	for _, portable := range []bool{false, true} {
+		r := newReader(bytes.NewReader(packed))
+		r.d.portable = portable
+		// The library holds back the last symbols of data that is cut short.
+		got, err := io.ReadAll(r)
+		if (err == nil) != (wantErr == nil) || !bytes.HasPrefix(got, want) || err == nil && len(got) > len(want) {
+			t.Fatalf("got %d bytes and %v, want %d and %v", len(got), err, len(want), wantErr)
+		}
+	}
 }

@@ -32,7 +32,7 @@ var sabotageSites = map[string]struct {
 }{
 	"sort":        {"internal/runs/sorter.go", "w.add(b.record(i))", true},
 	"spool":       {"internal/runs/writer.go", "w.add(data[:end])", true},
-	"fold":        {"op/group/writer.go", "grown += fold(&st.value, &args[row])", false},
+	"fold":        {"op/group/group.go", "grown += fold(&st.value, &args[row])", false},
 	"spilledFold": {"op/group/overflow.go", "f.addend.addTo(&f.state.value, def, isState)", false},
 	"spilledKeys": {"op/group/overflow.go", "f.group.byPosition.Add(f.key, f.encoder.Bytes())", true},
 	"ranked":      {"op/stats/stock.go", "p.words = append(p.words, words[i])", false},

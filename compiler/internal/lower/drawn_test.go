@@ -26,6 +26,7 @@ var drawnSteps = []string{
 	"group: {by: [k, s], aggregate: {n: 'percentile_disc(n, 50)'}}",
 	"window: {by: [k], order_by: [n], compute: {n: lead(n), s: running_max(s)}}",
 	"window: {compute: {n: sum(n)}}",
+	"window: {order_by: [n], compute: {n: lag(n), s: list_distinct(s)}}",
 	"join: {source: OTHER, keys: [k, n, s], type: full}",
 	"write_table: {connection: db, table: NAME}",
 }

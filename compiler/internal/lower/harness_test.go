@@ -237,6 +237,9 @@ func (c *checker) flow(flow *plan.Flow, defined []*plan.Column) {
 			reads(op.Text)
 			defined = append(defined, op.Piece, op.Index)
 		case *plan.Slide:
+			if c.loop > 0 {
+				c.failf("state is carried in a loop that does not read the pass")
+			}
 			defined = append(defined, op.State...)
 			for _, frame := range op.Frames {
 				reads(frame.Value)

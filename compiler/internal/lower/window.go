@@ -49,7 +49,8 @@ func (w *Window) Pass(key []*plan.Column, order []SortKey, backward bool) Pass {
 	return Pass{s, w, part}
 }
 
-// Slide ends the pass. It carries state from row to row, and keeps the results for the rows that wait.
+// Slide ends the pass. It carries state from row to row, and keeps the results for the rows that wait. No gate may
+// come before it: only the loop that reads the pass knows where a group starts.
 func (p Pass) Slide(op *plan.Slide) {
 	w, columns := p.window, slices.Clone(op.State)
 	for _, frame := range op.Frames {

@@ -45,7 +45,7 @@ func (w *windowScope) run(key []*plan.Column, order []lower.SortKey) {
 		if forward {
 			pass := window.Pass(key, order, false)
 			if sortsTotals {
-				takeTotals = w.totals.Totals(pass.Stream)
+				takeTotals = w.totals.Totals(pass.Split())
 			}
 			w.behind.Slide(pass)
 		}

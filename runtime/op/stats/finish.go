@@ -37,7 +37,7 @@ func (s *Stats) tasks() (tasks []task, fit bool) {
 	slices.SortFunc(tasks, func(x, y task) int { return cmp.Or(y.mixed-x.mixed, y.words-x.words) })
 
 	workers := min(s.run.Threads, len(tasks))
-	words := s.numbers()*len(s.sets) + workers*s.numbers()>>s.pileBits*len(s.options.Ranked)
+	words := s.numbers()*s.options.Distinct + workers*s.numbers()>>s.pileBits*len(s.options.Ranked)
 	for _, t := range tasks[:workers] {
 		words += t.mixed
 	}
@@ -50,8 +50,14 @@ func (s *Stats) tasks() (tasks []task, fit bool) {
 }
 
 // selectAll completes the groups when all their values are in memory.
-func (s *Stats) selectAll(tasks []task) error {
-	counts, words := s.countDistinct(), 1
+func (s *Stats) selectAll(tasks []task) (err error) {
+	counts := make([][]atomic.Int64, s.options.Distinct)
+	for argument := range counts {
+		if counts[argument], err = s.countDistinct(argument); err != nil {
+			return err
+		}
+	}
+	words := 1
 	for _, t := range tasks {
 		words += t.words
 	}
@@ -69,28 +75,11 @@ func (s *Stats) selectAll(tasks []task) error {
 	})
 }
 
-// countDistinct returns the counts of each argument, by the number of the group.
-func (s *Stats) countDistinct() (counts [][]int64) {
-	for _, segments := range s.sets {
-		byGroup := spill.Make[int64](s.space, s.numbers())
-		for i := range segments {
-			set := &segments[i].table
-			for id := range set.Entries {
-				_, n := cutPair(set.Key(id))
-				byGroup[n]++
-			}
-			set.Free()
-		}
-		counts = append(counts, byGroup)
-	}
-	return counts
-}
-
 // finisher completes one pile after another.
 type finisher struct {
 	stats    *Stats
 	numbers  int
-	distinct [][]int64
+	distinct [][]atomic.Int64
 
 	// arranged has the words of the mixed arguments in order of group, and ends where those of each tag end.
 	arranged []int64
@@ -126,7 +115,7 @@ func (f *finisher) complete(t *task) error {
 			f.rank(argument)
 		}
 		for _, counts := range f.distinct {
-			f.result.addDistinct(counts[n])
+			f.result.addDistinct(counts[n].Load())
 		}
 		if err := f.result.end(); err != nil {
 			return err

@@ -81,13 +81,14 @@ func (s *Stats) eachInMemory(visit func(hashed.Key, item) error) (err error) {
 			}
 		}
 	}
-	for argument, segments := range s.sets {
-		for i := range segments {
-			set := &segments[i].table
-			for id := range set.Entries {
-				distinct, n := cutPair(set.Key(id))
-				add(n, item{list: s.distinctList(argument), distinct: distinct})
-			}
+	in := set{seeds: &s.seeds}
+	var distinct []byte
+	for argument := range s.options.Distinct {
+		for pile := range 1 << s.pileBits {
+			s.eachDistinct(argument, pile, &in, func(e entry) {
+				distinct = e.appendValue(distinct[:0])
+				add(e.group(), item{list: s.distinctList(argument), distinct: distinct})
+			})
 		}
 	}
 	return err

@@ -3,6 +3,7 @@ package stats
 import (
 	"github.com/sluice-etl/sluice/runtime/op/internal/hashed"
 	"github.com/sluice-etl/sluice/runtime/shard/exchange"
+	"github.com/sluice-etl/sluice/runtime/value"
 	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 
@@ -10,6 +11,7 @@ import (
 func (s *Stats) Ship(out *exchange.Outbox) (finish func() error) {
 	return func() error {
 		defer s.free()
+		s.settle()
 		var placed []byte
 		var encoder record.Encoder
 		ship := func(group hashed.Key, data []byte) error {
@@ -41,8 +43,11 @@ func (s *Stats) Receive(in exchange.Inbox) error {
 		s.receiver = s.newWriter()
 	}
 	w := s.receiver
+	var tallies []tally
 	keep := func() error {
 		defer w.reset()
+		w.numberer.numberAll(&w.Keys, tallies)
+		tallies = tallies[:0]
 		w.keep()
 		return w.overflowed.flush()
 	}
@@ -50,12 +55,12 @@ func (s *Stats) Receive(in exchange.Inbox) error {
 		group, _ := hashed.CutKey(placed[exchange.PositionBytes:])
 		it := s.decode(data)
 		w.Keys.Add(group)
-		w.tallies = append(w.tallies, it.tally)
+		tallies = append(tallies, it.tally)
 		for i := range w.Ranked {
 			w.Ranked[i].Wide(it.ranked, it.list != rankedList(i))
 		}
 		for i := range w.Distinct {
-			w.Distinct[i].values.Add(hashed.Key{Bytes: it.distinct, Null: it.list != s.distinctList(i)})
+			w.Distinct[i].String(value.View(it.distinct), it.list != s.distinctList(i))
 		}
 		if w.Keys.Len() < receivedItems {
 			return nil

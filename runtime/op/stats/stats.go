@@ -3,13 +3,14 @@
 //
 // No result depends on the order of the rows, so workers do not wait for their turn. A shared table numbers the groups.
 // Each worker piles up the values to be ranked by that number, and the ranks are found by selection at the end.
-// Distinct values go to one set of pairs of a value and a number. Whatever has no room overflows to a sort, and then
-// all the rest follows it there.
+// Distinct values are piled up by hash, with their number, and each pile is rid of repeats on its own. Whatever has no
+// room overflows to a sort, and then all the rest follows it there.
 package stats
 
 import (
 	"math"
 	"math/bits"
+	"math/rand/v2"
 	"sync"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -29,12 +30,11 @@ type Stats struct {
 	scheme  *hashed.Scheme
 	space   *spill.Space
 
-	groups []segment[tally]
-	// sets has the segments of each distinct argument.
-	sets [][]segment[struct{}]
-	// The values of a group lie in the pile that the lowest pileBits of its number give.
+	groups []segment
+	// The values to be ranked lie in the pile that the lowest pileBits of their group's number give.
 	pileBits int
-	stocks   []*stock
+	seeds    seeds
+	writers  []*Writer
 	overflow *runs.Sorter
 	receiver *Writer
 
@@ -44,18 +44,10 @@ type Stats struct {
 	feed       runs.Feed
 }
 
-type segment[V any] struct {
+type segment struct {
 	mu    sync.Mutex
-	table hashed.Table[V]
+	table hashed.Table[tally]
 	_     [64]byte // keeps segments out of each other's cache lines
-}
-
-func newSegments[V any](s *Stats) []segment[V] {
-	segments := make([]segment[V], s.scheme.Segments)
-	for i := range segments {
-		segments[i].table = hashed.NewTable[V](s.scheme, s.space)
-	}
-	return segments
 }
 
 // number tells a group from the others. It is made of the index of its entry, and below that of its segment.
@@ -95,7 +87,7 @@ func leadOf(position int64) int64 { return math.MaxInt64 - position }
 func (t *tally) first() int64 { return math.MaxInt64 - t.lead }
 
 const (
-	mostPileBits = 8
+	mostPileBits = 10
 	// pileRoom is the memory that justifies one more pile for a worker.
 	pileRoom = 64 << 10
 )
@@ -106,11 +98,11 @@ func New(run *engine.Run, step int, options spec.Stats) *Stats {
 		options: options, run: run, step: step, scheme: hashed.NewScheme(run), space: spill.New(run, run.Pool.Limit()),
 		overflow: runs.NewSorter(run), byPosition: runs.NewSorter(run),
 	}
-	s.groups = newSegments[tally](s)
-	for range options.Distinct {
-		s.sets = append(s.sets, newSegments[struct{}](s))
+	s.groups, s.seeds = make([]segment, s.scheme.Segments), seeds{rand.Uint64(), rand.Uint64()}
+	for i := range s.groups {
+		s.groups[i].table = hashed.NewTable[tally](s.scheme, s.space)
 	}
-	piles := run.Pool.Limit() / int64(pileRoom*run.Threads*max(len(options.Ranked), 1))
+	piles := run.Pool.Limit() / int64(pileRoom*run.Threads*(len(options.Ranked)+options.Distinct))
 	s.pileBits = min(bits.Len64(uint64(piles)), mostPileBits)
 	return s
 }
@@ -121,6 +113,7 @@ func (s *Stats) Open() error { return nil }
 // Finish implements [engine.Target].
 func (s *Stats) Finish() error {
 	defer s.free()
+	s.settle()
 	if s.overflow.Empty() {
 		if tasks, fit := s.tasks(); fit {
 			return s.selectAll(tasks)
@@ -131,7 +124,7 @@ func (s *Stats) Finish() error {
 
 // free gives up all but the results.
 func (s *Stats) free() {
-	s.groups, s.sets, s.stocks, s.receiver = nil, nil, nil, nil
+	s.groups, s.writers, s.receiver = nil, nil, nil
 	s.space.Close()
 	s.overflow.Close()
 }

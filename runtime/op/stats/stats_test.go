@@ -127,7 +127,7 @@ func phases(rows []row, lines *[]string) func(*engine.Run) []engine.Phase {
 func draw(random *rand.Rand, n int, key func() int) []row {
 	rows := make([]row, n)
 	for i := range rows {
-		rows[i] = row{key(), random.IntN(900), random.Int64N(10_000) - 5000, random.IntN(5) == 0}
+		rows[i] = row{key(), random.IntN(1000), random.Int64N(10_000) - 5000, random.IntN(5) == 0}
 	}
 	return rows
 }

@@ -2,27 +2,33 @@ package stats
 
 import "github.com/sluice-etl/sluice/runtime/internal/spill"
 
-// stock is the values that one worker has kept to be ranked.
+// stock is the values that one worker has kept. Few piles are written at once, and each is later worked on within the
+// cache, however many groups there are.
 type stock struct {
-	// piles has those of each argument.
-	piles    [][]pile
+	// There are piles for each argument.
+	ranked   [][]pile
+	distinct [][]distinctPile
 	pileBits int
-	words    spill.Slab[int64]
-	tags     spill.Slab[uint32]
+	// tagging is set once there are more groups than piles, and full once there has been no room.
+	tagging, full bool
+
+	words spill.Slab[int64]
+	tags  spill.Slab[uint32]
 	// mostWords bounds a chunk.
 	mostWords int
+	set       set
 }
 
-// pile holds the values of the groups whose numbers end alike. Few piles are written at once, and each is later
-// arranged within the cache, however many groups there are.
+// pile is a list of chunks, of which the last is open.
 type pile struct {
 	chunk
-	closed []chunk
+	closed      []chunk
+	closedWords int
 }
 
 type chunk struct {
 	words []int64
-	// tags has the rest of the number of each word's group. It is nil if that is 0 for all, as it is for few groups.
+	// tags has the rest of the number of each ranked word's group. It is nil if that is 0 for all.
 	tags []uint32
 }
 
@@ -30,70 +36,94 @@ const (
 	firstChunkWords = 32
 	mostChunkWords  = 2048
 	mostSlabItems   = 512 << 10
+	// lineWords lengthens each chunk by a cache line, so that the ends of the piles do not vie for the same lines.
+	lineWords = 8
 )
 
-func (s *Stats) newStock() *stock {
+func (s *Stats) newStock() stock {
+	k := stock{pileBits: s.pileBits, set: set{seeds: &s.seeds}}
+	for range s.options.Ranked {
+		k.ranked = append(k.ranked, make([]pile, 1<<s.pileBits))
+	}
+	for range s.options.Distinct {
+		k.distinct = append(k.distinct, make([]distinctPile, 1<<s.pileBits))
+	}
 	// The slabs and the chunks that are still open should waste little of the pool.
 	share := int(min(s.run.Pool.Limit()/int64(128*s.run.Threads), 1<<30))
-	k := &stock{pileBits: s.pileBits, piles: make([][]pile, len(s.options.Ranked))}
-	k.mostWords = min(max(share>>s.pileBits/max(len(k.piles), 1), firstChunkWords), mostChunkWords)
-	slabItems := min(max(share, k.mostWords), mostSlabItems)
-	k.words, k.tags = spill.NewSlab[int64](s.space, slabItems), spill.NewSlab[uint32](s.space, slabItems)
-	for i := range k.piles {
-		k.piles[i] = make([]pile, 1<<s.pileBits)
-	}
+	k.mostWords = min(max(share>>s.pileBits/(len(k.ranked)+len(k.distinct)), firstChunkWords), mostChunkWords)
+	k.words = spill.NewSlab[int64](s.space, min(share, mostSlabItems))
+	k.tags = spill.NewSlab[uint32](s.space, min(share, mostSlabItems))
 	return k
 }
 
-// add keeps the words of some groups, and appends to missed the index of each that has no room.
+// startTagging closes the chunks that have no tags.
+func (k *stock) startTagging() {
+	if k.tagging {
+		return
+	}
+	k.tagging = true
+	for _, piles := range k.ranked {
+		for i := range piles {
+			piles[i].open(chunk{})
+		}
+	}
+}
+
+// add keeps the ranked words of some groups, and appends to missed the index of each that has no room.
 func (k *stock) add(argument int, groups []number, words []int64, missed []int) []int {
-	piles, shift := k.piles[argument], k.pileBits&31
+	piles, shift, tagging := k.ranked[argument], k.pileBits&31, k.tagging
 	mask, words := number(len(piles)-1), words[:len(groups)]
 	for i, n := range groups {
-		p, tag := &piles[n&mask], n>>shift
-		if tag != 0 && (p.tags == nil || n == unnumbered) || len(p.words) == cap(p.words) {
-			if n == unnumbered || !k.makeRoom(p, tag) {
-				missed = append(missed, i)
-				continue
-			}
+		p := &piles[n&mask]
+		if n == unnumbered || len(p.words) == cap(p.words) && !k.renew(p, 1, tagging) {
+			missed = append(missed, i)
+			continue
 		}
-		if p.tags != nil {
-			p.tags[len(p.words)] = tag
+		if tagging {
+			p.tags[len(p.words)] = n >> shift
 		}
 		p.words = append(p.words, words[i])
 	}
 	return missed
 }
 
-func (k *stock) makeRoom(p *pile, tag uint32) bool {
-	tagged := tag != 0 || p.tags != nil
-	if len(p.words) == cap(p.words) {
-		words := k.words.Take(min(max(2*cap(p.words), firstChunkWords), k.mostWords))
-		if words == nil {
-			return false
-		}
-		if p.words != nil {
-			p.closed = append(p.closed, p.chunk)
-		}
-		p.chunk = chunk{words: words[:0]}
+// renew opens a chunk of at least so many words, and reports whether there was room.
+func (k *stock) renew(p *pile, need int, tagged bool) bool {
+	if k.full {
+		return false
 	}
-	if tagged && p.tags == nil {
-		p.tags = k.tags.Take(cap(p.words))
+	size := max(min(max(p.closedWords/2, firstChunkWords), k.mostWords)&^(lineWords-1)+lineWords, need)
+	c := chunk{words: k.words.Take(size)}
+	if tagged {
+		c.tags = k.tags.Take(size)
 	}
-	return tag == 0 || p.tags != nil
+	if k.full = c.words == nil || tagged && c.tags == nil; k.full {
+		return false
+	}
+	c.words = c.words[:0]
+	p.open(c)
+	return true
 }
 
-// chunks returns one pile of every worker, with the number of its words.
-func (s *Stats) chunks(argument, pile int) (chunks []chunk, words int) {
-	for _, k := range s.stocks {
-		if p := &k.piles[argument][pile]; len(p.words) > 0 {
-			chunks = append(append(chunks, p.closed...), p.chunk)
-		} else {
-			chunks = append(chunks, p.closed...)
-		}
+func (p *pile) open(c chunk) {
+	if len(p.words) > 0 {
+		p.closed, p.closedWords = append(p.closed, p.chunk), p.closedWords+len(p.words)
 	}
-	for _, c := range chunks {
-		words += len(c.words)
+	p.chunk = c
+}
+
+func (p *pile) appendChunks(chunks []chunk) []chunk {
+	if chunks = append(chunks, p.closed...); len(p.words) > 0 {
+		return append(chunks, p.chunk)
+	}
+	return chunks
+}
+
+// chunks returns one ranked pile of all the workers, with the number of its words.
+func (s *Stats) chunks(argument, pile int) (chunks []chunk, words int) {
+	for _, w := range s.writers {
+		p := &w.stock.ranked[argument][pile]
+		chunks, words = p.appendChunks(chunks), words+p.closedWords+len(p.words)
 	}
 	return chunks, words
 }

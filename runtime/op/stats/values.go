@@ -1,9 +1,9 @@
 package stats
 
 import (
+	"encoding/binary"
 	"math"
 
-	"github.com/sluice-etl/sluice/runtime/op/internal/hashed"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
@@ -45,20 +45,40 @@ func (r *Ranked) Wide(v value.Int128, null bool) {
 func (r *Ranked) reset() { r.words, r.nulls, r.wides = r.words[:0], r.nulls[:0], r.wides[:0] }
 
 // Distinct holds an argument of a distinct count for each row of a block.
-type Distinct struct{ values hashed.Keys }
+type Distinct struct{ entries []int64 }
 
 // Int adds an integer, a date, a timestamp or a narrow decimal.
-func (d *Distinct) Int(v int64, null bool) { d.values.Int(v, null) }
+func (d *Distinct) Int(v int64, null bool) {
+	size := int64(wordBytes)
+	if null {
+		size = nullSize
+	}
+	d.entries = append(d.entries, size, v)
+}
 
 // String adds a string.
-func (d *Distinct) String(v string, null bool) { d.values.String(v, null) }
+func (d *Distinct) String(v string, null bool) {
+	if null {
+		d.Int(0, true)
+		return
+	}
+	d.entries = append(d.entries, int64(len(v)))
+	for ; len(v) > wordBytes; v = v[wordBytes:] {
+		d.entries = append(d.entries, int64(binary.LittleEndian.Uint64([]byte(v[:wordBytes]))))
+	}
+	var last int64
+	for i := range len(v) {
+		last |= int64(v[i]) << (8 * i & 63)
+	}
+	d.entries = append(d.entries, last)
+}
 
 // Float adds a float. The two zeros are one value.
 func (d *Distinct) Float(v float64, null bool) {
 	if v == 0 {
 		v = 0
 	}
-	d.values.Int(int64(math.Float64bits(v)), null)
+	d.Int(int64(math.Float64bits(v)), null)
 }
 
 // Bool adds a bool.
@@ -67,15 +87,14 @@ func (d *Distinct) Bool(v, null bool) {
 	if v {
 		n = 1
 	}
-	d.values.Int(n, null)
+	d.Int(n, null)
 }
 
 // Wide adds a wide decimal.
 func (d *Distinct) Wide(v value.Int128, null bool) {
-	if null {
-		d.values.Int(0, true)
+	if null || v == value.Widen(int64(v.Lo)) {
+		d.Int(int64(v.Lo), null)
 		return
 	}
-	d.values.Fields.Wide(v, false)
-	d.values.End()
+	d.entries = append(d.entries, 2*wordBytes, int64(v.Lo), v.Hi)
 }

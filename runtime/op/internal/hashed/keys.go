@@ -82,6 +82,10 @@ func (s *Scheme) Hash(key *Cell) uint64 {
 	if high>>56 == longMark {
 		high = 0
 	}
+	return s.mix(low, high)
+}
+
+func (s *Scheme) mix(low, high uint64) uint64 {
 	high, low = bits.Mul64(low^s.seeds[0], high^s.seeds[1])
 	high, low = bits.Mul64(low^high, s.seeds[2])
 	return high ^ low
@@ -185,17 +189,22 @@ func (k *Keys) Hash(row int) uint64 { return k.scheme.Hash(&k.cells[row]) }
 
 // Route returns the rows of each segment, in order.
 func (k *Keys) Route() [][]Ref {
-	segments, scheme := k.segments, k.scheme
-	for i := range segments {
-		segments[i] = segments[i][:0]
-	}
-	mask := uint64(len(segments) - 1)
+	k.clearRoutes()
 	for row := range k.cells {
-		hash := scheme.Hash(&k.cells[row])
-		segment := &segments[hash&mask]
-		*segment = append(*segment, Ref(hash>>32<<32|uint64(row)))
+		k.route(row, k.scheme.Hash(&k.cells[row]))
 	}
-	return segments
+	return k.segments
+}
+
+func (k *Keys) clearRoutes() {
+	for i := range k.segments {
+		k.segments[i] = k.segments[i][:0]
+	}
+}
+
+func (k *Keys) route(row int, hash uint64) {
+	segment := &k.segments[hash&uint64(len(k.segments)-1)]
+	*segment = append(*segment, Ref(hash>>32<<32|uint64(row)))
 }
 
 // Key is a view of one key.

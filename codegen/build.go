@@ -8,6 +8,7 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 )
 
 // build writes the function that makes the parts of a run, and returns its phases.
@@ -56,6 +57,8 @@ func (p *program) makeParts() (declarations []jen.Code) {
 		case part.Grouping != nil:
 			made := p.runtime("op/group", "New").call(id("run"), p.step(part.Step), id(p.groups[part].definition))
 			declarations = append(declarations, declare(v.name, made))
+		case p.joins[part] != nil:
+			declarations = append(declarations, declare(v.name, p.invoke(part.Make, part.Step, id(p.joins[part].definition))))
 		default:
 			declarations = append(declarations, declare(v.name, p.invoke(part.Make, part.Step, p.bounds(part)...)))
 		}
@@ -152,12 +155,36 @@ func (p *program) describePhase(phase *plan.Phase, worker string) jen.Code {
 		p.outputs("Targets", phase, false),
 		p.outputs("RejectTargets", phase, true),
 		p.field("OnlyRejects", phase.OnlyRejects),
+		p.field("Needs", p.needs(phase), p.phases...),
+		p.join(phase),
 		p.field("Tables", slices.Compact(tables), p.phases...),
 		p.field("Round", phase.Spread.Round),
 		p.field("Whole", phase.Spread.Whole && phase.Spread.Round > 0),
 		p.field("Balances", phase.Balances),
 		p.field("PassedOver", phase.PassedOver, p.counters...),
+		p.field("Ahead", phase.Ahead),
 	)
+}
+
+// needs returns the phases that a run must keep before one.
+func (p *program) needs(phase *plan.Phase) (numbers []int) {
+	for _, needed := range slices.Concat(phase.Needs, p.Rivals(phase)) {
+		numbers = lists.AppendNew(numbers, slices.Index(p.Phases, needed))
+	}
+	return numbers
+}
+
+// join describes a join to the run, which may then choose the order of its sides. In one that can stop, the order
+// decides what is published.
+func (p *program) join(phase *plan.Phase) jen.Code {
+	pairs, joins := phase.Source.(*plan.Pairs)
+	if !joins || p.CanStop() {
+		return jen.Null()
+	}
+	number := func(side *plan.Phase) jen.Code { return jen.Id(p.phases[slices.Index(p.Phases, side)]) }
+	return keyed("Join", jen.Op("&").Add(p.runtime("engine", "Join").write()).Values(
+		keyed("Left", number(pairs.LeftPhase)), keyed("Right", number(pairs.RightPhase)),
+		p.field("DropsRight", pairs.DropsRight)))
 }
 
 func (p *program) outputs(field string, phase *plan.Phase, onlyRejects bool) jen.Code {

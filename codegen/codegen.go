@@ -118,6 +118,7 @@ func (m *module) write(definition *plan.Pipeline, folder string, storage bool) {
 	p.writeFile("definition.go", p.definition(storage)...)
 	p.writeFile("fields.go", p.declareFields()...)
 	p.writeFile("groups.go", p.declareGroups()...)
+	p.writeFile("joins.go", p.declareJoins()...)
 	p.writeFile(loopsFile, p.build())
 	p.writeFile("rows.go", p.rowTypes...)
 }
@@ -136,6 +137,7 @@ type program struct {
 	fields                  map[*plan.Part]*fieldList
 	parts                   map[*plan.Part]*variable
 	groups                  map[*plan.Part]*groupTypes
+	joins                   map[*plan.Part]*joinTypes
 	consumers               map[*plan.Part][]int
 	// rowTypes collects the declarations of the structs in which rows wait.
 	rowTypes []jen.Code
@@ -145,7 +147,7 @@ func (m *module) newProgram(definition *plan.Pipeline, folder string) *program {
 	p := &program{
 		Pipeline: definition, module: m, folder: folder, imports: map[string]string{}, globals: newScope(m.packages),
 		fields: map[*plan.Part]*fieldList{}, parts: map[*plan.Part]*variable{}, groups: map[*plan.Part]*groupTypes{},
-		consumers: definition.Consumers(),
+		joins: map[*plan.Part]*joinTypes{}, consumers: definition.Consumers(),
 	}
 	for _, part := range p.Parts {
 		p.globals.reservePackages(part.Make)

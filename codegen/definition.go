@@ -60,6 +60,7 @@ func (p *program) counterHints() []string {
 			use(i, "matched of "+side.From, side.Matched)
 			use(i, "unmatched of "+side.From, side.Unmatched)
 		}
+		use(i, "filtered early", step.Early...)
 		use(i, "added", step.Added...)
 		use(i, "filtered", step.Filtered...)
 		use(i, "merged", step.Merged...)

@@ -147,20 +147,3 @@ func (w *worker) explode(op *plan.Explode, rest func()) {
 		rest()
 	})...))
 }
-
-func (w *worker) store(op *plan.Store) {
-	out := w.attach(op.Target, "Writer", "out")
-	w.fileUnder(out, op.Keys)
-	for _, c := range op.Carry.Columns {
-		method := heldAs(c.Type)
-		if w.isAside && c.Type.Variable() {
-			method = "RareString"
-		}
-		w.put(out.dot("Row").dot(method), c.Expr())
-	}
-	var args []code
-	if op.CanMatch != nil {
-		args = append(args, w.holds(op.CanMatch, true))
-	}
-	w.do(out.dot("End").call(args...))
-}

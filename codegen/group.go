@@ -4,6 +4,7 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 )
 
 // groupTypes is what is declared for the table of a group.
@@ -19,13 +20,16 @@ func (p *program) declareGroups() (declarations []jen.Code) {
 			continue
 		}
 		t := &groupTypes{
-			args:       newRowType(p.globals.take(part.Name+" args"), false, g.Args),
 			state:      newRowType(p.globals.take(part.Name+" state"), true, g.State),
 			definition: p.globals.take(part.Name + " group"),
 		}
-		p.groups[part] = t
+		t.args, p.groups[part] = t.state, t
+		if !g.InLoop {
+			t.args = newRowType(p.globals.take(part.Name+" args"), false, g.Args)
+			declarations = append(declarations,
+				documented(t.args.name+" is what a row brings to its group.").Add(p.declareRow(t.args)))
+		}
 		declarations = append(declarations,
-			documented(t.args.name+" is what a row brings to its group.").Add(p.declareRow(t.args)),
 			documented(t.state.name+" is what a group keeps of its rows.").Add(p.declareRow(t.state)),
 			documented(p.stepComment(part.Step)).Var().Id(t.definition).Op("=").Add(p.groupDefinition(g, t).write()))
 	}
@@ -33,62 +37,69 @@ func (p *program) declareGroups() (declarations []jen.Code) {
 }
 
 func (p *program) groupDefinition(g *plan.Grouping, t *groupTypes) code {
-	args, state, later := id("args"), id("state"), id("later")
-	param := func(name, goType code) jen.Code { return name.write().Add(pointerTo(goType).write()) }
-	argsParam, stateParam := param(args, id(t.args.name)), param(state, id(t.state.name))
-	encoder := param(id("e"), p.runtime("value/record", "Encoder"))
-	decoder := param(id("d"), p.runtime("value/record", "Decoder"))
-
-	var fields []jen.Code
-	method := func(name string, signature *jen.Statement, write func(f *function)) {
-		f := p.newFunction("args", "state", "later", "e", "d", "grown")
-		f.unpack(t.state, later)
+	state := id("state")
+	// folding returns the function that makes some updates from a row's arguments, or from a later state.
+	folding := func(key, name string, from *rowType, updates []plan.Update) jen.Code {
+		f := p.newFunction(name, "state", "grown")
+		f.unpack(from, id(name))
 		for column, twin := range g.Later {
 			f.columns[twin] = f.columns[column]
 		}
-		f.unpack(t.args, args)
 		f.unpack(t.state, state)
-		statements := append(f.widenFor(len(g.Args)+len(g.Updates)), f.capture(func() { write(f) })...)
-		f.finish()
-		fields = append(fields, keyed(name, jen.Func().Add(signature).Block(statements...)))
-	}
-	folding := func(name string, params *jen.Statement, updates []plan.Update) {
-		method(name, params.Params(jen.Id("grown").Int()), func(f *function) {
+		statements := append(f.widenFor(len(from.columns)+len(updates)), f.capture(func() {
 			f.update(t.state, state, updates, true)
 			f.emit(jen.Return(jen.Id("grown")))
-		})
+		})...)
+		f.finish()
+		signature := jen.Func().Params(param(state, id(t.state.name)), param(id(name), id(from.name)))
+		return keyed(key, signature.Params(jen.Id("grown").Int()).Block(statements...))
 	}
 
-	folding("Fold", jen.Params(stateParam, argsParam), g.Updates)
-	if g.Mergeable() {
-		folding("Merge", jen.Params(state.write(), param(later, id(t.state.name))), g.Merges)
+	var fields []jen.Code
+	if !g.InLoop {
+		fields = append(p.codec(t.args, "EncodeArgs", "DecodeArgs", "args"), folding("Fold", "args", t.args, g.Updates))
 	}
-	method("EncodeArgs", jen.Params(encoder, argsParam), func(f *function) { f.encode(id("e"), plan.Refs(g.Args)) })
-	method("DecodeArgs", jen.Params(decoder, argsParam), func(f *function) {
-		for _, c := range g.Args {
-			to := t.args.in(args, c)
-			if !c.Nullable {
-				to.null = id("_")
-			}
-			decoded := id("d").dot(heldAs(c.Type)).call()
-			f.apart(func() { f.emit(jen.List(to.value.write(), to.null.write()).Op("=").Add(decoded.write())) })
-		}
-	})
-	method("EncodeState", jen.Params(encoder, stateParam), func(f *function) { f.encode(id("e"), plan.Refs(g.State)) })
-	method("DecodeState", jen.Params(decoder, stateParam), func(f *function) {
-		f.decode(id("d"), g.State)
-		for _, c := range g.State {
-			f.apart(func() { f.setState(t.state.in(state, c), plan.Update{State: c, Value: c.Expr()}, false) })
-		}
-	})
-	def := p.runtime("op/group", "Def").write().Types(jen.Id(t.args.name), jen.Id(t.state.name))
-	return composite(fixed(def), append(fields, p.field("Always", g.Always))...)
+	if g.Mergeable() {
+		fields = append(fields, folding("Merge", "later", t.state, g.Merges))
+	}
+	fields = append(append(fields, p.codec(t.state, "EncodeState", "DecodeState", "state")...), p.field("Always", g.Always))
+	def := composite(fixed(p.runtime("op/group", "Def").write().Types(jen.Id(t.args.name), jen.Id(t.state.name))), fields...)
+	if g.InLoop {
+		return p.runtime("op/group", "OfStates").call(def)
+	}
+	return def
 }
 
 func (w *worker) fold(op *plan.Fold) {
-	out := w.attach(plan.Target{Part: op.Part}, "Writer", "out")
-	w.fileUnder(out, plan.Keys{Hashed: true, Hash: plan.Refs(op.Part.Grouping.Keys)})
-	w.pack(w.groups[op.Part].args, w.extend(op.Part.Step, out.dot("Next").call()))
+	g, t := op.Part.Grouping, w.groups[op.Part]
+	keys := plan.Keys{Hashed: true, Hash: plan.Refs(g.Keys)}
+	if !g.InLoop {
+		out := w.attach(plan.Target{Part: op.Part}, "Writer", "out")
+		w.fileUnder(out, keys)
+		w.pack(t.args, w.extend(op.Part.Step, out.dot("Next").call()))
+		return
+	}
+
+	name := w.parts[op.Part].name
+	out := w.handle(name+" out", w.runtime("op/group", "NewFolder").call(w.parts[op.Part].code(), block))
+	state := w.variable(w.Steps[op.Part.Step].Name + " so far")
+	if op.Coded == nil && len(g.Keys) > 0 {
+		w.fileUnder(out, keys)
+		w.define(out.dot("State").call(), state)
+	} else {
+		keyCode := number(1).labelled("the only key")
+		if op.Coded != nil {
+			fields := lists.Map(op.Coded, func(k int) code { return w.fieldIndex(w.source, k) })
+			keyCode = w.handle(name+" codes", w.cursor.dot("Codes").call(fields...)).at(w.at.code())
+		}
+		w.define(out.dot("Coded").call(keyCode), state)
+		w.when(binary(state.code(), "==", id("nil")), func() {
+			w.fileUnder(out, keys)
+			w.assign(present(state.code()), present(out.dot("StateOf").call(keyCode)))
+		})
+	}
+	w.unpack(t.state, state.code())
+	w.update(t.state, state.code(), g.Updates, false)
 }
 
 func (w *worker) readGroup(part *plan.Part, seek code) {

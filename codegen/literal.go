@@ -45,8 +45,9 @@ func (p *program) namesFor(owner reflect.Value, field string) []string {
 		return p.steps
 	case "Base.Phase":
 		return p.phases
-	case "Step.Read", "Step.Added", "Step.Written", "Step.Filtered", "Step.Merged", "Hop.Rows", "Base.Rows",
-		"Side.Read", "Side.Stored", "Side.Matched", "Side.Unmatched", "Balance.In", "Balance.Out", "Pipeline.Counters":
+	case "Step.Read", "Step.Added", "Step.Written", "Step.Filtered", "Step.Merged", "Step.Early", "Hop.Rows",
+		"Base.Rows", "Side.Read", "Side.Stored", "Side.Matched", "Side.Unmatched", "Side.Early", "Balance.In",
+		"Balance.Out", "Pipeline.Counters":
 		return p.counters
 	case "WriteTable.Keys":
 		if list := p.declaredAs(owner.Interface().(spec.WriteTable).Fields); list != nil {

@@ -25,6 +25,8 @@ type worker struct {
 	file code
 	// eager gives the index of each field of the source that is read in every row, while its loop is written.
 	eager map[*plan.Column]int
+	// at is the place of the row in the batch of a scan.
+	at *variable
 	// lastStep is the step that the latest comment names.
 	lastStep int
 }
@@ -116,14 +118,20 @@ func (w *worker) startLoop(step int) {
 
 func (w *worker) sourceLoop(loop *plan.Loop) {
 	w.startLoop(w.phase.Step)
-	w.emit(jen.For(jen.Id("row").Op(":=").Range().Id("b").Dot("Rows")).Block(w.rowBody(func() {
-		w.readSource()
+	head, place := jen.Id("row").Op(":=").Range().Id("b").Dot("Rows"), w.row.code()
+	scan, scans := w.phase.Source.(*plan.Scan)
+	if _, joins := w.phase.Source.(*plan.Pairs); joins || scans && scan.Tests != nil {
+		place = id("i")
+		row := w.ifUsed(w.row, func() jen.Code { return jen.Op(",").Id("row") })
+		head = jen.Id("i").Add(row).Op(":=").Range().Add(w.cursor.dot("Wanted").call().write())
+	}
+	w.emit(jen.For(head).Block(w.rowBody(func() {
+		w.readSource(w.cursor.dot("Seek").call(place))
 		w.flow(loop.Body)
 	})...))
 }
 
-func (w *worker) readSource() {
-	seek := w.cursor.dot("Seek").call(w.row.code())
+func (w *worker) readSource(seek code) {
 	switch source := w.phase.Source.(type) {
 	case *plan.Scan:
 		w.scan(source, seek)
@@ -134,14 +142,7 @@ func (w *worker) readSource() {
 		w.do(seek)
 		w.decode(w.cursor.dot("Row"), source.Columns())
 	case *plan.Pairs:
-		w.do(seek)
-		w.decode(w.cursor.dot("Left"), source.Left.Columns)
-		w.decode(w.cursor.dot("Right"), source.Right.Columns)
-		w.columns[source.HasLeft] = present(w.cursor.dot("HasLeft"))
-		w.columns[source.HasRight] = present(w.cursor.dot("HasRight"))
-		w.columns[source.FirstOfLeft] = present(w.cursor.dot("FirstOfLeft"))
-		w.columns[source.FirstOfRight] = present(w.cursor.dot("FirstOfRight"))
-		w.columns[source.Matches] = present(w.cursor.dot("Matches"))
+		w.readPair(source, seek)
 	case *plan.Groups:
 		w.readGroup(source.Part, seek)
 	case *plan.Summaries:

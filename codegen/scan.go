@@ -13,6 +13,10 @@ func (w *worker) scan(scan *plan.Scan, seek code) {
 	at, columns := w.local(w.variable("at"), id("int")), w.local(w.variable("columns"), array)
 	w.prelude = append(w.prelude, w.declareIfUsed(columns, array.call(w.cursor.dot("Columns"))))
 	w.define(seek, at)
+	w.at = at
+	for _, test := range scan.Tests {
+		w.setup = append(w.setup, w.cursor.dot("Test").call(w.test(scan, test)).write())
+	}
 
 	w.eager = map[*plan.Column]int{}
 	read := make([]bool, len(scan.Fields))
@@ -62,4 +66,22 @@ func (w *worker) tellInput(method string, scan *plan.Scan, test func(k int) bool
 			statement.Add(w.cursor.dot(method).call(fields...).write())
 		}
 	}))
+}
+
+// test returns a format.Test, whose function goes through the values of a column.
+func (w *worker) test(scan *plan.Scan, test plan.Test) code {
+	field := scan.Fields[test.Field]
+	f := w.newFunction("values", "passes")
+	f.scope.outer = w.scope
+	v := f.valueVariable(field.Name, field.Type)
+	f.columns[field.Column] = present(v.code())
+	body := f.capture(func() { f.assign(present(id("passes").at(id("i"))), present(f.holds(test.Passes, true))) })
+	value := f.ifUsed(v, func() jen.Code { return jen.Op(",").Id(v.name) })
+	f.finish()
+	params := []jen.Code{jen.Id("values").Add(sliceOf(w.goType(field.Type)).write()), jen.Id("passes").Index().Bool()}
+	loop := jen.For(jen.Id("i").Add(value).Op(":=").Range().Id("values")).Block(body...)
+	return composite(w.runtime("format", "Test"),
+		keyed("Field", w.fieldIndex(scan.Part, test.Field).write()),
+		w.field("Slow", test.Passes.Has(func(e *plan.Expr) bool { return e.Kind == plan.Call })),
+		keyed(heldIn(field.Type), jen.Func().Params(params...).Block(loop)))
 }

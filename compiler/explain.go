@@ -24,6 +24,7 @@ func Explain(w io.Writer, p *plan.Pipeline) error {
 	for i, phase := range p.Phases {
 		e.phase(i+1, phase)
 	}
+	e.notes()
 	e.copies()
 	e.routes("Swimlanes", true)
 	e.routes("Exchanges", false)
@@ -57,15 +58,6 @@ func (e *explanation) phase(number int, phase *plan.Phase) {
 	if phase.Sees != nil {
 		e.printf("  sees    %s\n", e.sees(phase.Sees))
 	}
-	if scan, reads := phase.Source.(*plan.Scan); reads && scan.Bounds != nil {
-		var fields []string
-		for _, bound := range scan.Bounds {
-			if name := scan.Fields[bound.Field].Name; !slices.Contains(fields, name) {
-				fields = append(fields, name)
-			}
-		}
-		e.printf("  skips   what the file's statistics rule out, by %s\n", strings.Join(fields, ", "))
-	}
 	for _, loop := range phase.Loops {
 		e.printf("  fused   %s", strings.Join(e.names(loop.Steps()), " + "))
 		switch name := e.Steps[loop.Step].Name; {
@@ -91,6 +83,15 @@ func (e *explanation) phase(number int, phase *plan.Phase) {
 			e.printf("  (kept even if the run fails)")
 		}
 		e.printf("\n")
+	}
+}
+
+func (e *explanation) notes() {
+	heading := "\nOptimised\n"
+	byStep := func(a, b plan.Note) int { return a.Step - b.Step }
+	for _, note := range slices.Compact(slices.SortedStableFunc(slices.Values(e.Notes), byStep)) {
+		e.printf("%s  %s %s\n", heading, e.Steps[note.Step].Name, note.Text)
+		heading = ""
 	}
 }
 

@@ -39,11 +39,42 @@ type callTree struct {
 	open     []string
 	// sizes holds the number of actions of each workflow, as maxCalledActions counts them.
 	sizes map[*plan.Pipeline]int
+	// watched maps real paths to the steps whose counts must be those of the pipeline as it is written.
+	watched map[string][]string
+}
+
+func newCallTree(p project, watched map[string][]string) *callTree {
+	return &callTree{
+		project: p, compiled: map[string]*actions.Callee{}, sizes: map[*plan.Pipeline]int{}, watched: watched,
+	}
+}
+
+// disturbed returns the steps whose counts a workflow goes by, in the pipelines that filter some rows early.
+func (t *callTree) disturbed(top *plan.Pipeline) map[string][]string {
+	steps := map[*plan.Pipeline][]string{}
+	for _, p := range top.WithCallees() {
+		for _, watch := range p.Watches {
+			steps[watch.Callee] = append(steps[watch.Callee], watch.Step)
+		}
+	}
+	filtersEarly := func(step spec.Step) bool { return step.Early != nil }
+	watched := map[string][]string{}
+	for path, callee := range t.compiled {
+		if callee != nil && steps[callee.Plan] != nil && slices.ContainsFunc(callee.Plan.Steps, filtersEarly) {
+			watched[path] = steps[callee.Plan]
+		}
+	}
+	return watched
 }
 
 func compileWorkflow(path string, definition *load.Node, p project, options Options, diags *diag.List) *plan.Pipeline {
-	tree := &callTree{project: p, compiled: map[string]*actions.Callee{}, sizes: map[*plan.Pipeline]int{}}
+	tree := newCallTree(p, nil)
 	top := tree.workflow(path, definition, diags)
+	if top != nil { // a callee is compiled before it is known what its callers ask of it
+		if watched := tree.disturbed(top.Plan); len(watched) > 0 {
+			top = newCallTree(p, watched).workflow(path, loadDefinition(path, &diag.List{}), &diag.List{})
+		}
+	}
 	whole := diag.Pos{Source: definition.Pos().Source}
 	switch {
 	case top == nil:
@@ -140,15 +171,13 @@ func (t *callTree) compile(path string, diags *diag.List) *actions.Callee {
 	lent := t.lend(definition, nil)
 	passwords := credentials.Check(definition, nil, diags)
 	p := t.lowering(definition, diags)
+	p.Watched = t.watched[realPath(path)]
 	pipeline := p.Build()
 	if pipeline == nil {
 		return nil
 	}
-	canStop := slices.ContainsFunc(definition.Get("steps").Items(), func(step *load.Node) bool {
-		return step.Has("abort") && step.Get("abort").Get("mode").Text() != string(spec.AbortFail)
-	})
 	return &actions.Callee{
-		Plan: pipeline, Lent: lent, CanStop: canStop, Access: actions.AccessOf(p), Passwords: passwords,
+		Plan: pipeline, Lent: lent, CanStop: pipeline.CanStop(), Access: actions.AccessOf(p), Passwords: passwords,
 	}
 }
 

@@ -20,6 +20,9 @@ package schema
 	partition_schemas?: [string]: #PartitionSchema
 	// Where the bad rows of every step without its own on_error go. Those steps share its limits.
 	on_error?: #OnError
+	// False runs the steps just as they are written. That is slower and gives the same outputs, but no step then drops
+	// rows early for a later filter, so the counts of a join show every match.
+	optimize: *true | false
 	// The steps. Each reads from the one above it, unless it says otherwise.
 	steps!: [#Step, ...#Step] @diff(ignore)
 }

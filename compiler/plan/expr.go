@@ -209,10 +209,16 @@ type Store struct {
 	Carry *Carry
 	// CanMatch is set for the sides of a join.
 	CanMatch *Expr
+	// Selective says that the target may tell from its keys that it will not keep a row.
+	Selective bool
 }
 
 // Fold adds the row to its group.
-type Fold struct{ Part *Part }
+type Fold struct {
+	Part *Part
+	// Coded lists the scanned fields that are its keys, if their codes may stand in for them.
+	Coded []int
+}
 
 // Enqueue keeps the row for a later loop of the phase.
 type Enqueue struct {

@@ -31,10 +31,47 @@ type Pipeline struct {
 	Routes []Route
 	// Endpoints lists the steps that read or write files or tables.
 	Endpoints []spec.Endpoint
+	// Notes says what the optimiser has done.
+	Notes []Note
 
 	// Workflow is set if the definition is one. It then has parameters and parts, but no steps.
 	Workflow *Workflow
 	Handover Handover
+	// Watches lists the steps of callees whose counts a workflow goes by.
+	Watches []Watch
+}
+
+// Note is something that a step does to be faster, for explain.
+type Note struct {
+	Step int
+	Text string
+}
+
+// CanStop reports whether a step can end the run early without failing it.
+func (p *Pipeline) CanStop() (can bool) {
+	for _, phase := range p.Phases {
+		for _, loop := range phase.Loops {
+			loop.Body.Walk(func(flow *Flow) {
+				can = can || slices.ContainsFunc(flow.Ops, func(op Op) bool {
+					abort, aborts := op.(*Abort)
+					return aborts && abort.Mode != spec.AbortFail
+				})
+			})
+		}
+	}
+	return can
+}
+
+// Rivals returns the earlier phases whose order with one matters, though it needs none of their rows: both use
+// databases, and one of the two writes.
+func (p *Pipeline) Rivals(phase *Phase) []*Phase {
+	reads := func(phase *Phase) bool { return phase.Source.Provider().Connection != nil }
+	writes := func(phase *Phase) bool {
+		return slices.ContainsFunc(phase.Outputs, func(output Output) bool { return output.Part.Connection != nil })
+	}
+	return lists.Filter(p.Phases[:slices.Index(p.Phases, phase)], func(earlier *Phase) bool {
+		return writes(phase) && (reads(earlier) || writes(earlier)) || reads(phase) && writes(earlier)
+	})
 }
 
 // Column is one value of a row. Columns are told apart by identity, so a rename needs no new one.
@@ -118,8 +155,10 @@ type Phase struct {
 	Spread        Spread
 	// Sees is set for a read through a connection that the run writes to. It lists the steps that have written by then.
 	Sees []int
-	// PassedOver lists the counters of a row that fails one of the bounds of the scan.
+	// PassedOver lists the counters of a row that the source keeps from the loops, since they would only drop it.
 	PassedOver []int
+	// Ahead lets the phase of a join run ahead of its turn, within the phase of its left rows.
+	Ahead bool
 	// Balances must hold once the source has given its last row.
 	Balances []spec.Balance
 }
@@ -150,6 +189,22 @@ type Loop struct {
 	Inputs int
 	Carry  Carry
 	Gate   *Gate
+	// Inlets lists where its rows were handed over to wait for it, if they may as well be dropped there.
+	Inlets []*Inlet
+}
+
+// Inlet is an operator that hands rows to a sort, a group, a lookup or one side of a join. Without one of those rows,
+// nothing changes but that the rows which stem from it are missing.
+type Inlet struct {
+	// Op is the last operator of Flow, but for those that count.
+	Flow *Flow
+	Op   Op
+	// Carry has the columns that are the same in the row and in all that stem from it.
+	Carry *Carry
+	// Balance is the index of the one that accounts for the rows, in the phase that they go on in.
+	Balance int
+	// Side is 1 for the right side of a join.
+	Side int
 }
 
 // Gate is a question about each queued row that is answered for the whole block at once, between two loops.
@@ -215,111 +270,4 @@ func (l *Loop) Steps() (steps []int) {
 	l.Body.Walk(func(f *Flow) { steps = append(steps, f.Step) })
 	slices.Sort(steps)
 	return slices.Compact(steps)
-}
-
-// Workflow is what a workflow has in place of steps and phases.
-type Workflow struct {
-	// Actions is in written order.
-	Actions []Action
-	// Result names the action whose result rows are handed up to a caller.
-	Result string
-}
-
-// Action is a checked action.
-type Action struct {
-	spec.Action
-	Line int
-	// Detail says in a few words what the action works on.
-	Detail string
-	// Task makes its work. Besides the usual arguments, it may take a callee's *Pipeline, a *Expr that is a bool,
-	// and any number of [Assignment].
-	Task Invoke
-}
-
-// Assignment gives a variable the value of a text expression if it has one, and else that of a template.
-type Assignment struct {
-	Name, Template string
-	Compute        *Expr
-}
-
-// Handover is what a definition exchanges with a workflow that calls it.
-type Handover struct {
-	Variables []spec.Field
-	// Result holds the fields of the rows that it hands up, and Reads names those that it needs of rows it is given.
-	Result []spec.Field
-	Reads  []string
-}
-
-// Callee returns the pipeline or workflow that the action runs, or nil.
-func (a Action) Callee() *Pipeline {
-	for _, arg := range a.Task.Args {
-		if callee, ok := arg.(*Pipeline); ok {
-			return callee
-		}
-	}
-	return nil
-}
-
-// ParamNames returns the names of the definition's parameters.
-func (p *Pipeline) ParamNames() []string {
-	return lists.Map(p.Params, func(param spec.Param) string { return param.Name })
-}
-
-// Actions returns those of a workflow. A pipeline has none.
-func (p *Pipeline) Actions() []Action {
-	if p.Workflow == nil {
-		return nil
-	}
-	return p.Workflow.Actions
-}
-
-// Callees returns what the definition's own actions run.
-func (p *Pipeline) Callees() []*Pipeline {
-	return lists.Filter(lists.Map(p.Actions(), Action.Callee), func(callee *Pipeline) bool { return callee != nil })
-}
-
-// WithCallees returns the definition and all that it calls, each once and after those that it calls itself.
-func (p *Pipeline) WithCallees() (all []*Pipeline) {
-	seen := map[*Pipeline]bool{}
-	var visit func(*Pipeline)
-	visit = func(p *Pipeline) {
-		if seen[p] {
-			return
-		}
-		seen[p] = true
-		for _, callee := range p.Callees() {
-			visit(callee)
-		}
-		all = append(all, p)
-	}
-	visit(p)
-	return all
-}
-
-// LinksStorage reports whether any definition of a binary asks for s3:// paths. All of them then take such paths,
-// since a workflow hands its parameters down.
-func (p *Pipeline) LinksStorage() bool {
-	return slices.ContainsFunc(p.WithCallees(), func(p *Pipeline) bool { return p.Storage })
-}
-
-// AllEndpoints returns the endpoints of a pipeline, or those of the pipelines that a workflow runs. A definition that
-// several actions run is listed under the first, so the list cannot grow faster than the project.
-func (p *Pipeline) AllEndpoints() (all []spec.Endpoint) {
-	seen := map[*Pipeline]bool{nil: true}
-	var visit func(p *Pipeline, prefix string)
-	visit = func(p *Pipeline, prefix string) {
-		if seen[p] {
-			return
-		}
-		seen[p] = true
-		for _, endpoint := range p.Endpoints {
-			endpoint.Step = prefix + endpoint.Step
-			all = append(all, endpoint)
-		}
-		for _, action := range p.Actions() {
-			visit(action.Callee(), prefix+action.Name+"/")
-		}
-	}
-	visit(p, "")
-	return all
 }

@@ -12,10 +12,24 @@ type Source interface {
 type Scan struct {
 	Part   *Part
 	Fields []ScanField
-	// Bounds holds comparisons that a row must pass to get past the first filter.
+	// A row must be within the Bounds, and pass the Tests, to get past the first filter.
 	Bounds []Bound
+	Tests  []Test
 	// The origin of a row can be worked out from its index at any point of the phase, so it is never queued.
 	File, Line, Record, Header *Column
+}
+
+// Bound is a comparison of a scanned field with a constant or a parameter.
+type Bound struct {
+	Field  int
+	Symbol string
+	Value  *Expr
+}
+
+// Test is a condition that reads one scanned field, and no other column.
+type Test struct {
+	Field  int
+	Passes *Expr
 }
 
 // ScanField is one field of a Scan.
@@ -56,6 +70,13 @@ type Groups struct{ Part *Part }
 type Pairs struct {
 	Part        *Part
 	Left, Right *Carry
+	// LeftPhase and RightPhase give the two sides.
+	LeftPhase, RightPhase *Phase
+	// DropsRight says that the step drops the right rows without a match.
+	DropsRight bool
+	// LeftPassedOver lists the counters of a left row without a match, if the source is to keep those from the loops.
+	// For the right rows, that is the PassedOver of the phase.
+	LeftPassedOver []int
 	// The First columns mark the first pair that uses an input row.
 	HasLeft, HasRight, FirstOfLeft, FirstOfRight *Column
 	// Matches is the number of right rows that the left row has.
@@ -91,6 +112,8 @@ type Grouping struct {
 	Later  map[*Column]*Column
 	// Always gives one group even when there are no rows. It needs a grouping without keys.
 	Always bool
+	// InLoop says that a loop makes the updates, to states of its block's own, which are then merged.
+	InLoop bool
 }
 
 // Mergeable reports whether a group's rows can be folded in parts.
@@ -133,8 +156,11 @@ type Format struct {
 	// SoundStrings says that a string can have no fault of its own but that it is required, so one that nothing needs
 	// is never read.
 	SoundStrings bool
-	// Bounded says that the reader can pass over rows. It takes a format.Bound for each, after its other arguments.
+	// Bounded says that the reader can pass over rows. It takes a format.Bound for each, after its other arguments,
+	// and its cursor is a format.Selector.
 	Bounded bool
+	// Coded says that the cursor is a format.Coder.
+	Coded bool
 
 	// Sliced says that the reader can read a slice of its input: it is an exchange.Slicer.
 	Sliced bool

@@ -45,6 +45,13 @@ func (s *session) logOutcome(account *report.Run) {
 	s.log.Printf(logs.Basic, s.subject, "%s", outcome)
 }
 
+func early(rows int64) string {
+	if rows == 0 {
+		return ""
+	}
+	return fmt.Sprint(" filtered_early=", rows)
+}
+
 func (s *session) logRecords(account *report.Run) {
 	for _, step := range account.Steps {
 		var parts []string
@@ -61,10 +68,10 @@ func (s *session) logRecords(account *report.Run) {
 			rows := rowsPerCopy(step.Copies, func(n int64) string { return strconv.FormatInt(n, 10) })
 			parts = append(parts, "rows_per_copy="+strings.Join(rows, ","))
 		}
-		s.log.Printf(logs.Basic, step.Name, "%s", strings.Join(parts, " "))
+		s.log.Printf(logs.Basic, step.Name, "%s%s", strings.Join(parts, " "), early(step.FilteredEarly))
 		for _, side := range step.Sides {
-			s.log.Printf(logs.Basic, step.Name, "side=%s from=%q read=%d rejected=%d matched=%d unmatched=%d",
-				side.Side, side.From, side.Read, side.Rejected, side.Matched, side.Unmatched)
+			s.log.Printf(logs.Basic, step.Name, "side=%s from=%q read=%d rejected=%d matched=%d unmatched=%d%s",
+				side.Side, side.From, side.Read, side.Rejected, side.Matched, side.Unmatched, early(side.FilteredEarly))
 		}
 	}
 	slowest := account.SlowestStage()
@@ -116,14 +123,24 @@ func stepTable(prefix string, steps []report.Step, profiled bool) string {
 
 // sideTable shows what has become of the two inputs of each join.
 func sideTable(prefix string, steps []report.Step) string {
-	t := table{figures: []int{3, 4, 5, 6}}
-	t.add("step", "side", "from", "read", "rejected", "matched", "unmatched")
+	anyEarly := slices.ContainsFunc(steps, func(step report.Step) bool { return step.Sides != nil && step.FilteredEarly > 0 })
+	t := table{figures: []int{3, 4, 5, 6, 7}}
+	heading := []string{"step", "side", "from", "read", "rejected", "matched", "unmatched"}
+	if anyEarly {
+		heading = append(heading, "filtered early")
+	}
+	t.add(heading...)
 	for _, step := range steps {
 		for _, side := range step.Sides {
-			t.add(prefix+step.Name, side.Side, side.From,
-				report.Count(side.Read), report.Count(side.Rejected), report.Count(side.Matched),
-				report.Count(side.Unmatched))
+			row := []string{
+				prefix + step.Name, side.Side, side.From, report.Count(side.Read), report.Count(side.Rejected),
+				report.Count(side.Matched), report.Count(side.Unmatched), report.Count(side.FilteredEarly),
+			}
+			t.add(row[:len(heading)]...)
 		}
+	}
+	if anyEarly {
+		return t.String() + report.EarlyNote + "\n"
 	}
 	return t.unlessEmpty()
 }

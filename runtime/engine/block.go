@@ -24,6 +24,7 @@ type Block struct {
 	events     []event
 	codes      []string
 	scratch    []byte
+	indexes    []int
 	partitions [][]int64
 	// cutoff, in the last replay, silences the rejects that follow the one that ended the run within its row.
 	cutoff    cutoff
@@ -93,6 +94,22 @@ func (b *Block) Replaying() bool { return b.replaying }
 // filter would drop them all. They are counted as if it had.
 func (b *Block) PassOver() { b.passedOver = true }
 
+// CountPassedOver is [Block.PassOver] for some of the rows, which the source then keeps from the loop. It must be
+// called in each pass over the block.
+func (b *Block) CountPassedOver(rows int) {
+	for _, counter := range b.pass.PassedOver {
+		b.Counts[counter] += int64(rows)
+	}
+}
+
+// AllRows lists the index of each row, for a source that might have kept some from the loop.
+func (b *Block) AllRows() []int {
+	for len(b.indexes) < b.Rows {
+		b.indexes = append(b.indexes, len(b.indexes))
+	}
+	return b.indexes[:b.Rows]
+}
+
 // FailAfter lets a source say that the input is unreadable after this block's rows. The run fails there,
 // unless it has ended earlier.
 func (b *Block) FailAfter(err error) { b.sourceErr = err }
@@ -131,9 +148,7 @@ func (b *Block) process(rows int) {
 	}
 	b.clock.enter(firstLoopStage)
 	if b.passedOver {
-		for _, counter := range b.pass.PassedOver {
-			b.Counts[counter] = int64(rows)
-		}
+		b.CountPassedOver(rows)
 		b.Rows = 0 // the loops still run, since every block must pass each gate
 	}
 	b.loops()

@@ -102,10 +102,10 @@ func (p *pass) checkConventions(b *Block) {
 			origin := b.locate(w.row)
 			own.File, own.Line = p.run.Params.MaskPath(origin.File), origin.Line // a shard leaves it in the work folder
 		}
-		if opposite, found := p.run.Ledger.examples.oppositeOf(p.Number, own); found {
+		if opposite, found := p.ledger.examples.oppositeOf(p.Number, own); found {
 			t.refuse(w.row, twoConventions(own, opposite))
 		}
-		p.run.Ledger.examples.add(p.Number, own)
+		p.ledger.examples.add(p.Number, own)
 	}
 	if t.refusal != nil {
 		b.process(t.refusedAt)

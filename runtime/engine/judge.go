@@ -71,7 +71,7 @@ func (p *pass) examine(b *Block) *reason {
 			break
 		}
 	}
-	for _, g := range p.run.Ledger.budgets {
+	for _, g := range p.ledger.budgets {
 		g.pending = 0
 		for _, s := range g.bases {
 			s.beginBlock()
@@ -98,7 +98,7 @@ func (p *pass) examine(b *Block) *reason {
 			}
 		}
 	}
-	for s := range p.run.Ledger.bases {
+	for s := range p.ledger.bases {
 		if s.trippedAtMinRows(s.seen + s.seenIn(b)) {
 			return &reason{base: s}
 		}
@@ -121,8 +121,10 @@ func (b *Block) charge(e *event) *reason {
 
 func (p *pass) accept(b *Block) {
 	r := p.run
-	r.Ledger.accept(b)
-	r.progress.add(b)
+	p.ledger.accept(b)
+	if p.ledger == r.Ledger {
+		r.progress.add(b)
+	}
 	if r.Log.Enabled(logs.Debug) {
 		r.Logf(logs.Debug, p.Step, "block %d: %d rows, %d rejects", b.Number, b.Rows, len(b.events))
 	}

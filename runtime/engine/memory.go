@@ -17,6 +17,9 @@ const (
 // blockRoom is the most bytes that a block should turn into.
 func (r *Run) blockRoom() int64 { return max(r.Memory/int64(16*r.Threads), leastBlockRoom) }
 
+// BlockBytes is the size at which a step that makes many rows of a block should end one part of them.
+func (r *Run) BlockBytes() int { return int(min(r.blockRoom(), usualBlockBytes)) }
+
 // Amplifier is a [Target] whose rows are added to those of the phases that it feeds.
 type Amplifier interface {
 	// RowBytes follows Finish.
@@ -50,7 +53,7 @@ func Drain[Row any](b *Block, queue *[]Row, attach func() (write func(*Row) int)
 	write := attach()
 	resets, commits := slices.Clone(b.resets[firstReset:]), slices.Clone(b.commits[firstCommit:])
 	b.commits = b.commits[:firstCommit]
-	room := int(min(b.Run().blockRoom(), usualBlockBytes))
+	room := b.Run().BlockBytes()
 
 	b.OnReset(func() { *queue = (*queue)[:0] })
 	b.OnCommit(commits[0].step, func() error {

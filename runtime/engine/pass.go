@@ -20,6 +20,7 @@ func FirstPosition(slice, slices int) int64 {
 // pass is the state that the workers share while they read a source once.
 type pass struct {
 	*Phase
+	ledger *Ledger
 	// firstPosition is that of the first row, and room the number of blocks that may follow it.
 	firstPosition, room int64
 	// spin is set when every worker has a thread, so that polling delays nobody.
@@ -39,16 +40,23 @@ type pass struct {
 // Work carries every block of the started source through the loops, and returns what ended the run, if anything did.
 // The source gives one of so many slices of the phase's input.
 func (p *Phase) Work(slice, slices int) *Ending {
+	return p.newPass(p.run.Ledger, slice, slices).work()
+}
+
+func (p *Phase) newPass(ledger *Ledger, slice, slices int) *pass {
 	shared := &pass{
-		Phase: p, halt: make(chan struct{}),
+		Phase: p, ledger: ledger, halt: make(chan struct{}),
 		firstPosition: FirstPosition(slice, slices), room: int64(mostBlocks / slices),
 	}
-	return shared.work()
+	if p.ahead != nil { // these rows follow those that have been taken ahead
+		shared.firstPosition, shared.room = p.blocks<<positionShift, shared.room-p.blocks
+	}
+	shared.commitOrder.next.Store(p.blocks)
+	return shared
 }
 
 func (p *pass) work() *Ending {
 	r := p.run
-	p.commitOrder.next.Store(p.blocks)
 	blocks := make([]*Block, r.Threads)
 	p.spin = len(blocks) <= min(runtime.GOMAXPROCS(0), runtime.NumCPU())
 	for i := range blocks {
@@ -62,12 +70,17 @@ func (p *pass) work() *Ending {
 		workers.Go(b.work)
 	}
 	workers.Wait()
+	return p.conclude(blocks)
+}
+
+// conclude follows the last block of every worker.
+func (p *pass) conclude(blocks []*Block) *Ending {
 	for _, b := range blocks {
 		for _, end := range b.ends {
 			end()
 		}
 	}
-	r.Ledger.timeWorkers(p.Phase, blocks)
+	p.ledger.timeWorkers(p.Phase, blocks)
 	p.blocks = p.commitOrder.next.Load()
 
 	p.mu.Lock()
@@ -105,22 +118,31 @@ func (b *Block) work() {
 	b.clock.since = time.Now()
 	for !p.halted() {
 		b.clock.enter(sourceStage)
-		b.Bytes, b.sourceErr, b.replaying, b.passedOver = 0, nil, false, false
+		b.forget()
 		if !b.next() {
 			return
 		}
-		if b.Number >= p.room {
-			b.Abandon(p.Step, fmt.Errorf("the input, or one shard's slice of it, takes more than %d blocks; "+
-				"raise --row-set-size", p.room))
-		}
-		b.firstPosition = p.firstPosition + b.Number<<positionShift
-		b.Number += p.blocks
-		b.process(b.Rows)
-		goOn := p.judge(b)
-		b.commit()
-		if !goOn {
-			p.stop()
-		}
+		b.carry()
+	}
+}
+
+// forget clears what the source has said of the block before.
+func (b *Block) forget() { b.Bytes, b.sourceErr, b.replaying, b.passedOver = 0, nil, false, false }
+
+// carry takes a block that the source has filled through the loops, the judge and the commits.
+func (b *Block) carry() {
+	p := b.pass
+	if b.Number >= p.room {
+		b.Abandon(p.Step, fmt.Errorf("the input, or one shard's slice of it, takes more than %d blocks; "+
+			"raise --row-set-size", p.room))
+	}
+	b.firstPosition = p.firstPosition + b.Number<<positionShift
+	b.Number += p.blocks
+	b.process(b.Rows)
+	goOn := p.judge(b)
+	b.commit()
+	if !goOn {
+		p.stop()
 	}
 }
 
@@ -133,7 +155,17 @@ func (p *pass) halted() bool {
 	}
 }
 
-func (p *pass) stop() { p.haltOnce.Do(func() { close(p.halt) }) }
+// stop also stops the later phases that are running ahead, whose blocks may be waiting for one that will never come.
+func (p *pass) stop() {
+	p.haltOnce.Do(func() {
+		close(p.halt)
+		for _, later := range p.run.order[p.turn()+1:] {
+			if later.ahead != nil {
+				later.ahead.pass.stop()
+			}
+		}
+	})
+}
 
 func (p *pass) abandon(e *Ending) {
 	p.mu.Lock()

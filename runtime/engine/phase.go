@@ -27,7 +27,7 @@ func (p *Phase) perform() {
 	if !p.Open(p.RejectTargets) {
 		return
 	}
-	if active && p.Open(p.Targets) {
+	if active && (p.ahead != nil || p.Open(p.Targets)) {
 		p.feed()
 		if r.healthy() {
 			r.End(r.Ledger.checkLimits(p.Number))
@@ -51,13 +51,16 @@ func (p *Phase) StartSource(first bool) *Ending {
 	}
 	e := p.run.EndingBy(p.Step, err, report.BadInput)
 	// With no row read, the rejects of an earlier run are worth more than an empty file.
-	e.publishNothing = e.publishNothing || p.Number == 0 && first
+	e.publishNothing = e.publishNothing || p == p.run.order[0] && first
 	return e
 }
 
 func (p *Phase) feed() {
 	r := p.run
-	e := r.Feeder.Feed(p)
+	e := p.catchUp()
+	if e == nil {
+		e = r.Feeder.Feed(p)
+	}
 	if e == nil || e.inputOnly {
 		if err := checkPoints(r.Ledger.examples.of(p.Number)); err != nil {
 			e = r.EndingBy(p.Step, err, report.BadInput)

@@ -24,7 +24,7 @@ type Pipeline struct {
 	Storage func(Config) (storage.Store, error)
 	// Paths holds the template of each path of a reader or a writer, and InputPaths those of the readers.
 	Paths, InputPaths []string
-	// Build makes the parts of one run, and returns its phases in the order in which they run.
+	// Build makes the parts of one run, and returns its phases, each after those that it needs.
 	Build func(*Run) []Phase
 }
 
@@ -38,8 +38,10 @@ type Phase struct {
 	// Targets take the phase's rows. Those that only rejected rows reach are in RejectTargets instead, and are
 	// finished even when the run has failed.
 	Targets, RejectTargets []Output
-	// Tables lists the phases that build what this one looks rows up in.
-	Tables []int
+	// Needs lists the phases that must come first, and Tables those of them that build what this one looks rows up in.
+	Needs, Tables []int
+	// Join is set if the source is one, and the run may choose the order of its sides.
+	Join *Join
 	// OnlyRejects marks a phase that reads rejected rows only. It still runs after a failure, provided that its
 	// Tables came to their end.
 	OnlyRejects bool
@@ -47,6 +49,8 @@ type Phase struct {
 	Balances []spec.Balance
 	// PassedOver lists the counters of a row that the source passes over.
 	PassedOver []int
+	// Ahead lets the phase run ahead of its turn: see [Run.RunAhead].
+	Ahead bool
 	// Round is the scan of a sharded run in which shards do the work, from 1, or 0 if they do not. Whole gives all
 	// of it to the first shard.
 	Round int
@@ -54,13 +58,15 @@ type Phase struct {
 	// Worker attaches the phase's parts to a block, and returns the loops over it.
 	Worker func(*Block) (loops func())
 
-	// Number is the phase's place in its run, from 0. The engine sets it.
+	// Number is the phase's index among those of its run. The engine sets it.
 	Number int
 	run    *Run
 	// blocks counts those of all passes so far, since the turnstiles of the targets count on from pass to pass.
 	blocks int64
 	// completed says that the targets have all their rows.
 	completed bool
+	// ahead is set once the phase has begun to run ahead.
+	ahead *Ahead
 }
 
 // Output is a target, and the step that it serves.

@@ -69,7 +69,7 @@ func (r *Run) accountFor(step int) report.Step {
 	}
 	sortCodes(s.errors)
 	return report.Step{
-		Name: s.Name, Kind: s.Kind, Counts: c, Sides: l.sidesOf(step),
+		Name: s.Name, Kind: s.Kind, Counts: c, FilteredEarly: sum(l.counts, s.Early), Sides: l.sidesOf(step),
 		Skipped: s.skipped, Errors: s.errors, Copies: r.copiesOf(step, c.Read),
 	}
 }
@@ -80,6 +80,7 @@ func (l *Ledger) sidesOf(step int) (sides []report.Side) {
 		sides = append(sides, report.Side{
 			Side: [...]string{"left", "right"}[i], From: side.From, Read: read, Rejected: read - l.counts[side.Stored],
 			Matched: l.counts[side.Matched], Unmatched: l.counts[side.Unmatched],
+			FilteredEarly: sum(l.counts, side.Early),
 		})
 	}
 	return sides

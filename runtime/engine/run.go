@@ -50,8 +50,8 @@ type Run struct {
 	// BlockScale multiplies the bytes that a reader puts in a block. It is 1, so that blocks stay in the processor's
 	// cache, unless the constructor of a part that pays a round trip for each block raises it.
 	BlockScale int
-	// Phases is in the order in which they run.
-	Phases []*Phase
+	// Phases has each after those that it needs, and order has them as they run.
+	Phases, order []*Phase
 
 	program   *Pipeline
 	nextPhase int
@@ -59,7 +59,9 @@ type Run struct {
 	// mostRows is the RowSetSize that was asked for. A phase may have a lower one.
 	mostRows   int
 	logRejects bool
-	progress   progress
+	// mayRunAhead is set in a run that performs each phase itself, and whole.
+	mayRunAhead bool
+	progress    progress
 	// shared holds the values of [Shared].
 	shared sync.Map
 }
@@ -102,7 +104,10 @@ func (r *Run) build() {
 	for number, phase := range r.program.Build(r) {
 		phase.run, phase.Number = r, number
 		r.Phases = append(r.Phases, &phase)
-		r.Ledger.noteSteps(&phase)
+	}
+	r.order = r.orderPhases()
+	for _, phase := range r.order {
+		r.Ledger.noteSteps(phase)
 	}
 }
 
@@ -114,8 +119,9 @@ func (r *Run) Next() (ran bool) {
 		return false
 	}
 	defer r.EndOnPanic()
+	_, r.mayRunAhead = r.Feeder.(Direct)
 	r.nextPhase++
-	r.Phases[r.nextPhase-1].perform()
+	r.order[r.nextPhase-1].perform()
 	if r.nextPhase == len(r.Phases) && r.healthy() {
 		r.End(r.Ledger.checkSteps())
 	}

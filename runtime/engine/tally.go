@@ -52,8 +52,11 @@ func (l *Ledger) Tally(phase int, read func()) Tally {
 	defer copy(l.counts, before)
 	l.reset()
 	read()
+	return *l.tally(phase)
+}
 
-	t := Tally{Counts: slices.Clone(l.counts), Stages: l.stages, Spilled: l.spilled, Examples: l.examples.of(phase)}
+func (l *Ledger) tally(phase int) *Tally {
+	t := &Tally{Counts: slices.Clone(l.counts), Stages: l.stages, Spilled: l.spilled, Examples: l.examples.of(phase)}
 	for _, s := range l.steps {
 		t.Steps = append(t.Steps, StepTally{s.rejected, s.skipped, slices.Clone(s.partitions), s.errors})
 	}
@@ -94,6 +97,18 @@ func (l *Ledger) Admissible(phase int, tallies ...*Tally) int {
 
 // Add adds an admissible tally.
 func (l *Ledger) Add(phase int, t *Tally) {
+	l.addSteps(phase, t)
+	l.addToBudgets(t, 1)
+	for i, s := range slices.Collect(l.bases) {
+		if s.failed == nil {
+			s.failed = rowSet{}
+		}
+		maps.Copy(s.failed, t.Bases[i].Failed) // no two slices share a word
+	}
+}
+
+// addSteps adds all of a tally but what budgets go by.
+func (l *Ledger) addSteps(phase int, t *Tally) {
 	l.AddCounts(t)
 	for i, step := range t.Steps {
 		s := &l.steps[i]
@@ -102,13 +117,6 @@ func (l *Ledger) Add(phase int, t *Tally) {
 		for _, code := range step.Errors {
 			s.countCode(code.Code, code.Count)
 		}
-	}
-	l.addToBudgets(t, 1)
-	for i, s := range slices.Collect(l.bases) {
-		if s.failed == nil {
-			s.failed = rowSet{}
-		}
-		maps.Copy(s.failed, t.Bases[i].Failed) // no two slices share a word
 	}
 	l.examples.add(phase, t.Examples...)
 	for _, stage := range t.Stages {

@@ -124,7 +124,7 @@ func (p *Phase) ShowProgress() {
 	r.progress.mu.Lock()
 	defer r.progress.mu.Unlock()
 	r.progress.Progress = Progress{
-		Phase: p.Number + 1, Phases: len(r.Phases), Step: r.Step(p.Step).Name, Started: time.Now(),
+		Phase: p.turn() + 1, Phases: len(r.Phases), Step: r.Step(p.Step).Name, Started: time.Now(),
 	}
 }
 

@@ -79,6 +79,12 @@ type Input struct {
 	lineRow, recordRow int
 	line               int64
 	record             string
+	// count is the number of rows that the loop sees: all, or those of the selection.
+	count     int
+	tests     []Test
+	selection []int
+	selected  bool
+	codings   []coding
 }
 
 // NewInput returns the handle for a cursor.
@@ -88,7 +94,7 @@ func NewInput(b *engine.Block, fields []spec.Field, cursor Cursor) *Input {
 		in.eager = append(in.eager, k)
 	}
 	b.OnReset(func() {
-		in.Rows, in.first, in.ready = 0, 0, 0
+		in.Rows, in.first, in.ready, in.count = 0, 0, 0, b.Rows
 		in.moved, in.lineRow, in.recordRow = -1, -1, -1
 	})
 	b.LocateWith(in.Origin)
@@ -121,8 +127,11 @@ func (in *Input) Seek(row int) (at int) {
 
 func (in *Input) advance() {
 	if in.row >= in.first+in.Rows {
-		in.first, in.Rows = in.row, min(in.block.Rows-in.row, BatchRows)
+		in.first, in.Rows = in.row, min(in.count-in.row, BatchRows)
 		in.pending = in.Fill(&in.Batch, in.first, in.eager)
+		for _, c := range in.codings {
+			in.Cursor.(Coder).Code(c.codes[:in.Rows], in.first, c.fields)
+		}
 	}
 	at := (in.row - in.first) & lastPlace
 	if in.pending>>at&1 != 0 {

@@ -103,7 +103,7 @@ func (c Counts) Unaccounted() int64 {
 	return c.Read + c.Added - c.Written - c.Rejected - c.Filtered - c.Merged - c.Held
 }
 
-// Side is the account of one input of a join or a diff, where read = rejected + matched + unmatched.
+// Side is the account of one input of a join or a diff, where read = rejected + filtered early + matched + unmatched.
 type Side struct {
 	// Side is left or right, and From names the steps that the rows come from.
 	Side      string `json:"side"`
@@ -112,14 +112,21 @@ type Side struct {
 	Rejected  int64  `json:"rejected"`
 	Matched   int64  `json:"matched"`
 	Unmatched int64  `json:"unmatched"`
+	// FilteredEarly counts the rows that were dropped for a later filter, before they could meet a partner.
+	FilteredEarly int64 `json:"filtered_early,omitempty"`
 }
+
+// EarlyNote goes with the sides of a join that has filtered some rows early.
+const EarlyNote = "A row whose partners were all filtered early, for a later filter, counts as unmatched."
 
 // Step is the account of one step.
 type Step struct {
 	Name string `json:"name"`
 	Kind string `json:"kind"`
 	Counts
-	Sides []Side `json:"sides,omitempty"`
+	// FilteredEarly is the part of Filtered that the step has dropped for a later filter.
+	FilteredEarly int64  `json:"filtered_early,omitempty"`
+	Sides         []Side `json:"sides,omitempty"`
 	// Skipped counts the title, comment and blank lines of a reader's input, which are not rows.
 	Skipped int64  `json:"skipped,omitempty"`
 	Copies  []Copy `json:"copies,omitempty"`

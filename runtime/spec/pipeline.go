@@ -50,6 +50,8 @@ type Step struct {
 
 	// The counters that add up to each of the step's figures. The engine counts rejects itself.
 	Read, Added, Written, Filtered, Merged []int
+	// Early lists those of Filtered whose rows a later filter would have dropped.
+	Early []int
 	// Sides is set for a step that pairs the rows of two sides.
 	Sides []Side
 
@@ -102,6 +104,8 @@ type Side struct {
 	From string
 	// Stored counts the rows that were read and not rejected.
 	Read, Stored, Matched, Unmatched int
+	// Early counts those of them that were dropped for a later filter.
+	Early []int
 }
 
 // Balance says that two sets of counters must add up to the same: the rows that entered an operator, and those that

@@ -313,6 +313,9 @@ func (a *action) rows(call *expr.Call, other *action, step, figure string) *plan
 			Fixf("leave the step out").Suggest(step, steps)
 		return nil
 	}
+	if step != "" && figure != "rejected" {
+		a.Plan.Watches = append(a.Plan.Watches, plan.Watch{Callee: callee, Step: step})
+	}
 	return a.ask(other.Name+" "+step+" "+figure, expr.Int, "Rows", other.Name, step, figure)
 }
 

@@ -21,16 +21,27 @@ func sumType(t spec.Type) spec.Type {
 	return expr.Decimal(spec.MaxDigits, t.Scale)
 }
 
+// mostUncarried is the most digits of decimals whose sum cannot wrap around: that would take over 10^14 rows.
+const mostUncarried = 24
+
 // runningSum has not been checked for overflow. Its value is null until it has had one to add.
 type runningSum struct {
 	value *plan.Expr
-	// carries counts the times that the sum has wrapped around, which only one of wide decimals can.
+	// carries counts the times that the sum has wrapped around, which only one of very wide decimals can.
 	carries *plan.Expr
 }
 
+// total returns the sum of some values. A sum and a mean of one field share it.
 func (a *Set) total(x *plan.Expr) runningSum {
-	b := a.step.Builder
 	x = a.argument(x)
+	if _, has := a.totals[x.Column]; !has {
+		a.totals[x.Column] = a.newTotal(x)
+	}
+	return a.totals[x.Column]
+}
+
+func (a *Set) newTotal(x *plan.Expr) runningSum {
+	b := a.step.Builder
 	sum := runningSum{a.state(x.Column.Name+" sum", sumType(x.Type), true), expr.Number(0)}
 	before, when := expr.Present(sum.value), whenPresent(x)
 	if x.Type == expr.Float { // it has no merge, since floats that are added in another order round differently
@@ -40,7 +51,7 @@ func (a *Set) total(x *plan.Expr) runningSum {
 	}
 
 	later := a.later(sum.value)
-	if x.Type.Wide() {
+	if x.Type.Precision > mostUncarried {
 		sum.carries = a.state(x.Column.Name+" carries", expr.Int, false)
 		carried := func(addend *plan.Expr) *plan.Expr {
 			return expr.Infix(sum.carries, "+", b.Call(value.Carry, expr.Int, before, expr.Present(addend)))

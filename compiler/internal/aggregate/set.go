@@ -18,6 +18,7 @@ type Set struct {
 	rows     *lower.Stream
 	grouping plan.Grouping
 	frames   []plan.Frame
+	totals   map[*plan.Column]runningSum
 	// ordered is set once a function depends on the order of the rows.
 	ordered bool
 
@@ -39,7 +40,10 @@ type distinct struct{ value, earlier *plan.Column }
 
 // New returns an empty set over some rows, which are grouped by a key.
 func New(step *lower.Step, rows *lower.Stream, key []*plan.Column) *Set {
-	return &Set{step: step, rows: rows, grouping: plan.Grouping{Keys: key, Always: len(key) == 0}}
+	return &Set{
+		step: step, rows: rows, grouping: plan.Grouping{Keys: key, Always: len(key) == 0},
+		totals: map[*plan.Column]runningSum{},
+	}
 }
 
 // IsEmpty reports whether the set has no function.

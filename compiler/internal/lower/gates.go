@@ -19,8 +19,13 @@ func (s *Stream) newLoop(inputs int, gate *plan.Gate) *Stream {
 func (s *Stream) Gate(gate *plan.Gate, keys plan.Keys) {
 	s.Guard()
 	next := s.newLoop(1, gate)
-	s.add(&plan.Enqueue{Loop: next.loop, Keys: keys})
+	enqueue := &plan.Enqueue{Loop: next.loop, Keys: keys}
+	s.add(enqueue)
+	inlet := s.inlet(enqueue, &next.loop.Carry)
 	s.carryTo(next, "queue")
+	if gate.Kind == plan.Probe { // the answer of any other gate depends on the rows before
+		s.comesThrough(inlet)
+	}
 }
 
 // Sequence returns the number of rows that have entered the step before each one.
@@ -103,7 +108,8 @@ func (s *Stream) Totals(grouping *plan.Grouping) {
 // fields yet, only the offered columns, which must be nullable.
 func (s *Step) Join(left, right JoinSide) (*Stream, *plan.Pairs) {
 	pairs := &plan.Pairs{
-		Part:    s.Part("", Constructor("op/join", "NewJoin")),
+		Part:      s.Part("", Constructor("op/join", "NewJoin")),
+		LeftPhase: left.Rows.phase, RightPhase: right.Rows.phase, DropsRight: right.DropsUnmatched,
 		HasLeft: s.Column("hasLeft", expr.Bool, false), HasRight: s.Column("hasRight", expr.Bool, false),
 		FirstOfLeft:  s.Column("firstOfLeft", expr.Bool, false),
 		FirstOfRight: s.Column("firstOfRight", expr.Bool, false),
@@ -120,15 +126,23 @@ func (s *Step) Join(left, right JoinSide) (*Stream, *plan.Pairs) {
 			*from.columns()[i], left.Offered = kept, append(left.Offered, kept)
 		}
 	}
-	pairs.Left, pairs.Right = left.store(pairs.Part, "Left"), right.store(pairs.Part, "Right")
+	stores := [...]*plan.Store{left.store(pairs.Part, "Left"), right.store(pairs.Part, "Right")}
+	pairs.Left, pairs.Right = stores[0].Carry, stores[1].Carry
 	out := s.newPhase(pairs, left.Rows, right.Rows)
 	out.origin, out.changes = from, left.Rows.changes
-	out.countPairs(pairs, left.Rows, right.Rows)
+	// A row may be dropped early only if that cannot leave a row of the other side alone in the result.
+	var inlets [2]*plan.Inlet
+	for i, side := range []JoinSide{left, right} {
+		if other := []JoinSide{right, left}[i]; other.DropsUnmatched {
+			inlets[i] = side.Rows.inlet(stores[i], stores[i].Carry)
+		}
+	}
+	out.countPairs(pairs, left.Rows, right.Rows, inlets)
 	return out, pairs
 }
 
 // countPairs accounts for each side by the pairs that come out. The step has read the left side, and then the right.
-func (s *Stream) countPairs(pairs *plan.Pairs, left, right *Stream) {
+func (s *Stream) countPairs(pairs *plan.Pairs, left, right *Stream, inlets [2]*plan.Inlet) {
 	hasLeft, hasRight := pairs.HasLeft.Expr(), pairs.HasRight.Expr()
 	firstOfLeft, firstOfRight := pairs.FirstOfLeft.Expr(), pairs.FirstOfRight.Expr()
 	matched, counts := expr.And(hasLeft, hasRight), s.step.Spec
@@ -143,6 +157,10 @@ func (s *Stream) countPairs(pairs *plan.Pairs, left, right *Stream) {
 		}
 		counts.Sides = append(counts.Sides, counters)
 		s.balance(side.name+" side", []int{counters.Stored}, counters.Matched, counters.Unmatched)
+		if inlets[i] != nil {
+			inlets[i].Side = i
+			s.comesThrough(inlets[i])
+		}
 	}
 	s.balance("list of matches", []int{s.CountAs(firstOfLeft, pairs.Matches.Expr())}, s.CountIf(matched))
 
@@ -157,15 +175,17 @@ type JoinSide struct {
 	Keys     []*plan.Expr
 	CanMatch *plan.Expr
 	Offered  []*plan.Column
+	// DropsUnmatched says that the step drops the side's rows that have no partner.
+	DropsUnmatched bool
 }
 
-func (side JoinSide) store(part *plan.Part, inlet string) *plan.Carry {
-	carry := offer(side.Offered)
-	side.Rows.Store(&plan.Store{
-		Target: plan.Target{Part: part, Inlet: inlet}, Keys: plan.Keys{Hashed: true, Hash: side.Keys}, Carry: carry,
-		CanMatch: side.CanMatch,
-	})
-	return carry
+func (side JoinSide) store(part *plan.Part, inlet string) *plan.Store {
+	store := &plan.Store{
+		Target: plan.Target{Part: part, Inlet: inlet}, Keys: plan.Keys{Hashed: true, Hash: side.Keys},
+		Carry: offer(side.Offered), CanMatch: side.CanMatch,
+	}
+	side.Rows.Store(store)
+	return store
 }
 
 func offer(columns []*plan.Column) *plan.Carry {

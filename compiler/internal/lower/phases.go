@@ -64,6 +64,22 @@ func (s *Stream) Store(op *plan.Store) {
 	s.fills(op.Target)
 }
 
+// inlet describes the operator that has just handed the rows over. It is nil if they go through a drain.
+func (s *Stream) inlet(op plan.Op, carry *plan.Carry) *plan.Inlet {
+	if !slices.Contains(s.flow.Ops, op) {
+		return nil
+	}
+	return &plan.Inlet{Flow: s.flow, Op: op, Carry: carry}
+}
+
+// comesThrough says that the rows may as well be dropped at an inlet, whose balance is the latest of their phase.
+func (s *Stream) comesThrough(inlet *plan.Inlet) {
+	if inlet != nil {
+		inlet.Balance = len(s.phase.Balances) - 1
+		s.loop.Inlets = append(s.loop.Inlets, inlet)
+	}
+}
+
 // moveTo goes on with the same rows in another phase or loop.
 func (s *Stream) moveTo(next *Stream) {
 	if s.phase != next.phase {
@@ -110,11 +126,13 @@ func mergeInput(part *plan.Part, input int) plan.Target {
 func (s *Stream) Sort(keys []SortKey) {
 	part, carry := s.step.Part("sorter", Constructor("op/sorter", "New")), &plan.Carry{}
 	part.Shipping = "each shard sorts its own rows, and they are merged in one"
-	s.Store(&plan.Store{Target: plan.Target{Part: part}, Keys: s.orderKeys(keys), Carry: carry})
+	store := &plan.Store{Target: plan.Target{Part: part}, Keys: s.orderKeys(keys), Carry: carry}
+	s.Store(store)
 	sorted := s.step.newPhase(&plan.Replay{Part: part, Carry: carry}, s)
-	stored := s.Count()
+	stored, inlet := s.Count(), s.inlet(store, carry)
 	s.moveTo(sorted)
 	s.balance("sort", []int{stored}, s.Count())
+	s.comesThrough(inlet)
 	s.positions, s.Order = sorted.positions, keys
 }
 
@@ -147,6 +165,9 @@ func (s *Stream) gather(op plan.Op, source plan.Source, keys []*plan.Column, row
 	s.fills(plan.Target{Part: source.Provider()})
 	groups := s.step.newPhase(source, s)
 	groups.balance("table of groups", []int{s.Count()}, groups.CountAs(nil, rows.Expr()))
+	// The two zeros of a float are one key, so the rows of a group may differ in it.
+	exactKeys := lists.Filter(keys, func(key *plan.Column) bool { return key.Type != expr.Float })
+	groups.comesThrough(s.inlet(op, &plan.Carry{Columns: exactKeys}))
 	isLost := func(c *plan.Column) bool { return !slices.Contains(keys, c) }
 	if s.routedBy != nil && !slices.ContainsFunc(s.routedBy.key, isLost) {
 		groups.routedBy = s.routedBy

@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/graph"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
+	"github.com/sluice-etl/sluice/compiler/optimize"
 	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -36,6 +37,8 @@ type Pipeline struct {
 	Diags      *diag.List
 	Definition *load.Node
 	Graph      *graph.Graph
+	// Watched names the steps whose counts a workflow goes by.
+	Watched []string
 
 	kinds   map[string]Kind
 	steps   []*Step
@@ -105,9 +108,10 @@ func (p *Pipeline) finish() *plan.Pipeline {
 		return nil
 	}
 	p.Plan.Endpoints = p.endpoints()
-	p.formatEarly()
+	if p.Definition.Get("optimize").Bool() {
+		optimize.Apply(p.Builder, p.Watched)
+	}
 	p.Plan.Prune()
-	p.Plan.FindBounds()
 	p.Plan.Shard()
 	return p.Plan
 }

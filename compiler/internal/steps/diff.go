@@ -42,7 +42,7 @@ func diff(s *lower.Step, in *lower.Stream) *lower.Stream {
 		}
 	}
 
-	out, pairs := pairUp(s, in, before, keys, offered, true)
+	out, pairs := pairUp(s, in, before, keys, offered, true, true)
 	out.StartRows()
 	out.Keep(out.Fields)
 	isPresent := pairs.HasLeft.Expr()

@@ -32,7 +32,7 @@ func join(s *lower.Step, in *lower.Stream) *lower.Stream {
 	if keepsRight && keepsLeft {
 		requireFit(s, in, keys.ours, keys.ourValues)
 	}
-	out, pairs := pairUp(s, in, side, keys, offered(taken), keepsRight)
+	out, pairs := pairUp(s, in, side, keys, offered(taken), keepsLeft, keepsRight)
 	if !keepsLeft {
 		out.Drop(expr.Not(pairs.HasRight.Expr()))
 	}
@@ -47,30 +47,34 @@ func join(s *lower.Step, in *lower.Stream) *lower.Stream {
 	return out
 }
 
-// pairUp returns the full outer join of two sides, with the fields of the left. Where fillKeys is set, a right row
-// without a partner gives them its key.
+// pairUp returns the full outer join of two sides, with the fields of the left. The caller says whose rows
+// it keeps without a partner. Such a right row gives the fields its key.
 func pairUp(
-	s *lower.Step, left, right *lower.Stream, keys matchedKeys, offered []*plan.Column, fillKeys bool,
+	s *lower.Step, left, right *lower.Stream, keys matchedKeys, offered []*plan.Column, keepsLeft, keepsRight bool,
 ) (*lower.Stream, *plan.Pairs) {
 	row := left.Row
 	row.Fields = nil
 	theirKeys := map[string]*plan.Column{}
 	for _, field := range left.Fields {
 		value := field.Expr()
-		if k := lower.IndexOf(keys.ours, field.Name); k >= 0 && fillKeys {
+		if k := lower.IndexOf(keys.ours, field.Name); k >= 0 && keepsRight {
 			value, theirKeys[field.Name] = keys.ourValues[k], right.Offer(field.Name, keys.theirValues[k])
 			offered = append(offered, theirKeys[field.Name])
 		}
 		field.Column = left.Offer(field.Name, value)
 		row.Fields = append(row.Fields, field)
 	}
-	leftMatches := keys.canMatch(s, keys.ours, keys.ourValues)
-	rightMatches := keys.canMatch(s, keys.theirs, keys.theirValues)
 	out, pairs := s.Join(
-		lower.JoinSide{Rows: left, Keys: keys.ourValues, CanMatch: leftMatches, Offered: lower.Columns(row.Fields)},
-		lower.JoinSide{Rows: right, Keys: keys.theirValues, CanMatch: rightMatches, Offered: offered})
+		lower.JoinSide{
+			Rows: left, Keys: keys.ourValues, CanMatch: keys.canMatch(s, keys.ours, keys.ourValues),
+			Offered: lower.Columns(row.Fields), DropsUnmatched: !keepsLeft,
+		},
+		lower.JoinSide{
+			Rows: right, Keys: keys.theirValues, CanMatch: keys.canMatch(s, keys.theirs, keys.theirValues),
+			Offered: offered, DropsUnmatched: !keepsRight,
+		})
 	out.Row = row
-	if fillKeys {
+	if keepsRight {
 		out.MayLackRecord()
 	}
 	for _, field := range keys.ours {

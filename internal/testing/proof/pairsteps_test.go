@@ -189,13 +189,17 @@ func (s *step) outerJoin(w *world, k pairing, read [2]int, left, right []row, pa
 	}
 }
 
-func (p *pipeline) join(in *stream) *stream {
-	side := p.anyStream()
+func (p *pipeline) join(in *stream) *stream { return p.joinWith(in, p.anyStream()) }
+
+func (p *pipeline) joinWith(in, side *stream) *stream {
 	k, ok := p.pair(in, side, false)
 	if !ok {
+		if !slices.Contains(p.streams, side) {
+			p.offer(side)
+		}
 		return p.lookupOwnGroup(in)
 	}
-	kind := pick(p.dice, "inner", "left", "right", "full")
+	kind := pick(p.dice, "inner", "inner", "inner", "left", "right", "full")
 	s := p.add("join", object{"type": kind}, in)
 	if s.take(&k, side); !in.partitioned {
 		s.partition(k.ours)

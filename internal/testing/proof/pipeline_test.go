@@ -54,7 +54,8 @@ var stepKinds = []func(*pipeline, *stream) *stream{
 	(*pipeline).abort, (*pipeline).abort, (*pipeline).tripwire, (*pipeline).expect, (*pipeline).limit, (*pipeline).unique,
 	(*pipeline).sort, (*pipeline).sortedMerge, (*pipeline).ifEmpty, (*pipeline).group, (*pipeline).group, (*pipeline).window, (*pipeline).window,
 	(*pipeline).lookup, (*pipeline).lookupOwnGroup, (*pipeline).join, (*pipeline).diff, (*pipeline).fanIn, (*pipeline).fanIn, (*pipeline).diamond,
-	(*pipeline).copyNumber,
+	(*pipeline).copyNumber, (*pipeline).heldThenFiltered, (*pipeline).heldThenFiltered, (*pipeline).heldThenFiltered,
+	(*pipeline).ranked, (*pipeline).ranked,
 }
 
 // formatSets keeps Parquet, which needs DuckDB, to a third of the seeds.
@@ -72,7 +73,10 @@ func drawPipeline(seed int) *pipeline {
 	}
 	var latest *stream
 	for range 1 + p.IntN(2) {
-		latest = p.offer(p.read())
+		if latest = p.read(); p.chance(30) {
+			latest = p.plainFilter(latest)
+		}
+		p.offer(latest)
 	}
 	for range 4 + p.IntN(8) {
 		if p.chance(45) {

@@ -25,6 +25,9 @@ var (
 
 const seedsPerBinary = 25
 
+// plainSuffix ends the name of a pipeline that is compiled without the optimiser.
+const plainSuffix = "plain"
+
 // TestModel compares drawn pipelines with their model, and each run with the others on the same input.
 func TestModel(t *testing.T) {
 	skipIfShort(t)
@@ -50,6 +53,10 @@ func checkSeeds(t *testing.T, first, end int, seen *tally) {
 			continue
 		}
 		binary.add(name, files)
+		writeFile(t, filepath.Join(dir, name, "plain", name+".yaml"), p.definition()+"optimize: false\n")
+		files, err = generate(filepath.Join(dir, name, "plain", name+".yaml"))
+		must(t, err)
+		binary.add(name+plainSuffix, files)
 		t.Run(name, func(t *testing.T) {
 			t.Parallel() // which waits until the binary is built
 			if binary.path == "" {
@@ -89,6 +96,9 @@ func (t *tally) add(account *report.Run) {
 	if account.Cause != nil {
 		ending += "/" + string(account.Cause.Kind)
 	}
+	if slices.ContainsFunc(account.Steps, func(s report.Step) bool { return s.FilteredEarly > 0 }) {
+		t.runs["(filtered early)"]++
+	}
 	if t.runs[ending]++; account.SpilledBytes > 0 {
 		t.runs["(spilled)"]++
 	}
@@ -110,23 +120,26 @@ func (c *checker) checkTrials() {
 		for _, r := range c.pipeline.readers {
 			r.format.write(c.T, filepath.Join(c.dir, r.step+"."+r.format.kind), r.columns, t.files[r.step])
 		}
-		var first result
 		var params []string
 		for _, name := range slices.Sorted(maps.Keys(t.params)) {
 			if t.params[name] != c.pipeline.defaults[name] {
 				params = append(params, "-p", name+"="+t.params[name])
 			}
 		}
-		for i, settings := range c.drawSettings(size.rows) {
-			settings = append(settings, params...)
-			got := c.run(settings)
-			if i == 0 {
-				first = got
-				if err := c.pipeline.explains(c.withParquetAsJSON(got), outcomes); err != nil {
-					c.Fatalf("%s, %d rows, %v: %v", c.name, size.rows, settings, err)
-				}
-			} else if difference := first.differenceFrom(got); difference != "" {
-				c.Fatalf("%s, %d rows, %v: the run differs from that with one thread: %s", c.name, size.rows, settings, difference)
+		settings := c.drawSettings(size.rows)
+		plainest := append(settings[0], params...)
+		plain := c.runProgram(c.name+plainSuffix, plainest)
+		if err := c.pipeline.explains(c.withParquetAsJSON(plain), outcomes); err != nil {
+			c.Fatalf("%s, %d rows, %v: %v", c.name, size.rows, plainest, err)
+		}
+		first := c.run(plainest)
+		if difference := plain.differenceFromOptimised(first); difference != "" {
+			c.Fatalf("%s, %d rows, %v: the optimiser has changed the run: %s", c.name, size.rows, plainest, difference)
+		}
+		for _, flags := range settings[1:] {
+			flags = append(flags, params...)
+			if difference := first.differenceFrom(c.run(flags)); difference != "" {
+				c.Fatalf("%s, %d rows, %v: the run differs from that with one thread: %s", c.name, size.rows, flags, difference)
 			}
 		}
 		last := c.runShards(pick(c.dice, 1, 2, 3, 5), size.rows, params)
@@ -172,11 +185,13 @@ type result struct {
 	files map[string]string
 }
 
-func (c *checker) run(args []string) result {
+func (c *checker) run(args []string) result { return c.runProgram(c.name, args) }
+
+func (c *checker) runProgram(program string, args []string) result {
 	dir := filepath.Join(c.dir, "out")
 	must(c.T, os.RemoveAll(dir))
 	must(c.T, os.Mkdir(dir, 0o777))
-	cmd := c.binary.command(c.T, c.name, dir, append(args, "--temp-dir", ".")...)
+	cmd := c.binary.command(c.T, program, dir, append(args, "--temp-dir", ".")...)
 	_ = cmd.Run() // reportOf judges the exit code
 	account := reportOf(c.T, cmd)
 	c.seen.add(account)
@@ -190,6 +205,24 @@ func (c *checker) run(args []string) result {
 	return result{account, filesIn(c.T, dir)}
 }
 
+// differenceFromOptimised lets the counts differ where rows have been filtered early, or where a run that has ended early
+// would have counted the rows that a sort has dropped sooner. The rejects of each step must still be the same.
+func (r result) differenceFromOptimised(other result) string {
+	filtersEarly := slices.ContainsFunc(other.Steps, func(s report.Step) bool { return s.FilteredEarly > 0 })
+	if !filtersEarly && r.Status == report.Success {
+		return r.differenceFrom(other)
+	}
+	onlyRejects := func(r result) result {
+		r.Run = new(*r.Run)
+		r.Steps, r.Hops = slices.Clone(r.Steps), nil
+		for i := range r.Steps {
+			r.Steps[i].Counts, r.Steps[i].Sides = report.Counts{Rejected: r.Steps[i].Rejected}, nil
+		}
+		return r
+	}
+	return onlyRejects(r).differenceFrom(onlyRejects(other))
+}
+
 func (r result) differenceFrom(other result) string {
 	type essence struct {
 		Status report.Status
@@ -201,7 +234,7 @@ func (r result) differenceFrom(other result) string {
 	of := func(r result) essence {
 		e := essence{r.Status, r.Cause, map[string]string{}, r.Hops, r.Files}
 		for _, s := range r.Steps {
-			e.Steps[s.Name] = fmt.Sprintf("%+v %v", s.Counts, s.Errors)
+			e.Steps[s.Name] = fmt.Sprintf("%+v %v %+v", s.Counts, s.Errors, s.Sides)
 		}
 		return e
 	}

@@ -35,8 +35,10 @@ func groups(rows []row, key func(row) string) (all [][]int) {
 
 func byKey(fields []field) func(row) string { return func(r row) string { return r.key(fields) } }
 
-func (p *pipeline) limit(in *stream) *stream {
-	keys, most, skip := p.keys(in, true), pick(p.dice, 1, 3, 40, 900), pick(p.dice, 0, 0, 1, 7)
+func (p *pipeline) limit(in *stream) *stream { return p.limitBy(in, p.keys(in, true)) }
+
+func (p *pipeline) limitBy(in *stream, keys []field) *stream {
+	most, skip := pick(p.dice, 1, 3, 40, 900), pick(p.dice, 0, 0, 1, 7)
 	s := p.add("limit", object{"rows": most}, in)
 	if s.by(keys); skip > 0 {
 		s.options["skip"] = skip

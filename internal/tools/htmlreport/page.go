@@ -86,7 +86,9 @@ type page struct {
 	MoreErrors             int
 	Copies                 []copyRow
 	Joins                  []report.Step
-	Calls                  []call
+	// FiltersEarly is a note on the sides of the joins, if any has filtered rows early.
+	FiltersEarly string
+	Calls        []call
 }
 
 type errorRow struct {
@@ -117,6 +119,9 @@ func (p *page) addStep(step report.Step) {
 	}
 	if step.Sides != nil {
 		p.Joins = append(p.Joins, step)
+		if step.FilteredEarly > 0 {
+			p.FiltersEarly = report.EarlyNote
+		}
 	}
 	if len(step.Copies) > 1 {
 		p.Copies = append(p.Copies, copyRows(step)...)

@@ -2,8 +2,8 @@ package csv
 
 import (
 	"cmp"
-	"fmt"
 	"encoding/binary"
+	"fmt"
 	"math"
 	"slices"
 	"strings"

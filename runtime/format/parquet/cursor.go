@@ -24,6 +24,12 @@ type cursor struct {
 	// The block is some rows of a span, from the first on.
 	span        *span
 	first, rows int
+
+	// batch has the columns of the worker's input.
+	batch []format.Column
+	// selection is the memory of Select, and resting the number of blocks for which it does nothing.
+	selection []int
+	resting   int
 }
 
 // column holds a field's values in a block.
@@ -35,6 +41,8 @@ type column struct {
 	layout layout
 	// slow is set if the values must be converted or checked one by one, which Read does.
 	slow bool
+	// kept is the memory of the slots of a selection.
+	kept []int32
 }
 
 // bind prepares for a new block.

@@ -121,7 +121,7 @@ func (r *Reader) Attach(b *engine.Block) *format.Input {
 	c := &cursor{reader: r, block: b, columns: make([]column, len(r.fields))}
 	b.ReadFrom(c.nextBlock)
 	in := format.NewInput(b, r.input.Fields, c)
-	r.columns = in.Columns
+	r.columns, c.batch = in.Columns, in.Columns
 	return in
 }
 

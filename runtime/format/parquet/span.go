@@ -3,6 +3,7 @@ package parquet
 import (
 	"errors"
 	"math"
+	"sync"
 
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/pages"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
@@ -42,6 +43,9 @@ type page struct {
 	converted direct
 	// longest is the length of a dictionary's longest text.
 	longest int
+	// passes is set by the first worker to need it.
+	passes []bool
+	tested *sync.Once
 }
 
 func (p *page) decoded() bool {
@@ -156,7 +160,7 @@ func (r *Reader) addSpan(from *source) error {
 			} else if err := from.chunks[k].Next(&p.Page); err != nil {
 				return from.failure(k, err)
 			}
-			p.binding, p.done = &from.bindings[k], make(chan struct{})
+			p.binding, p.done, p.tested = &from.bindings[k], make(chan struct{}), new(sync.Once)
 			if p.Dictionary {
 				at.dictionary, p.unread = p, left
 			} else {

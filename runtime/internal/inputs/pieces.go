@@ -43,6 +43,18 @@ func NewListing(run *engine.Run, input spec.Input) *Listing { return &Listing{ru
 // Files implements [exchange.Slicer].
 func (l *Listing) Files() ([]storage.Object, error) { return List(l.run, l.input) }
 
+// Size implements [engine.Sized]. An input that cannot be listed fails when it is read.
+func (l *Listing) Size() (total int64) {
+	files, _ := l.Files()
+	for _, file := range files {
+		if file.Size <= 0 { // a pipe may bring any amount
+			return 0
+		}
+		total += file.Size
+	}
+	return total
+}
+
 // Measure implements [exchange.Slicer] for a format whose files cannot be cut, so that each falls whole to one shard.
 func (*Listing) Measure(piece exchange.Piece, _ bool) (exchange.Mark, error) {
 	return Uncut(exchange.Mark{Start: piece.From}, nil)

@@ -3,6 +3,7 @@ package runs
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"slices"
 	"sync"
 
@@ -236,6 +237,8 @@ type Feed struct {
 	merger *Merger
 	number int64
 	err    error
+	// PassedOver is a number of rows that follow the records, and are only counted.
+	PassedOver int64
 }
 
 // Start readies the feed, before any worker runs.
@@ -275,7 +278,7 @@ func (s *Share) next() bool {
 			b.Abandon(s.step, err)
 		}
 		if s.keyRange.count == 0 {
-			return false
+			return s.feed.passOver(b)
 		}
 		s.keyRange.arrange()
 	}
@@ -298,4 +301,17 @@ func (f *Feed) take(keyRange *Range, blockRows int) (number int64, err error) {
 		f.number += int64((keyRange.count-1)/blockRows + 1)
 	}
 	return number, f.err
+}
+
+// passOver makes a block of the rows that are only counted, and reports whether there were any left.
+func (f *Feed) passOver(b *engine.Block) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	rows := min(f.PassedOver, math.MaxInt32)
+	if rows > 0 {
+		b.Number, b.Rows = f.number, int(rows)
+		b.PassOver()
+		f.number, f.PassedOver = f.number+1, f.PassedOver-rows
+	}
+	return rows > 0
 }

@@ -59,6 +59,16 @@ func (r *Records) set(key, value []byte) *Records {
 	return r
 }
 
+// Len returns the number of records.
+func (r *Records) Len() int { return r.count }
+
+// Sorted returns the records in key order. They last until the list changes.
+func (r *Records) Sorted() *Range {
+	sorted := &Range{pieces: [][]byte{r.data}, count: r.count}
+	sorted.arrange()
+	return sorted
+}
+
 // Size returns the bytes that the records take.
 func (r *Records) Size() int { return len(r.data) }
 

@@ -25,6 +25,13 @@ type Spool struct {
 // NewSpool returns an empty spool. Several may share a space.
 func NewSpool(space *spill.Space) *Spool { return &Spool{writer: newWriter(space, firstExtentBytes)} }
 
+// NewDiskSpool returns a spool that keeps nothing in memory but a buffer of so many bytes.
+func NewDiskSpool(space *spill.Space, bufferBytes int) *Spool {
+	s := &Spool{writer: newWriter(space, 0)}
+	s.writer.writeBytes = bufferBytes
+	return s
+}
+
 // Open implements [engine.Target].
 func (s *Spool) Open() error { return nil }
 
@@ -43,6 +50,9 @@ func (s *Spool) Attach(b *engine.Block, step int, records *Records) {
 
 // Append adds records from a single goroutine.
 func (s *Spool) Append(records *Records) error { return s.writer.addAll(records) }
+
+// Add adds one record from a single goroutine.
+func (s *Spool) Add(key, value []byte) error { return s.writer.addPair(key, value) }
 
 // Push adds some rows, already encoded, as one record. It is for a single goroutine.
 func (s *Spool) Push(rows int, data []byte) error {

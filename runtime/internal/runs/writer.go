@@ -15,8 +15,8 @@ const (
 
 // writer builds a run from records that come in order. It keeps them in memory for as long as its space allows.
 type writer struct {
-	run        sortedRun
-	frameBytes int
+	run                    sortedRun
+	frameBytes, writeBytes int
 	// extentBytes is the size of the next extent in memory, or 0 once the writer has gone to disk.
 	extentBytes int
 	// spilled, if set, is shown each extent that goes to disk.
@@ -29,7 +29,7 @@ type writer struct {
 }
 
 func newWriter(space *spill.Space, extentBytes int) *writer {
-	return &writer{run: sortedRun{space: space}, frameBytes: frameBytes, extentBytes: extentBytes}
+	return &writer{run: sortedRun{space: space}, frameBytes: frameBytes, writeBytes: writeBytes, extentBytes: extentBytes}
 }
 
 // framedSize returns a size that is enough for some records once they are in frames.
@@ -101,7 +101,7 @@ func (w *writer) makeRoom(need int) error {
 	}
 	if cap(w.buf) < need {
 		spill.Free(space, w.buf)
-		w.buf = spill.Make[byte](space, max(int(min(writeBytes, space.Minimum())), w.frameBytes, need))[:0]
+		w.buf = spill.Make[byte](space, max(min(w.writeBytes, int(space.Minimum())), w.frameBytes, need))[:0]
 	}
 	return nil
 }

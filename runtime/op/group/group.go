@@ -2,7 +2,8 @@
 //
 // Keys are divided among segments, each a hash table behind a turnstile. So a group's rows are folded one by one in
 // input order, and even a sum of floats does not depend on the number of threads. Rows that no table has room for
-// overflow to a sort, and are folded at the end. Only a sharded run merges states, where that gives the same result.
+// overflow to a sort, and are folded at the end. Where merging states gives the same result, a [Folder] totals each
+// block by itself, and a sharded run ships states.
 package group
 
 import (

@@ -128,3 +128,37 @@ func (r *Reader[A, S]) IntKey() (v int64, null bool) { return r.key.Int() }
 
 // Fields returns the decoder of the group's key, if it was given as several fields.
 func (r *Reader[A, S]) Fields() *record.Decoder { return &r.decoder }
+
+// Each stands in for Finish and for a phase that reads the groups. It visits each state, and frees the table.
+func (g *Group[A, S]) Each(visit func(*S) error) error {
+	var decoder record.Decoder
+	spilled := func(_, value []byte) error {
+		s := new(S)
+		decoder.Reset(value)
+		g.def.DecodeState(&decoder, s)
+		return visit(s)
+	}
+	return g.drain(spilled, func(_ hashed.Key, st *state[S]) error { return visit(&st.value) })
+}
+
+// drain finishes the groups, visits them in order in the form that they are in, and frees them.
+func (g *Group[A, S]) drain(spilled func(key, value []byte) error, held func(hashed.Key, *state[S]) error) error {
+	defer g.Stop()
+	if err := g.Finish(); err != nil {
+		return err
+	}
+	if g.sorted != nil {
+		return g.sorted.Each(spilled)
+	}
+	r := g.newReader()
+	for rows, _ := r.cut(); rows > 0; rows, _ = r.cut() {
+		r.interleave(rows)
+		for _, p := range r.places {
+			table := &g.segments[p.segment].table
+			if err := held(table.Key(int(p.id)), &table.Entries[p.id].Value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -38,30 +38,14 @@ func (w *Writer[A, S]) encodeRows() exchange.Records {
 
 // ShipGroups implements [exchange.Merger].
 func (g *Group[A, S]) ShipGroups(out *exchange.Outbox) error {
-	defer g.Stop()
-	if err := g.Finish(); err != nil {
-		return err
-	}
-	if g.sorted != nil {
-		return g.sorted.Each(out.Add)
-	}
-	r := g.newReader()
 	var key []byte
 	var value record.Encoder
-	for rows, _ := r.cut(); rows > 0; rows, _ = r.cut() {
-		r.interleave(rows)
-		for _, p := range r.places {
-			table := &g.segments[p.segment].table
-			st := &table.Entries[p.id].Value
-			key = appendPlaced(key[:0], st.first, table.Key(int(p.id)))
-			value.Reset()
-			g.def.EncodeState(&value, &st.value)
-			if err := out.Add(key, value.Bytes()); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return g.drain(out.Add, func(own hashed.Key, st *state[S]) error {
+		key = appendPlaced(key[:0], st.first, own)
+		value.Reset()
+		g.def.EncodeState(&value, &st.value)
+		return out.Add(key, value.Bytes())
+	})
 }
 
 // Adopt implements [exchange.Merger].

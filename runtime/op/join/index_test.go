@@ -30,7 +30,7 @@ func addText(keys *join.Keys, n int) {
 // payload is the field of the ith row of a side. It is never null.
 func payload(i int) statetest.Text { return statetest.TextOf(i + 1) }
 
-func fillIndex(x *join.Index, rows int, add func(w *join.IndexWriter, i int)) engine.Phase {
+func fillIndex(x *join.Index, rows int, add func(w *join.Writer, i int)) engine.Phase {
 	return statetest.Feed(rows, func(b *engine.Block) statetest.Loops {
 		w := x.Writer(b)
 		return func(first int) {
@@ -89,7 +89,7 @@ func TestIndexKeepsTheFirstOrTheLast(t *testing.T) {
 			}
 			account := statetest.Run(t, config, func(run *engine.Run) []engine.Phase {
 				x := join.NewIndex(run, 0, spec.Index{OnDuplicate: c.policy})
-				fill := fillIndex(x, len(source), func(w *join.IndexWriter, i int) {
+				fill := fillIndex(x, len(source), func(w *join.Writer, i int) {
 					if addText(&w.Keys, source[i]); !c.noFields {
 						w.Row.String(payload(i).Value, false)
 					}
@@ -113,7 +113,7 @@ func TestIndexInOneMiB(t *testing.T) {
 	}
 	statetest.RunInOneMiB(t, func(run *engine.Run) []engine.Phase {
 		x := join.NewIndex(run, 0, spec.Index{})
-		return []engine.Phase{fillIndex(x, rows, func(w *join.IndexWriter, i int) {
+		return []engine.Phase{fillIndex(x, rows, func(w *join.Writer, i int) {
 			addText(&w.Keys, i)
 			w.Row.String(payload(i).Value, false)
 		}), probeIndex(&got, x, probes)}
@@ -125,7 +125,7 @@ func expectDuplicate(t *testing.T, config engine.Config, fields []spec.Field, ro
 	t.Helper()
 	account := statetest.Try(t.Context(), t, config, func(run *engine.Run) []engine.Phase {
 		x := join.NewIndex(run, 0, spec.Index{Keys: fields})
-		return []engine.Phase{fillIndex(x, rows, func(w *join.IndexWriter, i int) { add(&w.Keys, i) })}
+		return []engine.Phase{fillIndex(x, rows, func(w *join.Writer, i int) { add(&w.Keys, i) })}
 	})
 	c := account.Cause
 	if c == nil || c.Kind != report.BadInput || !strings.Contains(c.Message, " "+want+";") || !strings.Contains(c.Message, "on_duplicate to first or last") {
@@ -183,7 +183,7 @@ func BenchmarkIndex(b *testing.B) {
 			for b.Loop() {
 				statetest.Run(b, engine.Config{Memory: memory}, func(run *engine.Run) []engine.Phase {
 					x := join.NewIndex(run, 0, spec.Index{})
-					fill := fillIndex(x, keys, func(w *join.IndexWriter, i int) {
+					fill := fillIndex(x, keys, func(w *join.Writer, i int) {
 						w.Keys.String(source(i), false)
 						w.Row.String("government", false)
 					})

@@ -4,6 +4,9 @@
 package join
 
 import (
+	"sync"
+	"sync/atomic"
+
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/runs"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
@@ -14,193 +17,229 @@ import (
 // Keys collects one key for each row of a block.
 type Keys = hashed.Keys
 
-// Join is an [engine.Source] of the full outer join of two sides: each left row in order, with its matches in
-// their order or else alone, and then the right rows that matched nothing.
-//
-// Both sides are spooled. If the right one then fits in memory, the left is streamed past it; if not, both are sorted.
-type Join struct {
-	run         *engine.Run
-	step        int
-	scheme      *hashed.Scheme
-	spools      *spill.Space
-	left, right Side
-
-	// One of hashed and sorted is set once the join is prepared.
-	hashed    *hashJoin
-	dispenser engine.Dispenser
-	pairs     *runs.Sorter
-	sorted    *runs.Merger
-	feed      runs.Feed
+// Def says how a left row, which is an L, is stored. The strings that Decode gives it are views.
+type Def[L any] struct {
+	Encode func(*record.Encoder, *L)
+	Decode func(*record.Decoder, *L)
 }
 
-// Side is the [engine.Target] for one side of a [Join].
-type Side struct {
-	join *Join
-	// A record of the spool has the row's key, or no key at all if the row cannot match.
-	*runs.Spool
-	finished bool
+// Join is an [engine.Source] of the full outer join of two sides: each left row in order, with its matches in
+// their order or else alone, and then the right rows that matched nothing. A row with a void key matches nothing.
+//
+// The right side is held in a table. If that is complete when the left rows come, and the join's phase may run ahead,
+// each block of them goes straight on. Otherwise they wait in a spool. If the right side does not fit in memory, both
+// are joined a partition at a time.
+type Join[L any] struct {
+	def    Def[L]
+	run    *engine.Run
+	step   int
+	spools *spill.Space
+	left   Left[L]
+	right  Right
+	// absent is the left row of a right row that is alone.
+	absent L
+
+	ahead *engine.Ahead
+	// readers holds those that are attached to blocks.
+	readers map[*engine.Block]*Reader[L]
+
+	// The turnstile that is in use guards these: a bit for each right row that has been matched, how many have been
+	// checked for that, and the number of the next block.
+	aheadTurnstile, turnstile engine.Turnstile
+	matched                   []uint64
+	checked                   int32
+	blocks                    int64
+	// unreported counts the right rows that have been left out, and not yet been passed over.
+	unreported int64
+
+	// mu guards the left rows that have waited, and the count of those who have come for some.
+	mu      sync.Mutex
+	waiting *runs.Merger
+	turns   int64
+
+	// spilled has the pairs of a join that did not fit.
+	spilled *partitions
+	feed    runs.Feed
 }
 
 // NewJoin returns the join of a step.
-func NewJoin(run *engine.Run, step int) *Join {
-	j := &Join{
-		run: run, step: step, scheme: hashed.NewScheme(run),
-		spools: spill.New(run, run.Pool.Limit()/4), pairs: runs.NewSorter(run),
+func NewJoin[L any](run *engine.Run, step int, def Def[L]) *Join[L] {
+	j := &Join[L]{
+		def: def, run: run, step: step, spools: spill.New(run, run.Pool.Limit()/4),
+		readers: map[*engine.Block]*Reader[L]{},
 	}
-	j.scheme.Segments = 1 // one worker at a time uses the table
-	j.left = Side{join: j, Spool: runs.NewSpool(j.spools)}
-	j.right = Side{join: j, Spool: runs.NewSpool(j.spools)}
+	j.left = Left[L]{join: j, Spool: runs.NewSpool(j.spools)}
+	j.right.init(run, step, run.Pool.Limit()/8*7)
+	j.right.spool, j.right.overflow = runs.NewSpool(j.spools), j.right.spill
+	def.Decode(new(record.Decoder), &j.absent)
 	return j
 }
 
 // Left returns the side whose order the result keeps.
-func (j *Join) Left() *Side { return &j.left }
+func (j *Join[L]) Left() *Left[L] { return &j.left }
 
 // Right returns the other side.
-func (j *Join) Right() *Side { return &j.right }
+func (j *Join[L]) Right() *Right { return &j.right }
+
+// Right is the [engine.Target] for the right side of a [Join].
+type Right struct {
+	table
+	// spool has all the rows, once the table is full.
+	spool    *runs.Spool
+	key      []byte
+	finished bool
+
+	// newSieve is set if the rows without a match may be left out. Lost counts those that have been.
+	newSieve func() (*sieve, error)
+	sieve    *sieve
+	lost     atomic.Int64
+}
+
+// SievedRight is Right for a join that drops the right rows without a match, and passes over them.
+func (j *Join[L]) SievedRight() *Right {
+	j.right.newSieve = func() (*sieve, error) {
+		if !j.left.finished {
+			return nil, nil
+		}
+		return newSieve(j.run, j.right.scheme, j.left.Spool)
+	}
+	return &j.right
+}
+
+// Open implements [engine.Target].
+func (s *Right) Open() (err error) {
+	if s.newSieve != nil {
+		s.sieve, err = s.newSieve()
+	}
+	return err
+}
+
+func (s *Right) spill(keys *Keys, i int, row []byte) error {
+	if !s.full {
+		for n := int32(1); int(n) <= s.rows.Len(); n++ {
+			s.key = s.key[:0]
+			if key, canMatch := s.rows.Key(n); canMatch {
+				s.key = key.Append(s.key)
+			}
+			if err := s.spool.Add(s.key, s.rows.Row(n)); err != nil {
+				return err
+			}
+		}
+		s.space.Close()
+	}
+	s.key = appendKey(s.key[:0], keys, i)
+	return s.spool.Add(s.key, row)
+}
 
 // Finish implements [engine.Target].
-func (s *Side) Finish() error {
-	if err := s.Spool.Finish(); err != nil {
-		return err
+func (s *Right) Finish() error {
+	if s.sieve != nil {
+		s.sieve.space.Close()
 	}
+	if s.finished = true; !s.full {
+		s.rows.Index(false)
+	}
+	return s.spool.Finish()
+}
+
+// Left is the [engine.Target] for the left side of a [Join].
+type Left[L any] struct {
+	join *Join[L]
+	*runs.Spool
+	finished bool
+}
+
+// Finish implements [engine.Target].
+func (s *Left[L]) Finish() error {
 	s.finished = true
-	if j := s.join; j.left.finished && j.right.finished {
-		return j.prepare()
+	return s.Spool.Finish()
+}
+
+// Open implements [engine.Target].
+func (s *Left[L]) Open() error {
+	if j := s.join; j.right.finished && !j.right.full {
+		j.makeMarks()
+		j.ahead = j.run.RunAhead(j)
 	}
 	return nil
 }
 
-func (j *Join) prepare() (err error) {
-	j.hashed, err = newHashJoin(j)
-	if j.hashed != nil || err != nil {
-		return err
+func (j *Join[L]) makeMarks() {
+	if j.matched == nil {
+		j.matched = spill.Make[uint64](j.right.space, j.right.rows.Len()/64+1)
 	}
-	j.sorted, err = sortJoin(j)
-	return err
 }
 
-// Writer takes a worker's rows. For each, the loop adds a key to Keys, fills Row and calls End.
-type Writer struct {
+// LeftWriter takes a worker's left rows. For each, the loop adds a key to Keys and calls Next.
+type LeftWriter[L any] struct {
 	Keys Keys
-	Row  record.Encoder
-
-	records runs.Records
-	key     []byte
+	rows []L
 }
+
+// Next adds the row whose key was added last. The caller sets every one of its fields.
+func (w *LeftWriter[L]) Next() *L { return engine.Extend(&w.rows) }
 
 // Writer returns a worker's handle for adding rows.
-func (s *Side) Writer(b *engine.Block) *Writer {
-	w := &Writer{Keys: s.join.scheme.NewKeys()}
-	b.OnReset(w.records.Reset)
-	s.Attach(b, s.join.step, &w.records)
+func (s *Left[L]) Writer(b *engine.Block) *LeftWriter[L] {
+	j := s.join
+	w := &LeftWriter[L]{Keys: j.right.scheme.NewKeys()}
+	b.OnReset(func() {
+		w.Keys.Reset()
+		w.rows = w.rows[:0]
+	})
+	if j.ahead != nil {
+		r := j.readers[j.ahead.Attach(b)]
+		r.mostRows = j.ahead.BlockRows
+		b.OnCommit(j.step, func() error { return r.takeAhead(b, w) })
+		return w
+	}
+	var records runs.Records
+	var row record.Encoder
+	var key []byte
+	b.OnCommit(j.step, func() error {
+		records.Reset()
+		for i := range w.rows {
+			row.Reset()
+			j.def.Encode(&row, &w.rows[i])
+			key = appendKey(key[:0], &w.Keys, i)
+			records.Add(key, row.Bytes())
+		}
+		return nil
+	})
+	s.Attach(b, j.step, &records)
 	return w
 }
 
-// End adds the row. One that cannot match, as when its key has a null, comes out alone.
-func (w *Writer) End(canMatch bool) {
-	w.key = w.key[:0]
-	if canMatch {
-		w.key = w.Keys.At(0).Append(w.key)
-	}
-	w.records.Add(w.key, w.Row.Bytes())
-	w.Keys.Reset()
-	w.Row.Reset()
-}
-
 // Start implements [engine.Source].
-func (j *Join) Start() error {
-	if j.hashed == nil && j.sorted == nil { // the phase that fills a side has not run
-		if err := j.prepare(); err != nil {
+func (j *Join[L]) Start() error {
+	if !j.right.finished { // the phase that fills it has not run
+		if err := j.right.Finish(); err != nil {
 			return err
 		}
 	}
-	if j.sorted != nil {
-		j.feed.Start(j.sorted)
-	} else {
-		j.run.SetInputSize(j.hashed.left.Records)
+	if j.right.full {
+		j.spilled = newPartitions(j.run, j.right.scheme)
+		pairs, err := j.spilled.join(j.left.Spool, j.right.spool)
+		if err == nil {
+			j.feed.Start(pairs)
+			j.feed.PassedOver = j.right.lost.Load()
+		}
+		return err
 	}
+	j.makeMarks()
+	j.waiting, j.blocks, j.unreported = j.left.Read(), 0, j.right.lost.Load()
+	j.run.SetInputSize(j.waiting.Records)
 	return nil
 }
 
 // Stop implements [engine.Source].
-func (j *Join) Stop() {
-	if j.hashed != nil {
-		j.hashed.space.Close()
+func (j *Join[L]) Stop() {
+	if j.spilled != nil {
+		j.spilled.space.Close()
 	}
-	j.hashed, j.sorted, j.feed = nil, nil, runs.Feed{}
-	j.pairs.Close()
-	j.freeSpools()
-}
-
-func (j *Join) freeSpools() {
+	j.waiting, j.spilled, j.feed, j.readers = nil, nil, runs.Feed{}, nil
 	j.left.Free()
-	j.right.Free()
+	j.right.spool.Free()
+	j.right.space.Close()
 	j.spools.Close()
-}
-
-// pair is one row of the result.
-type pair struct {
-	flags byte
-	// matches is the number of right rows that the left one has.
-	matches     int64
-	left, right []byte
-}
-
-const (
-	hasLeft = 1 << iota
-	hasRight
-	firstOfLeft
-	firstOfRight
-
-	leftAlone  = hasLeft | firstOfLeft
-	rightAlone = hasRight | firstOfRight
-)
-
-// Reader gives a worker the rows of its block.
-type Reader struct {
-	// Left and Right hold the two sides of the row. Every field of an absent side is null.
-	Left, Right       record.Decoder
-	HasLeft, HasRight bool
-	// FirstOfLeft and FirstOfRight mark the first row of the result that uses that side's row.
-	FirstOfLeft, FirstOfRight bool
-	// Matches is the number of right rows that the left row has, in its first pair.
-	Matches int64
-
-	block pairBlock
-	share *runs.Share
-}
-
-// Attach returns a worker's handle for reading the result.
-func (j *Join) Attach(b *engine.Block) *Reader {
-	r := new(Reader)
-	if j.sorted != nil {
-		r.share = j.feed.Attach(b, j.step)
-		return r
-	}
-	fill := func() (int, error) {
-		if err := j.hashed.fill(&r.block, min(j.run.RowSetSize, mostBlockPairs)); err != nil {
-			b.Abandon(j.step, err)
-		}
-		b.Bytes = r.block.leftRows
-		return len(r.block.pairs), nil
-	}
-	b.ReadFrom(func() bool { return j.dispenser.Take(b, fill) })
-	return r
-}
-
-// Seek moves to one of the block's rows. Its strings last until the block is committed.
-func (r *Reader) Seek(row int) {
-	var p pair
-	if r.share == nil {
-		p = r.block.pairs[row]
-	} else {
-		_, value := r.share.At(row)
-		p = decodePair(value)
-	}
-	r.Matches = p.matches
-	r.Left.Reset(p.left)
-	r.Right.Reset(p.right)
-	r.HasLeft, r.HasRight = p.flags&hasLeft != 0, p.flags&hasRight != 0
-	r.FirstOfLeft, r.FirstOfRight = p.flags&firstOfLeft != 0, p.flags&firstOfRight != 0
 }

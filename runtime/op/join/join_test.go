@@ -8,6 +8,9 @@ import (
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/statetest"
 	"github.com/sluice-etl/sluice/runtime/op/join"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 
 type pair struct {
@@ -48,37 +51,67 @@ func modelJoin(left, right []int) (pairs []pair) {
 	return pairs
 }
 
-// fillSides fills some sides of a join in one phase.
-func fillSides(sides map[*join.Side][]int) engine.Phase {
-	var rows int
-	var targets []engine.Target
-	for side, keys := range sides {
-		rows, targets = max(rows, len(keys)), append(targets, side)
+var textRows = join.Def[statetest.Text]{
+	Encode: func(e *record.Encoder, left *statetest.Text) { e.String(left.Value, left.Null) },
+	Decode: func(d *record.Decoder, left *statetest.Text) { *left = statetest.NewText(d.String()) },
+}
+
+type textJoin = join.Join[statetest.Text]
+
+// keyForm adds a key in one of the forms that lead to different indexes.
+type keyForm func(keys *join.Keys, n int)
+
+var keyForms = []keyForm{
+	addText,
+	func(keys *join.Keys, n int) { keys.Int(int64(n)-50, false) },
+	func(keys *join.Keys, n int) { keys.Int(int64(n)<<40, false) },
+}
+
+func (form keyForm) add(keys *join.Keys, n int) {
+	if form(keys, n); n == nullKey {
+		keys.Void()
 	}
-	return statetest.Feed(rows, func(b *engine.Block) statetest.Loops {
-		writers := map[*join.Writer][]int{}
-		for _, target := range targets {
-			side := target.(*join.Side)
-			writers[side.Writer(b)] = sides[side]
+}
+
+// fillSides fills the sides of a join that are not nil, in one phase.
+func fillSides(form keyForm, left *join.Left[statetest.Text], leftKeys []int, right *join.Right, rightKeys []int) engine.Phase {
+	var targets []engine.Target
+	if left != nil {
+		targets = append(targets, left)
+	}
+	if right != nil {
+		targets = append(targets, right)
+	}
+	return statetest.Feed(max(len(leftKeys), len(rightKeys)), func(b *engine.Block) statetest.Loops {
+		var toLeft *join.LeftWriter[statetest.Text]
+		var toRight *join.RightWriter
+		if left != nil {
+			toLeft = left.Writer(b)
+		}
+		if right != nil {
+			toRight = right.Writer(b)
 		}
 		return func(first int) {
-			for w, keys := range writers {
-				for i := first; i < min(first+b.Rows, len(keys)); i++ {
-					addText(&w.Keys, keys[i])
-					w.Row.String(payload(i).Value, false)
-					w.End(keys[i] != nullKey)
+			for i := first; i < min(first+b.Rows, len(leftKeys)); i++ {
+				form.add(&toLeft.Keys, leftKeys[i])
+				*toLeft.Next() = payload(i)
+			}
+			for i := first; i < min(first+b.Rows, len(rightKeys)); i++ {
+				if form.add(&toRight.Keys, rightKeys[i]); toRight.Keeps() {
+					toRight.Row.String(payload(i).Value, false)
+					toRight.End()
 				}
 			}
 		}
 	}, targets...)
 }
 
-func drainJoin(got *[]pair, j *join.Join) engine.Phase {
+func drainJoin(got *[]pair, j *textJoin) engine.Phase {
 	return statetest.Drain(got, j, func(b *engine.Block) func(int) pair {
 		r := j.Attach(b)
 		return func(i int) pair {
-			r.Seek(i)
-			return pair{r.HasLeft, r.HasRight, r.FirstOfLeft, r.FirstOfRight, statetest.NewText(r.Left.String()), statetest.NewText(r.Right.String())}
+			left := r.Seek(i)
+			return pair{r.HasLeft, r.HasRight, r.FirstOfLeft, r.FirstOfRight, *left, statetest.NewText(r.Right.String())}
 		}
 	})
 }
@@ -88,13 +121,13 @@ func TestJoinInOneMiB(t *testing.T) {
 	left, right := randomKeys(random, 30_000, 30_000), randomKeys(random, 30_000, 30_000)
 	var got []pair
 	statetest.RunInOneMiB(t, func(run *engine.Run) []engine.Phase {
-		j := join.NewJoin(run, 0)
-		return []engine.Phase{fillSides(map[*join.Side][]int{j.Left(): left, j.Right(): right}), drainJoin(&got, j)}
+		j := join.NewJoin(run, 0, textRows)
+		return []engine.Phase{fillSides(addText, j.Left(), left, j.Right(), right), drainJoin(&got, j)}
 	})
 	statetest.Equal(t, got, modelJoin(left, right))
 }
 
-func TestJoinIsTheFullOuterJoinInOrder(t *testing.T) {
+func eachSides(t *testing.T, test func(t *testing.T, config engine.Config, form keyForm, order int, left, right []int)) {
 	statetest.EachConfig(t, func(t *testing.T, config engine.Config, random *rand.Rand) {
 		for _, c := range []struct{ left, right []int }{
 			{nil, nil},
@@ -102,54 +135,84 @@ func TestJoinIsTheFullOuterJoinInOrder(t *testing.T) {
 			{nil, randomKeys(random, 50, 20)},
 			{randomKeys(random, 3000, 60), randomKeys(random, 60, 70)},
 			{randomKeys(random, 3000, 2500), randomKeys(random, 4000, 3000)},
+			{randomKeys(random, 300, 5000), randomKeys(random, 4000, 3000)},
 			{[]int{7, 0, 8, 7}, slices.Repeat([]int{7, 7, 9, 0}, 1500)},
 		} {
-			var got []pair
-			statetest.Run(t, config, func(run *engine.Run) []engine.Phase {
-				j := join.NewJoin(run, 0)
-				left, right := fillSides(map[*join.Side][]int{j.Left(): c.left}), fillSides(map[*join.Side][]int{j.Right(): c.right})
-				both := fillSides(map[*join.Side][]int{j.Left(): c.left, j.Right(): c.right})
-				phases := [][]engine.Phase{{left, right}, {right, left}, {both}}[random.IntN(3)]
-				return append(phases, drainJoin(&got, j))
-			})
-			statetest.Equal(t, got, modelJoin(c.left, c.right))
+			test(t, config, keyForms[random.IntN(len(keyForms))], random.IntN(4), c.left, c.right)
 		}
 	})
 }
 
-func BenchmarkJoin(b *testing.B) {
-	const keys, rows = 1_000_000, 5_000_000
-	left := statetest.Identifiers(rows, func(int) int { return rand.IntN(keys) })
-	right := statetest.Identifiers(keys, func(i int) int { return i })
-	fill := func(side *join.Side, rows int, key func(int) string) engine.Phase {
-		return statetest.Feed(rows, func(block *engine.Block) statetest.Loops {
-			w := side.Writer(block)
-			return func(first int) {
-				for i := first; i < first+block.Rows; i++ {
-					w.Keys.String(key(i), false)
-					w.Row.String("some twenty-odd bytes", false)
-					w.End(true)
-				}
-			}
-		}, side)
+// inOrder returns the phases of a join in one of four orders. In the last, its own phase runs ahead.
+func inOrder(order int, form keyForm, j *textJoin, side *join.Right, left, right []int, pairs engine.Phase) []engine.Phase {
+	leftPhase, rightPhase := fillSides(form, j.Left(), left, nil, nil), fillSides(form, nil, nil, side, right)
+	switch order {
+	case 0:
+		return []engine.Phase{leftPhase, rightPhase, pairs}
+	case 1:
+		return []engine.Phase{rightPhase, leftPhase, pairs}
+	case 2:
+		return []engine.Phase{fillSides(form, j.Left(), left, side, right), pairs}
 	}
-	for name, memory := range map[string]int64{"in memory": 1 << 30, "spilled": 32 << 20} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				statetest.Run(b, engine.Config{Memory: memory}, func(run *engine.Run) []engine.Phase {
-					j := join.NewJoin(run, 0)
-					return []engine.Phase{fill(j.Right(), keys, right), fill(j.Left(), rows, left), statetest.Discard(j, func(block *engine.Block) func() {
-						r := j.Attach(block)
-						return func() {
-							for i := range block.Rows {
-								r.Seek(i)
-								r.Left.String()
-								r.Right.String()
-							}
-						}
-					})}
-				})
-			}
+	pairs.Needs, pairs.Join, pairs.Ahead = []int{0, 1}, &engine.Join{Left: 0, Right: 1}, true
+	return []engine.Phase{leftPhase, rightPhase, pairs}
+}
+
+func TestJoinIsTheFullOuterJoinInOrder(t *testing.T) {
+	eachSides(t, func(t *testing.T, config engine.Config, form keyForm, order int, left, right []int) {
+		var got []pair
+		statetest.Run(t, config, func(run *engine.Run) []engine.Phase {
+			j := join.NewJoin(run, 0, textRows)
+			return inOrder(order, form, j, j.Right(), left, right, drainJoin(&got, j))
 		})
-	}
+		statetest.Equal(t, got, modelJoin(left, right))
+	})
+}
+
+func TestInnerJoinCountsWhatItPassesOver(t *testing.T) {
+	const leftAlone, rightAlone = 0, 1
+	eachSides(t, func(t *testing.T, config engine.Config, form keyForm, order int, left, right []int) {
+		var got []pair
+		pipeline := engine.Pipeline{Pipeline: spec.Pipeline{
+			Counters: 2, Steps: []spec.Step{{Filtered: []int{leftAlone}, Merged: []int{rightAlone}}},
+		}}
+		pipeline.Build = func(run *engine.Run) []engine.Phase {
+			j, list := join.NewJoin(run, 0, textRows), statetest.Collect(&got)
+			pairs := statetest.Discard(j, func(b *engine.Block) func() {
+				r, add := j.Attach(b), list(b)
+				r.PassOverLeft(leftAlone)
+				r.PassOverRight()
+				return func() {
+					for i := range r.Wanted() {
+						switch left := r.Seek(i); {
+						case !r.HasRight:
+							b.Counts[leftAlone]++
+						case !r.HasLeft:
+							b.Counts[rightAlone]++
+						default:
+							add(pair{true, true, r.FirstOfLeft, r.FirstOfRight, *left, statetest.NewText(r.Right.String())})
+						}
+					}
+				}
+			})
+			pairs.PassedOver = []int{rightAlone}
+			return inOrder(order, form, j, j.SievedRight(), left, right, pairs)
+		}
+		config.TempDir = t.TempDir()
+		counts := pipeline.Run(t.Context(), config).Steps[0].Counts
+
+		var want report.Counts
+		matched := slices.DeleteFunc(modelJoin(left, right), func(p pair) bool {
+			if !p.hasRight {
+				want.Filtered++
+			} else if !p.hasLeft {
+				want.Merged++
+			}
+			return !p.hasLeft || !p.hasRight
+		})
+		statetest.Equal(t, got, matched)
+		if counts != want {
+			t.Errorf("the rows without a match are counted as %+v, want %+v", counts, want)
+		}
+	})
 }

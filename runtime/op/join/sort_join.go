@@ -2,18 +2,18 @@ package join
 
 import (
 	"bytes"
-	"encoding/binary"
+	"cmp"
 
+	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/runs"
+	"github.com/sluice-etl/sluice/runtime/internal/spill"
 )
 
-// A place orders the result. That of a left row is its number, and those of right rows come after all of them.
-const firstRightPlace = 1 << 62
-
-// sortedJoin joins sides of any size. It sorts their rows together by key, pairs the rows of each key, and sorts
+// sortedJoin joins a partition of any size. It sorts its rows together by key, pairs the rows of each key, and sorts
 // the pairs by place.
 type sortedJoin struct {
-	join *Join
+	pairWriter
+	space *spill.Space
 	// The current key, its right rows, and whether a left row has met them. Each row starts with its place.
 	// They are in held, and the earlier ones in spilled if they are too many.
 	key     []byte
@@ -22,53 +22,40 @@ type sortedJoin struct {
 	matched bool
 	// rights counts those rows.
 	rights int64
-
-	place, value []byte
 }
 
-func sortJoin(j *Join) (*runs.Merger, error) {
-	s := &sortedJoin{join: j}
-	byKey := runs.NewSorter(j.run)
+func joinBySort(run *engine.Run, part *partition) error {
+	byKey, byPlace := runs.NewSorter(run), runs.NewSorter(run)
+	s := &sortedJoin{pairWriter: pairWriter{add: byPlace.Add}, space: spill.New(run, run.Pool.Limit()/4)}
 	defer byKey.Close()
+	defer byPlace.Close()
+	defer s.space.Close()
 	// The sort is stable, so the right rows of a key come before its left rows.
-	if err := s.gather(byKey, j.right.Spool, firstRightPlace); err != nil {
-		return nil, err
+	for _, side := range []*runs.Spool{part.right, part.left} {
+		err := side.Read().Each(func(key, value []byte) error {
+			if len(key) == 0 {
+				return s.alone(cutNumber(value))
+			}
+			return byKey.Add(key, value)
+		})
+		if err != nil {
+			return err
+		}
 	}
-	if err := s.gather(byKey, j.left.Spool, 0); err != nil {
-		return nil, err
-	}
+	part.free()
 	rows, err := byKey.Finish()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := rows.Each(s.take); err != nil {
-		return nil, err
-	}
-	if err := s.endKey(); err != nil {
-		return nil, err
+	if err := cmp.Or(rows.Each(s.take), s.endKey()); err != nil {
+		return err
 	}
 	byKey.Close()
-	j.freeSpools()
-	return j.pairs.Finish()
-}
-
-// gather moves a side's rows to the sorter, or straight to the result if they cannot match.
-func (s *sortedJoin) gather(byKey *runs.Sorter, side *runs.Spool, next uint64) error {
-	defer side.Free()
-	return side.Read().Each(func(key, row []byte) error {
-		place := next
-		next++
-		if len(key) == 0 {
-			return s.emitAlone(place, row)
-		}
-		s.value = append(binary.AppendUvarint(s.value[:0], place), row...)
-		return byKey.Add(key, s.value)
-	})
-}
-
-func cutNumber(value []byte) (number uint64, rest []byte) {
-	number, at := binary.Uvarint(value)
-	return number, value[at:]
+	pairs, err := byPlace.Finish()
+	if err != nil {
+		return err
+	}
+	return cmp.Or(pairs.Each(part.pairs.Add), part.pairs.Finish())
 }
 
 func (s *sortedJoin) take(key, value []byte) error {
@@ -83,25 +70,25 @@ func (s *sortedJoin) take(key, value []byte) error {
 	case place >= firstRightPlace:
 		return s.hold(value)
 	case s.rights == 0:
-		return s.emitAlone(place, row)
+		return s.alone(place, row)
 	}
-	p := pair{flags: hasLeft | hasRight | firstOfLeft, matches: s.rights, left: row}
+	p := storedPair{flags: hasLeft | hasRight | firstOfLeft, matches: s.rights, left: row}
 	if !s.matched {
 		p.flags |= firstOfRight
 	}
 	s.matched = true
 	return s.eachRight(func(_ uint64, right []byte) error {
 		p.right = right
-		err := s.emit(place, p)
+		err := s.pair(place, p)
 		p.flags &^= firstOfLeft
 		return err
 	})
 }
 
 func (s *sortedJoin) hold(value []byte) error {
-	if space := s.join.spools; int64(s.held.Size()) > space.Minimum() {
+	if int64(s.held.Size()) > s.space.Minimum() {
 		if s.spilled == nil {
-			s.spilled = runs.NewSpool(space)
+			s.spilled = runs.NewSpool(s.space)
 		}
 		if err := s.spilled.Append(&s.held); err != nil {
 			return err
@@ -128,7 +115,7 @@ func (s *sortedJoin) eachRight(visit func(place uint64, row []byte) error) error
 
 func (s *sortedJoin) endKey() (err error) {
 	if !s.matched {
-		err = s.eachRight(s.emitAlone)
+		err = s.eachRight(s.alone)
 	}
 	if s.spilled != nil {
 		s.spilled.Free()
@@ -136,25 +123,4 @@ func (s *sortedJoin) endKey() (err error) {
 	s.held.Reset()
 	s.spilled, s.matched, s.rights = nil, false, 0
 	return err
-}
-
-func (s *sortedJoin) emitAlone(place uint64, row []byte) error {
-	if place >= firstRightPlace {
-		return s.emit(place, pair{flags: rightAlone, right: row})
-	}
-	return s.emit(place, pair{flags: leftAlone, left: row})
-}
-
-func (s *sortedJoin) emit(place uint64, p pair) error {
-	s.place = binary.BigEndian.AppendUint64(s.place[:0], place)
-	s.value = binary.AppendUvarint(append(s.value[:0], p.flags), uint64(p.matches))
-	s.value = binary.AppendUvarint(s.value, uint64(len(p.left)))
-	s.value = append(append(s.value, p.left...), p.right...)
-	return s.join.pairs.Add(s.place, s.value)
-}
-
-func decodePair(value []byte) pair {
-	matches, rest := cutNumber(value[1:])
-	size, rows := cutNumber(rest)
-	return pair{flags: value[0], matches: int64(matches), left: rows[:size], right: rows[size:]}
 }

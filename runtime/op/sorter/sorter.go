@@ -17,6 +17,8 @@ type Sorter struct {
 	rows   *runs.Sorter
 	sorted *runs.Merger
 	feed   runs.Feed
+	// lost counts the rows that a [Top] or a [Best] has dropped.
+	lost int64
 }
 
 // New returns the sorter of a step.
@@ -54,6 +56,7 @@ func (s *Sorter) Start() error {
 		}
 	}
 	s.feed.Start(s.sorted)
+	s.feed.PassedOver = s.lost
 	return nil
 }
 

@@ -21,7 +21,11 @@ type Cell [16]byte
 
 const (
 	mostInline = len(Cell{}) - 1
-	nullMark   = 0xFE
+	// wordMark ends a cell of eight bytes, such as those of an int64.
+	wordMark = 8
+	// voidMark ends a key that equals none, not even itself. Only [Rows] take one.
+	voidMark = 0xFD
+	nullMark = 0xFE
 	// longMark ends a cell that has a hash in its first word, and in its second the offset of a length and the
 	// bytes in some other memory.
 	longMark = 0xFF
@@ -129,32 +133,36 @@ func (s *Scheme) NewKeys() Keys { return Keys{scheme: s, segments: make([][]Ref,
 
 // String adds a key that is a single string.
 func (k *Keys) String(v string, null bool) {
-	var low, high uint64
-	switch n := uint(len(v)); {
+	switch {
 	case null:
-		high = nullMark << 56
-	case n < 4:
-		if n > 0 {
-			low = uint64(v[0]) | uint64(v[n/2])<<(n/2*8&63) | uint64(v[n-1])<<((n-1)*8&63)
-		}
-		high = uint64(n) << 56
-	case n <= 8:
+		k.add(0, nullMark<<56)
+	case len(v) <= mostInline:
+		k.add(shortWords(v))
+	default:
+		k.add(maphash.String(k.scheme.long, v), longMark<<56|uint64(len(k.long)))
+		k.long = append(binary.LittleEndian.AppendUint64(k.long, uint64(len(v))), v...)
+	}
+}
+
+// shortWords returns those of the cell that holds a short string.
+func shortWords(v string) (low, high uint64) {
+	n := uint(len(v))
+	switch {
+	case n > 8:
+		low = binary.LittleEndian.Uint64([]byte(v[:8]))
+		high = binary.LittleEndian.Uint64([]byte(v[n-8:])) >> ((16 - n) * 8 & 63)
+	case n >= 4:
 		low = uint64(binary.LittleEndian.Uint32([]byte(v[:4]))) |
 			uint64(binary.LittleEndian.Uint32([]byte(v[n-4:])))<<((n-4)*8&63)
-		high = uint64(n) << 56
-	case n <= uint(mostInline):
-		low = binary.LittleEndian.Uint64([]byte(v[:8]))
-		high = uint64(n)<<56 | binary.LittleEndian.Uint64([]byte(v[n-8:]))>>((16-n)*8&63)
-	default:
-		low, high = maphash.String(k.scheme.long, v), longMark<<56|uint64(len(k.long))
-		k.long = append(binary.LittleEndian.AppendUint64(k.long, uint64(n)), v...)
+	case n > 0:
+		low = uint64(v[0]) | uint64(v[n/2])<<(n/2*8&63) | uint64(v[n-1])<<((n-1)*8&63)
 	}
-	k.add(low, high)
+	return low, uint64(n)<<56 | high
 }
 
 // Int adds a key that is a single int64. It is held as its eight bytes, the lowest first.
 func (k *Keys) Int(v int64, null bool) {
-	low, high := uint64(v), uint64(8)<<56
+	low, high := uint64(v), uint64(wordMark)<<56
 	if null {
 		low, high = 0, nullMark<<56
 	}
@@ -171,6 +179,12 @@ func (k *Keys) add(low, high uint64) {
 	k.cells = append(k.cells, Cell{})
 	k.cells[len(k.cells)-1].set(low, high)
 }
+
+// Void makes the last key one that equals none.
+func (k *Keys) Void() { k.cells[len(k.cells)-1].set(0, voidMark<<56) }
+
+// IsVoid reports whether a row's key is void. At must not be asked for such a key.
+func (k *Keys) IsVoid(row int) bool { return k.cells[row][mostInline] == voidMark }
 
 // Reset empties the list.
 func (k *Keys) Reset() { k.cells, k.long = k.cells[:0], k.long[:0] }

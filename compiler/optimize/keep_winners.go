@@ -1,0 +1,111 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/sluice-etl/sluice/compiler/plan"
+)
+
+// keepWinners lets a sort drop the rows that a limit or a unique right behind it would. The sort then holds only the
+// first rows, or the first of each key. It counts the others as if they had gone on, and been dropped there.
+func keepWinners(o *optimizer) {
+	for _, phase := range o.Plan.Phases {
+		if _, replays := phase.Source.(*plan.Replay); !replays || len(phase.Loops[0].Inlets) != 1 {
+			continue
+		}
+		inlet := phase.Loops[0].Inlets[0]
+		store := inlet.Op.(*plan.Store)
+		enqueue, counters, known := soleEnqueue(phase.Loops[0])
+		if enqueue == nil || enqueue.Loop.Gate == nil {
+			continue
+		}
+		gate := enqueue.Loop.Gate
+		filter, dropped, _ := firstFilter(enqueue.Loop)
+		if filter == nil {
+			continue
+		}
+		kept, sorter := keptBy(filter.When, gate.Answer), store.Target.Part
+		switch {
+		case kept == nil:
+			continue
+		case gate.Kind == plan.Sequence:
+			sorter.Make.Name, store.Selective = "NewTop", true
+			o.note(sorter.Step, "keeps only the rows that can pass %s", o.name(enqueue.Loop.Step))
+		case gate.Kind == plan.Occurrences && fewEnough(kept):
+			keys := make([]*plan.Expr, len(enqueue.Hash))
+			for i, key := range enqueue.Hash {
+				keys[i] = known.inline(key)
+			}
+			if slices.ContainsFunc(keys, func(key *plan.Expr) bool { return !readsOnly(key, inlet.Carry.Columns) }) {
+				continue
+			}
+			sorter.Make.Name, store.Hashed, store.Hash = "NewBest", true, keys
+			o.note(sorter.Step, "keeps only the rows of each key that can pass %s", o.name(enqueue.Loop.Step))
+		default:
+			continue
+		}
+		phase.PassedOver = append(counters, dropped...)
+		for _, term := range kept {
+			if term.Kind == plan.Shared {
+				sorter.Make.Args = append(sorter.Make.Args, term.Part)
+			} else {
+				sorter.Make.Args = append(sorter.Make.Args, plan.Labelled{Label: "rows", Value: int(term.Value.(int64))})
+			}
+		}
+		// A part is made after those that it takes.
+		o.Plan.Parts = append(slices.DeleteFunc(o.Plan.Parts, func(part *plan.Part) bool { return part == sorter }), sorter)
+	}
+}
+
+// soleEnqueue returns the operator of a loop that does nothing but count its rows and queue them, or nil.
+func soleEnqueue(loop *plan.Loop) (_ *plan.Enqueue, counters []int, _ definitions) {
+	ops, whole := trunk(loop.Body)
+	before, rest := onlyCounted(ops)
+	if !whole || len(rest) == 0 {
+		return nil, nil, nil
+	}
+	enqueue, _ := rest[0].Op.(*plan.Enqueue)
+	after, rest := onlyCounted(rest[1:])
+	if len(rest) > 0 {
+		return nil, nil, nil
+	}
+	return enqueue, append(before, after...), definitionsIn(ops)
+}
+
+// keptBy takes the condition on which a row is dropped, given how many came before it. It returns terms whose sum is
+// a number from which on all rows are, or nil.
+func keptBy(drops *plan.Expr, before *plan.Column) []*plan.Expr {
+	isFixed := func(e *plan.Expr) bool { return e.Kind == plan.Const || e.Kind == plan.Shared }
+	isBefore := func(e *plan.Expr) bool { return e.Kind == plan.Ref && e.Column == before }
+	if drops.Kind == plan.Or {
+		return keptBy(drops.Args[1], before)
+	}
+	if drops.Kind != plan.Compare || !isFixed(drops.Args[1]) {
+		return nil
+	}
+	switch left, right := drops.Args[0], drops.Args[1]; {
+	case isBefore(left) && drops.Symbol == ">=":
+		return []*plan.Expr{right}
+	case isBefore(left) && drops.Symbol == ">" && right.Value == int64(0):
+		return []*plan.Expr{{Kind: plan.Const, Type: right.Type, Value: int64(1)}}
+	case left.Kind == plan.Infix && left.Symbol == "-" && isBefore(left.Args[0]) && isFixed(left.Args[1]) &&
+		drops.Symbol == ">=":
+		return []*plan.Expr{left.Args[1], right}
+	}
+	return nil
+}
+
+// mostOfKey is the most rows of each key that a sort keeps apart. It goes through them for each row that comes.
+const mostOfKey = 16
+
+func fewEnough(terms []*plan.Expr) bool {
+	var sum int64
+	for _, term := range terms {
+		n, isConst := term.Value.(int64)
+		if !isConst || n > mostOfKey {
+			return false
+		}
+		sum += n
+	}
+	return 0 < sum && sum <= mostOfKey
+}

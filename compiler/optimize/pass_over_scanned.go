@@ -1,0 +1,108 @@
+package optimize
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
+	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// passOverScanned tells a reader that can pass over rows what the filter behind it asks of each field.
+//
+// That is done only where nothing happens to a row before the filter, or to one that it drops, but being counted. So
+// adding the rows to those counters has the same result as reading them.
+func passOverScanned(o *optimizer) {
+	for _, phase := range o.Plan.Phases {
+		scan, reads := phase.Source.(*plan.Scan)
+		if !reads || !scan.Part.Format.Bounded {
+			continue
+		}
+		filter, counters, before := firstFilter(phase.Loops[0])
+		if filter == nil {
+			continue
+		}
+		tests := testsFor(definitionsIn(before).inline(filter.When), false)
+		var names []string
+		for k, field := range scan.Fields {
+			test := testOf(field.Column, tests)
+			if test == nil {
+				continue
+			}
+			scan.Tests, names = append(scan.Tests, plan.Test{Field: k, Passes: test}), append(names, field.Name)
+			scan.Bounds = append(scan.Bounds, boundsOf(k, test)...)
+		}
+		if scan.Tests == nil {
+			continue
+		}
+		phase.PassedOver = counters
+		o.note(phase.Step, "tests %s a column at a time, and fetches only the rows that pass", strings.Join(names, ", "))
+		if scan.Bounds != nil {
+			bounded := lists.Map(scan.Bounds, func(bound plan.Bound) string { return scan.Fields[bound.Field].Name })
+			o.note(phase.Step, "skips what the file's statistics rule out, by %s",
+				strings.Join(slices.Compact(bounded), ", "))
+		}
+	}
+}
+
+// testOf returns what some tests ask of one column, or nil.
+func testOf(column *plan.Column, tests []*plan.Expr) *plan.Expr {
+	if column.Type.Wide() || column.Type.Kind == spec.Bool {
+		return nil
+	}
+	var parts []*plan.Expr
+	for _, test := range tests {
+		if part := narrowed(test, []*plan.Column{column}); part != nil && !readsOnly(part, nil) {
+			parts = append(parts, part)
+		}
+	}
+	if parts == nil {
+		return nil
+	}
+	return expr.And(parts...)
+}
+
+var (
+	negated  = map[string]string{"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+	mirrored = map[string]string{"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+)
+
+// boundsOf returns bounds that a field is within, and so is not null, if it passes a test that reads no other.
+func boundsOf(field int, test *plan.Expr) []plan.Bound {
+	bound := func(left *plan.Expr, symbol string, right *plan.Expr) []plan.Bound {
+		fixed := right.Kind == plan.Const || right.Kind == plan.Shared
+		if left.Kind != plan.Ref || !left.Nullable && left.Column.Nullable || left.Type.Kind == spec.Float ||
+			symbol == "!=" || !fixed {
+			return nil
+		}
+		return []plan.Bound{{Field: field, Symbol: symbol, Value: right}}
+	}
+	compared := func(e *plan.Expr, symbol string) []plan.Bound {
+		return append(bound(e.Args[0], symbol, e.Args[1]), bound(e.Args[1], mirrored[symbol], e.Args[0])...)
+	}
+	switch args := test.Args; {
+	case test.Kind == plan.And:
+		return append(boundsOf(field, args[0]), boundsOf(field, args[1])...)
+	case test.Kind == plan.Compare:
+		return compared(test, test.Symbol)
+	case test.Kind == plan.Not && args[0].Kind == plan.Compare:
+		return compared(args[0], negated[args[0].Symbol])
+	case test.Kind == plan.In && len(args) > 1 && args[0].Kind == plan.Ref && args[0].Type.Kind != spec.Float:
+		if slices.ContainsFunc(args[1:], func(item *plan.Expr) bool { return item.Kind != plan.Const }) {
+			return nil
+		}
+		low, high := slices.MinFunc(args[1:], compareConsts), slices.MaxFunc(args[1:], compareConsts)
+		return append(bound(args[0], ">=", low), bound(args[0], "<=", high)...)
+	}
+	return nil
+}
+
+func compareConsts(a, b *plan.Expr) int {
+	if a.Type.Variable() {
+		return cmp.Compare(a.Value.(string), b.Value.(string))
+	}
+	return cmp.Compare(a.Value.(int64), b.Value.(int64))
+}

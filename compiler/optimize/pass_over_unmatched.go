@@ -1,0 +1,93 @@
+package optimize
+
+import (
+	"github.com/sluice-etl/sluice/compiler/plan"
+)
+
+// passOverUnmatched lets a join that drops the rows of a side which have no match count them, and keep them from the
+// loop. If its left side has come first, it does not even hold such right rows.
+func passOverUnmatched(o *optimizer) {
+	for _, phase := range o.Plan.Phases {
+		pairs, joins := phase.Source.(*plan.Pairs)
+		if !joins {
+			continue
+		}
+		alone := func(left bool) []int {
+			f := flags{pairs.HasLeft: left, pairs.FirstOfLeft: left, pairs.HasRight: !left, pairs.FirstOfRight: !left}
+			return f.countersUntilDropped(phase.Loops[0], pairs.Matches)
+		}
+		pairs.LeftPassedOver, phase.PassedOver = alone(true), alone(false)
+		if phase.PassedOver == nil {
+			continue
+		}
+		eachOp(pairs.RightPhase, func(_ *plan.Flow, op plan.Op) {
+			if store, stores := op.(*plan.Store); stores && store.Carry == pairs.Right {
+				store.Selective, store.Target.Inlet = true, "SievedRight"
+			}
+		})
+		for i, output := range pairs.RightPhase.Outputs {
+			if output.Part == pairs.Part && output.Inlet == "Right" {
+				pairs.RightPhase.Outputs[i].Inlet = "SievedRight"
+			}
+		}
+		sides := o.Plan.Steps[phase.Step].Sides
+		o.note(phase.Step, "holds only the rows of %s that match, if those of %s come first", sides[1].From, sides[0].From)
+	}
+}
+
+// flags holds the values of some bools.
+type flags map[*plan.Column]bool
+
+// countersUntilDropped returns the counters of a row that has the flags, and in which one column is 0. It returns nil
+// unless the flags alone decide that the row is dropped, and what it is counted as.
+func (f flags) countersUntilDropped(loop *plan.Loop, zero *plan.Column) (counters []int) {
+	ops, _ := trunk(loop.Body)
+	for _, at := range ops {
+		switch op := at.Op.(type) {
+		case *plan.Count:
+			counted, known := f.value(op.When)
+			switch {
+			case op.By != nil && op.By.Kind == plan.Ref && op.By.Column == zero:
+			case !known || op.By != nil:
+				return nil
+			case counted:
+				counters = append(counters, op.Counter)
+			}
+		case *plan.Let:
+			if !isPure(op.Value) {
+				return nil
+			}
+		default:
+			filter, dropped := asFilter(op)
+			if filter == nil {
+				return nil
+			}
+			switch drops, known := f.value(filter.When); {
+			case !known:
+				return nil
+			case drops:
+				return append(counters, dropped...)
+			}
+		}
+	}
+	return nil
+}
+
+// value works a condition out from the flags, if it can. A nil condition is true.
+func (f flags) value(e *plan.Expr) (truth, known bool) {
+	switch {
+	case e == nil:
+		return true, true
+	case e.Kind == plan.Ref:
+		truth, known = f[e.Column]
+		return truth, known
+	case e.Kind == plan.Not:
+		truth, known = f.value(e.Args[0])
+		return !truth, known
+	case e.Kind == plan.And:
+		x, xKnown := f.value(e.Args[0])
+		y, yKnown := f.value(e.Args[1])
+		return x && y, xKnown && yKnown
+	}
+	return false, false
+}

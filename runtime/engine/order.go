@@ -1,0 +1,117 @@
+package engine
+
+import "slices"
+
+// Join describes the phase of a join or a diff, which then has a say in the order of the phases before it.
+type Join struct {
+	// Left and Right are the phases that give its two sides.
+	Left, Right int
+	// DropsRight says that it drops the right rows without a match.
+	DropsRight bool
+}
+
+// Sized is a [Source] that can tell the bytes of its input before it starts. They are 0 if it does not know them.
+type Sized interface {
+	Size() int64
+}
+
+// orderPhases lets each phase follow those that it needs. Beyond that, a join gets its right side first, so that the
+// left rows need not wait for it. But if the right is much the larger, it gets the left first, and then holds only the
+// right rows that match. Other phases keep their order.
+//
+// The order depends only on the definition and on the sizes of the files.
+func (r *Run) orderPhases() (ordered []*Phase) {
+	o := &ordering{phases: r.Phases, before: make([][]int, len(r.Phases)), sizes: map[int]int64{}}
+	for i, p := range r.Phases {
+		o.before[i] = slices.Clone(p.Needs)
+	}
+	for _, p := range r.Phases {
+		if p.Join != nil {
+			o.arrange(p)
+		}
+	}
+	o.walk(func(i int) { ordered = append(ordered, r.Phases[i]) }, indexes(len(r.Phases))...)
+	return ordered
+}
+
+type ordering struct {
+	phases []*Phase
+	// before lists what each phase is to follow. It has no cycle.
+	before [][]int
+	sizes  map[int]int64
+}
+
+func (o *ordering) arrange(p *Phase) {
+	const muchLarger = 2
+	join := p.Join
+	if join.DropsRight && o.size(join.Left) > 0 && o.size(join.Right) > muchLarger*o.size(join.Left) {
+		o.putBefore(join.Left, join.Right)
+		return
+	}
+	// Rows go through a chain of joins only if all that the chain needs comes before its start.
+	for at := join.Left; ; at = o.phases[at].Join.Left {
+		for _, needed := range p.Needs {
+			if needed != join.Left {
+				o.putBefore(needed, at)
+			}
+		}
+		if o.phases[at].Join == nil {
+			return
+		}
+	}
+}
+
+// putBefore does nothing if the opposite order has been decided.
+func (o *ordering) putBefore(first, then int) {
+	waits := false
+	o.walk(func(i int) { waits = waits || i == then }, first)
+	if !waits {
+		o.before[then] = append(o.before[then], first)
+	}
+}
+
+// walk visits some phases and all that they follow, each once and after those that it follows.
+func (o *ordering) walk(visit func(phase int), phases ...int) {
+	seen := make([]bool, len(o.phases))
+	var reach func(phases []int)
+	reach = func(phases []int) {
+		for _, i := range phases {
+			if !seen[i] {
+				seen[i] = true
+				reach(o.before[i])
+				visit(i)
+			}
+		}
+	}
+	reach(phases)
+}
+
+// size returns the bytes of the files that a phase's rows come from, or 0 if they are not known.
+func (o *ordering) size(phase int) int64 {
+	size, known := o.sizes[phase]
+	if known {
+		return size
+	}
+	p := o.phases[phase]
+	switch source, sized := p.Source.(Sized); {
+	case sized:
+		size = source.Size()
+	case p.Join != nil && o.size(p.Join.Left) > 0 && o.size(p.Join.Right) > 0:
+		size = o.size(p.Join.Left) + o.size(p.Join.Right)
+	case p.Join == nil && len(p.Needs) > 0 && !slices.Contains(p.Tables, p.Needs[0]):
+		size = o.size(p.Needs[0])
+	}
+	o.sizes[phase] = size
+	return size
+}
+
+func indexes(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
+// turn returns how many phases run before this one.
+func (p *Phase) turn() int { return slices.Index(p.run.order, p) }

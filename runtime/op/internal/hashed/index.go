@@ -1,0 +1,295 @@
+package hashed
+
+import (
+	"bytes"
+	"math/bits"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/sluice-etl/sluice/runtime/internal/spill"
+)
+
+// index finds the first row of each key of some [Rows]. It is of one of two kinds.
+type index struct {
+	// next leads from each row to the next with its key. It is nil if no key is there twice.
+	next []int32
+
+	// Keys that are numbers and lie close together, as the keys of most tables do, have a bit each. The rank of that bit
+	// among those that are set is the key's place in firsts.
+	marks  []mark
+	firsts []int32
+
+	// Other keys have a slot, with half of their hash above the number of their row. Each thread fills one region.
+	slots               []uint64
+	regions, regionSize uint64
+}
+
+// mark has the bits of 32 numbers, and the count of those that are set before them.
+type mark struct{ bits, before uint32 }
+
+const (
+	// Keys are close together if they take up one number in mostSparse, or if their marks fit a core's cache anyway.
+	mostSparse   = 64
+	cachedRange  = 1 << 20
+	mostRegions  = 8
+	leastToShare = 1 << 15
+	// cachedRows is the most rows that are not worth fetching ahead.
+	cachedRows = 1 << 13
+)
+
+// Index makes the rows ready to be found. With lastFirst, the rows of a key are linked from the last to the first.
+func (r *Rows) Index(lastFirst bool) {
+	r.space.Force(-r.booked)
+	r.booked, r.next = 0, spill.Make[int32](r.space, r.count)
+	var repeats bool
+	span := uint64(r.highest - r.lowest)
+	inCache := span < uint64(min(cachedRange, r.space.Minimum()))
+	if r.onlyWords && r.lowest <= r.highest && (inCache || span < mostSparse*uint64(r.count)) {
+		repeats = r.markKeys(span, lastFirst)
+	} else {
+		repeats = r.hashKeys(lastFirst)
+	}
+	if !repeats {
+		spill.Free(r.space, r.next)
+		r.next = nil
+	}
+}
+
+// nth returns the number of the row that is linked in at a turn. Each goes ahead of those before it.
+func (r *Rows) nth(turn int, lastFirst bool) int32 {
+	if lastFirst {
+		return int32(turn)
+	}
+	return int32(r.count - turn)
+}
+
+func (r *Rows) markKeys(span uint64, lastFirst bool) (repeats bool) {
+	r.marks = spill.Make[mark](r.space, int(span/32+1))
+	for n := int32(1); int(n) < r.count; n++ {
+		if word, kind := r.at(n).key.words(); kind>>56 == wordMark {
+			at := word - uint64(r.lowest)
+			r.marks[at/32].bits |= 1 << (at % 32)
+		}
+	}
+	var keys uint32
+	for i := range r.marks {
+		r.marks[i].before = keys
+		keys += uint32(bits.OnesCount32(r.marks[i].bits))
+	}
+	r.firsts = spill.Make[int32](r.space, int(keys)+1)
+	for turn := 1; turn < r.count; turn++ {
+		n := r.nth(turn, lastFirst)
+		if place := r.placeOf(&r.at(n).key); place != 0 {
+			if later := r.firsts[place]; later != 0 {
+				r.next[n], repeats = later, true
+			}
+			r.firsts[place] = n
+		}
+	}
+	return repeats
+}
+
+// placeOf returns 0 for a key that has no mark. Such keys come at random, so there is no branch on them.
+func (r *Rows) placeOf(key *Cell) uint32 {
+	word, kind := key.words()
+	at := word - uint64(r.lowest)
+	if at/32 >= uint64(len(r.marks)) || kind>>56 != wordMark {
+		return 0
+	}
+	m := r.marks[at/32]
+	upTo := m.bits << (31 - at%32)
+	return (m.before + uint32(bits.OnesCount32(upTo))) & uint32(int32(upTo)>>31)
+}
+
+func (r *Rows) hashKeys(lastFirst bool) (repeats bool) {
+	r.regions = 1
+	for r.count >= leastToShare && int(2*r.regions) <= min(r.space.Run.Threads, mostRegions) {
+		r.regions *= 2
+	}
+	// The seeds are random, so no input can give a region twice its share of so many keys.
+	r.regionSize = uint64(max(2*r.count, min(16*r.count, cachedSlots))) / r.regions
+	r.slots = spill.Make[uint64](r.space, int(r.regions*r.regionSize))
+	repeated := make([]bool, r.regions)
+	var workers sync.WaitGroup
+	for region := range r.regions {
+		workers.Go(func() { repeated[region] = r.fillRegion(region, lastFirst) })
+	}
+	workers.Wait()
+	return slices.Contains(repeated, true)
+}
+
+func (r *Rows) fillRegion(region uint64, lastFirst bool) (repeats bool) {
+	var hashes [burst]uint64
+	var rows [burst]int32
+	for turn := 1; turn < r.count; {
+		taken := 0
+		for ; turn < r.count && taken < burst; turn++ {
+			n := r.nth(turn, lastFirst)
+			key := &r.at(n).key
+			hashes[taken], rows[taken] = r.scheme.Hash(key), n
+			if hashes[taken]&(r.regions-1) == region && key[mostInline] != voidMark {
+				taken++
+			}
+		}
+		r.fetchSlots(hashes[:taken])
+		for i, n := range rows[:taken] {
+			key := &r.at(n).key
+			slot := r.slotOf(hashes[i], key, r.longBytes(key))
+			if *slot != 0 {
+				r.next[n], repeats = int32(*slot), true
+			}
+			*slot = hashes[i]>>32<<32 | uint64(n)
+		}
+	}
+	return repeats
+}
+
+// home returns where the search for a hash starts, and the start of its region.
+func (r *Rows) home(hash uint64) (at, start uint64) {
+	start = hash & (r.regions - 1) * r.regionSize
+	return start + hash>>32*r.regionSize>>32, start
+}
+
+// slotOf returns the slot that has a key, or else the free one that would.
+func (r *Rows) slotOf(hash uint64, key *Cell, long []byte) *uint64 {
+	for at, start := r.home(hash); ; {
+		slot := &r.slots[at]
+		if *slot == 0 {
+			return slot
+		}
+		if (*slot^hash)>>32 == 0 {
+			have := &r.at(int32(*slot)).key
+			if long == nil && *have == *key || long != nil && bytes.Equal(r.longBytes(have), long) {
+				return slot
+			}
+		}
+		if at++; at == start+r.regionSize {
+			at = start
+		}
+	}
+}
+
+// fetchSlots loads the first slot of each hash. No load waits for another, so the processor overlaps the cache misses.
+func (r *Rows) fetchSlots(hashes []uint64) {
+	var sum uint64
+	for _, hash := range hashes {
+		at, _ := r.home(hash)
+		sum += r.slots[at]
+	}
+	runtime.KeepAlive(sum)
+}
+
+// fetchKeys is fetchSlots for the keys that those slots are likely to lead to.
+func (r *Rows) fetchKeys(hashes []uint64, likely []int32) {
+	for i, hash := range hashes {
+		at, _ := r.home(hash)
+		slot, next := r.slots[at], r.slots[min(at+1, uint64(len(r.slots)-1))]
+		if (slot^hash)>>32 != 0 {
+			slot = next
+		}
+		if (slot^hash)>>32 != 0 {
+			slot = 0
+		}
+		likely[i] = int32(slot)
+	}
+	r.fetchCells(likely)
+}
+
+func (r *Rows) fetchCells(rows []int32) {
+	var sum byte
+	for _, n := range rows {
+		sum += r.at(n).key[0]
+	}
+	runtime.KeepAlive(sum)
+}
+
+// Fetch brings some rows into the cache. Their numbers may be 0.
+func (r *Rows) Fetch(rows []int32) {
+	if r.count <= cachedRows {
+		return
+	}
+	r.fetchCells(rows)
+	if r.long == nil {
+		return
+	}
+	var sum byte
+	for _, n := range rows {
+		if _, place := r.at(n).row.words(); place>>56 == longMark {
+			sum += r.long[place<<8>>40][uint32(place)]
+		}
+	}
+	runtime.KeepAlive(sum)
+}
+
+// FetchNext is [Rows.Fetch] for what [Rows.Next] reads.
+func (r *Rows) FetchNext(rows []int32) {
+	var sum int32
+	for i := 0; i < len(rows) && len(r.next) > cachedRows; i++ {
+		sum += r.next[rows[i]]
+	}
+	runtime.KeepAlive(sum)
+}
+
+// Find returns the first row of each key, or 0, in the memory of into. Many goroutines may call it at once.
+func (r *Rows) Find(into []int32, keys *Keys) []int32 {
+	found := slices.Grow(into[:0], len(keys.cells))[:len(keys.cells)]
+	if r.marks != nil {
+		for i := range found {
+			found[i] = r.firsts[r.placeOf(&keys.cells[i])]
+		}
+		return found
+	}
+	var room [burst]uint64
+	for first := 0; first < len(found); first += burst {
+		cells := keys.cells[first:min(first+burst, len(found))]
+		hashes, some := room[:len(cells)], found[first:][:len(cells)]
+		for i := range cells {
+			hashes[i] = r.scheme.Hash(&cells[i])
+		}
+		if r.count > cachedRows {
+			r.fetchSlots(hashes)
+			r.fetchKeys(hashes, some)
+		}
+		for i := range cells {
+			some[i] = int32(*r.slotOf(hashes[i], &cells[i], keys.longBytes(&cells[i])))
+		}
+	}
+	return found
+}
+
+// KeepLast reports whether any row has the last of some keys. If none has, it takes the key off the list.
+func (r *Rows) KeepLast(keys *Keys) bool {
+	last := len(keys.cells) - 1
+	key := &keys.cells[last]
+	if r.marks != nil {
+		if r.placeOf(key) != 0 {
+			return true
+		}
+	} else if *r.slotOf(r.scheme.Hash(key), key, keys.longBytes(key)) != 0 {
+		return true
+	}
+	if _, place := key.words(); key[mostInline] == longMark {
+		keys.long = keys.long[:place<<8>>8]
+	}
+	keys.cells = keys.cells[:last]
+	return false
+}
+
+func (k *Keys) longBytes(key *Cell) []byte {
+	if key[mostInline] != longMark {
+		return nil
+	}
+	return key.bytes(k.long)
+}
+
+// Next returns the next row with the key of one, or 0.
+func (r *Rows) Next(n int32) int32 {
+	if r.next == nil {
+		return 0
+	}
+	return r.next[n]
+}
+
+// HasRepeats reports whether any key is there twice.
+func (r *Rows) HasRepeats() bool { return r.next != nil }

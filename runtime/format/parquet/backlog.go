@@ -37,23 +37,31 @@ type extent struct {
 
 func newBacklog(run *engine.Run) *backlog { return &backlog{space: spill.New(run, run.Pool.Limit()/2)} }
 
-// add gives a group some rows of a strip.
-func (b *backlog) add(g *openGroup, s pages.Strip, from, to int) error {
+// add gives a group some rows of a strip. Likely is the size that the group will come to, or 0 if that is not known.
+func (b *backlog) add(g *openGroup, s pages.Strip, from, to, likely int) error {
 	if !g.listed {
 		g.listed, b.holding = true, append(b.holding, g)
 	}
 	if needed := len(g.tail) + pages.PartHeader + len(s); needed > cap(g.tail) {
-		size := needed + needed/2
-		if b.reserve(size - cap(g.tail)) {
-			b.setTail(g, append(make([]byte, 0, size), g.tail...))
-		} else if err := b.spill(g); err != nil {
-			return err
+		grown := likely > needed+needed/2 && b.grow(g, likely) || b.grow(g, needed+needed/2)
+		if !grown {
+			if err := b.spill(g); err != nil {
+				return err
+			}
 		}
 	}
 	b.setTail(g, pages.AppendPart(g.tail, s, from, to))
 	g.rows, g.size = g.rows+to-from, g.size+pages.PartHeader+len(s)
 	g.weight += s.Weight(to) - s.Weight(from)
 	return nil
+}
+
+func (b *backlog) grow(g *openGroup, size int) bool {
+	granted := b.reserve(size - cap(g.tail))
+	if granted {
+		b.setTail(g, append(make([]byte, 0, size), g.tail...))
+	}
+	return granted
 }
 
 // reserve reports whether the groups may hold more bytes.

@@ -6,9 +6,9 @@ import (
 	"math/bits"
 	"slices"
 	"time"
-	"unicode/utf8"
 
 	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/format/internal/scan"
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/pages"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -130,7 +130,7 @@ func (p *page) convert() direct {
 // holdsBytes reports whether the stored values are the very bytes that the field wants.
 func (b *binding) holdsBytes() bool { return b.Bare && b.field.Type.Kind == spec.Bytes }
 
-func notUTF8(text string) bool { return !utf8.ValidString(text) }
+func notUTF8(text string) bool { return !scan.ValidString(text) }
 
 func notFinite(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
 

@@ -110,7 +110,7 @@ func (w *Writer) add(key, strip []byte) (err error) {
 		if d.rows == 0 {
 			w.occupied++
 		}
-		err = w.backlog.add(&d.openGroup, s, from, to)
+		err = w.backlog.add(&d.openGroup, s, from, to, w.likelySize(d))
 		w.waiting += s.Weight(to) - s.Weight(from)
 		from = to
 
@@ -125,6 +125,16 @@ func (w *Writer) add(key, strip []byte) (err error) {
 		}
 	}
 	return nil
+}
+
+// likelySize guesses at the bytes that the open row group of the only file will take, once it has shown itself to be
+// large. To grow by steps would touch three times the memory.
+func (w *Writer) likelySize(d *document) int {
+	if len(w.output.Holes) > 0 || d.size < leastBacklog/2 {
+		return 0
+	}
+	times := min(float64(w.groupRows)/float64(d.rows), float64(w.groupBytes)/float64(d.weight))
+	return int(float64(d.size) * times * 1.125)
 }
 
 // cutLarger ends the larger row groups, which hold at least half of what is waiting.

@@ -3,6 +3,7 @@ package scan
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 )
 
@@ -42,6 +43,23 @@ func appendRowsPortable(dst []byte, columns []Cells, tail string, from, to int) 
 			}
 		}
 		dst = append(dst, tail...)
+	}
+	return dst
+}
+
+// AppendSized appends the texts that have a bit in a mask, each after its length in four bytes.
+func AppendSized(dst []byte, texts *[64]string, places uint64) []byte {
+	size := 0
+	for left := places; left != 0; left &= left - 1 {
+		size += 4 + len(texts[bits.TrailingZeros64(left)&63])
+	}
+	return appendSized(slices.Grow(dst, size+wordSize), texts, places)
+}
+
+func appendSizedPortable(dst []byte, texts *[64]string, places uint64) []byte {
+	for ; places != 0; places &= places - 1 {
+		text := texts[bits.TrailingZeros64(places)&63]
+		dst = append(binary.LittleEndian.AppendUint32(dst, uint32(len(text))), text...)
 	}
 	return dst
 }

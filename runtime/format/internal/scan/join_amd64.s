@@ -103,6 +103,32 @@ cell:
 	RARELY(text, textLong, textNear, textLoaded, textDone)
 	RARELY(end, endLong, endNear, endLoaded, endDone)
 
+// func sizedAVX2(dst []byte, texts *[64]string, places uint64) (size int)
+TEXT ·sizedAVX2(SB), NOSPLIT, $64-48
+	MOVQ dst_base+0(FP), DI
+	ADDQ dst_len+8(FP), DI
+	MOVQ texts+24(FP), R8
+	MOVQ places+32(FP), BX
+
+	PCALIGN $32
+place:
+	TZCNTQ BX, AX
+	SHLQ   $4, AX
+	MOVQ   (R8)(AX*1), SI
+	MOVQ   8(R8)(AX*1), CX
+	MOVL   CX, (DI)
+	ADDQ   $4, DI
+	COPY(text, long, near, loaded, done)
+	BLSRQ  BX, BX
+	JNZ    place
+
+	SUBQ dst_base+0(FP), DI
+	MOVQ DI, size+40(FP)
+	VZEROUPPER
+	RET
+
+	RARELY(text, long, near, loaded, done)
+
 // ESCAPES sets a bit of AX for each byte of Y0 that needs an escape.
 #define ESCAPES \
 	VPCMPEQB  Y8, Y0, Y1;  \

@@ -51,6 +51,10 @@ func TestKernelsOfTheWriterStayInsideTheirTexts(t *testing.T) {
 				texts[at] = draw()
 			}
 			columns[k] = Cells{draw(), texts, random.Uint64()}
+			places := random.Uint64() >> random.IntN(65)
+			if got := AppendSized([]byte("x"), texts, places); !bytes.Equal(got, appendSizedPortable([]byte("x"), texts, places)) {
+				t.Fatalf("%q at %b: got %q", texts, places, got)
+			}
 			for from, want := len(texts), [2]int{len(texts), 0}; from >= 0; from-- {
 				if from < len(texts) && strings.ContainsFunc(texts[from], needsEscape) {
 					want = [2]int{from, strings.IndexFunc(texts[from], needsEscape)}

@@ -56,7 +56,10 @@ func ValidUTF8(text []byte) bool {
 	for last > whole-utf8.UTFMax && !utf8.RuneStart(text[last]) {
 		last--
 	}
-	return validAVX2(text[:whole]) && utf8.Valid(text[last:])
+	// The zeros after the tail show a character that is unfinished.
+	var tail [2 * vectorSize]byte
+	copy(tail[:], text[last:])
+	return validAVX2(text[:whole]) && validAVX2(tail[:])
 }
 
 // validAVX2 checks a text whose length is a positive multiple of 32, but lets its last character be unfinished.
@@ -87,6 +90,18 @@ func appendRows(dst []byte, columns []Cells, tail string, from, to int) []byte {
 //
 //go:noescape
 func joinAVX2(dst []byte, columns []Cells, tail string, from, to int) (size int)
+
+func appendSized(dst []byte, texts *[64]string, places uint64) []byte {
+	if hasAVX2 && places != 0 {
+		return dst[:sizedAVX2(dst, texts, places)]
+	}
+	return appendSizedPortable(dst, texts, places)
+}
+
+// sizedAVX2 is appendSizedPortable in assembly, for at least one text. It needs room for them and for 64 bytes more.
+//
+//go:noescape
+func sizedAVX2(dst []byte, texts *[64]string, places uint64) (size int)
 
 func findEscape(texts []string) (index, offset int) {
 	if hasAVX2 {

@@ -18,3 +18,7 @@ func appendRows(dst []byte, columns []Cells, tail string, from, to int) []byte {
 }
 
 func findEscape(texts []string) (index, offset int) { return findEscapePortable(texts) }
+
+func appendSized(dst []byte, texts *[64]string, places uint64) []byte {
+	return appendSizedPortable(dst, texts, places)
+}

@@ -35,59 +35,70 @@ type Encoder struct {
 // Encode encodes a row group, which is parts end to end, for [Writer.Write].
 func (e *Encoder) Encode(schema *Schema, group []byte, rows int) (err error) {
 	e.codec, e.rows, e.out, e.chunks = schema.codec, rows, e.out[:0], e.chunks[:0]
-	defer e.forgetTexts()
-	e.start(group)
+	if e.drain == nil && cap(e.out) == 0 {
+		e.out = make([]byte, 0, len(group)) // what is not needed is never touched
+	}
+	e.start(group, rows)
 	for i := 1; i < len(schema.elements) && err == nil; i++ {
 		switch element := &schema.elements[i]; element.Type.V {
 		case format.ByteArray:
-			err = encodeChunk(e, element, e.nextTexts(group), textLayout)
+			err = e.encodeChunk(element, e.nextTexts(group))
 		case format.FixedLenByteArray:
 			e.wides = nextNumbers(&e.vectors, group, e.wides)
-			err = encodeChunk(e, element, e.wides, wideLayout)
+			err = e.encodeChunk(element, wideLayout.column(e.wides))
 		default:
 			e.ints = nextNumbers(&e.vectors, group, e.ints)
-			err = encodeChunk(e, element, e.ints, numberLayouts[element.Type.V])
+			err = e.encodeChunk(element, numberLayouts[element.Type.V].column(e.ints))
 		}
 	}
 	return err
 }
 
-// forgetTexts drops the views into the row group, which would keep it from being freed.
-func (e *Encoder) forgetTexts() {
-	clear(e.texts[:cap(e.texts)])
-	clear(e.dictionary.texts[:cap(e.dictionary.texts)])
+// columnValues is those of a chunk that are not null.
+type columnValues interface {
+	len() int
+	// appendDistinct builds a dictionary, and appends its entries. It returns their number, or 0 if it does not pay.
+	appendDistinct(dst []byte, d *dictionary) (_ []byte, entries int)
+	// fit returns how many of some rows the next plain page takes, and appendNext appends their values.
+	fit(present []uint8) (rows int)
+	appendNext(dst []byte, count int) []byte
+	// bounds comes last. It returns the statistics by which readers skip row groups; nil for none.
+	bounds() (least, most []byte)
 }
 
-func encodeChunk[T any](e *Encoder, element *format.SchemaElement, values []T, l layout[T]) error {
+func (e *Encoder) encodeChunk(element *format.SchemaElement, values columnValues) error {
 	present := e.present
 	meta := format.ColumnMetaData{
 		Type: element.Type.V, PathInSchema: []string{element.Name}, Codec: e.codec, NumValues: int64(len(present)),
 		Encoding:   []format.Encoding{format.Plain, format.RLE},
-		Statistics: format.Statistics{NullCount: int64(len(present) - len(values))},
+		Statistics: format.Statistics{NullCount: int64(len(present) - values.len())},
 	}
-	encoding, distinct := format.Plain, values
-	if entries, pays := l.distinct(&e.dictionary, values); pays {
-		encoding, distinct = format.RLEDictionary, entries
+	encoding, entries := format.Plain, 0
+	if mostEntries(values.len()) > 0 {
+		e.page, entries = values.appendDistinct(e.page[:0], &e.dictionary)
+	}
+	if entries > 0 {
+		encoding = format.RLEDictionary
 		meta.Encoding = append(meta.Encoding, encoding)
-		e.page = l.appendPlain(e.page[:0], distinct)
 		header := format.PageHeader{Type: format.DictionaryPage}
 		header.DictionaryPageHeader = thrift.New(format.DictionaryPageHeader{
-			NumValues: int32(len(distinct)), Encoding: format.Plain,
+			NumValues: int32(entries), Encoding: format.Plain,
 		})
 		if err := e.addPage(&meta, header); err != nil {
 			return err
 		}
 		meta.DataPageOffset = meta.TotalCompressedSize
 	}
-	if len(distinct) > 0 {
-		meta.Statistics.MinValue, meta.Statistics.MaxValue = l.bounds(distinct)
-	}
 
 	for first := 0; len(present) > 0; {
-		rows, count := l.fit(present, values[first:], encoding)
+		rows := min(len(present), pageRows)
+		if encoding == format.Plain {
+			rows = values.fit(present[:rows])
+		}
+		count := countOnes(present[:rows])
 		err := e.startPage(present[:rows])
 		if encoding == format.Plain {
-			e.page = l.appendPlain(e.page, values[first:first+count])
+			e.page = values.appendNext(e.page, count)
 		} else if err == nil {
 			err = e.addSlots(e.dictionary.slots[first : first+count])
 		}
@@ -103,9 +114,14 @@ func encodeChunk[T any](e *Encoder, element *format.SchemaElement, values []T, l
 		}
 		present, first = present[rows:], first+count
 	}
+	if values.len() > 0 {
+		meta.Statistics.MinValue, meta.Statistics.MaxValue = values.bounds()
+	}
 	e.chunks = append(e.chunks, format.ColumnChunk{MetaData: meta})
 	return nil
 }
+
+func countOnes(present []uint8) int { return bytes.Count(present, []byte{1}) }
 
 // startPage puts the definition levels at the start of the page.
 func (e *Encoder) startPage(present []uint8) (err error) {

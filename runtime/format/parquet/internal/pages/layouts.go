@@ -1,7 +1,6 @@
 package pages
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -13,37 +12,46 @@ import (
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// layout says how values of one storage type are written.
-type layout[T any] struct {
+// layout says how numbers of one storage type are written.
+type layout[T number] struct {
 	appendPlain func(dst []byte, values []T) []byte
-	// bounds returns the statistics by which readers skip row groups; nil for none.
-	bounds func(values []T) (least, most []byte)
-	// build is nil for values that gain nothing from a dictionary, and size is nil for those of a fixed size.
+	bounds      func(values []T) (least, most []byte)
+	// build is nil for values that gain nothing from a dictionary.
 	build func(*dictionary, []T) (entries []T, pays bool)
-	size  func(T) int
 }
 
-func (l layout[T]) distinct(d *dictionary, values []T) (entries []T, pays bool) {
-	if l.build == nil || mostEntries(len(values)) == 0 {
-		return nil, false
-	}
-	return l.build(d, values)
+func (l layout[T]) column(values []T) *numberColumn[T] {
+	return &numberColumn[T]{layout: l, values: values, distinct: values}
 }
 
-// fit returns how many rows the next page takes, and how many values they have.
-func (l layout[T]) fit(present []uint8, values []T, encoding format.Encoding) (rows, count int) {
-	present = present[:min(len(present), pageRows)]
-	if l.size == nil || encoding != format.Plain {
-		return len(present), bytes.Count(present, []byte{1})
-	}
-	for size := 0; rows < len(present) && size < pageBytes; rows++ {
-		if present[rows] == 1 {
-			size += l.size(values[count])
-			count++
+// numberColumn implements [columnValues].
+type numberColumn[T number] struct {
+	layout layout[T]
+	// distinct has each of the values at least once.
+	values, distinct []T
+	next             int
+}
+
+func (c *numberColumn[T]) len() int { return len(c.values) }
+
+func (c *numberColumn[T]) appendDistinct(dst []byte, d *dictionary) (_ []byte, entries int) {
+	if c.layout.build != nil {
+		if distinct, pays := c.layout.build(d, c.values); pays {
+			c.distinct = distinct
+			return c.layout.appendPlain(dst, distinct), len(distinct)
 		}
 	}
-	return rows, count
+	return dst, 0
 }
+
+func (c *numberColumn[T]) fit(present []uint8) (rows int) { return len(present) }
+
+func (c *numberColumn[T]) appendNext(dst []byte, count int) []byte {
+	c.next += count
+	return c.layout.appendPlain(dst, c.values[c.next-count:c.next])
+}
+
+func (c *numberColumn[T]) bounds() (least, most []byte) { return c.layout.bounds(c.distinct) }
 
 var numberLayouts = map[format.Type]layout[int64]{
 	format.Boolean: {appendPlain: appendBools, bounds: intBounds(appendBools)},
@@ -90,7 +98,12 @@ func floatBounds(values []int64) (least, most []byte) {
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, bits := range values {
 		v := math.Float64frombits(uint64(bits))
-		low, high = min(low, v), max(high, v)
+		if v < low { // which is far quicker than min, and no value is NaN
+			low = v
+		}
+		if v > high {
+			high = v
+		}
 	}
 	// The format wants a bound of zero to cover both of its signs.
 	if low == 0 {
@@ -102,35 +115,6 @@ func floatBounds(values []int64) (least, most []byte) {
 	return binary.LittleEndian.AppendUint64(nil, math.Float64bits(low)),
 		binary.LittleEndian.AppendUint64(nil, math.Float64bits(high))
 }
-
-// maxBound is the longest text that goes into the footer as a bound.
-const maxBound = 256
-
-var textLayout = layout[string]{
-	appendPlain: func(dst []byte, values []string) []byte {
-		for _, v := range values {
-			dst = append(binary.LittleEndian.AppendUint32(dst, uint32(len(v))), v...)
-		}
-		return dst
-	},
-	bounds: func(values []string) (least, most []byte) {
-		low, high := values[0], values[0]
-		for _, v := range values {
-			// Most texts lie between the bounds by their first byte alone.
-			if v == "" || low == "" || v[0] <= low[0] || v[0] >= high[0] {
-				low, high = min(low, v), max(high, v)
-			}
-		}
-		if max(len(low), len(high)) <= maxBound {
-			return []byte(low), []byte(high)
-		}
-		return nil, nil
-	},
-	build: (*dictionary).buildTexts,
-	size:  textSize,
-}
-
-func textSize(v string) int { return 4 + len(v) }
 
 const wideSize = 16
 

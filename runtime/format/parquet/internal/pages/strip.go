@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/format/internal/scan"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
@@ -13,8 +14,8 @@ import (
 // and come out by copying.
 //
 // It has the number of rows in a byte, and then in four bytes each its own length and the weight up to the end of each
-// row. Each column is a mask of its nulls and then its other values: numbers as they are in memory, and texts each
-// after its length.
+// row. Each column is a mask of its nulls and then its other values: numbers as they are in memory, and texts as a
+// plain page has them, after the length of them all.
 type Strip []byte
 
 const (
@@ -77,7 +78,9 @@ func AppendStrip(dst []byte, columns []format.Column, from int, weights []int) (
 		dst = binary.AppendUvarint(dst, nulls)
 		switch column.Kind {
 		case format.String, format.Bytes:
-			dst = appendPresentTexts(dst, column.Texts[from:][:rows], nulls)
+			first := len(dst) + 4
+			dst = scan.AppendSized(append(dst, 0, 0, 0, 0), &column.Texts, (^nulls&(1<<rows-1))<<from)
+			binary.LittleEndian.PutUint32(dst[first-4:], uint32(len(dst)-first))
 		case format.Float:
 			dst = appendPresent(dst, column.Floats[from:][:rows], nulls)
 		case format.Wide:
@@ -110,14 +113,6 @@ func appendPresent[T number](dst []byte, values []T, nulls uint64) []byte {
 	return append(dst, memoryOf(values)...)
 }
 
-func appendPresentTexts(dst []byte, texts []string, nulls uint64) []byte {
-	for left := ^nulls & (1<<len(texts) - 1); left != 0; left &= left - 1 {
-		text := texts[bits.TrailingZeros64(left)]
-		dst = append(binary.LittleEndian.AppendUint32(dst, uint32(len(text))), text...)
-	}
-	return dst
-}
-
 // PartHeader is what a part takes besides its strip.
 const PartHeader = 2
 
@@ -134,7 +129,7 @@ type vectors struct {
 	present []uint8
 	// The values that are not null are in one of these. A float is held as its bits, so that 0 and -0 stay apart.
 	ints  []int64
-	texts []string
+	runs  []run
 	wides []value.Int128
 }
 
@@ -144,8 +139,8 @@ type part struct {
 	from, to, rows uint8
 }
 
-func (v *vectors) start(group []byte) {
-	v.parts = v.parts[:0]
+func (v *vectors) start(group []byte, rows int) {
+	v.parts, v.present = v.parts[:0], resize(v.present, rows+8)
 	for at := 0; at < len(group); {
 		s := Strip(group[at+PartHeader:])
 		v.parts = append(v.parts, part{at + PartHeader + stripHeader + 4*s.Rows(), group[at], group[at+1], s[0]})
@@ -177,7 +172,7 @@ func (v *vectors) nextNulls(group []byte, p *part) (count, from, to int) {
 }
 
 func nextNumbers[T number](v *vectors, group []byte, into []T) []T {
-	v.present, into = v.present[:0], into[:0]
+	v.present, into = v.present[:0], slices.Grow(into[:0], cap(v.present))
 	size := len(memoryOf(make([]T, 1)))
 	for i := range v.parts {
 		p := &v.parts[i]
@@ -190,22 +185,27 @@ func nextNumbers[T number](v *vectors, group []byte, into []T) []T {
 	return into
 }
 
-func (v *vectors) nextTexts(group []byte) []string {
-	texts := v.texts[:0]
+func (v *vectors) nextTexts(group []byte) *textColumn {
+	c := &textColumn{group: group, runs: v.runs[:0]}
 	v.present = v.present[:0]
 	for i := range v.parts {
 		p := &v.parts[i]
 		count, from, to := v.nextNulls(group, p)
-		at := p.next
-		for n := range count {
-			start := at + 4
-			at = start + int(binary.LittleEndian.Uint32(group[at:]))
-			if from <= n && n < to {
-				texts = append(texts, value.View(group[start:at]))
-			}
+		first := p.next + 4
+		p.next = first + int(binary.LittleEndian.Uint32(group[p.next:]))
+		r := run{skipTexts(group, first, from), p.next}
+		if to < count {
+			r.end = skipTexts(group, r.start, to-from)
 		}
-		p.next = at
+		c.runs, c.count = append(c.runs, r), c.count+to-from
 	}
-	v.texts = texts
-	return texts
+	v.runs = c.runs
+	return c
+}
+
+func skipTexts(group []byte, at, count int) int {
+	for range count {
+		_, at = textAt(group, at)
+	}
+	return at
 }

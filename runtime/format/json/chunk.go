@@ -92,7 +92,7 @@ func (k *chunk) readOn(t *sequence) {
 		if s.lines {
 			k.cutLines(value.View(k.buffer), len(k.buffer), k.Last)
 		} else {
-			t.nesting.cut(&k.frame, value.View(k.buffer), k.Last)
+			t.nesting.cut(&k.frame, k.buffer, k.Last)
 		}
 		if k.end > 0 || k.Last || k.failed() {
 			t.carried = append(t.carried[:0], k.buffer[k.end:]...)

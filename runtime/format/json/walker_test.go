@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/storage"
+	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // parsingReader leaves every record to the parser, and every value to Read.
@@ -152,5 +154,28 @@ func TestWalkerTakesSoundRecordsWhoseKeysAreKnown(t *testing.T) {
 	buffer := []byte(text + strings.Repeat("}", padding))[:len(text)]
 	if unsure := w.walk(buffer, f.records); unsure != 1<<2 {
 		t.Errorf("the records %b, from the first, are left to the parser", bits.Reverse8(uint8(unsure)))
+	}
+}
+
+func TestQuickEndsOfRecordsAreTheirEnds(t *testing.T) {
+	d := drawer{rand.New(rand.NewPCG(1, 2)), []string{"", "", " ", "\n"}}
+	var starts []int
+	var buffer []byte
+	for range 20_000 {
+		starts, buffer = append(starts, len(buffer)), append(buffer, d.damaged(d.object(1))...)
+	}
+	buffer = slices.Grow(buffer, padding)
+	var quick, exact nesting
+	found := 0
+	for _, start := range starts {
+		if end, lines := quick.usualEnd(buffer, start); end > 0 {
+			found++
+			if wantEnd, wantLines := exact.recordEnd(&frame{end: start}, value.View(buffer)); end != wantEnd || lines != wantLines {
+				t.Fatalf("%q with %d lines should end after %d bytes", buffer[start:end], lines, wantEnd-start)
+			}
+		}
+	}
+	if found < len(starts)/2 {
+		t.Errorf("only %d ends were found", found)
 	}
 }

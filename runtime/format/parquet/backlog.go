@@ -59,7 +59,9 @@ func (b *backlog) add(g *openGroup, s pages.Strip, from, to, likely int) error {
 func (b *backlog) grow(g *openGroup, size int) bool {
 	granted := b.reserve(size - cap(g.tail))
 	if granted {
-		b.setTail(g, append(make([]byte, 0, size), g.tail...))
+		tail := make([]byte, 0, size)
+		spill.PreferHugePages(tail)
+		b.setTail(g, append(tail, g.tail...))
 	}
 	return granted
 }

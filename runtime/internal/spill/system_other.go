@@ -8,6 +8,9 @@ import "os"
 
 func mapZeroed(int) []byte { return nil }
 
+// PreferHugePages does nothing.
+func PreferHugePages([]byte) {}
+
 func unmap([]byte) {}
 
 func punchHole(*os.File, int64, int64) {}

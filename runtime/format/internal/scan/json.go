@@ -16,20 +16,26 @@ import (
 //
 // So a value that starts with a quote, and whose first mark is a comma, is a sound string with no escape.
 func JSONMarks(marks []uint32, text []byte, from int) []uint32 {
-	return jsonMarksWith(markJSON, marks, text, from)
+	return jsonMarksWith(markJSON, marks, text, from, true)
+}
+
+// JSONBrackets is [JSONMarks] for where records end. It finds only the brackets outside strings, and what puts the
+// ends of strings in doubt: a control character inside one, and a backslash outside.
+func JSONBrackets(marks []uint32, text []byte, from int) []uint32 {
+	return jsonMarksWith(markJSON, marks, text, from, false)
 }
 
 // A jsonKernel takes whole words from an offset until it has passed the end of the text, and returns the number of
 // marks. There is room for one for each byte of those words, and for spill more.
-type jsonKernel func(marks []uint32, text []byte, from int) int
+type jsonKernel func(marks []uint32, text []byte, from int, all bool) int
 
-func jsonMarksWith(kernel jsonKernel, marks []uint32, text []byte, from int) []uint32 {
+func jsonMarksWith(kernel jsonKernel, marks []uint32, text []byte, from int, all bool) []uint32 {
 	if from >= len(text) {
 		return marks[:0]
 	}
 	_ = text[:len(text)+wordSize]
 	marks = slices.Grow(marks[:0], len(text)-from+wordSize+spill)
-	count := kernel(marks[:cap(marks)], text, from)
+	count := kernel(marks[:cap(marks)], text, from, all)
 	for marks = marks[:count]; count > 0 && int(marks[count-1]) >= len(text); {
 		count--
 	}
@@ -39,10 +45,10 @@ func jsonMarksWith(kernel jsonKernel, marks []uint32, text []byte, from int) []u
 // oddBits has every second bit. The assembly has it too.
 const oddBits = 0xAAAAAAAAAAAAAAAA
 
-func markJSONPortable(marks []uint32, text []byte, from int) (count int) {
+func markJSONPortable(marks []uint32, text []byte, from int, all bool) (count int) {
 	var inString, afterEscape, afterClose uint64
 	for at := from; at < len(text); at += wordSize {
-		var quotes, backslashes, controls, operators uint64
+		var quotes, backslashes, controls, brackets, separators uint64
 		piece := (*[wordSize]byte)(text[at : at+wordSize])
 		for i := 0; i < wordSize; i += 8 {
 			w := binary.LittleEndian.Uint64(piece[i:])
@@ -50,8 +56,8 @@ func markJSONPortable(marks []uint32, text []byte, from int) (count int) {
 			quotes = quotes>>8 | gather(^differs(w, '"'*ones))
 			backslashes = backslashes>>8 | gather(^differs(w, '\\'*ones))
 			controls = controls>>8 | gather(^differs(w&(0xE0*ones), 0))
-			operators = operators>>8 | gather(^(differs(folded, '{'*ones) & differs(folded, '}'*ones) &
-				differs(folded, ','*ones) & differs(folded, ':'*ones)))
+			brackets = brackets>>8 | gather(^(differs(folded, '{'*ones) & differs(folded, '}'*ones)))
+			separators = separators>>8 | gather(^(differs(folded, ','*ones) & differs(folded, ':'*ones)))
 		}
 
 		// In a run of backslashes, every second one starts an escape. The borrow of a subtraction goes through each
@@ -65,7 +71,10 @@ func markJSONPortable(marks []uint32, text []byte, from int) (count int) {
 		inside := prefixXOR(quotes) ^ inString
 		inString = -(inside >> 63)
 		closing := quotes &^ inside
-		found := operators&^inside | closing<<1 | afterClose | escapes | controls&inside
+		found := (brackets|escapes)&^inside | controls&inside
+		if all {
+			found |= separators&^inside | closing<<1 | afterClose | escapes
+		}
 		afterClose = closing >> 63
 		for ; found != 0; found &= found - 1 {
 			marks[count] = uint32(at + bits.TrailingZeros64(found))

@@ -5,13 +5,15 @@
 
 // Invariant: the loop reads less than 64 bytes past the text, and writes at most 12 entries past the last mark.
 
-// operators holds each of : { , } at the place of its low nibble.
+// operators holds each of { } at the place of its low nibble, and then each of : { , }.
 DATA operators<>+0(SB)/8, $0
-DATA operators<>+8(SB)/8, $0x00007D2C7B3A0000
-GLOBL operators<>(SB), RODATA|NOPTR, $16
+DATA operators<>+8(SB)/8, $0x00007D007B000000
+DATA operators<>+16(SB)/8, $0
+DATA operators<>+24(SB)/8, $0x00007D2C7B3A0000
+GLOBL operators<>(SB), RODATA|NOPTR, $32
 
-// func markJSONAVX2(marks []uint32, text []byte, from int) int
-TEXT ·markJSONAVX2(SB), NOSPLIT, $0-64
+// func markJSONAVX2(marks []uint32, text []byte, from int, all bool) int
+TEXT ·markJSONAVX2(SB), NOSPLIT, $0-72
 	MOVQ marks_base+0(FP), DI
 	MOVQ text_base+24(FP), SI
 	MOVQ from+48(FP), DX
@@ -24,7 +26,11 @@ TEXT ·markJSONAVX2(SB), NOSPLIT, $0-64
 	SPLAT(0x5C, X8, Y8)
 	SPLAT(0x60, X9, Y9) // added with saturation, leaves the high bit clear only in a control character
 	SPLAT(0x20, X10, Y10)
-	VBROADCASTI128 operators<>(SB), Y11
+	LEAQ           operators<>(SB), BX
+	MOVBLZX        all+56(FP), R15
+	LEAQ           (BX)(R15*8), BX
+	VBROADCASTI128 (BX)(R15*8), Y11
+	NEGQ           R15
 	VPCMPEQB       X12, X12, X12
 
 	PCALIGN $32
@@ -65,14 +71,17 @@ word:
 	SARQ       $63, R8
 	ANDNQ      CX, R13, CX
 
-	ANDNQ BX, R13, BX
-	ANDNQ R13, R14, R14
+	// R15 is all ones if every mark is wanted.
 	LEAQ  (R10)(CX*2), AX
 	MOVQ  CX, R10
 	SHRQ  $63, R10
-	ORQ   R14, R12
-	ORQ   AX, BX
+	ORQ   R12, AX
+	ANDQ  R15, AX
 	ORQ   R12, BX
+	ANDNQ BX, R13, BX
+	ANDNQ R13, R14, R14
+	ORQ   R14, AX
+	ORQ   AX, BX
 	JZ    next
 
 	POPCNTQ BX, CX
@@ -87,6 +96,6 @@ next:
 
 	SUBQ marks_base+0(FP), DI
 	SHRQ $2, DI
-	MOVQ DI, ret+56(FP)
+	MOVQ DI, ret+64(FP)
 	VZEROUPPER
 	RET

@@ -7,12 +7,13 @@ import (
 	"testing"
 )
 
-func marksOneByOne(text string, from int) (marks []uint32) {
+func marksOneByOne(text string, from int, all bool) (marks []uint32) {
 	var inside, escaped, closed bool
 	for at := from; at < len(text); at++ {
 		c := text[at]
 		escapes := c == '\\' && !escaped
-		if closed || escapes || inside && c < ' ' || !inside && strings.IndexByte("{}[],:\x0C\x1A", c) >= 0 {
+		if inside && c < ' ' || !inside && (escapes || strings.IndexByte("{}[]", c) >= 0) ||
+			all && (closed || escapes || !inside && strings.IndexByte(",:\x0C\x1A", c) >= 0) {
 			marks = append(marks, uint32(at))
 		}
 		closed = false
@@ -26,10 +27,13 @@ func marksOneByOne(text string, from int) (marks []uint32) {
 
 func checkMarks(t *testing.T, text string, from int) {
 	t.Helper()
-	want, buffer := marksOneByOne(text, from), []byte(text+strings.Repeat(`",`, Padding))
-	for _, kernel := range []jsonKernel{markJSONPortable, markJSON} {
-		if got := jsonMarksWith(kernel, nil, buffer[:len(text)], from); !slices.Equal(got, want) {
-			t.Fatalf("%q from %d:\n got %v\nwant %v", text, from, got, want)
+	buffer := []byte(text + strings.Repeat(`",`, Padding))
+	for _, all := range []bool{false, true} {
+		want := marksOneByOne(text, from, all)
+		for _, kernel := range []jsonKernel{markJSONPortable, markJSON} {
+			if got := jsonMarksWith(kernel, nil, buffer[:len(text)], from, all); !slices.Equal(got, want) {
+				t.Fatalf("%q from %d:\n got %v\nwant %v", text, from, got, want)
+			}
 		}
 	}
 }

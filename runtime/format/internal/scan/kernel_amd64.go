@@ -67,17 +67,17 @@ func ValidUTF8(text []byte) bool {
 //go:noescape
 func validAVX2(text []byte) bool
 
-func markJSON(marks []uint32, text []byte, from int) int {
+func markJSON(marks []uint32, text []byte, from int, all bool) int {
 	if hasAVX2 {
-		return markJSONAVX2(marks, text, from)
+		return markJSONAVX2(marks, text, from, all)
 	}
-	return markJSONPortable(marks, text, from)
+	return markJSONPortable(marks, text, from, all)
 }
 
 // markJSONAVX2 is markJSONPortable in assembly. It checks no bounds, and relies on what [jsonKernel] promises.
 //
 //go:noescape
-func markJSONAVX2(marks []uint32, text []byte, from int) int
+func markJSONAVX2(marks []uint32, text []byte, from int, all bool) int
 
 func appendRows(dst []byte, columns []Cells, tail string, from, to int) []byte {
 	if hasAVX2 {

@@ -11,7 +11,9 @@ func find(words []word, text []byte, separator string) { findPortable(words, tex
 // ValidUTF8 is [utf8.Valid].
 func ValidUTF8(text []byte) bool { return utf8.Valid(text) }
 
-func markJSON(marks []uint32, text []byte, from int) int { return markJSONPortable(marks, text, from) }
+func markJSON(marks []uint32, text []byte, from int, all bool) int {
+	return markJSONPortable(marks, text, from, all)
+}
 
 func appendRows(dst []byte, columns []Cells, tail string, from, to int) []byte {
 	return appendRowsPortable(dst, columns, tail, from, to)

@@ -67,7 +67,21 @@ func TimestampToDate(z *Zone, micros int64) int64 {
 }
 
 // IntText returns what [AppendInt] appends.
-func IntText(a *Arena, v int64) string { return a.keep(AppendInt(a.reserve(numberRoom), v)) }
+func IntText(a *Arena, v int64) string {
+	if uint64(v) < 1000 {
+		return smallInts[3*v:][bit(v < 100)+bit(v < 10) : 3]
+	}
+	return a.keep(AppendInt(a.reserve(numberRoom), v))
+}
+
+// smallInts has three digits for each number under 1000.
+var smallInts = func() string {
+	var text []byte
+	for v := range 1000 {
+		text = append(text, byte('0'+v/100), byte('0'+v/10%10), byte('0'+v%10))
+	}
+	return string(text)
+}()
 
 // FloatText returns what [AppendFloat] appends.
 func FloatText(a *Arena, v float64) string { return a.keep(AppendFloat(a.reserve(numberRoom), v)) }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -75,4 +76,25 @@ func (s *style) portableShortStrings(into *[format.BatchRows]value.Short, texts 
 		}
 	}
 	return left
+}
+
+// longText is the least size for copyLong.
+const longText = 16
+
+// What a text may hold that calls for quotes. The assembly knows these.
+const (
+	holdsEnd   = 1 // a separator or a line end, and no quote
+	holdsQuote = 2
+)
+
+// portableCopyLong copies a long text to a place of its size, and returns what it holds. The separator is one byte.
+func (s *style) portableCopyLong(dst []byte, text string) (holds uint8) {
+	copy(dst, text)
+	switch {
+	case !s.hasSpecial(text):
+		return 0
+	case strings.IndexByte(text, s.quote) >= 0:
+		return holdsQuote
+	}
+	return holdsEnd
 }

@@ -56,11 +56,16 @@ func (e *encoder) copyString(dst []byte, v string) []byte {
 	from, to := unsafe.Pointer(unsafe.StringData(v)), unsafe.Add(unsafe.Pointer(unsafe.SliceData(dst)), at)
 	var found uint64
 	switch {
-	case size >= 8:
-		found = e.suspects(move8(to, from, size-8))
-		for i := 0; i < size-8 && found&highBits == 0; i += 8 {
-			found |= e.suspects(move8(to, from, i))
+	case size >= longText:
+		switch e.copyLong(dst[at:at+size], v) {
+		case 0:
+		case holdsEnd:
+			return append(append(append(dst, e.quote), v...), e.quote, e.separator)
+		default:
+			return append(e.appendQuoted(dst, v), e.separator)
 		}
+	case size >= 8:
+		found = e.suspects(move8(to, from, 0)) | e.suspects(move8(to, from, size-8))
 	case size >= 4:
 		found = e.suspects(move4(to, from, 0) | move4(to, from, size-4)<<32)
 	default:

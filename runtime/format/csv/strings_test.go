@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"testing"
 
@@ -38,5 +39,22 @@ func TestShortStringsAgreeWithTheirPortableTwin(t *testing.T) {
 	}
 	if missed*50 > taken {
 		t.Errorf("%d texts were taken, and %d left that could have been", taken, missed)
+	}
+}
+
+func TestCopyLongAgreesWithItsPortableTwin(t *testing.T) {
+	s := newStyle(spec.WriteCSV{Separator: ";", Quote: '\''}, nil)
+	for size := longText; size < 5*longText; size++ {
+		for at := range size {
+			for _, c := range []byte(";'\r\n\t\",\xBB") {
+				text := bytes.Repeat([]byte("a"), size)
+				text[(at*7)%size], text[at] = "a;"[size%2], c
+				got, want := make([]byte, size+1), make([]byte, size+1)
+				holds := s.copyLong(got[:size], string(text))
+				if holds != s.portableCopyLong(want[:size], string(text)) || !bytes.Equal(got, want) {
+					t.Fatalf("%q became %q, and holds %d", text, got, holds)
+				}
+			}
+		}
 	}
 }

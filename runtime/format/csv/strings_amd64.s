@@ -64,3 +64,52 @@ text:
 
 	MOVQ R12, left+40(FP)
 	RET
+
+DATA lineEnds<>+0(SB)/2, $0x0D0A
+GLOBL lineEnds<>(SB), RODATA|NOPTR, $2
+
+// Invariant: the text has at least 16 bytes, and dst as many as it has.
+
+// COPY moves 16 bytes, and gathers the marks of separators and line ends in X8, and those of quotes in X9.
+#define COPY(at) \
+	VMOVDQU  (SI)(at*1), X0; \
+	VMOVDQU  X0, (DI)(at*1); \
+	VPCMPEQB X4, X0, X1;     \
+	VPCMPEQB X6, X0, X2;     \
+	VPCMPEQB X7, X0, X3;     \
+	VPCMPEQB X5, X0, X0;     \
+	VPOR     X2, X1, X1;     \
+	VPOR     X3, X1, X1;     \
+	VPOR     X1, X8, X8;     \
+	VPOR     X0, X9, X9
+
+// func copyLongAVX2(s *style, dst *byte, text string) (holds uint8)
+TEXT ·copyLongAVX2(SB), NOSPLIT, $0-33
+	MOVQ         s+0(FP), R8
+	MOVQ         dst+8(FP), DI
+	MOVQ         text_base+16(FP), SI
+	MOVQ         text_len+24(FP), CX
+	VPBROADCASTB style_separator(R8), X4
+	VPBROADCASTB style_quote(R8), X5
+	VPBROADCASTB lineEnds<>+0(SB), X6
+	VPBROADCASTB lineEnds<>+1(SB), X7
+	VPXOR        X8, X8, X8
+	VPXOR        X9, X9, X9
+	XORL         AX, AX
+	SUBQ         $16, CX
+
+next:
+	COPY(AX)
+	ADDQ $16, AX
+	CMPQ AX, CX
+	JLT  next
+	COPY(CX)
+
+	XORL    AX, AX
+	VPTEST  X8, X8
+	SETNE   AX
+	MOVL    $const_holdsQuote, BX
+	VPTEST  X9, X9
+	CMOVLNE BX, AX
+	MOVB    AX, holds+32(FP)
+	RET

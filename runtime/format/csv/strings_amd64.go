@@ -19,3 +19,13 @@ func (s *style) shortStrings(into *[format.BatchRows]value.Short, texts []string
 
 //go:noescape
 func shortStringsAVX2(s *style, into *[format.BatchRows]value.Short, texts []string) (left uint64)
+
+func (s *style) copyLong(dst []byte, text string) (holds uint8) {
+	if !cpu.X86.HasAVX2 {
+		return s.portableCopyLong(dst, text)
+	}
+	return copyLongAVX2(s, &dst[0], text)
+}
+
+//go:noescape
+func copyLongAVX2(s *style, dst *byte, text string) (holds uint8)

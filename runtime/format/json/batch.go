@@ -2,7 +2,6 @@ package json
 
 import (
 	"math/bits"
-	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/format/internal/scan"
@@ -25,10 +24,12 @@ type strip struct {
 // add reports false if the record already has a value.
 func (s *strip) add(at, start, end int, opener byte) bool {
 	at &= lastPlace
-	had := s.present
+	if s.present>>at&1 != 0 {
+		return false
+	}
 	s.present |= 1 << at
 	s.openers[at], s.bounds[at].start, s.bounds[at].end = opener, int32(start), int32(end)
-	return s.present != had
+	return true
 }
 
 func (s *strip) opensWith(c byte) uint64 { return scan.Matches(&s.openers, c) & s.present }
@@ -206,9 +207,11 @@ func readNumbers(text string, s *strip, places uint64, col *column, into *format
 
 // isStrict reports whether JSON allows a padded number that a fast parser has read. Those also take 01, .5 and 5.
 func isStrict(number string) bool {
-	number = strings.TrimPrefix(number, "-")
-	first, second := byteAt(number, 0), byteAt(number, 1)
-	return first != '.' && byteAt(number, len(number)-1) != '.' && (first != '0' || second-'0' > 9)
+	sign := int(value.BoolToInt(byteAt(number, 0) == '-'))
+	first, second := byteAt(number, sign), byteAt(number, sign+1)
+	// The two bytes are tested as one number, since a branch on either would often be misled.
+	zeroAndDigit := (uint16(first)<<8|uint16(second))-('0'<<8|'0') <= 9
+	return first != '.' && byteAt(number, len(number)-1) != '.' && !zeroAndDigit
 }
 
 func readTimes(text string, s *strip, places uint64, col *column, into *format.Column) uint64 {

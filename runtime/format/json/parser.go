@@ -75,7 +75,7 @@ func newParser(paths *paths) *parser {
 	withTwins := paths.twin(len(paths.names))
 	return &parser{
 		paths: paths, values: make([]span, len(paths.names), withTwins), met: make([]bool, withTwins),
-		members: map[child]*member{}, spellings: newSpellings(), root: &member{branch: true}, unlisted: &member{},
+		members: map[child]*member{}, root: &member{branch: true}, unlisted: &member{},
 	}
 }
 

@@ -134,7 +134,7 @@ func (c *cursor) watchOthers() {
 		return
 	}
 	p := &c.parser
-	c.watched, p.watchesOthers, p.spellings = c.chunk.Source, true, newSpellings()
+	c.watched, p.watchesOthers, p.spellings = c.chunk.Source, true, spellings{}
 	clear(p.members)
 }
 

@@ -127,7 +127,7 @@ func (w *walker) isEmpty(i int, closing byte) bool {
 	return w.peek(w.mark(i+1)) == closing && w.blank(w.mark(i)+1, w.mark(i+1))
 }
 
-// usualMembers goes on from a brace or comma for as long as a key is short and known, and its value has no marks. It
+// usualMembers goes on from a brace or comma for as long as a key is known, and its value has no marks. It
 // stops at another brace or comma, or else at the colon of a member that it returns. It calls nothing, so that its
 // state stays in registers.
 func (w *walker) usualMembers(i int, parent *member) (int, *member) {
@@ -142,16 +142,13 @@ func (w *walker) usualMembers(i int, parent *member) (int, *member) {
 		if key == nil || byteAt(text, colon) != ':' {
 			break
 		}
-		for k := 8; k < colon-from-8; k += 8 {
-			if wordAt(text, from+k) != wordAt(key.text, k) {
+		for k := 16; k < len(key.text); k += 8 {
+			if wordAt(text, colon-k) != wordAt(key.text, len(key.text)-k) {
 				return i, nil
 			}
 		}
 
-		start := colon + 1
-		if byteAt(text, start) == ' ' {
-			start++
-		}
+		start := colon + 1 + int(value.BoolToInt(byteAt(text, colon+1) == ' '))
 		opener := byteAt(text, start)
 		if !endsMember[byteAt(text, end)] {
 			return i + 1, key.member

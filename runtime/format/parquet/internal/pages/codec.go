@@ -2,6 +2,7 @@ package pages
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -81,7 +82,7 @@ var codecs = map[string]format.CompressionCodec{
 func (c *compressor) compress(src []byte) (_ []byte, err error) {
 	switch c.codec {
 	case format.Snappy:
-		c.packed = s2.EncodeSnappy(resize(c.packed, s2.MaxEncodedLen(len(src))), src)
+		c.packed = encodeSnappy(resize(c.packed, s2.MaxEncodedLen(len(src))), src)
 	case format.Zstd:
 		if c.zstd == nil {
 			c.zstd, err = zstd.NewWriter(nil,
@@ -104,4 +105,15 @@ func (c *compressor) compress(src []byte) (_ []byte, err error) {
 		return src, nil
 	}
 	return c.packed, err
+}
+
+// encodeSnappy stores a long page as it is, if a sample from its middle shrinks by less than a tenth. On texts such as
+// hashes, the search for matches takes longer than all else and finds next to nothing.
+func encodeSnappy(dst, src []byte) []byte {
+	const sample, longLiteral = 32 << 10, 63 << 2
+	if len(src) < 16*sample || len(s2.EncodeSnappy(dst, src[len(src)/2:][:sample])) < sample/10*9 {
+		return s2.EncodeSnappy(dst, src)
+	}
+	dst = append(binary.AppendUvarint(dst[:0], uint64(len(src))), longLiteral)
+	return append(binary.LittleEndian.AppendUint32(dst, uint32(len(src)-1)), src...)
 }

@@ -32,7 +32,8 @@ func textAt(group []byte, at int) (start, end int) {
 // endWords returns the first and the last eight bytes of a text, with zeros for any that it lacks. For a short one it
 // loads what stands before it, which is at least the header of a strip.
 func endWords(group []byte, start, end int) (first, last uint64) {
-	lacking := max(8-(end-start), 0)
+	lacking := 8 - (end - start)
+	lacking &^= lacking >> 63 // max would be a branch here
 	first, last = binary.LittleEndian.Uint64(group[start-lacking:][:8]), binary.LittleEndian.Uint64(group[end-8:end])
 	shift := lacking * 4 & 63 // twice, since it may be the whole word
 	return first >> shift >> shift, last >> shift >> shift

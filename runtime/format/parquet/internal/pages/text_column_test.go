@@ -1,0 +1,90 @@
+package pages
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/klauspost/compress/s2"
+
+	"github.com/sluice-etl/sluice/runtime/format"
+)
+
+// drawTexts returns a row group of one column whose parts leave out some rows of their strips, and its values.
+func drawTexts(random *rand.Rand) (group []byte, rows int, texts []string) {
+	pool := make([]string, 1+random.IntN(1<<random.IntN(10)))
+	for i := range pool {
+		text := make([]byte, random.IntN(1+random.IntN(30)))
+		for k := range text {
+			text[k] = "\x00\x00\x00a\xFF"[random.IntN(5)]
+		}
+		pool[i] = string(text)
+	}
+	for range 1 + random.IntN(20) {
+		columns := []format.Column{{Kind: format.String, Nulls: random.Uint64() & random.Uint64()}}
+		for at := range format.BatchRows {
+			columns[0].Texts[at] = pool[random.IntN(len(pool))]
+		}
+		first := random.IntN(8)
+		strip, count := AppendStrip(nil, columns, first, make([]int, format.BatchRows-first))
+		from, to := random.IntN(3), count-random.IntN(3)
+		group, rows = AppendPart(group, strip, from, to), rows+to-from
+		for at := first + from; at < first+to; at++ {
+			if !columns[0].Null(at) {
+				texts = append(texts, columns[0].Texts[at])
+			}
+		}
+	}
+	return group, rows, texts
+}
+
+func plainOf(texts []string) (page []byte) {
+	for _, text := range texts {
+		page = append(binary.LittleEndian.AppendUint32(page, uint32(len(text))), text...)
+	}
+	return page
+}
+
+func TestTextColumnsGiveTheirValuesAndExtremes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 500 {
+		group, rows, texts := drawTexts(random)
+		var v vectors
+		v.start(group, rows)
+		c, want := v.nextTexts(group), texts
+		var d dictionary
+		page, entries := c.appendDistinct(nil, &d)
+		if entries > 0 {
+			want = nil
+			for i, text := range texts {
+				if !slices.Contains(want, text) {
+					want = append(want, text)
+				}
+				if int(d.slots[i]) != slices.Index(want, text) {
+					t.Fatalf("%q has the slot %d among %q", text, d.slots[i], want)
+				}
+			}
+		}
+		for present := v.present; entries == 0 && len(present) > 0; {
+			taken := c.fit(present[:1+random.IntN(len(present))])
+			page, present = c.appendNext(page, countOnes(present[:taken])), present[taken:]
+		}
+		least, most := c.bounds()
+		if !bytes.Equal(page, plainOf(want)) || string(least) != slices.Min(texts) || string(most) != slices.Max(texts) {
+			t.Fatalf("%q gave %q, from %q to %q", texts, page, least, most)
+		}
+	}
+}
+
+func TestOnlyPagesThatHardlyShrinkAreStored(t *testing.T) {
+	noise := make([]byte, pageBytes)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	for most, page := range map[int][]byte{pageBytes + 8: noise, pageBytes / 10: bytes.Repeat(noise[:1024], 1024)} {
+		packed := encodeSnappy(make([]byte, s2.MaxEncodedLen(len(page))), page)
+		if got, err := s2.Decode(nil, packed); err != nil || !bytes.Equal(got, page) || len(packed) > most {
+			t.Errorf("%d bytes, of at most %d: %v", len(packed), most, err)
+		}
+	}
+}

@@ -1,16 +1,15 @@
 package window
 
 import (
-	"bytes"
 	"cmp"
 	"hash/maphash"
 	"math/bits"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/runs"
-	"github.com/sluice-etl/sluice/runtime/internal/spill"
 	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 	"github.com/sluice-etl/sluice/runtime/value/record"
 )
@@ -33,31 +32,18 @@ type Pass struct {
 	queue         []*bucket
 	taken, blocks atomic.Int64
 	readers       map[*engine.Block]*Reader
-	// space is for the work of the readers, and sorting holds a token for each that uses a sorter.
-	space   *spill.Space
-	sorting chan struct{}
-	count   int
-}
-
-type bucket struct {
-	// The value of a record is the length of its group's part of the key, and then the arguments.
-	records tape
-	count   int
-	// unsorted is set once a record has had a lower key than the last.
-	unsorted bool
-	last     []byte
-	results  tape
-}
-
-func (b *bucket) add(record []byte) {
-	b.records.write(record)
-	b.count++
+	count         int
+	// A bucket of up to wholeBytes is sorted as it is. Booked is the memory for that.
+	wholeBytes int
+	booked     int64
+	helpers    sync.WaitGroup
 }
 
 const (
-	mostBuckets = 256
-	// sorterRoom is the memory that justifies one more sorter at a time.
-	sorterRoom = 64 << 20
+	mostBuckets    = 256
+	mostWholeBytes = 2 << 20
+	// sortingFactor is about how many times its size a bucket takes while it is sorted, and its results wait.
+	sortingFactor = 8
 )
 
 // Forward returns a pass that takes the rows of each group in order. Ties keep theirs.
@@ -65,13 +51,10 @@ func Forward(rows *Rows) *Pass {
 	limit := rows.run.Pool.Limit()
 	p := &Pass{
 		rows: rows, seed: maphash.MakeSeed(), route: tape{shelf: &rows.shelf}, readers: map[*engine.Block]*Reader{},
-		space: spill.New(rows.run, limit/2), sorting: make(chan struct{}, max(limit/sorterRoom, 1)),
+		wholeBytes: int(min(max(limit/int64(4*sortingFactor*rows.run.Threads), 2*firstStride), mostWholeBytes)),
 	}
 	buckets := min(max(limit/int64(chunkShare*rows.shelf.chunkBytes), 2), mostBuckets)
-	p.buckets = make([]bucket, 1<<(bits.Len64(uint64(buckets))-1))
-	for i := range p.buckets {
-		p.buckets[i].records.shelf, p.buckets[i].results.shelf = &rows.shelf, &rows.shelf
-	}
+	p.buckets = newBuckets(&rows.shelf, 1<<(bits.Len64(uint64(buckets))-1))
 	rows.passes = append(rows.passes, p)
 	return p
 }
@@ -139,12 +122,8 @@ func (w *Writer) End() {
 func (w *Writer) deal() error {
 	p, rest := w.pass, w.records.Bytes()
 	for _, to := range w.route {
-		b := &p.buckets[to]
 		key, size := runs.Peek(rest)
-		if !b.unsorted {
-			b.unsorted, b.last = bytes.Compare(key, b.last) < 0, append(b.last[:0], key...)
-		}
-		b.add(rest[:size])
+		p.buckets[to].add(rest[:size], key)
 		rest = rest[size:]
 	}
 	p.route.write(w.route)
@@ -176,16 +155,23 @@ func (p *Pass) Start() error {
 			p.queue = append(p.queue, b)
 		}
 	}
-	slices.SortFunc(p.queue, func(x, y *bucket) int { return y.count - x.count })
+	slices.SortFunc(p.queue, func(x, y *bucket) int { return y.size - x.size })
 	p.rows.run.SetInputSize(int64(p.count))
+	if len(p.queue) > 0 {
+		p.booked = int64(p.rows.run.Threads * sortingFactor * min(p.queue[0].size, p.wholeBytes))
+		p.rows.run.Pool.Force(p.booked)
+	}
 	return nil
 }
 
 // Stop implements [engine.Source].
 func (p *Pass) Stop() {
+	p.helpers.Wait()
 	for _, r := range p.readers {
-		r.closeSorters()
+		if sorter := r.results.sorter; sorter != nil { // the phase has ended early
+			sorter.Close()
+		}
 	}
+	p.rows.run.Pool.Release(p.booked)
 	p.queue, p.readers = nil, nil
-	p.space.Close()
 }

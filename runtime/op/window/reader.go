@@ -2,7 +2,7 @@ package window
 
 import (
 	"bytes"
-	"encoding/binary"
+	"cmp"
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -18,34 +18,58 @@ type Reader struct {
 
 	pass    *Pass
 	block   *engine.Block
-	bucket  *bucket
 	results Results
 	// group is the current one's part of the key, unless begun is false.
 	group []byte
 	begun bool
 
-	// The records are read a range at a time. Turns has the index in the range of each that is still to come, in its
-	// lower half. The block is the first of those.
-	keyRange runs.Range
+	// tasks is a stack of the work that is left on a bucket of the pass.
+	tasks []task
+	// The block is the first of the turns of the batch. If that has only some records of its bucket, streamed is set.
+	batch    *batch
 	turns    []uint64
-	spare    []uint64
-	// refill makes the next range of the bucket. It is nil if there is none.
-	refill func() error
-	// data holds bytes of the bucket, and done says how many at its start have been used.
-	data []byte
-	done int
+	streamed *bucket
+	scanner  scanner
+	// inTurn counts from 0, and idle has the batches that are not in use.
+	inTurn []uint64
+	idle   []*batch
+}
 
-	booked int64
-	sorter *runs.Sorter
+// task is a bucket to work through, unless it has a split to join. It has a batch if a helper is sorting it.
+type task struct {
+	bucket *bucket
+	split  *split
+	batch  *batch
+}
+
+// batch is some records in memory.
+type batch struct {
+	data    []byte
+	records runs.Range
+	// turns has the index of each record as it is to come, in the lower half of an entry.
+	turns []uint64
+	// sorted takes a token from a helper.
+	sorted chan struct{}
+}
+
+func (t *batch) sort(b *bucket, backward bool) {
+	t.data = b.records.read(slices.Grow(t.data[:0], b.size), b.size)
+	b.records.advance() // which gives back the last chunk
+	if t.turns = nil; b.records.shelf.check(nil) != nil {
+		return
+	}
+	if t.turns = t.records.Order(runs.Counted(t.data, b.count)); backward {
+		slices.Reverse(t.turns)
+	}
 }
 
 // Attach returns a worker's handle for reading the rows.
 func (p *Pass) Attach(b *engine.Block) *Reader {
 	r := &Reader{pass: p, block: b, results: Results{run: b.Run()}}
-	p.readers[b] = r
+	r.batch, p.readers[b] = r.newBatch(), r
 	b.ReadFrom(func() bool {
 		more, err := r.next()
-		if err := p.rows.shelf.check(err); err != nil {
+		if err != nil {
 			b.Abandon(p.rows.step, err)
 		}
 		return more
@@ -55,7 +79,7 @@ func (p *Pass) Attach(b *engine.Block) *Reader {
 
 // Seek moves to the next row of the block.
 func (r *Reader) Seek(row int) {
-	key, value := r.keyRange.At(int(uint32(r.turns[row])))
+	key, value := r.batch.records.At(int(uint32(r.turns[row])))
 	r.Row.Reset(value)
 	group, _ := r.Row.Int()
 	r.First = !r.begun || !bytes.Equal(key[:group], r.group)
@@ -66,172 +90,133 @@ func (r *Reader) Seek(row int) {
 
 func (r *Reader) next() (more bool, err error) {
 	p, b := r.pass, r.block
-	r.turns = r.turns[b.Rows:]
-	if err := r.results.settle(); err != nil {
-		return false, err
+	r.turns, more = r.turns[b.Rows:], true
+	err = r.results.settle()
+	for len(r.turns) == 0 && more && err == nil {
+		more, err = r.advance()
+		err = cmp.Or(p.rows.shelf.check(nil), err, p.rows.run.Context.Err())
 	}
-	for len(r.turns) == 0 && err == nil {
-		if r.refill != nil {
-			err = r.refill()
-			continue
-		}
-		if err := r.endBucket(); err != nil {
-			return false, err
-		}
-		taken := int(p.taken.Add(1))
-		if taken > len(p.queue) {
-			return false, nil
-		}
-		if more, err = r.start(p.queue[taken-1]); !more {
-			return false, err
-		}
+	if !more || err != nil {
+		return false, err
 	}
 	// Only now does the block take a number, so that nobody waits for its bucket to be sorted.
 	b.Number, b.Rows = p.blocks.Add(1)-1, min(len(r.turns), b.Run().RowSetSize)
 	b.Bytes = int64(b.Rows)
-	return true, err
+	return true, nil
 }
 
-const (
-	// mostArranged is the number of records past which a sorter is quicker, since it keeps within the cache.
-	mostArranged      = 256 << 10
-	mostArrangedBytes = 1 << 30
-	// arrangingBytes is what a record needs beside itself to be sorted in memory, and its result to be put back.
-	arrangingBytes = 64
-	// resultBytes is what the results of a row may take beyond the size of its record.
-	resultBytes = 32
-)
+// partBytes is the size of a part that stays in a core's cache while it is sorted.
+const partBytes = 128 << 10
 
-// start begins on a bucket, and reports whether the phase goes on.
-func (r *Reader) start(b *bucket) (goOn bool, err error) {
-	p, size := r.pass, b.records.size()
-	r.bucket, r.data, r.done = b, r.data[:0], 0
-	if !b.unsorted && !p.backward {
-		r.results.start(b, 0)
-		r.refill = r.stream
+// advance does the next piece of work, which may give some turns. It reports whether there was any.
+func (r *Reader) advance() (more bool, err error) {
+	p := r.pass
+	if r.streamed != nil {
+		r.stream()
 		return true, nil
 	}
-	room := size + b.count*resultBytes
-	if b.count <= mostArranged && size <= mostArrangedBytes && r.book(int64(size+room+b.count*arrangingBytes)) {
-		r.data = b.records.read(slices.Grow(r.data, size), size)
-		r.turns = r.keyRange.Order(runs.Counted(r.data, b.count))
-		if p.backward {
-			slices.Reverse(r.turns)
+	if err := r.results.putBack(); err != nil {
+		return false, err
+	}
+	if len(r.tasks) == 0 {
+		taken := int(p.taken.Add(1))
+		if taken > len(p.queue) {
+			return false, nil
 		}
-		r.results.start(b, room)
-		for _, turn := range r.turns {
-			r.results.indexes = append(r.results.indexes, uint64(uint32(turn)))
+		r.tasks = append(r.tasks, task{bucket: p.queue[taken-1]})
+	}
+	t := r.tasks[len(r.tasks)-1]
+	r.tasks = r.tasks[:len(r.tasks)-1]
+	switch b := t.bucket; {
+	case t.split != nil:
+		return true, t.split.join(b)
+	case p.streams(b):
+		r.streamed = b
+		r.results.start(b, nil)
+	case p.splits(b):
+		r.split(b)
+	default:
+		r.sort(t)
+	}
+	return true, nil
+}
+
+// streams reports whether a bucket is in order as it is.
+func (p *Pass) streams(b *bucket) bool { return !b.unsorted && !p.backward }
+
+func (p *Pass) splits(b *bucket) bool { return b.size > p.wholeBytes && len(b.marks) > 1 }
+
+func (r *Reader) stream() {
+	records := &r.batch.records
+	records.Show(r.scanner.next(r.streamed))
+	for len(r.inTurn) < records.Len() {
+		r.inTurn = append(r.inTurn, uint64(len(r.inTurn)))
+	}
+	if r.turns = r.inTurn[:records.Len()]; len(r.turns) == 0 {
+		r.streamed = nil
+	}
+}
+
+// leastParts is the number of parts that a reader can have open, however little memory there is.
+const leastParts = 8
+
+func (r *Reader) split(b *bucket) {
+	p := r.pass
+	most := max(len(p.buckets)/p.rows.run.Threads, leastParts)
+	if p.wholeBytes == mostWholeBytes { // which says that there is room
+		most = mostBuckets
+	}
+	s := b.split(min(1+b.size/min(partBytes, p.wholeBytes/2), most), p.wholeBytes, &r.scanner)
+	r.tasks = append(r.tasks, task{bucket: b, split: s})
+	first := len(r.tasks)
+	for i := range s.parts {
+		r.tasks = append(r.tasks, task{bucket: &s.parts[i]})
+	}
+	if !p.backward {
+		slices.Reverse(r.tasks[first:])
+	}
+}
+
+func (r *Reader) sort(t task) {
+	r.askForHelp()
+	if t.batch == nil {
+		r.batch.sort(t.bucket, r.pass.backward)
+	} else {
+		<-t.batch.sorted
+		r.idle, r.batch = append(r.idle, r.batch), t.batch
+	}
+	r.turns = r.batch.turns
+	r.results.start(t.bucket, r.turns)
+}
+
+// mostHelpers is enough to keep up with the loop of a reader.
+const mostHelpers = 3
+
+// askForHelp has the next parts sorted ahead, on the threads of workers that have found no more buckets.
+func (r *Reader) askForHelp() {
+	p := r.pass
+	ended := max(int(p.taken.Load())-len(p.queue), 0)
+	helpers := min(ended/(p.rows.run.Threads-ended), mostHelpers)
+	for i := max(len(r.tasks)-helpers, 0); i < len(r.tasks); i++ {
+		t := &r.tasks[i]
+		if t.split != nil || t.batch != nil || p.streams(t.bucket) || p.splits(t.bucket) {
+			continue
 		}
-		return true, nil
-	}
-	select {
-	case p.sorting <- struct{}{}:
-	case <-r.block.Halted():
-		return false, nil
-	}
-	r.results.start(b, 0)
-	return true, r.sort()
-}
-
-// book reports whether the reader can have so much memory, which it then keeps.
-func (r *Reader) book(bytes int64) bool {
-	if bytes > r.booked && !r.pass.space.Reserve(bytes-r.booked) {
-		return false
-	}
-	r.booked = max(r.booked, bytes)
-	return true
-}
-
-// take returns the next few records of the bucket, or none at its end.
-func (r *Reader) take() (records runs.Records) {
-	r.data, r.done = r.data[:copy(r.data, r.data[r.done:])], 0
-	for before := -1; records.Size() == 0 && len(r.data) > before; {
-		before = len(r.data)
-		r.data = r.bucket.records.read(r.data, max(before, 2*r.pass.rows.shelf.chunkBytes))
-		records = runs.Whole(r.data)
-	}
-	r.done = records.Size()
-	return records
-}
-
-// inTurn makes the records of the range come as they lie.
-func (r *Reader) inTurn() {
-	for len(r.spare) < r.keyRange.Len() {
-		r.spare = append(r.spare, uint64(len(r.spare)))
-	}
-	if r.turns = r.spare[:r.keyRange.Len()]; len(r.turns) == 0 {
-		r.refill = nil
-	}
-}
-
-// stream serves a bucket that is in order as it is.
-func (r *Reader) stream() error {
-	r.keyRange.Show(r.take())
-	r.inTurn()
-	return nil
-}
-
-// sort serves a large bucket. The index of each record ends its key, and a backward pass inverts all of that.
-func (r *Reader) sort() error {
-	r.sorter = runs.NewSorter(r.pass.rows.run)
-	var numbered runs.Records
-	var key []byte
-	var index uint64
-	for records := r.take(); records.Size() > 0; records = r.take() {
-		numbered.Reset()
-		_ = records.Each(func(own, value []byte) error { // it cannot fail
-			key = binary.BigEndian.AppendUint64(append(key[:0], own...), index)
-			if index++; r.pass.backward {
-				for i := range key {
-					key[i] = ^key[i]
-				}
-			}
-			numbered.Add(key, value)
-			return nil
+		b, batch := t.bucket, r.newBatch()
+		t.batch = batch
+		p.helpers.Go(func() {
+			defer func() { batch.sorted <- struct{}{} }()
+			defer p.rows.run.EndOnPanic()
+			batch.sort(b, p.backward)
 		})
-		if err := r.sorter.AddAll(&numbered); err != nil {
-			return err
-		}
 	}
-	sorted, err := r.sorter.Finish()
-	r.refill = func() error { return r.merge(sorted) }
-	return err
 }
 
-func (r *Reader) merge(sorted *runs.Merger) error {
-	if _, err := sorted.Next(&r.keyRange); err != nil {
-		return err
+func (r *Reader) newBatch() *batch {
+	if last := len(r.idle) - 1; last >= 0 {
+		t := r.idle[last]
+		r.idle = r.idle[:last]
+		return t
 	}
-	r.inTurn()
-	for i := range r.keyRange.Len() {
-		key, _ := r.keyRange.At(i)
-		index := binary.BigEndian.Uint64(key[len(key)-8:])
-		if r.pass.backward {
-			index = ^index
-		}
-		r.results.indexes = append(r.results.indexes, index)
-	}
-	return nil
-}
-
-func (r *Reader) endBucket() error {
-	if r.bucket == nil {
-		return nil
-	}
-	r.bucket, r.begun = nil, false
-	if r.sorter != nil {
-		r.sorter.Close()
-		r.sorter = nil
-		defer func() { <-r.pass.sorting }()
-	}
-	return r.results.putBack()
-}
-
-// closeSorters serves a phase that has ended early.
-func (r *Reader) closeSorters() {
-	for _, sorter := range []*runs.Sorter{r.sorter, r.results.sorter} {
-		if sorter != nil {
-			sorter.Close()
-		}
-	}
+	return &batch{sorted: make(chan struct{}, 1)}
 }

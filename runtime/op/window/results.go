@@ -32,20 +32,20 @@ type Results struct {
 
 	run    *engine.Run
 	bucket *bucket
-	// indexes has the index in the bucket of each result that waits, and of those to come. It is empty if they are in
-	// order.
-	indexes []uint64
-	// room is the most bytes that may wait. If there are more, all go through the sorter.
-	room    int
+	// turns has the index in the bucket of each result that waits, and of those to come, in the lower half of an entry.
+	// It is empty if they are in order.
+	turns []uint64
+	// places is the other way round.
+	places []uint32
+	// Results that are much larger than their records go through a sorter.
 	sorter  *runs.Sorter
 	records runs.Records
-	turns   []uint32
 }
 
 // End adds the result.
 func (r *Results) End() { r.ends = append(r.ends, len(r.Row.Bytes())) }
 
-func (r *Results) start(b *bucket, room int) { r.bucket, r.room, r.indexes = b, room, r.indexes[:0] }
+func (r *Results) start(b *bucket, turns []uint64) { r.bucket, r.turns = b, turns }
 
 func (r *Results) at(i int) []byte {
 	start := 0
@@ -60,14 +60,17 @@ func (r *Results) reset() {
 	r.ends = r.ends[:0]
 }
 
+// resultBytes is what the results of a row may take, beside twice the size of its record.
+const resultBytes = 64
+
 // settle follows each block, and passes on the results that need not wait or cannot.
 func (r *Results) settle() error {
 	switch {
-	case len(r.indexes) == 0:
+	case len(r.turns) == 0:
 		for i := range r.ends {
 			r.bucket.results.writeEntry(r.at(i))
 		}
-	case r.sorter == nil && r.room > 0 && len(r.Row.Bytes()) <= r.room:
+	case r.sorter == nil && len(r.Row.Bytes()) <= 2*r.bucket.size+resultBytes*r.bucket.count:
 		return nil
 	default:
 		if err := r.sort(); err != nil {
@@ -82,9 +85,9 @@ func (r *Results) sort() error {
 	if r.sorter == nil {
 		r.sorter = runs.NewSorter(r.run)
 	}
-	var key [8]byte
+	var key [4]byte
 	for i := range r.ends {
-		binary.BigEndian.PutUint64(key[:], r.indexes[i])
+		binary.BigEndian.PutUint32(key[:], uint32(r.turns[i]))
 		if r.records.Add(key[:], r.at(i)); r.records.Size() < flushBytes && i < len(r.ends)-1 {
 			continue
 		}
@@ -93,7 +96,7 @@ func (r *Results) sort() error {
 		}
 		r.records.Reset()
 	}
-	r.indexes = slices.Delete(r.indexes, 0, len(r.ends))
+	r.turns = r.turns[len(r.ends):]
 	return nil
 }
 
@@ -102,17 +105,21 @@ const flushBytes = 16 << 10
 
 // putBack ends the bucket, and writes the rest of its results in the order of its rows.
 func (r *Results) putBack() error {
-	results := &r.bucket.results
-	if r.sorter == nil && len(r.indexes) != len(r.ends) {
+	if r.bucket == nil {
+		return nil
+	}
+	results, turns := &r.bucket.results, r.turns
+	r.bucket, r.turns = nil, nil
+	if len(turns) != len(r.ends) {
 		return errMiscounted
 	}
 	if r.sorter == nil {
-		r.turns = slices.Grow(r.turns[:0], len(r.ends))[:len(r.ends)]
-		for turn, index := range r.indexes {
-			r.turns[index] = uint32(turn)
+		r.places = slices.Grow(r.places[:0], len(turns))[:len(turns)]
+		for place, turn := range turns {
+			r.places[uint32(turn)] = uint32(place)
 		}
-		for _, turn := range r.turns {
-			results.writeEntry(r.at(int(turn)))
+		for _, place := range r.places {
+			results.writeEntry(r.at(int(place)))
 		}
 		r.reset()
 		return nil

@@ -3,6 +3,7 @@
 // [Rows] keeps the rows themselves, and never sorts them. A [Pass] gets only their keys and the arguments of the
 // functions, and deals those out to buckets by group. A worker sorts one bucket at a time, works through it, and puts
 // the results back in the order in which the bucket was filled. So the next result of a row's bucket is that row's.
+// A bucket that is too large for the cache is dealt out again in the same way, by ranges of its keys.
 package window
 
 import (
@@ -42,7 +43,7 @@ const (
 func NewRows(run *engine.Run, step int) *Rows {
 	r, limit := &Rows{run: run, step: step}, run.Pool.Limit()
 	s := &r.shelf
-	s.space = spill.New(run, limit/2) // the rest is for sorting
+	s.space = spill.New(run, limit/2) // the rest is for sorting, and for other steps
 	s.chunkBytes = int(min(max(limit/(chunkShare*mostBuckets), leastChunkBytes), mostChunkBytes))
 	s.slab = spill.NewSlab[byte](s.space, int(min(limit/64, mostSlabBytes)))
 	r.entries.shelf = s
@@ -170,22 +171,10 @@ func (r *RowReader) gather() (rows int) {
 		}
 	}
 	r.data, r.starts, all.left = data, starts, all.left-len(starts)
-	if all.left == 0 && !all.usedUp() {
-		_ = all.shelf.check(errMiscounted)
+	for i := 0; i < len(all.passes) && all.left == 0; i++ {
+		_ = all.shelf.check(usedUp(all.passes[i].buckets))
 	}
 	return len(starts)
-}
-
-// usedUp reports whether every result has found its row.
-func (r *Rows) usedUp() bool {
-	for _, p := range r.passes {
-		for i := range p.buckets {
-			if !p.buckets[i].results.ended() {
-				return false
-			}
-		}
-	}
-	return r.entries.ended()
 }
 
 // Seek points Row at one of the block's rows. Its strings last until the block is committed.

@@ -20,6 +20,8 @@ type shelf struct {
 	// chunks is all those in memory, and idle the places of those that can be used again.
 	chunks [][]byte
 	idle   []place
+	// forced counts those that there was no room for. So many are kept for tapes that cannot do without one.
+	forced int
 	// err is the first failure of any tape. They go on with wrong bytes, so it is checked before those are used.
 	err error
 }
@@ -33,7 +35,7 @@ var errMiscounted = errors.New("internal error, which is a fault in Sluice: the 
 func (s *shelf) take(must bool) ([]byte, place) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if last := len(s.idle) - 1; last >= 0 {
+	if last := len(s.idle) - 1; last >= s.forced || last >= 0 && must {
 		at := s.idle[last]
 		s.idle = s.idle[:last]
 		return s.chunks[^at], at
@@ -43,7 +45,7 @@ func (s *shelf) take(must bool) ([]byte, place) {
 		if !must {
 			return nil, 0
 		}
-		chunk = spill.Make[byte](s.space, s.chunkBytes)
+		chunk, s.forced = spill.Make[byte](s.space, s.chunkBytes), s.forced+1
 	}
 	s.chunks = append(s.chunks, chunk)
 	return chunk, ^place(len(s.chunks) - 1)
@@ -80,9 +82,6 @@ type tape struct {
 	openAt, readAt place
 }
 
-// size returns the bytes that have been written.
-func (t *tape) size() int { return len(t.full)*t.shelf.chunkBytes + len(t.open) }
-
 // short is the most bytes that are copied in one move, which is quicker than a call.
 const short = 32
 
@@ -113,6 +112,25 @@ func (t *tape) makeRoom() {
 		t.full = append(t.full, t.openAt)
 	}
 	t.open, t.openAt = chunk[:0], at
+}
+
+// peek returns n bytes from an offset of a tape whose reading has not begun.
+func (t *tape) peek(offset, n int) []byte {
+	s, data := t.shelf, make([]byte, n)
+	for rest := data; len(rest) > 0; {
+		chunk, from := offset/s.chunkBytes, offset%s.chunkBytes
+		part := rest[:min(len(rest), s.chunkBytes-from)]
+		switch {
+		case chunk == len(t.full):
+			copy(part, t.open[from:])
+		case t.full[chunk] < 0:
+			copy(part, s.chunkAt(t.full[chunk])[from:])
+		default:
+			_ = s.check(s.space.Read(part, int64(t.full[chunk])+int64(from)))
+		}
+		offset, rest = offset+len(part), rest[len(part):]
+	}
+	return data
 }
 
 // advance moves on to the next chunk, and reports whether there is one.

@@ -118,6 +118,7 @@ func TestEachRowFindsItsNeighbours(t *testing.T) {
 			"one group in order": draw(n, func(i int) row { return row{0, i / 3} }),
 			"groups in order":    draw(n, func(i int) row { return row{100 + i/10, i} }),
 			"one group":          draw(n, func(int) row { return row{997, random.IntN(500)} })[:n/10],
+			"nearly all ties":    draw(n, func(i int) row { return row{1, min(i^3001, 1)} }),
 			"few":                draw(n, func(int) row { return row{random.IntN(3), random.IntN(500)} }),
 			"many":               draw(n, func(int) row { return row{random.IntN(n / 3), random.IntN(3)} }),
 		} {

@@ -35,7 +35,7 @@ var sabotageSites = map[string]struct {
 	"fold":        {"op/group/group.go", "grown += fold(&st.value, &args[row])", false},
 	"spilledFold": {"op/group/overflow.go", "f.addend.addTo(&f.state.value, def, isState)", false},
 	"spilledKeys": {"op/group/overflow.go", "f.group.byPosition.Add(f.key, f.encoder.Bytes())", true},
-	"ranked":      {"op/stats/stock.go", "p.words = append(p.words, words[i])", false},
+	"ranked":      {"op/stats/stock.go", "p.words = p.words[:len(p.words)+1]", false},
 	"spilledRank": {"op/stats/overflow.go", "m.words, m.count = append(m.words, it.ranked), m.count+1", false},
 	"bucket":      {"op/window/pass.go", "p.buckets[to].add(rest[:size], key)", false},
 	"part":        {"op/window/bucket.go", "s.parts[to].add(rest[:size], key)", false},

@@ -58,7 +58,7 @@ func (e entry) hash(s *seeds) uint64 {
 type set struct {
 	seeds *seeds
 	// A slot is 0, or one more than the place of an entry in unique.
-	slots  []int
+	slots  []uint32
 	unique []int64
 }
 
@@ -69,25 +69,42 @@ func (s *set) of(chunks []chunk) []int64 {
 		words += len(c.words)
 	}
 	slotBits := bits.Len(uint(words + words/2)) // an entry has two words at least
-	slots, unique := resized(s.slots, 1<<slotBits), slices.Grow(s.unique[:0], words)
-	clear(slots)
+	s.slots, s.unique = resized(s.slots, 1<<slotBits), slices.Grow(s.unique[:0], words)
+	clear(s.slots)
 	for _, c := range chunks {
-		for rest := c.words; len(rest) > 0; {
-			e := firstEntry(rest)
-			rest = rest[len(e):]
-			for at := e.hash(s.seeds) * spreader >> ((64 - slotBits) & 63); ; at = (at + 1) & uint64(len(slots)-1) {
-				if slots[at] == 0 {
-					slots[at], unique = len(unique)+1, e.appendTo(unique)
-					break
-				}
-				if have := unique[slots[at]-1:]; have[0] == e[0] && slices.Equal(have[1:len(e)], e[1:]) {
-					break
-				}
+		s.add(c.words, uint(64-slotBits))
+	}
+	return s.unique
+}
+
+// add makes no call, so that its loop stays in registers.
+func (s *set) add(words []int64, shift uint) {
+	slots, unique, end := s.slots, s.unique[:cap(s.unique)], len(s.unique)
+	for len(words) > 0 {
+		e := firstEntry(words)
+		words = words[len(e):]
+		at := e.hash(s.seeds) * spreader >> (shift & 63)
+		for slots[at] != 0 && !e.starts(unique[slots[at]-1:]) {
+			at = (at + 1) & uint64(len(slots)-1)
+		}
+		if slots[at] == 0 {
+			slots[at] = uint32(end + 1)
+			for _, word := range e {
+				unique[end], end = word, end+1
 			}
 		}
 	}
-	s.slots, s.unique = slots, unique
-	return unique
+	s.unique = unique[:end]
+}
+
+// starts reports whether the entry is the first of some others.
+func (e entry) starts(words []int64) bool {
+	for i, word := range e {
+		if words[i] != word {
+			return false
+		}
+	}
+	return true
 }
 
 // spreader carries every bit of a hash to its high ones.
@@ -107,6 +124,9 @@ type distinctPile struct {
 	spare []chunk
 	kept  int
 }
+
+// distinctPiles is the number for each argument. Every row may go to any, so they are fewer than those of groups.
+func (s *Stats) distinctPiles() int { return min(1<<s.pileBits, 256) }
 
 // compactedGrowth is how many times a pile grows before it is rid of repeats again.
 const compactedGrowth = 4
@@ -178,7 +198,7 @@ func (s *Stats) countDistinct(argument int) ([]atomic.Int64, error) {
 			count int64
 		}
 		in := set{seeds: &s.seeds}
-		for pile := taken.Add(1) - 1; pile < 1<<s.pileBits; pile = taken.Add(1) - 1 {
+		for pile := taken.Add(1) - 1; pile < int64(s.distinctPiles()); pile = taken.Add(1) - 1 {
 			s.eachDistinct(argument, int(pile), &in, func(e entry) {
 				c := &own[e.group()%number(len(own))]
 				if c.group != e.group() {

@@ -42,15 +42,9 @@ func (n *numberer) numberBlock(keys *hashed.Keys, ranked []Ranked, first int64) 
 	} else {
 		n.memo.Find(n.indexes, keys)
 	}
-	numbers, unknown := n.numbers, n.unknown[:0]
-	for row, index := range n.indexes {
-		if index == 0 {
-			unknown, n.tallies[row] = append(unknown, row), tally{1, int64(len(ranked)), leadOf(first + int64(row))}
-			continue
-		}
-		m := &n.memoised[index%hashed.MostMemoised]
-		m.rows++
-		numbers[row] = m.number
+	numbers, unknown := n.numbers, n.sift()
+	for _, row := range unknown {
+		n.tallies[row] = tally{1, int64(len(ranked)), leadOf(first + int64(row))}
 	}
 	for i := range ranked {
 		for _, row := range ranked[i].nulls { // only one of the two counts
@@ -58,7 +52,6 @@ func (n *numberer) numberBlock(keys *hashed.Keys, ranked []Ranked, first int64) 
 			n.tallies[row].values--
 		}
 	}
-	n.unknown = unknown
 	n.lookUp(keys, keys.RouteOnly(unknown), n.tallies)
 
 	for i := 0; i < len(unknown) && !n.memo.Full(); i++ {
@@ -71,6 +64,22 @@ func (n *numberer) numberBlock(keys *hashed.Keys, ranked []Ranked, first int64) 
 	} else if n.memo.Full() && len(unknown) > rows-rows/4 {
 		n.resting = restingBlocks
 	}
+}
+
+// sift numbers the rows that the memo knows, and returns the others.
+func (n *numberer) sift() (unknown []int) {
+	n.unknown = resized(n.unknown, len(n.indexes))
+	numbers, unknown, count := n.numbers[:len(n.indexes)], n.unknown, 0
+	for row, index := range n.indexes {
+		if index == 0 {
+			unknown[count], count = row, count+1
+			continue
+		}
+		m := &n.memoised[index%hashed.MostMemoised]
+		m.rows++
+		numbers[row] = m.number
+	}
+	return unknown[:count]
 }
 
 // numberAll takes rows that come with their tallies.

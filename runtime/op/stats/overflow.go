@@ -72,7 +72,7 @@ func (s *Stats) eachInMemory(visit func(hashed.Key, item) error) (err error) {
 		}
 	}
 	for argument := range s.options.Ranked {
-		for pile := range number(1 << s.pileBits) {
+		for pile := range number(1) << s.pileBits {
 			chunks, _ := s.chunks(argument, int(pile))
 			for _, c := range chunks {
 				for i, word := range c.words {
@@ -84,7 +84,7 @@ func (s *Stats) eachInMemory(visit func(hashed.Key, item) error) (err error) {
 	in := set{seeds: &s.seeds}
 	var distinct []byte
 	for argument := range s.options.Distinct {
-		for pile := range 1 << s.pileBits {
+		for pile := range s.distinctPiles() {
 			s.eachDistinct(argument, pile, &in, func(e entry) {
 				distinct = e.appendValue(distinct[:0])
 				add(e.group(), item{list: s.distinctList(argument), distinct: distinct})

@@ -46,7 +46,7 @@ func (s *Stats) newStock() stock {
 		k.ranked = append(k.ranked, make([]pile, 1<<s.pileBits))
 	}
 	for range s.options.Distinct {
-		k.distinct = append(k.distinct, make([]distinctPile, 1<<s.pileBits))
+		k.distinct = append(k.distinct, make([]distinctPile, s.distinctPiles()))
 	}
 	// The slabs and the chunks that are still open should waste little of the pool.
 	share := int(min(s.run.Pool.Limit()/int64(128*s.run.Threads), 1<<30))
@@ -71,20 +71,47 @@ func (k *stock) startTagging() {
 
 // add keeps the ranked words of some groups, and appends to missed the index of each that has no room.
 func (k *stock) add(argument int, groups []number, words []int64, missed []int) []int {
-	piles, shift, tagging := k.ranked[argument], k.pileBits&31, k.tagging
-	mask, words := number(len(piles)-1), words[:len(groups)]
+	piles := k.ranked[argument]
+	for i := 0; ; {
+		if i += k.fill(piles, groups[i:], words[i:]); i == len(groups) {
+			return missed
+		}
+		if n := groups[i]; n == unnumbered || !k.renew(&piles[int(n)&(len(piles)-1)], 1, k.tagging) {
+			missed, i = append(missed, i), i+1
+		}
+	}
+}
+
+// fill keeps words until one has no open chunk, and counts them. It makes no call, so its loop stays in registers.
+func (k *stock) fill(piles []pile, groups []number, words []int64) int {
+	shift, tagging, words := k.pileBits&31, k.tagging, words[:len(groups)]
 	for i, n := range groups {
-		p := &piles[n&mask]
-		if n == unnumbered || len(p.words) == cap(p.words) && !k.renew(p, 1, tagging) {
-			missed = append(missed, i)
-			continue
+		p := &piles[int(n)&(len(piles)-1)]
+		at := len(p.words)
+		if n == unnumbered || at >= cap(p.words) {
+			return i
 		}
 		if tagging {
-			p.tags[len(p.words)] = n >> shift
+			p.tags[at] = n >> shift
 		}
-		p.words = append(p.words, words[i])
+		p.words[:at+1][at] = words[i]
+		p.words = p.words[:len(p.words)+1]
 	}
-	return missed
+	return len(groups)
+}
+
+// streamedPiles is the number of piles whose next lines the processor fetches by itself.
+const streamedPiles = 16
+
+// fetch loads the lines that the next words of a pile will take, and returns a sum that means nothing. No load waits
+// for another, so the processor overlaps the cache misses, as it would not those of the stores.
+func (p *pile) fetch(words int) (sum int64) {
+	const mostLines = 8
+	room := p.words[len(p.words):min(len(p.words)+min(words+lineWords, mostLines*lineWords), cap(p.words))]
+	for i := 0; i < len(room); i += lineWords {
+		sum += room[i]
+	}
+	return sum
 }
 
 // renew opens a chunk of at least so many words, and reports whether there was room.

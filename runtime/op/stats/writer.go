@@ -21,6 +21,8 @@ type Writer struct {
 	overflowed   overflowed
 	gaps, missed []int
 	bytes        []byte
+	// fetched only keeps some loads from being left out.
+	fetched int64
 }
 
 func (s *Stats) newWriter() *Writer {
@@ -76,6 +78,12 @@ func (w *Writer) keepRanked(argument int) {
 	overflow := func(row int, v value.Int128) {
 		w.overflowed.add(w.Keys.At(row), item{list: rankedList(argument), ranked: v})
 	}
+	if piles := w.stock.ranked[argument]; w.numberer.highest > streamedPiles {
+		piles = piles[:min(len(piles), int(w.numberer.highest)+1)]
+		for i := range piles {
+			w.fetched += piles[i].fetch(2 * len(numbers) / len(piles))
+		}
+	}
 	// The rows between those that have no word are piled up a stretch at a time.
 	w.gaps = append(append(w.gaps[:0], r.nulls...), len(r.words))
 	for _, wide := range r.wides {
@@ -95,6 +103,9 @@ func (w *Writer) keepRanked(argument int) {
 
 func (w *Writer) keepDistinct(argument int) {
 	rest, piles := w.Distinct[argument].entries, w.stock.distinct[argument]
+	for i := range piles {
+		w.fetched += piles[i].fetch(len(rest) / len(piles))
+	}
 	for row, n := range w.numberer.numbers {
 		e := firstEntry(rest)
 		if rest = rest[len(e):]; e.null() {

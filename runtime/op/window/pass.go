@@ -78,44 +78,67 @@ type Writer struct {
 	Key record.KeyEncoder
 	Row record.Encoder
 
-	pass    *Pass
-	records runs.Records
-	route   []byte
+	pass *Pass
+	// The keys and the arguments lie back to back, until the block is committed.
+	edges            []edge
+	groupEnd, keyEnd int
+	records          runs.Records
+	route            []byte
 }
+
+// edge says where a row's group, its whole key and its arguments end.
+type edge struct{ group, key, row int }
 
 // Writer returns a worker's handle for adding rows.
 func (p *Pass) Writer(b *engine.Block) *Writer {
 	w := &Writer{pass: p}
 	b.OnReset(w.reset)
 	keep := func() error {
+		w.encode()
 		b.Enter(&p.turnstile)
 		defer b.Leave(&p.turnstile)
 		return w.deal()
 	}
-	p.OnCommit(b, p.rows.step, keep, func() exchange.Records { return w.records.Each })
+	p.OnCommit(b, p.rows.step, keep, func() exchange.Records {
+		w.encode()
+		return w.records.Each
+	})
 	return w
 }
 
 func (w *Writer) reset() {
+	w.Key.Reset()
+	w.Row.Reset()
 	w.records.Reset()
-	w.route = w.route[:0]
+	w.edges, w.keyEnd, w.route = w.edges[:0], 0, w.route[:0]
 }
 
 // EndGroup says that the key so far tells the row's group.
 func (w *Writer) EndGroup() {
-	w.choose(w.Key.Bytes())
-	w.Row.Int(int64(len(w.Key.Bytes())), false)
-}
-
-func (w *Writer) choose(group []byte) {
-	w.route = append(w.route, byte(maphash.Bytes(w.pass.seed, group))&byte(len(w.pass.buckets)-1))
+	w.groupEnd = len(w.Key.Bytes())
+	w.Row.Int(int64(w.groupEnd-w.keyEnd), false)
 }
 
 // End adds the row.
 func (w *Writer) End() {
-	w.records.Add(w.Key.Bytes(), w.Row.Bytes())
-	w.Key.Reset()
-	w.Row.Reset()
+	w.keyEnd = len(w.Key.Bytes())
+	e := engine.Extend(&w.edges)
+	e.group, e.key, e.row = w.groupEnd, w.keyEnd, len(w.Row.Bytes())
+}
+
+func (w *Writer) encode() {
+	keys, rows := w.Key.Bytes(), w.Row.Bytes()
+	var last edge
+	for _, e := range w.edges {
+		w.add(keys[last.key:e.key], e.group-last.key, rows[last.row:e.row])
+		last = e
+	}
+}
+
+// add makes a record, and chooses its bucket by the first so many bytes of its key.
+func (w *Writer) add(key []byte, group int, value []byte) {
+	w.route = append(w.route, byte(maphash.Bytes(w.pass.seed, key[:group]))&byte(len(w.pass.buckets)-1))
+	w.records.Add(key, value)
 }
 
 // deal adds the records to their buckets.
@@ -138,8 +161,7 @@ func (p *Pass) Receive(in exchange.Inbox) error {
 	err := in.Each(func(key, value []byte) error {
 		row.Reset(value[:len(value):len(value)])
 		group, _ := row.Int()
-		w.choose(key[:group])
-		if w.records.Add(key, value); w.records.Size() < blockBytes {
+		if w.add(key, int(group), value); w.records.Size() < blockBytes {
 			return nil
 		}
 		defer w.reset()

@@ -6,7 +6,6 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/runs"
-	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 
 // Inlet is the [engine.Target] for the results of a pass.
@@ -26,9 +25,7 @@ func (in Inlet) Writer(b *engine.Block) *Results { return &in.pass.readers[b].re
 
 // Results takes those of a worker's bucket. For each row, the loop fills Row and calls End.
 type Results struct {
-	// Row holds all the results that wait, and ends says where each ends.
-	Row  record.Encoder
-	ends []int
+	rowList
 
 	run    *engine.Run
 	bucket *bucket
@@ -42,23 +39,7 @@ type Results struct {
 	records runs.Records
 }
 
-// End adds the result.
-func (r *Results) End() { r.ends = append(r.ends, len(r.Row.Bytes())) }
-
 func (r *Results) start(b *bucket, turns []uint64) { r.bucket, r.turns = b, turns }
-
-func (r *Results) at(i int) []byte {
-	start := 0
-	if i > 0 {
-		start = r.ends[i-1]
-	}
-	return r.Row.Bytes()[start:r.ends[i]]
-}
-
-func (r *Results) reset() {
-	r.Row.Reset()
-	r.ends = r.ends[:0]
-}
 
 // resultBytes is what the results of a row may take, beside twice the size of its record.
 const resultBytes = 64

@@ -56,35 +56,58 @@ func (r *Rows) Open() error { return nil }
 // Finish implements [engine.Target].
 func (r *Rows) Finish() error { return nil }
 
+// rowList holds rows back to back. To copy each as it ends would stall on bytes that have only just been stored.
+type rowList struct {
+	Row  record.Encoder
+	ends []int
+}
+
+// End adds the row.
+func (l *rowList) End() { l.ends = append(l.ends, len(l.Row.Bytes())) }
+
+func (l *rowList) at(i int) []byte {
+	start := 0
+	if i > 0 {
+		start = l.ends[i-1]
+	}
+	return l.Row.Bytes()[start:l.ends[i]]
+}
+
+func (l *rowList) reset() {
+	l.Row.Reset()
+	l.ends = l.ends[:0]
+}
+
 // RowWriter takes a worker's rows. For each, the loop fills Row and calls End.
 type RowWriter struct {
-	Row     record.Encoder
+	rowList
 	entries []byte
-	count   int
 }
 
 // Writer returns a worker's handle for adding rows.
 func (r *Rows) Writer(b *engine.Block) *RowWriter {
 	w := new(RowWriter)
-	b.OnReset(func() { w.entries, w.count = w.entries[:0], 0 })
+	b.OnReset(w.reset)
 	keep := func() error {
+		entries := w.encode()
 		b.Enter(&r.turnstile)
 		defer b.Leave(&r.turnstile)
-		return r.add(w.count, w.entries)
+		return r.add(len(w.ends), entries)
 	}
 	r.OnCommit(b, r.step, keep, func() exchange.Records { // a block is shipped as one record
-		return func(add func(key, value []byte) error) error {
-			return add(binary.AppendUvarint(nil, uint64(w.count)), w.entries)
-		}
+		count, entries := binary.AppendUvarint(nil, uint64(len(w.ends))), w.encode()
+		return func(add func(key, value []byte) error) error { return add(count, entries) }
 	})
 	return w
 }
 
-// End adds the row.
-func (w *RowWriter) End() {
-	w.entries = appendEntry(w.entries, w.Row.Bytes())
-	w.count++
-	w.Row.Reset()
+func (w *RowWriter) encode() []byte {
+	entries := w.entries[:0]
+	for i := range w.ends {
+		entries = appendEntry(entries, w.at(i))
+	}
+	w.entries = entries
+	return entries
 }
 
 func (r *Rows) add(count int, entries []byte) error {

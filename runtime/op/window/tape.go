@@ -82,13 +82,29 @@ type tape struct {
 	openAt, readAt place
 }
 
-// short is the most bytes that are copied in one move, which is quicker than a call.
+// short is the most bytes that are copied in one move.
 const short = 32
 
+// appendShort appends some bytes in one move, which is quicker than a call, or reports that it cannot.
+func appendShort(dst, data []byte) (_ []byte, done bool) {
+	at := len(dst)
+	if len(data) > short || cap(data) < short || cap(dst)-at < short {
+		return dst, false
+	}
+	*(*[short]byte)(dst[at : at+short]) = [short]byte(data[:short])
+	return dst[:at+len(data)], true
+}
+
+func appendBytes(dst, data []byte) []byte {
+	if longer, done := appendShort(dst, data); done {
+		return longer
+	}
+	return append(dst, data...)
+}
+
 func (t *tape) write(data []byte) {
-	if at := len(t.open); len(data) <= short && cap(data) >= short && cap(t.open)-at >= short {
-		*(*[short]byte)(t.open[at : at+short]) = [short]byte(data[:short])
-		t.open = t.open[:at+len(data)]
+	if open, done := appendShort(t.open, data); done {
+		t.open = open
 		return
 	}
 	for len(data) > 0 {
@@ -167,14 +183,12 @@ func (t *tape) read(dst []byte, n int) []byte {
 // An entry is some bytes behind their length.
 
 func appendEntry(dst, data []byte) []byte {
-	return append(binary.AppendUvarint(dst, uint64(len(data))), data...)
+	return appendBytes(binary.AppendUvarint(dst, uint64(len(data))), data)
 }
 
 func (t *tape) writeEntry(data []byte) {
-	if at := len(t.open); len(data) <= short && cap(data) >= short && cap(t.open)-at > short {
-		entry := t.open[at : at+1+short]
-		entry[0], *(*[short]byte)(entry[1:]) = byte(len(data)), [short]byte(data[:short])
-		t.open = t.open[:at+1+len(data)]
+	if cap(t.open)-len(t.open) >= binary.MaxVarintLen64+len(data) {
+		t.open = appendEntry(t.open, data)
 		return
 	}
 	var length [binary.MaxVarintLen64]byte

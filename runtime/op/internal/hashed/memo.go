@@ -34,17 +34,26 @@ func (m *Memo) slot(key *Cell, keys *Keys) *uint16 {
 
 // Find gives the index of each key, or 0 for one that the memo lacks.
 func (m *Memo) Find(indexes []uint16, keys *Keys) {
-	scheme, cells := *keys.scheme, m.keys.cells
-	indexes = indexes[:len(keys.cells)]
-	for row := range keys.cells {
-		key := &keys.cells[row]
-		low, high := key.words()
+	for row := 0; ; row++ {
+		if row += m.findAtOnce(indexes[row:], keys.cells[row:]); row == len(keys.cells) {
+			return
+		}
+		indexes[row] = *m.slot(&keys.cells[row], keys)
+	}
+}
+
+// findAtOnce counts the short keys that it finds in their first slots. It makes no call, so it stays in registers.
+func (m *Memo) findAtOnce(indexes []uint16, keys []Cell) int {
+	scheme, cells, indexes := m.keys.scheme, m.keys.cells, indexes[:len(keys)]
+	for row := range keys {
+		low, high := keys[row].words()
 		index := m.slots[scheme.mix(low, high)%memoSlots]
 		if haveLow, haveHigh := cells[index].words(); haveLow != low || haveHigh != high || high>>56 == longMark {
-			index = *m.slot(key, keys)
+			return row
 		}
 		indexes[row] = index
 	}
+	return len(keys)
 }
 
 // Full reports whether the memo takes no more keys.

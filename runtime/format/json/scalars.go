@@ -63,7 +63,8 @@ var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 
 // hexDigits holds -1 for a byte that is none.
 var hexDigits = func() (values [256]int8) {
 	for c := range values {
-		values[c] = int8(max(strings.IndexByte("0123456789abcdef", byte(c)), strings.IndexByte("0123456789ABCDEF", byte(c))))
+		lower, upper := strings.IndexByte("0123456789abcdef", byte(c)), strings.IndexByte("0123456789ABCDEF", byte(c))
+		values[c] = int8(max(lower, upper))
 	}
 	return values
 }()
@@ -80,7 +81,8 @@ func escapeAt(text string) (r rune, size int) {
 	if text[1] != 'u' || len(text) < len(`\u0000`) {
 		return 0, 0
 	}
-	r = rune(hexDigits[text[2]])<<12 | rune(hexDigits[text[3]])<<8 | rune(hexDigits[text[4]])<<4 | rune(hexDigits[text[5]])
+	digit := func(at int) rune { return rune(hexDigits[text[at]]) }
+	r = digit(2)<<12 | digit(3)<<8 | digit(4)<<4 | digit(5)
 	if r < 0 {
 		return 0, 0
 	}

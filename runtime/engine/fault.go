@@ -78,10 +78,6 @@ func (b *Block) Seal() { b.sealed = true }
 // Faulty reports whether the current row has a fault. If so, the loop must call Reject.
 func (b *Block) Faulty() bool { return len(b.faults) != 0 }
 
-// MostlyRejected reports whether most rows of the worker's last block were rejected. A reject takes several times the
-// memory of a row, so a source then makes its blocks smaller, to keep them in the processor's cache.
-func (b *Block) MostlyRejected() bool { return 2*len(b.events) > b.Rows }
-
 // Err puts the faults of the current row into words, for an expression that is evaluated outside any phase.
 func (b *Block) Err() error {
 	if !b.Faulty() {

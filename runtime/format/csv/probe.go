@@ -232,9 +232,11 @@ func (p *probe) recordAt(at int, d scan.Dialect, limit int) (r record, ok bool) 
 
 // split returns the cells of a text that is one well-formed record, or nil.
 func split(text string, d scan.Dialect) []string {
-	p := probe{ahead: []byte(text), ended: true}
+	const usualBounds = 32
+	p := probe{ahead: append(append(make([]byte, 0, len(text)+1), text...), '\n'), ended: true}
+	p.index.Bounds = make([]uint32, 0, usualBounds)
 	r, _ := p.recordAt(0, d, maxProbed)
-	if r.end < len(text) {
+	if r.end != len(text) {
 		return nil
 	}
 	return r.cells

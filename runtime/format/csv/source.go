@@ -41,7 +41,7 @@ type source struct {
 	readAgain                         func(yield func([]string) bool) error
 }
 
-// buffers hold the two ends of a file while it is opened. With many small files, new ones would keep the collector busy.
+// buffers hold the two ends of a file while it is opened. New ones for each small file would keep the collector busy.
 type buffers struct {
 	top [probeSize]byte
 	end [firstReach]byte

@@ -28,8 +28,8 @@ const (
 
 // decoder is the state of a stream. The assembly knows its layout.
 type decoder struct {
-	// The input is used up to the bit at, and has size bytes. The output is written up to written, and a match may reach
-	// back to oldest.
+	// The input is used up to the bit at, and has size bytes. The output is written up to written, and a match may
+	// reach back to oldest.
 	at, size        int
 	written, oldest int
 

@@ -250,11 +250,7 @@ func (c *Chunks[S]) take(b *engine.Block, k *Chunk[S], cutter Cutter) bool {
 		c.unpacking += f.Stream.ahead.Spent()
 		b.NoteSerial(c.unpacking)
 	} else {
-		size := f.ChunkSize
-		if b.MostlyRejected() && c.run.BlockScale == 1 { // a reject is several times as long as its row
-			size = (size + 5) / 6
-		}
-		k.Offset, k.Size = f.Next, int(min(int64(size), max(f.End-f.Next, 0)))
+		k.Offset, k.Size = f.Next, int(min(int64(f.ChunkSize), max(f.End-f.Next, 0)))
 		f.Next += int64(k.Size)
 		k.Last, k.bytes, f.Around = f.Next >= f.End, int64(k.Size)+f.Around, 0
 	}

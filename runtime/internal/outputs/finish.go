@@ -35,7 +35,8 @@ func (s *Sink) Finish() error {
 func (s *Sink) completeAll() error {
 	workers := min(s.run.Threads, len(s.documents))
 	// Each upload holds whole parts in memory, and several paths may lead to one device.
-	if slices.ContainsFunc(s.documents, func(d *document) bool { return d.file.remote != nil || d.file.direct != nil }) {
+	elsewhere := func(d *document) bool { return d.file.remote != nil || d.file.direct != nil }
+	if slices.ContainsFunc(s.documents, elsewhere) {
 		workers = 1
 	}
 	errs := make([]error, len(s.documents))

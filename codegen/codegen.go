@@ -112,6 +112,7 @@ func (m *module) write(definition *plan.Pipeline, folder string, storage bool) {
 	m.programs[definition] = p
 	if p.Workflow != nil {
 		p.writeFile("workflow.go", p.workflow()...)
+		p.writeFile("sets.go", p.sets...)
 		return
 	}
 	p.nameIndexes()
@@ -121,6 +122,7 @@ func (m *module) write(definition *plan.Pipeline, folder string, storage bool) {
 	p.writeFile("joins.go", p.declareJoins()...)
 	p.writeFile(loopsFile, p.build())
 	p.writeFile("rows.go", p.rowTypes...)
+	p.writeFile("sets.go", p.sets...)
 }
 
 // program is the Go package of one definition, while it is being written.
@@ -139,15 +141,17 @@ type program struct {
 	groups                  map[*plan.Part]*groupTypes
 	joins                   map[*plan.Part]*joinTypes
 	consumers               map[*plan.Part][]int
-	// rowTypes collects the declarations of the structs in which rows wait.
-	rowTypes []jen.Code
+	// rowTypes collects the declarations of the structs in which rows wait, and sets those of the sets of constants.
+	rowTypes, sets []jen.Code
+	// textSets names each set, by the code that makes it.
+	textSets map[string]string
 }
 
 func (m *module) newProgram(definition *plan.Pipeline, folder string) *program {
 	p := &program{
 		Pipeline: definition, module: m, folder: folder, imports: map[string]string{}, globals: newScope(m.packages),
 		fields: map[*plan.Part]*fieldList{}, parts: map[*plan.Part]*variable{}, groups: map[*plan.Part]*groupTypes{},
-		joins: map[*plan.Part]*joinTypes{}, consumers: definition.Consumers(),
+		joins: map[*plan.Part]*joinTypes{}, textSets: map[string]string{}, consumers: definition.Consumers(),
 	}
 	for _, part := range p.Parts {
 		p.globals.reservePackages(part.Make)

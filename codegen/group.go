@@ -72,34 +72,38 @@ func (p *program) groupDefinition(g *plan.Grouping, t *groupTypes) code {
 
 func (w *worker) fold(op *plan.Fold) {
 	g, t := op.Part.Grouping, w.groups[op.Part]
-	keys := plan.Keys{Hashed: true, Hash: plan.Refs(g.Keys)}
 	if !g.InLoop {
 		out := w.attach(plan.Target{Part: op.Part}, "Writer", "out")
-		w.fileUnder(out, keys)
-		w.pack(t.args, w.extend(op.Part.Step, out.dot("Next").call()))
+		w.pack(t.args, w.extend(op.Part.Step, out.dot("Next").call(w.findKey(op, out))))
 		return
 	}
-
-	name := w.parts[op.Part].name
-	out := w.handle(name+" out", w.runtime("op/group", "NewFolder").call(w.parts[op.Part].code(), block))
+	out := w.handle(w.parts[op.Part].name+" out", w.runtime("op/group", "NewFolder").call(w.parts[op.Part].code(), block))
+	key := w.findKey(op, out)
 	state := w.variable(w.Steps[op.Part.Step].Name + " so far")
-	if op.Coded == nil && len(g.Keys) > 0 {
-		w.fileUnder(out, keys)
-		w.define(out.dot("State").call(), state)
-	} else {
-		keyCode := number(1).labelled("the only key")
-		if op.Coded != nil {
-			fields := lists.Map(op.Coded, func(k int) code { return w.fieldIndex(w.source, k) })
-			keyCode = w.handle(name+" codes", w.cursor.dot("Codes").call(fields...)).at(w.at.code())
-		}
-		w.define(out.dot("Coded").call(keyCode), state)
-		w.when(binary(state.code(), "==", id("nil")), func() {
-			w.fileUnder(out, keys)
-			w.assign(present(state.code()), present(out.dot("StateOf").call(keyCode)))
-		})
-	}
+	w.define(out.dot("State").call(key), state)
 	w.unpack(t.state, state.code())
 	w.update(t.state, state.code(), g.Updates, false)
+}
+
+// findKey returns the number that the row's key has in its block.
+func (w *worker) findKey(op *plan.Fold, out code) code {
+	keys := plan.Keys{Hashed: true, Hash: plan.Refs(op.Part.Grouping.Keys)}
+	if op.Coded == nil && len(keys.Hash) > 0 {
+		w.fileUnder(out, keys)
+		return out.dot("Find").call()
+	}
+	keyCode := number(1).labelled("the only key")
+	if op.Coded != nil {
+		fields := lists.Map(op.Coded, func(k int) code { return w.fieldIndex(w.source, k) })
+		keyCode = w.handle(w.parts[op.Part].name+" codes", w.cursor.dot("Codes").call(fields...)).at(w.at.code())
+	}
+	key := w.variable(w.Steps[op.Part.Step].Name + " key")
+	w.define(out.dot("Coded").call(keyCode), key)
+	w.when(binary(key.code(), "<", number(0)), func() {
+		w.fileUnder(out, keys)
+		w.assign(present(key.code()), present(out.dot("FindCoded").call(keyCode)))
+	})
+	return key.code()
 }
 
 func (w *worker) readGroup(part *plan.Part, seek code) {

@@ -7,6 +7,7 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // holds returns the test that a bool is not null and has the wanted value. Most conditions need no third value.
@@ -83,6 +84,10 @@ const mostComparisons = 6
 func (f *function) membership(e *plan.Expr) operand {
 	x := f.pin(f.eval(e.Args[0], ""), "", e.Args[0].Type)
 	constants, _ := f.evalAll(e.Args[1:])
+	if fitsTextSet(e.Args[1:]) {
+		set := f.textSet(e.Args[0], constants)
+		return operand{set.dot("Has").call(x.value), x.null}
+	}
 	if len(constants) <= mostComparisons {
 		tests := make([]code, len(constants))
 		for i, constant := range constants {
@@ -95,6 +100,28 @@ func (f *function) membership(e *plan.Expr) operand {
 	subject := f.typed(x.value, e.Args[0].Type)
 	f.emit(jen.Switch(subject.write()).Block(jen.Case(writeAll(constants)...).Block(found...)))
 	return operand{listed.value, x.null}
+}
+
+func fitsTextSet(items []*plan.Expr) bool {
+	return 1 < len(items) && len(items) <= value.MostInSet && !slices.ContainsFunc(items, func(item *plan.Expr) bool {
+		text, isText := item.Value.(string)
+		return !isText || len(text) > value.MostShort
+	})
+}
+
+// textSet declares a set of some constants, among which a value is looked for, unless there is one.
+func (f *function) textSet(sought *plan.Expr, constants []code) code {
+	made := f.runtime("value", "NewTextSet").call(constants...).write()
+	key := fmt.Sprintf("%#v", made)
+	if f.textSets[key] == "" {
+		hint := "text"
+		if sought.Kind == plan.Ref {
+			hint = sought.Column.Name
+		}
+		f.textSets[key] = f.scope.takeIn(f.globals, hint+" set")
+		f.sets = append(f.sets, jen.Var().Id(f.textSets[key]).Op("=").Add(made))
+	}
+	return id(f.textSets[key])
 }
 
 // shape tests a string byte by byte. Bytes wrap around, so one comparison covers both ends of a range.

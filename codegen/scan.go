@@ -15,7 +15,9 @@ func (w *worker) scan(scan *plan.Scan, seek code) {
 	w.define(seek, at)
 	w.at = at
 	for _, test := range scan.Tests {
-		w.setup = append(w.setup, w.cursor.dot("Test").call(w.test(scan, test)).write())
+		if test.Top == nil {
+			w.setup = append(w.setup, w.cursor.dot("Test").call(w.test(scan, test)).write())
+		}
 	}
 
 	w.eager = map[*plan.Column]int{}

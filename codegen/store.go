@@ -74,6 +74,12 @@ func param(name, goType code) jen.Code { return name.write().Add(pointerTo(goTyp
 
 func (w *worker) store(op *plan.Store) {
 	out := w.attach(op.Target, "Writer", "out")
+	if scan, reads := w.phase.Source.(*plan.Scan); reads && scan.Tests != nil && scan.Tests[0].Top == op {
+		test := composite(w.runtime("format", "Test"),
+			keyed("Field", w.fieldIndex(scan.Part, scan.Tests[0].Field).write()),
+			keyed("Ints", out.dot("TestOfFirst").call(w.order(op.Order[0])).write()))
+		w.setup = append(w.setup, w.cursor.dot("Test").call(test).write())
+	}
 	w.fileUnder(out, op.Keys)
 	if op.CanMatch != nil {
 		if void := w.holds(op.CanMatch, false); !void.is(false) {

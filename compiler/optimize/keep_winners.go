@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // keepWinners lets a sort drop the rows that a limit or a unique right behind it would. The sort then holds only the
@@ -15,7 +16,8 @@ func keepWinners(o *optimizer) {
 		}
 		inlet := phase.Loops[0].Inlets[0]
 		store := inlet.Op.(*plan.Store)
-		enqueue, counters, known := soleEnqueue(phase.Loops[0])
+		op, counters, known := soleOp(phase.Loops[0])
+		enqueue, _ := op.(*plan.Enqueue)
 		if enqueue == nil || enqueue.Loop.Gate == nil {
 			continue
 		}
@@ -31,6 +33,7 @@ func keepWinners(o *optimizer) {
 		case gate.Kind == plan.Sequence:
 			sorter.Make.Name, store.Selective = "NewTop", true
 			o.note(sorter.Step, "keeps only the rows that can pass %s", o.name(enqueue.Loop.Step))
+			o.testFirstKey(phase.Needs[0], store)
 		case gate.Kind == plan.Occurrences && fewEnough(kept):
 			keys := make([]*plan.Expr, len(enqueue.Hash))
 			for i, key := range enqueue.Hash {
@@ -57,19 +60,36 @@ func keepWinners(o *optimizer) {
 	}
 }
 
-// soleEnqueue returns the operator of a loop that does nothing but count its rows and queue them, or nil.
-func soleEnqueue(loop *plan.Loop) (_ *plan.Enqueue, counters []int, _ definitions) {
+// testFirstKey lets a reader whose rows go straight into a top pass over those that lose by their first key.
+func (o *optimizer) testFirstKey(phase *plan.Phase, top *plan.Store) {
+	scan, reads := phase.Source.(*plan.Scan)
+	op, counters, known := soleOp(phase.Loops[0])
+	if !reads || !scan.Part.Format.Bounded || op != top {
+		return
+	}
+	key := known.inline(top.Order[0].Value)
+	if t := key.Type; key.Kind != plan.Ref || t.Variable() || t.Wide() || t.Kind == spec.Float || t.Kind == spec.Bool {
+		return
+	}
+	if fields := fieldsOf(scan, []*plan.Column{key.Column}); fields != nil {
+		scan.Tests, phase.PassedOver = []plan.Test{{Field: fields[0], Top: top}}, counters
+		o.note(phase.Step, "fetches only the rows whose %s can still win", key.Column.Name)
+	}
+}
+
+// soleOp returns the operator of a loop that does nothing else but count its rows, or nil.
+func soleOp(loop *plan.Loop) (_ plan.Op, counters []int, _ definitions) {
 	ops, whole := trunk(loop.Body)
 	before, rest := onlyCounted(ops)
 	if !whole || len(rest) == 0 {
 		return nil, nil, nil
 	}
-	enqueue, _ := rest[0].Op.(*plan.Enqueue)
+	op := rest[0].Op
 	after, rest := onlyCounted(rest[1:])
 	if len(rest) > 0 {
 		return nil, nil, nil
 	}
-	return enqueue, append(before, after...), definitionsIn(ops)
+	return op, append(before, after...), definitionsIn(ops)
 }
 
 // keptBy takes the condition on which a row is dropped, given how many came before it. It returns terms whose sum is

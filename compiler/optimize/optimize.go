@@ -20,6 +20,7 @@ var rules = []func(*optimizer){
 	passOverUnmatched,
 	streamJoins,
 	foldInLoop,
+	groupByCode,
 	computeOnce,
 }
 

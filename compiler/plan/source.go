@@ -30,6 +30,8 @@ type Bound struct {
 type Test struct {
 	Field  int
 	Passes *Expr
+	// Top, in place of Passes, keeps only the first rows by that field, and tests it against those that it has.
+	Top *Store
 }
 
 // ScanField is one field of a Scan.

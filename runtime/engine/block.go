@@ -14,6 +14,8 @@ type Block struct {
 	Bytes int64
 	// Counts holds the block's share of the pipeline's row counters.
 	Counts []int64
+	// PassedOver counts the rows that the source has kept from the loops.
+	PassedOver int64
 	// Text holds the strings that expressions compute. They last until the block is committed.
 	Text value.Arena
 
@@ -97,6 +99,7 @@ func (b *Block) PassOver() { b.passedOver = true }
 // CountPassedOver is [Block.PassOver] for some of the rows, which the source then keeps from the loop. It must be
 // called in each pass over the block.
 func (b *Block) CountPassedOver(rows int) {
+	b.PassedOver += int64(rows)
 	for _, counter := range b.pass.PassedOver {
 		b.Counts[counter] += int64(rows)
 	}
@@ -136,7 +139,7 @@ func (b *Block) NextLoop() { b.clock.enter(b.clock.stage + 1) }
 
 // process runs the loops over the first rows of the block.
 func (b *Block) process(rows int) {
-	b.Rows = rows
+	b.Rows, b.PassedOver = rows, 0
 	clear(b.Counts)
 	for _, partitions := range b.partitions {
 		clear(partitions)

@@ -41,9 +41,6 @@ func (in *Input) Wanted() []int {
 	return in.selection[:in.count]
 }
 
-// MostCodes is the number of codes that there are.
-const MostCodes = 1 << 12
-
 // Codes holds a code for each row of a batch. Within a block, rows with the same code have the same values in some
 // fields. A row whose code is 0 has none.
 type Codes [BatchRows]uint16

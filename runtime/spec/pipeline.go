@@ -214,3 +214,6 @@ func EndpointFields(fields []Field) []EndpointField {
 	}
 	return described
 }
+
+// MostCodes is the number of codes by which a reader may know the keys of a group.
+const MostCodes = 1 << 12

@@ -2,7 +2,10 @@ package value
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"unsafe"
+
+	"golang.org/x/sys/cpu"
 )
 
 // View returns b as a string without copying it. b must not change while the string is in use.
@@ -27,3 +30,34 @@ func loadShort(s string) uint64 {
 	return uint64(binary.LittleEndian.Uint32((*[4]byte)(p)[:])) |
 		uint64(binary.LittleEndian.Uint32((*[4]byte)(unsafe.Add(p, n-4))[:]))<<((n-4)*8&63)
 }
+
+// ShortWords returns the bytes of a string of up to [MostShort], the first lowest and padded with zeros, and its length
+// as the highest byte.
+//
+// Lengths come at random, so it does not branch on them. It loads sixteen bytes and masks them, unless those would
+// reach into another page of memory. What lies past the string has no say in the result.
+//
+//go:nocheckptr
+//go:norace
+func ShortWords(s string) (low, high uint64) {
+	const leastPage = 4096
+	p := unsafe.Pointer(unsafe.StringData(s))
+	if len(s) == 0 || uintptr(p)%leastPage > leastPage-16 {
+		var padded [16]byte
+		copy(padded[:], s)
+		return binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:]) | uint64(len(s))<<56
+	}
+	low, high = *(*uint64)(p), *(*uint64)(unsafe.Add(p, 8))
+	if cpu.IsBigEndian {
+		low, high = bits.ReverseBytes64(low), bits.ReverseBytes64(high)
+	}
+	mask := &shortMasks[len(s)&MostShort]
+	return low & mask[0], high&mask[1] | uint64(len(s))<<56
+}
+
+var shortMasks = func() (masks [MostShort + 1][2]uint64) {
+	for n := range masks {
+		masks[n] = [2]uint64{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
+	}
+	return masks
+}()

@@ -45,6 +45,15 @@ func (s *Stream) Occurrences(keys ...*plan.Expr) *plan.Expr {
 	return earlier.Expr()
 }
 
+// Repeats returns whether an earlier row has had each row's key.
+func (s *Stream) Repeats(keys ...*plan.Expr) *plan.Expr {
+	earlier := s.Occurrences(keys...)
+	if len(keys) == 1 && !keys[0].Type.Variable() { // numbers need only a bit each
+		s.loop.Gate.Part.Make.Name = "NewRepeats"
+	}
+	return s.step.Relate(earlier, ">", expr.Number(0))
+}
+
 // CountOccurrences is Occurrences with a given column for the answer, which expressions may already refer to.
 func (s *Stream) CountOccurrences(earlier *plan.Column, keys ...*plan.Expr) {
 	part := s.step.Part("keys", Constructor("op/join", "NewOccurrences"))

@@ -104,7 +104,7 @@ func refuseRenamed(s *lower.Step, ours, theirs []lower.Field) {
 // refuseRepeats makes a row error of each row whose key has come before.
 func refuseRepeats(s *lower.Step, rows *lower.Stream, key []lower.Field, values []*plan.Expr) {
 	rows.Check(&plan.Check{
-		Bad: s.Relate(rows.Occurrences(values...), ">", expr.Number(0)), Code: "DUPLICATE",
+		Bad: rows.Repeats(values...), Code: "DUPLICATE",
 		Field: strings.Join(lower.Names(key), ", "), Text: keyText(s, key),
 		Problem: expr.Text("is the key of an earlier row of " + rows.From()),
 	})

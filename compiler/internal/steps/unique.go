@@ -31,7 +31,7 @@ func unique(s *lower.Step, in *lower.Stream) *lower.Stream {
 	}
 	if policy := o.Get("on_duplicate").Text(); policy == "reject" || policy == "" && s.Node.Has("on_error") {
 		refuseRepeats(s, in, fields, plan.Refs(key))
-	} else if repeats := s.Relate(in.Occurrences(plan.Refs(key)...), ">", expr.Number(0)); count != nil {
+	} else if repeats := in.Repeats(plan.Refs(key)...); count != nil {
 		s.Spec.Merged = append(s.Spec.Merged, in.Divert(repeats).Count())
 	} else {
 		in.Drop(repeats)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // restingBlocks is how long a worker does without selecting, once that has left out few rows.
@@ -79,25 +80,28 @@ func (col *column) keep(rows []int) {
 	col.slots, col.kept, col.layout = kept, kept, min(col.layout, full)
 }
 
-// Code implements [format.Coder]. A code has a digit for each field: its slot in a dictionary, or one more for a null.
+// Code implements [format.Coder]. A code has a digit for each field: 0 for a null, or else one more than its slot in a
+// dictionary.
 func (c *cursor) Code(into []uint16, first int, fields []int) {
-	codes := 1
+	var codes [format.BatchRows]int32
+	weight, lowest := int32(1), int32(1)
 	for _, k := range fields {
 		col := &c.columns[k]
-		if codes *= col.holder.Count + 1; !col.holder.Dictionary || col.slow || codes >= format.MostCodes {
+		if !col.holder.Dictionary || col.slow || int(weight)*(col.holder.Count+1) >= spec.MostCodes {
 			clear(into)
 			return
 		}
-	}
-	weight := 1
-	for i := range into {
-		into[i] = 1
-	}
-	for _, k := range fields {
-		col := &c.columns[k]
-		for i, slot := range col.slots[first:][:len(into)] {
-			into[i] += uint16((int(slot) + 1) * weight)
+		lowest += weight
+		slots := col.slots[first:][:len(into)]
+		if k == fields[len(fields)-1] {
+			for i, slot := range slots {
+				into[i] = uint16(lowest + codes[i%format.BatchRows] + slot*weight)
+			}
+			return
 		}
-		weight *= col.holder.Count + 1
+		for i, slot := range slots {
+			codes[i%format.BatchRows] += slot * weight
+		}
+		weight *= int32(col.holder.Count + 1)
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// A row group is passed over if its statistics show that no row passes a bound, and a column is left undecoded if
+// A row group or a page is passed over if its statistics show that no row passes a bound, and a column is left undecoded if
 // nothing reads it. Either is done only in a row group that its types and statistics prove to have no reject.
 
 // isSound reports whether no row of a group can have a fault.
@@ -62,17 +62,32 @@ func (b *binding) convert(stored pages.Values) direct {
 // isExcluded reports whether no row of a sound group passes all the bounds.
 func (s *source) isExcluded(group int, bounds []format.Bound) bool {
 	return slices.ContainsFunc(bounds, func(bound format.Bound) bool {
-		b, stats := &s.bindings[bound.Field], s.statistics(group, bound.Field)
-		if b.field.Default != nil && !stats.NoNull {
+		return s.bindings[bound.Field].excludes(s.statistics(group, bound.Field), bound)
+	})
+}
+
+// isPageExcluded is isExcluded for the page of a field that has just been read.
+func (s *source) isPageExcluded(k int, bounds []format.Bound) bool {
+	return s.sound && s.bindings[k].index != inputs.Absent && slices.ContainsFunc(bounds, func(bound format.Bound) bool {
+		if bound.Field != k {
 			return false
 		}
-		if stats.AllNull {
-			return true
-		}
-		extremes := b.convert(stats.Extremes)
-		if len(extremes.texts) == 2 {
-			return format.Excludes(extremes.texts[0], extremes.texts[1], bound.Symbol, bound.Text)
-		}
-		return len(extremes.ints) == 2 && format.Excludes(extremes.ints[0], extremes.ints[1], bound.Symbol, bound.Int)
+		stats := s.statistics(s.nextGroup-1, k)
+		stats.Extremes = s.chunks[k].Extremes()
+		return s.bindings[k].excludes(stats, bound)
 	})
+}
+
+func (b *binding) excludes(stats pages.Statistics, bound format.Bound) bool {
+	if b.field.Default != nil && !stats.NoNull {
+		return false
+	}
+	if stats.AllNull {
+		return true
+	}
+	extremes := b.convert(stats.Extremes)
+	if len(extremes.texts) == 2 {
+		return format.Excludes(extremes.texts[0], extremes.texts[1], bound.Symbol, bound.Text)
+	}
+	return len(extremes.ints) == 2 && format.Excludes(extremes.ints[0], extremes.ints[1], bound.Symbol, bound.Int)
 }

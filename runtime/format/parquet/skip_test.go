@@ -46,6 +46,7 @@ func filter(t *testing.T, input spec.Input, bound format.Bound, told bool, confi
 			in := reader.Attach(b)
 			if told {
 				in.OnlyCheck(len(used))
+				in.Test(testFor(bound))
 			}
 			var rows []string
 			var inBlock int
@@ -56,9 +57,13 @@ func filter(t *testing.T, input spec.Input, bound format.Bound, told bool, confi
 				return nil
 			})
 			return func() {
+				wanted := b.AllRows()
+				if told {
+					wanted = in.Wanted()
+				}
 				rows, inBlock = nil, b.Rows
-				for row := range b.Rows {
-					at := in.Seek(row)
+				for i, row := range wanted {
+					at := in.Seek(i)
 					b.Counts[0]++
 					if b.Faulty() {
 						last, _ := in.Text(len(used))
@@ -80,6 +85,45 @@ func filter(t *testing.T, input spec.Input, bound format.Bound, told bool, confi
 	}
 	got.Read = account.Steps[0].Read
 	return got, seen
+}
+
+func testFor(bound format.Bound) format.Test {
+	if bound.Text != "" {
+		return format.Test{Field: bound.Field, Texts: func(values []string, passes []bool) {
+			for i, v := range values {
+				passes[i] = !format.Excludes(v, v, bound.Symbol, bound.Text)
+			}
+		}}
+	}
+	return format.Test{Field: bound.Field, Ints: func(values []int64, passes []bool) {
+		for i, v := range values {
+			passes[i] = !format.Excludes(v, v, bound.Symbol, bound.Int)
+		}
+	}}
+}
+
+func TestPassingOverPagesChangesNoRow(t *testing.T) {
+	const rows, trials = 1000, 40
+	random := rand.New(rand.NewPCG(19, 19))
+	for _, name := range []string{"page_headers", "page_index"} {
+		input, seen := from("n:int key note", "testdata/"+name+".parquet").Input, 0
+		for range trials {
+			symbol, n := []string{"==", "==", "==", "<", ">="}[random.IntN(5)], random.IntN(rows)
+			bound := []format.Bound{
+				format.IntBound(0, symbol, int64(n)), format.TextBound(1, symbol, fmt.Sprintf("k%02d", n/40)),
+			}[random.IntN(2)]
+			config := engine.Config{Threads: 1 + random.IntN(3)}
+			want, _ := filter(t, input, bound, false, config)
+			got, inLoop := filter(t, input, bound, true, config)
+			if got.Read != want.Read || !slices.Equal(got.Rows, want.Rows) {
+				t.Fatalf("%s, %+v: got %v, want %v", name, bound, got, want)
+			}
+			seen += inLoop
+		}
+		if seen > trials*rows/2 {
+			t.Errorf("%s: %d of %d rows were decoded", name, seen, trials*rows)
+		}
+	}
 }
 
 func TestPassingOverRowGroupsChangesNoRowOrReject(t *testing.T) {

@@ -32,6 +32,8 @@ type source struct {
 	places            []place
 	// unread marks the fields that have neither.
 	unread []bool
+	// sound says that no row of the group can have a fault.
+	sound bool
 }
 
 // binding is a field and its column in one file.

@@ -18,7 +18,7 @@ type span struct {
 	places   []place
 	// A block takes up to blockRows, and taken counts the rows that are handed out.
 	blockRows, taken int
-	// passedOver marks rows that are not read at all. It has no places.
+	// passedOver marks rows that are not decoded.
 	passedOver bool
 }
 
@@ -34,6 +34,8 @@ type page struct {
 	binding *binding
 	// unread counts the rows for which the page is still needed.
 	unread int64
+	// excluded says that no row of it is wanted, and queued that it is to be decoded, for a span whose rows are.
+	excluded, queued bool
 
 	// done is closed once the rest is set.
 	done   chan struct{}
@@ -118,11 +120,10 @@ func (r *Reader) plan(halted <-chan struct{}) bool {
 		case s.nextGroup < len(s.file.Rows) && !s.ownsNextGroup():
 			s.skipGroup()
 		case s.nextGroup < len(s.file.Rows):
-			sound := s.isSound(s.nextGroup)
-			if sound && r.passOver(s) {
+			if s.sound = s.isSound(s.nextGroup); s.sound && r.passOver(s) {
 				return true
 			}
-			r.err = s.startGroup(func(k int) bool { return sound && r.columns[k].Unused })
+			r.err = s.startGroup(func(k int) bool { return s.sound && r.columns[k].Unused })
 		default:
 			r.err = r.openNext(halted)
 		}
@@ -166,10 +167,19 @@ func (r *Reader) addSpan(from *source) error {
 			} else {
 				at.page, at.row, p.unread = p, 0, int64(p.Count)
 			}
-			r.undecoded, r.held = append(r.undecoded, p), r.held+p.cost()
+			p.excluded, p.queued = !p.Dictionary && from.isPageExcluded(k, r.bounds), false
+			r.held += p.cost()
 		}
 		s.places[k], s.rows = *at, min(s.rows, at.page.Count-at.row)
 		width += at.page.width() + at.dictionary.width()
+		s.passedOver = s.passedOver || at.page.excluded
+	}
+	for _, at := range s.places {
+		for _, p := range [...]*page{at.dictionary, at.page} {
+			if p != nil && !p.queued && !s.passedOver {
+				r.undecoded, p.queued = append(r.undecoded, p), true
+			}
+		}
 	}
 	for k := range from.places {
 		at := &from.places[k]

@@ -60,18 +60,30 @@ func (m *Merger) Each(visit func(key, value []byte) error) error {
 	})
 }
 
+// eachRecord sorts the next range on another thread while it visits one.
 func (m *Merger) eachRecord(visit func(record []byte) error) error {
-	b := new(Range)
-	for {
-		if more, err := m.Next(b); !more {
+	b, ahead := new(Range), new(Range)
+	var sorting sync.WaitGroup
+	defer sorting.Wait()
+	more, err := m.Next(b)
+	for ; more; b, ahead = ahead, b {
+		if err = m.fill(ahead, rangeRecords); err != nil {
 			return err
 		}
+		if more = ahead.count > 0; more {
+			sorting.Go(ahead.arrange)
+		}
 		for i := range b.count {
+			if i%prefetchRecords == 0 {
+				b.prefetch(i)
+			}
 			if err := visit(b.record(i)); err != nil {
 				return err
 			}
 		}
+		sorting.Wait()
 	}
+	return err
 }
 
 // fill gives a range about that many records, not yet arranged. At the end it gives none.

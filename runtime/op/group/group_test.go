@@ -127,7 +127,7 @@ func groupInto(got *[]result, def group.Def[args, state], k keying, rows []row, 
 			return func(first int) {
 				for _, r := range rows[first:][:b.Rows] {
 					k.write(w, r.key)
-					*w.Next() = r.args
+					*w.Next(w.Find()) = r.args
 				}
 			}
 		}, g)
@@ -249,7 +249,7 @@ func BenchmarkGroup(b *testing.B) {
 						return func(first int) {
 							for i := first; i < first+block.Rows; i++ {
 								w.Keys.String(key(i), false)
-								*w.Next() = int64(i)
+								*w.Next(w.Find()) = int64(i)
 							}
 						}
 					}, g)

@@ -28,7 +28,7 @@ func (w *Writer[A, S]) encodeRows() exchange.Records {
 	g, b := w.group, w.block
 	w.records.Reset()
 	for row := range w.args {
-		w.key = appendPlaced(w.key[:0], b.Position(row), w.Keys.At(row))
+		w.key = appendPlaced(w.key[:0], b.Position(row), w.Keys.At(w.keyAt(row)))
 		w.value.Reset()
 		g.def.EncodeArgs(&w.value, &w.args[row])
 		w.records.Add(w.key, w.value.Bytes())

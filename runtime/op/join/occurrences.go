@@ -17,6 +17,7 @@ type Occurrences struct {
 	// The space of the tables leaves room for the directories and filters of what is on disk.
 	tables, disk *spill.Space
 	segments     []countSegment
+	seen         *seen
 }
 
 // countSegment moves its table to disk whenever it is full. A key's count is in the table, or else in the latest
@@ -59,7 +60,7 @@ func (o *Occurrences) Attach(b *engine.Block) *Counter {
 	b.OnReset(c.Keys.Reset)
 	b.OnEnd(func() {
 		o.audit(b)
-		o.segments = nil
+		o.segments, o.seen = nil, nil
 		o.tables.Close()
 		o.disk.Close()
 	})
@@ -72,6 +73,9 @@ func (o *Occurrences) audit(b *engine.Block) {
 	for i := range o.segments {
 		s := &o.segments[i]
 		asked, counted = asked+s.asked, counted+s.flushed+s.total()
+	}
+	if o.seen != nil {
+		asked, counted = asked+o.seen.asked, counted+o.seen.counted()
 	}
 	b.Balance(o.step, "table of keys", asked, counted)
 }
@@ -93,6 +97,11 @@ func (c *Counter) Resolve() {
 		return
 	}
 	c.earlier = slices.Grow(c.earlier[:0], c.Keys.Len())[:c.Keys.Len()]
+	if o.seen != nil {
+		b.Enter(&o.seen.turnstile)
+		o.seen.answer(&c.Keys, c.earlier)
+		b.Leave(&o.seen.turnstile)
+	}
 	for i, refs := range c.Keys.Route() {
 		s := &o.segments[i]
 		b.Enter(&s.turnstile)

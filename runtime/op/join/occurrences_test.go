@@ -48,6 +48,36 @@ func TestOccurrencesCountEarlierRows(t *testing.T) {
 	})
 }
 
+func TestRepeatsTellWhetherANumberHasCome(t *testing.T) {
+	statetest.EachConfig(t, func(t *testing.T, config engine.Config, random *rand.Rand) {
+		// Some numbers lie close to the first, and some far from it. The key 0 stands for a null.
+		keys := randomKeys(random, 8000, 5000)
+		number := func(n int) int64 { return int64(n-2000) << (n % 3 * 20) }
+		var got, want []bool
+		statetest.Run(t, config, func(run *engine.Run) []engine.Phase {
+			o, sink := join.NewRepeats(run, 0), statetest.Collect(&got)
+			return []engine.Phase{statetest.Feed(len(keys), func(b *engine.Block) statetest.Loops {
+				g, add := o.Attach(b), sink(b)
+				return func(first int) {
+					for _, key := range keys[first:][:b.Rows] {
+						g.Keys.Int(number(key), key == 0)
+					}
+					g.Resolve()
+					for i := range b.Rows {
+						add(g.At(i) > 0)
+					}
+				}
+			})}
+		})
+		seen := map[[2]int64]bool{}
+		for _, key := range keys {
+			held := [2]int64{number(key), int64(min(key, 1))}
+			want, seen[held] = append(want, seen[held]), true
+		}
+		statetest.Equal(t, got, want)
+	})
+}
+
 func TestOccurrencesInOneMiB(t *testing.T) {
 	const distinct = 80_000
 	var got []int64

@@ -109,13 +109,14 @@ type BestWriter struct {
 	block   *engine.Block
 	groups  *group.Writer[[]byte, winners]
 	entries []byte
+	rows    int
 }
 
 // Writer returns a worker's handle for adding rows.
 func (s *Best) Writer(b *engine.Block) *BestWriter {
 	w := &BestWriter{block: b, groups: s.groups.Writer(b)}
 	w.Keys = &w.groups.Keys
-	b.OnReset(func() { w.entries = w.entries[:0] })
+	b.OnReset(func() { w.entries, w.rows = w.entries[:0], 0 })
 	return w
 }
 
@@ -123,9 +124,10 @@ func (s *Best) Writer(b *engine.Block) *BestWriter {
 func (w *BestWriter) End() {
 	key, row, start := w.Key.Bytes(), w.Row.Bytes(), len(w.entries)
 	e := append(binary.AppendUvarint(w.entries, uint64(len(key)+exchange.PositionBytes)), key...)
-	e = binary.BigEndian.AppendUint64(e, uint64(w.block.Position(w.Keys.Len()-1)))
+	e = binary.BigEndian.AppendUint64(e, uint64(w.block.Position(w.rows)))
 	w.entries = append(binary.AppendUvarint(e, uint64(len(row))), row...)
-	*w.groups.Next() = w.entries[start:]
+	*w.groups.Next(w.groups.Find()) = w.entries[start:]
+	w.rows++
 	w.Key.Reset()
 	w.Row.Reset()
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/internal/runs"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
 	"github.com/sluice-etl/sluice/runtime/shard/exchange"
+	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 
 // Top is a [Sorter] of which only the first rows are wanted. It passes over the others, after those.
@@ -48,6 +49,8 @@ type TopWriter struct {
 	*Writer
 	bar  []byte
 	lost int64
+	// tests says that the rows which the source passes over have failed the writer's own test.
+	tests bool
 }
 
 // Writer returns a worker's handle for adding rows.
@@ -61,7 +64,9 @@ func (t *Top) Writer(b *engine.Block) *TopWriter {
 	})
 	b.OnCommit(t.step, func() error {
 		b.Enter(&t.turnstile)
-		t.lost += w.lost
+		if t.lost += w.lost; w.tests {
+			t.lost += b.PassedOver
+		}
 		if !t.sortsAll {
 			if err := w.records.Each(t.add); err != nil {
 				return err
@@ -83,6 +88,25 @@ func (w *TopWriter) Keeps() bool {
 	w.Key.Reset()
 	w.lost++
 	return false
+}
+
+// TestOfFirst returns a test for the source, of the field that is the first key. It must be held in an int64, and
+// the source have no other test.
+func (w *TopWriter) TestOfFirst(order record.Order) func(values []int64, passes []bool) {
+	w.tests = true
+	return func(values []int64, passes []bool) {
+		last, known := record.FirstInt(w.bar, order)
+		var flip int64
+		if order&record.Descending != 0 {
+			flip = -1
+		}
+		if last ^= flip; !known {
+			last = math.MaxInt64
+		}
+		for i, v := range values {
+			passes[i] = v^flip <= last
+		}
+	}
 }
 
 func (t *Top) add(key, row []byte) error {

@@ -67,6 +67,18 @@ func (e *KeyEncoder) Int(v int64, null bool, order Order) {
 	e.buf = e.buf[:at+1+size]
 }
 
+// FirstInt returns the integer that a key starts with. It reports false if the key is empty, or starts with a null.
+func FirstInt(key []byte, order Order) (v int64, ok bool) {
+	if len(key) == 0 || key[0] == firstMark || key[0] == lastMark {
+		return 0, false
+	}
+	v = ^int64(int8(key[0]) >> 7) // the sign, which the bytes then push out
+	for _, b := range key[1:][:(key[0]^byte(v))-zeroMark] {
+		v = v<<8 | int64(b)
+	}
+	return v ^ int64(order.mask()), true
+}
+
 // Bool adds a bool; false sorts before true.
 func (e *KeyEncoder) Bool(v, null bool, order Order) {
 	var n int64

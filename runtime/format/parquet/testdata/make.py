@@ -38,3 +38,23 @@ pq.write_table(
         "huge": "BYTE_STREAM_SPLIT",
     },
 )
+
+# Values that rise through the pages of one row group. The extremes of each are in its header, or only in the index.
+rising: pa.Table = pa.table(
+    {
+        "n": [None if i % 9 == 4 or i // 100 == 3 else i + i * 7 % 30 for i in range(1000)],
+        "key": [f"k{i // 40:02}" for i in range(1000)],
+        "note": ["x" * (i * i % 30) for i in range(1000)],
+    }
+)
+for name, index in [("page_headers", False), ("page_index", True)]:
+    pq.write_table(
+        rising,
+        name + ".parquet",
+        store_schema=False,
+        compression="zstd",
+        use_dictionary=["key"],
+        data_page_size=1,
+        write_batch_size=50,
+        write_page_index=index,
+    )

@@ -180,26 +180,38 @@ func (r *Rows) fetchSlots(hashes []uint64) {
 	runtime.KeepAlive(sum)
 }
 
-// fetchKeys is fetchSlots for the keys that those slots are likely to lead to.
-func (r *Rows) fetchKeys(hashes []uint64, likely []int32) {
-	for i, hash := range hashes {
-		at, _ := r.home(hash)
-		slot, next := r.slots[at], r.slots[min(at+1, uint64(len(r.slots)-1))]
-		if (slot^hash)>>32 != 0 {
-			slot = next
-		}
-		if (slot^hash)>>32 != 0 {
-			slot = 0
-		}
-		likely[i] = int32(slot)
+// guess gives the row that each hash is likely to lead to, 0 if there is none for certain, or -1 if that takes a search.
+// It looks at two slots without a branch, and fetches the keys of those rows.
+func (r *Rows) guess(hashes []uint64, likely []int32) {
+	large := r.count > cachedRows
+	if large {
+		r.fetchSlots(hashes)
 	}
-	r.fetchCells(likely)
+	const unknown = 1<<32 - 1
+	for i, hash := range hashes {
+		at, start := r.home(hash)
+		after := at + 1
+		if after == start+r.regionSize {
+			after = start
+		}
+		slot, next, row := r.slots[at], r.slots[after], uint64(unknown)
+		if min(next, (next^hash)>>32) == 0 {
+			row = next
+		}
+		if min(slot, (slot^hash)>>32) == 0 {
+			row = slot
+		}
+		likely[i] = int32(row)
+	}
+	if large {
+		r.fetchCells(likely)
+	}
 }
 
 func (r *Rows) fetchCells(rows []int32) {
 	var sum byte
 	for _, n := range rows {
-		sum += r.at(n).key[0]
+		sum += r.at(max(n, 0)).key[0]
 	}
 	runtime.KeepAlive(sum)
 }
@@ -247,12 +259,11 @@ func (r *Rows) Find(into []int32, keys *Keys) []int32 {
 		for i := range cells {
 			hashes[i] = r.scheme.Hash(&cells[i])
 		}
-		if r.count > cachedRows {
-			r.fetchSlots(hashes)
-			r.fetchKeys(hashes, some)
-		}
+		r.guess(hashes, some)
 		for i := range cells {
-			some[i] = int32(*r.slotOf(hashes[i], &cells[i], keys.longBytes(&cells[i])))
+			if key := &cells[i]; some[i] != 0 && (some[i] < 0 || r.at(some[i]).key != *key || key[mostInline] == longMark) {
+				some[i] = int32(*r.slotOf(hashes[i], key, keys.longBytes(key)))
+			}
 		}
 	}
 	return found

@@ -20,10 +20,10 @@ import (
 type Cell [16]byte
 
 const (
-	mostInline = len(Cell{}) - 1
+	mostInline = value.MostShort
 	// wordMark ends a cell of eight bytes, such as those of an int64.
 	wordMark = 8
-	// voidMark ends a key that equals none, not even itself. Only [Rows] take one.
+	// voidMark ends a key that equals none, not even itself. A [Table] takes none.
 	voidMark = 0xFD
 	nullMark = 0xFE
 	// longMark ends a cell that has a hash in its first word, and in its second the offset of a length and the
@@ -137,27 +137,11 @@ func (k *Keys) String(v string, null bool) {
 	case null:
 		k.add(0, nullMark<<56)
 	case len(v) <= mostInline:
-		k.add(shortWords(v))
+		k.add(value.ShortWords(v))
 	default:
 		k.add(maphash.String(k.scheme.long, v), longMark<<56|uint64(len(k.long)))
 		k.long = append(binary.LittleEndian.AppendUint64(k.long, uint64(len(v))), v...)
 	}
-}
-
-// shortWords returns those of the cell that holds a short string.
-func shortWords(v string) (low, high uint64) {
-	n := uint(len(v))
-	switch {
-	case n > 8:
-		low = binary.LittleEndian.Uint64([]byte(v[:8]))
-		high = binary.LittleEndian.Uint64([]byte(v[n-8:])) >> ((16 - n) * 8 & 63)
-	case n >= 4:
-		low = uint64(binary.LittleEndian.Uint32([]byte(v[:4]))) |
-			uint64(binary.LittleEndian.Uint32([]byte(v[n-4:])))<<((n-4)*8&63)
-	case n > 0:
-		low = uint64(v[0]) | uint64(v[n/2])<<(n/2*8&63) | uint64(v[n-1])<<((n-1)*8&63)
-	}
-	return low, uint64(n)<<56 | high
 }
 
 // Int adds a key that is a single int64. It is held as its eight bytes, the lowest first.
@@ -181,7 +165,16 @@ func (k *Keys) add(low, high uint64) {
 }
 
 // Void makes the last key one that equals none.
-func (k *Keys) Void() { k.cells[len(k.cells)-1].set(0, voidMark<<56) }
+func (k *Keys) Void() { k.VoidAt(len(k.cells) - 1) }
+
+// VoidAt is Void for any row.
+func (k *Keys) VoidAt(row int) { k.cells[row].set(0, voidMark<<56) }
+
+// Word returns a row's key as a number, if it is of eight bytes.
+func (k *Keys) Word(row int) (word uint64, isWord bool) {
+	word, kind := k.cells[row].words()
+	return word, kind>>56 == wordMark
+}
 
 // IsVoid reports whether a row's key is void. At must not be asked for such a key.
 func (k *Keys) IsVoid(row int) bool { return k.cells[row][mostInline] == voidMark }
@@ -201,11 +194,13 @@ func (k *Keys) At(row int) Key {
 // Hash returns the hash of a row's key.
 func (k *Keys) Hash(row int) uint64 { return k.scheme.Hash(&k.cells[row]) }
 
-// Route returns the rows of each segment, in order.
+// Route returns the rows of each segment, in order, but for those with a void key.
 func (k *Keys) Route() [][]Ref {
 	k.clearRoutes()
 	for row := range k.cells {
-		k.route(row, k.scheme.Hash(&k.cells[row]))
+		if !k.IsVoid(row) {
+			k.route(row, k.scheme.Hash(&k.cells[row]))
+		}
 	}
 	return k.segments
 }

@@ -29,7 +29,8 @@ type Rows struct {
 	index
 }
 
-type keyedRow struct{ key, row Cell }
+// keyedRow has the row first, so that reading past a short string in it stays within the cache line.
+type keyedRow struct{ row, key Cell }
 
 const (
 	// A page fills one huge page of the system. Only the first starts smaller, and grows.
@@ -77,7 +78,7 @@ func (r *Rows) Add(keys *Keys, rows []byte, edges []int) (added int) {
 				r.onlyWords = false
 			}
 			if row := rows[edges[added]:edges[added+1]]; len(row) <= mostInline {
-				to.row.set(shortWords(value.View(row)))
+				to.row.set(value.ShortWords(value.View(row)))
 			} else if !r.storeLong(&to.row, 0, row) {
 				return added
 			}

@@ -72,13 +72,22 @@ type Chunk struct {
 	begun bool
 	// cutter is set while a long page is being handed out in pieces.
 	cutter *cutter
+
+	// dataPages counts those that have been read, and the header of the last has the extremes low and high, or none.
+	dataPages int
+	low, high []byte
+	stored    *columnChunk
+	index     *pageIndex
 }
 
 // Chunk starts on a column, which must be readable.
 func (f *File) Chunk(group, column int) (Chunk, error) {
 	stored := &f.groups[group].Columns[column]
 	meta := &stored.MetaData
-	c := Chunk{file: f, column: &f.Columns[column], codec: meta.Codec, offset: meta.DataPageOffset, rows: f.Rows[group]}
+	c := Chunk{
+		file: f, column: &f.Columns[column], codec: meta.Codec, offset: meta.DataPageOffset, rows: f.Rows[group],
+		stored: stored,
+	}
 	if at := meta.DictionaryPageOffset; at >= int64(len(Magic)) && at < c.offset {
 		c.offset = at
 	}
@@ -108,8 +117,10 @@ func (c *Chunk) Next(p *Page) error {
 		switch {
 		case h.Type == format.DataPage && h.DataPageHeader.Valid:
 			p.Count = int(h.DataPageHeader.V.NumValues)
+			c.noteDataPage(&h.DataPageHeader.V.Statistics)
 		case h.Type == format.DataPageV2 && h.DataPageHeaderV2.Valid:
 			p.Count = int(h.DataPageHeaderV2.V.NumValues)
+			c.noteDataPage(&h.DataPageHeaderV2.V.Statistics)
 		case p.Dictionary && h.DictionaryPageHeader.Valid && !c.begun:
 			p.Count = int(h.DictionaryPageHeader.V.NumValues)
 		default:
@@ -136,6 +147,12 @@ func (c *Chunk) Next(p *Page) error {
 		p.packed = padded(p.packed, size)
 		return c.read(p.packed, start)
 	}
+}
+
+// noteDataPage copies the statistics, which lie in memory that the page is about to be read into.
+func (c *Chunk) noteDataPage(stats *format.Statistics) {
+	c.dataPages++
+	c.low, c.high = append(c.low[:0], stats.MinValue...), append(c.high[:0], stats.MaxValue...)
 }
 
 // readHeader tries ever longer stretches, since nothing says where a header ends.

@@ -59,9 +59,11 @@ type rowGroup struct {
 }
 
 type columnChunk struct {
-	FilePath       string                      `thrift:"1,optional"`
-	MetaData       columnMetaData              `thrift:"3,optional"`
-	CryptoMetadata format.ColumnCryptoMetaData `thrift:"8,optional"`
+	FilePath          string                      `thrift:"1,optional"`
+	MetaData          columnMetaData              `thrift:"3,optional"`
+	ColumnIndexOffset int64                       `thrift:"6,optional"`
+	ColumnIndexLength int32                       `thrift:"7,optional"`
+	CryptoMetadata    format.ColumnCryptoMetaData `thrift:"8,optional"`
 }
 
 type columnMetaData struct {

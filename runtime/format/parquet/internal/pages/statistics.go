@@ -21,24 +21,58 @@ type Statistics struct {
 	Extremes Values
 }
 
-// Statistics returns those of a column. It gives extremes only for signed integers and for texts, whose order all
-// writers agree on.
+// Statistics returns those of a column.
 func (f *File) Statistics(group, column int) Statistics {
 	c, stored := &f.Columns[column], &f.groups[group].Columns[column].MetaData.Statistics
 	nulls := stored.NullCount
-	stats := Statistics{NoNull: c.depth == 0 || nulls.Valid && nulls.V == 0, AllNull: nulls.Valid && nulls.V == f.Rows[group]}
-	low, high := stored.MinValue, stored.MaxValue
+	return Statistics{
+		NoNull: c.depth == 0 || nulls.Valid && nulls.V == 0, AllNull: nulls.Valid && nulls.V == f.Rows[group],
+		Extremes: c.extremes(stored.MinValue, stored.MaxValue),
+	}
+}
+
+// extremes gives them only for signed integers and for texts, whose order all writers agree on.
+func (c *Column) extremes(low, high []byte) Values {
 	switch size := c.valueSize(); {
 	case c.Meaning == Text && c.Storage == format.ByteArray:
 		if len(high) > 0 && string(low) <= string(high) {
-			stats.Extremes.Texts = []string{string(low), string(high)}
+			return Values{Texts: []string{string(low), string(high)}}
 		}
 	case c.Storage != format.Int32 && c.Storage != format.Int64, c.Meaning == Unsigned:
 	case len(low) == size && len(high) == size:
 		p := Page{column: c}
 		if p.fixedWidth(slices.Concat(low, high), 2) == nil && p.Ints[0] <= p.Ints[1] {
-			stats.Extremes = p.Values
+			return p.Values
 		}
 	}
-	return stats
+	return Values{}
+}
+
+// pageIndex is the statistics of a chunk's pages, where a writer keeps them apart from those.
+type pageIndex struct {
+	MinValues [][]byte `thrift:"2,required"`
+	MaxValues [][]byte `thrift:"3,required"`
+}
+
+// mostIndexBytes is far more than any writer's index of one chunk.
+const mostIndexBytes = 16 << 20
+
+// Extremes returns those of the data page that Next has just read, or nothing. An index that cannot be read gives none.
+func (c *Chunk) Extremes() Values {
+	if c.index == nil {
+		c.index = new(pageIndex)
+		if size := int(c.stored.ColumnIndexLength); 0 < size && size <= mostIndexBytes {
+			encoded := make([]byte, size)
+			if c.read(encoded, c.stored.ColumnIndexOffset) != nil {
+				return Values{}
+			}
+			if _, err := unmarshal(encoded, c.index); err != nil {
+				*c.index = pageIndex{}
+			}
+		}
+	}
+	if at := c.dataPages - 1; at < min(len(c.index.MinValues), len(c.index.MaxValues)) {
+		return c.column.extremes(c.index.MinValues[at], c.index.MaxValues[at])
+	}
+	return c.column.extremes(c.low, c.high)
 }

@@ -1,5 +1,7 @@
 package runs
 
+import "runtime"
+
 // The functions here serve a part that keeps the bytes of records in a store of its own.
 
 // Bytes returns the records, back to back.
@@ -39,4 +41,14 @@ func (b *Range) Order(records Records) []uint64 {
 	b.pieces, b.count, b.inOrder = append(b.pieces[:0], records.data), records.count, false
 	b.locate()
 	return b.radix.sort(b)
+}
+
+// Fetch loads the records at some entries of Order. No load waits for another, so the processor overlaps the misses.
+func (b *Range) Fetch(entries []uint64) {
+	var sum byte
+	for _, entry := range entries {
+		data := b.from(b.places[uint32(entry)])
+		sum += data[0] + data[min(len(data)-1, 24)]
+	}
+	runtime.KeepAlive(sum)
 }

@@ -79,6 +79,10 @@ func (p *Pass) Attach(b *engine.Block) *Reader {
 
 // Seek moves to the next row of the block.
 func (r *Reader) Seek(row int) {
+	const fetchedRows = 64
+	if row%fetchedRows == 0 && r.streamed == nil {
+		r.batch.records.Fetch(r.turns[row:min(row+fetchedRows, len(r.turns))])
+	}
 	key, value := r.batch.records.At(int(uint32(r.turns[row])))
 	r.Row.Reset(value)
 	group, _ := r.Row.Int()

@@ -37,7 +37,8 @@ func (w *Window) Pass(key []*plan.Column, order []SortKey, backward bool) Pass {
 	if backward {
 		role, constructor = "backward", "Backward"
 	}
-	part := s.step.Part(role, plan.Invoke{Package: expr.Runtime("op/window"), Name: constructor, Args: []any{w.source.Part}})
+	call := plan.Invoke{Package: expr.Runtime("op/window"), Name: constructor, Args: []any{w.source.Part}}
+	part := s.step.Part(role, call)
 	part.Shipping = shippedWhole
 	keys, carry := s.orderKeys(slices.Concat(Ascending(key...), order)), &plan.Carry{}
 	keys.Grouped, keys.Leading = true, len(key)
@@ -58,7 +59,8 @@ func (p Pass) Slide(op *plan.Slide) {
 	}
 	results := offer(lists.Filter(columns, func(c *plan.Column) bool { return c != nil }))
 	p.Do(op)
-	p.Store(&plan.Store{Target: plan.Target{Part: w.source.Part, Inlet: "Results", Args: []any{p.part}}, Carry: results})
+	target := plan.Target{Part: w.source.Part, Inlet: "Results", Args: []any{p.part}}
+	p.Store(&plan.Store{Target: target, Carry: results})
 	w.passes, w.source.Results = append(w.passes, p.Stream), append(w.source.Results, results)
 }
 

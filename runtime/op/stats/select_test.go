@@ -22,8 +22,9 @@ func TestSelectionAgreesWithASort(t *testing.T) {
 		"skewed":  func(int) int64 { return int64(random.Uint64()) >> random.IntN(64) },
 		"floats":  func(int) int64 { return flipNegative(int64(math.Float64bits(random.NormFloat64()))) },
 	}
+	sizes := []int{1, 2, mostInserted, mostInserted + 1, 100, mostPartitioned + 1, 20_000, 3 * leastShared}
 	for name, draw := range draws {
-		for _, n := range []int{1, 2, mostInserted, mostInserted + 1, 100, mostPartitioned + 1, 20_000, 3 * leastShared} {
+		for _, n := range sizes {
 			words := make([]int64, n)
 			for i := range words {
 				words[i] = draw(i)

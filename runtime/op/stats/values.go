@@ -10,7 +10,7 @@ import (
 // Ranked holds an argument of percentiles for each row of a block, as words that compare as the values do.
 type Ranked struct {
 	words []int64
-	// nulls lists the rows without a value, and wides those whose value does not fit in a word. Only a sort ranks those.
+	// nulls lists the rows without a value, and wides those whose value needs more than a word, and so a sort.
 	nulls []int
 	wides []wide
 }

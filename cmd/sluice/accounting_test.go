@@ -30,23 +30,24 @@ var sabotageSites = map[string]struct {
 	// fails marks an expression that gives an error, as opposed to a statement.
 	fails bool
 }{
-	"sort":        {"internal/runs/sorter.go", "w.add(b.record(i))", true},
-	"spool":       {"internal/runs/writer.go", "w.add(data[:end])", true},
-	"fold":        {"op/group/group.go", "grown += fold(&st.value, &args[row])", false},
-	"spilledFold": {"op/group/overflow.go", "f.addend.addTo(&f.state.value, def, isState)", false},
-	"spilledKeys": {"op/group/overflow.go", "f.group.byPosition.Add(f.key, f.encoder.Bytes())", true},
-	"ranked":      {"op/stats/stock.go", "p.words = p.words[:len(p.words)+1]", false},
-	"spilledRank": {"op/stats/overflow.go", "m.words, m.count = append(m.words, it.ranked), m.count+1", false},
-	"bucket":      {"op/window/pass.go", "p.buckets[to].add(rest[:size], key)", false},
-	"part":        {"op/window/bucket.go", "s.parts[to].add(rest[:size], key)", false},
-	"result":      {"op/window/results.go", "results.writeEntry(r.at(int(place)))", false},
-	"hashJoin":    {"op/join/hash_join.go", "b.pairs, size = append(b.pairs, p), size+len(p.left)+len(p.right)", false},
-	"sortedJoin":  {"op/join/sort_join.go", "s.join.pairs.Add(s.place, s.value)", true},
-	"index":       {"op/join/index.go", "w.insert(s, refs)", false},
-	"occurrences": {"op/join/occurrences.go", "*count++", false},
-	"queue":       {"engine/queue.go", "q.merged = append(q.merged, &first.row)", false},
-	"drain":       {"engine/memory.go", "size += write(&rest[rows])", false},
-	"exchange":    {"shard/exchange/shipment.go", "visit(data[:keySize], data[keySize:keySize+valueSize])", true},
+	"sort":         {"internal/runs/sorter.go", "w.add(b.record(i))", true},
+	"spool":        {"internal/runs/writer.go", "w.add(data[:end])", true},
+	"fold":         {"op/group/writer.go", "grown += fold(&st.value, &args[row])", false},
+	"spilledFold":  {"op/group/overflow.go", "f.addend.addTo(&f.state.value, def, isState)", false},
+	"spilledKeys":  {"op/group/overflow.go", "f.group.byPosition.Add(f.key, f.encoder.Bytes())", true},
+	"ranked":       {"op/stats/stock.go", "p.words = p.words[:len(p.words)+1]", false},
+	"spilledRank":  {"op/stats/overflow.go", "m.words, m.count = append(m.words, it.ranked), m.count+1", false},
+	"bucket":       {"op/window/pass.go", "p.buckets[to].add(rest[:size], key)", false},
+	"part":         {"op/window/bucket.go", "s.parts[to].add(rest[:size], key)", false},
+	"result":       {"op/window/results.go", "results.writeEntry(r.at(int(place)))", false},
+	"pairs":        {"op/join/pairs.go", "r.pairs, r.rows = append(r.pairs, p), append(r.rows, pairs+passed-at.passed)", false},
+	"spilledPairs": {"op/join/partitions.go", "w.add(w.place, w.value)", true},
+	"index":        {"op/join/table.go", "t.take(&w.Keys, w.Row.Bytes(), w.edges)", true},
+	"seen":         {"op/join/seen.go", "s.asked++", false},
+	"occurrences":  {"op/join/occurrences.go", "*count++", false},
+	"queue":        {"engine/queue.go", "q.merged = append(q.merged, &first.row)", false},
+	"drain":        {"engine/memory.go", "size += write(&rest[rows])", false},
+	"exchange":     {"shard/exchange/shipment.go", "visit(data[:keySize], data[keySize:keySize+valueSize])", true},
 }
 
 const saboteur = `package saboteur
@@ -193,8 +194,8 @@ func TestLostOrDoubledRowFailsTheRun(t *testing.T) {
 		{step: "window", site: "part", spills: true}, {step: "window", site: "exchange", sharded: true},
 		{step: "unique", site: "occurrences"}, {step: "unique", site: "occurrences", spills: true},
 		{step: "if_empty", site: "fold"}, {step: "if_empty", site: "spool"},
-		{step: "join", site: "spool"}, {step: "join", site: "hashJoin"}, {step: "join", site: "sortedJoin", spills: true},
-		{step: "join", site: "exchange", sharded: true}, {step: "diff", site: "hashJoin"}, {step: "diff", site: "occurrences"},
+		{step: "join", site: "spool"}, {step: "join", site: "index"}, {step: "join", site: "pairs"}, {step: "join", site: "spilledPairs", spills: true},
+		{step: "join", site: "exchange", sharded: true}, {step: "diff", site: "pairs"}, {step: "diff", site: "seen"},
 		{step: "lookup", site: "spool"}, {step: "lookup", site: "sort", spills: true}, {step: "lookup", site: "exchange", sharded: true},
 		{step: "explode", site: "drain"}, {step: "explode", site: "exchange", sharded: true}, {step: "merge", site: "queue"},
 	} {
@@ -204,7 +205,7 @@ func TestLostOrDoubledRowFailsTheRun(t *testing.T) {
 				flags, keys = append(flags, "--memory", "256KiB"), 20_000
 			}
 			every := "0"
-			if c.site == "index" || c.step == "explode" && c.sharded { // these take a block's rows at once
+			if c.site == "index" || c.site == "fold" && c.step == "if_empty" || c.step == "explode" && c.sharded { // these take a block's rows at once
 				every = "1"
 			}
 			for _, times := range []int{0, 2, 1} {

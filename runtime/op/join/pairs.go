@@ -37,6 +37,8 @@ type Reader[L any] struct {
 	// pairs are those of the block, and rows has the index of each among the rows of the block.
 	pairs []pair
 	rows  []int
+	// passed counts the other rows of the block: left rows without a match.
+	passed int
 	// rights is scratch memory.
 	rights []int32
 
@@ -193,7 +195,9 @@ func (r *Reader[L]) claim(blocks int64) (first int64) {
 
 func (r *Reader[L]) fill() {
 	r.pairs, r.rows = r.pairs[:0], r.rows[:0]
+	before := r.rest.passed
 	r.rest, r.block.Rows = r.cut(r.rest, true)
+	r.passed = r.rest.passed - before
 }
 
 // freePairs is the number of pairs that a left row may make before its size counts toward that of the block.
@@ -204,29 +208,26 @@ func (r *Reader[L]) cut(at place, keep bool) (end place, rows int) {
 	table, room, longRows := r.join.right.rows, r.join.run.BlockBytes(), r.hasLongRows()
 	pairs, passed, size := 0, at.passed, 0
 	for at.visit < len(r.visits) && pairs < r.mostRows && size < room {
-		left, starts, firstPair := r.visits[at.visit], at.right == 0, pairs
-		if starts {
-			at.right = r.firsts[left]
+		p, firstPair := pair{left: r.visits[at.visit], right: at.right}, pairs
+		if p.right == 0 {
+			p.right = r.firsts[p.left]
+			for n := p.right; n != 0 && keep; n = table.Next(n) {
+				p.matches++
+			}
 		}
-		passed = int(left) - at.visit
-		for leftBytes := 0; ; {
+		passed = int(p.left) - at.visit
+		for leftBytes := 0; ; p.right, p.matches = at.right, 0 {
 			if keep {
-				r.pairs, r.rows = append(r.pairs, pair{left: left, right: at.right}), append(r.rows, pairs+passed-at.passed)
+				r.pairs, r.rows = append(r.pairs, p), append(r.rows, pairs+passed-at.passed)
 			}
 			if pairs++; pairs-firstPair == freePairs {
-				leftBytes = r.sizeOf(left)
+				leftBytes = r.sizeOf(p.left)
 			}
-			if size += leftBytes; longRows && at.right != 0 {
-				size += len(table.Row(at.right))
+			if size += leftBytes; longRows && p.right != 0 {
+				size += len(table.Row(p.right))
 			}
-			if at.right = table.Next(at.right); at.right == 0 || pairs == r.mostRows || size >= room {
+			if at.right = table.Next(p.right); at.right == 0 || pairs == r.mostRows || size >= room {
 				break
-			}
-		}
-		if first := firstPair; keep && starts && r.pairs[first].right != 0 {
-			r.pairs[first].matches = int32(pairs - first)
-			for n := at.right; n != 0; n = table.Next(n) {
-				r.pairs[first].matches++
 			}
 		}
 		if at.right == 0 {
@@ -254,7 +255,7 @@ func (r *Reader[L]) sizeOf(left int32) int {
 // fillUnmatched fills the block with the next right rows that have no match. It returns 1, or 0 if there are none.
 func (r *Reader[L]) fillUnmatched() (blocks int64) {
 	j, table, room := r.join, r.join.right.rows, r.join.run.BlockBytes()
-	r.pairs, r.rows, r.visits, r.rest = r.pairs[:0], r.rows[:0], r.visits[:0], place{}
+	r.pairs, r.rows, r.visits, r.rest, r.passed = r.pairs[:0], r.rows[:0], r.visits[:0], place{}, 0
 	if r.passesOverRight {
 		return r.passOverUnmatched()
 	}
@@ -293,9 +294,13 @@ func (r *Reader[L]) Wanted() []int {
 	if r.share != nil {
 		return b.AllRows()
 	}
-	wanted, _ := slices.BinarySearch(r.rows, b.Rows)
+	wanted, passed := len(r.rows), r.passed
+	if b.Replaying() {
+		wanted, _ = slices.BinarySearch(r.rows, b.Rows)
+		passed = b.Rows - wanted
+	}
 	for _, counter := range r.leftCounters {
-		b.Counts[counter] += int64(b.Rows - wanted)
+		b.Counts[counter] += int64(passed)
 	}
 	r.rights = r.rights[:0]
 	for _, p := range r.pairs[:wanted] {

@@ -44,7 +44,8 @@ func (s *seen) answer(keys *Keys, earlier []int64) {
 		}
 		earlier[row] = int64(s.bits[at/64] >> (at % 64) & 1)
 		s.bits[at/64] |= 1 << (at % 64)
-		s.asked, s.repeats, s.highest, s.least = s.asked+1, s.repeats+earlier[row], max(s.highest, at), max(s.least, ^at)
+		s.asked++
+		s.repeats, s.highest, s.least = s.repeats+earlier[row], max(s.highest, at), max(s.least, ^at)
 		keys.VoidAt(row)
 	}
 }

@@ -1,0 +1,176 @@
+package optimize_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sluice-etl/sluice/compiler"
+	"github.com/sluice-etl/sluice/compiler/diag"
+	"github.com/sluice-etl/sluice/compiler/plan"
+)
+
+const (
+	sales = "sales, read_parquet: {path: s.parquet, fields: {id: int, shop: string, n: int, price: float}}\n"
+	shops = "shops, read_csv: {path: t.csv, fields: {shop: string, city: string}}\n"
+	join  = "paired, from: sales, join: {source: shops, keys: [shop]}\n"
+	both  = "some, filter: 'n > 3 and city == \"Oslo\"'\n"
+
+	dropsSales = "paired first drops the rows of sales that could not pass some"
+	dropsShops = "paired first drops the rows of shops that could not pass some"
+	streams    = "paired takes the rows of sales as they come"
+)
+
+// definition takes a step a line, each starting with its name, and adds a sink.
+func definition(steps string) string {
+	text := "version: 1\npipeline: p\nparams: {most: '5'}\nsteps:\n"
+	for step := range strings.Lines(steps + "out, write_json: {path: out.json}") {
+		text += "  - {name: " + strings.TrimSpace(step) + "}\n"
+	}
+	return text
+}
+
+func notesOf(t *testing.T, p *plan.Pipeline, diags *diag.List) (notes []string) {
+	t.Helper()
+	if p == nil {
+		_ = diags.WriteText(t.Output())
+		t.FailNow()
+	}
+	for _, note := range p.Notes {
+		notes = append(notes, p.Steps[note.Step].Name+" "+note.Text)
+	}
+	return notes
+}
+
+func has(notes []string, start string) bool {
+	return slices.ContainsFunc(notes, func(note string) bool { return strings.HasPrefix(note, start) })
+}
+
+func TestRules(t *testing.T) {
+	kind := func(name string) string { return strings.Replace(join, "[shop]", "[shop], type: "+name, 1) }
+	for name, c := range map[string]struct {
+		steps         string
+		does, doesNot []string
+	}{
+		"a filter goes to each side, and on to the reader": {
+			steps: sales + shops + join + both,
+			does:  []string{dropsSales, dropsShops, streams, "sales skips what the file's statistics rule out, by n"},
+		},
+		"from within an or": {
+			steps: sales + shops + join + "some, filter: 'n == 1 and city == \"A\" or n == 2 and city == \"B\"'\n",
+			does:  []string{dropsSales, dropsShops},
+		},
+		"not if one part of an or needs the other side": {
+			steps:   sales + shops + join + "some, filter: 'n == 1 or city == \"B\"'\n",
+			doesNot: []string{dropsSales, dropsShops},
+		},
+		"only to the left of a left join": {
+			steps: sales + shops + kind("left") + both, does: []string{dropsSales}, doesNot: []string{dropsShops},
+		},
+		"to neither side of a full join": {
+			steps: sales + shops + kind("full") + both, doesNot: []string{dropsSales, dropsShops},
+		},
+		"through a sort and a computed field, to the first step that holds rows": {
+			steps: sales + shops + join + "up, compute: {town: upper(city)}\nordered, sort: {by: [id]}\nsome, filter: 'town == \"OSLO\"'\n",
+			does:  []string{dropsShops}, doesNot: []string{"ordered first drops"},
+		},
+		"not past what can fail": {
+			steps: sales + shops + join + "twice, compute: {m: n * 2}\n" + both, doesNot: []string{dropsSales, dropsShops},
+		},
+		"not past an expect": {
+			steps:   sales + shops + strings.TrimSpace(join) + ", expect: {min_rows: 1}\n" + both,
+			doesNot: []string{dropsSales, dropsShops},
+		},
+		"not past another consumer": {
+			steps:   sales + shops + join + "all, write_csv: {path: all.csv}\nsome, from: paired, filter: n > 3\n",
+			doesNot: []string{dropsSales},
+		},
+		"not past a unique": {
+			steps: sales + shops + join + "once, unique: {by: [id]}\n" + both, doesNot: []string{dropsSales, dropsShops},
+		},
+		"past a lookup that cannot reject": {
+			steps: sales + shops + "known, from: sales, lookup: {source: shops, keys: [shop], take: [city], on_miss: drop}\n" + both,
+			does:  []string{"known first drops"},
+		},
+		"not past a lookup that can": {
+			steps:   sales + shops + "known, from: sales, lookup: {source: shops, keys: [shop], take: [city]}\n" + both,
+			doesNot: []string{"known first drops"},
+		},
+		"past a group by its key": {
+			steps: sales + "each, group: {by: [shop], aggregate: {rows: count()}}\nsome, filter: 'shop > \"a\"'\n",
+			does:  []string{"each first drops", "each totals each block", "each finds its groups by"},
+		},
+		"not past a group by a float, or a result": {
+			steps:   sales + "each, group: {by: [price], aggregate: {rows: count()}}\nsome, filter: price > 0 and rows > 1\n",
+			doesNot: []string{"each first drops"},
+		},
+		"floats are added in order": {
+			steps: sales + "each, group: {by: [shop], aggregate: {total: sum(price)}}\n", doesNot: []string{"each totals each block"},
+		},
+		"a join waits if what follows logs": {
+			steps: sales + shops + join + "shown, log: {}\n", doesNot: []string{streams},
+		},
+		"a join waits if the run can stop": {
+			steps: sales + shops + join + "enough, abort: {when: n > 9, mode: stop}\n", doesNot: []string{streams},
+		},
+		"a sort keeps the first rows": {
+			steps: sales + "ordered, sort: {by: [n desc]}\nfew, limit: {rows: '${most}', skip: 2}\n",
+			does:  []string{"ordered keeps only the rows that can pass few", "sales fetches only the rows whose n can still win"},
+		},
+		"a sort keeps the best of each key": {
+			steps: sales + "ordered, sort: {by: [n desc]}\nfew, unique: {by: [shop]}\n",
+			does:  []string{"ordered keeps only the rows of each key that can pass few"},
+		},
+		"a sort keeps all if the repeats are rejected": {
+			steps:   sales + "ordered, sort: {by: [n desc]}\nfew, unique: {by: [shop], on_duplicate: reject}\n",
+			doesNot: []string{"ordered keeps only"},
+		},
+		"a call is made once": {
+			steps: sales + "two, compute: {a: lower(shop) + \"a\", b: length(lower(shop))}\n", does: []string{"two computes only once"},
+		},
+		"a call that can fail is made each time": {
+			steps: sales + "two, compute: {a: n * id, b: n * id}\n", doesNot: []string{"two computes only once"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var diags diag.List
+			notes := notesOf(t, compiler.CompileText("p.yaml", []byte(definition(c.steps)), &diags), &diags)
+			for _, start := range slices.Concat(c.does, c.doesNot) {
+				if want := slices.Contains(c.does, start); has(notes, start) != want {
+					t.Errorf("%q should be among the notes: %t; they are %q", start, want, notes)
+				}
+			}
+		})
+	}
+}
+
+func TestOptimizeFalseDoesNothing(t *testing.T) {
+	var diags diag.List
+	text := definition(sales+shops+join+both) + "optimize: false\n"
+	if notes := notesOf(t, compiler.CompileText("p.yaml", []byte(text), &diags), &diags); notes != nil {
+		t.Errorf("the notes are %q", notes)
+	}
+}
+
+func TestCountsThatAWorkflowGoesByStayAsTheyAre(t *testing.T) {
+	for step, filtersEarly := range map[string]bool{"paired": false, "sales": true} {
+		dir := t.TempDir()
+		for name, text := range map[string]string{
+			"p.yaml": definition(sales + shops + join + both),
+			"w.yaml": "version: 1\nworkflow: w\nactions:\n  - {name: load, pipeline: p.yaml}\n" +
+				"  - {name: enough, check: 'rows_written(\"load\", \"" + step + "\") > 9'}\n",
+		} {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666); err != nil {
+				t.Fatal(err)
+			}
+		}
+		var diags diag.List
+		workflow := compiler.Compile(filepath.Join(dir, "w.yaml"), compiler.Options{}, &diags)
+		notesOf(t, workflow, &diags)
+		if notes := notesOf(t, workflow.Callees()[0], &diags); has(notes, dropsSales) != filtersEarly {
+			t.Errorf("with a check on %s, the notes are %q", step, notes)
+		}
+	}
+}

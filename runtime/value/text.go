@@ -12,6 +12,10 @@ import (
 func Length(s string) int64 {
 	// Every string is valid UTF-8, in which each byte starts a character unless its top bits are 10.
 	n := len(s)
+	if n >= 64 {
+		done, count := continuationVectors(s)
+		s, n = s[done:], n-count
+	}
 	for ; len(s) >= 32; s = s[32:] {
 		if a, b, c, d := loadWord(s), loadWord(s[8:]), loadWord(s[16:]), loadWord(s[24:]); (a|b|c|d)&highBits != 0 {
 			n -= sumOfBytes(continuations(a) + continuations(b) + continuations(c) + continuations(d))

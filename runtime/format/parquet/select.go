@@ -85,7 +85,7 @@ func (col *column) keep(rows []int) {
 func (c *cursor) Code(into []uint16, first int, fields []int) {
 	var codes [format.BatchRows]int32
 	weight, lowest := int32(1), int32(1)
-	for _, k := range fields {
+	for digit, k := range fields {
 		col := &c.columns[k]
 		if !col.holder.Dictionary || col.slow || int(weight)*(col.holder.Count+1) >= spec.MostCodes {
 			clear(into)
@@ -93,7 +93,7 @@ func (c *cursor) Code(into []uint16, first int, fields []int) {
 		}
 		lowest += weight
 		slots := col.slots[first:][:len(into)]
-		if k == fields[len(fields)-1] {
+		if digit == len(fields)-1 {
 			for i, slot := range slots {
 				into[i] = uint16(lowest + codes[i%format.BatchRows] + slot*weight)
 			}

@@ -34,7 +34,7 @@ func keepWinners(o *optimizer) {
 			sorter.Make.Name, store.Selective = "NewTop", true
 			o.note(sorter.Step, "keeps only the rows that can pass %s", o.name(enqueue.Loop.Step))
 			o.testFirstKey(phase.Needs[0], store)
-		case gate.Kind == plan.Occurrences && fewEnough(kept):
+		case gate.Kind == plan.Occurrences && fewEnough(kept) && !o.Plan.CanStop(): // the others are counted last
 			keys := make([]*plan.Expr, len(enqueue.Hash))
 			for i, key := range enqueue.Hash {
 				keys[i] = known.inline(key)

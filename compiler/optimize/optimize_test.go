@@ -127,6 +127,11 @@ func TestRules(t *testing.T) {
 			steps:   sales + "ordered, sort: {by: [n desc]}\nfew, unique: {by: [shop], on_duplicate: reject}\n",
 			doesNot: []string{"ordered keeps only"},
 		},
+		"a sort keeps all of each key if the run can stop": {
+			steps: sales + "ordered, sort: {by: [n desc]}\nfew, unique: {by: [shop]}\n" +
+				"enough, abort: {when: n < 9, mode: stop}\n",
+			doesNot: []string{"ordered keeps only"},
+		},
 		"a call is made once": {
 			steps: sales + "two, compute: {a: lower(shop) + \"a\", b: length(lower(shop))}\n", does: []string{"two computes only once"},
 		},

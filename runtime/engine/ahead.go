@@ -27,7 +27,17 @@ func (r *Run) RunAhead(source Source) *Ahead {
 	}
 	p := r.Phases[at]
 	awaited := func(needed int) bool { return needed != p.Join.Left && !r.Phases[needed].completed }
-	if slices.ContainsFunc(p.Needs, awaited) || slices.Contains(p.Tables, p.Join.Left) || !p.Open(p.Targets) {
+	if slices.ContainsFunc(p.Needs, awaited) || slices.Contains(p.Tables, p.Join.Left) {
+		return nil
+	}
+	p.openedEarly = true
+	for _, output := range p.Targets {
+		if p.unopened = p.apply(Target.Open, output); p.unopened != nil {
+			return nil
+		}
+	}
+	// Rows that are not staged would show, even if an earlier phase were to fail.
+	if slices.ContainsFunc(p.Targets, func(output Output) bool { return r.Publisher.isBypassed(output.Step) }) {
 		return nil
 	}
 	p.ahead = &Ahead{pass: p.newPass(r.Ledger.blank(), 0, 1), BlockRows: p.blockRows()}

@@ -80,7 +80,7 @@ func (b *Block) OnCommit(step int, do func() error) {
 }
 
 // OnEnd registers a function for the end of the phase, when no worker is left. It serves a part that is neither
-// a source nor a target, and has memory to free.
+// a source nor a target, and has memory to free. It is not called for a block that runs ahead, since more will follow.
 func (b *Block) OnEnd(end func()) { b.ends = append(b.ends, end) }
 
 // Later puts off a commit's long work until the block has left every turnstile.

@@ -70,16 +70,16 @@ func (p *pass) work() *Ending {
 		workers.Go(b.work)
 	}
 	workers.Wait()
-	return p.conclude(blocks)
-}
-
-// conclude follows the last block of every worker.
-func (p *pass) conclude(blocks []*Block) *Ending {
 	for _, b := range blocks {
 		for _, end := range b.ends {
 			end()
 		}
 	}
+	return p.conclude(blocks)
+}
+
+// conclude follows the last block of every worker.
+func (p *pass) conclude(blocks []*Block) *Ending {
 	p.ledger.timeWorkers(p.Phase, blocks)
 	p.blocks = p.commitOrder.next.Load()
 

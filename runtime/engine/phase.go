@@ -27,7 +27,7 @@ func (p *Phase) perform() {
 	if !p.Open(p.RejectTargets) {
 		return
 	}
-	if active && (p.ahead != nil || p.Open(p.Targets)) {
+	if active && p.openTargets() {
 		p.feed()
 		if r.healthy() {
 			r.End(r.Ledger.checkLimits(p.Number))
@@ -38,6 +38,14 @@ func (p *Phase) perform() {
 		p.completed = r.healthy() || p.OnlyRejects
 	}
 	p.Finish(p.RejectTargets)
+}
+
+func (p *Phase) openTargets() bool {
+	if !p.openedEarly {
+		return p.Open(p.Targets)
+	}
+	p.run.End(p.unopened)
+	return p.unopened == nil
 }
 
 // StartSource starts the source. First says that nothing of its input has been read, by this process or another.
@@ -100,15 +108,23 @@ func (p *Phase) each(outputs []Output, do func(Target) error) bool {
 		if r.PublishesNothing() {
 			return false
 		}
-		began := time.Now()
-		err := do(output.Target)
-		r.Ledger.timeOutput(p, output.Step, time.Since(began))
-		if err != nil {
-			r.End(r.EndingBy(output.Step, err, report.System))
+		if e := p.apply(do, output); e != nil {
+			r.End(e)
 			return false
 		}
 	}
 	return true
+}
+
+// apply opens or finishes a target, and returns the ending if that fails.
+func (p *Phase) apply(do func(Target) error, output Output) *Ending {
+	began := time.Now()
+	err := do(output.Target)
+	p.run.Ledger.timeOutput(p, output.Step, time.Since(began))
+	if err != nil {
+		return p.run.EndingBy(output.Step, err, report.System)
+	}
+	return nil
 }
 
 // A Feeder brings the rows of a phase to its targets. A single run has [Direct]. The last process of a sharded run has

@@ -65,6 +65,9 @@ type Phase struct {
 	blocks int64
 	// completed says that the targets have all their rows.
 	completed bool
+	// openedEarly says that the targets were opened before the phase's turn, and unopened why one of them was not.
+	openedEarly bool
+	unopened    *Ending
 	// ahead is set once the phase has begun to run ahead.
 	ahead *Ahead
 }

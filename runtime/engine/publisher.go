@@ -40,6 +40,8 @@ type Publisher struct {
 	claims map[string]int
 	staged
 	enlisted []enlisted
+	// bypassed lists the steps whose rows are seen as they come.
+	bypassed []int
 	// loading lists the steps that have begun to commit rows. The commits of the first loaded of them are known to
 	// have succeeded.
 	loading []int
@@ -92,6 +94,19 @@ func (p *Publisher) stage(c *change) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.changes = append(p.changes, c)
+}
+
+// Bypass says that a step has an output which cannot be staged, such as a pipe.
+func (p *Publisher) Bypass(step int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.bypassed = append(p.bypassed, step)
+}
+
+func (p *Publisher) isBypassed(step int) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Contains(p.bypassed, step)
 }
 
 // BeforePublishing registers a step's last look at its destination. It comes before any table is committed, and

@@ -14,6 +14,11 @@ func (p *pipeline) heldThenFiltered(in *stream) *stream {
 // joinNew joins with the rows of a file of their own, so that either side can come first.
 func (p *pipeline) joinNew(in *stream) *stream { return p.joinWith(in, p.read()) }
 
+// joinedThenCounted draws a join that may run ahead, and a step that must remember its rows until the join's turn.
+func (p *pipeline) joinedThenCounted(in *stream) *stream {
+	return pick(p.dice, (*pipeline).limit, (*pipeline).limitAll, (*pipeline).unique)(p, p.joinNew(in))
+}
+
 // plainFilter draws a filter that cannot fail, and that mostly compares fields with constants.
 func (p *pipeline) plainFilter(in *stream) *stream {
 	where := p.scope(in.fields).plainCondition(2)

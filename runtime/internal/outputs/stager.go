@@ -137,6 +137,7 @@ func (s *Stager) Create(path string) (*File, error) {
 	s.files = append(s.files, f)
 	if path == Stdout {
 		f.name, f.direct = engine.StandardOutput, s.run.Stdout
+		s.run.Publisher.Bypass(s.step)
 		return f, s.run.Publisher.Claim(s.step, s.destination(f.name))
 	}
 	if storage.Remote(path) {
@@ -151,6 +152,7 @@ func (s *Stager) Create(path string) (*File, error) {
 	case err == nil && (!info.Mode().IsRegular() || storage.NamesDescriptor(path)):
 		f.handle, err = openDevice(s.run.Context, path)
 		f.direct = f.handle
+		s.run.Publisher.Bypass(s.step)
 		return f, failure(path, err)
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return nil, failure(path, err)

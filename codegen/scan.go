@@ -77,8 +77,8 @@ func (w *worker) test(scan *plan.Scan, test plan.Test) code {
 	f.scope.outer = w.scope
 	v := f.valueVariable(field.Name, field.Type)
 	f.columns[field.Column] = present(v.code())
-	body := f.capture(func() { f.assign(present(id("passes").at(id("i"))), present(f.holds(test.Passes, true))) })
 	value := f.ifUsed(v, func() jen.Code { return jen.Op(",").Id(v.name) })
+	body := f.capture(func() { f.assign(present(id("passes").at(id("i"))), present(f.holds(test.Passes, true))) })
 	f.finish()
 	params := []jen.Code{jen.Id("values").Add(sliceOf(w.goType(field.Type)).write()), jen.Id("passes").Index().Bool()}
 	loop := jen.For(jen.Id("i").Add(value).Op(":=").Range().Id("values")).Block(body...)

@@ -1,6 +1,9 @@
 package outputs
 
-import "sync"
+import (
+	"sync"
+	"sync/atomic"
+)
 
 // The bytes that are worth writing at once to one of many files.
 const leastWrite, mostWrite = 4 << 10, 256 << 10
@@ -10,8 +13,8 @@ const leastWrite, mostWrite = 4 << 10, 256 << 10
 type backlog struct {
 	// Waiting is the memory that the files hold, and room the most that they may. A file is written at share bytes.
 	waiting, room, share int
-	// putOff counts the bytes that the block behind the turnstile will write once it has left.
-	putOff int
+	// putOff is the memory of the writes that workers have yet to finish. It has as much room again.
+	putOff atomic.Int64
 	// written holds buffers whose bytes are in their files.
 	written sync.Pool
 }
@@ -46,22 +49,25 @@ func (s *Sink) hold(d *document, data []byte) error {
 	return nil
 }
 
-// flush takes away a file's buffer. An append passes a whole old file through here, so only so much is put off.
+// flush takes away a file's buffer. Only so much is put off, since a slow disk would let every worker pile writes up,
+// and an append passes a whole old file through here.
 func (s *Sink) flush(d *document) error {
 	data := d.waiting
 	s.waiting, d.waiting = s.waiting-cap(data), nil
-	if s.block == nil || s.putOff > s.room || !d.plain.onDisk() {
+	if len(data) == 0 {
+		return nil
+	}
+	if s.block == nil || s.putOff.Load() > int64(s.room) || !d.plain.onDisk() {
 		defer s.written.Put(&data)
 		return d.writeNow(data)
 	}
-	if len(data) > 0 {
-		write := d.plain.writeLater(data)
-		s.putOff += len(data)
-		s.block.Later(func() error {
-			defer s.written.Put(&data)
-			return write()
-		})
-	}
+	write := d.plain.writeLater(data)
+	s.putOff.Add(int64(cap(data)))
+	s.block.Later(func() error {
+		defer s.written.Put(&data)
+		defer s.putOff.Add(-int64(cap(data)))
+		return write()
+	})
 	return nil
 }
 

@@ -87,7 +87,7 @@ func (w *Buffer) commit() error {
 	if err != nil {
 		return failure(w.sink.describe(), err)
 	}
-	w.sink.block, w.sink.putOff = w.block, 0
+	w.sink.block = w.block
 	err = w.eachStretch(text, w.sink.add)
 	w.sink.block = nil
 	if err != nil {

@@ -107,6 +107,18 @@ func TestArchivesAmongOtherFiles(t *testing.T) {
 	}
 }
 
+// Each of the last two rows is tested against the sum of the whole member.
+func TestAMemberMayBeReadAgainAndAgain(t *testing.T) {
+	text := "a,n\n" + strings.Repeat("a firm,1\n", 5000) + "Total Wine,500000\nTotal Gas,9000000\n"
+	options := reading("a n:int", "-")
+	options.Compression, options.Member = "zip", "*.csv"
+	stdin := strings.NewReader(zipped("1.csv", text, "2.csv", text))
+	got := read(options, setting{Config: engine.Config{Threads: 3, Stdin: stdin, TempDir: t.TempDir()}})
+	if got.Failure != "" || len(got.Rows) != 2*5002 {
+		t.Errorf("%d rows, and then %q", len(got.Rows), got.Failure)
+	}
+}
+
 func TestDamageAnywhereInAnArchiveLosesNoRow(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for name, packed := range map[string]string{"in.zip": zipped("a.csv", twoIDs), "in.bz2": twoIDsInBzip2} {

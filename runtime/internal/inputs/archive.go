@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
@@ -37,6 +38,12 @@ type archive struct {
 	content io.ReaderAt
 	size    int64
 	release func()
+
+	// A member may be read a second time, beside the next one. So the archive stays open until its last member has been
+	// reached, and no stream is left.
+	mu      sync.Mutex
+	streams int
+	reached bool
 }
 
 func (a *archive) ReadAt(p []byte, offset int64) (int, error) { return a.content.ReadAt(p, offset) }
@@ -165,15 +172,32 @@ type member struct {
 	last    bool
 }
 
-func (s *Stream) openMember(ctx context.Context, m *member) error {
-	if m.archive.content == nil {
-		if err := m.archive.open(ctx); err != nil {
+func (a *archive) enter(ctx context.Context, last bool) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.content == nil {
+		if err := a.open(ctx); err != nil {
 			return err
 		}
 	}
-	if m.last {
-		s.closers = append(s.closers, m.archive.close)
+	a.streams, a.reached = a.streams+1, a.reached || last
+	return nil
+}
+
+func (a *archive) leave() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.streams--; a.streams == 0 && a.reached {
+		a.reached = false
+		a.close()
 	}
+}
+
+func (s *Stream) openMember(ctx context.Context, m *member) error {
+	if err := m.archive.enter(ctx, m.last); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, m.archive.leave)
 	content, err := m.Open()
 	if err != nil {
 		return err

@@ -15,8 +15,8 @@ type Test struct {
 
 // Selector is a [Cursor] that can leave out rows.
 type Selector interface {
-	// Select returns the rows of the block that may have a fault or pass the tests, or false if it leaves none out. From
-	// then on, Fill and MoveTo go by the place of a row in that list.
+	// Select returns the rows of the block that may have a fault or pass the tests, or false if it leaves none out.
+	// From then on, Fill and MoveTo go by the place of a row in that list.
 	Select(tests []Test) (rows []int, selected bool)
 }
 

@@ -34,7 +34,9 @@ func newShortForm(scale int) shortForm {
 		return shortForm{most: 1e8 - 1, places: math.MaxUint64, units: 1 << 56}
 	}
 	point := uint64(1) << ((7 - scale) * 8 & 63)
-	return shortForm{most: 1e7 - 1, whole: point - 1, places: -(point << 8), point: point * ('.' ^ '0'), units: point >> 8}
+	return shortForm{
+		most: 1e7 - 1, whole: point - 1, places: -(point << 8), point: point * ('.' ^ '0'), units: point >> 8,
+	}
 }
 
 // These format up to 64 values as their Append functions do. They return a bit for each value that is too long for

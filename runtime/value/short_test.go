@@ -8,7 +8,9 @@ import (
 
 func TestShortsAreWhatTheAppendFunctionsGive(t *testing.T) {
 	random := rand.New(rand.NewPCG(15, 15))
-	edges := []int64{0, 1, 9, 10, 9999, 10000, 9999999, 1e7, 99999999, 1e8, 1 << 32, 1<<32 + 5, math.MaxInt64, math.MinInt64}
+	edges := []int64{
+		0, 1, 9, 10, 9999, 10000, 9999999, 1e7, 99999999, 1e8, 1 << 32, 1<<32 + 5, math.MaxInt64, math.MinInt64,
+	}
 	short := 0
 	for range 20_000 {
 		values, scale := make([]int64, 1+random.IntN(64)), random.IntN(9)

@@ -141,7 +141,9 @@ func TestStrayQuotesAroundImperfectRows(t *testing.T) {
 }
 
 func TestFooterWarnsWhenItDropsARow(t *testing.T) {
-	for last, warns := range map[string]bool{"y,2": true, "Total,2": false, ",2": false, "y,2 rows": false, "end": false} {
+	for last, warns := range map[string]bool{
+		"y,2": true, "Total,2": false, ",2": false, "y,2 rows": false, "end": false,
+	} {
 		text := "a,n\n" + strings.Repeat("x,1\n", 500) + "\n" + last + "\n\n"
 		for name, content := range map[string]string{"in.csv": text, "in.csv.gz": gzipped(text)} {
 			options := reading("a n:int", writeFile(t, filepath.Join(t.TempDir(), name), content))

@@ -87,7 +87,8 @@ func TestFilesThatAreOpenedAheadKeepTheirOrder(t *testing.T) {
 		}
 	}
 	for _, threads := range []int{1, 2, 8} {
-		got := read(reading("id:int note", filepath.Join(folder, "*.csv")), setting{Config: engine.Config{Threads: threads}})
+		options := reading("id:int note", filepath.Join(folder, "*.csv"))
+		got := read(options, setting{Config: engine.Config{Threads: threads}})
 		if diff := cmp.Diff(want, got.Rows); diff != "" || !strings.Contains(got.Failure, `column "id" is missing`) {
 			t.Errorf("%d threads: %s\n%s", threads, got.Failure, diff)
 		}

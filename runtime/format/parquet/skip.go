@@ -10,8 +10,9 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// A row group or a page is passed over if its statistics show that no row passes a bound, and a column is left undecoded if
-// nothing reads it. Either is done only in a row group that its types and statistics prove to have no reject.
+// A row group or a page is passed over if its statistics show that no row passes a bound, and a column is left
+// undecoded if nothing reads it. Either is done only in a row group that its types and statistics prove to have no
+// reject.
 
 // isSound reports whether no row of a group can have a fault.
 func (s *source) isSound(group int) bool {
@@ -68,7 +69,10 @@ func (s *source) isExcluded(group int, bounds []format.Bound) bool {
 
 // isPageExcluded is isExcluded for the page of a field that has just been read.
 func (s *source) isPageExcluded(k int, bounds []format.Bound) bool {
-	return s.sound && s.bindings[k].index != inputs.Absent && slices.ContainsFunc(bounds, func(bound format.Bound) bool {
+	if !s.sound || s.bindings[k].index == inputs.Absent {
+		return false
+	}
+	return slices.ContainsFunc(bounds, func(bound format.Bound) bool {
 		if bound.Field != k {
 			return false
 		}

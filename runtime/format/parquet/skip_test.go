@@ -21,7 +21,9 @@ type filtered struct {
 }
 
 // filter reads a file through a bound, which the reader is told of or not. It also returns the rows that the loop saw.
-func filter(t *testing.T, input spec.Input, bound format.Bound, told bool, config engine.Config) (got filtered, seen int) {
+func filter(
+	t *testing.T, input spec.Input, bound format.Bound, told bool, config engine.Config,
+) (got filtered, seen int) {
 	t.Helper()
 	passes := func(column *format.Column, at int) bool {
 		if column.Kind == format.String {

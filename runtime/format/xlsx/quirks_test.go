@@ -140,7 +140,8 @@ func TestTheEndOfALongSheet(t *testing.T) {
 		options := reading("a n:int", readtest.File(t, "a.xlsx", workbook(grid(lines...)).zip(t, zip.Store)))
 		options.Footer = c.footer
 		got := read(options, engine.Config{})
-		if said := got.Failure + strings.Join(got.Warnings, ""); !strings.Contains(said, c.says) || c.says == "" && said != "" {
+		said := got.Failure + strings.Join(got.Warnings, "")
+		if !strings.Contains(said, c.says) || c.says == "" && said != "" {
 			t.Errorf("%+v gives %q", c, said)
 		}
 	}

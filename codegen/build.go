@@ -168,7 +168,7 @@ func (p *program) describePhase(phase *plan.Phase, worker string) jen.Code {
 
 // needs returns the phases that a run must keep before one.
 func (p *program) needs(phase *plan.Phase) (numbers []int) {
-	for _, needed := range slices.Concat(phase.Needs, p.Rivals(phase)) {
+	for _, needed := range slices.Concat(phase.Needs, phase.Follows, p.Rivals(phase)) {
 		numbers = lists.AppendNew(numbers, slices.Index(p.Phases, needed))
 	}
 	return numbers

@@ -98,6 +98,16 @@ func TestRules(t *testing.T) {
 			steps:   sales + shops + "known, from: sales, lookup: {source: shops, keys: [shop], take: [city]}\n" + both,
 			doesNot: []string{"known first drops"},
 		},
+		"ahead of a join, by looking the row up there too": {
+			steps: sales + shops + "ids, read_csv: {path: i.csv, fields: {id: int, kind: string}}\n" + join +
+				"known, lookup: {source: ids, keys: [id], take: [kind]}\nsome, filter: 'kind == \"a\" and city > \"b\"'\n",
+			does: []string{dropsSales}, doesNot: []string{dropsShops, "known first drops"},
+		},
+		"not if the table is made of the rows of that side": {
+			steps: sales + shops + "ids, from: sales, group: {by: [id]}\n" + join +
+				"some, lookup: {source: ids, keys: [id], on_miss: drop}\n",
+			doesNot: []string{dropsSales},
+		},
 		"past a group by its key": {
 			steps: sales + "each, group: {by: [shop], aggregate: {rows: count()}}\nsome, filter: 'shop > \"a\"'\n",
 			does:  []string{"each first drops", "each totals each block", "each finds its groups by"},

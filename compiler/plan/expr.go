@@ -231,6 +231,14 @@ type Enqueue struct {
 	Values []*Expr
 }
 
+// Peek defines the columns of a later probe, by looking the one row up at once. That pays only in a small table.
+type Peek struct {
+	Gate *Gate
+	Hash []*Expr
+	// Answered is false if the table is too large. The other columns then mean nothing.
+	Answered *Column
+}
+
 // Drain puts the rest of a row's way to a target off until the block is committed. The row waits as a few views,
 // where the target would have copied them.
 type Drain struct {

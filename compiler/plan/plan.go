@@ -65,12 +65,9 @@ func (p *Pipeline) CanStop() (can bool) {
 // Rivals returns the earlier phases whose order with one matters, though it needs none of their rows: both use
 // databases, and one of the two writes.
 func (p *Pipeline) Rivals(phase *Phase) []*Phase {
-	reads := func(phase *Phase) bool { return phase.Source.Provider().Connection != nil }
-	writes := func(phase *Phase) bool {
-		return slices.ContainsFunc(phase.Outputs, func(output Output) bool { return output.Part.Connection != nil })
-	}
 	return lists.Filter(p.Phases[:slices.Index(p.Phases, phase)], func(earlier *Phase) bool {
-		return writes(phase) && (reads(earlier) || writes(earlier)) || reads(phase) && writes(earlier)
+		return phase.WritesTable() && (earlier.ReadsTable() || earlier.WritesTable()) ||
+			phase.ReadsTable() && earlier.WritesTable()
 	})
 }
 
@@ -150,9 +147,11 @@ type Phase struct {
 	Row *Column
 	// Needs lists the phases that must have ended first; Tables those among them that build tables to consult.
 	Needs, Tables []*Phase
-	OnlyRejects   bool
-	Outputs       []Output
-	Spread        Spread
+	// Follows lists those that come first only because its rows will meet their tables, behind a join.
+	Follows     []*Phase
+	OnlyRejects bool
+	Outputs     []Output
+	Spread      Spread
 	// Sees is set for a read through a connection that the run writes to. It lists the steps that have written by then.
 	Sees []int
 	// PassedOver lists the counters of a row that the source keeps from the loops, since they would only drop it.
@@ -161,6 +160,17 @@ type Phase struct {
 	Ahead bool
 	// Balances must hold once the source has given its last row.
 	Balances []spec.Balance
+}
+
+// ReadsTable reports whether the phase's rows come from a database.
+func (p *Phase) ReadsTable() bool {
+	source := p.Source.Provider()
+	return source != nil && source.Connection != nil
+}
+
+// WritesTable reports whether any go to one.
+func (p *Phase) WritesTable() bool {
+	return slices.ContainsFunc(p.Outputs, func(output Output) bool { return output.Part.Connection != nil })
 }
 
 // Output is a target that a phase fills.
@@ -196,9 +206,10 @@ type Loop struct {
 // Inlet is an operator that hands rows to a sort, a group, a lookup or one side of a join. Without one of those rows,
 // nothing changes but that the rows which stem from it are missing.
 type Inlet struct {
-	// Op is the last operator of Flow, but for those that count.
-	Flow *Flow
-	Op   Op
+	// Op is the last operator of Flow, but for those that count. Both are in Phase.
+	Phase *Phase
+	Flow  *Flow
+	Op    Op
 	// Carry has the columns that are the same in the row and in all that stem from it.
 	Carry *Carry
 	// Balance is the index of the one that accounts for the rows, in the phase that they go on in.

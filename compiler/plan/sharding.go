@@ -149,6 +149,13 @@ func (p *Pipeline) Consumers() map[*Part][]int {
 			if gate := loop.Gate; gate != nil && gate.Kind == Probe {
 				consumers[gate.Part] = lists.AppendNew(consumers[gate.Part], i)
 			}
+			loop.Body.Walk(func(flow *Flow) {
+				for _, op := range flow.Ops {
+					if peek, peeks := op.(*Peek); peeks {
+						consumers[peek.Gate.Part] = lists.AppendNew(consumers[peek.Gate.Part], i)
+					}
+				}
+			})
 		}
 	}
 	return consumers

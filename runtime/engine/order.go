@@ -98,11 +98,18 @@ func (o *ordering) size(phase int) int64 {
 		size = source.Size()
 	case p.Join != nil && o.size(p.Join.Left) > 0 && o.size(p.Join.Right) > 0:
 		size = o.size(p.Join.Left) + o.size(p.Join.Right)
-	case p.Join == nil && len(p.Needs) > 0 && !slices.Contains(p.Tables, p.Needs[0]):
+	case p.Join == nil && len(p.Needs) > 0 && o.phases[p.Needs[0]].fills(p.Source): // a group or a sort
 		size = o.size(p.Needs[0])
 	}
 	o.sizes[phase] = size
 	return size
+}
+
+func (p *Phase) fills(source Source) bool {
+	return slices.ContainsFunc(p.Targets, func(output Output) bool {
+		target, isSource := output.Target.(Source)
+		return isSource && target == source
+	})
 }
 
 func indexes(n int) []int {

@@ -69,7 +69,7 @@ func (s *Stream) inlet(op plan.Op, carry *plan.Carry) *plan.Inlet {
 	if !slices.Contains(s.flow.Ops, op) {
 		return nil
 	}
-	return &plan.Inlet{Flow: s.flow, Op: op, Carry: carry}
+	return &plan.Inlet{Phase: s.phase, Flow: s.flow, Op: op, Carry: carry}
 }
 
 // comesThrough says that the rows may as well be dropped at an inlet, whose balance is the latest of their phase.

@@ -11,7 +11,6 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/optimize"
 	"github.com/sluice-etl/sluice/compiler/plan"
-	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 	"github.com/sluice-etl/sluice/runtime/value/zone"
@@ -127,30 +126,4 @@ func (p *Pipeline) zoneOf(name *load.Node) (string, *value.Zone) {
 		return "", nil
 	}
 	return name.Text(), rules
-}
-
-// orderPhases lets each phase follow those that it needs, and otherwise keeps the order in which they were made.
-func (p *Pipeline) orderPhases() {
-	var ordered []*plan.Phase
-	placed := map[*plan.Phase]bool{}
-	var place func(phase *plan.Phase)
-	place = func(phase *plan.Phase) {
-		if !placed[phase] {
-			placed[phase] = true
-			for _, needed := range phase.Needs {
-				place(needed)
-			}
-			ordered = append(ordered, phase)
-		}
-	}
-	for _, phase := range p.Plan.Phases {
-		place(phase)
-	}
-	p.Plan.Phases = ordered
-}
-
-// waitsFor reports whether a phase is another, or must follow it.
-func waitsFor(phase, other *plan.Phase) bool {
-	_, needed := lists.Reach([]*plan.Phase{phase}, func(at *plan.Phase) []*plan.Phase { return at.Needs })
-	return needed[other]
 }

@@ -8,6 +8,9 @@ func (p *pipeline) heldThenFiltered(in *stream) *stream {
 		in = pick(p.dice, (*pipeline).joinNew, (*pipeline).joinNew, (*pipeline).join, (*pipeline).lookup, (*pipeline).sort,
 			(*pipeline).group)(p, in)
 	}
+	for range pick(p.dice, 0, 1, 2) {
+		in = p.lookupNew(in)
+	}
 	return p.plainFilter(in)
 }
 
@@ -17,6 +20,16 @@ func (p *pipeline) joinNew(in *stream) *stream { return p.joinWith(in, p.read())
 // joinedThenCounted draws a join that may run ahead, and a step that must remember its rows until the join's turn.
 func (p *pipeline) joinedThenCounted(in *stream) *stream {
 	return pick(p.dice, (*pipeline).limit, (*pipeline).limitAll, (*pipeline).unique)(p, p.joinNew(in))
+}
+
+// lookupNew looks rows up in a file of its own, which can be read before they are joined.
+func (p *pipeline) lookupNew(in *stream) *stream {
+	side := p.read()
+	if k, ok := p.pair(in, side, true); ok {
+		return p.lookupIn(in, side, k, "first")
+	}
+	p.offer(side)
+	return in
 }
 
 // plainFilter draws a filter that cannot fail, and that mostly compares fields with constants.

@@ -252,6 +252,15 @@ func (r *Rows) Find(into []int32, keys *Keys) []int32 {
 		}
 		return found
 	}
+	if len(found) == 1 { // which is not worth the setting up of a burst
+		key := &keys.cells[0]
+		found[0] = int32(*r.slotOf(r.scheme.Hash(key), key, keys.longBytes(key)))
+		return found
+	}
+	return r.findInBursts(found, keys)
+}
+
+func (r *Rows) findInBursts(found []int32, keys *Keys) []int32 {
 	var room [burst]uint64
 	for first := 0; first < len(found); first += burst {
 		cells := keys.cells[first:min(first+burst, len(found))]

@@ -158,6 +158,8 @@ type Format struct {
 	// SoundStrings says that a string can have no fault of its own but that it is required, so one that nothing needs
 	// is never read.
 	SoundStrings bool
+	// OnlyUTF8 says that the writer's strings must be UTF-8, as those of a reject need not be.
+	OnlyUTF8 bool
 	// Bounded says that the reader can pass over rows. It takes a format.Bound for each, after its other arguments,
 	// and its cursor is a format.Selector.
 	Bounded bool

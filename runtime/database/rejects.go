@@ -2,13 +2,12 @@ package database
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/sluice-etl/sluice/runtime/database/driver"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
 	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 
@@ -127,18 +126,5 @@ func (w *Writer) writeRejects() error {
 
 // escapeBytes writes as \xNN what a text column cannot hold, which may be the very reason for a reject.
 func escapeBytes(text string) string {
-	if utf8.ValidString(text) && !strings.Contains(text, "\x00") {
-		return text
-	}
-	var escaped []byte
-	for len(text) > 0 {
-		c, size := utf8.DecodeRuneInString(text)
-		if c == 0 || c == utf8.RuneError && size == 1 {
-			escaped = fmt.Appendf(escaped, `\x%02X`, text[0])
-		} else {
-			escaped = append(escaped, text[:size]...)
-		}
-		text = text[size:]
-	}
-	return string(escaped)
+	return strings.ReplaceAll(value.EscapeInvalid(text), "\x00", `\x00`)
 }

@@ -173,6 +173,16 @@ func Reach(from *Step, upstream bool) map[*Step]bool {
 	return reached
 }
 
+// GetsRejects reports whether any of the step's rows can have taken an on_error.
+func (s *Step) GetsRejects() bool {
+	for step := range Reach(s, true) {
+		if slices.ContainsFunc(step.In, func(hop *Hop) bool { return hop.Kind == spec.RejectHop }) {
+			return true
+		}
+	}
+	return false
+}
+
 func (s *Step) inputs() []*Step { return lists.Map(s.In, func(hop *Hop) *Step { return hop.From }) }
 
 func (s *Step) outputs() []*Step { return lists.Map(s.Out, func(hop *Hop) *Step { return hop.To }) }

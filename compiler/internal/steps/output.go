@@ -14,6 +14,7 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // output reads the options that all file writers have, and returns the operator that still lacks its part.
@@ -24,6 +25,13 @@ func output(s *lower.Step, in *lower.Stream) (spec.Output, *plan.Write) {
 
 	fields := writtenFields(s, in)
 	out.Fields, write.Values = lower.Specs(fields), values(fields)
+	if s.Format().OnlyUTF8 && s.GetsRejects() {
+		for i, text := range write.Values {
+			if text.Type == expr.String {
+				write.Values[i] = s.Call(value.EscapeInvalid, expr.String, text)
+			}
+		}
+	}
 	names := expr.Locale(s.Options, s.Names, s.Diags)
 	forWritten(s, in, "formats", out.Fields, func(field *spec.Field, mask *load.Node) {
 		format := expr.Format{Mask: mask.Text()}.Localize(field.Type, names)

@@ -8,7 +8,7 @@ import (
 
 var parquetFormat = plan.Format{
 	Package: "format/parquet", Extensions: []string{".parquet"},
-	Positions: true, Bounded: true, Coded: true, Sliced: true, Shipped: true,
+	Positions: true, Bounded: true, Coded: true, OnlyUTF8: true, Sliced: true, Shipped: true,
 }
 
 func readParquet(s *lower.Step, _ *lower.Stream) *lower.Stream {

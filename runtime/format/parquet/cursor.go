@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/pages"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
+	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // cursor is the [format.Cursor] of a [Reader].
@@ -138,12 +139,7 @@ func (c *cursor) Text(k int) (string, bool) {
 	if col.slots[c.row] == pages.Null {
 		return "", true
 	}
-	text := c.text(col)
-	if !utf8.ValidString(text) {
-		c.scratch = appendEscaped(c.scratch[:0], text)
-		text = c.block.Text.Copy(c.scratch)
-	}
-	return text, false
+	return value.EscapeInvalid(c.text(col)), false
 }
 
 // File returns the name of the block's file.

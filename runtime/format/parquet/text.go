@@ -2,12 +2,10 @@ package parquet
 
 import (
 	"encoding/hex"
-	"fmt"
 	"math"
 	"math/big"
 	"strconv"
 	"time"
-	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -104,20 +102,6 @@ func (b *binding) appendTimestamp(dst []byte, stored *pages.Values, i uint) []by
 	dst = time.Unix(b.instant(stored, i)).UTC().AppendFormat(dst, time.DateOnly+" "+clockLayout)
 	if !b.Local {
 		dst = append(dst, 'Z')
-	}
-	return dst
-}
-
-// appendEscaped appends text with each byte that is not UTF-8 as \xE9.
-func appendEscaped(dst []byte, text string) []byte {
-	for text != "" {
-		r, size := utf8.DecodeRuneInString(text)
-		if r == utf8.RuneError && size == 1 {
-			dst = fmt.Appendf(dst, `\x%02X`, text[0])
-		} else {
-			dst = append(dst, text[:size]...)
-		}
-		text = text[size:]
 	}
 	return dst
 }

@@ -37,12 +37,15 @@ type Page struct {
 	packed, unpacked []byte
 	// backing holds the bytes of all the Texts.
 	backing []byte
+	// borrowed says that Ints or Floats lie in the bytes of the page.
+	borrowed bool
 	// counted is how many of the slots are their own index, which spares the next page from setting them.
 	counted int
 	// These are scratch memory.
-	levels, narrow []int32
-	expanded       []byte
-	offsets        []uint32
+	present  []uint64
+	narrow   []int32
+	expanded []byte
+	offsets  []uint32
 }
 
 // Null is the slot of a row that has no value.

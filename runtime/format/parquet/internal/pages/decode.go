@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"math/bits"
 
 	"github.com/parquet-go/bitpack"
 	"github.com/parquet-go/parquet-go/format"
@@ -38,6 +37,9 @@ func (d *Decoder) decode(p *Page) (err error) {
 	h := &p.header
 	if h.CRC != 0 && uint32(h.CRC) != crc32.ChecksumIEEE(p.packed) {
 		return errBadChecksum
+	}
+	if p.borrowed {
+		p.Ints, p.Floats, p.borrowed = nil, nil, false
 	}
 	p.Values, p.Reach, p.backing = Values{p.Ints[:0], p.Floats[:0], p.Texts[:0]}, 0, nil
 	levels, data, encoding, err := d.unpack(p)
@@ -132,40 +134,6 @@ func cutSized(data []byte) (sized, rest []byte, err error) {
 	}
 	end := 4 + int(binary.LittleEndian.Uint32(data))
 	return data[4:end], data[end:], nil
-}
-
-// countPresent returns the number of rows that are not null. If some are, it leaves every row's level in p.levels.
-func (p *Page) countPresent(levels []byte) (present int, err error) {
-	depth := p.column.depth
-	if depth == 0 {
-		return p.Count, nil
-	}
-	// Most pages have no null, and say so with one run.
-	run, n := binary.Uvarint(levels)
-	if n > 0 && n < len(levels) && run == uint64(p.Count)<<1 && int(levels[n]) == depth {
-		return p.Count, nil
-	}
-	p.levels = resize(p.levels, p.Count)
-	if err := decodeRuns(p.levels, levels, uint(bits.Len(uint(depth)))); err != nil {
-		return 0, err
-	}
-	for _, level := range p.levels {
-		if int(level) == depth {
-			present++
-		}
-	}
-	return present, nil
-}
-
-// spreadNulls moves the first slots to the rows that are present, from the back so that none is overwritten.
-func (p *Page) spreadNulls(present int) {
-	slots, levels, depth := p.Slots, p.levels, int32(p.column.depth)
-	for row := len(slots) - 1; row >= present; row-- {
-		// Nulls come at random, so there is no branch on them: Null has every bit set.
-		absent := -(levels[row] ^ depth) >> 31
-		present -= 1 + int(absent)
-		slots[row] = slots[present] | absent
-	}
 }
 
 // decodeRuns fills dst from the hybrid of repeated and bit-packed runs. Unlike parquet-go's decoder, it does not

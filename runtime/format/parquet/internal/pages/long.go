@@ -126,9 +126,11 @@ func (s *limitedScratch) Write(p []byte) (n int, err error) {
 type cutter struct {
 	scratch Scratch
 	values  *bufio.Reader
-	// left is the number of bytes in values. Levels has those of the rows still to come, unless none of them is null.
+	// left is the number of bytes in values, and rows that of the rows still to come.
 	left, rows int
-	levels     []int32
+	// present has a bit for each row of the page, unless none is null. Row is the next.
+	present []uint64
+	row     int
 }
 
 func newCutter(scratch Scratch, p *Page) (*cutter, error) {
@@ -162,7 +164,7 @@ func newCutter(scratch Scratch, p *Page) (*cutter, error) {
 	values := io.NewSectionReader(scratch, int64(end), int64(p.Size-end))
 	c := &cutter{scratch: scratch, values: bufio.NewReaderSize(values, 64<<10), left: p.Size - end, rows: p.Count}
 	if present < p.Count {
-		c.levels, p.levels = p.levels, nil
+		c.present, p.present = p.present, nil
 	}
 	return c, nil
 }
@@ -177,9 +179,10 @@ func (c *Chunk) nextPiece(p *Page) error {
 	p.packed, p.unpacked, p.Count = p.packed[:0], p.unpacked[:0], 0
 	for ; cut.rows > 0 && len(p.packed)+len(p.unpacked) < pieceBytes; cut.rows-- {
 		level := depth
-		if cut.levels != nil {
-			level, cut.levels = int(cut.levels[0]), cut.levels[1:]
+		if cut.present != nil && cut.present[cut.row/64]>>(cut.row%64)&1 == 0 {
+			level = 0
 		}
+		cut.row++
 		p.packed = append(p.packed, runOfOne, byte(level))
 		p.Count++
 		if level != depth {

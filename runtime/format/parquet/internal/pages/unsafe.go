@@ -13,3 +13,8 @@ type number interface{ int64 | float64 | value.Int128 }
 func memoryOf[T number](values []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(*new(T))))
 }
+
+// unalignedIn returns the numbers that some bytes hold. The processor must be able to load one from any address.
+func unalignedIn[T int64 | float64](data []byte) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/8)
+}

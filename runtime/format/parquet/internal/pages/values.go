@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 
 	"golang.org/x/sys/cpu"
@@ -68,16 +69,14 @@ func (p *Page) fixedWidth(data []byte, n int) error {
 		p.Ints = resize(p.Ints, n)
 		widenInt32s(p.Ints, data)
 	case format.Int64:
-		p.Ints = resize(p.Ints, n)
-		copyWords(p.Ints, data)
+		p.Ints, p.borrowed = wordsIn[int64](data, n), true
 	case format.Float:
 		p.Floats = resize(p.Floats, n)
 		for i := range p.Floats {
 			p.Floats[i] = float64(math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:])))
 		}
 	case format.Double:
-		p.Floats = resize(p.Floats, n)
-		copyWords(p.Floats, data)
+		p.Floats, p.borrowed = wordsIn[float64](data, n), true
 	default:
 		p.Texts = resize(p.Texts, n)
 		for i := range p.Texts {
@@ -87,13 +86,18 @@ func (p *Page) fixedWidth(data []byte, n int) error {
 	return nil
 }
 
-// copyWords fills a slice from little-endian bytes.
-func copyWords[T int64 | float64](into []T, data []byte) {
-	memory := memoryOf(into)
+// wordsIn returns n little-endian numbers, in the memory of their bytes where the processor can read them there.
+func wordsIn[T int64 | float64](data []byte, n int) []T {
+	if runtime.GOARCH == "amd64" || runtime.GOARCH == "arm64" {
+		return unalignedIn[T](data[:8*n])
+	}
+	words := make([]T, n)
+	memory := memoryOf(words)
 	copy(memory, data)
 	for i := 0; cpu.IsBigEndian && i < len(memory); i += 8 {
 		slices.Reverse(memory[i : i+8])
 	}
+	return words
 }
 
 func widenInt32s(into []int64, data []byte) {

@@ -120,6 +120,7 @@ func (r *Reader) Stop() {
 func (r *Reader) Attach(b *engine.Block) *format.Input {
 	c := &cursor{reader: r, block: b, columns: make([]column, len(r.fields))}
 	b.ReadFrom(c.nextBlock)
+	b.WhileWaiting(c.decodeNext)
 	in := format.NewInput(b, r.input.Fields, c)
 	r.columns, c.batch = in.Columns, in.Columns
 	return in
@@ -169,14 +170,20 @@ func (c *cursor) take() (int, error) {
 // await returns once a page is decoded. Until then it decodes whatever is needed next.
 func (c *cursor) await(p *page) error {
 	for !p.decoded() {
-		next := c.reader.claim(c.block.Halted())
-		if next == nil {
+		if !c.decodeNext() {
 			<-p.done
-			break
 		}
-		next.decode(&c.decoder)
 	}
 	return p.err
+}
+
+// decodeNext decodes the page that is needed next, and reports whether there was one.
+func (c *cursor) decodeNext() bool {
+	next := c.reader.claim(c.block.Halted())
+	if next != nil {
+		next.decode(&c.decoder)
+	}
+	return next != nil
 }
 
 // claim returns the first page that nobody is decoding, or nil if there is none and enough has been read ahead.

@@ -42,8 +42,11 @@ type buffer struct {
 }
 
 // NewSorter returns an empty sorter.
-func NewSorter(run *engine.Run) *Sorter {
-	share := int(min(run.Pool.Limit()/int64(16*(run.Threads+1)), mostBufferBytes))
+func NewSorter(run *engine.Run) *Sorter { return NewSorterOf(run, 1) }
+
+// NewSorterOf returns one of several that together have the buffers of one.
+func NewSorterOf(run *engine.Run, sorters int) *Sorter {
+	share := int(min(run.Pool.Limit()/int64(16*(run.Threads+1)*sorters), mostBufferBytes))
 	s := &Sorter{space: spill.New(run, run.Pool.Limit())}
 	s.nextBytes, s.mostBytes = firstBufferBytes, max(share, firstBufferBytes)
 	run.Cleanup(s.background.Wait)
@@ -168,32 +171,43 @@ func (buf *buffer) sort(space *spill.Space) (*sortedRun, error) {
 func (s *Sorter) Empty() bool { return s.filling == nil && len(s.runs) == 0 }
 
 // Finish ends the input, and returns the records in order. They last until Close.
-func (s *Sorter) Finish() (*Merger, error) {
+func (s *Sorter) Finish() (*Merger, error) { return FinishAll(s) }
+
+// FinishAll is Finish for the records of several sorters together. Ties go to the earlier sorter.
+func FinishAll(sorters ...*Sorter) (*Merger, error) {
+	var runs []*sortedRun
+	for _, s := range sorters {
+		if err := s.settle(int64(len(sorters))); err != nil {
+			return nil, err
+		}
+		runs = append(runs, s.runs...)
+	}
+	return merge(sorters[0].space, runs)
+}
+
+// settle sorts the last records, and frees what only sorting needs. The sorter is one of so many.
+func (s *Sorter) settle(sorters int64) error {
 	var err error
 	if sort := s.seal(); sort != nil {
 		err = sort()
 	}
 	s.background.Wait()
 	if err := cmp.Or(err, s.err); err != nil {
-		return nil, err
+		return err
 	}
 	for _, buf := range s.idle {
 		spill.Free(s.space, buf.data)
 		s.space.Force(-buf.sorting)
 	}
 	s.idle = nil
-	if err := s.evict(); err != nil {
-		return nil, err
-	}
-	return merge(s.space, s.runs)
+	return s.evict(s.space.Run.Pool.Limit() / 4 / sorters)
 }
 
 // evict frees most of the pool if the sort has not fitted in it: the merge and the next steps have more use for it.
-func (s *Sorter) evict() error {
+func (s *Sorter) evict(room int64) error {
 	if !slices.ContainsFunc(s.runs, (*sortedRun).spilled) {
 		return nil
 	}
-	room := s.space.Run.Pool.Limit() / 4
 	for _, r := range s.runs {
 		room -= r.resident()
 		if room < 0 {

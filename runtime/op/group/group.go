@@ -7,6 +7,8 @@
 package group
 
 import (
+	"slices"
+
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/runs"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
@@ -42,14 +44,13 @@ type Group[A, S any] struct {
 	scheme   *hashed.Scheme
 	space    *spill.Space
 	segments []segment[S]
-	// overflow takes the rows that no table has room for, by key.
-	overflow *runs.Sorter
+	// The segments take turns at the shares, each of which a thread completes by itself.
+	shares []share
 
 	// If any row has overflowed, all the groups are read from sorted, and otherwise from the segments.
-	byPosition *runs.Sorter
-	sorted     *runs.Merger
-	feed       runs.Feed
-	dispenser  engine.Dispenser
+	sorted    *runs.Merger
+	feed      runs.Feed
+	dispenser engine.Dispenser
 
 	// disordered is set once the entries of the tables may be out of the order of their first rows.
 	disordered bool
@@ -68,6 +69,20 @@ type segment[S any] struct {
 	_    [64]byte // keeps segments out of each other's cache lines
 }
 
+// share holds what the tables of some segments have no room for.
+type share struct {
+	// overflow takes their rows, by key, and byPosition the groups once they are complete.
+	overflow, byPosition *runs.Sorter
+}
+
+const (
+	mostShares = 8
+	// shareMemory is the least pool for each share, whose buffers would otherwise be tiny.
+	shareMemory = 256 << 10
+)
+
+func (g *Group[A, S]) shareOf(segment int) *share { return &g.shares[segment%len(g.shares)] }
+
 type state[S any] struct {
 	value S
 	// first is the position of the group's first row.
@@ -78,7 +93,11 @@ type state[S any] struct {
 func New[A, S any](run *engine.Run, step int, def Def[A, S]) *Group[A, S] {
 	g := &Group[A, S]{
 		def: def, run: run, step: step, scheme: hashed.NewScheme(run),
-		space: spill.New(run, run.Pool.Limit()), overflow: runs.NewSorter(run), byPosition: runs.NewSorter(run),
+		space: spill.New(run, run.Pool.Limit()),
+	}
+	shares := max(min(run.Threads, g.scheme.Segments, mostShares, int(run.Pool.Limit()/shareMemory)), 1)
+	for range shares {
+		g.shares = append(g.shares, share{runs.NewSorterOf(run, shares), runs.NewSorterOf(run, shares)})
 	}
 	g.segments = make([]segment[S], g.scheme.Segments)
 	for i := range g.segments {
@@ -92,11 +111,17 @@ func (g *Group[A, S]) Open() error { return nil }
 
 // Finish implements [engine.Target].
 func (g *Group[A, S]) Finish() (err error) {
-	if !g.overflow.Empty() || g.disordered {
+	if g.disordered || slices.ContainsFunc(g.shares, func(s share) bool { return !s.overflow.Empty() }) {
 		err = g.foldOverflow()
 	}
-	if err == nil && !g.byPosition.Empty() {
-		g.sorted, err = g.byPosition.Finish()
+	var complete []*runs.Sorter
+	for _, s := range g.shares {
+		if !s.byPosition.Empty() {
+			complete = append(complete, s.byPosition)
+		}
+	}
+	if err == nil && complete != nil {
+		g.sorted, err = runs.FinishAll(complete...)
 	}
 	return err
 }
@@ -127,7 +152,9 @@ func (g *Group[A, S]) Start() error {
 func (g *Group[A, S]) Stop() {
 	g.segments, g.sorted, g.feed = nil, nil, runs.Feed{}
 	g.space.Close()
-	g.byPosition.Close()
+	for _, s := range g.shares {
+		s.byPosition.Close()
+	}
 }
 
 // reserve accounts for states that have grown. Without room, the segment takes no new keys, and soon no rows at all.

@@ -2,6 +2,8 @@ package group
 
 import (
 	"bytes"
+	"cmp"
+	"sync"
 
 	"github.com/sluice-etl/sluice/runtime/op/internal/hashed"
 	"github.com/sluice-etl/sluice/runtime/shard/exchange"
@@ -43,28 +45,43 @@ func (x *addend[A, S]) addTo(s *S, def *Def[A, S], isState bool) (grownBytes int
 // positionBytes is the size of the position that starts a key in byPosition. The group's own key follows.
 const positionBytes = exchange.PositionBytes
 
-// foldOverflow completes the groups one at a time, and adds them all to byPosition.
+// foldOverflow completes the groups of all the shares at once.
 func (g *Group[A, S]) foldOverflow() error {
-	f := &finisher[A, S]{group: g}
+	errs := make([]error, len(g.shares))
+	var workers sync.WaitGroup
+	for i := range g.shares {
+		workers.Go(func() { errs[i] = (&finisher[A, S]{group: g, share: &g.shares[i]}).finish() })
+	}
+	workers.Wait()
+	return cmp.Or(errs...)
+}
+
+// finish completes the groups of the share one at a time, and adds them all to byPosition.
+func (f *finisher[A, S]) finish() error {
+	g := f.group
 	for i := range g.segments {
+		if g.shareOf(i) != f.share {
+			continue
+		}
 		if err := f.drain(&g.segments[i]); err != nil {
 			return err
 		}
 	}
-	byKey, err := g.overflow.Finish()
+	byKey, err := f.overflow.Finish()
 	if err != nil {
 		return err
 	}
 	if err := byKey.Each(f.take); err != nil {
 		return err
 	}
-	defer g.overflow.Close()
+	defer f.overflow.Close()
 	return f.close()
 }
 
 // finisher holds the group that is being completed.
 type finisher[A, S any] struct {
 	group *Group[A, S]
+	*share
 	// stored is the group's key; nil before the first.
 	stored []byte
 	state  state[S]
@@ -86,7 +103,7 @@ func (f *finisher[A, S]) drain(s *segment[S]) (err error) {
 		f.key = append(s.table.AppendStored(f.key[:0], id), stateKind)
 		startOverflowed(&f.encoder, st.first, true)
 		g.def.EncodeState(&f.encoder, &st.value)
-		err = g.overflow.Add(f.key, f.encoder.Bytes())
+		err = f.overflow.Add(f.key, f.encoder.Bytes())
 	}
 	s.table.Free()
 	g.space.Force(-s.held)
@@ -126,5 +143,5 @@ func (f *finisher[A, S]) emit(key hashed.Key, st *state[S]) error {
 	f.key = appendPlaced(f.key[:0], st.first, key)
 	f.encoder.Reset()
 	f.group.def.EncodeState(&f.encoder, &st.value)
-	return f.group.byPosition.Add(f.key, f.encoder.Bytes())
+	return f.byPosition.Add(f.key, f.encoder.Bytes())
 }

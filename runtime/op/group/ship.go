@@ -25,15 +25,15 @@ func appendPlaced(dst []byte, position int64, key hashed.Key) []byte {
 
 // encodeRows serves a shard whose states cannot be merged.
 func (w *Writer[A, S]) encodeRows() exchange.Records {
-	g, b := w.group, w.block
-	w.records.Reset()
+	g, b, records := w.group, w.block, &w.records[0]
+	records.Reset()
 	for row := range w.args {
 		w.key = appendPlaced(w.key[:0], b.Position(row), w.Keys.At(w.keyAt(row)))
 		w.value.Reset()
 		g.def.EncodeArgs(&w.value, &w.args[row])
-		w.records.Add(w.key, w.value.Bytes())
+		records.Add(w.key, w.value.Bytes())
 	}
-	return w.records.Each
+	return records.Each
 }
 
 // ShipGroups implements [exchange.Merger].
@@ -49,7 +49,7 @@ func (g *Group[A, S]) ShipGroups(out *exchange.Outbox) error {
 }
 
 // Adopt implements [exchange.Merger].
-func (g *Group[A, S]) Adopt(in exchange.Inbox) error { return g.byPosition.Adopt(in) }
+func (g *Group[A, S]) Adopt(in exchange.Inbox) error { return g.shares[0].byPosition.Adopt(in) }
 
 // receivedRecords is the number of shipped records that are folded at once.
 const receivedRecords = 4096
@@ -92,7 +92,7 @@ func (r *receiver[A, S]) take(placed, value []byte) error {
 
 func (r *receiver[A, S]) flush() error {
 	for i, refs := range r.keys.Route() {
-		if err := r.fold(&r.group.segments[i], refs); err != nil {
+		if err := r.fold(&r.group.segments[i], r.group.shareOf(i), refs); err != nil {
 			return err
 		}
 	}
@@ -101,7 +101,7 @@ func (r *receiver[A, S]) flush() error {
 	return nil
 }
 
-func (r *receiver[A, S]) fold(s *segment[S], refs []hashed.Ref) (err error) {
+func (r *receiver[A, S]) fold(s *segment[S], to *share, refs []hashed.Ref) (err error) {
 	def, known, grown := &r.group.def, int32(len(s.table.Entries)), 0
 	if !s.frozen {
 		r.ids = s.table.Insert(r.ids[:0], &r.keys, refs)
@@ -110,7 +110,7 @@ func (r *receiver[A, S]) fold(s *segment[S], refs []hashed.Ref) (err error) {
 		row := refs[i].Row()
 		value := r.values[r.edges[row]:r.edges[row+1]]
 		if s.frozen || r.ids[i] == hashed.Absent {
-			err = r.overflow(row, value)
+			err = r.overflow(to, row, value)
 			continue
 		}
 		st := &s.table.Entries[r.ids[i]].Value
@@ -127,9 +127,9 @@ func (r *receiver[A, S]) fold(s *segment[S], refs []hashed.Ref) (err error) {
 	return err
 }
 
-func (r *receiver[A, S]) overflow(row int, value []byte) error {
+func (r *receiver[A, S]) overflow(to *share, row int, value []byte) error {
 	r.key = append(r.keys.AppendStored(r.key[:0], row), rowKind)
 	startOverflowed(&r.head, r.positions[row], r.group.def.Merge != nil)
 	r.value = append(append(r.value[:0], r.head.Bytes()...), value...)
-	return r.group.overflow.Add(r.key, r.value)
+	return to.overflow.Add(r.key, r.value)
 }

@@ -25,9 +25,9 @@ type Writer[A, S any] struct {
 	// entryOf holds the entry of each key, and before that its segment.
 	entryOf []int32
 
-	// overflowed lists the rows that were not folded. The other fields serve to encode them.
+	// overflowed lists the rows of a segment that were not folded, and records has them for each share.
 	overflowed []int32
-	records    runs.Records
+	records    []runs.Records
 	key        []byte
 	value      record.Encoder
 }
@@ -41,6 +41,7 @@ func (g *Group[A, S]) Writer(b *engine.Block) *Writer[A, S] {
 
 func (w *Writer[A, S]) attach(g *Group[A, S], b *engine.Block) {
 	w.Keys, w.group, w.block, w.rows = g.scheme.NewKeys(), g, b, make([][]int32, len(g.segments))
+	w.records = make([]runs.Records, len(g.shares))
 	b.OnReset(func() {
 		w.reset()
 		w.args, w.keyOf = w.args[:0], w.keyOf[:0]
@@ -65,21 +66,30 @@ func (w *Writer[A, S]) commit() error {
 	g, b := w.group, w.block
 	routed := w.Keys.Route()
 	w.routeRows(routed)
-	w.overflowed = w.overflowed[:0]
 	for i, refs := range routed {
 		s := &g.segments[i]
+		w.overflowed = w.overflowed[:0]
 		b.Enter(&s.turnstile)
 		w.fold(s, refs, w.rows[i])
 		b.Leave(&s.turnstile)
+		w.encodeOverflowed(&w.records[i%len(g.shares)])
 	}
-	w.records.Reset()
+	for i, s := range g.shares {
+		if err := s.overflow.Commit(b, &w.records[i]); err != nil {
+			return err
+		}
+		w.records[i].Reset()
+	}
+	return nil
+}
+
+func (w *Writer[A, S]) encodeOverflowed(into *runs.Records) {
 	for _, row := range w.overflowed {
 		w.key = append(w.Keys.AppendStored(w.key[:0], w.keyAt(int(row))), rowKind)
-		startOverflowed(&w.value, b.Position(int(row)), false)
-		g.def.EncodeArgs(&w.value, &w.args[row])
-		w.records.Add(w.key, w.value.Bytes())
+		startOverflowed(&w.value, w.block.Position(int(row)), false)
+		w.group.def.EncodeArgs(&w.value, &w.args[row])
+		into.Add(w.key, w.value.Bytes())
 	}
-	return g.overflow.Commit(b, &w.records)
 }
 
 // routeRows lists the rows of each segment, given its keys.

@@ -58,7 +58,8 @@ func (p *program) makeParts() (declarations []jen.Code) {
 			made := p.runtime("op/group", "New").call(id("run"), p.step(part.Step), id(p.groups[part].definition))
 			declarations = append(declarations, declare(v.name, made))
 		case p.joins[part] != nil:
-			declarations = append(declarations, declare(v.name, p.invoke(part.Make, part.Step, id(p.joins[part].definition))))
+			made := p.invoke(part.Make, part.Step, id(p.joins[part].definition))
+			declarations = append(declarations, declare(v.name, made))
 		default:
 			declarations = append(declarations, declare(v.name, p.invoke(part.Make, part.Step, p.bounds(part)...)))
 		}

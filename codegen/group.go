@@ -62,8 +62,9 @@ func (p *program) groupDefinition(g *plan.Grouping, t *groupTypes) code {
 	if g.Mergeable() {
 		fields = append(fields, folding("Merge", "later", t.state, g.Merges))
 	}
-	fields = append(append(fields, p.codec(t.state, "EncodeState", "DecodeState", "state")...), p.field("Always", g.Always))
-	def := composite(fixed(p.runtime("op/group", "Def").write().Types(jen.Id(t.args.name), jen.Id(t.state.name))), fields...)
+	fields = append(fields, p.codec(t.state, "EncodeState", "DecodeState", "state")...)
+	defType := p.runtime("op/group", "Def").write().Types(jen.Id(t.args.name), jen.Id(t.state.name))
+	def := composite(fixed(defType), append(fields, p.field("Always", g.Always))...)
 	if g.InLoop {
 		return p.runtime("op/group", "OfStates").call(def)
 	}
@@ -77,7 +78,8 @@ func (w *worker) fold(op *plan.Fold) {
 		w.pack(t.args, w.extend(op.Part.Step, out.dot("Next").call(w.findKey(op, out))))
 		return
 	}
-	out := w.handle(w.parts[op.Part].name+" out", w.runtime("op/group", "NewFolder").call(w.parts[op.Part].code(), block))
+	table := w.parts[op.Part]
+	out := w.handle(table.name+" out", w.runtime("op/group", "NewFolder").call(table.code(), block))
 	key := w.findKey(op, out)
 	state := w.variable(w.Steps[op.Part.Step].Name + " so far")
 	w.define(out.dot("State").call(key), state)

@@ -26,7 +26,8 @@ func (p *program) declareJoins() (declarations []jen.Code) {
 			definition: p.globals.take(name + " join"),
 		}
 		p.joins[pairs.Part] = t
-		def := composite(p.runtime("op/join", "Def").at(id(t.left.name)), p.codec(t.left, "Encode", "Decode", "left")...)
+		codec := p.codec(t.left, "Encode", "Decode", "left")
+		def := composite(p.runtime("op/join", "Def").at(id(t.left.name)), codec...)
 		declarations = append(declarations,
 			documented(t.left.name+" is what a left row brings to its pairs.").Add(p.declareRow(t.left)),
 			documented(p.stepComment(phase.Step)).Var().Id(t.definition).Op("=").Add(def.write()))

@@ -9,6 +9,7 @@ import (
 // foldInLoop lets each worker total the rows of its block by itself, for a group whose states can be merged and hold
 // no text.
 func foldInLoop(o *optimizer) {
+	isText := func(c *plan.Column) bool { return c.Type.Variable() }
 	for _, phase := range o.Plan.Phases {
 		eachOp(phase, func(_ *plan.Flow, op plan.Op) {
 			fold, folds := op.(*plan.Fold)
@@ -16,7 +17,7 @@ func foldInLoop(o *optimizer) {
 				return
 			}
 			g := fold.Part.Grouping
-			g.InLoop = g.Mergeable() && !slices.ContainsFunc(g.State, func(c *plan.Column) bool { return c.Type.Variable() })
+			g.InLoop = g.Mergeable() && !slices.ContainsFunc(g.State, isText)
 			if g.InLoop {
 				o.note(fold.Part.Step, "totals each block on its own thread")
 			}

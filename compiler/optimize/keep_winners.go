@@ -4,11 +4,14 @@ import (
 	"slices"
 
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // keepWinners lets a sort drop the rows that a limit or a unique right behind it would. The sort then holds only the
 // first rows, or the first of each key. It counts the others as if they had gone on, and been dropped there.
+//
+// They are counted last. With keys that is not where they would have come, which a run that stops midway would show.
 func keepWinners(o *optimizer) {
 	for _, phase := range o.Plan.Phases {
 		if _, replays := phase.Source.(*plan.Replay); !replays || len(phase.Loops[0].Inlets) != 1 {
@@ -34,7 +37,7 @@ func keepWinners(o *optimizer) {
 			sorter.Make.Name, store.Selective = "NewTop", true
 			o.note(sorter.Step, "keeps only the rows that can pass %s", o.name(enqueue.Loop.Step))
 			o.testFirstKey(phase.Needs[0], store)
-		case gate.Kind == plan.Occurrences && fewEnough(kept) && !o.Plan.CanStop(): // the others are counted last
+		case gate.Kind == plan.Occurrences && fewEnough(kept) && !o.Plan.CanStop():
 			keys := make([]*plan.Expr, len(enqueue.Hash))
 			for i, key := range enqueue.Hash {
 				keys[i] = known.inline(key)
@@ -48,16 +51,18 @@ func keepWinners(o *optimizer) {
 			continue
 		}
 		phase.PassedOver = append(counters, dropped...)
-		for _, term := range kept {
-			if term.Kind == plan.Shared {
-				sorter.Make.Args = append(sorter.Make.Args, term.Part)
-			} else {
-				sorter.Make.Args = append(sorter.Make.Args, plan.Labelled{Label: "rows", Value: int(term.Value.(int64))})
-			}
-		}
+		sorter.Make.Args = append(sorter.Make.Args, lists.Map(kept, asArgument)...)
 		// A part is made after those that it takes.
-		o.Plan.Parts = append(slices.DeleteFunc(o.Plan.Parts, func(part *plan.Part) bool { return part == sorter }), sorter)
+		others := lists.Filter(o.Plan.Parts, func(part *plan.Part) bool { return part != sorter })
+		o.Plan.Parts = slices.Concat(others, []*plan.Part{sorter})
 	}
+}
+
+func asArgument(term *plan.Expr) any {
+	if term.Kind == plan.Shared {
+		return term.Part
+	}
+	return plan.Labelled{Label: "rows", Value: int(term.Value.(int64))}
 }
 
 // testFirstKey lets a reader whose rows go straight into a top pass over those that lose by their first key.

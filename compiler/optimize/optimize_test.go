@@ -73,11 +73,13 @@ func TestRules(t *testing.T) {
 			steps: sales + shops + kind("full") + both, doesNot: []string{dropsSales, dropsShops},
 		},
 		"through a sort and a computed field, to the first step that holds rows": {
-			steps: sales + shops + join + "up, compute: {town: upper(city)}\nordered, sort: {by: [id]}\nsome, filter: 'town == \"OSLO\"'\n",
-			does:  []string{dropsShops}, doesNot: []string{"ordered first drops"},
+			steps: sales + shops + join + "up, compute: {town: upper(city)}\n" +
+				"ordered, sort: {by: [id]}\nsome, filter: 'town == \"OSLO\"'\n",
+			does: []string{dropsShops}, doesNot: []string{"ordered first drops"},
 		},
 		"not past what can fail": {
-			steps: sales + shops + join + "twice, compute: {m: n * 2}\n" + both, doesNot: []string{dropsSales, dropsShops},
+			steps:   sales + shops + join + "twice, compute: {m: n * 2}\n" + both,
+			doesNot: []string{dropsSales, dropsShops},
 		},
 		"not past an expect": {
 			steps:   sales + shops + strings.TrimSpace(join) + ", expect: {min_rows: 1}\n" + both,
@@ -88,11 +90,13 @@ func TestRules(t *testing.T) {
 			doesNot: []string{dropsSales},
 		},
 		"not past a unique": {
-			steps: sales + shops + join + "once, unique: {by: [id]}\n" + both, doesNot: []string{dropsSales, dropsShops},
+			steps:   sales + shops + join + "once, unique: {by: [id]}\n" + both,
+			doesNot: []string{dropsSales, dropsShops},
 		},
 		"past a lookup that cannot reject": {
-			steps: sales + shops + "known, from: sales, lookup: {source: shops, keys: [shop], take: [city], on_miss: drop}\n" + both,
-			does:  []string{"known first drops"},
+			steps: sales + shops +
+				"known, from: sales, lookup: {source: shops, keys: [shop], take: [city], on_miss: drop}\n" + both,
+			does: []string{"known first drops"},
 		},
 		"not past a lookup that can": {
 			steps:   sales + shops + "known, from: sales, lookup: {source: shops, keys: [shop], take: [city]}\n" + both,
@@ -113,11 +117,13 @@ func TestRules(t *testing.T) {
 			does:  []string{"each first drops", "each totals each block", "each finds its groups by"},
 		},
 		"not past a group by a float, or a result": {
-			steps:   sales + "each, group: {by: [price], aggregate: {rows: count()}}\nsome, filter: price > 0 and rows > 1\n",
+			steps: sales + "each, group: {by: [price], aggregate: {rows: count()}}\n" +
+				"some, filter: price > 0 and rows > 1\n",
 			doesNot: []string{"each first drops"},
 		},
 		"floats are added in order": {
-			steps: sales + "each, group: {by: [shop], aggregate: {total: sum(price)}}\n", doesNot: []string{"each totals each block"},
+			steps:   sales + "each, group: {by: [shop], aggregate: {total: sum(price)}}\n",
+			doesNot: []string{"each totals each block"},
 		},
 		"a join waits if what follows logs": {
 			steps: sales + shops + join + "shown, log: {}\n", doesNot: []string{streams},
@@ -127,7 +133,9 @@ func TestRules(t *testing.T) {
 		},
 		"a sort keeps the first rows": {
 			steps: sales + "ordered, sort: {by: [n desc]}\nfew, limit: {rows: '${most}', skip: 2}\n",
-			does:  []string{"ordered keeps only the rows that can pass few", "sales fetches only the rows whose n can still win"},
+			does: []string{
+				"ordered keeps only the rows that can pass few", "sales fetches only the rows whose n can still win",
+			},
 		},
 		"a sort keeps the best of each key": {
 			steps: sales + "ordered, sort: {by: [n desc]}\nfew, unique: {by: [shop]}\n",
@@ -143,7 +151,8 @@ func TestRules(t *testing.T) {
 			doesNot: []string{"ordered keeps only"},
 		},
 		"a call is made once": {
-			steps: sales + "two, compute: {a: lower(shop) + \"a\", b: length(lower(shop))}\n", does: []string{"two computes only once"},
+			steps: sales + "two, compute: {a: lower(shop) + \"a\", b: length(lower(shop))}\n",
+			does:  []string{"two computes only once"},
 		},
 		"a call that can fail is made each time": {
 			steps: sales + "two, compute: {a: n * id, b: n * id}\n", doesNot: []string{"two computes only once"},

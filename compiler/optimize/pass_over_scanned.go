@@ -39,7 +39,8 @@ func passOverScanned(o *optimizer) {
 			continue
 		}
 		phase.PassedOver = counters
-		o.note(phase.Step, "tests %s a column at a time, and fetches only the rows that pass", strings.Join(names, ", "))
+		o.note(phase.Step, "tests %s a column at a time, and fetches only the rows that pass",
+			strings.Join(names, ", "))
 		if scan.Bounds != nil {
 			bounded := lists.Map(scan.Bounds, func(bound plan.Bound) string { return scan.Fields[bound.Field].Name })
 			o.note(phase.Step, "skips what the file's statistics rule out, by %s",

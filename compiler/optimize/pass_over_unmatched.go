@@ -31,7 +31,8 @@ func passOverUnmatched(o *optimizer) {
 			}
 		}
 		sides := o.Plan.Steps[phase.Step].Sides
-		o.note(phase.Step, "holds only the rows of %s that match, if those of %s come first", sides[1].From, sides[0].From)
+		o.note(phase.Step, "holds only the rows of %s that match, if those of %s come first",
+			sides[1].From, sides[0].From)
 	}
 }
 

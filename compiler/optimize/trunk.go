@@ -12,7 +12,8 @@ type placed struct {
 	step int
 }
 
-// trunk returns the operators that the rows of a flow meet in turn, up to where they fork. Whole says that they never do.
+// trunk returns the operators that the rows of a flow meet in turn, up to where they fork. Whole says that they
+// never do.
 func trunk(flow *plan.Flow) (ops []placed, whole bool) {
 	for {
 		for _, op := range flow.Ops {

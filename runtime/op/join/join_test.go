@@ -74,7 +74,9 @@ func (form keyForm) add(keys *join.Keys, n int) {
 }
 
 // fillSides fills the sides of a join that are not nil, in one phase.
-func fillSides(form keyForm, left *join.Left[statetest.Text], leftKeys []int, right *join.Right, rightKeys []int) engine.Phase {
+func fillSides(
+	form keyForm, left *join.Left[statetest.Text], leftKeys []int, right *join.Right, rightKeys []int,
+) engine.Phase {
 	var targets []engine.Target
 	if left != nil {
 		targets = append(targets, left)
@@ -111,7 +113,8 @@ func drainJoin(got *[]pair, j *textJoin) engine.Phase {
 		r := j.Attach(b)
 		return func(i int) pair {
 			left := r.Seek(i)
-			return pair{r.HasLeft, r.HasRight, r.FirstOfLeft, r.FirstOfRight, *left, statetest.NewText(r.Right.String())}
+			right := statetest.NewText(r.Right.String())
+			return pair{r.HasLeft, r.HasRight, r.FirstOfLeft, r.FirstOfRight, *left, right}
 		}
 	})
 }
@@ -127,7 +130,9 @@ func TestJoinInOneMiB(t *testing.T) {
 	statetest.Equal(t, got, modelJoin(left, right))
 }
 
-func eachSides(t *testing.T, test func(t *testing.T, config engine.Config, form keyForm, order int, left, right []int)) {
+func eachSides(
+	t *testing.T, test func(t *testing.T, config engine.Config, form keyForm, order int, left, right []int),
+) {
 	statetest.EachConfig(t, func(t *testing.T, config engine.Config, random *rand.Rand) {
 		for _, c := range []struct{ left, right []int }{
 			{nil, nil},
@@ -144,7 +149,9 @@ func eachSides(t *testing.T, test func(t *testing.T, config engine.Config, form 
 }
 
 // inOrder returns the phases of a join in one of four orders. In the last, its own phase runs ahead.
-func inOrder(order int, form keyForm, j *textJoin, side *join.Right, left, right []int, pairs engine.Phase) []engine.Phase {
+func inOrder(
+	order int, form keyForm, j *textJoin, side *join.Right, left, right []int, pairs engine.Phase,
+) []engine.Phase {
 	leftPhase, rightPhase := fillSides(form, j.Left(), left, nil, nil), fillSides(form, nil, nil, side, right)
 	switch order {
 	case 0:
@@ -190,7 +197,8 @@ func TestInnerJoinCountsWhatItPassesOver(t *testing.T) {
 						case !r.HasLeft:
 							b.Counts[rightAlone]++
 						default:
-							add(pair{true, true, r.FirstOfLeft, r.FirstOfRight, *left, statetest.NewText(r.Right.String())})
+							text := statetest.NewText(r.Right.String())
+							add(pair{true, true, r.FirstOfLeft, r.FirstOfRight, *left, text})
 						}
 					}
 				}

@@ -44,7 +44,8 @@ func NewTop(run *engine.Run, step int, terms ...int64) *Top {
 	return t
 }
 
-// TopWriter takes a worker's rows. For each, the loop fills Key. If the writer then Keeps it, it fills Row and calls End.
+// TopWriter takes a worker's rows. For each, the loop fills Key. If the writer then Keeps it, it fills Row and
+// calls End.
 type TopWriter struct {
 	*Writer
 	bar  []byte

@@ -1,0 +1,144 @@
+package hashed
+
+import (
+	"runtime"
+	"slices"
+)
+
+// cachedRows is the most rows that are not worth fetching ahead.
+const cachedRows = 1 << 13
+
+// guess gives the row that each hash is likely to lead to, 0 if there is none for certain, or -1 if that takes a
+// search. It looks at two slots without a branch, and fetches the keys of those rows.
+func (r *Rows) guess(hashes []uint64, likely []int32) {
+	large := r.count > cachedRows
+	if large {
+		r.fetchSlots(hashes)
+	}
+	const unknown = 1<<32 - 1
+	for i, hash := range hashes {
+		at, start := r.home(hash)
+		after := at + 1
+		if after == start+r.regionSize {
+			after = start
+		}
+		slot, next, row := r.slots[at], r.slots[after], uint64(unknown)
+		if min(next, (next^hash)>>32) == 0 {
+			row = next
+		}
+		if min(slot, (slot^hash)>>32) == 0 {
+			row = slot
+		}
+		likely[i] = int32(row)
+	}
+	if large {
+		r.fetchCells(likely)
+	}
+}
+
+func (r *Rows) fetchCells(rows []int32) {
+	var sum byte
+	for _, n := range rows {
+		sum += r.at(max(n, 0)).key[0]
+	}
+	runtime.KeepAlive(sum)
+}
+
+// Fetch brings some rows into the cache. Their numbers may be 0.
+func (r *Rows) Fetch(rows []int32) {
+	if r.count <= cachedRows {
+		return
+	}
+	r.fetchCells(rows)
+	if r.long == nil {
+		return
+	}
+	var sum byte
+	for _, n := range rows {
+		if _, place := r.at(n).row.words(); place>>56 == longMark {
+			sum += r.long[place<<8>>40][uint32(place)]
+		}
+	}
+	runtime.KeepAlive(sum)
+}
+
+// FetchNext is [Rows.Fetch] for what [Rows.Next] reads.
+func (r *Rows) FetchNext(rows []int32) {
+	var sum int32
+	for i := 0; i < len(rows) && len(r.next) > cachedRows; i++ {
+		sum += r.next[rows[i]]
+	}
+	runtime.KeepAlive(sum)
+}
+
+// Find returns the first row of each key, or 0, in the memory of into. Many goroutines may call it at once.
+func (r *Rows) Find(into []int32, keys *Keys) []int32 {
+	found := slices.Grow(into[:0], len(keys.cells))[:len(keys.cells)]
+	if r.marks != nil {
+		for i := range found {
+			found[i] = r.firsts[r.placeOf(&keys.cells[i])]
+		}
+		return found
+	}
+	if len(found) == 1 { // which is not worth the setting up of a burst
+		key := &keys.cells[0]
+		found[0] = int32(*r.slotOf(r.scheme.Hash(key), key, keys.longBytes(key)))
+		return found
+	}
+	return r.findInBursts(found, keys)
+}
+
+func (r *Rows) findInBursts(found []int32, keys *Keys) []int32 {
+	var room [burst]uint64
+	for first := 0; first < len(found); first += burst {
+		cells := keys.cells[first:min(first+burst, len(found))]
+		hashes, some := room[:len(cells)], found[first:][:len(cells)]
+		for i := range cells {
+			hashes[i] = r.scheme.Hash(&cells[i])
+		}
+		r.guess(hashes, some)
+		for i := range cells {
+			key := &cells[i]
+			if some[i] != 0 && (some[i] < 0 || r.at(some[i]).key != *key || key[mostInline] == longMark) {
+				some[i] = int32(*r.slotOf(hashes[i], key, keys.longBytes(key)))
+			}
+		}
+	}
+	return found
+}
+
+// KeepLast reports whether any row has the last of some keys. If none has, it takes the key off the list.
+func (r *Rows) KeepLast(keys *Keys) bool {
+	last := len(keys.cells) - 1
+	key := &keys.cells[last]
+	if r.marks != nil {
+		if r.placeOf(key) != 0 {
+			return true
+		}
+	} else if *r.slotOf(r.scheme.Hash(key), key, keys.longBytes(key)) != 0 {
+		return true
+	}
+	if _, place := key.words(); key[mostInline] == longMark {
+		keys.long = keys.long[:place<<8>>8]
+	}
+	keys.cells = keys.cells[:last]
+	return false
+}
+
+func (k *Keys) longBytes(key *Cell) []byte {
+	if key[mostInline] != longMark {
+		return nil
+	}
+	return key.bytes(k.long)
+}
+
+// Next returns the next row with the key of one, or 0.
+func (r *Rows) Next(n int32) int32 {
+	if r.next == nil {
+		return 0
+	}
+	return r.next[n]
+}
+
+// HasRepeats reports whether any key is there twice.
+func (r *Rows) HasRepeats() bool { return r.next != nil }

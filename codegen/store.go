@@ -26,13 +26,29 @@ func (p *program) declareJoins() (declarations []jen.Code) {
 			definition: p.globals.take(name + " join"),
 		}
 		p.joins[pairs.Part] = t
-		codec := p.codec(t.left, "Encode", "Decode", "left")
-		def := composite(p.runtime("op/join", "Def").at(id(t.left.name)), codec...)
+		fields := append(p.codec(t.left, "Encode", "Decode", "left"), textBytes(t.left)...)
+		def := composite(p.runtime("op/join", "Def").at(id(t.left.name)), fields...)
 		declarations = append(declarations,
 			documented(t.left.name+" is what a left row brings to its pairs.").Add(p.declareRow(t.left)),
 			documented(p.stepComment(phase.Step)).Var().Id(t.definition).Op("=").Add(def.write()))
 	}
 	return declarations
+}
+
+// textBytes returns the keyed function that measures the strings of a left row, if it has any.
+func textBytes(t *rowType) []jen.Code {
+	left := id("left")
+	var lengths []jen.Code
+	for _, c := range t.columns {
+		if c.Type.Variable() {
+			lengths = append(lengths, jen.Len(t.in(left, c).value.write()))
+		}
+	}
+	if lengths == nil {
+		return nil
+	}
+	sum := jen.Custom(jen.Options{Separator: "+"}, lengths...)
+	return []jen.Code{keyed("TextBytes", jen.Func().Params(param(left, id(t.name))).Int().Block(jen.Return(sum)))}
 }
 
 // codec returns two keyed fields: the functions that write a struct as a record, and read it back.

@@ -133,10 +133,10 @@ func (r *Reader[L]) fill() {
 	r.passed = r.rest.passed - before
 }
 
-// freePairs is the number of pairs that a left row may make before its size counts toward that of the block.
-const freePairs = 8
-
 // cut finds the end of the block that starts at a boundary, and its number of rows. With keep, it lists its pairs.
+//
+// A left row counts toward the size of the block from its second pair on, since the first adds nothing to what the
+// worker held. So joins in a row do not multiply the size.
 func (r *Reader[L]) cut(at boundary, keep bool) (end boundary, rows int) {
 	table, room, longRows := r.join.right.rows, r.join.run.BlockBytes(), r.hasLongRows()
 	pairs, passed, size := 0, at.passed, 0
@@ -153,7 +153,7 @@ func (r *Reader[L]) cut(at boundary, keep bool) (end boundary, rows int) {
 			if keep {
 				r.pairs, r.rows = append(r.pairs, p), append(r.rows, pairs+passed-at.passed)
 			}
-			if pairs++; pairs-firstPair == freePairs {
+			if pairs++; pairs-firstPair == 2 {
 				leftBytes = r.sizeOf(p.left)
 			}
 			if size += leftBytes; longRows && p.right != 0 {
@@ -180,9 +180,11 @@ func (r *Reader[L]) hasLongRows() bool {
 }
 
 func (r *Reader[L]) sizeOf(left int32) int {
-	r.encoder.Reset()
-	r.join.def.Encode(&r.encoder, &r.lefts[left])
-	return len(r.encoder.Bytes())
+	j := r.join
+	if j.def.TextBytes == nil {
+		return j.leftBytes
+	}
+	return j.leftBytes + j.def.TextBytes(&r.lefts[left])
 }
 
 // fillUnmatched fills the block with the next right rows that have no match. It returns 1, or 0 if there are none.

@@ -4,6 +4,7 @@
 package join
 
 import (
+	"reflect"
 	"sync"
 	"sync/atomic"
 
@@ -21,6 +22,8 @@ type Keys = hashed.Keys
 type Def[L any] struct {
 	Encode func(*record.Encoder, *L)
 	Decode func(*record.Decoder, *L)
+	// TextBytes returns the length of its strings. It is nil if there are none.
+	TextBytes func(*L) int
 }
 
 // Join is an [engine.Source] of the full outer join of two sides: each left row in order, with its matches in
@@ -38,6 +41,8 @@ type Join[L any] struct {
 	right  Right
 	// absent is the left row of a right row that is alone.
 	absent L
+	// leftBytes is the size of a left row without its strings.
+	leftBytes int
 
 	ahead *engine.Ahead
 	// readers holds those that are attached to blocks.
@@ -66,7 +71,7 @@ type Join[L any] struct {
 func NewJoin[L any](run *engine.Run, step int, def Def[L]) *Join[L] {
 	j := &Join[L]{
 		def: def, run: run, step: step, spools: spill.New(run, run.Pool.Limit()/4),
-		readers: map[*engine.Block]*Reader[L]{},
+		readers: map[*engine.Block]*Reader[L]{}, leftBytes: int(reflect.TypeFor[L]().Size()),
 	}
 	j.left = Left[L]{join: j, Spool: runs.NewSpool(j.spools)}
 	j.right.init(run, step, run.Pool.Limit()/8*7)

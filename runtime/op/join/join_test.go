@@ -54,6 +54,8 @@ func modelJoin(left, right []int) (pairs []pair) {
 var textRows = join.Def[statetest.Text]{
 	Encode: func(e *record.Encoder, left *statetest.Text) { e.String(left.Value, left.Null) },
 	Decode: func(d *record.Decoder, left *statetest.Text) { *left = statetest.NewText(d.String()) },
+
+	TextBytes: func(left *statetest.Text) int { return len(left.Value) },
 }
 
 type textJoin = join.Join[statetest.Text]
@@ -173,6 +175,25 @@ func TestJoinIsTheFullOuterJoinInOrder(t *testing.T) {
 			return inOrder(order, form, j, j.Right(), left, right, drainJoin(&got, j))
 		})
 		statetest.Equal(t, got, modelJoin(left, right))
+	})
+}
+
+func TestFewMatchesOfLongRowsMakeSmallBlocks(t *testing.T) {
+	const lefts, matches = 100, 3
+	long := textRows
+	long.TextBytes = func(*statetest.Text) int { return 1 << 30 }
+	statetest.Run(t, engine.Config{Threads: 1}, func(run *engine.Run) []engine.Phase {
+		j := join.NewJoin(run, 0, long)
+		pairs := statetest.Discard(j, func(b *engine.Block) func() {
+			j.Attach(b)
+			return func() {
+				if b.Rows > matches {
+					t.Errorf("a block has %d pairs", b.Rows)
+				}
+			}
+		})
+		left, right := slices.Repeat([]int{5}, lefts), slices.Repeat([]int{5}, matches)
+		return inOrder(3, keyForms[0], j, j.Right(), left, right, pairs)
 	})
 }
 

@@ -44,7 +44,6 @@ type Reader[L any] struct {
 	keys    Keys
 	waited  runs.Range
 	decoder record.Decoder
-	encoder record.Encoder
 	share   *runs.Share
 }
 

@@ -60,9 +60,13 @@ func readsOnly(e *plan.Expr, columns []*plan.Column) bool {
 	return !slices.ContainsFunc(e.Args, func(arg *plan.Expr) bool { return !readsOnly(arg, columns) })
 }
 
-// mostInlined is the most nodes of an expression that is written out in place of its column. Without a limit, a chain
-// of columns that each read the one before twice would take forever.
-const mostInlined = 64
+// Without limits, a chain of columns that each read the one before twice would take forever to write out.
+const (
+	// mostInlined is the most nodes of an expression that is written out in place of its column.
+	mostInlined = 64
+	// mostGrowth is the most by which that may lengthen a test, in each loop that it passes.
+	mostGrowth = 1024
+)
 
 // definitions holds what some columns are, in terms of those that are there at the start of their loop.
 type definitions map[*plan.Column]*plan.Expr
@@ -79,9 +83,9 @@ func definitionsIn(ops []placed) definitions {
 	return d
 }
 
-// inline writes out the columns of an expression that have a definition.
+// inline writes out the columns of an expression that have a definition, unless it would get too long.
 func (d definitions) inline(e *plan.Expr) *plan.Expr {
-	return rewrite(e, func(e *plan.Expr) *plan.Expr {
+	inlined := rewrite(e, func(e *plan.Expr) *plan.Expr {
 		// A reference may take its column for another type, or a null in it for the zero value.
 		if value := d[e.Column]; e.Kind == plan.Ref && value != nil && value.Type == e.Type {
 			if e.Nullable || !value.Nullable {
@@ -90,6 +94,10 @@ func (d definitions) inline(e *plan.Expr) *plan.Expr {
 		}
 		return nil
 	})
+	if sizeOf(inlined) > sizeOf(e)+mostGrowth {
+		return e
+	}
+	return inlined
 }
 
 // rewrite returns an expression in which the outermost parts for which replace gives another have been replaced.

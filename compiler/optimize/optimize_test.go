@@ -1,6 +1,7 @@
 package optimize_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -196,5 +197,19 @@ func TestCountsThatAWorkflowGoesByStayAsTheyAre(t *testing.T) {
 		if notes := notesOf(t, workflow.Callees()[0], &diags); has(notes, dropsSales) != filtersEarly {
 			t.Errorf("with a check on %s, the notes are %q", step, notes)
 		}
+	}
+}
+
+func TestAFilterDoesNotDoubleWithEachStepThatItPasses(t *testing.T) {
+	steps := sales
+	for i := range 40 {
+		steps += fmt.Sprintf("set%d, compute: {shop: 'if(shop == \"%[1]d\", \"other\", shop)'}\n", i)
+		steps += fmt.Sprintf("ordered%d, sort: {by: [id]}\n", i)
+	}
+	var diags diag.List
+	text := definition(steps + "some, filter: shop > \"a\"\n")
+	notes := notesOf(t, compiler.CompileText("p.yaml", []byte(text), &diags), &diags)
+	if !slices.ContainsFunc(notes, func(note string) bool { return strings.Contains(note, "first drops") }) {
+		t.Errorf("the notes are %q", notes)
 	}
 }

@@ -23,7 +23,7 @@ type Sized interface {
 func (r *Run) orderPhases() (ordered []*Phase) {
 	o := &ordering{phases: r.Phases, before: make([][]int, len(r.Phases)), sizes: map[int]int64{}}
 	for i, p := range r.Phases {
-		o.before[i] = slices.Clone(p.Needs)
+		o.before[i] = p.sortedNeeds()
 	}
 	for _, p := range r.Phases {
 		if p.Join != nil {
@@ -33,6 +33,9 @@ func (r *Run) orderPhases() (ordered []*Phase) {
 	o.walk(func(i int) { ordered = append(ordered, r.Phases[i]) }, indexes(len(r.Phases))...)
 	return ordered
 }
+
+// sortedNeeds keeps the order of the list, which the optimiser may change, from having a say.
+func (p *Phase) sortedNeeds() []int { return slices.Sorted(slices.Values(p.Needs)) }
 
 type ordering struct {
 	phases []*Phase
@@ -50,7 +53,7 @@ func (o *ordering) arrange(p *Phase) {
 	}
 	// Rows go through a chain of joins only if all that the chain needs comes before its start.
 	for at := join.Left; ; at = o.phases[at].Join.Left {
-		for _, needed := range p.Needs {
+		for _, needed := range p.sortedNeeds() {
 			if needed != join.Left {
 				o.putBefore(needed, at)
 			}

@@ -50,7 +50,7 @@ func keepWinners(o *optimizer) {
 		default:
 			continue
 		}
-		phase.PassedOver = append(counters, dropped...)
+		phase.PassedOver = slices.Concat(counters, dropped)
 		sorter.Make.Args = append(sorter.Make.Args, lists.Map(kept, asArgument)...)
 		// A part is made after those that it takes.
 		others := lists.Filter(o.Plan.Parts, func(part *plan.Part) bool { return part != sorter })

@@ -96,7 +96,8 @@ func (c *contender) enter(ctx context.Context, j job, out, want string) error {
 			return err
 		}
 		if got != want {
-			return fmt.Errorf("the rows are not DuckDB's; the columns, count and digest are\n%s\nand not\n%s", got, want)
+			return fmt.Errorf("the rows are not DuckDB's; the columns, count and digest are\n%s\nand not\n%s",
+				got, want)
 		}
 		m.size = size
 	}

@@ -38,8 +38,8 @@ steps:
   - {name: sums, write_csv: {path: sums.csv}}
   - {name: rejects, write_csv: {path: rejects.csv, fields: [id, c259, error_step, error_fields]}}
 `)
-	for _, name := range []string{"pipeline.go", "groups.go"} {
-		if !regexp.MustCompile(`frame\d*\.`).Match(files[name]) {
+	for name, sign := range map[string]string{"pipeline.go": `frame\d*\.`, "groups.go": `\tfunc\(\) \{`} {
+		if !regexp.MustCompile(sign).Match(files[name]) {
 			t.Errorf("%s is not wide", name)
 		}
 	}

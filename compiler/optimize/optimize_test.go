@@ -122,6 +122,10 @@ func TestRules(t *testing.T) {
 				"some, filter: price > 0 and rows > 1\n",
 			doesNot: []string{"each first drops"},
 		},
+		"not between the passes of a group, where a row stands for many": {
+			steps:   sales + "each, group: {by: [shop], aggregate: {a: first(n), b: count_distinct(n)}}\nsome, filter: a > 1\n",
+			doesNot: []string{"each first drops"},
+		},
 		"floats are added in order": {
 			steps:   sales + "each, group: {by: [shop], aggregate: {total: sum(price)}}\n",
 			doesNot: []string{"each totals each block"},

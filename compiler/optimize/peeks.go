@@ -54,7 +54,8 @@ func (o *optimizer) builderOf(gate *plan.Gate) *plan.Phase {
 func neededBy(test *plan.Expr, peeks []plan.Peek) (needed []plan.Peek) {
 	readers := []*plan.Expr{test}
 	for _, peek := range slices.Backward(peeks) {
-		gives := func(e *plan.Expr) bool { return e.Kind == plan.Ref && slices.Contains(columnsOf(peek.Gate), e.Column) }
+		columns := columnsOf(peek.Gate)
+		gives := func(e *plan.Expr) bool { return e.Kind == plan.Ref && slices.Contains(columns, e.Column) }
 		if slices.ContainsFunc(readers, func(e *plan.Expr) bool { return e.Has(gives) }) {
 			needed, readers = slices.Insert(needed, 0, peek), append(readers, peek.Hash...)
 		}

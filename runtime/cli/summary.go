@@ -123,7 +123,9 @@ func stepTable(prefix string, steps []report.Step, profiled bool) string {
 
 // sideTable shows what has become of the two inputs of each join.
 func sideTable(prefix string, steps []report.Step) string {
-	anyEarly := slices.ContainsFunc(steps, func(step report.Step) bool { return step.Sides != nil && step.FilteredEarly > 0 })
+	anyEarly := slices.ContainsFunc(steps, func(step report.Step) bool {
+		return step.Sides != nil && step.FilteredEarly > 0
+	})
 	t := table{figures: []int{3, 4, 5, 6, 7}}
 	heading := []string{"step", "side", "from", "read", "rejected", "matched", "unmatched"}
 	if anyEarly {

@@ -104,7 +104,7 @@ func (o *Outcome) End(e *Ending) {
 	}
 }
 
-// EndOnPanic, when deferred, turns a panic into the run's ending.
+// EndOnPanic turns a panic into the run's ending. It must be deferred.
 func (o *Outcome) EndOnPanic() {
 	if thrown := recover(); thrown != nil {
 		o.End(fatal(o.panicked(thrown)))

@@ -16,16 +16,16 @@ func (s *Stream) newLoop(inputs int, gate *plan.Gate) *Stream {
 }
 
 // Gate takes the rows through a gate, and goes on in a loop that knows its answers.
-func (s *Stream) Gate(gate *plan.Gate, keys plan.Keys) {
+func (s *Stream) Gate(gate *plan.Gate, keys plan.Keys) { s.gate(gate, keys) }
+
+func (s *Stream) gate(gate *plan.Gate, keys plan.Keys) *plan.Inlet {
 	s.Guard()
 	next := s.newLoop(1, gate)
 	enqueue := &plan.Enqueue{Loop: next.loop, Keys: keys}
 	s.add(enqueue)
 	inlet := s.inlet(enqueue, &next.loop.Carry)
 	s.carryTo(next, "queue")
-	if gate.Kind == plan.Probe { // the answer of any other gate depends on the rows before
-		s.comesThrough(inlet)
-	}
+	return inlet
 }
 
 // Sequence returns the number of rows that have entered the step before each one.
@@ -77,6 +77,9 @@ type Table struct {
 	OnDuplicate spec.OnDuplicate
 	// Offered holds the columns that a match defines. No row that is looked up may have them.
 	Offered []*plan.Column
+	// IsWholeStep says that the step does nothing with its rows before it looks them up. One that is dropped there then
+	// counts as one row that the step has read and filtered, which a group that stands for many would not.
+	IsWholeStep bool
 }
 
 // Probe looks each row's key up in a table, and returns whether it is there. A null key finds a null key.
@@ -97,7 +100,10 @@ func (s *Stream) Probe(t Table, keys []*plan.Expr) *plan.Expr {
 	}
 	s.phase.Needs, s.phase.Tables = append(s.phase.Needs, t.Rows.phase), append(s.phase.Tables, t.Rows.phase)
 	found := s.step.Column("found", expr.Bool, false)
-	s.Gate(&plan.Gate{Kind: plan.Probe, Part: part, Answer: found, Taken: taken}, plan.Keys{Hashed: true, Hash: keys})
+	gate := &plan.Gate{Kind: plan.Probe, Part: part, Answer: found, Taken: taken}
+	if inlet := s.gate(gate, plan.Keys{Hashed: true, Hash: keys}); t.IsWholeStep {
+		s.comesThrough(inlet)
+	}
 	return found.Expr()
 }
 

@@ -29,7 +29,7 @@ func lookup(s *lower.Step, in *lower.Stream) *lower.Stream {
 	if keyed {
 		t := lower.Table{
 			Rows: side, Offered: offered(taken), Keys: keys.theirValues, KeyNames: lower.Names(keys.theirs),
-			OnDuplicate: onDuplicates[o.Get("on_duplicate").Text()],
+			OnDuplicate: onDuplicates[o.Get("on_duplicate").Text()], IsWholeStep: true,
 		}
 		if len(taken) == 0 && !o.Has("take") && o.Get("on_match").Text() != "keep" {
 			t.OnDuplicate = spec.FirstWins // keys that are already loaded need not be unique

@@ -29,7 +29,9 @@ type writer struct {
 }
 
 func newWriter(space *spill.Space, extentBytes int) *writer {
-	return &writer{run: sortedRun{space: space}, frameBytes: frameBytes, writeBytes: writeBytes, extentBytes: extentBytes}
+	return &writer{
+		run: sortedRun{space: space}, frameBytes: frameBytes, writeBytes: writeBytes, extentBytes: extentBytes,
+	}
 }
 
 // framedSize returns a size that is enough for some records once they are in frames.

@@ -39,7 +39,8 @@ func (x *addend[A, S]) addTo(s *S, def *Def[A, S], isState bool) (grownBytes int
 	}
 	x.args = *new(A)
 	def.DecodeArgs(&x.decoder, &x.args)
-	return def.Fold(s, &x.args)
+	grownBytes = def.Fold(s, &x.args)
+	return grownBytes
 }
 
 // positionBytes is the size of the position that starts a key in byPosition. The group's own key follows.

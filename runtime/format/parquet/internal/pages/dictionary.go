@@ -66,7 +66,9 @@ func extremes(values []int64) (low, high int64) {
 }
 
 func (d *dictionary) buildWides(values []value.Int128) ([]value.Int128, bool) {
-	return buildHashed(d, values, &d.wides, func(v value.Int128) uint64 { return (v.Lo ^ uint64(v.Hi)*spread) * spread })
+	return buildHashed(d, values, &d.wides, func(v value.Int128) uint64 {
+		return (v.Lo ^ uint64(v.Hi)*spread) * spread
+	})
 }
 
 func buildHashed[T comparable](d *dictionary, values []T, memory *[]T, hash func(T) uint64) ([]T, bool) {

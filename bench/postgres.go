@@ -55,7 +55,7 @@ func startPostgres() (db *dbtest.Database, stop func(), err error) {
 		server.Stop()
 		return nil, nil, err
 	}
-	return db, func() { db.Close(); server.Stop() }, nil
+	return db, func() { _ = db.Close(); server.Stop() }, nil
 }
 
 // racePostgres loads the rows of the clean job into a new server with default settings.

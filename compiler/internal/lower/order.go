@@ -55,7 +55,7 @@ func (p *Pipeline) tablesFirst() {
 			for _, side := range earlier {
 				moved, waitsFor := lists.Reach([]*plan.Phase{table}, before)
 				usesDatabase := func(phase *plan.Phase) bool { return phase.ReadsTable() || phase.WritesTable() }
-				if !waitsFor[side] && !(loads && slices.ContainsFunc(moved, usesDatabase)) {
+				if !waitsFor[side] && (!loads || !slices.ContainsFunc(moved, usesDatabase)) {
 					side.Follows = lists.AppendNew(side.Follows, table)
 				}
 			}

@@ -67,7 +67,8 @@ func TestFilesThatAreOpenedAheadKeepTheirOrder(t *testing.T) {
 	folder, random := t.TempDir(), rand.New(rand.NewPCG(3, 4))
 	var want []string
 	for i := range files {
-		text, line := "", 2
+		var text string
+		line := 2
 		switch layout := random.IntN(4); {
 		case i >= bad:
 			text = "other\n1\n"

@@ -154,7 +154,8 @@ func (p *parser) number(at int) int {
 // any other it returns absent.
 func (p *parser) atom(text string) kind {
 	p.text = text
-	end, is := 0, number
+	var end int
+	is := number
 	if first := p.peek(0); first-'0' <= 9 || first == '-' {
 		end = p.number(0)
 	} else {

@@ -42,7 +42,7 @@ func (t *spellings) bucket(parent *member, first, last uint64) **spelling {
 func (t *spellings) find(parent *member, text string) *spelling {
 	first, last := endWords(text)
 	s := *t.bucket(parent, first, last)
-	for s != nil && !(s.resembles(parent, first, last, len(text)) && s.text == text) {
+	for s != nil && (!s.resembles(parent, first, last, len(text)) || s.text != text) {
 		s = s.next
 	}
 	return s

@@ -63,7 +63,8 @@ func (c *textColumn) appendDistinct(dst []byte, d *dictionary) (_ []byte, entrie
 	d.texts = d.texts[:0]
 	group, size := c.group, 0
 	for _, r := range c.runs {
-		for start, end := 0, r.start; end < r.end; slots = slots[1:] {
+		var start int
+		for end := r.start; end < r.end; slots = slots[1:] {
 			start, end = textAt(group, end)
 			first, last := endWords(group, start, end)
 			n := uint32(end - start)
@@ -100,7 +101,8 @@ func (c *textColumn) appendDistinct(dst []byte, d *dictionary) (_ []byte, entrie
 func (c *textColumn) fit(present []uint8) (rows int) {
 	group, count, size, most := c.group, 0, 0, countOnes(present)
 	for i := 0; count < most && size < pageBytes; i++ {
-		for start, end := 0, c.runs[i].start; end < c.runs[i].end && count < most && size < pageBytes; count++ {
+		var start int
+		for end := c.runs[i].start; end < c.runs[i].end && count < most && size < pageBytes; count++ {
 			start, end = textAt(group, end)
 			size += 4 + end - start
 			if first, _ := endWords(group, start, end); !c.surrounds(first) {

@@ -3,6 +3,7 @@ package parquet
 import (
 	"errors"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/pages"
@@ -174,12 +175,8 @@ func (r *Reader) addSpan(from *source) error {
 		width += at.page.width() + at.dictionary.width()
 		s.passedOver = s.passedOver || at.page.excluded
 	}
-	for _, at := range s.places {
-		for _, p := range [...]*page{at.dictionary, at.page} {
-			if p != nil && !p.queued && !s.passedOver {
-				r.undecoded, p.queued = append(r.undecoded, p), true
-			}
-		}
+	if !s.passedOver {
+		r.queue(s)
 	}
 	for k := range from.places {
 		at := &from.places[k]
@@ -192,6 +189,19 @@ func (r *Reader) addSpan(from *source) error {
 	from.nextRow += int64(s.rows)
 	r.spans = append(r.spans, s)
 	return nil
+}
+
+// queue has the new pages of a span decoded. The largest go first, so that the workers are done at about the same time.
+func (r *Reader) queue(s *span) {
+	first := len(r.undecoded)
+	for _, at := range s.places {
+		for _, p := range [...]*page{at.dictionary, at.page} {
+			if p != nil && !p.queued {
+				r.undecoded, p.queued = append(r.undecoded, p), true
+			}
+		}
+	}
+	slices.SortFunc(r.undecoded[first:], func(a, b *page) int { return b.Size - a.Size })
 }
 
 func (r *Reader) blankPage(k int) *page {

@@ -12,7 +12,7 @@ import (
 type blockKeys struct {
 	Keys     hashed.Keys
 	distinct hashed.Distinct
-	// asked counts the block's searches. If most were for a new key, there are none for some blocks.
+	// asked counts the block's searches. If many were for a new key, there are none for some blocks.
 	asked, resting int
 	// byCode holds the number of each code's key, plus one; codes lists those that are set.
 	byCode [spec.MostCodes]int32
@@ -24,7 +24,7 @@ func (k *blockKeys) reset() {
 	switch {
 	case k.resting > 0:
 		k.resting--
-	case k.asked > fewRows && k.Keys.Len() > k.asked-k.asked/4:
+	case k.asked > fewRows && k.Keys.Len() > k.asked/5:
 		k.resting = restingBlocks
 	}
 	for _, code := range k.codes {

@@ -29,11 +29,13 @@ type index struct {
 type mark struct{ bits, before uint32 }
 
 const (
-	// Keys are close together if they take up one number in mostSparse, or if their marks fit a core's cache anyway.
-	mostSparse   = 64
-	cachedRange  = 1 << 20
-	mostRegions  = 8
-	leastToShare = 1 << 15
+	// Keys are close together if they take up one number in mostSparse, or one in mostSparseCached while their marks
+	// fit the processor's cache.
+	mostSparse       = 64
+	mostSparseCached = 4096
+	cachedRange      = 1 << 23
+	mostRegions      = 8
+	leastToShare     = 1 << 15
 )
 
 // Index makes the rows ready to be found. With lastFirst, the rows of a key are linked from the last to the first.
@@ -42,7 +44,7 @@ func (r *Rows) Index(lastFirst bool) {
 	r.booked, r.next = 0, spill.Make[int32](r.space, r.count)
 	var repeats bool
 	span := uint64(r.highest - r.lowest)
-	inCache := span < uint64(min(cachedRange, r.space.Minimum()))
+	inCache := span < uint64(min(cachedRange, r.space.Minimum(), mostSparseCached*int64(r.count)))
 	if r.onlyWords && r.lowest <= r.highest && (inCache || span < mostSparse*uint64(r.count)) {
 		repeats = r.markKeys(span, lastFirst)
 	} else {

@@ -24,7 +24,7 @@ func TestShardsUnderChaos(t *testing.T) {
 	dir, jobs := t.TempDir(), []string{"totals", "customers", "clean", "enrich", "sort"}
 	var binary bundle
 	for _, job := range jobs {
-		files, err := generate(filepath.Join("..", "..", "..", "bench", "jobs", job+".yaml"))
+		files, err := generate(filepath.Join("..", "..", "..", "bench", "jobs", "tuned", job+".yaml"))
 		must(t, err)
 		binary.add(job+"job", files)
 	}

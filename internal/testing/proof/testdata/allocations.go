@@ -13,7 +13,7 @@ import (
 )
 
 func main() {
-	account := pipeline.Run(context.Background(), engine.Config{Threads: 2, Params: map[string]string{"input": os.Args[len(os.Args)-1]}})
+	account := pipeline.Run(context.Background(), engine.Config{Threads: 2, Given: map[string]string{"input": os.Args[len(os.Args)-1]}})
 	if account.Cause != nil {
 		log.Fatal(account.Cause.Message)
 	}

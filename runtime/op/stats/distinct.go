@@ -160,9 +160,10 @@ func (k *stock) extend(p *distinctPile, need int) bool {
 
 // compact writes the different entries over the pile's own chunks. None lands later than it was, so all find room.
 func (k *stock) compact(p *distinctPile) {
-	chunks := p.appendChunks(nil)
+	k.compacting = p.appendChunks(k.compacting[:0])
+	chunks := k.compacting
 	unique := k.set.of(chunks)
-	p.pile, p.kept = pile{}, len(unique)
+	p.pile, p.kept = pile{closed: p.closed[:0]}, len(unique)
 	for len(unique) > 0 {
 		words, size := chunks[0].words[:0], 0
 		for size < len(unique) && size+len(firstEntry(unique[size:])) <= cap(words) {

@@ -16,7 +16,9 @@ type stock struct {
 	tags  spill.Slab[uint32]
 	// mostWords bounds a chunk.
 	mostWords int
-	set       set
+	// set and compacting are the memory in which a pile is rid of repeats.
+	set        set
+	compacting []chunk
 }
 
 // pile is a list of chunks, of which the last is open.

@@ -40,7 +40,7 @@ var sabotageSites = map[string]struct {
 	"bucket":       {"op/window/pass.go", "p.buckets[to].add(rest[:size], key)", false},
 	"part":         {"op/window/bucket.go", "s.parts[to].add(rest[:size], key)", false},
 	"result":       {"op/window/results.go", "results.writeEntry(r.at(int(place)))", false},
-	"pairs":        {"op/join/blocks.go", "r.pairs, r.rows = append(r.pairs, p), append(r.rows, pairs+passed-at.passed)", false},
+	"pairs":        {"op/join/blocks.go", "r.pairs, r.rows = append(r.pairs, p), append(r.rows, pairs+i+passed-at.passed)", false},
 	"spilledPairs": {"op/join/partitions.go", "w.add(w.place, w.value)", true},
 	"index":        {"op/join/table.go", "t.take(&w.Keys, w.Row.Bytes(), w.edges)", true},
 	"seen":         {"op/join/seen.go", "s.asked++", false},

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/runs"
 )
 
 // Some left rows may make any number of pairs. The worker that has them cuts those into blocks, and carries each.
@@ -13,8 +14,8 @@ import (
 // boundary is where a block of pairs starts.
 type boundary struct {
 	visit int
-	// right is the next match, within the pairs of a left row.
-	right int32
+	// match counts those of the left row that earlier blocks have had.
+	match int
 	// passed counts the left rows that earlier blocks have passed over.
 	passed int
 }
@@ -51,7 +52,7 @@ func (r *Reader[L]) next() bool {
 	j.mu.Lock()
 	turn := j.turns
 	j.turns++
-	more, err := j.waiting.Next(&r.waited)
+	more, err := j.takeWaiting(&r.waited, r.mostRows)
 	j.mu.Unlock()
 	if err != nil {
 		b.Abandon(j.step, err)
@@ -69,15 +70,33 @@ func (r *Reader[L]) next() bool {
 	return blocks > 0
 }
 
+// takeWaiting copies about as many left rows as make one block of pairs. A worker that had many blocks to make would
+// keep the others waiting behind them.
+func (j *Join[L]) takeWaiting(into *runs.Records, mostRows int) (more bool, err error) {
+	into.Reset()
+	if j.taken == j.waited.Len() {
+		if more, err = j.waiting.Next(&j.waited); !more {
+			j.taken = j.waited.Len()
+			return false, err
+		}
+		j.taken = 0
+	}
+	end := min(j.taken+max(mostRows/j.right.rows.MeanMatches()*3/4, 1), j.waited.Len())
+	for ; j.taken < end; j.taken++ {
+		into.Add(j.waited.At(j.taken))
+	}
+	return true, nil
+}
+
 func (r *Reader[L]) decodeWaited() []L {
-	lefts := slices.Grow(r.lefts[:0], r.waited.Len())[:r.waited.Len()]
+	lefts := r.lefts[:0]
 	r.keys.Reset()
-	for i := range lefts {
-		key, row := r.waited.At(i)
+	_ = r.waited.Each(func(key, row []byte) error { // which has no error of its own
 		addKey(&r.keys, key)
 		r.decoder.Reset(row)
-		r.join.def.Decode(&r.decoder, &lefts[i])
-	}
+		r.join.def.Decode(&r.decoder, engine.Extend(&lefts))
+		return nil
+	})
 	return lefts
 }
 
@@ -97,7 +116,7 @@ func (r *Reader[L]) match(lefts []L, keys *Keys) (blocks int64) {
 		count += int(uint32(-(first | always)) >> 31)
 	}
 	r.visits = visits[:count]
-	r.join.right.rows.FetchNext(r.firsts)
+	r.join.right.rows.FetchMatches(r.firsts)
 	r.fill()
 	blocks = 1
 	for rest := r.rest; rest.visit < count; blocks++ {
@@ -117,7 +136,7 @@ func (r *Reader[L]) claim(blocks int64) (first int64) {
 		r.fresh[left] = fresh
 		j.matched[n>>6] |= 1 << (n & 63)
 		if table.HasRepeats() && fresh {
-			for n = table.Next(n); n != 0; n = table.Next(n) {
+			for _, n := range table.Matches(r.firsts, int(left)) {
 				j.matched[n>>6] |= 1 << (n & 63)
 			}
 		}
@@ -141,30 +160,22 @@ func (r *Reader[L]) cut(at boundary, keep bool) (end boundary, rows int) {
 	table, room, longRows := r.join.right.rows, r.join.run.BlockBytes(), r.hasLongRows()
 	pairs, passed, size := 0, at.passed, 0
 	for at.visit < len(r.visits) && pairs < r.mostRows && size < room {
-		p, firstPair := pair{left: r.visits[at.visit], right: at.right}, pairs
-		if p.right == 0 {
-			p.right = r.firsts[p.left]
-			for n := p.right; n != 0 && keep; n = table.Next(n) {
-				p.matches++
-			}
+		left := r.visits[at.visit]
+		matches := table.Matches(r.firsts, int(left))
+		taken := matches[at.match:min(len(matches), at.match+r.mostRows-pairs)]
+		if len(taken) > 1 || longRows {
+			taken, size = r.fitting(taken, left, size, longRows)
 		}
-		passed = int(p.left) - at.visit
-		for leftBytes := 0; ; p.right, p.matches = at.right, 0 {
-			if keep {
-				r.pairs, r.rows = append(r.pairs, p), append(r.rows, pairs+passed-at.passed)
+		passed = int(left) - at.visit
+		for i := 0; keep && i < len(taken); i++ {
+			p := pair{left: left, right: taken[i]}
+			if at.match+i == 0 && p.right != 0 {
+				p.matches = int32(len(matches))
 			}
-			if pairs++; pairs-firstPair == 2 {
-				leftBytes = r.sizeOf(p.left)
-			}
-			if size += leftBytes; longRows && p.right != 0 {
-				size += len(table.Row(p.right))
-			}
-			if at.right = table.Next(p.right); at.right == 0 || pairs == r.mostRows || size >= room {
-				break
-			}
+			r.pairs, r.rows = append(r.pairs, p), append(r.rows, pairs+i+passed-at.passed)
 		}
-		if at.right == 0 {
-			at.visit++
+		if pairs, at.match = pairs+len(taken), at.match+len(taken); at.match == len(matches) {
+			at.visit, at.match = at.visit+1, 0
 		}
 	}
 	if at.visit == len(r.visits) {
@@ -172,6 +183,23 @@ func (r *Reader[L]) cut(at boundary, keep bool) (end boundary, rows int) {
 	}
 	rows, at.passed = pairs+passed-at.passed, passed
 	return at, rows
+}
+
+// fitting returns as many of a left row's matches as a block of some size has room for, and its size with them.
+func (r *Reader[L]) fitting(matches []int32, left int32, size int, longRows bool) (taken []int32, newSize int) {
+	room, leftBytes := r.join.run.BlockBytes(), r.sizeOf(left)
+	if all := size + (len(matches)-1)*leftBytes; !longRows && all < room {
+		return matches, all
+	}
+	for i, n := range matches {
+		if size += min(i, 1) * leftBytes; longRows && n != 0 {
+			size += len(r.join.right.rows.Row(n))
+		}
+		if size >= room {
+			return matches[:i+1], size
+		}
+	}
+	return matches, size
 }
 
 // hasLongRows reports whether a block of right rows can be too large.

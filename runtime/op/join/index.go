@@ -57,9 +57,9 @@ func (x *Index) Finish() error {
 	var earliest duplicate
 	if x.options.OnDuplicate == spec.DuplicateFails && x.rows.HasRepeats() {
 		for n := int32(1); int(n) <= x.rows.Len(); n++ {
-			if later := x.rows.Next(n); later != 0 {
+			if same := x.rows.Matches([]int32{n}, 0); len(same) > 1 {
 				key, _ := x.rows.Key(n)
-				earliest.note(key, int64(later))
+				earliest.note(key, int64(same[1]))
 			}
 		}
 	}
@@ -153,7 +153,6 @@ func (x *Index) Probe(b *engine.Block) *Probe {
 func (p *Probe) Resolve() {
 	table := p.index.rows
 	p.found = table.Find(p.found, &p.Keys)
-	table.Fetch(p.found)
 	if p.index.onDisk == nil {
 		return
 	}
@@ -187,6 +186,9 @@ func (p *Probe) read(i int) []byte {
 
 // Seek points Row at the match for the ith key, and reports whether there is one. If not, every field is null.
 func (p *Probe) Seek(i int) (found bool) {
+	if i%hashed.FetchedRows == 0 {
+		p.index.rows.Fetch(p.found[i:])
+	}
 	var row []byte
 	if p.rows != nil {
 		row = p.rows[i]

@@ -60,7 +60,10 @@ type Join[L any] struct {
 	// mu guards the left rows that have waited, and the count of those who have come for some.
 	mu      sync.Mutex
 	waiting *runs.Merger
-	turns   int64
+	// waited has some of them, of which so many have been taken.
+	waited runs.Range
+	taken  int
+	turns  int64
 
 	// spilled has the pairs of a join that did not fit.
 	spilled *partitions

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/runs"
+	"github.com/sluice-etl/sluice/runtime/op/internal/hashed"
 	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 
@@ -42,7 +43,7 @@ type Reader[L any] struct {
 
 	// These serve left rows that have waited, and pairs that were spilled.
 	keys    Keys
-	waited  runs.Range
+	waited  runs.Records
 	decoder record.Decoder
 	share   *runs.Share
 }
@@ -93,7 +94,6 @@ func (r *Reader[L]) Wanted() []int {
 	for _, p := range r.pairs[:wanted] {
 		r.rights = append(r.rights, p.right)
 	}
-	r.join.right.rows.Fetch(r.rights)
 	return r.rows[:wanted]
 }
 
@@ -102,6 +102,9 @@ func (r *Reader[L]) Wanted() []int {
 func (r *Reader[L]) Seek(i int) *L {
 	if r.share != nil {
 		return r.seekSpilled(i)
+	}
+	if i%hashed.FetchedRows == 0 && i < len(r.rights) {
+		r.join.right.rows.Fetch(r.rights[i:])
 	}
 	p := r.pairs[i]
 	r.HasLeft, r.HasRight, r.Matches = p.left != absent, p.right != 0, int64(p.matches)

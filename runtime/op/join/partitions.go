@@ -37,7 +37,7 @@ func newPartitions(run *engine.Run, scheme *hashed.Scheme) *partitions {
 
 const (
 	// rowOverhead is about what a table takes for a row, beyond its bytes.
-	rowOverhead = 72
+	rowOverhead = 80
 	// partitionBuffer is the memory through which a spool of a partition is written.
 	partitionBuffer = 16 << 10
 )
@@ -116,10 +116,12 @@ func (p *partitions) joinByTable(part *partition, memory *spill.Space) error {
 	var firsts []int32
 	err := inBatches(p.scheme, part.left.Read().Each, func(keys *Keys, rows []byte, edges []int) (err error) {
 		firsts = table.Find(firsts, keys)
-		table.Fetch(firsts)
 		for i := 0; i < len(firsts) && err == nil; i++ {
+			if i%hashed.FetchedRows == 0 {
+				table.Fetch(firsts[i:])
+			}
 			place, row := cutNumber(rows[edges[i]:edges[i+1]])
-			err = out.withMatches(place, row, table, firsts[i], matched)
+			err = out.withMatches(place, row, table, table.Matches(firsts, i), matched)
 		}
 		return err
 	})
@@ -162,18 +164,15 @@ type pairWriter struct {
 	place, value []byte
 }
 
-func (w *pairWriter) withMatches(place uint64, row []byte, table *hashed.Rows, first int32, matched []bool) error {
-	if first == 0 {
+func (w *pairWriter) withMatches(place uint64, row []byte, table *hashed.Rows, matches []int32, matched []bool) error {
+	if matches[0] == 0 {
 		return w.alone(place, row)
 	}
-	p := storedPair{flags: hasLeft | hasRight | firstOfLeft, left: row}
-	if !matched[first] {
+	p := storedPair{flags: hasLeft | hasRight | firstOfLeft, matches: int64(len(matches)), left: row}
+	if !matched[matches[0]] {
 		p.flags |= firstOfRight
 	}
-	for n := first; n != 0; n = table.Next(n) {
-		p.matches++
-	}
-	for n := first; n != 0; n = table.Next(n) {
+	for _, n := range matches {
 		_, p.right = cutNumber(table.Row(n))
 		if err := w.pair(place, p); err != nil {
 			return err

@@ -44,11 +44,15 @@ func (r *Rows) fetchCells(rows []int32) {
 	runtime.KeepAlive(sum)
 }
 
-// Fetch brings some rows into the cache. Their numbers may be 0.
+// FetchedRows is few enough that the processor still knows their pages when they are used.
+const FetchedRows = 128
+
+// Fetch brings the first FetchedRows of some rows into the cache. Their numbers may be 0.
 func (r *Rows) Fetch(rows []int32) {
 	if r.count <= cachedRows {
 		return
 	}
+	rows = rows[:min(len(rows), FetchedRows)]
 	r.fetchCells(rows)
 	if r.long == nil {
 		return
@@ -62,11 +66,17 @@ func (r *Rows) Fetch(rows []int32) {
 	runtime.KeepAlive(sum)
 }
 
-// FetchNext is [Rows.Fetch] for what [Rows.Next] reads.
-func (r *Rows) FetchNext(rows []int32) {
+// FetchMatches is [Rows.Fetch] for what [Rows.Matches] reads.
+func (r *Rows) FetchMatches(firsts []int32) {
+	if len(r.members) <= cachedRows {
+		return
+	}
 	var sum int32
-	for i := 0; i < len(rows) && len(r.next) > cachedRows; i++ {
-		sum += r.next[rows[i]]
+	for _, n := range firsts {
+		sum += r.stretches[n].start
+	}
+	for _, n := range firsts {
+		sum += r.members[r.stretches[n].start]
 	}
 	runtime.KeepAlive(sum)
 }
@@ -132,13 +142,17 @@ func (k *Keys) longBytes(key *Cell) []byte {
 	return key.bytes(k.long)
 }
 
-// Next returns the next row with the key of one, or 0.
-func (r *Rows) Next(n int32) int32 {
-	if r.next == nil {
-		return 0
+// Matches takes the ith of the rows that Find has given, and returns all with its key, in order. For 0, that is one 0.
+func (r *Rows) Matches(firsts []int32, i int) []int32 {
+	if r.members == nil {
+		return firsts[i : i+1]
 	}
-	return r.next[n]
+	own := r.stretches[firsts[i]]
+	return r.members[own.start:][:own.length]
 }
 
 // HasRepeats reports whether any key is there twice.
-func (r *Rows) HasRepeats() bool { return r.next != nil }
+func (r *Rows) HasRepeats() bool { return r.members != nil }
+
+// MeanMatches returns how many rows a key has on average, rounded up.
+func (r *Rows) MeanMatches() int { return max((r.Len()+r.keys-1)/max(r.keys, 1), 1) }

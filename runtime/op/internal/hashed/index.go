@@ -12,8 +12,12 @@ import (
 
 // index finds the first row of each key of some [Rows]. It is of one of two kinds.
 type index struct {
-	// next leads from each row to the next with its key. It is nil if no key is there twice.
+	// next leads from each row to the next with its key, while the index is being built.
 	next []int32
+	// If any key is there twice, members lists the rows key by key, and the first of each has its stretch of that list.
+	members   []int32
+	stretches []stretch
+	keys      int
 
 	// Keys that are numbers and lie close together, as the keys of most tables do, have a bit each. The rank of that
 	// bit among those that are set is the key's place in firsts.
@@ -24,6 +28,8 @@ type index struct {
 	slots               []uint64
 	regions, regionSize uint64
 }
+
+type stretch struct{ start, length int32 }
 
 // mark has the bits of 32 numbers, and the count of those that are set before them.
 type mark struct{ bits, before uint32 }
@@ -38,7 +44,7 @@ const (
 	leastToShare     = 1 << 15
 )
 
-// Index makes the rows ready to be found. With lastFirst, the rows of a key are linked from the last to the first.
+// Index makes the rows ready to be found. With lastFirst, the last row of each key is found, and not the others.
 func (r *Rows) Index(lastFirst bool) {
 	r.space.Force(-r.booked)
 	r.booked, r.next = 0, spill.Make[int32](r.space, r.count)
@@ -50,10 +56,30 @@ func (r *Rows) Index(lastFirst bool) {
 	} else {
 		repeats = r.hashKeys(lastFirst)
 	}
-	if !repeats {
-		spill.Free(r.space, r.next)
-		r.next = nil
+	if r.keys = r.Len(); repeats && !lastFirst {
+		r.listMembers()
 	}
+	spill.Free(r.space, r.next)
+	r.next = nil
+}
+
+// listMembers follows no chain, in which each cache miss would wait for the one before.
+func (r *Rows) listMembers() {
+	next, stretches, members := r.next, spill.Make[stretch](r.space, r.count), spill.Make[int32](r.space, r.count)
+	for n := r.count - 1; n > 0; n-- {
+		stretches[n].length = 1 + stretches[next[n]].length
+	}
+	free := int32(1)
+	r.keys = 0
+	for n := 1; n < r.count; n++ {
+		own := &stretches[n]
+		if own.start == 0 { // no earlier row has led to it
+			own.start, free, r.keys = free, free+own.length, r.keys+1
+		}
+		members[own.start], stretches[next[n]].start = int32(n), own.start+1
+	}
+	stretches[0] = stretch{length: 1} // so no row has one match, which is no row
+	r.members, r.stretches = members, stretches
 }
 
 // nth returns the number of the row that is linked in at a turn. Each goes ahead of those before it.

@@ -40,7 +40,7 @@ const (
 	// mostPieceBytes is the size to which the pieces of long grow.
 	mostPieceBytes = 8 << 20
 	// indexBytes is the most that either kind of index takes for a row.
-	indexBytes = 24
+	indexBytes = 32
 )
 
 // NewRows returns an empty list.

@@ -14,6 +14,8 @@ type blockKeys struct {
 	distinct hashed.Distinct
 	// asked counts the block's searches. If many were for a new key, there are none for some blocks.
 	asked, resting int
+	// mergesRuns still gives neighbours with one key one number then. That pays only where it saves a whole row.
+	mergesRuns bool
 	// byCode holds the number of each code's key, plus one; codes lists those that are set.
 	byCode [spec.MostCodes]int32
 	codes  []uint16
@@ -38,10 +40,13 @@ func (k *blockKeys) reset() {
 // Find returns the number of the key that was added last.
 func (k *blockKeys) Find() (key int) {
 	k.asked++
-	if k.resting > 0 {
+	switch {
+	case k.resting == 0:
+		return k.distinct.Merge(&k.Keys)
+	case k.mergesRuns:
 		return k.Keys.MergeRun()
 	}
-	return k.distinct.Merge(&k.Keys)
+	return k.Keys.Len() - 1
 }
 
 // Coded returns the number that FindCoded has given for a code in this block, or -1.

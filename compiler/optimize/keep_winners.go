@@ -38,10 +38,7 @@ func keepWinners(o *optimizer) {
 			o.note(sorter.Step, "keeps only the rows that can pass %s", o.name(enqueue.Loop.Step))
 			o.testFirstKey(phase.Needs[0], store)
 		case gate.Kind == plan.Occurrences && fewEnough(kept) && !o.Plan.CanStop():
-			keys := make([]*plan.Expr, len(enqueue.Hash))
-			for i, key := range enqueue.Hash {
-				keys[i] = known.inline(key)
-			}
+			keys := lists.Map(enqueue.Hash, known.inline)
 			if slices.ContainsFunc(keys, func(key *plan.Expr) bool { return !readsOnly(key, inlet.Carry.Columns) }) {
 				continue
 			}

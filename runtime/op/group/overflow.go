@@ -2,8 +2,6 @@ package group
 
 import (
 	"bytes"
-	"cmp"
-	"sync"
 
 	"github.com/sluice-etl/sluice/runtime/op/internal/hashed"
 	"github.com/sluice-etl/sluice/runtime/shard/exchange"
@@ -48,13 +46,9 @@ const positionBytes = exchange.PositionBytes
 
 // foldOverflow completes the groups of all the shares at once.
 func (g *Group[A, S]) foldOverflow() error {
-	errs := make([]error, len(g.shares))
-	var workers sync.WaitGroup
-	for i := range g.shares {
-		workers.Go(func() { errs[i] = (&finisher[A, S]{group: g, share: &g.shares[i]}).finish() })
-	}
-	workers.Wait()
-	return cmp.Or(errs...)
+	return g.run.InParallel(len(g.shares), func(i int) error {
+		return (&finisher[A, S]{group: g, share: &g.shares[i]}).finish()
+	})
 }
 
 // finish completes the groups of the share one at a time, and adds them all to byPosition.

@@ -9,7 +9,7 @@ WORDS = "crème brûlée jalapeño żurek smørrebrød 抹茶 김치 organic 500
 KEYS = ["sku", "title", "brand", "price", "stock", "organic", "grams", "added", "nutrition", "images", "ean"]
 suppliers = [[key for key in rng.sample(KEYS, len(KEYS)) if key == "sku" or rng.random() < 0.85] for _ in range(40)]
 
-with open("unseen/c.jsonl", "w", encoding="utf-8") as file:
+with open("catalogue.jsonl", "w", encoding="utf-8") as file:
     keys = KEYS
     for i in range(round(700_000 * float(os.environ["scale"]))):
         if rng.random() < 0.05:

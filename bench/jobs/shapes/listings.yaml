@@ -1,7 +1,7 @@
 # Listings with long descriptions, from CSV to Parquet with zstd.
-# bench: {data: [unseen/b]}
+# bench: {data: [listings]}
 version: 1
-pipeline: unseen_b
+pipeline: listings
 
 params:
   data: data
@@ -10,7 +10,7 @@ params:
 steps:
   - name: input
     read_csv:
-      path: ${data}/unseen/b.csv
+      path: ${data}/listings.csv
       fields:
         listing: int
         host: int
@@ -25,5 +25,5 @@ steps:
 
   - name: result
     write_parquet:
-      path: ${out}/unseen_b.parquet
+      path: ${out}/listings.parquet
       compression: zstd

@@ -1,8 +1,8 @@
 # Weather readings with gaps, from pyarrow's Parquet with zstd to Parquet.
 # DuckDB's dictionary takes the two zeros of a float for one value, so those columns are compared as decimals.
-# bench: {data: [unseen/a], compare_as: {"m0|spread": "DECIMAL(30,20)"}}
+# bench: {data: [weather], compare_as: {"m0|spread": "DECIMAL(30,20)"}}
 version: 1
-pipeline: unseen_a
+pipeline: weather
 
 params:
   data: data
@@ -11,7 +11,7 @@ params:
 steps:
   - name: input
     read_parquet:
-      path: ${data}/unseen/a.parquet
+      path: ${data}/weather.parquet
       fields:
         station: string
         observed: timestamp
@@ -47,4 +47,4 @@ steps:
 
   - name: result
     write_parquet:
-      path: ${out}/unseen_a.parquet
+      path: ${out}/weather.parquet

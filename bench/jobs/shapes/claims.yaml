@@ -1,7 +1,7 @@
 # One year of claims of 60 columns, from Polars' Parquet with Snappy to CSV.
-# bench: {data: [unseen/d], compare_as: {"paid_.*": DOUBLE}}
+# bench: {data: [claims], compare_as: {"paid_.*": DOUBLE}}
 version: 1
-pipeline: unseen_d
+pipeline: claims
 
 params:
   data: data
@@ -10,7 +10,7 @@ params:
 steps:
   - name: input
     read_parquet:
-      path: ${data}/unseen/d.parquet
+      path: ${data}/claims.parquet
       fields:
         claim: int
         insurer: string
@@ -78,4 +78,4 @@ steps:
 
   - name: result
     write_csv:
-      path: ${out}/unseen_d.csv
+      path: ${out}/claims.csv

@@ -1,5 +1,5 @@
 COPY (
-  FROM typed_csv('${data}/unseen/b.csv', {
+  FROM typed_csv('${data}/listings.csv', {
     listing: 'BIGINT', host: 'BIGINT', name: 'VARCHAR', district: 'VARCHAR', price: 'DOUBLE', rating: 'DOUBLE',
     beds: 'BIGINT', instant: 'BOOLEAN', reviewed: 'DATE', description: 'VARCHAR'})
-) TO '${out}/unseen_b.parquet' (COMPRESSION zstd);
+) TO '${out}/listings.parquet' (COMPRESSION zstd);

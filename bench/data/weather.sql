@@ -18,4 +18,4 @@ COPY (
     maybe(i, 629, 78, pick(i, 629, ['ok', 'ok', 'ok', 'estimé', 'suspect'])) AS m19,
     maybe(i, 630, 25, round(200 + 8 * normal(i, 630), 1)) AS m20, maybe(i, 631, 62, exp(3 * normal(i, 631))) AS m21
   FROM range(scaled(1500000)) t(i)
-) TO 'unseen/a.parquet';
+) TO 'weather.parquet';

@@ -6,4 +6,4 @@ COLUMNS = pl.Schema({
     "listing": INT, "host": INT, "name": TEXT, "district": TEXT, "price": pl.Float64(), "rating": pl.Float64(),
     "beds": INT, "instant": pl.Boolean(), "reviewed": DATE, "description": TEXT,
 })  # fmt: skip
-csv("unseen/b.csv", COLUMNS).sink_parquet(f"{OUT}/unseen_b.parquet", compression="zstd", engine=ENGINE)
+csv("listings.csv", COLUMNS).sink_parquet(f"{OUT}/listings.parquet", compression="zstd", engine=ENGINE)

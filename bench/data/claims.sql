@@ -41,4 +41,4 @@ COPY (
     maybe(i, 864, 97, round(exp(4 + normal(i, 865)), 2)) AS paid_18,
     maybe(i, 864, 97, 1 + skewed(i, 866, 30)) AS days_18
   FROM range(scaled(1200000)) t(i)
-) TO 'unseen/d.parquet';
+) TO 'claims.parquet';

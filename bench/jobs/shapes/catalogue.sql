@@ -1,6 +1,6 @@
 COPY (
-  FROM read_json('${data}/unseen/c.jsonl', format = 'newline_delimited', columns = {
+  FROM read_json('${data}/catalogue.jsonl', format = 'newline_delimited', columns = {
     sku: 'VARCHAR', title: 'VARCHAR', brand: 'VARCHAR', price: 'DOUBLE', stock: 'BIGINT', organic: 'BOOLEAN',
     grams: 'DOUBLE', added: 'DATE'})
   WHERE price > 1
-) TO '${out}/unseen_c.jsonl' (FORMAT json);
+) TO '${out}/catalogue.jsonl' (FORMAT json);

@@ -7,4 +7,4 @@ COLUMNS = pl.Schema({
     "sku": TEXT, "title": TEXT, "brand": TEXT, "price": pl.Float64(), "stock": INT, "organic": pl.Boolean(),
     "grams": pl.Float64(), "added": DATE,
 })  # fmt: skip
-write("unseen_c.jsonl", pl.scan_ndjson(f"{DATA}/unseen/c.jsonl", schema=COLUMNS).filter(col("price") > 1))
+write("catalogue.jsonl", pl.scan_ndjson(f"{DATA}/catalogue.jsonl", schema=COLUMNS).filter(col("price") > 1))

@@ -9,4 +9,4 @@ COPY (
     maybe(i, 709, 35, DATE '2019-01-01' + n(i, 709, 2400)::INTEGER) AS reviewed,
     maybe(i, 710, 12, phrase(i, 5 + n(i, 710, 110))) AS description
   FROM range(scaled(350000)) t(i)
-) TO 'unseen/b.csv';
+) TO 'listings.csv';

@@ -1,7 +1,7 @@
 # A catalogue from many suppliers, from JSON Lines to JSON Lines of one shape.
-# bench: {data: [unseen/c]}
+# bench: {data: [catalogue]}
 version: 1
-pipeline: unseen_c
+pipeline: catalogue
 
 params:
   data: data
@@ -10,7 +10,7 @@ params:
 steps:
   - name: input
     read_json:
-      path: ${data}/unseen/c.jsonl
+      path: ${data}/catalogue.jsonl
       fields:
         sku: string
         title: string
@@ -26,4 +26,4 @@ steps:
 
   - name: result
     write_json:
-      path: ${out}/unseen_c.jsonl
+      path: ${out}/catalogue.jsonl

@@ -1,4 +1,0 @@
-import pyarrow.parquet as pq
-
-rows = pq.read_table("unseen/a.parquet")
-pq.write_table(rows, "unseen/a.parquet", compression="zstd", row_group_size=250_000, data_page_version="2.0")

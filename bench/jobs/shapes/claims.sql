@@ -1,0 +1,3 @@
+COPY (
+  FROM '${data}/claims.parquet' WHERE year(filed) = 2024
+) TO '${out}/claims.csv';

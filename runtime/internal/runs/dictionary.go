@@ -51,7 +51,7 @@ func (d *Dictionary) Add(key, value []byte) error {
 		word, marks := d.marks(hashOf(key))
 		*word |= marks
 	}
-	return d.writer.addAll(d.writer.pair.set(key, value))
+	return d.writer.addPair(key, value)
 }
 
 // Finish ends the adding. From then on, any number of goroutines may search.

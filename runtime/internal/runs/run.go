@@ -41,15 +41,18 @@ func (r *Records) Add(key, value []byte) {
 	if size := longHeaderSize + len(key) + len(value); cap(r.data)-len(r.data) < size {
 		r.data = slices.Grow(r.data, size)
 	}
-	if len(key) < longHeader && len(value) <= math.MaxUint8 {
-		r.data = append(r.data, byte(len(key)), byte(len(value)))
-	} else {
-		r.data = binary.LittleEndian.AppendUint32(append(r.data, longHeader), uint32(len(key)))
-		r.data = binary.LittleEndian.AppendUint32(r.data, uint32(len(value)))
-	}
-	r.data = append(r.data, key...)
-	r.data = append(r.data, value...)
+	r.data = appendRecord(r.data, key, value)
 	r.count++
+}
+
+func appendRecord(dst, key, value []byte) []byte {
+	if len(key) < longHeader && len(value) <= math.MaxUint8 {
+		dst = append(dst, byte(len(key)), byte(len(value)))
+	} else {
+		dst = binary.LittleEndian.AppendUint32(append(dst, longHeader), uint32(len(key)))
+		dst = binary.LittleEndian.AppendUint32(dst, uint32(len(value)))
+	}
+	return append(append(dst, key...), value...)
 }
 
 // set makes a record the only one.

@@ -93,6 +93,23 @@ func (s *Spool) Read() *Merger {
 	return newMerger(run.space.Run, []*sortedRun{run})
 }
 
+// Each visits the records of a finished spool. The slices last only for the visit.
+func (s *Spool) Each(visit func(key, value []byte) error) error {
+	c := cursor{run: &s.writer.run}
+	defer c.close()
+	if err := c.run.space.Run.Context.Err(); err != nil {
+		return err
+	}
+	for {
+		if more, err := c.advance(); !more {
+			return err
+		}
+		if err := (&Records{data: c.rest}).Each(visit); err != nil {
+			return err
+		}
+	}
+}
+
 // Free gives the spool's room back to its space.
 func (s *Spool) Free() { s.writer.run.free() }
 

@@ -22,8 +22,7 @@ type writer struct {
 	// spilled, if set, is shown each extent that goes to disk.
 	spilled func(data []byte, offset int64)
 
-	pair Records
-	buf  []byte
+	buf []byte
 	// The open frame, if count is not 0: its start and its last record in buf, and its weight.
 	start, last, count, weight int
 }
@@ -54,10 +53,30 @@ func (w *writer) addAll(records *Records) error {
 	return nil
 }
 
-func (w *writer) addPair(key, value []byte) error { return w.add(w.pair.set(key, value).data) }
+func (w *writer) addPair(key, value []byte) error {
+	if len(key)+len(value) > mostBytes-longHeaderSize {
+		return errTooLarge
+	}
+	if err := w.open(longHeaderSize + len(key) + len(value)); err != nil {
+		return err
+	}
+	w.buf = appendRecord(w.buf, key, value)
+	w.added()
+	return nil
+}
 
 func (w *writer) add(record []byte) error {
-	if need := frameHeaderSize + len(record); cap(w.buf)-len(w.buf) < need {
+	if err := w.open(len(record)); err != nil {
+		return err
+	}
+	w.buf = append(w.buf, record...)
+	w.added()
+	return nil
+}
+
+// open readies buf for a record of at most some size.
+func (w *writer) open(size int) error {
+	if need := frameHeaderSize + size; cap(w.buf)-len(w.buf) < need {
 		if err := w.makeRoom(need); err != nil {
 			return err
 		}
@@ -67,13 +86,15 @@ func (w *writer) add(record []byte) error {
 		w.buf = w.buf[:w.start+frameHeaderSize]
 	}
 	w.last = len(w.buf)
-	w.buf = append(w.buf, record...)
+	return nil
+}
+
+func (w *writer) added() {
 	w.count++
-	w.weight += max(len(record), leastRecordBytes)
+	w.weight += max(len(w.buf)-w.last, leastRecordBytes)
 	if w.weight >= w.frameBytes {
 		w.closeFrame()
 	}
-	return nil
 }
 
 func (w *writer) closeFrame() {
@@ -141,6 +162,6 @@ func (w *writer) flush() error {
 func (w *writer) finish() (*sortedRun, error) {
 	err := w.flush()
 	spill.Free(w.run.space, w.buf)
-	w.buf, w.pair = nil, Records{}
+	w.buf = nil
 	return &w.run, err
 }

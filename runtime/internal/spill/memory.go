@@ -2,6 +2,7 @@ package spill
 
 import (
 	"reflect"
+	"slices"
 	"unsafe"
 )
 
@@ -48,7 +49,10 @@ func allocate[T any](s *Space, n int) []T {
 	if size < leastMapped || hasPointers(reflect.TypeFor[T]()) {
 		return make([]T, n)
 	}
-	mapping := mapZeroed(int(size))
+	mapping := s.takeSpare(int(size))
+	if mapping == nil {
+		mapping = mapZeroed(int(size))
+	}
 	if mapping == nil {
 		return make([]T, n)
 	}
@@ -57,6 +61,21 @@ func allocate[T any](s *Space, n int) []T {
 	defer s.mu.Unlock()
 	s.mappings[uintptr(start)] = mapping
 	return unsafe.Slice((*T)(start), n)
+}
+
+// takeSpare returns a mapping that starts with so many zeros, or nil.
+func (s *Space) takeSpare(size int) []byte {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	at := slices.IndexFunc(s.spare, func(mapping []byte) bool { return size <= len(mapping) && len(mapping) < 2*size })
+	if at < 0 {
+		s.dropSpare() // or the space would hold more than it has ever booked
+		return nil
+	}
+	mapping := s.spare[at]
+	s.spare = slices.Delete(s.spare, at, at+1)
+	clear(mapping[:size])
+	return mapping
 }
 
 func hasPointers(t reflect.Type) bool {

@@ -4,8 +4,10 @@ package spill
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -21,10 +23,13 @@ type Space struct {
 	booked int64
 	// mappings holds the memory that lies outside Go's heap, by its address.
 	mappings map[uintptr][]byte
-	file     *os.File
+	// spare has those that Recycle has kept. They are not booked.
+	spare [][]byte
+	file  *os.File
 	// path is set while the file has a name.
 	path string
 	end  int64
+	gaps gaps
 }
 
 // New returns a space that reserves at most the given bytes. The end of the run closes it, if nothing has before.
@@ -63,13 +68,32 @@ func (s *Space) Force(bytes int64) {
 func (s *Space) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, mapping := range s.mappings {
-		unmap(mapping)
-	}
+	s.recycle()
+	s.dropSpare()
+}
+
+// Recycle is Close for a space that is about to be filled in much the same way again. It keeps the memory for that,
+// since clearing it is several times as quick as getting it from the system.
+func (s *Space) Recycle() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.recycle()
+}
+
+func (s *Space) recycle() {
+	s.dropSpare()
+	s.spare = slices.AppendSeq(s.spare, maps.Values(s.mappings))
 	clear(s.mappings)
 	s.Run.Pool.Release(s.booked)
 	s.booked = 0
 	s.closeFile()
+}
+
+func (s *Space) dropSpare() {
+	for _, mapping := range s.spare {
+		unmap(mapping)
+	}
+	s.spare = nil
 }
 
 // Write adds data to the temporary file, and returns its offset there.
@@ -101,11 +125,17 @@ func (s *Space) Read(data []byte, offset int64) error {
 func (s *Space) Rewind() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.end = 0
+	s.end, s.gaps = 0, gaps{}
 }
 
-// Discard gives a stretch of the file back to the file system, where that is possible before Close.
-func (s *Space) Discard(offset, size int64) { punchHole(s.file, offset, size) }
+// Discard lets later writes have a stretch of the file.
+func (s *Space) Discard(offset, size int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.file != nil {
+		s.gaps.add(gap{offset, size})
+	}
+}
 
 func (s *Space) claim(size int) (file *os.File, offset int64, err error) {
 	s.mu.Lock()
@@ -115,8 +145,11 @@ func (s *Space) claim(size int) (file *os.File, offset int64, err error) {
 			return nil, 0, err
 		}
 	}
-	offset = s.end
-	s.end += int64(size)
+	offset, found := s.gaps.take(int64(size))
+	if !found {
+		offset = s.end
+		s.end += int64(size)
+	}
 	return s.file, offset, nil
 }
 
@@ -156,5 +189,5 @@ func (s *Space) closeFile() {
 	if s.path != "" {
 		_ = os.Remove(s.path)
 	}
-	s.file, s.path, s.end = nil, "", 0
+	s.file, s.path, s.end, s.gaps = nil, "", 0, gaps{}
 }

@@ -2,10 +2,7 @@
 
 package spill
 
-import (
-	"os"
-	"syscall"
-)
+import "syscall"
 
 const hugePage = 2 << 20
 
@@ -32,8 +29,3 @@ func PreferHugePages(buffer []byte) {
 }
 
 func unmap(mapping []byte) { _ = syscall.Munmap(mapping) }
-
-func punchHole(file *os.File, offset, size int64) {
-	const keepSize, punch = 1, 2
-	_ = syscall.Fallocate(int(file.Fd()), keepSize|punch, offset, size)
-}

@@ -2,8 +2,6 @@
 
 package spill
 
-import "os"
-
 // Here all memory is on Go's heap, which is also the only memory that the race detector watches.
 
 func mapZeroed(int) []byte { return nil }
@@ -12,5 +10,3 @@ func mapZeroed(int) []byte { return nil }
 func PreferHugePages([]byte) {}
 
 func unmap([]byte) {}
-
-func punchHole(*os.File, int64, int64) {}

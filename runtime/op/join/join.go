@@ -4,6 +4,7 @@
 package join
 
 import (
+	"cmp"
 	"reflect"
 	"sync"
 	"sync/atomic"
@@ -12,6 +13,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/internal/runs"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
 	"github.com/sluice-etl/sluice/runtime/op/internal/hashed"
+	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 
@@ -65,9 +67,8 @@ type Join[L any] struct {
 	taken  int
 	turns  int64
 
-	// spilled has the pairs of a join that did not fit.
-	spilled *partitions
-	feed    runs.Feed
+	// feed has the pairs of a join that did not fit.
+	feed runs.Feed
 }
 
 // NewJoin returns the join of a step.
@@ -78,7 +79,7 @@ func NewJoin[L any](run *engine.Run, step int, def Def[L]) *Join[L] {
 	}
 	j.left = Left[L]{join: j, Spool: runs.NewSpool(j.spools)}
 	j.right.init(run, step, run.Pool.Limit()/8*7)
-	j.right.spool, j.right.overflow = runs.NewSpool(j.spools), j.right.spill
+	j.right.overflow = j.right.spill
 	def.Decode(new(record.Decoder), &j.absent)
 	return j
 }
@@ -92,8 +93,8 @@ func (j *Join[L]) Right() *Right { return &j.right }
 // Right is the [engine.Target] for the right side of a [Join].
 type Right struct {
 	table
-	// spool has all the rows, once the table is full.
-	spool    *runs.Spool
+	// spilled has all the rows, once the table is full.
+	spilled  *partitions
 	key      []byte
 	finished bool
 
@@ -124,19 +125,20 @@ func (s *Right) Open() (err error) {
 
 func (s *Right) spill(keys *Keys, i int, row []byte) error {
 	if !s.full {
+		s.spilled = newPartitions(s.space.Run, s.scheme)
 		for n := int32(1); int(n) <= s.rows.Len(); n++ {
 			s.key = s.key[:0]
 			if key, canMatch := s.rows.Key(n); canMatch {
 				s.key = key.Append(s.key)
 			}
-			if err := s.spool.Add(s.key, s.rows.Row(n)); err != nil {
+			if err := s.spilled.right.add(s.key, s.rows.Row(n)); err != nil {
 				return err
 			}
 		}
 		s.space.Close()
 	}
 	s.key = appendKey(s.key[:0], keys, i)
-	return s.spool.Add(s.key, row)
+	return s.spilled.right.add(s.key, row)
 }
 
 // Finish implements [engine.Target].
@@ -144,17 +146,29 @@ func (s *Right) Finish() error {
 	if s.sieve != nil {
 		s.sieve.space.Close()
 	}
-	if s.finished = true; !s.full {
-		s.rows.Index(false)
+	if s.finished = true; s.full {
+		return s.spilled.right.finish()
 	}
-	return s.spool.Finish()
+	s.rows.Index(false)
+	return nil
 }
 
 // Left is the [engine.Target] for the left side of a [Join].
 type Left[L any] struct {
 	join *Join[L]
 	*runs.Spool
-	finished bool
+	// dealer takes the rows in place of the spool, if the right side is known not to fit.
+	dealer    *dealer
+	turnstile engine.Turnstile
+	finished  bool
+}
+
+// Receive implements [exchange.Shipper].
+func (s *Left[L]) Receive(in exchange.Inbox) error {
+	if s.dealer != nil {
+		return in.Each(s.dealer.add)
+	}
+	return s.Spool.Receive(in)
 }
 
 // Finish implements [engine.Target].
@@ -168,6 +182,8 @@ func (s *Left[L]) Open() error {
 	if j := s.join; j.right.finished && !j.right.full {
 		j.makeMarks()
 		j.ahead = j.run.RunAhead(j)
+	} else if j.right.finished {
+		s.dealer = &j.right.spilled.left
 	}
 	return nil
 }
@@ -214,7 +230,19 @@ func (s *Left[L]) Writer(b *engine.Block) *LeftWriter[L] {
 		}
 		return nil
 	})
-	s.Attach(b, j.step, &records)
+	if s.dealer == nil {
+		s.Attach(b, j.step, &records)
+		return w
+	}
+	deal := func() error {
+		b.Enter(&s.turnstile)
+		if err := records.Each(s.dealer.add); err != nil {
+			return err // the turnstile stays shut, and the error ends the phase
+		}
+		b.Leave(&s.turnstile)
+		return nil
+	}
+	s.OnCommit(b, j.step, deal, func() exchange.Records { return records.Each })
 	return w
 }
 
@@ -226,13 +254,7 @@ func (j *Join[L]) Start() error {
 		}
 	}
 	if j.right.full {
-		j.spilled = newPartitions(j.run, j.right.scheme)
-		pairs, err := j.spilled.join(j.left.Spool, j.right.spool)
-		if err == nil {
-			j.feed.Start(pairs)
-			j.feed.PassedOver = j.right.lost.Load()
-		}
-		return err
+		return j.startSpilled(j.right.spilled)
 	}
 	j.makeMarks()
 	j.waiting, j.blocks, j.unreported = j.left.Read(), 0, j.right.lost.Load()
@@ -240,14 +262,27 @@ func (j *Join[L]) Start() error {
 	return nil
 }
 
+func (j *Join[L]) startSpilled(spilled *partitions) error {
+	if err := cmp.Or(j.left.Each(spilled.left.add), spilled.left.finish()); err != nil {
+		return err
+	}
+	j.left.Free()
+	j.spools.Close()
+	pairs, err := spilled.join(true)
+	if err == nil {
+		j.feed.Start(pairs)
+		j.feed.PassedOver = j.right.lost.Load()
+	}
+	return err
+}
+
 // Stop implements [engine.Source].
 func (j *Join[L]) Stop() {
-	if j.spilled != nil {
-		j.spilled.space.Close()
+	if j.right.spilled != nil {
+		j.right.spilled.space.Close()
 	}
-	j.waiting, j.spilled, j.feed, j.readers = nil, nil, runs.Feed{}, nil
+	j.waiting, j.right.spilled, j.feed, j.readers = nil, nil, runs.Feed{}, nil
 	j.left.Free()
-	j.right.spool.Free()
 	j.right.space.Close()
 	j.spools.Close()
 }

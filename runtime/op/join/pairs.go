@@ -61,7 +61,7 @@ const absent = -1
 func (j *Join[L]) Attach(b *engine.Block) *Reader[L] {
 	r := &Reader[L]{join: j, block: b, mostRows: j.run.RowSetSize, keys: j.right.scheme.NewKeys()}
 	j.readers[b] = r
-	if j.spilled != nil {
+	if j.right.full {
 		r.share, r.lefts = j.feed.Attach(b, j.step), make([]L, 1)
 	} else {
 		b.ReadFrom(r.next)

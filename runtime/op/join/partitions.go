@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"hash/maphash"
-	"sync"
+	"math/bits"
 	"sync/atomic"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -16,13 +16,14 @@ import (
 // A place orders the result. That of a left row is its number, and those of right rows come after all of them.
 const firstRightPlace = 1 << 62
 
-// partitions joins sides of any size. It deals their rows out by key, so that the right rows of each partition fit in
-// memory, joins the partitions on all threads, and merges their pairs by place.
+// partitions joins sides of any size. Their rows are dealt out by key as they come, so that the right rows of each
+// partition fit in memory. It joins the partitions on all threads, and merges their pairs by place.
 type partitions struct {
-	run    *engine.Run
-	scheme *hashed.Scheme
-	seed   maphash.Seed
-	space  *spill.Space
+	run         *engine.Run
+	scheme      *hashed.Scheme
+	space       *spill.Space
+	left, right dealer
+	all         []partition
 }
 
 // partition holds some keys' rows, each after its place, and then their pairs.
@@ -31,48 +32,80 @@ type partition struct {
 	tooLarge           bool
 }
 
-func newPartitions(run *engine.Run, scheme *hashed.Scheme) *partitions {
-	return &partitions{run: run, scheme: scheme, seed: maphash.MakeSeed(), space: spill.New(run, 0)}
-}
-
 const (
-	// rowOverhead is about what a table takes for a row, beyond its bytes.
-	rowOverhead = 80
-	// partitionBuffer is the memory through which a spool of a partition is written.
-	partitionBuffer = 16 << 10
+	partitionsPerThread = 64
+	// Each spool of a partition is written through a buffer of a size between these.
+	leastPartitionBuffer, mostPartitionBuffer = 16 << 10, 128 << 10
 )
 
-func (p *partitions) join(left, right *runs.Spool) (*runs.Merger, error) {
-	limit, rights := p.run.Pool.Limit(), right.Read()
-	share := max(limit/int64(2*p.run.Threads), 1)
-	need := 2 * (rights.Bytes + rights.Records*rowOverhead) // no partition gets just its share
-	all := make([]partition, max(min(need/share+1, limit/(8*partitionBuffer)), 2))
-	pairs := make([]*runs.Spool, len(all))
-	for i := range all {
-		all[i] = partition{left: p.newSpool(), right: p.newSpool(), pairs: p.newSpool()}
-		pairs[i] = all[i].pairs
+func newPartitions(run *engine.Run, scheme *hashed.Scheme) *partitions {
+	p := &partitions{run: run, scheme: scheme, space: spill.New(run, 0)}
+	p.left.seed = maphash.MakeSeed()
+	p.right.seed, p.right.place = p.left.seed, firstRightPlace
+	buffers := run.Pool.Limit() / 8
+	p.all = make([]partition, max(min(buffers/leastPartitionBuffer, int64(partitionsPerThread*run.Threads)), 2))
+	buffer := int(min(max(buffers/int64(len(p.all)), leastPartitionBuffer), mostPartitionBuffer))
+	spool := func() *runs.Spool { return runs.NewDiskSpool(p.space, buffer) }
+	for i := range p.all {
+		p.all[i] = partition{left: spool(), right: spool(), pairs: spool()}
+		p.left.spools, p.right.spools = append(p.left.spools, p.all[i].left), append(p.right.spools, p.all[i].right)
 	}
+	return p
+}
 
-	var workers sync.WaitGroup
-	errs := make([]error, 2+p.run.Threads)
-	workers.Go(func() { errs[0] = p.deal(left, 0, all, func(to *partition) *runs.Spool { return to.left }) })
-	errs[1] = p.deal(right, firstRightPlace, all, func(to *partition) *runs.Spool { return to.right })
-	workers.Wait()
+// dealer moves the rows of one side to their partitions.
+type dealer struct {
+	seed   maphash.Seed
+	spools []*runs.Spool
+	// place is that of the next row.
+	place uint64
+	value []byte
+}
 
+func (d *dealer) add(key, row []byte) error {
+	d.value = append(binary.AppendUvarint(d.value[:0], d.place), row...)
+	return d.addPlaced(key, d.value)
+}
+
+// addPlaced is add for a row that comes after its place.
+func (d *dealer) addPlaced(key, value []byte) error {
+	d.place++
+	to := d.place % uint64(len(d.spools))
+	if len(key) > 0 {
+		to, _ = bits.Mul64(maphash.Bytes(d.seed, key), uint64(len(d.spools)))
+	}
+	return d.spools[to].Add(key, value)
+}
+
+func (d *dealer) finish() (err error) {
+	for _, spool := range d.spools {
+		err = cmp.Or(err, spool.Finish())
+	}
+	return err
+}
+
+// join returns the pairs of the finished sides. Partitions that are too large are split, if that is allowed.
+func (p *partitions) join(maySplit bool) (*runs.Merger, error) {
+	share := max(p.run.Pool.Limit()/int64(2*p.run.Threads), 1)
 	var taken atomic.Int64
-	for worker := 2; worker < len(errs) && errs[0] == nil && errs[1] == nil; worker++ {
+	err := p.run.InParallel(p.run.Threads, func(int) (err error) {
 		memory := spill.New(p.run, share)
-		workers.Go(func() {
-			for i := taken.Add(1); i <= int64(len(all)) && errs[worker] == nil; i = taken.Add(1) {
-				errs[worker] = p.joinByTable(&all[i-1], memory)
-			}
-		})
-	}
-	workers.Wait()
-	err := cmp.Or(errs...)
-	for i := 0; i < len(all) && err == nil; i++ {
-		if all[i].tooLarge { // as when one key has a great many rows
-			err = joinBySort(p.run, &all[i])
+		defer memory.Close()
+		for i := taken.Add(1); i <= int64(len(p.all)) && err == nil; i = taken.Add(1) {
+			err = p.joinByTable(&p.all[i-1], memory)
+		}
+		return err
+	})
+	pairs := make([]*runs.Spool, len(p.all))
+	for i := 0; i < len(p.all) && err == nil; i++ {
+		part := &p.all[i]
+		pairs[i] = part.pairs
+		switch {
+		case !part.tooLarge:
+		case maySplit:
+			err = p.split(part)
+		default: // as when one key has a great many rows
+			err = joinBySort(p.run, part)
 		}
 	}
 	if err != nil {
@@ -81,32 +114,28 @@ func (p *partitions) join(left, right *runs.Spool) (*runs.Merger, error) {
 	return runs.MergeSpools(p.space, pairs)
 }
 
-func (p *partitions) newSpool() *runs.Spool { return runs.NewDiskSpool(p.space, partitionBuffer) }
-
-// deal moves the rows of a side to their partitions.
-func (p *partitions) deal(side *runs.Spool, place uint64, all []partition, spool func(*partition) *runs.Spool) error {
-	defer side.Free()
-	var value []byte
-	err := side.Read().Each(func(key, row []byte) error {
-		to := place
-		if len(key) > 0 {
-			to = maphash.Bytes(p.seed, key)
-		}
-		value = append(binary.AppendUvarint(value[:0], place), row...)
-		place++
-		return spool(&all[to%uint64(len(all))]).Add(key, value)
-	})
-	for i := range all {
-		err = cmp.Or(err, spool(&all[i]).Finish())
+// split makes the pairs of a partition by dealing it out once more.
+func (p *partitions) split(part *partition) error {
+	inner := newPartitions(p.run, p.scheme)
+	defer inner.space.Close()
+	err := cmp.Or(part.right.Each(inner.right.addPlaced), inner.right.finish(),
+		part.left.Each(inner.left.addPlaced), inner.left.finish())
+	if err != nil {
+		return err
 	}
-	return err
+	part.free()
+	pairs, err := inner.join(false)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(pairs.Each(part.pairs.Add), part.pairs.Finish())
 }
 
 // joinByTable makes the pairs of a partition, or marks it as too large.
 func (p *partitions) joinByTable(part *partition, memory *spill.Space) error {
-	defer memory.Close()
+	defer memory.Recycle()
 	table := hashed.NewRows(p.scheme, memory)
-	if fits, err := fill(table, p.scheme, part.right.Read().Each); !fits {
+	if fits, err := fill(table, p.scheme, part.right.Each); !fits {
 		part.tooLarge = true
 		return err
 	}
@@ -114,7 +143,7 @@ func (p *partitions) joinByTable(part *partition, memory *spill.Space) error {
 
 	out, matched := pairWriter{add: part.pairs.Add}, spill.Make[bool](memory, table.Len()+1)
 	var firsts []int32
-	err := inBatches(p.scheme, part.left.Read().Each, func(keys *Keys, rows []byte, edges []int) (err error) {
+	err := inBatches(p.scheme, part.left.Each, func(keys *Keys, rows []byte, edges []int) (err error) {
 		firsts = table.Find(firsts, keys)
 		for i := 0; i < len(firsts) && err == nil; i++ {
 			if i%hashed.FetchedRows == 0 {

@@ -19,7 +19,7 @@ func newSieve(run *engine.Run, scheme *hashed.Scheme, left *runs.Spool) (*sieve,
 	space := spill.New(run, run.Pool.Limit()/4)
 	s := &sieve{space, hashed.NewRows(scheme, space)}
 	onlyKeys := func(add func(key, value []byte) error) error {
-		return left.Read().Each(func(key, _ []byte) error { return add(key, nil) })
+		return left.Each(func(key, _ []byte) error { return add(key, nil) })
 	}
 	if fits, err := fill(s.keys, scheme, onlyKeys); !fits {
 		space.Close()

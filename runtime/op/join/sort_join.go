@@ -32,7 +32,7 @@ func joinBySort(run *engine.Run, part *partition) error {
 	defer s.space.Close()
 	// The sort is stable, so the right rows of a key come before its left rows.
 	for _, side := range []*runs.Spool{part.right, part.left} {
-		err := side.Read().Each(func(key, value []byte) error {
+		err := side.Each(func(key, value []byte) error {
 			if len(key) == 0 {
 				return s.alone(cutNumber(value))
 			}
@@ -106,7 +106,7 @@ func (s *sortedJoin) hold(value []byte) error {
 func (s *sortedJoin) eachRight(visit func(place uint64, row []byte) error) error {
 	each := func(_, value []byte) error { return visit(cutNumber(value)) }
 	if s.spilled != nil {
-		if err := s.spilled.Read().Each(each); err != nil {
+		if err := s.spilled.Each(each); err != nil {
 			return err
 		}
 	}

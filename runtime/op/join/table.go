@@ -137,8 +137,8 @@ func fill(table *hashed.Rows, scheme *hashed.Scheme, records exchange.Records) (
 
 // inBatches hands records over in the form in which a [Writer] has its rows.
 func inBatches(scheme *hashed.Scheme, records exchange.Records, take func(*Keys, []byte, []int) error) error {
-	const mostRows, mostBytes = 4096, 256 << 10
-	keys, rows, edges := scheme.NewKeys(), []byte{}, []int{0}
+	const mostRows, mostBytes = 256, 16 << 10
+	keys, rows, edges := scheme.NewKeys(), make([]byte, 0, mostBytes+mostBytes/8), make([]int, 1, mostRows+1)
 	size := 0
 	flush := func() error {
 		err := take(&keys, rows, edges)

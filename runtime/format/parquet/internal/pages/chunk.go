@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/snappy"
 )
 
 // The limits of a page, which is held in memory whole.
@@ -193,7 +195,7 @@ func (c *Chunk) read(into []byte, offset int64) error {
 // resize returns a slice of n elements, whose contents are arbitrary.
 func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
-// padding is how far past its input the unpacking of bits may read.
-const padding = 64
+// padding is how far past a page's end the kernels may go.
+const padding = snappy.Slack
 
 func padded(s []byte, n int) []byte { return resize(s, n+padding)[:n] }

@@ -13,6 +13,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
 
+	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/snappy"
 	"github.com/sluice-etl/sluice/runtime/internal/inflate"
 )
 
@@ -36,10 +37,7 @@ func (d *Decoder) decompress(codec format.CompressionCodec, dst, src []byte) (er
 	var size int
 	switch codec {
 	case format.Snappy:
-		size, err = s2.DecodedLen(src)
-		if err == nil && size == len(dst) {
-			_, err = s2.Decode(dst, src)
-		}
+		return snappy.Decode(dst, src)
 	case format.Lz4Raw:
 		size, err = lz4.UncompressBlock(src, dst)
 	case format.Gzip:

@@ -27,7 +27,7 @@ func (w *worker) queueOf(loop *plan.Loop) *queue {
 		return q
 	}
 	method := "Attach"
-	if loop.Gate.Kind == plan.Probe {
+	if loop.Gate.Kind == plan.Probe || loop.Gate.Kind == plan.AsOf {
 		method = "Probe"
 	}
 	q.rows = w.keep(hint, sliceOf(rowType))
@@ -87,6 +87,9 @@ func (w *worker) answer(gate *plan.Gate, handle, index code) {
 	answer := w.valueVariable(gate.Answer.Name, gate.Answer.Type)
 	w.columns[gate.Answer] = present(answer.code())
 	switch gate.Kind {
+	case plan.AsOf:
+		w.columns[gate.HasKey] = present(handle.dot("HasKey"))
+		fallthrough
 	case plan.Probe:
 		w.define(handle.dot("Seek").call(index), answer)
 		w.decode(handle.dot("Row"), gate.Taken.Columns)

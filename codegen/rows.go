@@ -53,6 +53,9 @@ func (f *function) fileUnder(handle code, keys plan.Keys) {
 	if !keys.Hashed {
 		return
 	}
+	if keys.Time != nil {
+		f.encode(handle.dot("Time"), []*plan.Expr{keys.Time})
+	}
 	list := handle.dot("Keys")
 	if soleKey(keys.Hash) != "" {
 		f.encode(list, keys.Hash)

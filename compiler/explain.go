@@ -49,7 +49,7 @@ func plural(n int, noun string) string {
 var gateQuestions = map[plan.GateKind]string{
 	plan.Sequence: "numbers its rows", plan.Occurrences: "counts its keys",
 	plan.Probe: "looks its keys up", plan.OrderCheck: "checks the order",
-	plan.Load: "sends its rows",
+	plan.AsOf: "looks its keys up by time", plan.Load: "sends its rows",
 }
 
 func (e *explanation) phase(number int, phase *plan.Phase) {

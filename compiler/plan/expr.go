@@ -197,6 +197,8 @@ type Keys struct {
 	Order  []SortKey
 	Hashed bool
 	Hash   []*Expr
+	// Time goes with the hash key, in a lookup as of a time.
+	Time *Expr
 	// Grouped says that so many Leading keys of the order make the groups of a window.
 	Grouped bool
 	Leading int

@@ -224,8 +224,10 @@ type Gate struct {
 	Part *Part
 	// Answer is an int for Sequence and Occurrences, and a bool for the others.
 	Answer *Column
-	// Taken holds the columns that a Probe takes from the match.
+	// Taken holds the columns that a Probe or an AsOf takes from the match.
 	Taken *Carry
+	// HasKey is the second answer of an AsOf: whether the table has the key at any time.
+	HasKey *Column
 }
 
 // GateKind is the question that a gate answers.
@@ -236,6 +238,7 @@ const (
 	Sequence    GateKind = iota // how many rows came before this one?
 	Occurrences                 // how many of them had this key?
 	Probe                       // is this key in the table?
+	AsOf                        // is it there at or before this time?
 	OrderCheck                  // does this row sort before the one before it?
 	Load                        // does the database refuse this row? If so, it may have noted a fault.
 )

@@ -25,7 +25,7 @@ func (p *Phase) prune() {
 		needed = loop.Body.prune()
 		needed.drop(derived...)
 		if gate := loop.Gate; gate != nil {
-			needed.drop(gate.Answer)
+			needed.drop(gate.Answer, gate.HasKey)
 			if gate.Taken != nil {
 				gate.Taken.take(needed)
 			}
@@ -138,6 +138,7 @@ func (s columnSet) sorted() []*Column {
 
 func (s columnSet) readKeys(keys Keys) {
 	s.read(keys.Hash...)
+	s.read(keys.Time)
 	for _, key := range keys.Order {
 		s.read(key.Value)
 	}

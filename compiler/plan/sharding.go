@@ -129,7 +129,7 @@ func (p *Phase) divisible() bool {
 			return p.obstruct(step, "needs every key that came before")
 		case OrderCheck:
 			return p.obstruct(step, "checks the order of the whole input")
-		case Probe, Load: // a Load's table is no shippable output
+		case Probe, AsOf, Load: // a Load's table is no shippable output
 		}
 	}
 	return true
@@ -146,7 +146,7 @@ func (p *Pipeline) Consumers() map[*Part][]int {
 	for i, phase := range p.Phases {
 		consumers[phase.Source.Provider()] = append(consumers[phase.Source.Provider()], i)
 		for _, loop := range phase.Loops {
-			if gate := loop.Gate; gate != nil && gate.Kind == Probe {
+			if gate := loop.Gate; gate != nil && (gate.Kind == Probe || gate.Kind == AsOf) {
 				consumers[gate.Part] = lists.AppendNew(consumers[gate.Part], i)
 			}
 			loop.Body.Walk(func(flow *Flow) {

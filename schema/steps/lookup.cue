@@ -5,8 +5,13 @@ package schema
 	lookup?: {
 		// The step whose rows make the table. Every copy sees all of them.
 		source!: string @diff(steps)
-		// The fields to match.
-		keys!: #Pairs
+		// The fields to match. Only a step with as_of may leave them out.
+		keys?: #Pairs
+		// A date, timestamp or number, as one name or as {name here: name in the source}. The match is the row of the key
+		// with the last value at or before this row's.
+		as_of?: string | {[string]: string} @diff(pairs)
+		// A field of the source at which the match of as_of ends. That value itself is outside it, and a null is no end.
+		until?: string
 		// The fields to take from the match.
 		take?: #Pairs
 		// Values for the taken fields when there is no match, as field: value. With them, a miss is no error.
@@ -15,7 +20,7 @@ package schema
 		on_miss?: "reject" | "keep" | "drop" @diff(permit, levels="reject < keep drop")
 		// What becomes of a row with a match. Use reject or drop to leave out rows that are already loaded.
 		on_match: *"keep" | "reject" | "drop" @diff(text)
-		// What happens if a key occurs twice in the table: the run fails, or its first or last row is used.
+		// What happens if a key occurs twice in the table, at one time if there is an as_of: the run fails, or its first or last row is used.
 		on_duplicate: *"fail" | "first" | "last" @diff(permit, levels="fail < first last")
 		// Lets a null key match a null key.
 		nulls_match: *false | bool

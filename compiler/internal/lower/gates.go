@@ -84,27 +84,41 @@ type Table struct {
 
 // Probe looks each row's key up in a table, and returns whether it is there. A null key finds a null key.
 func (s *Stream) Probe(t Table, keys []*plan.Expr) *plan.Expr {
+	gate := s.consult(t, plan.Probe, "NewIndex", plan.Keys{Hashed: true, Hash: t.Keys})
+	if inlet := s.gate(gate, plan.Keys{Hashed: true, Hash: keys}); t.IsWholeStep {
+		s.comesThrough(inlet)
+	}
+	return gate.Answer.Expr()
+}
+
+// ProbeAsOf is Probe for a table whose last key is a time, which is never null. It finds the last row of a key at or
+// before the given time, and also returns whether the table has that key at all.
+//
+// Its gate has no inlet, so the optimiser moves nothing past it: without one row of the table, another would match.
+func (s *Stream) ProbeAsOf(t Table, keys []*plan.Expr, time *plan.Expr) (found, hasKey *plan.Expr) {
+	last := len(t.Keys) - 1
+	gate := s.consult(t, plan.AsOf, "NewHistory", plan.Keys{Hashed: true, Hash: t.Keys[:last], Time: t.Keys[last]})
+	gate.HasKey = s.step.Column("hasKey", expr.Bool, false)
+	s.gate(gate, plan.Keys{Hashed: true, Hash: keys, Time: time})
+	return gate.Answer.Expr(), gate.HasKey.Expr()
+}
+
+// consult fills a table, makes the rows wait for it, and returns a gate that looks them up there.
+func (s *Stream) consult(t Table, kind plan.GateKind, constructor string, filed plan.Keys) *plan.Gate {
 	options := spec.Index{OnDuplicate: t.OnDuplicate}
 	for i, key := range t.Keys {
 		options.Keys = append(options.Keys, spec.Field{Name: t.KeyNames[i], Type: key.Type})
 	}
-	part, taken := s.step.Part("table", Constructor("op/join", "NewIndex", options)), offer(t.Offered)
+	part, taken := s.step.Part("table", Constructor("op/join", constructor, options)), offer(t.Offered)
 	part.Shipping = "the whole table goes to each process that looks rows up in it"
-	t.Rows.Store(&plan.Store{
-		Target: plan.Target{Part: part}, Keys: plan.Keys{Hashed: true, Hash: t.Keys}, Carry: taken,
-	})
+	t.Rows.Store(&plan.Store{Target: plan.Target{Part: part}, Keys: filed, Carry: taken})
 
 	// A table that is built from these very rows is complete only once they have all gone by.
 	if waitsFor(t.Rows.phase, s.phase) {
 		s.Spool()
 	}
 	s.phase.Needs, s.phase.Tables = append(s.phase.Needs, t.Rows.phase), append(s.phase.Tables, t.Rows.phase)
-	found := s.step.Column("found", expr.Bool, false)
-	gate := &plan.Gate{Kind: plan.Probe, Part: part, Answer: found, Taken: taken}
-	if inlet := s.gate(gate, plan.Keys{Hashed: true, Hash: keys}); t.IsWholeStep {
-		s.comesThrough(inlet)
-	}
-	return found.Expr()
+	return &plan.Gate{Kind: kind, Part: part, Answer: s.step.Column("found", expr.Bool, false), Taken: taken}
 }
 
 // TakeFrom gives each row some columns of the one row of groups that has its key.

@@ -63,7 +63,7 @@ func build(t *testing.T, lines string) *plan.Pipeline {
 
 var gateNames = map[plan.GateKind]string{
 	plan.Sequence: "sequence", plan.Occurrences: "occurrences", plan.Probe: "probe", plan.OrderCheck: "order",
-	plan.Load: "load",
+	plan.AsOf: "as of", plan.Load: "load",
 }
 
 // outline gives each phase as its source, and the steps of each loop behind its gate.
@@ -192,7 +192,7 @@ func (c *checker) phase(phase *plan.Phase) {
 			defined = append(defined, first...)
 		case gate != nil && gate.Taken != nil:
 			c.complete(gate.Part)
-			defined = append(append(defined, gate.Answer), gate.Taken.Columns...)
+			defined = append(append(defined, gate.Answer, gate.HasKey), gate.Taken.Columns...)
 		case gate != nil:
 			defined = append(defined, gate.Answer)
 		}
@@ -219,6 +219,7 @@ func (c *checker) flow(flow *plan.Flow, defined []*plan.Column) {
 	}
 	keeps := func(columns []*plan.Column, keys plan.Keys) {
 		reads(append(plan.Refs(columns), keys.Hash...)...)
+		reads(keys.Time)
 		for _, key := range keys.Order {
 			reads(key.Value)
 		}

@@ -19,19 +19,20 @@ const renameTaken = "take it under another name, as \"take: [{NEW_NAME: ITS_NAME
 func lookup(s *lower.Step, in *lower.Stream) *lower.Stream {
 	o := s.Options
 	side := s.Side(o.Get("source"))
-	keys, keyed := matchKeys(s, in, side)
+	keys, keyed := lookupKeys(s, in, side)
 	if possible := keys.canMatch(s, keys.theirs, keys.theirValues); !expr.IsConst(possible, true) {
 		side.Divert(expr.Not(possible))
 	}
+	when, timed := asOfOption(s, in, side)
 	taken := take(side, pairsOf(o.Get("take")))
 
-	found := expr.Truth(true)
-	if keyed {
+	found, hasKey := expr.Truth(true), expr.Truth(true)
+	if keyed && timed {
 		t := lower.Table{
 			Rows: side, Offered: offered(taken), Keys: keys.theirValues, KeyNames: lower.Names(keys.theirs),
 			OnDuplicate: onDuplicates[o.Get("on_duplicate").Text()], IsWholeStep: true,
 		}
-		if len(taken) == 0 && !o.Has("take") && o.Get("on_match").Text() != "keep" {
+		if len(taken) == 0 && !o.Has("take") && !o.Has("until") && o.Get("on_match").Text() != "keep" {
 			t.OnDuplicate = spec.FirstWins // keys that are already loaded need not be unique
 		}
 		sought := keys.ourValues
@@ -39,16 +40,26 @@ func lookup(s *lower.Step, in *lower.Stream) *lower.Stream {
 			// A key that does not fit the common type has become null, and must not find the null of the table.
 			sought, t.Keys, t.KeyNames = append(sought, fits), append(t.Keys, expr.Truth(true)), append(t.KeyNames, "")
 		}
-		found = in.Probe(t, sought)
+		if when == nil {
+			found = in.Probe(t, sought)
+			hasKey = found
+		} else {
+			found, hasKey = when.probe(s, in, t, sought, taken)
+		}
 	}
 
 	onMiss, onMatch := lookupPolicy(s)
-	source, keyNames, key := o.Get("source").Text(), strings.Join(lower.Names(keys.ours), ", "), keyText(s, keys.ours)
+	source, shown := o.Get("source").Text(), keys.ours
+	if shown == nil && when != nil {
+		shown = []lower.Field{when.ours}
+	}
+	keyNames, key := strings.Join(lower.Names(shown), ", "), keyText(s, shown)
 	reject := func(bad *plan.Expr, code, problem string) {
 		in.Check(&plan.Check{Bad: bad, Field: keyNames, Code: code, Text: key, Problem: expr.Text(problem + source)})
 	}
 	if onMiss == "reject" {
-		reject(expr.Not(found), "NO_MATCH", "is not in ")
+		reject(expr.Not(hasKey), "NO_MATCH", "is not in ")
+		when.rejectMisses(s, in, keys.ours, hasKey)
 	}
 	if onMatch == "reject" {
 		reject(found, "MATCH", "is already in ")
@@ -64,6 +75,21 @@ func lookup(s *lower.Step, in *lower.Stream) *lower.Stream {
 		in.Add(field.Name, field.Column, field.pos, renameTaken)
 	}
 	return in
+}
+
+// lookupKeys is matchKeys for a step that needs none if it goes by time.
+func lookupKeys(s *lower.Step, in, side *lower.Stream) (keys matchedKeys, all bool) {
+	switch o := s.Options; {
+	case o.Has("keys"):
+		return matchKeys(s, in, side)
+	case o.Broken():
+		return keys, false
+	case !o.Has("as_of"):
+		s.Diags.Errorf(s.Pos(), diag.MissingKey, "the step does not say which fields to match").
+			Fixf("add \"keys: [NAME]\", or \"as_of: {OUR_TIME: ITS_START}\"")
+		return keys, false
+	}
+	return keys, true
 }
 
 // takenField is a field from the other side. Its column is nil after a mistake.

@@ -12,7 +12,7 @@ import (
 	"testing"
 )
 
-// TestAgainstDuckDB draws groups, windows and joins together with their SQL. Unlike the model, DuckDB shares no reading
+// TestAgainstDuckDB draws groups, windows, joins and lookups with their SQL. Unlike the model, DuckDB shares no reading
 // of the manual with Sluice.
 func TestAgainstDuckDB(t *testing.T) {
 	skipIfShort(t)
@@ -105,6 +105,9 @@ func drawQueries(seed int) *queries {
 	}
 	for _, kind := range []string{"inner", "left", "right", "full"} {
 		q.join(kind)
+	}
+	for i, kinds := range [][]string{{"day"}, {"at"}, {"x"}, {"id", "price"}, {"wide", "n"}, {"price", "x"}} {
+		q.asOf(q.keys((seed+i)%(mostKeys+1)), q.named(kinds...))
 	}
 	return q
 }
@@ -253,13 +256,15 @@ func (q *queries) window(keys []field, functions []string) {
 	q.add("window", options, fields, sql, c.slack)
 }
 
+// sqlEquals goes by whether nulls match.
+var sqlEquals = map[bool]string{false: "=", true: "IS NOT DISTINCT FROM"}
+
 func (q *queries) join(kind string) {
 	keys, taken, nullsMatch := q.keys(1+q.IntN(2)), pick(q.dice, fieldsOf(q.columns())...), q.chance(50)
-	equals := map[bool]string{false: "=", true: "IS NOT DISTINCT FROM"}[nullsMatch]
 	var filled, conditions []string
 	for _, key := range sqlNames(keys) {
 		filled = append(filled, fmt.Sprintf("coalesce(l.%s, r.%[1]s)", key))
-		conditions = append(conditions, fmt.Sprintf("l.%s %s r.%[1]s", key, equals))
+		conditions = append(conditions, fmt.Sprintf("l.%s %s r.%[1]s", key, sqlEquals[nullsMatch]))
 	}
 	options := object{
 		"source": "rights", "type": kind, "keys": names(keys), "nulls_match": nullsMatch,
@@ -268,6 +273,33 @@ func (q *queries) join(kind string) {
 	sql := fmt.Sprintf(`SELECT %s, l.arrival, r.arrival, r.%q FROM lefts l %s JOIN rights r ON %s
 		ORDER BY l.arrival NULLS LAST, r.arrival`, commas(filled), taken.name, kind, strings.Join(conditions, " AND "))
 	q.add("join", options, append(keys, arrival.field, field{"partner", intType}, field{"taken", taken.typ}), sql, nil)
+}
+
+// asOf looks up by some keys, and by times that it draws from the given fields.
+func (q *queries) asOf(keys, times []field) {
+	ours, theirs, onDuplicate := pick(q.dice, times...), pick(q.dice, times...), pick(q.dice, "first", "last")
+	taken, nullsMatch := pick(q.dice, fieldsOf(q.columns())...), q.chance(50)
+	options := object{
+		"source": "rights", "as_of": object{ours.name: theirs.name}, "on_duplicate": onDuplicate, "on_miss": "keep",
+		"nulls_match": nullsMatch, "take": []object{{"partner": arrival.name}, {"taken": taken.name}},
+	}
+	if len(keys) > 0 {
+		options["keys"] = names(keys)
+	}
+	conditions := []string{fmt.Sprintf("l.%q >= r.%q", ours.name, theirs.name)}
+	for _, key := range sqlNames(keys) {
+		conditions = append(conditions, fmt.Sprintf("l.%s %s r.%[1]s", key, sqlEquals[nullsMatch]))
+	}
+	lasts := "true"
+	if end := times[0]; end != theirs || q.chance(30) {
+		options["until"], lasts = end.name, fmt.Sprintf("r.%q IS NULL OR l.%q < r.%[1]q", end.name, ours.name)
+	}
+	// DuckDB takes any one of the rows that tie.
+	sql := fmt.Sprintf(`SELECT l.arrival, if(%s, r.arrival, NULL), if(%[1]s, r.%q, NULL) FROM lefts l ASOF LEFT JOIN
+		(FROM rights QUALIFY arrival = %s(arrival) OVER (PARTITION BY %s)) r ON %s ORDER BY l.arrival`,
+		lasts, taken.name, map[string]string{"first": "min", "last": "max"}[onDuplicate],
+		commas(sqlNames(keys), sqlNames([]field{theirs})), strings.Join(conditions, " AND "))
+	q.add("lookup", options, []field{arrival.field, {"partner", intType}, {"taken", taken.typ}}, sql, nil)
 }
 
 // drawInput returns a CSV file. Its floats are such that the order of a sum hardly matters.

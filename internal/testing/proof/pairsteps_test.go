@@ -10,6 +10,8 @@ type pairing struct {
 	ours, theirs []field
 	taken, from  []field
 	nullsMatch   bool
+	// asOf is nil unless a lookup goes by time.
+	asOf *asOf
 }
 
 // pair draws keys, and returns false if the sides have no type in common. Loose also pairs ints and decimals.
@@ -106,6 +108,7 @@ func (p *pipeline) lookupIn(in, side *stream, k pairing, onDuplicate string) *st
 	s := p.add("lookup", object{"on_miss": policy[0], "on_match": policy[1], "on_duplicate": onDuplicate}, in)
 	s.spread(in)
 	s.take(&k, side)
+	k.asOf.declare(s)
 	defaults := row{cells: map[string]value{}}
 	if f := k.from[0]; policy[0] == "keep" && f.kind != decimalKind && p.chance(50) {
 		defaults.cells[f.name] = p.scope(nil).constant(f.kind).eval(defaults)
@@ -120,10 +123,11 @@ func (p *pipeline) lookupIn(in, side *stream, k pairing, onDuplicate string) *st
 		}
 		for _, r := range w.rows[entered] {
 			match, action, code := defaults, policy[0], "NO_MATCH"
-			if found := find(r); found != nil {
-				if onDuplicate == "last" {
-					found = found[len(found)-1:]
-				}
+			found := k.asOf.latest(r, w.rows[side], find(r))
+			if found != nil && onDuplicate == "last" {
+				found = found[len(found)-1:]
+			}
+			if found != nil && !k.asOf.hasEnded(r, w.rows[side][found[0]]) {
 				match, action, code = w.rows[side][found[0]], policy[1], "MATCH"
 			}
 			if action == "reject" {

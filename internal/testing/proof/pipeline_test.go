@@ -54,7 +54,7 @@ var stepKinds = []func(*pipeline, *stream) *stream{
 	(*pipeline).abort, (*pipeline).abort, (*pipeline).tripwire, (*pipeline).expect, (*pipeline).limit, (*pipeline).unique,
 	(*pipeline).sort, (*pipeline).sortedMerge, (*pipeline).ifEmpty, (*pipeline).group, (*pipeline).group, (*pipeline).window, (*pipeline).window,
 	(*pipeline).lookup, (*pipeline).lookupOwnGroup, (*pipeline).join, (*pipeline).diff, (*pipeline).fanIn, (*pipeline).fanIn, (*pipeline).diamond,
-	(*pipeline).copyNumber, (*pipeline).heldThenFiltered, (*pipeline).heldThenFiltered, (*pipeline).heldThenFiltered,
+	(*pipeline).lookupAsOf, (*pipeline).copyNumber, (*pipeline).heldThenFiltered, (*pipeline).heldThenFiltered, (*pipeline).heldThenFiltered,
 	(*pipeline).ranked, (*pipeline).ranked, (*pipeline).joinedThenCounted,
 }
 

@@ -27,8 +27,12 @@ func (d *duplicate) note(key hashed.Key, position int64) {
 }
 
 func (d *duplicate) error(fields []spec.Field) error {
+	return duplicateError(asFields(d.key, fields), fields)
+}
+
+func duplicateError(key []byte, fields []spec.Field) error {
 	var encoded record.Decoder
-	encoded.Reset(asFields(d.key, fields))
+	encoded.Reset(key)
 	var described []string
 	for _, field := range fields {
 		text, null := describe(&encoded, field.Type)

@@ -1,5 +1,5 @@
-// Package join matches rows by key: with the rows of a lookup's source ([Index]), with earlier rows of the same
-// stream ([Occurrences]), or with the other side of a [Join]. Each table is in memory while the run has room, and
+// Package join matches rows by key: with the rows of a lookup's source ([Index], [History]), with earlier rows of the
+// same stream ([Occurrences]), or with the other side of a [Join]. Each table is in memory while the run has room, and
 // on disk past that.
 package join
 

@@ -8,6 +8,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/pages"
+	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/vector"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -28,22 +29,41 @@ type cursor struct {
 
 	// batch has the columns of the worker's input.
 	batch []format.Column
-	// selection is the memory of Select, and resting the number of blocks for which it does nothing.
-	selection []int
-	resting   int
+	selector
 }
 
 // column holds a field's values in a block.
 type column struct {
 	*binding
-	// The slot of each row is an index into the values of holder, or [pages.Null].
-	slots  []int32
-	holder *page
-	layout layout
+	// The rows of the block, or of its selection, are those of present from first on. The value of each is found by its
+	// rank: in codes, which index the values of holder from base on, or else in those values.
+	present *pages.Presence
+	first   int
+	codes   []int32
+	base    int
+	holder  *page
 	// slow is set if the values must be converted or checked one by one, which Read does.
 	slow bool
-	// kept is the memory of the slots of a selection.
-	kept []int32
+	// These are the memory of a selection.
+	keptPresent pages.Presence
+	keptCodes   []int32
+}
+
+// index returns that of a row's value among those of the holder, or false for a null.
+func (col *column) index(row int) (int, bool) {
+	if col.present.Window(col.first+row, 1) == 0 {
+		return 0, false
+	}
+	rank := col.present.Rank(col.first + row)
+	if col.codes == nil {
+		return rank, true
+	}
+	return col.base + int(col.codes[rank]), true
+}
+
+// ranks returns that of the first of some rows, and of the row after them.
+func (col *column) ranks(rows int) (from, to int) {
+	return col.present.Rank(col.first), col.present.Rank(col.first + rows)
 }
 
 // bind prepares for a new block.
@@ -67,17 +87,13 @@ func (c *cursor) bind() error {
 			return c.span.source.failure(k, err)
 		}
 		col := &c.columns[k]
-		col.binding, col.holder, col.slots = holder.binding, holder, at.page.Slots[at.row+c.first:][:c.rows]
-		switch {
-		case at.page.Full && holder == at.page:
-			col.layout = inOrder
-		case at.page.Full:
-			col.layout = full
-		default:
-			col.layout = sparse
+		col.binding, col.holder, col.present, col.first = holder.binding, holder, &at.page.Present, at.row+c.first
+		if col.codes, col.base = nil, 0; len(at.page.Codes) > 0 {
+			col.codes = at.page.Codes
 		}
+		from, to := col.ranks(c.rows)
 		nullsMatter := col.field.Required || col.field.Default != nil
-		col.slow = holder.direct.len() < holder.Len() || nullsMatter && slices.Contains(col.slots, pages.Null)
+		col.slow = holder.direct.len() < holder.Len() || nullsMatter && to-from < c.rows
 	}
 	return nil
 }
@@ -91,8 +107,13 @@ func (c *cursor) Fill(batch *format.Batch, first int, fields []int) (pending uin
 		case into.Unused:
 			into.Pending = 0
 		default:
-			slots := col.slots[first:][:batch.Rows]
-			into.Nulls, into.Pending = col.holder.direct.gather(into, 0, slots, col.layout), 0
+			present, rank := col.present.Window(col.first+first, batch.Rows), col.present.Rank(col.first+first)
+			into.Nulls, into.Pending = ^present&vector.Low(batch.Rows), 0
+			if col.codes == nil {
+				col.holder.direct.gather(into, batch.Rows, present, rank, nil)
+			} else {
+				col.holder.direct.gather(into, batch.Rows, present, col.base, col.codes[rank:])
+			}
 		}
 	}
 	return pending
@@ -103,16 +124,16 @@ func (c *cursor) MoveTo(row int) { c.row = row }
 // Read takes a value that is not direct as a reader of text would.
 func (c *cursor) Read(k int, into *format.Column, at int) {
 	col := &c.columns[k]
-	switch slot := col.slots[c.row]; {
-	case slot == pages.Null:
+	index, present := col.index(c.row)
+	switch {
+	case !present:
 		col.field.Read(c.block, cells.Cell{}, into, at)
 		return
-	case int(slot) < col.holder.direct.len():
-		col.holder.direct.gather(into, at, col.slots[c.row:][:1], sparse)
-		into.SetNull(at, false)
+	case index < col.holder.direct.len():
+		col.holder.direct.put(into, at, index)
 		return
 	}
-	switch text := c.text(col); {
+	switch text := c.text(col, index); {
 	case col.Meaning == pages.Text && !utf8.ValidString(text):
 		c.block.Fault(col.field.Name, "BAD_ENCODING", text, "is not UTF-8 text; declare the field as bytes")
 		into.Clear(at)
@@ -123,23 +144,23 @@ func (c *cursor) Read(k int, into *format.Column, at int) {
 	}
 }
 
-// text formats the stored value of the current row, which is not null.
-func (c *cursor) text(col *column) string {
-	slot := uint(col.slots[c.row])
+// text formats a stored value.
+func (c *cursor) text(col *column, index int) string {
 	if col.Meaning == pages.Text && !col.holdsBytes() {
-		return col.holder.Texts[slot]
+		return col.holder.Texts[index]
 	}
-	c.scratch = col.appendText(c.scratch[:0], &col.holder.Values, slot)
+	c.scratch = col.appendText(c.scratch[:0], &col.holder.Values, uint(index))
 	return c.block.Text.Copy(c.scratch)
 }
 
 // Text returns a value as text, whatever the field's type. Bytes that are not UTF-8 are given as \xE9.
 func (c *cursor) Text(k int) (string, bool) {
 	col := &c.columns[k]
-	if col.slots[c.row] == pages.Null {
+	index, present := col.index(c.row)
+	if !present {
 		return "", true
 	}
-	return value.EscapeInvalid(c.text(col)), false
+	return value.EscapeInvalid(c.text(col, index)), false
 }
 
 // File returns the name of the block's file.

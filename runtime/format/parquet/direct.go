@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/format/internal/scan"
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/pages"
+	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/vector"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
@@ -25,71 +26,66 @@ type direct struct {
 
 func (d *direct) len() int { return len(d.ints) + len(d.texts) + len(d.floats) + len(d.wides) }
 
-// layout says how the slots of a page lead to its values.
-type layout uint8
-
-const (
-	// Some slots may be null.
-	sparse layout = iota
-	// None is.
-	full
-	// None is, and they are consecutive.
-	inOrder
-)
-
-// gather puts the values of some slots in a column, from a place on, and returns a bit for each that is null.
-func (d *direct) gather(into *format.Column, at int, slots []int32, how layout) (nulls uint64) {
+// gather gives the present places of a column's first rows the values that some codes name, from the first value on. If
+// there are no codes, it gives them the values in order.
+func (d *direct) gather(into *format.Column, rows int, present uint64, first int, codes []int32) {
 	switch into.Kind {
 	case format.String, format.Bytes:
-		return gather(into.Texts[at:], d.texts, slots, how)
+		gather(&into.Texts, rows, present, d.texts[first:], codes)
 	case format.Float:
-		return gather(into.Floats[at:], d.floats, slots, how)
+		gather(&into.Floats, rows, present, d.floats[first:], codes)
 	case format.Wide:
-		return gather(into.Wides[at:], d.wides, slots, how)
+		gather(&into.Wides, rows, present, d.wides[first:], codes)
+	default:
+		gather(&into.Ints, rows, present, d.ints[first:], codes)
 	}
-	nulls = gather(into.Ints[at:], d.ints, slots, how)
 	if into.Kind == format.Bool {
-		for i := at; i < at+len(slots); i++ {
-			into.Bools[i] = into.Ints[i] != 0
+		for i, v := range &into.Ints {
+			into.Bools[i] = v != 0
 		}
 	}
-	return nulls
 }
 
-func gather[T any](into, values []T, slots []int32, how layout) (nulls uint64) {
-	into = into[:len(slots)]
-	switch how {
-	case inOrder:
-		copy(into, values[slots[0]:])
-		return 0
-	case full:
-		for ; len(slots) >= 8 && len(into) >= 8; into, slots = into[8:], slots[8:] {
-			into[0], into[1], into[2], into[3] = values[slots[0]], values[slots[1]], values[slots[2]], values[slots[3]]
-			into[4], into[5], into[6], into[7] = values[slots[4]], values[slots[5]], values[slots[6]], values[slots[7]]
-		}
+// inOrder is the codes of values that have none.
+var inOrder = func() (codes [format.BatchRows + vector.Lanes]int32) {
+	for i := range codes {
+		codes[i] = int32(i)
 	}
-	if len(values) == 0 {
-		clear(into)
-		return 1<<len(slots) - 1
+	return codes
+}()
+
+func gather[T any](into *[format.BatchRows]T, rows int, present uint64, values []T, codes []int32) {
+	if codes == nil && present == vector.Low(rows) {
+		copy(into[:rows], values)
+		return
 	}
-	// Nulls come at random, so there is no branch on them here: each takes the first value, until it is cleared below.
-	for i, slot := range slots {
-		into[i] = values[max(slot, 0)]
-		nulls |= uint64(uint32(slot)>>31) << (i & 63)
+	if codes == nil {
+		codes = inOrder[:]
 	}
-	for rest := nulls; rest != 0; rest &= rest - 1 {
-		into[bits.TrailingZeros64(rest)] = *new(T)
+	vector.Gather(into, rows, present, values, codes[:bits.OnesCount64(present)])
+}
+
+// put gives one place of a column a value.
+func (d *direct) put(into *format.Column, at, index int) {
+	switch into.SetNull(at, false); into.Kind {
+	case format.String, format.Bytes:
+		into.Texts[at] = d.texts[index]
+	case format.Float:
+		into.Floats[at] = d.floats[index]
+	case format.Wide:
+		into.Wides[at] = d.wides[index]
+	case format.Bool:
+		into.Bools[at] = d.ints[index] != 0
+	default:
+		into.Ints[at] = d.ints[index]
 	}
-	return nulls
 }
 
 const secondsPerDay = 24 * 60 * 60
 
 func within(values []int64, least, most int64) direct {
-	for _, v := range values {
-		if uint64(v-least) > uint64(most-least) {
-			return direct{}
-		}
+	if low, high := vector.Extremes(values); low < least || high > most {
+		return direct{}
 	}
 	return direct{ints: values}
 }
@@ -114,7 +110,7 @@ func (p *page) convert() direct {
 	case kind == spec.Int && b.Meaning == pages.Unsigned:
 		return within(p.Ints, 0, math.MaxInt64)
 	case kind == spec.Float && b.Meaning == pages.Float:
-		if !slices.ContainsFunc(p.Floats, notFinite) {
+		if p.Finite() {
 			return direct{floats: p.Floats}
 		}
 	case kind == spec.Decimal && (b.Meaning == pages.Decimal || b.Meaning == pages.Int):
@@ -131,8 +127,6 @@ func (p *page) convert() direct {
 func (b *binding) holdsBytes() bool { return b.Bare && b.field.Type.Kind == spec.Bytes }
 
 func notUTF8(text string) bool { return !scan.ValidString(text) }
-
-func notFinite(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
 
 func (p *page) decimals(t spec.Type) direct {
 	b, out := p.binding, &p.converted

@@ -105,14 +105,17 @@ func (r *Reader) openNext(halted <-chan struct{}) (err error) {
 
 func (r *Reader) closeCurrent() {
 	if r.current != nil {
-		r.current.close()
+		r.current.letGo()
 		r.current = nil
 	}
 }
 
-// Stop closes the file that is still open, and lets go of the pages.
+// Stop closes the files that are still open, and lets go of the pages.
 func (r *Reader) Stop() {
 	r.closeCurrent()
+	for _, p := range r.undecoded {
+		p.source.letGo()
+	}
 	r.spans, r.undecoded, r.spare = nil, nil, nil
 }
 

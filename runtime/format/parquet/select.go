@@ -1,14 +1,32 @@
 package parquet
 
 import (
+	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/pages"
+	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/vector"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // restingBlocks is how long a worker does without selecting, once that has left out few rows.
 const restingBlocks = 16
+
+// selector is the state of [cursor.Select].
+type selector struct {
+	// resting is the number of blocks for which it does nothing.
+	resting int
+	// wanted has a bit for each row that has passed so far, and passed one for each value of a column.
+	wanted, passed []uint64
+	flags          []bool
+	// The wanted rows are then listed in both of these.
+	selection []int
+	places    []int32
+}
+
+func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 // Select implements [format.Selector]. The values of a dictionary are tested once, however many rows have them.
 func (c *cursor) Select(tests []format.Test) (rows []int, selected bool) {
@@ -16,92 +34,150 @@ func (c *cursor) Select(tests []format.Test) (rows []int, selected bool) {
 		c.resting--
 		return nil, false
 	}
-	if slices.ContainsFunc(c.columns, func(col column) bool { return col.slow }) {
-		return nil, false
-	}
-	c.selection = slices.Grow(c.selection[:0], c.rows)[:c.rows]
-	rows = c.block.AllRows()
-	for _, test := range tests {
-		col := &c.columns[test.Field]
-		if len(rows) > 0 && col.holder != nil && (col.holder.Dictionary || !test.Slow) {
-			rows = keepPassing(c.selection, rows, col.slots, col.holder.passing(test))
+	for k := range c.columns {
+		if c.columns[k].slow {
+			return nil, false
 		}
 	}
-	if len(rows) > c.rows-c.rows/4 {
+	c.wanted = resize(c.wanted, (c.rows+63)/64)
+	for i := range c.wanted {
+		c.wanted[i] = vector.Low(c.rows - 64*i)
+	}
+	count := c.rows
+	for _, test := range tests {
+		col := &c.columns[test.Field]
+		if count > 0 && col.holder != nil && (col.codes != nil || !test.Slow) {
+			count = c.narrow(col, test)
+		}
+	}
+	if count > c.rows-c.rows/4 {
 		c.resting = restingBlocks
 		return nil, false
 	}
+	c.listWanted(count)
 	for k := range c.columns {
-		if col := &c.columns[k]; col.holder != nil && !c.batch[k].Unused {
-			col.keep(rows)
+		if col := &c.columns[k]; count > 0 && col.holder != nil && !c.batch[k].Unused {
+			c.keep(col)
 		}
 	}
-	return rows, true
+	return c.selection, true
 }
 
-// keepPassing has no branch on the result, which comes at random. Into may be the memory of rows.
-func keepPassing(into, rows []int, slots []int32, passes []bool) []int {
-	kept := 0
-	for _, row := range rows {
-		into[kept] = row
-		var step int
-		if passes[slots[row]+1] {
-			step = 1
-		}
-		kept += step
+// narrow leaves out the rows whose values fail a test, and returns how many are left. Nulls are left to the loop.
+func (c *cursor) narrow(col *column, test format.Test) (count int) {
+	from, to := col.ranks(c.rows)
+	c.passed = resize(c.passed, c.rows/64+2)
+	if col.codes != nil {
+		vector.Members(c.passed, col.codes[from:to], col.holder.passing(test))
+	} else {
+		c.flags = resize(c.flags, to-from)
+		col.holder.direct.test(test, from, c.flags)
+		vector.Truths(c.passed, c.flags)
 	}
-	return into[:kept]
+	for i, rank := 0, 0; i < len(c.wanted); i++ {
+		passed := c.passed[i]
+		if col.present.Sparse {
+			present := col.present.At(col.first+64*i, c.rows-64*i)
+			passed = vector.Deposit(vector.Bits(c.passed, rank), present) | ^present
+			rank += bits.OnesCount64(present)
+		}
+		c.wanted[i] &= passed
+		count += bits.OnesCount64(c.wanted[i])
+	}
+	return count
 }
 
-// passing returns whether each value of the page passes its field's test, after a true for nulls, which are left to
-// the loop.
-func (p *page) passing(test format.Test) []bool {
+// test sets a flag for each of some values.
+func (d *direct) test(test format.Test, from int, passes []bool) {
+	switch {
+	case test.Ints != nil:
+		test.Ints(d.ints[from:][:len(passes)], passes)
+	case test.Floats != nil:
+		test.Floats(d.floats[from:][:len(passes)], passes)
+	default:
+		test.Texts(d.texts[from:][:len(passes)], passes)
+	}
+}
+
+// passing returns a bit for each value of the page that passes its field's test.
+func (p *page) passing(test format.Test) []uint64 {
 	p.tested.Do(func() {
-		p.passes = slices.Grow(p.passes[:0], p.direct.len()+1)[:p.direct.len()+1]
-		p.passes[0] = true
-		switch {
-		case test.Ints != nil:
-			test.Ints(p.direct.ints, p.passes[1:])
-		case test.Floats != nil:
-			test.Floats(p.direct.floats, p.passes[1:])
-		default:
-			test.Texts(p.direct.texts, p.passes[1:])
-		}
+		flags := make([]bool, p.direct.len())
+		p.direct.test(test, 0, flags)
+		p.passes = resize(p.passes, max((len(flags)+63)/64, 4))
+		vector.Truths(p.passes, flags)
 	})
 	return p.passes
 }
 
-// keep leaves the column with some of its rows.
-func (col *column) keep(rows []int) {
-	kept, slots := slices.Grow(col.kept[:0], len(rows))[:len(rows)], col.slots
-	for i, row := range rows {
-		kept[i] = slots[row]
+func (s *selector) listWanted(count int) {
+	s.places, s.selection = pages.ResizeCodes(s.places, count), resize(s.selection, count)
+	listed := 0
+	for i, wanted := range s.wanted {
+		if wanted != 0 {
+			vector.Pick(s.places[listed:], inOrder[:], math.MaxUint64, wanted, int32(64*i))
+			listed += bits.OnesCount64(wanted)
+		}
 	}
-	col.slots, col.kept, col.layout = kept, kept, min(col.layout, full)
+	for i, row := range s.places {
+		s.selection[i] = int(row)
+	}
 }
 
-// Code implements [format.Coder]. A code has a digit for each field: 0 for a null, or else one more than its slot in a
+// keep leaves a column with the wanted rows.
+func (c *cursor) keep(col *column) {
+	kept := pages.ResizeCodes(col.keptCodes, len(c.places))
+	switch {
+	case col.present.Sparse:
+		c.keepSparse(col, kept)
+	case col.codes == nil:
+		col.codes, col.base = c.places, col.first
+	default:
+		codes := col.codes[col.first:]
+		for i, row := range c.places {
+			kept[i] = codes[row]
+		}
+		col.codes = kept
+	}
+	col.keptCodes, col.first = kept, 0
+}
+
+func (c *cursor) keepSparse(col *column, kept []int32) {
+	col.keptPresent.Reset(len(kept))
+	rank, count := col.present.Rank(col.first), 0
+	for i, wanted := range c.wanted {
+		present := col.present.At(col.first+64*i, c.rows-64*i)
+		if wanted != 0 {
+			codes, add := inOrder[:], int32(rank)
+			if col.codes != nil {
+				codes, add = col.codes[rank:], 0
+			}
+			picked := vector.Pick(kept[count:], codes, present, wanted, add)
+			col.keptPresent.Append(picked, bits.OnesCount64(wanted))
+			count += bits.OnesCount64(picked)
+		}
+		rank += bits.OnesCount64(present)
+	}
+	col.keptPresent.Finish()
+	col.present, col.codes = &col.keptPresent, kept
+}
+
+// Code implements [format.Coder]. A code has a digit for each field: 0 for a null, or else one more than its index in a
 // dictionary.
 func (c *cursor) Code(into []uint16, first int, fields []int) {
-	var codes [format.BatchRows]int32
-	weight, lowest := int32(1), int32(1)
-	for digit, k := range fields {
+	codes, weight := firstCodes, 1
+	for _, k := range fields {
 		col := &c.columns[k]
-		if !col.holder.Dictionary || col.slow || int(weight)*(col.holder.Count+1) >= spec.MostCodes {
+		if !col.holder.Dictionary || col.slow || weight*(col.holder.Count+1) >= spec.MostCodes {
 			clear(into)
 			return
 		}
-		lowest += weight
-		slots := col.slots[first:][:len(into)]
-		if digit == len(fields)-1 {
-			for i, slot := range slots {
-				into[i] = uint16(lowest + codes[i%format.BatchRows] + slot*weight)
-			}
-			return
-		}
-		for i, slot := range slots {
-			codes[i%format.BatchRows] += slot * weight
-		}
-		weight *= int32(col.holder.Count + 1)
+		present, rank := col.present.Window(col.first+first, len(into)), col.present.Rank(col.first+first)
+		vector.AddDigits(&codes, present, col.codes[rank:][:bits.OnesCount64(present)], weight)
+		weight *= col.holder.Count + 1
 	}
+	copy(into, codes[:])
 }
+
+// firstCodes is those of rows that have only nulls, since 0 stands for no code.
+var firstCodes = [format.BatchRows]uint16(slices.Repeat([]uint16{1}, format.BatchRows))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/pages"
@@ -16,11 +17,13 @@ import (
 
 // source is one open file.
 type source struct {
-	name     string
-	piece    inputs.Piece
-	file     *pages.File
-	stream   *inputs.Stream
-	close    func()
+	name   string
+	piece  inputs.Piece
+	file   *pages.File
+	stream *inputs.Stream
+	close  func()
+	// users counts the pages that are still to be read, and the reader while it plans.
+	users    atomic.Int32
 	bindings []binding
 	// bytesPerRow is the file's size on disk over its rows.
 	bytesPerRow float64
@@ -84,7 +87,15 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 		rows += n
 	}
 	s.bytesPerRow = float64(piece.Size) / float64(max(rows, 1))
+	s.users.Store(1)
 	return s, nil
+}
+
+// letGo closes the file after its last user.
+func (s *source) letGo() {
+	if s.users.Add(-1) == 0 {
+		s.close()
+	}
 }
 
 func (s *source) bind(r *Reader) error {

@@ -32,6 +32,7 @@ type place struct {
 // page is a page of a field's column, and what the reader has made of it.
 type page struct {
 	pages.Page
+	source  *source
 	binding *binding
 	// unread counts the rows for which the page is still needed.
 	unread int64
@@ -47,7 +48,7 @@ type page struct {
 	// longest is the length of a dictionary's longest text.
 	longest int
 	// passes is set by the first worker to need it.
-	passes []bool
+	passes []uint64
 	tested *sync.Once
 }
 
@@ -62,6 +63,7 @@ func (p *page) decoded() bool {
 
 func (p *page) decode(decoder *pages.Decoder) {
 	defer close(p.done)
+	defer p.source.letGo()
 	if p.binding.index == inputs.Absent {
 		p.direct, p.err = direct{}, nil
 		return
@@ -80,8 +82,11 @@ func (p *page) decode(decoder *pages.Decoder) {
 
 // cost estimates the memory of a decoded page.
 func (p *page) cost() int64 {
-	const perPage, perValue = 1 << 10, 12
-	return perPage + 2*int64(p.Size) + perValue*int64(p.Count)
+	const perPage, perNumber, perText = 1 << 10, 8, 16
+	if p.binding.Binary() {
+		return perPage + int64(p.Size) + perText*int64(p.Count)
+	}
+	return perPage + int64(p.Size) + perNumber*int64(p.Count)
 }
 
 // width estimates the bytes of one value.
@@ -162,7 +167,7 @@ func (r *Reader) addSpan(from *source) error {
 			} else if err := from.chunks[k].Next(&p.Page); err != nil {
 				return from.failure(k, err)
 			}
-			p.binding, p.done, p.tested = &from.bindings[k], make(chan struct{}), new(sync.Once)
+			p.source, p.binding, p.done, p.tested = from, &from.bindings[k], make(chan struct{}), new(sync.Once)
 			if p.Dictionary {
 				at.dictionary, p.unread = p, left
 			} else {
@@ -198,6 +203,7 @@ func (r *Reader) queue(s *span) {
 		for _, p := range [...]*page{at.dictionary, at.page} {
 			if p != nil && !p.queued {
 				r.undecoded, p.queued = append(r.undecoded, p), true
+				s.source.users.Add(1)
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/snappy"
+	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/vector"
 )
 
 // The limits of a page, which is held in memory whole.
@@ -25,36 +26,39 @@ type Page struct {
 	// Size is the page's length, not compressed.
 	Size int
 
-	// The rest is set by Decode. Slots holds the index of each row's value, or Null. If Reach is not 0, the slots
-	// index the dictionary instead of Values, and it must have at least Reach entries.
-	Slots []int32
-	Reach int
-	// Full says that no row is null.
-	Full bool
+	// The rest is set by Decode. Each row that is Present has the next of the Values, unless there are Codes. Those index
+	// the Values or, if Reach is not 0, the dictionary, which must then have at least Reach entries.
+	Present Presence
+	Codes   []int32
+	Reach   int
 	Values
 
-	column           *Column
-	codec            format.CompressionCodec
-	header           format.PageHeader
-	packed, unpacked []byte
+	column *Column
+	codec  format.CompressionCodec
+	header format.PageHeader
+	// The page is at an offset of a file. If there is no file, it is in unpacked already.
+	file     *File
+	offset   int64
+	unpacked []byte
 	// backing holds the bytes of all the Texts.
 	backing []byte
 	// borrowed says that Ints or Floats lie in the bytes of the page.
 	borrowed bool
-	// counted is how many of the slots are their own index, which spares the next page from setting them.
-	counted int
 	// These are scratch memory.
-	present  []uint64
-	narrow   []int32
-	expanded []byte
-	offsets  []uint32
+	scratch, expanded []byte
+	narrow            []int32
+	offsets           []uint32
 }
 
-// Null is the slot of a row that has no value.
-const Null = -1
-
 // SetNulls makes the page one of so many nulls, which needs no decoding.
-func (p *Page) SetNulls(rows int) { *p = Page{Count: rows, Slots: slices.Repeat([]int32{Null}, rows)} }
+func (p *Page) SetNulls(rows int) {
+	*p = Page{Count: rows}
+	p.Present.Reset(rows)
+	for ; rows > 0; rows -= 64 {
+		p.Present.Append(0, min(rows, 64))
+	}
+	p.Present.Finish()
+}
 
 // Values holds values, none null, in the slice that their column's [Meaning] names.
 type Values struct {
@@ -107,7 +111,8 @@ func (f *File) Chunk(group, column int) (Chunk, error) {
 	return c, checkCodec(c.codec)
 }
 
-// Next reads the next page, but does not decode it. It must not be called once the pages hold all the rows.
+// Next finds the next page, but leaves it to [Decoder.Decode] to read, for which the file must still be open. It must
+// not be called once the pages hold all the rows.
 func (c *Chunk) Next(p *Page) error {
 	if c.cutter != nil {
 		return c.nextPiece(p)
@@ -149,12 +154,12 @@ func (c *Chunk) Next(p *Page) error {
 		if c.isLong(p) {
 			return c.readLong(p, io.NewSectionReader(c.file.content, start, int64(size)))
 		}
-		p.packed = padded(p.packed, size)
-		return c.read(p.packed, start)
+		p.file, p.offset = c.file, start
+		return nil
 	}
 }
 
-// noteDataPage copies the statistics, which lie in memory that the page is about to be read into.
+// noteDataPage copies the statistics, which lie in memory of the page's.
 func (c *Chunk) noteDataPage(stats *format.Statistics) {
 	c.dataPages++
 	c.low, c.high = append(c.low[:0], stats.MinValue...), append(c.high[:0], stats.MaxValue...)
@@ -167,12 +172,12 @@ func (c *Chunk) readHeader(p *Page) error {
 		return damaged("a column lies outside the file")
 	}
 	for size := int64(512); ; size *= 16 {
-		p.packed = resize(p.packed, int(min(size, left)))
-		if err := c.read(p.packed, c.offset); err != nil {
+		p.scratch = resize(p.scratch, int(min(size, left)))
+		if err := c.file.read(p.scratch, c.offset); err != nil {
 			return err
 		}
 		p.header = format.PageHeader{}
-		used, err := unmarshal(p.packed, &p.header)
+		used, err := unmarshal(p.scratch, &p.header)
 		if err == nil {
 			c.offset += int64(used)
 			return nil
@@ -184,8 +189,8 @@ func (c *Chunk) readHeader(p *Page) error {
 	}
 }
 
-func (c *Chunk) read(into []byte, offset int64) error {
-	_, err := c.file.content.ReadAt(into, offset)
+func (f *File) read(into []byte, offset int64) error {
+	_, err := f.content.ReadAt(into, offset)
 	if errors.Is(err, io.EOF) {
 		return errors.New("the file was cut short while it was being read")
 	}
@@ -199,3 +204,6 @@ func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 const padding = snappy.Slack
 
 func padded(s []byte, n int) []byte { return resize(s, n+padding)[:n] }
+
+// ResizeCodes returns room for so many codes, and for what the kernels need after them.
+func ResizeCodes(s []int32, n int) []int32 { return resize(s, n+vector.Lanes)[:n] }

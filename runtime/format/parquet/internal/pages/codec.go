@@ -27,7 +27,8 @@ func checkCodec(codec format.CompressionCodec) error {
 
 // Decoder decodes pages. Its zero value is ready for one goroutine.
 type Decoder struct {
-	zstd *zstd.Decoder
+	zstd   *zstd.Decoder
+	packed []byte
 }
 
 var errWrongSize = errors.New("its size is not the one stated")

@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"hash/crc32"
 
-	"github.com/parquet-go/bitpack"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/vector"
 )
 
 var (
@@ -24,25 +25,50 @@ func (e unsupported) Error() string {
 	return fmt.Sprintf("it has the encoding %s, which is not supported for its type", format.Encoding(e))
 }
 
-// Decode gives a page that [Chunk.Next] has read its slots and values.
+// Decode reads a page that [Chunk.Next] has found, and gives it its values.
 func (d *Decoder) Decode(p *Page) error {
-	err := d.decode(p)
+	stored, err := d.fetch(p)
+	if err != nil {
+		return err
+	}
+	err = d.decode(p, stored)
 	if _, known := errors.AsType[unsupported](err); err != nil && !known {
 		return undecodable(err)
 	}
 	return err
 }
 
-func (d *Decoder) decode(p *Page) (err error) {
-	h := &p.header
-	if h.CRC != 0 && uint32(h.CRC) != crc32.ChecksumIEEE(p.packed) {
+// fetch returns a page as the file has it. One that is compressed needs no memory of its own for that.
+func (d *Decoder) fetch(p *Page) (stored []byte, err error) {
+	switch size := int(p.header.CompressedPageSize); {
+	case p.file == nil:
+		return p.unpacked, nil
+	case !p.compressed():
+		p.unpacked = padded(p.unpacked, size)
+		stored = p.unpacked
+	case size > p.file.LongPage:
+		stored = padded(nil, size)
+	default:
+		d.packed = padded(d.packed, size)
+		stored = d.packed
+	}
+	return stored, p.file.read(stored, p.offset)
+}
+
+func (p *Page) compressed() bool {
+	flag := p.header.DataPageHeaderV2.V.IsCompressed
+	return p.codec != format.Uncompressed && (p.header.Type != format.DataPageV2 || flag.V || !flag.Valid)
+}
+
+func (d *Decoder) decode(p *Page, stored []byte) (err error) {
+	if sum := uint32(p.header.CRC); sum != 0 && sum != crc32.ChecksumIEEE(stored) {
 		return errBadChecksum
 	}
 	if p.borrowed {
 		p.Ints, p.Floats, p.borrowed = nil, nil, false
 	}
 	p.Values, p.Reach, p.backing = Values{p.Ints[:0], p.Floats[:0], p.Texts[:0]}, 0, nil
-	levels, data, encoding, err := d.unpack(p)
+	levels, data, encoding, err := d.unpack(p, stored)
 	if err != nil {
 		return err
 	}
@@ -50,52 +76,28 @@ func (d *Decoder) decode(p *Page) (err error) {
 		return p.decodeValues(format.Plain, data, p.Count)
 	}
 	present, err := p.countPresent(levels)
-	if err != nil {
-		return err
-	}
-
-	counted := p.counted
-	if cap(p.Slots) < p.Count {
-		counted = 0
-	}
-	p.Slots, p.Full, p.counted = resize(p.Slots, p.Count), present == p.Count, 0
-	slots := p.Slots[:present]
+	p.Codes = p.Codes[:0]
 	switch {
-	case present == 0:
+	case err != nil, present == 0:
 	case encoding == format.RLEDictionary,
 		encoding == format.PlainDictionary: //nolint:staticcheck // DuckDB still writes it
 		if len(data) == 0 || data[0] >= 32 {
 			return errShort
 		}
-		err = decodeRuns(slots, data[1:], uint(data[0]))
-		p.Reach = int(highest(slots)) + 1
+		p.Codes = ResizeCodes(p.Codes, present)
+		err = decodeRuns(p.Codes, data[1:], uint(data[0]))
+		p.Reach = int(vector.Highest(p.Codes)) + 1
+	case p.column.Storage == format.Boolean:
+		err = p.decodeBools(encoding, data, present)
 	default:
 		err = p.decodeValues(encoding, data, present)
-		for i := counted; i < len(slots); i++ {
-			slots[i] = int32(i)
-		}
-		if p.Full {
-			p.counted = max(counted, present)
-		}
 	}
-	p.spreadNulls(present)
 	return err
 }
 
-// highest is [slices.Max] for slots, which are not negative. It is unrolled.
-func highest(slots []int32) (high int32) {
-	for ; len(slots) >= 8; slots = slots[8:] {
-		high = max(high, max(slots[0], slots[1], slots[2], slots[3]), max(slots[4], slots[5], slots[6], slots[7]))
-	}
-	for _, slot := range slots {
-		high = max(high, slot)
-	}
-	return high
-}
-
 // unpack decompresses a page, and separates its definition levels from its values.
-func (d *Decoder) unpack(p *Page) (levels, data []byte, encoding format.Encoding, err error) {
-	data, size, compressed := p.packed, p.Size, p.codec != format.Uncompressed
+func (d *Decoder) unpack(p *Page, stored []byte) (levels, data []byte, encoding format.Encoding, err error) {
+	data, size := stored, p.Size
 	if p.header.Type == format.DataPageV2 {
 		h := &p.header.DataPageHeaderV2.V
 		start := int(h.RepetitionLevelsByteLength)
@@ -104,9 +106,8 @@ func (d *Decoder) unpack(p *Page) (levels, data []byte, encoding format.Encoding
 			return nil, nil, 0, errShort
 		}
 		levels, data, size, encoding = data[start:end], data[end:], size-end, h.Encoding
-		compressed = compressed && (h.IsCompressed.V || !h.IsCompressed.Valid)
 	}
-	if compressed {
+	if p.compressed() {
 		p.unpacked = padded(p.unpacked, size)
 		if size > 0 {
 			err = d.decompress(p.codec, p.unpacked, data)
@@ -137,7 +138,7 @@ func cutSized(data []byte) (sized, rest []byte, err error) {
 }
 
 // decodeRuns fills dst from the hybrid of repeated and bit-packed runs. Unlike parquet-go's decoder, it does not
-// allocate what a run claims to need. Src must be followed by padding.
+// allocate what a run claims to need. Src must be followed by padding, and dst come from ResizeCodes.
 func decodeRuns(dst []int32, src []byte, width uint) error {
 	for len(dst) > 0 {
 		header, n := binary.Uvarint(src)
@@ -145,10 +146,10 @@ func decodeRuns(dst []int32, src []byte, width uint) error {
 			return errShort
 		}
 		count, packed := int(min(header>>1, uint64(len(dst)))), header&1 == 1
-		size := bitpack.ByteCount(width)
+		size := int(width+7) / 8
 		if packed {
 			count = min(8*count, len(dst))
-			size = bitpack.ByteCount(uint(count) * width)
+			size = (count*int(width) + 7) / 8
 		}
 		src = src[n:]
 		if size > len(src) {
@@ -156,11 +157,12 @@ func decodeRuns(dst []int32, src []byte, width uint) error {
 		}
 		run := dst[:count]
 		if packed && width > 0 && count > 0 {
-			bitpack.Unpack(run, src[:size+bitpack.PaddingInt32], width)
+			vector.Unpack(run, src, width)
 		} else {
-			v := binary.LittleEndian.Uint32(src[:4]) & (1<<width - 1)
-			for i := range run {
-				run[i] = int32(v)
+			v := int32(binary.LittleEndian.Uint32(src[:4]) & (1<<width - 1))
+			for at := 0; at < count; at += vector.Lanes {
+				lanes := run[at : at+vector.Lanes]
+				lanes[0], lanes[1], lanes[2], lanes[3], lanes[4], lanes[5], lanes[6], lanes[7] = v, v, v, v, v, v, v, v
 			}
 		}
 		dst, src = dst[count:], src[size:]

@@ -38,14 +38,14 @@ func (c *Chunk) readLong(p *Page, packed *io.SectionReader) (err error) {
 	if err := unpackTo(scratch, p, packed); err != nil {
 		return err
 	}
-	p.codec, p.header.CRC = format.Uncompressed, 0
+	p.file, p.codec, p.header.CRC = nil, format.Uncompressed, 0
 	encoding := p.header.DataPageHeader.V.Encoding
 	if p.header.Type == format.DataPageV2 {
 		encoding = p.header.DataPageHeaderV2.V.Encoding
 	}
 	if p.Dictionary || encoding != format.Plain || c.column.Storage != format.ByteArray {
-		p.packed = padded(p.packed, p.Size)
-		_, err := scratch.ReadAt(p.packed, 0)
+		p.unpacked = padded(p.unpacked, p.Size)
+		_, err := scratch.ReadAt(p.unpacked, 0)
 		return err
 	}
 	c.cutter, err = newCutter(scratch, p)
@@ -64,9 +64,9 @@ func unpackTo(scratch Scratch, p *Page, packed *io.SectionReader) error {
 	var err error
 	if h := &p.header.DataPageHeaderV2.V; p.header.Type == format.DataPageV2 {
 		_, err = io.CopyN(out, in, int64(h.RepetitionLevelsByteLength)+int64(h.DefinitionLevelsByteLength))
-		if h.IsCompressed.Valid && !h.IsCompressed.V {
-			codec = format.Uncompressed
-		}
+	}
+	if !p.compressed() {
+		codec = format.Uncompressed
 	}
 	if err == nil {
 		err = decompressStream(codec, out, in)
@@ -128,8 +128,8 @@ type cutter struct {
 	values  *bufio.Reader
 	// left is the number of bytes in values, and rows that of the rows still to come.
 	left, rows int
-	// present has a bit for each row of the page, unless none is null. Row is the next.
-	present []uint64
+	// Row is the next of those in present.
+	present Presence
 	row     int
 }
 
@@ -157,15 +157,12 @@ func newCutter(scratch Scratch, p *Page) (*cutter, error) {
 	if _, err := scratch.ReadAt(levels, int64(start)); err != nil {
 		return nil, err
 	}
-	present, err := p.countPresent(levels)
-	if err != nil {
+	if _, err := p.countPresent(levels); err != nil {
 		return nil, undecodable(err)
 	}
 	values := io.NewSectionReader(scratch, int64(end), int64(p.Size-end))
 	c := &cutter{scratch: scratch, values: bufio.NewReaderSize(values, 64<<10), left: p.Size - end, rows: p.Count}
-	if present < p.Count {
-		c.present, p.present = p.present, nil
-	}
+	c.present, p.Present = p.Present, Presence{}
 	return c, nil
 }
 
@@ -176,29 +173,30 @@ const pieceBytes = 512 << 10
 func (c *Chunk) nextPiece(p *Page) error {
 	const runOfOne = 1 << 1
 	cut, depth := c.cutter, c.column.depth
-	p.packed, p.unpacked, p.Count = p.packed[:0], p.unpacked[:0], 0
-	for ; cut.rows > 0 && len(p.packed)+len(p.unpacked) < pieceBytes; cut.rows-- {
+	p.unpacked, p.scratch, p.Count = p.unpacked[:0], p.scratch[:0], 0
+	for ; cut.rows > 0 && len(p.unpacked)+len(p.scratch) < pieceBytes; cut.rows-- {
 		level := depth
-		if cut.present != nil && cut.present[cut.row/64]>>(cut.row%64)&1 == 0 {
+		if cut.present.Window(cut.row, 1) == 0 {
 			level = 0
 		}
 		cut.row++
-		p.packed = append(p.packed, runOfOne, byte(level))
+		p.unpacked = append(p.unpacked, runOfOne, byte(level))
 		p.Count++
 		if level != depth {
 			continue
 		}
-		texts, err := cut.appendText(p.unpacked)
+		texts, err := cut.appendText(p.scratch)
 		if err != nil {
 			return err
 		}
-		p.unpacked = texts
+		p.scratch = texts
 	}
-	header := format.DataPageHeaderV2{Encoding: format.Plain, DefinitionLevelsByteLength: int32(len(p.packed))}
+	header := format.DataPageHeaderV2{Encoding: format.Plain, DefinitionLevelsByteLength: int32(len(p.unpacked))}
 	p.header = format.PageHeader{Type: format.DataPageV2}
 	p.header.DataPageHeaderV2.V = header
-	p.column, p.codec, p.Dictionary, p.Size = c.column, format.Uncompressed, false, len(p.packed)+len(p.unpacked)
-	p.packed = append(append(p.packed, p.unpacked...), make([]byte, padding)...)[:p.Size]
+	p.file, p.column, p.codec = nil, c.column, format.Uncompressed
+	p.Dictionary, p.Size = false, len(p.unpacked)+len(p.scratch)
+	p.unpacked = append(append(p.unpacked, p.scratch...), make([]byte, padding)...)[:p.Size]
 	if cut.rows == 0 {
 		cut.scratch.Close()
 		c.cutter = nil

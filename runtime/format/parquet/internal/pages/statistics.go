@@ -63,7 +63,7 @@ func (c *Chunk) Extremes() Values {
 		c.index = new(pageIndex)
 		if size := int(c.stored.ColumnIndexLength); 0 < size && size <= mostIndexBytes {
 			encoded := make([]byte, size)
-			if c.read(encoded, c.stored.ColumnIndexOffset) != nil {
+			if c.file.read(encoded, c.stored.ColumnIndexOffset) != nil {
 				return Values{}
 			}
 			if _, err := unmarshal(encoded, c.index); err != nil {

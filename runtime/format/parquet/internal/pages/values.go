@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/delta"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/vector"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
@@ -20,8 +21,6 @@ func (p *Page) decodeValues(encoding format.Encoding, data []byte, n int) (err e
 	switch storage := p.column.Storage; {
 	case storage == format.Boolean && encoding == format.Plain:
 		err = p.plainBools(data, n)
-	case storage == format.Boolean && encoding == format.RLE:
-		err = p.runsOfBools(data, n)
 	case storage == format.ByteArray && encoding == format.Plain:
 		err = p.plainTexts(data, n)
 	case encoding == format.Plain:
@@ -134,15 +133,23 @@ func (p *Page) plainBools(data []byte, n int) error {
 	return nil
 }
 
-func (p *Page) runsOfBools(data []byte, n int) error {
-	runs, _, err := cutSized(data)
-	if err != nil {
-		return err
+// decodeBools takes the bits of a data page as codes for the two values.
+func (p *Page) decodeBools(encoding format.Encoding, data []byte, n int) error {
+	p.Ints, p.Codes = append(p.Ints, 0, 1), ResizeCodes(p.Codes, n)
+	switch {
+	case encoding == format.RLE:
+		runs, _, err := cutSized(data)
+		if err != nil {
+			return err
+		}
+		return decodeRuns(p.Codes, runs, 1)
+	case encoding != format.Plain:
+		return unsupported(encoding)
+	case 8*len(data) < n:
+		return errShort
 	}
-	p.narrow = resize(p.narrow, n)
-	err = decodeRuns(p.narrow, runs, 1)
-	p.widen()
-	return err
+	vector.Unpack(p.Codes, data, 1)
+	return nil
 }
 
 func (p *Page) widen() {
@@ -227,4 +234,10 @@ func (p *Page) ASCII() bool {
 		seen |= uint64(b)
 	}
 	return seen&0x8080808080808080 == 0
+}
+
+// Finite reports whether none of the Floats is infinite or NaN.
+func (v *Values) Finite() bool {
+	low, high := vector.FloatExtremes(unalignedIn[int64](memoryOf(v.Floats)))
+	return len(v.Floats) == 0 || -math.MaxFloat64 <= low && high <= math.MaxFloat64
 }

@@ -1,0 +1,16 @@
+//go:build !amd64 || purego
+
+package vector
+
+// wide is never set here, so nothing calls the rest.
+var wide = false
+
+func unpackAVX2([]int32, []byte, uint, *unpacking)                             {}
+func highestAVX2([]int32) int32                                                { return 0 }
+func extremesAVX2(*[2][4]int64, []int64, int64)                                {}
+func gatherWords[T any](*[64]T, uint64, []T, []int32)                          {}
+func addDigitsAVX2(*[64]uint16, uint64, []int32, int)                          {}
+func membersAVX2([]uint64, []int32, []uint64)                                  {}
+func truthsAVX2([]uint64, []bool)                                              {}
+func depositBMI2(_, _ uint64) uint64                                           { return 0 }
+func pickAVX2(_, _ []int32, _, _ uint64, _ int32, _ *[256][Lanes]uint8) uint64 { return 0 }

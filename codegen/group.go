@@ -90,9 +90,16 @@ func (w *worker) fold(op *plan.Fold) {
 // findKey returns the number that the row's key has in its block.
 func (w *worker) findKey(op *plan.Fold, out code) code {
 	keys := plan.Keys{Hashed: true, Hash: plan.Refs(op.Part.Grouping.Keys)}
-	if op.Coded == nil && len(keys.Hash) > 0 {
+	find := func() code {
+		if form := soleKey(keys.Hash); form != "" {
+			key := w.eval(keys.Hash[0], "")
+			return out.dot("Find"+form).call(key.value, key.null)
+		}
 		w.fileUnder(out, keys)
 		return out.dot("Find").call()
+	}
+	if op.Coded == nil && len(keys.Hash) > 0 {
+		return find()
 	}
 	keyCode := number(1).labelled("the only key")
 	if op.Coded != nil {
@@ -102,8 +109,8 @@ func (w *worker) findKey(op *plan.Fold, out code) code {
 	key := w.variable(w.Steps[op.Part.Step].Name + " key")
 	w.define(out.dot("Coded").call(keyCode), key)
 	w.when(binary(key.code(), "<", number(0)), func() {
-		w.fileUnder(out, keys)
-		w.assign(present(key.code()), present(out.dot("FindCoded").call(keyCode)))
+		w.assign(present(key.code()), present(find()))
+		w.do(out.dot("Remember").call(keyCode, key.code()))
 	})
 	return key.code()
 }

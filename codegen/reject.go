@@ -32,6 +32,9 @@ func (w *worker) guard(step int, op *plan.Guard) {
 	w.when(block.dot("Faulty").call(), func() {
 		if op.Rejects == nil {
 			w.identify(op)
+			if op.Key.Text != nil {
+				w.do(block.dot("NameGroup").call(text(op.Key.Fields), w.eval(op.Key.Text, "key").value))
+			}
 			w.do(block.dot("Reject").call(w.step(step), w.row.code(), w.origin(op.Origin)))
 		} else {
 			w.aside("reject "+w.Steps[step].Name, step, func() { w.routeRejects(step, op) })

@@ -130,12 +130,20 @@ type Check struct {
 // Origin holds the place that a row came from; each is nil if it has none.
 type Origin struct{ File, Line *Expr }
 
+// GroupKey holds the names of a key's fields, and the text of their values. That is nil if there is no key.
+type GroupKey struct {
+	Fields string
+	Text   *Expr
+}
+
 // Guard takes a row with faults out of the flow, and gives each of its reject records to Rejects.
 type Guard struct {
 	Origin
 	// Base and Position tell the row from the others of its budget. They are nil for a row of the phase's source that
 	// belongs to the first base.
 	Base, Position *Expr
+	// Key names the group that the row stands for, where a fault ends the run.
+	Key GroupKey
 	// Rejects is nil where a fault ends the run.
 	Rejects                            *Flow
 	Count, Fields, Codes, Descriptions *Column

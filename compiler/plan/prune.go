@@ -179,7 +179,7 @@ func (op *Guard) reach(needed columnSet) bool {
 		maps.Copy(needed, op.Rejects.prune())
 		needed.drop(op.Count, op.Fields, op.Codes, op.Descriptions)
 	}
-	needed.read(op.File, op.Line, op.Base, op.Position)
+	needed.read(op.File, op.Line, op.Base, op.Position, op.Key.Text)
 	return true
 }
 

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"slices"
-	"time"
 )
 
 // The phase of a join may run ahead of its turn, on the workers of the phase that gives its left rows, so that those
@@ -55,10 +54,10 @@ func (a *Ahead) Attach(leader *Block) *Block {
 // Carry takes a block through the phase, within the commit of its leader. The caller has set Number and Rows. It
 // reports whether the phase goes on.
 func (a *Ahead) Carry(leader, b *Block) (goOn bool) {
-	began := time.Now()
+	began := elapsed()
 	defer func() {
 		b.clock.enter(sourceStage)
-		leader.clock.discount(time.Since(began))
+		leader.clock.discount(elapsed() - began)
 		if thrown := recover(); thrown != nil && thrown != (halted{}) {
 			panic(thrown)
 		}

@@ -67,6 +67,12 @@ func (b *Block) Describe(description string) { b.faults[len(b.faults)-1].custom 
 // Advise replaces the problem of the fault that was noted last, for a source that knows its cause better.
 func (b *Block) Advise(problem string) { b.faults[len(b.faults)-1].problem = problem }
 
+// NameGroup adds to the faults of the current row, which is a group, the fields of its key and their values.
+func (b *Block) NameGroup(fields, values string) {
+	last := &b.faults[len(b.faults)-1]
+	last.problem += " (in the group with " + fields + " " + string(appendExcerpt(nil, values)) + ")"
+}
+
 // BadValue notes the fault of an expression, whose operands are spelled by a text.
 func (b *Block) BadValue(field string, fault value.Fault, text string) {
 	b.Fault(field, fault.Code(), text, fault.InExpression(text))

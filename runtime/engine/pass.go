@@ -115,7 +115,7 @@ func (b *Block) work() {
 			p.abandon(fatal(p.run.panicked(thrown)))
 		}
 	}()
-	b.clock.since = time.Now()
+	b.clock.since = elapsed()
 	for !p.halted() {
 		b.clock.enter(sourceStage)
 		b.forget()

@@ -15,18 +15,23 @@ const (
 	firstLoopStage = 1
 )
 
+var processStart = time.Now()
+
+// elapsed reads one clock, where time.Now reads two.
+func elapsed() time.Duration { return time.Since(processStart) }
+
 // stopwatch splits a worker's time among the stages of its phase.
 type stopwatch struct {
 	stage int
-	since time.Time
+	since time.Duration
 	spent []time.Duration
 	// busiest is the longest time that any one turnstile or lock has been held.
 	busiest time.Duration
 }
 
 func (s *stopwatch) enter(stage int) {
-	now := time.Now()
-	s.spent[s.stage] += now.Sub(s.since)
+	now := elapsed()
+	s.spent[s.stage] += now - s.since
 	s.stage, s.since = stage, now
 }
 

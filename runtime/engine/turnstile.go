@@ -17,7 +17,7 @@ type Turnstile struct {
 
 	// byBlock says that the number inside is that of a block.
 	byBlock bool
-	entered time.Time
+	entered time.Duration
 	held    time.Duration
 }
 
@@ -40,18 +40,18 @@ func (b *Block) Enter(t *Turnstile) {
 
 // EnterAs is Enter for a source that orders pieces of its input before it can number blocks.
 func (b *Block) EnterAs(t *Turnstile, number int64) {
-	now := time.Now()
+	now := elapsed()
 	if t.next.Load() != number {
 		b.await(t, number, now)
-		waited := time.Since(now)
+		waited := elapsed() - now
 		b.clock.discount(waited)
-		now = now.Add(waited)
+		now += waited
 	}
 	t.entered, t.byBlock = now, false
 }
 
-func (b *Block) await(t *Turnstile, number int64, since time.Time) {
-	for b.pass.spin && time.Since(since) < spinTime {
+func (b *Block) await(t *Turnstile, number int64, since time.Duration) {
+	for b.pass.spin && elapsed()-since < spinTime {
 		if t.next.Load() == number {
 			return
 		}
@@ -66,14 +66,14 @@ func (b *Block) await(t *Turnstile, number int64, since time.Time) {
 	select {
 	case <-b.wake:
 	case <-b.pass.halt:
-		b.clock.discount(time.Since(since))
+		b.clock.discount(elapsed() - since)
 		panic(halted{})
 	}
 }
 
 // Leave lets the next block in, unless more of this one is to come.
 func (b *Block) Leave(t *Turnstile) {
-	t.held += time.Since(t.entered)
+	t.held += elapsed() - t.entered
 	b.NoteSerial(t.held)
 	if b.holding && t.byBlock {
 		return
@@ -91,10 +91,13 @@ func (b *Block) Leave(t *Turnstile) {
 	}
 }
 
+// CatchUp makes a turnstile that nobody has come to wait for the same block as another.
+func (t *Turnstile) CatchUp(with *Turnstile) { t.next.Store(with.next.Load()) }
+
 // Lock lets workers in one at a time, in any order. The time inside counts as serial.
 type Lock struct {
 	mu      sync.Mutex
-	entered time.Time
+	entered time.Duration
 	held    time.Duration
 }
 
@@ -103,12 +106,12 @@ func (b *Block) Lock(l *Lock) {
 	if !l.mu.TryLock() {
 		b.Idle(l.mu.Lock)
 	}
-	l.entered = time.Now()
+	l.entered = elapsed()
 }
 
 // Unlock lets another worker in.
 func (b *Block) Unlock(l *Lock) {
-	l.held += time.Since(l.entered)
+	l.held += elapsed() - l.entered
 	b.NoteSerial(l.held)
 	l.mu.Unlock()
 }

@@ -119,7 +119,8 @@ func MulWiden(a, b int64) Int128 {
 // Add128 returns a + b, unchecked.
 func Add128(a, b Int128) Int128 {
 	lo, carry := bits.Add64(a.Lo, b.Lo, 0)
-	return Int128{lo, a.Hi + b.Hi + int64(carry)}
+	hi, _ := bits.Add64(uint64(a.Hi), uint64(b.Hi), carry)
+	return Int128{lo, int64(hi)}
 }
 
 // Sub128 returns a - b, unchecked.

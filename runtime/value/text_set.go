@@ -51,10 +51,15 @@ func (s *TextSet) slot(low, high uint64) *[2]uint64 {
 
 // Has reports whether the set has a string.
 func (s *TextSet) Has(text string) bool {
-	if len(text) > MostShort {
+	var low, high uint64
+	switch {
+	case IsLoadable(text):
+		low, high = LoadWords(text)
+	case len(text) > MostShort:
 		return false
+	default:
+		low, high = ShortWords(text)
 	}
-	low, high := ShortWords(text)
 	slot := s.slot(low, high)
 	return (slot[0]^low)|(slot[1]^high) == 0
 }

@@ -33,25 +33,32 @@ func loadShort(s string) uint64 {
 
 // ShortWords returns the bytes of a string of up to [MostShort], the first lowest and padded with zeros, and its length
 // as the highest byte.
-//
-// Lengths come at random, so it does not branch on them. It loads sixteen bytes and masks them, unless those would
-// reach into another page of memory. What lies past the string has no say in the result.
+func ShortWords(s string) (low, high uint64) {
+	if IsLoadable(s) {
+		return LoadWords(s)
+	}
+	var padded [16]byte
+	copy(padded[:], s)
+	return binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:]) | uint64(len(s))<<56
+}
+
+// IsLoadable reports whether a string is short, not empty, and at least sixteen bytes from the end of its page.
+func IsLoadable(s string) bool {
+	const leastPage = 4096
+	return uint(len(s)-1) < MostShort && uintptr(unsafe.Pointer(unsafe.StringData(s)))%leastPage <= leastPage-16
+}
+
+// LoadWords is [ShortWords] for a string that [IsLoadable] allows, and is small enough to be inlined. Lengths come at
+// random, so it does not branch on them. What lies past the string has no say in the result.
 //
 //go:nocheckptr
 //go:norace
-func ShortWords(s string) (low, high uint64) {
-	const leastPage = 4096
-	p := unsafe.Pointer(unsafe.StringData(s))
-	if len(s) == 0 || uintptr(p)%leastPage > leastPage-16 {
-		var padded [16]byte
-		copy(padded[:], s)
-		return binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:]) | uint64(len(s))<<56
-	}
-	low, high = *(*uint64)(p), *(*uint64)(unsafe.Add(p, 8))
+func LoadWords(s string) (low, high uint64) {
+	words, mask := (*[2]uint64)(unsafe.Pointer(unsafe.StringData(s))), &shortMasks[len(s)&MostShort]
+	low, high = words[0], words[1]
 	if cpu.IsBigEndian {
 		low, high = bits.ReverseBytes64(low), bits.ReverseBytes64(high)
 	}
-	mask := &shortMasks[len(s)&MostShort]
 	return low & mask[0], high&mask[1] | uint64(len(s))<<56
 }
 

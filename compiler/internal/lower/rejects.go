@@ -27,6 +27,8 @@ func (s *Stream) guard(changeFields func(rejects *Stream)) {
 	step, op := s.step, &plan.Guard{Origin: s.place()}
 	if step.OnError != nil {
 		s.identify(op)
+	} else {
+		op.Key = step.GroupKey
 	}
 	s.add(op)
 	s.faulty, s.counter = false, noCounter

@@ -19,6 +19,8 @@ type Step struct {
 	Spec *spec.Step
 	// Inputs is set for a kind that keeps its inputs apart.
 	Inputs []*Stream
+	// GroupKey is set once the rows of the step are groups.
+	GroupKey plan.GroupKey
 
 	out     *Stream
 	rejects []*Stream

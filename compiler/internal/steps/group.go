@@ -2,6 +2,7 @@ package steps
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/aggregate"
@@ -39,6 +40,9 @@ func group(s *lower.Step, in *lower.Stream) *lower.Stream {
 	out.StartRows()
 	out.Row = *scope.row
 	out.Keep(keyRow)
+	if len(keys) > 0 {
+		s.GroupKey = plan.GroupKey{Fields: strings.Join(lower.Names(keyRow), ", "), Text: keyText(s, keyRow)}
+	}
 	define(out)
 	return out
 }

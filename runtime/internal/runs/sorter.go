@@ -66,6 +66,9 @@ func (s *Sorter) Commit(b *engine.Block, records *Records) error {
 	return nil
 }
 
+// CatchUp excuses from Commit the blocks that have passed a turnstile. None may have called it.
+func (s *Sorter) CatchUp(with *engine.Turnstile) { s.turnstile.CatchUp(with) }
+
 // Add adds a copy of one record. Full buffers are sorted in the background.
 func (s *Sorter) Add(key, value []byte) error {
 	if len(key)+len(value) > mostBytes-longHeaderSize {

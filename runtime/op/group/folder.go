@@ -18,7 +18,7 @@ func OfStates[S any](def Def[S, S]) Def[S, S] {
 func NewFolder[S any](g *Group[S, S], b *engine.Block) *Folder[S] {
 	f := new(Folder[S])
 	f.attach(g, b)
-	f.mergesRuns = true
+	f.MergesRuns = true
 	return f
 }
 

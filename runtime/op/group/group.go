@@ -3,7 +3,7 @@
 // Keys are divided among segments, each a hash table behind a turnstile. So a group's rows are folded one by one in
 // input order, and even a sum of floats does not depend on the number of threads. Rows that no table has room for
 // overflow to a sort, and are folded at the end. Where merging states gives the same result, a [Folder] totals each
-// block by itself, and a sharded run ships states.
+// block by itself, and a sharded run ships states. Keys that come in rising order need no table.
 package group
 
 import (
@@ -43,6 +43,7 @@ type Group[A, S any] struct {
 	step     int
 	scheme   *hashed.Scheme
 	space    *spill.Space
+	rising   rising[S]
 	segments []segment[S]
 	// The segments take turns at the shares, each of which a thread completes by itself.
 	shares []share
@@ -132,7 +133,7 @@ func (g *Group[A, S]) Start() error {
 		g.feed.Start(g.sorted)
 		return nil
 	}
-	groups := 0
+	groups := g.rising.groups
 	for i := range g.segments {
 		groups += len(g.segments[i].table.Entries)
 	}
@@ -150,7 +151,7 @@ func (g *Group[A, S]) Start() error {
 
 // Stop implements [engine.Source].
 func (g *Group[A, S]) Stop() {
-	g.segments, g.sorted, g.feed = nil, nil, runs.Feed{}
+	g.segments, g.rising.pages, g.rising.last, g.sorted, g.feed = nil, nil, nil, nil, runs.Feed{}
 	g.space.Close()
 	for _, s := range g.shares {
 		s.byPosition.Close()

@@ -59,19 +59,19 @@ type (
 
 // keying is one of the ways to give a key. It makes key n, and describes it again.
 type keying struct {
-	write    func(w *writer, n int)
+	write    func(w *writer, n int) (key int)
 	read     func(r *reader) string
 	describe func(n int) string
 }
 
 var keyings = map[string]keying{
 	"string": {
-		func(w *writer, n int) { w.Keys.String(statetest.TextOf(n).Value, n == 0) },
+		func(w *writer, n int) int { return w.FindString(statetest.TextOf(n).Value, n == 0) },
 		func(r *reader) string { return fmt.Sprint(statetest.NewText(r.StringKey())) },
 		func(n int) string { return fmt.Sprint(statetest.TextOf(n)) },
 	},
 	"int": {
-		func(w *writer, n int) { w.Keys.Int(int64(1-n)<<32, n == 0) },
+		func(w *writer, n int) int { return w.FindInt(int64(1-n)<<32, n == 0) },
 		func(r *reader) string {
 			v, null := r.IntKey()
 			return fmt.Sprint(v>>32, null)
@@ -79,10 +79,11 @@ var keyings = map[string]keying{
 		func(n int) string { return fmt.Sprint(min(1-n, 0), n == 0) },
 	},
 	"parts": {
-		func(w *writer, n int) {
+		func(w *writer, n int) int {
 			w.Keys.Fields.Int(int64(n%3), false)
 			w.Keys.Fields.String(statetest.TextOf(n/3).Value, n < 3)
 			w.Keys.End()
+			return w.Find()
 		},
 		func(r *reader) string {
 			v, _ := r.Fields().Int()
@@ -126,8 +127,7 @@ func groupInto(got *[]result, def group.Def[args, state], k keying, rows []row, 
 			w := g.Writer(b)
 			return func(first int) {
 				for _, r := range rows[first:][:b.Rows] {
-					k.write(w, r.key)
-					*w.Next(w.Find()) = r.args
+					*w.Next(k.write(w, r.key)) = r.args
 				}
 			}
 		}, g)
@@ -168,6 +168,21 @@ func TestGroupsAreThoseOfOneThread(t *testing.T) {
 	}
 }
 
+func TestKeysThatRiseForAWhile(t *testing.T) {
+	k := keyings["int"] // under which a lower n is a higher key
+	statetest.EachConfig(t, func(t *testing.T, config engine.Config, random *rand.Rand) {
+		const size, keys = 6000, 2500
+		for _, rising := range []int{size, size - 1, random.IntN(size)} {
+			rows := randomRows(random, size, keys, random.IntN(2))
+			for i := range rows[:rising] {
+				rows[i].key = 1 + keys - i*keys/size
+			}
+			got, _ := groupRows(t, config, def, k, rows, -1)
+			statetest.Equal(t, got, model(rows, k))
+		}
+	})
+}
+
 func TestStatesThatOutgrowMemoryAreSpilled(t *testing.T) {
 	k := keyings["int"]
 	rows := randomRows(rand.New(rand.NewPCG(1, 1)), 5000, 40, 100)
@@ -186,7 +201,11 @@ func TestGroupInOneMiB(t *testing.T) {
 }
 
 func TestNoKeys(t *testing.T) {
-	none := keying{func(w *writer, _ int) { w.Keys.End() }, func(*reader) string { return "" }, func(int) string { return "" }}
+	find := func(w *writer, _ int) int {
+		w.Keys.End()
+		return w.Find()
+	}
+	none := keying{find, func(*reader) string { return "" }, func(int) string { return "" }}
 	always := def
 	always.Always = true
 	statetest.EachConfig(t, func(t *testing.T, config engine.Config, random *rand.Rand) {
@@ -202,9 +221,10 @@ func TestNoKeys(t *testing.T) {
 
 func TestTheTwoZerosAreOneKey(t *testing.T) {
 	zeros := keying{
-		write: func(w *writer, n int) {
+		write: func(w *writer, n int) int {
 			w.Keys.Fields.Float(math.Copysign(0, float64(n)), false)
 			w.Keys.End()
+			return w.Find()
 		},
 		read: func(r *reader) string { return fmt.Sprint(r.Fields().Float()) },
 	}

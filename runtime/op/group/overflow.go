@@ -22,6 +22,21 @@ func startOverflowed(value *record.Encoder, position int64, isState bool) {
 	value.Bool(isState, false)
 }
 
+// stateWriter adds states to the overflow.
+type stateWriter[A, S any] struct {
+	// The caller sets key to the stored key of the group.
+	key     []byte
+	state   S
+	encoder record.Encoder
+}
+
+func (w *stateWriter[A, S]) add(to *share, def *Def[A, S], st state[S]) error {
+	w.key, w.state = append(w.key, stateKind), st.value
+	startOverflowed(&w.encoder, st.first, true)
+	def.EncodeState(&w.encoder, &w.state)
+	return to.overflow.Add(w.key, w.encoder.Bytes())
+}
+
 // addend decodes a row's arguments or a partial state, and adds it to a state.
 type addend[A, S any] struct {
 	decoder record.Decoder
@@ -89,16 +104,15 @@ type finisher[A, S any] struct {
 // drain empties a segment. Its groups are complete unless it is frozen.
 func (f *finisher[A, S]) drain(s *segment[S]) (err error) {
 	g := f.group
+	var unfinished stateWriter[A, S]
 	for id := 0; id < len(s.table.Entries) && err == nil; id++ {
 		st := &s.table.Entries[id].Value
 		if !s.frozen {
 			err = f.emit(s.table.Key(id), st)
 			continue
 		}
-		f.key = append(s.table.AppendStored(f.key[:0], id), stateKind)
-		startOverflowed(&f.encoder, st.first, true)
-		g.def.EncodeState(&f.encoder, &st.value)
-		err = f.overflow.Add(f.key, f.encoder.Bytes())
+		unfinished.key = s.table.AppendStored(unfinished.key[:0], id)
+		err = unfinished.add(f.share, &g.def, *st)
 	}
 	s.table.Free()
 	g.space.Force(-s.held)

@@ -24,6 +24,9 @@ type Reader[A, S any] struct {
 	heads  []int64
 	places []place
 
+	// For groups whose keys have risen.
+	listed []listed[S]
+
 	// For groups that were spilled.
 	share *runs.Share
 	state S
@@ -49,7 +52,7 @@ func (g *Group[A, S]) Attach(b *engine.Block) *Reader[A, S] {
 			return false
 		}
 		b.Bytes = int64(b.Rows)
-		r.interleave(b.Rows)
+		r.interleave(b.Rows - len(r.listed))
 		return true
 	})
 	return r
@@ -58,6 +61,9 @@ func (g *Group[A, S]) Attach(b *engine.Block) *Reader[A, S] {
 // cut takes, from every segment, the groups that first appeared before one position.
 func (r *Reader[A, S]) cut() (rows int, err error) {
 	g := r.group
+	if r.listed = g.rising.cut(min(g.run.RowSetSize, mostBlockGroups)); r.listed != nil {
+		return len(r.listed), nil
+	}
 	stride := max(min(g.run.RowSetSize, mostBlockGroups)/len(g.segments), 1)
 	bound := int64(math.MaxInt64)
 	for i := range g.segments {
@@ -104,6 +110,12 @@ func (r *Reader[A, S]) head(segment int) int64 {
 // Seek moves to one of the block's groups, and returns its state. The pointer is good until the next Seek, and
 // the strings of the state and the key until the block is committed.
 func (r *Reader[A, S]) Seek(row int) *S {
+	if r.listed != nil {
+		l := &r.listed[row]
+		r.key = l.key()
+		r.decoder.Reset(r.key.Bytes)
+		return &l.value
+	}
 	if r.share == nil {
 		p := r.places[row]
 		table := &r.group.segments[p.segment].table
@@ -150,6 +162,17 @@ func (g *Group[A, S]) drain(spilled func(key, value []byte) error, held func(has
 	if g.sorted != nil {
 		return g.sorted.Each(spilled)
 	}
+	st := state[S]{first: g.rising.first}
+	for _, page := range g.rising.pages {
+		for i := range page {
+			st.value = page[i].value
+			if err := held(page[i].key(), &st); err != nil {
+				return err
+			}
+			st.first++
+		}
+	}
+	g.rising.pages = nil
 	r := g.newReader()
 	for rows, _ := r.cut(); rows > 0; rows, _ = r.cut() {
 		r.interleave(rows)

@@ -56,6 +56,9 @@ const receivedRecords = 4096
 
 // Receive implements [exchange.Shipper].
 func (g *Group[A, S]) Receive(in exchange.Inbox) error {
+	if err := g.endList(); err != nil {
+		return err
+	}
 	g.disordered = g.disordered || len(in.Extents) > 1
 	r := &receiver[A, S]{group: g, keys: g.scheme.NewKeys(), edges: []int{0}}
 	if err := in.Each(r.take); err != nil {

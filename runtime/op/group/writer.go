@@ -18,6 +18,8 @@ type Writer[A, S any] struct {
 	args  []A
 	// keyOf holds the number of each row's key. It is empty if that is the row's own index.
 	keyOf []int32
+	// listEnded is set once the worker has seen that the keys do not rise.
+	listEnded bool
 
 	// rows lists those of each segment, and found the entries of one segment's keys.
 	rows  [][]int32
@@ -63,6 +65,9 @@ func (w *Writer[A, S]) keyAt(row int) int {
 }
 
 func (w *Writer[A, S]) commit() error {
+	if taken, err := w.list(); taken || err != nil {
+		return err
+	}
 	g, b := w.group, w.block
 	routed := w.Keys.Route()
 	w.routeRows(routed)

@@ -35,6 +35,20 @@ func (c *Cell) words() (low, high uint64) {
 	return binary.LittleEndian.Uint64(c[:]), binary.LittleEndian.Uint64(c[8:])
 }
 
+// hashedWords leaves out where a long string is.
+func (c *Cell) hashedWords() (low, high uint64) {
+	low, high = c.words()
+	if high>>56 == longMark {
+		high = 0
+	}
+	return low, high
+}
+
+func (c *Cell) is(low, high uint64) bool {
+	ownLow, ownHigh := c.words()
+	return (ownLow^low)|(ownHigh^high) == 0
+}
+
 func (c *Cell) set(low, high uint64) {
 	binary.LittleEndian.PutUint64(c[:], low)
 	binary.LittleEndian.PutUint64(c[8:], high)
@@ -81,13 +95,7 @@ func NewScheme(run *engine.Run) *Scheme {
 }
 
 // Hash returns the hash of a key.
-func (s *Scheme) Hash(key *Cell) uint64 {
-	low, high := key.words()
-	if high>>56 == longMark {
-		high = 0
-	}
-	return s.mix(low, high)
-}
+func (s *Scheme) Hash(key *Cell) uint64 { return s.mix(key.hashedWords()) }
 
 func (s *Scheme) mix(low, high uint64) uint64 {
 	high, low = bits.Mul64(low^s.seeds[0], high^s.seeds[1])
@@ -136,6 +144,8 @@ func (k *Keys) String(v string, null bool) {
 	switch {
 	case null:
 		k.add(0, nullMark<<56)
+	case value.IsLoadable(v):
+		k.add(value.LoadWords(v))
 	case len(v) <= mostInline:
 		k.add(value.ShortWords(v))
 	default:
@@ -145,12 +155,13 @@ func (k *Keys) String(v string, null bool) {
 }
 
 // Int adds a key that is a single int64. It is held as its eight bytes, the lowest first.
-func (k *Keys) Int(v int64, null bool) {
-	low, high := uint64(v), uint64(wordMark)<<56
+func (k *Keys) Int(v int64, null bool) { k.add(intWords(v, null)) }
+
+func intWords(v int64, null bool) (low, high uint64) {
 	if null {
-		low, high = 0, nullMark<<56
+		return 0, nullMark << 56
 	}
-	k.add(low, high)
+	return uint64(v), wordMark << 56
 }
 
 // End adds the key in Fields, which may have no fields.

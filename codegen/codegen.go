@@ -111,7 +111,7 @@ func (m *module) write(definition *plan.Pipeline, folder string, storage bool) {
 	p := m.newProgram(definition, folder)
 	m.programs[definition] = p
 	if p.Workflow != nil {
-		p.writeFile("workflow.go", p.workflow()...)
+		p.writeFile("workflow.go", p.workflow(storage)...)
 		p.writeFile("sets.go", p.sets...)
 		return
 	}

@@ -14,7 +14,7 @@ type workflowFile struct {
 }
 
 // workflow declares the variable "Workflow", and the functions for its expressions.
-func (p *program) workflow() []jen.Code {
+func (p *program) workflow(storage bool) []jen.Code {
 	w := &workflowFile{program: p}
 	p.nameParts()
 	var actions []jen.Code
@@ -26,8 +26,13 @@ func (p *program) workflow() []jen.Code {
 		Name: p.Name, Description: p.Description, Params: p.Params, RunConfigs: p.RunConfigs, Result: p.Workflow.Result,
 	}
 	timezone, zoneField := p.timezone()
-	workflow := composite(p.runtime("workflow", "Workflow"), keyed("Workflow", p.literal(described)), zoneField,
+	fields := []jen.Code{keyed("Workflow", p.literal(described)), zoneField}
+	if storage {
+		fields = append(fields, keyed("Storage", p.runtime("storage/s3", "Open").write()))
+	}
+	fields = append(fields,
 		keyed("Actions", composite(sliceOf(p.runtime("workflow", "Action")), actions...).write()))
+	workflow := composite(p.runtime("workflow", "Workflow"), fields...)
 	entry := documented("Workflow starts at its first action.").Var().Id("Workflow").Op("=&").Add(workflow.write())
 	return append([]jen.Code{timezone, entry}, w.functions...)
 }

@@ -69,8 +69,23 @@ package schema
 	file!: string @short()
 	// Values for its parameters. Those left out come from the environment file, their env variable or their default.
 	params?: [string]: string @password(inside)
-	// Runs it once for each result row of the named action, until a run fails. The row's fields are ${row.FIELD}.
-	for_each?: string @diff(steps)
+	// Runs it once for each result row of the named action, or for each of some days or files, until a run fails.
+	// The row's fields are ${row.FIELD}.
+	for_each?: string | {
+		// The action that has the result rows. A name alone is short for this.
+		rows?: string @short() @diff(steps)
+		// A range of up to 10,000 days. A row has day and next_day.
+		days?: {
+			// The first day, as yyyy-MM-dd.
+			from!: string @diff(text)
+			// The last day, which counts too.
+			to!: string @diff(text)
+		}
+		// A file, a folder, a glob or a list of them, as for a reader. A row has path, name, folder, size and modified.
+		files?: string | [string, ...string] @one_line() @password(inside)
+		// Permits files that match nothing.
+		allow_empty: *false | bool @diff(permit, flag)
+	} @diff(topic=routing)
 	// The action whose result rows its read_result gets, or null for no rows. Left out, it is the nearest
 	// earlier action that hands up rows.
 	rows_from?: string | null @diff(steps)

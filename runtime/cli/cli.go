@@ -108,6 +108,8 @@ func (p Program) main(ctx context.Context, proc process) int {
 		err = errors.New("--startaction is for a workflow, and this is a pipeline")
 	case opts.report != "" && opts.report == opts.logfile && !isStream(opts.report):
 		err = errors.New("the report would replace the log; give --report and --logfile different files")
+	case opts.preflighting && opts.sharding != sharding{}:
+		err = errors.New("--preflight checks what the whole run needs; leave out the flags of shards")
 	case opts.profile && p.Workflow != nil:
 		err = errors.New("--profile is for a pipeline; run the slow one by itself")
 	case opts.profile && opts.shards > 0:

@@ -35,7 +35,7 @@ type options struct {
 	environment, runConfig, startAction string
 	threads, rowSetSize                 int
 	memory                              int64
-	profile                             bool
+	profile, preflighting               bool
 	sharding
 }
 
@@ -79,6 +79,8 @@ func (o *options) flags() *pflag.FlagSet {
 	add("run-date", "", "the day that ${run.date} stands for, as `yyyy-MM-dd` (default today)", into(&o.runDate, day))
 	add("run-id", "", "the `ID` that ${run.id} stands for, "+
 		"and that the processes of a sharded run share (default a random one)", into(&o.runID, runID))
+	add("preflight", "", "check the inputs, tables and permissions that a run needs, and write nothing",
+		into(&o.preflighting, strconv.ParseBool)).NoOptDefVal = "true"
 	add("level", "l", "log `LEVEL`: NOTHING, ERROR, MINIMAL, BASIC (default), DETAILED, DEBUG or ROWLEVEL",
 		into(&o.level, logs.ParseLevel))
 	add("log-format", "", "log `FORMAT`: text (default) or json", into(&o.jsonLog, isJSON))

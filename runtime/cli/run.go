@@ -43,6 +43,9 @@ func (p Program) run(ctx context.Context, opts *options, task *shard.Task, proc 
 	job, _ := s.getenv(scheduledJobVariable)
 	s.now = scheduledTime(job, time.Now())
 	s.fillInPaths(d.zone)
+	if s.preflighting {
+		return s.preflight(ctx, p)
+	}
 	closeLog, logErr := s.openLog()
 	defer closeLog()
 
@@ -145,6 +148,7 @@ type Workflow interface {
 	TimeZone() *value.Zone
 	Run(ctx context.Context, config engine.Config, startAction string,
 		watch func(*engine.Run) (ended func())) *report.Run
+	RunPreflight(ctx context.Context, config engine.Config, startAction string)
 }
 
 func (s *session) runWorkflow(ctx context.Context, w Workflow) *report.Run {

@@ -113,6 +113,8 @@ type Config struct {
 	// serves those that are not given, and then Getenv those that name a variable.
 	Given, Environment map[string]string
 	Getenv             func(name string) (string, bool)
+	// Masks holds the [Path.Mask] of those given values that have one.
+	Masks map[string]string
 
 	Threads    int   // default: GOMAXPROCS
 	RowSetSize int   // default: DefaultRowSetSize
@@ -134,6 +136,8 @@ type Config struct {
 	Reserve func(step string, destination Destination) error
 	// Written, if set, reports whether an action of the workflow has reserved the destination that has a key.
 	Written func(key string) bool
+	// Preflight is set if the run is built only to be checked.
+	Preflight *Preflight
 
 	Stdin  io.Reader
 	Stdout io.Writer

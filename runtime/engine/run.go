@@ -64,6 +64,11 @@ type Run struct {
 	progress    progress
 	// shared holds the values of [Shared].
 	shared sync.Map
+
+	// In a preflight, unknown names the parameters that have only a stand-in for a value.
+	checks   []check
+	products []Product
+	unknown  map[string]bool
 }
 
 // Run runs the pipeline from start to end. A failure is told by the report.

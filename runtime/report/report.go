@@ -48,6 +48,9 @@ type Run struct {
 	Removed []File `json:"removed_files,omitempty"`
 	// Committed says that outputs other than rejects were changed, or may have been, whatever the status.
 	Committed bool `json:"committed"`
+	// Problems and Unchecked are the findings of a preflight.
+	Problems  []Cause  `json:"problems,omitempty"`
+	Unchecked []string `json:"unchecked,omitempty"`
 	// PublicWarnings holds the public form of each warning.
 	PublicWarnings []string `json:"-"`
 }

@@ -68,6 +68,9 @@ type Call struct {
 	CallerRows bool
 	// ForEach runs the callee once for each of those rows, whose fields are then ${row.FIELD}.
 	ForEach bool
+	// Days or Files, if one is set, gives those rows.
+	Days  Days
+	Files Files
 	// PerRow names the steps of the callee that would replace the result of one row with that of the next. In a
 	// workflow they go by ACTION/STEP.
 	PerRow []string

@@ -23,6 +23,8 @@ type Object struct {
 	Size int64
 	// Version changes whenever the content does.
 	Version string
+	// Modified is the time of the last change, in microseconds since 1970, or 0 if that is not known.
+	Modified int64
 }
 
 // Name returns what messages and reject records call the object.

@@ -39,6 +39,8 @@ type Attempt struct {
 	done int
 	// writtenFor gives the row of a for_each that each destination was written for.
 	writtenFor map[string]int
+	// listed holds the days or the files of a for_each.
+	listed engine.Result
 	// row holds the values of ${row.FIELD}.
 	row   map[string]string
 	calls calls
@@ -139,6 +141,7 @@ func (a *Attempt) set(name, text string) {
 	a.run.mu.Lock()
 	defer a.run.mu.Unlock()
 	a.run.variables[name] = text
+	delete(a.run.masks, name)
 }
 
 // Scope is what the expressions of a workflow can see: its parameters, and what has happened so far.
@@ -181,7 +184,7 @@ func (s Scope) ResultField(action, field string) string {
 // Bind returns a run without steps, for a task that uses a part of pipelines, such as a database connection. Its
 // parameters are the workflow's and the wanted names, which may be variables. Present lists those that are not null.
 func (a *Attempt) Bind(wanted []spec.Param) (run *engine.Run, present []spec.Param, err error) {
-	config, params := a.run.config, slices.Clone(a.run.Params)
+	config, params := a.run.config, a.run.pending.without(a.run.Params)
 	for _, p := range wanted {
 		text, isVariable := a.run.variable(p.Name)
 		if isVariable && text == "" {
@@ -192,7 +195,7 @@ func (a *Attempt) Bind(wanted []spec.Param) (run *engine.Run, present []spec.Par
 			params = append(params, p)
 		}
 	}
-	config.Given, config.Log = map[string]string{}, a.run.log.Within(a.action.Name)
+	config.Given, config.Masks, config.Log = map[string]string{}, nil, a.run.log.Within(a.action.Name)
 	for _, p := range params {
 		config.Given[p.Name] = a.Value(p.Name)
 	}

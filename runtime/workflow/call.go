@@ -3,7 +3,7 @@ package workflow
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"io"
 	"maps"
 	"slices"
@@ -41,6 +41,12 @@ func RunWorkflow(workflow *Workflow, options spec.Call) Task {
 }
 
 func (t callTask) validate(a *Attempt) error {
+	config, pending := t.configureKnown(a)
+	return errors.Join(t.validateRows(a), t.callee.check(a, config, pending))
+}
+
+// configureKnown is configure before the run starts. It leaves out the parameters that have no value yet.
+func (t callTask) configureKnown(a *Attempt) (engine.Config, pendingParams) {
 	config, pending := t.configure(a), pendingParams{}
 	for _, param := range t.Params {
 		if a.known(param.Value) != param.Value {
@@ -48,22 +54,25 @@ func (t callTask) validate(a *Attempt) error {
 			delete(config.Given, param.Name)
 		}
 	}
-	return t.callee.check(a, config, pending)
+	return config, pending
 }
 
 func (t callTask) configure(a *Attempt) engine.Config {
 	config := a.run.config
-	config.Given, config.Handover = map[string]string{}, &engine.Handover{}
+	config.Given, config.Masks, config.Handover = map[string]string{}, map[string]string{}, &engine.Handover{}
 	config.Log = a.run.log.Within(a.action.Name)
 	config.Reserve, config.Written = a.reserveFor, a.run.written
 	for _, param := range t.Params {
-		config.Given[param.Name] = a.Expand(param.Value)
+		config.Given[param.Name], config.Masks[param.Name] = a.Expand(param.Value), spec.Expand(param.Value, a.mask)
 	}
 	return config
 }
 
 func (t callTask) Do(a *Attempt) error {
-	given := t.given(a)
+	given, err := t.rows(a)
+	if err != nil {
+		return err
+	}
 	if !t.ForEach {
 		if cause := t.once(a, given); cause != nil {
 			return &causeError{Cause: *cause, logged: true}
@@ -74,29 +83,17 @@ func (t callTask) Do(a *Attempt) error {
 		if err := a.Context.Err(); err != nil {
 			return err
 		}
-		a.Logf(logs.Detailed, "row %d of %d", a.done+1, len(given.Rows))
-		a.row = map[string]string{}
-		for i, field := range given.Fields {
-			a.row[field] = given.Rows[a.done][i]
-		}
+		row, public := t.describeRow(a, given)
+		a.Logf(logs.Detailed, "%s", row)
+		a.takeRow(given)
 		one := engine.Result{Fields: given.Fields, Rows: given.Rows[a.done : a.done+1]}
 		if cause := t.once(a, one); cause != nil {
-			row := fmt.Sprintf("for row %d of %d: ", a.done+1, len(given.Rows))
-			cause.Message, cause.Public = row+cause.Message, row+cmp.Or(cause.Public, cause.Kind.Words())
+			cause.Message = "for " + row + ": " + cause.Message
+			cause.Public = "for " + public + ": " + cmp.Or(cause.Public, cause.Kind.Words())
 			return &causeError{Cause: *cause}
 		}
 	}
 	return nil
-}
-
-func (t callTask) given(a *Attempt) engine.Result {
-	switch {
-	case t.Rows != "":
-		return a.run.latest(t.Rows).result
-	case t.CallerRows && a.run.config.Handover != nil:
-		return a.run.config.Handover.Given
-	}
-	return engine.Result{}
 }
 
 // once runs the callee, and collects its result rows and variables. It returns the cause of its failure.
@@ -187,6 +184,7 @@ func (w notedWriter) Write(p []byte) (int, error) {
 type callee interface {
 	// check validates the parameters that are not pending.
 	check(a *Attempt, config engine.Config, pending pendingParams) error
+	preflight(a *Attempt, config engine.Config, pending pendingParams)
 	call(a *Attempt, config engine.Config) called
 }
 

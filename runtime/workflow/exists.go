@@ -41,13 +41,14 @@ func (t existsTask) Do(a *Attempt) error {
 	}
 	path, deadline := a.Expand(t.Path), time.Now().Add(p.wait)
 	for first := true; ; first = false {
-		seen, err := statFiles(path)
+		pattern := a.pattern(t.Path)
+		seen, err := statFiles(pattern)
 		if err != nil {
 			return err
 		}
 		whyNot := "there is no file " + path
 		if len(seen) > 0 {
-			if stable, err := isStable(a, path, seen, p.stable); stable || err != nil {
+			if stable, err := isStable(a, pattern, seen, p.stable); stable || err != nil {
 				return cmp.Or(err, a.answer(true, ""))
 			}
 			whyNot = path + " is still being written"

@@ -75,13 +75,27 @@ func (t filesTask) Do(a *Attempt) error {
 		if err := a.checkData(op); err != nil {
 			return err
 		}
-		op.Path, op.To = a.expandPath(op.Path), a.expandPath(op.To)
-		if err := a.operate(op); err != nil {
-			verb := strings.Replace(op.Verb, "mkdir", "make the folder", 1)
-			return report.Errorf("cannot %s: %w", report.Safe(verb), err)
+		if err := a.operate(a.expandOperation(op)); err != nil {
+			return operationError(op, err)
 		}
 	}
 	return nil
+}
+
+func (a *Attempt) expandOperation(op spec.FileOperation) spec.FileOperation {
+	if op.Verb == "mkdir" {
+		op.Path = a.expandPath(op.Path)
+	} else {
+		op.Path, op.To = a.pattern(op.Path), a.expandPath(op.To)
+	}
+	return op
+}
+
+func operationError(op spec.FileOperation, err error) error {
+	if err == nil {
+		return nil
+	}
+	return report.Errorf("cannot %s: %w", report.Safe(strings.Replace(op.Verb, "mkdir", "make the folder", 1)), err)
 }
 
 // expandPath is Expand for a path. It also hides any secret in the forms that it takes once the path is cleaned.
@@ -98,7 +112,7 @@ func (a *Attempt) expandPath(template string) string {
 
 // FindAll is [find] for a template, whose values are checked as those of a files action are.
 func (a *Attempt) FindAll(template string) ([]string, error) {
-	pattern, err := a.expandPath(template), a.checkData(spec.FileOperation{Path: template})
+	pattern, err := a.pattern(template), a.checkData(spec.FileOperation{Path: template})
 	if strings.ContainsAny(pattern, "*?[") {
 		err = cmp.Or(err, a.checkFilled(template))
 	}
@@ -147,12 +161,10 @@ func (a *Attempt) operate(op spec.FileOperation) error {
 	if op.Verb == "mkdir" {
 		return os.MkdirAll(op.Path, 0o777)
 	}
-	sources, err := find(op.Path)
+	sources, err := sourcesOf(op)
 	switch {
 	case err != nil:
 		return err
-	case len(sources) == 0 && !op.AllowMissing:
-		return report.Errorf("there is no file %s; if that is normal, set allow_missing: true", report.Safe(op.Path))
 	case op.Verb == "delete":
 		return a.remove(op, sources)
 	}
@@ -177,6 +189,14 @@ func (a *Attempt) operate(op spec.FileOperation) error {
 		a.Logf(logs.Detailed, "%s %s to %s", op.Verb, source, targets[i])
 	}
 	return nil
+}
+
+func sourcesOf(op spec.FileOperation) ([]string, error) {
+	sources, err := find(op.Path)
+	if err == nil && len(sources) == 0 && !op.AllowMissing {
+		err = report.Errorf("there is no file %s; if that is normal, set allow_missing: true", report.Safe(op.Path))
+	}
+	return sources, err
 }
 
 // reserveFiles also makes their folders.

@@ -82,7 +82,7 @@ type Assignment struct {
 func Set(assignments ...Assignment) Task {
 	return TaskFunc(func(a *Attempt) (err error) {
 		for _, assignment := range assignments {
-			text := a.Expand(assignment.Template)
+			text, mask := a.Expand(assignment.Template), spec.Expand(assignment.Template, a.mask)
 			if assignment.Compute != nil {
 				text, err = assignment.Compute.evaluate(a)
 				if err != nil {
@@ -90,6 +90,11 @@ func Set(assignments ...Assignment) Task {
 				}
 			}
 			a.set(assignment.Name, text)
+			if assignment.Compute == nil {
+				a.run.mu.Lock()
+				a.run.masks[assignment.Name] = mask
+				a.run.mu.Unlock()
+			}
 		}
 		return nil
 	})
@@ -143,6 +148,10 @@ const (
 
 // Command returns the task of a command action.
 func Command(options spec.Command) Task {
+	return Checked{runCommand(options), func(a *Attempt) error { return checkCommand(a, options) }}
+}
+
+func runCommand(options spec.Command) Task {
 	return TaskFunc(func(a *Attempt) error {
 		var args []string
 		for _, arg := range options.Args {

@@ -23,6 +23,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/storage"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
@@ -31,6 +32,8 @@ type Workflow struct {
 	spec.Workflow
 	// Zone is the definition's time zone; nil is UTC.
 	Zone *value.Zone
+	// Storage is as in [engine.Pipeline].
+	Storage func(engine.Config) (storage.Store, error)
 	// Actions starts with the one that runs first. Their hops form no cycle.
 	Actions []Action
 }
@@ -94,8 +97,10 @@ type run struct {
 
 	records   map[string]*record
 	variables map[string]string
-	failures  []*failure
-	cutShort  bool
+	// masks holds the [engine.Path.Mask] of the variables that have one.
+	masks    map[string]string
+	failures []*failure
+	cutShort bool
 	// gathered holds the files, the warnings, SpilledBytes and Committed so far.
 	gathered report.Run
 	// held holds the rejects that wait for the caller, and addedRejects is set once some have been published.
@@ -129,6 +134,7 @@ func (w *Workflow) newRun(ctx context.Context, shared *sharedState) *run {
 	r := &run{
 		Workflow: w, sharedState: shared, outer: ctx, started: time.Now(),
 		reachable: map[string]bool{}, records: map[string]*record{}, variables: map[string]string{},
+		masks: map[string]string{},
 	}
 	r.context, r.abort = context.WithCancelCause(ctx)
 	for i := range w.Actions {
@@ -214,17 +220,21 @@ func (r *run) validate() error {
 
 // known returns a template, or "" if the run has not started and some of the template's values are not known yet.
 func (a *Attempt) known(template string) string {
-	for piece := range spec.Pieces(template) {
-		name := piece.Text
-		if !a.validating || !piece.IsName || name == "PROJECT_HOME" || strings.HasPrefix(name, "run.") {
-			continue
-		}
-		isParam := slices.ContainsFunc(a.run.Params, func(p spec.Param) bool { return p.Name == name })
-		if !isParam || a.run.pending[name] {
-			return ""
-		}
+	if a.Known(template) != nil {
+		return ""
 	}
 	return template
+}
+
+// knows reports whether ${name} has its value yet.
+func (a *Attempt) knows(name string) bool {
+	if !a.validating || name == "PROJECT_HOME" || strings.HasPrefix(name, "run.") {
+		return true
+	}
+	if strings.HasPrefix(name, "row.") {
+		return a.row != nil
+	}
+	return slices.ContainsFunc(a.run.Params, func(p spec.Param) bool { return p.Name == name }) && !a.run.pending[name]
 }
 
 // limits holds an action's time-out and retries. Zero stands for none.

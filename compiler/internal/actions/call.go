@@ -39,7 +39,7 @@ func call(a *action) plan.Invoke {
 	options.PerRow = a.noteAccess(callee, options)
 	a.row, a.result, a.Detail = nil, callee.Plan.Handover.Result, file.Text()
 	if options.ForEach {
-		a.Detail += ", for each row of " + options.Rows
+		a.Detail += ", for each " + describeEach(options)
 	}
 	for _, v := range callee.Plan.Handover.Variables {
 		a.define(v.Name, v.Type, file.Pos())
@@ -99,7 +99,14 @@ func (a *action) giveRows(callee *plan.Pipeline, options *spec.Call) {
 		if named != nil {
 			a.Errorf(named, diag.Conflict, "under for_each, each run gets its own row").Fixf("remove rows_from")
 		}
-		named, options.ForEach = each, true
+		options.ForEach = true
+		if named = each.LongForm().Get("rows"); !a.checkEach(each) {
+			return
+		} else if named == nil {
+			a.row = a.listRows(each, options)
+			a.checkReads(a.row, reads)
+			return
+		}
 	} else if named != nil && reads == nil {
 		a.Errorf(named, diag.Conflict, "%s reads no result rows", callee.File).
 			Fixf("give it a read_result step, or write for_each to run it once for each row")
@@ -125,8 +132,13 @@ func (a *action) giveRows(callee *plan.Pipeline, options *spec.Call) {
 	if options.ForEach {
 		a.row = from.result
 	}
+	a.checkReads(from.result, reads)
+}
+
+// checkReads makes sure that the rows which a callee gets have the fields that it reads.
+func (a *action) checkReads(fields []spec.Field, reads []string) {
 	for _, name := range reads {
-		a.resultField(from.result, name, File(a.options).Pos())
+		a.resultField(fields, name, File(a.options).Pos())
 	}
 }
 

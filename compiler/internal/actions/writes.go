@@ -58,7 +58,7 @@ func AccessOf(p *lower.Pipeline) (access Access) {
 		case step.Role == graph.Source && connection != nil:
 			query := cmp.Or(o.Get("query").Text(), "TABLE "+qualified)
 			access.reads = addRead(access.reads, read{text: query, database: database})
-		case step.Role == graph.Source:
+		case step.Role == graph.Source && o.Has("fields"): // to list a file is not to take it up
 			for _, pattern := range o.Get("path").Texts() {
 				access.reads = addRead(access.reads, read{text: pattern})
 			}
@@ -112,6 +112,10 @@ func (a *action) noteAccess(callee *Callee, options spec.Call) (perRow []string)
 			continue
 		}
 		fix := `pass a field of the row for its name, as params: {name: "${row.FIELD}"}`
+		if options.Rows == "" {
+			field := map[bool]string{true: "day", false: "name"}[options.Files.Paths == nil]
+			fix = strings.Replace(fix, "FIELD", field, 1)
+		}
 		if w.step != "" {
 			fix += ", or let step " + strconv.Quote(w.step) + " append"
 		}

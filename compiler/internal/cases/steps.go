@@ -120,7 +120,8 @@ func (c *testCase) give(step target, n *load.Node) {
 	if !c.statesRows(n, step.pos) {
 		return
 	}
-	if step.Role == graph.Source && hasPath(step.Step) && (n.Has("file") || n.Has("text")) && !n.Has("fields") {
+	readsFiles := step.Role == graph.Source && hasPath(step.Step) && step.Options.Has("fields")
+	if readsFiles && (n.Has("file") || n.Has("text")) && !n.Has("fields") {
 		c.giveFile(step, n)
 		return
 	}

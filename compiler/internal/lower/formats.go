@@ -105,6 +105,7 @@ func (p *Pipeline) asksForStorage() bool {
 		for _, entry := range node.Entries() {
 			look(entry.Value.Get("path"))
 			look(entry.Value.Get("params"))
+			look(entry.Value.Get("for_each"))
 		}
 	}
 	return asks

@@ -26,6 +26,7 @@ func Kinds() map[string]lower.Kind {
 		"read_table":   {Shape: tableSource, Format: tableFormat, Lower: readTable},
 		"read_xlsx":    {Shape: source, Format: xlsxFormat, Lower: readXLSX},
 		"read_result":  {Shape: source, Format: resultFormat, Lower: readResult},
+		"list_files":   {Shape: source, Format: listingFormat, Lower: listFiles},
 		"rows":         {Shape: source, Format: inlineFormat, Lower: rows},
 
 		"compute":  {Lower: compute},

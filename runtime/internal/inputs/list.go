@@ -40,20 +40,13 @@ func differs(listed, now storage.Object) bool {
 // List returns a reader's files in the order of its paths, each glob or folder sorted bytewise, and tells the run
 // their size. A file that several paths match comes once.
 func List(run *engine.Run, input spec.Input) ([]storage.Object, error) {
-	var files []storage.Object
-	seen := map[string]bool{}
-	here, _ := os.Getwd() // without it, a relative path is only told from an absolute one
+	var list FileList
 	for _, template := range input.Paths {
-		found, err := findSome(run.Context, run.Params.Expand(template), input.AllowEmpty)
-		if err != nil {
+		if err := list.Add(run.Context, run.Params.Path(template), input.AllowEmpty); err != nil {
 			return nil, err
 		}
-		for _, file := range found {
-			if key := identity(file, here); !seen[key] {
-				files, seen[key] = append(files, file), true
-			}
-		}
 	}
+	files := list.Files
 	var total int64
 	for _, file := range files {
 		total += file.Size
@@ -123,7 +116,8 @@ func Find(pattern string) ([]storage.Object, error) {
 
 func fileOf(path string, info fs.FileInfo) storage.Object {
 	if info.Mode().IsRegular() {
-		return storage.Object{Path: path, Size: info.Size(), Version: strconv.FormatInt(info.ModTime().UnixNano(), 10)}
+		version := strconv.FormatInt(info.ModTime().UnixNano(), 10)
+		return storage.Object{Path: path, Size: info.Size(), Version: version, Modified: info.ModTime().UnixMicro()}
 	}
 	return storage.Object{Path: path}
 }

@@ -33,6 +33,8 @@ type Listing struct {
 	// assigned is a shard's slice, if sliced is set.
 	assigned []exchange.Piece
 	sliced   bool
+	// probed, if set, is the one piece that a preflight starts the reader on.
+	probed []Piece
 }
 
 var _ exchange.Slicer = (*Listing)(nil)
@@ -66,6 +68,9 @@ func (l *Listing) Assign(pieces []exchange.Piece) { l.assigned, l.sliced = piece
 // Pieces returns what a reader that starts is to read: a shard's slice, or else all its files whole. Each member of
 // an archive is a file of its own.
 func (l *Listing) Pieces() ([]Piece, error) {
+	if l.probed != nil {
+		return l.probed, nil
+	}
 	run, input, ranges := l.run, l.input, l.assigned
 	if !l.sliced {
 		files, err := List(run, input)

@@ -29,26 +29,12 @@ func (s *Sink) keepOld(d *document, header string) (bool, error) {
 	defer stream.Close()
 	old := bufio.NewReaderSize(stream, copyBuffer+4*len(header))
 
-	start, err := old.Peek(old.Size())
-	if err != nil && !errors.Is(err, io.EOF) {
-		return false, inputs.Failure(d.file.name, err)
-	}
-	mark, _ := s.encoded(byteOrderMark) // most encodings have none
-	start = bytes.TrimPrefix(start, mark)
+	start, err := s.checkOld(d.file.name, old, header)
 	if len(start) == 0 {
-		return false, nil
-	}
-	if s.format.CheckOld != nil {
-		if err := s.format.CheckOld(start); err != nil {
-			return false, fmt.Errorf("cannot append to %s: %w", d.file.name, err)
-		}
+		return false, err
 	}
 	lf, _ := s.encoded("\n")
 	cr, _ := s.encoded("\r")
-	if header != "" && !s.startsWith(start, header, lf, cr) {
-		return false, fmt.Errorf("cannot append to %s: its first line is not the header %.300q; "+
-			"move the file away, or write the same columns", d.file.name, header)
-	}
 
 	var tail []byte
 	for len(start) > 0 {
@@ -70,6 +56,31 @@ func (s *Sink) keepOld(d *document, header string) (bool, error) {
 		return true, nil
 	}
 	return true, s.writeText(d, s.format.LineEnd)
+}
+
+// checkOld returns the start of a file that is to be appended to, provided that it has the header.
+func (s *Sink) checkOld(name string, old *bufio.Reader, header string) ([]byte, error) {
+	start, err := old.Peek(old.Size())
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, inputs.Failure(name, err)
+	}
+	mark, _ := s.encoded(byteOrderMark) // most encodings have none
+	start = bytes.TrimPrefix(start, mark)
+	if len(start) == 0 {
+		return nil, nil
+	}
+	if s.format.CheckOld != nil {
+		if err := s.format.CheckOld(start); err != nil {
+			return nil, fmt.Errorf("cannot append to %s: %w", name, err)
+		}
+	}
+	lf, _ := s.encoded("\n")
+	cr, _ := s.encoded("\r")
+	if header != "" && !s.startsWith(start, header, lf, cr) {
+		return nil, fmt.Errorf("cannot append to %s: its first line is not the header %.300q; "+
+			"move the file away, or write the same columns", name, header)
+	}
+	return start, nil
 }
 
 func (s *Sink) startsWith(old []byte, header string, lineEnds ...[]byte) bool {

@@ -27,7 +27,7 @@ type object struct {
 // parts in memory.
 func (s *Stager) createRemote(f *File) error {
 	if strings.HasSuffix(f.name, "/") {
-		return fmt.Errorf("cannot write %s: it is a folder; add a file name", f.name)
+		return folderError(f.name)
 	}
 	bucket, err := storage.From(s.run.Context)
 	if err != nil {

@@ -81,6 +81,9 @@ func NewSink(run *engine.Run, step int, output spec.Output, format Format) *Sink
 	if format.NewEncoder != nil {
 		s.encode = format.NewEncoder()
 	}
+	if output.Append {
+		run.OnPreflight(step, s.preflightAppend)
+	}
 	return s
 }
 

@@ -64,6 +64,7 @@ func NewStager(run *engine.Run, step int, output spec.Output) *Stager {
 		s.checkStalePath()
 	}
 	run.Cleanup(s.cleanUp)
+	run.OnPreflight(step, s.preflight)
 	return s
 }
 
@@ -143,19 +144,15 @@ func (s *Stager) Create(path string) (*File, error) {
 	if storage.Remote(path) {
 		return f, s.createRemote(f)
 	}
-	info, err := os.Stat(path)
-	switch {
-	case path == "":
-		return nil, errors.New("the path of the output is empty")
-	case err == nil && info.IsDir() || os.IsPathSeparator(path[len(path)-1]):
-		return nil, fmt.Errorf("cannot write %s: it is a folder; add a file name", path)
-	case err == nil && (!info.Mode().IsRegular() || storage.NamesDescriptor(path)):
+	info, isDevice, err := inspect(path)
+	if err != nil {
+		return nil, err
+	}
+	if isDevice {
 		f.handle, err = openDevice(s.run.Context, path)
 		f.direct = f.handle
 		s.run.Publisher.Bypass(s.step)
 		return f, failure(path, err)
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
-		return nil, failure(path, err)
 	}
 	f.replaced = info
 	f.target, err = resolve(path)
@@ -166,6 +163,24 @@ func (s *Stager) Create(path string) (*File, error) {
 		return nil, err
 	}
 	return f, failure(path, s.stage(f, newSuffix))
+}
+
+// inspect returns what is at the local path of an output, if anything is.
+func inspect(path string) (info fs.FileInfo, isDevice bool, err error) {
+	info, err = os.Stat(path)
+	switch {
+	case path == "":
+		return nil, false, errors.New("the path of the output is empty")
+	case err == nil && info.IsDir() || os.IsPathSeparator(path[len(path)-1]):
+		return nil, false, folderError(path)
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, false, nil
+	}
+	return info, err == nil && (!info.Mode().IsRegular() || storage.NamesDescriptor(path)), failure(path, err)
+}
+
+func folderError(path string) error {
+	return fmt.Errorf("cannot write %s: it is a folder; add a file name", path)
 }
 
 // destination takes the real path of one of the step's files.

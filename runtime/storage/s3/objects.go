@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
@@ -38,10 +39,19 @@ func (s *store) Stat(ctx context.Context, path string) (object storage.Object, e
 		if err != nil {
 			return s.explain(ctx, at, err)
 		}
-		object = storage.Object{Path: path, Size: aws.ToInt64(info.ContentLength), Version: versionOf(info.ETag)}
+		object = objectOf(path, info.ContentLength, info.ETag, info.LastModified)
 		return nil
 	})
 	return object, err
+}
+
+// objectOf keeps whole seconds, since a listing may have a finer time than a header.
+func objectOf(path string, size *int64, tag *string, modified *time.Time) storage.Object {
+	object := storage.Object{Path: path, Size: aws.ToInt64(size), Version: versionOf(tag)}
+	if modified != nil {
+		object.Modified = modified.Truncate(time.Second).UnixMicro()
+	}
+	return object
 }
 
 func (s *store) head(ctx context.Context, at place) (*sdk.HeadObjectOutput, error) {
@@ -208,8 +218,7 @@ func (s *store) List(ctx context.Context, prefix string) ([]storage.Object, erro
 				}
 			}
 			if !strings.HasSuffix(key, "/") { // consoles make such keys, to show an empty folder
-				objects = append(objects,
-					storage.Object{Path: root + key, Size: aws.ToInt64(info.Size), Version: versionOf(info.ETag)})
+				objects = append(objects, objectOf(root+key, info.Size, info.ETag, info.LastModified))
 			}
 		}
 		input.ContinuationToken, more = page.NextContinuationToken, *page.IsTruncated

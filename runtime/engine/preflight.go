@@ -1,0 +1,243 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// A preflight builds a run, and in place of its phases calls the checks that its parts have registered. A check
+// changes nothing, takes no lock that others would wait for, and reads no stream.
+
+type check struct {
+	step      int
+	do        func() error
+	templates []string
+}
+
+// OnPreflight registers, while the run is built, a check of what a step will need; the step is -1 for the pipeline as
+// a whole. The check returns its problems, joined by [errors.Join], and may put [Uncheckedf] among them. It is left
+// out, aloud, if one of the templates has a value that only a running workflow could give.
+func (r *Run) OnPreflight(step int, do func() error, templates ...string) {
+	if r.Preflight != nil {
+		r.checks = append(r.checks, check{step, do, templates})
+	}
+}
+
+// Prober is a [Source] that a preflight checks by starting and stopping it, once for each of its inputs.
+type Prober interface {
+	Probe(Source) error
+}
+
+type unchecked string
+
+func (u unchecked) Error() string { return string(u) }
+
+// Uncheckedf returns the error by which a check says what it could not look at, and why. That is no problem.
+func Uncheckedf(format string, args ...any) error { return unchecked(fmt.Sprintf(format, args...)) }
+
+// Preflight gathers the findings of a pipeline, or those of a workflow and all that it calls. One goroutine uses it.
+type Preflight struct {
+	// Action is the path of the action whose turn it is, as in a/b.
+	Action string
+
+	log       *logs.Logger
+	started   time.Time
+	problems  []report.Cause
+	unchecked []string
+	said      map[string]bool
+	products  []Product
+	// failures holds the errors that [Preflight.Remember] keeps.
+	failures map[string]error
+}
+
+// NewPreflight returns one that logs its findings as they come.
+func NewPreflight(log *logs.Logger) *Preflight {
+	return &Preflight{log: log, started: time.Now(), said: map[string]bool{}, failures: map[string]error{}}
+}
+
+// Note takes in what a check has returned. Explain gives the cause for which a run would fail on an error.
+func (p *Preflight) Note(subject string, err error, explain func(error) *report.Cause) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok && isJoined(err, joined.Unwrap()) { //nolint:errorlint
+		for _, each := range joined.Unwrap() {
+			p.Note(subject, each, explain)
+		}
+		return
+	}
+	if err == nil {
+		return
+	}
+	subject = strings.Trim(p.Action+"/"+subject, "/")
+	line := p.log.Mask(about(subject, err.Error()))
+	if p.said[line] { // each row of a for_each may find the same
+		return
+	}
+	p.said[line] = true
+	if _, is := errors.AsType[unchecked](err); is {
+		p.unchecked = append(p.unchecked, line)
+		p.log.Printf(logs.Minimal, subject, "NOT CHECKED: %v", err)
+		return
+	}
+	cause := *explain(err)
+	cause.Action = p.Action
+	p.problems = append(p.problems, cause)
+	p.log.Printf(logs.Error, subject, "%s", cause.Message)
+}
+
+// isJoined tells a list of errors from one message that wraps several.
+func isJoined(err error, parts []error) bool { return err.Error() == errors.Join(parts...).Error() }
+
+// Remember does some work unless it has failed before under the same key, so that a server which is down is waited
+// for only once.
+func (p *Preflight) Remember(key string, do func() error) error {
+	if p.failures[key] == nil {
+		p.failures[key] = do()
+	}
+	return p.failures[key]
+}
+
+// Report returns the findings, as the report of a run that has failed if there is a problem.
+func (p *Preflight) Report(ctx context.Context) *report.Run {
+	if ctx.Err() != nil && !slices.ContainsFunc(p.problems, isInterruption) {
+		p.Action = ""
+		p.Note("preflight", ctx.Err(), func(error) *report.Cause { return (&Outcome{context: ctx, log: p.log}).interruption() })
+	}
+	finished := time.Now()
+	account := &report.Run{
+		Status: report.Success, Files: []report.File{}, Problems: p.problems, Unchecked: p.unchecked,
+		Started: p.started.UTC(), Finished: finished.UTC(), Seconds: finished.Sub(p.started).Seconds(),
+	}
+	if p.problems != nil {
+		wrongUsage := slices.IndexFunc(p.problems, func(c report.Cause) bool { return c.Kind == report.BadUsage })
+		account.Status, account.Cause = report.Failed, &p.problems[max(wrongUsage, 0)]
+	}
+	return account
+}
+
+func isInterruption(c report.Cause) bool { return c.Kind == report.Interrupted }
+
+// Product is what an action would make or change, so that a later one cannot be judged by how things stand now.
+type Product struct {
+	// Action is filled in by [Preflight.Expect].
+	Action string
+	// File is a path, in which a star stands for any text.
+	File string
+	// Database is the address of one. Table is the name of a table there, like File; SQL is a statement that may make
+	// or change any table that it names.
+	Database, Table, SQL string
+	// AnyFile and AnyTable say that whatever is missing may be there afterwards.
+	AnyFile, AnyTable bool
+}
+
+// Expect notes what the action whose turn it is would make.
+func (p *Preflight) Expect(product Product) {
+	product.Action = p.Action
+	if !slices.Contains(p.products, product) {
+		p.products = append(p.products, product)
+	}
+}
+
+// Expect notes what the pipeline would make, for the actions that follow it.
+func (r *Run) Expect(product Product) { r.products = append(r.products, product) }
+
+// Awaits returns the [Uncheckedf] for something that an earlier action has a hand in, or nil if none has.
+func (p *Preflight) Awaits(what string, concerns func(Product) bool) error {
+	if i := slices.IndexFunc(p.products, concerns); i >= 0 {
+		return Uncheckedf("%s, which depends on action %s", what, p.products[i].Action)
+	}
+	return nil
+}
+
+// standIns are values for the parameters that are not known, so that the run can be built.
+var standIns = map[spec.Kind]string{
+	spec.Bool: "true", spec.Date: "2000-01-01", spec.Timestamp: "2000-01-01 12:00:00", spec.Bytes: `\x00`,
+}
+
+// RunPreflight adds the pipeline's findings to config.Preflight. Unknown names the parameters that have no value yet.
+func (p *Pipeline) RunPreflight(ctx context.Context, config Config, unknown map[string]bool) {
+	given := map[string]string{}
+	maps.Copy(given, config.Given)
+	for _, param := range p.Params {
+		if unknown[param.Name] {
+			given[param.Name] = cmp.Or(standIns[param.Type.Kind], "1")
+		}
+	}
+	config.Given = given
+	r := p.Start(ctx, config)
+	defer r.Leave()
+	r.unknown = unknown
+	switch {
+	case r.ending == nil:
+		r.runChecks()
+	case len(unknown) > 0:
+		names := strings.Join(slices.Sorted(maps.Keys(unknown)), ", ")
+		r.note(noStep, Uncheckedf("the pipeline, since only a run gives a value to %s", names))
+	default:
+		cause := r.ending.Cause
+		r.Preflight.Note(cmp.Or(cause.Step, p.Name), r.refusal(), func(error) *report.Cause { return cause })
+	}
+}
+
+func (r *Run) runChecks() {
+	for _, phase := range r.Phases {
+		if prober, ok := phase.Source.(Prober); ok {
+			r.OnPreflight(phase.Step, func() error { return prober.Probe(phase.Source) })
+		}
+	}
+	slices.SortStableFunc(r.checks, func(a, b check) int { return cmp.Compare(a.step, b.step) })
+	for _, c := range r.checks {
+		if r.Context.Err() != nil {
+			return
+		}
+		err := r.Known(c.templates...)
+		if err == nil {
+			err = c.do()
+		}
+		r.note(c.step, err)
+	}
+	for _, product := range r.products {
+		r.Preflight.Expect(product)
+	}
+}
+
+func (r *Run) note(step int, err error) {
+	subject, kind := r.pipeline.Name, report.System
+	if step != noStep {
+		subject = r.Step(step).Name
+		if r.Step(step).Access == spec.Reads {
+			kind = report.BadInput
+		}
+	}
+	r.Preflight.Note(subject, err, func(err error) *report.Cause { return r.EndingBy(step, err, kind).Cause })
+}
+
+// Known returns an [Uncheckedf] if a template has a parameter whose value a preflight does not know.
+func (r *Run) Known(templates ...string) error {
+	for _, template := range templates {
+		for piece := range spec.Pieces(template) {
+			if piece.IsName && r.unknown[piece.Text] {
+				return Uncheckedf("what depends on ${%s}, since only a run gives it a value", piece.Text)
+			}
+		}
+	}
+	return nil
+}
+
+// Outline expands a template, with a star for each hole and for each value that a preflight does not know.
+func (r *Run) Outline(template string) string {
+	return spec.Expand(strings.ReplaceAll(template, spec.Hole, "*"), func(name string) string {
+		if r.unknown[name] {
+			return "*"
+		}
+		return r.Params.Text(name)
+	})
+}

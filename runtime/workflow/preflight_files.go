@@ -1,0 +1,105 @@
+package workflow
+
+import (
+	"cmp"
+	"errors"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/storage"
+)
+
+// preflight does not wait. A file that the action allows to be missing may herald any other.
+func (t existsTask) preflight(a *Attempt) error {
+	findings, path := a.run.config.Preflight, a.Expand(t.Path)
+	err := a.Known(t.Path)
+	if err == nil {
+		var found []string
+		if found, err = find(a.pattern(t.Path)); len(found) > 0 || err != nil {
+			return err
+		}
+		err = inputs.AwaitsFile(findings, path, true)
+	}
+	if t.Wait == "" && !a.action.has(spec.OnFalse) {
+		return cmp.Or(err, a.answer(false, "there is no file "+path))
+	}
+	a.Expect(engine.Product{AnyFile: true})
+	return cmp.Or(err, engine.Uncheckedf("%s, which is not there yet", path))
+}
+
+func (t filesTask) preflight(a *Attempt) error {
+	var problems []error
+	for _, op := range t {
+		problems = append(problems, a.checkOperation(op))
+		if op.Verb == "delete" || op.Verb == "move" {
+			a.Expect(engine.Product{File: a.outline(op.Path)})
+		}
+		switch to := a.outline(op.To); {
+		case op.Verb == "mkdir":
+			a.Expect(engine.Product{File: a.outline(op.Path)})
+		case to != "": // it is a file or a folder, and what goes there may be a folder too
+			a.Expect(engine.Product{File: to})
+			a.Expect(engine.Product{File: filepath.Join(to, filepath.Base(a.outline(op.Path)), "**")})
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func (a *Attempt) checkOperation(op spec.FileOperation) error {
+	if err := cmp.Or(a.Known(op.Path, op.To), a.checkFilled(op.Path+op.To)); err != nil {
+		return err
+	}
+	op = a.expandOperation(op)
+	if op.Verb == "mkdir" {
+		return operationError(op, writableIn(op.Path))
+	}
+	findings := a.run.config.Preflight
+	sources, err := sourcesOf(op)
+	problems := []error{inputs.Excuse(findings, op.Path, operationError(op, err))}
+	if op.Verb != "delete" {
+		if problems[0] == nil && inputs.AwaitsFile(findings, op.To, false) == nil {
+			_, err := targetsOf(op, sources)
+			problems = append(problems, operationError(op, err))
+		}
+		folder := filepath.Dir(op.To)
+		if isFolder(op.To) {
+			folder = op.To
+		}
+		problems = append(problems, operationError(op, writableIn(folder)))
+	}
+	if op.Verb != "copy" {
+		for _, source := range sources {
+			problems = append(problems, operationError(op, writableIn(filepath.Dir(source))))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func writableIn(folder string) error {
+	if err := storage.MayWriteIn(folder); err != nil {
+		return report.Errorf("%s: %w", folder, err)
+	}
+	return nil
+}
+
+// checkCommand looks for the program. What that would do is unknown, so it may make anything.
+func checkCommand(a *Attempt, options spec.Command) error {
+	defer a.Expect(engine.Product{AnyFile: true, AnyTable: true})
+	if err := a.Known(options.Args[0], options.Dir); err != nil {
+		return err
+	}
+	name := a.Expand(options.Args[0])
+	program := name
+	if dir := a.Expand(options.Dir); dir != "" && strings.ContainsAny(name, `/\`) && !filepath.IsAbs(name) {
+		program = dir + string(filepath.Separator) + name
+	}
+	if _, err := exec.LookPath(program); err != nil {
+		return inputs.Excuse(a.run.config.Preflight, program, report.Errorf("cannot run %s: %w", report.Safe(name), err))
+	}
+	return engine.Uncheckedf("what %s would do, since a preflight runs no program", name)
+}

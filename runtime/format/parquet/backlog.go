@@ -52,7 +52,6 @@ func (b *backlog) add(g *openGroup, s pages.Strip, from, to, likely int) error {
 	}
 	b.setTail(g, pages.AppendPart(g.tail, s, from, to))
 	g.rows, g.size = g.rows+to-from, g.size+pages.PartHeader+len(s)
-	g.weight += s.Weight(to) - s.Weight(from)
 	return nil
 }
 

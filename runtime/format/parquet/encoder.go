@@ -17,13 +17,14 @@ type encoder struct {
 	// strips holds those of the block end to end, and keys the key of the file of each, after its length.
 	strips, keys []byte
 
-	weights [format.BatchRows]int
-	key     []byte
+	// stripRows is the most that the next strip gets.
+	stripRows int
+	key       []byte
 }
 
 // Attach implements [format.Writer].
 func (w *Writer) Attach(b *engine.Block) *format.Output {
-	e := &encoder{writer: w, block: b}
+	e := &encoder{writer: w, block: b, stripRows: 1}
 	out := format.NewOutput(b, w.step, w.output.Fields, len(w.output.Holes), e)
 	b.OnReset(func() { e.strips, e.keys = e.strips[:0], e.keys[:0] })
 	w.OnCommit(b, w.step, e.commit, func() exchange.Records { return e.each })
@@ -34,7 +35,6 @@ func (w *Writer) Attach(b *engine.Block) *format.Output {
 func (e *encoder) Encode(batch *format.Batch) {
 	width := len(e.writer.output.Fields)
 	fields, holes := batch.Columns[:width], batch.Columns[width:]
-	pages.Weigh(&e.weights, fields, batch.Rows)
 	for from, to := 0, 0; from < batch.Rows; {
 		if from == to {
 			to = from + 1
@@ -46,11 +46,25 @@ func (e *encoder) Encode(batch *format.Batch) {
 				e.key = outputs.AppendKey(e.key, holes[k].Texts[from])
 			}
 		}
-		var rows int
-		e.strips, rows = pages.AppendStrip(e.strips, fields, from, e.weights[from:to])
-		e.keys = append(binary.LittleEndian.AppendUint32(e.keys, uint32(len(e.key))), e.key...)
-		from += rows
+		from += e.addStrip(fields, from, min(to, from+e.stripRows))
 	}
+}
+
+// stripBytes is about where a strip ends, since one that a row group ends in is kept twice.
+const stripBytes = 64 << 10
+
+// addStrip returns the number of rows that it took, which is 0 if they proved far longer than those before.
+func (e *encoder) addStrip(fields []format.Column, from, to int) int {
+	start := len(e.strips)
+	e.strips = pages.AppendStrip(e.strips, fields, from, to)
+	size, rows := len(e.strips)-start, to-from
+	e.stripRows = min(max(rows*stripBytes/size, 1), format.BatchRows)
+	if size > 4*stripBytes && rows > 1 {
+		e.strips = e.strips[:start]
+		return 0
+	}
+	e.keys = append(binary.LittleEndian.AppendUint32(e.keys, uint32(len(e.key))), e.key...)
+	return rows
 }
 
 func sameFile(holes []format.Column, a, b int) bool {
@@ -67,7 +81,9 @@ func (e *encoder) commit() error {
 	if err := e.each(e.writer.add); err != nil {
 		return err
 	}
+	e.writer.reuseBuffer()
 	e.block.Leave(&e.writer.turnstile)
+	e.block.Later(e.writer.jobs.help)
 	return nil
 }
 

@@ -90,7 +90,14 @@ func (w *Writer) open(key []byte) (*document, error) {
 }
 
 // Receive implements [exchange.Shipper]. A record is a strip, under the key of its file.
-func (w *Writer) Receive(in exchange.Inbox) error { return in.Each(w.add) }
+func (w *Writer) Receive(in exchange.Inbox) error {
+	return in.Each(func(key, strip []byte) error {
+		if err := w.add(key, strip); err != nil {
+			return err
+		}
+		return w.jobs.complete()
+	})
+}
 
 // add takes a [pages.Strip] for one file.
 func (w *Writer) add(key, strip []byte) (err error) {
@@ -103,16 +110,12 @@ func (w *Writer) add(key, strip []byte) (err error) {
 	}
 	for s, from := pages.Strip(strip), 0; from < s.Rows(); {
 		room := min(w.groupBytes-d.weight, w.waitingBytes-w.waiting)
-		to := min(s.Rows(), from+w.groupRows-d.rows)
-		for to > from+1 && s.Weight(to-1)-s.Weight(from) >= room {
-			to--
-		}
+		to, weight := w.schema.Fit(s, from, min(s.Rows(), from+w.groupRows-d.rows), room)
 		if d.rows == 0 {
 			w.occupied++
 		}
 		err = w.backlog.add(&d.openGroup, s, from, to, w.likelySize(d))
-		w.waiting += s.Weight(to) - s.Weight(from)
-		from = to
+		w.waiting, d.weight, from = w.waiting+weight, d.weight+weight, to
 
 		if err == nil && (d.rows == w.groupRows || d.weight >= w.groupBytes) {
 			err = w.cut(d)
@@ -152,19 +155,33 @@ func (w *Writer) cutLarger() error {
 
 // cut ends the open row group of a file.
 func (w *Writer) cut(d *document) error {
-	j, err := w.jobs.acquire()
-	if err != nil {
-		return err
-	}
-	defer w.jobs.release(j)
 	rows := d.rows
 	w.waiting, w.occupied, d.total = w.waiting-d.weight, w.occupied-1, d.total+int64(rows)
-	// A file among many may never get another row, so it keeps no buffer.
-	j.parts, err = w.backlog.take(&d.openGroup, j.parts, len(w.output.Holes) == 0)
-	if err != nil {
+	return w.jobs.add(d, func(j *job) (err error) {
+		// A file among many may never get another row, so it keeps no buffer.
+		j.parts, err = w.backlog.take(&d.openGroup, j.parts, len(w.output.Holes) == 0)
+		if err == nil {
+			j.group.Open(w.schema, j.parts, rows)
+		}
 		return err
+	})
+}
+
+// reuseBuffer moves the first rows of the only file's row group into the memory of the one before, as soon as that is
+// written. Little of the second buffer is then ever touched.
+func (w *Writer) reuseBuffer() {
+	if len(w.output.Holes) > 0 || len(w.documents) == 0 {
+		return
 	}
-	return j.start(w.schema, d, rows)
+	g := &w.documents[0].openGroup
+	w.jobs.offerBuffer(func(buffer []byte) []byte {
+		if len(g.tail) > len(buffer)/4 {
+			return buffer
+		}
+		tail := g.tail
+		w.backlog.setTail(g, append(buffer[:0], tail...))
+		return tail
+	})
 }
 
 // Finish completes every file, and hands it to the run.
@@ -178,9 +195,10 @@ func (w *Writer) Finish() error {
 			return err
 		}
 	}
-	if err := w.jobs.drain(); err != nil {
+	if err := w.jobs.complete(); err != nil {
 		return err
 	}
+	w.jobs.close()
 	w.backlog.close()
 	for _, d := range w.documents {
 		d.openGroup = openGroup{}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -125,6 +126,38 @@ func TestColumnsOfManyPagesStayInStep(t *testing.T) {
 	}
 	if diff := cmp.Diff(rows, duckDB(t, "FROM 'a.parquet'")); diff != "" {
 		t.Error("read by DuckDB:", diff)
+	}
+}
+
+// Only large row groups get deltas, samples and stored pages.
+func TestLargeGroupsOfNumbersComeBackFromTheSameBytes(t *testing.T) {
+	const list = "serial:int wild:int small:decimal(9,0) late:int f:float b:bool few many"
+	t.Chdir(t.TempDir())
+	random := rand.New(rand.NewPCG(1, 2))
+	rows := make([]string, 70_000)
+	for i := range rows {
+		cells := strings.Fields(fmt.Sprintln(3*i, random.Int64N(1<<54)-1<<53, random.IntN(2e9-1)-(1e9-1), i*i,
+			fmt.Sprint(random.Int32(), ".5"), i%3 == 0, random.IntN(14_000), random.Int()))
+		if cells[random.IntN(len(cells))] = null; i < 40_000 {
+			cells[3] = null
+		}
+		rows[i] = strings.Join(cells, "|")
+	}
+	for _, compression := range []string{"snappy", "zstd"} {
+		w := to(list, "a.parquet")
+		w.Compression, w.groupBytes = compression, 4<<20
+		w.write(t, rows...)
+		first := content(t, "a.parquet")
+		w.Threads, w.RowSetSize = 3, 50
+		if w.write(t, rows...); !bytes.Equal(first, content(t, "a.parquet")) {
+			t.Error("the bytes depend on the blocks")
+		}
+		if !slices.Equal(rows, from(list, "a.parquet").rows(t)) {
+			t.Error("other rows are read back")
+		}
+		if !slices.Equal(rows, duckDB(t, "FROM 'a.parquet'")) {
+			t.Error("DuckDB reads other rows")
+		}
 	}
 }
 

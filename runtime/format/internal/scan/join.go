@@ -49,9 +49,9 @@ func appendRowsPortable(dst []byte, columns []Cells, tail string, from, to int) 
 
 // AppendSized appends the texts that have a bit in a mask, each after its length in four bytes.
 func AppendSized(dst []byte, texts *[64]string, places uint64) []byte {
-	size := 0
-	for left := places; left != 0; left &= left - 1 {
-		size += 4 + len(texts[bits.TrailingZeros64(left)&63])
+	size := 4 * len(texts)
+	for _, text := range texts[bits.TrailingZeros64(places)&63 : bits.Len64(places)] {
+		size += len(text) // to leave out the others would take longer
 	}
 	return appendSized(slices.Grow(dst, size+wordSize), texts, places)
 }

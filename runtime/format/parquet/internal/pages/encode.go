@@ -1,13 +1,14 @@
 package pages
 
 import (
-	"bytes"
 	"encoding/binary"
 	"hash/crc32"
+	"math/bits"
 
-	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/vector"
 )
 
 // A page ends at either limit, and a dictionary that would pass pageBytes is given up.
@@ -16,41 +17,46 @@ const (
 	pageBytes = 1 << 20
 )
 
-// Encoder encodes one row group at a time, for any [Writer]. Its zero value is ready for one goroutine.
+// Encoder encodes one column of a row group at a time. Its zero value is ready for one goroutine.
 type Encoder struct {
 	vectors
-	rows int
-
-	// out holds the pages. The offsets of each chunk count from its own start, until it is written.
-	out []byte
-	// drain, if set, takes each page as soon as it is in out.
-	drain  func([]byte) error
-	chunks []format.ColumnChunk
+	// out holds the pages. Drain, if set, takes each as soon as it is there.
+	out   []byte
+	drain func([]byte) error
 
 	compressor
-	dictionary   dictionary
-	page, levels []byte
+	dictionary dictionary
+	entries    int
+	page       []byte
 }
 
-// Encode encodes a row group, which is parts end to end, for [Writer.Write].
-func (e *Encoder) Encode(schema *Schema, group []byte, rows int) (err error) {
-	e.codec, e.rows, e.out, e.chunks = schema.codec, rows, e.out[:0], e.chunks[:0]
-	if e.drain == nil && cap(e.out) == 0 {
-		e.out = make([]byte, 0, len(group)) // what is not needed is never touched
+// Encode encodes a column, for [Writer.Write].
+func (e *Encoder) Encode(g *Group, k int) (err error) {
+	element := &g.schema.elements[1+k]
+	var values columnValues
+	switch element.Type.V {
+	case format.ByteArray:
+		values = e.takeTexts(g, k)
+	case format.FixedLenByteArray:
+		e.wides = takeNumbers(&e.vectors, g, k, e.wides)
+		values = &wideColumn{values: e.wides}
+	default:
+		e.ints = takeNumbers(&e.vectors, g, k, e.ints)
+		values = &numberColumn{storage: element.Type.V, values: e.ints}
 	}
-	e.start(group, rows)
-	for i := 1; i < len(schema.elements) && err == nil; i++ {
-		switch element := &schema.elements[i]; element.Type.V {
-		case format.ByteArray:
-			err = e.encodeChunk(element, e.nextTexts(group))
-		case format.FixedLenByteArray:
-			e.wides = nextNumbers(&e.vectors, group, e.wides)
-			err = e.encodeChunk(element, wideLayout.column(e.wides))
-		default:
-			e.ints = nextNumbers(&e.vectors, group, e.ints)
-			err = e.encodeChunk(element, numberLayouts[element.Type.V].column(e.ints))
-		}
+	e.codec, e.shrinks, e.out = g.schema.codec, false, g.pages[k][:0]
+	meta := format.ColumnMetaData{
+		Type: element.Type.V, PathInSchema: []string{element.Name}, Codec: e.codec, NumValues: int64(g.rows),
+		Statistics: format.Statistics{NullCount: int64(g.rows - values.len())},
 	}
+	encoding, err := e.chooseEncoding(&meta, values)
+	if err == nil {
+		err = e.addDataPages(&meta, values, encoding)
+	}
+	if err == nil && values.len() > 0 {
+		meta.Statistics.MinValue, meta.Statistics.MaxValue = values.bounds()
+	}
+	g.chunks[k], g.pages[k] = format.ColumnChunk{MetaData: meta}, e.out
 	return err
 }
 
@@ -59,89 +65,64 @@ type columnValues interface {
 	len() int
 	// appendDistinct builds a dictionary, and appends its entries. It returns their number, or 0 if it does not pay.
 	appendDistinct(dst []byte, d *dictionary) (_ []byte, entries int)
-	// fit returns how many of some rows the next plain page takes, and appendNext appends their values.
-	fit(present []uint8) (rows int)
+	// fit returns how many of some rows the next page takes, if there is no dictionary. AppendNext appends their values.
+	fit(present *vector.Mask, from, rows int) int
 	appendNext(dst []byte, count int) []byte
 	// bounds comes last. It returns the statistics by which readers skip row groups; nil for none.
 	bounds() (least, most []byte)
 }
 
-func (e *Encoder) encodeChunk(element *format.SchemaElement, values columnValues) error {
-	present := e.present
-	meta := format.ColumnMetaData{
-		Type: element.Type.V, PathInSchema: []string{element.Name}, Codec: e.codec, NumValues: int64(len(present)),
-		Encoding:   []format.Encoding{format.Plain, format.RLE},
-		Statistics: format.Statistics{NullCount: int64(len(present) - values.len())},
-	}
-	encoding, entries := format.Plain, 0
+// chooseEncoding also adds the dictionary, if there is to be one.
+func (e *Encoder) chooseEncoding(meta *format.ColumnMetaData, values columnValues) (_ format.Encoding, err error) {
+	meta.Encoding, e.entries = []format.Encoding{format.Plain, format.RLE}, 0
 	if mostEntries(values.len()) > 0 {
-		e.page, entries = values.appendDistinct(e.page[:0], &e.dictionary)
+		e.page, e.entries = values.appendDistinct(e.page[:0], &e.dictionary)
 	}
-	if entries > 0 {
-		encoding = format.RLEDictionary
-		meta.Encoding = append(meta.Encoding, encoding)
-		header := format.PageHeader{Type: format.DictionaryPage}
-		header.DictionaryPageHeader = thrift.New(format.DictionaryPageHeader{
-			NumValues: int32(entries), Encoding: format.Plain,
-		})
-		if err := e.addPage(&meta, header); err != nil {
-			return err
+	if e.entries == 0 {
+		if numbers, ok := values.(*numberColumn); ok {
+			e.page, err = numbers.tryDeltas(e.page, &e.compressor)
+			if numbers.deltas {
+				meta.Encoding[0] = format.DeltaBinaryPacked
+			}
 		}
-		meta.DataPageOffset = meta.TotalCompressedSize
+		return meta.Encoding[0], err
 	}
+	meta.Encoding = append(meta.Encoding, format.RLEDictionary)
+	header := thrift.New(format.DictionaryPageHeader{NumValues: int32(e.entries), Encoding: format.Plain})
+	err = e.addPage(meta, format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: header})
+	meta.DataPageOffset, e.shrinks = meta.TotalCompressedSize, false
+	return format.RLEDictionary, err
+}
 
-	for first := 0; len(present) > 0; {
-		rows := min(len(present), pageRows)
-		if encoding == format.Plain {
-			rows = values.fit(present[:rows])
+func (e *Encoder) addDataPages(meta *format.ColumnMetaData, values columnValues, encoding format.Encoding) error {
+	for from, first := 0, 0; from < e.present.Len(); {
+		rows := min(e.present.Len()-from, pageRows)
+		if encoding != format.RLEDictionary {
+			rows = values.fit(&e.present, from, rows)
 		}
-		count := countOnes(present[:rows])
-		err := e.startPage(present[:rows])
-		if encoding == format.Plain {
+		count := e.present.Count(from, from+rows)
+		e.page = appendLevels(append(e.page[:0], 0, 0, 0, 0), &e.present, from, from+rows)
+		binary.LittleEndian.PutUint32(e.page, uint32(len(e.page)-4))
+		if encoding == format.RLEDictionary {
+			width := max(bits.Len(uint(e.entries-1)), 1)
+			e.page = appendRuns(append(e.page, byte(width)), e.dictionary.codes[first:][:count], uint(width))
+		} else {
 			e.page = values.appendNext(e.page, count)
-		} else if err == nil {
-			err = e.addSlots(e.dictionary.slots[first : first+count])
-		}
-		if err != nil {
-			return err
 		}
 		header := thrift.New(format.DataPageHeader{
 			NumValues: int32(rows), Encoding: encoding, Statistics: format.Statistics{NullCount: int64(rows - count)},
 			DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
 		})
-		if err := e.addPage(&meta, format.PageHeader{Type: format.DataPage, DataPageHeader: header}); err != nil {
+		if err := e.addPage(meta, format.PageHeader{Type: format.DataPage, DataPageHeader: header}); err != nil {
 			return err
 		}
-		present, first = present[rows:], first+count
+		from, first = from+rows, first+count
 	}
-	if values.len() > 0 {
-		meta.Statistics.MinValue, meta.Statistics.MaxValue = values.bounds()
-	}
-	e.chunks = append(e.chunks, format.ColumnChunk{MetaData: meta})
 	return nil
 }
 
-func countOnes(present []uint8) int { return bytes.Count(present, []byte{1}) }
-
-// startPage puts the definition levels at the start of the page.
-func (e *Encoder) startPage(present []uint8) (err error) {
-	if bytes.IndexByte(present, 0) >= 0 {
-		e.levels, err = (&rle.Encoding{BitWidth: 1}).EncodeLevels(e.levels, present)
-	} else {
-		e.levels = append(binary.AppendUvarint(e.levels[:0], uint64(len(present))<<1), 1)
-	}
-	e.page = append(binary.LittleEndian.AppendUint32(e.page[:0], uint32(len(e.levels))), e.levels...)
-	return err
-}
-
-func (e *Encoder) addSlots(slots []int32) (err error) {
-	e.levels, err = new(rle.DictionaryEncoding).EncodeInt32(e.levels, slots)
-	e.page = append(e.page, e.levels...)
-	return err
-}
-
 func (e *Encoder) addPage(meta *format.ColumnMetaData, header format.PageHeader) error {
-	packed, err := e.compress(e.page)
+	packed, err := e.compressPage(e.page)
 	if err != nil {
 		return err
 	}

@@ -3,9 +3,13 @@ package pages
 import (
 	"bytes"
 	"encoding/binary"
+	"hash/crc32"
 	"hash/maphash"
 	"math/bits"
 	"slices"
+	"sort"
+
+	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/vector"
 )
 
 // textColumn implements [columnValues]. Its texts stay where they are in the row group, which spells them as a plain
@@ -21,8 +25,8 @@ type textColumn struct {
 	lowWord, highWord uint64
 }
 
-// run is the offsets of some texts that are end to end.
-type run struct{ start, end int }
+// run is the offsets of some texts that are end to end, and the index of the first in its column.
+type run struct{ start, end, index int }
 
 // textAt returns the offsets of the text whose length is at an offset.
 func textAt(group []byte, at int) (start, end int) {
@@ -41,66 +45,99 @@ func endWords(group []byte, start, end int) (first, last uint64) {
 
 func (c *textColumn) len() int { return c.count }
 
-// textEntry is one of a dictionary. Its words tell apart any two texts of up to 16 bytes, so that those need neither be
-// hashed nor compared by a call. For a longer one, first is a hash.
-type textEntry struct {
-	first, last uint64
-	start       int
-	size        uint32
-}
-
-const longestExact = 16
-
 // The seed decides where entries sit in a table, never their order in a file.
 var seed = maphash.MakeSeed()
 
-// secondSpread is another odd word whose bits look random.
-const secondSpread = 0xBF58476D1CE4E5B9
+// hashStretch serves [dictionary.mayPay], whose answer shapes the file. So it does without the seed.
+func (c *textColumn) hashStretch(into *[stretch]uint64, from int) {
+	i := sort.Search(len(c.runs), func(i int) bool { return c.runs[i].index > from }) - 1
+	end := skipTexts(c.group, c.runs[i].start, from-c.runs[i].index)
+	for n := range into {
+		for end == c.runs[i].end {
+			i++
+			end = c.runs[i].start
+		}
+		var start int
+		start, end = textAt(c.group, end)
+		first, last := endWords(c.group, start, end)
+		if end-start > 16 {
+			first = uint64(crc32.ChecksumIEEE(c.group[start:end]))
+		}
+		into[n] = mix(first, last)
+	}
+}
+
+// prefetch has a run loaded while an earlier one is read.
+func (c *textColumn) prefetch(after int) {
+	const ahead, most = 2, 4 << 10
+	if after+ahead < len(c.runs) {
+		r := c.runs[after+ahead]
+		vector.Prefetch(c.group[r.start:min(r.end, r.start+most)])
+	}
+}
 
 func (c *textColumn) appendDistinct(dst []byte, d *dictionary) (_ []byte, entries int) {
-	width := tableBits(c.count)
-	table, slots := d.prepare(c.count, 1<<width)
-	d.texts = d.texts[:0]
-	group, size := c.group, 0
-	for _, r := range c.runs {
-		var start int
-		for end := r.start; end < r.end; slots = slots[1:] {
-			start, end = textAt(group, end)
-			first, last := endWords(group, start, end)
-			n := uint32(end - start)
-			if n > longestExact {
-				first = maphash.Bytes(seed, group[start:end])
-			}
-			high, low := bits.Mul64(first^spread, last+uint64(n)^secondSpread)
-			for at := int((high ^ low) * spread >> ((64 - width) & 63)); ; at = (at + 1) & (len(table) - 1) {
-				if table[at] == 0 {
-					size += 4 + int(n)
-					if len(d.texts) == mostEntries(c.count) || size > pageBytes {
-						return dst, 0
-					}
-					d.texts = append(d.texts, textEntry{first, last, start, n})
-					table[at] = int32(len(d.texts))
-				} else if e := &d.texts[table[at]-1]; e.first != first || e.last != last || e.size != n ||
-					n > longestExact && !bytes.Equal(group[e.start:][:n], group[start:end]) {
-					continue
+	if !d.mayPay(c.count, c.hashStretch) {
+		return dst, 0
+	}
+	d.width = tableBits(c.count)
+	table, codes := d.prepare(c.count, 1<<d.width)
+	d.keys, d.size = d.keys[:0], 0
+	for i, r := range c.runs {
+		c.prefetch(i)
+		for at := r.start; at < r.end; {
+			start, end := textAt(c.group, at)
+			if end-start <= vector.LongestKey && r.end+len(vector.Key{}) <= cap(c.group) {
+				count, size := vector.FindKeys(codes, c.group[at:r.end], table, d.width, d.keys)
+				if codes, at = codes[count:], at+size; at == r.end {
+					break
 				}
-				slots[0] = table[at] - 1
-				break
+				start, end = textAt(c.group, at)
 			}
+			codes[0] = d.addText(c.group, start, end)
+			if len(d.keys) > mostEntries(c.count) || d.size > pageBytes {
+				return dst, 0
+			}
+			codes, at = codes[1:], end
 		}
 	}
-	dst = slices.Grow(dst, size)
-	for _, e := range d.texts {
-		dst = append(dst, group[e.start-4:e.start+int(e.size)]...)
-		c.include(e.start, e.start+int(e.size))
+	dst = slices.Grow(dst, d.size)
+	for _, start := range d.starts[:len(d.keys)] {
+		_, end := textAt(c.group, start-4)
+		dst = append(dst, c.group[start-4:end]...)
+		c.include(start, end)
 	}
-	return dst, len(d.texts)
+	return dst, len(d.keys)
+}
+
+// addText returns the code of a text, which may be new. The key of a long one is its length and a hash.
+func (d *dictionary) addText(group []byte, start, end int) int32 {
+	var key vector.Key
+	var at int
+	text := group[start:end]
+	if len(text) <= vector.LongestKey {
+		copy(key[:], group[start-4:end])
+		at = key.Home(d.width)
+	} else {
+		hash := maphash.Bytes(seed, text)
+		binary.LittleEndian.PutUint64(key[:], uint64(len(text))|hash<<32)
+		at = int(hash >> (64 - d.width))
+	}
+	for ; d.table[at] != 0; at = (at + 1) & (len(d.table) - 1) {
+		if code := d.table[at] - 1; d.keys[code] == key && bytes.Equal(group[d.starts[code]:][:len(text)], text) {
+			return code
+		}
+	}
+	d.keys, d.starts = append(d.keys, key), append(d.starts[:len(d.keys)], start)
+	d.table[at], d.size = int32(len(d.keys)), d.size+4+len(text)
+	return d.table[at] - 1
 }
 
 // fit ends a page with the value that takes it to pageBytes. It notes the extremes on its way.
-func (c *textColumn) fit(present []uint8) (rows int) {
-	group, count, size, most := c.group, 0, 0, countOnes(present)
+func (c *textColumn) fit(present *vector.Mask, from, rows int) int {
+	group, count, size, most := c.group, 0, 0, present.Count(from, from+rows)
 	for i := 0; count < most && size < pageBytes; i++ {
+		c.prefetch(i)
 		var start int
 		for end := c.runs[i].start; end < c.runs[i].end && count < most && size < pageBytes; count++ {
 			start, end = textAt(group, end)
@@ -112,10 +149,10 @@ func (c *textColumn) fit(present []uint8) (rows int) {
 	}
 	c.fitted = size
 	if size < pageBytes {
-		return len(present)
+		return rows
 	}
-	for ; count > 0; rows++ {
-		count -= int(present[rows])
+	for rows = 0; count > 0; rows++ {
+		count -= int(present.At(from+rows, 1))
 	}
 	return rows
 }

@@ -7,16 +7,15 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/klauspost/compress/s2"
-
 	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // drawTexts returns a row group of one column whose parts leave out some rows of their strips, and its values.
 func drawTexts(random *rand.Rand) (group []byte, rows int, texts []string) {
 	pool := make([]string, 1+random.IntN(1<<random.IntN(10)))
 	for i := range pool {
-		text := make([]byte, random.IntN(1+random.IntN(30)))
+		text := make([]byte, random.IntN(1+random.IntN(50)))
 		for k := range text {
 			text[k] = "\x00\x00\x00a\xFF"[random.IntN(5)]
 		}
@@ -28,7 +27,7 @@ func drawTexts(random *rand.Rand) (group []byte, rows int, texts []string) {
 			columns[0].Texts[at] = pool[random.IntN(len(pool))]
 		}
 		first := random.IntN(8)
-		strip, count := AppendStrip(nil, columns, first, make([]int, format.BatchRows-first))
+		strip, count := AppendStrip(nil, columns, first, format.BatchRows), format.BatchRows-first
 		from, to := random.IntN(3), count-random.IntN(3)
 		group, rows = AppendPart(group, strip, from, to), rows+to-from
 		for at := first + from; at < first+to; at++ {
@@ -52,8 +51,9 @@ func TestTextColumnsGiveTheirValuesAndExtremes(t *testing.T) {
 	for range 500 {
 		group, rows, texts := drawTexts(random)
 		var v vectors
-		v.start(group, rows)
-		c, want := v.nextTexts(group), texts
+		var g Group
+		g.Open(NewSchema(make([]spec.Field, 1), ""), group, rows)
+		c, want := v.takeTexts(&g, 0), texts
 		var d dictionary
 		page, entries := c.appendDistinct(nil, &d)
 		if entries > 0 {
@@ -62,29 +62,18 @@ func TestTextColumnsGiveTheirValuesAndExtremes(t *testing.T) {
 				if !slices.Contains(want, text) {
 					want = append(want, text)
 				}
-				if int(d.slots[i]) != slices.Index(want, text) {
-					t.Fatalf("%q has the slot %d among %q", text, d.slots[i], want)
+				if int(d.codes[i]) != slices.Index(want, text) {
+					t.Fatalf("%q has the code %d among %q", text, d.codes[i], want)
 				}
 			}
 		}
-		for present := v.present; entries == 0 && len(present) > 0; {
-			taken := c.fit(present[:1+random.IntN(len(present))])
-			page, present = c.appendNext(page, countOnes(present[:taken])), present[taken:]
+		for from := 0; entries == 0 && from < rows; {
+			taken := c.fit(&v.present, from, 1+random.IntN(rows-from))
+			page, from = c.appendNext(page, v.present.Count(from, from+taken)), from+taken
 		}
 		least, most := c.bounds()
 		if !bytes.Equal(page, plainOf(want)) || string(least) != slices.Min(texts) || string(most) != slices.Max(texts) {
 			t.Fatalf("%q gave %q, from %q to %q", texts, page, least, most)
-		}
-	}
-}
-
-func TestOnlyPagesThatHardlyShrinkAreStored(t *testing.T) {
-	noise := make([]byte, pageBytes)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
-	for most, page := range map[int][]byte{pageBytes + 8: noise, pageBytes / 10: bytes.Repeat(noise[:1024], 1024)} {
-		packed := encodeSnappy(make([]byte, s2.MaxEncodedLen(len(page))), page)
-		if got, err := s2.Decode(nil, packed); err != nil || !bytes.Equal(got, page) || len(packed) > most {
-			t.Errorf("%d bytes, of at most %d: %v", len(packed), most, err)
 		}
 	}
 }

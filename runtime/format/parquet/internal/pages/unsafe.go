@@ -18,3 +18,8 @@ func memoryOf[T number](values []T) []byte {
 func unalignedIn[T int64 | float64](data []byte) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/8)
 }
+
+// endsOf returns the first and the last eight bytes of a number.
+func endsOf[T number](v *T) (first, last uint64) {
+	return *(*uint64)(unsafe.Pointer(v)), *(*uint64)(unsafe.Add(unsafe.Pointer(v), unsafe.Sizeof(*v)-8))
+}

@@ -89,27 +89,37 @@ func (w *Writer) write(data []byte) error {
 }
 
 // Stream is [Encoder.Encode] and Write in one. It writes each page at once, and so needs no room for the row group.
-func (w *Writer) Stream(e *Encoder, group []byte, rows int) error {
+func (w *Writer) Stream(e *Encoder, g *Group) error {
 	e.drain = w.write
 	defer func() { e.drain = nil }()
-	if err := e.Encode(w.schema, group, rows); err != nil {
-		return err
+	var memory []byte
+	for k := range g.pages {
+		g.pages[k] = memory
+		if err := e.Encode(g, k); err != nil {
+			return err
+		}
+		memory, g.pages[k] = g.pages[k], nil
 	}
-	return w.Write(e)
+	return w.Write(g)
 }
 
-// Write adds the row group that an encoder has just encoded.
-func (w *Writer) Write(e *Encoder) error {
-	if err := w.write(e.out); err != nil {
-		return err
-	}
+// leastWrite is the size below which the pages of a column wait for those of the next.
+const leastWrite = 32 << 10
+
+// Write adds a row group whose columns have all been encoded.
+func (w *Writer) Write(g *Group) error {
 	var size int64
-	for i := range e.chunks {
-		size += e.chunks[i].MetaData.TotalCompressedSize
+	for k := range g.pages {
+		size += g.chunks[k].MetaData.TotalCompressedSize
+		if next := k + 1; next < len(g.pages) && len(g.pages[k])+len(g.pages[next]) < leastWrite {
+			g.pages[k], g.pages[next] = g.pages[next], append(g.pages[k], g.pages[next]...)
+		} else if err := w.write(g.pages[k]); err != nil {
+			return err
+		}
 	}
 	start := w.size - size
 	group := format.RowGroup{
-		Columns: e.chunks, NumRows: int64(e.rows), Ordinal: int16(len(w.groups)),
+		Columns: g.chunks, NumRows: int64(g.rows), Ordinal: int16(len(w.groups)),
 		FileOffset: start, TotalCompressedSize: size,
 	}
 	for i := range group.Columns {

@@ -49,3 +49,12 @@ func depositBMI2(word, mask uint64) uint64
 
 //go:noescape
 func pickAVX2(dst, codes []int32, present, wanted uint64, add int32, picks *[256][Lanes]uint8) uint64
+
+//go:noescape
+func compactAVX2(dst []byte, values *[64 * 8]byte, present uint64, picks *[256][Lanes]uint8)
+
+//go:noescape
+func prefetchLines(data []byte)
+
+//go:noescape
+func findKeysAVX2(codes []int32, page []byte, table []int32, width int, keys []Key, salts *[8]uint32) (count, size int)

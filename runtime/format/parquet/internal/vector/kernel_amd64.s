@@ -380,3 +380,42 @@ eight:
 	JCS       eight
 	VZEROUPPER
 	RET
+
+// func compactAVX2(dst []byte, values *[512]byte, present uint64, picks *[256][Lanes]uint8)
+TEXT ·compactAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), DI
+	MOVQ values+24(FP), SI
+	MOVQ present+32(FP), DX
+	MOVQ picks+40(FP), BX
+	LEAQ 512(SI), CX
+	MOVL $0x55, R8
+
+four:
+	// A value is two lanes.
+	PDEPL     R8, DX, AX
+	SHRQ      $4, DX
+	LEAL      (AX)(AX*2), AX
+	VPMOVZXBD (BX)(AX*8), Y1
+	VPERMD    (SI), Y1, Y0
+	VMOVDQU   Y0, (DI)
+	POPCNTL   AX, AX
+	LEAQ      (DI)(AX*4), DI
+	ADDQ      $32, SI
+	CMPQ      SI, CX
+	JCS       four
+	VZEROUPPER
+	RET
+
+// func prefetchLines(data []byte)
+TEXT ·prefetchLines(SB), NOSPLIT, $0-24
+	MOVQ data_base+0(FP), SI
+	MOVQ data_len+8(FP), CX
+	ADDQ SI, CX
+	ANDQ $-64, SI
+
+line:
+	PREFETCHT0 (SI)
+	ADDQ       $64, SI
+	CMPQ       SI, CX
+	JCS        line
+	RET

@@ -165,6 +165,24 @@ func Pick(dst, codes []int32, present, wanted uint64, add int32) (picked uint64)
 	return picked
 }
 
+// Compact copies the values of 8 bytes that have a bit in present to dst, which needs capacity for 4 more.
+func Compact(dst []byte, values *[64 * 8]byte, present uint64) {
+	if wide {
+		compactAVX2(dst, values, present, &picks)
+		return
+	}
+	for ; present != 0; present, dst = present&(present-1), dst[8:] {
+		copy(dst[:8], values[8*bits.TrailingZeros64(present):])
+	}
+}
+
+// Prefetch has the processor start to load some bytes.
+func Prefetch(data []byte) {
+	if wide {
+		prefetchLines(data)
+	}
+}
+
 // picks lists the places of the bits of each byte.
 var picks = func() (places [256][Lanes]uint8) {
 	for mask := range places {

@@ -101,6 +101,48 @@ func TestKernelsOfABatch(t *testing.T) {
 	})
 }
 
+func TestCompact(t *testing.T) {
+	onEachTwin(t, func(random *rand.Rand) bool {
+		present, values := drawMask(random), draw(64*8, func() byte { return byte(random.Int()) })
+		var want []byte
+		for at, b := range values {
+			if present>>(at/8)&1 == 1 {
+				want = append(want, b)
+			}
+		}
+		got := make([]byte, len(want), len(want)+4*8)
+		Compact(got, (*[64 * 8]byte)(values), present)
+		return slices.Equal(got, want)
+	})
+}
+
+func TestFindKeys(t *testing.T) {
+	onEachTwin(t, func(random *rand.Rand) bool {
+		const width = 5
+		table, keys := make([]int32, 1<<width), make([]Key, 1+random.IntN(30))
+		for i := range keys {
+			keys[i][0] = byte(1 + random.IntN(LongestKey))
+			keys[i][3+keys[i][0]] = byte(i)
+			at := keys[i].Home(width)
+			for table[at] != 0 {
+				at = (at + 1) % len(table)
+			}
+			table[at] = int32(i + 1)
+		}
+		want := draw(random.IntN(20), func() int32 { return random.Int32N(int32(len(keys))) })
+		var page []byte
+		for _, code := range want {
+			page = append(page, keys[code][:4+keys[code][0]]...)
+		}
+		known := len(page)
+		stranger := append([]byte{byte(LongestKey + random.IntN(2)), 0, 0, 0}, slices.Repeat([]byte{9}, 64)...)
+		page = append(page, stranger...)[:known+random.IntN(2)*int(4+stranger[0])]
+		got := make([]int32, len(want)+1)
+		count, size := FindKeys(got, page, table, width, keys)
+		return size == known && slices.Equal(got[:count], want)
+	})
+}
+
 func TestMembersAndTruths(t *testing.T) {
 	onEachTwin(t, func(random *rand.Rand) bool {
 		set := draw(4+random.IntN(3), random.Uint64)

@@ -164,6 +164,7 @@ func (p *program) describePhase(phase *plan.Phase, worker string) jen.Code {
 		p.field("Balances", phase.Balances),
 		p.field("PassedOver", phase.PassedOver, p.counters...),
 		p.field("Ahead", phase.Ahead),
+		p.vouchers(phase),
 	)
 }
 

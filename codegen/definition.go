@@ -72,6 +72,9 @@ func (p *program) counterHints() []string {
 			use(balance.Step, "into "+balance.Operator, balance.In...)
 			use(balance.Step, "out of "+balance.Operator, balance.Out...)
 		}
+		for _, voucher := range phase.Vouchers {
+			use(owners[voucher.Counter], "in doubt", voucher.Counter)
+		}
 		for _, output := range phase.Outputs {
 			use(output.Step, "stored", output.Rows)
 		}

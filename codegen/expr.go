@@ -63,6 +63,10 @@ func (f *function) evalKind(e *plan.Expr, hint string) operand {
 		return f.choice(e, hint)
 	case plan.Coalesce:
 		return f.coalesce(e, hint)
+	case plan.Sift:
+		return present(f.sift(e))
+	case plan.Doubt:
+		return present(f.early[e.Value].code())
 	}
 	return f.logic(e, hint)
 }

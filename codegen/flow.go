@@ -21,7 +21,7 @@ func (w *worker) flowFrom(flow *plan.Flow, first int) {
 			return
 		}
 		switch op := flow.Ops[i].(type) {
-		case *plan.Slide, *plan.FormatLine, *plan.Peek: // they declare what later operators read
+		case *plan.Slide, *plan.FormatLine: // they declare what later operators read
 			w.op(flow.Step, op)
 		default:
 			w.apart(func() { w.op(flow.Step, op) })
@@ -96,8 +96,6 @@ func (w *worker) op(step int, op plan.Op) {
 		w.collect(op)
 	case *plan.Enqueue:
 		w.enqueue(op)
-	case *plan.Peek:
-		w.peek(op)
 	case *plan.Drain:
 		w.drain(op)
 	case *plan.Slide:

@@ -32,6 +32,8 @@ type function struct {
 	conversions int
 	// declarations are completed last, when it is known which of their variables are read.
 	declarations []func()
+	// early holds the variable of each sifting and voucher of the phase.
+	early map[any]*variable
 	// frame is set in a wide function.
 	frame *frame
 	// emitted counts the calls of emit, and continues the statements that end a row.

@@ -34,13 +34,15 @@ type worker struct {
 // worker writes the function that attaches a phase's parts to a block, and returns the loops over it.
 func (p *program) worker(phase *plan.Phase) code {
 	w := &worker{function: p.newFunction(), phase: phase, queues: map[*plan.Loop]*queue{}}
-	w.setup = w.widenFor(sizeOf(phase))
+	w.setup, w.early = w.widenFor(sizeOf(phase)), map[any]*variable{}
 	w.source = phase.Source.Provider()
 	w.cursor = w.attach(plan.Target{Part: w.source}, "Attach", "in")
 	w.counts = &variable{name: "counts"}
 	array := pointerTo(fixed(jen.Index(jen.Id("counters")).Int64())) // which needs no bounds check
 	w.prelude = append(w.prelude, w.declareIfUsed(w.counts, array.call(block.dot("Counts"))))
 	w.nameFile()
+	w.declareSifts()
+	w.declareDoubts()
 
 	w.sourceLoop(phase.Loops[0])
 	for _, loop := range phase.Loops[1:] {

@@ -100,17 +100,6 @@ func (w *worker) answer(gate *plan.Gate, handle, index code) {
 	}
 }
 
-// peek looks the row up ahead of its gate.
-func (w *worker) peek(op *plan.Peek) {
-	gate := op.Gate
-	handle := w.attach(plan.Target{Part: gate.Part}, "Probe", "peek")
-	w.fileUnder(handle, plan.Keys{Hashed: true, Hash: op.Hash})
-	found, answered := w.valueVariable(gate.Answer.Name, gate.Answer.Type), w.valueVariable("peeked", op.Answered.Type)
-	w.define(handle.dot("Peek").call(), found, answered)
-	w.columns[gate.Answer], w.columns[op.Answered] = present(found.code()), present(answered.code())
-	w.decode(handle.dot("Row"), gate.Taken.Columns)
-}
-
 // rowOverhead stands for the bytes of a row that are not those of its strings.
 const rowOverhead = 32
 

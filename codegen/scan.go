@@ -73,8 +73,7 @@ func (w *worker) tellInput(method string, scan *plan.Scan, test func(k int) bool
 // test returns a format.Test, whose function goes through the values of a column.
 func (w *worker) test(scan *plan.Scan, test plan.Test) code {
 	field := scan.Fields[test.Field]
-	f := w.newFunction()
-	f.scope.outer = w.scope
+	f := w.literalFunction()
 	v := f.valueVariable(field.Name, field.Type)
 	f.columns[field.Column] = present(v.code())
 	value := f.ifUsed(v, func() jen.Code { return jen.Op(",").Id(v.name) })

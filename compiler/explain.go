@@ -89,7 +89,7 @@ func (e *explanation) phase(number int, phase *plan.Phase) {
 func (e *explanation) notes() {
 	heading := "\nOptimised\n"
 	byStep := func(a, b plan.Note) int { return a.Step - b.Step }
-	for _, note := range slices.Compact(slices.SortedStableFunc(slices.Values(e.Notes), byStep)) {
+	for _, note := range slices.SortedStableFunc(slices.Values(e.Notes), byStep) {
 		e.printf("%s  %s %s\n", heading, e.Steps[note.Step].Name, note.Text)
 		heading = ""
 	}

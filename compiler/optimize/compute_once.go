@@ -94,7 +94,7 @@ func (s *sharing) share(flow *plan.Flow, held map[int]*plan.Column) {
 	replace = func(e *plan.Expr, certain bool) *plan.Expr {
 		repeated := canShare(e) && s.uses[s.number(e)] > 1
 		if column := held[s.number(e)]; repeated && column != nil {
-			s.noteOnce(flow.Step)
+			s.note(flow.Step, "computes only once what is written several times")
 			return column.Expr()
 		}
 		value := new(*e)
@@ -131,11 +131,4 @@ func (s *sharing) share(flow *plan.Flow, held map[int]*plan.Column) {
 // evaluatesAll reports whether an expression evaluates all its arguments, and not only its first for certain.
 func evaluatesAll(e *plan.Expr) bool {
 	return !slices.Contains([]plan.ExprKind{plan.If, plan.Coalesce, plan.And, plan.Or, plan.Bind}, e.Kind)
-}
-
-func (s *sharing) noteOnce(step int) {
-	const text = "computes only once what is written several times"
-	if !slices.Contains(s.Plan.Notes, plan.Note{Step: step, Text: text}) {
-		s.note(step, text)
-	}
 }

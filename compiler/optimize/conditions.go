@@ -30,13 +30,24 @@ func testsFor(e *plan.Expr, truth bool) []*plan.Expr {
 // narrowed returns a test that reads only some columns, and that every row passes which passes the given one. It is
 // nil if there is none but that which all rows pass.
 func narrowed(test *plan.Expr, columns []*plan.Column) *plan.Expr {
-	if readsOnly(test, columns) {
-		return test
+	return loosened(test, func(part *plan.Expr) *plan.Expr {
+		if readsOnly(part, columns) {
+			return part
+		}
+		return nil
+	})
+}
+
+// loosened returns a test made of what keep gives for the largest parts of another. A part for which it gives nil is
+// taken to pass.
+func loosened(test *plan.Expr, keep func(part *plan.Expr) *plan.Expr) *plan.Expr {
+	if kept := keep(test); kept != nil {
+		return kept
 	}
 	if test.Kind != plan.And && test.Kind != plan.Or {
 		return nil
 	}
-	x, y := narrowed(test.Args[0], columns), narrowed(test.Args[1], columns)
+	x, y := loosened(test.Args[0], keep), loosened(test.Args[1], keep)
 	switch {
 	case x != nil && y != nil && test.Kind == plan.And:
 		return expr.And(x, y)
@@ -48,6 +59,14 @@ func narrowed(test *plan.Expr, columns []*plan.Column) *plan.Expr {
 		return x
 	}
 	return y
+}
+
+// alternatives returns the parts of an or.
+func alternatives(test *plan.Expr) []*plan.Expr {
+	if test.Kind != plan.Or {
+		return []*plan.Expr{test}
+	}
+	return append(alternatives(test.Args[0]), alternatives(test.Args[1])...)
 }
 
 func readsOnly(e *plan.Expr, columns []*plan.Column) bool {

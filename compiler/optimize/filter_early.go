@@ -14,7 +14,10 @@ import (
 //
 // The rows count as filtered by the step that would have held them. The filter stays where it is.
 func filterEarly(o *optimizer) {
-	m := &moving{optimizer: o, early: map[*plan.Inlet][]filterTest{}, inlets: map[plan.Op]*plan.Inlet{}}
+	m := &moving{
+		optimizer: o, inlets: map[plan.Op]*plan.Inlet{}, dense: map[*plan.Sifting]*plan.Sifting{},
+		early: map[*plan.Inlet][]filterTest{}, duties: map[*plan.Inlet][]duty{},
+	}
 	for _, phase := range slices.Backward(o.Plan.Phases) {
 		for _, loop := range slices.Backward(phase.Loops) {
 			m.moveBefore(loop)
@@ -23,16 +26,16 @@ func filterEarly(o *optimizer) {
 			}
 		}
 	}
+	o.eachInlet(m.dropAt)
+	o.eachInlet(m.vouchAt)
+}
+
+// eachInlet visits each, with the phase that it leads to.
+func (o *optimizer) eachInlet(visit func(*plan.Inlet, *plan.Phase)) {
 	for _, phase := range o.Plan.Phases {
 		for _, loop := range phase.Loops {
 			for _, inlet := range loop.Inlets {
-				tests := m.early[inlet]
-				if loop.Gate != nil { // to look a row up is no way to save looking it up
-					tests = lists.Filter(tests, func(test filterTest) bool { return test.peeks == nil })
-				}
-				if len(tests) > 0 {
-					o.dropAt(inlet, phase, tests)
-				}
+				visit(inlet, phase)
 			}
 		}
 	}
@@ -41,30 +44,41 @@ func filterEarly(o *optimizer) {
 // moving is the state of the rule, while it works backward through the loops.
 type moving struct {
 	*optimizer
-	// early holds the tests that have got as far as each inlet.
-	early map[*plan.Inlet][]filterTest
+	// early and duties hold those that have got as far as each inlet.
+	early  map[*plan.Inlet][]filterTest
+	duties map[*plan.Inlet][]duty
 	// inlets holds those of the later loops, by their operators.
 	inlets map[plan.Op]*plan.Inlet
+	// dense gives the twin of a sifting that answers only for a dense table.
+	dense map[*plan.Sifting]*plan.Sifting
 }
 
 // filterTest is a test, and the step that asks for it.
 type filterTest struct {
 	*plan.Expr
 	step int
-	// peeks gives the columns that it reads of the lookups which it has passed, in order.
-	peeks []plan.Peek
+	// hazards are those of the lookups that it has passed.
+	hazards []hazard
+}
+
+// passes is true of the rows that must be kept.
+func (t filterTest) passes() *plan.Expr {
+	return expr.Or(t.Expr, expr.Or(lists.Map(t.hazards, func(h hazard) *plan.Expr { return h.Expr })...))
 }
 
 // moveBefore offers the inlets of a loop the tests that its rows must pass to have any effect.
 func (m *moving) moveBefore(loop *plan.Loop) {
 	ops, whole := trunk(loop.Body)
-	known := definitionsIn(ops)
-	// A row that a lookup rejects has its effect, whatever the later tests say.
-	rejected := expr.Truth(false)
+	c := &crossing{m, loop, definitionsIn(ops), map[*plan.Inlet]map[*plan.Expr]*plan.Expr{}}
+	takesRejects := slices.ContainsFunc(ops, func(at placed) bool {
+		guard, guards := at.Op.(*plan.Guard)
+		return guards && guard.Rejects != nil
+	})
+	var hazards []hazard
 	offer := func(test filterTest) (moved bool) {
-		test.Expr, test.peeks = expr.Or(rejected, known.inline(test.Expr)), known.inlinePeeks(test.peeks)
+		test.Expr, test.hazards = c.known.inline(test.Expr), slices.Concat(hazards, test.hazards)
 		for _, inlet := range loop.Inlets {
-			moved = m.offer(test, inlet, loop.Gate) || moved
+			moved = c.offer(test, inlet) || moved
 		}
 		return moved
 	}
@@ -79,9 +93,9 @@ func (m *moving) moveBefore(loop *plan.Loop) {
 		case m.inlets[at.Op] != nil:
 			onward = m.inlets[at.Op]
 		case checks && loop.Gate != nil && readsOnly(check.Bad, []*plan.Column{loop.Gate.Answer}):
-			rejected = expr.Or(rejected, check.Bad)
+			hazards = append(hazards, hazard{check.Bad, at.step, !takesRejects})
 		case filter != nil && !slices.ContainsFunc(dropped, func(counter int) bool { return m.watched[counter] }):
-			for _, test := range testsFor(known.inline(filter.When), false) {
+			for _, test := range testsFor(c.known.inline(filter.When), false) {
 				offer(filterTest{Expr: test, step: at.step})
 			}
 		default:
@@ -90,6 +104,7 @@ func (m *moving) moveBefore(loop *plan.Loop) {
 	}
 	if whole && onward != nil { // what moves on as a whole need not be tested here too
 		m.early[onward] = slices.DeleteFunc(m.early[onward], offer)
+		m.duties[onward] = slices.DeleteFunc(m.duties[onward], c.passOn)
 	}
 }
 
@@ -106,53 +121,85 @@ func (o *optimizer) isUnseen(op plan.Op) bool {
 	return false
 }
 
-// offer gives an inlet what it can apply of a test, and reports whether that is all of it, for good. The gate is that
-// which the inlet leads to, or nil.
-func (m *moving) offer(test filterTest, inlet *plan.Inlet, gate *plan.Gate) (moved bool) {
-	columns, peeks := m.peekable(test.peeks, inlet, gate)
-	part := narrowed(test.Expr, columns)
-	if part == nil || readsOnly(part, nil) {
+// offer gives an inlet what it can apply of a test, and reports whether that is all of it, for good.
+func (c *crossing) offer(test filterTest, inlet *plan.Inlet) (moved bool) {
+	part := filterTest{Expr: c.at(test.Expr, inlet, c.loop.Gate, false), step: test.step}
+	if part.Expr == nil || readsOnly(part.Expr, nil) {
 		return false
 	}
-	peeks = neededBy(part, peeks)
-	m.early[inlet] = append(m.early[inlet], filterTest{part, test.step, peeks})
-	return part == test.Expr && (peeks == nil || gate == nil)
+	moved = part.Expr == test.Expr
+	for _, h := range test.hazards {
+		crossed := c.cross(h, inlet)
+		if crossed.Expr == nil {
+			return false
+		}
+		part.hazards = append(part.hazards, crossed)
+		moved = moved && (crossed.Kind == plan.Doubt) == (h.Kind == plan.Doubt)
+	}
+	c.early[inlet] = append(c.early[inlet], part)
+	return moved && (c.loop.Gate == nil || siftingsOf(part.passes()) == nil)
 }
 
 // dropAt puts a filter ahead of an inlet, which leads to a phase, and accounts for the rows that it drops.
-func (o *optimizer) dropAt(inlet *plan.Inlet, phase *plan.Phase, tests []filterTest) {
-	counter, flow := o.Plan.Counters, inlet.Flow
-	o.Plan.Counters++
-	// The rows that come to an inlet may be counted only behind it.
-	flow.Ops = slices.DeleteFunc(flow.Ops, func(op plan.Op) bool { return op == inlet.Op })
-	keep := func(passes *plan.Expr) {
-		if !expr.IsConst(passes, true) {
-			dropped := &plan.Flow{Step: flow.Step, Ops: []plan.Op{&plan.Count{Counter: counter}}}
-			flow.Ops = append(flow.Ops, &plan.Divert{When: expr.Not(expr.IsTrue(passes)), To: dropped})
-		}
-	}
-	var plain []*plan.Expr
-	var filters []string
-	for _, test := range tests {
-		if filters = lists.AppendNew(filters, o.name(test.step)); test.peeks == nil {
-			plain = append(plain, test.Expr)
-		}
-	}
-	keep(expr.And(plain...))
-	keep(o.peekFor(tests, inlet))
-	flow.Ops = append(flow.Ops, inlet.Op)
-
+func (m *moving) dropAt(inlet *plan.Inlet, phase *plan.Phase) {
 	balance := &phase.Balances[inlet.Balance]
-	step := &o.Plan.Steps[balance.Step]
+	var all []*plan.Expr
+	var filters []string
+	for _, test := range m.early[inlet] {
+		passes := test.passes()
+		if _, looksUp := inlet.Op.(*plan.Enqueue); looksUp && siftingsOf(passes) != nil {
+			if _, reads := phase.Source.(*plan.Scan); !reads { // all that it would spare is the lookup itself
+				continue
+			}
+			if passes = m.onlyIfDense(passes); passes == nil {
+				continue
+			}
+		}
+		all, filters = append(all, passes), lists.AppendNew(filters, m.name(test.step))
+		for _, h := range test.hazards {
+			if voucher, doubts := h.Value.(*plan.Voucher); doubts {
+				inlet.Phase.Vouchers = lists.AppendNew(inlet.Phase.Vouchers, voucher)
+			}
+		}
+	}
+	if all == nil {
+		return
+	}
+	counter, passes := m.Plan.Counters, expr.And(all...)
+	m.Plan.Counters++
+	m.provide(inlet.Phase, passes)
+	dropped := &plan.Flow{Step: inlet.Flow.Step, Ops: []plan.Op{&plan.Count{Counter: counter}}}
+	putBefore(inlet, &plan.Divert{When: expr.Not(expr.IsTrue(passes)), To: dropped})
+
+	step := &m.Plan.Steps[balance.Step]
 	if slices.Contains(step.Read, balance.Out[0]) { // it counts what it reads behind its gate
 		step.Read = append(step.Read, counter)
 	}
-	balance.Out = append(balance.Out, counter)
-	step.Filtered, step.Early = append(step.Filtered, counter), append(step.Early, counter)
-	rows := "rows"
+	balance.Out, step.Filtered = append(balance.Out, counter), append(step.Filtered, counter)
+	if _, looksUp := inlet.Op.(*plan.Enqueue); looksUp && slices.Equal(filters, []string{step.Name}) {
+		m.note(balance.Step, "drops rows by a bit for each key, if its keys lie close together")
+		return
+	}
+	step.Early = append(step.Early, counter)
 	if step.Sides != nil {
 		side := &step.Sides[inlet.Side]
-		side.Early, rows = append(side.Early, counter), "rows of "+side.From
+		side.Early = append(side.Early, counter)
 	}
-	o.note(balance.Step, "first drops the %s that could not pass %s", rows, strings.Join(filters, " and "))
+	m.note(balance.Step, "first drops the %s that could not pass %s",
+		m.rowsAt(inlet, balance.Step), strings.Join(filters, " and "))
+}
+
+// putBefore adds an operator just ahead of that of an inlet.
+func putBefore(inlet *plan.Inlet, op plan.Op) {
+	// The rows that come to an inlet may be counted only behind it.
+	others := slices.DeleteFunc(inlet.Flow.Ops, func(op plan.Op) bool { return op == inlet.Op })
+	inlet.Flow.Ops = slices.Concat(others, []plan.Op{op, inlet.Op})
+}
+
+// rowsAt names the rows that come to an inlet of a step.
+func (o *optimizer) rowsAt(inlet *plan.Inlet, step int) string {
+	if sides := o.Plan.Steps[step].Sides; sides != nil {
+		return "rows of " + sides[inlet.Side].From
+	}
+	return "rows"
 }

@@ -70,13 +70,18 @@ func (o *optimizer) testFirstKey(phase *plan.Phase, top *plan.Store) {
 		return
 	}
 	key := known.inline(top.Order[0].Value)
-	if t := key.Type; key.Kind != plan.Ref || t.Variable() || t.Wide() || t.Kind == spec.Float || t.Kind == spec.Bool {
+	if key.Kind != plan.Ref || !isInt64(key.Type) {
 		return
 	}
 	if fields := fieldsOf(scan, []*plan.Column{key.Column}); fields != nil {
 		scan.Tests, phase.PassedOver = []plan.Test{{Field: fields[0], Top: top}}, counters
 		o.note(phase.Step, "fetches only the rows whose %s can still win", key.Column.Name)
 	}
+}
+
+// isInt64 reports whether the values of a type are held as one.
+func isInt64(t spec.Type) bool {
+	return !t.Variable() && !t.Wide() && t.Kind != spec.Float && t.Kind != spec.Bool
 }
 
 // soleOp returns the operator of a loop that does nothing else but count its rows, or nil.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 )
 
 // rules is in the order in which they are applied. Each gets a pruned plan.
@@ -41,7 +42,7 @@ func Apply(b *expr.Builder, watchedSteps []string) {
 }
 
 func (o *optimizer) note(step int, format string, args ...any) {
-	o.Plan.Notes = append(o.Plan.Notes, plan.Note{Step: step, Text: fmt.Sprintf(format, args...)})
+	o.Plan.Notes = lists.AppendNew(o.Plan.Notes, plan.Note{Step: step, Text: fmt.Sprintf(format, args...)})
 }
 
 func (o *optimizer) name(step int) string { return o.Plan.Steps[step].Name }

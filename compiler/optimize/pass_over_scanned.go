@@ -25,7 +25,7 @@ func passOverScanned(o *optimizer) {
 		if filter == nil {
 			continue
 		}
-		tests := testsFor(definitionsIn(before).inline(filter.When), false)
+		tests, spared := withoutSpared(scan, testsFor(definitionsIn(before).inline(filter.When), false))
 		var names []string
 		for k, field := range scan.Fields {
 			test := testOf(field.Column, tests)
@@ -38,6 +38,9 @@ func passOverScanned(o *optimizer) {
 		if scan.Tests == nil {
 			continue
 		}
+		if spared != nil { // statistics cannot tell which rows a lookup would reject
+			scan.Tests, scan.Bounds = append(scan.Tests, spared...), nil
+		}
 		phase.PassedOver = counters
 		o.note(phase.Step, "tests %s a column at a time, and fetches only the rows that pass",
 			strings.Join(names, ", "))
@@ -49,9 +52,46 @@ func passOverScanned(o *optimizer) {
 	}
 }
 
+// withoutSpared takes out of some tests the parts that keep a row for a lookup to reject, and makes them tests that
+// spare.
+func withoutSpared(scan *plan.Scan, tests []*plan.Expr) (rest []*plan.Expr, spared []plan.Test) {
+	for _, test := range tests {
+		if soleField(scan, test) >= 0 {
+			rest = append(rest, test)
+			continue
+		}
+		others := lists.Filter(alternatives(test), func(part *plan.Expr) bool {
+			own, spares := sparing(scan, part)
+			same := func(other plan.Test) bool { return other.Field == own.Field && other.Passes.Value == part.Value }
+			if spares && !slices.ContainsFunc(spared, same) {
+				spared = append(spared, own)
+			}
+			return !spares
+		})
+		rest = append(rest, expr.Or(others...))
+	}
+	return rest, spared
+}
+
+// sparing returns the test that spares the rows of which a hazard is true, if the reader can apply it.
+func sparing(scan *plan.Scan, e *plan.Expr) (_ plan.Test, can bool) {
+	sifting, sifts := e.Value.(*plan.Sifting)
+	field := soleField(scan, e)
+	return plan.Test{Field: field, Passes: e, Spares: true}, sifts && sifting.Rejects && field >= 0
+}
+
+// soleField returns the one field that a test reads, if the reader can test it; or -1.
+func soleField(scan *plan.Scan, test *plan.Expr) int {
+	return slices.IndexFunc(scan.Fields, func(field plan.ScanField) bool {
+		return canTest(field.Column) && readsOnly(test, []*plan.Column{field.Column}) && !readsOnly(test, nil)
+	})
+}
+
+func canTest(column *plan.Column) bool { return !column.Type.Wide() && column.Type.Kind != spec.Bool }
+
 // testOf returns what some tests ask of one column, or nil.
 func testOf(column *plan.Column, tests []*plan.Expr) *plan.Expr {
-	if column.Type.Wide() || column.Type.Kind == spec.Bool {
+	if !canTest(column) {
 		return nil
 	}
 	var parts []*plan.Expr

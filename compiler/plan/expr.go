@@ -14,7 +14,8 @@ type Expr struct {
 	Nullable bool
 	Args     []*Expr
 
-	// Value is the Go value of a Const or Setting, the index of a Cell, or the []ByteClass of a Shape.
+	// Value is the Go value of a Const or Setting, the index of a Cell, the []ByteClass of a Shape, the
+	// *Sifting of a Sift, or the *Voucher of a Doubt.
 	Value  any
 	Column *Column
 	Part   *Part
@@ -57,6 +58,8 @@ const (
 	Join              // strings, end to end
 	Index             // a list of strings, and an index into it
 	Bind              // evaluates the first argument once, as Column, for the second
+	Sift              // whether the lookup of a key may pass a condition; never null
+	Doubt             // whether a lookup may reject some row of another phase; the same for all rows
 )
 
 // Func describes a function of the runtime.
@@ -239,14 +242,6 @@ type Enqueue struct {
 	Keys
 	// Values is the row for a Load.
 	Values []*Expr
-}
-
-// Peek defines the columns of a later probe, by looking the one row up at once. That pays only in a small table.
-type Peek struct {
-	Gate *Gate
-	Hash []*Expr
-	// Answered is false if the table is too large. The other columns then mean nothing.
-	Answered *Column
 }
 
 // Drain puts the rest of a row's way to a target off until the block is committed. The row waits as a few views,

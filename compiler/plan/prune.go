@@ -237,13 +237,6 @@ func (op *Enqueue) reach(needed columnSet) bool {
 	return true
 }
 
-func (op *Peek) reach(needed columnSet) bool {
-	needed.drop(op.Gate.Taken.Columns...)
-	needed.drop(op.Gate.Answer, op.Answered)
-	needed.read(op.Hash...)
-	return true
-}
-
 func (op *Drain) reach(needed columnSet) bool {
 	op.Carry.take(op.Body.prune())
 	needed.keep(op.Carry.Columns...)

@@ -149,13 +149,9 @@ func (p *Pipeline) Consumers() map[*Part][]int {
 			if gate := loop.Gate; gate != nil && (gate.Kind == Probe || gate.Kind == AsOf) {
 				consumers[gate.Part] = lists.AppendNew(consumers[gate.Part], i)
 			}
-			loop.Body.Walk(func(flow *Flow) {
-				for _, op := range flow.Ops {
-					if peek, peeks := op.(*Peek); peeks {
-						consumers[peek.Gate.Part] = lists.AppendNew(consumers[peek.Gate.Part], i)
-					}
-				}
-			})
+		}
+		for _, sifting := range phase.Siftings {
+			consumers[sifting.Gate.Part] = lists.AppendNew(consumers[sifting.Gate.Part], i)
 		}
 	}
 	return consumers

@@ -20,6 +20,8 @@ type Ledger struct {
 	steps    []stepLedger
 	budgets  []*budget
 	examples examples
+	// vouchers holds the counters of those that come before each phase.
+	vouchers map[int][]int
 	// stages and serial say where the time went.
 	stages []report.Stage
 	serial time.Duration
@@ -46,6 +48,7 @@ type stepLedger struct {
 
 func newLedger(outcome *Outcome) *Ledger {
 	l := &Ledger{outcome: outcome, counts: make([]int64, outcome.pipeline.Counters), examples: examples{}}
+	l.vouchers = map[int][]int{}
 	for step := range outcome.pipeline.Steps {
 		l.steps = append(l.steps, stepLedger{Step: outcome.Step(step)})
 	}

@@ -51,6 +51,8 @@ type Phase struct {
 	PassedOver []int
 	// Ahead lets the phase run ahead of its turn: see [Run.RunAhead].
 	Ahead bool
+	// Vouchers lists those that let it drop more rows early, if they come before it.
+	Vouchers []Voucher
 	// Round is the scan of a sharded run in which shards do the work, from 1, or 0 if they do not. Whole gives all
 	// of it to the first shard.
 	Round int

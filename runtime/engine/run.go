@@ -113,6 +113,7 @@ func (r *Run) build() {
 	r.order = r.orderPhases()
 	for _, phase := range r.order {
 		r.Ledger.noteSteps(phase)
+		r.Ledger.noteVouchers(phase)
 	}
 }
 

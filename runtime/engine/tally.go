@@ -15,6 +15,8 @@ type Tally struct {
 	Stages   []report.Stage `json:"stages,omitempty"`
 	Spilled  int64          `json:"spilled,omitempty"`
 	Examples []Example      `json:"examples,omitempty"`
+	// Trusted lists the counters of the vouchers that were relied on.
+	Trusted []int `json:"trusted,omitempty"`
 }
 
 // StepTally holds the counts that the engine keeps for a step.
@@ -57,6 +59,7 @@ func (l *Ledger) Tally(phase int, read func()) Tally {
 
 func (l *Ledger) tally(phase int) *Tally {
 	t := &Tally{Counts: slices.Clone(l.counts), Stages: l.stages, Spilled: l.spilled, Examples: l.examples.of(phase)}
+	t.Trusted = l.trusted(phase)
 	for _, s := range l.steps {
 		t.Steps = append(t.Steps, StepTally{s.rejected, s.skipped, slices.Clone(s.partitions), s.errors})
 	}
@@ -81,11 +84,11 @@ func (l *Ledger) reset() {
 }
 
 // Admissible returns how many of some tallies, taken in order, can be added next. One cannot if a threshold might trip
-// in its slice, or if it has read a column under the opposite of an earlier convention.
+// in its slice, if it has read a column under the opposite of an earlier convention, or if it was wrong about a voucher.
 func (l *Ledger) Admissible(phase int, tallies ...*Tally) int {
 	known := maps.Clone(l.examples)
 	for i, t := range tallies {
-		if l.mayTrip(t) || known.contradict(phase, t.Examples) {
+		if l.mayTrip(t) || known.contradict(phase, t.Examples) || !slices.Equal(t.Trusted, l.trusted(phase)) {
 			return i
 		}
 		known.add(phase, t.Examples...)

@@ -23,6 +23,8 @@ type Index struct {
 	onDisk *runs.Dictionary
 	// repeats counts those of them that were dropped as duplicates.
 	repeats int64
+	// sifted holds the keys that pass each sifting, by its phase and number.
+	sifted map[[2]int]hashed.Set
 }
 
 // NewIndex returns the index of a step.
@@ -197,19 +199,4 @@ func (p *Probe) Seek(i int) (found bool) {
 	}
 	p.Row.Reset(row)
 	return row != nil
-}
-
-// mostPeeked is the most rows of a table in which it pays to look a row up twice.
-const mostPeeked = 1 << 17
-
-// Peek is Resolve and Seek for the one key that has been added. It gives no answer for a large table. The strings of
-// Row last until the next call.
-func (p *Probe) Peek() (found, answered bool) {
-	p.Row.Reset(nil)
-	if answered = p.index.taken <= mostPeeked; answered {
-		p.Resolve()
-		found = p.Seek(0)
-	}
-	p.Keys.Reset()
-	return found, answered
 }

@@ -109,6 +109,7 @@ func (t *table) take(keys *Keys, rows []byte, edges []int) error {
 			return err
 		}
 		t.full = true
+		t.rows.NoteLeftOut(keys, i)
 		t.taken++
 	}
 	return nil

@@ -86,7 +86,7 @@ func (r *Rows) Find(into []int32, keys *Keys) []int32 {
 	found := slices.Grow(into[:0], len(keys.cells))[:len(keys.cells)]
 	if r.marks != nil {
 		for i := range found {
-			found[i] = r.firsts[r.placeOf(&keys.cells[i])]
+			found[i] = r.firstAt(r.placeOf(&keys.cells[i]))
 		}
 		return found
 	}

@@ -5,7 +5,6 @@ import (
 	"math/bits"
 	"runtime"
 	"slices"
-	"sync"
 
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
 )
@@ -20,7 +19,7 @@ type index struct {
 	keys      int
 
 	// Keys that are numbers and lie close together, as the keys of most tables do, have a bit each. The rank of that
-	// bit among those that are set is the key's place in firsts.
+	// bit among those that are set is the key's place in firsts. If the keys ascend, it is the number of the row.
 	marks  []mark
 	firsts []int32
 
@@ -47,12 +46,11 @@ const (
 // Index makes the rows ready to be found. With lastFirst, the last row of each key is found, and not the others.
 func (r *Rows) Index(lastFirst bool) {
 	r.space.Force(-r.booked)
-	r.booked, r.next = 0, spill.Make[int32](r.space, r.count)
-	var repeats bool
-	span := uint64(r.highest - r.lowest)
-	inCache := span < uint64(min(cachedRange, r.space.Minimum(), mostSparseCached*int64(r.count)))
-	if r.onlyWords && r.lowest <= r.highest && (inCache || span < mostSparse*uint64(r.count)) {
-		repeats = r.markKeys(span, lastFirst)
+	r.booked = 0
+	span, repeats := uint64(r.highest-r.lowest), false
+	if r.IsDense(int64(r.Len())) && (span < mostSparse*uint64(r.count) || span < uint64(r.space.Minimum())) {
+		r.markKeys(span)
+		repeats = !r.ascend && r.linkMarked(lastFirst)
 	} else {
 		repeats = r.hashKeys(lastFirst)
 	}
@@ -61,6 +59,12 @@ func (r *Rows) Index(lastFirst bool) {
 	}
 	spill.Free(r.space, r.next)
 	r.next = nil
+}
+
+// IsDense reports whether the keys are numbers that lie close together, if they are those of so many rows.
+func (r *Rows) IsDense(rows int64) bool {
+	room := max(mostSparse*(rows+1), min(cachedRange, mostSparseCached*(rows+1)))
+	return r.onlyWords && r.lowest <= r.highest && uint64(r.highest-r.lowest) < uint64(room)
 }
 
 // listMembers follows no chain, in which each cache miss would wait for the one before.
@@ -90,20 +94,36 @@ func (r *Rows) nth(turn int, lastFirst bool) int32 {
 	return int32(r.count - turn)
 }
 
-func (r *Rows) markKeys(span uint64, lastFirst bool) (repeats bool) {
-	r.marks = spill.Make[mark](r.space, int(span/32+1))
-	for n := int32(1); int(n) < r.count; n++ {
-		if word, kind := r.at(n).key.words(); kind>>56 == wordMark {
-			at := word - uint64(r.lowest)
-			r.marks[at/32].bits |= 1 << (at % 32)
+func (r *Rows) markKeys(span uint64) {
+	marks, lowest := spill.Make[mark](r.space, int(span/32+1)), uint64(r.lowest)
+	for p, page := range r.pages {
+		for i := range min(len(page), r.count-p*pageRows) {
+			if word, kind := page[i].key.words(); kind>>56 == wordMark {
+				at := word - lowest
+				marks[at/32].bits |= 1 << (at % 32)
+			}
 		}
 	}
-	var keys uint32
-	for i := range r.marks {
-		r.marks[i].before = keys
-		keys += uint32(bits.OnesCount32(r.marks[i].bits))
+	r.marks, r.keys = marks, 0
+	for i := range marks {
+		marks[i].before = uint32(r.keys)
+		r.keys += bits.OnesCount32(marks[i].bits)
 	}
-	r.firsts = spill.Make[int32](r.space, int(keys)+1)
+}
+
+// firstAt returns the first row of the key that has a place.
+func (r *Rows) firstAt(place uint32) int32 {
+	if r.firsts == nil {
+		return int32(place)
+	}
+	return r.firsts[place]
+}
+
+func (r *Rows) linkMarked(lastFirst bool) (repeats bool) {
+	r.firsts = spill.Make[int32](r.space, r.keys+1)
+	if r.keys < r.Len() {
+		r.next = spill.Make[int32](r.space, r.count)
+	}
 	for turn := 1; turn < r.count; turn++ {
 		n := r.nth(turn, lastFirst)
 		if place := r.placeOf(&r.at(n).key); place != 0 {
@@ -129,7 +149,7 @@ func (r *Rows) placeOf(key *Cell) uint32 {
 }
 
 func (r *Rows) hashKeys(lastFirst bool) (repeats bool) {
-	r.regions = 1
+	r.regions, r.next = 1, spill.Make[int32](r.space, r.count)
 	for r.count >= leastToShare && int(2*r.regions) <= min(r.space.Run.Threads, mostRegions) {
 		r.regions *= 2
 	}
@@ -137,11 +157,10 @@ func (r *Rows) hashKeys(lastFirst bool) (repeats bool) {
 	r.regionSize = uint64(max(2*r.count, min(16*r.count, cachedSlots))) / r.regions
 	r.slots = spill.Make[uint64](r.space, int(r.regions*r.regionSize))
 	repeated := make([]bool, r.regions)
-	var workers sync.WaitGroup
-	for region := range r.regions {
-		workers.Go(func() { repeated[region] = r.fillRegion(region, lastFirst) })
-	}
-	workers.Wait()
+	_ = r.space.Run.InParallel(len(repeated), func(region int) error { // a panic has ended the run
+		repeated[region] = r.fillRegion(uint64(region), lastFirst)
+		return nil
+	})
 	return slices.Contains(repeated, true)
 }
 

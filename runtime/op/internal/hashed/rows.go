@@ -24,6 +24,8 @@ type Rows struct {
 	// If all the keys are words, they lie between these two.
 	lowest, highest int64
 	onlyWords       bool
+	// ascend says that each key is a word, and above the one before.
+	ascend bool
 	// booked is the memory that is set aside for the index.
 	booked int64
 	index
@@ -45,7 +47,10 @@ const (
 
 // NewRows returns an empty list.
 func NewRows(scheme *Scheme, space *spill.Space) *Rows {
-	return &Rows{scheme: scheme, space: space, count: 1, lowest: math.MaxInt64, highest: math.MinInt64, onlyWords: true}
+	return &Rows{
+		scheme: scheme, space: space, count: 1,
+		lowest: math.MaxInt64, highest: math.MinInt64, onlyWords: true, ascend: true,
+	}
 }
 
 // Len returns the number of rows.
@@ -64,18 +69,9 @@ func (r *Rows) Add(keys *Keys, rows []byte, edges []int) (added int) {
 		for i := range min(len(free), len(keys.cells)-added) {
 			to, key := &free[i], &keys.cells[added]
 			to.key = *key
-			switch key[mostInline] {
-			case wordMark:
-				word, _ := key.words()
-				r.lowest, r.highest = min(r.lowest, int64(word)), max(r.highest, int64(word))
-			case voidMark:
-			case longMark:
-				r.onlyWords = false
-				if hash, _ := key.words(); !r.storeLong(&to.key, hash, key.bytes(keys.long)) {
-					return added
-				}
-			default:
-				r.onlyWords = false
+			r.measure(key)
+			if hash, _ := key.words(); key[mostInline] == longMark && !r.storeLong(&to.key, hash, key.bytes(keys.long)) {
+				return added
 			}
 			if row := rows[edges[added]:edges[added+1]]; len(row) <= mostInline {
 				to.row.set(value.ShortWords(value.View(row)))
@@ -87,6 +83,19 @@ func (r *Rows) Add(keys *Keys, rows []byte, edges []int) (added int) {
 	}
 	return added
 }
+
+func (r *Rows) measure(key *Cell) {
+	word, kind := key.words()
+	if kind>>56 != wordMark {
+		r.ascend, r.onlyWords = false, r.onlyWords && kind>>56 == voidMark
+		return
+	}
+	r.ascend = r.ascend && int64(word) > r.highest
+	r.lowest, r.highest = min(r.lowest, int64(word)), max(r.highest, int64(word))
+}
+
+// NoteLeftOut lets a key that there was no room for count toward [Rows.IsDense].
+func (r *Rows) NoteLeftOut(keys *Keys, i int) { r.measure(&keys.cells[i]) }
 
 // makeRoom sees to it that the next row has a place in a page.
 func (r *Rows) makeRoom() bool {

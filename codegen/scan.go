@@ -4,6 +4,7 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 )
 
 // scan defines the fields of the source's row, as places in the columns of its batch.
@@ -15,7 +16,7 @@ func (w *worker) scan(scan *plan.Scan, seek code) {
 	w.define(seek, at)
 	w.at = at
 	for _, test := range scan.Tests {
-		if test.Top == nil {
+		if test.Passes != nil {
 			w.setup = append(w.setup, w.cursor.dot("Test").call(w.test(scan, test)).write())
 		}
 	}
@@ -73,6 +74,14 @@ func (w *worker) tellInput(method string, scan *plan.Scan, test func(k int) bool
 // test returns a format.Test, whose function goes through the values of a column.
 func (w *worker) test(scan *plan.Scan, test plan.Test) code {
 	field := scan.Fields[test.Field]
+	index, role := keyed("Field", w.fieldIndex(scan.Part, test.Field).write()), jen.Code(jen.Null())
+	if test.Spares {
+		role = keyed("Role", w.runtime("format", "Spares").write())
+	}
+	if e := test.Passes; e.Kind == plan.Sift && soleKey(e.Args) == "Int" && e.Args[0].Kind == plan.Ref {
+		ofColumn := w.early[e.Value].code().dot("Ints")
+		return composite(w.runtime("format", "Test"), index, role, keyed("Ints", ofColumn.write()))
+	}
 	f := w.literalFunction()
 	v := f.valueVariable(field.Name, field.Type)
 	f.columns[field.Column] = present(v.code())
@@ -81,8 +90,33 @@ func (w *worker) test(scan *plan.Scan, test plan.Test) code {
 	f.finish()
 	params := []jen.Code{jen.Id("values").Add(sliceOf(w.goType(field.Type)).write()), jen.Id("passes").Index().Bool()}
 	loop := jen.For(jen.Id("i").Add(value).Op(":=").Range().Id("values")).Block(body...)
-	return composite(w.runtime("format", "Test"),
-		keyed("Field", w.fieldIndex(scan.Part, test.Field).write()),
+	return composite(w.runtime("format", "Test"), index, role,
 		w.field("Slow", test.Passes.Has(func(e *plan.Expr) bool { return e.Kind == plan.Call })),
 		keyed(heldIn(field.Type), jen.Func().Params(params...).Block(loop)))
+}
+
+// testFor gives the reader the test that a store has for it, if it has one.
+func (w *worker) testFor(op *plan.Store, out code) {
+	scan, reads := w.phase.Source.(*plan.Scan)
+	if !reads {
+		return
+	}
+	for _, test := range scan.Tests {
+		fields := []jen.Code{keyed("Field", w.fieldIndex(scan.Part, test.Field).write())}
+		switch op {
+		case test.Top:
+			fields = append(fields, keyed("Ints", out.dot("TestOfFirst").call(w.order(op.Order[0])).write()))
+		case test.Sieve:
+			fields = append(fields, keyed("Role", w.runtime("format", "Sieves").write()),
+				keyed("Ints", out.dot("TestOfKey").call().write()),
+				keyed("Lose", out.dot("Loser").call(w.counterNames(test.Counters)...).write()))
+		default:
+			continue
+		}
+		w.setup = append(w.setup, w.cursor.dot("Test").call(composite(w.runtime("format", "Test"), fields...)).write())
+	}
+}
+
+func (p *program) counterNames(counters []int) []code {
+	return lists.Map(counters, func(counter int) code { return id(p.counters[counter]) })
 }

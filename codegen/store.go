@@ -4,7 +4,6 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/sluice-etl/sluice/compiler/plan"
-	"github.com/sluice-etl/sluice/internal/lists"
 )
 
 // joinTypes is what is declared for the left rows of a join.
@@ -91,12 +90,7 @@ func param(name, goType code) jen.Code { return name.write().Add(pointerTo(goTyp
 
 func (w *worker) store(op *plan.Store) {
 	out := w.attach(op.Target, "Writer", "out")
-	if scan, reads := w.phase.Source.(*plan.Scan); reads && scan.Tests != nil && scan.Tests[0].Top == op {
-		test := composite(w.runtime("format", "Test"),
-			keyed("Field", w.fieldIndex(scan.Part, scan.Tests[0].Field).write()),
-			keyed("Ints", out.dot("TestOfFirst").call(w.order(op.Order[0])).write()))
-		w.setup = append(w.setup, w.cursor.dot("Test").call(test).write())
-	}
+	w.testFor(op, out)
 	w.fileUnder(out, op.Keys)
 	if op.CanMatch != nil {
 		if void := w.holds(op.CanMatch, false); !void.is(false) {
@@ -135,7 +129,7 @@ func (w *worker) readPair(source *plan.Pairs, seek code) {
 	w.columns[source.FirstOfRight] = present(w.cursor.dot("FirstOfRight"))
 	w.columns[source.Matches] = present(w.cursor.dot("Matches"))
 	if source.LeftPassedOver != nil {
-		counters := lists.Map(source.LeftPassedOver, func(counter int) code { return id(w.counters[counter]) })
+		counters := w.counterNames(source.LeftPassedOver)
 		w.setup = append(w.setup, w.cursor.dot("PassOverLeft").call(counters...).write())
 	}
 	if w.phase.PassedOver != nil {

@@ -19,6 +19,7 @@ var rules = []func(*optimizer){
 	formatEarly,
 	passOverScanned,
 	passOverUnmatched,
+	sieveScanned,
 	streamJoins,
 	foldInLoop,
 	groupByCode,

@@ -38,8 +38,9 @@ func passOverScanned(o *optimizer) {
 		if scan.Tests == nil {
 			continue
 		}
-		if spared != nil { // statistics cannot tell which rows a lookup would reject
-			scan.Tests, scan.Bounds = append(scan.Tests, spared...), nil
+		for _, hazard := range spared {
+			spare(scan, hazard)
+			scan.Bounds = nil // statistics cannot tell which rows a lookup would reject
 		}
 		phase.PassedOver = counters
 		o.note(phase.Step, "tests %s a column at a time, and fetches only the rows that pass",
@@ -52,32 +53,39 @@ func passOverScanned(o *optimizer) {
 	}
 }
 
-// withoutSpared takes out of some tests the parts that keep a row for a lookup to reject, and makes them tests that
-// spare.
-func withoutSpared(scan *plan.Scan, tests []*plan.Expr) (rest []*plan.Expr, spared []plan.Test) {
+// withoutSpared takes out of some tests the parts that keep a row for a lookup to reject.
+func withoutSpared(scan *plan.Scan, tests []*plan.Expr) (rest, spared []*plan.Expr) {
 	for _, test := range tests {
 		if soleField(scan, test) >= 0 {
 			rest = append(rest, test)
 			continue
 		}
 		others := lists.Filter(alternatives(test), func(part *plan.Expr) bool {
-			own, spares := sparing(scan, part)
-			same := func(other plan.Test) bool { return other.Field == own.Field && other.Passes.Value == part.Value }
-			if spares && !slices.ContainsFunc(spared, same) {
-				spared = append(spared, own)
+			if canSpare(scan, part) {
+				spared = append(spared, part)
 			}
-			return !spares
+			return !canSpare(scan, part)
 		})
 		rest = append(rest, expr.Or(others...))
 	}
 	return rest, spared
 }
 
-// sparing returns the test that spares the rows of which a hazard is true, if the reader can apply it.
-func sparing(scan *plan.Scan, e *plan.Expr) (_ plan.Test, can bool) {
+// canSpare reports whether an expression is a hazard that the reader can test.
+func canSpare(scan *plan.Scan, e *plan.Expr) bool {
 	sifting, sifts := e.Value.(*plan.Sifting)
-	field := soleField(scan, e)
-	return plan.Test{Field: field, Passes: e, Spares: true}, sifts && sifting.Rejects && field >= 0
+	return sifts && sifting.Rejects && soleField(scan, e) >= 0
+}
+
+// spare has the reader keep the rows of which a hazard is true. A field has one such test.
+func spare(scan *plan.Scan, hazard *plan.Expr) {
+	field := soleField(scan, hazard)
+	at := slices.IndexFunc(scan.Tests, func(test plan.Test) bool { return test.Spares && test.Field == field })
+	if at < 0 {
+		scan.Tests = append(scan.Tests, plan.Test{Field: field, Passes: hazard, Spares: true})
+	} else if test := &scan.Tests[at]; !slices.Contains(siftingsOf(test.Passes), hazard.Value.(*plan.Sifting)) {
+		test.Passes = expr.Or(test.Passes, hazard)
+	}
 }
 
 // soleField returns the one field that a test reads, if the reader can test it; or -1.

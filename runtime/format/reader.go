@@ -82,7 +82,7 @@ type Input struct {
 	// count is the number of rows that the loop sees: all, or those of the selection.
 	count     int
 	tests     []Test
-	selection []int
+	selection Selection
 	selected  bool
 	codings   []coding
 }

@@ -1,27 +1,58 @@
 package format
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 // Test tells which values of a field may pass the pipeline's first filter. The function for the field's kind is set. It
 // sets an element of passes for each value.
 type Test struct {
 	Field int
+	Role  Role
 	// Slow says that testing a value takes longer than fetching a row does.
 	Slow   bool
 	Ints   func(values []int64, passes []bool)
 	Floats func(values []float64, passes []bool)
 	Texts  func(values []string, passes []bool)
+	// Lose counts the rows that a test which Sieves has left out.
+	Lose func(rows int)
+}
+
+// Role is what a [Test] is for. A field has at most one of each, and the tests come in the order of their roles.
+type Role int
+
+const (
+	// Filters leaves out the rows that fail.
+	Filters Role = iota
+	// Spares wants the rows that pass, and those with a null, whatever the other tests say.
+	Spares
+	// Sieves leaves out the rows that fail, of those that pass all other tests for certain.
+	Sieves
+	// Roles is how many there are.
+	Roles
+)
+
+// Selection is what the tests have made of a block.
+type Selection struct {
+	// Rows lists those that may have a fault, or pass.
+	Rows []int
+	// Lost has a bit for each row that the test which Sieves has left out.
+	Lost []uint64
 }
 
 // Selector is a [Cursor] that can leave out rows.
 type Selector interface {
-	// Select returns the rows of the block that may have a fault or pass the tests, or false if it leaves none out.
-	// From then on, Fill and MoveTo go by the place of a row in that list.
-	Select(tests []Test) (rows []int, selected bool)
+	// Select returns false if it leaves none out. Otherwise Fill and MoveTo then go by the place of a row in Rows.
+	Select(tests []Test) (_ Selection, selected bool)
 }
 
-// Test adds one for [Input.Wanted]. The cursor must be a [Selector].
-func (in *Input) Test(test Test) { in.tests = append(in.tests, test) }
+// Test adds one for [Input.Wanted], unless it has no function. The cursor must be a [Selector].
+func (in *Input) Test(test Test) {
+	if test.Ints != nil || test.Floats != nil || test.Texts != nil {
+		in.tests = append(in.tests, test)
+	}
+}
 
 // Wanted returns the rows of the block that the loop must see, and counts the others as passed over. The loop seeks
 // each by its place in the list.
@@ -29,16 +60,22 @@ func (in *Input) Wanted() []int {
 	b := in.block
 	if !b.Replaying() {
 		in.selected = false
-		if b.Rows > 0 {
+		if b.Rows > 0 && in.tests != nil {
 			in.selection, in.selected = in.Cursor.(Selector).Select(in.tests)
 		}
 	}
 	if !in.selected {
 		return b.AllRows()
 	}
-	in.count, _ = slices.BinarySearch(in.selection, b.Rows)
-	b.CountPassedOver(b.Rows - in.count)
-	return in.selection[:in.count]
+	in.count, _ = slices.BinarySearch(in.selection.Rows, b.Rows)
+	lost := 0
+	for i, word := range in.selection.Lost[:(b.Rows+63)/64] {
+		lost += bits.OnesCount64(word << max(64*(i+1)-b.Rows, 0))
+	}
+	if b.CountPassedOver(b.Rows - in.count - lost); lost > 0 {
+		in.tests[len(in.tests)-1].Lose(lost)
+	}
+	return in.selection.Rows[:in.count]
 }
 
 // Codes holds a code for each row of a batch. Within a block, rows with the same code have the same values in some

@@ -21,6 +21,8 @@ type selector struct {
 	// wanted has a bit for each row that has passed so far, and passed one for each value of a column.
 	wanted, passed []uint64
 	flags          []bool
+	// unsure has one for each row that only the loop can judge, and lost for each that has failed only the sieve.
+	unsure, lost []uint64
 	// The wanted rows are then listed in both of these.
 	selection []int
 	places    []int32
@@ -29,30 +31,20 @@ type selector struct {
 func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 // Select implements [format.Selector]. The values of a dictionary are tested once, however many rows have them.
-func (c *cursor) Select(tests []format.Test) (rows []int, selected bool) {
+func (c *cursor) Select(tests []format.Test) (_ format.Selection, selected bool) {
 	if c.resting > 0 {
 		c.resting--
-		return nil, false
+		return format.Selection{}, false
 	}
 	for k := range c.columns {
 		if c.columns[k].slow {
-			return nil, false
+			return format.Selection{}, false
 		}
 	}
-	c.wanted = resize(c.wanted, (c.rows+63)/64)
-	for i := range c.wanted {
-		c.wanted[i] = vector.Low(c.rows - 64*i)
-	}
-	count := c.rows
-	for _, test := range tests {
-		col := &c.columns[test.Field]
-		if count > 0 && col.holder != nil && (col.codes != nil || !test.Slow) {
-			count = c.narrow(col, test)
-		}
-	}
+	count := c.apply(tests)
 	if count > c.rows-c.rows/4 {
 		c.resting = restingBlocks
-		return nil, false
+		return format.Selection{}, false
 	}
 	c.listWanted(count)
 	for k := range c.columns {
@@ -60,11 +52,62 @@ func (c *cursor) Select(tests []format.Test) (rows []int, selected bool) {
 			c.keep(col)
 		}
 	}
-	return c.selection, true
+	return format.Selection{Rows: c.selection, Lost: c.lost}, true
 }
 
-// narrow leaves out the rows whose values fail a test, and returns how many are left. Nulls are left to the loop.
-func (c *cursor) narrow(col *column, test format.Test) (count int) {
+// apply sets the bits of the wanted rows, and returns their number. Nulls are left to the loop.
+func (c *cursor) apply(tests []format.Test) (count int) {
+	words := (c.rows + 63) / 64
+	c.wanted, c.unsure, c.lost = resize(c.wanted, words), resize(c.unsure, words), resize(c.lost, words)
+	for i := range c.wanted {
+		c.wanted[i], c.unsure[i], c.lost[i] = vector.Low(c.rows-64*i), 0, 0
+	}
+	left, sure := true, true
+	for _, test := range tests {
+		col := &c.columns[test.Field]
+		switch {
+		case test.Role != format.Spares && !left, test.Role == format.Sieves && !sure:
+		case test.Role != format.Spares && test.Slow && col.codes == nil:
+			sure = false
+		case col.holder != nil:
+			c.judge(col, test)
+			left = c.combine(col, test.Role)
+		}
+	}
+	for _, wanted := range c.wanted {
+		count += bits.OnesCount64(wanted)
+	}
+	return count
+}
+
+// combine applies what judge has found, and reports whether any row is still wanted.
+func (c *cursor) combine(col *column, role format.Role) bool {
+	var left uint64
+	for i, rank := 0, 0; i < len(c.wanted); i++ {
+		passed := c.passed[i]
+		if col.present.Sparse {
+			present := col.present.At(col.first+64*i, c.rows-64*i)
+			passed = vector.Deposit(vector.Bits(c.passed, rank), present) | ^present
+			rank += bits.OnesCount64(present)
+			c.unsure[i] |= ^present
+		}
+		switch role {
+		case format.Spares:
+			c.wanted[i] |= passed & vector.Low(c.rows-64*i)
+			c.unsure[i] |= passed
+		case format.Sieves:
+			c.lost[i] = c.wanted[i] &^ (passed | c.unsure[i])
+			c.wanted[i] &^= c.lost[i]
+		default:
+			c.wanted[i] &= passed
+		}
+		left |= c.wanted[i]
+	}
+	return left != 0
+}
+
+// judge sets a bit of passed for each value of the block that passes a test.
+func (c *cursor) judge(col *column, test format.Test) {
 	from, to := col.ranks(c.rows)
 	c.passed = resize(c.passed, c.rows/64+2)
 	if col.codes != nil {
@@ -74,17 +117,6 @@ func (c *cursor) narrow(col *column, test format.Test) (count int) {
 		col.holder.direct.test(test, from, c.flags)
 		vector.Truths(c.passed, c.flags)
 	}
-	for i, rank := 0, 0; i < len(c.wanted); i++ {
-		passed := c.passed[i]
-		if col.present.Sparse {
-			present := col.present.At(col.first+64*i, c.rows-64*i)
-			passed = vector.Deposit(vector.Bits(c.passed, rank), present) | ^present
-			rank += bits.OnesCount64(present)
-		}
-		c.wanted[i] &= passed
-		count += bits.OnesCount64(c.wanted[i])
-	}
-	return count
 }
 
 // test sets a flag for each of some values.
@@ -101,13 +133,13 @@ func (d *direct) test(test format.Test, from int, passes []bool) {
 
 // passing returns a bit for each value of the page that passes its field's test.
 func (p *page) passing(test format.Test) []uint64 {
-	p.tested.Do(func() {
+	p.tested[test.Role].Do(func() {
 		flags := make([]bool, p.direct.len())
 		p.direct.test(test, 0, flags)
-		p.passes = resize(p.passes, max((len(flags)+63)/64, 4))
-		vector.Truths(p.passes, flags)
+		p.passes[test.Role] = resize(p.passes[test.Role], max((len(flags)+63)/64, 4))
+		vector.Truths(p.passes[test.Role], flags)
 	})
-	return p.passes
+	return p.passes[test.Role]
 }
 
 func (s *selector) listWanted(count int) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/pages"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 )
@@ -47,9 +48,9 @@ type page struct {
 	converted direct
 	// longest is the length of a dictionary's longest text.
 	longest int
-	// passes is set by the first worker to need it.
-	passes []uint64
-	tested *sync.Once
+	// The passes of each test are set by the first worker to need them.
+	passes [format.Roles][]uint64
+	tested *[format.Roles]sync.Once
 }
 
 func (p *page) decoded() bool {
@@ -167,7 +168,8 @@ func (r *Reader) addSpan(from *source) error {
 			} else if err := from.chunks[k].Next(&p.Page); err != nil {
 				return from.failure(k, err)
 			}
-			p.source, p.binding, p.done, p.tested = from, &from.bindings[k], make(chan struct{}), new(sync.Once)
+			p.source, p.binding, p.done = from, &from.bindings[k], make(chan struct{})
+			p.tested = new([format.Roles]sync.Once)
 			if p.Dictionary {
 				at.dictionary, p.unread = p, left
 			} else {

@@ -12,18 +12,23 @@ import (
 type sieve struct {
 	space *spill.Space
 	keys  *hashed.Rows
+	// set has them too, if they are numbers that lie close together.
+	set *hashed.Set
 }
 
 // newSieve returns nil if the keys do not fit in memory.
 func newSieve(run *engine.Run, scheme *hashed.Scheme, left *runs.Spool) (*sieve, error) {
 	space := spill.New(run, run.Pool.Limit()/4)
-	s := &sieve{space, hashed.NewRows(scheme, space)}
+	s := &sieve{space: space, keys: hashed.NewRows(scheme, space)}
 	onlyKeys := func(add func(key, value []byte) error) error {
 		return left.Each(func(key, _ []byte) error { return add(key, nil) })
 	}
 	if fits, err := fill(s.keys, scheme, onlyKeys); !fits {
 		space.Close()
 		return nil, err
+	}
+	if s.keys.HasMarks() {
+		s.set = new(s.keys.KeySet(true, false))
 	}
 	return s, nil
 }
@@ -32,15 +37,15 @@ func newSieve(run *engine.Run, scheme *hashed.Scheme, left *runs.Spool) (*sieve,
 // Row and calls End only for a row that it Keeps.
 type RightWriter struct {
 	*Writer
-	sieve *hashed.Rows
+	block *engine.Block
+	sieve *sieve
 	lost  int64
 }
 
 // Writer returns a worker's handle for adding rows.
 func (s *Right) Writer(b *engine.Block) *RightWriter {
-	w := &RightWriter{Writer: s.table.Writer(b)}
+	w := &RightWriter{Writer: s.table.Writer(b), block: b, sieve: s.sieve}
 	if s.sieve != nil {
-		w.sieve = s.sieve.keys
 		b.OnReset(func() { w.lost = 0 })
 		b.OnCommit(s.step, func() error {
 			s.lost.Add(w.lost)
@@ -52,9 +57,27 @@ func (s *Right) Writer(b *engine.Block) *RightWriter {
 
 // Keeps reports whether the row whose key was added last may have a match. If not, it is done with the row.
 func (w *RightWriter) Keeps() bool {
-	if w.sieve == nil || w.sieve.KeepLast(&w.Keys) {
+	if w.sieve == nil || w.sieve.keys.KeepLast(&w.Keys) {
 		return true
 	}
 	w.lost++
 	return false
+}
+
+// TestOfKey returns what tells a reader which keys may have a match, or nil. Each must be a single int64.
+func (w *RightWriter) TestOfKey() func(values []int64, passes []bool) {
+	if w.sieve == nil || w.sieve.set == nil {
+		return nil
+	}
+	return w.sieve.set.HasEach
+}
+
+// Loser returns what counts the rows that fail that test, as if the loop had added them to some counters on their way.
+func (w *RightWriter) Loser(counters ...int) func(rows int) {
+	return func(rows int) {
+		w.lost += int64(rows)
+		for _, counter := range counters {
+			w.block.Counts[counter] += int64(rows)
+		}
+	}
 }

@@ -14,10 +14,13 @@ import (
 )
 
 const (
-	sales = "sales, read_parquet: {path: s.parquet, fields: {id: int, shop: string, n: int, price: float}}\n"
-	shops = "shops, read_csv: {path: t.csv, fields: {shop: string, city: string}}\n"
-	join  = "paired, from: sales, join: {source: shops, keys: [shop]}\n"
-	both  = "some, filter: 'n > 3 and city == \"Oslo\"'\n"
+	sales  = "sales, read_parquet: {path: s.parquet, fields: {id: int, shop: string, n: int, price: float}}\n"
+	shops  = "shops, read_csv: {path: t.csv, fields: {shop: string, city: string}}\n"
+	join   = "paired, from: sales, join: {source: shops, keys: [shop]}\n"
+	ids    = "ids, read_csv: {path: i.csv, fields: {id: int, kind: string}}\n"
+	known  = "known, lookup: {source: ids, keys: [id], take: [kind]}\n"
+	ofKind = "some, filter: 'n > 3 and kind == \"a\"'\n"
+	both   = "some, filter: 'n > 3 and city == \"Oslo\"'\n"
 
 	dropsSales = "paired first drops the rows of sales that could not pass some"
 	dropsShops = "paired first drops the rows of shops that could not pass some"
@@ -99,14 +102,41 @@ func TestRules(t *testing.T) {
 				"known, from: sales, lookup: {source: shops, keys: [shop], take: [city], on_miss: drop}\n" + both,
 			does: []string{"known first drops"},
 		},
-		"not past a lookup that can": {
+		"not past a lookup that can, by a key that is no number": {
 			steps:   sales + shops + "known, from: sales, lookup: {source: shops, keys: [shop], take: [city]}\n" + both,
 			doesNot: []string{"known first drops"},
 		},
-		"ahead of a join, by looking the row up there too": {
-			steps: sales + shops + "ids, read_csv: {path: i.csv, fields: {id: int, kind: string}}\n" + join +
-				"known, lookup: {source: ids, keys: [id], take: [kind]}\nsome, filter: 'kind == \"a\" and city > \"b\"'\n",
-			does: []string{dropsSales}, doesNot: []string{dropsShops, "known first drops"},
+		"past a lookup that can, for the rows that it would find": {
+			steps: sales + ids + "known, from: sales, lookup: {source: ids, keys: [id], take: [kind]}\n" + ofKind,
+			does:  []string{"known first drops", "sales tests id, n a column"}, doesNot: []string{"sales skips"},
+		},
+		"a lookup that drops rows tests their keys in the reader": {
+			steps: sales + ids + "known, from: sales, lookup: {source: ids, keys: [id], on_miss: drop}\n",
+			does:  []string{"known drops rows by a bit", "sales tests id a column"}, doesNot: []string{"known first"},
+		},
+		"ahead of a join, where one side vouches for the other": {
+			steps: sales + shops + ids + join + known + "some, filter: 'kind == \"a\" and city > \"b\"'\n",
+			does: []string{
+				dropsSales, dropsShops, "paired notes whether known could reject any of the rows of sales",
+			},
+			doesNot: []string{"known first drops"},
+		},
+		"not if the key comes from both sides": {
+			steps: sales + shops + ids + join +
+				"known, lookup: {source: ids, keys: [id, {city: kind}]}\n" + both,
+			doesNot: []string{dropsSales, dropsShops, "paired notes"},
+		},
+		"not if the side that could vouch may be absent": {
+			steps:   sales + shops + ids + kind("left") + "known, lookup: {source: ids, keys: [{city: kind}]}\n" + both,
+			doesNot: []string{dropsSales, "paired notes"},
+		},
+		"a reader applies the sieve of a join": {
+			steps: sales + ids + "paired, from: ids, join: {source: sales, keys: [id]}\n" + ofKind,
+			does:  []string{"sales fetches only the rows whose id has a match in paired"},
+		},
+		"not behind a filter that its tests do not decide": {
+			steps:   sales + ids + "paired, from: ids, join: {source: sales, keys: [id]}\nsome, filter: 'n > 1 or price > 1'\n",
+			doesNot: []string{"sales fetches only"},
 		},
 		"not if the table is made of the rows of that side": {
 			steps: sales + shops + "ids, from: sales, group: {by: [id]}\n" + join +

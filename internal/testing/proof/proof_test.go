@@ -132,20 +132,26 @@ func (c *checker) checkTrials() {
 		if err := c.pipeline.explains(c.withParquetAsJSON(plain), outcomes); err != nil {
 			c.Fatalf("%s, %d rows, %v: %v", c.name, size.rows, plainest, err)
 		}
-		first := c.run(plainest)
-		if difference := plain.differenceFromOptimised(first); difference != "" {
-			c.Fatalf("%s, %d rows, %v: the optimiser has changed the run: %s", c.name, size.rows, plainest, difference)
+		c.checkOptimised(plain, settings, size.rows, params)
+	}
+}
+
+// checkOptimised compares a run without the optimiser, under the first of some settings, with those that have it.
+func (c *checker) checkOptimised(plain result, settings [][]string, rows int, params []string) {
+	plainest := slices.Concat(settings[0], params)
+	first := c.run(plainest)
+	if difference := plain.differenceFromOptimised(first); difference != "" {
+		c.Fatalf("%s, %d rows, %v: the optimiser has changed the run: %s", c.name, rows, plainest, difference)
+	}
+	for _, flags := range settings[1:] {
+		flags = append(flags, params...)
+		if difference := first.differenceFrom(c.run(flags)); difference != "" {
+			c.Fatalf("%s, %d rows, %v: the run differs from that with one thread: %s", c.name, rows, flags, difference)
 		}
-		for _, flags := range settings[1:] {
-			flags = append(flags, params...)
-			if difference := first.differenceFrom(c.run(flags)); difference != "" {
-				c.Fatalf("%s, %d rows, %v: the run differs from that with one thread: %s", c.name, size.rows, flags, difference)
-			}
-		}
-		last := c.runShards(pick(c.dice, 1, 2, 3, 5), size.rows, params)
-		if difference := first.differenceFrom(c.run(last)); difference != "" {
-			c.Fatalf("%s, %d rows, %v: the sharded run differs from a single one: %s", c.name, size.rows, last, difference)
-		}
+	}
+	last := c.runShards(pick(c.dice, 1, 2, 3, 5), rows, params)
+	if difference := first.differenceFrom(c.run(last)); difference != "" {
+		c.Fatalf("%s, %d rows, %v: the sharded run differs from a single one: %s", c.name, rows, last, difference)
 	}
 }
 

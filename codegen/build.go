@@ -53,6 +53,8 @@ func (p *program) makeParts() (declarations []jen.Code) {
 	for _, part := range slices.Backward(p.Parts) {
 		v := p.parts[part]
 		switch {
+		case !v.used && part.Standalone:
+			declarations = append(declarations, p.invoke(part.Make, part.Step).write())
 		case !v.used || p.isTimezone(part):
 		case part.Grouping != nil:
 			made := p.runtime("op/group", "New").call(id("run"), p.step(part.Step), id(p.groups[part].definition))

@@ -106,6 +106,9 @@ func (p *program) definition(storage bool) []jen.Code {
 			inputs = append(inputs, endpoint.Paths...)
 		}
 	}
+	if p.State != nil && p.State.Path != "" {
+		paths = append(paths, p.State.Path)
+	}
 	timezone, zoneField := p.timezone()
 	fields := []jen.Code{
 		p.field("Pipeline", p.Pipeline.Pipeline), keyed("Build", jen.Id("build")), zoneField,

@@ -24,6 +24,7 @@ func Explain(w io.Writer, p *plan.Pipeline) error {
 	for i, phase := range p.Phases {
 		e.phase(i+1, phase)
 	}
+	e.state()
 	e.notes()
 	e.copies()
 	e.routes("Swimlanes", true)
@@ -83,6 +84,16 @@ func (e *explanation) phase(number int, phase *plan.Phase) {
 			e.printf("  (kept even if the run fails)")
 		}
 		e.printf("\n")
+	}
+}
+
+func (e *explanation) state() {
+	if e.State == nil {
+		return
+	}
+	e.printf("\nState %s, in %s\n", e.State.Name, redact.Text(e.State.Location))
+	for _, note := range e.State.Steps {
+		e.printf("  %s %s\n", e.Steps[note.Step].Name, note.Text)
 	}
 }
 

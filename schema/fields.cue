@@ -58,6 +58,7 @@ package schema
 	timezone?: string
 	// Declares the order of the rows, which sorted_merge needs. A row out of order is an error.
 	sorted_by?: #SortKeys
+	#OnlyNew
 	#Locale
 }
 

@@ -25,6 +25,10 @@ package schema
 	now?: string
 	// Rows to use in place of what a step would pass on, by step. A list is short for rows.
 	given?: [string]: [...#CaseRow] | #Given
+	// What incremental steps, and those with only_new, remember before the run. Left out, it is their first.
+	state?: [string]: #GivenState
+	// What they must remember after it.
+	expect_state?: [string]: #ExpectedState
 	// Steps that pass their rows on untouched.
 	bypass?: #Names
 	// The rows that steps must pass on, by step. A list is short for rows.
@@ -88,4 +92,20 @@ package schema
 	tolerance?: number & >=0
 	// How many rows there must be, whatever they hold.
 	count?: int & >=0
+}
+
+#GivenState: {
+	// The greatest value of by that has been loaded.
+	mark?: string
+	// The loaded rows that the step will read again, each with its by and its key.
+	rows?: [...{[string]: string | null}]
+	// The files that have been loaded, relative to the test or to ${PROJECT_HOME}. They must exist.
+	files?: [...string]
+}
+
+#ExpectedState: {
+	// The mark, or null for none.
+	mark?: string | null
+	// The files that the run must have added, relative to the test or to ${PROJECT_HOME}.
+	new_files?: [...string]
 }

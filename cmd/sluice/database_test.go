@@ -17,7 +17,10 @@ func TestDatabaseServers(t *testing.T) {
 	for _, driver := range dbtest.ServerKinds {
 		t.Run(driver, func(t *testing.T) {
 			params := scriptParams(t, driver)
-			params.Files = []string{"testdata/script/database_load.txtar", "testdata/script/database_after.txtar"}
+			params.Files = []string{
+				"testdata/script/database_load.txtar", "testdata/script/database_after.txtar",
+				"testdata/script/state_table.txtar",
+			}
 			testscript.Run(t, params)
 		})
 	}

@@ -30,6 +30,7 @@ const (
 	Conflict          Code = "conflict"
 	SameOutput        Code = "same-output"
 	StaleFiles        Code = "stale-files"
+	ReadOnce          Code = "read-once"
 	OtherFormat       Code = "other-format"
 )
 
@@ -99,6 +100,7 @@ func Codes() []Explanation {
 			"or an action would delete another's file as stale."},
 		{StaleFiles, "A step writes other files from one run to the next, " +
 			"and does not say what becomes of the old ones, or cannot tell which they are."},
+		{ReadOnce, "A step would lose rows that the pipeline's state lets it read only once. A warning if it may."},
 		{OtherFormat, "Warning: a file is named like another format than the step reads or writes."},
 		{UnknownField, "A field is not among those that reach the step."},
 		{UnknownFunction, "A function does not exist, or does not belong in this step."},

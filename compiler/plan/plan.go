@@ -31,6 +31,8 @@ type Pipeline struct {
 	Routes []Route
 	// Endpoints lists the steps that read or write files or tables.
 	Endpoints []spec.Endpoint
+	// State is nil unless the pipeline remembers what it has loaded.
+	State *State
 	// Notes says what the optimiser has done.
 	Notes []Note
 
@@ -39,6 +41,14 @@ type Pipeline struct {
 	Handover Handover
 	// Watches lists the steps of callees whose counts a workflow goes by.
 	Watches []Watch
+}
+
+// State describes what a pipeline remembers, for explain.
+type State struct {
+	// Name and Path are templates. Path is empty for a state in a table.
+	Name, Path, Location string
+	// Steps says what each step that remembers goes by.
+	Steps []Note
 }
 
 // Note is something that a step does to be faster, for explain.
@@ -106,6 +116,10 @@ type Part struct {
 	// changes or removes rows which the table already has.
 	Connection *Part
 	Overwrites bool
+	// Standalone marks a part that is made even if nothing uses it, since it attaches itself to others.
+	Standalone bool
+	// Incremental marks a reader whose rows depend on the state, which only one process holds.
+	Incremental bool
 	// Shipping says how a target's rows travel between shards, for explain. It is empty if they cannot.
 	Shipping string
 }

@@ -75,6 +75,9 @@ func (p *Pipeline) roundOf(phase *Phase, ready map[*Phase]int) (round int, porta
 			return 0, phase.obstruct(output.Step, "takes its rows in one process")
 		}
 	}
+	if phase.Source.Provider().Incremental {
+		return 0, phase.obstruct(phase.Step, "moves its mark in the process that holds the state")
+	}
 	if connection := phase.Source.Provider().Connection; connection != nil {
 		// The reader must see what such a writer has written.
 		if writer := p.findWriter(func(w *Part) bool { return w.Connection == connection }); writer != nil {

@@ -110,6 +110,8 @@ func (p Program) main(ctx context.Context, proc process) int {
 		err = errors.New("the report would replace the log; give --report and --logfile different files")
 	case opts.preflighting && opts.sharding != sharding{}:
 		err = errors.New("--preflight checks what the whole run needs; leave out the flags of shards")
+	case opts.checkStateFlags() != nil:
+		err = opts.checkStateFlags()
 	case opts.profile && p.Workflow != nil:
 		err = errors.New("--profile is for a pipeline; run the slow one by itself")
 	case opts.profile && opts.shards > 0:

@@ -36,6 +36,7 @@ type options struct {
 	threads, rowSetSize                 int
 	memory                              int64
 	profile, preflighting               bool
+	state                               engine.StateRequest
 	sharding
 }
 
@@ -94,6 +95,12 @@ func (o *options) flags() *pflag.FlagSet {
 	add("memory", "", "spill to disk to stay near `SIZE`, such as 256MiB or 2GB "+
 		"(default half the container's limit, or half the RAM)", into(&o.memory, report.ParseBytes))
 	add("temp-dir", "", "spill into `DIR` (default the system's temporary folder)", into(&o.tempDir, localPath))
+	add("show-state", "", "print what the pipeline remembers as JSON, in place of a run",
+		into(&o.state.Show, strconv.ParseBool)).NoOptDefVal = "true"
+	add("reset-state", "", "forget what the pipeline remembers, or only what one `STEP` does, in place of a run",
+		o.resetState).NoOptDefVal = everyStep
+	add("drop-unpublished", "", "give up the files of a run that was cut off, in place of a run",
+		into(&o.state.DropUnpublished, strconv.ParseBool)).NoOptDefVal = "true"
 	add("shards", "", "be one process of a run in `N` shards", into(&o.shards, upTo(spec.MaxShards)))
 	add("phase", "", "the `PHASE` of a sharded run to work on", into(&o.phase, word))
 	add("shard", "", "the shard to work on, as an `INDEX` from 0 (default $"+indexVariable+")", into(&o.shard, word))

@@ -46,6 +46,9 @@ func (p Program) run(ctx context.Context, opts *options, task *shard.Task, proc 
 	if s.preflighting {
 		return s.preflight(ctx, p)
 	}
+	if s.state != (engine.StateRequest{}) {
+		return s.serveState(ctx, p)
+	}
 	closeLog, logErr := s.openLog()
 	defer closeLog()
 
@@ -146,6 +149,7 @@ func (s *session) runPipeline(ctx context.Context, p Program) *report.Run {
 type Workflow interface {
 	Describe() spec.Workflow
 	TimeZone() *value.Zone
+	Check(context.Context, engine.Config) error
 	Run(ctx context.Context, config engine.Config, startAction string,
 		watch func(*engine.Run) (ended func())) *report.Run
 	RunPreflight(ctx context.Context, config engine.Config, startAction string)
@@ -200,7 +204,8 @@ func (s *session) summarizeWorkflow(account *report.Run) {
 		}
 		actions.add(row...)
 		if len(a.Runs) == 1 && a.Runs[0].Steps != nil {
-			tables = append(tables, stepTable(name+"/", a.Runs[0].Steps, false), sideTable(name+"/", a.Runs[0].Steps))
+			tables = append(tables, stepTable(name+"/", a.Runs[0].Steps, false), sideTable(name+"/", a.Runs[0].Steps),
+				stateTable(name+"/", a.Runs[0].State))
 		}
 	})
 	s.printTables(append(tables, actions.String(), fileTable(account.Files))...)

@@ -24,7 +24,7 @@ func (s *session) summarize(account *report.Run) {
 		s.logRecords(account)
 	} else {
 		s.printTables(stepTable("", account.Steps, s.profile), sideTable("", account.Steps), stageTable(account),
-			fileTable(account.Files))
+			stateTable("", account.State), fileTable(account.Files))
 	}
 	s.logOutcome(account)
 }
@@ -74,6 +74,7 @@ func (s *session) logRecords(account *report.Run) {
 				side.Side, side.From, side.Read, side.Rejected, side.Matched, side.Unmatched, early(side.FilteredEarly))
 		}
 	}
+	s.logState(account.State)
 	slowest := account.SlowestStage()
 	for i, stage := range account.Stages {
 		s.log.Printf(logs.Basic, s.subject, "stage=%q phase=%d seconds=%.3f bottleneck=%t",

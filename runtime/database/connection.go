@@ -19,6 +19,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/state"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
@@ -30,6 +31,8 @@ type Connection struct {
 	settings driver.Settings
 	retries  int
 
+	// keeper is set if the connection holds the pipeline's state.
+	keeper  *state.Keeper
 	writers []*Writer
 	readers []*Reader
 	// started counts the readers that have. snapshot is the session that waits for the next, and unfinished what the
@@ -161,8 +164,11 @@ func (c *Connection) share(step int) (driver.Session, error) {
 
 // written reports whether the run's transaction changes anything.
 func (c *Connection) written() bool {
-	return slices.ContainsFunc(c.writers, func(w *Writer) bool { return w.spool == nil })
+	return slices.ContainsFunc(c.writers, (*Writer).inTransaction)
 }
+
+// inTransaction reports whether the step writes in the run's transaction. With a state, even a reject sink may.
+func (w *Writer) inTransaction() bool { return w.spool == nil || w.keeper != nil }
 
 // tableName expands a name. Without a schema of its own, a dot in it divides the schema from the table.
 func (c *Connection) tableName(templates spec.TableName) driver.Name {
@@ -206,6 +212,8 @@ func (t transaction) Commit() error {
 	for _, w := range t.writers {
 		if w.spool == nil {
 			t.run.Ledger.CountCommitted(w.step, w.accepted)
+		}
+		if w.spool == nil || w.joined {
 			w.announce()
 		}
 	}

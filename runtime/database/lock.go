@@ -176,7 +176,7 @@ func (r *Reader) mayRead(tables []driver.Name) (bool, error) {
 // createAhead is for MySQL, where a transaction that keeps to one moment cannot use a table that is made after it.
 func (c *Connection) createAhead(catalogue driver.Session) error {
 	for _, w := range c.writers {
-		if !w.options.Create || w.spool != nil {
+		if !w.options.Create || !w.inTransaction() {
 			continue
 		}
 		if w.router.known() == nil {

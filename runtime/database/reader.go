@@ -31,6 +31,8 @@ type Reader struct {
 	fields  []binding
 	// source is what the rows are said to come from.
 	source string
+	// increment is nil unless the step is incremental.
+	increment *increment
 
 	cancel context.CancelFunc
 	own    driver.Session
@@ -111,9 +113,12 @@ const fieldFix = "give its name as the field's column"
 func (r *Reader) ask(ctx context.Context, session driver.Session) (err error) {
 	sql, args := r.bindParams(r.options.Query, r.options.Params, spec.Type{Kind: spec.String})
 	if r.options.Query == "" {
-		if sql, err = r.selectFields(ctx, session); err != nil {
-			return err
-		}
+		sql, args, err = r.selectFields(ctx, session)
+	} else if r.increment != nil {
+		sql, args, err = r.boundQuery(ctx, session, sql, args)
+	}
+	if err != nil {
+		return err
 	}
 	if r.result, err = session.Query(ctx, driver.Query{SQL: sql, Args: args, Typed: r.chooseTyped}); err != nil {
 		return err
@@ -175,17 +180,21 @@ func readable(column spec.Kind, field spec.Field) bool {
 }
 
 // selectFields returns the query for a table. Its primary key, if it has one, gives the rows an order.
-func (r *Reader) selectFields(ctx context.Context, session driver.Session) (string, error) {
+func (r *Reader) selectFields(ctx context.Context, session driver.Session) (sql string, args []driver.Value, err error) {
 	table, err := describe(ctx, session, r.tableName(r.options.TableName))
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	places, err := match(r.options.Fields, table.Columns, fieldFix)
 	if err == nil && r.driver.Local {
 		err = r.findStrays(ctx, session, table, places)
 	}
+	var where string
+	if err == nil && r.increment != nil {
+		where, args, err = r.bound(&table.Columns[places[r.increment.By]], nil)
+	}
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	slices.Sort(places)
 	var cells, keys []string
@@ -202,13 +211,16 @@ func (r *Reader) selectFields(ctx context.Context, session driver.Session) (stri
 		if r.driver.Local && column.Kind == spec.Decimal && !column.Coerces { // it is text
 			key += " + 0, " + key + " || ''"
 		}
+		if r.driver.Local && where != "" { // or SQLite would go through the whole table, to be spared the sort
+			key = "+" + key
+		}
 		keys = append(keys, key)
 	}
-	sql := "SELECT " + strings.Join(cells, ", ") + " FROM " + table.Quoted(r.driver.Quote)
+	sql = "SELECT " + strings.Join(cells, ", ") + " FROM " + table.Quoted(r.driver.Quote) + where
 	if keys != nil {
 		sql += " ORDER BY " + strings.Join(keys, ", ")
 	}
-	return sql, nil
+	return sql, args, nil
 }
 
 func describe(ctx context.Context, session driver.Session, name driver.Name) (*driver.Table, error) {
@@ -224,7 +236,7 @@ func (r *Reader) fetch(into *driver.Cells) (rows int, err error) {
 	into.Reset()
 	most := blockBytes * r.run.BlockScale
 	for ; r.result != nil && rows < r.run.RowSetSize && into.Bytes() < most; rows++ {
-		if err := r.result.Next(into); err != nil {
+		if err := r.nextRow(into); err != nil {
 			r.result = nil
 			if errors.Is(err, io.EOF) {
 				break
@@ -233,6 +245,20 @@ func (r *Reader) fetch(into *driver.Cells) (rows int, err error) {
 		}
 	}
 	return rows, nil
+}
+
+// nextRow adds the next row that the step is to give.
+func (r *Reader) nextRow(into *driver.Cells) error {
+	for {
+		cells, text := len(into.All), len(into.Text)
+		if err := r.result.Next(into); err != nil || r.increment == nil {
+			return err
+		}
+		if taken, err := r.increment.takes(into, r.width); taken || err != nil {
+			return err
+		}
+		into.All, into.Text = into.All[:cells], into.Text[:text]
+	}
 }
 
 func (r *Reader) drain() error {

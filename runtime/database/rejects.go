@@ -12,6 +12,7 @@ import (
 )
 
 // A reject sink must outlive a rollback, so its rows wait in a spool, and then get a transaction of their own.
+// Only a run that commits a state puts them in its own.
 
 // checkAhead checks the tables that exist already, so that little is left to go wrong at the end.
 func (w *Writer) checkAhead(session driver.Session) error {
@@ -66,6 +67,9 @@ func (b *blockRows) decode(rows int, data []byte) {
 }
 
 func (w *Writer) writeRejects() error {
+	if w.joined {
+		return nil
+	}
 	ctx := w.run.Context
 	for _, c := range w.peers() { // a failed run may have left one open, which would keep a file from being written
 		c.closeSnapshot()
@@ -75,53 +79,76 @@ func (w *Writer) writeRejects() error {
 		return err
 	}
 	defer session.Close()
-	clear(w.targets)
-	if err := w.openTables(session); err != nil {
-		return err
+	lost, err := w.sendRejects(session)
+	if err == nil {
+		err = w.advanceSequences(session)
 	}
-	var (
-		b     = blockRows{Writer: w}
-		data  []byte
-		first *fault
-		lost  int64
-	)
-	for {
-		var rows int
-		if rows, data, err = w.spool.Pop(data); err != nil {
-			return err
-		} else if rows == 0 {
-			break
-		}
-		b.decode(rows, data)
-		b.start()
-		if _, err := b.prepare(session); err != nil {
-			return err
-		}
-		if err := b.send(ctx, session, 0, rows); err != nil {
-			return err
-		}
-		if err := b.dropEmptyTables(session); err != nil {
-			return err
-		}
-		b.tally()
-		for _, f := range b.faults {
-			if f != nil && f != dropped {
-				first, lost = cmp.Or(first, f), lost+1
-			}
-		}
-	}
-	if err := w.advanceSequences(session); err != nil {
+	if err != nil {
 		return err
 	}
 	if err := session.Exec(ctx, "COMMIT"); err != nil {
 		return report.Errorf("connection %s failed to commit the rejects: %w", report.Safe(w.name), err)
 	}
 	w.announce()
-	if lost > 0 && w.options.Refused != spec.RefusedIgnored {
-		return report.Errorf("%s could not be stored; the first: %s", report.Safe(report.Plural(lost, "reject")), first)
+	return w.judgeLost(lost)
+}
+
+// joinRejects fails the run for a reject that the table does not take, so that its row is read again.
+func (w *Writer) joinRejects(session driver.Session) error {
+	w.joined = true
+	lost, err := w.sendRejects(session)
+	if err != nil {
+		return err
+	}
+	return w.judgeLost(lost)
+}
+
+// lostRejects is those that the table has refused.
+type lostRejects struct {
+	first *fault
+	count int64
+}
+
+func (w *Writer) judgeLost(lost lostRejects) error {
+	if lost.count > 0 && w.options.Refused != spec.RefusedIgnored {
+		return report.Errorf("%s could not be stored; the first: %s",
+			report.Safe(report.Plural(lost.count, "reject")), lost.first)
 	}
 	w.warnOfIgnored()
 	return nil
+}
+
+// sendRejects empties the spool into the table.
+func (w *Writer) sendRejects(session driver.Session) (lost lostRejects, err error) {
+	clear(w.targets)
+	if err := w.openTables(session); err != nil {
+		return lost, err
+	}
+	b := blockRows{Writer: w}
+	var data []byte
+	for {
+		var rows int
+		if rows, data, err = w.spool.Pop(data); err != nil || rows == 0 {
+			return lost, err
+		}
+		b.decode(rows, data)
+		b.start()
+		if _, err := b.prepare(session); err != nil {
+			return lost, err
+		}
+		if err := b.send(w.run.Context, session, 0, rows); err != nil {
+			return lost, err
+		}
+		if err := b.dropEmptyTables(session); err != nil {
+			return lost, err
+		}
+		b.tally()
+		for _, f := range b.faults {
+			if f != nil && f != dropped {
+				lost = lostRejects{cmp.Or(lost.first, f), lost.count + 1}
+			}
+		}
+	}
 }
 
 // escapeBytes writes as \xNN what a text column cannot hold, which may be the very reason for a reject.

@@ -95,6 +95,9 @@ func (w *Writer) find(session driver.Session, key string) (*target, error) {
 }
 
 func (w *Writer) create(session driver.Session, name driver.Name) error {
+	if err := w.refuseRestart(); err != nil {
+		return err
+	}
 	var parts, keys []string
 	names := []string{name.Table}
 	for k, field := range w.options.Fields {

@@ -48,6 +48,8 @@ type Writer struct {
 	opened bool
 	// spool keeps the rows of a reject sink until the run is over.
 	spool *runs.Spool
+	// joined says that those have gone into the run's own transaction.
+	joined bool
 }
 
 // NewWriter returns the target of a step. It touches nothing until Open.

@@ -34,7 +34,10 @@ type Result struct {
 // Check returns the reason for which the pipeline would refuse its parameters, or nil. It touches nothing.
 func (p *Pipeline) Check(ctx context.Context, config Config) error {
 	r := p.Start(ctx, config)
-	r.Leave()
+	defer r.Leave()
+	if config.Inspect != nil && r.ending == nil {
+		config.Inspect("", p, r)
+	}
 	return r.refusal()
 }
 

@@ -124,7 +124,11 @@ func (o *Outcome) Logf(level logs.Level, step int, format string, args ...any) {
 func (o *Outcome) Warnf(step int, format string, args ...any) {
 	message := o.log.Mask(fmt.Sprintf(format, args...))
 	o.Logf(logs.Minimal, step, "WARNING: %s", message)
-	o.keepWarning(o.Step(step).Name, message, report.Publicf(format, args...))
+	var name string
+	if step != noStep {
+		name = o.Step(step).Name
+	}
+	o.keepWarning(name, message, report.Publicf(format, args...))
 }
 
 func (o *Outcome) keepWarning(step, message, public string) {

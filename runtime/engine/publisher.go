@@ -31,6 +31,8 @@ type Publisher struct {
 	// Exclude comes before any change that must not be made twice. It fails if another process may make the same
 	// change. It may be replaced before the first phase.
 	Exclude func() error
+	// Token is the same in all the attempts at a sharded run, and in no other. It is empty without shards.
+	Token string
 
 	outcome *Outcome
 	reserve func(step string, destination Destination) error
@@ -48,6 +50,8 @@ type Publisher struct {
 	loaded  int
 	// unrepeatable is set if the run has a file that must not be published twice, and commits if it has a table.
 	unrepeatable, commits bool
+	// excluded says that other attempts are kept out already.
+	excluded bool
 
 	published, removed []report.File
 	// committed says that results have become visible, or may have.
@@ -161,7 +165,7 @@ func (p *Publisher) Repeatable() bool { return !p.unrepeatable && !p.commits }
 // excludeOtherAttempts comes before anything is published. A run that has failed needs it too: its rejects may be
 // rows that another attempt has just committed.
 func (p *Publisher) excludeOtherAttempts() {
-	if p.outcome.PublishesNothing() || p.Repeatable() {
+	if p.outcome.PublishesNothing() || p.Repeatable() || p.excluded && p.outcome.healthy() {
 		return
 	}
 	if err := p.Exclude(); err != nil {
@@ -210,10 +214,11 @@ func (p *Publisher) Afterwards(step int, do func() error) {
 	p.lateWrites = append(p.lateWrites, lateWrite{step, do})
 }
 
-func (p *Publisher) commit() {
+func (p *Publisher) commit() (reached Commit) {
 	p.eachTransaction(Transaction.Verify)
 	p.excludeOtherAttempts()
 	p.eachTransaction(func(t Transaction) error {
+		reached = MaybeCommitted
 		err := t.Commit()
 		if err == nil {
 			p.loaded = len(p.loading)
@@ -223,9 +228,13 @@ func (p *Publisher) commit() {
 	for _, t := range p.enlisted {
 		t.Close()
 	}
-	if !p.outcome.healthy() && p.loaded > 0 {
+	if p.outcome.healthy() {
+		return Committed
+	}
+	if p.loaded > 0 {
 		p.tellVisible(p.outcome.ending.Cause)
 	}
+	return reached
 }
 
 func (p *Publisher) eachTransaction(do func(Transaction) error) {

@@ -28,6 +28,9 @@ func (r *Run) report() *report.Run {
 		Stages: append([]report.Stage{}, l.stages...), SerialSeconds: l.serial.Seconds(), SpilledBytes: l.spilled,
 		Files: append([]report.File{}, p.published...), Removed: p.removed, Committed: p.committed,
 	}
+	if r.State != nil {
+		account.State = r.State.Describe()
+	}
 	for i := range l.steps {
 		s := &l.steps[i]
 		step := r.accountFor(i)

@@ -16,6 +16,7 @@
 //   - [Ledger] holds the row counts, and the thresholds and balances that they must meet.
 //   - [Publisher] holds the staged outputs, and makes them visible at the end.
 //   - [Outcome] holds what has ended the run, and its warnings.
+//   - [State] holds what the pipeline remembers from run to run, if anything.
 //   - [Feeder] brings each phase its rows. Package shard has the only one but [Direct].
 //
 // The parts of a pipeline (readers, writers, tables) follow one pattern. A constructor takes the run and the step's
@@ -47,6 +48,10 @@ type Run struct {
 	Pool Pool
 	// Feeder brings each phase its rows. It may be replaced before the first [Run.Next].
 	Feeder Feeder
+	// State is nil unless the pipeline has one.
+	State State
+	// Needless is set if the state shows that an earlier run has done this one's work, so no phase is run.
+	Needless bool
 	// BlockScale multiplies the bytes that a reader puts in a block. It is 1, so that blocks stay in the processor's
 	// cache, unless the constructor of a part that pays a round trip for each block raises it.
 	BlockScale int
@@ -125,6 +130,9 @@ func (r *Run) Next() (ran bool) {
 		return false
 	}
 	defer r.EndOnPanic()
+	if r.nextPhase == 0 && !r.openState() {
+		return false
+	}
 	_, r.mayRunAhead = r.Feeder.(Direct)
 	r.nextPhase++
 	r.order[r.nextPhase-1].perform()
@@ -152,9 +160,13 @@ func (r *Run) publish() {
 		release := p.prepare(prepared)
 		defer release()
 	}
-	p.commit()
+	r.stageState()
+	commit := p.commit()
 	r.holdRejects()
 	p.applyChanges()
+	if r.State != nil {
+		r.State.Settle(commit)
+	}
 	p.writeLate()
 }
 

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/logs"
@@ -65,3 +66,31 @@ func PathSpellings(secret string) []string {
 // MaskPath returns the name of a file as rows may hold it. Only the secrets that are in paths are masked, since a
 // password that merely spells a folder's name must not change the rows.
 func (ps *Params) MaskPath(name string) string { return ps.pathSecrets.Mask(name) }
+
+// Concealer spells paths so that a file may hold them, and reads them back. Each secret becomes its name, between bytes
+// that no path has. The whole is quoted, since JSON cannot hold every byte.
+type Concealer struct{ conceal, reveal *strings.Replacer }
+
+// Concealer returns that for the run's secrets.
+func (r *Run) Concealer() Concealer {
+	var forth, back []string
+	for _, p := range r.program.Params {
+		if !p.Secret || r.Params.Text(p.Name) == "" {
+			continue
+		}
+		for i, secret := range PathSpellings(r.Params.Text(p.Name)) {
+			name := fmt.Sprintf("\x00%s %d\x00", p.Name, i)
+			forth, back = append(forth, secret, name), append(back, name, secret)
+		}
+	}
+	return Concealer{strings.NewReplacer(forth...), strings.NewReplacer(back...)}
+}
+
+// Conceal returns a path without its secrets.
+func (c Concealer) Conceal(path string) string { return strconv.Quote(c.conceal.Replace(path)) }
+
+// Reveal undoes Conceal, whose result must have come through a checksum.
+func (c Concealer) Reveal(concealed string) string {
+	path, _ := strconv.Unquote(concealed)
+	return c.reveal.Replace(path)
+}

@@ -117,7 +117,7 @@ func (r *Run) InPublic() *Run {
 	if r.Cause != nil {
 		public.Cause = new(r.Cause.InPublic())
 	}
-	public.Warnings = slices.Clone(r.PublicWarnings)
+	public.Warnings, public.State = slices.Clone(r.PublicWarnings), nil // a mark is a value of a row
 	public.Files, public.Removed = publicFiles(r.Files), publicFiles(r.Removed)
 	public.Actions = slices.Clone(r.Actions)
 	for i, action := range r.Actions {

@@ -46,6 +46,8 @@ type Run struct {
 	Files         []File  `json:"files"`
 	// Removed lists the stale files that the run has deleted. Their rows are not counted.
 	Removed []File `json:"removed_files,omitempty"`
+	// State is what the pipeline remembers, if it has a state.
+	State *State `json:"state,omitempty"`
 	// Committed says that outputs other than rejects were changed, or may have been, whatever the status.
 	Committed bool `json:"committed"`
 	// Problems and Unchecked are the findings of a preflight.

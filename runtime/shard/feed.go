@@ -10,10 +10,15 @@ import (
 // Start implements [engine.Feeder]. The source of a phase that shards have worked on is started only for a slice that
 // must be read again.
 func (p *Process) Start(phase *engine.Phase) *engine.Ending {
-	if p.slicesOf(phase) > 0 {
-		return nil
+	if p.slicesOf(phase) == 0 {
+		return engine.Direct{}.Start(phase)
 	}
-	return engine.Direct{}.Start(phase)
+	if files, fixed := p.work.Files(phase.Number); fixed {
+		if err := phase.Source.(exchange.Slicer).Load(files); err != nil {
+			return p.run.FatalBy(phase.Step, err)
+		}
+	}
+	return nil
 }
 
 // Stop implements [engine.Feeder].

@@ -51,6 +51,14 @@ func (a *attempt) finish(run *engine.Run) Result {
 	account := run.Finish()
 	account.Shards = a.Shards
 
+	if run.Needless { // the attempt that did the work may be about to tell of it
+		if result, ended := a.earlierOutcome(); ended {
+			return result
+		}
+		a.sweep()
+		return Result{Report: account}
+	}
+
 	// A run that has published nothing may be tried again once its cause is mended.
 	open := run.PublishesNothing() && !work.claimed
 	if !open {

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -82,11 +81,8 @@ func (a *attempt) start() (*engine.Run, error) {
 		run.Leave()
 		return nil, err
 	}
-	_, reveal := a.secretsOf(run)
-	a.inputs = mapPaths(t.Inputs, func(quoted string) string {
-		path, _ := strconv.Unquote(quoted) // the file has passed its checksum
-		return reveal.Replace(path)
-	})
+	a.inputs = mapPaths(t.Inputs, run.Concealer().Reveal)
+	run.Publisher.Token = t.Token
 	if a.Round == spec.SplitRound && !proposing {
 		if err := a.checkInputs(run); err != nil {
 			run.Leave()
@@ -126,7 +122,11 @@ func (a *attempt) checkInputs(run *engine.Run) error {
 		}
 		fixed := a.inputs[phase]
 		changed := func(file storage.Object) bool { return !present[file] }
-		if ended && len(files) != len(fixed) || slices.ContainsFunc(fixed, changed) {
+		differs := ended && len(files) != len(fixed) || slices.ContainsFunc(fixed, changed)
+		if run.Phases[phase].Source.(exchange.Slicer).OnlyNew() { // it lists none that the run has loaded
+			differs = ended && slices.ContainsFunc(files, func(f storage.Object) bool { return !slices.Contains(fixed, f) })
+		}
+		if differs {
 			return usageError{fmt.Errorf("the input has changed since the run %s began; use a new --run-id", a.RunID)}
 		}
 	}
@@ -135,11 +135,10 @@ func (a *attempt) checkInputs(run *engine.Run) error {
 
 func (a *attempt) proposeTerms() error {
 	run := a.pipeline.Start(a.ctx, a.config)
-	conceal, _ := a.secretsOf(run)
 	t := terms{
 		Token: a.name, Build: a.Build, RunID: a.RunID, Shards: a.Shards,
 		Now: run.Now, AutoCopies: run.AutoCopies, RunDate: run.Params.Text(runDate), Params: a.paramsOf(run),
-		Inputs: mapPaths(FixInputs(run), func(path string) string { return strconv.Quote(conceal.Replace(path)) }),
+		Inputs: mapPaths(FixInputs(run), run.Concealer().Conceal),
 	}
 	if err := leave(run); err != nil {
 		return err
@@ -155,21 +154,6 @@ func (a *attempt) paramsOf(run *engine.Run) map[string]string {
 		}
 	}
 	return params
-}
-
-// secretsOf returns what turns each secret into its name, between bytes that no path has, and what turns it back.
-func (a *attempt) secretsOf(run *engine.Run) (conceal, reveal *strings.Replacer) {
-	var forth, back []string
-	for _, p := range a.pipeline.Params {
-		if !p.Secret || run.Params.Text(p.Name) == "" {
-			continue
-		}
-		for i, secret := range engine.PathSpellings(run.Params.Text(p.Name)) {
-			name := fmt.Sprintf("\x00%s %d\x00", p.Name, i)
-			forth, back = append(forth, secret, name), append(back, name, secret)
-		}
-	}
-	return strings.NewReplacer(forth...), strings.NewReplacer(back...)
 }
 
 func mapPaths(inputs map[int][]storage.Object, path func(string) string) map[int][]storage.Object {

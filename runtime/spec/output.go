@@ -14,6 +14,9 @@ type Output struct {
 	// DeleteStale removes the files that the path could name, and that the run has not written.
 	// RefuseStale fails the run if there are any, since the path was meant to give each run files of its own.
 	DeleteStale, RefuseStale bool
+	// Once says that the rows are read in one run only, since the pipeline's state remembers them. KeepOld then
+	// forbids the step to replace a file, whose rows no run would write again.
+	Once, KeepOld bool
 }
 
 // Hole marks a part of an output path that differs from row to row. No real path can hold it.

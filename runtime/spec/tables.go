@@ -51,6 +51,8 @@ type WriteTable struct {
 	// BatchSize and CommitSize are templates; empty when not set.
 	BatchSize, CommitSize string
 	Refused               Refused
+	// Continues lists the steps that give it only their new rows.
+	Continues []int
 }
 
 // WriteMode says what becomes of the rows that a table already has.

@@ -114,6 +114,12 @@ type Bucket interface {
 	// CheckConditions makes sure that [Staged.CompleteOver] can be relied on at a path. If it cannot, the error wraps
 	// [ErrUnguarded].
 	CheckConditions(ctx context.Context, path string) error
+	// Complete publishes the upload that has a [Staged.Ticket], unless that has been done. If over is set, the path
+	// must hold that version, as for [Staged.CompleteOver]. After an error, the upload is still there.
+	Complete(ctx context.Context, path, ticket string, over *string) error
+	// PutOver stores a small object in one move, provided that the path holds a version or, for "", nothing.
+	// Otherwise its error wraps [ErrChanged].
+	PutOver(ctx context.Context, path string, data []byte, version string) error
 }
 
 // Staged is an upload whose content can be sent well before it is published.
@@ -121,6 +127,8 @@ type Staged interface {
 	Upload
 	// Seal ends the content, and returns once the server has all of it.
 	Seal() error
+	// Ticket returns what any process needs to complete an upload that is sealed.
+	Ticket() string
 	// CompleteOver is Complete, provided that the path still holds a version or, for "", nothing.
 	// Otherwise its error wraps [ErrChanged].
 	CompleteOver(version string) error

@@ -130,6 +130,13 @@ func (w *Workflow) Run(ctx context.Context, config engine.Config, start string, 
 	return r.walk(start, place{})
 }
 
+// Check returns the reason for which the workflow or a callee would refuse its parameters, or nil. It runs no action.
+func (w *Workflow) Check(ctx context.Context, config engine.Config) error {
+	r := w.newRun(ctx, &sharedState{claims: map[string]claim{}})
+	defer r.abort(nil)
+	return r.prepare(config.WithDefaults(), "")
+}
+
 func (w *Workflow) newRun(ctx context.Context, shared *sharedState) *run {
 	r := &run{
 		Workflow: w, sharedState: shared, outer: ctx, started: time.Now(),

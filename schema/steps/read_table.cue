@@ -13,6 +13,8 @@ package schema
 		after?: string | [...string] @diff(steps)
 		// The fields to read. Other columns are ignored.
 		fields!: #Fields
+		// Reads only the rows that no earlier run has loaded. It needs the pipeline's state.
+		incremental?: #Incremental
 		// Declares the order of the rows, which sorted_merge needs. A row out of order is an error.
 		sorted_by?: #SortKeys
 	}

@@ -94,7 +94,8 @@ func (t *test) newCase(node, shared *load.Node) *testCase {
 		c.variants[p] = p.newVariant()
 	}
 	c.changeSteps()
-	if len(c.Expectations)+len(c.Outputs)+len(c.Actions) == 0 && !node.Has("status") && t.diags.Errors() == mistakes {
+	expected := len(c.Expectations) + len(c.Outputs) + len(c.Actions) + len(c.ExpectedStates)
+	if expected == 0 && !node.Has("status") && t.diags.Errors() == mistakes {
 		t.diags.Errorf(c.Pos, diag.MissingKey, "the case %q expects nothing", c.Name).
 			Fixf(`add expect; or, if the run need only succeed, "status: success"`)
 	}

@@ -49,6 +49,7 @@ func (t *test) newPipeline(compiled *plan.Pipeline, prefix string) *pipeline {
 func (p *pipeline) newVariant() *variant {
 	v := &variant{lower.Variant{Changes: make([]lower.Change, len(p.Graph.Steps))}}
 	v.addParam(harness.FolderParam, harness.FolderVariable)
+	v.State = slot("state", p.number)
 	for _, step := range p.Graph.Steps {
 		switch change := &v.Changes[step.Index]; {
 		case step.Role == graph.Source:

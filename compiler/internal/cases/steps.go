@@ -49,6 +49,8 @@ func (c *testCase) changeSteps() {
 	}
 	c.eachStep("given", c.give)
 	c.eachStep("expect_files", c.expectFile)
+	c.eachStep("state", c.giveState)
+	c.eachStep("expect_state", c.expectState)
 	var watches []watch
 	for place, p := range places {
 		c.eachStep(p.key, func(step target, rows *load.Node) {

@@ -100,6 +100,7 @@ func (p *Pipeline) asksForStorage() bool {
 		asks = asks || spec.IsRemote(param.Default)
 	}
 	look := func(n *load.Node) { n.Scalars("", func(_, text string) { asks = asks || spec.IsRemote(text) }) }
+	look(p.Definition.Get("state").Get("path"))
 	for _, node := range slices.Concat(p.Definition.Get("steps").Items(), p.Definition.Get("actions").Items()) {
 		look(node.Get("set"))
 		for _, entry := range node.Entries() {

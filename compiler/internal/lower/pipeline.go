@@ -59,6 +59,9 @@ type Pipeline struct {
 	shared budget
 	// previewing is set when the pipeline only shows the rows of one step.
 	previewing bool
+	// state is the part that keeps it, once a step has needed one. A test keeps it in stateFolder.
+	state       *plan.Part
+	stateFolder string
 }
 
 // New wires the steps of a definition that has been checked against the schema.
@@ -102,6 +105,7 @@ func (p *Pipeline) Build() *plan.Pipeline {
 func (p *Pipeline) finish() *plan.Pipeline {
 	p.orderPhases()
 	p.checkReads()
+	p.checkState()
 	p.declareBudgets()
 	if p.Diags.HasErrors() {
 		return nil

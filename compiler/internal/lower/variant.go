@@ -16,6 +16,8 @@ type Variant struct {
 	Changes []Change
 	// Params are those that the changes use.
 	Params []spec.Param
+	// State names the folder of the test that holds the pipeline's state, if it has one.
+	State string
 }
 
 // Change is what becomes of one step.
@@ -57,6 +59,7 @@ func (p *Pipeline) Step(index int) *Step { return p.steps[index] }
 // BuildVariant is Build with some steps changed. Original is the same definition, built as it stands.
 func (p *Pipeline) BuildVariant(original *Pipeline, v Variant) *plan.Pipeline {
 	declared := len(p.Plan.Params)
+	p.stateFolder = v.State
 	for _, param := range v.Params {
 		p.params[param.Name], p.Plan.Params = &param, append(p.Plan.Params, param)
 	}
@@ -133,7 +136,11 @@ func (s *Step) given(file string, fields []spec.Field, replaced *Stream) *Stream
 	if file == "" {
 		reader = Constructor("format/inline", "NewReader", spec.Rows{Fields: fields}, s.ZoneOption())
 	}
-	out := s.Scan(s.Part("given", reader), scanned, replaced.origin.record != nil, false)
+	part := s.Part("given", reader)
+	if file != "" && s.Options.Has("incremental") {
+		s.follow(part, fields, s.Options.Get("incremental"))
+	}
+	out := s.Scan(part, scanned, replaced.origin.record != nil, false)
 	for i, field := range out.Fields {
 		if at := IndexOf(replaced.Fields, field.Name); at >= 0 {
 			out.Fields[i].Diagnostic = replaced.Fields[at].Diagnostic

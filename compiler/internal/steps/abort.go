@@ -17,6 +17,9 @@ func abort(s *lower.Step, in *lower.Stream) *lower.Stream {
 			"stop_input ends a source at a row, but these rows come only after their source has been read to its end").
 			Fixf("move the abort before any sort, group, join or merge of sources, or use \"mode: stop\"")
 	}
+	if mode == spec.AbortStopInput {
+		refuseEarlyEnd(s)
+	}
 	when := expr.Truth(true)
 	if condition := in.Condition(o.Get("when"), ""); condition != nil {
 		when = expr.IsTrue(condition)

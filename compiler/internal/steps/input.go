@@ -117,6 +117,7 @@ func lacksHeader(s *lower.Step) bool {
 
 // scan starts the rows of a source.
 func (d declared) scan(s *lower.Step, reader *plan.Part) *lower.Stream {
+	s.Remember(reader, d.fields)
 	fields := make([]plan.ScanField, len(d.fields))
 	for i, field := range d.fields {
 		fields[i].Column = s.Column(field.Name, field.Type, !field.Required && field.Default == nil)

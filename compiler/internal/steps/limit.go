@@ -8,6 +8,9 @@ import (
 
 func limit(s *lower.Step, in *lower.Stream) *lower.Stream {
 	key, _ := keysBy(s, in, "each copy would pass that many rows")
+	if len(key) == 0 {
+		warnOfLimit(s)
+	}
 	var before *plan.Expr
 	if len(key) == 0 {
 		before = in.Sequence()

@@ -154,6 +154,7 @@ func outputPath(s *lower.Step, in *lower.Stream, out *spec.Output, write *plan.W
 				"  stale_files: keep     # leaves them")
 	}
 	out.DeleteStale, out.RefuseStale = deletesStale(s, out), undecided
+	keepEarlierFiles(s, out)
 	if out.DeleteStale && ambiguousShape.MatchString(shape) {
 		s.Errorf(n, diag.StaleFiles, "a name does not show where the parameter ends, "+
 			"so delete could remove the files of a run with another value").

@@ -29,6 +29,7 @@ func writeTable(s *lower.Step, in *lower.Stream) *lower.Stream {
 	}
 	checkMode(s, in, fields, &options)
 	checkCommits(s, connection, options)
+	keepEarlierRows(s, &options)
 	if !s.Spec.RejectSink {
 		in.Follow(connection)
 	}

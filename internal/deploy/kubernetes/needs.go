@@ -128,7 +128,15 @@ func (o *Options) paths(p *plan.Pipeline) (paths []string) {
 	if o.Shards > 0 {
 		paths = append(paths, o.Work)
 	}
-	return paths
+	return append(paths, o.statePaths(p)...)
+}
+
+// statePaths lists the folder of a pipeline's state, if it has one.
+func (o *Options) statePaths(p *plan.Pipeline) []string {
+	if p.State == nil || p.State.Path == "" {
+		return nil
+	}
+	return o.pathsOf(p, spec.Endpoint{Paths: []string{p.State.Path}})
 }
 
 func (o *Options) pathsOf(p *plan.Pipeline, endpoint spec.Endpoint) []string {
@@ -148,7 +156,7 @@ func (o *Options) pathsOf(p *plan.Pipeline, endpoint spec.Endpoint) []string {
 
 // checkOutputs refuses what a pod could write, and would take with it.
 func (o *Options) checkOutputs(p *plan.Pipeline) error {
-	outputs := []string{o.given("report")}
+	outputs := append(o.statePaths(p), o.given("report"))
 	for _, endpoint := range p.Endpoints {
 		// A later action may read a scratch file.
 		if endpoint.Output && p.Workflow == nil && o.given("environment") == "" {

@@ -81,6 +81,7 @@ func (r *Runner) runCase(ctx context.Context, s *Suite, t *caseRun) error {
 	for _, given := range t.Given {
 		t.note(given.Pos, t.give(given))
 	}
+	t.note(t.Pos, t.giveStates())
 	if t.result.Failures != nil {
 		return nil
 	}
@@ -103,6 +104,9 @@ func (r *Runner) runCase(ctx context.Context, s *Suite, t *caseRun) error {
 			err = t.checkRows(e)
 		}
 		t.note(e.Pos, err)
+	}
+	for _, e := range t.ExpectedStates {
+		t.note(e.Pos, t.checkState(e, ran))
 	}
 	for _, o := range t.Outputs {
 		t.note(o.Pos, t.checkOutput(o))

@@ -39,6 +39,9 @@ type Case struct {
 	Expectations []Expectation
 	Outputs      []Output
 	Actions      []Outcome
+
+	GivenStates    []GivenState
+	ExpectedStates []ExpectedState
 	// FailsAction says that the case makes an action fail, which counts as a fault of the system.
 	FailsAction bool
 	Status      report.Status

@@ -61,12 +61,12 @@ func readJSON(path string, into any) error {
 }
 
 // NewReader returns a source of the rows that a file of the case's folder holds, as the JSON of a [spec.Rows].
-func NewReader(run *engine.Run, step int, name string, zone *value.Zone) *inline.Reader {
+func NewReader(run *engine.Run, step int, name string, zone *value.Zone) *Reader {
 	var rows spec.Rows
 	if err := readJSON(inFolder(run, name), &rows); err != nil {
 		run.Refuse(step, err)
 	}
-	return inline.NewReader(run, step, rows, zone)
+	return &Reader{Reader: inline.NewReader(run, step, rows, zone), fields: rows.Fields}
 }
 
 // Recorder is a target that appends its rows to a file of the case's folder, as a JSON array of arrays of texts.

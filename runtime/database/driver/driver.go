@@ -27,6 +27,9 @@ type Driver struct {
 	Placeholder func(n int) string
 	// Encode appends a row in the form in which [Session.Load] sends it. It is nil if that needs no preparing.
 	Encode func(dst []byte, load *Load, row []Value) []byte
+	// TryLock is a server's query for taking the lock that its argument names, until the session ends. It gives 1 if it
+	// has. StayIdle is the statement that lets the session then do nothing for as long as it likes.
+	TryLock, StayIdle string
 	// Local marks a database that is a file: its URL is a path, and its tables have no schema.
 	Local bool
 	// RowLocks marks a database in which others can add rows to a table that a session has locked or emptied.

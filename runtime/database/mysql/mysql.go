@@ -22,6 +22,7 @@ func Driver() driver.Driver {
 	return driver.Driver{
 		Name: "mysql", Connect: connect, Quote: quote, Encode: encode, RowLocks: true,
 		Placeholder: func(int) string { return "?" },
+		TryLock:     "SELECT GET_LOCK(?, 0)", StayIdle: "SET wait_timeout = 2147483",
 	}
 }
 

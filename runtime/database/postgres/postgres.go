@@ -21,6 +21,9 @@ func Driver() driver.Driver {
 	return driver.Driver{
 		Name: "postgres", Connect: connect, Quote: driver.Quote, Encode: encode,
 		Placeholder: func(n int) string { return "$" + strconv.Itoa(n) },
+		// The lock is the transaction's, since a pooler may keep the session.
+		TryLock:  "SELECT pg_try_advisory_xact_lock(hashtextextended($1, 0))::int",
+		StayIdle: "SET LOCAL idle_in_transaction_session_timeout = 0",
 	}
 }
 

@@ -52,6 +52,23 @@ func (r *Reader) Start() error {
 	return nil
 }
 
+// Keep drops the rows that a function does not take. It follows Start, of a reader whose rows are not repeated.
+func (r *Reader) Keep(takes func(fields []cells.Field, row []cells.Cell) (bool, error)) error {
+	var kept [][]cells.Cell
+	var lines []int
+	for i, row := range r.cells {
+		taken, err := takes(r.fields, row)
+		if err != nil {
+			return err
+		}
+		if taken {
+			kept, lines = append(kept, row), append(lines, r.rows.Lines[i])
+		}
+	}
+	r.cells, r.rows.Lines, r.total = kept, lines, int64(len(kept))
+	return nil
+}
+
 // Stop does nothing.
 func (r *Reader) Stop() {}
 

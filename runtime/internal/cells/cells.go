@@ -163,6 +163,12 @@ func CanRead(fields []Field, columns []int, record []string) bool {
 	return true
 }
 
+// Parse reads the text of an int, a date or a timestamp into the first place of a column, and reports whether it could.
+func (f *Field) Parse(text string, into *format.Column) bool {
+	into.Kind = format.KindOf(f.Type)
+	return f.parse(nil, text, true, into, 0) == value.OK
+}
+
 // parse reads any type but a string. It uses the declared marks and format only if asked to.
 func (f *Field) parse(
 	arena *value.Arena, text string, declared bool, into *format.Column, at int,

@@ -35,6 +35,16 @@ type Listing struct {
 	sliced   bool
 	// probed, if set, is the one piece that a preflight starts the reader on.
 	probed []Piece
+	// history is nil unless the reader takes only new files.
+	history History
+}
+
+// History knows which files earlier runs have loaded.
+type History interface {
+	// New returns those of some files that are to be loaded.
+	New(files []storage.Object) ([]storage.Object, error)
+	// Load notes that the run loads some files, which must all be new.
+	Load(files []storage.Object) error
 }
 
 var _ exchange.Slicer = (*Listing)(nil)
@@ -43,7 +53,27 @@ var _ exchange.Slicer = (*Listing)(nil)
 func NewListing(run *engine.Run, input spec.Input) *Listing { return &Listing{run: run, input: input} }
 
 // Files implements [exchange.Slicer].
-func (l *Listing) Files() ([]storage.Object, error) { return List(l.run, l.input) }
+func (l *Listing) Files() ([]storage.Object, error) {
+	files, err := List(l.run, l.input)
+	if err != nil || l.history == nil {
+		return files, err
+	}
+	return l.history.New(files)
+}
+
+// Consult makes the reader take only the files that are new to a history.
+func (l *Listing) Consult(history History) { l.history = history }
+
+// OnlyNew implements [exchange.Slicer].
+func (l *Listing) OnlyNew() bool { return l.history != nil }
+
+// Load implements [exchange.Slicer].
+func (l *Listing) Load(files []storage.Object) error {
+	if l.history == nil {
+		return nil
+	}
+	return l.history.Load(files)
+}
 
 // Size implements [engine.Sized]. An input that cannot be listed fails when it is read.
 func (l *Listing) Size() (total int64) {
@@ -73,7 +103,10 @@ func (l *Listing) Pieces() ([]Piece, error) {
 	}
 	run, input, ranges := l.run, l.input, l.assigned
 	if !l.sliced {
-		files, err := List(run, input)
+		files, err := l.Files()
+		if err == nil {
+			err = l.Load(files)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -37,6 +37,11 @@ func Open(ctx context.Context, file storage.Object, stdin io.Reader) (*Stream, e
 	return Piece{Object: file, compression: CompressionOf(file.Path)}.Open(ctx, stdin)
 }
 
+// OpenRaw is [Open] for a file's bytes as they are, even if its name says that they are packed.
+func OpenRaw(ctx context.Context, file storage.Object) (*Stream, error) {
+	return Piece{Object: file, compression: Plain}.Open(ctx, nil)
+}
+
 // Open is [Open] for the file that a piece is part of, and under the reader's compression.
 func (p Piece) Open(ctx context.Context, stdin io.Reader) (*Stream, error) {
 	s, file := &Stream{compression: p.compression}, p.Object

@@ -36,6 +36,10 @@ type File struct {
 	written   fs.FileInfo
 	backup    string
 	backupErr error
+	// finished is set once the run has the file. Needless says that it is empty, and leaves an older one in place.
+	finished, needless bool
+	// promise is set once the pipeline's state is to list the file. It is then no longer the run's to discard.
+	promise *Promise
 
 	handle *os.File
 	// flushed is how much of size the disk has been told to write.
@@ -135,7 +139,7 @@ func (f *File) makeDurable() error {
 }
 
 func (f *File) handOver(rows int64) {
-	f.rows = rows
+	f.rows, f.finished = rows, true
 	f.stager.run.Publisher.Stage(f.stager.step, f)
 }
 
@@ -154,6 +158,9 @@ func (f *File) sync() (err error) {
 }
 
 func (f *File) discard() {
+	if f.promise != nil {
+		return
+	}
 	if f.remote != nil && f.remote.upload != nil {
 		f.remote.upload.Abort()
 	}

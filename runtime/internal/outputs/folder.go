@@ -10,9 +10,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/filelock"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 )
 
@@ -45,12 +46,12 @@ func (f *folder) stagingPath(name, suffix string) string { return f.prefix + sho
 func (f *folder) changed() {
 	f.pending--
 	if f.pending == 0 {
-		syncFolder(f.path)
+		SyncFolder(f.path)
 	}
 }
 
-// syncFolder makes renames durable. Not every file system can, and the outputs are whole either way.
-func syncFolder(path string) {
+// SyncFolder makes renames durable. Not every file system can, and the outputs are whole either way.
+func SyncFolder(path string) {
 	if folder, err := os.Open(path); err == nil {
 		_ = folder.Sync()
 		_ = folder.Close()
@@ -64,10 +65,10 @@ const (
 )
 
 // lockFolder makes other runs that ask for a folder wait. Not every system can lock one.
-func (s *Stager) lockFolder(path string) (release func(), err error) {
+func lockFolder(run *engine.Run, path string) (release func(), err error) {
 	path = filepath.Clean(path)
-	nothing := func() {}
-	if s.all.locked[path] {
+	nothing, all := func() {}, engine.Shared[writers](run)
+	if all.locked[path] {
 		return nothing, nil
 	}
 	handle, err := os.Open(path)
@@ -75,8 +76,8 @@ func (s *Stager) lockFolder(path string) (release func(), err error) {
 		return nothing, nil //nolint:nilerr // a folder may allow writing and not reading
 	}
 	deadline := time.Now().Add(lockTimeout)
-	for errors.Is(lock(handle, false), syscall.EWOULDBLOCK) {
-		if err := s.run.Context.Err(); err != nil {
+	for errors.Is(filelock.Try(handle), filelock.ErrHeld) {
+		if err := run.Context.Err(); err != nil {
 			return nothing, errors.Join(err, handle.Close())
 		}
 		if time.Now().After(deadline) {
@@ -86,9 +87,12 @@ func (s *Stager) lockFolder(path string) (release func(), err error) {
 		}
 		time.Sleep(lockPause)
 	}
-	s.all.locked[path] = true
+	if all.locked == nil {
+		all.locked = map[string]bool{}
+	}
+	all.locked[path] = true
 	return func() {
-		delete(s.all.locked, path)
+		delete(all.locked, path)
 		_ = handle.Close()
 	}, nil
 }
@@ -133,7 +137,7 @@ func (l *leases) take(folder string) (string, error) {
 			return "", err
 		}
 		// Where locks do not work, no sweep can get one either. Elsewhere a sweep may have just removed the file.
-		_ = lock(file, true)
+		_ = filelock.Wait(file)
 		if _, err := os.Stat(file.Name()); err == nil {
 			l.held, l.paths = append(l.held, file), append(l.paths, file.Name())
 			return prefix, nil
@@ -171,7 +175,7 @@ func sweep(path string) {
 	}
 	for prefix, names := range owners {
 		file, err := os.OpenFile(filepath.Join(path, prefix+lockName), os.O_RDWR, 0)
-		if errors.Is(err, fs.ErrNotExist) || err == nil && lock(file, false) == nil {
+		if errors.Is(err, fs.ErrNotExist) || err == nil && abandoned(file) {
 			for _, name := range names {
 				_ = os.Remove(filepath.Join(path, name))
 			}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/report"
 )
 
@@ -15,19 +16,25 @@ import (
 func (f *File) Describe() report.File { return report.File{Path: f.name, Rows: f.rows, Bytes: f.size} }
 
 // Reversible implements [engine.Change].
-func (f *File) Reversible() bool { return f.remote == nil }
+func (f *File) Reversible() bool { return f.remote == nil && f.promise == nil }
 
 // Apply implements [engine.Change].
 func (f *File) Apply(last bool) error {
 	if f.direct != nil {
 		return nil
 	}
+	if f.needless {
+		return engine.ErrNeedless
+	}
+	if f.promise != nil {
+		return f.keepPromise()
+	}
 	if f.remote != nil {
 		return f.complete()
 	}
 	if f.extends {
 		// Another run must not publish between the check and the rename.
-		release, err := f.stager.lockFolder(f.folder.path)
+		release, err := lockFolder(f.stager.run, f.folder.path)
 		if err != nil {
 			return failure(f.name, err)
 		}
@@ -113,13 +120,13 @@ func (f *File) Undo() error {
 		return nil
 	}
 	if f.extends {
-		release, err := f.stager.lockFolder(f.folder.path)
+		release, err := lockFolder(f.stager.run, f.folder.path)
 		if err != nil {
 			return err
 		}
 		defer release()
 	}
-	defer syncFolder(f.folder.path)
+	defer SyncFolder(f.folder.path)
 	switch {
 	case !unchanged(f.target, f.written):
 		return errors.New("something else has written it since")

@@ -54,7 +54,7 @@ func NewStager(run *engine.Run, step int, output spec.Output) *Stager {
 		folders: map[string]*folder{}, objects: map[string]bool{},
 	}
 	if s.all.stagers == nil {
-		s.all.locked, s.all.published = map[string]bool{}, map[stamp][]*File{}
+		s.all.published = map[stamp][]*File{}
 	}
 	s.all.stagers = append(s.all.stagers, s)
 	if output.Append {
@@ -78,7 +78,12 @@ func (s *Stager) prepare() (release func(), err error) {
 	release = func() {}
 	// Publishing checks this again, but by then a table may be committed.
 	for _, f := range s.files {
-		if !f.extends {
+		if s.namer.output.KeepOld && f.finished && f.direct == nil {
+			if err := f.spareOld(); err != nil {
+				return release, err
+			}
+		}
+		if !f.extends || f.needless {
 			continue
 		}
 		if err := f.checkUnchanged(); err != nil {
@@ -91,7 +96,7 @@ func (s *Stager) prepare() (release func(), err error) {
 	own := s.namer.pattern(false)
 	if !storage.Remote(own.root) {
 		// Two runs that publish at once must not each remove what the other has written.
-		release, err = s.lockFolder(own.realRoot)
+		release, err = lockFolder(s.run, own.realRoot)
 		if err != nil {
 			return release, err
 		}

@@ -219,7 +219,7 @@ func (f *staleFile) Apply(bool) error {
 }
 
 func (f *staleFile) Undo() error {
-	defer syncFolder(f.folder.path)
+	defer SyncFolder(f.folder.path)
 	return withoutPath(os.Rename(f.backup, f.path))
 }
 

@@ -3,23 +3,15 @@
 package outputs
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"syscall"
+
+	"github.com/sluice-etl/sluice/runtime/internal/filelock"
 )
 
-func lock(file *os.File, wait bool) error {
-	how := syscall.LOCK_EX
-	if !wait {
-		how |= syscall.LOCK_NB
-	}
-	for {
-		if err := syscall.Flock(int(file.Fd()), how); !errors.Is(err, syscall.EINTR) {
-			return err
-		}
-	}
-}
+// abandoned reports whether nobody holds the lock of a file, and then keeps it until the file is closed.
+func abandoned(file *os.File) bool { return filelock.Try(file) == nil }
 
 // inherit gives a file the permissions of the one at a path, and its owners if the process may. Nobody gains access.
 func inherit(file *os.File, path string, old fs.FileInfo) {

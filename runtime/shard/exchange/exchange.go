@@ -11,6 +11,10 @@ import (
 type Slicer interface {
 	// Files lists the whole input.
 	Files() ([]storage.Object, error)
+	// OnlyNew reports whether that leaves out the files that earlier runs have loaded.
+	OnlyNew() bool
+	// Load says, in the last round, that the run loads these of them.
+	Load(files []storage.Object) error
 	// Measure is a [Measure].
 	Measure(piece Piece, exact bool) (Mark, error)
 	// Assign says what the source is to read when it next starts.

@@ -118,9 +118,17 @@ func (s *store) ReadVersion(ctx context.Context, object storage.Object, data []b
 }
 
 func (s *store) PutIfAbsent(ctx context.Context, path string, data []byte) error {
-	err := s.put(ctx, path, data, newMark(), over(""))
+	err := s.PutOver(ctx, path, data, "")
 	if errors.Is(err, storage.ErrChanged) {
 		return failure("write", path, fs.ErrExist)
+	}
+	return err
+}
+
+func (s *store) PutOver(ctx context.Context, path string, data []byte, version string) error {
+	err := s.put(ctx, path, data, newMark(), over(version))
+	if version != "" && errors.Is(err, fs.ErrNotExist) {
+		return failure("write", path, storage.ErrChanged)
 	}
 	return err
 }

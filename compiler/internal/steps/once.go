@@ -1,0 +1,74 @@
+package steps
+
+import (
+	"slices"
+
+	"github.com/sluice-etl/sluice/compiler/diag"
+	"github.com/sluice-etl/sluice/compiler/internal/graph"
+	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/internal/lists"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// Rows that a state remembers come in one run only. So what is harmless in a full load can lose them for good.
+
+// keepEarlierFiles is for a writer of files. One with a fixed name is taken to hand on each run's rows, and so is one
+// that says "append: false". Any other is meant to gather them, and may replace nothing.
+func keepEarlierFiles(s *lower.Step, out *spec.Output) {
+	sources, path := s.Remembering(), s.Options.Get("path")
+	out.Once = sources != nil
+	if !out.Once || out.Append || path.Text() == "-" {
+		return
+	}
+	unique := s.Mentions(path.Text(), "run.id", "run.time")
+	gathers := unique || s.Mentions(path.Text(), "run.date") || slices.Contains(out.Holes, spec.FieldHole)
+	mayAppend := s.Options.Get("append") != nil
+	switch {
+	case s.Options.Has("append"):
+	case out.DeleteStale && gathers:
+		s.Errorf(s.Options.Get("stale_files"), diag.ReadOnce,
+			"%q gives only its new rows, so this would delete those of earlier runs", sources[0].Name).
+			Fixf("write \"stale_files: keep\"")
+	case gathers && !s.Spec.RejectSink: // the rejects of a failed run come again, and may be replaced
+		out.KeepOld = true
+	case !unique:
+		d := s.Diags.Warnf(path.Pos(), diag.ReadOnce,
+			"%q gives only its new rows, and a later run replaces the file that has them", sources[0].Name).
+			Fixf("put ${run.id} in the path")
+		if mayAppend {
+			d.Fixf("put ${run.id} in the path, or add \"append: true\"; " +
+				"if the file is taken away after each run, add \"append: false\"")
+		}
+	}
+}
+
+// keepEarlierRows is for a writer of tables. A table for staging must say that it may be left empty anyway.
+func keepEarlierRows(s *lower.Step, options *spec.WriteTable) {
+	sources := s.Remembering()
+	options.Continues = lists.Map(sources, func(step *graph.Step) int { return step.Index })
+	if sources == nil || options.Mode != spec.Replace {
+		return
+	}
+	options.Continues = nil
+	if !options.AllowEmpty {
+		s.Errorf(s.Options.Get("mode"), diag.ReadOnce,
+			"%q gives only its new rows, so replace would delete those of earlier runs", sources[0].Name).
+			Fixf("use append or upsert; for a table that is to hold only each run's rows, add \"allow_empty: true\"")
+	}
+}
+
+func refuseEarlyEnd(s *lower.Step) {
+	if sources := s.Remembering(); sources != nil {
+		s.Errorf(s.Options.Get("mode"), diag.ReadOnce,
+			"the rest of the rows of %q would count as loaded, and never be read", sources[0].Name).
+			Fixf("use \"mode: stop\" or \"mode: fail\", which leave the state as it was")
+	}
+}
+
+func warnOfLimit(s *lower.Step) {
+	if sources := s.Remembering(); sources != nil {
+		s.Diags.Warnf(s.Pos(), diag.ReadOnce,
+			"the rows of %q that the limit drops count as loaded, and do not come in a later run", sources[0].Name).
+			Fixf("to load a long history in parts, use a backfill")
+	}
+}

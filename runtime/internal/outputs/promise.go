@@ -1,0 +1,260 @@
+package outputs
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/storage"
+)
+
+// Files cannot be published in the same move as a pipeline's state. So the state lists them as promises, and once it
+// is committed they are published by whichever run gets to it: this one or, after a kill, the next.
+
+// Promise is a staged file that any process can publish. It is part of the format of the state. Its paths are
+// concealed by an [engine.Concealer].
+type Promise struct {
+	report.File
+	// Template is the path of the file's step, with a star for each hole.
+	Template string `json:"template"`
+	Target   string `json:"target"`
+	// Staged is a hidden file beside the target, or the ticket of an upload.
+	Staged string `json:"staged"`
+	// Witness is an empty file that lasts as long as the promise. It shows that Staged, if gone, has been published.
+	Witness string `json:"witness,omitempty"`
+	// Over, if set, is the version that the target must have, which is empty for no file.
+	Over *string `json:"over,omitempty"`
+
+	kept bool
+}
+
+// dueSuffix ends the names of promised files and of their witnesses. No sweep removes those.
+const dueSuffix = ".due"
+
+// Promises are those that a run has made.
+type Promises struct {
+	run *engine.Run
+	All []*Promise
+	// owned starts the names of the files of all runs with the same state, and own those of this one.
+	owned, own string
+	files      []*File
+	folders    []string
+}
+
+// MakePromises promises each finished file whose rows no later run would write again. The owner is a word that stands
+// for the state. After an error, the promises must still be withdrawn.
+func MakePromises(run *engine.Run, owner string) (*Promises, error) {
+	p := &Promises{run: run, owned: inputs.StagingPrefix + owner + "-"}
+	p.own = p.owned + rand.Text()[:idLength]
+	paths := run.Concealer()
+	for _, s := range engine.Shared[writers](run).stagers {
+		for _, f := range s.files {
+			if output := s.namer.output; !f.finished || f.needless || f.direct != nil || !output.Once && !output.Append {
+				continue
+			}
+			if err := p.add(f, paths); err != nil {
+				return p, failure(f.name, err)
+			}
+		}
+	}
+	slices.Sort(p.folders)
+	p.folders = slices.Compact(p.folders)
+	for _, folder := range p.folders {
+		if err := os.WriteFile(p.witnessIn(folder), nil, 0o666); err != nil {
+			return p, failure(folder, err)
+		}
+		SyncFolder(folder)
+	}
+	return p, nil
+}
+
+func (p *Promises) witnessIn(folder string) string { return filepath.Join(folder, p.own+dueSuffix) }
+
+func (p *Promises) add(f *File, paths engine.Concealer) error {
+	s, step := f.stager, p.run.Step(f.stager.step)
+	promise := &Promise{File: f.Describe(), Template: paths.Conceal(s.namer.String())}
+	promise.Step, promise.Path, promise.Rejects = step.Name, p.run.Log.Mask(f.name), step.RejectSink
+	version := versionOf(f.replaced)
+	if f.remote != nil {
+		promise.Target, promise.Staged, version = paths.Conceal(f.name), f.remote.upload.Ticket(), f.remote.version
+	} else {
+		due := filepath.Join(f.folder.path, fmt.Sprintf("%s-%s%s", p.own, shorten(filepath.Base(f.target)), dueSuffix))
+		if err := os.Rename(f.temp, due); err != nil {
+			return err
+		}
+		f.temp, p.folders = due, append(p.folders, f.folder.path)
+		promise.Target, promise.Staged = paths.Conceal(f.target), paths.Conceal(due)
+		promise.Witness = paths.Conceal(p.witnessIn(f.folder.path))
+	}
+	if f.extends {
+		promise.Over = &version
+	}
+	f.promise, p.All, p.files = promise, append(p.All, promise), append(p.files, f)
+	return nil
+}
+
+// Describe returns the file as a report has it.
+func (p *Promise) Describe(run *engine.Run) report.File {
+	file := p.File
+	file.Pattern = run.Log.Mask(run.Concealer().Reveal(p.Template))
+	return file
+}
+
+// versionOf returns "" for nil, which stands for no file.
+func versionOf(info fs.FileInfo) string {
+	if info == nil {
+		return ""
+	}
+	return fmt.Sprint(info.Size(), "-", info.ModTime().UnixNano())
+}
+
+// Withdraw gives the files back to a run that has not committed its state.
+func (p *Promises) Withdraw() {
+	for _, f := range p.files {
+		f.promise = nil
+	}
+	for _, folder := range p.folders {
+		_ = os.Remove(p.witnessIn(folder))
+	}
+}
+
+// Kept reports whether every file has been published.
+func (p *Promises) Kept() bool {
+	return !slices.ContainsFunc(p.files, func(f *File) bool { return !f.promise.kept })
+}
+
+// End follows the saving of a state without the promises. It also removes what runs have left that were killed before
+// their commit.
+func (p *Promises) End() {
+	for _, folder := range p.folders {
+		entries, _ := os.ReadDir(folder) // what stays does no harm
+		for _, entry := range entries {
+			if name := entry.Name(); strings.HasPrefix(name, p.owned) && strings.HasSuffix(name, dueSuffix) {
+				_ = os.Remove(filepath.Join(folder, name))
+			}
+		}
+	}
+}
+
+func (f *File) keepPromise() error {
+	if err := f.promise.publish(f.stager.run); err != nil {
+		return err
+	}
+	f.promise.kept = true
+	if f.folder != nil {
+		f.folder.changed()
+	}
+	return nil
+}
+
+// Keep publishes the files that an earlier run has promised, as far as that run did not.
+func Keep(run *engine.Run, promises []*Promise) error {
+	folders := map[string]bool{}
+	defer func() {
+		for folder := range folders {
+			SyncFolder(folder)
+		}
+	}()
+	paths := run.Concealer()
+	for _, p := range promises {
+		if err := p.publish(run); err != nil {
+			return err
+		}
+		if p.Witness != "" {
+			folders[filepath.Dir(paths.Reveal(p.Target))] = true
+		}
+	}
+	return nil
+}
+
+// Forget follows the saving of a state that no longer lists an earlier run's promises. A file that was not published
+// stays, for its owner to look at.
+func Forget(run *engine.Run, promises []*Promise) {
+	paths := run.Concealer()
+	for _, p := range promises {
+		if p.Witness != "" {
+			_ = os.Remove(paths.Reveal(p.Witness))
+		}
+	}
+}
+
+// WouldReplace reports whether the run writes to where an earlier one has promised rows, and keeps none that are there.
+func WouldReplace(run *engine.Run, promises []*Promise) bool {
+	paths := run.Concealer()
+	return slices.ContainsFunc(engine.Shared[writers](run).stagers, func(s *Stager) bool {
+		template := paths.Conceal(s.namer.String())
+		return !s.namer.output.Append &&
+			slices.ContainsFunc(promises, func(p *Promise) bool { return p.Rows > 0 && p.Template == template })
+	})
+}
+
+// publish may be repeated.
+func (p *Promise) publish(run *engine.Run) error {
+	paths := run.Concealer()
+	target := paths.Reveal(p.Target)
+	if p.Witness == "" {
+		return p.complete(run, target)
+	}
+	staged := paths.Reveal(p.Staged)
+	if _, err := os.Lstat(staged); storage.IsAbsent(err) {
+		if _, err := os.Lstat(paths.Reveal(p.Witness)); err != nil {
+			return fmt.Errorf("the rows for %s were staged in %s, which is gone; "+
+				"put it back, or run where the output's folder is", p.Path, staged)
+		}
+		return nil
+	}
+	if p.Over != nil {
+		release, err := lockFolder(run, filepath.Dir(target))
+		if err != nil {
+			return failure(p.Path, err)
+		}
+		defer release()
+		if info, _ := os.Stat(target); versionOf(info) != *p.Over {
+			return fmt.Errorf("%s has been written or removed since %s was staged to take its place; "+
+				"take from that the last %s, and then delete it", p.Path, staged, report.Plural(p.Rows, "row"))
+		}
+	}
+	return failure(p.Path, os.Rename(staged, target))
+}
+
+func (p *Promise) complete(run *engine.Run, target string) error {
+	bucket, err := storage.From(run.Context)
+	if err == nil {
+		err = bucket.Complete(run.Context, target, p.Staged, p.Over)
+	}
+	if errors.Is(err, storage.ErrChanged) {
+		return fmt.Errorf("%s has been written or removed since its new rows were staged", p.Path)
+	}
+	return failure(p.Path, err)
+}
+
+// spareOld keeps a file from taking the place of one whose rows no run would write again.
+func (f *File) spareOld() (err error) {
+	exists := false
+	if f.remote != nil {
+		f.remote.version, err = f.currentVersion()
+		exists = f.remote.version != ""
+	} else {
+		f.replaced, _ = os.Stat(f.target)
+		exists = f.replaced != nil
+	}
+	switch {
+	case err != nil:
+		return failure(f.name, err)
+	case exists && f.rows > 0:
+		return report.Errorf("%s exists, and the rows in it are not read again, so to replace it would lose them; "+
+			"move it away, put ${run.id} in the path, or add append: true", f.name)
+	case exists && f.folder != nil:
+		f.folder.pending--
+	}
+	f.needless, f.extends = exists, f.remote == nil
+	return nil
+}

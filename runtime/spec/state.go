@@ -1,0 +1,73 @@
+package spec
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// State holds what all kinds of state have.
+type State struct {
+	// Name is a template for what tells the state from others in the same place.
+	Name string
+	// LockTimeout is how many seconds to wait for another run.
+	LockTimeout int
+	// ReadOnly is for a run that only shows rows. It takes no lock, and remembers nothing.
+	ReadOnly bool
+}
+
+// Incremental holds the options of a read that goes on from a mark.
+type Incremental struct {
+	// By and Key are indexes of the reader's fields.
+	By  int
+	Key []int
+	// The others are templates, and empty when not set. From and Until are the range of a backfill.
+	Lookback, Start, From, Until string
+}
+
+// OnChange says what becomes of a file that has changed since it was loaded.
+type OnChange string
+
+// The fates of such a file.
+const (
+	ChangeFails   OnChange = "fail"
+	ChangeReloads OnChange = "reload"
+	ChangeSkipped OnChange = "skip"
+)
+
+// GivenState is what a test says that a step remembers.
+type GivenState struct {
+	Mark string
+	// Rows holds the by and then the key of each row that has been loaded. A null is nil.
+	Rows [][]*string
+	// Files holds the paths of the files that have been.
+	Files []string
+}
+
+// ParseLookback returns a lookback in the unit of a kind: ones, days or microseconds. An empty text is none.
+func ParseLookback(text string, kind Kind) (int64, error) {
+	if text == "" || text == "0" {
+		return 0, nil
+	}
+	const day = 24 * time.Hour
+	count, inDays := strings.CutSuffix(text, "d")
+	n, err := strconv.ParseInt(count, 10, 64)
+	isCount := err == nil && n >= 0
+	switch {
+	case kind == Int && (!isCount || inDays):
+		return 0, errors.New("the lookback of an int is a whole number, such as 1000")
+	case kind == Date && (!isCount || !inDays):
+		return 0, errors.New("the lookback of a date is a number of days, such as 3d")
+	case kind != Timestamp:
+		return n, nil
+	case isCount && inDays && n <= math.MaxInt64/int64(day):
+		return n * day.Microseconds(), nil
+	}
+	span, err := time.ParseDuration(text)
+	if err != nil || span < 0 {
+		return 0, errors.New("the lookback of a timestamp is a time, such as 30s, 10m, 2h or 3d")
+	}
+	return span.Microseconds(), nil
+}

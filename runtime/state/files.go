@@ -1,0 +1,293 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/storage"
+)
+
+// loadedFile is what a state keeps of one.
+type loadedFile struct {
+	Size int64 `json:"size"`
+	// Version is the time of a local file, and the ETag of an object.
+	Version string `json:"version"`
+	// Digest is the XXH64 of a local file. An object goes by its version, so that it need not be fetched twice.
+	Digest string `json:"digest,omitempty"`
+}
+
+// history is the [inputs.History] of a reader with only_new.
+type history struct {
+	keeper   *Keeper
+	run      *engine.Run
+	index    int
+	onChange spec.OnChange
+	paths    engine.Concealer
+	// here is the working folder, and home that of the project. Both are absolute.
+	here, home string
+
+	// old holds the files of earlier runs, and changes what this one adds to them or corrects.
+	old, changes map[string]loadedFile
+	// namesakes lists the names in old. It is made when first needed.
+	namesakes map[likeness][]string
+	digests   sync.Map
+	taken     []string
+	passed    int64
+	warned    bool
+}
+
+// likeness is what a file keeps when it moves to another folder, besides its contents.
+type likeness struct {
+	base, version string
+	size          int64
+}
+
+// OnlyNew makes a reader take only the files that no earlier run has loaded.
+func OnlyNew(run *engine.Run, step int, k *Keeper, onChange spec.OnChange, reader interface{ Consult(inputs.History) }) {
+	h := &history{
+		keeper: k, run: run, index: step, onChange: onChange, paths: run.Concealer(), changes: map[string]loadedFile{},
+	}
+	h.here, _ = os.Getwd() // without it, relative paths stay as they are
+	h.home = h.absolute(run.Project)
+	reader.Consult(h)
+	k.trackers = append(k.trackers, h)
+}
+
+func (h *history) absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(h.here, path)
+}
+
+// shownName is the same for any spelling of a path. Within the project it is relative, so that the project can move.
+func (h *history) shownName(file string) string {
+	if storage.Remote(file) {
+		return file
+	}
+	return filepath.ToSlash(strings.TrimPrefix(h.absolute(file), h.home+string(filepath.Separator)))
+}
+
+func (h *history) nameOf(file string) string { return h.paths.Conceal(h.shownName(file)) }
+
+func (h *history) step() int { return h.index }
+
+func (h *history) resume(old *entry) error {
+	if old == nil {
+		return nil
+	}
+	if old.Cursor != nil {
+		name := report.Safe(h.run.Step(h.index).Name)
+		return h.keeper.refuse("was made for another cursor: %q has gone through %s, and now reads files; "+
+			"give the step another name, or start it afresh with --reset-state=%[3]s", name, old.Cursor.String())
+	}
+	h.old = old.Files
+	return nil
+}
+
+// standing is how a file compares with those of earlier runs.
+type standing int
+
+const (
+	unknown standing = iota
+	same
+	changed
+)
+
+// New implements [inputs.History].
+func (h *history) New(files []storage.Object) (fresh []storage.Object, err error) {
+	if err := h.keeper.ready(); err != nil {
+		return nil, err
+	}
+	var altered []string
+	for _, file := range files {
+		stands, err := h.compare(file)
+		if err != nil {
+			return nil, err
+		}
+		if stands == unknown || stands == changed && h.onChange == spec.ChangeReloads {
+			fresh = append(fresh, file)
+		} else if stands == changed {
+			altered = append(altered, file.Path)
+		}
+	}
+	h.passed = int64(len(files) - len(fresh))
+	switch {
+	case altered == nil || h.warned:
+	case h.onChange == spec.ChangeFails:
+		return nil, engine.InputErrorf("", 0, "%s changed after being loaded: %s; put back what was loaded, "+
+			"or set on_change to reload (all its rows come again) or to skip",
+			report.Safe(report.Plural(int64(len(altered)), "file")), report.Some(altered))
+	default:
+		h.warned = true
+		h.run.Warnf(h.index, "skips %s that changed after being loaded: %s",
+			report.Safe(report.Plural(int64(len(altered)), "file")), report.Some(altered))
+	}
+	return fresh, nil
+}
+
+// compare reads a file only if its size is as it was, and its time or its folder is not.
+func (h *history) compare(file storage.Object) (standing, error) {
+	if file.Version == "" {
+		return unknown, engine.InputErrorf(file.Name(), 0,
+			"a pipe or a device cannot be known again, as only_new needs; save its rows in a file")
+	}
+	name := h.nameOf(file.Path)
+	was, known := h.old[name]
+	otherwise := changed
+	switch {
+	case known && was.Size == file.Size && was.Version == file.Version:
+		return same, nil
+	case !known:
+		was, otherwise = h.movedTo(file), unknown
+	}
+	if was.Digest == "" || was.Size != file.Size {
+		return otherwise, nil
+	}
+	now, err := h.describeFile(file)
+	if err != nil || now.Digest != was.Digest {
+		return otherwise, err
+	}
+	if _, told := h.changes[name]; !known && !told {
+		h.run.Logf(logs.Basic, h.index, "%s was loaded before it was moved here", file.Path)
+	}
+	h.changes[name] = now
+	return same, nil
+}
+
+// movedTo returns a loaded file that may have become another, as when a volume is mounted elsewhere: it has the same
+// name and time, and is no longer where it was.
+func (h *history) movedTo(file storage.Object) loadedFile {
+	if h.namesakes == nil {
+		h.namesakes = map[likeness][]string{}
+		for name, was := range h.old {
+			key := likeness{path.Base(h.paths.Reveal(name)), was.Version, was.Size}
+			h.namesakes[key] = append(h.namesakes[key], name)
+		}
+	}
+	for _, name := range h.namesakes[likeness{filepath.Base(file.Path), file.Version, file.Size}] {
+		place := filepath.FromSlash(h.paths.Reveal(name))
+		if !filepath.IsAbs(place) {
+			place = filepath.Join(h.home, place)
+		}
+		there, err := os.Stat(place)
+		if here, _ := os.Stat(file.Path); storage.IsAbsent(err) || os.SameFile(here, there) {
+			return h.old[name]
+		}
+	}
+	return loadedFile{}
+}
+
+// describeFile reads a file once at most. Goroutines may share it.
+func (h *history) describeFile(file storage.Object) (loadedFile, error) {
+	described := loadedFile{Size: file.Size, Version: file.Version}
+	if storage.Remote(file.Path) {
+		return described, nil
+	}
+	if digest, done := h.digests.Load(file); done {
+		described.Digest = digest.(string)
+		return described, nil
+	}
+	stream, err := inputs.OpenRaw(h.run.Context, file)
+	if err != nil {
+		return described, err
+	}
+	defer stream.Close()
+	const mostBuffer = 256 << 10
+	sum, buffer := xxhash.New(), make([]byte, min(file.Size+1, mostBuffer))
+	for err == nil {
+		var n int
+		n, err = stream.Read(buffer)
+		_, _ = sum.Write(buffer[:n])
+		if err == nil {
+			err = h.run.Context.Err()
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		return described, inputs.Failure(file.Path, err)
+	}
+	described.Digest = fmt.Sprintf("%016x", sum.Sum64())
+	h.digests.Store(file, described.Digest)
+	return described, nil
+}
+
+// Load implements [inputs.History].
+func (h *history) Load(files []storage.Object) error {
+	for _, file := range files { // shards have listed them without the lock
+		stands, err := h.compare(file)
+		if err != nil {
+			return err
+		}
+		if stands == same || stands == changed && h.onChange != spec.ChangeReloads {
+			return engine.InputErrorf(file.Path, 0,
+				"another run has loaded this file since this one began; run all the phases again, with a new --run-id")
+		}
+	}
+	if len(files) == 0 || h.keeper.options.ReadOnly {
+		return nil
+	}
+	described := make([]loadedFile, len(files))
+	var next atomic.Int64
+	err := h.run.InParallel(min(h.run.Threads, len(files)), func(int) (err error) {
+		for i := int(next.Add(1) - 1); i < len(files) && err == nil; i = int(next.Add(1) - 1) {
+			described[i], err = h.describeFile(files[i])
+		}
+		return err
+	})
+	h.taken = nil
+	for i, file := range files {
+		h.changes[h.nameOf(file.Path)] = described[i]
+		if len(h.taken) < report.MostNewFiles {
+			h.taken = append(h.taken, h.run.Log.Mask(h.shownName(file.Path)))
+		}
+	}
+	return err
+}
+
+func (h *history) advance() (*entry, error) {
+	if len(h.changes) == 0 {
+		return nil, nil
+	}
+	files := make(map[string]loadedFile, len(h.old)+len(h.changes))
+	maps.Copy(files, h.old)
+	maps.Copy(files, h.changes)
+	return &entry{Files: files}, nil
+}
+
+func (h *history) assume(given spec.GivenState) (*entry, error) {
+	assumed := &entry{Files: map[string]loadedFile{}}
+	if given.Files == nil {
+		return assumed, nil
+	}
+	var templates []string
+	for _, file := range given.Files {
+		templates = append(templates, spec.Escape(file))
+	}
+	files, err := inputs.List(h.run, spec.Input{Paths: templates})
+	for i := 0; i < len(files) && err == nil; i++ {
+		assumed.Files[h.nameOf(files[i].Path)], err = h.describeFile(files[i])
+	}
+	return assumed, err
+}
+
+func (h *history) describe(account *report.StepState, committed bool) {
+	account.AlreadyLoaded = h.passed
+	if committed {
+		account.NewFiles = h.taken
+	}
+}

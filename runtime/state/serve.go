@@ -1,0 +1,126 @@
+package state
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/report"
+)
+
+// shown is a state as --show-state prints it. Its keys are a promise to users.
+type shown struct {
+	Name     string               `json:"name"`
+	Location string               `json:"location"`
+	Version  int                  `json:"version"`
+	Steps    map[string]shownStep `json:"steps"`
+	// Unpublished names the files that the next run will publish.
+	Unpublished []string `json:"unpublished,omitempty"`
+}
+
+type shownStep struct {
+	Cursor *cursor `json:"cursor,omitempty"`
+	report.Progress
+	Paths []string `json:"paths,omitempty"`
+}
+
+// Serve implements [engine.State].
+func (k *Keeper) Serve(request engine.StateRequest) (string, error) {
+	switch {
+	case request.Show:
+		return k.show()
+	case request.Reset:
+		return k.reset(request.Step)
+	}
+	return k.dropUnpublished()
+}
+
+func (k *Keeper) preflight() error {
+	if err := k.ready(); err != nil {
+		return err
+	}
+	var unpublished error
+	if earlier := k.old.Unpublished; earlier != nil {
+		unpublished = engine.Uncheckedf("the files of run %s, which was cut off; the next run will publish them",
+			earlier.RunID)
+	}
+	return errors.Join(k.failed(k.store.Preflight()), unpublished)
+}
+
+func (k *Keeper) show() (string, error) {
+	d, err := k.peek()
+	if err != nil {
+		return "", err
+	}
+	s := shown{Name: k.name, Location: k.store.String(), Version: formatVersion, Steps: map[string]shownStep{}}
+	paths := k.run.Concealer()
+	for name, e := range d.Steps {
+		step := shownStep{Cursor: e.Cursor, Progress: e.progress(k.run.Params.Zone)}
+		for file := range e.Files {
+			step.Paths = append(step.Paths, k.run.Log.Mask(paths.Reveal(file)))
+		}
+		slices.Sort(step.Paths)
+		s.Steps[name] = step
+	}
+	s.Location, s.Unpublished = k.run.Log.Mask(s.Location), d.Unpublished.paths()
+	text, err := json.MarshalIndent(s, "", "  ")
+	return string(text), err
+}
+
+func (p *publication) paths() (paths []string) {
+	if p != nil {
+		for _, file := range p.Files {
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths
+}
+
+// reset forgets one step, or with "" all. Only the latter can mend a state that cannot be read.
+func (k *Keeper) reset(step string) (string, error) {
+	if err := k.lock(); err != nil {
+		return "", k.failed(err)
+	}
+	data, err := k.store.Load()
+	if err != nil {
+		return "", k.failed(err)
+	}
+	d, err := k.decode(data)
+	switch {
+	case err != nil && step != "":
+		return "", err
+	case err != nil:
+		d = &document{}
+	case step != "" && d.Steps[step] == nil:
+		return "", k.refuse("has no step %q; it has [%s]", step, strings.Join(slices.Sorted(maps.Keys(d.Steps)), ", "))
+	}
+	if err := k.finishPublication(d); err != nil {
+		return "", err
+	}
+	what := "everything"
+	if step == "" {
+		d.Steps = map[string]*entry{}
+	} else {
+		what = "step " + step
+		delete(d.Steps, step)
+	}
+	return fmt.Sprintf("state %s in %s has forgotten %s; the next run takes all of that for new", k.name, k.store, what),
+		k.failed(k.store.Save(d.encode()))
+}
+
+func (k *Keeper) dropUnpublished() (string, error) {
+	d, err := k.take()
+	if err != nil {
+		return "", err
+	}
+	paths := d.Unpublished.paths()
+	if paths == nil {
+		return fmt.Sprintf("state %s in %s has no unpublished file", k.name, k.store), nil
+	}
+	return fmt.Sprintf("state %s in %s has given up %s; their rows still count as loaded",
+		k.name, k.store, report.Some(paths)), k.dropPromises(d)
+}

@@ -32,40 +32,6 @@ type cursor struct {
 	selector
 }
 
-// column holds a field's values in a block.
-type column struct {
-	*binding
-	// The rows of the block, or of its selection, are those of present from first on. The value of each is found by its
-	// rank: in codes, which index the values of holder from base on, or else in those values.
-	present *pages.Presence
-	first   int
-	codes   []int32
-	base    int
-	holder  *page
-	// slow is set if the values must be converted or checked one by one, which Read does.
-	slow bool
-	// These are the memory of a selection.
-	keptPresent pages.Presence
-	keptCodes   []int32
-}
-
-// index returns that of a row's value among those of the holder, or false for a null.
-func (col *column) index(row int) (int, bool) {
-	if col.present.Window(col.first+row, 1) == 0 {
-		return 0, false
-	}
-	rank := col.present.Rank(col.first + row)
-	if col.codes == nil {
-		return rank, true
-	}
-	return col.base + int(col.codes[rank]), true
-}
-
-// ranks returns that of the first of some rows, and of the row after them.
-func (col *column) ranks(rows int) (from, to int) {
-	return col.present.Rank(col.first), col.present.Rank(col.first + rows)
-}
-
 // bind prepares for a new block.
 func (c *cursor) bind() error {
 	for k, at := range c.span.places {
@@ -88,12 +54,12 @@ func (c *cursor) bind() error {
 		}
 		col := &c.columns[k]
 		col.binding, col.holder, col.present, col.first = holder.binding, holder, &at.page.Present, at.row+c.first
-		if col.codes, col.base = nil, 0; len(at.page.Codes) > 0 {
-			col.codes = at.page.Codes
+		col.from, col.to = col.present.Rank(col.first), col.present.Rank(col.first+c.rows)
+		if col.coded, col.base, col.packed = at.page.Codes.Any(), 0, nil; col.coded {
+			col.packed = &at.page.Codes
 		}
-		from, to := col.ranks(c.rows)
 		nullsMatter := col.field.Required || col.field.Default != nil
-		col.slow = holder.direct.len() < holder.Len() || nullsMatter && to-from < c.rows
+		col.slow = holder.direct.len() < holder.Len() || nullsMatter && col.to-col.from < c.rows
 	}
 	return nil
 }
@@ -107,12 +73,12 @@ func (c *cursor) Fill(batch *format.Batch, first int, fields []int) (pending uin
 		case into.Unused:
 			into.Pending = 0
 		default:
-			present, rank := col.present.Window(col.first+first, batch.Rows), col.present.Rank(col.first+first)
+			present, rank := col.window(first, batch.Rows)
 			into.Nulls, into.Pending = ^present&vector.Low(batch.Rows), 0
-			if col.codes == nil {
+			if !col.coded {
 				col.holder.direct.gather(into, batch.Rows, present, rank, nil)
 			} else {
-				col.holder.direct.gather(into, batch.Rows, present, col.base, col.codes[rank:])
+				col.holder.direct.gather(into, batch.Rows, present, col.base, col.codesFrom(rank))
 			}
 		}
 	}

@@ -95,7 +95,7 @@ func (p *page) convert() direct {
 	switch kind := field.Type.Kind; {
 	case kind == spec.String && b.Meaning == pages.Text:
 		untouched := field.NullIf == nil && (field.Trim == spec.TrimBare || field.Trim == spec.TrimNone)
-		if untouched && (p.ASCII() || !slices.ContainsFunc(p.Texts, notUTF8)) {
+		if untouched && (p.ASCII || !slices.ContainsFunc(p.Texts, notUTF8)) {
 			return direct{texts: p.Texts}
 		}
 	case b.holdsBytes():

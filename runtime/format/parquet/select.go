@@ -26,6 +26,8 @@ type selector struct {
 	// The wanted rows are then listed in both of these.
 	selection []int
 	places    []int32
+	// unpacked holds the codes of one column after another, so that they stay in the cache.
+	unpacked []int32
 }
 
 func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
@@ -67,7 +69,7 @@ func (c *cursor) apply(tests []format.Test) (count int) {
 		col := &c.columns[test.Field]
 		switch {
 		case test.Role != format.Spares && !left, test.Role == format.Sieves && !sure:
-		case test.Role != format.Spares && test.Slow && col.codes == nil:
+		case test.Role != format.Spares && test.Slow && !col.coded:
 			sure = false
 		case col.holder != nil:
 			c.judge(col, test)
@@ -108,13 +110,12 @@ func (c *cursor) combine(col *column, role format.Role) bool {
 
 // judge sets a bit of passed for each value of the block that passes a test.
 func (c *cursor) judge(col *column, test format.Test) {
-	from, to := col.ranks(c.rows)
 	c.passed = resize(c.passed, c.rows/64+2)
-	if col.codes != nil {
-		vector.Members(c.passed, col.codes[from:to], col.holder.passing(test))
+	if col.coded {
+		vector.Members(c.passed, col.codesFrom(col.from), col.holder.passing(test))
 	} else {
-		c.flags = resize(c.flags, to-from)
-		col.holder.direct.test(test, from, c.flags)
+		c.flags = resize(c.flags, col.to-col.from)
+		col.holder.direct.test(test, col.from, c.flags)
 		vector.Truths(c.passed, c.flags)
 	}
 }
@@ -159,30 +160,32 @@ func (s *selector) listWanted(count int) {
 // keep leaves a column with the wanted rows.
 func (c *cursor) keep(col *column) {
 	kept := pages.ResizeCodes(col.keptCodes, len(c.places))
-	switch {
+	if col.packed != nil {
+		col.unpack(&c.unpacked)
+	}
+	switch codes := col.codes; {
 	case col.present.Sparse:
 		c.keepSparse(col, kept)
-	case col.codes == nil:
+	case !col.coded:
 		col.codes, col.base = c.places, col.first
 	default:
-		codes := col.codes[col.first:]
 		for i, row := range c.places {
 			kept[i] = codes[row]
 		}
 		col.codes = kept
 	}
-	col.keptCodes, col.first = kept, 0
+	col.keptCodes, col.coded, col.first, col.from = kept, true, 0, 0
 }
 
 func (c *cursor) keepSparse(col *column, kept []int32) {
 	col.keptPresent.Reset(len(kept))
-	rank, count := col.present.Rank(col.first), 0
+	rank, count := col.from, 0
 	for i, wanted := range c.wanted {
 		present := col.present.At(col.first+64*i, c.rows-64*i)
 		if wanted != 0 {
 			codes, add := inOrder[:], int32(rank)
-			if col.codes != nil {
-				codes, add = col.codes[rank:], 0
+			if col.coded {
+				codes, add = col.codes[rank-col.from:], 0
 			}
 			picked := vector.Pick(kept[count:], codes, present, wanted, add)
 			col.keptPresent.Append(picked, bits.OnesCount64(wanted))
@@ -204,8 +207,8 @@ func (c *cursor) Code(into []uint16, first int, fields []int) {
 			clear(into)
 			return
 		}
-		present, rank := col.present.Window(col.first+first, len(into)), col.present.Rank(col.first+first)
-		vector.AddDigits(&codes, present, col.codes[rank:][:bits.OnesCount64(present)], weight)
+		present, rank := col.window(first, len(into))
+		vector.AddDigits(&codes, present, col.codesFrom(rank)[:bits.OnesCount64(present)], weight)
 		weight *= col.holder.Count + 1
 	}
 	copy(into, codes[:])

@@ -128,6 +128,40 @@ func TestPassingOverPagesChangesNoRow(t *testing.T) {
 	}
 }
 
+func TestASelectionFromLongBlocksChangesNoRow(t *testing.T) {
+	const list = "few:int key many:int some:int text flag:bool note"
+	t.Chdir(t.TempDir())
+	random := rand.New(rand.NewPCG(20, 20))
+	for range 30 {
+		rows := make([]string, 2500)
+		nullsInTen := make([]int, 6)
+		for k := range nullsInTen {
+			nullsInTen[k] = []int{0, 0, 1, 5, 9, 10}[random.IntN(6)]
+		}
+		for i := range rows {
+			cells := strings.Fields(fmt.Sprintln(random.IntN(400), fmt.Sprint("k", random.IntN(9)), random.IntN(4000),
+				i/40, random.Int(), random.IntN(2) == 0, i))
+			for k, share := range nullsInTen {
+				if random.IntN(10) < share {
+					cells[k] = null
+				}
+			}
+			rows[i] = strings.Join(cells, "|")
+		}
+		to(list, "a.parquet").write(t, rows...)
+		input, config := from(list, "a.parquet").Input, engine.Config{Threads: 2, RowSetSize: 50 + random.IntN(900)}
+		for _, bound := range []format.Bound{
+			format.IntBound(0, "<", random.Int64N(200)), format.TextBound(1, "==", "k3"),
+			format.IntBound(2, "<", random.Int64N(2000)), format.TextBound(4, "<", "2"),
+		} {
+			want, _ := filter(t, input, bound, false, config)
+			if got, _ := filter(t, input, bound, true, config); got.Read != want.Read || !slices.Equal(got.Rows, want.Rows) {
+				t.Fatalf("%+v, with nulls in %v of ten: got %v, want %v", bound, nullsInTen, got, want)
+			}
+		}
+	}
+}
+
 func TestPassingOverRowGroupsChangesNoRowOrReject(t *testing.T) {
 	t.Chdir(t.TempDir())
 	random := rand.New(rand.NewPCG(18, 18))

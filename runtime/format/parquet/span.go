@@ -84,7 +84,10 @@ func (p *page) decode(decoder *pages.Decoder) {
 // cost estimates the memory of a decoded page.
 func (p *page) cost() int64 {
 	const perPage, perNumber, perText = 1 << 10, 8, 16
-	if p.binding.Binary() {
+	switch {
+	case p.Coded():
+		return perPage + 2*int64(p.Size)
+	case p.binding.Binary():
 		return perPage + int64(p.Size) + perText*int64(p.Count)
 	}
 	return perPage + int64(p.Size) + perNumber*int64(p.Count)

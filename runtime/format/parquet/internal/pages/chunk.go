@@ -9,7 +9,6 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/snappy"
-	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/vector"
 )
 
 // The limits of a page, which is held in memory whole.
@@ -29,9 +28,11 @@ type Page struct {
 	// The rest is set by Decode. Each row that is Present has the next of the Values, unless there are Codes. Those index
 	// the Values or, if Reach is not 0, the dictionary, which must then have at least Reach entries.
 	Present Presence
-	Codes   []int32
+	Codes   Codes
 	Reach   int
 	Values
+	// ASCII says that all the Texts are certain to be.
+	ASCII bool
 
 	column *Column
 	codec  format.CompressionCodec
@@ -40,8 +41,6 @@ type Page struct {
 	file     *File
 	offset   int64
 	unpacked []byte
-	// backing holds the bytes of all the Texts.
-	backing []byte
 	// borrowed says that Ints or Floats lie in the bytes of the page.
 	borrowed bool
 	// These are scratch memory.
@@ -204,6 +203,3 @@ func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 const padding = snappy.Slack
 
 func padded(s []byte, n int) []byte { return resize(s, n+padding)[:n] }
-
-// ResizeCodes returns room for so many codes, and for what the kernels need after them.
-func ResizeCodes(s []int32, n int) []int32 { return resize(s, n+vector.Lanes)[:n] }

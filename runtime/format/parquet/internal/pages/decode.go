@@ -7,8 +7,6 @@ import (
 	"hash/crc32"
 
 	"github.com/parquet-go/parquet-go/format"
-
-	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/vector"
 )
 
 var (
@@ -55,6 +53,20 @@ func (d *Decoder) fetch(p *Page) (stored []byte, err error) {
 	return stored, p.file.read(stored, p.offset)
 }
 
+func (p *Page) encoding() format.Encoding {
+	if p.header.Type == format.DataPageV2 {
+		return p.header.DataPageHeaderV2.V.Encoding
+	}
+	return p.header.DataPageHeader.V.Encoding
+}
+
+// Coded reports whether a page refers to a dictionary. It need not be decoded.
+func (p *Page) Coded() bool {
+	encoding := p.encoding()
+	return encoding == format.RLEDictionary ||
+		encoding == format.PlainDictionary //nolint:staticcheck // DuckDB still writes it
+}
+
 func (p *Page) compressed() bool {
 	flag := p.header.DataPageHeaderV2.V.IsCompressed
 	return p.codec != format.Uncompressed && (p.header.Type != format.DataPageV2 || flag.V || !flag.Valid)
@@ -67,8 +79,8 @@ func (d *Decoder) decode(p *Page, stored []byte) (err error) {
 	if p.borrowed {
 		p.Ints, p.Floats, p.borrowed = nil, nil, false
 	}
-	p.Values, p.Reach, p.backing = Values{p.Ints[:0], p.Floats[:0], p.Texts[:0]}, 0, nil
-	levels, data, encoding, err := d.unpack(p, stored)
+	p.Values, p.Reach, p.ASCII = Values{p.Ints[:0], p.Floats[:0], p.Texts[:0]}, 0, false
+	levels, data, err := d.unpack(p, stored)
 	if err != nil {
 		return err
 	}
@@ -76,36 +88,33 @@ func (d *Decoder) decode(p *Page, stored []byte) (err error) {
 		return p.decodeValues(format.Plain, data, p.Count)
 	}
 	present, err := p.countPresent(levels)
-	p.Codes = p.Codes[:0]
+	p.Codes.runs = p.Codes.runs[:0]
 	switch {
 	case err != nil, present == 0:
-	case encoding == format.RLEDictionary,
-		encoding == format.PlainDictionary: //nolint:staticcheck // DuckDB still writes it
+	case p.Coded():
 		if len(data) == 0 || data[0] >= 32 {
 			return errShort
 		}
-		p.Codes = ResizeCodes(p.Codes, present)
-		err = decodeRuns(p.Codes, data[1:], uint(data[0]))
-		p.Reach = int(vector.Highest(p.Codes)) + 1
+		p.Reach, err = p.Codes.find(data[1:], uint(data[0]), present)
 	case p.column.Storage == format.Boolean:
-		err = p.decodeBools(encoding, data, present)
+		err = p.decodeBools(p.encoding(), data, present)
 	default:
-		err = p.decodeValues(encoding, data, present)
+		err = p.decodeValues(p.encoding(), data, present)
 	}
 	return err
 }
 
 // unpack decompresses a page, and separates its definition levels from its values.
-func (d *Decoder) unpack(p *Page, stored []byte) (levels, data []byte, encoding format.Encoding, err error) {
+func (d *Decoder) unpack(p *Page, stored []byte) (levels, data []byte, err error) {
 	data, size := stored, p.Size
 	if p.header.Type == format.DataPageV2 {
 		h := &p.header.DataPageHeaderV2.V
 		start := int(h.RepetitionLevelsByteLength)
 		end := start + int(h.DefinitionLevelsByteLength)
 		if start < 0 || end < start || end > min(len(data), size) {
-			return nil, nil, 0, errShort
+			return nil, nil, errShort
 		}
-		levels, data, size, encoding = data[start:end], data[end:], size-end, h.Encoding
+		levels, data, size = data[start:end], data[end:], size-end
 	}
 	if p.compressed() {
 		p.unpacked = padded(p.unpacked, size)
@@ -115,7 +124,7 @@ func (d *Decoder) unpack(p *Page, stored []byte) (levels, data []byte, encoding 
 		data = p.unpacked
 	}
 	if err != nil || p.header.Type != format.DataPage {
-		return levels, data, encoding, err
+		return levels, data, err
 	}
 	h := &p.header.DataPageHeader.V
 	switch {
@@ -125,7 +134,7 @@ func (d *Decoder) unpack(p *Page, stored []byte) (levels, data []byte, encoding 
 	default:
 		levels, data, err = cutSized(data)
 	}
-	return levels, data, h.Encoding, err
+	return levels, data, err
 }
 
 // cutSized cuts off a stretch that starts with its own length.
@@ -135,37 +144,4 @@ func cutSized(data []byte) (sized, rest []byte, err error) {
 	}
 	end := 4 + int(binary.LittleEndian.Uint32(data))
 	return data[4:end], data[end:], nil
-}
-
-// decodeRuns fills dst from the hybrid of repeated and bit-packed runs. Unlike parquet-go's decoder, it does not
-// allocate what a run claims to need. Src must be followed by padding, and dst come from ResizeCodes.
-func decodeRuns(dst []int32, src []byte, width uint) error {
-	for len(dst) > 0 {
-		header, n := binary.Uvarint(src)
-		if n <= 0 {
-			return errShort
-		}
-		count, packed := int(min(header>>1, uint64(len(dst)))), header&1 == 1
-		size := int(width+7) / 8
-		if packed {
-			count = min(8*count, len(dst))
-			size = (count*int(width) + 7) / 8
-		}
-		src = src[n:]
-		if size > len(src) {
-			return errShort
-		}
-		run := dst[:count]
-		if packed && width > 0 && count > 0 {
-			vector.Unpack(run, src, width)
-		} else {
-			v := int32(binary.LittleEndian.Uint32(src[:4]) & (1<<width - 1))
-			for at := 0; at < count; at += vector.Lanes {
-				lanes := run[at : at+vector.Lanes]
-				lanes[0], lanes[1], lanes[2], lanes[3], lanes[4], lanes[5], lanes[6], lanes[7] = v, v, v, v, v, v, v, v
-			}
-		}
-		dst, src = dst[count:], src[size:]
-	}
-	return nil
 }

@@ -49,10 +49,13 @@ func TestPackedValuesComeBack(t *testing.T) {
 		for _, v := range drawRuns(random, width) {
 			codes = append(codes, int32(v))
 		}
-		back := ResizeCodes(nil, len(codes))
-		err = decodeRuns(back, slices.Grow(appendRuns(nil, codes, uint(width)), padding), uint(width))
-		if err != nil || !slices.Equal(back, codes) {
-			t.Fatalf("the runs of %v give %v: %v", codes, back, err)
+		var packed Codes
+		reach, err := packed.find(slices.Grow(appendRuns(nil, codes, uint(width)), padding), uint(width), len(codes))
+		first := random.IntN(len(codes) + 1)
+		end := first + random.IntN(len(codes)-first+1)
+		back := packed.Unpack(new([]int32), first, end)
+		if err != nil || !slices.Equal(back, codes[first:end]) || reach != int(slices.Max(append(codes, 0)))+1 {
+			t.Fatalf("the runs of %v give %v from %d: %v", codes, back, first, err)
 		}
 
 		levels := drawRuns(random, 1)

@@ -39,11 +39,7 @@ func (c *Chunk) readLong(p *Page, packed *io.SectionReader) (err error) {
 		return err
 	}
 	p.file, p.codec, p.header.CRC = nil, format.Uncompressed, 0
-	encoding := p.header.DataPageHeader.V.Encoding
-	if p.header.Type == format.DataPageV2 {
-		encoding = p.header.DataPageHeaderV2.V.Encoding
-	}
-	if p.Dictionary || encoding != format.Plain || c.column.Storage != format.ByteArray {
+	if p.Dictionary || p.encoding() != format.Plain || c.column.Storage != format.ByteArray {
 		p.unpacked = padded(p.unpacked, p.Size)
 		_, err := scratch.ReadAt(p.unpacked, 0)
 		return err

@@ -60,15 +60,16 @@ func (p *Page) countPresent(levels []byte) (present int, err error) {
 		err = copyRuns(&p.Present.Mask, levels, p.Count)
 		return p.Present.Finish(), err
 	}
-	p.Codes = ResizeCodes(p.Codes, p.Count)
-	err = decodeRuns(p.Codes, levels, uint(bits.Len(uint(depth))))
-	for _, level := range p.Codes {
+	if _, err := p.Codes.find(levels, uint(bits.Len(uint(depth))), p.Count); err != nil {
+		return 0, err
+	}
+	for _, level := range p.Codes.Unpack(&p.narrow, 0, p.Count) {
 		p.Present.Append(uint64(value.BoolToInt(int(level) == depth)), 1)
 	}
-	return p.Present.Finish(), err
+	return p.Present.Finish(), nil
 }
 
-// copyRuns is decodeRuns for values of one bit, which it leaves as bits.
+// copyRuns reads runs such as [Codes] has, of one bit, and leaves them as bits.
 func copyRuns(dst *vector.Mask, src []byte, rows int) error {
 	for rows > 0 {
 		header, n := binary.Uvarint(src)

@@ -37,7 +37,7 @@ func appendPacked[T int32 | int64](dst []byte, values []T, width uint) []byte {
 	return out[:at]
 }
 
-// appendRuns is the reverse of decodeRuns.
+// appendRuns appends codes as [Codes] reads them.
 func appendRuns(dst []byte, codes []int32, width uint) []byte {
 	// A shorter run would save next to nothing.
 	least := 8

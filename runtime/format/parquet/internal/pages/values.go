@@ -62,7 +62,6 @@ func (p *Page) fixedWidth(data []byte, n int) error {
 	if len(data)/size < n {
 		return errShort
 	}
-	p.backing = data
 	switch p.column.Storage {
 	case format.Int32:
 		p.Ints = resize(p.Ints, n)
@@ -135,20 +134,20 @@ func (p *Page) plainBools(data []byte, n int) error {
 
 // decodeBools takes the bits of a data page as codes for the two values.
 func (p *Page) decodeBools(encoding format.Encoding, data []byte, n int) error {
-	p.Ints, p.Codes = append(p.Ints, 0, 1), ResizeCodes(p.Codes, n)
+	p.Ints = append(p.Ints, 0, 1)
 	switch {
 	case encoding == format.RLE:
 		runs, _, err := cutSized(data)
-		if err != nil {
-			return err
+		if err == nil {
+			_, err = p.Codes.find(runs, 1, n)
 		}
-		return decodeRuns(p.Codes, runs, 1)
+		return err
 	case encoding != format.Plain:
 		return unsupported(encoding)
 	case 8*len(data) < n:
 		return errShort
 	}
-	vector.Unpack(p.Codes, data, 1)
+	p.Codes = Codes{data: data, width: 1, runs: append(p.Codes.runs[:0], codeRun{end: int32(n)})}
 	return nil
 }
 
@@ -163,19 +162,10 @@ func (p *Page) plainTexts(data []byte, n int) error {
 	if len(data)/4 < n {
 		return errShort
 	}
-	p.Texts, p.backing = resize(p.Texts, n), data
-	texts, at := p.Texts, 0
-	for i := range texts {
-		if len(data)-at < 4 {
-			return errShort
-		}
-		size := uint(binary.LittleEndian.Uint32(data[at:]))
-		at += 4
-		if size > uint(len(data)-at) {
-			return errShort
-		}
-		texts[i] = value.View(data[at : at+int(size)])
-		at += int(size)
+	var whole bool
+	p.Texts = resize(p.Texts, n)
+	if whole, p.ASCII = vector.Split(p.Texts, data); !whole {
+		return errShort
 	}
 	return nil
 }
@@ -211,7 +201,7 @@ func (p *Page) deltas(encoding format.Encoding, data []byte, n int) (err error) 
 	default:
 		p.expanded, p.offsets, err = new(delta.LengthByteArrayEncoding).DecodeByteArray(p.expanded, data, p.offsets)
 	}
-	p.backing = p.expanded
+	p.ASCII = p.column.Meaning == Text && vector.ASCII(p.expanded)
 	for i := 1; i < len(p.offsets) && err == nil; i++ {
 		text := p.expanded[p.offsets[i-1]:p.offsets[i]]
 		if size := p.column.valueSize(); size != 0 && size != len(text) {
@@ -220,20 +210,6 @@ func (p *Page) deltas(encoding format.Encoding, data []byte, n int) (err error) 
 		p.Texts = append(p.Texts, value.View(text))
 	}
 	return err
-}
-
-// ASCII reports whether all of a page's Texts are certain to be ASCII. It is much quicker than asking each.
-func (p *Page) ASCII() bool {
-	backing := p.backing
-	var seen uint64
-	for ; len(backing) >= 32; backing = backing[32:] {
-		seen |= binary.LittleEndian.Uint64(backing) | binary.LittleEndian.Uint64(backing[8:]) |
-			binary.LittleEndian.Uint64(backing[16:]) | binary.LittleEndian.Uint64(backing[24:])
-	}
-	for _, b := range backing {
-		seen |= uint64(b)
-	}
-	return seen&0x8080808080808080 == 0
 }
 
 // Finite reports whether none of the Floats is infinite or NaN.

@@ -24,7 +24,7 @@ func gatherWords[T any](into *[64]T, present uint64, values []T, codes []int32) 
 func unpackAVX2(dst []int32, src []byte, width uint, how *unpacking)
 
 //go:noescape
-func highestAVX2(values []int32) int32
+func highestAVX2(src []byte, groups int, width uint, how *unpacking) int32
 
 //go:noescape
 func extremesAVX2(lanes *[2][4]int64, values []int64, flip int64)
@@ -58,3 +58,6 @@ func prefetchLines(data []byte)
 
 //go:noescape
 func findKeysAVX2(codes []int32, page []byte, table []int32, width int, keys []Key, salts *[8]uint32) (count, size int)
+
+//go:noescape
+func splitAVX2(texts []string, page []byte, stride int) (whole, ascii bool)

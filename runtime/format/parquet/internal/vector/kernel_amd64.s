@@ -4,67 +4,6 @@
 
 // Invariant: each kernel is given what the comment on its portable twin asks for.
 
-// func unpackAVX2(dst []int32, src []byte, width uint, how *unpacking)
-TEXT ·unpackAVX2(SB), NOSPLIT, $0-64
-	MOVQ         dst_base+0(FP), DI
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         src_base+24(FP), SI
-	MOVQ         width+48(FP), CX
-	MOVQ         how+56(FP), AX
-	VMOVDQU      (AX), Y1
-	VMOVDQU      32(AX), Y2
-	MOVL         $-1, AX
-	BZHIL        CX, AX, AX
-	VMOVD        AX, X3
-	VPBROADCASTD X3, Y3
-	MOVQ         CX, BX
-	SHRQ         $1, BX
-	LEAQ         (DI)(DX*4), DX
-
-	PCALIGN $32
-
-eight:
-	VMOVDQU     (SI), X0
-	VINSERTI128 $1, (SI)(BX*1), Y0, Y0
-	VPSHUFB     Y1, Y0, Y0
-	VPSRLVD     Y2, Y0, Y0
-	VPAND       Y3, Y0, Y0
-	VMOVDQU     Y0, (DI)
-	ADDQ        CX, SI
-	ADDQ        $32, DI
-	CMPQ        DI, DX
-	JCS         eight
-	VZEROUPPER
-	RET
-
-// func highestAVX2(values []int32) int32
-TEXT ·highestAVX2(SB), NOSPLIT, $0-28
-	MOVQ  values_base+0(FP), SI
-	MOVQ  values_len+8(FP), CX
-	VPXOR Y0, Y0, Y0
-	VPXOR Y1, Y1, Y1
-
-more:
-	VPMAXSD (SI), Y0, Y0
-	VPMAXSD 32(SI), Y1, Y1
-	VPMAXSD 64(SI), Y0, Y0
-	VPMAXSD 96(SI), Y1, Y1
-	ADDQ    $128, SI
-	SUBQ    $32, CX
-	JNZ     more
-
-	VPMAXSD      Y1, Y0, Y0
-	VEXTRACTI128 $1, Y0, X1
-	VPMAXSD      X1, X0, X0
-	VPSHUFD      $0x4E, X0, X1
-	VPMAXSD      X1, X0, X0
-	VPSHUFD      $0xB1, X0, X1
-	VPMAXSD      X1, X0, X0
-	VMOVD        X0, AX
-	MOVL         AX, ret+24(FP)
-	VZEROUPPER
-	RET
-
 #define ORDERED(from, Y) \
 	VMOVDQU  from, Y;    \
 	VPCMPGTQ Y, Y7, Y4;  \

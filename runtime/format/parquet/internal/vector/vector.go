@@ -3,56 +3,12 @@
 package vector
 
 import (
-	"encoding/binary"
 	"math"
 	"math/bits"
 )
 
 // Lanes is how many int32s a kernel may read or write past the end of a slice of them, which must have that capacity.
 const Lanes = 8
-
-// Unpack fills dst with values of a width from 1 to 31 bits. The capacity of src must be 64 bytes more than they take.
-func Unpack(dst []int32, src []byte, width uint) {
-	if wide && width <= widestShuffled {
-		unpackAVX2(dst, src, width, &unpackings[width])
-		return
-	}
-	for i := range dst {
-		at := uint(i) * width
-		dst[i] = int32(binary.LittleEndian.Uint64(src[at/8:at/8+8]) >> (at % 8) & (1<<width - 1))
-	}
-}
-
-// widestShuffled is the most bits that lie within four bytes wherever they start.
-const widestShuffled = 25
-
-// unpacking says where eight values lie: the last four count from the byte in which the first of them starts.
-type unpacking struct {
-	bytes  [Lanes][4]uint8
-	shifts [Lanes]uint32
-}
-
-var unpackings = func() (all [widestShuffled + 1]unpacking) {
-	for width := range all {
-		for i := range Lanes {
-			at := i*width - i/4*(width/2*8)
-			first := uint8(at / 8)
-			all[width].bytes[i], all[width].shifts[i] = [4]uint8{first, first + 1, first + 2, first + 3}, uint32(at%8)
-		}
-	}
-	return all
-}()
-
-// Highest returns the greatest of some values, or 0.
-func Highest(values []int32) (high int32) {
-	if whole := len(values) &^ 31; wide && whole > 0 {
-		high, values = highestAVX2(values[:whole]), values[whole:]
-	}
-	for _, v := range values {
-		high = max(high, v)
-	}
-	return high
-}
 
 // Extremes returns the least and the greatest of some values.
 func Extremes(values []int64) (low, high int64) { return extremes(values, 0) }

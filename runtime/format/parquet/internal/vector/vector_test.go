@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -47,7 +48,7 @@ func TestUnpackAndHighest(t *testing.T) {
 		}
 		got := make([]int32, len(want), len(want)+Lanes)
 		Unpack(got, packed, uint(width))
-		return slices.Equal(got, want) && Highest(got) == slices.Max(want)
+		return slices.Equal(got, want) && Highest(packed, len(want), uint(width)) == slices.Max(want)
 	})
 }
 
@@ -113,6 +114,26 @@ func TestCompact(t *testing.T) {
 		got := make([]byte, len(want), len(want)+4*8)
 		Compact(got, (*[64 * 8]byte)(values), present)
 		return slices.Equal(got, want)
+	})
+}
+
+func TestSplit(t *testing.T) {
+	onEachTwin(t, func(random *rand.Rand) bool {
+		longest := 1 << random.IntN(8)
+		want := draw(1+random.IntN(50), func() string { return strings.Repeat("a", random.IntN(longest)) })
+		ascii := random.IntN(2) == 0
+		if i := random.IntN(len(want)); !ascii {
+			want[i] = (want[i] + "b")[random.IntN(len(want[i])+1)+1:] + "\x80" + want[i][:random.IntN(len(want[i])+1)]
+		}
+		var page []byte
+		for _, text := range want {
+			page = append(append(page, byte(len(text)), 0, 0, 0), text...)
+		}
+		page = append(page, 0xFF)[:len(page)]
+		got := make([]string, len(want))
+		cut, _ := Split(got, page[:random.IntN(len(page))])
+		whole, gotASCII := Split(got, page)
+		return !cut && whole && gotASCII == ascii && slices.Equal(got, want)
 	})
 }
 

@@ -1,6 +1,47 @@
 package vector
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// Split finds the texts of a plain page, unless it ends too soon. It also reports whether the page is [ASCII]. The page
+// must be kept alive by something other than the texts, since the collector is not told of them.
+func Split(texts []string, page []byte) (whole, ascii bool) {
+	// To find a text waits for the one before, which leaves the time to look at as many bytes as a text has.
+	const stride = 64
+	if wide && len(page) >= stride && len(page) <= stride*len(texts) && cap(page) > len(page) {
+		return splitAVX2(texts, page, (len(page)+len(texts)-1)/len(texts))
+	}
+	at := 0
+	for i := range texts {
+		if len(page)-at < 4 {
+			return false, false
+		}
+		size := uint(binary.LittleEndian.Uint32(page[at:]))
+		if at += 4; size > uint(len(page)-at) {
+			return false, false
+		}
+		texts[i] = value.View(page[at : at+int(size)])
+		at += int(size)
+	}
+	return true, ASCII(page)
+}
+
+// ASCII reports whether no byte has its high bit set.
+func ASCII(data []byte) bool {
+	const highBits = 0x8080808080808080
+	var seen uint64
+	for ; len(data) >= 32 && seen&highBits == 0; data = data[32:] {
+		seen = binary.LittleEndian.Uint64(data) | binary.LittleEndian.Uint64(data[8:]) |
+			binary.LittleEndian.Uint64(data[16:]) | binary.LittleEndian.Uint64(data[24:])
+	}
+	for _, b := range data[:min(len(data), 32)] {
+		seen |= uint64(b)
+	}
+	return seen&highBits == 0
+}
 
 // Key is a text as a plain page has it, after its length in four bytes, and then zeros.
 type Key [32]byte

@@ -3,6 +3,56 @@
 #include "go_asm.h"
 #include "textflag.h"
 
+// Invariant: there is a text, and the page has at least 64 bytes. A stride for each text covers it. Its
+// capacity goes further, so an empty text at its end does not point to another object.
+
+// func splitAVX2(texts []string, page []byte, stride int) (whole, ascii bool)
+TEXT ·splitAVX2(SB), NOSPLIT, $0-58
+	MOVQ  texts_base+0(FP), DI
+	MOVQ  texts_len+8(FP), CX
+	MOVQ  page_base+24(FP), SI
+	MOVQ  page_len+32(FP), R8
+	MOVQ  stride+48(FP), R10
+	MOVQ  SI, BX
+	ADDQ  SI, R8
+	LEAQ  -64(R8), R9
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	MOVB  $0, whole+56(FP)
+	ADDQ  $4, SI
+
+	PCALIGN $64
+
+text:
+	// SI is past the length.
+	CMPQ       SI, R8
+	JHI        done
+	MOVL       -4(SI), AX
+	MOVQ       SI, (DI)
+	MOVQ       AX, 8(DI)
+	ADDQ       $4, SI
+	ADDQ       AX, SI
+	ADDQ       $16, DI
+	PREFETCHT0 1024(BX)
+	VPOR       (BX), Y0, Y0
+	VPOR       32(BX), Y1, Y1
+	ADDQ       R10, BX
+	CMPQ       BX, R9
+	CMOVQHI    R9, BX
+	DECQ       CX
+	JNZ        text
+	SUBQ       $4, SI
+	CMPQ       SI, R8
+	SETLS      whole+56(FP)
+
+done:
+	VPOR      Y1, Y0, Y0
+	VPMOVMSKB Y0, AX
+	TESTL     AX, AX
+	SETEQ     ascii+57(FP)
+	VZEROUPPER
+	RET
+
 // Invariant: the page is whole texts, there is a code for each, and the table has an empty entry.
 
 // A load from within this has ones in its first bytes.

@@ -1,0 +1,1 @@
+exec codec "$data/lineitem.csv.gz"

@@ -1,4 +1,4 @@
-// Command codec decompresses a .zst file with the library that Sluice uses, and does nothing else. Its time is
+// Command codec decompresses a .gz or .zst file with the code that Sluice uses, and does nothing else. Its time is
 // the floor of a job that reads the file.
 //
 //	codec [-recompress] FILE
@@ -10,8 +10,11 @@ import (
 	"io"
 	"log"
 	"os"
+	"strings"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/sluice-etl/sluice/runtime/storage/inflate"
 )
 
 func main() {
@@ -28,7 +31,7 @@ func convert(path string, recompress bool) error {
 		return err
 	}
 	defer file.Close()
-	text, err := zstd.NewReader(file)
+	text, err := decompress(file)
 	if err != nil {
 		return err
 	}
@@ -42,4 +45,11 @@ func convert(path string, recompress bool) error {
 	}
 	_, err = io.Copy(packer, text)
 	return errors.Join(err, packer.Close())
+}
+
+func decompress(file *os.File) (io.Reader, error) {
+	if strings.HasSuffix(file.Name(), ".gz") {
+		return inflate.NewGzipReader(file), nil
+	}
+	return zstd.NewReader(file)
 }

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
-	"github.com/sluice-etl/sluice/runtime/internal/inflate"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
+	"github.com/sluice-etl/sluice/runtime/storage/inflate"
 )
 
 // workbookPart is what matters of workbook.xml.

@@ -10,8 +10,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/sluice-etl/sluice/runtime/internal/inflate"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/storage/inflate"
 )
 
 func init() { inputs.Linked.Zip = list }

@@ -11,7 +11,7 @@ import (
 	"github.com/pierrec/lz4/v4"
 
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/snappy"
-	"github.com/sluice-etl/sluice/runtime/internal/inflate"
+	"github.com/sluice-etl/sluice/runtime/storage/inflate"
 )
 
 func checkCodec(codec format.CompressionCodec) error {

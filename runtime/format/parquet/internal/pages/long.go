@@ -10,7 +10,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/sluice-etl/sluice/runtime/internal/inflate"
+	"github.com/sluice-etl/sluice/runtime/storage/inflate"
 )
 
 // A long page is unpacked into a scratch file. If it holds plain texts, as long pages mostly do, it is then handed

@@ -12,7 +12,16 @@ func (f *function) update(t *rowType, state code, updates []plan.Update, metered
 	for i := 0; i < len(updates); {
 		when := updates[i].When
 		f.apart(func() {
-			f.when(f.passes(when), func() {
+			passes := f.passes(when)
+			if alone := i+1 == len(updates) || updates[i+1].When != when; alone && countsRows(updates[i]) &&
+				!passes.is(true) {
+				// A branch would be misled by nulls, which come at random.
+				count := t.in(state, updates[i].State).value
+				f.emit(count.write().Op("+=").Add(f.runtime("value", "BoolToInt").call(passes).write()))
+				i++
+				return
+			}
+			f.when(passes, func() {
 				for ; i < len(updates) && updates[i].When == when; i++ {
 					f.apart(func() { f.setState(t.in(state, updates[i].State), updates[i], metered) })
 				}
@@ -54,9 +63,16 @@ func addendOf(u plan.Update) *plan.Expr {
 	return e.Args[1]
 }
 
+func isOne(e *plan.Expr) bool { return e.Kind == plan.Const && e.Value == int64(1) }
+
+func countsRows(u plan.Update) bool {
+	addend := addendOf(u)
+	return addend != nil && isOne(addend)
+}
+
 // increase adds to a count. A nil addend is one.
 func (f *function) increase(count code, addend *plan.Expr) {
-	if addend == nil || addend.Kind == plan.Const && addend.Value == int64(1) {
+	if addend == nil || isOne(addend) {
 		f.emit(count.write().Op("++"))
 		return
 	}

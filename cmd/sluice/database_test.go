@@ -19,7 +19,7 @@ func TestDatabaseServers(t *testing.T) {
 			params := scriptParams(t, driver)
 			params.Files = []string{
 				"testdata/script/database_load.txtar", "testdata/script/database_after.txtar",
-				"testdata/script/state_table.txtar",
+				"testdata/script/state_table.txtar", "testdata/script/database_lookup.txtar",
 			}
 			testscript.Run(t, params)
 		})

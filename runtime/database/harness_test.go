@@ -47,6 +47,8 @@ type fixture struct {
 	zone       *value.Zone
 	// user, if not empty, is the account of every run.
 	user string
+	// driver, if not nil, replaces that of the database.
+	driver *driver.Driver
 }
 
 func onEach(t *testing.T, test func(*fixture)) { on(t, dbtest.Kinds, test) }
@@ -125,6 +127,9 @@ func (b *fixture) execute(options spec.SQL) error {
 func (b *fixture) connect(run *engine.Run) *database.Connection {
 	options := spec.Connection{
 		Name: "db", URL: b.URL, User: b.user, Password: dbtest.Password, ConnectTimeout: 30, LockTimeout: 30,
+	}
+	if b.driver != nil {
+		return database.NewConnection(run, options, *b.driver, b.zone)
 	}
 	return database.NewConnection(run, options, drivers[b.Driver], b.zone)
 }
@@ -363,16 +368,21 @@ func from(table, list string) spec.ReadTable {
 }
 
 func (b *fixture) read(options spec.ReadTable) *outcome {
+	return b.readBehind(options, func(*engine.Run, *database.Reader) []engine.Phase { return nil })
+}
+
+// readBehind reads after some other phases.
+func (b *fixture) readBehind(options spec.ReadTable, first func(*engine.Run, *database.Reader) []engine.Phase) *outcome {
 	o := &outcome{fixture: b}
 	pipeline := engine.Pipeline{Zone: b.zone, Pipeline: spec.Pipeline{
-		Params: options.Params, Steps: []spec.Step{{Name: "in"}}, Budgets: []spec.Budget{
+		Params: options.Params, Steps: []spec.Step{{Name: "in"}, {Name: "out"}, {Name: "after"}}, Budgets: []spec.Budget{
 			{Steps: []int{source}, Bases: []spec.Base{{}}, MaxErrors: b.readErrors},
 		},
 	}}
 	pipeline.Build = func(run *engine.Run) []engine.Phase {
 		reader := database.NewReader(run, source, b.connect(run), options)
 		var turnstiles [2]engine.Turnstile
-		return []engine.Phase{{Source: reader, Loops: [][]int{{source}}, Worker: func(block *engine.Block) func() {
+		worker := func(block *engine.Block) func() {
 			in, rows, rejects := reader.Attach(block), collect(block, &turnstiles[0], &o.rows),
 				collect(block, &turnstiles[1], &o.rejects)
 			return func() {
@@ -385,7 +395,8 @@ func (b *fixture) read(options spec.ReadTable) *outcome {
 					}
 				}
 			}
-		}}}
+		}
+		return append(first(run, reader), engine.Phase{Source: reader, Loops: [][]int{{source}}, Worker: worker})
 	}
 	o.Run = pipeline.Run(b.Context(), b.config)
 	return o

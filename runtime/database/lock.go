@@ -79,7 +79,7 @@ func (c *Connection) lockAhead(step int) error {
 	for _, peer := range c.peers() {
 		readers = append(readers, peer.readers...)
 	}
-	c.isolated = len(c.readers) > 1 && c.readsInTransaction()
+	c.isolated = c.asksSeveralTimes() && c.readsInTransaction()
 	if !c.isolated && (readers == nil || !slices.ContainsFunc(c.writers, (*Writer).overwrites)) {
 		return nil
 	}
@@ -206,7 +206,12 @@ func (c *Connection) createAhead(catalogue driver.Session) error {
 // a server, several that need not are kept out of it, since keeping to one moment makes its writes clash with others'.
 func (c *Connection) readsInTransaction() bool {
 	afterWrites := slices.ContainsFunc(c.readers, func(r *Reader) bool { return r.options.AfterWrites })
-	return c.written() && (afterWrites || c.driver.Local || len(c.readers) == 1)
+	return c.written() && (afterWrites || c.driver.Local || len(c.readers) == 1 && !c.asksSeveralTimes())
+}
+
+// asksSeveralTimes reports whether the reads take more than one query.
+func (c *Connection) asksSeveralTimes() bool {
+	return len(c.readers) > 1 || len(c.readers) == 1 && c.readers[0].keys != nil
 }
 
 // takeSnapshot returns the session of the reader before, or else the first.

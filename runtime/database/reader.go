@@ -33,6 +33,8 @@ type Reader struct {
 	source string
 	// increment is nil unless the step is incremental.
 	increment *increment
+	// keys, if not nil, has those of the only rows that are read.
+	keys *KeyList
 
 	cancel context.CancelFunc
 	own    driver.Session
@@ -112,15 +114,17 @@ const fieldFix = "give its name as the field's column"
 
 func (r *Reader) ask(ctx context.Context, session driver.Session) (err error) {
 	sql, args := r.bindParams(r.options.Query, r.options.Params, spec.Type{Kind: spec.String})
+	var order string
 	if r.options.Query == "" {
-		sql, args, err = r.selectFields(ctx, session)
+		sql, order, args, err = r.selectFields(ctx, session)
 	} else if r.increment != nil {
 		sql, args, err = r.boundQuery(ctx, session, sql, args)
 	}
 	if err != nil {
 		return err
 	}
-	if r.result, err = session.Query(ctx, driver.Query{SQL: sql, Args: args, Typed: r.chooseTyped}); err != nil {
+	query := driver.Query{SQL: sql, Args: args, Typed: r.chooseTyped}
+	if r.result, err = r.query(ctx, session, query, order); err != nil {
 		return err
 	}
 	columns := r.result.Columns()
@@ -180,10 +184,12 @@ func readable(column spec.Kind, field spec.Field) bool {
 }
 
 // selectFields returns the query for a table. Its primary key, if it has one, gives the rows an order.
-func (r *Reader) selectFields(ctx context.Context, session driver.Session) (sql string, args []driver.Value, err error) {
+func (r *Reader) selectFields(
+	ctx context.Context, session driver.Session,
+) (sql, order string, args []driver.Value, err error) {
 	table, err := describe(ctx, session, r.tableName(r.options.TableName))
 	if err != nil {
-		return "", nil, err
+		return "", "", nil, err
 	}
 	places, err := match(r.options.Fields, table.Columns, fieldFix)
 	if err == nil && r.driver.Local {
@@ -194,7 +200,7 @@ func (r *Reader) selectFields(ctx context.Context, session driver.Session) (sql 
 		where, args, err = r.bound(&table.Columns[places[r.increment.By]], nil)
 	}
 	if err != nil {
-		return "", nil, err
+		return "", "", nil, err
 	}
 	slices.Sort(places)
 	var cells, keys []string
@@ -211,16 +217,16 @@ func (r *Reader) selectFields(ctx context.Context, session driver.Session) (sql 
 		if r.driver.Local && column.Kind == spec.Decimal && !column.Coerces { // it is text
 			key += " + 0, " + key + " || ''"
 		}
-		if r.driver.Local && where != "" { // or SQLite would go through the whole table, to be spared the sort
+		if r.driver.Local && (where != "" || r.keys != nil) { // or SQLite would scan the table, to be spared the sort
 			key = "+" + key
 		}
 		keys = append(keys, key)
 	}
 	sql = "SELECT " + strings.Join(cells, ", ") + " FROM " + table.Quoted(r.driver.Quote) + where
 	if keys != nil {
-		sql += " ORDER BY " + strings.Join(keys, ", ")
+		order = " ORDER BY " + strings.Join(keys, ", ")
 	}
-	return sql, args, nil
+	return sql, order, args, nil
 }
 
 func describe(ctx context.Context, session driver.Session, name driver.Name) (*driver.Table, error) {

@@ -24,6 +24,9 @@ package schema
 		on_duplicate: *"fail" | "first" | "last" @diff(permit, levels="fail < first last")
 		// Lets a null key match a null key.
 		nulls_match: *false | bool
+		// With matches, the source reads only the rows whose keys the input has, by asking the database for them. It must
+		// be a read_table that nothing else reads.
+		fetch: *"all" | "matches" @diff(text)
 	}
 }
 

@@ -57,6 +57,8 @@ type Pipeline struct {
 	usedParams map[string]bool
 	// shared holds the bases of the top-level on_error.
 	shared budget
+	// fetches holds the option of each lookup that has its source read only the matches.
+	fetches []*load.Node
 	// previewing is set when the pipeline only shows the rows of one step.
 	previewing bool
 	// state is the part that keeps it, once a step has needed one. A test keeps it in stateFolder.
@@ -106,6 +108,7 @@ func (p *Pipeline) finish() *plan.Pipeline {
 	p.orderPhases()
 	p.checkReads()
 	p.checkState()
+	p.checkFetches()
 	p.declareBudgets()
 	if p.Diags.HasErrors() {
 		return nil

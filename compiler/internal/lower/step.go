@@ -28,6 +28,8 @@ type Step struct {
 	budget budget
 	// sent holds the rows that take each branch.
 	sent map[*graph.Step][]*Stream
+	// standsIn is set if a test has replaced the step's work.
+	standsIn bool
 }
 
 func (s *Step) lower() {

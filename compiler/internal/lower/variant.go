@@ -121,7 +121,7 @@ func (s *Step) change(was *Step, c Change) {
 
 // replaceKind gives a step a kind of its own.
 func (s *Step) replaceKind(lower func(*Step, *Stream) *Stream) {
-	s.Kind, s.SendsAll = "stand-in for "+s.Name, nil
+	s.Kind, s.SendsAll, s.standsIn = "stand-in for "+s.Name, nil, true
 	s.kinds[s.Kind] = Kind{Lower: lower}
 }
 

@@ -35,6 +35,7 @@ func lookup(s *lower.Step, in *lower.Stream) *lower.Stream {
 		if len(taken) == 0 && !o.Has("take") && !o.Has("until") && o.Get("on_match").Text() != "keep" {
 			t.OnDuplicate = spec.FirstWins // keys that are already loaded need not be unique
 		}
+		fetchMatches(s, in, side, keys, t.OnDuplicate)
 		sought := keys.ourValues
 		if fits := keys.canMatch(s, keys.ours, sought); keys.nullsMatch && !expr.IsConst(fits, true) {
 			// A key that does not fit the common type has become null, and must not find the null of the table.

@@ -256,15 +256,13 @@ func (q *queries) window(keys []field, functions []string) {
 	q.add("window", options, fields, sql, c.slack)
 }
 
-// sqlEquals goes by whether nulls match.
-var sqlEquals = map[bool]string{false: "=", true: "IS NOT DISTINCT FROM"}
-
 func (q *queries) join(kind string) {
 	keys, taken, nullsMatch := q.keys(1+q.IntN(2)), pick(q.dice, fieldsOf(q.columns())...), q.chance(50)
+	equals := map[bool]string{false: "=", true: "IS NOT DISTINCT FROM"}[nullsMatch]
 	var filled, conditions []string
 	for _, key := range sqlNames(keys) {
 		filled = append(filled, fmt.Sprintf("coalesce(l.%s, r.%[1]s)", key))
-		conditions = append(conditions, fmt.Sprintf("l.%s %s r.%[1]s", key, sqlEquals[nullsMatch]))
+		conditions = append(conditions, fmt.Sprintf("l.%s %s r.%[1]s", key, equals))
 	}
 	options := object{
 		"source": "rights", "type": kind, "keys": names(keys), "nulls_match": nullsMatch,
@@ -288,7 +286,11 @@ func (q *queries) asOf(keys, times []field) {
 	}
 	conditions := []string{fmt.Sprintf("l.%q >= r.%q", ours.name, theirs.name)}
 	for _, key := range sqlNames(keys) {
-		conditions = append(conditions, fmt.Sprintf("l.%s %s r.%[1]s", key, sqlEquals[nullsMatch]))
+		if nullsMatch { // an ASOF JOIN passes over null keys whatever its condition, but a struct is never null
+			conditions = append(conditions, fmt.Sprintf("{k: l.%s} IS NOT DISTINCT FROM {k: r.%[1]s}", key))
+		} else {
+			conditions = append(conditions, fmt.Sprintf("l.%s = r.%[1]s", key))
+		}
 	}
 	lasts := "true"
 	if end := times[0]; end != theirs || q.chance(30) {

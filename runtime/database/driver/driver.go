@@ -30,6 +30,8 @@ type Driver struct {
 	// TryLock is a server's query for taking the lock that its argument names, until the session ends. It gives 1 if it
 	// has. StayIdle is the statement that lets the session then do nothing for as long as it likes.
 	TryLock, StayIdle string
+	// Search serves a lookup that reads only its matches.
+	Search Searcher
 	// Local marks a database that is a file: its URL is a path, and its tables have no schema.
 	Local bool
 	// RowLocks marks a database in which others can add rows to a table that a session has locked or emptied.

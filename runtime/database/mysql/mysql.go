@@ -20,7 +20,7 @@ import (
 // Driver returns the driver, for package database.
 func Driver() driver.Driver {
 	return driver.Driver{
-		Name: "mysql", Connect: connect, Quote: quote, Encode: encode, RowLocks: true,
+		Name: "mysql", Connect: connect, Quote: quote, Encode: encode, Search: search, RowLocks: true,
 		Placeholder: func(int) string { return "?" },
 		TryLock:     "SELECT GET_LOCK(?, 0)", StayIdle: "SET wait_timeout = 2147483",
 	}

@@ -56,8 +56,11 @@ func newColumn(name string, oid uint32, modifier int) driver.Column {
 	c.Name, c.Nullable = name, true
 	if !known {
 		c.Kind = spec.String
-		if oid == jsonbOID {
+		switch oid {
+		case jsonbOID:
 			c.Check = driver.CheckJSONKeys
+		case uuidOID:
+			c.Cast = "uuid"
 		}
 		return c
 	}

@@ -19,7 +19,7 @@ import (
 // Driver returns the driver, for package database.
 func Driver() driver.Driver {
 	return driver.Driver{
-		Name: "postgres", Connect: connect, Quote: driver.Quote, Encode: encode,
+		Name: "postgres", Connect: connect, Quote: driver.Quote, Encode: encode, Search: search,
 		Placeholder: func(n int) string { return "$" + strconv.Itoa(n) },
 		// The lock is the transaction's, since a pooler may keep the session.
 		TryLock:  "SELECT pg_try_advisory_xact_lock(hashtextextended($1, 0))::int",

@@ -20,7 +20,7 @@ import (
 // Driver returns the driver, for package database.
 func Driver() driver.Driver {
 	return driver.Driver{
-		Name: "sqlite", Connect: connect, Quote: driver.Quote, Encode: encode, Local: true,
+		Name: "sqlite", Connect: connect, Quote: driver.Quote, Encode: encode, Search: search, Local: true,
 		Placeholder: func(int) string { return "?" },
 	}
 }

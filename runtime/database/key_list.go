@@ -1,0 +1,82 @@
+package database
+
+import (
+	"github.com/sluice-etl/sluice/runtime/database/driver"
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/internal/runs"
+	"github.com/sluice-etl/sluice/runtime/internal/spill"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
+	"github.com/sluice-etl/sluice/runtime/value/record"
+)
+
+// KeyList is the [engine.Target] for the distinct keys of a lookup, whose source then reads only the rows that have one.
+type KeyList struct {
+	*runs.Spool
+	step int
+	// fields holds the index of each part of a key among the reader's fields, whose type it has.
+	fields []int
+}
+
+// NewKeyList restricts a reader to the keys that the list is given before the reader starts.
+func NewKeyList(run *engine.Run, step int, reader *Reader, fields []int) *KeyList {
+	reader.keys = &KeyList{Spool: runs.NewSpool(spill.New(run, run.Pool.Limit()/8)), step: step, fields: fields}
+	return reader.keys
+}
+
+// KeyWriter takes a worker's keys. For each, the loop fills Row and calls End.
+type KeyWriter struct {
+	Row  record.Encoder
+	keys runs.Records
+}
+
+// Writer returns a worker's handle for adding keys.
+func (l *KeyList) Writer(b *engine.Block) *KeyWriter {
+	w := &KeyWriter{}
+	b.OnReset(w.keys.Reset)
+	l.Attach(b, l.step, &w.keys)
+	return w
+}
+
+// End adds the key.
+func (w *KeyWriter) End() {
+	w.keys.Add(nil, w.Row.Bytes())
+	w.Row.Reset()
+}
+
+// decodeKey reads a part of a key.
+func decodeKey(key *record.Decoder, t spec.Type) (v driver.Value) {
+	var null bool
+	switch {
+	case t.Variable():
+		v.Text, null = key.String()
+	case t.Wide():
+		v.Number, null = key.Wide()
+	default:
+		var n int64
+		n, null = key.Int()
+		v.Number = value.Widen(n)
+	}
+	if !null {
+		v.Kind, v.Scale = keyKinds[t.Kind], uint8(t.Scale)
+	}
+	return v
+}
+
+var keyKinds = map[spec.Kind]driver.Kind{
+	spec.String: driver.String, spec.Bytes: driver.Bytes, spec.Int: driver.Int, spec.Decimal: driver.Decimal,
+	spec.Date: driver.Date, spec.Timestamp: driver.Timestamp,
+}
+
+// encodeKey adds the first value of a column to a key, as a loop would.
+func encodeKey(key *record.Encoder, t spec.Type, column *format.Column) {
+	switch null := column.Null(0); {
+	case t.Variable():
+		key.String(column.Texts[0], null)
+	case t.Wide():
+		key.Wide(column.Wides[0], null)
+	default:
+		key.Int(column.Ints[0], null)
+	}
+}

@@ -45,13 +45,21 @@ func newPattern(tree *syntax.Regexp) *Pattern {
 
 // Matches reports whether s matches.
 func Matches(s string, p *Pattern) bool {
-	if lacksAny(s, p.literals) {
-		return false
-	}
 	if p.table == nil {
-		return p.general.MatchString(s)
+		return !lacksAny(s, p.literals) && p.general.MatchString(s)
 	}
-	_, end := p.table.scan(s, 0, nil)
+	from := 0
+	if len(s) > shortText {
+		// A match reaches back from a literal only over bytes that it may have, so the table need not see the rest.
+		for _, literal := range p.literals {
+			at := strings.Index(s[from:], literal)
+			if at < 0 {
+				return false
+			}
+			from = p.table.reachBack(s, from+at, from)
+		}
+	}
+	_, end := p.table.scan(s, from, nil)
 	return end >= 0
 }
 

@@ -19,10 +19,14 @@ func TestAgreesWithRegexp(t *testing.T) {
 			source = "(?s:.*)(?:" + source + ")(?s:.*)"
 		}
 		ours, theirs := MustCompile(source), regexp.MustCompile("^(?:"+source+")$")
+		anywhere, theirsAnywhere := MustCompileAnywhere(source), regexp.MustCompile(source)
 		for range 40 {
 			text := rapid.StringOfN(rapid.RuneFrom([]rune("abcé1K\u212a\n ")), 0, 4, -1).Draw(t, "text")
 			if rapid.Bool().Draw(t, "long") {
-				text = strings.Repeat("b", shortText) + text
+				text = strings.Repeat(rapid.SampledFrom([]string{"b", "-", "é"}).Draw(t, "filler"), shortText) + text
+			}
+			if got, want := Matches(text, anywhere), theirsAnywhere.MatchString(text); got != want {
+				t.Fatalf("%q in %q: got %v, want %v", source, text, got, want)
 			}
 			if got, want := Matches(text, ours), theirs.MatchString(text); got != want {
 				t.Fatalf("%q on %q: got %v, want %v", source, text, got, want)

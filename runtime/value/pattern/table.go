@@ -22,6 +22,8 @@ type table struct {
 	opens [256]bool
 	// opener is the only such byte, or -1.
 	opener int
+	// within says which bytes a match may have.
+	within [256]bool
 
 	// moves holds, from firstMove[cell] on, a move for each thread of the cell's next state. Just before those is the
 	// move that ends a match, if the cell has one. Cell 0 leaves each thread as it is.
@@ -123,6 +125,17 @@ func (t *table) scan(s string, at int, trail []uint16) (start, end int) {
 			}
 		}
 	}
+}
+
+// reachBack returns the least offset, from least on, at which a match may start that covers another.
+func (t *table) reachBack(s string, at, least int) int {
+	if t.within[' '] { // such a pattern is seldom stopped, and the way back would be wasted
+		return least
+	}
+	for at > least && t.within[s[at-1]] {
+		at--
+	}
+	return at
 }
 
 // skip returns the first offset, from at on, where a match may start.

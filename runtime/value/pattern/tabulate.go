@@ -95,8 +95,24 @@ func tabulate(tree *syntax.Regexp, traced bool) *table {
 		}
 	}
 	b.findOpeners(starts)
+	b.findWithin()
 	b.dropOutdoneMatches()
 	return new(b.table)
+}
+
+func (b *builder) findWithin() {
+	read := make([]bool, len(b.samples))
+	for _, columns := range b.reads {
+		for _, column := range columns {
+			read[column] = true
+		}
+	}
+	for i, first := range b.bounds {
+		read[wideColumn] = read[wideColumn] || first >= utf8.RuneSelf && read[b.ofRange[i]]
+	}
+	for c, column := range b.ofByte {
+		b.within[c] = read[column]
+	}
 }
 
 // classify makes the alphabet. It reports false if that is too much work.

@@ -106,6 +106,12 @@ func (w *worker) op(step int, op plan.Op) {
 }
 
 func (w *worker) let(op *plan.Let) {
+	if field, spelled := w.spelledField(op.Value); spelled && w.isAside && w.frame == nil {
+		// If the cell is copied, its text is never worked out.
+		w.eager[op.Column] = field
+		w.onDemand[op.Column] = func() operand { return w.evalColumn(op.Column, op.Value, op.Column.Name) }
+		return
+	}
 	o := w.evalColumn(op.Column, op.Value, op.Column.Name)
 	if e := op.Value; e.Kind == plan.Ref && w.onDemand[e.Column] == nil || e.Kind == plan.Null {
 		w.columns[op.Column] = o // it needs no place of its own

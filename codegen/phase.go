@@ -17,6 +17,9 @@ type worker struct {
 	// over a block.
 	setup, asides, prelude []jen.Code
 	queues                 map[*plan.Loop]*queue
+	// outputs holds the handle of each write, which may be emitted several times, and copiers the runs that they copy.
+	outputs map[*plan.Write]code
+	copiers map[cell]copiedRun
 	// isAside is set while one of the asides is being written.
 	isAside bool
 
@@ -34,6 +37,7 @@ type worker struct {
 // worker writes the function that attaches a phase's parts to a block, and returns the loops over it.
 func (p *program) worker(phase *plan.Phase) code {
 	w := &worker{function: p.newFunction(), phase: phase, queues: map[*plan.Loop]*queue{}}
+	w.outputs, w.copiers = map[*plan.Write]code{}, map[cell]copiedRun{}
 	w.setup, w.early = w.widenFor(sizeOf(phase)), map[any]*variable{}
 	w.source = phase.Source.Provider()
 	w.cursor = w.attach(plan.Target{Part: w.source}, "Attach", "in")
@@ -47,7 +51,9 @@ func (p *program) worker(phase *plan.Phase) code {
 	w.sourceLoop(phase.Loops[0])
 	for _, loop := range phase.Loops[1:] {
 		w.emit(jen.Line().Add(block.dot("NextLoop").call().write()))
-		w.queueLoop(loop)
+		if !w.takesStraight(loop) {
+			w.queueLoop(loop)
+		}
 	}
 	w.finish()
 	loops := jen.Line().Return(jen.Func().Params().Block(slices.Concat(w.prelude, w.statements)...))

@@ -37,6 +37,10 @@ func (w *worker) queueOf(loop *plan.Loop) *queue {
 }
 
 func (w *worker) enqueue(op *plan.Enqueue) {
+	if w.takesStraight(op.Loop) {
+		w.flow(op.Loop.Body)
+		return
+	}
 	q := w.queueOf(op.Loop)
 	next := w.runtime("engine", "Extend").call(address(q.rows))
 	if gate := op.Loop.Gate; gate == nil {

@@ -1,6 +1,8 @@
 package codegen
 
 import (
+	"maps"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/sluice-etl/sluice/compiler/plan"
@@ -88,7 +90,10 @@ func (w *worker) aside(hint string, step int, write func()) {
 		wasUsed[i], v.used = v.used, false
 	}
 	w.isAside, w.lastStep, w.declarations = true, step, nil
+	eager := w.eager
+	w.eager, w.onDemand = maps.Clone(eager), maps.Clone(w.onDemand)
 	body := w.nested(write)
+	w.eager, w.onDemand = eager, outer.onDemand
 	w.finish()
 	w.isAside, w.lastStep, w.declarations, w.emitted = wasAside, lastStep, outer.declarations, outer.emitted
 

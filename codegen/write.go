@@ -13,7 +13,11 @@ func (w *worker) write(op *plan.Write) {
 	if op.Lines {
 		method = "AttachLines"
 	}
-	out := w.attach(plan.Target{Part: op.Part}, method, "out")
+	out, attached := w.outputs[op]
+	if !attached {
+		out = w.attach(plan.Target{Part: op.Part}, method, "out")
+		w.outputs[op] = out
+	}
 	w.writeCopying(out, out, op)
 }
 
@@ -33,13 +37,9 @@ func (w *worker) writeCopying(out, output code, op *plan.Write) {
 	for from := 0; from < len(values); {
 		first, length := w.copiableRun(op, from)
 		to := from + max(length, 1)
-		if length < 2 {
+		if copier, copies := w.copier(output, cell{op, from}, first, length); !copies {
 			w.writeCells(out, op.Part, values, from, to)
 		} else {
-			firstField, lastField := w.fieldIndex(w.source, first), w.fieldIndex(w.source, first+length-1)
-			made := w.qualified(op.Part.Make.Package, "NewCopier").
-				call(w.cursor, firstField, lastField, output, w.fieldIndex(op.Part, from))
-			copier := w.handle(values[from].Column.Name+" copier", made)
 			w.apart(func() {
 				copied := copier.dot("Copy").call(w.row.code())
 				w.when(not(copied), func() { w.writeCells(out, op.Part, values, from, to) })
@@ -48,6 +48,31 @@ func (w *worker) writeCopying(out, output code, op *plan.Write) {
 		from = to
 	}
 	w.do(out.dot("End").call())
+}
+
+// cell is one column of a write.
+type cell struct {
+	write  *plan.Write
+	column int
+}
+
+type copiedRun struct {
+	first, length int
+	copier        code
+}
+
+// copier returns the handle that copies a run of fields. Only one run can start at each cell.
+func (w *worker) copier(output code, start cell, first, length int) (copier code, copies bool) {
+	run, exists := w.copiers[start]
+	if !exists && length > 1 {
+		op := start.write
+		firstField, lastField := w.fieldIndex(w.source, first), w.fieldIndex(w.source, first+length-1)
+		made := w.qualified(op.Part.Make.Package, "NewCopier").
+			call(w.cursor, firstField, lastField, output, w.fieldIndex(op.Part, start.column))
+		run = copiedRun{first, length, w.handle(op.Values[start.column].Column.Name+" copier", made)}
+		w.copiers[start] = run
+	}
+	return run.copier, length > 1 && run.first == first && run.length == length
 }
 
 // copiableRun returns the source's field that a written value is, and how many values go on with its neighbours.

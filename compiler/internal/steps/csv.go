@@ -78,8 +78,8 @@ func writeCSV(s *lower.Step, in *lower.Stream) *lower.Stream {
 
 // formatsPlainly reports whether a writer gives every value its default spelling, which no separator is part of.
 func formatsPlainly(o spec.WriteCSV) bool {
-	return o.Quote == '"' && o.Quoting == spec.QuoteNeeded && o.Null == "" && !o.EscapeFormulas &&
-		o.Marks == spec.Marks{} && slices.Contains([]string{",", ";", "|", "\t"}, o.Separator) &&
+	return o.Quote == '"' && o.Quoting == spec.QuoteNeeded && o.Null == "" && o.Marks == spec.Marks{} &&
+		slices.Contains([]string{",", ";", "|", "\t"}, o.Separator) &&
 		!slices.ContainsFunc(o.Fields, func(f spec.Field) bool { return f.Format != "" })
 }
 

@@ -14,10 +14,10 @@ import (
 // batchState is what a cursor keeps for reading a column at a time. A loop over one column makes no calls and can
 // use vectors, so it is several times as fast as Read.
 type batchState struct {
-	// first is the row of the block at which the batch starts.
-	first   int
-	copiers []*Copier
-	months  monthCache
+	// first is the row of the block at which the batch starts, and filled the number of its rows.
+	first, filled int
+	copiers       []*Copier
+	months        monthCache
 
 	peeled peeled
 	// doubled, once it is known, has a bit for each row that may hold a doubled quote.
@@ -32,15 +32,16 @@ func (c *cursor) Fill(batch *format.Batch, first int, fields []int) (pending uin
 	if flawed := slices.IndexFunc(rows, func(r row) bool { return r.flaw != wellFormed }); flawed >= 0 {
 		rows, batch.Rows = rows[:flawed], max(flawed, 1)
 	}
+	c.filled = len(rows)
+	for _, copier := range c.copiers {
+		copier.refused, copier.unexamined = math.MaxUint64, len(rows) > 0
+	}
 	if len(rows) == 0 {
-		return format.RowByRow{}.Fill(batch, first, fields) // the row is rejected, so no copier gets it
+		return format.RowByRow{}.Fill(batch, first, fields)
 	}
 	for _, k := range fields {
 		c.fillColumn(rows, &c.columns[k], &batch.Columns[k])
 		pending |= batch.Columns[k].Pending
-	}
-	for _, copier := range c.copiers {
-		copier.examine()
 	}
 	return pending
 }

@@ -31,7 +31,7 @@ func oddCell(random *rand.Rand, t spec.Type) string {
 	case spec.Bool:
 		text = []string{"true", "N", "1", "FALSE", "false", "falsely"}[random.IntN(6)]
 	case spec.String:
-		text = []string{"a", "two words", "été", "", "N/A"}[random.IntN(5)]
+		text = []string{"a", "two words", "été", "", "N/A", "=A1"}[random.IntN(6)]
 	default:
 		if text = digits(1 + random.IntN(1+random.IntN(11))); t.Scale > 0 {
 			text += "." + digits(t.Scale)
@@ -59,7 +59,10 @@ func copyFile(t *testing.T, options spec.ReadCSV, batched bool, config engine.Co
 	config.Threads = 1
 	account := runPhase(context.Background(), config, "", func(run *engine.Run) engine.Phase {
 		reader := NewReader(run, 0, options, nil, nil)
-		writer := NewWriter(run, 1, spec.WriteCSV{Output: spec.Output{Path: path, Fields: options.Fields}, Separator: ",", Quote: '"'}, nil, nil)
+		writer := NewWriter(run, 1, spec.WriteCSV{
+			Output: spec.Output{Path: path, Fields: options.Fields}, Separator: ",", Quote: '"',
+			EscapeFormulas: options.Fields[0].Type.Kind%2 == 0,
+		}, nil, nil)
 		return engine.Phase{Source: reader, Targets: []engine.Output{{Step: 1, Target: writer}}, Worker: func(b *engine.Block) func() {
 			in, out := reader.Attach(b), writer.Attach(b)
 			copier := NewCopier(in, 0, 3, out, 0)

@@ -4,9 +4,10 @@ import (
 	"math"
 
 	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// Copier copies a run of cells from a reader to a writer that has a separator and no other options.
+// Copier copies a run of cells from a reader to a writer that has no options but a separator and the escaping of formulas.
 type Copier struct {
 	cursor *cursor
 	out    *format.Output
@@ -17,8 +18,12 @@ type Copier struct {
 	first, last int
 	from, to    strip
 	separator   string
-	// refused has a bit for each row of the reader's batch in which the run cannot be copied.
-	refused uint64
+	// refused has a bit for each row of the reader's batch in which the run cannot be copied. They are all set while
+	// the batch is unexamined, as it stays where only rejects are copied and there is none.
+	refused    uint64
+	unexamined bool
+	// escapes says that the writer escapes formulas.
+	escapes bool
 }
 
 // NewCopier returns the handle by which the reader's fields from first to last go to the writer's columns from one
@@ -27,7 +32,7 @@ func NewCopier(in *format.Input, first, last int, out *format.Output, column int
 	c, e := in.Cursor.(*cursor), out.Encoder.(*encoder)
 	r := &Copier{
 		cursor: c, out: out, start: &e.columns[column], texts: &out.Columns[column].Texts,
-		first: first, last: last, separator: e.wholeSeparator,
+		first: first, last: last, separator: e.wholeSeparator, escapes: e.escapeFormulas,
 	}
 	r.start.runEnd = &e.columns[column+last-first]
 	c.copiers = append(c.copiers, r)
@@ -39,7 +44,11 @@ func NewCopier(in *format.Input, first, last int, out *format.Output, column int
 func (r *Copier) Copy(row int) bool {
 	c := r.cursor
 	if r.refused>>((row-c.first)&63)&1 != 0 {
-		return false
+		if !r.unexamined {
+			return false
+		}
+		r.examine()
+		return r.Copy(row)
 	}
 	at := r.out.Rows & 63
 	r.texts[at] = r.from.textThrough(r.to, c.rows[row])
@@ -50,6 +59,7 @@ func (r *Copier) Copy(row int) bool {
 // examine decides for all the rows that the cursor has just read.
 func (r *Copier) examine() {
 	c := r.cursor
+	r.unexamined = false
 	from, to := c.columns[r.first].index, c.columns[r.last].index
 	text, bounds := c.chunk.text, c.chunk.index.Bounds
 	r.from, r.to, r.refused = newStrip(text, bounds[from:]), newStrip(text, bounds[to:]), 0
@@ -61,5 +71,26 @@ func (r *Copier) examine() {
 	}
 	if !possible {
 		r.refused = math.MaxUint64
+		return
+	}
+	for k := r.first; r.escapes && k <= r.last; k++ {
+		if col := &c.columns[k]; col.Type.Kind == spec.String && !col.absent {
+			r.refused |= startFormulas(newStrip(text, bounds[col.index:]), c.rows[c.first:][:c.filled])
+		}
 	}
 }
+
+// startFormulas returns a bit for each row whose cell starts as a formula does.
+func startFormulas(s strip, rows []row) (found uint64) {
+	for i := len(rows) - 1; i >= 0; i-- {
+		found += found + uint64(startsFormula[byteOf(s.textOf(rows[i]), 0)])
+	}
+	return found
+}
+
+var startsFormula = func() (starts [256]uint8) {
+	for _, c := range []byte(formulaStarts) {
+		starts[c] = 1
+	}
+	return starts
+}()

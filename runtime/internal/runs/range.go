@@ -6,6 +6,8 @@ import (
 	"math/bits"
 	"runtime"
 	"slices"
+
+	"github.com/sluice-etl/sluice/runtime/internal/fetch"
 )
 
 // Range holds the records of one range of keys, as pieces of several runs. One goroutine sorts and reads it.
@@ -49,6 +51,18 @@ func (b *Range) prefetch(first int) {
 	runtime.KeepAlive(sum)
 }
 
+// fetchAhead is prefetch for a range of one piece, and does not wait. So it can be asked for records that come later.
+func (b *Range) fetchAhead(first int) {
+	var offsets [fetchedAhead]uint32
+	places := b.places[min(first, b.count):min(first+fetchedAhead, b.count)]
+	for i, place := range places {
+		offsets[i] = uint32(place)
+	}
+	fetch.Each(b.pieces[0], offsets[:len(places)], min(len(b.pieces[0])/b.count, 256))
+}
+
+const fetchedAhead = 8
+
 // from returns the bytes that start at a place.
 func (b *Range) from(place uint64) []byte { return b.pieces[place>>32][uint32(place):] }
 
@@ -74,6 +88,9 @@ func (b *Range) locate() {
 	}
 	i := 0
 	for p, piece := range b.pieces {
+		if p+1 < len(b.pieces) { // each record leads to the next, so the misses would not overlap
+			fetch.Bytes(b.pieces[p+1][:min(len(b.pieces[p+1]), 2*frameBytes)])
+		}
 		for at := 0; at < len(piece); i++ {
 			data := piece[at:]
 			key, value, end := bounds(data)

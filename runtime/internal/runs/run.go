@@ -14,6 +14,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/sluice-etl/sluice/runtime/internal/fetch"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
 )
 
@@ -211,6 +212,10 @@ func (c *cursor) advance() (bool, error) {
 	f := frame(c.window)
 	c.rest, c.lastKey, c.count, c.size = f.records(), f.lastKey(), f.count(), f.size()
 	c.window, c.left = c.window[c.size:], c.count
+	if len(c.window) > frameBytes { // the next frame's header, and where its last key is likely to be
+		fetch.Bytes(c.window[:frameHeaderSize])
+		fetch.Bytes(c.window[frameBytes-min(c.size/c.count, frameBytes/8) : frameBytes])
+	}
 	return true, nil
 }
 

@@ -13,14 +13,24 @@ func (s *Sorter) Ship(out *exchange.Outbox) error {
 }
 
 // Adopt adds shipped records that are in key order, after those that the sorter has.
-func (s *Sorter) Adopt(in exchange.Inbox) error {
+func (s *Sorter) Adopt(in exchange.Inbox) error { return s.addRun(in.Each, firstExtentBytes) }
+
+// AddSorted adds records that are in key order. It leaves half of the pool to whatever makes them.
+func (s *Sorter) AddSorted(records exchange.Records) error {
+	if pool := s.space.Run.Pool; pool.Used() > pool.Limit()/2 {
+		return s.addRun(records, 0)
+	}
+	return s.addRun(records, firstExtentBytes)
+}
+
+func (s *Sorter) addRun(records exchange.Records, extentBytes int) error {
 	if sort := s.seal(); sort != nil {
 		if err := sort(); err != nil {
 			return err
 		}
 	}
-	w := newWriter(s.space, firstExtentBytes)
-	if err := in.Each(w.addPair); err != nil {
+	w := newWriter(s.space, extentBytes)
+	if err := records(w.addPair); err != nil {
 		return err
 	}
 	run, err := w.finish()

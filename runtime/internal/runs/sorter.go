@@ -66,9 +66,6 @@ func (s *Sorter) Commit(b *engine.Block, records *Records) error {
 	return nil
 }
 
-// CatchUp excuses from Commit the blocks that have passed a turnstile. None may have called it.
-func (s *Sorter) CatchUp(with *engine.Turnstile) { s.turnstile.CatchUp(with) }
-
 // Add adds a copy of one record. Full buffers are sorted in the background.
 func (s *Sorter) Add(key, value []byte) error {
 	if len(key)+len(value) > mostBytes-longHeaderSize {
@@ -160,8 +157,8 @@ func (buf *buffer) sort(space *spill.Space) (*sortedRun, error) {
 	b.arrange()
 	w := newWriter(space, framedSize(len(buf.data), buf.count))
 	for i := range b.count {
-		if i%prefetchRecords == 0 {
-			b.prefetch(i)
+		if i%fetchedAhead == 0 {
+			b.fetchAhead(i + 2*fetchedAhead)
 		}
 		if err := w.add(b.record(i)); err != nil {
 			return nil, err

@@ -2,13 +2,11 @@
 //
 // Keys are divided among segments, each a hash table behind a turnstile. So a group's rows are folded one by one in
 // input order, and even a sum of floats does not depend on the number of threads. Rows that no table has room for
-// overflow to a sort, and are folded at the end. Where merging states gives the same result, a [Folder] totals each
+// overflow to disk, and are folded at the end. Where merging states gives the same result, a [Folder] totals each
 // block by itself, and a sharded run ships states. Keys that come in rising order need no table.
 package group
 
 import (
-	"slices"
-
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/runs"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
@@ -38,13 +36,14 @@ type Def[A, S any] struct {
 
 // Group is the [engine.Target] of one phase, and the [engine.Source] of a later one.
 type Group[A, S any] struct {
-	def      Def[A, S]
-	run      *engine.Run
-	step     int
-	scheme   *hashed.Scheme
-	space    *spill.Space
-	rising   rising[S]
-	segments []segment[S]
+	def    Def[A, S]
+	run    *engine.Run
+	step   int
+	scheme *hashed.Scheme
+	// space has the tables, and disk the rows that overflow.
+	space, disk *spill.Space
+	rising      rising[S]
+	segments    []segment[S]
 	// The segments take turns at the shares, each of which a thread completes by itself.
 	shares []share
 
@@ -65,15 +64,18 @@ type segment[S any] struct {
 	held, overdrawn int64
 	// frozen is set when the states may grow no more. All later rows overflow.
 	frozen bool
+	// piles has the rows that overflow, dealt out by key. Overflowed is set once there is one.
+	piles      []*runs.Spool
+	overflowed bool
 	// read counts the entries that have been handed to readers.
 	read int
 	_    [64]byte // keeps segments out of each other's cache lines
 }
 
-// share holds what the tables of some segments have no room for.
+// share completes the groups of some segments, once any has overflowed.
 type share struct {
-	// overflow takes their rows, by key, and byPosition the groups once they are complete.
-	overflow, byPosition *runs.Sorter
+	// byKey takes the rows that overflow a second time, and byPosition the groups once they are complete.
+	byKey, byPosition *runs.Sorter
 }
 
 const (
@@ -94,7 +96,7 @@ type state[S any] struct {
 func New[A, S any](run *engine.Run, step int, def Def[A, S]) *Group[A, S] {
 	g := &Group[A, S]{
 		def: def, run: run, step: step, scheme: hashed.NewScheme(run),
-		space: spill.New(run, run.Pool.Limit()),
+		space: spill.New(run, run.Pool.Limit()), disk: spill.New(run, 0),
 	}
 	shares := max(min(run.Threads, g.scheme.Segments, mostShares, int(run.Pool.Limit()/shareMemory)), 1)
 	for range shares {
@@ -103,6 +105,7 @@ func New[A, S any](run *engine.Run, step int, def Def[A, S]) *Group[A, S] {
 	g.segments = make([]segment[S], g.scheme.Segments)
 	for i := range g.segments {
 		g.segments[i].table = hashed.NewTable[state[S]](g.scheme, g.space)
+		g.segments[i].piles = newPiles(g.disk, len(g.segments))
 	}
 	return g
 }
@@ -112,7 +115,11 @@ func (g *Group[A, S]) Open() error { return nil }
 
 // Finish implements [engine.Target].
 func (g *Group[A, S]) Finish() (err error) {
-	if g.disordered || slices.ContainsFunc(g.shares, func(s share) bool { return !s.overflow.Empty() }) {
+	overflowed := false
+	for i := range g.segments {
+		overflowed = overflowed || g.segments[i].overflowed
+	}
+	if g.disordered || overflowed {
 		err = g.foldOverflow()
 	}
 	var complete []*runs.Sorter
@@ -153,6 +160,7 @@ func (g *Group[A, S]) Start() error {
 func (g *Group[A, S]) Stop() {
 	g.segments, g.rising.pages, g.rising.last, g.sorted, g.feed = nil, nil, nil, nil, runs.Feed{}
 	g.space.Close()
+	g.disk.Close()
 	for _, s := range g.shares {
 		s.byPosition.Close()
 	}

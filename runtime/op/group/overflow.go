@@ -1,10 +1,9 @@
 package group
 
 import (
-	"bytes"
-
+	"github.com/sluice-etl/sluice/runtime/internal/runs"
+	"github.com/sluice-etl/sluice/runtime/internal/spill"
 	"github.com/sluice-etl/sluice/runtime/op/internal/hashed"
-	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 
@@ -22,7 +21,7 @@ func startOverflowed(value *record.Encoder, position int64, isState bool) {
 	value.Bool(isState, false)
 }
 
-// stateWriter adds states to the overflow.
+// stateWriter makes the records of states for the overflow.
 type stateWriter[A, S any] struct {
 	// The caller sets key to the stored key of the group.
 	key     []byte
@@ -30,11 +29,34 @@ type stateWriter[A, S any] struct {
 	encoder record.Encoder
 }
 
-func (w *stateWriter[A, S]) add(to *share, def *Def[A, S], st state[S]) error {
+func (w *stateWriter[A, S]) encode(def *Def[A, S], st state[S]) (key, value []byte) {
 	w.key, w.state = append(w.key, stateKind), st.value
 	startOverflowed(&w.encoder, st.first, true)
 	def.EncodeState(&w.encoder, &w.state)
-	return to.overflow.Add(w.key, w.encoder.Bytes())
+	return w.key, w.encoder.Bytes()
+}
+
+const (
+	// mostPiles is that of all the segments together.
+	mostPiles = 128
+	// Each pile is written through a buffer of a size between these.
+	leastPileBuffer, mostPileBuffer = 4 << 10, 128 << 10
+)
+
+// newPiles returns those of one of so many segments. They take no memory until they are used.
+func newPiles(disk *spill.Space, segments int) []*runs.Spool {
+	buffers := int(min(disk.Run.Pool.Limit()/8, mostPiles*mostPileBuffer))
+	piles := make([]*runs.Spool, max(min(buffers/(8*leastPileBuffer), mostPiles)/segments, 1))
+	for i := range piles {
+		piles[i] = runs.NewDiskSpool(disk, max(buffers/segments/len(piles), leastPileBuffer))
+	}
+	return piles
+}
+
+// spill adds a record to its pile, by a byte of its hash that chooses neither a segment nor a slot.
+func (s *segment[S]) spill(key, value []byte) error {
+	s.overflowed = true
+	return s.piles[int(key[hashed.HashBytes-2])*len(s.piles)>>8].Add(key, value)
 }
 
 // addend decodes a row's arguments or a partial state, and adds it to a state.
@@ -54,103 +76,4 @@ func (x *addend[A, S]) addTo(s *S, def *Def[A, S], isState bool) (grownBytes int
 	def.DecodeArgs(&x.decoder, &x.args)
 	grownBytes = def.Fold(s, &x.args)
 	return grownBytes
-}
-
-// positionBytes is the size of the position that starts a key in byPosition. The group's own key follows.
-const positionBytes = exchange.PositionBytes
-
-// foldOverflow completes the groups of all the shares at once.
-func (g *Group[A, S]) foldOverflow() error {
-	return g.run.InParallel(len(g.shares), func(i int) error {
-		return (&finisher[A, S]{group: g, share: &g.shares[i]}).finish()
-	})
-}
-
-// finish completes the groups of the share one at a time, and adds them all to byPosition.
-func (f *finisher[A, S]) finish() error {
-	g := f.group
-	for i := range g.segments {
-		if g.shareOf(i) != f.share {
-			continue
-		}
-		if err := f.drain(&g.segments[i]); err != nil {
-			return err
-		}
-	}
-	byKey, err := f.overflow.Finish()
-	if err != nil {
-		return err
-	}
-	if err := byKey.Each(f.take); err != nil {
-		return err
-	}
-	defer f.overflow.Close()
-	return f.close()
-}
-
-// finisher holds the group that is being completed.
-type finisher[A, S any] struct {
-	group *Group[A, S]
-	*share
-	// stored is the group's key; nil before the first.
-	stored []byte
-	state  state[S]
-	addend addend[A, S]
-
-	key     []byte
-	encoder record.Encoder
-}
-
-// drain empties a segment. Its groups are complete unless it is frozen.
-func (f *finisher[A, S]) drain(s *segment[S]) (err error) {
-	g := f.group
-	var unfinished stateWriter[A, S]
-	for id := 0; id < len(s.table.Entries) && err == nil; id++ {
-		st := &s.table.Entries[id].Value
-		if !s.frozen {
-			err = f.emit(s.table.Key(id), st)
-			continue
-		}
-		unfinished.key = s.table.AppendStored(unfinished.key[:0], id)
-		err = unfinished.add(f.share, &g.def, *st)
-	}
-	s.table.Free()
-	g.space.Force(-s.held)
-	return err
-}
-
-func (f *finisher[A, S]) take(key, value []byte) error {
-	stored, kind := key[:len(key)-1], key[len(key)-1]
-	decoder := &f.addend.decoder
-	decoder.Reset(value)
-	position, _ := decoder.Int()
-	isState, _ := decoder.Bool()
-	if !bytes.Equal(stored, f.stored) {
-		if err := f.close(); err != nil {
-			return err
-		}
-		f.stored, f.state = append(f.stored[:0], stored...), state[S]{first: position}
-	}
-	def := &f.group.def
-	if kind == stateKind {
-		def.DecodeState(decoder, &f.state.value)
-	} else {
-		f.addend.addTo(&f.state.value, def, isState)
-	}
-	return nil
-}
-
-func (f *finisher[A, S]) close() error {
-	if f.stored == nil {
-		return nil
-	}
-	key, _ := hashed.CutKey(f.stored[hashed.HashBytes:])
-	return f.emit(key, &f.state)
-}
-
-func (f *finisher[A, S]) emit(key hashed.Key, st *state[S]) error {
-	f.key = appendPlaced(f.key[:0], st.first, key)
-	f.encoder.Reset()
-	f.group.def.EncodeState(&f.encoder, &st.value)
-	return f.byPosition.Add(f.key, f.encoder.Bytes())
 }

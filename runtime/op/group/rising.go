@@ -134,9 +134,6 @@ func (g *Group[A, S]) endList() error {
 		g.segments[i].turnstile.CatchUp(&r.turnstile)
 		g.reserve(&g.segments[i], r.held/int64(len(g.segments)))
 	}
-	for _, s := range g.shares {
-		s.overflow.CatchUp(&r.turnstile)
-	}
 	r.ended, r.pages, r.last, r.groups = true, nil, nil, 0
 	return nil
 }
@@ -159,7 +156,7 @@ func (g *Group[A, S]) move(groups []listed[S], keys *hashed.Keys, position int64
 				continue
 			}
 			overflowed.key = keys.AppendStored(overflowed.key[:0], row)
-			if err := overflowed.add(g.shareOf(i), &g.def, st); err != nil {
+			if err := g.segments[i].spill(overflowed.encode(&g.def, st)); err != nil {
 				return err
 			}
 		}

@@ -25,7 +25,7 @@ func appendPlaced(dst []byte, position int64, key hashed.Key) []byte {
 
 // encodeRows serves a shard whose states cannot be merged.
 func (w *Writer[A, S]) encodeRows() exchange.Records {
-	g, b, records := w.group, w.block, &w.records[0]
+	g, b, records := w.group, w.block, &w.records
 	records.Reset()
 	for row := range w.args {
 		w.key = appendPlaced(w.key[:0], b.Position(row), w.Keys.At(w.keyAt(row)))
@@ -95,7 +95,7 @@ func (r *receiver[A, S]) take(placed, value []byte) error {
 
 func (r *receiver[A, S]) flush() error {
 	for i, refs := range r.keys.Route() {
-		if err := r.fold(&r.group.segments[i], r.group.shareOf(i), refs); err != nil {
+		if err := r.fold(&r.group.segments[i], refs); err != nil {
 			return err
 		}
 	}
@@ -104,7 +104,7 @@ func (r *receiver[A, S]) flush() error {
 	return nil
 }
 
-func (r *receiver[A, S]) fold(s *segment[S], to *share, refs []hashed.Ref) (err error) {
+func (r *receiver[A, S]) fold(s *segment[S], refs []hashed.Ref) (err error) {
 	def, known, grown := &r.group.def, int32(len(s.table.Entries)), 0
 	if !s.frozen {
 		r.ids = s.table.Insert(r.ids[:0], &r.keys, refs)
@@ -113,7 +113,7 @@ func (r *receiver[A, S]) fold(s *segment[S], to *share, refs []hashed.Ref) (err 
 		row := refs[i].Row()
 		value := r.values[r.edges[row]:r.edges[row+1]]
 		if s.frozen || r.ids[i] == hashed.Absent {
-			err = r.overflow(to, row, value)
+			err = r.overflow(s, row, value)
 			continue
 		}
 		st := &s.table.Entries[r.ids[i]].Value
@@ -130,9 +130,9 @@ func (r *receiver[A, S]) fold(s *segment[S], to *share, refs []hashed.Ref) (err 
 	return err
 }
 
-func (r *receiver[A, S]) overflow(to *share, row int, value []byte) error {
+func (r *receiver[A, S]) overflow(s *segment[S], row int, value []byte) error {
 	r.key = append(r.keys.AppendStored(r.key[:0], row), rowKind)
 	startOverflowed(&r.head, r.positions[row], r.group.def.Merge != nil)
 	r.value = append(append(r.value[:0], r.head.Bytes()...), value...)
-	return to.overflow.Add(r.key, r.value)
+	return s.spill(r.key, r.value)
 }

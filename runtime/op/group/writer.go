@@ -27,9 +27,9 @@ type Writer[A, S any] struct {
 	// entryOf holds the entry of each key, and before that its segment.
 	entryOf []int32
 
-	// overflowed lists the rows of a segment that were not folded, and records has them for each share.
+	// overflowed lists the rows of a segment that were not folded, and records has those that are shipped.
 	overflowed []int32
-	records    []runs.Records
+	records    runs.Records
 	key        []byte
 	value      record.Encoder
 }
@@ -43,7 +43,6 @@ func (g *Group[A, S]) Writer(b *engine.Block) *Writer[A, S] {
 
 func (w *Writer[A, S]) attach(g *Group[A, S], b *engine.Block) {
 	w.Keys, w.group, w.block, w.rows = g.scheme.NewKeys(), g, b, make([][]int32, len(g.segments))
-	w.records = make([]runs.Records, len(g.shares))
 	b.OnReset(func() {
 		w.reset()
 		w.args, w.keyOf = w.args[:0], w.keyOf[:0]
@@ -76,25 +75,24 @@ func (w *Writer[A, S]) commit() error {
 		w.overflowed = w.overflowed[:0]
 		b.Enter(&s.turnstile)
 		w.fold(s, refs, w.rows[i])
-		b.Leave(&s.turnstile)
-		w.encodeOverflowed(&w.records[i%len(g.shares)])
-	}
-	for i, s := range g.shares {
-		if err := s.overflow.Commit(b, &w.records[i]); err != nil {
-			return err
+		if err := w.spillOverflowed(s); err != nil {
+			return err // the turnstile stays shut, and the error ends the phase
 		}
-		w.records[i].Reset()
+		b.Leave(&s.turnstile)
 	}
 	return nil
 }
 
-func (w *Writer[A, S]) encodeOverflowed(into *runs.Records) {
+func (w *Writer[A, S]) spillOverflowed(s *segment[S]) error {
 	for _, row := range w.overflowed {
 		w.key = append(w.Keys.AppendStored(w.key[:0], w.keyAt(int(row))), rowKind)
 		startOverflowed(&w.value, w.block.Position(int(row)), false)
 		w.group.def.EncodeArgs(&w.value, &w.args[row])
-		into.Add(w.key, w.value.Bytes())
+		if err := s.spill(w.key, w.value.Bytes()); err != nil {
+			return err
+		}
 	}
+	return nil
 }
 
 // routeRows lists the rows of each segment, given its keys.

@@ -88,7 +88,7 @@ const mostSegments = 32
 func NewScheme(run *engine.Run) *Scheme {
 	seeds := [3]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64() | 1}
 	s := &Scheme{seeds: seeds, long: maphash.MakeSeed(), Segments: 1}
-	for run.Threads > 1 && s.Segments < 8*run.Threads && 2*s.Segments <= min(mostSegments, run.RowSetSize) {
+	for run.Threads > 1 && s.Segments < 4*run.Threads && 2*s.Segments <= min(mostSegments, run.RowSetSize) {
 		s.Segments *= 2
 	}
 	return s

@@ -6,9 +6,9 @@ import (
 	"encoding/binary"
 	"iter"
 	"math/bits"
-	"runtime"
 	"slices"
 
+	"github.com/sluice-etl/sluice/runtime/internal/fetch"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
 )
 
@@ -73,27 +73,42 @@ func (t *Table[V]) Find(ids []int32, keys *Keys, refs []Ref) []int32 {
 }
 
 func (t *Table[V]) search(ids []int32, keys *Keys, refs []Ref, insert bool) []int32 {
-	for i, ref := range refs {
-		if i%burst == 0 && len(t.slots) > cachedSlots {
-			t.prefetch(refs[i:min(i+burst, len(refs))])
+	if len(t.slots) <= cachedSlots || len(t.Entries) == 0 {
+		for _, ref := range refs {
+			ids = append(ids, t.searchOne(keys, ref, insert))
 		}
-		key, id := &keys.cells[uint32(ref)], int32(Absent)
-		for at := uint64(ref) >> (t.shift & 63); ; at = (at + 1) & uint64(len(t.slots)-1) {
-			slot := t.slots[at]
-			if slot == 0 {
-				if insert && !t.Full {
-					id = t.add(keys, ref, at)
-				}
-				break
-			}
-			if (slot^uint64(ref))>>32 == 0 && t.holds(&t.Entries[uint32(slot)-1].key, key, keys) {
-				id = int32(slot) - 1
-				break
-			}
+		return ids
+	}
+	var room [burst]uint32
+	for some := range slices.Chunk(refs, burst) {
+		likely := room[:len(some)]
+		t.guess(likely, some, insert)
+		if len(t.long) > 0 {
+			t.fetchLong(likely)
 		}
-		ids = append(ids, id)
+		for i, ref := range some {
+			id, key := int32(likely[i]), &keys.cells[uint32(ref)]
+			if t.Entries[id].key != *key || key[mostInline] == longMark {
+				id = t.searchOne(keys, ref, insert)
+			}
+			ids = append(ids, id)
+		}
 	}
 	return ids
+}
+
+func (t *Table[V]) searchOne(keys *Keys, ref Ref, insert bool) int32 {
+	key := &keys.cells[uint32(ref)]
+	for at := uint64(ref) >> (t.shift & 63); ; at = (at + 1) & uint64(len(t.slots)-1) {
+		switch slot := t.slots[at]; {
+		case slot == 0 && insert && !t.Full:
+			return t.add(keys, ref, at)
+		case slot == 0:
+			return Absent
+		case (slot^uint64(ref))>>32 == 0 && t.holds(&t.Entries[uint32(slot)-1].key, key, keys):
+			return int32(slot) - 1
+		}
+	}
 }
 
 func (t *Table[V]) holds(have, want *Cell, keys *Keys) bool {
@@ -107,30 +122,41 @@ func sameLong(x *Cell, xLong []byte, y *Cell, yLong []byte) bool {
 	return x[mostInline] == longMark && bytes.Equal(x.bytes(xLong), y.bytes(yLong))
 }
 
-// prefetch loads the slots of some keys, and then their likely entries. No load waits for another and no branch for a
-// load, so the processor overlaps the cache misses.
-func (t *Table[V]) prefetch(refs []Ref) {
-	slots, entries, shift := t.slots, t.Entries, t.shift&63
-	var sum uint64
-	for _, ref := range refs {
-		sum += slots[uint64(ref)>>shift]
-	}
-	var likely [burst]uint32
+// guess gives the first entry that has the hash of each key, or else 0, and fetches those entries.
+func (t *Table[V]) guess(likely []uint32, refs []Ref, toChange bool) {
+	const usualSearch = 3
+	slots, shift := t.slots, t.shift&63
 	for i, ref := range refs {
-		at := uint64(ref) >> shift
-		slot, next := slots[at], slots[(at+1)&uint64(len(slots)-1)]
-		if (slot^uint64(ref))>>32 != 0 {
-			slot = next
-		}
-		if (slot^uint64(ref))>>32 != 0 {
-			slot = 0
-		}
-		likely[i%burst] = max(uint32(slot), 1) - 1
+		likely[i] = uint32(uint64(ref) >> shift)
 	}
-	for _, id := range likely[:len(refs)] {
-		sum += uint64(entries[id].key[0])
+	fetch.Each(slots, likely, usualSearch)
+	for i, ref := range refs {
+		at := int(likely[i])
+		slot := slots[at]
+		for min(slot, (slot^uint64(ref))>>32) != 0 {
+			at = (at + 1) & (len(slots) - 1)
+			slot = slots[at]
+		}
+		likely[i] = max(uint32(slot), 1) - 1
 	}
-	runtime.KeepAlive(sum)
+	if toChange {
+		fetch.EachToChange(t.Entries, likely)
+	} else {
+		fetch.Each(t.Entries, likely, 1)
+	}
+}
+
+// fetchLong fetches the start of the long keys of some entries.
+func (t *Table[V]) fetchLong(ids []uint32) {
+	const usualBytes = 48
+	var offsets [burst]uint32
+	for i, id := range ids {
+		if key := &t.Entries[id].key; key[mostInline] == longMark {
+			_, place := key.words()
+			offsets[i] = uint32(place)
+		}
+	}
+	fetch.Each(t.long, offsets[:len(ids)], usualBytes)
 }
 
 // add gives a key an entry. Its search has ended at a free slot.
@@ -258,6 +284,13 @@ func (t *Table[V]) Sorted() iter.Seq[int] {
 			}
 		}
 	}
+}
+
+// Clear empties the table, and keeps its memory.
+func (t *Table[V]) Clear() {
+	clear(t.Entries)
+	clear(t.slots)
+	t.Entries, t.long, t.Full = t.Entries[:0], t.long[:0], false
 }
 
 // Free empties the table, and gives its memory back.

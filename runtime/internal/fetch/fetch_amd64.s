@@ -1,0 +1,58 @@
+//go:build !purego
+
+#include "textflag.h"
+
+// Invariant: only the indexes are loaded. A prefetch is harmless at any address.
+
+// func stretch(start unsafe.Pointer, size int)
+TEXT ·stretch(SB), NOSPLIT, $0-16
+	MOVQ start+0(FP), AX
+	MOVQ size+8(FP), CX
+	ADDQ AX, CX
+	ANDQ $-64, AX
+
+line:
+	PREFETCHT0 (AX)
+	ADDQ       $64, AX
+	CMPQ       AX, CX
+	JCS        line
+	RET
+
+// EACH does something to every 64th byte at each index, and to the last. The address is in AX.
+#define EACH(FETCH) \
+	MOVQ  base+0(FP), DI;          \
+	MOVQ  stride+8(FP), DX;        \
+	MOVQ  last+16(FP), BX;         \
+	MOVQ  indexes_base+24(FP), SI; \
+	MOVQ  indexes_len+32(FP), CX;  \
+	JMP   test;                    \
+	next:                          \
+	MOVL  (SI), AX;                \
+	IMULQ DX, AX;                  \
+	ADDQ  DI, AX;                  \
+	LEAQ  (AX)(BX*1), R8;          \
+	line:                          \
+	FETCH;                         \
+	ADDQ  $64, AX;                 \
+	CMPQ  AX, R8;                  \
+	JCS   line;                    \
+	MOVQ  R8, AX;                  \
+	FETCH;                         \
+	ADDQ  $4, SI;                  \
+	test:                          \
+	DECQ  CX;                      \
+	JGE   next;                    \
+	RET
+
+#define TO_READ PREFETCHT0 (AX)
+
+// The assembler has no name for PREFETCHW (AX).
+#define TO_CHANGE BYTE $0x0F; BYTE $0x0D; BYTE $0x08
+
+// func indexed(base unsafe.Pointer, stride, last uintptr, indexes []uint32)
+TEXT ·indexed(SB), NOSPLIT, $0-48
+	EACH(TO_READ)
+
+// func indexedToChange(base unsafe.Pointer, stride, last uintptr, indexes []uint32)
+TEXT ·indexedToChange(SB), NOSPLIT, $0-48
+	EACH(TO_CHANGE)

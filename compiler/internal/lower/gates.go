@@ -54,6 +54,17 @@ func (s *Stream) Repeats(keys ...*plan.Expr) *plan.Expr {
 	return s.step.Relate(earlier, ">", expr.Number(0))
 }
 
+// LastGate returns the gate that the rows have just passed.
+func (s *Stream) LastGate() *plan.Gate { return s.loop.Gate }
+
+// ShareTable lets the gate of [Stream.Repeats] use the table of a join, whose left side has the same keys.
+func (s *Step) ShareTable(repeats *plan.Gate, pairs *plan.Pairs) {
+	part := repeats.Part
+	part.Make = plan.Invoke{Package: part.Make.Package, Name: "Beside", Args: []any{part.Make, pairs.Part}}
+	// A part is made after those that it is made with.
+	s.Plan.Parts = append(slices.DeleteFunc(s.Plan.Parts, func(p *plan.Part) bool { return p == part }), part)
+}
+
 // CountOccurrences is Occurrences with a given column for the answer, which expressions may already refer to.
 func (s *Stream) CountOccurrences(earlier *plan.Column, keys ...*plan.Expr) {
 	part := s.step.Part("keys", Constructor("op/join", "NewOccurrences"))

@@ -23,6 +23,7 @@ func diff(s *lower.Step, in *lower.Stream) *lower.Stream {
 	requireFit(s, in, keys.ours, keys.ourValues)
 	requireFit(s, before, keys.theirs, keys.theirValues)
 	refuseRepeats(s, in, keys.ours, keys.ourValues)
+	ourKeys := in.LastGate()
 	refuseRepeats(s, before, keys.theirs, keys.theirValues)
 
 	compared := comparedFields(s, in, before, keys)
@@ -43,6 +44,7 @@ func diff(s *lower.Step, in *lower.Stream) *lower.Stream {
 	}
 
 	out, pairs := pairUp(s, in, before, keys, offered, true, true)
+	s.ShareTable(ourKeys, pairs)
 	out.StartRows()
 	out.Keep(out.Fields)
 	isPresent := pairs.HasLeft.Expr()

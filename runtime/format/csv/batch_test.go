@@ -61,7 +61,7 @@ func copyFile(t *testing.T, options spec.ReadCSV, batched bool, config engine.Co
 		reader := NewReader(run, 0, options, nil, nil)
 		writer := NewWriter(run, 1, spec.WriteCSV{
 			Output: spec.Output{Path: path, Fields: options.Fields}, Separator: ",", Quote: '"',
-			EscapeFormulas: options.Fields[0].Type.Kind%2 == 0,
+			EscapeFormulas: options.Fields[0].Type.Kind == spec.String,
 		}, nil, nil)
 		return engine.Phase{Source: reader, Targets: []engine.Output{{Step: 1, Target: writer}}, Worker: func(b *engine.Block) func() {
 			in, out := reader.Attach(b), writer.Attach(b)

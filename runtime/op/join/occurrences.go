@@ -18,6 +18,9 @@ type Occurrences struct {
 	tables, disk *spill.Space
 	segments     []countSegment
 	seen         *seen
+	// known is set from beside, when the first rows come.
+	beside *Right
+	known  *known
 }
 
 // countSegment moves its table to disk whenever it is full. A key's count is in the table, or else in the latest
@@ -35,11 +38,15 @@ func NewOccurrences(run *engine.Run, step int) *Occurrences {
 	limit := run.Pool.Limit()
 	o := &Occurrences{step: step, scheme: hashed.NewScheme(run)}
 	o.tables, o.disk = spill.New(run, limit/8*5), spill.New(run, limit)
+	o.makeTables()
+	return o
+}
+
+func (o *Occurrences) makeTables() {
 	o.segments = make([]countSegment, o.scheme.Segments)
 	for i := range o.segments {
 		o.segments[i].table = hashed.NewTable[int64](o.scheme, o.tables)
 	}
-	return o
 }
 
 // Counter is a worker's handle on [Occurrences]. One loop adds a key to Keys for each row, and after Resolve the
@@ -56,11 +63,12 @@ type Counter struct {
 
 // Attach returns a worker's handle.
 func (o *Occurrences) Attach(b *engine.Block) *Counter {
+	o.borrow()
 	c := &Counter{Keys: o.scheme.NewKeys(), shared: o, block: b}
 	b.OnReset(c.Keys.Reset)
 	b.OnEnd(func() {
 		o.audit(b)
-		o.segments, o.seen = nil, nil
+		o.segments, o.seen, o.known = nil, nil, nil
 		o.tables.Close()
 		o.disk.Close()
 	})
@@ -101,6 +109,12 @@ func (c *Counter) Resolve() {
 		b.Enter(&o.seen.turnstile)
 		o.seen.answer(&c.Keys, c.earlier)
 		b.Leave(&o.seen.turnstile)
+	}
+	if k := o.known; k != nil {
+		c.ids = k.rows.Find(c.ids, &c.Keys)
+		b.Enter(&k.turnstile)
+		k.answer(&c.Keys, c.ids, c.earlier)
+		b.Leave(&k.turnstile)
 	}
 	for i, refs := range c.Keys.Route() {
 		s := &o.segments[i]

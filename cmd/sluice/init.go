@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -23,23 +24,31 @@ import (
 )
 
 func initCommand() *cobra.Command {
-	var from, table, output string
+	var from, to, table, output string
+	var tables []string
 	var options draft.Options
 	cmd := &cobra.Command{
 		Use:   "init {DIR | --from FILE}",
 		Short: "Start a project, or draft a pipeline from a sample of its input",
 		Example: "  sluice init etl\n  sluice init --from sales.csv -o sales.yaml\n" +
-			"  sluice init --from postgres://etl@localhost/shop --table orders",
+			"  sluice init --from postgres://etl@localhost/shop --table orders\n" +
+			"  sluice init --from postgres://etl@localhost/shop --tables 'public.*' --to shop.db -o copy",
 		Args: cobra.MaximumNArgs(1),
 		PreRunE: func(_ *cobra.Command, args []string) error {
 			switch {
-			case len(args) == 1 && (from != "" || table != "" || output != "" || options != draft.Options{}):
+			case len(args) == 1 && (from+to+table+output != "" || tables != nil || options != draft.Options{}):
 				return errors.New("init DIR takes no flags; a draft is written to -o FILE")
 			case len(args) == 0 && from == "" || len(args) == 1 && args[0] == "":
 				return errors.New("name the folder of a new project, or a sample as --from FILE")
-			case table != "" && options != draft.Options{}:
+			case tables != nil && table != "":
+				return errors.New("give --table for one pipeline, or --tables for a copy of several")
+			case tables != nil && to == "":
+				return errors.New("name the database to copy the tables to, as --to URL")
+			case tables == nil && to != "":
+				return errors.New("name the tables to copy, as --tables '*'")
+			case (table != "" || tables != nil) && options != draft.Options{}:
 				return errors.New("--sheet, --member, --separator, --timezone and --as-text apply only to files")
-			case table == "" && databaseSource.MatchString(from):
+			case table == "" && tables == nil && databaseSource.MatchString(from):
 				return errors.New("name the table of that database, as --table NAME")
 			}
 			return nil
@@ -47,6 +56,9 @@ func initCommand() *cobra.Command {
 		RunE: work(func(cmd *cobra.Command, args []string) error {
 			if len(args) == 1 {
 				return startProject(cmd, args[0])
+			}
+			if tables != nil {
+				return draftCopy(cmd, from, to, tables, cmp.Or(output, "copy"))
 			}
 			pipeline, err := draftFrom(cmd, from, table, options)
 			if err != nil {
@@ -62,7 +74,10 @@ func initCommand() *cobra.Command {
 	cmd.Flags().StringVar(&options.Timezone, "timezone", "", "the `ZONE` of times that name none, such as Europe/Paris")
 	cmd.Flags().BoolVar(&options.AsText, "as-text", false, "keep every name and spelling: each field is a string")
 	cmd.Flags().StringVar(&table, "table", "", "the table's `NAME`, if --from is a database's URL or a SQLite file")
-	cmd.Flags().StringVarP(&output, "output", "o", "", "the new `FILE` to write, in place of standard output")
+	cmd.Flags().StringArrayVar(&tables, "tables", nil, "a `GLOB` of tables to copy, such as 'public.*'; may be repeated")
+	cmd.Flags().StringVar(&to, "to", "", "the `URL` or SQLite file to copy those tables to")
+	cmd.Flags().StringVarP(&output, "output", "o", "",
+		"the new `FILE` to write, in place of standard output; with --tables, the folder (default copy)")
 	return cmd
 }
 
@@ -91,6 +106,49 @@ func deliverDraft(cmd *cobra.Command, pipeline *draft.Pipeline, path string) (er
 	return nil
 }
 
+// draftCopy writes the drafts that copy some tables, or none if one of their files is taken.
+func draftCopy(cmd *cobra.Command, from, to string, tables []string, dir string) error {
+	drafts, err := draft.FromTables(cmd.Context(), from, to, tables)
+	if err != nil {
+		return err
+	}
+	if err := writeAllNew(cmd, dir, drafts.Files); err != nil {
+		return err
+	}
+	for _, doubt := range drafts.Doubts {
+		fmt.Fprintln(cmd.ErrOrStderr(), "CHECK:", doubt)
+	}
+	if drafts.Passwords != nil {
+		fmt.Fprintf(cmd.OutOrStdout(), "\nNo file holds a password: set %s.", strings.Join(drafts.Passwords, " and "))
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "\nTry:\n  sluice run %s --preflight\n  sluice run %[1]s\n",
+		filepath.Join(dir, draft.CopyWorkflow))
+	return nil
+}
+
+// writeAllNew writes files below a folder. It replaces nothing, and writes nothing if one of them is taken.
+func writeAllNew(cmd *cobra.Command, dir string, files map[string][]byte) error {
+	names := slices.Sorted(maps.Keys(files))
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		if _, err := os.Lstat(path); err == nil {
+			return fmt.Errorf("%s already exists, so nothing was written; name a new folder", path)
+		}
+	}
+	defer interrupt.Postpone()() // half of them would stand in the way of the next attempt
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
+		}
+		if err := writeNew(path, files[name]); err != nil {
+			return err
+		}
+		fmt.Fprintln(cmd.OutOrStdout(), "wrote", path)
+	}
+	return nil
+}
+
 func writeNew(path string, content []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrExist) {
@@ -112,28 +170,16 @@ func startProject(cmd *cobra.Command, dir string) error {
 	if err != nil {
 		return err
 	}
-	var names, kept []string
-	for _, name := range slices.Sorted(maps.Keys(files)) {
+	var kept []string
+	for _, name := range []string{".gitignore", "README.md"} { // a new repository often has these
 		path := filepath.Join(dir, name)
-		switch _, err := os.Lstat(path); {
-		case err != nil:
-			names = append(names, name)
-		case name == "README.md" || name == ".gitignore": // a new repository often has these
+		if _, err := os.Lstat(path); err == nil {
 			kept = append(kept, path)
-		default:
-			return fmt.Errorf("%s already exists, so nothing was written; name a new folder", path)
+			delete(files, name)
 		}
 	}
-	defer interrupt.Postpone()() // half a project would stand in the way of the next attempt
-	for _, name := range names {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return err
-		}
-		if err := writeNew(path, files[name]); err != nil {
-			return err
-		}
-		fmt.Fprintln(cmd.OutOrStdout(), "wrote", path)
+	if err := writeAllNew(cmd, dir, files); err != nil {
+		return err
 	}
 	for _, path := range kept {
 		fmt.Fprintln(cmd.OutOrStdout(), "kept ", path)

@@ -30,6 +30,8 @@ type Connection struct {
 	driver   driver.Driver
 	settings driver.Settings
 	retries  int
+	// templates are those of the settings.
+	templates []string
 
 	// keeper is set if the connection holds the pipeline's state.
 	keeper  *state.Keeper
@@ -57,6 +59,7 @@ func NewConnection(run *engine.Run, options spec.Connection, d driver.Driver, zo
 	}
 	c := &Connection{
 		run: run, name: options.Name, driver: d, retries: options.Retries,
+		templates: []string{options.URL, options.User, options.Password},
 		settings: driver.Settings{
 			URL: address, User: run.Params.Expand(options.User), Password: run.Params.Expand(options.Password),
 			ConnectTimeout: time.Duration(options.ConnectTimeout) * time.Second,

@@ -90,6 +90,9 @@ func (c *Connection) bindParams(template string, params []spec.Param, other spec
 			t = params[i].Type
 			t.Kind = cmp.Or(t.Kind, spec.String)
 		}
+		if c.run.Known("${"+name+"}") != nil { // a null suits any place in a query that is only checked
+			t = spec.Type{}
+		}
 		args = append(args, c.argument(name, t))
 		return c.driver.Placeholder(len(args))
 	})

@@ -18,7 +18,10 @@ type Column struct {
 	// Required marks a column that takes no null.
 	Required bool
 	// Key is the column's place in the primary key, from 1, or 0.
+	// In a table without one, it is the place in a unique key whose columns take no null.
 	Key int
+	// Generated marks a column that the database computes.
+	Generated bool
 }
 
 // guessedScale is the scale for a decimal column that declares none.
@@ -35,11 +38,17 @@ func (c *Connection) Inspect(name spec.TableName) ([]Column, error) {
 	if err != nil {
 		return nil, err
 	}
+	key := table.Primary
+	for _, unique := range table.Unique {
+		if key == nil && !slices.ContainsFunc(unique, func(i int) bool { return table.Columns[i].Nullable }) {
+			key = unique
+		}
+	}
 	columns := make([]Column, len(table.Columns))
 	for i, column := range table.Columns {
 		columns[i] = Column{
 			Name: column.Name, Declared: column.Declared,
-			Required: !column.Nullable, Key: slices.Index(table.Primary, i) + 1,
+			Required: !column.Nullable, Key: slices.Index(key, i) + 1, Generated: column.Generated,
 		}
 		if column.Kind != "" && !column.TakesAll {
 			columns[i].Type, columns[i].Guessed = typeOf(column)
@@ -50,6 +59,16 @@ func (c *Connection) Inspect(name spec.TableName) ([]Column, error) {
 		}
 	}
 	return columns, nil
+}
+
+// Catalogue lists the tables and their foreign keys, outside any step.
+func (c *Connection) Catalogue() (*driver.Catalogue, error) {
+	session, err := c.begin(c.run.Context, noStep, false)
+	if err != nil {
+		return nil, err
+	}
+	defer session.Close()
+	return session.Catalogue(c.run.Context)
 }
 
 // sampleType is for a column of SQLite's that takes any value. It goes by the most common type among its first values.

@@ -59,6 +59,7 @@ func NewReader(_ *engine.Run, step int, c *Connection, options spec.ReadTable) *
 	}
 	c.readers = append(c.readers, r)
 	c.register()
+	c.run.OnPreflight(step, r.preflight)
 	return r
 }
 

@@ -80,7 +80,7 @@ func (w *Writer) find(session driver.Session, key string) (*target, error) {
 		return nil, report.Errorf("table %s: %w", w.publicName(name), err)
 	}
 	if table == nil {
-		t.fault = &fault{code: "NO_TABLE", problem: fmt.Sprintf("there is no table %s; make it, or set create", name)}
+		t.fault = noTable(name)
 	}
 
 	w.mu.Lock()
@@ -120,6 +120,10 @@ func (w *Writer) create(session driver.Session, name driver.Name) error {
 	sql := "CREATE TABLE " + name.Quoted(w.driver.Quote) + " (" + strings.Join(parts, ", ") + ")"
 	w.run.Logf(logs.Detailed, w.step, "%s", sql)
 	return session.Create(w.run.Context, name, sql)
+}
+
+func noTable(name driver.Name) *fault {
+	return &fault{code: "NO_TABLE", problem: fmt.Sprintf("there is no table %s; make it, or set create", name)}
 }
 
 // bind matches the step's fields with a table's columns.
@@ -197,6 +201,7 @@ func columnName(field spec.Field) string { return cmp.Or(field.Column, field.Nam
 func match(fields []spec.Field, columns []driver.Column, fix string) ([]int, error) {
 	fold := strings.NewReplacer("_", "", " ", "").Replace
 	places := make([]int, len(fields))
+	var problems []error
 	for k, field := range fields {
 		name := columnName(field)
 		var exact, alike []int
@@ -211,9 +216,13 @@ func match(fields []spec.Field, columns []driver.Column, fix string) ([]int, err
 			exact = alike
 		}
 		if len(exact) != 1 {
-			return nil, mismatch(name, len(exact), columns, fix)
+			problems = append(problems, mismatch(name, len(exact), columns, fix))
+			continue
 		}
 		places[k] = exact[0]
+	}
+	if problems != nil {
+		return nil, errors.Join(problems...)
 	}
 	return places, nil
 }

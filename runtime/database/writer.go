@@ -84,6 +84,7 @@ func NewWriter(run *engine.Run, step int, c *Connection, options spec.WriteTable
 	c.settings.Replaces = c.settings.Replaces || options.Mode == spec.Replace
 	c.writers = append(c.writers, w)
 	c.register()
+	run.OnPreflight(step, w.preflight)
 	return w
 }
 

@@ -141,6 +141,7 @@ type Product struct {
 // Expect notes what the action whose turn it is would make.
 func (p *Preflight) Expect(product Product) {
 	product.Action = p.Action
+	product.AnyFile = product.AnyFile || product.File == "*" || strings.HasPrefix(product.File, "*/") // it may be anywhere
 	if !slices.Contains(p.products, product) {
 		p.products = append(p.products, product)
 	}

@@ -3,7 +3,6 @@ package draft
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/sluice-etl/sluice/internal/emit"
 	"github.com/sluice-etl/sluice/runtime/database"
+	"github.com/sluice-etl/sluice/runtime/database/driver"
 	"github.com/sluice-etl/sluice/runtime/database/mysql"
 	"github.com/sluice-etl/sluice/runtime/database/postgres"
 	"github.com/sluice-etl/sluice/runtime/database/sqlite"
@@ -25,44 +25,77 @@ const passwordVariable = "DATABASE_PASSWORD"
 // serverURL is the only form of a server's address from which a draft can leave out the password.
 var serverURL = regexp.MustCompile(`^\w+://`)
 
-// FromTable drafts a pipeline that reads a table. The source is the URL of a server, or the path of a SQLite file.
-func FromTable(ctx context.Context, source, table string) (*Pipeline, error) {
+// site is a database that a draft reads or writes.
+type site struct {
+	*database.Connection
+	run    *engine.Run
+	driver driver.Driver
+	// address is without the password. Variable, if there is one, is where the draft finds it.
+	address, variable string
+}
+
+// openSite takes the URL of a server or the path of a SQLite file, as a flag has given it. It does not connect.
+func openSite(ctx context.Context, flag, address, variable string) (*site, error) {
 	run, err := engine.Idle(ctx, nil, nil, engine.Config{})
 	if err != nil {
 		return nil, err
 	}
-	settings := spec.Connection{Name: "db", URL: spec.Escape(source), ConnectTimeout: 10, LockTimeout: 60}
-	name, driver := database.DriverOf(source), sqlite.Driver()
-	switch isURL := serverURL.MatchString(source); {
+	s := &site{run: run, driver: sqlite.Driver(), address: address}
+	switch name, isURL := database.DriverOf(address), serverURL.MatchString(address); {
 	case name == "postgres" && isURL:
-		driver = postgres.Driver()
+		s.driver = postgres.Driver()
 	case name == "mysql" && isURL:
-		driver = mysql.Driver()
+		s.driver = mysql.Driver()
 	case name != "sqlite":
-		return nil, errors.New("give --from a URL that starts with postgres:// or mysql://, " +
-			"or the path of a SQLite file")
+		return nil, fmt.Errorf("give %s a URL that starts with postgres:// or mysql://, or the path of a SQLite file", flag)
 	}
-	settings.Password = spec.Escape(os.Getenv(passwordVariable))
-	connection := database.NewConnection(run, settings, driver, nil)
-	columns, err := connection.Inspect(spec.TableName{Table: spec.Escape(table)})
+	password := os.Getenv(variable)
+	s.Connection = database.NewConnection(run, spec.Connection{
+		Name: "db", URL: spec.Escape(address), Password: spec.Escape(password), ConnectTimeout: 10, LockTimeout: 60,
+	}, s.driver, nil)
+	if !s.driver.Local {
+		var hasPassword bool
+		if s.address, hasPassword = withoutPassword(address); hasPassword || password != "" {
+			s.variable = variable
+		}
+	}
+	return s, nil
+}
+
+// failed puts a subject before an error, and takes the password out of it.
+func (s *site) failed(subject string, err error) error {
+	return fmt.Errorf("%s: %s", subject, s.run.Log.Mask(err.Error()))
+}
+
+// FromTable drafts a pipeline that reads a table. The source is the URL of a server, or the path of a SQLite file.
+func FromTable(ctx context.Context, source, table string) (*Pipeline, error) {
+	s, err := openSite(ctx, "--from", source, passwordVariable)
 	if err != nil {
-		return nil, fmt.Errorf("table %s: %s", table, run.Log.Mask(err.Error()))
+		return nil, err
+	}
+	columns, err := s.Inspect(spec.TableName{Table: spec.Escape(table)})
+	if err != nil {
+		return nil, s.failed("table "+table, err)
 	}
 
 	p := &Pipeline{
 		name: identifier(table, "data"), basis: "the columns of table " + quoted(table), reader: "read_table",
-		connection: []option{{key: "driver", value: name}, {key: "url", value: "${url}"}},
+		connection: []option{{key: "driver", value: s.driver.Name}, {key: "url", value: "${url}"}},
 		options:    []option{{key: "connection", value: "db"}, {key: "table", value: scalar(spec.Escape(table))}},
+		params:     []option{{key: "url", value: scalar(spec.Escape(s.address))}},
+		fields:     fieldsOf(columns),
 	}
-	hasPassword := false
-	if !driver.Local {
-		source, hasPassword = withoutPassword(source)
-	}
-	p.params = []option{{key: "url", value: scalar(spec.Escape(source))}}
-	if hasPassword || !driver.Local && settings.Password != "" {
-		p.params = append(p.params, option{key: "password", value: "{secret: true, env: " + passwordVariable + "}"})
+	if s.variable != "" {
+		p.params = append(p.params, option{key: "password", value: "{secret: true, env: " + s.variable + "}"})
 		p.connection = append(p.connection, option{key: "password", value: "${password}"})
 	}
+	p.copy = copyOf(table, columns, p.fields)
+	return p, nil
+}
+
+// fieldsOf returns a field for each column.
+func fieldsOf(columns []database.Column) []field {
+	var p Pipeline
 	for _, column := range columns {
 		f := field{Field: spec.Field{Column: column.Name, Type: column.Type, Required: column.Required}}
 		if column.Guessed {
@@ -71,14 +104,19 @@ func FromTable(ctx context.Context, source, table string) (*Pipeline, error) {
 		p.fields = append(p.fields, f)
 	}
 	p.nameFields(true)
-	p.copy = copyOf(table, columns, p.fields)
-	return p, nil
+	return p.fields
 }
 
 // copyOf returns the options of a write_table that makes a twin of a table.
 func copyOf(table string, columns []database.Column, fields []field) string {
-	var keys []any
-	renamed := emit.Line()
+	keys, renamed := keysAndColumns(columns, fields)
+	options := emit.Line("connection", "db", "table", emit.Word(spec.Escape(table+"_copy")), "create", true)
+	return emit.Flow(options.Option("keys", keys).Option("columns", renamed))
+}
+
+// keysAndColumns returns those options of a write_table, for the fields of some columns.
+func keysAndColumns(columns []database.Column, fields []field) (keys []any, renamed *emit.Map) {
+	renamed = emit.Line()
 	for i, column := range columns {
 		name := emit.Word(fields[i].Name)
 		if fields[i].Name != column.Name {
@@ -89,8 +127,7 @@ func copyOf(table string, columns []database.Column, fields []field) string {
 			keys[column.Key-1] = name
 		}
 	}
-	options := emit.Line("connection", "db", "table", emit.Word(spec.Escape(table+"_copy")), "create", true)
-	return emit.Flow(options.Option("keys", keys).Option("columns", renamed))
+	return keys, renamed
 }
 
 // withoutPassword takes a URL whose password may not be escaped, and reports whether it had one.
@@ -104,6 +141,7 @@ func withoutPassword(address string) (_ string, had bool) {
 	if place, query, found := strings.Cut(rest, "?"); found {
 		options, _ := url.ParseQuery(query) // the driver has accepted it
 		had = had || options.Has("password")
+		options.Del("sslpassword") // that of a client's key, which PGSSLPASSWORD can give
 		options.Del("password")
 		rest = strings.TrimSuffix(place+"?"+options.Encode(), "?")
 	}

@@ -66,6 +66,7 @@ const BeforeBlock = "SAVEPOINT sluice_block"
 
 // Session is one connection, for one goroutine at a time.
 type Session interface {
+	Examiner
 	// Query starts a query. The session has no other use until the result has been read to its end, unless the
 	// database is local.
 	Query(ctx context.Context, query Query) (Result, error)

@@ -18,19 +18,24 @@ import (
 
 // Query runs the SQL with its own quotes, since others could rename the columns of the result.
 func (s *session) Query(ctx context.Context, query driver.Query) (driver.Result, error) {
-	s.closeResult()
-	statements := slices.DeleteFunc(split(query.SQL), func(st statement) bool { return st.tokens == nil })
-	if len(statements) != 1 {
-		return nil, report.Errorf("a query must be one statement")
-	}
-	if err := s.check(ctx, statements[0], query.Args); err != nil {
+	st, err := s.checkedQuery(ctx, query)
+	if err != nil {
 		return nil, err
 	}
-	r, err := s.start(ctx, statements[0], query.Args)
+	r, err := s.start(ctx, st, query.Args)
 	if err != nil {
 		return nil, err
 	}
 	return r.fromPages(), nil
+}
+
+func (s *session) checkedQuery(ctx context.Context, query driver.Query) (statement, error) {
+	s.closeResult()
+	statements := slices.DeleteFunc(split(query.SQL), func(st statement) bool { return st.tokens == nil })
+	if len(statements) != 1 {
+		return statement{}, report.Errorf("a query must be one statement")
+	}
+	return statements[0], s.check(ctx, statements[0], query.Args)
 }
 
 // ask runs one of this package's own queries, which need no check.
@@ -39,7 +44,7 @@ func (s *session) ask(ctx context.Context, sql string, args ...string) ([][]stri
 	return driver.Collect(s.start(ctx, split(sql)[0], driver.Strings(args)))
 }
 
-func (s *session) start(ctx context.Context, st statement, args []driver.Value) (*result, error) {
+func (s *session) columnsOf(st statement) (columns []driver.Column, err error) {
 	described, err := s.conn.ColumnInfo(st.sql)
 	if err != nil {
 		return nil, err
@@ -47,12 +52,22 @@ func (s *session) start(ctx context.Context, st statement, args []driver.Value) 
 	if len(described) == 0 {
 		return nil, report.Errorf("the statement gives no columns")
 	}
-	var columns []driver.Column
-	var names []string
-	for i, info := range described {
+	for _, info := range described {
 		column := newColumn(info.Name, info.DeclType, false)
 		column.InUTC = s.schema != nil && s.schema.utcTimes[nameOf(info.TableName, info.OriginName)]
-		columns, names = append(columns, column), append(names, fmt.Sprint("c", i))
+		columns = append(columns, column)
+	}
+	return columns, nil
+}
+
+func (s *session) start(ctx context.Context, st statement, args []driver.Value) (*result, error) {
+	columns, err := s.columnsOf(st)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for i := range columns {
+		names = append(names, fmt.Sprint("c", i))
 	}
 	sql, bound := s.bindArguments(st, args)
 	// As a subquery, it can only read.

@@ -1,0 +1,184 @@
+package database
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluice-etl/sluice/runtime/database/driver"
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/storage"
+)
+
+// lookTimeout is the longest that a preflight waits for a lock, since others may be queueing behind it.
+const lookTimeout = 5 * time.Second
+
+// look gives a preflight's check a session of its own, which takes no lock to write and ends with the check. For a
+// local database whose file the run would make, it calls unmade instead.
+func (c *Connection) look(step int, check func(driver.Session) error, unmade func() error) error {
+	if err := c.run.Known(c.templates...); err != nil {
+		return err
+	}
+	settings := c.settings
+	settings.Create, settings.LockTimeout = false, min(settings.LockTimeout, lookTimeout)
+	if _, err := os.Stat(settings.URL); c.driver.Local && storage.IsAbsent(err) && checkPath(settings.URL) == nil {
+		if c.settings.Create && settings.URL != "" {
+			c.run.Expect(engine.Product{File: settings.URL})
+			if err := storage.MayReplace(settings.URL); err != nil {
+				return c.failed(report.Errorf("cannot make %s: %w", settings.URL, err))
+			}
+			return unmade()
+		}
+		if err := inputs.AwaitsFile(c.run.Preflight, settings.URL, true); err != nil {
+			return err
+		}
+	}
+	var session driver.Session
+	err := c.run.Preflight.Remember(strings.Join([]string{settings.URL, settings.User, settings.Password}, "\x00"),
+		func() (err error) {
+			session, err = c.beginWith(c.run.Context, step, settings)
+			return err
+		})
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	return check(session)
+}
+
+// dry is a session in which the code of a run finds no rows and makes no table.
+type dry struct {
+	driver.Session
+	// unseen is set once a query has kept its columns to itself.
+	unseen bool
+}
+
+func (d *dry) Query(ctx context.Context, query driver.Query) (driver.Result, error) {
+	columns, err := d.Preview(ctx, query)
+	d.unseen = d.unseen || errors.Is(err, driver.ErrNoPreview)
+	return noRows(columns), err
+}
+
+func (*dry) Create(context.Context, driver.Name, string) error {
+	return report.Errorf("it has just been dropped")
+}
+
+type noRows []driver.Column
+
+func (n noRows) Columns() []driver.Column { return n }
+
+func (noRows) Next(*driver.Cells) error { return io.EOF }
+
+// preflight checks the step's table or query as Start does, but reads no row.
+func (r *Reader) preflight() error {
+	o := r.options
+	if err := r.run.Known(o.Schema, o.Table); err != nil {
+		return err
+	}
+	return r.look(r.step, func(session driver.Session) error {
+		d := &dry{Session: session}
+		err := r.ask(r.run.Context, d)
+		if err == nil {
+			return nil
+		} else if d.unseen {
+			return engine.Uncheckedf("the fields of the query, since only running it would show its columns")
+		}
+		text := o.Query
+		if text == "" {
+			text = r.tableName(o.TableName).Table
+		}
+		return r.excuse(r.source, text, o.AfterWrites, r.queryError(err))
+	}, func() error {
+		if !o.AfterWrites && inputs.AwaitsFile(r.run.Preflight, r.settings.URL, true) == nil {
+			return r.queryError(report.Errorf("there is no such table, since the run would make a new database"))
+		}
+		return engine.Uncheckedf("%s, in a database that the run would make", r.source)
+	})
+}
+
+// missingTable finds how each database says that there is no such table.
+var missingTable = regexp.MustCompile(`no such table|there is no table|\b(42P01|3F000|42S02)\b`)
+
+// excuse returns a problem with a table's name or with a query, unless the run would find the tables changed: by an
+// earlier action or, if ownSteps is set, by the pipeline itself.
+func (c *Connection) excuse(what, text string, ownSteps bool, problem error) error {
+	if problem == nil {
+		return nil
+	}
+	missing := missingTable.MatchString(problem.Error())
+	for _, w := range c.writers {
+		if ownSteps && missing && w.options.Create && mentions(text, w.outline()) {
+			return engine.Uncheckedf("%s, which depends on step %s", what, c.run.Step(w.step).Name)
+		}
+	}
+	awaited := c.run.Preflight.Awaits(what, func(made engine.Product) bool {
+		return made.AnyTable && missing || made.Database == c.address() &&
+			(missing && made.Table != "" && mentions(text, made.Table) || sharesName(made.SQL, text))
+	})
+	if awaited == nil && c.driver.Local {
+		awaited = inputs.AwaitsFile(c.run.Preflight, c.settings.URL, false)
+	}
+	if awaited != nil {
+		return awaited
+	}
+	return problem
+}
+
+// address tells the database from others, whoever logs in.
+func (c *Connection) address() string {
+	if c.driver.Local {
+		return engine.ResolvedPath(c.settings.URL)
+	}
+	if u, err := c.settings.ParseURL(); err == nil {
+		return u.Host + u.Path
+	}
+	return c.settings.URL
+}
+
+var word = regexp.MustCompile(`[\pL\pN_$*]+`)
+
+// mentions reports whether some SQL, or the name of a table, may name a table. A star in that stands for any text.
+func mentions(text, table string) bool {
+	text, table = strings.ToLower(text), strings.ToLower(table)
+	if word.FindString(table) != table {
+		return strings.Contains(text, table) || inputs.MayBeAlike(text, table)
+	}
+	return slices.ContainsFunc(word.FindAllString(text, -1), func(name string) bool {
+		return name != "*" && inputs.MayBeAlike(name, table)
+	})
+}
+
+// defined finds the names that a statement makes, changes or grants rights on.
+var defined = regexp.MustCompile("(?i)\\b(?:table|view|function|on|to)\\s+(?:(?:if|not|exists|only|table)\\s+)*" +
+	"(?:[^\\s.(]+\\.)?(\"[^\"]+\"|`[^`]+`|[\\pL\\pN_$]+)")
+
+// sharesName reports whether a statement defines something that a text names.
+func sharesName(statement, text string) bool {
+	return slices.ContainsFunc(defined.FindAllStringSubmatch(statement, -1), func(found []string) bool {
+		return mentions(text, strings.Trim(found[1], "\"`"))
+	})
+}
+
+// CheckStatements is the preflight of [Connection.Execute]. It connects, and notes what the statements would define.
+func (c *Connection) CheckStatements(options spec.SQL) error {
+	c.settings.Create = verb(options.Statements[0]) == "CREATE"
+	if _, err := os.Stat(c.settings.URL); c.driver.Local && c.settings.Create && err != nil {
+		defer c.run.Preflight.Expect(engine.Product{File: c.settings.URL})
+	}
+	for _, statement := range options.Statements {
+		if !slices.Contains(rowVerbs, verb(statement)) || strings.Contains(strings.TrimRight(statement, "; \n"), ";") {
+			opaque := slices.Contains([]string{"CALL", "DO"}, verb(statement))
+			c.run.Preflight.Expect(engine.Product{Database: c.address(), SQL: statement, AnyTable: opaque})
+		}
+	}
+	unchecked := func() error { return engine.Uncheckedf("the statements, since a preflight runs none") }
+	return c.look(noStep, func(driver.Session) error { return unchecked() }, unchecked)
+}

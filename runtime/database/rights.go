@@ -64,12 +64,16 @@ func (w *Writer) checkTable(session driver.Session, key string) error {
 	return errors.Join(excuse(err), excuse(w.checkRights(session, w.needs(table))), w.checkDeletion(session, table))
 }
 
-func (w *Writer) checkCreation(session driver.Session, name driver.Name) error {
+func (c *Connection) needsToCreate(name driver.Name) []driver.Need {
 	needs := []driver.Need{{Right: driver.MayCreate, Table: name}}
-	if w.driver.RowLocks { // there, an account has no right on a table just for having made it
+	if c.driver.RowLocks { // there, an account has no right on a table just for having made it
 		needs = append(needs, driver.Need{Right: driver.MayInsert, Table: name})
 	}
-	err := w.checkRights(session, needs)
+	return needs
+}
+
+func (w *Writer) checkCreation(session driver.Session, name driver.Name) error {
+	err := w.checkRights(session, w.needsToCreate(name))
 	if err == nil {
 		err = w.create(unmade{session}, name)
 	}

@@ -113,7 +113,20 @@ func (s *stateTable) Preflight() error {
 	if s.driver.Local {
 		return storage.MayReplace(s.settings.URL)
 	}
-	return engine.Uncheckedf("whether the account may write it")
+	return s.look(noStep, func(session driver.Session) error {
+		table, err := session.Describe(s.run.Context, s.name)
+		if err != nil {
+			return err
+		} else if table == nil {
+			return s.checkRights(session, s.needsToCreate(s.name))
+		}
+		// Only a state of over a megabyte has parts to delete.
+		written := []string{"digest", "content"}
+		return s.checkRights(session, []driver.Need{
+			{Right: driver.MayInsert, Table: s.name, Columns: append(written, "name", "part")},
+			{Right: driver.MayUpdate, Table: s.name, Columns: written},
+		})
+	}, nil)
 }
 
 // read also reports whether the state has its first row.

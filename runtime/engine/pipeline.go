@@ -138,6 +138,8 @@ type Config struct {
 	Reserve func(step string, destination Destination) error
 	// Written, if set, reports whether an action of the workflow has reserved the destination that has a key.
 	Written func(key string) bool
+	// UnderTest says that each step writes to a file of a test, whatever its own path would be.
+	UnderTest bool
 	// Preflight is set if the run is built only to be checked.
 	Preflight *Preflight
 	// Inspect, if set, is shown each pipeline that is only checked, by the path of its action. Its run has been built,

@@ -44,7 +44,7 @@ func Main(programs ...cli.Program) {
 		os.Exit(cli.ExitUsage)
 	}
 	program := programs[c.Program]
-	program.Adjust = func(config *engine.Config) { config.Given, config.Now = c.Params, c.Now }
+	program.Adjust = func(config *engine.Config) { config.Given, config.Now, config.UnderTest = c.Params, c.Now, true }
 	cli.Main(program)
 }
 

@@ -27,7 +27,7 @@ func search(
 		from.SQL = fmt.Sprintf("SELECT CHARSET(MAX(%s)), COLLATION(MAX(%[1]s)) FROM (\n%s\n) sluice_source WHERE 0",
 			s.Operand, from.SQL)
 		rows, err := driver.Collect(session.Query(ctx, from))
-		if err != nil {
+		if len(rows) == 0 { // as in a preflight
 			return s, err
 		}
 		if set, collation := rows[0][0], rows[0][1]; set != "binary" {

@@ -98,6 +98,9 @@ package schema
 	// What to do with a later line that is the same as the header. Left out, it is skipped, unless it could also be a
 	// valid row, which fails the run.
 	repeated_header?: "skip" | "keep"
+	// What to do with a line that is a total of other rows, such as a subtotal or a sum that is carried forward. Left out,
+	// it fails the run.
+	subtotals?: "skip" | "keep"
 }
 
 #Output: {

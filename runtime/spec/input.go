@@ -50,6 +50,13 @@ type Heading struct {
 	// SkipAfterHeader is the number of records to pass over below the header.
 	SkipAfterHeader int
 	RepeatedHeader  Repeats
+	// Subtotals says what becomes of the lines that are totals of others. With neither way, one ends the input.
+	Subtotals Repeats
+}
+
+// MayEndInTotal reports whether the options leave it open what becomes of a last row that looks like a total.
+func (h Heading) MayEndInTotal() bool {
+	return h.Footer == 0 && !h.NoFooter && h.Subtotals != KeepRepeats
 }
 
 // ReadCSV holds the options of read_csv.
@@ -68,10 +75,10 @@ type ReadCSV struct {
 	KeepEmpty bool
 }
 
-// Repeats says what a record is that reads like the header.
+// Repeats says what a record is that repeats others: the header again, or a subtotal.
 type Repeats string
 
-// The ways to take one. With neither, it is skipped, but ends the input where a row could well read the same.
+// The ways to take one. With neither, a header is skipped, but ends the input where a row could well read the same.
 const (
 	SkipRepeats Repeats = "skip"
 	KeepRepeats Repeats = "keep"

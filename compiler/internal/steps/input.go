@@ -181,6 +181,7 @@ func heading(s *lower.Step) spec.Heading {
 		NoFooter:        o.Has("footer") && o.Get("footer").Int() == 0,
 		SkipAfterHeader: o.Get("skip_after_header").Int(),
 		RepeatedHeader:  spec.Repeats(o.Get("repeated_header").Text()),
+		Subtotals:       spec.Repeats(o.Get("subtotals").Text()),
 	}
 }
 

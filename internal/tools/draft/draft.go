@@ -40,6 +40,8 @@ type Pipeline struct {
 	checks  []string
 	// trialResult says how the draft did on its sample.
 	trialResult string
+	// total says where the first line is that looks like a total among the rows, and totalText what it holds.
+	total, totalText string
 }
 
 // remark is a comment on a line of the draft.

@@ -22,13 +22,13 @@ func (p *Pipeline) readGrids(grids []*grid) error {
 		}
 		g.file = p.source.files[i].name()
 		l := layOut(g)
+		p.setTotalsAside(l)
 		layouts, tables = append(layouts, l), append(tables, l.table(p.source.rowsPerFile()))
 	}
 	first := layouts[0]
 	p.setHeading(layouts)
 	p.setFooter(layouts)
 	p.setEnds(first)
-	p.checkTotals(layouts)
 	p.checkBlankLines(layouts)
 	p.readTables(tables, first.unbound.doubt)
 	return nil
@@ -110,14 +110,18 @@ func (p *Pipeline) setHeading(layouts []*layout) {
 	}
 }
 
-// checkTotals tells of the first total that stands among the rows.
-func (p *Pipeline) checkTotals(layouts []*layout) {
-	for _, l := range layouts {
-		if at := slices.IndexFunc(l.rows, l.isTotal); at >= 0 {
-			p.check("line %d of %q looks like a total, but is read as a row: %s; a filter step can drop such rows",
-				l.rows[at].line, p.source.reword(l.file), excerpt(l.rows[at].text))
-			return
-		}
+// setTotalsAside keeps the totals that stand among the rows from deciding the types, and notes the first for the trial.
+func (p *Pipeline) setTotalsAside(l *layout) {
+	at := slices.IndexFunc(l.rows, l.isTotal)
+	if at < 0 {
+		return
+	}
+	if p.total == "" {
+		p.total = fmt.Sprintf("line %d of %q looks like a total", l.rows[at].line, p.source.reword(l.file))
+		p.totalText = excerpt(l.rows[at].text)
+	}
+	if others := slices.DeleteFunc(slices.Clone(l.rows), l.isTotal); len(others) > 0 {
+		l.rows = others
 	}
 }
 

@@ -23,6 +23,7 @@ import (
 // trial is what the draft's reader made of the sample.
 type trial struct {
 	rows, rejected int
+	skipped        int64
 	// faults holds the first of each field and code, and of each text that null_if could take.
 	faults   []fault
 	failure  string
@@ -39,6 +40,9 @@ type fault struct {
 // tryOut compiles the draft and runs its reader on the sample. It mends what only that can show, and tells the rest.
 func (p *Pipeline) tryOut(ctx context.Context) error {
 	t, err := p.try(ctx)
+	if err == nil && p.total != "" {
+		t, err = p.trySkippingTotals(ctx, t)
+	}
 	for err == nil && p.answer(t.failure) {
 		t, err = p.try(ctx)
 	}
@@ -67,10 +71,25 @@ func (p *Pipeline) tryOut(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// answer sets the option that a reader's doubt asks for, so that every line is read as it stands. It reports whether
-// there was one.
+// trySkippingTotals sets the option if the reader then drops more lines. It does so even where they were mere rejects.
+func (p *Pipeline) trySkippingTotals(ctx context.Context, before *trial) (*trial, error) {
+	without := slices.Clone(p.options)
+	p.set("subtotals", "skip",
+		doubt("%s: %s; this drops all such lines; if they are rows, write keep", p.total, p.totalText))
+	after, err := p.try(ctx)
+	if err != nil || after.skipped > before.skipped {
+		return after, err
+	}
+	p.options = without
+	p.check("%s, but is read as a row: %s; a filter step can drop such rows", p.total, p.totalText)
+	return before, nil
+}
+
+// answer sets the option that a reader's doubt asks for, so that subtotals are dropped and every other line is read as
+// it stands. It reports whether there was one.
 func (p *Pipeline) answer(failure string) bool {
-	for key, value := range map[string]string{"footer": "0", "quote": `'"'`} {
+	for _, answer := range [][2]string{{"subtotals", "skip"}, {"footer", "0"}, {"quote", `'"'`}} {
+		key, value := answer[0], answer[1]
 		isSet := slices.ContainsFunc(p.options, func(o option) bool { return o.key == key })
 		if !isSet && strings.Contains(failure, key+": "+value) {
 			p.set(key, value, doubt("without this, a run fails: %s", p.source.reword(failure)))
@@ -126,6 +145,7 @@ func (p *Pipeline) try(ctx context.Context) (*trial, error) {
 			},
 		}
 		account := pipeline.Run(ctx, engine.Config{Threads: 1})
+		t.skipped += account.Steps[0].Skipped
 		for _, warning := range account.Warnings {
 			if !slices.Contains(t.warnings, warning) {
 				t.warnings = append(t.warnings, warning)

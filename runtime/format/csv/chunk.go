@@ -23,6 +23,7 @@ type chunk struct {
 	// skippedBefore counts the lines passed over between the last row of any earlier chunk and the start of this one.
 	skippedBefore int64
 	reached       *frontier
+	above         linesAbove
 	streamState
 }
 
@@ -44,7 +45,10 @@ func (k *chunk) Place() (rows int, lines int64) {
 	switch {
 	case s == nil || s.width == 0:
 	case s.Regular != nil:
-		at.offset = k.startAt(at.offset)
+		offset := at.offset
+		at.offset = k.startAt(offset)
+		k.findSubtotals(offset)
+		k.refuseTotal()
 	default:
 		k.joinStream()
 	}
@@ -101,7 +105,6 @@ func (k *chunk) startAt(offset int64) int64 {
 	if s := k.Source; k.Last && !k.problem.exists() && s.Stream.Resized() {
 		k.problem.err = inputs.Changed(s.Name)
 	}
-	k.refuseTotal()
 	return offset + int64(k.end)
 }
 

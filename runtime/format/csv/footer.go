@@ -141,6 +141,9 @@ func (k *chunk) refuseTotal() {
 	if s.Regular == nil {
 		s.findTotal(s.tail)
 	}
+	if s.total.message != "" && k.dropsLine(s.totalEnd) {
+		return
+	}
 	k.problem = s.total
 	k.problem.line += k.lines
 }
@@ -170,6 +173,9 @@ func (s *source) findTotal(text []byte) {
 	}
 	if message, _ := end.Problem(s.declared, s.columns); message != "" {
 		s.total = problem{message: message, line: -countLines(text[at:])}
+		if end := bytes.IndexAny(text[at:], "\r\n"); end >= 0 {
+			s.totalEnd = len(text) - at - end
+		}
 	}
 }
 

@@ -40,7 +40,7 @@ func repeated(as spec.Repeats) func(*spec.ReadCSV) {
 
 func allowEmpty(o *spec.ReadCSV) { o.AllowEmpty = true }
 
-const clean = "a,b\n1,2\n"
+const clean, subtotalled = "a,b\n1,2\n", "a,b\nx,5\ny,6\nTotal,11\nz,7\n"
 
 var remedies = []remedy{
 	{says: "other characters, set separator", text: "a~|~b\n1~|~2\n", apply: separated("~|~"), rows: "1|2"},
@@ -68,12 +68,21 @@ var remedies = []remedy{
 	{says: "or to skip", text: "a\n1\na\n", fields: "a", apply: repeated(spec.SkipRepeats), rows: "1"},
 	{says: "set footer: 2 to drop it", text: clean + "Total,2\nend\n", apply: footer(2), rows: "1|2"},
 	{says: "set footer: 2 to drop it and the lines below it, or footer: 0 to read them as rows", text: clean + "3,4\nTotal,6\nCount,2\n", apply: footer(2), rows: "1|2 3|4"},
-	{says: "set footer: 0 and drop such lines with a filter step", text: clean, before: footer(1), apply: func(o *spec.ReadCSV) { o.Footer, o.NoFooter = 0, true }, rows: "1|2"},
+	{says: "or footer: 0 and drop such lines with a filter step", text: clean, before: footer(1), apply: func(o *spec.ReadCSV) { o.Footer, o.NoFooter = 0, true }, rows: "1|2"},
 	{
 		says: "in a pipe; set footer: 0 to read it as a row", text: "a,b\n" + strings.Repeat("1,2\n", 9000) + "Sum Ltd,99999\n", fields: "a",
 		before: at("-"), apply: lastLineIsRow, rows: strings.Repeat("1 ", 9000) + "Sum Ltd",
 	},
 	{says: "or footer: 0 to read it as a row", text: clean + "Total,2\n", apply: lastLineIsRow, rows: "1|2 Total|2"},
+	{says: "set subtotals: skip to drop all such lines", text: subtotalled, apply: subtotals(spec.SkipRepeats), rows: "x|5 y|6 z|7"},
+	{says: "or subtotals: keep to read them as rows", text: subtotalled, apply: subtotals(spec.KeepRepeats), rows: "x|5 y|6 Total|11 z|7"},
+	{says: "below it; set subtotals: skip", text: "a,b\nTotal,11\nx,5\ny,6\n", apply: subtotals(spec.SkipRepeats), rows: "x|5 y|6"},
+	{says: "which subtotals: skip drops", text: "a,b\nx,1\nSum,1\ny,5\nSum,5\n", apply: subtotals(spec.SkipRepeats), rows: "x|1 y|5"},
+	{says: "set subtotals: skip in its place", text: clean, before: footer(1), apply: func(o *spec.ReadCSV) { o.Footer, o.Subtotals = 0, spec.SkipRepeats }, rows: "1|2"},
+	{
+		says: "set subtotals: keep, and drop the subtotals with a filter step", text: "a,b\nx,1\nTotal,9\ny,5\nTotal,5\n",
+		before: subtotals(spec.SkipRepeats), apply: subtotals(spec.KeepRepeats), rows: "x|1 Total|9 y|5 Total|5",
+	},
 	{says: "set skip_after_header: 1 to drop it", text: "a,b\n-,-\n1,2\n", apply: func(o *spec.ReadCSV) { o.SkipAfterHeader = 1 }, rows: "1|2"},
 	{says: "or repeated_header: keep to read it", text: "a,b\n-,-\n", apply: repeated(spec.KeepRepeats), rows: "-|-"},
 	{says: "set repeated_header: skip to drop such", text: "Page,1\n" + clean + "Page,2\n" + clean, apply: repeated(spec.SkipRepeats), rows: "1|2 1|2"},

@@ -26,6 +26,9 @@ type source struct {
 
 	// The first row is at the offset start. The records of a regular file end at size.
 	start, size int64
+	// subtotals is nil if they are read as rows. Their sums go up to rowsStart, even in a piece that starts below that.
+	subtotals *inputs.Subtotals
+	rowsStart int64
 	// Any other file is read in order.
 	sequence
 
@@ -34,10 +37,11 @@ type source struct {
 	// dropsRow says that the first of them seems to be a row.
 	dropsRow bool
 	// These are set where the options leave it open. Tail is then the last bytes of a stream's rows, and total the
-	// problem of the last lines, counted back from their end.
+	// problem of the last lines, counted back from their end. That line ends totalEnd bytes before they do.
 	mayHaveStrayQuotes, mayEndInTotal bool
 	tail                              []byte
 	total                             problem
+	totalEnd                          int
 	readAgain                         func(yield func([]string) bool) error
 }
 
@@ -71,14 +75,24 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 	if err := r.Note(piece.Name(), l.headerLine, l.others...); err != nil {
 		return nil, err
 	}
+	var subtotals *inputs.Subtotals
+	if l.named > 1 {
+		subtotals = inputs.NewSubtotals(r.options.Subtotals, r.options.Fields, l.columns)
+	}
+	if subtotals != nil {
+		if err := p.passTopTotals(&l, subtotals); err != nil {
+			return nil, err
+		}
+	}
 
 	s := &source{
 		ChunkedFile: inputs.ChunkedFile{Name: piece.Name(), Stream: stream, FirstLine: p.line, Around: p.offset},
 		layout:      l, declared: r.options.Fields, fields: r.fields, start: p.offset,
+		subtotals: subtotals, rowsStart: p.offset,
 		badText: "the record is not valid UTF-8; set encoding to the file's, such as windows-1252",
 	}
 	s.mayHaveStrayQuotes = r.options.Quote != 0 && !r.options.QuoteDeclared
-	s.mayEndInTotal = r.options.Footer == 0 && !r.options.NoFooter && piece.To == exchange.End
+	s.mayEndInTotal = r.options.MayEndInTotal() && piece.To == exchange.End
 	firstLine := p.line
 	s.readAgain = func(yield func([]string) bool) error { return r.readAgain(s, piece, firstLine, yield) }
 	if piece.From > 0 {

@@ -23,6 +23,7 @@ type sequence struct {
 	// long, it is not scanned again until it has grown to retryAt.
 	carried []byte
 	retryAt int
+	past    past
 }
 
 // streamState is what a chunk of a sequence has between its three steps.
@@ -112,12 +113,16 @@ func (k *chunk) joinStream() {
 		copy(k.buffer[1:], s.carried)
 		k.buildAboveFooter()
 	}
+	k.findSubtotals(0)
 	s.carried, s.retryAt = append(s.carried[:0], k.buffer[1+k.end:]...), 0
 	if len(s.carried) > longRecord {
 		s.retryAt = grown(len(s.carried))
 	}
 	s.keepTail(k.buffer[1 : 1+k.end])
 	k.refuseTotal()
+	if s.subtotals != nil && !k.Last {
+		s.past.add(k.buffer[1 : 1+k.end])
+	}
 }
 
 // buildAboveFooter builds the table of a stream from the text that is sure to be above the footer.

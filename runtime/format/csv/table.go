@@ -22,6 +22,7 @@ type table struct {
 	end     int
 	lines   int64
 	problem problem
+	sieve
 }
 
 type row struct {
@@ -53,7 +54,7 @@ func (p *problem) exists() bool { return p.err != nil || p.message != "" }
 // Clear implements [inputs.Cutter].
 func (t *table) Clear() {
 	t.rows, t.skipped, t.headers = t.rows[:0], t.skipped[:0], t.headers[:0]
-	t.end, t.lines, t.problem = 0, 0, problem{}
+	t.end, t.lines, t.problem, t.suspects = 0, 0, problem{}, t.suspects[:0]
 }
 
 // build finds the records of a text that start before a limit. It reports false if the last of them is unfinished.
@@ -83,6 +84,7 @@ func (t *table) build(s *source, text []byte, limit int, atEnd bool) bool {
 	if s.mayHaveStrayQuotes && (t.lines > int64(len(t.rows)+len(t.skipped)) || atEnd) {
 		t.findStrayQuotes(s)
 	}
+	t.findSuspects(s)
 	return t.end >= limit || t.problem.exists()
 }
 
@@ -171,13 +173,16 @@ func (t *table) fail(offset uint32, message string) {
 	t.problem = problem{message: message, line: t.index.LinesBefore(offset)}
 }
 
-// skipRow makes a row of one line a skipped line.
+// skipRow makes a row's lines skipped ones.
 func (t *table) skipRow(i int) {
 	at, _ := slices.BinarySearch(t.skipped, uint32(i)+1)
 	for later := range t.skipped[at:] {
 		t.skipped[at+later]--
 	}
-	t.rows, t.skipped = slices.Delete(t.rows, i, i+1), slices.Insert(t.skipped, at, uint32(i))
+	for range 1 + countLines(t.record(t.rows[i])) {
+		t.skipped = slices.Insert(t.skipped, at, uint32(i))
+	}
+	t.rows = slices.Delete(t.rows, i, i+1)
 }
 
 // failAtRow ends the table above a row.

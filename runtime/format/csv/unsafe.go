@@ -131,6 +131,10 @@ func byteOf(text string, at int) byte {
 	return *(*byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(text)), at))
 }
 
+func fourOf(text string, at int) uint32 {
+	return binary.LittleEndian.Uint32((*[4]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(text)), at))[:])
+}
+
 func firstWord(text string) uint64 {
 	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Pointer(unsafe.StringData(text)))[:])
 }

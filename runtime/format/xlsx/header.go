@@ -24,6 +24,10 @@ type table struct {
 	totals map[int64]bool
 	// end holds the last rows so far, if the options leave open whether the last is a total. Spare is its next buffer.
 	end, spare rowBuffer
+	// subtotals is nil if they are read as rows. The rows start below the line top.
+	subtotals        *inputs.Subtotals
+	past             past
+	top, lastDropped int64
 }
 
 // nextRow reads one row below a line into the buffer, and reports whether there was one.

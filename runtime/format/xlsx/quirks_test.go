@@ -30,6 +30,8 @@ func TestWhatRealSheetsHold(t *testing.T) {
 	totalled := func() parts { return sheet("item|sum|x", "a|1|p", "b|2|q", "Total|3|r") }
 	repeats := func(how spec.Repeats) func(*spec.ReadXLSX) { return func(o *spec.ReadXLSX) { o.RepeatedHeader = how } }
 	footer := func(n int) func(*spec.ReadXLSX) { return func(o *spec.ReadXLSX) { o.Footer = n } }
+	subtotals := func(how spec.Repeats) func(*spec.ReadXLSX) { return func(o *spec.ReadXLSX) { o.Subtotals = how } }
+	subtotalled := func() parts { return sheet("a|n", "x|10", "y|20", "Total|30", "", "z|5", "Total|5", "Grand total|35") }
 	units := func(o *spec.ReadXLSX) { o.SkipAfterHeader = 1 }
 	for _, c := range []struct {
 		name, fields string
@@ -49,6 +51,14 @@ func TestWhatRealSheetsHold(t *testing.T) {
 			"2: a|1.5, 3: b|2, 4: Total|3.5, 6: Thanks|∅", 1, "set footer: 2"},
 		{"that total kept", "item", func(o *spec.ReadXLSX) { o.NoFooter = true }, sheet("item|sum", "a|1", "Total|1"), "2: a, 3: Total", 0, ""},
 		{"a firm called Total", "item", nil, sheet("item|sum", "a|1", "b|2", "Total|4"), "2: a, 3: b, 4: Total", 0, ""},
+		{"a subtotal", "a n:int", nil, subtotalled(), "2: x|10, 3: y|20", 0, `line 4: sheet "Orders": this line looks like a subtotal`},
+		{"a subtotal above a footer", "a n:int", footer(1), subtotalled(), "2: x|10, 3: y|20", 0, "set subtotals: skip"},
+		{"subtotals skipped", "a n:int", subtotals(spec.SkipRepeats), subtotalled(), "2: x|10, 3: y|20, 6: z|5", 4, ""},
+		{"subtotals kept", "n:int", subtotals(spec.KeepRepeats), subtotalled(), "2: 10, 3: 20, 4: 30, 6: 5, 7: 5, 8: 35", 1, ""},
+		{"subtotals with no label", "n", subtotals(spec.SkipRepeats), sheet("r|a|n", "N|x|1.5", "N|y|2", "N||3.5", "S|z|1"), "2: 1.5, 3: 2, 5: 1", 1, ""},
+		{"a total at the top", "a n:int", nil, sheet("a|n", "Total|35", "x|10", "y|20", "z|5"), "", 0, "a total of the rows below it"},
+		{"that total skipped", "n:int", subtotals(spec.SkipRepeats), sheet("a|n", "Total|35", "x|10", "y|20", "z|5"), "3: 10, 4: 20, 5: 5", 1, ""},
+		{"a firm at the top", "n:int", footer(1), sheet("a|n", "Total|9", "x|10", "y|20", "z|5", "end"), "2: 9, 3: 10, 4: 20, 5: 5", 1, ""},
 		{"a rule", "a b", nil, sheet("a|b", "=====|=====", "x|y"), "3: x|y", 1, ""},
 		{"a rule or missing values", "a b", nil, sheet("a|b", "-|-", "x|y"), "", 0, "or a rule under the header"},
 		{"a title that changes", "a b", nil, sheet("North|Page 1", "a|b", "x|y", "South|Page 2", "a|b"), "3: x|y", 1, "or a title of the header"},

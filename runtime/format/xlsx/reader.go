@@ -100,7 +100,15 @@ func (r *Reader) openNext(halted <-chan struct{}) (err error) {
 	}
 	r.sheet.footer, r.table.totals = r.options.Footer, r.sheet.totalsLines(r.table.columns)
 	r.sheet.lookahead = r.table.repeats.lookahead()
-	return r.Note(r.table.file, r.table.line, r.table.binding.Others()...)
+	t := r.table
+	t.top, t.past.table = int64(r.options.Skip), t
+	if err := r.Note(t.file, t.line, t.binding.Others()...); err != nil {
+		return err
+	}
+	if t.subtotals = inputs.NewSubtotals(r.options.Subtotals, r.options.Fields, t.columns); t.subtotals == nil {
+		return nil
+	}
+	return r.passTopTotals()
 }
 
 func (c *cursor) nextBlock() bool {
@@ -154,14 +162,20 @@ func (c *cursor) take() (int, error) {
 // kept.
 func (r *Reader) keepData(b *rowBuffer, ahead int) (err error) {
 	kept, given := 0, len(b.rows)-ahead
-	if r.options.Footer == 0 && !r.options.NoFooter && given > 0 {
+	if r.options.MayEndInTotal() && given > 0 {
 		r.table.keepEnd(b, given)
 	}
+	if given > 0 && r.table.subtotals != nil {
+		r.table.past.add(b, given)
+	}
 	for i, x := range b.rows[:given] {
-		if x.line <= int64(r.options.Skip) || r.table.totals[x.line] {
+		if x.line <= r.table.top || r.table.totals[x.line] {
 			continue
 		}
 		kind := r.table.classify(b, i)
+		if kind == inputs.IsRow {
+			kind = r.classifySubtotal(b, i)
+		}
 		if problem := kind.Problem(); problem != "" {
 			err = r.sheet.errorf(x.line, "%s", report.Safe(problem))
 			break

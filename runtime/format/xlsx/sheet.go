@@ -76,18 +76,23 @@ func (s *sheet) fill(b *rowBuffer, rows int) (ahead int, _ error) {
 	b.adopt(&s.held, 0, len(s.held.rows))
 	x, held := &s.xml, s.footer+s.lookahead
 	for !s.ended && x.err == nil && (len(b.rows) <= held || len(b.rows) < held+rows && !b.full(&s.held)) {
-		s.ended = !x.within("sheetData")
-		if x.name == "row" && x.opens && !s.ended {
-			s.readRow(b)
-		}
+		s.readOn(b)
 	}
 	kept := max(len(b.rows)-s.footer, 0)
-	if !s.ended && x.err == nil {
+	// A search for totals may have read far ahead.
+	surplus := kept > rows+s.lookahead || s.ended && kept > rows
+	if surplus {
+		kept = min(kept, rows+s.lookahead)
+		ahead = kept - rows
+	} else if !s.ended && x.err == nil {
 		ahead = s.lookahead
 	}
 	s.held.reset(s.calendar)
 	s.held.adopt(b, kept-ahead, len(b.rows))
 	b.rows = b.rows[:kept]
+	if surplus {
+		return ahead, nil
+	}
 	if s.ended {
 		x.finish()
 	}
@@ -95,6 +100,15 @@ func (s *sheet) fill(b *rowBuffer, rows int) (ahead int, _ error) {
 		return 0, s.errorf(s.line, "cannot be read: %v", x.err)
 	}
 	return ahead, nil
+}
+
+// readOn reads the next element, which adds a row to a buffer if it is one.
+func (s *sheet) readOn(b *rowBuffer) {
+	x := &s.xml
+	s.ended = !x.within("sheetData")
+	if x.name == "row" && x.opens && !s.ended {
+		s.readRow(b)
+	}
 }
 
 func (s *sheet) readRow(b *rowBuffer) {

@@ -108,7 +108,7 @@ func (r *Reader) refuseTotal() (err error) {
 	var records [][]string
 	rows := t.end.rows
 	for i, x := range rows {
-		if x.line > int64(r.options.Skip) {
+		if x.line > t.top {
 			records = append(records, t.record(&t.end, i))
 		}
 	}
@@ -119,7 +119,8 @@ func (r *Reader) refuseTotal() (err error) {
 	if !r.sheet.stream.IsPipe() {
 		end.All = func(yield func([]string) bool) { err = cmp.Or(err, r.readAgain(yield)) }
 	}
-	if problem, below := end.Problem(r.options.Fields, t.columns); problem != "" {
+	problem, below := end.Problem(r.options.Fields, t.columns)
+	if problem != "" && rows[len(rows)-1-below].line > t.lastDropped {
 		return r.sheet.errorf(rows[len(rows)-1-below].line, "%s", report.Safe(problem))
 	}
 	return err
@@ -133,7 +134,7 @@ func (r *Reader) readAgain(yield func([]string) bool) error {
 	}
 	defer s.close()
 	for b := new(rowBuffer); r.run.Context.Err() == nil; {
-		found, err := s.nextRow(b, max(r.table.last, int64(r.options.Skip)))
+		found, err := s.nextRow(b, max(r.table.last, r.table.top))
 		if !found || err != nil || !yield(r.table.record(b, 0)) {
 			return err
 		}

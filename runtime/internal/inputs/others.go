@@ -91,7 +91,7 @@ func (o *Others) Conclude() {
 	if o.dropped != nil {
 		slices.Sort(o.dropped)
 		o.run.Warnf(o.step, "footer has dropped what looks like a row, at %s; if a file may lack its footer, "+
-			"set footer: 0 and drop such lines with a filter step",
+			"set subtotals: skip in its place, or footer: 0 and drop such lines with a filter step",
 			listSome(slices.Compact(o.dropped), mostNames, ", "))
 	}
 	var columns []string

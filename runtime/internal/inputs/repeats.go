@@ -21,7 +21,12 @@ const (
 	IsBelowFooter
 	MayBeRule
 	MayBeTitle
+	IsSubtotal
+	IsTopTotal
+	MayBeSubtotal
 )
+
+const subtotalRemedy = "; set subtotals: skip to drop all such lines, or subtotals: keep to read them as rows"
 
 // Problem returns the reason, if any, for which the input ends at such a record.
 func (k RecordKind) Problem() string {
@@ -40,6 +45,13 @@ func (k RecordKind) Problem() string {
 	case MayBeTitle:
 		return "this line may be a row, or a title of the header below it; set repeated_header: skip to drop " +
 			"such lines or, if only the top of the file has titles, set skip to their number"
+	case IsSubtotal:
+		return "this line looks like a subtotal of the rows above it" + subtotalRemedy
+	case IsTopTotal:
+		return "this line looks like a total of the rows below it" + subtotalRemedy
+	case MayBeSubtotal:
+		return "this line looks like a subtotal, but others with its label are rows; " +
+			"set subtotals: keep, and drop the subtotals with a filter step"
 	default:
 		return ""
 	}

@@ -63,7 +63,7 @@ func (e TableEnd) Problem(fields []spec.Field, columns []int) (problem string, b
 // ShowsTotal reports whether a record has a label that marks a total, or a line that goes with one.
 func ShowsTotal(cells []string) bool {
 	return slices.ContainsFunc(cells, func(cell string) bool {
-		return mentionsTotal(cell) || slices.Contains([]string{"count", "average"}, strings.Join(wordsOf(cell), ""))
+		return mentionsTotal(cell) || slices.Contains(companionWords, strings.Join(wordsOf(cell), ""))
 	})
 }
 
@@ -88,7 +88,7 @@ func (t total) problem(lines int) string {
 		remedy = ", whose sum cannot be tested in a pipe; set footer: 0 to read it as a row, or footer: %d to drop it"
 	}
 	if t.label >= 0 && slices.ContainsFunc(t.above, t.isLabelled) {
-		remedy += "; there are totals among those rows too, which a filter step can drop"
+		remedy += "; there are totals among those rows too, which subtotals: skip drops"
 	}
 	return "this line looks like a total of the rows above it" + fmt.Sprintf(remedy, lines)
 }
@@ -246,6 +246,9 @@ func isAmount(cell string) bool {
 
 // parseAmount reads a number, whatever its currency and wherever its sign.
 func parseAmount(cell, mark string) (float64, bool) {
+	if v, ok := value.FastFloat(cell, mark[0]); ok {
+		return v, true
+	}
 	isAffix := func(c rune) bool {
 		return unicode.Is(unicode.Sc, c) || unicode.IsSpace(c) || strings.ContainsRune("+-−()", c)
 	}
@@ -254,43 +257,6 @@ func parseAmount(cell, mark string) (float64, bool) {
 		v = -v
 	}
 	return v, fault == value.OK
-}
-
-var (
-	totalWords = []string{
-		"total", "totals", "subtotal", "sum", "balance", "summe", "zwischensumme", "gesamt", "gesamtsumme",
-		"gesamtbetrag", "gesamtergebnis", "saldo", "endsaldo", "kontostand", "totaux", "somme", "solde", "totaal",
-		"eindtotaal", "totale", "totales", "suma", "soma", "summa", "totalt", "yhteensä", "razem", "celkem", "összesen",
-		"toplam", "итого", "всего", "合計", "合计", "总计", "總計", "합계",
-	}
-	// qualifiers may stand beside those in a label.
-	qualifiers = []string{"grand", "sub", "general", "général", "generale", "geral", "closing", "ending", "final"}
-)
-
-func endsWord(c rune) bool { return !unicode.IsLetter(c) }
-
-func wordsOf(text string) []string { return strings.FieldsFunc(strings.ToLower(text), endsWord) }
-
-func isTotalWord(word string) bool { return slices.Contains(totalWords, word) }
-
-// mentionsTotal also knows the stars with which SAP marks one.
-func mentionsTotal(cell string) bool {
-	start := 0
-	for start < len(cell) && cell[start] < 'A' { // numbers and dates have no words
-		start++
-	}
-	for word := range strings.FieldsFuncSeq(cell[start:], endsWord) {
-		if isTotalWord(strings.ToLower(word)) {
-			return true
-		}
-	}
-	return strings.HasPrefix(cell, "*") && strings.Trim(cell, "*") == ""
-}
-
-func onlySaysTotal(cell string) bool {
-	isOther := func(word string) bool { return !isTotalWord(word) && !slices.Contains(qualifiers, word) }
-	words := wordsOf(cell)
-	return len(words) > 0 && !slices.ContainsFunc(words, isOther)
 }
 
 // cellAt returns "" for a column that a record lacks.

@@ -1,0 +1,220 @@
+package inputs
+
+import (
+	"slices"
+
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// Reach is how many bytes of the lines beside it a subtotal is tested against. A pipe can keep that many and a shard
+// can fetch them, so the verdict is the same however a file is read.
+const Reach = 1 << 20
+
+// Neighbours yields a line and then those on one side of it, nearest first. Their cells may still have their quotes.
+type Neighbours interface {
+	// Next returns nil if there are no more within [Reach].
+	Next() []string
+	// Whole then reports whether the table ends there too.
+	Whole() bool
+}
+
+// Above is the [Neighbours] of a line that go up.
+type Above interface {
+	Neighbours
+	// Place returns how many bytes of the table come before the end of the line, and how many of them have been read.
+	Place() (end, walked int64)
+}
+
+// Subtotals tells the totals among the lines of one table from its rows.
+type Subtotals struct {
+	fields  []spec.Field
+	columns []int
+	skips   bool
+	edges   *Edges
+	// leading holds the marks of the totals that stand above their groups. Only the top of a table shows that.
+	leading []mark
+	// ordinary spares the sums where a firm, or an empty cell, is in many rows.
+	ordinary map[look]expiries
+
+	from      Neighbours
+	lines     []line
+	exhausted bool
+	tallies   []tally
+}
+
+// NewSubtotals returns nil if totals are to be read as rows.
+func NewSubtotals(policy spec.Repeats, fields []spec.Field, columns []int) *Subtotals {
+	if policy == spec.KeepRepeats {
+		return nil
+	}
+	return &Subtotals{fields: fields, columns: columns, skips: policy == spec.SkipRepeats, edges: LabelEdges()}
+}
+
+// Skips reports whether totals are dropped. Otherwise the first ends the input.
+func (s *Subtotals) Skips() bool { return s != nil && s.skips }
+
+// Lead reports whether totals stand above their groups, so that they need not repeat anything of the line above.
+func (s *Subtotals) Lead() bool { return s.leading != nil }
+
+// MayLabel reports whether a column is worth a look. A label where a number or a date belongs is a reject anyway.
+func (s *Subtotals) MayLabel(column int) bool {
+	field := slices.Index(s.columns, column)
+	return column < LabelColumns && (s.skips || field < 0 || s.fields[field].Type.Kind == spec.String)
+}
+
+// line is a record, and the label that it has, if any.
+type line struct {
+	cells []string
+	mark
+}
+
+// mark is where a line differs from a row. Without a word, it is a cell that is empty.
+type mark struct {
+	column int
+	word   string
+	// only says that the label has no other words, as Total Wine has.
+	only bool
+}
+
+func (m mark) isCompanion() bool { return slices.Contains(companionWords, m.word) }
+
+// at returns a line by its distance from the one that is judged, or nil.
+func (s *Subtotals) at(i int) *line {
+	for i >= len(s.lines) && !s.exhausted {
+		l := line{cells: s.from.Next()}
+		if s.exhausted = l.cells == nil; s.exhausted {
+			break
+		}
+		for column, cell := range l.cells[:min(len(l.cells), LabelColumns)] {
+			if word := s.edges.wordIn(cell); word != "" {
+				only := len(plain(cell)) == len(word) || onlySaysTotal(cell)
+				l.mark = mark{column, word, only}
+				break
+			}
+		}
+		s.lines = append(s.lines, l)
+	}
+	if i >= len(s.lines) {
+		return nil
+	}
+	return &s.lines[i]
+}
+
+// Classify returns the kind of a line, given those above it. Lines must come in order.
+func (s *Subtotals) Classify(above Above) RecordKind {
+	s.from, s.lines, s.exhausted = above, s.lines[:0], false
+	l := s.at(0)
+	if l == nil {
+		return IsRow
+	}
+	if s.skips {
+		if slices.Contains(s.leading, l.mark) && l.hasAmount() {
+			return IsSkipped
+		}
+		kind, _, _ := s.judge(0)
+		return kind
+	}
+	look := l.look()
+	if end, _ := above.Place(); end < s.ordinary[look][0] {
+		return IsRow
+	}
+	kind, proof, _ := s.judge(0)
+	if proof == disproved {
+		s.noteOrdinary(look, above)
+	}
+	if kind == IsSubtotal && s.isOrdinary(look) {
+		return IsRow
+	}
+	return kind
+}
+
+// TopTotals is how many lines at the top of a table may be totals of those below.
+const TopTotals = 4
+
+// MayLead reports whether a line at the top of a table is worth reading on for.
+func (s *Subtotals) MayLead(cells []string) bool {
+	cells = cells[:min(len(cells), LabelColumns)]
+	return len(cells) > 1 && (IsGap(cells[0]) || slices.ContainsFunc(cells, s.edges.IsLabel))
+}
+
+// ClassifyTop returns the kind of a line at the top of a table, given those below it.
+func (s *Subtotals) ClassifyTop(below Neighbours) RecordKind {
+	s.from, s.lines, s.exhausted = below, s.lines[:0], false
+	kind, _, end := s.judge(0)
+	if next := s.at(end); kind == IsSkipped && end > 0 && next != nil && next.word != "" {
+		s.leading = append(s.leading, s.at(0).mark)
+	}
+	s.lines = nil
+	if kind == IsSubtotal {
+		return IsTopTotal
+	}
+	return kind
+}
+
+// judge also returns what the sums say, and the distance of the line at which they ended.
+func (s *Subtotals) judge(at int) (_ RecordKind, _ proof, end int) {
+	x, ok := s.suspectAt(at)
+	if !ok || x.isCompanion() && (!s.skips || at > len(companionWords)) {
+		return IsRow, untested, 0
+	}
+	if x.isCompanion() {
+		return s.judge(at + 1)
+	}
+	proof, end := s.prove(&x)
+	if proof < oneTerm && x.word != "" {
+		s.findGaps(&x, manyRows) // the shape alone must carry it
+	}
+	if !s.isLikely(&x, proof) || !s.skips && !s.mightRead(x.cells) {
+		return IsRow, proof, end
+	}
+	kind := IsSubtotal
+	switch passed, failed := s.tryNamesakes(&x, proof); {
+	case 3*failed > passed && s.skips && x.word != "":
+		kind = MayBeSubtotal
+	case 3*failed > passed:
+		kind = IsRow
+	case s.skips:
+		kind = IsSkipped
+	case proof == smallSum && !x.only && (x.word == "" || x.gaps == nil) && passed < 2:
+		kind = IsRow
+	}
+	return kind, proof, end
+}
+
+// A gap is one that so many rows do not have.
+const fewRows, manyRows = 8, 200
+
+func (s *Subtotals) prove(x *suspect) (_ proof, end int) {
+	s.findGaps(x, fewRows)
+	return s.addUp(x)
+}
+
+// isLikely asks for less where the definition says that there are totals.
+func (s *Subtotals) isLikely(x *suspect, proof proof) bool {
+	sparse := len(x.gaps) > 0
+	switch {
+	case x.word == "", !x.bare && !x.isCertain():
+		return proof >= smallSum || s.skips && proof == oneTerm
+	case sparse && (x.isCertain() || s.skips && (x.only || x.word == "*")):
+		return true
+	case sparse && x.only, x.isCertain():
+		return proof >= outOfReach
+	case sparse, s.skips:
+		return proof >= oneTerm
+	}
+	return proof >= smallSum
+}
+
+func (s *Subtotals) mightRead(cells []string) bool {
+	texts := make([]string, len(cells))
+	for i, cell := range cells {
+		texts[i] = plain(cell)
+	}
+	return MightRead(s.fields, s.columns, texts)
+}
+
+// OnlyFooter reports whether some lines below a total leave it the last, which is for [TableEnd] to judge.
+func OnlyFooter(below [][]string) bool {
+	isRow := func(cells []string) bool { return len(WithoutEmptyEnd(cells)) > 1 && !ShowsTotal(cells) }
+	return len(below) < endLines && !slices.ContainsFunc(below, isRow)
+}

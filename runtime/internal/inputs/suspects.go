@@ -1,0 +1,101 @@
+package inputs
+
+import (
+	"slices"
+	"strings"
+)
+
+// suspect is a line that has the shape of a total.
+type suspect struct {
+	line
+	at int
+	// bare says that it has no text of its own but the label, and gaps holds the columns that only it leaves empty.
+	bare bool
+	gaps []int
+}
+
+// suspectAt reports whether a line has that shape. Readers rule out most lines by these same conditions.
+func (s *Subtotals) suspectAt(at int) (x suspect, ok bool) {
+	if s.at(at+1) == nil {
+		return x, false
+	}
+	x = suspect{line: *s.at(at), at: at, bare: true}
+	beside := s.at(at + 1).cells
+	for column, cell := range x.cells {
+		text, isLabel := plain(cell), x.word != "" && column == x.column
+		if text != "" && startsLetter(text[0]) && cell != cellAt(beside, column) && !isLabel {
+			x.bare = false
+		}
+	}
+	if x.word == "" {
+		x.column = slices.IndexFunc(x.cells[:min(len(x.cells), GapColumns)], IsGap)
+		if !x.bare || x.column < 0 || x.column >= len(beside) || !slices.Equal(x.cells[:x.column], beside[:x.column]) {
+			return x, false
+		}
+		// A key is missing there, and not an amount.
+		if key := plain(beside[x.column]); key == "" || x.column > 0 && !startsLetter(key[0]) {
+			return x, false
+		}
+	}
+	return x, (x.bare || x.column == 0 && x.startsWithWord()) && x.hasAmount()
+}
+
+func (x *suspect) startsWithWord() bool {
+	cell := strings.TrimPrefix(x.cells[0], `"`)
+	return len(cell) >= len(x.word) && strings.EqualFold(cell[:len(x.word)], x.word)
+}
+
+// isCertain reports whether no firm or category would have the label.
+func (x *suspect) isCertain() bool {
+	return slices.Contains(subtotalWords, x.word) || x.only && len(wordsOf(x.cells[x.column])) > 1
+}
+
+// amounts returns the range of columns that may hold sums. Numbers before a label are keys, unless none follows it.
+func (l *line) amounts() (from, to int) {
+	from = min(l.column+1, len(l.cells))
+	if l.word != "" && !hasAmount(l.cells[from:]) {
+		return 0, l.column
+	}
+	return from, len(l.cells)
+}
+
+func (l *line) hasAmount() bool {
+	from, to := l.amounts()
+	return hasAmount(l.cells[from:to])
+}
+
+func hasAmount(cells []string) bool {
+	return slices.ContainsFunc(cells, func(cell string) bool { return hasDigit(cell) && isAmount(plain(cell)) })
+}
+
+func hasDigit(cell string) bool { return strings.ContainsAny(cell, "0123456789") }
+
+// findGaps goes by a number of rows. A heading, which has no amount, is none.
+func (s *Subtotals) findGaps(x *suspect, rows int) {
+	x.gaps = nil
+	for column, cell := range x.cells {
+		if IsGap(cell) {
+			x.gaps = append(x.gaps, column)
+		}
+	}
+	if x.word == "" {
+		x.gaps = slices.DeleteFunc(x.gaps, func(column int) bool { return column >= GapColumns })
+		return
+	}
+	seen := 0
+	from, to := x.amounts()
+	for i := x.at + 1; i <= x.at+4*rows && seen < rows && len(x.gaps) > 0 && s.at(i) != nil; i++ {
+		l := s.at(i)
+		if l.word == "" && len(l.cells) > from && slices.ContainsFunc(l.cells[from:min(to, len(l.cells))], hasDigit) {
+			x.gaps = slices.DeleteFunc(x.gaps, func(column int) bool { return IsGap(cellAt(l.cells, column)) })
+			seen++
+		}
+	}
+	if seen == 0 {
+		x.gaps = nil
+	}
+}
+
+func (x *suspect) sharesGap(l *line) bool {
+	return slices.ContainsFunc(x.gaps, func(column int) bool { return IsGap(cellAt(l.cells, column)) })
+}

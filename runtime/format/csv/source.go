@@ -54,7 +54,7 @@ type buffers struct {
 var openingBuffers = sync.Pool{New: func() any { return new(buffers) }}
 
 func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, err error) {
-	stream, err := piece.Open(r.run.Context, r.run.Stdin)
+	stream, err := piece.OpenIn(r.run)
 	if err != nil {
 		return nil, err
 	}

@@ -60,7 +60,7 @@ func (r *Reader) Start() error {
 }
 
 func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (*source, error) {
-	stream, err := piece.Open(r.run.Context, r.run.Stdin)
+	stream, err := piece.OpenIn(r.run)
 	if err != nil {
 		return nil, err
 	}

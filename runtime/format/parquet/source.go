@@ -51,7 +51,7 @@ type binding struct {
 
 // open returns nil for an empty file that is allowed.
 func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, err error) {
-	stream, err := piece.Open(r.run.Context, r.run.Stdin)
+	stream, err := piece.OpenIn(r.run)
 	if err != nil {
 		return nil, err
 	}

@@ -45,7 +45,7 @@ func (w *workbookPart) calendar() calendar {
 
 // openSheet opens the sheet with a name, or else the first that is visible. It returns nil for a file of no bytes.
 func openSheet(run *engine.Run, file inputs.Piece, name string, halted <-chan struct{}) (*sheet, error) {
-	stream, err := file.Open(run.Context, run.Stdin)
+	stream, err := file.OpenIn(run)
 	if err != nil {
 		return nil, err
 	}

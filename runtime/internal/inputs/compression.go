@@ -43,7 +43,7 @@ func compressionFor(input spec.Input, path string) Compression {
 // runtime/storage/unpack each set theirs when they are imported. Gzip is always there: it is small, and a folder that
 // Spark has named orders.csv often holds it.
 var Linked struct {
-	Zstd        func(io.Reader) (io.ReadCloser, error)
+	Zstd        func(*bufio.Reader) (_ io.ReadCloser, window int64, _ error)
 	ZstdEncoder func(window int) (FrameEncoder, error)
 	Bzip2       func(io.Reader) io.Reader
 	Zip         func(content io.ReaderAt, size int64) ([]Member, error)
@@ -94,11 +94,15 @@ func (s *Stream) decompress() (io.Reader, error) {
 		if Linked.Zstd == nil {
 			return nil, notLinked("zstd")
 		}
-		r, err := Linked.Zstd(packed)
+		r, window, err := Linked.Zstd(packed)
 		if err != nil {
 			return nil, d.explain(err)
 		}
 		d.from, s.closers = r, append(s.closers, func() { _ = r.Close() })
+		if s.pool != nil {
+			s.pool.Force(window)
+			s.closers = append(s.closers, func() { s.pool.Release(window) })
+		}
 	default:
 		if Linked.Bzip2 == nil {
 			return nil, notLinked("bzip2")

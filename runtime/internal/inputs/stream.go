@@ -29,6 +29,8 @@ type Stream struct {
 	ahead       *Ahead
 	window      *window
 	closers     []func()
+	// pool, if set, is where a decoder books its memory.
+	pool *engine.Pool
 }
 
 // Open opens a file, which must be as it was listed. Neither it nor a read of the stream outlasts the context,
@@ -40,6 +42,15 @@ func Open(ctx context.Context, file storage.Object, stdin io.Reader) (*Stream, e
 // OpenRaw is [Open] for a file's bytes as they are, even if its name says that they are packed.
 func OpenRaw(ctx context.Context, file storage.Object) (*Stream, error) {
 	return Piece{Object: file, compression: Plain}.Open(ctx, nil)
+}
+
+// OpenIn is [Piece.Open] for a reader, whose memory counts towards that of its run.
+func (p Piece) OpenIn(run *engine.Run) (*Stream, error) {
+	s, err := p.Open(run.Context, run.Stdin)
+	if err == nil {
+		s.pool = &run.Pool
+	}
+	return s, err
 }
 
 // Open is [Open] for the file that a piece is part of, and under the reader's compression.

@@ -2,6 +2,7 @@
 package zstd
 
 import (
+	"bufio"
 	"errors"
 	"io"
 
@@ -15,12 +16,20 @@ func init() { inputs.Linked.Zstd, inputs.Linked.ZstdEncoder = newReader, newEnco
 // maxWindow is what `zstd --long` uses. It bounds the memory that a file can demand.
 const maxWindow = 128 << 20
 
-func newReader(packed io.Reader) (io.ReadCloser, error) {
+// newReader also returns the window of the first frame, if its header has been buffered.
+func newReader(packed *bufio.Reader) (_ io.ReadCloser, window int64, _ error) {
+	var header zstd.Header
+	if start, _ := packed.Peek(packed.Buffered()); header.Decode(start) == nil {
+		if header.SingleSegment {
+			header.WindowSize = header.FrameContentSize
+		}
+		window = int64(min(header.WindowSize, maxWindow))
+	}
 	decoder, err := zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	return reader{decoder.IOReadCloser()}, nil
+	return reader{decoder.IOReadCloser()}, window, nil
 }
 
 type reader struct{ io.ReadCloser }

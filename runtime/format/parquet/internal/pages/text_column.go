@@ -133,18 +133,19 @@ func (d *dictionary) addText(group []byte, start, end int) int32 {
 	return d.table[at] - 1
 }
 
-// fit ends a page with the value that takes it to pageBytes. It notes the extremes on its way.
+// fit ends a page with the value that takes it to pageBytes.
 func (c *textColumn) fit(present *vector.Mask, from, rows int) int {
-	group, count, size, most := c.group, 0, 0, present.Count(from, from+rows)
+	count, size, most := 0, 0, present.Count(from, from+rows)
 	for i := 0; count < most && size < pageBytes; i++ {
-		c.prefetch(i)
+		r := c.runs[i]
+		if i+1 < len(c.runs) && count+c.runs[i+1].index-r.index <= most && size+r.end-r.start < pageBytes {
+			count, size = count+c.runs[i+1].index-r.index, size+r.end-r.start
+			continue
+		}
 		var start int
-		for end := c.runs[i].start; end < c.runs[i].end && count < most && size < pageBytes; count++ {
-			start, end = textAt(group, end)
+		for end := r.start; end < r.end && count < most && size < pageBytes; count++ {
+			start, end = textAt(c.group, end)
 			size += 4 + end - start
-			if first, _ := endWords(group, start, end); !c.surrounds(first) {
-				c.include(start, end)
-			}
 		}
 	}
 	c.fitted = size
@@ -157,14 +158,22 @@ func (c *textColumn) fit(present *vector.Mask, from, rows int) int {
 	return rows
 }
 
+// appendNext notes the extremes on its way, after the copy has brought the texts into the cache.
 func (c *textColumn) appendNext(dst []byte, _ int) []byte {
 	dst = slices.Grow(dst, c.fitted)
-	for c.fitted > 0 {
+	for group := c.group; c.fitted > 0; {
+		c.prefetch(0)
 		r := &c.runs[0]
-		size := min(r.end-r.start, c.fitted)
-		dst = append(dst, c.group[r.start:][:size]...)
-		r.start, c.fitted = r.start+size, c.fitted-size
-		if r.start == r.end {
+		last := min(r.end, r.start+c.fitted)
+		dst, c.fitted = append(dst, group[r.start:last]...), c.fitted-(last-r.start)
+		start, count := 0, 0
+		for end := r.start; end < last; count++ {
+			start, end = textAt(group, end)
+			if first, _ := endWords(group, start, end); !c.surrounds(first) {
+				c.include(start, end)
+			}
+		}
+		if r.start, r.index = last, r.index+count; last == r.end {
 			c.runs = c.runs[1:]
 		}
 	}

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
@@ -78,7 +79,15 @@ func (a *Set) Count() *plan.Expr {
 
 func (a *Set) counter(name string, when *plan.Expr) *plan.Expr {
 	count := a.state(name, expr.Int, false)
-	a.update(count, when, expr.Infix(count, "+", expr.Number(1)))
+	// Beside a sum of the same values, it needs no test of its own.
+	update := plan.Update{State: count.Column, When: when, Value: expr.Infix(count, "+", expr.Number(1))}
+	updates, at := a.grouping.Updates, len(a.grouping.Updates)
+	if counted := presenceOf(when); counted != nil {
+		if i := slices.IndexFunc(updates, func(u plan.Update) bool { return presenceOf(u.When) == counted }); i >= 0 {
+			update.When, at = updates[i].When, i+1
+		}
+	}
+	a.grouping.Updates = slices.Insert(updates, at, update)
 	a.merge(count, nil, expr.Infix(count, "+", a.later(count)))
 	return count
 }

@@ -132,6 +132,17 @@ func whenPresent(x *plan.Expr) *plan.Expr {
 	return expr.Not(expr.IsNull(x))
 }
 
+// presenceOf returns the column of a condition that whenPresent has made, or nil.
+func presenceOf(when *plan.Expr) *plan.Column {
+	if when == nil || when.Kind != plan.Not || when.Args[0].Kind != plan.IsNull {
+		return nil
+	}
+	if x := when.Args[0].Args[0]; x.Kind == plan.Ref {
+		return x.Column
+	}
+	return nil
+}
+
 func both(when, also *plan.Expr) *plan.Expr {
 	if when == nil {
 		return also

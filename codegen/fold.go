@@ -48,6 +48,12 @@ func (f *function) setState(to operand, u plan.Update, metered bool) {
 			defer f.emit(jen.Id("grown").Op("+=").Cap(to.value.write()))
 		}
 	}
+	if !metered && u.State.Nullable && o.null.is(false) {
+		// A loop that totals is bound by its stores, and this flag is nearly always set already.
+		f.assign(present(to.value), present(o.value))
+		f.when(not(to.null), func() { f.assign(present(to.null), present(boolean(true))) })
+		return
+	}
 	f.assign(to, operand{o.value, not(o.null)})
 }
 

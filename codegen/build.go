@@ -167,6 +167,8 @@ func (p *program) describePhase(phase *plan.Phase, worker string) jen.Code {
 		p.field("PassedOver", phase.PassedOver, p.counters...),
 		p.field("Ahead", phase.Ahead),
 		p.vouchers(phase),
+		p.field("Prefers", lists.Map(phase.Prefers, func(v *plan.Phase) int { return slices.Index(p.Phases, v) }),
+			p.phases...),
 	)
 }
 

@@ -95,26 +95,27 @@ func (w *worker) test(scan *plan.Scan, test plan.Test) code {
 		keyed(heldIn(field.Type), jen.Func().Params(params...).Block(loop)))
 }
 
-// testFor gives the reader the test that a store has for it, if it has one.
-func (w *worker) testFor(op *plan.Store, out code) {
+// testFor gives the reader the test that a store has for it, and reports whether it has one.
+func (w *worker) testFor(op *plan.Store, out code) bool {
 	scan, reads := w.phase.Source.(*plan.Scan)
 	if !reads {
-		return
+		return false
 	}
 	for _, test := range scan.Tests {
-		fields := []jen.Code{keyed("Field", w.fieldIndex(scan.Part, test.Field).write())}
-		switch op {
+		var adds code
+		switch field := w.fieldIndex(scan.Part, test.Field); op {
 		case test.Top:
-			fields = append(fields, keyed("Ints", out.dot("TestOfFirst").call(w.order(op.Order[0])).write()))
+			adds = w.cursor.dot("Test").call(composite(w.runtime("format", "Test"), keyed("Field", field.write()),
+				keyed("Ints", out.dot("TestOfFirst").call(w.order(op.Order[0])).write())))
 		case test.Sieve:
-			fields = append(fields, keyed("Role", w.runtime("format", "Sieves").write()),
-				keyed("Ints", out.dot("TestOfKey").call().write()),
-				keyed("Lose", out.dot("Loser").call(w.counterNames(test.Counters)...).write()))
+			adds = w.cursor.dot("Sieve").call(field).call(out.dot("Sieve").call(w.counterNames(test.Counters)...))
 		default:
 			continue
 		}
-		w.setup = append(w.setup, w.cursor.dot("Test").call(composite(w.runtime("format", "Test"), fields...)).write())
+		w.setup = append(w.setup, adds.write())
+		return true
 	}
+	return false
 }
 
 func (p *program) counterNames(counters []int) []code {

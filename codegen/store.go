@@ -90,7 +90,7 @@ func param(name, goType code) jen.Code { return name.write().Add(pointerTo(goTyp
 
 func (w *worker) store(op *plan.Store) {
 	out := w.attach(op.Target, "Writer", "out")
-	w.testFor(op, out)
+	tested := w.testFor(op, out)
 	w.fileUnder(out, op.Keys)
 	if op.CanMatch != nil {
 		if void := w.holds(op.CanMatch, false); !void.is(false) {
@@ -98,7 +98,11 @@ func (w *worker) store(op *plan.Store) {
 		}
 	}
 	if t := w.joins[op.Target.Part]; t != nil && t.carry == op.Carry {
-		w.pack(t.left, w.extend(op.Target.Part.Step, out.dot("Next").call()))
+		next := out.dot("Next").call()
+		if tested {
+			next = out.dot("NextFrom").call(w.row.code())
+		}
+		w.pack(t.left, w.extend(op.Target.Part.Step, next))
 		return
 	}
 	kept := boolean(true)

@@ -14,6 +14,13 @@ import (
 //
 // The rows count as filtered by the step that would have held them. The filter stays where it is.
 func filterEarly(o *optimizer) {
+	m := o.moveTests()
+	o.eachInlet(m.dropAt)
+	o.eachInlet(m.vouchAt)
+}
+
+// moveTests finds how far each test can go. It changes nothing in the plan.
+func (o *optimizer) moveTests() *moving {
 	m := &moving{
 		optimizer: o, inlets: map[plan.Op]*plan.Inlet{}, dense: map[*plan.Sifting]*plan.Sifting{},
 		early: map[*plan.Inlet][]filterTest{}, duties: map[*plan.Inlet][]duty{},
@@ -26,8 +33,12 @@ func filterEarly(o *optimizer) {
 			}
 		}
 	}
-	o.eachInlet(m.dropAt)
-	o.eachInlet(m.vouchAt)
+	for inlet, duties := range m.duties {
+		for _, d := range duties {
+			d.voucher.Phase = inlet.Phase
+		}
+	}
+	return m
 }
 
 // eachInlet visits each, with the phase that it leads to.
@@ -156,11 +167,7 @@ func (m *moving) dropAt(inlet *plan.Inlet, phase *plan.Phase) {
 			}
 		}
 		all, filters = append(all, passes), lists.AppendNew(filters, m.name(test.step))
-		for _, h := range test.hazards {
-			if voucher, doubts := h.Value.(*plan.Voucher); doubts {
-				inlet.Phase.Vouchers = lists.AppendNew(inlet.Phase.Vouchers, voucher)
-			}
-		}
+		inlet.Phase.Vouchers = lists.AppendNew(inlet.Phase.Vouchers, test.vouchers()...)
 	}
 	if all == nil {
 		return

@@ -83,6 +83,28 @@ func (c *crossing) passOn(d duty) bool {
 	return false
 }
 
+// vouchers returns those that the test relies on.
+func (t filterTest) vouchers() (all []*plan.Voucher) {
+	for _, h := range t.hazards {
+		if voucher, doubts := h.Value.(*plan.Voucher); doubts {
+			all = append(all, voucher)
+		}
+	}
+	return all
+}
+
+// preferVouchers has each phase ask to follow those that could vouch for it.
+func (o *optimizer) preferVouchers() {
+	m := o.moveTests()
+	o.eachInlet(func(inlet *plan.Inlet, _ *plan.Phase) {
+		for _, test := range m.early[inlet] {
+			for _, voucher := range test.vouchers() {
+				inlet.Phase.Prefers = lists.AppendNew(inlet.Phase.Prefers, voucher.Phase)
+			}
+		}
+	})
+}
+
 // vouchAt counts the rows at an inlet for the duties that some test relies on.
 func (m *moving) vouchAt(inlet *plan.Inlet, phase *plan.Phase) {
 	for _, d := range m.duties[inlet] {
@@ -90,7 +112,7 @@ func (m *moving) vouchAt(inlet *plan.Inlet, phase *plan.Phase) {
 		if lists.Find(m.Plan.Phases, relies) == nil {
 			continue
 		}
-		*d.voucher = plan.Voucher{Phase: inlet.Phase, Counter: m.Plan.Counters}
+		d.voucher.Counter = m.Plan.Counters
 		m.Plan.Counters++
 		m.provide(inlet.Phase, d.Expr)
 		putBefore(inlet, &plan.Count{Counter: d.voucher.Counter, When: d.Expr})

@@ -42,6 +42,15 @@ func Apply(b *expr.Builder, watchedSteps []string) {
 	}
 }
 
+// SuggestOrder says which phases had better come before others. It is for every plan, optimised or not, since the order
+// decides which of two failures ends a run.
+func SuggestOrder(b *expr.Builder) {
+	if !b.Plan.CanStop() { // the order would decide what is published
+		b.Plan.Prune()
+		(&optimizer{Builder: b, watched: watchedCounters(b.Plan, nil)}).preferVouchers()
+	}
+}
+
 func (o *optimizer) note(step int, format string, args ...any) {
 	o.Plan.Notes = lists.AppendNew(o.Plan.Notes, plan.Note{Step: step, Text: fmt.Sprintf(format, args...)})
 }

@@ -5,7 +5,7 @@ import (
 )
 
 // passOverUnmatched lets a join that drops the rows of a side which have no match count them, and keep them from the
-// loop. If its left side has come first, it does not even hold such right rows.
+// loop. If the other side has come first, it does not even hold them.
 func passOverUnmatched(o *optimizer) {
 	for _, phase := range o.Plan.Phases {
 		pairs, joins := phase.Source.(*plan.Pairs)
@@ -17,23 +17,33 @@ func passOverUnmatched(o *optimizer) {
 			return f.countersUntilDropped(phase.Loops[0], pairs.Matches)
 		}
 		pairs.LeftPassedOver, phase.PassedOver = alone(true), alone(false)
-		if phase.PassedOver == nil {
-			continue
-		}
-		eachOp(pairs.RightPhase, func(_ *plan.Flow, op plan.Op) {
-			if store, stores := op.(*plan.Store); stores && store.Carry == pairs.Right {
-				store.Selective, store.Target.Inlet = true, "SievedRight"
-			}
-		})
-		for i, output := range pairs.RightPhase.Outputs {
-			if output.Part == pairs.Part && output.Inlet == "Right" {
-				pairs.RightPhase.Outputs[i].Inlet = "SievedRight"
-			}
-		}
 		sides := o.Plan.Steps[phase.Step].Sides
-		o.note(phase.Step, "holds only the rows of %s that match, if those of %s come first",
-			sides[1].From, sides[0].From)
+		const holds = "holds only the rows of %s that match, if those of %s come first"
+		if pairs.LeftPassedOver != nil {
+			sieve(pairs.LeftPhase, pairs.Left, "SievedLeft")
+			o.note(phase.Step, holds, sides[0].From, sides[1].From)
+		}
+		if phase.PassedOver != nil {
+			sieve(pairs.RightPhase, pairs.Right, "SievedRight")
+			o.note(phase.Step, holds, sides[1].From, sides[0].From)
+		}
 	}
+}
+
+// sieve gives the rows of one side of a join to another inlet.
+func sieve(phase *plan.Phase, side *plan.Carry, inlet string) {
+	eachOp(phase, func(_ *plan.Flow, op plan.Op) {
+		store, stores := op.(*plan.Store)
+		if !stores || store.Carry != side {
+			return
+		}
+		for i, output := range phase.Outputs {
+			if output.Part == store.Target.Part && output.Inlet == store.Target.Inlet {
+				phase.Outputs[i].Inlet = inlet
+			}
+		}
+		store.Selective, store.Target.Inlet = true, inlet
+	})
 }
 
 // flags holds the values of some bools.

@@ -2,11 +2,12 @@ package optimize
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/plan"
 )
 
-// sieveScanned lets a reader that can pass over rows test the key of a join's right side against those of the left.
+// sieveScanned lets a reader that can pass over rows test the key of a join against those of the other side.
 //
 // Such a row must count just as if the loop had seen it. So nothing may happen to it on its way but being counted, and
 // one filter that the reader's own tests decide.
@@ -55,7 +56,7 @@ func wayToSieve(
 		case first && filter != nil && isDecided(scan, known.inline(filter.When)):
 		case counts && count.By == nil && canSpare(scan, known.inline(count.When)):
 			hazards = append(hazards, known.inline(count.When))
-		case stores && store == nil && stored.Target.Inlet == "SievedRight":
+		case stores && store == nil && strings.HasPrefix(stored.Target.Inlet, "Sieved"):
 			store = stored
 		default:
 			return nil, nil, nil

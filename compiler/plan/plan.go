@@ -175,6 +175,8 @@ type Phase struct {
 	// Siftings and Vouchers list those that its expressions use. A sifting follows any that its own condition uses.
 	Siftings []*Sifting
 	Vouchers []*Voucher
+	// Prefers lists the phases that could vouch for it, and so had better come first.
+	Prefers []*Phase
 	// Balances must hold once the source has given its last row.
 	Balances []spec.Balance
 }

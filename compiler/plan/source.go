@@ -32,7 +32,7 @@ type Test struct {
 	Passes *Expr
 	// Top, in place of Passes, keeps only the first rows by that field, and tests it against those that it has.
 	Top *Store
-	// Sieve, in place of Passes, is the right side of a join, which tests its key against those of the left. It comes
+	// Sieve, in place of Passes, is one side of a join, which tests its key against those of the other. It comes
 	// last, and Counters are those of a row that gets as far as the join.
 	Sieve    *Store
 	Counters []int

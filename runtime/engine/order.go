@@ -1,6 +1,9 @@
 package engine
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Join describes the phase of a join or a diff, which then has a say in the order of the phases before it.
 type Join struct {
@@ -30,8 +33,14 @@ func (r *Run) orderPhases() (ordered []*Phase) {
 			o.arrange(p)
 		}
 	}
+	o.vouchersFirst()
 	o.walk(func(i int) { ordered = append(ordered, r.Phases[i]) }, indexes(len(r.Phases))...)
 	return ordered
+}
+
+// PrefersLeftFirst reports whether the join that is a source would have its left side first, if it could.
+func (r *Run) PrefersLeftFirst(source Source) bool {
+	return slices.ContainsFunc(r.Phases, func(p *Phase) bool { return p.Source == source && p.leftFirst })
 }
 
 // sortedNeeds keeps the order of the list, which the optimiser may change, from having a say.
@@ -48,6 +57,7 @@ func (o *ordering) arrange(p *Phase) {
 	const muchLarger = 2
 	join := p.Join
 	if join.DropsRight && o.size(join.Left) > 0 && o.size(join.Right) > muchLarger*o.size(join.Left) {
+		p.leftFirst = true
 		o.putBefore(join.Left, join.Right)
 		return
 	}
@@ -62,6 +72,25 @@ func (o *ordering) arrange(p *Phase) {
 			return
 		}
 	}
+}
+
+// vouchersFirst grants what phases prefer. Of two that would each follow the other, the larger does.
+func (o *ordering) vouchersFirst() {
+	wishing := slices.DeleteFunc(slices.Clone(o.phases), func(p *Phase) bool { return p.Prefers == nil })
+	slices.SortStableFunc(wishing, func(a, b *Phase) int { return cmp.Compare(o.size(b.Number), o.size(a.Number)) })
+	for _, p := range wishing {
+		for _, voucher := range p.Prefers {
+			o.putBefore(voucher, p.firstLeft().Number)
+		}
+	}
+}
+
+// firstLeft returns the phase at the start of the chain of joins that leads to this one, which may be itself.
+func (p *Phase) firstLeft() *Phase {
+	for p.Join != nil {
+		p = p.run.Phases[p.Join.Left]
+	}
+	return p
 }
 
 // putBefore does nothing if the opposite order has been decided.

@@ -53,6 +53,8 @@ type Phase struct {
 	Ahead bool
 	// Vouchers lists those that let it drop more rows early, if they come before it.
 	Vouchers []Voucher
+	// Prefers lists the phases that could vouch for it. They come first where they can, even without the optimiser.
+	Prefers []int
 	// Round is the scan of a sharded run in which shards do the work, from 1, or 0 if they do not. Whole gives all
 	// of it to the first shard.
 	Round int
@@ -65,6 +67,8 @@ type Phase struct {
 	run    *Run
 	// blocks counts those of all passes so far, since the turnstiles of the targets count on from pass to pass.
 	blocks int64
+	// leftFirst is set for a join whose right side is much the larger.
+	leftFirst bool
 	// completed says that the targets have all their rows.
 	completed bool
 	// openedEarly says that the targets were opened before the phase's turn, and unopened why one of them was not.

@@ -11,12 +11,8 @@ type Voucher struct{ Phase, Counter int }
 // noteVouchers is called for each phase, once their order is known. A voucher counts only if it comes before every
 // phase within which this one might run ahead, since whether it does depends on the memory.
 func (l *Ledger) noteVouchers(p *Phase) {
-	first := p
-	for first.Join != nil {
-		first = p.run.Phases[first.Join.Left]
-	}
 	for _, v := range p.Vouchers {
-		if p.run.Phases[v.Phase].turn() < first.turn() && !p.OnlyRejects {
+		if p.run.Phases[v.Phase].turn() < p.firstLeft().turn() && !p.OnlyRejects {
 			l.vouchers[p.Number] = append(l.vouchers[p.Number], v.Counter)
 		}
 	}

@@ -15,8 +15,8 @@ type Test struct {
 	Ints   func(values []int64, passes []bool)
 	Floats func(values []float64, passes []bool)
 	Texts  func(values []string, passes []bool)
-	// Lose counts the rows that a test which Sieves has left out.
-	Lose func(rows int)
+	// Lose counts the rows that a test which Sieves has left out. They are the first that have a bit.
+	Lose func(rows int, mask []uint64)
 }
 
 // Role is what a [Test] is for. A field has at most one of each, and the tests come in the order of their roles.
@@ -54,6 +54,13 @@ func (in *Input) Test(test Test) {
 	}
 }
 
+// Sieve returns what adds a test that Sieves a field, given its two functions.
+func (in *Input) Sieve(field int) func(ints func([]int64, []bool), lose func(rows int, mask []uint64)) {
+	return func(ints func([]int64, []bool), lose func(int, []uint64)) {
+		in.Test(Test{Field: field, Role: Sieves, Ints: ints, Lose: lose})
+	}
+}
+
 // Wanted returns the rows of the block that the loop must see, and counts the others as passed over. The loop seeks
 // each by its place in the list.
 func (in *Input) Wanted() []int {
@@ -73,7 +80,7 @@ func (in *Input) Wanted() []int {
 		lost += bits.OnesCount64(word << max(64*(i+1)-b.Rows, 0))
 	}
 	if b.CountPassedOver(b.Rows - in.count - lost); lost > 0 {
-		in.tests[len(in.tests)-1].Lose(lost)
+		in.tests[len(in.tests)-1].Lose(lost, in.selection.Lost)
 	}
 	return in.selection.Rows[:in.count]
 }

@@ -114,6 +114,7 @@ func (p *Pipeline) finish() *plan.Pipeline {
 		return nil
 	}
 	p.Plan.Endpoints = p.endpoints()
+	optimize.SuggestOrder(p.Builder)
 	if p.Definition.Get("optimize").Bool() {
 		optimize.Apply(p.Builder, p.Watched)
 	}

@@ -23,7 +23,10 @@ type boundary struct {
 // takeAhead is the commit of a block of left rows whose pairs go straight on.
 func (r *Reader[L]) takeAhead(leader *engine.Block, w *LeftWriter[L]) error {
 	j, b := r.join, r.block
-	blocks := r.match(w.rows, &w.Keys)
+	w.findGaps()
+	r.lefts, r.gaps = w.rows, w.gaps
+	r.match(&w.Keys)
+	blocks := r.start()
 	leader.Enter(&j.aheadTurnstile)
 	first := r.claim(blocks)
 	leader.Leave(&j.aheadTurnstile)
@@ -59,7 +62,8 @@ func (r *Reader[L]) next() bool {
 	}
 	var blocks int64
 	if more {
-		blocks, b.Bytes = r.match(r.decodeWaited(), &r.keys), int64(r.waited.Len())
+		r.matchWaited()
+		blocks, b.Bytes = r.start(), int64(r.waited.Len())
 	}
 	b.EnterAs(&j.turnstile, turn)
 	defer b.Leave(&j.turnstile)
@@ -82,28 +86,51 @@ func (j *Join[L]) takeWaiting(into *runs.Records, mostRows int) (more bool, err 
 		j.taken = 0
 	}
 	end := min(j.taken+max(mostRows/j.right.rows.MeanMatches()*3/4, 1), j.waited.Len())
-	for ; j.taken < end; j.taken++ {
-		into.Add(j.waited.At(j.taken))
+	const mostLeftOut = 1 << 24 // which leaves the rows of a block their positions
+	for leftOut := 0; j.taken < end && leftOut < mostLeftOut; j.taken++ {
+		key, row := j.waited.At(j.taken)
+		into.Add(key, row)
+		leftOut += gapIn(key, row)
 	}
 	return true, nil
 }
 
-func (r *Reader[L]) decodeWaited() []L {
-	lefts := r.lefts[:0]
-	r.keys.Reset()
-	_ = r.waited.Each(func(key, row []byte) error { // which has no error of its own
-		addKey(&r.keys, key)
-		r.decoder.Reset(row)
-		r.join.def.Decode(&r.decoder, engine.Extend(&lefts))
-		return nil
-	})
-	return lefts
+// gapIn returns the number of rows that a record leaves out, or 0 if it is a row.
+func gapIn(key, value []byte) int {
+	if string(key) != gapKey {
+		return 0
+	}
+	rows, _ := cutNumber(value)
+	return int(rows)
 }
 
-// match finds the matches of some left rows, and fills the first block. It returns how many they make.
-func (r *Reader[L]) match(lefts []L, keys *Keys) (blocks int64) {
-	if r.lefts, r.visits, r.rest = lefts, r.visits[:0], (boundary{}); len(lefts) == 0 {
-		return 0
+// matchWaited decodes only the rows that make pairs.
+func (r *Reader[L]) matchWaited() {
+	r.keys.Reset()
+	r.encoded, r.gaps = r.encoded[:0], r.gaps[:0]
+	leftOut := 0
+	_ = r.waited.Each(func(key, row []byte) error { // which has no error of its own
+		if gap := gapIn(key, row); gap > 0 {
+			leftOut += gap
+			return nil
+		}
+		addKey(&r.keys, key)
+		r.encoded, r.gaps = append(r.encoded, row), append(r.gaps, leftOut)
+		return nil
+	})
+	r.gaps, r.lefts = append(r.gaps, leftOut), slices.Grow(r.lefts[:0], len(r.encoded))[:len(r.encoded)]
+	r.match(&r.keys)
+	for _, left := range r.visits {
+		r.decoder.Reset(r.encoded[left])
+		r.join.def.Decode(&r.decoder, &r.lefts[left])
+	}
+}
+
+// match finds the matches of the left rows.
+func (r *Reader[L]) match(keys *Keys) {
+	lefts := r.lefts
+	if r.visits, r.rest = r.visits[:0], (boundary{}); len(lefts) == 0 {
+		return
 	}
 	r.firsts = r.join.right.rows.Find(r.firsts, keys)
 	visits, count := slices.Grow(r.visits, len(lefts))[:len(lefts)], 0
@@ -117,9 +144,16 @@ func (r *Reader[L]) match(lefts []L, keys *Keys) (blocks int64) {
 	}
 	r.visits = visits[:count]
 	r.join.right.rows.FetchMatches(r.firsts)
+}
+
+// start fills the first block of the left rows, and returns how many they make.
+func (r *Reader[L]) start() (blocks int64) {
+	if len(r.lefts)+r.gaps.before(len(r.lefts)) == 0 {
+		return 0
+	}
 	r.fill()
 	blocks = 1
-	for rest := r.rest; rest.visit < count; blocks++ {
+	for rest := r.rest; rest.visit < len(r.visits); blocks++ {
 		rest, _ = r.cut(rest, false)
 	}
 	return blocks
@@ -166,7 +200,7 @@ func (r *Reader[L]) cut(at boundary, keep bool) (end boundary, rows int) {
 		if len(taken) > 1 || longRows {
 			taken, size = r.fitting(taken, left, size, longRows)
 		}
-		passed = int(left) - at.visit
+		passed = int(left) - at.visit + r.gaps.before(int(left))
 		for i := 0; keep && i < len(taken); i++ {
 			p := pair{left: left, right: taken[i]}
 			if at.match+i == 0 && p.right != 0 {
@@ -179,7 +213,7 @@ func (r *Reader[L]) cut(at boundary, keep bool) (end boundary, rows int) {
 		}
 	}
 	if at.visit == len(r.visits) {
-		passed = len(r.lefts) - len(r.visits)
+		passed = len(r.lefts) - len(r.visits) + r.gaps.before(len(r.lefts))
 	}
 	rows, at.passed = pairs+passed-at.passed, passed
 	return at, rows

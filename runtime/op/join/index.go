@@ -32,6 +32,7 @@ func NewIndex(run *engine.Run, step int, options spec.Index) *Index {
 	x := &Index{options: options, byKey: runs.NewSorter(run), disk: spill.New(run, run.Pool.Limit())}
 	// An index stays until the run ends, so it leaves room for the steps that follow.
 	x.init(run, step, run.Pool.Limit()/2)
+	x.rows.SkipsRepeats = options.OnDuplicate == spec.FirstWins
 	var key, value []byte
 	x.overflow = func(keys *Keys, i int, row []byte) error {
 		key, value = keys.AppendStored(key[:0], i), append(binary.AppendUvarint(value[:0], uint64(x.taken+1)), row...)
@@ -42,7 +43,7 @@ func NewIndex(run *engine.Run, step int, options spec.Index) *Index {
 
 // Rows implements [engine.Counted].
 func (x *Index) Rows() int64 {
-	rows := int64(x.rows.Len()) + x.repeats
+	rows := int64(x.rows.Len()) + x.rows.Skipped + x.repeats
 	if x.onDisk != nil {
 		rows += x.onDisk.Len()
 	}

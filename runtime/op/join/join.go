@@ -7,13 +7,11 @@ import (
 	"cmp"
 	"reflect"
 	"sync"
-	"sync/atomic"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/runs"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
 	"github.com/sluice-etl/sluice/runtime/op/internal/hashed"
-	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 
@@ -90,166 +88,10 @@ func (j *Join[L]) Left() *Left[L] { return &j.left }
 // Right returns the other side.
 func (j *Join[L]) Right() *Right { return &j.right }
 
-// Right is the [engine.Target] for the right side of a [Join].
-type Right struct {
-	table
-	// spilled has all the rows, once the table is full.
-	spilled  *partitions
-	key      []byte
-	finished bool
-
-	// newSieve is set if the rows without a match may be left out. Lost counts those that have been.
-	newSieve func() (*sieve, error)
-	sieve    *sieve
-	lost     atomic.Int64
-}
-
-// SievedRight is Right for a join that drops the right rows without a match, and passes over them.
-func (j *Join[L]) SievedRight() *Right {
-	j.right.newSieve = func() (*sieve, error) {
-		if !j.left.finished {
-			return nil, nil
-		}
-		return newSieve(j.run, j.right.scheme, j.left.Spool)
-	}
-	return &j.right
-}
-
-// Open implements [engine.Target].
-func (s *Right) Open() (err error) {
-	if s.newSieve != nil {
-		s.sieve, err = s.newSieve()
-	}
-	return err
-}
-
-func (s *Right) spill(keys *Keys, i int, row []byte) error {
-	if !s.full {
-		s.spilled = newPartitions(s.space.Run, s.scheme)
-		for n := int32(1); int(n) <= s.rows.Len(); n++ {
-			s.key = s.key[:0]
-			if key, canMatch := s.rows.Key(n); canMatch {
-				s.key = key.Append(s.key)
-			}
-			if err := s.spilled.right.add(s.key, s.rows.Row(n)); err != nil {
-				return err
-			}
-		}
-		s.space.Close()
-	}
-	s.key = appendKey(s.key[:0], keys, i)
-	return s.spilled.right.add(s.key, row)
-}
-
-// Finish implements [engine.Target].
-func (s *Right) Finish() error {
-	if s.sieve != nil {
-		s.sieve.space.Close()
-	}
-	if s.finished = true; s.full {
-		return s.spilled.right.finish()
-	}
-	s.rows.Index(false)
-	return nil
-}
-
-// Left is the [engine.Target] for the left side of a [Join].
-type Left[L any] struct {
-	join *Join[L]
-	*runs.Spool
-	// dealer takes the rows in place of the spool, if the right side is known not to fit.
-	dealer    *dealer
-	turnstile engine.Turnstile
-	finished  bool
-}
-
-// Receive implements [exchange.Shipper].
-func (s *Left[L]) Receive(in exchange.Inbox) error {
-	if s.dealer != nil {
-		return in.Each(s.dealer.add)
-	}
-	return s.Spool.Receive(in)
-}
-
-// Finish implements [engine.Target].
-func (s *Left[L]) Finish() error {
-	s.finished = true
-	return s.Spool.Finish()
-}
-
-// Open implements [engine.Target].
-func (s *Left[L]) Open() error {
-	if j := s.join; j.right.finished && !j.right.full {
-		j.makeMarks()
-		j.ahead = j.run.RunAhead(j)
-	} else if j.right.finished {
-		s.dealer = &j.right.spilled.left
-	}
-	return nil
-}
-
-func (j *Join[L]) makeMarks() {
-	if j.matched == nil {
-		j.matched = spill.Make[uint64](j.right.space, j.right.rows.Len()/64+1)
-	}
-}
-
-// LeftWriter takes a worker's left rows. For each, the loop adds a key to Keys and calls Next.
-type LeftWriter[L any] struct {
-	Keys Keys
-	rows []L
-}
-
-// Next adds the row whose key was added last. The caller sets every one of its fields.
-func (w *LeftWriter[L]) Next() *L { return engine.Extend(&w.rows) }
-
-// Writer returns a worker's handle for adding rows.
-func (s *Left[L]) Writer(b *engine.Block) *LeftWriter[L] {
-	j := s.join
-	w := &LeftWriter[L]{Keys: j.right.scheme.NewKeys()}
-	b.OnReset(func() {
-		w.Keys.Reset()
-		w.rows = w.rows[:0]
-	})
-	if j.ahead != nil {
-		r := j.readers[j.ahead.Attach(b)]
-		r.mostRows = j.ahead.BlockRows
-		b.OnCommit(j.step, func() error { return r.takeAhead(b, w) })
-		return w
-	}
-	var records runs.Records
-	var row record.Encoder
-	var key []byte
-	b.OnCommit(j.step, func() error {
-		records.Reset()
-		for i := range w.rows {
-			row.Reset()
-			j.def.Encode(&row, &w.rows[i])
-			key = appendKey(key[:0], &w.Keys, i)
-			records.Add(key, row.Bytes())
-		}
-		return nil
-	})
-	if s.dealer == nil {
-		s.Attach(b, j.step, &records)
-		return w
-	}
-	deal := func() error {
-		b.Enter(&s.turnstile)
-		if err := records.Each(s.dealer.add); err != nil {
-			return err // the turnstile stays shut, and the error ends the phase
-		}
-		b.Leave(&s.turnstile)
-		return nil
-	}
-	s.OnCommit(b, j.step, deal, func() exchange.Records { return records.Each })
-	return w
-}
-
 // Start implements [engine.Source].
 func (j *Join[L]) Start() error {
-	if !j.right.finished { // the phase that fills it has not run
-		if err := j.right.Finish(); err != nil {
+	if !j.right.finished { // its rows are piled up, or the phase that fills it has not run
+		if err := j.right.complete(); err != nil {
 			return err
 		}
 	}
@@ -285,4 +127,10 @@ func (j *Join[L]) Stop() {
 	j.left.Free()
 	j.right.space.Close()
 	j.spools.Close()
+}
+
+func (j *Join[L]) makeMarks() {
+	if j.matched == nil {
+		j.matched = spill.Make[uint64](j.right.space, j.right.rows.Len()/64+1)
+	}
 }

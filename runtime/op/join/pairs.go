@@ -29,6 +29,7 @@ type Reader[L any] struct {
 	// The worker has some left rows, with the first match of each, and whether no row before has had it. Visits lists
 	// those that make pairs, and rest is how far they have got. They may make several blocks.
 	lefts  []L
+	gaps   gaps
 	firsts []int32
 	fresh  []bool
 	visits []int32
@@ -44,6 +45,7 @@ type Reader[L any] struct {
 	// These serve left rows that have waited, and pairs that were spilled.
 	keys    Keys
 	waited  runs.Records
+	encoded [][]byte
 	decoder record.Decoder
 	share   *runs.Share
 }

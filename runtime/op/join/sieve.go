@@ -12,8 +12,7 @@ import (
 type sieve struct {
 	space *spill.Space
 	keys  *hashed.Rows
-	// set has them too, if they are numbers that lie close together.
-	set *hashed.Set
+	numbers
 }
 
 // newSieve returns nil if the keys do not fit in memory.
@@ -27,24 +26,57 @@ func newSieve(run *engine.Run, scheme *hashed.Scheme, left *runs.Spool) (*sieve,
 		space.Close()
 		return nil, err
 	}
-	if s.keys.HasMarks() {
-		s.set = new(s.keys.KeySet(true, false))
-	}
+	s.numbers = numbersOf(s.keys)
 	return s, nil
+}
+
+// numbers has quick ways to tell that a key is not among some, if they are numbers.
+type numbers struct {
+	// set is nil unless they lie close together.
+	set *hashed.Set
+	// mayHave is nil if there is no such way.
+	mayHave func(values []int64, passes []bool)
+}
+
+func numbersOf(rows *hashed.Rows) numbers {
+	if rows.HasMarks() {
+		set := rows.KeySet(true, false)
+		return numbers{&set, set.HasEach}
+	}
+	if mesh := rows.Mesh(); mesh != nil {
+		return numbers{mayHave: mesh.PassEach}
+	}
+	return numbers{}
+}
+
+// loser counts the rows of a block that a side of a join has left out. Mask has a bit for each that the reader has.
+type loser struct {
+	block *engine.Block
+	lost  int64
+	mask  []uint64
+}
+
+// test returns the two functions of a reader's test. The first is nil if there is to be none.
+func (l *loser) test(keys numbers, counters []int) (func([]int64, []bool), func(rows int, mask []uint64)) {
+	return keys.mayHave, func(rows int, mask []uint64) {
+		l.lost, l.mask = l.lost+int64(rows), mask
+		for _, counter := range counters {
+			l.block.Counts[counter] += int64(rows)
+		}
+	}
 }
 
 // RightWriter is the [Writer] of the right side of a join. If the join drops the rows without a match, the loop fills
 // Row and calls End only for a row that it Keeps.
 type RightWriter struct {
 	*Writer
-	block *engine.Block
 	sieve *sieve
-	lost  int64
+	loser
 }
 
 // Writer returns a worker's handle for adding rows.
 func (s *Right) Writer(b *engine.Block) *RightWriter {
-	w := &RightWriter{Writer: s.table.Writer(b), block: b, sieve: s.sieve}
+	w := &RightWriter{Writer: s.table.Writer(b), sieve: s.sieve, loser: loser{block: b}}
 	if s.sieve != nil {
 		b.OnReset(func() { w.lost = 0 })
 		b.OnCommit(s.step, func() error {
@@ -64,20 +96,11 @@ func (w *RightWriter) Keeps() bool {
 	return false
 }
 
-// TestOfKey returns what tells a reader which keys may have a match, or nil. Each must be a single int64.
-func (w *RightWriter) TestOfKey() func(values []int64, passes []bool) {
-	if w.sieve == nil || w.sieve.set == nil {
-		return nil
+// Sieve returns what lets a reader test the key, a single int64, and count the rows that fail. They are added to some
+// counters.
+func (w *RightWriter) Sieve(counters ...int) (test func([]int64, []bool), lose func(rows int, mask []uint64)) {
+	if w.sieve == nil {
+		return nil, nil
 	}
-	return w.sieve.set.HasEach
-}
-
-// Loser returns what counts the rows that fail that test, as if the loop had added them to some counters on their way.
-func (w *RightWriter) Loser(counters ...int) func(rows int) {
-	return func(rows int) {
-		w.lost += int64(rows)
-		for _, counter := range counters {
-			w.block.Counts[counter] += int64(rows)
-		}
-	}
+	return w.test(w.sieve.numbers, counters)
 }

@@ -19,6 +19,8 @@ type table struct {
 	// overflow takes the first row that there is no room for, and all that follow it. Full is then set.
 	overflow func(keys *Keys, i int, row []byte) error
 	full     bool
+	// divert, if set, takes the rows in place of the table.
+	divert taker
 	// taken counts all the rows, and bytes and longest measure them.
 	taken, bytes, longest int64
 
@@ -95,7 +97,13 @@ func addKey(keys *Keys, stored []byte) {
 	keys.Add(key)
 }
 
+// A taker takes a row for each key. The rows lie back to back between the edges.
+type taker func(keys *Keys, rows []byte, edges []int) error
+
 func (t *table) take(keys *Keys, rows []byte, edges []int) error {
+	if t.divert != nil {
+		return t.divert(keys, rows, edges)
+	}
 	added := 0
 	if !t.full {
 		added = t.rows.Add(keys, rows, edges)
@@ -137,7 +145,7 @@ func fill(table *hashed.Rows, scheme *hashed.Scheme, records exchange.Records) (
 }
 
 // inBatches hands records over in the form in which a [Writer] has its rows.
-func inBatches(scheme *hashed.Scheme, records exchange.Records, take func(*Keys, []byte, []int) error) error {
+func inBatches(scheme *hashed.Scheme, records exchange.Records, take taker) error {
 	const mostRows, mostBytes = 256, 16 << 10
 	keys, rows, edges := scheme.NewKeys(), make([]byte, 0, mostBytes+mostBytes/8), make([]int, 1, mostRows+1)
 	size := 0

@@ -37,7 +37,7 @@ const (
 	// Keys are close together if they take up one number in mostSparse, or one in mostSparseCached while their marks
 	// fit the processor's cache.
 	mostSparse       = 64
-	mostSparseCached = 4096
+	mostSparseCached = 1 << 18
 	cachedRange      = 1 << 23
 	mostRegions      = 8
 	leastToShare     = 1 << 15

@@ -26,6 +26,9 @@ type Rows struct {
 	onlyWords       bool
 	// ascend says that each key is a word, and above the one before.
 	ascend bool
+	// SkipsRepeats leaves out a row whose key is a word, and that of the row before. Skipped counts those.
+	SkipsRepeats bool
+	Skipped      int64
 	// booked is the memory that is set aside for the index.
 	booked int64
 	index
@@ -66,8 +69,12 @@ func (r *Rows) Add(keys *Keys, rows []byte, edges []int) (added int) {
 			return added
 		}
 		free := r.pages[r.count>>pageShift][r.count&(pageRows-1):]
-		for i := range min(len(free), len(keys.cells)-added) {
+		for i := 0; i < len(free) && added < len(keys.cells); {
 			to, key := &free[i], &keys.cells[added]
+			if r.SkipsRepeats && key[mostInline] == wordMark && *key == r.at(int32(r.count-1)).key {
+				r.Skipped, added = r.Skipped+1, added+1
+				continue
+			}
 			to.key = *key
 			r.measure(key)
 			if hash, _ := key.words(); key[mostInline] == longMark && !r.storeLong(&to.key, hash, key.bytes(keys.long)) {
@@ -78,7 +85,7 @@ func (r *Rows) Add(keys *Keys, rows []byte, edges []int) (added int) {
 			} else if !r.storeLong(&to.row, 0, row) {
 				return added
 			}
-			r.count, added = r.count+1, added+1
+			r.count, added, i = r.count+1, added+1, i+1
 		}
 	}
 	return added

@@ -65,3 +65,40 @@ func (r *Rows) SetWhere(others bool, passes func(n int32) bool) Set {
 	}
 	return s
 }
+
+// Mesh lets some numbers through, and a few others. It serves where they lie too far apart for a [Set].
+type Mesh struct {
+	words []uint64
+	seed  uint64
+	shift uint
+}
+
+// Mesh returns one for the keys, or nil if they are not all numbers, or too many for the processor's cache.
+func (r *Rows) Mesh() *Mesh {
+	const bitsForKey, mostKeys = 16, 1 << 20
+	if !r.onlyWords || r.count > mostKeys {
+		return nil
+	}
+	size := max(bits.Len(uint(r.count*bitsForKey)), 6)
+	words, fits := spill.TryMake[uint64](r.space, 1<<(size-6))
+	if !fits {
+		return nil
+	}
+	m := &Mesh{words, r.scheme.seeds[2], uint(64 - size)}
+	for n := int32(1); int(n) < r.count; n++ {
+		word, _ := r.at(n).key.words()
+		at := word * m.seed >> m.shift
+		words[at/64] |= 1 << (at % 64)
+	}
+	return m
+}
+
+// PassEach tells which of some numbers pass.
+func (m *Mesh) PassEach(values []int64, passes []bool) {
+	own := *m // which stays in registers
+	passes = passes[:len(values)]
+	for i, v := range values {
+		at := uint64(v) * own.seed >> (own.shift % 64)
+		passes[i] = own.words[at/64]>>(at%64)&1 != 0
+	}
+}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 )
 
 // A test is a bool that a row passes if it is true, and fails if it is false or null.
@@ -61,12 +62,23 @@ func loosened(test *plan.Expr, keep func(part *plan.Expr) *plan.Expr) *plan.Expr
 	return y
 }
 
-// alternatives returns the parts of an or.
-func alternatives(test *plan.Expr) []*plan.Expr {
-	if test.Kind != plan.Or {
-		return []*plan.Expr{test}
+// partsOf returns those of an and or of an or, in order.
+func partsOf(e *plan.Expr, kind plan.ExprKind) []*plan.Expr {
+	if e.Kind != kind {
+		return []*plan.Expr{e}
 	}
-	return append(alternatives(test.Args[0]), alternatives(test.Args[1])...)
+	return append(partsOf(e.Args[0], kind), partsOf(e.Args[1], kind)...)
+}
+
+// notFalse returns the test that a condition is true or null.
+func notFalse(e *plan.Expr) *plan.Expr {
+	switch e.Kind {
+	case plan.And:
+		return expr.And(lists.Map(e.Args, notFalse)...)
+	case plan.Or:
+		return expr.Or(lists.Map(e.Args, notFalse)...)
+	}
+	return expr.Not(expr.IsTrue(expr.Not(e)))
 }
 
 func readsOnly(e *plan.Expr, columns []*plan.Column) bool {

@@ -95,8 +95,8 @@ func (m *moving) moveBefore(loop *plan.Loop) {
 	}
 
 	var onward *plan.Inlet
-	for _, at := range ops {
-		filter, dropped := asFilter(at.Op)
+	for i, at := range ops {
+		filter := m.unwatchedFilter(at.Op)
 		switch check, checks := at.Op.(*plan.Check); {
 		case m.isUnseen(at.Op):
 		case onward != nil:
@@ -105,11 +105,14 @@ func (m *moving) moveBefore(loop *plan.Loop) {
 			onward = m.inlets[at.Op]
 		case checks && loop.Gate != nil && readsOnly(check.Bad, []*plan.Column{loop.Gate.Answer}):
 			hazards = append(hazards, hazard{check.Bad, at.step, !takesRejects})
-		case filter != nil && !slices.ContainsFunc(dropped, func(counter int) bool { return m.watched[counter] }):
+		case filter != nil:
 			for _, test := range testsFor(c.known.inline(filter.When), false) {
 				offer(filterTest{Expr: test, step: at.step})
 			}
 		default:
+			for _, test := range m.testsBeforeFault(ops[i:]) {
+				offer(filterTest{Expr: test, step: at.step})
+			}
 			return
 		}
 	}
@@ -117,6 +120,40 @@ func (m *moving) moveBefore(loop *plan.Loop) {
 		m.early[onward] = slices.DeleteFunc(m.early[onward], offer)
 		m.duties[onward] = slices.DeleteFunc(m.duties[onward], c.passOn)
 	}
+}
+
+// unwatchedFilter returns an operator that drops rows of which nothing goes by the count, or nil.
+func (o *optimizer) unwatchedFilter(op plan.Op) *plan.Divert {
+	filter, dropped := asFilter(op)
+	if slices.ContainsFunc(dropped, func(counter int) bool { return o.watched[counter] }) {
+		return nil
+	}
+	return filter
+}
+
+// testsBeforeFault takes operators that may start with a filter whose condition can fail. An and stops at the first part
+// that is false, so the parts before any that can fail still give tests.
+func (o *optimizer) testsBeforeFault(ops []placed) (tests []*plan.Expr) {
+	let, defines := ops[0].Op.(*plan.Let)
+	next := slices.IndexFunc(ops[1:], func(at placed) bool { return !o.isUnseen(at.Op) })
+	if !defines || next < 0 || let.Value.Kind != plan.Not || let.Value.Has(goesByOtherRows) {
+		return nil
+	}
+	if filter := o.unwatchedFilter(ops[1+next].Op); filter == nil || filter.When.Kind != plan.Ref ||
+		filter.When.Column != let.Column {
+		return nil
+	}
+	condition := let.Value.Args[0]
+	if condition.Kind == plan.IsTrue {
+		condition = condition.Args[0]
+	}
+	for _, part := range partsOf(condition, plan.And) {
+		if !isPure(part) {
+			break
+		}
+		tests = append(tests, notFalse(part))
+	}
+	return tests
 }
 
 // isUnseen reports whether nobody can tell which rows without a fault an operator gets.
@@ -134,7 +171,7 @@ func (o *optimizer) isUnseen(op plan.Op) bool {
 
 // offer gives an inlet what it can apply of a test, and reports whether that is all of it, for good.
 func (c *crossing) offer(test filterTest, inlet *plan.Inlet) (moved bool) {
-	part := filterTest{Expr: c.at(test.Expr, inlet, c.loop.Gate, false), step: test.step}
+	part := filterTest{Expr: c.at(test.Expr, inlet, c.loop, false), step: test.step}
 	if part.Expr == nil || readsOnly(part.Expr, nil) {
 		return false
 	}

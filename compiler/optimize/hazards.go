@@ -54,7 +54,7 @@ func (c *crossing) cross(h hazard, inlet *plan.Inlet) hazard {
 
 // own returns a hazard in terms of an inlet's own rows, or nil.
 func (c *crossing) own(h hazard, inlet *plan.Inlet) *plan.Expr {
-	return c.at(c.known.inline(h.Expr), inlet, c.loop.Gate, true)
+	return c.at(c.known.inline(h.Expr), inlet, c.loop, true)
 }
 
 // doubt finds an inlet that can vouch, or returns nil. A shard must guess that it will, and the rows that a wrong guess

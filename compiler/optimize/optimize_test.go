@@ -85,6 +85,13 @@ func TestRules(t *testing.T) {
 			steps:   sales + shops + join + "twice, compute: {m: n * 2}\n" + both,
 			doesNot: []string{dropsSales, dropsShops},
 		},
+		"the parts of a condition before one that can fail": {
+			steps: sales + shops + join + "some, filter: 'city == \"Oslo\" and n * 2 > 3 and n > 0'\n",
+			does:  []string{dropsShops}, doesNot: []string{dropsSales},
+		},
+		"a test of the key goes to both sides": {
+			steps: sales + shops + join + "some, filter: shop > \"a\"\n", does: []string{dropsSales, dropsShops},
+		},
 		"not past an expect": {
 			steps:   sales + shops + strings.TrimSpace(join) + ", expect: {min_rows: 1}\n" + both,
 			doesNot: []string{dropsSales, dropsShops},

@@ -60,7 +60,7 @@ func withoutSpared(scan *plan.Scan, tests []*plan.Expr) (rest, spared []*plan.Ex
 			rest = append(rest, test)
 			continue
 		}
-		others := lists.Filter(alternatives(test), func(part *plan.Expr) bool {
+		others := lists.Filter(partsOf(test, plan.Or), func(part *plan.Expr) bool {
 			if canSpare(scan, part) {
 				spared = append(spared, part)
 			}

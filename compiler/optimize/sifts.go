@@ -6,16 +6,22 @@ import (
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/internal/lists"
+	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // A test that depends on a lookup can still move ahead of it, as a test of the key: a sift. The lookup stays where it
 // is, with its rejects and its counts.
 
-// at returns what an inlet can apply of a test, or nil. The gate is that which the inlet leads to, or nil. Rejects says
-// that the test is true of the rows that a lookup rejects.
-func (o *optimizer) at(test *plan.Expr, inlet *plan.Inlet, gate *plan.Gate, rejects bool) *plan.Expr {
+// at returns what an inlet of a loop can apply of a test, or nil. Rejects says that the test is true of the rows that a
+// lookup rejects.
+func (o *optimizer) at(test *plan.Expr, inlet *plan.Inlet, loop *plan.Loop, rejects bool) *plan.Expr {
 	var keys []*plan.Expr
 	var found []*plan.Column
+	gate, columns, equal := loop.Gate, slices.Clip(inlet.Carry.Columns), equalKeys(inlet, loop)
+	for _, key := range equal {
+		columns = append(columns, key.Column)
+	}
+	test = equal.inline(test)
 	if gate != nil {
 		keys = inlet.Op.(*plan.Enqueue).Hash
 		if gate.Part.Make.Name == "NewIndex" && !slices.ContainsFunc(keys, isImpure) {
@@ -28,7 +34,7 @@ func (o *optimizer) at(test *plan.Expr, inlet *plan.Inlet, gate *plan.Gate, reje
 	}
 	return loosened(test, func(part *plan.Expr) *plan.Expr {
 		switch {
-		case readsOnly(part, inlet.Carry.Columns):
+		case readsOnly(part, columns):
 		case readsOnly(part, found):
 			sifting := &plan.Sifting{Gate: gate, Passes: part, Rejects: rejects}
 			part = &plan.Expr{Kind: plan.Sift, Type: expr.Bool, Args: keys, Value: sifting}
@@ -40,6 +46,28 @@ func (o *optimizer) at(test *plan.Expr, inlet *plan.Inlet, gate *plan.Gate, reje
 		}
 		return part
 	})
+}
+
+// equalKeys gives the keys of the other side of an inner join as those of an inlet's own side.
+func equalKeys(inlet *plan.Inlet, loop *plan.Loop) definitions {
+	if len(loop.Inlets) != 2 {
+		return nil
+	}
+	equal, other := definitions{}, loop.Inlets[1-slices.Index(loop.Inlets, inlet)]
+	for k, theirs := range other.Op.(*plan.Store).Hash {
+		ours := inlet.Op.(*plan.Store).Hash[k]
+		if ours.Kind != plan.Ref || theirs.Kind != plan.Ref || ours.Type.Kind == spec.Float { // whose zeros differ
+			continue
+		}
+		for _, op := range other.Flow.Ops {
+			let, defines := op.(*plan.Let)
+			if defines && let.Value.Kind == plan.Ref && let.Value.Column == theirs.Column &&
+				let.Value.Type == theirs.Type && slices.Contains(other.Carry.Columns, let.Column) {
+				equal[let.Column] = ours
+			}
+		}
+	}
+	return equal
 }
 
 func isImpure(e *plan.Expr) bool { return !isPure(e) }

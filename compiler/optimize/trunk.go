@@ -39,10 +39,10 @@ func eachOp(phase *plan.Phase, visit func(flow *plan.Flow, op plan.Op)) {
 
 // isPure reports whether nobody can tell for which rows an expression is evaluated. A conversion that may choose its
 // convention is not, since what it reads in one row can fail another.
-func isPure(e *plan.Expr) bool {
-	return !e.Fallible() && !e.Has(func(e *plan.Expr) bool {
-		return e.Kind == plan.Cell || e.Kind == plan.Call && e.Func.Convention != ""
-	})
+func isPure(e *plan.Expr) bool { return !e.Fallible() && !e.Has(goesByOtherRows) }
+
+func goesByOtherRows(e *plan.Expr) bool {
+	return e.Kind == plan.Cell || e.Kind == plan.Call && e.Func.Convention != ""
 }
 
 // asFilter returns an operator that drops rows and only counts them, with those counters; or nil.

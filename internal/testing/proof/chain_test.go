@@ -80,7 +80,7 @@ func drawChain(seed int) *chain {
 	p.defaults = map[string]string{"copies": "1", "partitions": "1"}
 	ch := &chain{pipeline: p, format: pick(p.dice, csvFormat, parquetFormat, parquetFormat)}
 	rows := ch.table(false)
-	ch.keys, ch.values = []string{"id", "a", "b"}, []field{{"n", intType}, {"word", stringType}}
+	ch.keys, ch.values = []string{"id", "a", "b"}, []field{{"n", intType}, {"word", stringType}, {"a", intType}}
 	for range pick(p.dice, 0, 1, 1, 2, 3) {
 		rows = ch.match(rows, "join", object{"type": pick(p.dice, "inner", "inner", "inner", "inner", "left", "right")})
 		if p.chance(20) {
@@ -127,7 +127,7 @@ func codeOf(key string) string { return strings.Replace(key+"_code", "id_", "", 
 
 // match adds a join or a lookup, with a table of its own.
 func (ch *chain) match(rows, kind string, options object) string {
-	ours, theirs, prefix := pick(ch.dice, ch.keys...), "id", fmt.Sprintf("t%d_", len(ch.tables))
+	ours, theirs, prefix := pick(ch.dice, ch.keys...), "id", fmt.Sprintf("t%d_", len(ch.steps))
 	if kind == "lookup" {
 		options["on_duplicate"] = pick(ch.dice, "first", "last")
 	} else {
@@ -140,7 +140,14 @@ func (ch *chain) match(rows, kind string, options object) string {
 	for _, name := range []string{"b", "b_code", "n", "word"} {
 		taken = append(taken, object{prefix + name: name})
 	}
-	options["source"], options["take"] = ch.table(kind == "lookup"), taken
+	options["take"] = taken
+	if kind == "lookup" && ch.chance(25) { // the rows of that table then come before those of the others
+		totals := object{"b": "max(b)", "b_code": "max(b_code)", "n": "max(n)", "word": "min(word)"}
+		options["source"] = ch.step("group", object{"by": []string{"id", "code"}, "aggregate": totals},
+			pick(ch.dice, ch.tables...).name)
+	} else {
+		options["source"] = ch.table(kind == "lookup")
+	}
 	ch.keys = append(ch.keys, prefix+"b")
 	ch.values = append(ch.values, field{prefix + "n", intType}, field{prefix + "word", stringType})
 	return ch.step(kind, options, rows)
@@ -158,6 +165,9 @@ func (ch *chain) filter(rows string, fields []field) string {
 			part = fmt.Sprintf("%s %s %q", f.name, pick(ch.dice, "<", "!="), pick(ch.dice, words[:5]...))
 		}
 		parts = append(parts, "("+part+")")
+	}
+	if ints := ofKind(fields, intKind); ch.chance(20) { // which fails on a 0
+		parts = append(parts, fmt.Sprintf("(12 / %s > 2)", pick(ch.dice, ints...).name))
 	}
 	return ch.step("filter", object{"where": strings.Join(parts, pick(ch.dice, " and ", " and ", " or "))}, rows)
 }

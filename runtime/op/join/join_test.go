@@ -145,12 +145,13 @@ func eachSides(
 			{randomKeys(random, 300, 5000), randomKeys(random, 4000, 3000)},
 			{[]int{7, 0, 8, 7}, slices.Repeat([]int{7, 7, 9, 0}, 1500)},
 		} {
-			test(t, config, keyForms[random.IntN(len(keyForms))], random.IntN(4), c.left, c.right)
+			test(t, config, keyForms[random.IntN(len(keyForms))], random.IntN(5), c.left, c.right)
 		}
 	})
 }
 
-// inOrder returns the phases of a join in one of four orders. In the last, its own phase runs ahead.
+// inOrder returns the phases of a join in one of five orders. In the last two it would run ahead, or have the left side
+// first if it could.
 func inOrder(
 	order int, form keyForm, j *textJoin, side *join.Right, left, right []int, pairs engine.Phase,
 ) []engine.Phase {
@@ -164,8 +165,19 @@ func inOrder(
 		return []engine.Phase{fillSides(form, j.Left(), left, side, right), pairs}
 	}
 	pairs.Needs, pairs.Join, pairs.Ahead = []int{0, 1}, &engine.Join{Left: 0, Right: 1}, true
+	if order == 4 {
+		leftPhase.Source, rightPhase.Source = sized{leftPhase.Source, 1}, sized{rightPhase.Source, 9}
+		leftPhase.Needs, pairs.Join.DropsRight = []int{1}, true
+	}
 	return []engine.Phase{leftPhase, rightPhase, pairs}
 }
+
+type sized struct {
+	engine.Source
+	bytes int64
+}
+
+func (s sized) Size() int64 { return s.bytes }
 
 func TestJoinIsTheFullOuterJoinInOrder(t *testing.T) {
 	eachSides(t, func(t *testing.T, config engine.Config, form keyForm, order int, left, right []int) {
@@ -225,6 +237,7 @@ func TestInnerJoinCountsWhatItPassesOver(t *testing.T) {
 				}
 			})
 			pairs.PassedOver = []int{rightAlone}
+			j.SievedLeft()
 			return inOrder(order, form, j, j.SievedRight(), left, right, pairs)
 		}
 		config.TempDir = t.TempDir()

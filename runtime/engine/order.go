@@ -38,9 +38,20 @@ func (r *Run) orderPhases() (ordered []*Phase) {
 	return ordered
 }
 
-// PrefersLeftFirst reports whether the join that is a source would have its left side first, if it could.
-func (r *Run) PrefersLeftFirst(source Source) bool {
-	return slices.ContainsFunc(r.Phases, func(p *Phase) bool { return p.Source == source && p.leftFirst })
+// Sides is what the sizes of their files say about those of a join.
+type Sides struct {
+	// LeftFirst says that the join would have its left side first, if it could.
+	LeftFirst bool
+	// RightBytes is 0 if it is not known.
+	RightBytes int64
+}
+
+// SidesOf returns those of the join that is a source.
+func (r *Run) SidesOf(source Source) Sides {
+	if at := slices.IndexFunc(r.Phases, func(p *Phase) bool { return p.Source == source }); at >= 0 {
+		return r.Phases[at].sides
+	}
+	return Sides{}
 }
 
 // sortedNeeds keeps the order of the list, which the optimiser may change, from having a say.
@@ -56,8 +67,11 @@ type ordering struct {
 func (o *ordering) arrange(p *Phase) {
 	const muchLarger = 2
 	join := p.Join
+	if join.DropsRight {
+		p.sides.RightBytes = o.size(join.Right)
+	}
 	if join.DropsRight && o.size(join.Left) > 0 && o.size(join.Right) > muchLarger*o.size(join.Left) {
-		p.leftFirst = true
+		p.sides.LeftFirst = true
 		o.putBefore(join.Left, join.Right)
 		return
 	}

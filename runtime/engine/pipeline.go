@@ -67,8 +67,7 @@ type Phase struct {
 	run    *Run
 	// blocks counts those of all passes so far, since the turnstiles of the targets count on from pass to pass.
 	blocks int64
-	// leftFirst is set for a join whose right side is much the larger.
-	leftFirst bool
+	sides  Sides
 	// completed says that the targets have all their rows.
 	completed bool
 	// openedEarly says that the targets were opened before the phase's turn, and unopened why one of them was not.

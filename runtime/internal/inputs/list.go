@@ -46,13 +46,15 @@ func List(run *engine.Run, input spec.Input) ([]storage.Object, error) {
 			return nil, err
 		}
 	}
-	files := list.Files
-	var total int64
+	run.SetInputSize(sizeOf(list.Files))
+	return list.Files, nil
+}
+
+func sizeOf(files []storage.Object) (total int64) {
 	for _, file := range files {
 		total += file.Size
 	}
-	run.SetInputSize(total)
-	return files, nil
+	return total
 }
 
 func findSome(ctx context.Context, path string, allowNone bool) ([]storage.Object, error) {

@@ -2,6 +2,7 @@ package inputs
 
 import (
 	"context"
+	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
@@ -35,6 +36,8 @@ type Listing struct {
 	sliced   bool
 	// probed, if set, is the one piece that a preflight starts the reader on.
 	probed []Piece
+	// listed has the files, once they have been asked for.
+	listed []storage.Object
 	// history is nil unless the reader takes only new files.
 	history History
 }
@@ -54,11 +57,18 @@ func NewListing(run *engine.Run, input spec.Input) *Listing { return &Listing{ru
 
 // Files implements [exchange.Slicer].
 func (l *Listing) Files() ([]storage.Object, error) {
-	files, err := List(l.run, l.input)
-	if err != nil || l.history == nil {
-		return files, err
+	if l.listed == nil {
+		files, err := List(l.run, l.input)
+		if err != nil {
+			return nil, err
+		}
+		l.listed = files
 	}
-	return l.history.New(files)
+	l.run.SetInputSize(sizeOf(l.listed))
+	if l.history == nil {
+		return slices.Clone(l.listed), nil
+	}
+	return l.history.New(slices.Clone(l.listed))
 }
 
 // Consult makes the reader take only the files that are new to a history.

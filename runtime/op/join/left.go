@@ -49,11 +49,17 @@ func (s *Left[L]) Finish() error {
 	return s.Spool.Finish()
 }
 
+// leastShared is the number of matches from which left rows had better wait. Ahead, one worker would carry all the
+// pairs of a block, while the others waited for their turn.
+const leastShared = 4
+
 // Open implements [engine.Target].
 func (s *Left[L]) Open() error {
 	if j := s.join; j.right.finished && !j.right.full {
 		j.makeMarks()
-		j.ahead = j.run.RunAhead(j)
+		if j.right.rows.MeanMatches() < leastShared || j.run.Threads == 1 {
+			j.ahead = j.run.RunAhead(j)
+		}
 		if s.sievable {
 			s.table, s.numbers = j.right.rows, numbersOf(j.right.rows)
 		}

@@ -74,7 +74,8 @@ func initCommand() *cobra.Command {
 	cmd.Flags().StringVar(&options.Timezone, "timezone", "", "the `ZONE` of times that name none, such as Europe/Paris")
 	cmd.Flags().BoolVar(&options.AsText, "as-text", false, "keep every name and spelling: each field is a string")
 	cmd.Flags().StringVar(&table, "table", "", "the table's `NAME`, if --from is a database's URL or a SQLite file")
-	cmd.Flags().StringArrayVar(&tables, "tables", nil, "a `GLOB` of tables to copy, such as 'public.*'; may be repeated")
+	cmd.Flags().StringArrayVar(&tables, "tables", nil,
+		"a `GLOB` of tables to copy, such as 'public.*'; may be repeated")
 	cmd.Flags().StringVar(&to, "to", "", "the `URL` or SQLite file to copy those tables to")
 	cmd.Flags().StringVarP(&output, "output", "o", "",
 		"the new `FILE` to write, in place of standard output; with --tables, the folder (default copy)")

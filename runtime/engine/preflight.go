@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
 // A preflight builds a run, and in place of its phases calls the checks that its parts have registered. A check
@@ -56,18 +58,22 @@ type Preflight struct {
 	unchecked []string
 	said      map[string]bool
 	products  []Product
+	expected  map[Product]bool
 	// failures holds the errors that [Preflight.Remember] keeps.
 	failures map[string]error
 }
 
 // NewPreflight returns one that logs its findings as they come.
 func NewPreflight(log *logs.Logger) *Preflight {
-	return &Preflight{log: log, started: time.Now(), said: map[string]bool{}, failures: map[string]error{}}
+	return &Preflight{
+		log: log, started: time.Now(),
+		said: map[string]bool{}, expected: map[Product]bool{}, failures: map[string]error{},
+	}
 }
 
 // Note takes in what a check has returned. Explain gives the cause for which a run would fail on an error.
 func (p *Preflight) Note(subject string, err error, explain func(error) *report.Cause) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok && isJoined(err, joined.Unwrap()) { //nolint:errorlint
+	if joined, ok := err.(interface{ Unwrap() []error }); ok && isJoined(err, joined.Unwrap()) {
 		for _, each := range joined.Unwrap() {
 			p.Note(subject, each, explain)
 		}
@@ -109,7 +115,8 @@ func (p *Preflight) Remember(key string, do func() error) error {
 func (p *Preflight) Report(ctx context.Context) *report.Run {
 	if ctx.Err() != nil && !slices.ContainsFunc(p.problems, isInterruption) {
 		p.Action = ""
-		p.Note("preflight", ctx.Err(), func(error) *report.Cause { return (&Outcome{context: ctx, log: p.log}).interruption() })
+		outcome := &Outcome{context: ctx, log: p.log}
+		p.Note("preflight", ctx.Err(), func(error) *report.Cause { return outcome.interruption() })
 	}
 	finished := time.Now()
 	account := &report.Run{
@@ -141,10 +148,23 @@ type Product struct {
 // Expect notes what the action whose turn it is would make.
 func (p *Preflight) Expect(product Product) {
 	product.Action = p.Action
-	product.AnyFile = product.AnyFile || product.File == "*" || strings.HasPrefix(product.File, "*/") // it may be anywhere
-	if !slices.Contains(p.products, product) {
-		p.products = append(p.products, product)
+	if product.File == "*" || strings.HasPrefix(product.File, "*/") { // it may be anywhere
+		product.AnyFile = true
 	}
+	if product.File != "" {
+		product.File = WholePath(product.File)
+	}
+	if !p.expected[product] {
+		p.products, p.expected[product] = append(p.products, product), true
+	}
+}
+
+// WholePath spells a path as a [Product] is kept: absolute and clean, with slashes.
+func WholePath(path string) string {
+	if whole, err := filepath.Abs(path); err == nil && !storage.Remote(path) {
+		path = filepath.ToSlash(whole)
+	}
+	return strings.TrimSuffix(storage.Clean(path), "/")
 }
 
 // Expect notes what the pipeline would make, for the actions that follow it.

@@ -99,7 +99,8 @@ func checkCommand(a *Attempt, options spec.Command) error {
 		program = dir + string(filepath.Separator) + name
 	}
 	if _, err := exec.LookPath(program); err != nil {
-		return inputs.Excuse(a.run.config.Preflight, program, report.Errorf("cannot run %s: %w", report.Safe(name), err))
+		err = report.Errorf("cannot run %s: %w", report.Safe(name), err)
+		return inputs.Excuse(a.run.config.Preflight, program, err)
 	}
 	return engine.Uncheckedf("what %s would do, since a preflight runs no program", name)
 }

@@ -20,7 +20,8 @@ func (a *action) checkEach(each *load.Node) bool {
 		a.Errorf(each, diag.MissingKey, "for_each does not say what it goes over").
 			Fixf("add days or files, or name an action that has result rows")
 	case len(kinds) > 1:
-		a.Diags.Errorf(each.KeyPos(kinds[1]), diag.Conflict, "for_each cannot go over both %s and %s", kinds[0], kinds[1]).
+		a.Diags.Errorf(each.KeyPos(kinds[1]), diag.Conflict,
+			"for_each cannot go over both %s and %s", kinds[0], kinds[1]).
 			Fixf("for one inside the other, call a workflow that has a for_each of its own")
 	case kinds[0] != "files" && each.Has("allow_empty"):
 		a.Diags.Errorf(each.KeyPos("allow_empty"), diag.Conflict, "allow_empty applies only to files").Fixf("remove it")

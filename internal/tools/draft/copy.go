@@ -113,10 +113,12 @@ func (s *side) choose(globs []string) (chosen []driver.Name, err error) {
 	}
 	for _, glob := range globs {
 		found := lists.Filter(s.Tables, func(t driver.Name) bool {
-			return t.Schema == s.Home && matches(glob, t.Table) || strings.Contains(glob, ".") && matches(glob, t.String())
+			return t.Schema == s.Home && matches(glob, t.Table) ||
+				strings.Contains(glob, ".") && matches(glob, t.String())
 		})
 		if found == nil {
-			return nil, fmt.Errorf("no table matches %s; write '*' for all those of the schema %s, or SCHEMA.* for another",
+			return nil, fmt.Errorf("no table matches %s; "+
+				"write '*' for all those of the schema %s, or SCHEMA.* for another",
 				glob, cmp.Or(s.Home, "that the URL names"))
 		}
 		chosen = lists.AppendNew(chosen, found...)
@@ -135,20 +137,20 @@ func nameTables(names []driver.Name, source, target *side) (tables []*copiedTabl
 	files, taken := distinct{"copy": true, "schemas": true}, distinct{}
 	for _, name := range names {
 		label, to := name.Table, name
-		if slices.ContainsFunc(names, func(other driver.Name) bool { return other != name && other.Table == name.Table }) {
+		isNamesake := func(other driver.Name) bool { return other != name && other.Table == name.Table }
+		if slices.ContainsFunc(names, isNamesake) {
 			label = name.Schema + "_" + name.Table
 		}
-		t := &copiedTable{from: name, name: files.take(fileName(label), maxNameLength)}
+		t := &copiedTable{from: name, name: files.take(fileName(label), 2*maxNameLength)}
 
 		if !keepsSchemas {
 			to = driver.Name{Schema: target.Home, Table: label}
 			if target.driver.Local && strings.HasPrefix(strings.ToLower(label), "sqlite_") { // those are reserved
 				to.Table = "_" + label
 			}
-			switch {
-			case target.driver.Local:
+			if target.driver.Local {
 				to.Table = taken.take(to.Table, len(to.Table)+longestName)
-			case target.driver.Name != source.driver.Name || label != name.Table:
+			} else {
 				to.Table = taken.take(strings.TrimRight(to.Table, " "), longestName)
 			}
 		}
@@ -169,7 +171,8 @@ func fileName(label string) string {
 		return r
 	}, label), "table")
 	stem := strings.TrimRight(name, "0123456789")
-	if slices.Contains([]string{"con", "prn", "aux", "nul", "com", "lpt"}, stem) || strings.HasSuffix(name, laterSuffix) {
+	devices := []string{"con", "prn", "aux", "nul", "com", "lpt"}
+	if slices.Contains(devices, stem) || strings.HasSuffix(name, laterSuffix) {
 		return name + "_table"
 	}
 	return name

@@ -46,7 +46,8 @@ func writeCopy(tables []*copiedTable, source, target *side) (*Copy, error) {
 		if workflow.Has("connections") && target.variable != "" {
 			passed.Set("target_password", "${target_password}")
 		}
-		actions = append(actions, emit.Block("name", emit.Word(name), "pipeline", emit.Line("file", file, "params", passed)))
+		actions = append(actions,
+			emit.Block("name", emit.Word(name), "pipeline", emit.Line("file", file, "params", passed)))
 	}
 	for _, t := range tables {
 		now := lists.Filter(t.columns, func(c database.Column) bool { return !slices.Contains(t.later, c.Name) })
@@ -99,7 +100,7 @@ func (s *side) options(table driver.Name) *emit.Map {
 	return emit.Block("connection", s.name).Option("schema", emit.Word(name.Schema)).Set("table", emit.Word(name.Table))
 }
 
-// pipeline returns the definition that copies some of the table's columns. It has no on_error: a copy is whole, or fails.
+// pipeline returns the definition that copies some columns. It has no on_error: a copy is whole, or fails.
 func (t *copiedTable) pipeline(name string, columns []database.Column, checks []string, source, target *side) []byte {
 	document := &emit.Map{Spaced: true}
 	document.Note("Drafted from the columns of table "+quoted(t.from.String())+".").Set("version", 1)

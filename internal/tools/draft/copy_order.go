@@ -90,8 +90,8 @@ func (t *copiedTable) harm(links []link) (worst int) {
 // nullable returns the columns of a link that a first pass can leave out, and a second fill in.
 func (t *copiedTable) nullable(l link) []string {
 	columns := lists.Filter(t.columns, func(c database.Column) bool {
-		inLink := slices.ContainsFunc(l.columns, func(name string) bool { return keyOf(name, true) == keyOf(c.Name, true) })
-		return inLink && !c.Required && c.Key == 0 && t.hasKey()
+		namesIt := func(name string) bool { return keyOf(name, true) == keyOf(c.Name, true) }
+		return slices.ContainsFunc(l.columns, namesIt) && !c.Required && c.Key == 0 && t.hasKey()
 	})
 	return lists.Map(columns, func(c database.Column) string { return c.Name })
 }
@@ -102,11 +102,14 @@ func (t *copiedTable) putOff(l link) {
 	if l.parent != t {
 		subject = strings.Join(l.columns, ", ") + " refers to " + l.parent.from.Table + ", in a cycle of foreign keys"
 	}
-	alsoEnforced := slices.ContainsFunc(t.links, func(other link) bool { return other.enforced && other.parent == l.parent })
+	alsoEnforced := slices.ContainsFunc(t.links, func(other link) bool {
+		return other.enforced && other.parent == l.parent
+	})
 	switch columns := t.nullable(l); {
 	case !l.enforced && alsoEnforced:
 	case !l.enforced:
-		t.check("%s; the target has no such foreign key, so add it only after the copy, or add it and draft again", subject)
+		t.check("%s; the target has no such foreign key, "+
+			"so add it only after the copy, or add it and draft again", subject)
 	case columns != nil:
 		t.later = lists.AppendNew(t.later, columns...)
 		t.check("%s, so %s fills it in once all the rows are there", subject, t.name+laterSuffix+".yaml")

@@ -47,7 +47,8 @@ func openSite(ctx context.Context, flag, address, variable string) (*site, error
 	case name == "mysql" && isURL:
 		s.driver = mysql.Driver()
 	case name != "sqlite":
-		return nil, fmt.Errorf("give %s a URL that starts with postgres:// or mysql://, or the path of a SQLite file", flag)
+		return nil, fmt.Errorf("give %s a URL that starts with postgres:// or mysql://, "+
+			"or the path of a SQLite file", flag)
 	}
 	password := os.Getenv(variable)
 	s.Connection = database.NewConnection(run, spec.Connection{

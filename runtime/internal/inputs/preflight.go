@@ -2,9 +2,7 @@ package inputs
 
 import (
 	"errors"
-	"os"
 	"path"
-	"path/filepath"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -34,7 +32,7 @@ func (l *Listing) probeFile(reader engine.Source, file storage.Object) error {
 	if file.Version == "" && !storage.Remote(file.Path) || storage.NamesDescriptor(file.Path) {
 		return engine.Uncheckedf("%s, which can be read only once", file.Name())
 	}
-	if AwaitsFile(l.run.Preflight, file.Path, false) != nil {
+	if replaced := AwaitsFile(l.run.Preflight, file.Path, false) != nil; replaced {
 		return nil // the path that has led to it is said to be unchecked
 	}
 	l.Assign([]exchange.Piece{exchange.Whole(file)})
@@ -72,30 +70,23 @@ func Excuse(p *engine.Preflight, path string, err error) error {
 // AwaitsFile returns an [engine.Uncheckedf] if an earlier action would write a file that a path names, or may bring
 // one that is missing.
 func AwaitsFile(p *engine.Preflight, path string, missing bool) error {
-	names := namesOf(path)
+	wanted := engine.WholePath(path)
 	return p.Awaits(path, func(made engine.Product) bool {
-		return made.AnyFile && missing || made.File != "" && mayMeet(names, namesOf(made.File))
+		return made.AnyFile && missing || made.File != "" && mayMeet(wanted, made.File)
 	})
 }
 
-// namesOf splits a path in the same way whatever its spelling.
-func namesOf(path string) []string {
-	if here, err := os.Getwd(); err == nil {
-		path = identity(storage.Object{Path: storage.Clean(path)}, here)
-	}
-	return strings.FieldsFunc(filepath.ToSlash(path), func(r rune) bool { return r == '/' })
-}
-
 // mayMeet reports whether two globs may name one file, or the first a folder that holds a file of the second.
-func mayMeet(wanted, made []string) bool {
-	for i, name := range wanted {
-		if i == len(made) {
-			return false
-		}
-		if name == "**" || made[i] == "**" {
+func mayMeet(wanted, made string) bool {
+	for more := true; more; {
+		var name, other string
+		var goesOn bool
+		name, wanted, more = strings.Cut(wanted, "/")
+		other, made, goesOn = strings.Cut(made, "/")
+		if name == "**" || other == "**" {
 			return true
 		}
-		if !MayBeAlike(name, made[i]) {
+		if !MayBeAlike(name, other) || more && !goesOn {
 			return false
 		}
 	}
@@ -104,6 +95,9 @@ func mayMeet(wanted, made []string) bool {
 
 // MayBeAlike reports whether two globs may match one name. Where both have wildcards, it goes by their two ends.
 func MayBeAlike(a, b string) bool {
+	if a == b || !isGlob(a) && !isGlob(b) {
+		return a == b
+	}
 	if isGlob(a) && isGlob(b) {
 		ends := func(glob string) (start, end string) {
 			return glob[:strings.IndexAny(glob, wildcards)], glob[strings.LastIndexAny(glob, "*?[]")+1:]
@@ -115,5 +109,5 @@ func MayBeAlike(a, b string) bool {
 	}
 	first, _ := path.Match(a, b) // a malformed glob is a plain name
 	second, _ := path.Match(b, a)
-	return a == b || first || second
+	return first || second
 }

@@ -99,7 +99,7 @@ func (s *Sink) preflightAppend() error {
 			return nil
 		}
 	} else if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || storage.NamesDescriptor(path) {
-		return nil //nolint:nilerr // the stager's check tells of it
+		return nil // the stager's check tells of it
 	}
 	stream, err := inputs.Open(s.run.Context, storage.Object{Path: path}, nil)
 	if err != nil {

@@ -74,7 +74,7 @@ func (r row) values(fields []field) []value {
 
 func csvCell(t typ, v value) string {
 	text := t.spell(v)
-	if v == "" || strings.ContainsAny(text, ",\"\r\n") || strings.TrimSpace(text) != text {
+	if v == "" || strings.ContainsAny(text, ",\"\r\n") || strings.TrimRight(strings.TrimSpace(text), "\x00") != text {
 		return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
 	}
 	return text

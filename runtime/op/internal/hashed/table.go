@@ -58,38 +58,23 @@ func (t *Table[V]) Insert(ids []int32, keys *Keys, refs []Ref) []int32 {
 	if t.slots == nil && len(refs) > 0 {
 		t.grow()
 	}
-	return t.search(ids, keys, refs, true)
-}
-
-// Find appends to ids the index of each key's entry, or Absent. Many goroutines may call it at once.
-func (t *Table[V]) Find(ids []int32, keys *Keys, refs []Ref) []int32 {
-	if t.slots == nil {
-		for range refs {
-			ids = append(ids, Absent)
-		}
-		return ids
-	}
-	return t.search(ids, keys, refs, false)
-}
-
-func (t *Table[V]) search(ids []int32, keys *Keys, refs []Ref, insert bool) []int32 {
 	if len(t.slots) <= cachedSlots || len(t.Entries) == 0 {
 		for _, ref := range refs {
-			ids = append(ids, t.searchOne(keys, ref, insert))
+			ids = append(ids, t.search(keys, ref))
 		}
 		return ids
 	}
 	var room [burst]uint32
 	for some := range slices.Chunk(refs, burst) {
 		likely := room[:len(some)]
-		t.guess(likely, some, insert)
+		t.guess(likely, some)
 		if len(t.long) > 0 {
 			t.fetchLong(likely)
 		}
 		for i, ref := range some {
 			id, key := int32(likely[i]), &keys.cells[uint32(ref)]
 			if t.Entries[id].key != *key || key[mostInline] == longMark {
-				id = t.searchOne(keys, ref, insert)
+				id = t.search(keys, ref)
 			}
 			ids = append(ids, id)
 		}
@@ -97,11 +82,11 @@ func (t *Table[V]) search(ids []int32, keys *Keys, refs []Ref, insert bool) []in
 	return ids
 }
 
-func (t *Table[V]) searchOne(keys *Keys, ref Ref, insert bool) int32 {
+func (t *Table[V]) search(keys *Keys, ref Ref) int32 {
 	key := &keys.cells[uint32(ref)]
 	for at := uint64(ref) >> (t.shift & 63); ; at = (at + 1) & uint64(len(t.slots)-1) {
 		switch slot := t.slots[at]; {
-		case slot == 0 && insert && !t.Full:
+		case slot == 0 && !t.Full:
 			return t.add(keys, ref, at)
 		case slot == 0:
 			return Absent
@@ -123,7 +108,7 @@ func sameLong(x *Cell, xLong []byte, y *Cell, yLong []byte) bool {
 }
 
 // guess gives the first entry that has the hash of each key, or else 0, and fetches those entries.
-func (t *Table[V]) guess(likely []uint32, refs []Ref, toChange bool) {
+func (t *Table[V]) guess(likely []uint32, refs []Ref) {
 	const usualSearch = 3
 	slots, shift := t.slots, t.shift&63
 	for i, ref := range refs {
@@ -139,11 +124,7 @@ func (t *Table[V]) guess(likely []uint32, refs []Ref, toChange bool) {
 		}
 		likely[i] = max(uint32(slot), 1) - 1
 	}
-	if toChange {
-		fetch.EachToChange(t.Entries, likely)
-	} else {
-		fetch.Each(t.Entries, likely, 1)
-	}
+	fetch.EachToChange(t.Entries, likely)
 }
 
 // fetchLong fetches the start of the long keys of some entries.

@@ -18,8 +18,9 @@ import (
 
 // The size of a batch depends on no setting, since it decides the order of the rows.
 const (
-	// batchKeys is for a key of one field. Others make a condition each, of which a planner bears fewer.
-	batchKeys, batchCompoundKeys = 1000, 200
+	// batchKeys is for a key of one field. From 1,000 on, MariaDB would make a temporary table of them. Other keys
+	// make a condition each, of which a planner bears fewer.
+	batchKeys, batchCompoundKeys = 900, 200
 	batchKeyBytes                = 256 << 10
 )
 

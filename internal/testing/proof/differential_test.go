@@ -286,21 +286,24 @@ func (q *queries) asOf(keys, times []field) {
 	}
 	conditions := []string{fmt.Sprintf("l.%q >= r.%q", ours.name, theirs.name)}
 	for _, key := range sqlNames(keys) {
-		if nullsMatch { // an ASOF JOIN passes over null keys whatever its condition, but a struct is never null
-			conditions = append(conditions, fmt.Sprintf("{k: l.%s} IS NOT DISTINCT FROM {k: r.%[1]s}", key))
-		} else {
-			conditions = append(conditions, fmt.Sprintf("l.%s = r.%[1]s", key))
+		equal := "l.%s = r.%[1]s"
+		if nullsMatch { // an ASOF JOIN may pass over null keys whatever its condition, but a hash is never null
+			equal = "hash(l.%s) = hash(r.%[1]s)"
 		}
+		conditions = append(conditions, fmt.Sprintf(equal, key))
 	}
-	lasts := "true"
+	on := strings.Join(conditions, " AND ")
+	holds := on
 	if end := times[0]; end != theirs || q.chance(30) {
-		options["until"], lasts = end.name, fmt.Sprintf("r.%q IS NULL OR l.%q < r.%[1]q", end.name, ours.name)
+		options["until"] = end.name
+		holds += fmt.Sprintf(" AND (r.%q IS NULL OR l.%q < r.%[1]q)", end.name, ours.name)
 	}
-	// DuckDB takes any one of the rows that tie.
+	// DuckDB takes any one of the rows that tie. It may also match nulls against the condition, which is tested again.
 	sql := fmt.Sprintf(`SELECT l.arrival, if(%s, r.arrival, NULL), if(%[1]s, r.%q, NULL) FROM lefts l ASOF LEFT JOIN
-		(FROM rights QUALIFY arrival = %s(arrival) OVER (PARTITION BY %s)) r ON %s ORDER BY l.arrival`,
-		lasts, taken.name, map[string]string{"first": "min", "last": "max"}[onDuplicate],
-		commas(sqlNames(keys), sqlNames([]field{theirs})), strings.Join(conditions, " AND "))
+		(FROM rights WHERE %q IS NOT NULL QUALIFY arrival = %s(arrival) OVER (PARTITION BY %s)) r ON %s
+		ORDER BY l.arrival`,
+		holds, taken.name, theirs.name, map[string]string{"first": "min", "last": "max"}[onDuplicate],
+		commas(sqlNames(keys), sqlNames([]field{theirs})), on)
 	q.add("lookup", options, []field{arrival.field, {"partner", intType}, {"taken", taken.typ}}, sql, nil)
 }
 

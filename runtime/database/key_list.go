@@ -11,7 +11,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 
-// KeyList is the [engine.Target] for the distinct keys of a lookup, whose source then reads only the rows that have one.
+// KeyList is the [engine.Target] for the distinct keys of a lookup, whose source then reads only their rows.
 type KeyList struct {
 	*runs.Spool
 	step int

@@ -59,7 +59,7 @@ func (r *TableRead) CanFollow(rows *Stream, at *load.Node) bool {
 			Fixf("remove fetch")
 		return false
 	}
-	r.Errorf(at, diag.Conflict, "%q reads before %s writes, but its keys are known only after that", r.Name, writers[0]).
+	r.Errorf(at, diag.Conflict, "%q reads before %s writes, but gets its keys only after that", r.Name, writers[0]).
 		Fixf("give %s \"after: [%s]\", or move %s behind this step", r.Name,
 			strings.Join(append(r.Options.Get("after").Texts(), writers...), ", "), writers[0])
 	return false

@@ -62,10 +62,10 @@ func (h *History) store() error {
 			return err
 		}
 		h.repeats.Add(1)
-		switch policy := h.options.OnDuplicate; {
-		case policy == spec.LastWins:
+		switch h.options.OnDuplicate {
+		case spec.LastWins:
 			heldRow = append(heldRow[:0], row...)
-		case policy == spec.DuplicateFails:
+		case spec.DuplicateFails:
 			key, _ := hashed.CutKey(stored)
 			if earliest.note(key, int64(number)); earliest.position == int64(number) {
 				itsTime = h.timeOf(row)

@@ -7,7 +7,8 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// Copier copies a run of cells from a reader to a writer that has no options but a separator and the escaping of formulas.
+// Copier copies a run of cells from a reader to a writer that has no options but a separator and the escaping of
+// formulas.
 type Copier struct {
 	cursor *cursor
 	out    *format.Output

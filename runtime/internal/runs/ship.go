@@ -17,7 +17,7 @@ func (s *Sorter) Adopt(in exchange.Inbox) error { return s.addRun(in.Each, first
 
 // AddSorted adds records that are in key order. It leaves half of the pool to whatever makes them.
 func (s *Sorter) AddSorted(records exchange.Records) error {
-	if pool := s.space.Run.Pool; pool.Used() > pool.Limit()/2 {
+	if pool := &s.space.Run.Pool; pool.Used() > pool.Limit()/2 {
 		return s.addRun(records, 0)
 	}
 	return s.addRun(records, firstExtentBytes)

@@ -27,8 +27,9 @@ const (
 	blockBytes = 256 << 10
 	// mostBlockBytes bounds a block whose rows all hold the longest entries of their dictionaries.
 	mostBlockBytes = 2 << 20
-	// aheadPerWorker bounds the pages that are read before a block needs them.
-	aheadPerWorker = 8 << 20
+	// aheadPerWorker bounds the pages that are read before a block needs them. Once each worker has a span to come,
+	// enoughPerWorker does: more would only touch new memory, and leave the cache before it was used.
+	aheadPerWorker, enoughPerWorker = 8 << 20, 1 << 20
 	// mostSpans bounds those that are planned ahead, since one that is passed over has no pages.
 	mostSpans = 1 << 12
 )
@@ -193,8 +194,12 @@ func (c *cursor) decodeNext() bool {
 func (r *Reader) claim(halted <-chan struct{}) *page {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	ahead := min(int64(r.run.Threads)*aheadPerWorker, r.run.Pool.Limit()/8)
 	for len(r.undecoded) == 0 {
+		perWorker := int64(aheadPerWorker)
+		if len(r.spans) > r.run.Threads {
+			perWorker = enoughPerWorker
+		}
+		ahead := min(int64(r.run.Threads)*perWorker, r.run.Pool.Limit()/8)
 		if r.held >= ahead || len(r.spans) >= mostSpans || !r.plan(halted) {
 			return nil
 		}

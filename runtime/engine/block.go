@@ -41,17 +41,17 @@ type Block struct {
 	firstPosition int64
 	holding       bool
 
-	pass        *pass
-	next, spare func() bool
-	locate      func(row int) Origin
-	loops       func()
-	resets      []func()
-	ends        []func()
-	commits     []commit
-	later       []commit
-	committing  commit
-	wake        chan struct{}
-	clock       stopwatch
+	pass       *pass
+	next       func() bool
+	locate     func(row int) Origin
+	loops      func()
+	resets     []func()
+	ends       []func()
+	commits    []commit
+	later      []commit
+	committing commit
+	wake       chan struct{}
+	clock      stopwatch
 }
 
 type commit struct {
@@ -64,9 +64,6 @@ func (b *Block) Run() *Run { return b.pass.run }
 
 // ReadFrom gives the block its source. Next sets Number, Rows and Bytes, or returns false at the end of the input.
 func (b *Block) ReadFrom(next func() bool) { b.next = next }
-
-// WhileWaiting gives the block something to do in place of waiting for the judge. Work reports whether there was any.
-func (b *Block) WhileWaiting(work func() bool) { b.spare = work }
 
 // LocateWith is for a source whose rows have a place in a file. It says how to find that place.
 func (b *Block) LocateWith(locate func(row int) Origin) { b.locate = locate }

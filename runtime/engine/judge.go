@@ -19,11 +19,6 @@ type reason struct {
 // judge accepts a block, or as much of it as comes before the end of the run. It reports whether the phase goes
 // on; if not, the block keeps the turnstile, so that no later block is ever committed.
 func (p *pass) judge(b *Block) (goOn bool) {
-	for b.spare != nil && p.commitOrder.next.Load() != b.Number && !p.halted() {
-		if b.clock.enter(sourceStage); !b.spare() {
-			break
-		}
-	}
 	b.Enter(&p.commitOrder)
 	p.checkConventions(b)
 	if p.examine(b) == nil {

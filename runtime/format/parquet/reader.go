@@ -1,8 +1,8 @@
 // Package parquet reads and writes Parquet files.
 //
 // Blocks must pass a phase in order, so the reader does not give each worker a row group. It lays the pages of the
-// declared columns out as spans, hands those out block by block, and lets any worker decode any page: first those
-// that its own block needs, and then, rather than wait for another worker, those of the row groups ahead.
+// declared columns out as spans, hands those out block by block, and lets any worker decode any page: those that its
+// own block needs, and between blocks those of the spans ahead.
 //
 // The writer cuts row groups by the rows alone, and lets any worker encode any column, so that the bytes of a file depend
 // neither on the threads nor on the size of blocks.
@@ -124,13 +124,15 @@ func (r *Reader) Stop() {
 func (r *Reader) Attach(b *engine.Block) *format.Input {
 	c := &cursor{reader: r, block: b, columns: make([]column, len(r.fields))}
 	b.ReadFrom(c.nextBlock)
-	b.WhileWaiting(c.decodeNext)
 	in := format.NewInput(b, r.input.Fields, c)
 	r.columns, c.batch = in.Columns, in.Columns
 	return in
 }
 
 func (c *cursor) nextBlock() bool {
+	// Between blocks is the time to decode ahead, since no other worker has to wait for this one.
+	for c.span != nil && c.reader.run.Threads > 1 && c.decodeNext() {
+	}
 	if !c.reader.dispenser.Take(c.block, c.take) {
 		return false
 	}

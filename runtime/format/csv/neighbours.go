@@ -56,7 +56,9 @@ func (a *linesAbove) widen() bool {
 	if size <= a.zero {
 		return false
 	}
-	*buffer = append(slices.Grow((*buffer)[:0], size+len(a.text)-a.zero)[:size], a.text[a.zero:]...)
+	length := size + len(a.text) - a.zero
+	*buffer = slices.Grow((*buffer)[:0], length)[:length]
+	copy((*buffer)[size:], a.text[a.zero:])
 	if a.source.Regular == nil {
 		a.source.past.copyLast((*buffer)[:size])
 	} else {

@@ -54,7 +54,12 @@ func (t *table) learn(s *source) {
 			t.labelled = append(t.labelled, column)
 		}
 	}
-	if len(t.labelled) < 3 || s.subtotals.Lead() {
+	// A witness costs as much as a look at two columns.
+	texts := len(t.labelled)
+	if !s.subtotals.MayLabel(0) {
+		texts--
+	}
+	if texts <= 2 || s.subtotals.Lead() {
 		return
 	}
 	rows := t.rows[:min(len(t.rows), tried)]
@@ -160,6 +165,9 @@ func (t *table) addByEdges(column int) {
 			continue
 		}
 		cell := cells.textOf(r)
+		if len(cell) > inputs.LongestLabel {
+			continue
+		}
 		if len(cell) >= 2 && cell[0] == '"' {
 			cell = cell[1 : len(cell)-1]
 		}
@@ -192,6 +200,7 @@ func (t *table) isMarked(i int) bool {
 	r, stride := t.rows[i], t.source.dialect.Stride()
 	for _, column := range t.labelled {
 		switch cell := t.rawCell(r, column*stride); {
+		case len(cell) > inputs.LongestLabel:
 		case (column > 0 || t.source.subtotals.MayLabel(0)) && t.edges.IsLabel(cell):
 			return true
 		case column >= inputs.GapColumns || !inputs.IsGap(cell):

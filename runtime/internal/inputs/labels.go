@@ -56,9 +56,14 @@ func onlySaysTotal(cell string) bool {
 	return len(words) > 0 && !slices.ContainsFunc(words, isOther)
 }
 
-// LabelColumns is how many columns may hold the label of a subtotal, and GapColumns how many may be left empty in
-// place of one.
-const LabelColumns, GapColumns = 16, 4
+const (
+	// LabelColumns is how many columns may hold the label of a subtotal.
+	LabelColumns = 16
+	// GapColumns is how many may be left empty in place of one.
+	GapColumns = 4
+	// LongestLabel counts the quotes and the padding of its cell too.
+	LongestLabel = 128
+)
 
 // ornaments may stand around a label.
 const ornaments = " \t\"'*-=:.<>()"
@@ -153,7 +158,9 @@ func (e *Edges) IsLabel(cell string) bool { return e.wordIn(cell) != "" }
 
 // wordIn returns the word that makes a cell a label, or a star.
 func (e *Edges) wordIn(cell string) string {
-	const longest = 100
+	if len(cell) > LongestLabel {
+		return ""
+	}
 	text := cell
 	for cell != "" && isOrnament[cell[0]] {
 		cell = cell[1:]
@@ -164,7 +171,7 @@ func (e *Edges) wordIn(cell string) string {
 	if cell == "" && isStars(plain(text)) {
 		return "*"
 	}
-	if len(cell) < 3 || len(cell) > longest {
+	if len(cell) < 3 {
 		return ""
 	}
 	starts, ends := e.AtStart(threeAt(cell, 0))&StartsWord != 0, e.AtEnd(threeAt(cell, len(cell)-3))&endsWithWord != 0

@@ -141,7 +141,7 @@ func (s *Subtotals) bestProof(amounts int) (best proof, end int) {
 			isLong = isLong || stated >= longNumber || stated >= longNumber/100 && stated != math.Trunc(stated)
 		}
 	}
-	if best >= oneTerm && 4*columns < amounts && !(isLong && best == sureSum) {
+	if best >= oneTerm && 4*columns < amounts && (!isLong || best != sureSum) {
 		return disproved, 0
 	}
 	return best, end

@@ -110,6 +110,15 @@ func (w *Writer) needs(table *driver.Table) (needs []driver.Need) {
 			needs = append(needs, driver.Need{Right: right, Table: table.Name, Columns: columns})
 		}
 	}
+	switch w.options.Mode {
+	case "update":
+		onColumns(driver.MaySelect, all)
+		onColumns(driver.MayUpdate, others)
+		return needs
+	case "delete":
+		onColumns(driver.MaySelect, keys)
+		return append(needs, driver.Need{Right: driver.MayDelete, Table: table.Name})
+	}
 	onColumns(driver.MayInsert, all)
 	for _, column := range table.Columns {
 		if column.Sequence != nil && !slices.Contains(all, column.Name) {
@@ -127,6 +136,9 @@ func (w *Writer) needs(table *driver.Table) (needs []driver.Need) {
 		if w.driver.RowLocks { // its statement also sets the first key
 			others = append(others, keys[:min(len(keys), 1)]...)
 		}
+		onColumns(driver.MayUpdate, others)
+	case "scd2":
+		onColumns(driver.MaySelect, all)
 		onColumns(driver.MayUpdate, others)
 	}
 	return needs

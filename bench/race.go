@@ -50,10 +50,8 @@ func race(ctx context.Context, s settings, j job, binaries string) (result, erro
 		defer stop()
 		env = append(env, "BENCH_POSTGRES="+db.URL)
 	}
-	if j.has(".setup.sh") {
-		if _, err := script(j, "setup", env).run(ctx); err != nil {
-			return r, err
-		}
+	if err := j.runUntimed(ctx, "setup", env); err != nil {
+		return r, err
 	}
 
 	// This run is not timed. It also brings the input into the page cache.
@@ -86,7 +84,13 @@ func race(ctx context.Context, s settings, j job, binaries string) (result, erro
 
 // enter times one run, and checks its output.
 func (c *contender) enter(ctx context.Context, j job, out, want string) error {
+	if err := j.runUntimed(ctx, "reset", c.env); err != nil {
+		return err
+	}
 	m, err := c.measure(ctx)
+	if err == nil {
+		err = j.runUntimed(ctx, "export", c.env)
+	}
 	if err != nil {
 		return err
 	}
@@ -131,6 +135,14 @@ func query(s settings, j job, out, scratch string, env []string) (command, error
 
 func script(j job, name string, env []string) command {
 	return command{args: []string{"sh", "-e", j.stem + "." + name + ".sh"}, env: env}
+}
+
+// runUntimed runs one of the job's scripts, if it has it.
+func (j job) runUntimed(ctx context.Context, name string, env []string) (err error) {
+	if j.has("." + name + ".sh") {
+		_, err = script(j, name, env).run(ctx)
+	}
+	return err
 }
 
 // peers returns the contenders for which the job has files.

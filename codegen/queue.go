@@ -99,6 +99,9 @@ func (w *worker) answer(gate *plan.Gate, handle, index code) {
 		w.decode(handle.dot("Row"), gate.Taken.Columns)
 	case plan.Load:
 		w.define(handle.dot("Check").call(index), answer)
+		for k, c := range gate.Returned {
+			w.columns[c] = w.receive(handle.dot("Returned"+heldAs(c.Type)).call(number(k)), c)
+		}
 	default:
 		w.emit(w.declareIfUsed(answer, handle.dot("At").call(index)))
 	}

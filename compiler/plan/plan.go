@@ -247,6 +247,8 @@ type Gate struct {
 	Taken *Carry
 	// HasKey is the second answer of an AsOf: whether the table has the key at any time.
 	HasKey *Column
+	// Returned holds the columns that a Load gets from its table.
+	Returned []*Column
 }
 
 // GateKind is the question that a gate answers.

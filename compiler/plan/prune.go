@@ -26,6 +26,7 @@ func (p *Phase) prune() {
 		needed.drop(derived...)
 		if gate := loop.Gate; gate != nil {
 			needed.drop(gate.Answer, gate.HasKey)
+			needed.drop(gate.Returned...)
 			if gate.Taken != nil {
 				gate.Taken.take(needed)
 			}

@@ -23,11 +23,15 @@ type Encoder struct {
 	// session has the block's rows, and cut says that the run ends inside the block.
 	session driver.Session
 	cut     bool
+	// returned has the fields of one row, and latest is what scd2 had last taken before the block.
+	returned format.Batch
+	latest   []driver.Value
 }
 
 // Attach returns a worker's handle.
 func (w *Writer) Attach(b *engine.Block) *Encoder {
 	e := &Encoder{rows: blockRows{Writer: w}, block: b, columns: w.options.Fields}
+	e.returned = format.NewBatch(w.options.Returning, 0)
 	if split := w.options.Split; split.Field != "" {
 		e.columns = append(slices.Clip(e.columns), spec.Field{Type: split.Type})
 	}
@@ -102,11 +106,14 @@ func (e *Encoder) Resolve() {
 	}
 }
 
-// Check reports whether the table has left out the block's ith row. Unless a trigger has dropped it, or the step
-// ignores such rows, it also notes the fault on the block.
+// Check reports whether the table has left out the block's ith row. Unless that is no error, or the step ignores such
+// rows, it also notes the fault on the block.
 func (e *Encoder) Check(i int) (refused bool) {
+	if e.rows.options.Returning != nil {
+		e.takeReturned(i)
+	}
 	f := e.rows.faults[i]
-	if f != nil && f != dropped && e.rows.options.Refused != spec.RefusedIgnored {
+	if f != nil && !f.quiet && e.rows.options.Refused != spec.RefusedIgnored {
 		f.noteOn(e.block)
 	}
 	return f != nil
@@ -149,6 +156,9 @@ func (e *Encoder) deliver() error {
 	}
 	if err != nil {
 		return err
+	}
+	if b.options.Versions != nil {
+		e.latest = b.groups[0].keyed.versions.latest
 	}
 	return e.sendAll(b.send)
 }
@@ -254,11 +264,17 @@ func (e *Encoder) takeBack() error {
 			return err
 		}
 	}
+	if b.options.Versions != nil {
+		b.groups[0].keyed.versions.latest = e.latest
+	}
+	passedOn := b.returnedTexts(b.len())
 	b.faults = b.faults[:b.len()]
 	if _, err := b.prepare(e.session); err != nil {
 		return err
 	}
-	return e.sendAll(b.resend)
+	err := e.sendAll(b.resend)
+	b.renumbered = !slices.Equal(passedOn, b.returnedTexts(b.len()))
+	return err
 }
 
 // commitSoFar ends a session's transaction, and begins the next. The rows are those in it that are not tallied yet.

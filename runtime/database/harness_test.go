@@ -294,9 +294,10 @@ func (l *load) writePhase(run *engine.Run, connection *database.Connection, o *o
 		aside = database.NewWriter(run, rejecter, connection, l.rejectTable)
 		phase.RejectTargets = []engine.Output{{Step: rejecter, Target: aside}}
 	}
-	var turnstile engine.Turnstile
+	var turnstiles [2]engine.Turnstile
 	phase.Worker = func(block *engine.Block) func() {
-		return l.loops(block, in.Attach(block), out.Attach(block), aside, collect(block, &turnstile, &o.rejects))
+		return l.loops(block, in.Attach(block), out.Attach(block), aside,
+			collect(block, &turnstiles[0], &o.rejects), collect(block, &turnstiles[1], &o.rows))
 	}
 	return phase
 }
@@ -318,7 +319,7 @@ func (l *load) input() spec.Rows {
 }
 
 func (l *load) loops(
-	b *engine.Block, in *format.Input, out *database.Encoder, rejectTable *database.Writer, rejects *[]string,
+	b *engine.Block, in *format.Input, out *database.Encoder, rejectTable *database.Writer, rejects, passed *[]string,
 ) func() {
 	var aside *database.Encoder
 	if rejectTable != nil {
@@ -355,12 +356,30 @@ func (l *load) loops(
 				b.Abort(after, row, origin, l.abort, "aborted")
 			case l.passing != nil:
 				l.passing(origin.Line)
+			case l.Returning != nil:
+				*passed = append(*passed, l.returnedText(out, origin.Line))
 			}
 		}
 		if aside != nil {
 			aside.Resolve()
 		}
 	}
+}
+
+// returnedText has a row's line, and then its returned fields, which are ints or strings.
+func (l *load) returnedText(out *database.Encoder, line int64) string {
+	cells := []string{fmt.Sprint(line)}
+	for k, field := range l.Returning {
+		text, null := out.ReturnedString(k)
+		if n, _ := out.ReturnedInt(k); field.Type.Kind == spec.Int {
+			text = fmt.Sprint(n)
+		}
+		if null {
+			text = "NULL"
+		}
+		cells = append(cells, text)
+	}
+	return strings.Join(cells, "|")
 }
 
 func from(table, list string) spec.ReadTable {

@@ -123,7 +123,7 @@ func (w *Writer) tablesToLock(catalogue driver.Session, readers []*Reader) (tabl
 		return nil, nil
 	}
 	names, err := w.possibleTables(catalogue)
-	read := w.options.Mode == spec.Replace
+	read := w.options.Mode == spec.Replace || w.options.Mode == spec.SCD2
 	for i := 0; i < len(readers) && !read && err == nil; i++ {
 		read, err = readers[i].mayRead(names)
 	}
@@ -135,7 +135,7 @@ func (w *Writer) tablesToLock(catalogue driver.Session, readers []*Reader) (tabl
 		if err != nil {
 			return nil, report.Errorf("cannot lock table %s: %w", w.publicName(name), err)
 		}
-		if table != nil && (w.options.Mode == spec.Replace || table.Unique != nil) { // else it takes no upsert
+		if table != nil && (w.options.Mode != spec.Upsert || table.Unique != nil) { // else it takes no upsert
 			tables = append(tables, table)
 		}
 	}

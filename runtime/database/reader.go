@@ -138,17 +138,21 @@ func (r *Reader) ask(ctx context.Context, session driver.Session) (err error) {
 	for k, field := range r.options.Fields {
 		column := &columns[places[k]]
 		r.fields[k].bind(places[k], column)
-		if column.InUTC && field.Type.Kind == spec.Timestamp {
-			problems = append(problems, driver.UTCColumnError(column.Name, r.settings.Zone))
-		}
-		if !readable(column.Kind, field) {
-			problems = append(problems,
-				report.Errorf("column %q is %s, which cannot be read as %s; declare the field %q as %s or as string",
-					column.Name, report.Safe(column.Declared), report.Safe(field.Type.String()),
-					report.Safe(field.Name), report.Safe(column.Kind)))
-		}
+		problems = append(problems, r.checkReadable(column, field))
 	}
 	return errors.Join(problems...)
+}
+
+func (c *Connection) checkReadable(column *driver.Column, field spec.Field) error {
+	if column.InUTC && field.Type.Kind == spec.Timestamp {
+		return driver.UTCColumnError(column.Name, c.settings.Zone)
+	}
+	if readable(column.Kind, field) {
+		return nil
+	}
+	return report.Errorf("column %q is %s, which cannot be read as %s; declare the field %q as %s or as string",
+		column.Name, report.Safe(column.Declared), report.Safe(field.Type.String()),
+		report.Safe(field.Name), report.Safe(column.Kind))
 }
 
 // chooseTyped chooses the columns whose values are just what their fields want. Other fields get the server's text.

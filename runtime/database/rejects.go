@@ -144,7 +144,7 @@ func (w *Writer) sendRejects(session driver.Session) (lost lostRejects, err erro
 		}
 		b.tally()
 		for _, f := range b.faults {
-			if f != nil && f != dropped {
+			if f != nil && !f.quiet {
 				lost = lostRejects{cmp.Or(lost.first, f), lost.count + 1}
 			}
 		}

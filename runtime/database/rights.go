@@ -94,7 +94,7 @@ func (unmade) Create(context.Context, driver.Name, string) error { return nil }
 // needs returns the rights that the step's mode takes on a table.
 func (w *Writer) needs(table *driver.Table) (needs []driver.Need) {
 	var keys, others []string
-	for k, field := range w.options.Fields {
+	for k, field := range slices.Concat(w.options.Fields, w.versionBounds()) {
 		places, err := match([]spec.Field{field}, table.Columns, "")
 		switch {
 		case err != nil || table.Columns[places[0]].Generated: // binding it has failed
@@ -110,35 +110,38 @@ func (w *Writer) needs(table *driver.Table) (needs []driver.Need) {
 			needs = append(needs, driver.Need{Right: right, Table: table.Name, Columns: columns})
 		}
 	}
-	switch w.options.Mode {
-	case "update":
-		onColumns(driver.MaySelect, all)
-		onColumns(driver.MayUpdate, others)
-		return needs
-	case "delete":
-		onColumns(driver.MaySelect, keys)
-		return append(needs, driver.Need{Right: driver.MayDelete, Table: table.Name})
+	if places, err := match(w.options.Returning, table.Columns, ""); err == nil {
+		var returned []string
+		for _, i := range places {
+			returned = append(returned, table.Columns[i].Name)
+		}
+		onColumns(driver.MaySelect, returned)
 	}
-	onColumns(driver.MayInsert, all)
+	if w.options.Mode.Adds() {
+		onColumns(driver.MayInsert, all)
+	}
 	for _, column := range table.Columns {
-		if column.Sequence != nil && !slices.Contains(all, column.Name) {
+		if column.Sequence != nil && w.options.Mode.Adds() && !slices.Contains(all, column.Name) {
 			needs = append(needs, driver.Need{Right: driver.MayUse, Table: table.Name, Sequence: column.Sequence})
 		}
 	}
 	switch w.options.Mode {
 	case spec.Replace:
 		needs = append(needs, driver.Need{Right: driver.MayDelete, Table: table.Name})
-		if table.Opaque() || w.commitSize > 0 {
+		if table.Opaque() || w.commitSize > 0 || w.where != nil {
 			needs = append(needs, driver.Need{Right: driver.MaySelect, Table: table.Name})
 		}
+	case spec.Delete:
+		onColumns(driver.MaySelect, all)
+		needs = append(needs, driver.Need{Right: driver.MayDelete, Table: table.Name})
+	case spec.Update, spec.SCD2:
+		onColumns(driver.MaySelect, all)
+		onColumns(driver.MayUpdate, others)
 	case spec.Upsert:
 		onColumns(driver.MaySelect, all)
 		if w.driver.RowLocks { // its statement also sets the first key
 			others = append(others, keys[:min(len(keys), 1)]...)
 		}
-		onColumns(driver.MayUpdate, others)
-	case "scd2":
-		onColumns(driver.MaySelect, all)
 		onColumns(driver.MayUpdate, others)
 	}
 	return needs

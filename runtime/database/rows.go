@@ -19,10 +19,12 @@ type fault struct {
 	field, code, text, problem string
 	// detail may quote the row, and is kept out of the log.
 	detail string
+	// quiet marks a row that is filtered, and no error.
+	quiet bool
 }
 
-// dropped is the fault of a row that a trigger has left out. It is no error.
-var dropped = &fault{code: driver.Dropped}
+// dropped is the fault of a row that a trigger has left out.
+var dropped = &fault{code: driver.Dropped, quiet: true}
 
 func (f *fault) noteOn(b *engine.Block) {
 	if f.text != "" {
@@ -39,16 +41,20 @@ func (f *fault) String() string {
 // blockRows is the rows of one block, on their way to the tables of a step.
 type blockRows struct {
 	*Writer
-	// values holds the rows one after another, and faults has an entry for each row.
-	values []driver.Value
-	faults []*fault
+	// values holds the rows one after another. The other lists have an entry for each row.
+	values  []driver.Value
+	faults  []*fault
+	effects []effect
+	groupAt []int
+	// found is what the table had for the latest run of rows, and returned what it gives the block's.
+	found, returned findings
 
-	groups  []group
-	byKey   map[string]int
-	text    value.Arena
-	encoded []byte
-	key     []byte
-	wanted  []driver.Row
+	groups         []group
+	byKey          map[string]int
+	text           value.Arena
+	encoded        []byte
+	key            []byte
+	wanted, chosen []driver.Row
 }
 
 // group is the rows of a batch that go to one table.
@@ -62,8 +68,16 @@ func (b *blockRows) len() int { return len(b.values) / b.width }
 
 // start forgets the faults of an earlier block.
 func (b *blockRows) start() {
-	b.faults = slices.Grow(b.faults[:0], b.len())[:b.len()]
-	clear(b.faults)
+	n := b.len()
+	b.faults, b.effects = zeroed(b.faults, n), zeroed(b.effects, n)
+	b.found.starts, b.returned.starts = zeroed(b.found.starts, n), zeroed(b.returned.starts, n)
+	b.returned.Reset()
+}
+
+func zeroed[T any](list []T, n int) []T {
+	list = slices.Grow(list[:0], n)[:n]
+	clear(list)
+	return list
 }
 
 // prepare sorts the rows by table, fits them to the columns and encodes them. Without a session it gives up at a
@@ -100,21 +114,22 @@ func (b *blockRows) route() {
 		b.byKey = map[string]int{}
 	}
 	clear(b.byKey)
-	b.groups, b.key = b.groups[:0], b.key[:0]
-	var g *group
+	b.groups, b.groupAt, b.key = b.groups[:0], b.groupAt[:0], b.key[:0]
+	at := -1
 	for i := range b.len() {
 		values := b.values[i*b.width : (i+1)*b.width]
 		if b.router.split() {
 			b.key, values = b.router.appendKey(b.key[:0], values[b.width-1]), values[:b.width-1]
 		}
-		if g == nil || g.key != string(b.key) {
-			g = b.groupOf(b.key)
+		if at < 0 || b.groups[at].key != string(b.key) {
+			at = b.groupOf(b.key)
 		}
-		g.rows = append(g.rows, driver.Row{Values: values, Index: i})
+		g := &b.groups[at]
+		g.rows, b.groupAt = append(g.rows, driver.Row{Values: values, Index: i}), append(b.groupAt, at)
 	}
 }
 
-func (b *blockRows) groupOf(key []byte) *group {
+func (b *blockRows) groupOf(key []byte) int {
 	at, found := b.byKey[string(key)]
 	if !found {
 		at = len(b.groups)
@@ -122,7 +137,7 @@ func (b *blockRows) groupOf(key []byte) *group {
 		b.groups[at] = group{key: string(key), rows: b.groups[at].rows[:0]}
 		b.byKey[b.groups[at].key] = at
 	}
-	return &b.groups[at]
+	return at
 }
 
 func (b *blockRows) encode(t *target, row *driver.Row) *fault {
@@ -133,6 +148,14 @@ func (b *blockRows) encode(t *target, row *driver.Row) *fault {
 		if row.Values[k].Kind == driver.Null {
 			return &fault{field: b.options.Fields[k].Name, code: "REQUIRED", problem: "is empty, but is a key"}
 		}
+	}
+	if v := b.options.Versions; v != nil && row.Values[v.Effective].Kind == driver.Null {
+		return &fault{
+			field: b.options.Fields[v.Effective].Name, code: "REQUIRED", problem: "is empty, but starts a version",
+		}
+	}
+	if f := b.checkWhere(row.Values); f != nil {
+		return f
 	}
 	if b.spool != nil { // it keeps the values as they came
 		row.Values = slices.Clone(row.Values)
@@ -189,10 +212,14 @@ func (b *blockRows) resend(ctx context.Context, session driver.Session, from, to
 	refuse := func(_ *driver.Row, refusal *driver.Refusal) error {
 		return report.Errorf("a row that it had taken was refused when it was sent again: %s", refusal.Message)
 	}
+	taken := b.taken(to)
 	for _, g := range b.groups {
 		if err := b.load(ctx, session, g, from, to, refuse); err != nil {
 			return err
 		}
+	}
+	if b.taken(to) != taken {
+		return report.Errorf("another session has deleted a row that the step had found; run again")
 	}
 	return nil
 }
@@ -207,7 +234,13 @@ func (b *blockRows) load(ctx context.Context, s driver.Session, g group, from, t
 	if len(rows) == 0 {
 		return nil
 	}
-	if err := s.Load(ctx, g.load, rows, refuse); err != nil {
+	var err error
+	if g.keyed != nil {
+		err = applying{b, g.target, ctx, s, refuse}.apply(rows)
+	} else {
+		err = s.Load(ctx, g.load, rows, refuse)
+	}
+	if err != nil {
 		return report.Errorf("cannot write to table %s: %w", b.publicName(g.load.Table.Name), err)
 	}
 	return nil
@@ -265,9 +298,13 @@ func (b *blockRows) tally() {
 	b.noteSerials(b.len())
 	for _, g := range b.groups {
 		for _, row := range g.rows {
-			if f := b.faults[row.Index]; f == nil {
+			switch f := b.faults[row.Index]; {
+			case f == nil:
 				g.target.rows++
-			} else if f.code == driver.DuplicateKey {
+				g.did[b.effects[row.Index]]++
+			case f.code == passedOver.code:
+				g.did[unmatched]++
+			case f.code == driver.DuplicateKey:
 				g.clashed = true
 			}
 		}
@@ -276,7 +313,7 @@ func (b *blockRows) tally() {
 		if f == dropped {
 			b.dropped++
 		}
-		if f == nil || f == dropped || b.options.Refused != spec.RefusedIgnored {
+		if f == nil || f.quiet || b.options.Refused != spec.RefusedIgnored {
 			continue
 		}
 		b.ignored++

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/database/driver"
-	"github.com/sluice-etl/sluice/runtime/logs"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -23,11 +22,19 @@ type target struct {
 	// fits lists the fields whose values must be checked or converted.
 	fits    []fitting
 	serials []serial
+	// bounds holds the columns that scd2 fills by itself: the end of a version, and when it was last seen.
+	bounds []*driver.Column
+	// keyed is set if rows are looked up, and returns has the fields that they get from the table.
+	keyed   *keyed
+	returns []binding
+	// replaced is nil if a replace is of the whole table.
+	replaced *driver.Range
 	// provisional marks a table that the run has made for some rows, until one of them gets in.
 	provisional bool
 	// rows counts those that the engine has accepted. Clashed is set if one was refused as a duplicate.
 	rows    int64
 	clashed bool
+	did     [effects]int64
 }
 
 // cached returns a table that find has seen. Only the block that has the turn gets a provisional one: it may drop it.
@@ -74,7 +81,7 @@ func (w *Writer) find(session driver.Session, key string) (*target, error) {
 		table, err = session.Describe(ctx, name)
 	}
 	if err == nil && table != nil {
-		err = w.bind(t, table)
+		err = w.bind(session, t, table)
 	}
 	if err != nil {
 		return nil, report.Errorf("table %s: %w", w.publicName(name), err)
@@ -94,104 +101,97 @@ func (w *Writer) find(session driver.Session, key string) (*target, error) {
 	return t, nil
 }
 
-func (w *Writer) create(session driver.Session, name driver.Name) error {
-	if err := w.refuseRestart(); err != nil {
-		return err
-	}
-	var parts, keys []string
-	names := []string{name.Table}
-	for k, field := range w.options.Fields {
-		column, key := columnName(field), slices.Contains(w.options.Keys, k)
-		part := w.driver.Quote(column) + " " + session.ColumnType(field.Type, key)
-		if key || field.Required {
-			part += " NOT NULL"
-		}
-		parts, names = append(parts, part), append(names, column)
-	}
-	if i := slices.IndexFunc(names, func(name string) bool { return len(name) > maxName }); i >= 0 && !w.driver.Local {
-		return report.Errorf("the name %q is over %d bytes long; choose a shorter one", names[i], maxName)
-	}
-	for _, k := range w.options.Keys {
-		keys = append(keys, w.driver.Quote(columnName(w.options.Fields[k])))
-	}
-	if keys != nil {
-		parts = append(parts, "PRIMARY KEY ("+strings.Join(keys, ", ")+")")
-	}
-	sql := "CREATE TABLE " + name.Quoted(w.driver.Quote) + " (" + strings.Join(parts, ", ") + ")"
-	w.run.Logf(logs.Detailed, w.step, "%s", sql)
-	return session.Create(w.run.Context, name, sql)
-}
-
 func noTable(name driver.Name) *fault {
 	return &fault{code: "NO_TABLE", problem: fmt.Sprintf("there is no table %s; make it, or set create", name)}
 }
 
 // bind matches the step's fields with a table's columns.
-func (w *Writer) bind(t *target, table *driver.Table) error {
+func (w *Writer) bind(session driver.Session, t *target, table *driver.Table) error {
 	if table.Unsafe != "" {
 		return report.Errorf("%s", report.Safe(table.Unsafe))
 	}
+	mode := w.options.Mode
 	places, err := match(w.options.Fields, table.Columns,
 		"give its name under columns, or leave the field out of fields")
+	if v := w.options.Versions; v != nil {
+		own := append([]spec.Field{w.options.Fields[v.Effective]}, w.versionBounds()...)
+		bounds, missing := match(own, table.Columns, "give its name as valid_from, valid_to or last_seen")
+		if err = cmp.Or(missing, err); err == nil {
+			places = append(places, bounds[1:]...)
+		}
+	}
 	if err != nil {
 		return err
 	}
 	t.load = &driver.Load{
-		Table: table, BatchSize: int(min(w.batchSize, 1<<30)),
+		Table: table, Action: actions[mode], BatchSize: int(min(w.batchSize, 1<<30)),
 		Lenient: w.options.Refused != spec.RefusedFails, Ignoring: w.options.Refused == spec.RefusedIgnored,
 	}
+	if mode.ByKeys() {
+		t.load.Keys = w.options.Keys
+	}
 	var problems []error
-	for k, field := range w.options.Fields {
-		column := &table.Columns[places[k]]
-		t.load.Columns = append(t.load.Columns, column)
-		if column.Sequence != nil {
-			t.serials = append(t.serials, serial{field: k, sequence: column.Sequence})
-		}
-		itsColumn, itsField := report.Safe(column.Name), report.Safe(field.Name)
-		fit, ok := fitFor(field.Type, column, w.run.Params.Zone, w.settings.Zone)
-		switch {
-		case slices.Index(places, places[k]) < k:
-			problems = append(problems, report.Errorf("two fields go to column %q", itsColumn))
-		case column.Generated:
-			problems = append(problems,
-				report.Errorf("the database computes column %q; leave %q out of fields", itsColumn, itsField))
-		case column.InUTC && field.Type.Kind == spec.Timestamp:
-			problems = append(problems, driver.UTCColumnError(column.Name, w.settings.Zone))
-		case !ok:
-			problems = append(problems, report.Errorf("column %q is %s, which cannot hold the %s field %q; "+
-				"convert the field in an earlier step",
-				itsColumn, report.Safe(column.Declared), report.Safe(field.Type.String()), itsField))
-		case fit != nil:
-			t.fits = append(t.fits, fitting{k, fit})
+	for k, place := range places {
+		switch column := &table.Columns[place]; {
+		case slices.Index(places, place) < k:
+			problems = append(problems, report.Errorf("two fields go to column %q", report.Safe(column.Name)))
+			t.load.Columns = append(t.load.Columns, column)
+		case k < len(w.options.Fields):
+			problems = append(problems, w.bindField(t, k, column))
+		default:
+			t.bounds = append(t.bounds, column)
 		}
 	}
 	for i, column := range table.Columns {
-		if column.Required && !table.Triggers && !slices.Contains(places, i) {
+		if column.Required && mode.Adds() && !table.Triggers && !slices.Contains(places, i) {
 			problems = append(problems, report.Errorf("column %q takes no null and has no default, "+
 				"but no field goes to it", report.Safe(column.Name)))
 		}
 	}
-	if w.options.Mode == spec.Upsert {
-		t.load.Keys = w.options.Keys
-		problems = append(problems, checkKeys(t.load, places))
+	if mode == spec.Upsert {
+		problems = append(problems, checkKeys(t.load))
 	}
-	return errors.Join(problems...)
+	if err := errors.Join(problems...); err != nil {
+		return err
+	}
+	if err := w.bindWhere(t); err != nil {
+		return err
+	}
+	return w.bindKeyed(session, t)
 }
 
-func checkKeys(load *driver.Load, places []int) error {
-	var columns []int
-	var names []string
-	for _, k := range load.Keys {
-		columns, names = append(columns, places[k]), append(names, load.Columns[k].Name)
+var actions = map[spec.WriteMode]driver.Action{spec.Update: driver.Update, spec.Delete: driver.Delete}
+
+func (w *Writer) bindField(t *target, k int, column *driver.Column) error {
+	field := w.options.Fields[k]
+	stored := w.options.Mode.Adds() || !slices.Contains(w.options.Keys, k)
+	t.load.Columns = append(t.load.Columns, column)
+	if column.Sequence != nil && stored {
+		t.serials = append(t.serials, serial{field: k, sequence: column.Sequence})
 	}
-	slices.Sort(columns)
+	itsColumn, itsField := report.Safe(column.Name), report.Safe(field.Name)
+	fit, ok := fitFor(field.Type, column, w.run.Params.Zone, w.settings.Zone)
+	switch {
+	case column.Generated && stored:
+		return report.Errorf("the database computes column %q; leave %q out of fields", itsColumn, itsField)
+	case column.InUTC && field.Type.Kind == spec.Timestamp:
+		return driver.UTCColumnError(column.Name, w.settings.Zone)
+	case !ok:
+		return report.Errorf("column %q is %s, which cannot hold the %s field %q; convert the field in an earlier step",
+			itsColumn, report.Safe(column.Declared), report.Safe(field.Type.String()), itsField)
+	case fit != nil:
+		t.fits = append(t.fits, fitting{k, fit})
+	}
+	return nil
+}
+
+func checkKeys(load *driver.Load) error {
 	for _, key := range load.Table.Unique {
-		if slices.Equal(columns, slices.Sorted(slices.Values(key))) {
+		if places := placesIn(load, key); containsAll(places, load.Keys) && containsAll(load.Keys, places) {
 			return nil
 		}
 	}
-	return report.Errorf("upsert needs a primary key or a unique index on exactly (%s)",
-		report.Safe(strings.Join(names, ", ")))
+	return report.Errorf("upsert needs a primary key or a unique index on exactly (%s)", keyNames(load))
 }
 
 func columnName(field spec.Field) string { return cmp.Or(field.Column, field.Name) }

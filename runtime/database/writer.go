@@ -1,10 +1,9 @@
 package database
 
 import (
-	"errors"
 	"maps"
 	"slices"
-	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/sluice-etl/sluice/runtime/database/driver"
@@ -32,6 +31,9 @@ type Writer struct {
 	batchSize, commitSize int64
 	// width is the number of values in a row: the fields, and then the one that chooses the table.
 	width int
+	// where bounds a replace, and whereText says how.
+	where     []bound
+	whereText string
 
 	mu sync.RWMutex
 	// targets holds the tables by the text that completes their name.
@@ -44,6 +46,8 @@ type Writer struct {
 	// unmarked says that blocks get no savepoint. overrun is set if the table then has rows from past the
 	// end of the run.
 	unmarked, overrun bool
+	// renumbered is set if the rows of the last block have got other values than those that were passed on.
+	renumbered bool
 	// opened is set once the step has begun.
 	opened bool
 	// spool keeps the rows of a reject sink until the run is over.
@@ -61,6 +65,9 @@ func NewWriter(run *engine.Run, step int, c *Connection, options spec.WriteTable
 	run.Publisher.WillCommit()
 	var err error
 	if w.router, err = newRouter(c, options); err != nil {
+		run.Refuse(step, err)
+	}
+	if err := w.parseWhere(); err != nil {
 		run.Refuse(step, err)
 	}
 	if w.router.split() {
@@ -81,14 +88,14 @@ func NewWriter(run *engine.Run, step int, c *Connection, options spec.WriteTable
 		run.BlockScale = int(max(min(run.Memory/int64(run.Threads)/stretchMemory, mostStretch), 1))
 	}
 	c.settings.Create = c.settings.Create || options.Create
-	c.settings.Replaces = c.settings.Replaces || options.Mode == spec.Replace
+	c.settings.Replaces = c.settings.Replaces || options.Mode == spec.Replace || options.Mode == spec.SCD2
 	c.writers = append(c.writers, w)
 	c.register()
 	run.OnPreflight(step, w.preflight)
 	return w
 }
 
-// Open checks the tables that are known before the first row, and empties those that are to be replaced.
+// Open checks the tables that are known before the first row, and empties or locks those that need it.
 func (w *Writer) Open() error {
 	session, err := w.share(w.step)
 	if err != nil {
@@ -114,8 +121,14 @@ func (w *Writer) openTables(session driver.Session) error {
 	}
 	for _, key := range w.router.known() {
 		t, err := w.findKnown(session, key)
-		if err == nil && w.options.Mode == spec.Replace {
-			err = w.empty(session, t.load.Table, allowed)
+		switch {
+		case err != nil:
+		case w.options.Mode == spec.Replace:
+			err = w.empty(session, t, allowed)
+		case w.options.Mode == spec.SCD2:
+			if err = session.Lock(w.run.Context, t.load.Table); err != nil {
+				err = report.Errorf("cannot lock table %s: %w", w.publicName(t.load.Table.Name), err)
+			}
 		}
 		if err != nil {
 			return err
@@ -148,6 +161,10 @@ func (w *Writer) Finish() error {
 		})
 		return nil
 	}
+	if w.renumbered {
+		return report.Errorf("an abort has stopped the run among rows that returning had passed on, " +
+			"and the table gave them other values when they were sent again; put a sort between the two steps")
+	}
 	w.warnOfIgnored()
 	if w.options.Mode == spec.Replace {
 		if err := w.checkReplaced(w.shared); err != nil {
@@ -172,97 +189,41 @@ func (w *Writer) warnOfIgnored() {
 	}
 }
 
-// announce logs what has been committed.
+// announce logs what has been committed, and gives the report what the rows did.
 func (w *Writer) announce() {
+	var all report.TableChanges
 	for _, key := range slices.Sorted(maps.Keys(w.targets)) {
-		if t := w.targets[key]; t.load != nil {
-			w.run.Logf(logs.Basic, w.step, "committed %s to table %s", report.Plural(t.rows, "row"), t.load.Table.Name)
-		}
-	}
-}
-
-// tablesReplacedLater returns the tables that later steps replace in the same transaction. This step's deletions may
-// reach into those.
-func (w *Writer) tablesReplacedLater(session driver.Session) (allowed []driver.Name, err error) {
-	for _, later := range w.writers {
-		if w.options.Mode != spec.Replace || later.options.Mode != spec.Replace || later.opened || later.spool != nil {
+		t := w.targets[key]
+		if t.load == nil {
 			continue
 		}
-		for _, key := range later.router.known() {
-			table, err := session.Describe(w.run.Context, later.router.nameOf(key))
-			if err != nil {
-				return nil, err
-			}
-			if table != nil {
-				allowed = append(allowed, table.Home)
-			}
+		var detail string
+		if t.keyed != nil && t.keyed.before != nil {
+			detail = ": " + w.describeEffects(t)
+			all.Inserted, all.Changed = all.Inserted+t.did[inserted], all.Changed+t.did[changed]
+			all.Unchanged, all.Deleted = all.Unchanged+t.did[unchanged], all.Deleted+t.did[deleted]
+			all.Unmatched += t.did[unmatched]
+			w.run.Ledger.CountChanges(w.step, all)
 		}
+		w.run.Logf(logs.Basic, w.step, "committed %s to table %s%s", report.Plural(t.rows, "row"), t.load.Table.Name,
+			detail)
 	}
-	return allowed, nil
 }
 
-// empty uses DELETE, so that others go on seeing the old rows until the commit.
-func (w *Writer) empty(session driver.Session, table *driver.Table, allowed []driver.Name) error {
-	if err := w.run.Publisher.ClaimTable(w.step, w.settings.User+"@"+w.settings.URL, table.Home.String()); err != nil {
-		return err
+var (
+	effectWords = [effects]string{
+		inserted: "inserted", changed: "changed", unchanged: "unchanged", deleted: "deleted", unmatched: "unmatched",
 	}
-	err := session.Empty(w.run.Context, table, allowed)
-	reach, ok := errors.AsType[driver.Overreach](err)
-	if ok && table.Schema == "" && reach.Other.Schema == table.Home.Schema {
-		err = driver.Overreach{Other: driver.Name{Table: reach.Other.Table}}
+	modeEffects = map[spec.WriteMode][]effect{
+		spec.Update: {changed, unchanged, unmatched}, spec.Delete: {deleted, unmatched},
+		spec.SCD2: {inserted, changed, unchanged},
 	}
-	if err == nil && table.Opaque() {
-		var left bool
-		left, err = w.hasRows(session, table)
-		if left {
-			err = report.Errorf("a trigger, a rule or row security has kept some of its rows from being deleted")
-		}
-	}
-	if err != nil {
-		return report.Errorf("cannot empty table %s: %w", report.Safe(table.String()), err)
-	}
-	return nil
-}
+)
 
-func (c *Connection) hasRows(session driver.Session, table *driver.Table) (bool, error) {
-	rows, err := driver.Ask(c.run.Context, session, "SELECT 1 FROM "+table.Quoted(c.driver.Quote)+" LIMIT 1")
-	return rows != nil, err
-}
-
-// checkReplaced looks at what the step's tables hold now that it has written them.
-func (w *Writer) checkReplaced(session driver.Session) (err error) {
-	for _, key := range w.router.known() {
-		t := w.targets[key]
-		table, filled := t.load.Table, t.rows > 0
-		name := report.Safe(table.String())
-		// Others could write between the commits. Where they can write at any time, their keys may keep rows out.
-		shared := w.commitSize > 0 || w.driver.RowLocks && t.clashed
-		switch {
-		case table.Opaque() && !w.options.AllowEmpty:
-			filled, err = w.hasRows(session, table)
-		case !table.Opaque() && shared:
-			err = w.checkAlone(session, t)
-		}
-		switch {
-		case err != nil:
-			return report.Errorf("table %s: %w", name, err)
-		case filled || w.options.AllowEmpty:
-		case t.rows > 0:
-			return engine.InputErrorf("", 0, "table %s has kept none of the rows that were to replace its own; "+
-				"to let it be emptied, set allow_empty", name)
-		default:
-			return engine.InputErrorf("", 0,
-				"there is no row to replace those of table %s; to let it be emptied, set allow_empty", name)
-		}
+func (w *Writer) describeEffects(t *target) string {
+	var parts []string
+	for _, e := range modeEffects[w.options.Mode] {
+		parts = append(parts, report.Count(t.did[e])+" "+effectWords[e])
 	}
-	return nil
-}
-
-func (w *Writer) checkAlone(session driver.Session, t *target) error {
-	rows, err := driver.Ask(w.run.Context, session, "SELECT count(*) FROM "+t.load.Table.Quoted(w.driver.Quote))
-	if err == nil && rows[0][0] != strconv.FormatInt(t.rows, 10) {
-		return report.Errorf("another session has written it during the run: it has %s rows, "+
-			"and the step gave it %d; run again", report.Safe(rows[0][0]), t.rows)
-	}
-	return err
+	return strings.Join(parts, ", ")
 }

@@ -41,6 +41,7 @@ type stepLedger struct {
 
 	// silenced counts the rejects that followed the one that ended the run, within its source row.
 	rejected, silenced, skipped, committed int64
+	changes                                *report.TableChanges
 	// partitions counts the rows of each partition.
 	partitions []int64
 	errors     []report.Code
@@ -161,6 +162,13 @@ func (l *Ledger) CountCommitted(step int, rows int64) {
 
 // RowsCommitted returns that number, which a later failure does not undo.
 func (l *Ledger) RowsCommitted(step int) int64 { return l.steps[step].committed }
+
+// CountChanges records what those rows did.
+func (l *Ledger) CountChanges(step int, changes report.TableChanges) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.steps[step].changes = &changes
+}
 
 func (l *Ledger) countsOf(step int) report.Counts {
 	s := &l.steps[step]

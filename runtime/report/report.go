@@ -135,10 +135,21 @@ type Step struct {
 	// Skipped counts the title, comment and blank lines of a reader's input, which are not rows.
 	Skipped int64  `json:"skipped,omitempty"`
 	Copies  []Copy `json:"copies,omitempty"`
+	// Table says what the committed rows of an update, a delete or scd2 did.
+	Table *TableChanges `json:"table,omitempty"`
 	// Errors counts faults by code, the commonest first.
 	Errors []Code `json:"errors,omitempty"`
 	// CPUSeconds is set by --profile.
 	CPUSeconds float64 `json:"cpu_seconds,omitempty"`
+}
+
+// TableChanges counts the rows of a step by what they did to its tables.
+type TableChanges struct {
+	Inserted  int64 `json:"inserted"`
+	Changed   int64 `json:"changed"`
+	Unchanged int64 `json:"unchanged"`
+	Deleted   int64 `json:"deleted"`
+	Unmatched int64 `json:"unmatched"`
 }
 
 // Copy is one copy or partition of a step.

@@ -45,9 +45,18 @@ type WriteTable struct {
 	Fields []Field
 	Mode   WriteMode
 	// Keys holds the indexes of the fields that identify a row.
-	Keys       []int
-	Create     bool
-	AllowEmpty bool
+	Keys []int
+	// Where limits a replace to the rows that are inside all its bounds.
+	Where []Bound
+	// OnMiss is for an update or a delete, and Versions for scd2.
+	OnMiss   OnMiss
+	Versions *Versions
+	// Returning holds the fields that the table gives each row.
+	Returning []Field
+	Create    bool
+	// SurrogateKey, if not empty, is the column that numbers the rows of a created table.
+	SurrogateKey string
+	AllowEmpty   bool
 	// BatchSize and CommitSize are templates; empty when not set.
 	BatchSize, CommitSize string
 	Refused               Refused
@@ -63,7 +72,47 @@ const (
 	Append  WriteMode = "append"
 	Replace WriteMode = "replace"
 	Upsert  WriteMode = "upsert"
+	Update  WriteMode = "update"
+	Delete  WriteMode = "delete"
+	SCD2    WriteMode = "scd2"
 )
+
+// ByKeys reports whether a row changes those of the table that have its keys.
+func (m WriteMode) ByKeys() bool { return m != Append && m != Replace }
+
+// Adds reports whether the table can get new rows.
+func (m WriteMode) Adds() bool { return m != Update && m != Delete }
+
+// OnMiss says what becomes of a row whose keys match nothing.
+type OnMiss string
+
+// The fates of such a row.
+const (
+	MissRejects OnMiss = "reject"
+	MissKept    OnMiss = "keep"
+	MissDropped OnMiss = "drop"
+)
+
+// Versions holds the options of scd2. Its rows come in the order of their effective values and keys, and of those
+// that are equal in both, the one that is to win comes first.
+type Versions struct {
+	// Effective is the index of the field whose column is the start of a version.
+	Effective int
+	// Tracked and Overwritten hold indexes of fields.
+	Tracked, Overwritten []int
+	// ValidTo and LastSeen are columns. The second may be empty.
+	ValidTo, LastSeen string
+}
+
+// Bound is a test of the field at an index. Its value is a template.
+type Bound struct {
+	Field int
+	// Operator is =, >=, <=, < or [OnDay].
+	Operator, Value string
+}
+
+// OnDay is the operator of a timestamp that falls on a date.
+const OnDay = "day"
 
 // Refused says what becomes of a row that a table does not take.
 type Refused string

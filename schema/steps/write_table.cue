@@ -7,17 +7,38 @@ package schema
 
 		// The table. With ${row.FIELD} in it, each row goes to the table that its value names.
 		table!: string @one_line()
-		// What becomes of the rows that the table has: kept, deleted, or updated where the keys are equal.
-		mode: *"append" | "replace" | "upsert"
-		// The fields that identify a row: those that upsert compares, and the primary key of a table that is created.
+		// What the rows do. They are added (append), take the place of the table's (replace), or go by their keys: to
+		// be added or update a row (upsert), only to update or to delete one, or to add a version of it (scd2).
+		mode: *"append" | "replace" | "upsert" | "update" | "delete" | "scd2"
+		// The fields that identify a row: those that the mode compares, and the primary key of a table that is created.
 		keys?: #Names
+		// Limits replace to the rows that have these values, as field: value or field: range. Any other row is an error.
+		where?: [string]: string | #Range
+		// What becomes of a row of update or delete whose keys match nothing. Left out, it is a row error.
+		on_miss?: "reject" | "keep" | "drop" @diff(permit, levels="reject < keep drop")
+		// For scd2: the date, timestamp or int from which a row holds. It goes to the column valid_from.
+		effective?: string
+		// For scd2: the fields in which a change adds a version. Left out, they are all but those of overwrite.
+		track?: #Names
+		// For scd2: the fields whose latest value goes to every version of the key.
+		overwrite?: #Names
+		// For scd2: the column in which a version starts. Left out, it is valid_from.
+		valid_from?: string
+		// For scd2: the column in which the next one starts, or null. Left out, it is valid_to.
+		valid_to?: string
+		// For scd2: a column for the latest effective value that a version came with, so that no late row outlasts it.
+		last_seen?: string
+		// Columns that the database fills, such as a generated key, to add to the rows as name: type.
+		returning?: {[string]: string | #Returned} @diff(ordered)
 		// The fields to write. Left out, all are written.
 		fields?: #Names @diff(columns)
 		// The columns whose names are not those of their fields, as field: column.
 		columns?: [string]: string
 		// Creates a table that does not exist.
 		create: *false | bool
-		// Lets replace leave a table empty.
+		// Gives a created table a column of this name that numbers its rows, and is its primary key.
+		surrogate_key?: string
+		// Lets replace leave a table, or the part under where, empty.
 		allow_empty: *false | bool @diff(permit, flag)
 		// Writes one table for each month of this date field, such as sales_202601.
 		per_month?: string
@@ -32,6 +53,25 @@ package schema
 		// Drops the rows that the table does not take, and counts them as filtered.
 		ignore_errors: *false | bool @diff(permit, flag)
 	}
+}
+
+// A range of dates, timestamps or numbers.
+#Range: {
+	// The first value in it.
+	from?: string @diff(text)
+	// The last value in it.
+	to?: string @diff(text)
+	// The first value after it.
+	before?: string @diff(text)
+	// In place of those, a date: the whole of that day, in the pipeline's time zone.
+	day?: string
+}
+
+#Returned: {
+	// The type of the field.
+	type!: string @diff(type)
+	// The column, if its name is not that of the field.
+	column?: string
 }
 
 #StepExamples: write_table: yaml: """

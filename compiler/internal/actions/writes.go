@@ -63,7 +63,7 @@ func AccessOf(p *lower.Pipeline) (access Access) {
 				access.reads = addRead(access.reads, read{text: pattern})
 			}
 		case step.Role != graph.Sink:
-		case connection != nil && o.Get("mode").Text() == string(spec.Replace):
+		case connection != nil && o.Get("mode").Text() == string(spec.Replace) && !o.Has("where"):
 			w.shown, w.table, w.database = "table "+table, qualified, database
 			w.place = "table " + connection.Get("user").Text() + " " + database + " " + schema + "." + table
 			if o.Has("per_month") || o.Has("per_day") {

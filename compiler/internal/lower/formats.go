@@ -82,8 +82,11 @@ func (s *Step) fieldsOutside() (fields []Field) {
 	switch {
 	case s.Options.Get("original").Bool():
 		return nil
-	case s.Role == graph.Source || !s.Options.Has("fields"):
+	case s.Role == graph.Source:
 		return s.out.Fields
+	case !s.Options.Has("fields"):
+		returning := s.Options.Get("returning")
+		return slices.DeleteFunc(slices.Clone(s.out.Fields), func(f Field) bool { return returning.Has(f.Name) })
 	}
 	for _, name := range s.Options.Get("fields").Texts() {
 		if at := IndexOf(s.out.Fields, name); at >= 0 {

@@ -28,6 +28,15 @@ type Kind struct {
 	// Lower checks the step's options and adds its operators. It gets nil for a source, and returns the rows that the
 	// step passes on. After a mistake it returns what it knows, since later steps are still checked.
 	Lower func(s *Step, in *Stream) *Stream
+	// StandIn takes its place where a test or a preview leaves the work out. Without one, the rows go on as they are.
+	StandIn func(s *Step, in *Stream) *Stream
+}
+
+func (k Kind) standIn(s *Step, in *Stream) *Stream {
+	if k.StandIn == nil {
+		return in
+	}
+	return k.StandIn(s, in)
 }
 
 // Pipeline is a definition while it is being lowered.

@@ -56,7 +56,7 @@ func (s *Step) lower() {
 	case s.Options == nil:
 		s.out = s.Unknown()
 	case s.previewing && s.Role == graph.Sink:
-		s.out = in
+		s.out = kind.standIn(s, in)
 	default:
 		s.out = kind.Lower(s, in)
 	}

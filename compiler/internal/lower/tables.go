@@ -66,10 +66,10 @@ func (p *Pipeline) connect(name string, options *load.Node) *Connection {
 }
 
 // Load gives the rows to a table, and goes on with those that it takes. The others have a fault, or are dropped.
-func (s *Stream) Load(table *plan.Part, values []*plan.Expr, drop bool) {
+func (s *Stream) Load(table *plan.Part, values []*plan.Expr, returned []*plan.Column, drop bool) {
 	s.Guard()
 	refused := s.step.Column("refused", expr.Bool, false)
-	next := s.newLoop(1, &plan.Gate{Kind: plan.Load, Part: table, Answer: refused})
+	next := s.newLoop(1, &plan.Gate{Kind: plan.Load, Part: table, Answer: refused, Returned: returned})
 	s.add(&plan.Enqueue{Loop: next.loop, Values: values})
 	s.fills(plan.Target{Part: table})
 	s.carryTo(next, "queue")

@@ -100,7 +100,7 @@ func (s *Step) change(was *Step, c Change) {
 	case c.Bypassed:
 		s.OnError, s.Role = nil, graph.Effect
 		s.In = slices.DeleteFunc(s.In, func(hop *graph.Hop) bool { return hop.Kind == spec.SideHop })
-		s.replaceKind(func(_ *Step, in *Stream) *Stream { return in })
+		s.replaceKind(s.kinds[s.Kind].standIn)
 	case c.Given != "":
 		s.In = nil
 		if s.Role != graph.Source {

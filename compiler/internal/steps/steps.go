@@ -56,7 +56,7 @@ func Kinds() map[string]lower.Kind {
 		"write_csv":     {Shape: sink, Format: csvFormat, Lower: writeCSV},
 		"write_json":    {Shape: sink, Format: jsonFormat, Lower: writeJSON},
 		"write_parquet": {Shape: sink, Format: parquetFormat, Lower: writeParquet},
-		"write_table":   {Shape: tableSink, Format: tableFormat, Lower: writeTable},
+		"write_table":   {Shape: tableSink, Format: tableFormat, Lower: writeTable, StandIn: standInForTable},
 	}
 }
 

@@ -2,12 +2,16 @@ package steps
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
+	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -16,8 +20,10 @@ func writeTable(s *lower.Step, in *lower.Stream) *lower.Stream {
 	options := spec.WriteTable{
 		Mode: spec.WriteMode(o.Get("mode").Text()), Refused: fateOfRefused(s),
 		Create: o.Get("create").Bool(), AllowEmpty: o.Get("allow_empty").Bool(),
+		SurrogateKey: o.Get("surrogate_key").Text(), OnMiss: spec.OnMiss(o.Get("on_miss").Text()),
 		BatchSize: s.PublicTemplate(o.Get("batch_size")), CommitSize: s.PublicTemplate(o.Get("commit_size")),
 	}
+	checkModeOptions(s, options)
 	fields := tableColumns(s, in, &options)
 	row := values(fields)
 	if chooser, found := nameTable(s, in, &options); found {
@@ -30,13 +36,58 @@ func writeTable(s *lower.Step, in *lower.Stream) *lower.Stream {
 	checkMode(s, in, fields, &options)
 	checkCommits(s, connection, options)
 	keepEarlierRows(s, &options)
+	boundReplace(s, in, fields, &options)
+	keepVersions(s, in, fields, &options)
+	checkColumns(s, options)
+	options.Returning = returnedFields(s)
+	orderVersions(s, in)
 	if !s.Spec.RejectSink {
 		in.Follow(connection)
 	}
 	writer := s.Writer(connection.Part, options)
 	writer.Connection, writer.Overwrites = connection.Part, options.Mode != spec.Append && connection.Part != nil
-	in.Load(writer, row, options.Refused == spec.RefusedIgnored)
+	returned := lists.Map(options.Returning, func(f spec.Field) *plan.Column { return s.Column(f.Name, f.Type, true) })
+	in.Load(writer, row, returned, options.Refused == spec.RefusedIgnored)
+	addReturned(s, in, options.Returning, returned)
 	return in
+}
+
+// standInForTable passes on the rows as a write_table would that took them all. A returned int is the row's number.
+func standInForTable(s *lower.Step, in *lower.Stream) *lower.Stream {
+	orderVersions(s, in)
+	fields := returnedFields(s)
+	addReturned(s, in, fields, lists.Map(fields, func(field spec.Field) *plan.Column {
+		column, value := s.Column(field.Name, field.Type, true), expr.Null(field.Type)
+		if field.Type == expr.Int {
+			value = expr.Infix(in.Sequence(), "+", expr.Number(1))
+		}
+		in.Define(column, value)
+		return column
+	}))
+	return in
+}
+
+func returnedFields(s *lower.Step) (fields []spec.Field) {
+	for _, entry := range s.Options.Get("returning").Entries() {
+		field, name := spec.Field{Name: entry.Key}, entry.Value
+		if name.IsMap() {
+			field.Column, name = name.Get("column").Text(), name.Get("type")
+		}
+		var known bool
+		if field.Type, known = s.Type(name); known {
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}
+
+func addReturned(s *lower.Step, in *lower.Stream, fields []spec.Field, columns []*plan.Column) {
+	returning := s.Options.Get("returning")
+	for i, field := range fields {
+		in.Add(field.Name, columns[i], returning.KeyPos(field.Name), fmt.Sprintf(
+			"give the new one another name, as in \"stored_%s: {type: %s, column: %[1]s}\"", field.Name, field.Type))
+	}
+	in.Open = in.Open || len(fields) < len(returning.Entries())
 }
 
 func fateOfRefused(s *lower.Step) spec.Refused {
@@ -55,6 +106,13 @@ func fateOfRefused(s *lower.Step) spec.Refused {
 
 func tableColumns(s *lower.Step, in *lower.Stream, options *spec.WriteTable) []lower.Field {
 	fields := writtenFields(s, in)
+	switch effective := s.Options.Get("effective").Text(); {
+	case options.Mode == spec.Delete:
+		keys := s.Options.Get("keys").Texts()
+		fields = lists.Filter(in.Fields, func(f lower.Field) bool { return slices.Contains(keys, f.Name) })
+	case options.Mode == spec.SCD2 && in.HasField(effective) && lower.IndexOf(fields, effective) < 0:
+		fields = append(fields, in.Fields[lower.IndexOf(in.Fields, effective)])
+	}
 	for _, field := range fields {
 		// Other pipelines may share a table of rejects, and leave any of its columns empty.
 		required := options.Create && !field.Column.Nullable && !s.Spec.RejectSink
@@ -64,6 +122,11 @@ func tableColumns(s *lower.Step, in *lower.Stream, options *spec.WriteTable) []l
 	forWritten(s, in, "columns", options.Fields, func(field *spec.Field, column *load.Node) {
 		field.Column = column.Text()
 	})
+	return fields
+}
+
+// checkColumns refuses a column that would be filled twice.
+func checkColumns(s *lower.Step, options spec.WriteTable) {
 	owners := map[string]string{}
 	for _, field := range options.Fields {
 		column := cmp.Or(field.Column, field.Name)
@@ -74,7 +137,18 @@ func tableColumns(s *lower.Step, in *lower.Stream, options *spec.WriteTable) []l
 		}
 		owners[column] = field.Name
 	}
-	return fields
+	own := [][2]string{{"surrogate_key", options.SurrogateKey}}
+	if v := options.Versions; v != nil {
+		own = append(own, [2]string{"valid_to", v.ValidTo}, [2]string{"last_seen", v.LastSeen})
+	}
+	for _, pair := range own {
+		key, column := pair[0], pair[1]
+		if owner, taken := owners[column]; taken && column != "" {
+			s.Diags.Errorf(s.Options.KeyPos(key), diag.Conflict, "column %q is both for %q and the step's %s",
+				column, owner, key).Fixf("leave the field out of fields, or give %s another name", key)
+		}
+		owners[column] = key
+	}
 }
 
 // nameTable returns the field that completes the table's name, if there is one.
@@ -138,17 +212,23 @@ func checkMode(s *lower.Step, in *lower.Stream, written []lower.Field, options *
 			s.Errorf(o.Get("keys"), diag.Conflict, "the key %q is not written", key.Name).Fixf("add it to fields")
 		}
 	}
-	switch upsert := options.Mode == spec.Upsert; {
+	switch byKeys := options.Mode.ByKeys(); {
 	case o.Broken() || !known:
-	case upsert && keys == nil:
-		s.Errorf(mode, diag.MissingKey, "upsert needs to know which fields identify a row").
+	case byKeys && keys == nil:
+		s.Errorf(mode, diag.MissingKey, "%s needs to know which fields identify a row", options.Mode).
 			Fixf("add \"keys: [FIELD]\"")
-	case upsert && chooser != "" && lower.IndexOf(keys, chooser) < 0:
+	case options.Mode == spec.SCD2 && chooser != "":
+		s.Errorf(mode, diag.Conflict, "scd2 keeps all versions in one table, and %s chooses among several", chooser).
+			Fixf("name one table")
+	case byKeys && chooser != "" && lower.IndexOf(keys, chooser) < 0:
 		s.Errorf(o.Get("keys"), diag.Conflict,
 			"a row whose %s has changed would go to another table, and its old self would stay", chooser).
 			Fixf("add %s to keys", chooser)
-	case !upsert && keys != nil && !options.Create:
-		s.Diags.Errorf(o.KeyPos("keys"), diag.Conflict, "keys serve only upsert and create").
+	case options.Mode == spec.Update && len(keys) == len(written) && !in.Incomplete():
+		s.Errorf(mode, diag.Conflict, "every written field is a key, so there is nothing to update").
+			Fixf("add the fields to set")
+	case !byKeys && keys != nil && !options.Create:
+		s.Diags.Errorf(o.KeyPos("keys"), diag.Conflict, "keys serve only create, and the modes that go by them").
 			Fixf("add \"mode: upsert\", or remove keys")
 	case options.Mode == spec.Replace && chooser != "" && options.Only == nil:
 		examples := map[spec.Period]string{spec.Monthly: "2026-01", spec.Daily: "2026-01-31", "": "VALUE"}
@@ -166,7 +246,17 @@ func checkCommits(s *lower.Step, c *lower.Connection, options spec.WriteTable) {
 	case s.Spec.RejectSink && (commitSize != nil || copies):
 		s.Diags.Errorf(s.Pos(), diag.Conflict, "rejects are written in one transaction, when the run is over").
 			Fixf("remove commit_size and copies")
+	case s.Spec.RejectSink && !s.Unwired && (options.Mode == spec.SCD2 || s.Options.Has("returning")):
+		s.Diags.Errorf(s.Pos(), diag.Conflict, "rejects are written as they came, when the run is over").
+			Fixf("use another mode than scd2, and no returning")
 	case s.Spec.RejectSink:
+	case commitSize != nil && options.Mode == spec.SCD2:
+		s.Errorf(commitSize, diag.Conflict, "a commit would give up the lock that keeps versions from overlapping").
+			Fixf("remove commit_size")
+	case commitSize != nil && s.Options.Has("returning"):
+		s.Errorf(commitSize, diag.Conflict,
+			"rows after a commit are sent again, and could get other values than those that returning has given").
+			Fixf("remove commit_size")
 	case copies && c.Driver.IsFile:
 		s.Diags.Errorf(s.Node.KeyPos("copies"), diag.Conflict, "%s takes one writer at a time", c.Driver.Title).
 			Fixf("remove copies")

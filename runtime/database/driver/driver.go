@@ -32,6 +32,8 @@ type Driver struct {
 	TryLock, StayIdle string
 	// Search serves a lookup that reads only its matches.
 	Search Searcher
+	// Serial is the type of a new column that numbers the rows.
+	Serial string
 	// Local marks a database that is a file: its URL is a path, and its tables have no schema.
 	Local bool
 	// RowLocks marks a database in which others can add rows to a table that a session has locked or emptied.
@@ -96,12 +98,21 @@ type Session interface {
 	MayRead(ctx context.Context, query string, tables []Name) (bool, error)
 	// Lock makes other writers of a table wait. Where one gets by, Empty fails. It does not fix a snapshot's moment.
 	Lock(ctx context.Context, table *Table) error
-	// Empty deletes the rows of a table. It fails with an [Overreach] if that changes a table whose [Table.Home] is
-	// not among the allowed.
-	Empty(ctx context.Context, table *Table, allowed []Name) error
+	// Empty deletes the rows of a table, or those of a range if that is not nil. It fails with an [Overreach] if that
+	// changes other rows, unless the [Table.Home] of their table is among the allowed.
+	Empty(ctx context.Context, table *Table, r *Range, allowed []Name) error
+	// Count returns the number of the rows that Empty would delete.
+	Count(ctx context.Context, table *Table, r *Range) (int64, error)
 	// Load writes rows as if one by one. It leaves out those that the table does not take, and gives each to refuse.
 	// An error from refuse ends it.
 	Load(ctx context.Context, load *Load, rows []Row, refuse Refuse) error
+	// LoadAndShow is Load for the inserts of a search that has only Shown. It adds what Find would, for each row that
+	// the table takes.
+	LoadAndShow(ctx context.Context, search *Finder, rows []Row, refuse Refuse, found *Cells) error
+	// Find adds cells for each row that has a match, in any order. A failure is a value that cannot be compared.
+	Find(ctx context.Context, search *Finder, rows []Row, found *Cells) (*Failure, error)
+	// Indexes lists those of a table.
+	Indexes(ctx context.Context, table *Table) ([]Index, error)
 	// Advance makes sure that a sequence is past a number. It reports false if the account may not.
 	Advance(ctx context.Context, sequence *Sequence, past int64) (allowed bool, err error)
 

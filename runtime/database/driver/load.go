@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"context"
 	"slices"
 	"strings"
 )
@@ -10,14 +11,47 @@ type Load struct {
 	Table *Table
 	// Columns holds the column of each value of a row.
 	Columns []*Column
-	// Keys, for an upsert, holds the places of the values that identify a row.
+	Action  Action
+	// Keys holds the places of the values that identify a row. They make an upsert of an insert.
 	Keys []int
+	// Once says that rows which have been taken must never be undone and sent again.
+	Once bool
 	// BatchSize is the most rows in one statement.
 	BatchSize int
 	// Lenient says that the run outlives a refusal, so a deferred constraint must refuse its row at once.
 	Lenient bool
 	// Ignoring says that refused rows are dropped, so any one true reason will do.
 	Ignoring bool
+}
+
+// Action is what a row does to its table.
+type Action int
+
+// The actions. In one call for an update or a delete, the keys of all rows differ, and need not match any.
+const (
+	Insert Action = iota
+	Update
+	Delete
+)
+
+// OneByOne loads each row alone, and then calls taken unless it was refused.
+func OneByOne(ctx context.Context, s Session, load *Load, rows []Row, refuse Refuse, taken func(*Row) error) error {
+	var refused bool
+	note := func(row *Row, refusal *Refusal) error {
+		refused = true
+		return refuse(row, refusal)
+	}
+	for i := range rows {
+		refused = false
+		err := s.Load(ctx, load, rows[i:i+1], note)
+		if err == nil && !refused {
+			err = taken(&rows[i])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // ColumnList formats the columns as SQL, in brackets.

@@ -67,6 +67,17 @@ func (c *Cells) AddAppended(kind Kind, longer []byte) {
 	c.Text = longer
 }
 
+// AddAll adds all the rows of a result.
+func (c *Cells) AddAll(result Result) error {
+	for {
+		if err := result.Next(c); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
 // TextOf returns a cell that is a string or bytes. It lasts until Reset.
 func (c *Cells) TextOf(cell Cell) string { return value.View(c.Text[cell.Number:][:cell.Size]) }
 

@@ -135,6 +135,14 @@ func (t *Table) Index(column string) int {
 	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == column })
 }
 
+// Serial returns the column that is [Column.Serial], or nil.
+func (t *Table) Serial() *Column {
+	if i := slices.IndexFunc(t.Columns, func(c Column) bool { return c.Serial }); i >= 0 {
+		return &t.Columns[i]
+	}
+	return nil
+}
+
 // AddKeys notes unique indexes. Each row holds the name of an index, one of its columns in order, and "1" if it is
 // the primary key. An index on anything but plain columns is left out.
 func (t *Table) AddKeys(rows [][]string) {

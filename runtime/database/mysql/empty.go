@@ -58,7 +58,7 @@ func (s *session) excludeOtherRuns(ctx context.Context, t *driver.Table) error {
 	return err
 }
 
-func (s *session) Empty(ctx context.Context, t *driver.Table, allowed []driver.Name) error {
+func (s *session) Empty(ctx context.Context, t *driver.Table, r *driver.Range, allowed []driver.Name) error {
 	bases, err := s.basesOf(ctx, t.Home)
 	if err != nil {
 		return err
@@ -80,10 +80,35 @@ func (s *session) Empty(ctx context.Context, t *driver.Table, allowed []driver.N
 	if err := s.checkHiddenKeys(ctx, t, &c); err != nil {
 		return err
 	}
-	deleted, err := s.deleteAll(ctx, t.Home, &c)
+	if r != nil {
+		return s.deleteRange(ctx, t, r, &c)
+	}
+	deleted, err := s.deleteAll(ctx, t.Home, "", &c)
 	if most, locked := s.locked[t.Home]; err == nil && locked && deleted > most {
-		return report.Errorf("another session has added rows since the run began to read, and they would be lost; " +
-			"run again")
+		return errAdded
+	}
+	return err
+}
+
+var errAdded = report.Errorf("another session has added rows since the run began to read, and they would be lost; " +
+	"run again")
+
+func (s *session) deleteRange(ctx context.Context, t *driver.Table, r *driver.Range, c *cascade) error {
+	if slices.Contains(c.selfReferring, t.Home) {
+		return driver.Overreach{Other: t.Home}
+	}
+	where, err := s.within(ctx, r)
+	if err != nil {
+		return err
+	}
+	deleted, err := s.deleteAll(ctx, t.Home, where, c)
+	most, locked := s.locked[t.Home]
+	if err != nil || !locked {
+		return err
+	}
+	left, err := s.lockRows(ctx, t.Home)
+	if s.locked[t.Home] = left; err == nil && deleted+left > most {
+		return errAdded
 	}
 	return err
 }
@@ -118,40 +143,42 @@ func (s *session) followKeys(ctx context.Context, c *cascade, from driver.Name) 
 	return err
 }
 
-// deleteAll empties a table, and returns the number of its rows. To see whether that reaches further than the tables
+// deleteAll deletes rows of a table, and returns their number. To see whether that reaches further than the tables
 // that are allowed, it first tries it with those out of the way.
-func (s *session) deleteAll(ctx context.Context, name driver.Name, c *cascade) (int64, error) {
+func (s *session) deleteAll(ctx context.Context, name driver.Name, where string, c *cascade) (int64, error) {
 	if c.others == nil {
-		return s.deleteWatched(ctx, name, c)
+		return s.deleteWatched(ctx, name, where, c)
 	}
 	err := s.tryAndUndo(ctx, "sluice_trial", func() error {
-		for _, table := range append(slices.Clone(c.others), name) {
-			if _, err := s.deleteWatched(ctx, table, c); err != nil {
+		for _, table := range c.others {
+			if _, err := s.deleteWatched(ctx, table, "", c); err != nil {
 				return err
 			}
 		}
-		return nil
+		_, err := s.deleteWatched(ctx, name, where, c)
+		return err
 	})
 	if err != nil {
 		return 0, err
 	}
-	return s.exec(ctx, "DELETE FROM "+name.Quoted(quote))
+	return s.exec(ctx, "DELETE FROM "+name.Quoted(quote)+where)
 }
 
 // deleteWatched goes by the session's counts of rows. They include the work of triggers and, from MySQL 9.6 on, that of
 // foreign keys.
-func (s *session) deleteWatched(ctx context.Context, name driver.Name, c *cascade) (deleted int64, err error) {
+func (s *session) deleteWatched(ctx context.Context, name driver.Name, where string, c *cascade) (int64, error) {
 	refersToItself := slices.Contains(c.selfReferring, name)
 	counters := []string{"Handler_delete", "Handler_update"}
-	var own int64
+	var own, deleted int64
 	if refersToItself { // its own key deletes or changes rows before the statement gets to them
 		counters = counters[:1]
+		var err error
 		if own, err = s.lockRows(ctx, name); err != nil {
 			return 0, err
 		}
 	}
 	changed, err := s.countDuring(ctx, func() (err error) {
-		deleted, err = s.exec(ctx, "DELETE FROM "+name.Quoted(quote))
+		deleted, err = s.exec(ctx, "DELETE FROM "+name.Quoted(quote)+where)
 		return err
 	}, counters...)
 	deleted = max(deleted, own)

@@ -21,33 +21,35 @@ import (
 // mostBytes is the size of the largest batch, well under any server's max_allowed_packet.
 const mostBytes = 1 << 20
 
-// encode appends a row of an INSERT. Text that is not plain goes in hexadecimal, which no setting can turn into SQL.
+// encode appends a row of an INSERT.
 func encode(dst []byte, load *driver.Load, row []driver.Value) []byte {
 	separator := byte('(')
 	for k := range row {
-		dst, separator = append(dst, separator), ','
-		switch v := &row[k]; v.Kind {
-		case driver.Null:
-			dst = append(dst, "NULL"...)
-		case driver.Float:
-			f := v.Float()
-			if load.Columns[k].FloatBits == 32 { // the shortest digits of the greatest float are beyond it
-				f = float64(float32(f))
-			}
-			dst = strconv.AppendFloat(dst, f, 'e', -1, 64)
-		case driver.Bytes:
-			dst = append(hex.AppendEncode(append(dst, "X'"...), []byte(v.Text)), '\'')
-		case driver.Int, driver.Decimal, driver.Bool:
-			dst = v.AppendText(dst, nil)
-		default:
-			if v.Kind != driver.String || isPlain(v.Text) {
-				dst = append(v.AppendText(append(dst, '\''), nil), '\'')
-			} else {
-				dst = append(hex.AppendEncode(append(dst, "_utf8mb4 X'"...), []byte(v.Text)), '\'')
-			}
-		}
+		dst, separator = appendLiteral(append(dst, separator), load.Columns[k], &row[k]), ','
 	}
 	return append(dst, ')')
+}
+
+// appendLiteral puts text that is not plain in hexadecimal, which no setting can turn into SQL.
+func appendLiteral(dst []byte, column *driver.Column, v *driver.Value) []byte {
+	switch v.Kind {
+	case driver.Null:
+		return append(dst, "NULL"...)
+	case driver.Float:
+		f := v.Float()
+		if column.FloatBits == 32 { // the shortest digits of the greatest float are beyond it
+			f = float64(float32(f))
+		}
+		return strconv.AppendFloat(dst, f, 'e', -1, 64)
+	case driver.Bytes:
+		return append(hex.AppendEncode(append(dst, "X'"...), []byte(v.Text)), '\'')
+	case driver.Int, driver.Decimal, driver.Bool:
+		return v.AppendText(dst, nil)
+	}
+	if v.Kind != driver.String || isPlain(v.Text) {
+		return append(v.AppendText(append(dst, '\''), nil), '\'')
+	}
+	return append(hex.AppendEncode(append(dst, "_utf8mb4 X'"...), []byte(v.Text)), '\'')
 }
 
 // isPlain is false of an empty text, which MariaDB can be told to take for a null.
@@ -87,26 +89,30 @@ func (s *session) Load(ctx context.Context, load *driver.Load, rows []driver.Row
 	if _, locked := s.locked[load.Table.Home]; locked {
 		s.locked[load.Table.Home] += int64(len(rows))
 	}
-	if err := s.setClock(ctx, l.clockOf()); err != nil {
+	if err := s.setClock(ctx, s.clockOf(load.Columns)); err != nil {
 		return err
 	}
 	l.clashed = false
 	l.narrower.Try = func(rows []driver.Row) (*driver.Failure, error) { return l.try(ctx, rows) }
 	l.narrower.Refuse = refuse
+	if load.Action != driver.Insert {
+		// The keys come again for each column.
+		return l.narrower.Write(rows, min(load.BatchSize, keyedRows), mostBytes/(4*len(load.Columns)))
+	}
 	if err := l.narrower.Write(rows, load.BatchSize, mostBytes); err != nil || !l.clashed {
 		return err
 	}
 	return l.checkSerial(ctx)
 }
 
-// clockOf returns the session's zone for the load: the offset at which its instants are written, if it has any.
-func (l *loader) clockOf() clock {
-	for _, column := range l.load.Columns {
+// clockOf returns the session's zone for some columns: the offset at which their instants travel, if they have any.
+func (s *session) clockOf(columns []*driver.Column) clock {
+	for _, column := range columns {
 		if column.Zoned {
 			return clock{offset: column.Offset}
 		}
 	}
-	return l.homeClock()
+	return s.homeClock()
 }
 
 // checkSerial fails if AUTO_INCREMENT has no number left. MySQL then gives the last one again, as if the row were a
@@ -191,6 +197,13 @@ func (l *loader) try(ctx context.Context, rows []driver.Row) (*driver.Failure, e
 	if failure := l.findNullStamp(rows); failure != nil {
 		return failure, nil
 	}
+	if l.load.Action != driver.Insert {
+		l.statement = appendChange(l.statement[:0], l.load, rows)
+		if _, err := l.exec(ctx, string(l.statement)); err != nil {
+			return keyedFailure(err, l.load)
+		}
+		return nil, nil
+	}
 	var err error
 	if l.skipping {
 		var failure *driver.Failure
@@ -202,11 +215,10 @@ func (l *loader) try(ctx context.Context, rows []driver.Row) (*driver.Failure, e
 		return nil, nil
 	}
 	const serialOutOfRange = 167
-	i := slices.IndexFunc(l.load.Table.Columns, func(c driver.Column) bool { return c.Serial })
-	if i >= 0 && errorNumber(err) == serialOutOfRange {
-		return nil, exhausted(&l.load.Table.Columns[i])
+	if serial := l.load.Table.Serial(); serial != nil && errorNumber(err) == serialOutOfRange {
+		return nil, exhausted(serial)
 	}
-	failure := l.failureOf(err)
+	failure := failureOf(err, l.load)
 	if failure == nil {
 		return nil, err
 	}
@@ -263,7 +275,7 @@ var (
 )
 
 // failureOf returns nil unless the error is the fault of a row.
-func (l *loader) failureOf(err error) *driver.Failure {
+func failureOf(err error, load *driver.Load) *driver.Failure {
 	e, ok := errors.AsType[*mysql.MySQLError](err)
 	if !ok {
 		return nil
@@ -271,9 +283,9 @@ func (l *loader) failureOf(err error) *driver.Failure {
 	f := &driver.Failure{Row: driver.Unknown}
 	f.Code = cmp.Or(states[e.Number], string(e.SQLState[:]))
 	f.Message = fmt.Sprintf("%s (%d)", atRow.ReplaceAllString(e.Message, ""), e.Number)
-	if e.Number == otherKey && l.load.Keys != nil {
+	if e.Number == otherKey && load.Keys != nil {
 		f.Code, f.Message = driver.DuplicateKey, "a row with other keys has the same value in a unique index"
-		if slices.ContainsFunc(l.load.Keys, func(k int) bool { return l.load.Columns[k].Kind == spec.String }) {
+		if slices.ContainsFunc(load.Keys, func(k int) bool { return load.Columns[k].Kind == spec.String }) {
 			f.Message += "; if the keys differ only in letter case, accents or final spaces, " +
 				"write them as the table has them, or give their column a binary collation"
 		}

@@ -21,6 +21,7 @@ import (
 func Driver() driver.Driver {
 	return driver.Driver{
 		Name: "mysql", Connect: connect, Quote: quote, Encode: encode, Search: search, RowLocks: true,
+		Serial:      "BIGINT AUTO_INCREMENT",
 		Placeholder: func(int) string { return "?" },
 		TryLock:     "SELECT GET_LOCK(?, 0)", StayIdle: "SET wait_timeout = 2147483",
 	}
@@ -63,6 +64,8 @@ type session struct {
 	loaders  map[*driver.Load]*loader
 	// query is the statement of the latest result.
 	query sqldriver.Stmt
+	// lastNumber is what the latest statement has put in an AUTO_INCREMENT column.
+	lastNumber int64
 
 	// clock is the session's time zone. knowsZone says that the server has the rules of the connection's.
 	clock     clock
@@ -100,6 +103,7 @@ func (s *session) exec(ctx context.Context, sql string) (changed int64, err erro
 	if err != nil {
 		return 0, explain(err)
 	}
+	s.lastNumber, _ = result.LastInsertId() // the library has no error for it
 	return result.RowsAffected()
 }
 

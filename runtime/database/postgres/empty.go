@@ -42,7 +42,7 @@ UNION ALL
 SELECT 'the server does not count what a DELETE changes; turn track_counts on'
 	WHERE NOT current_setting('track_counts')::bool`
 
-func (s *session) Empty(ctx context.Context, t *driver.Table, allowed []driver.Name) error {
+func (s *session) Empty(ctx context.Context, t *driver.Table, r *driver.Range, allowed []driver.Name) error {
 	name := t.Quoted(driver.Quote)
 	hindrances, err := driver.Ask(ctx, s, hindranceQuery, name)
 	if err != nil {
@@ -63,12 +63,12 @@ func (s *session) Empty(ctx context.Context, t *driver.Table, allowed []driver.N
 	if err := s.Lock(ctx, t); err != nil {
 		return err
 	}
-	return s.deleteWatched(ctx, t, allowed)
+	return s.deleteWatched(ctx, t, r, allowed)
 }
 
 // deleteWatched goes by the server's own counts, so it finds a loss whatever leads to it: a foreign key, a trigger,
 // a rule or inheritance.
-func (s *session) deleteWatched(ctx context.Context, t *driver.Table, allowed []driver.Name) error {
+func (s *session) deleteWatched(ctx context.Context, t *driver.Table, r *driver.Range, allowed []driver.Name) error {
 	name := t.Quoted(driver.Quote)
 	losses, err := driver.Ask(ctx, s, lossQuery, name)
 	if err != nil {
@@ -78,7 +78,8 @@ func (s *session) deleteWatched(ctx context.Context, t *driver.Table, allowed []
 	for _, row := range losses {
 		before[row[0]] = driver.Number(row[1])
 	}
-	deleted := s.withArrays(ctx, "DELETE FROM "+name, nil)
+	sql, params := within(t, r)
+	deleted := s.withArrays(ctx, "DELETE"+sql, params)
 	if deleted.Err != nil {
 		return explain(deleted.Err)
 	}
@@ -92,9 +93,9 @@ func (s *session) deleteWatched(ctx context.Context, t *driver.Table, allowed []
 		if lost == 0 || slices.Contains(allowed, table) {
 			continue
 		}
-		// A view may show only some of the rows of its tables.
+		// A view or a range may have only some of the rows of its tables.
 		left -= lost
-		if !own || left < 0 && t.View && !t.Triggers {
+		if !own || left < 0 && (t.View && !t.Triggers || r != nil && !t.View) {
 			return driver.Overreach{Other: table}
 		}
 	}

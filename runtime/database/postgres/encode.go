@@ -34,7 +34,11 @@ func encode(dst []byte, load *driver.Load, row []driver.Value) []byte {
 			dst = wire.AppendUint32(dst, nullLength)
 			continue
 		}
-		switch load.Columns[k].Wire {
+		form := load.Columns[k].Wire
+		if v.Kind == driver.Bytes { // as is a copy of a cell of any type
+			form = byteaOID
+		}
+		switch form {
 		case boolOID:
 			dst = append(dst, 0, 0, 0, 1, byte(v.Int()))
 		case int2OID:

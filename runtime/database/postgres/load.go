@@ -33,6 +33,9 @@ type loader struct {
 	screen     screen
 	writeCount writeCount
 	readBacks  []readBack
+	// shown, if not nil, takes what the statements return. returned is that of the latest.
+	shown    *driver.Cells
+	returned [][][]byte
 }
 
 func (s *session) loaderOf(load *driver.Load) *loader {
@@ -43,13 +46,14 @@ func (s *session) loaderOf(load *driver.Load) *loader {
 	l.screen, l.readBacks = newScreen(load), newReadBacks(load)
 	l.byCopy = load.Keys == nil && !load.Table.Indirect &&
 		!slices.ContainsFunc(load.Columns, func(c *driver.Column) bool { return c.Wire == 0 })
-	into := load.Table.Quoted(driver.Quote) + " " + load.ColumnList(driver.Quote)
-	if l.byCopy {
-		l.sql = "COPY " + into + " FROM STDIN (FORMAT binary)"
-	} else {
-		values, from := unnest(load.Columns)
-		l.sql = "INSERT INTO " + into + " OVERRIDING SYSTEM VALUE SELECT " + strings.Join(values, ", ") + " FROM " +
-			from + load.OnConflict()
+	switch {
+	case load.Action != driver.Insert:
+		l.sql = changeSQL(load)
+	case l.byCopy:
+		l.sql = "COPY " + load.Table.Quoted(driver.Quote) + " " + load.ColumnList(driver.Quote) +
+			" FROM STDIN (FORMAT binary)"
+	default:
+		l.sql = insertSQL(load)
 	}
 	// Foreign keys are checked when a statement ends, so a batch's size would decide whether a row finds its parent.
 	if load.Table.Recursive && (load.Lenient || !load.Table.Deferred) {
@@ -59,12 +63,23 @@ func (s *session) loaderOf(load *driver.Load) *loader {
 	return l
 }
 
+func insertSQL(load *driver.Load) string {
+	values, from := unnest(load.Columns)
+	return "INSERT INTO " + load.Table.Quoted(driver.Quote) + " " + load.ColumnList(driver.Quote) +
+		" OVERRIDING SYSTEM VALUE SELECT " + strings.Join(values, ", ") + " FROM " + from + load.OnConflict()
+}
+
+// arrayOf returns the parameter, counted from 0, that holds the values for a column.
+func arrayOf(i int, column *driver.Column) string {
+	return fmt.Sprintf("$%d::pg_catalog.%s[]", i+1, types[cmp.Or(column.Wire, textOID)].Declared)
+}
+
 // unnest returns a table with a row for each place of some arrays, which are the parameters; and the SQL for its cells.
 func unnest(columns []*driver.Column) (values []string, from string) {
 	var arrays, names []string
 	for i, column := range columns {
-		name, element := fmt.Sprint("c", i), types[cmp.Or(column.Wire, textOID)].Declared
-		arrays, names = append(arrays, fmt.Sprintf("$%d::pg_catalog.%s[]", i+1, element)), append(names, name)
+		name := fmt.Sprint("c", i)
+		arrays, names = append(arrays, arrayOf(i, column)), append(names, name)
 		name = "given." + name
 		if column.Wire == 0 {
 			name = fromText(name, column)
@@ -93,10 +108,23 @@ func arrays(load *driver.Load, places []int, rows []driver.Row) [][]byte {
 	return params
 }
 
+func allArrays(load *driver.Load, rows []driver.Row) [][]byte {
+	places := make([]int, len(load.Columns))
+	for k := range places {
+		places[k] = k
+	}
+	return arrays(load, places, rows)
+}
+
 var inBinary = []int16{1}
 
 func (s *session) Load(ctx context.Context, load *driver.Load, rows []driver.Row, refuse driver.Refuse) error {
 	l := s.loaderOf(load)
+	if load.Once {
+		if err := s.endJournal(ctx); err != nil {
+			return err
+		}
+	}
 	verified := len(s.journal.batches) > 0 && s.journal.batches[0].loader == l
 	if load.Lenient && load.Table.Deferred && !verified {
 		if err := s.Verify(ctx); err != nil {
@@ -135,7 +163,7 @@ func (l *loader) upsert(rows []driver.Row) error {
 }
 
 func (l *loader) try(ctx context.Context, rows []driver.Row) (*driver.Failure, error) {
-	shared := l.inJournal()
+	shared := !l.load.Once && l.inJournal()
 	if !shared {
 		l.later(beforeBatch)
 	}
@@ -178,11 +206,13 @@ func (l *loader) attempt(ctx context.Context, rows []driver.Row) (*driver.Failur
 	taken, err := l.send(ctx, rows)
 	wait()
 	var dropped *driver.Failure
-	if err == nil && l.load.Table.Triggers && taken < int64(len(rows)) {
+	mayDrop := l.load.Table.Triggers || l.load.Table.Indirect && l.load.Action != driver.Insert
+	if err == nil && mayDrop && taken < int64(len(rows)) {
 		dropped, err = l.writeCount.explain(ctx, l.session, int64(len(rows)), taken)
 	}
 	if err == nil {
 		l.journal.keep(l, rows, taken)
+		l.show(rows)
 	}
 	return dropped, err
 }
@@ -192,11 +222,8 @@ func (l *loader) send(ctx context.Context, rows []driver.Row) (int64, error) {
 	if l.byCopy {
 		return l.copyFrom(ctx, l.afterPending(l.sql), rows)
 	}
-	places := make([]int, len(l.load.Columns))
-	for k := range places {
-		places[k] = k
-	}
-	result := l.withArrays(ctx, l.sql, arrays(l.load, places, rows))
+	result := l.withArrays(ctx, l.sql, allArrays(l.load, rows))
+	l.returned = result.Rows
 	return result.CommandTag.RowsAffected(), result.Err
 }
 

@@ -89,6 +89,7 @@ func (s *session) Describe(ctx context.Context, name driver.Name) (*driver.Table
 		ORDER BY 1, place`))
 	t.Triggers = ask(`SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE`) != nil
 	t.Deferred = ask(`SELECT 1 FROM sqlite_schema WHERE name = ? COLLATE NOCASE AND sql LIKE '%DEFERRED%'`) != nil
+	t.Recursive = ask(`SELECT 1 FROM pragma_foreign_key_list(?1) WHERE "table" = ?1 COLLATE NOCASE`) != nil
 	return t, failure
 }
 
@@ -97,7 +98,7 @@ SELECT DISTINCT t.name FROM sqlite_schema t, pragma_foreign_key_list(t.name) k
 WHERE t.type = 'table' AND t.name <> ?1 COLLATE NOCASE AND k."table" = ?1 COLLATE NOCASE
 	AND k.on_delete NOT IN ('NO ACTION', 'RESTRICT')`
 
-func (s *session) Empty(ctx context.Context, t *driver.Table, allowed []driver.Name) error {
+func (s *session) Empty(ctx context.Context, t *driver.Table, r *driver.Range, allowed []driver.Name) error {
 	cascades, err := s.ask(ctx, cascadeQuery, t.Table)
 	if err != nil {
 		return err
@@ -107,23 +108,35 @@ func (s *session) Empty(ctx context.Context, t *driver.Table, allowed []driver.N
 			return driver.Overreach{Other: other}
 		}
 	}
-	sql := "DELETE FROM " + t.Quoted(driver.Quote)
-	if cascades == nil && !t.Triggers {
-		return s.Exec(ctx, sql)
+	if cascades == nil && !t.Triggers && (r == nil || !t.Recursive) {
+		return s.runWithin(ctx, "DELETE", t, r, nil)
 	}
+	return s.deleteWatched(ctx, t, r, allowed)
+}
+
+func (s *session) deleteWatched(ctx context.Context, t *driver.Table, r *driver.Range, allowed []driver.Name) error {
 	own, err := s.ownTables(ctx, t)
 	if err != nil {
 		return err
 	}
-	changed := map[string]bool{}
+	var inRange int64
+	if r != nil {
+		if inRange, err = s.Count(ctx, t, r); err != nil {
+			return err
+		}
+	}
+	changed := map[string]int64{}
 	s.conn.RegisterPreUpdateHook(func(change sqlite.SQLitePreUpdateData) {
 		if change.Op != lib.SQLITE_INSERT {
-			changed[change.TableName] = true
+			changed[change.TableName]++
 		}
 	})
 	defer s.conn.RegisterPreUpdateHook(nil)
-	if err := s.Exec(ctx, sql); err != nil {
+	if err := s.runWithin(ctx, "DELETE", t, r, nil); err != nil {
 		return err
+	}
+	if r != nil && changed[t.Home.Table] > inRange {
+		return driver.Overreach{Other: t.Home}
 	}
 	for _, name := range slices.Sorted(maps.Keys(changed)) {
 		if other := (driver.Name{Table: name}); !own[strings.ToLower(name)] && !slices.Contains(allowed, other) {

@@ -112,11 +112,11 @@ func (s *session) loaderOf(ctx context.Context, load *driver.Load) (*loader, err
 	if err != nil {
 		return nil, err
 	}
-	verbs := []string{"INSERT OR ABORT"}
+	onConflict := []string{" OR ABORT"}
 	if load.Table.Triggers && definition != nil && conflictClause.MatchString(definition[0][0]) {
-		verbs = append(verbs, "INSERT")
+		onConflict = append(onConflict, "")
 	} else if load.Table.Triggers {
-		verbs = []string{"INSERT"}
+		onConflict = []string{""}
 	}
 	encoding, err := s.ask(ctx, "SELECT * FROM pragma_encoding")
 	if err != nil {
@@ -124,8 +124,8 @@ func (s *session) loaderOf(ctx context.Context, load *driver.Load) (*loader, err
 	}
 	l := &loader{session: s, load: load, inUTF8: encoding[0][0] == "UTF-8"}
 	s.loaders[load] = l
-	for _, verb := range verbs {
-		insert, err := l.compile(verb, 1)
+	for _, clause := range onConflict {
+		insert, err := l.compile(clause, 1)
 		if err != nil {
 			return nil, err
 		}
@@ -153,16 +153,23 @@ func (l *loader) prepareBulk(ctx context.Context) error {
 		return err
 	}
 	// OR FAIL stops at a refused row, and keeps those before it.
-	if l.bulk, err = l.compile("INSERT OR FAIL", rows); err == nil {
+	if l.bulk, err = l.compile(" OR FAIL", rows); err == nil {
 		l.bulkRows = rows
 	}
 	return err
 }
 
-func (l *loader) compile(verb string, rows int) (prepared, error) {
-	row := "(?" + strings.Repeat(", ?", len(l.load.Columns)-1) + ")"
-	insert, err := l.direct.compile(verb + " INTO " + l.load.Table.Quoted(driver.Quote) + " " +
-		l.load.ColumnList(driver.Quote) + " VALUES " + row + strings.Repeat(", "+row, rows-1) + l.load.OnConflict())
+func (l *loader) compile(onConflict string, rows int) (prepared, error) {
+	load, table := l.load, l.load.Table.Quoted(driver.Quote)
+	switch where := " WHERE " + dialect.Matches(load, load.Keys); load.Action {
+	case driver.Update:
+		return l.direct.compile("UPDATE" + onConflict + " " + table + dialect.Assignments(load) + where)
+	case driver.Delete:
+		return l.direct.compile("DELETE FROM " + table + where)
+	}
+	row := "(?" + strings.Repeat(", ?", len(load.Columns)-1) + ")"
+	insert, err := l.direct.compile("INSERT" + onConflict + " INTO " + table + " " + load.ColumnList(driver.Quote) +
+		" VALUES " + row + strings.Repeat(", "+row, rows-1) + load.OnConflict())
 	insert.inPlace = l.inUTF8
 	return insert, err
 }
@@ -194,7 +201,7 @@ func (l *loader) writeGuarded(ctx context.Context, row []driver.Row, watchOrphan
 		return err
 	}
 	err := l.guard(ctx, func() error { return write(l.inserts[0]) }, watchOrphans)
-	if refusalOf(err, l.load) != nil && len(l.inserts) > 1 &&
+	if refusalOf(err, l.load) != nil && len(l.inserts) > 1 && l.load.Action != driver.Delete &&
 		!strings.Contains(err.Error(), "failed: "+l.load.Table.Home.Table+".") {
 		err = l.guard(ctx, func() error {
 			err := write(l.inserts[1])

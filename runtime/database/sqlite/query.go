@@ -182,18 +182,23 @@ func (r *result) Next(cells *driver.Cells) error {
 	if err := r.take(); err != nil {
 		return err
 	}
-	for i := range lib.Xsqlite3_column_count(r.tls, r.handle) {
-		switch v := lib.Xsqlite3_column_value(r.tls, r.handle, i); lib.Xsqlite3_value_type(r.tls, v) {
+	return r.addRow(cells)
+}
+
+// addRow adds the cells of the row that the statement is at.
+func (p prepared) addRow(cells *driver.Cells) error {
+	for i := range lib.Xsqlite3_column_count(p.tls, p.handle) {
+		switch v := lib.Xsqlite3_column_value(p.tls, p.handle, i); lib.Xsqlite3_value_type(p.tls, v) {
 		case lib.SQLITE_INTEGER:
-			cells.Add(driver.Int, lib.Xsqlite3_value_int64(r.tls, v))
+			cells.Add(driver.Int, lib.Xsqlite3_value_int64(p.tls, v))
 		case lib.SQLITE_FLOAT:
-			cells.AddFloat(lib.Xsqlite3_value_double(r.tls, v))
+			cells.AddFloat(lib.Xsqlite3_value_double(p.tls, v))
 		case lib.SQLITE_TEXT:
-			if !r.addText(cells, driver.String, v, lib.Xsqlite3_value_text(r.tls, v)) {
+			if !p.addText(cells, driver.String, v, lib.Xsqlite3_value_text(p.tls, v)) {
 				return errNoMemory
 			}
 		case lib.SQLITE_BLOB:
-			if !r.addText(cells, driver.Bytes, v, lib.Xsqlite3_value_blob(r.tls, v)) {
+			if !p.addText(cells, driver.Bytes, v, lib.Xsqlite3_value_blob(p.tls, v)) {
 				return errNoMemory
 			}
 		default:
@@ -206,11 +211,11 @@ func (r *result) Next(cells *driver.Cells) error {
 var errNoMemory = report.Errorf("SQLite is out of memory")
 
 // addText adds a value whose bytes start at an address, and reports whether SQLite had room for those.
-func (r *result) addText(cells *driver.Cells, kind driver.Kind, v, start uintptr) bool {
+func (p prepared) addText(cells *driver.Cells, kind driver.Kind, v, start uintptr) bool {
 	if start == 0 { // which is also the address of an empty blob
 		cells.AddText(kind, nil)
-		return kind == driver.Bytes && lib.Xsqlite3_value_bytes(r.tls, v) == 0
+		return kind == driver.Bytes && lib.Xsqlite3_value_bytes(p.tls, v) == 0
 	}
-	cells.AddText(kind, libc.GoBytes(start, int(lib.Xsqlite3_value_bytes(r.tls, v))))
+	cells.AddText(kind, libc.GoBytes(start, int(lib.Xsqlite3_value_bytes(p.tls, v))))
 	return true
 }

@@ -21,6 +21,7 @@ import (
 func Driver() driver.Driver {
 	return driver.Driver{
 		Name: "sqlite", Connect: connect, Quote: driver.Quote, Encode: encode, Search: search, Local: true,
+		Serial:      "INTEGER",
 		Placeholder: func(int) string { return "?" },
 	}
 }
@@ -51,6 +52,7 @@ type session struct {
 	direct   *direct
 	settings driver.Settings
 	loaders  map[*driver.Load]*loader
+	finders  map[*driver.Finder]prepared
 	// result is that of the latest query.
 	result *result
 	// instants holds the timestamps among its arguments by their text, which in a repeated hour could mean two.
@@ -75,7 +77,7 @@ func connect(_ context.Context, settings driver.Settings) (driver.Session, error
 	}
 	const form = "file:%s?mode=%s&_pragma=busy_timeout(%d)&_pragma=foreign_keys(1)&_pragma=cache_size(-32768)"
 	address := fmt.Sprintf(form, url.PathEscape(path), mode, settings.LockTimeout.Milliseconds())
-	s := &session{settings: settings, loaders: map[*driver.Load]*loader{}}
+	s := &session{settings: settings, loaders: map[*driver.Load]*loader{}, finders: map[*driver.Finder]prepared{}}
 	var library sqlite.Driver
 	library.MustRegisterCollationUtf8(timeCollation, s.compareTimes)
 	opened, err := library.Open(address)
@@ -143,6 +145,9 @@ func (s *session) Close() {
 	s.closeResult()
 	for _, l := range s.loaders {
 		l.close()
+	}
+	for _, statement := range s.finders {
+		statement.finalize()
 	}
 	s.direct.close()
 	_ = s.conn.Close()

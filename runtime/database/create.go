@@ -1,0 +1,61 @@
+package database
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/database/driver"
+	"github.com/sluice-etl/sluice/runtime/logs"
+	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/spec"
+)
+
+// versionBounds returns, as fields, the columns that scd2 fills by itself.
+func (w *Writer) versionBounds() (bounds []spec.Field) {
+	v := w.options.Versions
+	if v == nil {
+		return nil
+	}
+	t := w.options.Fields[v.Effective].Type
+	if v.LastSeen == "" {
+		return []spec.Field{{Name: v.ValidTo, Type: t}}
+	}
+	return []spec.Field{{Name: v.ValidTo, Type: t}, {Name: v.LastSeen, Type: t}}
+}
+
+func (w *Writer) create(session driver.Session, name driver.Name) error {
+	if err := w.refuseRestart(); err != nil {
+		return err
+	}
+	identity, surrogate, quote := w.options.Keys, w.options.SurrogateKey, w.driver.Quote
+	if v := w.options.Versions; v != nil {
+		identity = append(slices.Clip(identity), v.Effective)
+	}
+	var parts, keys []string
+	names := []string{name.Table, surrogate}
+	if surrogate != "" {
+		parts = append(parts, quote(surrogate)+" "+w.driver.Serial+" PRIMARY KEY")
+	}
+	for k, field := range slices.Concat(w.options.Fields, w.versionBounds()) {
+		column, key := columnName(field), slices.Contains(identity, k)
+		part := quote(column) + " " + session.ColumnType(field.Type, key)
+		if key || field.Required {
+			part += " NOT NULL"
+		}
+		parts, names = append(parts, part), append(names, column)
+	}
+	if i := slices.IndexFunc(names, func(name string) bool { return len(name) > maxName }); i >= 0 && !w.driver.Local {
+		return report.Errorf("the name %q is over %d bytes long; choose a shorter one", names[i], maxName)
+	}
+	for _, k := range identity {
+		keys = append(keys, quote(columnName(w.options.Fields[k])))
+	}
+	if keys != nil && surrogate == "" {
+		parts = append(parts, "PRIMARY KEY ("+strings.Join(keys, ", ")+")")
+	} else if keys != nil {
+		parts = append(parts, "UNIQUE ("+strings.Join(keys, ", ")+")")
+	}
+	sql := "CREATE TABLE " + name.Quoted(quote) + " (" + strings.Join(parts, ", ") + ")"
+	w.run.Logf(logs.Detailed, w.step, "%s", sql)
+	return session.Create(w.run.Context, name, sql)
+}

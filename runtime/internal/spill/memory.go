@@ -41,6 +41,32 @@ func Free[T any](s *Space, slice []T) {
 	}
 }
 
+// Enlarge raises the capacity of a slice from Make or TryMake to n without a copy, or reports that it cannot. The space
+// must never have been recycled, or the new elements might not be zero.
+func Enlarge[T any](s *Space, slice []T, n int) ([]T, bool) {
+	more := SizeOf[T](n - cap(slice))
+	if !s.Reserve(more) {
+		return nil, false
+	}
+	if start := s.remap(uintptr(unsafe.Pointer(unsafe.SliceData(slice))), int(SizeOf[T](n))); start != nil {
+		return unsafe.Slice((*T)(start), n)[:len(slice)], true
+	}
+	s.Force(-more)
+	return nil, false
+}
+
+func (s *Space) remap(address uintptr, size int) unsafe.Pointer {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	mapping := remap(s.mappings[address], size)
+	start := unsafe.Pointer(unsafe.SliceData(mapping))
+	if mapping != nil {
+		delete(s.mappings, address)
+		s.mappings[uintptr(start)] = mapping
+	}
+	return start
+}
+
 // SizeOf returns the bytes that n elements take.
 func SizeOf[T any](n int) int64 { return int64(n) * int64(reflect.TypeFor[T]().Size()) }
 

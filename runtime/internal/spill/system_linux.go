@@ -2,7 +2,7 @@
 
 package spill
 
-import "syscall"
+import "golang.org/x/sys/unix"
 
 const hugePage = 2 << 20
 
@@ -10,22 +10,35 @@ const hugePage = 2 << 20
 
 // mapZeroed returns at least size bytes, or nil.
 func mapZeroed(size int) []byte {
-	if size >= hugePage {
-		size = (size + hugePage - 1) &^ (hugePage - 1) // the kernel then aligns the mapping
-	}
-	mapping, err := syscall.Mmap(-1, 0, size, syscall.PROT_READ|syscall.PROT_WRITE,
-		syscall.MAP_ANON|syscall.MAP_PRIVATE)
+	mapping, err := unix.Mmap(-1, 0, mappedSize(size), unix.PROT_READ|unix.PROT_WRITE,
+		unix.MAP_ANON|unix.MAP_PRIVATE)
 	if err == nil {
 		PreferHugePages(mapping)
 	}
 	return mapping
 }
 
+func mappedSize(size int) int {
+	if size >= hugePage {
+		return (size + hugePage - 1) &^ (hugePage - 1) // the kernel then aligns the mapping
+	}
+	return size
+}
+
+// remap lengthens a mapping of huge pages to at least size bytes, or returns nil. It may move, but is not copied.
+func remap(mapping []byte, size int) []byte {
+	if len(mapping) < hugePage || size < len(mapping) {
+		return nil
+	}
+	longer, _ := unix.Mremap(mapping, mappedSize(size), unix.MREMAP_MAYMOVE)
+	return longer
+}
+
 // PreferHugePages makes a large buffer that has not been touched quicker to fill, and to read out of order.
 func PreferHugePages(buffer []byte) {
 	if cap(buffer) >= hugePage {
-		_ = syscall.Madvise(buffer[:cap(buffer)], syscall.MADV_HUGEPAGE)
+		_ = unix.Madvise(buffer[:cap(buffer)], unix.MADV_HUGEPAGE)
 	}
 }
 
-func unmap(mapping []byte) { _ = syscall.Munmap(mapping) }
+func unmap(mapping []byte) { _ = unix.Munmap(mapping) }

@@ -6,6 +6,8 @@ package spill
 
 func mapZeroed(int) []byte { return nil }
 
+func remap([]byte, int) []byte { return nil }
+
 // PreferHugePages does nothing.
 func PreferHugePages([]byte) {}
 

@@ -176,12 +176,10 @@ func (t *Table[V]) grow() bool {
 	if capacity > mostEntries {
 		return false
 	}
-	entries, ok := allocate[Entry[V]](t, capacity, t.slots == nil)
+	entries, ok := enlarge(t, t.Entries, capacity, t.slots == nil)
 	if !ok {
 		return false
 	}
-	entries = entries[:copy(entries, t.Entries)]
-	spill.Free(t.space, t.Entries)
 	t.Entries = entries
 
 	old := t.slots
@@ -194,6 +192,19 @@ func (t *Table[V]) grow() bool {
 	}
 	spill.Free(t.space, old)
 	return true
+}
+
+// enlarge gives a slice of a table room for n elements, or leaves it as it is.
+func enlarge[T, V any](t *Table[V], slice []T, n int, force bool) ([]T, bool) {
+	if larger, ok := spill.Enlarge(t.space, slice, n); ok {
+		return larger, true
+	}
+	larger, ok := allocate[T](t, n, force)
+	if ok {
+		larger = larger[:copy(larger, slice)]
+		spill.Free(t.space, slice)
+	}
+	return larger, ok
 }
 
 // allocate returns memory for a table. A segment can always have its share of the space's minimum.
@@ -216,12 +227,10 @@ func (t *Table[V]) Store(cell *Cell, data []byte) bool {
 
 func (t *Table[V]) storeLong(cell *Cell, hash uint64, data []byte, force bool) bool {
 	if need := len(t.long) + 8 + len(data); need > cap(t.long) {
-		long, ok := allocate[byte](t, max(2*cap(t.long), need), force)
+		long, ok := enlarge(t, t.long, max(2*cap(t.long), need), force)
 		if !ok {
 			return false
 		}
-		long = long[:copy(long, t.long)]
-		spill.Free(t.space, t.long)
 		t.long = long
 	}
 	cell.setLong(hash, len(t.long))

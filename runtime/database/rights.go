@@ -93,58 +93,61 @@ func (unmade) Create(context.Context, driver.Name, string) error { return nil }
 
 // needs returns the rights that the step's mode takes on a table.
 func (w *Writer) needs(table *driver.Table) (needs []driver.Need) {
-	var keys, others []string
-	for k, field := range slices.Concat(w.options.Fields, w.versionBounds()) {
-		places, err := match([]spec.Field{field}, table.Columns, "")
-		switch {
-		case err != nil || table.Columns[places[0]].Generated: // binding it has failed
-		case slices.Contains(w.options.Keys, k):
-			keys = append(keys, table.Columns[places[0]].Name)
-		default:
-			others = append(others, table.Columns[places[0]].Name)
+	o, mode := w.options, w.options.Mode
+	var keyFields, otherFields, boundFields []spec.Field
+	for k, field := range slices.Concat(o.Fields, w.versionBounds()) {
+		if slices.Contains(o.Keys, k) {
+			keyFields = append(keyFields, field)
+		} else {
+			otherFields = append(otherFields, field)
 		}
 	}
-	all := slices.Concat(keys, others)
-	onColumns := func(right driver.Right, columns []string) {
-		if len(columns) > 0 {
-			needs = append(needs, driver.Need{Right: right, Table: table.Name, Columns: columns})
+	for _, bound := range o.Where {
+		boundFields = append(boundFields, o.Fields[bound.Field])
+	}
+	keys, others := columnsFor(keyFields, table), columnsFor(otherFields, table)
+	all, read := slices.Concat(keys, others), columnsFor(slices.Concat(boundFields, o.Returning), table)
+	need := func(right driver.Right, columns []string) {
+		needs = append(needs, driver.Need{Right: right, Table: table.Name, Columns: columns})
+	}
+
+	if mode.Adds() {
+		need(driver.MayInsert, all)
+		for _, column := range table.Columns {
+			if column.Sequence != nil && !slices.Contains(all, column.Name) {
+				needs = append(needs, driver.Need{Right: driver.MayUse, Table: table.Name, Sequence: column.Sequence})
+			}
 		}
 	}
-	if places, err := match(w.options.Returning, table.Columns, ""); err == nil {
-		var returned []string
-		for _, i := range places {
-			returned = append(returned, table.Columns[i].Name)
-		}
-		onColumns(driver.MaySelect, returned)
+	if mode.ByKeys() {
+		read = append(read, all...)
 	}
-	if w.options.Mode.Adds() {
-		onColumns(driver.MayInsert, all)
+	if read != nil || mode == spec.Replace && (table.Opaque() || w.commitSize > 0) {
+		need(driver.MaySelect, read)
 	}
-	for _, column := range table.Columns {
-		if column.Sequence != nil && w.options.Mode.Adds() && !slices.Contains(all, column.Name) {
-			needs = append(needs, driver.Need{Right: driver.MayUse, Table: table.Name, Sequence: column.Sequence})
-		}
-	}
-	switch w.options.Mode {
-	case spec.Replace:
-		needs = append(needs, driver.Need{Right: driver.MayDelete, Table: table.Name})
-		if table.Opaque() || w.commitSize > 0 || w.where != nil {
-			needs = append(needs, driver.Need{Right: driver.MaySelect, Table: table.Name})
-		}
-	case spec.Delete:
-		onColumns(driver.MaySelect, all)
-		needs = append(needs, driver.Need{Right: driver.MayDelete, Table: table.Name})
-	case spec.Update, spec.SCD2:
-		onColumns(driver.MaySelect, all)
-		onColumns(driver.MayUpdate, others)
-	case spec.Upsert:
-		onColumns(driver.MaySelect, all)
-		if w.driver.RowLocks { // its statement also sets the first key
-			others = append(others, keys[:min(len(keys), 1)]...)
-		}
-		onColumns(driver.MayUpdate, others)
+	switch {
+	case mode == spec.Replace || mode == spec.Delete:
+		need(driver.MayDelete, nil)
+	case mode == spec.SCD2 && !w.driver.RowLocks: // its lock takes the right on the whole table
+		need(driver.MayUpdate, nil)
+	case mode == spec.Upsert && w.driver.RowLocks && keys != nil: // its statement also sets the first key
+		need(driver.MayUpdate, append(others, keys[0]))
+	case mode.ByKeys() && others != nil:
+		need(driver.MayUpdate, others)
 	}
 	return needs
+}
+
+// columnsFor returns the names of the columns of some fields. It leaves out those for which binding has failed.
+func columnsFor(fields []spec.Field, table *driver.Table) (names []string) {
+	for _, field := range fields {
+		if places, err := match([]spec.Field{field}, table.Columns, ""); err == nil {
+			if column := table.Columns[places[0]]; !column.Generated && !slices.Contains(names, column.Name) {
+				names = append(names, column.Name)
+			}
+		}
+	}
+	return names
 }
 
 func (c *Connection) checkRights(session driver.Session, needs []driver.Need) error {
@@ -169,7 +172,7 @@ func (c *Connection) checkRights(session driver.Session, needs []driver.Need) er
 
 // checkDeletion speaks up where the rows of a table decide whether it can be emptied.
 func (w *Writer) checkDeletion(session driver.Session, table *driver.Table) error {
-	if w.options.Mode != spec.Replace {
+	if w.options.Mode != spec.Replace { // in the mode delete, they refuse single rows
 		return nil
 	}
 	catalogue, err := session.Catalogue(w.run.Context)

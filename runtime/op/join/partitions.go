@@ -140,6 +140,7 @@ func (p *partitions) joinByTable(part *partition, memory *spill.Space) error {
 		return err
 	}
 	defer part.free()
+	table.Index(false)
 
 	out, matched := pairWriter{add: part.pairs.Add}, spill.Make[bool](memory, table.Len()+1)
 	var firsts []int32

@@ -26,6 +26,7 @@ func newSieve(run *engine.Run, scheme *hashed.Scheme, left *runs.Spool) (*sieve,
 		space.Close()
 		return nil, err
 	}
+	s.keys.IndexKeys()
 	s.numbers = numbersOf(s.keys)
 	return s, nil
 }

@@ -126,7 +126,7 @@ func (t *table) take(keys *Keys, rows []byte, edges []int) error {
 // Receive implements [exchange.Shipper].
 func (t *table) Receive(in exchange.Inbox) error { return inBatches(t.scheme, in.Each, t.take) }
 
-// fill adds some records to a list and indexes it, unless they do not fit.
+// fill adds some records to a list, unless they do not fit.
 func fill(table *hashed.Rows, scheme *hashed.Scheme, records exchange.Records) (fits bool, err error) {
 	full := errors.New("the table is full")
 	err = inBatches(scheme, records, func(keys *Keys, rows []byte, edges []int) error {
@@ -137,11 +137,8 @@ func fill(table *hashed.Rows, scheme *hashed.Scheme, records exchange.Records) (
 	})
 	if errors.Is(err, full) {
 		return false, nil
-	} else if err != nil {
-		return false, err
 	}
-	table.Index(false)
-	return true, nil
+	return err == nil, err
 }
 
 // inBatches hands records over in the form in which a [Writer] has its rows.

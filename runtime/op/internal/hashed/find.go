@@ -39,7 +39,7 @@ func (r *Rows) guess(hashes []uint64, likely []int32) {
 func (r *Rows) fetchCells(rows []int32) {
 	var sum byte
 	for _, n := range rows {
-		sum += r.at(max(n, 0)).key[0]
+		sum += r.rowAt(max(n, 0))[0]
 	}
 	runtime.KeepAlive(sum)
 }
@@ -59,7 +59,7 @@ func (r *Rows) Fetch(rows []int32) {
 	}
 	var sum byte
 	for _, n := range rows {
-		if _, place := r.at(n).row.words(); place>>56 == longMark {
+		if _, place := r.rowAt(n).words(); place>>56 == longMark {
 			sum += r.long[place<<8>>40][uint32(place)]
 		}
 	}
@@ -109,7 +109,7 @@ func (r *Rows) findInBursts(found []int32, keys *Keys) []int32 {
 		r.guess(hashes, some)
 		for i := range cells {
 			key := &cells[i]
-			if some[i] != 0 && (some[i] < 0 || r.at(some[i]).key != *key || key[mostInline] == longMark) {
+			if some[i] != 0 && (some[i] < 0 || *r.keyAt(some[i]) != *key || key[mostInline] == longMark) {
 				some[i] = int32(*r.slotOf(hashes[i], key, keys.longBytes(key)))
 			}
 		}

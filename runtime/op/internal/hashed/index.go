@@ -47,9 +47,8 @@ const (
 func (r *Rows) Index(lastFirst bool) {
 	r.space.Force(-r.booked)
 	r.booked = 0
-	span, repeats := uint64(r.highest-r.lowest), false
-	if r.IsDense(int64(r.Len())) && (span < mostSparse*uint64(r.count) || span < uint64(r.space.Minimum())) {
-		r.markKeys(span)
+	var repeats bool
+	if r.markIfDense() {
 		repeats = !r.ascend && r.linkMarked(lastFirst)
 	} else {
 		repeats = r.hashKeys(lastFirst)
@@ -59,6 +58,21 @@ func (r *Rows) Index(lastFirst bool) {
 	}
 	spill.Free(r.space, r.next)
 	r.next = nil
+}
+
+// IndexKeys is Index for rows of which it is only asked whether they have a key.
+func (r *Rows) IndexKeys() {
+	if !r.markIfDense() {
+		r.hashKeys(true)
+	}
+}
+
+func (r *Rows) markIfDense() bool {
+	span := uint64(r.highest - r.lowest)
+	if r.IsDense(int64(r.Len())) && (span < mostSparse*uint64(r.count) || span < uint64(r.space.Minimum())) {
+		r.markKeys(span)
+	}
+	return r.HasMarks()
 }
 
 // IsDense reports whether the keys are numbers that lie close together, if they are those of so many rows.
@@ -96,9 +110,12 @@ func (r *Rows) nth(turn int, lastFirst bool) int32 {
 
 func (r *Rows) markKeys(span uint64) {
 	marks, lowest := spill.Make[mark](r.space, int(span/32+1)), uint64(r.lowest)
-	for p, page := range r.pages {
-		for i := range min(len(page), r.count-p*pageRows) {
-			if word, kind := page[i].key.words(); kind>>56 == wordMark {
+	if r.keyed == 0 && r.ascend {
+		r.markSteps(marks)
+	} else {
+		r.storeKeys()
+		for n := int32(1); int(n) < r.count; n++ {
+			if word, kind := r.keyAt(n).words(); kind>>56 == wordMark {
 				at := word - lowest
 				marks[at/32].bits |= 1 << (at % 32)
 			}
@@ -126,7 +143,7 @@ func (r *Rows) linkMarked(lastFirst bool) (repeats bool) {
 	}
 	for turn := 1; turn < r.count; turn++ {
 		n := r.nth(turn, lastFirst)
-		if place := r.placeOf(&r.at(n).key); place != 0 {
+		if place := r.placeOf(r.keyAt(n)); place != 0 {
 			if later := r.firsts[place]; later != 0 {
 				r.next[n], repeats = later, true
 			}
@@ -149,6 +166,7 @@ func (r *Rows) placeOf(key *Cell) uint32 {
 }
 
 func (r *Rows) hashKeys(lastFirst bool) (repeats bool) {
+	r.storeKeys()
 	r.regions, r.next = 1, spill.Make[int32](r.space, r.count)
 	for r.count >= leastToShare && int(2*r.regions) <= min(r.space.Run.Threads, mostRegions) {
 		r.regions *= 2
@@ -171,7 +189,7 @@ func (r *Rows) fillRegion(region uint64, lastFirst bool) (repeats bool) {
 		taken := 0
 		for ; turn < r.count && taken < burst; turn++ {
 			n := r.nth(turn, lastFirst)
-			key := &r.at(n).key
+			key := r.keyAt(n)
 			hashes[taken], rows[taken] = r.scheme.Hash(key), n
 			if hashes[taken]&(r.regions-1) == region && key[mostInline] != voidMark {
 				taken++
@@ -179,7 +197,7 @@ func (r *Rows) fillRegion(region uint64, lastFirst bool) (repeats bool) {
 		}
 		r.fetchSlots(hashes[:taken])
 		for i, n := range rows[:taken] {
-			key := &r.at(n).key
+			key := r.keyAt(n)
 			slot := r.slotOf(hashes[i], key, r.longBytes(key))
 			if *slot != 0 {
 				r.next[n], repeats = int32(*slot), true
@@ -204,7 +222,7 @@ func (r *Rows) slotOf(hash uint64, key *Cell, long []byte) *uint64 {
 			return slot
 		}
 		if (*slot^hash)>>32 == 0 {
-			have := &r.at(int32(*slot)).key
+			have := r.keyAt(int32(*slot))
 			if long == nil && *have == *key || long != nil && bytes.Equal(r.longBytes(have), long) {
 				return slot
 			}

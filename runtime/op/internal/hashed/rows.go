@@ -15,9 +15,11 @@ import (
 type Rows struct {
 	scheme *Scheme
 	space  *spill.Space
-	pages  [][]keyedRow
-	// count is the number of the last row, plus one.
-	count int
+	// Each row has a cell in pages, and then one for its key. So reading past a short string stays within a cache line.
+	pages [][]Cell
+	slim
+	// count is the number of the last row, plus one. The pages have places for room.
+	count, room int
 	// long holds the keys and rows that do not fit their cells, which have the index of a piece and an offset in it.
 	long [][]byte
 
@@ -34,13 +36,9 @@ type Rows struct {
 	index
 }
 
-// keyedRow has the row first, so that reading past a short string in it stays within the cache line.
-type keyedRow struct{ row, key Cell }
-
 const (
 	// A page fills one huge page of the system. Only the first starts smaller, and grows.
-	pageShift     = 16
-	pageRows      = 1 << pageShift
+	pageRows      = 1 << 16
 	firstPageRows = 64
 	// mostPieceBytes is the size to which the pieces of long grow.
 	mostPieceBytes = 8 << 20
@@ -59,36 +57,49 @@ func NewRows(scheme *Scheme, space *spill.Space) *Rows {
 // Len returns the number of rows.
 func (r *Rows) Len() int { return r.count - 1 }
 
-func (r *Rows) at(n int32) *keyedRow { return &r.pages[n>>pageShift][n&(pageRows-1)] }
+func (r *Rows) cell(i uint) *Cell { return &r.pages[i/(2*pageRows)][i%(2*pageRows)] }
+
+func (r *Rows) rowAt(n int32) *Cell { return r.cell(uint(n) << (r.keyed & 1)) }
+
+// keyAt is not for rows that are slim.
+func (r *Rows) keyAt(n int32) *Cell { return r.cell(2*uint(n) + 1) }
 
 // Add adds a row for each key, as long as there is room, and returns how many it has added. The rows lie back to back
 // between the edges.
 func (r *Rows) Add(keys *Keys, rows []byte, edges []int) (added int) {
-	for added < len(keys.cells) {
-		if !r.makeRoom() {
-			return added
+	for added < len(keys.cells) && (r.count < r.room || r.makeRoom()) {
+		if r.keyed == 0 {
+			if added = r.addSlim(keys.cells, rows, edges, added); added < len(keys.cells) && r.count < r.room {
+				r.storeKeys()
+			}
+			continue
 		}
-		free := r.pages[r.count>>pageShift][r.count&(pageRows-1):]
-		for i := 0; i < len(free) && added < len(keys.cells); {
-			to, key := &free[i], &keys.cells[added]
-			if r.SkipsRepeats && key[mostInline] == wordMark && *key == r.at(int32(r.count-1)).key {
-				r.Skipped, added = r.Skipped+1, added+1
-				continue
-			}
-			to.key = *key
-			r.measure(key)
-			if hash, _ := key.words(); key[mostInline] == longMark && !r.storeLong(&to.key, hash, key.bytes(keys.long)) {
-				return added
-			}
-			if row := rows[edges[added]:edges[added+1]]; len(row) <= mostInline {
-				to.row.set(value.ShortWords(value.View(row)))
-			} else if !r.storeLong(&to.row, 0, row) {
-				return added
-			}
-			r.count, added, i = r.count+1, added+1, i+1
+		key := &keys.cells[added]
+		word, kind := key.words()
+		isWord := kind>>56 == wordMark
+		if r.SkipsRepeats && isWord && r.lastIsWord && word == r.last {
+			r.Skipped, added = r.Skipped+1, added+1
+			continue
 		}
+		r.measure(key)
+		to := r.pages[r.count/pageRows][2*(r.count%pageRows):][:2]
+		if to[1] = *key; kind>>56 == longMark && !r.storeLong(&to[1], word, key.bytes(keys.long)) {
+			break
+		}
+		if !r.setRow(&to[0], rows[edges[added]:edges[added+1]]) {
+			break
+		}
+		r.count, r.last, r.lastIsWord, added = r.count+1, word, isWord, added+1
 	}
 	return added
+}
+
+func (r *Rows) setRow(to *Cell, row []byte) (fits bool) {
+	if len(row) > mostInline {
+		return r.storeLong(to, 0, row)
+	}
+	to.set(value.ShortWords(value.View(row)))
+	return true
 }
 
 func (r *Rows) measure(key *Cell) {
@@ -104,28 +115,25 @@ func (r *Rows) measure(key *Cell) {
 // NoteLeftOut lets a key that there was no room for count toward [Rows.IsDense].
 func (r *Rows) NoteLeftOut(keys *Keys, i int) { r.measure(&keys.cells[i]) }
 
-// makeRoom sees to it that the next row has a place in a page.
+// makeRoom adds to the places in the pages.
 func (r *Rows) makeRoom() bool {
-	last := len(r.pages) - 1
-	if r.count>>pageShift == last && r.count&(pageRows-1) < len(r.pages[last]) {
-		return true
-	}
-	var old []keyedRow
-	if last == 0 && len(r.pages[0]) < pageRows {
+	var old []Cell
+	if 0 < r.room && r.room < pageRows {
 		old = r.pages[0]
 	}
 	size := pageRows
 	if r.count < pageRows {
-		size = max(min(4*len(old), pageRows), firstPageRows)
+		size = max(min(4*r.room, pageRows), firstPageRows)
 	}
-	forIndex := int64(size-len(old)) * indexBytes
+	forIndex := int64(size-len(old)/2) * indexBytes
 	if r.count+size > math.MaxInt32 || !r.space.Reserve(forIndex) {
 		return false
 	}
 	r.booked += forIndex
-	page, fits := spill.TryMake[keyedRow](r.space, size)
+	page, fits := spill.TryMake[Cell](r.space, 2*size)
 	switch {
 	case !fits:
+		return false
 	case old != nil:
 		copy(page, old)
 		spill.Free(r.space, old)
@@ -133,7 +141,8 @@ func (r *Rows) makeRoom() bool {
 	default:
 		r.pages = append(r.pages, page)
 	}
-	return fits
+	r.room += size - len(old)/2
+	return true
 }
 
 func (r *Rows) storeLong(cell *Cell, hash uint64, data []byte) bool {
@@ -173,13 +182,14 @@ func (r *Rows) longBytes(cell *Cell) []byte {
 }
 
 // Row returns a row, or nil if it has been removed.
-func (r *Rows) Row(n int32) []byte { return r.bytes(&r.at(n).row) }
+func (r *Rows) Row(n int32) []byte { return r.bytes(r.rowAt(n)) }
 
 // Remove makes a row nil. Its key is still found.
-func (r *Rows) Remove(n int32) { r.at(n).row.SetNull() }
+func (r *Rows) Remove(n int32) { r.rowAt(n).SetNull() }
 
-// Key returns the key of a row, and false if it is void.
+// Key returns the key of a row, and false if it is void. Nothing else may be using the rows.
 func (r *Rows) Key(n int32) (Key, bool) {
-	cell := &r.at(n).key
+	r.storeKeys()
+	cell := r.keyAt(n)
 	return Key{r.bytes(cell), cell.Null()}, cell[mostInline] != voidMark
 }

@@ -86,7 +86,7 @@ func (r *Rows) Mesh() *Mesh {
 	}
 	m := &Mesh{words, r.scheme.seeds[2], uint(64 - size)}
 	for n := int32(1); int(n) < r.count; n++ {
-		word, _ := r.at(n).key.words()
+		word, _ := r.keyAt(n).words()
 		at := word * m.seed >> m.shift
 		words[at/64] |= 1 << (at % 64)
 	}

@@ -1,0 +1,96 @@
+package hashed
+
+import (
+	"math"
+	"slices"
+
+	"github.com/sluice-etl/sluice/runtime/value"
+)
+
+// slim is the state of [Rows] that take half their pages, since their keys have no cells. That lasts while each key is
+// a word a little above the one before, as in most tables that are in the order of their ids. The other half is set
+// aside, but not touched.
+type slim struct {
+	// keyed is 0 while they are slim, and then 1.
+	keyed uint
+	// steps has the distance of each key from the one before, page by page, and last the key of the last row.
+	steps      [][]uint16
+	last       uint64
+	lastIsWord bool
+}
+
+// storeKeys gives the keys their cells, unless they have them.
+func (r *Rows) storeKeys() {
+	if r.keyed != 0 {
+		return
+	}
+	n := uint(r.Len())
+	for word := range r.keysBackward {
+		*r.cell(2 * n) = *r.cell(n)
+		r.cell(2*n+1).set(word, wordMark<<56)
+		n--
+	}
+	if r.pages != nil {
+		*r.cell(1) = Cell{}
+	}
+	r.keyed, r.steps = 1, nil
+}
+
+func (r *Rows) keysBackward(yield func(word uint64) bool) {
+	word := r.last
+	for _, page := range slices.Backward(r.steps) {
+		for _, step := range slices.Backward(page) {
+			if !yield(word) {
+				return
+			}
+			word -= uint64(step)
+		}
+	}
+}
+
+// addSlim adds rows from the first on for as long as they can be slim, up to the end of a page. It returns the next.
+func (r *Rows) addSlim(keys []Cell, rows []byte, edges []int, first int) (next int) {
+	if r.count%pageRows == 0 || r.steps == nil {
+		r.steps = append(r.steps, make([]uint16, 0, min(r.count, pageRows)))
+	}
+	steps, last, skips := r.steps[len(r.steps)-1], r.last, r.SkipsRepeats
+	free := r.pages[r.count/(2*pageRows)][r.count%(2*pageRows):][:r.room-r.count]
+	added := 0
+	for next = first; next < len(keys) && added < len(free); next++ {
+		word, kind := keys[next].words()
+		step, isFirst := word-last, r.count+added == 1
+		if kind>>56 != wordMark || !isFirst && (step > math.MaxUint16 || int64(word) < int64(last) || step == 0 && !skips) {
+			break
+		}
+		if isFirst {
+			r.lowest = int64(word)
+		} else if step == 0 {
+			r.Skipped++
+			continue
+		}
+		if row := value.View(rows[edges[next]:edges[next+1]]); value.IsLoadable(row) {
+			free[added].set(value.LoadWords(row))
+		} else if !r.setRow(&free[added], rows[edges[next]:edges[next+1]]) {
+			break
+		}
+		steps, last, added = append(steps, uint16(step)), word, added+1
+	}
+	if added > 0 {
+		r.steps[len(r.steps)-1], r.count = steps, r.count+added
+		r.last, r.lastIsWord, r.highest = last, true, int64(last)
+	}
+	return next
+}
+
+// markSteps is for rows that are slim.
+func (r *Rows) markSteps(marks []mark) {
+	lowest, place, bits := uint64(r.lowest), uint64(0), uint32(0)
+	for word := range r.keysBackward {
+		at := word - lowest
+		if at/32 != place {
+			place, bits = at/32, 0
+		}
+		bits |= 1 << (at % 32)
+		marks[place].bits = bits
+	}
+}

@@ -131,8 +131,8 @@ func (o *optimizer) unwatchedFilter(op plan.Op) *plan.Divert {
 	return filter
 }
 
-// testsBeforeFault takes operators that may start with a filter whose condition can fail. An and stops at the first part
-// that is false, so the parts before any that can fail still give tests.
+// testsBeforeFault takes operators that may start with a filter whose condition can fail. An and stops at the first
+// part that is false, so the parts before any that can fail still give tests.
 func (o *optimizer) testsBeforeFault(ops []placed) (tests []*plan.Expr) {
 	let, defines := ops[0].Op.(*plan.Let)
 	next := slices.IndexFunc(ops[1:], func(at placed) bool { return !o.isUnseen(at.Op) })

@@ -134,7 +134,8 @@ func TestRules(t *testing.T) {
 			doesNot: []string{dropsSales, dropsShops, "paired notes"},
 		},
 		"not if the side that could vouch may be absent": {
-			steps:   sales + shops + ids + kind("left") + "known, lookup: {source: ids, keys: [{city: kind}]}\n" + both,
+			steps: sales + shops + ids + kind("left") +
+				"known, lookup: {source: ids, keys: [{city: kind}]}\n" + both,
 			doesNot: []string{dropsSales, "paired notes"},
 		},
 		"a reader applies the sieve of a join": {

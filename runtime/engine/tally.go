@@ -84,7 +84,8 @@ func (l *Ledger) reset() {
 }
 
 // Admissible returns how many of some tallies, taken in order, can be added next. One cannot if a threshold might trip
-// in its slice, if it has read a column under the opposite of an earlier convention, or if it was wrong about a voucher.
+// in its slice, if it has read a column under the opposite of an earlier convention, or if it was wrong about a
+// voucher.
 func (l *Ledger) Admissible(phase int, tallies ...*Tally) int {
 	known := maps.Clone(l.examples)
 	for i, t := range tallies {

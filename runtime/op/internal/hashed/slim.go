@@ -59,7 +59,8 @@ func (r *Rows) addSlim(keys []Cell, rows []byte, edges []int, first int) (next i
 	for next = first; next < len(keys) && added < len(free); next++ {
 		word, kind := keys[next].words()
 		step, isFirst := word-last, r.count+added == 1
-		if kind>>56 != wordMark || !isFirst && (step > math.MaxUint16 || int64(word) < int64(last) || step == 0 && !skips) {
+		follows := step <= math.MaxUint16 && (int64(word) > int64(last) || step == 0 && skips)
+		if kind>>56 != wordMark || !isFirst && !follows {
 			break
 		}
 		if isFirst {

@@ -166,7 +166,7 @@ func (c *textColumn) appendNext(dst []byte, _ int) []byte {
 		r := &c.runs[0]
 		last := min(r.end, r.start+c.fitted)
 		dst, c.fitted = append(dst, group[r.start:last]...), c.fitted-(last-r.start)
-		start, count := 0, 0
+		var start, count int
 		for end := r.start; end < last; count++ {
 			start, end = textAt(group, end)
 			if first, _ := endWords(group, start, end); !c.surrounds(first) {

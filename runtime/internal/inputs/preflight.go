@@ -15,7 +15,7 @@ func (l *Listing) Probe(reader engine.Source) error {
 	var problems []error
 	paths := l.input.Paths
 	for _, template := range paths {
-		l.input.Paths = []string{template}
+		l.input.Paths, l.listed = []string{template}, nil
 		files, err := Foresee(l.run, template, l.Files)
 		problems = append(problems, err)
 		for _, file := range files {
@@ -24,7 +24,7 @@ func (l *Listing) Probe(reader engine.Source) error {
 			}
 		}
 	}
-	l.input.Paths = paths
+	l.input.Paths, l.listed = paths, nil
 	return errors.Join(problems...)
 }
 

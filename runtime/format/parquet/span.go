@@ -155,6 +155,9 @@ func (r *Reader) passOver(from *source) bool {
 // nullPageRows is the length of the pages that stand in for a column that a file lacks.
 const nullPageRows = 1 << 16
 
+// mostCompared bounds the spare pages whose memory a new one may choose from.
+const mostCompared = 32
+
 func (r *Reader) addSpan(from *source) error {
 	left := from.groupEnd - from.nextRow
 	s := &span{source: from, firstRow: from.nextRow, rows: int(left), places: make([]place, len(from.places))}
@@ -170,6 +173,9 @@ func (r *Reader) addSpan(from *source) error {
 				p.SetNulls(int(min(left, nullPageRows)))
 			} else if err := from.chunks[k].Next(&p.Page); err != nil {
 				return from.failure(k, err)
+			}
+			for _, spare := range r.spare[k][max(len(r.spare[k])-mostCompared, 0):] {
+				p.TakeBetterMemory(&spare.Page)
 			}
 			p.source, p.binding, p.done = from, &from.bindings[k], make(chan struct{})
 			p.tested = new([format.Roles]sync.Once)

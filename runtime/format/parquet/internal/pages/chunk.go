@@ -49,6 +49,15 @@ type Page struct {
 	offsets           []uint32
 }
 
+// TakeBetterMemory swaps the memory for a page's bytes with that of a spare page, if that fits it better. Otherwise
+// every page would in time grow to the size of the largest. It must come between Next and Decode.
+func (p *Page) TakeBetterMemory(spare *Page) {
+	needed, own, offered := p.Size+padding, cap(p.unpacked), cap(spare.unpacked)
+	if p.file != nil && (own < needed && own < offered || needed <= offered && offered < own) {
+		p.unpacked, spare.unpacked = spare.unpacked, p.unpacked
+	}
+}
+
 // SetNulls makes the page one of so many nulls, which needs no decoding.
 func (p *Page) SetNulls(rows int) {
 	*p = Page{Count: rows}

@@ -73,7 +73,8 @@ func TestUpdatesAndDeletesAreThoseOfOneRowAtATime(t *testing.T) {
 				}
 				options.BatchSize, b.config.RowSetSize = []string{"", "", "5"}[seed%3], []int{1000, 9}[seed/6]
 				rejects, counts := changeOneByOne(table, rows, mode, unique)
-				if got := b.write(options, lines...).succeeds().rejected(rejects...).Steps[writer].Table; *got != counts {
+				o := b.write(options, lines...).succeeds().rejected(rejects...)
+				if got := o.Steps[writer].Table; *got != counts {
 					b.Errorf("the counts are %+v, and not %+v", *got, counts)
 				}
 				var want []string
@@ -207,7 +208,8 @@ func TestARangeMeansTheSameToTheServer(t *testing.T) {
 
 func TestARangeIsReplacedWholeOrNotAtAll(t *testing.T) {
 	onEach(t, func(b *fixture) {
-		b.exec("CREATE TABLE t (id int PRIMARY KEY, day date)", "INSERT INTO t VALUES (1, '2026-01-01'), (2, '2026-01-02')")
+		b.exec("CREATE TABLE t (id int PRIMARY KEY, day date)",
+			"INSERT INTO t VALUES (1, '2026-01-01'), (2, '2026-01-02')")
 		options := replacingWhere("t", "id:int day:date", spec.Bound{Field: 1, Operator: "=", Value: "2026-01-02"})
 		b.write(options, "3|2026-01-02", "4|2026-01-03").fails("is outside what the step replaces", "day = 2026-01-02")
 		b.write(options).fails("no row to replace those of table t where day = 2026-01-02")
@@ -221,7 +223,8 @@ func TestARangeIsReplacedWholeOrNotAtAll(t *testing.T) {
 
 func TestARangeTakesNoOtherRowWithIt(t *testing.T) {
 	onEach(t, func(b *fixture) {
-		b.exec("CREATE TABLE t (id int PRIMARY KEY, parent int, FOREIGN KEY (parent) REFERENCES t (id) ON DELETE CASCADE)",
+		b.exec("CREATE TABLE t (id int PRIMARY KEY, parent int, "+
+			"FOREIGN KEY (parent) REFERENCES t (id) ON DELETE CASCADE)",
 			"INSERT INTO t VALUES (1, NULL)", "INSERT INTO t VALUES (2, 1)")
 		b.write(replacingWhere("t", "id:int", spec.Bound{Operator: "=", Value: "1"}), "1").fails("would also change")
 		b.holds("SELECT count(*) FROM t", "2")

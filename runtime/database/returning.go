@@ -67,8 +67,8 @@ func (w *Writer) naturalKey(load *driver.Load) ([]int, error) {
 	if numbered {
 		return nil, nil
 	}
-	return nil, report.Errorf("returning cannot find a new row again; the table needs a column that numbers its rows, " +
-		"or a unique index on written columns that take no null")
+	return nil, report.Errorf("returning cannot find a new row again; the table needs a column that numbers " +
+		"its rows, or a unique index on written columns that take no null")
 }
 
 func (a applying) insertAndShow(rows []driver.Row) error {

@@ -177,8 +177,9 @@ func (h *history) night(rows []change) {
 		h.Errorf("the counts are %+v, and not %+v", *got, h.counts)
 	}
 	stored := h.read(spec.ReadTable{
-		Query:  "SELECT * FROM " + h.options.Table + " ORDER BY id, valid_from",
-		Fields: fields(fmt.Sprintf("sk id tier mail note valid_from:%s valid_to:%[1]s seen:%[1]s", h.options.Fields[1].Type)),
+		Query: "SELECT * FROM " + h.options.Table + " ORDER BY id, valid_from",
+		Fields: fields(fmt.Sprintf("sk id tier mail note valid_from:%s valid_to:%[1]s seen:%[1]s",
+			h.options.Fields[1].Type)),
 	}).succeeds().rows
 	h.equal("versions", stored, h.lines(stored)...)
 	var want []string
@@ -208,8 +209,8 @@ func (h *history) lines(stored []string) (lines []string) {
 			if h.keepsSeen {
 				seen = spell(v.seen)
 			}
-			lines = append(lines,
-				strings.Join([]string{v.surrogate, h.key(key), v.tier, v.mail, v.note, spell(v.at), spell(v.to), seen}, "|"))
+			cells := []string{v.surrogate, h.key(key), v.tier, v.mail, v.note, spell(v.at), spell(v.to), seen}
+			lines = append(lines, strings.Join(cells, "|"))
 		}
 	}
 	return lines
@@ -258,7 +259,7 @@ func TestVersionsAreThoseOfTheModel(t *testing.T) {
 	})
 }
 
-// The model is no oracle for itself: whatever their order, the changes of one input must give the history that they tell.
+// Whatever their order, the changes of one input must give the model the history that they tell.
 func TestTheModelKeepsEveryChange(t *testing.T) {
 	for seed := range uint64(200) {
 		random, d := rand.New(rand.NewPCG(seed, 2)), dimension{versions: map[int][]*version{}}
@@ -298,7 +299,8 @@ func TestNoTypeSeemsToChangeByItself(t *testing.T) {
 		options := versioned("d", "id:int at:timestamp n:5,1 j t c f:float b:bool z:timestamp",
 			spec.Versions{Effective: 1, Tracked: []int{2, 3, 4, 5, 6, 7, 8}, LastSeen: "seen"})
 		row := func(day int, n string) string {
-			return fmt.Sprintf(`1|2026-01-0%d 10:00:00|%s|{"b":1,  "a":2}|12:30|ab |0.1|true|2026-06-01 01:02:03`, day, n)
+			return fmt.Sprintf(`1|2026-01-0%d 10:00:00|%s|{"b":1,  "a":2}|12:30|ab |0.1|true|2026-06-01 01:02:03`,
+				day, n)
 		}
 		b.write(options, row(1, "1.5"), row(5, "1.5")).succeeds()
 		b.holds("SELECT count(*) FROM d", "1")

@@ -79,7 +79,8 @@ func boundReplace(s *lower.Step, in *lower.Stream, written []lower.Field, option
 			} else if lower.IsFixed(value) {
 				s.Value(value, t)
 			}
-			options.Where = append(options.Where, spec.Bound{Field: k, Operator: operator, Value: s.PublicTemplate(value)})
+			options.Where = append(options.Where,
+				spec.Bound{Field: k, Operator: operator, Value: s.PublicTemplate(value)})
 		}
 		if given.IsScalar() {
 			bound("=", given)
@@ -164,7 +165,8 @@ func keepVersions(s *lower.Step, in *lower.Stream, written []lower.Field, option
 			switch k := placeAmong(s, in, written, name.Text(), name.Pos()); {
 			case k < 0:
 			case roles[k] != "":
-				s.Errorf(name, diag.Conflict, "%q is under %s already", name.Text(), roles[k]).Fixf("remove one of them")
+				s.Errorf(name, diag.Conflict, "%q is under %s already", name.Text(), roles[k]).
+					Fixf("remove one of them")
 			default:
 				places, roles[k] = append(places, k), key
 			}

@@ -187,7 +187,8 @@ func (s *session) LoadAndShow(
 	})
 	table := search.Load.Table
 	byNumber := &driver.Finder{
-		Load: &driver.Load{Table: table, Columns: []*driver.Column{table.Serial()}}, Keys: []int{0}, Shown: search.Shown,
+		Load: &driver.Load{Table: table, Columns: []*driver.Column{table.Serial()}},
+		Keys: []int{0}, Shown: search.Shown,
 	}
 	if _, err := s.Find(ctx, byNumber, numbered, found); loadErr == nil {
 		return err

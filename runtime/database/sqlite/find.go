@@ -51,7 +51,9 @@ func comparisonInRange(column *driver.Column, operator, given string) string {
 }
 
 // runWithin runs the start of a statement on a range of a table, and adds the row that it gives, if any.
-func (s *session) runWithin(ctx context.Context, start string, t *driver.Table, r *driver.Range, to *driver.Cells) error {
+func (s *session) runWithin(
+	ctx context.Context, start string, t *driver.Table, r *driver.Range, to *driver.Cells,
+) error {
 	d := dialect
 	d.Compare = comparisonInRange
 	statement, err := s.direct.compile(start + " FROM " + t.Quoted(driver.Quote) + d.Where(r))

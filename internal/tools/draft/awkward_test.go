@@ -60,6 +60,7 @@ func TestAwkwardSamples(t *testing.T) {
 		{"a,n\nx,10\ny,20\nTotal,30\nz,5\nw,6\n", Options{}, []string{"0 of 4", "subtotals: skip  # CHECK"}},
 		{"a,n\nx,1.5\ny,2\n,3.5\nz,5\nw,7\n", Options{}, []string{"0 of 4", "subtotals: skip  # CHECK"}},
 		{"id,n\n1,10\n2,20\nSubtotal,30\n3,5\n4,6\n", Options{}, []string{"0 of 4", "subtotals: skip  # CHECK", "id: int"}},
+		{"a,b,n\nx,p,10\ny,q,20\nTotal,,7\nz,r,5\nw,s,6\n", Options{}, []string{"0 of 5", "subtotals: skip drops such"}},
 		{"a,n\nx,10\ny,20\nTotal,7\nz,5\nw,6\n", Options{}, []string{"0 of 5", "but is read as a row"}},
 		{"a,n\nx,10\ny,20\nTotal,30\nCount,2\n", Options{}, []string{"0 of 2", "subtotals: skip  # CHECK"}},
 		{`{"id": [1, 2], "name": ["a", "b"]}`, Options{}, []string{"0 of 1", "by column"}},

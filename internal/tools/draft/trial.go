@@ -71,17 +71,24 @@ func (p *Pipeline) tryOut(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// trySkippingTotals sets the option if the reader then drops more lines. It does so even where they were mere rejects.
+// trySkippingTotals sets the option if the reader then drops more lines, and without it refuses or rejects some.
 func (p *Pipeline) trySkippingTotals(ctx context.Context, before *trial) (*trial, error) {
 	without := slices.Clone(p.options)
 	p.set("subtotals", "skip",
 		doubt("%s: %s; this drops all such lines; if they are rows, write keep", p.total, p.totalText))
 	after, err := p.try(ctx)
-	if err != nil || after.skipped > before.skipped {
-		return after, err
+	if err != nil {
+		return nil, err
+	}
+	remedy := "a filter step can drop such rows"
+	if after.skipped > before.skipped {
+		if before.failure != "" || after.rejected < before.rejected {
+			return after, nil
+		}
+		remedy = "subtotals: skip drops such lines"
 	}
 	p.options = without
-	p.check("%s, but is read as a row: %s; a filter step can drop such rows", p.total, p.totalText)
+	p.check("%s, but is read as a row: %s; %s", p.total, p.totalText, remedy)
 	return before, nil
 }
 

@@ -168,7 +168,7 @@ func (s *source) findTotal(text []byte) {
 		}
 	}
 	end.Tail = s.rowsOf(&probe{ahead: text, ended: true}, 0)
-	if !s.Stream.IsPipe() {
+	if s.readAgain != nil {
 		end.All = func(yield func([]string) bool) { s.total.err = cmp.Or(s.total.err, s.readAgain(yield)) }
 	}
 	if message, _ := end.Problem(s.declared, s.columns); message != "" {
@@ -180,7 +180,7 @@ func (s *source) findTotal(text []byte) {
 }
 
 // rowsOf yields the cells of the records that have the width of a row, from a line on.
-func (s *source) rowsOf(p *probe, line int64) iter.Seq[[]string] {
+func (l *layout) rowsOf(p *probe, line int64) iter.Seq[[]string] {
 	return func(yield func([]string) bool) {
 		for p.line < line {
 			_, next := p.lineAt(0)
@@ -189,22 +189,27 @@ func (s *source) rowsOf(p *probe, line int64) iter.Seq[[]string] {
 			}
 			p.pass(next)
 		}
-		for r := range p.passRecords(s.dialect) {
-			if len(r.Cells) >= s.named && !yield(r.Cells) {
+		for r := range p.passRecords(l.dialect) {
+			if len(r.Cells) >= l.named && !yield(r.Cells) {
 				return
 			}
 		}
 	}
 }
 
-// readAgain gives the cells of each of a file's rows to a function. It is slow, and rarely needed.
-func (r *Reader) readAgain(s *source, piece inputs.Piece, firstLine int64, yield func([]string) bool) error {
-	stream, err := piece.Open(r.run.Context, nil)
-	if err != nil {
-		return err
+// rowsAgain returns a way to read a file's rows once more, unless it is a pipe. That is slow, and rarely needed.
+func (r *Reader) rowsAgain(piece inputs.Piece, opened *inputs.Stream, l layout, firstLine int64) inputs.Rows {
+	if opened.IsPipe() {
+		return nil
 	}
-	defer stream.Close()
-	p := newProbe(s.Name, stream, r.encoding, r.options.Encoding, nil)
-	s.rowsOf(p, firstLine)(func(row []string) bool { return r.run.Context.Err() == nil && yield(row) })
-	return cmp.Or(p.err, r.run.Context.Err())
+	return func(yield func([]string) bool) error {
+		stream, err := piece.Open(r.run.Context, nil)
+		if err != nil {
+			return err
+		}
+		defer stream.Close()
+		p := newProbe(piece.Name(), stream, r.encoding, r.options.Encoding, nil)
+		l.rowsOf(p, firstLine)(func(row []string) bool { return r.run.Context.Err() == nil && yield(row) })
+		return cmp.Or(p.err, r.run.Context.Err())
+	}
 }

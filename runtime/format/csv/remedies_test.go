@@ -76,6 +76,11 @@ var remedies = []remedy{
 	{says: "or footer: 0 to read it as a row", text: clean + "Total,2\n", apply: lastLineIsRow, rows: "1|2 Total|2"},
 	{says: "set subtotals: skip to drop all such lines", text: subtotalled, apply: subtotals(spec.SkipRepeats), rows: "x|5 y|6 z|7"},
 	{says: "or subtotals: keep to read them as rows", text: subtotalled, apply: subtotals(spec.KeepRepeats), rows: "x|5 y|6 Total|11 z|7"},
+	{
+		says: "set subtotals: keep to read it as a row, or read a file in place of the pipe", fields: "b", before: at("-"),
+		text:  "a,b\n" + strings.Repeat(strings.Repeat("x", 999)+",1\n", 1100) + "Total,9999\nx,2\n",
+		apply: subtotals(spec.KeepRepeats), rows: strings.Repeat("1 ", 1100) + "9999 2",
+	},
 	{says: "below it; set subtotals: skip", text: "a,b\nTotal,11\nx,5\ny,6\n", apply: subtotals(spec.SkipRepeats), rows: "x|5 y|6"},
 	{says: "which subtotals: skip drops", text: "a,b\nx,1\nSum,1\ny,5\nSum,5\n", apply: subtotals(spec.SkipRepeats), rows: "x|1 y|5"},
 	{says: "set subtotals: skip in its place", text: clean, before: footer(1), apply: func(o *spec.ReadCSV) { o.Footer, o.Subtotals = 0, spec.SkipRepeats }, rows: "1|2"},

@@ -42,7 +42,7 @@ type source struct {
 	tail                              []byte
 	total                             problem
 	totalEnd                          int
-	readAgain                         func(yield func([]string) bool) error
+	readAgain                         inputs.Rows
 }
 
 // buffers hold the two ends of a file while it is opened. New ones for each small file would keep the collector busy.
@@ -77,7 +77,8 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 	}
 	var subtotals *inputs.Subtotals
 	if l.named > 1 {
-		subtotals = inputs.NewSubtotals(r.options.Subtotals, r.options.Fields, l.columns)
+		rows := r.rowsAgain(piece, stream, l, p.line)
+		subtotals = inputs.NewSubtotals(r.options.Subtotals, r.options.Fields, l.columns, rows)
 	}
 	if subtotals != nil {
 		if err := p.passTopTotals(&l, subtotals); err != nil {
@@ -93,8 +94,7 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 	}
 	s.mayHaveStrayQuotes = r.options.Quote != 0 && !r.options.QuoteDeclared
 	s.mayEndInTotal = r.options.MayEndInTotal() && piece.To == exchange.End
-	firstLine := p.line
-	s.readAgain = func(yield func([]string) bool) error { return r.readAgain(s, piece, firstLine, yield) }
+	s.readAgain = r.rowsAgain(piece, stream, l, p.line)
 	if piece.From > 0 {
 		s.FirstLine, s.start, s.Around, s.skipped = piece.Line, piece.From, 0, 0
 	}

@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -20,7 +21,7 @@ func (k *chunk) findSubtotals(offset int64) {
 		start := int(k.index.Bounds[r.first])
 		end := start + len(k.record(r))
 		kind := s.subtotals.Classify(k.above.from(end))
-		if kind == inputs.IsSubtotal && s.footer == 0 {
+		if s.footer == 0 && (kind == inputs.IsSubtotal || kind == inputs.IsUntestedTotal) {
 			if isLast, known := k.isLastTotal(offset, end); !known {
 				k.holdBack(i, start)
 				return
@@ -28,9 +29,9 @@ func (k *chunk) findSubtotals(offset int64) {
 				continue
 			}
 		}
-		switch {
-		case k.above.err != nil:
-			k.rows, k.problem = k.rows[:i], problem{err: k.above.err}
+		switch err := cmp.Or(k.above.err, s.subtotals.Err()); {
+		case err != nil:
+			k.rows, k.problem = k.rows[:i], problem{err: err}
 			return
 		case kind == inputs.IsSkipped:
 			k.skipRow(i)
@@ -100,7 +101,7 @@ func (p *probe) passTopTotals(l *layout, subtotals *inputs.Subtotals) error {
 		}
 		switch kind := subtotals.ClassifyTop(&linesBelow{probe: p, layout: l, at: at}); kind {
 		case inputs.IsRow:
-			return nil
+			return subtotals.Err()
 		case inputs.IsSkipped:
 			l.skipped += countLines(p.ahead[:r.next])
 			p.pass(r.next)

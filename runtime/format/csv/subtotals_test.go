@@ -21,8 +21,14 @@ func subtotals(as spec.Repeats) func(*spec.ReadCSV) {
 	return func(o *spec.ReadCSV) { o.Subtotals = as }
 }
 
+type way struct {
+	chunkSize int
+	// noPipe is for a table that must be read twice.
+	noPipe bool
+}
+
 // readEveryWay reads a file whole, in small chunks, in slices, compressed and from a pipe, which must all agree.
-func readEveryWay(t rapid.TB, dir string, options spec.ReadCSV, text string, chunkSize int) readtest.Outcome {
+func readEveryWay(t rapid.TB, dir string, options spec.ReadCSV, text string, how way) readtest.Outcome {
 	t.Helper()
 	from := func(path string, chunkSize int) readtest.Outcome {
 		options.Paths = []string{path}
@@ -41,7 +47,11 @@ func readEveryWay(t rapid.TB, dir string, options spec.ReadCSV, text string, chu
 	}
 	want := from(plain, 0)
 	sliced := readtest.ReadSlices(engine.Config{}, 5, options.Fields, opener(options, 0))
-	for i, got := range []readtest.Outcome{sliced, from(plain, chunkSize), from(packed, chunkSize), from("-", chunkSize)} {
+	others := []readtest.Outcome{sliced, from(plain, how.chunkSize), from(packed, how.chunkSize)}
+	if !how.noPipe {
+		others = append(others, from("-", how.chunkSize))
+	}
+	for i, got := range others {
 		if diff := cmp.Diff(gist(want), gist(got)); diff != "" {
 			t.Fatalf("way %d differs:\n%.2000s", i, diff)
 		}
@@ -50,7 +60,7 @@ func readEveryWay(t rapid.TB, dir string, options spec.ReadCSV, text string, chu
 }
 
 // checkTotals takes lines, of which the totals start with an exclamation mark, and those that prove it with two.
-func checkTotals(t rapid.TB, dir string, options spec.ReadCSV, lines []string, end string, chunkSize int) {
+func checkTotals(t rapid.TB, dir string, options spec.ReadCSV, lines []string, end string, how way) {
 	t.Helper()
 	var text strings.Builder
 	rows, first, line := -1-options.Footer, 0, 1
@@ -64,7 +74,7 @@ func checkTotals(t rapid.TB, dir string, options spec.ReadCSV, lines []string, e
 		text.WriteString(strings.TrimLeft(l, "!") + end)
 		line += 1 + strings.Count(l, "\n")
 	}
-	got := readEveryWay(t, dir, options, text.String(), chunkSize)
+	got := readEveryWay(t, dir, options, text.String(), how)
 	if (first == 0) != (got.Failure == "") || first > 0 && !strings.Contains(got.Failure, fmt.Sprintf("line %d: ", first)) {
 		t.Fatalf("%.1000s\nends in %q, want line %d", &text, got.Failure, first)
 	}
@@ -72,7 +82,7 @@ func checkTotals(t rapid.TB, dir string, options spec.ReadCSV, lines []string, e
 		return
 	}
 	options.Subtotals = spec.SkipRepeats
-	if got = readEveryWay(t, dir, options, text.String(), chunkSize); len(got.Rows) != rows || got.Failure != "" {
+	if got = readEveryWay(t, dir, options, text.String(), how); len(got.Rows) != rows || got.Failure != "" {
 		t.Fatalf("%.1000s\ngives %d rows and %q, want %d", &text, len(got.Rows), got.Failure, rows)
 	}
 }
@@ -86,7 +96,13 @@ func TestKindsOfSubtotal(t *testing.T) {
 		"a,n|w,100|x,20|!!Carried forward,120||a,n|!Brought forward,120|y,5|z,6|!Page total,11|!Carried forward,131|v,1",
 		"day,a,n|2024-01-05,w,10.50|2024-01-09,x,20|!!2024-01-31,Total January,30.50|2024-02-01,y,1",
 		"r,a,n|North,w,100|North,x,20|!!Total,North,120|South,y,5|South,z,7|!Total,South,12|West,v,1",
-		"r,a,n|North,w,100|North,x,20|!!North,,120|South,y,5|!South,,5|!,,125",
+		"r,a,n|North,w,100|North,x,21|!!North,,121|South,y,5|!South,,5|!,,126",
+		"r,a,n|North,w,100|North,x,21|!!North,NULL,121|South,y,5|!South,NULL,5|!NULL,NULL,126",
+		`r,a,n|North,w,100|North,x,21|!!North,\N,121|South,y,5|!South,\N,5|!\N,\N,126`,
+		"r,a,n|North,w,100|North,x,21|South,y,2|!!NULL,NULL,123",
+		"a,n|North,100|North,20|!!North Total,120|South,5",
+		strings.ReplaceAll("_a,n|_w,100|_x,21|", "_", strings.Repeat("7,", 20)) +
+			"!!" + strings.Repeat(",", 20) + "Total,121|" + strings.Repeat("8,", 20) + "y,5",
 		"r,a,n|North,w,1|!!North Total,,1|South,Total,5|South,y,7|!South Total,,12|!Grand Total,,13",
 		"r,a,n|North,,|,w,100|,x,20|!!,*,120|South,,|,y,5|!,*,5|!,**,125",
 		"a,n|w,100|New Balance,20|x,3|!!Total,123|y,5",
@@ -98,6 +114,10 @@ func TestKindsOfSubtotal(t *testing.T) {
 
 		"a,n|Shell,10|BP,20|Total,5|Esso,30",
 		"n,a|1,Shell|2,BP|3,Total|4,Esso",
+		"a,n|Shell,100|BP,50|Total Wine,150|Esso,30",
+		"a,n|Total Wine,150|Shell,100|BP,50|New Balance,30|Esso,30",
+		"a,ref,n|Fee,r,10|Fee,s,2|Balance transfer,,12|Fee,t,3",
+		"r,a,n|Cash,Ann,100|Cash,Bob,250|Cash,,350|Bank,Cy,20",
 		"a,n|Total,50|Shell,10|BP,20",
 		"a,n|Shell,10|Total,10|BP,20",
 		"a,n|Alien,1|Heat,2|Total Recall,3|Up,4",
@@ -105,7 +125,7 @@ func TestKindsOfSubtotal(t *testing.T) {
 		"a,n,note|Shell,10,x|BP,20,y|Total Wine,5,|Esso,3,z",
 	} {
 		for _, end := range []string{"\n", "\r\n"} {
-			checkTotals(t, t.TempDir(), reading("a n"), strings.Split(table, "|"), end, 7)
+			checkTotals(t, t.TempDir(), reading("a n"), strings.Split(table, "|"), end, way{chunkSize: 7})
 		}
 	}
 }
@@ -140,17 +160,69 @@ func TestReportsLoseJustTheirTotals(t *testing.T) {
 			lines, options.Footer = append(lines, "end"), 1
 		}
 		end := rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "end")
-		checkTotals(t, dir, options, lines, end, rapid.SampledFrom([]int{5, 60, 900}).Draw(t, "chunk"))
+		checkTotals(t, dir, options, lines, end, way{chunkSize: rapid.SampledFrom([]int{5, 60, 900}).Draw(t, "chunk")})
 	})
 }
 
+// longGroup returns more rows than are in reach, and the sum of their amounts, of which a share are negative.
+func longGroup(seed uint64, negative float64) (lines []string, sum int) {
+	rng := rand.New(rand.NewPCG(seed, 2))
+	for range 1200 {
+		n := 1 + rng.IntN(900)
+		if rng.Float64() < negative {
+			n = -n
+		}
+		lines, sum = append(lines, fmt.Sprintf("North,%sname,%d", strings.Repeat("long ", 190), n)), sum+n
+	}
+	return lines, sum
+}
+
 func TestGroupsBeyondReach(t *testing.T) {
-	const rows = 6000
-	group := strings.Split(strings.Repeat(strings.Repeat("long ", 40)+"name,2.50|", rows), "|")[:rows]
-	lines := slices.Concat([]string{"a,n"}, group, []string{"Total,7.50", "x,1", "x,2"})
-	checkTotals(t, t.TempDir(), reading("n"), lines, "\n", 50_000)
-	lines = slices.Concat([]string{"a,n"}, group, []string{"!!Total,15000"}, group, []string{"!Total,15000", "x,1"})
-	checkTotals(t, t.TempDir(), reading("n"), lines, "\n", 50_000)
+	for _, negative := range []float64{0.5, 0} {
+		if negative == 0 && testing.Short() {
+			break
+		}
+		first, a := longGroup(1, negative)
+		second, b := longGroup(2, negative)
+		line := func(form string, n int) []string { return []string{fmt.Sprintf(form, n)} }
+		check := func(pipesAgree bool, parts ...[]string) {
+			t.Helper()
+			lines := slices.Concat([]string{"r,a,n"}, slices.Concat(parts...))
+			checkTotals(t, t.TempDir(), reading("n"), lines, "\n", way{50_000, !pipesAgree})
+		}
+		rest := []string{"South,x,1", "South,y,2"}
+		check(true, first, line("North,Total,%d", 75), rest)
+		check(true, first, line("!!North Total,,%d", a), second, line("!North Total,,%d", b), line("!Total,,%d", a+b), rest)
+		check(false, first, line("North,Total,%d", 900_000_000), line("North,,%d", 800_000_000), rest)
+		check(false, first, line("!!North,Total,%d", a), second, line("!North,Total,%d", b), rest)
+		check(false, first, line("!!North,,%d", a), second, line("!North,,%d", b), line("!,,%d", a+b))
+		check(false, line("!!North,Total,%d", a), first, line("!North,Total,%d", b), second)
+		check(false, line("North,Total,%d", 900_000_000), first)
+	}
+}
+
+func TestRollupOfPeriods(t *testing.T) {
+	const text = "year,month,n\n2023,1,10\n2023,2,21\n2023,,31\n2024,1,5\n2024,2,7\n2024,,12\n,,43\n"
+	options := reading("year:int month:int n:int")
+	if got := readEveryWay(t, t.TempDir(), options, text, way{chunkSize: 7}); !strings.Contains(got.Failure, "subtotals: skip") {
+		t.Errorf("it ends in %q", got.Failure)
+	}
+	options.Subtotals = spec.SkipRepeats
+	if got := readEveryWay(t, t.TempDir(), options, text, way{chunkSize: 7}); len(got.Rows) != 4 || got.Failure != "" {
+		t.Errorf("it gives %v", got)
+	}
+}
+
+func TestFilesOfAFolderMayDifferInShape(t *testing.T) {
+	dir := t.TempDir()
+	writeFile(t, filepath.Join(dir, "1.csv"), "r,a,b,n\nA,w,k,1\nB,x,k,2\nC,y,k,3\nD,z,k,4\n")
+	writeFile(t, filepath.Join(dir, "2.csv"), "r,a,b,n\n1,2,p,100\n1,2,q,21\n1,2,Total,121\n1,2,p,4\n")
+	writeFile(t, filepath.Join(dir, "3.csv"), "b,n\np,100\nq,21\nTotal,121\np,4\n")
+	options := reading("n:int", filepath.Join(dir, "*.csv"))
+	options.Subtotals = spec.SkipRepeats
+	if got := read(options, setting{Config: engine.Config{Threads: 1}}); len(got.Rows) != 10 || got.Failure != "" {
+		t.Errorf("it gives %v", got)
+	}
 }
 
 func TestOrdinaryFilesRaiseNoAlarm(t *testing.T) {
@@ -173,5 +245,20 @@ func TestOrdinaryFilesRaiseNoAlarm(t *testing.T) {
 		if got := read(options, setting{}); got.Failure != "" {
 			t.Errorf("with the seed %d: %s", seed, got.Failure)
 		}
+	}
+}
+
+func TestEmptyCellsAreNoTotals(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	text := "r,a,n\n" + strings.Repeat("North,x,7\nNorth,,1\n,x,2\n", 2)
+	const rows = 20_000
+	var more strings.Builder
+	for range rows {
+		fmt.Fprintf(&more, "%s,%s,%d\n", []string{"North", "South", ""}[rng.IntN(3)], []string{"x", ""}[rng.IntN(2)], 50+50*rng.IntN(5))
+	}
+	options := reading("n:int", writeFile(t, filepath.Join(t.TempDir(), "in.csv"), text+more.String()+"West,z,1\n"))
+	options.Subtotals = spec.SkipRepeats
+	if got := read(options, setting{}); len(got.Rows) != rows+7 {
+		t.Errorf("%d rows, %d skipped, and %q", len(got.Rows), got.Skipped, got.Failure)
 	}
 }

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
@@ -15,6 +16,8 @@ type sieve struct {
 	labelled []int
 	// witnesses holds columns whose text mostly changes from row to row, which rules a subtotal out. The best is first.
 	witnesses []int
+	// served counts the files since they were chosen.
+	served int
 	// suspects holds the indexes of the rows, in order.
 	suspects []int
 }
@@ -24,9 +27,10 @@ func (t *table) findSuspects(s *source) {
 	if s.subtotals == nil || len(t.rows) == 0 {
 		return
 	}
-	if t.source != s {
+	if t.source != s && !t.stillServes(s) {
 		t.learn(s)
 	}
+	t.source = s
 	if len(t.witnesses) > 0 {
 		t.addUnwitnessed(t.witnesses[0], t.rows)
 		t.suspects = slices.DeleteFunc(t.suspects, t.hasOtherWitness)
@@ -43,6 +47,14 @@ func (t *table) findSuspects(s *source) {
 	t.suspects = slices.DeleteFunc(t.suspects, func(i int) bool { return !t.isMarked(i) })
 	slices.Sort(t.suspects)
 	t.suspects = slices.Compact(t.suspects)
+}
+
+// stillServes reports whether what was learned of an earlier file may do for another, as it does for most of a folder.
+func (t *table) stillServes(s *source) bool {
+	const files = 64
+	t.served++
+	return t.source != nil && t.served < files && t.source.named == s.named &&
+		slices.Equal(t.source.columns, s.columns) && !s.subtotals.Lead()
 }
 
 // learn chooses the columns to look at, by the first rows that a worker gets of a file.
@@ -115,25 +127,19 @@ func countWitnessed(rows []row, cells, firsts strip, above uint64, edges *inputs
 		if r.flaw != wellFormed {
 			return i
 		}
-		cell := cells.textOf(*r)
+		// Quotes and lengths vary from row to row, so nothing branches on them.
+		cell, quote := cells.textOf(*r), 0
 		word := firstWord(cell)
-		differs := word ^ above
-		if len(cell) < 8 {
-			differs &= 1<<(8*len(cell)&63) - 1
+		if byte(word) == '"' {
+			quote = 1
 		}
-		if differs == 0 {
+		last := len(cell) - 3 - quote
+		start, end := edges.AtStart(fourOf(cell, quote)), edges.AtEnd(fourOf(cell, last&^(last>>63)))
+		same := bits.TrailingZeros64(word^above) >> 3
+		if start&inputs.NotPlainText|end&inputs.EndsLabel != 0 || same >= len(cell) || word == above {
 			return i
 		}
 		above = word
-		if edges.AtStart(uint32(word))&inputs.NotPlainText != 0 {
-			if byte(word) != '"' || len(cell) < 4 || edges.AtStart(uint32(word>>8))&inputs.NotPlainText != 0 ||
-				edges.AtEnd(fourOf(cell, len(cell)-4))&inputs.EndsLabel != 0 {
-				return i
-			}
-		} else if len(cell) > 3 && byteOf(cell, len(cell)-1)-'0' > 9 &&
-			edges.AtEnd(fourOf(cell, len(cell)-3))&inputs.EndsLabel != 0 {
-			return i
-		}
 		if firsts.text == nil {
 			continue
 		}
@@ -172,7 +178,8 @@ func (t *table) addByEdges(column int) {
 			cell = cell[1 : len(cell)-1]
 		}
 		start := fourOf(cell, 0)
-		mayBe := len(cell) == 0 && column < inputs.GapColumns || len(cell) > 0 && inputs.IsOrnament(byte(start))
+		mayBe := len(cell) == 0 && column < inputs.GapColumns ||
+			len(cell) > 0 && (inputs.IsOrnament(byte(start)) || byte(start) == '\\')
 		if !mayBe && len(cell) >= 3 {
 			mayBe = edges.AtStart(start)&inputs.StartsWord|edges.AtEnd(fourOf(cell, len(cell)-3))&inputs.EndsLabel != 0
 		}
@@ -189,7 +196,7 @@ func (t *table) addGaps(column int) {
 		if r.flaw != wellFormed {
 			continue
 		}
-		if cell := cells.textOf(r); cell == "" || cell[0] <= '\'' && inputs.IsGap(cell) {
+		if cell := cells.textOf(r); cell == "" || cell[0]-'0' > 9 && inputs.IsGap(cell) {
 			t.suspects = append(t.suspects, i)
 		}
 	}

@@ -105,7 +105,11 @@ func (r *Reader) openNext(halted <-chan struct{}) (err error) {
 	if err := r.Note(t.file, t.line, t.binding.Others()...); err != nil {
 		return err
 	}
-	if t.subtotals = inputs.NewSubtotals(r.options.Subtotals, r.options.Fields, t.columns); t.subtotals == nil {
+	var rows inputs.Rows
+	if !r.sheet.stream.IsPipe() {
+		rows = r.readAgain
+	}
+	if t.subtotals = inputs.NewSubtotals(r.options.Subtotals, r.options.Fields, t.columns, rows); t.subtotals == nil {
 		return nil
 	}
 	return r.passTopTotals()
@@ -174,7 +178,10 @@ func (r *Reader) keepData(b *rowBuffer, ahead int) (err error) {
 		}
 		kind := r.table.classify(b, i)
 		if kind == inputs.IsRow {
-			kind = r.classifySubtotal(b, i)
+			if kind = r.classifySubtotal(b, i); r.table.subtotals.Err() != nil {
+				err = r.table.subtotals.Err()
+				break
+			}
 		}
 		if problem := kind.Problem(); problem != "" {
 			err = r.sheet.errorf(x.line, "%s", report.Safe(problem))

@@ -91,7 +91,7 @@ func (p *past) isMarked(row int, edges *inputs.Edges) bool {
 		if c.kind == text && edges.IsLabel(b.saved(c)) {
 			return true
 		}
-		if int(c.column) > i || !b.isVisible(c) {
+		if int(c.column) > i || !b.isVisible(c) || c.kind == text && inputs.IsGap(b.saved(c)) {
 			gap = min(gap, i)
 		}
 	}
@@ -144,7 +144,7 @@ func (r *Reader) passTopTotals() error {
 		}
 		switch kind := t.subtotals.ClassifyTop(&rowsBelow{sheet: s, table: t, row: i}); kind {
 		case inputs.IsRow:
-			return nil
+			return t.subtotals.Err()
 		case inputs.IsSkipped:
 			t.top = line
 			found++
@@ -165,7 +165,7 @@ func (r *Reader) classifySubtotal(b *rowBuffer, row int) inputs.RecordKind {
 	if kind == inputs.IsSkipped {
 		t.lastDropped = b.rows[row].line
 	}
-	if kind != inputs.IsSubtotal || r.options.Footer > 0 {
+	if kind != inputs.IsSubtotal && kind != inputs.IsUntestedTotal || r.options.Footer > 0 {
 		return kind
 	}
 	// The rows that are ahead in the buffer are held too.

@@ -57,7 +57,7 @@ func onlySaysTotal(cell string) bool {
 }
 
 const (
-	// LabelColumns is how many columns may hold the label of a subtotal.
+	// LabelColumns is how many columns may hold the label of a subtotal whose first cell is filled.
 	LabelColumns = 16
 	// GapColumns is how many may be left empty in place of one.
 	GapColumns = 4
@@ -118,6 +118,10 @@ var LabelEdges = sync.OnceValue(func() *Edges {
 			e[uint16(end)] |= endsWithWord << 4
 		}
 	}
+	// Readers must look at this gap too.
+	null := threeAt("NULL", 0)
+	e[uint16(null)] |= StartsWord
+	e[null>>8] |= StartsWord << 4
 	return e
 })
 
@@ -138,7 +142,7 @@ var isOrnament = func() (set [256]bool) {
 // startsLetter leaves out the blocks of UTF-8 that hold signs and currencies.
 func startsLetter(b byte) bool { return b|0x20-'a' < 26 || b >= 0xC3 && b != 0xE2 && b != 0xEF }
 
-// plain returns a cell without the blanks and quotes around it.
+// plain returns a cell without the blanks and quotes around it, and nothing for a null as databases print it.
 func plain(cell string) string {
 	isWrapping := func(b byte) bool { return b == ' ' || b == '\t' || b == '"' || b == '\'' }
 	for cell != "" && isWrapping(cell[0]) {
@@ -146,6 +150,9 @@ func plain(cell string) string {
 	}
 	for cell != "" && isWrapping(cell[len(cell)-1]) {
 		cell = cell[:len(cell)-1]
+	}
+	if cell == "NULL" || cell == `\N` {
+		return ""
 	}
 	return cell
 }

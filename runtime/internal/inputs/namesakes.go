@@ -24,7 +24,7 @@ func (s *Subtotals) tryNamesakes(x *suspect, proof proof) (passed, failed int) {
 		case found == disproved && !x.isCertain():
 			failed++
 		}
-		if s.skips && failed == 0 && passed == enoughToSkip {
+		if s.skips && failed == 0 && passed == enoughToSkip && (x.word != "" || proof == sureSum) {
 			break
 		}
 	}

@@ -24,6 +24,7 @@ const (
 	IsSubtotal
 	IsTopTotal
 	MayBeSubtotal
+	IsUntestedTotal
 )
 
 const subtotalRemedy = "; set subtotals: skip to drop all such lines, or subtotals: keep to read them as rows"
@@ -49,6 +50,9 @@ func (k RecordKind) Problem() string {
 		return "this line looks like a subtotal of the rows above it" + subtotalRemedy
 	case IsTopTotal:
 		return "this line looks like a total of the rows below it" + subtotalRemedy
+	case IsUntestedTotal:
+		return "this line looks like a total of more rows than can be added up in a pipe; " +
+			"set subtotals: keep to read it as a row, or read a file in place of the pipe"
 	case MayBeSubtotal:
 		return "this line looks like a subtotal, but others with its label are rows; " +
 			"set subtotals: keep, and drop the subtotals with a filter step"

@@ -13,9 +13,11 @@ const (
 	// untested is for amounts that are all zero, and outOfReach for a sum that may begin beyond [Reach].
 	untested
 	outOfReach
+	// untestable is for one of those that only its size speaks for, in a pipe.
+	untestable
 	// oneTerm is also for a sum as slight as 1 + 2.
 	oneTerm
-	// smallSum is of whole numbers so small that they may add up by chance.
+	// smallSum is of whole numbers so small or so round that they may add up by chance.
 	smallSum
 	sureSum
 )
@@ -27,6 +29,7 @@ type tally struct {
 	// rows leaves out the lines that look like totals, and all does not, since they may be firms. Fuller also leaves
 	// out the lines that repeat the suspect's gaps, which may be subtotals with no label.
 	rows, all, fuller sum
+	largest           float64
 	proof             proof
 	end               int
 	done              bool
@@ -99,8 +102,6 @@ func (s *Subtotals) addUp(x *suspect) (_ proof, end int) {
 		case t.done:
 		case s.from.Whole():
 			t.test(i, t.rows, t.all, t.fuller)
-		case x.bare && t.rows.exceedsMany():
-			t.proof = sureSum
 		default:
 			t.proof = outOfReach
 		}
@@ -173,6 +174,7 @@ func (t *tally) take(cell string, at int, role role, mayCarry bool, totals int) 
 		// A total of totals is larger than they are.
 		t.done = t.done || totals > nestedTotals && math.Abs(v) >= math.Abs(t.all.stated)
 	case v != 0:
+		t.largest = max(t.largest, math.Abs(v))
 		t.rows.add(v)
 		t.all.add(v)
 		if role == likeRow {
@@ -191,7 +193,7 @@ func (t *tally) test(at int, sums ...sum) {
 	switch s := sums[i]; {
 	case s.terms <= 1, s.terms == 2 && math.Abs(s.stated) < 10 && s.stated == math.Trunc(s.stated):
 		t.proof = oneTerm
-	case math.Abs(s.stated) < 100 && s.stated == math.Trunc(s.stated):
+	case isRound(s.stated):
 		t.proof = smallSum
 	default:
 		t.proof = sureSum
@@ -204,8 +206,10 @@ func (s sum) isOvertaken() bool {
 	return s.terms >= fewest && math.Abs(s.found)-math.Abs(s.stated) > s.size/2
 }
 
-// exceedsMany reports whether the amount is more than that of a great many rows together, which no row's is.
-func (s sum) exceedsMany() bool {
-	const many = 200
-	return s.terms >= many && s.stated/s.found >= 1 && math.Abs(s.found) >= s.size/2
+// isRound reports whether an amount is whole, and has at most two digits before its zeros.
+func isRound(amount float64) bool {
+	for amount = math.Abs(amount); amount >= 100 && amount < math.MaxInt64; {
+		amount /= 10
+	}
+	return amount == math.Trunc(amount)
 }

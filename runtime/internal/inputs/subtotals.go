@@ -2,12 +2,13 @@ package inputs
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// Reach is how many bytes of the lines beside it a subtotal is tested against. A pipe can keep that many and a shard
-// can fetch them, so the verdict is the same however a file is read.
+// Reach is how many bytes of the lines beside it a subtotal is first tested against. A pipe can keep that many and a
+// shard can fetch them. For a longer group, the file is read again.
 const Reach = 1 << 20
 
 // Neighbours yields a line and then those on one side of it, nearest first. Their cells may still have their quotes.
@@ -36,6 +37,13 @@ type Subtotals struct {
 	// ordinary spares the sums where a firm, or an empty cell, is in many rows.
 	ordinary map[look]expiries
 
+	// rows is nil for a pipe. Long holds what it has shown, and err its failure.
+	rows Rows
+	long map[string]*longSums
+	err  error
+	// atTop says that the neighbours are below, and leadsFar that the long group there ends at another total.
+	atTop, leadsFar bool
+
 	from      Neighbours
 	lines     []line
 	exhausted bool
@@ -43,11 +51,19 @@ type Subtotals struct {
 }
 
 // NewSubtotals returns nil if totals are to be read as rows.
-func NewSubtotals(policy spec.Repeats, fields []spec.Field, columns []int) *Subtotals {
+func NewSubtotals(policy spec.Repeats, fields []spec.Field, columns []int, rows Rows) *Subtotals {
 	if policy == spec.KeepRepeats {
 		return nil
 	}
-	return &Subtotals{fields: fields, columns: columns, skips: policy == spec.SkipRepeats, edges: LabelEdges()}
+	return &Subtotals{fields: fields, columns: columns, skips: policy == spec.SkipRepeats, edges: LabelEdges(), rows: rows}
+}
+
+// Err returns the failure, if any, to read the table again. No verdict holds after one.
+func (s *Subtotals) Err() error {
+	if s == nil {
+		return nil
+	}
+	return s.err
 }
 
 // Skips reports whether totals are dropped. Otherwise the first ends the input.
@@ -81,18 +97,10 @@ func (m mark) isCompanion() bool { return slices.Contains(companionWords, m.word
 // at returns a line by its distance from the one that is judged, or nil.
 func (s *Subtotals) at(i int) *line {
 	for i >= len(s.lines) && !s.exhausted {
-		l := line{cells: s.from.Next()}
-		if s.exhausted = l.cells == nil; s.exhausted {
-			break
+		cells := s.from.Next()
+		if s.exhausted = cells == nil; !s.exhausted {
+			s.lines = append(s.lines, s.lineOf(cells))
 		}
-		for column, cell := range l.cells[:min(len(l.cells), LabelColumns)] {
-			if word := s.edges.wordIn(cell); word != "" {
-				only := len(plain(cell)) == len(word) || onlySaysTotal(cell)
-				l.mark = mark{column, word, only}
-				break
-			}
-		}
-		s.lines = append(s.lines, l)
 	}
 	if i >= len(s.lines) {
 		return nil
@@ -100,9 +108,22 @@ func (s *Subtotals) at(i int) *line {
 	return &s.lines[i]
 }
 
+// lineOf looks for a label past [LabelColumns] only if the first cell is empty, since readers see that anyway.
+func (s *Subtotals) lineOf(cells []string) line {
+	for column, cell := range cells {
+		if column == LabelColumns && !IsGap(cells[0]) {
+			break
+		}
+		if word := s.edges.wordIn(cell); word != "" {
+			return line{cells, mark{column, word, len(plain(cell)) == len(word) || onlySaysTotal(cell)}}
+		}
+	}
+	return line{cells: cells}
+}
+
 // Classify returns the kind of a line, given those above it. Lines must come in order.
 func (s *Subtotals) Classify(above Above) RecordKind {
-	s.from, s.lines, s.exhausted = above, s.lines[:0], false
+	s.from, s.lines, s.exhausted, s.atTop = above, s.lines[:0], false, false
 	l := s.at(0)
 	if l == nil {
 		return IsRow
@@ -139,9 +160,9 @@ func (s *Subtotals) MayLead(cells []string) bool {
 
 // ClassifyTop returns the kind of a line at the top of a table, given those below it.
 func (s *Subtotals) ClassifyTop(below Neighbours) RecordKind {
-	s.from, s.lines, s.exhausted = below, s.lines[:0], false
+	s.from, s.lines, s.exhausted, s.atTop, s.leadsFar = below, s.lines[:0], false, true, false
 	kind, _, end := s.judge(0)
-	if next := s.at(end); kind == IsSkipped && end > 0 && next != nil && next.word != "" {
+	if next := s.at(end); kind == IsSkipped && (s.leadsFar || end > 0 && next != nil && next.word != "") {
 		s.leading = append(s.leading, s.at(0).mark)
 	}
 	s.lines = nil
@@ -164,7 +185,14 @@ func (s *Subtotals) judge(at int) (_ RecordKind, _ proof, end int) {
 	if proof < oneTerm && x.word != "" {
 		s.findGaps(&x, manyRows) // the shape alone must carry it
 	}
-	if !s.isLikely(&x, proof) || !s.skips && !s.mightRead(x.cells) {
+	if !s.skips && !s.mightRead(x.cells) {
+		return IsRow, proof, end
+	}
+	if proof == outOfReach && (s.atTop || !s.isLikely(&x, disproved)) {
+		proof = s.proveFar(&x)
+	}
+	isLikely := s.isLikely(&x, proof)
+	if !isLikely && proof != untestable {
 		return IsRow, proof, end
 	}
 	kind := IsSubtotal
@@ -173,12 +201,21 @@ func (s *Subtotals) judge(at int) (_ RecordKind, _ proof, end int) {
 		kind = MayBeSubtotal
 	case 3*failed > passed:
 		kind = IsRow
+	case !isLikely:
+		kind = IsUntestedTotal
 	case s.skips:
 		kind = IsSkipped
-	case proof == smallSum && !x.only && (x.word == "" || x.gaps == nil) && passed < 2:
+	case (proof == oneTerm || proof == smallSum) && passed < 2 && !x.only && !x.isCertain() && !s.namesGroup(&x):
 		kind = IsRow
 	}
 	return kind, proof, end
+}
+
+// namesGroup reports whether a label holds the cell beside it, as East Total does under East.
+func (s *Subtotals) namesGroup(x *suspect) bool {
+	key := plain(cellAt(s.at(x.at+1).cells, x.column))
+	label := plain(x.cells[x.column])
+	return key != "" && key != label && (strings.HasPrefix(label, key+" ") || strings.HasSuffix(label, " "+key))
 }
 
 // A gap is one that so many rows do not have.
@@ -197,7 +234,7 @@ func (s *Subtotals) isLikely(x *suspect, proof proof) bool {
 		return proof >= smallSum || s.skips && proof == oneTerm
 	case sparse && (x.isCertain() || s.skips && (x.only || x.word == "*")):
 		return true
-	case sparse && x.only, x.isCertain():
+	case x.isCertain():
 		return proof >= outOfReach
 	case sparse, s.skips:
 		return proof >= oneTerm

@@ -32,13 +32,16 @@ func (s *Subtotals) suspectAt(at int) (x suspect, ok bool) {
 		if !x.bare || x.column < 0 || x.column >= len(beside) || !slices.Equal(x.cells[:x.column], beside[:x.column]) {
 			return x, false
 		}
-		// A key is missing there, and not an amount.
-		if key := plain(beside[x.column]); key == "" || x.column > 0 && !startsLetter(key[0]) {
+		// A key is missing there, and not an amount. A year or a day passes for one only if totals are expected.
+		key := plain(beside[x.column])
+		if key == "" || x.column > 0 && !startsLetter(key[0]) && (!s.skips || !isPeriod(key)) {
 			return x, false
 		}
 	}
 	return x, (x.bare || x.column == 0 && x.startsWithWord()) && x.hasAmount()
 }
+
+func isPeriod(key string) bool { return key[0] != '-' && strings.Trim(key, "0123456789-/") == "" }
 
 func (x *suspect) startsWithWord() bool {
 	cell := strings.TrimPrefix(x.cells[0], `"`)

@@ -42,7 +42,7 @@ func (e TableEnd) Problem(fields []spec.Field, columns []int) (problem string, b
 		}
 		rows++
 		t := total{end: e, cells: cells, label: slices.IndexFunc(cells, mentionsTotal), isLast: rows == 1}
-		if t.label < 0 && cells[0] != "" || !MightRead(fields, columns, cells) {
+		if t.label < 0 && !IsGap(cells[0]) || !MightRead(fields, columns, cells) {
 			continue
 		}
 		if tail == nil {
@@ -87,8 +87,12 @@ func (t total) problem(lines int) string {
 	case t.end.All == nil && !t.end.Whole:
 		remedy = ", whose sum cannot be tested in a pipe; set footer: 0 to read it as a row, or footer: %d to drop it"
 	}
-	if t.label >= 0 && slices.ContainsFunc(t.above, t.isLabelled) {
+	switch {
+	case !slices.ContainsFunc(t.above, t.isLabelled):
+	case t.label >= 0:
 		remedy += "; there are totals among those rows too, which subtotals: skip drops"
+	default:
+		remedy += "; rows that lack a key may be totals too, which subtotals: skip drops"
 	}
 	return "this line looks like a total of the rows above it" + fmt.Sprintf(remedy, lines)
 }
@@ -98,7 +102,7 @@ func (t total) isLikely() bool {
 	bare, sparse, hasAmount := true, false, false
 	for column, cell := range t.cells {
 		switch {
-		case cell == "":
+		case IsGap(cell):
 			sparse = sparse || t.othersFill(column)
 		case isAmount(cell):
 			hasAmount = true
@@ -121,15 +125,23 @@ func (t total) isLikely() bool {
 	return t.hasSum(sum.isSure)
 }
 
-// isLabelled reports whether a record is marked as the total is, by a word or by an empty first cell.
+// isLabelled reports whether a record is marked as the total is: by a word, or by the lack of one of the same keys.
 func (t total) isLabelled(record []string) bool {
-	return mentionsTotal(cellAt(record, t.label)) || t.label < 0 && cellAt(record, 0) == ""
+	if t.label >= 0 {
+		return mentionsTotal(cellAt(record, t.label))
+	}
+	for column := 0; column < min(len(t.cells), GapColumns) && IsGap(t.cells[column]); column++ {
+		if IsGap(cellAt(record, column)) {
+			return true
+		}
+	}
+	return false
 }
 
 // othersFill reports whether the rows above all have something in a column.
 func (t total) othersFill(column int) bool {
 	lacks := func(record []string) bool {
-		return cellAt(record, column) == "" && !mentionsTotal(cellAt(record, t.label))
+		return IsGap(cellAt(record, column)) && !mentionsTotal(cellAt(record, t.label))
 	}
 	return len(t.above) > 1 && !slices.ContainsFunc(t.above, lacks)
 }

@@ -59,3 +59,14 @@ func (w *Writer) create(session driver.Session, name driver.Name) error {
 	w.run.Logf(logs.Detailed, w.step, "%s", sql)
 	return session.Create(w.run.Context, name, sql)
 }
+
+// refuseRestart keeps a table that has been dropped from coming back with only the rows that are new.
+func (w *Writer) refuseRestart() error {
+	for _, step := range w.options.Continues {
+		if name := report.Safe(w.run.Step(step).Name); !w.router.split() && w.spool == nil && w.keeper.HasLoaded(step) {
+			return report.Errorf("it would get only the rows that are new to %q, and none of those of earlier runs; "+
+				"for all of them use --reset-state=%[1]s, or else make the table yourself", name)
+		}
+	}
+	return nil
+}

@@ -37,7 +37,10 @@ func (r *Reader) Follow(watermark *state.Watermark) ([]spec.Field, state.Source)
 		source.Table = r.tableName(r.options.TableName).String()
 	}
 	if address, err := r.settings.ParseURL(); err == nil && !r.driver.Local {
-		source.Database = r.run.Log.Mask(strings.TrimPrefix(address.Path, "/"))
+		// A name that holds a secret counts as unknown, so that the secret is not stored, and may change.
+		if name := strings.TrimPrefix(address.Path, "/"); r.run.Log.Mask(name) == name {
+			source.Database = name
+		}
 	}
 	for piece := range spec.Pieces(r.options.Query) {
 		// A time, as in WHERE day < ${run.date}, is meant to differ from night to night.
@@ -115,11 +118,15 @@ func (r *Reader) boundQuery(
 
 // bound returns the WHERE for the column of by, or "" if all rows are wanted, and adds its values to some arguments.
 func (r *Reader) bound(column *driver.Column, args []driver.Value) (string, []driver.Value, error) {
-	wanted, err := r.increment.Begin()
+	field := &r.fields[r.increment.By]
+	var clock *state.Clock
+	if field.Type.Kind == spec.Timestamp && !column.Zoned {
+		clock = &state.Clock{Zone: r.settings.Zone}
+	}
+	wanted, err := r.increment.Begin(clock)
 	if err != nil {
 		return "", nil, err
 	}
-	field := &r.fields[r.increment.By]
 	if !r.driver.Local && (textual(column.Kind) || column.Bits) {
 		return "", nil, report.Errorf("column %q is %s, which the server would not compare as %s; "+
 			"read a query that casts it", column.Name, report.Safe(column.Declared), report.Safe(field.Type.String()))

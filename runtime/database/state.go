@@ -56,6 +56,9 @@ func (s *stateTable) Address() string {
 	if s.driver.Local {
 		return engine.ResolvedPath(s.settings.URL) + "\x00" + s.quoted
 	}
+	if address, err := s.settings.ParseURL(); err == nil { // the whole url may be a secret
+		return address.User.Username() + "@" + address.Host + address.Path + "\x00" + s.quoted
+	}
 	return s.run.Log.Mask(s.settings.URL) + "\x00" + s.quoted
 }
 
@@ -329,15 +332,4 @@ func (s *stateTable) Join(data []byte) (joined bool, err error) {
 		return true, err
 	}
 	return true, s.write(s.run.Context, session, data)
-}
-
-// refuseRestart keeps a table that has been dropped from coming back with only the rows that are new.
-func (w *Writer) refuseRestart() error {
-	for _, step := range w.options.Continues {
-		if name := report.Safe(w.run.Step(step).Name); !w.router.split() && w.spool == nil && w.keeper.HasLoaded(step) {
-			return report.Errorf("it would get only the rows that are new to %q, and none of those of earlier runs; "+
-				"for all of them use --reset-state=%[1]s, or else make the table yourself", name)
-		}
-	}
-	return nil
 }

@@ -30,13 +30,16 @@ func secretFromFile(p spec.Param, getenv func(string) (string, bool)) (text stri
 	return strings.TrimRight(string(content), "\r\n"), true, nil
 }
 
-// hidePathSecrets finds the secrets in paths, and hides them as the name of a file will spell them too.
+func (p *Pipeline) secretsInPaths() []spec.Param {
+	return slices.DeleteFunc(slices.Clone(p.Params), func(param spec.Param) bool {
+		inPath := func(template string) bool { return strings.Contains(template, "${"+param.Name+"}") }
+		return !param.Secret || !slices.ContainsFunc(p.Paths, inPath)
+	})
+}
+
+// hidePathSecrets hides the secrets in paths as the name of a file will spell them too.
 func (ps *Params) hidePathSecrets(pipeline *Pipeline, log *logs.Logger) {
-	for _, p := range pipeline.Params {
-		inPath := func(template string) bool { return strings.Contains(template, "${"+p.Name+"}") }
-		if !p.Secret || !slices.ContainsFunc(pipeline.Paths, inPath) {
-			continue
-		}
+	for _, p := range pipeline.secretsInPaths() {
 		for _, form := range PathSpellings(ps.Text(p.Name)) {
 			log.Hide(form)
 			ps.pathSecrets.Hide(form)
@@ -71,11 +74,12 @@ func (ps *Params) MaskPath(name string) string { return ps.pathSecrets.Mask(name
 // that no path has. The whole is quoted, since JSON cannot hold every byte.
 type Concealer struct{ conceal, reveal *strings.Replacer }
 
-// Concealer returns that for the run's secrets.
+// Concealer returns that for the secrets in the run's paths. A password that merely spells a part of one is left alone,
+// or the path would be another once the password has changed.
 func (r *Run) Concealer() Concealer {
 	var forth, back []string
-	for _, p := range r.program.Params {
-		if !p.Secret || r.Params.Text(p.Name) == "" {
+	for _, p := range r.program.secretsInPaths() {
+		if r.Params.Text(p.Name) == "" {
 			continue
 		}
 		for i, secret := range PathSpellings(r.Params.Text(p.Name)) {

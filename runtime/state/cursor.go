@@ -25,6 +25,8 @@ type cursor struct {
 	By   string    `json:"by"`
 	Type spec.Kind `json:"type"`
 	Key  []string  `json:"key,omitempty"`
+	// Zone is that in which a time without one is read. It is empty if there is no such time, or until that is known.
+	Zone string `json:"zone,omitempty"`
 }
 
 func (c *cursor) String() string {
@@ -38,7 +40,11 @@ func (c *cursor) String() string {
 	for _, name := range slices.Sorted(maps.Keys(c.Params)) {
 		text += fmt.Sprintf(", with %s=%s", name, c.Params[name])
 	}
-	return fmt.Sprintf("%s, by the %s %s, with the key [%s]", text, c.Type, c.By, strings.Join(c.Key, ", "))
+	text += fmt.Sprintf(", by the %s %s, with the key [%s]", c.Type, c.By, strings.Join(c.Key, ", "))
+	if c.Zone != "" {
+		text += ", in the time zone " + c.Zone
+	}
+	return text
 }
 
 // continues reports whether it goes on where another has left off. A query may gain and lose parameters.
@@ -48,6 +54,7 @@ func (c *cursor) continues(old *cursor) bool {
 			return false
 		}
 	}
-	sameDatabase := c.Database == old.Database || c.Database == "" || old.Database == ""
-	return sameDatabase && c.Table == old.Table && c.By == old.By && c.Type == old.Type && slices.Equal(c.Key, old.Key)
+	mayBeSame := func(a, b string) bool { return a == b || a == "" || b == "" }
+	return mayBeSame(c.Database, old.Database) && mayBeSame(c.Zone, old.Zone) &&
+		c.Table == old.Table && c.By == old.By && c.Type == old.Type && slices.Equal(c.Key, old.Key)
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -80,7 +81,11 @@ func (h *history) shownName(file string) string {
 	if storage.Remote(file) {
 		return file
 	}
-	return filepath.ToSlash(strings.TrimPrefix(h.absolute(file), h.home+string(filepath.Separator)))
+	name := strings.TrimPrefix(h.absolute(file), h.home+string(filepath.Separator))
+	if mask := h.run.Params.MaskPath; mask(name) == name && mask(file) != file {
+		name = file // what is left of its secret could not be concealed
+	}
+	return filepath.ToSlash(name)
 }
 
 func (h *history) nameOf(file string) string { return h.paths.Conceal(h.shownName(file)) }
@@ -149,18 +154,19 @@ func (h *history) compare(file storage.Object) (standing, error) {
 	}
 	name := h.nameOf(file.Path)
 	was, known := h.old[name]
-	otherwise := changed
-	switch {
-	case known && was.Size == file.Size && was.Version == file.Version:
+	if known && was.Size == file.Size && was.Version == file.Version {
 		return same, nil
-	case !known:
-		was, otherwise = h.movedTo(file), unknown
 	}
-	if was.Digest == "" || was.Size != file.Size {
+	candidates, otherwise := []loadedFile{was}, changed
+	if !known {
+		candidates, otherwise = h.movedTo(file), unknown
+	}
+	candidates = slices.DeleteFunc(candidates, func(c loadedFile) bool { return c.Digest == "" || c.Size != file.Size })
+	if len(candidates) == 0 {
 		return otherwise, nil
 	}
 	now, err := h.describeFile(file)
-	if err != nil || now.Digest != was.Digest {
+	if err != nil || !slices.ContainsFunc(candidates, func(c loadedFile) bool { return c.Digest == now.Digest }) {
 		return otherwise, err
 	}
 	if _, told := h.changes[name]; !known && !told {
@@ -170,9 +176,9 @@ func (h *history) compare(file storage.Object) (standing, error) {
 	return same, nil
 }
 
-// movedTo returns a loaded file that may have become another, as when a volume is mounted elsewhere: it has the same
-// name and time, and is no longer where it was.
-func (h *history) movedTo(file storage.Object) loadedFile {
+// movedTo returns the loaded files that may have become another, as when a volume is mounted elsewhere: they have the
+// same name and time, and are no longer where they were.
+func (h *history) movedTo(file storage.Object) (gone []loadedFile) {
 	if h.namesakes == nil {
 		h.namesakes = map[likeness][]string{}
 		for name, was := range h.old {
@@ -187,10 +193,10 @@ func (h *history) movedTo(file storage.Object) loadedFile {
 		}
 		there, err := os.Stat(place)
 		if here, _ := os.Stat(file.Path); storage.IsAbsent(err) || os.SameFile(here, there) {
-			return h.old[name]
+			gone = append(gone, h.old[name])
 		}
 	}
-	return loadedFile{}
+	return gone
 }
 
 // describeFile reads a file once at most. Goroutines may share it.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
+	"math"
 	"slices"
 )
 
@@ -22,6 +23,14 @@ const (
 func newRow(stamp int64, key []byte) row {
 	sum := sha256.Sum256(key)
 	return row{stamp, [keyBytes]byte(sum[:])}
+}
+
+// lastsUntil returns the highest floor at which the row is still read.
+func (r row) lastsUntil() int64 {
+	if r.stamp == NoStamp {
+		return math.MaxInt64
+	}
+	return r.stamp
 }
 
 func compareRows(a, b row) int {
@@ -65,7 +74,7 @@ type recent struct {
 	rows []row
 	// trimAt is the length at which those under the floor are next dropped.
 	trimAt int
-	// lost is the greatest stamp of a row that was dropped for lack of room, or NoStamp.
+	// lost is the greatest [row.lastsUntil] of those that were dropped for lack of room, or NoStamp.
 	lost int64
 }
 
@@ -78,10 +87,10 @@ func (r *recent) add(added row, floor int64) {
 
 // trim may drop rows above the floor, in the hope that the floor will pass them.
 func (r *recent) trim(floor int64) {
-	r.rows = slices.DeleteFunc(r.rows, func(kept row) bool { return kept.stamp < floor && kept.stamp != NoStamp })
+	r.rows = slices.DeleteFunc(r.rows, func(kept row) bool { return kept.lastsUntil() < floor })
 	if surplus := len(r.rows) - mostRecent; surplus > 0 {
-		slices.SortFunc(r.rows, func(a, b row) int { return cmp.Compare(a.stamp, b.stamp) })
-		r.lost = max(r.lost, r.rows[surplus-1].stamp)
+		slices.SortFunc(r.rows, func(a, b row) int { return cmp.Compare(a.lastsUntil(), b.lastsUntil()) })
+		r.lost = max(r.lost, r.rows[surplus-1].lastsUntil())
 		r.rows = slices.Delete(r.rows, 0, surplus)
 	}
 	const leastGrowth = 4096

@@ -82,12 +82,9 @@ func (p *publication) paths() (paths []string) {
 
 // reset forgets one step, or with "" all. Only the latter can mend a state that cannot be read.
 func (k *Keeper) reset(step string) (string, error) {
-	if err := k.lock(); err != nil {
-		return "", k.failed(err)
-	}
-	data, err := k.store.Load()
+	data, err := k.lockAndLoad()
 	if err != nil {
-		return "", k.failed(err)
+		return "", err
 	}
 	d, err := k.decode(data)
 	switch {

@@ -2,6 +2,7 @@ package state
 
 import (
 	"math"
+	"time"
 
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -49,4 +50,26 @@ func unlessNoStamp(stamp int64) *int64 {
 		return nil
 	}
 	return &stamp
+}
+
+// Clock is what a source stamps its rows by, if it keeps times without a zone.
+type Clock struct{ Zone *value.Zone }
+
+func (c *Clock) name() string {
+	switch {
+	case c == nil:
+		return ""
+	case c.Zone.IsUTC():
+		return "UTC"
+	}
+	return c.Zone.String()
+}
+
+// setBackNear returns how far the clock is set back within a day of a time. A row can seem that much older than it is.
+func (c *Clock) setBackNear(stamp int64) int64 {
+	if stamp < value.FirstMicro {
+		return 0
+	}
+	day := (24 * time.Hour).Microseconds()
+	return max(2*day-(c.Zone.WallClock(stamp+day)-c.Zone.WallClock(stamp-day)), 0)
 }

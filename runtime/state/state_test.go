@@ -34,7 +34,7 @@ func (s *table) Follow(c *Watermark) ([]spec.Field, Source) {
 }
 
 func (s *table) Start() error {
-	_, err := s.watermark.Begin()
+	_, err := s.watermark.Begin(nil)
 	for i := 0; i < len(s.rows) && err == nil; i++ {
 		var taken bool
 		row := s.rows[i]
@@ -110,7 +110,7 @@ func TestOnlyTheRowsThatStayRecentCountTowardTheLimit(t *testing.T) {
 	if _, account := load(t, folder, "", rows); account.Cause == nil || !strings.Contains(account.Cause.Message, "over 100 rows") {
 		t.Errorf("the cause is %+v", account.Cause)
 	}
-	rows = append(rows, order{2, "later"})
+	rows = append(append([]order{{NoStamp, "null"}}, rows...), order{2, "later"})
 	for _, want := range []int{len(rows), 0} {
 		if taken, account := load(t, folder, "", rows); len(taken) != want || account.Status != report.Success {
 			t.Errorf("took %d rows, want %d; the cause is %+v", len(taken), want, account.Cause)

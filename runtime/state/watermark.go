@@ -28,6 +28,8 @@ type Watermark struct {
 	// wholeRow says that the key has every field, so that of two rows with one key either can stand for the other.
 	wholeRow bool
 	lookback int64
+	// clock is nil unless the stamps are readings of one.
+	clock *Clock
 	// ceiling is the latest stamp that can become the mark. One row from the future must not hide all before it.
 	ceiling int64
 
@@ -112,14 +114,11 @@ func (w *Watermark) step() int { return w.index }
 
 func (w *Watermark) resume(old *entry) error {
 	w.old, w.mark, w.recent.lost = old, NoStamp, NoStamp
-	if old != nil {
-		if err := w.checkSame(old.Cursor); err != nil {
-			return err
-		}
+	if err := w.checkCursor(); err != nil {
+		return err
 	}
 	if old != nil && !w.backfill {
 		w.from, w.mark = orNoStamp(old.From), orNoStamp(old.Mark)
-		w.from = max(w.from, w.behind(w.mark))
 		w.loaded = unpack(old.Recent)
 		w.met = make([]int32, len(w.loaded))
 	}
@@ -127,12 +126,16 @@ func (w *Watermark) resume(old *entry) error {
 	return nil
 }
 
-func (w *Watermark) checkSame(old *cursor) error {
-	if old != nil && w.cursor.continues(old) {
+// checkCursor refuses to go on from the mark of another cursor.
+func (w *Watermark) checkCursor() error {
+	if w.old == nil {
 		return nil
 	}
 	was := "files"
-	if old != nil {
+	if old := w.old.Cursor; old != nil {
+		if w.cursor.continues(old) {
+			return nil
+		}
 		was = old.String()
 	}
 	name := report.Safe(w.keeper.run.Step(w.index).Name)
@@ -141,8 +144,14 @@ func (w *Watermark) checkSame(old *cursor) error {
 		name, was, w.cursor.String())
 }
 
-// behind returns the stamp that lies the lookback before another.
-func (w *Watermark) behind(stamp int64) int64 { return max(stamp, NoStamp+w.lookback) - w.lookback }
+// behind returns the least stamp that a row may still come with, once another is the mark.
+func (w *Watermark) behind(mark int64) int64 {
+	stamp := max(mark, NoStamp+w.lookback) - w.lookback
+	if w.clock == nil {
+		return stamp
+	}
+	return stamp - w.clock.setBackNear(stamp)
+}
 
 // Range is the stamps that a reader must give, and more do no harm. It must also give the rows that have none, unless
 // this is a backfill.
@@ -152,11 +161,18 @@ type Range struct {
 	Backfill    bool
 }
 
-// Begin comes before the reader's first row.
-func (w *Watermark) Begin() (Range, error) {
+// Begin comes before the reader's first row. The clock is nil unless the source has times without a zone.
+func (w *Watermark) Begin(clock *Clock) (Range, error) {
 	if err := w.keeper.ready(); err != nil {
 		return Range{}, err
 	}
+	w.clock, w.cursor.Zone = clock, clock.name()
+	if err := w.checkCursor(); err != nil {
+		return Range{}, err
+	}
+	w.from = max(w.from, w.behind(w.mark))
+	w.floor = w.from
+
 	r := Range{From: unlessNoStamp(w.from), Backfill: w.backfill}
 	if w.until != math.MaxInt64 {
 		r.Until = &w.until

@@ -245,7 +245,7 @@ func (g *Graph) lineUp() {
 				continue
 			}
 			placed[step] = true
-			needed := step.needs()
+			needed := step.Needs()
 			place(lists.Filter(among, func(other *Step) bool { return needed[other] }))
 			step.previous, last = last, step
 		}
@@ -254,8 +254,8 @@ func (g *Graph) lineUp() {
 	g.sort()
 }
 
-// needs returns the step, and all that it takes rows from or awaits, however indirectly.
-func (s *Step) needs() map[*Step]bool {
+// Needs returns the step, and all that it takes rows from or awaits, however indirectly.
+func (s *Step) Needs() map[*Step]bool {
 	_, needed := lists.Reach([]*Step{s}, func(step *Step) []*Step { return append(step.inputs(), step.After...) })
 	return needed
 }

@@ -130,7 +130,7 @@ func (g *Graph) wireAwaited(step *Step) {
 	for _, name := range step.named(step.Awaits) {
 		switch earlier := g.resolve(name); {
 		case earlier == nil:
-		case earlier.needs()[step]:
+		case earlier.Needs()[step]:
 			g.diags.Errorf(name.Pos(), diag.Cycle, "%q cannot come first, since it needs the rows of %q",
 				earlier.Name, step.Name).
 				Fixf("remove it from after; to see its rows, read the table again in another step")

@@ -31,6 +31,15 @@ func (s *Step) Remembering() []*graph.Step {
 	return lists.Filter(s.Graph.Steps, func(step *graph.Step) bool { return above[step] && Remembers(step) })
 }
 
+// FollowsRemembering reports whether what a step gets may depend on one that remembers, be it by way of a table.
+func (s *Step) FollowsRemembering() bool {
+	if !s.Definition.Has("state") {
+		return false
+	}
+	needed := s.Needs()
+	return slices.ContainsFunc(s.Graph.Steps, func(step *graph.Step) bool { return needed[step] && Remembers(step) })
+}
+
 // keeper returns the part that holds the state, for an option that needs one. After a mistake it is nil.
 func (s *Step) keeper(option string) *plan.Part {
 	if !s.Definition.Has("state") {

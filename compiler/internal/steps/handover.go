@@ -28,6 +28,7 @@ func writeResult(s *lower.Step, in *lower.Stream) *lower.Stream {
 		fields, _ = in.AllNamed(chosen)
 	}
 	s.Claim("the result rows", s.Options)
+	warnOfResult(s)
 	s.Plan.Handover.Result = handUp(s, in, "NewResult", fields)
 	return in
 }

@@ -16,8 +16,8 @@ import (
 // that says "append: false". Any other is meant to gather them, and may replace nothing.
 func keepEarlierFiles(s *lower.Step, out *spec.Output) {
 	sources, path := s.Remembering(), s.Options.Get("path")
-	out.Once = sources != nil
-	if !out.Once || out.Append || path.Text() == "-" {
+	out.Once = s.FollowsRemembering()
+	if sources == nil || out.Append || path.Text() == "-" {
 		return
 	}
 	unique := s.Mentions(path.Text(), "run.id", "run.time")
@@ -70,5 +70,13 @@ func warnOfLimit(s *lower.Step) {
 		s.Diags.Warnf(s.Pos(), diag.ReadOnce,
 			"the rows of %q that the limit drops count as loaded, and do not come in a later run", sources[0].Name).
 			Fixf("to load a long history in parts, use a backfill")
+	}
+}
+
+func warnOfResult(s *lower.Step) {
+	if sources := s.Remembering(); sources != nil {
+		s.Diags.Warnf(s.Pos(), diag.ReadOnce,
+			"the rows of %q count as loaded once this run ends, even if the workflow then fails", sources[0].Name).
+			Fixf("if later actions must not miss any, write them to a table and have those read it")
 	}
 }

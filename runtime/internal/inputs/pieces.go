@@ -87,6 +87,9 @@ func (l *Listing) Load(files []storage.Object) error {
 
 // Size implements [engine.Sized]. An input that cannot be listed fails when it is read.
 func (l *Listing) Size() (total int64) {
+	if l.history != nil { // which files are new is known only once the run holds the state
+		return 0
+	}
 	files, _ := l.Files()
 	for _, file := range files {
 		if file.Size <= 0 { // a pipe may bring any amount

@@ -155,8 +155,8 @@ func (f *File) keepPromise() error {
 	return nil
 }
 
-// Keep publishes the files that an earlier run has promised, as far as that run did not.
-func Keep(run *engine.Run, promises []*Promise) error {
+// KeepPromises publishes the files that an earlier run has promised, as far as that run did not.
+func KeepPromises(run *engine.Run, promises []*Promise) error {
 	folders := map[string]bool{}
 	defer func() {
 		for folder := range folders {
@@ -175,9 +175,9 @@ func Keep(run *engine.Run, promises []*Promise) error {
 	return nil
 }
 
-// Forget follows the saving of a state that no longer lists an earlier run's promises. A file that was not published
-// stays, for its owner to look at.
-func Forget(run *engine.Run, promises []*Promise) {
+// ForgetPromises follows the saving of a state that no longer lists those of an earlier run. A file that was not
+// published stays for its owner to look at, until a later run has published to its folder.
+func ForgetPromises(run *engine.Run, promises []*Promise) {
 	paths := run.Concealer()
 	for _, p := range promises {
 		if p.Witness != "" {
@@ -234,27 +234,4 @@ func (p *Promise) complete(run *engine.Run, target string) error {
 		return fmt.Errorf("%s has been written or removed since its new rows were staged", p.Path)
 	}
 	return failure(p.Path, err)
-}
-
-// spareOld keeps a file from taking the place of one whose rows no run would write again.
-func (f *File) spareOld() (err error) {
-	exists := false
-	if f.remote != nil {
-		f.remote.version, err = f.currentVersion()
-		exists = f.remote.version != ""
-	} else {
-		f.replaced, _ = os.Stat(f.target)
-		exists = f.replaced != nil
-	}
-	switch {
-	case err != nil:
-		return failure(f.name, err)
-	case exists && f.rows > 0:
-		return report.Errorf("%s exists, and the rows in it are not read again, so to replace it would lose them; "+
-			"move it away, put ${run.id} in the path, or add append: true", f.name)
-	case exists && f.folder != nil:
-		f.folder.pending--
-	}
-	f.needless, f.extends = exists, f.remote == nil
-	return nil
 }

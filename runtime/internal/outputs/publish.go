@@ -163,3 +163,26 @@ func unchanged(path string, was fs.FileInfo) bool {
 	}
 	return os.SameFile(now, was) && stampOf(now) == stampOf(was)
 }
+
+// spareOld keeps a file from taking the place of one whose rows no run would write again.
+func (f *File) spareOld() (err error) {
+	exists := false
+	if f.remote != nil {
+		f.remote.version, err = f.currentVersion()
+		exists = f.remote.version != ""
+	} else {
+		f.replaced, _ = os.Stat(f.target)
+		exists = f.replaced != nil
+	}
+	switch {
+	case err != nil:
+		return failure(f.name, err)
+	case exists && f.rows > 0:
+		return report.Errorf("%s exists, and the rows in it are not read again, so to replace it would lose them; "+
+			"move it away, put ${run.id} in the path, or add append: true", f.name)
+	case exists && f.folder != nil:
+		f.folder.pending--
+	}
+	f.needless, f.extends = exists, f.remote == nil
+	return nil
+}

@@ -34,7 +34,7 @@ var sabotageSites = map[string]struct {
 	"spool":        {"internal/runs/writer.go", "w.add(data[:end])", true},
 	"fold":         {"op/group/writer.go", "grown += fold(&st.value, &args[row])", false},
 	"spilledFold":  {"op/group/overflow.go", "grownBytes = def.Fold(s, &x.args)", false},
-	"spilledKeys":  {"op/group/overflow.go", "f.byPosition.Add(f.key, f.encoder.Bytes())", true},
+	"spilledKeys":  {"op/group/finish.go", "f.byPosition.Add(f.encode(key, &f.state))", true},
 	"ranked":       {"op/stats/stock.go", "p.words = p.words[:len(p.words)+1]", false},
 	"spilledRank":  {"op/stats/overflow.go", "m.words, m.count = append(m.words, it.ranked), m.count+1", false},
 	"bucket":       {"op/window/pass.go", "p.buckets[to].add(rest[:size], key)", false},

@@ -22,6 +22,8 @@ type Column struct {
 	Key int
 	// Generated marks a column that the database computes.
 	Generated bool
+	// Zoneless marks a timestamp that is the reading of some clock.
+	Zoneless bool
 }
 
 // guessedScale is the scale for a decimal column that declares none.
@@ -49,6 +51,7 @@ func (c *Connection) Inspect(name spec.TableName) ([]Column, error) {
 		columns[i] = Column{
 			Name: column.Name, Declared: column.Declared,
 			Required: !column.Nullable, Key: slices.Index(key, i) + 1, Generated: column.Generated,
+			Zoneless: column.Kind == spec.Timestamp && !column.Zoned,
 		}
 		if column.Kind != "" && !column.TakesAll {
 			columns[i].Type, columns[i].Guessed = typeOf(column)

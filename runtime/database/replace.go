@@ -33,7 +33,7 @@ func (w *Writer) tablesReplacedLater(session driver.Session) (allowed []driver.N
 // empty uses DELETE, so that others go on seeing the old rows until the commit.
 func (w *Writer) empty(session driver.Session, t *target, allowed []driver.Name) error {
 	table := t.load.Table
-	if err := w.run.Publisher.ClaimTable(w.step, w.settings.User+"@"+w.settings.URL, w.part(table.Home)); err != nil {
+	if err := w.run.Publisher.Claim(w.step, w.destination(table.Home)); err != nil {
 		return err
 	}
 	err := session.Empty(w.run.Context, table, t.replaced, allowed)
@@ -52,6 +52,16 @@ func (w *Writer) empty(session driver.Session, t *target, allowed []driver.Name)
 		return report.Errorf("cannot empty table %s: %w", report.Safe(table.String()), err)
 	}
 	return nil
+}
+
+// destination returns what the step replaces of a table.
+func (w *Writer) destination(table driver.Name) engine.Destination {
+	address := w.settings.User + "@" + w.settings.URL + "\x00"
+	d := engine.Destination{Key: address + w.part(table), Name: "table " + w.part(table) + " with mode replace"}
+	if w.where != nil {
+		d.Range, d.Whole = bounds(w.where), address+table.String()
+	}
+	return d
 }
 
 // part names what the step replaces of a table.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/database/driver"
+	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -78,6 +79,27 @@ func (b *bound) admits(v *driver.Value) bool {
 	}
 	order := value.Compare128(v.Number, b.value.Number)
 	return b.operator == ">=" && order >= 0 || b.operator == "<=" && order <= 0 || b.operator == "<" && order < 0
+}
+
+// bounds is the [engine.Range] of a where.
+type bounds []bound
+
+// Overlaps takes another range of the same step.
+func (some bounds) Overlaps(other engine.Range) bool {
+	for _, a := range some {
+		for _, b := range other.(bounds) {
+			if a.field == b.field && (a.endsBefore(&b) || b.endsBefore(&a)) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// endsBefore reports whether all that a bound admits is less than all that another does, or just other than it.
+func (b *bound) endsBefore(other *bound) bool {
+	return b.operator != ">=" && (other.operator == ">=" || other.operator == "=") && !b.admits(&other.value) &&
+		(b.operator != "=" || other.operator == "=" || !other.admits(&b.value))
 }
 
 // checkWhere returns the fault of a row that is outside the range, or nil.

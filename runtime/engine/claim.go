@@ -14,15 +14,16 @@ type Destination struct {
 	Pattern string
 	// Stale is set for a file that is to be removed, and not written.
 	Stale bool
+	// Range is set if only some rows of a table are replaced. Whole is then the key of the table.
+	Range Range
+	Whole string
 }
+
+// Range is some of the rows that a table can have.
+type Range interface{ Overlaps(Range) bool }
 
 // StandardOutput is what a step claims for the path "-".
 const StandardOutput = "standard output"
-
-// ClaimTable is [Publisher.Claim] for a table that is to be replaced. The address tells its database from any other.
-func (p *Publisher) ClaimTable(step int, address, table string) error {
-	return p.Claim(step, Destination{Key: address + "\x00" + table, Name: "table " + table + " with mode replace"})
-}
 
 // Claim reserves a destination for one step. The key of a file is its [ResolvedPath]. It fails if another step has
 // it, or the run's caller has other plans for it.

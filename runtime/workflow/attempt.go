@@ -39,6 +39,8 @@ type Attempt struct {
 	done int
 	// writtenFor gives the row of a for_each that each destination was written for.
 	writtenFor map[string]int
+	// rangesFor holds the ranges that rows have replaced, by their writer and table.
+	rangesFor map[string][]replacedRange
 	// listed holds the days or the files of a for_each.
 	listed engine.Result
 	// row holds the values of ${row.FIELD}.

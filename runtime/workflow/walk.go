@@ -260,6 +260,33 @@ func (a *Attempt) reserveForRow(writer string, destination engine.Destination) e
 			a.writtenFor = map[string]int{}
 		}
 		a.writtenFor[destination.Key] = a.done
+		if err := a.reserveRange(writer, destination); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+// replacedRange is the part of a table that one row of a for_each has replaced.
+type replacedRange struct {
+	engine.Destination
+	row int
+}
+
+func (a *Attempt) reserveRange(writer string, destination engine.Destination) error {
+	if destination.Range == nil {
+		return nil
+	}
+	key := writer + "\x00" + destination.Whole
+	for _, earlier := range a.rangesFor[key] {
+		if earlier.row != a.done && earlier.Range.Overlaps(destination.Range) {
+			return report.Errorf("row %d has already written %s, which this would delete in part; "+
+				"give the rows ranges that do not overlap", earlier.row+1, earlier.Name)
+		}
+	}
+	if a.rangesFor == nil {
+		a.rangesFor = map[string][]replacedRange{}
+	}
+	a.rangesFor[key] = append(a.rangesFor[key], replacedRange{destination, a.done})
 	return nil
 }

@@ -63,12 +63,13 @@ func AccessOf(p *lower.Pipeline) (access Access) {
 				access.reads = addRead(access.reads, read{text: pattern})
 			}
 		case step.Role != graph.Sink:
-		case connection != nil && o.Get("mode").Text() == string(spec.Replace) && !o.Has("where"):
+		case connection != nil && o.Get("mode").Text() == string(spec.Replace):
 			w.shown, w.table, w.database = "table "+table, qualified, database
 			w.place = "table " + connection.Get("user").Text() + " " + database + " " + schema + "." + table
 			if o.Has("per_month") || o.Has("per_day") {
 				w.place, w.table = w.place+spec.Hole, w.table+spec.Hole
 			}
+			o.Get("where").Scalars("", func(key, text string) { w.place += " " + key + " " + text })
 			access.writes = append(access.writes, w)
 		case o.Has("path"):
 			w.place = rowField.ReplaceAllString(w.shown, spec.Hole)

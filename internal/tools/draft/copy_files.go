@@ -115,7 +115,12 @@ func (t *copiedTable) pipeline(name string, columns []database.Column, checks []
 	for _, f := range fields {
 		declared.Set(emit.Word(f.Name), f.after(f.declaration()))
 	}
-	read := emit.Block("name", "source", "read_table", source.options(t.from).Set("fields", declared))
+	read := emit.Block("name", "source")
+	if i := slices.IndexFunc(columns, func(c database.Column) bool { return c.Zoneless }); i >= 0 {
+		read.Note("CHECK: " + quoted(columns[i].Name) + " has no time zone, and is taken for UTC. " +
+			"If it is local time, give the pipeline that timezone.")
+	}
+	read.Set("read_table", source.options(t.from).Set("fields", declared))
 
 	keys, renamed := keysAndColumns(columns, fields)
 	options := target.options(t.to)

@@ -129,7 +129,7 @@ func TestColumnsOfManyPagesStayInStep(t *testing.T) {
 	}
 }
 
-// Only large row groups get deltas, samples and stored pages.
+// Only large row groups get samples and stored pages.
 func TestLargeGroupsOfNumbersComeBackFromTheSameBytes(t *testing.T) {
 	const list = "serial:int wild:int small:decimal(9,0) late:int f:float b:bool few many"
 	t.Chdir(t.TempDir())

@@ -79,13 +79,7 @@ func (e *Encoder) chooseEncoding(meta *format.ColumnMetaData, values columnValue
 		e.page, e.entries = values.appendDistinct(e.page[:0], &e.dictionary)
 	}
 	if e.entries == 0 {
-		if numbers, ok := values.(*numberColumn); ok {
-			e.page, err = numbers.tryDeltas(e.page, &e.compressor)
-			if numbers.deltas {
-				meta.Encoding[0] = format.DeltaBinaryPacked
-			}
-		}
-		return meta.Encoding[0], err
+		return format.Plain, nil
 	}
 	meta.Encoding = append(meta.Encoding, format.RLEDictionary)
 	header := thrift.New(format.DictionaryPageHeader{NumValues: int32(e.entries), Encoding: format.Plain})

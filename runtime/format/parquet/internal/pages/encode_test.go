@@ -38,12 +38,6 @@ func drawRuns(random *rand.Rand, width int) (values []int64) {
 func TestPackedValuesComeBack(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	for range 500 {
-		values := drawRuns(random, 1+random.IntN(widestPacked-1))
-		got, err := new(delta.BinaryPackedEncoding).DecodeInt64(nil, appendDeltas(nil, values))
-		if err != nil || !slices.Equal(got, values) {
-			t.Fatalf("the deltas of %v give %v: %v", values, got, err)
-		}
-
 		width := 1 + random.IntN(20)
 		var codes []int32
 		for _, v := range drawRuns(random, width) {

@@ -20,8 +20,6 @@ type numberColumn struct {
 	// low and high are the extremes, once measured is set.
 	low, high int64
 	measured  bool
-	// deltas says that pages have the differences of the values, and are not plain.
-	deltas bool
 }
 
 func (c *numberColumn) len() int { return len(c.values) }
@@ -48,31 +46,11 @@ func (c *numberColumn) appendDistinct(dst []byte, d *dictionary) (_ []byte, entr
 	return c.appendPlain(dst, distinct), len(distinct)
 }
 
-// tryDeltas chooses them if a sample is no larger so than plain and compressed. They take a fraction of the time.
-func (c *numberColumn) tryDeltas(scratch []byte, codec *compressor) (_ []byte, err error) {
-	const sampleValues = 2 << 10
-	if len(c.values) < sampleValues || c.storage != format.Int32 && c.storage != format.Int64 {
-		return scratch, nil
-	}
-	if low, high := c.extremes(); uint64(high-low) >= 1<<(widestPacked-1) {
-		return scratch, nil
-	}
-	sample := c.values[(len(c.values)-sampleValues)/2:][:sampleValues]
-	scratch = c.appendPlain(scratch[:0], sample)
-	packed, err := codec.compress(scratch)
-	scratch = appendDeltas(scratch[:0], sample)
-	c.deltas = len(scratch) <= len(packed)
-	return scratch, err
-}
-
 func (c *numberColumn) fit(_ *vector.Mask, _, rows int) int { return rows }
 
 func (c *numberColumn) appendNext(dst []byte, count int) []byte {
-	values := c.values[c.next:][:count]
-	if c.next += count; c.deltas {
-		return appendDeltas(dst, values)
-	}
-	return c.appendPlain(dst, values)
+	c.next += count
+	return c.appendPlain(dst, c.values[c.next-count:c.next])
 }
 
 func (c *numberColumn) appendPlain(dst []byte, values []int64) []byte {

@@ -2,7 +2,6 @@ package pages
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/vector"
@@ -109,37 +108,6 @@ func appendLevels(dst []byte, present *vector.Mask, from, to int) []byte {
 		for dst = binary.AppendUvarint(dst, uint64(end-from+7)/8<<1|1); from < end; from += 64 {
 			rows := min(end-from, 64)
 			dst = binary.LittleEndian.AppendUint64(dst, present.At(from, rows))[:len(dst)+(rows+7)/8]
-		}
-	}
-	return dst
-}
-
-// appendDeltas appends values in the encoding DELTA_BINARY_PACKED. Twice their range must fit in widestPacked bits.
-func appendDeltas(dst []byte, values []int64) []byte {
-	const block, miniblock = 128, 32
-	dst = binary.AppendUvarint(append(binary.AppendUvarint(dst, block), block/miniblock), uint64(len(values)))
-	if len(values) == 0 {
-		return append(dst, 0)
-	}
-	dst = binary.AppendVarint(dst, values[0])
-	for ; len(values) > 1; values = values[min(block, len(values)-1):] {
-		var deltas [block]int64
-		count, last := min(block, len(values)-1), values[0]
-		for i, v := range values[1:][:count] {
-			deltas[i%block], last = v-last, v
-		}
-		least, _ := vector.Extremes(deltas[:count])
-		dst = append(binary.AppendVarint(dst, least), make([]byte, block/miniblock)...)
-		for first, widthAt := 0, len(dst)-block/miniblock; first < count; first, widthAt = first+miniblock, widthAt+1 {
-			var seen int64
-			some := deltas[first:min(first+miniblock, count)]
-			for i, delta := range some {
-				some[i] = delta - least
-				seen |= delta - least
-			}
-			width := bits.Len64(uint64(seen))
-			dst = appendPacked(dst, deltas[first:][:miniblock], uint(width))
-			dst[widthAt] = byte(width)
 		}
 	}
 	return dst

@@ -133,7 +133,8 @@ func (k *Keeper) resume(old *document) (err error) {
 	if fresh != nil && len(unclaimed) > 0 && !k.options.ReadOnly {
 		other := report.Safe(slices.Min(slices.Collect(maps.Keys(unclaimed))))
 		return k.refuse("knows a step %q, which the pipeline lacks, and not %q; if the step was renamed, give it its old "+
-			"name, or else forget it with --reset-state=%[3]s", other, report.Safe(fresh[0]))
+			"name; if it is another, forget the old one with --reset-state=%[3]s, and all of the new one is loaded",
+			other, report.Safe(fresh[0]))
 	}
 	for _, name := range fresh {
 		k.run.Log.Printf(logs.Basic, name, "state %s in %s has nothing of this step, so all is new", k.name, k.store)

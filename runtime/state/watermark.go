@@ -140,7 +140,7 @@ func (w *Watermark) checkCursor() error {
 	}
 	name := report.Safe(w.keeper.run.Step(w.index).Name)
 	return w.keeper.refuse("was made for another cursor: %q has gone through %s, and now has %s; "+
-		"change that back, give the state another name, or start the step afresh with --reset-state=%[3]s",
+		"change that back; or give the state another name or use --reset-state=%[3]s, and all its rows come again",
 		name, was, w.cursor.String())
 }
 

@@ -13,7 +13,7 @@ package schema
 		// The fields that identify a row: those that the mode compares, and the primary key of a table that is created.
 		keys?: #Names
 		// Limits replace to the rows that have these values, as field: value or field: range. Any other row is an error.
-		where?: [string]: string | #Range
+		where?: {[string]: string | #Range} @diff(demand)
 		// What becomes of a row of update or delete whose keys match nothing. Left out, it is a row error.
 		on_miss?: "reject" | "keep" | "drop" @diff(permit, levels="reject < keep drop")
 		// For scd2: the date, timestamp or int from which a row holds. It goes to the column valid_from.
@@ -26,7 +26,7 @@ package schema
 		valid_from?: string
 		// For scd2: the column in which the next one starts, or null. Left out, it is valid_to.
 		valid_to?: string
-		// For scd2: a column for the latest effective value that a version came with, so that no late row outlasts it.
+		// For scd2: a column for the latest effective value that a version came with. A late row then ends there.
 		last_seen?: string
 		// Columns that the database fills, such as a generated key, to add to the rows as name: type.
 		returning?: {[string]: string | #Returned} @diff(ordered)

@@ -23,12 +23,15 @@ func Remembers(step *graph.Step) bool {
 }
 
 // Remembering returns the steps that give this one some of its rows in one run only.
-func (s *Step) Remembering() []*graph.Step {
-	if !s.Definition.Has("state") {
+func (s *Step) Remembering() []*graph.Step { return s.RememberingAbove(s.Step) }
+
+// RememberingAbove is [Step.Remembering] for any step.
+func (p *Pipeline) RememberingAbove(from *graph.Step) []*graph.Step {
+	if !p.Definition.Has("state") {
 		return nil
 	}
-	above := graph.Reach(s.Step, true)
-	return lists.Filter(s.Graph.Steps, func(step *graph.Step) bool { return above[step] && Remembers(step) })
+	above := graph.Reach(from, true)
+	return lists.Filter(p.Graph.Steps, func(step *graph.Step) bool { return above[step] && Remembers(step) })
 }
 
 // FollowsRemembering reports whether what a step gets may depend on one that remembers, be it by way of a table.

@@ -74,6 +74,9 @@ func topicOfRole(role graph.Role) review.Topic {
 func (e *element) settings(definition *load.Node) {
 	for _, entry := range definition.Entries() {
 		at := place{topic: topicOf(entry.Value, review.Settings)}.under(entry.Key)
+		if entry.Key == "state" && !entry.Value.Has("name") { // so a pipeline's new name shows as the new state that it is
+			entry.Value = entry.Value.With("name", definition.Get("pipeline").Text())
+		}
 		if entry.Key != "params" {
 			e.flatten(entry.Value, at)
 			continue

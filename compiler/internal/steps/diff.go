@@ -16,6 +16,7 @@ func diff(s *lower.Step, in *lower.Stream) *lower.Stream {
 	if !ok {
 		return s.Unknown()
 	}
+	checkBothSides(s, true, true)
 	keys.nullsMatch = true // an unchanged null is the same row
 	s.Reads(before)
 	in.KeepTogether(keys.ours, "rows that are in both would be called new and deleted")

@@ -13,6 +13,7 @@ import (
 
 func group(s *lower.Step, in *lower.Stream) *lower.Stream {
 	keys, known := keysBy(s, in, "each copy would write its own, partial totals")
+	checkTotals(s, true)
 	if !s.Options.Has("by") && !s.Options.Has("aggregate") && !s.Options.Broken() {
 		s.Diags.Errorf(s.Pos(), diag.MissingKey, "the group has neither keys nor results").
 			Fixf("add by, aggregate or both")

@@ -26,6 +26,7 @@ func join(s *lower.Step, in *lower.Stream) *lower.Stream {
 	}
 	kind := o.Get("type").Text()
 	keepsLeft, keepsRight := kind == "left" || kind == "full", kind == "right" || kind == "full"
+	checkBothSides(s, keepsLeft, keepsRight)
 	if keepsRight {
 		requireFit(s, side, keys.theirs, keys.theirValues)
 	}

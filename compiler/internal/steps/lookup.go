@@ -19,6 +19,7 @@ const renameTaken = "take it under another name, as \"take: [{NEW_NAME: ITS_NAME
 func lookup(s *lower.Step, in *lower.Stream) *lower.Stream {
 	o := s.Options
 	side := s.Side(o.Get("source"))
+	checkBothSides(s, true, false)
 	keys, keyed := lookupKeys(s, in, side)
 	if possible := keys.canMatch(s, keys.theirs, keys.theirValues); !expr.IsConst(possible, true) {
 		side.Divert(expr.Not(possible))

@@ -42,7 +42,7 @@ func keepEarlierFiles(s *lower.Step, out *spec.Output) {
 	}
 }
 
-// keepEarlierRows is for a writer of tables. A table for staging must say that it may be left empty anyway.
+// keepEarlierRows is for a writer of tables.
 func keepEarlierRows(s *lower.Step, options *spec.WriteTable) {
 	sources := s.Remembering()
 	options.Continues = lists.Map(sources, func(step *graph.Step) int { return step.Index })
@@ -50,10 +50,10 @@ func keepEarlierRows(s *lower.Step, options *spec.WriteTable) {
 		return
 	}
 	options.Continues = nil
-	if !options.AllowEmpty {
+	if !isPerRun(s) {
 		s.Errorf(s.Options.Get("mode"), diag.ReadOnce,
 			"%q gives only its new rows, so replace would delete those of earlier runs", sources[0].Name).
-			Fixf("use append or upsert; for a table that is to hold only each run's rows, add \"allow_empty: true\"")
+			Fixf("%s", "use append or upsert"+orPerRun)
 	}
 }
 
@@ -62,14 +62,6 @@ func refuseEarlyEnd(s *lower.Step) {
 		s.Errorf(s.Options.Get("mode"), diag.ReadOnce,
 			"the rest of the rows of %q would count as loaded, and never be read", sources[0].Name).
 			Fixf("use \"mode: stop\" or \"mode: fail\", which leave the state as it was")
-	}
-}
-
-func warnOfLimit(s *lower.Step) {
-	if sources := s.Remembering(); sources != nil {
-		s.Diags.Warnf(s.Pos(), diag.ReadOnce,
-			"the rows of %q that the limit drops count as loaded, and do not come in a later run", sources[0].Name).
-			Fixf("to load a long history in parts, use a backfill")
 	}
 }
 

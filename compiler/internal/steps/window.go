@@ -13,6 +13,7 @@ import (
 
 func window(s *lower.Step, in *lower.Stream) *lower.Stream {
 	keys, _ := keysBy(s, in, "each copy would see only part of a group")
+	checkTotals(s, false)
 	order, _ := in.SortKeys(s.Options.Get("order_by"))
 
 	key := lower.Columns(keys)

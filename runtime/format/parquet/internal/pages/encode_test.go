@@ -6,7 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/parquet-go/parquet-go/encoding/delta"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/vector"

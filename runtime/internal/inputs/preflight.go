@@ -33,7 +33,7 @@ func (l *Listing) probeFile(reader engine.Source, file storage.Object) error {
 		return engine.Uncheckedf("%s, which can be read only once", file.Name())
 	}
 	if replaced := AwaitsFile(l.run.Preflight, file.Path, false) != nil; replaced {
-		return nil // the path that has led to it is said to be unchecked
+		return nil //nolint:nilerr // the path that has led to it is said to be unchecked
 	}
 	l.Assign([]exchange.Piece{exchange.Whole(file)})
 	pieces, err := l.Pieces()

@@ -166,7 +166,7 @@ func unchanged(path string, was fs.FileInfo) bool {
 
 // spareOld keeps a file from taking the place of one whose rows no run would write again.
 func (f *File) spareOld() (err error) {
-	exists := false
+	var exists bool
 	if f.remote != nil {
 		f.remote.version, err = f.currentVersion()
 		exists = f.remote.version != ""

@@ -201,6 +201,16 @@ func TestGroupsBeyondReach(t *testing.T) {
 	}
 }
 
+func TestLongGroupsThatCancelOut(t *testing.T) {
+	group := strings.Repeat(strings.Repeat("x", 999)+",500\ny,-500\n", 1100)
+	text := "a,n\n" + group + "z,7\nTotal,7\n" + group + "Total,0\nz,1\n"
+	options := reading("n:int")
+	options.Subtotals = spec.SkipRepeats
+	if got := readEveryWay(t, t.TempDir(), options, text, way{50_000, true}); got.Skipped != 2 || got.Failure != "" {
+		t.Errorf("%d lines are skipped, and it ends in %q", got.Skipped, got.Failure)
+	}
+}
+
 func TestRollupOfPeriods(t *testing.T) {
 	const text = "year,month,n\n2023,1,10\n2023,2,21\n2023,,31\n2024,1,5\n2024,2,7\n2024,,12\n,,43\n"
 	options := reading("year:int month:int n:int")

@@ -35,6 +35,9 @@ func (t *table) findSuspects(s *source) {
 		t.addUnwitnessed(t.witnesses[0], t.rows)
 		t.suspects = slices.DeleteFunc(t.suspects, t.hasOtherWitness)
 		t.addBelowSkipped()
+		if s.subtotals.MayLabel(0) {
+			t.addByStart()
+		}
 	} else {
 		for _, column := range t.labelled {
 			if s.subtotals.MayLabel(column) {
@@ -91,67 +94,68 @@ func (t *table) stripOf(column int) strip {
 	return newStrip(t.text, t.index.Bounds[min(column*t.source.dialect.Stride(), len(t.index.Bounds)-1):])
 }
 
-// addUnwitnessed passes over each row whose cell is text, is no label and differs from the cell above, unless the row
-// starts like a label.
+// addUnwitnessed passes over each row whose cell is text, is no label and differs from the cell above.
 func (t *table) addUnwitnessed(column int, rows []row) {
-	cells, firsts := t.stripOf(column), t.firstCells()
+	cells := t.stripOf(column)
 	for i := 0; i < len(rows); i++ {
 		if rows[i].flaw != wellFormed {
 			continue
 		}
 		t.suspects = append(t.suspects, i)
-		i += countWitnessed(rows[i+1:], cells, firsts, firstWord(cells.textOf(rows[i])), t.edges)
+		i += countWitnessed(rows[i+1:], cells, firstWord(cells.textOf(rows[i])), t.edges)
 	}
 }
 
 func (t *table) hasOtherWitness(i int) bool {
 	return i > 0 && t.rows[i-1].flaw == wellFormed && slices.ContainsFunc(t.witnesses[1:], func(column int) bool {
 		cells := t.stripOf(column)
-		return countWitnessed(t.rows[i:i+1], cells, t.firstCells(), firstWord(cells.textOf(t.rows[i-1])), t.edges) == 1
+		return countWitnessed(t.rows[i:i+1], cells, firstWord(cells.textOf(t.rows[i-1])), t.edges) == 1
 	})
 }
 
-// firstCells returns the first column, unless it can have no label.
-func (t *table) firstCells() strip {
-	if !t.source.subtotals.MayLabel(0) {
-		return strip{}
-	}
-	return t.stripOf(0)
-}
-
-// countWitnessed takes the first word of the cell above the rows. It calls nothing, so that it stays in registers.
-func countWitnessed(rows []row, cells, firsts strip, above uint64, edges *inputs.Edges) int {
+// countWitnessed takes the first word of the cell above the rows. It calls nothing, so that it stays in registers. It
+// may look three bytes before a cell, which the row above provides.
+func countWitnessed(rows []row, cells strip, above uint64, edges *inputs.Edges) int {
 	_ = edges[0]
-	for i := range rows {
-		r := &rows[i]
+	for i, r := range rows {
 		if r.flaw != wellFormed {
 			return i
 		}
 		// Quotes and lengths vary from row to row, so nothing branches on them.
-		cell, quote := cells.textOf(*r), 0
+		cell, quote := cells.textOf(r), 0
 		word := firstWord(cell)
-		if byte(word) == '"' {
-			quote = 1
-		}
-		last := len(cell) - 3 - quote
-		start, end := edges.AtStart(fourOf(cell, quote)), edges.AtEnd(fourOf(cell, last&^(last>>63)))
-		same := bits.TrailingZeros64(word^above) >> 3
-		if start&inputs.NotPlainText|end&inputs.EndsLabel != 0 || same >= len(cell) || word == above {
+		if word == above || bits.TrailingZeros64(word^above)>>3 >= len(cell) {
 			return i
 		}
-		above = word
-		if firsts.text == nil {
-			continue
+		if above = word; byte(word) == '"' {
+			quote = 1
 		}
-		first := fourOf(firsts.textOf(*r), 0)
-		if byte(first) == '"' {
-			first >>= 8
-		}
-		if byte(first) >= 'A' && edges.AtStart(first)&inputs.StartsWord != 0 {
+		start, end := edges.AtStart(fourOf(cell, quote)), edges.AtEnd(fourOf(cell, len(cell)-3-quote))
+		if start&inputs.NotPlainText|end&inputs.EndsLabel != 0 {
 			return i
 		}
 	}
 	return len(rows)
+}
+
+// addByStart adds the rows that may start with a label, since those may have other text too.
+func (t *table) addByStart() {
+	cells, edges := t.stripOf(0), t.edges
+	for i, r := range t.rows {
+		if r.flaw != wellFormed {
+			continue
+		}
+		start := fourOf(cells.textOf(r), 0)
+		if byte(start)-'0' <= 9 {
+			continue
+		}
+		if byte(start) == '"' {
+			start >>= 8
+		}
+		if edges.AtStart(start)&inputs.StartsWord != 0 {
+			t.suspects = append(t.suspects, i)
+		}
+	}
 }
 
 // addBelowSkipped adds the rows for which the line above is not the row above.

@@ -214,3 +214,15 @@ func TestExpansionIsLimited(t *testing.T) {
 		}
 	}
 }
+
+func TestLongGroupsAreAddedUp(t *testing.T) {
+	rows := slices.Repeat([]string{strings.Repeat("x", 2000) + "|3", "y|-2"}, 600)
+	for total, want := range map[string]int{"Total|600": len(rows) + 1, "Total|9000": len(rows) + 2} {
+		lines := slices.Concat([]string{"a|n"}, rows, []string{total, "z|1"})
+		options := reading("n:int", readtest.File(t, "a.xlsx", workbook(grid(lines...)).zip(t, zip.Store)))
+		options.Subtotals = spec.SkipRepeats
+		if got := read(options, engine.Config{}); len(got.Rows) != want || got.Failure != "" {
+			t.Errorf("with %s there are %d rows and %q, want %d", total, len(got.Rows), got.Failure, want)
+		}
+	}
+}

@@ -21,18 +21,21 @@ type longSums struct {
 // manyTerms is fewer rows than [Reach] holds, unless they are very long.
 const manyTerms = 16
 
-// proveFar settles a sum that may begin beyond [Reach]. That takes a pass over the whole table, so it is done only for
-// a line that stands out by its shape or its size.
+// proveFar settles a sum that may begin beyond [Reach]. That takes a pass over the whole table, so unless totals
+// are expected, it is done only for a line that stands out by its shape or its size.
 func (s *Subtotals) proveFar(x *suspect) proof {
 	isSparse := x.word != "" && len(x.gaps) > 0
 	proof := outOfReach
 	for _, t := range s.tallies {
-		isLargest := math.Abs(t.all.stated) > t.largest
+		const timesUsual = 20
+		size := math.Abs(t.rows.stated)
+		isLargest := size > t.largest
+		standsOut := isSparse || x.isCertain() || isLargest || size*float64(t.rows.terms) > timesUsual*t.rows.size
 		switch {
-		case t.proof != outOfReach || !isLargest && !isSparse && !x.isCertain():
+		case t.proof != outOfReach || !standsOut && !s.skips:
 		case s.rows != nil:
 			sums := s.longSumsFor(x, t)
-			if s.atTop && sums.below[t.all.stated] || !s.atTop && sums.above[t.all.stated] {
+			if s.atTop && sums.below[t.rows.stated] || !s.atTop && sums.above[t.rows.stated] {
 				s.leadsFar = sums.leads
 				return sureSum
 			}

@@ -147,6 +147,32 @@ func TestMatchesOfADriversOwnTypes(t *testing.T) {
 	})
 }
 
+func TestMatchesThatSQLiteStoresAsAnotherType(t *testing.T) {
+	on(t, []string{"sqlite"}, func(b *fixture) {
+		finds := func(query, list, key string, want ...string) {
+			b.Helper()
+			got := b.fetch(spec.ReadTable{Query: query, Fields: fields(list)}, key).succeeds().rows
+			b.equal(query, slices.Sorted(slices.Values(got)), want...)
+		}
+		b.fill("texts", "text", "'a'", "x'61'", "x'62'", "'07'")
+		finds("SELECT * FROM texts", "k id:int", "a", "a|1", "a|2")
+		finds("SELECT * FROM texts", "id:int k", "2|a", "2|a")
+		b.fetch(from("texts", "k id:int"), "b").succeeds().rejected("1 MIXED_TYPES")
+		b.fill("ints", "int", "7", "x'37'", "''", "8")
+		finds("SELECT * FROM ints", "k:int id:int", "7", "7|1", "7|2")
+		finds("SELECT * FROM texts UNION ALL SELECT * FROM ints WHERE id = 1", "k:int id:int", "7", "7|1", "7|4")
+		finds("SELECT * FROM ints UNION ALL SELECT * FROM texts WHERE id = 1", "k id:int", "8", "8|4")
+		b.fill("days", "date", "'2026-01-31'", "CAST('2026-01-31' AS blob)", "' 2026-01-31'", "'2026-01-30'")
+		finds("SELECT * FROM days", "k:date id:int", "2026-01-31", "2026-01-31|1", "2026-01-31|2", "2026-01-31|3")
+		b.fill("blobs", "blob", `'\x00'`, `'\x01'`)
+		b.findsEach("blobs", "k:bytes id:int")
+		b.fill("reals", "real", "0.1", "1.5", "2", "1e15")
+		b.findsEach("reals", "k:20,2 id:int")
+		b.fill("digits", "DECIMAL_TEXT(30,2)", "'1.5'", "'1.50'", "'2'", "'12345678901234567890.12'")
+		b.fetch(from("digits", "k:30,2 id:int"), "1.5").fails("holds decimals as text")
+	})
+}
+
 // The keys that a server takes for equal fall in different batches.
 func TestNoMatchIsReadTwice(t *testing.T) {
 	onEach(t, func(b *fixture) {

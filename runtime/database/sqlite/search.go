@@ -8,23 +8,38 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// search minds that a column without a type keeps 7, '7' and x'37' apart, which a field may all read as its 7. In an
-// index, numbers come before text, and text before blobs.
-func search(_ context.Context, _ driver.Session, _ driver.Query, c *driver.Column, t spec.Type) (driver.Search, error) {
+// search minds that any column can keep 7, '7' and x'37' apart, which a field may all read as its 7. If the column has
+// values of another type than the keys', each batch gets all of those.
+func search(
+	ctx context.Context, session driver.Session, from driver.Query, c *driver.Column, t spec.Type,
+) (driver.Search, error) {
 	s := driver.Search{Operand: driver.Quote(c.Name), Blank: t.Kind != spec.String}
 	number, time := t.Kind == spec.Int || t.Kind == spec.Decimal, t.Kind == spec.Date || t.Kind == spec.Timestamp
-	untyped := c.Kind == "" || c.TakesAll
 	switch {
-	case time && (untyped || c.Kind == spec.String || c.Kind == spec.Date || c.Kind == spec.Timestamp):
-	case number && c.Kind == spec.Float, t.Kind == spec.Bytes && c.TakesAll:
-	case !untyped:
-		return s, driver.CheckSearchable(c, t)
-	case number:
-		s.Unsure = fmt.Sprintf("unlikely(%s >= '')", s.Operand)
-	case t.Kind == spec.Bytes:
-		s.Unsure = fmt.Sprintf("unlikely(%s < x'')", s.Operand)
+	case c.Kind == "" || c.TakesAll:
+	case time && (c.Kind == spec.String || c.Kind == spec.Date || c.Kind == spec.Timestamp):
+	case number && c.Kind == spec.Float:
 	default:
-		s.Unsure = fmt.Sprintf("unlikely(%s < '') OR unlikely(%[1]s >= x'')", s.Operand)
+		if err := driver.CheckSearchable(c, t); err != nil {
+			return s, err
+		}
 	}
-	return s, nil
+
+	// In an index, numbers come before text, and text before blobs.
+	others := "unlikely(%s < '') OR unlikely(%[1]s >= x'')"
+	switch {
+	case number:
+		others = "unlikely(%s > '')"
+	case time: // a field also takes one with spaces around it
+		others = "%s >= x'' OR %[1]s <> '' AND %[1]s NOT GLOB '[0-9]*[0-9Z]'"
+	case t.Kind == spec.Bytes:
+		others = "unlikely(%s < x'')"
+	}
+	others = fmt.Sprintf(others, s.Operand)
+	from.SQL += " WHERE " + others + " LIMIT 1"
+	found, err := driver.Collect(session.Query(ctx, from))
+	if found != nil {
+		s.Unsure = others
+	}
+	return s, err
 }

@@ -57,8 +57,10 @@ func (t *copiedTable) check(format string, args ...any) {
 	t.checks = lists.AppendNew(t.checks, doubt(format, args...).text)
 }
 
-func (t *copiedTable) hasKey() bool {
-	return slices.ContainsFunc(t.columns, func(c database.Column) bool { return c.Key > 0 })
+func (t *copiedTable) hasKey() bool { return keyLength(t.columns) > 0 }
+
+func keyLength(columns []database.Column) int {
+	return len(lists.Filter(columns, func(c database.Column) bool { return c.Key > 0 }))
 }
 
 // FromTables drafts the copy of the tables that match some globs. It reads both databases, and changes neither.
@@ -227,7 +229,7 @@ func (t *copiedTable) inspect(source, target *side) (err error) {
 // fitTo leaves out the columns that the target's table lacks or computes, and takes that table's key.
 func (t *copiedTable) fitTo(theirs []database.Column) {
 	var kept []database.Column
-	var keys int
+	var keys, sharedKeys int
 	for _, column := range t.columns {
 		at := slices.IndexFunc(theirs, func(c database.Column) bool { return c.Name == column.Name })
 		if at < 0 {
@@ -239,17 +241,19 @@ func (t *copiedTable) fitTo(theirs []database.Column) {
 		case at < 0:
 			t.check("column %q is left out, since the target's table lacks it", column.Name)
 		case !theirs[at].Generated:
-			if (column.Key > 0) != (theirs[at].Key > 0) && t.hasKey() {
-				t.check("the target's table has another key, and of the rows that share it only the last is kept")
-			}
+			sharedKeys += min(column.Key, theirs[at].Key, 1)
 			column.Key, column.Required = theirs[at].Key, column.Required || theirs[at].Required
 			kept, keys = append(kept, column), keys+min(column.Key, 1)
 		}
 	}
-	if keys < len(lists.Filter(theirs, func(c database.Column) bool { return c.Key > 0 })) {
+	switch {
+	case keys < keyLength(theirs):
 		for i := range kept {
 			kept[i].Key = 0
 		}
+	case keys > 0 && sharedKeys < max(keyLength(t.columns), 1):
+		t.check("the target's table has a key that the source's lacks, " +
+			"and of the rows that share it only the last is kept")
 	}
 	t.columns = kept
 }

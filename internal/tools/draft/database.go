@@ -56,7 +56,10 @@ func openSite(ctx context.Context, flag, address, variable string) (*site, error
 	}, s.driver, nil)
 	if !s.driver.Local {
 		var hasPassword bool
-		if s.address, hasPassword = withoutPassword(address); hasPassword || password != "" {
+		if s.address, hasPassword, err = withoutPassword(address); err != nil {
+			return nil, s.failed(flag, err)
+		}
+		if hasPassword || password != "" {
 			s.variable = variable
 		}
 	}
@@ -131,20 +134,19 @@ func keysAndColumns(columns []database.Column, fields []field) (keys []any, rena
 	return keys, renamed
 }
 
-// withoutPassword takes a URL whose password may not be escaped, and reports whether it had one.
-func withoutPassword(address string) (_ string, had bool) {
-	scheme, rest, _ := strings.Cut(address, "://")
-	if at := strings.LastIndexByte(rest, '@'); at >= 0 {
-		var user string
-		user, _, had = strings.Cut(rest[:at], ":")
-		rest = user + rest[at:]
+// withoutPassword also reports whether a URL had a password. It reads the URL as the driver does.
+func withoutPassword(address string) (_ string, had bool, err error) {
+	u, err := driver.Settings{URL: address}.ParseURL()
+	if err != nil {
+		return "", false, err
 	}
-	if place, query, found := strings.Cut(rest, "?"); found {
-		options, _ := url.ParseQuery(query) // the driver has accepted it
-		had = had || options.Has("password")
-		options.Del("sslpassword") // that of a client's key, which PGSSLPASSWORD can give
-		options.Del("password")
-		rest = strings.TrimSuffix(place+"?"+options.Encode(), "?")
+	if _, had = u.User.Password(); had {
+		u.User = url.User(u.User.Username())
 	}
-	return scheme + "://" + rest, had
+	options := u.Query()
+	had = had || options.Has("password")
+	options.Del("sslpassword") // that of a client's key, which PGSSLPASSWORD can give
+	options.Del("password")
+	u.RawQuery = strings.ReplaceAll(options.Encode(), "+", "%20") // a plus is no space to libpq
+	return u.String(), had, nil
 }

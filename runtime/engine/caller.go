@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -17,6 +18,10 @@ type Handover struct {
 	// Result and Variables are filled in by write_result and set_variables.
 	Result    Result
 	Variables map[string]string
+	// Blanked holds the [Path.Blanked] of those variables that have one.
+	Blanked map[string]string
+	// MetWildcard says that the run has listed, or was given, a file's name that a glob would mistake.
+	MetWildcard atomic.Bool
 
 	// MayRetry says that another attempt may follow if the run fails. Its rejects may then come back as Held.
 	MayRetry bool
@@ -29,6 +34,16 @@ type Handover struct {
 type Result struct {
 	Fields []string
 	Rows   [][]string
+	// Plain says that the texts may hold the names of listed files, so that none of them is a glob.
+	Plain bool
+}
+
+// Path returns a text of the rows as a path.
+func (r Result) Path(text string) Path {
+	if r.Plain {
+		return PlainPath(text)
+	}
+	return Path{text, text}
 }
 
 // Check returns the reason for which the pipeline would refuse its parameters, or nil. It touches nothing.

@@ -24,8 +24,8 @@ type Params struct {
 	// Zone is the definition's time zone; nil is UTC.
 	Zone *value.Zone
 
-	texts, masks map[string]string
-	now          time.Time
+	texts, blanked map[string]string
+	now            time.Time
 	// pathSecrets holds the secrets that are in the paths of readers and writers.
 	pathSecrets logs.Secrets
 }
@@ -35,7 +35,7 @@ type Params struct {
 func BindParams(declared []spec.Param, zone *value.Zone, config Config) (*Params, error) {
 	config = config.WithDefaults()
 	ps := &Params{Zone: zone, texts: map[string]string{"PROJECT_HOME": config.Project}, now: config.Now}
-	ps.masks = map[string]string{}
+	ps.blanked = map[string]string{}
 	problems := []error{ps.bindClock(&config)}
 	var names []string
 	for _, p := range declared {
@@ -80,9 +80,9 @@ func (ps *Params) bind(p spec.Param, c *Config) error {
 	}
 	switch {
 	case given:
-		ps.masks[p.Name] = c.Masks[p.Name]
+		ps.blanked[p.Name] = c.Blanked[p.Name]
 	case !p.Required:
-		text, ps.masks[p.Name] = ps.Expand(p.Default), ps.Path(p.Default).Mask
+		text, ps.blanked[p.Name] = ps.Expand(p.Default), ps.Path(p.Default).Blanked
 	case p.Env != "" && p.Secret:
 		return fmt.Errorf("parameter %q has no value; set the variable %s, or %[2]s%s to a file that holds it",
 			p.Name, p.Env, fileSuffix)

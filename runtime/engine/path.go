@@ -10,26 +10,45 @@ import (
 
 // Path is a text that may serve as a glob, and may hold the name of a listed file, which must never act as one.
 type Path struct {
-	// Mask is the Text with an underscore for each byte that a glob would mistake.
-	Text, Mask string
+	// Blanked is the Text with an underscore for each byte of such a name that a glob would mistake.
+	Text, Blanked string
 }
-
-var masker = strings.NewReplacer("*", "_", "?", "_", "[", "_", `\`, "_")
 
 // PlainPath returns a path that names just what it spells.
 func PlainPath(text string) Path {
-	if !strings.ContainsAny(text, "*?[") {
-		return Path{text, text}
+	blanked := []byte(text)
+	for i, c := range blanked {
+		if c == '*' || c == '?' || c == '[' || c == '\\' && !os.IsPathSeparator(c) {
+			blanked[i] = '_'
+		}
 	}
-	return Path{text, masker.Replace(text)}
+	return Path{text, string(blanked)}
 }
 
-// Glob returns the path with each masked wildcard in brackets, where it stands for itself.
+// DerivedPath returns the path of a text, given what the same work has made of blanked values. Where that does not tell
+// which wildcards have come from a name, none acts.
+func DerivedPath(text, blanked string) Path {
+	plain := PlainPath(text)
+	if len(blanked) != len(text) {
+		return plain
+	}
+	for i := range len(text) {
+		if blanked[i] != text[i] && blanked[i] != plain.Blanked[i] {
+			return plain
+		}
+	}
+	return Path{text, blanked}
+}
+
+// HasBlanks reports whether the path has a byte that a glob would mistake.
+func (p Path) HasBlanks() bool { return p.Text != p.Blanked }
+
+// Glob returns the path with each blanked wildcard in brackets, where it stands for itself.
 func (p Path) Glob() string {
 	var glob strings.Builder
 	for i := range len(p.Text) {
 		switch c := p.Text[i]; {
-		case c == p.Mask[i] || c == '\\' && os.IsPathSeparator(c):
+		case c == p.Blanked[i]:
 			glob.WriteByte(c)
 		case c == '\\':
 			glob.WriteString(`[\\]`)
@@ -42,9 +61,17 @@ func (p Path) Glob() string {
 
 // Path is [Params.Expand] for the path of an input.
 func (ps *Params) Path(template string) Path {
-	mask := spec.Expand(template, func(name string) string { return cmp.Or(ps.Mask(name), ps.Text(name)) })
-	return Path{ps.Expand(template), mask}
+	return Path{ps.Expand(template), spec.Expand(template, ps.BlankedText)}
 }
 
-// Mask returns the [Path.Mask] of a parameter's value, or "" if it has none.
-func (ps *Params) Mask(name string) string { return ps.masks[name] }
+// BlankedText returns the [Path.Blanked] of a parameter's value.
+func (ps *Params) BlankedText(name string) string { return cmp.Or(ps.blanked[name], ps.Text(name)) }
+
+// Blanked returns the parameters with [Path.Blanked] in place of each text.
+func (ps *Params) Blanked() *Params {
+	twin := &Params{Zone: ps.Zone, now: ps.now, texts: map[string]string{}}
+	for name := range ps.texts {
+		twin.texts[name] = ps.BlankedText(name)
+	}
+	return twin
+}

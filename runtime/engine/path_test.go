@@ -16,7 +16,7 @@ func TestPlainPathMatchesOnlyItself(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		names := rapid.StringOfN(rapid.RuneFrom([]rune(`a_*?[]\^-é`)), 0, 3, -1)
-		name, other := "*"+names.Draw(t, "name"), "*"+names.Draw(t, "other")
+		name, other := names.Draw(t, "name"), names.Draw(t, "other")
 		glob := engine.PlainPath(name).Glob()
 		for _, text := range []string{name, other} {
 			if matches, err := path.Match(glob, text); err != nil || matches != (text == name) {

@@ -118,8 +118,8 @@ type Config struct {
 	// serves those that are not given, and then Getenv those that name a variable.
 	Given, Environment map[string]string
 	Getenv             func(name string) (string, bool)
-	// Masks holds the [Path.Mask] of those given values that have one.
-	Masks map[string]string
+	// Blanked holds the [Path.Blanked] of those given values that have one.
+	Blanked map[string]string
 
 	Threads    int   // default: GOMAXPROCS
 	RowSetSize int   // default: DefaultRowSetSize

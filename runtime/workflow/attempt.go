@@ -44,7 +44,7 @@ type Attempt struct {
 	// listed holds the days or the files of a for_each.
 	listed engine.Result
 	// row holds the values of ${row.FIELD}.
-	row   map[string]string
+	row   map[string]engine.Path
 	calls calls
 	// held holds the rejects of the latest attempt.
 	held []*heldRejects
@@ -56,7 +56,7 @@ func (a *Attempt) Expand(template string) string { return spec.Expand(template, 
 // Value returns what ${name} stands for.
 func (a *Attempt) Value(name string) string {
 	if field, ok := strings.CutPrefix(name, "row."); ok {
-		return a.row[field]
+		return a.row[field].Text
 	}
 	if key, ok := strings.CutPrefix(name, "failure."); ok {
 		causes := a.Causes()
@@ -66,8 +66,8 @@ func (a *Attempt) Value(name string) string {
 		c := causes[0]
 		return map[string]string{"action": c.Action, "message": c.InPublic().Message, "details": c.Message}[key]
 	}
-	if text, set := a.run.variable(name); set {
-		return text
+	if variable, set := a.run.variable(name); set {
+		return variable.Text
 	}
 	return a.run.params.Text(name)
 }
@@ -131,31 +131,39 @@ func (a *Attempt) NoteCommit() {
 	a.run.gathered.Committed = true
 }
 
-func (r *run) variable(name string) (text string, set bool) {
+func (r *run) variable(name string) (variable engine.Path, set bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	text, set = r.variables[name]
-	return text, set
+	variable, set = r.variables[name]
+	return variable, set
 }
 
-func (a *Attempt) set(name, text string) {
-	a.Logf(logs.Detailed, "%s = %q", name, a.Mask(text))
+func (a *Attempt) set(name string, to engine.Path) {
+	a.Logf(logs.Detailed, "%s = %q", name, a.Mask(to.Text))
 	a.run.mu.Lock()
 	defer a.run.mu.Unlock()
-	a.run.variables[name] = text
-	delete(a.run.masks, name)
+	a.run.variables[name] = to
 }
 
 // Scope is what the expressions of a workflow can see: its parameters, and what has happened so far.
 type Scope struct {
 	Params *engine.Params
 	state  *run
+	// blanked has it give the [engine.Path.Blanked] of each text.
+	blanked bool
+}
+
+func (s Scope) textOf(path engine.Path) string {
+	if s.blanked {
+		return path.Blanked
+	}
+	return path.Text
 }
 
 // Variable returns a variable's text, which is empty if it is null or not set.
 func (s Scope) Variable(name string) string {
-	text, _ := s.state.variable(name)
-	return text
+	variable, _ := s.state.variable(name)
+	return s.textOf(variable)
 }
 
 // Status returns how an action last ended.
@@ -180,7 +188,7 @@ func (s Scope) ResultField(action, field string) string {
 	if len(result.Rows) == 0 {
 		return ""
 	}
-	return result.Rows[0][slices.Index(result.Fields, field)]
+	return s.textOf(result.Path(result.Rows[0][slices.Index(result.Fields, field)]))
 }
 
 // Bind returns a run without steps, for a task that uses a part of pipelines, such as a database connection. Its
@@ -188,8 +196,8 @@ func (s Scope) ResultField(action, field string) string {
 func (a *Attempt) Bind(wanted []spec.Param) (run *engine.Run, present []spec.Param, err error) {
 	config, params := a.run.config, a.run.pending.without(a.run.Params)
 	for _, p := range wanted {
-		text, isVariable := a.run.variable(p.Name)
-		if isVariable && text == "" {
+		variable, isVariable := a.run.variable(p.Name)
+		if isVariable && variable.Text == "" {
 			continue
 		}
 		present = append(present, p)
@@ -197,7 +205,7 @@ func (a *Attempt) Bind(wanted []spec.Param) (run *engine.Run, present []spec.Par
 			params = append(params, p)
 		}
 	}
-	config.Given, config.Masks, config.Log = map[string]string{}, nil, a.run.log.Within(a.action.Name)
+	config.Given, config.Blanked, config.Log = map[string]string{}, nil, a.run.log.Within(a.action.Name)
 	for _, p := range params {
 		config.Given[p.Name] = a.Value(p.Name)
 	}

@@ -65,11 +65,12 @@ func (t callTask) configureKnown(a *Attempt) (engine.Config, pendingParams) {
 
 func (t callTask) configure(a *Attempt) engine.Config {
 	config := a.run.config
-	config.Given, config.Masks, config.Handover = map[string]string{}, map[string]string{}, &engine.Handover{}
+	config.Given, config.Blanked, config.Handover = map[string]string{}, map[string]string{}, &engine.Handover{}
 	config.Log = a.run.log.Within(a.action.Name)
 	config.Reserve, config.Written = a.reserveFor, a.run.written
 	for _, param := range t.Params {
-		config.Given[param.Name], config.Masks[param.Name] = a.Expand(param.Value), spec.Expand(param.Value, a.mask)
+		config.Given[param.Name] = a.Expand(param.Value)
+		config.Blanked[param.Name] = spec.Expand(param.Value, a.blanked)
 	}
 	return config
 }
@@ -92,7 +93,8 @@ func (t callTask) Do(a *Attempt) error {
 		row, public := t.describeRow(a, given)
 		a.Logf(logs.Detailed, "%s", row)
 		a.takeRow(given)
-		one := engine.Result{Fields: given.Fields, Rows: given.Rows[a.done : a.done+1]}
+		one := given
+		one.Rows = given.Rows[a.done : a.done+1]
 		if cause := t.once(a, one); cause != nil {
 			cause.Message = "for " + row + ": " + cause.Message
 			cause.Public = "for " + public + ": " + cmp.Or(cause.Public, cause.Kind.Words())
@@ -140,10 +142,12 @@ func (t callTask) once(a *Attempt, given engine.Result) *report.Cause {
 	}
 	handed := config.Handover
 	if handed.Result.Fields != nil {
-		c.result = engine.Result{Fields: handed.Result.Fields, Rows: append(c.result.Rows, handed.Result.Rows...)}
+		c.result.Fields, c.result.Rows = handed.Result.Fields, append(c.result.Rows, handed.Result.Rows...)
+		c.result.Plain = c.result.Plain || handed.Result.Plain
 	}
 	for _, name := range slices.Sorted(maps.Keys(handed.Variables)) {
-		a.set(name, handed.Variables[name])
+		text := handed.Variables[name]
+		a.set(name, engine.Path{Text: text, Blanked: cmp.Or(handed.Blanked[name], text)})
 	}
 	return nil
 }
@@ -237,6 +241,7 @@ func (p pipelineCallee) call(a *Attempt, config engine.Config) called {
 	ended()
 	account := running.Finish()
 	detach()
+	markHanded(config)
 
 	c := called{account: account, rows: p.rowCounts(running, account), addedRejects: config.Handover.AddedRejects}
 	if held := config.Handover.Held; held != nil {
@@ -286,7 +291,10 @@ func (w workflowCallee) call(a *Attempt, config engine.Config) called {
 	}
 	r.caller, r.prefix, r.callerMayRetry = a, a.run.prefix+a.action.Name+"/", a.mayRetry()
 	account := r.walk("", a.place)
-	config.Handover.Variables = r.variables
+	config.Handover.Variables, config.Handover.Blanked = map[string]string{}, map[string]string{}
+	for name, variable := range r.variables {
+		config.Handover.Variables[name], config.Handover.Blanked[name] = variable.Text, variable.Blanked
+	}
 	if w.Result != "" {
 		config.Handover.Result = r.latest(w.Result).result
 	}

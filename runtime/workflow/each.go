@@ -1,12 +1,9 @@
 package workflow
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"strings"
 	"time"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -35,9 +32,9 @@ func (t callTask) rows(a *Attempt) (rows engine.Result, err error) {
 
 // takeRow gives ${row.FIELD} the values of the row whose turn it is.
 func (a *Attempt) takeRow(rows engine.Result) {
-	a.row = map[string]string{}
+	a.row = map[string]engine.Path{}
 	for i, field := range rows.Fields {
-		a.row[field] = rows.Rows[a.done][i]
+		a.row[field] = rows.Path(rows.Rows[a.done][i])
 	}
 }
 
@@ -116,7 +113,7 @@ func filesOf(a *Attempt, files spec.Files) (engine.Result, error) {
 			return engine.Result{}, err
 		}
 	}
-	rows := engine.Result{Fields: spec.Names(spec.FileFields)}
+	rows := engine.Result{Fields: spec.Names(spec.FileFields), Plain: true}
 	for _, file := range list.Files {
 		rows.Rows = append(rows.Rows, inputs.Describe(file))
 	}
@@ -133,32 +130,4 @@ func (a *Attempt) reach(path string) (context.Context, error) {
 		return storage.With(a.Context, bucket), nil
 	}
 	return a.Context, err
-}
-
-// path expands a template, and keeps track of the wildcards in it that are only part of a listed file's name.
-func (a *Attempt) path(template string) engine.Path {
-	return engine.Path{Text: a.expandPath(template), Mask: spec.Expand(template, a.mask)}
-}
-
-// mask returns the [engine.Path.Mask] of what ${name} stands for.
-func (a *Attempt) mask(name string) string {
-	if call, _ := a.action.Task.(callTask); call.Files.Paths != nil && strings.HasPrefix(name, "row.") {
-		return engine.PlainPath(a.Value(name)).Mask
-	}
-	a.run.mu.Lock()
-	mask, masked := a.run.masks[name]
-	a.run.mu.Unlock()
-	if masked {
-		return mask
-	}
-	return cmp.Or(a.run.params.Mask(name), a.Value(name))
-}
-
-// pattern returns a template's path as [find] is to search for it.
-func (a *Attempt) pattern(template string) string {
-	path := a.path(template)
-	if _, err := os.Lstat(path.Text); err == nil {
-		return path.Text
-	}
-	return path.Glob()
 }

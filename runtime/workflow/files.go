@@ -98,18 +98,6 @@ func operationError(op spec.FileOperation, err error) error {
 	return report.Errorf("cannot %s: %w", report.Safe(strings.Replace(op.Verb, "mkdir", "make the folder", 1)), err)
 }
 
-// expandPath is Expand for a path. It also hides any secret in the forms that it takes once the path is cleaned.
-func (a *Attempt) expandPath(template string) string {
-	return spec.Expand(template, func(name string) string {
-		if slices.ContainsFunc(a.run.Params, func(p spec.Param) bool { return p.Name == name && p.Secret }) {
-			for _, spelling := range engine.PathSpellings(a.Value(name)) {
-				a.Hide(spelling)
-			}
-		}
-		return a.Value(name)
-	})
-}
-
 // FindAll is [find] for a template, whose values are checked as those of a files action are.
 func (a *Attempt) FindAll(template string) ([]string, error) {
 	pattern, err := a.pattern(template), a.checkData(spec.FileOperation{Path: template})
@@ -145,7 +133,7 @@ func (a *Attempt) checkData(op spec.FileOperation) error {
 			}
 			text := a.Value(piece.Text)
 			climbs := text == "." || slices.Contains(strings.Split(filepath.ToSlash(text), "/"), "..")
-			if climbs && piece.Offset > 0 || isGlob && strings.ContainsAny(text, "*?[") {
+			if climbs && piece.Offset > 0 || isGlob && strings.ContainsAny(a.blanked(piece.Text), "*?[") {
 				return failf(report.BadInput, "${%s} is %q, so the path would name other files than were meant",
 					report.Safe(piece.Text), text)
 			}

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -90,7 +91,7 @@ func TestDataIsNoPattern(t *testing.T) {
 		write(t, "in/[b]", "2")
 		write(t, "old", "3")
 		o := play(t, act("files", TaskFunc(func(a *Attempt) error {
-			a.set("name", name)
+			a.set("name", engine.Path{Text: name, Blanked: name})
 			return Files([]spec.FileOperation{{Verb: "delete", Path: "in/${name}"}}).Do(a)
 		})))
 		if got := tree(t); got != after || (o.Cause == nil) != (name == "[b]") {

@@ -125,7 +125,7 @@ func (t callTask) preflight(a *Attempt) error {
 }
 
 func (p pipelineCallee) preflight(a *Attempt, config engine.Config, pending pendingParams) {
-	pending.without(p.Params)
+	pending.addDependents(p.Params)
 	p.RunPreflight(a.Context, config, pending)
 }
 

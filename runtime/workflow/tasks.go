@@ -65,7 +65,7 @@ type Expression[T string | bool] func(Scope, *engine.Block) T
 
 func (e Expression[T]) evaluate(a *Attempt) (T, error) {
 	var b engine.Block
-	v := e(Scope{a.run.params, a.run}, &b)
+	v := e(Scope{Params: a.run.params, state: a.run}, &b)
 	if err := b.Err(); err != nil {
 		return v, failf(report.BadInput, "%v", err)
 	}
@@ -80,21 +80,13 @@ type Assignment struct {
 
 // Set returns the task of a set action. Each assignment sees those before it.
 func Set(assignments ...Assignment) Task {
-	return TaskFunc(func(a *Attempt) (err error) {
+	return TaskFunc(func(a *Attempt) error {
 		for _, assignment := range assignments {
-			text, mask := a.Expand(assignment.Template), spec.Expand(assignment.Template, a.mask)
-			if assignment.Compute != nil {
-				text, err = assignment.Compute.evaluate(a)
-				if err != nil {
-					return err
-				}
+			value, err := a.assigned(assignment)
+			if err != nil {
+				return err
 			}
-			a.set(assignment.Name, text)
-			if assignment.Compute == nil {
-				a.run.mu.Lock()
-				a.run.masks[assignment.Name] = mask
-				a.run.mu.Unlock()
-			}
+			a.set(assignment.Name, value)
 		}
 		return nil
 	})

@@ -96,11 +96,9 @@ type run struct {
 	started time.Time
 
 	records   map[string]*record
-	variables map[string]string
-	// masks holds the [engine.Path.Mask] of the variables that have one.
-	masks    map[string]string
-	failures []*failure
-	cutShort bool
+	variables map[string]engine.Path
+	failures  []*failure
+	cutShort  bool
 	// gathered holds the files, the warnings, SpilledBytes and Committed so far.
 	gathered report.Run
 	// held holds the rejects that wait for the caller, and addedRejects is set once some have been published.
@@ -140,8 +138,7 @@ func (w *Workflow) Check(ctx context.Context, config engine.Config) error {
 func (w *Workflow) newRun(ctx context.Context, shared *sharedState) *run {
 	r := &run{
 		Workflow: w, sharedState: shared, outer: ctx, started: time.Now(),
-		reachable: map[string]bool{}, records: map[string]*record{}, variables: map[string]string{},
-		masks: map[string]string{},
+		reachable: map[string]bool{}, records: map[string]*record{}, variables: map[string]engine.Path{},
 	}
 	r.context, r.abort = context.WithCancelCause(ctx)
 	for i := range w.Actions {
@@ -190,16 +187,21 @@ const maxRetries = 1000
 // pendingParams is the set of a callee's parameters whose values are not known until its caller has run for a while.
 type pendingParams map[string]bool
 
-// without drops the parameters in the set, and adds to it those whose defaults depend on them.
-func (pending pendingParams) without(params []spec.Param) []spec.Param {
-	return slices.DeleteFunc(slices.Clone(params), func(p spec.Param) bool {
+// addDependents adds the parameters whose defaults depend on those in the set.
+func (pending pendingParams) addDependents(params []spec.Param) {
+	for _, p := range params {
 		for piece := range spec.Pieces(p.Default) {
 			if piece.IsName && pending[piece.Text] {
 				pending[p.Name] = true
 			}
 		}
-		return pending[p.Name]
-	})
+	}
+}
+
+// without drops the parameters in the set, once it has added their dependents.
+func (pending pendingParams) without(params []spec.Param) []spec.Param {
+	pending.addDependents(params)
+	return slices.DeleteFunc(slices.Clone(params), func(p spec.Param) bool { return pending[p.Name] })
 }
 
 // validator is a task that can check its settings before the run starts.

@@ -49,6 +49,11 @@ func (r *Reader) Start() (err error) {
 	r.dispenser = engine.Dispenser{}
 	r.left, err = r.list(r.options.Paths...)
 	r.run.SetInputSize(int64(len(r.left)))
+	for _, file := range r.left {
+		if r.run.Handover != nil && engine.PlainPath(file.Path).HasBlanks() {
+			r.run.Handover.MetWildcard.Store(true)
+		}
+	}
 	return err
 }
 

@@ -35,7 +35,7 @@ func (l *FileList) Add(ctx context.Context, path engine.Path, allowNone bool) er
 
 // findNamed is findSome for a path that may hold the name of a listed file. If that file has gone, no other matches.
 func findNamed(ctx context.Context, path engine.Path, allowNone bool) ([]storage.Object, error) {
-	if path.Text == path.Mask || isGlob(path.Mask) {
+	if !path.HasBlanks() || isGlob(path.Blanked) {
 		return findSome(ctx, path.Glob(), allowNone)
 	}
 	if !storage.Remote(path.Text) {

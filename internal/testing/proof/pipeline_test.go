@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"testing"
 	"time"
 )
 
@@ -25,6 +26,9 @@ type pipeline struct {
 	formats []*format
 	fields  int
 	shared  bool
+	// setups make what is the same in all trials, in the pipeline's folder.
+	setups      []func(t *testing.T, dir string)
+	hasDatabase bool
 	// defaults are parameters under which no run ends early, and each of limits draws some under which it may.
 	defaults map[string]string
 	limits   []func(d dice, rows int) map[string]string
@@ -78,11 +82,17 @@ func drawPipeline(seed int) *pipeline {
 		}
 		p.offer(latest)
 	}
+	if seed%6 == 5 {
+		latest = p.offer(p.listFiles())
+	}
 	for range 4 + p.IntN(8) {
 		if p.chance(45) {
 			latest = p.anyStream()
 		}
 		latest = p.offer(pick(p.dice, stepKinds...)(p, latest))
+	}
+	if seed%3 == 2 && !p.shared {
+		p.fetchMatches(p.anyStream())
 	}
 	for _, s := range p.streams {
 		if !s.consumed || p.chance(15) {
@@ -224,6 +234,9 @@ func (p *pipeline) definition() string {
 		"partition_schemas: {counted: {partitions: '${partitions}'}, named: {partitions: [a, b, c]}}\n"
 	if p.shared {
 		text += sharedOnError
+	}
+	if p.hasDatabase {
+		text += "connections: {db: {driver: sqlite, url: ../known.db}}\n"
 	}
 	text += "steps:\n"
 	for _, step := range p.steps {

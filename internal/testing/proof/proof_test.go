@@ -115,6 +115,9 @@ type checker struct {
 }
 
 func (c *checker) checkTrials() {
+	for _, setup := range c.pipeline.setups {
+		setup(c.T, c.dir)
+	}
 	for _, size := range []struct{ rows, limits int }{{0, 0}, {3, 1}, {40, 0}, {40, 1}, {200, 1}, {200, 3}, {200, 8}, {*mostRows, 0}, {*mostRows / 2, 1}} {
 		t, outcomes := c.drawTrial(size.rows, size.limits)
 		for _, r := range c.pipeline.readers {

@@ -20,10 +20,12 @@ func TestDatabaseServers(t *testing.T) {
 			params.Files = []string{
 				"testdata/script/database_load.txtar", "testdata/script/database_after.txtar",
 				"testdata/script/state_table.txtar", "testdata/script/database_lookup.txtar",
-				"testdata/script/init_tables.txtar",
+				"testdata/script/init_tables.txtar", "testdata/servers/init_inherited.txtar",
 				"testdata/script/preflight_tables.txtar", "testdata/servers/preflight_rights.txtar",
 			}
-			params.Condition = func(name string) (bool, error) { return name == dbtest.Driver(driver), nil }
+			params.Condition = func(name string) (bool, error) {
+				return name == driver || name == dbtest.Driver(driver), nil
+			}
 			testscript.Run(t, params)
 		})
 	}

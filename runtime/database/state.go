@@ -114,14 +114,14 @@ func (s *stateTable) Peek() ([]byte, error) {
 
 func (s *stateTable) Preflight() error {
 	if s.driver.Local {
-		return storage.MayReplace(s.settings.URL)
+		return cmp.Or(storage.MayAppend(s.settings.URL), storage.MayReplace(s.settings.URL))
 	}
 	return s.look(noStep, func(session driver.Session) error {
 		table, err := session.Describe(s.run.Context, s.name)
 		if err != nil {
 			return err
 		} else if table == nil {
-			return s.checkRights(session, s.needsToCreate(s.name))
+			return s.checkRights(session, s.needsToCreate(s.name, driver.MaySelect, driver.MayUpdate))
 		}
 		// Only a state of over a megabyte has parts to delete.
 		written := []string{"digest", "content"}

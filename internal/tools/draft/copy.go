@@ -209,6 +209,10 @@ func (s *side) same(a, b driver.Name) bool {
 }
 
 func (t *copiedTable) inspect(source, target *side) (err error) {
+	if slices.Contains(source.Inherited, t.from) && slices.Contains(target.Inherited, t.to) {
+		return fmt.Errorf("other tables inherit from %s in both databases, so its copy would show their rows twice; "+
+			"leave it out of --tables, and copy its own rows with a query that says FROM ONLY", t.from)
+	}
 	if t.columns, err = source.Inspect(source.spelling(t.from)); err != nil {
 		return source.failed("table "+t.from.String(), err)
 	}

@@ -29,6 +29,8 @@ const (
 	MayDelete Right = "DELETE"
 	MayCreate Right = "CREATE"
 	MayUse    Right = "USAGE"
+	// MayRefer lets an account see the foreign keys of all tables. It is allowed if a deletion would not need it.
+	MayRefer Right = "REFERENCES"
 )
 
 // Need is a right on a table, or on some of its columns. For [MayUse], it is on the sequence that numbers one.
@@ -46,6 +48,8 @@ type Catalogue struct {
 	Schemas []string
 	Tables  []Name
 	Keys    []ForeignKey
+	// Inherited lists the tables that also show the rows of some others of Tables.
+	Inherited []Name
 }
 
 // ForeignKey says that some columns of a table refer to the rows of a parent.
@@ -60,15 +64,18 @@ type CatalogueQueries struct {
 	Home, Schemas, Tables string
 	// Keys gives the schema and name of a table, those of its parent, the key's name and a column, ordered by key.
 	Keys string
+	// Inherited is like Tables, and may be empty.
+	Inherited string
 }
 
 // Read runs the queries.
 func (q CatalogueQueries) Read(ask func(sql string) ([][]string, error)) (*Catalogue, error) {
 	var failure error
 	rows := func(sql string) (found [][]string) {
-		if failure == nil {
-			found, failure = ask(sql)
+		if failure != nil || sql == "" {
+			return nil
 		}
+		found, failure = ask(sql)
 		return found
 	}
 	c := &Catalogue{}
@@ -80,6 +87,9 @@ func (q CatalogueQueries) Read(ask func(sql string) ([][]string, error)) (*Catal
 	}
 	for _, row := range rows(q.Tables) {
 		c.Tables = append(c.Tables, Name{row[0], row[1]})
+	}
+	for _, row := range rows(q.Inherited) {
+		c.Inherited = append(c.Inherited, Name{row[0], row[1]})
 	}
 	var last [5]string
 	for _, row := range rows(q.Keys) {

@@ -188,16 +188,34 @@ func (s *session) deleteWatched(ctx context.Context, name driver.Name, where str
 	return deleted, err
 }
 
-// checkHiddenKeys looks for foreign keys that the account cannot see, if the server does not count their work.
-func (s *session) checkHiddenKeys(ctx context.Context, t *driver.Table, c *cascade) error {
+// hidesKeys reports whether there may be foreign keys that the account cannot see, and whose work is not counted.
+func (s *session) hidesKeys(ctx context.Context) (bool, error) {
 	native, err := s.ask(ctx, "SHOW VARIABLES LIKE 'innodb_native_foreign_keys'")
-	if err != nil || native != nil && native[0][1] == "OFF" || s.seesAll(ctx) {
+	counted := native != nil && native[0][1] == "OFF"
+	return err == nil && !counted && !s.seesAll(ctx), err
+}
+
+// showsOpenedTables reports whether checkOpenedTables can tell where a deletion would reach.
+func (s *session) showsOpenedTables(t *driver.Table) bool { return s.maria && !t.Triggers }
+
+// mayBeReferredTo reports whether a foreign key could refer to a table, or to one under a view.
+func (s *session) mayBeReferredTo(ctx context.Context, t *driver.Table) bool {
+	if t.View {
+		return true
+	}
+	rows, err := s.ask(ctx, "SELECT 1 FROM information_schema.statistics WHERE"+here, t.Home.Schema, t.Home.Table)
+	return rows != nil || err != nil
+}
+
+// checkHiddenKeys looks for such foreign keys.
+func (s *session) checkHiddenKeys(ctx context.Context, t *driver.Table, c *cascade) error {
+	if hides, err := s.hidesKeys(ctx); !hides {
 		return err
 	}
-	if s.maria && !t.Triggers {
+	if s.showsOpenedTables(t) {
 		return s.checkOpenedTables(ctx, t, c)
 	}
-	if !t.View && !s.hasIndex(ctx, t.Home) {
+	if !s.mayBeReferredTo(ctx, t) {
 		return nil
 	}
 	if !t.Opaque() {
@@ -238,12 +256,6 @@ func (s *session) seesAll(ctx context.Context) bool {
 	const noDatabase = 1049
 	_, err := s.exec(ctx, "SHOW CREATE TABLE sluice_no_such_database.t")
 	return errorNumber(err) == noDatabase || errorNumber(err) == noTable
-}
-
-// hasIndex reports whether a foreign key could refer to a table.
-func (s *session) hasIndex(ctx context.Context, name driver.Name) bool {
-	rows, err := s.ask(ctx, "SELECT 1 FROM information_schema.statistics WHERE"+here, name.Schema, name.Table)
-	return rows != nil || err != nil
 }
 
 // checkOpenedTables relies on MariaDB opening every table that a DELETE may change, before it looks at a row.

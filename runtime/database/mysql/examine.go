@@ -36,10 +36,16 @@ func (s *session) Preview(ctx context.Context, query driver.Query) ([]driver.Col
 
 // Allows prepares a statement that needs the right, and never runs it. The catalogue does not show the rights of roles.
 func (s *session) Allows(ctx context.Context, need driver.Need) (bool, error) {
+	if need.Right == driver.MayRefer {
+		return s.seesEnoughKeys(ctx, need.Table)
+	}
 	var names, nulls, settings []string
 	for _, column := range need.Columns {
 		names, nulls = append(names, quote(column)), append(nulls, "NULL")
 		settings = append(settings, quote(column)+" = NULL")
+	}
+	if settings == nil { // the table is still to be made
+		settings = []string{"c = NULL"}
 	}
 	table, list := need.Table.Quoted(quote), strings.Join(names, ", ")
 	sql, testable := map[driver.Right]string{
@@ -68,6 +74,15 @@ func (s *session) Allows(ctx context.Context, need driver.Need) (bool, error) {
 		err = report.Errorf("there is no database %s", report.Safe(need.Table.Schema))
 	}
 	return err == nil, err
+}
+
+// seesEnoughKeys reports whether checkHiddenKeys is sure not to ask for a right.
+func (s *session) seesEnoughKeys(ctx context.Context, name driver.Name) (bool, error) {
+	if hides, err := s.hidesKeys(ctx); !hides {
+		return true, err
+	}
+	t, err := s.Describe(ctx, name)
+	return t == nil || s.showsOpenedTables(t) || !s.mayBeReferredTo(ctx, t), err
 }
 
 const ownSchemas = ` NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')`

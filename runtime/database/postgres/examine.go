@@ -41,6 +41,8 @@ func (s *session) Allows(ctx context.Context, need driver.Need) (bool, error) {
 	table, right := need.Table.Quoted(driver.Quote), string(need.Right)
 	test, args := "has_table_privilege($1, $2)", []string{table, right}
 	switch {
+	case need.Right == driver.MayRefer: // its catalogue hides no key
+		return true, nil
 	case need.Right == driver.MayCreate:
 		test = "has_schema_privilege(coalesce(nullif($1, ''), current_schema()), 'CREATE')"
 		args = []string{need.Table.Schema}
@@ -69,6 +71,8 @@ var catalogue = driver.CatalogueQueries{
 	Schemas: `SELECT nspname FROM pg_namespace WHERE ` + ownSchemas,
 	Tables: `SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
 		WHERE relkind IN ('r', 'p') AND NOT relispartition AND ` + ownSchemas,
+	Inherited: `SELECT nspname, relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+		WHERE relkind = 'r' AND c.oid IN (SELECT inhparent FROM pg_inherits)`,
 	Keys: `SELECT n.nspname, c.relname, pn.nspname, p.relname, conname, attname
 		FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
 			JOIN pg_class c ON c.oid = conrelid JOIN pg_namespace n ON n.oid = c.relnamespace

@@ -21,7 +21,10 @@ func (s *session) Preview(ctx context.Context, query driver.Query) ([]driver.Col
 // Allows goes by the file, and by its folder, in which a journal is kept.
 func (s *session) Allows(_ context.Context, need driver.Need) (bool, error) {
 	path := s.settings.URL
-	if err := cmp.Or(storage.MayAppend(path), storage.MayReplace(path)); err != nil && need.Right != driver.MaySelect {
+	if need.Right == driver.MaySelect || need.Right == driver.MayRefer {
+		return true, nil
+	}
+	if err := cmp.Or(storage.MayAppend(path), storage.MayReplace(path)); err != nil {
 		return false, report.Errorf("cannot write %s, or a journal beside it: %w", path, err)
 	}
 	return true, nil

@@ -87,6 +87,18 @@ func checkTotals(t rapid.TB, dir string, options spec.ReadCSV, lines []string, e
 	}
 }
 
+func TestAveragesOfGroupsAreRefused(t *testing.T) {
+	const text = "a,n\nEast,10\nEast,20\nEast Average,15\nWest,6\nWest Average,6\nGrand Average,12\n"
+	options := reading("a n")
+	for policy, refused := range map[spec.Repeats]bool{"": true, spec.SkipRepeats: true, spec.KeepRepeats: false} {
+		options.Subtotals = policy
+		got := readEveryWay(t, t.TempDir(), options, text, way{chunkSize: 7})
+		if strings.Contains(got.Failure, "line 7: this line is no row") != refused {
+			t.Errorf("under %q, the failure is %q", policy, got.Failure)
+		}
+	}
+}
+
 func TestKindsOfSubtotal(t *testing.T) {
 	for _, table := range []string{
 		"a,n|w,10|x,20|!!Total,30|y,5|z,6|!Total,11|!Total,41",

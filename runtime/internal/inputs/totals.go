@@ -41,6 +41,10 @@ func (e TableEnd) Problem(fields []spec.Field, columns []int) (problem string, b
 			continue
 		}
 		rows++
+		if word := grandResult(cells); word != "" && rows == 1 && MightRead(fields, columns, cells) {
+			return fmt.Sprintf("this line is no row, and nor are those above it whose labels end in %s; "+
+				"set subtotals: keep, and drop them all with a filter step", word), below
+		}
 		t := total{end: e, cells: cells, label: slices.IndexFunc(cells, mentionsTotal), isLast: rows == 1}
 		if t.label < 0 && !IsGap(cells[0]) || !MightRead(fields, columns, cells) {
 			continue
@@ -58,6 +62,18 @@ func (e TableEnd) Problem(fields []spec.Field, columns []int) (problem string, b
 		}
 	}
 	return "", 0
+}
+
+// grandResult returns the function of the line with which Excel's Subtotal command ends a table, if that is no sum.
+// The lines of the groups above it cannot be tested, as those of sums can.
+func grandResult(cells []string) string {
+	for _, cell := range cells {
+		word, found := strings.CutPrefix(cell, "Grand ")
+		if found && slices.Contains([]string{"Average", "Count", "Max", "Min", "Product", "StdDev", "Var"}, word) {
+			return word
+		}
+	}
+	return ""
 }
 
 // ShowsTotal reports whether a record has a label that marks a total, or a line that goes with one.

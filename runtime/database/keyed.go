@@ -33,7 +33,7 @@ type keyed struct {
 type effect uint8
 
 const (
-	written effect = iota // in a mode that does not look
+	written effect = iota // in a mode that does not look, or until it has
 	inserted
 	changed
 	unchanged
@@ -72,7 +72,7 @@ func (w *Writer) bindKeyed(session driver.Session, t *target) error {
 			before.Compared = [][]int{otherPlaces(load)}
 		}
 	case spec.SCD2:
-		if err := w.bindVersions(t); err != nil {
+		if err := w.bindVersions(session, t); err != nil {
 			return err
 		}
 		search.From, search.To, search.At = before.From, before.To, before.At
@@ -182,7 +182,7 @@ func (a applying) distinct(rows []driver.Row) int {
 			continue
 		}
 		before := len(k.seen)
-		if k.seen[a.hashKeys(rows[i].Values)] = struct{}{}; len(k.seen) == before {
+		if k.seen[hashKeys(a.target.load.Columns, k.keys, rows[i].Values)] = struct{}{}; len(k.seen) == before {
 			return i
 		}
 	}
@@ -191,17 +191,19 @@ func (a applying) distinct(rows []driver.Row) int {
 
 var keySeed = maphash.MakeSeed()
 
-// hashKeys takes only the letters and digits of a text, in lower case, since a server may take several spellings for
-// one key, as of a uuid. A collision only costs a statement more.
-func (a applying) hashKeys(values []driver.Value) (hash uint64) {
-	const multiplier = 0x9e3779b97f4a7c15
-	for _, k := range a.keyed.keys {
+const hashMultiplier = 0x9e3779b97f4a7c15
+
+// hashKeys gives one hash to all the keys that a server may take for equal. So it takes only the letters and digits of
+// a text, in lower case, as for a uuid. A collision only costs a statement more.
+func hashKeys(columns []*driver.Column, keys []int, values []driver.Value) (hash uint64) {
+	for _, k := range keys {
 		v := &values[k]
-		switch hash *= multiplier; {
+		switch hash *= hashMultiplier; {
+		case columns[k].ManySpellings:
 		case v.Kind == driver.String:
 			for _, c := range v.Text {
 				if unicode.IsLetter(c) || unicode.IsDigit(c) {
-					hash = (hash + uint64(unicode.ToLower(c))) * multiplier
+					hash = (hash + uint64(unicode.ToLower(c))) * hashMultiplier
 				}
 			}
 		case v.Kind == driver.Bytes:

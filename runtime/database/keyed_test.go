@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -228,5 +229,34 @@ func TestARangeTakesNoOtherRowWithIt(t *testing.T) {
 			"INSERT INTO t VALUES (1, NULL)", "INSERT INTO t VALUES (2, 1)")
 		b.write(replacingWhere("t", "id:int", spec.Bound{Operator: "=", Value: "1"}), "1").fails("would also change")
 		b.holds("SELECT count(*) FROM t", "2")
+	})
+}
+
+func TestARangeSparesWhatAnEarlierStepHasWritten(t *testing.T) {
+	onEach(t, func(b *fixture) {
+		b.exec("CREATE TABLE t (id int)", "INSERT INTO t VALUES (0)")
+		ranged := func(operator, id, row string) *load {
+			bound := spec.Bound{Operator: operator, Value: id}
+			return &load{WriteTable: replacingWhere("t", "id:int", bound), rows: []string{row}}
+		}
+		first := ranged("<", "5", "4")
+		for _, first.then = range []*load{
+			ranged(">=", "4", "6"), {WriteTable: replacingWhere("t", "id:int"), rows: []string{"6"}},
+		} {
+			b.load(b.Context(), *first).fails("has just written")
+			b.holds("SELECT id FROM t", "0")
+		}
+		first.then = ranged(">=", "5", "6")
+		b.load(b.Context(), *first).succeeds()
+		b.holds("SELECT id FROM t ORDER BY id", "4", "6")
+	})
+}
+
+func TestKeysNeedNoRightOnOtherColumns(t *testing.T) {
+	on(t, []string{"postgres"}, func(b *fixture) {
+		b.exec("CREATE TABLE t (id int PRIMARY KEY, hidden int)", "INSERT INTO t SELECT generate_series(1, 101)")
+		b.as("SELECT (id), DELETE ON t").
+			write(byKey(spec.Delete, "t", "id:int"), numbered(100, strconv.Itoa)...).succeeds()
+		b.holds("SELECT id FROM t", "101")
 	})
 }

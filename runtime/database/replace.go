@@ -36,7 +36,9 @@ func (w *Writer) empty(session driver.Session, t *target, allowed []driver.Name)
 	if err := w.run.Publisher.Claim(w.step, w.destination(table.Home)); err != nil {
 		return err
 	}
-	err := session.Empty(w.run.Context, table, t.replaced, allowed)
+	err := w.sparingEarlier(session, table.Home, func() error {
+		return session.Empty(w.run.Context, table, t.replaced, allowed)
+	})
 	reach, ok := errors.AsType[driver.Overreach](err)
 	if ok && table.Schema == "" && reach.Other.Schema == table.Home.Schema {
 		err = driver.Overreach{Other: driver.Name{Table: reach.Other.Table}}
@@ -62,6 +64,40 @@ func (w *Writer) destination(table driver.Name) engine.Destination {
 		d.Range, d.Whole = bounds(w.where), address+table.String()
 	}
 	return d
+}
+
+// sparingEarlier fails if a deletion takes rows out of what an earlier step has replaced of the same table.
+func (w *Writer) sparingEarlier(session driver.Session, table driver.Name, deletion func() error) error {
+	for _, earlier := range w.writers {
+		if earlier == w || earlier.options.Mode != spec.Replace {
+			continue
+		}
+		for _, t := range earlier.targets {
+			if t.rows > 0 && t.load.Table.Home == table {
+				deletion = earlier.guard(session, t, deletion)
+			}
+		}
+	}
+	return deletion()
+}
+
+func (w *Writer) guard(session driver.Session, t *target, deletion func() error) func() error {
+	return func() error {
+		before, err := session.Count(w.run.Context, t.load.Table, t.replaced)
+		if err != nil {
+			return err
+		}
+		if err := deletion(); err != nil {
+			return err
+		}
+		after, err := session.Count(w.run.Context, t.load.Table, t.replaced)
+		if err == nil && after < before {
+			return report.Errorf("that would delete rows which step %q has just written; "+
+				"give the two steps ranges that do not overlap, or merge their rows with from",
+				report.Safe(w.run.Step(w.step).Name))
+		}
+		return err
+	}
 }
 
 // part names what the step replaces of a table.

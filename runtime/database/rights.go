@@ -55,6 +55,9 @@ func (w *Writer) needs(table *driver.Table) (needs []driver.Need) {
 		need(driver.MaySelect, read)
 	}
 	switch {
+	case mode == spec.Delete && o.Returning != nil && !w.driver.RowLocks && !table.View: // it locks the rows first
+		need(driver.MayDelete, nil)
+		need(driver.MayUpdate, nil)
 	case mode == spec.Replace || mode == spec.Delete:
 		need(driver.MayDelete, nil)
 	case mode == spec.SCD2 && !w.driver.RowLocks: // its lock takes the right on the whole table

@@ -22,6 +22,8 @@ type versions struct {
 	copied []int
 	// latest is the last row that the table has taken. It has only the keys and the effective value.
 	latest []driver.Value
+	// current may be nil.
+	current *current
 
 	// The rest is memory to use again. held is the version that has been found, and made the one being made.
 	held, made, values []driver.Value
@@ -43,7 +45,7 @@ const (
 	seenOrder
 )
 
-func (w *Writer) bindVersions(t *target) error {
+func (w *Writer) bindVersions(session driver.Session, t *target) error {
 	v, load := &versions{Versions: w.options.Versions, keys: t.load.Keys}, t.load
 	from, columns := load.Columns[v.Effective], slices.Concat(load.Columns, t.bounds)
 	for _, bound := range t.bounds {
@@ -83,7 +85,7 @@ func (w *Writer) bindVersions(t *target) error {
 	for _, k := range v.copied {
 		search.Copied = append(search.Copied, columns[k])
 	}
-	t.keyed.versions = v
+	t.keyed.versions, v.current = v, w.newCurrent(session, t)
 	return nil
 }
 
@@ -119,13 +121,15 @@ const beforeVersions = "SAVEPOINT sluice_versions"
 // tryVersions applies all of some rows, or none, since a row takes several statements.
 func (a applying) tryVersions(rows []driver.Row) (*driver.Failure, error) {
 	v := a.keyed.versions
-	a.found.Reset()
-	failure, err := a.search(a.keyed.before, rows, &a.found)
+	failure, err := a.findVersions(rows)
 	previous, saved := v.latest, false
 	v.forget()
 	for i := 0; i < len(rows) && failure == nil && err == nil; i++ {
-		if a.effects[rows[i].Index] = unchanged; !v.tie(previous, rows[i].Values) {
-			a.effects[rows[i].Index], err = a.plan(i, rows[i].Values, a.found.of(rows[i].Index))
+		does := &a.effects[rows[i].Index]
+		if v.tie(previous, rows[i].Values) {
+			*does = unchanged
+		} else if *does != unchanged {
+			*does, err = a.plan(i, rows[i].Values, a.found.of(rows[i].Index))
 		}
 		previous = rows[i].Values
 		if err != nil || len(v.values) == 0 || !a.keyed.entangled && i < len(rows)-1 {
@@ -155,6 +159,29 @@ func (a applying) tryVersions(rows []driver.Row) (*driver.Failure, error) {
 		return failure, err
 	}
 	return nil, a.showAfter(rows, err)
+}
+
+// findVersions looks some rows up. The others, which are known to change nothing, get that effect at once.
+func (a applying) findVersions(rows []driver.Row) (*driver.Failure, error) {
+	if err := a.readIfDue(rows[0]); err != nil {
+		return nil, err
+	}
+	v := a.keyed.versions
+	a.chosen = v.current.doubtful(a.chosen[:0], rows, v.Effective)
+	for _, row := range rows {
+		a.effects[row.Index] = unchanged
+	}
+	for _, row := range a.chosen {
+		a.effects[row.Index] = written
+	}
+	if a.found.Reset(); len(a.chosen) == 0 {
+		return nil, nil
+	}
+	failure, err := a.search(a.keyed.before, a.chosen, &a.found)
+	if failure != nil && len(a.chosen) < len(rows) {
+		failure.Row = driver.Unknown
+	}
+	return failure, err
 }
 
 // plan queues the writes for a row, which is the ith of its run. The cells are those of its version, if it has one.

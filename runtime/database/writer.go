@@ -166,6 +166,9 @@ func (w *Writer) Finish() error {
 			"and the table gave them other values when they were sent again; put a sort between the two steps")
 	}
 	w.warnOfIgnored()
+	if w.options.Versions != nil {
+		w.targets[""].keyed.versions.current.close()
+	}
 	if w.options.Mode == spec.Replace {
 		if err := w.checkReplaced(w.shared); err != nil {
 			return err

@@ -29,7 +29,7 @@ package schema
 		// For scd2: a column for the latest effective value that a version came with. A late row then ends there.
 		last_seen?: string
 		// Columns that the database fills, such as a generated key, to add to the rows as name: type.
-		returning?: {[string]: string | #Returned} @diff(ordered)
+		returning?: {[string]: string | #Returned} @diff(ordered, added)
 		// The fields to write. Left out, all are written.
 		fields?: #Names @diff(columns)
 		// The columns whose names are not those of their fields, as field: column.

@@ -131,6 +131,8 @@ func (e *element) columns(fields []spec.Field, options *load.Node) {
 			return
 		case meaning.Has("columns") && len(option.Value.Items()) > 0:
 			written = option.Value.Texts()
+		case meaning.Has("added"):
+			written = slices.DeleteFunc(written, option.Value.Has)
 		}
 	}
 	for _, name := range written {

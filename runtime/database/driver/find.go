@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"context"
 	"slices"
 	"strings"
 )
@@ -44,6 +45,16 @@ func (c *Cells) Copy(cell Cell) Value {
 		return Value{Kind: cell.Kind, Text: c.TextOf(cell)}
 	}
 	return Whole(cell.Kind, cell.Number)
+}
+
+// Scanner is a session that reads a table much faster than it finds its rows, and whose [Session.Lock] keeps out every
+// other writer.
+type Scanner interface {
+	// EstimateRows returns about how many a table has, without reading them.
+	EstimateRows(ctx context.Context, table *Table) (int64, error)
+	// ScanVersions gives the versions of all keys that end after a row's value at [Finder.At]. The first cell is 1 for
+	// one that has begun by then and is current. Those of the places follow: a decimal as text, a bool as an int.
+	ScanVersions(ctx context.Context, search *Finder, row Row, places []int) (Result, error)
 }
 
 // Range is the rows of a table for which each of some columns stands in a relation to a value.

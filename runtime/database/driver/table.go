@@ -104,6 +104,9 @@ type Column struct {
 	Check func(text string) *Misfit
 	// Padded marks a string that the database fills up with spaces.
 	Padded bool
+	// ManySpellings marks a string of which two values may be equal although their letters and digits differ in more
+	// than case, as "1 day" and "24 hours" do.
+	ManySpellings bool
 	// Zoned marks a timestamp that is an instant, and not the reading of a clock. It travels as the time at Offset,
 	// which is in seconds east of UTC.
 	Zoned  bool

@@ -120,7 +120,7 @@ var nextValue = regexp.MustCompile("^nextval\\((" + quotedPair + ")\\)$")
 func tableColumn(row []string) driver.Column {
 	base, extra, size, charset := row[1], strings.Fields(row[5]), int(driver.Number(row[6])), row[7]
 	c := newColumn(row[0], base, row[2])
-	c.Nullable = row[3] == "YES"
+	c.Nullable, c.ManySpellings = row[3] == "YES", base == "time" || base == "json" || strings.HasPrefix(base, "inet")
 	c.Generated, c.Serial = slices.Contains(extra, "generated"), slices.Contains(extra, "auto_increment")
 	c.Required = !c.Nullable && row[4] == "1" && !c.Generated && !c.Serial && base != "enum"
 	if found := nextValue.FindStringSubmatch(row[8]); found != nil {

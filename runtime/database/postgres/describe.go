@@ -113,7 +113,9 @@ WITH RECURSIVE based AS (
 	FROM based JOIN pg_type ON oid = type WHERE typtype = 'd'
 )
 SELECT attname, type, modifier, format_type(atttypid, atttypmod), format_type(type, -1), attnotnull,
-	atthasdef OR has_default OR attidentity <> '', attgenerated <> ''
+	atthasdef OR has_default OR attidentity <> '', attgenerated <> '',
+	EXISTS (SELECT FROM pg_collation c WHERE c.oid = attcollation AND NOT collisdeterministic),
+	typtype = 'e' OR typname IN ('uuid', 'citext')
 FROM based JOIN pg_attribute USING (attnum) JOIN pg_type ON pg_type.oid = type
 WHERE attrelid = $1 AND typtype <> 'd' ORDER BY attnum`
 
@@ -155,6 +157,7 @@ func (s *session) columnsOf(ctx context.Context, table string) (columns []driver
 		c := newColumn(row[0], uint32(driver.Number(row[1])), int(driver.Number(row[2])))
 		c.Declared, c.Cast, c.Nullable = row[3], row[4], row[5] != yes
 		c.Required, c.Generated = !c.Nullable && row[6] != yes, row[7] == yes
+		c.ManySpellings = row[8] == yes || c.Wire == 0 && row[9] != yes
 		if driver.Number(row[1]) == moneyOID {
 			c.ReadBack = moneyReadBack
 		} else if c.Wire == 0 {

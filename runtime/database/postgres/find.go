@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/database/driver"
@@ -99,12 +100,29 @@ func searchSQL(search *driver.Finder, rows []driver.Row) string {
 	if least, most, ok := denseKeys(search, rows); ok {
 		// A full join is never a nested loop, whatever the statistics say. The function keeps it one.
 		key := selected(search.Load.Columns[search.Keys[0]], false)
-		return fmt.Sprintf("SELECT given.place%s FROM %s FULL JOIN (SELECT * FROM %s held WHERE %s BETWEEN %d AND %d) "+
-			"held ON %s WHERE num_nulls(given.place, %[4]s) = 0%[8]s%[9]s",
-			cells, given, table, key, least, most, matches, lasts, coveringFirst)
+		return fmt.Sprintf("SELECT given.place%s FROM %s FULL JOIN (SELECT %s FROM %s held WHERE %s BETWEEN %d AND %d) "+
+			"held ON %s WHERE num_nulls(given.place, %[5]s) = 0%[9]s%[10]s",
+			cells, given, usedColumns(search), table, key, least, most, matches, lasts, coveringFirst)
 	}
 	return "SELECT found.* FROM " + given + ", LATERAL (SELECT given.place" + cells + " FROM " + table +
 		" held WHERE " + matches + lasts + order + " LIMIT 1" + lock + ") found"
+}
+
+// usedColumns lists those of a search, since the account may have no right on the others.
+func usedColumns(search *driver.Finder) string {
+	used := slices.Concat(search.Ordered, search.Copied, search.Shown)
+	if search.From != nil {
+		used = append(used, search.From, search.To)
+	}
+	for _, k := range slices.Concat(search.Keys, slices.Concat(search.Compared...)) {
+		used = append(used, search.Load.Columns[k])
+	}
+	var names []string
+	for _, column := range used {
+		names = append(names, driver.Quote(column.Name))
+	}
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), ", ")
 }
 
 // denseKeys returns the range of keys that lie so close that one pass over it beats a look for each.
@@ -122,11 +140,13 @@ func denseKeys(search *driver.Finder, rows []driver.Row) (least, most int64, ok 
 	return least, most, uint64(most-least) < uint64(mostSpread*len(rows))
 }
 
+// withoutJIT comes before a search, which would take longer to compile than to run.
+const withoutJIT = "SET LOCAL jit = off"
+
 func (s *session) Find(
 	ctx context.Context, search *driver.Finder, rows []driver.Row, found *driver.Cells,
 ) (*driver.Failure, error) {
-	// To compile a statement would take longer than to run it.
-	if err := s.Exec(ctx, "SET LOCAL jit = off; "+beforeBatch); err != nil {
+	if err := s.Exec(ctx, withoutJIT+"; "+beforeBatch); err != nil {
 		return nil, err
 	}
 	formats := make([]int16, search.Width())

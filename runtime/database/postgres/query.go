@@ -62,6 +62,10 @@ func (s *session) Query(ctx context.Context, query driver.Query) (driver.Result,
 	if err != nil {
 		return nil, err
 	}
+	return resultOf(reader)
+}
+
+func resultOf(reader *pgconn.ResultReader) (driver.Result, error) {
 	fields := reader.FieldDescriptions()
 	if len(fields) == 0 {
 		if _, err := reader.Close(); err != nil {

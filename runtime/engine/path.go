@@ -47,10 +47,10 @@ func (p Path) HasBlanks() bool { return p.Text != p.Blanked }
 func (p Path) Glob() string {
 	var glob strings.Builder
 	for i := range len(p.Text) {
-		switch c := p.Text[i]; {
-		case c == p.Blanked[i]:
+		switch c := p.Text[i]; c {
+		case p.Blanked[i]:
 			glob.WriteByte(c)
-		case c == '\\':
+		case '\\':
 			glob.WriteString(`[\\]`)
 		default:
 			glob.Write([]byte{'[', c, ']'})

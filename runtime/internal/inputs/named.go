@@ -65,6 +65,9 @@ func Describe(file storage.Object) []string {
 		slash := strings.LastIndexByte(file.Path, '/')
 		name, folder = file.Path[slash+1:], file.Path[:slash]
 	}
+	if file.Path == storage.Stdin { // a glob has found a file of that name
+		file.Path = "./" + file.Path
+	}
 	if file.Modified != 0 {
 		modified = time.UnixMicro(file.Modified).UTC().Format("2006-01-02 15:04:05.999999-07:00")
 	}

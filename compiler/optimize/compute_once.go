@@ -14,7 +14,7 @@ import (
 func computeOnce(o *optimizer) {
 	for _, phase := range o.Plan.Phases {
 		for _, loop := range phase.Loops {
-			s := &sharing{optimizer: o, numbers: map[*plan.Expr]int{}, known: map[string]int{}, uses: map[int]int{}}
+			s := newSharing(o)
 			loop.Body.Walk(func(flow *plan.Flow) {
 				for _, op := range flow.Ops {
 					if e := expressionOf(op); e != nil {
@@ -46,6 +46,10 @@ type sharing struct {
 	numbers map[*plan.Expr]int
 	known   map[string]int
 	uses    map[int]int
+}
+
+func newSharing(o *optimizer) *sharing {
+	return &sharing{optimizer: o, numbers: map[*plan.Expr]int{}, known: map[string]int{}, uses: map[int]int{}}
 }
 
 func (s *sharing) number(e *plan.Expr) int {

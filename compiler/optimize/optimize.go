@@ -15,6 +15,7 @@ import (
 // rules is in the order in which they are applied. Each gets a pruned plan.
 var rules = []func(*optimizer){
 	filterEarly,
+	carryAnswers,
 	keepWinners,
 	formatEarly,
 	passOverScanned,

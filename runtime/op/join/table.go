@@ -108,7 +108,7 @@ func (t *table) take(keys *Keys, rows []byte, edges []int) error {
 	if !t.full {
 		added = t.rows.Add(keys, rows, edges)
 	}
-	for i := range keys.Len() {
+	for i := 0; i < keys.Len() && int64(len(rows)) > t.longest; i++ {
 		t.longest = max(t.longest, int64(edges[i+1]-edges[i]))
 	}
 	t.bytes, t.taken = t.bytes+int64(len(rows)), t.taken+int64(added)

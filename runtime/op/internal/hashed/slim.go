@@ -56,7 +56,13 @@ func (r *Rows) addSlim(keys []Cell, rows []byte, edges []int, first int) (next i
 	steps, last, skips := r.steps[len(r.steps)-1], r.last, r.SkipsRepeats
 	free := r.pages[r.count/(2*pageRows)][r.count%(2*pageRows):][:r.room-r.count]
 	added := 0
-	for next = first; next < len(keys) && added < len(free); next++ {
+	if next = first; skips && r.count > 1 && edges[first] == edges[len(keys)] {
+		before := len(steps)
+		steps, last, next = appendSteps(steps, last, keys[:min(len(keys), first+len(free))], first)
+		added = len(steps) - before // their cells are empty as they are, and stay untouched
+		r.Skipped += int64(next - first - added)
+	}
+	for ; next < len(keys) && added < len(free); next++ {
 		word, kind := keys[next].words()
 		step, isFirst := word-last, r.count+added == 1
 		follows := step <= math.MaxUint16 && (int64(word) > int64(last) || step == 0 && skips)
@@ -83,15 +89,37 @@ func (r *Rows) addSlim(keys []Cell, rows []byte, edges []int, first int) (next i
 	return next
 }
 
+// appendSteps appends those of the keys from next on that are not 0, as long as the keys follow each other. Repeats
+// come at random, so there is no branch on them.
+func appendSteps(steps []uint16, last uint64, keys []Cell, next int) (_ []uint16, newLast uint64, end int) {
+	count := len(steps)
+	steps = slices.Grow(steps, len(keys)-next)[:count+len(keys)-next]
+	for ; next < len(keys); next++ {
+		word, kind := keys[next].words()
+		step := word - last
+		if kind>>56 != wordMark || step > math.MaxUint16 || int64(word) < int64(last) {
+			break
+		}
+		steps[count], last = uint16(step), word
+		count += int(-step >> 63)
+	}
+	return steps[:count], last, next
+}
+
 // markSteps is for rows that are slim.
 func (r *Rows) markSteps(marks []mark) {
-	lowest, place, bits := uint64(r.lowest), uint64(0), uint32(0)
-	for word := range r.keysBackward {
-		at := word - lowest
-		if at/32 != place {
-			place, bits = at/32, 0
+	if r.Len() == 0 {
+		return
+	}
+	at, bits := -uint64(r.steps[0][0]), uint32(0) // the first key has no step
+	for _, page := range r.steps {
+		for _, step := range page {
+			before := at / 32
+			if at += uint64(step); at/32 != before {
+				bits = 0
+			}
+			bits |= 1 << (at % 32)
+			marks[at/32].bits = bits
 		}
-		bits |= 1 << (at % 32)
-		marks[place].bits = bits
 	}
 }

@@ -9,6 +9,7 @@
 package parquet
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -32,6 +33,8 @@ const (
 	aheadPerWorker, enoughPerWorker = 8 << 20, 1 << 20
 	// mostSpans bounds those that are planned ahead, since one that is passed over has no pages.
 	mostSpans = 1 << 12
+	// leastLarge is the size of a file from which its pages take much memory.
+	leastLarge = 4 << 20
 )
 
 // Reader is the [engine.Source] of a read_parquet step.
@@ -86,6 +89,9 @@ func (r *Reader) Start() (err error) {
 	r.unopened, err = r.Pieces()
 	if err != nil {
 		return err
+	}
+	if slices.ContainsFunc(r.unopened, func(p inputs.Piece) bool { return p.Size >= leastLarge }) {
+		spill.PreferHugeHeap(r.run.Memory)
 	}
 	return r.openNext(nil)
 }

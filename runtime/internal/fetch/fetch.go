@@ -19,6 +19,9 @@ func Each[T any](items []T, indexes []uint32, count int) {
 	}
 }
 
+// At fetches the first bytes at each of some addresses.
+func At(addresses []*byte) { pointed(addresses) }
+
 // EachToChange is Each for single elements that are about to be written. It takes them from the other processors.
 func EachToChange[T any](items []T, indexes []uint32) {
 	if len(items) > 0 {

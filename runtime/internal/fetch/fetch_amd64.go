@@ -12,3 +12,6 @@ func indexed(base unsafe.Pointer, stride, last uintptr, indexes []uint32)
 
 //go:noescape
 func indexedToChange(base unsafe.Pointer, stride, last uintptr, indexes []uint32)
+
+//go:noescape
+func pointed(addresses []*byte)

@@ -2,7 +2,7 @@
 
 #include "textflag.h"
 
-// Invariant: only the indexes are loaded. A prefetch is harmless at any address.
+// Invariant: only the indexes and the addresses are loaded. A prefetch is harmless at any address.
 
 // func stretch(start unsafe.Pointer, size int)
 TEXT ·stretch(SB), NOSPLIT, $0-16
@@ -56,3 +56,19 @@ TEXT ·indexed(SB), NOSPLIT, $0-48
 // func indexedToChange(base unsafe.Pointer, stride, last uintptr, indexes []uint32)
 TEXT ·indexedToChange(SB), NOSPLIT, $0-48
 	EACH(TO_CHANGE)
+
+// func pointed(addresses []*byte)
+TEXT ·pointed(SB), NOSPLIT, $0-24
+	MOVQ addresses_base+0(FP), SI
+	MOVQ addresses_len+8(FP), CX
+	JMP  test
+
+next:
+	MOVQ       (SI), AX
+	PREFETCHT0 (AX)
+	ADDQ       $8, SI
+
+test:
+	DECQ CX
+	JGE  next
+	RET

@@ -23,3 +23,11 @@ func indexed(base unsafe.Pointer, stride, _ uintptr, indexes []uint32) {
 func indexedToChange(base unsafe.Pointer, stride, last uintptr, indexes []uint32) {
 	indexed(base, stride, last, indexes)
 }
+
+func pointed(addresses []*byte) {
+	var sum byte
+	for _, address := range addresses {
+		sum += *address
+	}
+	runtime.KeepAlive(sum)
+}

@@ -4,14 +4,20 @@ package spill
 
 import "golang.org/x/sys/unix"
 
-const hugePage = 2 << 20
+const (
+	hasHugePages = true
+	hugePage     = 2 << 20
+)
 
 // The calls below only save time or room, so their errors are ignored.
 
 // mapZeroed returns at least size bytes, or nil.
 func mapZeroed(size int) []byte {
-	mapping, err := unix.Mmap(-1, 0, mappedSize(size), unix.PROT_READ|unix.PROT_WRITE,
-		unix.MAP_ANON|unix.MAP_PRIVATE)
+	flags := unix.MAP_ANON | unix.MAP_PRIVATE
+	if size < hugePage { // small pages cost much less all at once than by a fault each
+		flags |= unix.MAP_POPULATE
+	}
+	mapping, err := unix.Mmap(-1, 0, mappedSize(size), unix.PROT_READ|unix.PROT_WRITE, flags)
 	if err == nil {
 		PreferHugePages(mapping)
 	}
@@ -25,9 +31,10 @@ func mappedSize(size int) int {
 	return size
 }
 
-// remap lengthens a mapping of huge pages to at least size bytes, or returns nil. It may move, but is not copied.
+// remap lengthens a mapping to at least size bytes, or returns nil. It may move, but is not copied. Its pages keep their
+// size.
 func remap(mapping []byte, size int) []byte {
-	if len(mapping) < hugePage || size < len(mapping) {
+	if mapping == nil || size < len(mapping) || len(mapping) < hugePage && size >= hugePage {
 		return nil
 	}
 	longer, _ := unix.Mremap(mapping, mappedSize(size), unix.MREMAP_MAYMOVE)

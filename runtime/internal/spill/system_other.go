@@ -4,6 +4,8 @@ package spill
 
 // Here all memory is on Go's heap, which is also the only memory that the race detector watches.
 
+const hasHugePages = false
+
 func mapZeroed(int) []byte { return nil }
 
 func remap([]byte, int) []byte { return nil }

@@ -164,14 +164,15 @@ func (r *Reader[L]) start() (blocks int64) {
 func (r *Reader[L]) claim(blocks int64) (first int64) {
 	j, table := r.join, r.join.right.rows
 	r.fresh = slices.Grow(r.fresh[:0], len(r.lefts))[:len(r.lefts)]
+	matched, firsts, fresh, repeats := j.matched, r.firsts, r.fresh, table.HasRepeats()
 	for _, left := range r.visits {
-		n := r.firsts[left]
-		fresh := j.matched[n>>6]>>(n&63)&1 == 0
-		r.fresh[left] = fresh
-		j.matched[n>>6] |= 1 << (n & 63)
-		if table.HasRepeats() && fresh {
-			for _, n := range table.Matches(r.firsts, int(left)) {
-				j.matched[n>>6] |= 1 << (n & 63)
+		n := firsts[left]
+		isFresh := matched[n>>6]>>(n&63)&1 == 0
+		fresh[left] = isFresh
+		matched[n>>6] |= 1 << (n & 63)
+		if repeats && isFresh {
+			for _, n := range table.Matches(firsts, int(left)) {
+				matched[n>>6] |= 1 << (n & 63)
 			}
 		}
 	}
@@ -193,6 +194,15 @@ func (r *Reader[L]) fill() {
 func (r *Reader[L]) cut(at boundary, keep bool) (end boundary, rows int) {
 	table, room, longRows := r.join.right.rows, r.join.run.BlockBytes(), r.hasLongRows()
 	pairs, passed, size := 0, at.passed, 0
+	if !table.HasRepeats() && !longRows && at.visit < len(r.visits) { // each visit is one pair
+		visits := r.visits[at.visit:min(len(r.visits), at.visit+r.mostRows)]
+		if keep {
+			r.listSingles(visits, at.visit+at.passed)
+		}
+		last := int(visits[len(visits)-1])
+		pairs, at.visit = len(visits), at.visit+len(visits)
+		passed = last - (at.visit - 1) + r.gaps.before(last)
+	}
 	for at.visit < len(r.visits) && pairs < r.mostRows && size < room {
 		left := r.visits[at.visit]
 		matches := table.Matches(r.firsts, int(left))
@@ -217,6 +227,17 @@ func (r *Reader[L]) cut(at boundary, keep bool) (end boundary, rows int) {
 	}
 	rows, at.passed = pairs+passed-at.passed, passed
 	return at, rows
+}
+
+// listSingles lists the one pair of each of some left rows. Earlier blocks have had so many rows.
+func (r *Reader[L]) listSingles(visits []int32, before int) {
+	pairs, rows := slices.Grow(r.pairs, len(visits))[:len(visits)], slices.Grow(r.rows, len(visits))[:len(visits)]
+	firsts, gaps := r.firsts, r.gaps
+	for i, left := range visits {
+		right := firsts[left]
+		pairs[i], rows[i] = pair{left, right, min(right, 1)}, int(left)+gaps.before(int(left))-before
+	}
+	r.pairs, r.rows = pairs, rows
 }
 
 // fitting returns as many of a left row's matches as a block of some size has room for, and its size with them.

@@ -24,6 +24,10 @@ type Left[L any] struct {
 	sievable bool
 	table    *hashed.Rows
 	numbers  numbers
+	// keys, if set, has those of all the rows in the spool once more, so that a sieve is made without reading the rows.
+	// It lacks those that have come from shards.
+	keys     *runs.Spool
+	keysLack bool
 }
 
 // SievedLeft is Left for a join that drops the left rows without a match, and passes over them.
@@ -40,13 +44,26 @@ func (s *Left[L]) Receive(in exchange.Inbox) error {
 	if s.dealer != nil {
 		return in.Each(s.dealer.add)
 	}
+	s.keysLack = true
 	return s.Spool.Receive(in)
 }
 
 // Finish implements [engine.Target].
 func (s *Left[L]) Finish() error {
-	s.finished = true
+	if s.finished = true; s.keys != nil {
+		if err := s.keys.Finish(); err != nil {
+			return err
+		}
+	}
 	return s.Spool.Finish()
+}
+
+// withKeys returns the smallest spool that has the keys of all the rows.
+func (s *Left[L]) withKeys() *runs.Spool {
+	if s.keys == nil || s.keysLack {
+		return s.Spool
+	}
+	return s.keys
 }
 
 // leastShared is the number of matches from which left rows had better wait. Ahead, one worker would carry all the
@@ -65,6 +82,8 @@ func (s *Left[L]) Open() error {
 		}
 	} else if j.right.finished {
 		s.dealer = &j.right.spilled.left
+	} else if j.right.newSieve != nil && j.def.TextBytes != nil {
+		s.keys = runs.NewSpool(j.spools)
 	}
 	return nil
 }
@@ -137,6 +156,9 @@ func (s *Left[L]) Writer(b *engine.Block) *LeftWriter[L] {
 		return w
 	}
 	records := w.encodeOnCommit(b)
+	if s.keys != nil {
+		s.copyKeysOnCommit(b, records)
+	}
 	if s.dealer == nil {
 		s.Attach(b, j.step, records)
 		return w
@@ -151,6 +173,18 @@ func (s *Left[L]) Writer(b *engine.Block) *LeftWriter[L] {
 	}
 	s.OnCommit(b, j.step, deal, func() exchange.Records { return records.Each })
 	return w
+}
+
+func (s *Left[L]) copyKeysOnCommit(b *engine.Block, records *runs.Records) {
+	var keys runs.Records
+	b.OnCommit(s.join.step, func() error {
+		keys.Reset()
+		return records.Each(func(key, _ []byte) error {
+			keys.Add(key, nil)
+			return nil
+		})
+	})
+	s.keys.Attach(b, s.join.step, &keys)
 }
 
 // encodeOnCommit returns the records that the rows of each block become, if they must wait.

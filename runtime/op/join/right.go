@@ -31,7 +31,7 @@ func (j *Join[L]) SievedRight() *Right {
 		if !j.left.finished || bytes > 0 && bytes < leastBytes*j.left.Read().Records {
 			return nil, nil
 		}
-		return newSieve(j.run, j.right.scheme, j.left.Spool)
+		return newSieve(j.run, j.right.scheme, j.left.withKeys())
 	}
 	j.right.newPile = func() *pile {
 		if j.left.finished || !j.run.SidesOf(j).LeftFirst {

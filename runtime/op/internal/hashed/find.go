@@ -3,6 +3,8 @@ package hashed
 import (
 	"runtime"
 	"slices"
+
+	"github.com/sluice-etl/sluice/runtime/internal/fetch"
 )
 
 // cachedRows is the most rows that are not worth fetching ahead.
@@ -44,29 +46,31 @@ func (r *Rows) fetchCells(rows []int32) {
 	runtime.KeepAlive(sum)
 }
 
-// FetchedRows is few enough that the processor still knows their pages when they are used.
-const FetchedRows = 128
+// FetchedRows is how often [Rows.Fetch] is to be called. The processor can wait for about so many misses at once.
+const FetchedRows = 16
 
-// Fetch brings the first FetchedRows of some rows into the cache. Their numbers may be 0.
+// Fetch takes the rows that are about to be used in turn, whose numbers may be 0. It asks for those that come after the
+// first FetchedRows, so that they arrive while these are used: first the cells, and at the next call what they lead to.
 func (r *Rows) Fetch(rows []int32) {
 	if r.count <= cachedRows {
 		return
 	}
-	rows = rows[:min(len(rows), FetchedRows)]
-	r.fetchCells(rows)
-	if r.long == nil {
-		return
+	var room [3 * FetchedRows]*byte
+	wanted := room[:0]
+	for i := 2 * FetchedRows; i < min(3*FetchedRows, len(rows)); i++ {
+		wanted = append(wanted, &r.rowAt(rows[i])[0])
 	}
-	var sum byte
-	for _, n := range rows {
-		if _, place := r.rowAt(n).words(); place>>56 == longMark {
-			sum += r.long[place<<8>>40][uint32(place)]
+	for i := FetchedRows; r.long != nil && i < min(2*FetchedRows, len(rows)); i++ {
+		if _, place := r.rowAt(rows[i]).words(); place>>56 == longMark {
+			const usualBytes = 32
+			data := r.long[place<<8>>40][uint32(place):]
+			wanted = append(wanted, &data[0], &data[min(usualBytes, len(data))-1])
 		}
 	}
-	runtime.KeepAlive(sum)
+	fetch.At(wanted)
 }
 
-// FetchMatches is [Rows.Fetch] for what [Rows.Matches] reads.
+// FetchMatches brings what [Rows.Matches] reads into the cache.
 func (r *Rows) FetchMatches(firsts []int32) {
 	if len(r.members) <= cachedRows {
 		return
@@ -85,8 +89,15 @@ func (r *Rows) FetchMatches(firsts []int32) {
 func (r *Rows) Find(into []int32, keys *Keys) []int32 {
 	found := slices.Grow(into[:0], len(keys.cells))[:len(keys.cells)]
 	if r.marks != nil {
-		for i := range found {
-			found[i] = r.firstAt(r.placeOf(&keys.cells[i]))
+		marks, lowest := r.marks, uint64(r.lowest)
+		for i := range keys.cells {
+			word, kind := keys.cells[i].words()
+			if found[i] = 0; kind>>56 == wordMark {
+				found[i] = int32(placeAmong(marks, word-lowest))
+			}
+		}
+		for i := 0; r.firsts != nil && i < len(found); i++ {
+			found[i] = r.firsts[found[i]]
 		}
 		return found
 	}

@@ -153,14 +153,22 @@ func (r *Rows) linkMarked(lastFirst bool) (repeats bool) {
 	return repeats
 }
 
-// placeOf returns 0 for a key that has no mark. Such keys come at random, so there is no branch on them.
+// placeOf returns 0 for a key that has no mark.
 func (r *Rows) placeOf(key *Cell) uint32 {
 	word, kind := key.words()
-	at := word - uint64(r.lowest)
-	if at/32 >= uint64(len(r.marks)) || kind>>56 != wordMark {
+	if kind>>56 != wordMark {
 		return 0
 	}
-	m := r.marks[at/32]
+	return placeAmong(r.marks, word-uint64(r.lowest))
+}
+
+// placeAmong takes the distance of a key from the lowest. Keys without a mark come at random, so there is no branch on
+// them.
+func placeAmong(marks []mark, at uint64) uint32 {
+	if at/32 >= uint64(len(marks)) {
+		return 0
+	}
+	m := marks[at/32]
 	upTo := m.bits << (31 - at%32)
 	return (m.before + uint32(bits.OnesCount32(upTo))) & uint32(int32(upTo)>>31)
 }

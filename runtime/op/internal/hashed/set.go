@@ -26,10 +26,14 @@ func (s *Set) Has(v int64, null bool) bool {
 
 // HasEach is Has for many numbers.
 func (s *Set) HasEach(values []int64, has []bool) {
-	own := *s // which stays in registers
+	lowest, words := s.lowest, s.words // which stay in registers
 	has = has[:len(values)]
 	for i, v := range values {
-		has[i] = own.Has(v, false)
+		if at := uint64(v - lowest); at/32 < uint64(len(words)) {
+			has[i] = words[at/32]>>(at%32)&1 != 0
+		} else {
+			has[i] = s.Others
+		}
 	}
 }
 

@@ -62,6 +62,14 @@ func TestRules(t *testing.T) {
 			steps: sales + shops + join + both,
 			does:  []string{dropsSales, dropsShops, streams, "sales skips what the file's statistics rule out, by n"},
 		},
+		"the answer about a text is carried in its place": {
+			steps: sales + shops + join + both,
+			does:  []string{"paired carries the answers to a later filter's tests of city"},
+		},
+		"not from a side that may be absent": {
+			steps:   sales + shops + kind("left") + "some, filter: 'n == 1 or city == \"B\"'\n",
+			doesNot: []string{"paired carries"},
+		},
 		"from within an or": {
 			steps: sales + shops + join + "some, filter: 'n == 1 and city == \"A\" or n == 2 and city == \"B\"'\n",
 			does:  []string{dropsSales, dropsShops},

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/fetch"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
 	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 )
@@ -120,4 +121,27 @@ func MergeSpools(space *spill.Space, spools []*Spool) (*Merger, error) {
 		runs[i] = &s.writer.run
 	}
 	return merge(space, runs)
+}
+
+// Batch is some records of a [Spool], in its order.
+type Batch struct{ pieces Range }
+
+// Take is Next for the merger of a spool. It takes about so many records, and is quick since it looks at none of them.
+func (m *Merger) Take(b *Batch, records int) (bool, error) {
+	err := m.fill(&b.pieces, records)
+	return err == nil && b.pieces.count > 0, err
+}
+
+// Each visits the records. The slices last until the batch is filled again.
+func (b *Batch) Each(visit func(key, value []byte) error) error {
+	pieces := b.pieces.pieces
+	for i, piece := range pieces {
+		if i+1 < len(pieces) {
+			fetch.Bytes(pieces[i+1][:min(len(pieces[i+1]), frameBytes)])
+		}
+		if err := (&Records{data: piece}).Each(visit); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -31,8 +31,8 @@ func mappedSize(size int) int {
 	return size
 }
 
-// remap lengthens a mapping to at least size bytes, or returns nil. It may move, but is not copied. Its pages keep their
-// size.
+// remap lengthens a mapping to at least size bytes, or returns nil. It may move, but is not copied. One of small pages
+// cannot get huge ones.
 func remap(mapping []byte, size int) []byte {
 	if mapping == nil || size < len(mapping) || len(mapping) < hugePage && size >= hugePage {
 		return nil

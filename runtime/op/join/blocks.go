@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/runs"
+	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 )
 
 // Some left rows may make any number of pairs. The worker that has them cuts those into blocks, and carries each.
@@ -55,15 +56,15 @@ func (r *Reader[L]) next() bool {
 	j.mu.Lock()
 	turn := j.turns
 	j.turns++
-	more, err := j.takeWaiting(&r.waited, r.mostRows)
+	records, more, err := r.takeWaiting()
 	j.mu.Unlock()
 	if err != nil {
 		b.Abandon(j.step, err)
 	}
 	var blocks int64
 	if more {
-		r.matchWaited()
-		blocks, b.Bytes = r.start(), int64(r.waited.Len())
+		b.Bytes = r.matchWaited(records)
+		blocks = r.start()
 	}
 	b.EnterAs(&j.turnstile, turn)
 	defer b.Leave(&j.turnstile)
@@ -74,9 +75,22 @@ func (r *Reader[L]) next() bool {
 	return blocks > 0
 }
 
-// takeWaiting copies about as many left rows as make one block of pairs. A worker that had many blocks to make would
+// takeWaiting takes about as many left rows as make one block of pairs. A worker that had many blocks to make would
 // keep the others waiting behind them.
-func (j *Join[L]) takeWaiting(into *runs.Records, mostRows int) (more bool, err error) {
+func (r *Reader[L]) takeWaiting() (records exchange.Records, more bool, err error) {
+	const leastRough = 256 // which is a few times what a batch can be off by
+	j := r.join
+	rows := max(r.mostRows/j.right.rows.MeanMatches()*3/4, 1)
+	if rows >= leastRough && !j.left.mayHaveGaps() {
+		more, err = j.waiting.Take(&r.batch, rows)
+		return r.batch.Each, more, err
+	}
+	more, err = j.copyWaiting(&r.waited, rows)
+	return r.waited.Each, more, err
+}
+
+// copyWaiting takes at most so many records, one by one.
+func (j *Join[L]) copyWaiting(into *runs.Records, rows int) (more bool, err error) {
 	into.Reset()
 	if j.taken == j.waited.Len() {
 		if more, err = j.waiting.Next(&j.waited); !more {
@@ -85,7 +99,7 @@ func (j *Join[L]) takeWaiting(into *runs.Records, mostRows int) (more bool, err 
 		}
 		j.taken = 0
 	}
-	end := min(j.taken+max(mostRows/j.right.rows.MeanMatches()*3/4, 1), j.waited.Len())
+	end := min(j.taken+rows, j.waited.Len())
 	const mostLeftOut = 1 << 24 // which leaves the rows of a block their positions
 	for leftOut := 0; j.taken < end && leftOut < mostLeftOut; j.taken++ {
 		key, row := j.waited.At(j.taken)
@@ -104,12 +118,13 @@ func gapIn(key, value []byte) int {
 	return int(rows)
 }
 
-// matchWaited decodes only the rows that make pairs.
-func (r *Reader[L]) matchWaited() {
+// matchWaited decodes only the rows that make pairs. It returns the number of records.
+func (r *Reader[L]) matchWaited(records exchange.Records) (count int64) {
 	r.keys.Reset()
 	r.encoded, r.gaps = r.encoded[:0], r.gaps[:0]
 	leftOut := 0
-	_ = r.waited.Each(func(key, row []byte) error { // which has no error of its own
+	_ = records(func(key, row []byte) error { // which has no error of its own
+		count++
 		if gap := gapIn(key, row); gap > 0 {
 			leftOut += gap
 			return nil
@@ -124,6 +139,7 @@ func (r *Reader[L]) matchWaited() {
 		r.decoder.Reset(r.encoded[left])
 		r.join.def.Decode(&r.decoder, &r.lefts[left])
 	}
+	return count
 }
 
 // match finds the matches of the left rows.

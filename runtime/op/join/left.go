@@ -3,6 +3,7 @@ package join
 import (
 	"encoding/binary"
 	"math/bits"
+	"sync/atomic"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/runs"
@@ -25,9 +26,9 @@ type Left[L any] struct {
 	table    *hashed.Rows
 	numbers  numbers
 	// keys, if set, has those of all the rows in the spool once more, so that a sieve is made without reading the rows.
-	// It lacks those that have come from shards.
-	keys     *runs.Spool
-	keysLack bool
+	keys *runs.Spool
+	// sharded says that rows go to other processes, or come from them. Keys then lacks those.
+	sharded atomic.Bool
 }
 
 // SievedLeft is Left for a join that drops the left rows without a match, and passes over them.
@@ -39,12 +40,21 @@ func (j *Join[L]) SievedLeft() *Left[L] {
 // gapKey, which no row can have, is that of a record whose value counts the rows that are left out at its place.
 const gapKey = "\x00\x00"
 
+// mayHaveGaps reports whether any record can have that key.
+func (s *Left[L]) mayHaveGaps() bool { return s.table != nil || s.sharded.Load() }
+
+// Ship implements [exchange.Shipper].
+func (s *Left[L]) Ship(out *exchange.Outbox) (finish func() error) {
+	s.sharded.Store(true)
+	return s.Spool.Ship(out)
+}
+
 // Receive implements [exchange.Shipper].
 func (s *Left[L]) Receive(in exchange.Inbox) error {
 	if s.dealer != nil {
 		return in.Each(s.dealer.add)
 	}
-	s.keysLack = true
+	s.sharded.Store(true)
 	return s.Spool.Receive(in)
 }
 
@@ -60,7 +70,7 @@ func (s *Left[L]) Finish() error {
 
 // withKeys returns the smallest spool that has the keys of all the rows.
 func (s *Left[L]) withKeys() *runs.Spool {
-	if s.keys == nil || s.keysLack {
+	if s.keys == nil || s.sharded.Load() {
 		return s.Spool
 	}
 	return s.keys
@@ -156,7 +166,7 @@ func (s *Left[L]) Writer(b *engine.Block) *LeftWriter[L] {
 		return w
 	}
 	records := w.encodeOnCommit(b)
-	if s.keys != nil {
+	if s.withKeys() != s.Spool {
 		s.copyKeysOnCommit(b, records)
 	}
 	if s.dealer == nil {

@@ -45,6 +45,7 @@ type Reader[L any] struct {
 	// These serve left rows that have waited, and pairs that were spilled.
 	keys    Keys
 	waited  runs.Records
+	batch   runs.Batch
 	encoded [][]byte
 	decoder record.Decoder
 	share   *runs.Share

@@ -77,3 +77,46 @@ func checkRows(t *testing.T, run *engine.Run, words []int64, skipsRepeats bool) 
 		}
 	}
 }
+
+// Keys without rows repeat at random, and come in batches. One of them may jump, either way.
+func TestBareKeysAreHeldOnce(t *testing.T) {
+	statetest.Run(t, engine.Config{Threads: 2}, func(run *engine.Run) []engine.Phase {
+		random := rand.New(rand.NewPCG(2, 2))
+		for _, odd := range []int64{1, -7, 1 << 16, 1 << 40} {
+			scheme, space := NewScheme(run), spill.New(run, 1<<30)
+			rows, keys, has := NewRows(scheme, space), scheme.NewKeys(), map[int64]bool{}
+			rows.SkipsRepeats = true
+			const count = 250_000
+			word, at, repeats := int64(-1000), random.IntN(count), int64(0)
+			for i := range count {
+				step := random.Int64N(3)
+				if i == at {
+					step = odd
+				}
+				if word += step; step == 0 && i > 0 {
+					repeats++
+				}
+				has[word] = true
+				if keys.Int(word, false); random.IntN(300) == 0 || i == count-1 {
+					rows.Add(&keys, nil, make([]int, keys.Len()+1))
+					keys.Reset()
+				}
+			}
+			if rows.Index(false); rows.Skipped != repeats || int64(rows.Len()) != count-repeats {
+				t.Fatalf("%d rows and %d skipped, with %d repeats", rows.Len(), rows.Skipped, repeats)
+			}
+			for word := range has {
+				keys.Reset()
+				keys.Int(word, false)
+				keys.Int(word+1, false)
+				found := rows.Find(nil, &keys)
+				row := rows.Row(found[0])
+				if found[0] == 0 || row == nil || len(row) > 0 || has[word+1] != (found[1] != 0) {
+					t.Fatalf("key %d and the next give the rows %v", word, found)
+				}
+			}
+			space.Close()
+		}
+		return nil
+	})
+}

@@ -53,57 +53,78 @@ func (r *Rows) addSlim(keys []Cell, rows []byte, edges []int, first int) (next i
 	if r.count%pageRows == 0 || r.steps == nil {
 		r.steps = append(r.steps, make([]uint16, 0, min(r.count, pageRows)))
 	}
-	steps, last, skips := r.steps[len(r.steps)-1], r.last, r.SkipsRepeats
+	steps, last := &r.steps[len(r.steps)-1], r.last
 	free := r.pages[r.count/(2*pageRows)][r.count%(2*pageRows):][:r.room-r.count]
-	added := 0
-	if next = first; skips && r.count > 1 && edges[first] == edges[len(keys)] {
-		before := len(steps)
-		steps, last, next = appendSteps(steps, last, keys[:min(len(keys), first+len(free))], first)
-		added = len(steps) - before // their cells are empty as they are, and stay untouched
-		r.Skipped += int64(next - first - added)
+	if word, kind := keys[first].words(); r.count == 1 && kind>>56 == wordMark {
+		r.lowest, last = int64(word), word-1
 	}
-	for ; next < len(keys) && added < len(free); next++ {
-		word, kind := keys[next].words()
-		step, isFirst := word-last, r.count+added == 1
-		follows := step <= math.MaxUint16 && (int64(word) > int64(last) || step == 0 && skips)
-		if kind>>56 != wordMark || !isFirst && !follows {
-			break
-		}
-		if isFirst {
-			r.lowest = int64(word)
-		} else if step == 0 {
-			r.Skipped++
+	// Repeats can be passed over in the same go if there are no rows. The cells then stay empty, and untouched.
+	bare := r.SkipsRepeats && edges[first] == edges[len(keys)]
+	for next = first; next < len(keys) && len(free) > 0; {
+		if word, kind := keys[next].words(); word == last && kind>>56 == wordMark && r.SkipsRepeats {
+			r.Skipped, next = r.Skipped+1, next+1
 			continue
 		}
-		if row := value.View(rows[edges[next]:edges[next+1]]); value.IsLoadable(row) {
-			free[added].set(value.LoadWords(row))
-		} else if !r.setRow(&free[added], rows[edges[next]:edges[next+1]]) {
+		before := len(*steps)
+		taken := appendSteps(steps, last, keys[next:min(len(keys), next+len(free))], bare)
+		if !bare {
+			taken = r.setRows(free, rows, edges[next:][:taken+1])
+			*steps = (*steps)[:before+taken]
+		}
+		if taken == 0 {
 			break
 		}
-		steps, last, added = append(steps, uint16(step)), word, added+1
-	}
-	if added > 0 {
-		r.steps[len(r.steps)-1], r.count = steps, r.count+added
+		added := len(*steps) - before
+		last, _ = keys[next+taken-1].words()
+		next, free, r.count, r.Skipped = next+taken, free[added:], r.count+added, r.Skipped+int64(taken-added)
 		r.last, r.lastIsWord, r.highest = last, true, int64(last)
 	}
 	return next
 }
 
-// appendSteps appends those of the keys from next on that are not 0, as long as the keys follow each other. Repeats
-// come at random, so there is no branch on them.
-func appendSteps(steps []uint16, last uint64, keys []Cell, next int) (_ []uint16, newLast uint64, end int) {
-	count := len(steps)
-	steps = slices.Grow(steps, len(keys)-next)[:count+len(keys)-next]
-	for ; next < len(keys); next++ {
-		word, kind := keys[next].words()
+// appendSteps appends those of some keys for as long as each is a little above the last, and returns how many it has
+// taken. With repeats, it also takes those that equal the last. They come at random, so there is no branch on them.
+func appendSteps(to *[]uint16, last uint64, keys []Cell, repeats bool) (taken int) {
+	count, least := len(*to), uint64(1)
+	if repeats {
+		least = 0
+	}
+	steps := slices.Grow(*to, len(keys))[:count+len(keys)]
+	for ; taken < len(keys); taken++ {
+		word, kind := keys[taken].words()
 		step := word - last
-		if kind>>56 != wordMark || step > math.MaxUint16 || int64(word) < int64(last) {
+		if kind>>56 != wordMark || step < least || step > math.MaxUint16 || int64(word) < int64(last) {
 			break
 		}
 		steps[count], last = uint16(step), word
 		count += int(-step >> 63)
 	}
-	return steps[:count], last, next
+	*to = steps[:count]
+	return taken
+}
+
+// setRows puts the rows between some edges in cells, and returns how many there was room for.
+func (r *Rows) setRows(cells []Cell, rows []byte, edges []int) (done int) {
+	for cells = cells[:len(edges)-1]; ; done++ {
+		done += setShortRows(cells[done:], rows, edges[done:])
+		if done == len(cells) || !r.setRow(&cells[done], rows[edges[done]:edges[done+1]]) {
+			return done
+		}
+	}
+}
+
+// setShortRows stops at the first row that takes a call, so that its variables stay in registers.
+func setShortRows(cells []Cell, rows []byte, edges []int) (done int) {
+	start, ends := edges[0], edges[1:][:len(cells)]
+	for i, end := range ends {
+		row := value.View(rows[start:end])
+		if !value.IsLoadable(row) {
+			return i
+		}
+		cells[i].set(value.LoadWords(row))
+		start = end
+	}
+	return len(cells)
 }
 
 // markSteps is for rows that are slim.

@@ -113,7 +113,11 @@ func TestEveryExampleIsListed(t *testing.T) {
 		read(t, match[1])
 		listed[strings.TrimSuffix(match[1], path.Ext(match[1]))] = true
 	}
-	listed["examples/nightly/load_sales"] = true // the workflow beside it runs it
+	for _, called := range []string{
+		"nightly/load_sales", "warehouse/shop", "warehouse/dimensions", "warehouse/facts", "warehouse/rekey",
+	} {
+		listed["examples/"+called] = true // the workflow beside it runs it
+	}
 
 	// Every example has a test: see TestExamples in cmd/sluice.
 	tests, err := fs.Glob(repository, "examples/*/*.test.yaml")

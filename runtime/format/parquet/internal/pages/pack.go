@@ -7,10 +7,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/vector"
 )
 
-// widestPacked is the most bits that appendPacked takes of a value.
-const widestPacked = 56
-
-// appendPacked appends values of so many bits, whose number must be a multiple of 8.
+// appendPacked appends values of up to 56 bits each, whose number must be a multiple of 8.
 func appendPacked[T int32 | int64](dst []byte, values []T, width uint) []byte {
 	at := len(dst)
 	dst = slices.Grow(dst, len(values)/8*int(width)+16)

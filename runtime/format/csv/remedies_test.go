@@ -88,6 +88,10 @@ var remedies = []remedy{
 		says: "set subtotals: keep, and drop the subtotals with a filter step", text: "a,b\nx,1\nTotal,9\ny,5\nTotal,5\n",
 		before: subtotals(spec.SkipRepeats), apply: subtotals(spec.KeepRepeats), rows: "x|1 Total|9 y|5 Total|5",
 	},
+	{
+		says: "set subtotals: keep, and drop them all with a filter step", text: "a,b\nx,1\nx Count,1\nGrand Count,1\n",
+		apply: subtotals(spec.KeepRepeats), rows: "x|1 x Count|1 Grand Count|1",
+	},
 	{says: "set skip_after_header: 1 to drop it", text: "a,b\n-,-\n1,2\n", apply: func(o *spec.ReadCSV) { o.SkipAfterHeader = 1 }, rows: "1|2"},
 	{says: "or repeated_header: keep to read it", text: "a,b\n-,-\n", apply: repeated(spec.KeepRepeats), rows: "-|-"},
 	{says: "set repeated_header: skip to drop such", text: "Page,1\n" + clean + "Page,2\n" + clean, apply: repeated(spec.SkipRepeats), rows: "1|2 1|2"},

@@ -41,6 +41,7 @@ var sabotageSites = map[string]struct {
 	"part":         {"op/window/bucket.go", "s.parts[to].add(rest[:size], key)", false},
 	"result":       {"op/window/results.go", "results.writeEntry(r.at(int(place)))", false},
 	"pairs":        {"op/join/blocks.go", "r.pairs, r.rows = append(r.pairs, p), append(r.rows, pairs+i+passed-at.passed)", false},
+	"singles":      {"op/join/blocks.go", "pairs, rows = append(pairs, pair{left, right, min(right, 1)}), append(rows, row)", false},
 	"spilledPairs": {"op/join/partitions.go", "w.add(w.place, w.value)", true},
 	"index":        {"op/join/table.go", "t.take(&w.Keys, w.Row.Bytes(), w.edges)", true},
 	"seen":         {"op/join/seen.go", "s.asked++", false},
@@ -195,7 +196,7 @@ func TestLostOrDoubledRowFailsTheRun(t *testing.T) {
 		{step: "unique", site: "occurrences"}, {step: "unique", site: "occurrences", spills: true},
 		{step: "if_empty", site: "fold"}, {step: "if_empty", site: "spool"},
 		{step: "join", site: "spool"}, {step: "join", site: "index"}, {step: "join", site: "pairs"}, {step: "join", site: "spilledPairs", spills: true},
-		{step: "join", site: "exchange", sharded: true}, {step: "diff", site: "pairs"}, {step: "diff", site: "seen"},
+		{step: "join", site: "exchange", sharded: true}, {step: "diff", site: "singles"}, {step: "diff", site: "seen"},
 		{step: "lookup", site: "spool"}, {step: "lookup", site: "sort", spills: true}, {step: "lookup", site: "exchange", sharded: true},
 		{step: "explode", site: "drain"}, {step: "explode", site: "exchange", sharded: true}, {step: "merge", site: "queue"},
 	} {

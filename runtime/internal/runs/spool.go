@@ -88,6 +88,9 @@ func (s *Spool) Finish() error {
 	return err
 }
 
+// Count returns the number of records in a finished spool.
+func (s *Spool) Count() int64 { return s.writer.run.records }
+
 // Read returns the records of a finished spool, whatever their keys. It may be called again.
 func (s *Spool) Read() *Merger {
 	run := &s.writer.run

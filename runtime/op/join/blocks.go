@@ -247,11 +247,11 @@ func (r *Reader[L]) cut(at boundary, keep bool) (end boundary, rows int) {
 
 // listSingles lists the one pair of each of some left rows. Earlier blocks have had so many rows.
 func (r *Reader[L]) listSingles(visits []int32, before int) {
-	pairs, rows := slices.Grow(r.pairs, len(visits))[:len(visits)], slices.Grow(r.rows, len(visits))[:len(visits)]
+	pairs, rows := slices.Grow(r.pairs[:0], len(visits)), slices.Grow(r.rows[:0], len(visits))
 	firsts, gaps := r.firsts, r.gaps
-	for i, left := range visits {
-		right := firsts[left]
-		pairs[i], rows[i] = pair{left, right, min(right, 1)}, int(left)+gaps.before(int(left))-before
+	for _, left := range visits {
+		right, row := firsts[left], int(left)+gaps.before(int(left))-before
+		pairs, rows = append(pairs, pair{left, right, min(right, 1)}), append(rows, row)
 	}
 	r.pairs, r.rows = pairs, rows
 }

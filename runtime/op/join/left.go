@@ -2,6 +2,7 @@ package join
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math/bits"
 	"sync/atomic"
 
@@ -60,12 +61,17 @@ func (s *Left[L]) Receive(in exchange.Inbox) error {
 
 // Finish implements [engine.Target].
 func (s *Left[L]) Finish() error {
-	if s.finished = true; s.keys != nil {
-		if err := s.keys.Finish(); err != nil {
-			return err
-		}
+	s.finished = true
+	if err := s.Spool.Finish(); err != nil || s.withKeys() == s.Spool {
+		return err
 	}
-	return s.Spool.Finish()
+	// A key that was lost would keep its matches out, and no count of rows would show that.
+	err := s.keys.Finish()
+	if err == nil && s.keys.Count() != s.Count() {
+		return fmt.Errorf("internal error, which is a fault in Sluice: the join holds %d rows, and %d keys for them",
+			s.Count(), s.keys.Count())
+	}
+	return err
 }
 
 // withKeys returns the smallest spool that has the keys of all the rows.

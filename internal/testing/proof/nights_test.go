@@ -93,7 +93,11 @@ func TestNights(t *testing.T) {
 			} else {
 				n.shop, n.dwh = database(kind), database(kind)
 			}
-			n.run(200)
+			if os.Getenv("SLUICE_RACE") != "" { // such binaries take several times as long to start
+				n.run(20)
+			} else {
+				n.run(200)
+			}
 		})
 	}
 }

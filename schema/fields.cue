@@ -62,6 +62,18 @@ package schema
 	#Locale
 }
 
+#Nesting: {
+	// The array whose elements are the rows, such as data[].items[]. Columns then start at the element, and each ../ leads
+	// out of one array, to a parent. Left out, each record is a row.
+	rows?: string @one_line()
+	#EmptyParents
+}
+
+#EmptyParents: {
+	// Gives one row for a parent that has no elements, with nulls for the fields below it. Otherwise it is only counted.
+	keep_empty_parents: *false | bool @diff(permit, flag)
+}
+
 #Marks: {
 	// The decimal mark of numbers.
 	decimal?: "." | ","

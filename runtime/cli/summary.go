@@ -61,6 +61,9 @@ func (s *session) logRecords(account *report.Run) {
 		if step.Skipped > 0 {
 			parts = append(parts, fmt.Sprintf("skipped=%d", step.Skipped))
 		}
+		if step.EmptyParents > 0 {
+			parts = append(parts, fmt.Sprintf("empty_parents=%d", step.EmptyParents))
+		}
 		if s.profile {
 			parts = append(parts, fmt.Sprintf("cpu_seconds=%.3f", step.CPUSeconds))
 		}
@@ -93,6 +96,10 @@ func stepTable(prefix string, steps []report.Step, profiled bool) string {
 	if skips {
 		heading = append(heading, "skipped lines")
 	}
+	empties := slices.ContainsFunc(steps, func(step report.Step) bool { return step.EmptyParents > 0 })
+	if empties {
+		heading = append(heading, "empty parents")
+	}
 	if profiled {
 		heading = append(heading, "cpu")
 	}
@@ -113,6 +120,9 @@ func stepTable(prefix string, steps []report.Step, profiled bool) string {
 		}
 		if skips {
 			row = append(row, report.Count(step.Skipped))
+		}
+		if empties {
+			row = append(row, report.Count(step.EmptyParents))
 		}
 		if profiled {
 			row = append(row, report.Seconds(step.CPUSeconds))

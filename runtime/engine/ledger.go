@@ -26,7 +26,7 @@ type Ledger struct {
 	stages []report.Stage
 	serial time.Duration
 
-	// mu guards what parts count from any goroutine: spilled, and a step's skipped and committed.
+	// mu guards what parts count from any goroutine: spilled, and a step's skipped, emptyParents and committed.
 	mu      sync.Mutex
 	spilled int64
 }
@@ -41,6 +41,7 @@ type stepLedger struct {
 
 	// silenced counts the rejects that followed the one that ended the run, within its source row.
 	rejected, silenced, skipped, committed int64
+	emptyParents                           int64
 	changes                                *report.TableChanges
 	// partitions counts the rows of each partition.
 	partitions []int64
@@ -144,6 +145,13 @@ func (l *Ledger) CountSkipped(step int, lines int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.steps[step].skipped += lines
+}
+
+// CountEmptyParents adds to the parents that gave no row, since they had no elements. A reader calls it from a commit.
+func (l *Ledger) CountEmptyParents(step int, parents int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.steps[step].emptyParents += parents
 }
 
 // CountSpilled adds to the bytes that were written to temporary files.

@@ -133,8 +133,10 @@ type Step struct {
 	FilteredEarly int64  `json:"filtered_early,omitempty"`
 	Sides         []Side `json:"sides,omitempty"`
 	// Skipped counts the title, comment and blank lines of a reader's input, which are not rows.
-	Skipped int64  `json:"skipped,omitempty"`
-	Copies  []Copy `json:"copies,omitempty"`
+	Skipped int64 `json:"skipped,omitempty"`
+	// EmptyParents counts the parents that had no elements under rows, and so gave no row.
+	EmptyParents int64  `json:"empty_parents,omitempty"`
+	Copies       []Copy `json:"copies,omitempty"`
 	// Table says what the committed rows of an update, a delete or scd2 did.
 	Table *TableChanges `json:"table,omitempty"`
 	// Errors counts faults by code, the commonest first.

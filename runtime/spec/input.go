@@ -84,8 +84,19 @@ const (
 	KeepRepeats Repeats = "keep"
 )
 
+// Nesting says how a reader makes flat rows of nested records.
+type Nesting struct {
+	// Rows is the path of the elements that are the rows; empty if the records are. See package rowpath.
+	Rows string
+	// KeepEmptyParents gives a row, whose own fields are null, for a parent that has no elements.
+	KeepEmptyParents bool
+}
+
 // ReadJSON holds the options of read_json.
-type ReadJSON struct{ Input }
+type ReadJSON struct {
+	Input
+	Nesting
+}
 
 // ReadParquet holds the options of read_parquet.
 type ReadParquet struct{ Input }

@@ -15,7 +15,7 @@ var jsonFormat = plan.Format{
 
 func readJSON(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	in, fields := input(s)
-	return fields.scan(s, s.Reader(spec.ReadJSON{Input: in}, s.ZoneOption()))
+	return fields.scan(s, s.Reader(spec.ReadJSON{Input: in, Nesting: nesting(s, in.Fields)}, s.ZoneOption()))
 }
 
 func writeJSON(s *lower.Step, in *lower.Stream) *lower.Stream {

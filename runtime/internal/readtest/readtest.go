@@ -67,6 +67,7 @@ type Outcome struct {
 	// Descriptions holds those of the rejects.
 	Descriptions []string
 	Skipped      int64
+	EmptyParents int64
 	Warnings     []string
 	Failure      string
 }
@@ -97,6 +98,7 @@ func read(fields []spec.Field, open func(*engine.Run) format.Reader, perform fun
 			}
 		}}
 	})
+	got.EmptyParents = account.Steps[0].EmptyParents
 	if got.Skipped, got.Warnings = account.Steps[0].Skipped, account.Warnings; account.Cause != nil {
 		got.Failure = account.Cause.Message
 	}

@@ -6,18 +6,16 @@ import (
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/format"
-	"github.com/sluice-etl/sluice/runtime/internal/cells"
+	"github.com/sluice-etl/sluice/runtime/format/internal/strips"
 	"github.com/sluice-etl/sluice/runtime/spec"
-	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// batchState is what a cursor keeps for reading a column at a time. A loop over one column makes no calls and can
-// use vectors, so it is several times as fast as Read.
+// batchState is what a cursor keeps for reading a column at a time.
 type batchState struct {
 	// first is the row of the block at which the batch starts, and filled the number of its rows.
 	first, filled int
 	copiers       []*Copier
-	months        monthCache
+	parser        strips.Parser
 
 	peeled peeled
 	// doubled, once it is known, has a bit for each row that may hold a doubled quote.
@@ -56,20 +54,20 @@ func (c *cursor) fillColumn(rows []row, col *column, into *format.Column) {
 	s := newStrip(c.chunk.text, c.chunk.index.Bounds[col.index:])
 	var odd, empty uint64
 	if col.sparse {
-		empty = emptyCells(s, rows)
+		empty = strips.Empty(s.Strip, stripRows(rows))
 	}
 	wanted := (1<<len(rows) - 1) &^ empty
 	if c.chunk.index.Regular && (c.opensQuote(s.textOf(rows[0])) || c.opensQuote(s.textOf(rows[len(rows)-1]))) {
 		col.rewritten = c.peeled.peel(s, rows, byte(c.quote))
 		inner := newStrip(c.chunk.text, c.peeled.bounds[:])
-		odd = c.fillUsual(inner, peeledRows[:len(rows)], wanted, col, into, max(col.leastBare, col.leastQuoted))
+		odd = c.fillUsual(inner, strips.PairRows[:len(rows)], wanted, col, into, max(col.leastBare, col.leastQuoted))
 		if into.Kind == format.String {
 			odd |= col.rewritten & c.nearDoubledQuotes(rows)
 		}
 	} else {
-		odd = c.fillUsual(s, rows, wanted, col, into, col.leastBare)
+		odd = c.fillUsual(s, stripRows(rows), wanted, col, into, col.leastBare)
 	}
-	clearPlaces(into, empty)
+	strips.Clear(into, empty)
 	for ; odd != 0; odd &= odd - 1 {
 		at := bits.TrailingZeros64(odd)
 		text := s.textOf(rows[at])
@@ -81,7 +79,7 @@ func (c *cursor) fillColumn(rows []row, col *column, into *format.Column) {
 		case into.Kind == format.String:
 			ok = c.readQuoted(s, rows[at], col, into, at)
 		default:
-			ok = col.ReadUsual(c.bareText(text), col.point, col.unseen, into, at)
+			ok = col.ReadUsual(c.bareText(text), col.Point, col.Unseen, into, at)
 			plain = ok && isPlainNumber(text, isNegative(into, at), &col.Type)
 		}
 		if !ok {
@@ -106,53 +104,26 @@ func fillAbsent(rows int, col *column, into *format.Column) {
 	}
 }
 
-func (c *cursor) opensQuote(text string) bool { return int(byteOf(text, 0)) == c.quote }
+func (c *cursor) opensQuote(text string) bool { return int(strips.ByteOf(text, 0)) == c.quote }
 
-// fillUsual runs the loop for a type. It takes only the usual spelling, and returns a bit for each other row that is
-// wanted. It may spoil the places of the rest.
+// fillUsual is [strips.Parser.Read] for any type.
 func (c *cursor) fillUsual(
-	s strip, rows []row, wanted uint64, col *column, into *format.Column, leastString int,
+	s strip, rows []strips.Row, wanted uint64, col *column, into *format.Column, leastString int,
 ) (odd uint64) {
-	odd = wanted
-	switch kind := into.Kind; {
-	case kind == format.String && leastString <= 1:
-		odd, into.Nulls = readStrings(s, rows, &c.needsCare, &into.Texts)
+	if into.Kind == format.String && leastString <= 1 {
+		odd, into.Nulls = strips.ReadStrings(s.Strip, rows, &c.needsCare, &into.Texts)
 		if leastString == 1 {
 			odd |= into.Nulls
 		}
-	case kind == format.Date && col.direct && col.Mask == nil:
-		odd = c.months.readDates(s, rows, wanted, &into.Ints)
-	case kind == format.Float && col.direct && !col.Notation.DoubtPoint:
-		odd, col.rewritten = readFloats(s, rows, wanted, col.point, &into.Floats), math.MaxUint64
-	case (kind == format.Timestamp || kind == format.Date) && col.direct:
-		odd, col.rewritten = readTimes(s, rows, wanted, col, &into.Ints), math.MaxUint64
-	case kind == format.Bool && col.direct && col.Plain() && len(col.NullIf) == 0:
-		odd, col.rewritten = readBools(s, rows, wanted, &into.Bools), math.MaxUint64
-	case col.short.longest > 0 && !c.chunk.index.Portable:
-		odd &^= readShortNumbers(s, rows, &col.short, &into.Ints)
-		if kind == format.Wide {
-			for at := range rows {
-				into.Wides[at] = value.Widen(into.Ints[at])
-			}
-		}
+		return odd
 	}
-	if col.unseen != 0 && odd != wanted {
-		odd |= wanted & showUnseen(s, rows, col.unseen)
-	}
-	if col.point == ',' && col.Type.Scale > 0 {
+	kind := into.Kind
+	if kind == format.Float || kind == format.Timestamp || kind == format.Bool || col.Mask != nil ||
+		col.Point == ',' && col.Type.Scale > 0 {
 		col.rewritten = math.MaxUint64
 	}
-	return odd
-}
-
-// showUnseen returns a bit for each row whose number shows one of some conventions.
-func showUnseen(s strip, rows []row, unseen value.Convention) (odd uint64) {
-	for i, r := range rows {
-		if cells.ShowsAny(s.textOf(r), unseen) {
-			odd |= 1 << (i & 63)
-		}
-	}
-	return odd
+	c.parser.Portable = c.chunk.index.Portable
+	return c.parser.Read(s.Strip, rows, wanted, &col.Column, into)
 }
 
 // isPlainNumber reports whether an int or a decimal that a fast parser has read is just as a writer would format it.
@@ -197,23 +168,14 @@ func (c *cursor) bareText(text string) string {
 
 // peeled holds the bounds of one column of a batch without its quotes, so that a file in which every cell is quoted
 // can take the same loops as any other.
-type peeled struct{ bounds [2 * format.BatchRows]uint32 }
-
-// peeledRows lead to those bounds.
-var peeledRows = func() (rows [format.BatchRows]row) {
-	for i := range rows {
-		rows[i].first = uint32(2 * i)
-	}
-	return rows
-}()
+type peeled struct{ bounds strips.Pairs }
 
 // peel takes a strip of regular text, and returns a bit for each row whose cell was quoted.
 func (p *peeled) peel(s strip, rows []row, quote byte) (quoted uint64) {
 	for i, r := range rows {
 		start, end := s.span(r)
-		q := (uint32(byteOf(s.textOf(r), 0)^quote) - 1) >> 31
-		pair := p.bounds[2*(i&63):]
-		pair[0], pair[1] = start+q, end+1-q
+		q := (uint32(strips.ByteOf(s.textOf(r), 0)^quote) - 1) >> 31
+		p.bounds.Set(i, start+q, end-q)
 		quoted |= uint64(q) << (i & 63)
 	}
 	return quoted

@@ -7,26 +7,11 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/transform"
 
-	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format/internal/decode"
 )
 
-// Charsets finds an encoding by name. It is charset.Lookup, or nil where no encoding is declared.
-type Charsets func(name string) (encoding.Encoding, error)
-
-// find returns nil for UTF-8, and refuses the run if the name is unknown.
-func (lookup Charsets) find(run *engine.Run, step int, name string) encoding.Encoding {
-	if name == "" {
-		return nil
-	}
-	found, err := lookup(name)
-	if err != nil {
-		run.Refuse(step, err)
-	}
-	if found == encoding.Nop {
-		return nil
-	}
-	return found
-}
+// Charsets finds an encoding by name.
+type Charsets = decode.Charsets
 
 const byteOrderMark = "\uFEFF"
 

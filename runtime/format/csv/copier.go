@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/format/internal/strips"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -52,7 +53,7 @@ func (r *Copier) Copy(row int) bool {
 		return r.Copy(row)
 	}
 	at := r.out.Rows & 63
-	r.texts[at] = r.from.textThrough(r.to, c.rows[row])
+	r.texts[at] = r.from.TextThrough(r.to.Strip, c.rows[row].first)
 	r.start.copied |= 1 << at
 	return true
 }
@@ -84,7 +85,7 @@ func (r *Copier) examine() {
 // startFormulas returns a bit for each row whose cell starts as a formula does.
 func startFormulas(s strip, rows []row) (found uint64) {
 	for i := len(rows) - 1; i >= 0; i-- {
-		found += found + uint64(startsFormula[byteOf(s.textOf(rows[i]), 0)])
+		found += found + uint64(startsFormula[strips.ByteOf(s.textOf(rows[i]), 0)])
 	}
 	return found
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/format/internal/strips"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -41,21 +42,15 @@ type column struct {
 	// index is among the bounds of a row. It is 0 for an optional column that is absent, which takes no fast path.
 	index  int
 	absent bool
-	// direct says that what the fast parser reads is the value.
-	direct bool
-	point  byte
-	// unseen is that of [cells.Field.Unseen].
-	unseen value.Convention
 	// readsEmpty says that an empty cell is not simply a null.
 	readsEmpty bool
 	// sparse says that the last batch had enough nulls to be worth finding those of the next at once.
 	sparse bool
 	// A bare or quoted string of at least this many bytes is its own value, and null if it is empty.
 	leastBare, leastQuoted int
-	short                  shortNumber
 	// rewritten has a bit for each row of the batch in which a writer would not format the value as the file does.
 	rewritten uint64
-	*cells.Field
+	strips.Column
 }
 
 // beginBlock moves to the rows of a new block, and prepares for its chunk if that is new too.
@@ -97,12 +92,11 @@ func (c *cursor) beginBlock() {
 
 func (c *cursor) newColumn(f *cells.Field, index int) column {
 	needsValue := f.Required || f.Default != nil
-	if index < 0 {
-		return column{absent: true, Field: f, leastBare: math.MaxInt, leastQuoted: math.MaxInt, readsEmpty: needsValue}
-	}
-	col := column{index: index, Field: f, direct: f.Direct(), readsEmpty: needsValue}
-	switch f.Type.Kind {
-	case spec.String:
+	col := column{index: index, Column: strips.NewColumn(f, c.block), readsEmpty: needsValue}
+	switch {
+	case index < 0:
+		col.index, col.absent, col.leastBare, col.leastQuoted = 0, true, math.MaxInt, math.MaxInt
+	case f.Type.Kind == spec.String:
 		if needsValue || c.reader.isDump() || c.awaitsEmptyNull() {
 			col.readsEmpty, col.leastBare = true, 1
 		}
@@ -115,10 +109,6 @@ func (c *cursor) newColumn(f *cells.Field, index int) column {
 		if len(f.NullIf) > 0 || f.Trim != spec.TrimBare && f.Trim != spec.TrimNone {
 			col.leastQuoted = math.MaxInt
 		}
-	case spec.Int, spec.Float, spec.Decimal:
-		col.point, col.unseen, col.direct = f.Point(), f.Unseen(c.block), col.direct && f.Plain()
-		col.short = newShortNumber(&col)
-	case spec.Bool, spec.Date, spec.Timestamp, spec.Bytes:
 	}
 	return col
 }
@@ -204,7 +194,7 @@ func (c *cursor) Read(k int, into *format.Column, at int) {
 			into.SetNull(at, text == "")
 			return
 		}
-	} else if !col.absent && col.ReadUsual(c.bareText(c.between(start, end)), col.point, col.unseen, into, at) {
+	} else if !col.absent && col.ReadUsual(c.bareText(c.between(start, end)), col.Point, col.Unseen, into, at) {
 		return
 	}
 
@@ -217,8 +207,8 @@ func (c *cursor) Read(k int, into *format.Column, at int) {
 	if c.block.Faults() > faults && start < end && !col.absent {
 		c.adviseOnFirstRow(col)
 	}
-	if col.unseen != 0 {
-		col.unseen = col.Unseen(c.block)
+	if col.Unseen != 0 {
+		col.Unseen = col.Field.Unseen(c.block)
 	}
 	if c.reader.mayBeDump() && !col.absent {
 		c.showNull(col, c.between(start, end))

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format/internal/decode"
 	"github.com/sluice-etl/sluice/runtime/format/internal/scan"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 )
@@ -27,7 +28,7 @@ type probe struct {
 	from io.Reader
 	// decoded names the encoding that the bytes are turned from; it is empty for UTF-8.
 	decoded string
-	decoder *decoder
+	decoder *decode.Decoder
 	// ahead holds what has been read and not passed. It starts on a line, at an offset of the decoded text.
 	ahead        []byte
 	line, offset int64
@@ -59,11 +60,11 @@ func newProbe(name string, from *inputs.Stream, declared encoding.Encoding, decl
 	case p.isUTF32(binary.LittleEndian), p.isUTF32(binary.BigEndian):
 		p.err = engine.InputErrorf(name, 0, "the file is in UTF-32, which cannot be read; save it as UTF-8")
 	case p.cut("\xFF\xFE"):
-		p.decode(newUTF16(binary.LittleEndian), "UTF-16")
+		p.decode(decode.NewUTF16(binary.LittleEndian), "UTF-16")
 	case p.cut("\xFE\xFF"):
-		p.decode(newUTF16(binary.BigEndian), "UTF-16")
+		p.decode(decode.NewUTF16(binary.BigEndian), "UTF-16")
 	case declared != nil:
-		p.decode(newDecoder(declared), declaredName)
+		p.decode(decode.New(declared), declaredName)
 	}
 	p.isText = true
 	p.dropEndMark()
@@ -100,8 +101,8 @@ func (p *probe) cut(prefix string) (found bool) {
 	return found
 }
 
-func (p *probe) decode(d *decoder, name string) {
-	d.from, d.raw, d.inOrder = p.from, p.ahead, d.newTransformer()
+func (p *probe) decode(d *decode.Decoder, name string) {
+	d.Start(p.ahead, p.from)
 	p.from, p.decoder, p.decoded, p.ahead, p.ended = d, d, name, nil, false
 }
 

@@ -47,7 +47,7 @@ func NewReader(run *engine.Run, step int, options spec.ReadCSV, zone *value.Zone
 	return &Reader{
 		Others:  inputs.NewOthers(run, step, options.Input),
 		Listing: inputs.NewListing(run, options.Input),
-		run:     run, step: step, options: options, encoding: charsets.find(run, step, options.Encoding),
+		run:     run, step: step, options: options, encoding: charsets.Find(run, step, options.Encoding),
 		fields:          cells.Compile(options.Fields, options.Marks, zone, false),
 		semicolonFields: cells.Compile(options.Fields, options.Marks, zone, options.Marks == spec.Marks{}),
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/sluice-etl/sluice/runtime/format/internal/decode"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/shard/exchange"
@@ -104,9 +105,9 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 	}
 	switch s.text = p.rest(); {
 	case p.err != nil:
-		s.text = io.MultiReader(bytes.NewReader(p.ahead), failedReader{p.err})
+		s.text = io.MultiReader(bytes.NewReader(p.ahead), decode.Failed{Err: p.err})
 	case p.decoder != nil && !p.ended:
-		s.text, s.decoder, s.top = p.decoder.rest(), p.decoder, p.ahead
+		s.text, s.decoder, s.top = p.decoder.Rest(), p.decoder, p.ahead
 	case p.decoded == "" && s.width > 0:
 		s.Regular = stream.Regular
 	}
@@ -134,7 +135,3 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 	}
 	return s, nil
 }
-
-type failedReader struct{ err error }
-
-func (f failedReader) Read([]byte) (int, error) { return 0, f.err }

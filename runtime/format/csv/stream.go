@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"io"
 
+	"golang.org/x/text/transform"
+
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format/internal/decode"
 	"github.com/sluice-etl/sluice/runtime/format/internal/scan"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 )
@@ -15,7 +18,7 @@ type sequence struct {
 	// These are guarded by the handing out. Top is what the probe has decoded of the rows. Unread is the bytes that
 	// have been taken from text, and are in no chunk yet; inLine says that they do not start a line.
 	text        io.Reader
-	decoder     *decoder
+	decoder     *decode.Decoder
 	top, unread []byte
 	inLine      bool
 
@@ -61,8 +64,8 @@ func (k *chunk) CutStream() {
 	}
 	s.inLine = size == 0
 	switch {
-	case s.decoder != nil && (s.inLine || s.decoder.hasModes || k.readErr != nil):
-		size = k.decode(s.decoder.inOrder, k.Last)
+	case s.decoder != nil && (s.inLine || s.decoder.HasModes || k.readErr != nil):
+		size = k.decode(s.decoder.InOrder, k.Last)
 	case s.inLine:
 		size = len(raw)
 	default:
@@ -76,13 +79,13 @@ func (s *sequence) wholeLines(raw []byte) int {
 	if s.decoder == nil {
 		return bytes.LastIndexByte(raw, '\n') + 1
 	}
-	return s.decoder.wholeLines(raw)
+	return s.decoder.WholeLines(raw)
 }
 
 // decode turns the buffer into UTF-8, and returns how many bytes it took. It leaves the old ones as they are.
-func (k *chunk) decode(t transformer, whole bool) (read int) {
+func (k *chunk) decode(t transform.Transformer, whole bool) (read int) {
 	raw := k.buffer
-	k.buffer, read = appendDecoded(append(k.spare[:0], '\n'), raw[1:], t, whole)
+	k.buffer, read = decode.Append(append(k.spare[:0], '\n'), raw[1:], t, whole)
 	k.spare = raw
 	k.resize(len(k.buffer))
 	return read
@@ -91,7 +94,7 @@ func (k *chunk) decode(t transformer, whole bool) (read int) {
 // IndexStream implements [inputs.Indexer].
 func (k *chunk) IndexStream() {
 	if k.encoded {
-		k.decode(k.Source.decoder.newTransformer(), true)
+		k.decode(k.Source.decoder.NewTransformer(), true)
 	}
 	if k.guessed {
 		k.buildAboveFooter()

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/sluice-etl/sluice/runtime/format/internal/strips"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 )
 
@@ -102,14 +103,14 @@ func (t *table) addUnwitnessed(column int, rows []row) {
 			continue
 		}
 		t.suspects = append(t.suspects, i)
-		i += countWitnessed(rows[i+1:], cells, firstWord(cells.textOf(rows[i])), t.edges)
+		i += countWitnessed(rows[i+1:], cells, strips.FirstWord(cells.textOf(rows[i])), t.edges)
 	}
 }
 
 func (t *table) hasOtherWitness(i int) bool {
 	return i > 0 && t.rows[i-1].flaw == wellFormed && slices.ContainsFunc(t.witnesses[1:], func(column int) bool {
 		cells := t.stripOf(column)
-		return countWitnessed(t.rows[i:i+1], cells, firstWord(cells.textOf(t.rows[i-1])), t.edges) == 1
+		return countWitnessed(t.rows[i:i+1], cells, strips.FirstWord(cells.textOf(t.rows[i-1])), t.edges) == 1
 	})
 }
 
@@ -123,14 +124,14 @@ func countWitnessed(rows []row, cells strip, above uint64, edges *inputs.Edges) 
 		}
 		// Quotes and lengths vary from row to row, so nothing branches on them.
 		cell, quote := cells.textOf(r), 0
-		word := firstWord(cell)
+		word := strips.FirstWord(cell)
 		if word == above || bits.TrailingZeros64(word^above)>>3 >= len(cell) {
 			return i
 		}
 		if above = word; byte(word) == '"' {
 			quote = 1
 		}
-		start, end := edges.AtStart(fourOf(cell, quote)), edges.AtEnd(fourOf(cell, len(cell)-3-quote))
+		start, end := edges.AtStart(strips.FourOf(cell, quote)), edges.AtEnd(strips.FourOf(cell, len(cell)-3-quote))
 		if start&inputs.NotPlainText|end&inputs.EndsLabel != 0 {
 			return i
 		}
@@ -145,7 +146,7 @@ func (t *table) addByStart() {
 		if r.flaw != wellFormed {
 			continue
 		}
-		start := fourOf(cells.textOf(r), 0)
+		start := strips.FourOf(cells.textOf(r), 0)
 		if byte(start)-'0' <= 9 {
 			continue
 		}
@@ -181,11 +182,11 @@ func (t *table) addByEdges(column int) {
 		if len(cell) >= 2 && cell[0] == '"' {
 			cell = cell[1 : len(cell)-1]
 		}
-		start := fourOf(cell, 0)
+		start := strips.FourOf(cell, 0)
 		mayBe := len(cell) == 0 && column < inputs.GapColumns ||
 			len(cell) > 0 && (inputs.IsOrnament(byte(start)) || byte(start) == '\\')
 		if !mayBe && len(cell) >= 3 {
-			mayBe = edges.AtStart(start)&inputs.StartsWord|edges.AtEnd(fourOf(cell, len(cell)-3))&inputs.EndsLabel != 0
+			mayBe = edges.AtStart(start)&inputs.StartsWord|edges.AtEnd(strips.FourOf(cell, len(cell)-3))&inputs.EndsLabel != 0
 		}
 		if mayBe {
 			t.suspects = append(t.suspects, i)

@@ -34,7 +34,7 @@ func NewWriter(run *engine.Run, step int, options spec.WriteCSV, zone *value.Zon
 		layout.Header = w.style.header(options.Fields)
 	}
 	name := run.Params.Expand(options.Encoding)
-	if declared := charsets.find(run, step, name); declared != nil {
+	if declared := charsets.Find(run, step, name); declared != nil {
 		layout.NewEncoder = func() func(dst, src []byte) ([]byte, error) { return newEncoder(declared, name) }
 		// Plain UTF-16 leaves the byte order to the mark.
 		layout.BOM = layout.BOM || strings.EqualFold(name, "utf-16") || strings.EqualFold(name, "utf16")

@@ -1,4 +1,5 @@
-package csv
+// Package decode turns text into UTF-8, and keeps bad bytes from passing for characters.
+package decode
 
 import (
 	"bytes"
@@ -16,54 +17,66 @@ import (
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 )
 
-type transformer = transform.Transformer
+const (
+	byteOrderMark = "\uFEFF"
+	readSize      = 16 << 10
+	highBits      = 0x8080808080808080
+)
 
-// decoder turns the bytes of one file into UTF-8. The probe reads the top through it, and the workers then take the
-// rest as it is, to decode whole lines each with a transformer of its own.
-type decoder struct {
-	newTransformer func() transformer
-	// lineEnd is a line feed in the encoding. HasModes says that a line's meaning depends on the lines before it.
-	lineEnd  []byte
-	hasModes bool
+// Decoder turns the bytes of one file into UTF-8. A reader reads the top through it, and the workers then take the
+// Rest as it is, to decode whole lines each with a transformer of its own.
+type Decoder struct {
+	NewTransformer func() transform.Transformer
+	// lineEnd is a line feed in the encoding.
+	lineEnd []byte
+	// HasModes says that a line's meaning depends on the lines before it.
+	HasModes bool
 
-	// inOrder is for bytes that may end inside a character or a mode.
-	inOrder transformer
+	// InOrder is for bytes that may end inside a character or a mode.
+	InOrder transform.Transformer
 	from    io.Reader
 	// raw has been read and not decoded, and err came after it.
 	raw []byte
 	err error
 }
 
-func newDecoder(declared encoding.Encoding) *decoder {
+// New returns the decoder of an encoding other than UTF-8.
+func New(declared encoding.Encoding) *Decoder {
 	switch mark, _ := declared.NewEncoder().String(byteOrderMark); mark {
 	case "\xFF\xFE":
-		return newUTF16(binary.LittleEndian)
+		return NewUTF16(binary.LittleEndian)
 	case "\xFE\xFF":
-		return newUTF16(binary.BigEndian)
+		return NewUTF16(binary.BigEndian)
 	}
 	name := fmt.Sprint(declared)
-	d := &decoder{
-		newTransformer: func() transformer { return strictDecoder{declared.NewDecoder()} },
-		hasModes:       name == "ISO-2022-JP" || name == "HZ-GB2312",
+	d := &Decoder{
+		NewTransformer: func() transform.Transformer { return strictDecoder{declared.NewDecoder()} },
+		HasModes:       name == "ISO-2022-JP" || name == "HZ-GB2312",
 	}
 	d.lineEnd, _ = declared.NewEncoder().Bytes([]byte("\n"))
 	if single, is := declared.(interface{ DecodeByte(byte) rune }); is {
 		table := newByteTable(single.DecodeByte)
-		d.newTransformer = func() transformer { return table }
+		d.NewTransformer = func() transform.Transformer { return table }
 	}
 	return d
 }
 
-func newUTF16(order binary.ByteOrder) *decoder {
-	d := &decoder{newTransformer: func() transformer { return inputs.UTF16(order) }, lineEnd: make([]byte, 2)}
+// NewUTF16 is [New] for UTF-16.
+func NewUTF16(order binary.ByteOrder) *Decoder {
+	d := &Decoder{NewTransformer: func() transform.Transformer { return inputs.UTF16(order) }, lineEnd: make([]byte, 2)}
 	order.PutUint16(d.lineEnd, '\n')
 	return d
 }
 
+// Start gives the decoder its file, of which some bytes have been read already.
+func (d *Decoder) Start(read []byte, from io.Reader) {
+	d.raw, d.from, d.InOrder = read, from, d.NewTransformer()
+}
+
 // Read needs room for a character at least.
-func (d *decoder) Read(p []byte) (int, error) {
+func (d *Decoder) Read(p []byte) (int, error) {
 	for {
-		written, read, err := d.inOrder.Transform(p, d.raw, errors.Is(d.err, io.EOF))
+		written, read, err := d.InOrder.Transform(p, d.raw, errors.Is(d.err, io.EOF))
 		d.raw = d.raw[read:]
 		switch {
 		case written > 0:
@@ -73,22 +86,27 @@ func (d *decoder) Read(p []byte) (int, error) {
 		case d.err != nil:
 			return 0, d.err
 		}
-		raw := slices.Grow(d.raw, probeSize)
+		raw := slices.Grow(d.raw, readSize)
 		read, d.err = d.from.Read(raw[len(raw):cap(raw)])
 		d.raw = raw[:len(raw)+read]
 	}
 }
 
-// rest returns the bytes that Read has not decoded.
-func (d *decoder) rest() io.Reader {
+// Rest returns the bytes that Read has not decoded.
+func (d *Decoder) Rest() io.Reader {
 	if d.err != nil {
-		return io.MultiReader(bytes.NewReader(d.raw), failedReader{d.err})
+		return io.MultiReader(bytes.NewReader(d.raw), Failed{d.err})
 	}
 	return io.MultiReader(bytes.NewReader(d.raw), d.from)
 }
 
-// wholeLines takes bytes that start with a character, and returns where their last line end is over, or 0.
-func (d *decoder) wholeLines(raw []byte) int {
+// Failed is a reader that gives only an error.
+type Failed struct{ Err error }
+
+func (f Failed) Read([]byte) (int, error) { return 0, f.Err }
+
+// WholeLines takes bytes that start with a character, and returns where their last line end is over, or 0.
+func (d *Decoder) WholeLines(raw []byte) int {
 	for unit := len(d.lineEnd); ; {
 		at := bytes.LastIndex(raw, d.lineEnd)
 		if at < 0 {
@@ -101,8 +119,8 @@ func (d *decoder) wholeLines(raw []byte) int {
 	}
 }
 
-// appendDecoded also returns how many bytes it took. Unless they are whole, it leaves a character that is cut short.
-func appendDecoded(dst, raw []byte, t transformer, whole bool) (_ []byte, read int) {
+// Append decodes some bytes, and returns how many it took. Unless they are whole, it leaves a character cut short.
+func Append(dst, raw []byte, t transform.Transformer, whole bool) (_ []byte, read int) {
 	for {
 		dst = slices.Grow(dst, (len(raw)-read)*9/8+utf8.UTFMax*4)
 		written, more, err := t.Transform(dst[len(dst):cap(dst)], raw[read:], whole)

@@ -7,8 +7,8 @@
 
 // LOAD puts the bounds of two rows' cells in one vector, and their first eight bytes in another.
 #define LOAD(i, bounds, words) \
-	MOVL    (i*row__size+row_first)(R8), AX;     \
-	MOVL    ((i+1)*row__size+row_first)(R8), BX; \
+	MOVL    (i*Row__size+Row_First)(R8), AX;     \
+	MOVL    ((i+1)*Row__size+Row_First)(R8), BX; \
 	VMOVQ   (DI)(AX*4), bounds;                  \
 	VPINSRQ $1, (DI)(BX*4), bounds, bounds;      \
 	MOVL    (DI)(AX*4), AX;                      \
@@ -21,11 +21,11 @@
 	VMOVQ        AX, x;      \
 	VPBROADCASTQ x, y
 
-// func shortNumbersAVX2(s *strip, rows []row, n *shortNumber, into *ints) (read uint64)
+// func shortNumbersAVX2(s *Strip, rows []Row, n *shortNumber, into *ints) (read uint64)
 TEXT ·shortNumbersAVX2(SB), NOSPLIT, $32-56
 	MOVQ s+0(FP), AX
-	MOVQ strip_text(AX), SI
-	MOVQ strip_bounds(AX), DI
+	MOVQ Strip_text(AX), SI
+	MOVQ Strip_bounds(AX), DI
 	MOVQ into+40(FP), R10
 	MOVQ rows_base+8(FP), R8
 	XORL CX, CX
@@ -95,7 +95,7 @@ four:
 	VPADDQ     Y2, Y1, Y1
 	VMOVDQU    Y1, (R10)(CX*8)
 
-	ADDQ $(4*row__size), R8
+	ADDQ $(4*Row__size), R8
 	ADDQ $4, CX
 	CMPQ CX, rows_len+16(FP)
 	JLT  four

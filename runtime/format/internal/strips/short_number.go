@@ -1,4 +1,4 @@
-package csv
+package strips
 
 import "github.com/sluice-etl/sluice/runtime/spec"
 
@@ -14,14 +14,14 @@ type shortNumber struct {
 	shortest, longest int64
 }
 
-func newShortNumber(col *column) shortNumber {
+func newShortNumber(col *Column) shortNumber {
 	n := shortNumber{template: '0' * ones, limit: 9 * ones, shortest: 1, longest: 8}
 	switch t := col.Type; {
-	case !col.direct || t.Kind == spec.Float || t.Scale > 6 || t.Scale == 3 && col.Notation.DoubtPoint:
+	case !col.Direct || t.Kind == spec.Float || t.Scale > 6 || t.Scale == 3 && col.Notation.DoubtPoint:
 		return shortNumber{}
 	case t.Scale > 0:
 		mark := uint64(1) << (8 * (7 - t.Scale))
-		n.template, n.limit, n.whole = n.template^mark*uint64(col.point^'0'), n.limit-9*mark, mark-1
+		n.template, n.limit, n.whole = n.template^mark*uint64(col.Point^'0'), n.limit-9*mark, mark-1
 		n.shortest, n.longest = int64(t.Scale+2), int64(min(t.Precision+1, 8))
 	case t.Kind == spec.Decimal:
 		n.longest = int64(min(t.Precision, 8))

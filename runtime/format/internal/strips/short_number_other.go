@@ -1,6 +1,6 @@
 //go:build !amd64 || purego
 
-package csv
+package strips
 
 // readShortNumbers reads none, which leaves each to the parsers of package value.
-func readShortNumbers(strip, []row, *shortNumber, *ints) (read uint64) { return 0 }
+func readShortNumbers(Strip, []Row, *shortNumber, *ints) (read uint64) { return 0 }

@@ -1,11 +1,11 @@
 //go:build !purego
 
-package csv
+package strips
 
 import "golang.org/x/sys/cpu"
 
 // readShortNumbers returns a bit for each row whose cell it has read. It may overwrite the others.
-func readShortNumbers(s strip, rows []row, n *shortNumber, into *ints) (read uint64) {
+func readShortNumbers(s Strip, rows []Row, n *shortNumber, into *ints) (read uint64) {
 	if !cpu.X86.HasAVX2 || len(rows) < 4 {
 		return 0
 	}
@@ -13,4 +13,4 @@ func readShortNumbers(s strip, rows []row, n *shortNumber, into *ints) (read uin
 }
 
 //go:noescape
-func shortNumbersAVX2(s *strip, rows []row, n *shortNumber, into *ints) (read uint64)
+func shortNumbersAVX2(s *Strip, rows []Row, n *shortNumber, into *ints) (read uint64)

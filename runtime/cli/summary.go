@@ -58,11 +58,10 @@ func (s *session) logRecords(account *report.Run) {
 		for _, figure := range step.Figures() {
 			parts = append(parts, fmt.Sprintf("%s=%d", figure.Name, figure.Rows))
 		}
-		if step.Skipped > 0 {
-			parts = append(parts, fmt.Sprintf("skipped=%d", step.Skipped))
-		}
-		if step.EmptyParents > 0 {
-			parts = append(parts, fmt.Sprintf("empty_parents=%d", step.EmptyParents))
+		for _, aside := range asides {
+			if n := aside.of(step); n > 0 {
+				parts = append(parts, fmt.Sprintf("%s=%d", aside.key, n))
+			}
 		}
 		if s.profile {
 			parts = append(parts, fmt.Sprintf("cpu_seconds=%.3f", step.CPUSeconds))
@@ -88,17 +87,26 @@ func (s *session) logRecords(account *report.Run) {
 	}
 }
 
+// aside is a count of what a reader has met and is no row, so it stands apart from the counts that balance.
+type aside struct {
+	key, heading string
+	of           func(report.Step) int64
+}
+
+var asides = []aside{
+	{"skipped", "skipped lines", func(s report.Step) int64 { return s.Skipped }},
+	{"empty_parents", "empty parents", func(s report.Step) int64 { return s.EmptyParents }},
+	{"unclaimed", "unclaimed lines", func(s report.Step) int64 { return s.Unclaimed }},
+}
+
 func stepTable(prefix string, steps []report.Step, profiled bool) string {
 	names := report.FiguresInUse(steps)
 	heading := append([]string{"step"}, names...)
-	// These are lines and not rows, so they stand apart from the counts that balance.
-	skips := slices.ContainsFunc(steps, func(step report.Step) bool { return step.Skipped > 0 })
-	if skips {
-		heading = append(heading, "skipped lines")
-	}
-	empties := slices.ContainsFunc(steps, func(step report.Step) bool { return step.EmptyParents > 0 })
-	if empties {
-		heading = append(heading, "empty parents")
+	var shown []aside
+	for _, aside := range asides {
+		if slices.ContainsFunc(steps, func(step report.Step) bool { return aside.of(step) > 0 }) {
+			shown, heading = append(shown, aside), append(heading, aside.heading)
+		}
 	}
 	if profiled {
 		heading = append(heading, "cpu")
@@ -118,11 +126,8 @@ func stepTable(prefix string, steps []report.Step, profiled bool) string {
 				row = append(row, report.Count(figure.Rows))
 			}
 		}
-		if skips {
-			row = append(row, report.Count(step.Skipped))
-		}
-		if empties {
-			row = append(row, report.Count(step.EmptyParents))
+		for _, aside := range shown {
+			row = append(row, report.Count(aside.of(step)))
 		}
 		if profiled {
 			row = append(row, report.Seconds(step.CPUSeconds))

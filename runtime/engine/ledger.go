@@ -26,7 +26,7 @@ type Ledger struct {
 	stages []report.Stage
 	serial time.Duration
 
-	// mu guards what parts count from any goroutine: spilled, and a step's skipped, emptyParents and committed.
+	// mu guards what parts count from any goroutine: spilled, and a step's counts from skipped on.
 	mu      sync.Mutex
 	spilled int64
 }
@@ -41,7 +41,7 @@ type stepLedger struct {
 
 	// silenced counts the rejects that followed the one that ended the run, within its source row.
 	rejected, silenced, skipped, committed int64
-	emptyParents                           int64
+	emptyParents, unclaimed                int64
 	changes                                *report.TableChanges
 	// partitions counts the rows of each partition.
 	partitions []int64
@@ -152,6 +152,13 @@ func (l *Ledger) CountEmptyParents(step int, parents int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.steps[step].emptyParents += parents
+}
+
+// CountUnclaimed adds to the records whose type no step reads.
+func (l *Ledger) CountUnclaimed(step int, records int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.steps[step].unclaimed += records
 }
 
 // CountSpilled adds to the bytes that were written to temporary files.

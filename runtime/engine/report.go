@@ -73,7 +73,7 @@ func (r *Run) accountFor(step int) report.Step {
 	sortCodes(s.errors)
 	return report.Step{
 		Name: s.Name, Kind: s.Kind, Counts: c, FilteredEarly: sum(l.counts, s.Early), Sides: l.sidesOf(step),
-		Skipped: s.skipped, EmptyParents: s.emptyParents,
+		Skipped: s.skipped, EmptyParents: s.emptyParents, Unclaimed: s.unclaimed,
 		Table: s.changes, Errors: s.errors, Copies: r.copiesOf(step, c.Read),
 	}
 }

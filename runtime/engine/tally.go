@@ -24,6 +24,7 @@ type StepTally struct {
 	Rejected     int64         `json:"rejected,omitempty"`
 	Skipped      int64         `json:"skipped,omitempty"`
 	EmptyParents int64         `json:"empty_parents,omitempty"`
+	Unclaimed    int64         `json:"unclaimed,omitempty"`
 	Partitions   []int64       `json:"partitions,omitempty"`
 	Errors       []report.Code `json:"errors,omitempty"`
 }
@@ -62,7 +63,9 @@ func (l *Ledger) tally(phase int) *Tally {
 	t := &Tally{Counts: slices.Clone(l.counts), Stages: l.stages, Spilled: l.spilled, Examples: l.examples.of(phase)}
 	t.Trusted = l.trusted(phase)
 	for _, s := range l.steps {
-		t.Steps = append(t.Steps, StepTally{s.rejected, s.skipped, s.emptyParents, slices.Clone(s.partitions), s.errors})
+		t.Steps = append(t.Steps, StepTally{
+			s.rejected, s.skipped, s.emptyParents, s.unclaimed, slices.Clone(s.partitions), s.errors,
+		})
 	}
 	for s := range l.bases {
 		t.Bases = append(t.Bases, BaseTally{s.rejected, s.seen, s.early, s.peak, s.failed})
@@ -74,7 +77,7 @@ func (l *Ledger) reset() {
 	clear(l.counts)
 	for i := range l.steps {
 		s := &l.steps[i]
-		s.rejected, s.skipped, s.emptyParents, s.errors = 0, 0, 0, nil
+		s.rejected, s.skipped, s.emptyParents, s.unclaimed, s.errors = 0, 0, 0, 0, nil
 		clear(s.partitions)
 	}
 	for s := range l.bases {
@@ -118,7 +121,7 @@ func (l *Ledger) addSteps(phase int, t *Tally) {
 	for i, step := range t.Steps {
 		s := &l.steps[i]
 		s.rejected, s.skipped = s.rejected+step.Rejected, s.skipped+step.Skipped
-		s.emptyParents += step.EmptyParents
+		s.emptyParents, s.unclaimed = s.emptyParents+step.EmptyParents, s.unclaimed+step.Unclaimed
 		addTo(s.partitions, step.Partitions)
 		for _, code := range step.Errors {
 			s.countCode(code.Code, code.Count)

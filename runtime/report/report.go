@@ -135,8 +135,10 @@ type Step struct {
 	// Skipped counts the title, comment and blank lines of a reader's input, which are not rows.
 	Skipped int64 `json:"skipped,omitempty"`
 	// EmptyParents counts the parents that had no elements under rows, and so gave no row.
-	EmptyParents int64  `json:"empty_parents,omitempty"`
-	Copies       []Copy `json:"copies,omitempty"`
+	EmptyParents int64 `json:"empty_parents,omitempty"`
+	// Unclaimed counts the records of a fixed-width file whose type no step reads.
+	Unclaimed int64  `json:"unclaimed,omitempty"`
+	Copies    []Copy `json:"copies,omitempty"`
 	// Table says what the committed rows of an update, a delete or scd2 did.
 	Table *TableChanges `json:"table,omitempty"`
 	// Errors counts faults by code, the commonest first.

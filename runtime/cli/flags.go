@@ -99,7 +99,7 @@ func (o *options) flags() *pflag.FlagSet {
 		into(&o.state.Show, strconv.ParseBool)).NoOptDefVal = "true"
 	add("reset-state", "", "forget what the pipeline remembers, or only what one `STEP` does, in place of a run",
 		o.resetState).NoOptDefVal = everyStep
-	add("drop-unpublished", "", "give up the files of a run that was cut off, in place of a run",
+	add("drop-unpublished", "", "give up the files that a cut-off run cannot publish, in place of a run",
 		into(&o.state.DropUnpublished, strconv.ParseBool)).NoOptDefVal = "true"
 	add("shards", "", "be one process of a run in `N` shards", into(&o.shards, upTo(spec.MaxShards)))
 	add("phase", "", "the `PHASE` of a sharded run to work on", into(&o.phase, word))

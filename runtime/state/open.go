@@ -151,7 +151,8 @@ func (k *Keeper) finishPublication(old *document) error {
 	}
 	if err := outputs.KeepPromises(k.run, earlier.Files); err != nil {
 		return report.Errorf("run %s was cut off after its commit, and its files cannot be published: %w; "+
-			"to go on without them, use --drop-unpublished", report.Safe(earlier.RunID), err)
+			"to go on without what cannot be, use --drop-unpublished; if its rows are then missing, "+
+			"empty the targets and use --reset-state, and all rows come again", report.Safe(earlier.RunID), err)
 	}
 	if err := k.dropPromises(old); err != nil {
 		return err

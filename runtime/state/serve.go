@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/outputs"
 	"github.com/sluice-etl/sluice/runtime/report"
 )
 
@@ -114,10 +115,18 @@ func (k *Keeper) dropUnpublished() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	paths := d.Unpublished.paths()
-	if paths == nil {
+	if d.Unpublished == nil {
 		return fmt.Sprintf("state %s in %s has no unpublished file", k.name, k.store), nil
 	}
-	return fmt.Sprintf("state %s in %s has given up %s; their rows still count as loaded",
-		k.name, k.store, report.Some(paths)), k.dropPromises(d)
+	var lost []string
+	for _, file := range d.Unpublished.Files {
+		if outputs.KeepPromises(k.run, []*outputs.Promise{file}) != nil {
+			lost = append(lost, file.Path)
+		}
+	}
+	if lost == nil {
+		return fmt.Sprintf("state %s in %s has published all its files", k.name, k.store), k.dropPromises(d)
+	}
+	return fmt.Sprintf("state %s in %s has given up %s, and published any others; their rows still count as loaded",
+		k.name, k.store, report.Some(lost)), k.dropPromises(d)
 }

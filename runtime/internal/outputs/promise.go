@@ -28,8 +28,10 @@ type Promise struct {
 	Target   string `json:"target"`
 	// Staged is a hidden file beside the target, or the ticket of an upload.
 	Staged string `json:"staged"`
-	// Witness is an empty file that lasts as long as the promise. It shows that Staged, if gone, has been published.
+	// Witness is a file that lists those of its folder which have been published, since their targets may be taken
+	// away. Version is that of Staged, by which the target is known until it is listed.
 	Witness string `json:"witness,omitempty"`
+	Version string `json:"version,omitempty"`
 	// Over, if set, is the version that the target must have, which is empty for no file.
 	Over *string `json:"over,omitempty"`
 
@@ -92,7 +94,8 @@ func (p *Promises) add(f *File, paths engine.Concealer) error {
 		}
 		f.temp, p.folders = due, append(p.folders, f.folder.path)
 		promise.Target, promise.Staged = paths.Conceal(f.target), paths.Conceal(due)
-		promise.Witness = paths.Conceal(p.witnessIn(f.folder.path))
+		info, _ := os.Stat(due) // without it, the witness must do
+		promise.Witness, promise.Version = paths.Conceal(p.witnessIn(f.folder.path)), versionOf(info)
 	}
 	if f.extends {
 		promise.Over = &version
@@ -203,10 +206,13 @@ func (p *Promise) publish(run *engine.Run) error {
 	if p.Witness == "" {
 		return p.complete(run, target)
 	}
-	staged := paths.Reveal(p.Staged)
+	staged, witness := paths.Reveal(p.Staged), paths.Reveal(p.Witness)
+	line := filepath.Base(staged) + "\n"
 	if _, err := os.Lstat(staged); storage.IsAbsent(err) {
-		if _, err := os.Lstat(paths.Reveal(p.Witness)); err != nil {
-			return fmt.Errorf("the rows for %s were staged in %s, which is gone; "+
+		if info, err := os.Stat(target); err == nil && versionOf(info) == p.Version {
+			attest(witness, line)
+		} else if listed, _ := os.ReadFile(witness); !strings.Contains(string(listed), line) {
+			return fmt.Errorf("the rows for %s were staged in %s, which is gone, and are not known to have arrived; "+
 				"put it back, or run where the output's folder is", p.Path, staged)
 		}
 		return nil
@@ -219,10 +225,22 @@ func (p *Promise) publish(run *engine.Run) error {
 		defer release()
 		if info, _ := os.Stat(target); versionOf(info) != *p.Over {
 			return fmt.Errorf("%s has been written or removed since %s was staged to take its place; "+
-				"take from that the last %s, and then delete it", p.Path, staged, report.Plural(p.Rows, "row"))
+				"add the last %s of that by hand", p.Path, staged, report.Plural(p.Rows, "row"))
 		}
 	}
-	return failure(p.Path, os.Rename(staged, target))
+	if err := os.Rename(staged, target); err != nil {
+		return failure(p.Path, err)
+	}
+	attest(witness, line)
+	return nil
+}
+
+// attest adds a line to a witness. If it cannot, the worst outcome is that a later run asks what became of the file.
+func attest(witness, line string) {
+	if file, err := os.OpenFile(witness, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666); err == nil {
+		_, _ = file.WriteString(line)
+		_ = file.Close()
+	}
 }
 
 func (p *Promise) complete(run *engine.Run, target string) error {

@@ -6,7 +6,7 @@ package schema
 #Field: {
 	// string, int, float, decimal(p,s), bool, date, timestamp or bytes.
 	type!: string @short() @diff(type)
-	// The column's name in the file, if it is not the field's. In JSON, a path such as customer.address.city.
+	// The column's name in the file, if it is not the field's. In JSON, a path such as customer.address.city, and in XML one such as price/@currency.
 	column?: string
 	// The column's number, from 1. In a file without a header, a field that has none takes the column after that of the
 	// field above it. In a file with a header, it chooses among columns of the same name.

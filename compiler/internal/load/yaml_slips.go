@@ -178,7 +178,7 @@ const rareEscapes = "\b\u0085\u00A0\u2028\u2029"
 // windowsPath matches what is left of "C:\new" or "in\teams.csv", and not the lines of "Q:\nwhy not" or
 // "Wrote:\nout.csv".
 var windowsPath = regexp.MustCompile(`^[C-Zc-z]:[\x00-\x1F][a-z][^ ]*$|` +
-	`^([A-Za-z]:[\x00-\x1F].*|[^ :]*[\x00-\x1F][^ ]*)\.(csv|tsv|txt|jsonl?|parquet|xlsx|gz|zst|zip|db|sql|ya?ml|cue)$`)
+	`^([A-Za-z]:[\x00-\x1F].*|[^ :]*[\x00-\x1F][^ ]*)\.(csv|tsv|txt|jsonl?|parquet|xlsx|xml|gz|zst|zip|db|sql|ya?ml|cue)$`)
 
 // refuseEscapes reports a backslash in double quotes that was meant as itself, and happens to start an escape.
 func (r *reporter) refuseEscapes(n *Node) {

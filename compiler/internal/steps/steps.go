@@ -25,6 +25,7 @@ func Kinds() map[string]lower.Kind {
 		"read_parquet": {Shape: source, Format: parquetFormat, Lower: readParquet},
 		"read_table":   {Shape: tableSource, Format: tableFormat, Lower: readTable},
 		"read_xlsx":    {Shape: source, Format: xlsxFormat, Lower: readXLSX},
+		"read_xml":     {Shape: source, Format: xmlFormat, Lower: readXML},
 		"read_result":  {Shape: source, Format: resultFormat, Lower: readResult},
 		"list_files":   {Shape: source, Format: listingFormat, Lower: listFiles},
 		"rows":         {Shape: source, Format: inlineFormat, Lower: rows},

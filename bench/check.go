@@ -16,13 +16,21 @@ import (
 // takeOutput returns the digest and the size of a job's output, and empties its folder, so that no run can pass on
 // another's output, or pay for deleting it.
 func takeOutput(ctx context.Context, j job, out string) (sum string, size int64, err error) {
-	paths, _ := filepath.Glob(filepath.Join(out, j.name+"*")) // the pattern is well formed
-	if len(paths) != 1 {
-		return "", 0, fmt.Errorf("there must be one output whose name starts with %s, and there are %q", j.name, paths)
+	path, err := outputOf(out, j.name)
+	if err != nil {
+		return "", 0, err
 	}
-	size, sizeErr := sizeOf(paths[0])
-	sum, err = digest(ctx, j, paths[0])
+	size, sizeErr := sizeOf(path)
+	sum, err = digest(ctx, j, path)
 	return sum, size, errors.Join(sizeErr, err, os.RemoveAll(out), os.Mkdir(out, 0o700))
+}
+
+func outputOf(folder, job string) (string, error) {
+	paths, _ := filepath.Glob(filepath.Join(folder, job+"*")) // the pattern is well formed
+	if len(paths) != 1 {
+		return "", fmt.Errorf("there must be one output whose name starts with %s, and there are %q", job, paths)
+	}
+	return paths[0], nil
 }
 
 // sizeOf returns the bytes of a file, or of all the files under a folder.
@@ -90,6 +98,9 @@ func reader(ctx context.Context, path string) (string, error) {
 			return "", err
 		}
 	case "":
+		if parts, _ := filepath.Glob(filepath.Join(path, "*", "*.parquet")); parts != nil {
+			return "read_parquet('" + escape(path) + "/*/*.parquet', hive_partitioning = true)", nil
+		}
 		// A folder has KEY.csv or COLUMN=KEY/*.csv. The key becomes a cell, so that a row in the wrong file is noticed.
 		return fmt.Sprintf(`(SELECT * REPLACE (regexp_extract(filename[%d:], '^([^/]*=)?([^/.]*)', 2) AS filename)
 			FROM read_csv('%s/**/*.csv', %s, filename = true, hive_partitioning = false))`,

@@ -8,10 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sluice-etl/sluice/internal/testing/shardtest"
@@ -41,7 +43,7 @@ func raceShards(ctx context.Context, s settings, jobs []job, binaries string) er
 		var sharded []shardedRun
 		for i := range s.runs {
 			log.Printf("%s: run %d of %d", j.name, i+1, s.runs)
-			single, run, err := compareShards(ctx, args, s.shards, filepath.Join(out, j.name+".csv"))
+			single, run, err := compareShards(ctx, args, s.shards, out, j.name)
 			if err != nil {
 				return fmt.Errorf("%s: %w", j.name, err)
 			}
@@ -58,36 +60,47 @@ func raceShards(ctx context.Context, s settings, jobs []job, binaries string) er
 	return nil
 }
 
-func compareShards(ctx context.Context, args []string, shards int, file string) (time.Duration, shardedRun, error) {
+func compareShards(ctx context.Context, args []string, shards int, out, job string) (time.Duration, shardedRun, error) {
 	var sharded shardedRun
 	m, err := timeProcess(ctx, args)
 	if err != nil {
 		return 0, sharded, err
 	}
-	want, err := takeHash(file)
+	want, err := takeHash(out, job)
 	if err != nil {
 		return 0, sharded, err
 	}
-	if sharded, err = runShards(ctx, args, shards, filepath.Join(filepath.Dir(file), "work")); err != nil {
+	if sharded, err = runShards(ctx, args, shards, filepath.Join(out, "work")); err != nil {
 		return 0, sharded, err
 	}
-	got, err := takeHash(file)
+	got, err := takeHash(out, job)
 	if err == nil && got != want {
 		err = errors.New("the output differs from that of a single run")
 	}
 	return m.cpu, sharded, err
 }
 
-// takeHash hashes a file's bytes and removes it, so that no run can pass on another's.
-func takeHash(path string) (string, error) {
-	file, err := os.Open(path)
+// takeHash hashes the names and bytes of a job's output, which is a file or a folder, and removes it, so that no run
+// can pass on another's.
+func takeHash(folder, job string) (string, error) {
+	path, err := outputOf(folder, job)
 	if err != nil {
 		return "", err
 	}
-	defer file.Close()
 	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return string(hash.Sum(nil)), errors.Join(err, os.Remove(path))
+	err = filepath.WalkDir(path, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		file, err := os.Open(name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		_, err = io.Copy(hash, io.MultiReader(strings.NewReader(name), file))
+		return err
+	})
+	return string(hash.Sum(nil)), errors.Join(err, os.RemoveAll(path))
 }
 
 // runShards runs the processes one after another.

@@ -125,6 +125,28 @@ package schema
 	fields?: #Names @diff(columns)
 }
 
+#Dataset: {
+	// Makes path the folder of a dataset, with a level of folders such as month=2026-01 for each of these fields, and part
+	// files in those. With [], the parts lie in the folder itself.
+	partition_by?: [...string]
+	// The most that a part holds before it is compressed, such as 64MiB. Left out, it is 256MiB.
+	part_size?: string
+}
+
+#Partitioned: {
+	// Reads only the folders that give these fields a value, or one in a range. Other files are not opened or counted.
+	partitions?: {[string]: string | #Span} @diff(demand)
+}
+
+#Span: {
+	// The first value in it.
+	from?: string @diff(text)
+	// The last value in it.
+	to?: string @diff(text)
+	// The first value after it.
+	before?: string @diff(text)
+}
+
 #LocalTimes: {
 	// The time zone in which timestamps are written, if it is not the pipeline's.
 	timezone?: string

@@ -176,6 +176,10 @@ type Format struct {
 	Sliced bool
 	// Shipped says that the writer's rows can be encoded in a shard: it is an exchange.Shipper.
 	Shipped bool
+	// PartExtension ends the name of each file of a dataset, if the writer can write one.
+	PartExtension string
+	// CompressesItself says that a file has compression inside, and an index at its end that forbids an append.
+	CompressesItself bool
 	// Transient says that any fault of the system may pass, so a run that has met one is worth trying again.
 	Transient bool
 }

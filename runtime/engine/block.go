@@ -12,6 +12,8 @@ type Block struct {
 	Rows int
 	// Bytes is the share of the input that the block stands for, in the unit given to [Run.SetInputSize].
 	Bytes int64
+	// Offset is where the rows start in their file. It is set by a source whose files shards can cut.
+	Offset int64
 	// Counts holds the block's share of the pipeline's row counters.
 	Counts []int64
 	// PassedOver counts the rows that the source has kept from the loops.

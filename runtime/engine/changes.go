@@ -114,19 +114,33 @@ func (p *Publisher) listChanges() {
 		if !c.applied {
 			continue
 		}
-		file := c.Describe()
-		file.Step, file.Pattern = p.outcome.Step(c.step).Name, p.outcome.wording(c.step)
-		file.Rejects = p.isRejectSink(c.step)
-		if masked := p.outcome.log.Mask(file.Path); masked != file.Path {
-			file.Path, file.Unmasked = masked, file.Path
+		var published, removed []report.File
+		switch bundle, many := c.Change.(Bundle); {
+		case many:
+			published, removed = bundle.Files()
+		case c.removal:
+			removed = append(removed, c.Describe())
+		default:
+			published = append(published, c.Describe())
 		}
-		p.committed = p.committed || !file.Rejects
-		if c.removal {
-			p.removed = append(p.removed, file)
-			p.outcome.Logf(logs.Basic, c.step, "removed the stale file %s", file.Path)
-		} else {
-			p.published = append(p.published, file)
-			p.outcome.Logf(logs.Detailed, c.step, "published %s", file.Path)
+		for _, file := range published {
+			p.published = append(p.published, p.label(c.step, file))
+			p.outcome.Logf(logs.Detailed, c.step, "published %s", p.outcome.log.Mask(file.Path))
 		}
+		for _, file := range removed {
+			p.removed = append(p.removed, p.label(c.step, file))
+			p.outcome.Logf(logs.Basic, c.step, "removed the stale file %s", p.outcome.log.Mask(file.Path))
+		}
+		p.committed = p.committed || !p.isRejectSink(c.step)
 	}
+}
+
+// label adds to a file what the report says of its step.
+func (p *Publisher) label(step int, file report.File) report.File {
+	file.Step, file.Pattern = p.outcome.Step(step).Name, p.outcome.wording(step)
+	file.Rejects = p.isRejectSink(step)
+	if masked := p.outcome.log.Mask(file.Path); masked != file.Path {
+		file.Path, file.Unmasked = masked, file.Path
+	}
+	return file
 }

@@ -50,7 +50,7 @@ func (p *Phase) openTargets() bool {
 
 // StartSource starts the source. First says that nothing of its input has been read, by this process or another.
 func (p *Phase) StartSource(first bool) *Ending {
-	p.run.RowSetSize = p.blockRows()
+	p.run.RowSetSize, p.run.SectionBytes = p.blockRows(), p.SectionBytes()
 	began := time.Now()
 	err := p.Source.Start()
 	p.run.Ledger.serial += time.Since(began)

@@ -21,6 +21,12 @@ type Change interface {
 	Undo() error
 }
 
+// Bundle is a [Change] to many files, which Describe calls by their folder.
+type Bundle interface {
+	// Files returns those that it has published and removed.
+	Files() (published, removed []report.File)
+}
+
 // ErrNeedless is how a [Change] withdraws.
 var ErrNeedless = errors.New("the change is not needed")
 
@@ -60,9 +66,10 @@ type Publisher struct {
 
 // staged is the work that waits for the end of the run, apart from transactions.
 type staged struct {
+	recoveries   []stepWork
 	preparations []preparation
 	changes      []*change
-	lateWrites   []lateWrite
+	lateWrites   []stepWork
 	cleanups     []func()
 }
 
@@ -111,6 +118,23 @@ func (p *Publisher) isBypassed(step int) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return slices.Contains(p.bypassed, step)
+}
+
+// BeforeReading registers, while the run is built, the repair of what a killed run may have left at a step's
+// destination. It comes before the first phase, since the destination may be an input too.
+func (p *Publisher) BeforeReading(step int, repair func() error) {
+	p.recoveries = append(p.recoveries, stepWork{step, repair})
+}
+
+// recoverOutputs reports whether the phases are to run.
+func (r *Run) recoverOutputs() bool {
+	for _, recovery := range r.Publisher.recoveries {
+		if err := recovery.do(); err != nil {
+			r.End(r.FatalBy(recovery.step, err))
+			return false
+		}
+	}
+	return true
 }
 
 // BeforePublishing registers a step's last look at its destination. It comes before any table is committed, and
@@ -193,7 +217,7 @@ type enlisted struct {
 	step int
 }
 
-type lateWrite struct {
+type stepWork struct {
 	step int
 	do   func() error
 }
@@ -211,7 +235,7 @@ func (p *Publisher) Enlist(step int, t Transaction) {
 func (p *Publisher) Afterwards(step int, do func() error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.lateWrites = append(p.lateWrites, lateWrite{step, do})
+	p.lateWrites = append(p.lateWrites, stepWork{step, do})
 }
 
 func (p *Publisher) commit() (reached Commit) {

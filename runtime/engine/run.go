@@ -55,6 +55,8 @@ type Run struct {
 	// BlockScale multiplies the bytes that a reader puts in a block. It is 1, so that blocks stay in the processor's
 	// cache, unless the constructor of a part that pays a round trip for each block raises it.
 	BlockScale int
+	// SectionBytes is [Phase.SectionBytes] for the source that is starting.
+	SectionBytes int64
 	// Phases has each after those that it needs, and order has them as they run.
 	Phases, order []*Phase
 
@@ -130,7 +132,7 @@ func (r *Run) Next() (ran bool) {
 		return false
 	}
 	defer r.EndOnPanic()
-	if r.nextPhase == 0 && !r.openState() {
+	if r.nextPhase == 0 && (!r.openState() || !r.recoverOutputs()) {
 		return false
 	}
 	_, r.mayRunAhead = r.Feeder.(Direct)

@@ -69,6 +69,39 @@ func (c *Column) Clear(at int) {
 	}
 }
 
+// Copy gives a place what one of another column has.
+func (c *Column) Copy(at int, from *Column, place int) {
+	c.SetNull(at, from.Null(place))
+	switch c.Kind {
+	case String, Bytes:
+		c.Texts[at] = from.Texts[place]
+	case Int, Decimal, Date, Timestamp:
+		c.Ints[at] = from.Ints[place]
+	case Float:
+		c.Floats[at] = from.Floats[place]
+	case Wide:
+		c.Wides[at] = from.Wides[place]
+	case Bool:
+		c.Bools[at] = from.Bools[place]
+	}
+}
+
+func (c *Column) copyAll(from *Column) {
+	c.Nulls = from.Nulls
+	switch c.Kind {
+	case String, Bytes:
+		c.Texts = from.Texts
+	case Int, Decimal, Date, Timestamp:
+		c.Ints = from.Ints
+	case Float:
+		c.Floats = from.Floats
+	case Wide:
+		c.Wides = from.Wides
+	case Bool:
+		c.Bools = from.Bools
+	}
+}
+
 // Kind is a type, as far as it decides how values are held.
 type Kind uint8
 

@@ -37,3 +37,11 @@ func Excludes[T cmp.Ordered](low, high T, symbol string, v T) bool {
 	}
 	return v < low || v > high
 }
+
+// ExcludesFirst reports whether the first place of the field's column fails the bound.
+func (b Bound) ExcludesFirst(c *Column) bool {
+	if c.Kind == String || c.Kind == Bytes {
+		return c.Null(0) || Excludes(c.Texts[0], c.Texts[0], b.Symbol, b.Text)
+	}
+	return c.Null(0) || Excludes(c.Ints[0], c.Ints[0], b.Symbol, b.Int)
+}

@@ -85,6 +85,7 @@ type Input struct {
 	selection Selection
 	selected  bool
 	codings   []coding
+	constants []Constant
 }
 
 // NewInput returns the handle for a cursor.
@@ -129,6 +130,7 @@ func (in *Input) advance() {
 	if in.row >= in.first+in.Rows {
 		in.first, in.Rows = in.row, min(in.count-in.row, BatchRows)
 		in.pending = in.Fill(&in.Batch, in.first, in.eager)
+		in.fillConstants()
 		for _, c := range in.codings {
 			in.Cursor.(Coder).Code(c.codes[:in.Rows], in.first, c.fields)
 		}
@@ -138,7 +140,7 @@ func (in *Input) advance() {
 		in.moveCursor()
 		for _, k := range in.eager {
 			if column := &in.Columns[k]; column.Pending>>at&1 != 0 {
-				in.Read(k, column, at)
+				in.read(k, column, at)
 			}
 		}
 	}
@@ -157,12 +159,15 @@ func (in *Input) moveCursor() {
 // Fetch reads a postponed field of the current row.
 func (in *Input) Fetch(field int) {
 	in.moveCursor()
-	in.Read(field, &in.Columns[field], in.row-in.first)
+	in.read(field, &in.Columns[field], in.row-in.first)
 }
 
 // Text is [Cursor.Text] for the row that the loop is at.
 func (in *Input) Text(field int) (text string, null bool) {
 	in.moveCursor()
+	if c := in.constantFor(field); c != nil {
+		return c.Text, c.Null
+	}
 	return in.Cursor.Text(field)
 }
 

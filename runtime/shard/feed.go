@@ -36,6 +36,9 @@ func (p *Process) Feed(phase *engine.Phase) *engine.Ending {
 	if count == 0 {
 		return engine.Direct{}.Feed(phase)
 	}
+	if e := p.inherit(phase); e != nil {
+		return e
+	}
 	clean := p.run.Ledger.Admissible(phase.Number, p.tallies(phase, 0, count)...)
 	var failure *report.Cause
 	if clean < count {
@@ -65,6 +68,22 @@ func (p *Process) Feed(phase *engine.Phase) *engine.Ending {
 		}
 		if e != nil {
 			return e
+		}
+	}
+	return nil
+}
+
+// inherit tells the targets of all the files that shards have staged for them.
+func (p *Process) inherit(phase *engine.Phase) *engine.Ending {
+	for i, output := range phase.Outputs() {
+		stager, stages := output.Target.(exchange.Stager)
+		for slice := 0; stages && slice < p.slicesOf(phase); slice++ {
+			if p.work.Scanned(phase.Number, slice) == nil {
+				continue
+			}
+			if err := stager.Inherit(p.inbox(phase, i, slice)); err != nil {
+				return p.run.FatalBy(output.Step, err)
+			}
 		}
 	}
 	return nil

@@ -71,7 +71,7 @@ func (folder) PutIfAbsent(_ context.Context, path string, data []byte) error {
 	if err := os.Link(file.Name(), path); err != nil {
 		return err
 	}
-	syncFolder(path)
+	storage.SyncFolder(filepath.Dir(path))
 	return nil
 }
 
@@ -82,13 +82,6 @@ func createPart(path string) (*os.File, error) {
 		return nil, err
 	}
 	return os.OpenFile(path+partSuffix, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-}
-
-// syncFolder keeps the names beside a path from being lost with the machine, where the system lets it.
-func syncFolder(path string) {
-	if dir, err := os.Open(filepath.Dir(path)); err == nil {
-		_, _ = dir.Sync(), dir.Close()
-	}
 }
 
 type upload struct {

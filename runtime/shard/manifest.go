@@ -29,6 +29,9 @@ type manifest struct {
 	Data      string              `json:"data"`
 	Size      int64               `json:"size"`
 	Shipments []exchange.Shipment `json:"shipments,omitempty"`
+
+	// undo is for an attempt's own manifest, if another's counts in its place.
+	undo func()
 }
 
 // keepOnly forgets where the records for other shards lie, which with many shards is most of the manifest.
@@ -70,6 +73,7 @@ func (a *attempt) publish(own *manifest) error {
 	if readErr != nil || winner.Data == own.Data {
 		return readErr
 	}
+	own.undo()
 	if own.Size > 0 {
 		a.remove(a.root + own.Data)
 	}

@@ -85,7 +85,8 @@ func (p *Process) Split(shard int) map[int]exchange.Mark {
 		if !fixed || phase.Whole || p.run.Ending() != nil {
 			continue
 		}
-		mark, err := exchange.MarkSlice(files, shard, p.work.Shards(), phase.Source.(exchange.Slicer).Measure)
+		input := exchange.NewSlices(files, p.work.Shards(), phase.SectionBytes())
+		mark, err := input.Mark(shard, phase.Source.(exchange.Slicer).Measure)
 		if err != nil {
 			p.run.End(p.run.EndingBy(phase.Step, err, report.System))
 		}
@@ -133,7 +134,7 @@ func (p *Process) read(phase *engine.Phase, slice int, first bool) *engine.Endin
 	if files, fixed := p.work.Files(phase.Number); fixed {
 		slicer := phase.Source.(exchange.Slicer)
 		marks := func(slice int) exchange.Mark { return p.work.Mark(phase.Number, slice) }
-		pieces, err := exchange.Pieces(files, slice, count, marks, slicer.Measure)
+		pieces, err := exchange.NewSlices(files, count, phase.SectionBytes()).Pieces(slice, marks, slicer.Measure)
 		if err != nil {
 			return p.run.EndingBy(phase.Step, err, report.System)
 		}

@@ -189,7 +189,9 @@ func (a *attempt) produce(run *engine.Run) (_ *manifest, err error) {
 		m.Scanned = process.Scan(slices.Index(a.pipeline.Sharding.Rounds(), a.Round), a.Shard, packer)
 	}
 	stop()
+	m.undo = packer.Undo
 	if err := leave(run); err != nil {
+		m.undo()
 		return nil, err
 	}
 	if m.Shipments, m.Size, err = packer.Close(); err != nil {

@@ -20,6 +20,8 @@ type Input struct {
 	Member string
 	// OtherColumns says what becomes of a column that no field reads.
 	OtherColumns OtherColumns
+	// Partitions leaves out the files whose folders give a field a value outside one of the bounds.
+	Partitions []Bound
 }
 
 // OtherColumns is a way to treat the columns that no field reads.
@@ -156,5 +158,9 @@ func (in Input) MayNeed(compression string) bool {
 
 // MayNeed is [Input.MayNeed] for a writer, which packs nothing as bzip2 or zip.
 func (out Output) MayNeed(compression string) bool {
-	return compression != "bzip2" && compression != "zip" && Input{Paths: []string{out.Path}}.MayNeed(compression)
+	path := out.Path
+	if out.Dataset != nil {
+		path = out.Dataset.Extension
+	}
+	return compression != "bzip2" && compression != "zip" && Input{Paths: []string{path}}.MayNeed(compression)
 }

@@ -17,7 +17,25 @@ type Output struct {
 	// Once says that the rows are read in one run only, since the pipeline's state remembers them. KeepOld then
 	// forbids the step to replace a file, whose rows no run would write again.
 	Once, KeepOld bool
+	// Dataset is set if the step writes part files. Path is then a partition's folder, with a slash at its end.
+	Dataset *Dataset
 }
+
+// Dataset describes a folder of part files. Unless its [Output] appends or deletes stale files, a run replaces the
+// partitions that it has rows for.
+type Dataset struct {
+	// Root is a template for the folder.
+	Root string
+	// Keys names the fields that fill the holes, each of which is a level of folders.
+	Keys []string
+	// Extension ends the name of a part, and may ask for a compression.
+	Extension string
+	// PartSize is a template for the most bytes in a part, before it is compressed.
+	PartSize string
+}
+
+// LeastPartSize keeps a slip from making a file of each row.
+const LeastPartSize = 4 << 10
 
 // Hole marks a part of an output path that differs from row to row. No real path can hold it.
 const Hole = "\x00"

@@ -12,7 +12,6 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/filelock"
-	"github.com/sluice-etl/sluice/runtime/internal/outputs"
 	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
@@ -89,7 +88,7 @@ func (s *onDisk) Save(data []byte) error {
 	if err := os.Rename(staged, s.String()); err != nil {
 		return err
 	}
-	outputs.SyncFolder(s.folder)
+	storage.SyncFolder(s.folder)
 	s.last = data
 	return nil
 }

@@ -117,6 +117,8 @@ type Bucket interface {
 	// Complete publishes the upload that has a [Staged.Ticket], unless that has been done. If over is set, the path
 	// must hold that version, as for [Staged.CompleteOver]. After an error, the upload is still there.
 	Complete(ctx context.Context, path, ticket string, over *string) error
+	// Abandon is [Upload.Abort] for the upload that has a [Staged.Ticket].
+	Abandon(ctx context.Context, path, ticket string)
 	// PutOver stores a small object in one move, provided that the path holds a version or, for "", nothing.
 	// Otherwise its error wraps [ErrChanged].
 	PutOver(ctx context.Context, path string, data []byte, version string) error

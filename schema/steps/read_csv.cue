@@ -4,6 +4,7 @@ package schema
 	// Reads delimited text. Columns are bound by name, and packed files are unpacked.
 	read_csv?: {
 		#Input
+		#Partitioned
 		#Heading
 		#Marks
 

@@ -4,6 +4,7 @@ package schema
 	// Reads JSON Lines, or one array of objects. A field's column may be a path into nested objects.
 	read_json?: {
 		#Input
+		#Partitioned
 		#Marks
 	}
 }

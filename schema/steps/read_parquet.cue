@@ -4,6 +4,7 @@ package schema
 	// Reads Parquet files. Only the declared columns are decoded.
 	read_parquet?: {
 		#Input
+		#Partitioned
 		#Marks
 	}
 }

@@ -4,6 +4,7 @@ package schema
 	// Writes delimited text, compressed if the path ends in .gz or .zst, and passes the rows on.
 	write_csv?: {
 		#Output
+		#Dataset
 		#LocalTimes
 		#Marks
 
@@ -25,7 +26,9 @@ package schema
 		null_text: *"" | string
 		// Date and number masks, as field: mask.
 		formats?: [string]: string
-		// Keeps the rows that the file already has.
+		// How the parts of a dataset are compressed. Left out, they are not.
+		compression?: "gzip" | "zstd"
+		// Keeps the rows that the file or the dataset already has.
 		append: *false | bool
 		// Neutralises text that a spreadsheet would run as a formula. Left out, it is on if the step gets only rejects.
 		escape_formulas?: bool

@@ -4,6 +4,7 @@ package schema
 	// Writes one JSON object for each row, and passes the rows on.
 	write_json?: {
 		#Output
+		#Dataset
 		#LocalTimes
 
 		// One object a line, or one array.
@@ -12,7 +13,9 @@ package schema
 		columns?: [string]: string
 		// Date and number masks, as field: mask. A masked value is written as a string.
 		formats?: [string]: string
-		// Keeps the rows that the file already has. It needs the lines layout.
+		// How the parts of a dataset are compressed. Left out, they are not.
+		compression?: "gzip" | "zstd"
+		// Keeps the rows that the file or the dataset already has. It needs the lines layout.
 		append: *false | bool
 	}
 }

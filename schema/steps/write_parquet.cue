@@ -1,12 +1,15 @@
 package schema
 
 #Kinds: {
-	// Writes a Parquet file, and passes the rows on.
+	// Writes a Parquet file or dataset, and passes the rows on.
 	write_parquet?: {
 		#Output
+		#Dataset
 
 		// How pages are compressed.
 		compression: *"snappy" | "zstd" | "gzip" | "none"
+		// Keeps the rows that the dataset already has. It needs partition_by.
+		append: *false | bool
 	}
 }
 

@@ -57,12 +57,8 @@ package schema
 
 // A range of dates, timestamps or numbers.
 #Range: {
-	// The first value in it.
-	from?: string @diff(text)
-	// The last value in it.
-	to?: string @diff(text)
-	// The first value after it.
-	before?: string @diff(text)
+	#Span
+
 	// In place of those, a date: the whole of that day, in the pipeline's time zone.
 	day?: string
 }

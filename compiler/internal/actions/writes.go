@@ -74,6 +74,9 @@ func AccessOf(p *lower.Pipeline) (access Access) {
 		case o.Has("path"):
 			w.place = rowField.ReplaceAllString(w.shown, spec.Hole)
 			w.deletesStale = o.Get("stale_files").Text() == "delete"
+			if o.Has("partition_by") && o.Get("stale_files").Text() == "keep" { // its rows choose what it replaces
+				w.place += "/" + spec.Hole
+			}
 			access.writes = append(access.writes, w)
 		}
 	}

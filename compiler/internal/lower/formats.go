@@ -26,6 +26,9 @@ func (s *Step) Writer(args ...any) *plan.Part {
 	part.Format = s.Format()
 	if part.Format.Shipped {
 		part.Shipping = "each shard encodes its own rows, and " + spec.FinishRound + " puts them together"
+		if s.Options.Has("partition_by") {
+			part.Shipping = "each shard writes its own part files, and " + spec.FinishRound + " only publishes them"
+		}
 	}
 	return part
 }

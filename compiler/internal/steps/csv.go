@@ -17,7 +17,7 @@ import (
 
 var csvFormat = plan.Format{
 	Package: "format/csv", Extensions: []string{".csv", ".tsv"},
-	Positions: true, Records: true, Sliced: true, Shipped: true,
+	Positions: true, Records: true, Sliced: true, Shipped: true, PartExtension: ".csv",
 	SoundStrings: true, // bad bytes are a fault of the whole record
 }
 

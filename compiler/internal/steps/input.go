@@ -165,7 +165,7 @@ func input(s *lower.Step) (spec.Input, declared) {
 		}
 	}
 	d := declareFields(s, in.Marks)
-	in.Fields = d.fields
+	in.Fields, in.Partitions = d.fields, choosePartitions(s, d.fields)
 	return in, d
 }
 

@@ -10,7 +10,7 @@ import (
 
 var jsonFormat = plan.Format{
 	Package: "format/json", Extensions: []string{".json", ".jsonl", ".ndjson"},
-	AsJSON: true, Records: true, OnlyUTF8: true, Sliced: true, Shipped: true,
+	AsJSON: true, Records: true, OnlyUTF8: true, Sliced: true, Shipped: true, PartExtension: ".jsonl",
 }
 
 func readJSON(s *lower.Step, _ *lower.Stream) *lower.Stream {

@@ -22,7 +22,7 @@ func keepEarlierFiles(s *lower.Step, out *spec.Output) {
 	}
 	unique := s.Mentions(path.Text(), "run.id", "run.time")
 	gathers := unique || s.Mentions(path.Text(), "run.date") || slices.Contains(out.Holes, spec.FieldHole)
-	mayAppend := s.Options.Get("append") != nil
+	mayAppend := s.Options.Get("append") != nil && !s.Format().CompressesItself
 	switch {
 	case s.Options.Has("append"):
 	case out.DeleteStale && gathers:
@@ -39,6 +39,17 @@ func keepEarlierFiles(s *lower.Step, out *spec.Output) {
 			d.Fixf("put ${run.id} in the path, or add \"append: true\"; " +
 				"if the file is taken away after each run, add \"append: false\"")
 		}
+	}
+}
+
+// keepEarlierParts is for a writer of a dataset.
+func keepEarlierParts(s *lower.Step, out *spec.Output) {
+	out.Once = s.FollowsRemembering()
+	sources := s.Remembering()
+	if sources != nil && !out.Append && !s.Mentions(s.Options.Get("path").Text(), "run.id") && !isPerRun(s) {
+		s.Errorf(s.Options.Get("partition_by"), diag.ReadOnce,
+			"%q gives only its new rows, so the files that this replaces would take those of earlier runs with them",
+			sources[0].Name).Fixf("%s", "write \"append: true\", and no stale_files"+orPerRun)
 	}
 }
 

@@ -20,10 +20,15 @@ import (
 // output reads the options that all file writers have, and returns the operator that still lacks its part.
 func output(s *lower.Step, in *lower.Stream) (spec.Output, *plan.Write) {
 	out, write := spec.Output{Append: s.Options.Get("append").Bool()}, &plan.Write{}
-	outputPath(s, in, &out, write)
-	checkWrittenCompression(s)
-
 	fields := writtenFields(s, in)
+	checkDatasetKeys(s, s.Options.Has("partition_by"))
+	if s.Options.Has("partition_by") && s.Options.Get("path") != nil {
+		datasetPath(s, in, &out, write)
+		fields = withoutPartitionKeys(s, fields, out.Dataset)
+	} else {
+		outputPath(s, in, &out, write)
+		checkWrittenCompression(s)
+	}
 	out.Fields, write.Values = lower.Specs(fields), values(fields)
 	if s.Format().OnlyUTF8 && s.GetsRejects() {
 		for i, text := range write.Values {
@@ -105,11 +110,7 @@ func outputPath(s *lower.Step, in *lower.Stream, out *spec.Output, write *plan.W
 		s.Errorf(n, diag.BadValue, "this is not a path").Fixf("name a file, or write - for standard output")
 	}
 	checkExtension(s, n)
-	if spec.IsRemote(n.Text()) {
-		s.Claim(n.Text(), n)
-	} else {
-		s.Claim(path.Clean(n.Text()), n)
-	}
+	claimPath(s, n)
 
 	var varying string // the first hole whose values can differ between runs
 	var fresh bool     // whether each run is meant to have names of its own
@@ -159,6 +160,14 @@ func outputPath(s *lower.Step, in *lower.Stream, out *spec.Output, write *plan.W
 		s.Errorf(n, diag.StaleFiles, "a name does not show where the parameter ends, "+
 			"so delete could remove the files of a run with another value").
 			Fixf("give the parameter a folder of its own, as in ${region}/${row.state}.csv, or write stale_files: keep")
+	}
+}
+
+func claimPath(s *lower.Step, n *load.Node) {
+	if spec.IsRemote(n.Text()) {
+		s.Claim(n.Text(), n)
+	} else {
+		s.Claim(path.Clean(n.Text()), n)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 var parquetFormat = plan.Format{
 	Package: "format/parquet", Extensions: []string{".parquet"},
 	Positions: true, Bounded: true, Coded: true, OnlyUTF8: true, Sliced: true, Shipped: true,
+	PartExtension: ".parquet", CompressesItself: true,
 }
 
 func readParquet(s *lower.Step, _ *lower.Stream) *lower.Stream {

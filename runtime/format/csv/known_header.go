@@ -20,7 +20,8 @@ type knownHeader struct {
 // recallHeader is tryHeader for a line of some size.
 func (p *probe) recallHeader(fields []spec.Field, dialects []scan.Dialect, size int) (candidate, error) {
 	k := p.known
-	if k == nil || k.text != string(p.ahead[:size]) || k.footer != p.footer || !slices.Equal(k.dialects, dialects) {
+	if k == nil || k.text != string(p.ahead[:size]) || k.footer != p.footer || !slices.Equal(k.dialects, dialects) ||
+		!k.IsFor(fields) {
 		return p.tryHeader(fields, dialects)
 	}
 	again := k.candidate

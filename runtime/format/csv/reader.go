@@ -46,7 +46,7 @@ func NewReader(run *engine.Run, step int, options spec.ReadCSV, zone *value.Zone
 	}
 	return &Reader{
 		Others:  inputs.NewOthers(run, step, options.Input),
-		Listing: inputs.NewListing(run, options.Input),
+		Listing: inputs.NewPartitionedListing(run, options.Input, zone),
 		run:     run, step: step, options: options, encoding: charsets.Find(run, step, options.Encoding),
 		fields:          cells.Compile(options.Fields, options.Marks, zone, false),
 		semicolonFields: cells.Compile(options.Fields, options.Marks, zone, options.Marks == spec.Marks{}),
@@ -67,7 +67,9 @@ func (r *Reader) Attach(b *engine.Block) *format.Input {
 	c := &cursor{reader: r, block: b, chunk: chunk{reached: &r.reached}}
 	r.chunks.Attach(b, &c.chunk.Chunk, &c.chunk, c.beginBlock)
 	b.OnCommit(r.step, c.countSkipped)
-	return format.NewInput(b, r.options.Fields, c)
+	in := format.NewInput(b, r.options.Fields, c)
+	in.FillFrom(c.chunk.Constants)
+	return in
 }
 
 // countSkipped counts the lines passed over before each row that the run took, so that the count is the same

@@ -68,7 +68,9 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 	buffers := openingBuffers.Get().(*buffers)
 	p := newProbe(piece.Name(), stream, r.encoding, r.options.Encoding, buffers.top[:])
 	p.known = r.known.Load()
-	l, err := p.findLayout(&r.options)
+	options, constants := r.options, r.Partitions().Of(piece.Name())
+	options.Fields = r.Partitions().Excuse(constants)
+	l, err := p.findLayout(&options)
 	r.known.Store(p.known)
 	if err != nil {
 		return nil, err
@@ -93,6 +95,7 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 		subtotals: subtotals, rowsStart: p.offset,
 		badText: "the record is not valid UTF-8; set encoding to the file's, such as windows-1252",
 	}
+	s.Constants = inputs.Lacking(constants, l.columns)
 	s.mayHaveStrayQuotes = r.options.Quote != 0 && !r.options.QuoteDeclared
 	s.mayEndInTotal = r.options.MayEndInTotal() && piece.To == exchange.End
 	s.readAgain = r.rowsAgain(piece, stream, l, p.line)

@@ -30,6 +30,7 @@ type Writer struct {
 func NewWriter(run *engine.Run, step int, options spec.WriteCSV, zone *value.Zone, charsets Charsets) *Writer {
 	w := &Writer{style: newStyle(options, zone), step: step, output: options.Output}
 	layout := outputs.Format{BOM: options.BOM, LineEnd: w.style.lineEnd, SameHeader: w.style.sameHeader}
+	layout.RowSize = w.style.rowSize
 	if !options.NoHeader {
 		layout.Header = w.style.header(options.Fields)
 	}
@@ -176,6 +177,19 @@ func (s *style) header(fields []spec.Field) string {
 func (s *style) sameHeader(a, b string) bool {
 	names := split(a, s.dialect())
 	return names != nil && slices.Equal(names, split(b, s.dialect()))
+}
+
+// rowSize returns the length of the first row that was written to a text.
+func (s *style) rowSize(text []byte) int {
+	quoted := false
+	for i, c := range text {
+		if c == s.quote {
+			quoted = !quoted
+		} else if c == '\n' && !quoted {
+			return i + 1
+		}
+	}
+	return len(text)
 }
 
 // hasSpecial reports whether a text would end its cell early, or open a quote.

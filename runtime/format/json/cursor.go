@@ -60,7 +60,9 @@ func (r *Reader) Attach(b *engine.Block) *format.Input {
 		c.rows = c.chunk.records[c.chunk.FirstRow:][:b.Rows]
 		c.watchOthers()
 	})
-	return format.NewInput(b, r.options.Fields, c)
+	in := format.NewInput(b, r.options.Fields, c)
+	in.FillFrom(c.chunk.Constants)
+	return in
 }
 
 func directKinds(f *cells.Field, b *engine.Block) uint8 {

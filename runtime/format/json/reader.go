@@ -48,7 +48,7 @@ func NewReader(run *engine.Run, step int, options spec.ReadJSON, zone *value.Zon
 		run: run, step: step, options: options, paths: newPaths(options.Fields), met: map[string]bool{},
 		fields: cells.Compile(options.Fields, options.Marks, zone, false), typed: cells.Typed(options.Fields, zone),
 		others:  inputs.NewOthers(run, step, options.Input),
-		Listing: inputs.NewListing(run, options.Input),
+		Listing: inputs.NewPartitionedListing(run, options.Input, zone),
 	}
 }
 
@@ -67,6 +67,7 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (*source, erro
 	stream.StopOn(halted)
 	s, err := newSource(piece.Name(), stream)
 	if err == nil {
+		s.Constants = r.Partitions().Of(piece.Name())
 		err = r.survey(s)
 	}
 	if err != nil {

@@ -47,13 +47,18 @@ func (r *Reader) survey(s *source) error {
 	}
 	s.SizeChunks(min(size/max(count, 1), maxChunk), r.run.RowSetSize, maxChunk*r.run.BlockScale)
 	keys := listKeys(first)
-	s.OnBegin = func() { r.firstKeys = cmp.Or(r.firstKeys, keys) }
+	s.OnBegin = func() {
+		r.firstKeys = cmp.Or(r.firstKeys, keys)
+		for _, c := range s.Constants {
+			r.met[r.options.Fields[c.Field].Name] = true
+		}
+	}
 	switch {
 	case found && wrappers.mayAllBe():
 		return engine.InputErrorf(s.Name, 0, "the record may be a wrapper, since the objects in its array have the "+
 			"fields too; %s; if the outer record is the row, declare a string field for that array",
 			s.adviseUnwrapping(*wrappers.list))
-	case found || !sound:
+	case found || !sound || len(s.Constants) == len(r.options.Fields):
 		return nil
 	case first == nil:
 		return engine.InputErrorf(s.Name, 0, "none of the fields is in the first records, which hold no values")

@@ -33,7 +33,7 @@ func NewWriter(run *engine.Run, step int, options spec.WriteJSON, zone *value.Zo
 		run.Refuse(step, err)
 		return w
 	}
-	file, before, after := outputs.Format{LineEnd: "\n", CheckOld: checkLines}, "", "\n"
+	file, before, after := outputs.Format{LineEnd: "\n", CheckOld: checkLines, RowSize: lineSize}, "", "\n"
 	if options.Array {
 		file, before, after = outputs.Format{Header: "[", Joint: len(","), Footer: "\n]\n"}, ",\n", ""
 	}
@@ -41,6 +41,8 @@ func NewWriter(run *engine.Run, step int, options spec.WriteJSON, zone *value.Zo
 	w.Sink = outputs.NewSink(run, step, options.Output, file)
 	return w
 }
+
+func lineSize(text []byte) int { return bytes.IndexByte(text, '\n') + 1 }
 
 // checkLines keeps an append from spoiling an array, or a file of another kind.
 func checkLines(start []byte) error {

@@ -60,6 +60,9 @@ func (c *cursor) bind() error {
 		}
 		nullsMatter := col.field.Required || col.field.Default != nil
 		col.slow = holder.direct.len() < holder.Len() || nullsMatter && col.to-col.from < c.rows
+		if col.constant != nil {
+			col.slow = col.constant.Value == nil
+		}
 	}
 	return nil
 }
@@ -135,6 +138,13 @@ func (c *cursor) File() string {
 		return ""
 	}
 	return c.span.source.name
+}
+
+func (c *cursor) constants() []format.Constant {
+	if c.span == nil {
+		return nil
+	}
+	return c.span.source.constants
 }
 
 // Line returns the number in its file of a row of the block. The first is 1.

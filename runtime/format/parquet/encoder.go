@@ -6,7 +6,6 @@ import (
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/pages"
-	"github.com/sluice-etl/sluice/runtime/internal/outputs"
 	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 )
 
@@ -19,34 +18,39 @@ type encoder struct {
 
 	// stripRows is the most that the next strip gets.
 	stripRows int
-	key       []byte
+	// routed holds the rows of a block that go to several files, until its commit.
+	routed routedRows
 }
 
 // Attach implements [format.Writer].
 func (w *Writer) Attach(b *engine.Block) *format.Output {
 	e := &encoder{writer: w, block: b, stripRows: 1}
 	out := format.NewOutput(b, w.step, w.output.Fields, len(w.output.Holes), e)
-	b.OnReset(func() { e.strips, e.keys = e.strips[:0], e.keys[:0] })
-	w.OnCommit(b, w.step, e.commit, func() exchange.Records { return e.each })
+	b.OnReset(func() {
+		e.strips, e.keys = e.strips[:0], e.keys[:0]
+		e.routed.reset()
+	})
+	w.OnCommit(b, w.step, e.commit, func() exchange.Records {
+		e.routed.byFile(e.addStrips)
+		return e.each
+	})
 	return out
 }
 
-// Encode makes strips of each run of rows that go to one file.
+// Encode implements [format.Encoder].
 func (e *encoder) Encode(batch *format.Batch) {
 	width := len(e.writer.output.Fields)
-	fields, holes := batch.Columns[:width], batch.Columns[width:]
-	for from, to := 0, 0; from < batch.Rows; {
-		if from == to {
-			to = from + 1
-			for to < batch.Rows && sameFile(holes, from, to) {
-				to++
-			}
-			e.key = e.key[:0]
-			for k := range holes {
-				e.key = outputs.AppendKey(e.key, holes[k].Texts[from])
-			}
-		}
-		from += e.addStrip(fields, from, min(to, from+e.stripRows))
+	if fields, holes := batch.Columns[:width], batch.Columns[width:]; len(holes) > 0 {
+		e.routed.add(fields, holes, batch.Rows)
+	} else {
+		e.addStrips(nil, fields, batch.Rows)
+	}
+}
+
+// addStrips takes rows of the file that has a key.
+func (e *encoder) addStrips(key []byte, fields []format.Column, rows int) {
+	for from := 0; from < rows; {
+		from += e.addStrip(key, fields, from, min(rows, from+e.stripRows))
 	}
 }
 
@@ -54,7 +58,7 @@ func (e *encoder) Encode(batch *format.Batch) {
 const stripBytes = 64 << 10
 
 // addStrip returns the number of rows that it took, which is 0 if they proved far longer than those before.
-func (e *encoder) addStrip(fields []format.Column, from, to int) int {
+func (e *encoder) addStrip(key []byte, fields []format.Column, from, to int) int {
 	start := len(e.strips)
 	e.strips = pages.AppendStrip(e.strips, fields, from, to)
 	size, rows := len(e.strips)-start, to-from
@@ -63,21 +67,18 @@ func (e *encoder) addStrip(fields []format.Column, from, to int) int {
 		e.strips = e.strips[:start]
 		return 0
 	}
-	e.keys = append(binary.LittleEndian.AppendUint32(e.keys, uint32(len(e.key))), e.key...)
+	e.keys = append(binary.LittleEndian.AppendUint32(e.keys, uint32(len(key))), key...)
 	return rows
 }
 
-func sameFile(holes []format.Column, a, b int) bool {
-	for k := range holes {
-		if holes[k].Texts[a] != holes[k].Texts[b] {
-			return false
+func (e *encoder) commit() error {
+	e.routed.byFile(e.addStrips)
+	e.block.Enter(&e.writer.turnstile)
+	if dataset := e.writer.dataset; dataset != nil && len(e.strips) > 0 {
+		if err := dataset.Enter(e.block); err != nil {
+			return err
 		}
 	}
-	return true
-}
-
-func (e *encoder) commit() error {
-	e.block.Enter(&e.writer.turnstile)
 	if err := e.each(e.writer.add); err != nil {
 		return err
 	}

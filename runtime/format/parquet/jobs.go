@@ -26,6 +26,8 @@ type jobs struct {
 	common *common
 	// room is how many row groups may be in the queue. If it is 0, each is written as it is cut.
 	room int
+	// helpers is the number of encoders.
+	helpers int
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -70,7 +72,8 @@ func (s *jobs) open() {
 		return
 	}
 	s.room = int(max(1, min(int64(s.run.Threads), share/jobMemory, maxJobs)))
-	for range min(s.run.Threads, encodersPerJob*s.room) {
+	s.helpers = min(s.run.Threads, encodersPerJob*s.room)
+	for range s.helpers {
 		s.encoders = append(s.encoders, new(pages.Encoder))
 	}
 }
@@ -164,12 +167,37 @@ func (s *jobs) offerBuffer(swap func([]byte) []byte) {
 	}
 }
 
-// complete writes every row group. No worker may be helping.
-func (s *jobs) complete() error {
-	if len(s.queue) == 0 || s.err != nil {
-		return s.err
+// together calls a function that adds jobs, and returns once all are written. It is for times when the workers cannot
+// help, and has other threads do so.
+func (s *jobs) together(add func() error) error {
+	if s.room == 0 {
+		return add()
 	}
-	return s.run.InParallel(len(s.encoders), func(int) error { return s.help() })
+	adding := true
+	return s.run.InParallel(s.helpers, func(thread int) (err error) {
+		if thread == 0 {
+			err = s.addAll(add, &adding)
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for s.err == nil && (adding || len(s.queue) > 0) {
+			if !s.step() {
+				s.changed.Wait()
+			}
+		}
+		return cmp.Or(err, s.err)
+	})
+}
+
+// addAll wakes the helpers even after a panic.
+func (s *jobs) addAll(add func() error, adding *bool) error {
+	defer func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		*adding = false
+		s.changed.Broadcast()
+	}()
+	return add()
 }
 
 // close lets go of the memory.

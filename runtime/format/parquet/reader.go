@@ -75,7 +75,7 @@ func NewReader(run *engine.Run, step int, o spec.ReadParquet, zone *value.Zone, 
 		run: run, input: o.Input, fields: cells.Compile(o.Fields, o.Marks, zone, false),
 		bounds:  bounds,
 		Others:  inputs.NewOthers(run, step, o.Input),
-		Listing: inputs.NewListing(run, o.Input),
+		Listing: inputs.NewPartitionedListing(run, o.Input, zone),
 	}
 }
 
@@ -131,6 +131,7 @@ func (r *Reader) Attach(b *engine.Block) *format.Input {
 	c := &cursor{reader: r, block: b, columns: make([]column, len(r.fields))}
 	b.ReadFrom(c.nextBlock)
 	in := format.NewInput(b, r.input.Fields, c)
+	in.FillFrom(c.constants)
 	r.columns, c.batch = in.Columns, in.Columns
 	return in
 }
@@ -167,7 +168,7 @@ func (c *cursor) take() (int, error) {
 	}
 	s := r.spans[0]
 	c.span, c.first = s, s.taken
-	c.rows = s.rows - s.taken
+	c.rows, c.block.Offset = s.rows-s.taken, s.groupOffset
 	if !s.passedOver {
 		c.rows = min(c.rows, s.blockRows, s.safeRows(), r.run.RowSetSize)
 	}

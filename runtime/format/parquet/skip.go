@@ -34,6 +34,8 @@ func (s *source) statistics(group, k int) pages.Statistics {
 func (b *binding) isSound(stats pages.Statistics) bool {
 	field := b.field
 	switch kind := field.Type.Kind; {
+	case b.constant != nil:
+		return b.constant.Value != nil
 	case field.NullIf != nil, field.Required && !stats.NoNull:
 		return false
 	case stats.AllNull, b.holdsBytes():
@@ -83,6 +85,9 @@ func (s *source) isPageExcluded(k int, bounds []format.Bound) bool {
 }
 
 func (b *binding) excludes(stats pages.Statistics, bound format.Bound) bool {
+	if b.constant != nil {
+		return bound.ExcludesFirst(b.constant.Value)
+	}
 	if b.field.Default != nil && !stats.NoNull {
 		return false
 	}

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/pages"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
@@ -25,6 +26,8 @@ type source struct {
 	// users counts the pages that are still to be read, and the reader while it plans.
 	users    atomic.Int32
 	bindings []binding
+	// constants are the values that folders give to fields without a column.
+	constants []format.Constant
 	// bytesPerRow is the file's size on disk over its rows.
 	bytesPerRow float64
 
@@ -47,6 +50,8 @@ type binding struct {
 	field *cells.Field
 	// formatted reads what appendText makes of a value. It lacks the marks and formats that are meant for text.
 	formatted cells.Field
+	// constant is set if a folder gives the value.
+	constant *format.Constant
 }
 
 // open returns nil for an empty file that is allowed.
@@ -99,10 +104,11 @@ func (s *source) letGo() {
 }
 
 func (s *source) bind(r *Reader) error {
-	declared, fields := r.input.Fields, r.fields
+	constants := r.Partitions().Of(s.name)
+	declared, fields := r.Partitions().Excuse(constants), r.fields
 	names, columns := columnNames(s.file)
 	found := inputs.Bind(declared, names)
-	if found.Problem() != "" {
+	if found.Problem() != "" && (found.Found > 0 || len(constants) < len(fields)) {
 		return engine.InputErrorf(s.name, 0, "%v%s", found.Err(), nestingHint(declared, names))
 	}
 	for k, at := range found.Columns {
@@ -118,6 +124,10 @@ func (s *source) bind(r *Reader) error {
 			b.formatted = b.field.Typed()
 		}
 		s.bindings = append(s.bindings, b)
+	}
+	s.constants = inputs.Lacking(constants, found.Columns)
+	for i, c := range s.constants {
+		s.bindings[c.Field].constant = &s.constants[i]
 	}
 	s.chunks, s.places = make([]pages.Chunk, len(fields)), make([]place, len(fields))
 	s.unread = make([]bool, len(fields))

@@ -16,8 +16,10 @@ type span struct {
 	source *source
 	// firstRow counts from the start of the file.
 	firstRow int64
-	rows     int
-	places   []place
+	// groupOffset is the share of the file that comes before the row group.
+	groupOffset int64
+	rows        int
+	places      []place
 	// A block takes up to blockRows, and taken counts the rows that are handed out.
 	blockRows, taken int
 	// passedOver marks rows that are not decoded.
@@ -161,6 +163,7 @@ const mostCompared = 32
 func (r *Reader) addSpan(from *source) error {
 	left := from.groupEnd - from.nextRow
 	s := &span{source: from, firstRow: from.nextRow, rows: int(left), places: make([]place, len(from.places))}
+	s.groupOffset = from.offsetOf(from.groupEnd - from.file.Rows[from.nextGroup-1])
 	width := 1
 	for k := range from.places {
 		at := &from.places[k]

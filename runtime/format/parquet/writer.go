@@ -1,7 +1,10 @@
 package parquet
 
 import (
+	"cmp"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/pages"
@@ -16,11 +19,11 @@ import (
 type limits struct {
 	// A row group ends with the row that reaches either of these.
 	groupRows, groupBytes int
-	// waitingBytes bounds the rows that wait for all the files of a step.
-	waitingBytes int
 }
 
-var defaultLimits = limits{groupRows: 1 << 17, groupBytes: 16 << 20, waitingBytes: 48 << 20}
+var defaultLimits = limits{groupRows: 1 << 17, groupBytes: 16 << 20}
+
+const routedBlockScale = 4
 
 // Writer is the [engine.Target] of a write_parquet step.
 type Writer struct {
@@ -29,39 +32,53 @@ type Writer struct {
 	output spec.Output
 	schema *pages.Schema
 	stager *outputs.Stager
+	// dataset is nil unless the files are the parts of one.
+	dataset *outputs.Dataset
 	limits
 
 	turnstile engine.Turnstile
 	exchange.Port
 	byKey     map[string]*document
 	documents []*document
-	// waiting is the weight of the rows that no row group has yet, and occupied the number of files with such rows.
-	waiting, occupied int
-	backlog           *backlog
-	jobs              *jobs
+	// rows counts those of the files that have ended.
+	rows    int64
+	backlog *backlog
+	jobs    *jobs
 }
 
 // document is one file.
 type document struct {
+	key   string
 	file  *outputs.File
 	pages *pages.Writer
-	total int64
+	// total counts the rows of its row groups, and weighed the weight of all its rows.
+	total   int64
+	weighed int
 	openGroup
 }
 
 // NewWriter returns the target of a step. It touches nothing until Open. Timestamps are stored as instants, which
 // have no zone.
 func NewWriter(run *engine.Run, step int, options spec.WriteParquet, _ *value.Zone) *Writer {
-	return &Writer{
+	w := &Writer{
 		run: run, step: step, output: options.Output, limits: defaultLimits, byKey: map[string]*document{},
 		schema: pages.NewSchema(options.Fields, options.Compression),
-		stager: outputs.NewStager(run, step, options.Output), backlog: newBacklog(run), jobs: newJobs(run),
+		stager: outputs.NewStager(run, step, options.Output), jobs: newJobs(run),
+		backlog: newBacklog(run, len(options.Holes) > 0),
 	}
+	w.dataset = w.stager.Dataset(func() error { return w.end(slices.Clone(w.documents)...) })
+	if len(w.output.Holes) > 0 { // the rows of a block are shared out among many files
+		run.BlockScale = max(run.BlockScale, routedBlockScale)
+	}
+	return w
 }
 
 // Open starts the files that do not depend on the rows.
 func (w *Writer) Open() error {
 	w.jobs.open()
+	if w.dataset != nil {
+		return w.dataset.Open()
+	}
 	for _, key := range w.stager.Namer().FixedKeys() {
 		if _, err := w.open(key); err != nil {
 			return err
@@ -73,6 +90,7 @@ func (w *Writer) Open() error {
 func (w *Writer) open(key []byte) (*document, error) {
 	path := w.stager.Namer().Path(key)
 	switch packed := inputs.CompressionOf(path); {
+	case w.dataset != nil:
 	case packed != inputs.Plain:
 		return nil, fmt.Errorf("cannot write %s: Parquet compresses its own pages; "+
 			"drop %s from the path, and set compression", path, packed)
@@ -80,54 +98,65 @@ func (w *Writer) open(key []byte) (*document, error) {
 		return nil, fmt.Errorf("%s would make more than %d files; choose a field with fewer values",
 			path, outputs.MaxFiles)
 	}
-	file, err := w.stager.Create(path)
+	file, err := w.stager.Start(key)
 	if err != nil {
 		return nil, err
 	}
-	d := &document{file: file, pages: w.schema.NewWriter(file)}
-	w.byKey[string(key)], w.documents = d, append(w.documents, d)
+	d := &document{key: string(key), file: file, pages: w.schema.NewWriter(file)}
+	w.byKey[d.key], w.documents = d, append(w.documents, d)
 	return d, file.Suspend()
 }
 
+// SectionBytes implements [engine.Sectioner].
+func (w *Writer) SectionBytes() int64 { return w.dataset.SectionBytes() }
+
+// Ship implements [exchange.Shipper].
+func (w *Writer) Ship(out *exchange.Outbox) (finish func() error) {
+	if w.dataset == nil || out.Discards() {
+		return w.Port.Ship(out)
+	}
+	w.jobs.open()
+	return w.dataset.Ship(out)
+}
+
+// Inherit implements [exchange.Stager].
+func (w *Writer) Inherit(in exchange.Inbox) error { return w.dataset.Inherit(in) }
+
 // Receive implements [exchange.Shipper]. A record is a strip, under the key of its file.
 func (w *Writer) Receive(in exchange.Inbox) error {
-	return in.Each(func(key, strip []byte) error {
-		if err := w.add(key, strip); err != nil {
-			return err
-		}
-		return w.jobs.complete()
-	})
+	if w.dataset != nil {
+		return w.dataset.Receive(in)
+	}
+	return w.jobs.together(func() error { return in.Each(w.add) })
 }
 
 // add takes a [pages.Strip] for one file.
 func (w *Writer) add(key, strip []byte) (err error) {
-	d := w.byKey[string(key)]
-	if d == nil {
-		d, err = w.open(key)
-		if err != nil {
-			return err
-		}
+	partBytes := math.MaxInt
+	if w.dataset != nil {
+		partBytes = w.dataset.PartBytes
 	}
-	for s, from := pages.Strip(strip), 0; from < s.Rows(); {
-		room := min(w.groupBytes-d.weight, w.waitingBytes-w.waiting)
-		to, weight := w.schema.Fit(s, from, min(s.Rows(), from+w.groupRows-d.rows), room)
-		if d.rows == 0 {
-			w.occupied++
+	for s, from := pages.Strip(strip), 0; from < s.Rows() && err == nil; {
+		d := w.byKey[string(key)]
+		if d == nil {
+			if d, err = w.open(key); err != nil {
+				return err
+			}
 		}
+		room := min(w.groupBytes-d.weight, partBytes-d.weighed)
+		to, weight := w.schema.Fit(s, from, min(s.Rows(), from+w.groupRows-d.rows), room)
 		err = w.backlog.add(&d.openGroup, s, from, to, w.likelySize(d))
-		w.waiting, d.weight, from = w.waiting+weight, d.weight+weight, to
+		d.weight, d.weighed, from = d.weight+weight, d.weighed+weight, to
 
-		if err == nil && (d.rows == w.groupRows || d.weight >= w.groupBytes) {
+		switch {
+		case err != nil:
+		case d.weighed >= partBytes:
+			err = w.end(d)
+		case d.rows == w.groupRows || d.weight >= w.groupBytes:
 			err = w.cut(d)
 		}
-		if err == nil && w.waiting >= w.waitingBytes {
-			err = w.cutLarger()
-		}
-		if err != nil {
-			return err
-		}
 	}
-	return nil
+	return err
 }
 
 // likelySize guesses at the bytes that the open row group of the only file will take, once it has shown itself to be
@@ -140,26 +169,12 @@ func (w *Writer) likelySize(d *document) int {
 	return int(float64(d.size) * times * 1.125)
 }
 
-// cutLarger ends the larger row groups, which hold at least half of what is waiting.
-func (w *Writer) cutLarger() error {
-	least := max(w.waiting/w.occupied/2, 1)
-	for _, d := range w.documents {
-		if d.weight >= least {
-			if err := w.cut(d); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 // cut ends the open row group of a file.
 func (w *Writer) cut(d *document) error {
 	rows := d.rows
-	w.waiting, w.occupied, d.total = w.waiting-d.weight, w.occupied-1, d.total+int64(rows)
+	d.total += int64(rows)
 	return w.jobs.add(d, func(j *job) (err error) {
-		// A file among many may never get another row, so it keeps no buffer.
-		j.parts, err = w.backlog.take(&d.openGroup, j.parts, len(w.output.Holes) == 0)
+		j.parts, err = w.backlog.take(&d.openGroup, j.parts)
 		if err == nil {
 			j.group.Open(w.schema, j.parts, rows)
 		}
@@ -184,42 +199,52 @@ func (w *Writer) reuseBuffer() {
 	})
 }
 
-// Finish completes every file, and hands it to the run.
-func (w *Writer) Finish() error {
-	for _, d := range w.documents {
-		err := w.run.Context.Err()
-		if err == nil && d.rows > 0 {
-			err = w.cut(d)
+// end completes some files, hands them over, and forgets them.
+func (w *Writer) end(documents ...*document) error {
+	err := w.jobs.together(func() (err error) {
+		for _, d := range documents {
+			if err = cmp.Or(err, w.run.Context.Err()); err == nil && d.rows > 0 {
+				err = w.cut(d)
+			}
 		}
-		if err != nil {
+		return err
+	})
+	for _, d := range documents {
+		if err = cmp.Or(err, w.run.Context.Err()); err != nil {
 			return err
 		}
+		w.backlog.setTail(&d.openGroup, nil)
+		if err = d.pages.Close(); err == nil {
+			err = d.file.Finish(d.total)
+		}
+		w.rows, d.pages = w.rows+d.total, nil
+		delete(w.byKey, d.key)
 	}
-	if err := w.jobs.complete(); err != nil {
+	w.documents = slices.DeleteFunc(w.documents, func(d *document) bool { return d.pages == nil })
+	return err
+}
+
+// Finish completes every file, and hands it to the run.
+func (w *Writer) Finish() error {
+	err := w.end(slices.Clone(w.documents)...)
+	if err == nil && w.dataset != nil && w.dataset.NeedsEmptyPart() {
+		if _, err = w.open(nil); err == nil {
+			err = w.end(w.documents[0])
+		}
+	}
+	if err != nil {
 		return err
 	}
 	w.jobs.close()
 	w.backlog.close()
-	for _, d := range w.documents {
-		d.openGroup = openGroup{}
-		if err := w.run.Context.Err(); err != nil {
-			return err
-		}
-		if err := d.pages.Close(); err != nil {
-			return err
-		}
-		if err := d.file.Finish(d.total); err != nil {
-			return err
-		}
-	}
 	w.stager.Finish()
 	return nil
 }
 
-// Rows returns the number of rows that the row groups of the files have.
-func (w *Writer) Rows() (rows int64) {
-	for _, d := range w.documents {
-		rows += d.total
+// Rows returns the number of rows in the row groups of the finished files.
+func (w *Writer) Rows() int64 {
+	if w.dataset != nil {
+		return w.dataset.Rows()
 	}
-	return rows
+	return w.rows
 }

@@ -172,7 +172,7 @@ func TestOneFilePerValue(t *testing.T) {
 	}
 	for _, config := range []engine.Config{{Threads: 1}, {Threads: 4, RowSetSize: 3}} {
 		w := to("key n:int", fmt.Sprint(config.Threads, "/", spec.Hole, ".parquet"))
-		w.Config, w.waitingBytes = config, 200
+		w.Config, w.groupBytes = config, 200
 		w.write(t, rows...)
 	}
 	for key, name := range map[string]string{"a": "a", "b": "b", null: "@null"} {

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 )
 
 // MinChunk is the size in bytes of the smallest chunk.
@@ -25,7 +27,9 @@ type ChunkedFile struct {
 	ChunkSize, Overlap int
 	// OnBegin, if set, is called as the first chunk is handed out, and so for one file after another.
 	OnBegin func()
-	begun   bool
+	// Constants are the values that the file's folders give.
+	Constants []format.Constant
+	begun     bool
 }
 
 // Source is a pointer to a struct that embeds [ChunkedFile].
@@ -99,6 +103,14 @@ func (k *Chunk[S]) File() string {
 	return k.Source.file().Name
 }
 
+// Constants returns those of the chunk's file.
+func (k *Chunk[S]) Constants() []format.Constant {
+	if isNil(k.Source) {
+		return nil
+	}
+	return k.Source.file().Constants
+}
+
 func isNil[S Source](s S) bool { return s == *new(S) }
 
 // A Cutter finds the records of a worker's chunk.
@@ -123,7 +135,8 @@ type Indexer interface {
 
 // Chunks hands out the files of a reader in chunks, and numbers their lines and blocks.
 type Chunks[S Source] struct {
-	run *engine.Run
+	run      *engine.Run
+	sections map[string]exchange.Sections
 	// open may be called by several workers at once, but not until the first file is open.
 	open func(piece Piece, halted <-chan struct{}) (S, error)
 	held []*Chunk[S]
@@ -147,7 +160,7 @@ type Chunks[S Source] struct {
 // Start lists the files of an input, and opens the first.
 func (c *Chunks[S]) Start(listing *Listing, open func(Piece, <-chan struct{}) (S, error)) error {
 	pieces, err := listing.Pieces()
-	*c = Chunks[S]{run: listing.run, open: open, unopened: pieces}
+	*c = Chunks[S]{run: listing.run, sections: listing.sections, open: open, unopened: pieces}
 	if len(pieces) > 0 {
 		c.unopened = pieces[1:]
 		c.current, err = open(pieces[0], nil)
@@ -178,7 +191,7 @@ func (c *Chunks[S]) Attach(b *engine.Block, k *Chunk[S], cutter Cutter, begin fu
 		if k.nextRow == k.rows && !c.next(b, k, cutter) {
 			return false
 		}
-		b.Number, b.Rows = k.nextBlock, min(k.rows-k.nextRow, c.run.RowSetSize)
+		b.Number, b.Rows, b.Offset = k.nextBlock, min(k.rows-k.nextRow, c.run.RowSetSize), k.Offset
 		k.nextBlock, k.FirstRow, k.nextRow = k.nextBlock+1, k.nextRow, k.nextRow+b.Rows
 		begin()
 		if k.nextRow == k.rows {
@@ -250,7 +263,8 @@ func (c *Chunks[S]) take(b *engine.Block, k *Chunk[S], cutter Cutter) bool {
 		c.unpacking += f.Stream.ahead.Spent()
 		b.NoteSerial(c.unpacking)
 	} else {
-		k.Offset, k.Size = f.Next, int(min(int64(f.ChunkSize), max(f.End-f.Next, 0)))
+		_, sectionEnd := c.sections[f.Name].At(f.Next)
+		k.Offset, k.Size = f.Next, int(min(int64(f.ChunkSize), max(min(f.End, sectionEnd)-f.Next, 0)))
 		f.Next += int64(k.Size)
 		k.Last, k.bytes, f.Around = f.Next >= f.End, int64(k.Size)+f.Around, 0
 	}

@@ -106,6 +106,11 @@ func (b Binding) IsHeader() bool {
 	return true
 }
 
+// IsFor reports whether the row would bind the same for a reader's fields, of which others may now be optional.
+func (b Binding) IsFor(fields []spec.Field) bool {
+	return slices.EqualFunc(b.fields, fields, func(x, y spec.Field) bool { return x.Optional == y.Optional })
+}
+
 // excused reports whether a field may be absent. A file that has none of the fields is the wrong file.
 func (b Binding) excused(i int) bool {
 	field := b.fields[i]

@@ -69,15 +69,17 @@ func findSome(ctx context.Context, path string, allowNone bool) ([]storage.Objec
 	return nil, engine.InputErrorf(path, 0, "no file matches; if that is normal, set allow_empty: true")
 }
 
-// find returns the files that a reader reads of a path: one file, or the data in a folder or under a glob.
-func find(ctx context.Context, path string) ([]storage.Object, error) {
+// find looks once for the files of the pattern.
+func (s search) find(ctx context.Context) ([]storage.Object, error) {
+	path := s.pattern
 	if storage.Remote(path) {
-		return findRemote(ctx, storage.Clean(path))
+		s.pattern = storage.Clean(path)
+		return s.findRemote(ctx)
 	}
 	if path == storage.Stdin {
 		return []storage.Object{{Path: path}}, nil
 	}
-	s := search{pattern: path, contents: namesIn}
+	s.contents, s.exists = namesIn, func(path string) (bool, error) { return disk{}.has(path), nil }
 	info, err := os.Stat(path)
 	switch {
 	case path == "":
@@ -174,6 +176,9 @@ type search struct {
 	pattern, root string
 	// contents returns the names in a folder, which need not be below the root.
 	contents func(folder string) ([]string, error)
+	exists   func(file string) (bool, error)
+	// forWriter lets a dataset pass that is being published.
+	forWriter bool
 }
 
 // data returns the files that hold rows. What the pattern names outright is never left out.
@@ -183,13 +188,22 @@ func (s search) data() ([]storage.Object, error) {
 		return isLeftByJob(filepath.ToSlash(f.Path), named)
 	})
 
-	seen := map[string]bool{}
+	// The root comes first, since a dataset that is being published may have no file yet.
+	folders := []string{s.root}
 	for _, file := range files {
 		folder, _ := path.Split(filepath.ToSlash(file.Path))
+		folders = append(folders, folder)
+	}
+	seen := map[string]bool{}
+	for _, folder := range folders {
 		for !seen[folder] {
 			seen[folder] = true
 			parent, name := path.Split(strings.TrimSuffix(folder, "/"))
-			if err := s.refuseTable(folder, parent, name, named); err != nil {
+			err := s.refusePublication(folder)
+			if err == nil && len(files) > 0 {
+				err = s.refuseTable(folder, parent, name, named)
+			}
+			if err != nil {
 				return nil, err
 			}
 			// A path may start inside a table, at a partition.

@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/storage"
+	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // Piece is the records of a file that start from one offset up to another. The first is on Line.
@@ -40,6 +41,10 @@ type Listing struct {
 	listed []storage.Object
 	// history is nil unless the reader takes only new files.
 	history History
+	// partitions is nil unless the format reads the names of folders.
+	partitions *Partitions
+	// sections holds those of each piece that the reader has been given, by name, if the run asks for any.
+	sections map[string]exchange.Sections
 }
 
 // History knows which files earlier runs have loaded.
@@ -55,10 +60,21 @@ var _ exchange.Slicer = (*Listing)(nil)
 // NewListing returns a listing that has touched nothing.
 func NewListing(run *engine.Run, input spec.Input) *Listing { return &Listing{run: run, input: input} }
 
+// NewPartitionedListing is NewListing for a reader that takes values from the names of folders.
+func NewPartitionedListing(run *engine.Run, input spec.Input, zone *value.Zone) *Listing {
+	return &Listing{run: run, input: input, partitions: NewPartitions(input.Fields, zone)}
+}
+
+// Partitions returns what reads those names.
+func (l *Listing) Partitions() *Partitions { return l.partitions }
+
 // Files implements [exchange.Slicer].
 func (l *Listing) Files() ([]storage.Object, error) {
 	if l.listed == nil {
 		files, err := List(l.run, l.input)
+		if err == nil && l.input.Partitions != nil {
+			files, err = l.partitions.choose(l.run, l.input, files)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -123,13 +139,13 @@ func (l *Listing) Pieces() ([]Piece, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, file := range files {
-			ranges = append(ranges, exchange.Whole(file))
-		}
+		ranges = exchange.Divide(files, run.SectionBytes)
 	}
 
 	var pieces []Piece
+	l.sections = map[string]exchange.Sections{}
 	for _, r := range ranges {
+		first := len(pieces)
 		switch piece := PieceOf(input, r); {
 		case piece.compression != Zip:
 			pieces = append(pieces, piece)
@@ -137,6 +153,10 @@ func (l *Listing) Pieces() ([]Piece, error) {
 			a := &archive{file: piece.Object, stdin: run.Stdin, space: spill.New(run, 0)}
 			run.Cleanup(a.close)
 			pieces = append(pieces, a.members(run.Context, run.Params.Expand(input.Member), input.AllowEmpty)...)
+			r.Sections.Bytes = 0
+		}
+		for i := first; i < len(pieces) && run.SectionBytes > 0; i++ {
+			l.sections[pieces[i].Name()] = r.Sections
 		}
 	}
 	var total int64
@@ -145,6 +165,12 @@ func (l *Listing) Pieces() ([]Piece, error) {
 	}
 	run.SetInputSize(total)
 	return pieces, nil
+}
+
+// SectionAt implements [engine.Sectioned].
+func (l *Listing) SectionAt(file string, offset int64) int {
+	number, _ := l.sections[file].At(offset)
+	return number
 }
 
 // FirstOf returns the first file that a reader of a local path would read, for a sample.

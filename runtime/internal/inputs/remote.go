@@ -14,7 +14,8 @@ import (
 )
 
 // findRemote is find in a bucket, where a folder is the keys that start with its name.
-func findRemote(ctx context.Context, pattern string) ([]storage.Object, error) {
+func (s search) findRemote(ctx context.Context) ([]storage.Object, error) {
+	pattern := s.pattern
 	bucket, err := storage.From(ctx)
 	if err != nil {
 		return nil, Failure(pattern, err)
@@ -25,15 +26,15 @@ func findRemote(ctx context.Context, pattern string) ([]storage.Object, error) {
 	case wild >= 0 && strings.Count(pattern[:wild], "/") < slashesBeforeKey:
 		return nil, engine.InputErrorf(pattern, 0, "a glob cannot choose the bucket; write s3://BUCKET/*")
 	case wild >= 0:
-		return searchBucket(ctx, bucket, pattern, pattern)
+		return s.inBucket(ctx, bucket, pattern)
 	case strings.HasSuffix(pattern, "/") || strings.Count(pattern, "/") < slashesBeforeKey:
-		return searchBucket(ctx, bucket, pattern, strings.TrimSuffix(pattern, "/")+"/**")
+		return s.inBucket(ctx, bucket, strings.TrimSuffix(pattern, "/")+"/**")
 	}
 
 	object, err := bucket.Stat(ctx, pattern)
 	// Some tools leave an empty object under the name of a folder.
 	if errors.Is(err, fs.ErrNotExist) || err == nil && object.Size == 0 {
-		files, err := searchBucket(ctx, bucket, pattern, pattern+"/**")
+		files, err := s.inBucket(ctx, bucket, pattern+"/**")
 		if len(files) > 0 || err != nil && !errors.Is(err, storage.ErrDenied) {
 			return files, err
 		}
@@ -44,14 +45,14 @@ func findRemote(ctx context.Context, pattern string) ([]storage.Object, error) {
 	return []storage.Object{object}, nil
 }
 
-// searchBucket returns the data under the glob that a path stands for.
-func searchBucket(ctx context.Context, bucket storage.Bucket, pattern, glob string) ([]storage.Object, error) {
+// inBucket returns the data under the glob that the pattern stands for.
+func (s search) inBucket(ctx context.Context, bucket storage.Bucket, glob string) ([]storage.Object, error) {
 	prefix := glob[:strings.IndexAny(glob, wildcards)]
 	listed, err := bucket.List(ctx, prefix)
 	if err != nil {
-		return nil, Failure(pattern, err)
+		return nil, Failure(s.pattern, err)
 	}
-	s := search{pattern: pattern, root: prefix[:strings.LastIndexByte(prefix, '/')+1]}
+	s.root = prefix[:strings.LastIndexByte(prefix, '/')+1]
 	s.files, err = listing(listed).match(s.root, glob)
 	if err != nil || len(s.files) == 1 && s.files[0].Path == glob {
 		return s.files, err
@@ -65,6 +66,17 @@ func searchBucket(ctx context.Context, bucket storage.Bucket, pattern, glob stri
 			err = nil
 		}
 		return listing(beside).names(folder), err
+	}
+	s.exists = func(file string) (bool, error) {
+		if strings.HasPrefix(file, prefix) || !strings.HasPrefix(file, bucketOf(prefix)) {
+			_, found := listing(listed).search(file)
+			return found, nil
+		}
+		_, err := bucket.Stat(ctx, file)
+		if errors.Is(err, fs.ErrNotExist) {
+			return false, nil
+		}
+		return err == nil, err
 	}
 	return s.data()
 }

@@ -63,11 +63,15 @@ func (s *Sink) flush(d *document) error {
 	}
 	write := d.plain.writeLater(data)
 	s.putOff.Add(int64(cap(data)))
-	s.block.Later(func() error {
+	once := sync.OnceValue(func() error {
 		defer s.written.Put(&data)
 		defer s.putOff.Add(-int64(cap(data)))
 		return write()
 	})
+	s.block.Later(once)
+	if s.dataset != nil { // a part may end before that worker gets to it
+		d.writes = append(d.writes, once)
+	}
 	return nil
 }
 

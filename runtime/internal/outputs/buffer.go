@@ -88,7 +88,12 @@ func (w *Buffer) commit() error {
 		return failure(w.sink.describe(), err)
 	}
 	w.sink.block = w.block
-	err = w.eachStretch(text, w.sink.add)
+	if w.sink.dataset != nil && w.Rows > 0 {
+		err = w.sink.dataset.Enter(w.block)
+	}
+	if err == nil {
+		err = w.eachStretch(text, w.sink.add)
+	}
 	w.sink.block = nil
 	if err != nil {
 		return err

@@ -6,11 +6,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 func FuzzNames(f *testing.F) {
-	for _, value := range []string{"../x", "_null", "", "@null", "x=y", "NULL", hiveNull, "%41", "\xE9"} {
+	for _, value := range []string{"../x", "_null", "", "@null", "x=y", "NULL", inputs.HiveNull, "%41", "\xE9"} {
 		f.Add(value)
 	}
 	f.Fuzz(func(t *testing.T, value string) {

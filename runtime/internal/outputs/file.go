@@ -2,6 +2,7 @@
 //
 // A [Stager] creates each [File] of a step under a hidden name beside its target. Once the run has succeeded the files
 // are renamed into place, with backups so that a failure halfway can be undone, and stale files are removed.
+// A [Dataset] has so many files that it publishes them by a [Plan], which a later run can finish.
 // [Sink] serves a format whose rows are encoded one by one. One that lays out a whole file uses a Stager directly.
 package outputs
 
@@ -9,6 +10,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -44,6 +46,9 @@ type File struct {
 	handle *os.File
 	// flushed is how much of size the disk has been told to write.
 	rows, size, flushed int64
+	// sum is a checksum of the content, if summed is set.
+	summed bool
+	sum    uint32
 }
 
 // writebackBytes is how much is written before the disk is told to start on it, which shortens the final sync.
@@ -61,12 +66,19 @@ func (f *File) Write(p []byte) (n int, err error) {
 		}
 		n, err = f.handle.Write(p)
 	}
-	f.size += int64(n)
+	f.count(p[:n])
 	if err == nil && f.direct == nil && f.remote == nil && f.size-f.flushed >= writebackBytes {
 		startWriteback(f.handle, f.flushed, f.size-f.flushed)
 		f.flushed = f.size
 	}
 	return n, failure(f.name, err)
+}
+
+func (f *File) count(p []byte) {
+	f.size += int64(len(p))
+	if f.summed {
+		f.sum = crc32.Update(f.sum, castagnoli, p)
+	}
 }
 
 // onDisk reports whether the content goes to a file of the run's own, which can be written at any offset.
@@ -76,7 +88,7 @@ func (f *File) onDisk() bool { return f.direct == nil && (f.remote == nil || f.r
 // returns, in any order with others, as long as that is before the file is finished.
 func (f *File) writeLater(p []byte) (write func() error) {
 	offset, from := f.size, f.flushed
-	f.size += int64(len(p))
+	f.count(p)
 	hints := f.remote == nil && f.size-from >= writebackBytes
 	if hints {
 		f.flushed = f.size
@@ -139,7 +151,11 @@ func (f *File) makeDurable() error {
 }
 
 func (f *File) handOver(rows int64) {
-	f.rows, f.finished = rows, true
+	if f.rows = rows; f.stager.dataset != nil {
+		f.stager.dataset.add(f)
+		return
+	}
+	f.finished = true
 	f.stager.run.Publisher.Stage(f.stager.step, f)
 }
 

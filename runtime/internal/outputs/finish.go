@@ -12,8 +12,21 @@ import (
 )
 
 // Finish completes every file, and hands it to the run.
-func (s *Sink) Finish() error {
-	for _, d := range s.documents {
+func (s *Sink) Finish() (err error) {
+	if s.dataset != nil {
+		err = s.finishDataset()
+	} else {
+		err = s.end(s.documents)
+	}
+	if err == nil {
+		s.stager.Finish()
+	}
+	return err
+}
+
+// end completes some files, and hands them over.
+func (s *Sink) end(documents []*document) error {
+	for _, d := range documents {
 		if err := s.writeHeader(d, d.header); err != nil {
 			return err
 		}
@@ -21,32 +34,31 @@ func (s *Sink) Finish() error {
 			return err
 		}
 	}
-	if err := s.completeAll(); err != nil {
+	if err := s.completeAll(documents); err != nil {
 		return err
 	}
-	for _, d := range s.documents {
+	for _, d := range documents {
 		d.file.handOver(d.rows)
 	}
-	s.stager.Finish()
 	return nil
 }
 
 // completeAll works on several files at once, and returns the error of the first that has one.
-func (s *Sink) completeAll() error {
-	workers := min(s.run.Threads, len(s.documents))
+func (s *Sink) completeAll(documents []*document) error {
+	workers := min(s.run.Threads, len(documents))
 	// Each upload holds whole parts in memory, and several paths may lead to one device.
 	elsewhere := func(d *document) bool { return d.file.remote != nil || d.file.direct != nil }
-	if slices.ContainsFunc(s.documents, elsewhere) {
+	if slices.ContainsFunc(documents, elsewhere) {
 		workers = 1
 	}
-	errs := make([]error, len(s.documents))
+	errs := make([]error, len(documents))
 	var next atomic.Int64
 	var group sync.WaitGroup
 	for range workers {
 		group.Go(func() {
 			packers := map[inputs.Compression]*compressor{}
 			for i := int(next.Add(1) - 1); i < len(errs); i = int(next.Add(1) - 1) {
-				d := s.documents[i]
+				d := documents[i]
 				if d.plain != d.file && packers[d.compression] == nil {
 					packers[d.compression] =
 						newCompressor(d.compression, s.run.Threads/workers, s.run.Memory/int64(workers))
@@ -67,7 +79,10 @@ func (s *Sink) complete(d *document, packer *compressor) error {
 	if err == nil {
 		err = d.writeNow(d.waiting)
 	}
-	d.waiting = nil
+	for _, write := range d.writes {
+		err = cmp.Or(err, write())
+	}
+	d.waiting, d.writes = nil, nil
 	switch {
 	case err != nil:
 	case d.compressor != nil:

@@ -15,6 +15,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/filelock"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
 // folder tracks a step's staging files in one folder.
@@ -46,15 +47,7 @@ func (f *folder) stagingPath(name, suffix string) string { return f.prefix + sho
 func (f *folder) changed() {
 	f.pending--
 	if f.pending == 0 {
-		SyncFolder(f.path)
-	}
-}
-
-// SyncFolder makes renames durable. Not every file system can, and the outputs are whole either way.
-func SyncFolder(path string) {
-	if folder, err := os.Open(path); err == nil {
-		_ = folder.Sync()
-		_ = folder.Close()
+		storage.SyncFolder(f.path)
 	}
 }
 

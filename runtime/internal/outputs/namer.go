@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -86,8 +87,6 @@ func (n *Namer) FixedKeys() [][]byte {
 const (
 	nullName  = "@null"
 	emptyName = "@empty"
-	// hiveNull is what Hive, Spark, Arrow and DuckDB read as a null after "name=".
-	hiveNull = "__HIVE_DEFAULT_PARTITION__"
 )
 
 // place is where a hole stands in the name of a file or folder, which decides how its values are escaped.
@@ -115,7 +114,7 @@ func placeOf(around []string, hole int) place {
 func (p place) escape(value string) string {
 	switch {
 	case value == spec.NullValue && p == afterKey:
-		return hiveNull
+		return inputs.HiveNull
 	case value == spec.NullValue:
 		return nullName
 	case value == "" && p != afterKey:
@@ -143,7 +142,7 @@ func (p place) reserves(value string) bool {
 	case isDeviceName(value):
 		return true
 	case p == afterKey:
-		return value == hiveNull || strings.EqualFold(value, "null") // DuckDB takes that for a null too
+		return value == inputs.HiveNull || strings.EqualFold(value, "null") // DuckDB takes that for a null too
 	case p == startOfName && value[0] == '_': // Spark and Arrow skip such names
 		return true
 	}

@@ -23,6 +23,9 @@ func (s *Stager) fixedPath() (path string, known bool) {
 // preflight checks that the step's files could be staged. Of those that rows name, it checks the folder above them.
 func (s *Stager) preflight() error {
 	template := s.namer.output.Path
+	if s.dataset != nil {
+		return s.dataset.preflight()
+	}
 	s.run.Expect(engine.Product{File: s.run.Outline(template)})
 	if path, known := s.fixedPath(); known {
 		return s.checkFile(path)
@@ -40,6 +43,19 @@ func (s *Stager) preflight() error {
 		return engine.Uncheckedf("%s, since only a run knows its bucket", s.run.Outline(template))
 	}
 	return s.checkBucket(storage.Clean(start + inputs.StagingPrefix + "preflight"))
+}
+
+func (d *Dataset) preflight() error {
+	s, root := d.stager, d.options().Root
+	s.run.Expect(engine.Product{File: s.run.Outline(root) + "/**"})
+	if err := s.run.Known(root); err != nil {
+		return err
+	}
+	problems := []error{d.refuseNeighbours(), d.checkOldFiles()}
+	if storage.Remote(d.root) {
+		return errors.Join(append(problems, s.checkBucket(d.root+inputs.RecordName))...)
+	}
+	return errors.Join(append(problems, failure(d.root, storage.MayWriteIn(d.root)))...)
 }
 
 func (s *Stager) checkFile(path string) error {
@@ -74,7 +90,7 @@ func (s *Stager) checkBucket(path string) error {
 		return failure(path, err)
 	}
 	upload.Abort()
-	if s.namer.output.Append {
+	if s.namer.output.Append && s.dataset == nil {
 		return engine.Uncheckedf("whether the server of %s can guard an append, since only a write would tell", path)
 	}
 	return nil

@@ -34,6 +34,8 @@ type Promise struct {
 	Version string `json:"version,omitempty"`
 	// Over, if set, is the version that the target must have, which is empty for no file.
 	Over *string `json:"over,omitempty"`
+	// Plan is set if the target is the folder of a dataset. It then stands for all that is staged.
+	Plan *Plan `json:"plan,omitempty"`
 
 	kept bool
 }
@@ -49,17 +51,27 @@ type Promises struct {
 	owned, own string
 	files      []*File
 	folders    []string
+	owner      string
+	datasets   []*Dataset
 }
 
 // MakePromises promises each finished file whose rows no later run would write again. The owner is a word that stands
 // for the state. After an error, the promises must still be withdrawn.
 func MakePromises(run *engine.Run, owner string) (*Promises, error) {
-	p := &Promises{run: run, owned: inputs.StagingPrefix + owner + "-"}
+	p := &Promises{run: run, owner: owner, owned: inputs.StagingPrefix + owner + "-"}
 	p.own = p.owned + rand.Text()[:idLength]
 	paths := run.Concealer()
 	for _, s := range engine.Shared[writers](run).stagers {
+		if output := s.namer.output; !output.Once && !output.Append {
+			continue
+		}
+		if d := s.dataset; d != nil && d.plan != nil {
+			if err := p.addDataset(d, paths); err != nil {
+				return p, failure(d.root, err)
+			}
+		}
 		for _, f := range s.files {
-			if output := s.namer.output; !f.finished || f.needless || f.direct != nil || !output.Once && !output.Append {
+			if !f.finished || f.needless || f.direct != nil {
 				continue
 			}
 			if err := p.add(f, paths); err != nil {
@@ -73,17 +85,28 @@ func MakePromises(run *engine.Run, owner string) (*Promises, error) {
 		if err := os.WriteFile(p.witnessIn(folder), nil, 0o666); err != nil {
 			return p, failure(folder, err)
 		}
-		SyncFolder(folder)
+		storage.SyncFolder(folder)
 	}
 	return p, nil
 }
 
 func (p *Promises) witnessIn(folder string) string { return filepath.Join(folder, p.own+dueSuffix) }
 
+func (s *Stager) newPromise(file report.File, paths engine.Concealer) *Promise {
+	step := s.run.Step(s.step)
+	file.Step, file.Path, file.Rejects = step.Name, s.run.Log.Mask(file.Path), step.RejectSink
+	return &Promise{File: file, Template: paths.Conceal(s.namer.String())}
+}
+
+func (p *Promises) addDataset(d *Dataset, paths engine.Concealer) error {
+	d.promise, d.due = d.stager.newPromise(d.Describe(), paths), true
+	d.promise.Target, d.promise.Plan = paths.Conceal(engine.WholePath(d.root)+"/"), d.plan
+	p.All, p.datasets = append(p.All, d.promise), append(p.datasets, d)
+	return d.site.promise(d.id, p.owner)
+}
+
 func (p *Promises) add(f *File, paths engine.Concealer) error {
-	s, step := f.stager, p.run.Step(f.stager.step)
-	promise := &Promise{File: f.Describe(), Template: paths.Conceal(s.namer.String())}
-	promise.Step, promise.Path, promise.Rejects = step.Name, p.run.Log.Mask(f.name), step.RejectSink
+	promise := f.stager.newPromise(f.Describe(), paths)
 	version := versionOf(f.replaced)
 	if f.remote != nil {
 		promise.Target, promise.Staged, version = paths.Conceal(f.name), f.remote.upload.Ticket(), f.remote.version
@@ -124,6 +147,9 @@ func (p *Promises) Withdraw() {
 	for _, f := range p.files {
 		f.promise = nil
 	}
+	for _, d := range p.datasets {
+		d.promise, d.due = nil, false
+	}
 	for _, folder := range p.folders {
 		_ = os.Remove(p.witnessIn(folder))
 	}
@@ -131,12 +157,15 @@ func (p *Promises) Withdraw() {
 
 // Kept reports whether every file has been published.
 func (p *Promises) Kept() bool {
-	return !slices.ContainsFunc(p.files, func(f *File) bool { return !f.promise.kept })
+	return !slices.ContainsFunc(p.All, func(promise *Promise) bool { return !promise.kept })
 }
 
 // End follows the saving of a state without the promises. It also removes what runs have left that were killed before
 // their commit.
 func (p *Promises) End() {
+	for _, d := range p.datasets {
+		d.site.sweepPromised(p.owner)
+	}
 	for _, folder := range p.folders {
 		entries, _ := os.ReadDir(folder) // what stays does no harm
 		for _, entry := range entries {
@@ -163,7 +192,7 @@ func KeepPromises(run *engine.Run, promises []*Promise) error {
 	folders := map[string]bool{}
 	defer func() {
 		for folder := range folders {
-			SyncFolder(folder)
+			storage.SyncFolder(folder)
 		}
 	}()
 	paths := run.Concealer()
@@ -203,6 +232,10 @@ func WouldReplace(run *engine.Run, promises []*Promise) bool {
 func (p *Promise) publish(run *engine.Run) error {
 	paths := run.Concealer()
 	target := paths.Reveal(p.Target)
+	if p.Plan != nil {
+		_, _, err := p.Plan.publish(run, siteOf(run, target), target)
+		return err
+	}
 	if p.Witness == "" {
 		return p.complete(run, target)
 	}

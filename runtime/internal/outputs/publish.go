@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/report"
+	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
 // Describe implements [engine.Change].
@@ -126,7 +127,7 @@ func (f *File) Undo() error {
 		}
 		defer release()
 	}
-	defer SyncFolder(f.folder.path)
+	defer storage.SyncFolder(f.folder.path)
 	switch {
 	case !unchanged(f.target, f.written):
 		return errors.New("something else has written it since")

@@ -44,8 +44,17 @@ func (s *Stager) createRemote(f *File) error {
 			return err
 		}
 	}
-	s.objects[f.name], f.remote = true, &object{bucket: bucket}
-	if len(s.objects) > 1 {
+	s.objects[f.name] = true
+	return s.startObject(f, len(s.objects) == 1)
+}
+
+func (s *Stager) startObject(f *File, streams bool) error {
+	bucket, err := storage.From(s.run.Context)
+	if err != nil {
+		return failure(f.name, err)
+	}
+	f.remote = &object{bucket: bucket}
+	if !streams {
 		return failure(f.name, s.scratch(f))
 	}
 	f.remote.upload, err = bucket.Stage(s.run.Context, f.name)

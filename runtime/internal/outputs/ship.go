@@ -5,6 +5,14 @@ import (
 	"github.com/sluice-etl/sluice/runtime/value/record"
 )
 
+// Ship implements [exchange.Shipper].
+func (s *Sink) Ship(out *exchange.Outbox) (finish func() error) {
+	if s.dataset != nil && !out.Discards() {
+		return s.dataset.Ship(out)
+	}
+	return s.Port.Ship(out)
+}
+
 // ship gives a record for each stretch of rows, in UTF-8. Its key says where they belong.
 func (w *Buffer) ship(add func(key, value []byte) error) error {
 	var label record.Encoder
@@ -20,6 +28,9 @@ func (w *Buffer) ship(add func(key, value []byte) error) error {
 
 // Receive implements [exchange.Shipper].
 func (s *Sink) Receive(in exchange.Inbox) error {
+	if s.dataset != nil {
+		return s.dataset.Receive(in)
+	}
 	var label record.Decoder
 	var rows stretch
 	var encoded []byte

@@ -27,6 +27,8 @@ type Format struct {
 	// comma between the elements of an array. Footer ends each file. Neither suits an append.
 	Joint  int
 	Footer string
+	// RowSize returns the length of the first row in a text. A dataset needs it to end a part.
+	RowSize func(text []byte) int
 	// NewEncoder, if set, returns a function that appends UTF-8 text in the file's encoding.
 	NewEncoder func() func(dst, src []byte) ([]byte, error)
 }
@@ -38,6 +40,8 @@ type Sink struct {
 	output spec.Output
 	format Format
 	stager *Stager
+	// dataset is nil unless the files are the parts of one.
+	dataset *Dataset
 	// maxFiles is MaxFiles, except in tests.
 	maxFiles int
 
@@ -57,6 +61,7 @@ type Sink struct {
 
 // document is the content of one file.
 type document struct {
+	key  string
 	file *File
 	// The content goes to the compressor if there is one, and else to plain: the file, or a spool that is compressed
 	// at the end.
@@ -64,11 +69,15 @@ type document struct {
 	plain       *File
 	compression inputs.Compression
 	waiting     []byte
+	// writes holds those that workers have been left with, in a part. Each waits if another goroutine is at it.
+	writes []func() error
 
 	// mixed is set once the file has more than one header.
 	begun, mixed bool
 	header       string
-	rows         int64
+	// size counts the bytes before compression, and ended is set for a part that takes no more.
+	rows, size int64
+	ended      bool
 }
 
 // NewSink returns a step's sink. It touches nothing until Open.
@@ -81,7 +90,8 @@ func NewSink(run *engine.Run, step int, output spec.Output, format Format) *Sink
 	if format.NewEncoder != nil {
 		s.encode = format.NewEncoder()
 	}
-	if output.Append {
+	s.dataset = s.stager.Dataset(s.endAll)
+	if s.extendsFiles() {
 		run.OnPreflight(step, s.preflightAppend)
 	}
 	return s
@@ -89,10 +99,15 @@ func NewSink(run *engine.Run, step int, output spec.Output, format Format) *Sink
 
 func (s *Sink) routed() bool { return len(s.output.Holes) > 0 }
 
+func (s *Sink) extendsFiles() bool { return s.output.Append && s.dataset == nil }
+
 func (s *Sink) describe() string { return s.stager.namer.String() }
 
 // Open starts the files that do not depend on the rows.
 func (s *Sink) Open() error {
+	if s.dataset != nil {
+		return s.dataset.Open()
+	}
 	for _, key := range s.stager.namer.FixedKeys() {
 		if _, err := s.open(key); err != nil {
 			return err
@@ -102,18 +117,19 @@ func (s *Sink) Open() error {
 }
 
 func (s *Sink) open(key []byte) (*document, error) {
-	if len(s.documents) == s.maxFiles {
+	if len(s.documents) == s.maxFiles && s.dataset == nil {
 		return nil, fmt.Errorf("%s would be more than %d files; choose a field with fewer values",
 			s.describe(), s.maxFiles)
 	}
-	path := s.stager.namer.Path(key)
-	file, err := s.stager.Create(path)
+	file, err := s.stager.Start(key)
 	if err != nil {
 		return nil, err
 	}
-	d := &document{file: file, plain: file, compression: inputs.CompressionOf(path), header: s.format.Header}
+	d := &document{
+		key: string(key), file: file, plain: file, compression: inputs.CompressionOf(file.name), header: s.format.Header,
+	}
 	s.byKeyLock.Lock()
-	s.byKey[string(key)], s.documents = d, append(s.documents, d)
+	s.byKey[d.key], s.documents = d, append(s.documents, d)
 	s.byKeyLock.Unlock()
 	s.divide(len(s.documents))
 	switch {
@@ -123,7 +139,7 @@ func (s *Sink) open(key []byte) (*document, error) {
 		d.compressor.start(file)
 		d.compressor.aside = s.compressAside
 	case file.direct != nil:
-		return nil, fmt.Errorf("cannot write %s: it is not a regular file", path)
+		return nil, fmt.Errorf("cannot write %s: it is not a regular file", file.name)
 	default: // a compressor for each of many files would take too much memory
 		d.plain, err = s.stager.spool(file)
 		if err != nil {
@@ -153,7 +169,7 @@ func (s *Sink) findDocuments(stretches []stretch) {
 
 func (s *Sink) add(rows *stretch, text []byte, count int) (err error) {
 	d := rows.document
-	if d == nil {
+	if d == nil || d.ended {
 		d = s.byKey[string(rows.key)]
 	}
 	if d == nil {
@@ -164,6 +180,9 @@ func (s *Sink) add(rows *stretch, text []byte, count int) (err error) {
 	}
 	if err := s.writeHeader(d, rows.header); err != nil {
 		return err
+	}
+	if s.dataset != nil && d.size+int64(len(text)) > int64(s.dataset.PartBytes) {
+		return s.overflow(d, rows, text, count)
 	}
 	if d.rows == 0 {
 		text = text[s.format.Joint:]
@@ -187,7 +206,7 @@ func (s *Sink) writeHeader(d *document, header string) (err error) {
 			s.run.Warnf(s.step, "%s holds records from under different headers; "+
 				"split it at each header before loading it", d.file.name)
 		}
-	case s.output.Append && d.file.direct == nil:
+	case s.extendsFiles() && d.file.direct == nil:
 		present, err = s.keepOld(d, line)
 	}
 	if line != "" {
@@ -227,6 +246,7 @@ func (s *Sink) writeText(d *document, text string) error {
 }
 
 func (s *Sink) write(d *document, data []byte) (err error) {
+	d.size += int64(len(data))
 	switch {
 	case s.routed():
 		return s.hold(d, data)
@@ -240,6 +260,9 @@ func (s *Sink) write(d *document, data []byte) (err error) {
 
 // Rows returns the number of rows that have reached the files, without those that an append has kept.
 func (s *Sink) Rows() (rows int64) {
+	if s.dataset != nil {
+		return s.dataset.Rows()
+	}
 	for _, d := range s.documents {
 		rows += d.rows
 	}

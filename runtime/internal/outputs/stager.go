@@ -34,6 +34,8 @@ type Stager struct {
 	leases  leases
 	// objects holds the paths of the files that go to a bucket.
 	objects map[string]bool
+	// dataset, if set, takes over each file once it is finished.
+	dataset *Dataset
 }
 
 // writers is what the stagers of a run share. They use it only as the run starts and as it publishes.
@@ -57,7 +59,7 @@ func NewStager(run *engine.Run, step int, output spec.Output) *Stager {
 		s.all.published = map[stamp][]*File{}
 	}
 	s.all.stagers = append(s.all.stagers, s)
-	if output.Append {
+	if output.Append && output.Dataset == nil { // parts have the same names in every attempt
 		run.Publisher.Unrepeatable()
 	}
 	if output.DeleteStale {
@@ -72,7 +74,21 @@ func NewStager(run *engine.Run, step int, output spec.Output) *Stager {
 func (s *Stager) Namer() *Namer { return s.namer }
 
 // Finish must be called once the step's files are finished, even if it has none.
-func (s *Stager) Finish() { s.run.Publisher.BeforePublishing(s.step, s.prepare) }
+func (s *Stager) Finish() {
+	if s.dataset != nil {
+		s.dataset.finish()
+	} else {
+		s.run.Publisher.BeforePublishing(s.step, s.prepare)
+	}
+}
+
+// Start starts the file that has a key.
+func (s *Stager) Start(key []byte) (*File, error) {
+	if s.dataset != nil {
+		return s.dataset.Create(key)
+	}
+	return s.Create(s.namer.Path(key))
+}
 
 func (s *Stager) prepare() (release func(), err error) {
 	release = func() {}
@@ -200,6 +216,9 @@ func (s *Stager) spool(beside *File) (*File, error) {
 	if beside.remote != nil {
 		return f, failure(f.name, s.scratch(f))
 	}
+	if s.dataset != nil {
+		return f, failure(f.name, f.openStaged(beside.temp+scratchSuffix))
+	}
 	err := s.stage(f, scratchSuffix)
 	if err == nil {
 		f.folder.pending--
@@ -213,19 +232,23 @@ func (s *Stager) stage(f *File, suffix string) (err error) {
 	if err != nil {
 		return err
 	}
+	if err = f.openStaged(f.folder.stagingPath(name, suffix)); err == nil {
+		f.folder.pending++
+	}
+	return err
+}
 
+func (f *File) openStaged(temp string) (err error) {
 	mode := fs.FileMode(0o666)
 	if f.replaced != nil || f.private {
 		mode = 0o600 // a replacement gets the old file's mode when it is finished
 	}
-	temp := f.folder.stagingPath(name, suffix)
 	f.handle, err = os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if errors.Is(err, fs.ErrExist) {
 		return errSameFile
 	}
 	if err == nil {
 		f.temp = temp
-		f.folder.pending++
 	}
 	return err
 }

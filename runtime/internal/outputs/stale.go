@@ -219,7 +219,7 @@ func (f *staleFile) Apply(bool) error {
 }
 
 func (f *staleFile) Undo() error {
-	defer SyncFolder(f.folder.path)
+	defer storage.SyncFolder(f.folder.path)
 	return withoutPath(os.Rename(f.backup, f.path))
 }
 

@@ -36,6 +36,12 @@ type Shipper interface {
 	Receive(in Inbox) error
 }
 
+// Stager is a [Shipper] that writes its rows to files at their destination, and ships only the names.
+type Stager interface {
+	// Inherit makes the last process the owner of the files of one slice, whether or not it goes on to receive them.
+	Inherit(in Inbox) error
+}
+
 // Merger is a [Shipper] whose rows are spread over the shards by key, so that each can complete some groups. The key
 // of each record that it ships starts with [PositionBytes], which have no say in where the record goes.
 type Merger interface {

@@ -37,6 +37,7 @@ type Shipment struct {
 // Packer writes all that one attempt ships into one data file.
 type Packer struct {
 	outboxes []*Outbox
+	undos    []func()
 
 	mu   sync.Mutex
 	file io.Writer
@@ -70,6 +71,13 @@ func (p *Packer) Close() (shipments []Shipment, size int64, err error) {
 	return shipments, p.size, nil
 }
 
+// Undo follows an attempt that is certain not to count. It removes what the targets have left elsewhere.
+func (p *Packer) Undo() {
+	for _, undo := range p.undos {
+		undo()
+	}
+}
+
 func (p *Packer) write(data []byte) (Extent, error) {
 	sum := crc32.Checksum(data, castagnoli)
 	p.mu.Lock()
@@ -90,6 +98,12 @@ type Outbox struct {
 
 // Discard returns an outbox for records that nobody wants.
 func Discard() *Outbox { return NewPacker(io.Discard).Outbox(0, 0, 1) }
+
+// Discards reports whether the outbox is one of [Discard].
+func (o *Outbox) Discards() bool { return o.packer.file == io.Discard }
+
+// OnUndo registers a function for [Packer.Undo].
+func (o *Outbox) OnUndo(undo func()) { o.packer.undos = append(o.packer.undos, undo) }
 
 // Add appends a record. Among several receivers, it goes to the one that its key has in every process.
 func (o *Outbox) Add(key, value []byte) error {

@@ -2,6 +2,7 @@ package exchange
 
 import (
 	"math"
+	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/storage"
 )
@@ -13,6 +14,7 @@ const End = math.MaxInt64
 type Piece struct {
 	storage.Object
 	From, To, Line int64
+	Sections       Sections
 }
 
 // Whole returns the piece that is all of a file.
@@ -35,61 +37,72 @@ const NoGuess = -1
 // offset. An error is a fault of the system: bad data only makes a file that cannot be cut.
 type Measure func(piece Piece, exact bool) (Mark, error)
 
-// Ranges lays files end to end, and returns the bytes that fall to one of so many equal slices.
-func Ranges(files []storage.Object, slice, slices int) (ranges []Piece) {
-	width := sliceWidth(files, slices)
-	var start int64
-	for _, file := range files {
-		first, last := slicesOf(start, file.Size, width, slices)
-		if first <= slice && slice <= last {
-			r := Whole(file)
-			if r.From = max(int64(slice)*width-start, 0); slice < last {
-				r.To = int64(slice+1)*width - start
-			}
-			ranges = append(ranges, r)
+// Slices is an input, cut into one slice for each shard.
+type Slices struct {
+	// files holds each as a whole, and starts the offset of each slice when they are laid end to end.
+	files  []Piece
+	starts []int64
+}
+
+// NewSlices cuts files into slices of equal size, as far as that leaves their sections whole. See [Divide].
+func NewSlices(files []storage.Object, count int, sectionBytes int64) Slices {
+	s := Slices{files: Divide(files, sectionBytes)}
+	sections, total := sectionStarts(s.files)
+	width := max((total+int64(count)-1)/int64(count), 1)
+	for slice := range int64(count) {
+		if sectionBytes > 0 {
+			s.starts = append(s.starts, nearest(sections, slice*width))
+		} else {
+			s.starts = append(s.starts, slice*width)
 		}
-		start += file.Size
 	}
-	return ranges
+	return s
 }
 
-func sliceWidth(files []storage.Object, slices int) int64 {
-	var total int64
-	for _, file := range files {
-		total += file.Size
+// nearest returns the element of a sorted list, which is not empty, that is closest to a number.
+func nearest(list []int64, to int64) int64 {
+	i, _ := slices.BinarySearch(list, to)
+	if i == len(list) || i > 0 && to-list[i-1] < list[i]-to {
+		i--
 	}
-	return max((total+int64(slices)-1)/int64(slices), 1)
+	return list[i]
 }
 
-func slicesOf(start, size, width int64, slices int) (first, last int) {
-	return min(int(start/width), slices-1), min(int((start+max(size-1, 0))/width), slices-1)
+// span returns the first and the last slice that have bytes of a file, given its offset among all.
+func (s Slices) span(start, size int64) (first, last int) {
+	first, _ = slices.BinarySearch(s.starts, start+1)
+	last, _ = slices.BinarySearch(s.starts, start+max(size, 1))
+	return first - 1, last - 1
 }
 
-// MarkSlice measures the range that a slice ends in, if a later slice goes on in the same file.
-func MarkSlice(files []storage.Object, slice, slices int, measure Measure) (Mark, error) {
-	ranges := Ranges(files, slice, slices)
-	if len(ranges) == 0 || ranges[len(ranges)-1].To == End {
-		return Mark{}, nil
+// Mark measures the range that a slice ends in, if a later slice goes on in the same file.
+func (s Slices) Mark(slice int, measure Measure) (Mark, error) {
+	var start int64
+	for _, piece := range s.files {
+		if first, last := s.span(start, piece.Size); first <= slice && slice < last {
+			piece.From, piece.To = max(s.starts[slice]-start, 0), s.starts[slice+1]-start
+			if piece.From >= piece.To {
+				break
+			}
+			return measure(piece, piece.From == 0)
+		}
+		start += piece.Size
 	}
-	last := ranges[len(ranges)-1]
-	return measure(last, last.From == 0)
+	return Mark{}, nil
 }
 
-// Pieces returns a slice's ranges, with their ends moved to the starts of records.
+// Pieces returns the bytes that fall to a slice, with their ends moved to the starts of records.
 //
 // Each shard has measured its own range from a guess at its first record. A mark holds if the mark before it ends
 // where it starts, and is measured again if not.
-func Pieces(files []storage.Object, slice, slices int, marks func(slice int) Mark, measure Measure) ([]Piece, error) {
-	width := sliceWidth(files, slices)
-	var pieces []Piece
+func (s Slices) Pieces(slice int, marks func(slice int) Mark, measure Measure) (pieces []Piece, err error) {
 	var start int64
-	for _, file := range files {
-		first, last := slicesOf(start, file.Size, width, slices)
-		piece := Whole(file)
+	for _, piece := range s.files {
+		first, last := s.span(start, piece.Size)
 		for i := first; i <= slice && slice <= last && piece.From != End; i++ {
 			mark := Mark{Next: End}
-			if piece.To = int64(i+1)*width - start; i < last {
-				var err error
+			if i < last {
+				piece.To = s.starts[i+1] - start
 				if mark, err = confirm(piece, marks(i), measure); err != nil {
 					return nil, err
 				}
@@ -99,7 +112,7 @@ func Pieces(files []storage.Object, slice, slices int, marks func(slice int) Mar
 			}
 			piece.From, piece.Line = mark.Next, piece.Line+mark.Lines
 		}
-		start += file.Size
+		start += piece.Size
 	}
 	return pieces, nil
 }

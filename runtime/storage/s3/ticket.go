@@ -40,3 +40,10 @@ func (s *store) Complete(ctx context.Context, path, text string, version *string
 	}
 	return u.joinParts(c)
 }
+
+func (s *store) Abandon(ctx context.Context, path, text string) {
+	var t ticket
+	if json.Unmarshal([]byte(text), &t) == nil {
+		s.abort(ctx, path, t.ID)
+	}
+}

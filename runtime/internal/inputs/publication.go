@@ -1,0 +1,67 @@
+package inputs
+
+import (
+	"context"
+	"errors"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/storage"
+)
+
+// The files of a dataset cannot all change in one move. While they do, its folder holds a record of the publication.
+
+const (
+	// RecordName is the name of that record.
+	RecordName = StagingPrefix + "publishing"
+	// PartPrefix starts the name of each file of a dataset.
+	PartPrefix = "part-"
+)
+
+// find returns the files that a reader reads of a path: one file, or the data in a folder or under a glob. It never
+// returns a dataset that is half old and half new.
+func find(ctx context.Context, pattern string) ([]storage.Object, error) {
+	isPart := func(f storage.Object) bool {
+		return f.Path != pattern && strings.HasPrefix(path.Base(filepath.ToSlash(f.Path)), PartPrefix)
+	}
+	files, err := search{pattern: pattern}.find(ctx)
+	// A publication that began before one search and ended during it has left no record. The next search then differs.
+	const mostSearches = 5
+	for range mostSearches {
+		if err != nil || !slices.ContainsFunc(files, isPart) {
+			return files, err
+		}
+		before := files
+		if files, err = (search{pattern: pattern}).find(ctx); err == nil && slices.Equal(files, before) {
+			return files, nil
+		}
+	}
+	return nil, engine.InputErrorf(pattern, 0, "the files keep changing; run again once their writer has ended")
+}
+
+// DataIn is for the writer of a dataset. It returns the files that a reader would find in a folder, which may be absent.
+func DataIn(ctx context.Context, folder string) ([]storage.Object, error) {
+	if !storage.Remote(folder) && !(disk{}).has(folder) {
+		return nil, nil
+	}
+	return search{pattern: folder, forWriter: true}.find(ctx)
+}
+
+// refusePublication fails if a folder has a record.
+func (s search) refusePublication(folder string) error {
+	if s.forWriter {
+		return nil
+	}
+	switch exists, err := s.exists(folder + RecordName); {
+	case err != nil && !errors.Is(err, storage.ErrDenied): // a policy may allow no more than the glob needs
+		return Failure(s.pattern, err)
+	case exists:
+		return engine.InputErrorf(s.pattern, 0, "the dataset %s is being published, or that was cut off, so it has "+
+			"only some of its files; wait for its writer, or run that again, which finishes the publication",
+			tableName(folder))
+	}
+	return nil
+}

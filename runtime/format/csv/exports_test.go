@@ -85,7 +85,7 @@ var exportCases = []readCase{
 
 	{name: "total", text: "a;b\nx;1,50\ny;2,00\nTotal;3,50\n", fields: "a b:decimal", declare: footer(1), rows: []string{"2: x|1.50", "3: y|2.00"}, skipped: 1},
 	{name: "footer among blanks", text: "a,b\r\n1,2\r\n3,4\r\n\r\nSum,6\r\n,\r\n*** \"end ***\r\n \r\n\x1A", fields: "a b", declare: footer(2), rows: twoRows, skipped: 5},
-	{name: "joined, with totals", text: "a,b\n1,2\nSum,2\na,b\n3,4\nSum,4\n", fields: "a", declare: footer(1), rows: []string{"2: 1", "3: Sum"}, failure: []string{"line 4", "footer"}},
+	{name: "joined, with footers", text: "a,b\n1,2\nEnd,2\na,b\n3,4\nEnd,4\n", fields: "a", declare: footer(1), rows: []string{"2: 1", "3: End"}, failure: []string{"line 4", "footer"}},
 	{name: "joined, with an unnamed first column", text: ",a,b\n0,1,2\n, A,B\n,\"a\",b\n,3,4\n", fields: "a b", rows: []string{"2: 1|2", "5: 3|4"}, skipped: 2},
 	{name: "footer alone", text: "a,b\n(0 rows)", fields: "a b", declare: footer(2), skipped: 1},
 	{name: "footer below a cell of two lines", text: "a,b\n1,\"x\ny\"\nend", fields: "b", declare: footer(1), rows: []string{"2: x\ny"}, skipped: 1},

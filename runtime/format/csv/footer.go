@@ -70,7 +70,11 @@ func (s *source) findEnd(top int64, text []byte) error {
 		switch {
 		case size > tailSize || from == top:
 			s.size = from + int64(size)
-			s.findTotal(text[:size])
+			if s.hasEnd {
+				s.findTotal(text[:size], s.readAgain)
+			} else {
+				s.keepTail(text[:size])
+			}
 			return nil
 		case len(text)-size >= inputs.MaxRecord:
 			return engine.InputErrorf(s.Name, 0, footerTooLong)
@@ -132,14 +136,30 @@ func (s *source) keepTail(text []byte) {
 	s.tail = append(slices.Delete(s.tail, 0, max(len(s.tail)+len(text)-tailSize-1, 0)), text...)
 }
 
+// findTotalOfStream takes the last chunk.
+func (k *chunk) findTotalOfStream() {
+	s, rows := k.Source, k.Source.readAgain
+	if rows == nil && s.subtotals != nil && s.past.size+int64(k.end) <= inputs.Reach {
+		rows = k.topOfPipe(k.end)
+	}
+	s.keepTail(k.buffer[1 : 1+k.end])
+	s.findTotal(s.tail, rows)
+}
+
+// endsInTotal serves a piece that lacks the end of its file too.
+func (s *source) endsInTotal() bool {
+	if !s.hasEnd && s.tail != nil {
+		s.findTotal(s.tail, s.readAgain)
+		s.tail = nil
+	}
+	return s.total.exists()
+}
+
 // refuseTotal sets the problem of a file's last chunk, if the file seems to end in a total.
 func (k *chunk) refuseTotal() {
 	s := k.Source
-	if !k.Last || k.problem.exists() {
+	if !k.Last || !s.hasEnd || k.problem.exists() {
 		return
-	}
-	if s.Regular == nil {
-		s.findTotal(s.tail)
 	}
 	if s.total.message != "" && k.dropsLine(s.totalEnd) {
 		return
@@ -149,7 +169,7 @@ func (k *chunk) refuseTotal() {
 }
 
 // findTotal takes the end of a file's rows: all of them, or more than tailSize bytes.
-func (s *source) findTotal(text []byte) {
+func (s *source) findTotal(text []byte, again inputs.Rows) {
 	if !s.mayEndInTotal {
 		return
 	}
@@ -158,9 +178,8 @@ func (s *source) findTotal(text []byte) {
 	if !end.Whole {
 		text = text[bytes.IndexAny(text, "\r\n")+1:]
 	}
-	at := len(text)
 	end.Last = func(yield func([]string) bool) {
-		for at > 0 {
+		for at := len(text); at > 0; {
 			at = footerStart(text[:at], 1, s.dialect)
 			if !yield(s.cellsOfLine(text[at:])) {
 				return
@@ -168,10 +187,11 @@ func (s *source) findTotal(text []byte) {
 		}
 	}
 	end.Tail = s.rowsOf(&probe{ahead: text, ended: true}, 0)
-	if s.readAgain != nil {
-		end.All = func(yield func([]string) bool) { s.total.err = cmp.Or(s.total.err, s.readAgain(yield)) }
+	if again != nil {
+		end.All = func(yield func([]string) bool) { s.total.err = cmp.Or(s.total.err, again(yield)) }
 	}
-	if message, _ := end.Problem(s.declared, s.columns); message != "" {
+	if message, below := end.Problem(s.declared, s.columns); message != "" {
+		at := footerStart(text, below+1, s.dialect)
 		s.total = problem{message: message, line: -countLines(text[at:])}
 		if end := bytes.IndexAny(text[at:], "\r\n"); end >= 0 {
 			s.totalEnd = len(text) - at - end

@@ -83,26 +83,21 @@ func TestTotalsAreToldFromRows(t *testing.T) {
 		"a,n,unit\nx,$1.50,kg\ny,($0.50),kg\nGrand total:,$1.00,kg":                  4,
 		"a,n\nx,1.25\ny,2\n,3.25\n":                                                  4,
 		"a,n\nx,1\ny,2\nz,4\nTotal of 3 firms,7\n":                                   5,
-		"a,n\nx,1\nSum,1\na,n\ny,5\nSum,5\n":                                         6,
 		"a,n\nx,1\ny,2\nTotal,3\nExported by Ann,\n":                                 4,
 		"|a|n|\n|x|1,25|\n|y|2|\n|*|3,25|\n":                                         4,
 		many + "Total,5000.00\n":                                                     2002,
 		many + ",5000.00\n":                                                          2002,
 		"a,n\nx,10\ny,20\nTotal,30\nCount,2\nAverage,15\n":                           4,
-		"a,n\nw,10\nTotal,10\ny,5\nz,6\nTotal,11\nTotal,21\n":                        7,
-		"a,n\nw,10\nTotal,10\ny,5\nz,6\nTotal,11\n":                                  6,
 		"a,n\nNew Balance,7\n\"x\ny\",1\nz,2\nTotal,10\n":                            6,
 		many + "Total,5000.00\nCount,2000\n":                                         2002,
 		signed + "Total,4999.00\n":                                                   2003,
 
-		"a,n\nShell,10\nTotal,5\n":                                0,
-		"id,a,n\n1,Shell,5\n2,BP,7\n3,Total,4\n":                  0,
-		"a,n\nAlien,1\nHeat,2\nTotal Recall,3\n":                  0,
-		"a,n\nx,1\ny,2\n,3\n":                                     0,
-		"a,n\nMen,1\nWomen,2\nTotal,3\nMen,2\nWomen,2\nTotal,4\n": 0,
-		"a,n,m\nx,1,p\ny,2,q\n*,9,\n":                             0,
-		many + "Total,7.00\n":                                     0,
-		signed + "Total station,7.00\n":                           0,
+		"a,n\nShell,10\nTotal,5\n":               0,
+		"id,a,n\n1,Shell,5\n2,BP,7\n3,Total,4\n": 0,
+		"a,n\nx,1\ny,2\n,3\n":                    0,
+		"a,n,m\nx,1,p\ny,2,q\n*,9,\n":            0,
+		many + "Total,7.00\n":                    0,
+		signed + "Total station,7.00\n":          0,
 	} {
 		failure := ""
 		if line > 0 {
@@ -111,6 +106,41 @@ func TestTotalsAreToldFromRows(t *testing.T) {
 		checkEveryWay(t, "a n", text, failure)
 	}
 	checkEveryWay(t, "a:int n", "a,n\n1,2\nTotal,2\n", "") // it is a reject
+}
+
+func TestTotalsWithNoMark(t *testing.T) {
+	numbered := func(rows int, amounts string) (lines string) {
+		for i := range rows {
+			lines += fmt.Sprintf("%d,%s|", 101+i, amounts)
+		}
+		return lines
+	}
+	for table, isTotal := range map[string]bool{
+		"a,n|1,10|2,20|3,40|3,70":                         true,
+		"a,n|1,10|2,-20|3,40|0,30":                        true,
+		"a,n,m|1,10,1|2,20,5|9999,30,6":                   true,
+		"a,n|x,10|y,20|z,40|-,70|Exported by Ann,":        true,
+		"a,n,m|x,1,10.25|y,2,20|z,4,3|Firma,7,33.25":      true,
+		"a,n|" + numbered(10, "5") + "111,50":             true,
+		"a,n|" + numbered(4000, "2.50") + "4101,10000.00": true,
+		"a,n|" + numbered(4000, "-7") + "1,28005|0,5":     true,
+		"n|1|2|3|4|5|6|7|8|9|10|55":                       true,
+
+		"a,n|1,10|2,20|3,40|4,70":                         false,
+		"a,n|1,10|2,20|2,30":                              false,
+		"a,n|1,10|2,20|3,40|3,71":                         false,
+		"a,n|x,10|x,20|y,40|y,70":                         false,
+		"a,n,m|1,10,1|2,20,5|3,40,1|0,70,2":               false,
+		"a,n,m|1,1,10|2,1,10|3,1,10|4,3,30":               false,
+		"a,n|1,10|2,20|3,40|3,70|4,1":                     false,
+		"a,n|" + numbered(4000, "2.50") + "9999,10020.00": false,
+	} {
+		failure := ""
+		if isTotal {
+			failure = "this line looks like a total of the rows above it; set footer: "
+		}
+		checkEveryWay(t, "n", strings.ReplaceAll(table, "|", "\n")+"\n", failure)
+	}
 }
 
 func TestLongFilesAreTestedByTheirTrueSum(t *testing.T) {

@@ -70,8 +70,9 @@ var remedies = []remedy{
 	{says: "set footer: 2 to drop it and the lines below it, or footer: 0 to read them as rows", text: clean + "3,4\nTotal,6\nCount,2\n", apply: footer(2), rows: "1|2 3|4"},
 	{says: "or footer: 0 and drop such lines with a filter step", text: clean, before: footer(1), apply: func(o *spec.ReadCSV) { o.Footer, o.NoFooter = 0, true }, rows: "1|2"},
 	{
-		says: "in a pipe; set footer: 0 to read it as a row", text: "a,b\n" + strings.Repeat("1,2\n", 9000) + "Sum Ltd,99999\n", fields: "a",
-		before: at("-"), apply: lastLineIsRow, rows: strings.Repeat("1 ", 9000) + "Sum Ltd",
+		says: "in a pipe; set footer: 0 to read it as a row", fields: "b", before: at("-"),
+		text:  "a,b\n" + strings.Repeat(strings.Repeat("x", 999)+",1\n", 1100) + "Sum Ltd,99999\n",
+		apply: lastLineIsRow, rows: strings.Repeat("1 ", 1100) + "99999",
 	},
 	{says: "or footer: 0 to read it as a row", text: clean + "Total,2\n", apply: lastLineIsRow, rows: "1|2 Total|2"},
 	{says: "set subtotals: skip to drop all such lines", text: subtotalled, apply: subtotals(spec.SkipRepeats), rows: "x|5 y|6 z|7"},
@@ -82,7 +83,7 @@ var remedies = []remedy{
 		apply: subtotals(spec.KeepRepeats), rows: strings.Repeat("1 ", 1100) + "9999 2",
 	},
 	{says: "below it; set subtotals: skip", text: "a,b\nTotal,11\nx,5\ny,6\n", apply: subtotals(spec.SkipRepeats), rows: "x|5 y|6"},
-	{says: "which subtotals: skip drops", text: "a,b\nx,1\nSum,1\ny,5\nSum,5\n", apply: subtotals(spec.SkipRepeats), rows: "x|1 y|5"},
+	{says: "which subtotals: skip drops", text: "a,m,b\n1,1,10\n1,2,21\n1,3,2\n1,,33\n,,33\n", apply: subtotals(spec.SkipRepeats), rows: "1|10 1|21 1|2"},
 	{says: "set subtotals: skip in its place", text: clean, before: footer(1), apply: func(o *spec.ReadCSV) { o.Footer, o.Subtotals = 0, spec.SkipRepeats }, rows: "1|2"},
 	{
 		says: "set subtotals: keep, and drop the subtotals with a filter step", text: "a,b\nx,1\nTotal,9\ny,5\nTotal,5\n",

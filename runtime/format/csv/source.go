@@ -37,8 +37,10 @@ type source struct {
 	footerLines int64
 	// dropsRow says that the first of them seems to be a row.
 	dropsRow bool
-	// These are set where the options leave it open. Tail is then the last bytes of a stream's rows, and total the
-	// problem of the last lines, counted back from their end. That line ends totalEnd bytes before they do.
+	// hasEnd says that the piece has the end of its file.
+	hasEnd bool
+	// These are set where the options leave it open. Tail is then the last bytes of the rows, until they are tested, and
+	// total the problem of the last lines, counted back from their end. That line ends totalEnd bytes before they do.
 	mayHaveStrayQuotes, mayEndInTotal bool
 	tail                              []byte
 	total                             problem
@@ -97,7 +99,7 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 	}
 	s.Constants = inputs.Lacking(constants, l.columns)
 	s.mayHaveStrayQuotes = r.options.Quote != 0 && !r.options.QuoteDeclared
-	s.mayEndInTotal = r.options.MayEndInTotal() && piece.To == exchange.End
+	s.mayEndInTotal, s.hasEnd = r.options.MayEndInTotal(), piece.To == exchange.End
 	s.readAgain = r.rowsAgain(piece, stream, l, p.line)
 	if piece.From > 0 {
 		s.FirstLine, s.start, s.Around, s.skipped = piece.Line, piece.From, 0, 0
@@ -120,7 +122,7 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 			return nil, err
 		}
 		s.End = min(piece.To, s.size)
-		if piece.To == exchange.End {
+		if s.hasEnd {
 			s.Around += stream.Size - s.size
 		} else {
 			s.footerLines, s.dropsRow = 0, false

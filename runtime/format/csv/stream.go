@@ -116,14 +116,20 @@ func (k *chunk) joinStream() {
 		copy(k.buffer[1:], s.carried)
 		k.buildAboveFooter()
 	}
+	if k.Last && !k.problem.exists() {
+		k.findTotalOfStream()
+	}
 	k.findSubtotals(0)
 	s.carried, s.retryAt = append(s.carried[:0], k.buffer[1+k.end:]...), 0
 	if len(s.carried) > longRecord {
 		s.retryAt = grown(len(s.carried))
 	}
+	if k.Last {
+		k.refuseTotal()
+		return
+	}
 	s.keepTail(k.buffer[1 : 1+k.end])
-	k.refuseTotal()
-	if s.subtotals != nil && !k.Last {
+	if s.subtotals != nil {
 		s.past.add(k.buffer[1 : 1+k.end])
 	}
 }

@@ -21,12 +21,14 @@ func (k *chunk) findSubtotals(offset int64) {
 		start := int(k.index.Bounds[r.first])
 		end := start + len(k.record(r))
 		kind := s.subtotals.Classify(k.above.from(end))
-		if s.footer == 0 && (kind == inputs.IsSubtotal || kind == inputs.IsUntestedTotal) {
-			if isLast, known := k.isLastTotal(offset, end); !known {
+		if kind == inputs.IsSubtotal || kind == inputs.IsUntestedTotal {
+			isExcused, known := k.excuses(kind, offset, end)
+			if !known {
 				k.holdBack(i, start)
 				return
-			} else if isLast {
-				continue
+			}
+			if isExcused {
+				kind = inputs.IsRow
 			}
 		}
 		switch err := cmp.Or(k.above.err, s.subtotals.Err()); {
@@ -40,6 +42,43 @@ func (k *chunk) findSubtotals(offset int64) {
 			k.failAtRow(i, kind.Problem())
 			return
 		}
+	}
+}
+
+// excuses reports whether the lines below one that seems to be a total keep the input from ending there. A stream may
+// not yet tell.
+func (k *chunk) excuses(kind inputs.RecordKind, offset int64, end int) (isExcused, known bool) {
+	s := k.Source
+	if s.footer == 0 {
+		// Of a last total, footer: 0 makes a row. Otherwise the test of the table's end has the better message, if any.
+		isLast, known := k.isLastTotal(offset, end)
+		if !known || isLast && (!s.mayEndInTotal || s.endsInTotal()) {
+			return known, known
+		}
+	}
+	rows := s.readAgain
+	if rows == nil && kind == inputs.IsSubtotal && s.past.size+int64(end) <= inputs.Reach {
+		if !k.Last && s.past.size+int64(len(k.buffer)) <= pipeTop {
+			return false, false
+		}
+		rows = k.topOfPipe(len(k.buffer) - 1)
+	}
+	return rows != nil && s.subtotals.ShownToBeRow(rows), true
+}
+
+// pipeTop is how much of a pipe stands in for a second reading of a file.
+const pipeTop = 2 * inputs.Reach
+
+// topOfPipe returns its rows up to a place in the table. The past must still have all the earlier ones.
+func (k *chunk) topOfPipe(end int) inputs.Rows {
+	s := k.Source
+	return func(yield func([]string) bool) error {
+		text := slices.Concat(s.past.ring, k.buffer[1:1+end])
+		if len(text) >= pipeTop {
+			text = text[:lastLineStart(text[:pipeTop])]
+		}
+		s.rowsOf(&probe{ahead: text, ended: true}, 0)(yield)
+		return nil
 	}
 }
 

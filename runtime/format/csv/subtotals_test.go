@@ -23,8 +23,8 @@ func subtotals(as spec.Repeats) func(*spec.ReadCSV) {
 
 type way struct {
 	chunkSize int
-	// noPipe is for a table that must be read twice.
-	noPipe bool
+	// pipeMayRefuse is for a table that must be read twice.
+	pipeMayRefuse bool
 }
 
 // readEveryWay reads a file whole, in small chunks, in slices, compressed and from a pipe, which must all agree.
@@ -48,8 +48,8 @@ func readEveryWay(t rapid.TB, dir string, options spec.ReadCSV, text string, how
 	want := from(plain, 0)
 	sliced := readtest.ReadSlices(engine.Config{}, 5, options.Fields, opener(options, 0))
 	others := []readtest.Outcome{sliced, from(plain, how.chunkSize), from(packed, how.chunkSize)}
-	if !how.noPipe {
-		others = append(others, from("-", how.chunkSize))
+	if piped := from("-", how.chunkSize); !how.pipeMayRefuse || !strings.Contains(piped.Failure, "in a pipe; set ") {
+		others = append(others, piped)
 	}
 	for i, got := range others {
 		if diff := cmp.Diff(gist(want), gist(got)); diff != "" {
@@ -123,16 +123,26 @@ func TestKindsOfSubtotal(t *testing.T) {
 		"a,n|!!Total,35|w,10|x,20|y,5",
 		"r,a,n|!!North,Total,30|North,Men,10|North,Women,20|!South,Total,7|South,Men,3|South,Women,4",
 		"a,n|!!Grand total,37|!Total North,30|w,10|x,20|!Total South,7|y,3|z,4",
+		"a,n|w,100|x,50|!!Total Nord,150|y,30",
+		"a,n|w,100|x,50|!!Total Nord,150",
+		"a,n|w,150|!!Total Nord,150|y,30|!Total Süd,30|z,1",
+		"a,n|w,1|x,2|!!Total Nord,3|y,4",
+		"a,n|w,50|x,-50|!!Total Nord,0|y,4",
+		"a,n|!!Total Nord,150|w,100|x,50|!Total Süd,30|y,30",
+		"a,n|x,1|!!Sum,1|a,n|y,5|!Sum,5",
+		"a,ref,n|Fee,r,10|Fee,s,2|!!Balance transfer,,12|Fee,t,3",
+		"r,a,n|Cash,Ann,100|Cash,Bob,250|!!Cash,,350|Bank,Cy,20",
+		"a,n|" + strings.Repeat("in,9|", 300) + strings.Repeat("out,-8|", 300) + "!!Total,300|z,1",
+		"a,n|" + strings.Repeat("in,9|", 99) + strings.Repeat("out,-8|", 99) + "!!Total Nord,99|z,1",
 
+		"a,n|Shell,100|BP,50|Total Energies,150|Esso,30|Total Energies,7|BP,1",
+		"a,n|BP,7|Total Energies,9|Shell,100|BP,50|Total Energies,150",
+		"a,n|Total Energies,150|Shell,100|BP,50|Total Energies,7|BP,1",
+		"a,n|w,100|x,50|Total A,150|x,1|Total B,7|x,1|Total C,7|x,1|Total D,7|x,1|Total E,7|x,2",
+		"a,year,n|Shell,2024,10|Total Wine,2024,5|BP,2024,1",
+		"r,a,n|Cash,Ann,100|Cash,Bob,250|Cash,,350|Bank,Cy,20|Bank,,7|Bank,Di,1",
 		"a,n|Shell,10|BP,20|Total,5|Esso,30",
-		"n,a|1,Shell|2,BP|3,Total|4,Esso",
-		"a,n|Shell,100|BP,50|Total Wine,150|Esso,30",
-		"a,n|Total Wine,150|Shell,100|BP,50|New Balance,30|Esso,30",
-		"a,ref,n|Fee,r,10|Fee,s,2|Balance transfer,,12|Fee,t,3",
-		"r,a,n|Cash,Ann,100|Cash,Bob,250|Cash,,350|Bank,Cy,20",
 		"a,n|Total,50|Shell,10|BP,20",
-		"a,n|Shell,10|Total,10|BP,20",
-		"a,n|Alien,1|Heat,2|Total Recall,3|Up,4",
 		"a,n|Men,10|Women,20|Total,14|Men,2|Women,9|Total,11|Men,3",
 		"a,n,note|Shell,10,x|BP,20,y|Total Wine,5,|Esso,3,z",
 	} {
@@ -203,8 +213,9 @@ func TestGroupsBeyondReach(t *testing.T) {
 			checkTotals(t, t.TempDir(), reading("n"), lines, "\n", way{50_000, !pipesAgree})
 		}
 		rest := []string{"South,x,1", "South,y,2"}
-		check(true, first, line("North,Total,%d", 75), rest)
-		check(true, first, line("!!North Total,,%d", a), second, line("!North Total,,%d", b), line("!Total,,%d", a+b), rest)
+		check(negative == 0, first, line("North,Total Wine,%d", 75), rest)
+		check(true, first[:9], line("North,Total Wine,%d", 75), first, line("North,Total Wine,%d", 75), rest)
+		check(false, first, line("!!North Total,,%d", a), second, line("!North Total,,%d", b), line("!Total,,%d", a+b), rest)
 		check(false, first, line("North,Total,%d", 900_000_000), line("North,,%d", 800_000_000), rest)
 		check(false, first, line("!!North,Total,%d", a), second, line("!North,Total,%d", b), rest)
 		check(false, first, line("!!North,,%d", a), second, line("!North,,%d", b), line("!,,%d", a+b))
@@ -214,12 +225,29 @@ func TestGroupsBeyondReach(t *testing.T) {
 }
 
 func TestLongGroupsThatCancelOut(t *testing.T) {
-	group := strings.Repeat(strings.Repeat("x", 999)+",500\ny,-500\n", 1100)
-	text := "a,n\n" + group + "z,7\nTotal,7\n" + group + "Total,0\nz,1\n"
-	options := reading("n:int")
-	options.Subtotals = spec.SkipRepeats
-	if got := readEveryWay(t, t.TempDir(), options, text, way{50_000, true}); got.Skipped != 2 || got.Failure != "" {
-		t.Errorf("%d lines are skipped, and it ends in %q", got.Skipped, got.Failure)
+	group := slices.Repeat([]string{strings.Repeat("x", 999) + ",500", "y,-500"}, 1100)
+	for _, end := range []string{"z,7|!!Total,7|z,1", "z,7|!!Total Nord,7|z,1", "z,7|!!Total Nord,7", "!!Total,0|z,1", "z,7|!!,7|z,1"} {
+		lines := slices.Concat([]string{"a,n"}, group, strings.Split(end, "|"))
+		checkTotals(t, t.TempDir(), reading("n:int"), lines, "\n", way{50_000, true})
+	}
+}
+
+func TestAFirmSaysNothingOfOtherLabels(t *testing.T) {
+	const text = "a,n\nBP,5\nTotal Energies,70\nBP,5\nTotal Energies,70\nTotal Nord,150\nBP,1\n"
+	if got := readEveryWay(t, t.TempDir(), reading("a n"), text, way{chunkSize: 7}); !strings.Contains(got.Failure, "line 6: ") {
+		t.Errorf("it ends in %q", got.Failure)
+	}
+}
+
+func TestRowsFarBelowClearAFirm(t *testing.T) {
+	long, _ := longGroup(1, 0)
+	top, firm := []string{"r,a,n", "North,x,100", "North,y,50", "North,Total Energies,150"}, []string{"North,Total Energies,9"}
+	checkTotals(t, t.TempDir(), reading("n"), slices.Concat(top, long, firm, long[:9]), "\n", way{chunkSize: 50_000})
+
+	text := strings.Join(slices.Concat(top, long, long, firm, long[:9]), "\n")
+	options := reading("n", writeFile(t, filepath.Join(t.TempDir(), "in.csv"), text))
+	if got := readtest.ReadSlices(engine.Config{}, 4, options.Fields, opener(options, 0)); got.Failure != "" {
+		t.Error(got.Failure)
 	}
 }
 
@@ -252,11 +280,11 @@ func TestOrdinaryFilesRaiseNoAlarm(t *testing.T) {
 		rng := rand.New(rand.NewPCG(seed, 1))
 		share, least, most := []int{3, 20, 500}[seed%3], []int{1, -20}[seed/3%2], []int{6, 50, 9000, 20}[seed/6]
 		var text strings.Builder
-		text.WriteString("day,a,note,n\n" + strings.Repeat("1,Shell,x,7\n", 5))
+		text.WriteString("day,a,note,n\n1,Shell,x,100\n1,BP,x,50\n1,Total Energies,x,150\n")
 		for i := range 20_000 {
 			name, note := "Esso", "x"
 			if rng.IntN(share) == 0 {
-				name = []string{"Total", "Total", "New Balance", ""}[rng.IntN(4)]
+				name = []string{"Total", "Total Energies", "New Balance", ""}[rng.IntN(4)]
 			}
 			if rng.IntN(10) == 0 {
 				note = ""
@@ -264,8 +292,9 @@ func TestOrdinaryFilesRaiseNoAlarm(t *testing.T) {
 			fmt.Fprintf(&text, "%d,%s,%s,%d\n", 2000+i/100, name, note, least+rng.IntN(most))
 		}
 		options := reading("a n:int", writeFile(t, filepath.Join(t.TempDir(), "in.csv"), text.String()+strings.Repeat("1,BP,x,1\n", 5)))
-		if got := read(options, setting{}); got.Failure != "" {
-			t.Errorf("with the seed %d: %s", seed, got.Failure)
+		sliced := readtest.ReadSlices(engine.Config{Threads: 2}, 1+int(seed%4), options.Fields, opener(options, 0))
+		if sliced.Failure != "" {
+			t.Errorf("with the seed %d: %s", seed, sliced.Failure)
 		}
 	}
 }

@@ -28,6 +28,8 @@ type table struct {
 	subtotals        *inputs.Subtotals
 	past             past
 	top, lastDropped int64
+	// lastTotal is the line of one with no rows below it. The test of the table's end may have a better message for it.
+	lastTotal int64
 }
 
 // nextRow reads one row below a line into the buffer, and reports whether there was one.

@@ -52,6 +52,11 @@ func TestWhatRealSheetsHold(t *testing.T) {
 		{"that total kept", "item", func(o *spec.ReadXLSX) { o.NoFooter = true }, sheet("item|sum", "a|1", "Total|1"), "2: a, 3: Total", 0, ""},
 		{"a firm called Total", "item", nil, sheet("item|sum", "a|1", "b|2", "Total|4"), "2: a, 3: b, 4: Total", 0, ""},
 		{"a subtotal", "a n:int", nil, subtotalled(), "2: x|10, 3: y|20", 0, `line 4: sheet "Orders": this line looks like a subtotal`},
+		{"a round subtotal", "n", nil, sheet("a|n", "x|100", "y|50", "Total Nord|150", "z|5"), "2: 100, 3: 50", 0, "set subtotals: skip"},
+		{"a round last total", "n", nil, sheet("a|n", "x|100", "y|50", "Total Nord|150"), "2: 100, 3: 50, 4: 150", 0, "line 4: "},
+		{"a firm that a later row clears", "n", nil, sheet("a|n", "x|100", "y|50", "Total Oil|150", "z|5", "Total Oil|9"),
+			"2: 100, 3: 50, 4: 150, 5: 5, 6: 9", 0, ""},
+		{"a total with no mark", "n", nil, sheet("id|n", "1|10", "2|20", "3|40", "9999|70"), "2: 10, 3: 20, 4: 40, 5: 70", 0, "set footer: 1"},
 		{"a subtotal above a footer", "a n:int", footer(1), subtotalled(), "2: x|10, 3: y|20", 0, "set subtotals: skip"},
 		{"subtotals skipped", "a n:int", subtotals(spec.SkipRepeats), subtotalled(), "2: x|10, 3: y|20, 6: z|5", 4, ""},
 		{"subtotals kept", "n:int", subtotals(spec.KeepRepeats), subtotalled(), "2: 10, 3: 20, 4: 30, 6: 5, 7: 5, 8: 35", 1, ""},
@@ -219,10 +224,14 @@ func TestLongGroupsAreAddedUp(t *testing.T) {
 	rows := slices.Repeat([]string{strings.Repeat("x", 2000) + "|3", "y|-2"}, 600)
 	for total, want := range map[string]int{"Total|600": len(rows) + 1, "Total|9000": len(rows) + 2} {
 		lines := slices.Concat([]string{"a|n"}, rows, []string{total, "z|1"})
-		options := reading("n:int", readtest.File(t, "a.xlsx", workbook(grid(lines...)).zip(t, zip.Store)))
-		options.Subtotals = spec.SkipRepeats
-		if got := read(options, engine.Config{}); len(got.Rows) != want || got.Failure != "" {
-			t.Errorf("with %s there are %d rows and %q, want %d", total, len(got.Rows), got.Failure, want)
+		content := workbook(grid(lines...)).zip(t, zip.Store)
+		for _, path := range []string{readtest.File(t, "a.xlsx", content), "-"} {
+			options := reading("n:int", path)
+			options.Subtotals = spec.SkipRepeats
+			got := read(options, engine.Config{Stdin: strings.NewReader(content), TempDir: t.TempDir()})
+			if len(got.Rows) != want || got.Failure != "" {
+				t.Errorf("with %s, %s has %d rows and %q, want %d", total, path, len(got.Rows), got.Failure, want)
+			}
 		}
 	}
 }

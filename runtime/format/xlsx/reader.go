@@ -105,11 +105,8 @@ func (r *Reader) openNext(halted <-chan struct{}) (err error) {
 	if err := r.Note(t.file, t.line, t.binding.Others()...); err != nil {
 		return err
 	}
-	var rows inputs.Rows
-	if !r.sheet.stream.IsPipe() {
-		rows = r.readAgain
-	}
-	if t.subtotals = inputs.NewSubtotals(r.options.Subtotals, r.options.Fields, t.columns, rows); t.subtotals == nil {
+	t.subtotals = inputs.NewSubtotals(r.options.Subtotals, r.options.Fields, t.columns, r.readAgain)
+	if t.subtotals == nil {
 		return nil
 	}
 	return r.passTopTotals()

@@ -16,6 +16,7 @@ import (
 type sheet struct {
 	file   storage.Object
 	stream *inputs.Stream
+	parts  archive
 	// name is the sheet's, and others are those of the rest of the workbook.
 	name   string
 	others []string

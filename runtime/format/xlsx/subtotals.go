@@ -1,6 +1,7 @@
 package xlsx
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
@@ -165,9 +166,23 @@ func (r *Reader) classifySubtotal(b *rowBuffer, row int) inputs.RecordKind {
 	if kind == inputs.IsSkipped {
 		t.lastDropped = b.rows[row].line
 	}
-	if kind != inputs.IsSubtotal && kind != inputs.IsUntestedTotal || r.options.Footer > 0 {
+	if kind != inputs.IsSubtotal {
 		return kind
 	}
+	isLast := r.options.Footer == 0 && r.isLast(b, row)
+	switch {
+	case isLast && !r.options.MayEndInTotal(), t.subtotals.ShownToBeRow(r.readAgain):
+		return inputs.IsRow
+	case isLast:
+		t.lastTotal = cmp.Or(t.lastTotal, b.rows[row].line)
+		return inputs.IsRow
+	}
+	return kind
+}
+
+// isLast reports whether only a footer follows such a row.
+func (r *Reader) isLast(b *rowBuffer, row int) bool {
+	t := r.table
 	// The rows that are ahead in the buffer are held too.
 	var below [][]string
 	for i := row + 1; i < len(t.past.buffers[len(t.past.buffers)-1].rows); i++ {
@@ -175,9 +190,9 @@ func (r *Reader) classifySubtotal(b *rowBuffer, row int) inputs.RecordKind {
 	}
 	for i := 0; inputs.OnlyFooter(below); i++ {
 		if !r.sheet.hold(i + 1) {
-			return inputs.IsRow
+			return true
 		}
 		below = append(below, t.record(&r.sheet.held, i))
 	}
-	return kind
+	return false
 }

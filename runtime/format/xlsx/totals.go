@@ -116,19 +116,20 @@ func (r *Reader) refuseTotal() (err error) {
 	upwards := slices.Clone(records)
 	slices.Reverse(upwards)
 	end := inputs.TableEnd{Last: slices.Values(upwards), Tail: slices.Values(records), Whole: len(records) <= endRows}
-	if !r.sheet.stream.IsPipe() {
-		end.All = func(yield func([]string) bool) { err = cmp.Or(err, r.readAgain(yield)) }
-	}
+	end.All = func(yield func([]string) bool) { err = cmp.Or(err, r.readAgain(yield)) }
 	problem, below := end.Problem(r.options.Fields, t.columns)
 	if problem != "" && rows[len(rows)-1-below].line > t.lastDropped {
 		return r.sheet.errorf(rows[len(rows)-1-below].line, "%s", report.Safe(problem))
+	}
+	if t.lastTotal > 0 {
+		return r.sheet.errorf(t.lastTotal, "%s", inputs.IsSubtotal.Problem())
 	}
 	return err
 }
 
 // readAgain gives the texts of each of the table's rows to a function.
 func (r *Reader) readAgain(yield func([]string) bool) error {
-	s, err := openSheet(r.run, r.piece, r.options.Sheet, nil)
+	s, err := r.openAgain()
 	if s == nil {
 		return err
 	}
@@ -140,4 +141,17 @@ func (r *Reader) readAgain(yield func([]string) bool) error {
 		}
 	}
 	return r.run.Context.Err()
+}
+
+// openAgain takes a workbook that came through a pipe from its copy.
+func (r *Reader) openAgain() (*sheet, error) {
+	if !r.sheet.stream.IsPipe() {
+		return openSheet(r.run, r.piece, r.options.Sheet, nil)
+	}
+	s := newSheet(r.run, r.piece, new(inputs.Stream))
+	if err := s.load(r.run, r.sheet.parts, r.options.Sheet); err != nil {
+		s.close()
+		return nil, inputs.Failure(s.file.Name(), err)
+	}
+	return s, nil
 }

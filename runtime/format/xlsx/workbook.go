@@ -50,7 +50,7 @@ func openSheet(run *engine.Run, file inputs.Piece, name string, halted <-chan st
 		return nil, err
 	}
 	stream.StopOn(halted)
-	s := &sheet{file: file.Object, stream: stream, strings: stringTable{space: spill.New(run, run.Pool.Limit()/2)}}
+	s := newSheet(run, file, stream)
 	parts, err := openArchive(file.Name(), stream, s.strings.space)
 	if parts != nil {
 		err = s.load(run, parts, name)
@@ -65,7 +65,12 @@ func openSheet(run *engine.Run, file inputs.Piece, name string, halted <-chan st
 	return nil, stream.Blame(file.Name(), err)
 }
 
+func newSheet(run *engine.Run, file inputs.Piece, stream *inputs.Stream) *sheet {
+	return &sheet{file: file.Object, stream: stream, strings: stringTable{space: spill.New(run, run.Pool.Limit()/2)}}
+}
+
 func (s *sheet) load(run *engine.Run, parts archive, name string) error {
+	s.parts = parts
 	if parts[partKey("_rels/.rels")] == nil {
 		return errors.New("it is a zip archive or an .ods spreadsheet; set compression: zip, or save it as .xlsx")
 	}

@@ -1,8 +1,8 @@
 package inputs
 
 import (
+	"cmp"
 	"fmt"
-	"math"
 	"slices"
 )
 
@@ -21,53 +21,64 @@ type longSums struct {
 // manyTerms is fewer rows than [Reach] holds, unless they are very long.
 const manyTerms = 16
 
-// proveFar settles a sum that may begin beyond [Reach]. That takes a pass over the whole table, so unless totals
-// are expected, it is done only for a line that stands out by its shape or its size.
-func (s *Subtotals) proveFar(x *suspect) proof {
-	isSparse := x.word != "" && len(x.gaps) > 0
-	proof := outOfReach
-	for _, t := range s.tallies {
-		const timesUsual = 20
-		size := math.Abs(t.rows.stated)
-		isLargest := size > t.largest
-		standsOut := isSparse || x.isCertain() || isLargest || size*float64(t.rows.terms) > timesUsual*t.rows.size
-		switch {
-		case t.proof != outOfReach || !standsOut && !s.skips:
-		case s.rows != nil:
-			sums := s.longSumsFor(x, t)
-			if s.atTop && sums.below[t.rows.stated] || !s.atTop && sums.above[t.rows.stated] {
-				s.leadsFar = sums.leads
-				return sureSum
-			}
-			proof = disproved
-		case isSparse && isLargest && x.bare:
+// proveFar settles the sums that may begin beyond [Reach].
+func (s *Subtotals) proveFar(x *suspect, tallies []tally) proof {
+	if s.rows == nil {
+		return untestable
+	}
+	for _, sums := range s.longSumsFor(x, tallies) {
+		if s.atTop && sums.below[sums.stated] || !s.atTop && sums.above[sums.stated] {
+			s.leadsFar = sums.leads
 			return sureSum
-		case x.bare && (t.rows.exceedsMany() || s.skips && isLargest):
-			proof = untestable
 		}
 	}
-	return proof
+	return disproved
 }
 
-// longSumsFor makes one pass for all the suspects that have the same shape.
-func (s *Subtotals) longSumsFor(x *suspect, t tally) *longSums {
-	key := fmt.Sprint(x.word == "", x.gaps, t.column, t.mark)
-	if s.long[key] == nil {
-		pass := longPass{longSums: longSums{above: map[float64]bool{}, below: map[float64]bool{}}}
-		if err := s.rows(func(cells []string) bool {
-			l := s.lineOf(cells)
-			pass.take(plain(cellAt(cells, t.column)), t.mark, x.roleOf(&l))
-			return true
-		}); err != nil {
-			s.err = err
-		}
-		pass.testTops()
-		if s.long == nil {
-			s.long = map[string]*longSums{}
-		}
-		s.long[key] = &pass.longSums
+// longAmount is an amount of a suspect, with what has been found in its column.
+type longAmount struct {
+	*longSums
+	stated float64
+}
+
+// longSumsFor takes a pass over the whole table, which then serves all the suspects of the same shape.
+func (s *Subtotals) longSumsFor(x *suspect, tallies []tally) (amounts []longAmount) {
+	shape := suspect{line: line{x.cells[:min(len(x.cells), GapColumns)], x.mark}, gaps: x.gaps}
+	var empty [GapColumns]bool
+	for column, cell := range shape.cells {
+		empty[column] = IsGap(cell)
 	}
-	return s.long[key]
+	if s.long == nil {
+		s.long = map[string]*longSums{}
+	}
+	var passes []*longPass
+	for _, t := range tallies {
+		if t.proof != outOfReach {
+			continue
+		}
+		key := fmt.Sprint(x.word == "", x.gaps, empty, t.column, t.mark)
+		if s.long[key] == nil {
+			pass := &longPass{column: t.column, mark: t.mark}
+			pass.above, pass.below = map[float64]bool{}, map[float64]bool{}
+			s.long[key], passes = &pass.longSums, append(passes, pass)
+		}
+		amounts = append(amounts, longAmount{s.long[key], t.rows.stated})
+	}
+	if passes == nil {
+		return amounts
+	}
+	s.err = cmp.Or(s.err, s.rows(func(cells []string) bool {
+		l := s.lineOf(cells)
+		role := shape.roleOf(&l)
+		for _, pass := range passes {
+			pass.take(plain(cellAt(cells, pass.column)), role)
+		}
+		return true
+	}))
+	for _, pass := range passes {
+		pass.testTops()
+	}
+	return amounts
 }
 
 // running holds the sums of a column from the top down to some line, in the three ways of a [tally]. Each has the lines
@@ -90,8 +101,10 @@ func (r running) addsUpTo(amount float64, since running) bool {
 // longPass goes down one column.
 type longPass struct {
 	longSums
-	now   running
-	lines int
+	column int
+	mark   string
+	now    running
+	lines  int
 	// A group may start at the top, at one of the last lines like a total, or at the end of an earlier long group.
 	recent, ends []running
 	tops         []topTotal
@@ -102,8 +115,8 @@ type topTotal struct {
 	at     running
 }
 
-func (p *longPass) take(cell, mark string, role role) {
-	v, ok := parseAmount(cell, mark)
+func (p *longPass) take(cell string, role role) {
+	v, ok := parseAmount(cell, p.mark)
 	p.lines++
 	if role == likeTotal && p.testTops() {
 		p.leads = true
@@ -140,9 +153,4 @@ func (p *longPass) testTops() (found bool) {
 func withLatest(starts []running, latest running) []running {
 	const most = 16
 	return append(starts[max(len(starts)-most+1, 0):], latest)
-}
-
-// exceedsMany reports whether the amount is more than that of a great many rows together, as a row's seldom is.
-func (s sum) exceedsMany() bool {
-	return s.terms >= manyRows && s.stated/s.found >= 1 && math.Abs(s.found) >= s.size/2
 }

@@ -1,6 +1,9 @@
 package inputs
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // tryNamesakes counts the earlier lines with the same mark that pass for totals too, and those that do not. Among the
 // many rows of a firm called Total, one is bound to equal some sum.
@@ -8,7 +11,8 @@ func (s *Subtotals) tryNamesakes(x *suspect, proof proof) (passed, failed int) {
 	const enough, enoughToSkip = 24, 3
 	for i := x.at + 1; s.at(i) != nil && passed+failed < enough && failed <= 1+passed/3; i++ {
 		l := s.at(i)
-		isAlike := l.mark == x.mark
+		// Total Wine says nothing of Total Nord, but no line is dropped while any such doubt is left.
+		isAlike := l.mark == x.mark && (s.skips || l.label() == x.label())
 		if x.word == "" {
 			isAlike = l.word == "" && slices.IndexFunc(l.cells, IsGap) == x.column
 		}
@@ -37,34 +41,85 @@ type look struct {
 	gap int
 }
 
-func (l *line) look() look { return look{l.mark, slices.IndexFunc(l.cells, IsGap)} }
+// name is a look with the whole text of its label.
+type name struct {
+	look
+	label string
+}
 
-// isOrdinary reports whether two earlier lines with a look are shown to be rows.
-func (s *Subtotals) isOrdinary(look look) bool {
-	rows := 0
-	for i := 1; rows < len(expiries{}) && s.at(i) != nil; i++ {
-		if s.at(i).look() != look {
+func (l *line) label() string {
+	if l.word == "" {
+		return ""
+	}
+	return plain(l.cells[l.column])
+}
+
+// name returns one that lasts only as long as the line, until it is cloned.
+func (l *line) name() name { return name{look{l.mark, slices.IndexFunc(l.cells, IsGap)}, l.label()} }
+
+func (n name) clone() name { return name{n.look, strings.Clone(n.label)} }
+
+// witness is a line that is no sum. What shows that is out of reach from the place expiry on.
+type witness struct {
+	label  string
+	expiry int64
+}
+
+// manyLabels is how many firms, none of whose lines is a sum, show that a word is no total's in their table.
+const manyLabels = 4
+
+// showRows reports whether the witnesses of a look clear a label at some place: two that have it do, or many others.
+func showRows(witnesses []witness, label string, at int64) bool {
+	same, labels := 0, make([]string, 0, manyLabels)
+	for _, w := range witnesses {
+		if w.expiry <= at {
+			continue
+		}
+		if w.label == label {
+			same++
+		}
+		if !slices.Contains(labels, w.label) {
+			labels = append(labels, w.label)
+		}
+	}
+	return same >= 2 || len(labels) >= manyLabels
+}
+
+// isOrdinary reports whether the earlier lines within reach clear a name.
+func (s *Subtotals) isOrdinary(n name) bool {
+	var witnesses []witness
+	for i := 1; s.at(i) != nil; i++ {
+		other := s.at(i).name()
+		if other.look != n.look || other.label != n.label && slices.Contains(witnesses, witness{other.label, 1}) {
 			continue
 		}
 		if x, ok := s.suspectAt(i); ok {
 			if proof, _ := s.prove(&x); proof == disproved {
-				rows++
+				witnesses = append(witnesses, witness{other.label, 1})
 			}
 		}
+		if showRows(witnesses, n.label, 0) {
+			return true
+		}
 	}
-	return rows == len(expiries{})
+	return false
 }
 
-// expiries holds, for two such rows, the place from which what showed that is out of reach. Up to the first,
-// isOrdinary is sure to say yes. So they change no verdict, and a shard need not know them.
-type expiries [2]int64
-
-func (s *Subtotals) noteOrdinary(row look, above Above) {
-	const margin = 1 << 10
+// noteNoSum keeps the last line as a witness. Until it expires, isOrdinary is sure to find it too. So it changes no
+// verdict, and a shard need not know it.
+func (s *Subtotals) noteNoSum(above Above) {
+	const margin, mostNames = 1 << 10, 1 << 10
 	if s.ordinary == nil {
-		s.ordinary = map[look]expiries{}
+		s.ordinary, s.noSums = map[look][]witness{}, map[name]bool{}
 	}
+	n := s.last.clone()
 	end, walked := above.Place()
-	latest, expiry := s.ordinary[row][1], end-walked+Reach-margin
-	s.ordinary[row] = expiries{min(latest, expiry), max(latest, expiry)}
+	live := slices.DeleteFunc(s.ordinary[n.look], func(w witness) bool { return w.expiry <= end })
+	s.ordinary[n.look] = append(live, witness{n.label, end - walked + Reach - margin})
+	switch {
+	case s.rows == nil && len(s.noSums) < mostNames:
+		s.noSums[n] = true
+	case s.rows != nil && n.only && walked > Reach/4:
+		s.ShownToBeRow(s.rows) // one survey is cheaper than many such walks
+	}
 }

@@ -51,7 +51,7 @@ func (k RecordKind) Problem() string {
 	case IsTopTotal:
 		return "this line looks like a total of the rows below it" + subtotalRemedy
 	case IsUntestedTotal:
-		return "this line looks like a total of more rows than can be added up in a pipe; " +
+		return "this line may be a total of more rows than can be added up in a pipe; " +
 			"set subtotals: keep to read it as a row, or read a file in place of the pipe"
 	case MayBeSubtotal:
 		return "this line looks like a subtotal, but others with its label are rows; " +

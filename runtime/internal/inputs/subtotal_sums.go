@@ -13,7 +13,7 @@ const (
 	// untested is for amounts that are all zero, and outOfReach for a sum that may begin beyond [Reach].
 	untested
 	outOfReach
-	// untestable is for one of those that only its size speaks for, in a pipe.
+	// untestable is for one of those in a pipe.
 	untestable
 	// oneTerm is also for a sum as slight as 1 + 2.
 	oneTerm
@@ -29,10 +29,10 @@ type tally struct {
 	// rows leaves out the lines that look like totals, and all does not, since they may be firms. Fuller also leaves
 	// out the lines that repeat the suspect's gaps, which may be subtotals with no label.
 	rows, all, fuller sum
-	largest           float64
 	proof             proof
 	end               int
-	done              bool
+	// ofNothing lets a zero be the sum of no amounts at all.
+	ofNothing, done bool
 }
 
 // role is what a line may be to the sum of a suspect.
@@ -67,12 +67,15 @@ func (x *suspect) roleOf(l *line) role {
 // the end of the table. It returns the distance of that place too.
 func (s *Subtotals) addUp(x *suspect) (_ proof, end int) {
 	amounts := s.startTallies(x, false)
-	if amounts == 0 && s.skips {
+	if amounts == 0 && (s.skips || x.word != "") {
 		amounts = s.startTallies(x, true)
 	}
 	if amounts == 0 {
 		return untested, 0
 	}
+	// Rows that go far past an amount may be cancelled by earlier ones. That is worth the walk if a line is unlike a row.
+	isPlain, isSparse := x.only || x.isCertain(), x.word != "" && len(x.gaps) > 0
+	givesUp := func(t *tally, terms int) bool { return !isPlain && !isSparse && t.isOvertaken(terms) }
 	i, totals := x.at+1, 0
 	for open := len(s.tallies); open > 0 && s.at(i) != nil; i++ {
 		l := s.at(i)
@@ -81,11 +84,11 @@ func (s *Subtotals) addUp(x *suspect) (_ proof, end int) {
 		if isTotal {
 			totals++
 		}
-		open = 0
+		open, isSparse = 0, isSparse && (l.word != "" || !x.sharesGap(l))
 		for k := range s.tallies {
 			if t := &s.tallies[k]; !t.done {
 				t.take(cellAt(l.cells, t.column), i, role, x.word != "", totals)
-				if !t.done {
+				if t.done = t.done || givesUp(t, manyRows); !t.done {
 					open++
 				}
 			}
@@ -93,7 +96,7 @@ func (s *Subtotals) addUp(x *suspect) (_ proof, end int) {
 		if !isTotal {
 			continue
 		}
-		if best, end := s.bestProof(amounts); best >= oneTerm {
+		if best, end := s.bestProof(x, amounts); best >= oneTerm {
 			return best, end
 		}
 	}
@@ -102,11 +105,11 @@ func (s *Subtotals) addUp(x *suspect) (_ proof, end int) {
 		case t.done:
 		case s.from.Whole():
 			t.test(i, t.rows, t.all, t.fuller)
-		default:
+		case !givesUp(t, manyTerms):
 			t.proof = outOfReach
 		}
 	}
-	return s.bestProof(amounts)
+	return s.bestProof(x, amounts)
 }
 
 // startTallies returns the number of amounts. A zero says too little, unless there is nothing else to go by.
@@ -120,7 +123,8 @@ func (s *Subtotals) startTallies(x *suspect, zeros bool) (amounts int) {
 		for _, mark := range []string{".", ","} {
 			if stated, ok := parseAmount(cell, mark); ok && (stated != 0 || zeros) {
 				empty := sum{stated: stated}
-				s.tallies = append(s.tallies, tally{column: column, mark: mark, rows: empty, all: empty, fuller: empty})
+				s.tallies = append(s.tallies,
+					tally{column: column, mark: mark, rows: empty, all: empty, fuller: empty, ofNothing: s.skips})
 			}
 		}
 		amounts += min(len(s.tallies)-before, 1)
@@ -129,7 +133,7 @@ func (s *Subtotals) startTallies(x *suspect, zeros bool) (amounts int) {
 }
 
 // bestProof discounts a short number that adds up among many that do not.
-func (s *Subtotals) bestProof(amounts int) (best proof, end int) {
+func (s *Subtotals) bestProof(x *suspect, amounts int) (best proof, end int) {
 	const longNumber = 10_000
 	columns, last, isLong := 0, -1, false
 	for _, t := range s.tallies {
@@ -142,6 +146,7 @@ func (s *Subtotals) bestProof(amounts int) (best proof, end int) {
 			isLong = isLong || stated >= longNumber || stated >= longNumber/100 && stated != math.Trunc(stated)
 		}
 	}
+	x.allAddUp = columns == amounts
 	if best >= oneTerm && 4*columns < amounts && (!isLong || best != sureSum) {
 		return disproved, 0
 	}
@@ -174,18 +179,16 @@ func (t *tally) take(cell string, at int, role role, mayCarry bool, totals int) 
 		// A total of totals is larger than they are.
 		t.done = t.done || totals > nestedTotals && math.Abs(v) >= math.Abs(t.all.stated)
 	case v != 0:
-		t.largest = max(t.largest, math.Abs(v))
 		t.rows.add(v)
 		t.all.add(v)
 		if role == likeRow {
 			t.fuller.add(v)
 		}
-		t.done = t.rows.isOvertaken() && (t.fuller.terms == 0 || t.fuller.isOvertaken())
 	}
 }
 
 func (t *tally) test(at int, sums ...sum) {
-	i := slices.IndexFunc(sums, func(s sum) bool { return s.isPossible() || s.stated == 0 && s.size == 0 })
+	i := slices.IndexFunc(sums, func(s sum) bool { return s.isPossible() || t.ofNothing && s.stated == 0 && s.size == 0 })
 	if i < 0 || t.done {
 		return
 	}
@@ -200,10 +203,11 @@ func (t *tally) test(at int, sums ...sum) {
 	}
 }
 
-// isOvertaken reports whether the terms have gone so far past the amount that others will hardly bring them back.
-func (s sum) isOvertaken() bool {
-	const fewest = 24
-	return s.terms >= fewest && math.Abs(s.found)-math.Abs(s.stated) > s.size/2
+// isOvertaken reports whether so many terms have gone so far past the amount that others will hardly bring them back.
+func (t *tally) isOvertaken(fewest int) bool {
+	isPast := func(s sum) bool { return math.Abs(s.found)-math.Abs(s.stated) > s.size/2 }
+	return t.rows.terms >= fewest && isPast(t.rows) &&
+		(t.fuller.terms == 0 || t.fuller.terms >= manyTerms && isPast(t.fuller))
 }
 
 // isRound reports whether an amount is whole, and has at most two digits before its zeros.

@@ -2,7 +2,6 @@ package inputs
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -35,7 +34,11 @@ type Subtotals struct {
 	// leading holds the marks of the totals that stand above their groups. Only the top of a table shows that.
 	leading []mark
 	// ordinary spares the sums where a firm, or an empty cell, is in many rows.
-	ordinary map[look]expiries
+	ordinary map[look][]witness
+	// surveyed says of some names whether the table shows their lines to be rows. A pipe has only noSums, the names
+	// of earlier lines that are no sums. Last is the name of the line that was classified last.
+	surveyed, noSums map[name]bool
+	last             name
 
 	// rows is nil for a pipe. Long holds what it has shown, and err its failure.
 	rows Rows
@@ -55,7 +58,9 @@ func NewSubtotals(policy spec.Repeats, fields []spec.Field, columns []int, rows 
 	if policy == spec.KeepRepeats {
 		return nil
 	}
-	return &Subtotals{fields: fields, columns: columns, skips: policy == spec.SkipRepeats, edges: LabelEdges(), rows: rows}
+	return &Subtotals{
+		fields: fields, columns: columns, skips: policy == spec.SkipRepeats, edges: LabelEdges(), rows: rows,
+	}
 }
 
 // Err returns the failure, if any, to read the table again. No verdict holds after one.
@@ -121,9 +126,14 @@ func (s *Subtotals) lineOf(cells []string) line {
 	return line{cells: cells}
 }
 
-// Classify returns the kind of a line, given those above it. Lines must come in order.
+func (s *Subtotals) startAt(from Neighbours, atTop bool) {
+	s.from, s.lines, s.exhausted, s.atTop, s.leadsFar = from, s.lines[:0], false, atTop, false
+}
+
+// Classify returns the kind of a line, given those above it. Lines must come in order. [IsSubtotal] is not the last
+// word: that is for [Subtotals.ShownToBeRow].
 func (s *Subtotals) Classify(above Above) RecordKind {
-	s.from, s.lines, s.exhausted, s.atTop = above, s.lines[:0], false, false
+	s.startAt(above, false)
 	l := s.at(0)
 	if l == nil {
 		return IsRow
@@ -135,15 +145,15 @@ func (s *Subtotals) Classify(above Above) RecordKind {
 		kind, _, _ := s.judge(0)
 		return kind
 	}
-	look := l.look()
-	if end, _ := above.Place(); end < s.ordinary[look][0] {
+	s.last = l.name()
+	if end, _ := above.Place(); s.surveyed[s.last] || showRows(s.ordinary[s.last.look], s.last.label, end) {
 		return IsRow
 	}
 	kind, proof, _ := s.judge(0)
 	if proof == disproved {
-		s.noteOrdinary(look, above)
+		s.noteNoSum(above)
 	}
-	if kind == IsSubtotal && s.isOrdinary(look) {
+	if kind == IsUntestedTotal && s.noSums[s.last] || kind != IsRow && s.isOrdinary(s.last) {
 		return IsRow
 	}
 	return kind
@@ -160,7 +170,7 @@ func (s *Subtotals) MayLead(cells []string) bool {
 
 // ClassifyTop returns the kind of a line at the top of a table, given those below it.
 func (s *Subtotals) ClassifyTop(below Neighbours) RecordKind {
-	s.from, s.lines, s.exhausted, s.atTop, s.leadsFar = below, s.lines[:0], false, true, false
+	s.startAt(below, true)
 	kind, _, end := s.judge(0)
 	if next := s.at(end); kind == IsSkipped && (s.leadsFar || end > 0 && next != nil && next.word != "") {
 		s.leading = append(s.leading, s.at(0).mark)
@@ -189,7 +199,11 @@ func (s *Subtotals) judge(at int) (_ RecordKind, _ proof, end int) {
 		return IsRow, proof, end
 	}
 	if proof == outOfReach && (s.atTop || !s.isLikely(&x, disproved)) {
-		proof = s.proveFar(&x)
+		tallies := slices.Clone(s.tallies)
+		if !s.skips && !s.atTop && s.isOrdinary(s.last) {
+			return IsRow, proof, end
+		}
+		proof = s.proveFar(&x, tallies)
 	}
 	isLikely := s.isLikely(&x, proof)
 	if !isLikely && proof != untestable {
@@ -205,17 +219,8 @@ func (s *Subtotals) judge(at int) (_ RecordKind, _ proof, end int) {
 		kind = IsUntestedTotal
 	case s.skips:
 		kind = IsSkipped
-	case (proof == oneTerm || proof == smallSum) && passed < 2 && !x.only && !x.isCertain() && !s.namesGroup(&x):
-		kind = IsRow
 	}
 	return kind, proof, end
-}
-
-// namesGroup reports whether a label holds the cell beside it, as East Total does under East.
-func (s *Subtotals) namesGroup(x *suspect) bool {
-	key := plain(cellAt(s.at(x.at+1).cells, x.column))
-	label := plain(x.cells[x.column])
-	return key != "" && key != label && (strings.HasPrefix(label, key+" ") || strings.HasSuffix(label, " "+key))
 }
 
 // A gap is one that so many rows do not have.
@@ -236,7 +241,7 @@ func (s *Subtotals) isLikely(x *suspect, proof proof) bool {
 		return true
 	case x.isCertain():
 		return proof >= outOfReach
-	case sparse, s.skips:
+	case sparse, s.skips, x.allAddUp:
 		return proof >= oneTerm
 	}
 	return proof >= smallSum

@@ -12,6 +12,8 @@ type suspect struct {
 	// bare says that it has no text of its own but the label, and gaps holds the columns that only it leaves empty.
 	bare bool
 	gaps []int
+	// allAddUp says that each of its amounts has been found to be a sum.
+	allAddUp bool
 }
 
 // suspectAt reports whether a line has that shape. Readers rule out most lines by these same conditions.

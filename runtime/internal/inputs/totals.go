@@ -3,13 +3,10 @@ package inputs
 import (
 	"fmt"
 	"iter"
-	"math"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/sluice-etl/sluice/runtime/spec"
-	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // A total is looked for among the last endLines lines of a table, of which up to endRows may be like rows.
@@ -17,12 +14,13 @@ const endLines, endRows = 26, 5
 
 // TableEnd is the end of a table that has no declared footer.
 type TableEnd struct {
-	// Last yields the last lines that are not blank, from the bottom up. One that lacks the width of a row is nil.
+	// Last yields the last lines that are not blank, from the bottom up, each time anew. One that lacks the width of a
+	// row is nil.
 	Last iter.Seq[[]string]
 	// Tail yields the last records that have that width, from the top down. Whole says that there are no others.
 	Tail  iter.Seq[[]string]
 	Whole bool
-	// All yields every such record, by reading the file again. It is nil for a pipe.
+	// All yields every such record, by reading the file again. It is nil for a long pipe.
 	All iter.Seq[[]string]
 }
 
@@ -37,16 +35,17 @@ func (e TableEnd) Problem(fields []spec.Field, columns []int) (problem string, b
 			break
 		}
 		// A note under the table has one cell, even if a spreadsheet has padded it.
-		if len(WithoutEmptyEnd(cells)) <= 1 {
+		if len(WithoutEmptyEnd(cells)) <= 1 && len(cells) != 1 {
 			continue
 		}
 		rows++
-		if word := grandResult(cells); word != "" && rows == 1 && MightRead(fields, columns, cells) {
+		if word := grandResult(cells); word != "" && rows == 1 && len(cells) > 1 && MightRead(fields, columns, cells) {
 			return fmt.Sprintf("this line is no row, and nor are those above it whose labels end in %s; "+
 				"set subtotals: keep, and drop them all with a filter step", word), below
 		}
 		t := total{end: e, cells: cells, label: slices.IndexFunc(cells, mentionsTotal), isLast: rows == 1}
-		if t.label < 0 && !IsGap(cells[0]) || !MightRead(fields, columns, cells) {
+		isMarked := t.label >= 0 || IsGap(cells[0])
+		if !isMarked && !(t.isLast && t.mayBeUnmarked(below)) || !MightRead(fields, columns, cells) {
 			continue
 		}
 		if tail == nil {
@@ -57,7 +56,7 @@ func (e TableEnd) Problem(fields []spec.Field, columns []int) (problem string, b
 				t.above, t.tail = tail[:at], tail
 			}
 		}
-		if len(t.above) > 0 && t.isLikely() {
+		if len(t.above) > 0 && (isMarked && t.isLikely() || !isMarked && t.isUnmarked()) {
 			return t.problem(below + 1), below
 		}
 	}
@@ -103,11 +102,7 @@ func (t total) problem(lines int) string {
 	case t.end.All == nil && !t.end.Whole:
 		remedy = ", whose sum cannot be tested in a pipe; set footer: 0 to read it as a row, or footer: %d to drop it"
 	}
-	switch {
-	case !slices.ContainsFunc(t.above, t.isLabelled):
-	case t.label >= 0:
-		remedy += "; there are totals among those rows too, which subtotals: skip drops"
-	default:
+	if t.label < 0 && slices.ContainsFunc(t.above, t.isLabelled) {
 		remedy += "; rows that lack a key may be totals too, which subtotals: skip drops"
 	}
 	return "this line looks like a total of the rows above it" + fmt.Sprintf(remedy, lines)
@@ -173,18 +168,34 @@ func (t total) labelIsValue() bool {
 	return false
 }
 
-// hasSum reports whether any amount to the right of the label passes for the sum of its column. It reads the file
-// again only if the tail leaves that open.
+// hasSum reports whether any amount to the right of the label passes for the sum of its column.
 func (t total) hasSum(passes func(sum) bool) bool {
-	tail := slices.Values(t.tail)
-	if t.end.Whole || t.end.All == nil {
-		return t.addUp(tail, !t.end.Whole, passes)
-	}
-	return t.addUp(tail, true, sum.isPossible) && t.addUp(t.end.All, false, passes)
+	return t.addsUp(func(columns []columnSums, isSample bool) bool {
+		return slices.ContainsFunc(columns, func(c columnSums) bool {
+			// A pipe cannot settle what its tail leaves open. Earlier rows with the same label speak for a row.
+			if isSample && (t.end.All != nil || t.isLast && t.label >= 0 && !t.labelComesEarlier()) {
+				return c.has(sum.isPossible)
+			}
+			return c.has(passes)
+		})
+	})
 }
 
-// addUp goes down some records, and tests the sums where it last meets the total.
-func (t total) addUp(records iter.Seq[[]string], partial bool, passes func(sum) bool) (passed bool) {
+func (t total) labelComesEarlier() bool {
+	isSame := func(record []string) bool { return cellAt(record, t.label) == t.cells[t.label] }
+	return slices.ContainsFunc(t.above, isSame)
+}
+
+// addsUp applies a test to the sums of the tail. If that is only a sample and passes, the file is read again.
+func (t total) addsUp(passes func(columns []columnSums, isSample bool) bool) bool {
+	if !passes(t.addUp(slices.Values(t.tail), !t.end.Whole), !t.end.Whole) {
+		return false
+	}
+	return t.end.Whole || t.end.All == nil || passes(t.addUp(t.end.All, false), false)
+}
+
+// addUp goes down some records, and returns the sums where it last meets the total.
+func (t total) addUp(records iter.Seq[[]string], partial bool) (met []columnSums) {
 	var columns []columnSums
 	for column := t.label + 1; column < len(t.cells); column++ {
 		for _, mark := range []string{".", ","} {
@@ -196,101 +207,12 @@ func (t total) addUp(records iter.Seq[[]string], partial bool, passes func(sum) 
 	}
 	for record := range records {
 		if slices.Equal(record, t.cells) {
-			passed = slices.ContainsFunc(columns, func(c columnSums) bool {
-				return passes(c.unlabelled) || passes(c.export) || passes(c.group)
-			})
+			met = append(met[:0], columns...)
 		}
 		labelled := t.isLabelled(record)
 		for i := range columns {
 			columns[i].add(record, labelled, labelled && onlySaysTotal(cellAt(record, t.label)))
 		}
 	}
-	return passed
-}
-
-// columnSums holds the sums that an amount may state, under one decimal mark.
-type columnSums struct {
-	column int
-	mark   string
-	// unlabelled has every row that lacks a total's label. The others also have firms such as Total Wine, but begin
-	// below the last header, and group below the last subtotal too.
-	unlabelled, export, group sum
-}
-
-func (c *columnSums) add(record []string, labelled, saysTotal bool) {
-	cell := cellAt(record, c.column)
-	v, ok := parseAmount(cell, c.mark)
-	empty, subtotal := sum{stated: c.group.stated}, c.group
-	subtotal.stated = v
-	switch {
-	case !ok && cell != "":
-		c.export, c.group = empty, empty
-	case saysTotal, labelled && !subtotal.partial && subtotal.isPossible():
-		c.group = empty
-	case v != 0:
-		c.export.add(v)
-		c.group.add(v)
-		if !labelled {
-			c.unlabelled.add(v)
-		}
-	}
-}
-
-// sum compares an amount with the terms above it.
-type sum struct {
-	// size is what the terms add up to without their signs.
-	stated, found, size float64
-	terms               int
-	// partial says that there are more terms, which have not been seen.
-	partial bool
-}
-
-func (s *sum) add(v float64) { s.found, s.size, s.terms = s.found+v, s.size+math.Abs(v), s.terms+1 }
-
-// isPossible reports whether nothing speaks against the sum.
-func (s sum) isPossible() bool {
-	if s.partial {
-		mixedSigns := math.Abs(s.found) < s.size
-		return s.terms > 0 && (mixedSigns || math.Abs(s.stated) >= s.size)
-	}
-	// A report may round its terms to cents, and not their sum. Among many terms, those errors mostly cancel out.
-	terms := float64(s.terms)
-	return s.terms > 0 && math.Abs(s.stated-s.found) <= min(terms, 4*math.Sqrt(terms), s.size)/200
-}
-
-// isSure reports whether the sum is beyond chance. That 1 and 2 come before 3 is not.
-func (s sum) isSure() bool {
-	if s.partial {
-		return s.terms >= 10 && math.Abs(s.stated) >= s.size
-	}
-	return s.isPossible() && (s.terms > 2 || s.terms == 2 && s.stated != math.Trunc(s.stated))
-}
-
-func isAmount(cell string) bool {
-	_, withPoint := parseAmount(cell, ".")
-	_, withComma := parseAmount(cell, ",")
-	return withPoint || withComma
-}
-
-// parseAmount reads a number, whatever its currency and wherever its sign.
-func parseAmount(cell, mark string) (float64, bool) {
-	if v, ok := value.FastFloat(cell, mark[0]); ok {
-		return v, true
-	}
-	isAffix := func(c rune) bool {
-		return unicode.Is(unicode.Sc, c) || unicode.IsSpace(c) || strings.ContainsRune("+-−()", c)
-	}
-	v, fault := value.ParseFloat(strings.TrimFunc(cell, isAffix), &value.Notation{Decimal: mark})
-	if strings.ContainsAny(cell, "-−(") {
-		v = -v
-	}
-	return v, fault == value.OK
-}
-
-// cellAt returns "" for a column that a record lacks.
-func cellAt(cells []string, column int) string {
-	if column < 0 || column >= len(cells) {
-		return ""
-	}
-	return cells[column]
+	return met
 }

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"archive/zip"
-	"bytes"
 	"cmp"
 	"fmt"
 	"os"
@@ -177,38 +175,9 @@ func TestRemedies(t *testing.T) {
 	if err := os.WriteFile(params.Files[0], []byte(script), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	setup, workbook := params.Setup, workbookOf(t, strings.Split(header, "|"), strings.Split(row, "|"))
+	setup, workbook := params.Setup, workbookOf(t.Fatalf, strings.Split(header, "|"), strings.Split(row, "|"))
 	params.Setup = func(env *testscript.Env) error {
 		return cmp.Or(setup(env), os.WriteFile(filepath.Join(env.WorkDir, "in.xlsx"), workbook, 0o600))
 	}
 	testscript.Run(t, params)
-}
-
-// workbookOf returns one whose cells are all text, with nothing that XML would escape.
-func workbookOf(t *testing.T, rows ...[]string) []byte {
-	const cell, cellEnd = `<c t="inlineStr"><is><t>`, "</t></is></c>"
-	var sheet string
-	for _, row := range rows {
-		sheet += "<row>" + cell + strings.Join(row, cellEnd+cell) + cellEnd + "</row>"
-	}
-	var content bytes.Buffer
-	zipped := zip.NewWriter(&content)
-	for name, text := range map[string]string{
-		"_rels/.rels":         `<r><Relationship Type="officeDocument" Target="book.xml"/></r>`,
-		"_rels/book.xml.rels": `<r><Relationship Id="a" Type="worksheet" Target="sheet.xml"/></r>`,
-		"book.xml":            `<workbook><sheets><sheet name="A" id="a"/></sheets></workbook>`,
-		"sheet.xml":           "<worksheet><sheetData>" + sheet + "</sheetData></worksheet>",
-	} {
-		part, err := zipped.Create(name)
-		if err == nil {
-			_, err = part.Write([]byte(text))
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	if err := zipped.Close(); err != nil {
-		t.Fatal(err)
-	}
-	return content.Bytes()
 }

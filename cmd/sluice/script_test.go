@@ -70,6 +70,7 @@ func scriptParams(t *testing.T, driver string) testscript.Params {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exitcode": exitcodeScript, "report": reportScript, "bytes": bytesScript, "repeat": repeatScript, "needs": needsScript,
 			"zip": zipScript, "cmpdir": cmpdirScript, "shards": shardsScript, "database": databases.create, "sql": databases.query,
+			"workbook": workbookScript,
 		},
 	}
 }

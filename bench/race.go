@@ -156,6 +156,9 @@ func peers(j job, reference command, env []string) (found []*contender) {
 			found = append(found, &contender{tool: "Polars " + engine, command: c})
 		}
 	}
+	if j.has(".lxml.py") {
+		found = append(found, &contender{tool: "lxml", command: command{args: python(j.stem + ".lxml.py"), env: env}})
+	}
 	for _, tool := range []string{"sqlite3", "psql", floor} {
 		if j.has("." + tool + ".sh") {
 			found = append(found, &contender{tool: tool, command: script(j, tool, env)})

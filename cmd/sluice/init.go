@@ -65,7 +65,7 @@ func initCommand() *cobra.Command {
 			return deliverDraft(cmd, pipeline, output)
 		}),
 	}
-	cmd.Flags().StringVar(&from, "from", "", "the sample: a CSV, JSON, Parquet or xlsx `FILE`, a folder or a glob")
+	cmd.Flags().StringVar(&from, "from", "", "the sample: a CSV, JSON, XML, Parquet or xlsx `FILE`, a folder or a glob")
 	cmd.Flags().StringVar(&options.Sheet, "sheet", "", "the `NAME` of the sheet, if the sample is a workbook")
 	cmd.Flags().StringVar(&options.Member, "member", "", "the `GLOB` of the files to read in a zip archive")
 	cmd.Flags().StringVar(&options.Separator, "separator", "", "the `TEXT` between cells, or tab, if it is not found")

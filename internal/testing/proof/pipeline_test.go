@@ -24,8 +24,10 @@ type pipeline struct {
 	readers  []reader
 	// formats are those that readers and writers may have.
 	formats []*format
-	fields  int
-	shared  bool
+	// readsXML puts XML in the place of JSON, for readers.
+	readsXML bool
+	fields   int
+	shared   bool
 	// setups make what is the same in all trials, in the pipeline's folder.
 	setups      []func(t *testing.T, dir string)
 	hasDatabase bool
@@ -71,7 +73,7 @@ func drawPipeline(seed int) *pipeline {
 	p := &pipeline{dice: newDice(seed, 0), defaults: map[string]string{"copies": "1", "partitions": "1"}}
 	p.library = libraryIn(zones[seed%len(zones)])
 	p.formats = formatSets[seed%len(formatSets)]
-	p.shared = seed%4 == 0
+	p.shared, p.readsXML = seed%4 == 0, seed%9 == 4
 	if p.shared {
 		defer p.shareBudget()
 	}
@@ -272,7 +274,11 @@ func (s *step) drawZone() *time.Location {
 
 func (p *pipeline) read() *stream {
 	format, columns := pick(p.dice, p.formats...), p.columns()
-	s := p.add("read_"+format.kind, object{})
+	options := object{}
+	if p.readsXML && format.kind == "json" {
+		format, options = xmlFormat, maps.Clone(xmlOptions)
+	}
+	s := p.add("read_"+format.kind, options)
 	s.out.pass, s.out.levels = &pass{reads: true}, []string{s.name}
 	texts := s.out.copy()
 	var declared []object

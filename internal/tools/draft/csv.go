@@ -138,7 +138,7 @@ func whyNoTable(text string) string {
 	case strings.HasPrefix(start, "%PDF-"):
 		return "this is a PDF document" + remedy
 	case markup.MatchString(start):
-		return "this is HTML or XML" + remedy
+		return "this is HTML or XML" + remedy + "; or if it is a feed in XML, end its name in .xml"
 	case len(controls.FindAllString(start, -1)) > len(start)/100:
 		return "this is binary data" + remedy
 	case strings.Trim(text, " \t\r\n,;|") == "":

@@ -135,6 +135,7 @@ func draftOf(ctx context.Context, s *source, options Options) (*Pipeline, error)
 	}
 	read := map[string]func() error{
 		"read_csv": p.readCSV, "read_json": p.readJSON, "read_parquet": p.readParquet, "read_xlsx": p.readXLSX,
+		"read_xml": p.readXML,
 	}
 	if err := read[p.reader](); err != nil {
 		return nil, err

@@ -82,7 +82,7 @@ func (p *Pipeline) bindFields(t *table, fields []field, byPosition bool) {
 		}
 		p.fields = append(p.fields, f)
 	}
-	p.nameFields(p.reader != "read_json")
+	p.nameFields(p.reader != "read_json" && p.reader != "read_xml")
 }
 
 // taken holds the names that a reject record adds to the fields, and those that mean something in an expression.

@@ -255,6 +255,8 @@ func readerOfName(name string) string {
 		return "read_json"
 	case ".xlsx", ".xlsm", ".xlsb", ".ods":
 		return "read_xlsx"
+	case ".xml":
+		return "read_xml"
 	case ".csv", ".tsv":
 		return "read_csv"
 	}
@@ -263,7 +265,8 @@ func readerOfName(name string) string {
 
 var startOfJSON = regexp.MustCompile(`^\x{FEFF}?\s*(\[\s*)?\{\s*"`)
 
-// readerOf goes by the name of a file where that is one of JSON, Parquet or a workbook, and else by its content.
+// readerOf goes by the name of a file where that is one of JSON, XML, Parquet or a workbook, and else by its
+// content.
 func readerOf(name string, start []byte) string {
 	named := readerOfName(name)
 	switch {
@@ -275,9 +278,16 @@ func readerOf(name string, start []byte) string {
 		return "read_xlsx"
 	case startOfJSON.Match(start):
 		return "read_json"
+	case startOfXML.Match(start) && !pageOrSheet.Match(start):
+		return "read_xml"
 	}
 	return "read_csv"
 }
+
+var (
+	startOfXML  = regexp.MustCompile(`^\x{FEFF}?\s*<(\?xml\s|[\w:.-]+\s[^<>]*xmlns)`)
+	pageOrSheet = regexp.MustCompile(`(?i)^(\x{FEFF}|\s|<[?!][^>]*>)*<(html|table|workbook)\b`)
+)
 
 var partOfWorkbook = regexp.MustCompile(`\[Content_Types]\.xml|_rels/\.rels|xl/(workbook|worksheets)`)
 

@@ -16,6 +16,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/format/json"
 	"github.com/sluice-etl/sluice/runtime/format/parquet"
 	"github.com/sluice-etl/sluice/runtime/format/xlsx"
+	"github.com/sluice-etl/sluice/runtime/format/xml"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -181,6 +182,9 @@ func (p *Pipeline) open(run *engine.Run, options any, f file) format.Reader {
 	case spec.ReadXLSX:
 		narrow(&o.Input)
 		return xlsx.NewReader(run, 0, o, p.zone)
+	case spec.ReadXML:
+		narrow(&o.Input)
+		return xml.NewReader(run, 0, o, p.zone)
 	case spec.ReadCSV:
 		narrow(&o.Input)
 		return csv.NewReader(run, 0, o, p.zone, charset.Lookup)

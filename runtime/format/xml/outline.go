@@ -16,7 +16,8 @@ type Element struct {
 	Prefix               string
 	Parent               *Element
 	Children, Attributes []*Element
-	Count                int
+	// Count is how many there are, and Parents how many of the parents have any.
+	Count, Parents int
 	// Repeats says that some parent has several, and HasText that some has more than white space of its own.
 	Repeats, HasText bool
 
@@ -77,7 +78,11 @@ func (o *Outline) count(key outlineKey, prefix string) *Element {
 			parent.Children = append(parent.Children, e)
 		}
 	}
-	e.Count, e.Repeats, e.lastParent = e.Count+1, e.Repeats || e.lastParent == parent.Count, parent.Count
+	if e.Count++; e.lastParent == parent.Count {
+		e.Repeats = true
+	} else {
+		e.Parents, e.lastParent = e.Parents+1, parent.Count
+	}
 	return e
 }
 

@@ -24,6 +24,8 @@ func (p *Pipeline) readXML() error {
 	var r remark
 	if others != nil {
 		r = doubt("the rows could also be %s", listSome(x.paths(others)))
+	} else if row.Count == 1 {
+		r = doubt("no record repeats in the sample; if another file has several, write their path")
 	}
 	p.set("rows", scalar(options.Rows), r)
 

@@ -89,6 +89,11 @@ func (s *scanner) next() token {
 		s.closeTo(len(s.open) - 1)
 		return endTag
 	}
+	if !s.wantsText && s.pos < s.whole {
+		if s.pos = pastIndent(s.buffer, s.pos); s.pos == s.whole {
+			return nothing // whoever has rows may want to give them out before the next read
+		}
+	}
 	s.start = s.pos
 	if s.pos >= s.whole && !s.load() {
 		if errors.Is(s.err, io.EOF) && len(s.open) == 0 {

@@ -15,6 +15,8 @@ import (
 
 const spaces = " \t\r\n"
 
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
 func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\n' || c == '\t' || c == '\r') }
 
 func skipSpace(buffer []byte, at int) int {
@@ -22,6 +24,21 @@ func skipSpace(buffer []byte, at int) int {
 		at++
 	}
 	return at
+}
+
+// pastIndent passes over a line end and the spaces after it, which are much of many documents.
+func pastIndent(buffer []byte, at int) int {
+	if buffer[at] == '\r' {
+		at++
+	}
+	if buffer[at] != '\n' {
+		return at
+	}
+	for at++; ; at += 8 {
+		if others := binary.LittleEndian.Uint64(buffer[at:]) ^ ones*' '; others != 0 {
+			return at + bits.TrailingZeros64(others)/8
+		}
+	}
 }
 
 // textKind says how much must be done to a text to get its value.
@@ -37,7 +54,6 @@ const (
 // plainUntil returns the place of the next < or stop, or that of a byte before it which makes the text odd. The stop
 // is the quote of an attribute, or else <.
 func plainUntil(buffer []byte, at int, stop byte) (end int, kind textKind) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	stops := ones * uint64(stop)
 	for {
 		// A subtraction sets the high bit of a byte that is sought. Its borrow can spoil only the bytes after that.

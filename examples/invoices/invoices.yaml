@@ -20,6 +20,7 @@ steps:
   - name: line_items
     write_csv: {path: out/invoice_lines.csv}
   - name: totals
+    from: lines
     group:
       by: [invoice, customer, currency]
       aggregate: {total: sum(quantity * price)}

@@ -159,7 +159,7 @@ func (p *parser) refuseLongRow() {
 // readFailure says why the scanner has stopped.
 func (s *scanner) readFailure(file string) error {
 	const remedy = "fetch it again, or run again once it is complete"
-	switch line := s.lineAt(s.start); {
+	switch line := s.lineAt(skipSpace(s.buffer, s.start)); {
 	case errors.Is(s.err, errTooLong):
 		return engine.InputErrorf(file, line, "the file passes a limit: a text or a tag is longer than 64 MiB")
 	case !errors.Is(s.err, io.EOF):

@@ -11,6 +11,8 @@ package schema
 	// The column's number, from 1. In a file without a header, a field that has none takes the column after that of the
 	// field above it. In a file with a header, it chooses among columns of the same name.
 	position?: int & >=1 & <=10000
+	#Slot
+
 	// A date or number mask such as dd/MM/yyyy, which every value must then follow.
 	format?: string @one_line()
 	#Spelling
@@ -27,6 +29,19 @@ package schema
 	trim?: "none" | "left" | "right" | "both"
 	// In read_json, gives a string field the value as JSON text, so that a JSON string keeps its quotes.
 	as_json: *false | bool
+}
+
+#Slot: {
+	// In read_fixed, the field's first position, from 1. Left out, it is the one after the field above.
+	start?: int & >=1 & <=100000
+	// In read_fixed, how many positions the field takes.
+	width?: int & >=1 & <=100000
+	// In read_fixed, how many of a number's digits stand after a decimal mark that is not written.
+	implied?: int & >=0 & <=38
+	// In read_fixed, where a number has its sign. An overpunch is a letter for both the sign and the last or first digit.
+	sign?: "leading" | "trailing" | "overpunch" | "leading_overpunch"
+	// In read_fixed, lets a line end inside a number, because the blanks after it may have been trimmed.
+	trimmed: *false | bool @diff(permit, flag)
 }
 
 // Expressions in order, as name: expression, or a list of one-key maps.

@@ -159,6 +159,8 @@ type Format struct {
 	Fieldless bool
 	// Positions lets a field name its column by its place, and AsJSON lets it take a nested value as JSON text.
 	Positions, AsJSON bool
+	// Slots says that a field is found by its start and width.
+	Slots bool
 	// Records says that the cursor has the raw text of each row, for rejects.
 	Records bool
 	// SoundStrings says that a string can have no fault of its own but that it is required, so one that nothing needs

@@ -87,6 +87,7 @@ func declareField(s *lower.Step, entry load.Entry, shared expr.Format, zone *val
 		s.Errorf(position, diag.Conflict, "position applies only to the columns of CSV, xlsx and Parquet files").
 			Fixf("name the column with column")
 	}
+	refuseSlot(s, options)
 	field.AsJSON = options.Get("as_json").Bool()
 	if field.AsJSON && (!s.Format().AsJSON || t != expr.String) {
 		s.Errorf(options.Get("as_json"), diag.Conflict, "as_json applies only to a string in read_json").

@@ -21,6 +21,7 @@ func Kinds() map[string]lower.Kind {
 	tableSink := graph.Shape{Role: graph.Sink, TakesTurns: true}
 	return map[string]lower.Kind{
 		"read_csv":     {Shape: source, Format: csvFormat, Lower: readCSV},
+		"read_fixed":   {Shape: source, Format: fixedFormat, Lower: readFixed},
 		"read_json":    {Shape: source, Format: jsonFormat, Lower: readJSON},
 		"read_parquet": {Shape: source, Format: parquetFormat, Lower: readParquet},
 		"read_table":   {Shape: tableSource, Format: tableFormat, Lower: readTable},

@@ -68,6 +68,9 @@ func NewUTF16(order binary.ByteOrder) *Decoder {
 	return d
 }
 
+// KeepsASCII reports whether a line of ASCII is the same in the encoding, whatever comes before it.
+func (d *Decoder) KeepsASCII() bool { return string(d.lineEnd) == "\n" && !d.HasModes }
+
 // Start gives the decoder its file, of which some bytes have been read already.
 func (d *Decoder) Start(read []byte, from io.Reader) {
 	d.raw, d.from, d.InOrder = read, from, d.NewTransformer()

@@ -114,3 +114,16 @@ func findEscape(texts []string) (index, offset int) {
 //
 //go:noescape
 func findEscapeAVX2(texts []string) (index, offset int)
+
+func markBlanks(filled, odd, text []byte) {
+	if cpu.X86.HasAVX2 {
+		markBlanksAVX2(filled, odd, text)
+	} else {
+		markBlanksPortable(filled, odd, text)
+	}
+}
+
+// markBlanksAVX2 is markBlanksPortable in assembly.
+//
+//go:noescape
+func markBlanksAVX2(filled, odd, text []byte)

@@ -24,3 +24,5 @@ func findEscape(texts []string) (index, offset int) { return findEscapePortable(
 func appendSized(dst []byte, texts *[64]string, places uint64) []byte {
 	return appendSizedPortable(dst, texts, places)
 }
+
+func markBlanks(filled, odd, text []byte) { markBlanksPortable(filled, odd, text) }

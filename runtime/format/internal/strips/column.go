@@ -29,9 +29,6 @@ func NewColumn(f *cells.Field, b *engine.Block) Column {
 	return col
 }
 
-// Shortest returns the length of the shortest number that [Parser.Read] takes. It takes none with a needless zero in front.
-func (col *Column) Shortest() int { return int(col.short.shortest) }
-
 // Parser runs the loops for one worker.
 type Parser struct {
 	// Portable keeps it from using vectors.

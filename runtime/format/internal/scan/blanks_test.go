@@ -1,0 +1,35 @@
+package scan
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"testing"
+)
+
+func TestBlanksAgreeWithTheirPortableTwin(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 3))
+	var m Blanks
+	for range 500 {
+		text := padded(string(make([]byte, random.IntN(300))))
+		for i := range text {
+			if text[i] = " a"[random.IntN(2)]; random.IntN(30) == 0 {
+				text[i] = byte(random.Uint32())
+			}
+		}
+		m.Build(text)
+		size := len(m.odd) - 8
+		filled, odd := make([]byte, size), make([]byte, size)
+		markBlanksPortable(filled, odd, text[:8*size])
+		if !bytes.Equal(filled, m.filled[:size]) || !bytes.Equal(odd, m.odd[:size]) {
+			t.Fatalf("the kernels differ on %q", text)
+		}
+		for i, next := len(text)-1, len(text); i >= 0; i-- {
+			if text[i] < ' ' || text[i] > 0x7F {
+				next = i
+			}
+			if m.NextOdd(i) != next || (m.Filled(uint32(i))&1 == 0) != (text[i] == ' ') {
+				t.Fatalf("byte %d of %q is marked wrongly", i, text)
+			}
+		}
+	}
+}

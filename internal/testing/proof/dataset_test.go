@@ -48,6 +48,13 @@ steps:
   - {name: added, read_json: {path: "${lake}/added/", allow_empty: true, fields: FIELDS}}
   - {name: added_back, from: added, write_json: {path: "${out}/added", partition_by: [], part_size: 8KiB}}
 `,
+	"compact": `params: {lake: lake}
+steps:
+  - {name: rows, read_json: {path: "${lake}/added", fields: FIELDS}}
+  - {name: fewer, write_json: {path: "${lake}/added", partition_by: [n], stale_files: delete}}
+  - {name: pause, read_csv: {path: "-", fields: {line: string}}}
+  - {name: paused, from: pause, write_csv: {path: paused.csv}}
+`,
 	"gather": `state: {path: state}
 steps:
   - {name: rows, read_csv: {path: in/*.csv, only_new: true, keep_empty: true, fields: FIELDS}}
@@ -93,7 +100,7 @@ func TestDatasets(t *testing.T) {
 		run  func(*lake)
 	}{
 		{"model", (*lake).followsModel}, {"shards", (*lake).hasSameFilesInShards}, {"kills", (*lake).survivesKills},
-		{"state", (*lake).appendsOnce}, {"bucket", (*lake).worksInBucket},
+		{"compaction", (*lake).compactsSafely}, {"state", (*lake).appendsOnce}, {"bucket", (*lake).worksInBucket},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
@@ -302,6 +309,35 @@ func (l *lake) survivesKills() {
 		if strings.Contains(name, ".sluice") {
 			l.Errorf("%s is left", name)
 		}
+	}
+}
+
+func (l *lake) compactsSafely() {
+	store := func() {
+		want := l.newInput(50, 60)
+		l.succeed("store")
+		l.want = want
+	}
+	store()
+	for _, disturbed := range []bool{true, false} {
+		cmd := l.binary.command(l.T, "compact", l.dir)
+		pause, err := cmd.StdinPipe()
+		must(l.T, err)
+		must(l.T, cmd.Start())
+		_, err = pause.Write([]byte("line\n" + strings.Repeat("more than a pipe holds\n", 10_000)))
+		must(l.T, err)
+		if disturbed { // it has read the dataset by now
+			store()
+		}
+		must(l.T, pause.Close())
+		_ = cmd.Wait() // the exit code is judged
+		if cause := reportOf(l.T, cmd).Cause; disturbed != (cause != nil && strings.Contains(cause.Message, "has come since")) {
+			l.Fatalf("the run ends with %+v", cause)
+		}
+		l.expect(l.want)
+	}
+	if files := l.tree("lake/added"); len(files) != 3 {
+		l.Errorf("3 partitions have %d files", len(files))
 	}
 }
 

@@ -82,6 +82,7 @@ func (p *Pipeline) bindFields(t *table, fields []field, byPosition bool) {
 		}
 		p.fields = append(p.fields, f)
 	}
+	p.fields = append(p.fields, p.folderFields(byPosition)...)
 	p.nameFields(p.reader != "read_json" && p.reader != "read_xml")
 }
 

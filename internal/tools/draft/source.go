@@ -35,6 +35,8 @@ type source struct {
 	copied string
 	cut    bool
 
+	// found holds all that the path names.
+	found []sample.File
 	// files are those of the sample, and start is the top of the first. Unseen counts the others.
 	files  []file
 	start  []byte
@@ -115,7 +117,7 @@ func (p *Pipeline) findFiles(ctx context.Context) error {
 	if len(filled) < len(found) {
 		p.set("allow_empty", "true", doubt("some files are empty; without this, such a file fails the run"))
 	}
-	s.files, s.strangers, s.unseen = nil, nil, 0
+	s.found, s.files, s.strangers, s.unseen = filled, nil, nil, 0
 	for _, f := range filled {
 		s.files = append(s.files, file{spec.Input{Paths: []string{f.Path}}})
 	}
@@ -291,31 +293,11 @@ var (
 
 var partOfWorkbook = regexp.MustCompile(`\[Content_Types]\.xml|_rels/\.rels|xl/(workbook|worksheets)`)
 
-var partitionFolder = regexp.MustCompile(`(?:^|/)(\w+)=[^/]*`)
-
-// folderValue returns the expression for a key's value in the name of a folder. Hive escapes it as a URL's path, in
-// which a plus is no space, and has a word of its own for a null.
-func folderValue(key string) string {
-	escaped := fmt.Sprintf(`regex_extract(file_name(), "\\b%s=([^/]*)", 1)`, key)
-	return `null_if(url_decode(replace(` + escaped + `, "+", "%2B")), "__HIVE_DEFAULT_PARTITION__")`
-}
-
-// checkFiles tells of the files and the columns that the fields do not cover.
+// checkFiles tells of the files that the fields do not cover.
 func (p *Pipeline) checkFiles() {
 	s := p.source
 	if s.strangers != nil {
 		p.check("these files have other columns than %q: %s; narrow input to a glob that leaves them out",
 			s.files[0].name(), listSome(s.strangers))
-	}
-	var keys []string
-	for _, match := range partitionFolder.FindAllStringSubmatch(filepath.ToSlash(filepath.Dir(s.files[0].name())), -1) {
-		name := identifier(match[1], "folder")
-		if !slices.ContainsFunc(p.fields, func(f field) bool { return f.Name == name }) {
-			keys = append(keys, fmt.Sprintf("%s: '%s'", scalar(name), folderValue(match[1])))
-		}
-	}
-	if keys != nil {
-		p.check("some columns are only in the names of folders; to read them, add below this step: "+
-			"- {name: folders, compute: {%s}}", strings.Join(keys, ", "))
 	}
 }

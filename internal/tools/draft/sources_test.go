@@ -79,7 +79,11 @@ func TestNothingIsLostUnsaid(t *testing.T) {
 			[]string{"a.csv", "a,b,c\nN,x,1\nN,y,2\nN Total,,3\nS,x,7\nS,y,9\n"}, []string{"line 4 of"},
 		},
 		"an empty object":          {[]string{"a.jsonl", `{"a": 1, "b": {}}`}, []string{"b: string"}},
-		"escaped names of folders": {[]string{"city=New%20York/a.csv", "id\n1\n"}, []string{"url_decode(replace("}},
+		"names of folders": {
+			[]string{"day=2026-01-02/month=01/n=7/Big City=New%20York/a.csv", "id\n1\n"},
+			[]string{"day: date", "month: string", `"n": int`, "big_city: string", "0 of 1."},
+		},
+		"folders above a file without a header": {[]string{"city=A/a.csv", "1,2\n3,4\n"}, []string{"url_decode(replace("}},
 		"a dump": {
 			[]string{"a.txt", "1\t\\\\N\n2\t\\N\n7\t\n"},
 			[]string{"0 of 3.", "!null_if", "quote: none"},

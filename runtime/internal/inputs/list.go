@@ -176,7 +176,8 @@ type search struct {
 	pattern, root string
 	// contents returns the names in a folder, which need not be below the root.
 	contents func(folder string) ([]string, error)
-	exists   func(file string) (bool, error)
+	// exists is nil in an archive, where nothing is published.
+	exists func(file string) (bool, error)
 	// forWriter lets a dataset pass that is being published.
 	forWriter bool
 }

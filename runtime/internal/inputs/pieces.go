@@ -71,10 +71,7 @@ func (l *Listing) Partitions() *Partitions { return l.partitions }
 // Files implements [exchange.Slicer].
 func (l *Listing) Files() ([]storage.Object, error) {
 	if l.listed == nil {
-		files, err := List(l.run, l.input)
-		if err == nil && l.input.Partitions != nil {
-			files, err = l.partitions.choose(l.run, l.input, files)
-		}
+		files, err := l.list()
 		if err != nil {
 			return nil, err
 		}
@@ -87,6 +84,14 @@ func (l *Listing) Files() ([]storage.Object, error) {
 	return l.history.New(slices.Clone(l.listed))
 }
 
+func (l *Listing) list() ([]storage.Object, error) {
+	files, err := List(l.run, l.input)
+	if err != nil || l.input.Partitions == nil {
+		return files, err
+	}
+	return l.partitions.choose(l.run, l.input, files)
+}
+
 // Consult makes the reader take only the files that are new to a history.
 func (l *Listing) Consult(history History) { l.history = history }
 
@@ -96,6 +101,7 @@ func (l *Listing) OnlyNew() bool { return l.history != nil }
 // Load implements [exchange.Slicer].
 func (l *Listing) Load(files []storage.Object) error {
 	if l.history == nil {
+		l.noteLoaded(files)
 		return nil
 	}
 	return l.history.Load(files)

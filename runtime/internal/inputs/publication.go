@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/storage"
@@ -52,7 +53,7 @@ func DataIn(ctx context.Context, folder string) ([]storage.Object, error) {
 
 // refusePublication fails if a folder has a record.
 func (s search) refusePublication(folder string) error {
-	if s.forWriter {
+	if s.forWriter || s.exists == nil {
 		return nil
 	}
 	switch exists, err := s.exists(folder + RecordName); {
@@ -64,4 +65,42 @@ func (s search) refusePublication(folder string) error {
 			tableName(folder))
 	}
 	return nil
+}
+
+// loaded holds the files that each reader of a run has taken.
+type loaded struct {
+	mu        sync.Mutex
+	byListing map[*Listing][]storage.Object
+}
+
+func (l *Listing) noteLoaded(files []storage.Object) {
+	all := engine.Shared[loaded](l.run)
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.byListing == nil {
+		all.byListing = map[*Listing][]storage.Object{}
+	}
+	all.byListing[l] = files
+}
+
+// Arrivals is for a run that is about to replace a dataset. It returns the files that have come there since its readers
+// have read it, and that they would have taken.
+func Arrivals(run *engine.Run, root string) (arrivals []storage.Object, _ error) {
+	root = engine.WholePath(root) + "/"
+	inside := func(f storage.Object) bool { return strings.HasPrefix(engine.WholePath(f.Path), root) }
+	for l, files := range engine.Shared[loaded](run).byListing {
+		if !slices.ContainsFunc(files, inside) {
+			continue
+		}
+		taken := map[storage.Object]bool{}
+		for _, file := range files {
+			taken[file] = true
+		}
+		now, err := l.list()
+		if err != nil {
+			return nil, err
+		}
+		arrivals = append(arrivals, slices.DeleteFunc(now, func(f storage.Object) bool { return taken[f] || !inside(f) })...)
+	}
+	return arrivals, nil
 }

@@ -45,12 +45,12 @@ type Dataset struct {
 	shipped  bool
 
 	// parts are those that will be published. Of them, own were written here, and the rest are among inherited.
-	parts, own, inherited []Part
+	parts, own, inherited []PartFile
 	publishing
 }
 
-// Part is a finished file that waits to be published. It is part of the format of a [Plan].
-type Part struct {
+// PartFile is a finished file that waits to be published. It is part of the format of a [Publication].
+type PartFile struct {
 	// Name is its path from the root of the dataset.
 	Name  string `json:"name"`
 	Rows  int64  `json:"rows"`
@@ -209,7 +209,7 @@ func (d *Dataset) tooManyParts() error {
 
 // add takes over a file that is durable.
 func (d *Dataset) add(f *File) {
-	part := Part{Name: strings.TrimPrefix(f.name, d.root), Rows: f.rows, Bytes: f.size, Sum: f.sum}
+	part := PartFile{Name: strings.TrimPrefix(f.name, d.root), Rows: f.rows, Bytes: f.size, Sum: f.sum}
 	if f.remote != nil {
 		part.Staged, f.remote.upload = f.remote.upload.Ticket(), nil
 	} else {
@@ -221,7 +221,7 @@ func (d *Dataset) add(f *File) {
 // Rows returns the number of rows in the finished parts.
 func (d *Dataset) Rows() int64 { return rowsOf(d.parts) }
 
-func rowsOf(parts []Part) (rows int64) {
+func rowsOf(parts []PartFile) (rows int64) {
 	for _, part := range parts {
 		rows += part.Rows
 	}
@@ -273,9 +273,9 @@ func (d *Dataset) Receive(in exchange.Inbox) error {
 	return nil
 }
 
-func readParts(in exchange.Inbox, into *[]Part) error {
+func readParts(in exchange.Inbox, into *[]PartFile) error {
 	return in.Each(func(_, text []byte) error {
-		var part Part
+		var part PartFile
 		err := json.Unmarshal(text, &part)
 		*into = append(*into, part)
 		return err
@@ -296,7 +296,7 @@ func (d *Dataset) cleanUp() {
 		for _, part := range d.parts {
 			counts[part.Staged] = true
 		}
-		d.site.discard(d.id, slices.DeleteFunc(d.inherited, func(part Part) bool { return counts[part.Staged] }))
+		d.site.discard(d.id, slices.DeleteFunc(d.inherited, func(part PartFile) bool { return counts[part.Staged] }))
 	case mayBeTriedAgain:
 		d.site.discard(d.id, d.own)
 	default:

@@ -2,7 +2,7 @@
 //
 // A [Stager] creates each [File] of a step under a hidden name beside its target. Once the run has succeeded the files
 // are renamed into place, with backups so that a failure halfway can be undone, and stale files are removed.
-// A [Dataset] has so many files that it publishes them by a [Plan], which a later run can finish.
+// A [Dataset] has so many files that it publishes them by a [Publication], which a later run can finish.
 // [Sink] serves a format whose rows are encoded one by one. One that lays out a whole file uses a Stager directly.
 package outputs
 

@@ -34,8 +34,8 @@ type Promise struct {
 	Version string `json:"version,omitempty"`
 	// Over, if set, is the version that the target must have, which is empty for no file.
 	Over *string `json:"over,omitempty"`
-	// Plan is set if the target is the folder of a dataset. It then stands for all that is staged.
-	Plan *Plan `json:"plan,omitempty"`
+	// Publication is set if the target is the folder of a dataset. It then stands for all that is staged.
+	Publication *Publication `json:"publication,omitempty"`
 
 	kept bool
 }
@@ -65,7 +65,7 @@ func MakePromises(run *engine.Run, owner string) (*Promises, error) {
 		if output := s.namer.output; !output.Once && !output.Append {
 			continue
 		}
-		if d := s.dataset; d != nil && d.plan != nil {
+		if d := s.dataset; d != nil && d.publication != nil {
 			if err := p.addDataset(d, paths); err != nil {
 				return p, failure(d.root, err)
 			}
@@ -100,7 +100,7 @@ func (s *Stager) newPromise(file report.File, paths engine.Concealer) *Promise {
 
 func (p *Promises) addDataset(d *Dataset, paths engine.Concealer) error {
 	d.promise, d.due = d.stager.newPromise(d.Describe(), paths), true
-	d.promise.Target, d.promise.Plan = paths.Conceal(engine.WholePath(d.root)+"/"), d.plan
+	d.promise.Target, d.promise.Publication = paths.Conceal(engine.WholePath(d.root)+"/"), d.publication
 	p.All, p.datasets = append(p.All, d.promise), append(p.datasets, d)
 	return d.site.promise(d.id, p.owner)
 }
@@ -232,8 +232,8 @@ func WouldReplace(run *engine.Run, promises []*Promise) bool {
 func (p *Promise) publish(run *engine.Run) error {
 	paths := run.Concealer()
 	target := paths.Reveal(p.Target)
-	if p.Plan != nil {
-		_, _, err := p.Plan.publish(run, siteOf(run, target), target)
+	if p.Publication != nil {
+		_, _, err := p.Publication.publish(run, siteOf(run, target), target)
 		return err
 	}
 	if p.Witness == "" {

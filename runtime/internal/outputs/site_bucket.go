@@ -36,7 +36,7 @@ func (*bucketSite) promise(_, _ string) error     { return nil }
 func (*bucketSite) forget(string)                 {}
 func (*bucketSite) sweep(string)                  {}
 func (*bucketSite) sweepPromised(string)          {}
-func (*bucketSite) ready(*Plan) error             { return nil }
+func (*bucketSite) ready(*Publication) error      { return nil }
 
 // each makes some requests, several at once, and returns the error of the first that has one.
 func (s *bucketSite) each(count int, request func(bucket storage.Bucket, i int) error) error {
@@ -60,7 +60,7 @@ func (s *bucketSite) each(count int, request func(bucket storage.Bucket, i int) 
 	return cmp.Or(errs...)
 }
 
-func (s *bucketSite) discard(_ string, parts []Part) {
+func (s *bucketSite) discard(_ string, parts []PartFile) {
 	_ = s.each(len(parts), func(bucket storage.Bucket, i int) error {
 		bucket.Abandon(s.ctx, s.root+parts[i].Name, parts[i].Staged)
 		return nil
@@ -110,7 +110,7 @@ func (s *bucketSite) readRecord() ([]byte, error) {
 	}
 }
 
-func (s *bucketSite) place(p *Plan) (bool, error) {
+func (s *bucketSite) place(p *Publication) (bool, error) {
 	var begun atomic.Bool
 	err := s.each(len(p.Parts), func(bucket storage.Bucket, i int) error {
 		target := s.root + p.Parts[i].Name

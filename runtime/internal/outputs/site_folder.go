@@ -74,7 +74,7 @@ func (s *folderSite) promise(id, owner string) error {
 	return os.WriteFile(s.staging(id)+owner+dueSuffix, nil, 0o666)
 }
 
-func (s *folderSite) discard(id string, parts []Part) {
+func (s *folderSite) discard(id string, parts []PartFile) {
 	for _, part := range parts {
 		_ = os.Remove(s.staging(id) + part.Staged)
 	}
@@ -144,7 +144,7 @@ func (s *folderSite) record(id string, text []byte) error {
 
 func (s *folderSite) readRecord() ([]byte, error) { return os.ReadFile(s.root + inputs.RecordName) }
 
-func (s *folderSite) ready(p *Plan) error {
+func (s *folderSite) ready(p *Publication) error {
 	names := map[string]map[string]fs.DirEntry{}
 	for _, part := range p.Parts {
 		staged, target := s.staging(p.ID)+part.Staged, s.root+part.Name
@@ -209,7 +209,7 @@ func (s *folderSite) makeFolder(folder string) error {
 		"partition by a field whose values differ in more than that")
 }
 
-func (s *folderSite) place(p *Plan) (begun bool, err error) {
+func (s *folderSite) place(p *Publication) (begun bool, err error) {
 	changed := map[string]bool{}
 	defer s.syncAll(changed)
 	for _, part := range p.Parts {

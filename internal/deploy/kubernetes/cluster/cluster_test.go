@@ -27,6 +27,7 @@ func TestCluster(t *testing.T) {
 	for _, name := range []string{"totals", "customers"} {
 		t.Run(name, func(t *testing.T) { testDeletedPod(t, c, name) })
 	}
+	t.Run("dataset", func(t *testing.T) { testDataset(t, c) })
 	t.Run("threshold", func(t *testing.T) { testThreshold(t, c) })
 }
 
@@ -38,21 +39,38 @@ func benchmarkJob(t *testing.T, name string) string {
 }
 
 func testDeletedPod(t *testing.T, c *cluster, name string) {
-	definition, params := benchmarkJob(t, name), "--parameters=out="+name
+	run := runWithDeletedPod(t, c, name, benchmarkJob(t, name))
+	run.want(t, 0, 2, map[string]map[int]int{name + "-split": {0: 4}, name + "-scan": {0: 4, 75: 1}, name + "-merge": {0: 4}, name + "-finish": {0: 1}})
+	c.wantSameFiles(t, name, name+".csv", "rejects.csv")
+}
+
+// testDataset has each pod write its own part files.
+func testDataset(t *testing.T, c *cluster) {
+	job, err := os.ReadFile(benchmarkJob(t, "clean"))
+	check(t, err)
+	job = bytes.Replace(job, []byte("${out}/clean.csv"), []byte("${out}/parts\n      partition_by: []\n      part_size: 96MiB"), 1)
+	check(t, os.WriteFile(filepath.Join(c.local, "clean.yaml"), job, 0o666))
+	run := runWithDeletedPod(t, c, "clean", "clean.yaml")
+	run.want(t, 0, 2, map[string]map[int]int{"clean-split": {0: 4}, "clean-scan": {0: 4, 75: 1}, "clean-finish": {0: 1}})
+	c.wantSameFiles(t, "clean/parts", "part-00000-000.csv", "part-00001-000.csv", "part-00002-000.csv", "part-00003-000.csv")
+}
+
+// runWithDeletedPod runs a job once here, and once in shards of which one is interrupted.
+func runWithDeletedPod(t *testing.T, c *cluster, name, definition string) *shardedRun {
+	t.Helper()
+	params := "--parameters=out=" + name
 	succeed(t, c.tool(t, "sluice", "run", definition, params))
 
 	// On a fiftieth of a core, a scan lasts long enough to be interrupted.
 	manifests := c.deploy(t, definition, c.image(t, name, definition), params, "--shards=4", "--parallelism=2", "--cpu=20m")
 	deleted := false
-	run := c.runInShards(t, name, manifests, func(p pod) {
+	return c.runInShards(t, name, manifests, func(p pod) {
 		if !deleted && p.job() == name+"-scan" && p.Status.Phase == "Running" {
 			c.awaitStart(t, p)
 			c.kubectl(t, nil, "delete", "pod", p.Metadata.Name, "--wait=false")
 			deleted = true
 		}
 	})
-	run.want(t, 0, 2, map[string]map[int]int{name + "-split": {0: 4}, name + "-scan": {0: 4, 75: 1}, name + "-merge": {0: 4}, name + "-finish": {0: 1}})
-	c.wantSameFiles(t, name, name+".csv", "rejects.csv")
 }
 
 func testThreshold(t *testing.T, c *cluster) {

@@ -17,24 +17,24 @@ import (
 	"github.com/sluice-etl/sluice/runtime/storage"
 )
 
-// A dataset is published in many moves. Before the first, its plan is recorded in its folder. From then on readers
+// A dataset is published in many moves. Before the first, all of them are recorded in its folder. From then on readers
 // refuse the dataset, and any process can make the moves that are left, or all of them again. The last is to remove the
 // record.
 
-// Plan is a publication. It is the format of the record, and part of that of the state.
-type Plan struct {
+// Publication says what those moves are. It is the format of the record, and part of that of the state.
+type Publication struct {
 	Version int `json:"version"`
 	// ID names the staging folder, and RunID is for messages.
 	ID    string `json:"id"`
 	RunID string `json:"run_id"`
 	// Keys and Extension are those of [spec.Dataset].
-	Keys      []string `json:"keys"`
-	Extension string   `json:"extension"`
-	Replaces  scope    `json:"replaces"`
-	Parts     []Part   `json:"parts"`
+	Keys      []string   `json:"keys"`
+	Extension string     `json:"extension"`
+	Replaces  scope      `json:"replaces"`
+	Parts     []PartFile `json:"parts"`
 }
 
-const planVersion = 1
+const recordVersion = 1
 
 // scope says which old files a publication removes.
 type scope string
@@ -45,7 +45,7 @@ const (
 	replacesAll        scope = "all"
 )
 
-// A site is the place of a dataset: a folder, or a prefix in a bucket. An id is that of a [Plan].
+// A site is the place of a dataset: a folder, or a prefix in a bucket. An id is that of a [Publication].
 type site interface {
 	// open readies the staging of a run's parts, which with shards outlives the process, and close ends that.
 	open(id string, sharded bool) error
@@ -55,7 +55,7 @@ type site interface {
 	sync(id string)
 	// promise keeps them from any sweep, but that of the state which the word stands for.
 	promise(id, owner string) error
-	discard(id string, parts []Part)
+	discard(id string, parts []PartFile)
 	// forget removes all that is left of a run's staging.
 	forget(id string)
 	// sweep forgets the runs that are dead, but for one, and sweepPromised those of a state.
@@ -68,9 +68,9 @@ type site interface {
 	record(id string, text []byte) error
 	readRecord() ([]byte, error)
 	// ready fails if a part could not be placed. It changes nothing that a reader would see.
-	ready(*Plan) error
+	ready(*Publication) error
 	// place publishes the parts, as far as that has not been done, and reports whether it has got to any.
-	place(*Plan) (begun bool, err error)
+	place(*Publication) (begun bool, err error)
 	remove(names []string) error
 }
 
@@ -82,8 +82,8 @@ func siteOf(run *engine.Run, root string) site {
 	return &folderSite{run: run, root: root}
 }
 
-// publish carries out the plan, after any other that has a record. It reports whether it has left or had its own.
-func (p *Plan) publish(run *engine.Run, at site, root string) (recorded bool, removed []storage.Object, err error) {
+// publish carries out the publication, after any other that has a record. It reports whether it has left or had its own.
+func (p *Publication) publish(run *engine.Run, at site, root string) (recorded bool, removed []storage.Object, err error) {
 	release, err := at.lock()
 	if err != nil {
 		return false, nil, err
@@ -109,9 +109,9 @@ func (p *Plan) publish(run *engine.Run, at site, root string) (recorded bool, re
 	return true, removed, err
 }
 
-// finishRecorded carries out the plan that has a record, if one has, and returns it.
-func finishRecorded(run *engine.Run, at site, root string) (*Plan, error) {
-	p, err := readPlan(at, root)
+// finishRecorded carries out the publication that has a record, if one has, and returns it.
+func finishRecorded(run *engine.Run, at site, root string) (*Publication, error) {
+	p, err := readPublication(at, root)
 	if p == nil {
 		return nil, err
 	}
@@ -128,8 +128,8 @@ func finishRecorded(run *engine.Run, at site, root string) (*Plan, error) {
 	return p, nil
 }
 
-// readPlan returns nil if there is no record.
-func readPlan(at site, root string) (*Plan, error) {
+// readPublication returns nil if there is no record.
+func readPublication(at site, root string) (*Publication, error) {
 	text, err := at.readRecord()
 	switch {
 	case storage.IsAbsent(err):
@@ -137,10 +137,10 @@ func readPlan(at site, root string) (*Plan, error) {
 	case err != nil:
 		return nil, inputs.Failure(root+inputs.RecordName, err)
 	}
-	p := new(Plan)
+	p := new(Publication)
 	err = json.Unmarshal(text, p)
 	switch {
-	case p.Version > planVersion:
+	case p.Version > recordVersion:
 		return nil, fmt.Errorf("a later release of Sluice has begun to publish %s; run that one again", root)
 	case err != nil || !p.staysInside():
 		return nil, fmt.Errorf("%s is damaged, and the dataset may be half published; remove it, and load the dataset again",
@@ -149,15 +149,15 @@ func readPlan(at site, root string) (*Plan, error) {
 	return p, nil
 }
 
-// staysInside reports whether the plan names only files of the dataset.
-func (p *Plan) staysInside() bool {
-	return spec.IsRunID(p.ID) && !slices.ContainsFunc(p.Parts, func(part Part) bool {
+// staysInside reports whether the publication names only files of the dataset.
+func (p *Publication) staysInside() bool {
+	return spec.IsRunID(p.ID) && !slices.ContainsFunc(p.Parts, func(part PartFile) bool {
 		return !fs.ValidPath(part.Name) || part.Version != "" && filepath.Base(part.Staged) != part.Staged
 	})
 }
 
 // conclude follows the placing of the parts. It removes the stale files, and then the record.
-func (p *Plan) conclude(run *engine.Run, at site, root string) (stale []storage.Object, err error) {
+func (p *Publication) conclude(run *engine.Run, at site, root string) (stale []storage.Object, err error) {
 	if p.Replaces != replacesNothing {
 		if stale, err = oldFiles(run, root); err != nil {
 			return nil, err
@@ -165,7 +165,7 @@ func (p *Plan) conclude(run *engine.Run, at site, root string) (stale []storage.
 		stale = p.staleAmong(stale)
 	}
 	// Without a lock, another run may have taken this one for dead, and gone on to publish files of its own.
-	if current, err := readPlan(at, root); err != nil || current == nil || current.ID != p.ID {
+	if current, err := readPublication(at, root); err != nil || current == nil || current.ID != p.ID {
 		return nil, err
 	}
 	var names []string
@@ -195,7 +195,7 @@ func oldFiles(run *engine.Run, root string) ([]storage.Object, error) {
 	return files, err
 }
 
-func (p *Plan) staleAmong(files []storage.Object) []storage.Object {
+func (p *Publication) staleAmong(files []storage.Object) []storage.Object {
 	written, partitions := map[string]bool{}, map[string]bool{}
 	for _, part := range p.Parts {
 		written[part.Name], partitions[path.Dir(part.Name)] = true, true
@@ -218,7 +218,7 @@ const (
 	otherLayout
 )
 
-func (p *Plan) classify(name string) fileKind {
+func (p *Publication) classify(name string) fileKind {
 	folders := strings.Split(name, "/")
 	base := folders[len(folders)-1]
 	folders = folders[:len(folders)-1]

@@ -27,7 +27,7 @@ package schema
 	default?: string
 	// The sides of a string from which white space is removed. Left out, it is both, but quoted text is kept as it is.
 	trim?: "none" | "left" | "right" | "both"
-	// In read_json, gives a string field the value as JSON text, so that a JSON string keeps its quotes.
+	// In read_json and read_parquet, gives a string field the value as JSON text, so that a string keeps its quotes.
 	as_json: *false | bool
 }
 

@@ -101,7 +101,10 @@ type ReadJSON struct {
 }
 
 // ReadParquet holds the options of read_parquet.
-type ReadParquet struct{ Input }
+type ReadParquet struct {
+	Input
+	Nesting
+}
 
 // ReadXLSX holds the options of read_xlsx.
 type ReadXLSX struct {

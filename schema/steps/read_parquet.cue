@@ -1,9 +1,10 @@
 package schema
 
 #Kinds: {
-	// Reads Parquet files. Only the declared columns are decoded.
+	// Reads Parquet files. Only the declared columns are decoded. A list, a map or a struct is read as JSON text.
 	read_parquet?: {
 		#Input
+		#Nesting
 		#Partitioned
 		#Marks
 	}

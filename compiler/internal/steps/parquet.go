@@ -8,13 +8,13 @@ import (
 
 var parquetFormat = plan.Format{
 	Package: "format/parquet", Extensions: []string{".parquet"},
-	Positions: true, Bounded: true, Coded: true, OnlyUTF8: true, Sliced: true, Shipped: true,
+	Positions: true, AsJSON: true, Bounded: true, Coded: true, OnlyUTF8: true, Sliced: true, Shipped: true,
 	PartExtension: ".parquet", CompressesItself: true,
 }
 
 func readParquet(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	in, fields := input(s)
-	return fields.scan(s, s.Reader(spec.ReadParquet{Input: in}, s.ZoneOption()))
+	return fields.scan(s, s.Reader(spec.ReadParquet{Input: in, Nesting: nesting(s, in.Fields)}, s.ZoneOption()))
 }
 
 func writeParquet(s *lower.Step, in *lower.Stream) *lower.Stream {

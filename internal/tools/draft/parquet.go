@@ -4,12 +4,13 @@ import (
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/format/parquet"
+	"github.com/sluice-etl/sluice/runtime/format/rowpath"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 func (p *Pipeline) readParquet() error {
 	var schemas [][]parquet.SampleColumn
-	// A column that one file has as a list would fail the run, whatever it is in the others.
+	// A column that no field can hold in one file would fail the run, whatever it is in the others.
 	omitted := map[string]bool{}
 	for _, f := range p.source.files {
 		columns, err := parquet.Sample(f.Input)
@@ -37,6 +38,7 @@ func (p *Pipeline) readParquet() error {
 		if p.AsText && f.Type.Kind != spec.Bytes {
 			f = textField(remark{})
 		}
+		f.remark = f.and(remarkOn(c.stored))
 		isLocal := slices.ContainsFunc(c.stored, func(s parquet.SampleColumn) bool { return s.Local })
 		if isLocal && f.Type.Kind == spec.Timestamp {
 			local = append(local, c.name)
@@ -47,6 +49,20 @@ func (p *Pipeline) readParquet() error {
 	p.setZone(local)
 	p.bindFields(t, fields, false)
 	return nil
+}
+
+// remarkOn says how else a column could be read.
+func remarkOn(stored []parquet.SampleColumn) remark {
+	for _, c := range stored {
+		if c.Nested != "" {
+			rows := rowpath.Path{c.Name}.String()
+			return note(oneLine(c.Nested + ", as JSON text; for a row for each element, set rows: " + quoted(rows)))
+		}
+	}
+	if !slices.ContainsFunc(stored, func(c parquet.SampleColumn) bool { return !c.LikeText }) {
+		return doubt("is binary, but looks like text; if it is, write string")
+	}
+	return remark{}
 }
 
 func tableOfSchema(columns []parquet.SampleColumn, omitted map[string]bool) *table {

@@ -181,5 +181,5 @@ func TestSheets(t *testing.T) {
 func TestParquet(t *testing.T) {
 	holds(t, "testdata/lake", Options{}, "0 of 2.", "timezone: UTC  # CHECK", "extra_digits: truncate",
 		"null_if: [NaN]", "price: decimal(12,3)", "data: bytes", "count: string  # CHECK",
-		`"tags" is left out`, "!tags:")
+		"tags: string  # CHECK", `set rows: "tags[]"`, `"gap" is left out`, "!gap:", "code: bytes  # CHECK")
 }

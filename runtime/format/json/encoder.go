@@ -139,27 +139,7 @@ func (e *encoder) escape(texts []string) {
 			return
 		}
 		start, text := len(e.scratch), texts[index]
-		e.scratch = appendEscaped(append(e.scratch, text[:offset]...), text[offset:])
+		e.scratch = scan.AppendEscaped(append(e.scratch, text[:offset]...), text[offset:])
 		texts[index], texts = value.View(e.scratch[start:]), texts[index+1:]
-	}
-}
-
-// escapeLetters holds the letter that follows the backslash, for the characters that have one.
-var escapeLetters = [256]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
-
-// appendEscaped appends the content of a string.
-func appendEscaped(dst []byte, text string) []byte {
-	for {
-		index, at := scan.FindEscape([]string{text})
-		if index > 0 {
-			return append(dst, text...)
-		}
-		c := text[at]
-		dst, text = append(dst, text[:at]...), text[at+1:]
-		if letter := escapeLetters[c]; letter != 0 {
-			dst = append(dst, '\\', letter)
-		} else {
-			dst = append(dst, '\\', 'u', '0', '0', '0'+c>>4, "0123456789abcdef"[c&15])
-		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-etl/sluice/runtime/format/internal/scan"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -62,7 +63,7 @@ func newLayout(root *node, before, after string) layout {
 			if i > 0 {
 				text = append(text, ',')
 			}
-			text = append(appendEscaped(append(text, '"'), n.key), `":`...)
+			text = append(scan.AppendString(text, n.key), ':')
 			if n.children != nil {
 				walk(n)
 			} else {

@@ -22,8 +22,26 @@ type column struct {
 	slow bool
 
 	// These are memory.
-	unpacked, keptCodes []int32
-	keptPresent         pages.Presence
+	unpacked, keptCodes, spreadCodes []int32
+	keptPresent, shaped              pages.Presence
+}
+
+// point gives the column some rows of a page.
+func (col *column) point(p, holder *page, first, rows int) {
+	col.binding, col.holder, col.present, col.first = holder.binding, holder, &p.Present, first
+	col.from, col.to = col.present.Rank(first), col.present.Rank(first+rows)
+	if col.coded, col.base, col.packed = p.Codes.Any(), 0, nil; col.coded {
+		col.packed = &p.Codes
+	}
+}
+
+// setPace sets slow, for a block of so many rows.
+func (col *column) setPace(rows int) {
+	nullsMatter := col.field.Required || col.field.Default != nil
+	col.slow = col.holder.direct.len() < col.holder.Len() || nullsMatter && col.to-col.from < rows
+	if col.constant != nil {
+		col.slow = col.constant.Value == nil
+	}
 }
 
 // codesFrom returns the codes from a rank on.

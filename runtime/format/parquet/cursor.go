@@ -30,6 +30,7 @@ type cursor struct {
 	// batch has the columns of the worker's input.
 	batch []format.Column
 	selector
+	unnester
 }
 
 // bind prepares for a new block.
@@ -39,32 +40,29 @@ func (c *cursor) bind() error {
 			c.columns[k] = column{}
 			continue
 		}
-		holder, err := at.page, c.await(at.page)
-		if err == nil && at.dictionary != nil {
-			err = c.await(at.dictionary)
-		}
-		if err == nil && at.page.Reach > 0 {
-			holder = at.dictionary
-			if holder == nil || holder.Count < at.page.Reach {
-				err = errBadSlot
-			}
-		}
+		holder, err := c.holderOf(at.page, at.dictionary)
 		if err != nil {
-			return c.span.source.failure(k, err)
+			return c.span.source.failure(at.page.binding, err)
 		}
-		col := &c.columns[k]
-		col.binding, col.holder, col.present, col.first = holder.binding, holder, &at.page.Present, at.row+c.first
-		col.from, col.to = col.present.Rank(col.first), col.present.Rank(col.first+c.rows)
-		if col.coded, col.base, col.packed = at.page.Codes.Any(), 0, nil; col.coded {
-			col.packed = &at.page.Codes
-		}
-		nullsMatter := col.field.Required || col.field.Default != nil
-		col.slow = holder.direct.len() < holder.Len() || nullsMatter && col.to-col.from < c.rows
-		if col.constant != nil {
-			col.slow = col.constant.Value == nil
-		}
+		c.columns[k].point(at.page, holder, at.row+c.first, c.rows)
+		c.columns[k].setPace(c.rows)
 	}
 	return nil
+}
+
+// holderOf returns the page that has the values of another, once both are decoded.
+func (c *cursor) holderOf(p, dictionary *page) (*page, error) {
+	err := c.await(p)
+	if err == nil && dictionary != nil {
+		err = c.await(dictionary)
+	}
+	switch {
+	case err != nil || p.Reach == 0:
+		return p, err
+	case dictionary == nil || dictionary.Count < p.Reach:
+		return nil, errBadCode
+	}
+	return dictionary, nil
 }
 
 func (c *cursor) Fill(batch *format.Batch, first int, fields []int) (pending uint64) {
@@ -102,7 +100,13 @@ func (c *cursor) Read(k int, into *format.Column, at int) {
 		col.holder.direct.put(into, at, index)
 		return
 	}
-	switch text := c.text(col, index); {
+	switch text, flaws := c.text(col, index), col.holder.flaws; {
+	case index < len(flaws) && flaws[index].code != "":
+		c.block.FaultIn(col.field.Name, flaws[index].code, flaws[index].problem)
+		into.Clear(at)
+	case col.assembly != nil && col.assembly.json && !utf8.ValidString(text):
+		c.block.Fault(col.field.Name, "BAD_ENCODING", text, "holds a string that is not UTF-8 text")
+		into.Clear(at)
 	case col.Meaning == pages.Text && !utf8.ValidString(text):
 		c.block.Fault(col.field.Name, "BAD_ENCODING", text, "is not UTF-8 text; declare the field as bytes")
 		into.Clear(at)
@@ -147,5 +151,10 @@ func (c *cursor) constants() []format.Constant {
 	return c.span.source.constants
 }
 
-// Line returns the number in its file of a row of the block. The first is 1.
-func (c *cursor) Line(row int) int64 { return c.span.firstRow + int64(c.first+row) + 1 }
+// Line returns the number in its file of the record that a row of the block comes from. The first is 1.
+func (c *cursor) Line(row int) int64 {
+	if c.span.group != nil {
+		return c.records + int64(c.startsAt(0, c.slotsUpTo(row)))
+	}
+	return c.span.firstRow + int64(c.first+row) + 1
+}

@@ -39,6 +39,7 @@ func runPhase(config engine.Config, build func(*engine.Run) engine.Phase) string
 // reading is a run of a reader. It gives each row as "a|∅", or as "2! CODE a|∅" with its texts if it is rejected.
 type reading struct {
 	spec.Input
+	spec.Nesting
 	engine.Config
 	zone *value.Zone
 }
@@ -65,7 +66,7 @@ func (r reading) describe(b *engine.Block, in *format.Input, row int) string {
 func (r reading) run() (all []string, failure string) {
 	var turnstile engine.Turnstile
 	failure = runPhase(r.Config, func(run *engine.Run) engine.Phase {
-		reader := NewReader(run, 0, spec.ReadParquet{Input: r.Input}, r.zone)
+		reader := NewReader(run, 0, spec.ReadParquet{Input: r.Input, Nesting: r.Nesting}, r.zone)
 		return engine.Phase{Source: reader, Worker: func(b *engine.Block) func() {
 			in := reader.Attach(b)
 			var rows []string
@@ -84,6 +85,13 @@ func (r reading) run() (all []string, failure string) {
 		}}
 	})
 	return all, failure
+}
+
+// outcome is run for tests that also look at lines and counts.
+func (r reading) outcome() readtest.Outcome {
+	return readtest.Read(r.Config, r.Fields, func(run *engine.Run) format.Reader {
+		return NewReader(run, 0, spec.ReadParquet{Input: r.Input, Nesting: r.Nesting}, r.zone)
+	})
 }
 
 type fataler interface {

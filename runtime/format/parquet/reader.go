@@ -2,7 +2,7 @@
 //
 // Blocks must pass a phase in order, so the reader does not give each worker a row group. It lays the pages of the
 // declared columns out as spans, hands those out block by block, and lets any worker decode any page: those that its
-// own block needs, and between blocks those of the spans ahead.
+// own block needs, and between blocks those of the spans ahead. Lists and maps are read by tracks instead; see [group].
 //
 // The writer cuts row groups by the rows alone, and lets any worker encode any column, so that the bytes of a file depend
 // neither on the threads nor on the size of blocks.
@@ -15,6 +15,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/pages"
+	"github.com/sluice-etl/sluice/runtime/format/rowpath"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
@@ -41,9 +42,13 @@ const (
 type Reader struct {
 	*inputs.Listing
 	run    *engine.Run
+	step   int
 	input  spec.Input
 	fields []cells.Field
 	bounds []format.Bound
+	// path is that of the rows, and keepsEmpty the option keep_empty_parents.
+	path       rowpath.Path
+	keepsEmpty bool
 	*inputs.Others
 	readState
 }
@@ -64,16 +69,21 @@ type readState struct {
 	undecoded []*page
 	// columns are those of any one worker, and say which fields are unused.
 	columns []format.Column
-	// held is the cost of the pages in use. Those that are done with wait in spare, by field.
+	// held is the cost of the pages in use. Those that are done with wait in spare, by field, and then those
+	// of a lead that no field reads.
 	held  int64
 	spare [][]*page
 }
 
 // NewReader returns the source of a step. A nil zone is UTC. It touches nothing until Start.
 func NewReader(run *engine.Run, step int, o spec.ReadParquet, zone *value.Zone, bounds ...format.Bound) *Reader {
+	path, err := rowpath.Parse(o.Rows)
+	if err != nil {
+		run.Refuse(step, err)
+	}
 	return &Reader{
-		run: run, input: o.Input, fields: cells.Compile(o.Fields, o.Marks, zone, false),
-		bounds:  bounds,
+		run: run, step: step, input: o.Input, fields: cells.Compile(o.Fields, o.Marks, zone, false),
+		bounds: bounds, path: path, keepsEmpty: o.KeepEmptyParents,
 		Others:  inputs.NewOthers(run, step, o.Input),
 		Listing: inputs.NewPartitionedListing(run, o.Input, zone),
 	}
@@ -85,7 +95,7 @@ func (r *Reader) longPage() int { return int(min(max(r.run.Pool.Limit()/16, 2<<2
 
 // Start lists the files, and reads the footer of the first.
 func (r *Reader) Start() (err error) {
-	r.readState = readState{spare: make([][]*page, len(r.fields))}
+	r.readState = readState{spare: make([][]*page, len(r.fields)+1)}
 	r.unopened, err = r.Pieces()
 	if err != nil {
 		return err
@@ -129,7 +139,11 @@ func (r *Reader) Stop() {
 // Attach implements [format.Reader].
 func (r *Reader) Attach(b *engine.Block) *format.Input {
 	c := &cursor{reader: r, block: b, columns: make([]column, len(r.fields))}
+	c.texts = make([]assembled, len(r.fields))
 	b.ReadFrom(c.nextBlock)
+	if r.dropsEmpty() {
+		b.OnCommit(r.step, c.countEmpty)
+	}
 	in := format.NewInput(b, r.input.Fields, c)
 	in.FillFrom(c.constants)
 	r.columns, c.batch = in.Columns, in.Columns
@@ -143,9 +157,12 @@ func (c *cursor) nextBlock() bool {
 	if !c.reader.dispenser.Take(c.block, c.take) {
 		return false
 	}
+	if c.slots > 0 {
+		c.bindStretch()
+	}
 	if c.span != nil && c.span.passedOver {
 		c.block.PassOver()
-	} else if c.rows > 0 {
+	} else if c.rows > 0 && c.span.group == nil {
 		if err := c.bind(); err != nil {
 			c.block.Rows = 0
 			c.block.FailAfter(err)
@@ -163,12 +180,28 @@ func (c *cursor) take() (int, error) {
 		r.release(c.span, c.rows)
 		c.rows = 0
 	}
-	if len(r.spans) == 0 && !r.plan(c.block.Halted()) {
-		return 0, r.err
+	r.releaseStretch(&c.stretch)
+	for len(r.spans) > 0 || r.plan(c.block.Halted()) {
+		s := r.spans[0]
+		if c.span, c.block.Offset = s, s.groupOffset; s.group == nil {
+			return c.takeRows(s), nil
+		}
+		if err := c.cut(s); err != nil {
+			return 0, err
+		}
+		if c.slots > 0 {
+			c.block.Bytes = s.source.offsetOf(s.firstRow+s.group.seen[0]) - s.source.offsetOf(c.records)
+			return c.slots, nil
+		}
+		r.spans[0], r.spans = nil, r.spans[1:]
 	}
-	s := r.spans[0]
-	c.span, c.first = s, s.taken
-	c.rows, c.block.Offset = s.rows-s.taken, s.groupOffset
+	return 0, r.err
+}
+
+func (c *cursor) takeRows(s *span) int {
+	r := c.reader
+	c.first = s.taken
+	c.rows = s.rows - s.taken
 	if !s.passedOver {
 		c.rows = min(c.rows, s.blockRows, s.safeRows(), r.run.RowSetSize)
 	}
@@ -177,7 +210,7 @@ func (c *cursor) take() (int, error) {
 		r.spans[0], r.spans = nil, r.spans[1:]
 	}
 	c.block.Bytes = s.source.offsetOf(s.firstRow+int64(s.taken)) - s.source.offsetOf(s.firstRow+int64(c.first))
-	return c.rows, nil
+	return c.rows
 }
 
 // await returns once a page is decoded. Until then it decodes whatever is needed next.

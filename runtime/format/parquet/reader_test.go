@@ -141,7 +141,7 @@ func TestOnlyAWallClockIsReadInTheZone(t *testing.T) {
 	}
 }
 
-func TestNestedColumns(t *testing.T) {
+func TestKindsOfColumns(t *testing.T) {
 	t.Chdir(t.TempDir())
 	duckDB(t, `COPY (SELECT MAP {'a': 1} AS tags, who, INTERVAL 1 DAY AS gap, '\xFF'::BLOB AS photo, 7::UBIGINT AS "Order Id"
 		FROM (VALUES ({'home': {'city': 'Lyon'}}), ({'home': {'city': NULL}}), ({'home': NULL}), (NULL)) AS v(who)) TO 'a.parquet';
@@ -149,12 +149,8 @@ func TestNestedColumns(t *testing.T) {
 	if diff := cmp.Diff([]string{"7|Lyon", "7|∅", "7|∅", "7|∅"}, from("order_id:int who.home.city", "a.parquet").rows(t)); diff != "" {
 		t.Error(diff)
 	}
-	for field, want := range map[string]string{
-		"tags": `column "tags" is a list or a map`, "gap": `column "gap" is an interval`, "who": "such as who.home.city",
-	} {
-		if _, failure := from(field, "a.parquet").run(); !strings.Contains(failure, want) {
-			t.Errorf("%s: got %q, want %q", field, failure, want)
-		}
+	if _, failure := from("gap", "a.parquet").run(); !strings.Contains(failure, `column "gap" is an interval`) {
+		t.Errorf("got %q", failure)
 	}
 	if _, failure := from("n", "brotli.parquet").run(); !strings.Contains(failure, "compressed with BROTLI; write the file with") {
 		t.Errorf("got %q", failure)
@@ -163,7 +159,7 @@ func TestNestedColumns(t *testing.T) {
 	got, err := Sample(from("", "a.parquet").Input)
 	text := spec.Type{Kind: spec.String}
 	want := []SampleColumn{
-		{Name: "tags", Type: text, Unreadable: "a list or a map"},
+		{Name: "tags", Type: text, Nested: "a map"},
 		{Name: "who.home.city", Type: text},
 		{Name: "gap", Type: text, Unreadable: "an interval"},
 		{Name: "photo", Type: spec.Type{Kind: spec.Bytes}},

@@ -6,6 +6,8 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -18,8 +20,12 @@ import (
 type SampleColumn struct {
 	Name string
 	Type spec.Type
-	// Unreadable says what the column is, such as "a list or a map", if no type holds it.
+	// Unreadable says what the column is, such as "an interval", if no type holds it.
 	Unreadable string
+	// Nested says what it is, such as "a list", if it is read as JSON text.
+	Nested string
+	// LikeText marks bytes that seem to be text. Older writers do not mark text as such.
+	LikeText bool
 	// Local marks a timestamp that names no zone.
 	Local bool
 }
@@ -49,13 +55,12 @@ func Sample(from spec.Input) ([]SampleColumn, error) {
 	}
 
 	var sample []SampleColumn
-	_, columns := columnNames(file)
-	for _, i := range columns {
-		c := &file.Columns[i]
-		column := SampleColumn{c.Name, typeOf(c), c.Unreadable, c.Local}
-		if c.Unreadable == "" && c.Bare && !startsWithText(file, i) {
-			column.Type.Kind = spec.Bytes
+	for _, t := range (outline{levels: []*pages.Node{file.Root}}).targets(nil) {
+		column := SampleColumn{Name: t.name, Type: spec.Type{Kind: spec.String}, Unreadable: t.unreadable(file)}
+		if c := &file.Columns[t.node.First]; t.node.Kind == pages.Leaf && column.Unreadable == "" {
+			column.Type, column.Local, column.LikeText = typeOf(c), c.Local, c.Bare && startsWithText(file, t.node.First)
 		}
+		column.Nested = kindNames[t.node.Kind]
 		sample = append(sample, column)
 	}
 	return sample, nil
@@ -69,6 +74,8 @@ func typeOf(c *pages.Column) spec.Type {
 		return spec.Type{Kind: spec.Int}
 	case c.Meaning == pages.Decimal && c.Precision <= spec.MaxDigits:
 		return spec.Type{Kind: spec.Decimal, Precision: max(c.Precision, 1), Scale: c.Scale}
+	case c.Bare:
+		return spec.Type{Kind: spec.Bytes}
 	case c.Meaning == pages.Float:
 		return spec.Type{Kind: spec.Float}
 	case c.Meaning == pages.Bool:
@@ -81,15 +88,16 @@ func typeOf(c *pages.Column) spec.Type {
 	return spec.Type{Kind: spec.String}
 }
 
-// startsWithText reports whether a column's first page is UTF-8. Older writers do not mark text as such.
-// A page that cannot be read passes, and the run says what is wrong with it.
+// startsWithText reports whether a column's first page is UTF-8, and has no control characters but white space.
 func startsWithText(file *pages.File, column int) bool {
 	group := slices.IndexFunc(file.Rows, func(rows int64) bool { return rows > 0 })
 	if group < 0 {
-		return true
+		return false
 	}
 	var first pages.Page
 	chunk, err := file.Chunk(group, column)
-	return err != nil || chunk.Next(&first) != nil || new(pages.Decoder).Decode(&first) != nil ||
-		!slices.ContainsFunc(first.Texts, notUTF8)
+	return err == nil && chunk.Next(&first) == nil && new(pages.Decoder).Decode(&first) == nil &&
+		!slices.ContainsFunc(first.Texts, func(text string) bool {
+			return notUTF8(text) || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' && !unicode.IsSpace(r) })
+		})
 }

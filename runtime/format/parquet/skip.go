@@ -28,6 +28,9 @@ func (s *source) statistics(group, k int) pages.Statistics {
 	if s.bindings[k].index == inputs.Absent {
 		return pages.Statistics{AllNull: true}
 	}
+	if s.bindings[k].assembly != nil {
+		return pages.Statistics{}
+	}
 	return s.file.Statistics(group, s.bindings[k].index)
 }
 
@@ -40,6 +43,8 @@ func (b *binding) isSound(stats pages.Statistics) bool {
 		return false
 	case stats.AllNull, b.holdsBytes():
 		return true
+	case b.assembly != nil:
+		return b.assembly.sound
 	case kind == spec.String:
 		// A trim may leave nothing of a required string. Text that is not what its annotation says is damage.
 		return b.Meaning == pages.Text && !b.Bare && (field.Trim == spec.TrimBare || field.Trim == spec.TrimNone)

@@ -3,17 +3,13 @@ package parquet
 import (
 	"cmp"
 	"errors"
-	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/pages"
-	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
-	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // source is one open file.
@@ -28,6 +24,9 @@ type source struct {
 	bindings []binding
 	// constants are the values that folders give to fields without a column.
 	constants []format.Constant
+	outline
+	// nested says that the file is read by tracks, since the rows are elements or some field has an assembly.
+	nested bool
 	// bytesPerRow is the file's size on disk over its rows.
 	bytesPerRow float64
 
@@ -40,18 +39,8 @@ type source struct {
 	unread []bool
 	// sound says that no row of the group can have a fault.
 	sound bool
-}
-
-// binding is a field and its column in one file.
-type binding struct {
-	*pages.Column
-	// index is the column's place in the file, or [inputs.Absent].
-	index int
-	field *cells.Field
-	// formatted reads what appendText makes of a value. It lacks the marks and formats that are meant for text.
-	formatted cells.Field
-	// constant is set if a folder gives the value.
-	constant *format.Constant
+	// group is the row group of a nested source whose pages are being fetched.
+	group *group
 }
 
 // open returns nil for an empty file that is allowed.
@@ -103,59 +92,6 @@ func (s *source) letGo() {
 	}
 }
 
-func (s *source) bind(r *Reader) error {
-	constants := r.Partitions().Of(s.name)
-	declared, fields := r.Partitions().Excuse(constants), r.fields
-	names, columns := columnNames(s.file)
-	found := inputs.Bind(declared, names)
-	if found.Problem() != "" && (found.Found > 0 || len(constants) < len(fields)) {
-		return engine.InputErrorf(s.name, 0, "%v%s", found.Err(), nestingHint(declared, names))
-	}
-	for k, at := range found.Columns {
-		b := binding{Column: &pages.Column{}, index: inputs.Absent, field: &fields[k], formatted: fields[k]}
-		if at != inputs.Absent {
-			b.Column, b.index = &s.file.Columns[columns[at]], columns[at]
-		}
-		if b.Unreadable != "" {
-			return engine.InputErrorf(s.name, 0, "column %q is %s, which no field can hold; leave it out of fields",
-				b.Name, b.Unreadable)
-		}
-		if b.Meaning != pages.Text && b.field.IsNumber() || b.Meaning == pages.Date || b.Meaning == pages.Timestamp {
-			b.formatted = b.field.Typed()
-		}
-		s.bindings = append(s.bindings, b)
-	}
-	s.constants = inputs.Lacking(constants, found.Columns)
-	for i, c := range s.constants {
-		s.bindings[c.Field].constant = &s.constants[i]
-	}
-	s.chunks, s.places = make([]pages.Chunk, len(fields)), make([]place, len(fields))
-	s.unread = make([]bool, len(fields))
-	return r.Note(s.name, 0, found.Others()...)
-}
-
-// columnNames returns the names that fields can ask for, and the column of each. A list or a map has one name.
-func columnNames(file *pages.File) (names []string, columns []int) {
-	for i, c := range file.Columns {
-		if c.Unreadable == "" || i == 0 || file.Columns[i-1].Name != c.Name {
-			names, columns = append(names, c.Name), append(columns, i)
-		}
-	}
-	return names, columns
-}
-
-// nestingHint helps with a field that asks for a whole struct.
-func nestingHint(fields []spec.Field, names []string) string {
-	for _, field := range fields {
-		name := cmp.Or(field.Column, field.Name)
-		inner := slices.IndexFunc(names, func(column string) bool { return strings.HasPrefix(column, name+".") })
-		if inner >= 0 && !slices.Contains(names, name) {
-			return "; to read a member of a struct, set the field's column to its path, such as " + names[inner]
-		}
-	}
-	return ""
-}
-
 // startGroup leaves the fields that pass a test unread.
 func (s *source) startGroup(leave func(k int) bool) (err error) {
 	group := s.nextGroup
@@ -169,7 +105,7 @@ func (s *source) startGroup(leave func(k int) bool) (err error) {
 		}
 		s.chunks[k], err = s.file.Chunk(group, s.bindings[k].index)
 		if err != nil {
-			return s.failure(k, err)
+			return s.failure(&s.bindings[k], err)
 		}
 	}
 	return nil
@@ -178,9 +114,12 @@ func (s *source) startGroup(leave func(k int) bool) (err error) {
 // offsetOf estimates at what offset of the file a row lies.
 func (s *source) offsetOf(row int64) int64 { return int64(float64(row) * s.bytesPerRow) }
 
-func (s *source) failure(k int, err error) error {
-	err = engine.InputErrorf(s.name, 0, "column %q cannot be read: %v", s.bindings[k].Name, err)
+func (s *source) failure(b *binding, err error) error {
+	err = engine.InputErrorf(s.name, 0, "column %q cannot be read: %v", b.Name, err)
 	return s.stream.Blame(s.name, err)
 }
 
-var errBadSlot = errors.New("the file is damaged: a page refers to more than its dictionary holds")
+var (
+	errBadCode  = errors.New("the file is damaged: a page refers to more than its dictionary holds")
+	errDisagree = errors.New("the file is damaged: its levels do not fit the other columns, or the number of rows")
+)

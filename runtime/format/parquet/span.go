@@ -24,6 +24,8 @@ type span struct {
 	blockRows, taken int
 	// passedOver marks rows that are not decoded.
 	passedOver bool
+	// group is set for a nested source. The span is then a whole row group, and has no places.
+	group *group
 }
 
 // place is a row of a page.
@@ -37,7 +39,10 @@ type page struct {
 	pages.Page
 	source  *source
 	binding *binding
-	// unread counts the rows for which the page is still needed.
+	// track is set in a nested source.
+	track *track
+	layout
+	// unread counts the rows for which the page is still needed, or else the tracks and blocks that hold it.
 	unread int64
 	// excluded says that no row of it is wanted, and queued that it is to be decoded, for a span whose rows are.
 	excluded, queued bool
@@ -48,8 +53,10 @@ type page struct {
 	direct direct
 	// converted is the memory behind direct, where the stored values do not serve as they are.
 	converted direct
-	// longest is the length of a dictionary's longest text.
+	// longest is the length of the longest text, if many rows may have it.
 	longest int
+	// flaws has one for each value of an assembled page, up to the last that is at fault.
+	flaws []flaw
 	// The passes of each test are set by the first worker to need them.
 	passes [format.Roles][]uint64
 	tested *[format.Roles]sync.Once
@@ -73,11 +80,14 @@ func (p *page) decode(decoder *pages.Decoder) {
 	}
 	p.err = errors.New("its decoding was abandoned") // stays so if there is a panic
 	err := decoder.Decode(&p.Page)
-	if err == nil {
+	t := p.track
+	if p.direct, p.longest = (direct{}), 0; err == nil && (t == nil || t.givesColumn()) {
 		p.direct = p.convert()
 	}
-	p.longest = 0
-	for i := 0; p.Dictionary && i < len(p.Texts); i++ {
+	if err == nil && t != nil && !p.Dictionary {
+		p.lay()
+	}
+	for i := 0; (p.Dictionary || t != nil && t.ofParent()) && i < len(p.Texts); i++ {
 		p.longest = max(p.longest, len(p.Texts[i]))
 	}
 	p.err = err
@@ -87,6 +97,8 @@ func (p *page) decode(decoder *pages.Decoder) {
 func (p *page) cost() int64 {
 	const perPage, perNumber, perText = 1 << 10, 8, 16
 	switch {
+	case p.Coded() && p.track != nil:
+		return perPage + 2*int64(p.Size) + int64(p.Count)
 	case p.Coded():
 		return perPage + 2*int64(p.Size)
 	case p.binding.Binary():
@@ -124,6 +136,11 @@ func (r *Reader) plan(halted <-chan struct{}) bool {
 		switch s := r.current; {
 		case s == nil || r.err != nil:
 			r.ended = true
+		case s.group != nil:
+			if r.fetchAhead(s.group) {
+				return true
+			}
+			s.group = nil
 		case s.nextRow < s.groupEnd:
 			r.err = r.addSpan(s)
 			if r.err == nil {
@@ -135,6 +152,11 @@ func (r *Reader) plan(halted <-chan struct{}) bool {
 			if s.sound = s.isSound(s.nextGroup); s.sound && r.passOver(s) {
 				return true
 			}
+			if s.nested && s.file.Rows[s.nextGroup] > 0 {
+				r.err = r.addGroup(s)
+				r.ended = r.err != nil
+				return !r.ended
+			}
 			r.err = s.startGroup(func(k int) bool { return s.sound && r.columns[k].Unused })
 		default:
 			r.err = r.openNext(halted)
@@ -143,10 +165,11 @@ func (r *Reader) plan(halted <-chan struct{}) bool {
 	return false
 }
 
-// passOver adds a span for the whole of the next row group, which is sound, if none of its rows is wanted.
+// passOver adds a span for the whole of the next row group, which is sound, if none of its rows is wanted and
+// the footer says how many they are.
 func (r *Reader) passOver(from *source) bool {
 	rows := from.file.Rows[from.nextGroup]
-	if rows == 0 || rows > math.MaxInt32 || !from.isExcluded(from.nextGroup, r.bounds) {
+	if rows == 0 || rows > math.MaxInt32 || len(from.lists) > 0 || !from.isExcluded(from.nextGroup, r.bounds) {
 		return false
 	}
 	r.spans = append(r.spans, &span{source: from, firstRow: from.nextRow, rows: int(rows), passedOver: true})
@@ -175,20 +198,15 @@ func (r *Reader) addSpan(from *source) error {
 			if from.bindings[k].index == inputs.Absent {
 				p.SetNulls(int(min(left, nullPageRows)))
 			} else if err := from.chunks[k].Next(&p.Page); err != nil {
-				return from.failure(k, err)
+				return from.failure(&from.bindings[k], err)
 			}
-			for _, spare := range r.spare[k][max(len(r.spare[k])-mostCompared, 0):] {
-				p.TakeBetterMemory(&spare.Page)
-			}
-			p.source, p.binding, p.done = from, &from.bindings[k], make(chan struct{})
-			p.tested = new([format.Roles]sync.Once)
+			r.adopt(p, from, k, &from.bindings[k], nil)
 			if p.Dictionary {
 				at.dictionary, p.unread = p, left
 			} else {
 				at.page, at.row, p.unread = p, 0, int64(p.Count)
 			}
 			p.excluded, p.queued = !p.Dictionary && from.isPageExcluded(k, r.bounds), false
-			r.held += p.cost()
 		}
 		s.places[k], s.rows = *at, min(s.rows, at.page.Count-at.row)
 		width += at.page.width() + at.dictionary.width()
@@ -234,21 +252,36 @@ func (r *Reader) blankPage(k int) *page {
 	return p
 }
 
+// adopt prepares a page of a field, which has just been found, to be decoded.
+func (r *Reader) adopt(p *page, from *source, k int, b *binding, t *track) {
+	for _, spare := range r.spare[k][max(len(r.spare[k])-mostCompared, 0):] {
+		p.TakeBetterMemory(&spare.Page)
+	}
+	p.source, p.binding, p.track, p.done = from, b, t, make(chan struct{})
+	p.Wanted, p.tested = pages.OnlyValues, new([format.Roles]sync.Once)
+	if t != nil {
+		p.Wanted = t.wanted
+	}
+	r.held += p.cost()
+}
+
 // release notes that some rows of a span are done with.
 func (r *Reader) release(s *span, rows int) {
 	for k, at := range s.places {
 		for _, p := range [...]*page{at.page, at.dictionary} {
-			if p == nil {
-				continue
-			}
-			p.unread -= int64(rows)
-			if p.unread > 0 {
-				continue
-			}
-			r.held -= p.cost()
-			if p.Size <= r.longPage() {
-				r.spare[k] = append(r.spare[k], p)
+			if p != nil {
+				r.releasePage(p, k, rows)
 			}
 		}
+	}
+}
+
+func (r *Reader) releasePage(p *page, k, rows int) {
+	if p.unread -= int64(rows); p.unread > 0 {
+		return
+	}
+	r.held -= p.cost()
+	if p.Size <= r.longPage() {
+		r.spare[k] = append(r.spare[k], p)
 	}
 }

@@ -19,13 +19,16 @@ const (
 
 // Page is a stretch of one column, or the dictionary that the others of its chunk refer to. It may be used again.
 type Page struct {
-	// Dictionary marks a dictionary. Count is the number of its entries, or else of the page's rows.
+	// Dictionary marks a dictionary. Count is the number of its entries, or else of the page's. A column has
+	// one entry for each row, unless it is in a list.
 	Dictionary bool
 	Count      int
 	// Size is the page's length, not compressed.
 	Size int
+	// Wanted says what Decode is to set.
+	Wanted Wanted
 
-	// The rest is set by Decode. Each row that is Present has the next of the Values, unless there are Codes. Those index
+	// The rest is set by Decode. Each entry that is Present has the next of the Values, unless there are Codes. Those index
 	// the Values or, if Reach is not 0, the dictionary, which must then have at least Reach entries.
 	Present Presence
 	Codes   Codes
@@ -33,6 +36,8 @@ type Page struct {
 	Values
 	// ASCII says that all the Texts are certain to be.
 	ASCII bool
+	// Repetitions and Definitions hold the levels of each entry.
+	Repetitions, Definitions Codes
 
 	column *Column
 	codec  format.CompressionCodec
@@ -44,10 +49,20 @@ type Page struct {
 	// borrowed says that Ints or Floats lie in the bytes of the page.
 	borrowed bool
 	// These are scratch memory.
-	scratch, expanded []byte
-	narrow            []int32
-	offsets           []uint32
+	scratch, expanded, kept []byte
+	narrow                  []int32
+	offsets                 []uint32
 }
+
+// Wanted is a part of a page.
+type Wanted uint8
+
+// The parts.
+const (
+	OnlyValues Wanted = iota
+	ValuesAndLevels
+	OnlyLevels
+)
 
 // TakeBetterMemory swaps the memory for a page's bytes with that of a spare page, if that fits it better. Otherwise
 // every page would in time grow to the size of the largest. It must come between Next and Decode.
@@ -84,9 +99,9 @@ type Chunk struct {
 	column *Column
 	codec  format.CompressionCodec
 	offset int64
-	// rows is the number that the pages still to come must hold.
-	rows  int64
-	begun bool
+	// entries is the number that the pages still to come must hold.
+	entries int64
+	begun   bool
 	// cutter is set while a long page is being handed out in pieces.
 	cutter *cutter
 
@@ -97,12 +112,12 @@ type Chunk struct {
 	index     *pageIndex
 }
 
-// Chunk starts on a column, which must be readable.
+// Chunk starts on a column. If that is unreadable, only its levels may be wanted.
 func (f *File) Chunk(group, column int) (Chunk, error) {
 	stored := &f.groups[group].Columns[column]
 	meta := &stored.MetaData
 	c := Chunk{
-		file: f, column: &f.Columns[column], codec: meta.Codec, offset: meta.DataPageOffset, rows: f.Rows[group],
+		file: f, column: &f.Columns[column], codec: meta.Codec, offset: meta.DataPageOffset, entries: meta.NumValues,
 		stored: stored,
 	}
 	if at := meta.DictionaryPageOffset; at >= int64(len(Magic)) && at < c.offset {
@@ -113,14 +128,22 @@ func (f *File) Chunk(group, column int) (Chunk, error) {
 		return c, errEncrypted
 	case stored.FilePath != "":
 		return c, errors.New("this file only describes others; read those")
-	case meta.Type != c.column.Storage || meta.NumValues != c.rows:
+	case meta.Type != c.column.Storage, c.entries < f.Rows[group], c.entries > f.Rows[group] && c.column.Lists == 0:
 		return c, damaged("a column does not match its row group")
 	}
 	return c, checkCodec(c.codec)
 }
 
+// Left returns the number of entries in the pages that are still to come.
+func (c *Chunk) Left() int64 {
+	if c.cutter != nil {
+		return c.entries + int64(c.cutter.entries-c.cutter.next)
+	}
+	return c.entries
+}
+
 // Next finds the next page, but leaves it to [Decoder.Decode] to read, for which the file must still be open. It must
-// not be called once the pages hold all the rows.
+// not be called once the pages hold all the entries.
 func (c *Chunk) Next(p *Page) error {
 	if c.cutter != nil {
 		return c.nextPiece(p)
@@ -148,7 +171,7 @@ func (c *Chunk) Next(p *Page) error {
 		c.offset, c.begun = start+int64(size), true
 		switch {
 		case size < 0 || p.Size < 0 || p.Count < 0 || c.offset > c.file.size,
-			!p.Dictionary && int64(p.Count) > c.rows:
+			!p.Dictionary && int64(p.Count) > c.entries:
 			return damaged("a page does not fit its column")
 		case max(size, p.Size) > maxPageBytes || p.Count > maxPageValues:
 			return fmt.Errorf("a page holds over %d MiB or %d values; write the file with smaller row groups",
@@ -157,7 +180,7 @@ func (c *Chunk) Next(p *Page) error {
 		case p.Count == 0:
 			continue
 		default:
-			c.rows -= int64(p.Count)
+			c.entries -= int64(p.Count)
 		}
 		if c.isLong(p) {
 			return c.readLong(p, io.NewSectionReader(c.file.content, start, int64(size)))

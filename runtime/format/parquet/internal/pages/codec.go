@@ -2,6 +2,7 @@ package pages
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -14,9 +15,11 @@ import (
 	"github.com/sluice-etl/sluice/runtime/storage/inflate"
 )
 
+const hadoopLz4 = format.Lz4 //nolint:staticcheck // older files have it
+
 func checkCodec(codec format.CompressionCodec) error {
 	switch codec {
-	case format.Uncompressed, format.Snappy, format.Gzip, format.Zstd, format.Lz4Raw:
+	case format.Uncompressed, format.Snappy, format.Gzip, format.Zstd, format.Lz4Raw, hadoopLz4:
 		return nil
 	}
 	return fmt.Errorf("it is compressed with %s; write the file with SNAPPY, ZSTD, GZIP or LZ4_RAW", codec)
@@ -36,7 +39,11 @@ func (d *Decoder) decompress(codec format.CompressionCodec, dst, src []byte) (er
 	switch codec {
 	case format.Snappy:
 		return snappy.Decode(dst, src)
-	case format.Lz4Raw:
+	case format.Lz4Raw, hadoopLz4:
+		// Some writers have given Hadoop's name to a bare block.
+		if codec == hadoopLz4 && decodeHadoopLz4(dst, src) {
+			return nil
+		}
 		size, err = lz4.UncompressBlock(src, dst)
 	case format.Gzip:
 		// Asking for more than there should be makes the reader verify its checksum.
@@ -60,4 +67,34 @@ func (d *Decoder) decompress(codec format.CompressionCodec, dst, src []byte) (er
 		return errWrongSize
 	}
 	return err
+}
+
+// decodeHadoopLz4 reports whether src is frames that fill dst exactly. A frame has its unpacked size, and then blocks
+// that each come after their packed size.
+func decodeHadoopLz4(dst, src []byte) bool {
+	cutSize := func() (size int) {
+		if len(src) < 4 {
+			return -1
+		}
+		size, src = int(int32(binary.BigEndian.Uint32(src))), src[4:]
+		return size
+	}
+	for len(src) > 0 {
+		left := cutSize()
+		if left < 0 || left > len(dst) {
+			return false
+		}
+		for left > 0 {
+			packed := cutSize()
+			if packed <= 0 || packed > len(src) {
+				return false
+			}
+			size, err := lz4.UncompressBlock(src[:packed], dst[:left])
+			if err != nil {
+				return false
+			}
+			src, dst, left = src[packed:], dst[size:], left-size
+		}
+	}
+	return len(dst) == 0
 }

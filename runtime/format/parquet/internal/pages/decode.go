@@ -84,10 +84,16 @@ func (d *Decoder) decode(p *Page, stored []byte) (err error) {
 	if err != nil {
 		return err
 	}
-	if p.Dictionary {
+	if p.Wanted != OnlyValues && !p.Dictionary {
+		err = p.findLevels(levels)
+	}
+	switch {
+	case err != nil, p.Wanted == OnlyLevels:
+		return err
+	case p.Dictionary:
 		return p.decodeValues(format.Plain, data, p.Count)
 	}
-	present, err := p.countPresent(levels)
+	present, err := p.countPresent(levels.definitions)
 	p.Codes.runs = p.Codes.runs[:0]
 	switch {
 	case err != nil, present == 0:
@@ -104,17 +110,17 @@ func (d *Decoder) decode(p *Page, stored []byte) (err error) {
 	return err
 }
 
-// unpack decompresses a page, and separates its definition levels from its values.
-func (d *Decoder) unpack(p *Page, stored []byte) (levels, data []byte, err error) {
+// unpack decompresses a page, and separates its levels from its values.
+func (d *Decoder) unpack(p *Page, stored []byte) (l levels, data []byte, err error) {
 	data, size := stored, p.Size
 	if p.header.Type == format.DataPageV2 {
 		h := &p.header.DataPageHeaderV2.V
 		start := int(h.RepetitionLevelsByteLength)
 		end := start + int(h.DefinitionLevelsByteLength)
 		if start < 0 || end < start || end > min(len(data), size) {
-			return nil, nil, errShort
+			return l, nil, errShort
 		}
-		levels, data, size = data[start:end], data[end:], size-end
+		l, data, size = levels{data[:start], data[start:end]}, data[end:], size-end
 	}
 	if p.compressed() {
 		p.unpacked = padded(p.unpacked, size)
@@ -124,17 +130,13 @@ func (d *Decoder) unpack(p *Page, stored []byte) (levels, data []byte, err error
 		data = p.unpacked
 	}
 	if err != nil || p.header.Type != format.DataPage {
-		return levels, data, err
+		return l, data, err
 	}
-	h := &p.header.DataPageHeader.V
-	switch {
-	case p.column.depth == 0:
-	case h.DefinitionLevelEncoding != format.RLE:
-		err = unsupported(h.DefinitionLevelEncoding)
-	default:
-		levels, data, err = cutSized(data)
-	}
-	return levels, data, err
+	l, err = p.sizedLevels(func() (sized []byte, err error) {
+		sized, data, err = cutSized(data)
+		return sized, err
+	})
+	return l, data, err
 }
 
 // cutSized cuts off a stretch that starts with its own length.

@@ -33,6 +33,8 @@ func damaged(problem string, args ...any) error {
 
 // File is a file whose footer has been read.
 type File struct {
+	// Root is the struct of a row, and Columns holds its leaves.
+	Root    *Node
 	Columns []Column
 	// Rows holds the number of rows in each row group.
 	Rows []int64
@@ -87,8 +89,7 @@ func Open(content io.ReaderAt, size int64) (*File, error) {
 		return nil, damaged("its footer: %v", err)
 	}
 	f := &File{content: content, size: size, groups: meta.RowGroups}
-	f.Columns, err = flatten(meta.Schema)
-	if err != nil {
+	if err := f.readSchema(meta.Schema); err != nil {
 		return nil, err
 	}
 	var total int64

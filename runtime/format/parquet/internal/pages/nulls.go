@@ -3,9 +3,9 @@ package pages
 import (
 	"encoding/binary"
 	"math/bits"
+	"sort"
 
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/vector"
-	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // Presence says which of some rows have a value. Nulls take no room among the values, so a row's value is found by its
@@ -46,6 +46,48 @@ func (p *Presence) Window(row, rows int) uint64 {
 	return p.At(row, rows)
 }
 
+// Find returns the row that has a value and some rank, or else the number of rows. It must follow Finish.
+func (p *Presence) Find(rank int) int {
+	words := p.Words()
+	i := sort.Search(len(words), func(i int) bool { return int(p.ranks[i+1]) > rank })
+	if i == len(words) {
+		return p.Len()
+	}
+	return 64*i + bits.TrailingZeros64(vector.Deposit(1<<(rank-int(p.ranks[i])), words[i]))
+}
+
+// Keep takes some rows of another mask, but only those that have a bit in a third. If it is then Sparse, they have the
+// ranks that they had. It returns the first of the rows that is left out although it has a value, or else their number.
+func (p *Presence) Keep(all *Presence, first int, wanted *Presence, firstWanted, rows int) (lost int) {
+	p.Reset(rows)
+	lost = rows
+	for row := 0; row < rows; row += 64 {
+		count := min(rows-row, 64)
+		word, mask := all.Window(first+row, count), wanted.Window(firstWanted+row, count)
+		if word&^mask != 0 {
+			lost = min(lost, row+bits.TrailingZeros64(word&^mask))
+		}
+		p.Append(vector.Extract(word, mask), bits.OnesCount64(mask))
+	}
+	p.Finish()
+	for i, before := 0, int32(all.Rank(first)); i < len(p.ranks); i++ {
+		p.ranks[i] += before
+	}
+	return lost
+}
+
+// LongestStep returns the most rows from one that has a value, or the first, to the next that has one, or the end.
+func (p *Presence) LongestStep() (longest int) {
+	last := 0
+	for i, word := range p.Words() {
+		for ; word != 0; word &= word - 1 {
+			row := 64*i + bits.TrailingZeros64(word)
+			longest, last = max(longest, row-last), row
+		}
+	}
+	return max(longest, p.Len()-last)
+}
+
 // countPresent sets Present, and returns the number of rows that are not null. Levels must be followed by padding.
 func (p *Page) countPresent(levels []byte) (present int, err error) {
 	depth := p.column.depth
@@ -55,18 +97,17 @@ func (p *Page) countPresent(levels []byte) (present int, err error) {
 		p.Present.Sparse = false
 		return p.Count, nil
 	}
-	p.Present.Reset(p.Count)
 	if depth == 1 {
+		p.Present.Reset(p.Count)
 		err = copyRuns(&p.Present.Mask, levels, p.Count)
 		return p.Present.Finish(), err
 	}
-	if _, err := p.Codes.find(levels, uint(bits.Len(uint(depth))), p.Count); err != nil {
-		return 0, err
+	if p.Wanted == OnlyValues {
+		if err := p.Definitions.findLevels(levels, depth, p.Count); err != nil {
+			return 0, err
+		}
 	}
-	for _, level := range p.Codes.Unpack(&p.narrow, 0, p.Count) {
-		p.Present.Append(uint64(value.BoolToInt(int(level) == depth)), 1)
-	}
-	return p.Present.Finish(), nil
+	return p.MarkFrom(depth, &p.Present), nil
 }
 
 // copyRuns reads runs such as [Codes] has, of one bit, and leaves them as bits.

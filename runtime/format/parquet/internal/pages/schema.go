@@ -27,9 +27,9 @@ const (
 
 // Column is a leaf of a file's schema.
 type Column struct {
-	// Name is the path from the top, joined by points.
+	// Name is the path from the top, such as items[].sku.
 	Name string
-	// Unreadable says what the column is, such as "a list or a map", if its values cannot be read.
+	// Unreadable says what the column is, such as "an interval", if its values cannot be read.
 	Unreadable string
 	Meaning    Meaning
 	Storage    format.Type
@@ -42,76 +42,18 @@ type Column struct {
 	// Bare marks Text that no annotation calls text. Most often it is bytes, but older writers mark nothing.
 	Bare bool
 
+	// Lists is the number of lists and maps around it, and so its highest repetition level.
+	Lists int
 	// width is the size of a fixed-length value, and depth the definition level of one that is not null.
 	width, depth int
 }
 
+// Depth returns the definition level of an entry that has a value.
+func (c *Column) Depth() int { return c.depth }
+
 // Binary reports whether the column's values are held as Texts.
 func (c *Column) Binary() bool {
 	return c.Storage == format.ByteArray || c.Storage == format.FixedLenByteArray || c.Storage == format.Int96
-}
-
-const maxNesting = 100
-
-// flatten lists the leaves of a schema, which is a tree in depth-first order.
-func flatten(schema []format.SchemaElement) ([]Column, error) {
-	if len(schema) == 0 {
-		return nil, damaged("it has no schema")
-	}
-	t := tree{rest: schema[1:]}
-	err := t.descend(Column{}, schema[0].NumChildren.V, 0)
-	return t.leaves, err
-}
-
-type tree struct {
-	rest   []format.SchemaElement
-	leaves []Column
-}
-
-func (t *tree) descend(parent Column, children int32, nesting int) error {
-	for range children {
-		if len(t.rest) == 0 || nesting == maxNesting {
-			return damaged("its schema is cut short, or nested over %d deep", maxNesting)
-		}
-		element := &t.rest[0]
-		t.rest = t.rest[1:]
-		c := parent.child(element)
-		if element.NumChildren.V > 0 || !element.Type.Valid {
-			if err := t.descend(c, element.NumChildren.V, nesting+1); err != nil {
-				return err
-			}
-			continue
-		}
-		if c.Unreadable == "" {
-			c.interpret(element)
-		}
-		t.leaves = append(t.leaves, c)
-	}
-	return nil
-}
-
-// child returns what is known of a node from its place. The leaves of a list or a map go by the name of the whole.
-func (c Column) child(e *format.SchemaElement) Column {
-	if c.Unreadable != "" {
-		return c
-	}
-	if c.Name != "" {
-		c.Name += "."
-	}
-	c.Name += e.Name
-	if e.RepetitionType.V == format.Optional {
-		c.depth++
-	}
-	switch logicalType(e).(type) {
-	case *format.ListType, *format.MapType:
-		c.Unreadable = "a list or a map"
-	case *format.VariantType:
-		c.Unreadable = "a variant"
-	}
-	if e.RepetitionType.V == format.Repeated {
-		c.Unreadable = "a list or a map"
-	}
-	return c
 }
 
 const int96Size, uuidSize = 12, 16

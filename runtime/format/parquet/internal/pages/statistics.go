@@ -25,10 +25,18 @@ type Statistics struct {
 func (f *File) Statistics(group, column int) Statistics {
 	c, stored := &f.Columns[column], &f.groups[group].Columns[column].MetaData.Statistics
 	nulls := stored.NullCount
+	if c.Lists > 0 {
+		nulls.Valid = false // writers differ on whether an empty list counts
+	}
 	return Statistics{
 		NoNull: c.depth == 0 || nulls.Valid && nulls.V == 0, AllNull: nulls.Valid && nulls.V == f.Rows[group],
 		Extremes: c.extremes(stored.MinValue, stored.MaxValue),
 	}
+}
+
+// StoredSize returns the bytes that a column takes in a row group.
+func (f *File) StoredSize(group, column int) int64 {
+	return f.groups[group].Columns[column].MetaData.TotalCompressedSize
 }
 
 // extremes gives them only for signed integers and for texts, whose order all writers agree on.

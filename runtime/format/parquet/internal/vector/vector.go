@@ -106,6 +106,17 @@ func Deposit(word, mask uint64) (spread uint64) {
 	return spread
 }
 
+// Extract is the reverse of [Deposit]. It takes a step for each run of bits in the mask.
+func Extract(word, mask uint64) (packed uint64) {
+	for count := 0; mask != 0; {
+		low := bits.TrailingZeros64(mask)
+		run := bits.TrailingZeros64(^(mask >> low))
+		packed |= word >> low & Low(run) << count
+		count, mask = count+run, mask&^Low(low+run)
+	}
+	return packed
+}
+
 // Pick takes the codes of 64 places, of which those with a bit in present have one. It copies those of the wanted
 // places to dst, with something added, and returns a bit for each wanted place that has a code.
 func Pick(dst, codes []int32, present, wanted uint64, add int32) (picked uint64) {

@@ -98,7 +98,7 @@ func TestKernelsOfABatch(t *testing.T) {
 		picks := make([]int32, len(wantPicks), len(wantPicks)+Lanes)
 		return gotInts == wantInts && gotTexts == wantTexts && gotDigits == wantDigits &&
 			Pick(picks, codes, present, wanted, 5) == wantPicked && slices.Equal(picks, wantPicks) &&
-			Deposit(wanted, present) == wantSpread
+			Deposit(wanted, present) == wantSpread && Extract(wantSpread, present) == wanted&Low(len(codes))
 	})
 }
 

@@ -39,6 +39,11 @@ const (
 	TooLong
 	NoSuchGroup
 	FinerThanFloat
+	BadJSON
+	NotArray
+	DuplicateKey
+	TooDeep
+	HalfCharacter
 )
 
 var faults = [...]struct{ code, problem string }{
@@ -80,6 +85,11 @@ var faults = [...]struct{ code, problem string }{
 		`for a dollar sign, pass replace(x, "$", "$$")`},
 	FinerThanFloat: {"TOO_PRECISE", "has more digits than a float holds; " +
 		"convert the other value to a decimal, or this one with float(x)"},
+	BadJSON:       {"BAD_JSON", "is not valid JSON"},
+	NotArray:      {"NOT_ARRAY", "is not a JSON array"},
+	DuplicateKey:  {"DUPLICATE_KEY", "has a key of the path more than once"},
+	TooDeep:       {"TOO_DEEP", "is nested deeper than the limit of 1,000 levels"},
+	HalfCharacter: {"BAD_ENCODING", "has an escape that is half of a character"},
 }
 
 // Code returns the stable name under which a row is rejected, such as NOT_INT.

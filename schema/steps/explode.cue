@@ -5,6 +5,8 @@ package schema
 	explode?: {
 		// The string field to split.
 		field!: string
+		// Takes the text for a JSON array, whose elements are the pieces. An empty array gives one row, with a null.
+		json: *false | bool
 		// What stands between the pieces.
 		separator: *"," | string
 		// The field that takes the piece. Left out, the piece replaces the text.

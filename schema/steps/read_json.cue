@@ -1,9 +1,10 @@
 package schema
 
 #Kinds: {
-	// Reads JSON Lines, or one array of objects. A field's column may be a path into nested objects.
+	// Reads JSON Lines, an array of objects, or the elements of arrays inside them. A field's column may be a path.
 	read_json?: {
 		#Input
+		#Nesting
 		#Partitioned
 		#Marks
 	}

@@ -11,6 +11,8 @@ package schema
 		layout: *"lines" | "array"
 		// Where fields go in nested objects, as field: path, such as city: address.city.
 		columns?: [string]: string
+		// String fields that hold JSON text, and are written as the values that it spells. Other text rejects the row.
+		as_json?: #Names
 		// Date and number masks, as field: mask. A masked value is written as a string.
 		formats?: [string]: string
 		// How the parts of a dataset are compressed. Left out, they are not.

@@ -53,6 +53,8 @@ func textFunctions() []Function {
 		fixed("escape_xml", "text", "The text with entities for the five characters that XML reserves.",
 			value.EscapeXML, String, String),
 		fixed("json_string", "text", "The text as a JSON string, in its quotes.", value.JSONString, String, String),
+		function("json_extract", "text, path", "The value at a constant path in JSON text, such as `items[0].sku`: "+
+			"a string without its quotes, any other value as its JSON text, or null.", jsonExtract),
 		fixed("url_encode", "text", "The text as a value in a URL's query, with + for a space.",
 			value.URLEncode, String, String),
 		fixed("url_decode", "text", "The text that a value in a URL's query stands for.",

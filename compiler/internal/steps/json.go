@@ -1,10 +1,14 @@
 package steps
 
 import (
+	"slices"
+
 	"github.com/sluice-etl/sluice/compiler/diag"
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/runtime/format/json"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -27,9 +31,33 @@ func writeJSON(s *lower.Step, in *lower.Stream) *lower.Stream {
 	}
 	forWritten(s, in, "columns", out.Fields, func(field *spec.Field, path *load.Node) { field.Column = path.Text() })
 	checkNesting(s, out.Fields)
+	writeAsJSON(s, in, out.Fields, write)
 	write.Part = s.Writer(options, s.ZoneOption())
 	in.Write(write)
 	return in
+}
+
+// writeAsJSON rejects a row whose JSON text is not sound, ahead of the writer, which then copies that text.
+func writeAsJSON(s *lower.Step, in *lower.Stream, fields []spec.Field, write *plan.Write) {
+	for _, name := range s.Options.Get("as_json").Items() {
+		field, exists := in.Named(name)
+		at := slices.IndexFunc(fields, func(f spec.Field) bool { return f.Name == field.Name })
+		switch {
+		case !exists:
+		case at < 0:
+			s.Errorf(name, diag.Conflict, "%q is not written", field.Name).
+				Fixf("add it to fields, or remove it from as_json")
+		case field.Column.Type != expr.String:
+			s.Errorf(name, diag.TypeMismatch, "only a string can hold JSON text, but %q is %s",
+				field.Name, expr.Describe(field.Column.Type)).
+				Fixf("remove it from as_json")
+		default:
+			fields[at].AsJSON = true
+			compact := expr.Blame(s.Call(json.Compact, expr.String, field.Expr()), field.Name)
+			write.Values[at] = in.Let(field.Name, compact).Expr()
+		}
+	}
+	in.Guard()
 }
 
 // checkNesting refuses two fields in one place of an object, and a field in the place of a nested object.

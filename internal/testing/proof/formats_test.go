@@ -40,6 +40,12 @@ var (
 		firstLine: 2, record: jsonRecord, write: writeArray,
 		body: arrayBody, cutRow: cutJSONRow,
 	}
+	// The rows of a nested input are elements, whose last field is in their parent.
+	nestedFormat = &format{
+		kind: "json", writerOptions: object{},
+		firstLine: 2, record: elementRecord, write: writeNested,
+		body: wholeBody, cutRow: cutJSONRow,
+	}
 	// A Parquet output is turned into JSON Lines before it is checked.
 	parquetFormat = &format{
 		kind: "parquet", writerOptions: object{},
@@ -177,6 +183,27 @@ func writeLines(t *testing.T, path string, _ []column, records []record) {
 
 func writeArray(t *testing.T, path string, _ []column, records []record) {
 	writeFile(t, path, "[\n"+strings.Join(rawTexts(records), ",\n")+"\n]\n")
+}
+
+func elementRecord(fields []field, r *record) string { return jsonRecord(fields[:len(fields)-1], r) }
+
+// writeNested puts neighbours that agree under one parent, whose field follows them. Some parents are empty.
+func writeNested(t *testing.T, path string, columns []column, records []record) {
+	inherited := func(i int) string { return jsonRecord(fieldsOf(columns[len(columns)-1:]), &records[i])[1:] }
+	var text strings.Builder
+	text.WriteString(`{"page":{"data":[{"items":[]}`)
+	for i, r := range records {
+		if i == 0 || inherited(i-1) != inherited(i) {
+			text.WriteString(`,{"items":[`)
+		}
+		text.WriteString("\n" + r.record)
+		if i+1 < len(records) && inherited(i+1) == inherited(i) {
+			text.WriteString(",")
+		} else {
+			text.WriteString("]," + inherited(i) + strings.Repeat(",{}", i%2))
+		}
+	}
+	writeFile(t, path, text.String()+"]}}\n")
 }
 
 func wholeBody(_ []field, text string) (string, bool) { return text, true }

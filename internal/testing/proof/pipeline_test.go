@@ -66,7 +66,7 @@ var stepKinds = []func(*pipeline, *stream) *stream{
 
 // formatSets keeps Parquet, which needs DuckDB, to a third of the seeds.
 var formatSets = [][]*format{
-	{csvFormat}, {csvFormat, linesFormat, arrayFormat}, {csvFormat, parquetFormat, parquetFormat},
+	{csvFormat}, {csvFormat, linesFormat, arrayFormat, nestedFormat}, {csvFormat, parquetFormat, parquetFormat},
 }
 
 func drawPipeline(seed int) *pipeline {
@@ -287,6 +287,11 @@ func (p *pipeline) read() *stream {
 		s.out.fields, texts.fields = append(s.out.fields, c.field), append(texts.fields, field{c.name, stringType})
 	}
 	s.options["path"], s.options["fields"] = "../"+s.name+"."+format.kind, declared
+	if format == nestedFormat {
+		last := columns[len(columns)-1]
+		options := object{"type": last.declared, "column": "../" + last.name}
+		s.options["rows"], declared[len(declared)-1][last.name] = "page.data[].items[]", options
+	}
 	if format == linesFormat {
 		s.options["allow_empty"] = true
 	}

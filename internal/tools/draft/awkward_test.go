@@ -47,13 +47,21 @@ func TestAwkwardSamples(t *testing.T) {
 		{"id,weight\n,kg\n1,2\n3,4\n", Options{}, []string{"0 of 2", "skip_after_header: 1  # CHECK", "weight: int"}},
 		{
 			`{"n": 2, "data": [{"id": 1}, {"id": 2}]}`, Options{},
-			[]string{"0 of 2", `jq -c '."data"[]' < 'in' > in_rows.jsonl`},
+			[]string{"0 of 2", `rows: "data[]"  # CHECK`, "column: ../n"},
 		},
 		{
 			strings.Repeat(`{"page": 1, "a.b": {"items": [{"id": 1}, {"id": 2}]}}`+"\n", 2), Options{},
-			[]string{"0 of 4", `jq -c '."a.b"."items"[]'`},
+			[]string{"0 of 4", `rows: "a.b.items[]"`, "page: {type: int, column: ../page}"},
 		},
-		{`[{"id": 1, "items": [{"id": 1}, {"id": 2}]}]`, Options{}, []string{"0 of 1", "items: string"}},
+		{`[{"id": 1, "items": [{"id": 1}, {"id": 2}]}]`, Options{}, []string{"0 of 2", "parent_id: {"}},
+		{
+			`{"orders": [{"id": 1, "tags": ["a"], "items": [{"id": 1, "a[]": 1}, {"id": 2}], "pay": [{"n": 1}]}, {"id": 2, "late": 1}], "n": 2}`,
+			Options{},
+			[]string{
+				"0 of 3", `rows: "orders[].items[]"  # CHECK`, "keep_empty_parents: true", "order_id: {", "../late", "../../n",
+				`rows: "orders[].tags[]"`, `rows: "orders[].pay[]"`, `no column can name "a[]"`,
+			},
+		},
 		{"id,j\n" + `1,"{""a"": ""x\""y""}"` + "\n", Options{}, []string{"0 of 1", "separator: \",\"\n      fields"}},
 		{"id,s\n1,C:\\new\\N\n2,\"a\"\n", Options{}, []string{"0 of 2", "separator: \",\"\n      fields"}},
 		{"a,n\n" + strings.Repeat("x,1.25\n", 6000) + "Total Wine,250000.00\n", Options{}, []string{"0 of 6001"}},

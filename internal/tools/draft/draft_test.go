@@ -232,7 +232,7 @@ zip: string
 to_day: {type: date, column: to.day}
 price: decimal(18,3)
 paid: bool
-tags: string`,
+tags: string  # CHECK: an array, kept as JSON text; for a row for each element, read it in another step with rows: "tags[]", or explode it with json: true`,
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {

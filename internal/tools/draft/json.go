@@ -1,35 +1,42 @@
 package draft
 
 import (
-	"os"
-	"path/filepath"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/format/json"
-	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/format/rowpath"
 )
 
 func (p *Pipeline) readJSON() error {
-	var tables []*table
-	for i, f := range p.source.files {
+	var samples []json.SampleResult
+	for _, f := range p.source.files {
 		sample, err := json.Sample(f.Input, p.source.rowsPerFile())
 		if err != nil {
 			return err
 		}
-		if i == 0 && f.name() != p.source.unwrapped() {
-			if array, found := wrappedRows(sample); found {
-				return p.unwrap(sample, array)
-			}
-			if isByColumn(sample) {
-				p.check("the file is one object that seems to hold a whole table, by column or by row number, " +
-					`but is read as one row; export an object for each row, as pandas does with orient="records"`)
-			}
+		samples = append(samples, sample)
+	}
+	// The first pages may be empty.
+	at := max(slices.IndexFunc(samples, func(s json.SampleResult) bool { return s.Arrays != nil || len(s.Rows) > 1 }), 0)
+	lead := p.chooseRows(samples[at])
+
+	var tables []*table
+	for _, sample := range samples {
+		for _, array := range lead.Path {
+			sample, _ = sample.Enter(array, p.source.rowsPerFile())
+		}
+		if sample.Empties == len(sample.Rows) { // it says nothing of the columns
+			sample = json.SampleResult{Header: lead.Header, Strings: lead.Strings, Path: lead.Path, Whole: sample.Whole}
+		}
+		if sample.Unreachable != nil {
+			p.check("no column can name %s, so it is left out; without rows it can be read", listSome(sample.Unreachable))
 		}
 		t := &table{rows: len(sample.Rows), partial: !sample.Whole}
 		for at, name := range sample.Header {
-			c := column{name: name}
+			c := column{name: name, label: labelOf(sample, name)}
 			if sample.Strings[at] {
 				c.origin = quotedText
 			}
@@ -41,7 +48,97 @@ func (p *Pipeline) readJSON() error {
 		tables = append(tables, t)
 	}
 	p.readTables(tables, false)
+	p.doubtArrays(tables[0], lead.Path)
 	return nil
+}
+
+// chooseRows enters a wrapper, and then the longest array of objects for as long as there is one.
+func (p *Pipeline) chooseRows(sample json.SampleResult) json.SampleResult {
+	var why remark
+	var anyEmpty bool
+	if array, wrapped := wrappedRows(sample); wrapped {
+		sample, _ = sample.Enter(sample.Header[array.Column], p.source.rowsPerFile())
+		why = doubt("the rows seem to be wrapped; if the outer record is the row, remove this")
+	} else if isByColumn(sample) {
+		p.check("the file is one object that seems to hold a whole table, by column or by row number, " +
+			`but is read as one row; export an object for each row, as pandas does with orient="records"`)
+	}
+	for entered := !p.AsText; entered; {
+		array, found := longestArray(sample)
+		if !found {
+			break
+		}
+		outer := sample.Path
+		sample, entered = sample.Enter(array, p.source.rowsPerFile())
+		if entered {
+			why = doubt("one row for each element of %s, which repeats the fields of its parent; for one row "+
+				"for each parent, %s", excerpt(array), setRows(outer))
+			anyEmpty = anyEmpty || sample.Empties > 0
+		}
+	}
+	if len(sample.Path) > 0 {
+		p.set("rows", quoted(sample.Path.String()), why)
+	}
+	if anyEmpty {
+		p.set("keep_empty_parents", "true", note("some parents have no elements; without this they are only counted"))
+	}
+	return sample
+}
+
+func setRows(path rowpath.Path) string {
+	if len(path) == 0 {
+		return "remove this and each ../"
+	}
+	return "write " + quoted(path.String()) + " and one ../ less"
+}
+
+// longestArray leaves out a column that may hold something else, since its record would be rejected.
+func longestArray(sample json.SampleResult) (keys string, found bool) {
+	most := 0
+	for _, array := range sample.Arrays {
+		size, always := 0, !sample.Strings[array.Column]
+		for _, row := range sample.Rows {
+			cell := row[array.Column]
+			size, always = size+len(cell), always && (cell == "" || cell[0] == '[')
+		}
+		if always && size > most {
+			keys, most = sample.Header[array.Column], size
+		}
+	}
+	return keys, most > 0
+}
+
+// labelOf names a parent's column after its key, and after the parent too if another column has that key.
+func labelOf(sample json.SampleResult, column string) string {
+	place, _ := sample.Path.Column(column)
+	if place.Level >= len(sample.Path) || place.Level < 0 {
+		return ""
+	}
+	isBelow := func(other string) bool { return other != column && strings.HasSuffix(column, "../"+other) }
+	if !slices.ContainsFunc(sample.Header, isBelow) {
+		return place.Keys
+	}
+	parent := "parent"
+	if place.Level > 0 {
+		array := sample.Path[place.Level-1]
+		parent = strings.TrimSuffix(array[strings.LastIndexByte(array, '.')+1:], "s")
+	}
+	return parent + "_" + place.Keys
+}
+
+// doubtArrays marks each field that holds an array, whose elements are then no rows.
+func (p *Pipeline) doubtArrays(t *table, path rowpath.Path) {
+	for _, c := range t.columns {
+		isArray := func(cell string) bool { return strings.HasPrefix(cell, "[") }
+		at := slices.IndexFunc(p.fields, func(f field) bool { return cmp.Or(f.Column, f.Name) == c.name })
+		if at < 0 || c.origin == quotedText || !slices.ContainsFunc(c.cells, isArray) {
+			continue
+		}
+		place, _ := path.Column(c.name)
+		own := append(slices.Clone(path[:max(place.Level, 0)]), place.Keys)
+		p.fields[at].remark = p.fields[at].and(doubt("an array, kept as JSON text; for a row for each element, "+
+			"read it in another step with rows: %s, or explode it with json: true", quoted(own.String())))
+	}
 }
 
 // wrappedRows returns the longest array of objects, if the sample is one object or the pages of an API. The only
@@ -79,35 +176,3 @@ func isByColumn(sample json.SampleResult) bool {
 	}
 	return 2*columns > len(sample.Header)
 }
-
-func (s *source) unwrapped() string { return filepath.Join(s.scratch, "rows.json") }
-
-// unwrap drafts from the rows in an array, which a reader takes only as a file of their own.
-func (p *Pipeline) unwrap(sample json.SampleResult, array json.SampleArray) error {
-	var all strings.Builder
-	for _, row := range sample.Rows {
-		all.WriteString(row[array.Column])
-	}
-	path, rows := sample.Header[array.Column], all.String()
-	s, input := p.source, p.name+"_rows.jsonl"
-	if err := os.WriteFile(s.unwrapped(), []byte(rows), 0o600); err != nil {
-		return err
-	}
-	from := "UNPACKED_FILES"
-	if first := s.files[0]; first.name() == s.given && first.CompressionOf(s.given) == "none" {
-		from = "< " + shellWord(s.given)
-	}
-	s.files, s.unseen = []file{{spec.Input{Paths: []string{s.unwrapped()}}}}, 0
-	p.params, p.options = []option{{key: "input", value: scalar(input)}}, nil
-	var version string
-	if longNumber.MatchString(rows) {
-		version = " jq 1.7 or later, since older ones round long numbers"
-	}
-	p.set("path", "${input}", doubt("the rows are inside %s, and the keys around it are left out; unwrap them with%s: "+
-		"jq -c %s %s > %s", excerpt(path), version, shellWord(array.Filter+"[]"), from, input))
-	return p.readJSON()
-}
-
-var longNumber = regexp.MustCompile(`[:,[]\s*-?[\d.]{16}`)
-
-func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

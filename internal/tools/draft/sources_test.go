@@ -102,7 +102,10 @@ func TestNothingIsLostUnsaid(t *testing.T) {
 			[]string{"a.jsonl", strings.Repeat("{\"a\": 1}\n", 9) + "{\n" + strings.Repeat("{\"a\": 1}\n", sampleRows)},
 			[]string{"other_columns: warn"},
 		},
-		"long numbers in wrapped JSON": {[]string{"a.json", `{"r": [{"id": 9007199254740993}]}`}, []string{"jq 1.7"}},
+		"an empty last page": {
+			[]string{"a.json", `{"data": [{"id": 1}, {"id": 2}], "next": 2}`, "b.json", `{"data": [], "next": null}`},
+			[]string{"0 of 2", `rows: "data[]"`, "id: int"},
+		},
 		"several kinds of file": {
 			[]string{"a.csv", "a,b\n" + rows, "README", "hello", "b.json", `{"a": 1}`},
 			[]string{"0 of 3.", `"in/**/*.csv"`, `leaves out: "in/README", "in/b.json"`},

@@ -65,13 +65,18 @@ func (w *walker) valueAt(s *strip, at int) span {
 
 // Fill leaves to the parser each record that is not sure to be sound, and to Read each value that may have a fault.
 func (c *cursor) Fill(batch *format.Batch, first int, fields []int) (pending uint64) {
-	w := &c.walker
-	c.first, c.unsure = first, w.walk(c.chunk.buffer, c.rows[first:][:batch.Rows])
+	c.first = first
+	parents, rejected := c.standIns(batch.Rows)
+	c.unsure = c.walker.walk(c.chunk.buffer, c.rows[first:][:batch.Rows], parents) | rejected
 	all := uint64(1)<<batch.Rows - 1
 	for _, k := range fields {
-		c.fillColumn(&c.columns[k], &batch.Columns[k], all)
+		if col := &c.columns[k]; col.level != nil {
+			c.inherit(col, &batch.Columns[k], batch.Rows)
+		} else {
+			c.fillColumn(col, &batch.Columns[k], all)
+		}
 	}
-	c.checkStrips()
+	c.unsure = c.walker.check(c.unsure)
 	for _, k := range fields {
 		batch.Columns[k].Pending |= c.unsure
 		pending |= batch.Columns[k].Pending
@@ -79,24 +84,26 @@ func (c *cursor) Fill(batch *format.Batch, first int, fields []int) (pending uin
 	return pending | c.unsure
 }
 
-// checkStrips checks the numbers and words that no column has, and looks for keys in another letter case.
-func (c *cursor) checkStrips() {
-	w, paths := &c.walker, c.reader.paths
+// check adds to the unsure records those with a flaw in a number or word that no column has, or with a key in another
+// letter case.
+func (w *walker) check(unsure uint64) uint64 {
+	paths := w.parser.paths
 	for slot := range w.strips {
 		s := &w.strips[slot]
 		if s.filled || s.present == 0 {
 			s.filled = false
 			continue
 		}
-		for left := s.present &^ c.unsure &^ s.opensWith('"') &^ s.opensWith('{'); left != 0; left &= left - 1 {
+		for left := s.present &^ unsure &^ s.opensWith('"') &^ s.opensWith('{'); left != 0; left &= left - 1 {
 			if w.valueAt(s, place(left)).kind == absent {
-				c.unsure |= left & -left
+				unsure |= left & -left
 			}
 		}
 		if slot >= len(paths.names) {
-			c.unsure |= s.present &^ w.strips[slot-paths.twin(0)].present
+			unsure |= s.present &^ w.strips[slot-paths.twin(0)].present
 		}
 	}
+	return unsure
 }
 
 // fillColumn reads one field of every row of the batch.

@@ -17,13 +17,40 @@ type chunk struct {
 	frame
 	buffer []byte
 	err    error
+
+	// The rest is for nested rows. Within lists the large parents of the records, whose lines count from firstLine.
+	// IsEmpty says that the last has ended with no elements, and is what the buffer holds.
+	reader    *Reader
+	tree      *tree
+	within    []*outer
+	firstLine int
+	isEmpty   bool
+	// others are the keys of a parent for which other_columns ends the input. Watched is the file of the known keys.
+	others        []string
+	watched       *source
+	emptiesBefore int64
+}
+
+func (r *Reader) newChunk() chunk {
+	if !r.shape.isNested() {
+		return chunk{}
+	}
+	return chunk{reader: r, tree: newTree(r.shape)}
 }
 
 // Clear implements [inputs.Cutter].
-func (k *chunk) Clear() { k.frame, k.buffer, k.err = frame{records: k.records[:0]}, k.buffer[:0], nil }
+func (k *chunk) Clear() {
+	k.frame, k.buffer, k.err = frame{records: k.records[:0]}, k.buffer[:0], nil
+	k.within, k.isEmpty, k.others = nil, false, nil
+}
 
 // Place implements [inputs.Cutter].
-func (k *chunk) Place() (rows int, lines int64) { return len(k.records), int64(k.lines) }
+func (k *chunk) Place() (rows int, lines int64) {
+	if k.tree != nil {
+		k.placeEmpties()
+	}
+	return len(k.records), int64(k.lines)
+}
 
 // resize sets the length of the buffer, and keeps it padded.
 func (k *chunk) resize(size int) {
@@ -32,10 +59,13 @@ func (k *chunk) resize(size int) {
 
 func (k *chunk) text(r record) string { return value.View(k.buffer)[r.start:r.end] }
 
-func (k *chunk) failed() bool { return k.err != nil || k.problem != "" }
+func (k *chunk) failed() bool { return k.err != nil || k.problem != "" || k.others != nil }
 
 // Failure returns the reason, if any, for which nothing can be read after the chunk's rows.
 func (k *chunk) Failure() error {
+	if k.others != nil {
+		return k.reader.others.Note(k.Source.Name, k.Line+int64(k.problemLine), k.others...)
+	}
 	if k.problem != "" {
 		return engine.InputErrorf(k.Source.Name, k.Line+int64(k.problemLine), "%s", k.problem)
 	}
@@ -44,6 +74,7 @@ func (k *chunk) Failure() error {
 
 // CutRange takes the lines that start in the chunk's range of a regular file.
 func (k *chunk) CutRange() {
+	defer k.unfold()
 	if k.Size == 0 {
 		return
 	}
@@ -79,7 +110,18 @@ func (k *chunk) readAt(from, size int64) bool {
 }
 
 // CutStream implements [inputs.Cutter].
-func (k *chunk) CutStream() { k.readOn(&k.Source.sequence) }
+func (k *chunk) CutStream() { k.cut(&k.Source.sequence) }
+
+// IndexStream implements [inputs.Indexer].
+func (k *chunk) IndexStream() { k.unfold() }
+
+func (k *chunk) cut(t *sequence) {
+	if t.descent != nil {
+		k.descend(t)
+	} else {
+		k.readOn(t)
+	}
+}
 
 // readOn takes the next whole records of a file that is read in order.
 func (k *chunk) readOn(t *sequence) {
@@ -94,7 +136,7 @@ func (k *chunk) readOn(t *sequence) {
 		} else {
 			t.nesting.cut(&k.frame, k.buffer, k.Last)
 		}
-		if k.end > 0 || k.Last || k.failed() {
+		if k.end > 0 || k.stop != nowhere || k.Last || k.failed() {
 			t.carried = append(t.carried[:0], k.buffer[k.end:]...)
 			return
 		}
@@ -107,4 +149,15 @@ type sequence struct {
 	// carried holds the record that the last chunk left unfinished.
 	carried []byte
 	nesting nesting
+	// descent is set if a parent may be large.
+	descent *descent
+}
+
+// newSequence starts a text that cannot be looked at ahead.
+func (s *source) newSequence(from io.Reader) sequence {
+	if s.lines || !s.shape.isNested() {
+		return sequence{from: from}
+	}
+	d := &descent{tape: tape{from: from}}
+	return sequence{from: &d.tape, descent: d}
 }

@@ -20,12 +20,10 @@ type cursor struct {
 	unsure uint64
 
 	// at is the place of the current row in the batch, and text is what its spans are in.
-	at   int
-	text string
-	// salvaged holds the values that a malformed record had before its flaw.
-	salvaged []span
-	flawed   bool
-	scratch  []byte
+	at      int
+	text    string
+	flawed  bool
+	scratch []byte
 
 	reader *Reader
 	block  *engine.Block
@@ -34,6 +32,8 @@ type cursor struct {
 	watched *source
 	// rows are those of the block.
 	rows []record
+	// owners has an entry for each, if they are nested.
+	owners []owner
 }
 
 // column is a field, and what Read may take for granted.
@@ -41,7 +41,10 @@ type column struct {
 	// direct is the set of kinds of value for which what the fast path reads is the field's value.
 	direct uint8
 	slot   int
-	typed  *cells.Field
+	// A parent's field is at an index among those of a level, which lies at a depth. That of a row has no level.
+	level        *level
+	index, depth int
+	typed        *cells.Field
 	*cells.Field
 }
 
@@ -49,17 +52,29 @@ func (col *column) isDirect(is kind) bool { return col.direct>>(is&7)&1 != 0 }
 
 // Attach implements [format.Reader].
 func (r *Reader) Attach(b *engine.Block) *format.Input {
-	c := &cursor{reader: r, block: b, parser: *newParser(r.paths)}
+	c := &cursor{reader: r, block: b, parser: *newParser(r.paths), chunk: r.newChunk()}
 	c.walker = newWalker(&c.parser)
-	for i, slot := range r.paths.ofField {
+	t, counts := c.chunk.tree, make([]int, len(r.shape.levels))
+	for i, place := range r.shape.columns {
 		f := &r.fields[i]
-		c.columns = append(c.columns, column{directKinds(f, b), slot, &r.typed[i], f})
+		col := column{direct: directKinds(f, b), slot: r.shape.slotOf(i), typed: &r.typed[i], Field: f}
+		if depth := place.Level; depth < len(r.shape.path) {
+			col.level, col.index, col.depth = t.levels[depth], counts[depth], depth
+			counts[depth]++
+		}
+		c.columns = append(c.columns, col)
 	}
 	r.cursors = append(r.cursors, c)
 	r.chunks.Attach(b, &c.chunk.Chunk, &c.chunk, func() {
 		c.rows = c.chunk.records[c.chunk.FirstRow:][:b.Rows]
+		if t != nil {
+			c.owners = t.owners[c.chunk.FirstRow:][:b.Rows]
+		}
 		c.watchOthers()
 	})
+	if t != nil {
+		b.OnCommit(r.step, c.countEmpties)
+	}
 	in := format.NewInput(b, r.options.Fields, c)
 	in.FillFrom(c.chunk.Constants)
 	return in
@@ -94,10 +109,14 @@ func (c *cursor) MoveTo(row int) {
 		return
 	}
 	p := &c.parser
+	if c.owners != nil && c.owners[row].flaw != 0 {
+		clear(p.values)
+		c.refuse(c.chunk.tree.flaws[c.owners[row].flaw-1])
+		return
+	}
 	c.text = c.chunk.text(c.rows[row])
-	c.flawed = !p.parse(c.text) || p.hasTwins() && !p.checkCase()
-	if c.flawed {
-		c.refuse()
+	if !p.check(c.text) {
+		c.refuse(flaw{code: p.flaw.code, problem: p.problem(&c.block.Text)})
 	}
 	if len(p.others) > 0 {
 		c.noteOthers(row)
@@ -106,30 +125,20 @@ func (c *cursor) MoveTo(row int) {
 
 func (c *cursor) isParsed() bool { return c.unsure>>c.at&1 != 0 }
 
-// valueOf returns a field of the current row.
-func (c *cursor) valueOf(col *column) span {
-	if c.isParsed() {
-		return c.parser.values[col.slot]
+// valueOf returns a field of the current row, and the text that it is in.
+func (c *cursor) valueOf(col *column) (string, span) {
+	switch {
+	case col.level != nil:
+		return value.View(col.level.text), col.inherited(c.chunk.tree.ancestor(c.owners[c.first+c.at], col.depth))
+	case c.isParsed():
+		return c.text, c.parser.values[col.slot]
 	}
-	return c.walker.valueAt(&c.walker.strips[col.slot], c.at)
+	return c.text, c.walker.valueAt(&c.walker.strips[col.slot], c.at)
 }
 
-func (c *cursor) refuse() {
-	p := &c.parser
-	c.salvaged = append(c.salvaged[:0], p.values...)
-	clear(p.values)
-	problem := p.flaw.problem
-	switch p.flaw.code {
-	case badJSON:
-		character := value.IntText(&c.block.Text, value.Length(p.text[:p.flaw.at])+1)
-		problem = c.block.Text.Concat("the record is not valid JSON at character ", character, ": ", problem)
-	case duplicateKey:
-		problem = c.block.Text.Concat("the record has the key ", problem, " more than once")
-	case keyCase:
-		problem = c.block.Text.Concat("the record has the key ", problem, " only in another letter case; "+
-			"set the field's column to that spelling, or give each spelling a field")
-	}
-	c.block.FaultIn("", p.flaw.code, problem)
+func (c *cursor) refuse(f flaw) {
+	c.flawed = true
+	c.block.FaultIn("", f.code, f.problem)
 	c.block.Seal()
 }
 
@@ -146,15 +155,15 @@ func (c *cursor) content(text string, v span) (_ string, whole bool) {
 // Read gives a string field any other value as its JSON text.
 func (c *cursor) Read(k int, into *format.Column, at int) {
 	col := &c.columns[k]
-	v := c.valueOf(col)
-	if c.readUsual(col, c.text, v, into, at) {
+	text, v := c.valueOf(col)
+	if !c.flawed && c.readUsual(col, text, v, into, at) {
 		return
 	}
 	into.Clear(at)
 	switch {
 	case c.flawed:
 	case v.kind > null:
-		c.readUnusual(col, v, into, at)
+		c.readUnusual(col, text, v, into, at)
 	case col.Required || col.Default != nil:
 		col.Read(c.block, cells.Cell{}, into, at)
 	}
@@ -173,8 +182,8 @@ func (c *cursor) readUsual(col *column, text string, v span, into *format.Column
 	return ok
 }
 
-func (c *cursor) readUnusual(col *column, v span, into *format.Column, at int) {
-	text, whole := c.content(c.text, v)
+func (c *cursor) readUnusual(col *column, record string, v span, into *format.Column, at int) {
+	text, whole := c.content(record, v)
 	switch {
 	case !whole:
 		c.block.Fault(col.Name, badEncoding, text, "has an escape that is half of a character")
@@ -184,7 +193,7 @@ func (c *cursor) readUnusual(col *column, v span, into *format.Column, at int) {
 		c.block.Fault(col.Name, badJSON, text, notFiniteProblem(text))
 		return
 	case col.AsJSON && v.kind <= escapedString:
-		text = c.text[v.start-1 : v.end+1]
+		text = record[v.start-1 : v.end+1]
 	case v.kind == number && col.IsNumber():
 		col.typed.Read(c.block, cells.Exact(text), into, at)
 		return
@@ -205,14 +214,11 @@ func notFiniteProblem(text string) string {
 
 // Text returns a value as it was, without its quotes. Of a malformed record it gives the values before the flaw.
 func (c *cursor) Text(k int) (string, bool) {
-	v := c.valueOf(&c.columns[k])
-	if c.flawed {
-		v = c.salvaged[c.columns[k].slot]
-	}
+	record, v := c.valueOf(&c.columns[k])
 	if v.kind <= null {
 		return "", true
 	}
-	text, _ := c.content(c.text, v)
+	text, _ := c.content(record, v)
 	return text, false
 }
 

@@ -67,7 +67,7 @@ func (e *encoder) formatColumn(
 	into *scan.Cells, shorts *[format.BatchRows]value.Short, f *cells.Field, values *format.Column, rows int,
 ) {
 	texts, kind := into.Texts, values.Kind
-	isText := kind == format.String || kind == format.Bytes || f.Format != ""
+	isText := (kind == format.String || kind == format.Bytes || f.Format != "") && !f.AsJSON
 	left := (uint64(1)<<rows - 1) &^ values.Nulls
 	switch {
 	case kind == format.String:

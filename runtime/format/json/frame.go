@@ -7,7 +7,7 @@ import (
 )
 
 const recordTooLong = "the record is longer than the limit of 64 MiB; " +
-	"the rows must be lines, or one array with no object around it"
+	"if the rows are in an array inside it, set rows, and let the record be the first of its file"
 
 // endMark is what programs for DOS put at the very end of a file.
 const endMark = "\x1A"
@@ -23,7 +23,18 @@ type frame struct {
 	// problem says why nothing can be read from the line problemLine on.
 	problem     string
 	problemLine int
+	stop        stop
 }
+
+// stop is what a frame has ended at, which needs another way of reading.
+type stop uint8
+
+const (
+	nowhere stop = iota
+	atLargeParent
+	// atArrayEnd is the closing bracket of a large parent's array.
+	atArrayEnd
+)
 
 func (f *frame) fail(line int, problem string) { f.problem, f.problemLine = problem, line }
 

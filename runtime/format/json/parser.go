@@ -1,9 +1,18 @@
 package json
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sluice-etl/sluice/runtime/value"
+)
 
 // maxDepth is how deep objects and arrays may nest. The record itself counts as one.
 const maxDepth = 1000
+
+const (
+	tooDeepProblem = "the record is nested deeper than the limit of 1,000 levels"
+	textFollows    = "text follows the end of the record"
+)
 
 // kind is what a value is.
 type kind uint8
@@ -39,6 +48,7 @@ const (
 	badEncoding  = "BAD_ENCODING"
 	duplicateKey = "DUPLICATE_KEY"
 	keyCase      = "KEY_CASE"
+	notArray     = "NOT_ARRAY"
 	notObject    = "NOT_OBJECT"
 	tooDeep      = "TOO_DEEP"
 )
@@ -75,7 +85,8 @@ func newParser(paths *paths) *parser {
 	withTwins := paths.twin(len(paths.names))
 	return &parser{
 		paths: paths, values: make([]span, len(paths.names), withTwins), met: make([]bool, withTwins),
-		members: map[child]*member{}, root: &member{branch: true}, unlisted: &member{},
+		root:    &member{slot: paths.whole, branch: paths.whole == unwanted || len(paths.read) > 1},
+		members: map[child]*member{}, unlisted: &member{},
 	}
 }
 
@@ -84,25 +95,40 @@ func newParser(paths *paths) *parser {
 func (p *parser) parse(record string) bool {
 	p.text, p.notFiniteEnd = record, 0
 	clear(p.values)
-	var at int
-	isObject := p.peek(0) == '{'
-	if isObject {
-		at = p.object(0, p.root, 1)
-	} else {
-		at = p.value(0, p.unlisted, 0)
-	}
+	at := p.value(0, p.root, 0)
 	if at == failed {
 		return false
 	}
 	at = p.space(at)
 	if at < len(record) {
-		p.fail(at, "text follows the end of the record")
+		p.fail(at, textFollows)
 		return false
 	}
-	if !isObject {
+	switch first := p.peek(0); {
+	case p.paths.takesAny, first == '{' && p.paths.takesObject, first == '[' && p.paths.takesArray:
+		return true
+	case p.paths.takesObject:
 		p.flaw = flaw{notObject, "the record is not an object such as {\"id\": 1}", 0}
+	default:
+		p.flaw = flaw{notArray, "the record is not an array such as [1, 2]", 0}
 	}
-	return isObject
+	return false
+}
+
+// problem puts the flaw into words.
+func (p *parser) problem(text *value.Arena) string {
+	switch problem := p.flaw.problem; p.flaw.code {
+	case badJSON:
+		character := value.IntText(text, value.Length(p.text[:p.flaw.at])+1)
+		return text.Concat("the record is not valid JSON at character ", character, ": ", problem)
+	case duplicateKey:
+		return text.Concat("the record has the key ", problem, " more than once")
+	case keyCase:
+		return text.Concat("the record has the key ", problem, " only in another letter case; "+
+			"set the field's column to that spelling, or give each spelling a field")
+	default:
+		return problem
+	}
 }
 
 func (p *parser) fail(at int, problem string) int {
@@ -225,7 +251,7 @@ func (p *parser) value(at int, m *member, depth int) int {
 	case c != '{' && c != '[':
 		end, is = p.word(at)
 	case depth == maxDepth:
-		p.flaw = flaw{tooDeep, "the record is nested deeper than the limit of 1,000 levels", at}
+		p.flaw = flaw{tooDeep, tooDeepProblem, at}
 		return failed
 	case c == '{':
 		end = p.object(at, m, depth+1)

@@ -21,6 +21,9 @@ type paths struct {
 	read, branches map[string]bool
 	// ofField holds the slot of each field.
 	ofField []int
+	// These say what a record may be. Whole is the slot of the record itself.
+	takesObject, takesArray, takesAny bool
+	whole                             int
 }
 
 // unwanted is the slot of every value that no field needs.
@@ -31,19 +34,53 @@ func pathOf(field spec.Field) string { return cmp.Or(field.Column, field.Name) }
 func newPaths(fields []spec.Field) *paths {
 	p := &paths{
 		slots: map[string]int{}, folded: map[string]int{}, names: []string{unwanted: ""},
-		read: map[string]bool{}, branches: map[string]bool{},
+		read: map[string]bool{}, branches: map[string]bool{}, takesObject: true,
 	}
 	for _, field := range fields {
-		path := pathOf(field)
-		for i := range len(path) {
-			if path[i] == '.' || path[i] == '[' {
-				p.branches[path[:i]] = true
-				p.add(path[:i])
-			}
-		}
-		p.ofField, p.read[path] = append(p.ofField, p.add(path)), true
+		p.addField(pathOf(field))
 	}
 	return p
+}
+
+func (p *paths) addField(path string) {
+	p.addBranches(path)
+	p.ofField, p.read[path] = append(p.ofField, p.add(path)), true
+}
+
+// addBranches adds the objects and arrays that a path goes through.
+func (p *paths) addBranches(path string) {
+	for i := range len(path) {
+		if path[i] == '.' || path[i] == '[' {
+			p.branches[path[:i]] = true
+			p.add(path[:i])
+		}
+	}
+}
+
+// takeWhatFieldsRead lets an element be an array if a column starts with an index, and anything if it is read whole.
+func (p *paths) takeWhatFieldsRead() {
+	p.takesAny, p.takesObject = p.read[""] || len(p.read) == 0, false
+	for path := range p.read {
+		if strings.HasPrefix(path, "[") {
+			p.takesArray = true
+		} else {
+			p.takesObject = true
+		}
+	}
+	if p.read[""] {
+		p.whole = p.slots[""]
+	}
+}
+
+// leadsToField reports whether a field reads the value at a path, or one inside it.
+func (p *paths) leadsToField(path string) bool {
+	for read := range p.read {
+		rest, inside := strings.CutPrefix(read, path)
+		if inside && (rest == "" || rest[0] == '.' || rest[0] == '[') {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *paths) add(path string) int {
@@ -120,6 +157,11 @@ func (p *parser) twinFor(path string) int {
 	}
 	p.values = p.values[:cap(p.values)]
 	return p.paths.twin(slot)
+}
+
+// check is parse for a record whose keys must also be in the right case.
+func (p *parser) check(record string) bool {
+	return p.parse(record) && (!p.hasTwins() || p.checkCase())
 }
 
 func (p *parser) hasTwins() bool { return len(p.values) > len(p.paths.names) }

@@ -7,14 +7,19 @@
 // A vector kernel marks the structure of a batch. The [walker] goes from mark to mark, finds each key by a hash of its
 // text, and notes where its value is. The values are then converted a column at a time. A record with a flaw or a new
 // key goes to the [parser], which alone decides what is wrong with it.
+//
+// Under the option rows, a worker's [tree] first takes its records apart into rows and parents. A parent that is too
+// large for that is entered by the one worker that cuts the file, whose [descent] hands out its elements as records.
 package json
 
 import (
 	"bytes"
+	"sync"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/internal/spill"
 	"github.com/sluice-etl/sluice/runtime/shard/exchange"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -26,7 +31,9 @@ type Reader struct {
 	run     *engine.Run
 	step    int
 	options spec.ReadJSON
-	paths   *paths
+	shape   *shape
+	// paths are those of the row.
+	paths *paths
 	// fields read strings, under the declared marks and formats. Typed read numbers, to which neither applies.
 	fields, typed []cells.Field
 	// chunkSize, if set, fixes the size of chunks.
@@ -36,18 +43,27 @@ type Reader struct {
 	firstKeys string
 	met       map[string]bool
 	others    *inputs.Others
+	// space is for the text that has been looked at ahead.
+	space func() *spill.Space
 
 	chunks inputs.Chunks[*source]
 	// cursors are those of the workers since Start.
 	cursors []*cursor
+	// empties counts the empty parents since the last row of the chunks that have been placed.
+	empties int64
 }
 
 // NewReader returns the source of a step. A nil zone is UTC. It touches nothing until Start.
 func NewReader(run *engine.Run, step int, options spec.ReadJSON, zone *value.Zone) *Reader {
+	shape, err := newShape(options.Nesting, options.Fields)
+	if err != nil {
+		run.Refuse(step, err)
+	}
 	return &Reader{
-		run: run, step: step, options: options, paths: newPaths(options.Fields), met: map[string]bool{},
+		run: run, step: step, options: options, shape: shape, paths: shape.row(), met: map[string]bool{},
 		fields: cells.Compile(options.Fields, options.Marks, zone, false), typed: cells.Typed(options.Fields, zone),
 		others:  inputs.NewOthers(run, step, options.Input),
+		space:   sync.OnceValue(func() *spill.Space { return spill.New(run, 0) }),
 		Listing: inputs.NewPartitionedListing(run, options.Input, zone),
 	}
 }
@@ -55,7 +71,7 @@ func NewReader(run *engine.Run, step int, options spec.ReadJSON, zone *value.Zon
 // Start lists the files, and looks for the fields at the top of the first.
 func (r *Reader) Start() error {
 	r.noteFieldsMet()
-	r.cursors = nil
+	r.cursors, r.empties = nil, 0
 	return r.chunks.Start(r.Listing, r.open)
 }
 
@@ -65,7 +81,7 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (*source, erro
 		return nil, err
 	}
 	stream.StopOn(halted)
-	s, err := newSource(piece.Name(), stream)
+	s, err := newSource(piece.Name(), stream, r.shape)
 	if err == nil {
 		s.Constants = r.Partitions().Of(piece.Name())
 		err = r.survey(s)
@@ -77,7 +93,11 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (*source, erro
 	if r.chunkSize != 0 {
 		s.ChunkSize, s.Overlap = r.chunkSize, r.chunkSize
 	}
-	s.sequence.from, s.top = s.top.rest(), nil
+	s.sequence, s.top = s.newSequence(s.top.rest()), nil
+	if d := s.sequence.descent; d != nil {
+		d.tape.file, d.tape.offset = s.local, s.Next
+		d.tape.space = r.space()
+	}
 	s.Next, s.End, s.FirstLine = max(s.Next, piece.From), min(piece.To, stream.Size), piece.Line
 	return s, nil
 }

@@ -11,6 +11,7 @@ import (
 	"testing/iotest"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -242,7 +243,7 @@ oops
 		Rows:    [][]string{{"1", `["a"]`, "", ""}, {"2", "", "01000", "Orléans"}},
 		Strings: []bool{false, false, true, true},
 	}
-	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(got)); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
 }

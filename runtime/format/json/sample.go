@@ -1,14 +1,18 @@
 package json
 
 import (
+	"cmp"
 	"context"
+	"iter"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format/rowpath"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // SampleResult is the top of a file, as far as it can be made out with no fields declared.
@@ -23,14 +27,21 @@ type SampleResult struct {
 	Whole bool
 	// InArray says that the records are the elements of an array.
 	InArray bool
-	// Arrays lists the arrays of objects in the first record.
+	// Arrays lists the columns of the row itself that hold arrays of objects.
 	Arrays []SampleArray
+
+	// Path is the option rows, for a sample that has been entered. Empties counts the rows that stand for a parent with
+	// no elements. Unreachable lists the keys that no column can name under the path.
+	Path        rowpath.Path
+	Empties     int
+	Unreachable []string
+
+	records [][]leaf
 }
 
 // SampleArray is an array of objects, which may be the rows.
 type SampleArray struct {
-	// Filter gives the array to jq. Column is its place in Header.
-	Filter string
+	// Column is its place in Header.
 	Column int
 	// InEnvelope says that the keys are those that an API puts around its rows.
 	InEnvelope bool
@@ -48,43 +59,152 @@ func Sample(from spec.Input, rows int) (SampleResult, error) {
 		return sample, err
 	}
 	defer stream.Close()
-	s, err := newSource(file.Name(), stream)
+	s, err := newSource(file.Name(), stream, &shape{})
 	if err != nil {
 		return sample, err
 	}
 
-	var records [][]leaf
 	p, tried := newParser(newPaths(nil)), 0
 	for text, err := range s.records() {
+		if err != nil && tried == 0 && strings.HasSuffix(err.Error(), recordTooLong) {
+			text, err = s.abridgeFirst()
+			tried = rows
+		}
 		if err != nil {
 			return sample, err
 		}
 		if p.parse(text) {
-			records = append(records, leavesOf(text))
+			sample.records = append(sample.records, leavesOf(text))
 		}
 		tried++
 		if tried >= rows {
 			break
 		}
 	}
-	if !sample.tabulate(records) {
+	sample.Whole, sample.InArray = tried < rows, s.isArray
+	if !sample.tabulate() {
 		return sample, engine.InputErrorf(s.Name, 0, "the records have more than the limit of 10,000 different keys")
 	}
-	sample.Whole, sample.InArray = tried < rows, s.isArray
 	if sample.Header == nil {
 		return sample, engine.InputErrorf(s.Name, 0, "the file is empty, or does not start with JSON objects")
-	}
-	for _, l := range records[0] {
-		if l.holdsRecords() {
-			array := SampleArray{s.filterFor(l), slices.Index(sample.Header, l.path), isEnvelope(l, records[0])}
-			sample.Arrays = append(sample.Arrays, array)
-		}
 	}
 	return sample, nil
 }
 
+// abridgeFirst returns the first record, of any size, with only the start of each long array.
+func (s *source) abridgeFirst() (string, error) {
+	const longArray = 4 << 20
+	k := skimmer{from: s.top.rest()}
+	var text []byte
+	var starts []int
+	for k.ready() && len(text) <= inputs.MaxRecord {
+		c, bracket := k.step()
+		if last := len(starts) - 1; c == ',' && !k.inString && last >= 0 {
+			if text[starts[last]] == '[' && len(text)-starts[last] > longArray {
+				k.pass('[', func([]byte) {})
+				c, bracket = ']', true
+			}
+		}
+		if text == nil && c != '{' {
+			continue
+		}
+		text = append(text, c)
+		switch {
+		case !bracket || k.problem != "":
+		case c == '{' || c == '[':
+			starts = append(starts, len(text)-1)
+		case len(starts) == 1:
+			return value.View(pad(text)), nil
+		default:
+			starts = starts[:len(starts)-1]
+		}
+	}
+	if k.problem == "" && k.err != nil {
+		return "", inputs.Failure(s.Name, k.err)
+	}
+	return "", engine.InputErrorf(s.Name, int64(k.lines+1), "%s", cmp.Or(k.problem, recordTooLong))
+}
+
+// Enter returns a sample of up to so many elements of an array, with the columns of their parents. It reports false if
+// that would have too many columns, or rows cannot name the array.
+func (s SampleResult) Enter(array string, rows int) (SampleResult, bool) {
+	inner := SampleResult{Whole: s.Whole, Path: append(slices.Clip(s.Path), array), Unreachable: s.Unreachable}
+	if parsed, _ := rowpath.Parse(inner.Path.String()); !slices.Equal(parsed, inner.Path) {
+		return s, false
+	}
+	for _, record := range s.records {
+		var above []leaf
+		var list string
+		for _, l := range record {
+			if l.path == array && l.kind >= other && l.text[0] == '[' {
+				list = withPadding(l.text)
+			} else {
+				l.path = "../" + l.path
+				above = inner.adopt(above, l)
+			}
+		}
+		count := len(inner.records)
+		for element := range objectsIn(list) {
+			if len(inner.records) >= rows {
+				inner.Whole = false
+				break
+			}
+			leaves := slices.Clone(above)
+			for _, l := range leavesOf(element) {
+				leaves = inner.adopt(leaves, l)
+			}
+			inner.records = append(inner.records, leaves)
+		}
+		if len(inner.records) == count && count < rows {
+			inner.records, inner.Empties = append(inner.records, above), inner.Empties+1
+		}
+	}
+	if !inner.tabulate() {
+		return s, false
+	}
+	return inner, true
+}
+
+// adopt adds a value to those of a row, if a column can name it.
+func (s *SampleResult) adopt(leaves []leaf, l leaf) []leaf {
+	if place, err := s.Path.Column(l.path); err == nil && place.Keys != "" {
+		return append(leaves, l)
+	}
+	if l.kind != null && !slices.Contains(s.Unreachable, l.path) && len(s.Unreachable) < inputs.MaxColumns {
+		s.Unreachable = append(slices.Clip(s.Unreachable), l.path)
+	}
+	return leaves
+}
+
+// objectsIn yields those elements of a sound array that are objects.
+func objectsIn(array string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for v := range newParser(newPaths(nil)).elements(array) {
+			if v.kind >= other && array[v.start] == '{' && !yield(array[v.start:v.end]) {
+				return
+			}
+		}
+	}
+}
+
+// findArrays follows tabulate.
+func (s *SampleResult) findArrays() {
+	for _, record := range s.records {
+		for _, l := range record {
+			if !l.holdsRecords() || strings.HasPrefix(l.path, "../") {
+				continue
+			}
+			column := slices.Index(s.Header, l.path)
+			if !slices.ContainsFunc(s.Arrays, func(a SampleArray) bool { return a.Column == column }) {
+				s.Arrays = append(s.Arrays, SampleArray{column, len(s.Path) == 0 && isEnvelope(l, record)})
+			}
+		}
+	}
+}
+
 // tabulate reports false if there are too many columns.
-func (s *SampleResult) tabulate(records [][]leaf) bool {
+func (s *SampleResult) tabulate() bool {
+	records := s.records
 	// A null in the place of an object is no column of its own.
 	parents := map[string]bool{}
 	for _, l := range slices.Concat(records...) {
@@ -115,57 +235,6 @@ func (s *SampleResult) tabulate(records [][]leaf) bool {
 		}
 		s.Rows = append(s.Rows, row)
 	}
+	s.findArrays()
 	return true
-}
-
-// leaf is a value that is not an object. A string has been unescaped.
-type leaf struct {
-	path, text string
-	kind       kind
-	// filter is the path as jq takes it, in which a key such as odata.items stays whole.
-	filter string
-}
-
-// leavesOf returns the values of a sound record, up to one more than the limit of columns.
-func leavesOf(record string) (leaves []leaf) {
-	p := newParser(newPaths(nil))
-	p.text = record
-	var walk func(at int, prefix, outer string) int
-	walk = func(at int, prefix, outer string) int {
-		for at = p.space(at + 1); p.peek(at) == '"' && len(leaves) <= inputs.MaxColumns; {
-			end, _ := p.string(at)
-			path, _ := appendUnescaped([]byte(prefix), record[at+1:end-1])
-			key := record[at:end]
-			at = p.space(p.space(end) + 1)
-			if record[at] == '{' {
-				if p.peek(p.space(at+1)) == '}' { // like a null, it is a column unless another record has keys in it
-					leaves = append(leaves, leaf{path: string(path), kind: null})
-				}
-				at = walk(at, string(path)+".", outer+"."+key)
-			} else {
-				at = p.value(at, p.unlisted, 0)
-				l := newLeaf(string(path), record, p.values[unwanted])
-				if l.holdsRecords() {
-					l.filter = outer + "." + key
-				}
-				leaves = append(leaves, l)
-			}
-			at = p.space(at)
-			if p.peek(at) == ',' {
-				at = p.space(at + 1)
-			}
-		}
-		return at + 1
-	}
-	walk(0, "", "")
-	return leaves
-}
-
-func newLeaf(path, record string, v span) leaf {
-	text := record[v.start:v.end]
-	if v.kind == escapedString {
-		unescaped, _ := appendUnescaped(nil, text)
-		return leaf{path: path, text: string(unescaped), kind: plainString}
-	}
-	return leaf{path: path, text: strings.Clone(text), kind: v.kind}
 }

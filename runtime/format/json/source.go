@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"os"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/value"
 )
 
 // A chunk, with its output, should stay in a core's own cache.
@@ -24,7 +26,10 @@ const byteOrderMark = "\uFEFF"
 // source is one open file.
 type source struct {
 	inputs.ChunkedFile
-	top *rewinder
+	top   *rewinder
+	shape *shape
+	// local is the text itself, if that is a file on this machine.
+	local io.ReaderAt
 	// blank is set if the file has only white space, lines if it is JSON Lines, and isArray if it is an array.
 	blank, lines, isArray bool
 	// Only JSON Lines can be regular. Any other file is a sequence.
@@ -32,8 +37,8 @@ type source struct {
 }
 
 // newSource finds a file's encoding and layout.
-func newSource(name string, stream *inputs.Stream) (*source, error) {
-	s := &source{top: &rewinder{from: stream}}
+func newSource(name string, stream *inputs.Stream, shape *shape) (*source, error) {
+	s := &source{top: &rewinder{from: stream}, shape: shape}
 	s.ChunkedFile = inputs.ChunkedFile{Name: name, Stream: stream, Regular: stream.Regular, ChunkSize: inputs.MinChunk}
 	for len(s.top.kept) < inputs.SignatureSize && bytes.IndexByte(s.top.kept, '\n') < 0 && s.top.more() {
 	}
@@ -54,6 +59,9 @@ func newSource(name string, stream *inputs.Stream) (*source, error) {
 			"the file is not text, or is UTF-16 with no byte-order mark; save it as UTF-8")
 	}
 	s.findLayout()
+	if file, isLocal := s.Regular.(*os.File); isLocal {
+		s.local = file
+	}
 	if !s.lines {
 		s.Regular = nil
 	}
@@ -85,6 +93,10 @@ func (s *source) findLayout() {
 		s.lines = false
 		return
 	}
+	if s.shape.isNested() {
+		s.lines = s.hasLinesOfParents(start)
+		return
+	}
 	byBrackets := *s
 	byBrackets.lines = false
 	for first := range byBrackets.records() {
@@ -94,6 +106,30 @@ func (s *source) findLayout() {
 		}
 		break
 	}
+}
+
+// hasLinesOfParents is findLayout for a first record that may be too large to be held. If the first line is no record,
+// one of the next few must be, and must not be followed by what would make it an element of an array.
+func (s *source) hasLinesOfParents(at int) bool {
+	const tried = 10
+	p := newParser(newPaths(nil))
+	for count := range tried {
+		line, whole := s.top.lineAt(at, s.shape.large)
+		sound := whole && p.parse(withPadding(line))
+		next, more := s.top.skip(at+len(line), " \t\r\n")
+		switch {
+		case !whole:
+			return false
+		case count == 0 && !sound && p.flaw.problem == textFollows:
+			return !strings.Contains("{,", line[p.flaw.at:][:1])
+		case sound:
+			return count == 0 || !more || !strings.Contains(",]}", string(s.top.kept[next]))
+		case !more:
+			return count == 0
+		}
+		at = next
+	}
+	return false
 }
 
 // records yields the records from the top of the file, which can still be read from there afterwards. Each lasts until
@@ -156,6 +192,21 @@ func (r *rewinder) skip(at int, set string) (int, bool) {
 	return at, false
 }
 
+// lineAt returns the text from an offset to the end of its line, unless that is longer than a limit.
+func (r *rewinder) lineAt(start, limit int) (line string, whole bool) {
+	for end := start; end-start <= limit; {
+		size := bytes.IndexByte(r.kept[end:], '\n')
+		end += size
+		if size < 0 {
+			end = len(r.kept)
+		}
+		if size >= 0 || !r.more() {
+			return value.View(r.kept[start:end]), end-start <= limit
+		}
+	}
+	return "", false
+}
+
 // rest returns the whole stream, for the last time.
 func (r *rewinder) rest() io.Reader {
 	if r.err != nil {
@@ -164,12 +215,22 @@ func (r *rewinder) rest() io.Reader {
 	return io.MultiReader(bytes.NewReader(r.kept), r.from)
 }
 
+// replay reads the top of a stream, up to a limit if it has one.
 type replay struct {
-	of *rewinder
-	at int
+	of        *rewinder
+	at, limit int
 }
 
+// errSurveyed is what a replay gives at its limit. It is an input error, so that it is not put in other words.
+var errSurveyed = engine.InputErrorf("", 0, "the top of the file has been read")
+
 func (r *replay) Read(p []byte) (int, error) {
+	if r.limit > 0 {
+		p = p[:min(len(p), r.limit-r.at)]
+		if r.at == r.limit {
+			return 0, errSurveyed
+		}
+	}
 	if r.at == len(r.of.kept) && !r.of.more() {
 		return 0, r.of.err
 	}

@@ -2,6 +2,7 @@ package json
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -22,6 +23,9 @@ const (
 func (r *Reader) survey(s *source) error {
 	if s.blank {
 		return inputs.Empty(s.Name, r.options.Input)
+	}
+	if r.shape.isNested() {
+		return r.surveyNested(s)
 	}
 	p := newParser(r.paths)
 	var first []leaf
@@ -46,18 +50,12 @@ func (r *Reader) survey(s *source) error {
 		}
 	}
 	s.SizeChunks(min(size/max(count, 1), maxChunk), r.run.RowSetSize, maxChunk*r.run.BlockScale)
-	keys := listKeys(first)
-	s.OnBegin = func() {
-		r.firstKeys = cmp.Or(r.firstKeys, keys)
-		for _, c := range s.Constants {
-			r.met[r.options.Fields[c.Field].Name] = true
-		}
-	}
+	r.onBegin(s, first)
 	switch {
 	case found && wrappers.mayAllBe():
 		return engine.InputErrorf(s.Name, 0, "the record may be a wrapper, since the objects in its array have the "+
 			"fields too; %s; if the outer record is the row, declare a string field for that array",
-			s.adviseUnwrapping(*wrappers.list))
+			adviseRows(nil, *wrappers.list))
 	case found || !sound || len(s.Constants) == len(r.options.Fields):
 		return nil
 	case first == nil:
@@ -65,12 +63,23 @@ func (r *Reader) survey(s *source) error {
 	}
 	advice := "set each field's column to its key"
 	if wrappers.list != nil {
-		advice = s.adviseUnwrapping(*wrappers.list)
+		advice = adviseRows(nil, *wrappers.list)
 	} else if at := slices.IndexFunc(first, leaf.holdsRecords); at >= 0 && count == 1 {
-		advice = s.adviseUnwrapping(first[at])
+		advice = adviseRows(nil, first[at])
 	}
 	return engine.InputErrorf(s.Name, 0,
 		"none of the fields is in the first records, whose keys include %s; %s", listKeys(first), advice)
+}
+
+// onBegin has a file's first keys noted in its turn, and the fields that its folders give.
+func (r *Reader) onBegin(s *source, first []leaf) {
+	keys := listKeys(first)
+	s.OnBegin = func() {
+		r.firstKeys = cmp.Or(r.firstKeys, keys)
+		for _, c := range s.Constants {
+			r.met[r.options.Fields[c.Field].Name] = true
+		}
+	}
 }
 
 func listKeys(leaves []leaf) string {
@@ -82,12 +91,39 @@ func listKeys(leaves []leaf) string {
 }
 
 func (r *Reader) noteFieldsMet() {
-	for i, field := range r.options.Fields {
-		if slices.ContainsFunc(r.cursors, func(c *cursor) bool { return c.parser.met[r.paths.ofField[i]] }) {
-			r.met[field.Name] = true
-		}
+	for _, c := range r.cursors {
+		r.noteMet(r.met, &c.parser, c.chunk.tree)
 	}
 }
+
+// noteMet adds to a set the names of the fields that a worker has met, and what it knows of the levels.
+func (r *Reader) noteMet(met map[string]bool, row *parser, t *tree) {
+	note := func(name string, seen bool) {
+		if seen {
+			met[name] = true
+		}
+	}
+	for i, field := range r.options.Fields {
+		p := row
+		if depth := r.shape.columns[i].Level; depth < len(r.shape.path) {
+			p = &t.levels[depth].parser
+		}
+		note(field.Name, p.met[r.shape.slotOf(i)] || r.shape.columns[i].Keys == "")
+	}
+	for depth, keys := range r.shape.path {
+		l := t.levels[depth]
+		note(parentAt(depth), l.sound)
+		note(arrayAt(depth), keys == "" || l.parser.met[l.parser.paths.slots[keys]])
+	}
+	note(parentAt(len(r.shape.path)), t != nil && row.hasRead())
+}
+
+// These name, among the fields that were met, a sound element of a level and the key of its array.
+func parentAt(depth int) string { return fmt.Sprint("\x00element ", depth) }
+func arrayAt(depth int) string  { return fmt.Sprint("\x00array ", depth) }
+
+// hasRead reports whether the parser has been given any record.
+func (p *parser) hasRead() bool { return p.text != "" }
 
 // Findings implements [exchange.Surveyor]. They are the first keys, the fields that were met, an empty text, and the
 // findings of other_columns.
@@ -110,16 +146,26 @@ func (r *Reader) Learn(findings []string) {
 func (r *Reader) Conclude() {
 	r.noteFieldsMet()
 	r.others.Conclude()
+	for depth := range r.shape.path {
+		if r.met[parentAt(depth)] && !r.met[arrayAt(depth)] {
+			r.run.Warnf(r.step, "no record has %s, so no element was read; check the spelling of rows",
+				r.shape.arrayOf(depth))
+		}
+	}
 	var absent []leaf
-	for _, field := range r.options.Fields {
-		if field.Default == nil && !field.Optional && !r.met[field.Name] {
+	for i, field := range r.options.Fields {
+		couldMeet := r.met[parentAt(r.shape.columns[i].Level)] || !r.shape.isNested() && r.firstKeys != ""
+		if couldMeet && field.Default == nil && !field.Optional && !r.met[field.Name] {
 			absent = append(absent, leaf{path: pathOf(field)})
 		}
 	}
-	if absent != nil && r.firstKeys != "" {
-		r.run.Warnf(r.step, "no record has %s, so only nulls were read; the first has %s; "+
-			"to read one of those, set the field's column, or else set optional: true",
-			listKeys(absent), r.firstKeys)
+	advice := "set the field's column to its key"
+	if r.firstKeys != "" {
+		advice = "the first has " + r.firstKeys + "; to read one of those, set the field's column"
+	}
+	if absent != nil {
+		r.run.Warnf(r.step, "no record has %s, so only nulls were read; %s, or else set optional: true",
+			listKeys(absent), advice)
 	}
 }
 
@@ -138,8 +184,12 @@ func (c *cursor) watchOthers() {
 	if c.reader.options.OtherColumns == spec.IgnoreOthers || c.watched == c.chunk.Source {
 		return
 	}
-	p := &c.parser
-	c.watched, p.watchesOthers, p.spellings = c.chunk.Source, true, spellings{}
+	c.watched = c.chunk.Source
+	c.parser.watchOthers()
+}
+
+func (p *parser) watchOthers() {
+	p.watchesOthers, p.spellings = true, spellings{}
 	clear(p.members)
 }
 
@@ -148,7 +198,7 @@ func (p *paths) holds(path string) bool {
 	for {
 		end := strings.LastIndexAny(path, ".[")
 		if end < 0 {
-			return false
+			return p.whole != unwanted
 		}
 		path = path[:end]
 		if p.read[path] {

@@ -31,8 +31,9 @@ type walker struct {
 
 func newWalker(p *parser) walker { return walker{parser: p, strips: make([]strip, cap(p.values))} }
 
-// walk fills the strips from a padded buffer, and returns a bit for each record that it leaves to the parser.
-func (w *walker) walk(buffer []byte, records []record) (unsure uint64) {
+// walk fills the strips from a padded buffer, and returns a bit for each record that it leaves to the parser. It
+// passes over those that have a bit in skip.
+func (w *walker) walk(buffer []byte, records []record, skip uint64) (unsure uint64) {
 	for slot := range w.strips {
 		w.strips[slot].present, w.strips[slot].escaped = 0, 0
 	}
@@ -40,7 +41,10 @@ func (w *walker) walk(buffer []byte, records []record) (unsure uint64) {
 	i, valid := 0, false
 	for at, r := range records {
 		start, end := int(r.start), int(r.end)
-		if buffer[start] != '{' || end-start > longestWalked {
+		if skip>>at&1 != 0 {
+			continue
+		}
+		if start == end || buffer[start] != '{' || end-start > longestWalked {
 			unsure |= 1 << at
 			continue
 		}
@@ -62,6 +66,9 @@ func (w *walker) walk(buffer []byte, records []record) (unsure uint64) {
 		}
 	}
 	w.text = value.View(buffer)
+	if p := w.parser.paths; p.whole != unwanted || !p.takesObject {
+		return (1<<len(records) - 1) &^ skip
+	}
 	return unsure
 }
 

@@ -152,7 +152,7 @@ func TestWalkerTakesSoundRecordsWhoseKeysAreKnown(t *testing.T) {
 	}
 	w := newWalker(p)
 	buffer := []byte(text + strings.Repeat("}", padding))[:len(text)]
-	if unsure := w.walk(buffer, f.records); unsure != 1<<2 {
+	if unsure := w.walk(buffer, f.records, 0); unsure != 1<<2 {
 		t.Errorf("the records %b, from the first, are left to the parser", bits.Reverse8(uint8(unsure)))
 	}
 }
@@ -168,7 +168,7 @@ func TestQuickEndsOfRecordsAreTheirEnds(t *testing.T) {
 	var quick, exact nesting
 	found := 0
 	for _, start := range starts {
-		if end, lines := quick.usualEnd(buffer, start); end > 0 {
+		if end, lines := quick.usualEnd(buffer, start, len(buffer)); end > 0 {
 			found++
 			if wantEnd, wantLines := exact.recordEnd(&frame{end: start}, value.View(buffer)); end != wantEnd || lines != wantLines {
 				t.Fatalf("%q with %d lines should end after %d bytes", buffer[start:end], lines, wantEnd-start)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-etl/sluice/runtime/format/rowpath"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 )
 
@@ -102,15 +103,7 @@ func (l leaf) holdsRecords() bool {
 
 func (l leaf) isEmptyArray() bool { return l.kind == other && strings.Trim(l.text, "[] \t\r\n") == "" }
 
-// filterFor returns the jq filter that gives an array from each of the file's records.
-func (s *source) filterFor(list leaf) string {
-	if s.isArray {
-		return ".[]" + list.filter
-	}
-	return list.filter
-}
-
-func (s *source) adviseUnwrapping(list leaf) string {
-	return fmt.Sprintf("if the rows are in %.60q, that array must be the whole file, as jq '%s' writes it",
-		list.path, strings.ReplaceAll(s.filterFor(list), "'", `\u0027`))
+// adviseRows names an array in the elements of a path.
+func adviseRows(above rowpath.Path, list leaf) string {
+	return fmt.Sprintf("if the rows are in %.60q, set rows: %q", list.path, append(slices.Clip(above), list.path).String())
 }

@@ -97,6 +97,12 @@ func reader(ctx context.Context, path string) (string, error) {
 		if err != nil {
 			return "", err
 		}
+	case ".xlsx":
+		const convert = "import polars, sys; polars.read_excel(sys.argv[1]).write_csv(sys.argv[1] + '.csv')"
+		if _, err := run(ctx, python("-c", convert, path)...); err != nil {
+			return "", err
+		}
+		path += ".csv"
 	case "":
 		if parts, _ := filepath.Glob(filepath.Join(path, "*", "*.parquet")); parts != nil {
 			return "read_parquet('" + escape(path) + "/*/*.parquet', hive_partitioning = true)", nil

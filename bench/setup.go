@@ -17,7 +17,7 @@ import (
 func peerVersions(ctx context.Context) (string, error) {
 	duckdb, duckErr := run(ctx, "duckdb", "-list", "-noheader", "-c", "SELECT version()")
 	polars, polarsErr := run(ctx, python("-c",
-		"import fastexcel, lxml, openpyxl, polars, pyarrow; print(polars.__version__)")...)
+		"import fastexcel, lxml, openpyxl, polars, pyarrow, xlsxwriter; print(polars.__version__)")...)
 	return fmt.Sprintf("DuckDB %s, Polars %s", strings.TrimPrefix(duckdb, "v"), polars), errors.Join(duckErr, polarsErr)
 }
 
@@ -38,11 +38,11 @@ func findPeers(ctx context.Context) error {
 	}
 	if _, err := exec.LookPath("micromamba"); err != nil {
 		return errors.New("put duckdb on PATH, and a python3 of 3.11 or later with polars, pyarrow, openpyxl, " +
-			"lxml and fastexcel; or install micromamba, which fetches them")
+			"lxml, xlsxwriter and fastexcel; or install micromamba, which fetches them")
 	}
 	log.Print("installing DuckDB and Polars in ", peers)
 	_, err = run(ctx, "micromamba", "create", "-y", "-p", peers, "--override-channels", "-c", "conda-forge",
-		"duckdb-cli", "polars", "pyarrow", "openpyxl", "fastexcel", "lxml", "python=3.11")
+		"duckdb-cli", "polars", "pyarrow", "openpyxl", "fastexcel", "lxml", "xlsxwriter", "python=3.11")
 	return err
 }
 

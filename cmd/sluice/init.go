@@ -42,8 +42,8 @@ func initCommand() *cobra.Command {
 				return errors.New("give --table for one pipeline, or --tables for a copy of several")
 			case tables != nil && to == "":
 				return errors.New("name the database to copy the tables to, as --to URL")
-			case tables == nil && to != "":
-				return errors.New("name the tables to copy, as --tables '*'")
+			case tables == nil && to != "" && !strings.EqualFold(filepath.Ext(to), ".xlsx"):
+				return errors.New("name the tables to copy, as --tables '*', or a workbook, as --to report.xlsx")
 			case (table != "" || tables != nil) && options != draft.Options{}:
 				return errors.New("--sheet, --member, --separator, --timezone and --as-text apply only to files")
 			case table == "" && tables == nil && databaseSource.MatchString(from):
@@ -62,6 +62,7 @@ func initCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			pipeline.WriteWorkbook(to)
 			return deliverDraft(cmd, pipeline, output)
 		}),
 	}
@@ -74,7 +75,7 @@ func initCommand() *cobra.Command {
 	cmd.Flags().StringVar(&table, "table", "", "the table's `NAME`, if --from is a database's URL or a SQLite file")
 	cmd.Flags().StringArrayVar(&tables, "tables", nil,
 		"a `GLOB` of tables to copy, such as 'public.*'; may be repeated")
-	cmd.Flags().StringVar(&to, "to", "", "the `URL` or SQLite file to copy those tables to")
+	cmd.Flags().StringVar(&to, "to", "", "the `URL` or SQLite file to copy those tables to; or a .xlsx file to write")
 	cmd.Flags().StringVarP(&output, "output", "o", "",
 		"the new `FILE` to write, in place of standard output; with --tables, the folder (default copy)")
 	return cmd

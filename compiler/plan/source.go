@@ -182,6 +182,8 @@ type Format struct {
 	PartExtension string
 	// CompressesItself says that a file has compression inside, and an index at its end that forbids an append.
 	CompressesItself bool
+	// SharesFile lets several steps of the kind write one file.
+	SharesFile bool
 	// Transient says that any fault of the system may pass, so a run that has met one is worth trying again.
 	Transient bool
 }

@@ -93,3 +93,13 @@ type WriteParquet struct {
 	// Compression is snappy, zstd, gzip or none.
 	Compression string
 }
+
+// WriteXLSX holds the options of write_xlsx. The Format of a field is one of Excel's, and no field is of bytes.
+type WriteXLSX struct {
+	Output
+	// Sheet is a template for the sheet's name.
+	Sheet  string
+	Filter bool
+	// OnlyRejects says that the step gets nothing else, though it may share its workbook with results.
+	OnlyRejects bool
+}

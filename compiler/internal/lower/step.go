@@ -192,7 +192,7 @@ func (p *Pipeline) zoneIn(options *load.Node) any {
 
 // Claim reserves a destination for the step.
 func (s *Step) Claim(destination string, at *load.Node) {
-	if other := s.outputs[destination]; other != nil {
+	if other := s.outputs[destination]; other != nil && (other.Kind != s.Kind || !s.Format().SharesFile) {
 		s.Errorf(at, diag.SameOutput, "%q writes there too, on line %d", other.Name, other.Node.Pos().Line).
 			Fixf("give each step its own path, or merge their rows into one with from")
 		return

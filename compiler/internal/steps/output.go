@@ -19,6 +19,18 @@ import (
 
 // output reads the options that all file writers have, and returns the operator that still lacks its part.
 func output(s *lower.Step, in *lower.Stream) (spec.Output, *plan.Write) {
+	out, write := unformattedOutput(s, in)
+	names := expr.Locale(s.Options, s.Names, s.Diags)
+	forWritten(s, in, "formats", out.Fields, func(field *spec.Field, mask *load.Node) {
+		format := expr.Format{Mask: mask.Text()}.Localize(field.Type, names)
+		field.Format, field.Spelling = format.Mask, format.Spelling
+		s.Fine(mask, diag.BadPattern, format.Check(field.Type, zoneOf(s)))
+	})
+	return out, write
+}
+
+// unformattedOutput is output for a writer whose formats are not masks.
+func unformattedOutput(s *lower.Step, in *lower.Stream) (spec.Output, *plan.Write) {
 	out, write := spec.Output{Append: s.Options.Get("append").Bool()}, &plan.Write{}
 	fields := writtenFields(s, in)
 	checkDatasetKeys(s, s.Options.Has("partition_by"))
@@ -37,12 +49,6 @@ func output(s *lower.Step, in *lower.Stream) (spec.Output, *plan.Write) {
 			}
 		}
 	}
-	names := expr.Locale(s.Options, s.Names, s.Diags)
-	forWritten(s, in, "formats", out.Fields, func(field *spec.Field, mask *load.Node) {
-		format := expr.Format{Mask: mask.Text()}.Localize(field.Type, names)
-		field.Format, field.Spelling = format.Mask, format.Spelling
-		s.Fine(mask, diag.BadPattern, format.Check(field.Type, zoneOf(s)))
-	})
 	return out, write
 }
 

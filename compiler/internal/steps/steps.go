@@ -59,6 +59,7 @@ func Kinds() map[string]lower.Kind {
 		"write_json":    {Shape: sink, Format: jsonFormat, Lower: writeJSON},
 		"write_parquet": {Shape: sink, Format: parquetFormat, Lower: writeParquet},
 		"write_table":   {Shape: tableSink, Format: tableFormat, Lower: writeTable, StandIn: standInForTable},
+		"write_xlsx":    {Shape: sink, Format: workbookFormat, Lower: writeXLSX, StandIn: standInForXLSX},
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 
 var xlsxFormat = plan.Format{
 	Package: "format/xlsx", Extensions: []string{".xlsx"}, Positions: true, Records: true, Sliced: true,
-	Instead: `workbooks cannot be written; Excel opens a .csv that has "bom: true"`,
 }
 
 func readXLSX(s *lower.Step, _ *lower.Stream) *lower.Stream {

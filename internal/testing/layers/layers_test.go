@@ -131,6 +131,12 @@ var rules = []rule{
 		},
 	},
 	{
+		why:      "only a binary that writes a workbook links its library",
+		packages: []string{"./runtime/...", "./cmd/..."},
+		except:   []string{"./runtime/format/workbook"},
+		deny:     []string{"github.com/xuri/..."},
+	},
+	{
 		why:      "only generated code links the S3 client",
 		packages: []string{"./runtime/...", "./cmd/..."},
 		except:   []string{"./runtime/storage/s3"},

@@ -101,6 +101,9 @@ func drawPipeline(seed int) *pipeline {
 			p.write(s, p.chance(30))
 		}
 	}
+	if seed%3 == 1 {
+		p.writeWorkbook()
+	}
 	return p
 }
 

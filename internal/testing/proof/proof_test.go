@@ -132,7 +132,7 @@ func (c *checker) checkTrials() {
 		settings := c.drawSettings(size.rows)
 		plainest := slices.Concat(settings[0], params)
 		plain := c.runProgram(c.name+plainSuffix, plainest)
-		if err := c.pipeline.explains(c.withParquetAsJSON(plain), outcomes); err != nil {
+		if err := c.pipeline.explains(c.withSheetsAsText(c.withParquetAsJSON(plain)), outcomes); err != nil {
 			c.Fatalf("%s, %d rows, %v: %v", c.name, size.rows, plainest, err)
 		}
 		c.checkOptimised(plain, settings, size.rows, params)

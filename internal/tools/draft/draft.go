@@ -42,6 +42,9 @@ type Pipeline struct {
 	trialResult string
 	// total says where the first line is that looks like a total among the rows, and totalText what it holds.
 	total, totalText string
+	// workbook is the file that takes the rows, if they go to one. Unfit names the fields that it holds only as text.
+	workbook string
+	unfit    []string
 }
 
 // remark is a comment on a line of the draft.
@@ -181,7 +184,9 @@ func (p *Pipeline) YAML() []byte {
 	source.Set("on_error", onError)
 
 	clean := p.sink("clean")
-	if p.copy != "" {
+	if p.workbook != "" {
+		clean = p.sheet()
+	} else if p.copy != "" {
 		clean.Note("For a copy of the table, with its primary key and NOT NULL, put these in place of write_csv:")
 		clean.Note("write_table: " + p.copy).Note("on_error: " + emit.Flow(onError))
 	}

@@ -29,6 +29,7 @@ type trial struct {
 	faults   []fault
 	failure  string
 	warnings []string
+	unfit    []string
 }
 
 type fault struct {
@@ -53,6 +54,7 @@ func (p *Pipeline) tryOut(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	p.unfit = t.unfit
 	p.trialResult = fmt.Sprintf(" A trial run rejected %d of %d.", t.rejected, t.rows)
 	if t.failure != "" {
 		p.trialResult = " A trial run failed."
@@ -213,6 +215,7 @@ func (t *trial) phase(r format.Reader, fields []plan.ScanField, most int) engine
 					return
 				}
 				block.readRow(b, in, row, fields)
+				t.noteUnfit(in, in.Seek(row), fields)
 			}
 		}
 	}}

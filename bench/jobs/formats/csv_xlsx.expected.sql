@@ -1,0 +1,1 @@
+COPY (FROM orders('${data}/orders_few.csv')) TO '${out}/csv_xlsx.csv';

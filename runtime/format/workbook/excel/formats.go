@@ -46,7 +46,7 @@ func Format(code string, t spec.Type) (string, error) {
 	for rest := code; rest != ""; {
 		match := piece.FindStringSubmatch(rest)
 		if match == nil {
-			return "", stray(rest, t, example)
+			return "", stray(rest, example)
 		}
 		text := match[0]
 		rest = rest[len(text):]
@@ -74,7 +74,7 @@ func Format(code string, t spec.Type) (string, error) {
 	return strings.Join(spelled, ""), nil
 }
 
-func stray(rest string, t spec.Type, example string) error {
+func stray(rest, example string) error {
 	r, _ := utf8.DecodeRuneInString(rest)
 	switch r {
 	case '"':
@@ -82,7 +82,7 @@ func stray(rest string, t spec.Type, example string) error {
 	case '[':
 		return errors.New("a format's brackets hold a colour, a currency or a condition, like [Red], [$€-407] or [<100]")
 	}
-	return fmt.Errorf("%c means nothing in Excel's format of a %s, such as %s; put text in double quotes", r, t, example)
+	return fmt.Errorf("%c means nothing in a format of Excel's such as %s; put text in double quotes", r, example)
 }
 
 // DefaultFormat returns the format of a field that has none, which shows every digit. It is empty for General.

@@ -22,6 +22,8 @@ const (
 	generalStyle = iota
 	leftHeader
 	rightHeader
+	// besideButton is at the right too, but leaves room for the button of a filter.
+	besideButton
 	firstFormat
 )
 
@@ -37,10 +39,11 @@ func (s *styles) number(code string) int {
 
 func (s *styles) declare(workbook *excelize.File) error {
 	var all []*excelize.Style
-	for _, side := range []string{"left", "right"} {
+	sides := []excelize.Alignment{{Horizontal: "left"}, {Horizontal: "right"}, {Horizontal: "right", Indent: 2}}
+	for _, side := range sides {
 		all = append(all, &excelize.Style{
 			Font:      &excelize.Font{Bold: true, Family: "Calibri", Size: 11, ColorTheme: new(1)},
-			Alignment: &excelize.Alignment{Horizontal: side},
+			Alignment: &side,
 			Border:    []excelize.Border{{Type: "bottom", Style: 1, Color: "808080"}},
 		})
 	}
@@ -125,13 +128,15 @@ func (w *Writer) around(empty []byte) (before, after []byte, err error) {
 	return before, append([]byte(closing), end...), nil
 }
 
-// header sets each name over its values, unless the button of a filter would hide it there.
+// header sets each name over its values.
 func (w *Writer) header() []byte {
 	row := []byte(startOfRow)
 	for _, c := range w.columns {
 		style := rightHeader
-		if w.options.Filter || c.Type.Kind == spec.String || c.Type.Kind == spec.Bool {
+		if c.Type.Kind == spec.String || c.Type.Kind == spec.Bool {
 			style = leftHeader
+		} else if w.options.Filter {
+			style = besideButton
 		}
 		row, _ = appendText(append(row, c.startOf(style, spec.String)...), c.Name)
 		row = append(row, endOfText...)

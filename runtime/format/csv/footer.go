@@ -140,7 +140,7 @@ func (s *source) keepTail(text []byte) {
 func (k *chunk) findTotalOfStream() {
 	s, rows := k.Source, k.Source.readAgain
 	if rows == nil && s.subtotals != nil && s.past.size+int64(k.end) <= inputs.Reach {
-		rows = k.topOfPipe(k.end)
+		rows = k.topOfPipe
 	}
 	s.keepTail(k.buffer[1 : 1+k.end])
 	s.findTotal(s.tail, rows)
@@ -178,10 +178,15 @@ func (s *source) findTotal(text []byte, again inputs.Rows) {
 	if !end.Whole {
 		text = text[bytes.IndexAny(text, "\r\n")+1:]
 	}
+	var lines [][]string
+	at := len(text)
 	end.Last = func(yield func([]string) bool) {
-		for at := len(text); at > 0; {
-			at = footerStart(text[:at], 1, s.dialect)
-			if !yield(s.cellsOfLine(text[at:])) {
+		for i := 0; i < len(lines) || at > 0; i++ {
+			if i == len(lines) {
+				at = footerStart(text[:at], 1, s.dialect)
+				lines = append(lines, s.cellsOfLine(text[at:]))
+			}
+			if !yield(lines[i]) {
 				return
 			}
 		}
@@ -191,7 +196,7 @@ func (s *source) findTotal(text []byte, again inputs.Rows) {
 		end.All = func(yield func([]string) bool) { s.total.err = cmp.Or(s.total.err, again(yield)) }
 	}
 	if message, below := end.Problem(s.declared, s.columns); message != "" {
-		at := footerStart(text, below+1, s.dialect)
+		at = footerStart(text, below+1, s.dialect)
 		s.total = problem{message: message, line: -countLines(text[at:])}
 		if end := bytes.IndexAny(text[at:], "\r\n"); end >= 0 {
 			s.totalEnd = len(text) - at - end
@@ -210,7 +215,7 @@ func (l *layout) rowsOf(p *probe, line int64) iter.Seq[[]string] {
 			p.pass(next)
 		}
 		for r := range p.passRecords(l.dialect) {
-			if len(r.Cells) >= l.named && !yield(r.Cells) {
+			if p.inFooter(len(r.Text), l.dialect) || len(r.Cells) >= l.named && !yield(r.Cells) {
 				return
 			}
 		}
@@ -229,6 +234,7 @@ func (r *Reader) rowsAgain(piece inputs.Piece, opened *inputs.Stream, l layout, 
 		}
 		defer stream.Close()
 		p := newProbe(piece.Name(), stream, r.encoding, r.options.Encoding, nil)
+		p.footer = l.footer
 		l.rowsOf(p, firstLine)(func(row []string) bool { return r.run.Context.Err() == nil && yield(row) })
 		return cmp.Or(p.err, r.run.Context.Err())
 	}

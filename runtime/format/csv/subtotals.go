@@ -61,7 +61,7 @@ func (k *chunk) excuses(kind inputs.RecordKind, offset int64, end int) (isExcuse
 		if !k.Last && s.past.size+int64(len(k.buffer)) <= pipeTop {
 			return false, false
 		}
-		rows = k.topOfPipe(len(k.buffer) - 1)
+		rows = k.topOfPipe
 	}
 	return rows != nil && s.subtotals.ShownToBeRow(rows), true
 }
@@ -69,17 +69,17 @@ func (k *chunk) excuses(kind inputs.RecordKind, offset int64, end int) (isExcuse
 // pipeTop is how much of a pipe stands in for a second reading of a file.
 const pipeTop = 2 * inputs.Reach
 
-// topOfPipe returns its rows up to a place in the table. The past must still have all the earlier ones.
-func (k *chunk) topOfPipe(end int) inputs.Rows {
-	s := k.Source
-	return func(yield func([]string) bool) error {
-		text := slices.Concat(s.past.ring, k.buffer[1:1+end])
-		if len(text) >= pipeTop {
-			text = text[:lastLineStart(text[:pipeTop])]
-		}
-		s.rowsOf(&probe{ahead: text, ended: true}, 0)(yield)
-		return nil
+// topOfPipe is the [inputs.Rows] of that much. The past must still have all the rows above the chunk.
+func (k *chunk) topOfPipe(yield func([]string) bool) error {
+	s, text := k.Source, k.buffer[1:]
+	if k.Last {
+		text = text[:k.end]
 	}
+	if text = slices.Concat(s.past.ring, text); len(text) >= pipeTop {
+		text = text[:lastLineStart(text[:pipeTop])]
+	}
+	s.rowsOf(&probe{ahead: text, ended: true}, 0)(yield)
+	return nil
 }
 
 // isLastTotal reports whether only a footer follows a place in the table. A stream may not yet tell.

@@ -186,6 +186,20 @@ func TestReportsLoseJustTheirTotals(t *testing.T) {
 	})
 }
 
+func TestChanceSumsAreJudgedAlikeEveryWay(t *testing.T) {
+	dir := t.TempDir()
+	rapid.Check(t, func(t *rapid.T) {
+		names := rapid.SampledFrom([]string{"x", "y", "z", "0", "", "Total", "Total Oil", "Total Oil", `"Total Nord"`})
+		text := "a,n\n"
+		for range rapid.IntRange(1, 14).Draw(t, "rows") {
+			text += fmt.Sprintf("%s,%d\n", names.Draw(t, "name"), 10*rapid.IntRange(-1, 4).Draw(t, "amount"))
+		}
+		options := reading("a n:int")
+		options.Footer = rapid.IntRange(0, 3).Draw(t, "footer") / 3
+		readEveryWay(t, dir, options, text, way{chunkSize: rapid.SampledFrom([]int{5, 30}).Draw(t, "chunk")})
+	})
+}
+
 // longGroup returns more rows than are in reach, and the sum of their amounts, of which a share are negative.
 func longGroup(seed uint64, negative float64) (lines []string, sum int) {
 	rng := rand.New(rand.NewPCG(seed, 2))
@@ -236,6 +250,18 @@ func TestAFirmSaysNothingOfOtherLabels(t *testing.T) {
 	const text = "a,n\nBP,5\nTotal Energies,70\nBP,5\nTotal Energies,70\nTotal Nord,150\nBP,1\n"
 	if got := readEveryWay(t, t.TempDir(), reading("a n"), text, way{chunkSize: 7}); !strings.Contains(got.Failure, "line 6: ") {
 		t.Errorf("it ends in %q", got.Failure)
+	}
+}
+
+func TestAFirmIsNotSkippedByChance(t *testing.T) {
+	const text = "a,n\nShell,100\nBP,50\nTotal Energies,150\nEsso,30\nTotal Energies,7\nBP,1\n"
+	for _, path := range []string{writeFile(t, filepath.Join(t.TempDir(), "in.csv"), text), "-"} {
+		options := reading("a n", path)
+		options.Subtotals = spec.SkipRepeats
+		got := read(options, setting{Config: engine.Config{Stdin: strings.NewReader(text)}})
+		if !strings.Contains(got.Failure, "others with its label are rows") {
+			t.Errorf("%s ends in %q", path, got.Failure)
+		}
 	}
 }
 

@@ -134,6 +134,7 @@ func (r *Reader) readAgain(yield func([]string) bool) error {
 		return err
 	}
 	defer s.close()
+	s.footer = r.options.Footer
 	for b := new(rowBuffer); r.run.Context.Err() == nil; {
 		found, err := s.nextRow(b, max(r.table.last, r.table.top))
 		if !found || err != nil || !yield(r.table.record(b, 0)) {

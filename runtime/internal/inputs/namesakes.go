@@ -54,10 +54,8 @@ func (l *line) label() string {
 	return plain(l.cells[l.column])
 }
 
-// name returns one that lasts only as long as the line, until it is cloned.
+// name returns one whose label lasts only as long as the line.
 func (l *line) name() name { return name{look{l.mark, slices.IndexFunc(l.cells, IsGap)}, l.label()} }
-
-func (n name) clone() name { return name{n.look, strings.Clone(n.label)} }
 
 // witness is a line that is no sum. What shows that is out of reach from the place expiry on.
 type witness struct {
@@ -108,18 +106,18 @@ func (s *Subtotals) isOrdinary(n name) bool {
 // noteNoSum keeps the last line as a witness. Until it expires, isOrdinary is sure to find it too. So it changes no
 // verdict, and a shard need not know it.
 func (s *Subtotals) noteNoSum(above Above) {
-	const margin, mostNames = 1 << 10, 1 << 10
+	const margin = 1 << 10
 	if s.ordinary == nil {
-		s.ordinary, s.noSums = map[look][]witness{}, map[name]bool{}
+		s.ordinary = map[look][]witness{}
 	}
-	n := s.last.clone()
+	n := s.last
 	end, walked := above.Place()
 	live := slices.DeleteFunc(s.ordinary[n.look], func(w witness) bool { return w.expiry <= end })
-	s.ordinary[n.look] = append(live, witness{n.label, end - walked + Reach - margin})
+	s.ordinary[n.look] = append(live, witness{strings.Clone(n.label), end - walked + Reach - margin})
 	switch {
-	case s.rows == nil && len(s.noSums) < mostNames:
-		s.noSums[n] = true
-	case s.rows != nil && n.only && walked > Reach/4:
+	case s.rows == nil:
+		note(&s.noSums, n, true)
+	case n.only && walked > Reach/4:
 		s.ShownToBeRow(s.rows) // one survey is cheaper than many such walks
 	}
 }

@@ -35,10 +35,11 @@ type Subtotals struct {
 	leading []mark
 	// ordinary spares the sums where a firm, or an empty cell, is in many rows.
 	ordinary map[look][]witness
-	// surveyed says of some names whether the table shows their lines to be rows. A pipe has only noSums, the names
-	// of earlier lines that are no sums. Last is the name of the line that was classified last.
-	surveyed, noSums map[name]bool
-	last             name
+	// surveyed says of some names whether the table shows their lines to be rows. A pipe has only the names of
+	// earlier lines: those that are no sums, and those that were dropped though they may be firms.
+	surveyed, noSums, dropped map[name]bool
+	// last is the name of the line that was classified last.
+	last name
 
 	// rows is nil for a pipe. Long holds what it has shown, and err its failure.
 	rows Rows
@@ -142,7 +143,10 @@ func (s *Subtotals) Classify(above Above) RecordKind {
 		if slices.Contains(s.leading, l.mark) && l.hasAmount() {
 			return IsSkipped
 		}
-		kind, _, _ := s.judge(0)
+		kind, proof, _ := s.judge(0)
+		if proof == disproved && s.dropped[l.name()] {
+			return MayBeSubtotal
+		}
 		return kind
 	}
 	s.last = l.name()
@@ -217,6 +221,8 @@ func (s *Subtotals) judge(at int) (_ RecordKind, _ proof, end int) {
 		kind = IsRow
 	case !isLikely:
 		kind = IsUntestedTotal
+	case s.skips && passed == 0 && end > 0 && s.mayBeChance(&x):
+		kind = MayBeSubtotal
 	case s.skips:
 		kind = IsSkipped
 	}

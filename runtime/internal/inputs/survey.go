@@ -1,17 +1,40 @@
 package inputs
 
-import "cmp"
+import (
+	"cmp"
+	"strings"
+)
 
 // ShownToBeRow reports whether a table has other lines that clear the one that was last classified. They may lie far
 // below it, so the table is read again. The answer depends on nothing but the line's name, and so every shard has it.
 func (s *Subtotals) ShownToBeRow(rows Rows) bool {
 	if _, known := s.surveyed[s.last]; !known {
-		if s.surveyed == nil {
-			s.surveyed = map[name]bool{}
-		}
-		s.surveyed[s.last.clone()] = s.survey(s.last, rows)
+		note(&s.surveyed, s.last, s.survey(s.last, rows))
 	}
 	return s.surveyed[s.last]
+}
+
+// mayBeChance reports whether later lines show that one which is about to be dropped may be a firm's. A pipe can tell
+// only when they come.
+func (s *Subtotals) mayBeChance(x *suspect) bool {
+	if s.atTop || x.word == "" || x.only || len(x.gaps) > 0 || x.isCertain() {
+		return false
+	}
+	if s.last = x.name(); s.rows == nil {
+		note(&s.dropped, s.last, true)
+		return false
+	}
+	return s.ShownToBeRow(s.rows)
+}
+
+// note makes the map when it is first needed, and keeps it small.
+func note(names *map[name]bool, n name, answer bool) {
+	const most = 1 << 12
+	if *names == nil || len(*names) == most {
+		*names = map[name]bool{}
+	}
+	n.label = strings.Clone(n.label)
+	(*names)[n] = answer
 }
 
 // count is what has been found of some lines.

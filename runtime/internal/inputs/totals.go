@@ -28,25 +28,16 @@ type TableEnd struct {
 // for a row, and how many lines are below it. A firm may be called Total too, so a label alone is not enough.
 func (e TableEnd) Problem(fields []spec.Field, columns []int) (problem string, below int) {
 	var tail [][]string
-	rows, below := 0, -1
-	for cells := range e.Last {
-		below++
-		if rows == endRows || below == endLines {
-			break
-		}
-		// A note under the table has one cell, even if a spreadsheet has padded it.
-		if len(WithoutEmptyEnd(cells)) <= 1 && len(cells) != 1 {
-			continue
-		}
-		rows++
-		if word := grandResult(cells); word != "" && rows == 1 && len(cells) > 1 && MightRead(fields, columns, cells) {
+	problemOf := func(cells []string, isLast bool) string {
+		if word := grandResult(cells); word != "" && isLast && len(cells) > 1 && MightRead(fields, columns, cells) {
 			return fmt.Sprintf("this line is no row, and nor are those above it whose labels end in %s; "+
-				"set subtotals: keep, and drop them all with a filter step", word), below
+				"set subtotals: keep, and drop them all with a filter step", word)
 		}
-		t := total{end: e, cells: cells, label: slices.IndexFunc(cells, mentionsTotal), isLast: rows == 1}
+		t := total{end: e, cells: cells, label: slices.IndexFunc(cells, mentionsTotal), isLast: isLast}
 		isMarked := t.label >= 0 || IsGap(cells[0])
-		if !isMarked && !(t.isLast && t.mayBeUnmarked(below)) || !MightRead(fields, columns, cells) {
-			continue
+		mayBe := isMarked || isLast && t.mayBeUnmarked(below)
+		if !mayBe || !MightRead(fields, columns, cells) {
+			return ""
 		}
 		if tail == nil {
 			tail = slices.Collect(e.Tail)
@@ -57,7 +48,21 @@ func (e TableEnd) Problem(fields []spec.Field, columns []int) (problem string, b
 			}
 		}
 		if len(t.above) > 0 && (isMarked && t.isLikely() || !isMarked && t.isUnmarked()) {
-			return t.problem(below + 1), below
+			return t.problem(below + 1)
+		}
+		return ""
+	}
+	rows := 0
+	for cells := range e.Last {
+		// A note under the table has one cell, even if a spreadsheet has padded it.
+		if len(WithoutEmptyEnd(cells)) > 1 || len(cells) == 1 {
+			if problem = problemOf(cells, rows == 0); problem != "" {
+				return problem, below
+			}
+			rows++
+		}
+		if below++; rows == endRows || below == endLines {
+			break
 		}
 	}
 	return "", 0

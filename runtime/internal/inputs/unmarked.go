@@ -9,37 +9,45 @@ import (
 // mayBeUnmarked reports whether a last row with neither a label nor an empty key is worth adding up for. It looks at
 // a few lines, since every file pays for it. So many lines are below the row.
 func (t total) mayBeUnmarked(below int) bool {
-	var open []sum
-	var columns []int
+	type amount struct {
+		sum
+		column int
+	}
+	open := make([]amount, 0, len(t.cells))
 	for column, cell := range t.cells {
 		if v, ok := anyAmount(cell); ok && v != 0 {
-			open, columns = append(open, sum{stated: v}), append(columns, column)
+			open = append(open, amount{sum{stated: v}, column})
 		}
+	}
+	if len(open) == 0 {
+		return false
 	}
 	var above [][]string
 	for cells := range t.end.Last {
 		if below--; below >= -1 || cells == nil {
 			continue
 		}
-		above = append(above, cells)
 		for i := range open {
-			if v, ok := anyAmount(cellAt(cells, columns[i])); ok && v != 0 {
+			if v, ok := anyAmount(cellAt(cells, open[i].column)); ok && v != 0 {
 				open[i].add(v)
 			}
 		}
-		if len(open) == 0 || !slices.ContainsFunc(open, sum.towers) && !hasOddKey(t.cells, above[0], above[1:]) {
+		above, open = append(above, cells), slices.DeleteFunc(open, func(a amount) bool { return !a.towers() })
+		if len(open) == 0 && !hasOddKey(t.cells, above[0], above[1:]) {
 			return false
 		}
 		if len(above) == endLines {
 			break
 		}
 	}
-	return slices.ContainsFunc(open, func(s sum) bool { return s.terms > 1 })
+	hasTerms := slices.ContainsFunc(open, func(a amount) bool { return a.terms > 1 })
+	return len(above) > 1 && (hasTerms || hasOddKey(t.cells, above[0], above[1:]))
 }
 
 // anyAmount takes the last of a point and a comma for the decimal mark.
 func anyAmount(cell string) (float64, bool) {
-	if !hasDigit(cell) {
+	// A date would take the parser's slow path.
+	if !hasDigit(cell) || strings.Count(cell, "-") > 1 {
 		return 0, false
 	}
 	marks := []string{".", ","}

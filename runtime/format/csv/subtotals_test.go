@@ -133,6 +133,7 @@ func TestKindsOfSubtotal(t *testing.T) {
 		"a,ref,n|Fee,r,10|Fee,s,2|!!Balance transfer,,12|Fee,t,3",
 		"r,a,n|Cash,Ann,100|Cash,Bob,250|!!Cash,,350|Bank,Cy,20",
 		"a,n|" + strings.Repeat("in,9|", 300) + strings.Repeat("out,-8|", 300) + "!!Total,300|z,1",
+		"a,n|" + strings.Repeat("Nord,9|", 300) + strings.Repeat("Nord,-8|", 300) + "!!Total Nord,300|z,1",
 		"a,n|" + strings.Repeat("in,9|", 99) + strings.Repeat("out,-8|", 99) + "!!Total Nord,99|z,1",
 
 		"a,n|Shell,100|BP,50|Total Energies,150|Esso,30|Total Energies,7|BP,1",

@@ -55,6 +55,15 @@ func (x *suspect) isCertain() bool {
 	return slices.Contains(subtotalWords, x.word) || x.only && len(wordsOf(x.cells[x.column])) > 1
 }
 
+// namesGroup reports whether a label holds a cell of the line beside it, as East Total does under East.
+func (s *Subtotals) namesGroup(x *suspect) bool {
+	label, beside := x.label(), s.at(x.at+1)
+	return label != "" && beside != nil && slices.ContainsFunc(beside.cells, func(cell string) bool {
+		key := plain(cell)
+		return key != "" && (strings.HasPrefix(label, key+" ") || strings.HasSuffix(label, " "+key))
+	})
+}
+
 // amounts returns the range of columns that may hold sums. Numbers before a label are keys, unless none follows it.
 func (l *line) amounts() (from, to int) {
 	from = min(l.column+1, len(l.cells))

@@ -1,7 +1,6 @@
 version: 1
 cases:
   - name: each payment has the batch above it
-    params: {input: bank.txt}
     expect:
       payments:
         - {batch: 1, pay_on: 2026-01-06, payee: ADA OKAFOR, amount: 2150.00}

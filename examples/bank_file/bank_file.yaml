@@ -3,7 +3,7 @@ version: 1
 pipeline: bank_file
 
 params:
-  input: examples/bank_file/bank.txt
+  input: ${PROJECT_HOME}/bank.txt
   out: out
 
 steps:

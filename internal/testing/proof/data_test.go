@@ -125,7 +125,9 @@ func (in reader) drawFile(d dice, rows int) []record {
 			r.cells["id"], r.texts["id"] = int64(0), "0"
 		}
 		r.line, r.record, r.at, r.position = line, in.format.record(in.fields, r), i, []int{i}
-		line += int64(1 + strings.Count(r.record, "\n"))
+		if line++; !in.format.oneLineEach {
+			line += int64(strings.Count(r.record, "\n"))
+		}
 		if len(codes) > 0 {
 			r.cells, r.code = r.texts, strings.Join(codes, "; ")
 		}

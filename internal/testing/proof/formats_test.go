@@ -16,8 +16,10 @@ type format struct {
 
 	// firstLine is that of an input's first record, and record gives a record's raw text.
 	firstLine int64
-	record    func(fields []field, r *record) string
-	write     func(t *testing.T, path string, columns []column, records []record)
+	// oneLineEach says that a line end in a record does not count.
+	oneLineEach bool
+	record      func(fields []field, r *record) string
+	write       func(t *testing.T, path string, columns []column, records []record)
 
 	// body returns the rows of an output, each with a line end, and cutRow takes the first of them away.
 	body   func(fields []field, text string) (string, bool)

@@ -24,10 +24,10 @@ type pipeline struct {
 	readers  []reader
 	// formats are those that readers and writers may have.
 	formats []*format
-	// readsXML puts XML in the place of JSON, for readers.
-	readsXML bool
-	fields   int
-	shared   bool
+	// readsXML puts XML in the place of JSON, for readers, and readsWidths fixed widths in that of CSV.
+	readsXML, readsWidths bool
+	fields                int
+	shared                bool
 	// setups make what is the same in all trials, in the pipeline's folder.
 	setups      []func(t *testing.T, dir string)
 	hasDatabase bool
@@ -73,7 +73,7 @@ func drawPipeline(seed int) *pipeline {
 	p := &pipeline{dice: newDice(seed, 0), defaults: map[string]string{"copies": "1", "partitions": "1"}}
 	p.library = libraryIn(zones[seed%len(zones)])
 	p.formats = formatSets[seed%len(formatSets)]
-	p.shared, p.readsXML = seed%4 == 0, seed%9 == 4
+	p.shared, p.readsXML, p.readsWidths = seed%4 == 0, seed%9 == 4, seed%9 == 3
 	if p.shared {
 		defer p.shareBudget()
 	}
@@ -281,6 +281,9 @@ func (p *pipeline) read() *stream {
 	if p.readsXML && format.kind == "json" {
 		format, options = xmlFormat, maps.Clone(xmlOptions)
 	}
+	if p.readsWidths && format == csvFormat {
+		format = widthsFormat
+	}
 	s := p.add("read_"+format.kind, options)
 	s.out.pass, s.out.levels = &pass{reads: true}, []string{s.name}
 	texts := s.out.copy()
@@ -294,6 +297,9 @@ func (p *pipeline) read() *stream {
 		last := columns[len(columns)-1]
 		options := object{"type": last.declared, "column": "../" + last.name}
 		s.options["rows"], declared[len(declared)-1][last.name] = "page.data[].items[]", options
+	}
+	if format == widthsFormat {
+		maps.Copy(s.options, widthsOptions(columns))
 	}
 	if format == linesFormat {
 		s.options["allow_empty"] = true

@@ -29,6 +29,10 @@ func (p *Pipeline) readCSV() error {
 	if problem := whyNoTable(texts[0]); problem != "" {
 		return fmt.Errorf("%s: %s", p.source.files[0].name(), problem)
 	}
+	if fixed := p.sampleFixed(samples); fixed != nil {
+		p.readFixed(fixed, encodingOption)
+		return nil
+	}
 
 	separator, r := cmp.Or(p.Separator, samples[0].Separator), remark{}
 	if separator == "" {
@@ -69,8 +73,11 @@ func recordsOf(text string, options spec.ReadCSV) (records []record) {
 // sampleTexts returns the sample of each file in UTF-8, and the option that declares any other encoding.
 func (p *Pipeline) sampleTexts() (samples []csv.SampleResult, options []option, err error) {
 	var declared encoding.Encoding
-	if name := unmarkedUTF16(p.source.start); name != "" {
+	if name := cmp.Or(unmarkedUTF16(p.source.start), ebcdic(p.source.start)); name != "" {
 		options = []option{{key: "encoding", value: name}}
+		if !strings.HasPrefix(name, "utf") {
+			options[0].remark = doubt("the file seems to be EBCDIC; this is its commonest kind")
+		}
 		if declared, err = charset.Lookup(name); err != nil {
 			return nil, nil, err
 		}

@@ -38,6 +38,8 @@ type Pipeline struct {
 	options []option
 	fields  []field
 	checks  []string
+	// others read the other types of record of a fixed-width file.
+	others []*Pipeline
 	// trialResult says how the draft did on its sample.
 	trialResult string
 	// total says where the first line is that looks like a total among the rows, and totalText what it holds.
@@ -80,6 +82,8 @@ type field struct {
 	// label is what the field is named after, if not its column.
 	label  string
 	locale string
+	// slot is its place in a fixed-width record.
+	slot spec.Slot
 }
 
 func textField(r remark) field {
@@ -98,7 +102,13 @@ func (p *Pipeline) Doubts() (doubts []string) {
 			doubts = append(doubts, f.Name+": "+f.text)
 		}
 	}
-	return append(doubts, p.checks...)
+	doubts = append(doubts, p.checks...)
+	for _, other := range p.others {
+		for _, text := range other.Doubts() {
+			doubts = append(doubts, other.name+": "+text)
+		}
+	}
+	return doubts
 }
 
 // Options holds what the user has said of the sample.
@@ -172,17 +182,7 @@ func (p *Pipeline) YAML() []byte {
 		document.Set("connections", emit.Block("db", mapOf(p.connection)))
 	}
 
-	fields := emit.Block()
-	for _, f := range p.fields {
-		fields.Set(emit.Word(f.Name), f.after(f.declaration()))
-	}
-	source := emit.Block("name", "source", p.reader, mapOf(p.options).Set("fields", fields))
-	for _, check := range p.checks {
-		source.Note("CHECK: " + check)
-	}
 	onError := emit.Line("to", "rejects", "max_percent", maxPercent, "min_rows", minRows)
-	source.Set("on_error", onError)
-
 	clean := p.sink("clean")
 	if p.workbook != "" {
 		clean = p.sheet()
@@ -190,7 +190,23 @@ func (p *Pipeline) YAML() []byte {
 		clean.Note("For a copy of the table, with its primary key and NOT NULL, put these in place of write_csv:")
 		clean.Note("write_table: " + p.copy).Note("on_error: " + emit.Flow(onError))
 	}
-	return document.Set("steps", []any{source, clean, p.sink("rejects")}).Document()
+	steps := []any{p.sourceStep("source", onError), clean}
+	for _, other := range p.others {
+		steps = append(steps, other.sourceStep(other.name, onError), p.sink(other.name+"_rows").Set("from", other.name))
+	}
+	return document.Set("steps", append(steps, p.sink("rejects"))).Document()
+}
+
+func (p *Pipeline) sourceStep(name string, onError *emit.Map) *emit.Map {
+	fields := emit.Block()
+	for _, f := range p.fields {
+		fields.Set(emit.Word(f.Name), f.after(f.declaration()))
+	}
+	source := emit.Block("name", name, p.reader, mapOf(p.options).Set("fields", fields))
+	for _, check := range p.checks {
+		source.Note("CHECK: " + check)
+	}
+	return source.Set("on_error", onError)
 }
 
 func (p *Pipeline) sink(name string) *emit.Map {
@@ -225,6 +241,10 @@ func (f *field) declaration() string {
 	keys := emit.Line("type", emit.Word(f.Type.String())).
 		Option("column", emit.Word(f.Column)).
 		Option("position", f.Position).
+		Option("start", f.slot.Start).
+		Option("width", f.slot.Width).
+		Option("sign", emit.Word(f.slot.Sign)).
+		Option("trimmed", f.slot.Trimmed).
 		Option("optional", f.Optional).
 		Option("format", emit.Word(f.Format)).
 		Option("decimal", emit.Word(f.Marks.Decimal)).

@@ -36,7 +36,7 @@ func drafted(t *testing.T, name, content string) (string, error) {
 	}
 	_, options, _ := strings.Cut(string(p.YAML()), "path: ${input}\n")
 	options, _, _ = strings.Cut(options, "\n    on_error")
-	if doubts := strings.Count(options, "# CHECK: "); doubts != len(p.Doubts()) {
+	if doubts := strings.Count(string(p.YAML()), "# CHECK: "); doubts != len(p.Doubts()) {
 		t.Errorf("%d doubts are marked, but these are told: %q", doubts, p.Doubts())
 	}
 	var lines []string

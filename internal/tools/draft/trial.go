@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/format/charset"
 	"github.com/sluice-etl/sluice/runtime/format/csv"
+	"github.com/sluice-etl/sluice/runtime/format/fixed"
 	"github.com/sluice-etl/sluice/runtime/format/json"
 	"github.com/sluice-etl/sluice/runtime/format/parquet"
 	"github.com/sluice-etl/sluice/runtime/format/xlsx"
@@ -187,6 +188,9 @@ func (p *Pipeline) open(run *engine.Run, options any, f file) format.Reader {
 	case spec.ReadXML:
 		narrow(&o.Input)
 		return xml.NewReader(run, 0, o, p.zone)
+	case spec.ReadFixed:
+		narrow(&o.Input)
+		return fixed.NewReader(run, 0, o, p.zone, charset.Lookup)
 	case spec.ReadCSV:
 		narrow(&o.Input)
 		return csv.NewReader(run, 0, o, p.zone, charset.Lookup)

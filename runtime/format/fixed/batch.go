@@ -7,6 +7,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/format/internal/scan"
 	"github.com/sluice-etl/sluice/runtime/format/internal/strips"
+	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
 )
 
@@ -24,7 +25,7 @@ func (c *cursor) Fill(batch *format.Batch, first int, fields []int) (pending uin
 	c.first = first
 	o := outline{rows: c.rows[first:][:batch.Rows], all: 1<<batch.Rows - 1, shortest: math.MaxUint32}
 	for at, r := range o.rows {
-		if r.plain != 0 {
+		if c.plain[at&63] = (scan.Record{Start: r.start, Size: r.plain}); r.plain != 0 {
 			o.shortest = min(o.shortest, r.plain)
 			continue
 		}
@@ -77,32 +78,40 @@ func (c *cursor) fillColumn(o *outline, col *column, into *format.Column) {
 
 // fillValues reads the plain cells that are wanted, of any type but a string.
 func (c *cursor) fillValues(s strips.Strip, rows int, wanted uint64, col *column, into *format.Column) {
-	if col.respelled != nil {
-		into.Pending |= col.respelled.fill(s, wanted, &col.Column, into)
-		return
+	odd := wanted
+	switch n := col.respelled; {
+	case n != nil && n.limit > 0 && col.Direct && n.sign != spec.LeadingOverpunch:
+		odd &^= n.fill(c.chunk.buffer, &c.pairs, rows, into)
+	case n != nil:
+	case into.Kind == format.Int && col.Direct:
+		odd &^= c.pairs.ReadDigits(c.chunk.buffer, rows, 0, &into.Ints)
+	default:
+		odd = c.parser.Read(s, strips.PairRows[:rows], wanted, &col.Column, into)
 	}
-	for odd := c.parser.Read(s, strips.PairRows[:rows], wanted, &col.Column, into); odd != 0; odd &= odd - 1 {
-		at := bits.TrailingZeros64(odd)
-		if !col.ReadUsual(s.Text(uint32(2*at)), col.Point, col.Unseen, into, at) {
+	for ; odd != 0; odd &= odd - 1 {
+		if at := bits.TrailingZeros64(odd); !col.readUsual(s.Text(uint32(2*at)), into, at) {
 			into.Pending |= 1 << at
 		}
 	}
 }
 
-// fillExamined reports whether it has read the cell of a row that is not plain.
-func (c *cursor) fillExamined(col *column, into *format.Column, at int) bool {
-	text, filled := c.cell(&col.Slot, col.index, at)
-	switch text = value.Trim(trimNULs(text)); {
-	case into.Kind == format.String:
-		into.Texts[at] = text
-		into.SetNull(at, text == "")
-		return true
-	case filled < col.Width || text == "":
-		return false
-	case col.respelled != nil:
+// readUsual is [cells.Field.ReadUsual] for a trimmed cell that is not empty.
+func (col *column) readUsual(text string, into *format.Column, at int) bool {
+	if col.respelled != nil {
 		return col.respelled.readUsual(text, &col.Column, into, at)
 	}
 	return col.ReadUsual(text, col.Point, col.Unseen, into, at)
+}
+
+// fillExamined reports whether it has read the cell of a row that is not plain.
+func (c *cursor) fillExamined(col *column, into *format.Column, at int) bool {
+	text, filled := c.cell(&col.Slot, col.index, at)
+	if text = value.Trim(trimNULs(text)); into.Kind != format.String {
+		return filled == col.Width && text != "" && col.readUsual(text, into, at)
+	}
+	into.Texts[at] = text
+	into.SetNull(at, text == "")
+	return true
 }
 
 // trim sets the pairs to a column's cells without their blanks, and returns a bit for each that is empty. A row that
@@ -111,18 +120,8 @@ func (c *cursor) trim(rows []row, col *column) (empty uint64) {
 	if col.Width > scan.BlankWindow {
 		return c.trimWide(rows, col)
 	}
-	blanks, pairs, offset, width := &c.chunk.blanks, &c.pairs, uint32(col.Start-1), uint32(col.Width)
-	for i := len(rows) - 1; i >= 0; i-- {
-		r := &rows[i]
-		before := min(offset, r.plain)
-		start := r.start + before
-		filled := blanks.Filled(start) & (1<<(min(r.plain-before, width)&63) - 1)
-		// Without a bit, both counts come to 0. Neither sees a zero, which would cost a branch.
-		lead, size := uint32(bits.TrailingZeros64(filled|1<<63)), uint32(bits.Len64(filled<<1|1)-1)
-		pairs.Set(i, start+min(lead, size), start+size)
-		empty += empty + (filled-1)>>63
-	}
-	return empty
+	pairs := (*[len(c.pairs)]uint32)(&c.pairs)
+	return c.chunk.blanks.Trim(pairs, c.plain[:len(rows)], uint32(col.Start-1), uint32(col.Width))
 }
 
 func (c *cursor) trimWide(rows []row, col *column) (empty uint64) {

@@ -210,7 +210,11 @@ func (k *chunk) cut(start int) {
 			k.problem = lineTooLong
 			return
 		}
-		k.add(start, plainEnd, end, next > len(text))
+		if size := end - start; plainEnd == end && next <= len(text) && k.Source.isSurelyRow(text[start:end]) {
+			k.rows = append(k.rows, row{start: uint32(start), size: uint32(size), plain: uint32(size), line: k.lines})
+		} else {
+			k.add(start, plainEnd, end, next > len(text))
+		}
 		start = next
 	}
 }
@@ -258,6 +262,11 @@ func (k *chunk) cutByLength(start int) {
 		k.add(start, min(plainEnd, start+size), start+size, false)
 		start += size
 	}
+}
+
+// isSurelyRow is a quick test of a plain line, which spares most the cost of add.
+func (s *source) isSurelyRow(text string) bool {
+	return s.markAt < len(text) && s.rowMarks[text[s.markAt]] && (s.options.Length == 0 || s.options.Length == len(text))
 }
 
 // add sorts out a record, whose bytes up to plainEnd are plain. It is open if the file ends without its line end.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/format/internal/scan"
 	"github.com/sluice-etl/sluice/runtime/format/internal/strips"
 	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -26,6 +27,8 @@ type cursor struct {
 	first, at int
 	// examined has what is known of each row of the batch that is not plain.
 	examined [format.BatchRows]examined
+	// plain has the part of each that the loops may look at.
+	plain [format.BatchRows]scan.Record
 
 	line    line
 	pairs   strips.Pairs

@@ -2,7 +2,6 @@ package fixed
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 	"strings"
 
@@ -21,6 +20,7 @@ type respelled struct {
 	implied int
 	// Bare digits that come to less than limit give the value when they are multiplied by factor.
 	limit, factor int64
+	endings       *[256]ending
 }
 
 // respelledFields returns the fields without what applies only to the text as the file has it.
@@ -39,7 +39,7 @@ func newRespelled(f *cells.Field, slot spec.Slot) *respelled {
 	if slot.Implied == 0 && slot.Sign == "" {
 		return nil
 	}
-	n := &respelled{field: f, sign: slot.Sign, implied: slot.Implied}
+	n := &respelled{field: f, sign: slot.Sign, implied: slot.Implied, endings: endingsOf(slot.Sign)}
 	digits, missing := spec.MaxNarrowDigits, f.Type.Scale-slot.Implied
 	if f.Type.Kind == spec.Decimal {
 		digits = min(digits, f.Type.Precision)
@@ -85,14 +85,52 @@ func (n *respelled) isPunched() bool {
 	return n.sign == spec.Overpunch || n.sign == spec.LeadingOverpunch
 }
 
-// fill returns a bit for each row that is wanted, and that it has not read.
-func (n *respelled) fill(s strips.Strip, wanted uint64, col *strips.Column, into *format.Column) (odd uint64) {
-	for ; wanted != 0; wanted &= wanted - 1 {
-		if at := bits.TrailingZeros64(wanted); !n.readUsual(s.Text(uint32(2*at)), col, into, at) {
-			odd |= 1 << at
+// ending is what the last byte of a number does to the digits before it.
+type ending struct {
+	// The number is those digits times shift, plus digit. Both are 0 if the byte cannot end one.
+	shift, digit int8
+}
+
+// endingsOf returns those of a field whose sign is at the end, and else nil.
+func endingsOf(sign spec.Sign) *[256]ending {
+	if sign != spec.TrailingSign && sign != spec.Overpunch {
+		return nil
+	}
+	var endings [256]ending
+	for c, punch := range punches {
+		if isDigit := byte(c)-'0' <= 9; isDigit || punch != 0 && sign == spec.Overpunch {
+			unit := 1 - int8(punch&punchedMinus>>4)
+			endings[c] = ending{10 * unit, int8(punch&0xF) * unit}
 		}
 	}
-	return odd
+	if sign == spec.TrailingSign {
+		endings['+'].shift, endings['-'].shift = 1, -1
+	}
+	return &endings
+}
+
+// fill is readUsual for all the rows of a batch that start with a digit. It returns a bit for each that it has read.
+func (n *respelled) fill(text []byte, pairs *strips.Pairs, rows int, into *format.Column) (read uint64) {
+	var beyond uint64
+	if limit, factor := n.limit, n.factor; n.endings == nil {
+		read = pairs.ReadDigits(text, rows, 0, &into.Ints)
+		for i := rows - 1; i >= 0; i-- {
+			v := into.Ints[i&63]
+			into.Ints[i&63], beyond = v*factor, 2*beyond+uint64(limit-1-v)>>63
+		}
+	} else {
+		read = pairs.ReadDigits(text, rows, 1, &into.Ints)
+		for s, i := strips.New(text, pairs[:]), rows-1; i >= 0; i-- {
+			cell := s.Text(uint32(2 * i))
+			end := n.endings[strips.ByteOf(cell, len(cell)-1)]
+			v, shift := into.Ints[i&63]*int64(end.shift)+int64(end.digit), int64(end.shift)
+			into.Ints[i&63], beyond = v*factor, 2*beyond+uint64((limit-1-v)|(limit-1+v)|(shift*shift-1))>>63
+		}
+	}
+	for i := 0; into.Kind == format.Wide && i < rows; i++ {
+		into.Wides[i] = value.Widen(into.Ints[i])
+	}
+	return read &^ beyond
 }
 
 // readUsual notes no fault. It reports whether it has read a text that is not empty, and may spoil the place if not.

@@ -87,7 +87,7 @@ func TestWhatWasWrittenIsRead(t *testing.T) {
 			}
 			list, length = fmt.Sprint(list, " f", i, fields[i].declared), length+fields[i].width
 		}
-		o := layout(list)
+		o := optionsOf(list)
 		o.Encoding, o.Units, o.Marks.Decimal = encoding, units, "."
 		details(spec.CountUnclaimed)(&o)
 		lineEnd := pick(random, "\n", "\r\n", "")

@@ -7,6 +7,7 @@
 package fixed
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -33,9 +34,7 @@ type Reader struct {
 	alphabet func() *alphabet
 	// fields read cells as the file has them, and respelled the numbers whose sign or decimal mark has been moved.
 	fields, respelled []cells.Field
-	// slots has those of the fields, and then that of the record's type. Reach is the last position of any.
-	slots []spec.Slot
-	reach int
+	layout
 	// chunkSize, if set, fixes the size of chunks.
 	chunkSize int
 
@@ -48,21 +47,39 @@ type Reader struct {
 // NewReader returns the source of a step. A nil zone is UTC. It touches nothing until Start.
 func NewReader(run *engine.Run, step int, options spec.ReadFixed, zone *value.Zone, charsets decode.Charsets) *Reader {
 	r := &Reader{
-		Listing: inputs.NewListing(run, options.Input), run: run, step: step, options: options,
+		Listing: inputs.NewListing(run, options.Input), run: run, step: step, options: options, layout: newLayout(&options),
 		declared:  charsets.Find(run, step, options.Encoding),
 		fields:    cells.Compile(options.Fields, options.Marks, zone, false),
 		respelled: cells.Compile(respelledFields(&options), options.Marks, zone, false),
 		findings:  &findings{run: run, step: step, others: inputs.NewOthers(run, step, options.Input)},
 	}
 	r.alphabet = sync.OnceValue(func() *alphabet { return newAlphabet(r.declared, options.Encoding) })
-	r.slots = append(r.slots, options.Slots...)
-	if options.When.Is != nil {
-		r.slots = append(r.slots, slotOf(options.When))
-	}
-	for _, slot := range r.slots {
-		r.reach = max(r.reach, slot.End())
-	}
 	return r
+}
+
+// layout is where a reader looks in a record.
+type layout struct {
+	// slots has those of the fields, and then that of the record's type. Reach is the last position of any.
+	slots []spec.Slot
+	reach int
+	// A line that has one of rowMarks at the offset markAt is a row.
+	rowMarks [256]bool
+	markAt   int
+}
+
+func newLayout(options *spec.ReadFixed) (l layout) {
+	l.slots = slices.Clone(options.Slots)
+	when := options.When
+	if when.Is != nil {
+		l.slots, l.markAt = append(l.slots, slotOf(when)), when.Start-1
+	}
+	for _, slot := range l.slots {
+		l.reach = max(l.reach, slot.End())
+	}
+	for c := byte('!'); c <= '~'; c++ {
+		l.rowMarks[c] = when.Is == nil || slices.Contains(when.Is, string(c))
+	}
+	return l
 }
 
 // Start lists the files, and looks at the top of the first.

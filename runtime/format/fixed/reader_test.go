@@ -16,9 +16,9 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// layout parses fields such as "name/5 price:decimal(8,2)/6v2,trailing": a width, implied places and flags. A width
+// optionsOf parses fields such as "name/5 price:decimal(8,2)/6v2,trailing": a width, implied places and flags. A width
 // alone is a gap.
-func layout(list string) (o spec.ReadFixed) {
+func optionsOf(list string) (o spec.ReadFixed) {
 	next := 1
 	for item := range strings.FieldsSeq(list) {
 		field, place, _ := strings.Cut(item, "/")
@@ -208,7 +208,7 @@ var cases = []struct {
 func TestReader(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			o := layout(c.fields)
+			o := optionsOf(c.fields)
 			if o.Encoding = c.encoding; c.set != nil {
 				c.set(&o)
 			}
@@ -229,7 +229,7 @@ func TestReader(t *testing.T) {
 
 func TestLongLine(t *testing.T) {
 	text := "Ann   41\n" + strings.Repeat("x", maxLine) + "\nBo     7\n"
-	got := readEveryWay(t, layout(person), text, []way{{threads: 1}, {chunk: 50_000, threads: 2}, {threads: 2, packed: true}})
+	got := readEveryWay(t, optionsOf(person), text, []way{{threads: 1}, {chunk: 50_000, threads: 2}, {threads: 2, packed: true}})
 	if len(got.Rows) != 1 || !strings.Contains(got.Failure, "line 2: the line is longer") {
 		t.Errorf("got %#v", got)
 	}
@@ -241,7 +241,7 @@ func FuzzReader(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, which, chunk uint8, text string) {
 		c := cases[int(which)%len(cases)]
-		o := layout(c.fields)
+		o := optionsOf(c.fields)
 		if o.Encoding = c.encoding; c.set != nil {
 			c.set(&o)
 		}

@@ -33,9 +33,7 @@ const (
 type source struct {
 	inputs.ChunkedFile
 	options *spec.ReadFixed
-	// slots and reach are the reader's.
-	slots []spec.Slot
-	reach int
+	*layout
 
 	// alphabet is that of the bytes that the chunks get, and encoding names the file's.
 	alphabet *alphabet
@@ -65,7 +63,7 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (*source, erro
 		return nil, err
 	}
 	stream.StopOn(halted)
-	s := &source{options: &r.options, slots: r.slots, reach: r.reach, text: stream}
+	s := &source{options: &r.options, layout: &r.layout, text: stream}
 	s.ChunkedFile = inputs.ChunkedFile{Name: piece.Name(), Stream: stream, Regular: stream.Regular}
 	var top int
 	if err = s.findEncoding(r); err == nil {

@@ -38,6 +38,29 @@ func (m *Blanks) NextOdd(offset int) int {
 	}
 }
 
+// Record is a stretch of a text. The assembly knows its layout.
+type Record struct{ Start, Size uint32 }
+
+// Trim finds one cell of each record, which is at an offset and at most [BlankWindow] wide. It gives each a pair of
+// bounds: its first byte that is not a blank, and one more than its end without blanks. It returns a bit for each cell
+// that has nothing else. There are from 1 to 64 records, which lie inside the text.
+func (m *Blanks) Trim(pairs *[128]uint32, records []Record, offset, width uint32) (empty uint64) {
+	return trimCells(m, pairs, records, offset, width)
+}
+
+// trimCellsPortable goes backward, so that each record's bit is shifted into the mask.
+func trimCellsPortable(m *Blanks, pairs *[128]uint32, records []Record, offset, width uint32) (empty uint64) {
+	for i := len(records) - 1; i >= 0; i-- {
+		before := min(offset, records[i].Size)
+		start := records[i].Start + before
+		filled := m.Filled(start) & (1<<(min(records[i].Size-before, width)&63) - 1)
+		lead, size := uint32(bits.TrailingZeros64(filled)&63), uint32(bits.Len64(filled))
+		pairs[2*(i&63)], pairs[2*(i&63)+1] = start+lead, start+size+1
+		empty += empty + (filled-1)>>63
+	}
+	return empty
+}
+
 // markBlanksPortable takes whole words.
 func markBlanksPortable(filled, odd, text []byte) {
 	const ones, gather = 0x0101010101010101, 0x0002040810204081

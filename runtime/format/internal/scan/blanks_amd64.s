@@ -1,5 +1,6 @@
 //go:build !purego
 
+#include "go_asm.h"
 #include "textflag.h"
 
 // Invariant: the text's length is a positive multiple of 32, and filled and odd have a bit for each of its bytes.
@@ -30,4 +31,50 @@ vector:
 	JNZ       vector
 
 	VZEROUPPER
+	RET
+
+// Invariant: that of Trim.
+
+// func trimCellsBMI(filled *byte, pairs *[128]uint32, records []Record, offset, width uint32) (empty uint64)
+TEXT ·trimCellsBMI(SB), NOSPLIT, $0-56
+	MOVQ filled+0(FP), SI
+	MOVQ pairs+8(FP), DI
+	MOVQ records_base+16(FP), R8
+	MOVQ records_len+24(FP), CX
+	MOVL offset+40(FP), R9
+	MOVL width+44(FP), R10
+	XORL R11, R11
+
+record:
+	// AX: where the cell starts. BX: how much of it the record has.
+	MOVL    (Record_Size-Record__size)(R8)(CX*8), BX
+	MOVL    R9, AX
+	CMPL    BX, AX
+	CMOVLCS BX, AX
+	SUBL    AX, BX
+	CMPL    R10, BX
+	CMOVLCS R10, BX
+	ADDL    (Record_Start-Record__size)(R8)(CX*8), AX
+
+	MOVL  AX, DX
+	MOVL  AX, R12
+	SHRL  $3, DX
+	ANDL  $7, R12
+	SHRXQ R12, (SI)(DX*1), DX
+	BZHIQ BX, DX, DX
+
+	// With no bit set, both counts are 64, and the carry is set.
+	LZCNTQ DX, BX
+	ADCQ   R11, R11
+	TZCNTQ DX, DX
+	ANDL   $63, DX
+	ADDL   AX, DX
+	ADDL   $65, AX
+	SUBL   BX, AX
+	MOVL   DX, -8(DI)(CX*8)
+	MOVL   AX, -4(DI)(CX*8)
+	DECQ   CX
+	JNZ    record
+
+	MOVQ R11, empty+48(FP)
 	RET

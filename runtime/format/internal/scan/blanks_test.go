@@ -23,6 +23,16 @@ func TestBlanksAgreeWithTheirPortableTwin(t *testing.T) {
 		if !bytes.Equal(filled, m.filled[:size]) || !bytes.Equal(odd, m.odd[:size]) {
 			t.Fatalf("the kernels differ on %q", text)
 		}
+		records := make([]Record, 1+random.IntN(64))
+		for i := range records {
+			start := random.IntN(len(text) + 1)
+			records[i] = Record{uint32(start), uint32(random.IntN(len(text) - start + 1))}
+		}
+		var got, want [128]uint32
+		offset, width := random.Uint32N(40), 1+random.Uint32N(BlankWindow)
+		if m.Trim(&got, records, offset, width) != trimCellsPortable(&m, &want, records, offset, width) || got != want {
+			t.Fatalf("the kernels trim %q to %v and to %v", text, got, want)
+		}
 		for i, next := len(text)-1, len(text); i >= 0; i-- {
 			if text[i] < ' ' || text[i] > 0x7F {
 				next = i

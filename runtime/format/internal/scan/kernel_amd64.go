@@ -127,3 +127,15 @@ func markBlanks(filled, odd, text []byte) {
 //
 //go:noescape
 func markBlanksAVX2(filled, odd, text []byte)
+
+func trimCells(m *Blanks, pairs *[128]uint32, records []Record, offset, width uint32) (empty uint64) {
+	if !hasAVX2 { // every processor that has it can also count leading zeros
+		return trimCellsPortable(m, pairs, records, offset, width)
+	}
+	return trimCellsBMI(&m.filled[0], pairs, records, offset, width)
+}
+
+// trimCellsBMI is trimCellsPortable in assembly.
+//
+//go:noescape
+func trimCellsBMI(filled *byte, pairs *[128]uint32, records []Record, offset, width uint32) (empty uint64)

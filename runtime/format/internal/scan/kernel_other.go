@@ -26,3 +26,7 @@ func appendSized(dst []byte, texts *[64]string, places uint64) []byte {
 }
 
 func markBlanks(filled, odd, text []byte) { markBlanksPortable(filled, odd, text) }
+
+func trimCells(m *Blanks, pairs *[128]uint32, records []Record, offset, width uint32) (empty uint64) {
+	return trimCellsPortable(m, pairs, records, offset, width)
+}

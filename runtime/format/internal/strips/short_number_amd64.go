@@ -14,3 +14,13 @@ func readShortNumbers(s Strip, rows []Row, n *shortNumber, into *ints) (read uin
 
 //go:noescape
 func shortNumbersAVX2(s *Strip, rows []Row, n *shortNumber, into *ints) (read uint64)
+
+func readDigits(s Strip, rows, leave int, into *ints) (read uint64) {
+	if !cpu.X86.HasAVX2 {
+		return readDigitsPortable(s, rows, leave, into)
+	}
+	return digitsAVX2(&s, rows, leave, into)
+}
+
+//go:noescape
+func digitsAVX2(s *Strip, rows, leave int, into *ints) (read uint64)

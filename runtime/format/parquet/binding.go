@@ -1,7 +1,9 @@
 package parquet
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	stored "github.com/parquet-go/parquet-go/format"
 
@@ -42,7 +44,7 @@ func (s *source) bind(r *Reader) (err error) {
 	constants := r.Partitions().Of(s.name)
 	found := inputs.Bind(r.Partitions().Excuse(constants), names)
 	if found.Problem() != "" && (found.Found > 0 || len(constants) < len(r.fields)) {
-		return engine.InputErrorf(s.name, 0, "%v", found.Err())
+		return engine.InputErrorf(s.name, 0, "%v%s", found.Err(), levelHint(r.input.Fields, found, names))
 	}
 	read := make([]bool, len(s.file.Columns))
 	for k, at := range found.Columns {
@@ -72,6 +74,18 @@ func (s *source) bind(r *Reader) (err error) {
 		}
 	}
 	return r.Note(s.name, 0, others...)
+}
+
+// levelHint helps with a field whose column is at another level.
+func levelHint(fields []spec.Field, found inputs.Binding, names []string) string {
+	keysOf := func(column string) string { return inputs.Fold(strings.ReplaceAll(column, "../", "")) }
+	for k, field := range fields {
+		at := slices.IndexFunc(names, func(name string) bool { return keysOf(name) == keysOf(inputs.ColumnName(field)) })
+		if at >= 0 && found.Columns[k] == inputs.Absent && strings.HasPrefix(names[0], "../") {
+			return fmt.Sprintf("; each ../ leads out of one list, so %s may need column: %s", field.Name, names[at])
+		}
+	}
+	return ""
 }
 
 func (s *source) bindTo(t target, field *cells.Field) (b binding, err error) {

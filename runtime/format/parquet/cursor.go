@@ -154,7 +154,7 @@ func (c *cursor) constants() []format.Constant {
 // Line returns the number in its file of the record that a row of the block comes from. The first is 1.
 func (c *cursor) Line(row int) int64 {
 	if c.span.group != nil {
-		return c.records + int64(c.startsAt(0, c.slotsUpTo(row)))
+		return c.lineOf(c.slotsUpTo(row) - 1)
 	}
 	return c.span.firstRow + int64(c.first+row) + 1
 }

@@ -48,6 +48,12 @@ func from(list string, paths ...string) reading {
 	return reading{Input: spec.Input{Paths: paths, Fields: readtest.Fields(list)}}
 }
 
+func (r reading) options() spec.ReadParquet {
+	return spec.ReadParquet{Input: r.Input, Nesting: r.Nesting}
+}
+
+func (r reading) open(run *engine.Run) format.Reader { return NewReader(run, 0, r.options(), r.zone) }
+
 func (r reading) describe(b *engine.Block, in *format.Input, row int) string {
 	cells := readtest.Texts(in, in.Seek(row), r.Fields)
 	if !b.Faulty() {
@@ -66,7 +72,7 @@ func (r reading) describe(b *engine.Block, in *format.Input, row int) string {
 func (r reading) run() (all []string, failure string) {
 	var turnstile engine.Turnstile
 	failure = runPhase(r.Config, func(run *engine.Run) engine.Phase {
-		reader := NewReader(run, 0, spec.ReadParquet{Input: r.Input, Nesting: r.Nesting}, r.zone)
+		reader := r.open(run)
 		return engine.Phase{Source: reader, Worker: func(b *engine.Block) func() {
 			in := reader.Attach(b)
 			var rows []string
@@ -88,11 +94,7 @@ func (r reading) run() (all []string, failure string) {
 }
 
 // outcome is run for tests that also look at lines and counts.
-func (r reading) outcome() readtest.Outcome {
-	return readtest.Read(r.Config, r.Fields, func(run *engine.Run) format.Reader {
-		return NewReader(run, 0, spec.ReadParquet{Input: r.Input, Nesting: r.Nesting}, r.zone)
-	})
-}
+func (r reading) outcome() readtest.Outcome { return readtest.Read(r.Config, r.Fields, r.open) }
 
 type fataler interface {
 	Helper()

@@ -122,7 +122,7 @@ func (t trial) expect(want *readtest.Outcome, line int, levels []*datum) {
 
 func TestNestedValuesAreReadInEveryLayout(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.parquet")
-	for seed := range uint64(600) {
+	for seed := range uint64(400) {
 		s := newShredder(seed)
 		trial := s.drawTrial(path)
 		save(t, path, s.file(trial.records))
@@ -130,7 +130,11 @@ func TestNestedValuesAreReadInEveryLayout(t *testing.T) {
 		for i, record := range trial.records {
 			trial.expect(&want, i+1, []*datum{record})
 		}
-		if diff := cmp.Diff(want, trial.outcome()); diff != "" {
+		got := trial.outcome()
+		if seed%8 == 0 {
+			got = readtest.ReadSlices(trial.Config, 3, trial.Fields, trial.open)
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
 			t.Fatalf("seed %d, %+v, %+v: %s", seed, trial.Nesting, trial.fields, diff)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/internal/readtest"
@@ -16,13 +18,13 @@ import (
 // filtered is what a reader and the filter behind it give.
 type filtered struct {
 	// Rows has the rows that pass, without their last field, and the rejects.
-	Rows []string
-	Read int64
+	Rows               []string
+	Read, EmptyParents int64
 }
 
 // filter reads a file through a bound, which the reader is told of or not. It also returns the rows that the loop saw.
 func filter(
-	t *testing.T, input spec.Input, bound format.Bound, told bool, config engine.Config,
+	t *testing.T, input reading, bound format.Bound, told bool, config engine.Config,
 ) (got filtered, seen int) {
 	t.Helper()
 	passes := func(column *format.Column, at int) bool {
@@ -42,7 +44,7 @@ func filter(
 		Counters: 2,
 	}}
 	pipeline.Build = func(run *engine.Run) []engine.Phase {
-		reader := NewReader(run, 0, spec.ReadParquet{Input: input}, nil, bounds...)
+		reader := NewReader(run, 0, input.options(), nil, bounds...)
 		var turnstile engine.Turnstile
 		worker := func(b *engine.Block) func() {
 			in := reader.Attach(b)
@@ -85,7 +87,7 @@ func filter(
 	if account.Cause != nil {
 		got.Rows = append(got.Rows, account.Cause.Message)
 	}
-	got.Read = account.Steps[0].Read
+	got.Read, got.EmptyParents = account.Steps[0].Read, account.Steps[0].EmptyParents
 	return got, seen
 }
 
@@ -108,7 +110,7 @@ func TestPassingOverPagesChangesNoRow(t *testing.T) {
 	const rows, trials = 1000, 40
 	random := rand.New(rand.NewPCG(19, 19))
 	for _, name := range []string{"page_headers", "page_index"} {
-		input, seen := from("n:int key note", "testdata/"+name+".parquet").Input, 0
+		input, seen := from("n:int key note", "testdata/"+name+".parquet"), 0
 		for range trials {
 			symbol, n := []string{"==", "==", "==", "<", ">="}[random.IntN(5)], random.IntN(rows)
 			bound := []format.Bound{
@@ -149,7 +151,7 @@ func TestASelectionFromLongBlocksChangesNoRow(t *testing.T) {
 			rows[i] = strings.Join(cells, "|")
 		}
 		to(list, "a.parquet").write(t, rows...)
-		input, config := from(list, "a.parquet").Input, engine.Config{Threads: 2, RowSetSize: 50 + random.IntN(900)}
+		input, config := from(list, "a.parquet"), engine.Config{Threads: 2, RowSetSize: 50 + random.IntN(900)}
 		for _, bound := range []format.Bound{
 			format.IntBound(0, "<", random.Int64N(200)), format.TextBound(1, "==", "k3"),
 			format.IntBound(2, "<", random.Int64N(2000)), format.TextBound(4, "<", "2"),
@@ -185,7 +187,7 @@ func TestPassingOverRowGroupsChangesNoRowOrReject(t *testing.T) {
 		w.groupRows = 1 + random.IntN(30)
 		w.write(t, rows...)
 
-		input := from("n:int key price:decimal(5,3) note", "a.parquet").Input
+		input := from("n:int key price:decimal(5,3) note", "a.parquet")
 		switch field := &input.Fields[random.IntN(3)]; random.IntN(6) {
 		case 0:
 			field.Required = true
@@ -213,5 +215,29 @@ func TestPassingOverRowGroupsChangesNoRowOrReject(t *testing.T) {
 	}
 	if seen > read*4/5 || failed == 0 {
 		t.Errorf("the loop saw %d of %d rows, and %d runs failed; the test proves too little", seen, read, failed)
+	}
+}
+
+func TestFilteringElementsChangesNoRowOrCount(t *testing.T) {
+	t.Chdir(t.TempDir())
+	duckDB(t, `COPY (SELECT i AS id, nullif('k' || i % 5, 'k0') AS kind, [i % 4] AS tags,
+		[{n: i + j, few: nullif(hash(i, j) % 9, 0)::INT, note: 'x' || j, bad: if(i > 5000 AND j = 1, 'x', '1')}
+			FOR j IN range((hash(i) % 5)::INT)] AS items FROM range(7000) t(i)) TO 'a.parquet' (ROW_GROUP_SIZE 2048)`)
+	for i, last := range []string{"note", "note", "bad:int", "bad:int"} {
+		input := from("../id:int ../kind n:int few:int ../tags "+last, "a.parquet")
+		input.Rows, input.KeepEmptyParents = "items[]", i%2 == 1
+		for k, bound := range []format.Bound{
+			format.IntBound(0, ">=", 6500), format.TextBound(1, "==", "k3"), format.IntBound(2, "<", 700),
+			format.IntBound(3, "==", 4), format.TextBound(4, "==", "[2]"),
+		} {
+			want, all := filter(t, input, bound, false, engine.Config{Threads: 1})
+			got, seen := filter(t, input, bound, true, engine.Config{Threads: 3, RowSetSize: 100 + 333*k})
+			if diff := cmp.Diff(want, got); diff != "" {
+				t.Fatalf("%s, %+v: %s", last, bound, diff)
+			}
+			if skips := last == "note" && (k == 0 || k == 2); skips != (seen < all) {
+				t.Errorf("%s, %+v: %d of %d rows were decoded", last, bound, seen, all)
+			}
+		}
 	}
 }

@@ -114,8 +114,11 @@ func (s *source) startGroup(leave func(k int) bool) (err error) {
 // offsetOf estimates at what offset of the file a row lies.
 func (s *source) offsetOf(row int64) int64 { return int64(float64(row) * s.bytesPerRow) }
 
-func (s *source) failure(b *binding, err error) error {
-	err = engine.InputErrorf(s.name, 0, "column %q cannot be read: %v", b.Name, err)
+func (s *source) failure(b *binding, err error) error { return s.failureAt(0, b, err) }
+
+// failureAt names a record, unless its number is 0.
+func (s *source) failureAt(line int64, b *binding, err error) error {
+	err = engine.InputErrorf(s.name, line, "column %q cannot be read: %v", b.Name, err)
 	return s.stream.Blame(s.name, err)
 }
 

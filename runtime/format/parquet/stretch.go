@@ -51,6 +51,9 @@ func (st *stretch) within(level, slots int) int {
 	return starts.Find(starts.Rank(st.first+1)+slots-1) - st.first
 }
 
+// lineOf returns the number in its file of the record that a slot lies in.
+func (st *stretch) lineOf(slot int) int64 { return st.records + int64(st.startsAt(0, slot+1)) }
+
 // filled returns the number of slots that have an element.
 func (st *stretch) filled() int {
 	return st.lead.filled.Rank(st.first+st.slots) - st.lead.filled.Rank(st.first)
@@ -162,7 +165,7 @@ func (c *cursor) hold(h *hold, t *track, slot int64) error {
 		}
 		h.pages, h.whole = append(h.pages, p), p.slots
 		if size += max(p.Size, p.Count); p.slots == 0 && size > inputs.MaxRecord {
-			return t.source.failure(t.binding, errTooLong)
+			return t.source.failureAt(c.lineOf(0), t.binding, errTooLong)
 		}
 	}
 	return nil

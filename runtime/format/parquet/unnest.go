@@ -60,7 +60,8 @@ func (c *cursor) bindSlots() (good int, err error) {
 		} else {
 			texts := &c.texts[k]
 			if done, err := c.assembler.assemble(texts, b, own, count); err != nil {
-				return c.within(b.level, done), from.failure(b, err)
+				good = c.within(b.level, done)
+				return good, from.failureAt(c.lineOf(good), b, err)
 			}
 			col.point(&texts.page, &texts.page, 0, count)
 		}

@@ -2,12 +2,12 @@ package xml
 
 import (
 	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
-	"github.com/sluice-etl/sluice/runtime/engine"
 	"github.com/sluice-etl/sluice/runtime/internal/readtest"
 )
 
@@ -115,17 +115,54 @@ func TestDoctype(t *testing.T) {
 	check(t, read(t, o, with(wide, strings.Repeat("<x>&e;</x>", 200))), "", "passes a limit")
 }
 
-// FuzzReader wants the same rows, rejects and failure however a document is read, and however it is damaged.
-func FuzzReader(f *testing.F) {
+// parse returns the records of a document as text, and then how it ended.
+func parse(t *testing.T, text string, readSize int) (rows []string, end string) {
+	st := settings{options: optionsOf("/a/b/r", "v", "@k", "../@k", "../n", "../r[1]/v", "../../t//text()")}
+	st.options.KeepEmptyParents = true
+	var err error
+	if st.paths, err = newPaths(st.options); err != nil {
+		t.Fatal(err)
+	}
+	p := st.newParser("F", newScanner(strings.NewReader(text), readSize, st.paths.symbols))
+	p.mostWaiting = math.MaxInt
+	p.fill(math.MaxInt, math.MaxInt, func() bool { return false })
+	for row := range p.out.starts {
+		r := p.out.at(row)
+		rows = append(rows, fmt.Sprintf("%q %q", st.paths.textsOf(r), r[:r.size()]))
+	}
+	return rows, fmt.Sprint(p.failure)
+}
+
+func compareReads(t *testing.T, text string, readSize uint8) {
+	want, wantEnd := parse(t, text, len(text)+1)
+	if got, end := parse(t, text, int(readSize)+1); !slices.Equal(got, want) || end != wantEnd {
+		t.Fatalf("%q\nin pieces: %s, %s\nwhole: %s, %s", text, got, end, want, wantEnd)
+	}
+}
+
+// FuzzParser wants the same records and the same failure however a document is read.
+func FuzzParser(f *testing.F) {
 	f.Add(`<a><b k="1"><r><v>1</v></r><r><v>2</w></r><r><n>x</n></b><b/></a>`, uint8(0))
 	f.Add(`<!DOCTYPE a [<!ATTLIST r k CDATA "d">]><a><b><r x=1/><r><![CDATA[]]></r><n/></b><t>&#9;</t></a>`, uint8(7))
-	f.Fuzz(func(t *testing.T, text string, size uint8) {
-		o := optionsOf("/a/b/r", "v", "@k", "../@k", "../n", "../r[1]/v", "../../t//text()")
-		o.Paths, o.KeepEmptyParents = []string{readtest.File(t, "f.xml", text)}, size%2 == 0
-		want := readtest.Read(engine.Config{Threads: 1}, o.Fields, opener(o, nil))
-		small := opener(o, func(p *parser) { p.readSize = int(size) + 16 })
-		if diff := cmp.Diff(want, readtest.Read(engine.Config{Threads: 2, RowSetSize: 1}, o.Fields, small)); diff != "" {
-			t.Fatal(diff)
+	f.Fuzz(compareReads)
+}
+
+func TestDamageStaysInItsRow(t *testing.T) {
+	const before, row, after = "<a>\n <b k='1'>\n  <r><v>1</v></r>\n  ", `<r k="2"><v>2</v><w a='b'/></r>`,
+		"\n  <r><v>3</v></r>\n  <n>n</n>\n </b>\n <b><r><v>4</v></r></b>\n</a>\n"
+	r := rand.New(rand.NewPCG(2, 0))
+	for range 1500 {
+		text := before + "<r " + damage(r, row[len("<r "):]) + after
+		compareReads(t, text, uint8(r.IntN(9)))
+		compareReads(t, damage(r, damage(r, text)), uint8(r.IntN(9)))
+		rows, end := parse(t, text, 64)
+		if end != "<nil>" {
+			continue
 		}
-	})
+		last := len(rows) - 1
+		if last < 3 || !strings.HasPrefix(rows[0], `["1" "" "1" "n"`) || !strings.HasPrefix(rows[last], `["4" "" "" ""`) ||
+			!strings.HasPrefix(rows[last-1], `["3" "" "1" "n"`) {
+			t.Fatalf("%q gives %s", text, rows)
+		}
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
@@ -97,39 +98,65 @@ var (
 		`xmlns[^=]*=\s*("[^"]*|'[^']*)[\t\r\n]`)
 )
 
+var documents = []string{
+	`<?xml version="1.0"?><a x="1" y='&lt;"'>t<b/>u&#233;&#x20AC;<![CDATA[<&]]]]><!-- <c> --><?p <d> ?></a >`,
+	"<a xmlns='u' xmlns:p='v'>\r\n<p:b p:x='1\r\n2' xml:lang='é'><c xmlns=''/>\r</p:b></a>\n",
+	`<a>&b;</a>`, `<a>]]></a>`, `<a x=1/>`, `<a><b></a>`, `<a/><a/>`, "<a>\xFF\x01</a>", `<a x="<"/>`, `<a>&#0;</a>`,
+	`<!DOCTYPE a [<!ENTITY e "x&f;"><!ENTITY f 'y'><!ATTLIST a x (p|q) "p" y CDATA #IMPLIED>]><a>&e;</a>`,
+	`<averyverylongname another-long.name="0123456789abcdef"></averyverylongname>`,
+}
+
 func FuzzScanner(f *testing.F) {
-	for _, seed := range []string{
-		`<?xml version="1.0"?><a x="1" y='&lt;"'>t<b/>u&#233;&#x20AC;<![CDATA[<&]]]]><!-- <c> --><?p <d> ?></a >`,
-		"<a xmlns='u' xmlns:p='v'>\r\n<p:b p:x='1\r\n2' xml:lang='é'><c xmlns=''/>\r</p:b></a>\n",
-		`<a>&b;</a>`, `<a>]]></a>`, `<a x=1/>`, `<a><b></a>`, `<a/><a/>`, "<a>\xFF\x01</a>", `<a x="<"/>`, `<a>&#0;</a>`,
-		`<!DOCTYPE a [<!ENTITY e "x&f;"><!ENTITY f 'y'><!ATTLIST a x (p|q) "p" y CDATA #IMPLIED>]><a>&e;</a>`,
-		`<averyverylongname another-long.name="0123456789abcdef"></averyverylongname>`,
-	} {
-		f.Add(seed, uint8(3))
+	for _, text := range documents {
+		f.Add(text, uint8(3))
 	}
-	f.Fuzz(func(t *testing.T, text string, readSize uint8) {
-		got, problem := scanAll(text, usualRead)
-		inPieces, itsProblem := scanAll(text, int(readSize)+1)
-		if !slices.Equal(got, inPieces) || problem != itsProblem {
-			t.Fatalf("in pieces: %q, %q\nwhole: %q, %q", inPieces, itsProblem, got, problem)
+	f.Fuzz(compareScanners)
+}
+
+var scraps = strings.Split("< > / & ; # x \" ' = : ! ? - [ ] ]]> <![CDATA[ <!-- --> <? ?> <a> </a> <r> </r> <r/> </b> "+
+	"&amp; &#9; &e; xmlns: é \xC3 \x00 \r \n \t", " ")
+
+// damage puts a scrap in the place of up to two bytes.
+func damage(r *rand.Rand, text string) string {
+	at := r.IntN(len(text) + 1)
+	return text[:at] + pick(r, pick(r, scraps...), pick(r, scraps...), " ", "") + text[min(at+r.IntN(3), len(text)):]
+}
+
+func TestDamagedDocuments(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 0))
+	for range 3000 {
+		text := pick(r, documents...)
+		for range 1 + r.IntN(2) {
+			text = damage(r, text)
 		}
-		if problem == "" && !utf8.ValidString(strings.Join(got, "")) {
-			t.Fatalf("not UTF-8: %q", got)
+		if compareScanners(t, text, uint8(r.IntN(9))); t.Failed() {
+			t.Fatalf("in %q", text)
 		}
-		if incomparable.MatchString(text) {
-			return
+	}
+}
+
+func compareScanners(t *testing.T, text string, readSize uint8) {
+	got, problem := scanAll(text, len(text)+1)
+	inPieces, itsProblem := scanAll(text, int(readSize)+1)
+	if !slices.Equal(got, inPieces) || problem != itsProblem {
+		t.Errorf("in pieces: %q, %q\nwhole: %q, %q", inPieces, itsProblem, got, problem)
+	}
+	if problem == "" && !utf8.ValidString(strings.Join(got, "")) {
+		t.Errorf("not UTF-8: %q", got)
+	}
+	if incomparable.MatchString(text) {
+		return
+	}
+	switch want, err := libraryTokens(text); {
+	case problem == "" && err == nil:
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Error(diff)
 		}
-		switch want, err := libraryTokens(text); {
-		case problem == "" && err == nil:
-			if diff := cmp.Diff(want, got); diff != "" {
-				t.Fatal(diff)
-			}
-		case problem == "" && !onlyLibraryRefuses.MatchString(err.Error()):
-			t.Fatalf("the library refuses it: %v", err)
-		case err == nil && want != nil && !onlyWeRefuse.MatchString(problem) && !strings.Contains(text, "<!"):
-			t.Fatalf("the library takes it, but %s", problem)
-		}
-	})
+	case problem == "" && !onlyLibraryRefuses.MatchString(err.Error()):
+		t.Errorf("the library refuses it: %v", err)
+	case err == nil && want != nil && !onlyWeRefuse.MatchString(problem) && !strings.Contains(text, "<!"):
+		t.Errorf("the library takes it, but %s", problem)
+	}
 }
 
 func TestPlainUntil(t *testing.T) {

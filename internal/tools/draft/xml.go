@@ -41,8 +41,8 @@ func (p *Pipeline) readXML() error {
 	}
 	if childless != nil && len(x.columns) > own {
 		options.KeepEmptyParents = true
-		p.set("keep_empty_parents", "true",
-			doubt("some of %s have no rows; each gives one with nulls, and without this none", listSome(x.paths(childless))))
+		const words = "some of %s have no rows; each gives one with nulls, and without this none"
+		p.set("keep_empty_parents", "true", doubt(words, listSome(x.paths(childless))))
 	}
 	if options.Namespaces = x.namespaces; x.namespaces != nil {
 		prefixes := emit.Line()

@@ -61,7 +61,8 @@ func (x *xmlDraft) addColumns(e, except *xml.Element, path string, words []strin
 		case child == except, e.HasText && except == nil:
 		case child.Repeats:
 			x.checks = append(x.checks, fmt.Sprintf("%s repeats, and is left out with all that it holds; "+
-				"choose one, as in %s, or read them as the rows of another step", x.path(child), x.choice(child, childPath)))
+				"choose one, as in %s, or read them as the rows of another step",
+				x.path(child), x.choice(child, childPath)))
 		default:
 			x.addColumns(child, nil, childPath+"/", append(words, child.Local))
 		}
@@ -101,7 +102,8 @@ func (x *xmlDraft) name(e *xml.Element, prefixed bool) string {
 		return x.namespaces[at].Prefix + ":" + e.Local
 	}
 	prefix := cmp.Or(e.Prefix, "default")
-	for prefix == "xsi" || slices.ContainsFunc(x.namespaces, func(n spec.Namespace) bool { return n.Prefix == prefix }) {
+	isTaken := func(n spec.Namespace) bool { return n.Prefix == prefix }
+	for prefix == "xsi" || slices.ContainsFunc(x.namespaces, isTaken) {
 		prefix += strconv.Itoa(len(x.namespaces) + 1)
 	}
 	x.namespaces = append(x.namespaces, spec.Namespace{Prefix: prefix, Name: e.Space})

@@ -9,7 +9,8 @@ func TestXML(t *testing.T) {
 	for content, want := range map[string][]string{
 		`<a><i id="1"><l><v u="kg">1.5</v></l><l><v>2</v></l><c><n>Ann</n></c></i><i id="2"/></a>`: {
 			"rows: /a/i/l  # CHECK: the rows could also be", "keep_empty_parents: true  # CHECK", "v: decimal(18,1)",
-			`v_u: {type: string, column: "v/@u"}`, `i_id: {type: int, column: "../@id"}`, "c_n: {type: string, column: ../c/n}",
+			`v_u: {type: string, column: "v/@u"}`, `i_id: {type: int, column: "../@id"}`,
+			"c_n: {type: string, column: ../c/n}",
 		},
 		`<a><p><Id>1</Id><t>x</t><t>y</t><t>z</t></p><p><Id>2</Id><d>a <b>b</b></d></p></a>`: {
 			"rows: /a/p\n", "id: {type: int, column: Id}", "# CHECK: /a/p/t repeats", "t[1]", "d//text()",
@@ -29,7 +30,8 @@ func TestXML(t *testing.T) {
 			}
 		}
 	}
-	if got, err := drafted(t, "feed.dat", `<?xml version="1.0"?><a><r k="1"/><r k="2"/></a>`); !strings.Contains(got, "/a/r") {
+	got, err := drafted(t, "feed.dat", `<?xml version="1.0"?><a><r k="1"/><r k="2"/></a>`)
+	if !strings.Contains(got, "/a/r") {
 		t.Error(got, err)
 	}
 }

@@ -70,7 +70,8 @@ func TestMalformedParents(t *testing.T) {
 }
 
 func TestCutShort(t *testing.T) {
-	const text = `<?xml version="1.0"?><!DOCTYPE a [<!ENTITY e "é">]><a><r k="&e;"><![CDATA[x]]><!-- c --></r><r k='é'/></a>`
+	const text = `<?xml version="1.0"?><!DOCTYPE a [<!ENTITY e "é">]>` +
+		`<a><r k="&e;"><![CDATA[x]]><!-- c --></r><r k='é'/></a>`
 	o := optionsOf("/a/r", "@k")
 	o.AllowEmpty = true
 	for size := 1; size < len(text); size++ {
@@ -160,7 +161,8 @@ func TestDamageStaysInItsRow(t *testing.T) {
 			continue
 		}
 		last := len(rows) - 1
-		if last < 3 || !strings.HasPrefix(rows[0], `["1" "" "1" "n"`) || !strings.HasPrefix(rows[last], `["4" "" "" ""`) ||
+		if last < 3 || !strings.HasPrefix(rows[0], `["1" "" "1" "n"`) ||
+			!strings.HasPrefix(rows[last], `["4" "" "" ""`) ||
 			!strings.HasPrefix(rows[last-1], `["3" "" "1" "n"`) {
 			t.Fatalf("%q gives %s", text, rows)
 		}

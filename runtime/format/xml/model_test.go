@@ -50,7 +50,8 @@ func (e *tree) follow(steps []xpath.Step) (found []*tree) {
 		if test.Position != 0 {
 			next = next[min(test.Position-1, len(next)):min(test.Position, len(next))]
 		} else {
-			next = slices.DeleteFunc(next, func(c *tree) bool { return c.k == "" || test.Value != nil && c.k != *test.Value })
+			fails := func(c *tree) bool { return c.k == "" || test.Value != nil && c.k != *test.Value }
+			next = slices.DeleteFunc(next, fails)
 		}
 	}
 	for _, child := range next {

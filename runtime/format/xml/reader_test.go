@@ -86,7 +86,8 @@ func TestNamespaces(t *testing.T) {
 	o.Namespaces = []spec.Namespace{{Prefix: "a", Name: "urn:a"}, {Prefix: "none"}}
 	for _, text := range []string{
 		`<feed xmlns:a="urn:a"><item/><a:item a:k="4"><a:link>1</a:link><link>2</link><id>3</id></a:item></feed>`,
-		`<feed xmlns="urn:a"><item xmlns:z="urn:a" z:k="4"><link xmlns="">2</link><link>1</link><id>3</id></item></feed>`,
+		`<feed xmlns="urn:a"><item xmlns:z="urn:a" z:k="4">` +
+			`<link xmlns="">2</link><link>1</link><id>3</id></item></feed>`,
 		`<a:feed xmlns:a="urn:b"><a:item/><a:item a:k="4" xmlns:a="urn:a"><a:link>1</a:link><link>2</link>` +
 			`<a:id xmlns:a="urn:c">3</a:id></a:item><a:item/></a:feed>`,
 	} {
@@ -131,7 +132,8 @@ func TestMissingPaths(t *testing.T) {
 	check(t, read(t, o, "<Invoices/>"), "")
 	check(t, read(t, o, ""), "")
 	check(t, read(t, o, "<?xml version='1.0'?>"), "", "cut short")
-	check(t, read(t, o, "<Error><Code/></Error>"), "", "F: nothing matches /Invoices/Line; the file has /Error, /Error/Code")
+	check(t, read(t, o, "<Error><Code/></Error>"), "",
+		"F: nothing matches /Invoices/Line; the file has /Error, /Error/Code")
 	if got := read(t, optionsOf("/Invoices/Invoice/Line", "Sku"), invoices); got.Rows != nil ||
 		!strings.Contains(got.Failure, `"@n", "sku", "price/@currency", "price", "../@id", "../../@day"`) {
 		t.Error(got)
@@ -168,7 +170,9 @@ func TestLargeParent(t *testing.T) {
 	}
 	o, small := optionsOf("/a/b/r", ".", "../p", "../../top"), func(p *parser) { p.mostWaiting = 1000 }
 	const p, top = "<p>p</p>", "<top>top</top>"
-	for _, layout := range []string{"<b>%s" + p + "</b>" + top, top + "<b>%s" + p + "</b>", top + "<b>" + p + "%s</b>"} {
+	for _, layout := range []string{
+		"<b>%s" + p + "</b>" + top, top + "<b>%s" + p + "</b>", top + "<b>" + p + "%s</b>",
+	} {
 		check(t, readOnce(t, o, "<a>"+fmt.Sprintf(layout, &rows)+"</a>", small), strings.Join(want, " / "))
 	}
 	got := readOnce(t, o, "<a>"+top+"<b>"+p+rows.String()+"</b>"+top+"</a>", small)

@@ -92,7 +92,8 @@ var (
 	onlyWeRefuse = regexp.MustCompile(`outside the root|second root|is there twice|is not declared by|lacks a space|` +
 		`valid name|<! starts no|is no character`)
 	// We check no comments or instructions, know the names of XML's fifth edition, and take a final \x1A.
-	onlyLibraryRefuses = regexp.MustCompile(`not allowed in comments|after <\?|version|encoding|invalid XML name|U\+001A`)
+	onlyLibraryRefuses = regexp.MustCompile(`not allowed in comments|after <\?|version|encoding|` +
+		`invalid XML name|U\+001A`)
 	// The library reads no declarations, and has a way of its own with odd namespaces and the end of an instruction.
 	incomparable = regexp.MustCompile(`<!DOCTYPE|<\?>|xmlns:xml|:xmlns|<xmlns|=\s*["']xml(ns)?["']|1\.1|` +
 		`xmlns[^=]*=\s*("[^"]*|'[^']*)[\t\r\n]`)

@@ -73,7 +73,7 @@ func (s *Subtotals) addUp(x *suspect) (_ proof, end int) {
 	if amounts == 0 {
 		return untested, 0
 	}
-	// Rows that go far past an amount may be cancelled by earlier ones. That is worth the walk if a line is unlike a row.
+	// Rows that go far past an amount may be cancelled by earlier ones. A line unlike a row is worth that walk.
 	isPlain, isSparse := x.only || x.isCertain() || s.namesGroup(x), x.word != "" && len(x.gaps) > 0
 	givesUp := func(t *tally, terms int) bool { return !isPlain && !isSparse && t.isOvertaken(terms) }
 	i, totals := x.at+1, 0
@@ -188,7 +188,9 @@ func (t *tally) take(cell string, at int, role role, mayCarry bool, totals int) 
 }
 
 func (t *tally) test(at int, sums ...sum) {
-	i := slices.IndexFunc(sums, func(s sum) bool { return s.isPossible() || t.ofNothing && s.stated == 0 && s.size == 0 })
+	i := slices.IndexFunc(sums, func(s sum) bool {
+		return s.isPossible() || t.ofNothing && s.stated == 0 && s.size == 0
+	})
 	if i < 0 || t.done {
 		return
 	}

@@ -68,6 +68,9 @@ func (c *cursor) Fill(batch *format.Batch, first int, fields []int) (pending uin
 	c.first = first
 	parents, rejected := c.standIns(batch.Rows)
 	c.unsure = c.walker.walk(c.chunk.buffer, c.rows[first:][:batch.Rows], parents) | rejected
+	if c.owners != nil {
+		c.families.find(c.owners[first:][:batch.Rows])
+	}
 	all := uint64(1)<<batch.Rows - 1
 	for _, k := range fields {
 		if col := &c.columns[k]; col.level != nil {

@@ -33,7 +33,8 @@ type cursor struct {
 	// rows are those of the block.
 	rows []record
 	// owners has an entry for each, if they are nested.
-	owners []owner
+	owners   []owner
+	families families
 }
 
 // column is a field, and what Read may take for granted.

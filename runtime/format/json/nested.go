@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/sluice-etl/sluice/runtime/format"
 	"github.com/sluice-etl/sluice/runtime/format/rowpath"
 	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/value"
@@ -17,7 +16,7 @@ func (k *chunk) unfold() {
 		return
 	}
 	k.watchOthers()
-	t.split(k.buffer, k.records, k.within)
+	t.split(k.buffer, k.records, k.within, k.Source.lines)
 	last := len(k.within) - 1
 	if k.isEmpty {
 		t.addRow(record{0, int32(len(k.buffer)), int32(k.within[last].line - k.firstLine)}, last, 0)
@@ -118,77 +117,4 @@ func (c *cursor) countEmpties() error {
 		c.reader.run.Ledger.CountEmptyParents(c.reader.step, count)
 	}
 	return nil
-}
-
-// standIns returns a bit for each row of the batch that stands for a parent, and one for each that is rejected.
-func (c *cursor) standIns(rows int) (parents, rejected uint64) {
-	t := c.chunk.tree
-	if t == nil || !t.unusual {
-		return 0, 0
-	}
-	for at, o := range c.owners[c.first:][:rows] {
-		if int(o.level) < len(t.levels) {
-			parents |= 1 << at
-		}
-		if o.flaw != 0 {
-			rejected |= 1 << at
-		}
-	}
-	return parents, rejected
-}
-
-// inherited returns a field of a parent, by the parent's index in its level.
-func (col *column) inherited(index int) span {
-	if index < 0 {
-		return span{}
-	}
-	return col.level.values[index*len(col.level.parser.paths.ofField)+col.index]
-}
-
-// inherit reads a parent's field for every row of the batch. It converts each value once.
-func (c *cursor) inherit(col *column, into *format.Column, rows int) {
-	t, text, owners := c.chunk.tree, value.View(col.level.text), c.owners[c.first:][:rows]
-	into.Nulls, into.Pending = 0, 0
-	for at := 0; at < rows; {
-		o, end := owners[at], at+1
-		for end < rows && owners[end].parent == o.parent && owners[end].level == o.level {
-			end++
-		}
-		places := uint64(1)<<end - uint64(1)<<at
-		switch v := col.inherited(t.ancestor(o, col.depth)); {
-		case v.kind <= null:
-			into.Clear(at)
-			into.Nulls |= places
-		case !c.readUsual(col, text, v, into, at):
-			into.SetNull(at, false)
-			into.Pending |= places
-		}
-		repeat(into, at, end)
-		at = end
-	}
-	if col.Required || col.Default != nil {
-		into.Pending |= into.Nulls
-	}
-}
-
-// repeat copies the value at a place to those after it, up to an end.
-func repeat(column *format.Column, at, end int) {
-	switch column.Kind {
-	case format.String, format.Bytes:
-		spread(column.Texts[at:end])
-	case format.Float:
-		spread(column.Floats[at:end])
-	case format.Wide:
-		spread(column.Wides[at:end])
-	case format.Bool:
-		spread(column.Bools[at:end])
-	default:
-		spread(column.Ints[at:end])
-	}
-}
-
-func spread[T any](values []T) {
-	for i := 1; i < len(values); i++ {
-		values[i] = values[0]
-	}
 }

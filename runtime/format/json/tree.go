@@ -55,8 +55,8 @@ func newTree(s *shape) *tree {
 	return t
 }
 
-// split takes apart records whose parents, if any, are large.
-func (t *tree) split(buffer []byte, records []record, within []*outer) {
+// split takes apart records whose parents, if any, are large. Lines says that none has a line feed.
+func (t *tree) split(buffer []byte, records []record, within []*outer, lines bool) {
 	t.buffer, t.rows, t.owners, t.flaws = buffer, t.rows[:0], t.owners[:0], t.flaws[:0]
 	t.unusual, t.empties = false, 0
 	for depth, l := range t.levels {
@@ -75,7 +75,7 @@ func (t *tree) split(buffer []byte, records []record, within []*outer) {
 		start, firstRow := int(r.start), len(t.rows)
 		t.text, t.marks, t.next = value.View(buffer[:r.end]), t.marks[:0], 0
 		t.scanned, t.outside, t.line, t.counted = start, start, int(r.line), start
-		if strings.IndexByte(t.text[start:], '\n') < 0 {
+		if lines || strings.IndexByte(t.text[start:], '\n') < 0 {
 			t.counted = len(t.text)
 		}
 		index := len(t.levels[depth].parents)
@@ -201,7 +201,9 @@ func (t *tree) array(depth, at int) int {
 func (t *tree) value(at int) int {
 	switch c := t.peek(at); c {
 	case '{', '[':
-		if t.bracket() != at {
+		if t.next < len(t.marks) && markAt(t.marks, t.next) == at {
+			t.next, t.outside = t.next+1, at+1
+		} else if t.bracket() != at {
 			return failed
 		}
 		return t.closing(c)
@@ -216,6 +218,12 @@ func (t *tree) value(at int) int {
 
 // closing goes on from inside a bracket to the one that closes it.
 func (t *tree) closing(opener byte) int {
+	if t.next < len(t.marks) {
+		if at := markAt(t.marks, t.next); byteAt(t.text, at) == closerOf(opener) { // it mostly comes next
+			t.next, t.outside = t.next+1, at+1
+			return at + 1
+		}
+	}
 	open := append(t.open[:0], closerOf(opener))
 	for {
 		at := t.bracket()

@@ -218,12 +218,12 @@ func (p *program) callee(definition *plan.Pipeline) code {
 func (p *program) step(step int) code { return id(p.steps[step]) }
 
 // sourceComment names a step or an action, and where it is defined.
-func (p *program) sourceComment(name, kind string, line int) string {
-	return fmt.Sprintf("%s: %s (%s:%d)", commentSafe(name), kind, commentSafe(p.File), line)
+func sourceComment(name, kind, place string) string {
+	return fmt.Sprintf("%s: %s (%s)", commentSafe(name), kind, commentSafe(place))
 }
 
 func (p *program) stepComment(step int) string {
-	return p.sourceComment(p.Steps[step].Name, p.Steps[step].Kind, p.Lines[step])
+	return sourceComment(p.Steps[step].Name, p.Steps[step].Kind, p.Places[step])
 }
 
 // stepLines tells the profiler which step each line of the loops belongs to, from the comments that name them.

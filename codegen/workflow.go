@@ -1,6 +1,8 @@
 package codegen
 
 import (
+	"fmt"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/sluice-etl/sluice/compiler/plan"
@@ -19,7 +21,8 @@ func (p *program) workflow(storage bool) []jen.Code {
 	p.nameParts()
 	var actions []jen.Code
 	for _, action := range p.Workflow.Actions {
-		actions = append(actions, documented(p.sourceComment(action.Name, action.Kind, action.Line)).
+		place := fmt.Sprintf("%s:%d", p.File, action.Line)
+		actions = append(actions, documented(sourceComment(action.Name, action.Kind, place)).
 			Custom(braces(true), keyed("Action", p.literal(action.Action)), keyed("Task", w.task(action))))
 	}
 	described := spec.Workflow{

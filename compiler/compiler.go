@@ -39,6 +39,10 @@ func Compile(path string, options Options, diags *diag.List) *plan.Pipeline {
 	if definition == nil {
 		return nil
 	}
+	return compileTree(path, definition, options, diags)
+}
+
+func compileTree(path string, definition *load.Node, options Options, diags *diag.List) *plan.Pipeline {
 	p := loadProject(path, options.Project, diags)
 	p.trees = options.trees
 	var compiled *plan.Pipeline
@@ -70,6 +74,8 @@ func Check(path string, diags *diag.List) (params Params) {
 		params = paramsOfProject(loadProjectFile(path, &own))
 	case IsTest(path):
 		CompileTest(path, "", &own)
+	case IsFragment(path):
+		loadProject(path, "", &own).expander(nil, &own).Check(path, load.Path(path, &diag.List{}))
 	default:
 		params = paramsOf(Compile(path, Options{}, &own))
 	}
@@ -78,8 +84,9 @@ func Check(path string, diags *diag.List) (params Params) {
 }
 
 func compilePipeline(definition *load.Node, p project, options Options, diags *diag.List) *plan.Pipeline {
-	load.NewSchema().Check(definition, "#Pipeline", diags)
-	p.lend(definition, nil)
+	if _, ok := p.complete(definition, diags); !ok {
+		return nil
+	}
 	credentials.Check(definition, nil, diags)
 	pipeline := p.lowering(definition, diags).Build()
 	if pipeline == nil || options.Preview == "" {
@@ -121,6 +128,11 @@ func loadDefinition(path string, diags *diag.List) *load.Node {
 	var file *load.Node
 	if !inEnvironments || filepath.Ext(path) != ".json" {
 		file = load.Path(path, diags)
+		if file.Has("fragment") {
+			refuse("a fragment, which has nothing to run by itself").
+				Fixf("name a pipeline that uses it, or its test with: sluice test")
+			return nil
+		}
 		if file == nil || slices.ContainsFunc([]string{"pipeline", "steps", "workflow", "actions"}, file.Has) {
 			return file
 		}
@@ -144,6 +156,10 @@ func loadDefinition(path string, diags *diag.List) *load.Node {
 // elements if it has added an error to diags.
 func Outline(path string, diags *diag.List) (review.File, Params) {
 	trees := map[*plan.Pipeline]*load.Node{}
+	if IsFragment(path) { // its changes show in the pipelines that use it
+		Check(path, diags)
+		return review.File{Kind: "fragment"}, paramsOf(nil)
+	}
 	compiled := Compile(path, Options{trees: trees}, diags)
 	if compiled == nil {
 		return review.File{Kind: "definition"}, paramsOf(nil)

@@ -6,9 +6,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/credentials"
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/compiler/plan"
@@ -86,6 +88,7 @@ func loadProjectFile(path string, diags *diag.List) *load.Node {
 	declared := load.Path(path, diags)
 	load.NewSchema().Check(declared, "#Project", diags)
 	credentials.Check(declared, nil, diags)
+	new(expr.Builder).Declare(declared.Get("functions"), diags)
 	return declared
 }
 
@@ -95,6 +98,7 @@ func (p project) lend(definition *load.Node, alsoUsed []string) (params []string
 	if p.declared == nil {
 		return nil
 	}
+	p.lendFunctions(definition)
 	for _, section := range [][2]string{{"connections", "connection"}, {"partition_schemas", "schema"}} {
 		named := map[string]bool{}
 		definition.Scalars("", func(key, text string) { named[text] = named[text] || key == section[1] })
@@ -150,4 +154,31 @@ func (p project) runConfigs() (configs []spec.RunConfig) {
 		})
 	}
 	return configs
+}
+
+// locate finds a definition or a fragment that another names.
+func (p project) locate(folder string, file *load.Node, diags *diag.List) (path string, ok bool) {
+	path, inHome := strings.CutPrefix(file.Text(), "${PROJECT_HOME}/")
+	if inHome {
+		folder = p.home
+	}
+	if strings.Contains(path, "${") {
+		diags.Errorf(file.Pos(), diag.BadValue,
+			"the definition is compiled into the binary, so a parameter cannot choose it").
+			Fixf("name one file; a workflow can choose between two actions with check")
+		return "", false
+	}
+	if path = filepath.FromSlash(path); !filepath.IsAbs(path) {
+		path = filepath.Join(folder, path)
+	}
+	if exists(path) {
+		return path, true
+	}
+	d := diags.Errorf(file.Pos(), diag.Unreadable, "there is no file %s", path).
+		Fixf("the path starts at this file's folder, or at ${PROJECT_HOME}/")
+	entries, _ := os.ReadDir(filepath.Dir(path)) // without the folder there is nothing to suggest
+	if near, ok := diag.Nearest(filepath.Base(path), lists.Map(entries, os.DirEntry.Name)); ok {
+		d.Fixf("did you mean %q?", near)
+	}
+	return "", false
 }

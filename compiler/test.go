@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/cases"
+	"github.com/sluice-etl/sluice/compiler/internal/fragment"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/compiler/plan"
@@ -39,7 +40,7 @@ func CompileTest(path, project string, diags *diag.List) *suite.Suite {
 
 	var found diag.List
 	trees := map[*plan.Pipeline]*load.Node{}
-	compiled := Compile(definition, Options{Project: project, trees: trees}, &found)
+	compiled := compileTested(definition, file, Options{Project: project, trees: trees}, &found)
 	if compiled == nil || found.HasErrors() {
 		own.Merge(&found)
 		return nil
@@ -50,6 +51,19 @@ func CompileTest(path, project string, diags *diag.List) *suite.Suite {
 		return nil
 	}
 	return s
+}
+
+// compileTested compiles a definition, or for a fragment the pipeline in which a test runs it.
+func compileTested(path string, test *load.Node, options Options, diags *diag.List) *plan.Pipeline {
+	if IsFragment(path) {
+		return compileTree(path, fragment.Host(path, load.Path(path, diags), test), options, diags)
+	}
+	for _, key := range []string{"input", "with", "steps"} {
+		if test.Has(key) {
+			diags.Errorf(test.KeyPos(key), diag.Conflict, "%s is only for the test of a fragment", key).Fixf("remove it")
+		}
+	}
+	return Compile(path, options, diags)
 }
 
 // definitionOf returns the path of the definition under test, or "" after a mistake.

@@ -3,17 +3,14 @@ package compiler
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/actions"
 	"github.com/sluice-etl/sluice/compiler/internal/credentials"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/plan"
-	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -167,8 +164,15 @@ func (t *callTree) compile(path string, diags *diag.List) *actions.Callee {
 	} else if isWorkflow(definition) {
 		return t.workflow(path, definition, diags)
 	}
-	load.NewSchema().Check(definition, "#Pipeline", diags)
-	lent := t.lend(definition, nil)
+	if definition.Has("fragment") {
+		diags.Errorf(definition.KeyPos("fragment"), diag.BadValue, "a workflow cannot run a fragment").
+			Fixf("run a pipeline that has a use step for it")
+		return nil
+	}
+	lent, ok := t.complete(definition, diags)
+	if !ok {
+		return nil
+	}
 	passwords := credentials.Check(definition, nil, diags)
 	p := t.lowering(definition, diags)
 	p.Watched = t.watched[realPath(path)]
@@ -179,30 +183,4 @@ func (t *callTree) compile(path string, diags *diag.List) *actions.Callee {
 	return &actions.Callee{
 		Plan: pipeline, Lent: lent, CanStop: pipeline.CanStop(), Access: actions.AccessOf(p), Passwords: passwords,
 	}
-}
-
-func (t *callTree) locate(folder string, file *load.Node, diags *diag.List) (path string, ok bool) {
-	path, inHome := strings.CutPrefix(file.Text(), "${PROJECT_HOME}/")
-	if inHome {
-		folder = t.home
-	}
-	if strings.Contains(path, "${") {
-		diags.Errorf(file.Pos(), diag.BadValue,
-			"the definition is compiled into the binary, so a parameter cannot choose it").
-			Fixf("write one action for each, and choose between them with check")
-		return "", false
-	}
-	if path = filepath.FromSlash(path); !filepath.IsAbs(path) {
-		path = filepath.Join(folder, path)
-	}
-	if exists(path) {
-		return path, true
-	}
-	d := diags.Errorf(file.Pos(), diag.Unreadable, "there is no file %s", path).
-		Fixf("the path starts at this workflow's folder, or at ${PROJECT_HOME}/")
-	entries, _ := os.ReadDir(filepath.Dir(path)) // without the folder there is nothing to suggest
-	if near, ok := diag.Nearest(filepath.Base(path), lists.Map(entries, os.DirEntry.Name)); ok {
-		d.Fixf("did you mean %q?", near)
-	}
-	return "", false
 }

@@ -1,7 +1,7 @@
 package schema
 
-// Fields in order, as name: type. A list of one-key maps also works.
-#Fields: {[string]: string | #Field} | [...{[string]: string | #Field}] @diff(ordered)
+// Fields in order, as name: type. A list of one-key maps also works. A name, alone or in that list, stands for fields that the project shares.
+#Fields: {[string]: string | #Field} | [...({[string]: string | #Field} | string)] | string @diff(ordered) @fields(declared) @shared(from=fields)
 
 #Field: {
 	// string, int, float, decimal(p,s), bool, date, timestamp or bytes.
@@ -45,16 +45,16 @@ package schema
 }
 
 // Expressions in order, as name: expression, or a list of one-key maps.
-#Expressions: {[string]: string | null} | [...{[string]: string | null}] @diff(ordered, expression)
+#Expressions: {[string]: string | null} | [...{[string]: string | null}] @diff(ordered, expression) @fields(keys)
 
 // One field or a list of them.
-#Names: string | [...string]
+#Names: string | [...string] @fields(names)
 
 // Fields, each a name or a pair {name here: name in the other step}.
-#Pairs: string | [...(string | {[string]: string})] @diff(pairs)
+#Pairs: string | [...(string | {[string]: string})] @diff(pairs) @fields(names, keys, values)
 
 // Sort keys, each a field followed by any of: asc, desc, ignore_case, nulls first, nulls last.
-#SortKeys: string | [string, ...string] @diff(sort_keys)
+#SortKeys: string | [string, ...string] @diff(sort_keys) @fields(sorted)
 
 #Input: {
 	// A file, a folder, a glob (** crosses folders), - for standard input, or a list of them.
@@ -143,7 +143,7 @@ package schema
 #Dataset: {
 	// Makes path the folder of a dataset, with a level of folders such as month=2026-01 for each of these fields, and part
 	// files in those. With [], the parts lie in the folder itself.
-	partition_by?: [...string]
+	partition_by?: [...string] @fields(names)
 	// The most that a part holds before it is compressed, such as 64MiB. Left out, it is 256MiB.
 	part_size?: string
 }

@@ -18,6 +18,8 @@ package schema
 	storage?: [..."s3"]
 	// Named ways to spread rows over the copies of a step by their key.
 	partition_schemas?: [string]: #PartitionSchema
+	// Functions that expressions can call, as name: {args, is}.
+	functions?: #Functions
 	// Where the bad rows of every step without its own on_error go. Those steps share its limits.
 	on_error?: #OnError
 	// False runs the steps just as they are written. That is slower and gives the same outputs, but no step then drops
@@ -78,7 +80,7 @@ package schema
 		error_descriptions?: string | null
 		// The source record's raw text.
 		error_record?: string | null
-	}
+	} @fields(values)
 } @diff(topic=routing)
 
 // A step has a name and exactly one of the kinds.
@@ -96,7 +98,7 @@ package schema
 		// A name from partition_schemas.
 		schema!: string
 		// The fields that make the key.
-		by!: string | [string, ...string]
+		by!: string | [string, ...string] @fields(names)
 	} @diff(topic=routing)
 	// Where the step's bad rows go, and how many are allowed. Without it the first one fails the run.
 	on_error?: #OnError

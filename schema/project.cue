@@ -12,6 +12,12 @@ package schema
 	connections?: [string]: #Connection
 	// Named ways to spread rows over the copies of a step by their key.
 	partition_schemas?: [string]: #PartitionSchema
+	// Functions that a definition gets if it calls them and does not declare them itself.
+	functions?: #Functions
+	// Lists of fields, by name. A source takes one as fields: NAME.
+	fields?: {[string]: {[string]: string | #Field} | [...{[string]: string | #Field}]} @diff(ignore)
+	// Lists of a validator's rules, by name. A validate step takes one as rules: NAME.
+	rules?: {[string]: [#Rule, ...#Rule]} @diff(ignore)
 	// Named settings, which -r chooses.
 	run_configs?: [string]: {
 		// The value of --threads.

@@ -4,12 +4,18 @@ package schema
 #Test: {
 	// The version of the test format: 1.
 	version!: 1
-	// The pipeline or workflow, relative to this file. Left out, it has this file's name, less .test.
+	// The pipeline, workflow or fragment, relative to this file. Left out, it has this file's name, less .test.
 	definition?: string
 	// A note for the reader.
 	description?: string
 	// Values for the definition's parameters, in every case.
 	params?: [string]: string
+	// For a fragment: the fields of the step input, whose rows a case gives. The step output has those that go on.
+	input?: #Fields
+	// For a fragment: what its arguments stand for. One that is a field otherwise stands for the field of its own name.
+	with?: [string]: string
+	// For a fragment: the steps that its arguments name.
+	steps?: [...#Step]
 	// The cases. Each is one run.
 	cases!: [#Case, ...#Case]
 }

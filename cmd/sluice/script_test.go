@@ -6,6 +6,8 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"go/scanner"
+	"go/token"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,6 +31,7 @@ func TestMain(m *testing.M) {
 //	exitcode N PROGRAM ARG...    run a program, which must exit with code N
 //	[!] report FILE PATH VALUE   compare a value of a JSON file; ~VALUE is a regular expression
 //	cmpdir DIR WANT              compare the names and contents of the files in two folders
+//	samecode FILE FILE           compare two files of Go, but for their comments and the choice of names
 //	bytes FILE TEXT...           write texts with Go's escapes, such as 'a,b\r\n\xE9', to a file
 //	repeat FILE N TEXT           append such a text N times, with {n} counting from 1
 //	zip FILE DIR                 pack the files of a folder into an archive
@@ -69,7 +72,7 @@ func scriptParams(t *testing.T, driver string) testscript.Params {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exitcode": exitcodeScript, "report": reportScript, "bytes": bytesScript, "repeat": repeatScript, "needs": needsScript,
-			"zip": zipScript, "cmpdir": cmpdirScript, "shards": shardsScript, "database": databases.create, "sql": databases.query,
+			"zip": zipScript, "cmpdir": cmpdirScript, "samecode": samecodeScript, "shards": shardsScript, "database": databases.create, "sql": databases.query,
 			"workbook": workbookScript,
 		},
 	}
@@ -164,6 +167,30 @@ func child(parent any, key string) any {
 		}
 	}
 	return nil
+}
+
+func samecodeScript(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 2 {
+		ts.Fatalf("usage: samecode FILE FILE")
+	}
+	tokens := func(path string) (all []string) {
+		var s scanner.Scanner
+		text, numbers := []byte(ts.ReadFile(path)), map[string]int{}
+		s.Init(token.NewFileSet().AddFile(path, -1, len(text)), text, nil, 0)
+		for _, kind, literal := s.Scan(); kind != token.EOF; _, kind, literal = s.Scan() {
+			if kind == token.IDENT {
+				if numbers[literal] == 0 {
+					numbers[literal] = len(numbers) + 1
+				}
+				literal = strconv.Itoa(numbers[literal])
+			}
+			all = append(all, kind.String()+literal)
+		}
+		return all
+	}
+	if diff := cmp.Diff(tokens(args[0]), tokens(args[1])); diff != "" {
+		ts.Fatalf("the code differs:\n%s", diff)
+	}
 }
 
 func cmpdirScript(ts *testscript.TestScript, negated bool, args []string) {

@@ -29,7 +29,7 @@ type Diagnostic struct {
 	Pos      Pos
 	Message  string
 	Fix      string // may be empty, or several lines
-	// UsedBy names the definitions that met the mistake in a file that they share. [List.All] fills it in.
+	// UsedBy names the definitions or places that met the mistake in what they share. [List.All] fills it in.
 	UsedBy []string
 }
 
@@ -67,6 +67,21 @@ func (l *List) add(severity Severity, pos Pos, code Code, message string) *Diagn
 
 // Merge adds the diagnostics of another list.
 func (l *List) Merge(other *List) { l.added = append(l.added, other.added...) }
+
+// MergeUsedBy is Merge for diagnostics in something shared, which a place has used.
+func (l *List) MergeUsedBy(other *List, place string) {
+	for _, d := range other.added {
+		if d.UsedBy == nil {
+			d.UsedBy = []string{place}
+		}
+	}
+	l.Merge(other)
+}
+
+// Without returns the diagnostics that are not in a source.
+func (l *List) Without(source *Source) *List {
+	return &List{slices.DeleteFunc(slices.Clone(l.added), func(d *Diagnostic) bool { return d.Pos.Source == source })}
+}
 
 // HasErrors reports whether any error was added.
 func (l *List) HasErrors() bool { return l.Has(Error) }
@@ -107,9 +122,14 @@ func (l *List) All() []Diagnostic {
 			all[indexOf[id]].redact(lines)
 		}
 		first := &all[indexOf[id]]
-		source := d.Pos.Source
-		if source != nil && source.UsedBy != "" && !slices.Contains(first.UsedBy, source.UsedBy) {
-			first.UsedBy = append(first.UsedBy, source.UsedBy)
+		users := d.UsedBy
+		if source := d.Pos.Source; users == nil && source != nil && source.UsedBy != "" {
+			users = []string{source.UsedBy}
+		}
+		for _, user := range users {
+			if !slices.Contains(first.UsedBy, user) {
+				first.UsedBy = append(slices.Clip(first.UsedBy), user)
+			}
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Diagnostic) int {

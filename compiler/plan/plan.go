@@ -15,9 +15,9 @@ import (
 // Pipeline is a checked pipeline, ready to be written as Go.
 type Pipeline struct {
 	spec.Pipeline
-	// File is the base name of the definition, and Lines the line of each step in it.
-	File  string
-	Lines []int
+	// File is the base name of the definition, and Places says where each step is written, as FILE:LINE.
+	File   string
+	Places []string
 	// Compiler and Hash identify the compiler's version and the definition's meaning.
 	Compiler, Hash string
 	// Zone is the name of the time zone; empty for UTC.

@@ -11,7 +11,7 @@ package schema
 		// other lacks.
 		compare?: #Names
 		// The field that takes the mark.
-		flag: *"change" | string
+		flag: *"change" | string @fields(names)
 	}
 }
 

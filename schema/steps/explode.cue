@@ -4,15 +4,15 @@ package schema
 	// Gives one row for each piece of a text. A null gives one row, and an empty piece is null.
 	explode?: {
 		// The string field to split.
-		field!: string
+		field!: string @fields(names)
 		// Takes the text for a JSON array, whose elements are the pieces. An empty array gives one row, with a null.
 		json: *false | bool
 		// What stands between the pieces.
 		separator: *"," | string
 		// The field that takes the piece. Left out, the piece replaces the text.
-		into?: string
+		into?: string @fields(names)
 		// A field that takes the piece's number, from 1.
-		number?: string
+		number?: string @fields(names)
 		// Drops the white space around each piece.
 		trim: *true | bool
 	}

@@ -9,13 +9,13 @@ package schema
 		keys?: #Pairs
 		// A date, timestamp or number, as one name or as {name here: name in the source}. The match is the row of the key
 		// with the last value at or before this row's.
-		as_of?: string | {[string]: string} @diff(pairs)
+		as_of?: string | {[string]: string} @diff(pairs) @fields(names, keys, values)
 		// A field of the source at which the match of as_of ends. That value itself is outside it, and a null is no end.
-		until?: string
+		until?: string @fields(names)
 		// The fields to take from the match.
 		take?: #Pairs
 		// Values for the taken fields when there is no match, as field: value. With them, a miss is no error.
-		defaults?: [string]: string | null
+		defaults?: {[string]: string | null} @fields(keys)
 		// What becomes of a row with no match. Left out, it is a row error, unless there are defaults or on_match.
 		on_miss?: "reject" | "keep" | "drop" @diff(permit, levels="reject < keep drop")
 		// What becomes of a row with a match. Use reject or drop to leave out rows that are already loaded.

@@ -8,15 +8,17 @@ package schema
 		// The fields to remove.
 		drop?: #Names
 		// New types, as field: type. A value that does not convert is a row error.
-		convert?: [string]: string | {
-			// The new type.
-			type!: string @short() @diff(type)
-			// The mask by which text is read or written.
-			format?: string @one_line()
-			#Spelling
-		}
+		convert?: {
+			[string]: string | {
+				// The new type.
+				type!: string @short() @diff(type)
+				// The mask by which text is read or written.
+				format?: string @one_line()
+				#Spelling
+			}
+		} @fields(keys)
 		// New names, as old: new.
-		rename?: [string]: string
+		rename?: {[string]: string} @fields(keys, values)
 	}
 }
 

@@ -2,7 +2,7 @@ package schema
 
 #Kinds: {
 	// Sets variables of the calling workflow from the one row that comes in, as name: expression. Without a row they are null.
-	set_variables?: #Expressions
+	set_variables?: #Expressions @fields(none)
 }
 
 #StepExamples: set_variables: yaml: """

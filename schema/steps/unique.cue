@@ -10,7 +10,7 @@ package schema
 		// What becomes of later rows. Left out, they are rejected if the step has an on_error of its own, else dropped.
 		on_duplicate?: "drop" | "reject" @diff(text)
 		// A field that takes the number of rows that had the key.
-		count?: string
+		count?: string @fields(names)
 	}
 }
 

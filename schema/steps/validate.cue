@@ -3,8 +3,8 @@ package schema
 #Kinds: {
 	// Checks rows against rules. A null passes every rule but required.
 	validate?: {
-		// The rules. Every check of every rule is tried, in order.
-		rules!: [#Rule, ...#Rule] @diff(each=rule, by="field code")
+		// The rules. Every check of every rule is tried, in order. A name stands for rules that the project shares.
+		rules!: [#Rule | string, ...#Rule | string] | string @diff(each=rule, by="field code") @shared(from=rules)
 		// One reject record for the first failure, one for each failure, or one that joins them all.
 		report: *"concatenate" | "first" | "all"
 		// What joins fields, codes and descriptions under concatenate.
@@ -14,7 +14,7 @@ package schema
 
 #Rule: {
 	// The field to check. Only assert can do without.
-	field?: string @diff(ignore)
+	field?: string @diff(ignore) @fields(names)
 	// The value must not be null.
 	required?: bool @diff(demand, flag)
 	// The value must be null.
@@ -38,7 +38,7 @@ package schema
 		// The step whose rows hold the values.
 		source!: string @diff(demand, steps)
 		// Its field. Left out, it has the name of the rule's field.
-		field?: string
+		field?: string @fields(names)
 	} @diff(set)
 	// The text may hold only the digits 0 to 9.
 	digits_only?: bool @diff(demand, flag)

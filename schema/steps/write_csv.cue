@@ -25,7 +25,7 @@ package schema
 		// The text that stands for a null.
 		null_text: *"" | string
 		// Date and number masks, as field: mask.
-		formats?: [string]: string
+		formats?: {[string]: string} @fields(keys)
 		// How the parts of a dataset are compressed. Left out, they are not.
 		compression?: "gzip" | "zstd"
 		// Keeps the rows that the file or the dataset already has.

@@ -10,11 +10,11 @@ package schema
 		// One object a line, or one array.
 		layout: *"lines" | "array"
 		// Where fields go in nested objects, as field: path, such as city: address.city.
-		columns?: [string]: string
+		columns?: {[string]: string} @fields(keys)
 		// String fields that hold JSON text, and are written as the values that it spells. Other text rejects the row.
 		as_json?: #Names
 		// Date and number masks, as field: mask. A masked value is written as a string.
-		formats?: [string]: string
+		formats?: {[string]: string} @fields(keys)
 		// How the parts of a dataset are compressed. Left out, they are not.
 		compression?: "gzip" | "zstd"
 		// Keeps the rows that the file or the dataset already has. It needs the lines layout.

@@ -13,11 +13,11 @@ package schema
 		// The fields that identify a row: those that the mode compares, and the primary key of a table that is created.
 		keys?: #Names
 		// Limits replace to the rows that have these values, as field: value or field: range. Any other row is an error.
-		where?: {[string]: string | #Range} @diff(demand)
+		where?: {[string]: string | #Range} @diff(demand) @fields(keys)
 		// What becomes of a row of update or delete whose keys match nothing. Left out, it is a row error.
 		on_miss?: "reject" | "keep" | "drop" @diff(permit, levels="reject < keep drop")
 		// For scd2: the date, timestamp or int from which a row holds. It goes to the column valid_from.
-		effective?: string
+		effective?: string @fields(names)
 		// For scd2: the fields in which a change adds a version. Left out, they are all but those of overwrite.
 		track?: #Names
 		// For scd2: the fields whose latest value goes to every version of the key.
@@ -29,11 +29,11 @@ package schema
 		// For scd2: a column for the latest effective value that a version came with. A late row then ends there.
 		last_seen?: string
 		// Columns that the database fills, such as a generated key, to add to the rows as name: type.
-		returning?: {[string]: string | #Returned} @diff(ordered, added)
+		returning?: {[string]: string | #Returned} @diff(ordered, added) @fields(keys)
 		// The fields to write. Left out, all are written.
 		fields?: #Names @diff(columns)
 		// The columns whose names are not those of their fields, as field: column.
-		columns?: [string]: string
+		columns?: {[string]: string} @fields(keys)
 		// Creates a table that does not exist.
 		create: *false | bool
 		// Gives a created table a column of this name that numbers its rows, and is its primary key.
@@ -41,9 +41,9 @@ package schema
 		// Lets replace leave a table, or the part under where, empty.
 		allow_empty: *false | bool @diff(permit, flag)
 		// Writes one table for each month of this date field, such as sales_202601.
-		per_month?: string
+		per_month?: string @fields(names)
 		// Writes one table for each day of this date field, such as sales_20260131.
-		per_day?: string
+		per_day?: string @fields(names)
 		// The months (2026-01), days (2026-01-31) or values whose tables may be written. Any other row is an error.
 		only?: string | [string, ...string]
 		// The most rows in one statement. Left out, it is 10000. It changes the speed, never the result.

@@ -8,7 +8,7 @@ package schema
 		// The sheet's name.
 		sheet: *"Sheet1" | string @one_line()
 		// Excel's number and date formats, as field: format. "@" writes any field as text.
-		formats?: [string]: string
+		formats?: {[string]: string} @fields(keys)
 		// Gives each column of the header a button that sorts and filters.
 		filter: *false | bool
 	}

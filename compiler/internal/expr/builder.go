@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/internal/lists"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -45,6 +46,10 @@ type Builder struct {
 	columns   int
 	shared    map[string]*plan.Part
 	functions map[string]Function
+	declared  map[string]*Declared
+	// conversions holds those of [Builder.Conversions], and parts counts the nodes of the expression being compiled.
+	conversions map[diag.Pos][]string
+	parts       int
 	// lenient is set within a call of try.
 	lenient bool
 }

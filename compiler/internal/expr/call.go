@@ -2,7 +2,6 @@ package expr
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -92,11 +91,7 @@ type Call struct {
 func (t *typer) call(c *Call) *plan.Expr {
 	f, known := t.library()[c.Name]
 	if !known {
-		names := slices.Sorted(maps.Keys(t.library()))
-		d := c.Errorf(diag.UnknownFunction, "there is no function %q", c.Name).Suggest(c.Name, names)
-		if ours, ok := foreignFunctions[c.Name]; ok {
-			d.Fixf("did you mean %q?", ours)
-		}
+		t.suggestFunction(c.Errorf(diag.UnknownFunction, "there is no function %q", c.Name), c.Name)
 		return nil
 	}
 	if fewest, most := f.arity(); len(c.args) < fewest || most >= 0 && len(c.args) > most {

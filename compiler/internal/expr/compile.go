@@ -38,6 +38,9 @@ type typer struct {
 	depth   int
 	// tested holds the operands at which a text constant is surely a mistake for a field.
 	tested testedOperands
+	// frame is set in the body of a declared function. Top is the place of the whole expression.
+	frame *frame
+	top   diag.Pos
 }
 
 // Compile types the expression that a scalar holds. Its faults are blamed on the subject, which may be empty.
@@ -46,16 +49,11 @@ func (b *Builder) Compile(source *load.Node, scope Scope, subject string, diags 
 		return nil
 	}
 	t := &typer{Builder: b, diags: diags, source: source, runes: []rune(source.Text()), scope: scope, subject: subject}
-	tree, bad := parse(source.Text())
-	if bad != nil {
-		code := diag.BadExpression
-		if bad.tooLarge {
-			code = diag.TooLarge
-		}
-		diags.Errorf(t.posAt(bad.offset), code, "%s", bad.Message).Fixf("%s", bad.Fix)
+	tree := parseAt(source, diags)
+	if tree == nil {
 		return nil
 	}
-	t.tested = testedOperands{}
+	t.tested, t.top, b.parts = testedOperands{}, source.Pos(), 0
 	ast.Walk(&tree, t.tested)
 	e := t.compile(tree)
 	if e == nil {
@@ -65,6 +63,21 @@ func (b *Builder) Compile(source *load.Node, scope Scope, subject string, diags 
 		return Null(String)
 	}
 	return Blame(e, subject)
+}
+
+// parseAt returns nil after a mistake.
+func parseAt(source *load.Node, diags *diag.List) ast.Node {
+	tree, bad := parse(source.Text())
+	if bad == nil {
+		return tree
+	}
+	code := diag.BadExpression
+	if bad.tooLarge {
+		code = diag.TooLarge
+	}
+	t := typer{source: source, runes: []rune(source.Text())}
+	diags.Errorf(t.posAt(bad.offset), code, "%s", bad.Message).Fixf("%s", bad.Fix)
+	return nil
 }
 
 // Report records an error of the Builder, with its advice.
@@ -106,6 +119,13 @@ func (t *typer) compile(n ast.Node) *plan.Expr {
 			Fixf("split it over several fields of a compute step")
 		return nil
 	}
+	if t.parts++; t.parts > mostParts {
+		if t.parts == mostParts+1 {
+			t.diags.Errorf(t.top, diag.TooLarge, "with its functions written out, the expression has more than %d parts", mostParts).
+				Fixf("compute the inner calls as fields of their own, and pass those")
+		}
+		return nil
+	}
 	t.depth++
 	defer func() { t.depth-- }()
 	switch n := n.(type) {
@@ -131,7 +151,11 @@ func (t *typer) compile(n ast.Node) *plan.Expr {
 		return t.choice(n, n.Cond, n.Exp1, n.Exp2)
 	case *ast.CallNode:
 		if callee, ok := n.Callee.(*ast.IdentifierNode); ok {
-			return t.call(&Call{Name: strings.ToLower(callee.Value), typer: t, node: callee, args: n.Arguments})
+			c := &Call{Name: strings.ToLower(callee.Value), typer: t, node: callee, args: n.Arguments}
+			if f := t.declared[c.Name]; f != nil {
+				return t.callDeclared(c, f)
+			}
+			return t.call(c)
 		}
 	}
 	t.diags.Errorf(t.pos(n), diag.BadExpression, "this is not part of the expression language").
@@ -151,6 +175,12 @@ func (t *typer) identifier(n *ast.IdentifierNode) *plan.Expr {
 }
 
 func (t *typer) field(name string, pos diag.Pos) (*plan.Expr, *diag.Diagnostic) {
+	if t.frame != nil {
+		if i := t.frame.param(name); i >= 0 {
+			return t.argument(i), nil
+		}
+		return nil, t.diags.Errorf(pos, diag.UnknownField, "%s has no argument %q", t.frame.Name, name)
+	}
 	e, unknown := t.scope.Field(name, pos)
 	if e == nil {
 		return nil, unknown

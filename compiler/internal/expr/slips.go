@@ -36,7 +36,7 @@ var (
 
 // Reference returns the way to write a field in an expression.
 func Reference(field string) string {
-	if plainWord.MatchString(field) {
+	if IsPlainName(field) {
 		return field
 	}
 	return "field(" + strconv.Quote(field) + ")"
@@ -168,7 +168,7 @@ func (t *typer) checkQuotedField(n *ast.StringNode) {
 	fields, ok := t.scope.(interface{ HasField(name string) bool })
 	at := n.Location()
 	alone := len(strings.TrimSpace(string(t.runes))) == len(string(t.runes[at.From:at.To]))
-	if !ok || !fields.HasField(n.Value) || t.runes[at.From] == '\'' || alone && plainWord.MatchString(n.Value) {
+	if !ok || t.frame != nil || !fields.HasField(n.Value) || t.runes[at.From] == '\'' || alone && plainWord.MatchString(n.Value) {
 		return
 	}
 	report := t.diags.Warnf

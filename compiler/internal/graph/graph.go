@@ -40,6 +40,8 @@ type Shape struct {
 	SendsAll func(options *load.Node) bool
 	// TakesTurns is set for steps that have their effect one after another, in written order.
 	TakesTurns bool
+	// For, if set, returns the whole shape, for a kind whose options decide it.
+	For func(options *load.Node) Shape
 }
 
 // Step is a step of the definition.
@@ -58,7 +60,7 @@ type Step struct {
 	After []*Step
 	// Unwired marks a step that lacks an input through a mistake that has been reported.
 	Unwired bool
-	// OnError is the step's own on_error, or else the pipeline's if that serves it.
+	// OnError is the step's own on_error, or else that of its fragment or pipeline if that serves it.
 	OnError       *load.Node
 	SharesOnError bool
 	// OnlyRejects marks a step that no row reaches except through an on_error.
@@ -102,6 +104,10 @@ func Build(definition *load.Node, kinds []string, shapeOf func(kind string) Shap
 		if step.Kind != "" {
 			step.Shape, step.Options = shapeOf(step.Kind), node.Get(step.Kind)
 		}
+		if step.For != nil {
+			step.Shape = step.For(step.Options)
+		}
+		step.SharesOnError = step.OnError.IsInherited()
 		g.Steps = append(g.Steps, step)
 		g.register(step)
 	}

@@ -86,6 +86,9 @@ const blanks = " \t\r\n"
 // PosAt returns the place of a byte offset within a scalar's Text. Where the
 // text was computed and not spelled out, it returns the scalar's own place.
 func (n *Node) PosAt(offset int) diag.Pos {
+	if n != nil && n.edited != nil {
+		return n.edited.posAt(offset)
+	}
 	if !n.IsScalar() || n.file == nil || n.style == computed {
 		return n.Pos()
 	}

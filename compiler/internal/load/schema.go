@@ -184,15 +184,17 @@ func (s *Schema) JSONSchema() ([]byte, error) {
 		return e.refer(name, s.rule(name).alternatives()[0])
 	}
 	root := object{"anyOf": []object{
-		document("#Project"), document("#Pipeline"), document("#Workflow"), document("#Test"),
+		document("#Project"), document("#Pipeline"), document("#Workflow"), document("#Test"), document("#Fragment"),
 	}}
 	kinds := [][]string{{"#Test", "cases"}, {"#Workflow", "workflow", "actions"}, {"#Pipeline", "pipeline", "steps"}}
+	// The last has the first say. A fragment has steps too, and so may the test of one.
+	kinds = append(kinds, []string{"#Fragment", "fragment"}, kinds[0])
 	for _, kind := range kinds {
 		signs := lists.Map(kind[1:], func(key string) object { return object{"required": []string{key}} })
 		root = object{"if": object{"anyOf": signs}, "then": document(kind[0]), "else": root}
 	}
 	root["$schema"], root["definitions"] = "http://json-schema.org/draft-07/schema#", e.definitions
-	root["title"] = "A Sluice pipeline, workflow, test or project"
+	root["title"] = "A Sluice pipeline, workflow, fragment, test or project"
 	text, err := json.MarshalIndent(root, "", "  ")
 	return append(text, '\n'), err
 }

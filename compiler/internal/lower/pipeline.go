@@ -3,6 +3,8 @@
 package lower
 
 import (
+	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
@@ -64,8 +66,9 @@ type Pipeline struct {
 	usedFields map[madeField]bool
 	// usedParams holds the parameters that something has asked for.
 	usedParams map[string]bool
-	// shared holds the bases of the top-level on_error.
-	shared budget
+	// shared holds the bases of each on_error that several steps share.
+	shared           budget
+	anySharesOnError bool
 	// fetches holds the option of each lookup that has its source read only the matches.
 	fetches []*load.Node
 	// previewing is set when the pipeline only shows the rows of one step.
@@ -90,6 +93,7 @@ func New(definition *load.Node, kindNames []string, kinds map[string]Kind, diags
 	p.declareParams()
 	p.Plan.Storage = p.asksForStorage()
 	p.declareSchemas()
+	p.Declare(definition.Get("functions"), diags)
 	p.Graph = graph.Build(definition, kindNames, func(kind string) graph.Shape { return kinds[kind].Shape }, diags)
 	p.Plan.Steps = make([]spec.Step, len(p.Graph.Steps))
 	for i, node := range p.Graph.Steps {
@@ -98,11 +102,17 @@ func New(definition *load.Node, kindNames []string, kinds map[string]Kind, diags
 			p.Plan.Steps[i].Wording = path
 		}
 		kinds[node.Kind].describeAccess(&p.Plan.Steps[i])
-		p.Plan.Lines = append(p.Plan.Lines, node.Node.Pos().Line)
+		p.Plan.Places = append(p.Plan.Places, placeOf(node.Node))
+		p.anySharesOnError = p.anySharesOnError || node.SharesOnError
 		p.steps = append(p.steps,
 			&Step{Pipeline: p, Step: node, Spec: &p.Plan.Steps[i], sent: map[*graph.Step][]*Stream{}})
 	}
 	return p
+}
+
+// placeOf returns where a step is written, as FILE:LINE with no folder.
+func placeOf(n *load.Node) string {
+	return fmt.Sprintf("%s:%d", filepath.Base(n.Pos().Source.Name), n.Pos().Line)
 }
 
 // Build returns the plan, or nil if the definition has a mistake.

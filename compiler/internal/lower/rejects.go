@@ -165,7 +165,7 @@ func (s *Stream) startRows(name string, whole bool) {
 	if s.step.hasOwnBudget() {
 		s.inStep = s.newIdentity(name, whole)
 	}
-	if s.step.Definition.Has("on_error") {
+	if s.step.anySharesOnError {
 		s.inSource = s.newIdentity(name, whole)
 	}
 }
@@ -208,18 +208,23 @@ func (s *Stream) identify(op *plan.Guard) {
 }
 
 func (p *Pipeline) declareBudgets() {
-	var sharing []int
+	// Steps share the on_error of their pipeline, or of one use of a fragment.
+	var shared []*load.Node
+	sharing := map[diag.Pos][]int{}
 	for _, s := range p.steps {
-		switch {
+		switch pos := s.OnError.Pos(); {
 		case len(s.rejects) == 0:
 		case s.SharesOnError:
-			sharing = append(sharing, s.Index)
+			if sharing[pos] == nil {
+				shared = append(shared, s.OnError)
+			}
+			sharing[pos] = append(sharing[pos], s.Index)
 		default:
 			p.declareBudget([]int{s.Index}, s.budget, s.OnError)
 		}
 	}
-	if sharing != nil {
-		p.declareBudget(sharing, p.shared, p.Definition.Get("on_error"))
+	for _, onError := range shared {
+		p.declareBudget(sharing[onError.Pos()], p.shared, onError)
 	}
 }
 

@@ -40,6 +40,8 @@ type element struct {
 	// prefix names the calls that lead to the element's definition.
 	prefix string
 	params []spec.Param
+	// functions knows those that the definition declares.
+	functions *expr.Builder
 	// keys counts the facts of each key, so that a repeated one can be numbered.
 	keys map[string]int
 }
@@ -176,7 +178,12 @@ func (e *element) fact(n *load.Node, at place, meaning load.Attribute) review.Fa
 			shown, meant = append(shown, "null"), append(meant, "null")
 			continue
 		case at.isExpression:
-			shown, meant = append(shown, strings.TrimSpace(text)), append(meant, expr.Canonical(text))
+			var conversions []string
+			if e.functions != nil {
+				text, conversions = e.functions.WrittenOut(text), e.functions.Conversions(item)
+			}
+			shown = append(shown, strings.Join(append([]string{strings.TrimSpace(text)}, conversions...), ", with "))
+			meant = append(meant, expr.Canonical(text)+strings.Join(conversions, ","))
 			continue
 		case meaning.Has("sort_keys"):
 			text = defaultSortWords.ReplaceAllString(text, "")

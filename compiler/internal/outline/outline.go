@@ -32,7 +32,7 @@ func outline(definition *plan.Pipeline, prefix string, relower func(*plan.Pipeli
 	newElement := func(name, kind string, topic review.Topic) *element {
 		return &element{
 			Element: review.Element{Name: prefix + name, Kind: kind, Source: source, Topic: topic},
-			prefix:  prefix, params: definition.Params, keys: map[string]int{},
+			prefix:  prefix, params: definition.Params, functions: lowered.Builder, keys: map[string]int{},
 		}
 	}
 	settings := newElement("", "", review.Settings)
@@ -76,6 +76,9 @@ func (e *element) settings(definition *load.Node) {
 		at := place{topic: topicOf(entry.Value, review.Settings)}.under(entry.Key)
 		if entry.Key == "state" && !entry.Value.Has("name") { // so a pipeline's new name shows as the new state that it is
 			entry.Value = entry.Value.With("name", definition.Get("pipeline").Text())
+		}
+		if entry.Key == "functions" { // each is written out where it is called
+			continue
 		}
 		if entry.Key != "params" {
 			e.flatten(entry.Value, at)
@@ -184,7 +187,7 @@ func (e *element) options(node *load.Node) {
 	}
 	e.flatten(options, at)
 	for _, entry := range node.Entries() {
-		if entry.Key != e.Kind {
+		if entry.Key != e.Kind && entry.Key != "from" { // that comes from the graph
 			e.flatten(entry.Value, place{topic: topicOf(entry.Value, e.optionTopic())}.under(entry.Key))
 		}
 	}

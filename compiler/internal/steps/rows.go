@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"path/filepath"
 	"slices"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
@@ -16,7 +17,8 @@ var inlineFormat = plan.Format{Package: "format/inline", Constant: true, Fieldle
 // rows reads its cells at run time like those of a file, so that a bad one can be rejected like any other.
 func rows(s *lower.Step, _ *lower.Stream) *lower.Stream {
 	d := declareFields(s, spec.Marks{})
-	options := spec.Rows{Fields: d.fields, File: s.Plan.File, Repeat: s.PublicTemplate(s.Options.Get("repeat"))}
+	file := filepath.Base(s.Node.Pos().Source.Name)
+	options := spec.Rows{Fields: d.fields, File: file, Repeat: s.PublicTemplate(s.Options.Get("repeat"))}
 	names := lists.Map(d.fields, func(f spec.Field) string { return f.Name })
 	for _, row := range s.Options.Get("values").Items() {
 		if !row.Broken() && !d.open && d.refused == nil {

@@ -49,6 +49,9 @@ func Kinds() map[string]lower.Kind {
 		"limit":        {Shape: stateful, Lower: limit},
 		"if_empty":     {Shape: stateful, Lower: ifEmpty},
 
+		// Package fragment has replaced it by the time that steps are lowered.
+		"use": {Lower: func(s *lower.Step, _ *lower.Stream) *lower.Stream { return s.Unknown() }},
+
 		"pass":  {Shape: effect, Lower: func(_ *lower.Step, in *lower.Stream) *lower.Stream { return in }},
 		"log":   {Shape: effect, Lower: logRows},
 		"abort": {Shape: effect, Lower: abort},

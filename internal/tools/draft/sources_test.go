@@ -78,7 +78,7 @@ func TestNothingIsLostUnsaid(t *testing.T) {
 		"a spreadsheet's subtotal": {
 			[]string{"a.csv", "a,b,c\nN,x,1\nN,y,2\nN Total,,3\nS,x,7\nS,y,9\n"}, []string{"line 4 of"},
 		},
-		"an empty object":          {[]string{"a.jsonl", `{"a": 1, "b": {}}`}, []string{"b: string"}},
+		"an empty object": {[]string{"a.jsonl", `{"a": 1, "b": {}}`}, []string{"b: string"}},
 		"names of folders": {
 			[]string{"day=2026-01-02/month=01/n=7/Big City=New%20York/a.csv", "id\n1\n"},
 			[]string{"day: date", "month: string", `"n": int`, "big_city: string", "0 of 1."},

@@ -32,7 +32,7 @@ var (
 )
 
 var (
-	checked   = definitionsAnd(holdsTest, compiler.IsProjectFile, findsEnvironment)
+	checked   = definitionsAnd(holdsTest, holdsFragment, compiler.IsProjectFile, findsEnvironment)
 	compared  = definitionsAnd(compiler.IsProjectFile, findsEnvironment)
 	declaring = Search{definitions: true, others: []func(string) bool{compiler.IsProjectFile}, oneProject: true}
 )
@@ -108,6 +108,7 @@ var (
 	hasVersion       = regexp.MustCompile(lineStart + `version:[ \t]*1\s`)
 	namesExpectation = regexp.MustCompile(`\b(?:given|outcomes|expect(?:_\w+)?):`)
 	namesBody        = regexp.MustCompile(`\b(?:steps|actions)"?:`)
+	namesFragment    = regexp.MustCompile(lineStart + `fragment:`)
 	namesCases       = regexp.MustCompile(`(?m)^cases:`)
 	// The name is indented where the whole file is in braces, as in JSON or after `#Shared &`.
 	namesInBraces = regexp.MustCompile(`(?ms)^(?:[\w#.]+ *& *)*\{(?:.*?[\s,])??"?(?:pipeline|workflow)"?: *"`)
@@ -122,12 +123,20 @@ func holdsTest(path string) bool {
 	return hasVersion.Match(text) && namesCases.Match(text) && namesExpectation.Match(text)
 }
 
+func holdsFragment(path string) bool {
+	if compiler.IsTest(path) || !isYAMLOrCUE(path) {
+		return false
+	}
+	text, _ := os.ReadFile(path) // what cannot be read is not known to be a fragment
+	return namesFragment.Match(text) && namesBody.Match(text)
+}
+
 func isYAMLOrCUE(path string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".cue"}, strings.ToLower(filepath.Ext(path)))
 }
 
 func isDefinition(path string) bool {
-	if compiler.IsTest(path) || !isYAMLOrCUE(path) {
+	if compiler.IsTest(path) || !isYAMLOrCUE(path) || holdsFragment(path) {
 		return false
 	}
 	text, err := os.ReadFile(path)
@@ -151,7 +160,7 @@ func asCUEPackage(folder string, entries []fs.DirEntry, found []string) []string
 	spread := false
 	for _, entry := range entries {
 		path := filepath.Join(folder, entry.Name())
-		if filepath.Ext(path) != ".cue" || compiler.IsTest(path) || compiler.IsProjectFile(path) {
+		if filepath.Ext(path) != ".cue" || compiler.IsTest(path) || compiler.IsProjectFile(path) || holdsFragment(path) {
 			continue
 		}
 		if at := slices.Index(found, path); at >= 0 {

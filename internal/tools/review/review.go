@@ -5,6 +5,7 @@ package review
 import (
 	"cmp"
 	"math/big"
+	"path"
 	"slices"
 	"strings"
 
@@ -101,7 +102,8 @@ func compare(old, current []Element) (changes []Change) {
 			changes = append(changes, element.addedOrRemoved(true)...)
 			continue
 		}
-		if old[at].Name != element.Name {
+		// A step that moves into a fragment, or out of one, keeps its own part of the name.
+		if path.Base(old[at].Name) != path.Base(element.Name) {
 			changes = append(changes, Change{Settings, element.Name, "name", &old[at].Name, &element.Name})
 		}
 		changes = append(changes, compareFacts(old[at], element, renamed)...)

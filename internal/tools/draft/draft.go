@@ -192,7 +192,7 @@ func (p *Pipeline) YAML() []byte {
 	}
 	steps := []any{p.sourceStep("source", onError), clean}
 	for _, other := range p.others {
-		steps = append(steps, other.sourceStep(other.name, onError), p.sink(other.name+"_rows").Set("from", other.name))
+		steps = append(steps, other.sourceStep(other.name, onError), p.sink(other.name+"_rows", "from", other.name))
 	}
 	return document.Set("steps", append(steps, p.sink("rejects"))).Document()
 }
@@ -209,8 +209,10 @@ func (p *Pipeline) sourceStep(name string, onError *emit.Map) *emit.Map {
 	return source.Set("on_error", onError)
 }
 
-func (p *Pipeline) sink(name string) *emit.Map {
-	step := emit.Block("name", name, "write_csv", emit.Block("path", "${out}/"+p.name+"_"+name+".csv"))
+// sink takes any pairs of a key and a value that follow the name.
+func (p *Pipeline) sink(name string, keys ...any) *emit.Map {
+	step := emit.Block(append([]any{"name", name}, keys...)...)
+	step.Set("write_csv", emit.Block("path", "${out}/"+p.name+"_"+name+".csv"))
 	step.Spaced = true
 	return step
 }

@@ -90,7 +90,9 @@ func (f *fixedSample) split(text string) []string {
 	if f.length == 0 {
 		return lines
 	}
-	return lists.Map(slices.Collect(slices.Chunk([]rune(lines[0]), f.length)), func(r []rune) string { return string(r) })
+	return lists.Map(slices.Collect(slices.Chunk([]rune(lines[0]), f.length)), func(r []rune) string {
+		return string(r)
+	})
 }
 
 func (f *fixedSample) end(sample csv.SampleResult) []string {
@@ -130,7 +132,8 @@ func headingSize(lines []string) int {
 				return size
 			}
 		case isNames && strings.Contains(strings.TrimSpace(line), "  ") &&
-			2*len(lists.Filter(lines, hasDigit)) >= len(lines)-i-1 && size <= i && !slices.ContainsFunc(top[size:i], isRow):
+			2*len(lists.Filter(lines, hasDigit)) >= len(lines)-i-1 && size <= i &&
+			!slices.ContainsFunc(top[size:i], isRow):
 			size = i + 1
 		}
 	}
@@ -169,7 +172,9 @@ func (p *Pipeline) readFixed(f *fixedSample, encoding []option) {
 		if i == 0 {
 			p.set("unclaimed", "reject", note("a record of any other type is a row error"))
 		}
-		step.readColumns(lists.Filter(rows, func(row positions) bool { return row.text(0, len(kind)) == kind }), nil, len(kind))
+		step.readColumns(lists.Filter(rows, func(row positions) bool {
+			return row.text(0, len(kind)) == kind
+		}), nil, len(kind))
 	}
 }
 
@@ -189,7 +194,12 @@ func (p *Pipeline) chooseUnits(f *fixedSample, isUTF8 bool) []positions {
 
 // readColumns drafts the fields of some records, from a position on.
 func (p *Pipeline) readColumns(rows []positions, heading []string, from int) {
-	slots := findSlots(rows, heading, from)
+	slots, length := findSlots(rows, heading, from), len(rows[0])
+	isEven := !slices.ContainsFunc(rows, func(row positions) bool { return len(row) != length })
+	hasLength := slices.ContainsFunc(p.options, func(o option) bool { return o.key == "length" })
+	if isEven && !hasLength && slots[len(slots)-1].end <= length {
+		p.set("length", strconv.Itoa(length), doubt("all these records have it; if others may not, remove it"))
+	}
 	t := &table{rows: len(rows), zone: p.zone}
 	for _, s := range slots {
 		t.columns = append(t.columns, column{name: s.label, label: s.label, origin: anyText, cells: s.cells(rows)})
@@ -223,7 +233,7 @@ func (p *Pipeline) readColumns(rows []positions, heading []string, from int) {
 	p.setZone(local)
 	p.fields = fields
 	p.nameFields(false)
-	p.check("each start and width is a guess from %d records; compare them with the file's specification", len(rows))
+	p.check("each start and width is a guess; compare them with the file's specification")
 }
 
 var (
@@ -237,7 +247,9 @@ var (
 func respell(f *field, cells []string) {
 	cells = lists.Filter(lists.Map(cells, strings.TrimSpace), isFilled)
 	all := func(pattern *regexp.Regexp) bool {
-		return len(cells) > 0 && !slices.ContainsFunc(cells, func(cell string) bool { return !pattern.MatchString(cell) })
+		return len(cells) > 0 && !slices.ContainsFunc(cells, func(cell string) bool {
+			return !pattern.MatchString(cell)
+		})
 	}
 	some := func(marks string) bool { return strings.ContainsAny(strings.Join(cells, ""), marks) }
 	const amount = `if it is an amount with no written mark, write type: "decimal(18,2)", implied: 2`

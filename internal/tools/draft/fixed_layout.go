@@ -33,7 +33,9 @@ func (row positions) at(i int) rune {
 }
 
 func (row positions) text(start, end int) string {
-	return string(lists.Filter(row[min(start, len(row)):min(end, len(row))], func(r rune) bool { return r != moreOfIt }))
+	return string(lists.Filter(row[min(start, len(row)):min(end, len(row))], func(r rune) bool {
+		return r != moreOfIt
+	}))
 }
 
 func shapeOf(r rune) rune {
@@ -92,7 +94,8 @@ func typesOf(records []string) (types []string) {
 			counts[record[:min(width, len(record))]]++
 		}
 		found := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
-			return cmp.Or(counts[b]-counts[a], strings.Index(records[1], b)-strings.Index(records[1], a), cmp.Compare(a, b))
+			return cmp.Or(counts[b]-counts[a], strings.Index(records[1], b)-strings.Index(records[1], a),
+				cmp.Compare(a, b))
 		})
 		all := strings.Join(found, "")
 		switch {
@@ -176,7 +179,8 @@ func stretches(rows []positions, from int) (found []slot) {
 func linesUp(records []string) bool {
 	for _, measure := range []func(string) positions{func(r string) positions { return positions(r) }, byBytes} {
 		rows := lists.Map(records, measure)
-		if len(stretches(rows, 0)) > 1 || !slices.ContainsFunc(rows, func(r positions) bool { return len(r) != len(rows[0]) }) {
+		if len(stretches(rows, 0)) > 1 || !slices.ContainsFunc(rows,
+			func(r positions) bool { return len(r) != len(rows[0]) }) {
 			return true
 		}
 	}
@@ -263,7 +267,9 @@ func splitPacked(s slot, rows []positions) (slots []slot) {
 			share(rows, at, "+- ") == 1 && share(rows, at, "+-") > 0 && (share(rows, at, "-") < 1 || !isDigit(at+1)))
 	}
 	isDate := func(at int) bool {
-		return !slices.ContainsFunc(rows, func(row positions) bool { return !compactDate.MatchString(row.text(at, at+dateSize)) })
+		return !slices.ContainsFunc(rows, func(row positions) bool {
+			return !compactDate.MatchString(row.text(at, at+dateSize))
+		})
 	}
 	last := slot{start: s.start}
 	for at := s.start + 1; at < s.end; at++ {
@@ -279,7 +285,8 @@ func splitPacked(s slot, rows []positions) (slots []slot) {
 			cuts = slices.ContainsFunc(rows, isPadded) && !isNumeric(at-1)
 		case isDigit(at - 1):
 			cuts = size >= shortestNumber && isDate(at) || share(rows, at, " ") > 0.5 && isNumeric(at) ||
-				len(rows) > shortestNumber && share(rows, at-1, "0") < 0.5 && share(rows, at, "0")+share(rows, at+1, "0") == 2
+				len(rows) > shortestNumber && share(rows, at-1, "0") < 0.5 &&
+					share(rows, at, "0")+share(rows, at+1, "0") == 2
 		}
 		if cuts {
 			last.end = at
@@ -297,7 +304,9 @@ func shareBlanks(slots []slot, rows []positions, from int) {
 	for i := range slots {
 		s := &slots[i]
 		cells := lists.Filter(s.cells(rows), isFilled)
-		onRight := len(cells) > 0 && !slices.ContainsFunc(cells, func(cell string) bool { return !growsLeft(cell, s.end-s.start) })
+		onRight := len(cells) > 0 && !slices.ContainsFunc(cells, func(cell string) bool {
+			return !growsLeft(cell, s.end-s.start)
+		})
 		switch s.onRight = onRight; {
 		case i == 0:
 			s.start = from
@@ -311,7 +320,8 @@ func shareBlanks(slots []slot, rows []positions, from int) {
 		if i < len(slots)-1 || onRight {
 			continue
 		}
-		if s.end = max(longest, s.end); slices.ContainsFunc(rows, func(row positions) bool { return len(row) != longest }) {
+		if s.end = max(longest, s.end); slices.ContainsFunc(rows,
+			func(row positions) bool { return len(row) != longest }) {
 			s.end, s.doubt = s.end+roomToGrow, "the lines differ in length, so its width leaves room for longer values"
 		}
 	}

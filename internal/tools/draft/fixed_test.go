@@ -30,12 +30,14 @@ note: {type: string, start: 31, width: 112}`},
 		{"names alone", "id  full name   total\n 1  Zoë Ng         12\n22  Al Li         130\n 3  Bob             7\n", `
 skip: 1
 units: characters
+length: 21
 fields:
 id: {type: int, start: 1, width: 4}
 full_name: {type: string, start: 5, width: 9}
 total: {type: int, start: 14, width: 8}`},
 		{"widths in bytes", "Zoë     Ulm   12\nAnn      Bonn   7\nJosé    Köln 31\n", `
 units: bytes
+length: 17
 fields:
 column_1: {type: string, start: 1, width: 9}
 column_2: {type: string, start: 10, width: 5}
@@ -48,6 +50,7 @@ T0000030000000368652+
 `, `
 when: {start: 1, is: "D"}
 unclaimed: reject
+length: 38
 fields:
 column_1: {type: int, start: 2, width: 10}
 column_2: {type: string, start: 12, width: 16}

@@ -71,7 +71,9 @@ func (k *chunk) passedUpTo(rows int) passed {
 		return passed{}
 	}
 	last := k.rows[rows-1].line
-	unclaimed, _ := slices.BinarySearchFunc(k.unclaimed, last, func(r row, line uint32) int { return cmp.Compare(r.line, line) })
+	unclaimed, _ := slices.BinarySearchFunc(k.unclaimed, last, func(r row, line uint32) int {
+		return cmp.Compare(r.line, line)
+	})
 	return passed{k.before.lines + int64(last) - int64(rows-1), k.before.unclaimed + int64(unclaimed)}
 }
 
@@ -266,7 +268,8 @@ func (k *chunk) cutByLength(start int) {
 
 // isSurelyRow is a quick test of a plain line, which spares most the cost of add.
 func (s *source) isSurelyRow(text string) bool {
-	return s.markAt < len(text) && s.rowMarks[text[s.markAt]] && (s.options.Length == 0 || s.options.Length == len(text))
+	return s.markAt < len(text) && s.rowMarks[text[s.markAt]] && (s.options.Length == 0 ||
+		s.options.Length == len(text))
 }
 
 // add sorts out a record, whose bytes up to plainEnd are plain. It is open if the file ends without its line end.

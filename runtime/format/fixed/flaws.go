@@ -31,7 +31,7 @@ func (s *source) unitOf(l *line) (u unit, sure bool) {
 	case length > 0:
 		return inCharacters, l.size[inCharacters] == length
 	}
-	return inCharacters, l.size[inCharacters] == s.usual
+	return inCharacters, l.size[inCharacters] == s.usual && !s.leansToBytes
 }
 
 // examine returns what the positions of a record count, and why its fields cannot be trusted, if they cannot.
@@ -67,7 +67,8 @@ func (s *source) examine(l *line, raw string) (unit, flaw) {
 // isUTF8 reports whether a record that is read a byte to a character has its due length only in UTF-8.
 func (s *source) isUTF8(l *line, raw string) bool {
 	due := max(s.options.Length, s.usual)
-	return s.alphabet.runes != nil && l.size[inBytes] > due && utf8.RuneCountInString(raw) == due && utf8.ValidString(raw)
+	return s.alphabet.runes != nil && l.size[inBytes] > due && utf8.RuneCountInString(raw) == due &&
+		utf8.ValidString(raw)
 }
 
 func lengthFlaw(l *line, u unit, length int) flaw {

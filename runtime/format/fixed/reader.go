@@ -47,7 +47,8 @@ type Reader struct {
 // NewReader returns the source of a step. A nil zone is UTC. It touches nothing until Start.
 func NewReader(run *engine.Run, step int, options spec.ReadFixed, zone *value.Zone, charsets decode.Charsets) *Reader {
 	r := &Reader{
-		Listing: inputs.NewListing(run, options.Input), run: run, step: step, options: options, layout: newLayout(&options),
+		Listing: inputs.NewListing(run, options.Input), run: run, step: step, options: options,
+		layout:    newLayout(&options),
 		declared:  charsets.Find(run, step, options.Encoding),
 		fields:    cells.Compile(options.Fields, options.Marks, zone, false),
 		respelled: cells.Compile(respelledFields(&options), options.Marks, zone, false),

@@ -164,6 +164,7 @@ var cases = []struct {
 
 	{name: "characters", fields: person, text: "Ann   41\nZoë  123\n", rows: "1: Ann|41; 2: Zoë|123"},
 	{name: "bytes, undeclared", fields: "name/5 town/3", text: "Ann  Ulm\nZoë Ulm\n", rows: "1: Ann|Ulm; 2! SHIFTED", says: "units: bytes"},
+	{name: "bytes, and a filler", fields: "name/5 town/3", text: "Zoë Ulm \nÉé Ulm \n", rows: "1! SHIFTED; 2! SHIFTED"},
 	{name: "bytes", fields: person, text: "Zoë 123\nAnnaë12\n", set: inUnits(spec.InBytes), rows: "1: Zoë|123; 2! SHIFTED"},
 	{name: "bytes by their length", fields: person, text: "Zoë 123\n", set: func(o options) { o.Length = 8 }, rows: "1: Zoë|123"},
 	{name: "bytes declared wrongly", fields: person, text: "Ann   41\nZoë  123\n", set: inUnits(spec.InBytes),

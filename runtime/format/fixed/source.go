@@ -46,10 +46,12 @@ type source struct {
 	// header is what must stand above a record for it to be read again.
 	header string
 
-	// usual is the length of the longest plain row at the top, or the reach of the fields if that is more. Even says that
-	// there are such rows, and all have it; and padded that this is hardly by chance.
+	// usual is the length of the longest plain row at the top, or the reach of the fields if that is more. Even says
+	// that there are such rows, and all have it; and padded that this is hardly by chance.
 	usual        int
 	even, padded bool
+	// leansToBytes says that there are no such rows, and that some records have the same length only in bytes.
+	leansToBytes bool
 
 	// A file that is not regular is read in order. Unread has been taken from text, and is in no chunk yet.
 	text   io.Reader
@@ -153,7 +155,8 @@ func (s *source) findEncoding(r *Reader) error {
 			s.text = decode.Failed{Err: cmp.Or(s.err, io.EOF)}
 		}
 		decoder.Start(s.unread, s.text)
-		s.alphabet, s.text, s.unread, s.ended, s.err, s.Regular = utf8Alphabet, bufio.NewReader(decoder), nil, false, nil, nil
+		s.alphabet, s.text, s.unread, s.ended, s.err, s.Regular = utf8Alphabet, bufio.NewReader(decoder), nil, false,
+			nil, nil
 	case s.alphabet.toASCII != nil:
 		s.alphabet.swap(s.unread)
 		if s.text = (swappedStream{s.text, s.alphabet}); s.Regular != nil {
@@ -177,7 +180,8 @@ func (s *source) findEncoding(r *Reader) error {
 
 // cutsByCharacters reports whether a record without a line end has a length in characters, which vary in size.
 func (s *source) cutsByCharacters() bool {
-	return s.options.NoLineEnds && s.alphabet == utf8Alphabet && (s.options.Units == spec.InCharacters || s.countsCharacters)
+	return s.options.NoLineEnds && s.alphabet == utf8Alphabet && (s.options.Units == spec.InCharacters ||
+		s.countsCharacters)
 }
 
 // boundaryFrom returns the first offset, from one on, at which a record without a line end starts.

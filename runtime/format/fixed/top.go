@@ -52,7 +52,7 @@ func (s *source) survey() error {
 	var l line
 	var records, rows, shortest, longest int
 	var first string
-	ended := false
+	ended, charactersBySize := false, map[int]int{}
 	for at, n := 0, 0; n < topLines && !ended && at < maxLine; n++ {
 		record, whole := s.recordAt(at)
 		at, ended = at+len(record), !whole
@@ -63,6 +63,11 @@ func (s *source) survey() error {
 			first = record
 		}
 		text := strings.TrimRight(record, "\r\n")
+		l.set(text, s.alphabet)
+		if other, met := charactersBySize[len(text)]; met && other != l.size[inCharacters] {
+			s.leansToBytes = true
+		}
+		charactersBySize[len(text)] = l.size[inCharacters]
 		plain := skipPlain(text, 0)
 		if whole && plain == len(text) && (s.options.When.Is == nil || s.isOfType(&s.options.When, text, plain, &l)) {
 			if rows++; rows == 1 || plain < shortest {
@@ -76,7 +81,7 @@ func (s *source) survey() error {
 		s.usual = max(longest, s.reach)
 		s.even = shortest == s.usual
 	}
-	s.padded = s.even && (s.padded || rows >= manyRows)
+	s.padded, s.leansToBytes = s.even && (s.padded || rows >= manyRows), s.leansToBytes && rows == 0
 
 	switch {
 	case !ended || records > 1:
@@ -109,7 +114,8 @@ func (s *source) refuseOneLine(record string) error {
 		problem += "; if its records have no line ends, set line_ends: false"
 	case length == 0 && utf8.RuneCountInString(text) >= 2*s.reach && !isBlank(text[s.reach:]) &&
 		(text == record || len(text)%s.reach == 0 || len(text) >= longLine):
-		problem += ", and the fields end at " + number(s.reach) + "; if it is one record, set length to its own; " + noLineEnds
+		problem += ", and the fields end at " + number(s.reach) + "; if it is one record, set length to its own; " +
+			noLineEnds
 	default:
 		return nil
 	}

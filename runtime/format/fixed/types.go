@@ -131,7 +131,8 @@ func (f *findings) Conclude() {
 		types[mostTypes] = "and more"
 	}
 	if types != nil {
-		f.run.Warnf(f.step, "no step reads the records of type %s; for each, %s", strings.Join(types, ", "), unclaimedRemedy)
+		f.run.Warnf(f.step, "no step reads the records of type %s; for each, %s", strings.Join(types, ", "),
+			unclaimedRemedy)
 	}
 	f.others.Conclude()
 }

@@ -125,17 +125,18 @@ func checkSpelling(s *lower.Step, o *load.Node, field *spec.Field, slot spec.Slo
 		s.Errorf(implied, diag.TypeMismatch, "%q is of type %s, which has no decimal places", field.Name, t).
 			Fixf("declare it as \"decimal(%d,%d)\"", min(max(slot.Width, slot.Implied), spec.MaxDigits), slot.Implied)
 	case slot.Sign != "" && !hasPlaces && t.Kind != spec.Int:
-		s.Errorf(o.Get("sign"), diag.TypeMismatch, "%q is of type %s, which has no sign", field.Name,
-			t).Fixf("remove sign")
+		s.Errorf(o.Get("sign"), diag.TypeMismatch, "%q is of type %s, which has no sign", field.Name, t).
+			Fixf("remove sign")
 	case (slot.Implied > 0 || slot.Sign != "") && field.Format != "":
 		s.Errorf(o.Get("format"), diag.Conflict,
 			"a format spells the whole number, and so leaves nothing to implied or sign").
 			Fixf("remove format")
 	case slot.Implied > 0 && field.Marks != spec.Marks{}:
-		s.Errorf(implied, diag.Conflict, "a number with an implied mark has only digits").Fixf("remove decimal and grouping")
+		s.Errorf(implied, diag.Conflict, "a number with an implied mark has only digits").
+			Fixf("remove decimal and grouping")
 	case t.Kind == spec.Decimal && slot.Implied > t.Scale && field.Spelling.ExtraDigits == spec.RejectDigits:
-		s.Errorf(implied, diag.Conflict, "%q has %d implied places, but %s holds %d", field.Name, slot.Implied, t,
-			t.Scale).
+		s.Errorf(implied, diag.Conflict, "%q has %d implied places, but %s holds %d",
+			field.Name, slot.Implied, t, t.Scale).
 			Fixf("declare it as \"decimal(%d,%d)\", or set extra_digits",
 				min(t.Precision+slot.Implied-t.Scale, spec.MaxDigits), slot.Implied)
 	}
@@ -157,9 +158,8 @@ func recordTypes(s *lower.Step, options *spec.ReadFixed) {
 	readers := lists.Filter(s.Graph.Steps, func(other *graph.Step) bool {
 		return other.Kind == s.Kind && slices.Equal(filesOf(other), filesOf(s.Step))
 	})
-	answers := readers[max(slices.IndexFunc(readers, func(r *graph.Step) bool {
-		return r.Options.Has("unclaimed")
-	}), 0)]
+	hasPolicy := func(r *graph.Step) bool { return r.Options.Has("unclaimed") }
+	answers := readers[max(slices.IndexFunc(readers, hasPolicy), 0)]
 	if answers.Index != s.Index {
 		if first := answers.Options.Get("unclaimed").Text(); policy != nil && policy.Text() != first {
 			s.Errorf(policy, diag.Conflict, "%q reads the same files with \"unclaimed: %s\"", answers.Name, first).
@@ -194,8 +194,8 @@ func checkRecordType(s *lower.Step, when *load.Node, length int) {
 			s.Errorf(n, diag.BadValue, "the type of a record must be one or more characters of ASCII").
 				Fixf("write it as the file has it, such as D or \"01\"; a blank is \" \"")
 		case i >= len(taken) && slices.Contains(taken, text):
-			s.Errorf(n, diag.Conflict, "the type %q is both read and skipped",
-				text).Fixf("remove it from one of the two")
+			s.Errorf(n, diag.Conflict, "the type %q is both read and skipped", text).
+				Fixf("remove it from one of the two")
 		case length > 0 && when.Get("start").Int()+len(text)-1 > length:
 			s.Errorf(n, diag.Conflict, "the type would end beyond a record of the length %d", length).
 				Fixf("correct start or length; the first position is 1")

@@ -195,9 +195,8 @@ func (p *Pipeline) chooseUnits(f *fixedSample, isUTF8 bool) []positions {
 // readColumns drafts the fields of some records, from a position on.
 func (p *Pipeline) readColumns(rows []positions, heading []string, from int) {
 	slots, length := findSlots(rows, heading, from), len(rows[0])
-	isEven := !slices.ContainsFunc(rows, func(row positions) bool { return len(row) != length })
 	hasLength := slices.ContainsFunc(p.options, func(o option) bool { return o.key == "length" })
-	if isEven && !hasLength && slots[len(slots)-1].end <= length {
+	if areEven(rows) && !hasLength && slots[len(slots)-1].end <= length {
 		p.set("length", strconv.Itoa(length), doubt("all these records have it; if others may not, remove it"))
 	}
 	t := &table{rows: len(rows), zone: p.zone}

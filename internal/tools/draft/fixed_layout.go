@@ -175,12 +175,16 @@ func stretches(rows []positions, from int) (found []slot) {
 	return found
 }
 
+// areEven reports whether some records all have one length.
+func areEven(rows []positions) bool {
+	return !slices.ContainsFunc(rows, func(row positions) bool { return len(row) != len(rows[0]) })
+}
+
 // linesUp reports whether some records have columns: blanks part them, or all are as long.
 func linesUp(records []string) bool {
 	for _, measure := range []func(string) positions{func(r string) positions { return positions(r) }, byBytes} {
 		rows := lists.Map(records, measure)
-		if len(stretches(rows, 0)) > 1 || !slices.ContainsFunc(rows,
-			func(r positions) bool { return len(r) != len(rows[0]) }) {
+		if len(stretches(rows, 0)) > 1 || areEven(rows) {
 			return true
 		}
 	}
@@ -320,8 +324,7 @@ func shareBlanks(slots []slot, rows []positions, from int) {
 		if i < len(slots)-1 || onRight {
 			continue
 		}
-		if s.end = max(longest, s.end); slices.ContainsFunc(rows,
-			func(row positions) bool { return len(row) != longest }) {
+		if s.end = max(longest, s.end); !areEven(rows) {
 			s.end, s.doubt = s.end+roomToGrow, "the lines differ in length, so its width leaves room for longer values"
 		}
 	}

@@ -79,9 +79,8 @@ func (r *Reader) Attach(b *engine.Block) *format.Input {
 // gapsBetween returns all that some slots leave out of a record.
 func gapsBetween(slots []spec.Slot) (gaps []spec.Slot) {
 	next := 1
-	for _, slot := range slices.SortedFunc(slices.Values(slots), func(a, b spec.Slot) int {
-		return a.Start - b.Start
-	}) {
+	byStart := func(a, b spec.Slot) int { return a.Start - b.Start }
+	for _, slot := range slices.SortedFunc(slices.Values(slots), byStart) {
 		if slot.Start > next {
 			gaps = append(gaps, spec.Slot{Start: next, Width: slot.Start - next})
 		}

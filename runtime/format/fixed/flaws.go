@@ -109,7 +109,8 @@ func (s *source) unitFlaw(l *line, u unit, declared bool) flaw {
 	const opening = "the record has a character of several bytes, and "
 	switch {
 	case s.countsCharacters:
-		return flaw{shifted, opening + "is as long as the others only in UTF-8; convert the file to that, and set units: bytes"}
+		return flaw{shifted, opening + "is as long as the others only in UTF-8; " +
+			"convert the file to that, and set units: bytes"}
 	case declared || s.even && l.size[inBytes] == s.usual:
 		return flaw{shifted, opening + "is as long as the others only in " + unitNames[1-u] +
 			"; if the widths count those, set units: " + unitNames[1-u]}

@@ -193,8 +193,9 @@ func (n *respelled) appendSpelled(dst []byte, text string) (_ []byte, problem st
 	return slices.Insert(dst, len(dst)-n.implied, '.'), ""
 }
 
-var notNumber = map[spec.Kind]value.Fault{spec.Int: value.NotInt, spec.Float: value.NotFloat,
-	spec.Decimal: value.NotDecimal}
+var notNumber = map[spec.Kind]value.Fault{
+	spec.Int: value.NotInt, spec.Float: value.NotFloat, spec.Decimal: value.NotDecimal,
+}
 
 // readValue reads a trimmed text of any type but a string, and notes its fault.
 func (c *cursor) readValue(col *column, text string, into *format.Column, at int) {

@@ -155,8 +155,8 @@ func (s *source) findEncoding(r *Reader) error {
 			s.text = decode.Failed{Err: cmp.Or(s.err, io.EOF)}
 		}
 		decoder.Start(s.unread, s.text)
-		s.alphabet, s.text, s.unread, s.ended, s.err, s.Regular = utf8Alphabet, bufio.NewReader(decoder), nil, false,
-			nil, nil
+		s.alphabet, s.text, s.Regular = utf8Alphabet, bufio.NewReader(decoder), nil
+		s.unread, s.ended, s.err = nil, false, nil
 	case s.alphabet.toASCII != nil:
 		s.alphabet.swap(s.unread)
 		if s.text = (swappedStream{s.text, s.alphabet}); s.Regular != nil {
@@ -180,8 +180,8 @@ func (s *source) findEncoding(r *Reader) error {
 
 // cutsByCharacters reports whether a record without a line end has a length in characters, which vary in size.
 func (s *source) cutsByCharacters() bool {
-	return s.options.NoLineEnds && s.alphabet == utf8Alphabet && (s.options.Units == spec.InCharacters ||
-		s.countsCharacters)
+	return s.options.NoLineEnds && s.alphabet == utf8Alphabet &&
+		(s.options.Units == spec.InCharacters || s.countsCharacters)
 }
 
 // boundaryFrom returns the first offset, from one on, at which a record without a line end starts.

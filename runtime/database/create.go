@@ -10,17 +10,13 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// versionBounds returns, as fields, the columns that scd2 fills by itself.
+// versionBounds returns, as a field, the column that scd2 fills by itself.
 func (w *Writer) versionBounds() (bounds []spec.Field) {
 	v := w.options.Versions
 	if v == nil {
 		return nil
 	}
-	t := w.options.Fields[v.Effective].Type
-	if v.LastSeen == "" {
-		return []spec.Field{{Name: v.ValidTo, Type: t}}
-	}
-	return []spec.Field{{Name: v.ValidTo, Type: t}, {Name: v.LastSeen, Type: t}}
+	return []spec.Field{{Name: v.ValidTo, Type: w.options.Fields[v.Effective].Type}}
 }
 
 func (w *Writer) create(session driver.Session, name driver.Name) error {
@@ -65,7 +61,7 @@ func (w *Writer) refuseRestart() error {
 	for _, step := range w.options.Continues {
 		if name := report.Safe(w.run.Step(step).Name); !w.router.split() && w.spool == nil && w.keeper.HasLoaded(step) {
 			return report.Errorf("it would get only the rows that are new to %q, and none of those of earlier runs; "+
-				"for all of them use --reset-state=%[1]s, or else make the table yourself", name)
+				"make the table yourself, or use --reset-state=%[1]s, and all its rows come again, to every target", name)
 		}
 	}
 	return nil

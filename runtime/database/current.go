@@ -68,7 +68,7 @@ func (w *Writer) newCurrent(session driver.Session, t *target) *current {
 		return slices.Contains(whole, c.Kind) || c.Kind == spec.Bytes || c.Kind == spec.String && !c.ManySpellings
 	}
 	_, scans := session.(driver.Scanner)
-	if !scans || t.keyed.entangled || load.Table.Foreign || v.LastSeen != "" ||
+	if !scans || t.keyed.entangled || load.Table.Foreign ||
 		!slices.Contains(whole, load.Columns[v.Effective].Kind) ||
 		slices.ContainsFunc(load.Keys, func(k int) bool { return !hashable(load.Columns[k]) }) {
 		return nil

@@ -202,6 +202,9 @@ func (e *Encoder) commit() error {
 			return err
 		}
 	}
+	if err := b.noteSightings(); err != nil {
+		return err
+	}
 	b.tally()
 	if !e.cut {
 		if b.copies != nil {

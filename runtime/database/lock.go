@@ -176,7 +176,7 @@ func (r *Reader) mayRead(tables []driver.Name) (bool, error) {
 // createAhead is for MySQL, where a transaction that keeps to one moment cannot use a table that is made after it.
 func (c *Connection) createAhead(catalogue driver.Session) error {
 	for _, w := range c.writers {
-		if !w.options.Create || !w.inTransaction() {
+		if !w.options.Create && w.options.Versions == nil || !w.inTransaction() {
 			continue
 		}
 		if w.router.known() == nil {
@@ -188,11 +188,16 @@ func (c *Connection) createAhead(catalogue driver.Session) error {
 		for _, key := range w.router.known() {
 			name := w.router.nameOf(key)
 			table, err := catalogue.Describe(c.run.Context, name)
-			if table == nil && err == nil {
+			if table == nil && err == nil && w.options.Create {
 				err = w.create(c.shared, name)
 			}
 			if err != nil {
 				return report.Errorf("cannot create table %s: %w", w.publicName(name), err)
+			}
+			if w.options.Versions != nil && (table != nil || w.options.Create) {
+				if _, err := c.createSeen(catalogue, c.shared, name); err != nil {
+					return err
+				}
 			}
 		}
 	}

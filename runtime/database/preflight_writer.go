@@ -60,7 +60,8 @@ func (w *Writer) checkTable(session driver.Session, key string) error {
 		return excuse(report.Errorf("%s", noTable(name).problem))
 	}
 	_, err = w.findKnown(&dry{Session: session}, key)
-	return errors.Join(excuse(err), excuse(w.checkRights(session, w.needs(table))), w.checkDeletion(session, table))
+	return errors.Join(excuse(err), excuse(w.checkRights(session, w.needs(table))), w.checkDeletion(session, table),
+		w.checkSeen(session, table.Home))
 }
 
 func (w *Writer) checkCreation(session driver.Session, name driver.Name) error {
@@ -76,7 +77,7 @@ func (w *Writer) checkCreation(session driver.Session, name driver.Name) error {
 		err = w.create(mockCreator{session}, name)
 	}
 	if err == nil {
-		return nil
+		return w.checkSeen(session, name)
 	}
 	awaited := w.run.Preflight.Awaits("table "+name.String(), func(made engine.Product) bool {
 		return made.Database == w.address() && name.Schema != "" && mentions(made.SQL, name.Schema)

@@ -46,6 +46,8 @@ type blockRows struct {
 	faults  []*fault
 	effects []effect
 	groupAt []int
+	// sightings is only for scd2.
+	sightings []sighting
 	// found is what the table had for the latest run of rows, and returned what it gives the block's.
 	found, returned findings
 
@@ -72,6 +74,9 @@ func (b *blockRows) start() {
 	b.faults, b.effects = zeroed(b.faults, n), zeroed(b.effects, n)
 	b.found.starts, b.returned.starts = zeroed(b.found.starts, n), zeroed(b.returned.starts, n)
 	b.returned.Reset()
+	if b.options.Versions != nil {
+		b.sightings = zeroed(b.sightings, n)
+	}
 }
 
 func zeroed[T any](list []T, n int) []T {
@@ -149,10 +154,13 @@ func (b *blockRows) encode(t *target, row *driver.Row) *fault {
 			return &fault{field: b.options.Fields[k].Name, code: "REQUIRED", problem: "is empty, but is a key"}
 		}
 	}
-	if v := b.options.Versions; v != nil && row.Values[v.Effective].Kind == driver.Null {
-		return &fault{
-			field: b.options.Fields[v.Effective].Name, code: "REQUIRED", problem: "is empty, but starts a version",
+	if v := b.options.Versions; v != nil {
+		if row.Values[v.Effective].Kind == driver.Null {
+			return &fault{
+				field: b.options.Fields[v.Effective].Name, code: "REQUIRED", problem: "is empty, but starts a version",
+			}
 		}
+		b.sightings[row.Index].at = momentOf(row.Values[v.Effective])
 	}
 	if f := b.checkWhere(row.Values); f != nil {
 		return f
@@ -173,6 +181,9 @@ func (b *blockRows) encode(t *target, row *driver.Row) *fault {
 					m.Problem, column.Name, t.load.Table.Name, column.Declared),
 			}
 		}
+	}
+	if b.options.Versions != nil {
+		b.sightings[row.Index].key = hashOfKey(&b.key, t.load.Columns, t.keyed.versions.hashed, row.Values)
 	}
 	if b.driver.Encode != nil {
 		start := len(b.encoded)

@@ -22,8 +22,8 @@ type target struct {
 	// fits lists the fields whose values must be checked or converted.
 	fits    []fitting
 	serials []serial
-	// bounds holds the columns that scd2 fills by itself: the end of a version, and when it was last seen.
-	bounds []*driver.Column
+	// validTo is the column in which scd2 ends a version.
+	validTo *driver.Column
 	// keyed is set if rows are looked up, and returns has the fields that they get from the table.
 	keyed   *keyed
 	returns []binding
@@ -115,7 +115,7 @@ func (w *Writer) bind(session driver.Session, t *target, table *driver.Table) er
 		"give its name under columns, or leave the field out of fields")
 	if v := w.options.Versions; v != nil {
 		own := append([]spec.Field{w.options.Fields[v.Effective]}, w.versionBounds()...)
-		bounds, missing := match(own, table.Columns, "give its name as valid_from, valid_to or last_seen")
+		bounds, missing := match(own, table.Columns, "give its name as valid_from or valid_to")
 		if err = cmp.Or(missing, err); err == nil {
 			places = append(places, bounds[1:]...)
 		}
@@ -139,7 +139,7 @@ func (w *Writer) bind(session driver.Session, t *target, table *driver.Table) er
 		case k < len(w.options.Fields):
 			problems = append(problems, w.bindField(t, k, column))
 		default:
-			t.bounds = append(t.bounds, column)
+			t.validTo = column
 		}
 	}
 	for i, column := range table.Columns {

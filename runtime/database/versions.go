@@ -6,20 +6,27 @@ import (
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/database/driver"
+	"github.com/sluice-etl/sluice/runtime/internal/cells"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
-// versions is how scd2 deals with its table. The server makes every comparison, in the types of its columns, and the
-// only thing that a row is compared with is the first version of its key that ends after the row's effective value.
+// versions is how scd2 deals with its table. The server makes every comparison, in the types of its columns. A row is
+// compared with the first version of its key that ends after the row's effective value.
 type versions struct {
 	*spec.Versions
-	keys []int
-	// The writes run in this order, so that a constraint against overlaps always holds. The values of a whole version
-	// are the fields, then its end, and then when it was last seen if that is kept.
-	overwrite, end, correct, add write
-	// copied holds the places, among those values, of the cells that the search copies.
-	copied []int
+	// hashed has the keys in the order of their columns' names, and respelled those that have many spellings.
+	keys, hashed, respelled []int
+	// untracked has the fields that are neither keys, tracked nor overwritten.
+	untracked []int
+	// The writes run in this order, so that a constraint against overlaps always holds. The values of a version are
+	// the fields, then its end, and then the start that it is moved to. The last write is to the table of sightings.
+	overwrite, end, correct, move, add, sight write
+	// found is the search for every row, and whole that for the versions after a late one.
+	found, whole versionSearch
+	// start reads the start of a version.
+	start cells.Field
+	seen  *sightings
 	// latest is the last row that the table has taken. It has only the keys and the effective value.
 	latest []driver.Value
 	// current may be nil.
@@ -28,6 +35,13 @@ type versions struct {
 	// The rest is memory to use again. held is the version that has been found, and made the one being made.
 	held, made, values []driver.Value
 	encoded            []byte
+	outlooks           []outlook
+}
+
+// versionSearch has the places, among the values of a version, of the cells that it copies. The bounds come first.
+type versionSearch struct {
+	*driver.Finder
+	places []int
 }
 
 // write is the rows that wait for one statement, which takes some of the values of a whole version.
@@ -37,26 +51,23 @@ type write struct {
 	rows   []driver.Row
 }
 
-// The cells that the search gives before the copies.
+// The cells that a search gives.
 const (
 	sameTracked = 1 + iota
 	sameOverwritten
 	startOrder
-	seenOrder
+	firstCopied
 )
 
 func (w *Writer) bindVersions(session driver.Session, t *target) error {
 	v, load := &versions{Versions: w.options.Versions, keys: t.load.Keys}, t.load
-	from, columns := load.Columns[v.Effective], slices.Concat(load.Columns, t.bounds)
-	for _, bound := range t.bounds {
-		if bound.Declared != from.Declared {
-			return report.Errorf("column %q is %s, and %q is %s; give them the same type", report.Safe(from.Name),
-				report.Safe(from.Declared), report.Safe(bound.Name), report.Safe(bound.Declared))
-		}
+	from, to := load.Columns[v.Effective], t.validTo
+	if to.Declared != from.Declared {
+		return report.Errorf("column %q is %s, and %q is %s; give them the same type", report.Safe(from.Name),
+			report.Safe(from.Declared), report.Safe(to.Name), report.Safe(to.Declared))
 	}
-	if !t.bounds[0].Nullable {
-		return report.Errorf("column %q must take a null, which marks the current version",
-			report.Safe(t.bounds[0].Name))
+	if !to.Nullable {
+		return report.Errorf("column %q must take a null, which marks the current version", report.Safe(to.Name))
 	}
 	if err := w.checkOrdered(w.options.Fields[v.Effective], from); err != nil {
 		return err
@@ -66,27 +77,50 @@ func (w *Writer) bindVersions(session driver.Session, t *target) error {
 			keyNames(load), report.Safe(from.Name))
 	}
 
-	var all []int
-	for k := range columns {
-		all = append(all, k)
-	}
-	bounds, identity := all[len(load.Columns):], append(slices.Clone(v.keys), v.Effective)
-	v.overwrite = newWrite(load, columns, slices.Concat(v.keys, v.Overwritten), v.keys)
-	v.end = newWrite(load, columns, slices.Concat(identity, bounds), identity)
-	v.correct, v.add = newWrite(load, columns, all, identity), newWrite(load, columns, all, nil)
-	v.held, v.made = make([]driver.Value, len(all)), make([]driver.Value, len(all))
-
 	search := t.keyed.before
-	search.From, search.To, search.At = from, t.bounds[0], v.Effective
-	search.Compared, search.Ordered = [][]int{v.Tracked, v.Overwritten}, append([]*driver.Column{from}, t.bounds[1:]...)
-	if v.copied = slices.Concat([]int{v.Effective}, bounds, v.Overwritten); v.LastSeen != "" {
-		v.copied = all
+	search.From, search.To, search.At = from, to, v.Effective
+	search.Compared, search.Ordered = [][]int{v.Tracked, v.Overwritten}, []*driver.Column{from}
+	v.layOut(search)
+	start := spec.Field{Type: w.options.Fields[v.Effective].Type}
+	if start.Type.Kind != spec.Int && (from.Kind == spec.Date || from.Kind == spec.Timestamp) {
+		start.Type.Kind = from.Kind
 	}
-	for _, k := range v.copied {
-		search.Copied = append(search.Copied, columns[k])
-	}
+	v.start = cells.Typed([]spec.Field{start}, w.settings.Zone)[0]
 	t.keyed.versions, v.current = v, w.newCurrent(session, t)
 	return nil
+}
+
+// layOut makes the writes, and says what the searches copy.
+func (v *versions) layOut(search *driver.Finder) {
+	load, end := search.Load, len(search.Load.Columns)
+	columns, identity := append(slices.Clip(load.Columns), search.To, search.From), append(slices.Clip(v.keys), v.Effective)
+	var fields []int
+	for k, column := range load.Columns {
+		if fields = append(fields, k); !slices.Contains(slices.Concat(identity, v.Tracked, v.Overwritten), k) {
+			v.untracked = append(v.untracked, k)
+		} else if column.ManySpellings && slices.Contains(v.keys, k) {
+			v.respelled = append(v.respelled, k)
+		}
+	}
+	v.hashed = slices.SortedFunc(slices.Values(v.keys), func(a, b int) int {
+		return strings.Compare(columns[a].Name, columns[b].Name)
+	})
+	all := append(slices.Clip(fields), end)
+	v.overwrite = newWrite(load, columns, slices.Concat(v.keys, v.Overwritten), v.keys)
+	v.end = newWrite(load, columns, slices.Concat(identity, []int{end}), identity)
+	v.correct, v.add = newWrite(load, columns, all, identity), newWrite(load, columns, all, nil)
+	// The new start comes last, since MySQL's later assignments see the earlier.
+	v.move = newWrite(load, columns, slices.Concat(identity, v.untracked, []int{end + 1}), identity)
+	v.held, v.made = make([]driver.Value, len(columns)), make([]driver.Value, len(columns))
+
+	places := slices.Concat([]int{v.Effective, end}, v.Overwritten, v.respelled)
+	v.found, v.whole = versionSearch{search, places}, versionSearch{new(*search), slices.Concat(places, v.Tracked)}
+	v.whole.Shown = []*driver.Column{search.From}
+	for _, s := range []versionSearch{v.found, v.whole} {
+		for _, k := range s.places {
+			s.Copied = append(s.Copied, columns[k])
+		}
+	}
 }
 
 // newWrite returns an update by some keys, or an insert if there are none.
@@ -122,17 +156,22 @@ const beforeVersions = "SAVEPOINT sluice_versions"
 func (a applying) tryVersions(rows []driver.Row) (*driver.Failure, error) {
 	v := a.keyed.versions
 	failure, err := a.findVersions(rows)
+	if failure == nil && err == nil {
+		err = a.lookAhead(rows)
+	}
 	previous, saved := v.latest, false
 	v.forget()
 	for i := 0; i < len(rows) && failure == nil && err == nil; i++ {
 		does := &a.effects[rows[i].Index]
 		if v.tie(previous, rows[i].Values) {
-			*does = unchanged
+			*does, a.sightings[rows[i].Index].needed = unchanged, false
+		} else if v.outlooks[i].resumed != nil && v.untracked != nil {
+			failure = a.refuseLate(i)
 		} else if *does != unchanged {
-			*does, err = a.plan(i, rows[i].Values, a.found.of(rows[i].Index))
+			*does, err = a.plan(i, rows[i])
 		}
 		previous = rows[i].Values
-		if err != nil || len(v.values) == 0 || !a.keyed.entangled && i < len(rows)-1 {
+		if err != nil || failure != nil || len(v.values) == 0 || !a.keyed.entangled && i < len(rows)-1 {
 			continue
 		}
 		if !saved {
@@ -163,13 +202,16 @@ func (a applying) tryVersions(rows []driver.Row) (*driver.Failure, error) {
 
 // findVersions looks some rows up. The others, which are known to change nothing, get that effect at once.
 func (a applying) findVersions(rows []driver.Row) (*driver.Failure, error) {
+	v := a.keyed.versions
+	if err := v.seen.begin(); err != nil {
+		return nil, err
+	}
 	if err := a.readIfDue(rows[0]); err != nil {
 		return nil, err
 	}
-	v := a.keyed.versions
 	a.chosen = v.current.doubtful(a.chosen[:0], rows, v.Effective)
 	for _, row := range rows {
-		a.effects[row.Index] = unchanged
+		a.effects[row.Index], a.sightings[row.Index].needed = unchanged, true
 	}
 	for _, row := range a.chosen {
 		a.effects[row.Index] = written
@@ -184,91 +226,94 @@ func (a applying) findVersions(rows []driver.Row) (*driver.Failure, error) {
 	return failure, err
 }
 
-// plan queues the writes for a row, which is the ith of its run. The cells are those of its version, if it has one.
-func (a applying) plan(i int, row []driver.Value, cells []driver.Cell) (effect, error) {
+// hold takes the values of a version from the cells that a search has copied.
+func (a applying) hold(cells []driver.Cell, search versionSearch) {
+	for n, k := range search.places {
+		a.keyed.versions.held[k] = a.found.Copy(cells[firstCopied+n])
+	}
+}
+
+// plan queues the writes for a row, which is the ith of its run.
+func (a applying) plan(i int, row driver.Row) (effect, error) {
 	v := a.keyed.versions
-	at, end := row[v.Effective], len(row)
-	if cells == nil {
-		v.start(row, driver.Value{})
+	o, held, made, end := &v.outlooks[i], v.held, v.made, len(row.Values)
+	needed := o.cells != nil && keeps(o.cells) && o.cells[startOrder].Number < 0
+	if a.sightings[row.Index].needed = needed; o.cells == nil {
+		made[copy(made, row.Values)] = driver.Value{}
 		a.queueOverwrite(i) // the key may have versions that have all ended
-		a.queue(&v.add, i, v.made)
+		a.queue(&v.add, i, made)
 		return inserted, nil
 	}
-	held, keepsSeen := v.held, v.LastSeen != ""
-	for n, cell := range cells[a.keyed.before.FirstCopied():][:len(v.copied)] {
-		held[v.copied[n]] = a.found.Copy(cell)
+	copy(held, row.Values)
+	if a.hold(o.cells, v.found); held[v.Effective].Kind == driver.Null {
+		return 0, report.Errorf("a version has no %s; fill it in", report.Safe(v.found.From.Name))
 	}
-	if held[v.Effective].Kind == driver.Null {
-		return 0, report.Errorf("a version has no %s; fill it in", report.Safe(a.keyed.before.From.Name))
-	}
-	starts, seenLater := cells[startOrder].Number, keepsSeen && cells[seenOrder].Number > 0
-	late, does := starts > 0 || held[end].Kind != driver.Null || seenLater, unchanged
-	keeps, overwrites := starts <= 0 && cells[sameTracked].Number == 1, !late && cells[sameOverwritten].Number == 0
-	seenEarlier := keepsSeen && cells[seenOrder].Number < 0
-	if keeps && !overwrites && !seenEarlier {
-		return does, nil
-	}
-
-	v.start(row, held[end])
-	for _, k := range v.keys {
-		held[k] = row[k]
-	}
-	if overwrites {
-		does = changed
-		a.queueOverwrite(i)
-	} else if late { // its values are older than those that the table has
+	// A late row's values are older than those that the table has.
+	copy(made, held)
+	made[v.Effective] = row.Values[v.Effective]
+	starts, does := o.cells[startOrder].Number, unchanged
+	late := starts > 0 || held[end].Kind != driver.Null || o.seenAt.Kind != driver.Null
+	if !late {
 		for _, k := range v.Overwritten {
-			v.made[k] = held[k]
+			made[k] = row.Values[k]
 		}
 	}
-	switch {
-	case keeps && seenEarlier:
-		held[end+1] = at
-		a.queue(&v.end, i, held)
-		return does, nil
-	case keeps:
-		return does, nil
-	case starts > 0:
-		v.made[end] = held[v.Effective]
-		a.queue(&v.add, i, v.made)
-		return inserted, nil
+	if !late && o.cells[sameOverwritten].Number == 0 {
+		does = changed
+		a.queueOverwrite(i)
 	}
-	return a.split(i, starts == 0, seenLater, seenEarlier), nil
+	if keeps(o.cells) {
+		return does, nil
+	}
+	return a.split(i, starts, a.sightings[row.Index].key), nil
 }
 
-// split puts the version that is being made in place of the held one, from its own start on.
-func (a applying) split(i int, sameStart, seenLater, seenEarlier bool) effect {
+// split puts the version that is being made in place of the held one, from its own start until the next that is known.
+func (a applying) split(i int, starts int64, key uint64) effect {
 	v := a.keyed.versions
-	held, made, end := v.held, v.made, len(a.target.load.Columns)
-	start := held[v.Effective]
-	if seenLater { // the held one is known to be right again from then on
-		made[end], held[v.Effective] = held[end+1], held[end+1]
+	o, held, made, end := &v.outlooks[i], v.held, v.made, len(a.target.load.Columns)
+	start, at := held[v.Effective], made[v.Effective]
+	if starts > 0 {
+		made[end] = start
+	} else if starts < 0 {
+		held[end] = at
+		a.queue(&v.end, i, held)
 	}
-	if !sameStart {
-		a.queue(&v.add, i, made)
+	if o.resumed != nil {
+		a.hold(o.resumed, v.whole)
+		held[v.Effective], made[end] = o.seenAt, o.seenAt
 	}
-	if seenLater {
-		a.queue(&v.add, i, held)
-	}
-	if sameStart {
+	does := changed
+	if starts == 0 {
 		made[v.Effective] = start // as the table spells it
 		a.queue(&v.correct, i, made)
-		return changed
+	} else if !a.queueMove(i, key) {
+		does = inserted
+		a.queue(&v.add, i, made)
 	}
-	held[v.Effective], held[end] = start, made[v.Effective]
-	if v.LastSeen != "" && !seenEarlier {
-		held[end+1] = start
+	if o.resumed != nil {
+		a.queue(&v.add, i, held)
 	}
-	a.queue(&v.end, i, held)
-	return inserted
+	return does
 }
 
-// start begins to make the version of a row.
-func (v *versions) start(row []driver.Value, end driver.Value) {
-	v.made[copy(v.made, row)] = end
-	if v.LastSeen != "" {
-		v.made[len(row)+1] = row[v.Effective]
+// queueMove lets a row's sequel start with the row, if it has one. Its old start is then a sighting, which the very
+// next row may need.
+func (a applying) queueMove(i int, key uint64) (queued bool) {
+	v := a.keyed.versions
+	sequel := v.outlooks[i].sequel
+	if sequel == nil {
+		return false
 	}
+	old, ok := a.startOf(sequel)
+	if !ok {
+		return false
+	}
+	v.made[len(v.made)-1], v.made[v.Effective] = v.made[v.Effective], a.found.Copy(sequel[firstCopied])
+	a.queue(&v.move, i, v.made)
+	a.queue(&v.sight, i, seenValues(int64(key), old, ""))
+	v.seen.latest = max(v.seen.latest, old)
+	return true
 }
 
 func (a applying) queueOverwrite(i int) {
@@ -287,7 +332,9 @@ func (a applying) queue(w *write, i int, version []driver.Value) {
 	w.rows = append(w.rows, driver.Row{Values: v.values[first:], Encoded: v.encoded[start:], Index: i})
 }
 
-func (v *versions) writes() [4]*write { return [...]*write{&v.overwrite, &v.end, &v.correct, &v.add} }
+func (v *versions) writes() [6]*write {
+	return [...]*write{&v.overwrite, &v.end, &v.correct, &v.move, &v.add, &v.sight}
+}
 
 // forget drops the writes that wait.
 func (v *versions) forget() {

@@ -26,16 +26,19 @@ type change struct {
 type version struct {
 	change
 	// to is 0 while it is current.
-	to, seen int
+	to int
 	// surrogate is what the table has numbered it, once that is known.
 	surrogate string
 }
 
-// dimension is the plain model of scd2: the versions of each key, in order.
+// dimension is the plain model of scd2. It keeps the row of each key and time, and works the versions out from all
+// those, in order.
 type dimension struct {
-	versions  map[int][]*version
-	keepsSeen bool
-	counts    report.TableChanges
+	rows     map[int]map[int]change
+	versions map[int][]*version
+	// noted says that the rows have a note.
+	noted  bool
+	counts report.TableChanges
 }
 
 // sortChanges does what the compiler has done before the rows reach the table.
@@ -55,6 +58,9 @@ func (d *dimension) load(rows []change) (rejects []string, passed map[int]*versi
 		switch {
 		case taken[slot] != nil:
 			d.counts.Unchanged++
+		case d.needsLostNote(row):
+			rejects = append(rejects, fmt.Sprint(i+1, " LATE_ROW"))
+			continue
 		case row.tier == refusedTier:
 			rejects = append(rejects, fmt.Sprint(i+1, " 23514"))
 			continue
@@ -66,54 +72,74 @@ func (d *dimension) load(rows []change) (rejects []string, passed map[int]*versi
 	return rejects, passed
 }
 
-func (d *dimension) apply(row change) *version {
-	all := d.versions[row.key]
-	add := func(c change, to int) *version {
-		v := &version{change: c, to: to, seen: c.at}
-		d.versions[row.key] = append(d.versions[row.key], v)
-		slices.SortFunc(d.versions[row.key], func(a, b *version) int { return a.at - b.at })
-		return v
-	}
-	if all == nil {
-		d.counts.Inserted++
-		return add(row, 0)
-	}
-	current, count := all[len(all)-1], &d.counts.Unchanged
-	defer func() { *count++ }()
-	if row.at < current.at || d.keepsSeen && row.at < current.seen {
-		row.mail = current.mail
-	} else if row.mail != current.mail {
-		count = &d.counts.Changed
-		for _, v := range all {
-			v.mail = row.mail
+func (d *dimension) versionAt(key, at int) *version {
+	for _, v := range d.versions[key] {
+		if v.at <= at && (v.to == 0 || at < v.to) {
+			return v
 		}
 	}
-	if row.at < all[0].at {
+	return nil
+}
+
+// needsLostNote reports whether a row would make a version start with one that has started none.
+func (d *dimension) needsLostNote(row change) bool {
+	held := d.versionAt(row.key, row.at)
+	for at := range d.rows[row.key] {
+		if d.noted && held != nil && held.tier != row.tier && at > row.at && d.versionAt(row.key, at) == held {
+			return true
+		}
+	}
+	return false
+}
+
+func (d *dimension) apply(row change) *version {
+	if d.rows[row.key] == nil {
+		d.rows[row.key] = map[int]change{}
+	}
+	rows, old, held := d.rows[row.key], d.versions[row.key], d.versionAt(row.key, row.at)
+	if held != nil && held.at == row.at && held.tier == row.tier {
+		row.note = held.note
+	}
+	rows[row.at] = row
+	times := slices.Sorted(maps.Keys(rows))
+	mail := rows[times[len(times)-1]].mail
+
+	var made []*version
+	for i, at := range times {
+		wasStart := slices.ContainsFunc(old, func(v *version) bool { return v.at == at })
+		n := len(made)
+		if n > 0 && made[n-1].tier == rows[at].tier {
+			// A start stays, even if a correction has made it needless; but a row just before it takes it over.
+			takesOver := times[i-1] == row.at && (held == nil || held.at != row.at && held.tier != row.tier)
+			if !wasStart || takesOver {
+				continue
+			}
+		}
+		v := &version{change: rows[at]}
+		if v.mail = mail; n > 0 {
+			made[n-1].to = at
+		}
+		made = append(made, v)
+	}
+	d.versions[row.key] = made
+
+	count := &d.counts.Unchanged
+	if len(made) > len(old) && (held == nil || held.at != row.at) {
 		count = &d.counts.Inserted
-		return add(row, all[0].at)
+	} else if held == nil || held.tier != row.tier || held.mail != mail {
+		count = &d.counts.Changed
 	}
-	held := all[slices.IndexFunc(all, func(v *version) bool { return v.to == 0 || v.to > row.at })]
-	if held.tier == row.tier {
-		held.seen = max(held.seen, row.at)
-		return held
+	*count++
+	for _, v := range old { // each lives on in the version that has its start
+		now := d.versionAt(row.key, v.at)
+		v.change, v.to = now.change, now.to
+		made[slices.Index(made, now)] = v
 	}
-	if d.keepsSeen && held.seen > row.at {
-		again := held.change
-		again.at = held.seen
-		add(again, held.to)
-		held.to = held.seen
-	}
-	if held.seen >= row.at {
-		held.seen = held.at
-	}
-	if held.at == row.at {
-		count, held.change = &d.counts.Changed, row
-		return held
-	}
-	count = &d.counts.Inserted
-	v := add(row, held.to)
-	held.to = row.at
-	return v
+	return d.versionAt(row.key, row.at)
+}
+
+func newDimension(noted bool) dimension {
+	return dimension{rows: map[int]map[int]change{}, versions: map[int][]*version{}, noted: noted}
 }
 
 // history is a way to write changes to a table.
@@ -135,7 +161,7 @@ func versioned(table, list string, v spec.Versions) spec.WriteTable {
 var firstDay = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 func (b *fixture) newHistory(seed int) *history {
-	h := &history{fixture: b, dimension: dimension{versions: map[int][]*version{}, keepsSeen: seed%3 == 1}}
+	h := &history{fixture: b, dimension: newDimension(seed%3 == 1)}
 	keyType, keyColumn := "int", "bigint"
 	if h.key = strconv.Itoa; seed%4 == 3 {
 		keyType, keyColumn, h.key = "string", "varchar(9)", func(n int) string { return fmt.Sprintf("k%03d", n) }
@@ -147,13 +173,17 @@ func (b *fixture) newHistory(seed int) *history {
 		h.time = func(n int) string { return firstDay.Add(time.Duration(n) * time.Hour).Format(time.DateTime) }
 	}
 	v, table := spec.Versions{Effective: 1, Tracked: []int{2}, Overwritten: []int{3}}, fmt.Sprint("d", seed)
-	if h.keepsSeen {
-		v.LastSeen = "seen"
+	list := "id:" + keyType + " at:" + timeType + " tier mail"
+	if h.noted {
+		list += " note"
 	}
-	h.options = lenient(versioned(table, "id:"+keyType+" at:"+timeType+" tier mail note", v))
+	if seed%5 == 4 { // a date is then a midnight
+		timeColumn = "timestamp"
+	}
+	h.options = lenient(versioned(table, list, v))
 	h.options.Returning, h.options.BatchSize = fields("sk:int"), []string{"", "1", "7", "", ""}[seed%5]
 	b.exec(fmt.Sprintf(`CREATE TABLE %s (sk %s PRIMARY KEY, id %s NOT NULL, tier varchar(9) CHECK (tier <> 'bad'),
-		mail text, note text, valid_from %s NULL, valid_to %[4]s NULL, seen %[4]s NULL)`,
+		mail text, note text, valid_from %s NULL, valid_to %[4]s NULL)`,
 		table, drivers[b.Driver].Serial, keyColumn, timeColumn))
 	if seed%7 != 6 {
 		b.exec(fmt.Sprintf("CREATE UNIQUE INDEX %s_key ON %[1]s (id, valid_from)", table))
@@ -169,7 +199,8 @@ func (h *history) night(rows []change) {
 	h.Helper()
 	var lines []string
 	for _, c := range rows {
-		lines = append(lines, strings.Join([]string{h.key(c.key), h.time(c.at), c.tier, c.mail, c.note}, "|"))
+		cells := []string{h.key(c.key), h.time(c.at), c.tier, c.mail, c.note}
+		lines = append(lines, strings.Join(cells[:len(h.options.Fields)], "|"))
 	}
 	rejects, passed := h.dimension.load(rows)
 	o := h.write(h.options, lines...).succeeds().rejected(rejects...)
@@ -178,7 +209,7 @@ func (h *history) night(rows []change) {
 	}
 	stored := h.read(spec.ReadTable{
 		Query: "SELECT * FROM " + h.options.Table + " ORDER BY id, valid_from",
-		Fields: fields(fmt.Sprintf("sk id tier mail note valid_from:%s valid_to:%[1]s seen:%[1]s",
+		Fields: fields(fmt.Sprintf("sk id tier mail note valid_from:%s valid_to:%[1]s",
 			h.options.Fields[1].Type)),
 	}).succeeds().rows
 	h.equal("versions", stored, h.lines(stored)...)
@@ -205,22 +236,15 @@ func (h *history) lines(stored []string) (lines []string) {
 			if v.surrogate == "" && len(lines) < len(stored) {
 				v.surrogate, _, _ = strings.Cut(stored[len(lines)], "|")
 			}
-			seen := "NULL"
-			if h.keepsSeen {
-				seen = spell(v.seen)
+			note := "NULL"
+			if h.noted {
+				note = v.note
 			}
-			cells := []string{v.surrogate, h.key(key), v.tier, v.mail, v.note, spell(v.at), spell(v.to), seen}
+			cells := []string{v.surrogate, h.key(key), v.tier, v.mail, note, spell(v.at), spell(v.to)}
 			lines = append(lines, strings.Join(cells, "|"))
 		}
 	}
 	return lines
-}
-
-// withoutSeen leaves out last_seen, which a split may have had to set back.
-func (h *history) withoutSeen() []string {
-	plain := *h
-	plain.keepsSeen = false
-	return plain.lines(nil)
 }
 
 func TestVersionsAreThoseOfTheModel(t *testing.T) {
@@ -233,17 +257,20 @@ func TestVersionsAreThoseOfTheModel(t *testing.T) {
 			random, h := rand.New(rand.NewPCG(uint64(seed), 1)), b.newHistory(seed)
 			pick := func(texts ...string) string { return texts[random.IntN(len(texts))] }
 			keys, times := 4, 8
-			if seed%4 == 0 { // long runs of keys that lie close together
-				keys, times = 90, 1
+			if seed%4 == 0 { // snapshots, with long runs of keys that lie close together
+				keys, times = 130, 1
 			}
-			for night := range 4 {
+			for night := range 5 {
 				b.config.RowSetSize = []int{3, 50, 1000, 1000}[random.IntN(4)]
 				rows := make([]change, keys+random.IntN(20))
-				first := 1 + random.IntN(6+2*night)
+				first := 1 + random.IntN(12)
 				for i := range rows {
 					rows[i] = change{
 						key: random.IntN(keys), at: first + random.IntN(times), tier: pick("a", "a", "A", "a ", "NULL"),
 						mail: pick("x", "x", "NULL", "é'\\"), note: fmt.Sprint(night, ".", i),
+					}
+					if times == 1 && random.IntN(5) > 0 {
+						rows[i].key, rows[i].tier = i, "a"
 					}
 					if random.IntN(keys*3) == 0 {
 						rows[i].tier = refusedTier
@@ -251,30 +278,30 @@ func TestVersionsAreThoseOfTheModel(t *testing.T) {
 				}
 				sortChanges(rows)
 				h.night(rows)
-				before := h.withoutSeen()
-				h.night(rows)
-				b.equal("after the same input again", h.withoutSeen(), before...)
+				if night%2 == 0 && !h.noted { // a row that came too late may then be taken
+					before := h.lines(nil)
+					h.night(rows)
+					b.equal("after the same input again", h.lines(nil), before...)
+				}
 			}
 		}
 	})
 }
 
-// Whatever their order, the changes of one input must give the model the history that they tell.
-func TestTheModelKeepsEveryChange(t *testing.T) {
+// Whatever the order of the runs, the model must end with the versions of all their rows in order.
+func TestTheModelEndsAsIfAllCameInOrder(t *testing.T) {
 	for seed := range uint64(200) {
-		random, d := rand.New(rand.NewPCG(seed, 2)), dimension{versions: map[int][]*version{}}
-		rows, truth := make([]change, 12), map[int]string{}
-		for i := range rows {
-			rows[i] = change{at: 1 + random.IntN(9), tier: strconv.Itoa(random.IntN(2))}
-			truth[rows[i].at] = rows[i].tier
-		}
-		sortChanges(rows)
-		d.load(rows)
+		random, d := rand.New(rand.NewPCG(seed, 2)), newDimension(false)
+		rows := make([]change, 12)
 		var want, got []change
-		for _, at := range slices.Sorted(maps.Keys(truth)) {
-			if want == nil || want[len(want)-1].tier != truth[at] {
-				want = append(want, change{at: at, tier: truth[at]})
+		for i := range rows {
+			rows[i] = change{at: 1 + i, tier: strconv.Itoa(random.IntN(3)), mail: strconv.Itoa(i)}
+			if i == 0 || rows[i].tier != rows[i-1].tier {
+				want = append(want, change{at: rows[i].at, tier: rows[i].tier, mail: "11"})
 			}
+		}
+		for _, i := range random.Perm(len(rows)) {
+			d.load(rows[i : i+1])
 		}
 		for _, v := range d.versions[0] {
 			got = append(got, v.change)
@@ -295,9 +322,9 @@ func TestNoTypeSeemsToChangeByItself(t *testing.T) {
 		}[b.Driver]
 		bounds := "timestamp NULL"
 		b.exec("CREATE TABLE d (id int, n decimal(9,3), " + own + ", valid_from " + bounds + ", valid_to " + bounds +
-			", seen " + bounds + ", UNIQUE (id, valid_from))")
+			", UNIQUE (id, valid_from))")
 		options := versioned("d", "id:int at:timestamp n:5,1 j t c f:float b:bool z:timestamp",
-			spec.Versions{Effective: 1, Tracked: []int{2, 3, 4, 5, 6, 7, 8}, LastSeen: "seen"})
+			spec.Versions{Effective: 1, Tracked: []int{2, 3, 4, 5, 6, 7, 8}})
 		row := func(day int, n string) string {
 			return fmt.Sprintf(`1|2026-01-0%d 10:00:00|%s|{"b":1,  "a":2}|12:30|ab |0.1|true|2026-06-01 01:02:03`,
 				day, n)
@@ -306,11 +333,15 @@ func TestNoTypeSeemsToChangeByItself(t *testing.T) {
 		b.holds("SELECT count(*) FROM d", "1")
 		b.write(options, row(3, "2.5")).succeeds() // the first version is copied
 		b.write(options, row(7, "1.5")).succeeds()
+		b.write(options, row(2, "2.5")).succeeds() // the second starts earlier, and its old start is remembered
+		b.write(options, strings.Replace(row(2, "1.5"), "10:00", "11:00", 1)).succeeds()
 		b.equal("versions", b.read(spec.ReadTable{
 			Query:  "SELECT * FROM d ORDER BY valid_from",
 			Fields: fields("n:5,1 z:timestamp valid_from:timestamp valid_to:timestamp"),
 		}).succeeds().rows,
-			"1.5|2026-05-31 19:32:03|2026-01-01 04:30:00|2026-01-03 04:30:00", // in UTC
+			"1.5|2026-05-31 19:32:03|2026-01-01 04:30:00|2026-01-02 04:30:00", // in UTC
+			"2.5|2026-05-31 19:32:03|2026-01-02 04:30:00|2026-01-02 05:30:00",
+			"1.5|2026-05-31 19:32:03|2026-01-02 05:30:00|2026-01-03 04:30:00",
 			"2.5|2026-05-31 19:32:03|2026-01-03 04:30:00|2026-01-05 04:30:00",
 			"1.5|2026-05-31 19:32:03|2026-01-05 04:30:00|NULL")
 	})
@@ -380,7 +411,7 @@ func TestATableThatCannotHoldVersionsIsRefused(t *testing.T) {
 			{"id int PRIMARY KEY, valid_from date, valid_to date", "only one version of each (id)"},
 			{"id int, valid_from date, valid_to date NOT NULL", "must take a null"},
 			{"id int, valid_from date, valid_to timestamp NULL", "give them the same type"},
-			{"id int, valid_from date", `no column "valid_to"; give its name as valid_from, valid_to`},
+			{"id int, valid_from date", `no column "valid_to"; give its name as valid_from or valid_to`},
 		} {
 			table := fmt.Sprint("d", i)
 			b.exec("CREATE TABLE " + table + " (tier text, " + c[0] + ")")

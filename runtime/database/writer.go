@@ -128,6 +128,8 @@ func (w *Writer) openTables(session driver.Session) error {
 		case w.options.Mode == spec.SCD2:
 			if err = session.Lock(w.run.Context, t.load.Table); err != nil {
 				err = report.Errorf("cannot lock table %s: %w", w.publicName(t.load.Table.Name), err)
+			} else {
+				err = w.openSightings(session, t)
 			}
 		}
 		if err != nil {
@@ -167,7 +169,12 @@ func (w *Writer) Finish() error {
 	}
 	w.warnOfIgnored()
 	if w.options.Versions != nil {
-		w.targets[""].keyed.versions.current.close()
+		v := w.targets[""].keyed.versions
+		v.current.close()
+		if err := v.seen.finish(); err != nil {
+			return err
+		}
+		v.seen.roster, v.seen.sets = nil, nil
 	}
 	if w.options.Mode == spec.Replace {
 		if err := w.checkReplaced(w.shared); err != nil {

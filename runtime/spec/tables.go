@@ -100,8 +100,8 @@ type Versions struct {
 	Effective int
 	// Tracked and Overwritten hold indexes of fields.
 	Tracked, Overwritten []int
-	// ValidTo and LastSeen are columns. The second may be empty.
-	ValidTo, LastSeen string
+	// ValidTo is a column.
+	ValidTo string
 }
 
 // Bound is a test of the field at an index. Its value is a template.

@@ -26,8 +26,6 @@ package schema
 		valid_from?: string
 		// For scd2: the column in which the next one starts, or null. Left out, it is valid_to.
 		valid_to?: string
-		// For scd2: a column for the latest effective value that a version came with. A late row then ends there.
-		last_seen?: string
 		// Columns that the database fills, such as a generated key, to add to the rows as name: type.
 		returning?: {[string]: string | #Returned} @diff(ordered, added) @fields(keys)
 		// The fields to write. Left out, all are written.

@@ -16,7 +16,7 @@ import (
 var modeOptions = []struct{ keys, modes string }{
 	{"where", "replace"},
 	{"on_miss", "update delete"},
-	{"effective track overwrite valid_from valid_to last_seen", "scd2"},
+	{"effective track overwrite valid_from valid_to", "scd2"},
 }
 
 func checkModeOptions(s *lower.Step, options spec.WriteTable) {
@@ -141,7 +141,6 @@ func keepVersions(s *lower.Step, in *lower.Stream, written []lower.Field, option
 	}
 	v := &spec.Versions{
 		Effective: lower.IndexOf(written, field.Name), ValidTo: cmp.Or(o.Get("valid_to").Text(), "valid_to"),
-		LastSeen: o.Get("last_seen").Text(),
 	}
 	switch t := field.Column.Type; {
 	case t != expr.Date && t != expr.Timestamp && t != expr.Int:
@@ -181,8 +180,8 @@ func keepVersions(s *lower.Step, in *lower.Stream, written []lower.Field, option
 	}
 }
 
-// orderVersions sorts the rows of scd2 by time. Otherwise a row that changes nothing would be forgotten, and an older
-// one that comes after it would outlast it. Of the rows for one key and time, the last is put first.
+// orderVersions sorts the rows of scd2 by time, so that none is late within its own run. Of the rows for one key and
+// time, the last is put first.
 func orderVersions(s *lower.Step, in *lower.Stream) {
 	if s.Options.Get("mode").Text() != string(spec.SCD2) {
 		return

@@ -139,7 +139,7 @@ func checkColumns(s *lower.Step, options spec.WriteTable) {
 	}
 	own := [][2]string{{"surrogate_key", options.SurrogateKey}}
 	if v := options.Versions; v != nil {
-		own = append(own, [2]string{"valid_to", v.ValidTo}, [2]string{"last_seen", v.LastSeen})
+		own = append(own, [2]string{"valid_to", v.ValidTo})
 	}
 	for _, pair := range own {
 		key, column := pair[0], pair[1]

@@ -103,6 +103,7 @@ package schema
 	// Where the step's bad rows go, and how many are allowed. Without it the first one fails the run.
 	on_error?: #OnError
 	// Says that the step is meant to see only the rows that are new in each run, where that would pass for a mistake.
+	// It does not compile where it has no effect.
 	per_run?: bool @diff(permit, flag)
 	// Fails the run unless the step passes on this many rows.
 	expect?: {

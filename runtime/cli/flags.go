@@ -98,7 +98,9 @@ func (o *options) flags() *pflag.FlagSet {
 	add("show-state", "", "print what the pipeline remembers as JSON, in place of a run",
 		into(&o.state.Show, strconv.ParseBool)).NoOptDefVal = "true"
 	add("reset-state", "", "forget what the pipeline remembers, or only what one `STEP` does, in place of a run",
-		o.resetState).NoOptDefVal = everyStep
+		o.forStep(&o.state.Reset)).NoOptDefVal = everyStep
+	add("carry-state", "", "after a move or a rename, keep what the pipeline or one `STEP` remembers, in place of a run",
+		o.forStep(&o.state.Carry)).NoOptDefVal = everyStep
 	add("drop-unpublished", "", "give up the files that a cut-off run cannot publish, in place of a run",
 		into(&o.state.DropUnpublished, strconv.ParseBool)).NoOptDefVal = "true"
 	add("shards", "", "be one process of a run in `N` shards", into(&o.shards, upTo(spec.MaxShards)))

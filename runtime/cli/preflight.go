@@ -35,13 +35,7 @@ func (s *session) preflight(ctx context.Context, p Program) int {
 	if err := s.applyEnvironment(p.definition()); err != nil {
 		note(report.BadUsage, err)
 	} else {
-		config := s.configure()
-		config.Preflight = findings
-		if p.Workflow != nil {
-			p.Workflow.RunPreflight(ctx, config, s.startAction)
-		} else {
-			p.Pipeline.RunPreflight(ctx, config, nil)
-		}
+		s.walk(ctx, p, findings)
 	}
 
 	account := findings.Report(ctx)
@@ -56,6 +50,17 @@ func (s *session) preflight(ctx context.Context, p Program) int {
 		}
 	}
 	return exitCode(account)
+}
+
+// walk builds each pipeline that a run would, for the findings to check or visit.
+func (s *session) walk(ctx context.Context, p Program, findings *engine.Preflight) {
+	config := s.configure()
+	config.Preflight = findings
+	if p.Workflow != nil {
+		p.Workflow.RunPreflight(ctx, config, s.startAction)
+	} else {
+		p.Pipeline.RunPreflight(ctx, config, nil)
+	}
 }
 
 func mayWrite(path string, check func(string) error) error {

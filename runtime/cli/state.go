@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -11,59 +13,68 @@ import (
 	"github.com/sluice-etl/sluice/runtime/report"
 )
 
-// everyStep is the value of a bare --reset-state.
+// everyStep is the value of a bare --reset-state or --carry-state.
 const everyStep = "*"
 
-func (o *options) resetState(step string) (err error) {
-	o.state.Reset = true
-	if step != everyStep {
-		o.state.Step, err = word(step)
+// forStep returns the setter of a flag that may name a step.
+func (o *options) forStep(flag *bool) func(string) error {
+	return func(step string) (err error) {
+		*flag = true
+		if step != everyStep {
+			o.state.Step, err = word(step)
+		}
+		return err
 	}
-	return err
 }
 
 func (o *options) checkStateFlags() error {
 	request := o.state
+	given := slices.DeleteFunc([]bool{request.Show, request.Reset, request.Carry, request.DropUnpublished},
+		func(set bool) bool { return !set })
 	switch {
-	case request.Show && request.Reset, request.DropUnpublished && (request.Show || request.Reset):
-		return errors.New("give only one of --show-state, --reset-state and --drop-unpublished")
-	case request != engine.StateRequest{} && (o.sharding != sharding{} || o.startAction != "" || o.preflighting):
+	case len(given) > 1:
+		return errors.New("give only one of --show-state, --reset-state, --carry-state and --drop-unpublished")
+	case len(given) > 0 && (o.sharding != sharding{} || o.startAction != "" || o.preflighting):
 		return errors.New("the flags for the state run nothing, so they go with no shards, --startaction or --preflight")
 	}
 	return nil
 }
 
-// serveState shows or changes the state of a pipeline, or of those that a workflow runs.
+// serveState shows or changes the state of a pipeline, or of those that a workflow runs. A mistake in the parameters is
+// found before any is visited.
 func (s *session) serveState(ctx context.Context, p Program) int {
 	s.logfile = ""
 	closeLog, _ := s.openLog() // only a file can fail
 	defer closeLog()
-	check := p.Pipeline.Check
-	if p.Workflow != nil {
-		check = p.Workflow.Check
-	}
-	// The first pass finds any mistake in the parameters, before a state is changed.
-	err := s.applyEnvironment(p.definition())
-	config := s.configure()
-	if err == nil {
-		err = check(ctx, config)
-	}
+	findings, said := engine.NewPreflight(s.log), map[string]bool{}
 	found, exit := false, ExitSuccess
-	config.Inspect = func(action string, pipeline *engine.Pipeline, run *engine.Run) {
-		request, concerned := within(s.state, action)
-		if !pipeline.Remembers || !concerned {
+	findings.Visit = func(run *engine.Run, known bool) {
+		request, concerned := within(s.state, findings.Action)
+		if run.State == nil || !concerned {
 			return
 		}
 		found = true
-		if err := s.serve(request, run); err != nil {
-			s.log.Printf(logs.Error, pipeline.Name, "%v", err)
+		answer, err := "", errors.New("only a running workflow knows its parameters; "+
+			"to reach its state, run the pipeline by itself")
+		if known {
+			answer, err = run.State.Serve(request)
+		}
+		if err == nil && !said[answer] { // the rows of a for_each may share a state
+			said[answer] = true
+			_, err = fmt.Fprintln(s.stdout, s.log.Mask(answer))
+		}
+		if err != nil {
+			s.log.Printf(logs.Error, cmp.Or(findings.Action, s.subject), "%v", err)
 			exit = ExitFailure
 		}
 	}
+	err := s.applyEnvironment(p.definition())
 	if err == nil {
-		err = check(ctx, config)
+		s.walk(ctx, p, findings)
 	}
-	switch {
+	switch account := findings.Report(ctx); {
+	case account.Problems != nil:
+		return exitCode(account)
 	case err != nil || found:
 	case p.Workflow != nil && s.state.Step != "":
 		err = fmt.Errorf("%q is no action whose pipeline has a state; write ACTION or ACTION/STEP", s.state.Step)
@@ -88,17 +99,6 @@ func within(request engine.StateRequest, action string) (_ engine.StateRequest, 
 	}
 	request.Step, concerned = strings.CutPrefix(request.Step, action+"/")
 	return request, concerned
-}
-
-func (s *session) serve(request engine.StateRequest, run *engine.Run) error {
-	if run == nil {
-		return errors.New("only a running workflow knows its parameters; to reach its state, run the pipeline by itself")
-	}
-	answer, err := run.State.Serve(request)
-	if err == nil {
-		_, err = fmt.Fprintln(s.stdout, s.log.Mask(answer))
-	}
-	return err
 }
 
 // stateTable shows how far each step that remembers has got.

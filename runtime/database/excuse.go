@@ -44,10 +44,7 @@ func (c *Connection) address() string {
 	if c.driver.Local {
 		return engine.ResolvedPath(c.settings.URL)
 	}
-	if u, err := c.settings.ParseURL(); err == nil {
-		return u.Host + u.Path
-	}
-	return c.settings.URL
+	return c.driver.Address(c.settings)
 }
 
 var word = regexp.MustCompile(`[\pL\pN_$*]+`)

@@ -2,7 +2,6 @@ package database
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/database/driver"
@@ -25,6 +24,8 @@ type increment struct {
 	makeKey      func() []byte
 	buffer, text []byte
 	parsed       format.Column
+	// view is as in [state.Source].
+	view *state.Place
 }
 
 // Follow implements [state.Follower].
@@ -32,30 +33,7 @@ func (r *Reader) Follow(watermark *state.Watermark) ([]spec.Field, state.Source)
 	r.increment = &increment{Watermark: watermark, fields: r.fields}
 	r.increment.makeKey = r.increment.key
 
-	source := state.Source{}
-	if r.options.Query == "" {
-		source.Table = r.tableName(r.options.TableName).String()
-	}
-	if address, err := r.settings.ParseURL(); err == nil && !r.driver.Local {
-		// A name that holds a secret counts as unknown, so that the secret is not stored, and may change.
-		if name := strings.TrimPrefix(address.Path, "/"); r.run.Log.Mask(name) == name {
-			source.Database = name
-		}
-	}
-	for piece := range spec.Pieces(r.options.Query) {
-		// A time, as in WHERE day < ${run.date}, is meant to differ from night to night.
-		isTime := func(p spec.Param) bool {
-			return p.Name == piece.Text && (p.Type.Kind == spec.Date || p.Type.Kind == spec.Timestamp)
-		}
-		if !piece.IsName || strings.HasPrefix(piece.Text, "run.") || slices.ContainsFunc(r.options.Params, isTime) {
-			continue
-		}
-		if source.Params == nil {
-			source.Params = map[string]string{}
-		}
-		source.Params[piece.Text] = value.EscapeInvalid(r.run.Params.Text(piece.Text))
-	}
-	return r.options.Fields, source
+	return r.options.Fields, r.origin()
 }
 
 // takes reports whether the last row of some cells is new.
@@ -123,7 +101,7 @@ func (r *Reader) bound(column *driver.Column, args []driver.Value) (string, []dr
 	if field.Type.Kind == spec.Timestamp && !column.Zoned {
 		clock = &state.Clock{Zone: r.settings.Zone}
 	}
-	wanted, err := r.increment.Begin(clock)
+	wanted, err := r.increment.Begin(clock, r.increment.view)
 	if err != nil {
 		return "", nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/database/driver"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -24,6 +25,8 @@ type Column struct {
 	Generated bool
 	// Zoneless marks a timestamp that is the reading of some clock.
 	Zoneless bool
+	// Merges, if not empty, is the type or collation by which an upsert takes keys that differ for one.
+	Merges string
 }
 
 // guessedScale is the scale for a decimal column that declares none.
@@ -53,6 +56,11 @@ func (c *Connection) Inspect(name spec.TableName) ([]Column, error) {
 			Required: !column.Nullable, Key: slices.Index(key, i) + 1, Generated: column.Generated,
 			Zoneless: column.Kind == spec.Timestamp && !column.Zoned,
 		}
+		if columns[i].Key > 0 {
+			if columns[i].Merges, err = c.merges(session, table, column); err != nil {
+				return nil, err
+			}
+		}
 		if column.Kind != "" && !column.TakesAll {
 			columns[i].Type, columns[i].Guessed = typeOf(column)
 			continue
@@ -62,6 +70,24 @@ func (c *Connection) Inspect(name spec.TableName) ([]Column, error) {
 		}
 	}
 	return columns, nil
+}
+
+// merges leaves out MySQL's collations, under which an upsert refuses the second spelling of a key.
+func (c *Connection) merges(session driver.Session, table *driver.Table, column driver.Column) (string, error) {
+	if !c.driver.Local {
+		loose := column.ManySpellings || !c.driver.RowLocks && column.Padded || strings.HasSuffix(column.Cast, "citext")
+		if loose && column.Kind == spec.String {
+			return column.Declared, nil
+		}
+		return "", nil
+	}
+	rows, err := driver.Ask(c.run.Context, session, `
+		SELECT 'COLLATE ' || upper(c.coll) FROM pragma_index_list(?1) i, pragma_index_xinfo(i.name) c
+		WHERE i."unique" AND c.key AND c.name = ?2 AND upper(c.coll) <> 'BINARY'`, table.Table, column.Name)
+	if len(rows) == 0 {
+		return "", err
+	}
+	return rows[0][0], err
 }
 
 // Catalogue lists the tables and their foreign keys, outside any step.

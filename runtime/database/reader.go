@@ -115,6 +115,9 @@ const fieldFix = "give its name as the field's column"
 
 func (r *Reader) ask(ctx context.Context, session driver.Session) (err error) {
 	sql, args := r.bindParams(r.options.Query, r.options.Params, spec.Type{Kind: spec.String})
+	if err := r.findView(ctx, session); err != nil {
+		return err
+	}
 	var order string
 	if r.options.Query == "" {
 		sql, order, args, err = r.selectFields(ctx, session)

@@ -32,6 +32,8 @@ type stateTable struct {
 	*Connection
 	name   driver.Name
 	quoted string
+	// state is the name of the one that it holds.
+	state string
 	// table is nil until it is known to exist.
 	table *driver.Table
 	// digest and parts are those of the text that was last loaded or saved.
@@ -46,7 +48,11 @@ func StateIn(c *Connection, name spec.TableName) state.Store {
 	return s
 }
 
-func (s *stateTable) Bind(k *state.Keeper) { s.keeper = k }
+func (s *stateTable) Bind(k *state.Keeper) { s.keeper, s.state = k, k.Name() }
+
+func (s *stateTable) Beside(name string) state.Store {
+	return &stateTable{Connection: s.Connection, name: s.name, quoted: s.quoted, state: name}
+}
 
 func (s *stateTable) String() string {
 	return fmt.Sprintf("table %s of connection %s", s.name, s.Connection.name)
@@ -71,11 +77,11 @@ func (s *stateTable) open(ctx context.Context, writes bool) (driver.Session, err
 }
 
 func (s *stateTable) ask(ctx context.Context, session driver.Session, sql string) ([][]string, error) {
-	return driver.Ask(ctx, session, s.statement(sql), s.keeper.Name())
+	return driver.Ask(ctx, session, s.statement(sql), s.state)
 }
 
 func (s *stateTable) exec(ctx context.Context, session driver.Session, sql string, texts ...string) error {
-	return session.ExecBound(ctx, s.statement(sql), driver.Strings(append(texts, s.keeper.Name())))
+	return session.ExecBound(ctx, s.statement(sql), driver.Strings(append(texts, s.state)))
 }
 
 // statement fills in the table for TABLE, and a placeholder for each question mark. The state's name is the last.
@@ -95,21 +101,43 @@ func (s *stateTable) isMissingFile() bool {
 	return s.driver.Local && errors.Is(err, fs.ErrNotExist)
 }
 
-func (s *stateTable) Peek() ([]byte, error) {
+// peek calls a function with a session that only reads, unless there is no table.
+func (s *stateTable) peek(do func(context.Context, driver.Session) error) error {
 	if s.isMissingFile() {
-		return nil, nil
+		return nil
 	}
 	ctx := s.run.Context
 	session, err := s.open(ctx, false)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer session.Close()
 	if table, err := session.Describe(ctx, s.name); table == nil {
-		return nil, err
+		return err
 	}
-	data, _, err := s.read(ctx, session)
+	return do(ctx, session)
+}
+
+func (s *stateTable) Peek() (data []byte, err error) {
+	err = s.peek(func(ctx context.Context, session driver.Session) (err error) {
+		data, _, err = s.read(ctx, session)
+		return err
+	})
 	return data, err
+}
+
+func (s *stateTable) Others(visit func(name string, data []byte) error) error {
+	return s.peek(func(ctx context.Context, session driver.Session) error {
+		names, err := s.ask(ctx, session, "SELECT name FROM TABLE WHERE part = 0 AND name <> ? ORDER BY name")
+		for i := 0; i < len(names) && err == nil; i++ {
+			other := &stateTable{Connection: s.Connection, quoted: s.quoted, state: names[i][0]}
+			var data []byte
+			if data, _, err = other.read(ctx, session); err == nil {
+				err = visit(other.state, data)
+			}
+		}
+		return err
+	})
 }
 
 func (s *stateTable) Preflight() error {
@@ -194,7 +222,7 @@ func (s *stateTable) lockIn(ctx context.Context, session driver.Session) (err er
 
 // lockName is short enough for any server.
 func (s *stateTable) lockName(table driver.Name) string {
-	sum := sha256.Sum256([]byte(strings.ToLower(table.String()) + "\x00" + s.keeper.Name()))
+	sum := sha256.Sum256([]byte(strings.ToLower(table.String()) + "\x00" + s.state))
 	return fmt.Sprintf("sluice-%x", sum[:16])
 }
 

@@ -50,9 +50,6 @@ func (r Result) Path(text string) Path {
 func (p *Pipeline) Check(ctx context.Context, config Config) error {
 	r := p.Start(ctx, config)
 	defer r.Leave()
-	if config.Inspect != nil && r.ending == nil {
-		config.Inspect("", p, r)
-	}
 	return r.refusal()
 }
 

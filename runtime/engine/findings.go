@@ -25,6 +25,9 @@ func Uncheckedf(format string, args ...any) error { return unchecked(fmt.Sprintf
 type Preflight struct {
 	// Action is the path of the action whose turn it is, as in a/b.
 	Action string
+	// Visit, if set, takes the place of all checks. It is shown each pipeline's run, and whether all the parameters of
+	// that are known.
+	Visit func(run *Run, known bool)
 
 	log       *logs.Logger
 	started   time.Time

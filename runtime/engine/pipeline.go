@@ -145,9 +145,6 @@ type Config struct {
 	UnderTest bool
 	// Preflight is set if the run is built only to be checked.
 	Preflight *Preflight
-	// Inspect, if set, is shown each pipeline that is only checked, by the path of its action. Its run has been built,
-	// or is nil if a parameter has no value yet.
-	Inspect func(action string, p *Pipeline, r *Run)
 
 	Stdin  io.Reader
 	Stdout io.Writer

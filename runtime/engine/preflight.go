@@ -56,6 +56,8 @@ func (p *Pipeline) RunPreflight(ctx context.Context, config Config, unknown map[
 	defer r.Leave()
 	r.unknown = unknown
 	switch {
+	case r.ending == nil && r.Preflight.Visit != nil:
+		r.Preflight.Visit(r, len(unknown) == 0)
 	case r.ending == nil:
 		r.runChecks()
 	case len(unknown) > 0:

@@ -29,9 +29,10 @@ const (
 // StateRequest is something to do with a [State]. Its zero value is nothing.
 type StateRequest struct {
 	Show bool
-	// Reset forgets all that the step named by Step remembers, or every step.
-	Reset bool
-	Step  string
+	// Reset forgets all that the step named by Step remembers, or every step. Carry says that they go on from it,
+	// although their source has moved or their name has changed.
+	Reset, Carry bool
+	Step         string
 	// DropUnpublished gives up the files of a run that was cut off.
 	DropUnpublished bool
 }

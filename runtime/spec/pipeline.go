@@ -10,8 +10,6 @@ import (
 
 // Pipeline describes a compiled pipeline, apart from its code.
 type Pipeline struct {
-	// Remembers says that it has a state.
-	Remembers   bool
 	Name        string
 	Description string
 	Params      []Param

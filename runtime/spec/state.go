@@ -71,3 +71,18 @@ func ParseLookback(text string, kind Kind) (int64, error) {
 	}
 	return span.Microseconds(), nil
 }
+
+// Scope says which rows a step that remembers takes, and where they go. Its values are templates.
+type Scope struct {
+	// Paths are those of a reader of files.
+	Paths []string
+	// Options are those of the reader that choose rows, such as its sheet. Params are the parameters that later steps
+	// choose rows by.
+	Options, Params []Choice
+	// Files holds the paths that are written, and Targets names the other sinks. A star stands for what is meant to
+	// differ from run to run.
+	Files, Targets []string
+}
+
+// Choice is a setting and its value.
+type Choice struct{ Name, Value string }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 	"time"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -26,7 +27,7 @@ type inBucket struct {
 	last         []byte
 }
 
-func (s *inBucket) Bind(k *Keeper)  { s.stem = s.folder + fileName(k) }
+func (s *inBucket) Bind(k *Keeper)  { s.stem = s.folder + fileName(k.name) }
 func (s *inBucket) String() string  { return s.stem + stateSuffix }
 func (s *inBucket) Address() string { return s.String() }
 
@@ -66,6 +67,26 @@ func (s *inBucket) swap(ctx context.Context, path string, data []byte, allows fu
 func (s *inBucket) Peek() ([]byte, error) {
 	data, _, err := s.read(s.run.Context, s.String())
 	return data, err
+}
+
+func (s *inBucket) Beside(name string) Store {
+	return &inBucket{run: s.run, folder: s.folder, stem: s.folder + fileName(name)}
+}
+
+func (s *inBucket) Others(visit func(name string, data []byte) error) error {
+	bucket, err := storage.From(s.run.Context)
+	if err != nil {
+		return err
+	}
+	objects, err := bucket.List(s.run.Context, s.folder)
+	if err != nil {
+		return err
+	}
+	var files []string
+	for _, object := range objects {
+		files = append(files, strings.TrimPrefix(object.Path, s.folder))
+	}
+	return visitOthers(s, files, visit)
 }
 
 // Preflight begins an upload and aborts it, which makes no object.

@@ -6,55 +6,145 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
+	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-// Source says what a cursor goes through.
+// Source is all that chooses the rows of a step. For files, whose paths are remembered, it has only the two maps.
 type Source struct {
-	// Table is empty for a query. Database is empty if it is not known.
-	Table    string `json:"table,omitempty"`
-	Database string `json:"database,omitempty"`
-	// Params holds those parameters of a query that choose its rows.
-	Params map[string]string `json:"params,omitempty"`
+	// Table is empty for a query, and Query is the digest of its text from the first FROM on.
+	Table string `json:"table,omitempty"`
+	Query string `json:"query,omitempty"`
+	// Database is where those are. View is what the account makes of their names there, and nil until that is known.
+	Database *Place `json:"database,omitempty"`
+	View     *Place `json:"view,omitempty"`
+	// Options holds those of the reader, and Params the parameters of its query and of the filters behind it.
+	Options map[string]string `json:"options,omitempty"`
+	Params  map[string]string `json:"params,omitempty"`
 }
 
-// cursor is all that must stay the same for a mark to keep its meaning.
+// within adds what a scope chooses.
+func (s Source) within(run *engine.Run, scope spec.Scope) Source {
+	add := func(to map[string]string, choices []spec.Choice) map[string]string {
+		for _, choice := range choices {
+			if to == nil {
+				to = map[string]string{}
+			}
+			to[choice.Name] = value.EscapeInvalid(run.Params.Expand(choice.Value))
+		}
+		return to
+	}
+	s.Options, s.Params = add(s.Options, scope.Options), add(s.Params, scope.Params)
+	return s
+}
+
+// is reports whether it gives the rows that another did. Parameters may be gained and lost. Travelled says that the
+// state is no longer where it was then.
+func (s *Source) is(old *Source, travelled bool) bool {
+	for name, text := range s.Params {
+		if was, had := old.Params[name]; had && was != text {
+			return false
+		}
+	}
+	return s.Table == old.Table && s.Query == old.Query && maps.Equal(s.Options, old.Options) &&
+		s.Database.mayBe(old.Database, travelled) && s.View.mayBe(old.View, travelled)
+}
+
+// cursor is all that must stay the same for what a step remembers to keep its meaning.
 type cursor struct {
 	Source
-	// By and Key are the names of columns.
-	By   string    `json:"by"`
-	Type spec.Kind `json:"type"`
+	// By and Key are the names of columns. By is empty for files.
+	By   string    `json:"by,omitempty"`
+	Type spec.Kind `json:"type,omitempty"`
 	Key  []string  `json:"key,omitempty"`
 	// Zone is that in which a time without one is read. It is empty if there is no such time, or until that is known.
 	Zone string `json:"zone,omitempty"`
 }
 
 func (c *cursor) String() string {
-	text := "a query"
+	text := "files"
 	if c.Table != "" {
 		text = "table " + c.Table
+	} else if c.By != "" {
+		text = strings.TrimSpace("query " + c.Query[:min(len(c.Query), 8)])
 	}
-	if c.Database != "" {
-		text += " of " + c.Database
+	if c.Database != nil {
+		text += " of " + c.Database.Name
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.Params)) {
-		text += fmt.Sprintf(", with %s=%s", name, c.Params[name])
+	if c.View != nil {
+		text += ", in " + c.View.Name
 	}
-	text += fmt.Sprintf(", by the %s %s, with the key [%s]", c.Type, c.By, strings.Join(c.Key, ", "))
+	for _, choices := range []map[string]string{c.Options, c.Params} {
+		for _, name := range slices.Sorted(maps.Keys(choices)) {
+			text += fmt.Sprintf(", with %s=%s", name, choices[name])
+		}
+	}
+	if c.By != "" {
+		text += fmt.Sprintf(", by the %s %s, with the key [%s]", c.Type, c.By, strings.Join(c.Key, ", "))
+	}
 	if c.Zone != "" {
 		text += ", in the time zone " + c.Zone
 	}
 	return text
 }
 
-// continues reports whether it goes on where another has left off. A query may gain and lose parameters.
-func (c *cursor) continues(old *cursor) bool {
-	for name, text := range c.Params {
-		if was, had := old.Params[name]; had && was != text {
-			return false
-		}
+// countsLike reports whether a mark of another cursor would mean the same to it.
+func (c *cursor) countsLike(old *cursor) bool {
+	return (c.Zone == old.Zone || c.Zone == "" || old.Zone == "") &&
+		c.By == old.By && c.Type == old.Type && slices.Equal(c.Key, old.Key)
+}
+
+// scoped is what both kinds of [tracker] have.
+type scoped struct {
+	keeper *Keeper
+	index  int
+	cursor cursor
+	// targets is sorted.
+	targets []string
+}
+
+func newScoped(k *Keeper, step int, source Source, scope spec.Scope) scoped {
+	s := scoped{keeper: k, index: step, cursor: cursor{Source: source.within(k.run, scope)}}
+	for _, template := range scope.Targets {
+		s.targets = append(s.targets, value.EscapeInvalid(k.run.Params.Expand(template)))
 	}
-	mayBeSame := func(a, b string) bool { return a == b || a == "" || b == "" }
-	return mayBeSame(c.Database, old.Database) && mayBeSame(c.Zone, old.Zone) &&
-		c.Table == old.Table && c.By == old.By && c.Type == old.Type && slices.Equal(c.Key, old.Key)
+	for _, template := range scope.Files { // by both names, since either the project or the working folder may move
+		path := value.EscapeInvalid(k.run.Params.Expand(template))
+		s.targets = append(s.targets, k.portable(path), inputs.Identity(path, k.here))
+	}
+	s.targets = slices.Compact(slices.Sorted(slices.Values(s.targets)))
+	return s
+}
+
+func (s *scoped) scope() *scoped { return s }
+
+func (s *scoped) name() string { return s.keeper.run.Step(s.index).Name }
+
+// newEntry returns one that has only what does not grow.
+func (s *scoped) newEntry() *entry {
+	return &entry{Cursor: &s.cursor, Targets: s.targets, Home: s.keeper.owner()}
+}
+
+// reads reports whether the step has the source of an entry.
+func (s *scoped) reads(old *entry, home string) bool {
+	return s.cursor.is(&old.Cursor.Source, old.Home != home)
+}
+
+// checkCursor refuses to go on from what was remembered of another.
+func (s *scoped) checkCursor(old *entry) error {
+	const was = "was made for another %s: %q has gone through %s, and now has %s; "
+	switch name := report.Safe(s.name()); {
+	case old == nil:
+	case !s.cursor.countsLike(old.Cursor):
+		return s.keeper.refuse(was+"change that back, or use --reset-state=%[4]s, and all its rows come again",
+			report.Safe("cursor"), name, old.Cursor.String(), s.cursor.String())
+	case !s.reads(old, s.keeper.owner()):
+		return s.keeper.refuse(was+"if these are two sources, give each a state, as with \"name: %[1]s_${PARAMETER}\" "+
+			"under state; if it has the same rows as before, use --carry-state=%[4]s once, and none comes again",
+			report.Safe("source"), name, old.Cursor.String(), s.cursor.String())
+	}
+	return nil
 }

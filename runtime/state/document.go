@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/internal/outputs"
 	"github.com/sluice-etl/sluice/runtime/report"
@@ -22,6 +24,8 @@ const (
 type document struct {
 	// Steps goes by their names.
 	Steps map[string]*entry `json:"steps"`
+	// Afresh names the steps that have been reset, and have loaded nothing since.
+	Afresh []string `json:"afresh,omitempty"`
 	// Sharded holds the tokens of the latest sharded runs that have committed.
 	Sharded     []string     `json:"sharded,omitempty"`
 	Unpublished *publication `json:"unpublished,omitempty"`
@@ -33,17 +37,25 @@ type publication struct {
 	Files []*outputs.Promise `json:"files"`
 }
 
-// entry is what one step remembers: files, or else a cursor and how far that has got.
+// entry is what one step remembers: files, or else how far its cursor has got.
 type entry struct {
+	Cursor *cursor `json:"cursor"`
+	// Targets names where the rows have gone, and Home stands for where the state was then.
+	Targets []string `json:"targets,omitempty"`
+	Home    string   `json:"home,omitempty"`
+
 	// Files goes by their concealed paths.
 	Files map[string]loadedFile `json:"files,omitempty"`
 
-	Cursor *cursor `json:"cursor,omitempty"`
-	Mark   *int64  `json:"mark,omitempty"`
+	Mark *int64 `json:"mark,omitempty"`
 	// From is where Recent begins. No read starts before it, even if the lookback has grown.
 	From *int64 `json:"from,omitempty"`
 	// Recent holds the rows that have been loaded from there on, packed.
 	Recent []byte `json:"recent,omitempty"`
+}
+
+func (e *entry) hasLoaded() bool {
+	return e != nil && (e.Mark != nil || len(e.Recent) > 0 || len(e.Files) > 0)
 }
 
 func (e *entry) progress(zone *value.Zone) report.Progress {
@@ -64,7 +76,7 @@ func (d *document) encode() []byte {
 }
 
 // resetRemedy ends the message about a state that no run can go on from.
-const resetRemedy = "forget it with --reset-state, after which everything is loaded again"
+const resetRemedy = "forget it with --reset-state, and all rows come again"
 
 func (k *Keeper) decode(data []byte) (*document, error) {
 	d := &document{Steps: map[string]*entry{}}
@@ -78,7 +90,8 @@ func (k *Keeper) decode(data []byte) (*document, error) {
 			"build the pipeline with the newer Sluice that wrote it", version, formatVersion)
 	}
 	whole := string(first) == fmt.Sprintf(heading+checksum, formatVersion, sha256.Sum256(body))
-	if !whole || json.Unmarshal(body, d) != nil {
+	lacksCursor := func(e *entry) bool { return e == nil || e.Cursor == nil }
+	if !whole || json.Unmarshal(body, d) != nil || slices.ContainsFunc(slices.Collect(maps.Values(d.Steps)), lacksCursor) {
 		return nil, k.refuse("is damaged: it does not match its checksum; restore it together with the target, or %s",
 			report.Safe(resetRemedy))
 	}

@@ -9,7 +9,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -34,13 +33,12 @@ type loadedFile struct {
 
 // history is the [inputs.History] of a reader with only_new.
 type history struct {
-	keeper   *Keeper
+	scoped
 	run      *engine.Run
-	index    int
 	onChange spec.OnChange
 	paths    engine.Concealer
-	// here is the working folder, and home that of the project. Both are absolute.
-	here, home string
+	// input has the paths of the reader.
+	input spec.Input
 
 	// old holds the files of earlier runs, and changes what this one adds to them or corrects.
 	old, changes map[string]loadedFile
@@ -59,50 +57,47 @@ type likeness struct {
 }
 
 // OnlyNew makes a reader take only the files that no earlier run has loaded.
-func OnlyNew(run *engine.Run, step int, k *Keeper, onChange spec.OnChange, reader interface{ Consult(inputs.History) }) {
+func OnlyNew(
+	run *engine.Run, step int, k *Keeper, onChange spec.OnChange, scope spec.Scope,
+	reader interface{ Consult(inputs.History) },
+) {
 	h := &history{
-		keeper: k, run: run, index: step, onChange: onChange, paths: run.Concealer(), changes: map[string]loadedFile{},
+		scoped: newScoped(k, step, Source{}, scope), run: run, onChange: onChange, paths: run.Concealer(),
+		input: spec.Input{Paths: scope.Paths, AllowEmpty: true}, changes: map[string]loadedFile{},
 	}
-	h.here, _ = os.Getwd() // without it, relative paths stay as they are
-	h.home = h.absolute(run.Project)
 	reader.Consult(h)
 	k.trackers = append(k.trackers, h)
 }
 
-func (h *history) absolute(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(h.here, path)
-}
-
-// shownName is the same for any spelling of a path. Within the project it is relative, so that the project can move.
 func (h *history) shownName(file string) string {
-	if storage.Remote(file) {
-		return file
-	}
-	name := strings.TrimPrefix(h.absolute(file), h.home+string(filepath.Separator))
+	name := h.keeper.portable(file)
 	if mask := h.run.Params.MaskPath; mask(name) == name && mask(file) != file {
-		name = file // what is left of its secret could not be concealed
+		return filepath.ToSlash(file) // what is left of its secret could not be concealed
 	}
-	return filepath.ToSlash(name)
+	return name
 }
 
 func (h *history) nameOf(file string) string { return h.paths.Conceal(h.shownName(file)) }
 
-func (h *history) step() int { return h.index }
-
 func (h *history) resume(old *entry) error {
-	if old == nil {
-		return nil
+	if old != nil {
+		h.old = old.Files
 	}
-	if old.Cursor != nil {
-		name := report.Safe(h.run.Step(h.index).Name)
-		return h.keeper.refuse("was made for another cursor: %q has gone through %s, and now reads files; "+
-			"give the step another name, or start it afresh with --reset-state=%[3]s", name, old.Cursor.String())
+	return h.checkCursor(old)
+}
+
+func (h *history) wouldRepeat(old *entry) (bool, error) {
+	files, err := inputs.List(h.run, h.input)
+	if err != nil { // the reader will say so
+		return false, nil //nolint:nilerr
 	}
-	h.old = old.Files
-	return nil
+	other := &history{scoped: h.scoped, run: h.run, paths: h.paths, old: old.Files, changes: map[string]loadedFile{}}
+	for _, file := range files {
+		if stands, err := other.compare(file); stands == same || err != nil {
+			return true, err
+		}
+	}
+	return false, nil
 }
 
 // standing is how a file compares with those of earlier runs.
@@ -189,7 +184,7 @@ func (h *history) movedTo(file storage.Object) (gone []loadedFile) {
 	for _, name := range h.namesakes[likeness{filepath.Base(file.Path), file.Version, file.Size}] {
 		place := filepath.FromSlash(h.paths.Reveal(name))
 		if !filepath.IsAbs(place) {
-			place = filepath.Join(h.home, place)
+			place = filepath.Join(h.keeper.project, place)
 		}
 		there, err := os.Stat(place)
 		if here, _ := os.Stat(file.Path); storage.IsAbsent(err) || os.SameFile(here, there) {
@@ -269,14 +264,15 @@ func (h *history) advance() (*entry, error) {
 	if len(h.changes) == 0 {
 		return nil, nil
 	}
-	files := make(map[string]loadedFile, len(h.old)+len(h.changes))
-	maps.Copy(files, h.old)
-	maps.Copy(files, h.changes)
-	return &entry{Files: files}, nil
+	next := h.newEntry()
+	next.Files = make(map[string]loadedFile, len(h.old)+len(h.changes))
+	maps.Copy(next.Files, h.old)
+	maps.Copy(next.Files, h.changes)
+	return next, nil
 }
 
 func (h *history) assume(given spec.GivenState) (*entry, error) {
-	assumed := &entry{Files: map[string]loadedFile{}}
+	assumed := &entry{Cursor: &h.cursor, Files: map[string]loadedFile{}}
 	if given.Files == nil {
 		return assumed, nil
 	}

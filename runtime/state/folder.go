@@ -31,7 +31,29 @@ func InFolder(run *engine.Run, path string) Store {
 }
 
 // fileName is a state's name as one of a file. No two get the same.
-func fileName(k *Keeper) string { return strings.ReplaceAll(url.QueryEscape(k.name), "+", "%20") }
+func fileName(name string) string { return strings.ReplaceAll(url.QueryEscape(name), "+", "%20") }
+
+// visitOthers is [Store.Others] for a store whose folder has some files.
+func visitOthers(s Store, files []string, visit func(name string, data []byte) error) error {
+	for _, file := range files {
+		stem, isState := strings.CutSuffix(file, stateSuffix)
+		name, _ := url.QueryUnescape(stem) // it is empty for a stranger's file
+		other := s.Beside(name)
+		if !isState || fileName(name) != stem || other.String() == s.String() {
+			continue
+		}
+		data, err := other.Peek()
+		if errors.Is(err, fs.ErrPermission) { // it is another account's
+			continue
+		} else if err == nil {
+			err = visit(name, data)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 type onDisk struct {
 	folder string
@@ -40,7 +62,7 @@ type onDisk struct {
 	last []byte
 }
 
-func (s *onDisk) Bind(k *Keeper)  { s.stem = filepath.Join(s.folder, fileName(k)) }
+func (s *onDisk) Bind(k *Keeper)  { s.stem = filepath.Join(s.folder, fileName(k.name)) }
 func (s *onDisk) String() string  { return s.stem + stateSuffix }
 func (s *onDisk) Address() string { return engine.ResolvedPath(s.String()) }
 
@@ -50,6 +72,24 @@ func (s *onDisk) Peek() ([]byte, error) {
 		return nil, nil
 	}
 	return append([]byte{}, data...), err // an empty file is damaged, not absent
+}
+
+func (s *onDisk) Beside(name string) Store {
+	return &onDisk{folder: s.folder, stem: filepath.Join(s.folder, fileName(name))}
+}
+
+func (s *onDisk) Others(visit func(name string, data []byte) error) error {
+	entries, err := os.ReadDir(s.folder)
+	if err != nil && !storage.IsAbsent(err) {
+		return err
+	}
+	var files []string
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			files = append(files, entry.Name())
+		}
+	}
+	return visitOthers(s, files, visit)
 }
 
 func (s *onDisk) Preflight() error { return storage.MayWriteIn(s.folder) }

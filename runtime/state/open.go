@@ -115,7 +115,7 @@ func (k *Keeper) resume(old *document) (err error) {
 	unclaimed := maps.Clone(old.Steps)
 	var fresh []string
 	for _, t := range k.trackers {
-		name := k.run.Step(t.step()).Name
+		name := t.scope().name()
 		if given, assumed := k.given[name]; assumed && old.Steps[name] == nil {
 			if old.Steps[name], err = t.assume(given); err != nil {
 				return err
@@ -133,8 +133,11 @@ func (k *Keeper) resume(old *document) (err error) {
 	if fresh != nil && len(unclaimed) > 0 && !k.options.ReadOnly {
 		other := report.Safe(slices.Min(slices.Collect(maps.Keys(unclaimed))))
 		return k.refuse("knows a step %q, which the pipeline lacks, and not %q; if the step was renamed, give it its old "+
-			"name; if it is another, forget the old one with --reset-state=%[3]s, and all of the new one is loaded",
+			"name; if it is another, forget the old one with --reset-state=%[3]s, and all rows of the new one come again",
 			other, report.Safe(fresh[0]))
+	}
+	if err := k.refuseRepeat(old); err != nil {
+		return err
 	}
 	for _, name := range fresh {
 		k.run.Log.Printf(logs.Basic, name, "state %s in %s has nothing of this step, so all is new", k.name, k.store)

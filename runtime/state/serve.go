@@ -36,6 +36,8 @@ func (k *Keeper) Serve(request engine.StateRequest) (string, error) {
 		return k.show()
 	case request.Reset:
 		return k.reset(request.Step)
+	case request.Carry:
+		return k.carry(request.Step)
 	}
 	return k.dropUnpublished()
 }
@@ -93,8 +95,8 @@ func (k *Keeper) reset(step string) (string, error) {
 		return "", err
 	case err != nil:
 		d = &document{}
-	case step != "" && d.Steps[step] == nil:
-		return "", k.refuse("has no step %q; it has [%s]", step, strings.Join(slices.Sorted(maps.Keys(d.Steps)), ", "))
+	case step != "" && d.Steps[step] == nil && len(k.trackersOf(step)) == 0:
+		return "", k.noSuchStep(d, step)
 	}
 	if err := k.finishPublication(d); err != nil {
 		return "", err
@@ -106,8 +108,21 @@ func (k *Keeper) reset(step string) (string, error) {
 		what = "step " + step
 		delete(d.Steps, step)
 	}
-	return fmt.Sprintf("state %s in %s has forgotten %s; the next run takes all of that for new", k.name, k.store, what),
+	for _, t := range k.trackersOf(step) {
+		d.Afresh = append(d.Afresh, t.scope().name())
+	}
+	d.Afresh = slices.Compact(slices.Sorted(slices.Values(d.Afresh)))
+	return fmt.Sprintf("state %s in %s has forgotten %s; in the next run, all those rows come again", k.name, k.store, what),
 		k.failed(k.store.Save(d.encode()))
+}
+
+// trackersOf returns that of a step, if the pipeline has it, or with "" all.
+func (k *Keeper) trackersOf(step string) []tracker {
+	return slices.DeleteFunc(slices.Clone(k.trackers), func(t tracker) bool { return step != "" && t.scope().name() != step })
+}
+
+func (k *Keeper) noSuchStep(d *document, step string) error {
+	return k.refuse("has no step %q; it has [%s]", step, strings.Join(slices.Sorted(maps.Keys(d.Steps)), ", "))
 }
 
 func (k *Keeper) dropUnpublished() (string, error) {

@@ -8,9 +8,11 @@ package state
 import (
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/internal/outputs"
 	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
@@ -26,6 +28,9 @@ type Store interface {
 	Address() string
 	// Peek reads the state without the lock, and writes nothing.
 	Peek() ([]byte, error)
+	// Others is Peek for each other state in its place, and Beside returns the store of one. That needs no Bind.
+	Others(visit func(name string, data []byte) error) error
+	Beside(name string) Store
 	// Preflight looks for what would keep a run from saving, and writes nothing.
 	Preflight() error
 	// Lock takes the lock, or gives [ErrLocked]. A process that is killed does not keep it.
@@ -56,6 +61,8 @@ type Keeper struct {
 	options spec.State
 	name    string
 	store   Store
+	// here is the working folder, and project that of the project. Both are absolute.
+	here, project string
 	// trackers has those of the steps that remember, in the order in which they were made.
 	trackers []tracker
 	given    map[string]spec.GivenState
@@ -72,7 +79,9 @@ type Keeper struct {
 
 // tracker is the part of a step that remembers.
 type tracker interface {
-	step() int
+	scope() *scoped
+	// wouldRepeat reports whether the step, with no past, would load what an entry of its source has loaded.
+	wouldRepeat(*entry) (bool, error)
 	// resume takes what the step remembers, which is nil before its first load.
 	resume(old *entry) error
 	// assume returns an entry that a test has described.
@@ -89,6 +98,8 @@ func New(run *engine.Run, options spec.State, store Store) *Keeper {
 	if k.name == "" || len(k.name) > longestName {
 		run.Refuse(noStep, fmt.Errorf("the name of the state is %q; give it 1 to %d bytes", k.name, longestName))
 	}
+	k.here, _ = os.Getwd() // without it, relative paths stay as they are
+	k.project = inputs.Identity(run.Project, k.here)
 	store.Bind(k)
 	run.State = k
 	run.OnPreflight(noStep, k.preflight, options.Name)
@@ -106,8 +117,7 @@ func (k *Keeper) HasLoaded(step int) bool {
 	if k.old == nil { // a preflight goes on after a state that it cannot read
 		return false
 	}
-	old := k.old.Steps[k.run.Step(step).Name]
-	return old != nil && (old.Mark != nil || len(old.Recent) > 0 || len(old.Files) > 0)
+	return k.old.Steps[k.run.Step(step).Name].hasLoaded()
 }
 
 func (k *Keeper) failed(err error) error {
@@ -136,7 +146,7 @@ func (k *Keeper) Describe() *report.State {
 		Name: k.name, Location: k.run.Log.Mask(k.store.String()), Finished: k.finished, Steps: []report.StepState{},
 	}
 	for _, t := range k.trackers {
-		name, zone := k.run.Step(t.step()).Name, k.run.Params.Zone
+		name, zone := t.scope().name(), k.run.Params.Zone
 		step := report.StepState{
 			Step: name, Before: k.old.Steps[name].progress(zone), After: after.Steps[name].progress(zone),
 		}

@@ -34,7 +34,7 @@ func (s *table) Follow(c *Watermark) ([]spec.Field, Source) {
 }
 
 func (s *table) Start() error {
-	_, err := s.watermark.Begin(nil)
+	_, err := s.watermark.Begin(nil, nil)
 	for i := 0; i < len(s.rows) && err == nil; i++ {
 		var taken bool
 		row := s.rows[i]
@@ -54,7 +54,7 @@ func load(t *testing.T, folder, lookback string, rows []order) ([]order, *report
 	pipeline := engine.Pipeline{Pipeline: spec.Pipeline{Name: "p", Steps: []spec.Step{{Name: "orders"}}}}
 	pipeline.Build = func(run *engine.Run) []engine.Phase {
 		k := New(run, spec.State{Name: "p"}, InFolder(run, spec.Escape(folder)))
-		Follow(run, 0, k, spec.Incremental{Key: []int{1}, Lookback: lookback}, source)
+		Follow(run, 0, k, spec.Incremental{Key: []int{1}, Lookback: lookback}, spec.Scope{}, source)
 		return []engine.Phase{{Source: source, Worker: func(b *engine.Block) func() {
 			b.ReadFrom(func() bool { return false })
 			return func() {}

@@ -22,9 +22,7 @@ type Follower interface {
 // Watermark tells a reader which rows are new. One goroutine uses it at a time.
 type Watermark struct {
 	spec.Incremental
-	keeper *Keeper
-	index  int
-	cursor cursor
+	scoped
 	// wholeRow says that the key has every field, so that of two rows with one key either can stand for the other.
 	wholeRow bool
 	lookback int64
@@ -48,8 +46,8 @@ type Watermark struct {
 }
 
 // Follow makes a reader give only the rows that no earlier run has loaded.
-func Follow(run *engine.Run, step int, k *Keeper, options spec.Incremental, reader Follower) {
-	w := &Watermark{Incremental: options, keeper: k, index: step, from: NoStamp, until: math.MaxInt64}
+func Follow(run *engine.Run, step int, k *Keeper, options spec.Incremental, scope spec.Scope, reader Follower) {
+	w := &Watermark{Incremental: options, from: NoStamp, until: math.MaxInt64}
 	fields, source := reader.Follow(w)
 	column := func(field int) string {
 		if name := fields[field].Column; name != "" {
@@ -57,7 +55,8 @@ func Follow(run *engine.Run, step int, k *Keeper, options spec.Incremental, read
 		}
 		return fields[field].Name
 	}
-	w.cursor = cursor{Source: source, By: column(options.By), Type: fields[options.By].Type.Kind}
+	w.scoped = newScoped(k, step, source, scope)
+	w.cursor.By, w.cursor.Type = column(options.By), fields[options.By].Type.Kind
 	for _, field := range options.Key {
 		w.cursor.Key = append(w.cursor.Key, column(field))
 	}
@@ -110,11 +109,11 @@ func (w *Watermark) parse(setting, text string, none int64) (int64, error) {
 	return stamp, nil
 }
 
-func (w *Watermark) step() int { return w.index }
+func (*Watermark) wouldRepeat(old *entry) (bool, error) { return old.hasLoaded(), nil }
 
 func (w *Watermark) resume(old *entry) error {
 	w.old, w.mark, w.recent.lost = old, NoStamp, NoStamp
-	if err := w.checkCursor(); err != nil {
+	if err := w.checkCursor(w.old); err != nil {
 		return err
 	}
 	if old != nil && !w.backfill {
@@ -124,24 +123,6 @@ func (w *Watermark) resume(old *entry) error {
 	}
 	w.floor = w.from
 	return nil
-}
-
-// checkCursor refuses to go on from the mark of another cursor.
-func (w *Watermark) checkCursor() error {
-	if w.old == nil {
-		return nil
-	}
-	was := "files"
-	if old := w.old.Cursor; old != nil {
-		if w.cursor.continues(old) {
-			return nil
-		}
-		was = old.String()
-	}
-	name := report.Safe(w.keeper.run.Step(w.index).Name)
-	return w.keeper.refuse("was made for another cursor: %q has gone through %s, and now has %s; "+
-		"change that back; or give the state another name or use --reset-state=%[3]s, and all its rows come again",
-		name, was, w.cursor.String())
 }
 
 // behind returns the least stamp that a row may still come with, once another is the mark.
@@ -161,13 +142,14 @@ type Range struct {
 	Backfill    bool
 }
 
-// Begin comes before the reader's first row. The clock is nil unless the source has times without a zone.
-func (w *Watermark) Begin(clock *Clock) (Range, error) {
+// Begin comes before the reader's first row. The clock is nil unless the source has times without a zone. The
+// view is as in [Source], and may be nil.
+func (w *Watermark) Begin(clock *Clock, view *Place) (Range, error) {
 	if err := w.keeper.ready(); err != nil {
 		return Range{}, err
 	}
-	w.clock, w.cursor.Zone = clock, clock.name()
-	if err := w.checkCursor(); err != nil {
+	w.clock, w.cursor.Zone, w.cursor.View = clock, clock.name(), view
+	if err := w.checkCursor(w.old); err != nil {
 		return Range{}, err
 	}
 	w.from = max(w.from, w.behind(w.mark))
@@ -227,7 +209,7 @@ func (w *Watermark) timesMet(first int) int {
 func (w *Watermark) ambiguity(stamp int64) error {
 	run := w.keeper.run
 	return engine.InputErrorf("", 0, "a new row has the same key and %s (%s) as one that is loaded, so the two cannot be "+
-		"told apart; add fields to key until it identifies a row, and start afresh with --reset-state=%s",
+		"told apart; add fields to key until it identifies a row, then use --reset-state=%s, and all its rows come again",
 		report.Safe(w.cursor.By), FormatStamp(stamp, w.cursor.Type, run.Params.Zone),
 		report.Safe(run.Step(w.index).Name))
 }
@@ -261,7 +243,8 @@ func (w *Watermark) advance() (*entry, error) {
 			break
 		}
 	}
-	next := &entry{Cursor: &w.cursor, Mark: unlessNoStamp(w.mark), From: unlessNoStamp(w.floor), Recent: pack(rows)}
+	next := w.newEntry()
+	next.Mark, next.From, next.Recent = unlessNoStamp(w.mark), unlessNoStamp(w.floor), pack(rows)
 	if reflect.DeepEqual(next, w.old) {
 		return nil, nil
 	}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -53,11 +52,6 @@ func (t callTask) configureKnown(a *Attempt) (engine.Config, pendingParams) {
 		if a.known(param.Value) != param.Value {
 			pending[param.Name] = true
 			delete(config.Given, param.Name)
-		}
-	}
-	if inspect := config.Inspect; inspect != nil {
-		config.Inspect = func(action string, p *engine.Pipeline, r *engine.Run) {
-			inspect(strings.TrimSuffix(a.action.Name+"/"+action, "/"), p, r)
 		}
 	}
 	return config, pending
@@ -212,9 +206,6 @@ type pipelineCallee struct{ *engine.Pipeline }
 func (p pipelineCallee) check(a *Attempt, config engine.Config, pending pendingParams) error {
 	if len(pending) == 0 {
 		return p.Check(a.Context, config)
-	}
-	if config.Inspect != nil {
-		config.Inspect("", p.Pipeline, nil)
 	}
 	_, err := engine.BindParams(pending.without(p.Params), p.Zone, config)
 	return err

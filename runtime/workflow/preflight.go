@@ -51,8 +51,13 @@ func (r *run) preflight(start string) {
 		}
 		findings.Action = r.prefix + action.Name
 		var err error
-		if task, ok := action.Task.(interface{ preflight(*Attempt) error }); ok {
-			err = task.preflight(&Attempt{Context: r.context, run: r, action: action, validating: true})
+		attempt := &Attempt{Context: r.context, run: r, action: action, validating: true}
+		if findings.Visit != nil {
+			if call, ok := action.Task.(callTask); ok {
+				_ = call.preflight(attempt) // without its rows, the callee is visited with unknown parameters
+			}
+		} else if task, ok := action.Task.(interface{ preflight(*Attempt) error }); ok {
+			err = task.preflight(attempt)
 		} else if action.Kind == "mail" || action.Kind == "http" {
 			err = engine.Uncheckedf("its server, since a preflight sends nothing")
 		}

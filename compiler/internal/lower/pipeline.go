@@ -127,6 +127,7 @@ func (p *Pipeline) finish() *plan.Pipeline {
 	p.orderPhases()
 	p.checkReads()
 	p.checkState()
+	p.checkPerRun()
 	p.checkFetches()
 	p.declareBudgets()
 	if p.Diags.HasErrors() {

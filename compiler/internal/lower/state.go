@@ -71,7 +71,7 @@ func (p *Pipeline) declareState(o *load.Node) {
 		Name: cmp.Or(p.PublicTemplate(o.Get("name")), p.Plan.Name), LockTimeout: o.Get("lock_timeout").Int(),
 		ReadOnly: p.previewing,
 	}
-	p.Plan.State, p.Plan.Remembers = &plan.State{Name: options.Name}, true
+	p.Plan.State = &plan.State{Name: options.Name}
 	var store plan.Invoke
 	switch {
 	case p.stateFolder != "":
@@ -130,7 +130,7 @@ func (s *Step) onlyNew(reader *plan.Part) {
 		note := "reads only new files; one that has changed " + map[spec.OnChange]string{
 			spec.ChangeFails: "fails the run", spec.ChangeReloads: "is read again", spec.ChangeSkipped: "is skipped",
 		}[onChange]
-		s.remember("OnlyNew", note, keeper, onChange, reader)
+		s.remember("OnlyNew", note, keeper, onChange, s.scope(), reader)
 	}
 }
 
@@ -156,7 +156,7 @@ func (s *Step) follow(reader *plan.Part, fields []spec.Field, o *load.Node) {
 	if options.Key != nil {
 		note += ", and knows loaded rows by " + strings.Join(o.Get("key").Texts(), ", ")
 	}
-	s.remember("Follow", note, keeper, options, reader)
+	s.remember("Follow", note, keeper, options, s.scope(), reader)
 }
 
 // fieldAmong returns the index of a reader's field, or -1 after a mistake.
@@ -238,6 +238,25 @@ func (p *Pipeline) checkState() {
 		if size := w.Options.Get("commit_size"); size != nil {
 			p.Errorf(size, diag.ReadOnce, "a failed run would leave rows that the state does not know of, "+
 				"and the next would load them again").Fixf("remove commit_size")
+		}
+	}
+}
+
+// PerRun reports whether the step says per_run. It is asked only where that has an effect.
+func (s *Step) PerRun() bool {
+	s.heedsPerRun = true
+	return s.Node.Get("per_run").Bool()
+}
+
+// checkPerRun refuses one that has no effect. A test or a preview may not have asked.
+func (p *Pipeline) checkPerRun() {
+	if p.Diags.HasErrors() || p.previewing || p.stateFolder != "" {
+		return
+	}
+	for _, s := range p.steps {
+		if s.Node.Get("per_run").Bool() && !s.heedsPerRun && !s.standsIn {
+			p.Diags.Errorf(s.Node.KeyPos("per_run"), diag.Conflict, "per_run has no effect on this step").
+				Fixf("remove it; it serves only where rows that come in one run only would be missed or replaced")
 		}
 	}
 }

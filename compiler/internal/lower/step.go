@@ -30,6 +30,8 @@ type Step struct {
 	sent map[*graph.Step][]*Stream
 	// standsIn is set if a test has replaced the step's work.
 	standsIn bool
+	// heedsPerRun is set once per_run has been asked for.
+	heedsPerRun bool
 }
 
 func (s *Step) lower() {

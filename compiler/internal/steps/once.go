@@ -12,8 +12,7 @@ import (
 
 // Rows that a state remembers come in one run only. So what is harmless in a full load can lose them for good.
 
-// keepEarlierFiles is for a writer of files. One with a fixed name is taken to hand on each run's rows, and so is one
-// that says "append: false". Any other is meant to gather them, and may replace nothing.
+// keepEarlierFiles is for a writer of files, which may replace or delete none of an earlier run unless it says per_run.
 func keepEarlierFiles(s *lower.Step, out *spec.Output) {
 	sources, path := s.Remembering(), s.Options.Get("path")
 	out.Once = s.FollowsRemembering()
@@ -22,23 +21,24 @@ func keepEarlierFiles(s *lower.Step, out *spec.Output) {
 	}
 	unique := s.Mentions(path.Text(), "run.id", "run.time")
 	gathers := unique || s.Mentions(path.Text(), "run.date") || slices.Contains(out.Holes, spec.FieldHole)
-	mayAppend := s.Options.Get("append") != nil && !s.Format().CompressesItself
 	switch {
-	case s.Options.Has("append"):
+	case unique && !out.DeleteStale:
+		out.KeepOld = !s.Spec.RejectSink // the rejects of a failed run come again, and may be replaced
+	case s.PerRun():
 	case out.DeleteStale && gathers:
 		s.Errorf(s.Options.Get("stale_files"), diag.ReadOnce,
 			"%q gives only its new rows, so this would delete those of earlier runs", sources[0].Name).
-			Fixf("write \"stale_files: keep\"")
-	case gathers && !s.Spec.RejectSink: // the rejects of a failed run come again, and may be replaced
+			Fixf("%s", "write \"stale_files: keep\""+orPerRun)
+	case gathers && !s.Spec.RejectSink:
 		out.KeepOld = true
-	case !unique:
-		d := s.Diags.Warnf(path.Pos(), diag.ReadOnce,
-			"%q gives only its new rows, and a later run replaces the file that has them", sources[0].Name).
-			Fixf("put ${run.id} in the path")
-		if mayAppend {
-			d.Fixf("put ${run.id} in the path, or add \"append: true\"; " +
-				"if the file is taken away after each run, add \"append: false\"")
+	default:
+		fix := "put ${run.id} in the path"
+		if s.Options.Get("append") != nil && !s.Format().CompressesItself {
+			fix += ", or add \"append: true\""
 		}
+		s.Errorf(path, diag.ReadOnce,
+			"%q gives only its new rows, and a later run would replace the file that has them", sources[0].Name).
+			Fixf("%s", fix+orPerRun)
 	}
 }
 
@@ -46,7 +46,7 @@ func keepEarlierFiles(s *lower.Step, out *spec.Output) {
 func keepEarlierParts(s *lower.Step, out *spec.Output) {
 	out.Once = s.FollowsRemembering()
 	sources := s.Remembering()
-	if sources != nil && !out.Append && !s.Mentions(s.Options.Get("path").Text(), "run.id") && !isPerRun(s) {
+	if sources != nil && !out.Append && !s.Mentions(s.Options.Get("path").Text(), "run.id") && !s.PerRun() {
 		s.Errorf(s.Options.Get("partition_by"), diag.ReadOnce,
 			"%q gives only its new rows, so the files that this replaces would take those of earlier runs with them",
 			sources[0].Name).Fixf("%s", "write \"append: true\", and no stale_files"+orPerRun)
@@ -61,7 +61,7 @@ func keepEarlierRows(s *lower.Step, options *spec.WriteTable) {
 		return
 	}
 	options.Continues = nil
-	if !isPerRun(s) {
+	if !s.PerRun() {
 		s.Errorf(s.Options.Get("mode"), diag.ReadOnce,
 			"%q gives only its new rows, so replace would delete those of earlier runs", sources[0].Name).
 			Fixf("%s", "use append or upsert"+orPerRun)

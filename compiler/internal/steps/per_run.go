@@ -17,8 +17,6 @@ const orPerRun = "\nif it is meant to see only the rows of each run, add \"per_r
 // loadFirst is the remedy for a step that needs all the rows.
 const loadFirst = "load them into a table, and give this step a read_table with an after" + orPerRun
 
-func isPerRun(s *lower.Step) bool { return s.Node.Get("per_run").Bool() }
-
 // checkBothSides refuses a step that would call a row unmatched because its partner has come in another run. KeepsOurs
 // says that a row of the input without a partner matters, and keepsTheirs the same of the source.
 func checkBothSides(s *lower.Step, keepsOurs, keepsTheirs bool) {
@@ -32,13 +30,12 @@ func checkBothSides(s *lower.Step, keepsOurs, keepsTheirs bool) {
 	}
 	var partial *graph.Step
 	switch {
-	case isPerRun(s):
 	case theirs != nil && (keepsOurs || ours != nil):
 		partial = theirs[0]
 	case ours != nil && keepsTheirs:
 		partial = ours[0]
 	}
-	if partial != nil {
+	if partial != nil && !s.PerRun() {
 		s.Diags.Errorf(s.Pos(), diag.ReadOnce,
 			"%q gives only its new rows, so a partner that has come in another run would be missed", partial.Name).
 			Fixf("%s", loadFirst)
@@ -49,7 +46,7 @@ func checkBothSides(s *lower.Step, keepsOurs, keepsTheirs bool) {
 // earlier ones.
 func checkTotals(s *lower.Step, merges bool) {
 	sources := s.Remembering()
-	if sources == nil || isPerRun(s) {
+	if sources == nil || s.PerRun() {
 		return
 	}
 	const problem = "%q gives only its new rows, so the results leave out those of earlier runs"
@@ -67,7 +64,7 @@ func checkTotals(s *lower.Step, merges bool) {
 }
 
 func warnOfLimit(s *lower.Step) {
-	if sources := s.Remembering(); sources != nil && !isPerRun(s) {
+	if sources := s.Remembering(); sources != nil && !s.PerRun() {
 		s.Diags.Warnf(s.Pos(), diag.ReadOnce,
 			"the rows of %q that the limit drops count as loaded, and do not come in a later run", sources[0].Name).
 			Fixf("%s", "to load a long history in parts, use a backfill"+orPerRun)

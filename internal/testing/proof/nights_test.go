@@ -139,6 +139,57 @@ func (n *nights) run(count int) {
 	if n.killed == 0 {
 		n.Error("no kill came in time")
 	}
+	n.compareWithReload()
+}
+
+// compareWithReload empties the targets, and loads the sources as they are now.
+func (n *nights) compareWithReload() {
+	nightly := n.outcome()
+	must(n.T, os.RemoveAll(filepath.Join(n.dir, "out")))
+	for _, table := range []string{"history", "latest", "delivered", "refused"} {
+		if n.dwh != nil {
+			_, err := n.dwh.ExecContext(n.Context(), "DROP TABLE "+table)
+			must(n.T, err)
+		}
+	}
+	must(n.T, n.command("--reset-state").Run())
+	n.attempt(false)
+	if diff := cmp.Diff(n.outcome(), nightly); diff != "" {
+		n.Errorf("the targets differ from a full reload (-reload +nights):\n%s", diff)
+	}
+}
+
+// outcome says what the targets hold of each delivery, and of the last version of each order.
+func (n *nights) outcome() (lines []string) {
+	targets := map[string][]string{"log": n.lines("history.csv"), "refused": n.lines("refused-*.csv")}
+	lines = n.lines("deliveries-*.csv")
+	if n.dwh != nil {
+		for _, table := range []string{"history", "latest", "refused"} {
+			targets[table] = n.rows("SELECT id, version FROM " + table)
+		}
+		lines = append(lines, n.rows("SELECT id FROM delivered")...)
+	}
+	current, err := n.shop.Lines("SELECT id, version FROM orders")
+	must(n.T, err)
+	for target, rows := range targets {
+		for _, row := range rows {
+			if slices.Contains(current, strings.Replace(row, ",", "|", 1)) {
+				lines = append(lines, target+" "+row)
+			}
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+func (n *nights) command(args ...string) *exec.Cmd {
+	args = append(args, "-p", "shop="+n.shop.URL)
+	if n.dwh != nil {
+		args = append(args, "-p", "dwh="+n.dwh.URL)
+	}
+	cmd := n.binary.command(n.T, n.name, n.dir, args...)
+	cmd.Env = append(cmd.Env, "DATABASE_PASSWORD="+dbtest.Password)
+	return cmd
 }
 
 func (n *nights) exec(format string, args ...any) {
@@ -186,15 +237,10 @@ func (n *nights) deliver() {
 
 // attempt starts one or two runs at once. Unless they are doomed, all must succeed.
 func (n *nights) attempt(doomed bool) {
-	args := []string{"-p", "shop=" + n.shop.URL}
-	if n.dwh != nil {
-		args = append(args, "-p", "dwh="+n.dwh.URL)
-	}
 	began := time.Now()
 	var runs []*exec.Cmd
 	for range pick(n.dice, 1, 1, 2) {
-		cmd := n.binary.command(n.T, n.name, n.dir, args...)
-		cmd.Env = append(cmd.Env, "DATABASE_PASSWORD="+dbtest.Password)
+		cmd := n.command()
 		must(n.T, cmd.Start())
 		runs = append(runs, cmd)
 		if doomed {

@@ -245,6 +245,10 @@ func (t *copiedTable) fitTo(theirs []database.Column) {
 		case at < 0:
 			t.check("column %q is left out, since the target's table lacks it", column.Name)
 		case !theirs[at].Generated:
+			if merges := theirs[at].Merges; merges != "" && merges != column.Merges && column.Type.Kind == spec.String {
+				t.check("the target's key %q (%s) takes some texts that differ for one, as it may a and A, "+
+					"and of such rows only the last is kept", column.Name, merges)
+			}
 			sharedKeys += min(column.Key, theirs[at].Key, 1)
 			column.Key, column.Required = theirs[at].Key, column.Required || theirs[at].Required
 			kept, keys = append(kept, column), keys+min(column.Key, 1)

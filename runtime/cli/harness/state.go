@@ -44,7 +44,7 @@ func (r *Reader) Start() error {
 	if err := r.Reader.Start(); err != nil || r.watermark == nil {
 		return err
 	}
-	if _, err := r.watermark.Begin(nil); err != nil {
+	if _, err := r.watermark.Begin(nil, nil); err != nil {
 		return err
 	}
 	var parsed format.Column

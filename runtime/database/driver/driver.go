@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"net"
 	"net/netip"
 	"net/url"
 	"strings"
@@ -21,6 +22,10 @@ type Driver struct {
 	Name string
 	// Connect opens a session. An error that may pass wraps [ErrUnreachable].
 	Connect func(context.Context, Settings) (Session, error)
+	// Address tells a server's database from others, whoever logs in. It is empty if the settings are malformed.
+	Address func(Settings) string
+	// View, if not empty, is a query for what else decides which rows the names in its argument stand for.
+	View string
 	// Quote makes an identifier of any text.
 	Quote func(name string) string
 	// Placeholder returns the nth parameter of a statement, from 1.
@@ -218,6 +223,17 @@ func escapeUser(text string) string {
 func OnThisHost(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
+}
+
+// HostAndPort is the same for each name of this host.
+func HostAndPort(host, port string) string {
+	if host == "127.0.0.1" || host == "::1" {
+		host = "localhost"
+	}
+	if !strings.HasPrefix(host, "/") { // that of a socket
+		host = strings.ToLower(host)
+	}
+	return net.JoinHostPort(host, port)
 }
 
 // BadCertificate reports whether an error is a certificate that does not prove who the server is.

@@ -57,6 +57,17 @@ func configure(settings driver.Settings) (*mysql.Config, error) {
 	return config, nil
 }
 
+func locate(settings driver.Settings) string {
+	config, err := configure(settings)
+	if err != nil {
+		return ""
+	}
+	if host, port, err := net.SplitHostPort(config.Addr); err == nil { // a socket has none
+		config.Addr = driver.HostAndPort(host, port)
+	}
+	return config.Addr + "/" + config.DBName
+}
+
 // authorityKey is the option that names a file of certificates, as it does for MySQL's own client.
 const authorityKey = "ssl-ca"
 

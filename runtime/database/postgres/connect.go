@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -49,6 +50,37 @@ func configure(settings driver.Settings) (*pgconn.Config, error) {
 	config.Password = cmp.Or(password, config.Password)
 	return config, nil
 }
+
+var searchPathOption = regexp.MustCompile(`search_path=(\S*)`)
+
+// locate also has what the environment or a service file adds to the url.
+func locate(settings driver.Settings) string {
+	config, err := configure(settings)
+	if err != nil {
+		return ""
+	}
+	servers := []string{driver.HostAndPort(config.Host, strconv.Itoa(int(config.Port)))}
+	for _, other := range config.Fallbacks {
+		servers = append(servers, driver.HostAndPort(other.Host, strconv.Itoa(int(other.Port))))
+	}
+	slices.Sort(servers)
+	text := strings.Join(slices.Compact(servers), ",") + "/" + cmp.Or(config.Database, config.User)
+	path := config.RuntimeParams["search_path"]
+	if found := searchPathOption.FindStringSubmatch(config.RuntimeParams["options"]); found != nil {
+		path = found[1]
+	}
+	if path != "" {
+		text += "?search_path=" + path
+	}
+	return text
+}
+
+// viewQuery gives the schemas in which names are looked for, and the account if row security hides rows from it.
+const viewQuery = `
+SELECT 'the schemas ' || current_schemas(false)::text || CASE WHEN EXISTS (
+	SELECT FROM pg_class WHERE oid IN (SELECT polrelid FROM pg_policy)
+		AND strpos(lower($1), lower(relname)) > 0 AND row_security_active(oid)
+) THEN ' as ' || current_user ELSE '' END`
 
 // namesMode finds sslmode in either form of address.
 var namesMode = regexp.MustCompile(`(^|[\s?&'])sslmode\s*=\s*'?\w`)

@@ -21,15 +21,15 @@ import (
 // StagingPrefix starts the name of every file that a run has not published. No glob matches one.
 const StagingPrefix = ".sluice-"
 
-// identity is the same for any spelling of a file's path.
-func identity(f storage.Object, workingFolder string) string {
+// Identity is the same for any spelling of a file's path.
+func Identity(path, workingFolder string) string {
 	switch {
-	case storage.Remote(f.Path) || f.Path == storage.Stdin:
-		return f.Path
-	case filepath.IsAbs(f.Path):
-		return filepath.Clean(f.Path)
+	case storage.Remote(path) || path == storage.Stdin:
+		return path
+	case filepath.IsAbs(path):
+		return filepath.Clean(path)
 	}
-	return filepath.Join(workingFolder, f.Path)
+	return filepath.Join(workingFolder, path)
 }
 
 // differs reports whether a file has been written to since it was listed. The files of /proc are always empty and new.

@@ -26,7 +26,7 @@ func (l *FileList) Add(ctx context.Context, path engine.Path, allowNone bool) er
 	}
 	here, _ := os.Getwd() // without it, a relative path is only told from an absolute one
 	for _, file := range found {
-		if key := identity(file, here); !l.seen[key] {
+		if key := Identity(file.Path, here); !l.seen[key] {
 			l.Files, l.seen[key] = append(l.Files, file), true
 		}
 	}

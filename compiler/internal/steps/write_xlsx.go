@@ -76,7 +76,8 @@ func checkSheet(s *lower.Step) {
 		switch line := other.Node.Pos().Line; {
 		case !sharesWorkbook(s, other):
 		case strings.EqualFold(other.Options.Get("sheet").Text(), sheet.Text()):
-			s.Diags.Errorf(at, diag.SameOutput, "%q writes the sheet %q too, on line %d", other.Name, sheet.Text(), line).
+			s.Diags.Errorf(at, diag.SameOutput, "%q writes the sheet %q too, on line %d",
+				other.Name, sheet.Text(), line).
 				Fixf("give each step its own \"sheet: NAME\", or merge their rows into one with from")
 			return
 		case stale(other.Options) != stale(s.Options):

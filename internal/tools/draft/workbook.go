@@ -38,7 +38,8 @@ func (p *Pipeline) sheet() *emit.Map {
 // noteUnfit notes the fields of a row that a cell holds only as text.
 func (t *trial) noteUnfit(in *format.Input, at int, fields []plan.ScanField) {
 	for k, field := range fields {
-		if column := &in.Columns[k]; !column.Null(at) && !fitsCell(column, at) && !slices.Contains(t.unfit, field.Name) {
+		column := &in.Columns[k]
+		if !column.Null(at) && !fitsCell(column, at) && !slices.Contains(t.unfit, field.Name) {
 			t.unfit = append(t.unfit, field.Name)
 		}
 	}

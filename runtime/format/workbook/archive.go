@@ -94,7 +94,7 @@ func headerOf(name string, plain digest, pieces []stored) *zip.FileHeader {
 	h := &zip.FileHeader{
 		Name: name, Method: zip.Deflate, CRC32: plain.crc, UncompressedSize64: plain.length,
 		CreatorVersion: needsDeflate, ReaderVersion: needsDeflate,
-		ModifiedDate: firstDayOf1980, //nolint:staticcheck // CreateRaw does not look at Modified
+		ModifiedDate: firstDayOf1980, // CreateRaw does not look at Modified
 	}
 	for _, piece := range pieces {
 		h.CompressedSize64 += uint64(piece.size)

@@ -20,7 +20,7 @@ import (
 type column struct {
 	spec.Field
 	letters string
-	// code is the cells' format, and start their XML up to the value. The fine ones are for a timestamp with a fraction.
+	// code is the cells' format, and start their XML up to the value. The fine ones show fractions of a second.
 	code, start         string
 	fineCode, fineStart string
 }

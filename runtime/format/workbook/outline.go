@@ -52,7 +52,7 @@ func (s *styles) declare(workbook *excelize.File) error {
 	}
 	for i, style := range all {
 		if number, err := workbook.NewStyle(style); err != nil || number != leftHeader+i {
-			return errors.Join(fmt.Errorf("the style %d of a workbook has got the number %d", leftHeader+i, number), err)
+			return errors.Join(fmt.Errorf("a workbook's style %d has got the number %d", leftHeader+i, number), err)
 		}
 	}
 	return nil

@@ -180,7 +180,7 @@ func (f *File) spareOld() (err error) {
 		return failure(f.name, err)
 	case exists && f.rows > 0:
 		return report.Errorf("%s exists, and the rows in it are not read again, so to replace it would lose them; "+
-			"move it away, put ${run.id} in the path, or add append: true", f.name)
+			"move it away, put ${run.id} in the path, or, for CSV and JSON, add append: true", f.name)
 	case exists && f.folder != nil:
 		f.folder.pending--
 	}

@@ -80,9 +80,10 @@ func stray(rest, example string) error {
 	case '"':
 		return errors.New("the format has a quote that is never closed")
 	case '[':
-		return errors.New("a format's brackets hold a colour, a currency or a condition, like [Red], [$€-407] or [<100]")
+		return errors.New("brackets hold a colour, a currency or a condition, like [Red], [$€-407] or [<100]")
 	}
-	return fmt.Errorf("%c means nothing in a format of Excel's such as %s; put text in double quotes", r, example)
+	return fmt.Errorf("%c means nothing in a format of Excel's such as %s; put text in double quotes",
+		r, example)
 }
 
 // DefaultFormat returns the format of a field that has none, which shows every digit. It is empty for General.

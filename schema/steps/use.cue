@@ -11,7 +11,7 @@ package schema
 }
 
 #StepExamples: use: {
-	show: "tidy/small"
+	show: "tidied"
 	files: "lower_case.yaml": """
 		version: 1
 		fragment: lower_case
@@ -23,5 +23,7 @@ package schema
 		- name: tidy
 		  from: states
 		  use: {file: lower_case.yaml, with: {text: region}}
+		- name: tidied
+		  pass: {}
 		"""
 }

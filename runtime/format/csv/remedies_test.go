@@ -38,6 +38,10 @@ func repeated(as spec.Repeats) func(*spec.ReadCSV) {
 	return func(o *spec.ReadCSV) { o.RepeatedHeader = as }
 }
 
+func inPartition(value string) func(*spec.ReadCSV) {
+	return func(o *spec.ReadCSV) { o.Partitions = []spec.Bound{{Field: 1, Operator: "=", Value: value}} }
+}
+
 func allowEmpty(o *spec.ReadCSV) { o.AllowEmpty = true }
 
 const clean, subtotalled = "a,b\n1,2\n", "a,b\nx,5\ny,6\nTotal,11\nz,7\n"
@@ -48,6 +52,11 @@ var remedies = []remedy{
 	{says: "or \";\"; set separator", text: "1,5;2\n", before: headerless, apply: separated(";"), rows: "1,5|2"},
 	{says: "part of the value; set separator", text: "1,5\n", fields: "a", before: headerless, apply: separated(";"), rows: "1,5"},
 	{says: "comment character; set separator", text: "sep=#\n" + clean, before: func(o *spec.ReadCSV) { o.Comment = '#' }, apply: separated(","), rows: "1|2"},
+	{says: "chosen partitions; if that is normal, set allow_empty", file: "c=1/in.csv", text: clean, fields: "a c:int", before: inPartition("2"), apply: allowEmpty},
+	{
+		says: "or set the field's format or null_if", file: "c=none/in.csv", text: clean, fields: "a c:int", before: inPartition("2"),
+		apply: func(o *spec.ReadCSV) { o.Fields[1].NullIf, o.AllowEmpty = []string{"none"}, true },
+	},
 	{says: "set header: false", text: "1,2\n", apply: headerless, rows: "1|2"},
 	{says: "set encoding: utf-16", text: inUTF16(binary.LittleEndian, clean), apply: encoded("utf-16"), rows: "1|2"},
 	{says: "so set encoding to the file's, such as windows-1252", text: "\xE9\n1\n", fields: "é", apply: encoded("windows-1252"), rows: "1"},

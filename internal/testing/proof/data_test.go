@@ -115,7 +115,7 @@ func (in reader) drawFile(d dice, rows int) []record {
 				r.texts[c.name], codes = c.bad, append(codes, c.code)
 			case !d.chance(nulls):
 				r.cells[c.name] = c.draw(d, spread)
-				if in.format == parquetFormat && r.cells[c.name] == 0.0 {
+				if in.format.kind == "parquet" && r.cells[c.name] == 0.0 {
 					r.cells[c.name] = 0.0 // DuckDB's writer takes the two zeros for one
 				}
 				r.texts[c.name] = in.spell(d, c.typ, r.cells[c.name])
@@ -143,7 +143,7 @@ func (in reader) spell(d dice, t typ, v value) string {
 	}
 	local := instant{at.In(in.zone)}
 	switch {
-	case in.format == parquetFormat:
+	case in.format.kind == "parquet":
 		return at.UTC().Format(wallLayout + "Z")
 	case d.chance(60) && !failed(whenClocksShow(local.wall(), in.zone)):
 		return local.Format(wallLayout)

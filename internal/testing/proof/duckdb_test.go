@@ -49,8 +49,23 @@ func (c column) sqlFromText() string {
 	return fmt.Sprintf("%q::%s AS %[1]q", c.name, sqlTypes[c.kind])
 }
 
-// writeParquet gives each column its own type, unless it has a bad cell, which only a string can hold.
 func writeParquet(t *testing.T, path string, columns []column, records []record) {
+	writeParquetAs(t, path, columns, records, "*")
+}
+
+// writeNestedParquet gives each record one element, so that it keeps its line, and some parents that have none.
+func writeNestedParquet(t *testing.T, path string, columns []column, records []record) {
+	var members []string
+	for _, c := range columns {
+		members = append(members, fmt.Sprintf("%q: %[1]q", c.name))
+	}
+	own, last := strings.Join(members[:len(members)-1], ", "), members[len(members)-1]
+	writeParquetAs(t, path, columns, records, fmt.Sprintf(
+		"{data: [{%s, items: []}, {%[1]s, items: [{%s}]}, NULL][1 + (hash(id) %% 2)::INT:]} AS page", last, own))
+}
+
+// writeParquetAs selects from the columns. Each has its own type, unless it has a bad cell, which only a string can hold.
+func writeParquetAs(t *testing.T, path string, columns []column, records []record, selection string) {
 	var lines strings.Builder
 	for _, r := range records {
 		lines.WriteString(jsonRow(fieldsOf(columns), row{cells: r.texts}.values(fieldsOf(columns))) + "\n")
@@ -66,8 +81,8 @@ func writeParquet(t *testing.T, path string, columns []column, records []record)
 		}
 	}
 	duckDB(t, filepath.Dir(path), fmt.Sprintf(
-		"COPY (SELECT %s FROM read_json('%s.jsonl', format = 'newline_delimited', columns = {%s})) TO '%[2]s'",
-		strings.Join(results, ", "), filepath.Base(path), strings.Join(texts, ", ")))
+		"COPY (FROM (SELECT %s FROM read_json('%s.jsonl', format = 'newline_delimited', columns = {%s})) SELECT %s) TO '%[2]s'",
+		strings.Join(results, ", "), filepath.Base(path), strings.Join(texts, ", "), selection))
 }
 
 // sqlToText spells a column so that valueFromSQL can read it, and fails if it is not of its type.
@@ -147,7 +162,7 @@ func (c *checker) withParquetAsJSON(got result) result {
 	var sinks []sink
 	var statements []string
 	for _, s := range c.pipeline.sinks {
-		if _, published := got.files[s.file()]; published && s.format == parquetFormat {
+		if _, published := got.files[s.file()]; published && s.format.kind == "parquet" {
 			sinks = append(sinks, s)
 			statements = append(statements, sqlExport("'out/"+s.file()+"'", s.fields, s.step+".export"))
 		}

@@ -54,6 +54,12 @@ var (
 		firstLine: 1, record: func([]field, *record) string { return "" }, write: writeParquet,
 		body: wholeBody, cutRow: cutJSONRow,
 	}
+	// Its inputs have the shape of those of nestedFormat.
+	nestedParquetFormat = &format{
+		kind: "parquet", writerOptions: object{},
+		firstLine: 1, record: parquetFormat.record, write: writeNestedParquet,
+		body: wholeBody, cutRow: cutJSONRow,
+	}
 )
 
 func rawTexts(records []record) []string {

@@ -66,7 +66,7 @@ var stepKinds = []func(*pipeline, *stream) *stream{
 
 // formatSets keeps Parquet, which needs DuckDB, to a third of the seeds.
 var formatSets = [][]*format{
-	{csvFormat}, {csvFormat, linesFormat, arrayFormat, nestedFormat}, {csvFormat, parquetFormat, parquetFormat},
+	{csvFormat}, {csvFormat, linesFormat, arrayFormat, nestedFormat}, {csvFormat, parquetFormat, nestedParquetFormat},
 }
 
 func drawPipeline(seed int) *pipeline {
@@ -293,7 +293,7 @@ func (p *pipeline) read() *stream {
 		s.out.fields, texts.fields = append(s.out.fields, c.field), append(texts.fields, field{c.name, stringType})
 	}
 	s.options["path"], s.options["fields"] = "../"+s.name+"."+format.kind, declared
-	if format == nestedFormat {
+	if format == nestedFormat || format == nestedParquetFormat {
 		last := columns[len(columns)-1]
 		options := object{"type": last.declared, "column": "../" + last.name}
 		s.options["rows"], declared[len(declared)-1][last.name] = "page.data[].items[]", options
@@ -334,7 +334,7 @@ func (p *pipeline) writeAs(format *format, in *stream, fewFields bool) *sink {
 	s := p.add("write_"+format.kind, maps.Clone(format.writerOptions), in)
 	out := sink{stream: s.out, format: format, zone: time.UTC}
 	s.options["path"] = out.file()
-	if format == parquetFormat {
+	if format.kind == "parquet" {
 		s.options["compression"] = pick(p.dice, "snappy", "zstd", "gzip", "none")
 	} else {
 		out.zone = s.drawZone()

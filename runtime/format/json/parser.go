@@ -105,7 +105,8 @@ func (p *parser) parse(record string) bool {
 		return false
 	}
 	switch first := p.peek(0); {
-	case p.paths.takesAny, first == '{' && p.paths.takesObject, first == '[' && p.paths.takesArray:
+	case p.paths.takesAny, first == '{' && p.paths.takesObject, first == '[' && p.paths.takesArray,
+		first == 'n' && p.paths.takesNull:
 		return true
 	case p.paths.takesObject:
 		p.flaw = flaw{notObject, "the record is not an object such as {\"id\": 1}", 0}

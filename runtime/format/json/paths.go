@@ -24,6 +24,8 @@ type paths struct {
 	// These say what a record may be. Whole is the slot of the record itself.
 	takesObject, takesArray, takesAny bool
 	whole                             int
+	// takesNull is set for an element, where a null stands for one without values.
+	takesNull bool
 }
 
 // unwanted is the slot of every value that no field needs.

@@ -37,6 +37,9 @@ func newShape(nesting spec.Nesting, fields []spec.Field) (*shape, error) {
 	}
 	row := newPaths(nil)
 	s.levels = append(s.levels, row)
+	for _, element := range s.levels[1:] {
+		element.takesNull = true
+	}
 	for _, field := range fields {
 		column, misplaced := path.Column(pathOf(field))
 		column.Level, err = max(column.Level, 0), cmp.Or(err, misplaced)

@@ -118,6 +118,8 @@ func (t *tree) parent(depth, start, up int) (end int) {
 	l.parents = append(l.parents, parent{up: int32(up), firstRow: int32(len(t.rows))})
 	l.copied = start
 	switch opener := t.shape.opener(depth); {
+	case depth > 0 && t.peek(start) == 'n': // the parser checks that it is a null
+		end = t.value(start)
 	case t.peek(start) != opener:
 		end, l.parents[index].broken = t.value(start), true
 	case t.bracket() != start:

@@ -12,6 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/format"
+	"github.com/sluice-etl/sluice/runtime/format/json"
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/pages"
 	"github.com/sluice-etl/sluice/runtime/format/rowpath"
 	"github.com/sluice-etl/sluice/runtime/internal/readtest"
@@ -137,6 +139,37 @@ func TestNestedValuesAreReadInEveryLayout(t *testing.T) {
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Fatalf("seed %d, %+v, %+v: %s", seed, trial.Nesting, trial.fields, diff)
 		}
+	}
+}
+
+func TestJSONGivesTheSameRows(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const trials = 150
+	compared := 0
+	for seed := range uint64(trials) {
+		s := newShredder(seed)
+		trial := s.drawTrial("a.parquet")
+		var lines strings.Builder
+		for _, record := range trial.records {
+			lines.WriteString(s.root.json(record) + "\n")
+		}
+		save(t, "a.parquet", s.file(trial.records))
+		save(t, "a.jsonl", []byte(lines.String()))
+		options := spec.ReadJSON{Input: trial.Input, Nesting: trial.Nesting}
+		options.Paths = []string{"a.jsonl"}
+		want := readtest.Read(trial.Config, trial.Fields, func(run *engine.Run) format.Reader {
+			return json.NewReader(run, 0, options, nil)
+		})
+		if want.Failure != "" { // without a schema, it refuses a file that shows none of the fields
+			continue
+		}
+		compared, want.Warnings = compared+1, nil
+		if diff := cmp.Diff(want, trial.outcome()); diff != "" {
+			t.Fatalf("seed %d, %+v, %+v: %s", seed, trial.Nesting, trial.fields, diff)
+		}
+	}
+	if compared < trials/2 {
+		t.Errorf("only %d were compared", compared)
 	}
 }
 

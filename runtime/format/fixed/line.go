@@ -68,8 +68,8 @@ func (l *line) set(raw string, a *alphabet) {
 	}
 	l.size = [2]int{len(raw) - extra, len(raw)}
 	if copied > 0 {
-		l.scratch = append(decoded, raw[copied:]...)
-		l.text = value.View(l.scratch)
+		decoded = append(decoded, raw[copied:]...)
+		l.scratch, l.text = decoded, value.View(decoded)
 	}
 }
 

@@ -80,6 +80,9 @@ func (p *pipeline) outputSlot(step *graph.Step) string {
 			name += "/${" + last.Text + "}/${run.id}"
 		}
 	}
+	if step.Options.Has("partition_by") && p.Mentions(step.Options.Get("path").Text(), "run.id") {
+		return name + "/${run.id}"
+	}
 	if extension := path.Ext(last.Text); !last.IsName && (extension == ".gz" || extension == ".zst") {
 		name += extension
 	}

@@ -41,5 +41,5 @@ package schema
 	// The arguments in order, as name: type.
 	args?: {[string]: string} | [...{[string]: string}]
 	// The expression that a call stands for. It sees the arguments, and no field.
-	is?: string
+	is?: string @diff(expression)
 }

@@ -23,6 +23,9 @@ func NewMap(pos diag.Pos) *Node { return &Node{Kind: Map, pos: pos} }
 
 // Set gives a key of a map a value, in place of any that it had, and returns the map. A nil value removes the key.
 func (n *Node) Set(key string, value *Node) *Node {
+	if n == nil {
+		return nil
+	}
 	at := slices.IndexFunc(n.entries, func(e Entry) bool { return e.Key == key })
 	switch {
 	case at >= 0 && value == nil:
@@ -36,13 +39,24 @@ func (n *Node) Set(key string, value *Node) *Node {
 }
 
 // SetItems makes the node a list. It keeps what the schema has said of it.
-func (n *Node) SetItems(items []*Node) { n.Kind, n.items, n.entries, n.text = List, items, nil, "" }
+func (n *Node) SetItems(items []*Node) {
+	if n != nil {
+		n.Kind, n.items, n.entries, n.text = List, items, nil, ""
+	}
+}
 
 // Refuse marks the node as the subject of an error that has been reported.
-func (n *Node) Refuse() { n.refuse() }
+func (n *Node) Refuse() {
+	if n != nil {
+		n.refuse()
+	}
+}
 
 // RenameKeys changes those of a map. It returns the entries whose new key another has too.
 func (n *Node) RenameKeys(rename func(Entry) string) (repeated []Entry) {
+	if n == nil {
+		return nil
+	}
 	seen := map[string]bool{}
 	for i, e := range n.entries {
 		e.Key = rename(e)
@@ -56,7 +70,9 @@ func (n *Node) RenameKeys(rename func(Entry) string) (repeated []Entry) {
 
 // Become gives a scalar the text and the place of another.
 func (n *Node) Become(other *Node) {
-	n.pos, n.file, n.text, n.style, n.edited = other.pos, other.file, other.text, other.style, other.edited
+	if n != nil {
+		n.pos, n.file, n.text, n.style, n.edited = other.pos, other.file, other.text, other.style, other.edited
+	}
 }
 
 // An Edit replaces the bytes of a text from one offset up to another.
@@ -84,14 +100,14 @@ type edited struct {
 
 // Edit changes the text of a scalar. [Node.PosAt] still finds the places of the rest.
 func (n *Node) Edit(edits ...Edit) {
-	if len(edits) > 0 {
+	if n != nil && len(edits) > 0 {
 		n.edited, n.text = &edited{*n, edits}, Apply(n.text, edits)
 	}
 }
 
 // SetText is Edit for the whole text.
 func (n *Node) SetText(text string) {
-	if text != n.text {
+	if n != nil && text != n.text {
 		n.Edit(Edit{0, len(n.text), text})
 	}
 }
@@ -158,6 +174,9 @@ func (n *Node) Clone(usedBy string) *Node {
 }
 
 func (n *Node) clone(source func(*diag.Source) *diag.Source) *Node {
+	if n == nil {
+		return nil
+	}
 	c := *n
 	c.pos.Source = source(n.pos.Source)
 	if n.file != nil {
@@ -174,7 +193,9 @@ func (n *Node) clone(source func(*diag.Source) *diag.Source) *Node {
 // Inherited returns a copy for one of several steps that a node was written for. All such copies have its place.
 func (n *Node) Inherited() *Node {
 	c := n.clone(func(same *diag.Source) *diag.Source { return same })
-	c.inherited = true
+	if c != nil {
+		c.inherited = true
+	}
 	return c
 }
 

@@ -17,6 +17,9 @@ func TestNilNodeGivesZeroValues(t *testing.T) {
 		for in := range call.Type().Ins() {
 			args = append(args, reflect.Zero(in))
 		}
+		if call.Type().IsVariadic() {
+			args = args[:len(args)-1]
+		}
 		if results := call.Call(args); len(results) > 0 && !results[0].IsZero() {
 			t.Errorf("%s is not zero", method.Name)
 		}

@@ -299,3 +299,14 @@ func FuzzNested(f *testing.F) {
 		checkDamaged(t, content, 1+int(large), 1+int(chunkSize))
 	})
 }
+
+func TestSampleOfALargeDocument(t *testing.T) {
+	order := `{"items":[{"sku":"` + strings.Repeat("]", 1000) + `"}],"id":1},`
+	path := readtest.File(t, "in.json", `{"data":[`+strings.Repeat(order, sampledBytes/1000)+`{}],"page":2}`)
+	sample, err := Sample(spec.Input{Paths: []string{path}}, 10)
+	sample, _ = sample.Enter("data", 10)
+	sample, _ = sample.Enter("items", 10)
+	if diff := cmp.Diff([]string{"../../page", "../id", "sku"}, sample.Header); err != nil || diff != "" || sample.Whole {
+		t.Error(err, diff)
+	}
+}

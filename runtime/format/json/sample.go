@@ -3,6 +3,7 @@ package json
 import (
 	"cmp"
 	"context"
+	"errors"
 	"iter"
 	"os"
 	"slices"
@@ -47,6 +48,8 @@ type SampleArray struct {
 	InEnvelope bool
 }
 
+const sampledBytes = 16 << 20
+
 // Sample reads up to a number of a file's records. Of a glob it reads the first file.
 func Sample(from spec.Input, rows int) (SampleResult, error) {
 	var sample SampleResult
@@ -59,21 +62,24 @@ func Sample(from spec.Input, rows int) (SampleResult, error) {
 		return sample, err
 	}
 	defer stream.Close()
-	s, err := newSource(file.Name(), stream, &shape{})
+	s, err := newSource(file.Name(), stream, &shape{sampled: sampledBytes})
 	if err != nil {
 		return sample, err
 	}
 
 	p, tried := newParser(newPaths(nil)), 0
 	for text, err := range s.records() {
-		if err != nil && tried == 0 && strings.HasSuffix(err.Error(), recordTooLong) {
-			text, err = s.abridgeFirst()
+		if errors.Is(err, errSurveyed) {
+			text, err = "", nil
+			if tried == 0 {
+				text, err = s.abridgeFirst()
+			}
 			tried = rows
 		}
 		if err != nil {
 			return sample, err
 		}
-		if p.parse(text) {
+		if text != "" && p.parse(text) {
 			sample.records = append(sample.records, leavesOf(text))
 		}
 		tried++
@@ -93,7 +99,7 @@ func Sample(from spec.Input, rows int) (SampleResult, error) {
 
 // abridgeFirst returns the first record, of any size, with only the start of each long array.
 func (s *source) abridgeFirst() (string, error) {
-	const longArray = 4 << 20
+	const longArray = sampledBytes / 4
 	k := skimmer{from: s.top.rest()}
 	var text []byte
 	var starts []int

@@ -23,6 +23,8 @@ type shape struct {
 	keepEmpty bool
 	// large is largeParent, but for tests.
 	large int
+	// sampled, if set, is the number of bytes at the top of a file in which a sample looks for records.
+	sampled int
 }
 
 func newShape(nesting spec.Nesting, fields []spec.Field) (*shape, error) {

@@ -136,7 +136,7 @@ func (s *source) hasLinesOfParents(at int) bool {
 // the next, and an error ends them.
 func (s *source) records() iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
-		t, k := sequence{from: &replay{of: s.top}}, chunk{}
+		t, k := sequence{from: &replay{of: s.top, limit: s.shape.sampled}}, chunk{}
 		for line := int64(1); !k.Last; line += int64(k.lines) {
 			k.Clear()
 			k.Source, k.Line = s, line

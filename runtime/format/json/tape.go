@@ -2,6 +2,7 @@ package json
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"math"
 	"slices"
@@ -68,15 +69,28 @@ func (t *tape) readBack(p []byte, from piece) (int, error) {
 func (t *tape) unread(text []byte) { t.front = slices.Concat(text, t.front) }
 
 // canLook reports whether ahead may be called.
-func (t *tape) canLook() bool { return t.file != nil || t.space != nil }
+func (t *tape) canLook() bool { return t.space != nil }
 
 // ahead returns the rest of the text, and does not move. It lasts until the next Read.
 func (t *tape) ahead() io.Reader {
 	var rest io.Reader = &spiller{tape: t}
 	if t.file != nil {
-		rest = io.NewSectionReader(t.file, t.offset, math.MaxInt64)
+		rest = interruptible{t.space.Run.Context, io.NewSectionReader(t.file, t.offset, math.MaxInt64)}
 	}
 	return io.MultiReader(bytes.NewReader(t.front), rest)
+}
+
+// interruptible lets a signal end a look ahead, which may be as long as the file.
+type interruptible struct {
+	run  context.Context
+	from io.Reader
+}
+
+func (r interruptible) Read(p []byte) (int, error) {
+	if err := r.run.Err(); err != nil {
+		return 0, err
+	}
+	return r.from.Read(p)
 }
 
 // spiller reads the pieces of a tape, and adds more.

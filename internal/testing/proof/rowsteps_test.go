@@ -223,6 +223,9 @@ func (p *pipeline) explode(in *stream) *stream {
 	if len(texts) == 0 {
 		return p.compute(in)
 	}
+	if p.chance(25) {
+		return p.explodeArray(in, pick(p.dice, texts...))
+	}
 	text, number, separator := pick(p.dice, texts...), p.newField(intType), pick(p.dice, "|", "|", "e")
 	s := p.add("explode", object{"field": text.name, "separator": separator, "number": number.name}, in)
 	s.spread(in)
@@ -244,6 +247,43 @@ func (p *pipeline) explode(in *stream) *stream {
 			if len(pieces) > maxRows {
 				panic(outOfBounds{})
 			}
+		}
+		w.counts[s.name] = counts{added: len(pieces) - len(rows)}
+		return pieces
+	})
+}
+
+// explodeArray makes a JSON array of a text and a null, and takes it apart again. A null text gives no array.
+func (p *pipeline) explodeArray(in *stream, text field) *stream {
+	array, number := p.newField(stringType), p.newField(intType)
+	entries := []assignment{{array, expr{`"[" + json_string(` + text.name + `) + ", null]"`, stringType, func(r row) value {
+		if r.cells[text.name] == nil {
+			return nil
+		}
+		return "[" + jsonString(r.cells[text.name].(string)) + ", null]"
+	}}}}
+	made := p.assign(in, entries)
+	made.out.fields = append(slices.Clone(in.fields), array)
+	arrays := made.maps(in, func(_ *world, rows []row) (computed []row) {
+		for _, r := range rows {
+			r, _ = assigned(r, entries)
+			computed = append(computed, r)
+		}
+		return computed
+	})
+
+	s := p.add("explode", object{"field": array.name, "json": true, "number": number.name}, arrays)
+	s.spread(arrays)
+	s.out.fields, s.out.levels = append(s.out.fields, number), append(s.out.levels, s.name)
+	return s.maps(arrays, func(w *world, rows []row) (pieces []row) {
+		for _, r := range rows {
+			pieces = append(pieces, r.with(array.name, r.cells[text.name]).with(number.name, int64(1)))
+			if r.cells[text.name] != nil {
+				pieces = append(pieces, r.with(array.name, nil).with(number.name, int64(2)))
+			}
+		}
+		if len(pieces) > maxRows {
+			panic(outOfBounds{})
 		}
 		w.counts[s.name] = counts{added: len(pieces) - len(rows)}
 		return pieces

@@ -18,7 +18,8 @@ func (r *Reader) surveyNested(s *source) error {
 	k, p, met := r.newChunk(), newParser(r.paths), map[string]bool{}
 	k.reader = &Reader{options: r.options, others: inputs.NewOthers(nil, 0, spec.Input{})}
 	t := s.newSequence(&replay{of: s.top, limit: surveyedBytes})
-	first := make([][]leaf, len(r.shape.levels))
+	first, listed := make([][]leaf, len(r.shape.levels)), make([]bool, len(r.shape.levels))
+	anyKeys := newParser(newPaths(nil))
 	var rows, size int
 	var found, sound bool
 	for !found && !k.Last && !k.failed() {
@@ -28,15 +29,18 @@ func (r *Reader) surveyNested(s *source) error {
 		k.unfold()
 		rows, size = rows+len(k.records), size+k.end
 		for depth, l := range k.tree.levels {
-			if first[depth] == nil && len(l.records) > 0 && l.read > 0 {
-				first[depth] = keysOf(value.View(l.text[l.records[0].start:l.records[0].end]))
+			for _, parent := range l.records {
+				if text := value.View(l.text[parent.start:parent.end]); !listed[depth] && anyKeys.parse(text) {
+					first[depth], listed[depth] = leavesOf(text), true
+				}
 			}
 		}
 		for i, o := range k.tree.owners {
 			if text := k.text(k.records[i]); !found && int(o.level) == len(r.shape.path) && p.parse(text) {
-				if !sound {
-					first[o.level], sound = keysOf(text), true
+				if !sound && anyKeys.parse(text) {
+					first[o.level] = leavesOf(text)
 				}
+				sound = true
 				r.noteMet(met, p, k.tree)
 				found = r.hasFoundRows(s, met)
 			}
@@ -86,14 +90,6 @@ func (r *Reader) hasFoundRows(s *source, met map[string]bool) bool {
 		}
 	}
 	return elsewhere && !needed
-}
-
-// keysOf is leavesOf for a text that may be anything.
-func keysOf(text string) []leaf {
-	if !newParser(newPaths(nil)).parse(text) {
-		return nil
-	}
-	return leavesOf(text)
 }
 
 // lacking is the problem of a file whose parents at a level have other keys than that of their array.

@@ -173,6 +173,7 @@ func Compact(a *value.Arena, text string) (string, value.Fault) {
 	if from == 0 {
 		return text, value.OK
 	}
-	p.scratch = append(kept, text[from:]...)
+	kept = append(kept, text[from:]...)
+	p.scratch = kept
 	return a.Copy(p.scratch), value.OK
 }

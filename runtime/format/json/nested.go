@@ -26,7 +26,8 @@ func (k *chunk) unfold() {
 			break
 		}
 	}
-	if k.isEmpty && !k.failed() && k.within[last].first && !k.reader.options.AllowEmpty && t.shape.lacksArray(value.View(k.buffer)) {
+	startsFile := k.isEmpty && !k.failed() && k.within[last].first
+	if startsFile && !k.reader.options.AllowEmpty && t.shape.lacksArray(value.View(k.buffer)) {
 		t.endAt(0)
 		k.fail(k.within[last].line-k.firstLine, t.shape.lacking(0, leavesOf(value.View(k.buffer))))
 	}

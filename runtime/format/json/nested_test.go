@@ -191,10 +191,10 @@ func (d drawer) document(depth int) string {
 		`"x":` + d.pick(`[{"items":[{"n":1}]}]`, `{"data":[1,"]"]}`, `[1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18]`),
 		`"o":{"k":` + d.pick(`1`, `"bcdefghijklmnopqrstuvwxyz"`) + `}`,
 	}[d.IntN(2):]
-	switch {
-	case depth == 0:
+	switch depth {
+	case 0:
 		members = append(members, `"r":{"a":[],"data"`+d.spaced(":")+list(6)+`,"page":`+fmt.Sprint(d.IntN(9))+"}")
-	case depth == 1:
+	case 1:
 		members = append(members, `"items":`+d.pick(list(4), list(4), list(30), "null"))
 	}
 	d.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })

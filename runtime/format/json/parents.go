@@ -99,16 +99,9 @@ func (t *tree) parentOf(f finding) *parent { return &t.levels[f.depth].parents[f
 
 // oddRoutes returns a bit for each parent of the batch that has something else where an array belongs.
 func (t *tree) oddRoutes(depth int) (odd uint64) {
-	l, keys := t.levels[depth], t.shape.path[depth]
-	for end := 1; end <= len(keys); end++ {
-		opener := byte('[')
-		if end < len(keys) {
-			if keys[end] != '.' {
-				continue
-			}
-			opener = '{'
-		}
-		s := &l.walker.strips[l.parser.paths.slots[keys[:end]]]
+	l := t.levels[depth]
+	for keys, opener := range t.shape.route(depth) {
+		s := &l.walker.strips[l.parser.paths.slots[keys]]
 		odd |= s.present &^ s.opensWith(opener)
 	}
 	return odd

@@ -3,6 +3,7 @@ package json
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/format/rowpath"
@@ -77,21 +78,30 @@ func (s *shape) opener(level int) byte {
 // arrayOf spells the path up to the array that a parent at a level has.
 func (s *shape) arrayOf(level int) string { return s.path[:level+1].String() }
 
+// route yields the keys of each object on the way to a level's array, and of that array, with the bracket of each.
+func (s *shape) route(level int) iter.Seq2[string, byte] {
+	return func(yield func(string, byte) bool) {
+		keys := s.path[level]
+		for end := range len(keys) {
+			if keys[end] == '.' && !yield(keys[:end], '{') {
+				return
+			}
+		}
+		if keys != "" {
+			yield(keys, '[')
+		}
+	}
+}
+
+var containers = map[byte]string{'{': "an object", '[': "an array"}
+
 // checkRoute reports whether a parent that a parser has read has an array where one belongs, or nothing.
 func (s *shape) checkRoute(level int, p *parser) bool {
-	keys := s.path[level]
-	for end := 1; end <= len(keys); end++ {
-		opener, wanted := byte('['), "an array"
-		if end < len(keys) {
-			if keys[end] != '.' {
-				continue
-			}
-			opener, wanted = '{', "an object"
-		}
-		v := p.values[p.paths.slots[keys[:end]]]
+	for keys, opener := range s.route(level) {
+		v := p.values[p.paths.slots[keys]]
 		if v.kind > null && (v.kind < other || p.text[v.start] != opener) {
 			p.flaw = flaw{code: notArray, problem: fmt.Sprintf("%q holds %s, where rows needs %s",
-				keys[:end], describe(p.text, v), wanted)}
+				keys, describe(p.text, v), containers[opener])}
 			return false
 		}
 	}
@@ -99,15 +109,10 @@ func (s *shape) checkRoute(level int, p *parser) bool {
 }
 
 func describe(text string, v span) string {
-	switch {
-	case v.kind <= escapedString:
+	if v.kind <= escapedString {
 		return "a string"
-	case text[v.start] == '{':
-		return "an object"
-	case text[v.start] == '[':
-		return "an array"
 	}
-	return fmt.Sprintf("%.20s", text[v.start:v.end])
+	return cmp.Or(containers[text[v.start]], fmt.Sprintf("%.20s", text[v.start:v.end]))
 }
 
 // follow takes the bracket that ends a text, inside an object from which some keys lead to an array. It reports whether

@@ -108,7 +108,7 @@ func (s *skimmer) members(o *outer, shape *shape, depth int) (atArray, ok bool) 
 
 const mismatch = "the brackets do not match here, so the records after this place cannot be told apart"
 
-// other adds to the head the value whose opening bracket ends it. One that is large, and that no field reads, is emptied.
+// other adds to the head the value whose opening bracket ends it. A large one that no field reads is emptied.
 func (s *skimmer) other(o *outer, shape *shape, depth int) {
 	keys, start, limit := shape.path[depth], len(o.head), shape.large
 	path := keys[:len(keys)-len(o.routes[len(o.routes)-1])] + keyBefore(value.View(o.head))

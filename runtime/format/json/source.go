@@ -121,9 +121,9 @@ func (s *source) hasLinesOfParents(at int) bool {
 		case !whole:
 			return false
 		case count == 0 && !sound && p.flaw.problem == textFollows:
-			return !strings.Contains("{,", line[p.flaw.at:][:1])
+			return line[p.flaw.at] != '{' && line[p.flaw.at] != ','
 		case sound:
-			return count == 0 || !more || !strings.Contains(",]}", string(s.top.kept[next]))
+			return count == 0 || !more || !bytes.ContainsAny(s.top.kept[next:][:1], ",]}")
 		case !more:
 			return count == 0
 		}

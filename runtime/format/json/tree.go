@@ -226,20 +226,18 @@ func (t *tree) closing(opener byte) int {
 			return at + 1
 		}
 	}
-	open := append(t.open[:0], closerOf(opener))
+	t.open = append(t.open[:0], closerOf(opener))
 	for {
-		at := t.bracket()
+		at, last := t.bracket(), len(t.open)-1
 		switch c := t.peek(at); {
 		case c == '{' || c == '[':
-			open = append(open, closerOf(c))
-			t.open = open
-		case c != open[len(open)-1]:
+			t.open = append(t.open, closerOf(c))
+		case c != t.open[last]:
 			return failed
-		case len(open) == 1:
-			t.open = open
+		case last == 0:
 			return at + 1
 		default:
-			open = open[:len(open)-1]
+			t.open = t.open[:last]
 		}
 	}
 }

@@ -80,7 +80,8 @@ func (s *source) bind(r *Reader) (err error) {
 func levelHint(fields []spec.Field, found inputs.Binding, names []string) string {
 	keysOf := func(column string) string { return inputs.Fold(strings.ReplaceAll(column, "../", "")) }
 	for k, field := range fields {
-		at := slices.IndexFunc(names, func(name string) bool { return keysOf(name) == keysOf(inputs.ColumnName(field)) })
+		wanted := keysOf(inputs.ColumnName(field))
+		at := slices.IndexFunc(names, func(name string) bool { return keysOf(name) == wanted })
 		if at >= 0 && found.Columns[k] == inputs.Absent && strings.HasPrefix(names[0], "../") {
 			return fmt.Sprintf("; each ../ leads out of one list, so %s may need column: %s", field.Name, names[at])
 		}
@@ -95,8 +96,9 @@ func (s *source) bindTo(t target, field *cells.Field) (b binding, err error) {
 	}
 	isLeaf := t.node.Kind == pages.Leaf
 	if !isLeaf && field.Type.Kind != spec.String {
-		return b, engine.InputErrorf(s.name, 0, "column %q is %s, so its field cannot be of type %s; declare a string "+
-			"for its JSON text, or read its parts with rows or a longer column", t.name, kindNames[t.node.Kind], field.Type)
+		return b, engine.InputErrorf(s.name, 0, "column %q is %s, so its field cannot be of type %s; "+
+			"declare a string for its JSON text, or read its parts with rows or a longer column",
+			t.name, kindNames[t.node.Kind], field.Type)
 	}
 	b = s.bindLeaf(t.node.First, t.level, field)
 	if isLeaf && t.picks == nil && !field.AsJSON {

@@ -69,7 +69,8 @@ func (o outline) advice() string {
 	return "it has none, so remove rows"
 }
 
-// members yields all that a node holds through structs alone, with the keys that lead there. Any other node yields itself.
+// members yields all that a node holds through structs alone, with the keys that lead there.
+// Any other node yields itself.
 func members(n *pages.Node) func(yield func(keys string, n *pages.Node) bool) {
 	return func(yield func(string, *pages.Node) bool) {
 		if n.Kind != pages.Struct {
@@ -95,7 +96,8 @@ func (o outline) targets(fields []spec.Field) (all []target) {
 	for level, element := range o.levels {
 		for keys, n := range members(element) {
 			if !slices.Contains(o.lists, n) {
-				all = append(all, target{name: o.path.Spell(rowpath.Column{Level: level, Keys: keys}), level: level, node: n})
+				name := o.path.Spell(rowpath.Column{Level: level, Keys: keys})
+				all = append(all, target{name: name, level: level, node: n})
 			}
 		}
 	}

@@ -2,7 +2,7 @@
 //
 // Blocks must pass a phase in order, so the reader does not give each worker a row group. It lays the pages of the
 // declared columns out as spans, hands those out block by block, and lets any worker decode any page: those that its
-// own block needs, and between blocks those of the spans ahead. Lists and maps are read by tracks instead; see [group].
+// own block needs, and between blocks those of the spans ahead. Nested data is laid out as tracks instead.
 //
 // The writer cuts row groups by the rows alone, and lets any worker encode any column, so that the bytes of a file depend
 // neither on the threads nor on the size of blocks.

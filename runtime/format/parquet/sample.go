@@ -58,7 +58,8 @@ func Sample(from spec.Input) ([]SampleColumn, error) {
 	for _, t := range (outline{levels: []*pages.Node{file.Root}}).targets(nil) {
 		column := SampleColumn{Name: t.name, Type: spec.Type{Kind: spec.String}, Unreadable: t.unreadable(file)}
 		if c := &file.Columns[t.node.First]; t.node.Kind == pages.Leaf && column.Unreadable == "" {
-			column.Type, column.Local, column.LikeText = typeOf(c), c.Local, c.Bare && startsWithText(file, t.node.First)
+			column.Type, column.Local = typeOf(c), c.Local
+			column.LikeText = c.Bare && startsWithText(file, t.node.First)
 		}
 		column.Nested = kindNames[t.node.Kind]
 		sample = append(sample, column)
@@ -98,6 +99,8 @@ func startsWithText(file *pages.File, column int) bool {
 	chunk, err := file.Chunk(group, column)
 	return err == nil && chunk.Next(&first) == nil && new(pages.Decoder).Decode(&first) == nil &&
 		!slices.ContainsFunc(first.Texts, func(text string) bool {
-			return notUTF8(text) || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' && !unicode.IsSpace(r) })
+			return notUTF8(text) || strings.ContainsFunc(text, isControl)
 		})
 }
+
+func isControl(r rune) bool { return r < ' ' && !unicode.IsSpace(r) }

@@ -246,7 +246,7 @@ func (s *shredder) file(records []*datum) []byte {
 				chunk.Type = format.Int64
 			}
 			if s.IntN(4) == 0 {
-				chunk.Codec = format.Lz4 //nolint:staticcheck // older files have it
+				chunk.Codec = format.Lz4
 			}
 			file = s.appendChunk(file, c, chunk.Codec != format.Uncompressed)
 			group.Columns, c.entries = append(group.Columns, format.ColumnChunk{MetaData: chunk}), nil

@@ -24,7 +24,7 @@ type stretch struct {
 type hold struct {
 	*track
 	pages []*page
-	// first is the entry of the first page at which that slot starts, and whole the number of slots that the pages hold.
+	// That slot starts at the entry first. Whole is the number of slots that the pages hold from there.
 	first, whole int
 }
 
@@ -134,7 +134,8 @@ func (c *cursor) holdTracks(g *group) error {
 	for _, tracks := range g.ofField {
 		for _, t := range tracks {
 			st.holds = slices.Grow(st.holds, 1)[:len(st.holds)+1] // with the memory that it had
-			if err := c.hold(&st.holds[len(st.holds)-1], t, g.seen[t.level]+int64(st.startsAt(t.level, 1))-1); err != nil {
+			slot := g.seen[t.level] + int64(st.startsAt(t.level, 1)) - 1
+			if err := c.hold(&st.holds[len(st.holds)-1], t, slot); err != nil {
 				return err
 			}
 		}

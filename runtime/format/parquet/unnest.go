@@ -69,7 +69,8 @@ func (c *cursor) bindSlots() (good int, err error) {
 		case b.level < len(from.lists):
 			c.spread(col, count, c.parentsAt(b.level))
 		case c.rows < c.slots:
-			if lost := col.shaped.Keep(col.present, col.first, &c.lead.filled, c.stretch.first, c.slots); lost < c.slots {
+			lost := col.shaped.Keep(col.present, col.first, &c.lead.filled, c.stretch.first, c.slots)
+			if lost < c.slots {
 				return lost, from.failure(b, errDisagree)
 			}
 			if col.present, col.first = &col.shaped, 0; !col.shaped.Sparse {

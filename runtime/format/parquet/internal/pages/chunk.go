@@ -28,8 +28,8 @@ type Page struct {
 	// Wanted says what Decode is to set.
 	Wanted Wanted
 
-	// The rest is set by Decode. Each entry that is Present has the next of the Values, unless there are Codes. Those index
-	// the Values or, if Reach is not 0, the dictionary, which must then have at least Reach entries.
+	// The rest is set by Decode. Each entry that is Present has the next of the Values, unless there are Codes. Those
+	// index the Values or, if Reach is not 0, the dictionary, which must then have at least Reach entries.
 	Present Presence
 	Codes   Codes
 	Reach   int

@@ -15,7 +15,7 @@ import (
 	"github.com/sluice-etl/sluice/runtime/storage/inflate"
 )
 
-const hadoopLz4 = format.Lz4 //nolint:staticcheck // older files have it
+const hadoopLz4 = format.Lz4
 
 func checkCodec(codec format.CompressionCodec) error {
 	switch codec {

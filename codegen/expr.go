@@ -67,6 +67,8 @@ func (f *function) evalKind(e *plan.Expr, hint string) operand {
 		return present(f.sift(e))
 	case plan.Doubt:
 		return present(f.early[e.Value].code())
+	case plan.Met:
+		return present(f.early[e.Value].code().dot("Met"))
 	}
 	return f.logic(e, hint)
 }

@@ -47,6 +47,7 @@ func (p *program) worker(phase *plan.Phase) code {
 	w.nameFile()
 	w.declareSifts()
 	w.declareDoubts()
+	w.declareQuotas()
 
 	w.sourceLoop(phase.Loops[0])
 	for _, loop := range phase.Loops[1:] {

@@ -15,7 +15,7 @@ func (w *worker) literalFunction() *function {
 	return f
 }
 
-// declareEarly declares the variable of a sifting or a voucher.
+// declareEarly declares the variable of a sifting, a voucher or a quota.
 func (w *worker) declareEarly(of any, hint string, made code) {
 	w.early[of] = &variable{name: w.scope.takeIn(w.top, hint)}
 	w.setup = append(w.setup, w.declareIfUsed(w.early[of], made))
@@ -54,6 +54,16 @@ func (w *worker) declareDoubts() {
 	for _, v := range w.phase.Vouchers {
 		doubts := block.dot("Doubts").call(id(w.counters[v.Counter]))
 		w.declareEarly(v, "doubts "+w.Steps[v.Phase.Step].Name, doubts)
+	}
+}
+
+func (w *worker) declareQuotas() {
+	for _, q := range w.phase.Quotas {
+		args := []code{block}
+		for _, term := range q.Terms {
+			args = append(args, w.eval(term, "").value)
+		}
+		w.declareEarly(q, w.Steps[q.Gate.Part.Step].Name+" quota", w.parts[q.Gate.Part].code().dot("Quota").call(args...))
 	}
 }
 

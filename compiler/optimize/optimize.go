@@ -24,6 +24,7 @@ var rules = []func(*optimizer){
 	streamJoins,
 	foldInLoop,
 	groupByCode,
+	limitEarly,
 	computeOnce,
 }
 

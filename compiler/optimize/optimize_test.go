@@ -182,6 +182,26 @@ func TestRules(t *testing.T) {
 		"a join waits if the run can stop": {
 			steps: sales + shops + join + "enough, abort: {when: n > 9, mode: stop}\n", doesNot: []string{streams},
 		},
+		"a limit passes computed fields and a lookup": {
+			steps: ids + sales + "up, from: sales, compute: {big: upper(shop)}\n" +
+				"known, lookup: {source: ids, keys: [id], take: [kind], on_miss: keep}\nfew, limit: '${most}'\n",
+			does: []string{"few has the rest of the rows dropped in sales"},
+		},
+		"not a step that can reject": {
+			steps: sales + "more, compute: {m: n * n}\nup, compute: {big: upper(shop)}\nfew, limit: 3\n",
+			does:  []string{"few has the rest of the rows dropped in more"},
+		},
+		"nor a filter": {
+			steps: sales + "some, filter: n > 3\nfew, limit: {rows: 3, skip: 2}\n",
+			does:  []string{"few has the rest of the rows dropped in some"},
+		},
+		"nor a step whose rows another takes too": {
+			steps: sales + "all, write_json: {path: all.json}\nfew, from: sales, limit: 3\n",
+			does:  []string{"few has the rest of the rows dropped in few"},
+		},
+		"a limit for each key stays": {
+			steps: sales + "few, limit: {rows: 3, by: [shop]}\n", doesNot: []string{"few has"},
+		},
 		"a sort keeps the first rows": {
 			steps: sales + "ordered, sort: {by: [n desc]}\nfew, limit: {rows: '${most}', skip: 2}\n",
 			does: []string{

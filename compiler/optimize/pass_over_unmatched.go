@@ -42,7 +42,7 @@ func sieve(phase *plan.Phase, side *plan.Carry, inlet string) {
 				phase.Outputs[i].Inlet = inlet
 			}
 		}
-		store.Selective, store.Target.Inlet = true, inlet
+		store.Selective, store.Sieved, store.Target.Inlet = true, true, inlet
 	})
 }
 

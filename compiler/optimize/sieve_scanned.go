@@ -2,7 +2,6 @@ package optimize
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/sluice-etl/sluice/compiler/plan"
 )
@@ -56,7 +55,7 @@ func wayToSieve(
 		case first && filter != nil && isDecided(scan, known.inline(filter.When)):
 		case counts && count.By == nil && canSpare(scan, known.inline(count.When)):
 			hazards = append(hazards, known.inline(count.When))
-		case stores && store == nil && strings.HasPrefix(stored.Target.Inlet, "Sieved"):
+		case stores && store == nil && stored.Sieved:
 			store = stored
 		default:
 			return nil, nil, nil

@@ -15,7 +15,7 @@ type Expr struct {
 	Args     []*Expr
 
 	// Value is the Go value of a Const or Setting, the index of a Cell, the []ByteClass of a Shape, the
-	// *Sifting of a Sift, or the *Voucher of a Doubt.
+	// *Sifting of a Sift, the *Voucher of a Doubt, or the *Quota of a Met.
 	Value  any
 	Column *Column
 	Part   *Part
@@ -60,6 +60,7 @@ const (
 	Bind              // evaluates the first argument once, as Column, for the second
 	Sift              // whether the lookup of a key may pass a condition; never null
 	Doubt             // whether a lookup may reject some row of another phase; the same for all rows
+	Met               // whether a limit is known to have had enough rows; the same for all those of a block
 )
 
 // Func describes a function of the runtime.
@@ -224,6 +225,8 @@ type Store struct {
 	CanMatch *Expr
 	// Selective says that the target may tell from its keys that it will not keep a row.
 	Selective bool
+	// Sieved says that it is a side of a join that leaves out the rows without a match, if the other has come first.
+	Sieved bool
 }
 
 // Fold adds the row to its group.

@@ -172,9 +172,10 @@ type Phase struct {
 	PassedOver []int
 	// Ahead lets the phase of a join run ahead of its turn, within the phase of its left rows.
 	Ahead bool
-	// Siftings and Vouchers list those that its expressions use. A sifting follows any that its own condition uses.
+	// These list those that its expressions use. A sifting follows any that its own condition uses.
 	Siftings []*Sifting
 	Vouchers []*Voucher
+	Quotas   []*Quota
 	// Prefers lists the phases that could vouch for it, and so had better come first.
 	Prefers []*Phase
 	// Balances must hold once the source has given its last row.

@@ -19,3 +19,11 @@ type Voucher struct {
 	Phase   *Phase
 	Counter int
 }
+
+// Quota is the number of rows after which a limit drops all the others. An expression of the kind Met is true only if
+// the blocks before this one have brought that many.
+type Quota struct {
+	// Gate numbers the rows. Terms are constants and parts, which add up to the number.
+	Gate  *Gate
+	Terms []*Expr
+}

@@ -146,7 +146,7 @@ func (d *Dispenser) Take(b *Block, fill func() (rows int, err error)) bool {
 // Sequence numbers the rows that reach one point of a phase, from 0 and in input order.
 type Sequence struct {
 	turnstile Turnstile
-	next      int64
+	next      atomic.Int64
 }
 
 // NewSequence returns a sequence that starts at 0.
@@ -169,10 +169,28 @@ func (n *Numbering) Resolve(rows int) {
 	}
 	s := n.sequence
 	n.block.Enter(&s.turnstile)
-	n.first = s.next
-	s.next += int64(rows)
+	n.first = s.next.Add(int64(rows)) - int64(rows)
 	n.block.Leave(&s.turnstile)
 }
 
 // At returns the number of the block's ith row.
 func (n *Numbering) At(i int) int64 { return n.first + int64(i) }
+
+// Quota tells a worker whether a [Sequence] had numbered so many rows when its block began.
+type Quota struct{ Met bool }
+
+// Quota returns that of as many rows as some terms add up to. None is negative.
+func (s *Sequence) Quota(b *Block, terms ...int64) *Quota {
+	q := new(Quota)
+	b.OnReset(func() {
+		if b.Replaying() { // by now the block's own rows have been numbered
+			return
+		}
+		rest := s.next.Load()
+		for _, term := range terms {
+			rest = max(rest-term, -1)
+		}
+		q.Met = rest >= 0
+	})
+	return q
+}

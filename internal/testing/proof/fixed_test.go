@@ -37,7 +37,7 @@ func (p *pipeline) listFiles() *stream {
 		if last, cut := w.cuts[s.out.pass]; cut {
 			listed = rows[:last+1]
 		}
-		w.give(s.out, listed, true, true)
+		w.give(s.out, s.newRows(w, slices.Clone(listed)), true, true)
 	})
 	return p.keep(s.out, s.out.fields)
 }

@@ -61,7 +61,7 @@ var stepKinds = []func(*pipeline, *stream) *stream{
 	(*pipeline).sort, (*pipeline).sortedMerge, (*pipeline).ifEmpty, (*pipeline).group, (*pipeline).group, (*pipeline).window, (*pipeline).window,
 	(*pipeline).lookup, (*pipeline).lookupOwnGroup, (*pipeline).join, (*pipeline).diff, (*pipeline).fanIn, (*pipeline).fanIn, (*pipeline).diamond,
 	(*pipeline).lookupAsOf, (*pipeline).copyNumber, (*pipeline).heldThenFiltered, (*pipeline).heldThenFiltered, (*pipeline).heldThenFiltered,
-	(*pipeline).ranked, (*pipeline).ranked, (*pipeline).joinedThenCounted,
+	(*pipeline).ranked, (*pipeline).ranked, (*pipeline).joinedThenCounted, (*pipeline).computedThenLimited,
 }
 
 // formatSets keeps Parquet, which needs DuckDB, to a third of the seeds.

@@ -14,6 +14,8 @@ import (
 type reason struct {
 	event *event
 	base  *base
+	// next is the first reject of a base that comes after the good row at which it is over its budget.
+	next *event
 }
 
 // judge accepts a block, or as much of it as comes before the end of the run. It reports whether the phase goes
@@ -38,8 +40,11 @@ func (p *pass) judge(b *Block) (goOn bool) {
 	})
 	b.process(rows)
 	v := p.examine(b)
-	if e := v.event; e != nil && e.abort == "" {
+	if e := cmp.Or(v.event, v.next); e != nil && e.abort == "" {
 		b.cutoff = cutoff{set: true, step: e.step, row: e.row, nth: b.rejectsUpTo(e)}
+		if e == v.next {
+			b.cutoff.nth--
+		}
 		b.process(rows)
 		v = p.examine(b)
 	}
@@ -112,7 +117,7 @@ func (b *Block) charge(e *event) *reason {
 	switch seen := s.seenAt(b, e.position); {
 	case e.repeat:
 	case s.trippedAtMinRows(seen - 1):
-		return &reason{base: s}
+		return &reason{base: s, next: e}
 	case s.trips(seen):
 		return &reason{event: e, base: s}
 	}

@@ -44,6 +44,9 @@ func wordValue(w uint64) uint64 {
 	return w * (10000<<32 + 1) >> 32
 }
 
+// DigitsValue returns the number whose eight digits are the bytes of a word, each from 0 to 9 and the first lowest.
+func DigitsValue(w uint64) uint64 { return wordValue(w) }
+
 // digitWord returns the digits of v, which is under 1e8, with leading zeros.
 func digitWord(v uint64) uint64 {
 	high := v * 109951163 >> 40 // v / 10000

@@ -33,7 +33,7 @@ func oddCell(random *rand.Rand, t spec.Type) string {
 	case spec.String:
 		text = []string{"a", "two words", "été", "", "N/A", "=A1"}[random.IntN(6)]
 	default:
-		if text = digits(1 + random.IntN(1+random.IntN(11))); t.Scale > 0 {
+		if text = digits(1 + random.IntN(1+random.IntN(18))); t.Scale > 0 {
 			text += "." + digits(t.Scale)
 		}
 	}

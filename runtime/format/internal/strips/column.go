@@ -52,6 +52,9 @@ func (p *Parser) Read(s Strip, rows []Row, wanted uint64, col *Column, into *for
 		odd = readBools(s, rows, wanted, &into.Bools)
 	case col.short.longest > 0 && !p.Portable:
 		odd &^= readShortNumbers(s, rows, &col.short, &into.Ints)
+		if odd != 0 {
+			odd &^= readTwoWords(s, rows, odd, &col.short, &into.Ints)
+		}
 		if kind == format.Wide {
 			for at := range rows {
 				into.Wides[at] = value.Widen(into.Ints[at])

@@ -169,6 +169,7 @@ func (p *program) describePhase(phase *plan.Phase, worker string) jen.Code {
 		p.vouchers(phase),
 		p.field("Prefers", lists.Map(phase.Prefers, func(v *plan.Phase) int { return slices.Index(p.Phases, v) }),
 			p.phases...),
+		p.field("Filters", phase.Filters),
 	)
 }
 

@@ -52,6 +52,19 @@ func (o *optimizer) eachInlet(visit func(*plan.Inlet, *plan.Phase)) {
 	}
 }
 
+// markFiltered marks the sides of joins at which rows are dropped, or would be.
+func (m *moving) markFiltered() {
+	m.eachInlet(func(inlet *plan.Inlet, phase *plan.Phase) {
+		if _, joins := phase.Source.(*plan.Pairs); !joins || !slices.Contains(phase.Loops[0].Inlets, inlet) {
+			return
+		}
+		ops, _ := trunk(inlet.Phase.Loops[0].Body)
+		_, reads := inlet.Phase.Source.(*plan.Scan)
+		inlet.Phase.Filters = inlet.Phase.Filters || len(m.early[inlet]) > 0 ||
+			reads && slices.ContainsFunc(ops, func(at placed) bool { return m.unwatchedFilter(at.Op) != nil })
+	})
+}
+
 // moving is the state of the rule, while it works backward through the loops.
 type moving struct {
 	*optimizer

@@ -94,9 +94,8 @@ func (t filterTest) vouchers() (all []*plan.Voucher) {
 }
 
 // preferVouchers has each phase ask to follow those that could vouch for it.
-func (o *optimizer) preferVouchers() {
-	m := o.moveTests()
-	o.eachInlet(func(inlet *plan.Inlet, _ *plan.Phase) {
+func (m *moving) preferVouchers() {
+	m.eachInlet(func(inlet *plan.Inlet, _ *plan.Phase) {
 		for _, test := range m.early[inlet] {
 			for _, voucher := range test.vouchers() {
 				inlet.Phase.Prefers = lists.AppendNew(inlet.Phase.Prefers, voucher.Phase)

@@ -49,7 +49,9 @@ func Apply(b *expr.Builder, watchedSteps []string) {
 func SuggestOrder(b *expr.Builder) {
 	if !b.Plan.CanStop() { // the order would decide what is published
 		b.Plan.Prune()
-		(&optimizer{Builder: b, watched: watchedCounters(b.Plan, nil)}).preferVouchers()
+		m := (&optimizer{Builder: b, watched: watchedCounters(b.Plan, nil)}).moveTests()
+		m.preferVouchers()
+		m.markFiltered()
 	}
 }
 

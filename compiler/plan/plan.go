@@ -178,6 +178,8 @@ type Phase struct {
 	Quotas   []*Quota
 	// Prefers lists the phases that could vouch for it, and so had better come first.
 	Prefers []*Phase
+	// Filters marks a side of a join that has a filter, or to which one could move.
+	Filters bool
 	// Balances must hold once the source has given its last row.
 	Balances []spec.Balance
 }

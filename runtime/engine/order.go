@@ -70,7 +70,7 @@ func (o *ordering) arrange(p *Phase) {
 	if join.DropsRight {
 		p.sides.RightBytes = o.size(join.Right)
 	}
-	if join.DropsRight && o.size(join.Left) > 0 && o.size(join.Right) > muchLarger*o.size(join.Left) {
+	if join.DropsRight && o.size(join.Left) > 0 && o.size(join.Right) > muchLarger*o.likelySize(join.Left) {
 		p.sides.LeftFirst = true
 		o.putBefore(join.Left, join.Right)
 		return
@@ -86,6 +86,22 @@ func (o *ordering) arrange(p *Phase) {
 			return
 		}
 	}
+}
+
+// likelySize is size, less what filters are likely to have dropped if the phase is a join that holds its larger side.
+// The rows of that side wait anyway, so little is lost if they prove to be many.
+func (o *ordering) likelySize(phase int) int64 {
+	const keepsOneIn = 4
+	size, p := o.size(phase), o.phases[phase]
+	if !p.sides.LeftFirst {
+		return size
+	}
+	for _, side := range []int{p.Join.Left, p.Join.Right} {
+		if o.phases[side].Filters {
+			size /= keepsOneIn
+		}
+	}
+	return size
 }
 
 // vouchersFirst grants what phases prefer. Of two that would each follow the other, the larger does.

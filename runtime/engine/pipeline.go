@@ -55,6 +55,8 @@ type Phase struct {
 	Vouchers []Voucher
 	// Prefers lists the phases that could vouch for it. They come first where they can, even without the optimiser.
 	Prefers []int
+	// Filters says that it drops some of the rows that it would give to a join, or that it could with the optimiser.
+	Filters bool
 	// Round is the scan of a sharded run in which shards do the work, from 1, or 0 if they do not. Whole gives all
 	// of it to the first shard.
 	Round int

@@ -12,6 +12,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/internal/fetch"
@@ -46,14 +47,26 @@ func (r *Records) Add(key, value []byte) {
 	r.count++
 }
 
-func appendRecord(dst, key, value []byte) []byte {
-	if len(key) < longHeader && len(value) <= math.MaxUint8 {
-		dst = append(dst, byte(len(key)), byte(len(value)))
-	} else {
-		dst = binary.LittleEndian.AppendUint32(append(dst, longHeader), uint32(len(key)))
-		dst = binary.LittleEndian.AppendUint32(dst, uint32(len(value)))
+// AddNumbered is Add for a value that is to follow a number, as a uvarint.
+func (r *Records) AddNumbered(key []byte, number uint64, value []byte) {
+	if size := longHeaderSize + len(key) + binary.MaxVarintLen64 + len(value); cap(r.data)-len(r.data) < size {
+		r.data = slices.Grow(r.data, size)
 	}
-	return append(append(dst, key...), value...)
+	data := appendHeader(r.data, len(key), (bits.Len64(number|1)+6)/7+len(value))
+	r.data = append(binary.AppendUvarint(append(data, key...), number), value...)
+	r.count++
+}
+
+func appendRecord(dst, key, value []byte) []byte {
+	return append(append(appendHeader(dst, len(key), len(value)), key...), value...)
+}
+
+func appendHeader(dst []byte, keySize, valueSize int) []byte {
+	if keySize < longHeader && valueSize <= math.MaxUint8 {
+		return append(dst, byte(keySize), byte(valueSize))
+	}
+	dst = binary.LittleEndian.AppendUint32(append(dst, longHeader), uint32(keySize))
+	return binary.LittleEndian.AppendUint32(dst, uint32(valueSize))
 }
 
 // set makes a record the only one.

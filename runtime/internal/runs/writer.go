@@ -45,10 +45,22 @@ func (w *writer) addAll(records *Records) error {
 	}
 	for data := records.data; len(data) > 0; {
 		_, _, end := bounds(data)
-		if err := w.add(data[:end]); err != nil {
+		if err := w.open(end); err != nil {
 			return err
 		}
-		data = data[end:]
+		// All that the frame and buf have room for go in one move.
+		last, room := 0, min(len(data), cap(w.buf)-len(w.buf))
+		count, weight := w.count, w.weight
+		for end < room && weight+max(end-last, leastRecordBytes) < w.frameBytes {
+			_, _, size := bounds(data[end:])
+			if end+size > room {
+				break
+			}
+			count, weight, last, end = count+1, weight+max(end-last, leastRecordBytes), end, end+size
+		}
+		w.count, w.weight, w.last = count, weight, w.last+last
+		w.buf, data = append(w.buf, data[:end]...), data[end:]
+		w.added()
 	}
 	return nil
 }
@@ -117,6 +129,7 @@ func (w *writer) makeRoom(need int) error {
 	space := w.run.space
 	if w.extentBytes > 0 {
 		if buf, ok := spill.TryMake[byte](space, max(w.extentBytes, need)); ok {
+			spill.Warm(buf)
 			w.buf, w.extentBytes = buf[:0], min(2*w.extentBytes, mostExtentBytes)
 			return nil
 		}

@@ -2,13 +2,19 @@ package spill
 
 import (
 	"runtime"
+	"runtime/debug"
 	"sync"
 )
 
 // hugeHeapBytes is about what the pages of a few large Parquet files take, with their garbage.
 const hugeHeapBytes = 64 << 20
 
-var hugeHeap sync.Once
+var (
+	hugeHeap sync.Once
+	// ballast is never touched, and so takes no memory. It spares a small heap the collections that each doubling would
+	// start, in which every string of every page is visited.
+	ballast []byte
+)
 
 // PreferHugeHeap is for a part that is about to fill tens of megabytes of Go's heap, which would take a fault for each
 // small page. It marks a stretch that nothing has touched, and frees it. The heap then grows into that stretch.
@@ -17,7 +23,10 @@ func PreferHugeHeap(memory int64) {
 		return
 	}
 	hugeHeap.Do(func() {
+		percent := debug.SetGCPercent(-1) // or each of the two would start a collection of its own
+		ballast = make([]byte, hugeHeapBytes/4)
 		PreferHugePages(make([]byte, hugeHeapBytes))
 		runtime.GC()
+		debug.SetGCPercent(percent)
 	})
 }

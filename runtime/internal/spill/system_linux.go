@@ -2,7 +2,11 @@
 
 package spill
 
-import "golang.org/x/sys/unix"
+import (
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
 
 const (
 	hasHugePages = true
@@ -46,6 +50,19 @@ func PreferHugePages(buffer []byte) {
 	if cap(buffer) >= hugePage {
 		_ = unix.Madvise(buffer[:cap(buffer)], unix.MADV_HUGEPAGE)
 	}
+}
+
+// Warm is for fresh memory that is about to be filled from its start, while other workers wait. One of their threads
+// then takes the faults of all but its first huge page. The memory may be freed at any time.
+func Warm(buffer []byte) {
+	if len(buffer) < 2*hugePage {
+		return
+	}
+	go func() {
+		for page := range slices.Chunk(buffer[hugePage:], hugePage) {
+			_ = unix.Madvise(page, unix.MADV_POPULATE_WRITE)
+		}
+	}()
 }
 
 func unmap(mapping []byte) { _ = unix.Munmap(mapping) }

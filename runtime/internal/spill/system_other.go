@@ -13,4 +13,7 @@ func remap([]byte, int) []byte { return nil }
 // PreferHugePages does nothing.
 func PreferHugePages([]byte) {}
 
+// Warm does nothing.
+func Warm([]byte) {}
+
 func unmap([]byte) {}

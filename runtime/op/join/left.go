@@ -171,24 +171,34 @@ func (s *Left[L]) Writer(b *engine.Block) *LeftWriter[L] {
 		b.OnCommit(j.step, func() error { return r.takeAhead(b, w) })
 		return w
 	}
+	if s.dealer != nil {
+		w.dealOnCommit(b)
+		return w
+	}
 	records := w.encodeOnCommit(b)
 	if s.withKeys() != s.Spool {
 		s.copyKeysOnCommit(b, records)
 	}
-	if s.dealer == nil {
-		s.Attach(b, j.step, records)
-		return w
+	s.Attach(b, j.step, records)
+	return w
+}
+
+func (w *LeftWriter[L]) dealOnCommit(b *engine.Block) {
+	var h hand
+	var encoder record.Encoder
+	s := w.side
+	row := func(i int) []byte {
+		encoder.Reset()
+		s.join.def.Encode(&encoder, &w.rows[i])
+		return encoder.Bytes()
 	}
 	deal := func() error {
 		b.Enter(&s.turnstile)
-		if err := records.Each(s.dealer.add); err != nil {
-			return err // the turnstile stays shut, and the error ends the phase
-		}
+		h.claim(s.dealer, len(w.rows))
 		b.Leave(&s.turnstile)
-		return nil
+		return h.deal(b, &w.Keys, row)
 	}
-	s.OnCommit(b, j.step, deal, func() exchange.Records { return records.Each })
-	return w
+	s.OnCommit(b, s.join.step, deal, func() exchange.Records { return recordsOf(&w.Keys, row) })
 }
 
 func (s *Left[L]) copyKeysOnCommit(b *engine.Block, records *runs.Records) {

@@ -3,8 +3,7 @@ package join
 import (
 	"cmp"
 	"encoding/binary"
-	"hash/maphash"
-	"math/bits"
+	"math/rand/v2"
 	"sync/atomic"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
@@ -14,7 +13,7 @@ import (
 )
 
 // A place orders the result. That of a left row is its number, and those of right rows come after all of them.
-const firstRightPlace = 1 << 62
+const firstRightPlace = 1 << 48
 
 // partitions joins sides of any size. Their rows are dealt out by key as they come, so that the right rows of each
 // partition fit in memory. It joins the partitions on all threads, and merges their pairs by place.
@@ -40,8 +39,8 @@ const (
 
 func newPartitions(run *engine.Run, scheme *hashed.Scheme) *partitions {
 	p := &partitions{run: run, scheme: scheme, space: spill.New(run, 0)}
-	p.left.seed = maphash.MakeSeed()
-	p.right.seed, p.right.place = p.left.seed, firstRightPlace
+	p.left = dealer{factor: rand.Uint64() | 1, keys: scheme.NewKeys()}
+	p.right = dealer{factor: p.left.factor, keys: scheme.NewKeys(), place: firstRightPlace}
 	buffers := run.Pool.Limit() / 8
 	p.all = make([]partition, max(min(buffers/leastPartitionBuffer, int64(partitionsPerThread*run.Threads)), 2))
 	buffer := int(min(max(buffers/int64(len(p.all)), leastPartitionBuffer), mostPartitionBuffer))
@@ -50,38 +49,9 @@ func newPartitions(run *engine.Run, scheme *hashed.Scheme) *partitions {
 		p.all[i] = partition{left: spool(), right: spool(), pairs: spool()}
 		p.left.spools, p.right.spools = append(p.left.spools, p.all[i].left), append(p.right.spools, p.all[i].right)
 	}
+	p.left.turnstiles = make([]engine.Turnstile, min(scheme.Segments, len(p.all)))
+	p.right.turnstiles = make([]engine.Turnstile, len(p.left.turnstiles))
 	return p
-}
-
-// dealer moves the rows of one side to their partitions.
-type dealer struct {
-	seed   maphash.Seed
-	spools []*runs.Spool
-	// place is that of the next row.
-	place uint64
-	value []byte
-}
-
-func (d *dealer) add(key, row []byte) error {
-	d.value = append(binary.AppendUvarint(d.value[:0], d.place), row...)
-	return d.addPlaced(key, d.value)
-}
-
-// addPlaced is add for a row that comes after its place.
-func (d *dealer) addPlaced(key, value []byte) error {
-	d.place++
-	to := d.place % uint64(len(d.spools))
-	if len(key) > 0 {
-		to, _ = bits.Mul64(maphash.Bytes(d.seed, key), uint64(len(d.spools)))
-	}
-	return d.spools[to].Add(key, value)
-}
-
-func (d *dealer) finish() (err error) {
-	for _, spool := range d.spools {
-		err = cmp.Or(err, spool.Finish())
-	}
-	return err
 }
 
 // join returns the pairs of the finished sides. Partitions that are too large are split, if that is allowed.

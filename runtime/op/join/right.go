@@ -58,6 +58,7 @@ func (s *Right) Open() (err error) {
 func (s *Right) spill(keys *Keys, i int, row []byte) error {
 	if !s.full {
 		s.spilled = newPartitions(s.space.Run, s.scheme)
+		s.dealer = &s.spilled.right
 		for n := int32(1); int(n) <= s.rows.Len(); n++ {
 			s.key = s.key[:0]
 			if key, canMatch := s.rows.Key(n); canMatch {

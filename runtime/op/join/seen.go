@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/sluice-etl/sluice/runtime/engine"
+	"github.com/sluice-etl/sluice/runtime/internal/fetch"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
 )
 
@@ -32,22 +33,39 @@ func NewRepeats(run *engine.Run, step int) *Occurrences {
 
 // answer gives those for the keys within the stretch, and makes them void.
 func (s *seen) answer(keys *Keys, earlier []int64) {
-	for row := range earlier {
-		word, isWord := keys.Word(row)
-		if s.bits == nil && isWord {
+	for row := 0; s.bits == nil && row < len(earlier); row++ {
+		if word, isWord := keys.Word(row); isWord {
 			s.bits = spill.Make[uint64](s.space, int(max(min(s.space.Run.Pool.Limit()/32, mostSeenBytes)/8, 1)))
 			s.lowest = word - uint64(len(s.bits))*64/2
 		}
-		at := word - s.lowest
-		if !isWord || at/64 >= uint64(len(s.bits)) {
+	}
+	const burst = 64 // the words were last changed by other processors, and are asked for ahead
+	var words [burst]uint32
+	for first := 0; first < len(earlier) && s.bits != nil; first += burst {
+		end := min(first+burst, len(earlier))
+		for row := first; row < end; row++ {
+			word, _ := keys.Word(row)
+			words[row%burst] = uint32(min((word-s.lowest)/64, uint64(len(s.bits)-1)))
+		}
+		fetch.EachToChange(s.bits, words[:end-first])
+		s.mark(keys, earlier[:end], first)
+	}
+}
+
+func (s *seen) mark(keys *Keys, earlier []int64, first int) {
+	words, lowest, highest, least, asked, repeats := s.bits, s.lowest, s.highest, s.least, s.asked, s.repeats
+	for row := first; row < len(earlier); row++ {
+		word, isWord := keys.Word(row)
+		at := word - lowest
+		if !isWord || at/64 >= uint64(len(words)) {
 			continue
 		}
-		earlier[row] = int64(s.bits[at/64] >> (at % 64) & 1)
-		s.bits[at/64] |= 1 << (at % 64)
-		s.asked++
-		s.repeats, s.highest, s.least = s.repeats+earlier[row], max(s.highest, at), max(s.least, ^at)
+		before := int64(words[at/64] >> (at % 64) & 1)
+		words[at/64] |= 1 << (at % 64)
+		earlier[row], asked, repeats, highest, least = before, asked+1, repeats+before, max(highest, at), max(least, ^at)
 		keys.VoidAt(row)
 	}
+	s.highest, s.least, s.asked, s.repeats = highest, least, asked, repeats
 }
 
 // counted returns the number of keys that the bits account for.

@@ -19,6 +19,8 @@ type table struct {
 	// overflow takes the first row that there is no room for, and all that follow it. Full is then set.
 	overflow func(keys *Keys, i int, row []byte) error
 	full     bool
+	// dealer, if overflow has set it, takes the rows of later blocks in its place.
+	dealer *dealer
 	// divert, if set, takes the rows in place of the table.
 	divert taker
 	// taken counts all the rows, and bytes and longest measure them.
@@ -52,30 +54,41 @@ func (t *table) Writer(b *engine.Block) *Writer {
 		w.Row.Reset()
 		w.edges = append(w.edges[:0], 0)
 	})
+	var h hand
 	keep := func() error {
 		b.Enter(&t.turnstile)
+		if t.dealer != nil {
+			h.claim(t.dealer, w.Keys.Len())
+			b.Leave(&t.turnstile)
+			return h.deal(b, &w.Keys, w.row)
+		}
 		if err := t.take(&w.Keys, w.Row.Bytes(), w.edges); err != nil {
 			return err // the turnstile stays shut, and the error ends the phase
 		}
 		b.Leave(&t.turnstile)
 		return nil
 	}
-	t.OnCommit(b, t.step, keep, func() exchange.Records { return w.each })
+	t.OnCommit(b, t.step, keep, func() exchange.Records { return recordsOf(&w.Keys, w.row) })
 	return w
 }
 
 // End adds the row.
 func (w *Writer) End() { w.edges = append(w.edges, len(w.Row.Bytes())) }
 
-func (w *Writer) each(add func(key, value []byte) error) error {
-	var key []byte
-	for i := range w.Keys.Len() {
-		key = appendKey(key[:0], &w.Keys, i)
-		if err := add(key, w.Row.Bytes()[w.edges[i]:w.edges[i+1]]); err != nil {
-			return err
+func (w *Writer) row(i int) []byte { return w.Row.Bytes()[w.edges[i]:w.edges[i+1]] }
+
+// recordsOf returns a record for each key.
+func recordsOf(keys *Keys, row func(i int) []byte) exchange.Records {
+	return func(add func(key, value []byte) error) error {
+		var key []byte
+		for i := range keys.Len() {
+			key = appendKey(key[:0], keys, i)
+			if err := add(key, row(i)); err != nil {
+				return err
+			}
 		}
+		return nil
 	}
-	return nil
 }
 
 // appendKey appends a row's key as records have it. A void key is empty.

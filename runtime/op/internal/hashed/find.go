@@ -8,22 +8,14 @@ import (
 )
 
 // cachedRows is the most rows that are not worth fetching ahead.
-const cachedRows = 1 << 13
+const cachedRows = 1 << 12
 
-// guess gives the row that each hash is likely to lead to, 0 if there is none for certain, or -1 if that takes a
-// search. It looks at two slots without a branch, and fetches the keys of those rows.
+// guess gives the first row that has each hash, or 0. Two slots settle most, and it looks at those without a branch.
 func (r *Rows) guess(hashes []uint64, likely []int32) {
-	large := r.count > cachedRows
-	if large {
-		r.fetchSlots(hashes)
-	}
 	const unknown = 1<<32 - 1
 	for i, hash := range hashes {
 		at, start := r.home(hash)
-		after := at + 1
-		if after == start+r.regionSize {
-			after = start
-		}
+		after := r.after(at, start)
 		slot, next, row := r.slots[at], r.slots[after], uint64(unknown)
 		if min(next, (next^hash)>>32) == 0 {
 			row = next
@@ -31,19 +23,30 @@ func (r *Rows) guess(hashes []uint64, likely []int32) {
 		if min(slot, (slot^hash)>>32) == 0 {
 			row = slot
 		}
+		for row == unknown {
+			after = r.after(after, start)
+			if next = r.slots[after]; min(next, (next^hash)>>32) == 0 {
+				row = next
+			}
+		}
 		likely[i] = int32(row)
-	}
-	if large {
-		r.fetchCells(likely)
 	}
 }
 
-func (r *Rows) fetchCells(rows []int32) {
-	var sum byte
-	for _, n := range rows {
-		sum += r.rowAt(max(n, 0))[0]
+// after returns the slot that follows one, in the region that has a start.
+func (r *Rows) after(at, start uint64) uint64 {
+	if at++; at == start+r.regionSize {
+		at = start
 	}
-	runtime.KeepAlive(sum)
+	return at
+}
+
+func (r *Rows) fetchCells(rows []int32) {
+	var cells [stride]*byte
+	for i, n := range rows {
+		cells[i] = &r.keyAt(n)[0]
+	}
+	fetch.At(cells[:len(rows)])
 }
 
 // FetchedRows is how often [Rows.Fetch] is to be called. The processor can wait for about so many misses at once.
@@ -101,31 +104,45 @@ func (r *Rows) Find(into []int32, keys *Keys) []int32 {
 		}
 		return found
 	}
-	if len(found) == 1 { // which is not worth the setting up of a burst
+	if len(found) == 1 { // which is not worth the setting up of a stride
 		key := &keys.cells[0]
 		found[0] = int32(*r.slotOf(r.scheme.Hash(key), key, keys.longBytes(key)))
 		return found
 	}
-	return r.findInBursts(found, keys)
+	return r.findInStrides(found, keys)
 }
 
-func (r *Rows) findInBursts(found []int32, keys *Keys) []int32 {
-	var room [burst]uint64
-	for first := 0; first < len(found); first += burst {
-		cells := keys.cells[first:min(first+burst, len(found))]
-		hashes, some := room[:len(cells)], found[first:][:len(cells)]
+// findInStrides works on three strides of keys at once. It asks for the slots of one, reads those of the one before and
+// asks for their rows, and compares the keys of the third. So the memory is busy while the processor is.
+func (r *Rows) findInStrides(found []int32, keys *Keys) []int32 {
+	var room [4][stride]uint64
+	large := r.count > cachedRows
+	for n := 0; (n-2)*stride < len(found); n++ {
+		cells := strideOf(keys.cells, n)
+		hashes := room[n&3][:len(cells)]
 		for i := range cells {
 			hashes[i] = r.scheme.Hash(&cells[i])
 		}
-		r.guess(hashes, some)
-		for i := range cells {
-			key := &cells[i]
-			if some[i] != 0 && (some[i] < 0 || *r.keyAt(some[i]) != *key || key[mostInline] == longMark) {
-				some[i] = int32(*r.slotOf(hashes[i], key, keys.longBytes(key)))
-			}
+		if large {
+			r.fetchSlots(hashes)
 		}
+		likely := strideOf(found, n-1)
+		if r.guess(room[(n-1)&3][:len(likely)], likely); large {
+			r.fetchCells(likely)
+		}
+		r.confirm(strideOf(found, n-2), strideOf(keys.cells, n-2), &room[(n-2)&3], keys)
 	}
 	return found
+}
+
+// confirm searches for the keys whose guess may be wrong.
+func (r *Rows) confirm(likely []int32, cells []Cell, hashes *[stride]uint64, keys *Keys) {
+	for i := range cells {
+		key := &cells[i]
+		if likely[i] != 0 && (*r.keyAt(likely[i]) != *key || key[mostInline] == longMark) {
+			likely[i] = int32(*r.slotOf(hashes[i], key, keys.longBytes(key)))
+		}
+	}
 }
 
 // KeepLast reports whether any row has the last of some keys. If none has, it takes the key off the list.

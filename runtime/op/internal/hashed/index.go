@@ -3,9 +3,9 @@ package hashed
 import (
 	"bytes"
 	"math/bits"
-	"runtime"
 	"slices"
 
+	"github.com/sluice-etl/sluice/runtime/internal/fetch"
 	"github.com/sluice-etl/sluice/runtime/internal/spill"
 )
 
@@ -138,9 +138,11 @@ func (r *Rows) firstAt(place uint32) int32 {
 
 func (r *Rows) linkMarked(lastFirst bool) (repeats bool) {
 	r.firsts = spill.Make[int32](r.space, r.keys+1)
-	if r.keys < r.Len() {
-		r.next = spill.Make[int32](r.space, r.count)
+	if r.keys == r.Len() {
+		r.placeUnique()
+		return false
 	}
+	r.next = spill.Make[int32](r.space, r.count)
 	for turn := 1; turn < r.count; turn++ {
 		n := r.nth(turn, lastFirst)
 		if place := r.placeOf(r.keyAt(n)); place != 0 {
@@ -151,6 +153,19 @@ func (r *Rows) linkMarked(lastFirst bool) (repeats bool) {
 		}
 	}
 	return repeats
+}
+
+// placeUnique is for rows that each have a place of their own. So nothing is read there, and threads share the work.
+func (r *Rows) placeUnique() {
+	threads := max(min(r.space.Run.Threads, mostRegions, r.count/leastToShare), 1)
+	_ = r.space.Run.InParallel(threads, func(thread int) error { // a panic has ended the run
+		firsts, marks, lowest := r.firsts, r.marks, uint64(r.lowest)
+		for n, end := 1+r.Len()*thread/threads, r.Len()*(thread+1)/threads; n <= end; n++ {
+			word, _ := r.keyAt(int32(n)).words()
+			firsts[placeAmong(marks, word-lowest)] = int32(n)
+		}
+		return nil
+	})
 }
 
 // placeOf returns 0 for a key that has no mark.
@@ -235,18 +250,18 @@ func (r *Rows) slotOf(hash uint64, key *Cell, long []byte) *uint64 {
 				return slot
 			}
 		}
-		if at++; at == start+r.regionSize {
-			at = start
-		}
+		at = r.after(at, start)
 	}
 }
 
-// fetchSlots loads the first slot of each hash. No load waits for another, so the processor overlaps the cache misses.
+// fetchSlots asks for the first slots of each hash.
 func (r *Rows) fetchSlots(hashes []uint64) {
-	var sum uint64
-	for _, hash := range hashes {
-		at, _ := r.home(hash)
-		sum += r.slots[at]
+	var homes [stride]uint32
+	for some := range slices.Chunk(hashes, stride) {
+		for i, hash := range some {
+			at, _ := r.home(hash)
+			homes[i] = uint32(at)
+		}
+		fetch.Each(r.slots, homes[:len(some)], 2)
 	}
-	runtime.KeepAlive(sum)
 }

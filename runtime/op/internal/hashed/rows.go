@@ -157,6 +157,7 @@ func (r *Rows) storeLong(cell *Cell, hash uint64, data []byte) bool {
 		if !fits {
 			return false
 		}
+		spill.Warm(piece)
 		r.long, last = append(r.long, piece[:0]), last+1
 	}
 	piece := r.long[last]

@@ -42,10 +42,20 @@ const (
 	firstEntries = 16
 	mostEntries  = 1 << 30
 	// Up to cachedSlots, a table is kept nearly empty, since a collision costs more than the room. Past it, a
-	// table is half full at most, and its memory is fetched ahead for a burst of keys.
+	// table is half full at most, and its memory is fetched ahead.
 	cachedSlots = 4096
 	burst       = 256
+	// stride is about as many cache misses as the processor can wait for at once.
+	stride = 16
 )
+
+// strideOf returns the nth stride of a list. It is empty if there is none.
+func strideOf[T any](list []T, n int) []T {
+	if n < 0 || n*stride >= len(list) {
+		return nil
+	}
+	return list[n*stride : min((n+1)*stride, len(list))]
+}
 
 // NewTable returns an empty table.
 func NewTable[V any](scheme *Scheme, space *spill.Space) Table[V] {
@@ -64,15 +74,16 @@ func (t *Table[V]) Insert(ids []int32, keys *Keys, refs []Ref) []int32 {
 		}
 		return ids
 	}
-	var room [burst]uint32
-	for some := range slices.Chunk(refs, burst) {
-		likely := room[:len(some)]
-		t.guess(likely, some)
+	// Each stage works a stride behind the one that has asked for its memory.
+	var room [4][stride]uint32
+	for n := 0; (n-3)*stride < len(refs); n++ {
+		t.fetchSlots(strideOf(refs, n))
+		t.guess(&room[(n-1)&3], strideOf(refs, n-1))
 		if len(t.long) > 0 {
-			t.fetchLong(likely)
+			t.fetchLong(room[(n-2)&3][:len(strideOf(refs, n-2))])
 		}
-		for i, ref := range some {
-			id, key := int32(likely[i]), &keys.cells[uint32(ref)]
+		for i, ref := range strideOf(refs, n-3) {
+			id, key := int32(room[(n-3)&3][i]), &keys.cells[uint32(ref)]
 			if t.Entries[id].key != *key || key[mostInline] == longMark {
 				id = t.search(keys, ref)
 			}
@@ -107,16 +118,20 @@ func sameLong(x *Cell, xLong []byte, y *Cell, yLong []byte) bool {
 	return x[mostInline] == longMark && bytes.Equal(x.bytes(xLong), y.bytes(yLong))
 }
 
-// guess gives the first entry that has the hash of each key, or else 0, and fetches those entries.
-func (t *Table[V]) guess(likely []uint32, refs []Ref) {
+func (t *Table[V]) fetchSlots(refs []Ref) {
 	const usualSearch = 3
+	var homes [stride]uint32
+	for i, ref := range refs {
+		homes[i] = uint32(uint64(ref) >> (t.shift & 63))
+	}
+	fetch.Each(t.slots, homes[:len(refs)], usualSearch)
+}
+
+// guess gives the first entry that has the hash of each key, or else 0, and fetches those entries.
+func (t *Table[V]) guess(likely *[stride]uint32, refs []Ref) {
 	slots, shift := t.slots, t.shift&63
 	for i, ref := range refs {
-		likely[i] = uint32(uint64(ref) >> shift)
-	}
-	fetch.Each(slots, likely, usualSearch)
-	for i, ref := range refs {
-		at := int(likely[i])
+		at := int(uint64(ref) >> shift)
 		slot := slots[at]
 		for min(slot, (slot^uint64(ref))>>32) != 0 {
 			at = (at + 1) & (len(slots) - 1)
@@ -124,13 +139,13 @@ func (t *Table[V]) guess(likely []uint32, refs []Ref) {
 		}
 		likely[i] = max(uint32(slot), 1) - 1
 	}
-	fetch.EachToChange(t.Entries, likely)
+	fetch.EachToChange(t.Entries, likely[:len(refs)])
 }
 
 // fetchLong fetches the start of the long keys of some entries.
 func (t *Table[V]) fetchLong(ids []uint32) {
 	const usualBytes = 48
-	var offsets [burst]uint32
+	var offsets [stride]uint32
 	for i, id := range ids {
 		if key := &t.Entries[id].key; key[mostInline] == longMark {
 			_, place := key.words()

@@ -31,7 +31,7 @@ var sabotageSites = map[string]struct {
 	fails bool
 }{
 	"sort":         {"internal/runs/sorter.go", "w.add(b.record(i))", true},
-	"spool":        {"internal/runs/writer.go", "w.add(data[:end])", true},
+	"spool":        {"internal/runs/spool.go", "s.writer.addAll(records)", true},
 	"fold":         {"op/group/writer.go", "grown += fold(&st.value, &args[row])", false},
 	"spilledFold":  {"op/group/overflow.go", "grownBytes = def.Fold(s, &x.args)", false},
 	"spilledKeys":  {"op/group/finish.go", "f.byPosition.Add(f.encode(key, &f.state))", true},
@@ -44,7 +44,7 @@ var sabotageSites = map[string]struct {
 	"singles":      {"op/join/blocks.go", "pairs, rows = append(pairs, pair{left, right, min(right, 1)}), append(rows, row)", false},
 	"spilledPairs": {"op/join/partitions.go", "w.add(w.place, w.value)", true},
 	"index":        {"op/join/table.go", "t.take(&w.Keys, w.Row.Bytes(), w.edges)", true},
-	"seen":         {"op/join/seen.go", "s.asked++", false},
+	"seen":         {"op/join/seen.go", "asked++", false},
 	"occurrences":  {"op/join/occurrences.go", "*count++", false},
 	"queue":        {"engine/queue.go", "q.merged = append(q.merged, &first.row)", false},
 	"drain":        {"engine/memory.go", "size += write(&rest[rows])", false},
@@ -206,6 +206,9 @@ func TestLostOrDoubledRowFailsTheRun(t *testing.T) {
 				flags, keys = append(flags, "--memory", "256KiB"), 20_000
 			}
 			every := "0"
+			if c.site == "spool" { // which takes blocks, and also those of the other steps
+				flags, every = append(flags, "--row-set-size", "1"), "101"
+			}
 			if c.site == "index" || c.site == "fold" && c.step == "if_empty" || c.step == "explode" && c.sharded { // these take a block's rows at once
 				every = "1"
 			}

@@ -62,7 +62,8 @@ func (s *seen) mark(keys *Keys, earlier []int64, first int) {
 		}
 		before := int64(words[at/64] >> (at % 64) & 1)
 		words[at/64] |= 1 << (at % 64)
-		earlier[row], asked, repeats, highest, least = before, asked+1, repeats+before, max(highest, at), max(least, ^at)
+		asked++
+		earlier[row], repeats, highest, least = before, repeats+before, max(highest, at), max(least, ^at)
 		keys.VoidAt(row)
 	}
 	s.highest, s.least, s.asked, s.repeats = highest, least, asked, repeats

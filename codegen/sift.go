@@ -63,7 +63,8 @@ func (w *worker) declareQuotas() {
 		for _, term := range q.Terms {
 			args = append(args, w.eval(term, "").value)
 		}
-		w.declareEarly(q, w.Steps[q.Gate.Part.Step].Name+" quota", w.parts[q.Gate.Part].code().dot("Quota").call(args...))
+		sequence := q.Gate.Part
+		w.declareEarly(q, w.Steps[sequence.Step].Name+" quota", w.parts[sequence].code().dot("Quota").call(args...))
 	}
 }
 

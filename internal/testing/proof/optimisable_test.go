@@ -71,7 +71,8 @@ func (p *pipeline) limitAll(in *stream) *stream { return p.limitBy(in, nil) }
 // computedThenLimited draws some row steps, and a limit that might come before them.
 func (p *pipeline) computedThenLimited(in *stream) *stream {
 	for range 1 + p.IntN(3) {
-		in = pick(p.dice, (*pipeline).compute, (*pipeline).compute, (*pipeline).lookupNew, (*pipeline).plainFilter)(p, in)
+		in = pick(p.dice, (*pipeline).compute, (*pipeline).compute, (*pipeline).lookupNew,
+			(*pipeline).plainFilter)(p, in)
 	}
 	return p.limitAll(in)
 }

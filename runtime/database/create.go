@@ -61,7 +61,7 @@ func (w *Writer) refuseRestart() error {
 	for _, step := range w.options.Continues {
 		if name := report.Safe(w.run.Step(step).Name); !w.router.split() && w.spool == nil && w.keeper.HasLoaded(step) {
 			return report.Errorf("it would get only the rows that are new to %q, and none of those of earlier runs; "+
-				"make the table yourself, or use --reset-state=%[1]s, and all its rows come again, to every target", name)
+				"make the table yourself, or use --reset-state=%[1]s, and all its rows come again", name)
 		}
 	}
 	return nil

@@ -65,7 +65,8 @@ func TestSightingsKnowAKeyInAnySpelling(t *testing.T) {
 			cases = append(cases, [3]string{"uuid", id, strings.ToUpper(id)})
 		}
 		for _, c := range cases {
-			b.exec("CREATE TABLE d (id " + c[0] + ", tier text, valid_from date, valid_to date, UNIQUE (id, valid_from))")
+			b.exec("CREATE TABLE d (id " + c[0] + ", tier text, valid_from date, valid_to date, " +
+				"UNIQUE (id, valid_from))")
 			options := versioned("d", "id at:date tier", spec.Versions{Effective: 1, Tracked: []int{2}})
 			b.write(options, c[1]+"|2026-05-01|gold", c[1]+"|2026-05-09|gold").succeeds()
 			b.write(options, c[2]+"|2026-05-05|silver").succeeds()

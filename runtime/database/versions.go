@@ -93,7 +93,8 @@ func (w *Writer) bindVersions(session driver.Session, t *target) error {
 // layOut makes the writes, and says what the searches copy.
 func (v *versions) layOut(search *driver.Finder) {
 	load, end := search.Load, len(search.Load.Columns)
-	columns, identity := append(slices.Clip(load.Columns), search.To, search.From), append(slices.Clip(v.keys), v.Effective)
+	columns := append(slices.Clip(load.Columns), search.To, search.From)
+	identity := append(slices.Clip(v.keys), v.Effective)
 	var fields []int
 	for k, column := range load.Columns {
 		if fields = append(fields, k); !slices.Contains(slices.Concat(identity, v.Tracked, v.Overwritten), k) {
@@ -162,12 +163,12 @@ func (a applying) tryVersions(rows []driver.Row) (*driver.Failure, error) {
 	previous, saved := v.latest, false
 	v.forget()
 	for i := 0; i < len(rows) && failure == nil && err == nil; i++ {
-		does := &a.effects[rows[i].Index]
-		if v.tie(previous, rows[i].Values) {
+		switch does := &a.effects[rows[i].Index]; {
+		case v.tie(previous, rows[i].Values):
 			*does, a.sightings[rows[i].Index].needed = unchanged, false
-		} else if v.outlooks[i].resumed != nil && v.untracked != nil {
+		case v.outlooks[i].resumed != nil && v.untracked != nil:
 			failure = a.refuseLate(i)
-		} else if *does != unchanged {
+		case *does != unchanged:
 			*does, err = a.plan(i, rows[i])
 		}
 		previous = rows[i].Values

@@ -26,9 +26,8 @@ func (k *Keeper) findPredecessors(own *document, steps []tracker) (map[tracker]p
 		home := k.sibling(state).owner()
 		for _, name := range slices.Sorted(maps.Keys(d.Steps)) {
 			for _, t := range steps {
-				s, old := t.scope(), d.Steps[name]
-				shared := slices.ContainsFunc(old.Targets, func(to string) bool { return slices.Contains(s.targets, to) })
-				if _, has := found[t]; has || !shared || (s.cursor.By == "") != (old.Cursor.By == "") || !s.reads(old, home) {
+				old := d.Steps[name]
+				if _, has := found[t]; has || !t.scope().loadsLike(old, home) {
 					continue
 				}
 				if again, err := t.wouldRepeat(old); err != nil {
@@ -44,12 +43,17 @@ func (k *Keeper) findPredecessors(own *document, steps []tracker) (map[tracker]p
 		return nil, err
 	}
 	return found, k.failed(k.store.Others(func(state string, data []byte) error {
-		d, err := k.decode(data)
-		if err != nil { // its own runs will say so
-			return nil //nolint:nilerr
+		if d, _ := k.decode(data); d != nil { // else its own runs will say that it is damaged
+			return search(state, d)
 		}
-		return search(state, d)
+		return nil
 	}))
+}
+
+// loadsLike reports whether the step has the source of an entry, and one of its targets.
+func (s *scoped) loadsLike(old *entry, home string) bool {
+	shared := slices.ContainsFunc(old.Targets, func(to string) bool { return slices.Contains(s.targets, to) })
+	return shared && (s.cursor.By == "") == (old.Cursor.By == "") && s.reads(old, home)
 }
 
 // sibling returns the keeper of another state in the same store. It has no steps.
@@ -72,8 +76,8 @@ func (k *Keeper) refuseRepeat(d *document) error {
 	found, err := k.findPredecessors(d, newcomers(d, k.trackers))
 	for _, t := range k.trackers {
 		if p, has := found[t]; has && err == nil {
-			return k.refuse("has nothing of %q, but step %q of state %s has loaded the same source into the same target; "+
-				"if that is its old name, use --carry-state once, and no row comes again; "+
+			return k.refuse("has nothing of %q, but step %q of state %s has loaded the same source "+
+				"into the same target; if that is its old name, use --carry-state once, and no row comes again; "+
 				"if both are meant, use --reset-state=%[3]s once, and all rows come again",
 				report.Safe(t.scope().name()), report.Safe(p.step), report.Safe(p.state))
 		}

@@ -28,7 +28,9 @@ func (k *Keeper) Stage() (err error) {
 			next.Steps[t.scope().name()], changed = advanced, true
 		}
 	}
-	next.Afresh = slices.DeleteFunc(slices.Clone(k.old.Afresh), func(name string) bool { return next.Steps[name] != nil })
+	next.Afresh = slices.DeleteFunc(slices.Clone(k.old.Afresh), func(name string) bool {
+		return next.Steps[name] != nil
+	})
 	if token := k.run.Publisher.Token; token != "" {
 		kept := next.Sharded[max(len(next.Sharded)-rememberedShardedRuns+1, 0):]
 		next.Sharded, changed = append(slices.Clone(kept), token), true

@@ -91,7 +91,8 @@ func (k *Keeper) decode(data []byte) (*document, error) {
 	}
 	whole := string(first) == fmt.Sprintf(heading+checksum, formatVersion, sha256.Sum256(body))
 	lacksCursor := func(e *entry) bool { return e == nil || e.Cursor == nil }
-	if !whole || json.Unmarshal(body, d) != nil || slices.ContainsFunc(slices.Collect(maps.Values(d.Steps)), lacksCursor) {
+	whole = whole && json.Unmarshal(body, d) == nil
+	if !whole || slices.ContainsFunc(slices.Collect(maps.Values(d.Steps)), lacksCursor) {
 		return nil, k.refuse("is damaged: it does not match its checksum; restore it together with the target, or %s",
 			report.Safe(resetRemedy))
 	}

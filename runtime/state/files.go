@@ -88,8 +88,8 @@ func (h *history) resume(old *entry) error {
 
 func (h *history) wouldRepeat(old *entry) (bool, error) {
 	files, err := inputs.List(h.run, h.input)
-	if err != nil { // the reader will say so
-		return false, nil //nolint:nilerr
+	if err != nil {
+		return false, err
 	}
 	other := &history{scoped: h.scoped, run: h.run, paths: h.paths, old: old.Files, changes: map[string]loadedFile{}}
 	for _, file := range files {

@@ -112,13 +112,15 @@ func (k *Keeper) reset(step string) (string, error) {
 		d.Afresh = append(d.Afresh, t.scope().name())
 	}
 	d.Afresh = slices.Compact(slices.Sorted(slices.Values(d.Afresh)))
-	return fmt.Sprintf("state %s in %s has forgotten %s; in the next run, all those rows come again", k.name, k.store, what),
-		k.failed(k.store.Save(d.encode()))
+	return fmt.Sprintf("state %s in %s has forgotten %s; in the next run, all those rows come again",
+		k.name, k.store, what), k.failed(k.store.Save(d.encode()))
 }
 
 // trackersOf returns that of a step, if the pipeline has it, or with "" all.
 func (k *Keeper) trackersOf(step string) []tracker {
-	return slices.DeleteFunc(slices.Clone(k.trackers), func(t tracker) bool { return step != "" && t.scope().name() != step })
+	return slices.DeleteFunc(slices.Clone(k.trackers), func(t tracker) bool {
+		return step != "" && t.scope().name() != step
+	})
 }
 
 func (k *Keeper) noSuchStep(d *document, step string) error {

@@ -209,7 +209,8 @@ func (w *Watermark) timesMet(first int) int {
 func (w *Watermark) ambiguity(stamp int64) error {
 	run := w.keeper.run
 	return engine.InputErrorf("", 0, "a new row has the same key and %s (%s) as one that is loaded, so the two cannot be "+
-		"told apart; add fields to key until it identifies a row, then use --reset-state=%s, and all its rows come again",
+		"told apart; add fields to key until it identifies a row, then use --reset-state=%s, "+
+		"and all its rows come again",
 		report.Safe(w.cursor.By), FormatStamp(stamp, w.cursor.Type, run.Params.Zone),
 		report.Safe(run.Step(w.index).Name))
 }

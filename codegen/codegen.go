@@ -46,6 +46,7 @@ func Generate(top *plan.Pipeline) (map[string][]byte, error) {
 	entry = append(entry,
 		p.field("Compiler", p.Compiler), p.field("Hash", p.Hash), p.field("Endpoints", p.AllEndpoints()))
 	p.writeMain(p.runtime("cli", "Main").call(composite(p.runtime("cli", "Program"), entry...)), lines...)
+	m.writeAdapters()
 	return m.files, m.err
 }
 
@@ -64,6 +65,7 @@ func GenerateTests(programs []*plan.Pipeline) (map[string][]byte, error) {
 		entries = append(entries, fixed(main.runtime("cli", "Program").write().Values(entry)))
 	}
 	main.writeMain(main.runtime("cli/harness", "Main").call(entries...))
+	m.writeAdapters()
 	return m.files, m.err
 }
 
@@ -75,7 +77,9 @@ type module struct {
 	packages *scope
 	// allFields holds the lists of fields that any package declares.
 	allFields []*fieldList
-	err       error
+	// adapters is nil until a function of the user's is called.
+	adapters *adapters
+	err      error
 }
 
 func newModule() *module {

@@ -47,6 +47,9 @@ func (f *function) evalKind(e *plan.Expr, hint string) operand {
 		cell := f.cursor.dot("Text").call(f.fieldIndex(f.source, e.Value.(int)))
 		return f.receive(cell, &plan.Column{Name: f.orOperand(hint), Type: e.Type, Nullable: true})
 	case plan.Call:
+		if e.Func.Go != nil {
+			return f.callGo(e, f.orOperand(hint))
+		}
 		return f.call(e, f.orOperand(hint))
 	case plan.Infix, plan.Compare:
 		return f.infix(e)

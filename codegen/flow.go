@@ -148,6 +148,9 @@ func (w *worker) explode(op *plan.Explode, rest func()) {
 	).Block(w.rowBody(func() {
 		piece := w.newSlot(op.Piece.Name, op.Piece.Type, false)
 		cut := jen.Qual("strings", "Cut").Call(left, jen.Lit(op.Separator))
+		if op.Separator == "" {
+			cut = w.runtime("usercode", "Cut").write().Call(left)
+		}
 		w.emit(jen.List(piece.target.value.write(), left, more).Op("=").Add(cut))
 		w.columns[op.Piece], w.columns[op.Index] = piece.operand, present(index.code())
 		rest()

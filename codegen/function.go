@@ -30,6 +30,8 @@ type function struct {
 	// row is the index in its block of the source row, within a loop. Conversions counts those that show a convention.
 	row         *variable
 	conversions int
+	// earlierFaults counts those of the rules before the one that is being checked, which have changed no value.
+	earlierFaults *variable
 	// declarations are completed last, when it is known which of their variables are read.
 	declarations []func()
 	// early holds the variable of each sifting and voucher of the phase.

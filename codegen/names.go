@@ -15,7 +15,7 @@ import (
 // reserved lists the names that generated code uses for itself, and those of the packages that it may import.
 const reserved = `b build counters counts i init main passes pipeline queued row run stepLines timezone values
 	charset cli engine format group join logs partition pattern record regexp s3 spec strings value window workflow
-	zone`
+	zone calls usercode`
 
 // scope hands out Go identifiers that differ from each other, from those of the scopes around it, and from everything
 // that Go or our own code means.

@@ -14,6 +14,8 @@ func (w *worker) check(op *plan.Check) {
 		// An operation that fails has no result, so the faults that follow from it would mislead.
 		before := w.variable(op.Field + " faults")
 		w.define(block.dot("Faults").call(), before)
+		w.earlierFaults = before
+		defer func() { w.earlierFaults = nil }()
 		defer w.do(block.dot("KeepFaults").call(binary(before.code(), "+", number(1))))
 	}
 	w.when(w.holds(op.Bad, true), func() {

@@ -108,7 +108,7 @@ func lowering(definition *load.Node, diags *diag.List) *lower.Pipeline {
 	if source := definition.Get("steps").Pos().Source; source != nil {
 		p.Plan.File = filepath.Base(source.Name)
 	}
-	hash := sha256.Sum256(definition.Canonical())
+	hash := sha256.Sum256(append(definition.Canonical(), p.GoDigests()...))
 	p.Plan.Compiler, p.Plan.Hash = Version, hex.EncodeToString(hash[:])
 	return p
 }

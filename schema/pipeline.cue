@@ -18,7 +18,7 @@ package schema
 	storage?: [..."s3"]
 	// Named ways to spread rows over the copies of a step by their key.
 	partition_schemas?: [string]: #PartitionSchema
-	// Functions that expressions can call, as name: {args, is}.
+	// Functions that expressions can call, as name: {args, is} or name: {go}.
 	functions?: #Functions
 	// Where the bad rows of every step without its own on_error go. Those steps share its limits.
 	on_error?: #OnError

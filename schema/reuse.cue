@@ -38,8 +38,12 @@ package schema
 #Function: {
 	// What the function is for.
 	description?: string
-	// The arguments in order, as name: type.
+	// The arguments in order, as name: type. For a function in Go, only those whose Go type leaves it open.
 	args?: {[string]: string} | [...{[string]: string}]
 	// The expression that a call stands for. It sees the arguments, and no field.
 	is?: string @diff(expression)
+	// In place of is: a function in Go, as FOLDER.Name. The folder's path starts at that of this file.
+	go?: string
+	// The type of a Go function's result where Go leaves it open, or those of a struct's fields, as name: type.
+	returns?: string | {[string]: string}
 }

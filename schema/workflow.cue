@@ -12,7 +12,7 @@ package schema
 	timezone: *"UTC" | string
 	// Values given at run time, as name: default. Nothing after the colon makes the parameter required.
 	params?: [string]: null | string | #Parameter
-	// Functions that expressions can call, as name: {args, is}.
+	// Functions that expressions can call, as name: {args, is} or name: {go}.
 	functions?: #Functions
 	// Lets the binary take s3:// paths at run time. It is not needed if the definition itself has such a path.
 	storage?: [..."s3"]

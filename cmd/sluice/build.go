@@ -114,7 +114,7 @@ func generateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return toolchain.WriteModule(dir, files)
+			return toolchain.Generate(cmd.Context(), dir, files)
 		}),
 	}
 	cmd.Flags().StringVarP(&dir, "output", "o", "", "the `DIR` to write: new, empty, or an earlier output")

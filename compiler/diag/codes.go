@@ -44,6 +44,7 @@ const (
 	BadPattern      Code = "bad-pattern"
 	FieldMismatch   Code = "field-mismatch"
 	QuotedField     Code = "quoted-field"
+	GoCode          Code = "go-code"
 )
 
 // Proving the routing, and checking the limits on rejects.
@@ -111,6 +112,7 @@ func Codes() []Explanation {
 		{FieldMismatch, "The inputs of a step do not have the same fields."},
 		{QuotedField, "A text in double quotes is spelled like a field, which SQL would take it for. " +
 			"A warning where a text makes sense."},
+		{GoCode, "A function in Go cannot be found, does not compile, or has a signature that cannot be called."},
 		{UnknownSchema, "A partition names a schema that is not declared."},
 		{Scattered, "Rows that belong together would reach different copies."},
 		{Unsorted, "Rows are not known to be in the order that a step needs."},

@@ -73,14 +73,17 @@ type Func struct {
 	// Convention, for a parser that is left to choose one, names the function of package value that tells which its
 	// first argument shows.
 	Convention string
+	// Go is set for a function of the user's. It is not called with nulls, or for a row that has a fault.
+	Go *GoFunc
 }
 
 // ByteClass is a set of ASCII bytes, as pairs of lowest and highest.
 type ByteClass []byte
 
-// Fallible reports whether evaluating the expression can note a fault.
+// Fallible reports whether evaluating the expression can note a fault. A function of the user's always counts, since
+// even under try it can panic, and so must get just the rows that the definition gives it.
 func (e *Expr) Fallible() bool {
-	return e.Has(func(e *Expr) bool { return e.Kind == Call && e.Func.Fallible && !e.Lenient })
+	return e.Has(func(e *Expr) bool { return e.Kind == Call && (e.Func.Fallible && !e.Lenient || e.Func.Go != nil) })
 }
 
 // Has reports whether the expression, or any within it, passes a test.
@@ -161,7 +164,8 @@ type Divert struct {
 
 // Explode repeats the rest of the flow for each piece of a text. A null text has one piece, which is empty.
 type Explode struct {
-	Text      *Expr
+	Text *Expr
+	// Separator is empty for the packed rows of a [GoFunc].
 	Separator string
 	// Index counts from 0.
 	Piece, Index *Column

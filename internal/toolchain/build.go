@@ -65,6 +65,11 @@ func Build(ctx context.Context, files map[string][]byte, options Options) error 
 	if err := WriteModule(module, files); err != nil {
 		return err
 	}
+	if hasLibraries(files) {
+		if err := tool.reconcile(ctx, module); err != nil {
+			return err
+		}
+	}
 	staging, removeStaging, err := folderBeside(options.Output)
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", options.Output, err)
@@ -214,6 +219,9 @@ func explainFailure(output string) error {
 	case download != "":
 		return fmt.Errorf("cannot download the Go modules that the pipeline needs (%s); "+
 			"the first build needs the network, or a GOPROXY or module cache that has them", withoutPosition(download))
+	case lineWith(`^(# |package )`) != "" && lineWith(`\b`+UserFolder+`[/\\]`) != "":
+		return fmt.Errorf("the Go code of a function does not compile for this platform, "+
+			"or with the versions of the libraries that Sluice needs:\n%s", output)
 	}
 	const bug = "the generated code does not compile, which is a bug in Sluice and not in your pipeline"
 	path, err := save(output)

@@ -28,6 +28,10 @@ func WriteModule(dir string, files map[string][]byte) error {
 	if err != nil {
 		return err
 	}
+	return writeFiles(dir, module)
+}
+
+func writeFiles(dir string, module map[string][]byte) error {
 	defer interrupt.Postpone()()
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
@@ -70,8 +74,11 @@ func withRuntime(generated map[string][]byte) (map[string][]byte, error) {
 		}
 		return err
 	})
+	if err != nil {
+		return nil, err
+	}
 	maps.Copy(module, generated)
-	return module, err
+	return module, requireUserModules(module)
 }
 
 func removeEarlier(root *os.Root) error {

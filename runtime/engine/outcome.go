@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -239,6 +238,5 @@ func (o *Outcome) interruption() *report.Cause {
 }
 
 func (o *Outcome) panicked(thrown any) *report.Cause {
-	message := fmt.Sprintf("internal error, which is a fault in Sluice: %v\n%s", thrown, debug.Stack())
-	return o.cause(report.Panic, noStep, Origin{}, strings.TrimSpace(message))
+	return o.cause(report.Panic, noStep, Origin{}, DescribePanic(thrown))
 }

@@ -74,7 +74,7 @@ const (
 	System      CauseKind = "system"      // the disk, the network or a server failed
 	Interrupted CauseKind = "interrupted" // a signal or a time-out
 	Check       CauseKind = "check"       // a check or file_exists action was false, and had no on_false
-	Panic       CauseKind = "panic"       // a fault in Sluice itself
+	Panic       CauseKind = "panic"       // a fault in Sluice itself, or in a function written in Go
 )
 
 // Cause is the event that ended a run early.

@@ -37,6 +37,13 @@ func (a *Arena) Release(m Mark) { a.free, a.used, a.taken = m.free, m.used, m.ta
 // Copy returns a string with the bytes of b.
 func (a *Arena) Copy(b []byte) string { return a.keep(append(a.reserve(len(b)), b...)) }
 
+// Bytes returns a copy of s that may be changed and appended to.
+func (a *Arena) Bytes(s string) []byte {
+	b := append(a.reserve(len(s)), s...)
+	a.keep(b)
+	return slices.Clip(b)
+}
+
 // Concat returns a copy of the parts, end to end.
 func (a *Arena) Concat(parts ...string) string {
 	size := 0

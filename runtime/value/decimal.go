@@ -158,7 +158,7 @@ func Mean(sum Int128, carries, count int64, shift int) (Int128, Fault) {
 		return DivWide(sum, Widen(count), shift)
 	}
 	whole := new(big.Int).Lsh(big.NewInt(carries), 128)
-	return divideBig(whole.Add(whole, sum.big()), count, shift)
+	return divideBig(whole.Add(whole, sum.Big()), count, shift)
 }
 
 // Interpolate returns the decimal that lies part/whole of the way from low to high, times 10^shift and rounded
@@ -167,7 +167,7 @@ func Interpolate(low, high Int128, part, whole int64, shift int) (Int128, Fault)
 	if low.fits64() && high.fits64() {
 		return DivWide(Add128(MulWiden(Narrow(low), whole-part), MulWiden(Narrow(high), part)), Widen(whole), shift)
 	}
-	x, y := low.big(), high.big()
+	x, y := low.Big(), high.Big()
 	x.Mul(x, big.NewInt(whole-part))
 	y.Mul(y, big.NewInt(part))
 	return divideBig(x.Add(x, y), whole, shift)
@@ -176,7 +176,7 @@ func Interpolate(low, high Int128, part, whole int64, shift int) (Int128, Fault)
 // divideBig is [DivWide] for a dividend of over 38 digits, which it overwrites, and a positive divisor.
 func divideBig(dividend *big.Int, divisor int64, shift int) (Int128, Fault) {
 	negative := dividend.Sign() < 0
-	dividend.Mul(dividend.Abs(dividend), Pow10(shift).big())
+	dividend.Mul(dividend.Abs(dividend), Pow10(shift).Big())
 	quotient, rest := dividend.QuoRem(dividend, big.NewInt(divisor), new(big.Int))
 	if quotient.BitLen() >= 128 {
 		return Int128{}, Overflow
@@ -190,7 +190,8 @@ func divideBig(dividend *big.Int, divisor int64, shift int) (Int128, Fault) {
 	return u.signed(negative), OK
 }
 
-func (v Int128) big() *big.Int {
+// Big returns the same number.
+func (v Int128) Big() *big.Int {
 	n := new(big.Int).Lsh(big.NewInt(v.Hi), 64)
 	return n.Add(n, new(big.Int).SetUint64(v.Lo))
 }

@@ -7,8 +7,8 @@ import (
 	"unicode/utf8"
 )
 
-// maxText is the size in bytes of the longest text that padding or repeating makes.
-const maxText = 64 << 20
+// MaxText is the size in bytes of the longest text that padding or repeating makes.
+const MaxText = 64 << 20
 
 // Concat returns x followed by y.
 func Concat(a *Arena, x, y string) string {
@@ -129,10 +129,10 @@ func pad(a *Arena, before, after string, width int64, fill string) (string, Faul
 	if width <= length || fill == "" {
 		return before + after, OK
 	}
-	missing, each := min(width-length, maxText+1), Length(fill)
+	missing, each := min(width-length, MaxText+1), Length(fill)
 	copies, tail := int(missing/each), Left(fill, missing%each)
 	size := len(before) + copies*len(fill) + len(tail) + len(after)
-	if size > maxText {
+	if size > MaxText {
 		return "", TooLong
 	}
 	b := appendCopies(append(a.reserve(size), before...), fill, copies)
@@ -144,7 +144,7 @@ func Repeat(a *Arena, s string, n int64) (string, Fault) {
 	if n <= 0 || s == "" {
 		return "", OK
 	}
-	if n > int64(maxText/len(s)) {
+	if n > int64(MaxText/len(s)) {
 		return "", TooLong
 	}
 	return a.keep(appendCopies(a.reserve(int(n)*len(s)), s, int(n))), OK

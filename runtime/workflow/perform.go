@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -103,7 +102,7 @@ func (a *Attempt) try(timeout time.Duration) (err error) {
 	defer func() {
 		if thrown := recover(); thrown != nil {
 			a.unrepeatable = "it met an internal error"
-			err = failf(report.Panic, "internal error, which is a fault in Sluice: %v\n%s", thrown, debug.Stack())
+			err = failf(report.Panic, "%s", engine.DescribePanic(thrown))
 		}
 	}()
 	err = a.action.Task.Do(a)

@@ -41,10 +41,18 @@ type typer struct {
 	// frame is set in the body of a declared function. Top is the place of the whole expression.
 	frame *frame
 	top   diag.Pos
+	// whole is the name in the one call that may give several fields or rows.
+	whole ast.Node
 }
 
 // Compile types the expression that a scalar holds. Its faults are blamed on the subject, which may be empty.
 func (b *Builder) Compile(source *load.Node, scope Scope, subject string, diags *diag.List) *plan.Expr {
+	return b.compileWhole(source, scope, subject, diags, func(ast.Node) ast.Node { return nil })
+}
+
+func (b *Builder) compileWhole(
+	source *load.Node, scope Scope, subject string, diags *diag.List, findWhole func(tree ast.Node) ast.Node,
+) *plan.Expr {
 	if source == nil || source.Broken() {
 		return nil
 	}
@@ -55,6 +63,7 @@ func (b *Builder) Compile(source *load.Node, scope Scope, subject string, diags 
 	}
 	t.tested, t.top, b.parts = testedOperands{}, source.Pos(), 0
 	ast.Walk(&tree, t.tested)
+	t.whole = findWhole(tree)
 	e := t.compile(tree)
 	if e == nil {
 		return nil

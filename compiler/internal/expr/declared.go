@@ -9,6 +9,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 
 	"github.com/sluice-etl/sluice/compiler/diag"
+	"github.com/sluice-etl/sluice/compiler/internal/gocode"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/internal/lists"
@@ -22,8 +23,9 @@ import (
 type Declared struct {
 	Name   string
 	Params []Param
-	// Body is the expression. It is nil if the declaration has a mistake.
+	// Body is the expression. It is nil if the declaration has a mistake, or if Go is set.
 	Body *load.Node
+	Go   *gocode.Function
 	tree ast.Node
 }
 
@@ -67,7 +69,15 @@ func (b *Builder) Declare(functions *load.Node, diags *diag.List) {
 }
 
 func (f *Declared) read(options *load.Node, diags *diag.List) {
+	if options.Has("go") {
+		f.readGo(options, diags)
+		return
+	}
 	mistakes, body := diags.Errors(), options.Get("is")
+	if options.Has("returns") {
+		diags.Errorf(options.KeyPos("returns"), diag.Conflict, "returns is only for a function in Go").
+			Fixf("remove it, and convert the result in the expression")
+	}
 	for _, arg := range options.Get("args").Entries() {
 		t, err := ParseType(arg.Value.Text())
 		if err != nil {
@@ -81,7 +91,7 @@ func (f *Declared) read(options *load.Node, diags *diag.List) {
 	}
 	if body == nil {
 		diags.Errorf(options.Pos(), diag.MissingKey, "the function %q does not say what it is", f.Name).
-			Fixf("add \"is: EXPRESSION\"")
+			Fixf("add \"is: EXPRESSION\", or \"go: FOLDER.Name\"")
 		return
 	}
 	f.tree = parseAt(body, diags)
@@ -141,7 +151,7 @@ type frame struct {
 }
 
 func (t *typer) callDeclared(c *Call, f *Declared) *plan.Expr {
-	if f.Body == nil {
+	if f.Body == nil && f.Go == nil {
 		return nil
 	}
 	if len(c.args) != len(f.Params) {
@@ -149,6 +159,9 @@ func (t *typer) callDeclared(c *Call, f *Declared) *plan.Expr {
 		c.Errorf(diag.BadExpression, "%s does not take %d arguments", c.Name, len(c.args)).
 			Fixf("write %s(%s)", f.Name, strings.Join(names, ", "))
 		return nil
+	}
+	if f.Go != nil {
+		return t.callGo(c, f)
 	}
 	var inBody diag.List
 	body := *t
@@ -176,6 +189,9 @@ func (t *typer) argument(i int) *plan.Expr {
 	}
 	if !convertsImplicitly(x, param.Type) {
 		return caller.checked(call.args[i], nil, call.wrongType(i, x, Describe(param.Type), howToConvert(x, param.Type)))
+	}
+	if t.frame.Go != nil && param.Type == Float {
+		return t.Lossless(x, Float)
 	}
 	converted, err := t.Convert(x, param.Type, Format{})
 	if converted != nil && x.Kind != plan.Null && (x.Kind != plan.Const || !exact(x.Type) || !exact(param.Type)) {

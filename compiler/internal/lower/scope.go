@@ -74,21 +74,29 @@ func (p *Pipeline) ConditionIn(scope expr.Scope, source *load.Node, subject stri
 // It returns the function that adds their operators.
 func (s *Step) Compute(row *Row, entries *load.Node, scope expr.Scope) (define func(on *Stream)) {
 	var lets []plan.Let
-	for _, entry := range s.Entries(entries) {
-		e := expr.Null(expr.String) // YAML takes a bare null for its own
-		if !entry.Value.IsNull() {
-			e = s.Compile(entry.Value, scope, entry.Key, s.Diags)
-		}
-		if e == nil {
-			row.Set(entry.Key, nil)
-			continue
-		}
-		column, isNew := s.ColumnFor(entry.Key, e)
+	let := func(name string, e *plan.Expr) *plan.Column {
+		column, isNew := s.ColumnFor(name, e)
 		if isNew {
 			lets = append(lets, plan.Let{Column: column, Value: e})
 			s.nulls[column] = e.Kind == plan.Null
 		}
-		row.Set(entry.Key, column)
+		return column
+	}
+	set := func(name string, e *plan.Expr) { row.Set(name, let(name, e)) }
+	for _, entry := range s.Entries(entries) {
+		e := expr.Null(expr.String) // YAML takes a bare null for its own
+		var several *plan.GoFunc
+		if !entry.Value.IsNull() {
+			e, several = s.CompileSeveral(entry.Value, scope, entry.Key, false, s.Diags)
+		}
+		switch {
+		case e == nil:
+			row.Set(entry.Key, nil)
+		case several != nil:
+			s.Unpack(several, let(entry.Key, e), entry.Key, set)
+		default:
+			set(entry.Key, e)
+		}
 	}
 	return func(on *Stream) {
 		for _, let := range lets {

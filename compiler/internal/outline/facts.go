@@ -181,6 +181,7 @@ func (e *element) fact(n *load.Node, at place, meaning load.Attribute) review.Fa
 			var conversions []string
 			if e.functions != nil {
 				text, conversions = e.functions.WrittenOut(text), e.functions.Conversions(item)
+				conversions = slices.Concat(conversions, e.functions.GoCode(text))
 			}
 			shown = append(shown, strings.Join(append([]string{strings.TrimSpace(text)}, conversions...), ", with "))
 			meant = append(meant, expr.Canonical(text)+strings.Join(conversions, ","))

@@ -11,6 +11,13 @@ import (
 
 func explode(s *lower.Step, in *lower.Stream) *lower.Stream {
 	o := s.Options
+	if o.Has("call") {
+		return explodeCall(s, in)
+	}
+	if !o.Has("field") {
+		s.Errorf(o, diag.MissingKey, "the step does not say what to split").Fixf(`add "field: NAME"`)
+		return in
+	}
 	text := expr.Null(expr.String)
 	if field, ok := in.Named(o.Get("field")); ok && field.Column.Type == expr.String {
 		text = field.Expr()
@@ -24,16 +31,49 @@ func explode(s *lower.Step, in *lower.Stream) *lower.Stream {
 		cut = cutArray
 	}
 	piece, index := cut(s, in, text)
-	s.Spec.Added = append(s.Spec.Added, in.CountIf(s.Relate(index.Expr(), ">", expr.Number(0))))
 	into := o.Get("field").Text()
 	if o.Has("into") {
 		into = o.Get("into").Text()
 	}
 	in.Set(into, in.Let(into, piece))
-	if number := o.Get("number"); number != nil {
-		in.Add(number.Text(), in.Let(number.Text(), expr.Infix(index.Expr(), "+", expr.Number(1))), number.Pos(),
-			"choose another name")
+	countPieces(s, in, index, expr.Truth(true))
+	return in
+}
+
+// countPieces also gives a number to each piece for which a condition holds.
+func countPieces(s *lower.Step, in *lower.Stream, index *plan.Column, numbered *plan.Expr) {
+	s.Spec.Added = append(s.Spec.Added, in.CountIf(s.Relate(index.Expr(), ">", expr.Number(0))))
+	if number := s.Options.Get("number"); number != nil {
+		value := expr.If(numbered, expr.Infix(index.Expr(), "+", expr.Number(1)), expr.Null(expr.Int))
+		in.Add(number.Text(), in.Let(number.Text(), value), number.Pos(), "choose another name")
 	}
+}
+
+// explodeCall takes all the rows of a call first, so that a row is rejected once, and before it has given any.
+func explodeCall(s *lower.Step, in *lower.Stream) *lower.Stream {
+	o := s.Options
+	for _, key := range []string{"field", "json", "separator", "trim"} {
+		if o.Has(key) {
+			s.Errorf(o.Get(key), diag.Conflict, "%s does not apply to a call", key).Fixf("remove it")
+		}
+	}
+	into := o.Get("into").Text()
+	if !o.Has("into") {
+		s.Errorf(o, diag.MissingKey, "the step does not say which field takes the results").Fixf(`add "into: NAME"`)
+		return in
+	}
+	rows, f := s.CompileSeveral(o.Get("call"), in, into, true, s.Diags)
+	if rows != nil && f == nil {
+		s.Errorf(o.Get("call"), diag.TypeMismatch, "this is no call of a Go function that returns a slice or an iterator").
+			Fixf("to split a text, compute it first, and name it with field")
+	}
+	if rows == nil || f == nil {
+		in.Set(into, nil)
+		return in
+	}
+	row, index := in.Explode(in.Let("rows", rows).Expr(), "")
+	s.Unpack(f, row, into, func(name string, e *plan.Expr) { in.Set(name, in.Let(name, e)) })
+	countPieces(s, in, index, s.Relate(row.Expr(), "!=", expr.Text("")))
 	return in
 }
 

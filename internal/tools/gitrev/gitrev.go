@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,7 +42,7 @@ func (e *AbsentError) Error() string {
 		e.revision, e.name)
 }
 
-// Export writes the definitions and environment files of a revision into an empty folder, and returns the path there of
+// Export writes the definitions, environment files and Go code of a revision into an empty folder, and returns the path there of
 // one file or folder. As in git, that is named from the top of the repository, or from the working directory if it
 // starts with a dot.
 func Export(ctx context.Context, revision, name, dir string) (string, error) {
@@ -70,7 +71,9 @@ func Export(ctx context.Context, revision, name, dir string) (string, error) {
 func isWanted(name string) bool {
 	extension := strings.ToLower(path.Ext(name))
 	isEnvironment := extension == ".json" && path.Base(path.Dir(name)) == "environments"
-	return isEnvironment || slices.Contains([]string{".yaml", ".yml", ".cue"}, extension)
+	isGo := slices.Contains([]string{".go", ".s", ".h"}, extension) && !strings.HasSuffix(name, "_test.go") ||
+		slices.Contains([]string{"go.mod", "go.sum"}, path.Base(name))
+	return isEnvironment || isGo || slices.Contains([]string{".yaml", ".yml", ".cue"}, extension)
 }
 
 func export(ctx context.Context, revision string, root *os.Root) error {
@@ -78,9 +81,53 @@ func export(ctx context.Context, revision string, root *os.Root) error {
 	if err != nil {
 		return err
 	}
+	var embedded []string
+	err = copyOut(ctx, revision, string(listing), isWanted, func(name, mode string, contents []byte) error {
+		if path.Ext(name) == ".go" {
+			embedded = append(embedded, embedPatterns(name, contents)...)
+		}
+		return write(root, name, mode, contents)
+	})
+	if err != nil || len(embedded) == 0 {
+		return err
+	}
+	isEmbedded := func(name string) bool { return !isWanted(name) && isWithin(name, embedded) }
+	return copyOut(ctx, revision, string(listing), isEmbedded, func(name, mode string, contents []byte) error {
+		return write(root, name, mode, contents)
+	})
+}
+
+var (
+	embedLine    = regexp.MustCompile(`(?m)^\s*//go:embed\s(.*)`)
+	embedPattern = regexp.MustCompile("\"[^\"]*\"|`[^`]*`|\\S+")
+)
+
+// embedPatterns returns those of a Go file, from the top of the repository.
+func embedPatterns(name string, source []byte) (patterns []string) {
+	for _, line := range embedLine.FindAllSubmatch(source, -1) {
+		for _, pattern := range embedPattern.FindAllString(string(line[1]), -1) {
+			patterns = append(patterns, path.Join(path.Dir(name), strings.TrimPrefix(strings.Trim(pattern, "\"`"), "all:")))
+		}
+	}
+	return patterns
+}
+
+// isWithin reports whether one of the patterns matches a file, or a folder that it is in.
+func isWithin(name string, patterns []string) bool {
+	return name != "." && (isWithin(path.Dir(name), patterns) || slices.ContainsFunc(patterns, func(pattern string) bool {
+		matches, _ := path.Match(pattern, name)
+		return matches
+	}))
+}
+
+// copyOut hands over the wanted files of a revision's listing.
+func copyOut(
+	ctx context.Context, revision, listing string, isWanted func(name string) bool,
+	take func(name, mode string, contents []byte) error,
+) error {
 	var names, modes []string
 	var request strings.Builder
-	for entry := range strings.SplitSeq(string(listing), "\x00") {
+	for entry := range strings.SplitSeq(listing, "\x00") {
 		about, name, _ := strings.Cut(entry, "\t")
 		fields := strings.Fields(about) // mode, type and object
 		if len(fields) == 3 && fields[1] == "blob" && isWanted(name) {
@@ -98,7 +145,7 @@ func export(ctx context.Context, revision string, root *os.Root) error {
 		if err != nil || size >= len(rest) {
 			return fmt.Errorf("git cannot give %s:%s; fetch that revision in full", revision, name)
 		}
-		if err := write(root, name, modes[i], rest[:size]); err != nil {
+		if err := take(name, modes[i], rest[:size]); err != nil {
 			return err
 		}
 		blobs = rest[size+1:]

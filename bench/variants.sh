@@ -33,6 +33,13 @@ measure() {
 
 build totals totals ''
 build clean clean ''
+mkdir "$work/lib"
+cat >"$work/lib/lib.go" <<'GO'
+package lib
+
+func Filled(s string) bool { return len(s) > 0 }
+GO
+build called clean 's/^steps:/functions: {filled: {go: lib.Filled}}\n&/; s/^\( *\)- {field: status.*/&\n\1- {field: product, assert: filled(product)}/'
 build sixteen totals 's/partitions: 4/partitions: 16/; s/copies: 4/copies: 16/'
 build rejected clean 's/, max_percent: 2, min_rows: 5000//; s/min: 1, max: 1000/min: 999, max: 1000/'
 build european totals 's/^\( *\)fields:/\1separator: ";"\n\1decimal: ","\n&/; s|order_date: date|order_date: {type: date, format: dd/MM/yyyy}|'
@@ -63,6 +70,7 @@ for ((i = 0; i < runs; i++)); do
 	measure 'totals, :: as the separator' colons "$work/colons.data"
 	measure clean clean "$data"
 	measure 'clean, one thread' clean "$data" --threads 1
+	measure 'clean, with a function in Go' called "$data"
 	measure 'clean, every row rejected' rejected "$data"
 done
 

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 )
 
-// MaxText is the size in bytes of the longest text that padding or repeating makes.
+// MaxText is the size in bytes of the longest text that padding, repeating or a function in Go makes.
 const MaxText = 64 << 20
 
 // Concat returns x followed by y.

@@ -127,8 +127,8 @@ type Inspection struct {
 	Sources map[string][]string
 }
 
-// Inspect compiles a package within its own module, which is a folder among the files. The sources last until use returns.
-// It does so for one platform wherever it runs, so that the generated code is the same on any machine.
+// Inspect compiles a package within its own module, which is a folder among the files. It does so for one platform
+// wherever it runs, so that the generated code is the same on any machine. The sources last until use returns.
 func Inspect(ctx context.Context, files map[string][]byte, folder, importPath string, use func(Inspection)) error {
 	tool, err := findGo(ctx, Options{OS: "linux", Arch: "amd64"})
 	if err != nil {

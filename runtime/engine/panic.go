@@ -20,7 +20,8 @@ func DescribePanic(thrown any) string {
 		return strings.TrimSpace(fmt.Sprintf("internal error, which is a fault in Sluice: %v\n%s", thrown, debug.Stack()))
 	}
 	called := frames[len(frames)-1]
-	own := frames[slices.IndexFunc(frames, func(f runtime.Frame) bool { return path.Dir(f.File) == path.Dir(called.File) })]
+	inItsPackage := func(f runtime.Frame) bool { return path.Dir(f.File) == path.Dir(called.File) }
+	own := frames[slices.IndexFunc(frames, inItsPackage)]
 	var text strings.Builder
 	fmt.Fprintf(&text, "the Go function %s panicked at %s:%d: %v",
 		path.Base(called.Function), path.Base(own.File), own.Line, thrown)

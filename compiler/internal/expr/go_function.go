@@ -20,7 +20,8 @@ import (
 func (f *Declared) readGo(options *load.Node, diags *diag.List) {
 	mistakes, target := diags.Errors(), options.Get("go")
 	if options.Has("is") {
-		diags.Errorf(options.KeyPos("is"), diag.Conflict, "a function is either an expression or Go").Fixf("remove is or go")
+		diags.Errorf(options.KeyPos("is"), diag.Conflict, "a function is either an expression or Go").
+			Fixf("remove is or go")
 	}
 	state := func(n *load.Node) gocode.Stated {
 		t, err := ParseType(n.Text())
@@ -132,7 +133,8 @@ func (b *Builder) Unpack(f *plan.GoFunc, row *plan.Column, stem string, use func
 		if f.Struct {
 			name += "_" + result.Name
 		}
-		use(name, If(b.Call(usercode.Has, Bool, row.Expr(), at), b.Call(read, result.Type, row.Expr(), at), Null(result.Type)))
+		present := b.Call(usercode.Has, Bool, row.Expr(), at)
+		use(name, If(present, b.Call(read, result.Type, row.Expr(), at), Null(result.Type)))
 	}
 }
 

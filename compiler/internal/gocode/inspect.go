@@ -36,11 +36,12 @@ var inspected sync.Map
 func (s *source) compile() *compiled {
 	once, _ := inspected.LoadOrStore(s.importPath+" "+s.digest(asItIs), sync.OnceValue(func() *compiled {
 		c := &compiled{positions: token.NewFileSet()}
-		c.err = toolchain.Inspect(context.Background(), s.files, placeOf(s.module), s.importPath, func(found toolchain.Inspection) {
+		read := func(found toolchain.Inspection) {
 			if c.output = found.Output; !found.Failed {
 				c.types = (&signatures{s, c.positions, found.Sources, map[string]*types.Package{}}).of(s.importPath)
 			}
-		})
+		}
+		c.err = toolchain.Inspect(context.Background(), s.files, placeOf(s.module), s.importPath, read)
 		return c
 	}))
 	return once.(func() *compiled)()

@@ -89,14 +89,15 @@ func moduleOf(folder string) (root, within string) {
 			return root, within
 		}
 		absolute, err := filepath.Abs(root)
-		if _, noGit := os.Stat(filepath.Join(root, ".git")); err != nil || noGit == nil || absolute == filepath.Dir(absolute) {
+		_, noGit := os.Stat(filepath.Join(root, ".git"))
+		if err != nil || noGit == nil || absolute == filepath.Dir(absolute) {
 			return "", ""
 		}
 		within = path.Join(filepath.Base(absolute), within)
 	}
 }
 
-// gatherAlone makes a module of a package that has none. It is named by its contents, so that it differs from any other.
+// gatherAlone makes a module of a package that has none. It is named by its contents, to differ from any other.
 func (s *source) gatherAlone(folder string) error {
 	s.folders["alone"] = folder
 	if err := s.addPackage("alone"); err != nil {
@@ -178,8 +179,9 @@ func (s *source) addPackage(importPath string) error {
 	s.gathered[importPath] = true
 	described := describe(folder)
 	s.varies = s.varies || len(described.AllTags) > 0
-	names := slices.Concat(described.GoFiles, described.CgoFiles, described.InvalidGoFiles, described.SFiles, described.HFiles)
+	names := slices.Concat(described.GoFiles, described.CgoFiles, described.InvalidGoFiles)
 	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "_test.go") })
+	names = slices.Concat(names, described.SFiles, described.HFiles)
 	for _, pattern := range described.EmbedPatterns {
 		for _, name := range embedded(os.DirFS(folder), pattern) {
 			names, s.embeds[filepath.Join(folder, filepath.FromSlash(name))] = append(names, name), true

@@ -42,9 +42,9 @@ func (e *AbsentError) Error() string {
 		e.revision, e.name)
 }
 
-// Export writes the definitions, environment files and Go code of a revision into an empty folder, and returns the path there of
-// one file or folder. As in git, that is named from the top of the repository, or from the working directory if it
-// starts with a dot.
+// Export writes the definitions, environment files and Go code of a revision into an empty folder, and returns the path
+// there of one file or folder. As in git, that is named from the top of the repository, or from the working directory
+// if it starts with a dot.
 func Export(ctx context.Context, revision, name, dir string) (string, error) {
 	if first, _, _ := strings.Cut(name, "/"); first == "." || first == ".." {
 		prefix, err := git(ctx, "", "rev-parse", "--show-prefix")

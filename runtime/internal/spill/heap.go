@@ -13,7 +13,7 @@ var (
 	hugeHeap sync.Once
 	// ballast is never touched, and so takes no memory. It spares a small heap the collections that each doubling would
 	// start, in which every string of every page is visited.
-	ballast []byte
+	ballast []byte //nolint:unused // only the collector looks at it
 )
 
 // PreferHugeHeap is for a part that is about to fill tens of megabytes of Go's heap, which would take a fault for each

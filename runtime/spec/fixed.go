@@ -10,6 +10,8 @@ type ReadFixed struct {
 	// Length is that of every record, or 0 if it is not declared. With NoLineEnds, nothing else parts them.
 	Length     int
 	NoLineEnds bool
+	// Varies is what the definition says in place of a Length.
+	Varies Variation
 	// Skip is the number of records to pass over at the top of each file.
 	Skip int
 	// When chooses the records that are rows. If it has no Is, all are.
@@ -39,6 +41,15 @@ type RecordType struct {
 	Start int
 	Is    []string
 }
+
+// Variation is how the lengths of a file's records may differ.
+type Variation string
+
+// The ways to differ. With neither, the top of each file shows what is allowed.
+const (
+	TrimmedLength Variation = "trimmed"
+	AnyLength     Variation = "any"
+)
 
 // Units is what positions count.
 type Units string

@@ -20,11 +20,12 @@ package schema
 		// The text encoding, such as windows-1252, shift_jis, or ibm037 for EBCDIC. Left out, it is UTF-8, or what a byte-order
 		// mark says.
 		encoding?: string
-		// What positions count. Left out, it is characters, and a record whose length leaves that in doubt is a row error.
+		// What positions count. Left out, a record whose fields depend on that is a row error, unless length settles it.
 		units?: "characters" | "bytes"
-		// The length of every record, without its line end. Left out, lines may be trimmed, or go on after the last field.
-		length?: int & >=1 & <=200000
-		// Whether records end in LF or CRLF. If not, length parts them.
+		// The length of every record, without its line end; or trimmed, if lines may lack the blanks at their ends; or any.
+		// Left out, a record whose length does not fit those at the top of its file is a row error.
+		length?: (int & >=1 & <=200000) | "trimmed" | "any"
+		// Whether records end in LF, CRLF or CR. If not, length parts them.
 		line_ends: *true | bool
 		// How many lines to skip at the start of each file, such as a heading.
 		skip: *0 | (int & >=0)

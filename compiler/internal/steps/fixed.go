@@ -27,7 +27,10 @@ func readFixed(s *lower.Step, _ *lower.Stream) *lower.Stream {
 		Input: in, Units: spec.Units(o.Get("units").Text()), Length: o.Get("length").Int(),
 		NoLineEnds: o.Get("line_ends").Text() != "" && !o.Get("line_ends").Bool(), Skip: o.Get("skip").Int(),
 	}
-	if options.NoLineEnds && !o.Has("length") {
+	if varies := spec.Variation(o.Get("length").Text()); varies == spec.TrimmedLength || varies == spec.AnyLength {
+		options.Varies = varies
+	}
+	if options.NoLineEnds && (!o.Has("length") || options.Varies != "") {
 		s.Errorf(o.Get("line_ends"), diag.MissingKey, "without line ends, only their length parts the records").
 			Fixf("add length, with that of one record")
 	}

@@ -44,6 +44,9 @@ func ebcdic(start []byte) string {
 }
 
 func linesOf(text string) []string {
+	if !strings.Contains(strings.TrimSuffix(text, "\n"), "\n") {
+		text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	}
 	text = strings.NewReplacer("\u0085", "\n", "\r\n", "\n", "\x1A", "").Replace(text)
 	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 }
@@ -196,8 +199,12 @@ func (p *Pipeline) chooseUnits(f *fixedSample, isUTF8 bool) []positions {
 func (p *Pipeline) readColumns(rows []positions, heading []string, from int) {
 	slots, length := findSlots(rows, heading, from), len(rows[0])
 	hasLength := slices.ContainsFunc(p.options, func(o option) bool { return o.key == "length" })
-	if areEven(rows) && !hasLength && slots[len(slots)-1].end <= length {
-		p.set("length", strconv.Itoa(length), doubt("all these records have it; if others may not, remove it"))
+	switch {
+	case hasLength:
+	case !areEven(rows):
+		p.set("length", "trimmed", doubt("these records differ in length; if all should have one, write that"))
+	case slots[len(slots)-1].end <= length:
+		p.set("length", strconv.Itoa(length), doubt("all these have it; if others may be shorter, write trimmed"))
 	}
 	t := &table{rows: len(rows), zone: p.zone}
 	for _, s := range slots {

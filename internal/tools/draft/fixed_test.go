@@ -22,6 +22,7 @@ B22      Old oak door   130.00
 C3       Pin              0.05  very small
 `, `
 skip: 4
+length: trimmed
 fields:
 item_no: {type: string, start: 1, width: 9}
 name: {type: string, start: 10, width: 12}
@@ -42,6 +43,12 @@ fields:
 column_1: {type: string, start: 1, width: 9}
 column_2: {type: string, start: 10, width: 5}
 column_3: {type: int, start: 15, width: 3}`},
+		{"lines that end in CR", "Ann      Ulm   12\rBo       Bonn   7\rCy       Kiel  31\r", `
+length: 17
+fields:
+column_1: {type: string, start: 1, width: 9}
+column_2: {type: string, start: 10, width: 4}
+column_3: {type: int, start: 14, width: 4}`},
 		{"types of record", `H20260105NORTHBANK
 D4471002983ADA OKAFOR      0000215000+
 D1180447265JO MARTIN       0000198751+

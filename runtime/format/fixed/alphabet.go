@@ -14,7 +14,7 @@ type alphabet struct {
 	runes     *[256]rune
 	multibyte encoding.Encoding
 	// toASCII is set for EBCDIC, which becomes such an encoding when its bytes are swapped as they are read.
-	toASCII *[256]byte
+	toASCII *swaps
 }
 
 var utf8Alphabet = &alphabet{name: "UTF-8"}
@@ -41,7 +41,7 @@ func newAlphabet(declared encoding.Encoding, name string) *alphabet {
 func (a *alphabet) moveASCII() {
 	const nextLine = '\u0085'
 	was, free := *a.runes, byte(utf8.RuneSelf)
-	a.toASCII = new([256]byte)
+	a.toASCII = new(swaps)
 	for c, r := range was {
 		switch {
 		case r == nextLine:
@@ -55,34 +55,45 @@ func (a *alphabet) moveASCII() {
 	}
 }
 
-func (a *alphabet) swap(text []byte) {
-	if table := a.toASCII; table != nil {
-		for i, c := range text {
-			text[i] = table[c]
-		}
+// swaps has the byte that is read in place of each.
+type swaps [256]byte
+
+func (table *swaps) apply(text []byte) {
+	for i, c := range text {
+		text[i] = table[c]
 	}
 }
 
-// swappedStream reads a file in order, and swappedFile at any offset, with the bytes that an alphabet gives it.
+// returnsToFeeds is for a file whose lines end in CR.
+func returnsToFeeds() *swaps {
+	table := new(swaps)
+	for c := range table {
+		table[c] = byte(c)
+	}
+	table['\r'] = '\n'
+	return table
+}
+
+// swappedStream reads a file in order, and swappedFile at any offset.
 type (
 	swappedStream struct {
 		from io.Reader
-		*alphabet
+		*swaps
 	}
 	swappedFile struct {
 		from io.ReaderAt
-		*alphabet
+		*swaps
 	}
 )
 
 func (s swappedStream) Read(p []byte) (int, error) {
 	n, err := s.from.Read(p)
-	s.swap(p[:n])
+	s.apply(p[:n])
 	return n, err
 }
 
 func (s swappedFile) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := s.from.ReadAt(p, offset)
-	s.swap(p[:n])
+	s.apply(p[:n])
 	return n, err
 }

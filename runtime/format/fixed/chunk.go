@@ -37,8 +37,8 @@ type row struct {
 	plain uint32
 	// line counts from the chunk's first.
 	line uint32
-	// unclaimed marks a record of an unknown type, and unfinished one that the end of the file has cut short.
-	unclaimed, unfinished bool
+	// unclaimed marks a record of an unknown type.
+	unclaimed bool
 }
 
 // passed counts lines that are no rows, and those among them that are unclaimed.

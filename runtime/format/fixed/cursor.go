@@ -119,11 +119,8 @@ func (c *cursor) examine(r row, into *examined) {
 	s, l, raw := c.chunk.Source, &c.line, c.chunk.text(r)
 	l.set(raw, s.alphabet)
 	u, f := s.examine(l, raw)
-	switch {
-	case r.unclaimed:
+	if r.unclaimed {
 		f = flaw{unknownType, "no step reads a record of type " + strconv.Quote(s.typeOf(l)) + "; " + unclaimedRemedy}
-	case r.unfinished:
-		f = flaw{tooShort, "the file ends inside the record; if nothing is missing, give it a line end"}
 	}
 	text := c.lastingText()
 	into.cells, into.size, into.flaw = into.cells[:0], l.size[u], f

@@ -18,7 +18,7 @@ const (
 	unknownType = "UNKNOWN_TYPE"
 )
 
-// unitOf returns what the positions of a line count, and whether the definition or the line's length says so.
+// unitOf returns what the positions of a line count, and whether the definition leaves no doubt of that.
 func (s *source) unitOf(l *line) (u unit, sure bool) {
 	length := s.options.Length
 	switch {
@@ -28,10 +28,8 @@ func (s *source) unitOf(l *line) (u unit, sure bool) {
 		return inCharacters, true
 	case length > 0 && l.size[inBytes] == length:
 		return inBytes, true
-	case length > 0:
-		return inCharacters, l.size[inCharacters] == length
 	}
-	return inCharacters, l.size[inCharacters] == s.usual && !s.leansToBytes
+	return inCharacters, l.size[inCharacters] == length
 }
 
 // examine returns what the positions of a record count, and why its fields cannot be trusted, if they cannot.
@@ -45,7 +43,7 @@ func (s *source) examine(l *line, raw string) (unit, flaw) {
 		return u, flaw{badEncoding, "the record is in UTF-8 and not in " + s.encoding +
 			", which shifts its fields; remove encoding"}
 	case length > 0 && l.size[u] != length:
-		return u, lengthFlaw(l, u, length)
+		return u, declaredLengthFlaw(l, u, length)
 	case length > 0:
 	case l.control > 0 && (!s.even || l.size[u] != s.usual):
 		if f := s.controlFlaw(l); f.code != "" {
@@ -61,7 +59,7 @@ func (s *source) examine(l *line, raw string) (unit, flaw) {
 				" hold only part of a character; if the widths count characters, set units: characters"}
 		}
 	}
-	return u, flaw{}
+	return u, s.oddLengthFlaw(l, u, sure)
 }
 
 // isUTF8 reports whether a record that is read a byte to a character has its due length only in UTF-8.
@@ -69,17 +67,6 @@ func (s *source) isUTF8(l *line, raw string) bool {
 	due := max(s.options.Length, s.usual)
 	return s.alphabet.runes != nil && l.size[inBytes] > due && utf8.RuneCountInString(raw) == due &&
 		utf8.ValidString(raw)
-}
-
-func lengthFlaw(l *line, u unit, length int) flaw {
-	problem := "the record has " + number(l.size[u]) + " " + unitNames[u] + " instead of " + number(length)
-	switch {
-	case l.size[1-u] == length:
-		problem += "; if the widths count " + unitNames[1-u] + ", set units: " + unitNames[1-u]
-	case l.size[u] < length && !strings.HasSuffix(l.text, " "):
-		problem += "; if the blanks at the ends of lines have been trimmed, remove length"
-	}
-	return flaw{wrongLength, problem}
 }
 
 func (s *source) controlFlaw(l *line) flaw {
@@ -112,8 +99,10 @@ func (s *source) unitFlaw(l *line, u unit, declared bool) flaw {
 		return flaw{shifted, opening + "is as long as the others only in UTF-8; " +
 			"convert the file to that, and set units: bytes"}
 	case declared || s.even && l.size[inBytes] == s.usual:
-		return flaw{shifted, opening + "is as long as the others only in " + unitNames[1-u] +
-			"; if the widths count those, set units: " + unitNames[1-u]}
+		u = 1 - u
+	case !s.even || l.size[inCharacters] != s.usual:
+		return flaw{shifted, opening + "its fields depend on what the widths count; set units to characters or to bytes"}
 	}
-	return flaw{shifted, opening + "its fields depend on what the widths count; set units to characters or to bytes"}
+	return flaw{shifted, opening + "is as long as the others only in " + unitNames[u] +
+		"; if the widths count those, set units: " + unitNames[u]}
 }

@@ -95,6 +95,9 @@ func TestWhatWasWrittenIsRead(t *testing.T) {
 			unended(length, units)(&o)
 		}
 		trims := lineEnd != "" && random.IntN(2) == 0
+		if trims {
+			o.Varies = spec.TrimmedLength
+		}
 
 		var file strings.Builder
 		var want []string
@@ -127,7 +130,8 @@ func TestWhatWasWrittenIsRead(t *testing.T) {
 			slices: pick(random, 0, 0, 3), packed: random.IntN(4) == 0}
 		got := w.read(t, o, encode(t, encoding, file.String()))
 		for i, row := range got.Rows {
-			got.Rows[i] = strings.NewReplacer("! "+tooShort, "!", "! "+shifted, "!").Replace(row)
+			got.Rows[i] = strings.NewReplacer("! "+tooShort, "!", "! "+shifted, "!", "! "+wrongLength, "!").
+				Replace(row)
 		}
 		if !slices.Equal(got.Rows, want) || got.Skipped != skipped || got.Failure != "" {
 			at := 0

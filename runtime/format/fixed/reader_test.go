@@ -113,6 +113,8 @@ type options = *spec.ReadFixed
 
 func inUnits(u spec.Units) func(options) { return func(o options) { o.Units = u } }
 
+func varying(v spec.Variation) func(options) { return func(o options) { o.Varies = v } }
+
 func unended(length int, u spec.Units) func(options) {
 	return func(o options) { o.Length, o.NoLineEnds, o.Units = length, true, u }
 }
@@ -147,7 +149,22 @@ var cases = []struct {
 	{name: "a number on the left", fields: "name/5 age:int/3,trimmed", text: "Ann  4\n", rows: "1: Ann|4"},
 	{name: "a trimmed sign", fields: "n:int/4,trailing,trimmed", text: "012\n012-\n01\n", rows: "1: 12; 2: -12; 3! TOO_SHORT"},
 	{name: "a cut date", fields: "day:date/12", text: "2024-01-15\n2024-01-1\n", rows: "1: 2024-01-15; 2! TOO_SHORT"},
-	{name: "a cut file", fields: "n:int/1 name/5", text: "1Ann  \n2Bo", rows: "1: 1|Ann; 2! TOO_SHORT"},
+	{name: "a cut file", fields: "n:int/1 name/5", text: "1Ann  \n2Bo", rows: "1: 1|Ann; 2! WRONG_LENGTH"},
+	{name: "an overflow", fields: "name/5 town/4", text: "Carolyn Ulm \nAnn  Ulm   \nBo   Bonn  \n",
+		rows: "1! WRONG_LENGTH; 2: Ann|Ulm; 3: Bo|Bonn", says: "length: any"},
+	{name: "an overflow, trimmed", fields: "name/5 town/4", text: "Ann\nBo   Ulm   \nCy   Ay\nCarolynBonn\n",
+		rows: "1: Ann|∅; 2: Bo|Ulm; 3: Cy|Ay; 4! WRONG_LENGTH"},
+	{name: "an overflow, in characters", fields: person, text: "Zoë   41\nZoëlle123\n", set: inUnits(spec.InCharacters),
+		rows: "1: Zoë|41; 2! WRONG_LENGTH"},
+	{name: "any length", fields: person, text: "Ann   41\nBo     7 new\nCy     1\nDi\n", set: varying(spec.AnyLength),
+		rows: "1: Ann|41; 2: Bo|7; 3: Cy|1; 4: Di|∅"},
+	{name: "a ragged rest", fields: "name/3", text: "Ann 1\nBob 22\nCyd 333\n", rows: "1: Ann; 2: Bob; 3: Cyd"},
+	{name: "cut between fields", fields: person, text: "Ann   41\nBobby\nCy     1\n",
+		rows: "1: Ann|41; 2! WRONG_LENGTH; 3: Cy|1", says: "length: trimmed"},
+	{name: "declared trimmed", fields: person, text: "Ann   41\nBobby\nCy     1\nDi     1\nEdward 12\n",
+		set: varying(spec.TrimmedLength), rows: "1: Ann|41; 2: Bobby|∅; 3: Cy|1; 4: Di|1; 5! WRONG_LENGTH"},
+	{name: "plainly trimmed", fields: person, text: "A      1\nB\nC      3\nD\nE      5\n",
+		rows: "1: A|1; 2: B|∅; 3: C|3; 4: D|∅; 5: E|5"},
 	{name: "implied", fields: "p:decimal(6,3)/7v2", text: "0001250\n     -5\n+ 12345\n0123456\n  12.50\n000012E\n      -\n",
 		rows: "1: 12.500; 2: -0.050; 3: 123.450; 4! OUT_OF_RANGE; 5! NOT_DECIMAL; 6! NOT_DECIMAL; 7! NOT_DECIMAL", says: "overpunch"},
 	{name: "other implied types", fields: "f:float/3v1 w:decimal(30,2)/22v2", text: "015-123456789012345678901\n",
@@ -159,10 +176,15 @@ var cases = []struct {
 	{name: "nulls", fields: "a:decimal(4,2)/4v2 b/2", text: "9999x\n    \x00\x00.\n0001\n", rows: "1: 1.50|x; 2! REQUIRED; 3! REQUIRED",
 		set: func(o options) {
 			o.Fields[0].NullIf, o.Fields[0].Default, o.Fields[1].Required = []string{"9999"}, new("1.5"), true
+			o.Varies = spec.AnyLength
 		}},
 	{name: "a wide field", fields: "a/130 n:int/1", text: fmt.Sprintf("%70s%60s1\n%130s2\n", "x", "", ""), rows: "1: x|1; 2: ∅|2"},
 
-	{name: "characters", fields: person, text: "Ann   41\nZoë  123\n", rows: "1: Ann|41; 2: Zoë|123"},
+	{name: "characters", fields: person, text: "Ann   41\nZoë  123\n", set: inUnits(spec.InCharacters),
+		rows: "1: Ann|41; 2: Zoë|123"},
+	{name: "characters, undeclared", fields: person, text: "Ann   41\nZoë  123\n", rows: "1: Ann|41; 2! SHIFTED",
+		says: "units: characters"},
+	{name: "bytes that make up for a filler", fields: "name/5 town/3", text: "Zoë Ulm \n", rows: "1! SHIFTED", says: "set units"},
 	{name: "bytes, undeclared", fields: "name/5 town/3", text: "Ann  Ulm\nZoë Ulm\n", rows: "1: Ann|Ulm; 2! SHIFTED", says: "units: bytes"},
 	{name: "bytes, and a filler", fields: "name/5 town/3", text: "Zoë Ulm \nÉé Ulm \n", rows: "1! SHIFTED; 2! SHIFTED"},
 	{name: "bytes", fields: person, text: "Zoë 123\nAnnaë12\n", set: inUnits(spec.InBytes), rows: "1: Zoë|123; 2! SHIFTED"},
@@ -193,7 +215,11 @@ var cases = []struct {
 	{name: "no line ends, cut", fields: person, text: "Ann   41Bo", set: unended(8, ""), rows: "1: Ann|41", fails: true, says: "only 2 bytes"},
 	{name: "line ends after all", fields: person, text: "Ann   41\nBo     7\n", set: unended(8, ""), rows: "1: Ann|41", fails: true, says: "remove line_ends"},
 	{name: "one line of records", fields: person, text: "Ann   41Bo     7\n", fails: true, says: "line_ends: false"},
-	{name: "returns alone", fields: person, text: "Ann   41\rBo     7\r", fails: true, says: "carriage return"},
+	{name: "returns alone", fields: person, text: "Ann   41\r\rBo     7\r", rows: "1: Ann|41; 3: Bo|7", skipped: 1},
+	{name: "returns and a heading", fields: person, text: "NAME\rAnn   41\r\n", set: func(o options) { o.Skip = 1 },
+		encoding: "utf-16", rows: "2: Ann|41", skipped: 2},
+	{name: "one line, skipped", fields: person, text: "NAME AGEAnn   41", set: func(o options) { o.Skip = 1 }, fails: true,
+		says: "line_ends: false"},
 	{name: "empty", fields: person, text: "\n", fails: true, says: "allow_empty"},
 	{name: "skip", fields: person, text: "NAME AGE\n---- ---\nAnn   41\n", set: func(o options) { o.Skip = 2 }, rows: "3: Ann|41", skipped: 2},
 
@@ -201,7 +227,7 @@ var cases = []struct {
 		skipped: 2, says: `"T" (line 6 of FILE), "X" (line 3 of FILE)`},
 	{name: "types rejected", fields: "/1 n:int/1", text: "H\nX1\nD2\n", set: details(spec.RejectUnclaimed), rows: "2! UNKNOWN_TYPE; 3: 2", skipped: 1},
 	{name: "a type after a name", fields: "name/3", text: "Zoë1\nZoë2\nAnn1\n", rows: "1: Zoë; 3: Ann", skipped: 1,
-		set: func(o options) { o.When = spec.RecordType{Start: 4, Is: []string{"1"}} }},
+		set: func(o options) { o.When, o.Units = spec.RecordType{Start: 4, Is: []string{"1"}}, spec.InCharacters }},
 	{name: "other columns", fields: "a/1 /1 b/1", text: "a b \naxb\n", set: func(o options) { o.OtherColumns = spec.WarnOfOthers },
 		rows: "1: a|b; 2: a|b", says: "from position 2"},
 }

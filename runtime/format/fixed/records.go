@@ -30,10 +30,10 @@ func (k *chunk) cut(start int) {
 			k.problem = lineTooLong
 			return
 		}
-		if size := end - start; plainEnd == end && next <= len(text) && k.Source.isSurelyRow(text[start:end]) {
+		if size := end - start; plainEnd == end && k.Source.isSurelyRow(text[start:end]) {
 			k.rows = append(k.rows, row{start: uint32(start), size: uint32(size), plain: uint32(size), line: k.lines})
 		} else {
-			k.add(start, plainEnd, end, next > len(text))
+			k.add(start, plainEnd, end)
 		}
 		start = next
 	}
@@ -79,19 +79,18 @@ func (k *chunk) cutByLength(start int) {
 		if k.problem != "" {
 			return
 		}
-		k.add(start, min(plainEnd, start+size), start+size, false)
+		k.add(start, min(plainEnd, start+size), start+size)
 		start += size
 	}
 }
 
 // isSurelyRow is a quick test of a plain line, which spares most the cost of add.
 func (s *source) isSurelyRow(text string) bool {
-	return s.markAt < len(text) && s.rowMarks[text[s.markAt]] &&
-		(s.options.Length == 0 || s.options.Length == len(text))
+	return s.markAt < len(text) && s.rowMarks[text[s.markAt]] && s.lengths.allow(len(text))
 }
 
-// add sorts out a record, whose bytes up to plainEnd are plain. It is open if the file ends without its line end.
-func (k *chunk) add(start, plainEnd, end int, open bool) {
+// add sorts out a record, whose bytes up to plainEnd are plain.
+func (k *chunk) add(start, plainEnd, end int) {
 	s, text := k.Source, value.View(k.buffer)[start:end]
 	if text == "" || text[0] <= ' ' && text[len(text)-1] <= ' ' && isBlank(text) {
 		return
@@ -99,8 +98,7 @@ func (k *chunk) add(start, plainEnd, end int, open bool) {
 	r := row{start: uint32(start), size: uint32(len(text)), line: k.lines}
 	switch o := s.options; {
 	case o.When.Is == nil || s.isOfType(&o.When, text, plainEnd-start, &k.line):
-		r.unfinished = open && s.padded && len(text) < s.reach
-		if plainEnd == end && (o.Length == 0 || o.Length == len(text)) && !r.unfinished {
+		if plainEnd == end && s.lengths.allow(len(text)) {
 			r.plain = r.size
 		}
 	case !s.isUnclaimed(text, plainEnd-start, &k.line):

@@ -47,11 +47,10 @@ type source struct {
 	header string
 
 	// usual is the length of the longest plain row at the top, or the reach of the fields if that is more. Even says
-	// that there are such rows, and all have it; and padded that this is hardly by chance.
-	usual        int
-	even, padded bool
-	// leansToBytes says that there are no such rows, and that some records have the same length only in bytes.
-	leansToBytes bool
+	// that there are such rows, and all have it. Both help to explain a record that is not plain.
+	usual   int
+	even    bool
+	lengths lengths
 
 	// A file that is not regular is read in order. Unread has been taken from text, and is in no chunk yet.
 	text   io.Reader
@@ -158,10 +157,7 @@ func (s *source) findEncoding(r *Reader) error {
 		s.alphabet, s.text, s.Regular = utf8Alphabet, bufio.NewReader(decoder), nil
 		s.unread, s.ended, s.err = nil, false, nil
 	case s.alphabet.toASCII != nil:
-		s.alphabet.swap(s.unread)
-		if s.text = (swappedStream{s.text, s.alphabet}); s.Regular != nil {
-			s.Regular = swappedFile{s.Regular, s.alphabet}
-		}
+		s.swapBytes(s.alphabet.toASCII)
 	}
 	s.countsCharacters = decoder != nil || s.alphabet != declared
 	if converted := s.markSize > 0 && declared.multibyte != nil && decoder == nil; converted && s.options.Units == "" ||
@@ -176,6 +172,14 @@ func (s *source) findEncoding(r *Reader) error {
 		s.header = byteOrderMark // a reject has its record in UTF-8
 	}
 	return nil
+}
+
+// swapBytes applies a table to all that has been read and will be.
+func (s *source) swapBytes(table *swaps) {
+	table.apply(s.unread)
+	if s.text = (swappedStream{s.text, table}); s.Regular != nil {
+		s.Regular = swappedFile{s.Regular, table}
+	}
 }
 
 // cutsByCharacters reports whether a record without a line end has a length in characters, which vary in size.

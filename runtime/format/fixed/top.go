@@ -1,6 +1,7 @@
 package fixed
 
 import (
+	"cmp"
 	"strings"
 	"unicode/utf8"
 
@@ -27,16 +28,41 @@ func (s *source) recordAt(at int) (record string, whole bool) {
 	}
 }
 
+// endsLinesInCR reports whether there is a CR inside the first line, and no other line, if only LF ends them.
+func (s *source) endsLinesInCR() bool {
+	if s.options.NoLineEnds {
+		return false
+	}
+	first, whole := s.recordAt(0)
+	if !strings.Contains(strings.TrimRight(first[:min(len(first), maxLine)], "\r\n"), "\r") {
+		return false
+	}
+	if !whole {
+		return true
+	}
+	next, _ := s.recordAt(len(first))
+	return next == "" || next == endMark
+}
+
 // passTop drops the records that are to be skipped, and returns their size. It learns from the next what it can.
 func (s *source) passTop() (size int, _ error) {
+	if s.endsLinesInCR() {
+		s.swapBytes(returnsToFeeds())
+	}
 	var l line
 	for ; s.skipped < int64(s.options.Skip); s.skipped++ {
-		record, _ := s.recordAt(0)
+		record, whole := s.recordAt(0)
 		if len(record) > maxLine {
 			return 0, s.refuse(s.skipped+1, lineTooLong)
 		}
 		if record == "" {
 			break
+		}
+		// What is taken for a heading may be all the records.
+		if !whole && s.skipped == 0 && s.err == nil && !s.options.NoLineEnds {
+			if err := s.refuseOneLine(record); err != nil {
+				return 0, err
+			}
 		}
 		if l.set(strings.TrimRight(record, "\r\n"), s.alphabet); len(s.header) < maxLine {
 			s.header += l.text + "\n"
@@ -50,9 +76,10 @@ func (s *source) passTop() (size int, _ error) {
 // survey looks at the same lines however the file is read, so that what it finds cannot vary.
 func (s *source) survey() error {
 	var l line
-	var records, rows, shortest, longest int
+	var records, shortest, longest int
 	var first string
-	ended, charactersBySize := false, map[int]int{}
+	var rows []measured
+	ended := false
 	for at, n := 0, 0; n < topLines && !ended && at < maxLine; n++ {
 		record, whole := s.recordAt(at)
 		at, ended = at+len(record), !whole
@@ -63,25 +90,23 @@ func (s *source) survey() error {
 			first = record
 		}
 		text := strings.TrimRight(record, "\r\n")
-		l.set(text, s.alphabet)
-		if other, met := charactersBySize[len(text)]; met && other != l.size[inCharacters] {
-			s.leansToBytes = true
-		}
-		charactersBySize[len(text)] = l.size[inCharacters]
 		plain := skipPlain(text, 0)
-		if whole && plain == len(text) && (s.options.When.Is == nil || s.isOfType(&s.options.When, text, plain, &l)) {
-			if rows++; rows == 1 || plain < shortest {
-				shortest = plain
-			}
-			longest, s.padded = max(longest, plain), s.padded || strings.HasSuffix(text, " ")
+		if !whole || s.options.When.Is != nil && !s.isOfType(&s.options.When, text, plain, &l) {
+			continue
+		}
+		l.set(text, s.alphabet)
+		if u, sure := s.unitOf(&l); sure && l.control == 0 && !l.bad {
+			rows = append(rows, measured{l.size[u], strings.HasSuffix(text, " ")})
+		}
+		if plain == len(text) {
+			shortest, longest = min(cmp.Or(shortest, plain), plain), max(longest, plain)
 		}
 	}
-	const manyRows = 8
 	if s.options.Length == 0 {
 		s.usual = max(longest, s.reach)
 		s.even = shortest == s.usual
 	}
-	s.padded, s.leansToBytes = s.even && (s.padded || rows >= manyRows), s.leansToBytes && rows == 0
+	s.lengths = s.allowedLengths(rows)
 
 	switch {
 	case !ended || records > 1:

@@ -175,8 +175,13 @@ func TestLargeParent(t *testing.T) {
 	} {
 		check(t, readOnce(t, o, "<a>"+fmt.Sprintf(layout, &rows)+"</a>", small), strings.Join(want, " / "))
 	}
-	got := readOnce(t, o, "<a>"+top+"<b>"+p+rows.String()+"</b>"+top+"</a>", small)
-	check(t, got, strings.Join(want, " / "), "../../top repeats here")
+	// A late repeat fails at the same place however the file is read, and the message's remedy works.
+	repeats := "<a>" + top + "<b>" + p + rows.String() + "</b>" + top + "</a>"
+	for _, readSize := range []int{1, 37, usualRead} {
+		got := readOnce(t, o, repeats, func(p *parser) { p.mostWaiting, p.readSize = 1000, readSize })
+		check(t, got, strings.Join(want, " / "), "../../top repeats here")
+	}
+	check(t, readOnce(t, optionsOf("/a/b/r", ".", "../p", "../../top[1]"), repeats, small), strings.Join(want, " / "))
 }
 
 func TestShards(t *testing.T) {

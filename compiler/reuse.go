@@ -20,10 +20,10 @@ import (
 // the parameters that the project has lent, and reports false after a mistake that leaves the steps unknown.
 func (p project) complete(definition *load.Node, diags *diag.List) (lent []string, ok bool) {
 	load.NewSchema().Check(definition, "#Pipeline", diags)
+	p.lendLists(definition.Get("steps"), diags)
 	if !p.expander(definition, diags).Expand(definition) {
 		return nil, false
 	}
-	p.lendLists(definition, diags)
 	return p.lend(definition, nil), true
 }
 
@@ -35,6 +35,7 @@ func (p project) expander(definition *load.Node, diags *diag.List) *fragment.Exp
 		Locate: func(file *load.Node) (string, bool) {
 			return p.locate(filepath.Dir(file.Pos().Source.Name), file, diags)
 		},
+		LendLists: func(steps *load.Node) []*load.Node { return p.lendLists(steps, diags) },
 		ParamType: func(name string) spec.Type {
 			if name == "run.date" {
 				return expr.Date
@@ -46,9 +47,9 @@ func (p project) expander(definition *load.Node, diags *diag.List) *fragment.Exp
 	}
 }
 
-// lendLists replaces each name of a list of fields or of rules by the project's list.
-func (p project) lendLists(definition *load.Node, diags *diag.List) {
-	definition.Get("steps").Walk(func(n *load.Node, _ string, _ []*load.Node) {
+// lendLists replaces each name of a list of fields or of rules by the project's list, and returns the new items.
+func (p project) lendLists(steps *load.Node, diags *diag.List) (lent []*load.Node) {
+	steps.Walk(func(n *load.Node, _ string, _ []*load.Node) {
 		section := n.Attribute("shared")["from"]
 		if section == "" || n.Broken() || !slices.ContainsFunc(n.Items(), (*load.Node).IsScalar) {
 			return
@@ -58,7 +59,8 @@ func (p project) lendLists(definition *load.Node, diags *diag.List) {
 			if !item.IsScalar() {
 				items = append(items, item)
 			} else if list := p.declared.Get(section).Get(item.Text()); list != nil {
-				items = append(items, list.Clone(item.Pos().String()).Items()...)
+				copied := list.Clone(item.Pos().String()).Items()
+				items, lent = append(items, copied...), append(lent, copied...)
 			} else {
 				p.refuseList(section, item, diags)
 				n.Refuse()
@@ -66,6 +68,7 @@ func (p project) lendLists(definition *load.Node, diags *diag.List) {
 		}
 		n.SetItems(items)
 	})
+	return lent
 }
 
 func (p project) refuseList(section string, name *load.Node, diags *diag.List) {

@@ -8,7 +8,7 @@ package schema
 		// The table or view.
 		table?: string @one_line()
 		// SQL, in place of table. Each ${name} in it is sent as a bound parameter, and is never read as SQL.
-		query?: string
+		query?: string @sql()
 		// The write_table steps whose rows it sees. With [] it sees the table as it was before the run.
 		after?: string | [...string] @diff(steps)
 		// The fields to read. Other columns are ignored.

@@ -98,24 +98,26 @@ func (l lexed) substitute(i int, names Names) (text string, length int, replaced
 }
 
 func filledText(constant string, template func(name string) (string, bool)) (text string, replaced bool) {
-	var whole string
+	var whole []spec.Piece
 	for piece := range spec.Pieces(constant) {
 		if !piece.IsName {
-			whole += spec.Escape(piece.Text)
+			whole = append(whole, piece)
 		} else if value, known := template(piece.Text); known {
-			whole, replaced = whole+value, true
+			whole, replaced = slices.AppendSeq(whole, spec.Pieces(value)), true
 		} else {
-			whole += spec.Escape("${" + piece.Text + "}")
+			whole = append(whole, spec.Piece{Text: "${" + piece.Text + "}"})
 		}
 	}
-	return TemplateText(whole), replaced
+	return joinedText(whole), replaced
 }
 
 // TemplateText returns the expression for the text that a setting would give.
-func TemplateText(template string) string {
+func TemplateText(template string) string { return joinedText(slices.Collect(spec.Pieces(template))) }
+
+func joinedText(template []spec.Piece) string {
 	var pieces []string
 	var fixed string
-	for piece := range spec.Pieces(template) {
+	for _, piece := range template {
 		if !piece.IsName {
 			fixed += piece.Text
 			continue

@@ -21,6 +21,8 @@ type Expander struct {
 	ShapeOf func(kind string) graph.Shape
 	// Locate finds the file that a node names, or reports why it cannot.
 	Locate func(file *load.Node) (path string, ok bool)
+	// LendLists writes out the shared lists that some steps name, and returns their items.
+	LendLists func(steps *load.Node) []*load.Node
 	// ParamType returns that of one of the definition's parameters, or the zero type.
 	ParamType func(name string) spec.Type
 

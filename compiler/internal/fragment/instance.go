@@ -107,6 +107,9 @@ func (e *Expander) build(fragment *load.Node, args *arguments, prefix string) *i
 	mistakes := e.Diags.Errors()
 	args.fill(fragment.Get("steps"))
 	args.fill(fragment.Get("on_error"))
+	for _, item := range e.LendLists(fragment.Get("steps")) { // only now, since an argument may name the list
+		args.fill(item)
+	}
 	if load.NewSchema().Check(fragment, "#Fragment", e.Diags); e.Diags.Errors() > mistakes {
 		return nil
 	}

@@ -190,14 +190,23 @@ func (n *Node) clone(source func(*diag.Source) *diag.Source) *Node {
 	return &c
 }
 
-// Inherited returns a copy for one of several steps that a node was written for. All such copies have its place.
+// Inherited returns a copy for one of several steps that a node was written for.
 func (n *Node) Inherited() *Node {
 	c := n.clone(func(same *diag.Source) *diag.Source { return same })
 	if c != nil {
-		c.inherited = true
+		c.origin = n
 	}
 	return c
 }
 
 // IsInherited reports whether the node comes from [Node.Inherited].
-func (n *Node) IsInherited() bool { return n != nil && n.inherited }
+func (n *Node) IsInherited() bool { return n != nil && n.origin != nil }
+
+// Origin returns the node that this one is inherited from, or else itself. A place would not tell those apart, since an
+// alias of YAML or a loop of CUE gives several nodes the same.
+func (n *Node) Origin() *Node {
+	if n.IsInherited() {
+		return n.origin
+	}
+	return n
+}

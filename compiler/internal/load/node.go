@@ -36,6 +36,7 @@ type Node struct {
 	entries []Entry // of a map
 
 	edited *edited // of a scalar whose text is no longer as it was written
+	origin *Node   // of a copy that one of several steps has inherited
 
 	attrs map[string]Attribute // of its key in the schema
 	short *key                 // the key that it stands for, if it is a short form
@@ -44,7 +45,6 @@ type Node struct {
 	invalid   bool // the check refused this very node
 	broken    bool // the check refused something at or beneath it
 	defaulted bool // it comes from the schema
-	inherited bool // it was written for several steps at once
 	usual     bool // it is written, and is what the schema would give
 }
 

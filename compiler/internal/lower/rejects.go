@@ -210,21 +210,21 @@ func (s *Stream) identify(op *plan.Guard) {
 func (p *Pipeline) declareBudgets() {
 	// Steps share the on_error of their pipeline, or of one use of a fragment.
 	var shared []*load.Node
-	sharing := map[diag.Pos][]int{}
+	sharing := map[*load.Node][]int{}
 	for _, s := range p.steps {
-		switch pos := s.OnError.Pos(); {
+		switch origin := s.OnError.Origin(); {
 		case len(s.rejects) == 0:
 		case s.SharesOnError:
-			if sharing[pos] == nil {
-				shared = append(shared, s.OnError)
+			if sharing[origin] == nil {
+				shared = append(shared, origin)
 			}
-			sharing[pos] = append(sharing[pos], s.Index)
+			sharing[origin] = append(sharing[origin], s.Index)
 		default:
 			p.declareBudget([]int{s.Index}, s.budget, s.OnError)
 		}
 	}
 	for _, onError := range shared {
-		p.declareBudget(sharing[onError.Pos()], p.shared, onError)
+		p.declareBudget(sharing[onError], p.shared, onError)
 	}
 }
 

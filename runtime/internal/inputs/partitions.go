@@ -44,16 +44,35 @@ func (p *Partitions) Of(file string) (constants []format.Constant) {
 	folders := strings.Split(path.Dir(filepath.ToSlash(file)), "/")
 	for _, folder := range slices.Backward(folders) {
 		name, escaped, isPartition := strings.Cut(folder, "=")
-		for k := 0; isPartition && k < len(p.fields); k++ {
-			f := &p.fields[k]
-			if Fold(ColumnName(f.Field)) != Fold(unescape(name)) || HasConstant(constants, k) {
+		if !isPartition {
+			continue
+		}
+		for _, k := range p.fieldsOf(unescape(name)) {
+			if hasConstant(constants, k) {
 				continue
 			}
+			f := &p.fields[k]
 			null := escaped == HiveNull || escaped == "NULL" && f.Type.Kind != spec.String
 			constants = append(constants, f.Constant(unescape(escaped), null))
 		}
 	}
 	return constants
+}
+
+// fieldsOf returns the fields that a folder's name is for. As in [Bind], one with the very name outranks the like ones.
+func (p *Partitions) fieldsOf(name string) []int {
+	var same, alike []int
+	for k, field := range p.declared {
+		if column := ColumnName(field); column == name {
+			same = append(same, k)
+		} else if Fold(column) == Fold(name) {
+			alike = append(alike, k)
+		}
+	}
+	if same != nil {
+		return same
+	}
+	return alike
 }
 
 // unescape keeps a name whose % signs are not escapes, as a person may have typed it.
@@ -64,8 +83,7 @@ func unescape(name string) string {
 	return value.EscapeInvalid(name)
 }
 
-// HasConstant reports whether one of some constants is for a field.
-func HasConstant(constants []format.Constant, field int) bool {
+func hasConstant(constants []format.Constant, field int) bool {
 	return slices.ContainsFunc(constants, func(c format.Constant) bool { return c.Field == field })
 }
 

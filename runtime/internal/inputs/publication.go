@@ -22,12 +22,18 @@ const (
 	PartPrefix = "part-"
 )
 
+// IsPart reports whether a file has the name of a part, as Sluice, Spark, Arrow or Hadoop give it. A user's own, such as
+// part-numbers.csv, must not pass for one, since stale parts are removed.
+func IsPart(file string) bool {
+	rest, found := strings.CutPrefix(path.Base(filepath.ToSlash(file)), PartPrefix)
+	rest = strings.TrimPrefix(strings.TrimPrefix(rest, "m-"), "r-")
+	return found && rest != "" && '0' <= rest[0] && rest[0] <= '9'
+}
+
 // find returns the files that a reader reads of a path: one file, or the data in a folder or under a glob. It never
 // returns a dataset that is half old and half new.
 func find(ctx context.Context, pattern string) ([]storage.Object, error) {
-	isPart := func(f storage.Object) bool {
-		return f.Path != pattern && strings.HasPrefix(path.Base(filepath.ToSlash(f.Path)), PartPrefix)
-	}
+	isPart := func(f storage.Object) bool { return f.Path != pattern && IsPart(f.Path) }
 	files, err := search{pattern: pattern}.find(ctx)
 	// A publication that began before one search and ended during it has left no record. The next search then differs.
 	const mostSearches = 5
@@ -88,8 +94,12 @@ func (l *Listing) noteLoaded(files []storage.Object) {
 func Arrivals(run *engine.Run, root string) (arrivals []storage.Object, _ error) {
 	root = engine.WholePath(root) + "/"
 	inside := func(f storage.Object) bool { return strings.HasPrefix(engine.WholePath(f.Path), root) }
+	leadsInside := func(template string) bool {
+		return strings.HasPrefix(engine.WholePath(run.Params.Expand(template))+"/", root)
+	}
 	for l, files := range engine.Shared[loaded](run).byListing {
-		if !slices.ContainsFunc(files, inside) {
+		// A reader may have found the dataset empty.
+		if !slices.ContainsFunc(files, inside) && !slices.ContainsFunc(l.input.Paths, leadsInside) {
 			continue
 		}
 		taken := map[storage.Object]bool{}

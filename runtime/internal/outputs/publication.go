@@ -222,7 +222,7 @@ func (p *Publication) classify(name string) fileKind {
 	folders := strings.Split(name, "/")
 	base := folders[len(folders)-1]
 	folders = folders[:len(folders)-1]
-	isPart := strings.HasPrefix(base, inputs.PartPrefix)
+	isPart := inputs.IsPart(base)
 	hasKey := func(folder, key string) bool { return strings.HasPrefix(folder, key+"=") }
 	switch {
 	case slices.EqualFunc(folders, p.Keys, hasKey) && formatOf(base) == formatOf(p.Extension) && (isPart || len(p.Keys) > 0):

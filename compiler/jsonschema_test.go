@@ -90,6 +90,9 @@ func TestJSONSchemaFindsMistakes(t *testing.T) {
 
 func TestJSONSchemaExplainsKeys(t *testing.T) {
 	schema, _ := jsonValidator(t)
+	for !strings.HasSuffix(schema.Then.Ref.Location, "/Pipeline") {
+		schema = schema.Else
+	}
 	timezone := schema.Then.Ref.Properties["timezone"]
 	if !strings.Contains(timezone.Description, "Europe/Paris") || timezone.Default == nil || *timezone.Default != "UTC" {
 		t.Errorf("timezone has the description %q and the default %v", timezone.Description, timezone.Default)

@@ -127,8 +127,9 @@ func (a *arguments) field(name string, pos diag.Pos) string {
 	for level := a; level != nil; level = level.outer {
 		for _, argument := range slices.Sorted(maps.Keys(level.fields)) {
 			if level.fields[argument] == name && argument != name {
-				a.diags.Errorf(pos, diag.Conflict, "the fragment has a use of its own for %q, which is also passed as %q",
-					name, argument).Fixf("rename that field in the fragment, or in the caller with a select step")
+				a.diags.Errorf(pos, diag.Conflict,
+					"the fragment has a use of its own for %q, which is also passed as %q", name, argument).
+					Fixf("rename that field in the fragment, or in the caller with a select step")
 				return name
 			}
 		}

@@ -56,7 +56,8 @@ func (a *arguments) fillQuery(n *load.Node) {
 		case v.sql != "":
 			edits = append(edits, replace(piece, v.sql))
 		default:
-			a.diags.Errorf(n.PosAt(piece.Offset), diag.BadValue, "what is passed as %q would become part of the SQL", piece.Text).
+			a.diags.Errorf(n.PosAt(piece.Offset), diag.BadValue,
+				"what is passed as %q would become part of the SQL", piece.Text).
 				Fixf("pass a number, or just one ${parameter} of the pipeline, which is sent as a bound value")
 		}
 	}
@@ -77,7 +78,8 @@ func (a *arguments) fillKeys(n *load.Node, meaning load.Attribute) {
 		switch _, isArgument := a.fields[e.Key]; {
 		case a.fillSetting(key):
 		case meaning.Has("declared") && isArgument:
-			a.diags.Errorf(e.Pos, diag.Conflict, "%q stands for a field of the caller, and cannot be declared here", e.Key).
+			a.diags.Errorf(e.Pos, diag.Conflict,
+				"%q stands for a field of the caller, and cannot be declared here", e.Key).
 				Fixf("call this field something else, and set its column if need be")
 		case meaning.Has("keys") && !meaning.Has("none"):
 			return a.field(e.Key, e.Pos)
@@ -137,8 +139,9 @@ func (a *arguments) fillSetting(n *load.Node) (filled bool) {
 		}
 	}
 	if n.Edit(edits...); withHoles(n.Text()) != meant {
-		a.diags.Errorf(n.Pos(), diag.BadValue, "with its arguments this is %q, in which a $ has run into what follows it",
-			n.Text()).Fixf("put a space between them, or join the texts in a compute step")
+		a.diags.Errorf(n.Pos(), diag.BadValue,
+			"with its arguments this is %q, in which a $ has run into what follows it", n.Text()).
+			Fixf("put a space between them, or join the texts in a compute step")
 	}
 	return filled
 }

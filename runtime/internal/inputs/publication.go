@@ -22,8 +22,8 @@ const (
 	PartPrefix = "part-"
 )
 
-// IsPart reports whether a file has the name of a part, as Sluice, Spark, Arrow or Hadoop give it. A user's own, such as
-// part-numbers.csv, must not pass for one, since stale parts are removed.
+// IsPart reports whether a file has the name of a part, as Sluice, Spark, Arrow or Hadoop give it. A user's own, such
+// as part-numbers.csv, must not pass for one, since stale parts are removed.
 func IsPart(file string) bool {
 	rest, found := strings.CutPrefix(path.Base(filepath.ToSlash(file)), PartPrefix)
 	rest = strings.TrimPrefix(strings.TrimPrefix(rest, "m-"), "r-")

@@ -101,7 +101,8 @@ func (s *source) unitFlaw(l *line, u unit, declared bool) flaw {
 	case declared || s.even && l.size[inBytes] == s.usual:
 		u = 1 - u
 	case !s.even || l.size[inCharacters] != s.usual:
-		return flaw{shifted, opening + "its fields depend on what the widths count; set units to characters or to bytes"}
+		return flaw{shifted, opening + "its fields depend on what the widths count; " +
+			"set units to characters or to bytes"}
 	}
 	return flaw{shifted, opening + "is as long as the others only in " + unitNames[u] +
 		"; if the widths count those, set units: " + unitNames[u]}

@@ -192,13 +192,9 @@ func (s *scanner) applyDeclared(element *name) {
 		if n.lastTag != s.tags && declared.fallback != nil {
 			s.add(n, declared.fallback, nil)
 		}
-		if !declared.isList || n.lastTag != s.tags {
-			continue
-		}
-		for i := range s.attributes {
-			if a := &s.attributes[i]; a.name == n {
-				a.value = bytes.Join(bytes.FieldsFunc(a.value, func(r rune) bool { return r == ' ' }), []byte{' '})
-			}
+		if declared.isList && n.lastTag == s.tags && !n.binds {
+			a := &s.attributes[n.place]
+			a.value = bytes.Join(bytes.FieldsFunc(a.value, func(r rune) bool { return r == ' ' }), []byte{' '})
 		}
 	}
 }

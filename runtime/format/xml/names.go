@@ -23,8 +23,9 @@ type name struct {
 	// space is the namespace, if generation is that of the bindings.
 	space      string
 	generation int64
-	// lastTag is the number of the last tag that had such an attribute.
+	// lastTag is the number of the last tag that had such an attribute, and place its index among that tag's.
 	lastTag int64
+	place   int
 
 	// These came next the last time, and most often do again.
 	nextElement, firstAttribute, nextAttribute *name

@@ -126,7 +126,7 @@ func (s *scanner) add(n *name, value []byte, problem *flaw) {
 	if n.lastTag == s.tags && s.flaw == nil {
 		s.flaw = s.flawAt(s.start, badXML, "the attribute %s is there twice", n.raw)
 	}
-	n.lastTag = s.tags
+	n.lastTag, n.place = s.tags, len(s.attributes)
 	if !n.binds {
 		s.attributes = append(s.attributes, attribute{name: n, value: value, flaw: problem})
 		return
@@ -134,7 +134,9 @@ func (s *scanner) add(n *name, value []byte, problem *flaw) {
 	if s.flaw == nil {
 		s.flaw = problem
 	}
-	s.bind(n, value, len(s.open))
+	if len(s.bindings) <= mostBindings { // past that the tag is refused, and each would search all before it
+		s.bind(n, value, len(s.open))
+	}
 }
 
 // resolve finds the namespace of an element, or of an attribute that has a prefix.

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -100,7 +101,7 @@ func TestDatasets(t *testing.T) {
 		run  func(*lake)
 	}{
 		{"model", (*lake).followsModel}, {"shards", (*lake).hasSameFilesInShards}, {"kills", (*lake).survivesKills},
-		{"compaction", (*lake).compactsSafely}, {"state", (*lake).appendsOnce}, {"bucket", (*lake).worksInBucket},
+		{"compaction", (*lake).compactsSafely}, {"state", (*lake).appendsOnce}, {"bucket", (*lake).worksInBucket}, {"overtaken", (*lake).sparesLaterRun},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
@@ -394,5 +395,44 @@ func (l *lake) worksInBucket() {
 	l.expect(want)
 	if left := bucket.Uploads(); len(left) > 0 {
 		l.Errorf("uploads are left: %v", left)
+	}
+}
+
+// sparesLaterRun holds a publisher up before it removes anything, until another run has published the same names.
+func (l *lake) sparesLaterRun() {
+	var server s3test.Server
+	l.Cleanup(server.Stop)
+	bucket := server.Bucket(l.T)
+	l.path, l.env = bucket.URL("lake"), bucket.Env()
+	l.newInput(120)
+	l.succeed("store", "-p", "size=4KiB")
+	first := filepath.Join(l.dir, "first")
+	must(l.T, os.Rename(filepath.Join(l.dir, "in"), first))
+
+	// It writes its record, and reads it back in two requests once it knows what is stale.
+	stalled, resume := make(chan struct{}), make(chan struct{})
+	stall := sync.OnceFunc(func() { close(stalled) })
+	var requests atomic.Int32
+	l.env = bucket.Through(func(r *http.Request) s3test.Fault {
+		switch onRecord := strings.HasSuffix(r.URL.Path, "whole/.sluice-publishing"); {
+		case requests.Load() == 3:
+			stall()
+			<-resume
+		case onRecord && (r.Method == http.MethodPut || requests.Load() > 0):
+			requests.Add(1)
+		}
+		return s3test.None
+	}).Env()
+	l.newInput(1)
+	slow := l.start("store")
+	<-stalled
+	l.env = bucket.Env()
+	l.succeed("store", "-p", "size=4KiB", "-p", "in="+first)
+	isOther := func(key string) bool { return !strings.HasPrefix(key, "lake/whole/") }
+	want := slices.DeleteFunc(bucket.Keys(), isOther)
+	close(resume)
+	must(l.T, slow.Wait())
+	if got := slices.DeleteFunc(bucket.Keys(), isOther); !slices.Equal(got, want) {
+		l.Errorf("the slow run has left %d of the later run's %d files", len(got), len(want))
 	}
 }

@@ -103,10 +103,16 @@ func (p *Publication) publish(run *engine.Run, at site, root string) (recorded b
 		return errors.Is(err, storage.ErrUnsure), nil, failure(root, err)
 	}
 	if begun, err := at.place(p); err != nil {
-		return begun || at.remove([]string{inputs.RecordName}) != nil, nil, err
+		return begun || !p.withdraw(at, root), nil, err
 	}
 	removed, err = p.conclude(run, at, root)
 	return true, removed, err
+}
+
+// withdraw removes the record of a publication that has changed nothing, and reports whether it could.
+func (p *Publication) withdraw(at site, root string) bool {
+	current, _ := readPublication(at, root)
+	return current != nil && current.ID == p.ID && at.remove([]string{inputs.RecordName}) == nil
 }
 
 // finishRecorded carries out the publication that has a record, if one has, and returns it.

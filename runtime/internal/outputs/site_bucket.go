@@ -19,6 +19,8 @@ import (
 type bucketSite struct {
 	ctx  context.Context
 	root string
+	// version is that of the record which was last read.
+	version string
 }
 
 const (
@@ -105,6 +107,7 @@ func (s *bucketSite) readRecord() ([]byte, error) {
 		}
 		text := make([]byte, record.Size)
 		if err := bucket.ReadVersion(s.ctx, record, text, 0); !errors.Is(err, storage.ErrChanged) {
+			s.version = record.Version
 			return text, err
 		}
 	}
@@ -123,8 +126,16 @@ func (s *bucketSite) place(p *Publication) (bool, error) {
 	return begun.Load(), err
 }
 
+// remove looks at the record before each request. Once that has gone, the run that took this one for dead has removed
+// the same files, and may have published its own under their names.
 func (s *bucketSite) remove(names []string) error {
 	return s.each(len(names), func(bucket storage.Bucket, i int) error {
+		switch record, err := bucket.Stat(s.ctx, s.root+inputs.RecordName); {
+		case errors.Is(err, fs.ErrNotExist), err == nil && record.Version != s.version:
+			return nil
+		case err != nil:
+			return failure(s.root, err)
+		}
 		if err := bucket.Remove(s.ctx, s.root+names[i]); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("cannot remove %s: %w", s.root+names[i], withoutPath(err))
 		}

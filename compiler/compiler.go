@@ -123,7 +123,7 @@ func loadDefinition(path string, diags *diag.List) *load.Node {
 		refuse("the project's file, which has nothing to run").Fixf("name a pipeline or a workflow")
 		return nil
 	}
-	inEnvironments := filepath.Base(filepath.Dir(realPath(path))) == "environments" && exists(path) &&
+	inEnvironments := filepath.Base(filepath.Dir(load.RealPath(path))) == "environments" && exists(path) &&
 		filepath.Ext(path) != ".cue"
 	var file *load.Node
 	if !inEnvironments || filepath.Ext(path) != ".json" {

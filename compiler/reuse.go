@@ -75,7 +75,8 @@ func (p project) refuseList(section string, name *load.Node, diags *diag.List) {
 	if p.declared.Get(section).Has(name.Text()) { // it has a mistake
 		return
 	}
-	own := map[string]string{"fields": "{" + name.Text() + ": TYPE}", "rules": "{field: FIELD, required: true}"}[section]
+	own := map[string]string{"fields": "{" + name.Text() + ": TYPE}",
+		"rules": "{field: FIELD, required: true}"}[section]
 	d := diags.Errorf(name.Pos(), diag.UnknownKey, "the project shares no %s called %q", section, name.Text()).
 		Fixf("write them here, as in %s, or declare that list under %s in %s", own, section, projectFiles[0])
 	if near, ok := diag.Nearest(name.Text(), p.declared.Get(section).Keys()); ok {
@@ -101,7 +102,8 @@ func (p project) lendFunctions(definition *load.Node) {
 	for {
 		wanted := lists.Filter(p.declared.Get("functions").Entries(), func(e load.Entry) bool {
 			alike := func(other load.Entry) bool { return strings.EqualFold(other.Key, e.Key) }
-			return called[strings.ToLower(e.Key)] && !slices.ContainsFunc(own, alike) && !slices.ContainsFunc(lent, alike)
+			return called[strings.ToLower(e.Key)] && !slices.ContainsFunc(own, alike) &&
+				!slices.ContainsFunc(lent, alike)
 		})
 		if len(wanted) == 0 {
 			break

@@ -87,16 +87,8 @@ func compileWorkflow(path string, definition *load.Node, p project, options Opti
 	return top.Plan
 }
 
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
-	}
-	absolute, _ := filepath.Abs(path) // without a working directory, no file was read
-	return absolute
-}
-
 func (t *callTree) workflow(path string, definition *load.Node, diags *diag.List) *actions.Callee {
-	t.open = append(t.open, realPath(path))
+	t.open = append(t.open, load.RealPath(path))
 	defer func() { t.open = t.open[:len(t.open)-1] }()
 	load.NewSchema().Check(definition, "#Workflow", diags)
 
@@ -138,7 +130,7 @@ func (t *callTree) callee(folder string, file *load.Node, diags *diag.List) *act
 	if !ok {
 		return nil
 	}
-	key := realPath(path)
+	key := load.RealPath(path)
 	switch callee, done := t.compiled[key]; {
 	case slices.Contains(t.open, key):
 		diags.Errorf(file.Pos(), diag.Cycle, "%s would call itself, by way of this action", filepath.Base(path)).
@@ -175,7 +167,7 @@ func (t *callTree) compile(path string, diags *diag.List) *actions.Callee {
 	}
 	passwords := credentials.Check(definition, nil, diags)
 	p := t.lowering(definition, diags)
-	p.Watched = t.watched[realPath(path)]
+	p.Watched = t.watched[load.RealPath(path)]
 	pipeline := p.Build()
 	if pipeline == nil {
 		return nil

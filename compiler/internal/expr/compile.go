@@ -130,7 +130,8 @@ func (t *typer) compile(n ast.Node) *plan.Expr {
 	}
 	if t.parts++; t.parts > mostParts {
 		if t.parts == mostParts+1 {
-			t.diags.Errorf(t.top, diag.TooLarge, "with its functions written out, the expression has more than %d parts", mostParts).
+			t.diags.Errorf(t.top, diag.TooLarge,
+				"with its functions written out, the expression has more than %d parts", mostParts).
 				Fixf("compute the inner calls as fields of their own, and pass those")
 		}
 		return nil

@@ -51,7 +51,8 @@ func (b *Builder) Declare(functions *load.Node, diags *diag.List) {
 				Fixf("use letters, digits and _, and no word of the expression language")
 			continue
 		case b.declared[f.Name] != nil:
-			diags.Errorf(entry.Pos, diag.DuplicateName, "%q is declared twice, since the names of functions ignore case", f.Name).
+			diags.Errorf(entry.Pos, diag.DuplicateName,
+				"%q is declared twice, since the names of functions ignore case", f.Name).
 				Fixf("rename one of them")
 			continue
 		case builtIn:
@@ -98,7 +99,8 @@ func (f *Declared) read(options *load.Node, diags *diag.List) {
 	Substitute(body.Text(), Names{Field: func(name string, offset int) (string, bool) {
 		if f.tree != nil && f.param(name) < 0 {
 			names := lists.Map(f.Params, func(p Param) string { return p.Name })
-			diags.Errorf(body.PosAt(offset), diag.UnknownField, "%s has no argument %q, and sees no fields", f.Name, name).
+			diags.Errorf(body.PosAt(offset), diag.UnknownField, "%s has no argument %q, and sees no fields", f.Name,
+				name).
 				Fixf("add it to args").Suggest(name, names)
 		}
 		return "", false
@@ -188,14 +190,16 @@ func (t *typer) argument(i int) *plan.Expr {
 		return x
 	}
 	if !convertsImplicitly(x, param.Type) {
-		return caller.checked(call.args[i], nil, call.wrongType(i, x, Describe(param.Type), howToConvert(x, param.Type)))
+		return caller.checked(call.args[i], nil,
+			call.wrongType(i, x, Describe(param.Type), howToConvert(x, param.Type)))
 	}
 	if t.frame.Go != nil && param.Type == Float {
 		return t.Lossless(x, Float)
 	}
 	converted, err := t.Convert(x, param.Type, Format{})
 	if converted != nil && x.Kind != plan.Null && (x.Kind != plan.Const || !exact(x.Type) || !exact(param.Type)) {
-		t.conversions[t.top] = lists.AppendNew(t.conversions[t.top], fmt.Sprint(t.frame.Name, ".", param.Name, ":", param.Type))
+		t.conversions[t.top] = lists.AppendNew(t.conversions[t.top],
+			fmt.Sprint(t.frame.Name, ".", param.Name, ":", param.Type))
 	}
 	return caller.checked(call.args[i], converted, err)
 }

@@ -50,7 +50,8 @@ func (l lexed) isCall(i int) bool { return l.is(i, lexer.Identifier) && l.is(i+1
 
 // textArgument returns that of a call such as field("a") which starts at a token.
 func (l lexed) textArgument(i int, function string) (string, bool) {
-	if l.isCall(i) && strings.EqualFold(l.tokens[i].Value, function) && l.is(i+2, lexer.String) && l.is(i+3, lexer.Bracket, ")") {
+	if l.isCall(i) && strings.EqualFold(l.tokens[i].Value, function) && l.is(i+2, lexer.String) &&
+		l.is(i+3, lexer.Bracket, ")") {
 		return l.tokens[i+2].Value, true
 	}
 	return "", false

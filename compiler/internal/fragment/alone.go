@@ -33,7 +33,7 @@ func (e Expander) Check(path string, fragment *load.Node) {
 			with.Set(entry.Key, load.NewText("${"+entry.Key+"}", nowhere))
 		}
 	}
-	e.open, fragment = []string{realPath(path)}, fragment.Copy("")
+	e.open, fragment = []string{load.RealPath(path)}, fragment.Copy("")
 	if args := e.bind(fragment, load.NewMap(nowhere).Set("with", with), &arguments{}); args != nil {
 		e.build(fragment, args, "")
 	}
@@ -51,7 +51,8 @@ func Host(path string, fragment, test *load.Node) *load.Node {
 
 	with := load.NewMap(test.KeyPos("with"))
 	for _, entry := range fragment.Get("args").Entries() {
-		if entry.Value.Text() == fieldKind || entry.Value.Get("type").Text() == fieldKind && !entry.Value.Has("default") {
+		if entry.Value.Text() == fieldKind || entry.Value.Get("type").Text() == fieldKind &&
+			!entry.Value.Has("default") {
 			with.Set(entry.Key, text(entry.Key))
 		}
 	}
@@ -60,12 +61,15 @@ func Host(path string, fragment, test *load.Node) *load.Node {
 	}
 	var steps []*load.Node
 	if fields := test.Get("input"); fields != nil {
-		steps = append(steps, newStep(Input, "rows", load.NewMap(pos).Set("fields", fields).Set("values", load.NewList(pos))))
+		steps = append(steps,
+			newStep(Input, "rows", load.NewMap(pos).Set("fields", fields).Set("values", load.NewList(pos))))
 	}
-	steps = append(steps, newStep(name.Text(), "use", load.NewMap(pos).Set("file", text(realPath(path))).Set("with", with)))
+	steps = append(steps,
+		newStep(name.Text(), "use", load.NewMap(pos).Set("file", text(load.RealPath(path))).Set("with", with)))
 	steps = append(steps, test.Get("steps").Items()...)
 	if slices.ContainsFunc(test.Get("cases").Items(), func(c *load.Node) bool { return c.Get("expect").Has(output) }) {
 		steps = append(steps, newStep(output, "pass", load.NewMap(pos)).Set("from", text(name.Text())))
 	}
-	return load.NewMap(pos).Set("version", test.Get("version")).Set("pipeline", name).Set("steps", load.NewList(pos, steps...))
+	return load.NewMap(pos).Set("version", test.Get("version")).Set("pipeline", name).Set("steps",
+		load.NewList(pos, steps...))
 }

@@ -35,7 +35,7 @@ func (e *Expander) instantiate(step *load.Node, outer *arguments) *instance {
 	if !ok {
 		return nil
 	}
-	real := realPath(path)
+	real := load.RealPath(path)
 	switch {
 	case slices.Contains(e.open, real):
 		e.Diags.Errorf(file.Pos(), diag.Cycle, "%s would use itself, by way of this step", filepath.Base(path)).
@@ -65,18 +65,10 @@ func (e *Expander) instantiate(step *load.Node, outer *arguments) *instance {
 	return e.build(fragment, args, nameOf(step)+"/")
 }
 
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
-	}
-	absolute, _ := filepath.Abs(path) // without a working directory, no file was read
-	return absolute
-}
-
 // read returns a fragment whose nodes have their attributes, and whose own keys are sound. Its steps cannot be judged
 // until its arguments are filled in.
 func (e *Expander) read(path string, namedAt *load.Node) *load.Node {
-	fragment, known := e.files[realPath(path)]
+	fragment, known := e.files[load.RealPath(path)]
 	if !known {
 		var own diag.List
 		fragment = load.Path(path, &own)
@@ -98,7 +90,7 @@ func (e *Expander) read(path string, namedAt *load.Node) *load.Node {
 	if e.files == nil {
 		e.files = map[string]*load.Node{}
 	}
-	e.files[realPath(path)] = fragment
+	e.files[load.RealPath(path)] = fragment
 	return fragment
 }
 
@@ -178,7 +170,8 @@ func (e *Expander) surround(
 			}
 		}
 		if name := nameOf(step); name == Input || args.steps[name] != nil {
-			e.Diags.Errorf(step.Get("name").Pos(), diag.DuplicateName, "in a fragment, %q stands for a step of the caller", name).
+			e.Diags.Errorf(step.Get("name").Pos(), diag.DuplicateName,
+				"in a fragment, %q stands for a step of the caller", name).
 				Fixf("rename this one")
 		}
 	}
@@ -296,7 +289,8 @@ func (used *instance) takeOn(step *graph.Step, diags *diag.List) {
 	switch expect := node.Get("expect"); {
 	case expect == nil:
 	case used.output == nil || used.output.Has("expect"):
-		diags.Errorf(node.KeyPos("expect"), diag.Conflict, "%s has no one end, or that has an expect of its own", used.file).
+		diags.Errorf(node.KeyPos("expect"), diag.Conflict, "%s has no one end, or that has an expect of its own",
+			used.file).
 			Fixf("put this one on a pass step that follows")
 	default:
 		used.output.Set("expect", expect)

@@ -33,6 +33,15 @@ func Path(path string, diags *diag.List) *Node {
 	return readAlone(path, r)
 }
 
+// RealPath returns the one path that a file has, whichever links lead to it.
+func RealPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	absolute, _ := filepath.Abs(path) // without a working directory, no file was read
+	return absolute
+}
+
 func isFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()

@@ -20,7 +20,8 @@ var partitionName = regexp.MustCompile(`^[\pL\pN][\pL\pN_ -]*$`)
 // datasetPath is outputPath for a writer with partition_by.
 func datasetPath(s *lower.Step, in *lower.Stream, out *spec.Output, write *plan.Write) {
 	root := s.Options.Get("path")
-	out.Dataset = &spec.Dataset{Root: datasetRoot(s, in, root), Extension: s.Format().PartExtension, PartSize: partSize(s)}
+	out.Dataset = &spec.Dataset{Root: datasetRoot(s, in, root), Extension: s.Format().PartExtension,
+		PartSize: partSize(s)}
 	if !s.Format().CompressesItself {
 		out.Dataset.Extension += spec.CompressionExtensions[s.Options.Get("compression").Text()]
 	}
@@ -104,7 +105,8 @@ func checkPartitionKey(s *lower.Step, key lower.Field) {
 
 // withoutPartitionKeys returns the fields that the parts hold. Readers take the others from the names of folders.
 func withoutPartitionKeys(s *lower.Step, fields []lower.Field, dataset *spec.Dataset) []lower.Field {
-	held := slices.DeleteFunc(slices.Clone(fields), func(f lower.Field) bool { return slices.Contains(dataset.Keys, f.Name) })
+	held := slices.DeleteFunc(slices.Clone(fields),
+		func(f lower.Field) bool { return slices.Contains(dataset.Keys, f.Name) })
 	if len(held) == 0 && len(fields) > 0 {
 		s.Errorf(s.Options.Get("partition_by"), diag.BadValue, "every field would be in the name of a folder").
 			Fixf("leave one for the files")
@@ -123,17 +125,20 @@ func checkDatasetKeys(s *lower.Step, isDataset bool) {
 	case !isDataset && o.Has("part_size"):
 		refuse("part_size", "only a dataset has parts", makeOne)
 	case !isDataset && o.Has("compression") && !s.Format().CompressesItself:
-		refuse("compression", "one file is compressed as its name says", "end the path in .gz or .zst, and remove compression")
+		refuse("compression", "one file is compressed as its name says",
+			"end the path in .gz or .zst, and remove compression")
 	case !isDataset && o.Get("append").Bool() && s.Format().CompressesItself:
 		refuse("append", "rows cannot be added to this kind of file, but files can be added to a dataset", makeOne)
 	case !isDataset:
 	case encoding != "" && encoding != "utf-8" && encoding != "utf8":
-		refuse("encoding", "a dataset is in UTF-8, as its readers expect", "remove encoding, or use ${row.FIELD} in the path")
+		refuse("encoding", "a dataset is in UTF-8, as its readers expect",
+			"remove encoding, or use ${row.FIELD} in the path")
 	case o.Get("original").Bool():
 		refuse("original", "original records have the fields that a dataset keeps in its folders",
 			"remove original, or use ${row.FIELD} in the path")
 	case o.Get("layout").Text() == "array":
-		refuse("layout", "a dataset is in JSON Lines, as its readers expect", "remove layout, or use ${row.FIELD} in the path")
+		refuse("layout", "a dataset is in JSON Lines, as its readers expect",
+			"remove layout, or use ${row.FIELD} in the path")
 	case o.Has("header") && !o.Get("header").Bool() && len(o.Get("partition_by").Items()) > 0:
 		refuse("header", "without a header, a reader cannot tell which fields are in the folders", "remove header")
 	}

@@ -51,9 +51,11 @@ func (p *Pipeline) folderFields(byPosition bool) (fields []field) {
 	var unread []string
 	for _, key := range folderKeys(p.source.found) {
 		switch {
-		case slices.ContainsFunc(p.fields, func(f field) bool { return keyOf(f.Column, true) == keyOf(key.name, true) }):
+		case slices.ContainsFunc(p.fields,
+			func(f field) bool { return keyOf(f.Column, true) == keyOf(key.name, true) }):
 		case byPosition || !slices.Contains([]string{"read_csv", "read_json", "read_parquet"}, p.reader):
-			unread = append(unread, fmt.Sprintf("%s: '%s'", scalar(identifier(key.name, "folder")), folderValue(key.name)))
+			unread = append(unread,
+				fmt.Sprintf("%s: '%s'", scalar(identifier(key.name, "folder")), folderValue(key.name)))
 		default:
 			f := textField(note("from the names of folders"))
 			f.Column, f.Optional = key.name, key.files < len(p.source.found)

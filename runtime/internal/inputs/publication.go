@@ -49,7 +49,8 @@ func find(ctx context.Context, pattern string) ([]storage.Object, error) {
 	return nil, engine.InputErrorf(pattern, 0, "the files keep changing; run again once their writer has ended")
 }
 
-// DataIn is for the writer of a dataset. It returns the files that a reader would find in a folder, which may be absent.
+// DataIn is for the writer of a dataset. It returns the files that a reader would find in a folder, which
+// may be absent.
 func DataIn(ctx context.Context, folder string) ([]storage.Object, error) {
 	if !storage.Remote(folder) && !(disk{}).has(folder) {
 		return nil, nil
@@ -110,7 +111,8 @@ func Arrivals(run *engine.Run, root string) (arrivals []storage.Object, _ error)
 		if err != nil {
 			return nil, err
 		}
-		arrivals = append(arrivals, slices.DeleteFunc(now, func(f storage.Object) bool { return taken[f] || !inside(f) })...)
+		arrivals = append(arrivals,
+			slices.DeleteFunc(now, func(f storage.Object) bool { return taken[f] || !inside(f) })...)
 	}
 	return arrivals, nil
 }

@@ -156,7 +156,8 @@ func (d *Dataset) checkRepeat() error {
 	switch {
 	case !slices.EqualFunc(earlier.Parts, d.parts, sameRows):
 	case slices.EqualFunc(earlier.Parts, d.parts, sameBytes):
-		d.run.Logf(logs.Minimal, d.stager.step, "appends nothing, since the run %s had the very same rows", earlier.RunID)
+		d.run.Logf(logs.Minimal, d.stager.step, "appends nothing, since the run %s had the very same rows",
+			earlier.RunID)
 		d.publication = nil
 	default:
 		return fmt.Errorf("the run %s, whose rows are now in %s, had just as many in each partition, so this may be "+

@@ -82,8 +82,11 @@ func siteOf(run *engine.Run, root string) site {
 	return &folderSite{run: run, root: root}
 }
 
-// publish carries out the publication, after any other that has a record. It reports whether it has left or had its own.
-func (p *Publication) publish(run *engine.Run, at site, root string) (recorded bool, removed []storage.Object, err error) {
+// publish carries out the publication, after any other that has a record.
+// It reports whether it has left or had its own.
+func (p *Publication) publish(
+	run *engine.Run, at site, root string,
+) (recorded bool, removed []storage.Object, err error) {
 	release, err := at.lock()
 	if err != nil {
 		return false, nil, err
@@ -149,8 +152,9 @@ func readPublication(at site, root string) (*Publication, error) {
 	case p.Version > recordVersion:
 		return nil, fmt.Errorf("a later release of Sluice has begun to publish %s; run that one again", root)
 	case err != nil || !p.staysInside():
-		return nil, fmt.Errorf("%s is damaged, and the dataset may be half published; remove it, and load the dataset again",
-			root+inputs.RecordName)
+		return nil,
+			fmt.Errorf("%s is damaged, and the dataset may be half published; remove it, and load the dataset again",
+				root+inputs.RecordName)
 	}
 	return p, nil
 }
@@ -231,7 +235,8 @@ func (p *Publication) classify(name string) fileKind {
 	isPart := inputs.IsPart(base)
 	hasKey := func(folder, key string) bool { return strings.HasPrefix(folder, key+"=") }
 	switch {
-	case slices.EqualFunc(folders, p.Keys, hasKey) && formatOf(base) == formatOf(p.Extension) && (isPart || len(p.Keys) > 0):
+	case slices.EqualFunc(folders, p.Keys, hasKey) && formatOf(base) == formatOf(p.Extension) &&
+		(isPart || len(p.Keys) > 0):
 		return member
 	case isPart && !slices.ContainsFunc(folders, func(folder string) bool { return !strings.Contains(folder, "=") }):
 		return otherLayout

@@ -126,7 +126,8 @@ func (s *Sink) open(key []byte) (*document, error) {
 		return nil, err
 	}
 	d := &document{
-		key: string(key), file: file, plain: file, compression: inputs.CompressionOf(file.name), header: s.format.Header,
+		key: string(key), file: file, plain: file, compression: inputs.CompressionOf(file.name),
+		header: s.format.Header,
 	}
 	s.byKeyLock.Lock()
 	s.byKey[d.key], s.documents = d, append(s.documents, d)

@@ -149,7 +149,8 @@ func (s *folderSite) ready(p *Publication) error {
 	for _, part := range p.Parts {
 		staged, target := s.staging(p.ID)+part.Staged, s.root+part.Name
 		// A shard's machine may have seen another time than this one does.
-		if info, err := os.Stat(staged); (err != nil || info.Size() != part.Bytes) && !hasVersion(target, part.Version) {
+		if info, err := os.Stat(staged); (err != nil || info.Size() != part.Bytes) &&
+			!hasVersion(target, part.Version) {
 			return fmt.Errorf("the rows for %s were staged in %s, which is gone or changed; "+
 				"every process of a run needs the same folder at the dataset's path", target, staged)
 		}

@@ -24,9 +24,9 @@ func DescribePanic(thrown any) string {
 	own := frames[slices.IndexFunc(frames, inItsPackage)]
 	var text strings.Builder
 	fmt.Fprintf(&text, "the Go function %s panicked at %s:%d: %v",
-		path.Base(called.Function), path.Base(own.File), own.Line, thrown)
+		nameOf(called), path.Base(own.File), own.Line, thrown)
 	for _, frame := range frames {
-		fmt.Fprintf(&text, "\n  in %s (%s:%d)", path.Base(frame.Function), path.Base(frame.File), frame.Line)
+		fmt.Fprintf(&text, "\n  in %s (%s:%d)", nameOf(frame), path.Base(frame.File), frame.Line)
 	}
 	return text.String()
 }
@@ -53,4 +53,13 @@ func usersFrames() []runtime.Frame {
 		return append(users[:shownCalls], users[reached-1])
 	}
 	return users[:reached]
+}
+
+// nameOf leaves out the generated function that Go names a closure after, once it has inlined the one that makes it.
+func nameOf(frame runtime.Frame) string {
+	name := path.Base(frame.Function)
+	if inlined, ok := strings.CutPrefix(name, path.Dir(CallsFile)+".Call"); ok {
+		_, name, _ = strings.Cut(inlined, ".")
+	}
+	return name
 }

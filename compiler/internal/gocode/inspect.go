@@ -112,7 +112,7 @@ func (s *source) report(output string, declared diag.Pos, diags *diag.List) {
 	fix := "see that go build accepts the package, without cgo"
 	if strings.HasPrefix(s.module, aloneModules) && strings.Contains(output, "module") {
 		fix = "to use more than the standard library, run go mod init and go mod tidy in the function's folder"
-	} else if strings.Contains(output, "go.sum") || strings.Contains(output, "go.mod") {
+	} else if regexp.MustCompile(`go\.sum|go\.mod|cannot find module`).MatchString(output) {
 		fix = "run go mod tidy in the function's folder"
 	}
 	before := diags.Errors()

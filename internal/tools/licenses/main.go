@@ -39,11 +39,11 @@ type module struct {
 	folders map[string]bool
 }
 
-// listing gives the name of a package's module, its folder, and the package's folder. It leaves out the modules that
-// are folders of the main one, as those of a user's functions are.
+// listing gives the name of a package's module, its folder, and the package's folder. It leaves out the user's own
+// modules in what sluice generate writes.
 const listing = `{{if .Standard}}Go{{"\t"}}{{context.GOROOT}}{{"\t"}}{{.Dir}}` +
-	`{{else if not (or .Module.Main (and .Module.Replace (not .Module.Replace.Version)))}}` +
-	`{{.Module.Path}} {{.Module.Version}}{{"\t"}}{{.Module.Dir}}{{"\t"}}{{.Dir}}{{end}}`
+	`{{else if and .Module.Replace (eq (printf "%.12s" .Module.Replace.Path) "./functions/")}}` +
+	`{{else if not .Module.Main}}{{.Module.Path}} {{.Module.Version}}{{"\t"}}{{.Module.Dir}}{{"\t"}}{{.Dir}}{{end}}`
 
 func gather(out io.Writer, platforms, packages []string) error {
 	modules := map[string]module{}

@@ -223,7 +223,8 @@ func (p *program) step(step int) code { return id(p.steps[step]) }
 
 // sourceComment names a step or an action, and where it is defined.
 func sourceComment(name, kind, place string) string {
-	return fmt.Sprintf("%s: %s (%s)", commentSafe(name), kind, commentSafe(place))
+	line := max(strings.LastIndexByte(place, ':'), 0)
+	return fmt.Sprintf("%s: %s (%s%s)", commentSafe(name), kind, commentSafe(place[:line]), place[line:])
 }
 
 func (p *program) stepComment(step int) string {

@@ -18,9 +18,8 @@ import (
 )
 
 const (
-	// A chunk, with its marks and its output, should stay in a core's own cache. It is no multiple of a page, since
-	// some processors copy several times as slowly from just before the start of one, where each read would then start.
-	maxChunk = 128<<10 - 192
+	// A chunk, with its marks and its output, should stay in a core's own cache.
+	maxChunk = 128 << 10
 	// maxLine is the size in bytes of the longest line.
 	maxLine = 1 << 20
 	// topLines is how many lines of a file show how long its records are.

@@ -43,6 +43,11 @@ func (f *ChunkedFile) file() *ChunkedFile { return f }
 // SizeChunks aims a little under a block of rows, since a worker takes the blocks of one chunk one after another.
 func (f *ChunkedFile) SizeChunks(rowSize, rowSetSize, most int) {
 	f.ChunkSize = max(min(rowSize*min(rowSetSize, most)/8*7, most), MinChunk)
+	// A read starts a byte before its chunk, and some processors copy several times as slowly from just before a page.
+	const page, skew = 4 << 10, 192
+	if f.ChunkSize%page == 0 {
+		f.ChunkSize -= skew
+	}
 	f.Overlap = max(4*rowSize, MinChunk)
 }
 

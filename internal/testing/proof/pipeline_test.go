@@ -26,8 +26,10 @@ type pipeline struct {
 	formats []*format
 	// readsXML puts XML in the place of JSON, for readers, and readsWidths fixed widths in that of CSV.
 	readsXML, readsWidths bool
-	fields                int
-	shared                bool
+	// readsNested gives the first reader the nested one of the formats, which chance alone may not.
+	readsNested bool
+	fields      int
+	shared      bool
 	// setups make what is the same in all trials, in the pipeline's folder.
 	setups      []func(t *testing.T, dir string)
 	hasDatabase bool
@@ -64,7 +66,7 @@ var stepKinds = []func(*pipeline, *stream) *stream{
 	(*pipeline).ranked, (*pipeline).ranked, (*pipeline).joinedThenCounted, (*pipeline).computedThenLimited,
 }
 
-// formatSets keeps Parquet, which needs DuckDB, to a third of the seeds.
+// formatSets keeps Parquet, which needs DuckDB, to a third of the seeds. A nested format comes last.
 var formatSets = [][]*format{
 	{csvFormat}, {csvFormat, linesFormat, arrayFormat, nestedFormat}, {csvFormat, parquetFormat, nestedParquetFormat},
 }
@@ -74,6 +76,7 @@ func drawPipeline(seed int) *pipeline {
 	p.library = libraryIn(zones[seed%len(zones)])
 	p.formats = formatSets[seed%len(formatSets)]
 	p.shared, p.readsXML, p.readsWidths = seed%4 == 0, seed%9 == 4, seed%9 == 3
+	p.readsNested = seed%9 == 1 || seed%9 == 2
 	if p.shared {
 		defer p.shareBudget()
 	}
@@ -278,6 +281,9 @@ func (s *step) drawZone() *time.Location {
 func (p *pipeline) read() *stream {
 	format, columns := pick(p.dice, p.formats...), p.columns()
 	options := object{}
+	if p.readsNested && p.readers == nil {
+		format = p.formats[len(p.formats)-1]
+	}
 	if p.readsXML && format.kind == "json" {
 		format, options = xmlFormat, maps.Clone(xmlOptions)
 	}

@@ -36,7 +36,7 @@ func (p *Pipeline) readJSON() error {
 		}
 		t := &table{rows: len(sample.Rows), partial: !sample.Whole}
 		for at, name := range sample.Header {
-			c := column{name: name, label: labelOf(sample, name)}
+			c := column{name: name, label: labelOf(sample.Path, sample.Header, name)}
 			if sample.Strings[at] {
 				c.origin = quotedText
 			}
@@ -71,25 +71,12 @@ func (p *Pipeline) chooseRows(sample json.SampleResult) json.SampleResult {
 		outer := sample.Path
 		sample, entered = sample.Enter(array, p.source.rowsPerFile())
 		if entered {
-			why = doubt("one row for each element of %s, which repeats the fields of its parent; for one row "+
-				"for each parent, %s", excerpt(array), setRows(outer))
+			why = oneRowEach(array, outer)
 			anyEmpty = anyEmpty || sample.Empties > 0
 		}
 	}
-	if len(sample.Path) > 0 {
-		p.set("rows", quoted(sample.Path.String()), why)
-	}
-	if anyEmpty {
-		p.set("keep_empty_parents", "true", note("some parents have no elements; without this they are only counted"))
-	}
+	p.setRows(sample.Path, why, anyEmpty)
 	return sample
-}
-
-func setRows(path rowpath.Path) string {
-	if len(path) == 0 {
-		return "remove this and each ../"
-	}
-	return "write " + quoted(path.String()) + " and one ../ less"
 }
 
 // longestArray leaves out a column that may hold something else, since its record would be rejected.
@@ -108,24 +95,6 @@ func longestArray(sample json.SampleResult) (keys string, found bool) {
 	return keys, most > 0
 }
 
-// labelOf names a parent's column after its key, and after the parent too if another column has that key.
-func labelOf(sample json.SampleResult, column string) string {
-	place, _ := sample.Path.Column(column)
-	if place.Level >= len(sample.Path) || place.Level < 0 {
-		return ""
-	}
-	isBelow := func(other string) bool { return other != column && strings.HasSuffix(column, "../"+other) }
-	if !slices.ContainsFunc(sample.Header, isBelow) {
-		return place.Keys
-	}
-	parent := "parent"
-	if place.Level > 0 {
-		array := sample.Path[place.Level-1]
-		parent = strings.TrimSuffix(array[strings.LastIndexByte(array, '.')+1:], "s")
-	}
-	return parent + "_" + place.Keys
-}
-
 // doubtArrays marks each field that holds an array, whose elements are then no rows.
 func (p *Pipeline) doubtArrays(t *table, path rowpath.Path) {
 	for _, c := range t.columns {
@@ -134,10 +103,8 @@ func (p *Pipeline) doubtArrays(t *table, path rowpath.Path) {
 		if at < 0 || c.origin == quotedText || !slices.ContainsFunc(c.cells, isArray) {
 			continue
 		}
-		place, _ := path.Column(c.name)
-		own := append(slices.Clone(path[:max(place.Level, 0)]), place.Keys)
 		p.fields[at].remark = p.fields[at].and(doubt("an array, kept as JSON text; for a row for each element, "+
-			"read it in another step with rows: %s, or explode it with json: true", quoted(own.String())))
+			"read it in another step with rows: %s, or explode it with json: true", rowsOf(path, c.name)))
 	}
 }
 

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sluice-etl/sluice/runtime/format/parquet"
@@ -9,15 +10,14 @@ import (
 )
 
 func (p *Pipeline) readParquet() error {
-	var schemas [][]parquet.SampleColumn
+	schemas, err := p.parquetSchemas(nil)
+	if err != nil {
+		return err
+	}
+	schemas, path := p.enterLists(schemas)
 	// A column that no field can hold in one file would fail the run, whatever it is in the others.
 	omitted := map[string]bool{}
-	for _, f := range p.source.files {
-		columns, err := parquet.Sample(f.Input)
-		if err != nil {
-			return err
-		}
-		schemas = append(schemas, columns)
+	for _, columns := range schemas {
 		for _, c := range columns {
 			if c.Unreadable != "" && !omitted[keyOf(c.Name, true)] {
 				p.check("column %q is left out: it is %s", c.Name, c.Unreadable)
@@ -32,16 +32,20 @@ func (p *Pipeline) readParquet() error {
 	}
 	t := p.joinTables(tables, false)
 	var fields []field
-	var local []string
+	var names, local []string
 	for _, c := range t.columns {
+		names = append(names, c.name)
+	}
+	for i, c := range t.columns {
+		t.columns[i].label = labelOf(path, names, c.name)
 		f := fieldFor(c.stored)
 		if p.AsText && f.Type.Kind != spec.Bytes {
 			f = textField(remark{})
 		}
-		f.remark = f.and(remarkOn(c.stored))
+		f.remark = f.and(remarkOn(path, c.stored))
 		isLocal := slices.ContainsFunc(c.stored, func(s parquet.SampleColumn) bool { return s.Local })
 		if isLocal && f.Type.Kind == spec.Timestamp {
-			local = append(local, c.name)
+			local = append(local, cmp.Or(t.columns[i].label, c.name))
 		}
 		fields = append(fields, f)
 	}
@@ -51,12 +55,69 @@ func (p *Pipeline) readParquet() error {
 	return nil
 }
 
+// parquetSchemas returns the columns that each file has under a path of rows.
+func (p *Pipeline) parquetSchemas(path rowpath.Path) (schemas [][]parquet.SampleColumn, err error) {
+	for _, f := range p.source.files {
+		columns, err := parquet.Sample(f.Input, path)
+		if err != nil {
+			return nil, err
+		}
+		schemas = append(schemas, columns)
+	}
+	return schemas, nil
+}
+
+// enterLists goes into the largest list of structs, for as long as there is one that every file has.
+func (p *Pipeline) enterLists(schemas [][]parquet.SampleColumn) (_ [][]parquet.SampleColumn, path rowpath.Path) {
+	var why remark
+	var anyEmpty bool
+	for !p.AsText {
+		name, list := largestList(schemas)
+		inner := append(slices.Clip(path), name)
+		if parsed, _ := rowpath.Parse(inner.String()); name == "" || !slices.Equal(parsed, inner) {
+			break
+		}
+		entered, err := p.parquetSchemas(inner)
+		isUnreachable := func(c parquet.SampleColumn) bool {
+			_, err := inner.Column(c.Name)
+			return err != nil
+		}
+		if err != nil || slices.ContainsFunc(slices.Concat(entered...), isUnreachable) {
+			break
+		}
+		schemas, path, why, anyEmpty = entered, inner, oneRowEach(name, path), anyEmpty || list.AnyEmpty
+	}
+	p.setRows(path, why, anyEmpty)
+	return schemas, path
+}
+
+// largestList returns no name unless some list of structs is in every file.
+func largestList(schemas [][]parquet.SampleColumn) (name string, largest parquet.SampleList) {
+	for _, candidate := range schemas[0] {
+		isSame := func(c parquet.SampleColumn) bool {
+			return c.Records != nil && keyOf(c.Name, true) == keyOf(candidate.Name, true)
+		}
+		var all parquet.SampleList
+		files := 0
+		for _, columns := range schemas {
+			if at := slices.IndexFunc(columns, isSame); at >= 0 {
+				list := columns[at].Records
+				files, all.Size, all.AnyEmpty = files+1, all.Size+list.Size, all.AnyEmpty || list.AnyEmpty
+			}
+		}
+		if files == len(schemas) && (name == "" || all.Size > largest.Size) {
+			name, largest = candidate.Name, all
+		}
+	}
+	return name, largest
+}
+
 // remarkOn says how else a column could be read.
-func remarkOn(stored []parquet.SampleColumn) remark {
+func remarkOn(path rowpath.Path, stored []parquet.SampleColumn) remark {
 	for _, c := range stored {
 		if c.Nested != "" {
-			rows := rowpath.Path{c.Name}.String()
-			return note(oneLine(c.Nested + ", as JSON text; for a row for each element, set rows: " + quoted(rows)))
+			const words = "%s, kept as JSON text; for a row for each element, read it in another step with rows: %s"
+			return doubt(words, c.Nested, rowsOf(path, c.Name))
 		}
 	}
 	if !slices.ContainsFunc(stored, func(c parquet.SampleColumn) bool { return !c.LikeText }) {

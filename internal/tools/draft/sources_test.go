@@ -184,5 +184,12 @@ func TestSheets(t *testing.T) {
 func TestParquet(t *testing.T) {
 	holds(t, "testdata/lake", Options{}, "0 of 2.", "timezone: UTC  # CHECK", "extra_digits: truncate",
 		"null_if: [NaN]", "price: decimal(12,3)", "data: bytes", "count: string  # CHECK",
-		"tags: string  # CHECK", `set rows: "tags[]"`, `"gap" is left out`, "!gap:", "code: bytes  # CHECK")
+		"tags: string  # CHECK", `with rows: "tags[]"`, `"gap" is left out`, "!gap:", "code: bytes  # CHECK")
+}
+
+func TestNestedParquet(t *testing.T) {
+	holds(t, "testdata/orders.parquet", Options{}, "0 of 3.", `rows: "parcels[].items[]"  # CHECK`,
+		"keep_empty_parents: true", "parent_id:", "../../id", "parcel_id:", " id: int", `with rows: "notes[]"`,
+		`with rows: "parcels[].tags[]"`)
+	holds(t, "testdata/orders.parquet", Options{AsText: true}, "0 of 2.", "!../", "parcels: string")
 }

@@ -156,7 +156,7 @@ func TestKindsOfColumns(t *testing.T) {
 		t.Errorf("got %q", failure)
 	}
 
-	got, err := Sample(from("", "a.parquet").Input)
+	got, err := Sample(from("", "a.parquet").Input, nil)
 	text := spec.Type{Kind: spec.String}
 	want := []SampleColumn{
 		{Name: "tags", Type: text, Nested: "a map"},
@@ -233,7 +233,7 @@ func FuzzReader(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		path := filepath.Join(dir, fmt.Sprint(os.Getpid()))
 		save(t, path, data)
-		columns, _ := Sample(from("", path).Input)
+		columns, _ := Sample(from("", path).Input, nil)
 		r := from("", path)
 		for _, c := range columns {
 			if c.Unreadable == "" {

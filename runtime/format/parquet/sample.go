@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/sluice-etl/sluice/runtime/format/parquet/internal/pages"
+	"github.com/sluice-etl/sluice/runtime/format/rowpath"
 	"github.com/sluice-etl/sluice/runtime/internal/inputs"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -24,14 +25,24 @@ type SampleColumn struct {
 	Unreadable string
 	// Nested says what it is, such as "a list", if it is read as JSON text.
 	Nested string
+	// Records is set for a list of structs in the row itself.
+	Records *SampleList
 	// LikeText marks bytes that seem to be text. Older writers do not mark text as such.
 	LikeText bool
 	// Local marks a timestamp that names no zone.
 	Local bool
 }
 
-// Sample lists the columns of a file. Of a glob it reads the first file.
-func Sample(from spec.Input) ([]SampleColumn, error) {
+// SampleList is a list whose elements may be the rows.
+type SampleList struct {
+	// Size is the bytes that it takes in the file.
+	Size int64
+	// AnyEmpty says that one of its first parents has no elements.
+	AnyEmpty bool
+}
+
+// Sample lists the columns that a file has under a path of rows. Of a glob it reads the first file.
+func Sample(from spec.Input, rows rowpath.Path) ([]SampleColumn, error) {
 	input, err := inputs.FirstOf(from)
 	if err != nil {
 		return nil, err
@@ -53,18 +64,51 @@ func Sample(from spec.Input) ([]SampleColumn, error) {
 	if err != nil {
 		return nil, inputs.Failure(input.Name(), err)
 	}
+	o, err := newOutline(file, rows)
+	if err != nil {
+		return nil, inputs.Failure(input.Name(), err)
+	}
 
 	var sample []SampleColumn
-	for _, t := range (outline{levels: []*pages.Node{file.Root}}).targets(nil) {
+	for _, t := range o.targets(nil) {
 		column := SampleColumn{Name: t.name, Type: spec.Type{Kind: spec.String}, Unreadable: t.unreadable(file)}
 		if c := &file.Columns[t.node.First]; t.node.Kind == pages.Leaf && column.Unreadable == "" {
 			column.Type, column.Local = typeOf(c), c.Local
 			column.LikeText = c.Bare && startsWithText(file, t.node.First)
 		}
 		column.Nested = kindNames[t.node.Kind]
+		if t.level == len(rows) && t.node.Kind == pages.List && t.node.Members[0].Kind == pages.Struct {
+			column.Records = sampleList(file, t.node)
+		}
 		sample = append(sample, column)
 	}
 	return sample, nil
+}
+
+// sampleList leaves damage for the reader to report.
+func sampleList(file *pages.File, n *pages.Node) *SampleList {
+	const sampledEntries = 100_000
+	var list SampleList
+	var decoder pages.Decoder
+	var filled pages.Presence
+	entries := 0
+	for group := range file.Rows {
+		for column := n.First; column < n.End; column++ {
+			list.Size += file.StoredSize(group, column)
+		}
+		chunk, err := file.Chunk(group, n.First)
+		for err == nil && chunk.Left() > 0 && entries < sampledEntries {
+			p := pages.Page{Wanted: pages.OnlyLevels}
+			if err = chunk.Next(&p); err != nil || p.Dictionary {
+				continue
+			}
+			if err = decoder.Decode(&p); err == nil {
+				list.AnyEmpty = list.AnyEmpty || p.MarkFrom(n.Defined+1, &filled) < p.Count
+				entries += p.Count
+			}
+		}
+	}
+	return &list
 }
 
 func typeOf(c *pages.Column) spec.Type {

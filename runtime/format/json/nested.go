@@ -33,7 +33,11 @@ func (k *chunk) unfold() {
 	}
 	t.prune()
 	k.records, t.rows = t.rows, k.records
+	k.BlockRows = min(k.BlockRows, max(mostInherited/(1+t.inheritedSize()), 1))
 }
+
+// mostInherited bounds the bytes that the rows of a block have from their parents, since a writer copies them for each.
+const mostInherited = 2 << 20
 
 // lacksArray reports whether a sound record does not even have the key of its array.
 func (s *shape) lacksArray(record string) bool {

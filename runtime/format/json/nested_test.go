@@ -310,3 +310,50 @@ func TestSampleOfALargeDocument(t *testing.T) {
 		t.Error(err, diff)
 	}
 }
+
+func TestKeysThatLookLikeParents(t *testing.T) {
+	options := nested("", "a:int b:int")
+	options.Fields[0].Column, options.Fields[1].Column = "../a", "../b"
+	got := readNested(t, options, `{"../a": 1, "a": 2, "b": 3}`, largeParent)
+	if len(got.Rows) != 1 || got.Rows[0] != "1: 1|∅" || !strings.Contains(strings.Join(got.Warnings, ""), "only if rows") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+// A writer holds the text of a whole block, in which each row repeats its parent's values.
+func TestBlocksUnderALongParent(t *testing.T) {
+	const size, rows = 200 << 10, 100
+	options := nested("items[]", "n:int note:string")
+	options.Fields[1].Column = "../note"
+	content := `{"note": "` + strings.Repeat("x", size) + `", "items": [` + strings.Repeat(`{"n": 1},`, rows) + `{}]}`
+	options.Paths = []string{readtest.File(t, "in.json", content)}
+	blocks := map[int64]int{}
+	readtest.Read(engine.Config{Threads: 1}, options.Fields, func(run *engine.Run) format.Reader {
+		return watchedReader{NewReader(run, 0, options, nil), func(b *engine.Block) {
+			b.OnCommit(0, func() error {
+				blocks[b.Number] = b.Rows
+				return nil
+			})
+		}}
+	})
+	total := 0
+	for _, count := range blocks {
+		if total += count; count*size > mostInherited {
+			t.Errorf("a block has %d rows", count)
+		}
+	}
+	if total != rows+1 {
+		t.Errorf("got %d rows", total)
+	}
+}
+
+// watchedReader shows each block that it is attached to.
+type watchedReader struct {
+	*Reader
+	show func(*engine.Block)
+}
+
+func (r watchedReader) Attach(b *engine.Block) *format.Input {
+	r.show(b)
+	return r.Reader.Attach(b)
+}

@@ -95,6 +95,22 @@ func (t *tree) readParents() (findings []finding) {
 	return findings
 }
 
+// inheritedSize returns the most bytes that a row can have from its parents.
+func (t *tree) inheritedSize() (size int) {
+	for _, l := range t.levels {
+		most := 0
+		for values := range slices.Chunk(l.values, max(len(l.parser.paths.ofField), 1)) {
+			sum := 0
+			for _, v := range values {
+				sum += int(v.end - v.start)
+			}
+			most = max(most, sum)
+		}
+		size += most
+	}
+	return size
+}
+
 func (t *tree) parentOf(f finding) *parent { return &t.levels[f.depth].parents[f.index] }
 
 // oddRoutes returns a bit for each parent of the batch that has something else where an array belongs.

@@ -163,6 +163,10 @@ func (r *Reader) Conclude() {
 	if r.firstKeys != "" {
 		advice = "the first has " + r.firstKeys + "; to read one of those, set the field's column"
 	}
+	isOfParent := func(l leaf) bool { return strings.HasPrefix(l.path, "../") }
+	if !r.shape.isNested() && slices.ContainsFunc(absent, isOfParent) {
+		advice = "../ leads to a parent only if rows names an array, so set that"
+	}
 	if absent != nil {
 		r.run.Warnf(r.step, "no record has %s, so only nulls were read; %s, or else set optional: true",
 			listKeys(absent), advice)

@@ -73,17 +73,16 @@ type Column struct {
 	Keys string
 }
 
-// Column finds a field's column, or its name if it has none.
+// Column finds a field's column, or its name if it has none. Where the record is the row, ../ is part of a key.
 func (p Path) Column(column string) (Column, error) {
 	c := Column{len(p), column}
+	if len(p) == 0 {
+		return c, nil
+	}
 	for strings.HasPrefix(c.Keys, "../") {
 		c.Level, c.Keys = c.Level-1, c.Keys[len("../"):]
 	}
 	switch {
-	case len(p) == 0 && c.Level < 0:
-		return c, errors.New("../ leads to the parent of a row, but the step has no rows that would give it one")
-	case len(p) == 0:
-		return c, nil
 	case c.Level < 0:
 		return c, fmt.Errorf("each ../ leaves one array, and %s has only %d", p, len(p))
 	case c.Keys == "" || c.Keys == "..":

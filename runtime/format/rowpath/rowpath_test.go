@@ -44,8 +44,8 @@ func TestColumn(t *testing.T) {
 			t.Errorf("%q gives %v", column, err)
 		}
 	}
-	if _, err := Path(nil).Column("../id"); err == nil {
-		t.Error("a record has a parent")
+	if got, err := Path(nil).Column("../id"); err != nil || got != (Column{0, "../id"}) {
+		t.Errorf("without rows, ../id gives %v, %v", got, err)
 	}
 }
 

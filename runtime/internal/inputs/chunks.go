@@ -93,6 +93,8 @@ type Chunk[S Source] struct {
 	// Line is the chunk's first, and FirstRow the index among its rows of the first in the worker's block.
 	Line     int64
 	FirstRow int
+	// BlockRows is the most rows in a block. A cutter may lower it.
+	BlockRows int
 	// OpenErr is the reason, if any, for which there is no Source.
 	OpenErr error
 
@@ -196,7 +198,7 @@ func (c *Chunks[S]) Attach(b *engine.Block, k *Chunk[S], cutter Cutter, begin fu
 		if k.nextRow == k.rows && !c.next(b, k, cutter) {
 			return false
 		}
-		b.Number, b.Rows, b.Offset = k.nextBlock, min(k.rows-k.nextRow, c.run.RowSetSize), k.Offset
+		b.Number, b.Rows, b.Offset = k.nextBlock, min(k.rows-k.nextRow, k.BlockRows), k.Offset
 		k.nextBlock, k.FirstRow, k.nextRow = k.nextBlock+1, k.nextRow, k.nextRow+b.Rows
 		begin()
 		if k.nextRow == k.rows {
@@ -233,7 +235,7 @@ func (c *Chunks[S]) next(b *engine.Block, k *Chunk[S], cutter Cutter) bool {
 	rows, lines := cutter.Place()
 	k.rows, k.Line, k.nextBlock, b.Bytes = rows, c.line, c.blocks, k.bytes
 	c.line += lines
-	c.blocks += int64(max(rows-1, 0)/c.run.RowSetSize + 1)
+	c.blocks += int64(max(rows-1, 0)/k.BlockRows + 1)
 	c.failed = k.OpenErr != nil || cutter.Failure() != nil
 	return true
 }
@@ -245,7 +247,7 @@ func (c *Chunks[S]) take(b *engine.Block, k *Chunk[S], cutter Cutter) bool {
 	if c.exhausted {
 		return false
 	}
-	*k = Chunk[S]{number: c.handedOut, OpenErr: err}
+	*k = Chunk[S]{number: c.handedOut, BlockRows: c.run.RowSetSize, OpenErr: err}
 	cutter.Clear()
 	c.handedOut++
 	if isNil(c.current) {

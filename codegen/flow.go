@@ -139,6 +139,10 @@ func (w *worker) numberRow(step int, op *plan.Number) {
 
 // explode emits a loop over the pieces of a text, around the rest of the flow.
 func (w *worker) explode(op *plan.Explode, rest func()) {
+	if op.Text == nil {
+		w.repeat(op, rest)
+		return
+	}
 	whole := w.eval(op.Text, "whole").value
 	left, more := jen.Id(w.scope.take("rest")), jen.Id(w.scope.take("more"))
 	index := w.valueVariable(op.Index.Name, op.Index.Type)
@@ -153,6 +157,15 @@ func (w *worker) explode(op *plan.Explode, rest func()) {
 		}
 		w.emit(jen.List(piece.target.value.write(), left, more).Op("=").Add(cut))
 		w.columns[op.Piece], w.columns[op.Index] = piece.operand, present(index.code())
+		rest()
+	})...))
+}
+
+// repeat emits a loop of a fixed number of turns, around the rest of the flow.
+func (w *worker) repeat(op *plan.Explode, rest func()) {
+	index := w.valueVariable(op.Index.Name, op.Index.Type)
+	w.emit(jen.For(jen.Id(index.name).Op(":=").Range().Int64().Call(jen.Lit(op.Times))).Block(w.rowBody(func() {
+		w.columns[op.Index] = present(index.code())
 		rest()
 	})...))
 }

@@ -167,6 +167,8 @@ type Explode struct {
 	Text *Expr
 	// Separator is empty for the packed rows of a [GoFunc].
 	Separator string
+	// Times, in place of a text and its pieces, is a fixed number of turns.
+	Times int
 	// Index counts from 0.
 	Piece, Index *Column
 }

@@ -5,10 +5,10 @@ package schema
 	join?: {
 		// The right side. The step's own input is the left.
 		source!: string @diff(steps)
-		// The fields to match.
-		keys!: #Pairs
-		// Which rows are kept without a match: none, those of one side, or all.
-		type: *"inner" | "left" | "right" | "full"
+		// The fields to match. Every type but cross needs them.
+		keys?: #Pairs
+		// Which rows are kept without a match: none, those of one side, or all. With cross, any two rows match.
+		type: *"inner" | "left" | "right" | "full" | "cross"
 		// The fields to take from the right side. Left out, all but its keys.
 		take?: #Pairs
 		// Lets a null key match a null key.

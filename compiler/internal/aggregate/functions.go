@@ -15,6 +15,8 @@ type function struct {
 	apply func(a *Set, x *plan.Expr, call *expr.Call) *plan.Expr
 	// numeric functions take only numbers, and ordered ones depend on the order of the rows.
 	numeric, ordered bool
+	// collects marks one that keeps the values that are not null, and so makes no plain update.
+	collects bool
 }
 
 func plain(apply func(*Set, *plan.Expr) *plan.Expr) func(*Set, *plan.Expr, *expr.Call) *plan.Expr {
@@ -24,24 +26,24 @@ func plain(apply func(*Set, *plan.Expr) *plan.Expr) func(*Set, *plan.Expr, *expr
 var functions = map[string]function{
 	"count":           {apply: plain((*Set).countValues)},
 	"count_if":        {apply: (*Set).countTrue},
-	"count_distinct":  {apply: plain((*Set).countDistinct)},
+	"count_distinct":  {apply: plain((*Set).countDistinct), collects: true},
 	"sum":             {apply: plain((*Set).sum), numeric: true},
 	"avg":             {apply: plain((*Set).avg), numeric: true},
 	"stddev":          {apply: (*Set).stddev, numeric: true},
 	"stddev_pop":      {apply: (*Set).stddev, numeric: true},
-	"median":          {apply: (*Set).percentile, numeric: true},
-	"percentile":      {apply: (*Set).percentile, numeric: true},
-	"percentile_exc":  {apply: (*Set).percentile, numeric: true},
-	"percentile_disc": {apply: (*Set).percentile, numeric: true},
+	"median":          {apply: (*Set).percentile, numeric: true, collects: true},
+	"percentile":      {apply: (*Set).percentile, numeric: true, collects: true},
+	"percentile_exc":  {apply: (*Set).percentile, numeric: true, collects: true},
+	"percentile_disc": {apply: (*Set).percentile, numeric: true, collects: true},
 	"min":             {apply: (*Set).extreme},
 	"max":             {apply: (*Set).extreme},
 	"first":           {apply: plain((*Set).First), ordered: true},
 	"last":            {apply: plain((*Set).last), ordered: true},
 	"first_row":       {apply: plain((*Set).firstRow), ordered: true},
 	"last_row":        {apply: plain((*Set).lastRow), ordered: true},
-	"list":            {apply: (*Set).list, ordered: true},
-	"list_distinct":   {apply: (*Set).list, ordered: true},
-	"list_sorted":     {apply: (*Set).list},
+	"list":            {apply: (*Set).list, ordered: true, collects: true},
+	"list_distinct":   {apply: (*Set).list, ordered: true, collects: true},
+	"list_sorted":     {apply: (*Set).list, collects: true},
 }
 
 // Aggregate compiles a call of the aggregate with a name, if there is one. Its argument sees the given scope.
@@ -58,6 +60,11 @@ func (a *Set) Aggregate(name string, call *expr.Call, rows expr.Scope) (result *
 		return nil, true
 	}
 	a.ordered = a.ordered || f.ordered
+	if a.only != nil {
+		if x = a.share(x); f.collects {
+			x = a.masked(x)
+		}
+	}
 	return f.apply(a, expr.Blame(x, call.Subject()), call), true
 }
 
@@ -71,6 +78,12 @@ func isNumber(call *expr.Call, x *plan.Expr) bool {
 
 // Count returns the number of rows.
 func (a *Set) Count() *plan.Expr {
+	if a.only != nil {
+		if a.count == nil {
+			a.count = a.counter("count", nil)
+		}
+		return a.count
+	}
 	if a.grouping.Rows == nil {
 		a.grouping.Rows = a.counter("rows", nil).Column
 	}
@@ -78,7 +91,7 @@ func (a *Set) Count() *plan.Expr {
 }
 
 func (a *Set) counter(name string, when *plan.Expr) *plan.Expr {
-	count := a.state(name, expr.Int, false)
+	count, when := a.state(name, expr.Int, false), a.restrict(when)
 	// Beside a sum of the same values, it needs no test of its own.
 	update := plan.Update{State: count.Column, When: when, Value: expr.Infix(count, "+", expr.Number(1))}
 	updates, at := a.grouping.Updates, len(a.grouping.Updates)

@@ -21,6 +21,9 @@ type Set struct {
 	totals   map[*plan.Column]runningSum
 	// ordered is set once a function depends on the order of the rows.
 	ordered bool
+	subset
+	// newPeers is true in a row that does not tie with the one before it. It is nil until a rank needs it.
+	newPeers *plan.Expr
 
 	// The operators that the functions need wait until all are compiled, so that one guard sees all their faults.
 	arguments   []plan.Let
@@ -96,7 +99,8 @@ func (a *Set) state(name string, t spec.Type, nullable bool) *plan.Expr {
 }
 
 func (a *Set) update(state, when, value *plan.Expr) {
-	a.grouping.Updates = append(a.grouping.Updates, plan.Update{State: state.Column, When: when, Value: value})
+	update := plan.Update{State: state.Column, When: a.restrict(when), Value: value}
+	a.grouping.Updates = append(a.grouping.Updates, update)
 }
 
 // later returns the column that holds the same state for some later rows, when the two are merged.

@@ -62,8 +62,8 @@ func (b *Builder) library() map[string]Function {
 var foreignFunctions = map[string]string{
 	"len": "length", "substr": "substring", "ifnull": "coalesce", "nvl": "coalesce", "lpad": "pad_left",
 	"rpad": "pad_right", "mean": "avg", "average": "avg", "power": "pow", "ceiling": "ceil", "datediff": "days_between",
-	"to_date": "date", "to_string": "string", "str": "string", "instr": "position", "iif": "if", "rank": "row_number",
-	"dense_rank": "row_number", "string_agg": "list", "group_concat": "list",
+	"to_date": "date", "to_string": "string", "str": "string", "instr": "position", "iif": "if",
+	"string_agg": "list", "group_concat": "list",
 }
 
 // arity returns the fewest and the most arguments of a function; most is -1 for any number.

@@ -230,6 +230,8 @@ func countEach(streams ...*Stream) []int {
 // thousands of times, so no copy of it may be made for every row at once.
 type afterExplode struct {
 	exploded bool
+	// repeats is how many rows each has become by [Stream.Repeat], or 0.
+	repeats int
 	// texts holds the strings that have been computed since. A drain computes them again, so that they need not wait.
 	texts []plan.Let
 }
@@ -241,6 +243,32 @@ func (s *Stream) Explode(text *plan.Expr, separator string) (piece, index *plan.
 	s.counter, s.exploded = noCounter, true
 	s.Number()
 	return piece, index
+}
+
+// mostUndrained is the most rows that one may become, and still go straight to a target.
+const mostUndrained = 16
+
+// Repeat gives each row once for each of some values of one type, and returns the value and its index from 0.
+func (s *Stream) Repeat(name string, values []*plan.Expr) (value, index *plan.Column) {
+	index = s.step.Column("index", expr.Int, false)
+	s.Do(&plan.Explode{Times: len(values), Index: index})
+	s.counter, s.repeats = noCounter, min(max(s.repeats, 1)*len(values), mostUndrained+1)
+	s.exploded = s.exploded || s.repeats > mostUndrained
+	s.Number()
+
+	var choose func(from, to int) *plan.Expr
+	choose = func(from, to int) *plan.Expr {
+		middle := (from + to) / 2
+		if middle == from {
+			return values[from]
+		}
+		isBefore := s.step.Relate(index.Expr(), "<", expr.Number(int64(middle)))
+		return expr.If(isBefore, choose(from, middle), choose(middle, to))
+	}
+	chosen := choose(0, len(values))
+	value = s.step.Column(name, chosen.Type, chosen.Nullable)
+	s.add(&plan.Let{Column: value, Value: chosen}) // not Define, or all the values would wait in a drain
+	return value, index
 }
 
 // noteText remembers a definition that a drain can repeat.

@@ -12,38 +12,20 @@ import (
 )
 
 func group(s *lower.Step, in *lower.Stream) *lower.Stream {
-	keys, known := keysBy(s, in, "each copy would write its own, partial totals")
-	checkTotals(s, true)
+	scope := newGroupScope(s, in)
 	if !s.Options.Has("by") && !s.Options.Has("aggregate") && !s.Options.Broken() {
 		s.Diags.Errorf(s.Pos(), diag.MissingKey, "the group has neither keys nor results").
 			Fixf("add by, aggregate or both")
 	}
 
-	scope := &groupScope{
-		Set: aggregate.New(s, in, lower.Columns(keys)), in: in,
-		row: &lower.Row{Fields: keys, Open: !known}, diags: s.Diags,
-	}
 	for _, entry := range s.Options.Get("aggregate").Entries() {
-		if lower.IndexOf(keys, entry.Key) >= 0 {
+		if lower.IndexOf(scope.keys, entry.Key) >= 0 {
 			s.Diags.Errorf(entry.Pos, diag.DuplicateName, "%q is already a key of the group", entry.Key).
 				Fixf("give the result another name")
 		}
 	}
-	keyRow := slices.Clone(keys)
 	define := s.Compute(scope.row, s.Options.Get("aggregate"), scope)
-
-	out := scope.Group()
-	rows, one := scope.Count(), expr.Number(1)
-	s.Spec.Merged = append(s.Spec.Merged, out.CountAs(s.Relate(rows, ">", one), expr.Infix(rows, "-", one)))
-	if len(keys) == 0 {
-		s.Spec.Added = append(s.Spec.Added, out.CountIf(s.Relate(rows, "<", one)))
-	}
-	out.StartRows()
-	out.Row = *scope.row
-	out.Keep(keyRow)
-	if len(keys) > 0 {
-		s.GroupKey = plan.GroupKey{Fields: strings.Join(lower.Names(keyRow), ", "), Text: keyText(s, keyRow)}
-	}
+	out := scope.fold(s)
 	define(out)
 	return out
 }
@@ -52,8 +34,35 @@ func group(s *lower.Step, in *lower.Stream) *lower.Stream {
 type groupScope struct {
 	*aggregate.Set
 	in    *lower.Stream
+	keys  []lower.Field
 	row   *lower.Row
 	diags *diag.List
+}
+
+func newGroupScope(s *lower.Step, in *lower.Stream) *groupScope {
+	keys, known := keysBy(s, in, "each copy would write its own, partial totals")
+	checkTotals(s, true)
+	return &groupScope{
+		Set: aggregate.New(s, in, lower.Columns(keys)), in: in, keys: keys,
+		row: &lower.Row{Fields: slices.Clone(keys), Open: !known}, diags: s.Diags,
+	}
+}
+
+// fold returns a row for each key, once all the results are compiled.
+func (g *groupScope) fold(s *lower.Step) *lower.Stream {
+	out := g.Group()
+	rows, one := g.Count(), expr.Number(1)
+	s.Spec.Merged = append(s.Spec.Merged, out.CountAs(s.Relate(rows, ">", one), expr.Infix(rows, "-", one)))
+	if len(g.keys) == 0 {
+		s.Spec.Added = append(s.Spec.Added, out.CountIf(s.Relate(rows, "<", one)))
+	}
+	out.StartRows()
+	out.Row = *g.row
+	out.Keep(g.keys)
+	if len(g.keys) > 0 {
+		s.GroupKey = plan.GroupKey{Fields: strings.Join(lower.Names(g.keys), ", "), Text: keyText(s, g.keys)}
+	}
+	return out
 }
 
 func (g *groupScope) HasField(name string) bool { return g.row.HasField(name) || g.in.HasField(name) }

@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
 	"github.com/sluice-etl/sluice/compiler/plan"
@@ -9,13 +10,16 @@ import (
 func join(s *lower.Step, in *lower.Stream) *lower.Stream {
 	o := s.Options
 	side := s.Side(o.Get("source"))
-	keys, ok := matchKeys(s, in, side)
+	kind := o.Get("type").Text()
+	keys, ok := joinKeys(s, in, side)
 	if !ok {
 		return s.Unknown()
 	}
 	s.Reads(side)
 	in.KeepTogether(keys.ours, "most matches would be missed")
-	in.KeepPaired(side, keys.ours, keys.theirs)
+	if kind != "cross" {
+		in.KeepPaired(side, keys.ours, keys.theirs)
+	}
 
 	taken := take(side, pairsOf(o.Get("take")))
 	if !o.Has("take") {
@@ -24,7 +28,6 @@ func join(s *lower.Step, in *lower.Stream) *lower.Stream {
 			taken = append(taken, takenField{copied, o.Get("source").Pos()})
 		}
 	}
-	kind := o.Get("type").Text()
 	keepsLeft, keepsRight := kind == "left" || kind == "full", kind == "right" || kind == "full"
 	checkBothSides(s, keepsLeft, keepsRight)
 	if keepsRight {
@@ -46,6 +49,26 @@ func join(s *lower.Step, in *lower.Stream) *lower.Stream {
 	}
 	out.Open = out.Open || !o.Has("take") && side.Incomplete()
 	return out
+}
+
+// joinKeys gives the rows of a cross join all the same key.
+func joinKeys(s *lower.Step, in, side *lower.Stream) (keys matchedKeys, ok bool) {
+	o := s.Options
+	if o.Get("type").Text() != "cross" {
+		if !o.Has("keys") && !o.Broken() && !o.Get("type").Broken() {
+			s.Diags.Errorf(s.Node.KeyPos(s.Kind), diag.MissingKey, "the join has no keys").
+				Fixf("add \"keys: [FIELD]\"; to pair every row with every other, write \"type: cross\"")
+		}
+		return matchKeys(s, in, side)
+	}
+	for _, key := range []string{"keys", "nulls_match"} {
+		if o.Has(key) {
+			s.Diags.Errorf(o.KeyPos(key), diag.Conflict, "a cross join pairs all the rows, so %s does not apply", key).
+				Fixf("remove it, or choose another type")
+		}
+	}
+	same := []*plan.Expr{expr.Number(0)}
+	return matchedKeys{ourValues: same, theirValues: same}, true
 }
 
 // pairUp returns the full outer join of two sides, with the fields of the left. The caller says whose rows

@@ -5,6 +5,7 @@
 package steps
 
 import (
+	"github.com/sluice-etl/sluice/compiler/internal/expr"
 	"github.com/sluice-etl/sluice/compiler/internal/graph"
 	"github.com/sluice-etl/sluice/compiler/internal/load"
 	"github.com/sluice-etl/sluice/compiler/internal/lower"
@@ -30,6 +31,7 @@ func Kinds() map[string]lower.Kind {
 		"read_result":  {Shape: source, Format: resultFormat, Lower: readResult},
 		"list_files":   {Shape: source, Format: listingFormat, Lower: listFiles},
 		"rows":         {Shape: source, Format: inlineFormat, Lower: rows},
+		"range":        {Shape: source, Format: seriesFormat, Lower: rangeOf},
 
 		"compute":  {Lower: compute},
 		"select":   {OnlyListsFields: true, Lower: selectFields},
@@ -37,9 +39,11 @@ func Kinds() map[string]lower.Kind {
 		"switch":   {Shape: graph.Shape{Branches: switchTargets, SendsAll: hasElse}, Lower: switchCases},
 		"validate": {Shape: graph.Shape{Sides: validateSides}, Lower: validate},
 		"explode":  {Lower: explode},
+		"unpivot":  {Lower: unpivot},
 		"lookup":   {Shape: graph.Shape{Sides: option("source")}, Lower: lookup},
 
 		"group":        {Shape: stateful, Lower: group},
+		"pivot":        {Shape: stateful, Lower: pivot},
 		"window":       {Shape: stateful, Lower: window},
 		"unique":       {Shape: stateful, Lower: unique},
 		"sort":         {Shape: stateful, Lower: sortRows},
@@ -68,6 +72,23 @@ func Kinds() map[string]lower.Kind {
 
 // testsAtOnce is the most tests that a step puts into one expression. Go compiles deep ones slowly.
 const testsAtOnce = 16
+
+// chooseNumber returns the number that goes with the first condition that is true, or 0 if none is.
+func chooseNumber(s *lower.Step, in *lower.Stream, conditions []*plan.Expr, numbers []int64) *plan.Expr {
+	none := expr.Number(0)
+	chosen := none
+	for first := 0; first < len(conditions); first += testsAtOnce {
+		choice := none
+		for i := min(first+testsAtOnce, len(conditions)) - 1; i >= first; i-- {
+			choice = expr.If(conditions[i], expr.Number(numbers[i]), choice)
+		}
+		if chosen != none {
+			choice = expr.If(s.Relate(chosen, "==", none), choice, chosen)
+		}
+		chosen = in.Let("chosen", choice).Expr()
+	}
+	return chosen
+}
 
 // option returns a function that gives the steps which an option names.
 func option(key string) func(*load.Node) []*load.Node {

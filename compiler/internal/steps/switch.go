@@ -67,18 +67,7 @@ func joinCases(
 		return cases, conditions
 	}
 
-	none := expr.Number(0)
-	chosen := none
-	for first := 0; first < len(cases); first += testsAtOnce {
-		choice := none
-		for i := min(first+testsAtOnce, len(cases)) - 1; i >= first; i-- {
-			choice = expr.If(conditions[i], expr.Number(numbers[targets(cases[i])]), choice)
-		}
-		if chosen != none {
-			choice = expr.If(s.Relate(chosen, "==", none), choice, chosen)
-		}
-		chosen = in.Let("chosen", choice).Expr()
-	}
+	chosen := chooseNumber(s, in, conditions, lists.Map(cases, func(c *load.Node) int64 { return numbers[targets(c)] }))
 	conditions = nil
 	for i := range joined {
 		conditions = append(conditions, s.Relate(chosen, "==", expr.Number(int64(i+1))))

@@ -18,7 +18,7 @@ func window(s *lower.Step, in *lower.Stream) *lower.Stream {
 
 	key := lower.Columns(keys)
 	w := &windowScope{
-		in: in, row: in.Row, diags: s.Diags,
+		in: in, row: in.Row, order: order, diags: s.Diags,
 		totals: aggregate.New(s, in, key), behind: aggregate.New(s, in, key), ahead: aggregate.New(s, in, key),
 	}
 	w.row.Fields = slices.Clone(in.Fields)
@@ -26,7 +26,7 @@ func window(s *lower.Step, in *lower.Stream) *lower.Stream {
 	for _, set := range []*aggregate.Set{w.totals, w.behind, w.ahead} {
 		set.DefineArguments()
 	}
-	w.run(key, order)
+	w.run(key)
 	in.StartSource() // so that later merges do not depend on which functions the window has
 	in.Row = w.row
 	define(in)
@@ -34,8 +34,8 @@ func window(s *lower.Step, in *lower.Stream) *lower.Stream {
 }
 
 // run takes the rows through their groups: forward, and backward for a lead. It ends with the rows as they came.
-func (w *windowScope) run(key []*plan.Column, order []lower.SortKey) {
-	sortsTotals := len(order) > 0 && w.totals.IsOrdered()
+func (w *windowScope) run(key []*plan.Column) {
+	sortsTotals := len(w.order) > 0 && w.totals.IsOrdered()
 	forward, backward := sortsTotals || !w.behind.IsEmpty(), !w.ahead.IsEmpty()
 	var takeTotals func()
 	if !sortsTotals {
@@ -44,14 +44,14 @@ func (w *windowScope) run(key []*plan.Column, order []lower.SortKey) {
 	if forward || backward {
 		window := w.in.Window()
 		if forward {
-			pass := window.Pass(key, order, false)
+			pass := window.Pass(key, w.order, false)
 			if sortsTotals {
 				takeTotals = w.totals.Totals(pass.Split())
 			}
 			w.behind.Slide(pass)
 		}
 		if backward {
-			w.ahead.Slide(window.Pass(key, order, true))
+			w.ahead.Slide(window.Pass(key, w.order, true))
 		}
 		window.Rejoin()
 	}
@@ -62,6 +62,7 @@ func (w *windowScope) run(key []*plan.Column, order []lower.SortKey) {
 type windowScope struct {
 	in    *lower.Stream
 	row   lower.Row
+	order []lower.SortKey
 	diags *diag.List
 	// totals covers a whole group, behind its rows so far, and ahead those to come.
 	totals, behind, ahead *aggregate.Set
@@ -81,6 +82,10 @@ func (w *windowScope) Call(call *expr.Call) (*plan.Expr, bool) {
 	switch call.Name {
 	case "row_number":
 		return w.behind.Count(), true
+	case "rank", "dense_rank":
+		return w.behind.Rank(call, w.order), true
+	case "ntile":
+		return w.behind.Ntile(call, w.totals), true
 	case "lag":
 		return w.behind.Lag(call, rows), true
 	case "lead":

@@ -21,6 +21,11 @@ func (d *Diagnostic) Suggest(name string, candidates []string) *Diagnostic {
 	if near, ok := Nearest(name, candidates); ok {
 		return d.Fixf("did you mean %q?", near)
 	}
+	return d.OneOf(candidates)
+}
+
+// OneOf sets the fix to a list of what may be written.
+func (d *Diagnostic) OneOf(candidates []string) *Diagnostic {
 	switch len(candidates) {
 	case 0:
 		return d

@@ -6,9 +6,9 @@ package schema
 		// The key fields. With none there is exactly one row, even for no input.
 		by?: #Names
 		// The field whose values become fields.
-		column!: string @diff(text)
+		column!: string @diff(text) @fields(names)
 		// Up to 1,000 values, each alone or as {name of its field: value}. Any other is a row error, even a null.
-		values!: [...(string | null | {[string]: string | null})] @diff(text)
+		values!: [...(string | null | {[string]: string | null})] @diff(text) @fields(keys)
 		// What each of those fields holds: an expression over aggregates of the rows with its value, such as sum(amount).
 		aggregate!: string @diff(expression)
 	}

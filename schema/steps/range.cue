@@ -4,7 +4,7 @@ package schema
 	// Gives a row for each of some evenly spaced numbers or dates, up to 1,000,000,000.
 	range?: {
 		// The name of the one field.
-		field!: string @diff(text)
+		field!: string @fields(names)
 		// Its type: int, date, or a decimal of up to 18 digits.
 		type: *"int" | string @diff(type)
 		// The first value. A date is written as yyyy-MM-dd.

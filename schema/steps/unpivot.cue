@@ -6,9 +6,9 @@ package schema
 		// The fields that become rows. They must have a type in common.
 		fields!: #Names
 		// The new field that takes the name of each.
-		name: *"name" | string @diff(text)
+		name: *"name" | string @fields(names)
 		// The new field that takes its value.
-		value: *"value" | string @diff(text)
+		value: *"value" | string @diff(text) @fields(names)
 	}
 }
 

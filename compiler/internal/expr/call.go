@@ -58,14 +58,6 @@ func (b *Builder) library() map[string]Function {
 	return b.functions
 }
 
-// foreignFunctions are the names that other tools use.
-var foreignFunctions = map[string]string{
-	"len": "length", "substr": "substring", "ifnull": "coalesce", "nvl": "coalesce", "lpad": "pad_left",
-	"rpad": "pad_right", "mean": "avg", "average": "avg", "power": "pow", "ceiling": "ceil", "datediff": "days_between",
-	"to_date": "date", "to_string": "string", "str": "string", "instr": "position", "iif": "if",
-	"string_agg": "list", "group_concat": "list",
-}
-
 // arity returns the fewest and the most arguments of a function; most is -1 for any number.
 func (f Function) arity() (fewest, most int) {
 	required, _, _ := strings.Cut(f.Params, "[")

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -139,10 +140,8 @@ func (b *Builder) checkCalls(f *Declared, diags *diag.List) {
 
 func (b *Builder) suggestFunction(d *diag.Diagnostic, name string) {
 	names := slices.Concat(slices.Sorted(maps.Keys(b.declared)), slices.Sorted(maps.Keys(b.library())))
-	d.Suggest(name, names)
-	if ours, ok := foreignFunctions[name]; ok {
-		d.Fixf("did you mean %q?", ours)
-	}
+	fix, _ := diag.Meant(name, names, foreignFunctions)
+	d.Fixf("%s", cmp.Or(fix, "take one from docs/reference/functions.md, or declare it under functions"))
 }
 
 // frame is a call of a declared function whose body is being compiled.

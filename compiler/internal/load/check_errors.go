@@ -23,10 +23,11 @@ func (c checker) reportUnknown(n *Node, i int, f *form, missing []string, s subj
 		return instead
 	}
 	names := f.keyNames()
-	meant, near := diag.Nearest(e.Key, names)
-	if required, ok := diag.Nearest(e.Key, missing); ok {
-		meant, near = required, true
+	meant, advice := f.nearestKey(e.Key)
+	if required, ok := diag.Nearest(e.Key, missing); ok && advice == "" {
+		meant = required
 	}
+	near := meant != ""
 	bare := e.Value.IsNull() && e.Value.inFlow
 	name, value, joined := strings.Cut(e.Key, ":")
 	switch {
@@ -40,14 +41,16 @@ func (c checker) reportUnknown(n *Node, i int, f *form, missing []string, s subj
 	case slices.Contains([]string{"on_error", "copies", "partition", "expect"}, e.Key) && !near:
 		d.Fixf("it is a key of a step: indent it as far as the step's name")
 		return ""
-	case near:
+	case advice != "" && f.ownerOf(e.Key, n) == "":
+		d.Fixf("%s", advice)
+	case near && advice == "":
 		d.Fixf("did you mean %q?", meant)
 	case bare && i > 0 && n.entries[i-1].Value.IsScalar() && !n.entries[i-1].Value.Quoted():
 		d.Fixf("inside {...} a comma ends a value; %s", quoteFix(n.entries[i-1].Value.text+", "+e.Key))
 	case len(names) == 0:
 		d.Fixf("remove it: %s takes no keys", s)
 	default:
-		d.Suggest(e.Key, names)
+		d.OneOf(names)
 		if owner := f.ownerOf(e.Key, n); owner != "" {
 			d.Fixf("it is a key of %q: move it under that", owner)
 		}

@@ -96,7 +96,7 @@ func (r *run) addFunctions() {
 		case "Aggregates":
 			kind = "group: {aggregate: {%s}}"
 		case "Windows":
-			kind = "window: {compute: {%s}}"
+			kind = "window: {order_by: id, compute: {%s}}"
 		case "Workflows":
 			r.addWorkflowFunctions(chapter, assignments)
 			continue

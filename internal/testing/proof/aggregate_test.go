@@ -19,6 +19,8 @@ type aggregate struct {
 	rough bool
 	// frame returns those rows for the ith of a window's group. If it is nil, they are the whole group.
 	frame func(i, rows int) (from, to int)
+	// place, if set, gives all the results of a window's group. Tied says whether a row ties with the one before it.
+	place func(rows int, tied func(i int) bool) []value
 }
 
 var (
@@ -85,6 +87,9 @@ func (s scope) aggregate(name string) aggregate {
 
 // newAggregate draws the constants that follow the first argument.
 func newAggregate(d dice, name string, x expr) aggregate {
+	if slices.Contains(rankNames, name) {
+		return newRank(d, name)
+	}
 	if slices.Contains(windowNames, name) {
 		return newWindowFunction(d, name, x)
 	}
@@ -177,7 +182,10 @@ func newWindowFunction(d dice, name string, x expr) aggregate {
 }
 
 // over returns the results for each row of a window's group, given the arguments in the window's order.
-func (a aggregate) over(values []value) []value {
+func (a aggregate) over(values []value, tied func(i int) bool) []value {
+	if a.place != nil {
+		return a.place(len(values), tied)
+	}
 	if a.frame == nil {
 		return slices.Repeat([]value{a.fold(values)}, len(values))
 	}

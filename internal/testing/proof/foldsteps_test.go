@@ -6,6 +6,13 @@ import "slices"
 type folding struct {
 	functions []aggregate
 	results   []field
+	// resultOf is set for a pivot. It returns the one result that a row counts for, or -1 if its value is not listed.
+	resultOf func(row) int
+}
+
+// covered returns the rows of a group that count for a result.
+func (f *folding) covered(rows []row, group []int, result int) []int {
+	return slices.DeleteFunc(slices.Clone(group), func(at int) bool { return f.resultOf != nil && f.resultOf(rows[at]) != result })
 }
 
 func (f *folding) add(p *pipeline, a aggregate) {
@@ -26,7 +33,7 @@ func (f *folding) admit(rows []row, judge *judge) (admitted []row) {
 		arguments[i] = assignment{result, f.functions[i].argument}
 	}
 	for _, r := range rows {
-		if computed, ok := assigned(r, arguments); ok {
+		if computed, ok := assigned(r, arguments); ok && (f.resultOf == nil || f.resultOf(r) >= 0) {
 			admitted = append(admitted, computed)
 			judge.accept(r)
 		} else {
@@ -67,7 +74,11 @@ func (p *pipeline) groupBy(in *stream, keys []field) *stream {
 	if keys == nil {
 		f.add(p, p.scope(in.fields).aggregate("count()"))
 	}
-	s := p.add("group", object{"aggregate": f.entries()}, in)
+	return p.add("group", object{"aggregate": f.entries()}, in).folds(in, keys, &f)
+}
+
+// folds gives its meaning to a group or a pivot.
+func (s *step) folds(in *stream, keys []field, f *folding) *stream {
 	s.by(keys)
 	s.startSource(in)
 	s.out.fields = slices.Concat(keys, f.results)
@@ -86,13 +97,13 @@ func (p *pipeline) groupBy(in *stream, keys []field) *stream {
 				}
 			}
 			for i, result := range f.results {
-				totals[g].cells[result.name] = inBounds(f.functions[i].fold(cellsOf(rows, group, result)))
+				totals[g].cells[result.name] = inBounds(f.functions[i].fold(cellsOf(rows, f.covered(rows, group, i), result)))
 			}
 		}
 		w.counts[s.name] = counts{added: max(len(all)-len(rows), 0), merged: max(len(rows)-len(all), 0)}
 		s.finish(w, in, len(w.rows[in]), s.newRows(w, totals))
 	})
-	return f.exactPart(p, s.out)
+	return f.exactPart(s.pipeline, s.out)
 }
 
 // inBounds gives up on a result that is long, or does not fit. The sweep of aggregates covers those that do not.
@@ -112,11 +123,15 @@ func (p *pipeline) window(in *stream) *stream {
 			f.add(p, p.scope(in.fields).aggregate(pick(p.dice, aggregateNames...)))
 		}
 	}
+	ordered := p.chance(60)
+	if ordered && p.chance(70) {
+		f.add(p, newRank(p.dice, pick(p.dice, rankNames...)))
+	}
 	keys := p.keys(in, true)
 	s := p.add("window", object{"compute": f.entries()}, in)
 	s.by(keys)
 	compareRows := func(_, _ row) int { return 0 }
-	if p.chance(60) {
+	if ordered {
 		s.options["order_by"], compareRows = p.order(in.fields)
 	}
 	s.startSource(in)
@@ -125,8 +140,9 @@ func (p *pipeline) window(in *stream) *stream {
 		rows := f.admit(w.rows[in], judge)
 		for _, group := range groups(rows, byKey(keys)) {
 			ordered := slices.SortedStableFunc(slices.Values(group), func(a, b int) int { return compareRows(rows[a], rows[b]) })
+			tied := func(i int) bool { return compareRows(rows[ordered[i]], rows[ordered[i-1]]) == 0 }
 			for i, a := range f.functions {
-				for nth, v := range a.over(cellsOf(rows, ordered, f.results[i])) {
+				for nth, v := range a.over(cellsOf(rows, ordered, f.results[i]), tied) {
 					rows[ordered[nth]].cells[f.results[i].name] = inBounds(v)
 				}
 			}

@@ -64,6 +64,7 @@ var stepKinds = []func(*pipeline, *stream) *stream{
 	(*pipeline).lookup, (*pipeline).lookupOwnGroup, (*pipeline).join, (*pipeline).diff, (*pipeline).fanIn, (*pipeline).fanIn, (*pipeline).diamond,
 	(*pipeline).lookupAsOf, (*pipeline).copyNumber, (*pipeline).heldThenFiltered, (*pipeline).heldThenFiltered, (*pipeline).heldThenFiltered,
 	(*pipeline).ranked, (*pipeline).ranked, (*pipeline).joinedThenCounted, (*pipeline).computedThenLimited,
+	(*pipeline).pivot, (*pipeline).unpivot, (*pipeline).crossJoin,
 }
 
 // formatSets keeps Parquet, which needs DuckDB, to a third of the seeds. A nested format comes last.

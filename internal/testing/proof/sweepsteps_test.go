@@ -37,7 +37,7 @@ func aggregateSweep(d dice, zone *time.Location, of *domain) sweep {
 	if of == prices {
 		inWindow = aggregateNames
 	}
-	totals, windows := sweepCalls(d, x, aggregateNames), sweepCalls(d, x, slices.Concat(windowNames, inWindow))
+	totals, windows := sweepCalls(d, x, aggregateNames), sweepCalls(d, x, slices.Concat(windowNames, rankNames, inWindow))
 	expected := map[string][]expectation{}
 	expect := func(file string, id int, column string, a aggregate, want value, arguments []value) {
 		if failed(want) {
@@ -53,9 +53,10 @@ func aggregateSweep(d dice, zone *time.Location, of *domain) sweep {
 		slices.SortStableFunc(group, func(a, b int) int {
 			return compare(s.input[b].cells["place"], s.input[a].cells["place"])
 		})
+		tied := func(i int) bool { return s.input[group[i]].cells["place"] == s.input[group[i-1]].cells["place"] }
 		for column, a := range windows {
 			values := a.arguments(s.input, group)
-			for nth, want := range a.over(values) {
+			for nth, want := range a.over(values, tied) {
 				expect("windows.jsonl", group[nth], column, a, want, values)
 			}
 		}

@@ -15,13 +15,13 @@ package schema
 }
 
 #StepExamples: pivot: {
-	show: "sheet"
+	show: "side_by_side"
 	yaml: """
 		- name: sold
 		  rows:
 		    fields: {sku: string, month: string, amount: int}
 		    values: [[bolt, jan, 5], [nut, jan, 2], [bolt, feb, 3], [bolt, feb, 4]]
-		- name: sheet
+		- name: side_by_side
 		  from: sold
 		  pivot: {by: [sku], column: month, values: [jan, feb], aggregate: sum(amount)}
 		"""

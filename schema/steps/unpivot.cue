@@ -15,12 +15,12 @@ package schema
 #StepExamples: unpivot: {
 	show: "by_month"
 	yaml: """
-		- name: sheet
+		- name: budget
 		  rows:
 		    fields: {sku: string, jan: int, feb: int}
 		    values: [[bolt, 5, 7], [nut, 2, null]]
 		- name: by_month
-		  from: sheet
+		  from: budget
 		  unpivot: {fields: [jan, feb], name: month, value: amount}
 		"""
 }

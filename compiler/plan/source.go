@@ -120,6 +120,8 @@ type Grouping struct {
 	Later  map[*Column]*Column
 	// Always gives one group even when there are no rows. It needs a grouping without keys.
 	Always bool
+	// Sparse says that each row updates only a small part of the state, as in a pivot.
+	Sparse bool
 	// InLoop says that a loop makes the updates, to states of its block's own, which are then merged.
 	InLoop bool
 }

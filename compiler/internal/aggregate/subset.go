@@ -23,6 +23,7 @@ func (a *Set) Only(condition *plan.Expr) {
 	clear(a.totals)
 	if condition != nil {
 		a.argument(condition.Args[0])
+		a.grouping.Sparse = true
 	}
 }
 

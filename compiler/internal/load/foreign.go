@@ -3,7 +3,7 @@ package load
 import "github.com/sluice-etl/sluice/compiler/diag"
 
 // stepKeys are the keys of a step that are no kind.
-var stepKeys = []string{"name", "from", "description", "on_error", "copies", "partition", "expect"}
+var stepKeys = []string{"name", "from", "description", "on_error", "copies", "partition", "per_run", "expect"}
 
 // nearestKey returns the key that was probably meant, or else advice. It is careful with the kinds of step.
 func (f *form) nearestKey(name string) (meant, advice string) {

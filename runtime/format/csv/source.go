@@ -72,6 +72,9 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 	p.known = r.known.Load()
 	options, constants := r.options, r.Partitions().Of(piece.Name())
 	options.Fields = r.Partitions().Excuse(constants)
+	if options.Subtotals == "" && inputs.IsOwnPart(piece.Name()) {
+		options.Subtotals = spec.KeepRepeats
+	}
 	l, err := p.findLayout(&options)
 	r.known.Store(p.known)
 	if err != nil {
@@ -83,7 +86,7 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 	var subtotals *inputs.Subtotals
 	if l.named > 1 {
 		rows := r.rowsAgain(piece, stream, l, p.line)
-		subtotals = inputs.NewSubtotals(r.options.Subtotals, r.options.Fields, l.columns, rows)
+		subtotals = inputs.NewSubtotals(options.Subtotals, r.options.Fields, l.columns, rows)
 	}
 	if subtotals != nil {
 		if err := p.passTopTotals(&l, subtotals); err != nil {
@@ -99,7 +102,7 @@ func (r *Reader) open(piece inputs.Piece, halted <-chan struct{}) (_ *source, er
 	}
 	s.Constants = inputs.Lacking(constants, l.columns)
 	s.mayHaveStrayQuotes = r.options.Quote != 0 && !r.options.QuoteDeclared
-	s.mayEndInTotal, s.hasEnd = r.options.MayEndInTotal(), piece.To == exchange.End
+	s.mayEndInTotal, s.hasEnd = options.MayEndInTotal(), piece.To == exchange.End
 	s.readAgain = r.rowsAgain(piece, stream, l, p.line)
 	if piece.From > 0 {
 		s.FirstLine, s.start, s.Around, s.skipped = piece.Line, piece.From, 0, 0

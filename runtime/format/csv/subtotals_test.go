@@ -113,6 +113,12 @@ func TestKindsOfSubtotal(t *testing.T) {
 		`r,a,n|North,w,100|North,x,21|!!North,\N,121|South,y,5|!South,\N,5|!\N,\N,126`,
 		"r,a,n|North,w,100|North,x,21|South,y,2|!!NULL,NULL,123",
 		"a,n|North,100|North,20|!!North Total,120|South,5",
+		"r,a,n|North,w,100|,x,21|!!North,Subtotal,121|South,y,5|,z,6|!South,Subtotal,11|West,v,1",
+		"r,a,b,n|North,w,k,100|,x,k,21|!!North,Total,k,121|South,y,k,5|,z,k,6|!South,Total,k,11|West,v,k,1",
+		"r,a,n|North,w,100|,u,7|,v,9|,x,21|!!,,137|South,y,5|,z,6|!,,11|West,v,1",
+		"a,n|w,100|x,21|!!Sous-total Nord,121|y,5|!Sub Total South,5|!Grand total 2026,126",
+		"r,a,n|North,Total,100|North,x,21|!!North,,121|South,y,5|South,z,6|!South,,11|!Grand Total,,132",
+		"r,a,n|North,w,100|North,x,21|!!North Total,,121|South,y,5|South,z,6|!South Total,,11.01|West,v,1",
 		strings.ReplaceAll("_a,n|_w,100|_x,21|", "_", strings.Repeat("7,", 20)) +
 			"!!" + strings.Repeat(",", 20) + "Total,121|" + strings.Repeat("8,", 20) + "y,5",
 		"r,a,n|North,w,1|!!North Total,,1|South,Total,5|South,y,7|!South Total,,12|!Grand Total,,13",
@@ -137,6 +143,7 @@ func TestKindsOfSubtotal(t *testing.T) {
 		"a,n|" + strings.Repeat("in,9|", 99) + strings.Repeat("out,-8|", 99) + "!!Total Nord,99|z,1",
 
 		"a,n|Shell,100|BP,50|Total Energies,150|Esso,30|Total Energies,7|BP,1",
+		"a,k,q,n|7,1,5,9|" + strings.Repeat("7,0,2,31|7,0,-2,47|", 6) + "7,1,-8,2|7,2,-3,15",
 		"a,n|BP,7|Total Energies,9|Shell,100|BP,50|Total Energies,150",
 		"a,n|Total Energies,150|Shell,100|BP,50|Total Energies,7|BP,1",
 		"a,n|w,100|x,50|Total A,150|x,1|Total B,7|x,1|Total C,7|x,1|Total D,7|x,1|Total E,7|x,2",
@@ -262,6 +269,35 @@ func TestAFirmIsNotSkippedByChance(t *testing.T) {
 		got := read(options, setting{Config: engine.Config{Stdin: strings.NewReader(text)}})
 		if !strings.Contains(got.Failure, "others with its label are rows") {
 			t.Errorf("%s ends in %q", path, got.Failure)
+		}
+	}
+}
+
+func TestAQuantityAloneDropsNoFirm(t *testing.T) {
+	options := reading("a n")
+	options.Subtotals = spec.SkipRepeats
+	for table, want := range map[string]int{
+		"BP,3,85.43|Total,3,539.09|BP,1,7.25":                                     3,
+		"BP,3,85.43|,3,539.09|BP,1,7.25":                                          3,
+		"BP,3,85.43|Esso,9,1.50|Total,12,539.09|BP,1,7.25":                        0,
+		"BP,3,8.25|Esso,9,1.25|Total,12,4.75|BP,8,7.25|Esso,7,1.25|Total,15,4.25": 4,
+	} {
+		text := "a,q,n\n" + strings.ReplaceAll(table, "|", "\n") + "\n"
+		got := readEveryWay(t, t.TempDir(), options, text, way{chunkSize: 7, pipeMayRefuse: true})
+		if refused := strings.Contains(got.Failure, "line 4: this line may be a subtotal or a row"); refused != (want == 0) ||
+			!refused && len(got.Rows) != want {
+			t.Errorf("%s gives %d rows and %q", table, len(got.Rows), got.Failure)
+		}
+	}
+}
+
+func TestPartsOfADatasetHaveNoTotals(t *testing.T) {
+	for name, rows := range map[string]int{
+		"part-00000-000.csv": 5, "part-20260102T112633-63pb5mii2i-00001-000.csv": 5, "part-00000.csv": 2,
+	} {
+		path := writeFile(t, filepath.Join(t.TempDir(), name), "a,n\nw,100\nx,21\nTotal,121\ny,5\nTotal,126\n")
+		if got := read(reading("a n", path), setting{}); len(got.Rows) != rows {
+			t.Errorf("%s gives %d rows and %q", name, len(got.Rows), got.Failure)
 		}
 	}
 }

@@ -95,7 +95,7 @@ func (t *table) stripOf(column int) strip {
 	return newStrip(t.text, t.index.Bounds[min(column*t.source.dialect.Stride(), len(t.index.Bounds)-1):])
 }
 
-// addUnwitnessed passes over each row whose cell is text, is no label and differs from the cell above.
+// addUnwitnessed passes over each row whose cell is text, is no label and differs from a filled cell above.
 func (t *table) addUnwitnessed(column int, rows []row) {
 	cells := t.stripOf(column)
 	for i := 0; i < len(rows); i++ {
@@ -103,14 +103,17 @@ func (t *table) addUnwitnessed(column int, rows []row) {
 			continue
 		}
 		t.suspects = append(t.suspects, i)
-		i += countWitnessed(rows[i+1:], cells, strips.FirstWord(cells.textOf(rows[i])), t.edges)
+		if above := cells.textOf(rows[i]); !inputs.IsGap(above) {
+			i += countWitnessed(rows[i+1:], cells, strips.FirstWord(above), t.edges)
+		}
 	}
 }
 
 func (t *table) hasOtherWitness(i int) bool {
 	return i > 0 && t.rows[i-1].flaw == wellFormed && slices.ContainsFunc(t.witnesses[1:], func(column int) bool {
 		cells := t.stripOf(column)
-		return countWitnessed(t.rows[i:i+1], cells, strips.FirstWord(cells.textOf(t.rows[i-1])), t.edges) == 1
+		above := cells.textOf(t.rows[i-1])
+		return countWitnessed(t.rows[i:i+1], cells, strips.FirstWord(above), t.edges) == 1 && !inputs.IsGap(above)
 	})
 }
 

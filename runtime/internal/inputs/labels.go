@@ -24,6 +24,8 @@ var (
 		"grand", "sub", "sous", "general", "général", "generale", "geral", "closing", "ending", "final", "page",
 		"forward",
 	}
+	// prefixes may stand before the word at the start of a label, as in Sous-total Nord.
+	prefixes = []string{"sub", "sous", "grand"}
 	// companionWords label the lines that may follow a total.
 	companionWords = []string{"count", "average"}
 )
@@ -108,7 +110,7 @@ var LabelEdges = sync.OnceValue(func() *Edges {
 			e[first|int(c)<<8] |= endsOddly
 		}
 	}
-	for _, word := range slices.Concat(totalWords, companionWords) {
+	for _, word := range slices.Concat(totalWords, companionWords, prefixes) {
 		_, size := utf8.DecodeRuneInString(word)
 		for _, spelling := range []string{word, strings.ToUpper(word), strings.ToUpper(word[:size]) + word[size:]} {
 			start, end := threeAt(spelling, 0), threeAt(spelling, len(spelling)-3)
@@ -183,8 +185,7 @@ func (e *Edges) wordIn(cell string) string {
 	}
 	starts, ends := e.AtStart(threeAt(cell, 0))&StartsWord != 0, e.AtEnd(threeAt(cell, len(cell)-3))&endsWithWord != 0
 	if starts {
-		first := cell[:len(cell)-len(strings.TrimLeftFunc(cell, unicode.IsLetter))]
-		if word := among(totalWords, first); word != "" {
+		if word := among(totalWords, leadingWord(cell)); word != "" {
 			return word
 		}
 		if word := among(companionWords, cell); word != "" {
@@ -195,6 +196,16 @@ func (e *Edges) wordIn(cell string) string {
 		return ""
 	}
 	return among(totalWords, cell[len(strings.TrimRightFunc(cell, unicode.IsLetter)):])
+}
+
+// leadingWord returns the letters with which a cell starts, or those after a prefix.
+func leadingWord(cell string) string {
+	rest := strings.TrimLeftFunc(cell, unicode.IsLetter)
+	first := cell[:len(cell)-len(rest)]
+	if among(prefixes, first) == "" {
+		return first
+	}
+	return leadingWord(strings.TrimLeft(rest, " -"))
 }
 
 // among returns the word that a text spells in any case, if there is one.

@@ -14,7 +14,7 @@ func (s *Subtotals) tryNamesakes(x *suspect, proof proof) (passed, failed int) {
 		// Total Wine says nothing of Total Nord, but no line is dropped while any such doubt is left.
 		isAlike := l.mark == x.mark && (s.skips || l.label() == x.label())
 		if x.word == "" {
-			isAlike = l.word == "" && slices.IndexFunc(l.cells, IsGap) == x.column
+			isAlike = l.word == "" && slices.IndexFunc(l.cells, IsGap) == x.name().gap && IsGap(cellAt(l.cells, x.column))
 		}
 		// A sum and a gap together outweigh the firms, which have no gaps.
 		other := suspect{line: line{l.cells, x.mark}, at: i, gaps: x.gaps}
@@ -39,6 +39,8 @@ func (s *Subtotals) tryNamesakes(x *suspect, proof proof) (passed, failed int) {
 type look struct {
 	mark
 	gap int
+	// noKeys says that a line without a label leaves its first two columns empty.
+	noKeys bool
 }
 
 // name is a look with the whole text of its label.
@@ -55,7 +57,10 @@ func (l *line) label() string {
 }
 
 // name returns one whose label lasts only as long as the line.
-func (l *line) name() name { return name{look{l.mark, slices.IndexFunc(l.cells, IsGap)}, l.label()} }
+func (l *line) name() name {
+	gap := slices.IndexFunc(l.cells, IsGap)
+	return name{look{l.mark, gap, l.word == "" && gap == 0 && len(l.cells) > 2 && IsGap(l.cells[1])}, l.label()}
+}
 
 // witness is a line that is no sum. What shows that is out of reach from the place expiry on.
 type witness struct {

@@ -30,6 +30,17 @@ func IsPart(file string) bool {
 	return found && rest != "" && '0' <= rest[0] && rest[0] <= '9'
 }
 
+// IsOwnPart reports whether a part's name ends in two numbers, as Sluice gives it. Such a file holds nothing but rows.
+func IsOwnPart(file string) bool {
+	stem, _, _ := strings.Cut(path.Base(filepath.ToSlash(file)), ".")
+	words := strings.Split(stem, "-")
+	isNumber := func(back, digits int) bool {
+		word := words[len(words)-back]
+		return len(word) >= digits && strings.Trim(word, "0123456789") == ""
+	}
+	return IsPart(file) && len(words) >= 3 && isNumber(2, 5) && isNumber(1, 3)
+}
+
 // find returns the files that a reader reads of a path: one file, or the data in a folder or under a glob. It never
 // returns a dataset that is half old and half new.
 func find(ctx context.Context, pattern string) ([]storage.Object, error) {

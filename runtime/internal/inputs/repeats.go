@@ -24,6 +24,8 @@ const (
 	IsSubtotal
 	IsTopTotal
 	MayBeSubtotal
+	IsSlightTotal
+	IsSlightInPipe
 	IsUntestedTotal
 )
 
@@ -52,6 +54,12 @@ func (k RecordKind) Problem() string {
 		return "this line looks like a total of the rows below it" + subtotalRemedy
 	case IsUntestedTotal:
 		return "this line may be a total of more rows than can be added up in a pipe; " +
+			"set subtotals: keep to read it as a row, or read a file in place of the pipe"
+	case IsSlightTotal:
+		return "this line may be a subtotal or a row, since only some of its amounts are sums; " +
+			"set subtotals: keep, and drop the subtotals with a filter step"
+	case IsSlightInPipe:
+		return "this line may be a subtotal or a row, and the lines below it cannot decide that in a pipe; " +
 			"set subtotals: keep to read it as a row, or read a file in place of the pipe"
 	case MayBeSubtotal:
 		return "this line looks like a subtotal, but others with its label are rows; " +

@@ -135,22 +135,34 @@ func (s *Subtotals) startTallies(x *suspect, zeros bool) (amounts int) {
 // bestProof discounts a short number that adds up among many that do not.
 func (s *Subtotals) bestProof(x *suspect, amounts int) (best proof, end int) {
 	const longNumber = 10_000
-	columns, last, isLong := 0, -1, false
+	columns, last, isLong, isCopy := 0, -1, false, true
 	for _, t := range s.tallies {
 		if t.proof > best {
 			best, end = t.proof, t.end
 		}
 		if t.proof >= oneTerm && t.column != last {
 			stated := math.Abs(t.all.stated)
-			columns, last = columns+1, t.column
+			columns, last, isCopy = columns+1, t.column, isCopy && t.proof == oneTerm && t.rows.terms <= 1
 			isLong = isLong || stated >= longNumber || stated >= longNumber/100 && stated != math.Trunc(stated)
 		}
 	}
-	x.allAddUp = columns == amounts
+	x.allAddUp, x.isSlight = columns == amounts, best >= oneTerm && best < sureSum && s.missesLongAmount()
 	if best >= oneTerm && 4*columns < amounts && (!isLong || best != sureSum) {
 		return disproved, 0
 	}
+	// The total of one row would have its price too, as a sum or as an average.
+	hasFraction := func(t tally) bool { return t.all.stated != math.Trunc(t.all.stated) }
+	if x.isSlight && isCopy && slices.ContainsFunc(s.tallies, hasFraction) {
+		return disproved, 0
+	}
 	return best, end
+}
+
+// missesLongAmount reports whether some amounts are not round, and none of those is a sum.
+func (s *Subtotals) missesLongAmount() bool {
+	isLong := func(t tally) bool { return !isRound(t.all.stated) }
+	isLongSum := func(t tally) bool { return isLong(t) && t.proof >= oneTerm }
+	return slices.ContainsFunc(s.tallies, isLong) && !slices.ContainsFunc(s.tallies, isLongSum)
 }
 
 // take adds the cell of the next line, which has some totals up to it.

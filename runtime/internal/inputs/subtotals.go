@@ -2,6 +2,7 @@ package inputs
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
@@ -223,6 +224,8 @@ func (s *Subtotals) judge(at int) (_ RecordKind, _ proof, end int) {
 		kind = IsUntestedTotal
 	case s.skips && passed == 0 && end > 0 && s.mayBeChance(&x):
 		kind = MayBeSubtotal
+	case s.skips && passed == 0 && x.isSlight && s.restsOnSum(&x):
+		kind = s.askOthers(&x, proof)
 	case s.skips:
 		kind = IsSkipped
 	}
@@ -243,10 +246,10 @@ func (s *Subtotals) isLikely(x *suspect, proof proof) bool {
 	switch {
 	case x.word == "", !x.bare && !x.isCertain():
 		return proof >= smallSum || s.skips && proof == oneTerm
-	case sparse && (x.isCertain() || s.skips && (x.only || x.word == "*")):
+	case sparse && (x.isCertain() || s.skips && (x.only || x.word == "*" || s.namesKeyBeside(x))):
 		return true
 	case x.isCertain():
-		return proof >= outOfReach
+		return proof >= outOfReach || s.skips && x.only && strings.Contains(x.word, "total")
 	case sparse, s.skips, x.allAddUp:
 		return proof >= oneTerm
 	}

@@ -27,6 +27,26 @@ func (s *Subtotals) mayBeChance(x *suspect) bool {
 	return s.ShownToBeRow(s.rows)
 }
 
+// restsOnSum reports whether nothing but its amounts tells a labelled line from a firm's.
+func (s *Subtotals) restsOnSum(x *suspect) bool {
+	return x.word != "" && x.word != "*" && len(x.gaps) == 0 && !x.isCertain() && !s.namesGroup(x)
+}
+
+// askOthers drops a line whose sum is slight only if another with its look is a sum too.
+func (s *Subtotals) askOthers(x *suspect, proof proof) RecordKind {
+	if s.rows == nil {
+		return IsSlightInPipe
+	}
+	own, others := s.countSums(x.name(), s.rows)
+	if proof >= smallSum && !s.atTop {
+		own.sums-- // the line itself
+	}
+	if own.sums+others.sums > own.noSums {
+		return IsSkipped
+	}
+	return IsSlightTotal
+}
+
 // note makes the map when it is first needed, and keeps it small.
 func note(names *map[name]bool, n name, answer bool) {
 	const most = 1 << 12
@@ -42,14 +62,25 @@ type count struct{ sums, noSums int }
 
 func (c count) all() int { return c.sums + c.noSums }
 
-// survey tests the first lines with a name, and the first line of each other label that has its look.
+// survey reports whether a table shows the lines with a name to be rows.
 func (s *Subtotals) survey(n name, rows Rows) bool {
+	own, others := s.countSums(n, rows)
+	switch {
+	case others.noSums >= manyLabels && others.noSums > 2*(others.sums+own.sums):
+		return true
+	case n.only: // a mere Total is seldom a firm
+		return own.noSums > 2*own.sums
+	}
+	return own.noSums > 0 && own.noSums >= own.sums
+}
+
+// countSums tests the first lines with a name, and the first line of each other label that has its look.
+func (s *Subtotals) countSums(n name, rows Rows) (own, others count) {
 	const enough = 24
 	if s.long == nil {
 		s.long = map[string]*longSums{}
 	}
 	tester := &Subtotals{fields: s.fields, columns: s.columns, edges: s.edges, rows: s.rows, long: s.long}
-	var own, others count
 	var above trail
 	tested := map[string]bool{}
 	err := rows(func(cells []string) bool {
@@ -67,20 +98,14 @@ func (s *Subtotals) survey(n name, rows Rows) bool {
 		return own.all() < enough && others.all() < enough
 	})
 	s.err = cmp.Or(s.err, err, tester.err)
-	switch {
-	case others.noSums >= manyLabels && others.noSums > 2*(others.sums+own.sums):
-		return true
-	case n.only: // a mere Total is seldom a firm
-		return own.noSums > 2*own.sums
-	}
-	return own.noSums > 0 && own.noSums >= own.sums
+	return own, others
 }
 
 // countIn tests the first line, whatever other text it has.
 func (s *Subtotals) countIn(c *count) {
 	x := suspect{line: *s.at(0)}
 	if x.word == "" {
-		x.column = x.name().gap
+		x.column = s.missingKey(&x)
 	}
 	proof, _ := s.prove(&x)
 	if proof == outOfReach {

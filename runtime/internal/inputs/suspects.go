@@ -14,6 +14,8 @@ type suspect struct {
 	gaps []int
 	// allAddUp says that each of its amounts has been found to be a sum.
 	allAddUp bool
+	// isSlight says that only short whole numbers have, beside a longer amount that is none.
+	isSlight bool
 }
 
 // suspectAt reports whether a line has that shape. Readers rule out most lines by these same conditions.
@@ -25,13 +27,16 @@ func (s *Subtotals) suspectAt(at int) (x suspect, ok bool) {
 	beside := s.at(at + 1).cells
 	for column, cell := range x.cells {
 		text, isLabel := plain(cell), x.word != "" && column == x.column
-		if text != "" && startsLetter(text[0]) && cell != cellAt(beside, column) && !isLabel {
+		// A report may print a group's key in its first row, and then only in its total.
+		isKey := cell == cellAt(beside, column) || column < x.column && IsGap(cellAt(beside, column))
+		if text != "" && startsLetter(text[0]) && !isKey && !isLabel {
 			x.bare = false
 		}
 	}
 	if x.word == "" {
-		x.column = slices.IndexFunc(x.cells[:min(len(x.cells), GapColumns)], IsGap)
-		if !x.bare || x.column < 0 || x.column >= len(beside) || !slices.Equal(x.cells[:x.column], beside[:x.column]) {
+		x.column = s.missingKey(&x)
+		if !x.bare || x.column < 0 || x.column >= min(len(beside), GapColumns) ||
+			!slices.Equal(x.cells[:x.column], beside[:x.column]) {
 			return x, false
 		}
 		// A key is missing there, and not an amount. A year or a day passes for one only if totals are expected.
@@ -43,11 +48,21 @@ func (s *Subtotals) suspectAt(at int) (x suspect, ok bool) {
 	return x, (x.bare || x.column == 0 && x.startsWithWord()) && x.hasAmount()
 }
 
+// missingKey returns the first empty column of a line, or the second if the row beside it lacks only the first, as in
+// a report that prints each group's key once.
+func (s *Subtotals) missingKey(x *suspect) int {
+	column, beside := slices.IndexFunc(x.cells, IsGap), s.at(x.at+1)
+	if x.name().noKeys && beside != nil && IsGap(cellAt(beside.cells, 0)) && !IsGap(cellAt(beside.cells, 1)) {
+		return 1
+	}
+	return column
+}
+
 func isPeriod(key string) bool { return key[0] != '-' && strings.Trim(key, "0123456789-/") == "" }
 
 func (x *suspect) startsWithWord() bool {
 	cell := strings.TrimPrefix(x.cells[0], `"`)
-	return len(cell) >= len(x.word) && strings.EqualFold(cell[:len(x.word)], x.word)
+	return strings.HasPrefix(cell, x.word) || strings.EqualFold(leadingWord(cell), x.word)
 }
 
 // isCertain reports whether no firm or category would have the label.
@@ -57,11 +72,19 @@ func (x *suspect) isCertain() bool {
 
 // namesGroup reports whether a label holds a cell of the line beside it, as East Total does under East.
 func (s *Subtotals) namesGroup(x *suspect) bool {
-	label, beside := x.label(), s.at(x.at+1)
-	return label != "" && beside != nil && slices.ContainsFunc(beside.cells, func(cell string) bool {
-		key := plain(cell)
-		return key != "" && (strings.HasPrefix(label, key+" ") || strings.HasSuffix(label, " "+key))
-	})
+	beside := s.at(x.at + 1)
+	return x.word != "" && beside != nil && slices.ContainsFunc(beside.cells, x.names)
+}
+
+// namesKeyBeside is namesGroup for the cell in the label's own column.
+func (s *Subtotals) namesKeyBeside(x *suspect) bool {
+	beside := s.at(x.at + 1)
+	return beside != nil && x.names(cellAt(beside.cells, x.column))
+}
+
+func (x *suspect) names(cell string) bool {
+	label, key := x.label(), plain(cell)
+	return key != "" && (strings.HasPrefix(label, key+" ") || strings.HasSuffix(label, " "+key))
 }
 
 // amounts returns the range of columns that may hold sums. Numbers before a label are keys, unless none follows it.
@@ -93,7 +116,7 @@ func (s *Subtotals) findGaps(x *suspect, rows int) {
 		}
 	}
 	if x.word == "" {
-		x.gaps = slices.DeleteFunc(x.gaps, func(column int) bool { return column >= GapColumns })
+		x.gaps = slices.DeleteFunc(x.gaps, func(column int) bool { return column < x.column || column >= GapColumns })
 		return
 	}
 	seen := 0

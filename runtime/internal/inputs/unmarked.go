@@ -99,6 +99,9 @@ func (t total) isUnmarked() bool {
 			if s.isPossible() && (!isSample || isOdd || s.towers()) {
 				found, allRound = s.terms, allRound && isRound(s.stated)
 			}
+			if !isOdd && !s.towers() && isRound(s.stated) { // small terms of both signs often come back to such a sum
+				found = min(found, severalRows)
+			}
 			terms[c.column] = max(terms[c.column], found)
 		}
 		ofAtLeast := func(rows int) (amounts int) {

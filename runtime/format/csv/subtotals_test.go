@@ -284,8 +284,8 @@ func TestAQuantityAloneDropsNoFirm(t *testing.T) {
 	} {
 		text := "a,q,n\n" + strings.ReplaceAll(table, "|", "\n") + "\n"
 		got := readEveryWay(t, t.TempDir(), options, text, way{chunkSize: 7, pipeMayRefuse: true})
-		if refused := strings.Contains(got.Failure, "line 4: this line may be a subtotal or a row"); refused != (want == 0) ||
-			!refused && len(got.Rows) != want {
+		refused := strings.Contains(got.Failure, "line 4: this line may be a subtotal or a row")
+		if refused != (want == 0) || !refused && len(got.Rows) != want {
 			t.Errorf("%s gives %d rows and %q", table, len(got.Rows), got.Failure)
 		}
 	}

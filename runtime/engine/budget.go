@@ -67,18 +67,25 @@ func (g *budget) overShare(rejected, seen int64) bool {
 	return g.limitsShare() && rejected*whole > g.maxShare*seen
 }
 
-// describe words the rejects of one base, or with nil those of all.
-func (g *budget) describe(l *Ledger, of *base) string {
+// describe words the rejects of all the bases.
+func (g *budget) describe(l *Ledger) string {
 	var rejected, seen int64
 	for _, s := range g.bases {
-		if of == nil || s == of {
-			rejected, seen = rejected+s.rejected, seen+s.seen
-		}
+		rejected, seen = rejected+s.rejected, seen+s.seen
 	}
+	return g.describeShare(l, rejected, seen, "rows")
+}
+
+// describe words the rejects among the first rows of a base.
+func (s *base) describe(l *Ledger, seen int64) string {
 	rows := "rows"
-	if of != nil && len(g.bases) > 1 {
-		rows += " of " + of.Name
+	if len(s.budget.bases) > 1 {
+		rows += " of " + s.Name
 	}
+	return s.budget.describeShare(l, s.rejected, seen, rows)
+}
+
+func (g *budget) describeShare(l *Ledger, rejected, seen int64, rows string) string {
 	share := strconv.FormatFloat(100*float64(rejected)/float64(max(seen, 1)), 'f', 2, 64)
 	share = strings.TrimSuffix(strings.TrimRight(share, "0"), ".")
 	text := fmt.Sprintf("%d of %d %s rejected (%s%%)", rejected, seen, rows, share)
@@ -90,13 +97,13 @@ func (g *budget) describe(l *Ledger, of *base) string {
 	return text
 }
 
-// breach describes the limit that a base's rejects have just passed.
-func (s *base) breach(l *Ledger) string {
+// breach describes the limit that a base's rejects have just passed, at one of its rows.
+func (s *base) breach(l *Ledger, seen int64) string {
 	g := s.budget
 	if g.overCount(g.rejected) {
-		return fmt.Sprintf("%s, over max_errors: %d%s", g.describe(l, nil), g.maxErrors, g.commonest(l))
+		return fmt.Sprintf("%s, over max_errors: %d%s", g.describe(l), g.maxErrors, g.commonest(l))
 	}
-	return fmt.Sprintf("%s, over max_percent: %s%s", g.describe(l, s), g.percent, g.commonest(l))
+	return fmt.Sprintf("%s, over max_percent: %s%s", s.describe(l, seen), g.percent, g.commonest(l))
 }
 
 func (g *budget) commonest(l *Ledger) string {
@@ -128,10 +135,10 @@ func (s *base) checkShortInput(l *Ledger) *report.Cause {
 		reason = fmt.Sprintf("over max_percent: %s even of min_rows: %d", g.percent, g.minRows)
 	default:
 		l.outcome.Warnf(step, "%s, over max_percent: %s, but the input ended before min_rows: %d",
-			report.Safe(g.describe(l, s)), report.Safe(g.percent), g.minRows)
+			report.Safe(s.describe(l, s.seen)), report.Safe(g.percent), g.minRows)
 		return nil
 	}
-	message := fmt.Sprintf("%s at the end of the input, %s%s", g.describe(l, s), reason, g.commonest(l))
+	message := fmt.Sprintf("%s at the end of the input, %s%s", s.describe(l, s.seen), reason, g.commonest(l))
 	return l.outcome.cause(report.Threshold, step, Origin{}, message)
 }
 

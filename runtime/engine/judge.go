@@ -14,6 +14,8 @@ import (
 type reason struct {
 	event *event
 	base  *base
+	// seen is the row of the base at which that is so. The same source row may give it more.
+	seen int64
 	// next is the first reject of a base that comes after the good row at which it is over its budget.
 	next *event
 }
@@ -105,7 +107,7 @@ func (p *pass) examine(b *Block) *reason {
 	}
 	for s := range p.ledger.bases {
 		if s.trippedAtMinRows(s.seen + s.seenIn(b)) {
-			return &reason{base: s}
+			return &reason{base: s, seen: s.budget.minRows}
 		}
 	}
 	return stop
@@ -117,9 +119,9 @@ func (b *Block) charge(e *event) *reason {
 	switch seen := s.seenAt(b, e.position); {
 	case e.repeat:
 	case s.trippedAtMinRows(seen - 1):
-		return &reason{base: s, next: e}
+		return &reason{base: s, seen: s.budget.minRows, next: e}
 	case s.trips(seen):
-		return &reason{event: e, base: s}
+		return &reason{event: e, base: s, seen: seen}
 	}
 	return nil
 }
@@ -139,9 +141,10 @@ func (v *reason) ending(b *Block) *Ending {
 	r, e := b.Run(), v.event
 	switch {
 	case e == nil:
-		return Failure(r.cause(report.Threshold, v.base.budget.Steps[0], b.originOfLastRow(), v.base.breach(r.Ledger)))
+		step := v.base.budget.Steps[0]
+		return Failure(r.cause(report.Threshold, step, b.originOfLastRow(), v.base.breach(r.Ledger, v.seen)))
 	case v.base != nil:
-		return Failure(r.cause(report.Threshold, e.step, e.Origin, v.base.breach(r.Ledger)))
+		return Failure(r.cause(report.Threshold, e.step, e.Origin, v.base.breach(r.Ledger, v.seen)))
 	case e.abort == "":
 		const remedy = "\nTo set such rows aside and go on, give the step an on_error."
 		return Failure(r.publicCause(report.BadRow, e.step, e.Origin, e.message+remedy, e.public))

@@ -174,7 +174,7 @@ func (s *source) folderOf(importPath string) string {
 func (s *source) addPackage(importPath string) error {
 	folder := s.folderOf(importPath)
 	if folder == "" || s.gathered[importPath] || module.CheckImportPath(importPath) != nil {
-		return nil
+		return nil //nolint:nilerr // Go reports a bad import, at its line
 	}
 	s.gathered[importPath] = true
 	described := describe(folder)

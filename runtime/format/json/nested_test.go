@@ -315,7 +315,7 @@ func TestKeysThatLookLikeParents(t *testing.T) {
 	options := nested("", "a:int b:int")
 	options.Fields[0].Column, options.Fields[1].Column = "../a", "../b"
 	got := readNested(t, options, `{"../a": 1, "a": 2, "b": 3}`, largeParent)
-	if len(got.Rows) != 1 || got.Rows[0] != "1: 1|∅" || !strings.Contains(strings.Join(got.Warnings, ""), "only if rows") {
+	if strings.Join(got.Rows, ";") != "1: 1|∅" || !strings.Contains(strings.Join(got.Warnings, ""), "only if rows") {
 		t.Errorf("got %+v", got)
 	}
 }

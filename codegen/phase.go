@@ -17,9 +17,8 @@ type worker struct {
 	// over a block.
 	setup, asides, prelude []jen.Code
 	queues                 map[*plan.Loop]*queue
-	// outputs holds the handle of each write, which may be emitted several times, and copiers the runs that they copy.
-	outputs map[*plan.Write]code
-	copiers map[cell]copiedRun
+	// outputs holds that of each write, which may be emitted several times.
+	outputs map[*plan.Write]*rowOutput
 	// isAside is set while one of the asides is being written.
 	isAside bool
 
@@ -37,7 +36,7 @@ type worker struct {
 // worker writes the function that attaches a phase's parts to a block, and returns the loops over it.
 func (p *program) worker(phase *plan.Phase) code {
 	w := &worker{function: p.newFunction(), phase: phase, queues: map[*plan.Loop]*queue{}}
-	w.outputs, w.copiers = map[*plan.Write]code{}, map[cell]copiedRun{}
+	w.outputs = map[*plan.Write]*rowOutput{}
 	w.setup, w.early = w.widenFor(sizeOf(phase)), map[any]*variable{}
 	w.source = phase.Source.Provider()
 	w.cursor = w.attach(plan.Target{Part: w.source}, "Attach", "in")

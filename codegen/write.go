@@ -7,37 +7,43 @@ import (
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
+// rowOutput is a handle that takes rows. A copier fills one handle only, so each has its own, by their first columns.
+type rowOutput struct {
+	// handle takes the cells, and batch is the format.Output behind it.
+	handle, batch code
+	copiers       map[int]copiedRun
+}
+
 // write gives the row to a writer. The texts that choose its file follow its fields.
 func (w *worker) write(op *plan.Write) {
 	method := "Attach"
 	if op.Lines {
 		method = "AttachLines"
 	}
-	out, attached := w.outputs[op]
-	if !attached {
-		out = w.attach(plan.Target{Part: op.Part}, method, "out")
-		w.outputs[op] = out
+	if w.outputs[op] == nil {
+		out := w.attach(plan.Target{Part: op.Part}, method, "out")
+		w.outputs[op] = &rowOutput{out, out, map[int]copiedRun{}}
 	}
-	w.writeCopying(out, out, op)
+	w.writeCopying(w.outputs[op], op)
 }
 
 // formatRow defines a column as the line that a writer would make of the row.
 func (w *worker) formatRow(op *plan.FormatLine) {
 	formatter := w.attach(plan.Target{Part: op.Part}, "Formatter", "formatter")
 	line := w.valueVariable(op.Into.Name, op.Into.Type)
-	w.writeCopying(formatter, formatter.dot("Output"), &op.Write)
+	w.writeCopying(&rowOutput{formatter, formatter.dot("Output"), map[int]copiedRun{}}, &op.Write)
 	w.define(formatter.dot("Take").call(), line)
 	w.columns[op.Into] = present(line.code())
 }
 
 // writeCopying writes a row. Where the source and the writer allow it, each run of fields that are neighbours in the
 // source is first offered to a copier.
-func (w *worker) writeCopying(out, output code, op *plan.Write) {
-	values := slices.Concat(op.Values, op.Route)
+func (w *worker) writeCopying(output *rowOutput, op *plan.Write) {
+	out, values := output.handle, slices.Concat(op.Values, op.Route)
 	for from := 0; from < len(values); {
 		first, length := w.copiableRun(op, from)
 		to := from + max(length, 1)
-		if copier, copies := w.copier(output, cell{op, from}, first, length); !copies {
+		if copier, copies := w.copier(output, op, from, first, length); !copies {
 			w.writeCells(out, op.Part, values, from, to)
 		} else {
 			w.apart(func() {
@@ -50,27 +56,20 @@ func (w *worker) writeCopying(out, output code, op *plan.Write) {
 	w.do(out.dot("End").call())
 }
 
-// cell is one column of a write.
-type cell struct {
-	write  *plan.Write
-	column int
-}
-
 type copiedRun struct {
 	first, length int
 	copier        code
 }
 
-// copier returns the handle that copies a run of fields. Only one run can start at each cell.
-func (w *worker) copier(output code, start cell, first, length int) (copier code, copies bool) {
-	run, exists := w.copiers[start]
+// copier returns the handle that copies a run of fields. Only one run can start at each column.
+func (w *worker) copier(output *rowOutput, op *plan.Write, column, first, length int) (copier code, copies bool) {
+	run, exists := output.copiers[column]
 	if !exists && length > 1 {
-		op := start.write
 		firstField, lastField := w.fieldIndex(w.source, first), w.fieldIndex(w.source, first+length-1)
 		made := w.qualified(op.Part.Make.Package, "NewCopier").
-			call(w.cursor, firstField, lastField, output, w.fieldIndex(op.Part, start.column))
-		run = copiedRun{first, length, w.handle(op.Values[start.column].Column.Name+" copier", made)}
-		w.copiers[start] = run
+			call(w.cursor, firstField, lastField, output.batch, w.fieldIndex(op.Part, column))
+		run = copiedRun{first, length, w.handle(op.Values[column].Column.Name+" copier", made)}
+		output.copiers[column] = run
 	}
 	return run.copier, length > 1 && run.first == first && run.length == length
 }

@@ -2,7 +2,6 @@ package database
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/database/driver"
 	"github.com/sluice-etl/sluice/runtime/format"
@@ -18,8 +17,9 @@ import (
 type outlook struct {
 	// cells are those of the first version that ends after the row, or nil.
 	cells []driver.Cell
-	// seenAt is the time of the next sighting of its key, or null.
-	seenAt driver.Value
+	// seenAt is the time of the next sighting of its key, or null, and seenMoment the same as a moment.
+	seenAt     driver.Value
+	seenMoment int64
 	// resumed is the whole of the row's version, if the sighting falls in that too.
 	resumed []driver.Cell
 	// sequel is a version that starts just where the row's would end, with the same tracked values.
@@ -53,7 +53,7 @@ func (a applying) lookAhead(rows []driver.Row) error {
 		case o.cells == nil:
 			err = v.seen.forget(asked[n].key)
 		default:
-			o.seenAt = a.valueAt(next[n])
+			o.seenAt, o.seenMoment = a.valueAt(next[n]), next[n]
 		}
 	}
 	if err == nil {
@@ -170,19 +170,4 @@ func (a applying) startOf(cells []driver.Cell) (moment int64, ok bool) {
 		return midnight, fault == value.OK
 	}
 	return momentOf(start), true
-}
-
-// refuseLate is for a row after which a version would have to start again, with values that were not kept.
-func (a applying) refuseLate(i int) *driver.Failure {
-	var names []string
-	for _, k := range a.keyed.versions.untracked {
-		names = append(names, a.options.Fields[k].Name)
-	}
-	list := strings.Join(names, ", ")
-	return &driver.Failure{Row: i, Refusal: driver.Refusal{
-		Code: "LATE_ROW",
-		Message: "a later row of its key has changed nothing and would now start a version, but its " + list +
-			" was not kept; put " + list + " under track or overwrite, or delete the key's versions and load all " +
-			"its rows again",
-	}}
 }

@@ -27,6 +27,8 @@ type sighting struct {
 	at int64
 	// needed is set unless a version starts at that time.
 	needed bool
+	// owes and pays are mostly nil.
+	owes, pays *debt
 }
 
 // never is the moment of a sighting that there is not.
@@ -242,7 +244,8 @@ func (b *blockRows) noteSightings() error {
 	if b.options.Mode != spec.SCD2 || len(b.faults) == 0 {
 		return nil
 	}
-	s := b.groups[0].keyed.versions.seen
+	v := b.groups[0].keyed.versions
+	s := v.seen
 	var void []driver.Row
 	for _, key := range slices.Sorted(maps.Keys(s.void)) {
 		void = append(void, s.row(s.erase, int64(key), 0, ""))
@@ -251,6 +254,7 @@ func (b *blockRows) noteSightings() error {
 	err := s.write(s.erase, void...)
 	for i := 0; i < len(b.faults) && err == nil; i++ {
 		if b.faults[i] == nil {
+			v.settle(b.sightings[i])
 			err = s.note(b.sightings[i])
 		}
 	}

@@ -2,6 +2,7 @@ package database_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -47,13 +48,41 @@ func TestTheRemediesForALateRowWork(t *testing.T) {
 		options.Create = true
 		rows := []string{"1|2026-05-01|gold|a", "2|2026-05-01|gold|a", "1|2026-05-05|silver|b", "1|2026-05-09|gold|c"}
 		b.write(options, rows[0], rows[1], rows[3], "2|2026-05-09|gold|c").succeeds()
-		b.write(options, rows[2]).fails("its note was not kept", "delete the key's versions")
-		b.exec("DELETE FROM d WHERE id = 1")
+		b.write(options, rows[2]).fails("id 1, at 2026-05-05", "its note was not kept", "load that row again")
+		b.write(options, rows[2], "1|2026-05-10|gold|d").fails("LATE_ROW")
 		b.write(options, rows...).succeeds()
 		options.Versions.Overwritten = []int{3}
 		b.write(options, "2|2026-05-05|silver|b").succeeds()
 		b.holds("SELECT id, tier, note FROM d ORDER BY id, valid_from",
 			"1|gold|a", "1|silver|b", "1|gold|c", "2|gold|a", "2|silver|a", "2|gold|a")
+	})
+}
+
+func TestAFullReloadEndsLikeAFirstLoad(t *testing.T) {
+	onEach(t, func(b *fixture) {
+		for seed := range uint64(4) {
+			dice, table := rand.New(rand.NewPCG(seed, 3)), fmt.Sprint("d", seed)
+			options := versioned(table, "id:int at:date tier note", spec.Versions{Effective: 1, Tracked: []int{2}})
+			options.Create, b.config.RowSetSize = true, []int{7, 1000}[seed%2]
+			var all, some []string
+			for n := range 10 * 12 {
+				row := fmt.Sprintf("%d|2026-05-%02d|t%d|n%d", n%10, 1+n/10, dice.IntN(2), n)
+				if all = append(all, row); dice.IntN(2) == 0 {
+					some = append(some, row)
+				}
+			}
+			b.write(options, some...).succeeds()
+			b.write(options, all...).succeeds()
+			options.Table += "_fresh"
+			b.write(options, all...).succeeds()
+			versions := func(table string) []string {
+				return b.read(spec.ReadTable{
+					Query:  "SELECT * FROM " + table + " ORDER BY id, valid_from",
+					Fields: fields("id:int tier note valid_from:date valid_to:date"),
+				}).succeeds().rows
+			}
+			b.equal("versions", versions(table), versions(options.Table)...)
+		}
 	})
 }
 

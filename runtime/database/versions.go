@@ -27,6 +27,7 @@ type versions struct {
 	// start reads the start of a version.
 	start cells.Field
 	seen  *sightings
+	debts map[debtor]*debt
 	// latest is the last row that the table has taken. It has only the keys and the effective value.
 	latest []driver.Value
 	// current may be nil.
@@ -60,7 +61,7 @@ const (
 )
 
 func (w *Writer) bindVersions(session driver.Session, t *target) error {
-	v, load := &versions{Versions: w.options.Versions, keys: t.load.Keys}, t.load
+	v, load := &versions{Versions: w.options.Versions, keys: t.load.Keys, debts: map[debtor]*debt{}}, t.load
 	from, to := load.Columns[v.Effective], t.validTo
 	if to.Declared != from.Declared {
 		return report.Errorf("column %q is %s, and %q is %s; give them the same type", report.Safe(from.Name),
@@ -166,7 +167,7 @@ func (a applying) tryVersions(rows []driver.Row) (*driver.Failure, error) {
 		switch does := &a.effects[rows[i].Index]; {
 		case v.tie(previous, rows[i].Values):
 			*does, a.sightings[rows[i].Index].needed = unchanged, false
-		case v.outlooks[i].resumed != nil && v.untracked != nil:
+		case v.outlooks[i].resumed != nil && v.untracked != nil && !a.mayOwe():
 			failure = a.refuseLate(i)
 		case *does != unchanged:
 			*does, err = a.plan(i, rows[i])
@@ -212,7 +213,8 @@ func (a applying) findVersions(rows []driver.Row) (*driver.Failure, error) {
 	}
 	a.chosen = v.current.doubtful(a.chosen[:0], rows, v.Effective)
 	for _, row := range rows {
-		a.effects[row.Index], a.sightings[row.Index].needed = unchanged, true
+		seen := &a.sightings[row.Index]
+		a.effects[row.Index], seen.needed, seen.owes, seen.pays = unchanged, true, nil, nil
 	}
 	for _, row := range a.chosen {
 		a.effects[row.Index] = written
@@ -263,14 +265,21 @@ func (a applying) plan(i int, row driver.Row) (effect, error) {
 		does = changed
 		a.queueOverwrite(i)
 	}
-	if keeps(o.cells) {
+	seen := &a.sightings[row.Index]
+	if starts == 0 {
+		seen.pays = v.debts[debtor{seen.key, seen.at}]
+	}
+	if keeps(o.cells) && seen.pays == nil {
 		return does, nil
 	}
-	return a.split(i, starts, a.sightings[row.Index].key), nil
+	if o.resumed != nil && v.untracked != nil {
+		a.owe(row, o.seenMoment)
+	}
+	return a.split(i, starts, seen), nil
 }
 
 // split puts the version that is being made in place of the held one, from its own start until the next that is known.
-func (a applying) split(i int, starts int64, key uint64) effect {
+func (a applying) split(i int, starts int64, seen *sighting) effect {
 	v := a.keyed.versions
 	o, held, made, end := &v.outlooks[i], v.held, v.made, len(a.target.load.Columns)
 	start, at := held[v.Effective], made[v.Effective]
@@ -288,7 +297,7 @@ func (a applying) split(i int, starts int64, key uint64) effect {
 	if starts == 0 {
 		made[v.Effective] = start // as the table spells it
 		a.queue(&v.correct, i, made)
-	} else if !a.queueMove(i, key) {
+	} else if !a.queueMove(i, seen) {
 		does = inserted
 		a.queue(&v.add, i, made)
 	}
@@ -300,7 +309,7 @@ func (a applying) split(i int, starts int64, key uint64) effect {
 
 // queueMove lets a row's sequel start with the row, if it has one. Its old start is then a sighting, which the very
 // next row may need.
-func (a applying) queueMove(i int, key uint64) (queued bool) {
+func (a applying) queueMove(i int, seen *sighting) (queued bool) {
 	v := a.keyed.versions
 	sequel := v.outlooks[i].sequel
 	if sequel == nil {
@@ -312,8 +321,8 @@ func (a applying) queueMove(i int, key uint64) (queued bool) {
 	}
 	v.made[len(v.made)-1], v.made[v.Effective] = v.made[v.Effective], a.found.Copy(sequel[firstCopied])
 	a.queue(&v.move, i, v.made)
-	a.queue(&v.sight, i, seenValues(int64(key), old, ""))
-	v.seen.latest = max(v.seen.latest, old)
+	a.queue(&v.sight, i, seenValues(int64(seen.key), old, ""))
+	v.seen.latest, seen.pays = max(v.seen.latest, old), v.debts[debtor{seen.key, old}]
 	return true
 }
 

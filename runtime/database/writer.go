@@ -171,6 +171,9 @@ func (w *Writer) Finish() error {
 	if w.options.Versions != nil {
 		v := w.targets[""].keyed.versions
 		v.current.close()
+		if err := w.checkDebts(v); err != nil {
+			return err
+		}
 		if err := v.seen.finish(); err != nil {
 			return err
 		}

@@ -4,24 +4,16 @@ import (
 	"cmp"
 	"context"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/sluice-etl/sluice/runtime/database/driver"
-	"github.com/sluice-etl/sluice/runtime/spec"
 	"github.com/sluice-etl/sluice/runtime/state"
-	"github.com/sluice-etl/sluice/runtime/value"
 )
 
-var (
-	// firstFrom ends the columns of a query, which choose no rows.
-	firstFrom = regexp.MustCompile(`(?i)\bfrom\b`)
-	// These find, before and after a value, a comparison that rows must be at or after it.
-	atLeastBefore = regexp.MustCompile(`(?i)([^<!]=|[^<]>|\bbetween|\bin\s*\()\s*(\w*\s*\(\s*)*$`)
-	atLeastAfter  = regexp.MustCompile(`^[\s)]*(=|<[^>])`)
-)
+// firstFrom ends the columns of a query, which choose no rows.
+var firstFrom = regexp.MustCompile(`(?i)\bfrom\b`)
 
-// origin returns all that chooses the reader's rows, as far as that is known without a session.
+// origin says where the reader's rows come from, as far as that is known without a session.
 func (r *Reader) origin() (source state.Source) {
 	if r.driver.Local {
 		source.Database = state.InFile(r.run, r.settings.URL)
@@ -38,30 +30,7 @@ func (r *Reader) origin() (source state.Source) {
 		start = at[1]
 	}
 	source.Query = state.Digest(strings.TrimRight(strings.Join(strings.Fields(query[start:]), " "), "; "))
-	for piece := range spec.Pieces(query) {
-		if !piece.IsName || r.movesOn(piece.Text) && !isLowerBound(query, piece.Offset) {
-			continue
-		}
-		if source.Params == nil {
-			source.Params = map[string]string{}
-		}
-		source.Params[piece.Text] = value.EscapeInvalid(r.run.Params.Text(piece.Text))
-	}
 	return source
-}
-
-// movesOn reports whether a name in the query is meant to differ from night to night, as in day < ${run.date}.
-func (r *Reader) movesOn(name string) bool {
-	return strings.HasPrefix(name, "run.") || slices.ContainsFunc(r.options.Params, func(p spec.Param) bool {
-		return p.Name == name && (p.Type.Kind == spec.Date || p.Type.Kind == spec.Timestamp)
-	})
-}
-
-// isLowerBound reports whether the parameter at an offset leaves out earlier rows, as in day = ${day}. Each of its
-// values is then a source of its own.
-func isLowerBound(query string, offset int) bool {
-	_, after, _ := strings.Cut(query[offset:], "}")
-	return atLeastBefore.MatchString(strings.TrimRight(query[:offset], "${")) || atLeastAfter.MatchString(after)
 }
 
 // findView asks a server whose accounts may get different rows by the same names.

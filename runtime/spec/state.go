@@ -76,8 +76,8 @@ func ParseLookback(text string, kind Kind) (int64, error) {
 type Scope struct {
 	// Paths are those of a reader of files.
 	Paths []string
-	// Options are those of the reader that choose rows, such as its sheet. Params are the parameters that later steps
-	// choose rows by.
+	// Options are those of the reader that choose rows, such as its sheet. Params are the parameters that its query
+	// and later steps choose rows by.
 	Options, Params []Choice
 	// Files holds the paths that are written, and Targets names the other sinks. A star stands for what is meant to
 	// differ from run to run.
@@ -85,4 +85,8 @@ type Scope struct {
 }
 
 // Choice is a setting and its value.
-type Choice struct{ Name, Value string }
+type Choice struct {
+	Name, Value string
+	// Rising is set for a date or a timestamp that may grow, since that only leaves out more rows.
+	Rising Kind
+}

@@ -21,7 +21,7 @@ type Source struct {
 	// Database is where those are. View is what the account makes of their names there, and nil until that is known.
 	Database *Place `json:"database,omitempty"`
 	View     *Place `json:"view,omitempty"`
-	// Options holds those of the reader, and Params the parameters of its query and of the filters behind it.
+	// Options holds those of the reader, and Params the parameters of its query and of the steps that drop its rows.
 	Options map[string]string `json:"options,omitempty"`
 	Params  map[string]string `json:"params,omitempty"`
 }
@@ -104,10 +104,11 @@ type scoped struct {
 	cursor cursor
 	// targets is sorted.
 	targets []string
+	params  []spec.Choice
 }
 
 func newScoped(k *Keeper, step int, source Source, scope spec.Scope) scoped {
-	s := scoped{keeper: k, index: step, cursor: cursor{Source: source.within(k.run, scope)}}
+	s := scoped{keeper: k, index: step, cursor: cursor{Source: source.within(k.run, scope)}, params: scope.Params}
 	for _, template := range scope.Targets {
 		s.targets = append(s.targets, value.EscapeInvalid(k.run.Params.Expand(template)))
 	}
@@ -130,7 +131,16 @@ func (s *scoped) newEntry() *entry {
 
 // reads reports whether the step has the source of an entry.
 func (s *scoped) reads(old *entry, home string) bool {
-	return s.cursor.is(&old.Cursor.Source, old.Home != home)
+	source, zone := old.Cursor.Source, s.keeper.run.Params.Zone
+	source.Params = maps.Clone(source.Params)
+	for _, param := range s.params {
+		was, fault := ParseStamp(source.Params[param.Name], param.Rising, zone)
+		now, _ := ParseStamp(s.cursor.Params[param.Name], param.Rising, zone)
+		if param.Rising != "" && fault == value.OK && was <= now {
+			delete(source.Params, param.Name)
+		}
+	}
+	return s.cursor.is(&source, old.Home != home)
 }
 
 // checkCursor refuses to go on from what was remembered of another.

@@ -132,8 +132,9 @@ func (k *Keeper) resume(old *document) (err error) {
 	// A preview lacks the steps that it does not need.
 	if fresh != nil && len(unclaimed) > 0 && !k.options.ReadOnly {
 		other := report.Safe(slices.Min(slices.Collect(maps.Keys(unclaimed))))
-		return k.refuse("knows a step %q, which the pipeline lacks, and not %q; if the step was renamed, give it its old "+
-			"name; if it is another, forget the old one with --reset-state=%[3]s, and all its rows come again",
+		return k.refuse("knows a step %q, which the pipeline lacks, and not %q; if the step was renamed, use "+
+			"--carry-state once, or give it its old name; if it is another, forget the old one with "+
+			"--reset-state=%[3]s, and all its rows come again",
 			other, report.Safe(fresh[0]))
 	}
 	if err := k.refuseRepeat(old); err != nil {

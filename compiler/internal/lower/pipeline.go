@@ -127,6 +127,7 @@ func (p *Pipeline) finish() *plan.Pipeline {
 	p.orderPhases()
 	p.checkReads()
 	p.checkState()
+	p.declareScopes()
 	p.checkPerRun()
 	p.checkFetches()
 	p.declareBudgets()

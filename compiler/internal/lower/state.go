@@ -115,7 +115,8 @@ func (s *Step) Remember(reader *plan.Part, fields []spec.Field) {
 }
 
 func (s *Step) remember(function, note string, args ...any) {
-	s.Part("memory", Constructor("state", function, args...)).Standalone = true
+	s.memory = s.Part("memory", Constructor("state", function, args...))
+	s.memory.Standalone = true
 	s.Plan.State.Steps = append(s.Plan.State.Steps, plan.Note{Step: s.Index, Text: note})
 }
 
@@ -130,7 +131,7 @@ func (s *Step) onlyNew(reader *plan.Part) {
 		note := "reads only new files; one that has changed " + map[spec.OnChange]string{
 			spec.ChangeFails: "fails the run", spec.ChangeReloads: "is read again", spec.ChangeSkipped: "is skipped",
 		}[onChange]
-		s.remember("OnlyNew", note, keeper, onChange, s.scope(), reader)
+		s.remember("OnlyNew", note, keeper, onChange, scopeToCome, reader)
 	}
 }
 
@@ -156,7 +157,7 @@ func (s *Step) follow(reader *plan.Part, fields []spec.Field, o *load.Node) {
 	if options.Key != nil {
 		note += ", and knows loaded rows by " + strings.Join(o.Get("key").Texts(), ", ")
 	}
-	s.remember("Follow", note, keeper, options, s.scope(), reader)
+	s.remember("Follow", note, keeper, options, scopeToCome, reader)
 }
 
 // fieldAmong returns the index of a reader's field, or -1 after a mistake.
@@ -218,7 +219,7 @@ func (p *Pipeline) checkState() {
 			Fixf("give a read_table an incremental, or a reader of files \"only_new: true\"; or remove state")
 	}
 	for _, key := range []string{"name", "path", "table", "schema"} {
-		if p.Mentions(o.Get(key).Text(), "run.date", "run.time", "run.id") {
+		if p.Mentions(o.Get(key).Text(), clockNames...) {
 			p.Errorf(o.Get(key), diag.ReadOnce, "each run would have a state of its own, and load everything again").
 				Fixf("remove ${run.date}, ${run.time} and ${run.id} from it")
 		}

@@ -1,64 +1,146 @@
 package lower
 
 import (
-	"regexp"
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/internal/graph"
+	"github.com/sluice-etl/sluice/compiler/plan"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
 // choosingOptions are those by which a reader takes only some of the rows of a file.
 var choosingOptions = []string{"member", "sheet", "rows", "when.start", "when.is"}
 
-// paramCall finds a parameter in an expression, and any == beside it.
-var paramCall = regexp.MustCompile("(==\\s*)?\\bparam\\(\\s*[\"'`]([^\"'`]+)[\"'`]\\s*\\)(\\s*==)?")
+// clockNames are those that differ from run to run by themselves.
+var clockNames = []string{"run.date", "run.time", "run.id"}
 
-// scope says which rows a step that remembers takes, and where they go.
-func (s *Step) scope() spec.Scope {
-	scope := spec.Scope{Paths: s.Options.Get("path").Texts()}
-	for _, name := range choosingOptions {
-		option := s.Options
-		for key := range strings.SplitSeq(name, ".") {
-			option = option.Get(key)
-		}
-		if option != nil {
-			text := strings.Join(slices.Sorted(slices.Values(option.Texts())), ", ")
-			scope.Options = append(scope.Options, spec.Choice{Name: name, Value: text})
+// declareScopes completes the part of each step that remembers, now that the steps behind it are lowered.
+func (p *Pipeline) declareScopes() {
+	if p.Plan.State == nil || p.Diags.HasErrors() {
+		return
+	}
+	t := p.newTracer()
+	for _, s := range p.steps {
+		if s.memory != nil {
+			args := s.memory.Make.Args
+			args[slices.Index(args, any(scopeToCome))] = s.scope(t)
 		}
 	}
+}
+
+// scopeToCome keeps the place of an argument until then.
+var scopeToCome = plan.Nil("scope")
+
+// scope says which rows a step that remembers takes, and where they go.
+func (s *Step) scope(t *tracer) spec.Scope {
+	scope := spec.Scope{Paths: s.Options.Get("path").Texts(), Options: s.choosingOptions()}
+	chosen := influence{}
+	if query := s.Options.Get("query"); query != nil {
+		by := s.Options.Get("incremental").Get("by").Text()
+		by = cmp.Or(s.Options.Get("fields").Get(by).Get("column").Text(), by)
+		in := t.ofQuery(query.Text(), by)
+		s.checkClock(s, in, "compare the run's time only with "+by+", or take only rows after it")
+		chosen.add(in, same)
+	}
 	below := graph.Reach(s.Step, false)
-	for _, step := range s.Graph.Steps {
-		switch {
-		case !below[step] || step.OnlyRejects:
-		case step.Role == graph.Sink && step.Options.Has("path"):
-			scope.Files = append(scope.Files, s.targetOf(step))
-		case step.Role == graph.Sink:
-			scope.Targets = append(scope.Targets, s.targetOf(step))
-		case step.Kind == "filter" || step.Kind == "switch":
-			scope.Params = append(scope.Params, s.choosingParams(step)...)
+	for _, step := range s.steps {
+		if !below[step.Step] || step.OnlyRejects {
+			continue
+		}
+		if step.Role == graph.Sink && step.Options.Has("path") {
+			scope.Files = append(scope.Files, s.targetOf(step.Step))
+		} else if step.Role == graph.Sink {
+			scope.Targets = append(scope.Targets, s.targetOf(step.Step))
+		}
+		chosen.add(s.choiceOf(step, t), same)
+	}
+	for _, name := range slices.Sorted(maps.Keys(chosen)) {
+		if s.canChoose(name) {
+			choice := spec.Choice{Name: name, Value: "${" + name + "}"}
+			if chosen[name] == rises && s.isTime(name) {
+				choice.Rising = s.params[name].Type.Kind
+			}
+			scope.Params = append(scope.Params, choice)
 		}
 	}
 	return scope
 }
 
-// choosingParams returns those of a step's conditions. A time may move on, unless rows must have just that.
-func (p *Pipeline) choosingParams(step *graph.Step) (params []spec.Choice) {
-	step.Options.Scalars("", func(_, text string) {
-		for _, call := range paramCall.FindAllStringSubmatch(text, -1) {
-			if name := call[2]; p.params[name] != nil && (!p.movesOn(name) || call[1]+call[3] != "") {
-				params = append(params, spec.Choice{Name: name, Value: "${" + name + "}"})
-			}
-		}
-	})
-	return params
+// choiceOf returns the influence on which of the step's rows a later one keeps from a target.
+func (s *Step) choiceOf(later *Step, t *tracer) influence {
+	in, below := t.ofStep(later), graph.Reach(later.Step, false)
+	if !slices.ContainsFunc(s.Graph.Steps, func(to *graph.Step) bool { return below[to] && to.Role == graph.Sink }) {
+		return nil
+	}
+	if later.Spec.Filtered == nil { // each row goes one way or another, whatever the time
+		maps.DeleteFunc(in, func(name string, _ trend) bool { return s.isTime(name) })
+	}
+	s.checkClock(later, in, "load all the rows, and choose among them where they are read")
+	if slices.ContainsFunc(slices.Collect(maps.Keys(in)), s.canChoose) && later.PerRun() {
+		return nil
+	}
+	return in
 }
 
-// movesOn reports whether a name in a template is one that is likely to differ from night to night.
-func (p *Pipeline) movesOn(name string) bool {
+// checkClock refuses a step that leaves out a row of s which it would take in a later run.
+func (s *Step) checkClock(chooser *Step, in influence, fix string) {
+	moves := (in["run.date"] | in["run.time"]) &^ rises
+	if moves == 0 || chooser.PerRun() {
+		return
+	}
+	say, verb := s.Diags.Errorf, "leaves"
+	if moves == obscure {
+		say, verb = s.Diags.Warnf, "may leave"
+	}
+	say(chooser.Pos(), diag.ReadOnce, "by the time of the run, this %s out rows that a later run would take, "+
+		"but %q does not give them again", verb, s.Name).
+		Fixf("%s\nif such rows are never wanted, add \"per_run: true\" to the step", fix)
+}
+
+// canChoose reports whether another value of a parameter can make the step's source another.
+func (s *Step) canChoose(name string) bool {
+	return name != "PROJECT_HOME" && !slices.Contains(clockNames, name) && !s.params[name].Secret && !s.isInPaths(name)
+}
+
+// isInPaths reports whether each value of a name gives the step other files, which it tells apart anyway.
+func (s *Step) isInPaths(name string) bool {
+	paths := s.Options.Get("path").Texts()
+	return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool { return !s.Mentions(path, name) })
+}
+
+func (s *Step) choosingOptions() (choices []spec.Choice) {
+	for _, name := range choosingOptions {
+		option := s.Options
+		for key := range strings.SplitSeq(name, ".") {
+			option = option.Get(key)
+		}
+		if option == nil {
+			continue
+		}
+		text := starred(strings.Join(slices.Sorted(slices.Values(option.Texts())), ", "), s.isInPaths)
+		if s.Mentions(text, clockNames...) {
+			s.Errorf(option, diag.ReadOnce, "each run would take another part of a file, which is read only once").
+				Fixf("put the same ${NAME} in the path, or remove only_new")
+		}
+		choices = append(choices, spec.Choice{Name: name, Value: text})
+	}
+	url := s.Definition.Get("connections").Get(s.Options.Get("connection").Text()).Get("url")
+	if s.Mentions(url.Text()+s.Options.Get("schema").Text()+s.Options.Get("table").Text(), clockNames...) {
+		s.Diags.Errorf(s.Options.KeyPos("incremental"), diag.ReadOnce,
+			"each run would read another table, of which the mark says nothing").
+			Fixf("remove incremental, or read a table and a database whose names do not change")
+	}
+	return choices
+}
+
+// isTime reports whether a name is one that is likely to move on from night to night.
+func (p *Pipeline) isTime(name string) bool {
 	t, _ := p.ParamType(name)
-	return t.Kind == spec.Date || t.Kind == spec.Timestamp || p.Mentions("${"+name+"}", "run.date", "run.time", "run.id")
+	return t.Kind == spec.Date || t.Kind == spec.Timestamp || p.Mentions("${"+name+"}", clockNames...)
 }
 
 func (p *Pipeline) targetOf(sink *graph.Step) string {
@@ -69,16 +151,23 @@ func (p *Pipeline) targetOf(sink *graph.Step) string {
 	} else if template == "" {
 		return sink.Kind
 	}
-	var target strings.Builder
+	return starred(template, func(name string) bool {
+		return p.params[name] == nil || p.params[name].Secret || p.isTime(name)
+	})
+}
+
+// starred returns a template with a star for some of its names.
+func starred(template string, hides func(name string) bool) string {
+	var text strings.Builder
 	for piece := range spec.Pieces(template) {
-		switch param := p.params[piece.Text]; {
+		switch {
 		case !piece.IsName:
-			target.WriteString(spec.Escape(piece.Text))
-		case piece.Text == "PROJECT_HOME" || param != nil && !param.Secret && !p.movesOn(piece.Text):
-			target.WriteString("${" + piece.Text + "}")
+			text.WriteString(spec.Escape(piece.Text))
+		case hides(piece.Text):
+			text.WriteString("*")
 		default:
-			target.WriteString("*")
+			text.WriteString("${" + piece.Text + "}")
 		}
 	}
-	return target.String()
+	return text.String()
 }

@@ -32,6 +32,10 @@ type Step struct {
 	standsIn bool
 	// heedsPerRun is set once per_run has been asked for.
 	heedsPerRun bool
+	// memory is the part of a step that remembers.
+	memory *plan.Part
+	// diverts holds the conditions by which it takes rows out of a stream.
+	diverts []*plan.Expr
 }
 
 func (s *Step) lower() {

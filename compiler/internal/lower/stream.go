@@ -128,7 +128,7 @@ func (s *Stream) Divert(when *plan.Expr) *Stream {
 		when = s.Let("condition", when).Expr()
 	}
 	s.Guard()
-	s.counter = noCounter
+	s.counter, s.step.diverts = noCounter, append(s.step.diverts, when)
 	diverted := s.branch()
 	s.add(&plan.Divert{When: when, To: diverted.flow})
 	return diverted

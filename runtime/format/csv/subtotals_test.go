@@ -141,6 +141,10 @@ func TestKindsOfSubtotal(t *testing.T) {
 		"a,n|" + strings.Repeat("in,9|", 300) + strings.Repeat("out,-8|", 300) + "!!Total,300|z,1",
 		"a,n|" + strings.Repeat("Nord,9|", 300) + strings.Repeat("Nord,-8|", 300) + "!!Total Nord,300|z,1",
 		"a,n|" + strings.Repeat("in,9|", 99) + strings.Repeat("out,-8|", 99) + "!!Total Nord,99|z,1",
+		"a,n|" + strings.Repeat("in,9|", 900) + strings.Repeat("out,-8|", 900) + "!!Total Nord,900|z,1",
+		"a,n|" + strings.Repeat("in,9|", 901) + strings.Repeat("out,-8|", 900) + "!!,909|z,1",
+		"r,a,n|North,w,100|North,x,21|!!North,All,121|South,y,5|South,z,6|!South,All,11|!All,All,132",
+		"r,a,n|North,w,100|,x,21|!!North,,121|South,y,5|,z,6|!South,,11|West,v,1",
 
 		"a,n|Shell,100|BP,50|Total Energies,150|Esso,30|Total Energies,7|BP,1",
 		"a,k,q,n|7,1,5,9|" + strings.Repeat("7,0,2,31|7,0,-2,47|", 6) + "7,1,-8,2|7,2,-3,15",
@@ -150,6 +154,7 @@ func TestKindsOfSubtotal(t *testing.T) {
 		"a,year,n|Shell,2024,10|Total Wine,2024,5|BP,2024,1",
 		"r,a,n|Cash,Ann,100|Cash,Bob,250|Cash,,350|Bank,Cy,20|Bank,,7|Bank,Di,1",
 		"a,n|Shell,10|BP,20|Total,5|Esso,30",
+		"a,n,note|Men,10,x|Women,20,y|All,7,|Men,3,z|Allen,3,|All Saints,6,|Men,1,z",
 		"a,n|Total,50|Shell,10|BP,20",
 		"a,n|Men,10|Women,20|Total,14|Men,2|Women,9|Total,11|Men,3",
 		"a,n,note|Shell,10,x|BP,20,y|Total Wine,5,|Esso,3,z",

@@ -189,7 +189,8 @@ func (t *table) addByEdges(column int) {
 		mayBe := len(cell) == 0 && column < inputs.GapColumns ||
 			len(cell) > 0 && (inputs.IsOrnament(byte(start)) || byte(start) == '\\')
 		if !mayBe && len(cell) >= 3 {
-			mayBe = edges.AtStart(start)&inputs.StartsWord|edges.AtEnd(strips.FourOf(cell, len(cell)-3))&inputs.EndsLabel != 0
+			mayBe = edges.AtStart(start)&inputs.StartsWord|edges.AtEnd(strips.FourOf(cell,
+				len(cell)-3))&inputs.EndsLabel != 0
 		}
 		if mayBe {
 			t.suspects = append(t.suspects, i)
@@ -210,7 +211,7 @@ func (t *table) addGaps(column int) {
 	}
 }
 
-// isMarked reports whether a row has a label, or a gap after a cell that the line above may have too.
+// isMarked reports whether a row has a label, or a gap after a cell that the line above may have too, or omit.
 func (t *table) isMarked(i int) bool {
 	r, stride := t.rows[i], t.source.dialect.Stride()
 	for _, column := range t.labelled {
@@ -223,7 +224,8 @@ func (t *table) isMarked(i int) bool {
 			return true
 		default:
 			_, belowSkipped := slices.BinarySearch(t.skipped, uint32(i))
-			if belowSkipped || t.rawCell(t.rows[i-1], (column-1)*stride) == t.rawCell(r, (column-1)*stride) {
+			above := t.rawCell(t.rows[i-1], (column-1)*stride)
+			if belowSkipped || above == t.rawCell(r, (column-1)*stride) || inputs.IsGap(above) {
 				return true
 			}
 		}

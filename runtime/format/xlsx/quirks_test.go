@@ -62,6 +62,7 @@ func TestWhatRealSheetsHold(t *testing.T) {
 		{"subtotals kept", "n:int", subtotals(spec.KeepRepeats), subtotalled(), "2: 10, 3: 20, 4: 30, 6: 5, 7: 5, 8: 35", 1, ""},
 		{"subtotals with no label", "n", subtotals(spec.SkipRepeats), sheet("r|a|n", "N|x|1.5", "N|y|2", "N||3.5", "S|z|1"), "2: 1.5, 3: 2, 5: 1", 1, ""},
 		{"subtotals under NULL", "n", subtotals(spec.SkipRepeats), sheet("r|a|n", "N|x|1.5", "N|y|2", "N|NULL|3.5", "S|z|1"), "2: 1.5, 3: 2, 5: 1", 1, ""},
+		{"subtotals with omitted keys", "n", subtotals(spec.SkipRepeats), sheet("r|a|n", "N|x|1.5", "|y|2", "N||3.5", "S|z|1"), "2: 1.5, 3: 2, 5: 1", 1, ""},
 		{"a total at the top", "a n:int", nil, sheet("a|n", "Total|35", "x|10", "y|20", "z|5"), "", 0, "a total of the rows below it"},
 		{"that total skipped", "n:int", subtotals(spec.SkipRepeats), sheet("a|n", "Total|35", "x|10", "y|20", "z|5"), "3: 10, 4: 20, 5: 5", 1, ""},
 		{"a firm at the top", "n:int", footer(1), sheet("a|n", "Total|9", "x|10", "y|20", "z|5", "end"), "2: 9, 3: 10, 4: 20, 5: 5", 1, ""},

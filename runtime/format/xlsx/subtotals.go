@@ -87,20 +87,31 @@ func (p *past) Place() (end, walked int64) { return p.end, int64(inputs.Reach - 
 func (p *past) isMarked(row int, edges *inputs.Edges) bool {
 	b := p.buffers[len(p.buffers)-1]
 	cells := b.cellsOf(row)
-	gap := len(cells)
-	for i, c := range cells[:min(len(cells), inputs.LabelColumns)] {
+	for _, c := range cells[:min(len(cells), inputs.LabelColumns)] {
 		if c.kind == text && edges.IsLabel(b.saved(c)) {
 			return true
 		}
-		if int(c.column) > i || !b.isVisible(c) || c.kind == text && inputs.IsGap(b.saved(c)) {
-			gap = min(gap, i)
-		}
 	}
-	if gap == len(cells) || gap >= inputs.GapColumns {
-		return false
+	gap := b.firstGap(cells)
+	if gap < 0 || row == 0 {
+		return gap >= 0
+	}
+	above := b.cellsOf(row - 1)
+	if omitted := b.firstGap(above); omitted >= 0 && omitted < gap {
+		return true
 	}
 	isSame := func(c, above cell) bool { return b.saved(c) == b.saved(above) }
-	return row == 0 || len(b.cellsOf(row-1)) > gap && slices.EqualFunc(cells[:gap], b.cellsOf(row - 1)[:gap], isSame)
+	return len(above) > gap && slices.EqualFunc(cells[:gap], above[:gap], isSame)
+}
+
+// firstGap returns the first column of a row in which a key may be missing, or -1.
+func (b *rowBuffer) firstGap(cells []cell) int {
+	for i, c := range cells[:min(len(cells), inputs.GapColumns)] {
+		if int(c.column) > i || !b.isVisible(c) || c.kind == text && inputs.IsGap(b.saved(c)) {
+			return i
+		}
+	}
+	return -1
 }
 
 // rowsBelow is the [inputs.Neighbours] of a row that a sheet holds. It reads on as far as it must.

@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -28,6 +29,8 @@ var (
 	prefixes = []string{"sub", "sous", "grand"}
 	// companionWords label the lines that may follow a total.
 	companionWords = []string{"count", "average"}
+	// marginWords label the totals of pandas and of OLAP cubes, but only alone in their cell.
+	marginWords = []string{"all"}
 )
 
 func endsWord(c rune) bool { return !unicode.IsLetter(c) }
@@ -110,14 +113,16 @@ var LabelEdges = sync.OnceValue(func() *Edges {
 			e[first|int(c)<<8] |= endsOddly
 		}
 	}
-	for _, word := range slices.Concat(totalWords, companionWords, prefixes) {
+	for _, word := range slices.Concat(totalWords, companionWords, marginWords, prefixes) {
 		_, size := utf8.DecodeRuneInString(word)
 		for _, spelling := range []string{word, strings.ToUpper(word), strings.ToUpper(word[:size]) + word[size:]} {
 			start, end := threeAt(spelling, 0), threeAt(spelling, len(spelling)-3)
 			e[uint16(start)] |= StartsWord
 			e[start>>8] |= StartsWord << 4
-			e[end>>8] |= endsWithWord
-			e[uint16(end)] |= endsWithWord << 4
+			if !slices.Contains(marginWords, word) {
+				e[end>>8] |= endsWithWord
+				e[uint16(end)] |= endsWithWord << 4
+			}
 		}
 	}
 	// Readers must look at this gap too.
@@ -188,7 +193,7 @@ func (e *Edges) wordIn(cell string) string {
 		if word := among(totalWords, leadingWord(cell)); word != "" {
 			return word
 		}
-		if word := among(companionWords, cell); word != "" {
+		if word := cmp.Or(among(companionWords, cell), among(marginWords, cell)); word != "" {
 			return word
 		}
 	}

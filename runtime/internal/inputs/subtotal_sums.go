@@ -74,7 +74,7 @@ func (s *Subtotals) addUp(x *suspect) (_ proof, end int) {
 		return untested, 0
 	}
 	// Rows that go far past an amount may be cancelled by earlier ones. A line unlike a row is worth that walk.
-	isPlain, isSparse := x.only || x.isCertain() || s.namesGroup(x), x.word != "" && len(x.gaps) > 0
+	isPlain, isSparse := s.patient || x.only || x.isCertain() || s.namesGroup(x), x.word != "" && len(x.gaps) > 0
 	givesUp := func(t *tally, terms int) bool { return !isPlain && !isSparse && t.isOvertaken(terms) }
 	i, totals := x.at+1, 0
 	for open := len(s.tallies); open > 0 && s.at(i) != nil; i++ {

@@ -48,6 +48,8 @@ type Subtotals struct {
 	err  error
 	// atTop says that the neighbours are below, and leadsFar that the long group there ends at another total.
 	atTop, leadsFar bool
+	// patient adds on though rows have gone far past an amount, since earlier ones may cancel them.
+	patient bool
 
 	from      Neighbours
 	lines     []line
@@ -62,6 +64,7 @@ func NewSubtotals(policy spec.Repeats, fields []spec.Field, columns []int, rows 
 	}
 	return &Subtotals{
 		fields: fields, columns: columns, skips: policy == spec.SkipRepeats, edges: LabelEdges(), rows: rows,
+		patient: policy == spec.SkipRepeats,
 	}
 }
 
@@ -95,7 +98,7 @@ type line struct {
 type mark struct {
 	column int
 	word   string
-	// only says that the label has no other words, as Total Wine has.
+	// only says that the label has no other words, as Total Wine has. All is as often a category, so it never counts.
 	only bool
 }
 
@@ -122,7 +125,8 @@ func (s *Subtotals) lineOf(cells []string) line {
 			break
 		}
 		if word := s.edges.wordIn(cell); word != "" {
-			return line{cells, mark{column, word, len(plain(cell)) == len(word) || onlySaysTotal(cell)}}
+			only := len(plain(cell)) == len(word) && !slices.Contains(marginWords, word) || onlySaysTotal(cell)
+			return line{cells, mark{column, word, only}}
 		}
 	}
 	return line{cells: cells}
@@ -151,12 +155,19 @@ func (s *Subtotals) Classify(above Above) RecordKind {
 		return kind
 	}
 	s.last = l.name()
-	if end, _ := above.Place(); s.surveyed[s.last] || showRows(s.ordinary[s.last.look], s.last.label, end) {
+	end, _ := above.Place()
+	if s.surveyed[s.last] || showRows(s.ordinary[s.last.look], s.last.label, end) {
 		return IsRow
 	}
 	kind, proof, _ := s.judge(0)
 	if proof == disproved {
 		s.noteNoSum(above)
+		// One total is enough to refuse a table, so only its start is worth the long walks.
+		if end <= Reach && !s.isOrdinary(s.last) {
+			s.patient = true
+			kind, _, _ = s.judge(0)
+			s.patient = false
+		}
 	}
 	if kind == IsUntestedTotal && s.noSums[s.last] || kind != IsRow && s.isOrdinary(s.last) {
 		return IsRow

@@ -94,6 +94,7 @@ func (s *Subtotals) countSums(n name, rows Rows) (own, others count) {
 			found, tested[l.label()] = &others, true
 		}
 		tester.startAt(above.fromLast(), false)
+		tester.patient = above.Whole()
 		tester.countIn(found)
 		return own.all() < enough && others.all() < enough
 	})

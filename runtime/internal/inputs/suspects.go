@@ -25,18 +25,21 @@ func (s *Subtotals) suspectAt(at int) (x suspect, ok bool) {
 	}
 	x = suspect{line: *s.at(at), at: at, bare: true}
 	beside := s.at(at + 1).cells
+	if x.word == "" {
+		x.column = s.missingKey(&x)
+	}
+	// A report may print a group's key in its first row, and then only in its total.
+	isKey := func(cell, beside string) bool { return cell == beside || IsGap(beside) }
 	for column, cell := range x.cells {
-		text, isLabel := plain(cell), x.word != "" && column == x.column
-		// A report may print a group's key in its first row, and then only in its total.
-		isKey := cell == cellAt(beside, column) || column < x.column && IsGap(cellAt(beside, column))
-		if text != "" && startsLetter(text[0]) && !isKey && !isLabel {
+		text, isLabel, other := plain(cell), x.word != "" && column == x.column, cellAt(beside, column)
+		if text != "" && startsLetter(text[0]) && !isLabel && cell != other &&
+			(column >= x.column || !isKey(cell, other)) {
 			x.bare = false
 		}
 	}
 	if x.word == "" {
-		x.column = s.missingKey(&x)
 		if !x.bare || x.column < 0 || x.column >= min(len(beside), GapColumns) ||
-			!slices.Equal(x.cells[:x.column], beside[:x.column]) {
+			!slices.EqualFunc(x.cells[:x.column], beside[:x.column], isKey) {
 			return x, false
 		}
 		// A key is missing there, and not an amount. A year or a day passes for one only if totals are expected.

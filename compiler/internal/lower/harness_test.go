@@ -23,7 +23,6 @@ const (
 
 const header = `version: 1
 pipeline: p
-connections: {db: {url: data.db}}
 partition_schemas: {four: {partitions: 4}}
 `
 
@@ -31,6 +30,9 @@ partition_schemas: {four: {partitions: 4}}
 func wire(t *testing.T, lines string, diags *diag.List) *lower.Pipeline {
 	t.Helper()
 	top, list := header, "steps:\n"
+	if !strings.Contains(lines, "connections:") {
+		top += "connections: {db: {url: data.db}}\n"
+	}
 	for line := range strings.Lines(strings.TrimSpace(lines)) {
 		line = strings.TrimSpace(line)
 		if first, _, _ := strings.Cut(line, " "); strings.HasSuffix(first, ",") {

@@ -166,6 +166,7 @@ func (t *tracer) ofPartners(step *graph.Step) influence {
 			in.add(t.ofStep(t.steps[above.Index]), same)
 			if above.Role == graph.Source {
 				above.Options.Scalars("", func(_, text string) { t.addNames(in, text) })
+				t.addNames(in, t.steps[above.Index].urlTemplate())
 			}
 		}
 	}
@@ -224,15 +225,15 @@ func (t *tracer) addCall(in influence, call plan.Invoke) {
 	}
 }
 
-// addNames adds those of a template. A parameter whose default has the clock in it stands for the names there.
+// addNames adds those of a template, and those in a default that has the clock in it.
 func (t *tracer) addNames(in influence, template string) {
 	for piece := range spec.Pieces(template) {
-		switch param := t.params[piece.Text]; {
-		case !piece.IsName || param == nil:
-		case t.Mentions(param.Default, clockNames...):
+		param := t.params[piece.Text]
+		if !piece.IsName || param == nil {
+			continue
+		}
+		if in[piece.Text] |= rises; t.followsClock(piece.Text) {
 			t.addNames(in, param.Default)
-		default:
-			in[piece.Text] |= rises
 		}
 	}
 }

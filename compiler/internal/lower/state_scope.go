@@ -59,11 +59,16 @@ func (s *Step) scope(t *tracer) spec.Scope {
 		chosen.add(s.choiceOf(step, t), same)
 	}
 	for _, name := range slices.Sorted(maps.Keys(chosen)) {
-		if s.canChoose(name) {
-			choice := spec.Choice{Name: name, Value: "${" + name + "}"}
-			if chosen[name] == rises && s.isTime(name) {
-				choice.Rising = s.params[name].Type.Kind
-			}
+		if !s.canChoose(name) {
+			continue
+		}
+		choice := spec.Choice{Name: name, Value: "${" + name + "}"}
+		kind := s.params[name].Type.Kind
+		if chosen[name] == rises && (kind == spec.Date || kind == spec.Timestamp) {
+			choice.Rising = kind
+		}
+		// What moves with the clock can only be held to moving on.
+		if choice.Rising != "" || !s.followsClock(name) {
 			scope.Params = append(scope.Params, choice)
 		}
 	}
@@ -128,13 +133,22 @@ func (s *Step) choosingOptions() (choices []spec.Choice) {
 		}
 		choices = append(choices, spec.Choice{Name: name, Value: text})
 	}
-	url := s.Definition.Get("connections").Get(s.Options.Get("connection").Text()).Get("url")
-	if s.Mentions(url.Text()+s.Options.Get("schema").Text()+s.Options.Get("table").Text(), clockNames...) {
+	if s.Mentions(s.urlTemplate()+s.Options.Get("schema").Text()+s.Options.Get("table").Text(), clockNames...) {
 		s.Diags.Errorf(s.Options.KeyPos("incremental"), diag.ReadOnce,
 			"each run would read another table, of which the mark says nothing").
 			Fixf("remove incremental, or read a table and a database whose names do not change")
 	}
 	return choices
+}
+
+// urlTemplate returns the URL of the step's connection as it is written, if it has one.
+func (s *Step) urlTemplate() string {
+	return s.Definition.Get("connections").Get(s.Options.Get("connection").Text()).Get("url").Text()
+}
+
+// followsClock reports whether a parameter has the clock in its default.
+func (p *Pipeline) followsClock(name string) bool {
+	return p.Mentions(p.params[name].Default, clockNames...)
 }
 
 // isTime reports whether a name is one that is likely to move on from night to night.

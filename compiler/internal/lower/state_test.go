@@ -11,9 +11,11 @@ import (
 // choices gives the parameters of a pipeline's cursor, with + on those that may grow, or else its first message.
 func choices(t *testing.T, source, steps string) string {
 	t.Helper()
+	const times = `since: {type: date}, first: {type: date, default: "${run.date}"}, night: "${shop}_${run.date}"`
 	var diags diag.List
 	p := wire(t, `state: {path: state}
-		params: {shop: a, batch: b, key: {secret: true}, since: {type: date}, night: "${shop}_${run.date}"}
+		params: {shop: a, batch: b, key: {secret: true}, `+times+`}
+		connections: {db: {url: data.db}, shop: {url: "${shop}.db"}}
 		new, `+source+"\n"+steps+"\nout, write_json: {path: out.json, append: true}", &diags).Build()
 	for _, d := range diags.All() {
 		if p == nil || d.Code == diag.ReadOnce {
@@ -64,6 +66,9 @@ func TestACursorHasWhatLaterStepsChooseBy(t *testing.T) {
 		{`f, filter: shop == param("night"), per_run: true`, ""},
 		{`f, filter: day >= param("since") - 30`, "since+"},
 		{`f, filter: day < param("since")`, "since"},
+		{`f, filter: day >= param("first") - 30`, "first+"},
+		{"list, read_table: {connection: shop, table: t, fields: {shop: string}}\n" +
+			"l, from: new, lookup: {source: list, keys: [shop], on_miss: drop}", "shop"},
 		{`f, filter: day >= param("run.date") - 30`, ""},
 		{`f, filter: 'at > add_hours(now(), -48) && days_between(day, today()) < 9 && at >= today()'`, ""},
 		{`s, switch: {cases: [{when: day > today(), to: out}]}`, ""},

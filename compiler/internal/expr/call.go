@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-etl/sluice/compiler/diag"
 	"github.com/sluice-etl/sluice/compiler/plan"
+	"github.com/sluice-etl/sluice/runtime/report"
 	"github.com/sluice-etl/sluice/runtime/spec"
 )
 
@@ -87,8 +88,7 @@ func (t *typer) call(c *Call) *plan.Expr {
 		return nil
 	}
 	if fewest, most := f.arity(); len(c.args) < fewest || most >= 0 && len(c.args) > most {
-		d := c.Errorf(diag.BadExpression, "%s does not take %d arguments", c.Name, len(c.args)).
-			Fixf("write %s(%s)", f.Name, f.Params)
+		d := c.refuseArity().Fixf("write %s(%s)", f.Name, f.Params)
 		if twin, ok := map[string]string{"min": "least", "max": "greatest"}[c.Name]; ok {
 			d.Fixf("%s(x) is an aggregate; to choose among values of one row, write %s(a, b)", c.Name, twin)
 		}
@@ -122,6 +122,10 @@ func (c *Call) Errorf(code diag.Code, format string, args ...any) *diag.Diagnost
 
 func (c *Call) argErrorf(i int, code diag.Code, format string, args ...any) *diag.Diagnostic {
 	return c.diags.Errorf(c.pos(c.args[i]), code, format, args...)
+}
+
+func (c *Call) refuseArity() *diag.Diagnostic {
+	return c.Errorf(diag.BadExpression, "%s does not take %s", c.Name, report.Plural(int64(len(c.args)), "argument"))
 }
 
 // Subject returns the field that the whole expression is for, if there is one.

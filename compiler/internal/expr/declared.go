@@ -157,8 +157,7 @@ func (t *typer) callDeclared(c *Call, f *Declared) *plan.Expr {
 	}
 	if len(c.args) != len(f.Params) {
 		names := lists.Map(f.Params, func(p Param) string { return p.Name })
-		c.Errorf(diag.BadExpression, "%s does not take %d arguments", c.Name, len(c.args)).
-			Fixf("write %s(%s)", f.Name, strings.Join(names, ", "))
+		c.refuseArity().Fixf("write %s(%s)", f.Name, strings.Join(names, ", "))
 		return nil
 	}
 	if f.Go != nil {

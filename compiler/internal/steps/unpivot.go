@@ -31,8 +31,10 @@ func unpivot(s *lower.Step, in *lower.Stream) *lower.Stream {
 	list := plan.Invoke{Package: "slices", Name: "Clone", Args: []any{lower.Names(fields)}}
 	names := s.Share(s.Name+" names", spec.Type{}, s.Index, list)
 	in.Fields = without(in.Fields, fields)
-	in.Add(name.Text(), in.Let(name.Text(), expr.Index(names, index.Expr())), name.Pos(), "choose another name")
-	in.Add(value.Text(), chosen, value.Pos(), "choose another name")
+	label := in.Let(name.Text(), expr.Index(names, index.Expr()))
+	// The keys have defaults, so the fix names the one to write.
+	in.Add(name.Text(), label, name.Pos(), `give the new field another name, as "name: NEW_NAME"`)
+	in.Add(value.Text(), chosen, value.Pos(), `give the new field another name, as "value: NEW_NAME"`)
 	return in
 }
 

@@ -83,6 +83,9 @@ func (r *Reader) preflight() error {
 		return err
 	}
 	return r.look(r.step, func(session driver.Session) error {
+		if err := r.findView(r.run.Context, session); err != nil {
+			return r.queryError(err)
+		}
 		d := &dry{Session: session}
 		err := r.ask(r.run.Context, d)
 		if err == nil {

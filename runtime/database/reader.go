@@ -91,6 +91,9 @@ func (r *Reader) Start() (err error) {
 	if err != nil {
 		return err
 	}
+	if err := r.findView(ctx, session); err != nil {
+		return r.queryError(err)
+	}
 	if err := r.ask(ctx, session); err != nil {
 		return r.queryError(err)
 	}
@@ -115,9 +118,6 @@ const fieldFix = "give its name as the field's column"
 
 func (r *Reader) ask(ctx context.Context, session driver.Session) (err error) {
 	sql, args := r.bindParams(r.options.Query, r.options.Params, spec.Type{Kind: spec.String})
-	if err := r.findView(ctx, session); err != nil {
-		return err
-	}
 	var order string
 	if r.options.Query == "" {
 		sql, order, args, err = r.selectFields(ctx, session)

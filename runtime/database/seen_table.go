@@ -85,18 +85,21 @@ func (w *Writer) checkSeen(session driver.Session, dimension driver.Name) error 
 	if w.options.Versions == nil {
 		return nil
 	}
-	name, uses := seenName(dimension), []driver.Right{driver.MaySelect, driver.MayUpdate, driver.MayDelete}
+	name := seenName(dimension)
 	table, err := session.Describe(w.run.Context, name)
 	if table == nil && err == nil {
-		if err = w.checkRights(session, w.needsToCreate(name, uses...)); err != nil {
+		needs := w.needsToCreate(name, driver.MaySelect, driver.MayUpdate, driver.MayDelete)
+		if err = w.checkRights(session, needs); err != nil {
 			err = w.withSeenRemedy(session, name, err)
 		}
 	} else if err == nil {
-		var needs []driver.Need
-		for _, right := range append(uses, driver.MayInsert) {
-			needs = append(needs, driver.Need{Right: right, Table: name})
-		}
-		err = w.checkRights(session, needs)
+		columns := columnsFor(seenFields, table)
+		err = w.checkRights(session, []driver.Need{
+			{Right: driver.MaySelect, Table: name, Columns: columns},
+			{Right: driver.MayUpdate, Table: name, Columns: columns},
+			{Right: driver.MayDelete, Table: name},
+			{Right: driver.MayInsert, Table: name, Columns: columns},
+		})
 	}
 	return w.excuse("table "+name.String(), name.Table, false, err)
 }

@@ -43,7 +43,7 @@ func (p *pipeline) unpivot(in *stream) *stream {
 	s := p.add("unpivot", object{"fields": names(turned), "name": name.name, "value": cell.name}, in)
 	s.spread(in)
 	kept := slices.DeleteFunc(slices.Clone(in.fields), func(f field) bool { return slices.Contains(turned, f) })
-	s.out.fields, s.out.levels = append(kept, name, cell), append(s.out.levels, s.name)
+	s.out.fields, s.out.levels = slices.Concat(kept, []field{name, cell}), append(s.out.levels, s.name)
 	return s.maps(in, func(w *world, rows []row) (long []row) {
 		for _, r := range rows {
 			for _, f := range turned {

@@ -75,10 +75,13 @@ func (s *bucketSite) lock() (release func(), err error) {
 	if err != nil {
 		return release, failure(s.root, err)
 	}
-	for deadline := time.Now().Add(recordPatience); time.Now().Before(deadline); time.Sleep(recordPause) {
-		if _, err := bucket.Stat(s.ctx, s.root+inputs.RecordName); err != nil {
-			break // whoever reads the record meets any fault again
-		}
+	// A fault ends the wait too, since whoever reads the record meets it again.
+	hasRecord := func() bool {
+		_, err := bucket.Stat(s.ctx, s.root+inputs.RecordName)
+		return err == nil
+	}
+	for deadline := time.Now().Add(recordPatience); time.Now().Before(deadline) && hasRecord(); {
+		time.Sleep(recordPause)
 	}
 	return release, nil
 }

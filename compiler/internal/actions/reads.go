@@ -55,7 +55,7 @@ func (a *action) noteCommand(command spec.Command) {
 
 // noteStatement notes one of a sql action.
 func (a *action) noteStatement(statement *load.Node) {
-	url := a.Definition.Get("connections").Get(a.options.Get("connection").Text()).Get("url")
+	url := a.DeclaredConnection(a.options).Get("url")
 	a.reads = addRead(a.reads, read{text: statement.Text(), database: url.Text(), mayDelete: true})
 }
 

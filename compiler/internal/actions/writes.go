@@ -50,7 +50,7 @@ const mostWrites, longestPlace = 10_000, 4096
 func AccessOf(p *lower.Pipeline) (access Access) {
 	for _, step := range p.Graph.Steps {
 		o := step.Options
-		connection := p.Definition.Get("connections").Get(o.Get("connection").Text())
+		connection := p.DeclaredConnection(o)
 		database, schema, table := connection.Get("url").Text(), o.Get("schema").Text(), o.Get("table").Text()
 		qualified := strings.TrimPrefix(schema+"."+table, ".")
 		w := write{step: step.Name, writer: step.Name, shown: o.Get("path").Text(), appends: o.Get("append").Bool()}

@@ -143,7 +143,7 @@ func (s *Step) choosingOptions() (choices []spec.Choice) {
 
 // urlTemplate returns the URL of the step's connection as it is written, if it has one.
 func (s *Step) urlTemplate() string {
-	return s.Definition.Get("connections").Get(s.Options.Get("connection").Text()).Get("url").Text()
+	return s.DeclaredConnection(s.Options).Get("url").Text()
 }
 
 // followsClock reports whether a parameter has the clock in its default.

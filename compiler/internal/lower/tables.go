@@ -28,6 +28,11 @@ type Connection struct {
 // Connection returns the connection that the step names. After a mistake it has no part.
 func (s *Step) Connection() *Connection { return s.Connect(s.Options.Get("connection")) }
 
+// DeclaredConnection returns the options of the connection that some others name, if there is one.
+func (p *Pipeline) DeclaredConnection(options *load.Node) *load.Node {
+	return p.Definition.Get("connections").Get(options.Get("connection").Text())
+}
+
 // Connect is [Step.Connection] for a name anywhere in the definition.
 func (p *Pipeline) Connect(name *load.Node) *Connection {
 	declared := p.Definition.Get("connections")

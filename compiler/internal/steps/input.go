@@ -53,7 +53,7 @@ func declareFields(s *lower.Step, marks spec.Marks) (d declared) {
 
 // zoneOf returns the time zone in which a step reads or writes. Whoever passes it on reports a wrong name.
 func zoneOf(s *lower.Step) *value.Zone {
-	connection := s.Definition.Get("connections").Get(s.Options.Get("connection").Text())
+	connection := s.DeclaredConnection(s.Options)
 	own := cmp.Or(s.Options.Get("timezone"), connection.Get("timezone"))
 	if own == nil {
 		return s.Zone

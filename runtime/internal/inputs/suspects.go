@@ -31,9 +31,10 @@ func (s *Subtotals) suspectAt(at int) (x suspect, ok bool) {
 	// A report may print a group's key in its first row, and then only in its total.
 	isKey := func(cell, beside string) bool { return cell == beside || IsGap(beside) }
 	for column, cell := range x.cells {
-		text, isLabel, other := plain(cell), x.word != "" && column == x.column, cellAt(beside, column)
-		if text != "" && startsLetter(text[0]) && !isLabel && cell != other &&
-			(column >= x.column || !isKey(cell, other)) {
+		text, other := plain(cell), cellAt(beside, column)
+		isLabel := x.word != "" && column == x.column
+		repeats := cell == other || column < x.column && isKey(cell, other)
+		if text != "" && startsLetter(text[0]) && !isLabel && !repeats {
 			x.bare = false
 		}
 	}
